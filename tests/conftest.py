@@ -1,0 +1,38 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.tmux import PrivateTmux
+
+# Before Textual is imported: the first two change every snapshot, the others name the user's own things.
+for name in ("NO_COLOR", "TEXTUAL_THEME", "TMUX", "TMUX_PANE", "DISPLAY", "WAYLAND_DISPLAY"):
+    os.environ.pop(name, None)
+for name in [name for name in os.environ if name.startswith(("AGENTWIRE_", "DBUS_"))]:
+    del os.environ[name]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def sandbox(monkeypatch):
+    """A home of its own for every test, with a path short enough for Unix sockets."""
+    root = Path(tempfile.mkdtemp(prefix="awt-", dir="/tmp")).resolve()
+    for name, folder in (("HOME", "home"), ("XDG_RUNTIME_DIR", "run"), ("TMUX_TMPDIR", "tmux")):
+        (root / folder).mkdir(mode=0o700)
+        monkeypatch.setenv(name, str(root / folder))
+    monkeypatch.setenv("XDG_STATE_HOME", str(root / "state"))
+    monkeypatch.setenv("SHELL", "/bin/sh")
+    yield root
+    shutil.rmtree(root, ignore_errors=True)
+
+
+@pytest.fixture
+def tmux(sandbox):
+    server = PrivateTmux(sandbox / "tmux.sock")
+    yield server
+    server.kill()

@@ -1,0 +1,3 @@
+from agentwire_tui.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""What a trigger does when it fires."""

@@ -1,0 +1,1 @@
+"""The one process per tmux server that watches its panes."""

@@ -1,0 +1,1 @@
+"""The JSON-lines protocol between the engine and its clients."""

@@ -1,0 +1,181 @@
+"""What the engine tells its clients. Fields and types may be added, never removed."""
+
+from typing import Literal, TypedDict
+
+PaneState = Literal["idle", "working", "blocked", "unknown", "dead", "gone"]
+PromptKind = Literal["question", "permission", "plan", "trust"]
+Edge = Literal["appear", "disappear"]
+Watching = Literal["tap", "capture", "ignored"]
+
+
+class Ready(TypedDict):
+    type: Literal["ready"]
+    time: float
+    panes: int
+
+
+class Pane(TypedDict):
+    type: Literal["pane"]
+    time: float
+    pane: str
+    session: str
+    label: str
+    agent: str | None
+    state: PaneState
+    since: float  # when the state began
+    command: str
+    folder: str
+    branch: str | None
+    watching: Watching  # `capture` is the slower way; `ignored` while an editor or pager runs
+    muted: bool
+
+
+class Hit(TypedDict):
+    type: Literal["hit"]
+    time: float
+    pane: str
+    session: str
+    label: str
+    trigger: str
+    text: str
+    line: str  # several lines for a persistent trigger that spans them
+    start: int  # where `text` starts in `line`
+    groups: list[str | None]
+    named: dict[str, str | None]
+    edge: Edge
+    recording: str  # with `line_number`, the hit's place for a `context` request
+    line_number: int
+    muted: bool  # a muted hit is listed, but runs no action
+
+
+class Option(TypedDict):
+    number: int
+    label: str
+    description: str
+    free_text: bool
+    checked: bool
+
+
+class Tab(TypedDict):
+    label: str
+    answered: bool
+    current: bool
+
+
+class Prompt(TypedDict):
+    """Sent when a prompt opens. A prompt is identified by `pane` and `id` together."""
+
+    type: Literal["prompt"]
+    time: float
+    id: str
+    pane: str
+    session: str
+    label: str
+    agent: str | None
+    kind: PromptKind
+    header: str | None
+    question: str
+    detail: str
+    multi: bool
+    options: list[Option]
+    more: bool
+    tabs: list[Tab]  # empty unless the dialog holds several questions
+
+
+class PromptChanged(TypedDict):
+    """The open prompt again, with more options in view or other ticks."""
+
+    type: Literal["prompt_changed"]
+    time: float
+    prompt: Prompt
+
+
+class PromptClosed(TypedDict):
+    type: Literal["prompt_closed"]
+    time: float
+    id: str
+    pane: str
+
+
+class Warned(TypedDict):
+    type: Literal["warning"]
+    time: float
+    message: str
+    pane: str | None
+    trigger: str | None
+
+
+class Notify(TypedDict):
+    type: Literal["notify"]
+    time: float
+    title: str
+    body: str
+
+
+class Bell(TypedDict):
+    type: Literal["bell"]
+    time: float
+
+
+class Activity(TypedDict):
+    """Once a second while anything prints: the bytes that each busy pane printed."""
+
+    type: Literal["activity"]
+    time: float
+    panes: dict[str, int]
+
+
+class Preview(TypedDict):
+    """The screen of the pane named in a `preview` request, whenever it changes."""
+
+    type: Literal["preview"]
+    time: float
+    pane: str
+    rows: list[str]  # text with SGR sequences and no other escape; styles carry over from row to row
+
+
+class TriggerSummary(TypedDict):
+    name: str
+    pattern: str
+    mode: str
+    actions: list[str]
+    enabled: bool
+    muted: bool
+
+
+class Overview(TypedDict):
+    """The engine as a whole: sent before `ready`, and on change."""
+
+    type: Literal["overview"]
+    time: float
+    tmux_running: bool
+    tmux_socket: str
+    config: str
+    auto_popup: bool
+    stays: bool  # the engine goes on after its last client has left
+    triggers: list[TriggerSummary]
+
+
+class Forgot(TypedDict):
+    type: Literal["forgot"]
+    time: float
+    recordings: list[str] | None  # None for all of them
+
+
+Event = (
+    Ready
+    | Pane
+    | Hit
+    | Prompt
+    | PromptChanged
+    | PromptClosed
+    | Warned
+    | Notify
+    | Bell
+    | Activity
+    | Preview
+    | Overview
+    | Forgot
+)
+
+DASHBOARD_ONLY = frozenset({"prompt_changed", "notify", "bell", "activity", "preview", "overview", "forgot"})

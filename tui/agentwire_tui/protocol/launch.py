@@ -1,0 +1,63 @@
+"""Connecting to the engine, and starting one when none runs."""
+
+import os
+import socket
+import sys
+import time
+from typing import TYPE_CHECKING
+
+from agentwire_tui.paths import Places
+from agentwire_tui.protocol.wire import EngineUnavailable
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+START_SECONDS = 20.0
+# The exit status of an engine that found another one holding the lock.
+ALREADY_RUNNING = 3
+
+
+def connect_if_running(places: Places) -> socket.socket | None:
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        # In a shared temporary folder, another user could be listening under our name.
+        if places.socket.stat().st_uid != os.getuid():
+            raise EngineUnavailable(f"{places.socket} belongs to another user")
+        connection.connect(os.fsencode(places.socket))
+    except OSError:
+        connection.close()
+        return None
+    return connection
+
+
+def connect_or_start(places: Places) -> socket.socket:
+    deadline = time.monotonic() + START_SECONDS
+    engine = None
+    while (connection := connect_if_running(places)) is None:
+        # The holder of the lock may have been on its way out, so try again.
+        if engine is None or engine.poll() == ALREADY_RUNNING:
+            engine = _start_engine(places)
+        elif engine.returncode is not None or time.monotonic() > deadline:
+            break
+        time.sleep(0.01)
+    if connection is None:
+        raise EngineUnavailable(f"the engine did not start; its log is {places.log}")
+    return connection
+
+
+def _start_engine(places: Places) -> "Popen[bytes]":
+    import subprocess  # slow to import, and most commands find an engine running
+
+    places.create()
+    command = [sys.executable, "-P", "-m", "agentwire_tui", "-S", str(places.tmux_socket)]
+    if places.config_was_named:
+        command += ["--config", str(places.config)]
+    with os.fdopen(os.open(places.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as log:
+        return subprocess.Popen(
+            [*command, "serve", "--on-demand"],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd="/",
+            start_new_session=True,
+        )

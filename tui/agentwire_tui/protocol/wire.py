@@ -1,0 +1,27 @@
+"""One JSON object a line. A request names its `request`; the answer has the type `reply`."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+Json = dict[str, Any]
+
+LONGEST_REQUEST = 1 << 20
+
+
+class Refused(Exception):
+    """The engine understood a request and did not carry it out. The message is for the user."""
+
+
+class EngineUnavailable(Exception):
+    """No engine answers. The message is for the user."""
+
+
+def encode(message: Mapping[str, object]) -> bytes:
+    return json.dumps(message, ensure_ascii=False).encode(errors="replace") + b"\n"
+
+
+def unwrap(reply: Json) -> Json:
+    if not reply["ok"]:
+        raise Refused(reply["error"])
+    return reply

@@ -1,0 +1,1 @@
+"""Bytes and screens to lines, and redaction."""

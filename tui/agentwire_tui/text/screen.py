@@ -1,0 +1,86 @@
+"""A pane as tmux has rendered it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from agentwire_tui.text.styles import SGR, Span, split_spans
+
+# Hyperlinks and character-set shifts are all that `capture-pane -e` prints besides styles.
+_NOT_STYLE = re.compile(r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x0e\x0f]")
+
+
+@dataclass(frozen=True)
+class Screen:
+    """`rows` is the captured part of the history, then the visible screen, from index `top` on."""
+
+    styled_rows: Sequence[str]
+    width: int
+    height: int
+    wrapped: frozenset[int] = field(default_factory=frozenset)  # rows that tmux continued on the next one
+    cursor: tuple[int, int] = (0, 0)  # column, and row of the visible screen
+    alternate: bool = False
+    history_size: int = 0
+    title: str = ""
+    command: str = ""
+    in_mode: bool = False  # copy mode or another tmux mode, which takes the pane's keys
+    dead: bool = False
+
+    @cached_property
+    def rows(self) -> list[str]:
+        """Plain text, without trailing spaces."""
+        return [row.rstrip(" ") for row in self._padded_rows]
+
+    @cached_property
+    def spans(self) -> list[list[Span]]:
+        return split_spans(self.styled_rows)
+
+    @property
+    def top(self) -> int:
+        return max(0, len(self.styled_rows) - self.height)
+
+    def lines(self, start: int = 0, stop: int | None = None) -> list[tuple[int, str]]:
+        """The rows with tmux's wrapping undone, each with the index of its first row."""
+        lines: list[tuple[int, str]] = []
+        for index, row in enumerate(self._padded_rows[start:stop], start):
+            if lines and index - 1 in self.wrapped:
+                lines[-1] = (lines[-1][0], lines[-1][1] + row)
+            else:
+                lines.append((index, row))
+        return [(index, text.rstrip(" ")) for index, text in lines]
+
+    @cached_property
+    def _padded_rows(self) -> list[str]:
+        return SGR.sub("", "\n".join(self.styled_rows)).split("\n")
+
+
+def styled_rows(capture: str) -> list[str]:
+    """The rows of a `capture-pane -p -e -N`, with no escape left but styles."""
+    return _NOT_STYLE.sub("", capture).removesuffix("\n").split("\n")
+
+
+def wrapped_rows(rows: Sequence[str], joined: Sequence[str]) -> frozenset[int]:
+    """Which rows tmux wrapped, from a capture with `-J` and one without."""
+    if len(rows) == len(joined):
+        return frozenset()
+    wrapped = set()
+    index = 0
+    for line in joined:
+        missing = len(line.rstrip(" "))
+        while index < len(rows) - 1 and (missing := missing - len(SGR.sub("", rows[index]))) > 0:
+            wrapped.add(index)
+            index += 1
+        # Spaces that ran past the edge took a row of their own.
+        spare = len(line) - len(line.rstrip(" ")) + missing
+        while spare > 0 and index < len(rows) - 1 and SGR.sub("", rows[index + 1]).isspace():
+            wrapped.add(index)
+            index += 1
+            spare -= len(SGR.sub("", rows[index]))
+        index += 1
+    return frozenset(wrapped)
+
+
+def squeeze(text: str) -> str:
+    """Text without its white space, which is all that rewrapping changes."""
+    return "".join(text.split())

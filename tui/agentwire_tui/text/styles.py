@@ -1,0 +1,57 @@
+"""The styles in a `capture-pane -e`, for the places where only colour tells two things apart."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+SGR = re.compile(r"\x1b\[([\d;:]*)m")
+_PARAMETER = re.compile(r"[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|[\d:]+")
+_FLAGS = {"1": "bold", "2": "dim", "3": "italic", "4": "underline", "7": "reverse"}
+_FLAGS_OFF = {"22": ("bold", "dim"), "23": ("italic",), "24": ("underline",), "27": ("reverse",)}
+_FOREGROUND = re.compile(r"3[0-79]|9[0-7]|38[;:].*")
+_BACKGROUND = re.compile(r"4[0-79]|10[0-7]|48[;:].*")
+
+
+class Style(NamedTuple):
+    """Colours are SGR parameters, such as `31` or `38;5;248`; the default colour is empty."""
+
+    flags: frozenset[str] = frozenset()
+    foreground: str = ""
+    background: str = ""
+
+
+class Span(NamedTuple):
+    text: str
+    style: Style
+
+
+def split_spans(styled_rows: Iterable[str]) -> list[list[Span]]:
+    """Each row as runs of one style. tmux carries a style over from one row to the next."""
+    style = Style()
+    rows = []
+    for row in styled_rows:
+        spans = []
+        for index, part in enumerate(SGR.split(row)):
+            if index % 2:
+                style = _apply(style, part)
+            elif part:
+                spans.append(Span(part, style))
+        rows.append(spans)
+    return rows
+
+
+@lru_cache(maxsize=4096)
+def _apply(style: Style, parameters: str) -> Style:
+    for code in _PARAMETER.findall(parameters or "0"):
+        if code == "0":
+            style = Style()
+        elif code in _FLAGS:
+            style = style._replace(flags=style.flags | {_FLAGS[code]})
+        elif code in _FLAGS_OFF:
+            style = style._replace(flags=style.flags.difference(_FLAGS_OFF[code]))
+        elif _FOREGROUND.fullmatch(code):
+            style = style._replace(foreground="" if code == "39" else code)
+        elif _BACKGROUND.fullmatch(code):
+            style = style._replace(background="" if code == "49" else code)
+    return style

@@ -1,0 +1,72 @@
+"""Reading rendered panes, many in one tmux call."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+
+from agentwire_tui.text.screen import Screen, styled_rows, wrapped_rows
+from agentwire_tui.tmux.server import Command, Tmux, TmuxAbsent, TmuxError, TmuxTimeout
+
+# A tmux command line holds about 16 KB.
+PANES_PER_CALL = 20
+_FIELDS = "pane_width pane_height cursor_x cursor_y alternate_on history_size pane_in_mode pane_dead"
+# No pane can print this, since none has seen it.
+_MARK = secrets.token_hex(8)
+_HEADER = " ".join(f"#{{{name}}}" for name in _FIELDS.split())
+
+
+def capture_commands(pane: str, history: int) -> list[Command]:
+    capture = ["capture-pane", "-p", "-t", pane, "-S", str(-history)]
+    return [
+        ["display-message", "-p", "-t", pane, f"{_MARK}<#{{pane_id}} {_HEADER}"],
+        ["display-message", "-p", "-t", pane, f"#{{pane_current_command}}{_MARK}|#{{pane_title}}{_MARK}|"],
+        [*capture, "-e", "-N"],
+        ["display-message", "-p", f"{_MARK}|"],
+        [*capture, "-J"],
+        ["display-message", "-p", f"{_MARK}>"],
+    ]
+
+
+def parse_captures(output: str) -> dict[str, tuple[Screen, str]]:
+    """Each complete capture, with whatever the commands after it printed."""
+    screens = {}
+    for part in output.split(f"{_MARK}<")[1:]:
+        body, complete, after = part.partition(f"{_MARK}>\n")
+        if not complete:
+            continue
+        header, _, body = body.partition("\n")
+        pane, *numbers = header.split()
+        width, height, column, row, alternate, history_size, in_mode, dead = map(int, numbers)
+        command, title, styled, joined = body.split(f"{_MARK}|")
+        rows = styled_rows(styled[1:])
+        wrapped = wrapped_rows(rows, joined[1:].removesuffix("\n").split("\n"))
+        screen = Screen(
+            *(rows, width, height, wrapped, (column, row), bool(alternate), history_size),
+            *(title, command, bool(in_mode), bool(dead)),
+        )
+        screens[pane] = (screen, after)
+    return screens
+
+
+async def run_per_pane(
+    tmux: Tmux, commands: Mapping[str, Sequence[Command]]
+) -> dict[str, tuple[Screen, str]]:
+    """Run each pane's commands, which begin with its capture. A pane that has gone is left out."""
+    results: dict[str, tuple[Screen, str]] = {}
+    waiting = list(commands)
+    while waiting:
+        batch = waiting[:PANES_PER_CALL]
+        try:
+            done = parse_captures(await tmux.run(*(command for pane in batch for command in commands[pane])))
+            del waiting[: len(batch)]
+        except (TmuxAbsent, TmuxTimeout):
+            raise
+        except TmuxError as error:
+            done = parse_captures(error.output)
+            del waiting[: len(done) + 1]
+        results |= done
+    return results
+
+
+async def capture(tmux: Tmux, history_by_pane: Mapping[str, int]) -> dict[str, Screen]:
+    commands = {pane: capture_commands(pane, history) for pane, history in history_by_pane.items()}
+    return {pane: screen for pane, (screen, _) in (await run_per_pane(tmux, commands)).items()}

@@ -1,0 +1,85 @@
+"""Running tmux commands.
+
+libtmux waits without a timeout and decodes by the locale, so the engine's calls run as asyncio subprocesses.
+"""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+Command = Sequence[str]
+
+TIMEOUT_SECONDS = 5.0
+_ABSENT = ("no server running", "error connecting to", "server exited", "lost server", "no current target")
+
+
+class TmuxError(Exception):
+    """`output` is what the commands before the failed one printed."""
+
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output
+
+
+class TmuxAbsent(TmuxError):
+    pass
+
+
+class TmuxTimeout(TmuxError):
+    pass
+
+
+class Tmux:
+    def __init__(self, socket: Path) -> None:
+        self.socket = socket
+        self._environment = {k: v for k, v in os.environ.items() if k not in ("TMUX", "TMUX_PANE")}
+
+    async def run(self, *commands: Command, stdin: bytes | None = None) -> str:
+        """Run the commands in one call. tmux reads no pane output between them, and stops at a failure."""
+        arguments = [word for command in commands for word in (";", *map(_protect_semicolon, command))][1:]
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *("tmux", "-u", "-N", "-S", self.socket, *arguments),
+                stdin=asyncio.subprocess.DEVNULL if stdin is None else asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.PIPE,
+                env=self._environment,
+            )
+        except FileNotFoundError:
+            raise TmuxAbsent("tmux is not installed") from None
+        except OSError as error:
+            raise TmuxError(f"tmux could not be run: {error.strerror}") from error
+        try:
+            async with asyncio.timeout(TIMEOUT_SECONDS):
+                out, err = await process.communicate(stdin)
+        except TimeoutError:
+            raise TmuxTimeout(f"tmux did not answer within {TIMEOUT_SECONDS:g} seconds") from None
+        finally:
+            if process.returncode is None:
+                with contextlib.suppress(ProcessLookupError):
+                    process.kill()
+        output, message = out.decode(errors="replace"), err.decode(errors="replace").strip()
+        if process.returncode:
+            raise (TmuxAbsent if message.startswith(_ABSENT) else TmuxError)(message or "tmux failed", output)
+        return output
+
+
+def when(pane: str, condition: str, then: Sequence[Command], otherwise: Sequence[Command] = ()) -> Command:
+    """A command that tests a format and acts on it with nothing in between."""
+    return ["if-shell", "-F", "-t", pane, condition, _script(then), _script(otherwise)]
+
+
+def literal(text: str) -> str:
+    """Text for an argument that tmux expands as a format, where `#(…)` would run a command."""
+    # tmux leaves a run of # alone before `[`, so part them with an empty expansion.
+    return text.replace("%", "%%").replace("#", "##").replace("#[", "##{l:}[")
+
+
+def _script(commands: Sequence[Command]) -> str:
+    return " ; ".join(" ".join("'" + w.replace("'", "'\\''") + "'" for w in command) for command in commands)
+
+
+def _protect_semicolon(word: str) -> str:
+    return word[:-1] + "\\;" if word.endswith(";") else word

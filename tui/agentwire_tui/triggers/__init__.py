@@ -1,0 +1,1 @@
+"""Triggers: what they are, what they match, and their templates."""
