@@ -1,0 +1,43 @@
+"""What a trigger is, and what it finds."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Edge = Literal["appear", "disappear"]
+FiresOn = Literal["appear", "disappear", "both"]
+
+ACTION_KINDS = ("log", "popup", "tts", "notify", "sound")
+SOUNDS = ("success", "error", "notification", "done")
+
+
+@dataclass(frozen=True)
+class Action:
+    kind: str
+    template: str | None = None
+    title: str = "AgentWire"
+    body: str | None = None
+    sound: str | None = None
+
+
+@dataclass(frozen=True)
+class Trigger:
+    name: str
+    pattern: str
+    persistent: bool = False
+    on: FiresOn = "appear"
+    actions: tuple[Action, ...] = (Action("tts"),)
+    enabled: bool = True
+    sessions: tuple[str, ...] = ()  # globs; none means every session
+    cooldown: float = 0.0  # seconds
+    builtin: bool = False
+
+
+class Match(NamedTuple):
+    trigger: Trigger
+    line_index: int
+    line: str
+    start: int  # within `line`, like `end`
+    end: int
+    text: str
+    groups: tuple[str | None, ...]
+    named: dict[str, str | None]
