@@ -1,0 +1,1 @@
+"""The real agent CLIs, run in tmux against a scripted model."""
