@@ -1,0 +1,33 @@
+"""`check`: lists everything wrong with the config, the rooms and the user's profiles."""
+
+import sys
+from argparse import Namespace
+
+from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.cli import BAD_USAGE, DONE, complain
+from agentwire_tui.config.load import load_config
+from agentwire_tui.paths import Places
+
+
+def run(places: Places, arguments: Namespace) -> int:
+    config = load_config(places.config, must_exist=places.config_was_named)
+    profiles, profile_problems = load_profiles(config.profiles_folder)
+    problems = [*map(str, config.problems), *profile_problems]
+    if problems:
+        print(*problems, sep="\n", file=sys.stderr)
+        complain(f"found {_count(len(problems), 'problem')}")
+        return BAD_USAGE
+    triggers = config.all_triggers
+    disabled = sum(not trigger.enabled for trigger in triggers)
+    print(
+        f"{config.path}: {'no problems' if config.path.exists() else 'no such file, so the defaults apply'}"
+    )
+    print(
+        f"{_count(len(triggers), 'trigger')} ({disabled} disabled), "
+        f"{_count(len(config.rooms), 'room')} with overrides, {_count(len(profiles), 'agent profile')}"
+    )
+    return DONE
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

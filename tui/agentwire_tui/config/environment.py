@@ -1,0 +1,37 @@
+"""AGENTWIRE_A__B=value sets the key `b` under `a` in config.yaml."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from agentwire_tui.config.problem import Place
+from agentwire_tui.config.tree import Entry, Node, spelling
+
+PREFIX = "AGENTWIRE_"
+_DEEPEST = 4
+_LISTS = {"sessions", "commands", "exclude", "ignore", "action"}
+
+
+def with_overrides(root: Node, environment: Mapping[str, str]) -> Node:
+    for name, value in sorted(environment.items()):
+        path = name.removeprefix(PREFIX).lower().split("__")
+        if name.startswith(PREFIX) and 1 < len(path) <= _DEEPEST:
+            place = Place(f"${name}")
+            items = [Node(place, item.strip()) for item in value.split(",") if item.strip()]
+            is_list = path[-1] in _LISTS
+            root = _with_value(
+                root, path, Node(place, items=items) if is_list else Node(place, value or None)
+            )
+    return root
+
+
+def _with_value(node: Node, path: list[str], value: Node) -> Node:
+    """A copy, because a YAML alias may share the node with another key."""
+    if not path:
+        return value
+    entries = list(node.entries or ())
+    same = [index for index, entry in enumerate(entries) if spelling(entry.key) == path[0]]
+    if not same:
+        entries.append(Entry(path[0], value.place, Node(value.place)))
+    index = same[-1] if same else -1
+    entries[index] = entries[index]._replace(node=_with_value(entries[index].node, path[1:], value))
+    return replace(node, scalar=None, items=None, entries=entries)

@@ -1,0 +1,90 @@
+"""Writes a parsed pattern for the `regex` library, which has timeouts, so that it means what it does in `re`.
+
+Given the user's own text, `regex` would read `a{e}` as fuzzy and `[[:alpha:]]` as a POSIX class, and would
+apply other rules to `\\w`, `\\s`, `\\b` and letter case.
+"""
+
+import re
+
+from agentwire_tui.triggers.syntax import (
+    Anchor,
+    Backreference,
+    Branch,
+    Chars,
+    Group,
+    Look,
+    Node,
+    Nodes,
+    Repeat,
+)
+
+_UNICODE = {"d": r"\p{Nd}", "s": r"\s\x1c-\x1f", "w": r"\p{L}\p{N}_"}
+_ASCII = {"d": "0-9", "s": r"\t-\r\x20", "w": "0-9A-Za-z_"}
+_ANY = r"(?s:.)"
+
+
+def for_regex(nodes: Nodes, *, probing: bool = False) -> str:
+    """With `probing`, an anchor at the end tries to read on, so that a partial match notices it."""
+    return "".join(_write(node, probing) for node in nodes)
+
+
+def _write(node: Node, probing: bool) -> str:
+    def inner(nodes: Nodes) -> str:
+        return for_regex(nodes, probing=probing)
+
+    match node:
+        case Chars():
+            return _chars(node)
+        case Anchor():
+            return _anchor(node, probing)
+        case Repeat(body, least, most, modifier):
+            return f"(?:{inner(body)}){{{least},{'' if most is None else most}}}{modifier}"
+        case Group(body, atomic):
+            return f"({'?>' * atomic}{inner(body)})"
+        case Branch(choices, if_group):
+            return f"(?{f'({if_group})' if if_group else ':'}{'|'.join(map(inner, choices))})"
+        case Look(body, behind, negated):
+            return f"(?{'<' * behind}{'!' if negated else '='}{inner(body)})"
+        case Backreference(group, flags):
+            letters = "i" + "a" * bool(flags & re.ASCII) if flags & re.IGNORECASE else ""
+            return f"(?{letters}:\\g<{group}>)"
+
+
+def _chars(chars: Chars) -> str:
+    table = _ASCII if chars.ascii_categories else _UNICODE
+    members = "".join(
+        _code(low) if low == high else f"{_code(low)}-{_code(high)}" for low, high in chars.ranges
+    )
+    members += "".join(table[letter] for letter in chars.categories if letter.islower())
+    excluded = [table[letter.lower()] for letter in chars.categories if letter.isupper()]
+    if not excluded:
+        # The empty property keeps this a set: `regex` merges `[^a]|[^b]` into `[^ab]`.
+        return f"[^{members}\\p{{^Any}}]" if chars.negated else f"[{members}]"
+    choices = "|".join([f"[{members}]"] * bool(members) + [f"[^{others}]" for others in excluded])
+    if chars.negated:
+        return f"(?:(?!{choices}){_ANY})"
+    # Atomic, as the choices may overlap and a set offers nothing to backtrack into.
+    return f"(?>{choices})" if members or len(excluded) > 1 else choices
+
+
+def _code(code: int) -> str:
+    return chr(code) if code < 128 and chr(code).isalnum() else f"\\U{code:08x}"
+
+
+def _anchor(anchor: Anchor, probing: bool) -> str:
+    word = f"[{(_ASCII if anchor.ascii_words else _UNICODE)['w']}]"
+    source = {
+        "start": r"\A",
+        "end": r"\Z",
+        "end_or_last_newline": "$",
+        "line_start": "(?m:^)",
+        "line_end": "(?m:$)",
+        "boundary": f"(?:(?<!{word})(?={word})|(?<={word})(?!{word}))",
+        "inside": f"(?:(?<={word})(?={word})|(?<!{word})(?!{word}){_inside_of_nothing()})",
+    }[anchor.kind]
+    return f"(?={_ANY}){source}" if probing and anchor.kind not in ("start", "line_start") else source
+
+
+def _inside_of_nothing() -> str:
+    """Before Python 3.14, `\\B` fails on an empty text."""
+    return "" if re.match(r"\B", "") else r"(?!\A\Z)"

@@ -1,0 +1,50 @@
+"""Matches many triggers against output: RE2 names the candidates, and `regex` confirms them."""
+
+from collections.abc import Callable, Sequence
+
+from agentwire_tui.triggers.model import Match, Trigger
+from agentwire_tui.triggers.prefilter import Prefilter, searchable
+from agentwire_tui.triggers.timed import Found, TimedPattern
+
+
+class Matcher:
+    """Raises `syntax.BadPattern` for a pattern that the config loader would have refused."""
+
+    def __init__(self, triggers: Sequence[Trigger], on_timeout: Callable[[Trigger, str], None]) -> None:
+        transient = [trigger for trigger in triggers if not trigger.persistent]
+        self._patterns = [TimedPattern(trigger, on_timeout) for trigger in transient]
+        self._by_source = {pattern.trigger.pattern: pattern for pattern in self._patterns}
+        self._prefilter = Prefilter([trigger.pattern for trigger in transient], multiline=False)
+        self.persistent = tuple(trigger for trigger in triggers if trigger.persistent)
+        self.window_patterns = [TimedPattern(trigger, on_timeout) for trigger in self.persistent]
+        self.window_prefilter = Prefilter([trigger.pattern for trigger in self.persistent], multiline=True)
+
+    def find(self, block: str) -> list[Match]:
+        """Each transient trigger's non-empty matches in each line, ordered by line and then by trigger."""
+        matches: list[Match] = []
+        if not self._patterns:
+            return matches
+        if "\n" in block:
+            for number, line, index in self._prefilter.candidate_lines(block):
+                matches += _confirm(self._patterns[index], number, line)
+        else:
+            for index in self._prefilter.candidates(searchable(block)):
+                matches += _confirm(self._patterns[index], 0, block)
+        return matches
+
+    def can_grow(self, match: Match) -> bool:
+        """Whether more text at the end of its line could change this match, or undo it."""
+        pattern = self._by_source.get(match.trigger.pattern)
+        return pattern is None or pattern.reads_to_end(match.line, match.start)
+
+
+def to_match(pattern: TimedPattern, found: Found, line_index: int, line: str, offset: int = 0) -> Match:
+    """`offset` is where `line` starts in the text that was searched."""
+    groups = found.groups()
+    named = {name: groups[number - 1] for name, number in pattern.syntax.group_numbers.items()}
+    start, end = found.span()
+    return Match(pattern.trigger, line_index, line, start - offset, end - offset, found[0], groups, named)
+
+
+def _confirm(pattern: TimedPattern, line_index: int, line: str) -> list[Match]:
+    return [to_match(pattern, found, line_index, line) for found in pattern.run(line)[0] if found[0]]

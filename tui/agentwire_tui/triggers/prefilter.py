@@ -1,0 +1,104 @@
+"""Says quickly which patterns may match a text, and on which lines. It may say too much, never too little."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import re2
+
+from agentwire_tui.text.scan import LineFinder, byte_options, decode, encode
+from agentwire_tui.triggers.clues import ASCII_TWINS, clues_of
+
+SET_MEMORY = 32 << 20  # a ceiling: RE2 builds states as the text calls for them
+# A Set tells what matched but not where, so each candidate reads its chunk again. Small chunks keep that cheap.
+CHUNK_BYTES = 4096
+
+
+def searchable(text: str) -> bytes:
+    """The form of a text that clues are written for."""
+    return encode(_without_twins(text))
+
+
+def _without_twins(text: str) -> str:
+    if not text.isascii():
+        for twin, letter in ASCII_TWINS.items():
+            if twin in text:
+                text = text.replace(twin, letter)
+    return text
+
+
+class _ClueSet:
+    """An RE2 Set whose failures count as finding everything."""
+
+    def __init__(self, clues: list[str]) -> None:
+        self._count = len(clues)
+        self._set: Any = re2.Set.SearchSet(byte_options(SET_MEMORY))
+        try:
+            # Out of memory, a Set reports no match. The last entry always matches, which tells the two apart.
+            for clue in [*clues, r"\A"]:
+                self._set.Add(clue)
+            self._set.Compile()
+        except re2.error:
+            self._set = None
+
+    def found_in(self, data: bytes) -> list[int]:
+        found: list[int] | None = self._set.Match(data) if self._set else None
+        if found is None:
+            return list(range(self._count))
+        found.remove(self._count)
+        return found
+
+
+class Prefilter:
+    """Patterns are known by their index. Unless `multiline`, each is meant for one line at a time."""
+
+    def __init__(self, patterns: Sequence[str], *, multiline: bool) -> None:
+        self._clues = [clues_of(pattern, multiline) for pattern in patterns]
+        self._finders: dict[int, LineFinder] = {}
+        self._clueless = [index for index, clues in enumerate(self._clues) if not clues.required]
+        users = Counter(clue for clues in self._clues for clue in clues.required)
+        numbers = {clue: number for number, clue in enumerate(users)}
+        self._set = _ClueSet(list(users))
+        # Each pattern is filed under its least shared clue, so a common word does not bring up hundreds.
+        self._filed: list[list[tuple[int, frozenset[int]]]] = [[] for _ in users]
+        for index, clues in enumerate(self._clues):
+            if clues.required:
+                needs = frozenset(numbers[clue] for clue in clues.required)
+                self._filed[numbers[min(clues.required, key=users.__getitem__)]].append((index, needs))
+
+    def candidates(self, data: bytes) -> list[int]:
+        """The patterns that may match somewhere in a `searchable` text, in order."""
+        found = self._set.found_in(data)
+        if not found:
+            return self._clueless
+        present = set(found)
+        likely = [index for clue in found for index, needs in self._filed[clue] if needs <= present]
+        return sorted(likely + self._clueless)
+
+    def finder(self, index: int) -> LineFinder:
+        if index not in self._finders:
+            self._finders[index] = LineFinder(self._clues[index].locator)
+        return self._finders[index]
+
+    def candidate_lines(self, block: str) -> Iterator[tuple[int, str, int]]:
+        """Line number, line and pattern, ordered by line and then by pattern."""
+        plain = _without_twins(block)
+        originals = None if plain is block else block.split("\n")
+        data = encode(plain)
+        number = counted = 0
+        for offset, chunk in _chunks(data):
+            spans = [
+                (span, index) for index in self.candidates(chunk) for span in self.finder(index).lines(chunk)
+            ]
+            for (start, end), index in sorted(spans):
+                number += data.count(b"\n", counted, offset + start)
+                counted = offset + start
+                yield number, originals[number] if originals else decode(chunk[start:end]), index
+
+
+def _chunks(data: bytes) -> Iterator[tuple[int, bytes]]:
+    start = 0
+    while (end := data.find(b"\n", start + CHUNK_BYTES)) >= 0:
+        yield start, data[start:end]
+        start = end + 1
+    yield start, data[start:]

@@ -1,0 +1,116 @@
+"""Runs one trigger's pattern for real, without letting it stall everything else."""
+
+from collections.abc import Callable
+from functools import cached_property
+from time import monotonic, thread_time
+
+import regex
+
+from agentwire_tui.triggers.dialect import for_regex
+from agentwire_tui.triggers.model import Trigger
+from agentwire_tui.triggers.syntax import parse
+
+Found = regex.Match[str]
+
+# Seconds of this thread's processor time, which a busy machine or a suspended process does not use up.
+FIRST_TRY = 0.02
+TIMEOUT = 0.05
+TIMEOUT_PER_CHARACTER = 0.4e-6
+MOST_TRIES = 5
+
+# A search that is slow, even if it ends in time, runs up a debt. Too much debt pauses the trigger.
+FREE_PER_SEARCH = 500e-6
+FREE_PER_CHARACTER = 1e-6
+DEBT_PER_TIMEOUT = 0.2
+MOST_DEBT = 0.5
+FORGIVEN_PER_SECOND = 0.02
+FIRST_PAUSE = 30
+LONGEST_PAUSE = 600
+
+
+class TimedPattern:
+    def __init__(self, trigger: Trigger, on_timeout: Callable[[Trigger, str], None]) -> None:
+        self.trigger = trigger
+        self.syntax = parse(trigger.pattern)
+        self._on_timeout = on_timeout
+        self._debt = 0.0
+        self._charged_at = 0.0
+        self._paused_until = 0.0
+        self._next_pause = FIRST_PAUSE
+
+    @cached_property
+    def _compiled(self) -> regex.Pattern[str]:
+        return regex.compile(for_regex(self.syntax.nodes), regex.VERSION0)
+
+    @cached_property
+    def _probe(self) -> regex.Pattern[str]:
+        # It can never match in full, so it matches partially just where the pattern reads to the end.
+        return regex.compile(f"(?>{for_regex(self.syntax.nodes, probing=True)})(*FAIL)", regex.VERSION0)
+
+    @property
+    def paused(self) -> bool:
+        return self._paused_until > 0 and monotonic() < self._paused_until
+
+    def run(self, text: str, *, first_only: bool = False) -> tuple[list[Found], bool]:
+        """The matches found, and whether the search came to its end."""
+        found: list[Found] = []
+        if self.paused:
+            return found, False
+        compiled, timeout = self._compiled, FIRST_TRY
+        for attempt in range(MOST_TRIES):
+            started = thread_time()
+            found, finished = _attempt(compiled, text, first_only, timeout)
+            spent = thread_time() - started
+            if finished:
+                if spent > FREE_PER_SEARCH:
+                    self._charge(
+                        min(spent - FREE_PER_SEARCH - FREE_PER_CHARACTER * len(text), DEBT_PER_TIMEOUT)
+                    )
+                return found, True
+            # The library's clock also counts other threads. Believe it only if the time was spent here.
+            if attempt and spent >= timeout / 2:
+                break
+            timeout = TIMEOUT + TIMEOUT_PER_CHARACTER * len(text)
+        self._warn(f"timed out on {len(text):,} characters of output, so it may have missed a hit there")
+        self._charge(DEBT_PER_TIMEOUT)
+        return found, False
+
+    def reads_to_end(self, line: str, start: int) -> bool:
+        """Whether an attempt to match at `start` or before it depends on what follows the line."""
+        try:
+            found = self._probe.search(line, partial=True, concurrent=False, timeout=FIRST_TRY)
+        except (TimeoutError, MemoryError):
+            return True
+        return found is not None and found.start() <= start
+
+    def _charge(self, seconds: float) -> None:
+        if seconds <= 0:
+            return
+        now = monotonic()
+        self._debt = max(0.0, self._debt - (now - self._charged_at) * FORGIVEN_PER_SECOND) + seconds
+        self._charged_at = now
+        if self._debt > MOST_DEBT:
+            if now - self._paused_until > LONGEST_PAUSE:
+                self._next_pause = FIRST_PAUSE
+            self._debt, self._paused_until = 0.0, now + self._next_pause
+            self._warn(f"is too slow and is paused for {self._next_pause} s")
+            self._next_pause = min(self._next_pause * 2, LONGEST_PAUSE)
+
+    def _warn(self, what: str) -> None:
+        advice = "Avoid a leading .* and nested repeats such as (a+)+."
+        self._on_timeout(self.trigger, f"Trigger {self.trigger.name} {what}. {advice}")
+
+
+def _attempt(
+    compiled: regex.Pattern[str], text: str, first_only: bool, timeout: float
+) -> tuple[list[Found], bool]:
+    found: list[Found] = []
+    try:
+        # Not concurrent: taking the interpreter's lock back would cost far more than a usual search.
+        for match in compiled.finditer(text, concurrent=False, timeout=timeout):
+            found.append(match)
+            if first_only:
+                break
+    except (TimeoutError, MemoryError):
+        return found, False
+    return found, True
