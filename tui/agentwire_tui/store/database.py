@@ -1,0 +1,123 @@
+"""Opening the SQLite file: private, migrated, and never at the cost of what it holds."""
+
+import itertools
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+from agentwire_tui.store.schema import MIGRATIONS
+
+LOCK_WAIT_SECONDS = 1.0
+PAGE_BYTES = 4096
+CHECKPOINT_BYTES = 1 << 20
+SPARE_PAGES = 128
+_FILE_SUFFIXES = ("", "-wal", "-shm")
+
+
+class NewerFormat(Exception):
+    pass
+
+
+class Database:
+    """One thread's connection. Where the file cannot be used, it is to a database in memory."""
+
+    def __init__(self, path: Path, warn: Callable[[str], None]) -> None:
+        self.path = path
+        self.in_memory = False
+        self._warn = warn
+        self.connection = self._open()
+
+    def replace_damaged(self, error: Exception) -> None:
+        self.connection.close()
+        self.connection = self._open(damage=error)
+
+    def commit(self) -> None:
+        """Commit, and hand freed pages back to the file system."""
+        self.connection.commit()
+        if self.connection.execute("PRAGMA freelist_count").fetchone()[0] > SPARE_PAGES:
+            # `execute` would stop after the first page.
+            self.connection.executescript("PRAGMA incremental_vacuum")
+
+    def scrub(self) -> None:
+        """Leave nothing of deleted rows in the files. `secure_delete` misses copies that moved rows leave."""
+        self.connection.commit()
+        self.connection.execute("VACUUM")
+        if self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise sqlite3.OperationalError("another program is reading it")
+
+    def _open(self, damage: Exception | None = None) -> sqlite3.Connection:
+        try:
+            if damage:
+                kept = _set_aside(self.path)
+                self._warn(f"The store was damaged ({damage}). It is kept as {kept}, and a new one begins.")
+            _make_private(self.path)
+            return _connect(self.path)
+        except NewerFormat:
+            problem = "was written by a newer release of agentwire-tui and is left as it is"
+        except (sqlite3.Error, OSError) as error:
+            if not damage and is_damage(error):
+                return self._open(damage=error)
+            problem = f"cannot be opened ({error})"
+        self._warn(f"The store {self.path} {problem}. Recordings and hits last only until the engine stops.")
+        self.in_memory = True
+        return _connect(":memory:")
+
+
+def is_damage(error: Exception) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return (
+        code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+        or (code == sqlite3.SQLITE_ERROR and str(error).startswith(("no such table:", "no such column:")))
+        or isinstance(error, zlib.error)
+    )
+
+
+def storable(text: str) -> str:
+    """SQLite refuses the lone surrogates that undecodable names hold."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _connect(path: Path | str) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS)
+    try:
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
+        if not 0 <= version <= len(MIGRATIONS):
+            raise NewerFormat
+        if version == 0:
+            connection.executescript(f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL")
+        connection.executescript(f"""
+            PRAGMA journal_mode = WAL;
+            PRAGMA synchronous = NORMAL;
+            PRAGMA secure_delete = OFF;
+            PRAGMA wal_autocheckpoint = {CHECKPOINT_BYTES // PAGE_BYTES};
+            PRAGMA journal_size_limit = {CHECKPOINT_BYTES};
+        """)
+        for number, script in enumerate(MIGRATIONS[version:], version + 1):
+            connection.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT")
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _make_private(path: Path) -> None:
+    """SQLite gives the files that it adds the mode of the main one."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not path.exists():
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
+    for suffix in _FILE_SUFFIXES:
+        if (file := Path(f"{path}{suffix}")).is_file():
+            file.chmod(0o600)
+
+
+def _set_aside(path: Path) -> Path:
+    stamp = time.strftime("%Y%m%d-%H%M%S")
+    names = (Path(f"{path}.damaged-{stamp}-{number}") for number in itertools.count(1))
+    kept = next(name for name in names if not name.exists())
+    for suffix in _FILE_SUFFIXES:
+        if (file := Path(f"{path}{suffix}")).exists():
+            file.rename(f"{kept}{suffix}")
+    return kept
