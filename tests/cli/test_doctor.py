@@ -1,0 +1,123 @@
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from agentwire_tui import __version__
+from agentwire_tui.paths import Places
+
+
+@pytest.fixture
+def places(sandbox):
+    return Places(sandbox / "tmux.sock")
+
+
+@pytest.fixture
+def programs(sandbox):
+    folder = sandbox / "bin"
+    folder.mkdir()
+    (folder / "tmux").symlink_to(shutil.which("tmux"))
+    return folder
+
+
+@pytest.fixture
+def doctor(places, programs):
+    def doctor():
+        """The exit status, and each subject's verdict and text."""
+        command = [sys.executable, "-m", "agentwire_tui", "-S", places.tmux_socket, "doctor"]
+        done = subprocess.run(["env", f"PATH={programs}", *command], capture_output=True, text=True)
+        assert done.stderr == ""
+        rows = [line.split(maxsplit=2) for line in done.stdout.splitlines()]
+        return done.returncode, {subject: f"{verdict} {text}" for verdict, subject, text in rows}
+
+    return doctor
+
+
+def install(path, script=""):
+    path.unlink(missing_ok=True)
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o700)
+
+
+def write_config(places, text):
+    places.config.parent.mkdir()
+    places.config.write_text(text)
+
+
+def test_missing_optional_things_are_notes_and_nothing_is_started(doctor, places):
+    status, found = doctor()
+    assert status == 0
+    assert {subject for subject, line in found.items() if line.startswith("note")} == {
+        *("server", "speech", "sound", "notify")
+    }
+    assert "not running" in found["engine"]
+    assert [found[name] for name in ("socket", "store", "log")] == [
+        f"ok {path}" for path in (places.socket, places.store, places.log)
+    ]
+    assert not any(path.exists() for path in (places.state, places.runtime, places.tmux_socket))
+
+
+def test_it_names_the_server_and_the_programs(doctor, places, programs, tmux):
+    tmux.new_session("api")
+    install(programs / "espeak-ng")
+    write_config(places, "tui: {sound_command: [absent], desktop_notifications: false}")
+    status, found = doctor()
+    assert status == 0
+    assert found["server"] == f"ok {tmux.socket}, 1 pane"
+    assert found["speech"] == f"ok {programs}/espeak-ng"
+    assert found["sound"].startswith("note absent was not found")
+    assert found["notify"].startswith("ok tmux messages")
+
+
+@pytest.mark.parametrize("script", [None, "echo tmux 3.1c", "exit 1"])
+def test_no_usable_tmux_is_a_failure(doctor, programs, script):
+    (programs / "tmux").unlink()
+    if script:
+        install(programs / "tmux", script)
+    status, found = doctor()
+    assert status == 1
+    assert found["tmux"].startswith("FAIL")
+    assert "3.2 or newer" in found["tmux"]
+
+
+def test_bad_config_is_named_with_its_line(doctor, places):
+    write_config(places, "triggers:\n  broken: {pattern: '('}\n")
+    status, found = doctor()
+    assert status == 2
+    assert found["config"].startswith(f"FAIL {places.config}:2:")
+
+
+def test_an_unusable_state_folder_is_a_failure(doctor, sandbox):
+    (sandbox / "state").touch()
+    status, found = doctor()
+    assert status == 1
+    assert "XDG_STATE_HOME" in found["store"]
+
+
+@pytest.mark.parametrize(("version", "verdict"), [(__version__, "ok"), ("0.0.0", "note")])
+def test_a_running_engine_is_asked_for_its_version_and_slow_panes(doctor, places, version, verdict):
+    replies = {
+        "status": {"pid": 42, "version": version, "config": str(places.config)},
+        "panes": {
+            "panes": [{"label": "a:0.0", "watching": "tap"}, {"label": "b:0.0", "watching": "capture"}]
+        },
+    }
+
+    def answer(listener):
+        with listener.accept()[0] as connection, connection.makefile() as requests:
+            for request in requests:
+                reply = {"type": "reply", "ok": True, **replies[json.loads(request)["request"]]}
+                connection.sendall(json.dumps(reply).encode() + b"\n")
+
+    places.create()
+    with socket.create_server(str(places.socket), family=socket.AF_UNIX) as listener:
+        threading.Thread(target=answer, args=[listener], daemon=True).start()
+        status, found = doctor()
+    assert status == 0
+    assert found["engine"].startswith(f"{verdict} running (pid 42, version {version})")
+    assert "b:0.0" in found["pipes"]
+    assert "a:0.0" not in found["pipes"]

@@ -1,0 +1,168 @@
+"""`doctor`: checks what the engine depends on, one line each. It starts and changes nothing."""
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from agentwire_tui import __version__
+from agentwire_tui.actions import notify, sound, tts
+from agentwire_tui.actions.programs import Command
+from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.cli import BAD_USAGE, DONE, FAILED
+from agentwire_tui.config.load import Config, load_config
+from agentwire_tui.config.settings import Settings
+from agentwire_tui.paths import Places
+from agentwire_tui.protocol.client import Client
+from agentwire_tui.protocol.launch import connect_if_running
+from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
+from agentwire_tui.tmux.server import Tmux, TmuxAbsent, TmuxError
+
+OLDEST_TMUX = (3, 2)
+TIMEOUT_SECONDS = 5.0
+
+
+class Finding(NamedTuple):
+    verdict: Literal["ok", "note", "FAIL"]
+    subject: str
+    text: str
+
+
+def run(places: Places, arguments: Namespace) -> int:
+    failed = set()
+    for verdict, subject, text in _findings(places):
+        printable = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+        print(f"{verdict:<5} {subject:<7} {printable}", flush=True)
+        if verdict == "FAIL":
+            failed.add(subject)
+    if "config" in failed and "tmux" not in failed:
+        return BAD_USAGE
+    return FAILED if failed else DONE
+
+
+def _findings(places: Places) -> Iterator[Finding]:
+    yield (tmux := _tmux())
+    if tmux.verdict != "FAIL":
+        yield _server(places.tmux_socket)
+    config = load_config(places.config, must_exist=places.config_was_named)
+    yield from _config(config)
+    yield from _engine(places)
+    for subject, path in (("socket", places.socket), ("store", places.store), ("log", places.log)):
+        yield _path(subject, path)
+    yield from _programs(config.settings)
+
+
+def _tmux() -> Finding:
+    advice = "Install tmux {}.{} or newer.".format(*OLDEST_TMUX)
+    try:
+        done = subprocess.run(["tmux", "-V"], capture_output=True, timeout=TIMEOUT_SECONDS, check=True)
+    except FileNotFoundError:
+        return Finding("FAIL", "tmux", f"not found on PATH. {advice}")
+    except (OSError, subprocess.SubprocessError):
+        return Finding("FAIL", "tmux", f"`tmux -V` does not run. {advice}")
+    version = done.stdout.decode(errors="replace").strip().removeprefix("tmux ")
+    if _too_old(version):
+        return Finding("FAIL", "tmux", f"{version} is too old. {advice}")
+    return Finding("ok", "tmux", version)
+
+
+def _too_old(version: str) -> bool:
+    # A build from git may have no number at all.
+    number = re.search(r"(\d+)\.(\d+)", version)
+    return number is not None and (int(number[1]), int(number[2])) < OLDEST_TMUX
+
+
+def _server(socket: Path) -> Finding:
+    try:
+        versions = asyncio.run(Tmux(socket).run(["list-panes", "-a", "-F", "#{version}"])).split()
+    except TmuxError as error:
+        if isinstance(error, TmuxAbsent) and "Permission denied" not in str(error):
+            return Finding("note", "server", f"none at {socket}. Start tmux, or name a server with -L or -S.")
+        return Finding("FAIL", "server", f"{socket}: {error}. Check that tmux itself can reach it.")
+    if versions and _too_old(versions[0]):
+        return Finding("FAIL", "server", f"{socket} still runs tmux {versions[0]}. Restart it.")
+    return Finding("ok", "server", f"{socket}, {len(versions)} pane{'s' * (len(versions) != 1)}")
+
+
+def _config(config: Config) -> Iterator[Finding]:
+    problems = [*map(str, config.problems), *load_profiles(config.profiles_folder)[1]]
+    for problem in problems:
+        yield Finding("FAIL", "config", problem)
+    if not problems:
+        absent = "" if os.access(config.path, os.F_OK) else " (no such file, so the defaults apply)"
+        yield Finding("ok", "config", f"{config.path}{absent}")
+
+
+def _engine(places: Places) -> Iterator[Finding]:
+    try:
+        if (connection := connect_if_running(places)) is None:
+            yield Finding("ok", "engine", "not running; the dashboard starts it")
+            return
+        connection.settimeout(TIMEOUT_SECONDS)
+        with Client(connection) as client:
+            yield _engine_status(client.request("status"), places)
+            yield _pipes(client.request("panes")["panes"])
+    except (EngineUnavailable, Refused) as error:
+        yield Finding("FAIL", "engine", f"{error}. See the log.")
+    except (KeyError, TypeError, ValueError):
+        yield Finding("FAIL", "engine", "its answer makes no sense. Run `agentwire-tui stop`.")
+
+
+def _engine_status(status: Json, places: Places) -> Finding:
+    running = f"running (pid {status['pid']}, version {status['version']})"
+    restart = "Run `agentwire-tui stop` and start it again."
+    if status["version"] != __version__:
+        return Finding("note", "engine", f"{running}, but this is version {__version__}. {restart}")
+    if status["config"] != str(places.config):
+        return Finding("note", "engine", f"{running} with another config, {status['config']}. {restart}")
+    return Finding("ok", "engine", running)
+
+
+def _pipes(panes: Sequence[Json]) -> Finding:
+    if labels := [pane["label"] for pane in panes if pane["watching"] == "capture"]:
+        return Finding(
+            "note",
+            "pipes",
+            f"piped by something else, so watched more slowly: {', '.join(labels)}. "
+            "`tmux pipe-pane -t PANE` ends the other pipe.",
+        )
+    return Finding("ok", "pipes", "no pane is piped by something else")
+
+
+def _path(subject: str, path: Path) -> Finding:
+    nearest = next(place for place in (path, *path.parents) if os.access(place, os.F_OK))
+    if not os.access(nearest, os.W_OK) or (nearest != path and not nearest.is_dir()):
+        variable = "XDG_RUNTIME_DIR" if subject == "socket" else "XDG_STATE_HOME"
+        return Finding("FAIL", subject, f"{path} cannot be written. Fix {nearest}, or set {variable}.")
+    return Finding("ok", subject, str(path))
+
+
+def _programs(settings: Settings) -> Iterator[Finding]:
+    yield _program("speech", tts.speakers(settings), "tts_command", f"nothing is spoken. {tts.NO_SPEAKER}")
+    yield _program(
+        "sound",
+        sound.players(settings),
+        "sound_command",
+        "sounds ring the bell. Install pw-play, paplay or aplay, or set tui.sound_command.",
+    )
+    notifiers = notify.notifiers(settings)
+    if not notifiers and not settings.desktop_notifications:
+        yield Finding("ok", "notify", "tmux messages (tui.desktop_notifications is off)")
+    elif not notifiers and not notify.has_desktop():
+        yield Finding("note", "notify", "no desktop, so tmux shows the messages. Or set tui.notify_command.")
+    else:
+        without = "tmux shows the messages. Install notify-send, or set tui.notify_command."
+        yield _program("notify", notifiers, "notify_command", without)
+
+
+def _program(subject: str, commands: Sequence[Command], setting: str, without: str) -> Finding:
+    if not commands:
+        return Finding("note", subject, f"no program found, so {without}")
+    if found := shutil.which(commands[0][0]):
+        return Finding("ok", subject, found)
+    return Finding("note", subject, f"{commands[0][0]} was not found. Install it, or change tui.{setting}.")
