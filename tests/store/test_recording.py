@@ -8,7 +8,7 @@ from unittest import mock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentwire_tui.store import blocks, recordings
+from agentwire_tui.store import recordings
 from agentwire_tui.store.store import RecordingInfo, Store
 from tests.support.waiting import wait_for
 
@@ -123,7 +123,7 @@ def test_any_order_of_writes_reads_back_like_a_dict(steps):
     warnings = []
     with (
         tempfile.TemporaryDirectory() as folder,
-        mock.patch.object(blocks, "BLOCK_BYTES", 12),
+        mock.patch.multiple(recordings, BLOCK_BYTES=12, LARGEST_BLOCK_BYTES=30),
         mock.patch.object(recordings, "OPEN_BLOCK_BYTES", 8),
     ):
         store = Store(Path(folder, "s.db"), max_recording_bytes=1 << 24, max_hits=9, warn=warnings.append)

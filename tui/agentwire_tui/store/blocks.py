@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-BLOCK_BYTES = 256 << 10
 ARRIVAL_SECONDS = 1.0
 _ARRIVAL = struct.Struct("<qd")
 
@@ -60,13 +59,13 @@ class Block:
         self.end_line = line_number
         self.arrivals = [arrival for arrival in self.arrivals if arrival.line_number < line_number]
 
-    def pieces(self) -> Iterator["Block"]:
-        """This block in parts of up to twice `BLOCK_BYTES`, parted between lines."""
+    def pieces(self, size: int) -> Iterator["Block"]:
+        """This block in parts of up to twice `size`, parted between lines."""
         start, first_line = 0, self.first_line
         while start < len(self.text):
             end = len(self.text)
-            if end - start > 2 * BLOCK_BYTES:
-                end = self.text.find(b"\n", start + BLOCK_BYTES) + 1
+            if end - start > 2 * size:
+                end = self.text.find(b"\n", start + size) + 1
             end_line = first_line + self.text.count(b"\n", start, end)
             began = [arrival for arrival in self.arrivals if arrival.line_number <= first_line][-1]
             later = [arrival for arrival in self.arrivals if first_line < arrival.line_number < end_line]
@@ -82,11 +81,11 @@ class Block:
         return start, end
 
 
-def merged(blocks: Iterable[Block]) -> Iterator[Block]:
-    """Join neighbours that continue each other, until they are about `BLOCK_BYTES` long."""
+def merged(blocks: Iterable[Block], size: int) -> Iterator[Block]:
+    """Join neighbours that continue each other, until they are about `size` long."""
     run: Block | None = None
     for block in blocks:
-        if run and run.end_line == block.first_line and len(run.text) < BLOCK_BYTES:
+        if run and run.end_line == block.first_line and len(run.text) < size:
             run.extend(block)
             continue
         if run:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from agentwire_tui.store.blocks import Arrival, Block, merged, unpack_arrivals
 from agentwire_tui.store.database import CHECKPOINT_BYTES, PAGE_BYTES, Database
 
+BLOCK_BYTES = 256 << 10
+LARGEST_BLOCK_BYTES = 1 << 20
 # A last block smaller than this is rewritten with the new lines, as tiny blocks compress badly.
 OPEN_BLOCK_BYTES = 16 << 10
 # Commits this often keep the write-ahead log within its share of the cap.
@@ -52,10 +54,12 @@ class Recordings:
         self._execute("INSERT INTO recordings (key, pane, session, label) VALUES (?, ?, ?, ?)", *info)
         return self._number("SELECT last_insert_rowid()")
 
-    def append(self, key: str, blocks: Iterable[Block]) -> None:
+    def append(self, key: str, blocks: Iterable[Block], backlog: int) -> None:
+        # Each statement waits for the GIL, so beside a busy engine larger blocks are the way to catch up.
+        size = max(BLOCK_BYTES, min(backlog // 2, LARGEST_BLOCK_BYTES, self._budget // SHARES))
         recording = self.ensure_row(key)
-        for run in merged(blocks):
-            for piece in self._joined_to_stored(recording, run).pieces():
+        for run in merged(blocks, size):
+            for piece in self._joined_to_stored(recording, run).pieces(size):
                 self._insert(recording, piece)
                 if self._uncommitted_bytes > COMMIT_BYTES:
                     self.trim(recording)

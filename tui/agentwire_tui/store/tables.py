@@ -124,7 +124,8 @@ class Tables:
     def _write_lines(self, key: str, pending: PendingLines) -> None:
         if appends := pending.appends:
             # Taken out one by one, so that the memory of a long backlog is freed as it is written.
-            self.recordings.append(key, (Block.of(*appends.popleft()) for _ in range(len(appends))))
+            blocks = (Block.of(*appends.popleft()) for _ in range(len(appends)))
+            self.recordings.append(key, blocks, pending.size)
         if pending.revisions:
             self.recordings.revise(key, pending.revisions)
 
