@@ -5,6 +5,8 @@ import warnings
 
 from hypothesis import strategies as st
 
+# ruff: noqa: SIM905 (quotes and commas would drown the patterns)
+
 CHARACTERS = "aaabbAB  12_-.{}:ksiSK\u212aſİıéÉßẞσςΣµ٣²\u0301\xa0\x1c\r✓😀\udc80"
 ATOMS = [
     *"aabbAB 1ksiéßσµ✓İſ.",

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from agentwire_tui.triggers import persistent, prefilter
+from agentwire_tui.triggers import persistent, prefilter, timed
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.persistent import PersistentWatch
@@ -42,7 +42,7 @@ def assert_same_as_re(sources, lines):
 @example(["(?i)kiss", "(?i)straße", "(?i)σ", "İ"], ["\u212aİſS kıss", "STRASSE STRAẞE ς"])
 @example([r"(?=.*b)(?=.*a).+", r"(?<=\[)\d+(?=\])", r"(a|b)\1", r"(?x) a \  b # c"], ["a b [12] bb", ""])
 def test_transient_matches(sources, lines):
-    with patch.object(prefilter, "CHUNK_BYTES", 24):
+    with patch.object(prefilter, "CHUNK_BYTES", 24), patch.object(timed, "LONG_TEXT", 8):
         assert_same_as_re(sources, [*lines, CHARACTERS] if len(lines) > 1 else lines)
 
 

@@ -41,7 +41,7 @@ def _read(path: Path, parse: Callable[[str, str], Node], must_exist: bool, probl
         problems.append(Problem(place, f"cannot be read: {error.strerror}", fatal=True))
     except RecursionError:
         problems.append(Problem(place, "is nested too deeply", fatal=True))
-    except ValueError as error:
+    except (ValueError, OverflowError) as error:
         problems.append(Problem(place, f"cannot be read: {error}", fatal=True))
     except BadValue as error:
         problems.append(Problem(error.place, error.cause, fatal=True))

@@ -103,7 +103,7 @@ def read_trigger(entry: Entry, base: Draft | None, problems: list[Problem]) -> D
 def _set(draft: Draft, key: str, entry: Entry, reader: "_TriggerReader") -> None:
     if key in _UNUSED_KEYS:
         return
-    if key in _ACTION_KEYS and entry.node.empty and not entry.node.comment:
+    if key in (*_ACTION_KEYS, "cooldown") and entry.node.empty and not entry.node.comment:
         draft.values.pop(key, None)
         return
     value = reader.value(key, entry.node)

@@ -35,7 +35,7 @@ _LABELLED = re.compile(
     # In prose, "bearer" is followed by a word.
     rf"|(\b(?i:bearer){_BLANK}+)(?![A-Za-z][a-z]{{0,15}}\.?(?![\w.~+/=-]))[\w.~+/=-]{{8,}}"
     rf"|({_LABEL}\\?[\"']?{_BLANK}*(?::=|=>|=(?!= )|:(?!:)){_BLANK}*(?:\\?[\"'])?)"
-    r"(?:(?<=\")[^\"]{8,}(?=\")|(?<=')[^']{8,}(?=')|(?<![\"'])[^\s\"']\S{7,}|[^\s\"']{8,})",
+    r"(?:(?<=\")[^\"]{8,}?(?=\\?\")|(?<=')[^']{8,}(?=')|(?<![\"'])[^\s\"']\S{7,}|[^\s\"']{8,})",
     re.ASCII,
 )
 # With hyphens, "sk-" must start a word, or task-runner-configuration-file would be a key.
@@ -50,6 +50,7 @@ _KEY_HEADER = re.compile(r"\b(?:Proc-Type|DEK-Info|Version|Comment): ")
 _LAST_RUN = re.compile(r"(?<![A-Za-z0-9+/=])([A-Za-z0-9+/=]+)(?:\\[nr]|[\s\"',;\\│┃|]| \+$)*$")
 # Indentation, line numbers, diff marks and borders, or a name as grep and docker compose print it.
 _GUTTER = re.compile(r"[^A-Za-z]*|\S+ *[|│] *|\S+[:-]")
+_ONLY_GUTTER = re.compile(r"[^A-Za-z]*|\S+ *[|│] *|\S+[:-]\d+[:-]")
 _WORD_OR_NUMBER = re.compile(r"[A-Z]?[a-z0-9/]*|[A-Z]{1,15}")
 _LONGEST_KEY_LINE = 8192
 
@@ -137,4 +138,4 @@ def _hide_key_line(line: str, likely: bool) -> str | None:
             is_key = random_looking and (len(text) >= 40 or (likely and text.endswith("=")))
         if is_key:
             return gutter + REDACTED + line[run.end(1) :]
-    return None if re.search("[A-Za-z]", line) else line
+    return line if _ONLY_GUTTER.fullmatch(line) else None

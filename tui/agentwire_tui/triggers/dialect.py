@@ -5,6 +5,7 @@ apply other rules to `\\w`, `\\s`, `\\b` and letter case.
 """
 
 import re
+from collections.abc import Callable
 
 from agentwire_tui.triggers.syntax import (
     Anchor,
@@ -23,31 +24,46 @@ _ASCII = {"d": "0-9", "s": r"\t-\r\x20", "w": "0-9A-Za-z_"}
 _ANY = r"(?s:.)"
 
 
-def for_regex(nodes: Nodes, *, probing: bool = False) -> str:
-    """With `probing`, an anchor at the end tries to read on, so that a partial match notices it."""
-    return "".join(_write(node, probing) for node in nodes)
+def for_regex(nodes: Nodes) -> str:
+    return "".join(map(_write, nodes))
 
 
-def _write(node: Node, probing: bool) -> str:
-    def inner(nodes: Nodes) -> str:
-        return for_regex(nodes, probing=probing)
+def interruptible(nodes: Nodes) -> str:
+    """A slower form for long texts, on which a timeout would otherwise come seconds late.
 
+    `regex` reads its clock once in so many steps, and backtracking through all of `.*` is a single step.
+    A lookahead that always holds, after each repeat, makes every character a step.
+    """
+    return "".join(
+        (wrap(node, interruptible) or _write(node)) + rf"(?={_ANY}|\Z)" * isinstance(node, Repeat)
+        for node in nodes
+    )
+
+
+def wrap(node: Node, inner: Callable[[Nodes], str]) -> str:
+    """A repeat, group or branch around what `inner` writes for its parts. Empty for any other node."""
+    match node:
+        case Repeat(body, least, most, modifier):
+            return f"(?:{inner(body)}){{{least},{'' if most is None else most}}}{modifier}"
+        case Group(body, number):
+            return f"(?P<g{number}>{inner(body)})" if number else f"(?>{inner(body)})"
+        case Branch(choices, if_group):
+            return f"(?{f'(g{if_group})' if if_group else ':'}{'|'.join(map(inner, choices))})"
+    return ""
+
+
+def _write(node: Node) -> str:
     match node:
         case Chars():
             return _chars(node)
         case Anchor():
-            return _anchor(node, probing)
-        case Repeat(body, least, most, modifier):
-            return f"(?:{inner(body)}){{{least},{'' if most is None else most}}}{modifier}"
-        case Group(body, atomic):
-            return f"({'?>' * atomic}{inner(body)})"
-        case Branch(choices, if_group):
-            return f"(?{f'({if_group})' if if_group else ':'}{'|'.join(map(inner, choices))})"
+            return _anchor(node)
         case Look(body, behind, negated):
-            return f"(?{'<' * behind}{'!' if negated else '='}{inner(body)})"
+            return f"(?{'<' * behind}{'!' if negated else '='}{for_regex(body)})"
         case Backreference(group, flags):
             letters = "i" + "a" * bool(flags & re.ASCII) if flags & re.IGNORECASE else ""
-            return f"(?{letters}:\\g<{group}>)"
+            return f"(?{letters}:\\g<g{group}>)"
+    return wrap(node, for_regex)
 
 
 def _chars(chars: Chars) -> str:
@@ -71,9 +87,9 @@ def _code(code: int) -> str:
     return chr(code) if code < 128 and chr(code).isalnum() else f"\\U{code:08x}"
 
 
-def _anchor(anchor: Anchor, probing: bool) -> str:
+def _anchor(anchor: Anchor) -> str:
     word = f"[{(_ASCII if anchor.ascii_words else _UNICODE)['w']}]"
-    source = {
+    return {
         "start": r"\A",
         "end": r"\Z",
         "end_or_last_newline": "$",
@@ -82,7 +98,6 @@ def _anchor(anchor: Anchor, probing: bool) -> str:
         "boundary": f"(?:(?<!{word})(?={word})|(?<={word})(?!{word}))",
         "inside": f"(?:(?<={word})(?={word})|(?<!{word})(?!{word}){_inside_of_nothing()})",
     }[anchor.kind]
-    return f"(?={_ANY}){source}" if probing and anchor.kind not in ("start", "line_start") else source
 
 
 def _inside_of_nothing() -> str:

@@ -35,7 +35,7 @@ class Matcher:
     def can_grow(self, match: Match) -> bool:
         """Whether more text at the end of its line could change this match, or undo it."""
         pattern = self._by_source.get(match.trigger.pattern)
-        return pattern is None or pattern.reads_to_end(match.line, match.start)
+        return pattern is None or match.start >= pattern.settled_until(match.line)
 
 
 def to_match(pattern: TimedPattern, found: Found, line_index: int, line: str, offset: int = 0) -> Match:

@@ -10,7 +10,7 @@ from agentwire_tui.text.scan import LineFinder, byte_options, decode, encode
 from agentwire_tui.triggers.clues import ASCII_TWINS, clues_of
 
 SET_MEMORY = 32 << 20  # a ceiling: RE2 builds states as the text calls for them
-# A Set tells what matched but not where, so each candidate reads its chunk again. Small chunks keep that cheap.
+# A Set tells what matched but not where, so each candidate reads its chunk again: keep chunks small.
 CHUNK_BYTES = 4096
 
 

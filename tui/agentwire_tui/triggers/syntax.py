@@ -54,7 +54,7 @@ class Repeat:
 @dataclass(frozen=True)
 class Group:
     body: "Nodes"
-    atomic: bool = False  # else it captures
+    number: int | None  # None for an atomic group, which does not capture
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def ignores_other_lines(nodes: Nodes) -> bool:
     """Whether a match stays a match, whatever lines are added or removed around the ones it touches."""
     for node in nodes:
         match node:
-            case Look() | Group(atomic=True) | Repeat(modifier="+"):
+            case Look() | Group(number=None) | Repeat(modifier="+"):
                 return False
             case Anchor("start" | "end" | "end_or_last_newline" | "inside"):
                 return False
@@ -142,7 +142,7 @@ def _convert(tree: Any, flags: int, depth: int) -> Nodes:
             number, added, removed, inner = value
             outer = flags & ~re.ASCII if added & re.UNICODE else flags
             body = _convert(inner, (outer | added) & ~removed, depth + 1)
-            nodes += [Group(body)] if number else body
+            nodes += [Group(body, number)] if number else body
         else:
             nodes.append(
                 _leaf(operator.name, value, flags) or _parent(operator.name, value, flags, depth + 1)
@@ -159,7 +159,7 @@ def _parent(operator: str, value: Any, flags: int, depth: int) -> Node:
         case "ASSERT" | "ASSERT_NOT":
             return Look(_convert(value[1], flags, depth), value[0] < 0, operator == "ASSERT_NOT")
         case "ATOMIC_GROUP":
-            return Group(_convert(value, flags, depth), atomic=True)
+            return Group(_convert(value, flags, depth), None)
         case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
             most = None if value[1] == _parser.MAXREPEAT else value[1]
             return Repeat(_convert(value[2], flags, depth), value[0], most, _REPEAT_MODIFIERS[operator])

@@ -6,7 +6,8 @@ from time import monotonic, thread_time
 
 import regex
 
-from agentwire_tui.triggers.dialect import for_regex
+from agentwire_tui.triggers.dialect import for_regex, interruptible
+from agentwire_tui.triggers.growth import END, probe
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.syntax import parse
 
@@ -17,6 +18,7 @@ FIRST_TRY = 0.02
 TIMEOUT = 0.05
 TIMEOUT_PER_CHARACTER = 0.4e-6
 MOST_TRIES = 5
+LONG_TEXT = 20_000  # characters
 
 # A search that is slow, even if it ends in time, runs up a debt. Too much debt pauses the trigger.
 FREE_PER_SEARCH = 500e-6
@@ -33,6 +35,7 @@ class TimedPattern:
         self.trigger = trigger
         self.syntax = parse(trigger.pattern)
         self._on_timeout = on_timeout
+        self._last_probed = ("", 0)
         self._debt = 0.0
         self._charged_at = 0.0
         self._paused_until = 0.0
@@ -43,9 +46,12 @@ class TimedPattern:
         return regex.compile(for_regex(self.syntax.nodes), regex.VERSION0)
 
     @cached_property
+    def _interruptible(self) -> regex.Pattern[str]:
+        return regex.compile(interruptible(self.syntax.nodes), regex.VERSION0)
+
+    @cached_property
     def _probe(self) -> regex.Pattern[str]:
-        # It can never match in full, so it matches partially just where the pattern reads to the end.
-        return regex.compile(f"(?>{for_regex(self.syntax.nodes, probing=True)})(*FAIL)", regex.VERSION0)
+        return regex.compile(probe(self.syntax.nodes), regex.VERSION0)
 
     @property
     def paused(self) -> bool:
@@ -56,7 +62,8 @@ class TimedPattern:
         found: list[Found] = []
         if self.paused:
             return found, False
-        compiled, timeout = self._compiled, FIRST_TRY
+        compiled = self._compiled if len(text) < LONG_TEXT else self._interruptible
+        timeout = FIRST_TRY
         for attempt in range(MOST_TRIES):
             started = thread_time()
             found, finished = _attempt(compiled, text, first_only, timeout)
@@ -75,13 +82,13 @@ class TimedPattern:
         self._charge(DEBT_PER_TIMEOUT)
         return found, False
 
-    def reads_to_end(self, line: str, start: int) -> bool:
-        """Whether an attempt to match at `start` or before it depends on what follows the line."""
-        try:
-            found = self._probe.search(line, partial=True, concurrent=False, timeout=FIRST_TRY)
-        except (TimeoutError, MemoryError):
-            return True
-        return found is not None and found.start() <= start
+    def settled_until(self, line: str) -> int:
+        """Matches that start before this index stay as they are, whatever is added to the line."""
+        if line != self._last_probed[0]:
+            found, _ = _attempt(self._probe, line, False, FIRST_TRY)
+            unsettled = (match.start() for match in found if match[END] is not None)
+            self._last_probed = line, next(unsettled, found[-1].end() if found else 0)
+        return self._last_probed[1]
 
     def _charge(self, seconds: float) -> None:
         if seconds <= 0:

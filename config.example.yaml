@@ -1,0 +1,68 @@
+# Copy this to ~/.agentwire/config.yaml, and run `agentwire-tui check` after each edit.
+# Every key is optional. See docs/triggers.md and docs/configuration.md.
+#
+# Put patterns and templates in single quotes: there \ { [ and # are plain text.
+
+triggers:
+  # Built in. It speaks when an agent prints: say "Tests are green". Here it only lists the hit.
+  say_command:
+    action: log  # change to tts to hear it
+
+  # Always name an action, because the default one is tts.
+  traceback:
+    pattern: '^Traceback \(most recent call last\)'
+    action: log
+
+  dev_server:
+    pattern: '(?P<url>https?://(?:localhost|127\.0\.0\.1):\d+\S*)'
+    action: log
+
+  tests_failed:
+    pattern: '(?P<count>\d+) failed.* in [\d.]+s'
+    action: notify
+    title: Tests
+    body: '{count} failed'
+    cooldown: 30  # seconds
+
+  password_prompt:
+    pattern: '(?i)(password|passphrase)( for .+)?: ?$'
+    action: notify
+    title: Waiting for you
+    body: 'A pane asks for a {0}'  # {0} is the first group
+
+  # A persistent trigger searches the last 100 lines, and fires when its match comes or goes.
+  merge_conflict:
+    pattern: 'CONFLICT \(.+\): (?P<what>.+)'
+    mode: persistent
+    on: appear  # or disappear, or both
+    action: log
+
+  # Several actions, in some sessions only. It makes noise, so it starts switched off.
+  deployed:
+    enabled: false
+    pattern: 'Deployed (?P<version>\S+)'
+    sessions: ['prod-*']
+    template: 'Version {version} is live'
+    action:
+      - tts
+      - {action: sound, sound: success}
+
+tui:
+  speak_questions: false  # true, the default, reads each question aloud
+  auto_popup: true  # open a prompt's popup without waiting for a key
+  desktop_notifications: true
+  max_hits: 50000
+
+  ignore:
+    sessions: []  # globs, such as 'scratch-*'
+    # commands: [vim, less, htop]  # replaces the default list of editors and pagers
+
+  recording:
+    enabled: true
+    max_mb: 256
+    exclude: []  # sessions or panes to watch but not record, such as vault or 'api:0.1'
+
+  # Programs to use instead of the ones that are found by themselves.
+  # tts_command: espeak-ng -s 160
+  # sound_command: paplay
+  # notify_command: notify-send --urgency=critical
