@@ -1,0 +1,31 @@
+"""With no command: the dashboard."""
+
+import argparse
+import sys
+
+from agentwire_tui.cli import DONE, FAILED, complain
+from agentwire_tui.paths import Places
+
+
+def run(places: Places, arguments: argparse.Namespace) -> int:
+    if not has_terminal():
+        return FAILED
+    from agentwire_tui.ui.app import AgentWireApp  # slow to import, so not before the check
+    from agentwire_tui.ui.link import EngineLink
+
+    app = AgentWireApp(EngineLink(places))
+    app.run_until_quit()
+    if app.board.connected and app.board.overview:
+        if app.board.overview["stays"]:
+            complain("the engine keeps running; `agentwire-tui stop` ends it")
+        else:
+            complain("the engine stops once its last client has left")
+    return app.return_code or DONE
+
+
+def has_terminal() -> bool:
+    """Complains if not. Textual reads standard input and draws on standard error."""
+    if all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
+        return True
+    complain("the dashboard needs a terminal; for scripts there are `watch`, `panes` and `prompts`")
+    return False

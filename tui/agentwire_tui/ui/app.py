@@ -1,0 +1,124 @@
+"""Wires the engine's events and the user's keys to the screens."""
+
+import asyncio
+import signal
+import time
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual import events
+from textual.app import App
+from textual.binding import Binding, BindingType
+
+from agentwire_tui.protocol.events import Event, Hit
+from agentwire_tui.ui.dashboard import Dashboard
+from agentwire_tui.ui.link import Engine
+from agentwire_tui.ui.popup.host import PopupHost
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.state.board import Connection
+from agentwire_tui.ui.theme import AGENTWIRE, PREVIEW_COLOURS
+from agentwire_tui.ui.widgets.action_screen import ActionScreen
+from agentwire_tui.ui.widgets.field import Field
+
+FLUSH_SECONDS = 0.07
+_USER_INPUT = (events.Key, events.Paste, events.MouseDown, events.MouseUp)
+
+
+class AgentWireApp(App[None]):
+    TITLE = "agentwire-tui"
+    ENABLE_COMMAND_PALETTE: ClassVar[bool] = False  # ours fits a strip or a sidebar
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
+    CSS = """
+    ToastRack { max-height: 60%; margin-bottom: 2; scrollbar-size-vertical: 0; padding-right: 2; }
+    Toast { width: 48; max-width: 100%; padding: 0 1; background: $panel; }
+    Toast.-information { border-left: outer $primary; }
+    Toast.-information .toast--title { color: $primary; }
+    Dialog.-cramped ToastRack { max-height: 0; }
+    """
+
+    def __init__(self, engine: Engine, now: Callable[[], float] = time.time) -> None:
+        super().__init__()
+        self.register_theme(AGENTWIRE)
+        self.theme = AGENTWIRE.name
+        self.ansi_theme_dark = PREVIEW_COLOURS
+        self.services = Services(self, engine, now)
+        self.board = self.services.board
+        self.popups = PopupHost(self.services)
+        self.dashboard = Dashboard(self.services, self.popups)
+        self._flush_is_due = False
+
+    def run_until_quit(self) -> None:
+        """Like `run`, but SIGTERM and SIGHUP also leave the terminal as it was."""
+
+        async def run() -> None:
+            for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(number, self.exit)
+            await self.run_async()
+
+        asyncio.run(run())
+
+    def get_default_screen(self) -> Dashboard:
+        return self.dashboard
+
+    def on_mount(self) -> None:
+        self.run_worker(self.services.engine.run(self), description="engine")
+        self.set_interval(1, self._flush_soon)  # waiting times and sparklines move on
+
+    def engine_sent(self, event: Event) -> None:
+        self.board.apply(event)
+        if event["type"] in ("prompt", "prompt_changed", "prompt_closed"):
+            self.popups.review()
+        elif event["type"] == "warning":
+            self.services.toasts.announce("Warning", event["message"], "warning")
+        elif event["type"] == "notify":
+            self.services.toasts.announce(event["title"], event["body"])
+        elif event["type"] == "bell":
+            self.bell()
+        elif event["type"] == "ready":
+            self.services.send("focus", focused=self.app_focus, quiet=True)
+        self._flush_soon()
+
+    def history_loaded(self, hits: list[Hit]) -> None:
+        self.board.hits.load(hits)
+        self._flush_soon()
+
+    def engine_left(self, connection: Connection, failure: str = "") -> None:
+        self.board.disconnect(connection, failure)
+        if connection == "lost":
+            self.services.toasts.reply("The engine went away. Starting a new one.", "error")
+        self.flush()
+
+    def on_app_focus(self) -> None:
+        self.services.send("focus", focused=True, quiet=True)
+
+    def on_app_blur(self) -> None:
+        self.services.send("focus", focused=False, quiet=True)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, _USER_INPUT) and not event.is_forwarded:
+            if not self.popups.admits(event):
+                return
+            if isinstance(self.focused, Field) and (text := _typed_text(event)):
+                self.focused.take(text)
+                return
+        await super().on_event(event)
+
+    def flush(self) -> None:
+        self._flush_is_due = False
+        if not self.screen_stack:
+            return
+        self.popups.review()
+        for screen in self.screen_stack:
+            if isinstance(screen, ActionScreen):
+                screen.redraw()
+
+    def _flush_soon(self) -> None:
+        if not self._flush_is_due:
+            self._flush_is_due = True
+            self.set_timer(FLUSH_SECONDS, self.flush)
+
+
+def _typed_text(event: events.Event) -> str | None:
+    if isinstance(event, events.Paste):
+        return event.text
+    return event.character if isinstance(event, events.Key) and event.is_printable else None

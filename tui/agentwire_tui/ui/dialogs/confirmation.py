@@ -1,0 +1,40 @@
+"""A yes or no before something that a slip of the finger should not do."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+
+from agentwire_tui.ui import actions
+from agentwire_tui.ui.actions import Action
+from agentwire_tui.ui.dialogs.dialog import Dialog
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.wording import paragraphs
+
+
+class Confirmation(Dialog):
+    WIDTH: ClassVar[int] = 52
+    ACTIONS: ClassVar[Sequence[Action]] = actions.CONFIRMATION
+    BINDINGS: ClassVar[list[BindingType]] = actions.bindings(actions.CONFIRMATION)
+    DEFAULT_CSS = "Confirmation #frame { border: round $error; border-title-color: $error; }"
+
+    def __init__(self, services: Services, verb: str, question: str, go_ahead: Callable[[], None]) -> None:
+        super().__init__(services)
+        self._verb, self._question, self._go_ahead = verb, question, go_ahead
+        self._view = RowView()
+
+    def compose_body(self) -> ComposeResult:
+        yield self._view
+
+    def draw(self, width: int, height: int) -> None:
+        self.frame.border_title = self._verb
+        self._view.show([row.pad_left(1) for row in paragraphs(self._question, width - 2, "bold")])
+        self._view.styles.height = min(len(self._view.rows), height)
+        self.key_bar.show([self.hint("confirm", self._verb.lower()), self.hint("back")])
+
+    async def perform(self, action: Action, key: str = "") -> None:
+        if action.id == "confirm":
+            self._go_ahead()
+        self.close()

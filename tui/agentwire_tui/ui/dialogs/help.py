@@ -1,0 +1,61 @@
+"""Every key, and what the marks mean."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import ClassVar
+
+from textual.content import Content
+
+from agentwire_tui.ui import actions
+from agentwire_tui.ui.actions import Action, Situation
+from agentwire_tui.ui.dialogs.dialog import ListDialog
+from agentwire_tui.ui.live.pane_list import LEGEND
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.theme import FAINT, KEY
+from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.wording import fit, wrapped
+
+TWO_COLUMNS = 100
+
+
+class Help(ListDialog):
+    WIDTH: ClassVar[int] = 112
+
+    def __init__(self, services: Services, situation: Situation) -> None:
+        super().__init__(services)
+        self._situation = situation
+        self.view = RowView()
+
+    def draw(self, width: int, height: int) -> None:
+        self.frame.border_title = "Help"
+        column = (width - 2) // 2 - 1 if width >= TWO_COLUMNS else width - 2
+        first, *others = [self._keys(title, table, column) for title, table in actions.SECTIONS.items()]
+        others.append(_section("Panes", LEGEND, column))
+        rest = [row for section in others for row in (Content(), *section)]
+        rows = first + rest
+        if width >= TWO_COLUMNS:
+            pairs = zip_longest(first, rest[1:], fillvalue=Content())
+            rows = [fit(left, column + 2) + right for left, right in pairs]
+        self.view.show([row.pad_left(1) for row in rows])
+        self.fit_view(height)
+        scroll = [self.hint("down", "scroll", "↑↓")] * (len(rows) > height)
+        self.key_bar.show([*scroll, self.hint("back")])
+
+    def _keys(self, title: str, table: Sequence[Action], width: int) -> list[Content]:
+        entries = []
+        for action in table:
+            summary = Content(action.summary)
+            if reason := action.why_not(self._situation):
+                summary = Content.assemble(summary, "\n", (reason, f"italic {FAINT}"))
+            entries.append((Content.styled(" ".join(action.key_names), FAINT if reason else KEY), summary))
+        return _section(title, entries, width)
+
+
+def _section(title: str, entries: Sequence[tuple[Content, Content]], width: int) -> list[Content]:
+    key_width = 15 if width > 45 else 10
+    rows = [Content.assemble((title, "bold"), " ", ("─" * (width - len(title) - 1), "$foreground 18%"))]
+    for keys, summary in entries:
+        lines = [row for line in summary.split() for row in wrapped(line, width - key_width)]
+        pairs = zip_longest(wrapped(keys, key_width - 1), lines, fillvalue=Content())
+        rows += [fit(left, key_width) + right for left, right in pairs]
+    return rows

@@ -1,0 +1,73 @@
+"""Every trigger and pane, to mute or unmute."""
+
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from textual.content import Content
+
+from agentwire_tui.ui.dialogs.dialog import ListDialog
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.widgets.rows import ChoiceView
+from agentwire_tui.ui.wording import fit, plain
+
+
+class Mutable(NamedTuple):
+    field: str  # of the `mute` request
+    value: str
+    name: str
+    detail: str
+    muted: bool
+
+
+class Mutes(ListDialog):
+    view: ChoiceView
+
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self.view = ChoiceView()
+        self._entries: list[Mutable] = []
+        # What was muted on opening goes on top, and stays there when it is unmuted.
+        self._on_top = {entry[:2] for entry in self._everything() if entry.muted}
+
+    def _everything(self) -> list[Mutable]:
+        triggers = [
+            Mutable("trigger", trigger["name"], trigger["name"], trigger["pattern"], trigger["muted"])
+            for trigger in self.board.triggers
+            if trigger["enabled"] or trigger["muted"]
+        ]
+        return triggers + [
+            Mutable("target", pane["pane"], pane["label"], pane["agent"] or pane["command"], pane["muted"])
+            for pane in sorted(self.board.panes.values(), key=lambda pane: pane["label"])
+        ]
+
+    def draw(self, width: int, height: int) -> None:
+        self.frame.border_title = "Mutes"
+        selected = self._entries[self.view.cursor][:2] if self._entries else None
+        self._entries = sorted(self._everything(), key=lambda entry: entry[:2] not in self._on_top)
+        name_width = min(max((cell_len(entry.name) for entry in self._entries), default=0), width // 2)
+        cursor = next((i for i, entry in enumerate(self._entries) if entry[:2] == selected), self.view.cursor)
+        self.view.show_items([[_row(entry, name_width, width - 3)] for entry in self._entries], cursor)
+        self.fit_view(height)
+        muted = bool(self._entries) and self._entries[self.view.cursor].muted
+        self.key_bar.show([self.hint("confirm", "unmute" if muted else "mute"), self.hint("back")])
+
+    async def choose(self) -> None:
+        if self._entries:
+            entry = self._entries[self.view.cursor]
+            fields = {entry.field: entry.value}
+            self.services.send("mute", done="", quiet=False, muted=not entry.muted, **fields)
+
+    async def on_choice_view_clicked(self, message: ChoiceView.Clicked) -> None:
+        self.view.cursor = message.index
+        await self.choose()
+
+
+def _row(entry: Mutable, name_width: int, width: int) -> Content:
+    row = Content.assemble(
+        ("muted ", "bold $warning") if entry.muted else ("on    ", FAINT),
+        fit(plain(entry.name, "bold"), name_width),
+        ("  trigger  " if entry.field == "trigger" else "  pane     ", MUTED),
+        plain(entry.detail[:200], FAINT) if width > 50 else "",
+    )
+    return fit(row.rstrip(), width)

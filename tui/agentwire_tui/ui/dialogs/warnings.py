@@ -1,0 +1,32 @@
+"""The warnings so far, newest first."""
+
+from textual.content import Content
+
+from agentwire_tui.ui.dialogs.dialog import ListDialog
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.wording import paragraphs, time_of_day
+
+
+class Warnings(ListDialog):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self.view = RowView()
+
+    def on_mount(self) -> None:
+        self.app.clear_notifications()
+
+    def draw(self, width: int, height: int) -> None:
+        self.frame.border_title = "Warnings"
+        self.board.unread_warnings.clear()
+        rows: list[Content] = []
+        for warning in reversed(self.board.warnings.values()):
+            when = time_of_day(warning.time, self.board.now())
+            repeats = f" · {warning.times:,} times" if warning.times > 1 else ""
+            rows += [Content()] * bool(rows and not self.short)
+            rows.append(Content.assemble((" ▲ ", "$warning"), (when + repeats, FAINT)))
+            rows += [row.pad_left(3) for row in paragraphs(warning.message, width - 4)]
+        self.view.show(rows or [Content.styled(" No warnings.", MUTED)])
+        self.fit_view(height)
+        self.key_bar.show([self.hint("down", "scroll", "↑↓")] * (len(rows) > height) + [self.hint("back")])

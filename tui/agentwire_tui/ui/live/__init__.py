@@ -1,0 +1,1 @@
+"""The Live view: panes, hits and the preview."""

@@ -1,0 +1,156 @@
+"""The hits, newest last. It follows the newest until it is paused, or the user moves up."""
+
+from itertools import islice
+
+from rich.cells import cell_len
+from textual import events
+from textual.content import Content
+from textual.message import Message
+
+from agentwire_tui.protocol.events import Hit
+from agentwire_tui.ui.live import empty
+from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.theme import FAINT, MATCH, MUTED
+from agentwire_tui.ui.widgets.rows import FAR, RowView, marked
+from agentwire_tui.ui.wording import fit, one_line, plain, time_of_day
+
+_TRIGGER_COLOURS = ("$primary", "$secondary", "$accent", "$success")
+_COLUMN_SAMPLE = 200
+
+
+class HitList(RowView):
+    class Touched(Message):
+        """The mouse selected a hit or scrolled."""
+
+        def __init__(self, selected: bool, twice: bool = False) -> None:
+            super().__init__()
+            self.selected, self.twice = selected, twice
+
+    def __init__(self, board: Board) -> None:
+        super().__init__("hits")
+        self._board, self._hits = board, board.hits
+        self.active = False
+        self.browsing = False  # paused by moving up rather than by the pause key
+        self._cursor = 0
+        self._names: dict[str, str] = {}
+        self._colours: dict[str, str] = {}
+        self._name_width = self._trigger_width = 0
+
+    @property
+    def cursor(self) -> int:
+        last = len(self._hits.shown) - 1
+        return min(self._cursor, last) if self._hits.paused else last
+
+    @property
+    def selected(self) -> Hit | None:
+        return self._hits.shown[self.cursor] if self._hits.shown else None
+
+    def pause(self, browsing: bool = False) -> None:
+        if not self._hits.paused:
+            self._cursor, self.browsing = self.cursor, browsing
+            self._hits.pause()
+            self.redraw()
+
+    def resume(self) -> None:
+        self.browsing = False
+        self._hits.resume()
+        self.redraw()
+
+    def filter(self, text: str) -> None:
+        if text.lower().split() != self._hits.words:
+            self._hits.filter(text)
+            self._cursor = FAR
+            self.redraw()
+            self.scroll_to_row(FAR)
+
+    def move(self, movement: str) -> None:
+        step = self.step(movement)
+        if step > 0 and self.browsing and (movement == "last" or self.cursor == len(self._hits.shown) - 1):
+            self.resume()
+        elif self._hits.shown and (step < 0 or self._hits.paused):
+            self._select(self.cursor + step)
+
+    def _select(self, index: int) -> None:
+        self.pause(browsing=True)
+        self._cursor = max(0, min(index, len(self._hits.shown) - 1))
+        self.bring_into_view(self._cursor, self._cursor)
+        self.refresh()
+
+    def on_click(self, event: events.Click) -> None:
+        row = self.clicked_row(event)
+        if row is not None and row < len(self._hits.shown):
+            self._select(row)
+        self.post_message(self.Touched(selected=True, twice=event.chain > 1))
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        if self.is_vertical_scrollbar_grabbed:
+            self.on_mouse_scroll_up()
+
+    def on_mouse_scroll_up(self) -> None:
+        if self.max_scroll_y:
+            self.pause(browsing=True)
+            self.post_message(self.Touched(selected=False))
+
+    def on_mouse_scroll_down(self) -> None:
+        if self.browsing and self.scroll_offset.y >= self.max_scroll_y:
+            self.resume()
+            self.post_message(self.Touched(selected=False))
+
+    def on_resize(self) -> None:
+        self.redraw()
+        self.bring_into_view(self.cursor, self.cursor)
+
+    def redraw(self) -> None:
+        board, shown = self._board, self._hits.shown
+        if not shown:
+            self.show(empty.advice_rows(empty.about_hits(board), self.row_width, self.size.height))
+            return
+        self.rows = ()
+        self._names = board.short_names()
+        self._colours = {
+            trigger["name"]: _TRIGGER_COLOURS[index % len(_TRIGGER_COLOURS)]
+            for index, trigger in enumerate(board.triggers)
+        }
+        sample = [*islice(reversed(shown), _COLUMN_SAMPLE), shown[self.cursor]]
+        self._name_width = min(max(cell_len(self._pane_name(hit)) for hit in sample), self.row_width // 6)
+        self._trigger_width = min(max(cell_len(hit["trigger"]) for hit in sample), self.row_width // 4)
+        self.set_row_count(len(shown))
+        if not self._hits.paused:
+            self.scroll_to_row(FAR)
+
+    def row(self, index: int) -> Content:
+        if index >= len(self._hits.shown):
+            return super().row(index)
+        hit, width = self._hits.shown[index], self.row_width
+        columns = [fit(plain(self._pane_name(hit), MUTED if hit["muted"] else "bold"), self._name_width)]
+        if width >= 60:
+            columns.insert(0, Content.styled(time_of_day(hit["time"], self._board.now()), FAINT))
+        colour = FAINT if hit["muted"] else self._colours.get(hit["trigger"], MUTED)
+        columns.append(fit(plain(hit["trigger"], colour), self._trigger_width))
+        notes = ["muted"] * hit["muted"] + ["gone"] * (hit["edge"] == "disappear")
+        columns += [Content.styled(note, f"italic {FAINT}") for note in notes]
+        start = Content("  " if width >= 72 else " ").join([*columns, Content()])
+        row = start + excerpt(hit, width - start.cell_length - 1)
+        return marked(row, width, self.active and index == self.cursor)
+
+    def _pane_name(self, hit: Hit) -> str:
+        return self._names.get(hit["label"], hit["label"] if self._board.connected else hit["session"])
+
+
+def excerpt(hit: Hit, width: int) -> Content:
+    """As much of the line as fits, placed so that the match shows."""
+    start, end = hit["start"], hit["start"] + len(hit["text"])
+    before = one_line(hit["line"][max(0, start - 4 * width) : start]).lstrip()
+    match = one_line(hit["line"][start : min(end, start + 2 * width)])
+    after = one_line(hit["line"][end : end + 2 * width])
+    if cell_len(before) + cell_len(match) + bool(after) > width:
+        room = max(0, width - cell_len(match) - min(cell_len(after), width // 5) - 1)
+        if cell_len(before) > room + 1:
+            before = before[max(0, len(before) - room) :]
+            while cell_len(before) > room:
+                before = before[1:]
+            before = "…" + before
+    quiet = hit["muted"] or hit["edge"] == "disappear"
+    around = FAINT if quiet else "$foreground 80%"
+    return fit(Content.assemble((before, around), (match, MUTED if quiet else MATCH), (after, around)), width)

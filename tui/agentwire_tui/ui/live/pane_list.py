@@ -1,0 +1,147 @@
+"""The panes, with whoever needs the user on top."""
+
+from itertools import groupby
+
+from rich.cells import cell_len
+from textual.content import Content
+
+from agentwire_tui.protocol.events import Pane
+from agentwire_tui.ui.live import empty
+from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.widgets.rows import ChoiceView
+from agentwire_tui.ui.wording import duration, fit, plain, short_folder, spread
+
+_STATES = {
+    "blocked": ("◆", "asks", "bold $warning"),
+    "working": ("●", "works", "$success"),
+    "idle": ("○", "idle", MUTED),
+    "unknown": ("?", "unknown", "$secondary"),
+    "dead": ("✗", "dead", "$error"),
+}
+_STATUS_WIDTH = 8
+_MEANINGS = {
+    "blocked": "Waits for your answer",
+    "working": "An agent at work",
+    "idle": "An agent with nothing to do",
+    "unknown": "An agent on an unfamiliar screen",
+    "dead": "Its program has exited",
+}
+LEGEND = [
+    *(
+        (Content.styled(f"{glyph} {word}", style), Content(_MEANINGS[state]))
+        for state, (glyph, word, style) in _STATES.items()
+    ),
+    (Content.styled("·", "bold $accent"), Content("Not an agent")),
+    (Content.styled("muted", f"italic {MUTED}"), Content("Hits are listed but run no action")),
+    (Content.styled("slow", f"italic {MUTED}"), Content("Piped elsewhere, so read by capture")),
+    (Content.styled("ignored", f"italic {MUTED}"), Content("Listed under tui.ignore")),
+]
+
+
+class PaneList(ChoiceView):
+    def __init__(self, board: Board) -> None:
+        super().__init__("panes")
+        self._board = board
+        self._order: list[str] = []
+        self._selected_id: str | None = None
+
+    @property
+    def selected(self) -> Pane | None:
+        return self._board.panes.get(self._selected_id or "")
+
+    def select(self, pane_id: str) -> None:
+        self._selected_id = pane_id
+        self.redraw()
+        self.show_cursor()
+
+    def select_index(self, index: int) -> None:
+        if index < len(self._order):
+            self.select(self._order[index])
+
+    def move(self, movement: str) -> None:
+        super().move(movement)
+        self.select_index(self.cursor)
+
+    def on_resize(self) -> None:
+        self.redraw()
+        self.show_cursor()
+
+    def redraw(self) -> None:
+        board = self._board
+        panes = board.panes_in_order() if board.connected else []
+        order_before, self._order = self._order, [pane["pane"] for pane in panes]
+        if not panes:
+            self.show_message(empty.advice_rows(empty.about_panes(board), self.row_width, self.size.height))
+            return
+        if self._selected_id not in self._order:
+            self._selected_id = self._order[min(self.cursor, len(panes) - 1)]
+        self._show_panes(panes, self._order.index(self._selected_id))
+        if self._order != order_before:
+            self.show_cursor()
+
+    def _show_panes(self, panes: list[Pane], cursor: int) -> None:
+        """With as many rows for each as lets all of them fit."""
+        width, height = self.row_width - 2, self.size.height
+        names = self._board.short_names()
+        name_width = min(max(map(cell_len, names.values())), max(6, width - _STATUS_WIDTH - 10))
+        with_place = 2 * len(panes) <= height
+        with_question = 2 * len(panes) + len(self._board.prompts) <= height
+        items = []
+        for pane in panes:
+            rows = [self._headline(pane, names[pane["label"]], name_width, width, alone=not with_place)]
+            if with_place:
+                rows.append(self._place(pane, width))
+            if with_question and (entry := self._board.prompts.of(pane["pane"])):
+                asked = entry.prompt["question"] or entry.prompt["header"] or ""
+                rows.append(fit(plain("  " + " ".join(asked.split()), "italic $warning 85%"), width))
+            items.append(rows)
+        roomy = with_place and sum(map(len, items)) + len(items) - 1 <= height
+        self.show_items(items, cursor, gap=int(roomy))
+
+    def _headline(self, pane: Pane, name: str, name_width: int, width: int, alone: bool) -> Content:
+        board = self._board
+        waits = board.needs_user(pane)
+        glyph, word, style = _STATES["blocked"] if waits else _STATES.get(pane["state"], _STATES["unknown"])
+        status = Content.styled(f"{word} {duration(board.now() - board.waiting_since(pane))}", style)
+        if not (waits or pane["agent"] or pane["state"] == "dead"):
+            busy = board.activity.sparkline(pane["pane"], board.now(), 2).strip()
+            glyph, style, status = "·", "bold $accent" if busy else FAINT, Content()
+        if alone and not waits and (not status or pane["state"] == "working"):
+            status = self._sparkline(pane, _STATUS_WIDTH)
+        marks = _marks(pane)
+        left = Content.assemble(
+            (glyph, style),
+            " ",
+            fit(plain(name, MUTED if pane["muted"] or pane["watching"] == "ignored" else "bold"), name_width),
+            " ",
+        )
+        program = plain(pane["agent"] or pane["command"], "$secondary" if pane["agent"] else MUTED)
+        room = width - left.cell_length - status.cell_length - 1
+        if marks:
+            # A mark says more than the program's name, which the preview repeats.
+            both = Content.assemble(program, " ", marks)
+            program = both if both.cell_length <= room else marks
+        return spread(left + program, status, width)
+
+    def _place(self, pane: Pane, width: int) -> Content:
+        sparkline = self._sparkline(pane, _STATUS_WIDTH)
+        room = width - sparkline.cell_length - 3
+        branch = plain(f" {pane['branch']}", "$accent 80%") if pane["branch"] else Content()
+        folder = plain(short_folder(pane["folder"], room - branch.cell_length), MUTED)
+        return spread(Content.assemble("  ", folder, branch), sparkline, width)
+
+    def _sparkline(self, pane: Pane, bars: int) -> Content:
+        line = self._board.activity.sparkline(pane["pane"], self._board.now(), bars)
+        colour = "$success 85%" if pane["agent"] else "$accent 85%"
+        return Content().join(
+            Content.styled("".join(run).replace(" ", "▁"), "$foreground 14%" if silent else colour)
+            for silent, run in groupby(line, str.isspace)
+        )
+
+
+def _marks(pane: Pane) -> Content:
+    marks = ["muted"] * pane["muted"] + {"capture": ["slow"], "ignored": ["ignored"]}.get(
+        pane["watching"], []
+    )
+    return Content.styled(" ".join(marks), f"italic {MUTED}")

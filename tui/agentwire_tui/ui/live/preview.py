@@ -1,0 +1,138 @@
+"""The selected pane, live and in colour, or the lines around the selected hit."""
+
+from textual.content import Content
+
+from agentwire_tui.protocol.events import Hit, Pane
+from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.ui.live import empty
+from agentwire_tui.ui.live.screen_rows import screen_rows
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.theme import FAINT, MATCH, MUTED, SELECTED_ELSEWHERE
+from agentwire_tui.ui.widgets.rows import FAR, RowView
+from agentwire_tui.ui.wording import fit, plain, short_folder, time_of_day, wrapped
+
+LINES_AROUND = 40
+LONGEST_LINE = 2_000
+CONTEXT_DELAY_SECONDS = 0.1
+
+
+class Preview(RowView):
+    DEFAULT_CSS = "Preview { padding-left: 1; }"
+
+    def __init__(self, services: Services) -> None:
+        super().__init__("preview")
+        self._services, self._board = services, services.board
+        self._pane: Pane | None = None
+        self._hit: Hit | None = None
+        self._streamed: str | None = None
+        self._surroundings: tuple[Hit, int, list[str]] | None = None
+        self._fetching = False
+        self._drawn: tuple[object, ...] = ()
+
+    def follow(self, pane: Pane | None, hit: Hit | None) -> None:
+        self._pane, self._hit = pane, hit
+        target = pane["pane"] if pane and not hit else None
+        if target != self._streamed:
+            self._streamed = target
+            self._drawn = ()
+            self._services.send("preview", target=target, quiet=True)
+        if hit and not self._fetching and not (self._surroundings and self._surroundings[0] is hit):
+            self._fetching = True
+            self.set_timer(CONTEXT_DELAY_SECONDS, lambda: self._services.spawn(self._fetch_context()))
+        self._redraw()
+
+    def on_resize(self) -> None:
+        self._redraw()
+
+    async def _fetch_context(self) -> None:
+        """One request at a time, however fast the selection moves."""
+        if hit := self._hit:
+            place = {"recording": hit["recording"], "line_number": hit["line_number"]}
+            try:
+                reply = await self._services.engine.request("context", around=LINES_AROUND, **place)
+                self._surroundings = (hit, reply["first"], reply["lines"])
+            except (Refused, EngineUnavailable):
+                self._surroundings = (hit, 0, [])
+        self._fetching = False
+        if self.is_attached:
+            self.follow(self._pane, self._hit)
+
+    def _redraw(self) -> None:
+        if self._hit:
+            if self._surroundings:
+                self._draw_context(*self._surroundings)
+        elif self._pane:
+            self._draw_screen(self._pane)
+        else:
+            self._drawn = ()
+            self._set_titles(Content("Preview"), Content())
+            self.show(empty.advice_rows(("", "The selected pane shows here, live."), self.row_width, 0))
+
+    def _draw_screen(self, pane: Pane) -> None:
+        preview = self._board.preview
+        styled = preview["rows"] if preview and preview["pane"] == pane["pane"] else []
+        drawn, self._drawn = self._drawn, (self.size, pane, styled)
+        if drawn == self._drawn:
+            return
+        branch = f" {pane['branch']}" if pane["branch"] else ""
+        folder = short_folder(pane["folder"], self.row_width - len(branch) - 4)
+        self._set_titles(
+            plain(pane["label"]) + plain(f" {pane['agent'] or pane['command']}", f"not bold {MUTED}"),
+            plain(folder, MUTED) + plain(branch, "$accent 80%"),
+        )
+        if pane["watching"] == "ignored" and not styled:
+            advice = ("This pane is ignored.", "It is listed under tui.ignore, as editors and pagers are.")
+            self.show(empty.advice_rows(advice, self.row_width, self.size.height))
+            return
+        at_end = not drawn or drawn[0] != self.size or self.scroll_offset.y >= self.max_scroll_y
+        skip_input_box = bool(pane["agent"]) and pane["state"] in ("idle", "working")
+        skip_input_box &= not self._board.needs_user(pane)
+        self.show(screen_rows(styled, self.row_width, self.size.height, self.app.ansi_theme, skip_input_box))
+        if at_end:
+            self.scroll_to_row(FAR)
+
+    def _draw_context(self, hit: Hit, first: int, lines: list[str]) -> None:
+        drawn, self._drawn = self._drawn, (self.size, hit, lines)
+        if drawn == self._drawn:
+            return
+        when = time_of_day(hit["time"], self._board.now()).strip()
+        self._set_titles(
+            plain(hit["label"]) + plain(f" {hit['trigger']} · {when}", f"not bold {MUTED}"),
+            Content.styled("" if lines else "no recording of the lines around it", FAINT),
+        )
+        width = self.row_width - 2
+        before, after = _around(hit, first, lines)
+
+        def others(lines: list[str]) -> list[Content]:
+            cut = (plain(line[:LONGEST_LINE] + "…" * (len(line) > LONGEST_LINE), MUTED) for line in lines)
+            return [row.pad_left(2) for line in cut for row in wrapped(line, width)]
+
+        own = [row for line in _matched_lines(hit) for row in wrapped(line, width)]
+        above = others(before)
+        marked = [
+            (Content.styled("  " if index else "▶ ", MATCH) + fit(row, width)).stylize_before(
+                SELECTED_ELSEWHERE
+            )
+            for index, row in enumerate(own)
+        ]
+        self.show([*above, *marked, *others(after)])
+        match_row = next((i for i, row in enumerate(own) if any(s.style == MATCH for s in row.spans)), 0)
+        self.scroll_to_row(len(above) + match_row - max(0, self.size.height - len(own) + match_row) // 2)
+
+    def _set_titles(self, title: Content, subtitle: Content) -> None:
+        self.border_title, self.border_subtitle = title, subtitle
+
+
+def _around(hit: Hit, first: int, lines: list[str]) -> tuple[list[str], list[str]]:
+    index = max(0, hit["line_number"] - first)
+    own = hit["line"].split("\n")
+    spanned = len(own) if lines[index : index + len(own)] == own else 1
+    return lines[:index], lines[index + spanned :]
+
+
+def _matched_lines(hit: Hit) -> list[Content]:
+    cut = max(0, hit["start"] - LONGEST_LINE // 2)
+    start, end = hit["start"] - cut, hit["start"] - cut + len(hit["text"])
+    text = hit["line"][cut : cut + 2 * LONGEST_LINE]
+    lines = Content("\n").join(plain(line) for line in text.split("\n")).stylize(MATCH, start, end)
+    return Content.assemble("…" * bool(cut), lines, "…" * (cut + len(text) < len(hit["line"]))).split()

@@ -1,0 +1,177 @@
+"""The three panels, arranged for the space there is."""
+
+from textual.app import ComposeResult
+from textual.containers import Container, Vertical
+from textual.content import Content
+from textual.message import Message
+
+from agentwire_tui.ui.actions import Situation
+from agentwire_tui.ui.live.hit_list import HitList
+from agentwire_tui.ui.live.pane_list import PaneList
+from agentwire_tui.ui.live.preview import Preview
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.widgets.field import Field
+from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.wording import count
+
+NARROW, SHORT, ROOM_FOR_THREE = 72, 15, 110
+
+
+class LiveView(Container):
+    DEFAULT_CSS = """
+    LiveView {
+        layout: horizontal;
+        #panes, #hits-panel, #preview {
+            border: round $foreground 22%;
+            border-title-color: $foreground 80%;
+            border-title-style: bold;
+        }
+        #panes.-active, #hits-panel.-active, #preview.-active {
+            border: round $primary 80%;
+            border-title-color: $primary;
+        }
+        #panes { width: 33%; min-width: 32; max-width: 52; }
+        #output { width: 1fr; height: 1fr; }
+        #hits-panel { height: 2fr; }
+        #hits { height: 1fr; }
+        #preview { height: 3fr; }
+        &.-narrow { layout: vertical; }
+        &.-narrow #panes { width: 100%; min-width: 0; max-width: 100%; }
+        &.-short #output { layout: horizontal; }
+        &.-short #panes { max-width: 34; }
+        &.-short.-narrow #panes { max-width: 100%; }
+        &.-short #hits-panel { width: 5fr; height: 100%; }
+        &.-short #preview { width: 4fr; height: 100%; }
+    }
+    """
+
+    class Changed(Message):
+        """The mouse changed the selection. `opened` asks for what Enter does."""
+
+        def __init__(self, opened: bool = False) -> None:
+            super().__init__()
+            self.opened = opened
+
+    def __init__(self, services: Services) -> None:
+        super().__init__()
+        self._board = services.board
+        self.panes = PaneList(services.board)
+        self.hits = HitList(services.board)
+        self.preview = Preview(services)
+        self.filter = Field("words in the pane, trigger or line")
+        self._hits_panel = Vertical(self.hits, self.filter, id="hits-panel")
+        self._output = Container(self._hits_panel, self.preview, id="output")
+        self.on_hits = False
+        self.zoomed = False
+
+    def compose(self) -> ComposeResult:
+        self.filter.display = False
+        self.panes.border_title = "Panes"
+        yield self.panes
+        yield self._output
+
+    @property
+    def situation(self) -> Situation:
+        if not self.on_hits:
+            return Situation(self._board, self.panes.selected, None)
+        hit = self.hits.selected
+        return Situation(self._board, self._board.pane_of(hit) if hit else None, hit)
+
+    @property
+    def active(self) -> RowView:
+        return self.preview if self.zoomed else self.hits if self.on_hits else self.panes
+
+    def switch_to(self, hits: bool) -> None:
+        self.on_hits, self.zoomed = hits, False
+        if not hits and self.hits.browsing:
+            self.hits.resume()
+
+    def edit_filter(self) -> None:
+        self.switch_to(hits=True)
+        self._output.display = self._hits_panel.display = self.filter.display = True
+        self.screen.set_focus(self.filter)
+
+    def back(self) -> None:
+        if self.screen.focused is self.filter:
+            self.filter.value = ""
+            self.screen.set_focus(None)
+        elif self.zoomed:
+            self.zoomed = False
+        elif self._board.hits.paused:
+            self.hits.resume()
+        elif self.filter.value:
+            self.filter.value = ""
+        else:
+            self.switch_to(hits=False)
+
+    def redraw(self) -> None:
+        self._arrange()
+        self.hits.filter(self.filter.value)
+        self.panes.active, self.hits.active = not self.on_hits, self.on_hits
+        self.panes.redraw()
+        self.hits.redraw()
+        self._title_hits()
+        situation = self.situation
+        self.preview.follow(situation.pane, situation.hit)
+
+    def _arrange(self) -> None:
+        width, height = self.size
+        narrow, short = width < NARROW, height < SHORT
+        self.set_class(narrow, "-narrow")
+        self.set_class(short, "-short")
+        one_panel = self.zoomed or (narrow and short)
+        self.panes.display = not one_panel or self.active is self.panes
+        self._hits_panel.display = not one_panel or self.active is self.hits
+        self.preview.display = self.zoomed or not short or width >= ROOM_FOR_THREE
+        self._output.display = self._hits_panel.display or self.preview.display
+        self.filter.display = bool(self.filter.value) or self.screen.focused is self.filter
+        for panel, view in (
+            (self.panes, self.panes),
+            (self._hits_panel, self.hits),
+            (self.preview, self.preview),
+        ):
+            panel.set_class(self.active is view, "-active")
+        self.panes.styles.height = self._stacked_panes_height(height) if narrow and not short else "100%"
+
+    def _stacked_panes_height(self, height: int) -> int:
+        panes, most = len(self._board.panes), height * 2 // 5
+        if not panes:
+            return min(11, most)
+        wanted = (2 * panes + len(self._board.prompts), 2 * panes, panes)
+        return next((rows + 2 for rows in wanted if rows + 2 <= most), most)
+
+    def _title_hits(self) -> None:
+        hits = self._board.hits
+        title = Content("Hits")
+        if hits.paused:
+            state = f"paused · {hits.unseen:,} new" if hits.unseen else "paused"
+            title = Content.assemble(title, " ", (f" {state} ", "$background on $warning"))
+        total = count(len(hits.listed), "hit") if hits.listed else ""
+        subtitle = Content.styled(total, FAINT)
+        if hits.words and total:
+            subtitle = Content.styled(f"{len(hits.shown):,} of {total}", MUTED)
+        self._hits_panel.border_title, self._hits_panel.border_subtitle = title, subtitle
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def on_input_changed(self) -> None:
+        self.post_message(self.Changed())
+
+    def on_descendant_focus(self) -> None:
+        if self.screen.focused is self.filter:
+            self.switch_to(hits=True)
+        self.post_message(self.Changed())
+
+    def on_choice_view_clicked(self, message: PaneList.Clicked) -> None:
+        self.screen.set_focus(None)
+        self.switch_to(hits=False)
+        self.panes.select_index(message.index)
+        self.post_message(self.Changed(opened=message.twice))
+
+    def on_hit_list_touched(self, message: HitList.Touched) -> None:
+        if message.selected:
+            self.screen.set_focus(None)
+            self.switch_to(hits=True)
+        self.post_message(self.Changed(opened=message.twice))

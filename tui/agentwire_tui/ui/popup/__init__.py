@@ -1,0 +1,1 @@
+"""The popup that answers an agent's prompt."""

@@ -1,0 +1,92 @@
+"""The command, diff or plan of a prompt, in colour and in full."""
+
+import re
+from functools import lru_cache
+
+from pygments import token
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
+from pygments.util import ClassNotFound
+from textual.content import Content, Span
+
+from agentwire_tui.ui.theme import FAINT
+from agentwire_tui.ui.wording import fit, lines_of, wrapped
+
+_NUMBERED = re.compile(r"(?P<gutter> *\d+(?: (?P<sign>[+-])| |$))")
+_UNIFIED = re.compile(r"(?P<gutter>(?P<sign>[+-])| )")
+_FILE_NAME = re.compile(r"[\w-]+\.[A-Za-z]\w*")
+_LONGEST_COLOURED = 1_000
+_TOKENS = {
+    token.Comment: f"italic {FAINT}",
+    token.Keyword: "$secondary",
+    token.Operator: "$accent",
+    token.Punctuation: "$foreground 75%",
+    token.String: "$success",
+    token.Number: "$warning",
+    token.Name.Builtin: "$primary",
+    token.Name.Function: "$primary",
+    token.Name.Class: "$primary",
+    token.Name.Tag: "$primary",
+    token.Name.Variable: "$accent",
+    token.Generic.Heading: "bold $primary",
+    token.Generic.Subheading: "bold $primary",
+    token.Generic.Strong: "bold",
+    token.Generic.Emph: "italic",
+}
+_SIGNS = {"+": "$success", "-": "$error"}
+
+
+@lru_cache(maxsize=4)
+def detail_rows(kind: str, subject: str, detail: str, width: int) -> list[Content]:
+    """`subject` is the prompt's header and question, which may name the file."""
+    lines = lines_of(detail.strip("\n"))
+    gutter = _gutter_pattern(lines, subject) if kind == "permission" else None
+    lexer = _lexer(kind, subject, lines, is_listing=gutter is not None)
+    rows = []
+    for line in lines:
+        found = gutter.match(line) if gutter else None
+        margin, sign = (found["gutter"], found["sign"]) if found else ("", None)
+        code = _coloured(line[len(margin) :], lexer if found or not gutter else None)
+        room = max(4, width - len(margin) - 2)
+        parts = code.fold(room) if kind == "permission" and code.cell_length > room else wrapped(code, room)
+        for index, part in enumerate(parts):
+            # A row that only continues the one above must not pass for a line of its own.
+            edge = ("↪" if index and kind == "permission" else " ", FAINT)
+            number = (" " * len(margin) if index else margin, _SIGNS[sign] if sign else FAINT)
+            row = fit(Content.assemble(edge, number, part), width)
+            rows.append(row.stylize_before(f"on {_SIGNS[sign]} 14%" if sign else "on $background"))
+    return rows
+
+
+def _gutter_pattern(lines: list[str], subject: str) -> re.Pattern[str] | None:
+    if any(line.startswith("@@") for line in lines):
+        return _UNIFIED
+    is_command = re.search(r"(?i)\b(command|shell|bash)\b", subject)
+    return _NUMBERED if not is_command and any(map(_NUMBERED.match, lines)) else None
+
+
+def _lexer(kind: str, subject: str, lines: list[str], is_listing: bool) -> Lexer | None:
+    if kind == "plan":
+        return get_lexer_by_name("markdown")
+    if kind != "permission":
+        return None
+    if not is_listing:
+        return get_lexer_by_name("bash")
+    for name in _FILE_NAME.findall(" ".join([subject, *lines[:3]])[:_LONGEST_COLOURED]):
+        try:
+            return get_lexer_for_filename(name)
+        except ClassNotFound:
+            continue
+    return None
+
+
+def _coloured(line: str, lexer: Lexer | None) -> Content:
+    """Line by line, as a diff starts anywhere. Only offsets come from the lexer, never text."""
+    if lexer is None or len(line) > _LONGEST_COLOURED:
+        return Content(line)
+    spans = []
+    for start, kind, text in lexer.get_tokens_unprocessed(line + "\n"):
+        style = next((_TOKENS[parent] for parent in reversed(kind.split()) if parent in _TOKENS), None)
+        if style and start < len(line):
+            spans.append(Span(start, min(start + len(text), len(line)), style))
+    return Content(line, spans)

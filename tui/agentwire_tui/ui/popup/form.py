@@ -1,0 +1,123 @@
+"""The inside of the popup: tabs, the question with its detail, the options and a text field."""
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Container, Vertical
+from textual.content import Content
+from textual.message import Message
+
+from agentwire_tui.protocol.events import Prompt
+from agentwire_tui.ui.popup.detail import detail_rows
+from agentwire_tui.ui.popup.options import choice_rows, choices, tab_labels
+from agentwire_tui.ui.state.prompts import OpenPrompt
+from agentwire_tui.ui.widgets.field import Field
+from agentwire_tui.ui.widgets.rows import ChoiceView, Rows, RowView
+from agentwire_tui.ui.wording import count, paragraphs
+
+SIDE_BY_SIDE = 70
+
+
+class TabRow(RowView):
+    class Clicked(Message):
+        def __init__(self, index: int) -> None:
+            super().__init__()
+            self.index = index
+
+    def __init__(self) -> None:
+        super().__init__("tabs")
+        self._labels: list[Content] = []
+
+    def show_tabs(self, prompt: Prompt, width: int) -> None:
+        self.display = bool(prompt["tabs"])
+        self._labels = tab_labels(prompt["tabs"], width - 2)
+        self.show([Content().join(self._labels).pad_left(1)])
+
+    def on_click(self, event: events.Click) -> None:
+        left = 1
+        for index, label in enumerate(self._labels):
+            if left <= event.x < left + label.cell_length:
+                self.post_message(self.Clicked(index))
+            left += label.cell_length
+
+
+class Form(Vertical):
+    DEFAULT_CSS = """
+    Form {
+        height: auto;
+        #tabs { height: 1; margin-bottom: 1; }
+        #columns { height: auto; }
+        #options { margin-top: 1; }
+        Field { margin: 1 1 0 1; }
+        &.-tight #tabs, &.-tight #options { margin: 0; }
+        &.-tight Field { margin: 0 1; }
+        &.-beside #columns { layout: horizontal; }
+        &.-inert #options { opacity: 50%; }
+    }
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tabs = TabRow()
+        self.body = RowView("body")
+        self.options = ChoiceView("options")
+        self.field = Field("Your answer")
+        self.field.display = False
+        self._heights = (0, 0)
+
+    def compose(self) -> ComposeResult:
+        yield self.tabs
+        yield Container(self.body, self.options, id="columns")
+        yield self.field
+
+    def draw(self, entry: OpenPrompt, width: int, height: int, tight: bool) -> None:
+        prompt = entry.prompt
+        beside = tight and width >= SIDE_BY_SIDE
+        self.set_class(tight, "-tight")
+        self.set_class(beside, "-beside")
+        self.tabs.show_tabs(prompt, width)
+        gap = 0 if tight else 1
+        height = max(2, height - gap - (1 + gap) * (self.tabs.display + self.field.display))
+        body_width = (width // 2 if prompt["detail"] else width * 2 // 5) if beside else width
+        options_width = width - body_width if beside else width
+        body = _body_rows(prompt, body_width - 2, gap)
+        for compact in (False, True):
+            items = [choice_rows(c, prompt, entry.draft, options_width - 3, compact) for c in choices(prompt)]
+            wanted = sum(map(len, items))
+            if wanted + (0 if beside else len(body)) <= height:
+                break
+        if beside:
+            body_height = options_height = min(height, max(len(body), wanted))
+        else:
+            options_height = min(wanted, max(height - len(body), height // 2))
+            body_height = min(len(body), height - options_height)
+        self.body.styles.width, self.body.styles.height = body_width, body_height
+        self.options.styles.width, self.options.styles.height = options_width, options_height
+        self.body.show(body)
+        self.options.show_items(items, entry.draft.cursor)
+        if self._heights != (body_height, options_height):
+            self._heights = (body_height, options_height)
+            self.call_after_refresh(self.options.show_cursor)
+
+    @property
+    def body_scrolls(self) -> bool:
+        return len(self.body.rows) > self._heights[0]
+
+    def out_of_view(self) -> str:
+        """Says what scrolling would show, so that nothing is cut silently."""
+        above = self.body.scroll_offset.y
+        below = len(self.body.rows) - above - self._heights[0]
+        notes = []
+        if below > 0 or above:
+            notes.append(f"↓ {count(below, 'more line')}" if below > 0 else f"↑ {count(above, 'line')} above")
+        if hidden := self.options.items_out_of_view(self._heights[1]):
+            notes.append(count(hidden, "more option"))
+        return " · ".join(notes)
+
+
+def _body_rows(prompt: Prompt, width: int, gap: int) -> Rows:
+    rows = paragraphs(prompt["question"], width, "bold") if prompt["question"] else []
+    if prompt["detail"].strip():
+        subject = f"{prompt['header'] or ''} {prompt['question']}"
+        rows += [Content()] * (gap if rows else 0)
+        rows += detail_rows(prompt["kind"], subject, prompt["detail"], width)
+    return [row.pad_left(1) for row in rows]

@@ -1,0 +1,140 @@
+"""Decides when the popup opens, which prompt it shows, and when it closes."""
+
+import time
+
+from textual import events
+from textual.screen import ModalScreen
+from textual.timer import Timer
+
+from agentwire_tui.ui.popup.requests import PromptRequests
+from agentwire_tui.ui.popup.screen import Popup
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.state.prompts import OpenPrompt
+from agentwire_tui.ui.widgets.field import Field
+
+# No popup opens by itself this soon after a key.
+QUIET_SECONDS = 1.0
+# How long a closed prompt waits for its pane's next one, so that the two feel like one popup.
+SUCCESSOR_SECONDS = 0.1
+NEXT_TAB_SECONDS = 0.7
+# How long a text field outlives its prompt after the last key, to catch the rest of the sentence.
+TYPING_SECONDS = 8.0
+
+
+class PopupHost:
+    def __init__(self, services: Services) -> None:
+        self._services, self._app, self._board = services, services.app, services.board
+        self.requests = PromptRequests(services, self.review, self._refused)
+        self.popup: Popup | None = None
+        self._last_key = float("-inf")
+        self._closed_at: float | None = None
+        self._timer: Timer | None = None
+
+    def admits(self, event: events.Event) -> bool:
+        """Sees every key, paste and click first."""
+        if isinstance(event, events.Key) and event.key in ("ctrl+c", "ctrl+q"):
+            return True
+        self._last_key = time.monotonic()
+        if self.popup is None:
+            return True
+        if self.popup.guard.stops_key(event.time) or not self.popup.is_mounted:
+            return False
+        return not self.popup.entry.progress or (isinstance(event, events.Key) and event.key == "escape")
+
+    def open(self, pane: str | None) -> None:
+        """At the user's request: that pane's prompt first, else the oldest, and then the others."""
+        queue = self._board.prompts.in_order()
+        for entry in queue:
+            entry.asked_for = not self._board.is_muted(entry.pane)
+        if queue:
+            first = next((entry for entry in queue if entry.asked_for), queue[0])
+            self._show(self._board.prompts.of(pane or "") or first)
+
+    def put_off(self) -> None:
+        for entry in self._board.prompts.in_order():
+            entry.put_off, entry.asked_for = True, False
+        self._close()
+
+    def show_next(self) -> None:
+        queue = self._board.prompts.in_order()
+        if self.popup and self.popup.entry in queue and len(queue) > 1:
+            self._show(queue[(queue.index(self.popup.entry) + 1) % len(queue)])
+
+    def move_on(self) -> None:
+        """From a closed prompt to its pane's next one, else to the next that is due."""
+        successor = self._board.prompts.of(self.popup.entry.pane) if self.popup else None
+        if entry := successor or self._due():
+            self._show(entry)
+        else:
+            self._close()
+
+    def review(self) -> None:
+        if not self._app.screen_stack:
+            return
+        if self.popup is None:
+            self._open_if_due()
+        elif self.popup.entry.closed:
+            self._leave_closed(self.popup)
+        if self.popup:
+            self.popup.redraw()
+
+    def _due(self) -> OpenPrompt | None:
+        board = self._board
+        automatic = board.connected and board.overview is not None and board.overview["auto_popup"]
+        for entry in board.prompts.in_order():
+            if entry.asked_for or (automatic and not entry.put_off and not board.is_muted(entry.pane)):
+                return entry
+        return None
+
+    def _open_if_due(self) -> None:
+        entry = self._due()
+        if not entry or isinstance(self._app.screen, ModalScreen) or isinstance(self._app.focused, Field):
+            return
+        if not self._wait_until(self._last_key + QUIET_SECONDS):
+            self._show(entry)
+
+    def _leave_closed(self, popup: Popup) -> None:
+        entry = popup.entry
+        self._closed_at = self._closed_at or time.monotonic()
+        successor = self._board.prompts.of(entry.pane)
+        if popup.editing and not entry.progress:
+            if successor and successor.prompt["id"] == entry.prompt["id"]:  # as after an engine restart
+                successor.draft, popup.entry, self._closed_at = entry.draft, successor, None
+                return
+            if self._wait_until(self._last_key + TYPING_SECONDS):
+                return
+        patience = NEXT_TAB_SECONDS if entry.prompt["tabs"] else SUCCESSOR_SECONDS
+        if popup.is_mounted and (successor or not self._wait_until(self._closed_at + patience)):
+            self.move_on()
+
+    def _wait_until(self, moment: float) -> bool:
+        """Whether that is still ahead. If so, the matter is reviewed then."""
+        left = moment - time.monotonic()
+        if left > 0:
+            if self._timer:
+                self._timer.stop()
+            self._timer = self._app.set_timer(left, self.review)
+        return left > 0
+
+    def _show(self, entry: OpenPrompt) -> None:
+        self._closed_at = None
+        if self.popup:
+            self.popup.show(entry)
+        else:
+            self.popup = Popup(self._services, self, entry)
+            self._app.push_screen(self.popup)
+        if entry.prompt["more"]:
+            self.requests.reveal_unasked(entry)
+
+    def _close(self) -> None:
+        popup, self.popup, self._closed_at = self.popup, None, None
+        if popup:
+            popup.close()
+
+    def _refused(self, entry: OpenPrompt, reason: str) -> None:
+        entry.problem = reason
+        shown = self.popup.entry if self.popup else None
+        if entry.closed and (successor := self._board.prompts.of(entry.pane)):
+            successor.problem = f"The prompt before this one: {reason}"
+        elif entry.closed or entry is not shown:
+            self._services.toasts.reply(f"{entry.prompt['label']}: {reason}", "error")

@@ -1,0 +1,284 @@
+"""The popup: shows one prompt, and turns keys and clicks into its answer."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar, Protocol
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.content import Content
+
+from agentwire_tui.protocol.events import Option
+from agentwire_tui.ui import actions
+from agentwire_tui.ui.actions import Action
+from agentwire_tui.ui.dialogs.dialog import Dialog
+from agentwire_tui.ui.popup.form import Form, TabRow
+from agentwire_tui.ui.popup.guard import Guard
+from agentwire_tui.ui.popup.options import Choice, choices, is_ticked
+from agentwire_tui.ui.popup.requests import PromptRequests
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.state.prompts import OpenPrompt
+from agentwire_tui.ui.theme import MUTED
+from agentwire_tui.ui.widgets.key_bar import Hint
+from agentwire_tui.ui.widgets.rows import ChoiceView, RowView
+from agentwire_tui.ui.wording import duration, fit, paragraphs, plain
+
+_KINDS = {"question": "Question", "permission": "Permission", "plan": "Plan", "trust": "Folder trust"}
+_NOT_SENT = "This prompt has closed, so your text was not sent."
+
+
+class Host(Protocol):
+    requests: PromptRequests
+
+    def put_off(self) -> None: ...
+    def show_next(self) -> None: ...
+    def move_on(self) -> None: ...
+
+
+class Popup(Dialog):
+    WIDTH: ClassVar[int] = 88
+    ACTIONS: ClassVar[Sequence[Action]] = actions.POPUP
+    BINDINGS: ClassVar[list[BindingType]] = actions.bindings(actions.POPUP)
+    DEFAULT_CSS = """
+    Popup {
+        #frame { border: round $warning; border-title-color: $warning; }
+        &.-guarded #frame { border: round $foreground 40%; }
+        #status { margin-top: 1; }
+        &.-short #status { margin-top: 0; }
+    }
+    """
+
+    def __init__(self, services: Services, host: Host, entry: OpenPrompt) -> None:
+        super().__init__(services)
+        self._host, self._requests = host, host.requests
+        self.guard = Guard()
+        self.guard.begin()
+        self.entry = entry
+        self.form = Form()
+        self._status = RowView("status")
+        self._labels = _labels(entry)
+        self._guard_timer_runs = False
+
+    def compose_body(self) -> ComposeResult:
+        yield self.form
+        yield self._status
+
+    def on_mount(self) -> None:
+        self.guard.begin()
+        for view in (self.form.body, self.form.options):
+            self.watch(view, "scroll_y", self._title, init=False)
+
+    @property
+    def editing(self) -> bool:
+        """Unlike `typing`, this holds while the terminal has lost the focus."""
+        return self.form.field.display
+
+    def show(self, entry: OpenPrompt) -> None:
+        self._stop_editing()
+        self.entry, self._labels = entry, _labels(entry)
+        self.form.body.scroll_to_row(0)
+        self.form.options.scroll_to_row(0)
+        self.guard.begin()
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> None:
+        entry = self.entry
+        if self.editing:
+            entry.draft.text = self.form.field.value
+        if self._labels != _labels(entry):
+            self._labels = _labels(entry)
+            if not self.editing:
+                self.guard.begin()
+        guarded = self._watch_guard()
+        self.set_class(guarded, "-guarded")
+        self.form.set_class(guarded or entry.closed or bool(entry.progress), "-inert")
+        problem = _NOT_SENT if entry.closed and self.editing and not entry.progress else entry.problem
+        status = paragraphs(f"✗ {problem}", width - 2, "$error") if problem else []
+        self._status.display = bool(status)
+        self._status.styles.height = status_height = min(len(status), max(1, height // 3))
+        self._status.show([row.pad_left(1) for row in status])
+        self.form.draw(entry, width, height - status_height - (bool(status) and not self.short), self.short)
+        self._title()
+        self.key_bar.show(self._hints(), entry.progress or ("One moment…" if guarded else ""))
+
+    def _watch_guard(self) -> bool:
+        def look_again() -> None:
+            self._guard_timer_runs = False
+            self.redraw()
+
+        left = self.guard.seconds_left
+        if left and not self._guard_timer_runs:
+            self._guard_timer_runs = True
+            self.set_timer(min(left, 0.2), look_again)
+        return bool(left)
+
+    def _title(self) -> None:
+        entry, prompt, queue = self.entry, self.entry.prompt, self.board.prompts.in_order()
+        topic = (
+            _KINDS.get(prompt["kind"], "Prompt")
+            if prompt["tabs"] or not prompt["header"]
+            else prompt["header"]
+        )
+        place = f"{queue.index(entry) + 1} of {len(queue)}" if entry in queue and len(queue) > 1 else ""
+        agent = f" {prompt['agent']}" if prompt["agent"] else ""
+        room = min(self.app.size.width, self.WIDTH) - 8
+        title = Content.assemble(
+            plain(f"◆ {prompt['label']}"),
+            plain(f"{agent} · ", f"not bold {MUTED}"),
+            plain(topic, "$foreground"),
+        )
+        self.frame.border_title = fit(title, room).rstrip()
+        hidden = self.form.out_of_view()
+        waited = f"waiting {duration(self.board.now() - entry.since)}" if room > 50 or not hidden else ""
+        notes = [
+            Content.styled(hidden, "bold $warning"),
+            Content(waited),
+            Content.styled(place, "bold $foreground"),
+        ]
+        self.frame.border_subtitle = Content(" · ").join(filter(None, notes))
+
+    def _hints(self) -> list[Hint]:
+        prompt, hint = self.entry.prompt, self.hint
+        if self.editing:
+            if self.entry.closed:
+                return [hint("back", "close")]
+            return [hint("confirm"), hint("back", "back to the options")]
+        last = min(9, max((option["number"] for option in prompt["options"]), default=1))
+        hints = [
+            hint("pick", "tick" if prompt["multi"] else "", f"1-{last}" if last > 1 else "1", essential=True)
+        ]
+        hints += [hint("confirm", essential=True)] * prompt["multi"]
+        hints += [hint("page_down")] * self.form.body_scrolls
+        hints += [hint("next_tab", key="←→")] * bool(prompt["tabs"])
+        hints += [hint("next_prompt")] * (len(self.board.prompts) > 1)
+        hints += [hint("tick") if prompt["multi"] else hint("confirm"), hint("jump")]
+        return [*hints, hint("back", essential=True)]
+
+    async def perform(self, action: Action, key: str = "") -> None:
+        entry = self.entry
+        if self.editing:
+            entry.draft.text = self.form.field.value
+        if action.id in ("page_up", "page_down"):
+            (self.form.body if self.form.body_scrolls else self.form.options).move(action.id)
+            entry.draft.cursor = self.form.options.cursor
+        elif entry.closed and self.editing and not entry.progress:
+            if action.id in ("back", "confirm"):
+                self._host.move_on()
+        elif action.id == "back":
+            self._stop_editing() if self.editing and not entry.progress else self._host.put_off()
+        elif not (entry.closed or entry.progress):
+            entry.problem = ""
+            self._handlers(key)[action.id]()
+        self.redraw()
+
+    def _handlers(self, key: str) -> dict[str, Callable[[], None]]:
+        return {
+            "pick": lambda: self._pick(key),
+            "up": lambda: self._move("up"),
+            "down": lambda: self._move("down"),
+            "tick": self._tick,
+            "confirm": self._confirm,
+            "previous_tab": lambda: self._switch_tab(-1),
+            "next_tab": lambda: self._switch_tab(1),
+            "next_prompt": self._host.show_next,
+            "jump": self._jump,
+        }
+
+    @property
+    def _current(self) -> Choice | None:
+        rows = choices(self.entry.prompt)
+        return rows[min(self.entry.draft.cursor, len(rows) - 1)] if rows else None
+
+    def _move(self, movement: str) -> None:
+        self._stop_editing()
+        self.form.options.move(movement)
+        self.entry.draft.cursor = self.form.options.cursor
+
+    def _pick(self, digit: str) -> None:
+        for index, option in enumerate(self.entry.prompt["options"]):
+            if str(option["number"]) == digit:
+                self._activate(index)
+
+    def _activate(self, index: int) -> None:
+        self._stop_editing()
+        self.entry.draft.cursor = self.form.options.cursor = index
+        self.form.options.show_cursor()
+        self._tick() if self.entry.prompt["multi"] and isinstance(self._current, dict) else self._confirm()
+
+    def _tick(self) -> None:
+        option = self._current
+        if self.entry.prompt["multi"] and isinstance(option, dict):
+            if option["free_text"]:
+                self._edit()
+            else:
+                self.entry.draft.ticked ^= {option["number"]}
+
+    def _confirm(self) -> None:
+        entry, choice = self.entry, self._current
+        wants_text = isinstance(choice, dict) and choice["free_text"]
+        if choice == "more":
+            self._requests.reveal(entry)
+        elif wants_text and not self.editing and not (entry.prompt["multi"] and entry.draft.text.strip()):
+            self._edit()
+        elif entry.prompt["multi"]:
+            self._send(
+                [o for o in entry.prompt["options"] if is_ticked(o, entry.draft)], "Tick an option first."
+            )
+        elif isinstance(choice, dict):
+            self._send(
+                [choice] if not wants_text or entry.draft.text.strip() else [], "Type your answer first."
+            )
+
+    def _send(self, picked: list[Option], if_none: str) -> None:
+        if not picked:
+            self.entry.problem = if_none
+            return
+        numbers = [option["number"] for option in picked if not option["free_text"]]
+        text = self.entry.draft.text.strip() if len(numbers) < len(picked) else ""
+        self._requests.answer(self.entry, numbers, text)
+
+    def _switch_tab(self, step: int) -> None:
+        tabs = self.entry.prompt["tabs"]
+        current = next((index for index, tab in enumerate(tabs) if tab["current"]), None)
+        if tabs and not (current == 0 and step < 0):
+            self._requests.switch_tab(self.entry, step)
+
+    def _jump(self) -> None:
+        self.services.send("jump", target=self.entry.pane)
+        self._host.put_off()
+
+    def _edit(self) -> None:
+        field = self.form.field
+        field.value, field.display = self.entry.draft.text, True
+        field.cursor_position = len(field.value)
+        self.set_focus(field)
+
+    def _stop_editing(self) -> None:
+        if self.editing:
+            self.entry.draft.text = self.form.field.value
+            self.set_focus(None)
+            self.form.field.display = False
+
+    @property
+    def _takes_clicks(self) -> bool:
+        return not (self.guard.seconds_left or self.entry.closed or self.entry.progress)
+
+    def on_input_changed(self) -> None:
+        self.redraw()
+
+    def on_choice_view_clicked(self, message: ChoiceView.Clicked) -> None:
+        if self._takes_clicks:
+            self.entry.problem = ""
+            self._activate(message.index)
+            self.redraw()
+
+    def on_tab_row_clicked(self, message: TabRow.Clicked) -> None:
+        tabs = self.entry.prompt["tabs"]
+        current = next((index for index, tab in enumerate(tabs) if tab["current"]), len(tabs))
+        if self._takes_clicks and message.index != current:
+            self._stop_editing()
+            self._switch_tab(1 if message.index > current else -1)
+            self.redraw()
+
+
+def _labels(entry: OpenPrompt) -> list[str]:
+    return [option["label"] for option in entry.prompt["options"]]

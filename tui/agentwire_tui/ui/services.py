@@ -1,0 +1,38 @@
+"""What every screen works with."""
+
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from textual.app import App
+
+from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.ui.link import Engine
+from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.toasts import Toasts
+
+
+class Services:
+    def __init__(self, app: App[Any], engine: Engine, now: Callable[[], float]) -> None:
+        self.app = app
+        self.engine = engine
+        self.board = Board(now)
+        self.toasts = Toasts(app)
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        """It belongs to the app, so it outlives the screen that began it."""
+        self.app.run_worker(work, description="request")
+
+    def send(self, request: str, *, done: str = "", quiet: bool = False, **fields: object) -> None:
+        """Make a request without waiting for it. A refusal becomes a toast, unless `quiet`."""
+
+        async def send() -> None:
+            try:
+                await self.engine.request(request, **fields)
+            except (Refused, EngineUnavailable) as error:
+                if not quiet:
+                    self.toasts.reply(str(error), "error")
+            else:
+                if done:
+                    self.toasts.reply(done)
+
+        self.spawn(send())

@@ -1,0 +1,140 @@
+"""Everything that the engine has told the dashboard."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from agentwire_tui.protocol.events import Event, Hit, Overview, Pane, Preview, TriggerSummary, Warned
+from agentwire_tui.ui.state.activity import ActivityLog
+from agentwire_tui.ui.state.hits import HitLog
+from agentwire_tui.ui.state.prompts import PromptQueue
+
+Connection = Literal["connecting", "connected", "lost", "stopped", "failed"]
+
+MOST_WARNINGS = 200
+
+
+@dataclass
+class KeptWarning:
+    message: str
+    time: float
+    times: int
+
+
+class Board:
+    def __init__(self, now: Callable[[], float]) -> None:
+        self.now = now
+        self.connection: Connection = "connecting"
+        self.failure = ""
+        self.overview: Overview | None = None
+        self.panes: dict[str, Pane] = {}
+        self.preview: Preview | None = None
+        self.prompts = PromptQueue()
+        self.hits = HitLog()
+        self.activity = ActivityLog()
+        self.warnings: dict[str, KeptWarning] = {}  # oldest first
+        self.unread_warnings: set[str] = set()
+        self._first_seen: dict[str, float] = {}
+
+    @property
+    def connected(self) -> bool:
+        return self.connection == "connected"
+
+    @property
+    def triggers(self) -> list[TriggerSummary]:
+        return self.overview["triggers"] if self.overview else []
+
+    def apply(self, event: Event) -> None:
+        if event["type"] == "hit":
+            self.hits.add(event)
+        elif event["type"] == "pane":
+            self._update_pane(event)
+        elif event["type"] == "activity":
+            self.activity.add(event["time"], event["panes"])
+        elif event["type"] == "preview":
+            self.preview = event
+        elif event["type"] == "overview":
+            self.overview = event
+        elif event["type"] == "warning":
+            self._keep_warning(event)
+        elif event["type"] == "forgot":
+            self.hits.forget(event["recordings"])
+        elif event["type"] == "ready":
+            self.connection = "connected"
+        else:
+            self._update_prompts(event)
+
+    def disconnect(self, connection: Connection, failure: str = "") -> None:
+        self.connection, self.failure = connection, failure
+        self.panes.clear()
+        self._first_seen.clear()
+        self.prompts.close_all()
+        self.preview = None
+
+    def needs_user(self, pane: Pane) -> bool:
+        return pane["state"] == "blocked" or self.prompts.of(pane["pane"]) is not None
+
+    def waiting_since(self, pane: Pane) -> float:
+        entry = self.prompts.of(pane["pane"])
+        return entry.since if entry else pane["since"]
+
+    def is_muted(self, pane_id: str) -> bool:
+        return pane_id in self.panes and self.panes[pane_id]["muted"]
+
+    def pane_of(self, hit: Hit) -> Pane | None:
+        """A restarted tmux reuses ids, so the pane with an old hit's id may be a stranger."""
+        pane = self.panes.get(hit["pane"])
+        if pane and (pane["session"] == hit["session"] or self._first_seen[hit["pane"]] <= hit["time"]):
+            return pane
+        return None
+
+    def panes_in_order(self) -> list[Pane]:
+        """Below those that wait, the order ignores the state, so that rows keep still."""
+
+        def place(pane: Pane) -> tuple[object, ...]:
+            name = re.sub(r"\d+", lambda digits: digits[0].zfill(8), pane["label"].lower())
+            if self.needs_user(pane):
+                return (0, self.waiting_since(pane), name)
+            return (1 if pane["agent"] else 2, pane["state"] == "dead", name)
+
+        return sorted(self.panes.values(), key=place)
+
+    def short_names(self) -> dict[str, str]:
+        """By label: the session's name alone, where that is enough."""
+        sizes = Counter(pane["session"] for pane in self.panes.values())
+        return {
+            pane["label"]: pane["session"] if sizes[pane["session"]] == 1 else pane["label"]
+            for pane in self.panes.values()
+        }
+
+    def _update_pane(self, pane: Pane) -> None:
+        if pane["state"] != "blocked":
+            self.prompts.drop_tab_drafts(pane["pane"])
+        if pane["state"] != "gone":
+            self.panes[pane["pane"]] = pane
+            self._first_seen.setdefault(pane["pane"], pane["time"])
+            return
+        self._first_seen.pop(pane["pane"], None)
+        self.panes.pop(pane["pane"], None)
+        self.activity.drop(pane["pane"])
+        if entry := self.prompts.of(pane["pane"]):
+            self.prompts.close(entry.pane, entry.prompt["id"])
+
+    def _update_prompts(self, event: Event) -> None:
+        if event["type"] == "prompt":
+            pane = self.panes.get(event["pane"])
+            self.prompts.open(event, pane["since"] if pane and pane["state"] == "blocked" else event["time"])
+        elif event["type"] == "prompt_changed":
+            self.prompts.change(event["prompt"])
+        elif event["type"] == "prompt_closed":
+            self.prompts.close(event["pane"], event["id"])
+
+    def _keep_warning(self, warning: Warned) -> None:
+        message = warning["message"]
+        earlier = self.warnings.pop(message, None)
+        self.warnings[message] = KeptWarning(message, warning["time"], earlier.times + 1 if earlier else 1)
+        self.unread_warnings.add(message)
+        if len(self.warnings) > MOST_WARNINGS:
+            self.unread_warnings.discard(self.warnings.pop(next(iter(self.warnings))).message)

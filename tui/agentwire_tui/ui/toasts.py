@@ -1,0 +1,49 @@
+"""Toasts, few enough to read."""
+
+import time
+from typing import Any
+
+from textual.app import App
+from textual.notifications import SeverityLevel
+
+from agentwire_tui.ui.wording import count, lines_of, one_line
+
+SECONDS = 5.0
+MOST_AT_ONCE = 2
+LONGEST = 240
+
+
+class Toasts:
+    def __init__(self, app: App[Any]) -> None:
+        self._app = app
+        self._showing: dict[tuple[str, str], float] = {}  # when each expires
+        self._left_out: dict[SeverityLevel, int] = {}
+
+    def reply(self, message: str, severity: SeverityLevel = "information") -> None:
+        """The outcome of something that the user did, which replaces whatever shows."""
+        self._app.clear_notifications()
+        self._show("", message, severity)
+
+    def announce(self, title: str, message: str, severity: SeverityLevel = "information") -> None:
+        now = time.monotonic()
+        self._showing = {toast: expiry for toast, expiry in self._showing.items() if expiry > now}
+        if (title, message) in self._showing:
+            return
+        if len(self._showing) < MOST_AT_ONCE:
+            self._showing[title, message] = now + SECONDS
+            self._show(title, message, severity)
+            return
+        if not self._left_out:
+            self._app.set_timer(SECONDS, self._sum_up)
+        self._left_out[severity] = self._left_out.get(severity, 0) + 1
+
+    def _sum_up(self) -> None:
+        left_out, self._left_out = self._left_out, {}
+        if warnings := left_out.get("warning"):
+            self._show("", f"{count(warnings, 'more warning')}: press w to read.", "warning")
+        if others := left_out.get("information"):
+            self._show("", f"{count(others, 'more notification')}: see the hits.", "information")
+
+    def _show(self, title: str, message: str, severity: SeverityLevel) -> None:
+        text = " ".join(lines_of(message[:LONGEST])) + ("…" if len(message) > LONGEST else "")
+        self._app.notify(text, title=one_line(title[:60]), severity=severity, timeout=SECONDS, markup=False)

@@ -1,0 +1,77 @@
+"""Turning values into short, safe text."""
+
+import time
+from pathlib import Path
+
+from textual.content import Content
+
+# One character for one, so that offsets into the text still hold.
+_VISIBLE = {
+    **{code: 0x2400 + code for code in range(0x20)},
+    **dict.fromkeys([*range(0x7F, 0xA0), 0x2028, 0x2029], 0xFFFD),
+    **dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)], 0xFFFD),  # these reorder text
+    ord("\t"): ord(" "),
+    ord("\n"): ord("⏎"),
+}
+
+
+def one_line(text: str) -> str:
+    """Untrusted text with its control characters made visible and harmless."""
+    return text.translate(_VISIBLE)
+
+
+def lines_of(text: str) -> list[str]:
+    return [one_line(line.expandtabs(4)) for line in text.split("\n")]
+
+
+def plain(text: str, style: str = "") -> Content:
+    """Untrusted text as one line that is neither markup nor escapes."""
+    return Content.styled(one_line(text), style) if style else Content(one_line(text))
+
+
+def wrapped(content: Content, width: int) -> list[Content]:
+    return [content] if content.cell_length <= width else content.wrap(max(width, 2))
+
+
+def paragraphs(text: str, width: int, style: str = "") -> list[Content]:
+    return [row for line in lines_of(text) for row in wrapped(plain(line, style), width)]
+
+
+def fit(content: Content, width: int) -> Content:
+    """Exactly `width` cells."""
+    return content.truncate(width, ellipsis=True, pad=True) if width > 0 else Content()
+
+
+def spread(left: Content, right: Content, width: int) -> Content:
+    """`right` at the right edge, and as much of `left` as fits."""
+    if not right:
+        return fit(left, width)
+    return Content.assemble(fit(left, width - right.cell_length - 1), " ", right)
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= size:
+            return f"{int(seconds // size)}{unit}"
+    return f"{max(0, int(seconds))}s"
+
+
+def time_of_day(moment: float, now: float) -> str:
+    """The date instead, for a moment long enough ago that its time would mislead."""
+    return time.strftime("%H:%M:%S" if now - moment < 20 * 3600 else "%b %d  ", time.localtime(moment))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def short_folder(folder: str, width: int) -> str:
+    """The end of a path says most, so its start gives way."""
+    path = Path(folder)
+    if path.is_relative_to(Path.home()):
+        folder = str("~" / path.relative_to(Path.home()))
+    parts = folder.split("/")
+    while len(folder) > width and len(parts) > 1:
+        parts.pop(0)
+        folder = "…/" + "/".join(parts)
+    return folder
