@@ -77,7 +77,7 @@ def test_a_set_too_large_to_compile_loses_no_hit(build, monkeypatch):
 
 @pytest.mark.parametrize(
     ("pattern", "line"),
-    [("(a+)+$", "a" * 1_000_000 + "!"), ("(?i).*error", "error" + "x y " * 250_000)],
+    [("(a+)+$", "a" * 1_000_000 + "!"), (".*: (.*) error", "a: b error" + "x y: " * 200_000)],
     ids=["nested", "leading"],
 )
 def test_a_catastrophic_pattern_is_flagged_and_the_others_carry_on(build, warnings, pattern, line):
