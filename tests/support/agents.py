@@ -65,7 +65,7 @@ class Agent:
         return wait_for(found, timeout, lambda: f"{self.log(kind)}\n{self.screen()}")[0]
 
     def _holds(self, tail):
-        """Whether the input box, which is whatever follows the last rule but the closing one, has the text."""
+        """Whether the input box has the text."""
         parts = re.split(r"(?m)^─+$", self.screen())
         box = parts[-1] if self.cli == "gemini" else parts[-2] if len(parts) > 2 else ""
         is_box = len(parts) > 1 and re.search(r"(?m)^(❯\xa0|› | > )", box)

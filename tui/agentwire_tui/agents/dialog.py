@@ -1,12 +1,18 @@
 """What an agent asks, as the user is shown it."""
 
 import hashlib
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from agentwire_tui.text.screen import squeeze
 
 Kind = Literal["question", "permission", "plan", "trust"]
+
+GAP = "…"  # where text is missing
+CUT_NOTE = re.compile(rf"\[{GAP} [^]]* not shown in the pane\]")
+CLASSIC_OPTION = re.compile(r"\s*(?P<cursor>❯)?\s*(?P<number>\d{1,2})\.\s+(?P<label>\S.*)")
+_FREE_TEXT = re.compile(r"Type something\.?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,34 @@ class Dialog:
     tabs: tuple[Tab, ...] = ()
 
 
-def fingerprint(*parts: str) -> str:
-    """The same for the same words, however they are wrapped."""
-    return hashlib.sha256("\0".join(map(squeeze, parts)).encode(errors="replace")).hexdigest()[:12]
+def identify(dialog: Dialog) -> Dialog:
+    """The dialog with its id, which covers what it asks and nothing that the user can change."""
+    labels = [option.label for option in dialog.options if not option.free_text]
+    words = map(squeeze, (dialog.kind, dialog.header or "", dialog.question, str(dialog.multi), *labels))
+    # A space changes what a command does.
+    asked = "\0".join((*words, one_line(dialog.detail)))
+    return replace(dialog, id=hashlib.sha256(asked.encode(errors="replace")).hexdigest()[:12])
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def cut_note(count: str = "") -> str:
+    """Stands in `detail` for the part that the pane does not show."""
+    lines = f"{count} line{'s' * (count != '1')}" if count else "more"
+    return f"[{GAP} {lines} not shown in the pane]"
+
+
+def dialog_from_groups(header: str | None, question: str, options_block: str) -> Dialog:
+    """A question in the classic shape: numbered options, each with indented lines that describe it."""
+    options: list[Option] = []
+    for line in options_block.splitlines():
+        match = CLASSIC_OPTION.match(line)
+        if match and (not options or int(match["number"]) == options[-1].number + 1):
+            label = match["label"].strip()
+            options.append(Option(int(match["number"]), label, free_text=bool(_FREE_TEXT.fullmatch(label))))
+        elif options and line.startswith("   "):
+            options[-1] = replace(options[-1], description=one_line(f"{options[-1].description} {line}"))
+    title = one_line(header or "") or None
+    return identify(Dialog("", "question", title, one_line(question), "", False, tuple(options)))

@@ -1,0 +1,80 @@
+"""From what the user asked for to the options it means. Anything doubtful is refused."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agentwire_tui.agents.dialog import Dialog, Option, one_line
+from agentwire_tui.agents.driver import AnswerError
+
+
+@dataclass(frozen=True)
+class Answer:
+    options: tuple[Option, ...]  # without the free-text one
+    free_text: Option | None = None
+    text: str = ""
+
+
+def is_certain(dialog: Dialog, choices: Sequence[str], text: str | None) -> bool:
+    """Whether options that are out of view could not change what the choices mean."""
+    if not dialog.more:
+        return True
+    if dialog.multi or text is not None:
+        return False
+    return all(len(_exactly(dialog.options, choice)) == 1 for choice in choices)
+
+
+def resolve(dialog: Dialog, choices: Sequence[str], text: str | None) -> Answer:
+    chosen = {option.number: option for option in (_find(dialog, choice) for choice in choices)}
+    options = tuple(option for option in chosen.values() if not option.free_text)
+    if text is None:
+        if not chosen:
+            raise _refusal(dialog, "no option was chosen")
+        if len(options) < len(chosen):
+            raise _refusal(dialog, "that option needs a text")
+        answer = Answer(options)
+    else:
+        free_text = next((option for option in dialog.options if option.free_text), None)
+        if free_text is None:
+            raise _refusal(dialog, "this prompt takes no text")
+        answer = Answer(options, free_text, _typable(text))
+        if not answer.text:
+            raise _refusal(dialog, "the text is empty")
+    if not dialog.multi and len(options) + (text is not None) > 1:
+        raise _refusal(dialog, "this prompt takes one answer")
+    return answer
+
+
+def _typable(text: str) -> str:
+    """Without control characters, which an agent would take for keys."""
+    lines = text.replace("\t", "    ").splitlines()
+    return "\n".join(
+        "".join(c for c in line if c >= " " and not "\x7f" <= c <= "\x9f") for line in lines
+    ).strip()
+
+
+def _find(dialog: Dialog, choice: str) -> Option:
+    wanted = _plain(choice)
+    found = _exactly(dialog.options, choice)
+    if not found and wanted and not wanted.isdecimal():
+        found = [option for option in dialog.options if _plain(option.label).startswith(wanted)]
+    if not found:
+        raise _refusal(dialog, f"{choice!r} is not an option")
+    if len(found) > 1:
+        raise _refusal(dialog, f"{choice!r} fits more than one option")
+    return found[0]
+
+
+def _exactly(options: Sequence[Option], choice: str) -> list[Option]:
+    """A number means the option with that number, even if another has it as its label."""
+    wanted = _plain(choice)
+    numbered = [option for option in options if str(option.number) == wanted]
+    return numbered or [option for option in options if _plain(option.label) == wanted]
+
+
+def _plain(text: str) -> str:
+    return one_line(text).casefold()
+
+
+def _refusal(dialog: Dialog, cause: str) -> AnswerError:
+    listed = "; ".join(f"{option.number}. {option.label}" for option in dialog.options)
+    return AnswerError(f"{cause}, so no answer was sent. The options are: {listed}")

@@ -1,0 +1,131 @@
+"""Following one dialog from screen to screen, while scrolling and resizing change how much of it shows."""
+
+from dataclasses import dataclass, replace
+
+from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Dialog, Option, one_line
+from agentwire_tui.agents.sighting import Sighting
+from agentwire_tui.text.screen import Screen, squeeze
+
+
+@dataclass(frozen=True)
+class Memory:
+    dialog: Dialog  # all that has been seen of it, under its first id
+    latest: Sighting
+    layout: tuple[int, int, bool] | None  # None once the room for the dialog has changed
+    total: int | None
+    above: tuple[str, ...]  # its rows in the history
+
+
+def remember(memory: Memory | None, sighting: Sighting, screen: Screen) -> Memory:
+    layout = (screen.width, screen.height, sighting.access == "held")
+    above = rows_in_history(sighting, screen) or (memory.above if memory else ())
+    if memory is not None:
+        reshaped = memory.layout != layout
+        if _is_same(memory, sighting, reshaped):
+            total = sighting.total or memory.total
+            dialog = merge(memory.dialog, sighting.dialog, total)
+            return Memory(dialog, sighting, None if reshaped else layout, total, above)
+    return Memory(sighting.dialog, sighting, layout, sighting.total, above)
+
+
+def rows_in_history(sighting: Sighting, screen: Screen) -> tuple[str, ...]:
+    return tuple(screen.rows[sighting.rows.start : screen.top]) if sighting.rows else ()
+
+
+def has_stale_top(memory: Memory | None, sighting: Sighting, screen: Screen) -> bool:
+    """An agent cannot repaint the history, so a tall dialog's top may be that of the dialog before."""
+    above = rows_in_history(sighting, screen)
+    if not above or memory is None or memory.above != above:
+        return False
+    return sighting.dialog.id != memory.latest.dialog.id
+
+
+def _is_same(memory: Memory, sighting: Sighting, reshaped: bool) -> bool:
+    if sighting.waiting and sighting.waiting < memory.latest.waiting:
+        return False
+    if memory.total and any(option.number > memory.total for option in sighting.dialog.options):
+        return False
+    return sighting.dialog.id == memory.latest.dialog.id or agrees(memory.dialog, sighting.dialog, reshaped)
+
+
+def agrees(known: Dialog, seen: Dialog, reshaped: bool = False) -> bool:
+    """Whether `seen` can be another view of `known`. A command must be identical unless `reshaped`."""
+    if known.kind != seen.kind or (known.options and seen.options and known.multi != seen.multi):
+        return False
+    if known.header and seen.header and not _overlaps(known.header, seen.header):
+        return False
+    if reshaped or known.kind == "question":
+        texts_agree = _overlaps(known.question, seen.question) and _overlaps(known.detail, seen.detail)
+    else:
+        texts_agree = one_line(f"{known.question} {known.detail}") == one_line(
+            f"{seen.question} {seen.detail}"
+        )
+    return texts_agree and _options_agree(known, seen)
+
+
+def merge(known: Dialog, seen: Dialog, total: int | None) -> Dialog:
+    options = {option.number: option for option in known.options}
+    for option in seen.options:
+        before = options.get(option.number)
+        options[option.number] = _merge_option(before, option) if before else option
+    return replace(
+        known,
+        header=known.header or seen.header,
+        question=_fuller(known.question, seen.question),
+        detail=_fuller(known.detail, seen.detail),
+        options=tuple(options[number] for number in sorted(options)),
+        more=len(options) != total and known.more and seen.more,
+        tabs=seen.tabs or known.tabs,
+    )
+
+
+def _merge_option(known: Option, seen: Option) -> Option:
+    if known.free_text:
+        return replace(known, checked=seen.checked)
+    label, description = _fuller(known.label, seen.label), _fuller(known.description, seen.description)
+    return replace(seen, label=label, description=description)
+
+
+def _options_agree(known: Dialog, seen: Dialog) -> bool:
+    before = {option.number: option for option in known.options}
+    if not known.more and not seen.more and len(before) != len(seen.options):
+        return False
+    for option in seen.options:
+        other = before.get(option.number)
+        if other is None and not known.more:
+            return False
+        if other is None or other.free_text:
+            continue
+        # The pane's edge may cut the last label in view.
+        is_cut = (seen.more and option is seen.options[-1]) or (known.more and other is known.options[-1])
+        first, second = squeeze(other.label), squeeze(option.label)
+        if first != second and not (is_cut and (first.startswith(second) or second.startswith(first))):
+            return False
+    return True
+
+
+def _fuller(known: str, seen: str) -> str:
+    return max(known, seen, key=lambda text: (len(_comparable(text).replace(GAP, "")), -text.count(GAP)))
+
+
+def _comparable(text: str) -> str:
+    return squeeze(CUT_NOTE.sub(GAP, text))
+
+
+def _overlaps(first: str, second: str) -> bool:
+    first, second = _comparable(first), _comparable(second)
+    return _fits(first, second) or _fits(second, first)
+
+
+def _fits(partial: str, whole: str) -> bool:
+    """Whether filling the gaps in `partial` can give `whole`."""
+    first, *pieces = partial.split(GAP)
+    if not pieces or not whole.startswith(first):
+        return partial == whole
+    position = len(first)
+    for piece in pieces[:-1]:
+        position = whole.find(piece, position)
+        if position < 0:
+            return False
+        position += len(piece)
+    return whole[position:].endswith(pieces[-1])

@@ -1,0 +1,97 @@
+"""The part of a dialog above its options: tabs, question, and the command, diff or plan."""
+
+import textwrap
+from collections.abc import Sequence
+
+from agentwire_tui.agents.dialog import GAP, Dialog, Tab, cut_note, one_line
+from agentwire_tui.agents.menu import Menu
+from agentwire_tui.agents.options import SLACK
+from agentwire_tui.agents.pattern import Match, group
+from agentwire_tui.agents.profile import Menus, Profile, Shape
+from agentwire_tui.agents.rows import Row, indent, is_border, looks, style_at
+from agentwire_tui.agents.wrapping import continues_line, join
+from agentwire_tui.text.screen import Screen, squeeze
+
+_TAB_BAR = "¶"  # stands for the tab bar in the text that a shape's `body` is matched against
+
+
+def read_body(
+    profile: Profile, shape: Shape, screen: Screen, rows: Sequence[Row], menu: Menu, is_cut: bool
+) -> Dialog | None:
+    """The dialog, as yet without options. `is_cut` says that its top row is out of view."""
+    rows, tabs = _split_tabs(profile.menus, rows, screen)
+    text = body_text(profile, rows, screen)
+    match = shape.body.search(text.lstrip())
+    # A question's header shows that only the rule above it is missing. A command could pose as one.
+    is_cut = is_cut and not tabs and not (shape.kind == "question" and match and group(match, "header"))
+    if is_cut or (tabs and not match):
+        match = shape.body.search(f"{GAP if is_cut else _TAB_BAR}{text}")
+    if match is None:
+        return None
+    question = one_line(group(match, "question").removeprefix(_TAB_BAR))
+    parts = _detail(match)
+    if is_cut:
+        cut = next(filter(None, map(profile.menus.cut.search, menu.marks)), None)
+        parts[:1] = ["\n".join((cut_note(group(cut, "count") if cut else ""), *parts[:1]))]
+    current = next((tab.label for tab in tabs[:-1] if tab.current), None)
+    header = one_line(group(match, "header")) or current
+    several = tuple(tabs) if len(tabs) > 2 else ()
+    return Dialog("", shape.kind, header, question, "\n\n".join(parts), False, (), tabs=several)
+
+
+def _detail(match: Match) -> list[str]:
+    captures = match.capturesdict().get("detail", [])
+    texts = (textwrap.dedent(text.removeprefix(GAP).removeprefix(_TAB_BAR)).strip("\n") for text in captures)
+    parts = [text.rstrip() for text in texts if text.strip()]
+    if parts:
+        # A title may repeat the start of the command under it.
+        title, _, rest = parts[0].partition("\n\n")
+        is_repeat = squeeze(rest) == squeeze(title) or (
+            title.endswith(GAP) and squeeze(rest).startswith(squeeze(title[:-1]))
+        )
+        if is_repeat and "\n" not in title:
+            parts[0] = textwrap.dedent(rest)
+    return parts
+
+
+def _split_tabs(form: Menus, rows: Sequence[Row], screen: Screen) -> tuple[list[Row], list[Tab]]:
+    """The rows after the tab bar, and its tabs, of which the last is the review."""
+    first = next((position for position, row in enumerate(rows[:4]) if form.tab_row.search(row.text)), None)
+    if first is None:
+        return list(rows), []
+    stop = next((position for position in range(first, len(rows)) if not rows[position].text), first + 1)
+    tabs = []
+    for row in rows[first:stop]:
+        for match in form.tab.find_all(row.text):
+            if label := group(match, "label"):
+                style = style_at(screen.spans[row.number], match.start("label"))
+                current = bool(style.background or style.flags & {"reverse", "underline"})
+                tabs.append(Tab(label, bool(group(match, "answered")), current))
+    return list(rows[stop:]), tabs
+
+
+def body_text(profile: Profile, rows: Sequence[Row], screen: Screen) -> str:
+    """The rows without their wrapping and rules, and with a note wherever the agent left lines out."""
+    form = profile.menus
+    lines: list[list[Row]] = []
+    is_open = False
+    for row in rows:
+        row = row._replace(text="" if is_border(row.text) else form.gutter.blank(row.text))
+        if cut := form.cut.search(row.text):
+            kept = row.text[: cut.start()].rstrip()
+            note = " " * indent(row.text) + cut_note(group(cut, "count"))
+            lines += [[row._replace(text=text)] for text in (kept, note) if text]
+        elif is_open and continues_line(lines[-1], row, SLACK) and _same_look(lines[-1][-1], row, screen):
+            lines[-1].append(row)
+        elif row.text or (lines and lines[-1][0].text):
+            lines.append([row])
+        is_open = bool(row.text) and not cut
+    breaks_after = profile.transcript.breaks_after
+    text = "\n".join(" " * indent(line[0].text) + join(line, breaks_after, SLACK) for line in lines)
+    return textwrap.dedent(text).strip("\n")
+
+
+def _same_look(above: Row, below: Row, screen: Screen) -> bool:
+    """A command and its description differ only in colour. Highlighted code has many in a row."""
+    first, second = looks(screen.spans[above.number]), looks(screen.spans[below.number])
+    return first == second or len(first) > 1 or len(second) > 1

@@ -1,0 +1,154 @@
+"""Recognising an agent's live dialog by the shapes in its profile."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agentwire_tui.agents.dialog import Dialog, Option, cut_note, identify
+from agentwire_tui.agents.dialog_body import body_text, read_body
+from agentwire_tui.agents.menu import Menu, parse_menu
+from agentwire_tui.agents.options import read_options
+from agentwire_tui.agents.profile import Menus, Profile, Shape
+from agentwire_tui.agents.rows import Row, indent, last_filled, unframe
+from agentwire_tui.agents.sighting import Sighting
+from agentwire_tui.text.screen import Screen
+
+_LAST_OPTION_WITHIN = 12
+_SPARE_ROWS = 4
+
+
+@dataclass(frozen=True)
+class _Frame:
+    """The parts of something that may be a dialog."""
+
+    above: Sequence[Row]
+    body: Sequence[Row]  # from its top row to its options
+    menu: Menu
+    top: int | None  # None if that row is out of view
+    is_held: bool
+
+
+def find_dialog(
+    profile: Profile, screen: Screen, held_at: int | None = None, floor: int = 0
+) -> Sighting | None:
+    """The dialog that ends the screen, or ends above the row `held_at`. Rows before `floor` are not read."""
+    stop = last_filled(screen.rows, held_at) + 1
+    tail = screen.rows[max(stop - _LAST_OPTION_WITHIN, 0) : stop]
+    if stop <= screen.top or not _may_end_dialog(profile, tail):
+        return None
+    frame = _frame(profile.menus, screen, _rows(profile.menus, screen, floor, stop), held_at is not None)
+    if frame is None:
+        return None
+    sighting = next(filter(None, (_fit(profile, shape, screen, frame) for shape in profile.dialogs)), None)
+    if sighting is None:
+        return None
+    # Tabs and ticks change, and the history is never repainted.
+    tabs_hidden = sighting.dialog.tabs and sighting.rows.start + 1 < screen.top
+    if tabs_hidden or any(entry.tick and entry.rows[0].number < screen.top for entry in frame.menu.entries):
+        return find_dialog(profile, screen, held_at, screen.top)
+    if held_at is not None:
+        return replace(sighting, rows=range(sighting.rows.start, held_at + 1), access="held")
+    return replace(sighting, rows=range(sighting.rows.start, stop))
+
+
+def _may_end_dialog(profile: Profile, tail: Sequence[str]) -> bool:
+    """A quick test that spares most screens the rest."""
+    form = profile.menus
+    if form.bottom:
+        return bool(form.bottom.search(tail[-1]))
+    return any(
+        form.footer.search(row) or form.scroll_mark.search(row) or ". " in row[:10] for row in reversed(tail)
+    )
+
+
+def _rows(form: Menus, screen: Screen, floor: int, stop: int) -> list[Row]:
+    start = floor
+    if form.bottom:  # only what is inside the box
+        start = stop = stop - 1
+        while start > floor and screen.rows[start - 1].lstrip(" ").startswith("│"):
+            start -= 1
+        start -= start > floor and bool(form.top.search(screen.rows[start - 1]))
+    rows = [unframe(index, screen.rows[index], screen.width) for index in range(start, stop)]
+    while rows and not rows[-1].text:
+        rows.pop()
+    return rows
+
+
+def _frame(form: Menus, screen: Screen, rows: Sequence[Row], is_held: bool) -> _Frame | None:
+    menu = parse_menu(form, rows)
+    if menu is None or not rows:
+        return None
+    for entry in menu.entries:
+        entry.focused &= entry.rows[0].number >= screen.top
+    cursors = sum(entry.focused for entry in (*menu.entries, menu.submit) if entry)
+    first = next((at for at in range(menu.start - 1, -1, -1) if form.top.search(rows[at].text)), None)
+    starts_hidden = first is None or rows[first].number < screen.top
+    # A live list has one cursor, unless that is out of view or a draft has the keys.
+    if menu.entries and cursors != 1 and (cursors or not (is_held or (starts_hidden and menu.footer))):
+        return None
+    if first is None:
+        return _Frame([], rows[: menu.start], menu, None, is_held)
+    return _Frame(rows[: first + 1], rows[first + 1 : menu.start], menu, rows[first].number, is_held)
+
+
+def _fills_screen(screen: Screen) -> bool:
+    return last_filled(screen.rows) >= len(screen.rows) - _SPARE_ROWS
+
+
+def _has_form(shape: Shape, frame: _Frame) -> bool:
+    menu = frame.menu
+    if bool(shape.button) == bool(menu.entries):
+        return False
+    labels = "\n".join(entry.rows[0].text.strip() for entry in menu.entries)
+    if shape.options and not shape.options.search(labels):
+        return False
+    if frame.is_held:  # it has a notice in place of its footer
+        return not shape.footer or bool(shape.free_text)
+    return not shape.footer or bool(shape.footer.search(menu.footer))
+
+
+def _fit(profile: Profile, shape: Shape, screen: Screen, frame: _Frame) -> Sighting | None:
+    if not _has_form(shape, frame):
+        return None
+    menu = frame.menu
+    skipped = next((at for at, row in enumerate(frame.body) if shape.start.search(row.text)), None)
+    body = frame.body[skipped:]
+    start = frame.top if skipped is None else body[0].number
+    if start is None and not _fills_screen(screen):
+        return None
+    if any(not indent(row.text) and profile.transcript.bullet.search(row.text) for row in body):
+        return None
+    first = body[0].number if body else screen.top
+    if start is None and menu.entries and menu.entries[0].number > 1 and not menu.has_top_mark:
+        body = []  # the rest of an option whose first row is out of view
+    dialog = read_body(profile, shape, screen, body, menu, is_cut=start is None)
+    if dialog is None:
+        return None
+    if shape.context:
+        context = _context(profile, shape, screen, [*frame.above, *frame.body[: skipped or 0]])
+        dialog = replace(dialog, detail=f"{dialog.detail}\n\n{context}")
+    return _with_options(profile, shape, screen, menu, dialog, first if start is None else start)
+
+
+def _context(profile: Profile, shape: Shape, screen: Screen, above: Sequence[Row]) -> str:
+    """The transcript's last block, for an agent that shows its diff there and not in the dialog."""
+    for position, row in reversed(list(enumerate(above))):
+        if shape.context.search(row.text):
+            return body_text(profile, above[position:], screen)
+        if row.text and not indent(row.text):
+            break
+    return cut_note()
+
+
+def _with_options(
+    profile: Profile, shape: Shape, screen: Screen, menu: Menu, dialog: Dialog, start: int
+) -> Sighting:
+    rows = range(start, start)
+    if shape.button:
+        dialog = replace(dialog, options=(Option(1, shape.button),))
+        return Sighting(identify(dialog), rows, shape, cursor=1, unnumbered=frozenset({1}), total=1)
+    options, typed, total = read_options(profile, shape, menu, screen)
+    multi = any(entry.tick for entry in menu.entries)
+    dialog = replace(dialog, multi=multi, options=options, more=len(options) != total)
+    cursor = next((entry.number for entry in (*menu.entries, menu.submit) if entry and entry.focused), None)
+    unnumbered = frozenset(entry.number for entry in menu.entries if not entry.numbered)
+    return Sighting(identify(dialog), rows, shape, "open", cursor, typed, unnumbered, total)

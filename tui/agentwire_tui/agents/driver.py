@@ -1,0 +1,126 @@
+"""Operating one dialog in a closed loop: look, send one key, see its effect."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Protocol
+
+from agentwire_tui.agents.continuity import agrees, merge
+from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.sighting import Sighting
+from agentwire_tui.text.screen import Screen
+
+EFFECT_SECONDS = 5.0
+POLL_SECONDS = 0.03
+# An agent draws a dialog, or the effect of a key, a moment before it is ready for the next key.
+SETTLE_SECONDS = 0.12
+_REDRAW_SECONDS = 1.0
+
+Read = Callable[[Screen], Reading]
+
+
+class Terminal(Protocol):
+    async def look(self) -> Screen: ...
+    async def press(self, key: str) -> None: ...
+    async def paste(self, text: str) -> None: ...
+
+
+class AnswerError(Exception):
+    """The message is for the user, and says whether anything was sent."""
+
+
+class Driver:
+    """`screen` and `reading` are from the last look; `dialog` and `sighting` from the last that showed it."""
+
+    screen: Screen
+    reading: Reading
+    sighting: Sighting
+
+    def __init__(self, terminal: Terminal, read: Read, dialog: Dialog) -> None:
+        self._terminal, self._read = terminal, read
+        self.dialog = dialog
+        self.progress = "nothing was sent"
+        self.is_showing = False
+        self._has_typed = False
+        self._total: int | None = None
+
+    def failure(self, cause: str) -> AnswerError:
+        return AnswerError(f"{cause}; {self.progress}")
+
+    async def look(self) -> None:
+        self.screen = await self._terminal.look()
+        self.reading = self._read(self.screen)
+        seen = self.reading.dialog
+        self.is_showing = seen is not None and self._is_ours(seen)
+        if seen and self.is_showing:
+            self.sighting = self.reading.sighting or Sighting(seen, total=len(seen.options))
+            self._total = self.sighting.total or self._total
+            # The reading may remember ticks that are out of view; those in view come last.
+            self.dialog = merge(merge(self.dialog, seen, self._total), self.sighting.dialog, self._total)
+
+    def _is_ours(self, seen: Dialog) -> bool:
+        if seen.id == self.dialog.id:
+            return True
+        # Scrolling gives another id to a reader that has not followed the dialog.
+        # Once we are at work in it, typed text can also push a part of it out of view.
+        return (seen.more or self._has_typed) and agrees(self.dialog, seen, self._has_typed)
+
+    async def wait(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
+        deadline = time.monotonic() + (seconds or EFFECT_SECONDS)
+        while True:
+            await self.look()
+            if condition():
+                return True
+            if time.monotonic() > deadline:
+                return False
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def check(self) -> None:
+        """Raises unless the dialog is on the screen now. A frame may be half drawn, so it gets a moment."""
+        if not await self.wait(lambda: self.is_showing, _REDRAW_SECONDS):
+            raise self._mismatch()
+        if self.screen.in_mode:
+            raise self.failure("the pane is in copy mode")
+
+    async def press(self, key: str, allowed: Callable[[], object] = lambda: True) -> None:
+        """`allowed` is what the key's meaning depends on, such as the place of the cursor."""
+        await self.check()
+        if not allowed():
+            raise self.failure("the prompt was changed in the pane meanwhile")
+        await self.press_unchecked(key)
+
+    async def press_unchecked(self, key: str) -> None:
+        await self._terminal.press(key)
+        self._note_keys()
+
+    async def paste(self, text: str, allowed: Callable[[], object]) -> None:
+        await self.check()
+        if not allowed():
+            raise self.failure("the prompt was changed in the pane meanwhile")
+        await self._terminal.paste(text)
+        self._has_typed = True
+        self._note_keys()
+
+    async def expect(self, effect: Callable[[], object], missing: str) -> None:
+        """Wait for an effect within the dialog."""
+        if not await self.wait(lambda: self.is_showing and effect()):
+            raise self.failure(missing) if self.is_showing else self._mismatch()
+        await asyncio.sleep(SETTLE_SECONDS)
+
+    def follow(self, dialog: Dialog) -> None:
+        """Go on with the dialog that has taken this one's place."""
+        self.dialog, self._total, self._has_typed = dialog, None, False
+
+    def whole_dialog(self) -> Dialog:
+        return replace(self.dialog, more=False)
+
+    def _note_keys(self) -> None:
+        if self.progress == "nothing was sent":
+            self.progress = "keys were sent, but no answer was submitted"
+
+    def _mismatch(self) -> AnswerError:
+        return self.failure(
+            "the pane shows another prompt now" if self.reading.dialog else "the prompt has gone"
+        )

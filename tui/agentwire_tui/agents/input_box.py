@@ -1,0 +1,58 @@
+"""Finding the box in which the user types, and what they have typed."""
+
+from dataclasses import dataclass
+
+from agentwire_tui.agents.profile import InputBox
+from agentwire_tui.agents.rows import indent, last_filled
+from agentwire_tui.text.screen import Screen
+from agentwire_tui.text.styles import split_spans
+
+
+@dataclass(frozen=True)
+class Box:
+    top: int  # the index of its opening row
+    draft: str
+    footer: str
+
+
+def find_box(form: InputBox, screen: Screen) -> Box | None:
+    """The box is the lowest thing on a live screen but for its footer."""
+    rows = screen.rows
+    last = last_filled(rows)
+    strangers = 0
+    for index in range(last, screen.top - 1, -1):
+        if prompt := form.prompt.search(rows[index]):
+            if box := _box_at(form, screen, index, prompt.end(), last):
+                return box
+        elif rows[index][:1].strip() and not form.footer.search(rows[index]):
+            strangers += 1
+            if strangers > 1:  # the closing row is the only one allowed
+                break
+    return None
+
+
+def _box_at(form: InputBox, screen: Screen, first: int, column: int, last: int) -> Box | None:
+    rows = screen.rows
+    above = range(first - 1, max(first - 2 - form.gap, -1), -1)
+    top = next((index for index in above if form.opening.search(rows[index])), None)
+    if top is None:
+        return None
+    stop = first + 1
+    while stop <= last and (not rows[stop] or indent(rows[stop]) >= max(column, 1)):
+        stop += 1
+    if not form.closing.search(rows[stop] if stop <= last else ""):
+        return None
+    if not all(form.footer.search(row) for row in rows[stop + 1 : last + 1]):
+        return None
+    text = "\n".join(row[column:] for row in rows[first:stop]).rstrip()
+    if text and (form.placeholder.search(text) or _is_dim(screen.styled_rows[first], column)):
+        text = ""
+    return Box(top, text, "\n".join(rows[stop : last + 1]))
+
+
+def _is_dim(styled_row: str, column: int) -> bool:
+    """A suggestion is dim, but for the letter under a cursor that the agent draws itself."""
+    flags = [style.flags for text, style in split_spans([styled_row])[0] for _ in text][column:]
+    if flags and "reverse" in flags[0]:
+        del flags[0]
+    return bool(flags) and "dim" in flags[0]

@@ -1,0 +1,125 @@
+"""The list of choices at the bottom of a dialog, taken apart by place and form."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from agentwire_tui.agents.pattern import group
+from agentwire_tui.agents.profile import Menus
+from agentwire_tui.agents.rows import Row, indent, is_border
+
+SUBMIT = 1000  # stands for the Submit row's number, which sorts after every option
+_NUMBERED = re.compile(r" *(?:[^\w\s] *)?(?P<number>\d\d?)\.(?: ?\[(?P<tick>.)\])? *")
+_FOOTER_ROWS = 4
+
+
+@dataclass
+class Entry:
+    """One choice, as drawn. Its first row has spaces in place of the cursor, number and tick."""
+
+    number: int
+    rows: list[Row]
+    focused: bool
+    numbered: bool = True
+    tick: str | None = None
+
+
+@dataclass
+class Menu:
+    entries: list[Entry] = field(default_factory=list)
+    submit: Entry | None = None
+    start: int = 0  # where the list starts among the rows
+    footer: str = ""
+    marks: list[str] = field(default_factory=list)  # rows which say that something is out of view
+    has_top_mark: bool = False
+    more_below: bool = False
+
+
+def parse_menu(form: Menus, rows: Sequence[Row]) -> Menu | None:
+    """`rows` end where the dialog ends. None if something foreign is among its choices."""
+    stop = _footer_start(form, rows)
+    menu = Menu(start=stop, footer=" ".join(row.text.strip() for row in rows[stop:]))
+    heads = _find_heads(form, rows[:stop])
+    if not heads:
+        return menu
+    menu.start = min(heads)
+    if menu.start and form.scroll_mark.search(rows[menu.start - 1].text):
+        menu.start -= 1
+        menu.has_top_mark = True
+    multi = any(head.tick for head in heads.values())
+    current: Entry | None = None
+    for position in range(menu.start, stop):
+        row = rows[position]
+        menu.more_below |= bool(form.more_below.search(row.text))
+        if position in heads:
+            current = heads[position]
+            current.number = current.number or (menu.entries[-1].number + 1 if menu.entries else 1)
+            menu.entries.append(current)
+        elif form.scroll_mark.search(row.text):
+            menu.marks.append(row.text)
+        elif multi and form.submit.search(row.text):
+            current = menu.submit = Entry(SUBMIT, [row], _has_cursor(form, row), numbered=False)
+        elif row.text and not is_border(row.text):
+            if current is None or not indent(row.text):
+                return None
+            if text := form.aside.blank(row.text):
+                current.rows.append(row._replace(text=text))
+    menu.more_below |= menu.entries[0].number == 1 and any(map(form.hidden_options.search, menu.marks))
+    return menu
+
+
+def _footer_start(form: Menus, rows: Sequence[Row]) -> int:
+    start = len(rows)
+    for position in range(len(rows) - 1, max(len(rows) - 1 - _FOOTER_ROWS, -1), -1):
+        text = rows[position].text
+        if not text or _NUMBERED.match(text) or form.scroll_mark.search(text):
+            break
+        if form.footer.search(text):
+            start = position
+    return start
+
+
+def _find_heads(form: Menus, rows: Sequence[Row]) -> dict[int, Entry]:
+    """The first row of each choice: numbers in one column that count down, going up."""
+    column = _number_column(form, rows)
+    heads: dict[int, Entry] = {}
+    below: Entry | None = None
+    for position in range(len(rows) - 1, -1, -1):
+        row = rows[position]
+        match = _NUMBERED.match(row.text)
+        if match and abs(match.end("number") - column) <= 1 and _precedes(match, below):
+            text = " " * match.end() + form.aside.blank(row.text)[match.end() :]
+            below = Entry(int(match["number"]), [row._replace(text=text)], _has_cursor(form, row))
+            below.tick = match["tick"]
+            heads[position] = below
+            if below.number <= 1:
+                break
+        elif below is None and (plain := form.plain_option.search(row.text)):
+            label = group(plain, "label").rjust(len(row.text))
+            heads[position] = Entry(0, [row._replace(text=label)], _has_cursor(form, row), numbered=False)
+        elif form.top.search(row.text) and position + 1 not in heads:
+            break
+    return heads
+
+
+def _precedes(match: re.Match[str], below: Entry | None) -> bool:
+    if below is None:
+        return True
+    return int(match["number"]) == below.number - 1 and bool(match["tick"] or not below.tick)
+
+
+def _number_column(form: Menus, rows: Sequence[Row]) -> int:
+    """Descriptions may hold numbered lists too, but further right."""
+    columns: list[int] = []
+    for row in reversed(rows):
+        if match := _NUMBERED.match(row.text):
+            if _has_cursor(form, row):
+                return match.end("number")
+            columns.append(match.end("number"))
+        elif columns and (not row.text or is_border(row.text)):
+            break
+    return min(columns, default=0)
+
+
+def _has_cursor(form: Menus, row: Row) -> bool:
+    return row.text.lstrip(" ").startswith(form.cursor)

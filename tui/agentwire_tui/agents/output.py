@@ -1,0 +1,143 @@
+"""An agent's transcript as lines: without its chrome and its wrapping, and with who said what."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from agentwire_tui.agents.profile import Transcript
+from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.rows import Row, indent, is_border, last_filled, style_at, unframe
+from agentwire_tui.agents.wrapping import continues_line, join
+from agentwire_tui.text.screen import Screen
+
+Role = Literal["output", "echo", "dialog"]
+
+_DIFF_ROW = re.compile(r" *\d+ [-+]| {4,}")
+_GUTTER = re.compile(r"^ *│(?: +│)*")
+_CURSOR = re.compile(r"^ *[❯›●↑↓] ?")
+
+
+@dataclass(frozen=True)
+class OutputLine:
+    text: str
+    role: Role
+    row: int  # the index of its first row in `screen.rows`
+
+
+def output_lines(screen: Screen, reading: Reading) -> list[OutputLine] | None:
+    """None unless the screen is an agent's and fits its profile."""
+    if reading.profile is None or reading.state == "unknown":
+        return None
+    form = reading.profile.transcript
+    dialog = reading.sighting.rows if reading.sighting else range(0)
+    speakers = _Speakers(form, screen)
+    lines: list[tuple[Role, list[Row]]] = []
+    is_open = False
+    for row in _transcript_rows(screen, reading, dialog):
+        role = "dialog" if row.number in dialog else speakers.role(row)
+        if role is None or not row.text or is_border(row.text):
+            is_open = False
+            continue
+        text = _without_marker(form, row.text, role)
+        slack = form.margin + (role != "output")
+        if is_open and text == row.text and role == lines[-1][0] and continues_line(lines[-1][1], row, slack):
+            lines[-1][1].append(row)
+        elif text:
+            lines.append((role, [row._replace(text=text)]))
+        is_open = bool(text)
+    return [
+        OutputLine(join(rows, form.breaks_after, form.margin), role, rows[0].number) for role, rows in lines
+    ]
+
+
+def _transcript_rows(screen: Screen, reading: Reading, dialog: range) -> list[Row]:
+    stop = dialog.stop if dialog else _transcript_end(screen, reading)
+    # On the alternate screen tmux wraps nothing, though a row may keep the mark of an earlier wrap.
+    lines = enumerate(screen.rows[:stop]) if screen.alternate else screen.lines(0, stop)
+    return [unframe(index, text, _edge(screen, index, text)) for index, text in lines]
+
+
+def _edge(screen: Screen, index: int, text: str) -> int:
+    """A row that tmux wrapped was drawn for a wider pane, whose width is lost."""
+    return 2 * len(text) if index in screen.wrapped and not screen.alternate else screen.width
+
+
+def _transcript_end(screen: Screen, reading: Reading) -> int:
+    """The row over the input box is kept for hints, and a list of completions grows upwards from there."""
+    if reading.box is None or reading.profile is None:
+        return last_filled(screen.rows) + 1
+    stop = max(reading.box.top - 1, 0)
+    if screen.alternate and reading.profile.input_box.completing.search(reading.draft):
+        while stop and screen.rows[stop] and screen.rows[stop - 1]:
+            stop -= 1
+    is_queued = not screen.alternate and style_at(screen.spans[stop], indent(screen.rows[stop])).background
+    return stop + 1 if is_queued else stop
+
+
+def _without_marker(form: Transcript, text: str, role: Role) -> str:
+    text = _GUTTER.sub(lambda gutter: " " * len(gutter[0]), text).rstrip(" ")
+    if role == "dialog":
+        return _CURSOR.sub(lambda cursor: " " * len(cursor[0]), text).rstrip(" ")
+    if role == "echo":
+        text = form.shaded_echo.blank(form.echo.blank(text))
+    return form.bullet.blank(text)
+
+
+class _Speakers:
+    """Says whose each row is, given the rows in order. None is chrome."""
+
+    def __init__(self, form: Transcript, screen: Screen) -> None:
+        self._form, self._screen = form, screen
+        self._within: Literal["start", "message", "block", "section", "chrome", "output"] = "start"
+        self._shade = ""
+        self._depth = 0
+
+    def role(self, row: Row) -> Role | None:
+        form = self._form
+        if self._screen.alternate and form.scrolled.search(row.text):
+            return None
+        if form.echo.search(row.text) or (form.shaded_echo.search(row.text) and self._background(row)):
+            if form.pins_prompt and self._screen.alternate and row.number == self._screen.top:
+                return None
+            self._within, self._shade, self._depth = "message", self._background(row), indent(row.text)
+        elif not self._goes_on(row):
+            self._begin(row)
+        if self._within == "chrome" or (row.text and form.chrome.search(row.text)):
+            return None
+        return "output" if self._within in ("start", "output") else "echo"
+
+    def _goes_on(self, row: Row) -> bool:
+        deeper = indent(row.text) > self._depth
+        match self._within:
+            case "start" if row.text:
+                # The end of a message whose start has scrolled away.
+                self._shade = style_at(self._screen.spans[row.number], 0).background
+                if self._shade and not _DIFF_ROW.match(row.text):
+                    self._within = "message"
+                return self._within == "message"
+            case "start":
+                return True
+            case "message" if self._shade:
+                return not row.text or self._background(row) == self._shade
+            case "message" | "block":
+                return deeper
+            case "section":
+                return not row.text or (deeper and not self._form.bullet.search(row.text))
+            case "chrome":
+                return bool(row.text) and (deeper or not self._form.bullet.search(row.text))
+        return False
+
+    def _begin(self, row: Row) -> None:
+        form = self._form
+        self._within, self._depth = "output", indent(row.text)
+        if not row.text:
+            return
+        if form.chrome_block.search(row.text):
+            self._within = "chrome"
+        elif form.echo_block.search(row.text):
+            self._within = "block"
+        elif form.echo_section.search(row.text):
+            self._within = "section"
+
+    def _background(self, row: Row) -> str:
+        return style_at(self._screen.spans[row.number], indent(row.text)).background

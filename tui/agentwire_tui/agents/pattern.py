@@ -1,0 +1,59 @@
+"""A profile's regex, which cannot hang the engine."""
+
+import math
+
+import regex
+
+TIMEOUT_SECONDS = 0.1
+# The `regex` module unrolls counted repeats while it compiles, where no timeout applies.
+_MOST_REPEATS = 100_000
+
+Match = regex.Match[str]
+
+
+class Pattern:
+    """An empty pattern matches nothing, and so does one that has timed out."""
+
+    def __init__(self, source: str = "", origin: str = "", trusted: bool = True) -> None:
+        counts = regex.findall(r"\{(\d+)", source)
+        if math.prod(int(count) or 1 for count in counts) > _MOST_REPEATS:
+            raise regex.error("its repeat counts are too large")
+        self.origin = origin
+        self.timed_out = False
+        self._compiled = regex.compile(source) if source else None
+        self._timeout = None if trusted else TIMEOUT_SECONDS
+
+    def __bool__(self) -> bool:
+        return self._compiled is not None
+
+    def search(self, text: str, start: int | None = None) -> Match | None:
+        if self._compiled is None:
+            return None
+        try:
+            return self._compiled.search(text, start, timeout=self._timeout)
+        except TimeoutError:
+            self._compiled, self.timed_out = None, True
+            return None
+
+    def find_all(self, text: str) -> list[Match]:
+        found: list[Match] = []
+        start = 0
+        while start <= len(text) and (match := self.search(text, start)):
+            found.append(match)
+            start = max(match.end(), match.start() + 1)
+        return found
+
+    def blank(self, text: str) -> str:
+        """Overwrite the first match with spaces, so that the rest keeps its columns."""
+        match = self.search(text)
+        if not match:
+            return text
+        return (text[: match.start()] + " " * len(match[0]) + text[match.end() :]).rstrip(" ")
+
+
+NOTHING = Pattern()
+
+
+def group(match: Match, name: str) -> str:
+    """Empty if the group did not take part, or if the pattern has no such group."""
+    return match.groupdict().get(name) or ""

@@ -1,0 +1,105 @@
+# Claude Code. 2.1.358 owns the alternate screen; 2.1.112 ("older" below) prints into the history.
+agent: claude
+interrupt_key: Escape
+
+hints:
+  command: '^claude$'
+  title: '^✳ '
+  banner: 'Claude Code v\d'
+  menu: '(?i)\besc to (cancel|exit|close|go back)|\benter to (confirm|select|continue)'
+  farewell: '^Resume this session with'
+
+input_box:
+  opening: '^─{3}.*─$'
+  prompt: '^[❯!]\xa0'
+  closing: '^─{3}.*─$'
+  footer: '^( |/\w|\+ |$)'
+  placeholder: '^Press up to edit queued messages$'
+  completing: '^/\S*$|(^|\s)@\S*$'
+
+working:
+  line: '^[·✢✳✶✻✽*] \S[^(]*…'
+  footer: 'esc to( int|…| i…| in…)'
+  title: '^[⠀-⣿] '
+  unfinished: '(?s)\A● (?!Declined|.*Interrupted ·)'
+
+transcript:
+  bullet: '^ *(?:[●⏺⎿∷] +)+'
+  chrome: '^  ⎿  (Queued( ·.*)?|Running…( \(.*)?|Waiting…)$|^ {5}\(ctrl\+b.* to run in background\)$'
+  chrome_block: '^[·✢✳✶✻✽*] '
+  echo: '^[❯!] '
+  shaded_echo: '^  ❯ '
+  echo_block: "^[●⏺] (User answered|Answered) Claude's questions"
+  scrolled: '(Jump to bottom|\d+ new messages?)( \(\S+\))? ↓'
+  pins_prompt: true
+
+menus:
+  top: '^[─▔]{8}'
+  cursor: '❯'
+  footer: '(?i)^ *(↑/↓|←/→|enter|space|tab|esc|ctrl.[a-z]) to\b'
+  plain_option: '^ ?[❯ ] (?P<label>Chat about this|No, exit|Yes, I trust this folder)$'
+  submit: '^(  )?[❯ ] {4}(Submit|Next)'
+  no_digit: '^Chat about this$'
+  chosen: ' ✔$'
+  aside: '(?<=.{20}) [┌│└].*[┐│┘]$|(?<=^ {20}).*'
+  gutter: '(?<=^ {1,2})│(?= |$)'
+  scroll_mark: '^ *([↑↓] \d+ more lines?|\+\d+ more options?)'
+  more_below: '^ *↓ \d+\. '
+  hidden_options: '\+\d+ more options?'
+  cut: '^ *[↑↓] (?P<count>\d+) more lines?|(?<= )↓$'
+  tab_row: '^  Ask  |^← +[☐☒]'
+  tab: '(?:(?P<answered>☒)|[☐✔]) (?P<label>[^\s☐☒✔→]+(?: [^\s☐☒✔→]+)*)|(?<=  )(?!Ask  )(?P<label>[^\s☐☒✔→]+(?: [^\s☐☒✔→]+)*)(?P<answered> ✔)?'
+
+held:
+  notice: '^  (Send or clear your message to answer|You can answer in a moment)'
+  stash_key: C-s
+  stash_taken: '(?m)draft stashed$|message to answer$'
+
+dialogs:
+  - kind: trust
+    body: '(?s)\A(?P<question>Trust this folder\?)(?P<detail>.*)'
+    options: 'I trust this folder'
+    pick: arrows
+  - kind: trust  # older
+    body: '(?s)\A(?P<header>Accessing workspace:)?(?P<detail>.*?)(?P<question>Quick safety check:[^?]*\?)(?P<detail>.*)'
+    options: 'I trust this folder'
+  - kind: trust  # the question is out of view
+    body: '(?s)(?P<detail>.*)'
+    options: '(?m)^Yes, I trust this folder$'
+    footer: '(?i)^enter to confirm'
+    pick: arrows
+
+  - kind: question
+    review: true
+    body: '(?s)\A(Review your answers)?(?P<detail>.*?)(?P<question>Ready to submit your answers\?)?\Z'
+    options: '\ASubmit answers\nCancel\Z'
+  - kind: question  # older, with previews beside the options
+    body: '(?s)\A(☐ (?P<header>[^\n]*)\n)?(?P<question>.*)'
+    footer: 'n to add notes'
+    pick: arrows
+  - kind: question  # older
+    body: '(?s)\A(☐ (?P<header>[^\n]*)\n)?(?P<question>.*)'
+    options: '(?m)^Chat about this\Z'
+    footer: '^Enter to select'
+    descriptions: true
+    free_text: '^Type something\.?$'
+    free_text_label: Type something.
+    free_text_last: true
+  - kind: question
+    body: '(?s)\A(Ask · (?P<header>[^\n]*)\n|(?=¶|…))(?P<question>.*)'
+    footer: '(enter to (select|submit|confirm)|space to toggle) ·'
+    descriptions: true
+    free_text: '^Type something else$'
+    free_text_label: Type something else
+    free_text_last: true
+
+  - kind: plan
+    body: "(?s)\\A(?P<header>Ready to code\\?)?\\s*(Here is Claude's plan:)?(?P<detail>.*?)(?P<question>(Claude has written up[^?]*)?Would\\syou\\slike\\sto\\sproceed\\?)\\Z"
+    descriptions: true
+    free_text: '^Tell Claude what to change$'
+    free_text_label: Tell Claude what to change
+    free_text_last: true
+
+  - kind: permission
+    body: '(?s)\A(?P<header>Bash command|(Edit|Create|Overwrite|Read) file|(?!…)[^\n]{1,40}(?=\n))?(?P<detail>.*)(?P<question>Do you want\sto\s[^?]*\?)\Z'
+    options: '(?m)^(Yes|No)\b'

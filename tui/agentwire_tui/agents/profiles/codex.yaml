@@ -1,0 +1,73 @@
+# Codex 0.177.3.
+agent: codex
+interrupt_key: Escape
+
+hints:
+  command: '^codex$'
+  title: 'Action Required \|'
+  banner: '>_ OpenAI Codex'
+  menu: '\besc (back|to cancel|to go back)'
+  farewell: '\bcodex resume \S'
+
+input_box:
+  opening: '^─{3}.*─$'
+  prompt: '^[›!]( |$)'
+  closing: '^─{3}.*─$'
+  footer: '^( |$)'
+  placeholder: '^Ask Codex to do anything$'
+  completing: '^/\S*$|(^|\s)[@$]\S*$'
+
+working:
+  line: '^[•◦] .*\(\d[\dhms ]* • esc to'
+  footer: 'esc to interrupt'
+  title: '^[⠀-⣿] '
+
+transcript:
+  bullet: '^ *(?:[•◦▸▾└■✗✔↳↪] +)+'
+  chrome: '^[▸▾ ] Worked for \S|^ +\+ Show details$|^ +shift\+← (to answer|edit last)|^  \? \d+ questions?$|^• Queued follow-up inputs$|^[ ⠀-⣿]+$'
+  chrome_block: '^[•◦] .*\(\d[\dhms ]* • esc to|^  └ Tip: '
+  echo: '^› '
+  echo_block: '^  ↳ '
+  echo_section: '^↪ Re: '
+  scrolled: '↓ Back to bottom'
+  breaks_after: '(\S-|/)$'
+  pins_prompt: true
+
+menus:
+  top: '^[^\s›]|^› (?!\d+\. )'
+  cursor: '›'
+  footer: '^  (Press enter to|enter (submit|continue))'
+  cut: '^ *\[… \d+ lines\]|^ +\+ Show details$'
+
+unopened:
+  notice: '^  \? (?P<count>\d+) questions?\b'
+  question: '^\? '
+  option: '^  • '
+  answered: '^↪ Re: '
+  free_text_label: Other
+  open_key: S-Left
+  close_key: S-Right
+
+dialogs:
+  - kind: question
+    body: '(?s)\A(.*↳[^\n]*\n.*?\n\n)?(\d+ of \d+\s)?(?P<question>.*)'
+    footer: '^enter submit'
+    free_text: '^Other$'
+    free_text_label: Other
+    free_text_last: true
+  - kind: trust
+    start: '^  Folder access$'
+    body: '(?s)\A(?P<header>Folder access)?(?P<detail>.*?)(?P<question>Trust this folder\?)(?P<detail>.*)'
+    footer: '^enter continue'
+    pick: arrows
+  - kind: permission
+    start: '^  Would you like to make the'
+    body: '(?s)\A(?P<question>Would you like to make the\sfollowing\sedits\?)(?P<detail>.*)'
+    context: '^• (Edited|Added|Deleted) '
+    footer: '^Press enter to confirm'
+    last_option: '\(esc\)$'
+  - kind: permission
+    start: '^  (Would you like|Do you want) to '
+    body: '(?s)\A(?P<question>(Would you like|Do you want) to [^?]*\?)(?P<detail>.*)'
+    footer: '^Press enter to confirm'
+    last_option: '\(esc\)$'

@@ -1,0 +1,65 @@
+# Gemini CLI 0.72.0.
+agent: gemini
+interrupt_key: Escape
+
+hints:
+  command: '^gemini$'
+  title: '^(◇  Ready|✦  Working…|✋  Action Required)'
+  banner: 'Gemini CLI v\d'
+  menu: '╰─+╯$'
+  farewell: 'To resume this session'
+
+input_box:
+  opening: '^─{8,}$'
+  gap: 5
+  prompt: '^ [>!*]( |$)'
+  closing: '^( {1,2}\S|▀+$|─+$|$)'
+  footer: '^( |$)'
+  placeholder: '^  Type your (message|shell command)'
+
+working:
+  line: '^ [⠀-⣿] |^ \S.*\(esc to cancel, \d'
+  title: '^✦ '
+
+transcript:
+  bullet: '^ *(?:[✦ℹ⚠✕] +|[✓⊷⊶?xo⠀-⣿-]  +)'
+  chrome: '^ +\? for shortcuts$|^  Queued \(press ↑ to edit\):$'
+  chrome_block: '^ [⠀-⣿] |^ \S.*\(esc to cancel, \d|^ ?Press Ctrl\+O to |^Tips for getting started:$'
+  echo: '^ > '
+  echo_block: '^  (Queued \(press ↑ to edit\)|User answered):$'
+
+menus:
+  top: '^ ?╭─'
+  bottom: '^ ?╰─+╯$'
+  cursor: '●'
+  footer: '^ +Enter to (select|submit)'
+  submit: '^  [● ]  Done$'
+  select_all: '^All of the above$'
+  chosen: ' ✓$'
+  scroll_mark: '^ +[▲▼]$'
+  more_below: '^ +▼$'
+  cut: '^ *\.\.\. (first |last )?(?P<count>\d+) (lines? )?hidden'
+  tab_row: '^  ← [□✓]'
+  tab: '(?:(?P<answered>✓)|[□≡]) (?P<label>[^│→]*[^│→ ])'
+
+dialogs:
+  - kind: question
+    review: true
+    button: Submit answers
+    body: '(?s)(?P<question>Review your answers:)(?P<detail>.*)'
+    footer: '^Enter to submit'
+  - kind: question
+    body: '(?s)\A(…?Answer Questions\s*)?(?P<question>.*?)\s*(\(Select all that apply\))?\Z'
+    footer: '^Enter to (select|submit) ·.*Esc to cancel'
+    descriptions: true
+    free_text: '^Enter a custom value$'
+    free_text_label: Enter a custom value
+  - kind: trust
+    body: '(?s)\A(?P<question>Do you trust the files in this\sfolder\?)?(?P<detail>.*)'
+    options: '\ATrust folder'
+  - kind: permission  # the title repeats the start of the change, as far as there is room
+    body: '(?s)\A\? (?P<header>Edit) +(?P<detail>[^\n:]*):[^\n]*(?P<detail>.*)(?P<question>Apply this change\?)(?P<detail>.*)'
+    last_option: '\(esc\)$'
+  - kind: permission
+    body: '(?s)\A(\? (?P<header>Shell|\S+) ?)?(?P<detail>.*)(?P<question>(Allow execution\sof|Apply this change|Do you want to proceed)[^?]*\?)(?P<detail>.*)'
+    last_option: '\(esc\)$'

@@ -1,0 +1,130 @@
+"""What a screen says: which agent it is, what it is doing, and what it asks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from agentwire_tui.agents.classic import find_classic
+from agentwire_tui.agents.continuity import Memory, has_stale_top, remember
+from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.agents.dialog_reader import find_dialog
+from agentwire_tui.agents.input_box import Box, find_box
+from agentwire_tui.agents.profile import Profile
+from agentwire_tui.agents.rows import indent, last_filled
+from agentwire_tui.agents.shell import at_shell_prompt
+from agentwire_tui.agents.sighting import Sighting
+from agentwire_tui.agents.unopened import find_unopened
+from agentwire_tui.text.screen import Screen
+
+State = Literal["idle", "working", "blocked", "unknown"]
+
+_NEAR_ROWS = 4
+_STATUS_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Reading:
+    profile: Profile | None = field(default=None, repr=False)
+    agent: str | None = None
+    state: State = "idle"
+    dialog: Dialog | None = None
+    draft: str = ""
+    scrolled: bool = False
+    # The rest is for this package: where things are, and what the next reading needs to know.
+    box: Box | None = field(default=None, compare=False, repr=False)
+    sighting: Sighting | None = field(default=None, compare=False, repr=False)
+    memory: Memory | None = field(default=None, compare=False, repr=False)
+    command: str = field(default="", compare=False, repr=False)
+    alternate: bool = field(default=False, compare=False, repr=False)
+
+
+def read_screen(profiles: Sequence[Profile], screen: Screen, previous: Reading | None) -> Reading:
+    """Pass the pane's last reading as `previous`: it carries the agent and a dialog's id over."""
+    if screen.dead or at_shell_prompt(screen):
+        return Reading()
+    previous = previous or Reading()
+    ordered = sorted(profiles, key=lambda profile: profile.agent != previous.agent)
+    for profile in ordered:
+        if box := find_box(profile.input_box, screen):
+            return _read_with_box(profile, screen, box, previous)
+    for profile in ordered:
+        sighting = find_dialog(profile, screen)
+        if sighting and has_stale_top(previous.memory, sighting, screen):
+            sighting = find_dialog(profile, screen, floor=screen.top)
+        if sighting:
+            return _blocked(_base(profile, screen, sighting.rows.start), sighting, screen, previous)
+    if ordered and ordered[0].agent == previous.agent and not _has_left(ordered[0], screen, previous):
+        unknown = _base(ordered[0], screen, 0)
+        return replace(unknown, memory=previous.memory, alternate=previous.alternate)
+    if sighting := find_classic(screen):
+        return Reading(state="blocked", dialog=sighting.dialog, sighting=sighting)
+    hinted = next((profile for profile in ordered if _is_hinted(profile, screen)), None)
+    return _base(hinted, screen, 0) if hinted else Reading()
+
+
+def _base(profile: Profile, screen: Screen, transcript_end: int) -> Reading:
+    near = screen.rows[max(transcript_end - _NEAR_ROWS, 0) : transcript_end]
+    scrolled = screen.alternate and any(map(profile.transcript.scrolled.search, near))
+    return Reading(
+        profile,
+        profile.agent,
+        "unknown",
+        scrolled=scrolled,
+        command=screen.command,
+        alternate=screen.alternate,
+    )
+
+
+def _blocked(reading: Reading, sighting: Sighting, screen: Screen, previous: Reading) -> Reading:
+    memory = remember(previous.memory if previous.agent == reading.agent else None, sighting, screen)
+    return replace(reading, state="blocked", dialog=memory.dialog, sighting=sighting, memory=memory)
+
+
+def _read_with_box(profile: Profile, screen: Screen, box: Box, previous: Reading) -> Reading:
+    reading = replace(_base(profile, screen, box.top), box=box, draft=box.draft)
+    near = range(max(box.top - _NEAR_ROWS + 1, 0), box.top)
+    notice = next((index for index in near if profile.held.notice.search(screen.rows[index])), None)
+    if notice is not None:
+        held = find_dialog(profile, screen, notice)
+        return _blocked(reading, held, screen, previous) if held else replace(reading, memory=previous.memory)
+    if unopened := find_unopened(profile, screen, box.top):
+        return _blocked(reading, unopened, screen, previous)
+    return replace(reading, state="working" if _is_working(profile, screen, box, previous) else "idle")
+
+
+def _is_working(profile: Profile, screen: Screen, box: Box, previous: Reading) -> bool:
+    signs = profile.working
+    if signs.footer.search(box.footer) or signs.title.search(screen.title):
+        return True
+    if any(map(signs.line.search, screen.rows[max(box.top - _STATUS_ROWS, screen.top) : box.top])):
+        return True
+    if not (box.draft and screen.alternate and previous.state == "working" and signs.unfinished):
+        return False
+    # A draft can hide every sign of work. Then the turn goes on until the transcript shows its end.
+    above = screen.rows[: box.top]
+    starts = [index for index, row in enumerate(above) if row and not indent(row)]
+    return not starts or bool(signs.unfinished.search("\n".join(above[starts[-1] :])))
+
+
+def _has_left(profile: Profile, screen: Screen, previous: Reading) -> bool:
+    if screen.command != previous.command:
+        return True
+    if previous.alternate and not screen.alternate and not profile.hints.command.search(screen.command):
+        return True
+    return any(map(profile.hints.farewell.search, screen.rows[screen.top :]))
+
+
+def _is_hinted(profile: Profile, screen: Screen) -> bool:
+    """A banner or title outlives its agent, so it needs the agent's process or one of its menus."""
+    hints = profile.hints
+    runs = hints.command.search(screen.command)
+    stop = last_filled(screen.rows) + 1
+    in_menu = hints.menu.search(" ".join(row.strip() for row in screen.rows[max(stop - 2, 0) : stop]))
+    if runs and in_menu:
+        return True
+    if not (runs or in_menu):
+        return False
+    visible = screen.rows[screen.top :]
+    if any(map(hints.farewell.search, visible)):
+        return False
+    return bool(in_menu and hints.title.search(screen.title)) or any(map(hints.banner.search, visible))

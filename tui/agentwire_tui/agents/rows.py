@@ -1,0 +1,55 @@
+"""Single rows of a screen: their indent, frame and colours."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agentwire_tui.text.styles import Span, Style
+
+_BORDER = re.compile(r"[ │]*(?:[╭╰┌└├][─┬┴┼]{2,}[╮╯┐┘┤]|[─━╌▔▀▄]{8,})[ │]*|╭─.*╮")
+
+
+class Row(NamedTuple):
+    """`text` keeps its columns, and `edge` is the column at which it would have been wrapped."""
+
+    number: int
+    text: str
+    edge: int
+
+
+def indent(text: str) -> int:
+    return len(text) - len(text.lstrip(" "))
+
+
+def is_border(text: str) -> bool:
+    return _BORDER.fullmatch(text) is not None
+
+
+def unframe(number: int, text: str, width: int) -> Row:
+    """The row with spaces in place of no-break spaces and of the sides of the boxes round it."""
+    text = text.replace("\xa0", " ").rstrip(" ")
+    while text.endswith("│") and text.lstrip(" ").startswith("│") and text.count("│") > 1:
+        width -= 2
+        text = text[:-1].replace("│", " ", 1).rstrip(" ")
+    return Row(number, text, width)
+
+
+def last_filled(rows: Sequence[str], stop: int | None = None) -> int:
+    """The index of the last row before `stop` that is not blank, or -1."""
+    index = (len(rows) if stop is None else stop) - 1
+    while index >= 0 and not rows[index]:
+        index -= 1
+    return index
+
+
+def style_at(spans: Sequence[Span], offset: int) -> Style:
+    for span in spans:
+        offset -= len(span.text)
+        if offset < 0:
+            return span.style
+    return Style()
+
+
+def looks(spans: Sequence[Span]) -> set[tuple[str, bool]]:
+    """The colour and dimness of each run of words in the row."""
+    return {(style.foreground, "dim" in style.flags) for text, style in spans if text.strip(" │\xa0")}

@@ -1,0 +1,23 @@
+"""A dialog as one screen shows it, with what it takes to operate it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.agents.profile import Shape
+
+# `held`: a draft has the keys. `unopened`: a key must open it first.
+Access = Literal["open", "held", "unopened"]
+
+
+@dataclass(frozen=True)
+class Sighting:
+    dialog: Dialog  # with only the options that are in view
+    rows: range = range(0)
+    shape: Shape | None = None
+    access: Access = "open"
+    cursor: int | None = None  # an option's number, or SUBMIT
+    typed: str = ""  # in the free-text row
+    unnumbered: frozenset[int] = frozenset()
+    total: int | None = None  # how many options there are, if the last one is in view
+    waiting: int = 0  # how many questions are unopened

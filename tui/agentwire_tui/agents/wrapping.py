@@ -1,0 +1,68 @@
+"""Undoing an agent's word wrap, which leaves no mark but a row too full for the next word."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from rich.cells import cell_len
+
+from agentwire_tui.agents.pattern import Pattern
+from agentwire_tui.agents.rows import Row, indent
+
+# List items, numbered lines of a diff, table rows and log lines.
+_STARTS_LINE = re.compile(r"[-*•] |\d+[.)] |\d+ (?:[-+]| )|[│|] |(?i:error|warning|fatal)(?:\[\w+\])?: ")
+_NUMBERED = re.compile(r" *(\d+) ")
+_DEEPEST_HANGING_INDENT = 8
+
+
+def is_full(above: Row, below: Row, slack: int = 0) -> bool:
+    """Whether the first word of `below` had no room at the end of `above`."""
+    word = below.text.lstrip(" ").partition(" ")[0]
+    if word and _is_wide(word[0]) and _is_wide(above.text[-1:]):
+        word = word[0]
+    return cell_len(above.text) + 1 + cell_len(word) > above.edge - slack
+
+
+def continues_line(line: Sequence[Row], row: Row, slack: int = 0) -> bool:
+    """Whether `row` is the wrapped rest of the line that has these rows so far."""
+    first, above = line[0], line[-1]
+    if not row.text or row.edge != above.edge or not is_full(above, row, slack):
+        return False
+    words, opening = row.text.split(), first.text.split()
+    return bool(words and opening) and not (
+        0 < indent(row.text) < indent(first.text)
+        or indent(row.text) > indent(first.text) + _DEEPEST_HANGING_INDENT
+        or above.text.endswith("…")
+        or _STARTS_LINE.match(row.text.lstrip(" "))
+        or _counts_on(first.text, row.text)
+        or (words[0] == opening[0] and not (words[0].isalpha() and words[0].islower()))
+        # A column of long names, such as paths.
+        or (len(words) == len(opening) == len(line) == 1 and cell_len(above.text) < above.edge - 1 - slack)
+    )
+
+
+def join(rows: Sequence[Row], breaks_after: Pattern, slack: int = 0) -> str:
+    """The rows of one line as one text, without its indent."""
+    text = rows[0].text.strip(" ") if rows else ""
+    for above, below in pairwise(rows):
+        inside_word = breaks_after.search(above.text) or _splits_word(above, below, slack)
+        text += ("" if inside_word else " ") + below.text.strip(" ")
+    return text
+
+
+def _splits_word(above: Row, below: Row, slack: int) -> bool:
+    """A word is split only if it is longer than a whole row."""
+    head, tail = above.text.rpartition(" ")[2], below.text.lstrip(" ").partition(" ")[0]
+    spare = above.edge - slack - cell_len(above.text)
+    if _is_wide(head[-1:]) and _is_wide(tail[:1]):
+        return spare <= 2
+    return spare <= 0 and cell_len(head + tail) > cell_len(above.text) - indent(below.text)
+
+
+def _counts_on(first: str, text: str) -> bool:
+    before, after = _NUMBERED.match(first), _NUMBERED.match(text + " ")
+    return bool(before and after and abs(before.end() - after.end()) <= 1)
+
+
+def _is_wide(character: str) -> bool:
+    return cell_len(character) == 2
