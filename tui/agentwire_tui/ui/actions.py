@@ -141,7 +141,7 @@ POPUP = (
 DIALOG = (
     *MOVEMENT,
     Action("confirm", ("enter", "space"), "choose", "Choose", while_typing=True),
-    Action("back", ("escape", "q"), "close", "Close", while_typing=True),
+    Action("back", ("escape", "q", "question_mark"), "close", "Close", while_typing=True),
 )
 
 CONFIRMATION = (

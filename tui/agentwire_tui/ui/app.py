@@ -62,6 +62,7 @@ class AgentWireApp(App[None]):
 
     def on_mount(self) -> None:
         self.run_worker(self.services.engine.run(self), description="engine")
+        self.watch(self, "app_focus", self._report_focus, init=False)
         self.set_interval(1, self._flush_soon)  # waiting times and sparklines move on
 
     def engine_sent(self, event: Event) -> None:
@@ -75,7 +76,7 @@ class AgentWireApp(App[None]):
         elif event["type"] == "bell":
             self.bell()
         elif event["type"] == "ready":
-            self.services.send("focus", focused=self.app_focus, quiet=True)
+            self._report_focus()
         self._flush_soon()
 
     def history_loaded(self, hits: list[Hit]) -> None:
@@ -88,16 +89,14 @@ class AgentWireApp(App[None]):
             self.services.toasts.reply("The engine went away. Starting a new one.", "error")
         self.flush()
 
-    def on_app_focus(self) -> None:
-        self.services.send("focus", focused=True, quiet=True)
-
-    def on_app_blur(self) -> None:
-        self.services.send("focus", focused=False, quiet=True)
+    def _report_focus(self) -> None:
+        self.services.send("focus", focused=self.app_focus, quiet=True)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, _USER_INPUT) and not event.is_forwarded:
             if not self.popups.admits(event):
                 return
+            self.app_focus = True  # gives a text field its focus back, if the terminal had lost it
             if isinstance(self.focused, Field) and (text := _typed_text(event)):
                 self.focused.take(text)
                 return

@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 
+from rich.cells import cell_len, chop_cells
 from textual.content import Content
 
 # One character for one, so that offsets into the text still hold.
@@ -30,7 +31,23 @@ def plain(text: str, style: str = "") -> Content:
 
 
 def wrapped(content: Content, width: int) -> list[Content]:
-    return [content] if content.cell_length <= width else content.wrap(max(width, 2))
+    """At spaces where it can, with later rows indented like the first."""
+    if content.cell_length <= width:
+        return [content]
+    text = content.plain
+    indent = min(len(text) - len(text.lstrip(" ")), width // 3)
+    return [row.pad_left(indent) for row in content[indent:].wrap(max(width - indent, 2))]
+
+
+def folded(code: Content, width: int) -> list[Content]:
+    """Like `wrapped`, but every space is kept, for in a command one matters."""
+    text, start, cuts = code.plain, 0, []
+    while cell_len(ahead := text[start : start + 2 * width]) > width or start + len(ahead) < len(text):
+        row = next(iter(chop_cells(ahead, width)), ahead) or ahead
+        after_space = row.rfind(" ") + 1
+        start += after_space if after_space > width // 2 else len(row)
+        cuts.append(start)
+    return code.divide(cuts) if cuts else [code]
 
 
 def paragraphs(text: str, width: int, style: str = "") -> list[Content]:

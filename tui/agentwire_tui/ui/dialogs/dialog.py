@@ -91,7 +91,7 @@ class Dialog(ActionScreen, ModalScreen[None]):
             self.app.pop_screen()
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self:
+        if event.widget is self and event.screen_offset not in self.frame.region:
             self.app.call_later(self.action_perform, "back", "")
 
 

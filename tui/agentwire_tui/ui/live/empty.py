@@ -33,10 +33,10 @@ def about_hits(board: Board) -> Advice:
     config = short_folder(board.overview["config"], 200)
     return (
         "No hits yet.",
-        f"Watching with {watching}. Add your own to {config}, or try this in a pane:\necho 'say \"hello\"'",
+        f"Watching with {watching}. Add your own to {config}, or try this in a pane: echo 'say \"hello\"'",
     )
 
 
 def advice_rows(advice: Advice, width: int, height: int) -> list[Content]:
     rows = paragraphs(advice[0], width - 2, "bold") + paragraphs(advice[1], width - 2, MUTED)
-    return [Content()] * (len(rows) < height) + [row.pad_left(1) for row in rows]
+    return [Content()] * (height > 8 and len(rows) < height) + [row.pad_left(1) for row in rows]

@@ -125,7 +125,8 @@ class PaneList(ChoiceView):
         return spread(left + program, status, width)
 
     def _place(self, pane: Pane, width: int) -> Content:
-        sparkline = self._sparkline(pane, _STATUS_WIDTH)
+        # A waiting pane prints nothing, and where it is matters more.
+        sparkline = Content() if self._board.needs_user(pane) else self._sparkline(pane, _STATUS_WIDTH)
         room = width - sparkline.cell_length - 3
         branch = plain(f" {pane['branch']}", "$accent 80%") if pane["branch"] else Content()
         folder = plain(short_folder(pane["folder"], room - branch.cell_length), MUTED)

@@ -27,6 +27,7 @@ class Preview(RowView):
         self._streamed: str | None = None
         self._surroundings: tuple[Hit, int, list[str]] | None = None
         self._fetching = False
+        self._resting_row = 0
         self._drawn: tuple[object, ...] = ()
 
     def follow(self, pane: Pane | None, hit: Hit | None) -> None:
@@ -66,12 +67,16 @@ class Preview(RowView):
         else:
             self._drawn = ()
             self._set_titles(Content("Preview"), Content())
-            self.show(empty.advice_rows(("", "The selected pane shows here, live."), self.row_width, 0))
+            self.show(
+                empty.advice_rows(
+                    ("Nothing selected.", "A pane shows here, live."), self.row_width, self.size.height
+                )
+            )
 
     def _draw_screen(self, pane: Pane) -> None:
         preview = self._board.preview
         styled = preview["rows"] if preview and preview["pane"] == pane["pane"] else []
-        drawn, self._drawn = self._drawn, (self.size, pane, styled)
+        drawn, self._drawn = self._drawn, (self.size, pane, styled, self._question_of(pane))
         if drawn == self._drawn:
             return
         branch = f" {pane['branch']}" if pane["branch"] else ""
@@ -84,12 +89,25 @@ class Preview(RowView):
             advice = ("This pane is ignored.", "It is listed under tui.ignore, as editors and pagers are.")
             self.show(empty.advice_rows(advice, self.row_width, self.size.height))
             return
-        at_end = not drawn or drawn[0] != self.size or self.scroll_offset.y >= self.max_scroll_y
+        # Once the user has scrolled up, the view stays put.
+        follows = drawn[:1] != (self.size,) or self.scroll_offset.y >= min(
+            self._resting_row, self.max_scroll_y
+        )
         skip_input_box = bool(pane["agent"]) and pane["state"] in ("idle", "working")
         skip_input_box &= not self._board.needs_user(pane)
         self.show(screen_rows(styled, self.row_width, self.size.height, self.app.ansi_theme, skip_input_box))
-        if at_end:
-            self.scroll_to_row(FAR)
+        if follows:
+            self.scroll_to_row(self._question_row(pane))
+            self._resting_row = self.scroll_offset.y
+
+    def _question_of(self, pane: Pane) -> str:
+        entry = self._board.prompts.of(pane["pane"])
+        return entry.prompt["question"] if entry else ""
+
+    def _question_row(self, pane: Pane) -> int:
+        """Where the pane's open question starts, else its end."""
+        start = self._question_of(pane)[: min(20, self.row_width // 2)].strip()
+        return max((i for i, row in enumerate(self.rows) if start and start in row.plain), default=FAR)
 
     def _draw_context(self, hit: Hit, first: int, lines: list[str]) -> None:
         drawn, self._drawn = self._drawn, (self.size, hit, lines)

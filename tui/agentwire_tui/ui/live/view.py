@@ -1,9 +1,10 @@
 """The three panels, arranged for the space there is."""
 
 from textual.app import ComposeResult
-from textual.containers import Container, Vertical
+from textual.containers import Container, Horizontal, Vertical
 from textual.content import Content
 from textual.message import Message
+from textual.widgets import Label
 
 from agentwire_tui.ui.actions import Situation
 from agentwire_tui.ui.live.hit_list import HitList
@@ -35,6 +36,9 @@ class LiveView(Container):
         #output { width: 1fr; height: 1fr; }
         #hits-panel { height: 2fr; }
         #hits { height: 1fr; }
+        #filter { height: 1; }
+        #filter Label { padding-left: 1; color: $primary; text-style: bold; background: $foreground 8%; }
+        #filter Field { width: 1fr; }
         #preview { height: 3fr; }
         &.-narrow { layout: vertical; }
         &.-narrow #panes { width: 100%; min-width: 0; max-width: 100%; }
@@ -60,13 +64,14 @@ class LiveView(Container):
         self.hits = HitList(services.board)
         self.preview = Preview(services)
         self.filter = Field("words in the pane, trigger or line")
-        self._hits_panel = Vertical(self.hits, self.filter, id="hits-panel")
+        self._filter_row = Horizontal(Label("/"), self.filter, id="filter")
+        self._hits_panel = Vertical(self.hits, self._filter_row, id="hits-panel")
         self._output = Container(self._hits_panel, self.preview, id="output")
         self.on_hits = False
         self.zoomed = False
 
     def compose(self) -> ComposeResult:
-        self.filter.display = False
+        self._filter_row.display = False
         self.panes.border_title = "Panes"
         yield self.panes
         yield self._output
@@ -89,7 +94,7 @@ class LiveView(Container):
 
     def edit_filter(self) -> None:
         self.switch_to(hits=True)
-        self._output.display = self._hits_panel.display = self.filter.display = True
+        self._output.display = self._hits_panel.display = self._filter_row.display = True
         self.screen.set_focus(self.filter)
 
     def back(self) -> None:
@@ -125,7 +130,7 @@ class LiveView(Container):
         self._hits_panel.display = not one_panel or self.active is self.hits
         self.preview.display = self.zoomed or not short or width >= ROOM_FOR_THREE
         self._output.display = self._hits_panel.display or self.preview.display
-        self.filter.display = bool(self.filter.value) or self.screen.focused is self.filter
+        self._filter_row.display = bool(self.filter.value) or self.screen.focused is self.filter
         for panel, view in (
             (self.panes, self.panes),
             (self._hits_panel, self.hits),

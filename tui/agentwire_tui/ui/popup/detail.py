@@ -10,7 +10,7 @@ from pygments.util import ClassNotFound
 from textual.content import Content, Span
 
 from agentwire_tui.ui.theme import FAINT
-from agentwire_tui.ui.wording import fit, lines_of, wrapped
+from agentwire_tui.ui.wording import fit, folded, lines_of, wrapped
 
 _NUMBERED = re.compile(r"(?P<gutter> *\d+(?: (?P<sign>[+-])| |$))")
 _UNIFIED = re.compile(r"(?P<gutter>(?P<sign>[+-])| )")
@@ -48,7 +48,7 @@ def detail_rows(kind: str, subject: str, detail: str, width: int) -> list[Conten
         margin, sign = (found["gutter"], found["sign"]) if found else ("", None)
         code = _coloured(line[len(margin) :], lexer if found or not gutter else None)
         room = max(4, width - len(margin) - 2)
-        parts = code.fold(room) if kind == "permission" and code.cell_length > room else wrapped(code, room)
+        parts = folded(code, room) if kind == "permission" else wrapped(code, room)
         for index, part in enumerate(parts):
             # A row that only continues the one above must not pass for a line of its own.
             edge = ("↪" if index and kind == "permission" else " ", FAINT)

@@ -102,14 +102,14 @@ class Form(Vertical):
     def body_scrolls(self) -> bool:
         return len(self.body.rows) > self._heights[0]
 
-    def out_of_view(self) -> str:
+    def out_of_view(self, prompt: Prompt) -> str:
         """Says what scrolling would show, so that nothing is cut silently."""
         above = self.body.scroll_offset.y
         below = len(self.body.rows) - above - self._heights[0]
         notes = []
         if below > 0 or above:
             notes.append(f"↓ {count(below, 'more line')}" if below > 0 else f"↑ {count(above, 'line')} above")
-        if hidden := self.options.items_out_of_view(self._heights[1]):
+        if hidden := self.options.items_out_of_view(len(prompt["options"]), self._heights[1]):
             notes.append(count(hidden, "more option"))
         return " · ".join(notes)
 

@@ -127,7 +127,7 @@ class Popup(Dialog):
             plain(topic, "$foreground"),
         )
         self.frame.border_title = fit(title, room).rstrip()
-        hidden = self.form.out_of_view()
+        hidden = self.form.out_of_view(prompt)
         waited = f"waiting {duration(self.board.now() - entry.since)}" if room > 50 or not hidden else ""
         notes = [
             Content.styled(hidden, "bold $warning"),
@@ -248,7 +248,8 @@ class Popup(Dialog):
 
     def _edit(self) -> None:
         field = self.form.field
-        field.value, field.display = self.entry.draft.text, True
+        field.value = self.entry.draft.text
+        field.display = field.can_focus = True
         field.cursor_position = len(field.value)
         self.set_focus(field)
 
@@ -256,7 +257,8 @@ class Popup(Dialog):
         if self.editing:
             self.entry.draft.text = self.form.field.value
             self.set_focus(None)
-            self.form.field.display = False
+            # Or a terminal that regains the focus would hand it to the hidden field.
+            self.form.field.display = self.form.field.can_focus = False
 
     @property
     def _takes_clicks(self) -> bool:

@@ -121,9 +121,9 @@ class ChoiceView(RowView):
             extent = self._extents[self.cursor]
             self.bring_into_view(extent.start, extent.stop - 1)
 
-    def items_out_of_view(self, height: int) -> int:
+    def items_out_of_view(self, among_first: int, height: int) -> int:
         top = self.scroll_offset.y
-        return sum(not top <= extent.start < top + height for extent in self._extents)
+        return sum(not top <= extent.start < top + height for extent in self._extents[:among_first])
 
     def move(self, movement: str) -> None:
         step = self.step(movement)

@@ -1,0 +1,67 @@
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from textual.content import Content
+
+from agentwire_tui.ui import actions
+from agentwire_tui.ui.live.screen_rows import screen_rows
+from agentwire_tui.ui.popup.detail import detail_rows
+from agentwire_tui.ui.state.hits import HitLog
+from agentwire_tui.ui.theme import PREVIEW_COLOURS
+from agentwire_tui.ui.wording import folded, one_line
+from tests.ui.scripted import hit
+
+MANUAL = Path(__file__).parents[2] / "docs/dashboard.md"
+
+
+@pytest.mark.parametrize("title", actions.SECTIONS)
+def test_the_manual_lists_the_keys_of_the_action_table(title):
+    section = MANUAL.read_text().split(f"### {title}\n")[1].split("\n#")[0]
+    assert re.findall(r"(?m)^\| `.*", section) == [
+        f"| {' '.join(f'`{key}`' for key in action.key_names)} | {action.summary} |"
+        for action in actions.SECTIONS[title]
+    ]
+
+
+@pytest.mark.parametrize("table", [actions.DASHBOARD, actions.POPUP, actions.DIALOG, actions.CONFIRMATION])
+def test_no_key_means_two_things(table):
+    assert max(Counter(key for action in table for key in action.keys).values()) == 1
+
+
+def test_history_and_live_hits_merge_without_doubles_or_losses():
+    old, both, new = (hit("api", 1, "t", "x", age=age) for age in (3, 2, 1))
+    log = HitLog()
+    log.add(both)
+    log.add(new)
+    log.load([old, dict(both)])
+    assert list(log.shown) == [old, both, new]
+
+
+@given(st.text("ab 語é\u0301", max_size=200), st.integers(4, 40))
+def test_folding_a_command_keeps_every_character(text, width):
+    rows = folded(Content(text), width)
+    assert "".join(row.plain for row in rows) == text
+    assert all(row.cell_length <= width for row in rows)
+
+
+@given(st.text("a1 +-@\"'$(\n\x1b\u202e", max_size=120), st.sampled_from(["permission", "plan", "trust"]))
+def test_a_detail_is_never_cut(detail, kind):
+    shown = "".join(row.plain for row in detail_rows(kind, "edit a.py", detail, 30))
+    assert re.sub("[ ↪]", "", shown) == re.sub("[ ⏎]", "", one_line(detail))
+
+
+def test_a_preview_keeps_colours_and_narrows_boxes():
+    screen = [
+        "╭" + "─" * 98 + "╮",
+        "│ \x1b[38;2;1;2;3mhello" + " " * 92 + "│",
+        "\x1b[38;5;196mred",
+        "still red",
+    ]
+    rows = screen_rows(screen, 20, 10, PREVIEW_COLOURS, skip_input_box=False)
+    assert [row.plain for row in rows[:2]] == ["╭" + "─" * 18 + "╮", "│ hello" + " " * 12 + "│"]
+    assert rows[1].get_style_at_offset(3).foreground.rgb == (1, 2, 3)
+    assert rows[3].get_style_at_offset(0).foreground.rgb == (255, 0, 0)

@@ -1,0 +1,26 @@
+"""`demo`: the real dashboard and engine, on a private tmux server with scripted panes."""
+
+import argparse
+import signal
+import sys
+
+from agentwire_tui.cli import DONE, FAILED
+from agentwire_tui.cli.dashboard import has_terminal
+from agentwire_tui.paths import Places
+
+_ENDINGS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+
+
+def run(places: Places, arguments: argparse.Namespace) -> int:
+    if not has_terminal():
+        return FAILED
+    from agentwire_tui.demo.stage import stage  # slow to import, so not before the check
+    from agentwire_tui.ui.app import AgentWireApp
+    from agentwire_tui.ui.link import EngineLink
+
+    for number in _ENDINGS:
+        signal.signal(number, lambda *_: sys.exit(FAILED))
+    with stage() as private:
+        app = AgentWireApp(EngineLink(private))
+        app.run_until_quit()
+    return app.return_code or DONE

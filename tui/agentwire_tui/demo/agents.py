@@ -1,0 +1,187 @@
+"""Scripted agents, painted closely enough to the real ones for the bundled profiles to recognise them."""
+
+import itertools
+import time
+from collections.abc import Callable, Sequence
+
+from agentwire_tui.demo.menu import Menu
+from agentwire_tui.demo.terminal import (
+    BLUE,
+    BOLD,
+    DIM,
+    GREEN,
+    GREY,
+    MAGENTA,
+    RED,
+    REVERSE,
+    YELLOW,
+    Terminal,
+    styled,
+)
+
+FRAME_SECONDS = 0.25
+KEPT_ROWS = 200
+
+
+class Interrupted(Exception):
+    pass
+
+
+class Agent:
+    banner = prompt = bullet = ""
+
+    def __init__(self) -> None:
+        self.terminal = Terminal()
+        self.transcript = ["", styled(self.banner, BOLD) + styled("  (scripted for the demo)", GREY)]
+        self._frames = itertools.count()
+
+    def input_box(self, frame: int | None) -> list[str]:
+        """`frame` counts up while it works, and is None while it is idle."""
+        raise NotImplementedError
+
+    def rule(self, character: str = "─") -> str:
+        return styled(character * self.terminal.width, "38;5;240")
+
+    def begin(self, task: str) -> None:
+        self.transcript = [*self.transcript[-KEPT_ROWS:], "", styled(self.prompt + task, GREY)]
+
+    def tell(self, text: str, *results: str) -> None:
+        self.transcript += ["", f"{styled(self.bullet, GREEN)} {text}", *(f"  └ {row}" for row in results)]
+
+    def work(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            self._paint(self.input_box(next(self._frames)))
+            if self.terminal.key(until=time.monotonic() + FRAME_SECONDS) == "escape":
+                raise Interrupted
+
+    def rest(self, seconds: float) -> None:
+        self._paint(self.input_box(None))
+        end = time.monotonic() + seconds
+        while self.terminal.key(until=end):
+            pass
+
+    def choose(self, menu: Menu, dialog: Callable[[], list[str]]) -> str:
+        while (answer := menu.press(self._dialog_key(dialog()))) is None:
+            pass
+        return answer
+
+    def _dialog_key(self, dialog: list[str]) -> str:
+        self._paint(dialog)
+        key = self.terminal.key() or ""
+        if key == "escape":
+            raise Interrupted
+        return key
+
+    def _paint(self, bottom: list[str]) -> None:
+        self.terminal.paint([*self.transcript, "", *bottom])
+
+
+class Claude(Agent):
+    banner, prompt, bullet = " Claude Code v2", "❯ ", "●"
+
+    def input_box(self, frame: int | None) -> list[str]:
+        spinner = [] if frame is None else [styled(f"{'·✢✳✶✻✽'[frame % 6]} Working…", YELLOW)]
+        hint = "? for shortcuts" if frame is None else "esc to interrupt"
+        return [*spinner, "", self.rule(), "❯\xa0", self.rule(), styled(f"  manual mode on · {hint}", GREY)]
+
+    def ask(self, questions: dict[str, tuple[str, Menu]]) -> dict[str, str]:
+        """Several questions in tabs, by header, and then their review."""
+        headers, answers, tab = list(questions), dict[str, str](), 0
+        review = Menu({"Submit answers": "", "Cancel": ""})
+        while True:
+            reviewing = tab == len(headers)
+            question, menu = ("", review) if reviewing else questions[headers[tab]]
+            summary = [*(f"  {header}:  {answer}" for header, answer in answers.items()), ""]
+            body = summary if reviewing else ["  " + styled(question, BOLD)]
+            verb = "space to toggle" if menu.multi else "enter to select"
+            footer = styled(f"  ↑/↓ to navigate · ←/→ to switch · {verb} · esc to cancel", GREY)
+            tabs = _tab_row([*headers, "Submit"], answers, tab)
+            key = self._dialog_key([self.rule(), tabs, "", *body, *menu.rows("❯", "  "), "", footer])
+            if key in ("left", "right"):
+                if menu.multi and menu.ticked:
+                    answers[headers[tab]] = menu.ticked_labels()
+                tab = max(0, min(len(headers), tab + (1 if key == "right" else -1)))
+            elif answer := menu.press(key):
+                if answer == "Cancel" and reviewing:
+                    raise Interrupted
+                if reviewing:
+                    return answers
+                answers[headers[tab]] = answer
+                tab += 1
+
+    def edit(self, file: str, diff: Sequence[str]) -> str:
+        menu = Menu(dict.fromkeys(["Yes", "Yes, and switch to accept edits for this session", "No"], ""))
+        colours = {"+": GREEN, "-": RED}
+        lines = [styled(line, colours.get(line[4:5], "39")) for line in diff]
+        top = [self.rule(), styled(" Edit file", BOLD, BLUE), f" {file}", "", self.rule("╌"), *lines]
+        top += [self.rule("╌"), "", f" Do you want to make this edit to {file}?"]
+        return self.choose(menu, lambda: [*top, *menu.rows("❯", " "), "", styled(" esc to cancel", GREY)])
+
+    def plan(self, steps: Sequence[str]) -> str:
+        labels = ["Yes, and use auto mode", "Yes, manually approve edits", "Tell Claude what to change"]
+        menu = Menu(dict.fromkeys(labels, ""), free_text=True)
+        dashes = "  " + "╌" * (self.terminal.width - 4)
+        top = [
+            self.rule("▔"),
+            styled("   Ready to code?", BOLD, BLUE),
+            "   Here is Claude's plan:",
+            "",
+            dashes,
+        ]
+        top += [*(f"   {step}" for step in steps), dashes, "", "   Would you like to proceed?", ""]
+        return self.choose(menu, lambda: [*top, *menu.rows("❯", "   "), "", styled("   esc to cancel", GREY)])
+
+
+class Codex(Agent):
+    banner, prompt, bullet = "  >_ OpenAI Codex", "› ", "•"
+
+    def input_box(self, frame: int | None) -> list[str]:
+        status = [] if frame is None else [f"• Working ({frame // 4 % 60}s • esc to interrupt)", ""]
+        placeholder = "› " + styled("Ask Codex to do anything", DIM)
+        return [*status, self.rule(), placeholder, self.rule(), styled("  ? for shortcuts", GREY)]
+
+    def run(self, command: str, reason: str) -> str:
+        labels = ["Yes, proceed (y)", "Yes, and don't ask again for this command (p)"]
+        menu = Menu(dict.fromkeys([*labels, "No, and tell Codex what to do differently (esc)"], ""))
+        top = ["  " + styled("Would you like to run the following command?", BOLD), ""]
+        top += [f"  Reason: {reason}", "", f"  $ {command}", ""]
+        footer = styled("  Press enter to confirm or esc to cancel", GREY)
+        return self.choose(menu, lambda: [*top, *menu.rows("›"), "", footer])
+
+
+class Gemini(Agent):
+    banner, prompt, bullet = " Gemini CLI v0", " > ", "✦"
+
+    def input_box(self, frame: int | None) -> list[str]:
+        spinner = f" {'⠋⠙⠹⠸⠼⠴'[(frame or 0) % 6]} Thinking... (esc to cancel, {(frame or 0) // 4 % 60}s)"
+        placeholder = " > " + styled("  Type your message or @path/to/file", "38;5;248")
+        status = "" if frame is None else styled(spinner, MAGENTA)
+        return [
+            status,
+            self.rule(),
+            " Shift+Tab to accept edits",
+            "",
+            placeholder,
+            "",
+            " workspace (/directory)",
+        ]
+
+    def trust(self, folder: str) -> str:
+        menu = Menu(
+            dict.fromkeys([f"Trust folder ({folder})", "Trust parent folder (src)", "Don't trust"], "")
+        )
+        top = ["", styled("Do you trust the files in this folder?", BOLD), ""]
+        top += ["Trusting a folder lets the agent load its settings and run its commands.", ""]
+        return self.choose(menu, lambda: self._boxed([*top, *menu.rows("●"), ""]))
+
+    def _boxed(self, rows: list[str]) -> list[str]:
+        width = self.terminal.width
+        sides = [f" │ {row}\x1b[{width - 1}G│" for row in rows]
+        return [f" ╭{'─' * (width - 4)}╮", *sides, f" ╰{'─' * (width - 4)}╯"]
+
+
+def _tab_row(labels: list[str], answered: dict[str, str], current: int) -> str:
+    tabs = [f" {label}{' ✔' * (label in answered)} " for label in labels]
+    tabs[current] = styled(tabs[current], REVERSE, BLUE)
+    return f"  {styled('Ask', BOLD)} " + " ".join(tabs)

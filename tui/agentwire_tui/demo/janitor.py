@@ -1,0 +1,40 @@
+"""A process that waits for the demo to end, then removes its engine, tmux server and folder."""
+
+import contextlib
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+from agentwire_tui.paths import Places
+from agentwire_tui.protocol.client import Client
+from agentwire_tui.protocol.launch import connect_if_running
+from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+
+STOP_SECONDS = 10.0
+
+
+def places_in(folder: Path) -> Places:
+    return Places(folder / "tmux.sock", folder / ".agentwire/config.yaml")
+
+
+def clear_away(folder: Path) -> None:
+    import libtmux  # slow to import, and the demo should start first
+
+    places = places_in(folder)
+    with contextlib.suppress(EngineUnavailable, Refused, OSError):
+        if connection := connect_if_running(places):
+            connection.settimeout(STOP_SECONDS)
+            with Client(connection) as client:
+                client.request("stop")
+                for _ in client.event_lines():  # until the engine has let go
+                    pass
+    libtmux.Server(socket_path=places.tmux_socket).cmd("kill-server")
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, signal.SIG_IGN)
+    sys.stdin.read()
+    clear_away(Path(sys.argv[1]))

@@ -1,0 +1,66 @@
+"""The terminal of a scripted pane."""
+
+import os
+import re
+import select
+import shutil
+import sys
+import time
+import tty
+from collections import deque
+from collections.abc import Sequence
+
+BOLD, DIM, REVERSE, GREY = "1", "2", "7", "38;5;246"
+RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN = "31", "32", "33", "34", "35", "36"
+_KEY = re.compile(r"\x1b\[[\d;]*[A-Za-z~]|.", re.DOTALL)
+_NAMES = {
+    "\x1b[A": "up",
+    "\x1b[B": "down",
+    "\x1b[C": "right",
+    "\x1b[D": "left",
+    "\x1b[Z": "left",
+    "\t": "right",
+    "\x1b": "escape",
+    "\r": "enter",
+    "\n": "enter",
+    "\x7f": "backspace",
+    "\x15": "clear",
+}
+
+
+def styled(text: str, *codes: str) -> str:
+    return f"\x1b[{';'.join(codes)}m{text}\x1b[0m"
+
+
+class Terminal:
+    """Paints whole screens, as an agent does, and reads keys one by one."""
+
+    def __init__(self) -> None:
+        tty.setraw(sys.stdin.fileno())
+        self._keys: deque[str] = deque()
+        self._painted: list[str] = []
+        print("\x1b[?1049h\x1b[?25l", end="", flush=True)
+
+    @property
+    def width(self) -> int:
+        return shutil.get_terminal_size().columns
+
+    def paint(self, rows: Sequence[str]) -> None:
+        height = shutil.get_terminal_size().lines
+        shown = [*rows[-height:], *[""] * (height - len(rows))]
+        for index, row in enumerate(shown):
+            if self._painted[index : index + 1] != [row]:
+                print(f"\x1b[{index + 1};1H\x1b[2K{row}", end="")
+        sys.stdout.flush()
+        self._painted = shown
+
+    def key(self, until: float | None = None) -> str | None:
+        """A character or a key's name, or None once the monotonic clock reaches `until`."""
+        while not self._keys:
+            timeout = None if until is None else max(0, until - time.monotonic())
+            if not select.select([sys.stdin], [], [], timeout)[0]:
+                return None
+            if not (typed := os.read(sys.stdin.fileno(), 65536)):
+                raise SystemExit
+            self._keys.extend(_NAMES.get(key, key) for key in _KEY.findall(typed.decode(errors="replace")))
+        return self._keys.popleft()
