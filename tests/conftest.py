@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.product import Product
 from tests.support.tmux import PrivateTmux
+
+pytest_plugins = ["tests.support.agents"]
 
 # Before Textual is imported: the first two change every snapshot, the others name the user's own things.
 for name in ("NO_COLOR", "TEXTUAL_THEME", "TMUX", "TMUX_PANE", "DISPLAY", "WAYLAND_DISPLAY"):
@@ -36,3 +39,10 @@ def tmux(sandbox):
     server = PrivateTmux(sandbox / "tmux.sock")
     yield server
     server.kill()
+
+
+@pytest.fixture
+def product(tmux, sandbox):
+    installed = Product(tmux, sandbox)
+    yield installed
+    installed.clean_up()

@@ -1,4 +1,4 @@
-"""The command line. Each command is a module with `run(places, arguments) -> int`, imported only when used."""
+"""The command line. Each command is a module with `run(places, arguments) -> int`, imported lazily."""
 
 import argparse
 import importlib
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentwire_tui import __version__
 from agentwire_tui.paths import Places, find_tmux_socket
-from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable, Refused
 
 DONE, FAILED, BAD_USAGE = 0, 1, 2
 TARGET_HELP = "a pane id (%%3), session:window.pane, or a session name"
@@ -24,7 +24,7 @@ def main() -> int:
         return DONE
     except (Refused, EngineUnavailable, OSError) as error:
         complain(str(error))
-        return FAILED
+        return BAD_USAGE if isinstance(error, BadConfig) else FAILED
     except KeyboardInterrupt:
         return DONE if arguments.command == "watch" else FAILED
     return status

@@ -162,6 +162,13 @@ class Forgot(TypedDict):
     recordings: list[str] | None  # None for all of them
 
 
+class Stopping(TypedDict):
+    """The last event of an engine that was told to stop."""
+
+    type: Literal["stopping"]
+    time: float
+
+
 Event = (
     Ready
     | Pane
@@ -176,6 +183,7 @@ Event = (
     | Preview
     | Overview
     | Forgot
+    | Stopping
 )
 
 DASHBOARD_ONLY = frozenset({"prompt_changed", "notify", "bell", "activity", "preview", "overview", "forgot"})

@@ -7,7 +7,7 @@ import time
 from typing import TYPE_CHECKING
 
 from agentwire_tui.paths import Places
-from agentwire_tui.protocol.wire import EngineUnavailable
+from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 START_SECONDS = 20.0
 # The exit status of an engine that found another one holding the lock.
 ALREADY_RUNNING = 3
+_BAD_CONFIG = 2
 
 
 def connect_if_running(places: Places) -> socket.socket | None:
@@ -32,12 +33,16 @@ def connect_if_running(places: Places) -> socket.socket | None:
 
 def connect_or_start(places: Places) -> socket.socket:
     deadline = time.monotonic() + START_SECONDS
-    engine = None
+    engine, logged = None, 0
     while (connection := connect_if_running(places)) is None:
         # The holder of the lock may have been on its way out, so try again.
+        if time.monotonic() > deadline:
+            break
         if engine is None or engine.poll() == ALREADY_RUNNING:
-            engine = _start_engine(places)
-        elif engine.returncode is not None or time.monotonic() > deadline:
+            engine, logged = _start_engine(places)
+        elif engine.returncode == _BAD_CONFIG:
+            raise BadConfig(places.log.read_bytes()[logged:].decode(errors="replace").strip())
+        elif engine.returncode is not None:
             break
         time.sleep(0.01)
     if connection is None:
@@ -45,7 +50,8 @@ def connect_or_start(places: Places) -> socket.socket:
     return connection
 
 
-def _start_engine(places: Places) -> "Popen[bytes]":
+def _start_engine(places: Places) -> tuple["Popen[bytes]", int]:
+    """Also returns the size of its log so far."""
     import subprocess  # slow to import, and most commands find an engine running
 
     places.create()
@@ -53,7 +59,8 @@ def _start_engine(places: Places) -> "Popen[bytes]":
     if places.config_was_named:
         command += ["--config", str(places.config)]
     with os.fdopen(os.open(places.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as log:
-        return subprocess.Popen(
+        logged = os.fstat(log.fileno()).st_size
+        engine = subprocess.Popen(
             [*command, "serve", "--on-demand"],
             stdin=subprocess.DEVNULL,
             stdout=log,
@@ -61,3 +68,4 @@ def _start_engine(places: Places) -> "Popen[bytes]":
             cwd="/",
             start_new_session=True,
         )
+    return engine, logged

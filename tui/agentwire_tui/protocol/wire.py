@@ -17,6 +17,10 @@ class EngineUnavailable(Exception):
     """No engine answers. The message is for the user."""
 
 
+class BadConfig(EngineUnavailable):
+    """The engine would not start on its config. The message names the file, line and cause."""
+
+
 def encode(message: Mapping[str, object]) -> bytes:
     return json.dumps(message, ensure_ascii=False).encode(errors="replace") + b"\n"
 

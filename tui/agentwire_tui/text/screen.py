@@ -40,6 +40,13 @@ class Screen:
     def top(self) -> int:
         return max(0, len(self.styled_rows) - self.height)
 
+    @property
+    def visible_styled_rows(self) -> list[str]:
+        """The first row also gets the style that the history hands down to it."""
+        above = "".join(found[0] for found in SGR.finditer("".join(self.styled_rows[: self.top])))
+        first, *others = self.styled_rows[self.top :]
+        return [above + first, *others]
+
     def lines(self, start: int = 0, stop: int | None = None) -> list[tuple[int, str]]:
         """The rows with tmux's wrapping undone, each with the index of its first row."""
         lines: list[tuple[int, str]] = []

@@ -1,13 +1,13 @@
 """Reading rendered panes, many in one tmux call."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from agentwire_tui.text.screen import Screen, styled_rows, wrapped_rows
 from agentwire_tui.tmux.server import Command, Tmux, TmuxAbsent, TmuxError, TmuxTimeout
 
-# A tmux command line holds about 16 KB.
-PANES_PER_CALL = 20
+# Within tmux's limits of 16 KB and 1,000 words for one command line.
+_MOST_BYTES, _MOST_WORDS = 14_000, 900
 _FIELDS = "pane_width pane_height cursor_x cursor_y alternate_on history_size pane_in_mode pane_dead"
 # No pane can print this, since none has seen it.
 _MARK = secrets.token_hex(8)
@@ -39,6 +39,9 @@ def parse_captures(output: str) -> dict[str, tuple[Screen, str]]:
         command, title, styled, joined = body.split(f"{_MARK}|")
         rows = styled_rows(styled[1:])
         wrapped = wrapped_rows(rows, joined[1:].removesuffix("\n").split("\n"))
+        if alternate:  # the history belongs to the other screen
+            cut = len(rows) - height
+            rows, wrapped = rows[cut:], frozenset(row - cut for row in wrapped if row >= cut)
         screen = Screen(
             *(rows, width, height, wrapped, (column, row), bool(alternate), history_size),
             *(title, command, bool(in_mode), bool(dead)),
@@ -54,7 +57,7 @@ async def run_per_pane(
     results: dict[str, tuple[Screen, str]] = {}
     waiting = list(commands)
     while waiting:
-        batch = waiting[:PANES_PER_CALL]
+        batch = list(_fitting_one_call(waiting, commands))
         try:
             done = parse_captures(await tmux.run(*(command for pane in batch for command in commands[pane])))
             del waiting[: len(batch)]
@@ -62,9 +65,20 @@ async def run_per_pane(
             raise
         except TmuxError as error:
             done = parse_captures(error.output)
-            del waiting[: len(done) + 1]
+            # The command that failed may have come after its pane's capture.
+            del waiting[: max(1, len(done))]
         results |= done
     return results
+
+
+def _fitting_one_call(panes: Sequence[str], commands: Mapping[str, Sequence[Command]]) -> Iterator[str]:
+    size = count = 0
+    for pane in panes:
+        words = [word for command in commands[pane] for word in (*command, ";")]
+        size, count = size + sum(map(len, words)) + len(words), count + len(words)
+        if pane != panes[0] and (size > _MOST_BYTES or count > _MOST_WORDS):
+            return
+        yield pane
 
 
 async def capture(tmux: Tmux, history_by_pane: Mapping[str, int]) -> dict[str, Screen]:

@@ -5,9 +5,8 @@ import secrets
 
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.capture import capture
-from agentwire_tui.tmux.server import Command, Tmux, TmuxError, when
+from agentwire_tui.tmux.server import SERVER_IDENTITY, Command, Tmux, TmuxError, when
 
-SERVER_IDENTITY = "#{pid}-#{start_time}"
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 

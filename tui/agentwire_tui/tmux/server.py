@@ -11,6 +11,7 @@ from pathlib import Path
 
 Command = Sequence[str]
 
+SERVER_IDENTITY = "#{pid}-#{start_time}"
 TIMEOUT_SECONDS = 5.0
 _ABSENT = ("no server running", "error connecting to", "server exited", "lost server", "no current target")
 
@@ -41,7 +42,7 @@ class Tmux:
         arguments = [word for command in commands for word in (";", *map(_protect_semicolon, command))][1:]
         try:
             process = await asyncio.create_subprocess_exec(
-                *("tmux", "-u", "-N", "-S", self.socket, *arguments),
+                *("tmux", "-u", "-N", "-S", str(self.socket), *arguments),
                 stdin=asyncio.subprocess.DEVNULL if stdin is None else asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.PIPE,

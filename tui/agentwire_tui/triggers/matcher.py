@@ -13,10 +13,10 @@ class Matcher:
     def __init__(self, triggers: Sequence[Trigger], on_timeout: Callable[[Trigger, str], None]) -> None:
         transient = [trigger for trigger in triggers if not trigger.persistent]
         self._patterns = [TimedPattern(trigger, on_timeout) for trigger in transient]
-        self._by_source = {pattern.trigger.pattern: pattern for pattern in self._patterns}
         self._prefilter = Prefilter([trigger.pattern for trigger in transient], multiline=False)
         self.persistent = tuple(trigger for trigger in triggers if trigger.persistent)
         self.window_patterns = [TimedPattern(trigger, on_timeout) for trigger in self.persistent]
+        self._by_source = {each.trigger.pattern: each for each in self._patterns + self.window_patterns}
         self.window_prefilter = Prefilter([trigger.pattern for trigger in self.persistent], multiline=True)
 
     def find(self, block: str) -> list[Match]:

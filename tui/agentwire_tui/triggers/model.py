@@ -31,6 +31,10 @@ class Trigger:
     cooldown: float = 0.0  # seconds
     builtin: bool = False
 
+    @property
+    def pops_up(self) -> bool:
+        return any(action.kind == "popup" for action in self.actions)
+
 
 class Match(NamedTuple):
     trigger: Trigger

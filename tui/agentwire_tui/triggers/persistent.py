@@ -72,7 +72,7 @@ class PersistentWatch:
         self, pattern: TimedPattern, clues: "_ClueCursor", lines: list[str], first_new: int
     ) -> Iterator[tuple[int, Change]]:
         """Each change with the last line of its window. Windows whose outcome is known are skipped."""
-        lasts_while_in_view = ignores_other_lines(pattern.syntax.nodes) and not _is_popup(pattern)
+        lasts_while_in_view = ignores_other_lines(pattern.syntax.nodes) and not pattern.trigger.pops_up
         last = first_new
         while last < len(lines) and not pattern.paused:
             top = max(0, last + 1 - WINDOW_LINES)
@@ -97,7 +97,7 @@ class PersistentWatch:
         if not found:
             return [("disappear", self.present.pop(name))] if name in self.present else []
         old = self.present.get(name)
-        if old and not _is_popup(pattern):
+        if old and not pattern.trigger.pops_up:
             return []
         new = _in_its_lines(pattern, found[0], top)
         if old and popup_parts(old)[:2] == popup_parts(new)[:2]:
@@ -124,10 +124,6 @@ class _ClueCursor:
             self._line += self._data.count(b"\n", self._offset, span[0])
             self._offset, self._started = span[0], True
         return self._line
-
-
-def _is_popup(pattern: TimedPattern) -> bool:
-    return any(action.kind == "popup" for action in pattern.trigger.actions)
 
 
 def _in_its_lines(pattern: TimedPattern, found: Found, top: int) -> Match:

@@ -1,0 +1,16 @@
+from argparse import Namespace
+
+from agentwire_tui.cli import BAD_USAGE, DONE, complain
+from agentwire_tui.cli.connection import connect
+from agentwire_tui.paths import Places
+
+
+def run(places: Places, arguments: Namespace) -> int:
+    if not arguments.choices and arguments.text is None:
+        complain("give a CHOICE or --text; `agentwire-tui prompts` lists the options")
+        return BAD_USAGE
+    with connect(places) as client:
+        client.request(
+            "answer", target=arguments.target, choices=arguments.choices, text=arguments.text, id=arguments.id
+        )
+    return DONE

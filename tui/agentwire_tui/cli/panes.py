@@ -1,0 +1,35 @@
+from argparse import Namespace
+
+from agentwire_tui.cli import DONE, complain
+from agentwire_tui.cli.connection import connect
+from agentwire_tui.cli.printing import print_json_lines, print_table
+from agentwire_tui.paths import Places
+from agentwire_tui.protocol.events import Pane
+
+_NOTES = {"tap": "", "capture": "watched by capture (slower)", "ignored": "ignored"}
+
+
+def run(places: Places, arguments: Namespace) -> int:
+    with connect(places) as client:
+        panes = client.request("panes")["panes"]
+    if arguments.json:
+        print_json_lines(panes)
+    elif panes:
+        print_table([("PANE", "LABEL", "PROGRAM", "STATE", "FOLDER", "BRANCH", ""), *map(_row, panes)])
+    else:
+        complain(f"no panes to watch on {places.tmux_socket}")
+    return DONE
+
+
+def _row(pane: Pane) -> tuple[str, ...]:
+    notes = filter(None, ["muted" if pane["muted"] else "", _NOTES[pane["watching"]]])
+    program = pane["agent"] or pane["command"]
+    return (
+        pane["pane"],
+        pane["label"],
+        program,
+        pane["state"],
+        pane["folder"],
+        pane["branch"] or "",
+        ", ".join(notes),
+    )

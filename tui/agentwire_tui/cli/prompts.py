@@ -1,0 +1,31 @@
+from argparse import Namespace
+from collections.abc import Iterator
+
+from agentwire_tui.cli import DONE, complain
+from agentwire_tui.cli.connection import connect
+from agentwire_tui.cli.printing import print_json_lines, printable
+from agentwire_tui.paths import Places
+from agentwire_tui.protocol.events import Prompt
+
+
+def run(places: Places, arguments: Namespace) -> int:
+    with connect(places) as client:
+        prompts = client.request("prompts")["prompts"]
+    if arguments.json:
+        print_json_lines(prompts)
+    elif prompts:
+        print("\n\n".join("\n".join(map(printable, _lines(prompt))) for prompt in prompts))
+    else:
+        complain("no pane is asking anything")
+    return DONE
+
+
+def _lines(prompt: Prompt) -> Iterator[str]:
+    yield f"{prompt['label']} ({prompt['pane']})  {prompt['header'] or prompt['kind']}  id {prompt['id']}"
+    yield from (f"  │ {line}" for line in prompt["detail"].splitlines())
+    yield f"  {prompt['question']}" + ("  (choose any)" if prompt["multi"] else "")
+    for option in prompt["options"]:
+        note = "answer with --text" if option["free_text"] else option["description"]
+        yield f"    {option['number']}. {option['label']}" + (f"  ({note})" if note else "")
+    if prompt["more"]:
+        yield "    … and more, out of view"

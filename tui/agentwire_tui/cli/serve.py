@@ -1,0 +1,81 @@
+"""Runs the engine in this process."""
+
+import asyncio
+import contextlib
+import fcntl
+import logging
+import logging.handlers
+import os
+import resource
+import signal
+import sys
+from argparse import Namespace
+
+from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
+from agentwire_tui.config.load import Config, load_config
+from agentwire_tui.engine.engine import Engine
+from agentwire_tui.paths import Places
+from agentwire_tui.protocol.launch import ALREADY_RUNNING, connect_if_running
+
+_LOG_BYTES = 1 << 20
+_DESCRIPTORS = 4096
+_HANDOVER_SECONDS = 5.0
+
+
+def run(places: Places, arguments: Namespace) -> int:
+    config = load_config(places.config, must_exist=places.config_was_named)
+    # With a file unread we would speak and pop up where the user has switched that off.
+    if fatal := [problem for problem in config.problems if problem.fatal]:
+        print(*fatal, sep="\n", file=sys.stderr)
+        return BAD_USAGE
+    os.umask(0o077)
+    places.create()
+    return asyncio.run(_serve(places, config, arguments.on_demand))
+
+
+async def _serve(places: Places, config: Config, on_demand: bool) -> int:
+    with places.lock.open("w") as lock:
+        if not await _take_lock(lock.fileno(), places):
+            if on_demand:
+                return ALREADY_RUNNING
+            complain("an engine already watches this tmux server; `agentwire-tui stop` ends it")
+            return FAILED
+        _start_log(places, to_terminal=not on_demand)
+        _allow_many_panes()
+        engine = Engine(places, config, on_demand)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, engine.stop)
+        await engine.run()
+    return DONE
+
+
+async def _take_lock(descriptor: int, places: Places) -> bool:
+    """A holder that does not listen is starting or leaving, so wait to see which."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_HANDOVER_SECONDS):
+            while True:
+                with contextlib.suppress(BlockingIOError):
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    return True
+                if connection := connect_if_running(places):
+                    connection.close()
+                    break
+                await asyncio.sleep(0.02)
+    return False
+
+
+def _start_log(places: Places, to_terminal: bool) -> None:
+    handlers: list[logging.Handler] = [
+        logging.handlers.RotatingFileHandler(places.log, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8")
+    ]
+    if to_terminal:
+        handlers.append(logging.StreamHandler())
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
+
+
+def _allow_many_panes() -> None:
+    """Each tap takes a descriptor, and macOS allows 256 by default."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _DESCRIPTORS)
+    if 0 <= soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

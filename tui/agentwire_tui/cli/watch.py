@@ -1,0 +1,21 @@
+import sys
+from argparse import Namespace
+
+from agentwire_tui.cli import DONE
+from agentwire_tui.cli.connection import connect
+from agentwire_tui.paths import Places, own_pane
+from agentwire_tui.protocol.wire import EngineUnavailable
+
+
+def run(places: Places, arguments: Namespace) -> int:
+    with connect(places) as client:
+        client.request("subscribe", pane=own_pane(places))
+        line = b""
+        for line in client.event_lines():
+            sys.stdout.buffer.write(line)
+            sys.stdout.buffer.flush()
+    if not line.startswith(b'{"type": "stopping"'):
+        raise EngineUnavailable(
+            f"the engine has gone, or cut us off for reading too slowly; its log is {places.log}"
+        )
+    return DONE

@@ -1,0 +1,83 @@
+"""Who is listening, and which events each of them gets."""
+
+import logging
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from agentwire_tui.engine.prompt_events import redacted
+from agentwire_tui.protocol.events import DASHBOARD_ONLY, Event, Warned
+from agentwire_tui.protocol.server import Peer
+from agentwire_tui.protocol.wire import encode
+
+_REPEAT_WARNING_SECONDS = 30.0
+# A new client's first events describe the present, so these need not be kept for it.
+_DESCRIBED_AT_START = frozenset({"pane", "prompt", "prompt_changed", "prompt_closed", "overview"})
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Subscriber:
+    peer: Peer
+    dashboard: bool
+    pane: str | None
+    focused: bool = True
+    previewing: str | None = None
+    held: list[Event] | None = field(default_factory=list)  # what happened before it was ready
+
+
+class Audience:
+    def __init__(self) -> None:
+        self.subscribers: dict[Peer, Subscriber] = {}
+        self.standing: list[Warned] = []  # warnings that every new client is given
+        self._warned_at: dict[tuple[str, str | None], float] = {}
+
+    @property
+    def dashboards(self) -> list[Subscriber]:
+        return [subscriber for subscriber in self.subscribers.values() if subscriber.dashboard]
+
+    @property
+    def own_panes(self) -> set[str]:
+        return {subscriber.pane for subscriber in self.subscribers.values() if subscriber.pane}
+
+    def previewers(self, pane: str) -> list[Subscriber]:
+        return [subscriber for subscriber in self.subscribers.values() if subscriber.previewing == pane]
+
+    def emit(self, event: Event) -> None:
+        line = encode(event) if self.subscribers else b""
+        for subscriber in self.subscribers.values():
+            if subscriber.held is None:
+                _send(subscriber, event, line)
+            elif event["type"] not in _DESCRIBED_AT_START:
+                subscriber.held.append(event)
+
+    def welcome(self, subscriber: Subscriber, present: Iterable[Event]) -> None:
+        held, subscriber.held = subscriber.held or [], None
+        for event in (*present, *(event for event in held if event not in self.standing)):
+            _send(subscriber, event, encode(event))
+
+    def warn(
+        self, message: str, pane: str | None = None, trigger: str | None = None, standing: bool = False
+    ) -> None:
+        now = time.monotonic()
+        self._warned_at = {
+            key: at for key, at in self._warned_at.items() if now - at < _REPEAT_WARNING_SECONDS
+        }
+        if (message, pane) in self._warned_at:
+            return
+        self._warned_at[message, pane] = now
+        log.warning("%s", message)
+        event = Warned(type="warning", time=time.time(), message=message, pane=pane, trigger=trigger)
+        if standing:
+            self.standing = [old for old in self.standing if old["message"] != message] + [event]
+        self.emit(event)
+
+
+def _send(subscriber: Subscriber, event: Event, line: bytes) -> None:
+    if subscriber.dashboard:
+        subscriber.peer.send_encoded(line)
+    elif event["type"] == "prompt":
+        subscriber.peer.send(redacted(event))
+    elif event["type"] not in DASHBOARD_ONLY:
+        subscriber.peer.send_encoded(line)

@@ -1,0 +1,194 @@
+"""Wires the parts together, and decides how long the engine lives."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Coroutine
+
+from agentwire_tui.actions.runner import Actions
+from agentwire_tui.config.load import Config
+from agentwire_tui.engine.audience import Audience, Subscriber
+from agentwire_tui.engine.captures import Captures
+from agentwire_tui.engine.fleet import Fleet
+from agentwire_tui.engine.hits import Hits
+from agentwire_tui.engine.prompt_events import redacted
+from agentwire_tui.engine.requests import Requests
+from agentwire_tui.engine.rules import Rules
+from agentwire_tui.engine.services import Services
+from agentwire_tui.paths import Places
+from agentwire_tui.protocol.events import Activity, Bell, Overview, Prompt, Stopping, TriggerSummary
+from agentwire_tui.protocol.server import Peer, Server
+from agentwire_tui.store.store import Store
+from agentwire_tui.tmux.server import Tmux
+
+LIST_SECONDS = 1.0
+_LISTINGS_PER_BRANCH_CHECK = 3
+# Lets a script's next command find the engine still there.
+_LINGER_SECONDS = 0.5
+_FIRST_CLIENT_SECONDS = 10.0
+
+log = logging.getLogger(__name__)
+
+
+class Engine:
+    def __init__(self, places: Places, config: Config, on_demand: bool) -> None:
+        self.places, self._on_demand = places, on_demand
+        self._loop = asyncio.get_running_loop()
+        self._stopping, self._watching, self._list_now = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._leave_timer: asyncio.TimerHandle | None = None
+        audience, tmux, settings = Audience(), Tmux(places.tmux_socket), config.settings
+        rules = Rules(config, lambda trigger, message: audience.warn(message, trigger=trigger.name))
+        store = Store(
+            places.store,
+            max_recording_bytes=settings.recording_max_bytes,
+            max_hits=settings.max_hits,
+            warn=self._warn_from_thread,
+        )
+        hits = Hits(
+            audience, store, Actions(settings, tmux, places.state / "sounds", audience.emit, audience.warn)
+        )
+        captures = Captures(tmux, audience.warn)
+        self.services = Services(
+            tmux, rules, audience, store, hits, captures, self._list_now.set, self._call_for_attention
+        )
+        self.fleet = Fleet(self.services, places, self.publish_overview)
+        self._server = Server(Requests(self).handle, self._on_left, audience.warn)
+        for problem in config.problems:
+            audience.warn(str(problem), trigger=problem.trigger, standing=True)
+        for message in rules.profile_problems:
+            audience.warn(message, standing=True)
+
+    async def run(self) -> None:
+        try:
+            await self.services.hits.load()
+            await self._server.listen(self.places.socket)
+            if self._on_demand:
+                self._leave_after(_FIRST_CLIENT_SECONDS)
+            else:
+                self.start_watching()
+            self._spawn(self._follow_panes())
+            await self._stopping.wait()
+        finally:
+            await self._shut_down()
+
+    def start_watching(self) -> None:
+        """An engine started on demand waits for its client, which then misses nothing."""
+        self._watching.set()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def overview(self) -> Overview:
+        config, mutes = self.services.rules.config, self.services.hits.mutes
+        triggers = [
+            TriggerSummary(
+                name=trigger.name,
+                pattern=trigger.pattern,
+                mode="persistent" if trigger.persistent else "transient",
+                actions=[action.kind for action in trigger.actions],
+                enabled=trigger.enabled,
+                muted=("trigger", trigger.name) in mutes,
+            )
+            for trigger in config.all_triggers
+        ]
+        return Overview(
+            type="overview",
+            time=time.time(),
+            tmux_running=self.fleet.listing.server is not None,
+            tmux_socket=str(self.places.tmux_socket),
+            config=str(self.places.config),
+            auto_popup=config.settings.auto_popup,
+            stays=not self._on_demand or len(self.services.audience.subscribers) > 1,
+            triggers=triggers,
+        )
+
+    def publish_overview(self) -> None:
+        if self.services.audience.dashboards:
+            self.services.audience.emit(self.overview())
+
+    async def _follow_panes(self) -> None:
+        await self._watching.wait()
+        listings = 0
+        while True:
+            self._list_now.clear()
+            try:
+                await self._keep_runtime_folder()
+                await self.fleet.refresh()
+                if (listings := listings + 1) % _LISTINGS_PER_BRANCH_CHECK == 0:
+                    self._spawn(self.fleet.read_branches())
+                self._publish_activity()
+            except Exception:
+                log.exception("following the panes failed")
+                self.services.audience.warn(f"the engine met a fault and carries on; see {self.places.log}")
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._list_now.wait(), LIST_SECONDS)
+
+    async def _keep_runtime_folder(self) -> None:
+        """A logout or a cleaner of temporary files may have removed it."""
+        if not self.places.socket.exists():
+            self.places.create()
+            await self._server.listen(self.places.socket)
+
+    def _publish_activity(self) -> None:
+        printed = {pane.id: pane.take_printed() for pane in self.fleet.panes.values() if pane.printed}
+        if printed:
+            self.services.audience.emit(Activity(type="activity", time=time.time(), panes=printed))
+
+    def _call_for_attention(self, prompt: Prompt) -> None:
+        if self.services.audience.dashboards:
+            self._spawn(self._ring_if_out_of_sight(redacted(prompt)))
+
+    async def _ring_if_out_of_sight(self, prompt: Prompt) -> None:
+        await self.fleet.refresh()
+        if not any(map(self._is_in_sight, self.services.audience.dashboards)):
+            self.services.audience.emit(Bell(type="bell", time=time.time()))
+            self.services.hits.actions.notify_outside(f"{prompt['label']} needs you", prompt["question"])
+
+    def _is_in_sight(self, dashboard: Subscriber) -> bool:
+        listed = self.fleet.listing.panes.get(dashboard.pane or "")
+        # In tmux it also loses the focus to the pane beside it, where it is still in sight.
+        return (listed.visible and (dashboard.focused or not listed.in_use)) if listed else dashboard.focused
+
+    def _on_left(self, peer: Peer) -> None:
+        if self.services.audience.subscribers.pop(peer, None):
+            self._list_now.set()
+            self.publish_overview()
+        if self._on_demand and self._watching.is_set():
+            self._leave_after(_LINGER_SECONDS)
+
+    def _leave_after(self, seconds: float) -> None:
+        if self._leave_timer:
+            self._leave_timer.cancel()
+        self._leave_timer = self._loop.call_later(seconds, self._leave_if_alone)
+
+    def _leave_if_alone(self) -> None:
+        if self._server.peers:
+            self._leave_after(_FIRST_CLIENT_SECONDS)
+        else:
+            self._server.stop_listening()
+            self.stop()
+
+    def _warn_from_thread(self, message: str) -> None:
+        with contextlib.suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(
+                self.services.audience.warn, message, None, None, not self._watching.is_set()
+            )
+
+    def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _shut_down(self) -> None:
+        self._server.stop_listening()
+        self.places.socket.unlink(missing_ok=True)
+        await self.fleet.close()
+        for task in self._tasks:
+            task.cancel()
+        await self.services.captures.close()
+        await self.services.hits.actions.close()
+        self.services.store.close()
+        self.services.audience.emit(Stopping(type="stopping", time=time.time()))
+        await self._server.close()

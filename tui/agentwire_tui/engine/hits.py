@@ -1,0 +1,92 @@
+"""What becomes of a match: an event, a row in the store, and its actions."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+
+from agentwire_tui.actions.runner import Actions
+from agentwire_tui.engine.audience import Audience
+from agentwire_tui.protocol.events import Hit
+from agentwire_tui.store.store import Store
+from agentwire_tui.tmux.listing import ListedPane
+from agentwire_tui.triggers.model import Edge, Match
+
+# Of a longer line, a hit carries the part around the match.
+_CONTEXT_CHARACTERS = 2000
+_REMEMBERED_HITS = 1000
+
+
+class Hits:
+    def __init__(self, audience: Audience, store: Store, actions: Actions) -> None:
+        self._audience, self._store, self.actions = audience, store, actions
+        self.mutes: set[tuple[str, str]] = set()
+        self._cooling: dict[str, dict[tuple[str, Edge], float]] = {}  # by recording
+        self._before_restart: set[tuple[str, str, str]] = set()
+        self._collectors: dict[object, list[Hit]] = {}
+
+    async def load(self) -> None:
+        self.mutes = await self._store.mutes()
+        latest = {
+            (hit["recording"], hit["trigger"]): hit for hit in await self._store.recent_hits(_REMEMBERED_HITS)
+        }
+        self._before_restart = {(*key, hit["text"]) for key, hit in latest.items() if hit["edge"] == "appear"}
+
+    @contextlib.contextmanager
+    def collecting(self) -> Iterator[list[Hit]]:
+        token = object()
+        try:
+            yield self._collectors.setdefault(token, [])
+        finally:
+            del self._collectors[token]
+
+    def set_mute(self, kind: str, key: str, muted: bool) -> None:
+        (self.mutes.add if muted else self.mutes.discard)((kind, key))
+        self._store.set_mute(kind, key, muted)
+
+    def is_muted(self, recording: str, trigger: str = "") -> bool:
+        return ("pane", recording) in self.mutes or ("trigger", trigger) in self.mutes
+
+    def fired_before_restart(self, recording: str, match: Match) -> bool:
+        return (recording, match.trigger.name, match.text) in self._before_restart
+
+    def forget_pane(self, recording: str) -> None:
+        self._cooling.pop(recording, None)
+        if self.is_muted(recording):
+            self.set_mute("pane", recording, False)
+
+    def fire(
+        self, pane: ListedPane, recording: str, match: Match, edge: Edge, line_number: int, keep: bool
+    ) -> None:
+        trigger = match.trigger
+        if trigger.persistent and trigger.on not in (edge, "both"):
+            return
+        if trigger.cooldown:
+            cooling, now = self._cooling.setdefault(recording, {}), time.monotonic()
+            if now < cooling.get((trigger.name, edge), 0):
+                return
+            cooling[trigger.name, edge] = now + trigger.cooldown
+        left = max(0, match.start - _CONTEXT_CHARACTERS)
+        hit = Hit(
+            type="hit",
+            time=time.time(),
+            pane=pane.id,
+            session=pane.session,
+            label=pane.label,
+            trigger=trigger.name,
+            text=match.text,
+            line=match.line[left : match.end + _CONTEXT_CHARACTERS],
+            start=match.start - left,
+            groups=list(match.groups),
+            named=match.named,
+            edge=edge,
+            recording=recording,
+            line_number=line_number,
+            muted=self.is_muted(recording, trigger.name),
+        )
+        self._audience.emit(hit)
+        for collected in self._collectors.values():
+            collected.append(hit)
+        if keep:
+            self._store.add_hit(hit)
+        if not hit["muted"]:
+            self.actions.run(match)

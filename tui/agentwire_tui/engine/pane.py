@@ -1,0 +1,313 @@
+"""One watched pane: its tap and its captures feed its lanes, on the event loop's clock."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from agentwire_tui.agents.dialog import dialog_from_groups
+from agentwire_tui.agents.reading import Reading, read_screen
+from agentwire_tui.engine.pane_output import PaneOutput
+from agentwire_tui.engine.pane_prompt import PanePrompt
+from agentwire_tui.engine.rules import works_by_profiles
+from agentwire_tui.engine.services import Services
+from agentwire_tui.protocol.events import Pane, PaneState, Preview
+from agentwire_tui.text.screen import Screen
+from agentwire_tui.tmux.attach import Attached
+from agentwire_tui.tmux.listing import ListedPane
+from agentwire_tui.tmux.tap import Tap
+from agentwire_tui.triggers.model import Match
+from agentwire_tui.triggers.templates import popup_parts
+from agentwire_tui.watching.lanes import LAZY_SECONDS, FirstLook, Lanes, on_the_beat
+from agentwire_tui.watching.own_popup import OwnPopup
+from agentwire_tui.watching.scanner import Scanner
+from agentwire_tui.watching.status import BUSY_SECONDS, Status
+
+UNTAPPED_SECONDS = 2 * LAZY_SECONDS
+# Between the starts of two captures of one pane.
+_BREATH_SECONDS = 0.02
+_RETRY_SECONDS = 0.5
+
+
+class WatchedPane:
+    def __init__(self, services: Services, server: str, listed: ListedPane, next_line: int) -> None:
+        self.id, self.server = listed.id, server
+        self._services = services
+        self._loop = asyncio.get_running_loop()
+        self.output = PaneOutput(services, server, listed)
+        self.output.on_appear = self._watch_for_popup
+        self.prompt = PanePrompt(services, self.output)
+        self.lanes = Lanes(Scanner(services.rules.matcher(listed.session), self.output, next_line))
+        self.status = Status()
+        self.tap: Tap | None = None
+        self.tap_lost_at: float | None = None
+        self.typing = asyncio.Lock()  # held while we press keys in the pane
+        self.branch: str | None = None
+        self.printed = 0  # bytes, since the last `activity` event
+        self.printed_at = float("-inf")
+        self.event: Pane | None = None
+        self._reading: Reading | None = None
+        self._screen: Screen | None = None
+        self._own_popup: OwnPopup | None = None
+        self._ignored = self._gone = False
+        self._timer: asyncio.TimerHandle | None = None
+        self._looks, self._looked = 0, asyncio.Event()
+        self._captured_at = float("-inf")
+
+    @property
+    def listed(self) -> ListedPane:
+        return self.output.listed
+
+    async def caught_up(self) -> None:
+        """Wait until what the pane has printed so far has been read, and any prompt in it confirmed."""
+        if self.lanes.capture_due is not None or self.lanes.capturing:
+            self.look()
+            seen = self._looks + self.lanes.capturing
+            while not self._gone and (self._looks <= seen or self.status.look_again is not None):
+                self._looked.clear()
+                await self._looked.wait()
+
+    def take_printed(self) -> int:
+        printed, self.printed = self.printed, 0
+        return printed
+
+    def prompt_answered(self) -> None:
+        self._own_popup = None
+        self.status.answered()
+        self.prompt.handled()
+        self.announce()
+
+    def begin(self, attached: Attached, tap: Tap | None, new: bool, recorded: Sequence[str]) -> None:
+        """All that a new pane shows is output; what an old one shows fires no transient trigger."""
+        now, screen = self._loop.time(), attached.screen
+        self.output.catching_up = not new
+        self.lanes.tapped = tap is not None
+        reading = self._read_and_keep(screen)
+        self.status.observe(reading, now, transcript_grows=False, first=True)
+        self.publish()
+        self.lanes.begin(FirstLook(screen, reading, attached.behind, self._ignored), now, new, recorded)
+        self.use_tap(tap)
+        self._after_capture(screen, now)
+
+    def use_tap(self, tap: Tap | None) -> None:
+        self.tap, self.lanes.tapped = tap, tap is not None
+        if tap:
+            self.tap_lost_at = None
+            tap.start(self)
+
+    def resume(self, tap: Tap | None) -> None:
+        """The screen lane bridges the time without a tap."""
+        self.use_tap(tap)
+        self.lanes.expect_gap(self._loop.time())
+        self.publish()
+        self._schedule()
+
+    def update(self, listed: ListedPane) -> None:
+        before, rules = self.listed, self._services.rules
+        self.output.listed = listed
+        if listed.addresses != before.addresses:
+            self.apply_rules()
+        if listed.size != before.size:
+            self.lanes.resize(*listed.size)
+        resized = listed.size != before.size and (not self.lanes.streaming or self._every_change_matters)
+        new_program = listed.command != before.command and (
+            self._ignored or self.status.agent or self.status.dialog or rules.ignores_command(listed.command)
+        )
+        if resized or new_program or listed.dead != before.dead:
+            self.look()
+        self.publish()
+
+    def apply_rules(self) -> None:
+        self.output.describe(self.listed)
+        self.lanes.scanner.matcher = self._services.rules.matcher(self.listed.session)
+
+    def look(self) -> None:
+        self.lanes.look(self._loop.time())
+        self._schedule()
+
+    def preview(self) -> None:
+        self._screen = None
+        self.look()
+
+    def read(self, screen: Screen) -> Reading:
+        reading = read_screen(self._services.rules.profiles, screen, self._reading)
+        return self._own_popup.added_to(reading, screen) if self._own_popup else reading
+
+    def close(self, gone: bool) -> None:
+        """`gone` unless the engine is stopping, which ends nothing in the pane."""
+        if self.tap:
+            self.tap.flush()
+            self.tap.close()
+        self.lanes.end(self._loop.time())
+        self._gone = True
+        self._looked.set()
+        if self._timer:
+            self._timer.cancel()
+        if gone:
+            self.lanes.presence.end()
+            self.prompt.close(self._last_line)
+            self.publish()
+
+    def on_output(self, data: bytes) -> None:
+        now = self._loop.time()
+        was_quiet = now - self.printed_at > BUSY_SECONDS
+        self.printed, self.printed_at = self.printed + len(data), now
+        self.output.catching_up = False
+        self.lanes.feed(data, now)
+        if self.lanes.streaming and self._every_change_matters:
+            self.lanes.look(on_the_beat(now, LAZY_SECONDS))
+        if was_quiet:
+            self.publish()
+        self._schedule()
+
+    def on_tap_overflow(self) -> None:
+        self.output.warn("prints faster than its output can be searched; some of it was skipped")
+
+    def on_tap_closed(self) -> None:
+        self.use_tap(None)
+        self.tap_lost_at = self._loop.time()
+        self.lanes.end(self.tap_lost_at)
+        self.lanes.expect_gap(self.tap_lost_at)
+        self._services.list_panes_soon()
+        self._schedule()
+
+    def capture_started(self) -> int:
+        self._captured_at = self._loop.time()
+        self.lanes.capture_started()
+        return self.lanes.history_wanted
+
+    def capture_ended(self, screen: Screen | None) -> None:
+        if self.tap:
+            self.tap.drain()
+        if self._gone:
+            return
+        now = self._loop.time()
+        if screen is None or (self.tap and self.tap.behind):
+            self.lanes.capture_failed(now + (LAZY_SECONDS if screen else _RETRY_SECONDS))
+            self._schedule()
+        else:
+            self.lanes.show(screen, self._read_and_keep(screen), now, self._ignored)
+        if screen:
+            self._after_capture(screen, now)
+
+    def publish(self) -> None:
+        listed, now = self.listed, time.time()
+        state: PaneState = self.status.state(
+            self._loop.time() - self.printed_at < BUSY_SECONDS and not self._ignored
+        )
+        state = "gone" if self._gone else "dead" if listed.dead else state
+        last = self.event
+        event = Pane(
+            type="pane",
+            time=last["time"] if last else now,
+            pane=self.id,
+            session=listed.session,
+            label=listed.label,
+            agent=self.status.agent,
+            state=state,
+            since=last["since"] if last and last["state"] == state else now,
+            command=listed.command,
+            folder=listed.folder,
+            branch=self.branch,
+            watching="ignored" if self._ignored else "tap" if self.lanes.tapped else "capture",
+            muted=self.output.muted,
+        )
+        if event != last:
+            self.event = {**event, "time": now}
+            self._services.audience.emit(self.event)
+
+    def announce(self) -> None:
+        """Bring the clients up to date with the pane's settled prompt and state."""
+        dialog, known = None if self.listed.dead else self.status.dialog, self.prompt.dialog
+        lane = self.lanes.screen_lane
+        if known and (dialog is None or dialog.id != known.id):
+            self.prompt.close(self._last_line)
+            lane.dialog_text.closed(self._loop.time())
+            known = None
+        self.publish()
+        if dialog and known is None:
+            if lines := [line.text for line in lane.output if line.role == "dialog"]:
+                lane.dialog_text.opened(lines, lane.transcript.showing, fire=not self.output.catching_up)
+            own = self._own_popup
+            self.prompt.open(
+                dialog,
+                self.status.agent,
+                own.trigger if own and own.dialog is dialog else None,
+                self._last_line,
+            )
+        elif dialog and dialog != known:
+            self.prompt.change(dialog)
+
+    @property
+    def _last_line(self) -> int:
+        return max(0, self.lanes.scanner.next_number - 1)
+
+    @property
+    def _every_change_matters(self) -> bool:
+        return bool(self.status.dialog or self._services.audience.previewers(self.id))
+
+    def _read_and_keep(self, screen: Screen) -> Reading:
+        self._ignored = self._services.rules.ignores_screen(screen)
+        self._reading = Reading() if self._ignored else self.read(screen)
+        return self._reading
+
+    def _after_capture(self, screen: Screen, now: float) -> None:
+        if (
+            self._screen is None
+            or screen.styled_rows[screen.top :] != self._screen.styled_rows[self._screen.top :]
+        ):
+            if self._screen and not self.tap:
+                self.printed, self.printed_at, self.output.catching_up = (
+                    self.printed + screen.width,
+                    now,
+                    False,
+                )
+            self._send_preview(screen)
+        self._screen, self._looks = screen, self._looks + 1
+        self._looked.set()
+        # While we answer, the screen passes through steps that are ours and no news.
+        if self._reading and not self.typing.locked():
+            grows = now - self.lanes.screen_lane.last_output_time < BUSY_SECONDS
+            self.status.observe(self._reading, now, grows)
+            self.announce()
+            if (again := self.status.look_again) is not None:
+                self.lanes.look(again)
+            elif grows and self._reading.draft:
+                self.lanes.look(now + BUSY_SECONDS)
+        if not self.tap and not screen.dead:
+            self.lanes.look(on_the_beat(now, UNTAPPED_SECONDS))
+        self._schedule()
+
+    def _send_preview(self, screen: Screen) -> None:
+        for subscriber in self._services.audience.previewers(self.id):
+            subscriber.peer.send(
+                Preview(type="preview", time=time.time(), pane=self.id, rows=screen.visible_styled_rows)
+            )
+
+    def _watch_for_popup(self, match: Match) -> None:
+        if match.trigger.pops_up and not works_by_profiles(match.trigger):
+            header, question, options = popup_parts(match)
+            if question:
+                self._own_popup = OwnPopup(
+                    match.trigger, dialog_from_groups(header, question, options), match.line
+                )
+                self.lanes.look(self._loop.time())
+
+    def _capture_time(self) -> float | None:
+        due = self.lanes.capture_due
+        return None if due is None or self.lanes.capturing else max(due, self._captured_at + _BREATH_SECONDS)
+
+    def _schedule(self) -> None:
+        when = min((t for t in (self.lanes.deadline, self._capture_time()) if t is not None), default=None)
+        if when is not None and not self._gone and (self._timer is None or when < self._timer.when()):
+            if self._timer:
+                self._timer.cancel()
+            self._timer = self._loop.call_at(when, self._wake)
+
+    def _wake(self) -> None:
+        self._timer = None
+        now = self._loop.time()
+        self.lanes.tick(now)
+        if (when := self._capture_time()) is not None and when <= now:
+            self.lanes.capturing = True
+            self._services.captures.request(self)
+        self._schedule()

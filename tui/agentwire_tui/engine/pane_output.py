@@ -1,0 +1,49 @@
+"""Where one pane's hits and lines go."""
+
+import time
+from collections.abc import Callable
+
+from agentwire_tui.engine.services import Services
+from agentwire_tui.tmux.listing import ListedPane
+from agentwire_tui.triggers.model import Edge, Match
+
+
+class PaneOutput:
+    def __init__(self, services: Services, server: str, listed: ListedPane) -> None:
+        self._services = services
+        self.recording = f"{server}/{listed.id}"
+        self.on_appear: Callable[[Match], None] = lambda _: None
+        self.catching_up = False  # on what the pane showed before we came
+        self.describe(listed)
+
+    def describe(self, listed: ListedPane) -> None:
+        self.listed = listed
+        self._recorded = self._services.rules.records(listed)
+        if self._recorded:
+            self._services.store.describe(
+                self.recording, pane=listed.id, session=listed.session, label=listed.label
+            )
+
+    @property
+    def muted(self) -> bool:
+        return self._services.hits.is_muted(self.recording)
+
+    def hit(self, match: Match, edge: Edge, line_number: int) -> None:
+        if edge == "appear":
+            self.on_appear(match)
+        if not self.is_known(match):
+            self._services.hits.fire(self.listed, self.recording, match, edge, line_number, self._recorded)
+
+    def is_known(self, match: Match) -> bool:
+        return self.catching_up and self._services.hits.fired_before_restart(self.recording, match)
+
+    def record(self, first_line: int, block: str) -> None:
+        if self._recorded:
+            self._services.store.record(self.recording, first_line, block, time.time())
+
+    def revise(self, line_number: int, text: str) -> None:
+        if self._recorded:
+            self._services.store.revise(self.recording, line_number, text)
+
+    def warn(self, message: str) -> None:
+        self._services.audience.warn(f"{self.listed.label} {message}", pane=self.listed.id)

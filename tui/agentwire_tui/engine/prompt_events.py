@@ -1,0 +1,73 @@
+"""A dialog as an event, as a hit of `ask_question`, and as speech."""
+
+import time
+
+from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.protocol.events import Option, Prompt, Tab
+from agentwire_tui.text.redact import redact
+from agentwire_tui.tmux.listing import ListedPane
+from agentwire_tui.triggers.model import Match, Trigger
+
+
+def prompt_event(dialog: Dialog, pane: ListedPane, agent: str | None) -> Prompt:
+    return Prompt(
+        type="prompt",
+        time=time.time(),
+        id=dialog.id,
+        pane=pane.id,
+        session=pane.session,
+        label=pane.label,
+        agent=agent,
+        kind=dialog.kind,
+        header=dialog.header,
+        question=dialog.question,
+        detail=dialog.detail,
+        multi=dialog.multi,
+        options=[
+            Option(
+                number=o.number,
+                label=o.label,
+                description=o.description,
+                free_text=o.free_text,
+                checked=o.checked,
+            )
+            for o in dialog.options
+        ],
+        more=dialog.more,
+        tabs=[Tab(label=tab.label, answered=tab.answered, current=tab.current) for tab in dialog.tabs],
+    )
+
+
+def redacted(prompt: Prompt) -> Prompt:
+    """Only the local popup shows a command as it will be run."""
+    return {
+        **prompt,
+        "header": prompt["header"] and redact(prompt["header"]),
+        "question": redact(prompt["question"]),
+        "detail": redact(prompt["detail"]),
+        "options": [
+            {**option, "label": redact(option["label"]), "description": redact(option["description"])}
+            for option in prompt["options"]
+        ],
+    }
+
+
+def question_match(trigger: Trigger, prompt: Prompt) -> Match:
+    """The groups that the classic pattern would have given."""
+    prompt = redacted(prompt)
+    options = "\n".join(f"  {option['number']}. {option['label']}" for option in prompt["options"])
+    named: dict[str, str | None] = {
+        "header": prompt["header"] or "",
+        "question": prompt["question"],
+        "options_block": options,
+    }
+    text = prompt["question"] or prompt["header"] or options
+    return Match(trigger, 0, text, 0, len(text), text, tuple(named.values()), named)
+
+
+def spoken(prompt: Prompt) -> str:
+    prompt = redacted(prompt)
+    options = (
+        f"{option['number']}: {option['label']}." for option in prompt["options"] if not option["free_text"]
+    )
+    return " ".join([prompt["question"], *options])

@@ -1,0 +1,214 @@
+"""The socket's requests, as docs/protocol.md lists them."""
+
+import os
+import time
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from agentwire_tui import __version__
+from agentwire_tui.engine import typing_requests
+from agentwire_tui.engine.audience import Subscriber
+from agentwire_tui.engine.pane import WatchedPane
+from agentwire_tui.engine.prompt_events import redacted
+from agentwire_tui.engine.targets import find_target
+from agentwire_tui.protocol.events import Forgot, Pane, Prompt, Ready
+from agentwire_tui.protocol.server import Peer, Reply
+from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.tmux.clients import show_pane
+from agentwire_tui.tmux.server import TmuxError
+
+if TYPE_CHECKING:
+    from agentwire_tui.engine.engine import Engine
+
+T = TypeVar("T")
+_REQUIRED: Any = object()
+_MOST_CONTEXT_LINES = 1000
+_KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list"}
+
+
+def field(request: Json, name: str, kind: type[T], default: T = _REQUIRED) -> T:
+    value = request.get(name)
+    if value is None and default is not _REQUIRED:
+        return default
+    if type(value) is not kind:
+        raise Refused(f"`{name}` must be {_KINDS[kind]}")
+    return value
+
+
+def optional_text(request: Json, name: str) -> str | None:
+    return None if request.get(name) is None else field(request, name, str)
+
+
+class Requests:
+    def __init__(self, engine: "Engine") -> None:
+        self._engine, self._fleet, self._services = engine, engine.fleet, engine.services
+        self._handlers: dict[str, Callable[[Peer, Json], Awaitable[Json | None]]] = {
+            name.removeprefix("_on_"): getattr(self, name) for name in dir(self) if name.startswith("_on_")
+        }
+
+    async def handle(self, peer: Peer, request: Json, reply: Reply) -> None:
+        name = field(request, "request", str)
+        if name == "subscribe":
+            await self._subscribe(peer, request, reply)
+        elif name in self._handlers:
+            reply(await self._handlers[name](peer, request) or {})
+        else:
+            raise Refused(f"this engine ({__version__}) has no request {name!r}")
+
+    async def _subscribe(self, peer: Peer, request: Json, reply: Reply) -> None:
+        audience = self._services.audience
+        subscriber = Subscriber(
+            peer, field(request, "dashboard", bool, False), optional_text(request, "pane")
+        )
+        audience.subscribers[peer] = subscriber
+        if subscriber.pane:
+            self._fleet.release(subscriber.pane)
+        await self._catch_up()
+        reply({})
+        panes = self._panes()
+        ready = Ready(type="ready", time=time.time(), panes=len(panes))
+        audience.welcome(
+            subscriber, [self._engine.overview(), *panes, *self._prompts(), *audience.standing, ready]
+        )
+
+    async def _on_panes(self, peer: Peer, request: Json) -> Json:
+        await self._catch_up()
+        return {"panes": self._panes()}
+
+    async def _on_prompts(self, peer: Peer, request: Json) -> Json:
+        await self._catch_up()
+        return {"prompts": [redacted(prompt) for prompt in self._prompts()]}
+
+    async def _on_status(self, peer: Peer, request: Json) -> Json:
+        panes = self._panes()
+        return {
+            "panes": len(panes),
+            "blocked": sum(pane["state"] == "blocked" for pane in panes),
+            "working": sum(pane["state"] == "working" and pane["agent"] is not None for pane in panes),
+            "pid": os.getpid(),
+            "version": __version__,
+            "config": str(self._engine.places.config),
+        }
+
+    async def _on_answer(self, peer: Peer, request: Json) -> None:
+        choices = [str(choice) for choice in field(request, "choices", list, [])]
+        id, text = optional_text(request, "id"), optional_text(request, "text")
+        await typing_requests.answer(self._services.tmux, await self._target(request), id, choices, text)
+
+    async def _on_reveal(self, peer: Peer, request: Json) -> None:
+        pane = await self._target(request)
+        if not (field(request, "unasked", bool, False) and pane.listed.in_use):
+            await typing_requests.reveal(self._services.tmux, pane, optional_text(request, "id"))
+
+    async def _on_switch_tab(self, peer: Peer, request: Json) -> None:
+        id, step = optional_text(request, "id"), 1 if field(request, "step", int) > 0 else -1
+        await typing_requests.switch_tab(self._services.tmux, await self._target(request), id, step)
+
+    async def _on_interrupt(self, peer: Peer, request: Json) -> None:
+        await typing_requests.interrupt(self._services.tmux, await self._target(request))
+
+    async def _on_jump(self, peer: Peer, request: Json) -> None:
+        pane, tmux = await self._target(request), self._services.tmux
+        subscriber = self._services.audience.subscribers.get(peer)
+        own = self._fleet.listing.panes.get(subscriber.pane or "") if subscriber else None
+        try:
+            shown = await show_pane(
+                tmux, pane.listed, [a.session_number for a in own.addresses] if own else []
+            )
+        except TmuxError as error:
+            raise Refused(str(error)) from error
+        if not shown:
+            raise Refused(
+                f"{pane.listed.label} is selected, but no client is attached: tmux -S {tmux.socket} attach"
+            )
+
+    async def _on_mute(self, peer: Peer, request: Json) -> None:
+        muted = field(request, "muted", bool, True)
+        if (trigger := optional_text(request, "trigger")) is not None:
+            self._services.hits.set_mute("trigger", trigger, muted)
+            self._engine.publish_overview()
+        else:
+            pane = await self._target(request)
+            self._services.hits.set_mute("pane", pane.output.recording, muted)
+            pane.publish()
+
+    async def _on_hits(self, peer: Peer, request: Json) -> Json:
+        limit = max(0, field(request, "limit", int, 1000))
+        # The reply must also hold the hits that are sent while the store is being read.
+        with self._services.hits.collecting() as meanwhile:
+            hits = await self._services.store.recent_hits(limit)
+        return {"hits": (hits + meanwhile)[-limit:] if limit else []}
+
+    async def _on_context(self, peer: Peer, request: Json) -> Json:
+        around = min(max(0, field(request, "around", int, 20)), _MOST_CONTEXT_LINES)
+        line = field(request, "line_number", int)
+        start = max(0, line - around)
+        first, lines = await self._services.store.lines(
+            field(request, "recording", str), start, line + around + 1 - start
+        )
+        return {"first": first, "lines": lines}
+
+    async def _on_preview(self, peer: Peer, request: Json) -> None:
+        subscriber, target = self._subscriber(peer), optional_text(request, "target")
+        subscriber.previewing = None
+        if target is not None:
+            pane = find_target(target, self._fleet.panes.values())
+            subscriber.previewing = pane.id
+            pane.preview()
+
+    async def _on_focus(self, peer: Peer, request: Json) -> None:
+        self._subscriber(peer).focused = field(request, "focused", bool)
+
+    async def _on_forget(self, peer: Peer, request: Json) -> None:
+        target = optional_text(request, "target")
+        await self._catch_up()
+        recordings = None if target is None else await self._recordings_of(target)
+        erased = await self._services.store.forget(recordings)
+        self._services.audience.emit(Forgot(type="forgot", time=time.time(), recordings=recordings))
+        if not erased:
+            raise Refused(f"some text may remain in {self._engine.places.store}; the engine's log says why")
+
+    async def _on_stop(self, peer: Peer, request: Json) -> None:
+        self._engine.stop()
+
+    async def _recordings_of(self, target: str) -> list[str]:
+        """A closed pane can be named too. Pane ids are reused by a new server, so only its own count."""
+        live = {pane.output.recording for pane in self._fleet.panes.values()}
+        closed = [
+            info.key
+            for info in await self._services.store.recordings()
+            if info.key not in live
+            and (target in (info.session, info.label) or info.key == f"{self._fleet.listing.server}/{target}")
+        ]
+        try:
+            return [find_target(target, self._fleet.panes.values()).output.recording, *closed]
+        except Refused:
+            if not closed or any(pane.listed.session == target for pane in self._fleet.panes.values()):
+                raise
+            return closed
+
+    async def _catch_up(self) -> None:
+        self._engine.start_watching()
+        await self._fleet.refresh()
+        await self._fleet.settle()
+
+    async def _target(self, request: Json) -> WatchedPane:
+        """Names are looked up afresh: a session may have been renamed a moment ago."""
+        target = field(request, "target", str)
+        self._engine.start_watching()
+        await self._fleet.refresh()
+        if not target.startswith("%"):
+            await self._fleet.settle()
+        return find_target(target, self._fleet.panes.values())
+
+    def _subscriber(self, peer: Peer) -> Subscriber:
+        if peer not in self._services.audience.subscribers:
+            raise Refused("`subscribe` comes first")
+        return self._services.audience.subscribers[peer]
+
+    def _panes(self) -> list[Pane]:
+        return [pane.event for pane in self._fleet.panes.values() if pane.event]
+
+    def _prompts(self) -> list[Prompt]:
+        prompts = [pane.prompt.event for pane in self._fleet.panes.values() if pane.prompt.event]
+        return sorted(prompts, key=lambda prompt: prompt["time"])

@@ -1,0 +1,25 @@
+"""Finding the pane that a person means. Names match exactly, and doubt is refused."""
+
+from collections.abc import Collection
+
+from agentwire_tui.engine.pane import WatchedPane
+from agentwire_tui.protocol.wire import Refused
+
+
+def find_target(target: str, panes: Collection[WatchedPane]) -> WatchedPane:
+    named = [p for p in panes if p.id == target or any(a.label == target for a in p.listed.addresses)]
+    in_session = [p for p in panes if any(a.session == target for a in p.listed.addresses)]
+    in_window = [p for p in panes if any(a.label.rpartition(".")[0] == target for a in p.listed.addresses)]
+    group = in_session or in_window
+    candidates = named or [pane for pane in group if pane.status.agent] or group
+    if len(candidates) == 1:
+        return candidates[0]
+    if candidates:
+        raise Refused(f"{target!r} could be any of: {_names(candidates)}")
+    raise Refused(
+        f"no watched pane is called {target!r}" + (f"; there are: {_names(panes)}" if panes else "")
+    )
+
+
+def _names(panes: Collection[WatchedPane]) -> str:
+    return ", ".join(f"{pane.listed.label} ({pane.id})" for pane in panes)

@@ -1,0 +1,133 @@
+"""The engine's end of the socket. A client that does not read is cut off, never waited for."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+
+from agentwire_tui.protocol.wire import LONGEST_REQUEST, Json, Refused, encode
+
+MOST_UNREAD = 32 << 20
+_MOST_REQUESTS_AT_ONCE = 32
+_FAREWELL_SECONDS = 1.0
+
+log = logging.getLogger(__name__)
+
+
+class Peer:
+    def __init__(self, writer: asyncio.StreamWriter, on_cut_off: Callable[[], None]) -> None:
+        self._writer, self._on_cut_off = writer, on_cut_off
+        self._unsent: list[bytes] = []
+
+    def send(self, message: Mapping[str, object]) -> None:
+        self.send_encoded(encode(message))
+
+    def send_encoded(self, line: bytes) -> None:
+        if not self._unsent:
+            asyncio.get_running_loop().call_soon(self.flush)
+        self._unsent.append(line)
+
+    def flush(self) -> None:
+        lines, self._unsent = self._unsent, []
+        if not lines or self._writer.is_closing():
+            return
+        if self._writer.transport.get_write_buffer_size() > MOST_UNREAD:
+            self._writer.transport.abort()
+            self._on_cut_off()
+        else:
+            self._writer.write(b"".join(lines))
+
+    async def close(self) -> None:
+        self.flush()
+        self._writer.close()
+        try:
+            async with asyncio.timeout(_FAREWELL_SECONDS):
+                await self._writer.wait_closed()
+        except OSError:
+            self._writer.transport.abort()
+
+
+# A handler calls `reply` with the reply's fields, and so decides which events come before and after it.
+Reply = Callable[[Json], None]
+Handler = Callable[[Peer, Json, Reply], Awaitable[None]]
+
+
+class Server:
+    def __init__(self, handle: Handler, on_left: Callable[[Peer], None], warn: Callable[[str], None]) -> None:
+        self._handle, self._on_left, self._warn = handle, on_left, warn
+        self.peers: set[Peer] = set()
+        self._listener: asyncio.Server | None = None
+
+    async def listen(self, path: Path) -> None:
+        self.stop_listening()
+        path.unlink(missing_ok=True)
+        self._listener = await asyncio.start_unix_server(self._serve, path, limit=LONGEST_REQUEST)
+        path.chmod(0o600)
+
+    def stop_listening(self) -> None:
+        if self._listener:
+            self._listener.close()
+
+    async def close(self) -> None:
+        await asyncio.gather(*(peer.close() for peer in self.peers))
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        peer = Peer(writer, lambda: self._warn("a client that was not reading its events has been cut off"))
+        self.peers.add(peer)
+        slots = asyncio.Semaphore(_MOST_REQUESTS_AT_ONCE)
+        try:
+            # An answer that is under way is finished even if its client leaves.
+            async with asyncio.TaskGroup() as requests:
+                while line := await _next_request(reader, peer):
+                    if line.strip():
+                        await slots.acquire()
+                        requests.create_task(self._answer(peer, line)).add_done_callback(
+                            lambda _: slots.release()
+                        )
+        except asyncio.CancelledError:
+            pass  # the engine is leaving, and Python 3.11 would log this as a fault
+        finally:
+            self.peers.discard(peer)
+            self._on_left(peer)
+            await peer.close()
+
+    async def _answer(self, peer: Peer, line: bytes) -> None:
+        request: Json = {}
+
+        def reply(fields: Json) -> None:
+            peer.send({"type": "reply", "ref": request.get("ref"), "ok": True, **fields})
+
+        try:
+            request = _parse(line)
+            await self._handle(peer, request, reply)
+        except Refused as refusal:
+            reply({"ok": False, "error": str(refusal)})
+        except Exception:
+            log.exception("request %r failed", request.get("request"))
+            reply(
+                {
+                    "ok": False,
+                    "error": "the engine failed on this request; `agentwire-tui doctor` names its log",
+                }
+            )
+
+
+async def _next_request(reader: asyncio.StreamReader, peer: Peer) -> bytes:
+    try:
+        return await reader.readline()
+    except ValueError:
+        peer.send({"type": "reply", "ref": None, "ok": False, "error": "a request may be at most 1 MiB"})
+    except OSError:
+        pass
+    return b""
+
+
+def _parse(line: bytes) -> Json:
+    try:
+        request = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise Refused(f"the request is not valid JSON: {error}") from None
+    if not isinstance(request, dict):
+        raise Refused("a request must be a JSON object")
+    return request

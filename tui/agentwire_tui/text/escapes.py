@@ -1,0 +1,35 @@
+"""The escape sequences in a pane's output. None spans a newline, so a broken one costs one line at most."""
+
+import re
+
+_CSI = r"\[[0-?]*[ -/]*[@-~]?"
+_STRING = r"[\]PX^_k][^\x07\x18\x1a\x1b\n]*"
+_CONTROL = r"\x00-\x08\x0b-\x1f\x7f-\x9f"
+
+# Written to begin with one character class, which `re` scans for quickly.
+INVISIBLE = re.compile(rf"[{_CONTROL}](?:(?<=\x1b)(?:{_CSI}|{_STRING}|[ -/]*[0-~]))?")
+
+# Leaves the cursor's line, or changes other lines: from here on only tmux knows what the pane shows.
+PAINT = re.compile(r"\x1b(?:\[(?:[\d;]*[ABEFHfdLMSTru]|[123]J|\?(?:1049|1047|47)[hl])|[8Mc])")
+
+# Moves or erases within the cursor's line.
+LINE_EDIT = re.compile(r"[\r\b\x1b](?:(?<!\x1b)|\[(?:\d*[CDGPX@]|[12]K))")
+
+# tmux may push the whole screen into the history on any of these.
+CLEAR = re.compile(r"\x1b(?:\[[23]J|\[(?:[01]?;?[01]?)H\x1b\[0?J|c)")
+
+ALTERNATE_SCREEN = re.compile(r"\x1b\[\?(?:1049|1047|47)([hl])")
+
+# Shells switch bracketed paste off when they accept a command line.
+COMMAND_ACCEPTED = "\x1b[?2004l"
+
+OPEN_STRING = re.compile(rf"\x1b{_STRING}\Z")
+_CUT_OFF = re.compile(r"\x1b(?:\[[0-?]{0,64})?\Z")
+
+
+def split_cut_off(text: str) -> tuple[str, str]:
+    """The text, and apart from it an escape sequence that its end cuts short."""
+    start = text.rfind("\x1b", max(0, len(text) - 66))
+    if start >= 0 and _CUT_OFF.match(text, start):
+        return text[:start], text[start:]
+    return text, ""

@@ -1,0 +1,104 @@
+"""Plain output to lines. It works on whole blocks; only lines that overwrite themselves cost more."""
+
+import re
+
+from agentwire_tui.text.escapes import INVISIBLE, LINE_EDIT, OPEN_STRING
+
+LONGEST_LINE = 1 << 20
+_TIDY_ABOVE = 4096
+_PIECE = re.compile(f"({INVISIBLE.pattern})")
+_EDIT = re.compile(r"\x1b\[(\d{0,5})([CDGJKPX@])")
+
+
+class LineStream:
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self._unfinished = ""
+
+    def feed(self, text: str) -> str | None:
+        """The lines that `text` finishes, joined by newlines. A line over the limit counts as finished."""
+        text = self._unfinished + text
+        finished, newline, self._unfinished = text.rpartition("\n")
+        if len(self._unfinished) > _TIDY_ABOVE and "\r" in self._unfinished:
+            self._tidy()
+        if len(self._unfinished) > 2 * LONGEST_LINE:
+            finished, self._unfinished = finished + newline + self._unfinished, ""
+        elif not newline:
+            return None
+        return render(finished, self.width)
+
+    @property
+    def unfinished(self) -> str:
+        return render(self._unfinished, self.width)
+
+    @property
+    def unfinished_size(self) -> int:
+        return len(self._unfinished)
+
+    def resume(self, text: str, column: int) -> None:
+        """Carry on from a line that is already on the screen."""
+        self._unfinished = text.ljust(column) + "\b" * (len(text) - column)
+
+    def fall_quiet(self) -> None:
+        """A title that was never terminated must not swallow what is printed later."""
+        self._unfinished = OPEN_STRING.sub("", self._unfinished)
+
+    def _tidy(self) -> None:
+        """Forget what a progress bar has overwritten."""
+        self.resume(*_overwrite(self._unfinished, self.width))
+
+
+def render(text: str, width: int) -> str:
+    """What a terminal shows for text that stays on its own lines."""
+    text = text.replace("\r\n", "\n").removesuffix("\r")
+    pieces = []
+    done = 0
+    while edit := LINE_EDIT.search(text, done):
+        start = text.rfind("\n", done, edit.start()) + 1 or done
+        end = text.find("\n", edit.end())
+        end = len(text) if end < 0 else end
+        pieces += [text[done:start], _overwrite(text[start:end], width)[0].rstrip(" ")]
+        done = end
+    return INVISIBLE.sub("", "".join([*pieces, text[done:]]))
+
+
+def _overwrite(line: str, width: int) -> tuple[str, int]:
+    """The line's text and the cursor's place in it. A line that wraps has several rows."""
+    cells: list[str] = []
+    column = 0
+    for index, piece in enumerate(_PIECE.split(line)):
+        row_start = max(0, column - 1) // width * width
+        if index % 2 == 0:
+            if piece:
+                cells += " " * (column - len(cells))
+                cells[column : column + len(piece)] = piece
+                column += len(piece)
+        elif piece == "\r":
+            column = row_start
+        elif piece == "\b":
+            column = max(0, column - 1)
+        elif edit := _EDIT.fullmatch(piece):
+            column = _edit(cells, column, row_start, min(int(edit[1] or 0), width), edit[2])
+    return "".join(cells), column
+
+
+def _edit(cells: list[str], column: int, row_start: int, number: int, code: str) -> int:
+    count = max(number, 1)
+    match code:
+        case "C":
+            return column + count
+        case "D":
+            return max(row_start, column - count)
+        case "G":
+            return row_start + count - 1
+        case "P":
+            del cells[column : column + count]
+        case "@":
+            cells[column:column] = " " * count
+        case "X":
+            cells[column : column + count] = " " * len(cells[column : column + count])
+        case _ if number == 1:
+            cells[row_start : column + 1] = " " * len(cells[row_start : column + 1])
+        case _:
+            del cells[row_start if number else column :]
+    return column

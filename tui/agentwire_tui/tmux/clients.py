@@ -1,0 +1,25 @@
+"""Bringing a pane before the user's eyes."""
+
+from collections.abc import Sequence
+
+from agentwire_tui.tmux.listing import ListedPane
+from agentwire_tui.tmux.server import Tmux
+
+
+async def show_pane(tmux: Tmux, pane: ListedPane, asked_from: Sequence[int]) -> bool:
+    """`asked_from` is the sessions that show the asking dashboard. False if no client is attached."""
+    listed = await tmux.run(
+        ["list-clients", "-F", "#{client_control_mode} #{client_activity} #{session_id} #{client_name}"]
+    )
+    clients = [
+        (int(session[1:]) in asked_from, control == "0", int(activity), int(session[1:]), name)
+        for control, activity, session, name in (line.split(" ", 3) for line in listed.splitlines())
+    ]
+    sessions = [address.session_number for address in pane.addresses]
+    if not clients:
+        await tmux.run(["select-window", "-t", f"${sessions[0]}:.{pane.id}"], ["select-pane", "-t", pane.id])
+        return False
+    *_, session, name = max(clients)
+    target = f"${session if session in sessions else sessions[0]}:.{pane.id}"
+    await tmux.run(["switch-client", "-c", name, "-t", target])
+    return True

@@ -1,0 +1,173 @@
+"""A pane's output, piped by tmux through `cat` into a FIFO of ours."""
+
+import asyncio
+import contextlib
+import fcntl
+import os
+import re
+import secrets
+import signal
+import sys
+from collections import deque
+from pathlib import Path
+from typing import Protocol
+
+from agentwire_tui.tmux.server import Command
+
+# One pane's turn, before the others have theirs.
+SLICE = 1 << 16
+# tmux would buffer without limit, so past this we drop output and say so.
+LONGEST_BACKLOG = 32 << 20
+_LARGE_PIPE = 1 << 20
+
+
+class Listener(Protocol):
+    def on_output(self, data: bytes) -> None: ...
+    def on_tap_overflow(self) -> None: ...
+    def on_tap_closed(self) -> None: ...
+
+
+class Tap:
+    def __init__(self, folder: Path, server: str, pane: str) -> None:
+        self._server_pid = int(server.partition("-")[0])
+        self._pane = pane
+        self._path = folder / f"{server}_{pane[1:]}_{secrets.token_hex(3)}.fifo"
+        with contextlib.ExitStack() as undo:
+            os.mkfifo(self._path, 0o600)
+            undo.callback(self._path.unlink)
+            self._fd = os.open(self._path, os.O_RDONLY | os.O_NONBLOCK)
+            undo.callback(os.close, self._fd)
+            # Until `cat` has opened its end, a read would look like the end of the file.
+            self._placeholder: int | None = os.open(self._path, os.O_WRONLY | os.O_NONBLOCK)
+            undo.pop_all()
+        self._helper: int | None = None
+        self._listener: Listener | None = None
+        self._backlog: deque[bytes] = deque()
+        self._backlog_size = 0
+        self._enlarged = self._ended = self._closed = self._turn_booked = False
+
+    @property
+    def command(self) -> Command:
+        # In octal, the path means nothing to tmux's formats or to the shell.
+        path = re.sub(rb"[^\w/.]", lambda byte: b"\\%03o" % ord(byte[0]), os.fsencode(self._path)).decode()
+        # -I makes tmux notice at once when `cat` ends. Nothing is typed, as all its output is redirected.
+        return ["pipe-pane", "-IO", "-t", self._pane, f"{{ echo $$; exec cat; }} >\"$(printf '{path}')\""]
+
+    @property
+    def behind(self) -> bool:
+        return bool(self._backlog)
+
+    @property
+    def helper_is_stopped(self) -> bool:
+        """Only Linux can tell this cheaply."""
+        with contextlib.suppress(OSError):
+            return Path(f"/proc/{self._helper}/stat").read_bytes().rpartition(b") ")[2].startswith(b"T")
+        return False
+
+    def start(self, listener: Listener) -> None:
+        self._listener = listener
+        asyncio.get_running_loop().add_reader(self._fd, self.drain)
+
+    def drain(self) -> None:
+        """Empty the FIFO, and hand the listener one slice."""
+        if self._closed or self._listener is None:
+            return
+        self._read()
+        if self._backlog_size > LONGEST_BACKLOG:
+            self._backlog.clear()
+            self._backlog_size = 0
+            self._listener.on_tap_overflow()
+        if self._backlog:
+            data = self._backlog.popleft()
+            self._backlog_size -= len(data)
+            self._listener.on_output(data)
+        if self._backlog and not self._turn_booked:
+            self._turn_booked = True
+            asyncio.get_running_loop().call_soon(self._next_turn)
+        elif self._ended and not self._backlog:
+            self.close()
+            self._listener.on_tap_closed()
+
+    def close(self) -> None:
+        """Ending our own `cat` closes our pipe, and can never close one that has replaced it."""
+        if self._closed:
+            return
+        self._read()
+        self._closed = True
+        if self._helper and not self._ended:
+            with contextlib.suppress(OSError):
+                # Proof that tmux's process numbers are ours too, which they are not across containers.
+                if os.getsid(self._helper) == os.getsid(self._server_pid) == self._server_pid:
+                    os.kill(self._helper, signal.SIGKILL)
+        asyncio.get_running_loop().remove_reader(self._fd)
+        self._drop_placeholder()
+        os.close(self._fd)
+        self._path.unlink(missing_ok=True)
+
+    def flush(self) -> None:
+        """Hand the listener all that has arrived."""
+        if self._listener and not self._closed:
+            self._read()
+            while self._backlog:
+                self._listener.on_output(self._backlog.popleft())
+
+    async def wait_for_helper(self) -> None:
+        """A `cat` that has not yet given its number could not be ended."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(1):
+                while self._helper is None and not self._closed:
+                    await asyncio.sleep(0.005)
+
+    def _next_turn(self) -> None:
+        self._turn_booked = False
+        self.drain()
+
+    def _read(self) -> None:
+        for _ in range(_LARGE_PIPE // SLICE):
+            try:
+                data = os.read(self._fd, SLICE)
+            except BlockingIOError:
+                return
+            if not data:
+                self._ended = True
+                return
+            full = len(data) == SLICE
+            if self._helper is None:
+                pid, _, data = data.partition(b"\n")
+                self._helper = int(pid)
+                self._drop_placeholder()
+            if data:
+                self._backlog.append(data)
+                self._backlog_size += len(data)
+            if not full:
+                return
+            self._enlarge()
+
+    def _enlarge(self) -> None:
+        """Only for a pane that floods: a user's pipes share a quota."""
+        if sys.platform == "linux" and not self._enlarged:
+            self._enlarged = True
+            with contextlib.suppress(OSError):
+                fcntl.fcntl(self._fd, fcntl.F_SETPIPE_SZ, _LARGE_PIPE)
+
+    def _drop_placeholder(self) -> None:
+        if self._placeholder is not None:
+            os.close(self._placeholder)
+            self._placeholder = None
+
+
+def abandoned_taps(folder: Path) -> set[tuple[str, str]]:
+    """The servers and panes that an engine which crashed is still piping. Removes its FIFOs."""
+    found = set()
+    for path in folder.glob("*_*_*.fifo"):
+        server, number, _ = path.stem.split("_")
+        fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            has_writer = bool(os.read(fd, 1))
+        except BlockingIOError:
+            has_writer = True
+        os.close(fd)
+        path.unlink()
+        if has_writer:
+            found.add((server, f"%{number}"))
+    return found

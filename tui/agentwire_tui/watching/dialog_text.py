@@ -1,0 +1,43 @@
+"""Triggers on the text of an agent's dialog, which repeats the transcript and is then repeated by it."""
+
+from collections.abc import Sequence
+
+from agentwire_tui.text.redact import redact_lines
+from agentwire_tui.text.screen import squeeze
+from agentwire_tui.watching.line import Credit, Line
+from agentwire_tui.watching.scanner import Scanner
+
+# The tool call that a dialog asks about is in the last few lines above it.
+_LINES_ABOVE = 3
+# An agent prints what was approved within this time.
+_CREDIT_SECONDS = 2.0
+
+
+class DialogText:
+    def __init__(self, scanner: Scanner) -> None:
+        self._scanner = scanner
+        self._fired = Line()
+        self._lapses: float | None = None
+
+    def opened(self, lines: Sequence[str], transcript: Sequence[Line], fire: bool) -> None:
+        above: list[Credit] = []
+        for line in transcript[-_LINES_ABOVE:]:
+            above = [] if line.echo else [*above, *self._scanner.credits_of(line)]
+        seen = {(credit.match.trigger.name, squeeze(credit.match.text)) for credit in above}
+        block = redact_lines("\n".join(lines), False)[0]
+        first = self._scanner.next_number
+        self._scanner.scan_block(block, False, fire=False)
+        self._fired, self._lapses = Line(), None
+        for match in self._scanner.matcher.find(block):
+            if (key := (match.trigger.name, squeeze(match.text))) not in seen:
+                seen.add(key)
+                self._fired.credits.append(Credit(match))
+                if fire:
+                    self._scanner.sink.hit(match, "appear", first + match.line_index)
+
+    def closed(self, now: float) -> None:
+        self._lapses = now + _CREDIT_SECONDS
+
+    def replaced(self, now: float) -> list[Line]:
+        """What a new line of the transcript may be a repeat of."""
+        return [self._fired] if self._fired.credits and (self._lapses is None or now < self._lapses) else []

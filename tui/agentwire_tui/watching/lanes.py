@@ -1,0 +1,315 @@
+"""Chooses a pane's lane from its bytes, and says when its screen should be captured."""
+
+import codecs
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agentwire_tui.agents.reading import Reading
+from agentwire_tui.text.escapes import ALTERNATE_SCREEN, CLEAR, COMMAND_ACCEPTED, PAINT, split_cut_off
+from agentwire_tui.text.screen import Screen
+from agentwire_tui.text.stream import LineStream, render
+from agentwire_tui.triggers.persistent import WINDOW_LINES
+from agentwire_tui.watching.line import Line
+from agentwire_tui.watching.plain_runs import PlainRuns
+from agentwire_tui.watching.presence import Presence
+from agentwire_tui.watching.scanner import Scanner
+from agentwire_tui.watching.screen_lane import Outcome, ScreenLane
+from agentwire_tui.watching.scrollback import MARK_ROWS
+from agentwire_tui.watching.stream_lane import StreamLane
+from agentwire_tui.watching.ticks import TickFilter
+from agentwire_tui.watching.views import cursor_line
+
+WHOLE_HISTORY = 1_000_000
+# Below the 0.2 s for which Claude Code shows a command.
+LAZY_SECONDS = 0.15
+IGNORED_SECONDS = 1.0
+# After this silence, a capture and the bytes are known to have reached the same point.
+IN_STEP_SECONDS = 0.1
+_SECOND_LOOK_SECONDS = 0.015
+_BYTES_ARRIVE_SECONDS = 0.5
+_SPARE_ROWS = MARK_ROWS + 24
+_PAINT_OR_CLEAR = re.compile(f"{CLEAR.pattern}|{PAINT.pattern}")
+# A plain program can print a menu too.
+_MENU_HINT = re.compile(r"[☐❯›]|\n[ │]*(?:● )?2\. ")
+
+
+def on_the_beat(now: float, interval: float) -> float:
+    """The next time that all panes share, so that one tmux call captures them together."""
+    return (now // interval + 1) * interval
+
+
+@dataclass
+class _SinceCaptureBegan:
+    output: bool = False
+    lines_drawn: int = 0
+    cleared: bool = False
+    switched_screens: bool = False
+    outdated: bool = False  # lines were taken from the bytes that the capture may be too early for
+
+
+@dataclass(frozen=True)
+class FirstLook:
+    """A pane at the very moment from which its bytes will be fed."""
+
+    screen: Screen
+    reading: Reading
+    behind: Sequence[str] = ()  # what the alternate screen hides
+    ignored: bool = False
+
+
+class Lanes:
+    """Call `feed` with output, `tick` at `deadline`, and capture the pane for `show` at `capture_due`."""
+
+    def __init__(self, scanner: Scanner) -> None:
+        self.scanner = scanner
+        self.presence = Presence(scanner)
+        self.screen_lane = ScreenLane(scanner, self.presence)
+        self.capture_due: float | None = None
+        self.tapped = True  # else there are no bytes, and captures are all there is
+        self._stream_lane: StreamLane | None = None
+        self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        self._cut_off = ""
+        self._ticks = TickFilter()
+        self._runs = PlainRuns()
+        self._size = (80, 24)
+        self._alternate = self._agent = self._ignored = False
+        self._cleared = False
+        self._moved_on = False  # since the last paint, so that a clear is no repaint
+        self._flooded = False
+        self.capturing = False
+        self._since = _SinceCaptureBegan()
+        self._scrolled_rows = 0
+        self._lines_drawn = 0  # at most, between the starts of the last capture taken and the newest
+        self._trusted_from: float | None = None  # when to take a capture that the bytes do not explain
+        self._in_step: tuple[float, str, int] | None = None  # when, the cursor's line, and its column
+
+    @property
+    def streaming(self) -> bool:
+        return self._stream_lane is not None
+
+    @property
+    def history_wanted(self) -> int:
+        searched = WINDOW_LINES - self._size[1] if self.presence.needed else 0
+        return 0 if self._alternate else min(max(self._scrolled_rows + _SPARE_ROWS, searched), WHOLE_HISTORY)
+
+    @property
+    def deadline(self) -> float | None:
+        times = (
+            self.scanner.deadline,
+            None if self._screen_is_behind else self.presence.deadline,
+            self._stream_lane.deadline if self._stream_lane else None,
+            self._in_step[0] if self._in_step else None,
+        )
+        return min((time for time in times if time is not None), default=None)
+
+    def begin(self, first: FirstLook, now: float, fire: bool, recorded: Sequence[str] = ()) -> None:
+        """`recorded` is how an earlier recording of the pane ended."""
+        self._note(first.screen, first.reading, first.ignored)
+        self.screen_lane.begin_behind(first.behind, fire, recorded)
+        if first.ignored:
+            self.screen_lane.begin_ignored(first.screen, now)
+        else:
+            self.screen_lane.begin(first.screen, first.reading, now, fire, recorded)
+        if place := self._place_for_stream(first.screen):
+            self._enter_stream(*place)
+
+    def expect_gap(self, now: float) -> None:
+        """Bytes may be missed from here on, so the next capture is the authority."""
+        self._leave_stream(now)
+        self._runs, self._cut_off, self._in_step = PlainRuns(), "", None
+        self._moved_on, self._since.outdated, self._trusted_from = False, True, now
+        self.look(now)
+
+    def resize(self, width: int, height: int) -> None:
+        self._size = (width, height)
+        if self._stream_lane:
+            self._stream_lane.stream.width = width
+
+    def look(self, when: float) -> None:
+        self.capture_due = when if self.capture_due is None else min(when, self.capture_due)
+
+    def feed(self, data: bytes, now: float) -> None:
+        text, self._cut_off = split_cut_off(self._cut_off + self._decode(data))
+        self._in_step, self._since.output = None, True
+        if self._stream_lane and not PAINT.search(text):
+            self._feed_stream(self._stream_lane, text, now)
+            return
+        if (self._agent or self._alternate) and not ALTERNATE_SCREEN.search(text):
+            self._skim(text)
+        else:
+            self._feed_mixed(text, now)
+        if not self._stream_lane:
+            urgent = not self._ignored and self._ticks.has_new_text(text, now)
+            self.look(now if urgent else on_the_beat(now, IGNORED_SECONDS if self._ignored else LAZY_SECONDS))
+
+    def capture_started(self) -> None:
+        self.capture_due, self.capturing = None, True
+        self._lines_drawn += self._since.lines_drawn
+        self._since = _SinceCaptureBegan()
+        self._runs.capture_started()
+
+    def capture_failed(self, retry_at: float) -> None:
+        self.capturing = False
+        self.look(retry_at)
+
+    def show(self, screen: Screen, reading: Reading, now: float, ignored: bool) -> None:
+        """Feed the output that has arrived meanwhile first: the capture may already hold it."""
+        self.capturing = False
+        if self._stream_lane and (reading.agent or ignored):
+            self.expect_gap(now)
+        if self._stream_lane:
+            return
+        if self._since.outdated:
+            self.look(now)
+            return
+        if ignored and screen.alternate:
+            self._note(screen, reading, ignored)
+            return
+        outcome = self.screen_lane.take(
+            screen, reading, now, self._cleared, ignored, self._most_new_lines(now)
+        )
+        self._note(screen, reading, ignored)
+        if outcome is Outcome.NEEDS_HISTORY:
+            self._scrolled_rows = 8 * (screen.top + _SPARE_ROWS)
+            self.look(now)
+        elif outcome is Outcome.LOOK_AGAIN:
+            self.look(now + _SECOND_LOOK_SECONDS)
+        elif outcome is Outcome.AHEAD:
+            self._trusted_from = self._trusted_from or now + _BYTES_ARRIVE_SECONDS
+            self.look(now + _SECOND_LOOK_SECONDS)
+        elif outcome is Outcome.TAKEN:
+            self._lines_drawn, self._trusted_from = 0, None
+            self._cleared = self._since.cleared
+            self._scrolled_rows = self._scrolled_rows if self._since.output else 0
+            self._runs.capture_taken(self.screen_lane.added)
+            if not self._since.output and (place := self._place_for_stream(screen)):
+                self._in_step = (now + IN_STEP_SECONDS, *place)
+
+    def tick(self, now: float) -> None:
+        if self._in_step and self._in_step[0] <= now:
+            self._enter_stream(*self._in_step[1:])
+        if self._stream_lane and (self._stream_lane.deadline or float("inf")) <= now:
+            self._stream_lane.fall_quiet(now)
+        self.scanner.tick(now)
+        if not self._screen_is_behind:
+            self.presence.tick(now)
+
+    def end(self, now: float) -> None:
+        """No more output or captures will come, so nothing is waited for any longer."""
+        if not self._stream_lane and self._tracks_runs:
+            self._enter_stream_without_capture(now)
+        if self._stream_lane:
+            self._stream_lane.fall_quiet(now)
+        self.scanner.settle_all(now)
+
+    @property
+    def _screen_is_behind(self) -> bool:
+        return not self._stream_lane and (self.capturing or self.capture_due is not None)
+
+    @property
+    def _tracks_runs(self) -> bool:
+        return not (self._agent or self._alternate or self._ignored)
+
+    def _most_new_lines(self, now: float) -> float:
+        """Lines that a capture shows before their bytes come could be taken from the bytes again."""
+        if not (self.tapped and self._tracks_runs) or now >= (self._trusted_from or float("inf")):
+            return float("inf")
+        return self._lines_drawn + self._since.lines_drawn + 2
+
+    def _feed_stream(self, lane: StreamLane, text: str, now: float) -> None:
+        lane.feed(text, now)
+        self._moved_on |= not self._flooded and "\n" in text
+        if _MENU_HINT.search(text, max(0, len(text) - 2000)):
+            self.look(now + _SECOND_LOOK_SECONDS)
+
+    def _count_rows(self, text: str) -> None:
+        newlines = text.count("\n")
+        self._since.lines_drawn += newlines
+        self._scrolled_rows += newlines + len(text) // self._size[0]
+
+    def _skim(self, text: str) -> None:
+        self._count_rows(text)
+        if CLEAR.search(text) and not self._alternate:
+            self._cleared = self._since.cleared = True
+
+    def _feed_mixed(self, text: str, now: float) -> None:
+        done = 0
+        for paint in _PAINT_OR_CLEAR.finditer(text):
+            if paint.start() > done:
+                self._feed_plain(text[done : paint.start()], now)
+            self._paint(paint[0], now)
+            done = paint.end()
+        self._feed_plain(text[done:], now)
+
+    def _feed_plain(self, text: str, now: float) -> None:
+        if self._stream_lane:
+            self._feed_stream(self._stream_lane, text, now)
+        else:
+            self._count_rows(text)
+        if not self._stream_lane and self._tracks_runs:
+            self._runs.current += text
+            if self._runs.overflows(*self._size):
+                self._enter_stream_without_capture(now)
+        self._moved_on |= COMMAND_ACCEPTED in text
+
+    def _paint(self, sequence: str, now: float) -> None:
+        self._leave_stream(now)
+        self._runs.paint()
+        self._since.lines_drawn += 1
+        if switch := ALTERNATE_SCREEN.fullmatch(sequence):
+            self._alternate, self._ignored, self._since.switched_screens = switch[1] == "h", False, True
+            self.look(now)
+        elif not self._alternate and CLEAR.fullmatch(sequence):
+            self._clear(now)
+        self._moved_on = False
+
+    def _clear(self, now: float) -> None:
+        if self._tracks_runs:
+            self._catch_up(now)
+        if self._moved_on and not self._agent:
+            self.screen_lane.forget_screen(now)
+            self._since.outdated = True
+        self._cleared = self._since.cleared = True
+
+    def _catch_up(self, now: float) -> tuple[list[str], str]:
+        unseen, rest = self._runs.take_unseen(self.screen_lane.main.showing, *self._size)
+        self._since.outdated |= any(unseen)
+        return self.screen_lane.add_unseen(unseen, now), rest
+
+    def _enter_stream_without_capture(self, now: float) -> None:
+        self.scanner.settle_all(now, but=self.screen_lane.cursor_line)
+        lines, rest = self._catch_up(now)
+        if lines:
+            self.presence.add_lines("\n".join(lines), now)
+        line = self.screen_lane.release_line(render(rest.partition("\n")[0], self._size[0]))
+        self.screen_lane.lose_place()
+        self._start_stream(LineStream(self._size[0]), line, flooded=True).feed(rest, now)
+
+    def _enter_stream(self, text: str, column: int) -> None:
+        stream = LineStream(self._size[0])
+        stream.resume(text, column)
+        line = self.screen_lane.release_line(text)
+        self._start_stream(stream, line if line.text else Line.old(text), flooded=False)
+
+    def _start_stream(self, stream: LineStream, line: Line, flooded: bool) -> StreamLane:
+        self._stream_lane = StreamLane(self.scanner, self.presence, stream, line)
+        self._runs, self._in_step, self._flooded = PlainRuns(), None, flooded
+        self._cleared, self._trusted_from = False, None
+        self._scrolled_rows = self._lines_drawn = self._since.lines_drawn = 0
+        return self._stream_lane
+
+    def _leave_stream(self, now: float) -> None:
+        if lane := self._stream_lane:
+            lane.fall_quiet(now)
+            self.screen_lane.rejoin(lane.recent_lines, lane.line)
+            self._stream_lane, self._since.outdated = None, True
+
+    def _place_for_stream(self, screen: Screen) -> tuple[str, int] | None:
+        return cursor_line(screen) if self.tapped and self._tracks_runs else None
+
+    def _note(self, screen: Screen, reading: Reading, ignored: bool) -> None:
+        self._size = (screen.width, screen.height)
+        self._agent, self._ignored = reading.agent is not None, ignored
+        if not self._since.switched_screens:
+            self._alternate = screen.alternate

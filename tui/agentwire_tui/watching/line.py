@@ -1,0 +1,56 @@
+"""A line that can still change, and what has fired on it."""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from agentwire_tui.text.screen import squeeze
+from agentwire_tui.triggers.model import Match
+
+# How long the matches of a removed line are credited to whatever takes its place.
+REPAINT_SECONDS = 1.0
+_NOT_WORD = re.compile(r"[\W_]+")
+
+
+@lru_cache(maxsize=4096)
+def _short_line_key(text: str) -> str:
+    return _NOT_WORD.sub("", text) or squeeze(text)
+
+
+def line_key(text: str) -> str:
+    """What stays the same when a line is rewrapped, restyled or given another bullet."""
+    return _short_line_key(text) if len(text) < 400 else _short_line_key.__wrapped__(text)
+
+
+class Credit(NamedTuple):
+    """A match that has fired, and so must not fire again when it is drawn again."""
+
+    match: Match
+    lapses: float | None = None  # set once the match has left its line
+
+
+@dataclass(eq=False, slots=True)
+class Line:
+    text: str = ""
+    key: str = ""
+    echo: bool = False  # the user's own words
+    finished: bool = False
+    being_written: bool = False  # the cursor is on it, or its agent is still at work on it
+    gone_since: float | None = None
+    in_key: bool = False  # it follows a line of a private key
+
+    # Kept by the scanner.
+    opens_key: bool = False  # the next line's `in_key`
+    number: int | None = None
+    recorded: str | None = None
+    old_text: str | None = None  # text from before we looked, whose matches count as fired
+    credits: list[Credit] = field(default_factory=list)
+    waiting: list[Match] = field(default_factory=list)
+
+    @classmethod
+    def old(cls, text: str, echo: bool = False) -> "Line":
+        return cls(text, line_key(text), echo, old_text=None if echo else text)
+
+    def rewrite(self, text: str) -> None:
+        self.text, self.key = text, line_key(text)

@@ -1,0 +1,117 @@
+"""A pane's persistent triggers, with patience for text that is half drawn."""
+
+from typing import NamedTuple
+
+from agentwire_tui.text.redact import redact_lines
+from agentwire_tui.triggers.model import Edge, Match
+from agentwire_tui.triggers.persistent import WINDOW_LINES, PersistentWatch
+from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
+
+
+class _Doubt(NamedTuple):
+    until: float
+    edge: Edge
+    match: Match
+
+
+class Presence:
+    def __init__(self, scanner: Scanner) -> None:
+        self._scanner = scanner
+        self._watch = PersistentWatch()
+        self._finished = ""  # the last finished lines
+        self._window = ""
+        self._painted = self._unfinished = False
+        self._doubts: dict[str, _Doubt] = {}  # by trigger
+
+    @property
+    def needed(self) -> bool:
+        return bool(self._scanner.matcher.persistent or self._watch.present)
+
+    @property
+    def deadline(self) -> float | None:
+        return min((doubt.until for doubt in self._doubts.values()), default=None)
+
+    def add_lines(self, block: str, now: float) -> None:
+        """Finished, redacted lines of the stream, which the scanner has just numbered."""
+        if not self.needed:
+            return
+        first = self._scanner.next_number - block.count("\n") - 1
+        changes = self._watch.advance(self._scanner.matcher, self._finished, block)
+        for edge, match in changes:
+            name = match.trigger.name
+            if edge == "appear" and self._watch.present.get(name) is match:
+                del self._watch.present[name]  # it is judged below, with all the lines that it has by now
+            else:
+                self._doubts.pop(name, None)
+                self._scanner.sink.hit(match, edge, max(0, first + match.line_index * (edge == "appear")))
+        self._window = self._finished = _last_lines(self._finished, block)
+        self._painted = self._unfinished = False
+        if changes or self._doubts:
+            self._judge(now)
+
+    def show_unfinished(self, line: str, now: float) -> None:
+        if self.needed:
+            self._window = _last_lines(self._finished, line) if line else self._finished
+            self._painted, self._unfinished = False, bool(line)
+            self._judge(now)
+
+    def show_screen(self, finished: list[str], rest: list[str], now: float) -> None:
+        """The rendered lines above the cursor's line, and those from there on."""
+        lines = redact_lines("\n".join(finished + rest), False)[0].split("\n")
+        self._finished = _last_lines("", "\n".join(lines[: len(finished)]))
+        self._window = _last_lines("", "\n".join(lines).rstrip("\n"))
+        self._painted = True
+        self._judge(now)
+
+    def tick(self, now: float) -> None:
+        if (deadline := self.deadline) is not None and deadline <= now:
+            self._judge(now)
+
+    def end(self) -> None:
+        self._window, self._painted = "", False
+        self._judge(0)
+
+    def _judge(self, now: float) -> None:
+        trial = PersistentWatch()
+        trial.present = dict(self._watch.present)
+        changes = trial.update(self._scanner.matcher, self._window)
+        earlier, self._doubts = self._doubts, {}
+        for edge, match in changes:
+            name, until = match.trigger.name, now + QUIET_SECONDS
+            if name in earlier and not _has_grown(earlier[name].match, match):
+                until = earlier[name].until
+            if now < until and self._may_be_half_drawn(edge, match):
+                self._doubts[name] = _Doubt(until, edge, match)
+        for name, doubt in earlier.items():
+            if doubt.edge == "appear" and name not in trial.present and name not in self._watch.present:
+                changes += [("appear", doubt.match), ("disappear", doubt.match)]  # it left while we waited
+        for edge, match in changes:
+            if match.trigger.name not in self._doubts:
+                self._fire(edge, match)
+
+    def _may_be_half_drawn(self, edge: Edge, match: Match) -> bool:
+        if edge == "disappear":
+            return self._painted
+        # A menu is finished only when no further option follows.
+        at_open_end = (self._unfinished or match.trigger.pops_up) and self._window.endswith(match.line)
+        return (self._painted or at_open_end) and self._scanner.matcher.can_grow(match)
+
+    def _fire(self, edge: Edge, match: Match) -> None:
+        lines_after = 0
+        if edge == "appear":
+            self._watch.present[match.trigger.name] = match
+            lines_after = (
+                0 if self._painted else max(0, self._window.count("\n") - match.line_index - self._unfinished)
+            )
+        else:
+            del self._watch.present[match.trigger.name]
+        self._scanner.sink.hit(match, edge, max(0, self._scanner.next_number - 1 - lines_after))
+
+
+def _has_grown(old: Match, new: Match) -> bool:
+    return new.text != old.text and new.text.startswith(old.text)
+
+
+def _last_lines(before: str, lines: str) -> str:
+    text = f"{before}\n{lines}" if before else lines
+    return "\n".join(text.rsplit("\n", WINDOW_LINES)[-WINDOW_LINES:])

@@ -1,0 +1,153 @@
+"""Redacts, records and matches a pane's lines, and fires each match once."""
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+from agentwire_tui.text.redact import REDACTED, redact, redact_lines, secret_start
+from agentwire_tui.text.screen import squeeze
+from agentwire_tui.triggers.matcher import Matcher
+from agentwire_tui.triggers.model import Edge, Match
+from agentwire_tui.watching.line import REPAINT_SECONDS, Credit, Line, line_key
+
+# Longer than an agent's pause between two words.
+QUIET_SECONDS = 0.3
+
+
+class Sink(Protocol):
+    def hit(self, match: Match, edge: Edge, line_number: int) -> None: ...
+    def record(self, first_line: int, block: str) -> None: ...
+    def revise(self, line_number: int, text: str) -> None: ...
+    def warn(self, message: str) -> None: ...
+
+
+class Scanner:
+    def __init__(self, matcher: Matcher, sink: Sink, next_number: int = 0) -> None:
+        self.matcher, self.sink, self.next_number = matcher, sink, next_number
+        self._quiet_at: dict[Line, float] = {}
+
+    @property
+    def deadline(self) -> float | None:
+        return min(self._quiet_at.values(), default=None)
+
+    def scan_block(self, block: str, in_key: bool, fire: bool = True) -> tuple[str, bool]:
+        """Finished lines that nobody has seen before. Returns what `redact_lines` does."""
+        block, in_key = redact_lines(block, in_key)
+        first = self.next_number
+        self.next_number += block.count("\n") + 1
+        for match in self.matcher.find(block) if fire else ():
+            self.sink.hit(match, "appear", first + match.line_index)
+        self.sink.record(first, block)
+        return block, in_key
+
+    def scan_line(
+        self, line: Line, now: float, replaced: Sequence[Line] = (), quiet_after: float = QUIET_SECONDS
+    ) -> str:
+        """A new or changed line, perhaps in the place of others. Returns it redacted."""
+        quiet_at = self._quiet_at.pop(line, None)
+        # A spinner that turns beside the match does not keep it waiting.
+        if quiet_at is None or not line.waiting or line_key(line.waiting[0].line) != line.key:
+            quiet_at = now + quiet_after
+        text, may_be_secret = self._redact(line)
+        if not may_be_secret:
+            self._resolve(line, self.matcher.find(text), replaced, now)
+        if may_be_secret or line.waiting:
+            self._quiet_at[line] = quiet_at
+        return text
+
+    def record_line(self, line: Line, text: str) -> int:
+        if line.number is None:
+            line.number = self.next_number
+            self.next_number += 1
+            self.sink.record(line.number, text)
+        elif text != line.recorded:
+            self.sink.revise(line.number, text)
+        line.recorded = text
+        return line.number
+
+    def tick(self, now: float) -> None:
+        self.settle([line for line, quiet_at in self._quiet_at.items() if quiet_at <= now], now)
+
+    def settle_all(self, now: float, but: Line | None = None) -> None:
+        self.settle([line for line in self._quiet_at if line is not but], now)
+
+    def settle(self, lines: Iterable[Line], now: float) -> None:
+        """Stop waiting for these lines to grow."""
+        for line in lines:
+            del self._quiet_at[line]
+            text, may_be_secret = self._redact(line)
+            if may_be_secret:
+                # Half a key stays masked for as long as the other half can follow.
+                text = text if line.being_written else redact_lines(line.text, line.in_key)[0]
+                self._resolve(line, self.matcher.find(text), (), now)
+                self.record_line(line, text)
+            self._fire(line, line.waiting)
+            line.waiting = []
+
+    def credits_of(self, line: Line) -> list[Credit]:
+        if line.old_text is not None:
+            line.credits += map(Credit, self.matcher.find(redact(line.old_text)))
+            line.old_text = None
+        return line.credits
+
+    def redacted(self, line: Line) -> str:
+        return self._redact(line)[0]
+
+    def _redact(self, line: Line) -> tuple[str, bool]:
+        start = None if line.finished else secret_start(line.text)
+        text, line.opens_key = redact_lines(line.text[:start], line.in_key)
+        return (text, False) if start is None else (text + REDACTED, True)
+
+    def _resolve(self, line: Line, matches: list[Match], replaced: Sequence[Line], now: float) -> None:
+        sources = (line, *replaced)
+        for source in sources:
+            self._fire_overwritten(source, line, matches)
+        kept, fresh = [], []
+        for match in matches:
+            if any(self._use_credit(source, line, match, now) for source in sources):
+                kept.append(Credit(match))
+            elif not line.finished and self.matcher.can_grow(match):
+                line.waiting.append(match)
+            else:
+                fresh.append(match)
+        unused = (Credit(c.match, c.lapses or now + REPAINT_SECONDS) for c in self.credits_of(line))
+        line.credits = kept + [credit for credit in unused if now < (credit.lapses or 0)]
+        self._fire(line, fresh)
+
+    def _fire_overwritten(self, source: Line, line: Line, matches: list[Match]) -> None:
+        """A waiting match fires when it leaves the screen, unless it lives on in `line`."""
+        if not source.waiting:
+            return
+        waiting, source.waiting = source.waiting, []
+        if any(_same_line(line.key, line_key(old.line)) for old in waiting):
+            return
+        gone = [old for old in waiting if not any(_same_text(old, new) for new in matches)]
+        if source is line:
+            self._fire(source, gone)
+        else:
+            source.waiting = gone
+
+    def _use_credit(self, source: Line, line: Line, match: Match, now: float) -> bool:
+        credits = self.credits_of(source)
+        for index, (old, lapses) in enumerate(credits):
+            if old.trigger.name != match.trigger.name or (lapses and lapses <= now):
+                continue
+            if _same_text(old, match) or (
+                line_key(match.line).startswith(line_key(old.line)) and self.matcher.can_grow(old)
+            ):
+                del credits[index]
+                return True
+        return False
+
+    def _fire(self, line: Line, matches: Sequence[Match]) -> None:
+        for match in matches:
+            line.credits.append(Credit(match))
+            self.sink.hit(match, "appear", self.record_line(line, match.line))
+
+
+def _same_text(one: Match, other: Match) -> bool:
+    return one.trigger.name == other.trigger.name and squeeze(one.text) == squeeze(other.text)
+
+
+def _same_line(key: str, other: str) -> bool:
+    """One is the other, grown or cut back."""
+    return bool(key) and (key.startswith(other) or other.startswith(key))

@@ -1,0 +1,265 @@
+"""The lane for programs that paint, whose lines come from captures."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from agentwire_tui.agents.output import OutputLine, output_lines
+from agentwire_tui.agents.reading import Reading
+from agentwire_tui.text.redact import redact
+from agentwire_tui.text.screen import Screen
+from agentwire_tui.watching.dialog_text import DialogText
+from agentwire_tui.watching.line import Line, line_key
+from agentwire_tui.watching.presence import Presence
+from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
+from agentwire_tui.watching.scrollback import ScrollMark
+from agentwire_tui.watching.transcript import Anchor, Edit, Shown, Transcript, View
+from agentwire_tui.watching.views import agent_lines, program_lines, rendered_lines, without_earlier_frames
+
+# A model stalls in mid-sentence for longer than a program does.
+_WORKING_QUIET_SECONDS = 1.0
+# A program repaints some time after tmux has resized it.
+_REPAINT_AFTER_RESIZE_SECONDS = 2.0
+_RECALLED_LINES = 300
+
+
+class Outcome(Enum):
+    TAKEN = auto()
+    SKIPPED = auto()  # an agent shows something other than its conversation
+    LOOK_AGAIN = auto()
+    NEEDS_HISTORY = auto()
+    AHEAD = auto()  # it shows lines whose bytes are still on their way
+
+
+class ScreenLane:
+    def __init__(self, scanner: Scanner, presence: Presence) -> None:
+        self._scanner, self._presence = scanner, presence
+        self.main, self._alternate = Transcript(), Transcript()
+        self.transcript = self.main
+        self.dialog_text = DialogText(scanner)
+        self.output: Sequence[OutputLine] = ()
+        self.added: list[Line] = []  # by the last capture
+        self.last_output_time = float("-inf")
+        self._mark: ScrollMark | None = None
+        self._size = (0, 0)
+        self._agent: str | None = None
+        self._reshaped = False
+        self._repainted_by = 0.0
+        self._doubted = False
+        self._was_idle = False
+        self._request: Line | None = None  # the user's message that opened the agent's turn
+        self._erased_history = 0  # rows of the history that came before the last clear
+
+    @property
+    def cursor_line(self) -> Line | None:
+        last = next((line for line in reversed(self.main.window) if line.gone_since is None), None)
+        return last if last and last.being_written else None
+
+    def begin(
+        self, screen: Screen, reading: Reading, now: float, fire: bool, recorded: Sequence[str]
+    ) -> None:
+        """The first capture, with all its history. `recorded` is how an earlier recording ended."""
+        self.transcript = self._alternate if screen.alternate else self.main
+        self._size, self._agent = (screen.width, screen.height), reading.agent
+        lines = self._lines(screen, reading, 0)
+        if lines is None:
+            # Nothing of this can be told from old text later on, so it is all remembered as such.
+            lines, fire = program_lines(screen, 0), False
+        history = [shown.text for shown in lines if shown.in_history and not shown.echo]
+        if history:
+            self.transcript.remember(history)
+        on_screen = [shown for shown in lines if not shown.in_history]
+        skip = _overlap(recorded, [redact(shown.text) for shown in lines if not shown.echo])
+        in_key = False
+        if history[skip:]:
+            in_key = self._scanner.scan_block("\n".join(history[skip:]), False, fire)[1]
+        edits = self.transcript.apply(View(on_screen, same_top=True), [], now)
+        self._scan(edits, now, reading, fire, in_key, already_recorded=skip - len(history))
+        self._note(screen, reading, now, cleared=False)
+
+    def begin_ignored(self, screen: Screen, now: float) -> None:
+        self._size = (screen.width, screen.height)
+        if not screen.alternate:
+            self.main.absorb(View(program_lines(screen, screen.top)), [], now)
+            self._mark = ScrollMark(screen)
+
+    def begin_behind(self, lines: Sequence[str], fire: bool, recorded: Sequence[str]) -> None:
+        """The main screen and its history, while the alternate screen hides them."""
+        lines = [text.rstrip(" ") for text in lines if text.strip()]
+        self.main.remember(lines)
+        self.lose_place()
+        if unrecorded := lines[_overlap(recorded, [redact(text) for text in lines]) :]:
+            self._scanner.scan_block("\n".join(unrecorded), False, fire)
+
+    def rejoin(self, plain_lines: Sequence[str], cursor_line: Line) -> None:
+        """Take over from the stream lane, which has seen these lines meanwhile."""
+        self.transcript = self.main
+        if plain_lines:
+            self.main.remember(plain_lines)
+            self.lose_place()
+        if cursor_line.text.strip():
+            self.main.window.append(cursor_line)
+
+    def lose_place(self) -> None:
+        """The next capture can be placed by its text alone."""
+        self._mark = None
+        self.main.recall(_RECALLED_LINES - len(self.main.window))
+
+    def release_line(self, text: str) -> Line:
+        """Hand the cursor's line, which now reads `text`, to the stream lane."""
+        if (line := self.cursor_line) and line_key(text).startswith(line.key):
+            self.main.window.remove(line)
+            return line
+        return Line(in_key=any(line.opens_key for line in self.main.window[-1:]))
+
+    def add_unseen(self, lines: Sequence[str], now: float) -> list[str]:
+        """Plain lines that will be gone before any capture could show them. Returns them redacted."""
+        return [self._add_unseen(text, now) if text.strip() else "" for text in lines]
+
+    def _add_unseen(self, text: str, now: float) -> str:
+        line = self.release_line(text)
+        line.rewrite(text)
+        line.finished, line.being_written = True, False
+        self.main.window.append(line)
+        text = self._scanner.scan_line(line, now)
+        self._scanner.record_line(line, text)
+        return text
+
+    def forget_screen(self, now: float) -> None:
+        """The screen was cleared for something else, so that the same text would be printed anew."""
+        self._scanner.settle_all(now)
+        self.main.retire(len(self.main.window))
+
+    def take(
+        self, screen: Screen, reading: Reading, now: float, cleared: bool, ignored: bool, most_new: float
+    ) -> Outcome:
+        """`most_new` is how many lines the bytes since the last capture can have drawn."""
+        self._enter(screen, reading, now)
+        # An agent that clears its screen prints its whole conversation again, into the history.
+        reprinted = cleared and reading.agent is not None
+        self._reshaped |= reprinted
+        uses_history = not (screen.alternate or reprinted)
+        more_history = uses_history and screen.top < screen.history_size
+        marked = self._mark.find(screen) if self._mark and uses_history else None
+        lost_mark = uses_history and not cleared and self._mark is not None and marked is None
+        if lost_mark and more_history:
+            return Outcome.NEEDS_HISTORY
+        lines = self._lines(screen, reading, (marked or 0) if uses_history else screen.top)
+        if lines is None or (reading.scrolled and not self.transcript.continues_in(lines)):
+            return Outcome.SKIPPED
+        if cleared:
+            lines = without_earlier_frames(lines, self.transcript.known_keys(), marked is not None)
+        same_top = uses_history and (cleared or self._mark is not None)
+        view = View(lines, reading.agent is not None, same_top, self._reshaped or now < self._repainted_by)
+        anchors = self._align(view, reading, screen.alternate)
+        if more_history and not anchors and not same_top:
+            return Outcome.NEEDS_HISTORY
+        if len(lines) - (anchors[-1][1] if anchors else 0) > most_new and not view.reshaped:
+            return Outcome.AHEAD
+        self._doubted = not self._doubted and self.transcript.looks_torn(view, anchors)
+        if self._doubted:
+            return Outcome.LOOK_AGAIN
+        # A history that is much shorter now was cleared by the user, and did not overflow.
+        if lost_mark and self._mark and screen.history_size > self._mark.history_size * 0.8:
+            self._scanner.sink.warn(
+                "printed more than its tmux history holds between two looks; lines were missed"
+            )
+        if ignored:
+            self.transcript.absorb(view, anchors, now)
+            self._mark = ScrollMark(screen)
+            return Outcome.TAKEN
+        self._commit(view, anchors, reading, now)
+        self._note(screen, reading, now, cleared)
+        return Outcome.TAKEN
+
+    def _enter(self, screen: Screen, reading: Reading, now: float) -> None:
+        """Notice another screen, another size or another program."""
+        if screen.alternate != (self.transcript is self._alternate):
+            self._scanner.settle_all(now)
+            self._alternate = Transcript()
+            self.transcript = self._alternate if screen.alternate else self.main
+        if (screen.width, screen.height) != self._size:
+            self._size, self._reshaped = (screen.width, screen.height), True
+            self._repainted_by = now + _REPAINT_AFTER_RESIZE_SECONDS
+            self.lose_place()
+        if reading.agent != self._agent:
+            self._agent, self._reshaped = reading.agent, True
+
+    def _lines(self, screen: Screen, reading: Reading, start: int) -> list[Shown] | None:
+        if not reading.agent:
+            self.output = ()
+            return program_lines(screen, start)
+        output = output_lines(screen, reading)
+        if output is None:
+            return None
+        self.output = output
+        return agent_lines(output, screen, start, reading.state == "working")
+
+    def _align(self, view: View, reading: Reading, alternate: bool) -> list[Anchor]:
+        anchors = self.transcript.align(view)
+        window, request = self.transcript.window, self._request
+        if not (alternate and anchors and request and request.gone_since is None and request in window):
+            return anchors
+        # A message leaves the screen only by the top, or back into the input box. So if it is missing, what
+        # looks like the lines above it is a reply that repeats them.
+        pushed_off = not (reading.draft or view.reshaped or any(shown.echo for shown in view.lines))
+        if pushed_off and anchors[-1][0] < window.index(request):
+            self.transcript.retire(window.index(request) + 1)
+            return self.transcript.align(view)
+        return anchors
+
+    def _commit(self, view: View, anchors: Sequence[Anchor], reading: Reading, now: float) -> None:
+        echoes = {line for line in self.transcript.window if line.echo}
+        edits = self.transcript.apply(view, anchors, now)
+        new_echoes = [line for line in self.transcript.window if line.echo and line not in echoes]
+        if new_echoes and self._was_idle:
+            self._request = new_echoes[-1]
+        if repeated := self.dialog_text.replaced(now):
+            edits = [edit._replace(replaced=[*edit.replaced, *repeated]) for edit in edits]
+        self._scan(edits, now, reading, fire=True)
+
+    def _scan(
+        self,
+        edits: Sequence[Edit],
+        now: float,
+        reading: Reading,
+        fire: bool,
+        in_key: bool = False,
+        already_recorded: int = 0,
+    ) -> None:
+        quiet_after = _WORKING_QUIET_SECONDS if reading.state == "working" else QUIET_SECONDS
+        self.added = [edit.line for edit in edits if edit.added]
+        if edits:
+            self.last_output_time = now
+        for index, (line, replaced, above, _) in enumerate(edits):
+            line.in_key = above.opens_key if above else line.in_key or in_key
+            if fire:
+                text = self._scanner.scan_line(line, now, replaced, quiet_after)
+            else:
+                line.old_text, line.credits, text = line.text, [], self._scanner.redacted(line)
+            if index >= already_recorded:
+                self._scanner.record_line(line, text)
+
+    def _note(self, screen: Screen, reading: Reading, now: float, cleared: bool) -> None:
+        self._reshaped = False
+        self._was_idle = reading.state == "idle"
+        if not screen.alternate:
+            self._mark = ScrollMark(screen)
+            if cleared or screen.history_size < self._erased_history:
+                self._erased_history = screen.history_size if cleared else 0
+        if self._presence.needed and not reading.scrolled:
+            start = max(0, screen.top - screen.history_size + self._erased_history)
+            self._presence.show_screen(
+                *rendered_lines(screen, min(start, screen.top), reading, self.output), now
+            )
+
+
+def _overlap(recorded: Sequence[str], lines: Sequence[str]) -> int:
+    """How many of `lines` come up to and including the end of `recorded`."""
+    end = [line_key(text) for text in recorded if text.strip()]
+    keys = [line_key(text) for text in lines]
+    # The very last line may have been a prompt that has grown since.
+    for tail in (end[-3:], end[-4:-1]):
+        for stop in range(len(keys), 0, -1):
+            if tail and keys[max(0, stop - len(tail)) : stop] == tail:
+                return stop
+    return 0

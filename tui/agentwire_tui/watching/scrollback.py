@@ -1,0 +1,21 @@
+"""Finds the row of a capture at which the previous capture's screen began."""
+
+from agentwire_tui.text.screen import Screen
+
+# History rows never change, so the newest few mark a place in it.
+MARK_ROWS = 8
+
+
+class ScrollMark:
+    def __init__(self, screen: Screen) -> None:
+        self.history_size = screen.history_size
+        self._rows = screen.rows[max(0, screen.top - MARK_ROWS) : screen.top]
+
+    def find(self, screen: Screen) -> int | None:
+        """None if the mark is above the captured rows, or no longer in the history."""
+        counted = screen.top - (screen.history_size - self.history_size)
+        if counted < 0:
+            return None
+        # A full history sheds its oldest tenth at once, which upsets the count.
+        places = range(min(counted, screen.top), len(self._rows) - 1, -1)
+        return next((row for row in places if screen.rows[row - len(self._rows) : row] == self._rows), None)

@@ -1,0 +1,73 @@
+"""A pane's agent, state and prompt, once its screen has settled on them."""
+
+from dataclasses import replace
+
+from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.agents.reading import Reading
+from agentwire_tui.protocol.events import PaneState
+from agentwire_tui.watching.settled import Settled
+
+_OPEN_SECONDS = 0.04
+# Longer than the blank between two repaints.
+_CLOSE_SECONDS = 0.25
+_STATE_SECONDS: dict[str, float] = {"working": 0, "blocked": 0, "idle": 0.25, "unknown": 0.75}
+# A program with no profile counts as working for this long after it has printed.
+BUSY_SECONDS = 2.0
+
+
+class Status:
+    def __init__(self) -> None:
+        self.dialog: Dialog | None = None
+        self._dialog_id: Settled[str | None] = Settled(None)
+        self._agent: Settled[tuple[str | None, PaneState]] = Settled((None, "idle"))
+
+    @property
+    def agent(self) -> str | None:
+        return self._agent.value[0]
+
+    @property
+    def look_again(self) -> float | None:
+        times = (self._dialog_id.look_again, self._agent.look_again)
+        return min((time for time in times if time is not None), default=None)
+
+    def state(self, printing: bool) -> PaneState:
+        agent, state = self._agent.value
+        if self.dialog:
+            return "blocked"
+        if agent is None:
+            return "working" if printing else "idle"
+        return "unknown" if state == "blocked" else state
+
+    def observe(self, reading: Reading, now: float, transcript_grows: bool, first: bool = False) -> None:
+        dialog = reading.dialog
+        self._dialog_id.observe(
+            dialog.id if dialog else None, now, _OPEN_SECONDS if dialog else _CLOSE_SECONDS
+        )
+        if self._dialog_id.value is None:
+            self.dialog = None
+        elif dialog and dialog.id == self._dialog_id.value:
+            self.dialog = _with_known_options(dialog, self.dialog)
+        state: PaneState = reading.state
+        if state == "idle" and reading.draft and transcript_grows and self._agent.value[1] == "working":
+            state = "working"  # a draft can hide the only sign of work
+        if dialog:
+            # What the agent was doing stands in until the prompt has settled, and after it has closed.
+            state = "working"
+        patience = (
+            0 if first or (reading.agent and not self.agent and state != "unknown") else _STATE_SECONDS[state]
+        )
+        if not dialog or self.dialog or first:
+            self._agent.observe((reading.agent, state), now, patience)
+
+    def answered(self) -> None:
+        """If the same dialog shows now, it is a new one."""
+        self.dialog = None
+        self._dialog_id.reset(None)
+
+
+def _with_known_options(dialog: Dialog, known: Dialog | None) -> Dialog:
+    """Options that have scrolled out of view are still options."""
+    if not (dialog.more and known and known.id == dialog.id):
+        return dialog
+    options = {option.number: option for option in (*known.options, *dialog.options)}
+    return replace(dialog, options=tuple(options[number] for number in sorted(options)), more=known.more)

@@ -1,0 +1,66 @@
+"""The lane for plain output, whose lines come straight from the bytes."""
+
+from agentwire_tui.text.stream import LineStream
+from agentwire_tui.watching.line import Line
+from agentwire_tui.watching.presence import Presence
+from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
+
+# Enough to cover a screen and the rows just above it.
+_RECENT_CHARACTERS = 1 << 15
+# A longer unfinished line is not searched again with every chunk, but once it is finished or quiet.
+_SEARCH_AT_ONCE_BELOW = 4096
+
+
+class StreamLane:
+    def __init__(self, scanner: Scanner, presence: Presence, stream: LineStream, line: Line) -> None:
+        """`line` is the one that the cursor is on, which `stream` carries on."""
+        self._scanner, self._presence = scanner, presence
+        self.stream = stream
+        self.line = line
+        self.line.finished, self.line.being_written = False, True
+        self._recent = ""
+        self.deadline: float | None = None
+
+    @property
+    def recent_lines(self) -> list[str]:
+        return self._recent.split("\n")[1:]
+
+    def feed(self, text: str, now: float) -> None:
+        block = self.stream.feed(text)
+        if block is not None:
+            self._finish(block, now)
+        size = self.stream.unfinished_size
+        self.deadline = now + QUIET_SECONDS if size else None
+        if size < _SEARCH_AT_ONCE_BELOW:
+            self._scan_unfinished(now)
+
+    def fall_quiet(self, now: float) -> None:
+        """Also the way to leave the lane: whatever the last line holds is searched and recorded."""
+        self.deadline = None
+        self.stream.fall_quiet()
+        self._scan_unfinished(now)
+        if self.line.text and self.line.text != self.line.old_text:
+            self._scanner.record_line(self.line, self._scanner.redacted(self.line))
+
+    def _finish(self, block: str, now: float) -> None:
+        self._recent = f"{self._recent}\n{block[-_RECENT_CHARACTERS:]}"[-_RECENT_CHARACTERS:]
+        line, in_key, rest = self.line, self.line.in_key, True
+        self._scanner.settle_all(now, but=line)
+        if line.text or line.credits or line.number is not None:
+            text, newline, block = block.partition("\n")
+            line.rewrite(text)
+            line.finished = True
+            text = self._scanner.scan_line(line, now)
+            self._scanner.record_line(line, text)
+            self._presence.add_lines(text, now)
+            in_key, rest = line.opens_key, bool(newline)
+        if rest:
+            block, in_key = self._scanner.scan_block(block, in_key)
+            self._presence.add_lines(block, now)
+        self.line = Line(being_written=True, in_key=in_key)
+
+    def _scan_unfinished(self, now: float) -> None:
+        text = self.stream.unfinished if self.stream.unfinished_size else ""
+        if text != self.line.text:
+            self.line.rewrite(text)
+            self._presence.show_unfinished(self._scanner.scan_line(self.line, now), now)

@@ -1,0 +1,235 @@
+"""Aligns each view of a painted pane with what the pane has shown before, to find what is new."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from agentwire_tui.watching.line import REPAINT_SECONDS, Line, line_key
+
+PAST_LINES = 1000
+_MOST_GONE_LINES = 300
+# Of a longer line, only the end can still be on the screen.
+_LONGEST_PAST_LINE = 4000
+
+
+class Shown(NamedTuple):
+    text: str
+    echo: bool = False
+    finished: bool = False
+    being_written: bool = False
+    in_history: bool = False
+
+
+@dataclass(frozen=True)
+class View:
+    lines: Sequence[Shown]
+    agent: bool = False  # new output only ever extends an agent's transcript
+    same_top: bool = False  # it starts where the last view started, so nothing old can have come into view
+    reshaped: bool = False  # old text may be broken into other lines
+
+
+class Edit(NamedTuple):
+    line: Line
+    replaced: Sequence[Line]
+    above: Line | None
+    added: bool
+
+
+Anchor = tuple[int, int]  # a line's index in the window, and in the view
+
+
+class Transcript:
+    """`window` is the last view, with the lines that vanished from it kept in their places."""
+
+    def __init__(self) -> None:
+        self.window: list[Line] = []
+        self._past: deque[tuple[str, bool]] = deque(maxlen=PAST_LINES)
+
+    @property
+    def showing(self) -> list[Line]:
+        return [line for line in self.window if line.gone_since is None]
+
+    def remember(self, lines: Iterable[str]) -> None:
+        """Lines that were printed after the window, and need no identity."""
+        self.retire(len(self.window))
+        self._past.extend((text[-_LONGEST_PAST_LINE:], False) for text in lines if text.strip())
+
+    def retire(self, count: int) -> None:
+        self._past.extend((line.text, line.echo) for line in self.window[:count])
+        del self.window[:count]
+
+    def recall(self, count: int) -> None:
+        """Bring past lines back into the window, for a view whose top is not known."""
+        recalled = [Line.old(*self._past.pop()) for _ in range(min(count, len(self._past)))]
+        self.window[:0] = reversed(recalled)
+
+    def known_keys(self) -> set[str]:
+        return {line_key(text) for text, _ in self._past} | {line.key for line in self.window}
+
+    def align(self, view: View) -> list[Anchor]:
+        places = [index for index, line in enumerate(self.window) if line.gone_since is None]
+        before = [self.window[index].key for index in places]
+        after = [line_key(shown.text) for shown in view.lines]
+        blocks = [list(b) for b in SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()]
+        if len(blocks) > 1 and not view.same_top:
+            # Of several equal places in the window, the view has scrolled to the last.
+            start, _, size = blocks[0]
+            places_to_try = range(blocks[1][0] - size, start - 1, -1)
+            blocks[0][0] = next(
+                i for i in places_to_try if before[i : i + size] == before[start : start + size]
+            )
+        return [(places[a + step], b + step) for a, b, size in blocks for step in range(size)]
+
+    def looks_torn(self, view: View, anchors: Sequence[Anchor]) -> bool:
+        """A frame that was caught half drawn shows lines twice, or mixes two in one row."""
+        if not anchors:
+            return False
+        anchored = {v for _, v in anchors}
+        inserted = [view.lines[v] for v in range(anchors[0][1], anchors[-1][1]) if v not in anchored]
+        scrolled = any(line.gone_since is None for line in self.window[: anchors[0][0]])
+        keys = {self.window[w].key for w, _ in anchors}
+        return any(scrolled or line_key(shown.text) in keys for shown in inserted)
+
+    def continues_in(self, lines: Sequence[Shown]) -> bool:
+        """Whether a view of somewhere in the conversation surely holds the transcript's end."""
+        keys = [line_key(text) for text, _ in self._past] + [line.key for line in self.showing]
+        end = "\n".join(["", *keys[-4:-1], ""])
+        in_view = "\n".join(["", *(line_key(shown.text) for shown in lines), ""])
+        return "\n".join(["", *keys, ""]).count(end) == 1 and in_view.count(end + "".join(keys[-1:])) == 1
+
+    def apply(self, view: View, anchors: Sequence[Anchor], now: float) -> list[Edit]:
+        """Make `view` the window. Returns its new and changed lines, from the top."""
+        merge = _Merge(self.window, view, anchors, now, self._past)
+        self.window = merge.window
+        self._drop_gone_lines(view, now)
+        in_history = sum(shown.in_history for shown in view.lines)
+        showing = (index for index, line in enumerate(self.window) if line.gone_since is None)
+        self.retire(next(islice(showing, in_history, None), len(self.window)) if in_history else 0)
+        return merge.edits
+
+    def absorb(self, view: View, anchors: Sequence[Anchor], now: float) -> None:
+        """Make `view` the window, and count all its text as old."""
+        for edit in self.apply(view, anchors, now):
+            edit.line.old_text, edit.line.credits = edit.line.text, []
+
+    def _drop_gone_lines(self, view: View, now: float) -> None:
+        """Lines that left by the top are past. An agent may unfold the others later."""
+        self.retire(len(list(takewhile(lambda line: _has_lapsed(line, now), self.window))))
+        gone = [line for line in self.window if line.gone_since is not None]
+        dropped = set(gone[:-_MOST_GONE_LINES])
+        dropped.update(line for line in gone if not view.agent and _has_lapsed(line, now))
+        if dropped:
+            self.window = [line for line in self.window if line not in dropped]
+
+
+class _Merge:
+    """The next window, built gap by gap between the anchors."""
+
+    def __init__(
+        self,
+        old: list[Line],
+        view: View,
+        anchors: Sequence[Anchor],
+        now: float,
+        past: Iterable[tuple[str, bool]],
+    ) -> None:
+        self._placed: list[tuple[Line, bool]] = []  # with whether this is a place that it vanished from
+        self.edits: list[Edit] = []
+        self._view, self._now, self._old, self._past = view, now, old, past
+        self._known: str | None = None
+        showing = [index for index, line in enumerate(old) if line.gone_since is None]
+        anchored = {w for w, _ in anchors}
+        self._end = old[showing[-1]] if showing else None
+        self._above: Line | None = None
+        self._passed_end = False
+        self._holds_an_edge = not anchored.isdisjoint(showing[:2] + showing[-2:])
+        self._taken: set[Line] = set()
+        self._moved = self._find_moved(showing, anchors)
+        for index in showing:
+            if index not in anchored:
+                old[index].gone_since = now
+        last_w = last_v = 0
+        for w, v in anchors:
+            self._fill_gap(old[last_w:w], view.lines[last_v:v], above=last_w == 0, below=False)
+            self._keep(old[w], view.lines[v], ())
+            last_w, last_v = w + 1, v + 1
+        self._fill_gap(old[last_w:], view.lines[last_v:], above=False, below=True)
+        for line in self._taken:
+            line.gone_since = None
+        self.window = [
+            line for line, left_behind in self._placed if not (left_behind and line in self._taken)
+        ]
+
+    def _find_moved(self, showing: Sequence[int], anchors: Sequence[Anchor]) -> dict[str, Line]:
+        """Lines that left their place just now, other than by scrolling off the top."""
+        anchored = {w for w, _ in anchors}
+        scrolled_off = anchors[0][0] if anchors and not self._view.same_top else 0
+        return {self._old[w].key: self._old[w] for w in showing if w >= scrolled_off and w not in anchored}
+
+    def _fill_gap(self, gone: list[Line], shown_lines: Sequence[Shown], above: bool, below: bool) -> None:
+        self._placed += ((line, True) for line in gone)
+        if not shown_lines:
+            return
+        recent = [line for line in gone if not _has_lapsed(line, self._now)]
+        may_return = gone if self._view.agent and (not below or self._view.reshaped) else recent
+        for shown in shown_lines:
+            key = line_key(shown.text)
+            if earlier := self._find_earlier(key, may_return, recent):
+                self._taken.add(earlier)
+                self._keep(earlier, shown, [line for line in recent if line is not earlier])
+            elif shown.echo or self._is_old(shown, key, may_return, above, below):
+                line = Line.old(shown.text, shown.echo)
+                line.being_written = shown.being_written
+                self._place(line)
+            else:
+                line = Line(shown.text, key, finished=shown.finished, being_written=shown.being_written)
+                self.edits.append(Edit(line, recent, self._above, added=True))
+                self._place(line)
+
+    def _find_earlier(self, key: str, may_return: Sequence[Line], recent: Sequence[Line]) -> Line | None:
+        """The line that this one is again, or has grown from."""
+        same = [line for line in may_return if line.key == key]
+        moved = [self._moved[key]] if key in self._moved else []
+        shorter = [
+            line for line in reversed(recent) if line.key and key.startswith(line.key) and not line.finished
+        ]
+        return next((line for line in same + moved + shorter if line not in self._taken), None)
+
+    def _is_old(self, shown: Shown, key: str, gone: Sequence[Line], above: bool, below: bool) -> bool:
+        view = self._view
+        if above and not view.same_top:
+            if shown.in_history or ((view.agent or view.reshaped) and self._holds_an_edge):
+                return True
+            if view.agent:
+                return key in self._known_text()
+        if view.reshaped and not self._passed_end:
+            return key in self._known_text()
+        return view.agent and not below and key in "".join(line.key for line in gone)
+
+    def _known_text(self) -> str:
+        if self._known is None:
+            self._known = "".join(
+                [*(line_key(text) for text, _ in self._past), *(line.key for line in self._old)]
+            )
+        return self._known
+
+    def _keep(self, line: Line, shown: Shown, replaced: Sequence[Line]) -> None:
+        changed = shown.text != line.text or (shown.finished and not line.finished)
+        line.rewrite(shown.text)
+        line.finished, line.being_written = shown.finished, shown.being_written
+        line.echo = line.echo or shown.echo
+        if changed and not line.echo:
+            self.edits.append(Edit(line, replaced, self._above, added=False))
+        self._place(line)
+
+    def _place(self, line: Line) -> None:
+        self._placed.append((line, False))
+        self._above = line
+        self._passed_end |= line is self._end
+
+
+def _has_lapsed(line: Line, now: float) -> bool:
+    return line.gone_since is not None and now - line.gone_since > REPAINT_SECONDS

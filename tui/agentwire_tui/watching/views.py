@@ -1,0 +1,87 @@
+"""The lines of a capture, from some row on, as the transcript takes them."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from agentwire_tui.agents.output import OutputLine
+from agentwire_tui.agents.reading import Reading
+from agentwire_tui.text.screen import Screen
+from agentwire_tui.watching.line import line_key
+from agentwire_tui.watching.transcript import Shown
+
+
+def program_lines(screen: Screen, start: int) -> list[Shown]:
+    """Any row of a program's screen may still be rewritten, so only history is finished."""
+    while start - 1 in screen.wrapped:
+        start -= 1
+    cursor = screen.top + screen.cursor[1]
+    return [
+        Shown(
+            text, finished=end <= screen.top, being_written=row <= cursor < end, in_history=end <= screen.top
+        )
+        for (row, text), (end, _) in pairwise([*screen.lines(start), (len(screen.rows), "")])
+        if text and not text.isspace()
+    ]
+
+
+def agent_lines(output: Sequence[OutputLine], screen: Screen, start: int, working: bool) -> list[Shown]:
+    """Only the last line of an agent's output can still grow."""
+    lines = [line for line in output if line.role != "dialog"]
+    last = max((index for index, line in enumerate(lines) if line.role == "output"), default=-1)
+    ends = [line.row for line in lines[1:]] + [len(screen.rows)]
+    return [
+        Shown(line.text, line.role == "echo", index != last, working and index == last, end <= screen.top)
+        for index, (line, end) in enumerate(zip(lines, ends, strict=False))
+        if end > start
+    ]
+
+
+def without_earlier_frames(lines: Sequence[Shown], known: set[str], placed: bool) -> list[Shown]:
+    """tmux pushes a cleared screen into the history, where a repaint would look like new output."""
+    if not placed:  # the history before the first line that we know is older than all we remember
+        lines = lines[
+            next((i for i, s in enumerate(lines) if s.in_history and line_key(s.text) in known), 0) :
+        ]
+    known = known | {line_key(shown.text) for shown in lines if not shown.in_history}
+    kept = []
+    for shown in lines:
+        key = line_key(shown.text)
+        if not shown.in_history or key not in known:
+            known.add(key)
+            kept.append(shown)
+    return kept
+
+
+def rendered_lines(
+    screen: Screen, start: int, reading: Reading, output: Sequence[OutputLine]
+) -> tuple[list[str], list[str]]:
+    """What persistent triggers search: the lines above the cursor's, and the rest."""
+    if not reading.agent:
+        lines = screen.lines(start)
+        above = sum(row <= screen.top + screen.cursor[1] for row, _ in lines) - 1
+        return [text for _, text in lines[:above]], [text for _, text in lines[above:]]
+    # As drawn, but without the user's own words and the input box.
+    rows: list[str] = []
+    ends = [line.row for line in output[1:]] + [len(screen.rows)]
+    for line, end in zip(output, ends, strict=False):
+        if line.role != "echo" and line.row >= start:
+            drawn = screen.rows[line.row : end]
+            rows += drawn if end < len(screen.rows) else _rows_of(line, drawn)
+    return rows, []
+
+
+def _rows_of(line: OutputLine, rows: Sequence[str]) -> Sequence[str]:
+    key = line_key(line.text)
+    return rows[: next((count for count in range(1, len(rows)) if key in line_key("".join(rows[:count]))), 1)]
+
+
+def cursor_line(screen: Screen) -> tuple[str, int] | None:
+    """The cursor's line and its place in it, if new output would only add to the screen's end."""
+    column, row = screen.cursor[0], screen.top + screen.cursor[1]
+    start = row
+    while start - 1 in screen.wrapped:
+        start -= 1
+    (_, text), *below = screen.lines(start)
+    if screen.alternate or any(text for _, text in below):
+        return None
+    return text, (row - start) * screen.width + column
