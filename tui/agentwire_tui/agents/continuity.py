@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Dialog, Option, one_line
+from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Dialog, Option, one_line, unwrapped
 from agentwire_tui.agents.sighting import Sighting
 from agentwire_tui.text.screen import Screen, squeeze
 
@@ -54,8 +54,10 @@ def agrees(known: Dialog, seen: Dialog, reshaped: bool = False) -> bool:
         return False
     if known.header and seen.header and not _overlaps(known.header, seen.header):
         return False
-    if reshaped or known.kind == "question":
-        texts_agree = _overlaps(known.question, seen.question) and _overlaps(known.detail, seen.detail)
+    # A list that scrolls takes more or less room from the text above it.
+    if reshaped or seen.more or known.kind == "question":
+        texts_agree = _overlaps(_plain(known.question), _plain(seen.question))
+        texts_agree = texts_agree and _overlaps(known.detail, seen.detail)
     else:
         texts_agree = one_line(f"{known.question} {known.detail}") == one_line(
             f"{seen.question} {seen.detail}"
@@ -98,10 +100,15 @@ def _options_agree(known: Dialog, seen: Dialog) -> bool:
             continue
         # The pane's edge may cut the last label in view.
         is_cut = (seen.more and option is seen.options[-1]) or (known.more and other is known.options[-1])
-        first, second = squeeze(other.label), squeeze(option.label)
+        first, second = _plain(other.label), _plain(option.label)
         if first != second and not (is_cut and (first.startswith(second) or second.startswith(first))):
             return False
     return True
+
+
+def _plain(text: str) -> str:
+    """A transcript renders the Markdown that a dialog shows as it is."""
+    return squeeze(text).replace("`", "").replace("**", "")
 
 
 def _fuller(known: str, seen: str) -> str:
@@ -109,7 +116,7 @@ def _fuller(known: str, seen: str) -> str:
 
 
 def _comparable(text: str) -> str:
-    return squeeze(CUT_NOTE.sub(GAP, text))
+    return squeeze(unwrapped(CUT_NOTE.sub(GAP, text)))
 
 
 def _overlaps(first: str, second: str) -> bool:

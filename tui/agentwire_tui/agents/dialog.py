@@ -12,6 +12,8 @@ Kind = Literal["question", "permission", "plan", "trust"]
 GAP = "…"  # where text is missing
 CUT_NOTE = re.compile(rf"\[{GAP} [^]]* not shown in the pane\]")
 CLASSIC_OPTION = re.compile(r"\s*(?P<cursor>❯)?\s*(?P<number>\d{1,2})\.\s+(?P<label>\S.*)")
+DIFF_ROW = re.compile(r"^ *\d+ [-+]", re.MULTILINE)
+_REPEATED_SIGN = re.compile(r"^ +[-+]", re.MULTILINE)
 _FREE_TEXT = re.compile(r"Type something\.?", re.IGNORECASE)
 
 
@@ -48,13 +50,17 @@ def identify(dialog: Dialog) -> Dialog:
     """The dialog with its id, which covers what it asks and nothing that the user can change."""
     labels = [option.label for option in dialog.options if not option.free_text]
     words = map(squeeze, (dialog.kind, dialog.header or "", dialog.question, str(dialog.multi), *labels))
-    # A space changes what a command does.
-    asked = "\0".join((*words, one_line(dialog.detail)))
+    asked = "\0".join((*words, unwrapped(dialog.detail)))
     return replace(dialog, id=hashlib.sha256(asked.encode(errors="replace")).hexdigest()[:12])
 
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def unwrapped(detail: str) -> str:
+    """A space changes what a command does, but a diff is wrapped anywhere, and repeats its sign there."""
+    return squeeze(_REPEATED_SIGN.sub("", detail)) if DIFF_ROW.search(detail) else one_line(detail)
 
 
 def cut_note(count: str = "") -> str:

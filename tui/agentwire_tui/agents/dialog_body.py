@@ -92,6 +92,8 @@ def body_text(profile: Profile, rows: Sequence[Row], screen: Screen) -> str:
 
 
 def _same_look(above: Row, below: Row, screen: Screen) -> bool:
-    """A command and its description differ only in colour. Highlighted code has many in a row."""
+    """A command and its description differ only in colour. Highlighted code has many, or a box."""
+    if above.edge < screen.width:
+        return True
     first, second = looks(screen.spans[above.number]), looks(screen.spans[below.number])
     return first == second or len(first) > 1 or len(second) > 1

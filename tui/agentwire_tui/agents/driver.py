@@ -108,6 +108,7 @@ class Driver:
         if not await self.wait(lambda: self.is_showing and effect()):
             raise self.failure(missing) if self.is_showing else self._mismatch()
         await asyncio.sleep(SETTLE_SECONDS)
+        await self.check()
 
     def follow(self, dialog: Dialog) -> None:
         """Go on with the dialog that has taken this one's place."""

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from agentwire_tui.agents.pattern import group
 from agentwire_tui.agents.profile import Menus
 from agentwire_tui.agents.rows import Row, indent, is_border
+from agentwire_tui.agents.wrapping import is_full
 
 SUBMIT = 1000  # stands for the Submit row's number, which sorts after every option
 _NUMBERED = re.compile(r" *(?:[^\w\s] *)?(?P<number>\d\d?)\.(?: ?\[(?P<tick>.)\])? *")
 _FOOTER_ROWS = 4
+_FOOTER_SLACK = 10
 
 
 @dataclass
@@ -76,6 +79,11 @@ def _footer_start(form: Menus, rows: Sequence[Row]) -> int:
             break
         if form.footer.search(text):
             start = position
+    # Whatever else follows the hints was printed after the agent had gone.
+    for above, row in pairwise(rows[start:]):
+        is_wrapped = abs(indent(row.text) - indent(above.text)) <= 1 and is_full(above, row, _FOOTER_SLACK)
+        if not is_wrapped and not form.footer.search(row.text):
+            return len(rows)
     return start
 
 

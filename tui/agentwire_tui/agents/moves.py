@@ -66,7 +66,8 @@ async def step(driver: Driver, key: str) -> None:
         return driver.sighting.cursor, on_free_text(driver) and driver.sighting.typed and _dialog_rows(driver)
 
     before = place()
-    await driver.press(key, lambda: driver.sighting.access == "open")
+    cursor = driver.sighting.cursor
+    await driver.press(key, lambda: driver.sighting.access == "open" and driver.sighting.cursor == cursor)
     missing = _TOO_SMALL if driver.sighting.cursor is None else "the cursor did not move"
     await driver.expect(lambda: place() != before, missing)
 
@@ -118,9 +119,10 @@ async def set_tick(driver: Driver, number: int, wanted: bool) -> None:
 
     if in_view(driver, number) is None:
         await move_to(driver, number)
+    if not is_set():
+        await leave_free_text(driver)
     if is_set():
         return
-    await leave_free_text(driver)
     if takes_digit(driver, number):
         await driver.press(str(number), lambda: takes_digit(driver, number) and not is_set())
     else:
@@ -157,6 +159,7 @@ async def type_text(driver: Driver, number: int, text: str) -> None:
     await driver.paste(text, lambda: driver.sighting.cursor == number and not driver.sighting.typed)
     await driver.expect(lambda: _shows(driver.sighting.typed, text), "the text did not show in the prompt")
     await asyncio.sleep(SETTLE_SECONDS)  # an Enter close to a paste is taken for part of it
+    await driver.check()
 
 
 def _shows(typed: str, text: str) -> bool:

@@ -66,7 +66,9 @@ def _shows_end(shape: Shape, menu: Menu, last: Option) -> bool:
 
 
 def _has_text_cursor(entry: Entry, screen: Screen) -> bool:
-    column, row = screen.cursor
+    """Agents draw it as one cell in reverse video."""
     return entry.focused and any(
-        own.number == screen.top + row and indent(own.text) < column < own.edge - 1 for own in entry.rows
+        len(text) == 1 and "reverse" in style.flags
+        for row in entry.rows
+        for text, style in screen.spans[row.number]
     )

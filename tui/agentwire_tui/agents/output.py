@@ -39,15 +39,13 @@ def output_lines(screen: Screen, reading: Reading) -> list[OutputLine] | None:
             is_open = False
             continue
         text = _without_marker(form, row.text, role)
-        slack = form.margin + (role != "output")
+        slack = int(role != "output")  # shaded rows and dialogs are padded
         if is_open and text == row.text and role == lines[-1][0] and continues_line(lines[-1][1], row, slack):
             lines[-1][1].append(row)
         elif text:
             lines.append((role, [row._replace(text=text)]))
         is_open = bool(text)
-    return [
-        OutputLine(join(rows, form.breaks_after, form.margin), role, rows[0].number) for role, rows in lines
-    ]
+    return [OutputLine(join(rows, form.breaks_after), role, rows[0].number) for role, rows in lines]
 
 
 def _transcript_rows(screen: Screen, reading: Reading, dialog: range) -> list[Row]:

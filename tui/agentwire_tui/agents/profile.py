@@ -55,7 +55,6 @@ class Transcript:
     scrolled: Pattern = NOTHING
     breaks_after: Pattern = NOTHING
     pins_prompt: bool = False
-    margin: int = 0
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from rich.cells import cell_len
 
+from agentwire_tui.agents.dialog import DIFF_ROW
 from agentwire_tui.agents.pattern import Pattern
 from agentwire_tui.agents.rows import Row, indent
 
@@ -34,6 +35,7 @@ def continues_line(line: Sequence[Row], row: Row, slack: int = 0) -> bool:
         or indent(row.text) > indent(first.text) + _DEEPEST_HANGING_INDENT
         or above.text.endswith("…")
         or _STARTS_LINE.match(row.text.lstrip(" "))
+        or (words[0][0] in "-+" and (DIFF_ROW.match(first.text) or opening[0][0] == words[0][0]))
         or _counts_on(first.text, row.text)
         or (words[0] == opening[0] and not (words[0].isalpha() and words[0].islower()))
         # A column of long names, such as paths.
@@ -53,10 +55,10 @@ def join(rows: Sequence[Row], breaks_after: Pattern, slack: int = 0) -> str:
 def _splits_word(above: Row, below: Row, slack: int) -> bool:
     """A word is split only if it is longer than a whole row."""
     head, tail = above.text.rpartition(" ")[2], below.text.lstrip(" ").partition(" ")[0]
-    spare = above.edge - slack - cell_len(above.text)
+    spare = above.edge - cell_len(above.text)
     if _is_wide(head[-1:]) and _is_wide(tail[:1]):
-        return spare <= 2
-    return spare <= 0 and cell_len(head + tail) > cell_len(above.text) - indent(below.text)
+        return spare <= 2 + slack
+    return spare <= slack // 2 and cell_len(head + tail) > cell_len(above.text) - indent(below.text)
 
 
 def _counts_on(first: str, text: str) -> bool:

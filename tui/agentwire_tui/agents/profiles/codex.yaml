@@ -36,7 +36,7 @@ transcript:
 menus:
   top: '^[^\s›]|^› (?!\d+\. )'
   cursor: '›'
-  footer: '^  (Press enter to|enter (submit|continue))'
+  footer: '^  (Press enter to|enter (submit|continue)|shift\+[←→] |\^. )'
   cut: '^ *\[… \d+ lines\]|^ +\+ Show details$'
 
 unopened:

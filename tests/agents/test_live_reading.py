@@ -1,0 +1,141 @@
+"""The real agents at other sizes and with other words than the recordings have."""
+
+import random
+
+import pytest
+
+from tests.agents.live import Live, question
+from tests.support.agents import CLIS, start_agent  # noqa: F401
+
+pytestmark = pytest.mark.agents
+
+WIDTHS = (200, 80, 48, 40)
+WORDS = "a to the cache worker refused seventeen connections while upstream naïve retries /var/lib/app x86_64"
+LABELS = [
+    "Keep the old cluster running beside the new one for a whole week",
+    "Switch at once",
+    "Run `make` again",
+]
+ASKED = question("Which of these ways of moving the data over do you want me to prepare?", "Move", LABELS)
+COMMAND = "mkdir -p build/reports && touch build/reports/first-of-many.txt build/reports/second.txt"
+SPEECH = 'say "The build has finished and all of the forty tests are green"'
+
+
+def sentences(count):
+    chance = random.Random(count)
+    return [
+        f"Note{n} " + " ".join(chance.choices(WORDS.split(), k=chance.randint(2, 22))) for n in range(count)
+    ]
+
+
+SCENARIOS = {
+    "ask": [{"ask": [ASKED]}, {"wait": 60, "text": "Carried on."}],
+    "run": [{"shell": COMMAND, "why": "Make room for the reports"}],
+    "change": [
+        {"read": "app.py"},
+        {"edit": "app.py", "old": "def greet(name):", "new": f"def greet(name):  # {WORDS}"},
+    ],
+    "tall": [{"shell": "\n".join(f"touch part-{n}.txt" for n in range(60)), "why": "Make the parts"}],
+    "prose": [{"text": "\n\n".join(sentences(12))}],
+    "speak": [{"shell": f"{SPEECH}; sleep 2", "why": "Speak", "escalate": False}],
+}
+
+
+@pytest.fixture
+def start(start_agent, tmux):  # noqa: F811
+    def start(cli, size):
+        agent = start_agent(cli, size=size, scenarios=SCENARIOS)
+        return agent, Live(tmux, agent.pane)
+
+    return start
+
+
+async def resize(live, width, height):
+    """Returns once the agent has repainted, which tmux's own reflow of the old frame precedes."""
+    live.tmux.resize(live.pane, width, height)
+    await live.steady(lambda reading: reading.sighting, looks=25)
+
+
+@pytest.mark.parametrize("cli", CLIS)
+async def test_dialogs_keep_their_id_and_options_when_resized(start, cli):
+    agent, live = start(cli, (120, 50))
+    for scenario, refusal in (("run", "No"), ("change", "No"), ("ask", "Switch")):
+        agent.submit(f"scenario {scenario}")
+        first = await live.dialog()
+        for width in WIDTHS:
+            await resize(live, width, 50)
+            assert live.reading.dialog.id == first.id, f"{first}\n{live.reading.dialog}"
+            fresh = live.reading.sighting.dialog
+            assert [option.label for option in fresh.options[:3]] == [o.label for o in first.options[:3]]
+            if scenario == "run":
+                assert COMMAND in fresh.detail, agent.screen()
+        await live.answer(first, refusal)
+        live.tmux.resize(live.pane, 120, 50)
+        if scenario != "ask":
+            await live.idle()
+    assert (first.question, [option.label for option in first.options[:2]]) == (ASKED["question"], LABELS[:2])
+
+
+@pytest.mark.parametrize("cli", CLIS)
+async def test_dialogs_taller_than_the_pane(start, cli):
+    agent, live = start(cli, (60, 20))
+    agent.submit("scenario tall")
+    dialog = await live.dialog()
+    is_whole = all(f"part-{n}.txt" in dialog.detail for n in range(60))
+    assert is_whole != ("not shown in the pane" in dialog.detail)
+    await resize(live, 70, 24)
+    assert live.reading.dialog.id == dialog.id
+    await live.answer(dialog, "No")
+    await live.idle()
+
+    live.tmux.resize(live.pane, 40, 14)
+    await live.idle()
+    agent.submit("scenario run")
+    await live.answer(await live.dialog(), "No")
+    await live.idle()
+    assert [path.name for path in agent.project.glob("[!.]*")] == ["app.py"]
+    agent.submit("scenario ask")
+    await live.answer(await live.dialog(), "2")
+    agent.wait_for_log("user" if cli == "codex" else "tool_result", "Switch at once")
+
+
+@pytest.mark.parametrize("cli", CLIS)
+async def test_wrapped_lines_come_out_whole(start, cli):
+    agent, live = start(cli, (48, 90))
+    message = [f"error: {WORDS}", "scenario prose"]
+    agent.submit("\n\n".join(message))
+    agent.wait_for_log("reply_done", "")
+    await live.idle()
+    assert live.lines()[-12:] == sentences(12)
+    assert live.lines("echo") == message
+    if cli != "codex":  # it cuts a command off at the pane's edge
+        agent.submit("scenario speak")
+        await live.until(lambda _: any(SPEECH in line for line in live.lines() + live.lines("dialog")))
+
+
+@pytest.mark.parametrize("cli", ["claude", "codex"])
+async def test_paging_back_and_menus(start, cli):
+    agent, live = start(cli, (70, 24))
+    agent.submit("scenario burst")
+    await live.until(lambda _: "End of the report." in live.lines())
+    await live.idle()
+    await live.press("PPage")
+    assert (live.reading.state, live.reading.scrolled) == ("idle", True)
+    assert all(line.endswith("lazy dog.") or "BUILD" in line for line in live.lines())
+    await live.press("C-End")
+    assert not live.reading.scrolled
+
+    agent.submit("scenario working")
+    await live.until(lambda reading: reading.state == "working")
+    await live.terminal.press("PPage")
+    await live.until(lambda reading: reading.scrolled and reading.state == "working")
+    await live.terminal.press("C-End")
+    await live.until(lambda reading: not reading.scrolled)
+    await live.terminal.press(live.reading.profile.interrupt_key)
+    await live.idle()
+
+    await live.terminal.press("C-u")
+    await live.steady(lambda reading: not reading.draft)
+    agent.submit("/model")
+    await live.steady(lambda reading: reading.state == "unknown")
+    assert (live.reading.agent, live.reading.dialog) == (cli, None)

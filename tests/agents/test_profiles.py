@@ -1,0 +1,76 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.agents.reading import read_screen
+from tests.agents.screens import recorded, screen_of
+
+MANUAL = Path(__file__).parents[2] / "docs/agents.md"
+
+
+def load(folder, content):
+    (folder / "mine.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_profiles(folder)
+
+
+def test_a_missing_folder_gives_the_bundled_profiles(tmp_path):
+    profiles, problems = load_profiles(tmp_path / "none")
+    assert ([profile.agent for profile in profiles], problems) == (["claude", "codex", "gemini"], [])
+
+
+def test_an_override_changes_only_its_keys(tmp_path):
+    text = "\ufeffagent: claude\r\ninterrupt_key: C-c\r\nworking:\r\n  footer: shortcuts\r\n"
+    profiles, problems = load(tmp_path, text)
+    reading = read_screen(profiles, recorded("claude-idle-120x40"), None)
+    assert (problems, reading.state, reading.profile.interrupt_key) == ([], "working", "C-c")
+    assert reading.profile.working.line.search("✶ Thinking…")
+
+
+def test_the_manuals_example_adds_an_agent(tmp_path):
+    profiles, problems = load(tmp_path, re.search(r"(?s)```yaml\n(.*?)```", MANUAL.read_text())[1])
+    idle = read_screen(profiles, screen_of("Hello\n\n=====\nrobin> fix it\n=====\n ready"), None)
+    assert (problems, idle.agent, idle.state, idle.draft) == ([], "robin", "idle", "fix it")
+    asking = screen_of("=====\n Run this?\n make test\n\n > 1. Yes\n   2. No\n\n Enter to choose")
+    dialog = read_screen(profiles, asking, idle).dialog
+    assert (dialog.question, dialog.detail, len(dialog.options)) == ("Run this?", "make test", 2)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (
+            "agent: claude\ninterupt_key: C-c",
+            "line 2: unknown key 'interupt_key'.*did you mean 'interrupt_key'",
+        ),
+        ("agent: codex\nworking:\n  lines: x", "line 3: unknown key 'lines' in working.*did you mean 'line'"),
+        ("agent: codex\nworking:\n  line: '('", "line 3: line is not a valid regex"),
+        ("agent: codex\nworking:\n  line: '(a{9999}){9999}'", "line 3: .*too large"),
+        ("agent: codex\nworking:\n  line: [a-z]", "line 3: .*single quotes"),
+        ("agent: codex\ninterrupt_key: rm -rf", "line 2: interrupt_key must be a tmux key"),
+        (
+            "agent: codex\ndialogs:\n- {kind: plans, body: x}",
+            "line 3: kind must be one of.*did you mean 'plan'",
+        ),
+        ("agent: codex\ndialogs: none", "line 2: dialogs must be a list"),
+        ("agent: codex\ninput_box: {gap: far}", "line 2: gap must be a whole number"),
+        ("agent: robin", "line 1: a profile needs the key 'input_box'"),
+        ("agent: codex\n\tworking: 1", "line 2: "),
+        ("- a list", "line 1: a profile must be a map"),
+        ("", "line 1: the file is empty"),
+        (b"agent: codex\n\xff", "line 2: not UTF-8"),
+    ],
+)
+def test_a_bad_file_is_skipped_with_its_line_and_cause(tmp_path, content, message):
+    profiles, problems = load(tmp_path, content)
+    assert profiles == load_profiles(None)[0]
+    assert len(problems) == 1
+    assert re.search(f"mine.yaml, {message}", problems[0])
+
+
+def test_a_slow_pattern_is_switched_off_and_named(tmp_path):
+    profiles, _ = load(tmp_path, "agent: claude\nworking:\n  title: '(a|aa)+$'")
+    reading = read_screen(profiles, recorded("claude-idle-120x40", title="a" * 200 + "b"), None)
+    assert reading.state == "idle"
+    assert reading.profile.timed_out() == [f"{tmp_path}/mine.yaml, line 3"]

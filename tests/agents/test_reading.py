@@ -1,0 +1,129 @@
+import json
+import shlex
+
+import pytest
+
+from agentwire_tui.agents.output import output_lines
+from tests.agents.screens import grab, read, recorded, recorded_text, said, screen_of
+from tests.support.replay import RECORDINGS
+from tests.support.tmux import SHELL
+from tests.support.waiting import wait_for
+
+RULE = "─" * 48
+PERMISSIONS = [f"{cli}-shell-120x40" for cli in ("claude", "claude-old", "codex", "gemini")]
+
+
+def claude_screen(transcript, draft=""):
+    return screen_of(f"{transcript}\n\n{RULE}\n❯\xa0{draft}\n{RULE}\n  ? for shortcuts", (48, 60))
+
+
+@pytest.mark.parametrize("name", [*PERMISSIONS, "claude-old-idle-120x40", "gemini-idle-120x40"])
+def test_an_agent_that_left_its_screen_to_a_shell_is_gone(tmux, sandbox, name):
+    events = (RECORDINGS / f"{name}.cast").read_text().split("\n")[1:-1]
+    (sandbox / "bytes").write_text("".join(json.loads(event)[2] for event in events))
+    drain = "stty min 0 time 1; cat >/dev/null; stty sane"  # of tmux's replies to the recording's queries
+    script = f"stty raw -echo; cat {sandbox}/bytes; tmux wait-for killed; {drain}; echo Killed; exec {SHELL}"
+    pane = tmux.new_session("agent", shlex.join(["sh", "-c", script]))
+    wait_for(lambda: tmux.screen(pane).rstrip("\n") == recorded_text(name))
+    alive = read(grab(tmux, pane))
+    assert alive.agent
+
+    tmux("wait-for", "-S", "killed")
+    tmux.wait_for_screen(pane, r"(?m)^\$")
+    wait_for(lambda: read(grab(tmux, pane), alive).agent is None, describe=lambda: tmux.screen(pane))
+    tmux.type_line(pane, "sleep 60")
+    wait_for(
+        lambda: tmux.show(pane, "#{pane_current_command}") == "sleep", describe=lambda: tmux.screen(pane)
+    )
+    assert read(grab(tmux, pane), alive).dialog is None
+
+
+@pytest.mark.parametrize(
+    "prompt", ["$ ", "ada@box:~/shop$ git st", "[root@box ~]# ", "box% ", "❯ ", "➜  shop "]
+)
+def test_a_remote_shell_prompt_ends_the_agent(prompt):
+    before = read(recorded("claude-old-shell-120x40", command="ssh"))
+    after = read(screen_of(f"{recorded_text('claude-old-shell-120x40')}\n{prompt}", command="ssh"), before)
+    assert (before.agent, after.agent, after.state, after.dialog) == ("claude", None, "idle", None)
+
+
+def test_a_screen_that_fits_nothing_keeps_the_agent():
+    half_drawn = screen_of("● Working on it\n\n────")
+    reading = read(half_drawn, read(recorded("claude-old-idle-120x40")))
+    assert (reading.agent, reading.state, output_lines(half_drawn, reading)) == ("claude", "unknown", None)
+    assert read(half_drawn).agent is None
+
+
+def test_an_unfamiliar_dialog_is_unknown():
+    reading = read(recorded("claude-shell-120x40", ("Do you want to proceed?", "Pick a colour theme")))
+    assert (reading.agent, reading.state, reading.dialog) == ("claude", "unknown", None)
+
+
+@pytest.mark.parametrize("name", ["claude-shell-48x30", "claude-old-ask-single-48x30", "codex-shell-48x30"])
+def test_a_dialog_in_a_draft_or_a_reply_is_only_text(name):
+    quoted = recorded_text(name).replace("\n", "\n  ")
+    for screen in (claude_screen("● Hello", f"look:\n  {quoted}"), claude_screen(f"● It said:\n  {quoted}")):
+        reading = read(screen)
+        assert (reading.agent, reading.state, reading.dialog) == ("claude", "idle", None)
+
+
+@pytest.mark.parametrize("name", PERMISSIONS)
+@pytest.mark.parametrize(
+    "change", [("6*7", "6*8"), ("touch marker.txt &&", "touch marker .txt &&"), ("3. ", "3. Oh ")]
+)
+def test_another_command_or_option_is_another_prompt(name, change):
+    first = read(recorded(name))
+    assert read(recorded(name, change), first).dialog.id != first.dialog.id
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        [("❯ 1.", "  1."), ("  3. [", "❯ 3. [")],
+        [("[ ] Types", "[✔] Types")],
+        [("[ ] Type something else", "[✔] Fuzzing, and\n           1. more")],
+    ],
+)
+def test_what_the_user_does_in_a_dialog_keeps_its_id(changes):
+    name = "claude-ask-multi-120x40"
+    before, after = read(recorded(name)).dialog, read(recorded(name, *changes)).dialog
+    assert after.id == before.id
+    assert [option.label for option in after.options] == [option.label for option in before.options]
+
+
+def test_a_stale_top_in_the_history_is_not_shown_as_the_command():
+    def permission(tail):
+        lines = "\n".join(f"   echo {word}" for word in ["first", *range(12), tail])
+        options = " Do you want to proceed?\n ❯ 1. Yes\n   2. No\n\n Esc to cancel"
+        return screen_of(f"{RULE}\n Bash command\n\n{lines}\n\n{options}", (48, 12))
+
+    first = read(permission("one"))
+    second = read(permission("two"), first)
+    assert "echo first" in first.dialog.detail
+    assert "echo first" not in second.dialog.detail
+    assert "not shown in the pane" in second.dialog.detail
+    assert first.dialog.id != second.dialog.id == read(permission("two"), second).dialog.id
+
+
+def test_a_suggestion_is_not_a_draft():
+    assert read(claude_screen("", "\x1b[7mr\x1b[0;2mun the tests\x1b[0m")).draft == ""
+    assert read(claude_screen("", "run the tests\x1b[7m \x1b[0m")).draft == "run the tests"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["error: the first thing that went wrong was this", "error: and the second was that"],
+        ["PASS tests/test_parser.py::test_long_enough", "PASS tests/test_lexer.py::test_other"],
+        ["src/shop/checkout/basket.py", "src/shop/checkout/payment.py"],
+        ["1. A step that reaches right up to the edge", "2. Another"],
+        ["A short line", "and another"],
+    ],
+)
+def test_separate_lines_stay_separate(lines):
+    assert said(claude_screen("● Result\n  " + "\n  ".join(lines))) == ["Result", *lines]
+
+
+def test_a_message_whose_start_scrolled_away_is_an_echo():
+    screen = claude_screen("\x1b[48;5;236m  error: my own words\n  \n  and more\x1b[49m\n\n  Read 1 file")
+    assert (said(screen, "echo"), said(screen)) == (["error: my own words", "and more"], ["Read 1 file"])
