@@ -219,7 +219,7 @@ class Scene:
         if not self.has_tmux:
             return AgentWireApp(ScriptedEngine([overview(tmux_running=False), READY]), lambda: NOW)
         engine = ScriptedEngine(busy_day(self.prompt) + self.later, HITS)
-        engine.screens["%1"] = API_SCREEN
+        engine.screens["%1"] = API_SCREEN if self.prompt is QUESTION else API_SCREEN[:5]
         engine.replies["context"] = lambda **_: {"first": 0, "lines": BUILD_LOG.splitlines()}
         return AgentWireApp(engine, lambda: NOW)
 

@@ -29,6 +29,13 @@ async def test_the_longest_wait_is_on_top_and_the_selection_follows_its_pane():
         assert await ui.asked("jump") == [{"target": "%2"}]
 
 
+async def test_panes_of_one_session_with_a_long_name_can_be_told_apart():
+    name = "a-rather-long-session-name"
+    panes = [{**pane(name, n), "label": f"{name}:{n}.0"} for n in (1, 2)]
+    async with dashboard(*panes, size=(80, 24)) as ui:
+        await ui.sees("…1.0 claude", "…2.0 claude")
+
+
 async def test_an_interrupt_needs_a_yes():
     async with dashboard(API, WEB) as ui:
         await ui.press("x", "x", "enter")
@@ -101,6 +108,16 @@ async def test_the_match_stays_in_view_in_a_long_line(size):
         API, history=[hit("api", 1, "t", "語" * 5000 + "NEEDLE" + "y" * 5000, "NEEDLE")], size=size
     ) as ui:
         await ui.sees("NEEDLE")
+
+
+async def test_lines_printed_after_the_selected_hit_join_it():
+    async with dashboard(API, history=numbered([0])) as ui:
+        lines = ["step 0 done"]
+        ui.engine.replies["context"] = lambda **_: {"first": 0, "lines": [*lines]}
+        await ui.press("tab")
+        await ui.sees("▶ step 0 done")
+        lines.append("a later line")
+        await ui.sees("a later line")
 
 
 async def test_forgotten_hits_go():

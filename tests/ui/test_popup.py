@@ -154,6 +154,19 @@ async def test_a_swapped_prompt_is_shown_anew_behind_the_guard(monkeypatch):
         assert not ui.engine.asked("answer")
 
 
+async def test_a_refusal_is_shown_even_if_its_prompt_has_closed():
+    async with dashboard(API, FIRST, size=(80, 24)) as ui:
+
+        def swap(**_):
+            ui.engine.send(closed(FIRST), FREE)
+            raise Refused("it changed")
+
+        ui.engine.replies["answer"] = swap
+        await ui.popup_ready()
+        await ui.press("1")
+        await ui.sees("Which name?", "The earlier answer to api:0.0 failed: it changed")
+
+
 async def test_keys_and_clicks_do_nothing_during_the_guard(endless_guard):
     async with dashboard(API, FREE) as ui:
         await ui.sees("One moment")

@@ -1,6 +1,7 @@
 """With no command: the dashboard."""
 
 import argparse
+import os
 import sys
 
 from agentwire_tui.cli import DONE, FAILED, complain
@@ -10,6 +11,7 @@ from agentwire_tui.paths import Places
 def run(places: Places, arguments: argparse.Namespace) -> int:
     if not has_terminal():
         return FAILED
+    choose_colours()
     from agentwire_tui.ui.app import AgentWireApp  # slow to import, so not before the check
     from agentwire_tui.ui.link import EngineLink
 
@@ -21,6 +23,12 @@ def run(places: Places, arguments: argparse.Namespace) -> int:
         else:
             complain("the engine stops once its last client has left")
     return app.return_code or DONE
+
+
+def choose_colours() -> None:
+    """Before Textual is imported. tmux takes any colour, whatever its TERM says, and finds the nearest."""
+    if os.environ.get("TMUX"):
+        os.environ.setdefault("TEXTUAL_COLOR_SYSTEM", "truecolor")
 
 
 def has_terminal() -> bool:

@@ -5,7 +5,7 @@ import signal
 import sys
 
 from agentwire_tui.cli import DONE, FAILED
-from agentwire_tui.cli.dashboard import has_terminal
+from agentwire_tui.cli.dashboard import choose_colours, has_terminal
 from agentwire_tui.paths import Places
 
 _ENDINGS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
@@ -14,6 +14,7 @@ _ENDINGS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 def run(places: Places, arguments: argparse.Namespace) -> int:
     if not has_terminal():
         return FAILED
+    choose_colours()
     from agentwire_tui.demo.stage import stage  # slow to import, so not before the check
     from agentwire_tui.ui.app import AgentWireApp
     from agentwire_tui.ui.link import EngineLink

@@ -4,6 +4,7 @@ import asyncio
 import signal
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 from textual import events
@@ -12,6 +13,7 @@ from textual.binding import Binding, BindingType
 
 from agentwire_tui.protocol.events import Event, Hit
 from agentwire_tui.ui.dashboard import Dashboard
+from agentwire_tui.ui.dialogs.dialog import SHORT
 from agentwire_tui.ui.link import Engine
 from agentwire_tui.ui.popup.host import PopupHost
 from agentwire_tui.ui.services import Services
@@ -28,11 +30,14 @@ class AgentWireApp(App[None]):
     TITLE = "agentwire-tui"
     ENABLE_COMMAND_PALETTE: ClassVar[bool] = False  # ours fits a strip or a sidebar
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
+    VERTICAL_BREAKPOINTS = [(0, "-strip"), (SHORT, "-tall")]  # noqa: RUF012
     CSS = """
     ToastRack { max-height: 60%; margin-bottom: 2; scrollbar-size-vertical: 0; padding-right: 2; }
     Toast { width: 48; max-width: 100%; padding: 0 1; background: $panel; }
     Toast.-information { border-left: outer $primary; }
     Toast.-information .toast--title { color: $primary; }
+    .-strip ToastRack { max-height: 8; margin: 1 0; padding: 0; }
+    .-strip Toast { width: 100%; margin: 0; }
     Dialog.-cramped ToastRack { max-height: 0; }
     """
 
@@ -61,7 +66,7 @@ class AgentWireApp(App[None]):
         return self.dashboard
 
     def on_mount(self) -> None:
-        self.run_worker(self.services.engine.run(self), description="engine")
+        self.services.spawn(partial(self.services.engine.run, self))
         self.watch(self, "app_focus", self._report_focus, init=False)
         self.set_interval(1, self._flush_soon)  # waiting times and sparklines move on
 

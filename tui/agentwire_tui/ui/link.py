@@ -79,10 +79,9 @@ class EngineLink:
 
     async def _converse(self, connection: socket.socket, listener: Listener) -> None:
         def receive(event: Event) -> None:
-            kind: str = event["type"]
-            if kind == "stopping":
+            if event["type"] == "stopping":
                 self._may_start.clear()
-            elif kind == "ready":
+            elif event["type"] == "ready":
                 self._may_start.set()
             listener.engine_sent(event)
 

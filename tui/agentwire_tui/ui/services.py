@@ -1,6 +1,6 @@
 """What every screen works with."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from textual.app import App
@@ -18,9 +18,9 @@ class Services:
         self.board = Board(now)
         self.toasts = Toasts(app)
 
-    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+    def spawn(self, work: Callable[[], Awaitable[None]]) -> None:
         """It belongs to the app, so it outlives the screen that began it."""
-        self.app.run_worker(work, description="request")
+        self.app.run_worker(work, description="engine")
 
     def send(self, request: str, *, done: str = "", quiet: bool = False, **fields: object) -> None:
         """Make a request without waiting for it. A refusal becomes a toast, unless `quiet`."""
@@ -35,4 +35,4 @@ class Services:
                 if done:
                     self.toasts.reply(done)
 
-        self.spawn(send())
+        self.spawn(send)

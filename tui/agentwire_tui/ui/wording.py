@@ -59,6 +59,14 @@ def fit(content: Content, width: int) -> Content:
     return content.truncate(width, ellipsis=True, pad=True) if width > 0 else Content()
 
 
+def fit_name(name: Content, width: int) -> Content:
+    """Like `fit`, but it keeps the end, which is what tells `api:1.0` from `api:2.0`."""
+    if name.cell_length <= width or width < 7:
+        return fit(name, width)
+    end = name[len(name) - 3 :]
+    return fit(name, width - end.cell_length) + end
+
+
 def spread(left: Content, right: Content, width: int) -> Content:
     """`right` at the right edge, and as much of `left` as fits."""
     if not right:

@@ -91,7 +91,7 @@ class Dialog(ActionScreen, ModalScreen[None]):
             self.app.pop_screen()
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self and event.screen_offset not in self.frame.region:
+        if event.widget is self and not self.frame.region.contains_point(event.screen_offset):
             self.app.call_later(self.action_perform, "back", "")
 
 

@@ -12,7 +12,7 @@ from agentwire_tui.ui.live import empty
 from agentwire_tui.ui.state.board import Board
 from agentwire_tui.ui.theme import FAINT, MATCH, MUTED
 from agentwire_tui.ui.widgets.rows import FAR, RowView, marked
-from agentwire_tui.ui.wording import fit, one_line, plain, time_of_day
+from agentwire_tui.ui.wording import fit, fit_name, one_line, plain, time_of_day
 
 _TRIGGER_COLOURS = ("$primary", "$secondary", "$accent", "$success")
 _COLUMN_SAMPLE = 200
@@ -123,7 +123,7 @@ class HitList(RowView):
         if index >= len(self._hits.shown):
             return super().row(index)
         hit, width = self._hits.shown[index], self.row_width
-        columns = [fit(plain(self._pane_name(hit), MUTED if hit["muted"] else "bold"), self._name_width)]
+        columns = [fit_name(plain(self._pane_name(hit), MUTED if hit["muted"] else "bold"), self._name_width)]
         if width >= 60:
             columns.insert(0, Content.styled(time_of_day(hit["time"], self._board.now()), FAINT))
         colour = FAINT if hit["muted"] else self._colours.get(hit["trigger"], MUTED)

@@ -1,5 +1,6 @@
 """The panes, with whoever needs the user on top."""
 
+from functools import lru_cache
 from itertools import groupby
 
 from rich.cells import cell_len
@@ -10,7 +11,7 @@ from agentwire_tui.ui.live import empty
 from agentwire_tui.ui.state.board import Board
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.rows import ChoiceView
-from agentwire_tui.ui.wording import duration, fit, plain, short_folder, spread
+from agentwire_tui.ui.wording import duration, fit, fit_name, plain, short_folder, spread
 
 _STATES = {
     "blocked": ("◆", "asks", "bold $warning"),
@@ -113,7 +114,9 @@ class PaneList(ChoiceView):
         left = Content.assemble(
             (glyph, style),
             " ",
-            fit(plain(name, MUTED if pane["muted"] or pane["watching"] == "ignored" else "bold"), name_width),
+            fit_name(
+                plain(name, MUTED if pane["muted"] or pane["watching"] == "ignored" else "bold"), name_width
+            ),
             " ",
         )
         program = plain(pane["agent"] or pane["command"], "$secondary" if pane["agent"] else MUTED)
@@ -134,11 +137,15 @@ class PaneList(ChoiceView):
 
     def _sparkline(self, pane: Pane, bars: int) -> Content:
         line = self._board.activity.sparkline(pane["pane"], self._board.now(), bars)
-        colour = "$success 85%" if pane["agent"] else "$accent 85%"
-        return Content().join(
-            Content.styled("".join(run).replace(" ", "▁"), "$foreground 14%" if silent else colour)
-            for silent, run in groupby(line, str.isspace)
-        )
+        return _coloured_bars(line, "$success 85%" if pane["agent"] else "$accent 85%")
+
+
+@lru_cache(maxsize=256)
+def _coloured_bars(line: str, colour: str) -> Content:
+    return Content().join(
+        Content.styled("".join(run).replace(" ", "▁"), "$foreground 14%" if silent else colour)
+        for silent, run in groupby(line, str.isspace)
+    )
 
 
 def _marks(pane: Pane) -> Content:

@@ -1,5 +1,7 @@
 """The selected pane, live and in colour, or the lines around the selected hit."""
 
+import time
+
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Hit, Pane
@@ -14,6 +16,7 @@ from agentwire_tui.ui.wording import fit, plain, short_folder, time_of_day, wrap
 LINES_AROUND = 40
 LONGEST_LINE = 2_000
 CONTEXT_DELAY_SECONDS = 0.1
+CONTEXT_REFRESH_SECONDS = 1.5
 
 
 class Preview(RowView):
@@ -27,23 +30,32 @@ class Preview(RowView):
         self._streamed: str | None = None
         self._surroundings: tuple[Hit, int, list[str]] | None = None
         self._fetching = False
+        self._fetched_at = 0.0
         self._resting_row = 0
         self._drawn: tuple[object, ...] = ()
 
     def follow(self, pane: Pane | None, hit: Hit | None) -> None:
         self._pane, self._hit = pane, hit
-        target = pane["pane"] if pane and not hit else None
+        target = pane["pane"] if pane and not hit and self.display else None
         if target != self._streamed:
             self._streamed = target
             self._drawn = ()
             self._services.send("preview", target=target, quiet=True)
-        if hit and not self._fetching and not (self._surroundings and self._surroundings[0] is hit):
+        if hit and not self._fetching and self._needs_context(hit):
             self._fetching = True
-            self.set_timer(CONTEXT_DELAY_SECONDS, lambda: self._services.spawn(self._fetch_context()))
+            self.set_timer(CONTEXT_DELAY_SECONDS, lambda: self._services.spawn(self._fetch_context))
         self._redraw()
 
     def on_resize(self) -> None:
         self._redraw()
+
+    def _needs_context(self, hit: Hit) -> bool:
+        """Again now and then, while the lines after a recent hit may still be coming."""
+        if not self._surroundings or self._surroundings[0] is not hit:
+            return True
+        _, first, lines = self._surroundings
+        unfinished = self._pane is not None and first + len(lines) <= hit["line_number"] + LINES_AROUND
+        return unfinished and time.monotonic() - self._fetched_at > CONTEXT_REFRESH_SECONDS
 
     async def _fetch_context(self) -> None:
         """One request at a time, however fast the selection moves."""
@@ -54,7 +66,7 @@ class Preview(RowView):
                 self._surroundings = (hit, reply["first"], reply["lines"])
             except (Refused, EngineUnavailable):
                 self._surroundings = (hit, 0, [])
-        self._fetching = False
+        self._fetching, self._fetched_at = False, time.monotonic()
         if self.is_attached:
             self.follow(self._pane, self._hit)
 
@@ -134,6 +146,8 @@ class Preview(RowView):
             for index, row in enumerate(own)
         ]
         self.show([*above, *marked, *others(after)])
+        if drawn[:2] == self._drawn[:2]:
+            return
         match_row = next((i for i, row in enumerate(own) if any(s.style == MATCH for s in row.spans)), 0)
         self.scroll_to_row(len(above) + match_row - max(0, self.size.height - len(own) + match_row) // 2)
 

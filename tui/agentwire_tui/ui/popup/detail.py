@@ -61,7 +61,7 @@ def detail_rows(kind: str, subject: str, detail: str, width: int) -> list[Conten
 def _gutter_pattern(lines: list[str], subject: str) -> re.Pattern[str] | None:
     if any(line.startswith("@@") for line in lines):
         return _UNIFIED
-    is_command = re.search(r"(?i)\b(command|shell|bash)\b", subject)
+    is_command = re.search(r"(?i)\b(command|shell|bash)\b(?![\w-]*\.\w)", subject)
     return _NUMBERED if not is_command and any(map(_NUMBERED.match, lines)) else None
 
 

@@ -134,7 +134,12 @@ class PopupHost:
     def _refused(self, entry: OpenPrompt, reason: str) -> None:
         entry.problem = reason
         shown = self.popup.entry if self.popup else None
-        if entry.closed and (successor := self._board.prompts.of(entry.pane)):
-            successor.problem = f"The prompt before this one: {reason}"
-        elif entry.closed or entry is not shown:
-            self._services.toasts.reply(f"{entry.prompt['label']}: {reason}", "error")
+        if entry is shown and not entry.closed:
+            return
+        message = f"The earlier answer to {entry.prompt['label']} failed: {reason}"
+        if shown and shown.closed:
+            shown = self._board.prompts.of(shown.pane) or self._due()
+        if shown:  # a small popup hides toasts
+            shown.problem = message
+        else:
+            self._services.toasts.reply(message, "error")

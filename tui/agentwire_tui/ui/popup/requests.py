@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
 from agentwire_tui.ui.services import Services
@@ -34,7 +35,7 @@ class PromptRequests:
 
     def _begin(self, entry: OpenPrompt, progress: str, request: str, fields: dict[str, object]) -> None:
         entry.progress, entry.problem = progress, ""
-        self._services.spawn(self._carry_out(entry, request, fields))
+        self._services.spawn(partial(self._carry_out, entry, request, fields))
 
     async def _carry_out(self, entry: OpenPrompt, request: str, fields: dict[str, object]) -> None:
         try:

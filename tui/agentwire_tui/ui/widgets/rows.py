@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from textual import events
+from textual.cache import LRUCache
 from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
@@ -42,6 +43,7 @@ class RowView(ScrollView, can_focus=False):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self.rows: Rows = ()
+        self._strips: LRUCache[object, Strip] = LRUCache(256)
 
     @property
     def row_width(self) -> int:
@@ -84,12 +86,15 @@ class RowView(ScrollView, can_focus=False):
     def render_line(self, y: int) -> Strip:
         width, style = self.size.width, self.visual_style
         row = self.row(y + self.scroll_offset.y)
-        strips = Visual.to_strips(self, row, width, 1, style, apply_selection=False) if row else []
-        return (
-            strips[0].adjust_cell_length(width, style.rich_style)
-            if strips
-            else Strip.blank(width, style.rich_style)
-        )
+        key = (width, style, row.plain, *row.spans)
+        if (strip := self._strips.get(key)) is None:
+            strips = Visual.to_strips(self, row, width, 1, style, apply_selection=False) if row else []
+            strip = self._strips[key] = Strip.join(strips).adjust_cell_length(width, style.rich_style)
+        return strip
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips.clear()
 
 
 class ChoiceView(RowView):
