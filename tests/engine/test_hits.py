@@ -213,10 +213,10 @@ def test_a_bad_trigger_is_named_and_the_others_run(product, tmux):
 
 
 def test_a_runaway_pattern_is_flagged_and_the_others_carry_on(product, tmux):
-    product.configure(runaway="(a+)+$", leading=".*: (.*) error")
+    product.configure(runaway="(x+)+$", leading=".*: (.*) error")
     printer = Printer(tmux)
     watch = product.watch()
-    printer.print("a" * 5000 + "!a\n" + "a: b error" + "x y: " * 200_000 + "\n")
+    printer.print("x" * 5000 + "!\n" + "a: b error" + "x y: " * 200_000 + "\n")
     watch.fence(printer)
     assert {warning["trigger"] for warning in watch.of("warning")} >= {"runaway", "leading"}
 

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 
 from agentwire_tui.agents.reading import Reading
 from agentwire_tui.text.escapes import ALTERNATE_SCREEN, CLEAR, COMMAND_ACCEPTED, PAINT, split_cut_off
@@ -14,7 +15,7 @@ from agentwire_tui.watching.line import Line
 from agentwire_tui.watching.plain_runs import PlainRuns
 from agentwire_tui.watching.presence import Presence
 from agentwire_tui.watching.scanner import Scanner
-from agentwire_tui.watching.screen_lane import Outcome, ScreenLane
+from agentwire_tui.watching.screen_lane import Drawn, Outcome, ScreenLane
 from agentwire_tui.watching.scrollback import MARK_ROWS
 from agentwire_tui.watching.stream_lane import StreamLane
 from agentwire_tui.watching.ticks import TickFilter
@@ -166,9 +167,7 @@ class Lanes:
         if ignored and screen.alternate:
             self._note(screen, reading, ignored)
             return
-        outcome = self.screen_lane.take(
-            screen, reading, now, self._cleared, ignored, self._most_new_lines(now)
-        )
+        outcome = self.screen_lane.take(screen, reading, now, self._drawn(now), ignored)
         self._note(screen, reading, ignored)
         if outcome is Outcome.NEEDS_HISTORY:
             self._scrolled_rows = 8 * (screen.top + _SPARE_ROWS)
@@ -189,7 +188,7 @@ class Lanes:
     def tick(self, now: float) -> None:
         if self._in_step and self._in_step[0] <= now:
             self._enter_stream(*self._in_step[1:])
-        if self._stream_lane and (self._stream_lane.deadline or float("inf")) <= now:
+        if self._stream_lane and (self._stream_lane.deadline or inf) <= now:
             self._stream_lane.fall_quiet(now)
         self.scanner.tick(now)
         if not self._screen_is_behind:
@@ -211,11 +210,12 @@ class Lanes:
     def _tracks_runs(self) -> bool:
         return not (self._agent or self._alternate or self._ignored)
 
-    def _most_new_lines(self, now: float) -> float:
-        """Lines that a capture shows before their bytes come could be taken from the bytes again."""
-        if not (self.tapped and self._tracks_runs) or now >= (self._trusted_from or float("inf")):
-            return float("inf")
-        return self._lines_drawn + self._since.lines_drawn + 2
+    def _drawn(self, now: float) -> Drawn:
+        """A capture that is ahead of the bytes may hide a clear, or lines that the bytes would give again."""
+        if not self.tapped or self._ignored or now >= (self._trusted_from or inf):
+            return Drawn(self._cleared)
+        lines = self._lines_drawn + self._since.lines_drawn + 2 if self._tracks_runs else inf
+        return Drawn(self._cleared, lines, self._scrolled_rows + 2)
 
     def _feed_stream(self, lane: StreamLane, text: str, now: float) -> None:
         lane.feed(text, now)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from math import inf
+from typing import NamedTuple
 
 from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.reading import Reading
@@ -13,13 +15,27 @@ from agentwire_tui.watching.presence import Presence
 from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
 from agentwire_tui.watching.scrollback import ScrollMark
 from agentwire_tui.watching.transcript import Anchor, Edit, Shown, Transcript, View
-from agentwire_tui.watching.views import agent_lines, program_lines, rendered_lines, without_earlier_frames
+from agentwire_tui.watching.views import (
+    agent_lines,
+    from_last_copy,
+    program_lines,
+    rendered_lines,
+    without_earlier_frames,
+)
 
 # A model stalls in mid-sentence for longer than a program does.
 _WORKING_QUIET_SECONDS = 1.0
 # A program repaints some time after tmux has resized it.
 _REPAINT_AFTER_RESIZE_SECONDS = 2.0
 _RECALLED_LINES = 300
+
+
+class Drawn(NamedTuple):
+    """What the bytes since the last capture say, and the most that they can have done."""
+
+    cleared: bool
+    lines: float = inf
+    rows: float = inf  # scrolled into the history
 
 
 class Outcome(Enum):
@@ -129,47 +145,53 @@ class ScreenLane:
         self._scanner.settle_all(now)
         self.main.retire(len(self.main.window))
 
-    def take(
-        self, screen: Screen, reading: Reading, now: float, cleared: bool, ignored: bool, most_new: float
-    ) -> Outcome:
-        """`most_new` is how many lines the bytes since the last capture can have drawn."""
+    def take(self, screen: Screen, reading: Reading, now: float, drawn: Drawn, ignored: bool) -> Outcome:
         self._enter(screen, reading, now)
-        # An agent that clears its screen prints its whole conversation again, into the history.
-        reprinted = cleared and reading.agent is not None
-        self._reshaped |= reprinted
-        uses_history = not (screen.alternate or reprinted)
-        more_history = uses_history and screen.top < screen.history_size
-        marked = self._mark.find(screen) if self._mark and uses_history else None
-        lost_mark = uses_history and not cleared and self._mark is not None and marked is None
-        if lost_mark and more_history:
-            return Outcome.NEEDS_HISTORY
-        lines = self._lines(screen, reading, (marked or 0) if uses_history else screen.top)
-        if lines is None or (reading.scrolled and not self.transcript.continues_in(lines)):
-            return Outcome.SKIPPED
-        if cleared:
-            lines = without_earlier_frames(lines, self.transcript.known_keys(), marked is not None)
-        same_top = uses_history and (cleared or self._mark is not None)
-        view = View(lines, reading.agent is not None, same_top, self._reshaped or now < self._repainted_by)
+        view = self._view(screen, reading, now, drawn)
+        if isinstance(view, Outcome):
+            return view
         anchors = self._align(view, reading, screen.alternate)
-        if more_history and not anchors and not same_top:
+        if not (anchors or view.same_top) and _has_more_history(screen):
             return Outcome.NEEDS_HISTORY
-        if len(lines) - (anchors[-1][1] if anchors else 0) > most_new and not view.reshaped:
+        if len(view.lines) - (anchors[-1][1] if anchors else 0) > drawn.lines and not (
+            view.reshaped or view.agent
+        ):
             return Outcome.AHEAD
         self._doubted = not self._doubted and self.transcript.looks_torn(view, anchors)
         if self._doubted:
             return Outcome.LOOK_AGAIN
-        # A history that is much shorter now was cleared by the user, and did not overflow.
-        if lost_mark and self._mark and screen.history_size > self._mark.history_size * 0.8:
-            self._scanner.sink.warn(
-                "printed more than its tmux history holds between two looks; lines were missed"
-            )
         if ignored:
             self.transcript.absorb(view, anchors, now)
             self._mark = ScrollMark(screen)
             return Outcome.TAKEN
+        if not (drawn.cleared or screen.alternate) and self._mark and self._mark.has_overflowed(screen):
+            self._scanner.sink.warn(
+                "printed more than its tmux history holds between two looks; lines were missed"
+            )
         self._commit(view, anchors, reading, now)
-        self._note(screen, reading, now, cleared)
+        self._note(screen, reading, now, drawn.cleared)
         return Outcome.TAKEN
+
+    def _view(self, screen: Screen, reading: Reading, now: float, drawn: Drawn) -> View | Outcome:
+        """The part of the capture that can hold something new."""
+        agent, cleared = reading.agent is not None, drawn.cleared and not screen.alternate
+        # An agent that clears its screen prints its whole conversation again, into the history.
+        self._reshaped |= agent and cleared
+        mark = None if screen.alternate or (agent and cleared) else self._mark
+        start = mark.find(screen) if mark else None
+        if mark and not cleared and screen.history_size - mark.history_size > drawn.rows:
+            return Outcome.AHEAD
+        if mark and not cleared and start is None and _has_more_history(screen):
+            return Outcome.NEEDS_HISTORY
+        lines = self._lines(screen, reading, start or 0)
+        if lines is None or (reading.scrolled and not self.transcript.continues_in(lines)):
+            return Outcome.SKIPPED
+        if agent and start is None:
+            lines = from_last_copy(lines, {line.key for line in self.transcript.window})
+        elif cleared:
+            lines = without_earlier_frames(lines, self.transcript.known_keys(), start is not None)
+        same_top = start is not None or (not agent and (cleared or mark is not None))
+        return View(lines, agent, same_top, self._reshaped or now < self._repainted_by)
 
     def _enter(self, screen: Screen, reading: Reading, now: float) -> None:
         """Notice another screen, another size or another program."""
@@ -251,6 +273,10 @@ class ScreenLane:
             self._presence.show_screen(
                 *rendered_lines(screen, min(start, screen.top), reading, self.output), now
             )
+
+
+def _has_more_history(screen: Screen) -> bool:
+    return not screen.alternate and screen.top < screen.history_size
 
 
 def _overlap(recorded: Sequence[str], lines: Sequence[str]) -> int:

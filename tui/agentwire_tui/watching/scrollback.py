@@ -11,6 +11,10 @@ class ScrollMark:
         self.history_size = screen.history_size
         self._rows = screen.rows[max(0, screen.top - MARK_ROWS) : screen.top]
 
+    def has_overflowed(self, screen: Screen) -> bool:
+        """A history that is much shorter now was cleared by the user instead."""
+        return self.find(screen) is None and screen.history_size > self.history_size * 0.8
+
     def find(self, screen: Screen) -> int | None:
         """None if the mark is above the captured rows, or no longer in the history."""
         counted = screen.top - (screen.history_size - self.history_size)

@@ -36,6 +36,16 @@ def agent_lines(output: Sequence[OutputLine], screen: Screen, start: int, workin
     ]
 
 
+def from_last_copy(lines: list[Shown], known: set[str]) -> list[Shown]:
+    """An agent's history may hold its conversation many times over, so use no more of it than is needed."""
+    on_screen = [shown for shown in lines if not shown.in_history]
+    if any(line_key(shown.text) in known for shown in on_screen):
+        return on_screen
+    return lines[
+        max((index for index, shown in enumerate(lines) if line_key(shown.text) in known), default=0) :
+    ]
+
+
 def without_earlier_frames(lines: Sequence[Shown], known: set[str], placed: bool) -> list[Shown]:
     """tmux pushes a cleared screen into the history, where a repaint would look like new output."""
     if not placed:  # the history before the first line that we know is older than all we remember
