@@ -233,3 +233,23 @@ async def test_trusting_a_folder(start, cli, choice):
     agent.wait_until_ready()
     agent.submit("hello there")
     agent.wait_for_log("user", "hello there")
+
+
+@pytest.mark.parametrize(
+    ("cli", "size", "env"),
+    [
+        ("claude", (100, 30), {"CLAUDE_CODE_NO_FLICKER": "0"}),
+        ("claude", (100, 30), {"NO_COLOR": "1"}),
+        ("claude", (120, 10), {}),
+        ("gemini", (100, 30), {"COLORTERM": "truecolor"}),
+    ],
+)
+async def test_other_display_settings(start, cli, size, env):
+    agent, live = start(cli, size=size, env=env)
+    await live.answer(await ask(agent, live, "targets"), "BSD", text="Haiku")
+    assert named(last_answer(agent, 1), TARGETS) == {"BSD"}
+    await live.answer(await ask(agent, live, "shell"), "1")
+    assert "42" in last_answer(agent, 2)
+    await live.idle()
+    assert live.lines()[-1] == "Done."
+    assert not any("scenario" in line for line in live.lines())

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from agentwire_tui.text.screen import squeeze
 from tests.agents.live import Live, question
 from tests.support.agents import CLIS, start_agent  # noqa: F401
 
@@ -50,6 +51,11 @@ def start(start_agent, tmux):  # noqa: F811
     return start
 
 
+def labels(dialog):
+    """Without spaces, since a path that meets the pane's edge may lose or gain one."""
+    return [squeeze(option.label) for option in dialog.options[:3]]
+
+
 async def resize(live, width, height):
     """Returns once the agent has repainted, which tmux's own reflow of the old frame precedes."""
     live.tmux.resize(live.pane, width, height)
@@ -66,7 +72,7 @@ async def test_dialogs_keep_their_id_and_options_when_resized(start, cli):
             await resize(live, width, 50)
             assert live.reading.dialog.id == first.id, f"{first}\n{live.reading.dialog}"
             fresh = live.reading.sighting.dialog
-            assert [option.label for option in fresh.options[:3]] == [o.label for o in first.options[:3]]
+            assert labels(fresh) == labels(first)
             if scenario == "run":
                 assert COMMAND in fresh.detail, agent.screen()
         await live.answer(first, refusal)

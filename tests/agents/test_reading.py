@@ -127,3 +127,8 @@ def test_separate_lines_stay_separate(lines):
 def test_a_message_whose_start_scrolled_away_is_an_echo():
     screen = claude_screen("\x1b[48;5;236m  error: my own words\n  \n  and more\x1b[49m\n\n  Read 1 file")
     assert (said(screen, "echo"), said(screen)) == (["error: my own words", "and more"], ["Read 1 file"])
+
+
+def test_a_permission_waits_for_its_diff_to_load():
+    diff = ' 1  def greet(name):\n 2 -    return "Hello " + name\n 2 +    return f"Hello, {name}!"'
+    assert read(recorded("claude-edit-120x40", (diff, " …"))).dialog is None

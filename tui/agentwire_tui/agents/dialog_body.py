@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from agentwire_tui.agents.dialog import GAP, Dialog, Tab, cut_note, one_line
 from agentwire_tui.agents.menu import Menu
-from agentwire_tui.agents.options import SLACK
+from agentwire_tui.agents.options import MARGIN, SLACK
 from agentwire_tui.agents.pattern import Match, group
 from agentwire_tui.agents.profile import Menus, Profile, Shape
 from agentwire_tui.agents.rows import Row, indent, is_border, looks, style_at
@@ -87,7 +87,7 @@ def body_text(profile: Profile, rows: Sequence[Row], screen: Screen) -> str:
             lines.append([row])
         is_open = bool(row.text) and not cut
     breaks_after = profile.transcript.breaks_after
-    text = "\n".join(" " * indent(line[0].text) + join(line, breaks_after, SLACK) for line in lines)
+    text = "\n".join(" " * indent(line[0].text) + join(line, breaks_after, MARGIN) for line in lines)
     return textwrap.dedent(text).strip("\n")
 
 

@@ -67,8 +67,13 @@ def parse_menu(form: Menus, rows: Sequence[Row]) -> Menu | None:
                 return None
             if text := form.aside.blank(row.text):
                 current.rows.append(row._replace(text=text))
-    menu.more_below |= menu.entries[0].number == 1 and any(map(form.hidden_options.search, menu.marks))
+    menu.more_below |= _hidden_options(form, menu.marks) > menu.entries[0].number - 1
     return menu
+
+
+def _hidden_options(form: Menus, marks: Sequence[str]) -> int:
+    counts = (group(match, "count") for match in map(form.hidden_options.search, marks) if match)
+    return sum(int(count) for count in counts if count.isdecimal())
 
 
 def _footer_start(form: Menus, rows: Sequence[Row]) -> int:

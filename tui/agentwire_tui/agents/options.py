@@ -11,6 +11,7 @@ from agentwire_tui.text.screen import Screen
 
 # Dialogs are padded, by an amount that differs from part to part.
 SLACK = 4
+MARGIN = 2
 
 
 def read_options(
@@ -36,7 +37,7 @@ def _option(profile: Profile, shape: Shape, entry: Entry, screen: Screen) -> Opt
     free_text = bool(shape.free_text.search(entry.rows[0].text.strip()))
     size = 1 if free_text else _label_size(entry.rows, screen) if shape.descriptions else len(entry.rows)
     label, description = (
-        join(rows, profile.transcript.breaks_after, SLACK) for rows in (entry.rows[:size], entry.rows[size:])
+        join(rows, profile.transcript.breaks_after, MARGIN) for rows in (entry.rows[:size], entry.rows[size:])
     )
     chosen = profile.menus.chosen.search(label)
     checked = bool((entry.tick or "").strip() or chosen)

@@ -1,7 +1,6 @@
 """A question that the agent prints in its transcript and announces above the input box, while it works on."""
 
 from agentwire_tui.agents.dialog import GAP, Dialog, Option, identify
-from agentwire_tui.agents.options import SLACK
 from agentwire_tui.agents.pattern import Pattern, group
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.rows import Row, indent, unframe
@@ -47,7 +46,7 @@ def _item(profile: Profile, rows: list[Row], start: int, marker: Pattern) -> tup
             break
         stop += 1
     first = rows[start]._replace(text=marker.blank(rows[start].text))
-    return join([first, *rows[start + 1 : stop]], profile.transcript.breaks_after, SLACK), stop
+    return join([first, *rows[start + 1 : stop]], profile.transcript.breaks_after), stop
 
 
 def _labels(profile: Profile, rows: list[Row], index: int) -> list[str]:

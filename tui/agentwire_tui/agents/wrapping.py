@@ -43,22 +43,22 @@ def continues_line(line: Sequence[Row], row: Row, slack: int = 0) -> bool:
     )
 
 
-def join(rows: Sequence[Row], breaks_after: Pattern, slack: int = 0) -> str:
+def join(rows: Sequence[Row], breaks_after: Pattern, margin: int = 0) -> str:
     """The rows of one line as one text, without its indent."""
     text = rows[0].text.strip(" ") if rows else ""
     for above, below in pairwise(rows):
-        inside_word = breaks_after.search(above.text) or _splits_word(above, below, slack)
+        inside_word = breaks_after.search(above.text) or _splits_word(above, below, margin)
         text += ("" if inside_word else " ") + below.text.strip(" ")
     return text
 
 
-def _splits_word(above: Row, below: Row, slack: int) -> bool:
+def _splits_word(above: Row, below: Row, margin: int) -> bool:
     """A word is split only if it is longer than a whole row."""
     head, tail = above.text.rpartition(" ")[2], below.text.lstrip(" ").partition(" ")[0]
-    spare = above.edge - cell_len(above.text)
+    spare = above.edge - margin - cell_len(above.text)
     if _is_wide(head[-1:]) and _is_wide(tail[:1]):
-        return spare <= 2 + slack
-    return spare <= slack // 2 and cell_len(head + tail) > cell_len(above.text) - indent(below.text)
+        return spare <= 2
+    return spare <= 0 and cell_len(head + tail) > cell_len(above.text) - indent(below.text)
 
 
 def _counts_on(first: str, text: str) -> bool:

@@ -45,7 +45,7 @@ menus:
   gutter: '(?<=^ {1,2})│(?= |$)'
   scroll_mark: '^ *([↑↓] \d+ more lines?|\+\d+ more options?)'
   more_below: '^ *↓ \d+\. '
-  hidden_options: '\+\d+ more options?'
+  hidden_options: '\+(?P<count>\d+) more options?'
   cut: '^ *[↑↓] (?P<count>\d+) more lines?|(?<= )↓$'
   tab_row: '^  Ask  |^← +[☐☒]'
   tab: '(?:(?P<answered>☒)|[☐✔]) (?P<label>[^\s☐☒✔→]+(?: [^\s☐☒✔→]+)*)|(?<=  )(?!Ask  )(?P<label>[^\s☐☒✔→]+(?: [^\s☐☒✔→]+)*)(?P<answered> ✔)?'
@@ -101,5 +101,6 @@ dialogs:
     free_text_last: true
 
   - kind: permission
-    body: '(?s)\A(?P<header>Bash command|(Edit|Create|Overwrite|Read) file|(?!…)[^\n]{1,40}(?=\n))?(?P<detail>.*)(?P<question>Do you want\sto\s[^?]*\?)\Z'
+    # A diff is a lone ellipsis until it has loaded.
+    body: '(?s)\A(?!.*\n\n *…\n\n *Do you want)(?P<header>Bash command|(Edit|Create|Overwrite|Read) file|(?!…)[^\n]{1,40}(?=\n))?(?P<detail>.*)(?P<question>Do you want\sto\s[^?]*\?)\Z'
     options: '(?m)^(Yes|No)\b'
