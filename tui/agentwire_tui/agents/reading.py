@@ -43,6 +43,9 @@ def read_screen(profiles: Sequence[Profile], screen: Screen, previous: Reading |
     if screen.dead or at_shell_prompt(screen):
         return Reading()
     previous = previous or Reading()
+    if screen.top and not any(screen.rows[screen.top :]):
+        # tmux keeps a cleared screen in the history, where it would pass for the pane's last rows.
+        screen = replace(screen, styled_rows=screen.styled_rows[screen.top :], wrapped=frozenset())
     ordered = sorted(profiles, key=lambda profile: profile.agent != previous.agent)
     for profile in ordered:
         if box := find_box(profile.input_box, screen):

@@ -119,6 +119,8 @@ class Engine:
                 if (listings := listings + 1) % _LISTINGS_PER_BRANCH_CHECK == 0:
                     self._spawn(self.fleet.read_branches())
                 self._publish_activity()
+                for message in self.services.rules.new_profile_timeouts():
+                    self.services.audience.warn(message, standing=True)
             except Exception:
                 log.exception("following the panes failed")
                 self.services.audience.warn(f"the engine met a fault and carries on; see {self.places.log}")

@@ -22,6 +22,8 @@ from agentwire_tui.watching.own_popup import OwnPopup
 from agentwire_tui.watching.scanner import Scanner
 from agentwire_tui.watching.status import BUSY_SECONDS, Status
 
+# A dialog can be taller than its pane.
+DIALOG_HISTORY_ROWS = 200
 UNTAPPED_SECONDS = 2 * LAZY_SECONDS
 # Between the starts of two captures of one pane.
 _BREATH_SECONDS = 0.02
@@ -173,7 +175,8 @@ class WatchedPane:
     def capture_started(self) -> int:
         self._captured_at = self._loop.time()
         self.lanes.capture_started()
-        return self.lanes.history_wanted
+        plain = self._reading is None or self._reading.state in ("idle", "working")
+        return max(self.lanes.history_wanted, 0 if plain else DIALOG_HISTORY_ROWS)
 
     def capture_ended(self, screen: Screen | None) -> None:
         if self.tap:

@@ -20,11 +20,21 @@ class Rules:
     def __init__(self, config: Config, on_timeout: Callable[[Trigger, str], None]) -> None:
         self.config, self.settings = config, config.settings
         self.profiles, self.profile_problems = load_profiles(config.profiles_folder)
+        self._timed_out: set[str] = set()
         # Most sessions have the same triggers, and so share a matcher.
         self._matcher = lru_cache(maxsize=64)(lambda triggers: Matcher(triggers, on_timeout))
 
     def matcher(self, session: str) -> Matcher:
         return self._matcher(tuple(t for t in self.config.triggers_for(session) if not works_by_profiles(t)))
+
+    def new_profile_timeouts(self) -> set[str]:
+        messages = {
+            f"the {profile.agent} profile's pattern {pattern!r} is too slow and has been switched off"
+            for profile in self.profiles
+            for pattern in profile.timed_out()
+        }
+        new, self._timed_out = messages - self._timed_out, messages
+        return new
 
     def ask_question(self, session: str) -> Trigger | None:
         return next((t for t in self.config.triggers_for(session) if t.name == ASK_QUESTION.name), None)

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 
 from agentwire_tui.agents import answering
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.engine.pane import WatchedPane
+from agentwire_tui.engine.pane import DIALOG_HISTORY_ROWS, WatchedPane
 from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.tmux.keyboard import PaneTerminal
 from agentwire_tui.tmux.server import Tmux, TmuxError
@@ -63,7 +63,7 @@ async def _keyboard(tmux: Tmux, pane: WatchedPane) -> AsyncIterator[PaneTerminal
             # Two equal approvals have one id, and a second press must not reach the second of them.
             if pane.prompt.opened != opened:
                 raise Refused(f"the prompt in {pane.listed.label} has changed; nothing was sent")
-            yield PaneTerminal(tmux, pane.server, pane.id, pane.lanes.history_wanted)
+            yield PaneTerminal(tmux, pane.server, pane.id, DIALOG_HISTORY_ROWS)
     except (answering.AnswerError, TmuxError) as error:
         raise Refused(f"{pane.listed.label}: {error}") from error
     finally:

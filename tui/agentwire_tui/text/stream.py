@@ -4,7 +4,7 @@ import re
 
 from agentwire_tui.text.escapes import INVISIBLE, LINE_EDIT, OPEN_STRING
 
-LONGEST_LINE = 1 << 20
+LONGEST_LINE = 2 << 20
 _TIDY_ABOVE = 4096
 _PIECE = re.compile(f"({INVISIBLE.pattern})")
 _EDIT = re.compile(r"\x1b\[(\d{0,5})([CDGJKPX@])")
@@ -21,7 +21,7 @@ class LineStream:
         finished, newline, self._unfinished = text.rpartition("\n")
         if len(self._unfinished) > _TIDY_ABOVE and "\r" in self._unfinished:
             self._tidy()
-        if len(self._unfinished) > 2 * LONGEST_LINE:
+        if len(self._unfinished) > LONGEST_LINE:
             finished, self._unfinished = finished + newline + self._unfinished, ""
         elif not newline:
             return None

@@ -1,0 +1,134 @@
+"""The lanes on a clock of the test's own, for what depends on exact moments and exact splits."""
+
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agentwire_tui.agents.reading import Reading
+from agentwire_tui.text.screen import Screen
+from agentwire_tui.triggers.matcher import Matcher
+from agentwire_tui.triggers.model import Trigger
+from agentwire_tui.watching.lanes import FirstLook, Lanes
+from agentwire_tui.watching.scanner import Scanner
+
+MATCHER = Matcher([Trigger("rest", "error: (.*)"), Trigger("fixed", "FAILED")], print)
+HEIGHT = 8
+
+
+class Pane:
+    def __init__(self, alternate=False):
+        self.hits, self.recording, self.now, self.alternate = [], {}, 100.0, alternate
+        self.lanes = Lanes(Scanner(MATCHER, self))
+        self.lanes.begin(FirstLook(self._screen([]), Reading()), self.now, fire=True)
+
+    def hit(self, match, edge, line_number):
+        self.hits.append(match.text)
+
+    def record(self, first_line, block):
+        self.recording |= dict(enumerate(block.split("\n"), first_line))
+
+    def revise(self, line_number, text):
+        self.recording[line_number] = text
+
+    def feed(self, *chunks):
+        for chunk in chunks:
+            self.lanes.feed(chunk, self.now)
+
+    def paint(self, *rows):
+        self.feed(b"\x1b[H" + b"\n" * len(rows))
+        for _ in range(2):
+            self.lanes.capture_started()
+            self.lanes.show(self._screen(rows), Reading(), self.now, ignored=False)
+            if self.lanes.capture_due is None:
+                return
+
+    def wait(self, seconds):
+        self.now += seconds
+        self.lanes.tick(self.now)
+
+    def _screen(self, rows):
+        return Screen([*rows, *[""] * (HEIGHT - len(rows))], 80, HEIGHT, alternate=self.alternate)
+
+
+def test_odd_escapes_split_at_every_offset_cost_nothing_of_the_next_line():
+    noise = bytes(byte for byte in random.Random(1).randbytes(200) if byte != 0x1B)
+    data = b"\x1b[>4;?m\x1b[?1;1H\x1b]0;never ended" + noise + "\n\x1b[31merror:\x1b[0m né 日本\r\n".encode()
+    for offset in range(len(data)):
+        pane = Pane()
+        pane.feed(data[:offset], data[offset:])
+        assert pane.hits == ["error: né 日本"], offset
+
+
+@given(
+    st.lists(
+        st.binary(max_size=12) | st.sampled_from([b"\x1b", b"\x1b[", b"\x1b[2J", b"\x1b]", b"\r", b"\n"])
+    )
+)
+def test_no_bytes_hide_a_later_line_of_a_pane_that_then_ends(chunks):
+    pane = Pane()
+    pane.feed(*chunks, b"\n\nFAILED\n")
+    pane.lanes.end(pane.now)
+    assert pane.hits == ["FAILED"]
+
+
+PIECES = [b"error: ", b"FAILED", b" x", b"\x1b[32m", b"\x1b[K", "é".encode(), b"\r\n"]
+
+
+@given(st.lists(st.sampled_from(PIECES)), st.lists(st.integers(0, 200)))
+def test_hits_and_recording_do_not_depend_on_how_output_is_split(pieces, cuts):
+    data = b"".join(pieces) + b"\r\n"
+    whole, split = Pane(), Pane()
+    whole.feed(data)
+    offsets = [0, *sorted(cuts), len(data) + 200]
+    split.feed(*(data[offsets[i] : offsets[i + 1]] for i in range(len(offsets) - 1)))
+    assert (sorted(split.hits), split.recording) == (sorted(whole.hits), whole.recording)
+
+
+def test_only_a_match_that_can_grow_waits():
+    pane = Pane()
+    for word in (b"FAILED error: one", b" two", b" three"):
+        pane.feed(word)
+        pane.wait(0.25)
+        assert pane.hits == ["FAILED"]
+    pane.wait(0.1)
+    assert pane.hits == ["FAILED", "error: one two three"]
+
+
+def test_a_title_that_never_ends_does_not_swallow_later_output():
+    pane = Pane()
+    pane.feed(b"\x1b]0;title")
+    pane.wait(1)
+    pane.feed(b"FAILED\n")
+    assert pane.hits == ["FAILED"]
+
+
+@pytest.mark.parametrize(
+    ("frames", "hits"),
+    [
+        ([["error: a"], ["error: a b"], ["error: a b", "next"]], ["error: a b"]),
+        ([["⠋ error: a"], ["⠙ error: a"], ["⠹ error: a"]], ["error: a"]),
+        ([["error: 1"], ["error: 2"]], ["error: 1", "error: 2"]),
+        ([["FAILED"], [], ["FAILED"]], ["FAILED"]),
+        ([["top", "FAILED in 1s", "end"], ["top", "FAILED in 2s", "end"]], ["FAILED"]),
+        ([["top", "FAILED", "b", "c"], ["top", "b", "c", "FAILED"]], ["FAILED"]),
+        ([["FAILED", "b", "c"], ["b", "c", "FAILED"]], ["FAILED", "FAILED"]),
+    ],
+    ids=["grows", "spins", "changes", "flickers", "is rewritten", "is sorted", "scrolls"],
+)
+def test_a_painted_line_that(frames, hits):
+    pane = Pane(alternate=True)
+    for frame in frames:
+        pane.paint(*frame)
+        pane.wait(0.1)
+    pane.wait(1)
+    assert pane.hits == hits
+
+
+def test_painted_text_that_was_gone_for_a_while_is_new():
+    pane = Pane(alternate=True)
+    for frame in (["FAILED"], [], ["FAILED"]):
+        pane.paint(*frame)
+        pane.wait(2)
+    assert pane.hits == ["FAILED", "FAILED"]
