@@ -29,9 +29,9 @@ class Rules:
 
     def new_profile_timeouts(self) -> set[str]:
         messages = {
-            f"the {profile.agent} profile's pattern {pattern!r} is too slow and has been switched off"
+            f"{origin}: this pattern is too slow and has been switched off"
             for profile in self.profiles
-            for pattern in profile.timed_out()
+            for origin in profile.timed_out()
         }
         new, self._timed_out = messages - self._timed_out, messages
         return new
