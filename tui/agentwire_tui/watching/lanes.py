@@ -181,8 +181,11 @@ class Lanes:
             self._lines_drawn, self._trusted_from = 0, None
             self._cleared = self._since.cleared
             self._scrolled_rows = self._scrolled_rows if self._since.output else 0
-            self._runs.capture_taken(self.screen_lane.added)
-            if not self._since.output and (place := self._place_for_stream(screen)):
+            place = None if self._since.output else self._place_for_stream(screen)
+            self._runs.capture_taken(
+                self.screen_lane.added if not screen.alternate else (), place is not None
+            )
+            if place:
                 self._in_step = (now + IN_STEP_SECONDS, *place)
 
     def tick(self, now: float) -> None:
@@ -255,9 +258,11 @@ class Lanes:
 
     def _paint(self, sequence: str, now: float) -> None:
         self._leave_stream(now)
-        self._runs.paint()
+        self._runs.paint(sequence)
         self._since.lines_drawn += 1
         if switch := ALTERNATE_SCREEN.fullmatch(sequence):
+            if self._tracks_runs:
+                self._catch_up(now)
             self._alternate, self._ignored, self._since.switched_screens = switch[1] == "h", False, True
             self.look(now)
         elif not self._alternate and CLEAR.fullmatch(sequence):

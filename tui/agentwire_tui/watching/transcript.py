@@ -146,6 +146,7 @@ class _Merge:
         self._above: Line | None = None
         self._passed_end = False
         self._holds_an_edge = not anchored.isdisjoint(showing[:2] + showing[-2:])
+        self._is_anchored = bool(anchors)
         self._taken: set[Line] = set()
         self._moved = self._find_moved(showing, anchors)
         for index in showing:
@@ -205,9 +206,10 @@ class _Merge:
                 return True
             if view.agent:
                 return key in self._known_text()
-        if view.reshaped and not self._passed_end:
+        if view.reshaped and not (self._passed_end or (below and self._is_anchored)):
             return key in self._known_text()
-        return view.agent and not below and key in "".join(line.key for line in gone)
+        may_be_rewrapped = not self._passed_end if view.reshaped else view.agent and not below
+        return may_be_rewrapped and key in "".join(line.key for line in gone)
 
     def _known_text(self) -> str:
         if self._known is None:
