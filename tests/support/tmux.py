@@ -22,7 +22,13 @@ class PrivateTmux:
         """Returns the id of its pane."""
         width, height = size
         arguments = ("-d", "-P", "-F", "#{pane_id}", "-s", name, "-x", width, "-y", height)
-        return self("new-session", *arguments, command).strip()
+        pane = self("new-session", *arguments, command).strip()
+        if self("display", "-pt", pane, "#{pane_width} #{pane_height}", check=False).strip() not in (
+            f"{width} {height}",
+            "",
+        ):
+            self.resize(pane, width, height)  # tmux 3.2 ignores the size
+        return pane
 
     def show(self, pane, format):
         return self("display-message", "-p", "-t", pane, format).removesuffix("\n")
