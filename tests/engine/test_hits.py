@@ -112,6 +112,20 @@ def test_a_repainted_line_fires_once_and_a_changed_one_again(watched, screen, er
     assert watch.texts("error") == ["ERROR 1!", "ERROR 2!"]
 
 
+def test_a_pane_that_is_piped_elsewhere_tells_a_repaint_from_new_lines(product, tmux):
+    product.configure(error=r"ERROR \d+!")
+    printer = Printer(tmux, size=(80, 12))
+    tmux("pipe-pane", "-t", printer.pane, "cat >/dev/null")
+    watch = product.watch()
+    for frame in range(20):
+        printer.show(f"{CLEAR}ERROR 1!\nframe {frame}.", f"frame {frame}\\.")
+        if frame % 5 == 4:
+            product.request("panes")
+    printer.print("\nERROR 2!" * 30)
+    watch.fence(printer)
+    assert watch.texts("error") == ["ERROR 1!"] + ["ERROR 2!"] * 30
+
+
 def test_equal_lines_that_scroll_above_a_status_line_all_fire(watched):
     printer, watch = watched
     printer.print("status\n")

@@ -80,16 +80,13 @@ class Notifications:
         show = ("display-message", "-d", str(TMUX_MESSAGE_MILLISECONDS))
         # tmux reads `#` twice: it expands the format, then looks for styles as it draws the result.
         message = literal(text.replace("#", "##"))
-        listed = await self._tmux.run(
-            ["list-clients", "-F", "#{?client_control_mode,,#{session_id} #{client_name}}"]
-        )
-        if clients := [line.split(" ", 1) for line in listed.splitlines() if line]:
+        clients = await self._tmux.run(["list-clients", "-F", "#{?client_control_mode,,#{client_name}}"])
+        if commands := [[*show, "-c", client, "--", message] for client in clients.splitlines() if client]:
             try:
-                await self._tmux.run(*([*show, "-c", name, "--", message] for _, name in clients))
+                await self._tmux.run(*commands)
             except TmuxError:
-                # A client has just left, or this is tmux 3.2, whose `-c` is broken.
-                sessions = {session for session, _ in clients}
-                await self._tmux.run(*([*show, "-t", session, "--", message] for session in sessions))
+                # A client has just left, or this is tmux 3.2, whose `-c` is broken. Let tmux choose one.
+                await self._tmux.run([*show, "--", message])
 
 
 def _with_text(command: Command, title: str, body: str) -> Command:

@@ -61,7 +61,7 @@ def question_match(trigger: Trigger, prompt: Prompt) -> Match:
         "question": prompt["question"],
         "options_block": options,
     }
-    text = prompt["question"] or prompt["header"] or options
+    text = prompt["question"] or prompt["header"] or " ".join(options.split())
     return Match(trigger, 0, text, 0, len(text), text, tuple(named.values()), named)
 
 

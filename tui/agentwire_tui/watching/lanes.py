@@ -167,6 +167,7 @@ class Lanes:
         if ignored and screen.alternate:
             self._note(screen, reading, ignored)
             return
+        self._cleared |= not self.tapped and self.screen_lane.suggests_clear(screen, reading)
         outcome = self.screen_lane.take(screen, reading, now, self._drawn(now), ignored)
         self._note(screen, reading, ignored)
         if outcome is Outcome.NEEDS_HISTORY:

@@ -120,6 +120,9 @@ class ScreenLane:
         self._mark = None
         self.main.recall(_RECALLED_LINES - len(self.main.window))
 
+    def suggests_clear(self, screen: Screen, reading: Reading) -> bool:
+        return self._mark is not None and self._mark.suggests_clear(screen, reading.agent is not None)
+
     def release_line(self, text: str) -> Line:
         """Hand the cursor's line, which now reads `text`, to the stream lane."""
         if (line := self.cursor_line) and line_key(text).startswith(line.key):

@@ -11,6 +11,12 @@ class ScrollMark:
         self.history_size = screen.history_size
         self._rows = screen.rows[max(0, screen.top - MARK_ROWS) : screen.top]
 
+    def suggests_clear(self, screen: Screen, agent: bool) -> bool:
+        """For a pane whose bytes we do not get: scrolling fills the screen, and a clear leaves room."""
+        growth = screen.history_size - self.history_size
+        has_room = screen.cursor[1] < screen.height - 2 and not any(screen.rows[-2:])
+        return growth > 0 and (has_room or (agent and growth > screen.height))
+
     def has_overflowed(self, screen: Screen) -> bool:
         """A history that is much shorter now was cleared by the user instead."""
         return self.find(screen) is None and screen.history_size > self.history_size * 0.8
