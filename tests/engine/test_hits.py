@@ -126,6 +126,16 @@ def test_a_pane_that_is_piped_elsewhere_tells_a_repaint_from_new_lines(product, 
     assert watch.texts("error") == ["ERROR 1!"] + ["ERROR 2!"] * 30
 
 
+def test_a_piped_pane_that_outruns_its_history_is_warned_of(product, tmux):
+    tmux.new_session("first")
+    tmux("set-option", "-g", "history-limit", "10")
+    printer = Printer(tmux, size=(80, 12))
+    tmux("pipe-pane", "-t", printer.pane, "cat >/dev/null")
+    watch = product.watch()
+    printer.print("\n".join(numbered(200)))
+    assert watch.wait_for_warning("lines were missed")["pane"] == printer.pane
+
+
 def test_equal_lines_that_scroll_above_a_status_line_all_fire(watched):
     printer, watch = watched
     printer.print("status\n")
@@ -160,13 +170,19 @@ def test_a_shell_command_run_again_after_clear_fires_again(product, tmux):
     assert len(watch.texts("error")) == 4
 
 
-def test_an_editor_is_not_output_but_what_follows_it_is(product, tmux, sandbox):
+@pytest.mark.parametrize(
+    "pager", ["less {}", "less -X {}", "cat {} | less", "git -p diff --no-index /dev/null {}"]
+)
+def test_a_pager_is_not_output_but_what_follows_it_is(product, tmux, sandbox, monkeypatch, pager):
+    monkeypatch.setenv("GIT_PAGER", "less")
     product.configure(error=r"ERROR \d+!")
     (sandbox / "file").write_text("ERROR 1!\n" * 100)
     pane = tmux.new_session("shell")
     watch = product.watch()
-    tmux.type_line(pane, f"less {sandbox}/file; echo ERROR $((1 + 1))'!'")
+    tmux.type_line(pane, f"{pager.format(sandbox / 'file')}; echo ERROR $((1 + 1))'!'")
     watch.wait_for_pane(pane, watching="ignored")
+    tmux.wait_for_screen(pane, "ERROR 1!")
+    product.request("panes")
     tmux.keys(pane, "q")
     watch.wait_for_pane(pane, watching="tap")
     watch.wait("hit")

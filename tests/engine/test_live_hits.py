@@ -11,7 +11,7 @@ pytestmark = [pytest.mark.agents, pytest.mark.parametrize("cli", CLIS)]
 LONG_ERROR = (
     "error: the lock on table invoices was held by a session that ended long ago and nobody released it"
 )
-GREETING = "The nightly migration has finished and every check on the staging cluster is green again"
+KEY = "sk-ant-api03-" + "Ab3dEf6hIj9kLm2nOp5qRs8tUv1wXy4z" * 3
 
 
 def report(name, count, **pacing):
@@ -35,7 +35,7 @@ SCENARIOS = {
     "wrapped": [
         {"text": LONG_ERROR, "pace": 0.05, "chunk": 9},
     ],
-    "speak": [{"shell": f'say "{GREETING}"', "why": "Speak", "escalate": False}, {"text": "Spoken."}],
+    "key": [{"shell": f"touch used; echo using {KEY}", "why": "Use it"}, {"text": "Report key ends."}],
 }
 
 
@@ -103,3 +103,15 @@ def test_the_same_reply_again_fires_again_and_wrapped_text_comes_whole(session):
     run.watch.wait("hit", 5, trigger="error")
     assert run.hits("alert") == alerts("first", 45) * 2
     assert run.hits("error") == [LONG_ERROR] * 2 + ["error: disk is full"] * 3
+
+
+def test_a_key_that_the_agent_wraps_is_masked_whole(session, product):
+    run = session((80, 30))
+    run.agent.submit("scenario key")
+    prompt = run.watch.wait("prompt")
+    product.run("answer", run.agent.pane, "1")
+    run.agent.wait_for_log("tool_result", "sk-ant")
+    hit = run.watch.wait("hit", trigger="end")
+    recorded = product.request("context", recording=hit["recording"], line_number=0, around=500)["lines"]
+    assert "[REDACTED]" in prompt["detail"]
+    assert [line for line in (*recorded, *map(str, run.watch.events)) if "Uv1wXy4z" in line] == []

@@ -38,6 +38,8 @@ def output_lines(screen: Screen, reading: Reading) -> list[OutputLine] | None:
         if role is None or not row.text or is_border(row.text):
             is_open = False
             continue
+        if role == "dialog":  # there a gutter marks wrapped text, and not the start of a line
+            row = row._replace(text=_without_gutter(row.text))
         text = _without_marker(form, row.text, role)
         slack = int(role != "output")  # shaded rows and dialogs are padded
         if is_open and text == row.text and role == lines[-1][0] and continues_line(lines[-1][1], row, slack):
@@ -72,8 +74,12 @@ def _transcript_end(screen: Screen, reading: Reading) -> int:
     return stop + 1 if is_queued else stop
 
 
+def _without_gutter(text: str) -> str:
+    return _GUTTER.sub(lambda gutter: " " * len(gutter[0]), text).rstrip(" ")
+
+
 def _without_marker(form: Transcript, text: str, role: Role) -> str:
-    text = _GUTTER.sub(lambda gutter: " " * len(gutter[0]), text).rstrip(" ")
+    text = _without_gutter(text)
     if role == "dialog":
         return _CURSOR.sub(lambda cursor: " " * len(cursor[0]), text).rstrip(" ")
     if role == "echo":

@@ -1,3 +1,5 @@
+import os
+import stat
 import sys
 from argparse import Namespace
 
@@ -8,8 +10,10 @@ from agentwire_tui.protocol.wire import EngineUnavailable
 
 
 def run(places: Places, arguments: Namespace) -> int:
+    # Through a pipe, our events may still end up in our own pane.
+    to_file = stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
     with connect(places) as client:
-        client.request("subscribe", pane=own_pane(places))
+        client.request("subscribe", pane=None if to_file else own_pane(places))
         line = b""
         for line in client.event_lines():
             sys.stdout.buffer.write(line)

@@ -10,6 +10,7 @@ from agentwire_tui.engine.services import Services
 from agentwire_tui.engine.tap_health import TapHealth
 from agentwire_tui.paths import Places
 from agentwire_tui.tmux.attach import Attached, Wanted, attach
+from agentwire_tui.tmux.jobs import jobs_on
 from agentwire_tui.tmux.listing import ListedPane, Listing, list_panes
 from agentwire_tui.tmux.server import TmuxAbsent, TmuxError
 from agentwire_tui.tmux.tap import Tap, abandoned_taps
@@ -129,6 +130,7 @@ class Fleet:
             if listed.id not in self.panes and listed.id not in self._born_later
         }
         branches = await asyncio.to_thread(lambda: {listed.id: branch_of(listed.folder) for listed in panes})
+        jobs = await jobs_on([listed.tty for listed in panes])
         wanted = [self._wanted(server, listed) for listed in panes]
         results: dict[str, Attached] = {}
         try:
@@ -145,7 +147,7 @@ class Fleet:
                     continue
                 next_line, recorded = ends.get(listed.id, (0, []))
                 pane = self.panes[listed.id] = WatchedPane(self._services, server, listed, next_line)
-                pane.branch = branches[listed.id]
+                pane.branch, pane.jobs = branches[listed.id], jobs[listed.tty]
                 self._begin(pane, attached, tap, recorded)
 
     def _begin(self, pane: WatchedPane, attached: Attached, tap: Tap | None, recorded: Sequence[str]) -> None:
@@ -153,7 +155,7 @@ class Fleet:
         self._born_later.discard(pane.id)
         self._abandoned.discard((pane.server, pane.id))
         pane.begin(attached, tap, new, recorded)
-        if new and attached.screen.history_size >= 0.9 * pane.listed.history_limit > 0:
+        if new and attached.screen.history_size and attached.screen.history_is_full:
             pane.output.warn("had filled its tmux history before it was found; its first lines may be missed")
 
     def _wanted(self, server: str, listed: ListedPane) -> Wanted:

@@ -13,6 +13,7 @@ from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.events import Pane, PaneState, Preview
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.attach import Attached
+from agentwire_tui.tmux.jobs import Jobs, jobs_on
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.tmux.tap import Tap
 from agentwire_tui.triggers.model import Match
@@ -25,6 +26,7 @@ from agentwire_tui.watching.status import BUSY_SECONDS, Status
 # A dialog can be taller than its pane.
 DIALOG_HISTORY_ROWS = 200
 UNTAPPED_SECONDS = 2 * LAZY_SECONDS
+_UNTAPPED_AT_WORK_SECONDS = 0.1
 # Between the starts of two captures of one pane.
 _BREATH_SECONDS = 0.02
 _RETRY_SECONDS = 0.5
@@ -44,6 +46,8 @@ class WatchedPane:
         self.tap_lost_at: float | None = None
         self.typing = asyncio.Lock()  # held while we press keys in the pane
         self.branch: str | None = None
+        self.jobs = Jobs()
+        self._asking_ps: asyncio.Task[None] | None = None
         self.printed = 0  # bytes, since the last `activity` event
         self.printed_at = float("-inf")
         self.event: Pane | None = None
@@ -114,6 +118,8 @@ class WatchedPane:
         new_program = listed.command != before.command and (
             self._ignored or self.status.agent or self.status.dialog or rules.ignores_command(listed.command)
         )
+        if listed.command != before.command and (new_program or not self.lanes.streaming):
+            self.lanes.program_changed = True
         if resized or new_program or listed.dead != before.dead:
             self.look()
         self.publish()
@@ -251,6 +257,11 @@ class WatchedPane:
     def _read_and_keep(self, screen: Screen) -> Reading:
         self._ignored = self._services.rules.ignores_screen(screen)
         self._reading = Reading() if self._ignored else self.read(screen)
+        is_agent = self._reading.agent and self._reading.state != "unknown"
+        if not is_agent and self._services.rules.ignores_job(self.jobs.foreground):
+            self.lanes.program_changed |= self._screen is not None and self._screen.command != screen.command
+            self._ignored, self._reading = True, Reading()
+        self.lanes.screen_lane.departure.suspended = self.jobs.suspended
         return self._reading
 
     def _after_capture(self, screen: Screen, now: float) -> None:
@@ -277,7 +288,8 @@ class WatchedPane:
             elif grows and self._reading.draft:
                 self.lanes.look(now + BUSY_SECONDS)
         if not self.tap and not screen.dead:
-            self.lanes.look(on_the_beat(now, UNTAPPED_SECONDS))
+            at_work = self.status.state(printing=False) == "working"
+            self.lanes.look(on_the_beat(now, _UNTAPPED_AT_WORK_SECONDS if at_work else UNTAPPED_SECONDS))
         self._schedule()
 
     def _send_preview(self, screen: Screen) -> None:
@@ -311,6 +323,14 @@ class WatchedPane:
         now = self._loop.time()
         self.lanes.tick(now)
         if (when := self._capture_time()) is not None and when <= now:
-            self.lanes.capturing = True
-            self._services.captures.request(self)
+            self.lanes.capture_requested()
+            if self.lanes.program_changed:
+                self._asking_ps = asyncio.create_task(self._capture_after_ps())
+            else:
+                self._services.captures.request(self)
         self._schedule()
+
+    async def _capture_after_ps(self) -> None:
+        self.lanes.program_changed = False
+        self.jobs = (await jobs_on([self.listed.tty]))[self.listed.tty]
+        self._services.captures.request(self)

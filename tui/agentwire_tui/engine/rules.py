@@ -45,6 +45,9 @@ class Rules:
     def ignores_command(self, command: str) -> bool:
         return _matches([command], self.settings.ignore_commands)
 
+    def ignores_job(self, programs: Iterable[str]) -> bool:
+        return _matches(programs, self.settings.ignore_commands)
+
     def ignores_screen(self, screen: Screen) -> bool:
         return self.ignores_command(screen.command) or (
             screen.alternate and screen.rows[0].startswith(_DASHBOARD)

@@ -9,8 +9,8 @@ _CONTROL = r"\x00-\x08\x0b-\x1f\x7f-\x9f"
 # Written to begin with one character class, which `re` scans for quickly.
 INVISIBLE = re.compile(rf"[{_CONTROL}](?:(?<=\x1b)(?:{_CSI}|{_STRING}|[ -/]*[0-~]))?")
 
-# Leaves the cursor's line, or changes other lines: from here on only tmux knows what the pane shows.
-PAINT = re.compile(r"\x1b(?:\[(?:[\d;]*[ABEFHfdLMSTru]|[123]J|\?(?:1049|1047|47)[hl])|[8Mc])")
+# Leaves the cursor's line, changes other lines or starts a pager: now only tmux knows what the pane shows.
+PAINT = re.compile(r"\x1b(?:\[(?:[\d;]*[ABEFHfdLMSTru]|[123]J|\?(?:1049|1047|47)[hl]|\?1h)|[8Mc])")
 
 # Moves or erases within the cursor's line.
 LINE_EDIT = re.compile(r"[\r\b\x1b](?:(?<!\x1b)|\[(?:\d*[CDGPX@]|[12]K))")
@@ -19,6 +19,9 @@ LINE_EDIT = re.compile(r"[\r\b\x1b](?:(?<!\x1b)|\[(?:\d*[CDGPX@]|[12]K))")
 CLEAR = re.compile(r"\x1b(?:\[[23]J|\[(?:[01]?;?[01]?)H\x1b\[0?J|c)")
 
 ALTERNATE_SCREEN = re.compile(r"\x1b\[\?(?:1049|1047|47)([hl])")
+
+# A pager that stays on the main screen shows itself only by taking the cursor keys.
+KEYS_TAKEN, KEYS_RETURNED = "\x1b[?1h", "\x1b[?1l"
 
 # Shells switch bracketed paste off when they accept a command line.
 COMMAND_ACCEPTED = "\x1b[?2004l"

@@ -26,6 +26,7 @@ class Screen:
     command: str = ""
     in_mode: bool = False  # copy mode or another tmux mode, which takes the pane's keys
     dead: bool = False
+    history_limit: int = 1 << 30
 
     @cached_property
     def rows(self) -> list[str]:
@@ -46,6 +47,11 @@ class Screen:
         above = "".join(found[0] for found in SGR.finditer("".join(self.styled_rows[: self.top])))
         first, *others = self.styled_rows[self.top :]
         return [above + first, *others]
+
+    @property
+    def history_is_full(self) -> bool:
+        """A full history sheds its oldest tenth at once."""
+        return self.history_size >= 0.9 * self.history_limit
 
     def lines(self, start: int = 0, stop: int | None = None) -> list[tuple[int, str]]:
         """The rows with tmux's wrapping undone, each with the index of its first row."""

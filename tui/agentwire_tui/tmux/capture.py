@@ -8,7 +8,9 @@ from agentwire_tui.tmux.server import Command, Tmux, TmuxAbsent, TmuxError, Tmux
 
 # Within tmux's limits of 16 KB and 1,000 words for one command line.
 _MOST_BYTES, _MOST_WORDS = 14_000, 900
-_FIELDS = "pane_width pane_height cursor_x cursor_y alternate_on history_size pane_in_mode pane_dead"
+_FIELDS = (
+    "pane_width pane_height cursor_x cursor_y alternate_on history_size history_limit pane_in_mode pane_dead"
+)
 # No pane can print this, since none has seen it.
 _MARK = secrets.token_hex(8)
 _HEADER = " ".join(f"#{{{name}}}" for name in _FIELDS.split())
@@ -35,7 +37,7 @@ def parse_captures(output: str) -> dict[str, tuple[Screen, str]]:
             continue
         header, _, body = body.partition("\n")
         pane, *numbers = header.split()
-        width, height, column, row, alternate, history_size, in_mode, dead = map(int, numbers)
+        width, height, column, row, alternate, history_size, limit, in_mode, dead = map(int, numbers)
         command, title, styled, joined = body.split(f"{_MARK}|")
         rows = styled_rows(styled[1:])
         wrapped = wrapped_rows(rows, joined[1:].removesuffix("\n").split("\n"))
@@ -43,8 +45,18 @@ def parse_captures(output: str) -> dict[str, tuple[Screen, str]]:
             cut = len(rows) - height
             rows, wrapped = rows[cut:], frozenset(row - cut for row in wrapped if row >= cut)
         screen = Screen(
-            *(rows, width, height, wrapped, (column, row), bool(alternate), history_size),
-            *(title, command, bool(in_mode), bool(dead)),
+            rows,
+            width,
+            height,
+            wrapped,
+            cursor=(column, row),
+            alternate=bool(alternate),
+            history_size=history_size,
+            history_limit=limit,
+            title=title,
+            command=command,
+            in_mode=bool(in_mode),
+            dead=bool(dead),
         )
         screens[pane] = (screen, after)
     return screens

@@ -15,6 +15,7 @@ _FORMAT = (
             "#{pane_width} #{pane_height} #{history_limit} #{history_size} "
             "#{cursor_x} #{cursor_y} #{pane_pipe} #{pane_dead} "
             "#{session_attached} #{window_active} #{window_zoomed_flag} #{pane_active}",
+            "#{pane_tty}",
             "#{session_name}",
             "#{pane_current_command}",
             "#{pane_current_path}",
@@ -43,6 +44,7 @@ class ListedPane:
     dead: bool
     visible: bool  # an attached client shows it
     in_use: bool  # and that client's keys go to it
+    tty: str = ""
 
     @property
     def session(self) -> str:
@@ -62,28 +64,26 @@ async def list_panes(tmux: Tmux) -> Listing:
     server = None
     panes: dict[str, ListedPane] = {}
     for record in (await tmux.run(["list-panes", "-a", "-F", _FORMAT])).split(f"{_END}\n")[:-1]:
-        head, session, command, folder = record.split(_FIELD)
+        head, tty, session, command, folder = record.split(_FIELD)
         server, pane, session_id, place, *numbers = head.split()
         width, height, limit, history, x, y, piped, dead, attached, current, zoomed, active = map(
             int, numbers
         )
         address = Address(int(session_id[1:]), session, f"{session}:{place}")
         visible = bool(attached and current and (active or not zoomed))
-        listed = panes.setdefault(
-            pane,
-            ListedPane(
-                pane,
-                [],
-                command,
-                folder,
-                (width, height),
-                limit,
-                (history, x, y),
-                bool(piped),
-                bool(dead),
-                False,
-                False,
-            ),
+        listed = panes[pane] = panes.get(pane) or ListedPane(
+            id=pane,
+            addresses=[],
+            command=command,
+            folder=folder,
+            size=(width, height),
+            history_limit=limit,
+            progress=(history, x, y),
+            piped=bool(piped),
+            dead=bool(dead),
+            visible=False,
+            in_use=False,
+            tty=tty,
         )
         listed.addresses = sorted([*listed.addresses, address])
         listed.visible |= visible

@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from math import inf
 
 from agentwire_tui.agents.reading import Reading
-from agentwire_tui.text.escapes import ALTERNATE_SCREEN, CLEAR, COMMAND_ACCEPTED, PAINT, split_cut_off
+from agentwire_tui.text.escapes import (
+    ALTERNATE_SCREEN,
+    CLEAR,
+    COMMAND_ACCEPTED,
+    KEYS_RETURNED,
+    KEYS_TAKEN,
+    PAINT,
+    split_cut_off,
+)
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.text.stream import LineStream, render
 from agentwire_tui.triggers.persistent import WINDOW_LINES
@@ -30,7 +38,7 @@ IN_STEP_SECONDS = 0.1
 _SECOND_LOOK_SECONDS = 0.015
 _BYTES_ARRIVE_SECONDS = 0.5
 _SPARE_ROWS = MARK_ROWS + 24
-_PAINT_OR_CLEAR = re.compile(f"{CLEAR.pattern}|{PAINT.pattern}")
+_PAINT_OR_CLEAR = re.compile(f"{CLEAR.pattern}|{PAINT.pattern}|{re.escape(KEYS_RETURNED)}")
 # A plain program can print a menu too.
 _MENU_HINT = re.compile(r"[☐❯›]|\n[ │]*(?:● )?2\. ")
 
@@ -68,6 +76,7 @@ class Lanes:
         self.screen_lane = ScreenLane(scanner, self.presence)
         self.capture_due: float | None = None
         self.tapped = True  # else there are no bytes, and captures are all there is
+        self.program_changed = False  # as far as the bytes can tell
         self._stream_lane: StreamLane | None = None
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         self._cut_off = ""
@@ -141,8 +150,12 @@ class Lanes:
         else:
             self._feed_mixed(text, now)
         if not self._stream_lane:
-            urgent = not self._ignored and self._ticks.has_new_text(text, now)
-            self.look(now if urgent else on_the_beat(now, IGNORED_SECONDS if self._ignored else LAZY_SECONDS))
+            hidden = self._ignored and self._alternate
+            urgent = not hidden and self._ticks.has_new_text(text, now)
+            self.look(now if urgent else on_the_beat(now, IGNORED_SECONDS if hidden else LAZY_SECONDS))
+
+    def capture_requested(self) -> None:
+        self.capturing = True
 
     def capture_started(self) -> None:
         self.capture_due, self.capturing = None, True
@@ -161,7 +174,7 @@ class Lanes:
             self.expect_gap(now)
         if self._stream_lane:
             return
-        if self._since.outdated:
+        if self._since.outdated or self.program_changed:
             self.look(now)
             return
         if ignored and screen.alternate:
@@ -212,7 +225,7 @@ class Lanes:
 
     @property
     def _tracks_runs(self) -> bool:
-        return not (self._agent or self._alternate or self._ignored)
+        return not (self._agent or self._alternate or self._ignored or self.screen_lane.departure.text)
 
     def _drawn(self, now: float) -> Drawn:
         """A capture that is ahead of the bytes may hide a clear, or lines that the bytes would give again."""
@@ -242,7 +255,10 @@ class Lanes:
         for paint in _PAINT_OR_CLEAR.finditer(text):
             if paint.start() > done:
                 self._feed_plain(text[done : paint.start()], now)
-            self._paint(paint[0], now)
+            if paint[0] in (KEYS_TAKEN, KEYS_RETURNED):
+                self._hand_over_keys(paint[0] == KEYS_TAKEN, now)
+            else:
+                self._paint(paint[0], now)
             done = paint.end()
         self._feed_plain(text[done:], now)
 
@@ -257,6 +273,17 @@ class Lanes:
                 self._enter_stream_without_capture(now)
         self._moved_on |= COMMAND_ACCEPTED in text
 
+    def _hand_over_keys(self, taken: bool, now: float) -> None:
+        """Nothing is taken from the bytes until a capture has said whether this is a pager."""
+        if self._alternate or not (taken or self._ignored):
+            return
+        self._leave_stream(now)
+        self._runs.paint(KEYS_TAKEN)
+        if self._tracks_runs:
+            self._catch_up(now)
+        self._ignored, self.program_changed, self._since.outdated = taken, True, True
+        self.look(now)
+
     def _paint(self, sequence: str, now: float) -> None:
         self._leave_stream(now)
         self._runs.paint(sequence)
@@ -265,6 +292,7 @@ class Lanes:
             if self._tracks_runs:
                 self._catch_up(now)
             self._alternate, self._ignored, self._since.switched_screens = switch[1] == "h", False, True
+            self.program_changed = True
             self.look(now)
         elif not self._alternate and CLEAR.fullmatch(sequence):
             self._clear(now)
@@ -316,6 +344,7 @@ class Lanes:
 
     def _note(self, screen: Screen, reading: Reading, ignored: bool) -> None:
         self._size = (screen.width, screen.height)
+        self.program_changed |= self._agent and reading.agent is None
         self._agent, self._ignored = reading.agent is not None, ignored
         if not self._since.switched_screens:
             self._alternate = screen.alternate

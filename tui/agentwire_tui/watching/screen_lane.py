@@ -9,6 +9,7 @@ from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.reading import Reading
 from agentwire_tui.text.redact import redact
 from agentwire_tui.text.screen import Screen
+from agentwire_tui.watching.departure import Departure
 from agentwire_tui.watching.dialog_text import DialogText
 from agentwire_tui.watching.line import Line, line_key
 from agentwire_tui.watching.presence import Presence
@@ -58,6 +59,7 @@ class ScreenLane:
         self._mark: ScrollMark | None = None
         self._size = (0, 0)
         self._agent: str | None = None
+        self.departure = Departure()
         self._reshaped = False
         self._repainted_by = 0.0
         self._doubted = False
@@ -167,7 +169,12 @@ class ScreenLane:
             self.transcript.absorb(view, anchors, now)
             self._mark = ScrollMark(screen)
             return Outcome.TAKEN
-        if not (drawn.cleared or screen.alternate) and self._mark and self._mark.has_overflowed(screen):
+        anchored = 2 * len(anchors) >= len(view.lines) or any(v == 0 for _, v in anchors)
+        if (
+            not (drawn.cleared or screen.alternate)
+            and self._mark
+            and self._mark.has_overflowed(screen, anchored)
+        ):
             self._scanner.sink.warn(
                 "printed more than its tmux history holds between two looks; lines were missed"
             )
@@ -194,13 +201,15 @@ class ScreenLane:
         elif cleared:
             lines = without_earlier_frames(lines, self.transcript.known_keys(), start is not None)
         same_top = start is not None or (not agent and (cleared or mark is not None))
-        return View(lines, agent, same_top, self._reshaped or now < self._repainted_by)
+        return View(lines, agent, same_top, self._reshaped or now < self._repainted_by, self.departure.text)
 
     def _enter(self, screen: Screen, reading: Reading, now: float) -> None:
         """Notice another screen, another size or another program."""
+        self.departure.observe(self._agent, reading.agent, self.transcript, now)
         if screen.alternate != (self.transcript is self._alternate):
+            self._reshaped |= reading.agent is not None
             self._scanner.settle_all(now)
-            self._alternate = Transcript()
+            self._alternate.retire(len(self._alternate.window))
             self.transcript = self._alternate if screen.alternate else self.main
         if (screen.width, screen.height) != self._size:
             self._size, self._reshaped = (screen.width, screen.height), True
@@ -267,6 +276,8 @@ class ScreenLane:
     def _note(self, screen: Screen, reading: Reading, now: float, cleared: bool) -> None:
         self._reshaped = False
         self._was_idle = reading.state == "idle"
+        if reading.agent:
+            self.departure = Departure()
         if not screen.alternate:
             self._mark = ScrollMark(screen)
             if cleared or screen.history_size < self._erased_history:

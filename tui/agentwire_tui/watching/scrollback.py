@@ -17,8 +17,10 @@ class ScrollMark:
         has_room = screen.cursor[1] < screen.height - 2 and not any(screen.rows[-2:])
         return growth > 0 and (has_room or (agent and growth > screen.height))
 
-    def has_overflowed(self, screen: Screen) -> bool:
+    def has_overflowed(self, screen: Screen, anchored: bool) -> bool:
         """A history that is much shorter now was cleared by the user instead."""
+        if not self._rows:  # there was no history to mark
+            return screen.history_is_full and not anchored and any(screen.rows[-2:])
         return self.find(screen) is None and screen.history_size > self.history_size * 0.8
 
     def find(self, screen: Screen) -> int | None:
@@ -26,6 +28,10 @@ class ScrollMark:
         counted = screen.top - (screen.history_size - self.history_size)
         if counted < 0:
             return None
-        # A full history sheds its oldest tenth at once, which upsets the count.
+        if counted <= screen.top and screen.rows[:counted][-MARK_ROWS:] == self._rows:
+            return counted
         places = range(min(counted, screen.top), len(self._rows) - 1, -1)
-        return next((row for row in places if screen.rows[row - len(self._rows) : row] == self._rows), None)
+        # Among equal rows, prefer the places that the count allows if the history has shed rows.
+        shed = max(1, screen.history_limit // 10)
+        found = [row for row in places if screen.rows[row - len(self._rows) : row] == self._rows]
+        return next((row for row in found if (counted - row) % shed == 0), found[0] if found else None)

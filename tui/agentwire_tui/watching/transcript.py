@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ class View:
     agent: bool = False  # new output only ever extends an agent's transcript
     same_top: bool = False  # it starts where the last view started, so nothing old can have come into view
     reshaped: bool = False  # old text may be broken into other lines
+    reprint: str = ""  # the keys of lines that are old wherever they show
 
 
 class Edit(NamedTuple):
@@ -69,6 +71,9 @@ class Transcript:
     def known_keys(self) -> set[str]:
         return {line_key(text) for text, _ in self._past} | {line.key for line in self.window}
 
+    def all_text(self) -> str:
+        return "".join([*(line_key(text) for text, _ in self._past), *(line.key for line in self.window)])
+
     def align(self, view: View) -> list[Anchor]:
         places = [index for index, line in enumerate(self.window) if line.gone_since is None]
         before = [self.window[index].key for index in places]
@@ -102,7 +107,7 @@ class Transcript:
 
     def apply(self, view: View, anchors: Sequence[Anchor], now: float) -> list[Edit]:
         """Make `view` the window. Returns its new and changed lines, from the top."""
-        merge = _Merge(self.window, view, anchors, now, self._past)
+        merge = _Merge(self, view, anchors, now)
         self.window = merge.window
         self._drop_gone_lines(view, now)
         in_history = sum(shown.in_history for shown in view.lines)
@@ -128,18 +133,12 @@ class Transcript:
 class _Merge:
     """The next window, built gap by gap between the anchors."""
 
-    def __init__(
-        self,
-        old: list[Line],
-        view: View,
-        anchors: Sequence[Anchor],
-        now: float,
-        past: Iterable[tuple[str, bool]],
-    ) -> None:
+    def __init__(self, transcript: Transcript, view: View, anchors: Sequence[Anchor], now: float) -> None:
         self._placed: list[tuple[Line, bool]] = []  # with whether this is a place that it vanished from
         self.edits: list[Edit] = []
-        self._view, self._now, self._old, self._past = view, now, old, past
-        self._known: str | None = None
+        self._view, self._now = view, now
+        self._old = old = transcript.window
+        self._known_text = cache(transcript.all_text)
         showing = [index for index, line in enumerate(old) if line.gone_since is None]
         anchored = {w for w, _ in anchors}
         self._end = old[showing[-1]] if showing else None
@@ -201,22 +200,17 @@ class _Merge:
 
     def _is_old(self, shown: Shown, key: str, gone: Sequence[Line], above: bool, below: bool) -> bool:
         view = self._view
+        if key in view.reprint:
+            return True
         if above and not view.same_top:
             if shown.in_history or ((view.agent or view.reshaped) and self._holds_an_edge):
                 return True
             if view.agent:
                 return key in self._known_text()
-        if view.reshaped and not (self._passed_end or (below and self._is_anchored)):
+        if view.agent and view.reshaped and not (self._passed_end or (below and self._is_anchored)):
             return key in self._known_text()
         may_be_rewrapped = not self._passed_end if view.reshaped else view.agent and not below
         return may_be_rewrapped and key in "".join(line.key for line in gone)
-
-    def _known_text(self) -> str:
-        if self._known is None:
-            self._known = "".join(
-                [*(line_key(text) for text, _ in self._past), *(line.key for line in self._old)]
-            )
-        return self._known
 
     def _keep(self, line: Line, shown: Shown, replaced: Sequence[Line]) -> None:
         changed = shown.text != line.text or (shown.finished and not line.finished)

@@ -25,7 +25,7 @@ working:
 
 transcript:
   bullet: '^ *(?:[●⏺⎿∷] +)+'
-  chrome: '^  ⎿  (Queued( ·.*)?|Running…( \(.*)?|Waiting…)$|^ {5}\(ctrl\+b.* to run in background\)$'
+  chrome: '^ {8,}\S \w+ · /effort$|^  ⎿  (Queued( ·.*)?|Running…( \(.*)?|Waiting…)$|^ {5}\(ctrl\+b.* to run in background\)$'
   chrome_block: '^[·✢✳✶✻✽*] '
   echo: '^[❯!] '
   shaded_echo: '^  ❯ '

@@ -27,7 +27,7 @@ transcript:
   chrome: '^[▸▾ ] Worked for \S|^ +\+ Show details$|^ +shift\+← (to answer|edit last)|^  \? \d+ questions?$|^• Queued follow-up inputs$|^[ ⠀-⣿]+$'
   chrome_block: '^[•◦] .*\(\d[\dhms ]* • esc to|^  └ Tip: '
   echo: '^› '
-  echo_block: '^  ↳ '
+  echo_block: '^  ↳ |^[✔✗] You (approved|canceled|did not approve) '
   echo_section: '^↪ Re: '
   scrolled: '↓ Back to bottom'
   breaks_after: '(\S-|/)$'
