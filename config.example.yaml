@@ -62,6 +62,13 @@ tui:
     max_mb: 256
     exclude: []  # sessions or panes to watch but not record, such as vault or 'api:0.1'
 
+  # In the composer, `/review src/api.py` becomes the template. {1} is a word, {*} the rest, {@name} a variable.
+  aliases:
+    review: 'Review {1} for {*:bugs}, then run {@tests}.'
+    status: 'In three lines: what is done, what is left, what blocks you?'
+  variables:
+    tests: uv run pytest -q
+
   # Programs to use instead of the ones that are found by themselves.
   # tts_command: espeak-ng -s 160
   # sound_command: paplay

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from agentwire_tui.config.problem import BadValue, Problem
+from agentwire_tui.config.read_aliases import read_shorthand
 from agentwire_tui.config.settings import EDITORS_AND_PAGERS, MEGABYTE, Settings
 from agentwire_tui.config.tree import Entry, Node, Reader
 
@@ -49,8 +50,10 @@ _SHORTHANDS: dict[str, Callable[[Node], dict[str, object]]] = {
 
 def read_settings(section: Entry | None, problems: list[Problem]) -> Settings:
     reader = Reader(problems, "tui")
-    values: dict[str, Any] = {}
-    for key, entry in reader.keys(section, (*_SECTIONS, *_TOP)).items():
+    given = reader.keys(section, (*_SECTIONS, *_TOP, "aliases", "variables"))
+    shorthand = read_shorthand(given.pop("aliases", None), given.pop("variables", None), problems)
+    values: dict[str, Any] = {"shorthand": shorthand}
+    for key, entry in given.items():
         if key in _TOP:
             values |= _read_value(reader, entry, _TOP[key])
         elif entry.node.entries is not None:

@@ -1,6 +1,8 @@
 """Our own settings: everything under `tui:`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from agentwire_tui.text.aliases import Shorthand
 
 MEGABYTE = 1024 * 1024
 
@@ -26,3 +28,4 @@ class Settings:
     speak_questions: bool = True
     auto_popup: bool = True
     desktop_notifications: bool = True
+    shorthand: Shorthand = field(default_factory=Shorthand)

@@ -98,10 +98,13 @@ class Engine:
             time=time.time(),
             tmux_running=self.fleet.listing.server is not None,
             tmux_socket=str(self.places.tmux_socket),
+            tmux_server=self.fleet.listing.server,
             config=str(self.places.config),
             auto_popup=config.settings.auto_popup,
             stays=not self._on_demand or len(self.services.audience.subscribers) > 1,
             triggers=triggers,
+            aliases=dict(config.settings.shorthand.aliases),
+            variables=dict(config.settings.shorthand.variables),
         )
 
     def publish_overview(self) -> None:

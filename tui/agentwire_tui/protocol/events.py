@@ -150,10 +150,13 @@ class Overview(TypedDict):
     time: float
     tmux_running: bool
     tmux_socket: str
+    tmux_server: str | None  # changes when tmux restarts, after which pane ids are used again
     config: str
     auto_popup: bool
     stays: bool  # the engine goes on after its last client has left
     triggers: list[TriggerSummary]
+    aliases: dict[str, str]
+    variables: dict[str, str]
 
 
 class Forgot(TypedDict):
