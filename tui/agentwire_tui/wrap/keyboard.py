@@ -1,0 +1,96 @@
+"""Everything that is typed to the agent. The user's keys wait while a message or an answer has its turn."""
+
+import contextlib
+import os
+import re
+import select
+import threading
+import time
+
+from agentwire_tui.wrap.console import STDIN
+from agentwire_tui.wrap.outlet import Outlet
+
+# By then a key that the user pressed shows on the screen, where the holds can see it.
+USER_QUIET_SECONDS = 0.7
+LONGEST_WAIT_SECONDS = 5.0
+_MOST_UNREAD = 1 << 20
+# A terminal's answers to the agent's queries, its focus reports and mouse movements are not typing.
+_REPORT = re.compile(
+    rb"\x1b(?:\[(?:[?>][\d;]*(?:[cunR]|\$y)|[\d;]+(?:[Rnt]|\$y)|[IO]|<35;\d+;\d+M)|[\]P_][^\x07\x1b]*(?:\x07|\x1b\\))"
+)
+_CONTROL_C = re.compile(rb"\x03|\x1b\[(?:99;5(?::1)?u|27;5;99~)")
+_ENDS_A_LINE = re.compile(rb"(?:[\r\n\x03\x04\x15]|\x1b\[13u)\Z")
+
+
+class Keyboard:
+    def __init__(self, master: int) -> None:
+        self._outlet = Outlet(master, _MOST_UNREAD)
+        self._lock = threading.Lock()
+        self._waiting: list[bytes] | None = None  # a list during a turn
+        self._waiting_since = 0.0
+        self.user_typed_at = float("-inf")
+        self.user_is_in_a_line = False
+
+    def start(self) -> None:
+        threading.Thread(target=self._follow_user, daemon=True).start()
+
+    @property
+    def is_stuck(self) -> bool:
+        return self._outlet.unwritten > 0
+
+    def begin_turn(self) -> bool:
+        """False while the user is typing."""
+        with self._lock:
+            if time.monotonic() - self.user_typed_at < USER_QUIET_SECONDS:
+                return False
+            self._waiting = []
+            return True
+
+    def type(self, data: bytes) -> bool:
+        """False, with nothing typed, if the user has taken the keyboard back."""
+        with self._lock:
+            if self._waiting is not None:
+                self._outlet.put(data)
+            return self._waiting is not None
+
+    def end_turn(self) -> None:
+        with self._lock:
+            waiting, self._waiting = self._waiting or [], None
+            for keys in waiting:
+                self._pass_on(keys)
+
+    def report(self, data: bytes) -> None:
+        self._outlet.offer(data)
+
+    def _follow_user(self) -> None:
+        # The end of our input is not passed on: a daemon starts us with none.
+        with contextlib.suppress(OSError):
+            while True:
+                self._outlet.wait_for_room()
+                left = self._waiting_since + LONGEST_WAIT_SECONDS - time.monotonic()
+                if self._waiting and (left <= 0 or sum(map(len, self._waiting)) > _MOST_UNREAD):
+                    self.end_turn()
+                elif select.select([STDIN], [], [], left if self._waiting else None)[0]:
+                    with contextlib.suppress(BlockingIOError):
+                        if not (data := os.read(STDIN, 1 << 16)):
+                            return
+                        self._take(data)
+
+    def _take(self, data: bytes) -> None:
+        keys = _REPORT.sub(b"", data)
+        with self._lock:
+            if self._waiting is None or not keys:
+                self._pass_on(data)
+                return
+            if reports := b"".join(_REPORT.findall(data)):
+                self._outlet.put(reports)
+            if not self._waiting:
+                self._waiting_since = time.monotonic()
+            self._waiting.append(keys)
+        if _CONTROL_C.search(keys):
+            self.end_turn()
+
+    def _pass_on(self, data: bytes) -> None:
+        self._outlet.put(data)
+        if keys := _REPORT.sub(b"", data):
+            self.user_typed_at, self.user_is_in_a_line = time.monotonic(), not _ENDS_A_LINE.search(keys)

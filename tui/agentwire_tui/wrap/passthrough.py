@@ -1,0 +1,94 @@
+"""Copies the agent's output to ours in a thread that waits for nothing else."""
+
+import contextlib
+import os
+import select
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+
+from agentwire_tui.wrap.console import STDOUT
+from agentwire_tui.wrap.outlet import Outlet, write_all
+
+_SLICE = 1 << 16
+_LONGEST_BACKLOG = 32 << 20
+# More than a PTY holds. A process that the agent left behind could print for ever.
+_MOST_AFTER_THE_END = 1 << 18
+
+
+class Passthrough:
+    """`on_backlog` is called, in the thread, when there is something to `take` again."""
+
+    def __init__(self, master: int, log: Outlet | None, on_backlog: Callable[[], object]) -> None:
+        self._master, self._log, self._on_backlog = master, log, on_backlog
+        self._backlog: deque[bytes] = deque()
+        self._size, self._lost = 0, False
+        self._lock = threading.Lock()
+        self._copying = threading.Lock()
+        self._finishing, self._finish = os.pipe()
+        self.printed_at = time.monotonic()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    @property
+    def behind(self) -> bool:
+        return bool(self._backlog)
+
+    @property
+    def finished(self) -> bool:
+        return not self._thread.is_alive()
+
+    def take(self) -> tuple[bytes, bool]:
+        """The oldest output not yet taken, and whether some was lost before it."""
+        with self._lock:
+            pieces, size = [], 0
+            while self._backlog and size < _SLICE:
+                pieces.append(self._backlog.popleft())
+                size += len(pieces[-1])
+            self._size -= size
+            lost, self._lost = self._lost, False
+        return b"".join(pieces), lost
+
+    def flush(self) -> None:
+        """Copy what the agent has printed up to now."""
+        with self._copying:
+            left = _MOST_AFTER_THE_END
+            while left > 0 and (copied := self._copy()):
+                left -= copied
+
+    def finish(self) -> None:
+        os.write(self._finish, b".")
+
+    def _run(self) -> None:
+        while self._finishing not in select.select([self._master, self._finishing], [], [])[0]:
+            with self._copying:
+                if self._copy() is None:
+                    return
+        self.flush()
+
+    def _copy(self) -> int | None:
+        """How many bytes there were, or None at the end."""
+        try:
+            if not select.select([self._master], [], [], 0)[0]:
+                return 0
+            data = os.read(self._master, _SLICE)
+        except OSError:
+            return None
+        self.printed_at = time.monotonic()
+        with contextlib.suppress(OSError):  # whoever read our output has gone; the socket still works
+            write_all(STDOUT, data)
+        if self._log:
+            self._log.offer(data)
+        with self._lock:
+            was_empty = not self._backlog
+            if self._size > _LONGEST_BACKLOG:
+                self._backlog.clear()
+                self._size, self._lost = 0, True
+            self._backlog.append(data)
+            self._size += len(data)
+        if was_empty:
+            self._on_backlog()
+        return len(data) or None
