@@ -13,6 +13,7 @@ class Box:
     top: int  # the index of its opening row
     draft: str
     footer: str
+    row: int  # the index of the row with its prompt
 
 
 def find_box(form: InputBox, screen: Screen) -> Box | None:
@@ -47,7 +48,7 @@ def _box_at(form: InputBox, screen: Screen, first: int, column: int, last: int) 
     text = "\n".join(row[column:] for row in rows[first:stop]).rstrip()
     if text and (form.placeholder.search(text) or _is_dim(screen.styled_rows[first], column)):
         text = ""
-    return Box(top, text, "\n".join(rows[stop : last + 1]))
+    return Box(top, text, "\n".join(rows[stop : last + 1]), first)
 
 
 def _is_dim(styled_row: str, column: int) -> bool:

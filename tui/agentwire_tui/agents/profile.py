@@ -12,7 +12,7 @@ from agentwire_tui.agents.pattern import NOTHING, Pattern
 from agentwire_tui.agents.schema import Builder, Key, ProfileError, entries
 
 _BUNDLED = Path(__file__).with_name("profiles")
-_ESCAPE, _NO_KEY = Key("Escape"), Key("")
+_ENTER, _ESCAPE, _NO_KEY = Key("Enter"), Key("Escape"), Key("")
 
 
 @dataclass(frozen=True)
@@ -119,6 +119,17 @@ class Unopened:
 
 
 @dataclass(frozen=True)
+class Sending:
+    """What it takes to submit a message."""
+
+    queue_key: Key = _ENTER
+    erase_key: Key = _NO_KEY
+    folded: Pattern = NOTHING
+    command: Pattern = NOTHING
+    shell_mode: Pattern = NOTHING
+
+
+@dataclass(frozen=True)
 class Profile:
     agent: str
     input_box: InputBox
@@ -130,6 +141,7 @@ class Profile:
     dialogs: tuple[Shape, ...] = ()
     held: Held = Held()
     unopened: Unopened = Unopened()
+    sending: Sending = Sending()
     _patterns: tuple[Pattern, ...] = ()
 
     def timed_out(self) -> list[str]:

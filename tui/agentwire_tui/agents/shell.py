@@ -12,12 +12,16 @@ _EMPTY_PROMPT = re.compile(r"(?:[^\s│❯›●•✦].*)?[$#%]|(?:[\w~/(\[].*)
 _PROMPT = re.compile(r"(?:\(\S+\) )?(?:\[?[\w.-]+@[\w.-]+[: ][^$#%]*[$#%]|[\w.-]*\$|\w*sh-[\d.]+#|➜ )(?: |$)")
 
 
+def starts_with_prompt(row: str) -> bool:
+    return _PROMPT.match(row) is not None
+
+
 def at_shell_prompt(screen: Screen) -> bool:
     column, row = screen.cursor
     if not column or screen.top + row >= len(screen.rows):
         return False
     text = screen.rows[screen.top + row]
-    if _PROMPT.match(text):
+    if starts_with_prompt(text):
         return True
     # What follows the cursor is a right-hand prompt, or is left over from the program before.
     before = text[:column].rstrip(" ")

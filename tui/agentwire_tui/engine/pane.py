@@ -5,7 +5,9 @@ import time
 from collections.abc import Sequence
 
 from agentwire_tui.agents.dialog import dialog_from_groups
+from agentwire_tui.agents.driver import Terminal
 from agentwire_tui.agents.reading import Reading, read_screen
+from agentwire_tui.delivery.modes import PasteMode
 from agentwire_tui.engine.pane_output import PaneOutput
 from agentwire_tui.engine.pane_prompt import PanePrompt
 from agentwire_tui.engine.rules import works_by_profiles
@@ -13,6 +15,7 @@ from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.events import Pane, PaneState, Preview
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.attach import Attached
+from agentwire_tui.tmux.keyboard import PaneTerminal
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.tmux.tap import Tap
 from agentwire_tui.triggers.model import Match
@@ -43,6 +46,7 @@ class WatchedPane:
         self.tap: Tap | None = None
         self.tap_lost_at: float | None = None
         self.typing = asyncio.Lock()  # held while we press keys in the pane
+        self.paste_mode = PasteMode()
         self.branch: str | None = None
         self.printed = 0  # bytes, since the last `activity` event
         self.printed_at = float("-inf")
@@ -58,6 +62,14 @@ class WatchedPane:
     @property
     def listed(self) -> ListedPane:
         return self.output.listed
+
+    @property
+    def reading(self) -> Reading | None:
+        """Of the last capture, which may not have settled."""
+        return self._reading
+
+    def terminal(self) -> Terminal:
+        return PaneTerminal(self._services.tmux, self.server, self.id, DIALOG_HISTORY_ROWS, self.paste_mode)
 
     async def caught_up(self) -> None:
         """Wait until what the pane has printed so far has been read, and any prompt in it confirmed."""
@@ -154,6 +166,7 @@ class WatchedPane:
         was_quiet = now - self.printed_at > BUSY_SECONDS
         self.printed, self.printed_at = self.printed + len(data), now
         self.output.catching_up = False
+        self.paste_mode.feed(data)
         self.lanes.feed(data, now)
         if self.lanes.streaming and self._every_change_matters:
             self.lanes.look(on_the_beat(now, LAZY_SECONDS))

@@ -93,19 +93,19 @@ class Requests:
     async def _on_answer(self, peer: Peer, request: Json) -> None:
         choices = [str(choice) for choice in field(request, "choices", list, [])]
         id, text = optional_text(request, "id"), optional_text(request, "text")
-        await typing_requests.answer(self._services.tmux, await self._target(request), id, choices, text)
+        await typing_requests.answer(await self._target(request), id, choices, text)
 
     async def _on_reveal(self, peer: Peer, request: Json) -> None:
         pane = await self._target(request)
         if not (field(request, "unasked", bool, False) and pane.listed.in_use):
-            await typing_requests.reveal(self._services.tmux, pane, optional_text(request, "id"))
+            await typing_requests.reveal(pane, optional_text(request, "id"))
 
     async def _on_switch_tab(self, peer: Peer, request: Json) -> None:
         id, step = optional_text(request, "id"), 1 if field(request, "step", int) > 0 else -1
-        await typing_requests.switch_tab(self._services.tmux, await self._target(request), id, step)
+        await typing_requests.switch_tab(await self._target(request), id, step)
 
     async def _on_interrupt(self, peer: Peer, request: Json) -> None:
-        await typing_requests.interrupt(self._services.tmux, await self._target(request))
+        await typing_requests.interrupt(await self._target(request))
 
     async def _on_jump(self, peer: Peer, request: Json) -> None:
         pane, tmux = await self._target(request), self._services.tmux

@@ -5,37 +5,35 @@ from collections.abc import AsyncIterator, Sequence
 
 from agentwire_tui.agents import answering
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.engine.pane import DIALOG_HISTORY_ROWS, WatchedPane
+from agentwire_tui.delivery.courier import NotTyped
+from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.protocol.wire import Refused
-from agentwire_tui.tmux.keyboard import PaneTerminal
-from agentwire_tui.tmux.server import Tmux, TmuxError
+from agentwire_tui.tmux.server import TmuxError
 
 
-async def answer(
-    tmux: Tmux, pane: WatchedPane, id: str | None, choices: Sequence[str], text: str | None
-) -> None:
+async def answer(pane: WatchedPane, id: str | None, choices: Sequence[str], text: str | None) -> None:
     if pane.typing.locked() and id is None:
         raise Refused(f"{pane.listed.label} is being answered already; nothing was sent")
-    async with _keyboard(tmux, pane) as terminal:
+    async with _keyboard(pane) as terminal:
         await answering.answer(terminal, pane.read, _dialog(pane, id), choices, text)
         pane.prompt_answered()
 
 
-async def reveal(tmux: Tmux, pane: WatchedPane, id: str | None) -> None:
-    async with _keyboard(tmux, pane) as terminal:
+async def reveal(pane: WatchedPane, id: str | None) -> None:
+    async with _keyboard(pane) as terminal:
         if (dialog := _dialog(pane, id)).more:
             pane.status.dialog = await answering.reveal(terminal, pane.read, dialog)
             pane.announce()
 
 
-async def switch_tab(tmux: Tmux, pane: WatchedPane, id: str | None, step: int) -> None:
-    async with _keyboard(tmux, pane) as terminal:
+async def switch_tab(pane: WatchedPane, id: str | None, step: int) -> None:
+    async with _keyboard(pane) as terminal:
         await answering.switch_tab(terminal, pane.read, _dialog(pane, id), step)
         pane.prompt.handled()
 
 
-async def interrupt(tmux: Tmux, pane: WatchedPane) -> None:
-    async with _keyboard(tmux, pane) as terminal:
+async def interrupt(pane: WatchedPane) -> None:
+    async with _keyboard(pane) as terminal:
         reading = pane.read(await terminal.look())
         if reading.profile is None:
             raise Refused(f"{pane.listed.label} shows no agent; nothing was sent")
@@ -56,15 +54,15 @@ def _dialog(pane: WatchedPane, id: str | None) -> Dialog:
 
 
 @contextlib.asynccontextmanager
-async def _keyboard(tmux: Tmux, pane: WatchedPane) -> AsyncIterator[PaneTerminal]:
+async def _keyboard(pane: WatchedPane) -> AsyncIterator[answering.Terminal]:
     opened = pane.prompt.opened
     try:
         async with pane.typing:
             # Two equal approvals have one id, and a second press must not reach the second of them.
             if pane.prompt.opened != opened:
                 raise Refused(f"the prompt in {pane.listed.label} has changed; nothing was sent")
-            yield PaneTerminal(tmux, pane.server, pane.id, DIALOG_HISTORY_ROWS)
-    except (answering.AnswerError, TmuxError) as error:
+            yield pane.terminal()
+    except (answering.AnswerError, NotTyped, TmuxError) as error:
         raise Refused(f"{pane.listed.label}: {error}") from error
     finally:
         pane.look()

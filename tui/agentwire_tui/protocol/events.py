@@ -6,6 +6,8 @@ PaneState = Literal["idle", "working", "blocked", "unknown", "dead", "gone"]
 PromptKind = Literal["question", "permission", "plan", "trust"]
 Edge = Literal["appear", "disappear"]
 Watching = Literal["tap", "capture", "ignored"]
+DeliveryStatus = Literal["queued", "held", "injecting", "delivered", "unconfirmed", "failed", "cancelled"]
+When = Literal["idle", "now", "interrupt"]
 
 
 class Ready(TypedDict):
@@ -97,6 +99,32 @@ class PromptClosed(TypedDict):
     pane: str
 
 
+class Delivery(TypedDict):
+    """A message in a pane's queue: sent before `ready` while it is unfinished, and on every change."""
+
+    type: Literal["delivery"]
+    time: float
+    id: str
+    pane: str
+    session: str
+    label: str
+    text: str
+    status: DeliveryStatus
+    reason: str
+    priority: int
+    when: When
+    created: float
+    position: int  # in its pane's queue, from 0; 0 once it is finished
+    forceable: bool
+    source: str  # `user`, `trigger:NAME`, or what a `send` request gave
+
+
+class Forecast(TypedDict):
+    target: str
+    waits: bool
+    reason: str
+
+
 class Warned(TypedDict):
     type: Literal["warning"]
     time: float
@@ -179,6 +207,7 @@ Event = (
     | Prompt
     | PromptChanged
     | PromptClosed
+    | Delivery
     | Warned
     | Notify
     | Bell

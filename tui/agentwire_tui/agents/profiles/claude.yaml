@@ -17,6 +17,12 @@ input_box:
   placeholder: '^Press up to edit queued messages$'
   completing: '^/\S*$|(^|\s)@\S*$'
 
+sending:
+  erase_key: C-u
+  folded: '^(\[(Pasted text|Image) #\d+[^]]*\] ?)+$'
+  command: '\A\s*(!|/[\w:-]*(\s|\Z))'
+  shell_mode: '^!'
+
 working:
   line: '^[·✢✳✶✻✽*] \S[^(]*…'
   footer: 'esc to( int|…| i…| in…)'

@@ -17,6 +17,12 @@ input_box:
   placeholder: '^Ask Codex to do anything$'
   completing: '^/\S*$|(^|\s)[@$]\S*$'
 
+sending:
+  queue_key: Tab  # Enter would abort the reply
+  folded: '^(\[(Pasted Content \d+ chars|Image #\d+)\]( #\d+)? ?)+$'
+  command: '\A\s*(!|/[\w:-]*(\s|\Z))'
+  shell_mode: '^!'
+
 working:
   line: '^[•◦] .*\(\d[\dhms ]* • esc to'
   footer: 'esc to interrupt'

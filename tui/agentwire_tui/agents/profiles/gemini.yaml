@@ -16,6 +16,12 @@ input_box:
   closing: '^( {1,2}\S|▀+$|─+$|$)'
   footer: '^( |$)'
   placeholder: '^  Type your (message|shell command)'
+  completing: '^/\S*$|(^|\s)@\S*$'
+
+sending:
+  folded: '^(\[Pasted Text: \d+ (lines|chars)( #\d+)?\] ?)+$'
+  command: '\A\s*(!|/[\w:-]*(\s|\Z))'
+  shell_mode: '^ !'
 
 working:
   line: '^ [⠀-⣿] |^ \S.*\(esc to cancel, \d'

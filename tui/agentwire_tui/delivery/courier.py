@@ -1,0 +1,182 @@
+"""Delivering one message in a closed loop. The text is typed once; only Enter is ever tried again."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from agentwire_tui.agents.driver import POLL_SECONDS, SETTLE_SECONDS, Read, Terminal
+from agentwire_tui.delivery import evidence
+from agentwire_tui.delivery.holds import is_left_over, obstacle, obstacle_to_enter
+from agentwire_tui.delivery.message import Message, Verdict
+from agentwire_tui.delivery.replies import answer_dialog
+from agentwire_tui.delivery.view import View, look
+
+_INTERRUPT_SECONDS = 5.0
+_PROMPT_RETURNS_SECONDS = 0.6
+_MOST_ERASING_KEYS = 400
+_SLOWEST_POLL_SECONDS = 0.25
+
+# Awaited before the first key, to record `injecting`. If it returns False, nothing is typed.
+BeforeTyping = Callable[[], Awaitable[bool]]
+
+
+class NotTyped(Exception):
+    """A terminal raises this when it is certain that it sent nothing. The text says why."""
+
+
+@dataclass(frozen=True)
+class Patience:
+    echo: float = 20.0  # for the text to show, and again for Enter to have an effect
+    enter: float = 2.0  # between two Enters
+    retries: int = 3  # of Enter
+
+
+class Courier:
+    """The caller keeps other typists out while `deliver` runs, and lets them in between calls."""
+
+    def __init__(self, terminal: Terminal, read: Read, name: str, patience: Patience | None = None) -> None:
+        self._terminal, self._read, self._name = terminal, read, name
+        self._patience = patience or Patience()
+        self._saw_work = False
+
+    async def look(self) -> View:
+        view = await look(self._terminal, self._read)
+        self._saw_work |= view.reading.state == "working"
+        return view
+
+    async def deliver(self, message: Message, before_typing: BeforeTyping) -> Verdict:
+        """One try. After `queued` or `held`, call it again later: `message.stage` says where to go on."""
+        self._saw_work = False
+        try:
+            # An agent can look idle for a frame between two steps.
+            for _ in range(2):
+                if verdict := obstacle(message, await self.look(), self._name):
+                    return verdict
+                await asyncio.sleep(SETTLE_SECONDS)
+            if not await before_typing():
+                return message.verdict
+            return await self._type(message)
+        except NotTyped as refusal:
+            return Verdict("held", f"{'typed, but not submitted: ' * message.typed}{refusal}")
+        except Exception as error:  # each transport has errors of its own
+            reason = f"{self._name} could not be reached: {error}"
+            return Verdict("unconfirmed" if message.typed else "held", reason)
+
+    async def _type(self, message: Message) -> Verdict:
+        view = await self.look()
+        if verdict := obstacle(message, view, self._name):
+            return verdict
+        if message.dialog is not None:
+            return await answer_dialog(self._terminal, self._read, message, view)
+        if message.typed:
+            return await self._submit(message, None)
+        message.agent = message.agent or view.reading.agent
+        if is_left_over(message, view):
+            message.stage = "pasted"
+            return await self._submit(message, None)
+        if message.when == "interrupt" and view.reading.state == "working":
+            view = await self._interrupt(message, view)
+            if verdict := obstacle(message, view, self._name):
+                return verdict
+        stage, message.stage = message.stage, "pasted"
+        try:
+            if message.text:
+                await self._terminal.paste(evidence.as_typed(message.text, view))
+        except NotTyped:
+            message.stage = stage
+            raise
+        return await self._submit(message, view)
+
+    async def _submit(self, message: Message, before: View | None) -> Verdict:
+        """`before` is the terminal before the paste, unless an earlier call made that."""
+
+        def shows(view: View) -> bool:
+            return evidence.awaits_enter(message, before, view)
+
+        def decided(view: View) -> bool:
+            return shows(view) or obstacle_to_enter(message, view, self._name) is not None
+
+        view = await self._wait(decided, self._patience.echo if before else self._patience.enter)
+        if shows(view):
+            # An Enter on the heels of a paste is dropped, or taken for a line break.
+            await asyncio.sleep(SETTLE_SECONDS)
+            view = await self._wait(decided, self._patience.enter)
+        if verdict := obstacle_to_enter(message, view, self._name):
+            return verdict
+        if shows(view):
+            return await self._press_enter(message, view)
+        if before is None:
+            return Verdict("unconfirmed", f"the text was typed, and {self._name} no longer shows it waiting")
+        if view.reading.draft:
+            return Verdict("unconfirmed", "the input box holds other text too, so Enter was not pressed")
+        return Verdict("unconfirmed", f"the text did not show in {self._name}, so Enter was not pressed")
+
+    async def _press_enter(self, message: Message, ready: View) -> Verdict:
+        def taken(view: View) -> bool:
+            return evidence.was_taken(message, ready, view)
+
+        def decided(view: View) -> bool:
+            return taken(view) or bool(view.reading.dialog) or view.screen.dead
+
+        deadline = time.monotonic() + self._patience.echo
+        view, presses = ready, 0
+        while True:
+            if not presses or (
+                presses <= self._patience.retries and evidence.ignored_enter(message, ready, view)
+            ):
+                await self._terminal.press(self._submit_key(view))
+                message.stage, presses = "entered", presses + 1
+            view = await self._wait(decided, self._patience.enter)
+            if taken(view):
+                return Verdict("delivered", _note(message, ready))
+            if verdict := obstacle_to_enter(message, view, self._name):
+                return verdict
+            if time.monotonic() > deadline:
+                return Verdict("unconfirmed", f"Enter was pressed, but {self._name} has not taken the text")
+
+    def _submit_key(self, view: View) -> str:
+        profile = view.reading.profile
+        is_working = self._saw_work and view.reading.box
+        return profile.sending.queue_key if profile and is_working else "Enter"
+
+    async def _interrupt(self, message: Message, view: View) -> View:
+        assert view.reading.profile is not None
+        profile = view.reading.profile
+        await self._terminal.press(profile.interrupt_key)
+        message.when = "now"  # a second press, on a later try, would stop another turn or open a menu
+        view = await self._wait(
+            lambda v: v.reading.state in ("idle", "blocked") or v.reading.draft, _INTERRUPT_SECONDS
+        )
+        if profile.sending.erase_key:
+            view = await self._wait(lambda v: v.reading.draft, _PROMPT_RETURNS_SECONDS)
+        self._saw_work = False
+        await asyncio.sleep(SETTLE_SECONDS)
+        view = await self.look()
+        if profile.sending.erase_key and view.reading.draft and not view.reading.dialog:
+            message.displaced = view.reading.draft
+            view = await self._erase_draft(view, profile.sending.erase_key)
+        return view
+
+    async def _erase_draft(self, view: View, erase_key: str) -> View:
+        """The key erases a line, and a backspace the line break before it."""
+        for press in range(_MOST_ERASING_KEYS):
+            if not view.reading.draft or view.reading.dialog:
+                break
+            await self._terminal.press("BSpace" if press % 2 else erase_key)
+            view = await self._wait(view.differs_from, _PROMPT_RETURNS_SECONDS)
+        await asyncio.sleep(SETTLE_SECONDS)
+        return await self.look()
+
+    async def _wait(self, condition: Callable[[View], object], seconds: float) -> View:
+        """The first view that meets the condition, else the last."""
+        began = time.monotonic()
+        while not condition(view := await self.look()) and (waited := time.monotonic() - began) < seconds:
+            await asyncio.sleep(min(POLL_SECONDS + waited / 10, _SLOWEST_POLL_SECONDS))
+        return view
+
+
+def _note(message: Message, ready: View) -> str:
+    if message.displaced:
+        return f"the interrupted prompt was taken out of the input box: {message.displaced}"
+    return "the agent has it, and reads it when it can" if ready.reading.state == "working" else ""

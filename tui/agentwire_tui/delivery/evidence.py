@@ -1,0 +1,78 @@
+"""What on a screen proves that a text has arrived, and that Enter has submitted it."""
+
+import re
+
+from agentwire_tui.delivery.message import Message
+from agentwire_tui.delivery.prompts import input_state
+from agentwire_tui.delivery.view import View, legible
+
+_FOLDED = re.compile(r"(?i)\[pasted [^]]*\] *$")
+
+
+def as_typed(text: str, view: View) -> str:
+    """A space closes a list of completions and ends an escape, either of which would take the Enter."""
+    profile = view.reading.profile
+    if profile and (text.endswith("\\") or profile.input_box.completing.search(text)):
+        return text + " "
+    return text
+
+
+def awaits_enter(message: Message, before: View | None, view: View) -> bool:
+    """Whether Enter would submit the text. `before` is from before the paste."""
+    if view.reading.box:
+        return view.box_holds(message.text)
+    if view.reading.profile and (before is None or before.reading.box):
+        return False
+    if before is None:
+        return view.cursor_follows(message.text)
+    if not message.text or before.modes.hides_typing:
+        return view.cursor_line == before.cursor_line or not view.cursor_line
+    if message.is_reply and input_state(before) == "password":
+        return input_state(view) == "password" or view.cursor_line.startswith(before.cursor_line)
+    if not view.differs_from(before):
+        return False
+    if view.cursor_follows(message.text) or _FOLDED.search(view.before_cursor):
+        return True
+    # Output may have followed the echo, or the program draws a cursor of its own.
+    is_asking = input_state(view) in ("question", "password") or view.screen.command != before.screen.command
+    has_arrived = view.modes.cooked or view.copies_of(message.text) > before.copies_of(message.text)
+    return has_arrived and not is_asking
+
+
+def was_taken(message: Message, ready: View, view: View) -> bool:
+    """`ready` is from just before Enter."""
+    if not ready.reading.box:
+        if view.modes.unread or not (view.differs_from(ready) or view.screen.dead):
+            # With no echo, the only trace may be that a reader has emptied the line.
+            return ready.modes.hides_typing and ready.modes.reading and not view.modes.unread
+        has_moved = view.cursor_line != ready.cursor_line or _cursor_place(view) != _cursor_place(ready)
+        return has_moved or view.screen.dead or not view.cursor_follows(message.text)
+    if view.reading.box:
+        # A stashed draft may come back in its place.
+        return not view.reading.draft or not _overlap(view.reading.draft, ready.reading.draft)
+    profile = ready.reading.profile
+    if profile and profile.sending.command.search(message.text):
+        return True  # it has opened a menu, or ended the agent
+    if view.reading.dialog:
+        # An idle agent asks only because of the message. At work, the dialog may have hidden the box.
+        return ready.reading.state == "idle" or view.copies_of(message.text) >= max(
+            1, ready.copies_of(message.text)
+        )
+    return False
+
+
+def ignored_enter(message: Message, ready: View, view: View) -> bool:
+    """Whether another Enter could only submit the same text."""
+    if view.reading.box:
+        return view.box_holds(message.text)
+    is_a_guess = ready.reading.profile or message.is_reply or message.source != "user" or not message.text
+    return not (is_a_guess or view.modes.cooked or view.modes.unread or view.differs_from(ready))
+
+
+def _cursor_place(view: View) -> tuple[int, int]:
+    column, row = view.screen.cursor
+    return view.screen.history_size + row, column
+
+
+def _overlap(draft: str, other: str) -> bool:
+    return legible(draft) in legible(other) or legible(other) in legible(draft)

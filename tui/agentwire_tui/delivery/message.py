@@ -1,0 +1,79 @@
+"""A message, and what can be said of it."""
+
+import re
+import secrets
+import time
+from dataclasses import dataclass, field
+from typing import Literal
+
+from agentwire_tui.protocol.events import DeliveryStatus, When
+
+LONGEST_TEXT_BYTES = 64 << 10
+FINISHED: frozenset[DeliveryStatus] = frozenset({"delivered", "unconfirmed", "failed", "cancelled"})
+
+# How far the text has got. `doubtful`: an earlier try may have left it in the input box.
+Stage = Literal["new", "doubtful", "pasted", "entered"]
+
+_PASTE_BRACKET = re.compile(r"(?:\x1b\[|\x9b)20[01]~")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Rejected(Exception):
+    """The message was not queued, or not changed. The text is for the user."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: DeliveryStatus
+    reason: str = ""
+    forceable: bool = False  # the hold is only doubt
+    passable: bool = False  # a later message that is free to go need not wait for this one
+
+
+@dataclass(eq=False)
+class Message:
+    text: str
+    priority: int = 0
+    when: When = "idle"
+    id: str = field(default_factory=lambda: secrets.token_hex(4))
+    created: float = field(default_factory=time.time)
+    source: str = "user"
+    verdict: Verdict = Verdict("queued")
+    order: int = 0  # among equal priorities; the queue sets it
+    stage: Stage = "new"
+    forced: bool = False
+    # Whom it is for. Nothing that takes their place in the terminal gets it.
+    agent: str | None = None
+    program: str | None = None
+    # A trigger's reply is for one dialog (its id) or one prompting line, and for nothing else.
+    dialog: str | None = None
+    line: str | None = None
+    displaced: str = ""  # the prompt that our interrupt put back in the input box, and we took out
+
+    @property
+    def finished(self) -> bool:
+        return self.verdict.status in FINISHED
+
+    @property
+    def typed(self) -> bool:
+        return self.stage in ("pasted", "entered")
+
+    @property
+    def is_reply(self) -> bool:
+        return self.dialog is not None or self.line is not None
+
+
+def without_controls(text: str) -> str:
+    """Line breaks and tabs are the only control characters that a paste may hold."""
+    text = _PASTE_BRACKET.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+    return _CONTROL.sub("", text).encode(errors="replace").decode()
+
+
+def checked_text(text: str, may_be_empty: bool = False) -> str:
+    """The text as it will be typed. Its last line break is the Enter that every message gets."""
+    text = without_controls(text).rstrip("\n")
+    if not (text.strip() or may_be_empty):
+        raise Rejected("the message is empty")
+    if len(text.encode()) > LONGEST_TEXT_BYTES:
+        raise Rejected(f"a message may be at most {LONGEST_TEXT_BYTES >> 10} KiB; name a file instead")
+    return text

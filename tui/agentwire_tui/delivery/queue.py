@@ -1,0 +1,53 @@
+"""One terminal's unfinished messages: the lower priority number first, then the oldest."""
+
+from collections.abc import Iterator
+
+from agentwire_tui.delivery.message import Message, Rejected
+
+MOST_WAITING = 200
+
+
+class QueueFull(Rejected):
+    pass
+
+
+class MessageQueue:
+    def __init__(self, limit: int = MOST_WAITING) -> None:
+        self.limit = limit
+        self._messages: list[Message] = []
+
+    def __len__(self) -> int:
+        return len(self._messages)
+
+    def __iter__(self) -> Iterator[Message]:
+        """A message whose text is in the terminal already comes before any other."""
+        return iter(sorted(self._messages, key=lambda m: (not _is_under_way(m), m.priority, m.order)))
+
+    def add(self, message: Message) -> None:
+        if len(self) >= self.limit:
+            raise QueueFull(f"the queue is full ({self.limit} messages); try again once some have gone")
+        message.order = max((other.order for other in self._messages), default=0) + 1
+        self.restore(message)
+
+    def restore(self, message: Message) -> None:
+        """Put back a message that has had its place."""
+        self._messages.append(message)
+
+    def remove(self, message: Message) -> None:
+        if message in self._messages:
+            self._messages.remove(message)
+
+    def move(self, message: Message, step: int) -> list[Message]:
+        """Swap places, and so priorities, with a neighbour. Returns the messages that changed."""
+        waiting = [other for other in self if not _is_under_way(other)]
+        place = waiting.index(message) + step
+        if not 0 <= place < len(waiting):
+            return []
+        other = waiting[place]
+        message.priority, other.priority = other.priority, message.priority
+        message.order, other.order = other.order, message.order
+        return [message, other]
+
+
+def _is_under_way(message: Message) -> bool:
+    return message.typed or message.verdict.status == "injecting"

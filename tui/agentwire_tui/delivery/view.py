@@ -1,0 +1,88 @@
+"""One look at a terminal, and where a message's text shows in it."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from rich.cells import cell_len
+
+from agentwire_tui.agents.driver import Read, Terminal
+from agentwire_tui.agents.reading import Reading
+from agentwire_tui.delivery.modes import HasModes, Modes
+from agentwire_tui.text.screen import Screen
+
+_TAIL = 24
+# Terminals and agents disagree on emoji and marks, and wrap where they like.
+_UNRELIABLE = re.compile(r"[^!-~\w]")
+
+
+def legible(text: str) -> str:
+    """The characters that any screen shows as they were typed."""
+    return _UNRELIABLE.sub("", unicodedata.normalize("NFC", text))
+
+
+@dataclass(frozen=True)
+class View:
+    screen: Screen
+    reading: Reading
+    modes: Modes = field(default_factory=Modes)
+
+    @cached_property
+    def cursor_row(self) -> int:
+        return min(self.screen.top + self.screen.cursor[1], len(self.screen.rows) - 1)
+
+    @cached_property
+    def before_cursor(self) -> str:
+        """The cursor's line up to the cursor, with its spaces."""
+        rows, column, first = self.screen.rows, self.screen.cursor[0], self.cursor_row
+        while first - 1 in self.screen.wrapped:
+            first -= 1
+        text = rows[self.cursor_row][:column]
+        while cell_len(text) > column:
+            text = text[:-1]
+        earlier = "".join(
+            row + " " * (self.screen.width - cell_len(row)) for row in rows[first : self.cursor_row]
+        )
+        return earlier + text + " " * (column - cell_len(text))
+
+    @property
+    def cursor_line(self) -> str:
+        return next(text for first, text in reversed(self.screen.lines()) if first <= self.cursor_row)
+
+    def differs_from(self, other: "View") -> bool:
+        """Whether anything has been drawn between the two."""
+        one, two = ((s.rows[s.top :], s.cursor, s.history_size) for s in (self.screen, other.screen))
+        return one != two
+
+    def copies_of(self, text: str) -> int:
+        """How often the end of the text shows."""
+        tail = legible(text)[-_TAIL:]
+        return legible("".join(self.screen.rows)).count(tail) if tail else 0
+
+    def cursor_follows(self, text: str) -> bool:
+        above = self.screen.rows[max(self.cursor_row - _TAIL, 0) : self.cursor_row]
+        tail = legible(text)[-_TAIL:]
+        shown = (legible(self.before_cursor), legible("".join(above) + self.before_cursor))
+        return bool(self.before_cursor.strip()) and any(part.endswith(tail) for part in shown)
+
+    def box_holds(self, text: str) -> bool:
+        """Whether the agent's input box holds the text and nothing else, as far as it shows."""
+        draft, profile = self.reading.draft, self.reading.profile
+        if not (draft and profile):
+            return False
+        shown, wanted = legible(draft), legible(text)
+        # A leading `!` becomes the box's prompt, and a tall text scrolls.
+        if shown in (wanted, wanted.removeprefix("!")) or (
+            "\n" in draft and shown and wanted.endswith(shown)
+        ):
+            return True
+        return bool(profile.sending.folded.search(" ".join(draft.split())))
+
+
+async def look(terminal: Terminal, read: Read) -> View:
+    screen = await terminal.look()
+    reading = read(screen)
+    if reading.profile is None and isinstance(terminal, HasModes):
+        return View(screen, reading, await terminal.modes())
+    return View(screen, reading)
