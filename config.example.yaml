@@ -65,7 +65,7 @@ tui:
   # In the composer, `/review src/api.py` becomes the template. {1} is a word, {*} the rest, {@name} a variable.
   aliases:
     review: 'Review {1} for {*:bugs}, then run {@tests}.'
-    status: 'In three lines: what is done, what is left, what blocks you?'
+    standup: 'In three lines: what is done, what is left, what blocks you?'
   variables:
     tests: uv run pytest -q
 

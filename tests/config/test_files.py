@@ -28,7 +28,8 @@ def test_the_example_is_valid_and_silent():
     assert config.problems == []
     kinds = {action.kind for trigger in config.triggers_for("prod-1") for action in trigger.actions}
     assert kinds == {"log", "notify", "popup"}
-    assert config.settings == Settings(speak_questions=False)
+    assert config.settings == Settings(speak_questions=False, shorthand=config.settings.shorthand)
+    assert config.settings.shorthand.expand("/review a.py").startswith("Review a.py for bugs")
 
 
 def test_files_saved_on_windows_load_the_same(load):
