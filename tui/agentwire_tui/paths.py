@@ -32,7 +32,12 @@ class Places:
         self.socket = self.runtime / "engine.sock"
 
     def create(self) -> None:
-        for folder in (self.state.parent, self.state, self.runtime.parent, self.runtime):
+        for folder in (self.state.parent, self.state):
+            make_private_folder(folder)
+        self.create_runtime()
+
+    def create_runtime(self) -> None:
+        for folder in (self.runtime.parent, self.runtime):
             make_private_folder(folder)
 
 

@@ -6,15 +6,28 @@ import sys
 from pathlib import Path
 
 from agentwire_tui import __version__
+from agentwire_tui.cli.wrap_flags import add_wrap_flags
 from agentwire_tui.paths import Places, find_tmux_socket
 from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable, Refused
 
 DONE, FAILED, BAD_USAGE = 0, 1, 2
 TARGET_HELP = "a pane id (%%3), session:window.pane, or a session name"
+_WRAP_SUMMARY = "run an agent in a PTY that takes messages on relay-pty's socket"
 
 
 def main() -> int:
-    arguments = _parser().parse_args()
+    return _run(_parser().parse_args())
+
+
+def main_as_relay_pty() -> int:
+    """`agentwire-pty`, which is `wrap` with nothing before its flags."""
+    parser = argparse.ArgumentParser(prog="agentwire-pty", description=_WRAP_SUMMARY)
+    parser.set_defaults(command="wrap", socket_name=None, socket_path=None, config=None)
+    add_wrap_flags(parser)
+    return _run(parser.parse_args())
+
+
+def _run(arguments: argparse.Namespace) -> int:
     places = Places(find_tmux_socket(arguments.socket_name, arguments.socket_path), arguments.config)
     command = importlib.import_module(f"agentwire_tui.cli.{arguments.command or 'dashboard'}")
     try:
@@ -32,6 +45,18 @@ def main() -> int:
 
 def complain(message: str) -> None:
     print(f"agentwire-tui: {message}", file=sys.stderr)
+
+
+def _add_send(send: argparse.ArgumentParser) -> None:
+    send.add_argument("target", metavar="TARGET", help=TARGET_HELP)
+    send.add_argument("text", metavar="TEXT", help="- reads stdin; put -- before a text that starts with -")
+    send.add_argument("--priority", type=int, default=0, metavar="N", help="lower goes first (default: 0)")
+    when = send.add_mutually_exclusive_group()
+    for name, summary in (("now", "do not wait until it is idle"), ("interrupt", "stop the agent first")):
+        when.add_argument(f"--{name}", dest="when", action="store_const", const=name, help=summary)
+    send.add_argument("--force", action="store_true", help="pass holds that are only doubt, as for /compact")
+    send.add_argument("--wait", action="store_true", help="exit 0 only once it is delivered")
+    send.add_argument("--timeout", type=float, metavar="S", help="wait this long at most; it stays queued")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -61,8 +86,13 @@ def _parser() -> argparse.ArgumentParser:
     answer.add_argument("choices", metavar="CHOICE", nargs="*", help="an option's number or label")
     answer.add_argument("--text", help="a free-text answer")
     answer.add_argument("--id", help="refuse unless this prompt is still the one showing")
+    _add_send(add("send", "queue a message for a pane, and print its id"))
+    queue = add("queue", "list the queued messages, or change one")
+    queue.add_argument("change", nargs="?", choices=("cancel", "retry", "force"), help="what to do with ID")
+    queue.add_argument("id", metavar="ID", nargs="?", help="a message's id")
+    queue.add_argument("--json", action="store_true", help="one object a line")
     add("status", "print one short line for tmux's status bar")
-    add("forget", "erase recordings and hits").add_argument(
+    add("forget", "erase recordings, hits and finished messages").add_argument(
         "target", metavar="TARGET", nargs="?", help=TARGET_HELP
     )
     add("check", "validate the config, rooms and profiles")
@@ -70,5 +100,6 @@ def _parser() -> argparse.ArgumentParser:
     add("serve", "run the engine in the foreground").add_argument(
         "--on-demand", action="store_true", help=argparse.SUPPRESS
     )
+    add_wrap_flags(add("wrap", _WRAP_SUMMARY))
     add("stop", "stop the engine")
     return parser

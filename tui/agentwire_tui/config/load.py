@@ -30,7 +30,7 @@ class Config:
 
     @property
     def profiles_folder(self) -> Path:
-        return self.path.parent / "profiles"
+        return profiles_folder(self.path)
 
     @property
     def all_triggers(self) -> tuple[Trigger, ...]:
@@ -50,6 +50,10 @@ class Config:
             for trigger in merged.values()
             if trigger.enabled and any(fnmatchcase(session, glob) for glob in trigger.sessions or ("*",))
         )
+
+
+def profiles_folder(config: Path) -> Path:
+    return config.parent / "profiles"
 
 
 def load_config(path: Path, must_exist: bool = False) -> Config:

@@ -13,7 +13,6 @@ import sys
 import termios
 import threading
 import time
-import tty
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -29,9 +28,10 @@ KILL_SECONDS = 2.0
 class Child:
     """Create it before any thread, since it forks."""
 
-    def __init__(self, command: Sequence[str], console: Console) -> None:
+    def __init__(self, command: Sequence[str], console: Console, not_inherited: Sequence[int]) -> None:
         self._program = Path(command[0]).name
         self.master, slave = os.openpty()
+        self.device = os.ttyname(slave)
         if console.settings:
             termios.tcsetattr(slave, termios.TCSANOW, console.settings)
         self.resize(*console.size)
@@ -39,7 +39,7 @@ class Child:
         lifeline, self._lifeline = os.pipe()
         self._keeper = os.fork()
         if not self._keeper:
-            for descriptor in (self.master, self.reports, self._lifeline):
+            for descriptor in (self.master, self.reports, self._lifeline, *not_inherited):
                 os.close(descriptor)
             _keep(command, slave, report, lifeline, console)
         for descriptor in (slave, report, lifeline):
@@ -51,6 +51,7 @@ class Child:
         self.pid = int(first)
 
     def resize(self, columns: int, rows: int) -> None:
+        self.size = (columns, rows)
         termios.tcsetwinsize(self.master, (rows, columns))
 
     def signal(self, number: int, foreground: bool = False) -> None:
@@ -66,10 +67,9 @@ class Child:
         os.waitpid(self._keeper, 0)
 
     @property
-    def reads_whole_lines(self) -> bool:
-        with contextlib.suppress(termios.error):
-            return bool(termios.tcgetattr(self.master)[tty.LFLAG] & termios.ICANON)
-        return False
+    def runs_job(self) -> bool:
+        """Whether it is a shell that has handed the terminal to a command."""
+        return self._foreground != self.pid
 
     @property
     def command(self) -> str:

@@ -30,13 +30,14 @@ class Keyboard:
         self._waiting_since = 0.0
         self.user_typed_at = float("-inf")
         self.user_is_in_a_line = False
+        self.user_lines = 0
 
     def start(self) -> None:
         threading.Thread(target=self._follow_user, daemon=True).start()
 
     @property
     def is_stuck(self) -> bool:
-        return self._outlet.unwritten > 0
+        return self._outlet.unwritten > _MOST_UNREAD // 2
 
     def begin_turn(self) -> bool:
         """False while the user is typing."""
@@ -94,3 +95,4 @@ class Keyboard:
         self._outlet.put(data)
         if keys := _REPORT.sub(b"", data):
             self.user_typed_at, self.user_is_in_a_line = time.monotonic(), not _ENDS_A_LINE.search(keys)
+            self.user_lines += not self.user_is_in_a_line

@@ -1,0 +1,151 @@
+"""The wrapper's socket for the engine, which finds it in the runtime folder whenever it runs."""
+
+import base64
+import contextlib
+import logging
+import secrets
+import time
+from dataclasses import asdict
+
+from agentwire_tui.delivery.courier import NotTyped
+from agentwire_tui.paths import Places, own_pane
+from agentwire_tui.protocol.server import Peer, Reply, Server
+from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.protocol.wrapped import RELAY_PREFIX, Description, screen_to_json
+from agentwire_tui.wrap.console import Console
+from agentwire_tui.wrap.emulator import HISTORY_ROWS
+from agentwire_tui.wrap.observer import Observer
+from agentwire_tui.wrap.relay_syntax import addressee
+from agentwire_tui.wrap.terminal import PtyTerminal
+
+# Between two messages from a person. Two agents that answer each other run out of these.
+MOST_ROUTED = 10
+_TURN_WAIT_SECONDS = 2.0
+# An engine that hangs in its turn must not hold up the socket's queue for ever.
+_LONGEST_IDLE_TURN_SECONDS = 30.0
+
+log = logging.getLogger(__name__)
+
+
+class Bridge:
+    def __init__(
+        self, places: Places, name: str, console: Console, terminal: PtyTerminal, observer: Observer
+    ) -> None:
+        self._places, self._name, self._console = places, name, console
+        self._terminal, self._observer = terminal, observer
+        self._path = places.runtime / f"w{secrets.token_hex(3)}.sock"
+        self._server = Server(self._handle, self._on_left, log.warning)
+        self._watchers: set[Peer] = set()
+        self._described: Description | None = None
+        self._heard_at = 0.0
+        self._routed = self._user_lines = 0
+        self._complained = False
+        observer.on_output = self._pass_output
+
+    async def keep_up(self) -> None:
+        """Also listens again after a cleaner of temporary files has removed the socket."""
+        if isinstance(peer := self._terminal.typist, Peer) and (
+            time.monotonic() - self._heard_at > _LONGEST_IDLE_TURN_SECONDS
+        ):
+            self._terminal.end_turn(peer)
+        self.describe()
+        try:
+            if not self._path.exists():
+                self._places.create_runtime()
+                await self._server.listen(self._path)
+        except OSError as error:
+            if not self._complained:
+                log.warning("the dashboard cannot find this agent: %s", error)
+            self._complained = True
+
+    def describe(self) -> None:
+        """At once, as the wrapper may be about to stop."""
+        if self._server.peers and (description := self._description()) != self._described:
+            self._described = description
+            for peer in self._server.peers:
+                peer.send({"type": "described", "description": description})
+                peer.flush()
+
+    def route(self, command: Json) -> None:
+        if command.get("kind") != "message":
+            return
+        if self._user_lines != self._terminal.keyboard.user_lines:
+            self._routed, self._user_lines = 0, self._terminal.keyboard.user_lines
+        to, peer = addressee(command), next(iter(self._server.peers), None)
+        if peer is None:
+            log.error("the message to %s was not routed, as no engine runs (agentwire-tui serve)", to)
+        elif self._routed >= MOST_ROUTED:
+            problem = (
+                f"has sent {MOST_ROUTED} messages with no word from you, which may be a loop; "
+                f"the one to {to} was not routed. Write to it to let it go on"
+            )
+            peer.send({"type": "problem", "message": problem})
+        else:
+            self._routed += 1
+            peer.send({"type": "relay", "to": to, "body": command["body"]})
+
+    async def close(self) -> None:
+        self._server.stop_listening()
+        with contextlib.suppress(OSError):
+            self._path.unlink()
+        await self._server.close()
+
+    def _description(self) -> Description:
+        width, height = self._observer.emulator.size
+        return Description(
+            name=self._name,
+            command=self._terminal.child.command,
+            folder=self._terminal.child.folder,
+            width=width,
+            height=height,
+            device=self._console.device,
+            pane=own_pane(self._places),
+            suspended=self._terminal.suspended,
+        )
+
+    def _pass_output(self, data: bytes, after_gap: bool) -> None:
+        for peer in self._watchers:
+            peer.send({"type": "output", "data": base64.b64encode(data).decode(), "after_gap": after_gap})
+
+    def _on_left(self, peer: Peer) -> None:
+        self._watchers.discard(peer)
+        self._terminal.end_turn(peer)
+
+    async def _handle(self, peer: Peer, request: Json, reply: Reply) -> None:
+        self._heard_at = time.monotonic()
+        try:
+            reply(await self._result(peer, request))
+        except NotTyped as refusal:
+            raise Refused(str(refusal)) from None
+
+    async def _result(self, peer: Peer, request: Json) -> Json:
+        match request.get("request"):
+            case "describe":
+                return {"description": self._description()}
+            case "watch":
+                # An event, so that the engine has it before the output that follows it.
+                peer.send({"type": "first_look", "screen": screen_to_json(self._observer.look(HISTORY_ROWS))})
+                self._watchers.add(peer)
+            case "look":
+                return {"screen": screen_to_json(self._observer.look(request["history"]))}
+            case "modes":
+                return {"modes": asdict(await self._terminal.modes())}
+            case "take_turn":
+                await self._terminal.take_turn(peer, _TURN_WAIT_SECONDS)
+            case "end_turn":
+                self._terminal.end_turn(peer)
+            case "press" | "paste":
+                await self._type(peer, request)
+            case other:
+                raise Refused(f"this wrapper has no request {other!r}; restart it")
+        return {}
+
+    async def _type(self, peer: Peer, request: Json) -> None:
+        if self._terminal.typist is not peer or time.time() > request["expires"]:
+            raise NotTyped("the engine's turn to type is over")
+        if request["request"] == "press":
+            await self._terminal.press(request["key"])
+        else:
+            await self._terminal.paste(request["text"])
+            if not request["text"].startswith(RELAY_PREFIX):
+                self._routed = 0

@@ -1,0 +1,51 @@
+"""relay-pty's signs that a program waits for input."""
+
+import regex
+
+from agentwire_tui.text.screen import Screen
+from agentwire_tui.text.stream import render
+
+DEFAULT_PROMPT = r"^[>$%#] $"
+_READY = "->pty:ready"
+_TAIL_BYTES = 4096
+_MATCH_SECONDS = 0.05
+
+
+class Idleness:
+    def __init__(self, prompt_pattern: str | None, silence_seconds: float) -> None:
+        self._silence_seconds = silence_seconds
+        self._tail = b""
+        self._newest = 0  # how much of the tail the last output was
+        self.problem: str | None = None
+        try:
+            self._prompt = regex.compile(prompt_pattern or DEFAULT_PROMPT)
+        except (regex.error, RecursionError, OverflowError, ValueError) as error:
+            self._prompt = regex.compile(DEFAULT_PROMPT)
+            self.problem = f"--prompt-pattern is not a valid regex ({error}); using {DEFAULT_PROMPT!r}"
+
+    def feed(self, data: bytes) -> None:
+        self._tail, self._newest = (self._tail + data)[-_TAIL_BYTES:], len(data)
+
+    def is_idle(self, silent_for: float, width: int) -> bool:
+        return silent_for >= self._silence_seconds or self.says_ready(width)
+
+    def says_ready(self, width: int) -> bool:
+        text = render(self._tail.decode(errors="replace"), width)
+        newest = self._tail[-self._newest :].decode(errors="replace")
+        line = text.rpartition("\n")[2]
+        if _READY in newest or text.rstrip().endswith(_READY) or line.endswith(("> ", "$ ")):
+            return True
+        try:
+            return self._prompt.search(line, timeout=_MATCH_SECONDS) is not None
+        except TimeoutError:
+            return False
+
+
+def shows_suggestion(screen: Screen) -> bool:
+    """Ghost text: a cursor drawn in reverse video, with dim text right after it."""
+    return any(
+        "reverse" in first.style.flags and len(first.text) == 1 and "dim" in second.style.flags
+        for spans in screen.spans[screen.top :]
+        for first, second in zip(spans, spans[1:], strict=False)
+        if second.text.strip()
+    )

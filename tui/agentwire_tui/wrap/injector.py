@@ -1,0 +1,142 @@
+"""The socket's queue: ids, backpressure, and each message's results for the client that sent it."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from agentwire_tui.delivery.message import FINISHED, Message, Rejected, Verdict, checked_text
+from agentwire_tui.delivery.queue import MessageQueue
+from agentwire_tui.protocol.wire import Json
+from agentwire_tui.wrap.injection import IDLE_POLL_SECONDS, Injection
+from agentwire_tui.wrap.options import Options
+from agentwire_tui.wrap.relay_socket import Client
+
+MOST_REMEMBERED_IDS = 100_000
+_HELD_POLL_SECONDS = 0.2
+
+log = logging.getLogger(__name__)
+
+
+class _Sent(NamedTuple):
+    client: Client
+    at: float
+
+
+def timestamp() -> int:
+    return int(time.time() * 1000)
+
+
+class Injector:
+    def __init__(self, injection: Injection, options: Options, broadcast: Callable[[Json], None]) -> None:
+        self._injection, self._options, self._broadcast = injection, options, broadcast
+        self._queue = MessageQueue(options.queue_max)
+        self._in_hand: Message | None = None  # has left the queue
+        self._unfinished: dict[str, _Sent] = {}
+        self._finished: dict[str, float] = {}  # oldest first
+        self._accepting = True
+        self._arrived = asyncio.Event()
+        self._free_since = 0.0
+
+    @property
+    def waiting(self) -> int:
+        return len(self._queue)
+
+    async def add(self, client: Client, id: str, text: str, priority: int) -> None:
+        view = await self._injection.look()
+        try:
+            if id in self._unfinished or id in self._finished:
+                raise Rejected("a message with this id has been accepted before")
+            message = Message(checked_text(text), priority, id=id, source="relay")
+            self._queue.add(message)
+        except Rejected as refusal:
+            client.send(_result(id, "failed", str(refusal)))
+            if self.waiting >= self._queue.limit and not self._accepting:
+                client.tell_pressure(self._pressure())
+            return
+        self._injection.address(message, view)
+        self._unfinished[id] = _Sent(client, time.monotonic())
+        client.owe(1)
+        client.send(_result(id, "queued"))
+        self._announce_pressure()
+        self._arrived.set()
+
+    async def run(self) -> None:
+        while True:
+            self._arrived.clear()
+            message = self._in_hand or next(iter(self._queue), None)
+            if message is None:
+                await self._arrived.wait()
+            elif (verdict := await self._try(message)).status in FINISHED:
+                self._finish(message, verdict)
+            else:
+                if verdict != message.verdict:
+                    log.info("message %s waits: %s", message.id, verdict.reason)
+                message.verdict = verdict
+                pause = _HELD_POLL_SECONDS if verdict.status == "held" else IDLE_POLL_SECONDS
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(pause):
+                        await self._arrived.wait()
+
+    def fail_all(self, reason: str) -> None:
+        for message in [*filter(None, [self._in_hand]), *self._queue]:
+            detail = (
+                "the text was typed, and may have been submitted" if message.typed else "nothing was typed"
+            )
+            self._finish(message, Verdict("failed", f"{reason}; {detail}"))
+
+    def forget_old_ids(self) -> None:
+        if self._options.seen_ttl is not None:
+            oldest = time.monotonic() - self._options.seen_ttl
+            self._finished = {id: at for id, at in self._finished.items() if at > oldest}
+
+    async def _try(self, message: Message) -> Verdict:
+        def on_injecting() -> None:
+            self._in_hand = message
+            self._queue.remove(message)
+            sent.client.send(_result(message.id, "injecting"))
+            self._announce_pressure()
+
+        sent = self._unfinished[message.id]
+        try:
+            view = await self._injection.look()
+            waited = time.monotonic() - max(sent.at, self._free_since)
+            return self._injection.obstacle(message, view, waited) or await self._injection.attempt(
+                message, view, on_injecting
+            )
+        except Exception as error:
+            log.debug("delivering failed", exc_info=True)
+            return Verdict("failed", f"the wrapper met a fault: {error!r}")
+
+    def _finish(self, message: Message, verdict: Verdict) -> None:
+        self._queue.remove(message)
+        self._in_hand, self._free_since = None, time.monotonic()
+        self._finished[message.id] = self._free_since
+        if len(self._finished) > MOST_REMEMBERED_IDS:
+            del self._finished[next(iter(self._finished))]
+        client = self._unfinished.pop(message.id).client
+        if verdict.status == "delivered":
+            log.debug("message %s was delivered", message.id)
+            client.send(_result(message.id, "delivered"))
+        else:
+            log.warning("message %s failed: %s", message.id, verdict.reason)
+            client.send(_result(message.id, "failed", verdict.reason))
+        self._announce_pressure()
+        client.owe(-1)
+
+    def _announce_pressure(self) -> None:
+        limit = self._queue.limit
+        accepting = self.waiting < limit if self._accepting else self.waiting <= limit // 2
+        if accepting != self._accepting:
+            self._accepting = accepting
+            self._broadcast(self._pressure())
+
+    def _pressure(self) -> Json:
+        return {"type": "backpressure", "queue_length": self.waiting, "accept": self._accepting}
+
+
+def _result(id: str, status: str, error: str | None = None) -> Json:
+    result = {"type": "inject_result", "id": id, "status": status, "timestamp": timestamp()}
+    return result if error is None else result | {"error": error}

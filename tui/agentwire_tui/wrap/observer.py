@@ -1,0 +1,150 @@
+"""Follows the agent's output behind the passthrough: its screen, its state and its relay commands."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Sequence
+
+from agentwire_tui.agents.profile import Profile
+from agentwire_tui.agents.reading import Reading, read_screen
+from agentwire_tui.text.screen import Screen
+from agentwire_tui.triggers.matcher import Matcher
+from agentwire_tui.watching.lanes import FirstLook, Lanes
+from agentwire_tui.watching.scanner import Scanner
+from agentwire_tui.wrap.child import Child
+from agentwire_tui.wrap.emulator import Emulator
+from agentwire_tui.wrap.idleness import Idleness, shows_suggestion
+from agentwire_tui.wrap.outlet import Outlet
+from agentwire_tui.wrap.passthrough import Passthrough
+from agentwire_tui.wrap.relay_commands import TRIGGER, RelayCommands
+
+# A dialog can be taller than its screen.
+DIALOG_HISTORY_ROWS = 200
+_BREATH_SECONDS = 0.04
+_RESOLVE_SECONDS = 0.2
+_SLICES_PER_LOOK = 16
+
+log = logging.getLogger(__name__)
+
+
+class Observer:
+    def __init__(
+        self,
+        child: Child,
+        profiles: Sequence[Profile],
+        idleness: Idleness,
+        commands: RelayCommands,
+        log_file: Outlet | None,
+    ) -> None:
+        self._child, self.profiles, self.idleness, self.commands = child, profiles, idleness, commands
+        self._loop = asyncio.get_running_loop()
+        self.emulator = Emulator(*child.size)
+        self.passthrough = Passthrough(
+            child.master, log_file, lambda: self._loop.call_soon_threadsafe(self._work_off)
+        )
+        self.on_output: Callable[[bytes, bool], None] = lambda data, after_gap: None
+        self.reading = Reading()
+        self.last_agent: str | None = None
+        self._lanes = Lanes(Scanner(Matcher([TRIGGER], lambda _, problem: log.warning(problem)), commands))
+        self._lanes.begin(FirstLook(self.emulator.screen(), self.reading), self._loop.time(), fire=True)
+        self._timer: asyncio.TimerHandle | None = None
+        self._captured_at = float("-inf")
+        self._turn_booked = False
+
+    @property
+    def silent_for(self) -> float:
+        return time.monotonic() - self.passthrough.printed_at
+
+    def look(self, history: int = DIALOG_HISTORY_ROWS) -> Screen:
+        """It shows exactly the output that `on_output` has been given."""
+        for _ in range(_SLICES_PER_LOOK):
+            self._take()
+        return self.emulator.screen(history, self._child.command)
+
+    def read(self, screen: Screen) -> Reading:
+        self.reading = read_screen(self.profiles, screen, self.reading)
+        self.last_agent = self.reading.agent or self.last_agent
+        return self.reading
+
+    def is_idle(self, screen: Screen) -> bool:
+        """A profile knows better than silence does: an agent that asks a question is silent too."""
+        if shows_suggestion(screen):
+            return False
+        if (reading := self.read(screen)).agent or reading.dialog:
+            return reading.state == "idle"
+        return self.idleness.is_idle(self.silent_for, screen.width)
+
+    def resize(self, width: int, height: int) -> None:
+        self.look(0)
+        self.emulator.resize(width, height)
+        self._lanes.resize(width, height)
+        self._lanes.look(self._loop.time())
+        self._schedule()
+
+    def finish(self) -> None:
+        """The agent has ended, and its last words may be a command."""
+        while self.passthrough.behind:
+            self._take()
+        for _ in range(3):  # a capture can ask for another
+            if self._lanes.capture_due is not None:
+                self._capture()
+        self._lanes.end(self._loop.time())
+        self._resolve(ended=True)
+
+    def _work_off(self, booked: bool = False) -> None:
+        """A slice at a time, so that a flood leaves room for the sockets."""
+        self._turn_booked &= not booked
+        self._take()
+        if self.passthrough.behind and not self._turn_booked:
+            self._turn_booked = True
+            self._loop.call_soon(self._work_off, True)
+
+    def _take(self) -> None:
+        data, after_gap = self.passthrough.take()
+        if not data:
+            return
+        now = self._loop.time()
+        if after_gap:
+            log.warning("the agent prints faster than its output can be searched; some was skipped")
+            self._lanes.expect_gap(now)
+        self.emulator.feed(data)
+        self.idleness.feed(data)
+        self.on_output(data, after_gap)
+        self._lanes.feed(data, now)
+        self._resolve()
+        self._schedule()
+
+    def _capture(self) -> None:
+        self._captured_at = now = self._loop.time()
+        self._lanes.capture_started()
+        plain = self.reading.state in ("idle", "working")
+        history = max(self._lanes.history_wanted, 0 if plain else DIALOG_HISTORY_ROWS)
+        screen = self.emulator.screen(history, self._child.command)
+        self._lanes.show(screen, self.read(screen), now, ignored=False)
+
+    def _resolve(self, ended: bool = False) -> None:
+        window = self._lanes.screen_lane.transcript.window if self.commands.pending else ()
+        erased = {line.number for line in window if line.number is not None and line.gone_since is not None}
+        writing = self.reading.state == "working" and not self._lanes.streaming
+        in_a_line = not self.reading.agent and self.emulator.cursor[0] > 0
+        self.commands.resolve(erased, writing, in_a_line, ended)
+
+    def _capture_time(self) -> float | None:
+        due = self._lanes.capture_due
+        return None if due is None else max(due, self._captured_at + _BREATH_SECONDS)
+
+    def _schedule(self) -> None:
+        resolve = self._loop.time() + _RESOLVE_SECONDS if self.commands.pending else None
+        when = min((t for t in (self._lanes.deadline, self._capture_time(), resolve) if t), default=None)
+        if when and (self._timer is None or when < self._timer.when()):
+            if self._timer:
+                self._timer.cancel()
+            self._timer = self._loop.call_at(when, self._wake)
+
+    def _wake(self) -> None:
+        self._timer, now = None, self._loop.time()
+        self._lanes.tick(now)
+        if (when := self._capture_time()) and when <= now:
+            self._capture()
+        self._resolve()
+        self._schedule()

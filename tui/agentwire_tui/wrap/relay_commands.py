@@ -1,0 +1,142 @@
+"""Finds relay commands in the agent's output.
+
+A trigger marks each line that has one, so the lanes see to it that a repainted command counts once.
+"""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Collection
+
+from agentwire_tui.protocol.wire import Json
+from agentwire_tui.text.redact import redact
+from agentwire_tui.triggers.model import Edge, Match, Trigger
+from agentwire_tui.watching.line import line_key
+from agentwire_tui.wrap import relay_syntax
+from agentwire_tui.wrap.outbox import Outbox
+from agentwire_tui.wrap.relay_syntax import FENCE, FENCE_END, FILE
+
+TRIGGER = Trigger("relay", r"->relay(?::|-file:).*")
+LONGEST_FENCE_LINES = 1000
+_MARK = "->relay"
+# For the end of an unfinished line, and for the end of a fence that has commands after its start.
+_PATIENCE_SECONDS = 2.0
+_ECHO_SECONDS = 30.0
+
+log = logging.getLogger(__name__)
+
+
+class RelayCommands:
+    """The lanes' sink."""
+
+    def __init__(self, sender: str, outbox: Outbox | None, report: Callable[[Json], None]) -> None:
+        self._sender, self._outbox, self._report = sender, outbox, report
+        self._lines: dict[int, str] = {}
+        self._marked: dict[int, int] = {}  # line number -> how much of the line is dealt with
+        self._last, self._changed_at = -1, 0.0
+        self._last_fence = range(0)
+        self._echoes: deque[tuple[str, float]] = deque(maxlen=LONGEST_FENCE_LINES)
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._marked)
+
+    def expect_echo(self, typed: str) -> None:
+        """Without a profile, only its text tells the echo of a message from output."""
+        until = time.monotonic() + _ECHO_SECONDS
+        self._echoes += [(line_key(line), until) for line in redact(typed).split("\n") if _MARK in line]
+
+    def hit(self, match: Match, edge: Edge, line_number: int) -> None:
+        if line_number not in self._last_fence:
+            self._lines[line_number] = match.line
+            self._marked.setdefault(line_number, 0)
+
+    def record(self, first_line: int, block: str) -> None:
+        self._last, self._changed_at = first_line + block.count("\n"), time.monotonic()
+        if self._marked or _MARK in block or first_line == self._last:
+            self._lines.update(enumerate(block.split("\n"), first_line))
+
+    def revise(self, line_number: int, text: str) -> None:
+        self._lines[line_number], self._changed_at = text, time.monotonic()
+
+    def warn(self, message: str) -> None:
+        log.warning("the agent %s", message)
+
+    def resolve(self, erased: Collection[int], writing: bool, in_a_line: bool, ended: bool) -> None:
+        """`writing` and `in_a_line` say that the last line will grow, or that it may."""
+        patient = not ended and time.monotonic() - self._changed_at < _PATIENCE_SECONDS
+        for number in sorted(self._marked):
+            if number not in self._marked or (number in erased and self._move_to_redrawn(number)):
+                continue
+            if number == self._last and not ended and (writing or (in_a_line and patient)):
+                break
+            if not self._resolve_line(number, erased) and patient:
+                break
+        if len(self._lines) > 4 * LONGEST_FENCE_LINES:
+            oldest = min([self._last - LONGEST_FENCE_LINES, *self._marked])
+            self._lines = {number: text for number, text in self._lines.items() if number >= oldest}
+
+    def _resolve_line(self, number: int, erased: Collection[int]) -> bool:
+        """False while a fence that it opens is not closed."""
+        line, done = self._lines[number], self._marked[number]
+        echo = not done and self._is_echo(line)
+        while not echo and (opening := FENCE.search(line, done)):
+            rest = line[opening.end() :]
+            if FENCE_END not in rest:
+                self._marked[number] = done
+                return self._close_fence(number, opening.start(), erased)
+            body = rest.partition(FENCE_END)[0]
+            self._report(relay_syntax.fenced(self._sender, opening, body))
+            done = opening.end() + len(body) + len(FENCE_END)
+        del self._marked[number]
+        if echo:
+            return True
+        if not done and (command := relay_syntax.one_line(self._sender, line)):
+            self._report(command)
+            return True
+        for found in FILE.finditer(line, done):
+            if self._outbox and (command := self._outbox.take(found[1], found[0])):
+                self._report(command)
+        return True
+
+    def _close_fence(self, first: int, start: int, erased: Collection[int]) -> bool:
+        opening = FENCE.match(self._lines[first], start)
+        assert opening
+        body = [opening.string[opening.end() :]]
+        for number in range(first + 1, min(self._last, first + LONGEST_FENCE_LINES) + 1):
+            if number in erased or number not in self._lines:
+                continue
+            text, closed, _ = self._lines[number].partition(FENCE_END)
+            if FENCE.search(text):
+                break
+            body.append(text)
+            if closed:
+                self._report(relay_syntax.fenced(self._sender, opening, "\n".join(body)))
+                self._marked = {n: done for n, done in self._marked.items() if not first <= n <= number}
+                self._last_fence = range(first, number + 1)
+                if _MARK in self._lines[number][len(text) :]:
+                    self._marked[number] = len(text) + len(FENCE_END)
+                    self._resolve_line(number, erased)
+                return True
+        else:
+            if self._last < first + LONGEST_FENCE_LINES:
+                return False
+        log.warning("a relay message was dropped, as its <<< was never closed")
+        del self._marked[first]
+        return True
+
+    def _move_to_redrawn(self, number: int) -> bool:
+        """A line that was erased and drawn again longer is not marked a second time."""
+        key = line_key(self._lines[number])
+        for later, text in self._lines.items():
+            if later > number and later not in self._marked and line_key(text).startswith(key):
+                self._marked[later] = self._marked.pop(number, 0)
+                return True
+        return False
+
+    def _is_echo(self, line: str) -> bool:
+        key, now = line_key(line), time.monotonic()
+        echo = next((echo for echo in self._echoes if key.endswith(echo[0]) and now < echo[1]), None)
+        if echo:
+            self._echoes.remove(echo)
+        return echo is not None

@@ -1,0 +1,149 @@
+"""Wires the wrapper's parts together, and puts the terminal back however it ends."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import sys
+import time
+from pathlib import Path
+
+from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.config.load import profiles_folder
+from agentwire_tui.paths import Places
+from agentwire_tui.protocol.wire import Json
+from agentwire_tui.wrap.bridge import Bridge
+from agentwire_tui.wrap.child import Child
+from agentwire_tui.wrap.console import STDERR, STDOUT, Console, switch_off
+from agentwire_tui.wrap.idleness import Idleness
+from agentwire_tui.wrap.keyboard import Keyboard
+from agentwire_tui.wrap.lifetime import Lifetime
+from agentwire_tui.wrap.observer import Observer
+from agentwire_tui.wrap.options import Options, default_socket
+from agentwire_tui.wrap.outbox import Outbox
+from agentwire_tui.wrap.outlet import Outlet, write_all
+from agentwire_tui.wrap.relay_commands import RelayCommands
+from agentwire_tui.wrap.relay_requests import RelayRequests
+from agentwire_tui.wrap.relay_socket import BoundSocket
+from agentwire_tui.wrap.reporting import Reporter
+from agentwire_tui.wrap.terminal import PtyTerminal
+
+_ROUND_SECONDS = 0.5
+_MOST_UNLOGGED = 32 << 20
+_FLUSH_SECONDS = 2.0
+# How long the passthrough's threads can be kept from running.
+_SWITCH_SECONDS = 0.0005
+
+log = logging.getLogger(__name__)
+
+
+def wrap(places: Places, options: Options) -> None:
+    """Raises OSError if the agent cannot be started."""
+    _fill_closed_descriptors()
+    console = Console(options.cols, options.rows)
+    if options.outbox:
+        options.outbox.mkdir(mode=0o700, parents=True, exist_ok=True)
+    log_file = _open_log(options.log_file) if options.log_file else None
+    bound = BoundSocket(options.socket or default_socket(options.name))
+    sys.setswitchinterval(_SWITCH_SECONDS)
+
+    async def run(child: Child) -> None:
+        await _Wrapper(places, options, console, child, log_file).run(bound)
+
+    try:
+        child = Child(options.program, console, [bound.socket.fileno()])
+        asyncio.run(run(child))
+        child.close()
+    finally:
+        console.restore()
+        bound.remove()
+
+
+class _Wrapper:
+    def __init__(
+        self, places: Places, options: Options, console: Console, child: Child, log_file: int | None
+    ) -> None:
+        self._options, self._console = options, console
+        self._reporter = Reporter(console, options.log_level, options.json_output)
+        self._log_file = None if log_file is None else Outlet(log_file, _MOST_UNLOGGED)
+        self._outbox = Outbox(options.outbox, options.name) if options.outbox else None
+        profiles, problems = load_profiles(profiles_folder(places.config))
+        idleness = Idleness(options.prompt_pattern, options.idle_timeout / 1000)
+        for problem in filter(None, [*problems, idleness.problem]):
+            log.error("%s", problem)
+        commands = RelayCommands(options.name, self._outbox, self._on_command)
+        self._observer = Observer(child, profiles, idleness, commands, self._log_file)
+        self._keyboard = Keyboard(child.master)
+        if not console.is_interactive:
+            # No terminal will, and some agents do not start without an answer.
+            self._observer.emulator.answer_queries(self._keyboard.report)
+        terminal = PtyTerminal(child, self._keyboard, self._observer)
+        self._bridge = Bridge(places, options.name, console, terminal, self._observer)
+        self._lifetime = Lifetime(console, terminal, self._observer, self._bridge.describe)
+        self._relay = RelayRequests(terminal, self._observer, options, self._lifetime.end)
+
+    async def run(self, bound: BoundSocket) -> None:
+        self._console.make_raw()
+        self._lifetime.resize()
+        self._observer.passthrough.start()
+        self._keyboard.start()
+        await self._bridge.keep_up()
+        await self._relay.socket.serve(bound)
+        log.info("%s listens on %s", self._options.name, bound.path)
+        tasks = [asyncio.create_task(work) for work in (self._relay.injector.run(), self._keep_house())]
+        await self._lifetime.agent_ended.wait()
+        bound.remove()
+        await self._hand_back_terminal()
+        for task in tasks:
+            task.cancel()
+        self._relay.injector.fail_all("the agent has ended")
+        await asyncio.gather(self._relay.socket.close(), self._bridge.close())
+        for outlet in filter(None, [self._log_file, self._reporter.outlet]):
+            outlet.flush(_FLUSH_SECONDS)
+
+    def _on_command(self, command: Json) -> None:
+        self._reporter.print_object(command)
+        if self._options.route:
+            self._bridge.route(command)
+
+    async def _keep_house(self) -> None:
+        swept_at, trouble = time.monotonic(), None
+        while True:
+            await asyncio.sleep(_ROUND_SECONDS)
+            await self._bridge.keep_up()
+            if time.monotonic() - swept_at >= self._options.cleanup_interval:
+                swept_at = time.monotonic()
+                self._relay.injector.forget_old_ids()
+            if self._outbox and self._options.stale_outbox_timeout:
+                for stale in self._outbox.newly_stale(self._options.stale_outbox_timeout):
+                    log.warning("the outbox file %s was never announced", stale["file"])
+                    self._reporter.print_object(stale)
+            if self._log_file and self._log_file.trouble != trouble:
+                trouble = self._log_file.trouble
+                log.error("output is missing from %s: %s", self._options.log_file, trouble)
+
+    async def _hand_back_terminal(self) -> None:
+        passthrough, emulator = self._observer.passthrough, self._observer.emulator
+        passthrough.finish()
+        patience = _FLUSH_SECONDS
+        # A slow reader gets all of the output, unless we have been told to end.
+        while not passthrough.finished and patience > 0:
+            await asyncio.sleep(0.005)
+            patience -= 0.005 * self._lifetime.ending
+        self._observer.finish()
+        if self._console.device and passthrough.finished:
+            with contextlib.suppress(OSError):
+                write_all(STDOUT, switch_off(emulator.mode, emulator.alternate, emulator.has_extended_keys))
+        self._console.restore()
+
+
+def _open_log(path: Path) -> int:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK, 0o600)
+
+
+def _fill_closed_descriptors() -> None:
+    """Or the PTY or a socket would be taken for our input or output."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= STDERR:
+        pass
+    os.close(descriptor)
