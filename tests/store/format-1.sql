@@ -13,6 +13,10 @@ CREATE TABLE blocks (
         text BLOB NOT NULL
     );
 INSERT INTO "blocks" VALUES(1,1,0,3,29,538,X'000000000000000000000040FC54D941020000000000000000004041FC54D941',X'78015351C84DCC4EE54A2D2ACA2FB25248CACFCFE54A4E4C3BBC52E1D19CC95C0094D10AF9');
+CREATE TABLE composer (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, value TEXT NOT NULL);
+INSERT INTO "composer" VALUES(1,'history','"run the tests"');
+CREATE TABLE deliveries (id TEXT PRIMARY KEY, message TEXT NOT NULL);
+INSERT INTO "deliveries" VALUES('0a1b2c3d','{"message": {"text": "run the tests", "priority": 0, "when": "idle", "id": "0a1b2c3d", "created": 1700000000.5, "source": "user", "verdict": {"status": "queued", "reason": "", "forceable": false, "passable": false}, "order": 1, "stage": "new", "forced": false, "agent": "claude", "program": null, "dialog": null, "line": null, "displaced": ""}, "recording": "s/%1", "pane": "%1", "session": "api", "label": "api:0.0", "changed": 1700000000.5, "position": 0, "origin": ""}');
 CREATE TABLE hits (
         id INTEGER PRIMARY KEY,
         recording TEXT NOT NULL,

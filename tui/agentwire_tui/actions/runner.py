@@ -28,7 +28,7 @@ class Actions:
         self._notifications = Notifications(settings, tmux, emit, warn)
 
     def run(self, match: Match) -> None:
-        """`log` and `popup` need nothing from here: the engine lists every hit and opens prompts."""
+        """The engine does the rest: it lists every hit, opens prompts and queues `send_keys`."""
         for action in match.trigger.actions:
             if action.kind == "tts":
                 self.speak(render(action.template, match))

@@ -20,5 +20,6 @@ def run(places: Places, arguments: Namespace) -> int:
     panes, blocked, working = status["panes"], status["blocked"], status["working"]
     parts = [f"◆ {blocked} need{'s' * (blocked == 1)} you"] if blocked else []
     parts += [f"● {working} working"] if working else []
+    parts += [f"{queued} queued"] if (queued := status.get("queued")) else []
     print(" · ".join([*parts, f"{panes} pane{'s' * (panes != 1)}"]))
     return DONE

@@ -13,9 +13,10 @@ from agentwire_tui.triggers.templates import template_fault
 
 MAX_ACTIONS = 20
 
-_ACTION_KEYS = ("template", "title", "body", "sound")
-_UNAVAILABLE_ACTIONS = ("send_keys", "broadcast")
-_UNUSED_KEYS = ("keys", "type", "data")  # they belong to the unavailable actions
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+_ACTION_KEYS = ("template", "title", "body", "sound", "keys", "target")
+_UNAVAILABLE_ACTIONS = ("broadcast",)
+_UNUSED_KEYS = ("type", "data")  # they belong to the unavailable actions
 _TRIGGER_KEYS = ("pattern", "mode", "on", "action", "enabled", "sessions", "cooldown", *_ACTION_KEYS)
 
 
@@ -116,11 +117,13 @@ def _set(draft: Draft, key: str, entry: Entry, reader: "_TriggerReader") -> None
 def _check_whole(draft: Draft, reader: Reader) -> None:
     syntax = parse(draft.get("pattern", ""))
     for action in draft.actions():
-        for key in ("template", "body"):
+        for key in ("template", "body", "keys"):
             if key in action and (
                 fault := template_fault(action[key].value, syntax.group_count, syntax.group_numbers)
             ):
                 reader.note(action[key].place, f"{key} {fault}")
+        if "keys" in action and _CONTROL.search(action["keys"].value):
+            reader.note(action["keys"].place, "keys holds a control character, which is never typed")
     if draft.get("mode", False):
         return
     pattern, place = draft.values["pattern"]

@@ -54,7 +54,14 @@ class Audience:
 
     def welcome(self, subscriber: Subscriber, present: Iterable[Event]) -> None:
         held, subscriber.held = subscriber.held or [], None
-        for event in (*present, *(event for event in held if event not in self.standing)):
+        present = list(present)
+        described = {event["id"] for event in present if event["type"] == "delivery"}
+        news = (
+            event
+            for event in held
+            if event not in self.standing and not (event["type"] == "delivery" and event["id"] in described)
+        )
+        for event in (*present, *news):
             _send(subscriber, event, encode(event))
 
     def warn(

@@ -12,9 +12,11 @@ from agentwire_tui.engine.audience import Audience, Subscriber
 from agentwire_tui.engine.captures import Captures
 from agentwire_tui.engine.fleet import Fleet
 from agentwire_tui.engine.hits import Hits
+from agentwire_tui.engine.post import Post
 from agentwire_tui.engine.prompt_events import redacted
 from agentwire_tui.engine.requests import Requests
 from agentwire_tui.engine.rules import Rules
+from agentwire_tui.engine.send_keys import SendKeys
 from agentwire_tui.engine.services import Services
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.events import Activity, Bell, Overview, Prompt, Stopping, TriggerSummary
@@ -54,6 +56,9 @@ class Engine:
             tmux, rules, audience, store, hits, captures, self._list_now.set, self._call_for_attention
         )
         self.fleet = Fleet(self.services, places, self.publish_overview)
+        self.post = Post(self.services, self.fleet, self._on_queue_change)
+        self.send_keys = SendKeys(self.post, self.fleet, audience)
+        hits.send_keys = self.send_keys.run
         self._server = Server(Requests(self).handle, self._on_left, audience.warn)
         for problem in config.problems:
             audience.warn(str(problem), trigger=problem.trigger, standing=True)
@@ -63,10 +68,11 @@ class Engine:
     async def run(self) -> None:
         try:
             await self.services.hits.load()
+            await self.post.load()
             await self._server.listen(self.places.socket)
             if self._on_demand:
                 self._leave_after(_FIRST_CLIENT_SECONDS)
-            else:
+            if self.post.waiting or not self._on_demand:
                 self.start_watching()
             self._spawn(self._follow_panes())
             await self._stopping.wait()
@@ -101,7 +107,7 @@ class Engine:
             tmux_server=self.fleet.listing.server,
             config=str(self.places.config),
             auto_popup=config.settings.auto_popup,
-            stays=not self._on_demand or len(self.services.audience.subscribers) > 1,
+            stays=not self._on_demand or self.post.waiting > 0 or len(self.services.audience.subscribers) > 1,
             triggers=triggers,
             aliases=dict(config.settings.shorthand.aliases),
             variables=dict(config.settings.shorthand.variables),
@@ -119,6 +125,8 @@ class Engine:
             try:
                 await self._keep_runtime_folder()
                 await self.fleet.refresh()
+                self.post.panes_known.set()
+                self._spawn(self.post.tidy())
                 if (listings := listings + 1) % _LISTINGS_PER_BRANCH_CHECK == 0:
                     self._spawn(self.fleet.read_branches())
                 self._publish_activity()
@@ -163,13 +171,18 @@ class Engine:
         if self._on_demand and self._watching.is_set():
             self._leave_after(_LINGER_SECONDS)
 
+    def _on_queue_change(self) -> None:
+        self.publish_overview()
+        if self._on_demand:
+            self._leave_after(_LINGER_SECONDS)
+
     def _leave_after(self, seconds: float) -> None:
         if self._leave_timer:
             self._leave_timer.cancel()
         self._leave_timer = self._loop.call_later(seconds, self._leave_if_alone)
 
     def _leave_if_alone(self) -> None:
-        if self._server.peers:
+        if self.post.waiting or self._server.peers:
             self._leave_after(_FIRST_CLIENT_SECONDS)
         else:
             self._server.stop_listening()
@@ -189,6 +202,8 @@ class Engine:
     async def _shut_down(self) -> None:
         self._server.stop_listening()
         self.places.socket.unlink(missing_ok=True)
+        await self.post.close()
+        await self.send_keys.close()
         await self.fleet.close()
         for task in self._tasks:
             task.cancel()

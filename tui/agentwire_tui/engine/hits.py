@@ -2,14 +2,14 @@
 
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from agentwire_tui.actions.runner import Actions
 from agentwire_tui.engine.audience import Audience
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.store.store import Store
 from agentwire_tui.tmux.listing import ListedPane
-from agentwire_tui.triggers.model import Edge, Match
+from agentwire_tui.triggers.model import Action, Edge, Match
 
 # Of a longer line, a hit carries the part around the match.
 _CONTEXT_CHARACTERS = 2000
@@ -19,6 +19,7 @@ _REMEMBERED_HITS = 1000
 class Hits:
     def __init__(self, audience: Audience, store: Store, actions: Actions) -> None:
         self._audience, self._store, self.actions = audience, store, actions
+        self.send_keys: Callable[[str, Match, Action], None] = lambda *_: None
         self.mutes: set[tuple[str, str]] = set()
         self._cooling: dict[str, dict[tuple[str, Edge], float]] = {}  # by recording
         self._before_restart: set[tuple[str, str, str]] = set()
@@ -90,3 +91,6 @@ class Hits:
             self._store.add_hit(hit)
         if not hit["muted"]:
             self.actions.run(match)
+            for action in trigger.actions:
+                if action.kind == "send_keys":
+                    self.send_keys(recording, match, action)

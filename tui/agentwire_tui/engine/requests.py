@@ -3,13 +3,16 @@
 import os
 import time
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 from agentwire_tui import __version__
+from agentwire_tui.delivery.message import Rejected
 from agentwire_tui.engine import typing_requests
 from agentwire_tui.engine.audience import Subscriber
+from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.engine.prompt_events import redacted
+from agentwire_tui.engine.queue_requests import QueueRequests
 from agentwire_tui.engine.targets import find_target
 from agentwire_tui.protocol.events import Forgot, Pane, Prompt, Ready
 from agentwire_tui.protocol.server import Peer, Reply
@@ -20,30 +23,18 @@ from agentwire_tui.tmux.server import TmuxError
 if TYPE_CHECKING:
     from agentwire_tui.engine.engine import Engine
 
-T = TypeVar("T")
-_REQUIRED: Any = object()
 _MOST_CONTEXT_LINES = 1000
-_KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list"}
-
-
-def field(request: Json, name: str, kind: type[T], default: T = _REQUIRED) -> T:
-    value = request.get(name)
-    if value is None and default is not _REQUIRED:
-        return default
-    if type(value) is not kind:
-        raise Refused(f"`{name}` must be {_KINDS[kind]}")
-    return value
-
-
-def optional_text(request: Json, name: str) -> str | None:
-    return None if request.get(name) is None else field(request, name, str)
 
 
 class Requests:
     def __init__(self, engine: "Engine") -> None:
         self._engine, self._fleet, self._services = engine, engine.fleet, engine.services
+        queue = QueueRequests(engine.post, engine.fleet, engine.services.store, self._target)
         self._handlers: dict[str, Callable[[Peer, Json], Awaitable[Json | None]]] = {
-            name.removeprefix("_on_"): getattr(self, name) for name in dir(self) if name.startswith("_on_")
+            name.removeprefix("_on_"): getattr(part, name)
+            for part in (self, queue)
+            for name in dir(part)
+            if name.startswith("_on_")
         }
 
     async def handle(self, peer: Peer, request: Json, reply: Reply) -> None:
@@ -51,7 +42,10 @@ class Requests:
         if name == "subscribe":
             await self._subscribe(peer, request, reply)
         elif name in self._handlers:
-            reply(await self._handlers[name](peer, request) or {})
+            try:
+                reply(await self._handlers[name](peer, request) or {})
+            except Rejected as error:
+                raise Refused(str(error)) from error
         else:
             raise Refused(f"this engine ({__version__}) has no request {name!r}")
 
@@ -60,6 +54,7 @@ class Requests:
         subscriber = Subscriber(
             peer, field(request, "dashboard", bool, False), optional_text(request, "pane")
         )
+        awaited = optional_text(request, "delivery")
         audience.subscribers[peer] = subscriber
         if subscriber.pane:
             self._fleet.release(subscriber.pane)
@@ -67,8 +62,15 @@ class Requests:
         reply({})
         panes = self._panes()
         ready = Ready(type="ready", time=time.time(), panes=len(panes))
+        ledger = self._engine.post.ledger
+        parcels = [
+            *(parcel for parcel in ledger.finished if parcel.message.id == awaited),
+            *ledger.unfinished,
+        ]
+        deliveries = [parcel.event() for parcel in parcels]
         audience.welcome(
-            subscriber, [self._engine.overview(), *panes, *self._prompts(), *audience.standing, ready]
+            subscriber,
+            [self._engine.overview(), *panes, *self._prompts(), *deliveries, *audience.standing, ready],
         )
 
     async def _on_panes(self, peer: Peer, request: Json) -> Json:
@@ -85,6 +87,7 @@ class Requests:
             "panes": len(panes),
             "blocked": sum(pane["state"] == "blocked" for pane in panes),
             "working": sum(pane["state"] == "working" and pane["agent"] is not None for pane in panes),
+            "queued": self._engine.post.waiting,
             "pid": os.getpid(),
             "version": __version__,
             "config": str(self._engine.places.config),
@@ -126,6 +129,7 @@ class Requests:
         muted = field(request, "muted", bool, True)
         if (trigger := optional_text(request, "trigger")) is not None:
             self._services.hits.set_mute("trigger", trigger, muted)
+            self._engine.send_keys.resume(trigger)
             self._engine.publish_overview()
         else:
             pane = await self._target(request)
@@ -163,6 +167,7 @@ class Requests:
         target = optional_text(request, "target")
         await self._catch_up()
         recordings = None if target is None else await self._recordings_of(target)
+        await self._engine.post.forget(recordings)
         erased = await self._services.store.forget(recordings)
         self._services.audience.emit(Forgot(type="forgot", time=time.time(), recordings=recordings))
         if not erased:

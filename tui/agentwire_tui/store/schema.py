@@ -36,5 +36,7 @@ MIGRATIONS = [
     );
     CREATE INDEX hits_by_line ON hits (recording, line_number);
     CREATE TABLE mutes (kind TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (kind, key));
+    CREATE TABLE deliveries (id TEXT PRIMARY KEY, message TEXT NOT NULL);
+    CREATE TABLE composer (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, value TEXT NOT NULL);
     """,
 ]

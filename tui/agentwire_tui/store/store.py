@@ -4,7 +4,7 @@ import asyncio
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +14,7 @@ from agentwire_tui.store.batch import Batch, PendingLines
 from agentwire_tui.store.blocks import Arrival
 from agentwire_tui.store.database import storable
 from agentwire_tui.store.hits import clipped
+from agentwire_tui.store.messages import Row
 from agentwire_tui.store.recordings import RecordingInfo
 from agentwire_tui.store.tables import Tables
 
@@ -108,6 +109,26 @@ class Store:
 
     async def mutes(self) -> set[tuple[str, str]]:
         return await self._ask(Tables.mutes, set())
+
+    async def deliveries(self) -> list[Row]:
+        return await self._ask(lambda tables: tables.messages.all(), [])
+
+    async def save_deliveries(self, changes: Mapping[str, Row | None]) -> bool:
+        """By id; None removes one. True once they are on the disk."""
+        return await self._ask(lambda tables: tables.messages.save(changes), False)
+
+    async def composer(self) -> tuple[Row | None, list[str]]:
+        """The draft, and the history with its newest text last."""
+        return await self._ask(lambda tables: tables.messages.composer(), (None, []))
+
+    async def save_draft(self, draft: Row | None) -> bool:
+        return await self._ask(lambda tables: tables.messages.save_draft(draft), False)
+
+    async def remember(self, text: str) -> None:
+        await self._ask(lambda tables: tables.messages.remember(text), None)
+
+    async def forget_history(self, texts: list[str] | None) -> None:
+        await self._ask(lambda tables: tables.messages.forget_history(texts), None)
 
     async def forget(self, recordings: Sequence[str] | None) -> bool:
         """Erase these recordings (None: all) and their hits. False, with a warning, if text may remain."""

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 Edge = Literal["appear", "disappear"]
 FiresOn = Literal["appear", "disappear", "both"]
 
-ACTION_KINDS = ("log", "popup", "tts", "notify", "sound")
+ACTION_KINDS = ("log", "popup", "tts", "notify", "sound", "send_keys")
 SOUNDS = ("success", "error", "notification", "done")
 
 
@@ -17,6 +17,8 @@ class Action:
     title: str = "AgentWire"
     body: str | None = None
     sound: str | None = None
+    keys: str = ""
+    target: str | None = None  # the pane that `keys` go to, if not the one that matched
 
 
 @dataclass(frozen=True)

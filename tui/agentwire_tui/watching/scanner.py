@@ -7,6 +7,7 @@ from agentwire_tui.text.redact import REDACTED, redact, redact_lines, secret_sta
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match
+from agentwire_tui.watching.echoes import Echoes
 from agentwire_tui.watching.line import REPAINT_SECONDS, Credit, Line, line_key
 
 # Longer than an agent's pause between two words.
@@ -23,6 +24,7 @@ class Sink(Protocol):
 class Scanner:
     def __init__(self, matcher: Matcher, sink: Sink, next_number: int = 0) -> None:
         self.matcher, self.sink, self.next_number = matcher, sink, next_number
+        self.echoes = Echoes()
         self._quiet_at: dict[Line, float] = {}
 
     @property
@@ -34,8 +36,10 @@ class Scanner:
         block, in_key = redact_lines(block, in_key)
         first = self.next_number
         self.next_number += block.count("\n") + 1
+        echoed = self.echoes.in_block(block)
         for match in self.matcher.find(block) if fire else ():
-            self.sink.hit(match, "appear", first + match.line_index)
+            if match.line_index not in echoed:
+                self.sink.hit(match, "appear", first + match.line_index)
         self.sink.record(first, block)
         return block, in_key
 
@@ -48,6 +52,7 @@ class Scanner:
         if quiet_at is None or not line.waiting or line_key(line.waiting[0].line) != line.key:
             quiet_at = now + quiet_after
         text, may_be_secret = self._redact(line)
+        self.echoes.notice(line, text)
         if not may_be_secret:
             self._resolve(line, self.matcher.find(text), replaced, now)
         if may_be_secret or line.waiting:
@@ -141,7 +146,8 @@ class Scanner:
     def _fire(self, line: Line, matches: Sequence[Match]) -> None:
         for match in matches:
             line.credits.append(Credit(match))
-            self.sink.hit(match, "appear", self.record_line(line, match.line))
+            if not self.echoes.covers(line, match):
+                self.sink.hit(match, "appear", self.record_line(line, match.line))
 
 
 def _same_text(one: Match, other: Match) -> bool:

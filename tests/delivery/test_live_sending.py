@@ -1,0 +1,43 @@
+"""What each real agent makes of an interrupt, a command and a draft."""
+
+import pytest
+
+from tests.delivery.test_live_mixed import received
+from tests.support.agents import CLIS
+
+pytestmark = pytest.mark.agents
+
+
+@pytest.mark.parametrize("cli", CLIS)
+def test_interrupts_commands_and_drafts(start_agent, product, queue, cli):
+    agent = start_agent(cli)
+    watch = product.watch()
+    prompt = "scenario working\nwith a second line"
+    queue.wait(queue.send(agent.pane, prompt), "delivered")
+    agent.wait_for_log("user", "scenario working")
+    watch.wait_for_pane(agent.pane, state="working")
+    delivery = queue.wait(queue.send(agent.pane, "change of plan", when="interrupt"), "delivered")
+    assert "scenario" not in agent.wait_for_log("user", "change of plan", timeout=15)
+    if cli.startswith("claude"):
+        assert prompt in delivery["reason"]
+        assert product.request("composer")["history"] == [prompt]
+
+    for text in ("/tmp/report.txt is the path", "look at @app.py"):
+        queue.wait(queue.send(agent.pane, text), "delivered")
+        agent.wait_for_log("user", text)
+
+    command = queue.send(agent.pane, "!touch ran")
+    assert queue.wait(command, "held", "as a command")["forceable"]
+    product.request("cancel", id=command)
+
+    agent.type("half a thought")
+    held = queue.send(agent.pane, "after the draft")
+    queue.wait(held, "held", "draft")
+    agent.tmux.keys(agent.pane, "C-u")
+    queue.wait(held, "delivered")
+    agent.wait_for_log("user", "after the draft")
+    assert received(agent)[-1] == "after the draft"
+
+    queue.wait(queue.send(agent.pane, "/clear", force=True), "delivered")
+    assert not (agent.project / "ran").exists()
+    assert not any("/clear" in text for text in received(agent))

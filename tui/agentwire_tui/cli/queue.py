@@ -1,0 +1,37 @@
+import time
+from argparse import Namespace
+
+from agentwire_tui.cli import BAD_USAGE, DONE, complain
+from agentwire_tui.cli.connection import connect
+from agentwire_tui.cli.printing import print_json_lines, print_table
+from agentwire_tui.paths import Places
+from agentwire_tui.protocol.wire import Json
+
+_TEXT_COLUMNS = 40
+_UNITS = (("d", 86400), ("h", 3600), ("m", 60))
+
+
+def run(places: Places, arguments: Namespace) -> int:
+    if arguments.change and arguments.id is None:
+        complain(f"queue {arguments.change} needs an ID; `agentwire-tui queue` lists them")
+        return BAD_USAGE
+    with connect(places) as client:
+        if arguments.change:
+            deliveries = [client.request(arguments.change, id=arguments.id)["delivery"]]
+        else:
+            deliveries = client.request("queue")["deliveries"]
+    if arguments.json:
+        print_json_lines(deliveries)
+    elif not deliveries:
+        complain("the queue is empty")
+    elif not arguments.change:
+        print_table([("ID", "TO", "STATUS", "AGE", "TEXT", "REASON"), *map(_row, deliveries)])
+    return DONE
+
+
+def _row(delivery: Json) -> tuple[str, ...]:
+    seconds, text = max(0, int(time.time() - delivery["created"])), " ".join(delivery["text"].split())
+    age = next((f"{seconds // size}{unit}" for unit, size in _UNITS if seconds >= size), f"{seconds}s")
+    text = text if len(text) <= _TEXT_COLUMNS else text[: _TEXT_COLUMNS - 1] + "…"
+    reason = delivery["reason"] + " (can be forced)" * delivery["forceable"]
+    return delivery["id"], delivery["label"], delivery["status"], age, text, reason

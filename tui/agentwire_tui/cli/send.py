@@ -1,0 +1,73 @@
+import json
+import sys
+import time
+from argparse import Namespace
+
+from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
+from agentwire_tui.cli.connection import connect
+from agentwire_tui.cli.printing import printable
+from agentwire_tui.paths import Places
+from agentwire_tui.protocol.client import Client
+from agentwire_tui.protocol.launch import connect_or_start
+from agentwire_tui.protocol.wire import LONGEST_REQUEST, EngineUnavailable, Json
+
+_UNFINISHED = ("queued", "held", "injecting")
+# Whatever it holds, a text of this length fits in a request, and the engine then names its own limit.
+_LONGEST_TEXT = LONGEST_REQUEST // 8
+
+
+def run(places: Places, arguments: Namespace) -> int:
+    timeout = arguments.timeout
+    if timeout is not None and not 0 <= timeout < 1e9:
+        complain("--timeout must be a number of seconds, from 0 on")
+        return BAD_USAGE
+    text = arguments.text
+    try:
+        text = sys.stdin.buffer.read(4 * _LONGEST_TEXT).decode() if text == "-" else text
+        text.encode()
+    except UnicodeError:
+        complain("the message is not UTF-8 text, or is far too long")
+        return BAD_USAGE
+    with connect(places) as client:
+        fields = {"priority": arguments.priority, "when": arguments.when, "force": arguments.force}
+        delivery = client.request("send", target=arguments.target, text=text[:_LONGEST_TEXT], **fields)[
+            "delivery"
+        ]
+        print(delivery["id"], flush=True)
+        if not arguments.wait and timeout is None:
+            return DONE
+        delivery = _wait(places, delivery, None if timeout is None else time.monotonic() + timeout)
+    status, reason = delivery["status"], printable(delivery["reason"])
+    if status in _UNFINISHED:
+        complain(f"timed out; the message stays in the queue, {status}{': ' * bool(reason)}{reason}")
+    elif status != "delivered" or reason:
+        complain(f"{status}: {reason}")
+    return DONE if status == "delivered" else FAILED
+
+
+def _wait(places: Places, delivery: Json, deadline: float | None) -> Json:
+    """An engine that is killed meanwhile is started again; one that is told to stop is not."""
+    while delivery["status"] in _UNFINISHED and (deadline is None or time.monotonic() < deadline):
+        connection = connect_or_start(places)
+        try:
+            with Client(connection) as client:
+                connection.settimeout(_left(deadline))
+                client.request("subscribe", delivery=delivery["id"])
+                for line in client.event_lines():
+                    event = json.loads(line)
+                    if event["type"] == "stopping":
+                        complain("the engine was stopped")
+                        return {**delivery, "status": "not delivered", "reason": "`queue` starts it again"}
+                    delivery = (
+                        event if event["type"] == "delivery" and event["id"] == delivery["id"] else delivery
+                    )
+                    if delivery["status"] not in _UNFINISHED or (deadline and time.monotonic() > deadline):
+                        break
+                    connection.settimeout(_left(deadline))
+        except (TimeoutError, EngineUnavailable):
+            continue
+    return delivery
+
+
+def _left(deadline: float | None) -> float | None:
+    return None if deadline is None else max(deadline - time.monotonic(), 0.001)

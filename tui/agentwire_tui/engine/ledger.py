@@ -1,0 +1,110 @@
+"""Every message that the engine knows, in memory and on the disk."""
+
+import asyncio
+import time
+from dataclasses import asdict, dataclass
+
+from agentwire_tui.delivery.message import Message, Verdict
+from agentwire_tui.protocol.events import Delivery
+from agentwire_tui.store.messages import Row
+from agentwire_tui.store.store import Store
+
+KEEP_SECONDS = 24 * 3600
+MOST_FINISHED = 200
+_MOST_FINISHED_CHARACTERS = 2 << 20
+
+
+@dataclass(eq=False)
+class Parcel:
+    """A message with its address."""
+
+    message: Message
+    recording: str  # the server's identity and the pane's id
+    pane: str
+    session: str
+    label: str
+    changed: float = 0.0
+    position: int = 0
+    origin: str = ""  # for a trigger's message, the recording in which it matched
+
+    def event(self) -> Delivery:
+        message = self.message
+        return Delivery(
+            type="delivery",
+            time=self.changed,
+            id=message.id,
+            pane=self.pane,
+            session=self.session,
+            label=self.label,
+            text=message.text,
+            status=message.verdict.status,
+            reason=message.verdict.reason,
+            priority=message.priority,
+            when=message.when,
+            created=message.created,
+            position=0 if message.finished else self.position,
+            forceable=message.verdict.forceable,
+            source=message.source,
+        )
+
+
+class Ledger:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.parcels: dict[str, Parcel] = {}
+        self._unsaved: set[str] = set()
+        self._saving = asyncio.Lock()
+
+    @property
+    def unfinished(self) -> list[Parcel]:
+        waiting = (parcel for parcel in self.parcels.values() if not parcel.message.finished)
+        return sorted(waiting, key=lambda parcel: (parcel.recording, parcel.position))
+
+    @property
+    def finished(self) -> list[Parcel]:
+        """Oldest first."""
+        done = (parcel for parcel in self.parcels.values() if parcel.message.finished)
+        return sorted(done, key=lambda parcel: parcel.changed)
+
+    @property
+    def has_unsaved(self) -> bool:
+        return bool(self._unsaved)
+
+    async def load(self) -> None:
+        self.parcels = {parcel.message.id: parcel for parcel in map(_parcel, await self._store.deliveries())}
+        self.expire()
+
+    def note(self, parcel: Parcel) -> None:
+        """The parcel is new or has changed, and goes with the next `save`."""
+        parcel.changed = time.time()
+        self.parcels[parcel.message.id] = parcel
+        self._unsaved.add(parcel.message.id)
+
+    def drop(self, parcel: Parcel) -> None:
+        self.parcels.pop(parcel.message.id, None)
+        self._unsaved.add(parcel.message.id)
+
+    def expire(self) -> None:
+        room, oldest = _MOST_FINISHED_CHARACTERS, time.time() - KEEP_SECONDS
+        for place, parcel in enumerate(reversed(self.finished)):
+            room -= len(parcel.message.text)
+            if place >= MOST_FINISHED or room < 0 or parcel.changed < oldest:
+                self.drop(parcel)
+
+    async def save(self) -> bool:
+        """Whether all that was noted is on the disk now."""
+        async with self._saving:
+            ids, self._unsaved = self._unsaved, set()
+            rows = {id: asdict(self.parcels[id]) if id in self.parcels else None for id in ids}
+            saved = False
+            try:
+                saved = not rows or await self._store.save_deliveries(rows)
+            finally:
+                if not saved:
+                    self._unsaved |= ids
+            return saved
+
+
+def _parcel(row: Row) -> Parcel:
+    fields = row["message"] | {"verdict": Verdict(**row["message"]["verdict"])}
+    return Parcel(Message(**fields), **{key: value for key, value in row.items() if key != "message"})
