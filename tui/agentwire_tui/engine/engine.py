@@ -14,6 +14,7 @@ from agentwire_tui.engine.fleet import Fleet
 from agentwire_tui.engine.hits import Hits
 from agentwire_tui.engine.post import Post
 from agentwire_tui.engine.prompt_events import redacted
+from agentwire_tui.engine.relaying import Relaying
 from agentwire_tui.engine.requests import Requests
 from agentwire_tui.engine.rules import Rules
 from agentwire_tui.engine.send_keys import SendKeys
@@ -59,6 +60,8 @@ class Engine:
         self.post = Post(self.services, self.fleet, self._on_queue_change)
         self.send_keys = SendKeys(self.post, self.fleet, audience)
         hits.send_keys = self.send_keys.run
+        self._relaying = Relaying(self.post, self.fleet)
+        self.fleet.wrappers.on_relay = self._relaying.route
         self._server = Server(Requests(self).handle, self._on_left, audience.warn)
         for problem in config.problems:
             audience.warn(str(problem), trigger=problem.trigger, standing=True)
@@ -202,6 +205,7 @@ class Engine:
     async def _shut_down(self) -> None:
         self._server.stop_listening()
         self.places.socket.unlink(missing_ok=True)
+        await self._relaying.close()
         await self.post.close()
         await self.send_keys.close()
         await self.fleet.close()

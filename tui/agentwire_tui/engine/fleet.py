@@ -8,6 +8,7 @@ from agentwire_tui.engine.branches import branch_of
 from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.engine.services import Services
 from agentwire_tui.engine.tap_health import TapHealth
+from agentwire_tui.engine.wrappers import Wrappers
 from agentwire_tui.paths import Places
 from agentwire_tui.tmux.attach import Attached, Wanted, attach
 from agentwire_tui.tmux.listing import ListedPane, Listing, list_panes
@@ -27,6 +28,7 @@ class Fleet:
         self._services, self._places, self._on_server_change = services, places, on_server_change
         self.panes: dict[str, WatchedPane] = {}
         self.listing = Listing(None, {})
+        self.wrappers = Wrappers(services, self, places.runtime)
         self._health = TapHealth()
         self._abandoned = abandoned_taps(places.runtime)
         self._born_later: set[str] = set()  # and not yet watched
@@ -38,10 +40,12 @@ class Fleet:
         async with self._refreshing:
             if self._closed:
                 return
+            await self.wrappers.find()
             began = asyncio.get_running_loop().time()
             try:
-                self._follow(await list_panes(self._services.tmux), began)
+                self._follow(self.wrappers.amend(await list_panes(self._services.tmux)), began)
                 await self._attach_missing()
+                self.wrappers.connect_hosts()
             except TmuxAbsent:
                 self._follow(Listing(None, {}), began)
             except TmuxError as error:
@@ -78,6 +82,7 @@ class Fleet:
             await asyncio.gather(*(pane.tap.wait_for_helper() for pane in self.panes.values() if pane.tap))
             while self.panes:
                 self.panes.popitem()[1].close(gone=False)
+            await self.wrappers.close()
 
     def _follow(self, listing: Listing, began: float) -> None:
         before, self.listing = self.listing, listing
@@ -88,7 +93,7 @@ class Fleet:
             )
         self._listed_once = True
         self._born_later = {pane for pane in self._born_later if self._is_wanted(pane)}
-        for pane in list(self.panes.values()):
+        for pane in [pane for pane in self.panes.values() if pane.in_tmux]:
             if restarted or pane.id not in listing.panes:
                 self._services.hits.forget_pane(pane.output.recording)
             if restarted or not self._is_wanted(pane.id):

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from agentwire_tui.agents.dialog import dialog_from_groups
 from agentwire_tui.agents.driver import Terminal
@@ -12,6 +13,7 @@ from agentwire_tui.engine.pane_output import PaneOutput
 from agentwire_tui.engine.pane_prompt import PanePrompt
 from agentwire_tui.engine.rules import works_by_profiles
 from agentwire_tui.engine.services import Services
+from agentwire_tui.engine.wrapper_link import TypingLock, WrapperLink, WrapperTerminal
 from agentwire_tui.protocol.events import Pane, PaneState, Preview
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.attach import Attached
@@ -34,6 +36,8 @@ _RETRY_SECONDS = 0.5
 
 
 class WatchedPane:
+    in_tmux = True
+
     def __init__(self, services: Services, server: str, listed: ListedPane, next_line: int) -> None:
         self.id, self.server = listed.id, server
         self._services = services
@@ -45,7 +49,8 @@ class WatchedPane:
         self.status = Status()
         self.tap: Tap | None = None
         self.tap_lost_at: float | None = None
-        self.typing = asyncio.Lock()  # held while we press keys in the pane
+        self.wrapper: WrapperLink | None = None
+        self.typing = TypingLock(lambda: self.wrapper)  # held while we press keys in the pane
         self.paste_mode = PasteMode()
         self.branch: str | None = None
         self.printed = 0  # bytes, since the last `activity` event
@@ -68,7 +73,13 @@ class WatchedPane:
         """Of the last capture, which may not have settled."""
         return self._reading
 
+    @property
+    def wrap_name(self) -> str | None:
+        return self.wrapper.description["name"] if self.wrapper else None
+
     def terminal(self) -> Terminal:
+        if self.wrapper:
+            return WrapperTerminal(self.wrapper, DIALOG_HISTORY_ROWS)
         return PaneTerminal(self._services.tmux, self.server, self.id, DIALOG_HISTORY_ROWS, self.paste_mode)
 
     async def caught_up(self) -> None:
@@ -94,7 +105,8 @@ class WatchedPane:
         """All that a new pane shows is output; what an old one shows fires no transient trigger."""
         now, screen = self._loop.time(), attached.screen
         self.output.catching_up = not new
-        self.lanes.tapped = tap is not None
+        self.tap = tap
+        self.lanes.tapped = self._gets_bytes
         reading = self._read_and_keep(screen)
         self.status.observe(reading, now, transcript_grows=False, first=True)
         self.publish()
@@ -103,7 +115,8 @@ class WatchedPane:
         self._after_capture(screen, now)
 
     def use_tap(self, tap: Tap | None) -> None:
-        self.tap, self.lanes.tapped = tap, tap is not None
+        self.tap = tap
+        self.lanes.tapped = self._gets_bytes
         if tap:
             self.tap_lost_at = None
             tap.start(self)
@@ -226,6 +239,7 @@ class WatchedPane:
             branch=self.branch,
             watching="ignored" if self._ignored else "tap" if self.lanes.tapped else "capture",
             muted=self.output.muted,
+            wrap=self.wrap_name,
         )
         if event != last:
             self.event = {**event, "time": now}
@@ -254,6 +268,10 @@ class WatchedPane:
             self.prompt.change(dialog)
 
     @property
+    def _gets_bytes(self) -> bool:
+        return self.tap is not None
+
+    @property
     def _last_line(self) -> int:
         return max(0, self.lanes.scanner.next_number - 1)
 
@@ -262,6 +280,8 @@ class WatchedPane:
         return bool(self.status.dialog or self._services.audience.previewers(self.id))
 
     def _read_and_keep(self, screen: Screen) -> Reading:
+        if self.in_tmux and self.wrapper and not self.wrapper.description["suspended"]:
+            screen = replace(screen, command=self.wrapper.description["command"])
         self._ignored = self._services.rules.ignores_screen(screen)
         self._reading = Reading() if self._ignored else self.read(screen)
         return self._reading
@@ -271,7 +291,7 @@ class WatchedPane:
             self._screen is None
             or screen.styled_rows[screen.top :] != self._screen.styled_rows[self._screen.top :]
         ):
-            if self._screen and not self.tap:
+            if self._screen and not self._gets_bytes:
                 self.printed, self.printed_at, self.output.catching_up = (
                     self.printed + screen.width,
                     now,
@@ -289,7 +309,7 @@ class WatchedPane:
                 self.lanes.look(again)
             elif grows and self._reading.draft:
                 self.lanes.look(now + BUSY_SECONDS)
-        if not self.tap and not screen.dead:
+        if not self._gets_bytes and not screen.dead:
             self.lanes.look(on_the_beat(now, UNTAPPED_SECONDS))
         self._schedule()
 
@@ -325,5 +345,8 @@ class WatchedPane:
         self.lanes.tick(now)
         if (when := self._capture_time()) is not None and when <= now:
             self.lanes.capturing = True
-            self._services.captures.request(self)
+            self._request_capture()
         self._schedule()
+
+    def _request_capture(self) -> None:
+        self._services.captures.request(self)

@@ -112,6 +112,10 @@ class Requests:
 
     async def _on_jump(self, peer: Peer, request: Json) -> None:
         pane, tmux = await self._target(request), self._services.tmux
+        if not pane.in_tmux:
+            device = pane.wrapper and pane.wrapper.description["device"]
+            where = f"on the terminal {device}" if device else "with no terminal"
+            raise Refused(f"{pane.listed.label} runs outside tmux, {where}, so there is no pane to go to")
         subscriber = self._services.audience.subscribers.get(peer)
         own = self._fleet.listing.panes.get(subscriber.pane or "") if subscriber else None
         try:

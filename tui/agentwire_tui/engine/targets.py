@@ -7,11 +7,15 @@ from agentwire_tui.protocol.wire import Refused
 
 
 def find_target(target: str, panes: Collection[WatchedPane]) -> WatchedPane:
-    named = [p for p in panes if p.id == target or any(a.label == target for a in p.listed.addresses)]
-    in_session = [p for p in panes if any(a.session == target for a in p.listed.addresses)]
-    in_window = [p for p in panes if any(a.label.rpartition(".")[0] == target for a in p.listed.addresses)]
+    places = [(pane, pane.listed.addresses if pane.in_tmux else []) for pane in panes]
+    named = [p for p, addresses in places if p.id == target or any(a.label == target for a in addresses)]
+    in_session = [p for p, addresses in places if any(a.session == target for a in addresses)]
+    in_window = [p for p, addresses in places if any(a.label.rpartition(".")[0] == target for a in addresses)]
     group = in_session or in_window
     candidates = named or [pane for pane in group if pane.status.agent] or group
+    if wrapped := [pane for pane in panes if pane.wrap_name == target and not named]:
+        # A session of that name may be meant instead, unless the agent is in it.
+        candidates = wrapped if set(wrapped) & set(group) else wrapped + candidates
     if len(candidates) == 1:
         return candidates[0]
     if candidates:

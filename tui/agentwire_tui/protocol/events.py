@@ -1,6 +1,6 @@
 """What the engine tells its clients. Fields and types may be added, never removed."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 PaneState = Literal["idle", "working", "blocked", "unknown", "dead", "gone"]
 PromptKind = Literal["question", "permission", "plan", "trust"]
@@ -30,6 +30,7 @@ class Pane(TypedDict):
     branch: str | None
     watching: Watching  # `capture` is the slower way; `ignored` while an editor or pager runs
     muted: bool
+    wrap: NotRequired[str | None]  # its name, if it runs under `wrap`
 
 
 class Hit(TypedDict):

@@ -35,4 +35,5 @@ def screen_to_json(screen: Screen) -> Json:
 def screen_from_json(sent: Json) -> Screen:
     """A wrapper may be of another release, with other fields."""
     known = {field.name: sent[field.name] for field in fields(Screen) if field.name in sent}
-    return Screen(**known | {"wrapped": frozenset(sent["wrapped"]), "cursor": tuple(sent["cursor"])})
+    known.update(wrapped=frozenset(sent["wrapped"]), cursor=tuple(sent["cursor"]))
+    return Screen(**known)

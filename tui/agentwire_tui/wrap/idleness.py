@@ -1,5 +1,7 @@
 """relay-pty's signs that a program waits for input."""
 
+from itertools import pairwise
+
 import regex
 
 from agentwire_tui.text.screen import Screen
@@ -46,6 +48,6 @@ def shows_suggestion(screen: Screen) -> bool:
     return any(
         "reverse" in first.style.flags and len(first.text) == 1 and "dim" in second.style.flags
         for spans in screen.spans[screen.top :]
-        for first, second in zip(spans, spans[1:], strict=False)
+        for first, second in pairwise(spans)
         if second.text.strip()
     )

@@ -6,7 +6,14 @@ _PLAIN = {"enter": "\r", "escape": "\x1b", "tab": "\t", "btab": "\x1b[Z", "space
 _CURSOR = {"up": "A", "down": "B", "right": "C", "left": "D", "home": "H", "end": "F"}
 _FUNCTION = {"f1": "P", "f2": "Q", "f3": "R", "f4": "S"}
 _NUMBERED = {
-    **{"ic": 2, "dc": 3, "ppage": 5, "pageup": 5, "pgup": 5, "npage": 6, "pagedown": 6, "pgdn": 6},
+    "ic": 2,
+    "dc": 3,
+    "ppage": 5,
+    "pageup": 5,
+    "pgup": 5,
+    "npage": 6,
+    "pagedown": 6,
+    "pgdn": 6,
     **{f"f{key}": code for key, code in enumerate((15, 17, 18, 19, 20, 21, 23, 24), 5)},
 }
 _MODIFIERS = {"S": 1, "M": 2, "C": 4}
