@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.agents import CLIS
 from tests.support.waiting import wait_for
+from tests.support.wrapped import wrap_command
 
 pytestmark = pytest.mark.agents
 
@@ -30,7 +31,11 @@ def over_tmux(start_agent, product, cli):
     return agent, agent.pane
 
 
-TRANSPORTS = {"tmux": over_tmux}
+def over_pty(start_agent, product, cli):
+    return start_agent(cli, scenarios=SCENARIOS, under=wrap_command(product, "wrapped")), "wrapped"
+
+
+TRANSPORTS = {"tmux": over_tmux, "pty": over_pty}
 
 
 def received(agent):

@@ -112,13 +112,14 @@ def start_agent(tmux, sandbox):
     install = Path(os.environ.get("AGENTS") or RIG.parents[1] / ".agents")
     started = []
 
-    def start(cli, size=(120, 40), session=None, trusted=True, args=(), scenarios=None, env=None):
+    def start(cli, size=(120, 40), session=None, trusted=True, args=(), scenarios=None, env=None, under=()):
         if not (install / "bin" / cli).exists():
             pytest.fail(f"{cli} is not installed in {install}: run tests/run-agents")
         script = sandbox / f"scenarios-{len(started)}.json"
         script.write_text(json.dumps(json.loads((RIG / "scenarios.json").read_text()) | (scenarios or {})))
         session = session or cli
         options = {"size": size, "trusted": trusted, "scenarios": script, "args": args, "env": env}
+        options["under"] = under
         agent = Agent(
             tmux, cli, session, launch(cli, install, tmux.socket, session, parent=sandbox, **options)
         )
