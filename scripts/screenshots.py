@@ -16,6 +16,8 @@ PUBLISHED = {
     "dashboard": ("dashboard", (120, 36)),
     "popup": ("popup-diff", (120, 36)),
     "questions": ("popup-tabs", (120, 36)),
+    "composer": ("composer", (120, 36)),
+    "queue": ("queue", (120, 36)),
     "hits": ("hits", (120, 36)),
     "help": ("help", (120, 36)),
     "sidebar": ("dashboard", (40, 50)),

@@ -69,6 +69,11 @@ def test_what_is_missing_is_said(typed, said):
         SHORTHAND.expand(typed)
 
 
+@given(st.lists(st.sampled_from(["/say", "/compact", " ", "\\", "{@tests}", "{@x}", "a"])).map("".join))
+def test_escaped_text_expands_to_itself(text):
+    assert SHORTHAND.expand(SHORTHAND.escape(text)) == text
+
+
 def test_aliases_that_multiply_are_stopped():
     with pytest.raises(CannotExpand, match="more than"):
         Shorthand({f"a{n}": f"/a{n + 1} {{*}}{{*}}" for n in range(99)}).expand("/a0 x")

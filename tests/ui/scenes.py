@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass, field
 
+from textual import events
+
 from agentwire_tui.ui.app import AgentWireApp
 from tests.ui.scripted import (
     NOW,
     READY,
     ScriptedEngine,
+    delivery,
     event,
+    forecasts,
     hit,
     option,
     overview,
@@ -180,13 +184,58 @@ WARNINGS = [
     warning("config.yaml:31: trigger `deploy` is skipped: missing ), unterminated subpattern at position 8"),
     warning("build:0.0 is already piped elsewhere, so it is watched by capture, which is slower"),
 ]
+ALIASES = {
+    "review": "Review {1} for {*:bugs}.\nFix what you find, then run {@tests}.",
+    "rebase": "Rebase on {1:main} and resolve the conflicts.",
+    "standup": "In three lines: what is done, what is left, what blocks you?",
+}
+ASKING = "api:0.0 is asking a question"
+QUEUED = [
+    delivery(
+        "api",
+        1,
+        "7f3a",
+        "Page the history by cursor, not by offset.\n\n- 50 orders a page\n- newest first",
+        "held",
+        ASKING,
+        95,
+    ),
+    delivery(
+        "api",
+        1,
+        "91c0",
+        "Then add the endpoint to the OpenAPI file",
+        "queued",
+        "waits for the messages before it",
+        61,
+        position=1,
+    ),
+    delivery(
+        "web", 3, "c2d8", "Use the new Button everywhere", "queued", "web:0.0 is working", 24, priority=-1
+    ),
+]
+FINISHED = [
+    delivery("docs", 4, "02be", "Write the upgrade guide", "delivered", "", 900),
+    delivery("web", 3, "3d41", "Drop the coupon field", "cancelled", "", 610),
+    delivery("infra", 2, "58aa", "Roll the new queue out to staging", "delivered", "", 420),
+    delivery("server", 6, "64e7", "rs", "unconfirmed", "the text did not show in server:0.0", 300),
+    delivery(
+        "mobile", 8, "6b19", "Bump the version to 4.2.0", "failed", "the program in mobile:0.0 has gone", 240
+    ),
+]
 
 
 def busy_day(first_prompt):
     printed = {"%3": [0, 60, 400, 9000, 2500, 700, 3000, 8000], "%5": [90, 900, 300, 2400, 90, 0, 0, 0]}
     printed["%6"] = [40, 0, 90, 250, 40, 0, 90, 40]
     return [
-        overview(TRIGGERS, muted=["slow_request"], auto_popup=False),
+        overview(
+            TRIGGERS,
+            muted=["slow_request"],
+            auto_popup=False,
+            aliases=ALIASES,
+            variables={"tests": "pytest -q"},
+        ),
         pane("api", 1, "claude", "blocked", 134, branch="order-history"),
         pane("infra", 2, "codex", "blocked", 9, branch="staging"),
         pane("web", 3, "claude", "working", 52, branch="checkout"),
@@ -196,6 +245,7 @@ def busy_day(first_prompt):
         pane("notes", 7, None, command="vim", watching="ignored", branch=None),
         first_prompt,
         COMMAND,
+        *QUEUED,
         READY,
         *(
             event(
@@ -206,6 +256,11 @@ def busy_day(first_prompt):
             for step in range(8)
         ),
     ]
+
+
+@dataclass
+class Pasted:
+    text: str
 
 
 @dataclass
@@ -221,6 +276,7 @@ class Scene:
         engine = ScriptedEngine(busy_day(self.prompt) + self.later, HITS)
         engine.screens["%1"] = API_SCREEN if self.prompt is QUESTION else API_SCREEN[:5]
         engine.replies["context"] = lambda **_: {"first": 0, "lines": BUILD_LOG.splitlines()}
+        engine.replies["forecast"] = forecasts({"%1": ASKING, "%3": "web:0.0 is working"})
         return AgentWireApp(engine, lambda: NOW)
 
     async def play(self, pilot):
@@ -228,13 +284,14 @@ class Scene:
         await until(lambda: app.board.connected)
         for key in [None, *self.keys]:
             if key:
-                await pilot.press(key)
+                await pilot.press(key) if isinstance(key, str) else app.post_message(events.Paste(key.text))
             await until(lambda: not (app.popups.popup and app.popups.popup.guard.seconds_left))
             app.flush()
             await pilot.pause()
         if app.dashboard.live.on_hits:
             preview = app.dashboard.live.preview
             await until(lambda: "build:0.0" in preview.border_title and len(preview.rows) > 5)
+        await app.workers.wait_for_complete()
         app.flush()
         await pilot.pause()
 
@@ -250,6 +307,24 @@ SCENES = {
     "popup-diff": Scene(["a"], EDIT),
     "popup-plan": Scene(["a"], PLAN),
     "popup-trust": Scene(["a"], TRUST),
+    "composer": Scene(
+        [
+            "i",
+            "tab",
+            "down",
+            "down",
+            "tab",
+            "down",
+            "tab",
+            "enter",
+            Pasted("/review src/orders.py rounding errors"),
+        ]
+    ),
+    "composer-aliases": Scene(["i", "ctrl+s", "ctrl+o", "slash"]),
+    "composer-targets": Scene(["i", "tab"]),
+    "queue": Scene(["3", "home"], later=FINISHED),
+    "queue-edit": Scene(["3", "e"]),
+    "queue-empty": Scene(["3"], has_tmux=False),
     "help": Scene(["question_mark"]),
     "palette": Scene(["ctrl+p"]),
     "mutes": Scene(["u"]),

@@ -11,7 +11,12 @@ class ScriptedEngine:
     def __init__(self, events=(), history=()):
         self.events, self.history = list(events), list(history)
         self.requests = []
-        self.replies = {}  # by request: a function of its fields, which may be async or raise
+        # By request: a function of its fields, which may be async or raise.
+        self.replies = {
+            "queue": lambda: {"deliveries": []},
+            "composer": lambda: {"draft": None, "history": []},
+            "forecast": forecasts({}),
+        }
         self.screens = {}
         self.listener = None
 
@@ -42,6 +47,15 @@ class ScriptedEngine:
         ]
 
 
+def forecasts(reasons):
+    def reply(targets, **_):
+        return {
+            "forecasts": [{"target": t, "waits": t in reasons, "reason": reasons.get(t, "")} for t in targets]
+        }
+
+    return reply
+
+
 async def until(condition, describe=lambda: "", timeout=20):
     deadline = asyncio.get_running_loop().time() + timeout
     while not (result := condition()):
@@ -69,6 +83,12 @@ def hit(name, number, trigger, line, text=None, age=0, **fields):
     usual = {"groups": [], "named": {}, "edge": "appear", "recording": name, "line_number": 0, "muted": False}
     found = {"trigger": trigger, "line": line, "text": text, "start": line.index(text), "time": NOW - age}
     return event("hit", **where(name, number), **found, **usual | fields)
+
+
+def delivery(name, number, id, text, status="queued", reason="", age=0, **fields):
+    usual = {"priority": 0, "when": "idle", "position": 0, "forceable": False, "source": "user"}
+    message = {"id": id, "text": text, "status": status, "reason": reason, "created": NOW - age}
+    return event("delivery", **where(name, number), **message, **usual | fields)
 
 
 def option(number, label, description="", free_text=False, checked=False):
@@ -117,6 +137,9 @@ def overview(triggers=None, muted=(), **fields):
     usual = {
         "tmux_running": True,
         "tmux_socket": "/tmp/tmux-1000/default",
+        "tmux_server": "first",
+        "aliases": {},
+        "variables": {},
         "auto_popup": True,
         "stays": False,
     }

@@ -27,7 +27,16 @@ def test_the_manual_lists_the_keys_of_the_action_table(title):
     ]
 
 
-@pytest.mark.parametrize("table", [actions.DASHBOARD, actions.POPUP, actions.DIALOG, actions.CONFIRMATION])
+@pytest.mark.parametrize(
+    "table",
+    [
+        actions.DASHBOARD + actions.QUEUE,
+        actions.COMPOSER,
+        actions.POPUP,
+        actions.PICKER,
+        actions.CONFIRMATION,
+    ],
+)
 def test_no_key_means_two_things(table):
     assert max(Counter(key for action in table for key in action.keys).values()) == 1
 

@@ -1,6 +1,7 @@
 """Scripted agents, painted closely enough to the real ones for the bundled profiles to recognise them."""
 
 import itertools
+import textwrap
 import time
 from collections.abc import Callable, Sequence
 
@@ -21,6 +22,7 @@ from agentwire_tui.demo.terminal import (
 
 FRAME_SECONDS = 0.25
 KEPT_ROWS = 200
+REPLY_SECONDS = 2.0
 
 
 class Interrupted(Exception):
@@ -29,15 +31,23 @@ class Interrupted(Exception):
 
 class Agent:
     banner = prompt = bullet = ""
+    folded = "[Pasted text #1]"
+    send_keys: tuple[str, ...] = ("enter",)
 
     def __init__(self) -> None:
         self.terminal = Terminal()
         self.transcript = ["", styled(self.banner, BOLD) + styled("  (scripted for the demo)", GREY)]
         self._frames = itertools.count()
+        self._draft = ""
 
     def input_box(self, frame: int | None) -> list[str]:
         """`frame` counts up while it works, and is None while it is idle."""
         raise NotImplementedError
+
+    def typed(self, placeholder: str = "") -> str:
+        """What the input box shows. Like the real ones, it folds what is long."""
+        is_short = self._draft.isprintable() and len(self._draft) <= self.terminal.width - 4
+        return (self._draft if is_short else self.folded) or placeholder
 
     def rule(self, character: str = "─") -> str:
         return styled(character * self.terminal.width, "38;5;240")
@@ -52,14 +62,34 @@ class Agent:
         end = time.monotonic() + seconds
         while time.monotonic() < end:
             self._paint(self.input_box(next(self._frames)))
-            if self.terminal.key(until=time.monotonic() + FRAME_SECONDS) == "escape":
+            if (key := self.terminal.key(until=time.monotonic() + FRAME_SECONDS)) == "escape":
                 raise Interrupted
+            if key and self._type(key):
+                self.tell("Noted, and carrying on.")
 
     def rest(self, seconds: float) -> None:
         self._paint(self.input_box(None))
         end = time.monotonic() + seconds
-        while self.terminal.key(until=end):
-            pass
+        while (key := self.terminal.key(until=None if self._draft else end)) is not None:
+            if self._type(key):
+                self.work(REPLY_SECONDS)
+                self.tell("Done, as far as a script can.")
+                end = max(end, time.monotonic() + REPLY_SECONDS)
+            self._paint(self.input_box(None))
+
+    def _type(self, key: str) -> bool:
+        """Whether the key has submitted a message."""
+        if key in self.send_keys and self._draft.strip():
+            first, *others = (textwrap.wrap(self._draft, self.terminal.width - 4))[:KEPT_ROWS]
+            self.begin(first)
+            self.transcript += [styled(" " * len(self.prompt) + row, GREY) for row in others]
+            self._draft = ""
+            return True
+        if key in ("backspace", "clear"):
+            self._draft = self._draft[:-1] if key == "backspace" else ""
+        elif len(key) == 1:
+            self._draft += key
+        return False
 
     def choose(self, menu: Menu, dialog: Callable[[], list[str]]) -> str:
         while (answer := menu.press(self._dialog_key(dialog()))) is None:
@@ -83,7 +113,8 @@ class Claude(Agent):
     def input_box(self, frame: int | None) -> list[str]:
         spinner = [] if frame is None else [styled(f"{'·✢✳✶✻✽'[frame % 6]} Working…", YELLOW)]
         hint = "? for shortcuts" if frame is None else "esc to interrupt"
-        return [*spinner, "", self.rule(), "❯\xa0", self.rule(), styled(f"  manual mode on · {hint}", GREY)]
+        box = [self.rule(), f"❯\xa0{self.typed()}", self.rule()]
+        return [*spinner, "", *box, styled(f"  manual mode on · {hint}", GREY)]
 
     def ask(self, questions: dict[str, tuple[str, Menu]]) -> dict[str, str]:
         """Several questions in tabs, by header, and then their review."""
@@ -135,11 +166,13 @@ class Claude(Agent):
 
 class Codex(Agent):
     banner, prompt, bullet = "  >_ OpenAI Codex", "› ", "•"
+    folded = "[Pasted Content 1024 chars]"
+    send_keys = ("enter", "right")  # Tab, which queues a message while it works
 
     def input_box(self, frame: int | None) -> list[str]:
         status = [] if frame is None else [f"• Working ({frame // 4 % 60}s • esc to interrupt)", ""]
-        placeholder = "› " + styled("Ask Codex to do anything", DIM)
-        return [*status, self.rule(), placeholder, self.rule(), styled("  ? for shortcuts", GREY)]
+        line = "› " + self.typed(styled("Ask Codex to do anything", DIM))
+        return [*status, self.rule(), line, self.rule(), styled("  ? for shortcuts", GREY)]
 
     def run(self, command: str, reason: str) -> str:
         labels = ["Yes, proceed (y)", "Yes, and don't ask again for this command (p)"]
@@ -152,17 +185,18 @@ class Codex(Agent):
 
 class Gemini(Agent):
     banner, prompt, bullet = " Gemini CLI v0", " > ", "✦"
+    folded = "[Pasted Text: 1024 chars]"
 
     def input_box(self, frame: int | None) -> list[str]:
         spinner = f" {'⠋⠙⠹⠸⠼⠴'[(frame or 0) % 6]} Thinking... (esc to cancel, {(frame or 0) // 4 % 60}s)"
-        placeholder = " > " + styled("  Type your message or @path/to/file", "38;5;248")
+        line = " > " + self.typed(styled("  Type your message or @path/to/file", "38;5;248"))
         status = "" if frame is None else styled(spinner, MAGENTA)
         return [
             status,
             self.rule(),
             " Shift+Tab to accept edits",
             "",
-            placeholder,
+            line,
             "",
             " workspace (/directory)",
         ]

@@ -1,5 +1,6 @@
 """What each of the demo's panes does. Run as a module, it plays the one that it is given."""
 
+import contextlib
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -120,7 +121,8 @@ def _repeat(kind: type[AnyAgent], turn: Callable[[AnyAgent], None]) -> None:
             turn(agent)
         except Interrupted:
             agent.tell("Interrupted · What should I do instead?")
-            agent.rest(20)
+            with contextlib.suppress(Interrupted):
+                agent.rest(20)
 
 
 class Part(NamedTuple):

@@ -22,3 +22,9 @@ tui:
   tts_command: ['true']
   sound_command: ['true']
   desktop_notifications: false
+  aliases:
+    review: 'Review {1} for {*:bugs}, then run {@tests}.'
+    rebase: 'Rebase on {1:main} and resolve the conflicts.'
+    standup: 'In three lines: what is done, what is left, what blocks you?'
+  variables:
+    tests: pytest -q

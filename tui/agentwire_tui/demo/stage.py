@@ -7,6 +7,7 @@ import site
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import resources
@@ -16,6 +17,7 @@ import libtmux
 from libtmux.exc import LibTmuxException
 
 from agentwire_tui.demo.cast import CAST
+from agentwire_tui.demo.errands import run_errands
 from agentwire_tui.demo.janitor import places_in
 from agentwire_tui.paths import Places
 
@@ -44,6 +46,7 @@ def stage() -> Iterator[Places]:
             _open_panes(places, folder)
         except LibTmuxException as error:
             raise OSError(f"the demo's tmux server did not start: {error}") from error
+        threading.Thread(target=run_errands, args=(places,), daemon=True).start()
         yield places
 
 

@@ -1,5 +1,6 @@
 """The terminal of a scripted pane."""
 
+import codecs
 import os
 import re
 import select
@@ -13,6 +14,7 @@ from collections.abc import Sequence
 BOLD, DIM, REVERSE, GREY = "1", "2", "7", "38;5;246"
 RED, GREEN, YELLOW, BLUE, MAGENTA, CYAN = "31", "32", "33", "34", "35", "36"
 _KEY = re.compile(r"\x1b\[[\d;]*[A-Za-z~]|.", re.DOTALL)
+_PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
 _NAMES = {
     "\x1b[A": "up",
     "\x1b[B": "down",
@@ -39,7 +41,9 @@ class Terminal:
         tty.setraw(sys.stdin.fileno())
         self._keys: deque[str] = deque()
         self._painted: list[str] = []
-        print("\x1b[?1049h\x1b[?25l", end="", flush=True)
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._pasting = False
+        print("\x1b[?1049h\x1b[?25l\x1b[?2004h", end="", flush=True)
 
     @property
     def width(self) -> int:
@@ -62,5 +66,9 @@ class Terminal:
                 return None
             if not (typed := os.read(sys.stdin.fileno(), 65536)):
                 raise SystemExit
-            self._keys.extend(_NAMES.get(key, key) for key in _KEY.findall(typed.decode(errors="replace")))
+            for key in _KEY.findall(self._decoder.decode(typed)):
+                if key in (_PASTE_START, _PASTE_END):
+                    self._pasting = key == _PASTE_START
+                else:
+                    self._keys.append(key.replace("\r", "\n") if self._pasting else _NAMES.get(key, key))
         return self._keys.popleft()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 NAME = re.compile(r"\w[\w-]*")
 LONGEST = 1 << 20
 
-_CALL = re.compile(rf"(\\?)/({NAME.pattern})(?:\s+|\Z)")
+_CALL = re.compile(rf"(\\*)/({NAME.pattern})(?:\s+|\Z)")
 _VARIABLE = re.compile(rf"(\\?)\{{@({NAME.pattern})\}}")
 _ARGUMENT = re.compile(r"(\\?)\{([1-9*])(?::([^{}]*))?\}")
 _WORD = re.compile(r'(?:"([^"]*)"|(\S+))(?:\s+|\Z)')
@@ -41,6 +41,12 @@ class Shorthand:
             if len(text) > LONGEST:
                 raise CannotExpand(f"/{call[2]} expands to more than {LONGEST:,} characters")
         return _VARIABLE.sub(self._value, text)
+
+    def escape(self, text: str) -> str:
+        """The text that expands to this one."""
+        call = _CALL.match(text)
+        is_call = call is not None and call[2] in self.aliases
+        return "\\" * is_call + _VARIABLE.sub(lambda found: f"{found[1]}\\{{@{found[2]}}}", text)
 
     def completions(self, before_cursor: str) -> list[Completion]:
         begun = _BEGUN.search(before_cursor)

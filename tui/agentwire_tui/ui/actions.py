@@ -5,17 +5,20 @@ from dataclasses import dataclass
 
 from textual.binding import Binding, BindingType
 
-from agentwire_tui.protocol.events import Hit, Pane
+from agentwire_tui.protocol.events import Delivery, Hit, Pane
 from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.state.messages import TROUBLED, WAITING
 
 
 @dataclass(frozen=True)
 class Situation:
-    """`pane` is the selected pane, or that of the selected hit while the hits have the focus."""
+    """`pane` is the selected pane, or that of the selected hit or message while their list has the focus."""
 
     board: Board
     pane: Pane | None
     hit: Hit | None
+    message: Delivery | None = None
+    in_queue: bool = False
 
 
 Obstacle = Callable[[Situation], str | None]
@@ -51,6 +54,8 @@ _KEY_NAMES = {
     "question_mark": "?",
     "pageup": "pgup",
     "pagedown": "pgdn",
+    "shift+up": "shift+↑",
+    "shift+down": "shift+↓",
 }
 
 
@@ -69,11 +74,13 @@ def _no_prompt(now: Situation) -> str | None:
 def _no_pane(now: Situation) -> str | None:
     if now.pane:
         return None
+    if now.message:
+        return "That message's pane has closed."
     return "That hit's pane has closed." if now.hit else "No pane is selected."
 
 
 def _nothing_selected(now: Situation) -> str | None:
-    return None if now.pane or now.hit else "Nothing is selected."
+    return None if now.pane or now.hit or now.message else "Nothing is selected."
 
 
 def _no_hit(now: Situation) -> str | None:
@@ -84,6 +91,30 @@ def _nothing_to_interrupt(now: Situation) -> str | None:
     if not now.pane or not now.pane["agent"]:
         return "This pane runs no agent."
     return None if now.pane["state"] in ("working", "blocked") else "This agent is not working."
+
+
+def _not_live(now: Situation) -> str | None:
+    return "Only in the Live view." if now.in_queue else None
+
+
+def _no_message(now: Situation) -> str | None:
+    if now.message:
+        return None
+    return "No message is selected." if now.in_queue else "Only in the Queue view."
+
+
+def _not_waiting(now: Situation) -> str | None:
+    return f"It is {now.message['status']}." if now.message and now.message["status"] not in WAITING else None
+
+
+def _nothing_to_retry(now: Situation) -> str | None:
+    if now.message and now.message["status"] not in (*TROUBLED, "cancelled"):
+        return f"It is {now.message['status']}."
+    return None
+
+
+def _not_forceable(now: Situation) -> str | None:
+    return None if now.message and now.message["forceable"] else "Only a hold out of doubt can be forced."
 
 
 def _movement(name: str, keys: tuple[str, ...], summary: str) -> Action:
@@ -102,13 +133,19 @@ MOVEMENT = (
 )
 
 _ON_A_PANE = (_no_engine, _no_pane)
+VIEWS = (
+    Action("live", ("1",), "live", "Show the Live view"),
+    Action("queue", ("3",), "queue", "Show the Queue view"),
+)
 DASHBOARD = (
     Action("answer", ("a",), "answer", "Answer a waiting prompt", (_no_engine, _no_prompt)),
+    Action("inject", ("i",), "inject", "Write a message to one pane or many"),
+    *VIEWS,
     Action("jump", ("g",), "go to", "Go to the pane in tmux", _ON_A_PANE),
     Action("interrupt", ("x",), "interrupt", "Interrupt the agent", (*_ON_A_PANE, _nothing_to_interrupt)),
     Action("zoom", ("z",), "zoom", "Enlarge the preview, or shrink it", (_nothing_selected,)),
-    Action("filter", ("slash",), "filter", "Filter the hits"),
-    Action("pause", ("p", "space"), "pause", "Pause or resume the hits"),
+    Action("filter", ("slash",), "filter", "Filter the hits", (_not_live,)),
+    Action("pause", ("p", "space"), "pause", "Pause or resume the hits", (_not_live,)),
     Action("mute_pane", ("m",), "mute", "Mute or unmute the pane", _ON_A_PANE),
     Action("mute_trigger", ("M",), "mute trigger", "Mute or unmute the hit's trigger", (_no_engine, _no_hit)),
     Action("mutes", ("u",), "mutes", "See and undo mutes", (_no_engine,)),
@@ -117,10 +154,40 @@ DASHBOARD = (
     Action("switch", ("tab", "shift+tab"), "hits", "Switch between panes and hits", while_typing=True),
     Action("open", ("enter",), "open", "Answer the pane, else zoom", while_typing=True, in_palette=False),
     *MOVEMENT,
-    Action("back", ("escape",), "back", "Leave zoom, pause or filter", while_typing=True, in_palette=False),
+    Action(
+        "back", ("escape",), "back", "Leave zoom, pause, filter or view", while_typing=True, in_palette=False
+    ),
     Action("palette", ("ctrl+p", "colon"), "commands", "Find a command or a pane", in_palette=False),
     Action("help", ("question_mark",), "help", "Show the keys"),
     Action("quit", ("q", "ctrl+c"), "quit", "Quit"),
+)
+
+_ON_A_WAITING_MESSAGE = (_no_message, _not_waiting)
+QUEUE = (
+    Action("edit", ("e",), "edit", "Edit the message", _ON_A_WAITING_MESSAGE),
+    Action("cancel", ("c", "delete"), "cancel", "Cancel the message", _ON_A_WAITING_MESSAGE),
+    Action("sooner", ("K", "shift+up"), "sooner", "Move it up its pane's queue", _ON_A_WAITING_MESSAGE),
+    Action("later", ("J", "shift+down"), "later", "Move it down its pane's queue", _ON_A_WAITING_MESSAGE),
+    Action("retry", ("r",), "retry", "Queue the message again", (_no_message, _nothing_to_retry)),
+    Action("force", ("f",), "force", "Send it despite its hold", (*_ON_A_WAITING_MESSAGE, _not_forceable)),
+)
+
+COMPOSER = tuple(
+    Action(name, (key,), label, summary, while_typing=True)
+    for name, key, label, summary in (
+        ("send", "enter", "send", "Send the message"),
+        ("new_line", "ctrl+j", "new line", "Start a new line"),
+        ("complete", "tab", "targets", "Complete a name, else choose targets"),
+        ("targets", "ctrl+t", "targets", "Choose targets; tab ticks several"),
+        ("when", "ctrl+s", "when", "Send when idle, now, or interrupt"),
+        ("priority", "ctrl+o", "priority", "Normal, high or low priority"),
+        ("up", "up", "move", "Line above, else an older message"),
+        ("down", "down", "move", "Line below, else a newer message"),
+        ("history", "ctrl+r", "history", "Search the history"),
+        ("editor", "ctrl+g", "editor", "Edit in $VISUAL or $EDITOR"),
+        ("clear", "ctrl+l", "clear", "Clear the text; ctrl+z undoes"),
+        ("back", "escape", "close", "Close, and keep the draft"),
+    )
 )
 
 POPUP = (
@@ -144,12 +211,14 @@ DIALOG = (
     Action("back", ("escape", "q", "question_mark"), "close", "Close", while_typing=True),
 )
 
+PICKER = (*DIALOG, Action("tick", ("tab",), "tick", "Tick", while_typing=True))
+
 CONFIRMATION = (
     Action("confirm", ("y",), "yes", "Go ahead"),
     Action("back", ("escape", "n", "enter"), "cancel", "Cancel"),
 )
 
-SECTIONS = {"Dashboard": DASHBOARD, "Prompt popup": POPUP}
+SECTIONS = {"Dashboard": DASHBOARD, "Queue view": QUEUE, "Composer": COMPOSER, "Prompt popup": POPUP}
 
 
 def find(actions: Sequence[Action], action_id: str) -> Action:

@@ -1,6 +1,7 @@
 """Wires the engine's events and the user's keys to the screens."""
 
 import asyncio
+import contextlib
 import signal
 import time
 from collections.abc import Callable
@@ -11,7 +12,9 @@ from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
 
-from agentwire_tui.protocol.events import Event, Hit
+from agentwire_tui.protocol.events import Delivery, Event, Hit
+from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.ui.composer.memory import Memory
 from agentwire_tui.ui.dashboard import Dashboard
 from agentwire_tui.ui.dialogs.dialog import SHORT
 from agentwire_tui.ui.link import Engine
@@ -20,6 +23,7 @@ from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.state.board import Connection
 from agentwire_tui.ui.theme import AGENTWIRE, PREVIEW_COLOURS
 from agentwire_tui.ui.widgets.action_screen import ActionScreen
+from agentwire_tui.ui.widgets.editor import Editor
 from agentwire_tui.ui.widgets.field import Field
 
 FLUSH_SECONDS = 0.07
@@ -49,7 +53,8 @@ class AgentWireApp(App[None]):
         self.services = Services(self, engine, now)
         self.board = self.services.board
         self.popups = PopupHost(self.services)
-        self.dashboard = Dashboard(self.services, self.popups)
+        self.memory = Memory(self.services)
+        self.dashboard = Dashboard(self.services, self.popups, self.memory)
         self._flush_is_due = False
 
     def run_until_quit(self) -> None:
@@ -57,10 +62,15 @@ class AgentWireApp(App[None]):
 
         async def run() -> None:
             for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-                asyncio.get_running_loop().add_signal_handler(number, self.exit)
+                asyncio.get_running_loop().add_signal_handler(number, self.services.spawn, self.action_quit)
             await self.run_async()
 
         asyncio.run(run())
+
+    async def action_quit(self) -> None:
+        self._redraw()  # which takes the last keys into the draft
+        await self.memory.save_now()
+        self.exit()
 
     def get_default_screen(self) -> Dashboard:
         return self.dashboard
@@ -71,6 +81,8 @@ class AgentWireApp(App[None]):
         self.set_interval(1, self._flush_soon)  # waiting times and sparklines move on
 
     def engine_sent(self, event: Event) -> None:
+        if event["type"] == "delivery" and self.board.messages.is_bad_news(event):
+            self._announce_trouble(event)
         self.board.apply(event)
         if event["type"] in ("prompt", "prompt_changed", "prompt_closed"):
             self.popups.review()
@@ -80,9 +92,23 @@ class AgentWireApp(App[None]):
             self.services.toasts.announce(event["title"], event["body"])
         elif event["type"] == "bell":
             self.bell()
+        elif event["type"] == "pane" and event["state"] == "gone":
+            self.memory.pane_closed(event["pane"])
         elif event["type"] == "ready":
             self._report_focus()
+            self.services.spawn(self.memory.load)
+            self.services.spawn(self._load_finished_messages)
         self._flush_soon()
+
+    def _announce_trouble(self, message: Delivery) -> None:
+        title = f"Message to {message['label']} {message['status']}"
+        self.services.toasts.announce(title, f"{message['reason']}. Press 3 to see it.", "error")
+
+    async def _load_finished_messages(self) -> None:
+        with contextlib.suppress(Refused, EngineUnavailable):
+            reply = await self.services.engine.request("queue")
+            self.board.messages.load(reply["deliveries"], self.board.now())
+            self._flush_soon()
 
     def history_loaded(self, hits: list[Hit]) -> None:
         self.board.hits.load(hits)
@@ -102,7 +128,7 @@ class AgentWireApp(App[None]):
             if not self.popups.admits(event):
                 return
             self.app_focus = True  # gives a text field its focus back, if the terminal had lost it
-            if isinstance(self.focused, Field) and (text := _typed_text(event)):
+            if isinstance(self.focused, Field | Editor) and (text := _typed_text(event)):
                 self.focused.take(text)
                 return
         await super().on_event(event)
@@ -112,6 +138,9 @@ class AgentWireApp(App[None]):
         if not self.screen_stack:
             return
         self.popups.review()
+        self._redraw()
+
+    def _redraw(self) -> None:
         for screen in self.screen_stack:
             if isinstance(screen, ActionScreen):
                 screen.redraw()

@@ -41,6 +41,8 @@ class Toasts:
         left_out, self._left_out = self._left_out, {}
         if warnings := left_out.get("warning"):
             self._show("", f"{count(warnings, 'more warning')}: press w to read.", "warning")
+        if errors := left_out.get("error"):
+            self._show("", f"{count(errors, 'more message')} went wrong: press 3 to see.", "error")
         if others := left_out.get("information"):
             self._show("", f"{count(others, 'more notification')}: see the hits.", "information")
 

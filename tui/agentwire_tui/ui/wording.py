@@ -90,6 +90,10 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def priority_name(priority: int) -> str:
+    return {-1: "high", 0: "normal", 1: "low"}.get(priority, str(priority))
+
+
 def short_folder(folder: str, width: int) -> str:
     """The end of a path says most, so its start gives way."""
     path = Path(folder)

@@ -51,10 +51,13 @@ class Dialog(ActionScreen, ModalScreen[None]):
     def compose(self) -> ComposeResult:
         with self.frame:
             yield from self.compose_body()
-            yield self.key_bar
+            yield from self.compose_keys()
 
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError
+
+    def compose_keys(self) -> ComposeResult:
+        yield self.key_bar
 
     def draw(self, width: int, height: int) -> None:
         """Fill the body, which may take this many cells."""

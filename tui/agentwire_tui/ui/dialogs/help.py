@@ -10,6 +10,7 @@ from agentwire_tui.ui import actions
 from agentwire_tui.ui.actions import Action, Situation
 from agentwire_tui.ui.dialogs.dialog import ListDialog
 from agentwire_tui.ui.live.pane_list import LEGEND
+from agentwire_tui.ui.queue import marks
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.theme import FAINT, KEY
 from agentwire_tui.ui.widgets.rows import RowView
@@ -29,12 +30,11 @@ class Help(ListDialog):
     def draw(self, width: int, height: int) -> None:
         self.frame.border_title = "Help"
         column = (width - 2) // 2 - 1 if width >= TWO_COLUMNS else width - 2
-        first, *others = [self._keys(title, table, column) for title, table in actions.SECTIONS.items()]
-        others.append(_section("Panes", LEGEND, column))
-        rest = [row for section in others for row in (Content(), *section)]
-        rows = first + rest
+        sections = [self._keys(title, table, column) for title, table in actions.SECTIONS.items()]
+        sections += [_section("Panes", LEGEND, column), _section("Messages", marks.LEGEND, column)]
+        rows = _stacked(sections)
         if width >= TWO_COLUMNS:
-            pairs = zip_longest(first, rest[1:], fillvalue=Content())
+            pairs = zip_longest(_stacked(sections[:2]), _stacked(sections[2:]), fillvalue=Content())
             rows = [fit(left, column + 2) + right for left, right in pairs]
         self.view.show([row.pad_left(1) for row in rows])
         self.fit_view(height)
@@ -43,12 +43,17 @@ class Help(ListDialog):
 
     def _keys(self, title: str, table: Sequence[Action], width: int) -> list[Content]:
         entries = []
+        elsewhere = table is actions.QUEUE and not self._situation.in_queue
         for action in table:
             summary = Content(action.summary)
-            if reason := action.why_not(self._situation):
+            if reason := None if elsewhere else action.why_not(self._situation):
                 summary = Content.assemble(summary, "\n", (reason, f"italic {FAINT}"))
             entries.append((Content.styled(" ".join(action.key_names), FAINT if reason else KEY), summary))
         return _section(title, entries, width)
+
+
+def _stacked(sections: Sequence[list[Content]]) -> list[Content]:
+    return [row for section in sections for row in (Content(), *section)][1:]
 
 
 def _section(title: str, entries: Sequence[tuple[Content, Content]], width: int) -> list[Content]:

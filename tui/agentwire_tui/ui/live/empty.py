@@ -37,6 +37,12 @@ def about_hits(board: Board) -> Advice:
     )
 
 
+def about_queue(board: Board) -> Advice:
+    if not board.connected:
+        return about_panes(board)
+    return "Nothing is queued.", "Press i to write to an agent, or run: agentwire-tui send TARGET TEXT"
+
+
 def advice_rows(advice: Advice, width: int, height: int) -> list[Content]:
     rows = paragraphs(advice[0], width - 2, "bold") + paragraphs(advice[1], width - 2, MUTED)
     return [Content()] * (height > 8 and len(rows) < height) + [row.pad_left(1) for row in rows]

@@ -34,6 +34,8 @@ LEGEND = [
         for state, (glyph, word, style) in _STATES.items()
     ),
     (Content.styled("·", "bold $accent"), Content("Not an agent")),
+    (Content.styled("»2", "bold $primary"), Content("Messages queued for it")),
+    (Content.styled("✗1", "bold $error"), Content("Failed or unconfirmed messages")),
     (Content.styled("muted", f"italic {MUTED}"), Content("Hits are listed but run no action")),
     (Content.styled("slow", f"italic {MUTED}"), Content("Piped elsewhere, so read by capture")),
     (Content.styled("ignored", f"italic {MUTED}"), Content("Listed under tui.ignore")),
@@ -103,14 +105,14 @@ class PaneList(ChoiceView):
     def _headline(self, pane: Pane, name: str, name_width: int, width: int, alone: bool) -> Content:
         board = self._board
         waits = board.needs_user(pane)
-        glyph, word, style = _STATES["blocked"] if waits else _STATES.get(pane["state"], _STATES["unknown"])
+        glyph, word, style = state_mark(board, pane)
         status = Content.styled(f"{word} {duration(board.now() - board.waiting_since(pane))}", style)
-        if not (waits or pane["agent"] or pane["state"] == "dead"):
+        if not word:
             busy = board.activity.sparkline(pane["pane"], board.now(), 2).strip()
-            glyph, style, status = "·", "bold $accent" if busy else FAINT, Content()
+            style, status = "bold $accent" if busy else FAINT, Content()
         if alone and not waits and (not status or pane["state"] == "working"):
             status = self._sparkline(pane, _STATUS_WIDTH)
-        marks = _marks(pane)
+        marks = Content(" ").join(filter(None, [_message_marks(board, pane), _marks(pane)]))
         left = Content.assemble(
             (glyph, style),
             " ",
@@ -138,6 +140,22 @@ class PaneList(ChoiceView):
     def _sparkline(self, pane: Pane, bars: int) -> Content:
         line = self._board.activity.sparkline(pane["pane"], self._board.now(), bars)
         return _coloured_bars(line, "$success 85%" if pane["agent"] else "$accent 85%")
+
+
+def state_mark(board: Board, pane: Pane) -> tuple[str, str, str]:
+    """A glyph, a word and their style."""
+    if board.needs_user(pane):
+        return _STATES["blocked"]
+    if pane["agent"] or pane["state"] == "dead":
+        return _STATES.get(pane["state"], _STATES["unknown"])
+    return "·", "", MUTED
+
+
+def _message_marks(board: Board, pane: Pane) -> Content:
+    queued = len(board.messages.queued_for(pane["pane"]))
+    troubled = sum(message["pane"] == pane["pane"] for message in board.messages.unseen_trouble())
+    marks = [Content.styled(f"»{queued}", "bold $primary")] * bool(queued)
+    return Content(" ").join(marks + [Content.styled(f"✗{troubled}", "bold $error")] * bool(troubled))
 
 
 @lru_cache(maxsize=256)

@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agentwire_tui.protocol.events import Event, Hit, Overview, Pane, Preview, TriggerSummary, Warned
+from agentwire_tui.text.aliases import Shorthand
 from agentwire_tui.ui.state.activity import ActivityLog
+from agentwire_tui.ui.state.draft import Target
 from agentwire_tui.ui.state.hits import HitLog
+from agentwire_tui.ui.state.messages import MessageLog
 from agentwire_tui.ui.state.prompts import PromptQueue
 
 Connection = Literal["connecting", "connected", "lost", "stopped", "failed"]
@@ -33,6 +36,7 @@ class Board:
         self.preview: Preview | None = None
         self.prompts = PromptQueue()
         self.hits = HitLog()
+        self.messages = MessageLog()
         self.activity = ActivityLog()
         self.warnings: dict[str, KeptWarning] = {}  # oldest first
         self.unread_warnings: set[str] = set()
@@ -46,11 +50,18 @@ class Board:
     def triggers(self) -> list[TriggerSummary]:
         return self.overview["triggers"] if self.overview else []
 
+    @property
+    def shorthand(self) -> Shorthand:
+        overview = self.overview
+        return Shorthand(overview["aliases"], overview["variables"]) if overview else Shorthand()
+
     def apply(self, event: Event) -> None:
         if event["type"] == "hit":
             self.hits.add(event)
         elif event["type"] == "pane":
             self._update_pane(event)
+        elif event["type"] == "delivery":
+            self.messages.update(event)
         elif event["type"] == "activity":
             self.activity.add(event["time"], event["panes"])
         elif event["type"] == "preview":
@@ -71,6 +82,7 @@ class Board:
         self.panes.clear()
         self._first_seen.clear()
         self.prompts.close_all()
+        self.messages.unfinished.clear()
         self.preview = None
 
     def needs_user(self, pane: Pane) -> bool:
@@ -89,6 +101,19 @@ class Board:
         if pane and (pane["session"] == hit["session"] or self._first_seen[hit["pane"]] <= hit["time"]):
             return pane
         return None
+
+    def target(self, pane: Pane) -> Target:
+        server = self.overview["tmux_server"] if self.overview and pane["pane"].startswith("%") else None
+        return Target(pane["pane"], pane["label"], server)
+
+    def pane_for(self, target: Target) -> Pane | None:
+        """None once the pane has closed, even if another has its id now."""
+        pane = self.panes.get(target.pane)
+        return pane if pane and not target.gone and self.target(pane).server == target.server else None
+
+    def name_of(self, target: Target) -> str:
+        pane = self.pane_for(target)
+        return self.short_names()[pane["label"]] if pane else target.label
 
     def panes_in_order(self) -> list[Pane]:
         """Below those that wait, the order ignores the state, so that rows keep still."""

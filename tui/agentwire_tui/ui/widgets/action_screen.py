@@ -7,6 +7,7 @@ from textual.screen import Screen
 
 from agentwire_tui.ui.actions import Action, find
 from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.widgets.editor import Editor
 from agentwire_tui.ui.widgets.field import Field
 from agentwire_tui.ui.widgets.key_bar import Hint, KeyBar
 
@@ -23,7 +24,7 @@ class ActionScreen(Screen[None]):
 
     @property
     def typing(self) -> bool:
-        return isinstance(self.focused, Field)
+        return isinstance(self.focused, Field | Editor)
 
     def hint(self, action_id: str, label: str = "", key: str = "", essential: bool = False) -> Hint:
         return Hint(find(self.ACTIONS, action_id), label, key, essential=essential)

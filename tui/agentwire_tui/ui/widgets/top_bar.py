@@ -1,16 +1,21 @@
-"""The top row: the name, and who needs the user."""
+"""The top row: the name, who needs the user, and the views."""
 
 from typing import ClassVar
 
+from textual import events
 from textual.content import Content
+from textual.message import Message
 from textual.widget import Widget
 
+from agentwire_tui.ui import actions
+from agentwire_tui.ui.actions import Action
 from agentwire_tui.ui.state.board import Board
-from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.theme import FAINT, KEY, MUTED
 from agentwire_tui.ui.wording import count, spread
 
 # The engine knows a dashboard's pane by this start of its top row.
 NAME = " agentwire "
+ROOM_FOR_VIEWS = 72
 _TROUBLE = {
     "connecting": ("connecting…", MUTED),
     "lost": ("engine lost, restarting…", "bold $error"),
@@ -23,19 +28,43 @@ class TopBar(Widget):
     ALLOW_SELECT: ClassVar[bool] = False
     DEFAULT_CSS = "TopBar { height: 1; background: $surface; text-wrap: nowrap; text-overflow: clip; }"
 
+    class Clicked(Message):
+        def __init__(self, action: Action) -> None:
+            super().__init__()
+            self.action = action
+
     def __init__(self, board: Board) -> None:
         super().__init__()
         self._board = board
+        self.view = "live"
 
     def render(self) -> Content:
         name = Content.assemble((NAME, "bold $background on $primary"), "  ")
-        width = self.size.width - name.cell_length - 1
+        tabs = Content().join(tab for tab, _ in self._tabs())
+        width = self.size.width - name.cell_length - tabs.cell_length - 1
         facts, notices = self._facts(), self._notices()
         while True:
             left, right = _dotted(facts), _dotted(notices)
             if left.cell_length + right.cell_length < width or len(facts) + len(notices) <= 1:
-                return name + spread(left, right, width)
-            (facts if len(facts) > 1 else notices).pop()
+                return Content.assemble(name, spread(left, right, width), " ", tabs)
+            urgent = 1 + bool(self._board.messages.unseen_trouble()) + bool(self._board.messages.unfinished)
+            (facts if len(facts) > urgent or not notices else notices).pop()
+
+    def _tabs(self) -> list[tuple[Content, Action]]:
+        tabs = []
+        for action in actions.VIEWS if self.size.width >= ROOM_FOR_VIEWS else ():
+            current = action.id == self.view
+            name = (f"{action.label.title()} ", "bold" if current else MUTED)
+            tab = Content.assemble((f" {action.key_names[0]} ", KEY if current else "$primary 70%"), name)
+            tabs.append((tab.stylize_before("on $primary 22%") if current else tab, action))
+        return tabs
+
+    def on_click(self, event: events.Click) -> None:
+        right = self.size.width
+        for tab, action in reversed(self._tabs()):
+            if right - tab.cell_length <= event.x < right:
+                self.post_message(self.Clicked(action))
+            right -= tab.cell_length
 
     def _facts(self) -> list[Content]:
         """The most important first."""
@@ -50,6 +79,11 @@ class TopBar(Widget):
         facts = []
         if waiting:
             facts.append(Content.styled(f"◆ {waiting} need{'s' * (waiting == 1)} you", "bold $warning"))
+        if trouble := [message["status"] for message in board.messages.unseen_trouble()]:
+            word = trouble[0] if len(set(trouble)) == 1 else "not delivered"
+            facts.append(Content.styled(f"✗ {len(trouble)} {word}", "bold $error"))
+        if queued := len(board.messages.unfinished):
+            facts.append(Content.styled(f"» {queued} queued", "$primary"))
         if working:
             facts.append(Content.styled(f"● {working} working", "$success"))
         return [*facts, Content.styled(count(len(panes), "pane"), MUTED)]

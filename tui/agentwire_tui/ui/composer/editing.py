@@ -1,0 +1,59 @@
+"""Changing a message that still waits. Its text is final, so aliases and variables are left alone."""
+
+from functools import partial
+
+from textual.content import Content
+
+from agentwire_tui.protocol.events import Delivery
+from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.ui.composer.form import MessageForm
+from agentwire_tui.ui.queue.marks import status_mark
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.state.draft import MessageDraft, Target
+from agentwire_tui.ui.state.messages import WAITING
+from agentwire_tui.ui.widgets.key_bar import Hint
+from agentwire_tui.ui.wording import plain
+
+
+class MessageEditor(MessageForm):
+    def __init__(self, services: Services, message: Delivery) -> None:
+        board = services.board
+        pane = board.panes.get(message["pane"])
+        target = board.target(pane) if pane else Target(message["pane"], message["label"], None, gone=True)
+        draft = MessageDraft(message["text"], [target], message["when"], message["priority"])
+        super().__init__(services, draft, "Write a message")
+        self._message = message
+        self.frame.border_title = "Edit message"
+
+    def notes(self) -> list[Content]:
+        message = self.board.messages.get(self._message["id"]) or self._message
+        if message["status"] not in WAITING:
+            return [plain(f"✗ Too late to edit: this message is {message['status']}.", "$error")]
+        reason = f": {message['reason']}" if message["reason"] else ""
+        return [status_mark(message) + plain(f"{reason}. It can go out while you edit.", "$foreground 80%")]
+
+    def hints(self) -> list[Hint]:
+        hint = self.hint
+        middle = [hint("new_line"), hint("when"), hint("priority"), hint("editor")]
+        return [hint("send", "save", essential=True), *middle, hint("back", "discard", essential=True)]
+
+    def submit(self) -> None:
+        draft, message = self.draft, self._message
+        before = {"text": message["text"], "when": message["when"], "priority": message["priority"]}
+        after = {"text": draft.text, "when": draft.when, "priority": draft.priority}
+        if not draft.text.strip():
+            self.problems = ["Write a message first."]
+        elif changes := {key: value for key, value in after.items() if value != before[key]}:
+            self.progress = "Saving…"
+            self.services.spawn(partial(self._save, changes))
+        else:
+            self.close()
+
+    async def _save(self, changes: dict[str, object]) -> None:
+        try:
+            await self.services.engine.request("edit", id=self._message["id"], **changes)
+        except (Refused, EngineUnavailable) as error:
+            self.progress, self.problems = "", [f"Not saved: {error}"]
+            self.redraw()
+        else:
+            self.close()

@@ -1,0 +1,47 @@
+"""Asks the engine what would become of a message sent now."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.ui.services import Services
+
+# The text changes with every key, and a pane enters copy mode unannounced, so it is asked this often.
+FRESH_SECONDS = 0.7
+
+
+class Outlook(NamedTuple):
+    waits: bool
+    reason: str
+
+
+class Forecast:
+    def __init__(self, services: Services, changed: Callable[[], None]) -> None:
+        self._services, self._changed = services, changed
+        self._outlooks: dict[tuple[str, str], Outlook] = {}
+        self._asked: object = None
+        self._asked_at = 0.0
+        self._asking = False
+
+    def of(self, pane: str, when: str) -> Outlook | None:
+        return self._outlooks.get((pane, when))
+
+    def follow(self, panes: Sequence[str], when: str, priority: int, text: str) -> None:
+        board = self._services.board
+        question = (when, priority, [(board.panes[pane], board.messages.queued_for(pane)) for pane in panes])
+        is_fresh = question == self._asked and time.monotonic() - self._asked_at < FRESH_SECONDS
+        if panes and not self._asking and not is_fresh:
+            self._asking, self._asked = True, question
+            self._services.spawn(partial(self._ask, panes, when, priority=priority, text=text))
+
+    async def _ask(self, panes: Sequence[str], when: str, **message: object) -> None:
+        try:
+            reply = await self._services.engine.request("forecast", targets=panes, when=when, **message)
+            outlooks = [Outlook(each["waits"], each["reason"]) for each in reply["forecasts"]]
+        except (Refused, EngineUnavailable):
+            outlooks = []
+        self._outlooks = {(pane, when): outlook for pane, outlook in zip(panes, outlooks, strict=False)}
+        self._asking, self._asked_at = False, time.monotonic()
+        self._changed()

@@ -1,0 +1,98 @@
+"""The rows around the composer's text: its targets, its settings, completions and the outlook."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+from textual.content import Content
+
+from agentwire_tui.text.aliases import Completion
+from agentwire_tui.ui.composer.forecast import Forecast
+from agentwire_tui.ui.live.pane_list import state_mark
+from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.state.draft import WHENS, MessageDraft, Target
+from agentwire_tui.ui.theme import FAINT, KEY, MUTED
+from agentwire_tui.ui.widgets.buttons import Button
+from agentwire_tui.ui.wording import count, fit, paragraphs, plain, priority_name, wrapped
+
+LABEL_WIDTH = 5
+_CHIP = "on $foreground 10%"
+_LONGEST_PREVIEW = 2_000
+
+
+def label(text: str) -> Content:
+    return Content.styled(text.ljust(LABEL_WIDTH), MUTED)
+
+
+def target_buttons(board: Board, targets: Sequence[Target]) -> list[Button]:
+    chips = [_chip(board, target, with_program=len(targets) <= 3) for target in targets]
+    return [Button(chip, "targets") for chip in chips or [Content.styled("press tab to choose", FAINT)]]
+
+
+def _chip(board: Board, target: Target, with_program: bool) -> Content:
+    name = board.name_of(target)
+    if not (pane := board.pane_for(target)):
+        style = "$error on $error 15%" if board.connected else f"{MUTED} {_CHIP}"
+        return plain(f" ✗ {name} ", style)
+    glyph, _, style = state_mark(board, pane)
+    program = f" {pane['agent'] or pane['command']}" if with_program else ""
+    parts = plain(f" {glyph} ", style), plain(name, "bold"), plain(f"{program} ", MUTED)
+    return Content.assemble(*parts).stylize_before(_CHIP)
+
+
+def setting_buttons(draft: MessageDraft, width: int) -> list[Button]:
+    """Where there is room, the choices that were not made show too."""
+    buttons = []
+    for when in WHENS:
+        colour = {"idle": "$primary", "now": "$warning", "interrupt": "$error"}[when]
+        if when == draft.when:
+            buttons.append(Button(Content.styled(f" {when} ", f"bold {colour} on {colour} 18%"), "when"))
+        elif width >= 52:
+            buttons.append(Button(Content.styled(f" {when} ", FAINT), "when", when))
+    style = "bold $accent on $accent 15%" if draft.priority else _CHIP
+    priority = Content.assemble((" Priority ", MUTED), (f" {priority_name(draft.priority)} ", style))
+    return [*buttons, Button(priority, "priority")]
+
+
+def completion_rows(completions: Sequence[Completion], width: int) -> list[list[Content]]:
+    word_width = min(max(cell_len(each.word.strip()) for each in completions), width // 2)
+    return [
+        [fit(fit(plain(each.word.strip(), KEY), word_width) + plain(f"  {each.meaning}", MUTED), width)]
+        for each in completions
+    ]
+
+
+def preview_rows(expanded: str, width: int) -> list[Content]:
+    text = expanded[:_LONGEST_PREVIEW] + "…" * (len(expanded) > _LONGEST_PREVIEW)
+    rows = paragraphs(text, width - 2, "$accent")
+    return [Content.styled("  " if index else "↳ ", FAINT) + row for index, row in enumerate(rows)]
+
+
+def outlook_notes(board: Board, draft: MessageDraft, forecast: Forecast) -> list[Content]:
+    waiting, at_once, interrupted = [], list[str](), list[str]()
+    for target in draft.targets:
+        outlook, name = forecast.of(target.pane, draft.when), board.name_of(target)
+        if outlook and outlook.waits:
+            reason = outlook.reason.replace(target.label, name)
+            reason = reason if name in reason.split() or len(draft.targets) == 1 else f"{name}: {reason}"
+            waiting.append(plain(f"‖ waits: {reason}", "$warning"))
+        elif outlook:
+            works = board.panes[target.pane]["state"] == "working" and board.panes[target.pane]["agent"]
+            (interrupted if works and draft.when == "interrupt" else at_once).append(name)
+    interrupts = plain(f"▲ interrupts {', '.join(interrupted)}", "$error")
+    goes = plain(f"→ goes at once to {', '.join(at_once)}", "$success")
+    return [interrupts] * bool(interrupted) + waiting + [goes] * bool(at_once)
+
+
+def note_rows(notes: Sequence[Content], width: int, most: int) -> list[Content]:
+    """Each note starts with a glyph, which its later rows leave clear. Short of rows, notes share them."""
+    rows = [
+        (Content("  ") if index else note[:2]) + row
+        for note in notes
+        for index, row in enumerate(wrapped(note[2:], width - 2))
+    ]
+    if len(rows) > most:
+        rows = wrapped(Content("  ").join(notes), width)
+    if len(rows) <= most:
+        return rows or [Content()]
+    more = Content.styled(f" +{count(len(rows) - most, 'line')}", FAINT)
+    return [*rows[: most - 1], fit(rows[most - 1], width - more.cell_length) + more]

@@ -1,0 +1,62 @@
+"""The draft and the history, which the engine keeps so that they outlive the dashboard."""
+
+import asyncio
+import contextlib
+
+from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.state.draft import MessageDraft
+
+SAVE_AFTER_SECONDS = 0.3
+LAST_SAVE_SECONDS = 2.0
+
+
+class Memory:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self.draft = MessageDraft()
+        self.history: list[str] = []  # newest last
+        self.not_kept = ""  # why the engine refused the draft
+        self._saved: Json | None = None
+        self._save_is_due = self._touched = False
+        self._saving = asyncio.Lock()
+
+    async def load(self) -> None:
+        with contextlib.suppress(Refused, EngineUnavailable):
+            kept = await self._services.engine.request("composer")
+            self.history, stored = kept["history"], MessageDraft.from_json(kept["draft"])
+            if not self._touched:
+                self.draft, self._saved = stored, stored.to_json()
+            elif stored.to_json() not in (None, self._saved):  # the composer was opened before the engine ran
+                self.remember(stored.text)
+        await self._save()  # what was typed while no engine ran
+
+    def changed(self) -> None:
+        self._touched = True
+        if not self._save_is_due:
+            self._save_is_due = True
+            self._services.app.set_timer(SAVE_AFTER_SECONDS, lambda: self._services.spawn(self._save))
+
+    def remember(self, text: str) -> None:
+        self.history = [*(earlier for earlier in self.history if earlier != text), text]
+
+    def pane_closed(self, pane: str) -> None:
+        for target in self.draft.targets:
+            if target.pane == pane:
+                target.gone = True
+                self.changed()
+
+    async def save_now(self) -> None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._save(), LAST_SAVE_SECONDS)
+
+    async def _save(self) -> None:
+        async with self._saving:
+            self._save_is_due = False
+            if (draft := self.draft.to_json()) == self._saved:
+                return
+            try:
+                await self._services.engine.request("save_draft", draft=draft)
+                self._saved, self.not_kept = draft, ""
+            except (Refused, EngineUnavailable) as error:
+                self.not_kept = str(error)

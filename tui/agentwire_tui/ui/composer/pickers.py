@@ -1,0 +1,135 @@
+"""Choosing the panes that a message is for, and finding an earlier message."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from rich.cells import cell_len
+from textual.binding import BindingType
+from textual.content import Content
+
+from agentwire_tui.protocol.events import Pane
+from agentwire_tui.ui import actions
+from agentwire_tui.ui.actions import Action
+from agentwire_tui.ui.dialogs.search import SearchDialog
+from agentwire_tui.ui.live.pane_list import state_mark
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.state.draft import Target
+from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.widgets.key_bar import Hint
+from agentwire_tui.ui.widgets.rows import ChoiceView, Rows
+from agentwire_tui.ui.wording import count, fit, plain, spread
+
+LONGEST_SEARCHED = 2_000
+
+Group = list[Target]  # one pane, or all the idle agents
+
+
+class TargetPicker(SearchDialog[Group]):
+    HEADING: ClassVar[str] = "Send to"
+    PLACEHOLDER: ClassVar[str] = "Type a pane, agent or branch"
+    ACTIONS: ClassVar[Sequence[Action]] = actions.PICKER
+    BINDINGS: ClassVar[list[BindingType]] = actions.bindings(actions.PICKER)
+
+    def __init__(self, services: Services, chosen: Group, done: Callable[[Group], None]) -> None:
+        super().__init__(services)
+        self._done = done
+        self._ticked = [target for target in chosen if self.board.pane_for(target)]
+        self._ticks_changed = False
+        # The rows keep still, so that Enter never lands on a pane that has just moved under the cursor.
+        self._targets = [self.board.target(pane) for pane in self.board.panes_in_order()]
+        self._idle = [self.board.target(pane) for pane in self.board.panes_in_order() if self._is_idle(pane)]
+        self._entries = self._titled()
+        groups = [group for _, group in self._entries]
+        self.view.cursor = next((i for i, g in enumerate(groups) if g is not self._idle and self._has(g)), 0)
+
+    def _is_idle(self, pane: Pane) -> bool:
+        return bool(pane["agent"]) and pane["state"] == "idle" and not self.board.needs_user(pane)
+
+    def _has(self, group: Group) -> bool:
+        return all(target in self._ticked for target in group)
+
+    def _titled(self) -> list[tuple[Content, Group]]:
+        names, panes = self.board.short_names(), self.board.panes
+        width = min(max(map(cell_len, names.values()), default=0), 20)
+        entries = [(Content.styled("All idle agents", "bold"), self._idle)] if self._idle else []
+        for target in self._targets:
+            pane, name = panes[target.pane], plain(names[target.label], "bold")
+            title = Content.assemble(
+                fit(name, max(width, name.cell_length)),
+                plain(f"  {pane['agent'] or pane['command']:6}", "$secondary" if pane["agent"] else MUTED),
+                plain(f"  {pane['branch'] or ''}", "$accent 80%"),
+            )
+            entries.append((title, [target]))
+        return entries
+
+    def entries(self) -> list[tuple[Content, Group]]:
+        return self._entries
+
+    def rows(self, title: Content, subject: Group, width: int) -> Rows:
+        box = Content.styled(*(("[✓] ", "bold $success") if self._has(subject) else ("[ ] ", FAINT)))
+        if subject is self._idle:
+            state = Content.styled(count(len(subject), "pane"), MUTED)
+        elif pane := self.board.pane_for(subject[0]):
+            glyph, word, style = state_mark(self.board, pane)
+            state = Content.styled(f"{word} {glyph}", style)
+        else:
+            state = Content.styled("closed ✗", "$error")
+        return [spread(box + title, state, width)]
+
+    def hints(self) -> list[Hint]:
+        enter = f"use {len(self._ticked)} ticked" if self._ticks_changed else "only this"
+        return [
+            self.hint("confirm", enter),
+            self.hint("tick"),
+            self.hint("down", key="↑↓"),
+            self.hint("back"),
+        ]
+
+    async def perform(self, action: Action, key: str = "") -> None:
+        self.redraw()  # the last letters may not have been searched for yet
+        if action.id == "tick":
+            self._tick()
+            self.field.select_all()  # so that the next name replaces this one
+        else:
+            await super().perform(action, key)
+
+    def _tick(self) -> None:
+        if group := self.current:
+            others = [target for target in self._ticked if target not in group]
+            self._ticked, self._ticks_changed = others if self._has(group) else others + group, True
+            self.redraw()
+
+    async def choose(self) -> None:
+        chosen = self._ticked if self._ticks_changed else self.current
+        if chosen is not None:
+            self.close()
+            self._done(chosen)
+
+    async def clicked(self, message: ChoiceView.Clicked) -> None:
+        self._ticks_changed = False
+        await self.choose() if message.twice else self._tick()
+
+
+class HistoryPicker(SearchDialog[str]):
+    HEADING: ClassVar[str] = "History"
+    PLACEHOLDER: ClassVar[str] = "Type a part of an earlier message"
+
+    def __init__(self, services: Services, history: Sequence[str], done: Callable[[str], None]) -> None:
+        super().__init__(services)
+        self._entries = [(plain(text[:LONGEST_SEARCHED]), text) for text in reversed(history)]
+        self._done = done
+
+    def entries(self) -> list[tuple[Content, str]]:
+        return self._entries
+
+    def rows(self, title: Content, subject: str, width: int) -> Rows:
+        return [fit(title, width)]
+
+    def hints(self) -> list[Hint]:
+        return [self.hint("down", key="↑↓"), self.hint("confirm", "use"), self.hint("back")]
+
+    async def choose(self) -> None:
+        self.redraw()  # the last letters may not have been searched for yet
+        if text := self.current:
+            self.close()
+            self._done(text)

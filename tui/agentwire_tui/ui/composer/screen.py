@@ -1,0 +1,215 @@
+"""The composer: writes a new message, and queues it for exactly the panes that it shows."""
+
+from collections.abc import Callable
+from functools import partial
+
+from textual.content import Content
+
+from agentwire_tui.protocol.events import Pane
+from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.text.aliases import CannotExpand, Completion
+from agentwire_tui.ui.composer import lines
+from agentwire_tui.ui.composer.forecast import Forecast
+from agentwire_tui.ui.composer.form import MessageForm
+from agentwire_tui.ui.composer.memory import Memory
+from agentwire_tui.ui.composer.pickers import HistoryPicker, TargetPicker
+from agentwire_tui.ui.dialogs.dialog import Dialog
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.state.draft import MessageDraft, Target
+from agentwire_tui.ui.theme import MUTED
+from agentwire_tui.ui.widgets.key_bar import Hint
+from agentwire_tui.ui.widgets.rows import ChoiceView
+from agentwire_tui.ui.wording import plain
+
+
+class Composer(MessageForm):
+    def __init__(self, services: Services, memory: Memory, selected: Pane | None) -> None:
+        board = services.board
+        self._resumed = bool(memory.draft.text.strip())
+        if not self._resumed:
+            memory.draft = MessageDraft(targets=[board.target(selected)] if selected else [])
+        tip = ", or / for an alias" if board.shorthand.aliases else ""
+        super().__init__(services, memory.draft, f"Write a message{tip}")
+        self._memory = memory
+        self._forecast = Forecast(services, self._redraw_if_open)
+        self._completions: list[Completion] = []
+        self._choosing = False  # among the completions, so that Enter takes one
+        self._steps_back = 0  # in the history
+        self._own_text = self._recalled = ""
+        memory.changed()
+
+    def _redraw_if_open(self) -> None:
+        if self in self.app.screen_stack:
+            self.redraw()
+
+    def read_editor(self) -> None:
+        super().read_editor()
+        if self._steps_back and self.draft.text != self._recalled:
+            self._steps_back = 0
+        completions = self.board.shorthand.completions(self.editor.before_cursor)
+        if completions != self._completions:
+            self._completions, self.helper.cursor = completions, 0
+            self._choosing = bool(completions) and completions[0].typed in ("/", "{@")
+
+    def close(self) -> None:
+        if self._steps_back and self._own_text.strip():  # only browsing must not cost the draft
+            self.editor.rewrite(self._own_text)
+        self.read_editor()
+        self._memory.changed()
+        super().close()
+
+    def draw(self, width: int, height: int) -> None:
+        reachable = [target.pane for target in self.draft.targets if self.board.pane_for(target)]
+        super().draw(width, height)
+        self._forecast.follow(reachable, self.draft.when, self.draft.priority, self._expanded)
+        self._memory.changed()
+        detail = " · kept draft" if self._resumed else ""
+        if self._steps_back:
+            detail = f" · history {self._steps_back} of {len(self._memory.history)}"
+        self.frame.border_title = Content.assemble("Inject", (detail, f"not bold {MUTED}"))
+
+    @property
+    def _expanded(self) -> str:
+        try:
+            return self.board.shorthand.expand(self.draft.text)
+        except CannotExpand:
+            return self.draft.text
+
+    @property
+    def _history(self) -> list[str]:
+        """It holds what was sent, which must not be expanded again."""
+        return [self.board.shorthand.escape(text) for text in self._memory.history]
+
+    def draw_helper(self, width: int, most_rows: int) -> int:
+        if self._completions:
+            self.helper.show_items(lines.completion_rows(self._completions, width - 3), self.helper.cursor)
+            return min(len(self._completions), most_rows)
+        expanded = self._expanded
+        rows = lines.preview_rows(expanded, width - 3) if expanded != self.draft.text else []
+        self.helper.show_message([row.pad_left(1) for row in rows])
+        return min(len(rows), most_rows)
+
+    def notes(self) -> list[Content]:
+        obstacle = self._target_obstacle() or (None if self._completions else self._text_obstacle())
+        if obstacle:
+            return [plain(f"✗ {obstacle}", "$error" if self.draft.targets else MUTED)]
+        notes = lines.outlook_notes(self.board, self.draft, self._forecast)
+        if self._memory.not_kept:
+            notes.append(plain(f"▲ The draft will not outlive the dashboard: {self._memory.not_kept}", MUTED))
+        return notes
+
+    def _target_obstacle(self) -> str | None:
+        if not self.board.connected:
+            return "The engine is not running."
+        if closed := [target.label for target in self.draft.targets if not self.board.pane_for(target)]:
+            return f"{', '.join(closed)} {'has' if len(closed) == 1 else 'have'} closed. Press tab to choose."
+        return None if self.draft.targets else "Nobody to send to. Press tab to choose."
+
+    def _text_obstacle(self) -> str | None:
+        try:
+            self.board.shorthand.expand(self.draft.text)
+        except CannotExpand as error:
+            return str(error)
+        return None
+
+    def hints(self) -> list[Hint]:
+        hint, count = self.hint, len(self.draft.targets)
+        hints = [
+            hint(
+                "send", "complete" if self._choosing else f"send {count}" if count > 1 else "", essential=True
+            )
+        ]
+        hints.append(hint("complete", "complete" if self._completions else "", essential=True))
+        hints += [hint("new_line"), hint("when"), hint("priority"), hint("editor"), hint("history")]
+        return [*hints, hint("back", essential=True)]
+
+    def handlers(self) -> dict[str, Callable[[], Dialog | None]]:
+        return super().handlers() | {
+            "complete": self._complete if self._completions else self._pick_targets,
+            "send": self._complete if self._choosing else self.submit,
+            "targets": self._pick_targets,
+            "history": self._search_history,
+            "up": partial(self._move, "up"),
+            "down": partial(self._move, "down"),
+        }
+
+    def _complete(self) -> None:
+        if self._completions and not self.progress:
+            completion = self._completions[self.helper.cursor]
+            self.editor.take_instead(len(completion.typed), completion.word)
+
+    def on_choice_view_clicked(self, message: ChoiceView.Clicked) -> None:
+        self.helper.cursor = message.index
+        self._complete()
+
+    def _pick_targets(self) -> Dialog:
+        def chosen(targets: list[Target]) -> None:
+            self.draft.targets = list(targets)
+            self.redraw()
+
+        return TargetPicker(self.services, self.draft.targets, chosen)
+
+    def _search_history(self) -> Dialog | None:
+        if self._memory.history:
+            return HistoryPicker(self.services, self._history, self.editor.rewrite)
+        self.problems = ["No message has been sent from here yet."]
+        return None
+
+    def _move(self, movement: str) -> None:
+        navigator, place, up = self.editor.navigator, self.editor.cursor_location, movement == "up"
+        at_edge = navigator.is_first_wrapped_line(place) if up else navigator.is_last_wrapped_line(place)
+        steps_back = self._steps_back + (1 if up else -1)
+        if self._completions and not self._steps_back:
+            self.helper.move(movement)
+            self._choosing = True
+        elif (at_edge or self._steps_back) and 0 <= steps_back <= len(self._memory.history):
+            if not self._steps_back:
+                self._own_text = self.draft.text
+            self.editor.rewrite(self._history[-steps_back] if steps_back else self._own_text)
+            self._steps_back, self._recalled = steps_back, self.editor.text
+        else:
+            self.editor.action_cursor_up() if up else self.editor.action_cursor_down()
+
+    def submit(self) -> None:
+        if obstacle := self._target_obstacle() or self._text_obstacle():
+            self.problems = [f"Not sent. {obstacle}"]
+        elif not (text := self._expanded).strip():
+            self.problems = ["Write a message first."]
+        else:
+            self.progress = "Sending…"
+            self.services.spawn(partial(self._send, text))
+
+    async def _send(self, text: str) -> None:
+        """A pane that has taken the message stops being a target, so that Enter again cannot double it."""
+        draft, queued, problems = self.draft, list[str](), []
+        for target in list(draft.targets):
+            name = self.board.name_of(target)
+            if refusal := await self._queue(target, text, remember=not queued):
+                problems.append(f"{name}: {refusal}")
+            else:
+                queued.append(name)
+                draft.targets.remove(target)
+                self._memory.remember(text)
+        outcome = [f"Queued for {', '.join(queued)}."] * bool(queued)
+        self.progress, self.problems = "", [" ".join([*outcome, "Not for", *problems[:1]]), *problems[1:]]
+        if not problems:
+            self._steps_back, draft.text = 0, ""
+            self.close()
+            self.services.toasts.reply(f"{outcome[0]} Press 3 to follow it.")
+        else:
+            self.redraw()
+        await self._memory.save_now()
+
+    async def _queue(self, target: Target, text: str, remember: bool) -> str | None:
+        """Returns why not, if the engine did not take it."""
+        if not self.board.pane_for(target):
+            return "it has closed" if self.board.connected else "the engine is not running"
+        settings = {"priority": self.draft.priority, "when": self.draft.when, "remember": remember}
+        settings["server"] = target.server
+        try:
+            await self.services.engine.request("send", target=target.pane, text=text, **settings)
+        except Refused as refusal:
+            return str(refusal)
+        except EngineUnavailable as error:
+            return f"{error}; look in the Queue view before sending again"
+        return None

@@ -1,0 +1,1 @@
+"""The Queue view: every message, and what has become of it."""

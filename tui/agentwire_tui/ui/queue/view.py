@@ -1,0 +1,143 @@
+"""The list of messages, and the selected one in full."""
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
+from textual.message import Message
+
+from agentwire_tui.protocol.events import Delivery
+from agentwire_tui.ui.actions import Situation
+from agentwire_tui.ui.live.view import ROOM_FOR_THREE, SHORT
+from agentwire_tui.ui.queue.marks import status_mark
+from agentwire_tui.ui.queue.message_list import MessageList
+from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.wording import count, paragraphs, plain, priority_name, time_of_day, wrapped
+
+_WHENS = {"idle": "when idle", "now": "now", "interrupt": "interrupts"}
+_ADVICE = {
+    "unconfirmed": "Look at the pane (g) before you retry (r): it may have arrived.",
+    "failed": "Press r to queue it again.",
+}
+
+
+class MessageText(RowView):
+    DEFAULT_CSS = "MessageText { padding-left: 1; }"
+
+    def __init__(self, board: Board) -> None:
+        super().__init__("message")
+        self._board = board
+        self._message: Delivery | None = None
+        self._drawn_size = self.size
+
+    def on_resize(self) -> None:
+        if self._message:
+            self.follow(self._message)
+
+    def follow(self, message: Delivery) -> None:
+        if (message, self.size) == (self._message, self._drawn_size):
+            return
+        if not self._message or self._message["id"] != message["id"]:
+            self.scroll_to_row(0)
+        self._message, self._drawn_size, width = message, self.size, self.row_width - 1
+        created = time_of_day(message["created"], self._board.now()).strip()
+        self.border_title = plain(message["label"]) + plain(f" {created}", f"not bold {MUTED}")
+        self.border_subtitle = plain(f"{message['id']} · {count(len(message['text']), 'character')}", FAINT)
+        facts = [_WHENS[message["when"]], f"{priority_name(message['priority'])} priority"]
+        facts += [f"from {message['source']}"] * (message["source"] != "user")
+        advice = _ADVICE.get(message["status"], "Press f to send it anyway." if message["forceable"] else "")
+        reason = plain(f"  {message['reason']}", "$foreground 80%")
+        about = [
+            status_mark(message) + reason,
+            Content.styled(advice, MUTED),
+            plain(" · ".join(facts), FAINT),
+        ]
+        header = [row for line in about if line for row in wrapped(line, width)]
+        text, rule = paragraphs(message["text"], width), Content.styled("─" * width, "$foreground 18%")
+        # In a few rows the text comes first, as the list already shows the status.
+        self.show([*header, rule, *text] if self.size.height > len(header) + 5 else [*text, rule, *header])
+
+
+class QueueView(Container):
+    DEFAULT_CSS = """
+    QueueView {
+        #messages, #message {
+            border: round $foreground 22%;
+            border-title-color: $foreground 80%;
+            border-title-style: bold;
+            height: 1fr;
+        }
+        #messages { height: 3fr; }
+        #message { height: 2fr; }
+        #messages.-active, #message.-active { border: round $primary 80%; border-title-color: $primary; }
+        &.-beside { layout: horizontal; }
+        &.-beside #messages { width: 2fr; height: 100%; }
+        &.-beside #message { width: 1fr; height: 100%; }
+    }
+    """
+
+    class Changed(Message):
+        """The mouse changed the selection. `opened` asks for what Enter does."""
+
+        def __init__(self, opened: bool) -> None:
+            super().__init__()
+            self.opened = opened
+
+    def __init__(self, board: Board) -> None:
+        super().__init__()
+        self._board = board
+        self.messages = MessageList(board)
+        self.text = MessageText(board)
+        self.zoomed = False
+        self.display = False
+
+    def compose(self) -> ComposeResult:
+        self.messages.border_title = "Queue"
+        yield self.messages
+        yield self.text
+
+    @property
+    def situation(self) -> Situation:
+        message = self.messages.selected
+        pane = self._board.panes.get(message["pane"]) if message else None
+        if message and pane and pane["session"] != message["session"]:
+            pane = None  # a restarted tmux reuses ids
+        return Situation(self._board, pane, None, message, in_queue=True)
+
+    @property
+    def active(self) -> RowView:
+        return self.text if self.zoomed else self.messages
+
+    def enter(self) -> None:
+        """Starts on what went wrong, else on what waits."""
+        log = self._board.messages
+        selected = self.messages.selected
+        if trouble := log.unseen_trouble():
+            self.messages.select(trouble[-1]["id"])
+        elif log.unfinished and not (selected and selected["id"] in log.unfinished):
+            self.messages.select(log.in_order()[0]["id"])
+
+    def redraw(self) -> None:
+        self._board.messages.mark_seen()
+        self.messages.redraw()
+        message, (width, height) = self.messages.selected, self.size
+        self.zoomed &= message is not None
+        short = height < SHORT
+        self.set_class(short and width >= ROOM_FOR_THREE, "-beside")
+        self.messages.display = not self.zoomed
+        self.text.display = message is not None and (self.zoomed or not short or width >= ROOM_FOR_THREE)
+        for panel in (self.messages, self.text):
+            panel.set_class(self.active is panel, "-active")
+        waiting = len(self._board.messages.unfinished)
+        self.messages.border_subtitle = Content.styled(f"{waiting} waiting" if waiting else "", FAINT)
+        if message:
+            self.text.follow(message)
+
+    def on_resize(self) -> None:
+        if self.display:
+            self.redraw()
+
+    def on_choice_view_clicked(self, message: MessageList.Clicked) -> None:
+        self.messages.select_index(message.index)
+        self.post_message(self.Changed(opened=message.twice))

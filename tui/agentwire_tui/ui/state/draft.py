@@ -1,0 +1,44 @@
+"""A message that is being written, and the panes that it is for."""
+
+from dataclasses import asdict, dataclass, field
+
+from agentwire_tui.protocol.wire import Json
+
+WHENS = ("idle", "now", "interrupt")
+
+
+@dataclass
+class Target:
+    pane: str
+    label: str
+    server: str | None  # a restarted tmux gives the same id to another pane
+    gone: bool = False
+
+
+@dataclass
+class MessageDraft:
+    text: str = ""
+    targets: list[Target] = field(default_factory=list)
+    when: str = "idle"
+    priority: int = 0
+
+    def to_json(self) -> Json | None:
+        return asdict(self) if self.text.strip() else None
+
+    @classmethod
+    def from_json(cls, kept: object) -> "MessageDraft":
+        """Any client may have saved it, so what does not fit is left out."""
+        match kept:
+            case {"text": str(text), "targets": list(targets), "when": when, "priority": int(priority)}:
+                usable = [target for each in targets if (target := _target(each))]
+                return cls(text, usable, when if when in WHENS else "idle", priority)
+            case {"text": str(text)}:
+                return cls(text)
+        return cls()
+
+
+def _target(kept: object) -> Target | None:
+    match kept:
+        case {"pane": str(pane), "label": str(label), "server": str() | None as server, "gone": bool(gone)}:
+            return Target(pane, label, server, gone)
+    return None
