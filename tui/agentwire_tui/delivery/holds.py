@@ -31,7 +31,7 @@ def choose(
     chosen, blocked = None, False
     verdicts: dict[Message, Verdict] = {}
     for message in messages:
-        if chosen or (blocked and not message.is_reply):
+        if chosen or (blocked and not (message.is_reply or is_left_over(message, view))):
             verdicts[message] = BEHIND
         elif verdict := obstacle(message, view, name):
             verdicts[message] = verdict
@@ -76,7 +76,8 @@ def obstacle_to_enter(message: Message, view: View, name: str) -> Verdict | None
 
 def has_left(message: Message, view: View) -> bool:
     if message.agent:
-        return view.reading.agent != message.agent
+        # Its input box may still show while a shell starts, but no agent leaves line editing to the driver.
+        return view.reading.agent != message.agent or view.modes.cooked
     if message.program is None or view.reading.agent:
         return False
     return view.screen.command != message.program and (

@@ -73,8 +73,9 @@ class LoopBreaker:
         return any(now - at < _CAUSE_SECONDS and matched in text and text in line for at, text in self._texts)
 
     def _count(self, rounds: _Rounds, weight: int, now: float) -> None:
-        # A pause is no part of a round's length, or each would be longer than the last.
-        rounds.longest = max(rounds.longest, now - max(rounds.counted_at, min(rounds.paused_until, now)))
+        # A pause, its own or a partner's, is no part of a round's length.
+        pause_ends = [other.paused_until for other in self._rounds.values() if other.paused_until <= now]
+        rounds.longest = max(rounds.longest, now - max([rounds.counted_at, *pause_ends]))
         if (rounds.score + weight) // _PAUSE_EVERY > rounds.score // _PAUSE_EVERY:
             rounds.paused_until = now + 1.5 * _BURST_SECONDS + min(2 * rounds.longest, _CAUSE_SECONDS)
         rounds.score, rounds.counted_at, rounds.typed_at = rounds.score + weight, now, None
@@ -84,7 +85,7 @@ class LoopBreaker:
             key
             for key, rounds in self._rounds.items()
             if rounds.score >= _PARTNER_SCORE
-            and now - rounds.counted_at <= 3 * longest_round + _BURST_SECONDS
+            and now - max(rounds.counted_at, rounds.paused_until) <= 3 * longest_round + _BURST_SECONDS
         ]
         for key in members:
             del self._rounds[key]

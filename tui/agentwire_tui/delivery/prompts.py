@@ -5,11 +5,9 @@ from typing import Literal
 
 from agentwire_tui.agents.rows import style_at
 from agentwire_tui.agents.shell import at_shell_prompt, starts_with_prompt
-from agentwire_tui.delivery.view import View
+from agentwire_tui.delivery.view import SHELLS, View
 
 Input = Literal["ready", "busy", "draft", "password", "question", "unclear"]
-
-SHELLS = frozenset({"sh", "ash", "bash", "csh", "dash", "fish", "ksh", "mksh", "nu", "pwsh", "tcsh", "zsh"})
 
 _PASSWORD = re.compile(r"(?i)\b(pass(word|phrase|code)|pin|token|secret|verification code)\b[^:]*: *$")
 _YES_OR_NO = re.compile(r"(?i)[\[(] *y(es)? */ *no?\b[^\])]*[\])][ ?:]*$")

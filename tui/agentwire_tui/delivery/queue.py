@@ -26,7 +26,9 @@ class MessageQueue:
     def add(self, message: Message) -> None:
         if len(self) >= self.limit:
             raise QueueFull(f"the queue is full ({self.limit} messages); try again once some have gone")
-        message.order = max((other.order for other in self._messages), default=0) + 1
+        if not message.order:  # a retry goes back to its place
+            latest = max((other.order for other in self._messages), default=0)
+            message.order = max(latest + 1, int(message.created * 1e6))
         self.restore(message)
 
     def restore(self, message: Message) -> None:

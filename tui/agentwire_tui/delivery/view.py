@@ -12,7 +12,10 @@ from agentwire_tui.agents.reading import Reading
 from agentwire_tui.delivery.modes import HasModes, Modes
 from agentwire_tui.text.screen import Screen
 
+SHELLS = frozenset({"sh", "ash", "bash", "csh", "dash", "fish", "ksh", "mksh", "nu", "pwsh", "tcsh", "zsh"})
+
 _TAIL = 24
+_ARGUMENT_HINT = re.compile(r"  +[\[<].*", re.DOTALL)
 # Terminals and agents disagree on emoji and marks, and wrap where they like.
 _UNRELIABLE = re.compile(r"[^!-~\w]")
 
@@ -71,6 +74,8 @@ class View:
         draft, profile = self.reading.draft, self.reading.profile
         if not (draft and profile):
             return False
+        if profile.sending.command.search(text) and not _ARGUMENT_HINT.search(text):
+            draft = _ARGUMENT_HINT.sub("", draft)
         shown, wanted = legible(draft), legible(text)
         # A leading `!` becomes the box's prompt, and a tall text scrolls.
         if shown in (wanted, wanted.removeprefix("!")) or (
@@ -83,6 +88,6 @@ class View:
 async def look(terminal: Terminal, read: Read) -> View:
     screen = await terminal.look()
     reading = read(screen)
-    if reading.profile is None and isinstance(terminal, HasModes):
+    if (reading.profile is None or screen.command in SHELLS) and isinstance(terminal, HasModes):
         return View(screen, reading, await terminal.modes())
     return View(screen, reading)
