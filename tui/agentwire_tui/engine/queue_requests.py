@@ -40,6 +40,8 @@ class QueueRequests:
         remember = field(request, "remember", bool, False)
         async with self._in_order:
             pane = await self._target(request)
+            if optional_text(request, "server") not in (None, pane.server):
+                raise Refused(f"tmux has restarted, and {pane.id} is another pane now")
             await self._post.address(message, pane)
             parcel = await self._post.accept(message, pane)
         if remember:
