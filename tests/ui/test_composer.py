@@ -141,6 +141,14 @@ def test_a_foreign_draft_is_ignored(kept):
     assert MessageDraft.from_json(kept) == MessageDraft()
 
 
+async def test_a_kept_draft_that_comes_late_fills_the_open_composer():
+    async with dashboard(API) as ui:
+        await ui.press("i")
+        ui.engine.replies["composer"] = lambda: {"draft": {"text": "from before"}, "history": []}
+        ui.engine.send(READY)
+        await ui.sees("kept draft", "from before", "press tab to choose")
+
+
 async def test_the_history_is_walked_and_searched_without_losing_the_draft():
     async with remembering(history=["two\nlines", "/again and again"], **SHORTHAND) as ui:
         await ui.press("i", *"own", "up", "up")

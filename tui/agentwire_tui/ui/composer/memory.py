@@ -18,21 +18,21 @@ class Memory:
         self.history: list[str] = []  # newest last
         self.not_kept = ""  # why the engine refused the draft
         self._saved: Json | None = None
-        self._save_is_due = self._touched = False
+        self._save_is_due = False
         self._saving = asyncio.Lock()
 
     async def load(self) -> None:
         with contextlib.suppress(Refused, EngineUnavailable):
             kept = await self._services.engine.request("composer")
             self.history, stored = kept["history"], MessageDraft.from_json(kept["draft"])
-            if not self._touched:
-                self.draft, self._saved = stored, stored.to_json()
-            elif stored.to_json() not in (None, self._saved):  # the composer was opened before the engine ran
+            is_new, self._saved = stored.to_json() not in (None, self._saved), stored.to_json()
+            if is_new and self.draft.text.strip():  # the user was faster than the engine's start
                 self.remember(stored.text)
+            elif is_new:
+                self.draft = stored
         await self._save()  # what was typed while no engine ran
 
     def changed(self) -> None:
-        self._touched = True
         if not self._save_is_due:
             self._save_is_due = True
             self._services.app.set_timer(SAVE_AFTER_SECONDS, lambda: self._services.spawn(self._save))

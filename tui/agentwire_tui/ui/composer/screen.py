@@ -36,13 +36,15 @@ class Composer(MessageForm):
         self._choosing = False  # among the completions, so that Enter takes one
         self._steps_back = 0  # in the history
         self._own_text = self._recalled = ""
-        memory.changed()
 
     def _redraw_if_open(self) -> None:
         if self in self.app.screen_stack:
             self.redraw()
 
     def read_editor(self) -> None:
+        if self.draft is not self._memory.draft:  # the kept one has come only now
+            self.draft, self._resumed = self._memory.draft, True
+            self.editor.rewrite(self.draft.text + self.editor.text)
         super().read_editor()
         if self._steps_back and self.draft.text != self._recalled:
             self._steps_back = 0
