@@ -37,6 +37,15 @@ triggers:
     on: appear  # or disappear, or both
     action: log
 
+  # Types into a pane through its queue, so it starts switched off. See docs/delivery.md.
+  report_failure:
+    enabled: false
+    pattern: '^FAILED (?P<test>\S+)'
+    sessions: [tests]
+    action: send_keys
+    keys: 'Please fix {test}'
+    target: api  # without it, the pane that matched
+
   # Several actions, in some sessions only. It makes noise, so it starts switched off.
   deployed:
     enabled: false

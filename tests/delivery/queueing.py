@@ -30,6 +30,7 @@ class Queue:
             if delivery["status"] == status and reason in delivery["reason"]:
                 return delivery
             assert delivery["status"] in UNFINISHED, self.describe()
+            return None
 
         return wait_for(reached, timeout, self.describe)
 

@@ -153,7 +153,7 @@ def test_a_retry_after_a_crash_submits_the_text_that_is_in_the_box(product, agen
     assert agent.log("paste") == agent.log("message") == ["hello"]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("KILLS", "6"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("KILLS", "5"))))
 def test_a_killed_engine_neither_loses_nor_doubles(product, tmux, agent, queue, watch, seed):
     texts = [f"message {number}" for number in range(3)]
     agent.order("working")

@@ -1,7 +1,7 @@
 """Tells a trigger that feeds itself from one that is merely busy.
 
-Each round of hit, message and next hit adds to a score. On the way up the trigger's messages are paused
-twice. Hits that go on without them come from elsewhere, and clear the score.
+Each round of hit, message and next hit adds to a score. On the way up the trigger's messages are paused.
+Hits that go on without them come from elsewhere, and clear the score.
 """
 
 import time
@@ -16,7 +16,7 @@ Key = tuple[str, str]  # a trigger, and the pane in which it matches
 _LIMIT = 100
 # The hit is in text that a trigger typed; is a line that it has seen before; is a new line.
 _OWN_TEXT, _SAME_LINE, _NEW_LINE = 20, 4, 1
-_PAUSE_EVERY = 40
+_PAUSE_AT = (40, 80)
 _PARTNER_SCORE = 75
 # One message can cause several hits, which come close together.
 _BURST_SECONDS = 1.0
@@ -76,7 +76,8 @@ class LoopBreaker:
         # A pause, its own or a partner's, is no part of a round's length.
         pause_ends = [other.paused_until for other in self._rounds.values() if other.paused_until <= now]
         rounds.longest = max(rounds.longest, now - max([rounds.counted_at, *pause_ends]))
-        if (rounds.score + weight) // _PAUSE_EVERY > rounds.score // _PAUSE_EVERY:
+        # Its own text is strong evidence, so one pause will do.
+        if any(rounds.score < mark <= rounds.score + weight for mark in _PAUSE_AT[weight == _OWN_TEXT :]):
             rounds.paused_until = now + 1.5 * _BURST_SECONDS + min(2 * rounds.longest, _CAUSE_SECONDS)
         rounds.score, rounds.counted_at, rounds.typed_at = rounds.score + weight, now, None
 

@@ -1,0 +1,111 @@
+"""Where the evidence is missing, and how long a finished message is kept."""
+
+import asyncio
+import sqlite3
+import time
+from pathlib import Path
+
+import pytest
+
+from agentwire_tui.delivery.courier import Courier, NotTyped, Patience
+from agentwire_tui.delivery.message import Message, Verdict
+from agentwire_tui.engine.ledger import KEEP_SECONDS, MOST_FINISHED, Ledger, Parcel
+from agentwire_tui.store.store import Store
+from tests.agents.screens import read, screen_of
+
+RULE = "─" * 120
+
+
+class Box:
+    """An agent's input box, which shows `after_paste` and never takes an Enter."""
+
+    def __init__(self, after_paste):
+        self.after_paste, self.draft, self.sent = after_paste, "", []
+
+    async def look(self):
+        return screen_of(f"\n{RULE}\n❯\xa0{self.draft}\n{RULE}\n  ? for shortcuts")
+
+    async def press(self, key):
+        self.sent.append(key)
+
+    async def paste(self, text):
+        if isinstance(self.after_paste, Exception):
+            raise self.after_paste
+        self.sent.append(text)
+        self.draft = self.after_paste
+
+
+async def deliver(box, may_type=True):
+    courier = Courier(box, read, "api", Patience(echo=0.5, enter=0.05, retries=2))
+    return await courier.deliver(Message("hello"), lambda: asyncio.sleep(0, may_type))
+
+
+@pytest.mark.parametrize(
+    ("after_paste", "status", "reason", "sent"),
+    [
+        ("", "unconfirmed", "did not show", []),
+        ("hello and the user's words", "unconfirmed", "other text", []),
+        ("hello", "unconfirmed", "has not taken", ["Enter"] * 3),
+    ],
+)
+async def test_doubt_is_unconfirmed_and_the_text_is_never_typed_again(after_paste, status, reason, sent):
+    box = Box(after_paste)
+    verdict = await deliver(box)
+    assert (verdict.status, reason in verdict.reason) == (status, True)
+    assert box.sent[0] == "hello"
+    assert box.sent[1:] == sent[: len(box.sent) - 1] and bool(box.sent[1:]) == bool(sent)
+
+
+@pytest.mark.parametrize(
+    ("error", "status"), [(NotTyped("refused"), "held"), (OSError("lost"), "unconfirmed")]
+)
+async def test_only_a_certain_refusal_may_be_tried_again(error, status):
+    assert (await deliver(Box(error))).status == status
+
+
+async def test_nothing_is_typed_unless_injecting_was_recorded():
+    box = Box("hello")
+    assert (await deliver(box, may_type=False)).status == "queued"
+    assert box.sent == []
+
+
+@pytest.fixture
+def open_store(tmp_path):
+    stores = []
+
+    def open_store():
+        stores.append(Store(tmp_path / "store.db", max_recording_bytes=1 << 24, max_hits=10, warn=print))
+        return stores[-1]
+
+    yield open_store
+    for store in stores:
+        store.close()
+
+
+async def test_finished_messages_expire_and_waiting_ones_do_not(open_store):
+    ledger = Ledger(open_store())
+    for status in ["held", "failed", *["delivered"] * (MOST_FINISHED - 1)]:
+        ledger.note(
+            parcel := Parcel(Message(status, verdict=Verdict(status)), "s/%1", "%1", "api", "api:0.0")
+        )
+        if status != "delivered":
+            parcel.changed = time.time() - KEEP_SECONDS - 1
+    ledger.expire()
+    assert {parcel.message.text for parcel in ledger.parcels.values()} == {"held", "delivered"}
+    for _ in range(5):
+        ledger.note(Parcel(Message("more", verdict=Verdict("cancelled")), "s/%1", "%1", "api", "api:0.0"))
+    ledger.expire()
+    assert await ledger.save()
+    assert len(await open_store().deliveries()) == MOST_FINISHED + 1
+
+
+async def test_the_queue_of_format_1_is_read(tmp_path, open_store):
+    connection = sqlite3.connect(tmp_path / "store.db")
+    connection.executescript((Path(__file__).parents[1] / "store/format-1.sql").read_text())
+    connection.close()
+    ledger = Ledger(store := open_store())
+    await ledger.load()
+    assert [(p.pane, p.message.text, p.message.agent) for p in ledger.unfinished] == [
+        ("%1", "run the tests", "claude")
+    ]
+    assert await store.composer() == (None, ["run the tests"])
