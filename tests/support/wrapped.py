@@ -29,6 +29,10 @@ def wrap_line(product, name, program, *flags):
     return shlex.join([*wrap_command(product, name, *flags), *map(str, program)])
 
 
+def objects_in(errors):
+    return [json.loads(line) for line in errors.read_text().split("\n")[:-1] if line.startswith("{")]
+
+
 class RelayClient:
     def __init__(self, path, reading=True):
         self.socket, self.lines, self.closed = socket.socket(socket.AF_UNIX), [], False
@@ -97,7 +101,7 @@ class Wrapped:
         return self._errors.read_text()
 
     def objects(self):
-        return [json.loads(line) for line in self.errors.split("\n")[:-1] if line.startswith("{")]
+        return objects_in(self._errors)
 
     def connect(self, **options):
         self._clients.append(RelayClient(self.socket, **options))

@@ -8,6 +8,7 @@ import contextlib
 import fcntl
 import os
 import signal
+import struct
 import subprocess
 import sys
 import termios
@@ -23,6 +24,8 @@ from agentwire_tui.wrap.console import Console
 # What the keeper reports, a byte each. The end of the pipe means that the agent has ended.
 STOPPED, CONTINUED = b"s", b"c"
 KILL_SECONDS = 2.0
+# Blocked in the wrapper from before its socket exists until it can handle them.
+ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
 
 class Child:
@@ -34,7 +37,7 @@ class Child:
         self.device = os.ttyname(slave)
         if console.settings:
             termios.tcsetattr(slave, termios.TCSANOW, console.settings)
-        self.resize(*console.size)
+        self.resize(console.size, console.pixels)
         self.reports, report = os.pipe()
         lifeline, self._lifeline = os.pipe()
         self._keeper = os.fork()
@@ -50,9 +53,9 @@ class Child:
             raise OSError(f"cannot run {command[0]}: {first or 'no PTY could be set up'}")
         self.pid = int(first)
 
-    def resize(self, columns: int, rows: int) -> None:
-        self.size = (columns, rows)
-        termios.tcsetwinsize(self.master, (rows, columns))
+    def resize(self, size: tuple[int, int], pixels: tuple[int, int]) -> None:
+        self.size = size
+        fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", *reversed(size), *pixels))
 
     def signal(self, number: int, foreground: bool = False) -> None:
         """To the agent's process group, or to the one that a key would signal."""
@@ -109,9 +112,10 @@ def _keep(command: Sequence[str], slave: int, report: int, lifeline: int, consol
         os.setsid()
         fcntl.ioctl(slave, termios.TIOCSCTTY, 0)
         # Handled rather than ignored, which the agent would inherit.
-        for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        for number in ENDING_SIGNALS:
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, lambda *_: None)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDING_SIGNALS)
         try:
             agent = subprocess.Popen(
                 command, stdin=slave, stdout=slave, stderr=slave, preexec_fn=_take_terminal

@@ -2,7 +2,9 @@
 
 import contextlib
 import errno
+import fcntl
 import os
+import struct
 import termios
 import tty
 from collections.abc import Callable
@@ -43,6 +45,13 @@ class Console:
                 if columns and rows:
                     return columns, rows
         return self._fallback
+
+    @property
+    def pixels(self) -> tuple[int, int]:
+        with contextlib.suppress(OSError):
+            _, _, width, height = struct.unpack("4H", fcntl.ioctl(STDOUT, termios.TIOCGWINSZ, bytes(8)))
+            return width, height
+        return 0, 0
 
     def make_raw(self) -> None:
         """In the background this stops the process until `fg`, as it would the agent."""

@@ -7,7 +7,7 @@ import signal
 from collections.abc import Callable
 from functools import partial
 
-from agentwire_tui.wrap.child import KILL_SECONDS, STOPPED
+from agentwire_tui.wrap.child import ENDING_SIGNALS, KILL_SECONDS, STOPPED
 from agentwire_tui.wrap.console import Console
 from agentwire_tui.wrap.observer import Observer
 from agentwire_tui.wrap.terminal import PtyTerminal
@@ -37,6 +37,7 @@ class Lifetime:
             del handlers[signal.SIGHUP]
         for handled, handler in handlers.items():
             self._loop.add_signal_handler(handled, handler)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDING_SIGNALS)
 
     def end(self, number: int = signal.SIGTERM) -> None:
         self.ending = True
@@ -47,7 +48,7 @@ class Lifetime:
     def resize(self) -> None:
         if (size := self._console.size) != self._observer.emulator.size:
             self._observer.resize(*size)
-            self._child.resize(*size)
+            self._child.resize(size, self._console.pixels)
             self._on_change()
 
     def _signal_agent(self, number: int) -> None:

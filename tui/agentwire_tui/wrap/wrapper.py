@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import os
+import signal
 import sys
 import time
 from pathlib import Path
@@ -13,7 +14,7 @@ from agentwire_tui.config.load import profiles_folder
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.wrap.bridge import Bridge
-from agentwire_tui.wrap.child import Child
+from agentwire_tui.wrap.child import ENDING_SIGNALS, Child
 from agentwire_tui.wrap.console import STDERR, STDOUT, Console, switch_off
 from agentwire_tui.wrap.idleness import Idleness
 from agentwire_tui.wrap.keyboard import Keyboard
@@ -44,6 +45,7 @@ def wrap(places: Places, options: Options) -> None:
     if options.outbox:
         options.outbox.mkdir(mode=0o700, parents=True, exist_ok=True)
     log_file = _open_log(options.log_file) if options.log_file else None
+    signal.pthread_sigmask(signal.SIG_BLOCK, ENDING_SIGNALS)
     bound = BoundSocket(options.socket or default_socket(options.name))
     sys.setswitchinterval(_SWITCH_SECONDS)
 

@@ -1,0 +1,130 @@
+"""A wrapped agent as a pane, outside tmux and inside."""
+
+import os
+import signal
+
+import pytest
+
+from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.wrap.bridge import MOST_ROUTED
+from tests.support.waiting import wait_for
+from tests.support.wrapped import RelayClient, wrap_line
+from tests.wrap.conftest import Script
+
+
+def test_with_no_tmux_it_is_a_pane_like_any_other(product, wrap_agent, queue):
+    product.configure(failed="BUILD FAILED")
+    wrapped, agent = wrap_agent()
+    agent.order("say BUILD FAILED before the engine")
+    wrapped.wait_for_output("before the engine")
+    watch = product.watch()
+    pane = watch.wait("pane", label="api", agent="claude", state="idle", wrap="api")["pane"]
+
+    agent.order("say BUILD FAILED now")
+    watch.wait("hit", pane=pane, line="BUILD FAILED now")
+    product.run("send", "api", "two\nlines", "--wait")
+    agent.order("asking")
+    prompt = watch.wait("prompt", pane=pane)
+    product.run("answer", "api", "No", "--id", prompt["id"])
+    agent.order("working")
+    watch.wait_for_pane(pane, state="working")
+    product.request("interrupt", target=pane)
+    wait_for(lambda: "\x1b" in agent.log("key"))
+    assert (agent.log("message"), agent.log("answer")) == (["two\nlines"], ["2"])
+    assert len(watch.texts("failed")) == 1
+
+    dashboard = RelayClient(product.places.socket)
+    dashboard.send(request="subscribe", dashboard=True)
+    dashboard.wait("ready")
+    dashboard.send(request="preview", target="api")
+    assert "Ran step 1" in "".join(dashboard.wait("preview")["rows"])
+    dashboard.socket.close()
+    with pytest.raises(Refused, match="runs outside tmux"):
+        product.request("jump", target="api")
+    agent.order("exit")
+    watch.wait_for_pane(pane, state="gone")
+
+
+def test_inside_tmux_it_is_its_pane_once_and_is_reached_through_its_pty(product, tmux, sandbox, queue):
+    agent, pane = Script(sandbox / "api"), tmux.new_session("work")
+    watch = product.watch()
+    tmux.type_line(pane, wrap_line(product, "api", agent.program))
+    watch.wait_for_pane(pane, 60, agent="claude", wrap="api")
+    tmux("copy-mode", "-t", pane)  # which would hold a message that went through tmux
+    queue.wait(queue.send("api", "hello"), "delivered")
+    tmux.keys(pane, "-X", "cancel")
+    assert agent.log("message") == ["hello"]
+    assert [listed["pane"] for listed in product.objects("panes")] == [pane]
+
+    agent.order("working")
+    waiting = queue.send("api", "touch marker")
+    agent.order("exit")
+    watch.wait_for_pane(pane, wrap=None)
+    queue.wait(waiting, "held", "claude has gone")
+
+
+def test_an_inherited_pane_variable_is_not_believed(product, tmux, wrap_agent, monkeypatch):
+    pane = tmux.new_session("api")
+    with monkeypatch.context() as inherited:
+        inherited.setenv("TMUX", f"{tmux.socket},1,0")
+        inherited.setenv("TMUX_PANE", pane)
+        wrap_agent()
+    assert {(p["pane"] == pane, p["wrap"]) for p in product.objects("panes")} == {
+        (True, None),
+        (False, "api"),
+    }
+    assert "could be any of" in product.run("send", "api", "hello", status=1).stderr
+
+
+def test_both_queues_take_turns(product, wrap_agent, queue):
+    wrapped, agent = wrap_agent()
+    product.watch()
+    client = wrapped.connect()
+    for number in range(3):
+        client.inject(str(number), "relayed")
+        last = queue.send("api", f"sent {number}")
+    queue.wait(last, "delivered")
+    client.outcome("2")
+    relayed = [f"Relay message from lead [{number}]: relayed" for number in range(3)]
+    assert sorted(agent.log("message")) == [*relayed, "sent 0", "sent 1", "sent 2"]
+
+
+def test_an_engine_killed_in_its_turn_frees_the_keyboard_and_its_queue_goes_on(product, wrap_agent, queue):
+    wrapped, agent = wrap_agent()
+    product.watch()
+    engine = product.engine_pid()
+    agent.order("working")
+    queue.send("api", "later")
+    agent.order("deaf")
+    queue.send("api", "cut short", when="now", priority=-1)
+    wait_for(lambda: agent.log("key"))
+    os.kill(engine, signal.SIGKILL)
+    client = wrapped.connect()
+    client.inject("1", "relayed")
+    wrapped.type("\r")
+    agent.order("idle")
+    assert client.outcome("1")["status"] == "delivered"
+    product.watch()
+    queue.drain()
+    assert agent.log("message") == ["cut short", "Relay message from lead [1]: relayed", "later"]
+
+
+def test_routing_reaches_agents_only_and_ends_a_ping_pong(product, tmux, wrap_agent, queue):
+    tmux.new_session("shell")
+    (_, api), (_, web) = wrap_agent("--route"), wrap_agent(name="web")
+    watch = product.watch()
+    web.order("say ->relay:api not opted in")
+    api.order("say ->relay:shell touch marker")
+    watch.wait_for_warning("shows no agent")
+    api.order("say ->relay:nobody hello")
+    watch.wait_for_warning("no watched pane is called 'nobody'")
+    for number in range(MOST_ROUTED - 1):
+        api.order(f"say ->relay:web[thread:t] ping {number}")
+    watch.wait_for_warning("may be a loop")
+    queue.wait(queue.send("api", "carry on"), "delivered")
+    api.order("say ->relay:web pong")
+    wait_for(lambda: "pong" in "".join(web.log("message")), 90, watch.describe)
+    bodies = [message.partition("]: ")[2] for message in web.log("message")]
+    assert bodies == [*(f"ping {number}" for number in range(MOST_ROUTED - 2)), "pong"]
+    assert web.log("message")[0].startswith("Relay message from api [")
+    assert api.log("message") == ["carry on"]
