@@ -41,3 +41,16 @@ def test_interrupts_commands_and_drafts(start_agent, product, queue, cli):
     queue.wait(queue.send(agent.pane, "/clear", force=True), "delivered")
     assert not (agent.project / "ran").exists()
     assert not any("/clear" in text for text in received(agent))
+
+
+@pytest.mark.parametrize("cli", CLIS)
+def test_a_trigger_approves_the_command_that_it_matched(start_agent, product, queue, cli):
+    agent = start_agent(cli)
+    product.configure(approve={"pattern": r"touch marker\.txt &&", "action": "send_keys", "keys": "1\n"})
+    watch = product.watch()
+    queue.send(agent.pane, "scenario shell")
+    agent.wait_for_log("tool_result", "42")
+    watch.wait("delivery", source="trigger:approve", status="delivered")
+    queue.wait(queue.send(agent.pane, "that is all"), "delivered")
+    agent.wait_for_log("user", "that is all")
+    assert received(agent) == ["scenario shell", "that is all"]

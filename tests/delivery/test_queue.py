@@ -1,5 +1,6 @@
 """The queue's commands and requests, its limits, and what survives the engine."""
 
+import contextlib
 import json
 import os
 import random
@@ -10,6 +11,7 @@ import time
 
 import pytest
 
+from agentwire_tui.protocol.launch import connect_if_running
 from agentwire_tui.protocol.wire import Refused, encode
 from tests.support.waiting import wait_for
 
@@ -100,12 +102,39 @@ def test_bad_input_is_refused_clearly(product, agent, queue, watch):
     assert queue.all() == []
 
 
+def test_a_malformed_oversized_or_deaf_client_costs_nobody_else_anything(product, agent, queue, watch):
+    agent.order("working")
+    with connect_if_running(product.places) as connection, connection.makefile("rb") as replies:
+        for line, cause in (
+            (b"{send", "not valid JSON"),
+            (b"[]", "JSON object"),
+            (b" " * 2**20 + b"{}", "1 MiB"),
+        ):
+            connection.sendall(line + b"\n")
+            assert cause in json.loads(replies.readline())["error"]
+    large = [queue.send("api", "x" * 60_000) for _ in range(20)]
+    with connect_if_running(product.places) as deaf:
+
+        def is_cut_off():
+            with contextlib.suppress(ConnectionError):
+                deaf.sendall(encode({"request": "queue"}) * 5)
+            product.request("status")
+            return any("cut off" in warning["message"] for warning in watch.of("warning"))
+
+        wait_for(is_cut_off, 60)
+    for id in large:
+        product.request("cancel", id=id)
+    agent.order("idle")
+    queue.wait(queue.send("api", "hello"), "delivered")
+    assert agent.log("message") == ["hello"]
+
+
 def test_a_full_queue_refuses_and_costs_other_panes_nothing(product, tmux, agent, queue, watch):
     agent.order("working")
     tmux.wait_for_screen(tmux.new_session("sh"), r"\$")
-    with product.connect() as client:
+    with connect_if_running(product.places) as connection:
         requests = ({"request": "send", "target": agent.pane, "text": str(n)} for n in range(200))
-        client._connection.sendall(b"".join(map(encode, requests)))
+        connection.sendall(b"".join(map(encode, requests)))
         wait_for(lambda: product.request("status")["queued"] == 200, 120)
     assert "queue is full (200" in product.run("send", "api", "one more", status=1).stderr
     assert [delivery["text"] for delivery in queue.all()] == [str(n) for n in range(200)]

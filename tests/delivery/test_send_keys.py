@@ -28,6 +28,9 @@ def test_a_trigger_that_types_its_own_pattern_is_stopped(product, tmux, queue):
     watch.wait("hit", trigger="fence")
     queue.wait(queue.send(pane, "last", force=True), "delivered")
     assert len(watch.of("delivery", source="trigger:parrot", status="injecting")) == typed <= 6
+    product.request("mute", trigger="parrot", muted=False)
+    queue.send(pane, "again", force=True)
+    watch.wait("delivery", count=typed + 1, source="trigger:parrot", status="injecting")
 
 
 def test_two_triggers_that_ping_pong_are_both_named(product, tmux, queue):
@@ -91,7 +94,7 @@ def test_a_trigger_answers_the_line_that_asks(product, tmux, queue):
     assert [delivery["status"] for delivery in queue.all()] == ["delivered"] * 4
 
 
-def play(seconds, outside_every=None, replies=0, line="failed"):
+def play(seconds, outside_every=None, replies=0, line="failed", asks=False):
     """One trigger on a pretend clock: `replies` hits follow each message. Returns when it was stopped."""
     now, key, waiting, hits = 0.0, ("trigger", "pane"), 0, [0.0]
     breaker = LoopBreaker(lambda: now)
@@ -101,7 +104,7 @@ def play(seconds, outside_every=None, replies=0, line="failed"):
             hits.append(now)
         while hits and min(hits) <= now:
             hits.remove(min(hits))
-            if breaker.hit(key, line.format(tick), "failed"):
+            if breaker.hit(key, line.format(tick), "failed", asks):
                 return now
             waiting = min(waiting + 1, 200)
         if waiting and tick % 5 == 0 and not breaker.is_paused(key):
@@ -121,3 +124,8 @@ def test_a_trigger_that_is_merely_busy_is_never_stopped(every, line):
 @pytest.mark.parametrize("replies", [1, 3])
 def test_a_program_that_answers_with_the_pattern_is_a_loop(replies, line):
     assert play(90, replies=replies, line=line) is not None
+
+
+def test_only_the_same_question_over_and_over_is_a_loop():
+    assert play(300, replies=1, line="file {} failed; skip it? [y/N]", asks=True) is None
+    assert play(300, replies=1, line="failed; try again? [y/N]", asks=True) is not None

@@ -53,14 +53,19 @@ class LoopBreaker:
     def resume(self, trigger: str) -> None:
         self.stopped = {key for key in self.stopped if key[0] != trigger}
 
-    def hit(self, key: Key, line: str, matched: str) -> list[Key]:
-        """The members of the loop that this hit has proved, if any. They are in `stopped` from now on."""
+    def hit(self, key: Key, line: str, matched: str, asks: bool = False) -> list[Key]:
+        """The members of the loop that this hit has proved, if any. They are in `stopped` from now on.
+
+        `asks` if the line is a live question. Answering one new question after another is progress.
+        """
         now, line = self._clock(), squeeze(line)
         if key not in self._rounds:
             self._rounds = {k: r for k, r in self._rounds.items() if now - r.counted_at < _CAUSE_SECONDS}
         rounds = self._rounds.setdefault(key, _Rounds())
         is_own = self._was_typed(line, squeeze(matched), now)
-        if rounds.typed_at is not None and now - rounds.typed_at < _CAUSE_SECONDS:
+        if asks and not is_own and line not in rounds.lines:
+            rounds = self._rounds[key] = _Rounds(counted_at=now, lines=rounds.lines)
+        elif rounds.typed_at is not None and now - rounds.typed_at < _CAUSE_SECONDS:
             self._count(
                 rounds, _OWN_TEXT if is_own else _SAME_LINE if line in rounds.lines else _NEW_LINE, now
             )

@@ -104,6 +104,8 @@ class Route:
             if not await self._post.report({message: Verdict("injecting")}):
                 await self._post.report({message: _STORE_FAILS}, by_courier=True)
                 return False
+            if message.finished:  # the request that brought it could not store it, and has said so
+                return False
             if view.reading.profile is None and not (view.modes.hides_typing or message.typed):
                 echoes.expect(message.text)
             self._post.on_typing(message)

@@ -21,6 +21,7 @@ from agentwire_tui.triggers.model import Action, Match
 from agentwire_tui.triggers.templates import render
 
 SOURCE = "trigger:"
+_STOPPED = "the loop breaker stopped"
 
 
 class SendKeys:
@@ -39,7 +40,8 @@ class SendKeys:
             return
         dialog = pane.reading.dialog if pane.reading and action.target is None else None
         asked = dialog if dialog and _is_about(match, dialog) else None
-        loop = self._post.loops.hit(key, f"{match.line} {asked.id}" if asked else match.line, match.text)
+        line = f"{match.line} {asked.id}" if asked else match.line
+        loop = self._post.loops.hit(key, line, match.text, asks=bool(asked) or asks_plainly(line))
         ready_at = asyncio.get_running_loop().time() + SETTLE_SECONDS
         work = (
             self._break(loop)
@@ -52,6 +54,11 @@ class SendKeys:
 
     def resume(self, trigger: str) -> None:
         self._post.loops.resume(SOURCE + trigger)
+        self._audience.standing = [
+            warning
+            for warning in self._audience.standing
+            if not (warning["trigger"] == trigger and warning["message"].startswith(_STOPPED))
+        ]
 
     async def close(self) -> None:
         for task in self._tasks:
@@ -102,14 +109,14 @@ class SendKeys:
         for name in names:
             others = " and ".join(other for other in names if other != name)
             self._audience.warn(
-                f"the loop breaker stopped trigger {name}, whose send_keys "
+                f"{_STOPPED} trigger {name}, whose send_keys "
                 f"{f'forms a loop with {others}' if others else 'feeds itself'} in {where}; "
                 "mute and unmute it to let it type there again",
                 trigger=name,
                 standing=True,
             )
         waiting = [p.message for p in self._post.ledger.unfinished if (p.message.source, p.origin) in loop]
-        stopped = Verdict("cancelled", f"the loop breaker stopped {' and '.join(names)}")
+        stopped = Verdict("cancelled", f"{_STOPPED} {' and '.join(names)}")
         await self._post.report({message: stopped for message in waiting if not message.typed})
 
     def _warn(self, match: Match, pane: WatchedPane, cause: str) -> None:
