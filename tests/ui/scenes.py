@@ -324,7 +324,6 @@ SCENES = {
     "composer-targets": Scene(["i", "tab"]),
     "queue": Scene(["3", "home"], later=FINISHED),
     "queue-edit": Scene(["3", "e"]),
-    "queue-empty": Scene(["3"], has_tmux=False),
     "help": Scene(["question_mark"]),
     "palette": Scene(["ctrl+p"]),
     "mutes": Scene(["u"]),

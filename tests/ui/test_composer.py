@@ -153,6 +153,8 @@ async def test_the_history_is_walked_and_searched_without_losing_the_draft():
     async with remembering(history=["two\nlines", "/again and again"], **SHORTHAND) as ui:
         await ui.press("i", *"own", "up", "up")
         await ui.sees("history 2 of 2", "lines")
+        await ui.app.memory.save_now()
+        assert ui.engine.asked("save_draft")[-1]["draft"]["text"] == "own"
         await ui.press("escape", "i")
         await ui.sees("own")
         ui.burst("ctrl+r", *"agn", "enter", "enter")
@@ -180,7 +182,7 @@ async def test_the_mouse_chooses_targets_and_sends():
         await ui.click("Priority")
         await ui.sees("high")
         await ui.press("a")
-        await ui.click("enter send 2")
+        await ui.click("enter send")
         assert [(each["target"], each["priority"]) for each in await ui.asked("send", 2)] == [
             ("%1", -1),
             ("%2", -1),

@@ -26,7 +26,7 @@ async def test_the_live_view_counts_what_is_queued_and_notices_trouble_until_it_
 
 
 async def test_trouble_from_before_the_dashboard_opened_is_noticed():
-    recent, old = ({**delivery("api", 1, str(age), "x", "unconfirmed", age=age)} for age in (60, 90_000))
+    recent, old = (delivery("api", 1, str(age), "x", "unconfirmed", age=age) for age in (60, 90_000))
     async with dashboard(API) as ui:
         ui.engine.replies["queue"] = lambda: {"deliveries": [old, recent]}
         ui.engine.send(READY)
@@ -36,8 +36,10 @@ async def test_trouble_from_before_the_dashboard_opened_is_noticed():
 async def test_the_selection_follows_its_message_through_a_move_and_a_cancel():
     async with dashboard(API, FIRST, SECOND) as ui:
         await ui.press("3")
-        await ui.sees("‖ held", "in copy mode", "2m")
-        await ui.click("second text")
+        await ui.sees("‖ held", "in copy mode", "2m", "▌» queued")
+        await ui.click("first text")
+        await ui.sees("▌‖ held")
+        await ui.press("down")
         await ui.press("K")
         assert await ui.asked("move") == [{"id": "b", "step": -1}]
         ui.engine.send({**SECOND, "position": 0}, {**FIRST, "position": 1})
@@ -99,6 +101,7 @@ async def test_message_text_is_never_markup_or_escapes(text):
     shown = text.replace("\x1b", "␛")
     message = delivery(text, 1, "a", f"t{text}", "held", f"r{text}", source=f"s{text}", forceable=True)
     async with dashboard(pane(text, 1, text), message, aliases={"a": f"a{text}"}) as ui:
+        ui.engine.replies["composer"] = lambda: {"draft": None, "history": [f"h{text}"]}
         await ui.press("3")
         await ui.sees(f"t{shown}", f"r{shown}", f"from s{shown}", f"{shown}:0.0")
         for keys, expected in (
@@ -107,7 +110,7 @@ async def test_message_text_is_never_markup_or_escapes(text):
             (["escape", "i", "slash"], f"/a  a{shown}"),
             (["ctrl+t"], f"[✓] {shown}"),
             (["escape", "tab", "enter"], f"Queued for {shown}"),
-            (["i", "ctrl+r"], f"▌a{shown}"),
+            (["i", "ctrl+r"], f"▌h{shown}"),
         ):
             await ui.press(*keys)
             await ui.sees(expected)

@@ -30,7 +30,10 @@ class MessageEditor(MessageForm):
         if message["status"] not in WAITING:
             return [plain(f"✗ Too late to edit: this message is {message['status']}.", "$error")]
         reason = f": {message['reason']}" if message["reason"] else ""
-        return [status_mark(message) + plain(f"{reason}. It can go out while you edit.", "$foreground 80%")]
+        return [
+            status_mark(message["status"])
+            + plain(f"{reason}. It can go out while you edit.", "$foreground 80%")
+        ]
 
     def hints(self) -> list[Hint]:
         hint = self.hint

@@ -120,8 +120,9 @@ class MessageForm(Dialog):
         if not self._more_keys.display:
             self.key_bar.show(hints, self.progress)
             return 0
-        self.key_bar.show([hint for hint in hints if hint.essential], self.progress)
-        lesser = [Button(hint.content.pad_right(1), hint.action.id) for hint in hints if not hint.essential]
+        first = [hint for hint in hints if hint.essential or (hint.action.id == "new_line" and width > 54)]
+        self.key_bar.show(first, self.progress)
+        lesser = [Button(hint.content.pad_right(1), hint.action.id) for hint in hints if hint not in first]
         self._more_keys.show_buttons(lesser, width, 3)
         return len(self._more_keys.rows)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from dataclasses import replace
 
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
 from agentwire_tui.ui.services import Services
@@ -15,30 +16,39 @@ class Memory:
     def __init__(self, services: Services) -> None:
         self._services = services
         self.draft = MessageDraft()
-        self.history: list[str] = []  # newest last
+        self._sent: list[str] = []
+        self._displaced: list[str] = []
+        self.shelved = ""  # the user's own text, while the draft shows an earlier message
         self.not_kept = ""  # why the engine refused the draft
         self._saved: Json | None = None
         self._save_is_due = False
         self._saving = asyncio.Lock()
 
+    @property
+    def history(self) -> list[str]:
+        """Newest last."""
+        return self._sent + self._displaced
+
     async def load(self) -> None:
         with contextlib.suppress(Refused, EngineUnavailable):
             kept = await self._services.engine.request("composer")
-            self.history, stored = kept["history"], MessageDraft.from_json(kept["draft"])
+            self._sent, stored = kept["history"], MessageDraft.from_json(kept["draft"])
             is_new, self._saved = stored.to_json() not in (None, self._saved), stored.to_json()
             if is_new and self.draft.text.strip():  # the user was faster than the engine's start
-                self.remember(stored.text)
+                self._displaced = [stored.text]
             elif is_new:
                 self.draft = stored
         await self._save()  # what was typed while no engine ran
+
+    async def load_history(self) -> None:
+        """The engine also adds to it, and `forget` erases from it."""
+        with contextlib.suppress(Refused, EngineUnavailable):
+            self._sent = (await self._services.engine.request("composer"))["history"]
 
     def changed(self) -> None:
         if not self._save_is_due:
             self._save_is_due = True
             self._services.app.set_timer(SAVE_AFTER_SECONDS, lambda: self._services.spawn(self._save))
-
-    def remember(self, text: str) -> None:
-        self.history = [*(earlier for earlier in self.history if earlier != text), text]
 
     def pane_closed(self, pane: str) -> None:
         for target in self.draft.targets:
@@ -53,7 +63,8 @@ class Memory:
     async def _save(self) -> None:
         async with self._saving:
             self._save_is_due = False
-            if (draft := self.draft.to_json()) == self._saved:
+            draft = replace(self.draft, text=self.shelved or self.draft.text).to_json()
+            if draft == self._saved:
                 return
             try:
                 await self._services.engine.request("save_draft", draft=draft)

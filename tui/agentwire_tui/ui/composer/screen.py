@@ -35,7 +35,10 @@ class Composer(MessageForm):
         self._completions: list[Completion] = []
         self._choosing = False  # among the completions, so that Enter takes one
         self._steps_back = 0  # in the history
-        self._own_text = self._recalled = ""
+        self._recalled = ""
+
+    def on_mount(self) -> None:
+        self.services.spawn(self._memory.load_history)
 
     def _redraw_if_open(self) -> None:
         if self in self.app.screen_stack:
@@ -47,16 +50,20 @@ class Composer(MessageForm):
             self.editor.rewrite(self.draft.text + self.editor.text)
         super().read_editor()
         if self._steps_back and self.draft.text != self._recalled:
-            self._steps_back = 0
+            self._stop_browsing()
         completions = self.board.shorthand.completions(self.editor.before_cursor)
         if completions != self._completions:
             self._completions, self.helper.cursor = completions, 0
             self._choosing = bool(completions) and completions[0].typed in ("/", "{@")
 
+    def _stop_browsing(self) -> None:
+        self._steps_back, self._memory.shelved = 0, ""
+
     def close(self) -> None:
-        if self._steps_back and self._own_text.strip():  # only browsing must not cost the draft
-            self.editor.rewrite(self._own_text)
+        if self._steps_back:  # only browsing must not cost the draft
+            self.editor.rewrite(self._memory.shelved)
         self.read_editor()
+        self._stop_browsing()
         self._memory.changed()
         super().close()
 
@@ -115,12 +122,8 @@ class Composer(MessageForm):
         return None
 
     def hints(self) -> list[Hint]:
-        hint, count = self.hint, len(self.draft.targets)
-        hints = [
-            hint(
-                "send", "complete" if self._choosing else f"send {count}" if count > 1 else "", essential=True
-            )
-        ]
+        hint = self.hint
+        hints = [hint("send", "complete" if self._choosing else "", essential=True)]
         hints.append(hint("complete", "complete" if self._completions else "", essential=True))
         hints += [hint("new_line"), hint("when"), hint("priority"), hint("editor"), hint("history")]
         return [*hints, hint("back", essential=True)]
@@ -166,9 +169,11 @@ class Composer(MessageForm):
             self._choosing = True
         elif (at_edge or self._steps_back) and 0 <= steps_back <= len(self._memory.history):
             if not self._steps_back:
-                self._own_text = self.draft.text
-            self.editor.rewrite(self._history[-steps_back] if steps_back else self._own_text)
+                self._memory.shelved = self.draft.text
+            self.editor.rewrite(self._history[-steps_back] if steps_back else self._memory.shelved)
             self._steps_back, self._recalled = steps_back, self.editor.text
+            if not steps_back:
+                self._stop_browsing()
         else:
             self.editor.action_cursor_up() if up else self.editor.action_cursor_down()
 
@@ -191,13 +196,13 @@ class Composer(MessageForm):
             else:
                 queued.append(name)
                 draft.targets.remove(target)
-                self._memory.remember(text)
         outcome = [f"Queued for {', '.join(queued)}."] * bool(queued)
         self.progress, self.problems = "", [" ".join([*outcome, "Not for", *problems[:1]]), *problems[1:]]
         if not problems:
-            self._steps_back, draft.text = 0, ""
+            self._stop_browsing()
+            draft.text = ""
             self.close()
-            self.services.toasts.reply(f"{outcome[0]} Press 3 to follow it.")
+            self.services.toasts.reply(f"{outcome[0]} The Queue view (3) follows it.")
         else:
             self.redraw()
         await self._memory.save_now()

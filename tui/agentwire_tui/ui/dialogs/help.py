@@ -31,6 +31,8 @@ class Help(ListDialog):
         self.frame.border_title = "Help"
         column = (width - 2) // 2 - 1 if width >= TWO_COLUMNS else width - 2
         sections = [self._keys(title, table, column) for title, table in actions.SECTIONS.items()]
+        if self._situation.in_queue:
+            sections[:2] = reversed(sections[:2])
         sections += [_section("Panes", LEGEND, column), _section("Messages", marks.LEGEND, column)]
         rows = _stacked(sections)
         if width >= TWO_COLUMNS:

@@ -2,7 +2,6 @@
 
 from textual.content import Content
 
-from agentwire_tui.protocol.events import Delivery
 from agentwire_tui.ui.theme import FAINT
 
 STATUSES = {
@@ -14,12 +13,11 @@ STATUSES = {
     "failed": ("✗", "bold $error", "Did not arrive"),
     "cancelled": ("–", FAINT, "Withdrawn"),
 }
-LEGEND = [
-    (Content.styled(f"{glyph} {status}", style), Content(meaning))
-    for status, (glyph, style, meaning) in STATUSES.items()
-]
 
 
-def status_mark(message: Delivery) -> Content:
-    glyph, style, _ = STATUSES[message["status"]]
-    return Content.styled(f"{glyph} {message['status']}", style)
+def status_mark(status: str) -> Content:
+    glyph, style, _ = STATUSES[status]
+    return Content.styled(f"{glyph} {status}", style)
+
+
+LEGEND = [(status_mark(status), Content(meaning)) for status, (_, _, meaning) in STATUSES.items()]

@@ -1,5 +1,8 @@
 """The messages: each pane's queue in order, then those that have finished."""
 
+from functools import lru_cache
+from typing import NamedTuple
+
 from rich.cells import cell_len
 from textual.content import Content
 
@@ -13,6 +16,22 @@ from agentwire_tui.ui.widgets.rows import ChoiceView
 from agentwire_tui.ui.wording import duration, fit, fit_name, plain, priority_name, spread
 
 WIDE = 56
+
+
+class Entry(NamedTuple):
+    status: str
+    name: str
+    text: str
+    reason: str
+    settings: str  # those that are not the usual ones
+    age: str
+
+
+class Columns(NamedTuple):
+    width: int
+    status: int
+    name: int
+    one_row: bool
 
 
 class MessageList(ChoiceView):
@@ -57,46 +76,47 @@ class MessageList(ChoiceView):
             self.show_cursor()
 
     def _show_messages(self, messages: list[Delivery], cursor: int) -> None:
-        width, height = self.row_width - 2, self.size.height
+        width, height, now = self.row_width - 2, self.size.height, self._board.now()
         short_names = self._board.short_names()
-        names = [short_names.get(message["label"], message["label"]) for message in messages]
-        name_width = min(max(map(cell_len, names)), width // 4)
-        status_width = max(status_mark(message).cell_length for message in messages)
-        one_row = width >= WIDE and 2 * len(messages) > height
-        items = []
-        for message, name in zip(messages, names, strict=True):
-            quiet = message["status"] in ("delivered", "cancelled")
-            status = fit(status_mark(message), status_width)
-            who = fit_name(plain(name, MUTED if quiet else "bold"), name_width)
-            text = plain(" ".join(message["text"][: 4 * width].split()), MUTED if quiet else "")
-            why = message["reason"].removeprefix(f"{message['label']} ").removeprefix("is ")
-            reason = plain(why, f"italic {FAINT if quiet else _colour(message)}")
-            items.append(_rows(status, who, text, reason, self._facts(message, one_row), width, one_row))
-        roomy = not one_row and sum(map(len, items)) + len(items) - 1 <= height
+        entries = [_entry(m, short_names.get(m["label"], m["label"]), now, width) for m in messages]
+        columns = Columns(
+            width,
+            status=2 + max(len(entry.status) for entry in entries),
+            name=min(max(cell_len(entry.name) for entry in entries), width // 4),
+            one_row=width >= WIDE and 2 * len(messages) > height,
+        )
+        items = [_rows(entry, columns) for entry in entries]
+        roomy = not columns.one_row and sum(map(len, items)) + len(items) - 1 <= height
         self.show_items(items, cursor, gap=int(roomy))
 
-    def _facts(self, message: Delivery, age_only: bool) -> Content:
-        age = Content.styled(duration(self._board.now() - message["created"]).rjust(3), FAINT)
-        if age_only or message["status"] not in UNFINISHED:
-            return age
-        unusual = [priority_name(message["priority"])] * bool(message["priority"])
-        unusual += [message["when"]] * (message["when"] != "idle")
-        return Content(" ").join([*(Content.styled(word, "$accent") for word in unusual), age])
+
+def _entry(message: Delivery, name: str, now: float, width: int) -> Entry:
+    unusual = [priority_name(message["priority"])] * bool(message["priority"])
+    unusual += [message["when"]] * (message["when"] != "idle")
+    return Entry(
+        message["status"],
+        name,
+        message["text"][: 4 * width],
+        message["reason"].removeprefix(f"{message['label']} ").removeprefix("is "),
+        " ".join(unusual) if message["status"] in UNFINISHED else "",
+        duration(now - message["created"]),
+    )
 
 
-def _colour(message: Delivery) -> str:
-    style = STATUSES[message["status"]][1].removeprefix("bold ")
-    return MUTED if message["status"] == "queued" else f"{style} 85%"
-
-
-def _rows(
-    status: Content, who: Content, text: Content, reason: Content, facts: Content, width: int, one_row: bool
-) -> list[Content]:
-    start = Content.assemble(status, " ", who, "  ")
+@lru_cache(maxsize=4096)
+def _rows(entry: Entry, columns: Columns) -> list[Content]:
+    width, quiet = columns.width, entry.status in ("delivered", "cancelled")
+    who = fit_name(plain(entry.name, MUTED if quiet else "bold"), columns.name)
+    start = Content.assemble(fit(status_mark(entry.status), columns.status), " ", who, "  ")
+    text = plain(" ".join(entry.text.split()), MUTED if quiet else "")
+    colour = MUTED if entry.status == "queued" else STATUSES[entry.status][1].removeprefix("bold ")
+    reason = plain(entry.reason, f"italic {FAINT if quiet else colour}")
+    age = Content.styled(entry.age.rjust(3), FAINT)
+    facts = Content.assemble((f"{entry.settings} ", "$accent"), age) if entry.settings else age
     if width < WIDE:
         return [spread(start, facts, width), *(fit(row.pad_left(2), width) for row in (text, reason) if row)]
-    if one_row:
-        room = width - start.cell_length - facts.cell_length - 1
+    if columns.one_row:
+        room = width - start.cell_length - age.cell_length - 1
         both = Content.assemble(fit(text, room * 2 // 5), "  ", reason) if reason else text
         return [spread(start + both, facts, width)]
     below = [fit(reason.pad_left(start.cell_length), width)] if reason else []

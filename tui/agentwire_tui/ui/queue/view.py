@@ -15,6 +15,7 @@ from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.wording import count, paragraphs, plain, priority_name, time_of_day, wrapped
 
+JUST_SENT_SECONDS = 10
 _WHENS = {"idle": "when idle", "now": "now", "interrupt": "interrupts"}
 _ADVICE = {
     "unconfirmed": "Look at the pane (g) before you retry (r): it may have arrived.",
@@ -49,7 +50,7 @@ class MessageText(RowView):
         advice = _ADVICE.get(message["status"], "Press f to send it anyway." if message["forceable"] else "")
         reason = plain(f"  {message['reason']}", "$foreground 80%")
         about = [
-            status_mark(message) + reason,
+            status_mark(message["status"]) + reason,
             Content.styled(advice, MUTED),
             plain(" · ".join(facts), FAINT),
         ]
@@ -110,11 +111,14 @@ class QueueView(Container):
         return self.text if self.zoomed else self.messages
 
     def enter(self) -> None:
-        """Starts on what went wrong, else on what waits."""
+        """Starts on what went wrong, else on what has just been sent, else on what waits."""
         log = self._board.messages
         selected = self.messages.selected
+        newest = max(log.in_order(), key=lambda message: message["created"], default=None)
         if trouble := log.unseen_trouble():
             self.messages.select(trouble[-1]["id"])
+        elif newest and self._board.now() - newest["created"] < JUST_SENT_SECONDS:
+            self.messages.select(newest["id"])
         elif log.unfinished and not (selected and selected["id"] in log.unfinished):
             self.messages.select(log.in_order()[0]["id"])
 
