@@ -1,4 +1,4 @@
-"""The real agents under the wrapper, with no engine."""
+"""The real agents under the wrapper, driven through its socket."""
 
 import os
 import shutil
@@ -14,7 +14,10 @@ from tests.support.wrapped import RelayClient, objects_in, socket_of, wrap_comma
 pytestmark = pytest.mark.agents
 
 LONG = " ".join(f"word{number}" for number in range(40))
-REPLY = f"Sending now.\n\n->relay:db {LONG}\n\n->relay:web <<<\nfirst\nsecond>>>\n\n->relay:db last\n\nDone."
+REPLY = (
+    f"Sending now.\n\n->relay:db {LONG}\n\n->relay:web <<<\nfirst\n\nsecond\n>>>\n\n"
+    "Done.\n\n->relay:db <<<\nlast\n>>>"
+)
 
 
 def node():
@@ -48,12 +51,12 @@ def test_messages_go_in_and_relay_commands_come_out_once(start_agent, product, t
         client.inject(str(id), body)
     wait_for(lambda: "asking for permission" in errors.read_text(), 60, agent.screen)
     assert not agent.log("tool_result")
-    tmux.keys(agent.pane, "1")
+    product.run("answer", "api", "1")
     assert [client.outcome(str(id), 90).get("error") for id in range(3)] == [None] * 3
     agent.wait_for_log("user", "an echo")
     assert [text for text in received(agent) if "from lead" in text] == [
         f"Relay message from lead [{id}]: {body}" for id, body in enumerate(bodies)
     ]
     commands = [(command["to"], command["body"]) for command in objects_in(errors)]
-    assert commands == [("db", LONG), ("web", "first\nsecond"), ("db", "last")]
+    assert commands == [("db", LONG), ("web", "first\n\nsecond"), ("db", "last")]
     client.socket.close()

@@ -53,8 +53,12 @@ def test_each_form_is_reported_once_and_in_order(wrap, sandbox, pieces):
         ("message", "db", "last words"),
     ]
     assert objects[0] == {
-        **{"type": "relay_command", "kind": "message", "from": "api", "to": "db"},
-        **{"body": "schema is ready", "raw": "->relay:db schema is ready"},
+        "type": "relay_command",
+        "kind": "message",
+        "from": "api",
+        "to": "db",
+        "body": "schema is ready",
+        "raw": "->relay:db schema is ready",
     }
     assert (objects[1]["thread"], objects[7]["thread"], objects[6]["release_name"]) == ("plan", "t", "helper")
     assert (objects[5]["spawn_name"], objects[5]["spawn_cli"]) == ("writer", "codex")
@@ -74,6 +78,14 @@ def test_a_repainted_command_counts_once_and_an_echo_not_at_all(wrap_agent):
     agent.order("say ->relay:db done")
     wait_for(lambda: len(wrapped.objects()) >= 3)
     assert [command["body"] for command in wrapped.objects()] == ["schema is ready"] * 2 + ["done"]
+
+
+def test_a_fence_whose_end_the_agent_draws_as_a_blank_row(wrap_agent):
+    wrapped, agent = wrap_agent("--json-output")
+    agent.order("working")
+    for line in ("->relay:db <<<", "first", "second\x1b[K\x1bE", "after it"):
+        agent.order(f"say {line}")
+    assert brief(wait_for(wrapped.objects)) == [("message", "db", "first\n\nsecond")]
 
 
 def test_a_plain_programs_echo_is_no_command_and_a_forgotten_file_is_reported(wrap, sandbox):

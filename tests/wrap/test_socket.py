@@ -108,7 +108,8 @@ def test_leaving_cancels_nothing_and_a_half_closed_client_gets_its_results(wrap,
     [
         KEEPS + "import os\nos.system('stty -echo')\nprint('ready')\nwhile True: keep(input())",
         RAW
-        + "line = b''\nwhile key := os.read(0, 1):\n line += key\n if key == b'\\r': keep(line[:-1].decode())",
+        + "line = b''\nwhile key := os.read(0, 1):\n"
+        + " line += key\n if key == b'\\r': keep(line[:-1].decode())",
     ],
     ids=["cooked", "raw"],
 )

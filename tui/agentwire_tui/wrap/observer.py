@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 
+from agentwire_tui.agents.output import output_lines
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.reading import Reading, read_screen
 from agentwire_tui.text.screen import Screen
@@ -13,6 +14,7 @@ from agentwire_tui.watching.lanes import FirstLook, Lanes
 from agentwire_tui.watching.scanner import Scanner
 from agentwire_tui.wrap.child import Child
 from agentwire_tui.wrap.emulator import Emulator
+from agentwire_tui.wrap.gaps import blank_rows_after
 from agentwire_tui.wrap.idleness import Idleness, shows_suggestion
 from agentwire_tui.wrap.outlet import Outlet
 from agentwire_tui.wrap.passthrough import Passthrough
@@ -45,11 +47,13 @@ class Observer:
         self.on_output: Callable[[bytes, bool], None] = lambda data, after_gap: None
         self.reading = Reading()
         self.last_agent: str | None = None
+        self.dialog_opened_at = float("-inf")
         self._lanes = Lanes(Scanner(Matcher([TRIGGER], lambda _, problem: log.warning(problem)), commands))
         self._lanes.begin(FirstLook(self.emulator.screen(), self.reading), self._loop.time(), fire=True)
         self._timer: asyncio.TimerHandle | None = None
         self._captured_at = float("-inf")
         self._turn_booked = False
+        self._gaps: dict[int, int] = {}
 
     @property
     def silent_for(self) -> float:
@@ -62,7 +66,9 @@ class Observer:
         return self.emulator.screen(history, self._child.command)
 
     def read(self, screen: Screen) -> Reading:
-        self.reading = read_screen(self.profiles, screen, self.reading)
+        before, self.reading = self.reading.dialog, read_screen(self.profiles, screen, self.reading)
+        if (dialog := self.reading.dialog) and not (before and before.id == dialog.id):
+            self.dialog_opened_at = time.monotonic()
         self.last_agent = self.reading.agent or self.last_agent
         return self.reading
 
@@ -89,6 +95,7 @@ class Observer:
             if self._lanes.capture_due is not None:
                 self._capture()
         self._lanes.end(self._loop.time())
+        self.commands.unmeasured = ()
         self._resolve(ended=True)
 
     def _work_off(self, booked: bool = False) -> None:
@@ -121,6 +128,20 @@ class Observer:
         history = max(self._lanes.history_wanted, 0 if plain else DIALOG_HISTORY_ROWS)
         screen = self.emulator.screen(history, self._child.command)
         self._lanes.show(screen, self.read(screen), now, ignored=False)
+        self.commands.unmeasured = ()
+        if self.commands.pending and self.reading.agent:
+            self._measure_gaps(screen, now)
+
+    def _measure_gaps(self, screen: Screen, now: float) -> None:
+        """Only what two looks agree on counts, since a frame may be half drawn."""
+        output = output_lines(screen, self.reading) or []
+        lines = self._lanes.screen_lane.transcript.showing
+        gaps = blank_rows_after(lines, output, screen, self.reading.state == "idle")
+        self.commands.gaps.update(gaps.items() & self._gaps.items())
+        self.commands.unmeasured = {number for number, _ in gaps.items() - self._gaps.items()}
+        if self.commands.unmeasured:
+            self._lanes.look(now + _RESOLVE_SECONDS)
+        self._gaps = gaps
 
     def _resolve(self, ended: bool = False) -> None:
         window = self._lanes.screen_lane.transcript.window if self.commands.pending else ()
@@ -143,8 +164,10 @@ class Observer:
 
     def _wake(self) -> None:
         self._timer, now = None, self._loop.time()
+        was_pending = self.commands.pending
         self._lanes.tick(now)
-        if (when := self._capture_time()) and when <= now:
+        newly_marked = self.commands.pending and not was_pending and self.reading.agent
+        if newly_marked or ((when := self._capture_time()) and when <= now):
             self._capture()
         self._resolve()
         self._schedule()

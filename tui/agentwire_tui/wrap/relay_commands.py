@@ -22,6 +22,8 @@ _MARK = "->relay"
 # For the end of an unfinished line, and for the end of a fence that has commands after its start.
 _PATIENCE_SECONDS = 2.0
 _ECHO_SECONDS = 30.0
+# Markdown makes an empty quotation of a `>>>` line. Its only trace is more space than between paragraphs.
+_ROWS_OF_A_HIDDEN_END = 2
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +34,8 @@ class RelayCommands:
     def __init__(self, sender: str, outbox: Outbox | None, report: Callable[[Json], None]) -> None:
         self._sender, self._outbox, self._report = sender, outbox, report
         self._lines: dict[int, str] = {}
+        self.gaps: dict[int, int] = {}  # line number -> blank rows under it, on an agent's screen
+        self.unmeasured: Collection[int] = ()  # lines whose gap has been seen only once
         self._marked: dict[int, int] = {}  # line number -> how much of the line is dealt with
         self._last, self._changed_at = -1, 0.0
         self._last_fence = range(0)
@@ -75,6 +79,7 @@ class RelayCommands:
         if len(self._lines) > 4 * LONGEST_FENCE_LINES:
             oldest = min([self._last - LONGEST_FENCE_LINES, *self._marked])
             self._lines = {number: text for number, text in self._lines.items() if number >= oldest}
+            self.gaps = {number: rows for number, rows in self.gaps.items() if number >= oldest}
 
     def _resolve_line(self, number: int, erased: Collection[int]) -> bool:
         """False while a fence that it opens is not closed."""
@@ -109,8 +114,11 @@ class RelayCommands:
             text, closed, _ = self._lines[number].partition(FENCE_END)
             if FENCE.search(text):
                 break
-            body.append(text)
-            if closed:
+            if number in self.unmeasured and not closed:
+                return False
+            gap = 0 if closed else self.gaps.get(number, 0)
+            body.append(text + "\n" * min(gap, 1))
+            if closed or gap >= _ROWS_OF_A_HIDDEN_END:
                 self._report(relay_syntax.fenced(self._sender, opening, "\n".join(body)))
                 self._marked = {n: done for n, done in self._marked.items() if not first <= n <= number}
                 self._last_fence = range(first, number + 1)
