@@ -24,8 +24,10 @@ class ScriptedAgent:
         tmux.wait_for_screen(self.pane, "for shortcuts")
 
     def order(self, order):
+        """Several, one a line, are obeyed at once."""
+        lines, order = order + "\n", order.rpartition("\n")[2]
         done = self.log("obeyed").count(order)
-        (self.folder / "orders").write_text(order + "\n")
+        (self.folder / "orders").write_text(lines)
         wait_for(lambda: order == "exit" or self.log("obeyed").count(order) > done)
 
     def log(self, kind):

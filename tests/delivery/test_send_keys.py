@@ -55,6 +55,17 @@ def test_a_trigger_answers_each_dialog_that_it_matched_with_no_spare_enter(produ
     assert agent.log("key") == ["1", "1"]
 
 
+@pytest.mark.parametrize(("pattern", "answers"), [(r"make step-1$", ["1"]), (r"make step$", [])])
+def test_a_printed_command_answers_only_a_dialog_that_the_pattern_fits(
+    product, agent, queue, pattern, answers
+):
+    product.configure(approve=sends(pattern, "1"))
+    watch = product.watch()
+    agent.order(f"say Bash: {pattern[:-1]}\nasking")
+    queue.wait(watch.wait("delivery")["id"], "delivered" if answers else "held")
+    assert agent.log("answer") == answers
+
+
 def test_the_answer_is_dropped_if_another_dialog_has_come(product, tmux, agent, queue):
     product.configure(approve=sends("make step-1", "1"))
     watch = product.watch()

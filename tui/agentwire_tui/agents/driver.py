@@ -16,6 +16,8 @@ EFFECT_SECONDS = 5.0
 POLL_SECONDS = 0.03
 # An agent draws a dialog, or the effect of a key, a moment before it is ready for the next key.
 SETTLE_SECONDS = 0.12
+# Claude Code drops the keys of a dialog's first 0.15 s, which were meant for what came before it.
+NEW_DIALOG_SECONDS = 0.5
 _REDRAW_SECONDS = 1.0
 
 Read = Callable[[Screen], Reading]

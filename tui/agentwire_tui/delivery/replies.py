@@ -1,8 +1,10 @@
 """A trigger's keys as the answer to the dialog that it matched."""
 
+import asyncio
+
 from agentwire_tui.agents import answering
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.agents.driver import Read, Terminal
+from agentwire_tui.agents.driver import NEW_DIALOG_SECONDS, SETTLE_SECONDS, Read, Terminal
 from agentwire_tui.delivery.message import Message, Verdict
 from agentwire_tui.delivery.view import View
 
@@ -14,6 +16,7 @@ async def answer_dialog(terminal: Terminal, read: Read, message: Message, view: 
     dialog, sighting = view.reading.dialog, view.reading.sighting
     assert dialog is not None
     choices, text = _meaning(message.text.strip(), dialog, sighting.cursor if sighting else None)
+    await asyncio.sleep(NEW_DIALOG_SECONDS - 2 * SETTLE_SECONDS)  # the courier has seen it that long
     message.stage = "entered"
     try:
         await answering.answer(terminal, read, dialog, choices, text)

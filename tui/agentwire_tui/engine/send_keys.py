@@ -1,33 +1,44 @@
 """The `send_keys` action: a trigger's text goes through the queue like any other."""
 
 import asyncio
+import time
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from agentwire_tui.actions.limits import RateLimit
-from agentwire_tui.agents.dialog import Dialog, one_line
+from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.driver import SETTLE_SECONDS
 from agentwire_tui.delivery.loops import Key
 from agentwire_tui.delivery.message import Message, Rejected, Verdict, checked_text, without_controls
-from agentwire_tui.delivery.prompts import asks_plainly, input_state
+from agentwire_tui.delivery.prompts import asks_plainly
 from agentwire_tui.delivery.queue import MOST_WAITING
-from agentwire_tui.delivery.view import View, legible
 from agentwire_tui.engine.audience import Audience
 from agentwire_tui.engine.fleet import Fleet
 from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.engine.post import Post
 from agentwire_tui.engine.targets import find_target
+from agentwire_tui.engine.trigger_replies import matched_dialog, matched_line
 from agentwire_tui.protocol.wire import Refused
-from agentwire_tui.text.redact import redact
 from agentwire_tui.triggers.model import Action, Match
 from agentwire_tui.triggers.templates import render
 
 SOURCE = "trigger:"
+_DIALOG_FOLLOWS_SECONDS = 2.0
 _STOPPED = "the loop breaker stopped"
+
+
+class _Hit(NamedTuple):
+    pane: WatchedPane
+    match: Match
+    asked: Dialog | None  # the dialog that it matched, as far as that was known at once
+    agent: str | None
+    time: float
 
 
 class SendKeys:
     def __init__(self, post: Post, fleet: Fleet, audience: Audience) -> None:
         self._post, self._fleet, self._audience = post, fleet, audience
-        self._in_order = asyncio.Lock()
+        self._in_order: WeakKeyDictionary[WatchedPane, asyncio.Lock] = WeakKeyDictionary()
         self._tasks: set[asyncio.Task[None]] = set()
         self._drop_warnings = RateLimit(5, 30)
 
@@ -39,15 +50,11 @@ class SendKeys:
             self._warn(match, pane, "its hits come faster than they can be queued")
             return
         dialog = pane.reading.dialog if pane.reading and action.target is None else None
-        asked = dialog if dialog and _is_about(match, dialog) else None
+        asked = dialog if dialog and matched_dialog(match, pane.lanes.scanner.matcher, dialog) else None
         line = f"{match.line} {asked.id}" if asked else match.line
         loop = self._post.loops.hit(key, line, match.text, asks=bool(asked) or asks_plainly(line))
-        ready_at = asyncio.get_running_loop().time() + SETTLE_SECONDS
-        work = (
-            self._break(loop)
-            if loop
-            else self._queue(pane, match, action, asked, pane.status.agent, ready_at)
-        )
+        hit = _Hit(pane, match, asked, pane.status.agent, time.monotonic())
+        work = self._break(loop) if loop else self._queue(hit, action)
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -65,33 +72,46 @@ class SendKeys:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def _queue(
-        self,
-        pane: WatchedPane,
-        match: Match,
-        action: Action,
-        asked: Dialog | None,
-        agent: str | None,
-        ready_at: float,
-    ) -> None:
-        async with self._in_order:
-            # The rest of a menu follows the line that matched.
-            await asyncio.sleep(ready_at - asyncio.get_running_loop().time())
+    async def _queue(self, hit: _Hit, action: Action) -> None:
+        pane, match = hit.pane, hit.match
+        async with self._in_order.setdefault(pane, asyncio.Lock()):
             try:
                 text = checked_text(render(action.keys, _as_plain_text(match)), may_be_empty=True)
                 message = Message(text, source=SOURCE + match.trigger.name)
-                target = (
-                    pane if action.target is None else find_target(action.target, self._fleet.panes.values())
-                )
-                view = await self._post.address(message, target)
+                panes = self._fleet.panes.values()
+                target = pane if action.target is None else find_target(action.target, panes)
                 if target is pane:
-                    message.agent = agent or message.agent
-                    _tie_to_prompt(message, match, asked, view)
+                    await self._address_to_origin(message, hit)
+                else:
+                    await self._post.address(message, target)
                 is_stopped = (message.source, pane.output.recording) in self._post.loops.stopped
                 if not (is_stopped or self._is_answered_already(message, target)):
                     await self._post.accept(message, target, origin=pane.output.recording)
             except (Rejected, Refused) as error:
                 self._warn(match, pane, str(error))
+
+    async def _address_to_origin(self, message: Message, hit: _Hit) -> None:
+        """The rest of a menu, or the dialog about a command, comes a moment after the line that matched."""
+        await asyncio.sleep(hit.time + SETTLE_SECONDS - time.monotonic())
+        view = await self._post.address(message, hit.pane)
+        while not hit.asked and view.reading.state in ("working", "unknown"):
+            if time.monotonic() > hit.time + _DIALOG_FOLLOWS_SECONDS:
+                break
+            await asyncio.sleep(SETTLE_SECONDS)
+            view = await self._post.address(message, hit.pane)
+        message.agent = hit.agent or message.agent
+        asked, showing = hit.asked, view.reading.dialog
+        # A menu with no profile may have been seen half printed.
+        if showing and not (asked and (hit.agent or asked.question != showing.question)):
+            asked = (
+                showing if matched_dialog(hit.match, hit.pane.lanes.scanner.matcher, showing, view) else asked
+            )
+        if asked:
+            message.dialog = asked.id
+            if hit.asked is None:
+                self._post.loops.hit((message.source, hit.pane.output.recording), asked.id, "", asks=True)
+        else:
+            message.line = matched_line(hit.match, view)
 
     def _is_answered_already(self, message: Message, pane: WatchedPane) -> bool:
         """A pattern can match one prompt twice, and the second answer would reach the next prompt."""
@@ -136,28 +156,3 @@ def _as_plain_text(match: Match) -> Match:
         groups=tuple(map(plain, match.groups)),
         named={name: plain(value) for name, value in match.named.items()},
     )
-
-
-def _tie_to_prompt(message: Message, match: Match, asked: Dialog | None, view: View) -> None:
-    showing = view.reading.dialog
-    if showing and _is_about(match, showing, view) and (asked is None or asked.question == showing.question):
-        asked = asked if asked and view.reading.profile else showing
-    if asked:
-        message.dialog = asked.id
-    elif view.reading.profile is None:
-        line = match.line.rstrip().rpartition("\n")[2]
-        is_waiting = input_state(view) in ("question", "password", "unclear")
-        if is_waiting and legible(line) and legible(line) in legible(redact(view.cursor_line)):
-            message.line = view.cursor_line
-        elif asks_plainly(line):
-            message.line = line  # it has been answered meanwhile, and the recheck will say so
-
-
-def _is_about(match: Match, dialog: Dialog, view: View | None = None) -> bool:
-    """Whether the trigger matched the dialog itself, not the same words in the output above it."""
-    options = (f"{option.number}. {option.label} {option.description}" for option in dialog.options)
-    parts = [dialog.header or "", dialog.detail, dialog.question, *options]
-    if view and view.reading.sighting:
-        parts += (view.screen.rows[row] for row in view.reading.sighting.rows)
-    line = legible(match.line.rstrip().rpartition("\n")[2])
-    return bool(line) and line in legible(redact(one_line(" ".join(parts))))

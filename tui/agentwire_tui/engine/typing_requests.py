@@ -1,10 +1,13 @@
 """The requests that press keys in a pane. Each reads the screen again first."""
 
+import asyncio
 import contextlib
+import time
 from collections.abc import AsyncIterator, Sequence
 
 from agentwire_tui.agents import answering
 from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.agents.driver import NEW_DIALOG_SECONDS
 from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.protocol.wire import Refused
@@ -15,7 +18,10 @@ async def answer(pane: WatchedPane, id: str | None, choices: Sequence[str], text
     if pane.typing.locked() and id is None:
         raise Refused(f"{pane.listed.label} is being answered already; nothing was sent")
     async with _keyboard(pane) as terminal:
-        await answering.answer(terminal, pane.read, _dialog(pane, id), choices, text)
+        dialog = _dialog(pane, id)
+        age = time.time() - pane.prompt.event["time"] if pane.prompt.event else 0
+        await asyncio.sleep(NEW_DIALOG_SECONDS - max(age, 0))
+        await answering.answer(terminal, pane.read, dialog, choices, text)
         pane.prompt_answered()
 
 
