@@ -112,7 +112,17 @@ def start_agent(tmux, sandbox):
     install = Path(os.environ.get("AGENTS") or RIG.parents[1] / ".agents")
     started = []
 
-    def start(cli, size=(120, 40), session=None, trusted=True, args=(), scenarios=None, env=None, under=()):
+    def start(
+        cli,
+        size=(120, 40),
+        session=None,
+        trusted=True,
+        args=(),
+        scenarios=None,
+        env=None,
+        under=(),
+        wait=True,
+    ):
         if not (install / "bin" / cli).exists():
             pytest.fail(f"{cli} is not installed in {install}: run tests/run-agents")
         script = sandbox / f"scenarios-{len(started)}.json"
@@ -124,6 +134,8 @@ def start_agent(tmux, sandbox):
             tmux, cli, session, launch(cli, install, tmux.socket, session, parent=sandbox, **options)
         )
         started.append(agent)
+        if not wait:
+            return agent
         if trusted:
             agent.wait_until_ready()
         else:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 
 import pytest
 
@@ -61,6 +62,23 @@ def test_inside_tmux_it_is_its_pane_once_and_is_reached_through_its_pty(product,
     agent.order("exit")
     watch.wait_for_pane(pane, wrap=None)
     queue.wait(waiting, "held", "claude has gone")
+
+
+def test_a_suspended_agents_message_waits_for_it_and_misses_the_shell(product, tmux, queue):
+    pane, watch = tmux.new_session("work"), product.watch()
+    program = "input('Ready? [y/N] ')\nwhile True: print('got', input('> ').upper())"
+    tmux.type_line(pane, wrap_line(product, "api", [sys.executable, "-c", program]))
+    watch.wait_for_pane(pane, 60, wrap="api")
+    tmux.wait_for_screen(pane, r"(?m)^Ready\?")
+    id = queue.send("api", "hello")
+    tmux.keys(pane, "C-z")
+    queue.wait(id, "held", "suspended")
+    tmux.wait_for_screen(pane, r"Stopped[^$]*\$")
+    tmux.type_line(pane, "fg")
+    wait_for(lambda: "suspended" not in queue.get(id)["reason"])
+    tmux.type_line(pane, "y")
+    queue.wait(id, "delivered")
+    assert tmux.wait_for_screen(pane, "got HELLO").string.count("hello") == 1
 
 
 def test_an_inherited_pane_variable_is_not_believed(product, tmux, wrap_agent, monkeypatch):

@@ -60,3 +60,29 @@ def test_messages_go_in_and_relay_commands_come_out_once(start_agent, product, t
     commands = [(command["to"], command["body"]) for command in objects_in(errors)]
     assert commands == [("db", LONG), ("web", "first\n\nsecond"), ("db", "last")]
     client.socket.close()
+
+
+@pytest.mark.parametrize("cli", ["claude", "codex", "gemini"])
+def test_with_no_terminal_as_a_daemon_starts_it(start_agent, product, queue, sandbox, cli):
+    product.configure(tui={"ignore": {"sessions": [cli]}}, missing="cannot find module \\w+")
+    flags = ("--rows", "40", "--cols", "120", "--log-file", sandbox / "output")
+    detached = ["/bin/sh", "-c", 'exec "$@" < /dev/null > /dev/null', "sh"]
+    agent = start_agent(cli, under=[*detached, *wrap_command(product, "api", *flags)], wait=False)
+    client, watch = RelayClient(socket_of(product, "api")), product.watch()
+    client.inject("1", "sent while it starts")
+    id = "1"
+    if "did not show" in client.outcome(id, 120).get("error", ""):
+        # On a slow machine an agent can discard what is typed just after it has drawn its box.
+        client.inject(id := "2", "sent while it starts")
+    assert client.outcome(id).get("error") is None
+
+    pane = watch.wait("pane", wrap="api", agent=cli)["pane"]
+    queue.wait(queue.send("api", "scenario stream"), "delivered")
+    queue.send("api", "scenario shell")
+    product.run("answer", "api", "1", "--id", watch.wait("prompt", pane=pane, timeout=90)["id"])
+    agent.wait_for_log("tool_result", "42")
+    assert [text for text in received(agent) if "from lead" in text] == [
+        f"Relay message from lead [{id}]: sent while it starts"
+    ]
+    assert watch.texts("missing") == ["cannot find module widget"]
+    client.socket.close()

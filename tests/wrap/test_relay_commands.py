@@ -91,6 +91,7 @@ def test_a_fence_whose_end_the_agent_draws_as_a_blank_row(wrap_agent):
 def test_a_plain_programs_echo_is_no_command_and_a_forgotten_file_is_reported(wrap, sandbox):
     program = "while True: input('> '); print('->relay:db answered')"
     wrapped = wrap(program, "--json-output", "--outbox", "out", "--stale-outbox-timeout", "1")
+    wrapped.wait_for_output("> ")
     client = wrapped.connect()
     client.inject("1", "reply with ->relay:db <<<text>>>")
     assert brief(wait_for(wrapped.objects, 60)) == [("message", "db", "answered")]

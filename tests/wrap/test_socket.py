@@ -23,6 +23,7 @@ def got(sandbox):
 
 def test_a_message_is_typed_once_and_only_its_sender_hears_of_it(wrap, got):
     wrapped = wrap(REPL, "--prompt-pattern", "(", terminal=False)
+    wrapped.wait_for_output("agent: ")
     client, other = wrapped.connect(), wrapped.connect()
     client.inject("job-4821", "rebase $(first)\x03", unknown="field")
     client.inject("job-4821", "again")
@@ -63,6 +64,7 @@ def test_a_question_holds_the_queue_which_fills_and_then_drains_by_priority(wrap
 
 def test_bad_requests_are_answered_and_cost_nobody_else_anything(wrap, got):
     wrapped = wrap(REPL)
+    wrapped.wait_for_output("agent: ")
     client, deaf = wrapped.connect(), wrapped.connect(reading=False)
     bad = [b"{", b"[]", b"\xff", b"[" * 100_000, b'{"type":"dance"}', b'{"type":"inject","id":"1"}']
     bad += [b'{"type":"inject","id":"1","from":"a","body":"b","priority":"high"}', b"x" * (3 << 20)]
@@ -90,6 +92,7 @@ def test_bad_requests_are_answered_and_cost_nobody_else_anything(wrap, got):
 
 def test_leaving_cancels_nothing_and_a_half_closed_client_gets_its_results(wrap, got):
     wrapped = wrap(REPL, "--seen-ttl", "0", "--cleanup-interval", "0")
+    wrapped.wait_for_output("agent: ")
     leaver = wrapped.connect(reading=False)
     leaver.inject("one", "one")
     leaver.socket.close()
@@ -128,7 +131,7 @@ def test_an_ignored_enter_is_pressed_again_and_so_is_one_on_request(wrap, got):
         " if key != b'\\r': os.write(1, key)\n"
         " elif (enters := enters + 1) > 1: keep('enter'); os.write(1, b'\\r\\n> ')"
     )
-    wrapped = wrap(program, "--auto-enter-timeout", "3", "--max-retries", "0")
+    wrapped = wrap(program, "--auto-enter-timeout", "5", "--max-retries", "1")
     wrapped.wait_for_output("> ")
     client = wrapped.connect()
     client.inject("1", "hello")

@@ -11,7 +11,7 @@ from agentwire_tui.paths import Places, find_tmux_socket
 from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable, Refused
 
 DONE, FAILED, BAD_USAGE = 0, 1, 2
-TARGET_HELP = "a pane id (%%3), session:window.pane, or a session name"
+TARGET_HELP = "a pane id (%%3), session:window.pane, a session name, or a wrap name"
 _WRAP_SUMMARY = "run an agent in a PTY that takes messages on relay-pty's socket"
 
 

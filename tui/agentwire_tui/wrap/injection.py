@@ -19,6 +19,8 @@ IDLE_POLL_SECONDS = 0.05
 # Then a message no longer waits for the agent to be idle.
 LONGEST_WAIT_SECONDS = 10.0
 _ENTER_TURN_SECONDS = 5.0
+# An agent draws its input box before it reads keys.
+_STARTING_SECONDS = 1.5
 
 
 class Injection:
@@ -56,6 +58,8 @@ class Injection:
         message.forced = self._knows_better(view)
         if verdict := obstacle(message, view, self._name):
             return verdict
+        if time.monotonic() - self._observer.agent_came_at < _STARTING_SECONDS:
+            return Verdict("queued", f"{self._name} is starting")
         if overdue or view.reading.profile or self._observer.is_idle(view.screen):
             return None
         return Verdict("queued", f"{self._name} is not idle")
