@@ -282,6 +282,10 @@ class Scene:
     async def play(self, pilot):
         app = pilot.app
         await until(lambda: app.board.connected)
+        await pilot.pause()
+        app.clear_notifications()  # on a slow machine a toast would expire before the picture is taken
+        await pilot.pause()
+        await until(lambda: not app.screen.query("Toast"))
         for key in [None, *self.keys]:
             if key:
                 await pilot.press(key) if isinstance(key, str) else app.post_message(events.Paste(key.text))

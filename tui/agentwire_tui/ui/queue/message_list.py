@@ -97,7 +97,7 @@ def _entry(message: Delivery, name: str, now: float, width: int) -> Entry:
         message["status"],
         name,
         message["text"][: 4 * width],
-        message["reason"].removeprefix(f"{message['label']} ").removeprefix("is "),
+        message["reason"].replace(message["label"], name),
         " ".join(unusual) if message["status"] in UNFINISHED else "",
         duration(now - message["created"]),
     )
