@@ -145,3 +145,18 @@ def test_bracketed_paste_is_followed_across_writes(size):
         for start in range(0, len(output), size):
             mode.feed(output[start : start + size])
         assert mode.bracketed is expected
+
+
+def test_long_texts_reach_a_shell_and_a_repl_that_were_there_first(product, tmux, sandbox, shell, queue):
+    repl = tmux.new_session("repl", shlex.join([sys.executable, "-q"]))
+    tmux.wait_for_screen(repl, ">>>")
+    product.watch()
+    lines = "".join(f"line {number} of a report that is five kilobytes long, or so\n" for number in range(99))
+    words = " ".join(f"word{number}" for number in range(600))
+    queue.send("sh", f"cat >> {sandbox}/out <<'END'\n{lines}END")
+    last = queue.send("sh", f"echo {words} >> {sandbox}/out")
+    queue.wait(queue.send("repl", "print(6 * 7)"), "delivered")
+    queue.wait(last, "delivered")
+    wait_for(lambda: (sandbox / "out").read_text() == f"{lines}{words}\n")
+    tmux.wait_for_screen(repl, "\n42\n")
+    assert {delivery["status"] for delivery in queue.all()} == {"delivered"}
