@@ -12,7 +12,7 @@ import pytest
 
 from agentwire_tui.wrap.options import default_socket
 from tests.support.waiting import wait_for
-from tests.support.wrapped import wrap_line
+from tests.support.wrapped import socket_of, wrap_line
 
 RAW = "import os, signal, sys, time, tty\ntty.setraw(0)\n"
 MIRROR = RAW + "print('ready')\nwhile True: os.write(1, os.read(0, 65536))"
@@ -125,6 +125,16 @@ def test_ctrl_z_suspends_the_job_and_fg_resumes_it(product, tmux, sandbox, progr
     wait_for(lambda: "-isig" in subprocess.check_output(["sh", "-c", f"stty -a < {tty}"], text=True))
     tmux.type_line(pane, "back")
     tmux.wait_for_screen(pane, "got back 90 30")
+
+
+def test_a_job_that_was_put_in_the_background_can_be_killed(product, tmux):
+    pane = tmux.new_session("shell")
+    tmux.type_line(pane, wrap_line(product, "api", [sys.executable, "-uc", "print(6 * 7, 'up'); input()"]))
+    tmux.wait_for_screen(pane, "42 up", 60)
+    tmux.keys(pane, "C-z")
+    tmux.wait_for_screen(pane, r"Stopped[^$]*\$")
+    tmux.type_line(pane, "clear; bg; until jobs | grep -q Stopped; do sleep 0.1; done; kill %1")
+    wait_for(lambda: not socket_of(product, "api").exists(), 30, lambda: tmux.screen(pane))
 
 
 def test_with_no_shell_to_resume_it_ctrl_z_does_not_hang(wrap):

@@ -38,6 +38,12 @@ class Console:
         return bool(self.settings and self.device)
 
     @property
+    def is_in_background(self) -> bool:
+        with contextlib.suppress(OSError):
+            return bool(self.settings) and os.tcgetpgrp(STDIN) != os.getpgrp()
+        return False
+
+    @property
     def size(self) -> tuple[int, int]:
         for descriptor in (STDOUT, STDIN):
             with contextlib.suppress(OSError):

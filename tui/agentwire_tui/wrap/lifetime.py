@@ -12,6 +12,8 @@ from agentwire_tui.wrap.console import Console
 from agentwire_tui.wrap.observer import Observer
 from agentwire_tui.wrap.terminal import PtyTerminal
 
+_RESUME_SECONDS = 0.05
+
 log = logging.getLogger(__name__)
 
 
@@ -24,10 +26,11 @@ class Lifetime:
         self._loop = asyncio.get_running_loop()
         self.agent_ended = asyncio.Event()
         self.ending = False
+        self._resuming: asyncio.TimerHandle | None = None
         self._loop.add_reader(self._child.reports, self._read_report)
         handlers: dict[int, Callable[[], None]] = {
             signal.SIGWINCH: self.resize,
-            signal.SIGCONT: self._go_on,
+            signal.SIGCONT: self._go_on_soon,
             signal.SIGTERM: self.end,
             signal.SIGHUP: partial(self.end, signal.SIGHUP),
         }
@@ -74,11 +77,22 @@ class Lifetime:
         handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
         os.killpg(0, signal.SIGTSTP)
         signal.signal(signal.SIGTSTP, handler)
-        # Not at once: `kill %1` sends SIGTERM first, which must be seen before the terminal is touched.
-        self._loop.call_later(0.02, self._go_on)
+        self._go_on_soon()
+
+    def _go_on_soon(self) -> None:
+        """Not at once: `kill %1` sends SIGTERM too, which must be seen before we stop again."""
+        if self._resuming:
+            self._resuming.cancel()
+        self._resuming = self._loop.call_later(_RESUME_SECONDS, self._go_on)
 
     def _go_on(self) -> None:
-        if not (self.ending or self.agent_ended.is_set()):
+        if self.ending or self.agent_ended.is_set():
+            return
+        if self._console.is_in_background:
+            self._console.is_raw = False  # the shell has set its own modes
+            os.killpg(0, signal.SIGTTOU)
+            self._go_on_soon()
+        else:
             self._console.make_raw()
             self.resize()
             self._signal_agent(signal.SIGCONT)

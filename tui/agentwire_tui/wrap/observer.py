@@ -22,6 +22,7 @@ from agentwire_tui.wrap.relay_commands import TRIGGER, RelayCommands
 
 # A dialog can be taller than its screen.
 DIALOG_HISTORY_ROWS = 200
+_GATHER_SECONDS = 0.004
 _BREATH_SECONDS = 0.04
 _RESOLVE_SECONDS = 0.2
 _SLICES_PER_LOOK = 16
@@ -42,7 +43,7 @@ class Observer:
         self._loop = asyncio.get_running_loop()
         self.emulator = Emulator(*child.size)
         self.passthrough = Passthrough(
-            child.master, log_file, lambda: self._loop.call_soon_threadsafe(self._work_off)
+            child.master, log_file, lambda: self._loop.call_soon_threadsafe(self._work_off_soon)
         )
         self.on_output: Callable[[bytes, bool], None] = lambda data, after_gap: None
         self.reading = Reading()
@@ -98,6 +99,10 @@ class Observer:
         self._lanes.end(self._loop.time())
         self.commands.unmeasured = ()
         self._resolve(ended=True)
+
+    def _work_off_soon(self) -> None:
+        """A flood comes in small reads, which cost less when they are taken together."""
+        self._loop.call_later(_GATHER_SECONDS, self._work_off)
 
     def _work_off(self, booked: bool = False) -> None:
         """A slice at a time, so that a flood leaves room for the sockets."""
