@@ -37,6 +37,15 @@ triggers:
     on: appear  # or disappear, or both
     action: log
 
+  # Types into a pane through its queue, so it starts switched off. See docs/delivery.md.
+  report_failure:
+    enabled: false
+    pattern: '^FAILED (?P<test>\S+)'
+    sessions: [tests]
+    action: send_keys
+    keys: 'Please fix {test}'
+    target: api  # without it, the pane that matched
+
   # Several actions, in some sessions only. It makes noise, so it starts switched off.
   deployed:
     enabled: false
@@ -61,6 +70,13 @@ tui:
     enabled: true
     max_mb: 256
     exclude: []  # sessions or panes to watch but not record, such as vault or 'api:0.1'
+
+  # In the composer, `/review src/api.py` becomes the template. {1} is a word, {*} the rest, {@name} a variable.
+  aliases:
+    review: 'Review {1} for {*:bugs}, then run {@tests}.'
+    standup: 'In three lines: what is done, what is left, what blocks you?'
+  variables:
+    tests: uv run pytest -q
 
   # Programs to use instead of the ones that are found by themselves.
   # tts_command: espeak-ng -s 160

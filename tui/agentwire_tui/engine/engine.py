@@ -12,9 +12,12 @@ from agentwire_tui.engine.audience import Audience, Subscriber
 from agentwire_tui.engine.captures import Captures
 from agentwire_tui.engine.fleet import Fleet
 from agentwire_tui.engine.hits import Hits
+from agentwire_tui.engine.post import Post
 from agentwire_tui.engine.prompt_events import redacted
+from agentwire_tui.engine.relaying import Relaying
 from agentwire_tui.engine.requests import Requests
 from agentwire_tui.engine.rules import Rules
+from agentwire_tui.engine.send_keys import SendKeys
 from agentwire_tui.engine.services import Services
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.events import Activity, Bell, Overview, Prompt, Stopping, TriggerSummary
@@ -54,6 +57,11 @@ class Engine:
             tmux, rules, audience, store, hits, captures, self._list_now.set, self._call_for_attention
         )
         self.fleet = Fleet(self.services, places, self.publish_overview)
+        self.post = Post(self.services, self.fleet, self._on_queue_change)
+        self.send_keys = SendKeys(self.post, self.fleet, audience)
+        hits.send_keys = self.send_keys.run
+        self._relaying = Relaying(self.post, self.fleet)
+        self.fleet.wrappers.on_relay = self._relaying.route
         self._server = Server(Requests(self).handle, self._on_left, audience.warn)
         for problem in config.problems:
             audience.warn(str(problem), trigger=problem.trigger, standing=True)
@@ -63,10 +71,11 @@ class Engine:
     async def run(self) -> None:
         try:
             await self.services.hits.load()
+            await self.post.load()
             await self._server.listen(self.places.socket)
             if self._on_demand:
                 self._leave_after(_FIRST_CLIENT_SECONDS)
-            else:
+            if self.post.waiting or not self._on_demand:
                 self.start_watching()
             self._spawn(self._follow_panes())
             await self._stopping.wait()
@@ -98,10 +107,13 @@ class Engine:
             time=time.time(),
             tmux_running=self.fleet.listing.server is not None,
             tmux_socket=str(self.places.tmux_socket),
+            tmux_server=self.fleet.listing.server,
             config=str(self.places.config),
             auto_popup=config.settings.auto_popup,
-            stays=not self._on_demand or len(self.services.audience.subscribers) > 1,
+            stays=not self._on_demand or self.post.waiting > 0 or len(self.services.audience.subscribers) > 1,
             triggers=triggers,
+            aliases=dict(config.settings.shorthand.aliases),
+            variables=dict(config.settings.shorthand.variables),
         )
 
     def publish_overview(self) -> None:
@@ -116,6 +128,8 @@ class Engine:
             try:
                 await self._keep_runtime_folder()
                 await self.fleet.refresh()
+                self.post.panes_known.set()
+                self._spawn(self.post.tidy())
                 if (listings := listings + 1) % _LISTINGS_PER_BRANCH_CHECK == 0:
                     self._spawn(self.fleet.read_branches())
                 self._publish_activity()
@@ -160,13 +174,18 @@ class Engine:
         if self._on_demand and self._watching.is_set():
             self._leave_after(_LINGER_SECONDS)
 
+    def _on_queue_change(self) -> None:
+        self.publish_overview()
+        if self._on_demand:
+            self._leave_after(_LINGER_SECONDS)
+
     def _leave_after(self, seconds: float) -> None:
         if self._leave_timer:
             self._leave_timer.cancel()
         self._leave_timer = self._loop.call_later(seconds, self._leave_if_alone)
 
     def _leave_if_alone(self) -> None:
-        if self._server.peers:
+        if self.post.waiting or self._server.peers:
             self._leave_after(_FIRST_CLIENT_SECONDS)
         else:
             self._server.stop_listening()
@@ -186,6 +205,9 @@ class Engine:
     async def _shut_down(self) -> None:
         self._server.stop_listening()
         self.places.socket.unlink(missing_ok=True)
+        await self._relaying.close()
+        await self.post.close()
+        await self.send_keys.close()
         await self.fleet.close()
         for task in self._tasks:
             task.cancel()

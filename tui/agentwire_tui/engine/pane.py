@@ -3,17 +3,22 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from agentwire_tui.agents.dialog import dialog_from_groups
+from agentwire_tui.agents.driver import Terminal
 from agentwire_tui.agents.reading import Reading, read_screen
+from agentwire_tui.delivery.modes import PasteMode
 from agentwire_tui.engine.pane_output import PaneOutput
 from agentwire_tui.engine.pane_prompt import PanePrompt
 from agentwire_tui.engine.rules import works_by_profiles
 from agentwire_tui.engine.services import Services
+from agentwire_tui.engine.wrapper_link import TypingLock, WrapperLink, WrapperTerminal
 from agentwire_tui.protocol.events import Pane, PaneState, Preview
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.attach import Attached
 from agentwire_tui.tmux.jobs import Jobs, jobs_on
+from agentwire_tui.tmux.keyboard import PaneTerminal
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.tmux.tap import Tap
 from agentwire_tui.triggers.model import Match
@@ -33,6 +38,8 @@ _RETRY_SECONDS = 0.5
 
 
 class WatchedPane:
+    in_tmux = True
+
     def __init__(self, services: Services, server: str, listed: ListedPane, next_line: int) -> None:
         self.id, self.server = listed.id, server
         self._services = services
@@ -44,7 +51,9 @@ class WatchedPane:
         self.status = Status()
         self.tap: Tap | None = None
         self.tap_lost_at: float | None = None
-        self.typing = asyncio.Lock()  # held while we press keys in the pane
+        self.wrapper: WrapperLink | None = None
+        self.typing = TypingLock(lambda: self.wrapper)  # held while we press keys in the pane
+        self.paste_mode = PasteMode()
         self.branch: str | None = None
         self.jobs = Jobs()
         self._asking_ps: asyncio.Task[None] | None = None
@@ -62,6 +71,20 @@ class WatchedPane:
     @property
     def listed(self) -> ListedPane:
         return self.output.listed
+
+    @property
+    def reading(self) -> Reading | None:
+        """Of the last capture, which may not have settled."""
+        return self._reading
+
+    @property
+    def wrap_name(self) -> str | None:
+        return self.wrapper.description["name"] if self.wrapper else None
+
+    def terminal(self) -> Terminal:
+        if self.wrapper:
+            return WrapperTerminal(self.wrapper, DIALOG_HISTORY_ROWS)
+        return PaneTerminal(self._services.tmux, self.server, self.id, DIALOG_HISTORY_ROWS, self.paste_mode)
 
     async def caught_up(self) -> None:
         """Wait until what the pane has printed so far has been read, and any prompt in it confirmed."""
@@ -86,7 +109,8 @@ class WatchedPane:
         """All that a new pane shows is output; what an old one shows fires no transient trigger."""
         now, screen = self._loop.time(), attached.screen
         self.output.catching_up = not new
-        self.lanes.tapped = tap is not None
+        self.tap = tap
+        self.lanes.tapped = self._gets_bytes
         reading = self._read_and_keep(screen)
         self.status.observe(reading, now, transcript_grows=False, first=True)
         self.publish()
@@ -95,7 +119,8 @@ class WatchedPane:
         self._after_capture(screen, now)
 
     def use_tap(self, tap: Tap | None) -> None:
-        self.tap, self.lanes.tapped = tap, tap is not None
+        self.tap = tap
+        self.lanes.tapped = self._gets_bytes
         if tap:
             self.tap_lost_at = None
             tap.start(self)
@@ -160,6 +185,7 @@ class WatchedPane:
         was_quiet = now - self.printed_at > BUSY_SECONDS
         self.printed, self.printed_at = self.printed + len(data), now
         self.output.catching_up = False
+        self.paste_mode.feed(data)
         self.lanes.feed(data, now)
         if self.lanes.streaming and self._every_change_matters:
             self.lanes.look(on_the_beat(now, LAZY_SECONDS))
@@ -190,13 +216,18 @@ class WatchedPane:
         if self._gone:
             return
         now = self._loop.time()
-        if screen is None or (self.tap and self.tap.behind):
-            self.lanes.capture_failed(now + (LAZY_SECONDS if screen else _RETRY_SECONDS))
+        if screen is None:
+            self.lanes.capture_failed(now + _RETRY_SECONDS)
             self._schedule()
+            return
+        reading = self._read_and_keep(screen)
+        if self.tap and self.tap.behind:
+            self.lanes.capture_failed(now + LAZY_SECONDS)
+        elif self.lanes.program_changed:
+            self.lanes.capture_failed(now)  # only `ps` can say whether this screen is output
         else:
-            self.lanes.show(screen, self._read_and_keep(screen), now, self._ignored)
-        if screen:
-            self._after_capture(screen, now)
+            self.lanes.show(screen, reading, now, self._ignored)
+        self._after_capture(screen, now)
 
     def publish(self) -> None:
         listed, now = self.listed, time.time()
@@ -219,6 +250,7 @@ class WatchedPane:
             branch=self.branch,
             watching="ignored" if self._ignored else "tap" if self.lanes.tapped else "capture",
             muted=self.output.muted,
+            wrap=self.wrap_name,
         )
         if event != last:
             self.event = {**event, "time": now}
@@ -247,6 +279,10 @@ class WatchedPane:
             self.prompt.change(dialog)
 
     @property
+    def _gets_bytes(self) -> bool:
+        return self.tap is not None
+
+    @property
     def _last_line(self) -> int:
         return max(0, self.lanes.scanner.next_number - 1)
 
@@ -255,6 +291,8 @@ class WatchedPane:
         return bool(self.status.dialog or self._services.audience.previewers(self.id))
 
     def _read_and_keep(self, screen: Screen) -> Reading:
+        if self.in_tmux and self.wrapper and not self.wrapper.description["suspended"]:
+            screen = replace(screen, command=self.wrapper.description["command"])
         self._ignored = self._services.rules.ignores_screen(screen)
         self._reading = Reading() if self._ignored else self.read(screen)
         is_agent = self._reading.agent and self._reading.state != "unknown"
@@ -269,7 +307,7 @@ class WatchedPane:
             self._screen is None
             or screen.styled_rows[screen.top :] != self._screen.styled_rows[self._screen.top :]
         ):
-            if self._screen and not self.tap:
+            if self._screen and not self._gets_bytes:
                 self.printed, self.printed_at, self.output.catching_up = (
                     self.printed + screen.width,
                     now,
@@ -287,7 +325,7 @@ class WatchedPane:
                 self.lanes.look(again)
             elif grows and self._reading.draft:
                 self.lanes.look(now + BUSY_SECONDS)
-        if not self.tap and not screen.dead:
+        if not self._gets_bytes and not screen.dead:
             at_work = self.status.state(printing=False) == "working"
             self.lanes.look(on_the_beat(now, _UNTAPPED_AT_WORK_SECONDS if at_work else UNTAPPED_SECONDS))
         self._schedule()
@@ -327,10 +365,13 @@ class WatchedPane:
             if self.lanes.program_changed:
                 self._asking_ps = asyncio.create_task(self._capture_after_ps())
             else:
-                self._services.captures.request(self)
+                self._request_capture()
         self._schedule()
 
     async def _capture_after_ps(self) -> None:
         self.lanes.program_changed = False
         self.jobs = (await jobs_on([self.listed.tty]))[self.listed.tty]
+        self._request_capture()
+
+    def _request_capture(self) -> None:
         self._services.captures.request(self)

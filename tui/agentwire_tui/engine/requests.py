@@ -3,13 +3,16 @@
 import os
 import time
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 from agentwire_tui import __version__
+from agentwire_tui.delivery.message import Rejected
 from agentwire_tui.engine import typing_requests
 from agentwire_tui.engine.audience import Subscriber
+from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.engine.prompt_events import redacted
+from agentwire_tui.engine.queue_requests import QueueRequests
 from agentwire_tui.engine.targets import find_target
 from agentwire_tui.protocol.events import Forgot, Pane, Prompt, Ready
 from agentwire_tui.protocol.server import Peer, Reply
@@ -20,30 +23,18 @@ from agentwire_tui.tmux.server import TmuxError
 if TYPE_CHECKING:
     from agentwire_tui.engine.engine import Engine
 
-T = TypeVar("T")
-_REQUIRED: Any = object()
 _MOST_CONTEXT_LINES = 1000
-_KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list"}
-
-
-def field(request: Json, name: str, kind: type[T], default: T = _REQUIRED) -> T:
-    value = request.get(name)
-    if value is None and default is not _REQUIRED:
-        return default
-    if type(value) is not kind:
-        raise Refused(f"`{name}` must be {_KINDS[kind]}")
-    return value
-
-
-def optional_text(request: Json, name: str) -> str | None:
-    return None if request.get(name) is None else field(request, name, str)
 
 
 class Requests:
     def __init__(self, engine: "Engine") -> None:
         self._engine, self._fleet, self._services = engine, engine.fleet, engine.services
+        queue = QueueRequests(engine.post, engine.fleet, engine.services.store, self._target)
         self._handlers: dict[str, Callable[[Peer, Json], Awaitable[Json | None]]] = {
-            name.removeprefix("_on_"): getattr(self, name) for name in dir(self) if name.startswith("_on_")
+            name.removeprefix("_on_"): getattr(part, name)
+            for part in (self, queue)
+            for name in dir(part)
+            if name.startswith("_on_")
         }
 
     async def handle(self, peer: Peer, request: Json, reply: Reply) -> None:
@@ -51,7 +42,10 @@ class Requests:
         if name == "subscribe":
             await self._subscribe(peer, request, reply)
         elif name in self._handlers:
-            reply(await self._handlers[name](peer, request) or {})
+            try:
+                reply(await self._handlers[name](peer, request) or {})
+            except Rejected as error:
+                raise Refused(str(error)) from error
         else:
             raise Refused(f"this engine ({__version__}) has no request {name!r}")
 
@@ -60,6 +54,7 @@ class Requests:
         subscriber = Subscriber(
             peer, field(request, "dashboard", bool, False), optional_text(request, "pane")
         )
+        awaited = optional_text(request, "delivery")
         audience.subscribers[peer] = subscriber
         if subscriber.pane:
             self._fleet.release(subscriber.pane)
@@ -67,8 +62,15 @@ class Requests:
         reply({})
         panes = self._panes()
         ready = Ready(type="ready", time=time.time(), panes=len(panes))
+        ledger = self._engine.post.ledger
+        parcels = [
+            *(parcel for parcel in ledger.finished if parcel.message.id == awaited),
+            *ledger.unfinished,
+        ]
+        deliveries = [parcel.event() for parcel in parcels]
         audience.welcome(
-            subscriber, [self._engine.overview(), *panes, *self._prompts(), *audience.standing, ready]
+            subscriber,
+            [self._engine.overview(), *panes, *self._prompts(), *deliveries, *audience.standing, ready],
         )
 
     async def _on_panes(self, peer: Peer, request: Json) -> Json:
@@ -85,6 +87,7 @@ class Requests:
             "panes": len(panes),
             "blocked": sum(pane["state"] == "blocked" for pane in panes),
             "working": sum(pane["state"] == "working" and pane["agent"] is not None for pane in panes),
+            "queued": self._engine.post.waiting,
             "pid": os.getpid(),
             "version": __version__,
             "config": str(self._engine.places.config),
@@ -93,22 +96,26 @@ class Requests:
     async def _on_answer(self, peer: Peer, request: Json) -> None:
         choices = [str(choice) for choice in field(request, "choices", list, [])]
         id, text = optional_text(request, "id"), optional_text(request, "text")
-        await typing_requests.answer(self._services.tmux, await self._target(request), id, choices, text)
+        await typing_requests.answer(await self._target(request), id, choices, text)
 
     async def _on_reveal(self, peer: Peer, request: Json) -> None:
         pane = await self._target(request)
         if not (field(request, "unasked", bool, False) and pane.listed.in_use):
-            await typing_requests.reveal(self._services.tmux, pane, optional_text(request, "id"))
+            await typing_requests.reveal(pane, optional_text(request, "id"))
 
     async def _on_switch_tab(self, peer: Peer, request: Json) -> None:
         id, step = optional_text(request, "id"), 1 if field(request, "step", int) > 0 else -1
-        await typing_requests.switch_tab(self._services.tmux, await self._target(request), id, step)
+        await typing_requests.switch_tab(await self._target(request), id, step)
 
     async def _on_interrupt(self, peer: Peer, request: Json) -> None:
-        await typing_requests.interrupt(self._services.tmux, await self._target(request))
+        await typing_requests.interrupt(await self._target(request))
 
     async def _on_jump(self, peer: Peer, request: Json) -> None:
         pane, tmux = await self._target(request), self._services.tmux
+        if not pane.in_tmux:
+            device = pane.wrapper and pane.wrapper.description["device"]
+            where = f"on the terminal {device}" if device else "with no terminal"
+            raise Refused(f"{pane.listed.label} runs outside tmux, {where}, so there is no pane to go to")
         subscriber = self._services.audience.subscribers.get(peer)
         own = self._fleet.listing.panes.get(subscriber.pane or "") if subscriber else None
         try:
@@ -126,6 +133,7 @@ class Requests:
         muted = field(request, "muted", bool, True)
         if (trigger := optional_text(request, "trigger")) is not None:
             self._services.hits.set_mute("trigger", trigger, muted)
+            self._engine.send_keys.resume(trigger)
             self._engine.publish_overview()
         else:
             pane = await self._target(request)
@@ -163,6 +171,7 @@ class Requests:
         target = optional_text(request, "target")
         await self._catch_up()
         recordings = None if target is None else await self._recordings_of(target)
+        await self._engine.post.forget(recordings)
         erased = await self._services.store.forget(recordings)
         self._services.audience.emit(Forgot(type="forgot", time=time.time(), recordings=recordings))
         if not erased:

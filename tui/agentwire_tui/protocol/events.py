@@ -1,11 +1,13 @@
 """What the engine tells its clients. Fields and types may be added, never removed."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 PaneState = Literal["idle", "working", "blocked", "unknown", "dead", "gone"]
 PromptKind = Literal["question", "permission", "plan", "trust"]
 Edge = Literal["appear", "disappear"]
 Watching = Literal["tap", "capture", "ignored"]
+DeliveryStatus = Literal["queued", "held", "injecting", "delivered", "unconfirmed", "failed", "cancelled"]
+When = Literal["idle", "now", "interrupt"]
 
 
 class Ready(TypedDict):
@@ -28,6 +30,7 @@ class Pane(TypedDict):
     branch: str | None
     watching: Watching  # `capture` is the slower way; `ignored` while an editor or pager runs
     muted: bool
+    wrap: NotRequired[str | None]  # its name, if it runs under `wrap`
 
 
 class Hit(TypedDict):
@@ -97,6 +100,32 @@ class PromptClosed(TypedDict):
     pane: str
 
 
+class Delivery(TypedDict):
+    """A message in a pane's queue: sent before `ready` while it is unfinished, and on every change."""
+
+    type: Literal["delivery"]
+    time: float
+    id: str
+    pane: str
+    session: str
+    label: str
+    text: str
+    status: DeliveryStatus
+    reason: str
+    priority: int
+    when: When
+    created: float
+    position: int  # in its pane's queue, from 0; 0 once it is finished
+    forceable: bool
+    source: str  # `user`, `trigger:NAME`, or what a `send` request gave
+
+
+class Forecast(TypedDict):
+    target: str
+    waits: bool
+    reason: str
+
+
 class Warned(TypedDict):
     type: Literal["warning"]
     time: float
@@ -150,10 +179,13 @@ class Overview(TypedDict):
     time: float
     tmux_running: bool
     tmux_socket: str
+    tmux_server: str | None  # changes when tmux restarts, after which pane ids are used again
     config: str
     auto_popup: bool
     stays: bool  # the engine goes on after its last client has left
     triggers: list[TriggerSummary]
+    aliases: dict[str, str]
+    variables: dict[str, str]
 
 
 class Forgot(TypedDict):
@@ -176,6 +208,7 @@ Event = (
     | Prompt
     | PromptChanged
     | PromptClosed
+    | Delivery
     | Warned
     | Notify
     | Bell

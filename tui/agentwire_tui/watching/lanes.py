@@ -174,7 +174,7 @@ class Lanes:
             self.expect_gap(now)
         if self._stream_lane:
             return
-        if self._since.outdated or self.program_changed:
+        if self._since.outdated:
             self.look(now)
             return
         if ignored and screen.alternate:

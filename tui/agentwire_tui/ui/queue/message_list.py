@@ -1,0 +1,123 @@
+"""The messages: each pane's queue in order, then those that have finished."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from textual.content import Content
+
+from agentwire_tui.protocol.events import Delivery
+from agentwire_tui.ui.live import empty
+from agentwire_tui.ui.queue.marks import STATUSES, status_mark
+from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.state.messages import UNFINISHED
+from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.widgets.rows import ChoiceView
+from agentwire_tui.ui.wording import duration, fit, fit_name, plain, priority_name, spread
+
+WIDE = 56
+
+
+class Entry(NamedTuple):
+    status: str
+    name: str
+    text: str
+    reason: str
+    settings: str  # those that are not the usual ones
+    age: str
+
+
+class Columns(NamedTuple):
+    width: int
+    status: int
+    name: int
+    one_row: bool
+
+
+class MessageList(ChoiceView):
+    def __init__(self, board: Board) -> None:
+        super().__init__("messages")
+        self._board = board
+        self._order: list[str] = []
+        self._selected_id = ""
+
+    @property
+    def selected(self) -> Delivery | None:
+        return self._board.messages.get(self._selected_id) if self._board.connected else None
+
+    def select(self, message_id: str) -> None:
+        self._selected_id = message_id
+        self.redraw()
+        self.show_cursor()
+
+    def select_index(self, index: int) -> None:
+        if index < len(self._order):
+            self.select(self._order[index])
+
+    def move(self, movement: str) -> None:
+        super().move(movement)
+        self.select_index(self.cursor)
+
+    def on_resize(self) -> None:
+        self.redraw()
+        self.show_cursor()
+
+    def redraw(self) -> None:
+        board = self._board
+        messages = board.messages.in_order() if board.connected else []
+        order_before, self._order = self._order, [message["id"] for message in messages]
+        if not messages:
+            self.show_message(empty.advice_rows(empty.about_queue(board), self.row_width, self.size.height))
+            return
+        if self._selected_id not in self._order:
+            self._selected_id = self._order[min(self.cursor, len(messages) - 1)]
+        self._show_messages(messages, self._order.index(self._selected_id))
+        if self._order != order_before:
+            self.show_cursor()
+
+    def _show_messages(self, messages: list[Delivery], cursor: int) -> None:
+        width, height, now = self.row_width - 2, self.size.height, self._board.now()
+        short_names = self._board.short_names()
+        entries = [_entry(m, short_names.get(m["label"], m["label"]), now, width) for m in messages]
+        columns = Columns(
+            width,
+            status=2 + max(len(entry.status) for entry in entries),
+            name=min(max(cell_len(entry.name) for entry in entries), width // 4),
+            one_row=width >= WIDE and 2 * len(messages) > height,
+        )
+        items = [_rows(entry, columns) for entry in entries]
+        roomy = not columns.one_row and sum(map(len, items)) + len(items) - 1 <= height
+        self.show_items(items, cursor, gap=int(roomy))
+
+
+def _entry(message: Delivery, name: str, now: float, width: int) -> Entry:
+    unusual = [priority_name(message["priority"])] * bool(message["priority"])
+    unusual += [message["when"]] * (message["when"] != "idle")
+    return Entry(
+        message["status"],
+        name,
+        message["text"][: 4 * width],
+        message["reason"].replace(message["label"], name),
+        " ".join(unusual) if message["status"] in UNFINISHED else "",
+        duration(now - message["created"]),
+    )
+
+
+@lru_cache(maxsize=4096)
+def _rows(entry: Entry, columns: Columns) -> list[Content]:
+    width, quiet = columns.width, entry.status in ("delivered", "cancelled")
+    who = fit_name(plain(entry.name, MUTED if quiet else "bold"), columns.name)
+    start = Content.assemble(fit(status_mark(entry.status), columns.status), " ", who, "  ")
+    text = plain(" ".join(entry.text.split()), MUTED if quiet else "")
+    colour = MUTED if entry.status == "queued" else STATUSES[entry.status][1].removeprefix("bold ")
+    reason = plain(entry.reason, f"italic {FAINT if quiet else colour}")
+    age = Content.styled(entry.age.rjust(3), FAINT)
+    facts = Content.assemble((f"{entry.settings} ", "$accent"), age) if entry.settings else age
+    if width < WIDE:
+        return [spread(start, facts, width), *(fit(row.pad_left(2), width) for row in (text, reason) if row)]
+    if columns.one_row:
+        room = width - start.cell_length - age.cell_length - 1
+        both = Content.assemble(fit(text, room * 2 // 5), "  ", reason) if reason else text
+        return [spread(start + both, facts, width)]
+    below = [fit(reason.pad_left(start.cell_length), width)] if reason else []
+    return [spread(start + text, facts, width), *below]

@@ -1,0 +1,179 @@
+"""Follows the agent's output behind the passthrough: its screen, its state and its relay commands."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Sequence
+
+from agentwire_tui.agents.output import output_lines
+from agentwire_tui.agents.profile import Profile
+from agentwire_tui.agents.reading import Reading, read_screen
+from agentwire_tui.text.screen import Screen
+from agentwire_tui.triggers.matcher import Matcher
+from agentwire_tui.watching.lanes import FirstLook, Lanes
+from agentwire_tui.watching.scanner import Scanner
+from agentwire_tui.wrap.child import Child
+from agentwire_tui.wrap.emulator import Emulator
+from agentwire_tui.wrap.gaps import blank_rows_after
+from agentwire_tui.wrap.idleness import Idleness, shows_suggestion
+from agentwire_tui.wrap.outlet import Outlet
+from agentwire_tui.wrap.passthrough import Passthrough
+from agentwire_tui.wrap.relay_commands import TRIGGER, RelayCommands
+
+# A dialog can be taller than its screen.
+DIALOG_HISTORY_ROWS = 200
+_GATHER_SECONDS = 0.004
+_BREATH_SECONDS = 0.04
+_RESOLVE_SECONDS = 0.2
+_SLICES_PER_LOOK = 16
+
+log = logging.getLogger(__name__)
+
+
+class Observer:
+    def __init__(
+        self,
+        child: Child,
+        profiles: Sequence[Profile],
+        idleness: Idleness,
+        commands: RelayCommands,
+        log_file: Outlet | None,
+    ) -> None:
+        self._child, self.profiles, self.idleness, self.commands = child, profiles, idleness, commands
+        self._loop = asyncio.get_running_loop()
+        self.emulator = Emulator(*child.size)
+        self.passthrough = Passthrough(
+            child.master, log_file, lambda: self._loop.call_soon_threadsafe(self._work_off_soon)
+        )
+        self.on_output: Callable[[bytes, bool], None] = lambda data, after_gap: None
+        self.reading = Reading()
+        self.last_agent: str | None = None
+        self.agent_came_at = self.dialog_opened_at = float("-inf")
+        self._lanes = Lanes(Scanner(Matcher([TRIGGER], lambda _, problem: log.warning(problem)), commands))
+        self._lanes.begin(FirstLook(self.emulator.screen(), self.reading), self._loop.time(), fire=True)
+        self._timer: asyncio.TimerHandle | None = None
+        self._captured_at = float("-inf")
+        self._turn_booked = False
+        self._gaps: dict[int, int] = {}
+
+    @property
+    def silent_for(self) -> float:
+        return time.monotonic() - self.passthrough.printed_at
+
+    def look(self, history: int = DIALOG_HISTORY_ROWS) -> Screen:
+        """It shows exactly the output that `on_output` has been given."""
+        for _ in range(_SLICES_PER_LOOK):
+            self._take()
+        return self.emulator.screen(history, self._child.command)
+
+    def read(self, screen: Screen) -> Reading:
+        before, self.reading = self.reading.dialog, read_screen(self.profiles, screen, self.reading)
+        if (dialog := self.reading.dialog) and not (before and before.id == dialog.id):
+            self.dialog_opened_at = time.monotonic()
+        if self.reading.agent not in (None, self.last_agent):
+            self.last_agent, self.agent_came_at = self.reading.agent, time.monotonic()
+        return self.reading
+
+    def is_idle(self, screen: Screen) -> bool:
+        """A profile knows better than silence does: an agent that asks a question is silent too."""
+        if shows_suggestion(screen):
+            return False
+        if (reading := self.read(screen)).agent or reading.dialog:
+            return reading.state == "idle"
+        return self.idleness.is_idle(self.silent_for, screen.width)
+
+    def resize(self, width: int, height: int) -> None:
+        self.look(0)
+        self.emulator.resize(width, height)
+        self._lanes.resize(width, height)
+        self._lanes.look(self._loop.time())
+        self._schedule()
+
+    def finish(self) -> None:
+        """The agent has ended, and its last words may be a command."""
+        while self.passthrough.behind:
+            self._take()
+        for _ in range(3):  # a capture can ask for another
+            if self._lanes.capture_due is not None:
+                self._capture()
+        self._lanes.end(self._loop.time())
+        self.commands.unmeasured = ()
+        self._resolve(ended=True)
+
+    def _work_off_soon(self) -> None:
+        """A flood comes in small reads, which cost less when they are taken together."""
+        self._loop.call_later(_GATHER_SECONDS, self._work_off)
+
+    def _work_off(self, booked: bool = False) -> None:
+        """A slice at a time, so that a flood leaves room for the sockets."""
+        self._turn_booked &= not booked
+        self._take()
+        if self.passthrough.behind and not self._turn_booked:
+            self._turn_booked = True
+            self._loop.call_soon(self._work_off, True)
+
+    def _take(self) -> None:
+        data, after_gap = self.passthrough.take()
+        if not data:
+            return
+        now = self._loop.time()
+        if after_gap:
+            log.warning("the agent prints faster than its output can be searched; some was skipped")
+            self._lanes.expect_gap(now)
+        self.emulator.feed(data)
+        self.idleness.feed(data)
+        self.on_output(data, after_gap)
+        self._lanes.feed(data, now)
+        self._resolve()
+        self._schedule()
+
+    def _capture(self) -> None:
+        self._captured_at = now = self._loop.time()
+        self._lanes.capture_started()
+        plain = self.reading.state in ("idle", "working")
+        history = max(self._lanes.history_wanted, 0 if plain else DIALOG_HISTORY_ROWS)
+        screen = self.emulator.screen(history, self._child.command)
+        self._lanes.show(screen, self.read(screen), now, ignored=False)
+        self.commands.unmeasured = ()
+        if self.commands.pending and self.reading.agent:
+            self._measure_gaps(screen, now)
+
+    def _measure_gaps(self, screen: Screen, now: float) -> None:
+        """Only what two looks agree on counts, since a frame may be half drawn."""
+        output = output_lines(screen, self.reading) or []
+        lines = self._lanes.screen_lane.transcript.showing
+        gaps = blank_rows_after(lines, output, screen, self.reading.state == "idle")
+        self.commands.gaps.update(gaps.items() & self._gaps.items())
+        self.commands.unmeasured = {number for number, _ in gaps.items() - self._gaps.items()}
+        if self.commands.unmeasured:
+            self._lanes.look(now + _RESOLVE_SECONDS)
+        self._gaps = gaps
+
+    def _resolve(self, ended: bool = False) -> None:
+        window = self._lanes.screen_lane.transcript.window if self.commands.pending else ()
+        erased = {line.number for line in window if line.number is not None and line.gone_since is not None}
+        writing = self.reading.state == "working" and not self._lanes.streaming
+        in_a_line = not self.reading.agent and self.emulator.cursor[0] > 0
+        self.commands.resolve(erased, writing, in_a_line, ended)
+
+    def _capture_time(self) -> float | None:
+        due = self._lanes.capture_due
+        return None if due is None else max(due, self._captured_at + _BREATH_SECONDS)
+
+    def _schedule(self) -> None:
+        resolve = self._loop.time() + _RESOLVE_SECONDS if self.commands.pending else None
+        when = min((t for t in (self._lanes.deadline, self._capture_time(), resolve) if t), default=None)
+        if when and (self._timer is None or when < self._timer.when()):
+            if self._timer:
+                self._timer.cancel()
+            self._timer = self._loop.call_at(when, self._wake)
+
+    def _wake(self) -> None:
+        self._timer, now = None, self._loop.time()
+        was_pending = self.commands.pending
+        self._lanes.tick(now)
+        newly_marked = self.commands.pending and not was_pending and self.reading.agent
+        if newly_marked or ((when := self._capture_time()) and when <= now):
+            self._capture()
+        self._resolve()
+        self._schedule()
