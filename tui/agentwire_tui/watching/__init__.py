@@ -1,1 +1,1 @@
-"""From a pane's bytes and screens to hits, each once per appearance. No I/O, and no clock of its own."""
+"""From a pane's bytes and screens to hits, each once per appearance. No I/O."""
