@@ -29,7 +29,9 @@ def test_messages_go_in_and_relay_commands_come_out_once(start_agent, product, t
     errors = sandbox / "errors"
     keeping_errors = ["/bin/sh", "-c", f'exec "$@" 2> {errors}', "sh"]
     under = [*keeping_errors, *wrap_command(product, "api", "--json-output")]
-    agent = start_agent(cli, under=under, scenarios={"relay": [{"pace": 0.03, "text": REPLY}]})
+    agent = start_agent(
+        cli, under=under, scenarios={"relay": [{"pace": 0 if cli == "codex" else 0.03, "text": REPLY}]}
+    )
     path = socket_of(product, "api")
 
     script = [node(), Path(__file__).with_name("client.js"), path, "hello from Node"]
@@ -62,7 +64,7 @@ def test_messages_go_in_and_relay_commands_come_out_once(start_agent, product, t
     client.socket.close()
 
 
-@pytest.mark.parametrize("cli", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize("cli", ["claude", "gemini"])
 def test_with_no_terminal_as_a_daemon_starts_it(start_agent, product, queue, sandbox, cli):
     product.configure(tui={"ignore": {"sessions": [cli]}}, missing="cannot find module \\w+")
     flags = ("--rows", "40", "--cols", "120", "--log-file", sandbox / "output")

@@ -152,6 +152,8 @@ class Observer:
     def _resolve(self, ended: bool = False) -> None:
         window = self._lanes.screen_lane.transcript.window if self.commands.pending else ()
         erased = {line.number for line in window if line.number is not None and line.gone_since is not None}
+        showing = (line.number for line in window if self.reading.agent and line.gone_since is None)
+        self.commands.on_screen = [number for number in showing if number is not None]
         writing = self.reading.state == "working" and not self._lanes.streaming
         in_a_line = not self.reading.agent and self.emulator.cursor[0] > 0
         self.commands.resolve(erased, writing, in_a_line, ended)

@@ -6,7 +6,7 @@ A trigger marks each line that has one, so the lanes see to it that a repainted 
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.text.redact import redact
@@ -36,9 +36,10 @@ class RelayCommands:
         self._lines: dict[int, str] = {}
         self.gaps: dict[int, int] = {}  # line number -> blank rows under it, on an agent's screen
         self.unmeasured: Collection[int] = ()  # lines whose gap has been seen only once
+        self.on_screen: list[int] = []  # a redrawn line can have a number that is out of order
         self._marked: dict[int, int] = {}  # line number -> how much of the line is dealt with
         self._last, self._changed_at = -1, 0.0
-        self._last_fence = range(0)
+        self._last_fence: Collection[int] = ()
         self._echoes: deque[tuple[str, float]] = deque(maxlen=LONGEST_FENCE_LINES)
 
     @property
@@ -74,6 +75,8 @@ class RelayCommands:
                 continue
             if number == self._last and not ended and (writing or (in_a_line and patient)):
                 break
+            if writing and patient and number in self.on_screen[-2:]:
+                break  # the row under it may yet turn out to be its own wrapped end
             if not self._resolve_line(number, erased) and patient:
                 break
         if len(self._lines) > 4 * LONGEST_FENCE_LINES:
@@ -107,10 +110,11 @@ class RelayCommands:
     def _close_fence(self, first: int, start: int, erased: Collection[int]) -> bool:
         opening = FENCE.match(self._lines[first], start)
         assert opening
-        body = [opening.string[opening.end() :]]
-        for number in range(first + 1, min(self._last, first + LONGEST_FENCE_LINES) + 1):
+        body, inside = [opening.string[opening.end() :]], {first}
+        for number in self._numbers_after(first):
             if number in erased or number not in self._lines:
                 continue
+            inside.add(number)
             text, closed, _ = self._lines[number].partition(FENCE_END)
             if FENCE.search(text):
                 break
@@ -120,8 +124,8 @@ class RelayCommands:
             body.append(text + "\n" * min(gap, 1))
             if closed or gap >= _ROWS_OF_A_HIDDEN_END:
                 self._report(relay_syntax.fenced(self._sender, opening, "\n".join(body)))
-                self._marked = {n: done for n, done in self._marked.items() if not first <= n <= number}
-                self._last_fence = range(first, number + 1)
+                self._marked = {n: done for n, done in self._marked.items() if n not in inside}
+                self._last_fence = inside
                 if _MARK in self._lines[number][len(text) :]:
                     self._marked[number] = len(text) + len(FENCE_END)
                     self._resolve_line(number, erased)
@@ -132,6 +136,11 @@ class RelayCommands:
         log.warning("a relay message was dropped, as its <<< was never closed")
         del self._marked[first]
         return True
+
+    def _numbers_after(self, first: int) -> Sequence[int]:
+        if first in self.on_screen:
+            return self.on_screen[self.on_screen.index(first) + 1 :]
+        return range(first + 1, min(self._last, first + LONGEST_FENCE_LINES) + 1)
 
     def _move_to_redrawn(self, number: int) -> bool:
         """A line that was erased and drawn again longer is not marked a second time."""
