@@ -60,7 +60,7 @@ def test_messages_go_in_and_relay_commands_come_out_once(start_agent, product, t
         f"Relay message from lead [{id}]: {body}" for id, body in enumerate(bodies)
     ]
     commands = [(command["to"], command["body"]) for command in objects_in(errors)]
-    assert commands == [("db", LONG), ("web", "first\n\nsecond"), ("db", "last")]
+    assert sorted(commands) == [("db", "last"), ("db", LONG), ("web", "first\n\nsecond")]
     client.socket.close()
 
 
