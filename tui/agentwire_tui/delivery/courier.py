@@ -30,6 +30,7 @@ class Patience:
     echo: float = 20.0  # for the text to show, and again for Enter to have an effect
     enter: float = 2.0  # between two Enters
     retries: int = 3  # of Enter
+    unread: float = 600.0  # for a busy program to read what waits in its terminal's input
 
 
 class Courier:
@@ -79,7 +80,7 @@ class Courier:
             view = await self._interrupt(message, view)
             if verdict := obstacle(message, view, self._name):
                 return verdict
-        stage, message.stage = message.stage, "pasted"
+        stage, message.stage, message.marker = message.stage, "pasted", ""
         try:
             if message.text:
                 await self._terminal.paste(evidence.as_typed(message.text, view))
@@ -95,9 +96,15 @@ class Courier:
             return evidence.awaits_enter(message, before, view)
 
         def decided(view: View) -> bool:
+            # Only now is a marker known to be ours: the box was empty, and we have watched it since.
+            if before and view.marker:
+                message.marker = view.marker
             return shows(view) or obstacle_to_enter(message, view, self._name) is not None
 
         view = await self._wait(decided, self._patience.echo if before else self._patience.enter)
+        limit = time.monotonic() + self._patience.unread
+        while not decided(view) and view.modes.unread and time.monotonic() < limit:
+            view = await self._wait(decided, self._patience.enter)
         if shows(view):
             # An Enter on the heels of a paste is dropped, or taken for a line break.
             await asyncio.sleep(SETTLE_SECONDS)
@@ -120,6 +127,7 @@ class Courier:
             return taken(view) or bool(view.reading.dialog) or view.screen.dead
 
         deadline = time.monotonic() + self._patience.echo
+        limit = time.monotonic() + self._patience.unread
         view, presses = ready, 0
         while True:
             if not presses or (
@@ -129,10 +137,14 @@ class Courier:
                 message.stage, presses = "entered", presses + 1
             view = await self._wait(decided, self._patience.enter)
             if taken(view):
+                message.marker = ""  # the agent may use it again for another paste
                 return Verdict("delivered", _note(message, ready))
             if verdict := obstacle_to_enter(message, view, self._name):
                 return verdict
-            if time.monotonic() > deadline:
+            if view.modes.unread and time.monotonic() < limit:
+                # It will still be read, so a sender who was told of a failure would double it.
+                deadline = time.monotonic() + self._patience.echo
+            elif time.monotonic() > deadline:
                 return Verdict("unconfirmed", f"Enter was pressed, but {self._name} has not taken the text")
 
     def _submit_key(self, view: View) -> str:

@@ -20,7 +20,7 @@ def as_typed(text: str, view: View) -> str:
 def awaits_enter(message: Message, before: View | None, view: View) -> bool:
     """Whether Enter would submit the text. `before` is from before the paste."""
     if view.reading.box:
-        return view.box_holds(message.text)
+        return view.box_holds(message.text, message.marker)
     if view.reading.profile and (before is None or before.reading.box):
         return False
     if before is None:
@@ -64,7 +64,7 @@ def was_taken(message: Message, ready: View, view: View) -> bool:
 def ignored_enter(message: Message, ready: View, view: View) -> bool:
     """Whether another Enter could only submit the same text."""
     if view.reading.box:
-        return view.box_holds(message.text)
+        return view.box_holds(message.text, message.marker)
     is_a_guess = ready.reading.profile or message.is_reply or message.source != "user" or not message.text
     return not (is_a_guess or view.modes.cooked or view.modes.unread or view.differs_from(ready))
 

@@ -71,6 +71,8 @@ def obstacle_to_enter(message: Message, view: View, name: str) -> Verdict | None
         return Verdict("held", f"typed, but not submitted: {name} {_ASKS[dialog.kind]}")
     if view.screen.in_mode:
         return Verdict("held", f"typed, but not submitted: {name} is in copy mode")
+    if view.marker and not view.box_holds(message.text, message.marker):
+        return Verdict("held", f"typed, but not submitted: {name} shows a folded paste, which may be yours")
     return None
 
 
@@ -90,7 +92,7 @@ def is_left_over(message: Message, view: View) -> bool:
     if message.stage != "doubtful":
         return False
     if view.reading.profile:
-        return view.box_holds(message.text)
+        return view.box_holds(message.text, message.marker)
     return legible(view.before_cursor).endswith(legible(message.text) or "\n")
 
 

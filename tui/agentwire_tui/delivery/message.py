@@ -48,6 +48,7 @@ class Message:
     # A trigger's reply is for one dialog (its id) or one prompting line, and for nothing else.
     dialog: str | None = None
     line: str | None = None
+    marker: str = ""  # what the input box showed in the text's place, right after our own paste
     displaced: str = ""  # the prompt that our interrupt put back in the input box, and we took out
 
     @property

@@ -69,8 +69,14 @@ class View:
         shown = (legible(self.before_cursor), legible("".join(above) + self.before_cursor))
         return bool(self.before_cursor.strip()) and any(part.endswith(tail) for part in shown)
 
-    def box_holds(self, text: str) -> bool:
-        """Whether the agent's input box holds the text and nothing else, as far as it shows."""
+    @cached_property
+    def marker(self) -> str:
+        """The draft, if it is only a folded paste such as `[Pasted text #1]`, which could be anyone's."""
+        draft, profile = " ".join(self.reading.draft.split()), self.reading.profile
+        return draft if profile and profile.sending.folded.search(draft) else ""
+
+    def box_holds(self, text: str, marker: str) -> bool:
+        """Whether the agent's input box holds the text, or its own marker, and nothing else."""
         draft, profile = self.reading.draft, self.reading.profile
         if not (draft and profile):
             return False
@@ -82,7 +88,7 @@ class View:
             "\n" in draft and shown and wanted.endswith(shown)
         ):
             return True
-        return bool(profile.sending.folded.search(" ".join(draft.split())))
+        return bool(marker) and self.marker == marker
 
 
 async def look(terminal: Terminal, read: Read) -> View:
