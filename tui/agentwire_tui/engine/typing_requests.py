@@ -19,8 +19,7 @@ async def answer(pane: WatchedPane, id: str | None, choices: Sequence[str], text
         raise Refused(f"{pane.listed.label} is being answered already; nothing was sent")
     async with _keyboard(pane) as terminal:
         dialog = _dialog(pane, id)
-        age = time.time() - pane.prompt.event["time"] if pane.prompt.event else 0
-        await asyncio.sleep(NEW_DIALOG_SECONDS - max(age, 0))
+        await _let_dialog_settle(pane)
         await answering.answer(terminal, pane.read, dialog, choices, text)
         pane.prompt_answered()
 
@@ -28,18 +27,22 @@ async def answer(pane: WatchedPane, id: str | None, choices: Sequence[str], text
 async def reveal(pane: WatchedPane, id: str | None) -> None:
     async with _keyboard(pane) as terminal:
         if (dialog := _dialog(pane, id)).more:
+            await _let_dialog_settle(pane)
             pane.status.dialog = await answering.reveal(terminal, pane.read, dialog)
             pane.announce()
 
 
 async def switch_tab(pane: WatchedPane, id: str | None, step: int) -> None:
     async with _keyboard(pane) as terminal:
-        await answering.switch_tab(terminal, pane.read, _dialog(pane, id), step)
+        dialog = _dialog(pane, id)
+        await _let_dialog_settle(pane)
+        await answering.switch_tab(terminal, pane.read, dialog, step)
         pane.prompt.handled()
 
 
 async def interrupt(pane: WatchedPane) -> None:
     async with _keyboard(pane) as terminal:
+        await _let_dialog_settle(pane)
         reading = pane.read(await terminal.look())
         if reading.profile is None:
             raise Refused(f"{pane.listed.label} shows no agent; nothing was sent")
@@ -48,6 +51,13 @@ async def interrupt(pane: WatchedPane) -> None:
         if reading.state not in ("working", "blocked") and not hidden_work:
             raise Refused(f"{pane.listed.label} is not at work; nothing was sent")
         await terminal.press(reading.profile.interrupt_key)
+
+
+async def _let_dialog_settle(pane: WatchedPane) -> None:
+    """An agent drops the keys that come right after its dialog."""
+    if pane.prompt.dialog:
+        age = time.time() - pane.prompt.event["time"] if pane.prompt.event else 0
+        await asyncio.sleep(NEW_DIALOG_SECONDS - max(age, 0))
 
 
 def _dialog(pane: WatchedPane, id: str | None) -> Dialog:

@@ -1,6 +1,5 @@
 """The wrapper's socket for the engine, which finds it in the runtime folder whenever it runs."""
 
-import asyncio
 import base64
 import contextlib
 import logging
@@ -22,8 +21,6 @@ from agentwire_tui.wrap.terminal import PtyTerminal
 # Between two messages from a person. Two agents that answer each other run out of these.
 MOST_ROUTED = 10
 _TURN_WAIT_SECONDS = 2.0
-# Claude Code drops a key that comes within about 0.15 s of its dialog, and the PTY is that fast.
-_DIALOG_READY_SECONDS = 0.4
 # An engine that hangs in its turn must not hold up the socket's queue for ever.
 _LONGEST_IDLE_TURN_SECONDS = 30.0
 
@@ -135,7 +132,6 @@ class Bridge:
                 return {"modes": asdict(await self._terminal.modes())}
             case "take_turn":
                 await self._terminal.take_turn(peer, _TURN_WAIT_SECONDS)
-                await self._let_dialog_settle()
             case "end_turn":
                 self._terminal.end_turn(peer)
             case "press" | "paste":
@@ -143,10 +139,6 @@ class Bridge:
             case other:
                 raise Refused(f"this wrapper has no request {other!r}; restart it")
         return {}
-
-    async def _let_dialog_settle(self) -> None:
-        if self._observer.read(self._observer.look()).dialog:
-            await asyncio.sleep(self._observer.dialog_opened_at + _DIALOG_READY_SECONDS - time.monotonic())
 
     async def _type(self, peer: Peer, request: Json) -> None:
         if self._terminal.typist is not peer or time.time() > request["expires"]:

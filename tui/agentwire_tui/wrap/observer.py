@@ -48,7 +48,7 @@ class Observer:
         self.on_output: Callable[[bytes, bool], None] = lambda data, after_gap: None
         self.reading = Reading()
         self.last_agent: str | None = None
-        self.agent_came_at = self.dialog_opened_at = float("-inf")
+        self.agent_came_at = float("-inf")
         self._lanes = Lanes(Scanner(Matcher([TRIGGER], lambda _, problem: log.warning(problem)), commands))
         self._lanes.begin(FirstLook(self.emulator.screen(), self.reading), self._loop.time(), fire=True)
         self._timer: asyncio.TimerHandle | None = None
@@ -67,9 +67,7 @@ class Observer:
         return self.emulator.screen(history, self._child.command)
 
     def read(self, screen: Screen) -> Reading:
-        before, self.reading = self.reading.dialog, read_screen(self.profiles, screen, self.reading)
-        if (dialog := self.reading.dialog) and not (before and before.id == dialog.id):
-            self.dialog_opened_at = time.monotonic()
+        self.reading = read_screen(self.profiles, screen, self.reading)
         if self.reading.agent not in (None, self.last_agent):
             self.last_agent, self.agent_came_at = self.reading.agent, time.monotonic()
         return self.reading
