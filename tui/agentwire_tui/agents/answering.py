@@ -196,6 +196,7 @@ async def _submit(driver: Driver, key: str, allowed: Callable[[], object] = lamb
 
 async def _confirm(driver: Driver) -> None:
     driver.progress = "the answer was sent, but may not have been taken"
+    driver.may_be_taken = True
     before = _surroundings(driver)
     last_seen = time.monotonic()
 

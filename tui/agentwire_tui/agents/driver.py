@@ -32,6 +32,10 @@ class Terminal(Protocol):
 class AnswerError(Exception):
     """The message is for the user, and says whether anything was sent."""
 
+    def __init__(self, message: str, may_be_taken: bool = False) -> None:
+        super().__init__(message)
+        self.may_be_taken = may_be_taken
+
 
 class Driver:
     """`screen` and `reading` are from the last look; `dialog` and `sighting` from the last that showed it."""
@@ -44,12 +48,13 @@ class Driver:
         self._terminal, self._read = terminal, read
         self.dialog = dialog
         self.progress = "nothing was sent"
+        self.may_be_taken = False
         self.is_showing = False
         self._has_typed = False
         self._total: int | None = None
 
     def failure(self, cause: str) -> AnswerError:
-        return AnswerError(f"{cause}; {self.progress}")
+        return AnswerError(f"{cause}; {self.progress}", self.may_be_taken)
 
     async def look(self) -> None:
         self.screen = await self._terminal.look()

@@ -21,7 +21,7 @@ async def answer_dialog(terminal: Terminal, read: Read, message: Message, view: 
     try:
         await answering.answer(terminal, read, dialog, choices, text)
     except answering.AnswerError as error:
-        return Verdict("unconfirmed" if "may not have been taken" in str(error) else "failed", str(error))
+        return Verdict("unconfirmed" if error.may_be_taken else "failed", str(error))
     return Verdict("delivered", "answered the prompt")
 
 
