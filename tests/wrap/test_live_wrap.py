@@ -29,9 +29,7 @@ def test_messages_go_in_and_relay_commands_come_out_once(start_agent, product, t
     errors = sandbox / "errors"
     keeping_errors = ["/bin/sh", "-c", f'exec "$@" 2> {errors}', "sh"]
     under = [*keeping_errors, *wrap_command(product, "api", "--json-output")]
-    agent = start_agent(
-        cli, under=under, scenarios={"relay": [{"pace": 0 if cli == "codex" else 0.03, "text": REPLY}]}
-    )
+    agent = start_agent(cli, under=under, scenarios={"relay": [{"pace": 0.03, "text": REPLY}]})
     path = socket_of(product, "api")
 
     script = [node(), Path(__file__).with_name("client.js"), path, "hello from Node"]
@@ -43,7 +41,7 @@ def test_messages_go_in_and_relay_commands_come_out_once(start_agent, product, t
     wait_for(lambda: agent.log("reply_done") and client.ask("status")["agent_idle"], 60, agent.screen)
     agent.submit("scenario relay")
     wait_for(
-        lambda: len(objects_in(errors)) >= (1 if cli == "codex" else 3),
+        lambda: len(objects_in(errors)) >= 3,
         60,
         lambda: errors.read_text() + agent.screen(),
     )
@@ -64,13 +62,11 @@ def test_messages_go_in_and_relay_commands_come_out_once(start_agent, product, t
         f"Relay message from lead [{id}]: {body}" for id, body in enumerate(bodies)
     ]
     commands = [(command["to"], command["body"]) for command in objects_in(errors)]
-    assert ("db", "an echo") not in commands
-    if cli != "codex":  # whose commands are not always read right, as docs/wrap.md says
-        assert sorted(commands) == [("db", "last"), ("db", LONG), ("web", "first\n\nsecond")]
+    assert sorted(commands) == [("db", "last"), ("db", LONG), ("web", "first\n\nsecond")]
     client.socket.close()
 
 
-@pytest.mark.parametrize("cli", ["claude", "gemini"])
+@pytest.mark.parametrize("cli", ["claude", "codex", "gemini"])
 def test_with_no_terminal_as_a_daemon_starts_it(start_agent, product, queue, sandbox, cli):
     product.configure(tui={"ignore": {"sessions": [cli]}}, missing="cannot find module \\w+")
     flags = ("--rows", "40", "--cols", "120", "--log-file", sandbox / "output")

@@ -3,11 +3,11 @@
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from agentwire_tui.watching.alignment import at_the_end, by_longest_runs
 from agentwire_tui.watching.line import REPAINT_SECONDS, Line, line_key
 
 PAST_LINES = 1000
@@ -78,14 +78,8 @@ class Transcript:
         places = [index for index, line in enumerate(self.window) if line.gone_since is None]
         before = [self.window[index].key for index in places]
         after = [line_key(shown.text) for shown in view.lines]
-        blocks = [list(b) for b in SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()]
-        if len(blocks) > 1 and not view.same_top:
-            # Of several equal places in the window, the view has scrolled to the last.
-            start, _, size = blocks[0]
-            places_to_try = range(blocks[1][0] - size, start - 1, -1)
-            blocks[0][0] = next(
-                i for i in places_to_try if before[i : i + size] == before[start : start + size]
-            )
+        blocks = by_longest_runs(before, after, view.same_top)
+        blocks = at_the_end(before, after, blocks) if view.agent else blocks
         return [(places[a + step], b + step) for a, b, size in blocks for step in range(size)]
 
     def looks_torn(self, view: View, anchors: Sequence[Anchor]) -> bool:
@@ -170,10 +164,10 @@ class _Merge:
         return {self._old[w].key: self._old[w] for w in showing if w >= scrolled_off and w not in anchored}
 
     def _fill_gap(self, gone: list[Line], shown_lines: Sequence[Shown], above: bool, below: bool) -> None:
-        self._placed += ((line, True) for line in gone)
-        if not shown_lines:
-            return
         recent = [line for line in gone if not _has_lapsed(line, self._now)]
+        # Codex shows its newest line early, takes it back, and draws it again after the lines before it.
+        early = [line for line in recent if below and self._view.agent and line.being_written]
+        self._placed += ((line, True) for line in gone if line not in early)
         may_return = gone if self._view.agent and (not below or self._view.reshaped) else recent
         for shown in shown_lines:
             key = line_key(shown.text)
@@ -188,6 +182,7 @@ class _Merge:
                 line = Line(shown.text, key, finished=shown.finished, being_written=shown.being_written)
                 self.edits.append(Edit(line, recent, self._above, added=True))
                 self._place(line)
+        self._placed += ((line, True) for line in early)
 
     def _find_earlier(self, key: str, may_return: Sequence[Line], recent: Sequence[Line]) -> Line | None:
         """The line that this one is again, or has grown from."""
@@ -196,7 +191,11 @@ class _Merge:
         shorter = [
             line for line in reversed(recent) if line.key and key.startswith(line.key) and not line.finished
         ]
-        return next((line for line in same + moved + shorter if line not in self._taken), None)
+        # Codex takes a wrapped line back and then draws it a row at a time.
+        longer = [
+            line for line in recent if self._view.agent and line.being_written and line.key.startswith(key)
+        ]
+        return next((line for line in same + moved + shorter + longer if line not in self._taken), None)
 
     def _is_old(self, shown: Shown, key: str, gone: Sequence[Line], above: bool, below: bool) -> bool:
         view = self._view

@@ -25,12 +25,18 @@ def program_lines(screen: Screen, start: int) -> list[Shown]:
 
 
 def agent_lines(output: Sequence[OutputLine], screen: Screen, start: int, working: bool) -> list[Shown]:
-    """Only the last line of an agent's output can still grow."""
+    """Only an agent's last line can still grow, or at work its last two, as the last may be shown early."""
     lines = [line for line in output if line.role != "dialog"]
-    last = max((index for index, line in enumerate(lines) if line.role == "output"), default=-1)
+    growing = [index for index, line in enumerate(lines) if line.role == "output"][-2 if working else -1 :]
     ends = [line.row for line in lines[1:]] + [len(screen.rows)]
     return [
-        Shown(line.text, line.role == "echo", index != last, working and index == last, end <= screen.top)
+        Shown(
+            line.text,
+            line.role == "echo",
+            index not in growing,
+            working and index in growing,
+            end <= screen.top,
+        )
         for index, (line, end) in enumerate(zip(lines, ends, strict=False))
         if end > start
     ]

@@ -23,5 +23,7 @@ def blank_rows_after(
         if line.number is not None and (turn_is_over or place + 1 < len(output)):
             end = output[place + 1].row if place + 1 < len(output) else None
             below = dropwhile(str.strip, screen.rows[output[place].row : end])
-            gaps[line.number] = len(list(takewhile(lambda row: not row.strip(), below)))
+            # A tip may be drawn in the midst of the blank rows that end a turn.
+            rows = takewhile(lambda row: not row.strip(), below) if end else below
+            gaps[line.number] = sum(not row.strip() for row in rows)
     return gaps

@@ -1,0 +1,28 @@
+from agentwire_tui.watching.transcript import Shown, Transcript, View
+
+
+def test_a_line_that_an_agent_shows_early_and_takes_back_keeps_its_identity():
+    transcript, added = Transcript(), []
+    frames = [
+        ["one"],
+        ["one", "four is"],
+        ["one", "two"],
+        ["one", "two", "three"],
+        ["one", "two", "three", "four is it"],
+    ]
+    for moment, (*finished, last) in enumerate(frames):
+        view = View(
+            [*(Shown(text, finished=True) for text in finished), Shown(last, being_written=True)], agent=True
+        )
+        added += [
+            edit.line for edit in transcript.apply(view, transcript.align(view), moment / 10) if edit.added
+        ]
+    assert sorted(line.text for line in added) == ["four is it", "one", "three", "two"]
+
+
+def test_a_reply_that_repeats_the_one_still_on_screen_is_new():
+    transcript, reply = Transcript(), list("abcdef")
+    for texts in ([*reply, "again", "a"], ["e", "f", "again", *reply]):
+        view = View([Shown(text, echo=text == "again", finished=True) for text in texts], agent=True)
+        edits = transcript.apply(view, transcript.align(view), 0)
+    assert [edit.line.text for edit in edits if edit.added] == list("bcdef")
