@@ -99,16 +99,20 @@ class Courier:
             # Only now is a marker known to be ours: the box was empty, and we have watched it since.
             if before and view.marker:
                 message.marker = view.marker
-            return shows(view) or obstacle_to_enter(message, view, self._name) is not None
+            is_over = shows(view) or evidence.taken_as_key(message, before, view)
+            return is_over or obstacle_to_enter(message, view, self._name) is not None
 
         view = await self._wait(decided, self._patience.echo if before else self._patience.enter)
         limit = time.monotonic() + self._patience.unread
         while not decided(view) and view.modes.unread and time.monotonic() < limit:
             view = await self._wait(decided, self._patience.enter)
-        if shows(view):
+        if shows(view) or evidence.taken_as_key(message, before, view):
             # An Enter on the heels of a paste is dropped, or taken for a line break.
             await asyncio.sleep(SETTLE_SECONDS)
             view = await self._wait(decided, self._patience.enter)
+        if evidence.taken_as_key(message, before, view):
+            message.stage = "entered"
+            return Verdict("delivered", "the prompt took it without Enter")
         if verdict := obstacle_to_enter(message, view, self._name):
             return verdict
         if shows(view):

@@ -25,6 +25,8 @@ def awaits_enter(message: Message, before: View | None, view: View) -> bool:
         return False
     if before is None:
         return view.cursor_follows(message.text)
+    if _may_be_a_key(message, before) and (view.modes.unread or (view.modes.echo and view.modes.busy)):
+        return False  # an echo by the driver does not show that the program wants more
     if not message.text or before.modes.hides_typing:
         return view.cursor_line == before.cursor_line or not view.cursor_line
     if message.is_reply and input_state(before) == "password":
@@ -37,6 +39,25 @@ def awaits_enter(message: Message, before: View | None, view: View) -> bool:
     is_asking = input_state(view) in ("question", "password") or view.screen.command != before.screen.command
     has_arrived = view.modes.cooked or view.copies_of(message.text) > before.copies_of(message.text)
     return has_arrived and not is_asking
+
+
+def taken_as_key(message: Message, before: View | None, view: View) -> bool:
+    """Whether a question took its answer with no Enter, which would then answer the next one."""
+    if before is None or not _may_be_a_key(message, before):
+        return False
+    if view.modes.cooked or view.screen.dead or view.modes.group != before.modes.group:
+        return True
+    if not view.differs_from(before) or view.cursor_follows(before.before_cursor + message.text):
+        return False
+    has_left_line = _line_place(view) != _line_place(before)
+    asks_anew = input_state(view) == "question" and view.before_cursor != before.before_cursor
+    return has_left_line or (asks_anew and not view.cursor_follows(message.text))
+
+
+def _may_be_a_key(message: Message, before: View) -> bool:
+    if before.reading.profile or before.modes.cooked or not message.text:
+        return False
+    return message.is_reply or input_state(before) == "question"
 
 
 def was_taken(message: Message, ready: View, view: View) -> bool:
@@ -72,6 +93,13 @@ def ignored_enter(message: Message, ready: View, view: View) -> bool:
 def _cursor_place(view: View) -> tuple[int, int]:
     column, row = view.screen.cursor
     return view.screen.history_size + row, column
+
+
+def _line_place(view: View) -> int:
+    row = view.cursor_row
+    while row - 1 in view.screen.wrapped:
+        row -= 1
+    return view.screen.history_size + row - view.screen.top
 
 
 def _overlap(draft: str, other: str) -> bool:

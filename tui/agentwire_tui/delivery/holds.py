@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.shell import at_shell_prompt
+from agentwire_tui.delivery.jobs import is_another_script, may_leave_lines, own_program, shell_is_behind
 from agentwire_tui.delivery.message import Message, Verdict
 from agentwire_tui.delivery.modes import LONGEST_COOKED_LINE
-from agentwire_tui.delivery.prompts import input_state, own_program
+from agentwire_tui.delivery.prompts import asking_line, input_state, is_busy
 from agentwire_tui.delivery.view import View, legible
 
 BEHIND = Verdict("queued", "waits for the messages before it")
@@ -22,6 +23,7 @@ def address(message: Message, view: View) -> None:
     """Tie the message to what runs in the terminal now."""
     message.agent = view.reading.agent
     message.program = None if message.agent else own_program(view)
+    message.job = view.modes.group if message.program else None
 
 
 def choose(
@@ -55,7 +57,9 @@ def obstacle(message: Message, view: View, name: str) -> Verdict | None:
     if view.screen.in_mode:
         return Verdict("held", f"{name} is in copy mode")
     if message.is_reply:
-        return None
+        # Until the program reads, a question on the line above may be one that has been answered.
+        is_early = "\n" in (message.line or "") and is_busy(view)
+        return Verdict("queued", f"{name} is not reading yet", passable=True) if is_early else None
     if dialog := view.reading.dialog:
         return Verdict("held", f"{name} {_ASKS[dialog.kind]}")
     profile = view.reading.profile
@@ -82,6 +86,8 @@ def has_left(message: Message, view: View) -> bool:
         return view.reading.agent != message.agent or view.modes.cooked
     if message.program is None or view.reading.agent:
         return False
+    if is_another_script(message.job, view):
+        return True
     return view.screen.command != message.program and (
         view.screen.command != "" or at_shell_prompt(view.screen)
     )
@@ -99,7 +105,9 @@ def is_left_over(message: Message, view: View) -> bool:
 def _still_asks(message: Message, view: View) -> bool:
     if message.dialog is not None:
         return view.reading.dialog is not None and view.reading.dialog.id == message.dialog
-    return view.reading.profile is None and legible(view.cursor_line) == legible(message.line or "")
+    # Only the question counts: the bare prompt under it may be printed later.
+    now, then = (line.partition("\n") for line in (asking_line(view), message.line or ""))
+    return view.reading.profile is None and (legible(now[0]), now[1]) == (legible(then[0]), then[1])
 
 
 def _doubt(message: Message, reason: str) -> Verdict | None:
@@ -127,28 +135,40 @@ def _in_agent(message: Message, view: View, profile: Profile, name: str) -> Verd
     return None
 
 
+def _busy_reason(message: Message, view: View, name: str) -> str:
+    reason = f"{name} is busy with {view.screen.command or 'a command'}"
+    if message.program is None and shell_is_behind(view):
+        return f"{reason}; unless that reads it, the shell will get it afterwards"
+    return reason
+
+
 def _in_program(message: Message, view: View, name: str) -> Verdict | None:
     state, modes = "ready" if is_left_over(message, view) else input_state(view), view.modes
     if state == "password":
         return Verdict("held", f"{name} is asking for a password")
+    waits = state == "busy" or (state != "question" and is_busy(view))
+    if waits and message.when == "idle" and not message.forced:
+        return Verdict("queued", _busy_reason(message, view, name), True, True)
     if state == "draft":
         # Only at a shell's prompt is it certain where the prompt ends.
         reason = f"{name} has a draft: a half-typed line"
         return Verdict("held", reason) if at_shell_prompt(view.screen) else _doubt(message, reason)
-    if state == "busy" and message.when == "idle" and not message.forced:
-        return Verdict("queued", f"{name} is busy with {view.screen.command or 'a command'}", True, True)
     if modes.cooked and max(map(len, message.text.encode().split(b"\n"))) > LONGEST_COOKED_LINE:
         return Verdict("failed", f"{name} would cut off a line after {LONGEST_COOKED_LINE} bytes")
     if view.screen.alternate:
         return _doubt(message, f"{name} shows an unknown full-screen program")
     if state == "question":
         return _doubt(message, f"{name} is asking a question")
+    if state == "continued":
+        return _doubt(message, f"{name} has a draft: an unfinished command")
     if state == "unclear":
         return _doubt(message, f"{name} shows an unknown prompt, or a half-typed line")
     takes_keys_one_by_one = modes.cooked or modes.bracketed_paste is False
     # With no prompt, it reads a stream, to which a line break is only a line break.
     if takes_keys_one_by_one and "\n" in message.text and view.before_cursor.strip():
         return _doubt(message, f"{name} has no bracketed paste, and would run each line by itself")
+    if takes_keys_one_by_one and "\n" in message.text and may_leave_lines(view):
+        return _doubt(message, f"the shell in {name} would run any line that the program does not read")
     if takes_keys_one_by_one and "\t" in message.text and not modes.cooked:
         return _doubt(message, f"{name} has no bracketed paste, and would take a tab as a key")
     return None

@@ -45,6 +45,7 @@ class Message:
     # Whom it is for. Nothing that takes their place in the terminal gets it.
     agent: str | None = None
     program: str | None = None
+    job: int | None = None  # the program's process group
     # A trigger's reply is for one dialog (its id) or one prompting line, and for nothing else.
     dialog: str | None = None
     line: str | None = None

@@ -5,13 +5,15 @@ import os
 import struct
 import sys
 import termios
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Protocol, runtime_checkable
+
+from agentwire_tui.delivery import processes
 
 # The driver drops the rest of a longer line while it does the line editing itself.
 LONGEST_COOKED_LINE = 4095 if sys.platform == "linux" else 1023
 _BRACKETED_PASTE = b"\x1b[?2004"
+_REMEMBERED_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,11 @@ class Modes:
     reading: bool = False  # a program is known to be waiting for input
     job: bool | None = None  # the terminal's first process, a shell, has handed it to a command
     bracketed_paste: bool | None = None
+    busy: bool = False  # it is known that no program waits for input
+    group: int | None = None  # the process group that has the terminal
+    controls_jobs: bool | None = None  # as that group's leader does if it is an interactive shell
+    has_read: bool = False  # that group was reading at an earlier look
+    last_paste: str = ""  # the end of the last line that we typed
 
     @property
     def hides_typing(self) -> bool:
@@ -50,6 +57,23 @@ class PasteMode:
         self._end = (self._end + data[-size:])[-size:]
 
 
+class ModeMemory:
+    """What earlier looks at one terminal, and our pastes into it, add to its modes."""
+
+    def __init__(self) -> None:
+        self._reader: int | None = None
+        self._last_paste = ""
+
+    def pasted(self, text: str) -> None:
+        self._last_paste = text.rpartition("\n")[2][-_REMEMBERED_CHARACTERS:]
+
+    def complete(self, modes: Modes) -> Modes:
+        if modes.reading:
+            self._reader = modes.group
+        has_read = modes.group is not None and modes.group == self._reader
+        return replace(modes, has_read=has_read, last_paste=self._last_paste)
+
+
 def read_modes(tty: str, first_process: int, bracketed_paste: bool | None) -> Modes:
     """`tty` is the path of the program's side of the terminal. No input is taken from it."""
     try:
@@ -60,7 +84,23 @@ def read_modes(tty: str, first_process: int, bracketed_paste: bool | None) -> Mo
         flags = termios.tcgetattr(descriptor)[3]
         unread = struct.unpack("i", fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4)))[0]
         cooked, echo = bool(flags & termios.ICANON), bool(flags & termios.ECHO)
-        return Modes(cooked, echo, unread, _has_reader(descriptor), _runs_job(first_process), bracketed_paste)
+        group = processes.foreground_group(first_process)
+        if group is None:
+            return Modes(cooked, echo, unread, _has_reader(descriptor), bracketed_paste=bracketed_paste)
+        reading = _has_reader(descriptor) or processes.polls_terminal(first_process, group, tty)
+        if processes.foreground_group(first_process) != group:
+            reading = False  # the reader may belong to either group
+        return Modes(
+            cooked,
+            echo,
+            unread,
+            reading=bool(reading),
+            job=processes.group_of(first_process) != group,
+            bracketed_paste=bracketed_paste,
+            busy=reading is False,
+            group=group,
+            controls_jobs=processes.controls_jobs(group),
+        )
     except (OSError, termios.error):
         return Modes(bracketed_paste=bracketed_paste)
     finally:
@@ -74,13 +114,3 @@ def _has_reader(descriptor: int) -> bool:
     except BlockingIOError:
         return True
     return False
-
-
-def _runs_job(process: int) -> bool | None:
-    try:
-        _, _, group, _, _, foreground, *_ = (
-            Path(f"/proc/{process}/stat").read_bytes().rpartition(b")")[2].split()
-        )
-    except (OSError, ValueError):
-        return None
-    return group != foreground if int(foreground) > 0 else None

@@ -8,7 +8,7 @@ from dataclasses import replace
 from agentwire_tui.agents.dialog import dialog_from_groups
 from agentwire_tui.agents.driver import Terminal
 from agentwire_tui.agents.reading import Reading, read_screen
-from agentwire_tui.delivery.modes import PasteMode
+from agentwire_tui.delivery.modes import ModeMemory, PasteMode
 from agentwire_tui.engine.pane_output import PaneOutput
 from agentwire_tui.engine.pane_prompt import PanePrompt
 from agentwire_tui.engine.rules import works_by_profiles
@@ -54,6 +54,7 @@ class WatchedPane:
         self.wrapper: WrapperLink | None = None
         self.typing = TypingLock(lambda: self.wrapper)  # held while we press keys in the pane
         self.paste_mode = PasteMode()
+        self._mode_memory = ModeMemory()
         self.branch: str | None = None
         self.jobs = Jobs()
         self._asking_ps: asyncio.Task[None] | None = None
@@ -84,7 +85,9 @@ class WatchedPane:
     def terminal(self) -> Terminal:
         if self.wrapper:
             return WrapperTerminal(self.wrapper, DIALOG_HISTORY_ROWS)
-        return PaneTerminal(self._services.tmux, self.server, self.id, DIALOG_HISTORY_ROWS, self.paste_mode)
+        return PaneTerminal(
+            self._services.tmux, self.server, self.id, DIALOG_HISTORY_ROWS, self.paste_mode, self._mode_memory
+        )
 
     async def caught_up(self) -> None:
         """Wait until what the pane has printed so far has been read, and any prompt in it confirmed."""

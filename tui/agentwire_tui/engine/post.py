@@ -127,7 +127,7 @@ class Post:
         self._admit(parcel)
         was_typed = message.typed or message.stage == "doubtful" or message.verdict == _CRASHED
         message.stage, message.forced = "doubtful" if was_typed else "new", False
-        message.verdict = Verdict("queued")
+        message.verdict, message.job = Verdict("queued"), None  # the script may have been started again
         await self.save(parcel)
 
     async def move(self, parcel: Parcel, step: int) -> None:

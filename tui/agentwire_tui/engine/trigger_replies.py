@@ -2,7 +2,7 @@
 
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.output import output_lines
-from agentwire_tui.delivery.prompts import asks_plainly, input_state
+from agentwire_tui.delivery.prompts import asking_line, asks_plainly, input_state
 from agentwire_tui.delivery.view import View, legible
 from agentwire_tui.text.redact import redact
 from agentwire_tui.text.screen import squeeze
@@ -29,8 +29,8 @@ def matched_line(match: Match, view: View) -> str | None:
         return None
     line = _last_line(match)
     is_waiting = input_state(view) in ("question", "password", "unclear")
-    if is_waiting and legible(line) and legible(line) in legible(redact(view.cursor_line)):
-        return view.cursor_line
+    if is_waiting and legible(line) and legible(line) in legible(redact(asking_line(view))):
+        return asking_line(view)
     # Such a line has been answered meanwhile, and the recheck will say so.
     return line if asks_plainly(line) else None
 

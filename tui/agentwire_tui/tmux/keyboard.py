@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.delivery.message import without_controls
-from agentwire_tui.delivery.modes import Modes, PasteMode, read_modes
+from agentwire_tui.delivery.modes import ModeMemory, Modes, PasteMode, read_modes
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.capture import capture
 from agentwire_tui.tmux.server import SERVER_IDENTITY, Command, Tmux, TmuxError, when
@@ -22,10 +22,17 @@ class PaneTerminal:
     """A pane of one particular server: after a restart, the same pane id is another pane."""
 
     def __init__(
-        self, tmux: Tmux, server: str, pane: str, history: int = 0, paste_mode: PasteMode | None = None
+        self,
+        tmux: Tmux,
+        server: str,
+        pane: str,
+        history: int = 0,
+        paste_mode: PasteMode | None = None,
+        memory: ModeMemory | None = None,
     ) -> None:
         self._tmux, self._server, self._pane, self._history = tmux, server, pane, history
         self._paste_mode = paste_mode or PasteMode()
+        self._memory = memory or ModeMemory()
         self._command = ""  # at the last look
         self._device: list[str] = []
 
@@ -44,7 +51,8 @@ class PaneTerminal:
             self._device = shown.split()
         if len(self._device) != 2:
             return Modes()
-        return read_modes(self._device[1], int(self._device[0]), self._paste_mode.bracketed)
+        modes = read_modes(self._device[1], int(self._device[0]), self._paste_mode.bracketed)
+        return self._memory.complete(modes)
 
     async def press(self, key: str) -> None:
         """`key` is a tmux key name, from a profile and never from pane text."""
@@ -67,6 +75,7 @@ class PaneTerminal:
         guarded = self._guarded([paste], otherwise=[["delete-buffer", "-b", buffer]])
         data = without_controls(text).encode()
         _raise_refusal(await self._tmux.run(["load-buffer", "-b", buffer, "-"], guarded, stdin=data))
+        self._memory.pasted(text)
 
     async def _type(self, commands: list[Command], unless: str = "0") -> None:
         _raise_refusal(await self._tmux.run(self._guarded(commands, unless)))

@@ -5,7 +5,7 @@ import time
 
 from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.delivery.message import without_controls
-from agentwire_tui.delivery.modes import Modes, read_modes
+from agentwire_tui.delivery.modes import ModeMemory, Modes, read_modes
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.wrap.child import Child
 from agentwire_tui.wrap.emulator import APPLICATION_CURSOR_KEYS, BRACKETED_PASTE
@@ -21,6 +21,7 @@ class PtyTerminal:
         self.child, self.keyboard, self._observer = child, keyboard, observer
         self.typist: object | None = None
         self.suspended = False
+        self._memory = ModeMemory()
 
     async def take_turn(self, typist: object, seconds: float) -> None:
         """Raises `NotTyped` if the turn does not come in time."""
@@ -42,7 +43,8 @@ class PtyTerminal:
         return self._observer.look()
 
     async def modes(self) -> Modes:
-        return read_modes(self.child.device, self.child.pid, self._observer.emulator.mode(BRACKETED_PASTE))
+        bracketed = self._observer.emulator.mode(BRACKETED_PASTE)
+        return self._memory.complete(read_modes(self.child.device, self.child.pid, bracketed))
 
     async def press(self, key: str) -> None:
         self._type(key_bytes(key, self._observer.emulator.mode(APPLICATION_CURSOR_KEYS)))
@@ -51,6 +53,7 @@ class PtyTerminal:
         text = without_controls(text)
         data = text.replace("\n", "\r").encode()
         self._type(b"\x1b[200~%s\x1b[201~" % data if self._observer.emulator.mode(BRACKETED_PASTE) else data)
+        self._memory.pasted(text)
         if not self._observer.reading.agent:
             self._observer.commands.expect_echo(text)
 
