@@ -23,6 +23,9 @@ ALTERNATE_SCREEN = re.compile(r"\x1b\[\?(?:1049|1047|47)([hl])")
 # A pager that stays on the main screen shows itself only by taking the cursor keys.
 KEYS_TAKEN, KEYS_RETURNED = "\x1b[?1h", "\x1b[?1l"
 
+# Synchronized output: between these, a frame is half drawn.
+FRAME_BEGINS, FRAME_ENDS = "\x1b[?2026h", "\x1b[?2026l"
+
 # Shells switch bracketed paste off when they accept a command line.
 COMMAND_ACCEPTED = "\x1b[?2004l"
 

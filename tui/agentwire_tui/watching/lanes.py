@@ -11,6 +11,8 @@ from agentwire_tui.text.escapes import (
     ALTERNATE_SCREEN,
     CLEAR,
     COMMAND_ACCEPTED,
+    FRAME_BEGINS,
+    FRAME_ENDS,
     KEYS_RETURNED,
     KEYS_TAKEN,
     PAINT,
@@ -87,6 +89,7 @@ class Lanes:
         self._cleared = False
         self._moved_on = False  # since the last paint, so that a clear is no repaint
         self._flooded = False
+        self._frame_ends_by = 0.0
         self.capturing = False
         self._since = _SinceCaptureBegan()
         self._scrolled_rows = 0
@@ -145,6 +148,8 @@ class Lanes:
         if self._stream_lane and not PAINT.search(text):
             self._feed_stream(self._stream_lane, text, now)
             return
+        if (begun := text.rfind(FRAME_BEGINS)) != (ended := text.rfind(FRAME_ENDS)):
+            self._frame_ends_by = now + _BYTES_ARRIVE_SECONDS if begun > ended else 0.0
         if (self._agent or self._alternate) and not ALTERNATE_SCREEN.search(text):
             self._skim(text)
         else:
@@ -174,7 +179,7 @@ class Lanes:
             self.expect_gap(now)
         if self._stream_lane:
             return
-        if self._since.outdated:
+        if self._since.outdated or now < self._frame_ends_by:
             self.look(now)
             return
         if ignored and screen.alternate:

@@ -11,6 +11,8 @@ from agentwire_tui.watching.alignment import at_the_end, by_longest_runs
 from agentwire_tui.watching.line import REPAINT_SECONDS, Line, line_key
 
 PAST_LINES = 1000
+# Until an agent repaints, a narrower pane cuts the end off each row, also within a wrapped line.
+_UNCUT_LETTERS = 24
 _MOST_GONE_LINES = 300
 # Of a longer line, only the end can still be on the screen.
 _LONGEST_PAST_LINE = 4000
@@ -207,8 +209,9 @@ class _Merge:
             if view.agent:
                 return key in self._known_text()
         if view.agent and view.reshaped and not (self._passed_end or (below and self._is_anchored)):
-            return key in self._known_text()
+            return key[:_UNCUT_LETTERS] in self._known_text()
         may_be_rewrapped = not self._passed_end if view.reshaped else view.agent and not below
+        key = key[:_UNCUT_LETTERS] if view.agent and view.reshaped else key
         return may_be_rewrapped and key in "".join(line.key for line in gone)
 
     def _keep(self, line: Line, shown: Shown, replaced: Sequence[Line]) -> None:
