@@ -175,6 +175,12 @@ async def test_the_mouse_selects_and_runs_footer_actions():
         await ui.sees_no("esc close")
 
 
+async def test_wrapped_panes_are_counted_while_tmux_is_not_running():
+    async with dashboard(pane("api", 1, state="working")) as ui:
+        ui.engine.send(overview(tmux_running=False), pane("web", 2, state="working"))
+        await ui.sees("2 working", "2 panes")
+
+
 async def test_empty_views_say_what_to_do():
     async with dashboard() as ui:
         await ui.sees("No other panes yet.", "No hits yet.", "~/.agentwire/config.yaml")

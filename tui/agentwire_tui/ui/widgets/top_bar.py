@@ -71,7 +71,7 @@ class TopBar(Widget):
         board = self._board
         if not board.connected:
             return [Content.styled(*_TROUBLE[board.connection])]
-        if board.overview and not board.overview["tmux_running"]:
+        if board.overview and not board.overview["tmux_running"] and not board.panes:
             return [Content.styled("tmux is not running", "bold $warning")]
         panes = board.panes.values()
         waiting = sum(map(board.needs_user, panes))
