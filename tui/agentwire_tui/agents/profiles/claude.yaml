@@ -20,7 +20,7 @@ input_box:
 sending:
   erase_key: C-u
   folded: '^(\[(Pasted text|Image) #\d+[^]]*\] ?)+$'
-  command: '\A\s*(!|/[\w:-]*(\s|\Z))'
+  command: '\A\s*(!|/[\w:-]*(\s|\Z)|(exit|quit|:w?q!?)\s*\Z)'
   shell_mode: '^!'
 
 working:
