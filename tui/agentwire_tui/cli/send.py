@@ -9,7 +9,7 @@ from agentwire_tui.cli.printing import printable
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_or_start
-from agentwire_tui.protocol.wire import LONGEST_REQUEST, EngineUnavailable, Json
+from agentwire_tui.protocol.wire import LARGEST_PRIORITY, LONGEST_REQUEST, EngineUnavailable, Json
 
 _UNFINISHED = ("queued", "held", "injecting")
 # Whatever it holds, a text of this length fits in a request, and the engine then names its own limit.
@@ -20,6 +20,9 @@ def run(places: Places, arguments: Namespace) -> int:
     timeout = arguments.timeout
     if timeout is not None and not 0 <= timeout < 1e9:
         complain("--timeout must be a number of seconds, from 0 on")
+        return BAD_USAGE
+    if abs(arguments.priority) > LARGEST_PRIORITY:
+        complain(f"--priority must be between -{LARGEST_PRIORITY} and {LARGEST_PRIORITY}")
         return BAD_USAGE
     text = arguments.text
     try:

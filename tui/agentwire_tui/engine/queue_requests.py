@@ -13,10 +13,9 @@ from agentwire_tui.engine.post import Post
 from agentwire_tui.engine.targets import find_target
 from agentwire_tui.protocol.events import Forecast, When
 from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import Json, Refused, encode
+from agentwire_tui.protocol.wire import LARGEST_PRIORITY, Json, Refused, encode
 from agentwire_tui.store.store import Store
 
-LARGEST_PRIORITY = 2**31 - 1
 _LONGEST_DRAFT = 256 << 10
 _LONGEST_SOURCE = 100
 _MOST_FORECASTS = 200

@@ -7,6 +7,7 @@ from typing import Any
 Json = dict[str, Any]
 
 LONGEST_REQUEST = 1 << 20
+LARGEST_PRIORITY = 2**31 - 1
 
 
 class Refused(Exception):
