@@ -44,6 +44,29 @@ def test_a_draft_holds_and_stays_intact_but_a_suggestion_does_not_hold(wrap_agen
     assert agent.log("message") == ["mine", HEADING + "hello", "Relay message from lead [2]: again"]
 
 
+def test_send_enter_submits_neither_a_suggestion_nor_the_users_folded_paste(wrap_agent):
+    wrapped, agent = wrap_agent()
+    client = wrapped.connect()
+    client.inject("1", "line\n" * 200 + "end")
+    assert client.outcome("1")["status"] == "delivered"
+    agent.order("suggest delete the branch")
+    assert "suggestion" in client.ask("send_enter", "send_enter_result", id="e")["error"]
+    # It folds to the same marker as the message did.
+    wrapped.type("\x1b[200~" + "private\r" * 200 + "\x1b[201~")
+    wait_for(lambda: "draft" in client.ask("send_enter", "send_enter_result", id="e")["error"], 60)
+    assert len(agent.log("message")) == 1
+
+
+def test_send_enter_submits_our_own_folded_paste(wrap_agent):
+    wrapped, agent = wrap_agent("--max-retries", "0")
+    agent.order("deaf")
+    client = wrapped.connect()
+    client.inject("1", text := "line\n" * 200 + "end")
+    assert client.outcome("1")["status"] == "failed"
+    assert client.ask("send_enter", "send_enter_result", id="e")["success"]
+    assert wait_for(lambda: agent.log("message")) == [HEADING + text]
+
+
 def test_the_users_keys_wait_for_an_injection(wrap_agent):
     wrapped, agent = wrap_agent()
     agent.order("deaf")  # keeps the injection going until its second Enter

@@ -14,6 +14,7 @@ KEEPS = "def keep(text): open('got', 'a').write(text + '\\n')\nopen('got', 'w')\
 REPL = KEEPS + "while True: keep(input('agent: '))"
 ASKS_FIRST = KEEPS + "keep(input('Overwrite? [y/N] '))\nwhile True: keep(input('> '))"
 RAW = KEEPS + "import os, tty\ntty.setraw(0)\nprint('> ', end='')\n"
+AWAITS_GO = "import os, time\nwhile not os.path.exists('go'): time.sleep(0.05)\n"
 
 
 @pytest.fixture
@@ -139,6 +140,53 @@ def test_an_ignored_enter_is_pressed_again_and_so_is_one_on_request(wrap, got):
     assert (got(), wrapped.output.count(b"hello")) == (["enter"], 1)
     assert client.ask("send_enter", "send_enter_result", id="e")["success"]
     wait_for(lambda: got() == ["enter"] * 2)
+
+
+def test_a_line_that_is_still_unread_has_not_failed(wrap, got, sandbox):
+    program = KEEPS + f"print('->pty:ready')\n{AWAITS_GO}while True: keep(input())"
+    wrapped = wrap(program, "--idle-timeout", "500", "--max-retries", "0")
+    wrapped.wait_for_output("ready")
+    client = wrapped.connect()
+    client.inject("1", "hello")
+    wrapped.wait_for_output("hello\r\n")
+    wait_for(lambda: client.ask("status")["last_output_ms"] > 5000, 60)
+    assert client.statuses("1") == ["queued", "injecting"]
+    (sandbox / "go").touch()
+    assert client.outcome("1")["status"] == "delivered"
+    assert wait_for(got) == ["Relay message from lead [1]: hello"]
+
+
+def test_a_silent_program_that_does_not_read_is_not_idle(wrap):
+    wrapped = wrap(KEEPS + f"print('building')\n{AWAITS_GO}")
+    wrapped.wait_for_output("building")
+    client = wrapped.connect()
+    client.inject("1", "hello")
+    injecting = client.wait("inject_result", status="injecting")
+    assert injecting["timestamp"] - client.of("inject_result")[0]["timestamp"] > 9900
+
+
+@pytest.mark.parametrize("erase", ["\x7f\x7f", "\x17"])
+def test_a_line_of_the_users_holds_until_it_is_erased(wrap, got, erase):
+    wrapped = wrap(REPL)
+    wrapped.wait_for_output("agent: ")
+    client = wrapped.connect()
+    wait_for(lambda: client.ask("status")["agent_idle"], 60)
+    wrapped.type("xy")
+    wrapped.wait_for_output("xy")
+    client.inject("1", "hello")
+    wrapped.wait_for_log("half-typed line")
+    wrapped.type(erase)
+    assert client.outcome("1")["status"] == "delivered"
+    assert wait_for(got) == ["Relay message from lead [1]: hello"]
+
+
+@pytest.mark.parametrize(("output", "line"), [(b"", None), (b"x\r\nyou: ", None), (b"x\b \b", "you: ")])
+def test_only_output_on_the_same_line_can_show_it_erased(output, line):
+    idleness = Idleness(None, 0.5)
+    idleness.feed(b"hello\r\nyou: ")
+    before = idleness.printed
+    idleness.feed(output)
+    assert idleness.line_redrawn_since(before, 80) == line
 
 
 def test_a_program_that_never_falls_idle_gets_the_message_after_ten_seconds(wrap, got):

@@ -1,6 +1,7 @@
 """relay-pty's signs that a program waits for input."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import regex
 
@@ -13,10 +14,18 @@ _TAIL_BYTES = 4096
 _MATCH_SECONDS = 0.05
 
 
+class Printed(NamedTuple):
+    """The output up to one moment. It never changes, so another thread may keep it."""
+
+    tail: bytes = b""
+    size: int = 0
+    lines: int = 0
+
+
 class Idleness:
     def __init__(self, prompt_pattern: str | None, silence_seconds: float) -> None:
         self._silence_seconds = silence_seconds
-        self._tail = b""
+        self.printed = Printed()
         self._newest = 0  # how much of the tail the last output was
         self.problem: str | None = None
         try:
@@ -26,14 +35,22 @@ class Idleness:
             self.problem = f"--prompt-pattern is not a valid regex ({error}); using {DEFAULT_PROMPT!r}"
 
     def feed(self, data: bytes) -> None:
-        self._tail, self._newest = (self._tail + data)[-_TAIL_BYTES:], len(data)
+        tail, size, lines = self.printed
+        self.printed = Printed((tail + data)[-_TAIL_BYTES:], size + len(data), lines + data.count(b"\n"))
+        self._newest = len(data)
+
+    def line_redrawn_since(self, earlier: Printed, width: int) -> str | None:
+        """The last line as it was then, if there has been output since and all of it on that line."""
+        if self.printed.size == earlier.size or self.printed.lines != earlier.lines:
+            return None
+        return render(earlier.tail.decode(errors="replace"), width).rpartition("\n")[2]
 
     def is_idle(self, silent_for: float, width: int) -> bool:
         return silent_for >= self._silence_seconds or self.says_ready(width)
 
     def says_ready(self, width: int) -> bool:
-        text = render(self._tail.decode(errors="replace"), width)
-        newest = self._tail[-self._newest :].decode(errors="replace")
+        text = render(self.printed.tail.decode(errors="replace"), width)
+        newest = self.printed.tail[-self._newest :].decode(errors="replace")
         line = text.rpartition("\n")[2]
         if _READY in newest or text.rstrip().endswith(_READY) or line.endswith(("> ", "$ ")):
             return True

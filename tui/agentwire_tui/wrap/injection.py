@@ -9,8 +9,10 @@ from pathlib import Path
 from agentwire_tui.delivery.courier import Courier, NotTyped, Patience
 from agentwire_tui.delivery.holds import address, has_left, obstacle, obstacle_to_enter
 from agentwire_tui.delivery.message import Message, Verdict
-from agentwire_tui.delivery.prompts import input_state
+from agentwire_tui.delivery.prompts import input_state, is_busy
 from agentwire_tui.delivery.view import View, legible, look
+from agentwire_tui.wrap.idleness import shows_suggestion
+from agentwire_tui.wrap.keyboard import USER_QUIET_SECONDS
 from agentwire_tui.wrap.observer import Observer
 from agentwire_tui.wrap.options import Options
 from agentwire_tui.wrap.terminal import PtyTerminal
@@ -32,7 +34,7 @@ class Injection:
         self._expected = next((p.agent for p in observer.profiles if p.hints.command.search(program)), None)
         retries = options.max_retries
         self._echo_seconds = (4 * options.idle_timeout * (1 + retries) + options.retry_delay * retries) / 1000
-        self._last_text = ""
+        self._last: Message | None = None
 
     async def look(self) -> View:
         return await look(self._terminal, self._observer.read)
@@ -60,13 +62,15 @@ class Injection:
             return verdict
         if time.monotonic() - self._observer.agent_came_at < _STARTING_SECONDS:
             return Verdict("queued", f"{self._name} is starting")
-        if overdue or view.reading.profile or self._observer.is_idle(view.screen):
+        if overdue or view.reading.profile:
+            return None
+        if self._observer.is_idle(view.screen) and not self._is_busy(view):
             return None
         return Verdict("queued", f"{self._name} is not idle")
 
     async def attempt(self, message: Message, view: View, on_injecting: Callable[[], None]) -> Verdict:
         async def before_typing() -> bool:
-            self._last_text = message.text
+            self._last = message
             on_injecting()
             return True
 
@@ -85,7 +89,7 @@ class Injection:
             self._terminal.end_turn(self)
 
     async def send_enter(self) -> None:
-        """Raises `NotTyped` where Enter would answer a dialog or submit the user's text."""
+        """Raises `NotTyped` where Enter would answer a dialog or submit a text that is not ours."""
         typist = object()
         await self._terminal.take_turn(typist, _ENTER_TURN_SECONDS)
         try:
@@ -93,21 +97,38 @@ class Injection:
             reading, profile = view.reading, view.reading.profile
             if reading.state in ("blocked", "unknown") or (not profile and _asks(view)):
                 raise NotTyped(f"{self._name} shows a dialog, or what may be one")
-            users_draft = reading.draft and not view.box_holds(self._last_text)
-            if users_draft or (not profile and self._terminal.keyboard.user_is_in_a_line):
+            is_ours = self._last and view.box_holds(self._last.text, self._last.marker)
+            if (reading.draft and not is_ours) or (not profile and self._user_is_in_a_line(view)):
                 raise NotTyped(f"{self._name} has a draft of the user's")
-            at_work = reading.draft and reading.state == "working"
+            if not is_ours and (profile or shows_suggestion(view.screen)):
+                raise NotTyped(f"no message waits for Enter in {self._name}, so it could submit a suggestion")
+            at_work = reading.state == "working"
             await self._terminal.press(profile.sending.queue_key if profile and at_work else "Enter")
         finally:
             self._terminal.end_turn(typist)
 
     def _knows_better(self, view: View) -> bool:
         """Unlike tmux we see the user's keys, so an unfamiliar prompt is not mistaken for their draft."""
-        if view.reading.profile or self._terminal.keyboard.user_is_in_a_line or _asks(view):
+        if view.reading.profile or self._user_is_in_a_line(view) or _asks(view):
             return False
-        if self._last_text and view.cursor_follows(self._last_text):
+        if input_state(view) == "continued" or (self._last and view.cursor_follows(self._last.text)):
             return False
         return not view.screen.alternate or self._observer.idleness.says_ready(view.screen.width)
+
+    def _user_is_in_a_line(self, view: View) -> bool:
+        keyboard, modes = self._terminal.keyboard, view.modes
+        typed_at, start = keyboard.user_typed_at, keyboard.line_start
+        all_keys_show = time.monotonic() - typed_at >= USER_QUIET_SECONDS and not modes.unread
+        if start and all_keys_show and not modes.hides_typing:
+            line = self._observer.idleness.line_redrawn_since(start, view.screen.width)
+            if line == view.before_cursor and view.cursor_line.rstrip() == view.before_cursor.rstrip():
+                keyboard.forget_line(typed_at)
+        return keyboard.line_start is not None
+
+    def _is_busy(self, view: View) -> bool:
+        """Silence proves nothing while it does not read: the text would answer whatever it asks next."""
+        does_not_read = is_busy(view) or input_state(view) == "busy"
+        return does_not_read and not self._observer.idleness.says_ready(view.screen.width)
 
     def _courier(self, view: View) -> Courier:
         usual, options = Patience(), self._options
@@ -133,8 +154,11 @@ class Injection:
         heading = legible(message.text.partition("]")[0])
         patience = self._echo_seconds if verdict.status == "delivered" else self._options.idle_timeout / 250
         deadline = time.monotonic() + patience
-        while _copies(heading, await self.look()) <= _copies(heading, before):
-            if time.monotonic() > deadline:
+        limit = time.monotonic() + Patience.unread
+        while _copies(heading, view := await self.look()) <= _copies(heading, before):
+            if view.modes.unread and time.monotonic() < limit:
+                deadline = time.monotonic() + patience
+            elif time.monotonic() > deadline:
                 return Verdict("unconfirmed", "the text was typed and submitted once, but never echoed")
             await asyncio.sleep(IDLE_POLL_SECONDS)
         return Verdict("delivered")

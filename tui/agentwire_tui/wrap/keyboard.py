@@ -8,6 +8,7 @@ import threading
 import time
 
 from agentwire_tui.wrap.console import STDIN
+from agentwire_tui.wrap.idleness import Idleness, Printed
 from agentwire_tui.wrap.outlet import Outlet
 
 # By then a key that the user pressed shows on the screen, where the holds can see it.
@@ -23,13 +24,14 @@ _ENDS_A_LINE = re.compile(rb"(?:[\r\n\x03\x04\x15]|\x1b\[13u)\Z")
 
 
 class Keyboard:
-    def __init__(self, master: int) -> None:
+    def __init__(self, master: int, idleness: Idleness) -> None:
+        self._idleness = idleness
         self._outlet = Outlet(master, _MOST_UNREAD)
         self._lock = threading.Lock()
         self._waiting: list[bytes] | None = None  # a list during a turn
         self._waiting_since = 0.0
         self.user_typed_at = float("-inf")
-        self.user_is_in_a_line = False
+        self.line_start: Printed | None = None  # while the user is in a line: the output before its first key
         self.user_lines = 0
 
     def start(self) -> None:
@@ -59,6 +61,12 @@ class Keyboard:
             waiting, self._waiting = self._waiting or [], None
             for keys in waiting:
                 self._pass_on(keys)
+
+    def forget_line(self, typed_at: float) -> None:
+        """The user has erased it, unless they have pressed a key after `typed_at`."""
+        with self._lock:
+            if self.user_typed_at == typed_at:
+                self.line_start = None
 
     def report(self, data: bytes) -> None:
         self._outlet.offer(data)
@@ -92,7 +100,9 @@ class Keyboard:
             self.end_turn()
 
     def _pass_on(self, data: bytes) -> None:
-        self._outlet.put(data)
+        # Noted first, so that the output cannot hold the echo of these keys.
         if keys := _REPORT.sub(b"", data):
-            self.user_typed_at, self.user_is_in_a_line = time.monotonic(), not _ENDS_A_LINE.search(keys)
-            self.user_lines += not self.user_is_in_a_line
+            self.user_typed_at = time.monotonic()
+            self.line_start = None if _ENDS_A_LINE.search(keys) else self.line_start or self._idleness.printed
+            self.user_lines += self.line_start is None
+        self._outlet.put(data)

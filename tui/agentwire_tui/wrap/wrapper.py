@@ -75,7 +75,7 @@ class _Wrapper:
             log.error("%s", problem)
         commands = RelayCommands(options.name, self._outbox, self._on_command)
         self._observer = Observer(child, profiles, idleness, commands, self._log_file)
-        self._keyboard = Keyboard(child.master)
+        self._keyboard = Keyboard(child.master, idleness)
         if not console.is_interactive:
             # No terminal will, and some agents do not start without an answer.
             self._observer.emulator.answer_queries(self._keyboard.report)
