@@ -61,6 +61,24 @@ def test_a_draft_holds_and_a_suggestion_does_not(tmux, agent, queue):
     assert agent.log("message") == ["half a thought", "first", "second"]
 
 
+def test_a_retry_does_not_submit_the_users_folded_paste(product, tmux, agent, queue):
+    agent.order("ask-on-paste")
+    id = queue.send("api", "hello")
+    queue.wait(id, "held", "typed")
+    product.run("queue", "cancel", id)
+    tmux.keys(agent.pane, "2", "C-u")
+    tmux("set-buffer", "private\n" * 120, ";", "paste-buffer", "-pd", "-t", agent.pane)
+    tmux.wait_for_screen(agent.pane, "Pasted text")
+    product.run("queue", "retry", id)
+    queue.wait(id, "held", "draft")
+    assert agent.log("message") == []
+
+
+def test_a_priority_out_of_range_is_bad_usage(product, queue):
+    product.run("send", "api", "hello", "--priority", "99999999999", status=2)
+    assert queue.all() == []
+
+
 @pytest.mark.parametrize("quirk", ["late", "deaf"])
 def test_a_late_echo_or_an_ignored_enter_never_doubles_the_text(agent, queue, quirk):
     agent.order(quirk)
@@ -119,14 +137,15 @@ def test_an_unknown_screen_holds_until_one_message_is_forced(product, agent, que
 
 
 def test_a_command_is_held_and_a_completion_list_is_closed(product, agent, queue):
-    for text in ("/clear", "!rm -r build"):
+    for text in ("/clear", "!rm -r build", "exit", " quit ", ":q", ":wq!"):
         id = queue.send("api", text)
         queue.wait(id, "held", "as a command")
         product.run("queue", "cancel", id)
     queue.send("api", "/tmp/report.txt is ready")
+    queue.send("api", "exit early")
     queue.send("api", "read @src")
     queue.wait(queue.send("api", "/compact", force=True), "delivered")
-    assert agent.log("message") == ["/tmp/report.txt is ready", "read @src ", "/compact "]
+    assert agent.log("message") == ["/tmp/report.txt is ready", "exit early", "read @src ", "/compact "]
 
 
 def test_now_and_interrupt_reach_a_working_agent(product, agent, queue):

@@ -14,6 +14,7 @@ from agentwire_tui.store.store import Store
 from tests.agents.screens import read, screen_of
 
 RULE = "─" * 120
+FOLDED = "[Pasted text #2 +80 lines]"
 
 
 class Box:
@@ -61,6 +62,23 @@ async def test_doubt_is_unconfirmed_and_the_text_is_never_typed_again(after_past
 )
 async def test_only_a_certain_refusal_may_be_tried_again(error, status):
     assert (await deliver(Box(error))).status == status
+
+
+@pytest.mark.parametrize("stage", ["doubtful", "pasted"])
+@pytest.mark.parametrize("marker", ["", "[Pasted text #1 +9 lines]", FOLDED])
+async def test_a_folded_paste_is_submitted_later_only_if_it_followed_our_paste(stage, marker):
+    box = Box("")
+    box.draft = FOLDED
+    courier = Courier(box, read, "api", Patience(echo=0.1, enter=0.05, retries=0))
+    verdict = await courier.deliver(Message("hi", stage=stage, marker=marker), lambda: asyncio.sleep(0, True))
+    assert (verdict.status, box.sent) == (("unconfirmed", ["Enter"]) if marker == FOLDED else ("held", []))
+
+
+async def test_the_marker_that_follows_our_paste_is_remembered():
+    message = Message("line\n" * 80)
+    courier = Courier(box := Box(FOLDED), read, "api", Patience(echo=0.1, enter=0.05, retries=0))
+    await courier.deliver(message, lambda: asyncio.sleep(0, True))
+    assert (message.marker, box.sent) == (FOLDED, [message.text, "Enter"])
 
 
 async def test_nothing_is_typed_unless_injecting_was_recorded():

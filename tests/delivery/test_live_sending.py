@@ -43,6 +43,14 @@ def test_interrupts_commands_and_drafts(start_agent, product, queue, cli):
     assert not any("/clear" in text for text in received(agent))
 
 
+def test_a_folded_message_is_delivered_and_a_bare_quit_is_held(start_agent, product, queue):
+    agent = start_agent("claude")
+    product.watch()
+    queue.wait(queue.send(agent.pane, "a line of a report\n" * 80 + "its end"), "delivered")
+    agent.wait_for_log("user", "its end")
+    assert queue.wait(queue.send(agent.pane, "quit"), "held", "as a command")["forceable"]
+
+
 @pytest.mark.parametrize("cli", CLIS)
 def test_a_trigger_approves_the_command_that_it_matched(start_agent, product, queue, cli):
     agent = start_agent(cli)
