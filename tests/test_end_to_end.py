@@ -60,8 +60,9 @@ def test_claude_code_is_answered_from_the_dashboard(product, tmux, start_agent, 
 
 
 @pytest.mark.parametrize("cli", ["codex", "gemini"])
-def test_other_agents_are_answered_by_the_command(product, tmux, start_agent, cli):
-    agent = start_agent(cli)
+@pytest.mark.parametrize("coloured", [False, True], ids=["plain", "coloured"])
+def test_other_agents_are_answered_by_the_command(product, tmux, start_agent, cli, coloured):
+    agent = start_agent(cli, coloured=coloured)
     watch = product.watch()
     says_hello_once(agent, watch, tmux)
 

@@ -43,7 +43,10 @@ class Session:
     def __init__(self, product, tmux, start_agent, cli, size):
         product.configure(alert=r"ALERT \w+-\d+ raised", error="error: (.*)", end=r"Report \w+ ends")
         self.product, self.tmux = product, tmux
-        self.agent, self._other = start_agent(cli, size, scenarios=SCENARIOS), Printer(tmux)
+        self.agent, self._other = (
+            start_agent(cli, size, scenarios=SCENARIOS, coloured=size[0] < 100),
+            Printer(tmux),
+        )
         self.watch = product.watch()
 
     def play(self, message):

@@ -122,12 +122,17 @@ def start_agent(tmux, sandbox):
         env=None,
         under=(),
         wait=True,
+        coloured=False,
     ):
         if not (install / "bin" / cli).exists():
             pytest.fail(f"{cli} is not installed in {install}: run tests/run-agents")
         script = sandbox / f"scenarios-{len(started)}.json"
         script.write_text(json.dumps(json.loads((RIG / "scenarios.json").read_text()) | (scenarios or {})))
         session = session or cli
+        if coloured:  # as in a real terminal, which answers when an agent asks for its colours
+            tmux.new_session(f"colours-{session}", "cat")
+            tmux("set-option", "-g", "window-style", "fg=#dddddd,bg=#101010")
+            env = {"COLORTERM": "truecolor"} | (env or {})
         options = {"size": size, "trusted": trusted, "scenarios": script, "args": args, "env": env}
         options["under"] = under
         agent = Agent(

@@ -1,15 +1,24 @@
+import pytest
+
 from agentwire_tui.watching.transcript import Shown, Transcript, View
 
 
-def test_a_line_that_an_agent_shows_early_and_takes_back_keeps_its_identity():
+@pytest.mark.parametrize(
+    "frames",
+    [
+        [
+            ["one"],
+            ["one", "four is"],
+            ["one", "two"],
+            ["one", "two", "three"],
+            ["one", "two", "three", "four is it"],
+        ],
+        [["one"], ["one", "four is"], ["one", "two", "three"], ["one", "two", "four is it", "three"]],
+    ],
+    ids=["at the end", "above the next early line"],
+)
+def test_a_line_that_an_agent_shows_early_and_takes_back_keeps_its_identity(frames):
     transcript, added = Transcript(), []
-    frames = [
-        ["one"],
-        ["one", "four is"],
-        ["one", "two"],
-        ["one", "two", "three"],
-        ["one", "two", "three", "four is it"],
-    ]
     for moment, (*finished, last) in enumerate(frames):
         view = View(
             [*(Shown(text, finished=True) for text in finished), Shown(last, being_written=True)], agent=True

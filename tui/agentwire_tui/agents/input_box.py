@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from agentwire_tui.agents.profile import InputBox
-from agentwire_tui.agents.rows import indent, last_filled
+from agentwire_tui.agents.rows import indent, last_filled, style_at
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.text.styles import split_spans
 
@@ -32,17 +32,38 @@ def find_box(form: InputBox, screen: Screen) -> Box | None:
     return None
 
 
-def _box_at(form: InputBox, screen: Screen, first: int, column: int, last: int) -> Box | None:
+def _between_rules(
+    form: InputBox, screen: Screen, first: int, column: int, last: int
+) -> tuple[int, int] | None:
+    """The box's opening and closing rows."""
     rows = screen.rows
     above = range(first - 1, max(first - 2 - form.gap, -1), -1)
     top = next((index for index in above if form.opening.search(rows[index])), None)
-    if top is None:
-        return None
     stop = first + 1
     while stop <= last and (not rows[stop] or indent(rows[stop]) >= max(column, 1)):
         stop += 1
-    if not form.closing.search(rows[stop] if stop <= last else ""):
+    return (
+        (top, stop) if top is not None and form.closing.search(rows[stop] if stop <= last else "") else None
+    )
+
+
+def _on_a_shade(screen: Screen, first: int, last: int) -> tuple[int, int] | None:
+    """A message in the transcript is shaded too, but only the box has the cursor."""
+    rows, cursor = screen.rows, screen.top + screen.cursor[1]
+    if not first or rows[first - 1] or not (shade := style_at(screen.spans[first], 0).background):
         return None
+    filled = (index for index in range(first + 1, last + 1) if rows[index])
+    footer = next((index for index in filled if style_at(screen.spans[index], 0).background != shade), None)
+    is_box = footer is not None and not rows[footer - 1] and first <= cursor < footer - 1
+    return (first - 1, footer - 1) if footer and is_box else None
+
+
+def _box_at(form: InputBox, screen: Screen, first: int, column: int, last: int) -> Box | None:
+    rows = screen.rows
+    edges = _between_rules(form, screen, first, column, last)
+    if not (edges := edges or (form.shaded and _on_a_shade(screen, first, last))):
+        return None
+    top, stop = edges
     if not all(form.footer.search(row) for row in rows[stop + 1 : last + 1]):
         return None
     text = "\n".join(row[column:] for row in rows[first:stop]).rstrip()

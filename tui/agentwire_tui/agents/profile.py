@@ -31,6 +31,7 @@ class InputBox:
     closing: Pattern
     footer: Pattern
     gap: int = 0
+    shaded: bool = False
     placeholder: Pattern = NOTHING
     completing: Pattern = NOTHING
 

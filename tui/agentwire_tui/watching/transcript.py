@@ -147,12 +147,18 @@ class _Merge:
         for index in showing:
             if index not in anchored:
                 old[index].gone_since = now
+        # Codex shows its newest line early, takes it back, and draws it again among the lines before it.
+        unfinished = (
+            line for line in old if view.agent and line.being_written and line.gone_since is not None
+        )
+        self._early = [line for line in unfinished if not _has_lapsed(line, now)]
         last_w = last_v = 0
         for w, v in anchors:
             self._fill_gap(old[last_w:w], view.lines[last_v:v], above=last_w == 0, below=False)
             self._keep(old[w], view.lines[v], ())
             last_w, last_v = w + 1, v + 1
         self._fill_gap(old[last_w:], view.lines[last_v:], above=False, below=True)
+        self._placed += ((line, True) for line in self._early)
         for line in self._taken:
             line.gone_since = None
         self.window = [
@@ -166,11 +172,10 @@ class _Merge:
         return {self._old[w].key: self._old[w] for w in showing if w >= scrolled_off and w not in anchored}
 
     def _fill_gap(self, gone: list[Line], shown_lines: Sequence[Shown], above: bool, below: bool) -> None:
-        recent = [line for line in gone if not _has_lapsed(line, self._now)]
-        # Codex shows its newest line early, takes it back, and draws it again after the lines before it.
-        early = [line for line in recent if below and self._view.agent and line.being_written]
-        self._placed += ((line, True) for line in gone if line not in early)
-        may_return = gone if self._view.agent and (not below or self._view.reshaped) else recent
+        self._placed += ((line, True) for line in gone if line not in self._early)
+        recent = [line for line in gone if not (_has_lapsed(line, self._now) or line in self._early)]
+        recent += self._early
+        may_return = gone + recent if self._view.agent and (not below or self._view.reshaped) else recent
         for shown in shown_lines:
             key = line_key(shown.text)
             if earlier := self._find_earlier(key, may_return, recent):
@@ -184,7 +189,6 @@ class _Merge:
                 line = Line(shown.text, key, finished=shown.finished, being_written=shown.being_written)
                 self.edits.append(Edit(line, recent, self._above, added=True))
                 self._place(line)
-        self._placed += ((line, True) for line in early)
 
     def _find_earlier(self, key: str, may_return: Sequence[Line], recent: Sequence[Line]) -> Line | None:
         """The line that this one is again, or has grown from."""

@@ -13,6 +13,7 @@ input_box:
   opening: '^─{3}.*─$'
   prompt: '^[›!]( |$)'
   closing: '^─{3}.*─$'
+  shaded: true  # wherever the terminal tells it its colours
   footer: '^( |$)'
   placeholder: '^Ask Codex to do anything$'
   completing: '^/\S*$|(^|\s)[@$]\S*$'
