@@ -61,7 +61,9 @@ def _on_a_shade(screen: Screen, first: int, last: int) -> tuple[int, int] | None
 def _box_at(form: InputBox, screen: Screen, first: int, column: int, last: int) -> Box | None:
     rows = screen.rows
     edges = _between_rules(form, screen, first, column, last)
-    if not (edges := edges or (form.shaded and _on_a_shade(screen, first, last))):
+    if edges is None and form.shaded:
+        edges = _on_a_shade(screen, first, last)
+    if edges is None:
         return None
     top, stop = edges
     if not all(form.footer.search(row) for row in rows[stop + 1 : last + 1]):
