@@ -46,6 +46,20 @@ def test_an_engine_started_on_demand_leaves_with_its_last_client(product, tmux, 
     wait_for(lambda: not product.places.socket.exists() and tmux.show("api", "#{pane_pipe}") == "0")
 
 
+def test_closing_the_dashboards_pane_ends_it_and_the_engine(product, tmux):
+    printer = Printer(tmux)
+    dashboard = Dashboard(product)
+    pids = [tmux.show(dashboard.pane, "#{pane_pid}"), str(product.engine_pid())]
+    printer.print("the preview is being drawn\n" * 500)
+    tmux("kill-pane", "-t", dashboard.pane)
+
+    def running():
+        states = subprocess.run(["ps", "-o", "stat=", "-p", ",".join(pids)], capture_output=True).stdout
+        return [state for state in states.split() if not state.startswith(b"Z")]
+
+    wait_for(lambda: not running(), 40, running)
+
+
 def test_serve_stays_refuses_a_twin_and_ends_on_a_signal(product, tmux):
     printer = Printer(tmux)
     engine = product.start("serve")

@@ -19,6 +19,8 @@ from agentwire_tui.protocol.launch import ALREADY_RUNNING, connect_if_running
 
 _LOG_BYTES = 1 << 20
 _DESCRIPTORS = 4096
+_LAST_TASKS_SECONDS = 1.0
+_EXIT_SECONDS = 5
 _HANDOVER_SECONDS = 5.0
 
 
@@ -46,6 +48,10 @@ async def _serve(places: Places, config: Config, on_demand: bool) -> int:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, engine.stop)
         await engine.run()
+    # Python 3.11 hangs if it cancels a task that is just starting a subprocess, so let those finish.
+    if others := asyncio.all_tasks() - {asyncio.current_task()}:
+        await asyncio.wait(others, timeout=_LAST_TASKS_SECONDS)
+    signal.alarm(_EXIT_SECONDS)
     return DONE
 
 

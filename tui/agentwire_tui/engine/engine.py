@@ -139,7 +139,8 @@ class Engine:
                 log.exception("following the panes failed")
                 self.services.audience.warn(f"the engine met a fault and carries on; see {self.places.log}")
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._list_now.wait(), LIST_SECONDS)
+                async with asyncio.timeout(LIST_SECONDS):
+                    await self._list_now.wait()
 
     async def _keep_runtime_folder(self) -> None:
         """A logout or a cleaner of temporary files may have removed it."""

@@ -28,6 +28,7 @@ from agentwire_tui.ui.widgets.field import Field
 
 FLUSH_SECONDS = 0.07
 _USER_INPUT = (events.Key, events.Paste, events.MouseDown, events.MouseUp)
+_GOODBYE_SECONDS = 3
 
 
 class AgentWireApp(App[None]):
@@ -60,12 +61,18 @@ class AgentWireApp(App[None]):
     def run_until_quit(self) -> None:
         """Like `run`, but SIGTERM and SIGHUP also leave the terminal as it was."""
 
+        def end() -> None:
+            # Once the terminal has gone, Textual can wait for ever to write to it.
+            signal.alarm(_GOODBYE_SECONDS)
+            self.services.spawn(self.action_quit)
+
         async def run() -> None:
             for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-                asyncio.get_running_loop().add_signal_handler(number, self.services.spawn, self.action_quit)
+                asyncio.get_running_loop().add_signal_handler(number, end)
             await self.run_async()
 
         asyncio.run(run())
+        signal.alarm(0)
 
     async def action_quit(self) -> None:
         self._redraw()  # which takes the last keys into the draft
