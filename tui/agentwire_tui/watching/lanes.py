@@ -186,7 +186,7 @@ class Lanes:
             self._note(screen, reading, ignored)
             return
         self._cleared |= not self.tapped and self.screen_lane.suggests_clear(screen, reading)
-        outcome = self.screen_lane.take(screen, reading, now, self._drawn(now), ignored)
+        outcome = self.screen_lane.take(screen, reading, now, self._drawn(screen, now), ignored)
         self._note(screen, reading, ignored)
         if outcome is Outcome.NEEDS_HISTORY:
             self._scrolled_rows = 8 * (screen.top + _SPARE_ROWS)
@@ -232,10 +232,12 @@ class Lanes:
     def _tracks_runs(self) -> bool:
         return not (self._agent or self._alternate or self._ignored or self.screen_lane.departure.text)
 
-    def _drawn(self, now: float) -> Drawn:
+    def _drawn(self, screen: Screen, now: float) -> Drawn:
         """A capture that is ahead of the bytes may hide a clear, or lines that the bytes would give again."""
         if not self.tapped or self._ignored or now >= (self._trusted_from or inf):
             return Drawn(self._cleared)
+        if self._alternate and not (screen.alternate or self._agent):
+            return Drawn(self._cleared, lines=0)  # the bytes have not left the alternate screen yet
         lines = self._lines_drawn + self._since.lines_drawn + 2 if self._tracks_runs else inf
         return Drawn(self._cleared, lines, self._scrolled_rows + 2)
 

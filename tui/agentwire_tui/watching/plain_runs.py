@@ -15,7 +15,8 @@ _UP = re.compile(r"\x1b\[(\d{0,5})[AF]")
 
 class PlainRuns:
     def __init__(self) -> None:
-        self.current = ""  # since the last paint
+        self.current = ""  # since the last paint, less the lines that a capture has surely covered
+        self._covered_text = self._dropped_lines = 0
         self._reach = 0  # how many lines above the end it can be rewriting
         self._earlier: deque[tuple[str, int]] = deque(maxlen=_MOST_RUNS)  # those that no capture has covered
         self._covered = 0
@@ -24,6 +25,7 @@ class PlainRuns:
     def paint(self, sequence: str) -> None:
         if newlines := self.current.count("\n"):
             self._earlier.append((self.current.rpartition("\n")[0], self._reach))
+        self._covered_text = self._dropped_lines = 0
         self.current, self._reach = "", max(0, self._reach - newlines)
         if up := _UP.fullmatch(sequence):
             self._reach += int(up[1] or 1)
@@ -31,13 +33,15 @@ class PlainRuns:
             self._reach = 0 if ALTERNATE_SCREEN.fullmatch(sequence) else _ANY_LINE
 
     def capture_started(self) -> None:
-        self._covered = len(self._earlier)
+        self._covered, self._covered_text = len(self._earlier), self.current.rfind("\n") + 1
 
     def capture_taken(self, added: Iterable[Line], at_end: bool) -> None:
         """`at_end` if the capture has all the output so far, and the cursor at the end of the text."""
         for _ in range(min(self._covered, len(self._earlier))):
             self._earlier.popleft()
-        self._covered = 0
+        dropped = self.current.count("\n", 0, self._covered_text)
+        self.current, self._covered, self._covered_text = self.current[self._covered_text :], 0, 0
+        self._dropped_lines, self._reach = self._dropped_lines + dropped, max(0, self._reach - dropped)
         *finished, unfinished = INVISIBLE.sub("", self.current).split("\n")
         lines = sum(bool(text.strip()) for text in (*finished, unfinished))
         lines += sum(run.count("\n") + 1 for run, _ in self._earlier)
@@ -47,7 +51,7 @@ class PlainRuns:
 
     def overflows(self, width: int, height: int) -> bool:
         """Whether the current run has pushed all that was painted off the screen."""
-        if self.current.count("\n") > height:
+        if (newlines := self.current.count("\n")) and newlines + self._dropped_lines > height:
             return True
         if len(self.current) < width * height // 2:
             return False
@@ -77,5 +81,6 @@ class PlainRuns:
         if not head and any(line_key(render(rest, width)) in line.key for line in showing):
             rest = ""
         self._earlier.clear()
-        self.current, self._covered, self._captured = "", 0, []
+        self.current, self._captured = "", []
+        self._covered = self._covered_text = self._dropped_lines = 0
         return unseen, rest

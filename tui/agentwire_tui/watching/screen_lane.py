@@ -201,7 +201,13 @@ class ScreenLane:
         elif cleared:
             lines = without_earlier_frames(lines, self.transcript.known_keys(), start is not None)
         same_top = start is not None or (not agent and (cleared or mark is not None))
-        return View(lines, agent, same_top, self._reshaped or now < self._repainted_by, self.departure.text)
+        return View(
+            lines,
+            agent,
+            same_top,
+            self._reshaped or (agent and now < self._repainted_by),
+            self.departure.text,
+        )
 
     def _enter(self, screen: Screen, reading: Reading, now: float) -> None:
         """Notice another screen, another size or another program."""

@@ -212,10 +212,10 @@ class _Merge:
                 return True
             if view.agent:
                 return key in self._known_text()
-        if view.agent and view.reshaped and not (self._passed_end or (below and self._is_anchored)):
-            return key[:_UNCUT_LETTERS] in self._known_text()
-        may_be_rewrapped = not self._passed_end if view.reshaped else view.agent and not below
         key = key[:_UNCUT_LETTERS] if view.agent and view.reshaped else key
+        if view.reshaped and not (self._passed_end or (below and self._is_anchored)):
+            return key in self._known_text()
+        may_be_rewrapped = not self._passed_end if view.reshaped else view.agent and not below
         return may_be_rewrapped and key in "".join(line.key for line in gone)
 
     def _keep(self, line: Line, shown: Shown, replaced: Sequence[Line]) -> None:
