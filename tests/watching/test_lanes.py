@@ -114,8 +114,9 @@ def test_a_title_that_never_ends_does_not_swallow_later_output():
         ([["top", "FAILED in 1s", "end"], ["top", "FAILED in 2s", "end"]], ["FAILED"]),
         ([["top", "FAILED", "b", "c"], ["top", "b", "c", "FAILED"]], ["FAILED"]),
         ([["FAILED", "b", "c"], ["b", "c", "FAILED"]], ["FAILED", "FAILED"]),
+        ([["FAI"], ["FAILED", "FAILED"]], ["FAILED", "FAILED"]),
     ],
-    ids=["grows", "spins", "changes", "flickers", "is rewritten", "is sorted", "scrolls"],
+    ids=["grows", "spins", "changes", "flickers", "is rewritten", "is sorted", "scrolls", "ends and repeats"],
 )
 def test_a_painted_line_that(frames, hits):
     pane = Pane(alternate=True)

@@ -180,7 +180,10 @@ class _Merge:
             key = line_key(shown.text)
             if earlier := self._find_earlier(key, may_return, recent):
                 self._taken.add(earlier)
-                self._keep(earlier, shown, [line for line in recent if line is not earlier])
+                others = [line for line in recent if line is not earlier]
+                if key.startswith(earlier.key):  # it keeps all its matches, and has none to hand on
+                    recent = others
+                self._keep(earlier, shown, others)
             elif shown.echo or self._is_old(shown, key, may_return, above, below):
                 line = Line.old(shown.text, shown.echo)
                 line.being_written = shown.being_written
