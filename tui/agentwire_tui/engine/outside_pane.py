@@ -16,8 +16,12 @@ SERVER = "wrap"
 def as_listed(id: str, description: Description) -> ListedPane:
     name, size = description["name"], (description["width"], description["height"])
     return ListedPane(
-        *(id, [Address(-1, name, name)], description["command"], description["folder"], size),
-        *(0, (0, 0, 0)),
+        id=id,
+        addresses=[Address(-1, name, name)],
+        command=description["command"],
+        folder=description["folder"],
+        size=size,
+        progress=(0, 0, 0),
         piped=False,
         dead=False,
         visible=False,

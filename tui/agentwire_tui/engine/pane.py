@@ -23,13 +23,11 @@ from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.tmux.tap import Tap
 from agentwire_tui.triggers.model import Match
 from agentwire_tui.triggers.templates import popup_parts
-from agentwire_tui.watching.lanes import LAZY_SECONDS, FirstLook, Lanes, on_the_beat
+from agentwire_tui.watching.lanes import DIALOG_HISTORY_ROWS, LAZY_SECONDS, FirstLook, Lanes, on_the_beat
 from agentwire_tui.watching.own_popup import OwnPopup
 from agentwire_tui.watching.scanner import Scanner
 from agentwire_tui.watching.status import BUSY_SECONDS, Status
 
-# A dialog can be taller than its pane.
-DIALOG_HISTORY_ROWS = 200
 UNTAPPED_SECONDS = 2 * LAZY_SECONDS
 _UNTAPPED_AT_WORK_SECONDS = 0.1
 # Between the starts of two captures of one pane.
@@ -210,8 +208,7 @@ class WatchedPane:
     def capture_started(self) -> int:
         self._captured_at = self._loop.time()
         self.lanes.capture_started()
-        plain = self._reading is None or self._reading.state in ("idle", "working")
-        return max(self.lanes.history_wanted, 0 if plain else DIALOG_HISTORY_ROWS)
+        return self.lanes.history_for(self._reading)
 
     def capture_ended(self, screen: Screen | None) -> None:
         if self.tap:

@@ -12,7 +12,7 @@ _FORMAT = (
     _FIELD.join(
         (
             f"{SERVER_IDENTITY} #{{pane_id}} #{{session_id}} #{{window_index}}.#{{pane_index}} "
-            "#{pane_width} #{pane_height} #{history_limit} #{history_size} "
+            "#{pane_width} #{pane_height} #{history_size} "
             "#{cursor_x} #{cursor_y} #{pane_pipe} #{pane_dead} "
             "#{session_attached} #{window_active} #{window_zoomed_flag} #{pane_active}",
             "#{pane_tty}",
@@ -38,7 +38,6 @@ class ListedPane:
     command: str
     folder: str
     size: tuple[int, int]
-    history_limit: int
     progress: tuple[int, int, int]  # changes whenever the pane prints a line
     piped: bool
     dead: bool
@@ -66,9 +65,7 @@ async def list_panes(tmux: Tmux) -> Listing:
     for record in (await tmux.run(["list-panes", "-a", "-F", _FORMAT])).split(f"{_END}\n")[:-1]:
         head, tty, session, command, folder = record.split(_FIELD)
         server, pane, session_id, place, *numbers = head.split()
-        width, height, limit, history, x, y, piped, dead, attached, current, zoomed, active = map(
-            int, numbers
-        )
+        width, height, history, x, y, piped, dead, attached, current, zoomed, active = map(int, numbers)
         address = Address(int(session_id[1:]), session, f"{session}:{place}")
         visible = bool(attached and current and (active or not zoomed))
         listed = panes[pane] = panes.get(pane) or ListedPane(
@@ -77,7 +74,6 @@ async def list_panes(tmux: Tmux) -> Listing:
             command=command,
             folder=folder,
             size=(width, height),
-            history_limit=limit,
             progress=(history, x, y),
             piped=bool(piped),
             dead=bool(dead),

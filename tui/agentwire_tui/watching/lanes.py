@@ -32,6 +32,8 @@ from agentwire_tui.watching.ticks import TickFilter
 from agentwire_tui.watching.views import cursor_line
 
 WHOLE_HISTORY = 1_000_000
+# A dialog can be taller than its screen.
+DIALOG_HISTORY_ROWS = 200
 # Below the 0.2 s for which Claude Code shows a command.
 LAZY_SECONDS = 0.15
 IGNORED_SECONDS = 1.0
@@ -102,7 +104,7 @@ class Lanes:
         return self._stream_lane is not None
 
     @property
-    def history_wanted(self) -> int:
+    def _history_wanted(self) -> int:
         searched = WINDOW_LINES - self._size[1] if self.presence.needed else 0
         return 0 if self._alternate else min(max(self._scrolled_rows + _SPARE_ROWS, searched), WHOLE_HISTORY)
 
@@ -115,6 +117,11 @@ class Lanes:
             self._in_step[0] if self._in_step else None,
         )
         return min((time for time in times if time is not None), default=None)
+
+    def history_for(self, reading: Reading | None) -> int:
+        """How many rows of history the next capture needs, after this reading."""
+        plain = reading is None or reading.state in ("idle", "working")
+        return max(self._history_wanted, 0 if plain else DIALOG_HISTORY_ROWS)
 
     def begin(self, first: FirstLook, now: float, fire: bool, recorded: Sequence[str] = ()) -> None:
         """`recorded` is how an earlier recording of the pane ended."""

@@ -10,7 +10,7 @@ from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.reading import Reading, read_screen
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.matcher import Matcher
-from agentwire_tui.watching.lanes import FirstLook, Lanes
+from agentwire_tui.watching.lanes import DIALOG_HISTORY_ROWS, FirstLook, Lanes
 from agentwire_tui.watching.scanner import Scanner
 from agentwire_tui.wrap.child import Child
 from agentwire_tui.wrap.emulator import Emulator
@@ -20,8 +20,6 @@ from agentwire_tui.wrap.outlet import Outlet
 from agentwire_tui.wrap.passthrough import Passthrough
 from agentwire_tui.wrap.relay_commands import TRIGGER, RelayCommands
 
-# A dialog can be taller than its screen.
-DIALOG_HISTORY_ROWS = 200
 _GATHER_SECONDS = 0.004
 _BREATH_SECONDS = 0.04
 _RESOLVE_SECONDS = 0.2
@@ -128,9 +126,7 @@ class Observer:
     def _capture(self) -> None:
         self._captured_at = now = self._loop.time()
         self._lanes.capture_started()
-        plain = self.reading.state in ("idle", "working")
-        history = max(self._lanes.history_wanted, 0 if plain else DIALOG_HISTORY_ROWS)
-        screen = self.emulator.screen(history, self._child.command)
+        screen = self.emulator.screen(self._lanes.history_for(self.reading), self._child.command)
         self._lanes.show(screen, self.read(screen), now, ignored=False)
         self.commands.unmeasured = ()
         if self.commands.pending and self.reading.agent:

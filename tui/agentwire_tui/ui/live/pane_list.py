@@ -10,7 +10,7 @@ from agentwire_tui.protocol.events import Pane
 from agentwire_tui.ui.live import empty
 from agentwire_tui.ui.state.board import Board
 from agentwire_tui.ui.theme import FAINT, MUTED
-from agentwire_tui.ui.widgets.rows import ChoiceView
+from agentwire_tui.ui.widgets.keyed_list import KeyedList
 from agentwire_tui.ui.wording import duration, fit, fit_name, plain, short_folder, spread
 
 _STATES = {
@@ -42,33 +42,14 @@ LEGEND = [
 ]
 
 
-class PaneList(ChoiceView):
+class PaneList(KeyedList):
     def __init__(self, board: Board) -> None:
         super().__init__("panes")
         self._board = board
-        self._order: list[str] = []
-        self._selected_id: str | None = None
 
     @property
     def selected(self) -> Pane | None:
-        return self._board.panes.get(self._selected_id or "")
-
-    def select(self, pane_id: str) -> None:
-        self._selected_id = pane_id
-        self.redraw()
-        self.show_cursor()
-
-    def select_index(self, index: int) -> None:
-        if index < len(self._order):
-            self.select(self._order[index])
-
-    def move(self, movement: str) -> None:
-        super().move(movement)
-        self.select_index(self.cursor)
-
-    def on_resize(self) -> None:
-        self.redraw()
-        self.show_cursor()
+        return self._board.panes.get(self._selected_id)
 
     def redraw(self) -> None:
         board = self._board

@@ -12,7 +12,7 @@ from agentwire_tui.ui.queue.marks import STATUSES, status_mark
 from agentwire_tui.ui.state.board import Board
 from agentwire_tui.ui.state.messages import UNFINISHED
 from agentwire_tui.ui.theme import FAINT, MUTED
-from agentwire_tui.ui.widgets.rows import ChoiceView
+from agentwire_tui.ui.widgets.keyed_list import KeyedList
 from agentwire_tui.ui.wording import duration, fit, fit_name, plain, priority_name, spread
 
 WIDE = 56
@@ -34,33 +34,14 @@ class Columns(NamedTuple):
     one_row: bool
 
 
-class MessageList(ChoiceView):
+class MessageList(KeyedList):
     def __init__(self, board: Board) -> None:
         super().__init__("messages")
         self._board = board
-        self._order: list[str] = []
-        self._selected_id = ""
 
     @property
     def selected(self) -> Delivery | None:
         return self._board.messages.get(self._selected_id) if self._board.connected else None
-
-    def select(self, message_id: str) -> None:
-        self._selected_id = message_id
-        self.redraw()
-        self.show_cursor()
-
-    def select_index(self, index: int) -> None:
-        if index < len(self._order):
-            self.select(self._order[index])
-
-    def move(self, movement: str) -> None:
-        super().move(movement)
-        self.select_index(self.cursor)
-
-    def on_resize(self) -> None:
-        self.redraw()
-        self.show_cursor()
 
     def redraw(self) -> None:
         board = self._board
