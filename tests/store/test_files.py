@@ -140,7 +140,7 @@ async def test_hits_and_mutes_wait_out_a_lock(store, path, hit, warnings):
 async def test_a_full_disk_warns_once_and_recording_resumes(store, warnings):
     def limit_pages(count):
         statement = f"PRAGMA max_page_count = {count}"
-        return store._ask(lambda tables: tables._database.connection.execute(statement).fetchone(), None)
+        return store.ask(lambda tables: tables._database.connection.execute(statement).fetchone(), None)
 
     await limit_pages(20)
     for number in range(5):

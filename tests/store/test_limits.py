@@ -77,7 +77,7 @@ async def test_huge_hits_are_clipped_around_the_match_and_bounded_in_bytes(store
 
 async def test_a_stalled_disk_drops_the_flood_but_no_hit_and_no_quiet_line(store, hit, warnings):
     disk = threading.Event()
-    stall = asyncio.create_task(store._ask(lambda _: disk.wait(), False))
+    stall = asyncio.create_task(store.ask(lambda _: disk.wait(), False))
     await asyncio.sleep(0)
     block = "x" * MB
     for number in range(100):

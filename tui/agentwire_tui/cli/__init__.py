@@ -59,6 +59,30 @@ def _add_send(send: argparse.ArgumentParser) -> None:
     send.add_argument("--timeout", type=float, metavar="S", help="wait this long at most; it stays queued")
 
 
+def _add_test(test: argparse.ArgumentParser) -> None:
+    test.add_argument("pattern", metavar="PATTERN", help="put -- before a pattern that starts with -")
+    source = test.add_mutually_exclusive_group(required=True)
+    source.add_argument("file", metavar="FILE", nargs="?", help="a text file or an asciicast; - reads stdin")
+    source.add_argument("--pane", metavar="TARGET", help=f"{TARGET_HELP}; it may have closed")
+    source.add_argument("--session", metavar="NAME", help="every recording of a session")
+    source.add_argument("--all", action="store_true", help="every recording")
+    test.add_argument("--persistent", action="store_true", help="list appear and disappear edges")
+    test.add_argument("--json", action="store_true", help="one object a line")
+
+
+def _add_hook(hook: argparse.ArgumentParser) -> None:
+    hook.add_argument("payload", metavar="JSON", nargs="?", help="as Codex passes it; else stdin is read")
+    change = hook.add_mutually_exclusive_group()
+    for name, summary in (("install", "add the hook to"), ("uninstall", "take the hook out of")):
+        change.add_argument(
+            f"--{name}",
+            nargs="?",
+            const="all",
+            choices=("all", "claude", "codex"),
+            help=f"{summary} an agent's settings",
+        )
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="agentwire-tui",
@@ -95,8 +119,15 @@ def _parser() -> argparse.ArgumentParser:
     add("forget", "erase recordings, hits and finished messages").add_argument(
         "target", metavar="TARGET", nargs="?", help=TARGET_HELP
     )
-    add("check", "validate the config, rooms and profiles")
-    add("doctor", "diagnose tmux, the engine, speech, sound and notifications")
+    _add_test(add("test", "print the hits that a pattern gives on a file or a recording"))
+    typing = add("typing", "pause, resume or rehearse automatic typing, or list its keystrokes")
+    typing.add_argument("change", nargs="?", choices=("pause", "resume", "dry-run", "log"))
+    typing.add_argument("--json", action="store_true", help="one object a line")
+    _add_hook(add("hook", "an agent's stop hook: report the finished turn"))
+    add("check", "validate the config, rooms, profiles, rules and themes")
+    add("doctor", "diagnose tmux, the engine, speech, sound and channels").add_argument(
+        "--channel", metavar="NAME", help="send a test message on this channel, and wait for its answer"
+    )
     add("serve", "run the engine in the foreground").add_argument(
         "--on-demand", action="store_true", help=argparse.SUPPRESS
     )

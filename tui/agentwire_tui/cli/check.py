@@ -5,6 +5,7 @@ from argparse import Namespace
 
 from agentwire_tui.agents.profile import load_profiles
 from agentwire_tui.cli import BAD_USAGE, DONE, complain
+from agentwire_tui.cli.diagnosis import automation, away, chat, looks, steering
 from agentwire_tui.config.load import load_config
 from agentwire_tui.paths import Places
 
@@ -13,6 +14,12 @@ def run(places: Places, arguments: Namespace) -> int:
     config = load_config(places.config, must_exist=places.config_was_named)
     profiles, profile_problems = load_profiles(config.profiles_folder)
     problems = [*map(str, config.problems), *profile_problems]
+    for feature in (looks, automation, steering, away, chat):
+        for verdict, _, text in feature.check(places, config):
+            if verdict == "FAIL":
+                problems.append(text)
+            else:
+                print(text)
     if problems:
         print(*problems, sep="\n", file=sys.stderr)
         complain(f"found {_count(len(problems), 'problem')}")

@@ -8,13 +8,13 @@ import subprocess
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from agentwire_tui import __version__
 from agentwire_tui.actions import notify, sound, tts
 from agentwire_tui.actions.programs import Command
 from agentwire_tui.agents.profile import load_profiles
 from agentwire_tui.cli import BAD_USAGE, DONE, FAILED
+from agentwire_tui.cli.diagnosis import Finding, automation, away, chat, steering
 from agentwire_tui.config.load import Config, load_config
 from agentwire_tui.config.settings import Settings
 from agentwire_tui.paths import Places
@@ -27,15 +27,9 @@ OLDEST_TMUX = (3, 2)
 TIMEOUT_SECONDS = 5.0
 
 
-class Finding(NamedTuple):
-    verdict: Literal["ok", "note", "FAIL"]
-    subject: str
-    text: str
-
-
 def run(places: Places, arguments: Namespace) -> int:
     failed = set()
-    for verdict, subject, text in _findings(places):
+    for verdict, subject, text in _findings(places, arguments):
         printable = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
         print(f"{verdict:<5} {subject:<7} {printable}", flush=True)
         if verdict == "FAIL":
@@ -45,7 +39,7 @@ def run(places: Places, arguments: Namespace) -> int:
     return FAILED if failed else DONE
 
 
-def _findings(places: Places) -> Iterator[Finding]:
+def _findings(places: Places, arguments: Namespace) -> Iterator[Finding]:
     yield (tmux := _tmux())
     if tmux.verdict != "FAIL":
         yield _server(places.tmux_socket)
@@ -55,6 +49,8 @@ def _findings(places: Places) -> Iterator[Finding]:
     for subject, path in (("socket", places.socket), ("store", places.store), ("log", places.log)):
         yield _path(subject, path)
     yield from _programs(config.settings)
+    for feature in (automation, steering, away, chat):
+        yield from feature.doctor(places, config, arguments)
 
 
 def _tmux() -> Finding:

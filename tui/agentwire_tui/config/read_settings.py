@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from agentwire_tui.config import automation, away, chat, looks, steering
 from agentwire_tui.config.problem import BadValue, Problem
 from agentwire_tui.config.read_aliases import read_shorthand
 from agentwire_tui.config.settings import EDITORS_AND_PAGERS, MEGABYTE, Settings
@@ -46,13 +47,18 @@ _SHORTHANDS: dict[str, Callable[[Node], dict[str, object]]] = {
     },
     "recording": lambda node: {"recording_enabled": node.flag()},
 }
+# The fields of Settings that a module of their own reads.
+_FEATURES = {"automation": automation, "away": away, "chat": chat, "looks": looks, "steering": steering}
 
 
 def read_settings(section: Entry | None, problems: list[Problem]) -> Settings:
     reader = Reader(problems, "tui")
-    given = reader.keys(section, (*_SECTIONS, *_TOP, "aliases", "variables"))
+    feature_keys = [key for feature in _FEATURES.values() for key in feature.KEYS]
+    given = reader.keys(section, (*_SECTIONS, *_TOP, "aliases", "variables", *feature_keys))
     shorthand = read_shorthand(given.pop("aliases", None), given.pop("variables", None), problems)
     values: dict[str, Any] = {"shorthand": shorthand}
+    for field, feature in _FEATURES.items():
+        values[field] = feature.read({key: given.pop(key) for key in feature.KEYS if key in given}, problems)
     for key, entry in given.items():
         if key in _TOP:
             values |= _read_value(reader, entry, _TOP[key])

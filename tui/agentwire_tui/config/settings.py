@@ -2,6 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from agentwire_tui.config.automation import AutomationSettings
+from agentwire_tui.config.away import AwaySettings
+from agentwire_tui.config.chat import ChatSettings
+from agentwire_tui.config.looks import LooksSettings
+from agentwire_tui.config.steering import SteeringSettings
 from agentwire_tui.text.aliases import Shorthand
 
 MEGABYTE = 1024 * 1024
@@ -29,3 +34,8 @@ class Settings:
     auto_popup: bool = True
     desktop_notifications: bool = True
     shorthand: Shorthand = field(default_factory=Shorthand)
+    automation: AutomationSettings = field(default_factory=AutomationSettings)
+    away: AwaySettings = field(default_factory=AwaySettings)
+    chat: ChatSettings = field(default_factory=ChatSettings)
+    looks: LooksSettings = field(default_factory=LooksSettings)
+    steering: SteeringSettings = field(default_factory=SteeringSettings)

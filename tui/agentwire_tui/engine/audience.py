@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from agentwire_tui.engine.prompt_events import redacted
@@ -30,6 +30,7 @@ class Subscriber:
 class Audience:
     def __init__(self) -> None:
         self.subscribers: dict[Peer, Subscriber] = {}
+        self.listeners: list[Callable[[Event], None]] = []  # the engine's own parts
         self.standing: list[Warned] = []  # warnings that every new client is given
         self._warned_at: dict[tuple[str, str | None], float] = {}
 
@@ -51,6 +52,11 @@ class Audience:
                 _send(subscriber, event, line)
             elif event["type"] not in _DESCRIBED_AT_START:
                 subscriber.held.append(event)
+        for listener in self.listeners:
+            try:
+                listener(event)
+            except Exception:
+                log.exception("a part of the engine failed on a %s event", event["type"])
 
     def welcome(self, subscriber: Subscriber, present: Iterable[Event]) -> None:
         held, subscriber.held = subscriber.held or [], None

@@ -9,9 +9,17 @@ from collections.abc import Coroutine
 from agentwire_tui.actions.runner import Actions
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.audience import Audience, Subscriber
+from agentwire_tui.engine.automation import Automation
+from agentwire_tui.engine.away import Away
 from agentwire_tui.engine.captures import Captures
+from agentwire_tui.engine.chat import Chat
+from agentwire_tui.engine.editing import Editing
 from agentwire_tui.engine.fleet import Fleet
 from agentwire_tui.engine.hits import Hits
+from agentwire_tui.engine.lab_requests import Lab
+from agentwire_tui.engine.part import Part
+from agentwire_tui.engine.plans import Plans
+from agentwire_tui.engine.portal import Portal
 from agentwire_tui.engine.post import Post
 from agentwire_tui.engine.prompt_events import redacted
 from agentwire_tui.engine.relaying import Relaying
@@ -19,6 +27,7 @@ from agentwire_tui.engine.requests import Requests
 from agentwire_tui.engine.rules import Rules
 from agentwire_tui.engine.send_keys import SendKeys
 from agentwire_tui.engine.services import Services
+from agentwire_tui.engine.stream_rules import StreamRules
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.events import Activity, Bell, Overview, Prompt, Stopping, TriggerSummary
 from agentwire_tui.protocol.server import Peer, Server
@@ -57,12 +66,31 @@ class Engine:
             tmux, rules, audience, store, hits, captures, self._list_now.set, self._call_for_attention
         )
         self.fleet = Fleet(self.services, places, self.publish_overview)
-        self.post = Post(self.services, self.fleet, self._on_queue_change)
+        self.post = Post(self.services, self.fleet, self.review_stay)
         self.send_keys = SendKeys(self.post, self.fleet, audience)
         hits.send_keys = self.send_keys.run
         self._relaying = Relaying(self.post, self.fleet)
         self.fleet.wrappers.on_relay = self._relaying.route
-        self._server = Server(Requests(self).handle, self._on_left, audience.warn)
+        self.lab = Lab(self)
+        self.editing = Editing(self)
+        self.automation = Automation(self)
+        self.portal = Portal(self)
+        self.stream_rules = StreamRules(self)
+        self.plans = Plans(self)
+        self.away = Away(self)
+        self.chat = Chat(self)
+        self.parts: list[Part] = [
+            self.lab,
+            self.editing,
+            self.automation,
+            self.portal,
+            self.stream_rules,
+            self.plans,
+            self.away,
+            self.chat,
+        ]
+        self.requests = Requests(self)
+        self._server = Server(self.requests.handle, self._on_left, audience.warn)
         for problem in config.problems:
             audience.warn(str(problem), trigger=problem.trigger, standing=True)
         for message in rules.profile_problems:
@@ -72,15 +100,21 @@ class Engine:
         try:
             await self.services.hits.load()
             await self.post.load()
+            for part in self.parts:
+                await part.start()
             await self._server.listen(self.places.socket)
             if self._on_demand:
                 self._leave_after(_FIRST_CLIENT_SECONDS)
-            if self.post.waiting or not self._on_demand:
+            if self._has_work or not self._on_demand:
                 self.start_watching()
-            self._spawn(self._follow_panes())
+            self.spawn(self._follow_panes())
             await self._stopping.wait()
         finally:
             await self._shut_down()
+
+    @property
+    def _has_work(self) -> bool:
+        return self.post.waiting > 0 or any(part.keeps_engine for part in self.parts)
 
     def start_watching(self) -> None:
         """An engine started on demand waits for its client, which then misses nothing."""
@@ -110,7 +144,7 @@ class Engine:
             tmux_server=self.fleet.listing.server,
             config=str(self.places.config),
             auto_popup=config.settings.auto_popup,
-            stays=not self._on_demand or self.post.waiting > 0 or len(self.services.audience.subscribers) > 1,
+            stays=not self._on_demand or self._has_work or len(self.services.audience.subscribers) > 1,
             triggers=triggers,
             aliases=dict(config.settings.shorthand.aliases),
             variables=dict(config.settings.shorthand.variables),
@@ -129,9 +163,9 @@ class Engine:
                 await self._keep_runtime_folder()
                 await self.fleet.refresh()
                 self.post.panes_known.set()
-                self._spawn(self.post.tidy())
+                self.spawn(self.post.tidy())
                 if (listings := listings + 1) % _LISTINGS_PER_BRANCH_CHECK == 0:
-                    self._spawn(self.fleet.read_branches())
+                    self.spawn(self.fleet.read_branches())
                 self._publish_activity()
                 for message in self.services.rules.new_profile_timeouts():
                     self.services.audience.warn(message, standing=True)
@@ -155,7 +189,7 @@ class Engine:
 
     def _call_for_attention(self, prompt: Prompt) -> None:
         if self.services.audience.dashboards:
-            self._spawn(self._ring_if_out_of_sight(redacted(prompt)))
+            self.spawn(self._ring_if_out_of_sight(redacted(prompt)))
 
     async def _ring_if_out_of_sight(self, prompt: Prompt) -> None:
         await self.fleet.refresh()
@@ -175,7 +209,7 @@ class Engine:
         if self._on_demand and self._watching.is_set():
             self._leave_after(_LINGER_SECONDS)
 
-    def _on_queue_change(self) -> None:
+    def review_stay(self) -> None:
         self.publish_overview()
         if self._on_demand:
             self._leave_after(_LINGER_SECONDS)
@@ -186,7 +220,7 @@ class Engine:
         self._leave_timer = self._loop.call_later(seconds, self._leave_if_alone)
 
     def _leave_if_alone(self) -> None:
-        if self.post.waiting or self._server.peers:
+        if self._has_work or self._server.peers:
             self._leave_after(_FIRST_CLIENT_SECONDS)
         else:
             self._server.stop_listening()
@@ -198,7 +232,7 @@ class Engine:
                 self.services.audience.warn, message, None, None, not self._watching.is_set()
             )
 
-    def _spawn(self, work: Coroutine[None, None, None]) -> None:
+    def spawn(self, work: Coroutine[None, None, None]) -> None:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -206,6 +240,8 @@ class Engine:
     async def _shut_down(self) -> None:
         self._server.stop_listening()
         self.places.socket.unlink(missing_ok=True)
+        for part in self.parts:
+            await part.close()
         await self._relaying.close()
         await self.post.close()
         await self.send_keys.close()

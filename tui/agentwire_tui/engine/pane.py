@@ -328,6 +328,8 @@ class WatchedPane:
         if not self._gets_bytes and not screen.dead:
             at_work = self.status.state(printing=False) == "working"
             self.lanes.look(on_the_beat(now, _UNTAPPED_AT_WORK_SECONDS if at_work else UNTAPPED_SECONDS))
+        for follow in self._services.feeds.screens:
+            follow(self)
         self._schedule()
 
     def _send_preview(self, screen: Screen) -> None:

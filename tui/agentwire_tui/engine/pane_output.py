@@ -40,10 +40,14 @@ class PaneOutput:
     def record(self, first_line: int, block: str) -> None:
         if self._recorded:
             self._services.store.record(self.recording, first_line, block, time.time())
+        for follow in self._services.feeds.lines:
+            follow(self, first_line, block)
 
     def revise(self, line_number: int, text: str) -> None:
         if self._recorded:
             self._services.store.revise(self.recording, line_number, text)
+        for follow in self._services.feeds.revisions:
+            follow(self, line_number, text)
 
     def warn(self, message: str) -> None:
         self._services.audience.warn(f"{self.listed.label} {message}", pane=self.listed.id)

@@ -14,7 +14,7 @@ from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.engine.prompt_events import redacted
 from agentwire_tui.engine.queue_requests import QueueRequests
 from agentwire_tui.engine.targets import find_target
-from agentwire_tui.protocol.events import Forgot, Pane, Prompt, Ready
+from agentwire_tui.protocol.events import Event, Forgot, Pane, Prompt, Ready
 from agentwire_tui.protocol.server import Peer, Reply
 from agentwire_tui.protocol.wire import Json, Refused
 from agentwire_tui.tmux.clients import show_pane
@@ -29,10 +29,10 @@ _MOST_CONTEXT_LINES = 1000
 class Requests:
     def __init__(self, engine: "Engine") -> None:
         self._engine, self._fleet, self._services = engine, engine.fleet, engine.services
-        queue = QueueRequests(engine.post, engine.fleet, engine.services.store, self._target)
+        queue = QueueRequests(engine.post, engine.fleet, engine.services.store, self.target)
         self._handlers: dict[str, Callable[[Peer, Json], Awaitable[Json | None]]] = {
             name.removeprefix("_on_"): getattr(part, name)
-            for part in (self, queue)
+            for part in (self, queue, *engine.parts)
             for name in dir(part)
             if name.startswith("_on_")
         }
@@ -68,10 +68,9 @@ class Requests:
             *ledger.unfinished,
         ]
         deliveries = [parcel.event() for parcel in parcels]
-        audience.welcome(
-            subscriber,
-            [self._engine.overview(), *panes, *self._prompts(), *deliveries, *audience.standing, ready],
-        )
+        present: list[Event] = [self._engine.overview(), *panes, *self._prompts(), *deliveries]
+        of_parts = [event for part in self._engine.parts for event in part.present()]
+        audience.welcome(subscriber, [*present, *of_parts, *audience.standing, ready])
 
     async def _on_panes(self, peer: Peer, request: Json) -> Json:
         await self._catch_up()
@@ -96,22 +95,22 @@ class Requests:
     async def _on_answer(self, peer: Peer, request: Json) -> None:
         choices = [str(choice) for choice in field(request, "choices", list, [])]
         id, text = optional_text(request, "id"), optional_text(request, "text")
-        await typing_requests.answer(await self._target(request), id, choices, text)
+        await typing_requests.answer(await self.target(request), id, choices, text)
 
     async def _on_reveal(self, peer: Peer, request: Json) -> None:
-        pane = await self._target(request)
+        pane = await self.target(request)
         if not (field(request, "unasked", bool, False) and pane.listed.in_use):
             await typing_requests.reveal(pane, optional_text(request, "id"))
 
     async def _on_switch_tab(self, peer: Peer, request: Json) -> None:
         id, step = optional_text(request, "id"), 1 if field(request, "step", int) > 0 else -1
-        await typing_requests.switch_tab(await self._target(request), id, step)
+        await typing_requests.switch_tab(await self.target(request), id, step)
 
     async def _on_interrupt(self, peer: Peer, request: Json) -> None:
-        await typing_requests.interrupt(await self._target(request))
+        await typing_requests.interrupt(await self.target(request))
 
     async def _on_jump(self, peer: Peer, request: Json) -> None:
-        pane, tmux = await self._target(request), self._services.tmux
+        pane, tmux = await self.target(request), self._services.tmux
         if not pane.in_tmux:
             device = pane.wrapper and pane.wrapper.description["device"]
             where = f"on the terminal {device}" if device else "with no terminal"
@@ -136,7 +135,7 @@ class Requests:
             self._engine.send_keys.resume(trigger)
             self._engine.publish_overview()
         else:
-            pane = await self._target(request)
+            pane = await self.target(request)
             self._services.hits.set_mute("pane", pane.output.recording, muted)
             pane.publish()
 
@@ -201,7 +200,7 @@ class Requests:
         await self._fleet.refresh()
         await self._fleet.settle()
 
-    async def _target(self, request: Json) -> WatchedPane:
+    async def target(self, request: Json) -> WatchedPane:
         """Names are looked up afresh: a session may have been renamed a moment ago."""
         target = field(request, "target", str)
         self._engine.start_watching()

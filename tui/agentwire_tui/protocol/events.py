@@ -2,6 +2,8 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from agentwire_tui.protocol import automation, away, chat, editing, lab, steering
+
 PaneState = Literal["idle", "working", "blocked", "unknown", "dead", "gone"]
 PromptKind = Literal["question", "permission", "plan", "trust"]
 Edge = Literal["appear", "disappear"]
@@ -217,6 +219,14 @@ Event = (
     | Overview
     | Forgot
     | Stopping
+    | automation.Event
+    | away.Event
+    | chat.Event
+    | editing.Event
+    | lab.Event
+    | steering.Event
 )
 
-DASHBOARD_ONLY = frozenset({"prompt_changed", "notify", "bell", "activity", "preview", "overview", "forgot"})
+DASHBOARD_ONLY = frozenset(
+    {"prompt_changed", "notify", "bell", "activity", "preview", "overview", "forgot"}
+).union(*(part.DASHBOARD_ONLY for part in (automation, away, chat, editing, lab, steering)))

@@ -1,11 +1,12 @@
 """Opening the SQLite file: private, migrated, and never at the cost of what it holds."""
 
+import contextlib
 import itertools
 import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from agentwire_tui.store.schema import MIGRATIONS
@@ -40,6 +41,17 @@ class Database:
         if self.connection.execute("PRAGMA freelist_count").fetchone()[0] > SPARE_PAGES:
             # `execute` would stop after the first page.
             self.connection.executescript("PRAGMA incremental_vacuum")
+
+    @contextlib.contextmanager
+    def durably(self) -> Iterator[sqlite3.Connection]:
+        """Recordings do without the wait for the disk, and without overwriting what they delete."""
+        connection = self.connection
+        connection.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+        try:
+            with connection:
+                yield connection
+        finally:
+            connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF")
 
     def scrub(self) -> None:
         """Leave nothing of deleted rows in the files. `secure_delete` misses copies that moved rows leave."""

@@ -1,9 +1,7 @@
 """The queue's messages, and the composer's history and draft. Each commit waits for the disk."""
 
-import contextlib
 import json
-import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from agentwire_tui.store.database import Database
@@ -24,7 +22,7 @@ class Messages:
 
     def save(self, changes: Mapping[str, Row | None]) -> bool:
         """By id; None removes one. False if the store is only in memory."""
-        with self._durably() as connection:
+        with self._database.durably() as connection:
             for id, row in changes.items():
                 connection.execute("DELETE FROM deliveries WHERE id = ?", (id,))
                 if row is not None:
@@ -37,14 +35,14 @@ class Messages:
         return next((json.loads(value) for kind, value in rows if kind == "draft"), None), history
 
     def save_draft(self, draft: Row | None) -> bool:
-        with self._durably() as connection:
+        with self._database.durably() as connection:
             connection.execute("DELETE FROM composer WHERE kind = 'draft'")
             if draft is not None:
                 connection.execute("INSERT INTO composer VALUES (NULL, 'draft', ?)", (json.dumps(draft),))
         return True
 
     def remember(self, text: str) -> None:
-        with self._durably() as connection:
+        with self._database.durably() as connection:
             self._forget_text(text)
             connection.execute("INSERT INTO composer VALUES (NULL, 'history', ?)", (json.dumps(text),))
             connection.execute(
@@ -59,7 +57,7 @@ class Messages:
 
     def forget_history(self, texts: list[str] | None) -> None:
         """None is all of it, and the draft."""
-        with self._durably() as connection:
+        with self._database.durably() as connection:
             if texts is None:
                 connection.execute("DELETE FROM composer")
             for text in texts or ():
@@ -69,14 +67,3 @@ class Messages:
         self._database.connection.execute(
             "DELETE FROM composer WHERE kind = 'history' AND value = ?", (json.dumps(text),)
         )
-
-    @contextlib.contextmanager
-    def _durably(self) -> Iterator[sqlite3.Connection]:
-        """Recordings do without the wait for the disk, and without overwriting what they delete."""
-        connection = self._database.connection
-        connection.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
-        try:
-            with connection:
-                yield connection
-        finally:
-            connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF")

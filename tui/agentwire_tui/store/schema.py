@@ -39,4 +39,14 @@ MIGRATIONS = [
     CREATE TABLE deliveries (id TEXT PRIMARY KEY, message TEXT NOT NULL);
     CREATE TABLE composer (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, value TEXT NOT NULL);
     """,
+    """
+    CREATE TABLE journal (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        stream TEXT NOT NULL,
+        time REAL NOT NULL,
+        entry TEXT NOT NULL
+    );
+    CREATE INDEX journal_by_stream ON journal (stream, id);
+    CREATE TABLE kept (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+    """,
 ]

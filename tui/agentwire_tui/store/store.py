@@ -88,52 +88,52 @@ class Store:
 
     async def end_of(self, recording: str, count: int) -> tuple[int, list[str]]:
         """The next line number that no line or hit uses, and the last unbroken lines, up to `count`."""
-        return await self._ask(lambda tables: tables.end_of(recording, _bounded(count)), (0, []))
+        return await self.ask(lambda tables: tables.end_of(recording, _bounded(count)), (0, []))
 
     async def lines(self, recording: str, first: int, count: int) -> tuple[int, list[str]]:
         """The first unbroken run among the `count` lines from `first`, and the number of its first line."""
         key, start, end = storable(recording), _bounded(first), _bounded(first + count)
-        return await self._ask(lambda tables: tables.recordings.lines(key, start, end), (first, []))
+        return await self.ask(lambda tables: tables.recordings.lines(key, start, end), (first, []))
 
     async def arrivals(self, recording: str) -> list[Arrival]:
         """When the recorded lines came, to the second."""
-        return await self._ask(lambda tables: tables.recordings.arrivals(recording), [])
+        return await self.ask(lambda tables: tables.recordings.arrivals(recording), [])
 
     async def recent_hits(self, limit: int) -> list[Hit]:
         """Oldest first."""
-        return await self._ask(lambda tables: tables.recent_hits(limit), [])
+        return await self.ask(lambda tables: tables.recent_hits(limit), [])
 
     async def recordings(self) -> list[RecordingInfo]:
         """Oldest first."""
-        return await self._ask(lambda tables: tables.recordings.all(), [])
+        return await self.ask(lambda tables: tables.recordings.all(), [])
 
     async def mutes(self) -> set[tuple[str, str]]:
-        return await self._ask(Tables.mutes, set())
+        return await self.ask(Tables.mutes, set())
 
     async def deliveries(self) -> list[Row]:
-        return await self._ask(lambda tables: tables.messages.all(), [])
+        return await self.ask(lambda tables: tables.messages.all(), [])
 
     async def save_deliveries(self, changes: Mapping[str, Row | None]) -> bool:
         """By id; None removes one. True once they are on the disk."""
-        return await self._ask(lambda tables: tables.messages.save(changes), False)
+        return await self.ask(lambda tables: tables.messages.save(changes), False)
 
     async def composer(self) -> tuple[Row | None, list[str]]:
         """The draft, and the history with its newest text last."""
-        return await self._ask(lambda tables: tables.messages.composer(), (None, []))
+        return await self.ask(lambda tables: tables.messages.composer(), (None, []))
 
     async def save_draft(self, draft: Row | None) -> bool:
-        return await self._ask(lambda tables: tables.messages.save_draft(draft), False)
+        return await self.ask(lambda tables: tables.messages.save_draft(draft), False)
 
     async def remember(self, text: str) -> None:
-        await self._ask(lambda tables: tables.messages.remember(text), None)
+        await self.ask(lambda tables: tables.messages.remember(text), None)
 
     async def forget_history(self, texts: list[str] | None) -> None:
-        await self._ask(lambda tables: tables.messages.forget_history(texts), None)
+        await self.ask(lambda tables: tables.messages.forget_history(texts), None)
 
     async def forget(self, recordings: Sequence[str] | None) -> bool:
         """Erase these recordings (None: all) and their hits. False, with a warning, if text may remain."""
         keys = None if recordings is None else tuple(recordings)
-        return await self._ask(lambda tables: tables.forget(keys), False)
+        return await self.ask(lambda tables: tables.forget(keys), False)
 
     def close(self) -> None:
         """Write what waits, and stop the worker. Later writes are ignored, and later reads find nothing."""
@@ -143,7 +143,8 @@ class Store:
             self._changed.notify()
         self._worker.join()
 
-    async def _ask(self, question: Callable[[Tables], T], fallback: T) -> T:
+    async def ask(self, question: Callable[[Tables], T], fallback: T) -> T:
+        """Run `question` on the worker, after all earlier writes. If the store fails, give `fallback`."""
         answer: Future[T] = Future()
 
         def job(tables: Tables) -> None:

@@ -12,6 +12,7 @@ from agentwire_tui.store.batch import Batch, PendingHits, PendingLines
 from agentwire_tui.store.blocks import Block
 from agentwire_tui.store.database import Database, is_damage
 from agentwire_tui.store.hits import Hits
+from agentwire_tui.store.journal import Journal
 from agentwire_tui.store.messages import Messages
 from agentwire_tui.store.recordings import RecordingInfo, Recordings
 
@@ -32,6 +33,7 @@ class Tables:
         self._database = Database(path, warn)
         self.recordings = Recordings(self._database, max_recording_bytes)
         self.messages = Messages(self._database)
+        self.journal = Journal(self._database)
         self._hits = Hits(self._database, max_hits)
         # These outlive a failed write, and go with the next one.
         self._unsaved_hits = PendingHits(max_hits)

@@ -91,6 +91,8 @@ class AgentWireApp(App[None]):
         if event["type"] == "delivery" and self.board.messages.is_bad_news(event):
             self._announce_trouble(event)
         self.board.apply(event)
+        for listener in self.services.listeners:
+            listener(event)
         if event["type"] in ("prompt", "prompt_changed", "prompt_closed"):
             self.popups.review()
         elif event["type"] == "warning":

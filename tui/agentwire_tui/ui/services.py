@@ -5,6 +5,7 @@ from typing import Any
 
 from textual.app import App
 
+from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
 from agentwire_tui.ui.link import Engine
 from agentwire_tui.ui.state.board import Board
@@ -17,6 +18,7 @@ class Services:
         self.engine = engine
         self.board = Board(now)
         self.toasts = Toasts(app)
+        self.listeners: list[Callable[[Event], None]] = []  # told of each event, after the board
 
     def spawn(self, work: Callable[[], Awaitable[None]]) -> None:
         """It belongs to the app, so it outlives the screen that began it."""

@@ -1,0 +1,1 @@
+"""Finished turns, the user's presence, and the routing of replies."""

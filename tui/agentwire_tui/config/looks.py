@@ -1,0 +1,17 @@
+"""The dashboard's theme and keys."""
+
+from dataclasses import dataclass
+
+from agentwire_tui.config.problem import Problem
+from agentwire_tui.config.tree import Entry
+
+KEYS: tuple[str, ...] = ()  # under `tui:`
+
+
+@dataclass(frozen=True)
+class LooksSettings:
+    pass
+
+
+def read(given: dict[str, Entry], problems: list[Problem]) -> LooksSettings:
+    return LooksSettings()

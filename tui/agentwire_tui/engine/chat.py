@@ -1,0 +1,7 @@
+"""Prompts, plans and output on chat channels."""
+
+from agentwire_tui.engine.part import Part
+
+
+class Chat(Part):
+    pass

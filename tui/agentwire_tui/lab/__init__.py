@@ -1,0 +1,1 @@
+"""Runs a pattern over recorded output, away from the engine's loop."""

@@ -1,0 +1,1 @@
+"""Stream rules and plans: what to make of an agent's output."""
