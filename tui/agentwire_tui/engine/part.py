@@ -1,6 +1,6 @@
 """A job that the engine does beside watching and delivering."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from agentwire_tui.config.load import Config
@@ -34,6 +34,9 @@ class Part:
     def present(self) -> Iterable[Event]:
         """What a new client is told before `ready`."""
         return ()
+
+    async def forget(self, recordings: Sequence[str] | None) -> None:
+        """Erase what it has stored of these recordings' text, or of all."""
 
     async def close(self) -> None:
         """While the queue, the panes and the store still work."""

@@ -171,6 +171,8 @@ class Requests:
         await self._catch_up()
         recordings = None if target is None else await self._recordings_of(target)
         await self._engine.post.forget(recordings)
+        for part in self._engine.parts:
+            await part.forget(recordings)
         erased = await self._services.store.forget(recordings)
         self._services.audience.emit(Forgot(type="forgot", time=time.time(), recordings=recordings))
         if not erased:
