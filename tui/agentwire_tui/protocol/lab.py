@@ -1,11 +1,153 @@
-"""The lab's events and replies."""
+"""The lab's requests, replies and events. A client has one search at a time, and only it gets the events.
 
-from typing import Literal, TypedDict
+| Request | Fields | Reply |
+|---|---|---|
+| `lab_sources` | | `sources`: a list of `SourceInfo`, without files |
+| `lab_search` | `search` (any number), `source`, `fields`, `name`?, `count`? | `Searching` |
+| `lab_page` | `search`, `offset`? or `match`?, `count`? | `Page` |
+| `lab_lines` | `search`, `recording`?, `line_number`?, `before`?, `after`? | `Lines` |
+| `lab_propose` | `line` | `Proposal` |
+| `lab_close` | | Ends the search. Leaving the socket does too. |
+
+`fields` is a trigger as in config.yaml: `{"pattern": "…", "mode": "persistent", "action": "tts", …}`.
+`lab_search` is answered before any matching, and then `lab_results` events follow. It replaces the client's
+last search, unless its reply has an `error`: then the last search goes on. An empty pattern is no error: it
+has no matches, and `lab_lines` shows the source. A source that cannot be named is refused; one that cannot be
+read gives results with the state `failed`.
+
+Matches are ordered newest first, so `offset` 0 is the newest, and offsets grow as a live pane prints. `match`
+asks for the page that starts at the match with that `id`, wherever it now is. `lab_page` and `lab_lines` are
+refused for a search that was replaced.
+"""
+
+from typing import Literal, NotRequired, TypedDict
+
+SourceKind = Literal["all", "session", "pane", "recording", "file"]
+WarningKind = Literal["slow", "empty", "broad", "template", "field", "source"]
+State = Literal["loading", "searching", "done", "timed_out", "failed"]
+
+PAGE_MATCHES = 50  # the default `count`
+MOST_PAGE_MATCHES = 500
+CONTEXT_LINES = 2
+SPARKLINE_BUCKETS = 120
+
+
+class Source(TypedDict):
+    kind: SourceKind
+    # A session's name, a pane's TARGET, a recording's key (as in a `hit`), or the absolute path of a text
+    # file or an asciicast (`~` is expanded). Not needed for `all`.
+    name: NotRequired[str]
+
+
+class SourceInfo(TypedDict):
+    """Listed in this order: all, the sessions, the live panes, the closed ones (the latest first)."""
+
+    source: Source
+    label: str
+    live: bool
+    lines: int  # recorded ones
+    last: float | None  # when the last of them came
+
+
+class FieldError(TypedDict):
+    field: str  # `pattern`, or another key of `fields`; empty if no one key is at fault
+    message: str
+    column: int | None  # an index into the pattern, from 0; it may equal the pattern's length
+
+
+class LabWarning(TypedDict):
+    kind: WarningKind
+    message: str
+
+
+class Searching(TypedDict):
+    error: FieldError | None
+    group_names: list[str | None]  # one for each group; None for one without a name
+
+
+class LabMatch(TypedDict):
+    id: str  # stays the same while the source grows
+    recording: str  # with `line_number`, its place for `lab_lines`
+    line_number: int  # negative in scrollback from before the recording began
+    pane: str  # empty for a file
+    session: str
+    label: str  # a file's name
+    time: float | None  # to the second; None in a text file and in old scrollback
+    edge: Literal["appear", "disappear"]
+    fires: bool  # False for the edge that `on` leaves out
+    line: str  # several lines if a persistent match spans them; a very long one is cut around the match
+    start: int  # the match within `line`
+    end: int
+    spans: list[tuple[int, int] | None]  # each group within `line`; None if it took no part
+    text: str
+    groups: list[str | None]
+    named: dict[str, str | None]
+    before: list[str]  # up to CONTEXT_LINES on each side
+    after: list[str]
+    actions: list[tuple[str, str]]  # each action's kind, and what it would say, type or show
+
+
+class PaneCount(TypedDict):
+    recording: str
+    pane: str
+    label: str
+    count: int
+
+
+class Sparkline(TypedDict):
+    """Matches in SPARKLINE_BUCKETS equal steps from `start` to `end`."""
+
+    axis: Literal["time", "lines"]  # Unix seconds, or line numbers in a source without times
+    start: float
+    end: float
+    counts: list[int]
+
+
+class Verdict(TypedDict):
+    line: str
+    must_match: bool
+    passed: bool
 
 
 class LabResults(TypedDict):
+    """The whole state of a search, replacing the one before. More follow `done` while a pane prints."""
+
     type: Literal["lab_results"]
     time: float
+    search: int
+    state: State
+    message: str  # why it is `loading`, `timed_out` or `failed`
+    count: int  # so far; for a persistent trigger, edges of both kinds
+    lines: int  # searched so far
+    total_lines: int
+    seconds: float  # spent matching
+    matches: list[LabMatch]  # the first page
+    panes: list[PaneCount]  # those with matches, the most first
+    sparkline: Sparkline | None
+    examples: list[Verdict]
+    warnings: list[LabWarning]
+
+
+class Page(TypedDict):
+    offset: int
+    count: int  # of the whole search, so far
+    matches: list[LabMatch]
+
+
+class Lines(TypedDict):
+    """`before` and `after` (20 each) lines around `line_number`. By default, the end of the latest output."""
+
+    recording: str
+    label: str
+    first: int
+    lines: list[str]
+    matches: list[LabMatch]  # those in these lines, oldest first
+
+
+class Proposal(TypedDict):
+    pattern: str
+    name: str  # one that no trigger has yet
+    line: str  # the line as triggers see it, to keep as a must-match example
 
 
 Event = LabResults
