@@ -1,12 +1,42 @@
-"""Turns' and presence's events and replies."""
+"""Finished turns and the user's presence.
+
+| Request | Fields | Reply |
+|---|---|---|
+| `presence` | `mode` (`auto`, `here` or `away`; omit it to ask) | `presence` |
+| `turn` | `pane`, and optionally `label`, `prompt`, `answer`, `context`, `agent`, `key` | `accepted` |
+"""
 
 from typing import Literal, TypedDict
 
+TurnSource = Literal["screen", "hook", "grpc"]
+PresenceMode = Literal["auto", "here", "away"]
+
 
 class Turn(TypedDict):
+    """An agent has finished a turn. Its texts are redacted."""
+
     type: Literal["turn"]
     time: float
+    pane: str  # empty for an agent in no pane that this engine watches
+    label: str
+    summary: str  # the start of the answer, on one line
+    session: str
+    agent: str | None
+    source: TurnSource
+    prompt: str  # the start of what the user had asked, if known
+    question: str  # the question that ends the answer, if any
+    context: str  # the branch, repository or folder
 
 
-Event = Turn
+class Presence(TypedDict):
+    """Sent before `ready` while announcing, a channel or the toggle is on, and on change."""
+
+    type: Literal["presence"]
+    time: float
+    state: Literal["here", "away"]
+    reason: str  # such as `the screen is locked`
+    mode: PresenceMode  # the toggle
+
+
+Event = Turn | Presence
 DASHBOARD_ONLY: frozenset[str] = frozenset()
