@@ -1,0 +1,107 @@
+"""What a chat service must offer, and what passes through it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol
+
+Form = Literal["plain", "prose", "code"]  # prose is Markdown
+
+
+class About(NamedTuple):
+    """The pane that a message concerns."""
+
+    recording: str  # the server's identity and the pane id: `PaneOutput.recording`
+    label: str
+
+
+class Button(NamedTuple):
+    label: str
+    data: str  # comes back in the press; short ASCII
+    style: Literal["primary", "danger"] | None = None
+
+
+@dataclass(frozen=True)
+class Post:
+    """One message. Its parts are shown in this order; a channel escapes them and cuts them to fit."""
+
+    text: str
+    form: Form = "plain"
+    title: str = ""  # above the text
+    detail: str = ""  # monospace, such as a command or a diff
+    footer: str = ""
+    buttons: Sequence[Sequence[Button]] = ()  # in rows
+    about: About | None = None
+    quiet: bool = False  # without a notification, where the service can
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """A text from an allowed user."""
+
+    channel: str
+    sender: str  # one of the channel's recipients
+    text: str
+    key: str  # the same whenever the service hands this text over again; unique within the channel
+    reply_to: str | None = None  # the id of the message that it answers
+    cursor: Mapping[str, object] = field(default_factory=dict)  # to keep in the commit that stores the text
+    about: About | None = None  # set by the hub: the pane of the message that it answers
+
+
+@dataclass(frozen=True)
+class Press:
+    """An allowed user has pressed a button."""
+
+    channel: str
+    sender: str
+    message: str
+    data: str
+    key: str
+    cursor: Mapping[str, object] = field(default_factory=dict)
+
+
+class ChannelError(Exception):
+    """The service refused, and would again. The text is shown to the user, so it holds no token."""
+
+
+class Unavailable(ChannelError):
+    """Worth another try, after `retry_after` seconds if the service named a time."""
+
+    def __init__(self, reason: str, retry_after: float | None = None) -> None:
+        super().__init__(reason)
+        self.retry_after = retry_after
+
+
+class Inbox(Protocol):
+    """The hub, as a listening channel sees it. `text` and `press` return once the service may forget."""
+
+    async def text(self, incoming: Incoming) -> None: ...
+
+    async def press(self, press: Press) -> None: ...
+
+    async def kept(self, key: str) -> Any:
+        """A value of an earlier `cursor` or `keep`, else None."""
+
+    async def keep(self, cursor: Mapping[str, object]) -> None: ...
+
+    def connected(self, detail: str = "") -> None:
+        """Listening works."""
+
+
+class Channel(Protocol):
+    """The hub queues, paces, retries and reports health. A channel only talks to its service."""
+
+    name: str
+    recipients: Sequence[str]
+    has_buttons: bool
+    has_edits: bool
+    pause: float  # seconds between two messages to one recipient
+
+    async def listen(self, inbox: Inbox) -> None:
+        """Until cancelled. Called again after `Unavailable`; after a ChannelError the channel only sends."""
+
+    async def send(self, recipient: str, post: Post) -> str | None:
+        """The new message's id, if the service tells it."""
+
+    async def edit(self, recipient: str, message: str, post: Post) -> None: ...
+
+    async def close(self) -> None: ...
