@@ -1,12 +1,98 @@
-"""Stream rules' and plans' events and replies."""
+"""Stream rules' and plans' events and replies.
+
+| Request | Fields | Reply |
+|---|---|---|
+| `stream_rules` | | `StreamRules`' fields. It also reads the files while stream rules are off. |
+| `interventions` | `limit` (200) | `interventions`, oldest first |
+| `decide_plan` | `plan` (its id), `decision`, and `text` for `modify` | `Decided` |
+"""
 
 from typing import Literal, TypedDict
 
+# `off`: stream rules are switched off. `disabled`: its file says so. `invalid`: see `problem`.
+RuleState = Literal["active", "off", "disabled", "invalid"]
+Source = Literal["text", "thinking", "tool"]
+Outcome = Literal[
+    "interrupted",  # the agent was stopped, and the correction is queued
+    "corrected",  # it could not be stopped, as when its turn had ended; the correction is queued
+    "reminded",  # the rule does not interrupt; the reminder waits for the turn's end
+    "skipped",  # the repeat mode or the retry limit held it back
+    "withheld",  # typing is paused, or this is a dry run
+    "failed",
+]
+Decision = Literal["execute", "modify", "cancel", "dismiss"]
+
+
+class StreamRule(TypedDict):
+    name: str
+    path: str  # empty for the built-in
+    conditions: list[str]  # Python patterns, of which any one may match
+    scope: list[str]  # such as `text` and `tool:edit(*.py)`
+    globs: list[str]
+    body: str
+    state: RuleState
+    problem: str
+    panes: list[str]  # the agents that it applies to
+
+
+class StreamRules(TypedDict):
+    """Sent before `ready` while stream rules are on anywhere, and on change."""
+
+    type: Literal["stream_rules"]
+    time: float
+    enabled: bool
+    rules: list[StreamRule]
+
 
 class Intervention(TypedDict):
+    """One rule matched an agent's output. It is sent once, when its outcome is known."""
+
     type: Literal["intervention"]
     time: float
+    id: str
+    pane: str
+    session: str
+    label: str
+    recording: str
+    rule: str
+    path: str
+    source: Source
+    tool: str | None
+    text: str  # the match
+    line: str
+    outcome: Outcome
+    reason: str  # the outcome in words
+    attempt: int  # of this rule with this agent, from 1
+    delivery: str | None  # the id of the queued message
 
 
-Event = Intervention
-DASHBOARD_ONLY: frozenset[str] = frozenset()
+class Plan(TypedDict):
+    """An agent has printed a plan and waits. Sent before `ready` while it is on offer."""
+
+    type: Literal["plan"]
+    time: float
+    id: str
+    pane: str
+    session: str
+    label: str
+    agent: str | None
+    title: str
+    steps: list[str]  # without their numbers
+    text: str  # the whole message
+
+
+class PlanClosed(TypedDict):
+    type: Literal["plan_closed"]
+    time: float
+    id: str
+    pane: str
+    decision: Decision | None  # None if the agent has moved on
+
+
+class Decided(TypedDict):
+    message: str  # what was done, to show to the user
+    delivery: str | None  # the id of the queued message
+
+
+Event = StreamRules | Intervention | Plan | PlanClosed
+DASHBOARD_ONLY: frozenset[str] = frozenset({"stream_rules"})

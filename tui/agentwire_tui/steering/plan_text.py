@@ -1,0 +1,66 @@
+"""Finds a plan in text: a header with steps after it, or a run of steps that start with verbs."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+WINDOW = 8192  # characters, from the end
+_VERB_SHARE = 0.6
+_VERBS = frozenset(
+    """add build check clean configure copy create debug define delete deploy design ensure execute extend
+    extract fix generate identify implement import initialize install integrate investigate merge migrate
+    modify move optimize parse read refactor remove rename replace resolve restructure review rewrite run
+    search set setup start test update upgrade use validate verify wire wrap write""".split()  # noqa: SIM905
+)
+STEP = re.compile(r"^[^\S\n]*(\d{1,9})[.)][^\S\n]+(\S.*)$", re.MULTILINE)
+_NAMED = r"#+[^\S\n]*plan\b|plan:|here(?:['’]s|[^\S\n]is)[^\S\n]+(?:(?:my|the)[^\S\n]+)?plan\b"
+_PROMISE = r"I(?:['’]ll| will) (?:(?:follow|use) )?(?:this|the following) plan\b"
+# A rendered heading has lost its `#`, so only its shape tells it from a sentence that starts with the word.
+_RENDERED = r"(?:(?:proposed|implementation) )?plan(?::|(?: (?:for|to|of|[-–—]) .{0,80}[^\s.])?[^\S\n]*$)"
+OPENING_HEADER = re.compile(rf"\s*(?:\*\*)?(?:{_NAMED}|{_RENDERED})", re.I | re.M)
+_HEADER = re.compile(rf"^[^\S\n]*(?:\*\*)?(?:{_NAMED}|{_PROMISE}|{_RENDERED}).*", re.I | re.M)
+
+
+@dataclass(frozen=True)
+class FoundPlan:
+    title: str
+    steps: tuple[str, ...]
+    has_header: bool
+    before: str  # the text above the first step
+    after: str  # and under the last
+
+
+class _Step(NamedTuple):
+    number: int
+    text: str
+    start: int
+    end: int
+
+
+def find_plan(text: str) -> FoundPlan | None:
+    text = text[-WINDOW:].replace("\r", "")
+    steps = [_Step(int(step[1]), step[2].strip(), *step.span()) for step in STEP.finditer(text)]
+    if (header := _HEADER.search(text)) and len(later := [s for s in steps if s.start > header.end()]) >= 2:
+        return _plan(header[0].strip("#*: \t"), later, True, text)
+    run = _longest_run(steps)
+    if len(run) >= 3 and sum(starts_with_verb(step.text) for step in run) >= _VERB_SHARE * len(run):
+        return _plan("Plan", run, False, text)
+    return None
+
+
+def starts_with_verb(step: str) -> bool:
+    return step.split()[0].strip("*").rstrip(".,;:").lower() in _VERBS
+
+
+def _longest_run(steps: list[_Step]) -> list[_Step]:
+    runs: list[list[_Step]] = [[]]
+    for step in steps:
+        if runs[-1] and step.number != runs[-1][-1].number + 1:
+            runs.append([])
+        runs[-1].append(step)
+    return max(runs, key=len)
+
+
+def _plan(title: str, steps: list[_Step], has_header: bool, text: str) -> FoundPlan:
+    texts = tuple(step.text for step in steps)
+    return FoundPlan(title, texts, has_header, text[: steps[0].start], text[steps[-1].end :])
