@@ -3,55 +3,17 @@
 import random
 import re
 
-_WORDS = [
-    "account",
-    "adapter",
-    "agent",
-    "buffer",
-    "cache",
-    "channel",
-    "client",
-    "config",
-    "cursor",
-    "daemon",
-    "driver",
-    "engine",
-    "event",
-    "export",
-    "filter",
-    "gateway",
-    "handler",
-    "index",
-    "invoice",
-    "journal",
-    "ledger",
-    "loader",
-    "metric",
-    "module",
-    "order",
-    "parser",
-    "payment",
-    "pool",
-    "queue",
-    "reader",
-    "report",
-    "router",
-    "schema",
-    "server",
-    "session",
-    "socket",
-    "stream",
-    "table",
-    "token",
-    "upload",
-    "vector",
-    "worker",
-]
+_NOUNS = (
+    "account adapter agent buffer cache channel client config cursor daemon driver engine event export "
+    "filter gateway handler index invoice journal ledger loader metric module order parser payment pool "
+    "queue reader report router schema server session socket stream table token upload vector worker"
+)
+_WORDS = _NOUNS.split()
 _GREEN, _RED, _DIM, _YELLOW, _PLAIN = "\x1b[32m", "\x1b[1;31m", "\x1b[2m", "\x1b[33m", "\x1b[0m"
 _ORDINARY = (
     f"{_GREEN}   Compiling{_PLAIN} {{a}}-{{b}} v0.{{n}}.{{m}} (/home/dev/src/{{c}}/crates/{{a}})",
     f"tests/{{a}}/test_{{b}}.py::test_{{c}}_keeps_its_{{a}} {_GREEN}PASSED{_PLAIN} {_DIM}[ {{n}}%]{_PLAIN}",
-    f"{_DIM}2025-03-14T09:{{n}}:{{n}}.{{m}}Z{_PLAIN} {_GREEN}INFO{_PLAIN} {{a}}::{{b}}: GET /v1/{{c}}/{{m}} 200",
+    f"{_DIM}2025-03-14T09:{{n}}:{{n}}.{{m}}Z{_PLAIN} {_GREEN}INFO{_PLAIN} {{a}}: GET /v1/{{c}}/{{m}} 200",
     f"{_DIM}2025-03-14T09:{{n}}:{{n}}.{{m}}Z{_PLAIN} {_YELLOW}WARN{_PLAIN} {{a}} is slow, took {{m}} ms",
     "gcc -O2 -Wall -Iinclude -c src/{a}/{b}_{c}.c -o build/{a}/{b}_{c}.o",
     f"  {_GREEN}✓{_PLAIN} {{a}} › renders the {{b}} when the {{c}} has no error {_DIM}({{n}} ms){_PLAIN}",
