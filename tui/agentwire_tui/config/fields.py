@@ -1,0 +1,98 @@
+"""A trigger as `fields`: a JSON map with the keys that it has in config.yaml."""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from agentwire_tui.config.problem import BadValue, Place, Problem
+from agentwire_tui.config.read_trigger import read_trigger
+from agentwire_tui.config.tree import Entry, Node, spelling
+from agentwire_tui.protocol.editing import FieldProblem, Fields
+from agentwire_tui.triggers.builtins import BUILTINS
+from agentwire_tui.triggers.model import Trigger
+
+_DEEPEST = 8
+_SKIPPED = "; the trigger is skipped"
+# The keys whose own maps have fixed keys too. In the others, such as `set`, letter case counts.
+_FIXED_INSIDE = ("action", "examples")
+
+BUILTIN_FIELDS: dict[str, Fields] = {
+    trigger.name: {
+        "pattern": trigger.pattern,
+        "mode": "persistent" if trigger.persistent else "transient",
+        "action": trigger.actions[0].kind,
+    }
+    for trigger in BUILTINS
+}
+
+
+class Checked(NamedTuple):
+    trigger: Trigger | None  # None if a problem is blocking
+    problems: list[FieldProblem]
+
+
+def trigger_from_fields(name: str, fields: Fields) -> Checked:
+    """Reads `fields` exactly as the config would be read. Bad input never raises."""
+    builtin = next((trigger for trigger in BUILTINS if trigger.name == name), None)
+    found: list[Problem] = []
+    try:
+        entry = entry_of(name, BUILTIN_FIELDS.get(name, {}) | given(fields))
+    except BadValue as error:
+        return Checked(None, [FieldProblem(key=error.place.file, message=error.cause, blocking=True)])
+    draft = read_trigger(entry, None, found)
+    problems = [_field_problem(name, problem) for problem in dict.fromkeys(found)]
+    trigger = draft.trigger() if draft.usable else None
+    if trigger and builtin:
+        if trigger.persistent != builtin.persistent:
+            fixed = FieldProblem(key="mode", message="mode of a built-in cannot be changed", blocking=True)
+            return Checked(None, [*problems, fixed])
+        trigger = replace(trigger, builtin=True)
+    return Checked(trigger, problems)
+
+
+def _field_problem(name: str, problem: Problem) -> FieldProblem:
+    cause = problem.cause.removeprefix(f"trigger {name}: ")
+    key = problem.place.file or ("pattern" if "pattern" in cause else None)
+    return FieldProblem(key=key, message=cause.removesuffix(_SKIPPED), blocking=cause.endswith(_SKIPPED))
+
+
+def given(fields: Fields) -> Fields:
+    return {spelling(key): value for key, value in fields.items() if value is not None}
+
+
+def entry_of(name: str, fields: Fields) -> Entry:
+    """Each node's place is its key in `fields`, so that a problem names the key."""
+    entries = [Entry(key, Place(key), node_of(value, Place(key))) for key, value in fields.items()]
+    return Entry(name, Place(""), Node(Place(""), entries=entries))
+
+
+def node_of(value: object, place: Place, depth: int = 0) -> Node:
+    if depth > _DEEPEST:
+        raise BadValue(place, f"{place.file} is nested too deeply")
+    if isinstance(value, dict):
+        entries = [Entry(str(key), place, node_of(child, place, depth + 1)) for key, child in value.items()]
+        return Node(place, entries=entries)
+    if isinstance(value, list | tuple):
+        return Node(place, items=[node_of(item, place, depth + 1) for item in value])
+    return Node(place, value if value is None or isinstance(value, str) else json.dumps(value))
+
+
+def fields_of(trigger: Node) -> Fields:
+    fields = {}
+    for key, _, node in trigger.entries or ():
+        key = spelling(key)
+        fields[key] = plain(node, fixed_keys=key in _FIXED_INSIDE)
+        if key == "enabled":
+            with suppress(BadValue):
+                fields[key] = node.flag()
+    return fields
+
+
+def plain(node: Node, fixed_keys: bool = False) -> Any:
+    """A node as lists, maps and text."""
+    if node.items is not None:
+        return [plain(item, fixed_keys) for item in node.items]
+    if node.entries is not None:
+        return {spelling(key) if fixed_keys else key: plain(child) for key, _, child in node.entries}
+    return node.scalar
