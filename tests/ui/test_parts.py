@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from textual.content import Content
 
-from agentwire_tui.ui import actions
+from agentwire_tui.ui import actions, views
 from agentwire_tui.ui.live.screen_rows import screen_rows
 from agentwire_tui.ui.popup.detail import detail_rows
 from agentwire_tui.ui.state.hits import HitLog
@@ -18,19 +18,20 @@ from tests.ui.scripted import hit
 MANUAL = Path(__file__).parents[2] / "docs/dashboard.md"
 
 
-@pytest.mark.parametrize("title", actions.SECTIONS)
+@pytest.mark.parametrize("title", views.SECTIONS)
 def test_the_manual_lists_the_keys_of_the_action_table(title):
     section = MANUAL.read_text().split(f"### {title}\n")[1].split("\n#")[0]
     assert re.findall(r"(?m)^\| `.*", section) == [
         f"| {' '.join(f'`{key}`' for key in action.key_names)} | {action.summary} |"
-        for action in actions.SECTIONS[title]
+        for action in views.SECTIONS[title]
     ]
 
 
 @pytest.mark.parametrize(
     "table",
     [
-        actions.DASHBOARD + actions.QUEUE,
+        views.SHARED,
+        *(kind.table for kind in views.KINDS.values() if kind.table),
         actions.COMPOSER,
         actions.POPUP,
         actions.PICKER,

@@ -18,7 +18,12 @@ class Situation:
     pane: Pane | None
     hit: Hit | None
     message: Delivery | None = None
-    in_queue: bool = False
+    view: str = "live"
+    subject: object = None  # what is selected in a view that lists something else
+
+    @property
+    def anything_selected(self) -> bool:
+        return bool(self.pane or self.hit or self.message or self.subject)
 
 
 Obstacle = Callable[[Situation], str | None]
@@ -80,7 +85,7 @@ def _no_pane(now: Situation) -> str | None:
 
 
 def _nothing_selected(now: Situation) -> str | None:
-    return None if now.pane or now.hit or now.message else "Nothing is selected."
+    return None if now.anything_selected else "Nothing is selected."
 
 
 def _no_hit(now: Situation) -> str | None:
@@ -94,13 +99,11 @@ def _nothing_to_interrupt(now: Situation) -> str | None:
 
 
 def _not_live(now: Situation) -> str | None:
-    return "Only in the Live view." if now.in_queue else None
+    return None if now.view == "live" else "Only in the Live view."
 
 
 def _no_message(now: Situation) -> str | None:
-    if now.message:
-        return None
-    return "No message is selected." if now.in_queue else "Only in the Queue view."
+    return None if now.message else "No message is selected."
 
 
 def _not_waiting(now: Situation) -> str | None:
@@ -135,7 +138,9 @@ MOVEMENT = (
 _ON_A_PANE = (_no_engine, _no_pane)
 VIEWS = (
     Action("live", ("1",), "live", "Show the Live view"),
+    Action("triggers", ("2",), "triggers", "Show the Triggers view"),
     Action("queue", ("3",), "queue", "Show the Queue view"),
+    Action("automation", ("4",), "auto", "Show the Automation view"),
 )
 DASHBOARD = (
     Action("answer", ("a",), "answer", "Answer a waiting prompt", (_no_engine, _no_prompt)),
@@ -171,6 +176,8 @@ QUEUE = (
     Action("retry", ("r",), "retry", "Queue the message again", (_no_message, _nothing_to_retry)),
     Action("force", ("f",), "force", "Send it despite its hold", (*_ON_A_WAITING_MESSAGE, _not_forceable)),
 )
+
+TRIGGERS: tuple[Action, ...] = ()
 
 COMPOSER = tuple(
     Action(name, (key,), label, summary, while_typing=True)
@@ -218,11 +225,14 @@ CONFIRMATION = (
     Action("back", ("escape", "n", "enter"), "cancel", "Cancel"),
 )
 
-SECTIONS = {"Dashboard": DASHBOARD, "Queue view": QUEUE, "Composer": COMPOSER, "Prompt popup": POPUP}
-
 
 def find(actions: Sequence[Action], action_id: str) -> Action:
     return next(action for action in actions if action.id == action_id)
+
+
+def key(action_id: str, actions: Sequence[Action] = DASHBOARD) -> str:
+    """The name of an action's first key, for use in a sentence."""
+    return find(actions, action_id).key_names[0]
 
 
 def bindings(actions: Sequence[Action]) -> list[BindingType]:

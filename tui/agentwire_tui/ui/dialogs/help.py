@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from textual.content import Content
 
-from agentwire_tui.ui import actions
+from agentwire_tui.ui import views
 from agentwire_tui.ui.actions import Action, Situation
 from agentwire_tui.ui.dialogs.dialog import ListDialog
 from agentwire_tui.ui.live.pane_list import LEGEND
@@ -30,13 +30,16 @@ class Help(ListDialog):
     def draw(self, width: int, height: int) -> None:
         self.frame.border_title = "Help"
         column = (width - 2) // 2 - 1 if width >= TWO_COLUMNS else width - 2
-        sections = [self._keys(title, table, column) for title, table in actions.SECTIONS.items()]
-        if self._situation.in_queue:
-            sections[:2] = reversed(sections[:2])
+        own = views.KINDS[self._situation.view].table
+        tables = sorted(views.SECTIONS.items(), key=lambda section: section[1] is not own)
+        sections = [self._keys(title, table, column) for title, table in tables]
         sections += [_section("Panes", LEGEND, column), _section("Messages", marks.LEGEND, column)]
         rows = _stacked(sections)
         if width >= TWO_COLUMNS:
-            pairs = zip_longest(_stacked(sections[:2]), _stacked(sections[2:]), fillvalue=Content())
+            half = min(
+                range(len(sections)), key=lambda cut: abs(2 * len(_stacked(sections[:cut])) - len(rows))
+            )
+            pairs = zip_longest(_stacked(sections[:half]), _stacked(sections[half:]), fillvalue=Content())
             rows = [fit(left, column + 2) + right for left, right in pairs]
         self.view.show([row.pad_left(1) for row in rows])
         self.fit_view(height)
@@ -45,7 +48,7 @@ class Help(ListDialog):
 
     def _keys(self, title: str, table: Sequence[Action], width: int) -> list[Content]:
         entries = []
-        elsewhere = table is actions.QUEUE and not self._situation.in_queue
+        elsewhere = views.owner(table[0]) not in (None, self._situation.view)
         for action in table:
             summary = Content(action.summary)
             if reason := None if elsewhere else action.why_not(self._situation):

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from textual.content import Content
 
-from agentwire_tui.ui import actions
+from agentwire_tui.ui import views
 from agentwire_tui.ui.actions import Action, Situation
 from agentwire_tui.ui.dialogs.search import SearchDialog
 from agentwire_tui.ui.services import Services
@@ -32,7 +32,7 @@ class Palette(SearchDialog[Subject]):
         self._situation, self._perform, self._select_pane = situation, perform, select_pane
 
     def entries(self) -> list[tuple[Content, Subject]]:
-        table = (*actions.QUEUE, *actions.DASHBOARD) if self._situation().in_queue else actions.DASHBOARD
+        table = (*views.KINDS[self._situation().view].table, *views.SHARED)
         panes = sorted(self.board.panes.values(), key=lambda pane: pane["label"])
         return [
             *((Content(action.summary), action) for action in table if action.in_palette),

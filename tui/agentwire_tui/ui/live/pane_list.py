@@ -93,7 +93,8 @@ class PaneList(KeyedList):
             style, status = "bold $accent" if busy else FAINT, Content()
         if alone and not waits and (not status or pane["state"] == "working"):
             status = self._sparkline(pane, _STATUS_WIDTH)
-        marks = Content(" ").join(filter(None, [_message_marks(board, pane), _marks(pane)]))
+        added = [plain(mark.text, mark.style) for mark in board.pane_marks.get(pane["pane"], {}).values()]
+        marks = Content(" ").join(filter(None, [_message_marks(board, pane), *added, _marks(pane)]))
         left = Content.assemble(
             (glyph, style),
             " ",

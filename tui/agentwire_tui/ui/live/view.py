@@ -3,7 +3,6 @@
 from textual.app import ComposeResult
 from textual.containers import Container, Horizontal, Vertical
 from textual.content import Content
-from textual.message import Message
 from textual.widgets import Label
 
 from agentwire_tui.ui.actions import Situation
@@ -13,25 +12,18 @@ from agentwire_tui.ui.live.preview import Preview
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.field import Field
+from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.widgets.view import Handler, View
 from agentwire_tui.ui.wording import count
 
 NARROW, SHORT, ROOM_FOR_THREE = 72, 15, 110
 
 
-class LiveView(Container):
+class LiveView(View):
     DEFAULT_CSS = """
     LiveView {
         layout: horizontal;
-        #panes, #hits-panel, #preview {
-            border: round $foreground 22%;
-            border-title-color: $foreground 80%;
-            border-title-style: bold;
-        }
-        #panes.-active, #hits-panel.-active, #preview.-active {
-            border: round $primary 80%;
-            border-title-color: $primary;
-        }
         #panes { width: 33%; min-width: 32; max-width: 52; }
         #output { width: 1fr; height: 1fr; }
         #hits-panel { height: 2fr; }
@@ -50,16 +42,8 @@ class LiveView(Container):
     }
     """
 
-    class Changed(Message):
-        """The mouse changed the selection. `opened` asks for what Enter does."""
-
-        def __init__(self, opened: bool = False) -> None:
-            super().__init__()
-            self.opened = opened
-
     def __init__(self, services: Services) -> None:
-        super().__init__()
-        self._board = services.board
+        super().__init__(services)
         self.panes = PaneList(services.board)
         self.hits = HitList(services.board)
         self.preview = Preview(services)
@@ -68,20 +52,21 @@ class LiveView(Container):
         self._hits_panel = Vertical(self.hits, self._filter_row, id="hits-panel")
         self._output = Container(self._hits_panel, self.preview, id="output")
         self.on_hits = False
-        self.zoomed = False
 
     def compose(self) -> ComposeResult:
         self._filter_row.display = False
         self.panes.border_title = "Panes"
+        for panel in (self.panes, self._hits_panel, self.preview):
+            panel.add_class("panel")
         yield self.panes
         yield self._output
 
     @property
     def situation(self) -> Situation:
         if not self.on_hits:
-            return Situation(self._board, self.panes.selected, None)
+            return Situation(self.board, self.panes.selected, None)
         hit = self.hits.selected
-        return Situation(self._board, self._board.pane_of(hit) if hit else None, hit)
+        return Situation(self.board, self.board.pane_of(hit) if hit else None, hit)
 
     @property
     def active(self) -> RowView:
@@ -97,18 +82,55 @@ class LiveView(Container):
         self._output.display = self._hits_panel.display = self._filter_row.display = True
         self.screen.set_focus(self.filter)
 
-    def back(self) -> None:
+    def back(self) -> bool:
         if self.screen.focused is self.filter:
             self.filter.value = ""
             self.screen.set_focus(None)
         elif self.zoomed:
             self.zoomed = False
-        elif self._board.hits.paused:
+        elif self.board.hits.paused:
             self.hits.resume()
         elif self.filter.value:
             self.filter.value = ""
         else:
             self.switch_to(hits=False)
+        return True
+
+    def leave(self) -> None:
+        self.preview.follow(None, None)
+
+    def zoom(self) -> None:
+        super().zoom()
+        if self.zoomed and self.on_hits:
+            self.hits.pause(browsing=True)
+
+    def handlers(self, now: Situation) -> dict[str, Handler]:
+        return {
+            "filter": self.edit_filter,
+            "pause": self.hits.resume if self.board.hits.paused else self.hits.pause,
+            "switch": self._switch,
+        }
+
+    def hints(self, now: Situation) -> list[Hint]:
+        hint, paused = self.hint, self.board.hits.paused
+        hints = [hint("back")] * bool(self.zoomed or self.on_hits or paused or self.filter.value)
+        hints += [hint("answer"), hint("inject")]
+        hints += [hint("jump"), hint("switch", "panes" if self.on_hits else "hits")]
+        hints += [hint("filter"), hint("pause", "resume" if paused else "")]
+        if self.on_hits:
+            muted = now.hit and self.board.trigger_is_muted(now.hit["trigger"])
+            hints.append(hint("mute_trigger", "unmute trigger" if muted else ""))
+        else:
+            hints += [
+                hint("mute_pane", "unmute" if now.pane and now.pane["muted"] else ""),
+                hint("interrupt"),
+            ]
+        hints += [hint("warnings")] * bool(self.board.unread_warnings)
+        return [*hints, hint("zoom")]
+
+    def _switch(self) -> None:
+        self.screen.set_focus(None)
+        self.switch_to(hits=not self.on_hits)
 
     def redraw(self) -> None:
         self._arrange()
@@ -140,14 +162,14 @@ class LiveView(Container):
         self.panes.styles.height = self._stacked_panes_height(height) if narrow and not short else "100%"
 
     def _stacked_panes_height(self, height: int) -> int:
-        panes, most = len(self._board.panes), height * 2 // 5
+        panes, most = len(self.board.panes), height * 2 // 5
         if not panes:
             return min(11, most)
-        wanted = (2 * panes + len(self._board.prompts), 2 * panes, panes)
+        wanted = (2 * panes + len(self.board.prompts), 2 * panes, panes)
         return next((rows + 2 for rows in wanted if rows + 2 <= most), most)
 
     def _title_hits(self) -> None:
-        hits = self._board.hits
+        hits = self.board.hits
         title = Content("Hits")
         if hits.paused:
             state = f"paused · {hits.unseen:,} new" if hits.unseen else "paused"
@@ -157,9 +179,6 @@ class LiveView(Container):
         if hits.words and total:
             subtitle = Content.styled(f"{len(hits.shown):,} of {total}", MUTED)
         self._hits_panel.border_title, self._hits_panel.border_subtitle = title, subtitle
-
-    def on_resize(self) -> None:
-        self.redraw()
 
     def on_input_changed(self) -> None:
         self.post_message(self.Changed())

@@ -1,18 +1,20 @@
 """The list of messages, and the selected one in full."""
 
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.content import Content
-from textual.message import Message
 
 from agentwire_tui.protocol.events import Delivery
 from agentwire_tui.ui.actions import Situation
 from agentwire_tui.ui.live.view import ROOM_FOR_THREE, SHORT
+from agentwire_tui.ui.queue.commands import message_handlers
 from agentwire_tui.ui.queue.marks import status_mark
 from agentwire_tui.ui.queue.message_list import MessageList
+from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.state.board import Board
 from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.widgets.view import Handler, View
 from agentwire_tui.ui.wording import count, paragraphs, plain, priority_name, time_of_day, wrapped
 
 JUST_SENT_SECONDS = 10
@@ -60,38 +62,21 @@ class MessageText(RowView):
         self.show([*header, rule, *text] if self.size.height > len(header) + 5 else [*text, rule, *header])
 
 
-class QueueView(Container):
+class QueueView(View):
     DEFAULT_CSS = """
     QueueView {
-        #messages, #message {
-            border: round $foreground 22%;
-            border-title-color: $foreground 80%;
-            border-title-style: bold;
-            height: 1fr;
-        }
         #messages { height: 3fr; }
         #message { height: 2fr; }
-        #messages.-active, #message.-active { border: round $primary 80%; border-title-color: $primary; }
         &.-beside { layout: horizontal; }
         &.-beside #messages { width: 2fr; height: 100%; }
         &.-beside #message { width: 1fr; height: 100%; }
     }
     """
 
-    class Changed(Message):
-        """The mouse changed the selection. `opened` asks for what Enter does."""
-
-        def __init__(self, opened: bool) -> None:
-            super().__init__()
-            self.opened = opened
-
-    def __init__(self, board: Board) -> None:
-        super().__init__()
-        self._board = board
-        self.messages = MessageList(board)
-        self.text = MessageText(board)
-        self.zoomed = False
-        self.display = False
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self.messages = MessageList(self.board).add_class("panel")
+        self.text = MessageText(self.board).add_class("panel")
 
     def compose(self) -> ComposeResult:
         self.messages.border_title = "Queue"
@@ -101,10 +86,10 @@ class QueueView(Container):
     @property
     def situation(self) -> Situation:
         message = self.messages.selected
-        pane = self._board.panes.get(message["pane"]) if message else None
+        pane = self.board.panes.get(message["pane"]) if message else None
         if message and pane and pane["session"] != message["session"]:
             pane = None  # a restarted tmux reuses ids
-        return Situation(self._board, pane, None, message, in_queue=True)
+        return Situation(self.board, pane, None, message, view="queue")
 
     @property
     def active(self) -> RowView:
@@ -112,18 +97,18 @@ class QueueView(Container):
 
     def enter(self) -> None:
         """Starts on what went wrong, else on what has just been sent, else on what waits."""
-        log = self._board.messages
+        log = self.board.messages
         selected = self.messages.selected
         newest = max(log.in_order(), key=lambda message: message["created"], default=None)
         if trouble := log.unseen_trouble():
             self.messages.select(trouble[-1]["id"])
-        elif newest and self._board.now() - newest["created"] < JUST_SENT_SECONDS:
+        elif newest and self.board.now() - newest["created"] < JUST_SENT_SECONDS:
             self.messages.select(newest["id"])
         elif log.unfinished and not (selected and selected["id"] in log.unfinished):
             self.messages.select(log.in_order()[0]["id"])
 
     def redraw(self) -> None:
-        self._board.messages.mark_seen()
+        self.board.messages.mark_seen()
         self.messages.redraw()
         message, (width, height) = self.messages.selected, self.size
         self.zoomed &= message is not None
@@ -133,14 +118,19 @@ class QueueView(Container):
         self.text.display = message is not None and (self.zoomed or not short or width >= ROOM_FOR_THREE)
         for panel in (self.messages, self.text):
             panel.set_class(self.active is panel, "-active")
-        waiting = len(self._board.messages.unfinished)
+        waiting = len(self.board.messages.unfinished)
         self.messages.border_subtitle = Content.styled(f"{waiting} waiting" if waiting else "", FAINT)
         if message:
             self.text.follow(message)
 
-    def on_resize(self) -> None:
-        if self.display:
-            self.redraw()
+    def handlers(self, now: Situation) -> dict[str, Handler]:
+        return {**message_handlers(self.services, now.message)} if now.message else {}
+
+    def hints(self, now: Situation) -> list[Hint]:
+        names = ["back"] * self.zoomed + ["force"] * bool(now.message and now.message["forceable"])
+        if now.message:
+            names += ["edit", "cancel", "retry", "sooner", "later"]
+        return [*map(self.hint, [*names, "inject", "jump"]), self.hint("zoom", "full text")]
 
     def on_choice_view_clicked(self, message: MessageList.Clicked) -> None:
         self.messages.select_index(message.index)

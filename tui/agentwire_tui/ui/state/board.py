@@ -26,6 +26,15 @@ class KeptWarning:
     times: int
 
 
+@dataclass(frozen=True)
+class Badge:
+    """A few words in the top bar, or on a pane's row."""
+
+    text: str
+    style: str = "bold $warning"
+    short: str = ""  # for a narrow bar. A badge that has it is the last thing to give way.
+
+
 class Board:
     def __init__(self, now: Callable[[], float]) -> None:
         self.now = now
@@ -40,6 +49,8 @@ class Board:
         self.activity = ActivityLog()
         self.warnings: dict[str, KeptWarning] = {}  # oldest first
         self.unread_warnings: set[str] = set()
+        self.badges: dict[str, Badge] = {}
+        self.pane_marks: dict[str, dict[str, Badge]] = {}  # by pane id, then by any name
         self._first_seen: dict[str, float] = {}
 
     @property
@@ -80,6 +91,7 @@ class Board:
     def disconnect(self, connection: Connection, failure: str = "") -> None:
         self.connection, self.failure = connection, failure
         self.panes.clear()
+        self.pane_marks.clear()
         self._first_seen.clear()
         self.prompts.close_all()
         self.messages.unfinished.clear()
@@ -94,6 +106,9 @@ class Board:
 
     def is_muted(self, pane_id: str) -> bool:
         return pane_id in self.panes and self.panes[pane_id]["muted"]
+
+    def trigger_is_muted(self, name: str) -> bool:
+        return any(trigger["muted"] for trigger in self.triggers if trigger["name"] == name)
 
     def pane_of(self, hit: Hit) -> Pane | None:
         """A restarted tmux reuses ids, so the pane with an old hit's id may be a stranger."""
@@ -143,6 +158,7 @@ class Board:
             return
         self._first_seen.pop(pane["pane"], None)
         self.panes.pop(pane["pane"], None)
+        self.pane_marks.pop(pane["pane"], None)
         self.activity.drop(pane["pane"])
         if entry := self.prompts.of(pane["pane"]):
             self.prompts.close(entry.pane, entry.prompt["id"])

@@ -11,11 +11,11 @@ from agentwire_tui.ui import actions
 from agentwire_tui.ui.actions import Action
 from agentwire_tui.ui.state.board import Board
 from agentwire_tui.ui.theme import FAINT, KEY, MUTED
-from agentwire_tui.ui.wording import count, spread
+from agentwire_tui.ui.wording import count, plain, spread
 
 # The engine knows a dashboard's pane by this start of its top row.
 NAME = " agentwire "
-ROOM_FOR_VIEWS = 72
+ROOM_FOR_VIEWS, ROOM_FOR_NAMES = 72, 100
 _TROUBLE = {
     "connecting": ("connecting…", MUTED),
     "lost": ("engine lost, restarting…", "bold $error"),
@@ -42,19 +42,27 @@ class TopBar(Widget):
         name = Content.assemble((NAME, "bold $background on $primary"), "  ")
         tabs = Content().join(tab for tab, _ in self._tabs())
         width = self.size.width - name.cell_length - tabs.cell_length - 1
-        facts, notices = self._facts(), self._notices()
+        badges, facts = self._board.badges.values(), self._facts()
+        notices = [*(plain(badge.text, badge.style) for badge in badges), *self._notices()]
+        kept = 0
+        if _dotted([*facts[:1], *notices[: len(badges)]]).cell_length > width:
+            notices = [plain(badge.short, badge.style) for badge in badges if badge.short]
+            kept = len(notices)
+        elif any(badge.short for badge in badges):
+            kept = len(badges)
         while True:
             left, right = _dotted(facts), _dotted(notices)
-            if left.cell_length + right.cell_length < width or len(facts) + len(notices) <= 1:
+            if left.cell_length + right.cell_length < width or len(facts) + len(notices) <= 1 + kept:
                 return Content.assemble(name, spread(left, right, width), " ", tabs)
             urgent = 1 + bool(self._board.messages.unseen_trouble()) + bool(self._board.messages.unfinished)
-            (facts if len(facts) > urgent or not notices else notices).pop()
+            (facts if len(facts) > urgent or len(notices) <= kept else notices).pop()
 
     def _tabs(self) -> list[tuple[Content, Action]]:
         tabs = []
         for action in actions.VIEWS if self.size.width >= ROOM_FOR_VIEWS else ():
             current = action.id == self.view
-            name = (f"{action.label.title()} ", "bold" if current else MUTED)
+            named = current or self.size.width >= ROOM_FOR_NAMES
+            name = (f"{action.label.title()} " * named, "bold" if current else MUTED)
             tab = Content.assemble((f" {action.key_names[0]} ", KEY if current else "$primary 70%"), name)
             tabs.append((tab.stylize_before("on $primary 22%") if current else tab, action))
         return tabs

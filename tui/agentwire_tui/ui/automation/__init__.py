@@ -1,0 +1,1 @@
+"""The Automation view: what was typed without the user, and why."""

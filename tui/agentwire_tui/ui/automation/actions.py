@@ -1,0 +1,7 @@
+"""The keys of the Automation view."""
+
+from agentwire_tui.ui.actions import Action
+
+AUTOMATION: tuple[Action, ...] = ()
+# These work in every view. Their handlers are in `Dashboard.commands`.
+EVERYWHERE: tuple[Action, ...] = ()

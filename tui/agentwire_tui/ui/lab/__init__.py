@@ -1,0 +1,1 @@
+"""The lab: a trigger is edited while its pattern runs over recorded output."""

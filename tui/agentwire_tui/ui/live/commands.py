@@ -1,0 +1,33 @@
+"""What the shared actions do to the selected pane or hit, in any view."""
+
+from functools import partial
+
+from agentwire_tui.protocol.events import Hit, Pane
+from agentwire_tui.ui import actions
+from agentwire_tui.ui.dialogs.confirmation import Confirmation
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.widgets.view import Handler
+
+
+def pane_handlers(services: Services, pane: Pane) -> dict[str, Handler]:
+    send, label, muted = partial(services.send, target=pane["pane"]), pane["label"], not pane["muted"]
+    interrupt = partial(send, "interrupt", done=f"Interrupted {label}.")
+    question = f"Interrupt {pane['agent']} in {label}?"
+    return {
+        "jump": partial(send, "jump"),
+        "interrupt": partial(Confirmation, services, "Interrupt", question, interrupt),
+        "mute_pane": partial(send, "mute", muted=muted, done=_muted(label, muted)),
+    }
+
+
+def hit_handlers(services: Services, hit: Hit) -> dict[str, Handler]:
+    return {"mute_trigger": partial(toggle_mute, services, hit["trigger"])}
+
+
+def toggle_mute(services: Services, trigger: str) -> None:
+    muted = not services.board.trigger_is_muted(trigger)
+    services.send("mute", trigger=trigger, muted=muted, done=_muted(trigger, muted))
+
+
+def _muted(name: str, muted: bool) -> str:
+    return f"Muted {name}. Press {actions.key('mutes')} to see all mutes." if muted else f"Unmuted {name}."

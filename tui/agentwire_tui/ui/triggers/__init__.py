@@ -1,0 +1,1 @@
+"""The Triggers view: every trigger and stream rule."""

@@ -1,0 +1,80 @@
+"""What the dashboard asks of each of its views."""
+
+from collections.abc import Callable
+
+from textual.containers import Container
+from textual.message import Message
+
+from agentwire_tui.ui.actions import Situation
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.widgets.action_screen import ActionScreen
+from agentwire_tui.ui.widgets.key_bar import Hint
+from agentwire_tui.ui.widgets.rows import RowView
+
+# A handler returns the screen that it wants opened.
+Handler = Callable[[], ActionScreen | None]
+
+
+class View(Container):
+    DEFAULT_CSS = """
+    View .panel {
+        border: round $foreground 22%;
+        border-title-color: $foreground 80%;
+        border-title-style: bold;
+    }
+    View .panel.-active { border: round $primary 80%; border-title-color: $primary; }
+    """
+
+    class Changed(Message):
+        """The mouse changed the selection. `opened` asks for what Enter does."""
+
+        def __init__(self, opened: bool = False) -> None:
+            super().__init__()
+            self.opened = opened
+
+    def __init__(self, services: Services) -> None:
+        super().__init__()
+        self.services, self.board = services, services.board
+        self.zoomed = False
+
+    @property
+    def situation(self) -> Situation:
+        raise NotImplementedError
+
+    @property
+    def active(self) -> RowView:
+        """Where the movement keys go."""
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        raise NotImplementedError
+
+    def handlers(self, now: Situation) -> dict[str, Handler]:
+        """By action id: for the view's own table, and for shared actions that it does its own way."""
+        return {}
+
+    def hints(self, now: Situation) -> list[Hint]:
+        return []
+
+    def enter(self) -> None:
+        """The view has come into sight."""
+
+    def leave(self) -> None:
+        """Another view takes its place."""
+
+    def zoom(self) -> None:
+        self.screen.set_focus(None)
+        self.zoomed = not self.zoomed
+
+    def back(self) -> bool:
+        """Leaves one level. False if there is none, and the Live view is to show."""
+        zoomed, self.zoomed = self.zoomed, False
+        return zoomed
+
+    def hint(self, action_id: str, label: str = "", key: str = "", essential: bool = False) -> Hint:
+        assert isinstance(self.screen, ActionScreen)
+        return self.screen.hint(action_id, label, key, essential)
+
+    def on_resize(self) -> None:
+        if self.display:
+            self.redraw()
