@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from tests.rig.tools import tool_call
-from tests.rig.wire import APIS, Item, Json
+from tests.rig.wire import APIS, Item, Json, Thought
 
 # Text that a CLI adds to the user's side of the conversation by itself.
 CONTEXT = re.compile(
@@ -60,6 +60,9 @@ def is_main(cli: str, body: Json) -> bool:
 
 def paced(step: Json) -> Iterator[str]:
     time.sleep(step.get("wait", 0))
+    for thought in step.get("think", ()):
+        yield Thought(thought)
+        time.sleep(step.get("pace", 0))
     text, size = step.get("text", ""), step.get("chunk", 12)
     for start in range(0, len(text), size):
         yield text[start : start + size]
