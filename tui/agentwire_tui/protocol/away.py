@@ -17,7 +17,8 @@ class Turn(TypedDict):
 
     type: Literal["turn"]
     time: float
-    pane: str  # empty for an agent in no pane that this engine watches
+    pane: str
+    watched: bool  # false unless it is sure that `pane` is a pane of this engine
     label: str
     summary: str  # the start of the answer, on one line
     session: str
