@@ -1,9 +1,8 @@
 """Finished turns, presence and replies."""
 
-from typing import Literal
+from collections.abc import Mapping
 
 from agentwire_tui.channels.channel import Incoming
-from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.engine.part import Part
 
 
@@ -13,11 +12,12 @@ class Away(Part):
         """A `presence` event tells of each change."""
         return False
 
-    async def presence_at(self, pane: WatchedPane) -> Literal["session", "desk", "away"]:
-        return "desk"
+    def follow_presence(self, needed: bool) -> None:
+        """Presence is only looked at while announcing is on, or a channel needs it."""
 
-    async def reply_received(self, incoming: Incoming) -> None:
-        """Returns once it is on the disk, now or earlier."""
+    async def accept(self, reply: Incoming, keep: Mapping[str, object] | None = None) -> bool:
+        """True once it is on the disk, now or earlier. `keep`, such as a cursor, shares the commit."""
+        return False
 
-    def note_asked(self, pane: WatchedPane) -> None:
+    def note_asked(self, recording: str) -> None:
         """The user has been told that this pane waits, so a reply with no address may be for it."""
