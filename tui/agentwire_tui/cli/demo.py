@@ -22,6 +22,6 @@ def run(places: Places, arguments: argparse.Namespace) -> int:
     for number in _ENDINGS:
         signal.signal(number, lambda *_: sys.exit(FAILED))
     with stage() as private:
-        app = AgentWireApp(EngineLink(private))
+        app = AgentWireApp(EngineLink(private), config=private.config)
         app.run_until_quit()
     return app.return_code or DONE

@@ -1,17 +1,52 @@
 """The dashboard's theme and keys."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from agentwire_tui.config.problem import Problem
-from agentwire_tui.config.tree import Entry
+from agentwire_tui.config.problem import BadValue, Place, Problem
+from agentwire_tui.config.tree import Entry, Reader, spelling
 
-KEYS: tuple[str, ...] = ()  # under `tui:`
+KEYS = ("theme", "keys")  # under `tui:`
+
+
+class Remap(NamedTuple):
+    """As it was typed. Only the dashboard knows its actions and keys."""
+
+    action: str
+    keys: tuple[str, ...]
+    place: Place
 
 
 @dataclass(frozen=True)
 class LooksSettings:
-    pass
+    theme: str | None = None
+    theme_place: Place | None = None
+    remaps: tuple[Remap, ...] = ()
 
 
 def read(given: dict[str, Entry], problems: list[Problem]) -> LooksSettings:
-    return LooksSettings()
+    reader = Reader(problems, "tui")
+    remaps = tuple(_remaps(given.get("keys"), Reader(problems, "tui.keys")))
+    if (entry := given.get("theme")) and not entry.node.empty:
+        try:
+            return LooksSettings(theme_name(entry.node.text()), entry.place, remaps)
+        except BadValue as error:
+            reader.note(error.place, f"theme {error.cause}")
+    return LooksSettings(remaps=remaps)
+
+
+def theme_name(text: str) -> str:
+    return "-".join(text.lower().replace("_", " ").split())
+
+
+def _remaps(section: Entry | None, reader: Reader, prefix: str = "") -> list[Remap]:
+    remaps = []
+    for name, entry in reader.names(section).items():
+        if entry.node.entries is not None and not prefix:
+            remaps += _remaps(entry, reader, f"{spelling(name)}.")
+            continue
+        try:
+            remaps.append(Remap(prefix + spelling(name), entry.node.texts(), entry.place))
+        except BadValue as error:
+            reader.note(error.place, f"{name} {error.cause}")
+    return remaps

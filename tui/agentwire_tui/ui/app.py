@@ -4,13 +4,15 @@ import asyncio
 import contextlib
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import ClassVar
 
 from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
+from textual.filter import LineFilter
 
 from agentwire_tui.protocol.events import Delivery, Event, Hit
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
@@ -21,7 +23,7 @@ from agentwire_tui.ui.link import Engine
 from agentwire_tui.ui.popup.host import PopupHost
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.state.board import Connection
-from agentwire_tui.ui.theme import AGENTWIRE, PREVIEW_COLOURS
+from agentwire_tui.ui.own_colours import OwnColours
 from agentwire_tui.ui.widgets.action_screen import ActionScreen
 from agentwire_tui.ui.widgets.editor import Editor
 from agentwire_tui.ui.widgets.field import Field
@@ -46,12 +48,11 @@ class AgentWireApp(App[None]):
     Dialog.-cramped ToastRack { max-height: 0; }
     """
 
-    def __init__(self, engine: Engine, now: Callable[[], float] = time.time) -> None:
+    def __init__(self, engine: Engine, now: Callable[[], float] = time.time, config: Path | None = None) -> None:
         super().__init__()
-        self.register_theme(AGENTWIRE)
-        self.theme = AGENTWIRE.name
-        self.ansi_theme_dark = PREVIEW_COLOURS
-        self.services = Services(self, engine, now)
+        self._own_colours = [OwnColours(coloured=not self.no_color)]
+        self.services = Services(self, engine, now, config)
+        self.services.looks.load()
         self.board = self.services.board
         self.popups = PopupHost(self.services)
         self.memory = Memory(self.services)
@@ -78,6 +79,9 @@ class AgentWireApp(App[None]):
         self._redraw()  # which takes the last keys into the draft
         await self.memory.save_now()
         self.exit()
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return self._own_colours if self.services.looks.is_terminals else super().get_line_filters()
 
     def get_default_screen(self) -> Dashboard:
         return self.dashboard
@@ -139,6 +143,9 @@ class AgentWireApp(App[None]):
             self.app_focus = True  # gives a text field its focus back, if the terminal had lost it
             if isinstance(self.focused, Field | Editor) and (text := _typed_text(event)):
                 self.focused.take(text)
+                return
+            screen = self.screen
+            if isinstance(event, events.Key) and isinstance(screen, ActionScreen) and await screen.take(event):
                 return
         await super().on_event(event)
 

@@ -1,6 +1,7 @@
 """What every screen works with."""
 
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import Any
 
 from textual.app import App
@@ -8,15 +9,17 @@ from textual.app import App
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
 from agentwire_tui.ui.link import Engine
+from agentwire_tui.ui.looks import Looks
 from agentwire_tui.ui.state.board import Board
 from agentwire_tui.ui.toasts import Toasts
 
 
 class Services:
-    def __init__(self, app: App[Any], engine: Engine, now: Callable[[], float]) -> None:
+    def __init__(self, app: App[Any], engine: Engine, now: Callable[[], float], config: Path | None) -> None:
         self.app = app
         self.engine = engine
         self.board = Board(now)
+        self.looks = Looks(app, config)
         self.toasts = Toasts(app)
         self.listeners: list[Callable[[Event], None]] = []  # told of each event, after the board
 

@@ -1,37 +1,59 @@
-"""The default theme, and the text styles that widgets build from any theme's variables."""
+"""Makes a palette into Textual's theme, and names the text styles that widgets build from its variables."""
+
+from dataclasses import replace
 
 from rich.terminal_theme import TerminalTheme
 from textual.color import Color
+from textual.content import Content
 from textual.theme import Theme
 
-AGENTWIRE = Theme(
-    name="agentwire",
-    primary="#7fb0ff",
-    secondary="#c3a0ff",
-    accent="#5fd7d7",
-    warning="#ffc261",
-    error="#ff7a8a",
-    success="#8fdc8a",
-    foreground="#dde1ea",
-    background="#121318",
-    surface="#1b1c24",
-    panel="#292b36",
-    dark=True,
-)
+from agentwire_tui.config.themes import ACCENTS, Palette
+from agentwire_tui.ui.own_colours import STAND_INS
 
-_ANSI = "#292b36 #ff7a8a #8fdc8a #ffc261 #7fb0ff #c3a0ff #5fd7d7 #dde1ea".split()  # noqa: SIM905
-_ANSI_BRIGHT = ["#737789", *_ANSI[1:-1], "#ffffff"]
-# How the sixteen terminal colours look in a pane's preview.
-PREVIEW_COLOURS = TerminalTheme(
-    Color.parse("#121318").rgb,
-    Color.parse("#dde1ea").rgb,
-    [Color.parse(colour).rgb for colour in _ANSI],
-    [Color.parse(colour).rgb for colour in _ANSI_BRIGHT],
-)
-
-MUTED = "$foreground 62%"
-FAINT = "$foreground 40%"
+MUTED = "$muted"
+FAINT = "$faint"
 KEY = "bold $primary"
 MATCH = "bold $warning"
 SELECTED = "on $primary 18%"
 SELECTED_ELSEWHERE = "on $foreground 7%"
+
+
+def textual_theme(palette: Palette) -> Theme:
+    palette = _complete(palette)
+    return Theme(
+        name=palette.name,
+        **{key: getattr(palette, key) for key in (*ACCENTS, "foreground", "background", "surface", "panel")},
+        dark=Color.parse(palette.background).brightness < 0.5,
+        variables={key: f"{palette.foreground} {getattr(palette, key):.0f}%" for key in ("muted", "faint")},
+    )
+
+
+def preview_colours(palette: Palette) -> TerminalTheme:
+    """How the sixteen terminal colours look in a pane's preview."""
+    palette = _complete(palette)
+    ground, text, panel = map(Color.parse, (palette.background, palette.foreground, palette.panel))
+    names = STAND_INS.values() if palette.terminal else (getattr(palette, key) for key in ACCENTS)
+    accents = [Color.parse(name).rgb for name in names]
+    grey = ground.blend(text, 0.5).rgb
+    # "White" is what programs print on a dark ground to stand out, so it follows the text.
+    black = panel.rgb if ground.brightness < 0.5 else text.rgb
+    return TerminalTheme(ground.rgb, text.rgb, [black, *accents, text.rgb], [grey, *accents, text.rgb])
+
+
+def swatch(palette: Palette) -> Content:
+    palette = _complete(palette)
+    dots = (("●", f"{getattr(palette, key)} on {palette.background}") for key in ACCENTS)
+    return Content.assemble(*dots)
+
+
+def _complete(palette: Palette) -> Palette:
+    if palette.terminal:
+        accents = {key: STAND_INS[getattr(palette, key)] for key in ACCENTS}
+        ground = dict.fromkeys(("background", "surface", "panel"), "#000000")
+        return replace(palette, foreground="#ffffff", **ground, **accents)  # type: ignore[arg-type]
+    ground_colour, text = Color.parse(palette.background), Color.parse(palette.foreground)
+    return replace(
+        palette,
+        surface=palette.surface or ground_colour.blend(text, 0.05).hex6,
+        panel=palette.panel or ground_colour.blend(text, 0.12).hex6,
+    )

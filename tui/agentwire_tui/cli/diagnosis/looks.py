@@ -1,16 +1,21 @@
 """Findings on themes and keys."""
 
-from argparse import Namespace
 from collections.abc import Iterable
 
 from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.load import Config
+from agentwire_tui.config.problem import Problem
+from agentwire_tui.config.themes import read_theme, theme_files, unknown_theme
 from agentwire_tui.paths import Places
 
 
 def check(places: Places, config: Config) -> Iterable[Finding]:
-    return ()
+    settings, files = config.settings.looks, theme_files(config.path)
+    problems: list[Problem] = unknown_theme(settings, files)
+    for file in files.values():
+        read_theme(file, problems)
+    if settings.remaps:
+        from agentwire_tui.ui.remapping import resolve  # imports Textual, which is slow
 
-
-def doctor(places: Places, config: Config, arguments: Namespace) -> Iterable[Finding]:
-    return ()
+        resolve(settings.remaps, problems)
+    return [Finding("FAIL", "looks", str(problem)) for problem in problems]

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+from textual import events
 from textual.screen import Screen
 
+from agentwire_tui.ui import keymap
 from agentwire_tui.ui.actions import Action, find
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.widgets.editor import Editor
@@ -37,7 +39,23 @@ class ActionScreen(Screen[None]):
         raise NotImplementedError
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "perform" or not self.typing or find(self.ACTIONS, str(parameters[0])).while_typing
+        """The bindings hold the usual keys, which a remapped action no longer has."""
+        if action != "perform":
+            return True
+        found = find(self.ACTIONS, str(parameters[0]))
+        return self.offers(found) and found not in keymap.remapped
+
+    def offers(self, action: Action) -> bool:
+        return action.while_typing or not self.typing
+
+    async def take(self, key: events.Key) -> bool:
+        """Perform the action that the user has given this key, if there is one."""
+        names = {key.key, key.character if key.is_printable else None}
+        for action in self.ACTIONS if keymap.remapped else ():
+            if names.intersection(keymap.remapped.get(action, ())) and self.offers(action):
+                await self.perform(action, key.key)
+                return True
+        return False
 
     async def action_perform(self, action_id: str, key: str) -> None:
         await self.perform(find(self.ACTIONS, action_id), key)

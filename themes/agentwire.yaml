@@ -1,0 +1,11 @@
+description: The default: dark, with soft colours.
+background: "#121318"
+surface: "#1b1c24"
+panel: "#292b36"
+foreground: "#dde1ea"
+primary: "#7fb0ff"
+secondary: "#c3a0ff"
+accent: "#5fd7d7"
+success: "#8fdc8a"
+warning: "#ffc261"
+error: "#ff7a8a"

@@ -1,0 +1,11 @@
+description: Deep violet.
+background: "#191627"
+surface: "#221e35"
+panel: "#322c4d"
+foreground: "#e4e0f7"
+primary: "#bfa2ff"
+secondary: "#ff9ed2"
+accent: "#7fdcec"
+success: "#97e3a8"
+warning: "#ffd28a"
+error: "#ff8599"

@@ -1,0 +1,11 @@
+description: Dark and warm.
+background: "#191412"
+surface: "#231c19"
+panel: "#352a25"
+foreground: "#efe2d2"
+primary: "#ff9f5a"
+secondary: "#e3a0d0"
+accent: "#7fd1bd"
+success: "#b4d373"
+warning: "#ffd75f"
+error: "#ff7468"

@@ -1,0 +1,11 @@
+description: Dark green, easy on the eyes.
+background: "#111a17"
+surface: "#18241f"
+panel: "#253730"
+foreground: "#dbe7dc"
+primary: "#6fd3b0"
+secondary: "#c8b0f0"
+accent: "#8cc4f0"
+success: "#b5dd7c"
+warning: "#f0c674"
+error: "#f58c84"

@@ -1,0 +1,98 @@
+"""The theme and the keys in force: read from their files, applied at once, and the chosen theme remembered."""
+
+import contextlib
+import json
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from textual.app import App
+
+from agentwire_tui.config import looks
+from agentwire_tui.config.environment import with_overrides
+from agentwire_tui.config.files import read_yaml
+from agentwire_tui.config.problem import Problem
+from agentwire_tui.config.themes import ACCENTS, DEFAULT, Palette, read_theme, theme_files, unknown_theme
+from agentwire_tui.config.tree import Entry, Reader
+from agentwire_tui.paths import APP, make_private_folder
+from agentwire_tui.ui import keymap, remapping
+from agentwire_tui.ui.theme import preview_colours, textual_theme
+
+_COLOURLESS = Palette("", terminal=True, **dict.fromkeys(ACCENTS, "cyan"))  # type: ignore[arg-type]
+
+
+class Looks:
+    def __init__(self, app: App[Any], config: Path | None) -> None:
+        """Without a config, nothing of the user's is read or written."""
+        self._app, self._config = app, config
+        self._settings = looks.LooksSettings()
+        self._last_good: dict[str, Palette] = {}
+        self.palette = Palette("")
+        self.problems: list[Problem] = []
+
+    @property
+    def is_terminals(self) -> bool:
+        """Whether the terminal's own colours are drawn, or with NO_COLOR none."""
+        return self.palette.terminal or self._app.no_color
+
+    def load(self) -> None:
+        """What is broken stays as it last was."""
+        self.problems = []
+        self._read_settings()
+        keymap.remapped = {**remapping.resolve(self._settings.remaps, self.problems)}
+        files, configured = theme_files(self._config), self._settings.theme
+        self.problems += unknown_theme(self._settings, files)
+        for name in (self._remembered(), configured, self.palette.name, DEFAULT):
+            if name in files and (palette := self._read(name, files[name], self.problems)):
+                self.show(palette)
+                return
+        self.show(read_theme(theme_files(None)[DEFAULT], self.problems) or self.palette)
+
+    def choices(self) -> list[tuple[str, Palette | Problem]]:
+        choices: list[tuple[str, Palette | Problem]] = []
+        for name, file in sorted(theme_files(self._config).items()):
+            problems: list[Problem] = []
+            choices.append((name, read_theme(file, problems) or problems[0]))
+        return choices
+
+    def show(self, palette: Palette) -> None:
+        if palette != self.palette:
+            self.palette = self._last_good[palette.name] = palette
+            drawn = replace(_COLOURLESS, name=palette.name) if self._app.no_color else palette
+            self._app.register_theme(textual_theme(drawn))
+            self._app.ansi_theme_dark = self._app.ansi_theme_light = preview_colours(drawn)
+            self._app.theme = palette.name
+            self._app.mutate_reactive(App.theme)  # the name alone may be the same
+
+    def remember(self) -> None:
+        """The choice holds until `tui.theme` is changed."""
+        if self._config:
+            make_private_folder(_choice_file().parent)
+            choice = {"theme": self.palette.name, "configured": self._settings.theme}
+            descriptor = os.open(_choice_file(), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+            with os.fdopen(descriptor, "w") as file:
+                json.dump(choice, file)
+
+    def _remembered(self) -> str | None:
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+            if self._config and (choice := json.loads(_choice_file().read_bytes())):
+                return str(choice["theme"]) if choice["configured"] == self._settings.theme else None
+        return None
+
+    def _read(self, name: str, file: Path, problems: list[Problem]) -> Palette | None:
+        return read_theme(file, problems) or self._last_good.get(name)
+
+    def _read_settings(self) -> None:
+        """The engine reports what is wrong with the file itself."""
+        if self._config is None:
+            return
+        problems: list[Problem] = []
+        root, reader = with_overrides(read_yaml(self._config, False, problems), os.environ), Reader(problems)
+        if not problems:
+            section = reader.keys(Entry("the file", root.place, root), ("tui",), shared=True).get("tui")
+            self._settings = looks.read(reader.keys(section, looks.KEYS, shared=True), problems)
+
+
+def _choice_file() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", APP, "theme.json")

@@ -1,0 +1,99 @@
+"""Holds `tui.keys` against the action table."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from textual.keys import Keys
+
+from agentwire_tui.config.looks import Remap
+from agentwire_tui.config.problem import BadValue, Problem, quoted, suggestion
+from agentwire_tui.ui import actions
+from agentwire_tui.ui.actions import Action
+
+Keymap = dict[Action, tuple[str, ...]]
+
+_SPELLINGS = {
+    **{"esc": "escape", "return": "enter", "del": "delete", "pgup": "pageup", "pgdn": "pagedown"},
+    **{"↑": "up", "↓": "down", "←": "left", "→": "right", "control": "ctrl", "c": "ctrl", "meta": "alt", "m": "alt"},
+}
+_NAMED = {key.value for key in Keys if not key.value.startswith("<")} | {"space"}
+_ARRIVES_AS = {
+    **{"ctrl+h": "backspace", "ctrl+i": "tab", "ctrl+m": "enter"},
+    **dict.fromkeys(("ctrl+enter", "shift+enter", "alt+enter"), "enter"),
+}
+
+
+def names() -> dict[str, Action]:
+    """`composer.send`, or just `answer` for the dashboard's own."""
+    return {
+        f"{_section_name(title)}.{action.id}".removeprefix("dashboard."): action
+        for title, table in actions.SECTIONS.items()
+        for action in table
+        if action.keys != actions.DIGITS
+    }
+
+
+def resolve(remaps: Iterable[Remap], problems: list[Problem]) -> Keymap:
+    """A remap that is wrong, or that would give one key two meanings, is left out."""
+    known, keymap, sources = names(), Keymap(), {}
+    for remap in remaps:
+        name = remap.action.removeprefix("dashboard.")
+        try:
+            if name not in known:
+                raise BadValue(remap.place, f"is no action; {suggestion(name, known)}")
+            keymap[known[name]] = tuple(dict.fromkeys(_key(text, remap) for text in remap.keys))
+            sources[known[name]] = remap
+        except BadValue as error:
+            problems.append(Problem(error.place, f"tui.keys: {remap.action} {error.cause}"))
+    while fault := _first_fault(keymap):
+        action, cause = fault
+        del keymap[action]
+        problems.append(Problem(sources[action].place, f"tui.keys: {sources[action].action} {cause}"))
+    return keymap
+
+
+def _section_name(title: str) -> str:
+    return "popup" if title == "Prompt popup" else title.split()[0].lower()
+
+
+def _key(text: str, remap: Remap) -> str:
+    """As Textual names it, except that a character stays itself."""
+    if len(text) == 1 and text not in _SPELLINGS or text in ("c", "m"):
+        return "space" if text == " " else text
+    *modifiers, last = text.strip().replace("-", "+").split("+")
+    held = sorted(_SPELLINGS.get(word.lower(), word.lower()) for word in modifiers)
+    last = last.lower() if last.lower() in ("c", "m") else _SPELLINGS.get(last.lower(), last.lower())
+    if held == ["shift"] and len(last) == 1 and last.isalpha():
+        return last.upper()
+    key = "+".join((*held, last))
+    if key in _ARRIVES_AS:
+        raise BadValue(remap.place, f"cannot use {key}, which a terminal sends as {_ARRIVES_AS[key]}")
+    if key in _NAMED or (held == ["alt"] and len(last) == 1 and last.isalpha()):
+        return key
+    raise BadValue(remap.place, f"has the unknown key {quoted(text)}; write keys as x, X, /, ctrl+x, f2 or enter")
+
+
+def _first_fault(keymap: Mapping[Action, tuple[str, ...]]) -> tuple[Action, str] | None:
+    for title, table in _key_spaces():
+        for action in (action for action in table if action in keymap):
+            for key in keymap[action]:
+                if _is_text(key) and all(each.while_typing for each in table):
+                    return action, f"cannot use {key}, which is text in the {title.lower()}"
+                for other in table:
+                    if other.id != action.id and key in map(_character, keymap.get(other, other.keys)):
+                        return action, f"cannot use {key}, which is the key of {other.id} ({title})"
+    return None
+
+
+def _key_spaces() -> Iterable[tuple[str, Sequence[Action]]]:
+    """The sets of actions that are offered together. Movement is in every list dialog too."""
+    for title, table in actions.SECTIONS.items():
+        yield title, (*table, *actions.DASHBOARD) if title.endswith(" view") else table
+    yield "Lists", actions.PICKER
+
+
+def _is_text(key: str) -> bool:
+    return len(key) == 1 or key == "space"
+
+
+def _character(key: str) -> str:
+    return {"slash": "/", "colon": ":", "question_mark": "?"}.get(key, key)

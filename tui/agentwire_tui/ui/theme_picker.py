@@ -1,0 +1,71 @@
+"""Chooses a theme. The dashboard behind it takes on each one that the cursor passes."""
+
+from typing import ClassVar
+
+from textual.content import Content
+
+from agentwire_tui.config.problem import Problem
+from agentwire_tui.config.themes import Palette
+from agentwire_tui.ui.actions import Action
+from agentwire_tui.ui.dialogs.dialog import ListDialog
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.theme import MUTED, swatch
+from agentwire_tui.ui.widgets.rows import ChoiceView, Rows
+from agentwire_tui.ui.wording import fit, one_line, plain, spread, wrapped
+
+_NAME_WIDTH = 16
+
+
+class ThemePicker(ListDialog):
+    WIDTH: ClassVar[int] = 76
+    DEFAULT_CSS = "ThemePicker.-preview { background: transparent; }"
+    view: ChoiceView
+
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self.add_class("-preview")
+        self._looks, self._before = services.looks, services.looks.palette
+        self._choices = self._looks.choices()
+        self.view = ChoiceView()
+        self.view.cursor = next((i for i, (name, _) in enumerate(self._choices) if name == self._before.name), 0)
+
+    def draw(self, width: int, height: int) -> None:
+        self.frame.border_title = "Theme"
+        self.view.show_items([self._rows(*choice, width - 3) for choice in self._choices], self.view.cursor)
+        self.fit_view(height)
+        self.call_after_refresh(self.view.show_cursor)
+        self.key_bar.show([self.hint("down", "try", "↑↓"), self.hint("confirm", "keep"), self.hint("back")])
+
+    async def perform(self, action: Action, key: str = "") -> None:
+        await super().perform(action, key)
+        if action.id == "back":
+            self._looks.show(self._before)
+        else:
+            self._try()
+
+    async def choose(self) -> None:
+        if self._try():
+            self.close()
+            try:
+                self._looks.remember()
+            except OSError as error:
+                self.services.toasts.reply(f"The theme could not be remembered: {error}", "error")
+
+    def on_choice_view_clicked(self, message: ChoiceView.Clicked) -> None:
+        self.view.cursor = message.index
+        self.view.refresh()
+        self.app.call_later(self.choose if message.twice else self._try)
+
+    def _try(self) -> bool:
+        palette = self._choices[self.view.cursor][1]
+        if usable := isinstance(palette, Palette):
+            self._looks.show(palette)
+        return usable
+
+    def _rows(self, name: str, palette: Palette | Problem, width: int) -> Rows:
+        mark = "✓ " if name == self._before.name else "  "
+        title = fit(Content.styled(mark + one_line(name), "bold"), _NAME_WIDTH)
+        if isinstance(palette, Problem):
+            cause = wrapped(plain(str(palette)).stylize("$error"), width - 4)
+            return [title + Content.styled("✗ cannot be used", "$error"), *(row.pad_left(4) for row in cause)]
+        return [spread(title + plain(palette.description).stylize(MUTED), swatch(palette), width)]
