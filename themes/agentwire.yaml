@@ -1,4 +1,4 @@
-description: The default: dark, with soft colours.
+description: Dark, with soft colours.
 background: "#121318"
 surface: "#1b1c24"
 panel: "#292b36"

@@ -118,7 +118,9 @@ def _value(key: str, node: Node, terminal: bool) -> object:
     if key in _GROUND:
         raise BadValue(node.place, "cannot be set with terminal: true, as the terminal's own is used")
     if node.word() not in TERMINAL_COLOURS:
-        raise BadValue(node.place, f"must name a terminal colour; {suggestion(node.word(), TERMINAL_COLOURS)}")
+        raise BadValue(
+            node.place, f"must name a terminal colour; {suggestion(node.word(), TERMINAL_COLOURS)}"
+        )
     return node.word()
 
 

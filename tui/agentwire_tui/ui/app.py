@@ -14,16 +14,18 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter
 
-from agentwire_tui.protocol.events import Delivery, Event, Hit
+from agentwire_tui.protocol.events import Delivery, Event, Hit, Warned
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.ui.actions import key
 from agentwire_tui.ui.composer.memory import Memory
 from agentwire_tui.ui.dashboard import Dashboard
 from agentwire_tui.ui.dialogs.dialog import SHORT
 from agentwire_tui.ui.link import Engine
+from agentwire_tui.ui.own_colours import OwnColours
 from agentwire_tui.ui.popup.host import PopupHost
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.state.board import Connection
-from agentwire_tui.ui.own_colours import OwnColours
+from agentwire_tui.ui.theme_picker import ThemePicker
 from agentwire_tui.ui.widgets.action_screen import ActionScreen
 from agentwire_tui.ui.widgets.editor import Editor
 from agentwire_tui.ui.widgets.field import Field
@@ -48,7 +50,9 @@ class AgentWireApp(App[None]):
     Dialog.-cramped ToastRack { max-height: 0; }
     """
 
-    def __init__(self, engine: Engine, now: Callable[[], float] = time.time, config: Path | None = None) -> None:
+    def __init__(
+        self, engine: Engine, now: Callable[[], float] = time.time, config: Path | None = None
+    ) -> None:
         super().__init__()
         self._own_colours = [OwnColours(coloured=not self.no_color)]
         self.services = Services(self, engine, now, config)
@@ -57,6 +61,7 @@ class AgentWireApp(App[None]):
         self.popups = PopupHost(self.services)
         self.memory = Memory(self.services)
         self.dashboard = Dashboard(self.services, self.popups, self.memory)
+        self.dashboard.commands["theme"] = lambda _: ThemePicker(self.services)
         self._flush_is_due = False
 
     def run_until_quit(self) -> None:
@@ -88,6 +93,7 @@ class AgentWireApp(App[None]):
 
     def on_mount(self) -> None:
         self.services.spawn(partial(self.services.engine.run, self))
+        self.call_after_refresh(self._report_looks)
         self.watch(self, "app_focus", self._report_focus, init=False)
         self.set_interval(1, self._flush_soon)  # waiting times and sparklines move on
 
@@ -103,6 +109,9 @@ class AgentWireApp(App[None]):
             self.services.toasts.announce("Warning", event["message"], "warning")
         elif event["type"] == "notify":
             self.services.toasts.announce(event["title"], event["body"])
+        elif event["type"] == "looks_changed":
+            self.services.looks.load()
+            self._report_looks()
         elif event["type"] == "bell":
             self.bell()
         elif event["type"] == "pane" and event["state"] == "gone":
@@ -113,9 +122,15 @@ class AgentWireApp(App[None]):
             self.services.spawn(self._load_finished_messages)
         self._flush_soon()
 
+    def _report_looks(self) -> None:
+        for message in map(str, self.services.looks.problems):
+            self.engine_sent(
+                Warned(type="warning", time=self.board.now(), message=message, pane=None, trigger=None)
+            )
+
     def _announce_trouble(self, message: Delivery) -> None:
         title = f"Message to {message['label']} {message['status']}"
-        self.services.toasts.announce(title, f"{message['reason']}. Press 3 to see it.", "error")
+        self.services.toasts.announce(title, f"{message['reason']}. Press {key('queue')} to see it.", "error")
 
     async def _load_finished_messages(self) -> None:
         with contextlib.suppress(Refused, EngineUnavailable):
@@ -145,7 +160,11 @@ class AgentWireApp(App[None]):
                 self.focused.take(text)
                 return
             screen = self.screen
-            if isinstance(event, events.Key) and isinstance(screen, ActionScreen) and await screen.take(event):
+            if (
+                isinstance(event, events.Key)
+                and isinstance(screen, ActionScreen)
+                and await screen.take(event)
+            ):
                 return
         await super().on_event(event)
 

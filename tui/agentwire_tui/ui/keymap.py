@@ -1,5 +1,5 @@
 """The keys that the user has given to actions. It is one a process, as the action table is."""
 
-from collections.abc import Hashable
+from typing import Any
 
-remapped: dict[Hashable, tuple[str, ...]] = {}  # by Action
+remapped: dict[Any, tuple[str, ...]] = {}  # by Action

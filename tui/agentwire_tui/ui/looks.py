@@ -1,4 +1,4 @@
-"""The theme and the keys in force: read from their files, applied at once, and the chosen theme remembered."""
+"""The theme and the keys in force: read from their files and applied at once."""
 
 import contextlib
 import json
@@ -40,7 +40,7 @@ class Looks:
         """What is broken stays as it last was."""
         self.problems = []
         self._read_settings()
-        keymap.remapped = {**remapping.resolve(self._settings.remaps, self.problems)}
+        keymap.remapped = remapping.resolve(self._settings.remaps, self.problems)
         files, configured = theme_files(self._config), self._settings.theme
         self.problems += unknown_theme(self._settings, files)
         for name in (self._remembered(), configured, self.palette.name, DEFAULT):

@@ -1,7 +1,7 @@
 """Draws in the terminal's own colours, or in none.
 
-Those cannot be blended, as we do not know them. So widgets draw in pure stand-ins on black, and each cell is then
-read back: its hue gives the colour, and a blend that darkened it gives `dim`.
+Those cannot be blended, as we do not know them. So widgets draw in pure stand-ins on black, and each cell is
+then read back: its hue gives the colour, and a blend that darkened it gives `dim`.
 """
 
 import colorsys

@@ -6,18 +6,19 @@ from textual.keys import Keys
 
 from agentwire_tui.config.looks import Remap
 from agentwire_tui.config.problem import BadValue, Problem, quoted, suggestion
-from agentwire_tui.ui import actions
+from agentwire_tui.ui import actions, views
 from agentwire_tui.ui.actions import Action
 
 Keymap = dict[Action, tuple[str, ...]]
 
-_SPELLINGS = {
-    **{"esc": "escape", "return": "enter", "del": "delete", "pgup": "pageup", "pgdn": "pagedown"},
-    **{"↑": "up", "↓": "down", "←": "left", "→": "right", "control": "ctrl", "c": "ctrl", "meta": "alt", "m": "alt"},
-}
+_SPELLINGS = {"esc": "escape", "return": "enter", "del": "delete", "pgup": "pageup", "pgdn": "pagedown"}
+_ARROWS = {"↑": "up", "↓": "down", "←": "left", "→": "right"}
+_MODIFIERS = {"control": "ctrl", "c": "ctrl", "meta": "alt", "m": "alt", "s": "shift"}  # as in tmux
 _NAMED = {key.value for key in Keys if not key.value.startswith("<")} | {"space"}
 _ARRIVES_AS = {
-    **{"ctrl+h": "backspace", "ctrl+i": "tab", "ctrl+m": "enter"},
+    "ctrl+h": "backspace",
+    "ctrl+i": "tab",
+    "ctrl+m": "enter",
     **dict.fromkeys(("ctrl+enter", "shift+enter", "alt+enter"), "enter"),
 }
 
@@ -26,7 +27,7 @@ def names() -> dict[str, Action]:
     """`composer.send`, or just `answer` for the dashboard's own."""
     return {
         f"{_section_name(title)}.{action.id}".removeprefix("dashboard."): action
-        for title, table in actions.SECTIONS.items()
+        for title, table in views.SECTIONS.items()
         for action in table
         if action.keys != actions.DIGITS
     }
@@ -57,11 +58,13 @@ def _section_name(title: str) -> str:
 
 def _key(text: str, remap: Remap) -> str:
     """As Textual names it, except that a character stays itself."""
-    if len(text) == 1 and text not in _SPELLINGS or text in ("c", "m"):
-        return "space" if text == " " else text
-    *modifiers, last = text.strip().replace("-", "+").split("+")
-    held = sorted(_SPELLINGS.get(word.lower(), word.lower()) for word in modifiers)
-    last = last.lower() if last.lower() in ("c", "m") else _SPELLINGS.get(last.lower(), last.lower())
+    if len(text) == 1:
+        return "space" if text == " " else _ARROWS.get(text, text)
+    *modifiers, last = text.strip().lower().replace("-", "+").split("+")
+    held, last = (
+        sorted(_MODIFIERS.get(word, word) for word in modifiers),
+        (_SPELLINGS | _ARROWS).get(last, last),
+    )
     if held == ["shift"] and len(last) == 1 and last.isalpha():
         return last.upper()
     key = "+".join((*held, last))
@@ -69,13 +72,13 @@ def _key(text: str, remap: Remap) -> str:
         raise BadValue(remap.place, f"cannot use {key}, which a terminal sends as {_ARRIVES_AS[key]}")
     if key in _NAMED or (held == ["alt"] and len(last) == 1 and last.isalpha()):
         return key
-    raise BadValue(remap.place, f"has the unknown key {quoted(text)}; write keys as x, X, /, ctrl+x, f2 or enter")
+    raise BadValue(remap.place, f"has the unknown key {quoted(text)}; keys look like x, X, /, ctrl+x or f2")
 
 
 def _first_fault(keymap: Mapping[Action, tuple[str, ...]]) -> tuple[Action, str] | None:
     for title, table in _key_spaces():
         for action in (action for action in table if action in keymap):
-            for key in keymap[action]:
+            for key in (key for key in keymap[action] if key not in map(_character, action.keys)):
                 if _is_text(key) and all(each.while_typing for each in table):
                     return action, f"cannot use {key}, which is text in the {title.lower()}"
                 for other in table:
@@ -86,8 +89,8 @@ def _first_fault(keymap: Mapping[Action, tuple[str, ...]]) -> tuple[Action, str]
 
 def _key_spaces() -> Iterable[tuple[str, Sequence[Action]]]:
     """The sets of actions that are offered together. Movement is in every list dialog too."""
-    for title, table in actions.SECTIONS.items():
-        yield title, (*table, *actions.DASHBOARD) if title.endswith(" view") else table
+    for title, table in views.SECTIONS.items():
+        yield title, (*table, *views.SHARED) if title.endswith(" view") else table
     yield "Lists", actions.PICKER
 
 

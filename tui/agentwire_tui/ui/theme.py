@@ -24,7 +24,7 @@ def textual_theme(palette: Palette) -> Theme:
         name=palette.name,
         **{key: getattr(palette, key) for key in (*ACCENTS, "foreground", "background", "surface", "panel")},
         dark=Color.parse(palette.background).brightness < 0.5,
-        variables={key: f"{palette.foreground} {getattr(palette, key):.0f}%" for key in ("muted", "faint")},
+        variables={"muted": _thinned(palette, palette.muted), "faint": _thinned(palette, palette.faint)},
     )
 
 
@@ -44,6 +44,10 @@ def swatch(palette: Palette) -> Content:
     palette = _complete(palette)
     dots = (("●", f"{getattr(palette, key)} on {palette.background}") for key in ACCENTS)
     return Content.assemble(*dots)
+
+
+def _thinned(palette: Palette, percent: float) -> str:
+    return Color.parse(palette.foreground).with_alpha(percent / 100).hex
 
 
 def _complete(palette: Palette) -> Palette:

@@ -13,7 +13,7 @@ from agentwire_tui.ui.theme import MUTED, swatch
 from agentwire_tui.ui.widgets.rows import ChoiceView, Rows
 from agentwire_tui.ui.wording import fit, one_line, plain, spread, wrapped
 
-_NAME_WIDTH = 16
+_NAME_WIDTH = 18
 
 
 class ThemePicker(ListDialog):
@@ -27,7 +27,9 @@ class ThemePicker(ListDialog):
         self._looks, self._before = services.looks, services.looks.palette
         self._choices = self._looks.choices()
         self.view = ChoiceView()
-        self.view.cursor = next((i for i, (name, _) in enumerate(self._choices) if name == self._before.name), 0)
+        self.view.cursor = next(
+            (i for i, (name, _) in enumerate(self._choices) if name == self._before.name), 0
+        )
 
     def draw(self, width: int, height: int) -> None:
         self.frame.border_title = "Theme"

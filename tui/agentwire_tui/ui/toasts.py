@@ -6,6 +6,7 @@ from typing import Any
 from textual.app import App
 from textual.notifications import SeverityLevel
 
+from agentwire_tui.ui.actions import key
 from agentwire_tui.ui.wording import count, lines_of, one_line
 
 SECONDS = 5.0
@@ -40,9 +41,11 @@ class Toasts:
     def _sum_up(self) -> None:
         left_out, self._left_out = self._left_out, {}
         if warnings := left_out.get("warning"):
-            self._show("", f"{count(warnings, 'more warning')}: press w to read.", "warning")
+            self._show("", f"{count(warnings, 'more warning')}: press {key('warnings')} to read.", "warning")
         if errors := left_out.get("error"):
-            self._show("", f"{count(errors, 'more message')} went wrong: press 3 to see.", "error")
+            self._show(
+                "", f"{count(errors, 'more message')} went wrong: press {key('queue')} to see.", "error"
+            )
         if others := left_out.get("information"):
             self._show("", f"{count(others, 'more notification')}: see the hits.", "information")
 

@@ -4,4 +4,4 @@ from agentwire_tui.ui.actions import Action
 
 AUTOMATION: tuple[Action, ...] = ()
 # These work in every view. Their handlers are in `Dashboard.commands`.
-EVERYWHERE: tuple[Action, ...] = ()
+EVERYWHERE = (Action("theme", ("T",), "theme", "Choose a theme"),)

@@ -6,6 +6,7 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from agentwire_tui.text.aliases import Completion
+from agentwire_tui.ui.actions import COMPOSER, key
 from agentwire_tui.ui.composer.forecast import Forecast
 from agentwire_tui.ui.live.pane_list import state_mark
 from agentwire_tui.ui.state.board import Board
@@ -25,7 +26,10 @@ def label(text: str) -> Content:
 
 def target_buttons(board: Board, targets: Sequence[Target]) -> list[Button]:
     chips = [_chip(board, target, with_program=len(targets) <= 3) for target in targets]
-    return [Button(chip, "targets") for chip in chips or [Content.styled("press tab to choose", FAINT)]]
+    return [
+        Button(chip, "targets")
+        for chip in chips or [Content.styled(f"press {key('complete', COMPOSER)} to choose", FAINT)]
+    ]
 
 
 def _chip(board: Board, target: Target, with_program: bool) -> Content:

@@ -8,6 +8,7 @@ from textual.content import Content
 from agentwire_tui.protocol.events import Pane
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
 from agentwire_tui.text.aliases import CannotExpand, Completion
+from agentwire_tui.ui.actions import COMPOSER, key
 from agentwire_tui.ui.composer import lines
 from agentwire_tui.ui.composer.forecast import Forecast
 from agentwire_tui.ui.composer.form import MessageForm
@@ -110,9 +111,10 @@ class Composer(MessageForm):
     def _target_obstacle(self) -> str | None:
         if not self.board.connected:
             return "The engine is not running."
+        choose = f"Press {key('complete', COMPOSER)} to choose."
         if closed := [target.label for target in self.draft.targets if not self.board.pane_for(target)]:
-            return f"{', '.join(closed)} {'has' if len(closed) == 1 else 'have'} closed. Press tab to choose."
-        return None if self.draft.targets else "Nobody to send to. Press tab to choose."
+            return f"{', '.join(closed)} {'has' if len(closed) == 1 else 'have'} closed. {choose}"
+        return None if self.draft.targets else f"Nobody to send to. {choose}"
 
     def _text_obstacle(self) -> str | None:
         try:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from agentwire_tui.protocol.events import Delivery
+from agentwire_tui.ui.actions import QUEUE, key
 from agentwire_tui.ui.composer.editing import MessageEditor
 from agentwire_tui.ui.dialogs.confirmation import Confirmation
 from agentwire_tui.ui.dialogs.dialog import Dialog
@@ -17,7 +18,7 @@ def message_handlers(services: Services, message: Delivery) -> dict[str, Callabl
     doubt = f"Type it into {label} anyway? It is held because: {message['reason']}"
     unconfirmed = message["status"] == "unconfirmed"
     return {
-        "cancel": partial(send, "cancel", done="Cancelled. Press r to queue it again."),
+        "cancel": partial(send, "cancel", done=f"Cancelled. Press {key('retry', QUEUE)} to queue it again."),
         "edit": partial(MessageEditor, services, message),
         "sooner": partial(send, "move", step=-1),
         "later": partial(send, "move", step=1),

@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Delivery
-from agentwire_tui.ui.actions import Situation
+from agentwire_tui.ui.actions import QUEUE, Situation, key
 from agentwire_tui.ui.live.view import ROOM_FOR_THREE, SHORT
 from agentwire_tui.ui.queue.commands import message_handlers
 from agentwire_tui.ui.queue.marks import status_mark
@@ -19,10 +19,15 @@ from agentwire_tui.ui.wording import count, paragraphs, plain, priority_name, ti
 
 JUST_SENT_SECONDS = 10
 _WHENS = {"idle": "when idle", "now": "now", "interrupt": "interrupts"}
-_ADVICE = {
-    "unconfirmed": "Look at the pane (g) before you retry (r): it may have arrived.",
-    "failed": "Press r to queue it again.",
-}
+
+
+def _advice(message: Delivery) -> str:
+    retry = key("retry", QUEUE)
+    if message["status"] == "unconfirmed":
+        return f"Look at the pane ({key('jump')}) before you retry ({retry}): it may have arrived."
+    if message["status"] == "failed":
+        return f"Press {retry} to queue it again."
+    return f"Press {key('force', QUEUE)} to send it anyway." if message["forceable"] else ""
 
 
 class MessageText(RowView):
@@ -49,11 +54,10 @@ class MessageText(RowView):
         self.border_subtitle = plain(f"{message['id']} · {count(len(message['text']), 'character')}", FAINT)
         facts = [_WHENS[message["when"]], f"{priority_name(message['priority'])} priority"]
         facts += [f"from {message['source']}"] * (message["source"] != "user")
-        advice = _ADVICE.get(message["status"], "Press f to send it anyway." if message["forceable"] else "")
         reason = plain(f"  {message['reason']}", "$foreground 80%")
         about = [
             status_mark(message["status"]) + reason,
-            Content.styled(advice, MUTED),
+            Content.styled(_advice(message), MUTED),
             plain(" · ".join(facts), FAINT),
         ]
         header = [row for line in about if line for row in wrapped(line, width)]
