@@ -12,6 +12,8 @@ from unittest import mock
 from tests.support.product import Product
 from tests.support.tmux import PrivateTmux
 
+ROWS = ("latency", "flood", "memory", "idle", "panes", "lab", "dashboard", "send", "wrap")
+
 
 @dataclass(frozen=True)
 class Effort:

@@ -2,6 +2,9 @@
 
 import random
 import re
+import sys
+from functools import cache
+from typing import NamedTuple
 
 _NOUNS = (
     "account adapter agent buffer cache channel client config cursor daemon driver engine event export "
@@ -59,3 +62,23 @@ def log_lines(count, trigger_count=100, seed=1):
 
 def uncoloured(text):
     return re.sub(r"\x1b\[[0-9;]*m", "", text)
+
+
+class Log(NamedTuple):
+    data: bytes
+    hits: list[tuple[str, str]]  # trigger and text, as `re` finds them
+
+
+@cache
+def log(megabytes, trigger_count):
+    """A smaller one is the start of a larger one."""
+    patterns = [(name, re.compile(pattern)) for name, pattern in triggers(trigger_count).items()]
+    lines, hits, size = [], [], 0
+    for line in log_lines(sys.maxsize, trigger_count):
+        if line.startswith(_RED):
+            text = uncoloured(line)
+            hits += [(name, match[0]) for name, pattern in patterns if (match := pattern.search(text))]
+        lines.append(f"{line}\n".encode())
+        if (size := size + len(lines[-1])) >= megabytes * 1e6:
+            break
+    return Log(b"".join(lines), hits)

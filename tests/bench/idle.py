@@ -1,0 +1,56 @@
+"""The CPU that the watcher, its helpers and tmux use together on many panes, and the engine's memory."""
+
+import time
+from functools import partial
+from typing import NamedTuple
+
+from tests.bench import workload
+from tests.bench.form import Comparison, alternate
+from tests.bench.sides import Ours, Poller, cpu_seconds, resident_megabytes
+from tests.bench.timeline import AGENTS, play, screen_of, spinner
+
+_SHELL = "\n".join(workload.log_lines(200)).encode() + b"\n$ "
+
+
+class Cost(NamedTuple):
+    cpu: float  # percent of one core
+    memory: float
+    start: float  # seconds until every pane is watched
+
+
+def cost(kind, panes, seconds, agents=0):
+    names = [AGENTS[number % len(AGENTS)] for number in range(agents)]
+    screens = [screen_of(f"{name}-working") for name in names] + [_SHELL] * (panes - agents)
+    with kind.watching(panes, workload.triggers(100), screens) as side:
+        side.rest(min(seconds, 1))
+        writes = [
+            write
+            for number, name in enumerate(names)
+            for write in spinner(name, side.ttys[number], seconds, offset=number * 0.007)
+        ]
+        processes = side.processes()
+        before, began = cpu_seconds(processes), time.monotonic()
+        play(side, writes)
+        side.rest(began + seconds - time.monotonic())
+        cpu = 100 * (cpu_seconds(processes) - before) / (time.monotonic() - began)
+        assert not side.of("hit") + side.of("warning"), side.events[-5:]
+        if kind is Ours:
+            states = {event["pane"]: (event["agent"], event["state"]) for event in side.of("pane")}
+            at_work = [agent for agent, state in states.values() if agent and state == "working"]
+            assert len(at_work) == agents, states
+        return Cost(cpu, resident_megabytes(side.process), side.seconds_to_start)
+
+
+def compare(title, peer, unit, field, sides, **target):
+    return Comparison(title, peer, unit, *([getattr(c, field) for c in side] for side in sides), **target)
+
+
+def measure(effort):
+    panes, agents, rounds = effort.pick(6, 100, 100), effort.pick(4, 20, 20), effort.pick(1, 2, 3)
+    long, short = effort.pick(1.1, 10, 15), effort.pick(0.6, 3, 3)
+    sides = alternate(rounds, partial(cost, Ours, panes, long), partial(cost, Poller, panes, short))
+    yield compare(f"CPU, {panes} idle panes", "poller", "%", "cpu", sides, at_most=1 / 60)
+    memory = [each.memory for each in sides[0]]
+    yield Comparison(f"Memory, {panes} panes", "limit", "MB", memory, [80] * rounds, at_most=1)
+    sides = alternate(rounds, *(partial(cost, kind, panes, short, agents) for kind in (Ours, Poller)))
+    yield compare(f"CPU, {panes} panes of which {agents} spin", "poller", "%", "cpu", sides, at_most=1)

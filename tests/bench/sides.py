@@ -1,0 +1,179 @@
+"""The watchers that are compared. Each has a tmux server of its own, and reports to us through one pipe."""
+
+import contextlib
+import json
+import os
+import select
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from agentwire_tui.protocol.launch import connect_if_running
+from agentwire_tui.protocol.wire import encode
+from tests.bench.form import stage
+from tests.support.waiting import wait_for
+
+PATIENCE_SECONDS = 120
+TINTIN = shutil.which("tt++", path=f"{os.environ['PATH']}:/usr/games")
+_SIZE = ("-x", 120, "-y", 40)
+_PANES_PER_CALL = 25
+
+
+class Side:
+    """`ttys` are the panes' terminals: what is written to one is that pane's output."""
+
+    def __init__(self, product, triggers):
+        self.product, self.triggers = product, triggers
+        self.ttys, self.events = [], []
+        self.process = self.fd = None
+        self.undo = contextlib.ExitStack()
+        self._unfinished = b""
+
+    @classmethod
+    @contextlib.contextmanager
+    def watching(cls, panes, triggers, screens=()):
+        """`screens` is what the first panes show before the watcher starts."""
+        with stage() as product, (side := cls(product, triggers)).undo:
+            side._open_panes(panes)
+            for tty, screen in zip(side.ttys, screens, strict=False):
+                os.write(tty, screen)
+            began = time.monotonic()
+            side.start()
+            side.seconds_to_start = time.monotonic() - began
+            yield side
+
+    def start(self):
+        raise NotImplementedError
+
+    def pane_command(self, script):
+        return script
+
+    def parse(self, line):
+        return json.loads(line)
+
+    def receive(self, timeout):
+        """Adds what arrives to `events`, each with the moment at which it did."""
+        if select.select([self.fd], [], [], max(timeout, 0))[0]:
+            data, now = os.read(self.fd, 1 << 20), time.monotonic()
+            assert data, f"{self.name} has ended"
+            *lines, self._unfinished = (self._unfinished + data).split(b"\n")
+            self.events += ({**self.parse(line), "received": now} for line in lines)
+
+    def wait(self, type, **fields):
+        deadline, seen = time.monotonic() + PATIENCE_SECONDS, 0
+        while True:
+            for event in self.events[seen:]:
+                if event["type"] == type and fields.items() <= event.items():
+                    return event
+            assert time.monotonic() < deadline, f"no {type} {fields} from {self.name}: {self.events[-5:]}"
+            seen = len(self.events)
+            self.receive(1)
+
+    def of(self, type):
+        return [event for event in self.events if event["type"] == type]
+
+    def rest(self, seconds):
+        until = time.monotonic() + seconds
+        while (left := until - time.monotonic()) > 0:
+            self.receive(left)
+
+    def processes(self):
+        """The watcher, tmux, and the helpers of both."""
+        tmux = psutil.Process(self._tmux_pid)
+        helpers = [child for child in tmux.children() if child.name() == "cat"]
+        return [psutil.Process(self.process.pid), tmux, *helpers]
+
+    def _open_panes(self, count):
+        names = [self.product.sandbox / f"tty{number}" for number in range(count)]
+        scripts = [self.pane_command(f"stty -echo; tty >{name}; exec sleep 9999") for name in names]
+        for first in range(0, count, _PANES_PER_CALL):
+            batch = enumerate(scripts[first : first + _PANES_PER_CALL], first)
+            words = [w for n, script in batch for w in (";", "new", "-d", "-s", f"p{n}", *_SIZE, script)]
+            self.product.tmux(*words[1:])
+        for name in names:
+            device = wait_for(lambda name=name: name.exists() and name.read_text().strip(), PATIENCE_SECONDS)
+            self.ttys.append(os.open(device, os.O_WRONLY | os.O_NOCTTY))
+            self.undo.callback(os.close, self.ttys[-1])
+        self._tmux_pid = int(self.product.tmux.show("%0", "#{pid}"))
+
+
+class Ours(Side):
+    name = "agentwire-tui"
+
+    def start(self):
+        self.product.configure(**self.triggers)
+        self.process = self.product.start("serve")
+        connection = wait_for(lambda: connect_if_running(self.product.places), PATIENCE_SECONDS)
+        self.fd = self.undo.enter_context(connection).fileno()
+        connection.sendall(encode({"request": "subscribe"}))
+        assert self.wait("ready")["panes"] == len(self.ttys)
+
+
+class _Script(Side):
+    def start(self):
+        triggers = self.product.sandbox / "triggers.json"
+        triggers.write_text(json.dumps(self.triggers))
+        script = Path(__file__).with_name("peers") / self.script
+        command = [sys.executable, script, self.product.tmux.socket, triggers]
+        self.process = self.undo.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
+        self.undo.callback(self.process.kill)
+        self.fd = self.process.stdout.fileno()
+        self.wait("ready")
+
+
+class Poller(_Script):
+    name, script = "poller", "poller.py"
+
+
+class Naive(_Script):
+    name, script = "naive watcher", "naive.py"
+
+
+class BareTmux(Side):
+    name = "bare tmux"
+
+    def start(self):
+        self.product.tmux("pipe-pane", "-t", "%0", "exec cat >/dev/null")
+
+
+class TinTin(Side):
+    """It runs in the one pane, and the pane's program runs in it."""
+
+    name = "TinTin++"
+
+    def pane_command(self, script):
+        hits, commands, job = (self.product.sandbox / name for name in ("hits", "triggers.tin", "job.sh"))
+        os.mkfifo(hits)
+        self.fd = os.open(hits, os.O_RDWR)
+        self.undo.callback(os.close, self.fd)
+        job.write_text(script)
+        actions = (
+            f"#action {{{{{pattern}}}}} {{#line log {{{hits}}} {{{name} %0}}}}\n"
+            for name, pattern in self.triggers.items()
+        )
+        commands.write_text("".join(actions) + f"#run job {{sh {job}}}\n")
+        return f"exec {TINTIN} -G {commands}"
+
+    def start(self):
+        pass
+
+    def parse(self, line):
+        trigger, _, text = line.decode().partition(" ")
+        return {"type": "hit", "trigger": trigger, "text": text}
+
+
+def cpu_seconds(processes):
+    """With the children that they have waited for. A process's own time is read to the nanosecond."""
+    total = 0.0
+    for process in processes:
+        times = process.cpu_times()
+        total += time.clock_gettime(~process.pid << 3 | 2) + times.children_user + times.children_system
+    return total
+
+
+def resident_megabytes(process):
+    return psutil.Process(process.pid).memory_info().rss / 1e6
