@@ -22,6 +22,8 @@ class OutputLine:
     text: str
     role: Role
     row: int  # the index of its first row in `screen.rows`
+    lead: str = ""  # the indent and markers before `text`
+    spaced: bool = False  # a blank row or a rule lies above it
 
 
 def output_lines(screen: Screen, reading: Reading) -> list[OutputLine] | None:
@@ -32,6 +34,7 @@ def output_lines(screen: Screen, reading: Reading) -> list[OutputLine] | None:
     dialog = reading.sighting.rows if reading.sighting else range(0)
     speakers = _Speakers(form, screen)
     lines: list[tuple[Role, list[Row]]] = []
+    leads: list[tuple[str, bool]] = []
     is_open = False
     for row in _transcript_rows(screen, reading, dialog):
         role = "dialog" if row.number in dialog else speakers.role(row)
@@ -46,8 +49,12 @@ def output_lines(screen: Screen, reading: Reading) -> list[OutputLine] | None:
             lines[-1][1].append(row)
         elif text:
             lines.append((role, [row._replace(text=text)]))
+            leads.append((row.text[: indent(text)], not is_open))
         is_open = bool(text)
-    return [OutputLine(join(rows, form.breaks_after), role, rows[0].number) for role, rows in lines]
+    return [
+        OutputLine(join(rows, form.breaks_after), role, rows[0].number, *lead)
+        for (role, rows), lead in zip(lines, leads, strict=True)
+    ]
 
 
 def _transcript_rows(screen: Screen, reading: Reading, dialog: range) -> list[Row]:

@@ -42,6 +42,7 @@ class Working:
     footer: Pattern = NOTHING
     title: Pattern = NOTHING
     unfinished: Pattern = NOTHING
+    thought: Pattern = NOTHING
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,19 @@ class Transcript:
     scrolled: Pattern = NOTHING
     breaks_after: Pattern = NOTHING
     pins_prompt: bool = False
+    interrupted: Pattern = NOTHING
+
+
+@dataclass(frozen=True)
+class BlockShape:
+    """How one kind of the model's output, or something else among it, is drawn."""
+
+    kind: Literal["text", "thinking", "tool", "other"]
+    start: Pattern = NOTHING
+    dialog: Pattern = NOTHING
+    tool: str = ""
+    line: Pattern = NOTHING
+    end: Pattern = NOTHING
 
 
 @dataclass(frozen=True)
@@ -128,6 +142,7 @@ class Sending:
     folded: Pattern = NOTHING
     command: Pattern = NOTHING
     shell_mode: Pattern = NOTHING
+    new_session: Pattern = NOTHING
 
 
 @dataclass(frozen=True)
@@ -138,6 +153,7 @@ class Profile:
     hints: Hints = Hints()
     working: Working = Working()
     transcript: Transcript = Transcript()
+    blocks: tuple[BlockShape, ...] = ()
     menus: Menus = Menus()
     dialogs: tuple[Shape, ...] = ()
     held: Held = Held()

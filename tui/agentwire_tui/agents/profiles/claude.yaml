@@ -22,6 +22,7 @@ sending:
   folded: '^(\[(Pasted text|Image) #\d+[^]]*\] ?)+$'
   command: '\A\s*(!|/[\w:-]*(\s|\Z)|(exit|quit|:w?q!?)\s*\Z)'
   shell_mode: '^!'
+  new_session: '^/(clear|new|reset)\s*$'
 
 working:
   line: '^[·✢✳✶✻✽*] \S[^(]*…'
@@ -38,6 +39,43 @@ transcript:
   echo_block: "^[●⏺] (User answered|Answered) Claude's questions"
   scrolled: '(Jump to bottom|\d+ new messages?)( \(\S+\))? ↓'
   pins_prompt: true
+  interrupted: '^ *(Interrupted ·|(User declined|Declined) to answer|User rejected )'
+
+blocks:
+  - kind: tool
+    tool: edit
+    start: '(?m)\A[●⏺ ] (Update|Edit)\((?P<path>.+)\)$'
+    dialog: '\AEdit file\n\s*(?P<path>.+)'
+    line: '^ *\d+ \+(?P<text>.*)|^ +\+(?P<rest>.*)'
+  - kind: tool
+    tool: write
+    start: '(?m)\A[●⏺ ] (Write|Create)\((?P<path>.+)\)$'
+    dialog: '\A(Create|Overwrite) file\n\s*(?P<path>.+)'
+    line: '^ *\d+ (?!-\S)\+?(?P<text>.*)|^ +\+(?P<rest>.*)'
+  - kind: tool
+    tool: bash
+    start: '(?m)\A[●⏺ ] Bash\((?P<text>.*?)\)?$'
+    dialog: '(?m)\ABash command$'
+    line: '^ *(?P<text>.*)'
+    end: '^  ⎿'
+  - kind: tool  # under its description, while it runs
+    tool: bash
+    start: '(?m)\A  ⎿  \$ (?P<text>.*)'
+    line: '^ {5}(?P<text>.*)'
+  - kind: tool
+    tool: read
+    start: '(?m)\A[●⏺ ] (Read\((?P<path>.+)\)$|Reading .*\n  ⎿  (?P<path>\S+)$)'
+  - kind: tool
+    start: '\A[●⏺ ] (?P<tool>[A-Z]\w+( [A-Z]\w+)?|[\w -]+(?= \(MCP\)))( \(MCP\))?\((?P<text>.*)\)\n  ⎿'
+  - kind: other  # a tool's description, result or summary
+    start: "(?m)\\A([●⏺] .*\\n  ⎿  (?!Interrupted)|  \\S.*\\n  ⎿  \\$ |(  ⎿  |∷ )Interrupted|  (Thought|Thinking) for \\d|[●⏺ ] (Ran|Running|Read|Reading|Searched for|Searching for|Listed|Listing) \\d+ [\\w ,]+…?( \\(ctrl.*)?$)"
+  - kind: thinking
+    start: '(?m)\A∴ (Thinking…$|(?P<text>.*))'
+    line: '^  (?P<text>[^⎿].*)'
+  - kind: text
+    start: '\A[●⏺] (?P<text>.*)'
+    line: '^  (?P<text>.*)'
+    end: '^  ⎿'
 
 menus:
   top: '^[─▔]{8}'

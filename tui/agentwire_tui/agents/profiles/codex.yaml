@@ -23,11 +23,13 @@ sending:
   folded: '^(\[(Pasted Content \d+ chars|Image #\d+)\]( #\d+)? ?)+$'
   command: '\A\s*(!|/[\w:-]*(\s|\Z))'
   shell_mode: '^!'
+  new_session: '^/(clear|new)\s*$'
 
 working:
   line: '^[•◦] .*\(\d[\dhms ]* • esc to'
   footer: 'esc to interrupt'
   title: '^[⠀-⣿] '
+  thought: '^[•◦] (?!Working \()(?P<text>.*) \(\d[\dhms ]* • esc to'
 
 transcript:
   bullet: '^ *(?:[•◦▸▾└■✗✔↳↪] +)+'
@@ -39,6 +41,31 @@ transcript:
   scrolled: '↓ Back to bottom'
   breaks_after: '(\S-|/)$'
   pins_prompt: true
+  interrupted: '^ *Conversation interrupted'
+
+blocks:
+  - kind: tool
+    tool: edit
+    start: '(?m)\A(• Edited|  └) (?P<path>.+) \(\+\d+ -\d+\)$'
+    dialog: '(?m)^(• )?Edited (?P<path>.+) \(\+\d+ -\d+\)$'
+    line: '^ *\d+ \+(?P<text>.*)'
+  - kind: tool
+    tool: write
+    start: '(?m)\A• Added (?P<path>.+) \(\+\d+ -\d+\)$'
+    dialog: '(?m)^(• )?Added (?P<path>.+) \(\+\d+ -\d+\)$'
+    line: '^ *\d+ \+(?P<text>.*)'
+  - kind: tool
+    tool: bash
+    start: '\A( +[▸▾] (\d+ tool calls · )?(Running|Ran) (?!\d+ commands)(?P<text>.*)|• (Running|Ran) (?P<text>.*)\n  [└│])'
+    dialog: '(?ms)\A\n.*?^\$ (?P<text>.*)'
+  - kind: tool
+    tool: read
+    start: '(?m)\A +[▸▾] Read (?P<path>\S+)$'
+  - kind: other
+    start: '(?m)\A( *[▸▾] |• (Explor(ed|ing)$|Model changed to |Deleted .* \(\+\d+ -\d+\)$|.*\n  └))'
+  - kind: text
+    start: '\A• (?P<text>.*)'
+    line: '^  (?P<text>.*)'
 
 menus:
   top: '^[^\s›]|^› (?!\d+\. )'

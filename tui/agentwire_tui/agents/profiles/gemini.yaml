@@ -22,10 +22,12 @@ sending:
   folded: '^(\[Pasted Text: \d+ (lines|chars)( #\d+)?\] ?)+$'
   command: '\A\s*(!|/[\w:-]*(\s|\Z))'
   shell_mode: '^ !'
+  new_session: '^/(clear|new)\s*$'
 
 working:
   line: '^ [⠀-⣿] |^ \S.*\(esc to cancel, \d'
   title: '^✦ '
+  thought: '^ [⠀-⣿] (?!Thinking\.\.\. )(?P<text>.*) \(esc to cancel, \d'
 
 transcript:
   bullet: '^ *(?:[✦ℹ⚠✕] +|[✓⊷⊶?xo⠀-⣿-]  +)'
@@ -33,6 +35,31 @@ transcript:
   chrome_block: '^ [⠀-⣿] |^ \S.*\(esc to cancel, \d|^ ?Press Ctrl\+O to |^Tips for getting started:$'
   echo: '^ > '
   echo_block: '^  (Queued \(press ↑ to edit\)|User answered):$'
+  interrupted: '^ *Request cancelled\.'
+
+blocks:
+  - kind: tool
+    tool: edit
+    start: '(?m)\A  [✓⊷⊶?xo⠀-⣿-]  Edit +(?P<path>[^:\n]+?)(:| →|$)'
+    dialog: '\AEdit\n(?P<path>.+)'
+    line: '^ *\d+ \+ (?P<text>.*)'
+  - kind: tool
+    tool: write
+    start: '(?m)\A  [✓⊷⊶?xo⠀-⣿-]  WriteFile +(Writing to )?(?P<path>.+?)( →|$)'
+    dialog: '\AWriteFile\n *(Writing to )?(?P<path>.+)'
+    line: '^ *\d+ (?!- )(\+ )?(?P<text>.*)'
+  - kind: tool
+    tool: bash
+    start: '\A  [✓⊷⊶?xo⠀-⣿-]  Shell +(?P<text>.*)'
+    dialog: '(?s)\AShell\n(?P<text>.*)'
+  - kind: tool
+    tool: read
+    start: '\A  [✓⊷⊶?xo⠀-⣿-]  ReadFile +(?P<path>\S+)'
+  - kind: tool
+    start: '\A  [✓⊷⊶?xo⠀-⣿-]  (?P<tool>[A-Za-z]\w+) *(?P<text>.*)'
+  - kind: text
+    start: '\A✦ (?P<text>.*)'
+    line: '^  (?P<text>.*)'
 
 menus:
   top: '^ ?╭─'
