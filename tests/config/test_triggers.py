@@ -70,11 +70,9 @@ def test_a_fault_names_its_line_and_spares_the_other_triggers(load, messages, li
     assert names(config.triggers) == ["bad"] * runs + ["good"]
 
 
-@pytest.mark.parametrize(
-    ("action", "cause"), [("broadcast", "not available"), ("notfy", "did you mean 'notify'")]
-)
+@pytest.mark.parametrize(("action", "cause"), [("notfy", "did you mean 'notify'")])
 def test_an_action_that_cannot_run_still_lists_the_hit(load, messages, action, cause):
-    config = load(f"triggers: {{a: {{pattern: x, action: {action}, type: t, data: d}}}}")
+    config = load(f"triggers: {{a: {{pattern: x, action: {action}}}}}")
     assert [cause in message for message in messages(config)] == [True]
     assert config.triggers[-1].actions == (Action("log"),)
 

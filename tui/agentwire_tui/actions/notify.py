@@ -7,10 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agentwire_tui.actions.limits import DropWarning, RateLimit, SerialQueue
-from agentwire_tui.actions.programs import Command, Programs, filled, installed, one_line
+from agentwire_tui.actions.programs import Command, Programs, filled, installed
 from agentwire_tui.config.settings import Settings
 from agentwire_tui.protocol.events import Event
+from agentwire_tui.text.controls import one_line
 from agentwire_tui.tmux.server import Tmux, TmuxAbsent, TmuxError, literal
+from agentwire_tui.triggers.preview import LONGEST_BODY, LONGEST_TITLE
 
 OSASCRIPT = (
     *("osascript", "-e", "on run argv"),
@@ -18,8 +20,6 @@ OSASCRIPT = (
     *("-e", "end run", "--"),
 )
 NOTIFY_SEND = ("notify-send", "--app-name=agentwire-tui", "--")
-LONGEST_TITLE = 100
-LONGEST_BODY = 500
 NOTIFICATIONS_PER_SECOND = 10
 TIMEOUT_SECONDS = 10.0
 TMUX_MESSAGE_MILLISECONDS = 3000

@@ -3,18 +3,11 @@
 import asyncio
 import contextlib
 import os
-import re
 import shutil
 import signal
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 Command = tuple[str, ...]
-
-_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
-
-
-def one_line(text: str, longest: int) -> str:
-    return _CONTROLS.sub(" ", text.strip()[:longest]).strip()
 
 
 def installed(commands: Iterable[Command]) -> list[Command]:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable
 
 from agentwire_tui.actions.limits import DropWarning, SerialQueue
-from agentwire_tui.actions.programs import Command, Programs, filled, installed, one_line
+from agentwire_tui.actions.programs import Command, Programs, filled, installed
 from agentwire_tui.config.settings import Settings
+from agentwire_tui.text.controls import one_line
+from agentwire_tui.triggers.preview import LONGEST_SPEECH
 
 SPEAKERS = (("say",), ("espeak-ng",), ("spd-say", "--wait"))
-LONGEST_TEXT = 1000
 TIMEOUT_SECONDS = 20.0
 SECONDS_PER_CHARACTER = 0.1
 NO_SPEAKER = "Install espeak-ng, or set tui.tts_command."
@@ -28,7 +29,7 @@ class Speech:
         self._queue = SerialQueue(self._speak, DropWarning("spoken messages", warn))
 
     def speak(self, text: str) -> None:
-        if text := one_line(text, LONGEST_TEXT):
+        if text := one_line(text, LONGEST_SPEECH):
             self._queue.put(text)
 
     async def close(self) -> None:

@@ -1,17 +1,100 @@
 """Settings of the portal and of automatic typing."""
 
-from dataclasses import dataclass
+import ipaddress
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
 
-from agentwire_tui.config.problem import Problem
-from agentwire_tui.config.tree import Entry
+from agentwire_tui.config.problem import BadValue, Problem, quoted
+from agentwire_tui.config.tree import Entry, Node, Reader
 
-KEYS: tuple[str, ...] = ()  # under `tui:`
+KEYS: tuple[str, ...] = ("dry_run", "portal")  # under `tui:`
+SHORTEST_TOKEN = 16
+
+_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^\s/*?#@]+")
+
+
+@dataclass(frozen=True)
+class PortalSettings:
+    enabled: bool = False
+    host: str = "127.0.0.1"
+    port: int = 8765
+    token: str | None = field(default=None, repr=False)  # None for the generated one
+    origins: tuple[str, ...] = ()  # of the web pages that may connect
+    hosts: tuple[str, ...] = ()  # further names by which it is reached
+
+    @property
+    def is_local(self) -> bool:
+        return self.host == "localhost" or ipaddress.ip_address(self.host).is_loopback
+
+    @property
+    def address(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
 @dataclass(frozen=True)
 class AutomationSettings:
-    pass
+    dry_run: bool = False
+    portal: PortalSettings = PortalSettings()
 
 
 def read(given: dict[str, Entry], problems: list[Problem]) -> AutomationSettings:
-    return AutomationSettings()
+    dry_run = False
+    if entry := given.get("dry_run"):
+        try:
+            dry_run = entry.node.flag()
+        except BadValue as error:
+            dry_run = True
+            Reader(problems, "tui").note(error.place, f"dry_run {error.cause}; nothing is typed meanwhile")
+    return AutomationSettings(dry_run, _portal(given.get("portal"), problems))
+
+
+def _portal(section: Entry | None, problems: list[Problem]) -> PortalSettings:
+    """A fault keeps the portal shut: a default in its place could open it to others than were meant."""
+    if section is None or section.node.empty:
+        return PortalSettings()
+    reader = Reader(problems, "tui.portal")
+    is_map = section.node.entries is not None
+    values: dict[str, Any] = {"enabled": True}
+    faulty = False
+    for key, entry in (reader.keys(section, tuple(_READERS)) if is_map else {"enabled": section}).items():
+        try:
+            values[key] = _READERS[key](entry.node)
+        except BadValue as error:
+            reader.note(error.place, f"{key} {error.cause}; the portal stays off")
+            faulty = True
+    return PortalSettings() if faulty else PortalSettings(**values)
+
+
+def _host(node: Node) -> str:
+    host = node.text().strip().lower()
+    try:
+        return host if host == "localhost" else str(ipaddress.ip_address(host))
+    except ValueError:
+        raise BadValue(node.place, f"must be localhost or an IP address, not {quoted(host)}") from None
+
+
+def _token(node: Node) -> str:
+    token = node.text().strip()
+    if len(token) < SHORTEST_TOKEN or not re.fullmatch(r"[!-~]+", token):
+        raise BadValue(node.place, f"must be {SHORTEST_TOKEN} or more ASCII characters, with no space")
+    return token
+
+
+def _origins(node: Node) -> tuple[str, ...]:
+    origins = tuple(text.strip().lower().removesuffix("/") for text in node.texts())
+    for origin in origins:
+        if not _ORIGIN.fullmatch(origin):
+            raise BadValue(node.place, f"must each be like http://localhost:3000, not {quoted(origin)}")
+    return origins
+
+
+_READERS: dict[str, Callable[[Node], object]] = {
+    "enabled": Node.flag,
+    "host": _host,
+    "port": lambda node: int(node.number(1, 65535)),
+    "token": _token,
+    "origins": _origins,
+    "hosts": lambda node: tuple(text.strip().lower() for text in node.texts()),
+}

@@ -3,29 +3,27 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-from agentwire_tui.config.problem import BadValue, Place, Problem, quoted, suggestion
-from agentwire_tui.config.tree import Entry, Node, Reader
-from agentwire_tui.triggers.model import ACTION_KINDS, SOUNDS, Action, Trigger
+from agentwire_tui.config.problem import BadValue, Place, Problem
+from agentwire_tui.config.read_action import (
+    YEAR,
+    ActionReader,
+    Value,
+    Values,
+    action_of,
+    duration,
+    missing_key,
+)
+from agentwire_tui.config.tree import Entry, Node
+from agentwire_tui.triggers.keys import ACTION_KEYS, CAUSES, TRIGGER_KEYS
+from agentwire_tui.triggers.model import EVENTS, Examples, Trigger
 from agentwire_tui.triggers.syntax import BadPattern, parse
-from agentwire_tui.triggers.templates import template_fault
 
-MAX_ACTIONS = 20
+MOST_EXAMPLES = 200
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
-_ACTION_KEYS = ("template", "title", "body", "sound", "keys", "target")
-_UNAVAILABLE_ACTIONS = ("broadcast",)
-_UNUSED_KEYS = ("type", "data")  # they belong to the unavailable actions
-_TRIGGER_KEYS = ("pattern", "mode", "on", "action", "enabled", "sessions", "cooldown", *_ACTION_KEYS)
-
-
-class Value(NamedTuple):
-    value: Any
-    place: Place
-
-
-Values = dict[str, Value]
+_KEYS = (*(key.name for key in TRIGGER_KEYS), "action", "examples", *ACTION_KEYS)
+_MAY_BE_EMPTY = (*ACTION_KEYS, "cooldown", "after", "examples")
 
 
 @dataclass
@@ -45,31 +43,52 @@ class Draft:
 
     @property
     def usable(self) -> bool:
-        return "pattern" in self.values and not self.broken
+        return not self.broken and self.fault() is None
+
+    def fault(self) -> Value | None:
+        """What keeps keys that are each valid from making a trigger."""
+        causes = [key for key in CAUSES if key in self.values]
+        if not causes:
+            return Value("has no pattern, event or every", self.place)
+        if len(causes) > 1:
+            return Value(
+                f"has both {causes[0]} and {causes[1]}, but takes only one", self.values[causes[1]].place
+            )
+        if self.get("event", None) == "silent" and self.get("after", 0) < 1:
+            return Value("event silent needs after, of 1 s or more", self.values["event"].place)
+        for action in self.actions():
+            kind, place = action["action"]
+            if key := missing_key(action):
+                return Value(f"action {kind} needs the key {key}", place)
+            if kind == "notify" and "body" in action and isinstance(action["body"].value, dict):
+                return Value("body must be text for notify, not a map", action["body"].place)
+            if kind == "popup" and causes != ["pattern"]:
+                return Value("action popup needs a pattern, whose groups it shows", place)
+        return None
 
     def get(self, key: str, default: Any) -> Any:
         return self.values[key].value if key in self.values else default
 
     def actions(self) -> list[Values]:
         """Each action's own keys, over those that the trigger gives them all."""
-        shared = {key: self.values[key] for key in _ACTION_KEYS if key in self.values}
+        shared = {key: self.values[key] for key in ACTION_KEYS if key in self.values}
         return [shared | own for own in self.get("action", [{"action": Value("tts", self.place)}])]
 
     def trigger(self) -> Trigger:
-        actions = [
-            Action(keys["action"].value, **{key: keys[key].value for key in _ACTION_KEYS if key in keys})
-            for keys in self.actions()
-        ]
         return Trigger(
             name=self.name,
             pattern=self.get("pattern", ""),
-            persistent=self.get("mode", False),
+            persistent=self.get("mode", False) and "pattern" in self.values,
             on=self.get("on", "appear"),
-            actions=tuple(actions),
+            actions=tuple(map(action_of, self.actions())),
             enabled=self.get("enabled", True),
             sessions=self.get("sessions", ()),
             cooldown=self.get("cooldown", 0.0),
             builtin=self.builtin,
+            event=self.get("event", None),
+            after=self.get("after", 0.0) if self.get("event", None) in ("blocked", "silent") else 0.0,
+            every=self.get("every", 0.0),
+            examples=self.get("examples", Examples()),
         )
 
 
@@ -85,7 +104,7 @@ def read_trigger(entry: Entry, base: Draft | None, problems: list[Problem]) -> D
         example = "enabled: false" if base else "pattern: …"
         reader.note(entry.place, f"must be a map, such as {{{example}}}; this entry is skipped")
         return draft
-    given = reader.keys(entry, _TRIGGER_KEYS + _UNUSED_KEYS)
+    given = reader.keys(entry, _KEYS)
     for key, child in given.items():
         try:
             _set(draft, key, child, reader)
@@ -94,17 +113,20 @@ def read_trigger(entry: Entry, base: Draft | None, problems: list[Problem]) -> D
             reader.note(error.place, f"{key} {error.cause}; {outcome}")
             if not overriding:
                 draft.broken.add(key)
-    if base is None and "pattern" not in given:
-        reader.note(entry.place, "has no pattern; the trigger is skipped")
-    if draft.usable:
+    if draft.broken:
+        return draft
+    if (fault := draft.fault()) is None:
         _check_whole(draft, reader)
+    elif base and overriding:
+        reader.note(fault.place, f"{fault.value}; this entry is ignored")
+        return base
+    elif base is None or base.fault() != fault:
+        reader.note(fault.place, f"{fault.value}; the trigger is skipped")
     return draft
 
 
 def _set(draft: Draft, key: str, entry: Entry, reader: "_TriggerReader") -> None:
-    if key in _UNUSED_KEYS:
-        return
-    if key in (*_ACTION_KEYS, "cooldown") and entry.node.empty and not entry.node.comment:
+    if key in _MAY_BE_EMPTY and entry.node.empty and not entry.node.comment:
         draft.values.pop(key, None)
         return
     value = reader.value(key, entry.node)
@@ -114,17 +136,17 @@ def _set(draft: Draft, key: str, entry: Entry, reader: "_TriggerReader") -> None
     draft.broken.discard(key)
 
 
-def _check_whole(draft: Draft, reader: Reader) -> None:
-    syntax = parse(draft.get("pattern", ""))
+def _check_whole(draft: Draft, reader: ActionReader) -> None:
+    syntax, event = parse(draft.get("pattern", "")), draft.get("event", None)
     for action in draft.actions():
-        for key in ("template", "body", "keys"):
-            if key in action and (
-                fault := template_fault(action[key].value, syntax.group_count, syntax.group_numbers)
-            ):
-                reader.note(action[key].place, f"{key} {fault}")
-        if "keys" in action and _CONTROL.search(action["keys"].value):
-            reader.note(action["keys"].place, "keys holds a control character, which is never typed")
-    if draft.get("mode", False):
+        reader.check_action(action, syntax.group_count, EVENTS.get(event, syntax.group_numbers))
+    for cause, companions in CAUSES.items():
+        for key in companions:
+            if key in draft.values and cause not in draft.values:
+                reader.note(draft.values[key].place, f"{key} has no effect without {cause}")
+    if event in ("finished", "died") and "after" in draft.values:
+        reader.note(draft.values["after"].place, f"after has no effect on {event}; delay puts an action off")
+    if draft.get("mode", False) or "pattern" not in draft.values:
         return
     pattern, place = draft.values["pattern"]
     if pattern.endswith("\n") and not re.compile(pattern).flags & re.VERBOSE:
@@ -135,25 +157,21 @@ def _check_whole(draft: Draft, reader: Reader) -> None:
         reader.note(draft.values["on"].place, "on has no effect without mode: persistent")
 
 
-class _TriggerReader(Reader):
+class _TriggerReader(ActionReader):
     def value(self, key: str, node: Node) -> object:
         readers: dict[str, Callable[[Node], object]] = {
             "pattern": self._pattern,
             "mode": lambda node: self._choice("mode", node, ("transient", "persistent")) == "persistent",
             "on": lambda node: self._choice("edge", node, ("appear", "disappear", "both")),
-            "action": self._actions,
             "enabled": Node.flag,
             "sessions": Node.texts,
-            "cooldown": lambda node: node.number(0, 31_536_000),
-            "sound": lambda node: self._choice("sound", node, SOUNDS, "notification"),
+            "cooldown": lambda node: duration(node, 0, YEAR),
+            "event": lambda node: self._one_of(node, EVENTS),
+            "after": lambda node: duration(node, 0, YEAR),
+            "every": lambda node: duration(node, 1, YEAR),
+            "examples": self._examples,
         }
-        return readers.get(key, self._text)(node)
-
-    def _text(self, node: Node) -> str:
-        text = node.text()
-        if node.comment[1:2].strip():
-            self.note(node.place, f"{quoted(node.comment)} is read as a comment; to keep it, quote the value")
-        return text
+        return readers[key](node) if key in readers else super().value(key, node)
 
     def _pattern(self, node: Node) -> str:
         pattern = self._text(node)
@@ -167,37 +185,14 @@ class _TriggerReader(Reader):
             self.note(node.place, r'in double quotes, \b is a backspace; write "\\b" for a word boundary')
         return pattern
 
-    def _choice(self, what: str, node: Node, choices: tuple[str, ...], default: str | None = None) -> str:
-        if node.word() in choices:
-            return node.word()
-        used = default or choices[0]
-        self.note(
-            node.place,
-            f"unknown {what} {quoted(node.text())}, so {used} is used; {suggestion(node.word(), choices)}",
-        )
-        return used
-
-    def _actions(self, node: Node) -> list[Values]:
-        items = node.as_list()
-        if not 0 < len(items) <= MAX_ACTIONS:
-            raise BadValue(node.place, f"must name from 1 to {MAX_ACTIONS} actions")
-        return [self._action(item) for item in items]
-
-    def _action(self, node: Node) -> Values:
-        if node.entries is None:
-            return {"action": self._kind(node)}
-        own = self.keys(Entry("action", node.place, node), ("action", *_ACTION_KEYS, *_UNUSED_KEYS))
-        if "action" not in own:
-            raise BadValue(node.place, "has an item with no action key, as in {action: sound, sound: error}")
-        values = {
-            key: Value(self.value(key, own[key].node), own[key].place) for key in _ACTION_KEYS if key in own
-        }
-        return values | {"action": self._kind(own["action"].node)}
-
-    def _kind(self, node: Node) -> Value:
-        if node.word() in _UNAVAILABLE_ACTIONS:
-            self.note(
-                node.place, f"action {node.word()} is not available in this version; hits are still listed"
-            )
-            return Value("log", node.place)
-        return Value(self._choice("action", node, ACTION_KINDS), node.place)
+    def _examples(self, node: Node) -> Examples:
+        """A fault here costs the examples, not the trigger."""
+        lines = {}
+        for key, entry in self.keys(Entry("examples", node.place, node), ("match", "no_match")).items():
+            try:
+                if len(entry.node.as_list()) > MOST_EXAMPLES:
+                    raise BadValue(entry.place, f"may hold at most {MOST_EXAMPLES} lines")
+                lines[key] = tuple(map(self._text, entry.node.as_list()))
+            except BadValue as error:
+                self.note(error.place, f"examples.{key} {error.cause}; they are ignored")
+        return Examples(**lines)

@@ -1,12 +1,12 @@
 """A message, and what can be said of it."""
 
-import re
 import secrets
 import time
 from dataclasses import dataclass, field
 from typing import Literal
 
 from agentwire_tui.protocol.events import DeliveryStatus, When
+from agentwire_tui.text.controls import without_controls as without_controls
 
 LONGEST_TEXT_BYTES = 64 << 10
 FINISHED: frozenset[DeliveryStatus] = frozenset({"delivered", "unconfirmed", "failed", "cancelled"})
@@ -14,12 +14,13 @@ FINISHED: frozenset[DeliveryStatus] = frozenset({"delivered", "unconfirmed", "fa
 # How far the text has got. `doubtful`: an earlier try may have left it in the input box.
 Stage = Literal["new", "doubtful", "pasted", "entered"]
 
-_PASTE_BRACKET = re.compile(r"(?:\x1b\[|\x9b)20[01]~")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
 
 class Rejected(Exception):
     """The message was not queued, or not changed. The text is for the user."""
+
+
+class Withheld(Rejected):
+    """Automatic typing is paused or only rehearsed. The log of keystrokes has the text."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ class Message:
     line: str | None = None
     marker: str = ""  # what the input box showed in the text's place, right after our own paste
     displaced: str = ""  # the prompt that our interrupt put back in the input box, and we took out
+    cause: str = ""  # of an automatic message: the line that matched, for the log of keystrokes
+
+    @property
+    def is_automatic(self) -> bool:
+        return self.source.startswith(("trigger:", "rule:"))
 
     @property
     def finished(self) -> bool:
@@ -63,12 +69,6 @@ class Message:
     @property
     def is_reply(self) -> bool:
         return self.dialog is not None or self.line is not None
-
-
-def without_controls(text: str) -> str:
-    """Line breaks and tabs are the only control characters that a paste may hold."""
-    text = _PASTE_BRACKET.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
-    return _CONTROL.sub("", text).encode(errors="replace").decode()
 
 
 def checked_text(text: str, may_be_empty: bool = False) -> str:

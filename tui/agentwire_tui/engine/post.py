@@ -3,18 +3,22 @@
 import asyncio
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
+from weakref import WeakSet
 
 from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.delivery.holds import address, choose
 from agentwire_tui.delivery.loops import LoopBreaker
-from agentwire_tui.delivery.message import Message, Rejected, Verdict
-from agentwire_tui.delivery.queue import QueueFull
+from agentwire_tui.delivery.message import Message, Rejected, Verdict, Withheld
+from agentwire_tui.delivery.queue import MessageQueue, QueueFull
 from agentwire_tui.delivery.view import View, look
 from agentwire_tui.engine.fleet import Fleet
 from agentwire_tui.engine.ledger import Ledger, Parcel
 from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.engine.route import Route
 from agentwire_tui.engine.services import Services
+from agentwire_tui.engine.typing_gate import TypingGate
+from agentwire_tui.protocol.automation import TypingMode
+from agentwire_tui.protocol.wire import LARGEST_PRIORITY
 from agentwire_tui.tmux.server import TmuxError
 
 MOST_UNFINISHED = 2000
@@ -32,16 +36,20 @@ class Post:
         self._services, self._fleet, self._on_busy_change = services, fleet, on_busy_change
         self.ledger = Ledger(services.store)
         self.loops = LoopBreaker()
+        self.typing = TypingGate(services)
+        self.typing.on_change = self._withdraw_automatic
         self.panes_known = asyncio.Event()
         self.closing = False
         self._routes: dict[str, Route] = {}
         self._was_busy = False
+        self._withdrawn: WeakSet[Message] = WeakSet()
 
     @property
     def waiting(self) -> int:
         return sum(len(route.queue) for route in self._routes.values())
 
     async def load(self) -> None:
+        await self.typing.load()
         await self.ledger.load()
         for parcel in self.ledger.unfinished:
             message = parcel.message
@@ -50,6 +58,9 @@ class Post:
                 self.ledger.note(parcel)
                 warning = f"message {message.id} to {parcel.label} is unconfirmed: {_CRASHED.reason}"
                 self._services.audience.warn(warning, pane=parcel.pane, standing=True)
+            elif message.is_automatic and self.typing.reason:
+                message.verdict = Verdict("cancelled", self.typing.reason)
+                self.ledger.note(parcel)
             else:
                 self._route(parcel.recording).queue.restore(message)
         await self.ledger.save()
@@ -78,6 +89,7 @@ class Post:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         await self.ledger.save()
+        await self.typing.flush()
 
     def pane_of(self, recording: str) -> WatchedPane | None:
         return next((pane for pane in self._fleet.panes.values() if pane.output.recording == recording), None)
@@ -107,7 +119,14 @@ class Post:
         own = choose([message], view, pane.listed.label)[1].get(message)
         return own or choose([*ahead, message], view, pane.listed.label)[1].get(message)
 
-    async def accept(self, message: Message, pane: WatchedPane, origin: str = "") -> Parcel:
+    async def accept(
+        self, message: Message, pane: WatchedPane, origin: str = "", first: bool = False
+    ) -> Parcel:
+        """`first` puts it ahead of all that waits. Raises `Withheld` for automatic text while that is off."""
+        if message.is_automatic and not self.typing.allows(pane, message.text, message.source, message.cause):
+            raise Withheld(self.typing.reason)
+        if first:
+            message.priority, message.order = -LARGEST_PRIORITY, 1
         listed = pane.listed
         parcel = Parcel(message, pane.output.recording, pane.id, listed.session, listed.label, origin=origin)
         self._admit(parcel)
@@ -124,6 +143,9 @@ class Post:
         message = parcel.message
         if self.pane_of(parcel.recording) is None:
             raise Rejected(f"{parcel.label} has gone; send the text to another pane")
+        if message.is_automatic and self.typing.reason:
+            raise Withheld(f"{self.typing.reason}; `agentwire-tui typing resume` ends that")
+        self._withdrawn.discard(message)
         self._admit(parcel)
         was_typed = message.typed or message.stage == "doubtful" or message.verdict == _CRASHED
         message.stage, message.forced = "doubtful" if was_typed else "new", False
@@ -159,6 +181,20 @@ class Post:
         origin = self.ledger.parcels[message.id].origin
         return _PAUSED if not message.typed and self.loops.is_paused((message.source, origin)) else None
 
+    def is_withdrawn(self, message: Message) -> bool:
+        return message in self._withdrawn
+
+    async def cancel_withdrawn(self, queue: MessageQueue, pane: WatchedPane | None) -> None:
+        reason, verdicts = self.typing.reason or "automatic typing was paused", {}
+        for message in filter(self.is_withdrawn, queue):
+            left = "; its text is still in the input box" if message.stage == "pasted" else ""
+            is_doubtful = message.stage == "entered"
+            verdicts[message] = Verdict("unconfirmed" if is_doubtful else "cancelled", reason + left)
+            if pane and not message.typed:
+                mode: TypingMode = "dry-run" if self.typing.mode == "dry-run" else "paused"
+                self.typing.log(pane, message.text, message.source, message.cause, False, mode)
+        await self.report(verdicts, by_courier=True)
+
     def on_typing(self, message: Message) -> None:
         if origin := self.ledger.parcels[message.id].origin:
             self.loops.typed((message.source, origin), message.text)
@@ -178,6 +214,12 @@ class Post:
         await self._services.store.forget_history(
             None if recordings is None else [p.message.text for p in erased]
         )
+
+    def _withdraw_automatic(self) -> None:
+        """They are not held: when typing goes on, the screen that they were meant for will have gone."""
+        for route in self._routes.values():
+            self._withdrawn.update(message for message in route.queue if message.is_automatic)
+            route.wake()
 
     def _is_being_typed(self, message: Message) -> bool:
         route = self._route(self.ledger.parcels[message.id].recording)

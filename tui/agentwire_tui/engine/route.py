@@ -49,6 +49,7 @@ class Route:
             self._changed.clear()
             pane = self._post.pane_of(self.recording)
             try:
+                await self._post.cancel_withdrawn(self.queue, pane)
                 if pane is None:
                     await self._miss_pane()
                 elif await self._step(pane):
@@ -101,6 +102,8 @@ class Route:
             # It may have been cancelled or moved while the courier was looking.
             if message.finished or self._ahead_of(message) != ahead or self._post.closing:
                 return False
+            if self._post.is_withdrawn(message):
+                return False
             if not await self._post.report({message: Verdict("injecting")}):
                 await self._post.report({message: _STORE_FAILS}, by_courier=True)
                 return False
@@ -114,7 +117,10 @@ class Route:
         self.is_typing = True
         try:
             async with pane.typing:
-                courier = Courier(pane.terminal(), pane.read, pane.listed.label)
+                terminal = pane.terminal()
+                if message.is_automatic:
+                    terminal = self._post.typing.terminal(pane, message.source, message.cause)
+                courier = Courier(terminal, pane.read, pane.listed.label)
                 verdict = await courier.deliver(message, before_typing)
                 if verdict.status == "delivered" and message.dialog is not None:
                     pane.prompt_answered()

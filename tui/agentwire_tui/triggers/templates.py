@@ -1,8 +1,11 @@
 """Fills an action's template from a match. The syntax is `str.format`'s, but `{0}` is the first group."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
+from datetime import datetime
 from string import Formatter
+from types import MappingProxyType
+from typing import NamedTuple
 
 from agentwire_tui.triggers.model import Match
 
@@ -10,33 +13,91 @@ MOST_PADDING = 200
 _CONVERSIONS = {None: str, "s": str, "r": repr, "a": ascii}
 
 
-def render(template: str | None, match: Match) -> str:
-    """A missing group stands for the whole match. No template, or a broken one, gives the default text."""
+class Scene(NamedTuple):
+    """Where and when a match was made."""
+
+    session: str = ""
+    pane: str = ""
+    label: str = ""
+    folder: str = ""
+    time: float = 0.0
+    variables: Mapping[str, str] = MappingProxyType({})
+
+
+class CannotRun(Exception):
+    """The action is not run with this text. The message is for the user."""
+
+
+NOWHERE = Scene()
+# What every template can name. A group of the same name comes first.
+FIELDS: dict[str, Callable[[Match, Scene], str]] = {
+    "match": lambda match, _: match.text,
+    "line": lambda match, _: match.line,
+    "trigger": lambda match, _: match.trigger.name,
+    "session": lambda _, scene: scene.session,
+    "room": lambda _, scene: scene.session,
+    "pane": lambda _, scene: scene.pane,
+    "label": lambda _, scene: scene.label,
+    "folder": lambda _, scene: scene.folder,
+    "timestamp": lambda _, scene: datetime.fromtimestamp(scene.time).astimezone().isoformat("T", "seconds"),
+}
+
+
+def render(
+    template: str | None, match: Match, scene: Scene = NOWHERE, escape: Callable[[str], str] = str
+) -> str:
+    """A missing group stands for the whole match. No template, or a broken one, gives the default text.
+
+    `escape` is applied to all that is filled in. A variable with no value raises `CannotRun`.
+    """
     if template is not None:
         try:
             return "".join(
-                literal if field is None else literal + _formatted(_group(field, match), spec, conversion)
+                literal
+                if field is None
+                else literal + escape(_formatted(_value(field, match, scene), spec, conversion))
                 for literal, field, spec, conversion in _parts(template)
             )
         except ValueError:
             pass  # reported when the config was loaded
-    return next((group for group in match.groups if group is not None), match.text).strip()
+    return escape(next((group for group in match.groups if group is not None), match.text).strip())
+
+
+def syntax_fault(template: str) -> str | None:
+    try:
+        for _, _, spec, conversion in _parts(template):
+            _formatted("", spec, conversion)
+    except ValueError as error:
+        return f"is not a valid template ({error})"
+    return None
 
 
 def template_fault(template: str, group_count: int, names: Collection[str]) -> str | None:
     """What is wrong with a template, for a pattern with these groups."""
-    try:
-        for _, field, spec, conversion in _parts(template):
-            if field is None:
-                continue
-            _formatted("", spec, conversion)
-            # Without groups, {0} is the usual way to ask for the whole match.
-            if field not in names and not (field.isdecimal() and int(field) < max(1, group_count)):
-                hint = " ({0} is the first group)" if field.isdecimal() else ""
-                return f"names {{{field}}}, but the pattern has no such group{hint}; the whole match is used"
-    except ValueError as error:
-        return f"is not a valid template ({error}); the default text is used"
+    if fault := syntax_fault(template):
+        return f"{fault}; the default text is used"
+    for field in fields_in(template):
+        # Without groups, {0} is the usual way to ask for the whole match.
+        is_group = field in names or (field.isdecimal() and int(field) < max(1, group_count))
+        if not (is_group or field in FIELDS or field.startswith("@")):
+            hint = "{0} is the first group" if field.isdecimal() else f"a variable is {{@{field}}}"
+            return f"names {{{field}}}, but there is no such group ({hint}); the whole match is used"
     return None
+
+
+def fields_in(template: str) -> list[str]:
+    """Like `literal_start`, for a template with no `syntax_fault`."""
+    return [field for _, field, _, _ in _parts(template) if field is not None]
+
+
+def literal_start(template: str) -> str:
+    """The text before the first field."""
+    start = ""
+    for literal, field, _, _ in _parts(template):
+        start += literal
+        if field is not None:
+            break
+    return start
 
 
 def popup_parts(match: Match) -> tuple[str, str, str]:
@@ -57,7 +118,13 @@ def _parts(template: str) -> Iterator[tuple[str, str | None, str, str | None]]:
         yield literal, field, spec or "", conversion
 
 
-def _group(field: str, match: Match) -> str:
+def _value(field: str, match: Match, scene: Scene) -> str:
+    if field.startswith("@"):
+        if field[1:] not in scene.variables:
+            raise CannotRun(f"{{{field}}} has no value yet; tui.variables can give it one to start with")
+        return scene.variables[field[1:]]
+    if field in FIELDS and field not in match.named:
+        return FIELDS[field](match, scene)
     if not field.isdecimal():
         value = match.named.get(field)
     elif int(field) == 0 and match.trigger.builtin:

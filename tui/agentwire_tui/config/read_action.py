@@ -1,0 +1,193 @@
+"""Reads the keys of a trigger's actions."""
+
+import json
+import re
+import shlex
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agentwire_tui.config.problem import BadValue, Place, quoted, suggestion
+from agentwire_tui.config.tree import Entry, Node, Reader
+from agentwire_tui.text.aliases import NAME
+from agentwire_tui.triggers.commands import command_fault, command_risk
+from agentwire_tui.triggers.durations import in_words, seconds_in
+from agentwire_tui.triggers.keys import ACTION_KEYS, ACTIONS
+from agentwire_tui.triggers.model import ACTION_KINDS, SCOPES, SOUNDS, Action
+from agentwire_tui.triggers.preview import templates_in, url_fault
+from agentwire_tui.triggers.templates import syntax_fault, template_fault
+
+MAX_ACTIONS = 20
+YEAR = 31_536_000
+_MOST_BODY_VALUES = 500
+_DEEPEST_BODY = 10
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_TEMPLATE_KEYS = tuple(
+    dict.fromkeys(key.name for kind in ACTIONS.values() for key in kind.keys if key.template)
+)
+
+
+class Value(NamedTuple):
+    value: Any
+    place: Place
+
+
+Values = dict[str, Value]
+
+
+def action_of(values: Values) -> Action:
+    keys = {key: values[key].value for key in ACTION_KEYS if key in values}
+    if isinstance(keys.get("body"), dict):
+        keys["payload"] = json.dumps(keys.pop("body"))
+    return Action(values["action"].value, **keys)
+
+
+def missing_key(values: Values) -> str | None:
+    keys = ACTIONS[values["action"].value].keys
+    return next((key.name for key in keys if key.required and key.name not in values), None)
+
+
+def duration(node: Node, least: float, most: float) -> float:
+    seconds = seconds_in(node.scalar or "")
+    if seconds is None or not least <= seconds <= most:
+        given = f", not {quoted(node.scalar)}" if node.scalar else ""
+        raise BadValue(
+            node.place,
+            f"must be a number of seconds or a time such as 2m, from {least:g} s to {in_words(most)}{given}",
+        )
+    return seconds
+
+
+class ActionReader(Reader):
+    def value(self, key: str, node: Node) -> object:
+        readers: dict[str, Callable[[Node], object]] = {
+            "action": self._actions,
+            "sound": lambda node: self._choice("sound", node, SOUNDS, "notification"),
+            "body": lambda node: self._text(node) if node.entries is None else self._body(node),
+            "delay": lambda node: duration(node, 0, 86_400),
+            "timeout": lambda node: duration(node, 0.1, 3600),
+            "retries": lambda node: int(node.number(0, 10)),
+            "url": self._url,
+            "headers": self._headers,
+            "command": self._command,
+            "channel": lambda node: None if node.word() == "all" else node.text().strip(),
+            "variable": self._variable,
+            "trigger": Node.texts,
+            "scope": lambda node: self._one_of(node, SCOPES),
+        }
+        return readers.get(key, self._text)(node)
+
+    def check_action(self, action: Values, group_count: int, names: Collection[str]) -> None:
+        for key in _TEMPLATE_KEYS:
+            for template in templates_in(action[key].value) if key in action else ():
+                if fault := template_fault(template, group_count, names):
+                    self.note(action[key].place, f"{key} {fault}")
+        if "keys" in action and _CONTROL.search(action["keys"].value):
+            self.note(action["keys"].place, "keys holds a control character, which is never typed")
+        if action["action"].value == "script" and (risk := command_risk(action["command"].value)):
+            self.note(action["command"].place, f"command {risk}")
+
+    def _text(self, node: Node) -> str:
+        text = node.text()
+        if node.comment[1:2].strip():
+            self.note(node.place, f"{quoted(node.comment)} is read as a comment; to keep it, quote the value")
+        return text
+
+    def _choice(self, what: str, node: Node, choices: tuple[str, ...], default: str | None = None) -> str:
+        if node.word() in choices:
+            return node.word()
+        used = default or choices[0]
+        self.note(
+            node.place,
+            f"unknown {what} {quoted(node.text())}, so {used} is used; {suggestion(node.word(), choices)}",
+        )
+        return used
+
+    def _one_of(self, node: Node, choices: Collection[str]) -> str:
+        """For a key that has no harmless default."""
+        if node.word() not in choices:
+            raise BadValue(
+                node.place, f"{quoted(node.text())} is unknown ({suggestion(node.word(), choices)})"
+            )
+        return node.word()
+
+    def _actions(self, node: Node) -> list[Values]:
+        items = node.as_list()
+        if not 0 < len(items) <= MAX_ACTIONS:
+            raise BadValue(node.place, f"must name from 1 to {MAX_ACTIONS} actions")
+        return [self._action(item) for item in items]
+
+    def _action(self, node: Node) -> Values:
+        if node.entries is None:
+            return {"action": self._kind(node)}
+        own = self.keys(Entry("action", node.place, node), ("action", *ACTION_KEYS))
+        if "action" not in own:
+            raise BadValue(node.place, "has an item with no action key, as in {action: sound, sound: error}")
+        values = {"action": self._kind(own.pop("action").node)}
+        for key, entry in own.items():
+            try:
+                values[key] = Value(self.value(key, entry.node), entry.place)
+            except BadValue as error:
+                raise BadValue(error.place, f"{values['action'].value}: {key} {error.cause}") from None
+        return values
+
+    def _kind(self, node: Node) -> Value:
+        return Value(self._choice("action", node, ACTION_KINDS), node.place)
+
+    def _body(self, root: Node) -> object:
+        room = _MOST_BODY_VALUES  # anchors can make a short file a huge tree
+
+        def tree(node: Node, depth: int) -> object:
+            nonlocal room
+            if (room := room - 1) < 0 or depth > _DEEPEST_BODY:
+                raise BadValue(root.place, f"may hold {_MOST_BODY_VALUES} values, {_DEEPEST_BODY} deep")
+            if node.items is not None:
+                return [tree(item, depth + 1) for item in node.items]
+            if node.entries is None:
+                return self._text(node)
+            if len(node.entries) == 1 and node.entries[0].node.empty and not node.entries[0].node.comment:
+                node.text()  # an unquoted {name}, which this explains
+            children = self.names(Entry("body", node.place, node))
+            return {name: tree(child.node, depth + 1) for name, child in children.items()}
+
+        return tree(root, 0)
+
+    def _url(self, node: Node) -> str:
+        url = node.text().strip()
+        if fault := syntax_fault(url) or url_fault(url):
+            raise BadValue(node.place, fault)
+        return url
+
+    def _headers(self, node: Node) -> tuple[tuple[str, str], ...]:
+        """No message shows a value, which may be a secret."""
+        if node.entries is None:
+            raise BadValue(node.place, "must be a map of names and values")
+        headers = tuple((entry.key, entry.node.text().strip()) for entry in node.entries)
+        for entry, (name, value) in zip(node.entries, headers, strict=True):
+            if not (_HEADER_NAME.fullmatch(name) and value.isprintable()):
+                raise BadValue(entry.place, "has a name or value with a character that HTTP does not allow")
+        return headers
+
+    def _command(self, node: Node) -> tuple[str, ...]:
+        try:
+            words = node.texts() if node.scalar is None else tuple(shlex.split(self._text(node)))
+        except ValueError as error:
+            raise BadValue(node.place, f"is not a valid command line: {str(error).lower()}") from None
+        if not (words and words[0]) or any("\0" in word for word in words):
+            raise BadValue(node.place, "holds a NUL character" if words and words[0] else "is empty")
+        if fault := next(filter(None, map(syntax_fault, words)), None):
+            raise BadValue(node.place, f"{fault}, where a brace of its own is written twice")
+        if fault := command_fault(words):
+            raise BadValue(node.place, fault)
+        if node.scalar is not None and (operators := {"|", ">", ">>", "<", "&&", "||"}.intersection(words)):
+            self.note(node.place, f"command runs with no shell, so {min(operators)} is a plain argument")
+        home = str(Path.home()).replace("{", "{{").replace("}", "}}")
+        return tuple(home + word[1:] if word.startswith("~/") else word for word in words)
+
+    def _variable(self, node: Node) -> str:
+        name = node.text().strip().removeprefix("@")
+        if not NAME.fullmatch(name):
+            raise BadValue(node.place, "is not a name of letters, digits, _ and -")
+        return name

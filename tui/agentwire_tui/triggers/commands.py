@@ -1,0 +1,120 @@
+"""A script's command line. Filled-in text is an argument: never the program, an option or code."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from agentwire_tui.triggers.model import Match
+from agentwire_tui.triggers.templates import FIELDS, CannotRun, Scene, fields_in, literal_start, render
+
+LONGEST_VALUE = 16_000
+
+# Each runs the program that its arguments name.
+_LAUNCHERS = re.compile(r"env|sudo|doas|nohup|nice|setsid|stdbuf|time|timeout|xargs|exec|command|caffeinate")
+_LAUNCHER_SETTING = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?", re.DOTALL)
+# Each of these reads its first operand as code, or as the name of a file of code.
+_INTERPRETERS = re.compile(r"(?:ba|da|z|k|c|tc|fi|a)?sh|python[\d.]*|node|perl|ruby|php|osascript|[gm]?awk")
+_CODE_OPTION = re.compile(r"-[a-zA-Z]*[ce]|--eval|--command")
+# These join their arguments, and hand the result to a shell.
+_JOINERS = re.compile(r"ssh|su|watch|eval")
+_PLAIN_WORD = re.compile(r"\w[\w.,:/@+-]*|")
+
+
+def command_fault(command: Sequence[str]) -> str | None:
+    """Why this command may not run at all."""
+    program = _program_at(command)
+    if fields_in(command[0]) or (program < len(command) and fields_in(command[program])):
+        return "takes its program from a template, and pane text may never choose the program"
+    if any(fields_in(command[at]) and not literal_start(command[at]).strip() for at in _code_at(command)):
+        return "takes its code from a template, and pane text may never choose what runs"
+    for at, word in enumerate(command):
+        if fields_in(word) and re.fullmatch(r"-|--[^=]*", literal_start(word)) and "--" not in command[:at]:
+            return "takes an option's name from a template; write it as --name={0}"
+    return None
+
+
+def command_risk(command: Sequence[str]) -> str | None:
+    if not any(fields_in(command[at]) for at in _read_as_code(command)):
+        return None
+    program = PurePath(command[_program_at(command)]).name
+    return (
+        f"has a template inside code that {program} runs, so it runs only when the text is one plain word; "
+        "read $AGENTWIRE_MATCH or $AGENTWIRE_GROUP_0 there instead"
+    )
+
+
+def arguments(command: Sequence[str], match: Match, scene: Scene) -> tuple[str, ...]:
+    code, words = _read_as_code(command), []
+    for at, template in enumerate(command):
+        word = render(template, match, scene, _plain_word if at in code else _argument)
+        if word.startswith("-") and not literal_start(template) and "--" not in command[:at]:
+            raise CannotRun(f"the text for {template} starts with -, like an option; put -- before it")
+        words.append(word)
+    return tuple(words)
+
+
+def environment(match: Match, scene: Scene) -> dict[str, str]:
+    groups = {**{str(number): group for number, group in enumerate(match.groups)}, **match.named}
+    values = {
+        **{name: value(match, scene) for name, value in FIELDS.items()},
+        **{f"group_{name}": group or "" for name, group in ({"0": match.text} | groups).items()},
+        **{f"var_{name.replace('-', '_')}": value for name, value in scene.variables.items()},
+    }
+    return {
+        f"AGENTWIRE_{name.upper()}": _without_nul(value[:LONGEST_VALUE]) for name, value in values.items()
+    }
+
+
+def _argument(text: str) -> str:
+    if len(text) > LONGEST_VALUE:
+        raise CannotRun(
+            f"an argument may hold {LONGEST_VALUE:,} characters of text, and this has {len(text):,}"
+        )
+    return _without_nul(text)
+
+
+def _without_nul(text: str) -> str:
+    return text.replace("\0", "")
+
+
+def _plain_word(text: str) -> str:
+    if not _PLAIN_WORD.fullmatch(text):
+        raise CannotRun("the text would be read as code; use $AGENTWIRE_MATCH in the code, not a template")
+    return _argument(text)
+
+
+def _runs(programs: re.Pattern[str], word: str) -> bool:
+    return programs.fullmatch(PurePath(word).name) is not None
+
+
+def _program_at(command: Sequence[str]) -> int:
+    at = 0
+    while at < len(command) and _runs(_LAUNCHERS, command[at]):
+        at += 1
+        while at < len(command) and _LAUNCHER_SETTING.fullmatch(command[at]):
+            at += 1
+    return at
+
+
+def _code_at(command: Sequence[str]) -> set[int]:
+    """An interpreter's first operand, and what follows its -c or -e, also behind `docker exec`."""
+    found = set()
+    for start, word in enumerate(command):
+        if not _runs(_INTERPRETERS, word):
+            continue
+        is_program = start == _program_at(command)
+        for at in range(start + 1, len(command)):
+            before = command[at - 1]
+            if _CODE_OPTION.fullmatch(before) or (
+                is_program and not command[at].startswith("-") and before != "-o"
+            ):
+                found.add(at)
+            if not (command[at].startswith("-") or before in ("-o", "-e")):
+                break
+    return found
+
+
+def _read_as_code(command: Sequence[str]) -> set[int]:
+    program = _program_at(command)
+    joins = program < len(command) and _runs(_JOINERS, command[program])
+    return set(range(program + 1, len(command))) if joins else _code_at(command)
