@@ -77,6 +77,11 @@ class WatchedPane:
         return self._reading
 
     @property
+    def screen(self) -> Screen | None:
+        """The last capture."""
+        return self._screen
+
+    @property
     def wrap_name(self) -> str | None:
         return self.wrapper.description["name"] if self.wrapper else None
 

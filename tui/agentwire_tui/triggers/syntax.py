@@ -88,13 +88,14 @@ class Syntax:
 
 
 @lru_cache(maxsize=2048)
-def parse(pattern: str) -> Syntax:
+def parse(pattern: str, any_lookbehind: bool = False) -> Syntax:
     """Raises BadPattern, with a cause fit for the user, unless the pattern is valid and within limits."""
     if len(pattern) > MAX_PATTERN_LENGTH:
         raise BadPattern(f"it is longer than {MAX_PATTERN_LENGTH:,} characters")
     try:
         with warnings.catch_warnings(action="ignore"):  # such as "possible nested set"
-            compiled = re.compile(pattern)
+            if not any_lookbehind:  # only the compiler insists on a fixed width
+                re.compile(pattern)
             tree = _parser.parse(pattern)
     except RecursionError:
         raise BadPattern(f"it nests more than {MAX_NESTING} levels deep") from None
@@ -103,7 +104,7 @@ def parse(pattern: str) -> Syntax:
     nodes = _convert(tree, tree.state.flags, 0)
     if _unrolled_size(nodes) > MAX_UNROLLED_SIZE:
         raise BadPattern(f"its counted repeats add up to more than {MAX_UNROLLED_SIZE:,} characters")
-    return Syntax(nodes, compiled.groups, dict(compiled.groupindex))
+    return Syntax(nodes, tree.state.groups - 1, dict(tree.state.groupdict))
 
 
 def children(node: Node) -> tuple[Nodes, ...]:

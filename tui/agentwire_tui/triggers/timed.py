@@ -31,9 +31,13 @@ LONGEST_PAUSE = 600
 
 
 class TimedPattern:
-    def __init__(self, trigger: Trigger, on_timeout: Callable[[Trigger, str], None]) -> None:
+    def __init__(
+        self, trigger: Trigger, on_timeout: Callable[[Trigger, str], None], any_lookbehind: bool = False
+    ) -> None:
         self.trigger = trigger
-        self.syntax = parse(trigger.pattern)
+        self.syntax = (
+            parse(trigger.pattern, any_lookbehind=True) if any_lookbehind else parse(trigger.pattern)
+        )
         self._on_timeout = on_timeout
         self._last_probed = ("", 0)
         self._debt = 0.0
