@@ -46,7 +46,11 @@ def tool_call(cli: str, step: Json, project: Path, request: str) -> Call | None:
             "codex": _patch(f"*** Update File: {step['edit']}\n@@\n-{old}\n+{new}\n"),
             "gemini": Call("replace", {**edit, "instruction": "Apply the edit"}),
         }.get(cli)
-    if "plan" in step and cli == "claude" and (plan_file := re.search(r"/[\w./-]+/plans/[\w-]+\.md", request)):
+    if (
+        "plan" in step
+        and cli == "claude"
+        and (plan_file := re.search(r"/[\w./-]+/plans/[\w-]+\.md", request))
+    ):
         return Call("Write", {"file_path": plan_file[0], "content": step["plan"]})
     if "plan" in step and cli == "gemini" and (plans := re.search(r"/[\w./-]+/plans\b", request)):
         return Call("write_file", {"file_path": f"{plans[0]}/plan.md", "content": step["plan"]})

@@ -17,6 +17,8 @@ from textual.filter import LineFilter
 from agentwire_tui.protocol.events import Delivery, Event, Hit, Warned
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
 from agentwire_tui.ui.actions import key
+from agentwire_tui.ui.automation.actions import EVERYWHERE
+from agentwire_tui.ui.automation.commands import commands
 from agentwire_tui.ui.composer.memory import Memory
 from agentwire_tui.ui.dashboard import Dashboard
 from agentwire_tui.ui.dialogs.dialog import SHORT
@@ -25,7 +27,6 @@ from agentwire_tui.ui.own_colours import OwnColours
 from agentwire_tui.ui.popup.host import PopupHost
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.state.board import Connection
-from agentwire_tui.ui.theme_picker import ThemePicker
 from agentwire_tui.ui.widgets.action_screen import ActionScreen
 from agentwire_tui.ui.widgets.editor import Editor
 from agentwire_tui.ui.widgets.field import Field
@@ -61,7 +62,7 @@ class AgentWireApp(App[None]):
         self.popups = PopupHost(self.services)
         self.memory = Memory(self.services)
         self.dashboard = Dashboard(self.services, self.popups, self.memory)
-        self.dashboard.commands["theme"] = lambda _: ThemePicker(self.services)
+        self.dashboard.commands |= commands(self.services)
         self._flush_is_due = False
 
     def run_until_quit(self) -> None:
@@ -109,6 +110,10 @@ class AgentWireApp(App[None]):
             self.services.toasts.announce("Warning", event["message"], "warning")
         elif event["type"] == "notify":
             self.services.toasts.announce(event["title"], event["body"])
+        elif event["type"] == "plan":
+            self.services.toasts.announce(
+                f"{event['label']} offers a plan", f"Press {key('plan', EVERYWHERE)} to read it."
+            )
         elif event["type"] == "looks_changed":
             self.services.looks.load()
             self._report_looks()
@@ -144,6 +149,7 @@ class AgentWireApp(App[None]):
 
     def engine_left(self, connection: Connection, failure: str = "") -> None:
         self.board.disconnect(connection, failure)
+        self.services.automation.disconnect()
         if connection == "lost":
             self.services.toasts.reply("The engine went away. Starting a new one.", "error")
         self.flush()

@@ -7,7 +7,8 @@ from typing import Any
 from textual.app import App
 
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
+from agentwire_tui.ui.automation.state import Automation
 from agentwire_tui.ui.link import Engine
 from agentwire_tui.ui.looks import Looks
 from agentwire_tui.ui.state.board import Board
@@ -19,25 +20,29 @@ class Services:
         self.app = app
         self.engine = engine
         self.board = Board(now)
+        self.automation = Automation(self.board)
         self.looks = Looks(app, config)
         self.toasts = Toasts(app)
-        self.listeners: list[Callable[[Event], None]] = []  # told of each event, after the board
+        # Told of each event, after the board.
+        self.listeners: list[Callable[[Event], None]] = [self.automation.apply]
 
     def spawn(self, work: Callable[[], Awaitable[None]]) -> None:
         """It belongs to the app, so it outlives the screen that began it."""
         self.app.run_worker(work, description="engine")
 
-    def send(self, request: str, *, done: str = "", quiet: bool = False, **fields: object) -> None:
+    def send(
+        self, request: str, *, done: str | Callable[[Json], str] = "", quiet: bool = False, **fields: object
+    ) -> None:
         """Make a request without waiting for it. A refusal becomes a toast, unless `quiet`."""
 
         async def send() -> None:
             try:
-                await self.engine.request(request, **fields)
+                reply = await self.engine.request(request, **fields)
             except (Refused, EngineUnavailable) as error:
                 if not quiet:
                     self.toasts.reply(str(error), "error")
             else:
                 if done:
-                    self.toasts.reply(done)
+                    self.toasts.reply(done if isinstance(done, str) else done(reply))
 
         self.spawn(send)

@@ -1,29 +1,125 @@
-"""The Automation view."""
+"""The Automation view: what is switched on, and what was done without the user."""
+
+import contextlib
 
 from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
 
+from agentwire_tui.protocol.events import Event
+from agentwire_tui.protocol.wire import EngineUnavailable, Refused
 from agentwire_tui.ui.actions import Situation
+from agentwire_tui.ui.automation.commands import set_typing
+from agentwire_tui.ui.automation.deeds import DeedList, detail_rows
+from agentwire_tui.ui.automation.standing import standing_rows
+from agentwire_tui.ui.automation.state import MOST_DEEDS
+from agentwire_tui.ui.live.view import NARROW, SHORT
 from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
-from agentwire_tui.ui.widgets.view import View
+from agentwire_tui.ui.widgets.view import Handler, View
+from agentwire_tui.ui.wording import plain, time_of_day
+
+_SIDE_BY_SIDE = 100
+_STANDING_WIDTH = 40
 
 
 class AutomationView(View):
+    DEFAULT_CSS = f"""
+    AutomationView {{
+        #standing, #deed {{ padding-left: 1; }}
+        #log, #deeds {{ height: 1fr; }}
+        &.-beside {{ layout: horizontal; }}
+        &.-beside #standing {{ width: {_STANDING_WIDTH}; }}
+        &.-beside #log {{ width: 1fr; }}
+    }}
+    """
+
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self.list = RowView()
+        self._automation = services.automation
+        self.standing = RowView("standing").add_class("panel")
+        self.deeds = DeedList(services).add_class("panel")
+        self.detail = RowView("deed").add_class("panel")
+        self._on_standing = False
 
     def compose(self) -> ComposeResult:
-        self.list.add_class("panel", "-active").border_title = "Automation"
-        yield self.list
+        self.standing.border_title, self.deeds.border_title = "Switches", "Done for you"
+        yield self.standing
+        yield Container(self.deeds, self.detail, id="log")
+
+    def on_mount(self) -> None:
+        self.services.listeners.append(self._engine_sent)
+        self.services.spawn(self._load)
 
     @property
     def situation(self) -> Situation:
-        return Situation(self.board, None, None, view="automation")
+        deed = self.deeds.selected
+        pane = self.board.panes.get(deed["pane"]) if deed else None
+        if deed and pane and pane["label"] != deed["label"]:
+            pane = None  # a restarted tmux reuses ids
+        return Situation(self.board, pane, None, view="automation", subject=deed)
 
     @property
     def active(self) -> RowView:
-        return self.list
+        return self.detail if self.zoomed else self.standing if self._on_standing else self.deeds
 
     def redraw(self) -> None:
-        self.list.show([])
+        self.deeds.redraw()
+        deed, (width, height) = self.deeds.selected, self.size
+        self.zoomed &= deed is not None
+        short = height < SHORT
+        beside = width >= (NARROW if short else _SIDE_BY_SIDE) and not self.zoomed
+        self.set_class(beside, "-beside")
+        rows = standing_rows(
+            self._automation, (_STANDING_WIDTH if beside else width) - 4, beside and not short
+        )
+        self.standing.show(rows)
+        self.standing.styles.height = "100%" if beside else min(len(rows) + 2, max(3, height // 2))
+        self.standing.display = self.deeds.display = not self.zoomed
+        self.detail.display = deed is not None and (self.zoomed or height >= SHORT + (0 if beside else 10))
+        if deed:
+            when = time_of_day(deed["time"], self.board.now()).strip()
+            self.detail.border_title = plain(deed["label"]) + plain(f" {when}", f"not bold {MUTED}")
+            self.detail.show(detail_rows(deed, width - _STANDING_WIDTH * beside - 4))
+            self.detail.styles.height = "100%" if self.zoomed else max(6, height // 4)
+        entries = len(self._automation.deeds)
+        self.deeds.border_subtitle = Content.styled(f"last {entries}" if entries else "", FAINT)
+        for panel in (self.standing, self.deeds, self.detail):
+            panel.set_class(self.active is panel, "-active")
+
+    def handlers(self, now: Situation) -> dict[str, Handler]:
+        mode = "on" if self._automation.typing == "dry-run" else "dry-run"
+        return {"dry_run": lambda: set_typing(self.services, mode), "switch": self._switch}
+
+    def hints(self, now: Situation) -> list[Hint]:
+        typing, presence = self._automation.typing, self._automation.presence
+        return [
+            *[self.hint("back")] * self.zoomed,
+            self.hint("pause_typing", "resume typing" * (typing == "paused")),
+            self.hint("dry_run", "end dry run" * (typing == "dry-run")),
+            self.hint("away", "back" * bool(presence and presence["state"] == "away")),
+            *[self.hint("plan")] * bool(self._automation.plans),
+            self.hint("jump"),
+            self.hint("zoom", "details"),
+        ]
+
+    def on_choice_view_clicked(self, message: DeedList.Clicked) -> None:
+        self._on_standing = False
+        self.deeds.select_index(message.index)
+        self.post_message(self.Changed(opened=message.twice))
+
+    def _switch(self) -> None:
+        self._on_standing = not self._on_standing
+
+    def _engine_sent(self, event: Event) -> None:
+        if event["type"] in ("ready", "forgot"):
+            self.services.spawn(self._load)
+
+    async def _load(self) -> None:
+        with contextlib.suppress(Refused, EngineUnavailable):
+            for name in ("keystrokes", "interventions"):
+                self._automation.add((await self.services.engine.request(name, limit=MOST_DEEDS))[name])
+        if self.display:
+            self.redraw()

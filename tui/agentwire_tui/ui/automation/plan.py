@@ -1,0 +1,113 @@
+"""A plan that an agent has printed. It opens only when asked for."""
+
+import re
+from collections.abc import Sequence
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.content import Content
+
+from agentwire_tui.protocol.steering import Plan
+from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.ui import actions
+from agentwire_tui.ui.actions import Action
+from agentwire_tui.ui.automation.actions import PLAN
+from agentwire_tui.ui.dialogs.dialog import Dialog
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.theme import FAINT, KEY, MUTED
+from agentwire_tui.ui.widgets.field import Field
+from agentwire_tui.ui.widgets.key_bar import Hint
+from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.wording import duration, lines_of, paragraphs, plain, wrapped
+
+_STEP = re.compile(r" {0,8}\d{1,3}[.)] ")
+
+
+def _line_rows(line: str, width: int) -> list[Content]:
+    """A step hangs from its number."""
+    number = found[0] if (found := _STEP.match(line)) else ""
+    first, *rest = wrapped(Content(line[len(number) :]), width - len(number))
+    return [Content.styled(number, KEY) + first, *(row.pad_left(len(number)) for row in rest)]
+
+
+class PlanDialog(Dialog):
+    WIDTH: ClassVar[int] = 88
+    ACTIONS: ClassVar[Sequence[Action]] = PLAN
+    BINDINGS: ClassVar[list[BindingType]] = actions.bindings(PLAN)
+    DEFAULT_CSS = """
+    PlanDialog #frame { border: round $accent; border-title-color: $accent; }
+    PlanDialog Field { margin: 1 1 0 1; }
+    PlanDialog.-short Field { margin-top: 0; }
+    """
+
+    def __init__(self, services: Services, plan: Plan) -> None:
+        super().__init__(services)
+        self._plan, self._sending, self._problem = plan, False, ""
+        self._text = RowView()
+        self._changes = Field("What should change?")
+        self._changes.display = False
+
+    @property
+    def _is_on_offer(self) -> bool:
+        return self._plan["id"] in self.services.automation.plans
+
+    def compose_body(self) -> ComposeResult:
+        yield self._text
+        yield self._changes
+
+    def draw(self, width: int, height: int) -> None:
+        plan = self._plan
+        self.frame.border_title = plain(f"≡ {plan['label']}") + plain(
+            f" {plan['agent'] or ''}", f"not bold {MUTED}"
+        )
+        self.frame.border_subtitle = Content.styled(
+            f"offered {duration(self.board.now() - plan['time'])} ago", FAINT
+        )
+        problem = self._problem or ("" if self._is_on_offer or self._sending else "The agent has moved on.")
+        rows = paragraphs(f"✗ {problem}\n", width - 3, "$error") if problem else []
+        rows += [row for line in lines_of(plan["text"].strip()) for row in _line_rows(line, width - 3)]
+        self._text.show([row.pad_left(1) for row in rows])
+        field_rows = (1 if self.short else 2) * self._changes.display
+        self._text.styles.height = max(1, min(len(rows), height - field_rows))
+        self.key_bar.show(self._hints(len(rows) > height - field_rows), "Sending…" * self._sending)
+
+    def _hints(self, scrolls: bool) -> list[Hint]:
+        if self.typing:
+            return [self.hint("confirm", essential=True), self.hint("back", "back")]
+        choices = [self.hint(name, essential=True) for name in ("execute", "modify", "cancel")]
+        scroll = [self.hint("down", "scroll", "↑↓")] * scrolls
+        return [*[*choices, self.hint("dismiss")] * self._is_on_offer, *scroll, self.hint("back")]
+
+    async def perform(self, action: Action, key: str = "") -> None:
+        if action in actions.MOVEMENT:
+            self._text.move(action.id)
+        elif action.id == "back" and not self.typing:
+            self.close()
+        elif action.id in ("back", "modify"):
+            self._changes.display = action.id == "modify"
+            self.set_focus(self._changes if self._changes.display else None)
+        elif action.id != "confirm":
+            self._decide(action.id)
+        elif self.typing and self._changes.value.strip():
+            self._decide("modify")
+        self.redraw()
+
+    def _decide(self, decision: str) -> None:
+        async def send() -> None:
+            try:
+                reply = await self.services.engine.request("decide_plan", **fields)
+            except (Refused, EngineUnavailable) as error:
+                self._sending, self._problem = False, str(error)
+                self._text.scroll_to_row(0)
+                self.redraw()
+            else:
+                self.close()
+                self.services.toasts.reply(reply["message"])
+
+        fields = {"plan": self._plan["id"], "decision": decision}
+        if decision == "modify":
+            fields["text"] = self._changes.value
+        if not self._sending:
+            self._sending = True
+            self.services.spawn(send)

@@ -1,0 +1,91 @@
+"""What the engine does by itself, as far as it has told the dashboard."""
+
+from agentwire_tui.protocol.automation import AutomationState, Keystroke, TypingMode
+from agentwire_tui.protocol.away import Presence, Turn
+from agentwire_tui.protocol.chat import ChannelHealth
+from agentwire_tui.protocol.events import Event
+from agentwire_tui.protocol.steering import Intervention, Plan, StreamRules
+from agentwire_tui.ui.automation.actions import PLAN_MARK
+from agentwire_tui.ui.state.board import Badge, Board
+from agentwire_tui.ui.wording import count
+
+Deed = Keystroke | Intervention | Turn
+
+MOST_DEEDS = 500
+_TYPING_BADGES = {
+    "paused": Badge("‖ typing paused", "bold $warning", short="‖"),
+    "dry-run": Badge("◌ dry run", "bold $accent", short="◌"),
+}
+
+
+class Automation:
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self.deeds: dict[str, Deed] = {}  # oldest first
+        self.disconnect()
+
+    def disconnect(self) -> None:
+        self.typing: TypingMode = "on"
+        self.presence: Presence | None = None
+        self.rules: StreamRules | None = None
+        self.effects: AutomationState | None = None
+        self.channels: dict[str, ChannelHealth] = {}
+        self.plans: dict[str, Plan] = {}
+        self._show_badges()
+
+    def apply(self, event: Event) -> None:
+        match event["type"]:
+            case "keystroke" | "intervention" | "turn":
+                self.add([event])
+            case "typing":
+                self.typing = event["mode"]
+            case "presence":
+                self.presence = event
+            case "stream_rules":
+                self.rules = event
+            case "automation":
+                self.effects = event
+            case "channel":
+                self.channels[event["channel"]] = event
+            case "plan":
+                self.plans[event["id"]] = event
+                self._board.pane_marks.setdefault(event["pane"], {})[PLAN_MARK] = Badge(
+                    "plan", "bold $accent"
+                )
+            case "plan_closed":
+                self.plans.pop(event["id"], None)
+                if self.plan_of(event["pane"]) is None:
+                    self._board.pane_marks.get(event["pane"], {}).pop(PLAN_MARK, None)
+            case "forgot":
+                self.deeds = {}  # the view asks for what is left
+            case _:
+                return
+        self._show_badges()
+
+    def add(self, deeds: list[Deed]) -> None:
+        """One that comes both live and from the log is kept once."""
+        known = self.deeds | {_identity(deed): deed for deed in deeds}
+        self.deeds = dict(sorted(known.items(), key=lambda item: item[1]["time"])[-MOST_DEEDS:])
+
+    def plan_of(self, pane: str) -> Plan | None:
+        return next((plan for plan in self.plans.values() if plan["pane"] == pane), None)
+
+    def _show_badges(self) -> None:
+        troubled = [name for name, health in self.channels.items() if health["state"] in ("down", "failed")]
+        is_away = self.presence is not None and self.presence["state"] == "away"
+        badges = {
+            "typing": _TYPING_BADGES.get(self.typing),
+            PLAN_MARK: Badge(f"≡ {count(len(self.plans), 'plan')}", "bold $accent", short="≡")
+            if self.plans
+            else None,
+            "channels": Badge(f"✗ {', '.join(troubled)} down", "$error", short="✗") if troubled else None,
+            "presence": Badge("→ away", "$secondary", short="→") if is_away else None,
+        }
+        for name, badge in badges.items():
+            self._board.badges.pop(name, None)
+            if badge:
+                self._board.badges[name] = badge
+
+
+def _identity(deed: Deed) -> str:
+    return f"{deed['type']} {deed['time']!r} {deed['pane']} {deed.get('id') or deed.get('keys')}"
