@@ -1,4 +1,8 @@
+import re
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from agentwire_tui.text.stream import LONGEST_LINE, LineStream, render
 
@@ -34,3 +38,13 @@ def test_a_line_without_end_is_cut():
     stream = LineStream(80)
     assert stream.feed("x" * LONGEST_LINE) is None
     assert stream.feed("xy") == "x" * (LONGEST_LINE + 1) + "y"
+
+
+PIECES = [*"\x1b\r\n\b\x07\x85([;:012mKBAa é✓", "\x1b[", "\x1b[1;31m", "\x1b[K", "\x1b(B", "\x1b]0;t", "\r\n"]
+
+
+@settings(max_examples=2000)
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=6).map("".join), max_size=4), st.integers(0, 200))
+def test_a_long_block_reads_as_its_lines_do_one_by_one(odd, distance):
+    text = ("\x1b[32mok\x1b[0m 1\r\n" * distance).join(["", *odd])
+    assert render(text, 80) == "".join(render(line, 80) for line in re.findall(r".*\n|.+", text))

@@ -80,7 +80,7 @@ def redact_lines(block: str, in_key: bool) -> tuple[str, bool]:
     data = encode(block)
     if not in_key and _SUSPECT_LINES.first(data) < 0:
         return block, False
-    parts: list[str] = []
+    parts: list[bytes] = []
     copied = position = 0
     after_key_line = False
     while (
@@ -94,9 +94,11 @@ def redact_lines(block: str, in_key: bool) -> tuple[str, bool]:
             hidden = _hide_key_line(line, after_key_line or before_end)
         after_key_line = hidden is not None and hidden != line
         in_key = hidden is not None or _opens_key(line)
-        parts += decode(data[copied:start]), _redact_line(line if hidden is None else hidden)
-        copied, position = end, end + 1
-    return "".join(parts) + decode(data[copied:]), in_key
+        if (redacted := _redact_line(line if hidden is None else hidden)) != line:
+            parts += data[copied:start], encode(redacted)
+            copied = end
+        position = end + 1
+    return decode(b"".join([*parts, data[copied:]])) if parts else block, in_key
 
 
 def secret_start(line: str) -> int | None:
@@ -112,9 +114,12 @@ def _line_end(data: bytes, position: int) -> int:
 
 
 def _redact_line(line: str) -> str:
-    line = _KEY_ON_ONE_LINE.sub(rf"\1{REDACTED}", line)
-    line = _LABELLED.sub(lambda match: match[match.lastindex or 0] + REDACTED, line)
-    return _BARE.sub(REDACTED, line)
+    line = _KEY_ON_ONE_LINE.sub(_after_label, line)
+    return _BARE.sub(REDACTED, _LABELLED.sub(_after_label, line))
+
+
+def _after_label(match: re.Match[str]) -> str:
+    return match[match.lastindex or 0] + REDACTED
 
 
 def _opens_key(line: str) -> bool:

@@ -3,10 +3,17 @@
 import re
 
 from agentwire_tui.text.escapes import INVISIBLE, LINE_EDIT, OPEN_STRING
+from agentwire_tui.text.scan import LineFinder, decode, encode
 
 LONGEST_LINE = 2 << 20
 _TIDY_ABOVE = 4096
 _PIECE = re.compile(f"({INVISIBLE.pattern})")
+_STRETCH = 1024  # less than this is not worth a change of method
+_STYLE = re.compile(rb"\x1b(?:\[[0-9;:]*+m|\[0?K|\(B)")
+_MORE_THAN_STYLES = LineFinder(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f]|\xc2[\x80-\x9f]|\r[^\n]"
+    r"|\x1b(?:[^\[(]|\([^B]|\[[0-9;:]*[^0-9;:mK]|\[(?:[1-9;:]|[0-9;:]{2,})K|\[[0-9;:]*\z|\(?\z)"
+)
 _EDIT = re.compile(r"\x1b\[(\d{0,5})([CDGJKPX@])")
 
 
@@ -50,6 +57,24 @@ class LineStream:
 
 def render(text: str, width: int) -> str:
     """What a terminal shows for text that stays on its own lines."""
+    if len(text) < _STRETCH:
+        return _render_any(text, width)
+    pieces: list[str] = []
+    data, done = encode(text), 0
+    while (found := _MORE_THAN_STYLES.first(data, done)) >= 0:
+        start = data.rfind(b"\n", done, found) + 1 or done
+        end = data.find(b"\n", found + _STRETCH) + 1 or len(data)
+        pieces += _render_styled(data[done:start]), _render_any(decode(data[start:end]), width)
+        done = end
+    return "".join([*pieces, _render_styled(data[done:])])
+
+
+def _render_styled(data: bytes) -> str:
+    """Lines with nothing but colours in them, which is most output, at a quarter of the cost."""
+    return decode(b"".join(_STYLE.split(data)).replace(b"\r", b""))
+
+
+def _render_any(text: str, width: int) -> str:
     text = text.replace("\r\n", "\n").removesuffix("\r")
     pieces = []
     done = 0

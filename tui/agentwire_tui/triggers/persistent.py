@@ -37,7 +37,11 @@ class PersistentWatch:
         An empty `before` has no lines, while an empty `block` is one blank line. Line numbers count from the
         block's first line.
         """
-        changes = self._drop_strangers(matcher)
+        return [change for _, change in self.timeline(matcher, before, block)]
+
+    def timeline(self, matcher: Matcher, before: str, block: str) -> list[tuple[int, Change]]:
+        """Like `advance`, each edge with the line of the block at which it happens."""
+        changes = [(0, change) for change in self._drop_strangers(matcher)]
         if not matcher.persistent:
             return changes
         text = f"{before}\n{block}" if before else block
@@ -51,7 +55,8 @@ class PersistentWatch:
         for index in indexes:
             clues = _ClueCursor(matcher.window_prefilter.finder(index), data)
             timeline += self._slide(matcher.window_patterns[index], clues, lines, first_new)
-        return changes + [change for _, change in sorted(timeline, key=lambda entry: entry[0])]
+        timeline.sort(key=lambda entry: entry[0])
+        return changes + [(last - first_new, change) for last, change in timeline]
 
     def _drop_strangers(self, matcher: Matcher) -> list[Change]:
         """Ends the matches of triggers that this matcher does not have."""
