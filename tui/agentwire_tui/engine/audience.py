@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from agentwire_tui.engine.prompt_events import redacted
+from agentwire_tui.protocol.editing import WarningCleared
 from agentwire_tui.protocol.events import DASHBOARD_ONLY, Event, Warned
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.wire import encode
@@ -85,6 +86,13 @@ class Audience:
         if standing:
             self.standing = [old for old in self.standing if old["message"] != message] + [event]
         self.emit(event)
+
+    def withdraw(self, message: str) -> None:
+        """A standing warning no longer holds. It is given at once if it comes back."""
+        self._warned_at = {key: at for key, at in self._warned_at.items() if key[0] != message}
+        if any(old["message"] == message for old in self.standing):
+            self.standing = [old for old in self.standing if old["message"] != message]
+            self.emit(WarningCleared(type="warning_cleared", time=time.time(), message=message))
 
 
 def _send(subscriber: Subscriber, event: Event, line: bytes) -> None:
