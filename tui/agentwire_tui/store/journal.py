@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from agentwire_tui.store.database import Database
@@ -24,16 +24,23 @@ class Journal:
         self, stream: str, fields: Mapping[str, object], most: int, keep: Mapping[str, object] | None = None
     ) -> int | None:
         """A stream holds its newest `most`. `keep` shares the commit. None if the store is only in memory."""
-        with self._database.durably() as connection:
-            row = (stream, time.time(), json.dumps(fields))
-            id = connection.execute("INSERT INTO journal VALUES (NULL, ?, ?, ?)", row).lastrowid
-            connection.execute(
-                """DELETE FROM journal WHERE stream = :stream AND id <= (
-                    SELECT id FROM journal WHERE stream = :stream ORDER BY id DESC LIMIT 1 OFFSET :most)""",
-                {"stream": stream, "most": most},
-            )
+        with self._database.durably():
+            id = self._insert(stream, fields)
+            self._trim(stream, most)
             self._keep(keep or {})
         return None if self._database.in_memory else id
+
+    def extend(self, stream: str, entries: Sequence[Mapping[str, object]], most: int) -> None:
+        """In one commit."""
+        with self._database.durably():
+            for fields in entries:
+                self._insert(stream, fields)
+            self._trim(stream, most)
+
+    def erase(self, stream: str, is_meant: Callable[[Entry], bool]) -> None:
+        with self._database.durably() as connection:
+            ids = [(entry.id,) for entry in self._entries("WHERE stream = ?", stream) if is_meant(entry)]
+            connection.executemany("DELETE FROM journal WHERE id = ?", ids)
 
     def after(self, stream: str, id: int, limit: int) -> list[Entry]:
         return self._entries("WHERE stream = ? AND id > ? ORDER BY id LIMIT ?", stream, id, limit)
@@ -41,6 +48,15 @@ class Journal:
     def latest(self, stream: str, limit: int) -> list[Entry]:
         """Oldest first."""
         return self._entries("WHERE stream = ? ORDER BY id DESC LIMIT ?", stream, limit)[::-1]
+
+    def rewrite(self, stream: str, change: Callable[[Entry], Mapping[str, object] | None]) -> None:
+        """For `forget`. `change` gives an entry's new fields, or None to leave it."""
+        with self._database.durably() as connection:
+            for entry in self._entries("WHERE stream = ?", stream):
+                if (fields := change(entry)) is not None:
+                    connection.execute(
+                        "UPDATE journal SET entry = ? WHERE id = ?", (json.dumps(fields), entry.id)
+                    )
 
     def keep(self, values: Mapping[str, object]) -> bool:
         """None removes a key. False if the store is only in memory."""
@@ -51,6 +67,17 @@ class Journal:
     def kept(self, key: str) -> Any:
         row = self._database.connection.execute("SELECT value FROM kept WHERE key = ?", (key,)).fetchone()
         return json.loads(row[0]) if row else None
+
+    def _insert(self, stream: str, fields: Mapping[str, object]) -> int | None:
+        row = (stream, time.time(), json.dumps(fields))
+        return self._database.connection.execute("INSERT INTO journal VALUES (NULL, ?, ?, ?)", row).lastrowid
+
+    def _trim(self, stream: str, most: int) -> None:
+        self._database.connection.execute(
+            """DELETE FROM journal WHERE stream = :stream AND id <= (
+                SELECT id FROM journal WHERE stream = :stream ORDER BY id DESC LIMIT 1 OFFSET :most)""",
+            {"stream": stream, "most": most},
+        )
 
     def _keep(self, values: Mapping[str, object]) -> None:
         for key, value in values.items():
