@@ -152,7 +152,7 @@ class Fleet:
                     continue
                 next_line, recorded = ends.get(listed.id, (0, []))
                 pane = self.panes[listed.id] = WatchedPane(self._services, server, listed, next_line)
-                pane.branch, pane.jobs = branches[listed.id], jobs[listed.tty]
+                pane.branch, pane.sight.jobs = branches[listed.id], jobs[listed.tty]
                 self._begin(pane, attached, tap, recorded)
 
     def _begin(self, pane: WatchedPane, attached: Attached, tap: Tap | None, recorded: Sequence[str]) -> None:

@@ -9,6 +9,8 @@ import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from isal import isal_zlib
+
 from agentwire_tui.store.schema import MIGRATIONS
 
 LOCK_WAIT_SECONDS = 1.0
@@ -83,7 +85,7 @@ def is_damage(error: Exception) -> bool:
     return (
         code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
         or (code == sqlite3.SQLITE_ERROR and str(error).startswith(("no such table:", "no such column:")))
-        or isinstance(error, zlib.error)
+        or isinstance(error, zlib.error | isal_zlib.error)
     )
 
 

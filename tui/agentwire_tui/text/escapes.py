@@ -2,6 +2,8 @@
 
 import re
 
+from agentwire_tui.text.scan import LineFinder, encode
+
 _CSI = r"\[[0-?]*[ -/]*[@-~]?"
 _STRING = r"[\]PX^_k][^\x07\x18\x1a\x1b\n]*"
 _CONTROL = r"\x00-\x08\x0b-\x1f\x7f-\x9f"
@@ -11,6 +13,7 @@ INVISIBLE = re.compile(rf"[{_CONTROL}](?:(?<=\x1b)(?:{_CSI}|{_STRING}|[ -/]*[0-~
 
 # Leaves the cursor's line, changes other lines or starts a pager: now only tmux knows what the pane shows.
 PAINT = re.compile(r"\x1b(?:\[(?:[\d;]*[ABEFHfdLMSTru]|[123]J|\?(?:1049|1047|47)[hl]|\?1h)|[8Mc])")
+_PAINT_FINDER = LineFinder(PAINT.pattern)
 
 # Moves or erases within the cursor's line.
 LINE_EDIT = re.compile(r"[\r\b\x1b](?:(?<!\x1b)|\[(?:\d*[CDGPX@]|[12]K))")
@@ -31,6 +34,10 @@ COMMAND_ACCEPTED = "\x1b[?2004l"
 
 OPEN_STRING = re.compile(rf"\x1b{_STRING}\Z")
 _CUT_OFF = re.compile(r"\x1b(?:\[[0-?]{0,64})?\Z")
+
+
+def has_paint(text: str) -> bool:
+    return _PAINT_FINDER.first(encode(text)) >= 0
 
 
 def split_cut_off(text: str) -> tuple[str, str]:

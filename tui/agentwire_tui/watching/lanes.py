@@ -11,16 +11,16 @@ from agentwire_tui.text.escapes import (
     ALTERNATE_SCREEN,
     CLEAR,
     COMMAND_ACCEPTED,
-    FRAME_BEGINS,
-    FRAME_ENDS,
     KEYS_RETURNED,
     KEYS_TAKEN,
     PAINT,
+    has_paint,
     split_cut_off,
 )
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.text.stream import LineStream, render
 from agentwire_tui.triggers.persistent import WINDOW_LINES
+from agentwire_tui.watching.drawing import Drawing
 from agentwire_tui.watching.line import Line
 from agentwire_tui.watching.plain_runs import PlainRuns
 from agentwire_tui.watching.presence import Presence
@@ -40,7 +40,6 @@ IGNORED_SECONDS = 1.0
 # After this silence, a capture and the bytes are known to have reached the same point.
 IN_STEP_SECONDS = 0.1
 _SECOND_LOOK_SECONDS = 0.015
-_BYTES_ARRIVE_SECONDS = 0.5
 _SPARE_ROWS = MARK_ROWS + 24
 _PAINT_OR_CLEAR = re.compile(f"{CLEAR.pattern}|{PAINT.pattern}|{re.escape(KEYS_RETURNED)}")
 # A plain program can print a menu too.
@@ -50,15 +49,6 @@ _MENU_HINT = re.compile(r"[☐❯›]|\n[ │]*(?:● )?2\. ")
 def on_the_beat(now: float, interval: float) -> float:
     """The next time that all panes share, so that one tmux call captures them together."""
     return (now // interval + 1) * interval
-
-
-@dataclass
-class _SinceCaptureBegan:
-    output: bool = False
-    lines_drawn: int = 0
-    cleared: bool = False
-    switched_screens: bool = False
-    outdated: bool = False  # lines were taken from the bytes that the capture may be too early for
 
 
 @dataclass(frozen=True)
@@ -79,6 +69,7 @@ class Lanes:
         self.presence = Presence(scanner)
         self.screen_lane = ScreenLane(scanner, self.presence)
         self.capture_due: float | None = None
+        self.capturing = False
         self.tapped = True  # else there are no bytes, and captures are all there is
         self.program_changed = False  # as far as the bytes can tell
         self._stream_lane: StreamLane | None = None
@@ -86,17 +77,11 @@ class Lanes:
         self._cut_off = ""
         self._ticks = TickFilter()
         self._runs = PlainRuns()
+        self._drawing = Drawing()
         self._size = (80, 24)
         self._alternate = self._agent = self._ignored = False
-        self._cleared = False
         self._moved_on = False  # since the last paint, so that a clear is no repaint
         self._flooded = False
-        self._frame_ends_by = 0.0
-        self.capturing = False
-        self._since = _SinceCaptureBegan()
-        self._scrolled_rows = 0
-        self._lines_drawn = 0  # at most, between the starts of the last capture taken and the newest
-        self._trusted_from: float | None = None  # when to take a capture that the bytes do not explain
         self._in_step: tuple[float, str, int] | None = None  # when, the cursor's line, and its column
 
     @property
@@ -106,7 +91,11 @@ class Lanes:
     @property
     def _history_wanted(self) -> int:
         searched = WINDOW_LINES - self._size[1] if self.presence.needed else 0
-        return 0 if self._alternate else min(max(self._scrolled_rows + _SPARE_ROWS, searched), WHOLE_HISTORY)
+        return (
+            0
+            if self._alternate
+            else min(max(self._drawing.scrolled_rows + _SPARE_ROWS, searched), WHOLE_HISTORY)
+        )
 
     @property
     def deadline(self) -> float | None:
@@ -138,7 +127,8 @@ class Lanes:
         """Bytes may be missed from here on, so the next capture is the authority."""
         self._leave_stream(now)
         self._runs, self._cut_off, self._in_step = PlainRuns(), "", None
-        self._moved_on, self._since.outdated, self._trusted_from = False, True, now
+        self._moved_on = False
+        self._drawing.expect_gap(now)
         self.look(now)
 
     def resize(self, width: int, height: int) -> None:
@@ -151,12 +141,11 @@ class Lanes:
 
     def feed(self, data: bytes, now: float) -> None:
         text, self._cut_off = split_cut_off(self._cut_off + self._decode(data))
-        self._in_step, self._since.output = None, True
-        if self._stream_lane and not PAINT.search(text):
+        self._in_step, self._drawing.since.output = None, True
+        if self._stream_lane and not has_paint(text):
             self._feed_stream(self._stream_lane, text, now)
             return
-        if (begun := text.rfind(FRAME_BEGINS)) != (ended := text.rfind(FRAME_ENDS)):
-            self._frame_ends_by = now + _BYTES_ARRIVE_SECONDS if begun > ended else 0.0
+        self._drawing.follow_frames(text, now)
         if (self._agent or self._alternate) and not ALTERNATE_SCREEN.search(text):
             self._skim(text)
         else:
@@ -171,8 +160,7 @@ class Lanes:
 
     def capture_started(self) -> None:
         self.capture_due, self.capturing = None, True
-        self._lines_drawn += self._since.lines_drawn
-        self._since = _SinceCaptureBegan()
+        self._drawing.capture_started()
         self._runs.capture_started()
 
     def capture_failed(self, retry_at: float) -> None:
@@ -186,28 +174,26 @@ class Lanes:
             self.expect_gap(now)
         if self._stream_lane:
             return
-        if self._since.outdated or now < self._frame_ends_by:
+        if self._drawing.spoils_capture(now):
             self.look(now)
             return
         if ignored and screen.alternate:
             self._note(screen, reading, ignored)
             return
-        self._cleared |= not self.tapped and self.screen_lane.suggests_clear(screen, reading)
+        self._drawing.cleared |= not self.tapped and self.screen_lane.suggests_clear(screen, reading)
         outcome = self.screen_lane.take(screen, reading, now, self._drawn(screen, now), ignored)
         self._note(screen, reading, ignored)
         if outcome is Outcome.NEEDS_HISTORY:
-            self._scrolled_rows = 8 * (screen.top + _SPARE_ROWS)
+            self._drawing.scrolled_rows = 8 * (screen.top + _SPARE_ROWS)
             self.look(now)
         elif outcome is Outcome.LOOK_AGAIN:
             self.look(now + _SECOND_LOOK_SECONDS)
         elif outcome is Outcome.AHEAD:
-            self._trusted_from = self._trusted_from or now + _BYTES_ARRIVE_SECONDS
+            self._drawing.capture_was_ahead(now)
             self.look(now + _SECOND_LOOK_SECONDS)
         elif outcome is Outcome.TAKEN:
-            self._lines_drawn, self._trusted_from = 0, None
-            self._cleared = self._since.cleared
-            self._scrolled_rows = self._scrolled_rows if self._since.output else 0
-            place = None if self._since.output else self._place_for_stream(screen)
+            self._drawing.capture_taken()
+            place = None if self._drawing.since.output else self._place_for_stream(screen)
             self._runs.capture_taken(
                 self.screen_lane.added if not screen.alternate else (), place is not None
             )
@@ -241,12 +227,11 @@ class Lanes:
 
     def _drawn(self, screen: Screen, now: float) -> Drawn:
         """A capture that is ahead of the bytes may hide a clear, or lines that the bytes would give again."""
-        if not self.tapped or self._ignored or now >= (self._trusted_from or inf):
-            return Drawn(self._cleared)
+        if not self.tapped or self._ignored or self._drawing.trusts_captures(now):
+            return Drawn(self._drawing.cleared)
         if self._alternate and not (screen.alternate or self._agent):
-            return Drawn(self._cleared, lines=0)  # the bytes have not left the alternate screen yet
-        lines = self._lines_drawn + self._since.lines_drawn + 2 if self._tracks_runs else inf
-        return Drawn(self._cleared, lines, self._scrolled_rows + 2)
+            return Drawn(self._drawing.cleared, lines=0)  # the bytes have not left the alternate screen yet
+        return self._drawing.at_most(counts_lines=self._tracks_runs)
 
     def _feed_stream(self, lane: StreamLane, text: str, now: float) -> None:
         lane.feed(text, now)
@@ -254,15 +239,10 @@ class Lanes:
         if _MENU_HINT.search(text, max(0, len(text) - 2000)):
             self.look(now + _SECOND_LOOK_SECONDS)
 
-    def _count_rows(self, text: str) -> None:
-        newlines = text.count("\n")
-        self._since.lines_drawn += newlines
-        self._scrolled_rows += newlines + len(text) // self._size[0]
-
     def _skim(self, text: str) -> None:
-        self._count_rows(text)
+        self._drawing.count_rows(text, self._size[0])
         if CLEAR.search(text) and not self._alternate:
-            self._cleared = self._since.cleared = True
+            self._drawing.clear()
 
     def _feed_mixed(self, text: str, now: float) -> None:
         done = 0
@@ -280,7 +260,7 @@ class Lanes:
         if self._stream_lane:
             self._feed_stream(self._stream_lane, text, now)
         else:
-            self._count_rows(text)
+            self._drawing.count_rows(text, self._size[0])
         if not self._stream_lane and self._tracks_runs:
             self._runs.current += text
             if self._runs.overflows(*self._size):
@@ -295,17 +275,21 @@ class Lanes:
         self._runs.paint(KEYS_TAKEN)
         if self._tracks_runs:
             self._catch_up(now)
-        self._ignored, self.program_changed, self._since.outdated = taken, True, True
+        self._ignored, self.program_changed, self._drawing.since.outdated = taken, True, True
         self.look(now)
 
     def _paint(self, sequence: str, now: float) -> None:
         self._leave_stream(now)
         self._runs.paint(sequence)
-        self._since.lines_drawn += 1
+        self._drawing.since.lines_drawn += 1
         if switch := ALTERNATE_SCREEN.fullmatch(sequence):
             if self._tracks_runs:
                 self._catch_up(now)
-            self._alternate, self._ignored, self._since.switched_screens = switch[1] == "h", False, True
+            self._alternate, self._ignored, self._drawing.since.switched_screens = (
+                switch[1] == "h",
+                False,
+                True,
+            )
             self.program_changed = True
             self.look(now)
         elif not self._alternate and CLEAR.fullmatch(sequence):
@@ -317,12 +301,12 @@ class Lanes:
             self._catch_up(now)
         if self._moved_on and not self._agent:
             self.screen_lane.forget_screen(now)
-            self._since.outdated = True
-        self._cleared = self._since.cleared = True
+            self._drawing.since.outdated = True
+        self._drawing.clear()
 
     def _catch_up(self, now: float) -> tuple[list[str], str]:
         unseen, rest = self._runs.take_unseen(self.screen_lane.main.showing, *self._size)
-        self._since.outdated |= any(unseen)
+        self._drawing.since.outdated |= any(unseen)
         return self.screen_lane.add_unseen(unseen, now), rest
 
     def _enter_stream_without_capture(self, now: float) -> None:
@@ -343,15 +327,14 @@ class Lanes:
     def _start_stream(self, stream: LineStream, line: Line, flooded: bool) -> StreamLane:
         self._stream_lane = StreamLane(self.scanner, self.presence, stream, line)
         self._runs, self._in_step, self._flooded = PlainRuns(), None, flooded
-        self._cleared, self._trusted_from = False, None
-        self._scrolled_rows = self._lines_drawn = self._since.lines_drawn = 0
+        self._drawing.stream_started()
         return self._stream_lane
 
     def _leave_stream(self, now: float) -> None:
         if lane := self._stream_lane:
             lane.fall_quiet(now)
             self.screen_lane.rejoin(lane.recent_lines, lane.line)
-            self._stream_lane, self._since.outdated = None, True
+            self._stream_lane, self._drawing.since.outdated = None, True
 
     def _place_for_stream(self, screen: Screen) -> tuple[str, int] | None:
         return cursor_line(screen) if self.tapped and self._tracks_runs else None
@@ -360,5 +343,5 @@ class Lanes:
         self._size = (screen.width, screen.height)
         self.program_changed |= self._agent and reading.agent is None
         self._agent, self._ignored = reading.agent is not None, ignored
-        if not self._since.switched_screens:
+        if not self._drawing.since.switched_screens:
             self._alternate = screen.alternate

@@ -4,12 +4,14 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Sequence
+from math import inf
 
 from agentwire_tui.agents.output import output_lines
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.reading import Reading, read_screen
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.matcher import Matcher
+from agentwire_tui.watching.clock import LaneClock
 from agentwire_tui.watching.lanes import DIALOG_HISTORY_ROWS, FirstLook, Lanes
 from agentwire_tui.watching.scanner import Scanner
 from agentwire_tui.wrap.child import Child
@@ -49,9 +51,8 @@ class Observer:
         self.agent_came_at = float("-inf")
         self._lanes = Lanes(Scanner(Matcher([TRIGGER], lambda _, problem: log.warning(problem)), commands))
         self._lanes.begin(FirstLook(self.emulator.screen(), self.reading), self._loop.time(), fire=True)
-        self._timer: asyncio.TimerHandle | None = None
-        self._captured_at = float("-inf")
-        self._turn_booked = False
+        self._clock = LaneClock(self._lanes, _BREATH_SECONDS, self._capture, self._woke)
+        self._turn_booked = self._was_pending = False
         self._gaps: dict[int, int] = {}
 
     @property
@@ -82,8 +83,7 @@ class Observer:
         self.look(0)
         self.emulator.resize(width, height)
         self._lanes.resize(width, height)
-        self._lanes.look(self._loop.time())
-        self._schedule()
+        self._clock.look()
 
     def finish(self) -> None:
         """The agent has ended, and its last words may be a command."""
@@ -121,14 +121,13 @@ class Observer:
         self.on_output(data, after_gap)
         self._lanes.feed(data, now)
         self._resolve()
-        self._schedule()
 
     def _capture(self) -> None:
-        self._captured_at = now = self._loop.time()
-        self._lanes.capture_started()
+        now = self._loop.time()
+        self._clock.capture_started()
         screen = self.emulator.screen(self._lanes.history_for(self.reading), self._child.command)
         self._lanes.show(screen, self.read(screen), now, ignored=False)
-        self.commands.unmeasured = ()
+        self.commands.unmeasured, self._was_pending = (), bool(self.commands.pending)
         if self.commands.pending and self.reading.agent:
             self._measure_gaps(screen, now)
 
@@ -151,25 +150,11 @@ class Observer:
         writing = self.reading.state == "working" and not self._lanes.streaming
         in_a_line = not self.reading.agent and self.emulator.cursor[0] > 0
         self.commands.resolve(erased, writing, in_a_line, ended)
+        self._was_pending = bool(self.commands.pending)
+        self._clock.schedule(self._loop.time() + _RESOLVE_SECONDS if self._was_pending else inf)
 
-    def _capture_time(self) -> float | None:
-        due = self._lanes.capture_due
-        return None if due is None else max(due, self._captured_at + _BREATH_SECONDS)
-
-    def _schedule(self) -> None:
-        resolve = self._loop.time() + _RESOLVE_SECONDS if self.commands.pending else None
-        when = min((t for t in (self._lanes.deadline, self._capture_time(), resolve) if t), default=None)
-        if when and (self._timer is None or when < self._timer.when()):
-            if self._timer:
-                self._timer.cancel()
-            self._timer = self._loop.call_at(when, self._wake)
-
-    def _wake(self) -> None:
-        self._timer, now = None, self._loop.time()
-        was_pending = self.commands.pending
-        self._lanes.tick(now)
-        newly_marked = self.commands.pending and not was_pending and self.reading.agent
-        if newly_marked or ((when := self._capture_time()) and when <= now):
+    def _woke(self) -> None:
+        """A line that has just fallen quiet may be a command, whose gaps have yet to be measured."""
+        if self.commands.pending and not self._was_pending and self.reading.agent:
             self._capture()
         self._resolve()
-        self._schedule()

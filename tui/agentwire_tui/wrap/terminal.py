@@ -22,6 +22,7 @@ class PtyTerminal:
         self.typist: object | None = None
         self.suspended = False
         self._memory = ModeMemory()
+        self._typed_at = float("-inf")
 
     async def take_turn(self, typist: object, seconds: float) -> None:
         """Raises `NotTyped` if the turn does not come in time."""
@@ -38,6 +39,12 @@ class PtyTerminal:
         if self.typist is typist:
             self.typist = None
             self.keyboard.end_turn()
+
+    def still_for(self) -> float:
+        """Seconds since anything was printed or typed."""
+        passthrough = self._observer.passthrough
+        last = max(passthrough.printed_at, self._typed_at, self.keyboard.user_typed_at)
+        return 0.0 if passthrough.behind else time.monotonic() - last
 
     async def look(self) -> Screen:
         return self._observer.look()
@@ -64,3 +71,4 @@ class PtyTerminal:
             raise NotTyped("the agent is not reading its input")
         if not self.keyboard.type(data):
             raise NotTyped("the user is typing")
+        self._typed_at = time.monotonic()

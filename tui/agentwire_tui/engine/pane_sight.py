@@ -1,0 +1,71 @@
+"""What one pane's last capture shows, and whose it is: an agent's, an ignored program's, or plain output."""
+
+import time
+from dataclasses import replace
+
+from agentwire_tui.agents.dialog import Dialog, dialog_from_groups
+from agentwire_tui.agents.reading import Reading, read_screen
+from agentwire_tui.engine.rules import works_by_profiles
+from agentwire_tui.engine.services import Services
+from agentwire_tui.protocol.events import Preview
+from agentwire_tui.text.screen import Screen
+from agentwire_tui.tmux.jobs import Jobs
+from agentwire_tui.triggers.model import Match, Trigger
+from agentwire_tui.triggers.templates import popup_parts
+from agentwire_tui.watching.lanes import Lanes
+from agentwire_tui.watching.own_popup import OwnPopup
+
+
+class PaneSight:
+    def __init__(self, services: Services, pane: str, lanes: Lanes) -> None:
+        self._services, self._pane, self._lanes = services, pane, lanes
+        self.screen: Screen | None = None
+        self.reading: Reading | None = None
+        self.jobs = Jobs()
+        self.ignored = False
+        self.preview_owed = False
+        self._own_popup: OwnPopup | None = None
+
+    def read(self, screen: Screen) -> Reading:
+        reading = read_screen(self._services.rules.profiles, screen, self.reading)
+        return self._own_popup.added_to(reading, screen) if self._own_popup else reading
+
+    def judge(self, screen: Screen, wrapped_command: str | None) -> Reading:
+        """Reads a capture and keeps the reading. To tmux, a wrapped agent's command is the wrapper."""
+        rules = self._services.rules
+        screen = screen if wrapped_command is None else replace(screen, command=wrapped_command)
+        self.ignored = rules.ignores_screen(screen)
+        self.reading = Reading() if self.ignored else self.read(screen)
+        is_agent = self.reading.agent and self.reading.state != "unknown"
+        if not is_agent and rules.ignores_job(self.jobs.foreground):
+            self._lanes.program_changed |= self.screen is not None and self.screen.command != screen.command
+            self.ignored, self.reading = True, Reading()
+        self._lanes.screen_lane.departure.suspended = self.jobs.suspended
+        return self.reading
+
+    def keep(self, screen: Screen) -> bool:
+        """Sends it to those who preview the pane. Returns whether it looks unlike the last one."""
+        last, self.screen = self.screen, screen
+        changed = last is not None and screen.styled_rows[screen.top :] != last.styled_rows[last.top :]
+        if changed or last is None or self.preview_owed:
+            for subscriber in self._services.audience.previewers(self._pane):
+                rows = screen.visible_styled_rows
+                subscriber.peer.send(Preview(type="preview", time=time.time(), pane=self._pane, rows=rows))
+        self.preview_owed = False
+        return changed
+
+    def watch_for_popup(self, match: Match, now: float) -> None:
+        if match.trigger.pops_up and not works_by_profiles(match.trigger):
+            header, question, options = popup_parts(match)
+            if question:
+                dialog = dialog_from_groups(header, question, options)
+                self._own_popup = OwnPopup(match.trigger, dialog, match.line)
+                self._lanes.look(now)
+
+    def forget_popup(self) -> None:
+        self._own_popup = None
+
+    def finder_of(self, dialog: Dialog) -> Trigger | None:
+        """The user's own trigger, if no profile found the dialog."""
+        own = self._own_popup
+        return own.trigger if own and own.dialog is dialog else None
