@@ -45,6 +45,7 @@ class Incoming:
     reply_to: str | None = None  # the id of the message that it answers
     cursor: Mapping[str, object] = field(default_factory=dict)  # to keep in the commit that stores the text
     about: About | None = None  # set by the hub: the pane of the message that it answers
+    written: float | None = None  # by the service's clock
 
 
 @dataclass(frozen=True)
@@ -53,14 +54,16 @@ class Press:
 
     channel: str
     sender: str
-    message: str
     data: str
     key: str
-    cursor: Mapping[str, object] = field(default_factory=dict)
 
 
 class ChannelError(Exception):
     """The service refused, and would again. The text is shown to the user, so it holds no token."""
+
+
+class Broken(ChannelError):
+    """Nothing works until the user mends something, such as the token."""
 
 
 class Unavailable(ChannelError):
@@ -79,25 +82,29 @@ class Inbox(Protocol):
     async def press(self, press: Press) -> None: ...
 
     async def kept(self, key: str) -> Any:
-        """A value of an earlier `cursor` or `keep`, else None."""
+        """A value of an earlier `cursor` or `keep`. None also if another engine has listened since."""
 
     async def keep(self, cursor: Mapping[str, object]) -> None: ...
 
     def connected(self, detail: str = "") -> None:
         """Listening works."""
 
+    def stranger(self, id: str, name: str) -> None:
+        """Someone who is not allowed has written."""
+
 
 class Channel(Protocol):
     """The hub queues, paces, retries and reports health. A channel only talks to its service."""
 
     name: str
+    identity: str  # of the channels that share one, only one is used at a time, across all engines
     recipients: Sequence[str]
     has_buttons: bool
     has_edits: bool
     pause: float  # seconds between two messages to one recipient
 
     async def listen(self, inbox: Inbox) -> None:
-        """Until cancelled. Called again after `Unavailable`; after a ChannelError the channel only sends."""
+        """Until cancelled. Called again after `Unavailable`; after a plain ChannelError it only sends."""
 
     async def send(self, recipient: str, post: Post) -> str | None:
         """The new message's id, if the service tells it."""

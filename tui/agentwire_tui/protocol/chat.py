@@ -1,4 +1,11 @@
-"""The chat channels' events and replies."""
+"""The chat channels' events and replies.
+
+| Request | Fields | Reply |
+|---|---|---|
+| `channels` | | `channels`: a `ChannelHealth` for each that is on |
+| `test_channel` | `channel` | `ChannelTest`, once a test message has gone out |
+| `await_channel_test` | `channel`, `seconds` (120) | `answer`: who answered, or null |
+"""
 
 from typing import Literal, TypedDict
 
@@ -22,6 +29,13 @@ class ChannelHealth(TypedDict):
     state: ChannelState
     detail: str  # the bot's name, or what is wrong
     waiting: int  # messages that wait while it is down
+
+
+class ChannelTest(TypedDict):
+    state: ChannelState
+    detail: str
+    holder: str | None  # in standby, the tmux socket of the engine that has the channel
+    sent: dict[str, str | None]  # for each recipient, why the message was not sent
 
 
 Event = ChannelHealth

@@ -1,0 +1,90 @@
+"""How a prompt or a plan looks in a chat, and what a text in reply to it chooses."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from agentwire_tui.channels.channel import Button, Post
+from agentwire_tui.protocol.events import Option, Prompt
+from agentwire_tui.protocol.steering import Plan
+
+_WANTS = {
+    "question": "asks",
+    "permission": "needs permission",
+    "plan": "has a plan",
+    "trust": "asks for trust",
+}
+_FITS_A_BUTTON = 30
+_NUMBERS = re.compile(r"[0-9]{1,3}(?:[\s,]+[0-9]{1,3})*\.?")
+
+
+def prompt_card(prompt: Prompt, ticket: str | None, ticked: Collection[int] = ()) -> Post:
+    """A button's data is the ticket, a colon and what it does. Without a ticket there are no buttons."""
+    options = prompt["options"]
+    card = _question(prompt)
+    if ticket is None:
+        return replace(card, footer=_listed(options))
+    rows = [[_option_button(prompt, option, ticket, option["number"] in ticked)] for option in options]
+    if prompt["more"]:
+        rows.append([Button("Show the other options", f"{ticket}:more")])
+    if prompt["multi"]:
+        rows.append([Button("Submit", f"{ticket}:submit", "primary")])
+    needs_list = any(option["description"] or len(option["label"]) > _FITS_A_BUTTON for option in options)
+    return replace(card, footer=_listed(options) if needs_list else "", buttons=rows)
+
+
+def plan_card(plan: Plan, ticket: str | None) -> Post:
+    steps = "\n".join(f"{number}. {step}" for number, step in enumerate(plan["steps"], 1))
+    card = Post(steps, "prose", title=f"{plan['label']}: {plan['title']}")
+    if ticket is None:
+        return card
+    row = [
+        Button("Execute", f"{ticket}:execute", "primary"),
+        Button("Modify", f"{ticket}:modify"),
+        Button("Cancel", f"{ticket}:cancel", "danger"),
+    ]
+    return replace(card, buttons=[row])
+
+
+def choices_in(text: str, prompt: Prompt) -> list[str]:
+    """The options that a text names by their numbers, or one by its whole label."""
+    options = [option for option in prompt["options"] if not option["free_text"]]
+    text = text.strip()
+    if is_numbers(text):
+        numbers = re.findall(r"[0-9]+", text)
+        if set(numbers) <= {str(option["number"]) for option in prompt["options"]}:
+            return numbers
+    named = [str(option["number"]) for option in options if option["label"].casefold() == text.casefold()]
+    return named if len(named) == 1 else []
+
+
+def is_numbers(text: str) -> bool:
+    return bool(_NUMBERS.fullmatch(text.strip()))
+
+
+def answer_in_words(prompt: Prompt, choices: Collection[str], text: str | None) -> str:
+    labels = [o["label"] for o in prompt["options"] if str(o["number"]) in choices and not o["free_text"]]
+    return ", ".join([*labels, *([f"“{text}”"] if text else [])])
+
+
+def _question(prompt: Prompt) -> Post:
+    title = f"{prompt['label']} {_WANTS[prompt['kind']]}"
+    if prompt["header"]:
+        title += f": {prompt['header']}"
+    asked = [tab["current"] for tab in prompt["tabs"]]
+    if len(asked) > 1 and any(asked):
+        title += f" ({asked.index(True) + 1} of {len(asked)})"
+    return Post(prompt["question"], title=title, detail=prompt["detail"])
+
+
+def _listed(options: list[Option]) -> str:
+    return "\n".join(
+        f"{o['number']}. {o['label']}" + (f" — {o['description']}" if o["description"] else "")
+        for o in options
+    )
+
+
+def _option_button(prompt: Prompt, option: Option, ticket: str, is_ticked: bool) -> Button:
+    number = option["number"]
+    mark = "✏️ " if option["free_text"] else ("✅ " if is_ticked else "⬜ ") if prompt["multi"] else ""
+    return Button(f"{mark}{number}. {option['label']}", f"{ticket}:{number}")

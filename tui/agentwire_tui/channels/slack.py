@@ -1,0 +1,203 @@
+"""Slack's Web API for sending, and Socket Mode for listening."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.socket_mode.aiohttp import SocketModeClient
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from agentwire_tui.channels.channel import Broken, ChannelError, Inbox, Incoming, Post, Press, Unavailable
+from agentwire_tui.channels.slack_text import message_of, typed_text
+from agentwire_tui.config.chat import BotSettings
+from agentwire_tui.protocol.wire import Json
+
+_REQUEST_SECONDS = 15
+_PING_SECONDS = 10
+_CLOSE_SECONDS = 0.5
+_MISSED_SECONDS = 24 * 3600
+_MESSAGES_LOOKED_AT = 200
+_USER_SUBTYPES = (None, "thread_broadcast", "file_share")
+_BAD_TOKEN = ("invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired")
+_PASSING = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
+
+
+class _Socket(SocketModeClient):
+    """One connection, with its frames in order. The SDK would reconnect with no backoff, and not tell."""
+
+    def __init__(self, app_token: str, web: AsyncWebClient) -> None:
+        self.frames: asyncio.Queue[Json | None] = asyncio.Queue()
+        super().__init__(app_token, web_client=web, ping_interval=_PING_SECONDS)
+
+    async def run_message_listeners(self, message: Json, raw_message: str) -> None:
+        self.frames.put_nowait(message)
+
+    async def connect_to_new_endpoint(self, force: bool = False) -> None:
+        self.frames.put_nowait(None)
+
+
+class Slack:
+    def __init__(self, settings: BotSettings) -> None:
+        self._allowed, self._app_token = settings.allowed_users, settings.app_token
+        self._web = AsyncWebClient(
+            settings.bot_token, base_url=f"{settings.api_url}/", timeout=_REQUEST_SECONDS, retry_handlers=[]
+        )
+        self._conversations: dict[str, str] = {}
+        self._own_id = ""
+
+    async def listen(self, inbox: Inbox) -> None:
+        with _our_errors():
+            me = await self._web.auth_test()
+        self._own_id = me["user_id"]
+        while True:
+            with _our_errors():
+                await self._connection(inbox, f"@{me['user']} in {me['team']}")
+            await asyncio.sleep(1)
+
+    async def send(self, recipient: str, post: Post) -> str:
+        with _our_errors():
+            sent = await self._web.chat_postMessage(
+                channel=await self._conversation(recipient),
+                mrkdwn=False,
+                unfurl_links=False,
+                unfurl_media=False,
+                **message_of(post),
+            )
+        return str(sent["ts"])
+
+    async def edit(self, recipient: str, message: str, post: Post) -> None:
+        with _our_errors():
+            channel = await self._conversation(recipient)
+            await self._web.chat_update(channel=channel, ts=message, **message_of(post))
+
+    async def close(self) -> None:
+        """The SDK keeps no connection between requests."""
+
+    async def _connection(self, inbox: Inbox, name: str) -> None:
+        """Returns when Slack asks for a new one."""
+        url = (await self._web.apps_connections_open(app_token=self._app_token))["url"]
+        socket = _Socket(self._app_token, self._web)
+        try:
+            socket.wss_uri = url
+            async with asyncio.timeout(_REQUEST_SECONDS):
+                await socket.connect()  # type: ignore[no-untyped-call]
+            for user in self._allowed:
+                await self._catch_up(user, inbox)
+            inbox.connected(name)
+            while frame := await socket.frames.get():
+                if frame.get("type") == "disconnect":
+                    return
+                if "envelope_id" in frame:
+                    await self._take(frame["type"], frame.get("payload", {}), inbox)
+                    await socket.send_socket_mode_response({"envelope_id": frame["envelope_id"]})
+            raise Unavailable("the connection to Slack was lost")
+        finally:
+            await _close(socket)
+
+    async def _conversation(self, user: str) -> str:
+        if user not in self._conversations:
+            self._conversations[user] = (await self._web.conversations_open(users=user))["channel"]["id"]
+        return self._conversations[user]
+
+    async def _catch_up(self, user: str, inbox: Inbox) -> None:
+        """Slack does not keep events for an app that is not connected, but the conversation has them."""
+        try:
+            channel = await self._conversation(user)
+        except SlackApiError as refusal:
+            if _code(refusal) in ("user_not_found", "user_disabled", "user_not_visible"):
+                return  # sending reports it, and the other users are still served
+            raise
+        history = await self._web.conversations_history(channel=channel, limit=_MESSAGES_LOOKED_AT)
+        messages: list[Json] = history["messages"]
+        if (read := await inbox.kept(_cursor(user))) is None:
+            newest = max((str(m.get("latest_reply", m["ts"])) for m in messages), key=float, default="0")
+            await inbox.keep({_cursor(user): newest})
+            return
+        since = max(float(read), time.time() - _MISSED_SECONDS)
+        for parent in [message for message in messages if float(message.get("latest_reply", 0)) > since]:
+            thread = await self._web.conversations_replies(channel=channel, ts=parent["ts"], oldest=read)
+            messages += thread["messages"]
+        for message in sorted(messages, key=lambda message: float(message["ts"])):
+            if float(message["ts"]) > since:
+                await self._take_message(message, inbox)
+
+    async def _take(self, kind: str, payload: Json, inbox: Inbox) -> None:
+        if kind == "events_api":
+            event = payload.get("event", {})
+            if (event.get("type"), event.get("channel_type")) == ("message", "im"):
+                await self._take_message(event, inbox)
+        elif kind == "interactive" and payload.get("type") == "block_actions":
+            if self._counts(user := payload["user"]["id"], inbox):
+                for action in payload["actions"]:
+                    key = f"press:{user}:{action['action_ts']}"
+                    await inbox.press(Press("slack", user, action["action_id"], key))
+        elif kind == "slash_commands" and self._counts(user := payload["user_id"], inbox):
+            text = typed_text(payload.get("text", "")).strip() or "help"
+            text = f"/{text}" if text in ("help", "panes") else text
+            await inbox.text(Incoming("slack", user, text, f"command:{payload['trigger_id']}"))
+
+    async def _take_message(self, message: Json, inbox: Inbox) -> None:
+        user, ts, thread = message.get("user", self._own_id), message["ts"], message.get("thread_ts")
+        if user == self._own_id or "bot_id" in message or message.get("subtype") not in _USER_SUBTYPES:
+            return
+        if self._counts(user, inbox):
+            read = await inbox.kept(_cursor(user)) or ts
+            incoming = Incoming(
+                "slack",
+                user,
+                typed_text(message.get("text", "")),
+                f"{user}:{ts}",
+                reply_to=thread if thread != ts and message.get("parent_user_id") != user else None,
+                cursor={_cursor(user): max(read, ts, key=float)},
+                written=float(ts),
+            )
+            await inbox.text(incoming)
+
+    def _counts(self, user: str, inbox: Inbox) -> bool:
+        if user not in self._allowed:
+            inbox.stranger(user, "")
+        return user in self._allowed
+
+
+async def _close(socket: _Socket) -> None:
+    """A dead server never answers the closing frame."""
+    with contextlib.suppress(OSError, aiohttp.ClientError):
+        async with asyncio.timeout(_CLOSE_SECONDS):
+            await socket.disconnect()  # type: ignore[no-untyped-call]
+    await socket.close()  # type: ignore[no-untyped-call]
+
+
+def _cursor(user: str) -> str:
+    return f"slack.read.{user}"
+
+
+def _code(refusal: SlackApiError) -> Any:
+    response = refusal.response
+    has_fields = isinstance(response, AsyncSlackResponse) and isinstance(response.data, dict)
+    return response.get("error") if has_fields else None
+
+
+@contextlib.contextmanager
+def _our_errors() -> Iterator[None]:
+    try:
+        yield
+    except SlackApiError as refusal:
+        code, response = _code(refusal), refusal.response
+        if getattr(response, "status_code", None) == 429 or code == "ratelimited":
+            seconds = float(response.headers.get("Retry-After", 30))
+            raise Unavailable("Slack asks us to slow down", seconds) from None
+        if code in (*_BAD_TOKEN, "not_allowed_token_type"):
+            if response.api_url.endswith("apps.connections.open"):
+                raise ChannelError(f"Slack rejects the app token ({code}), so replies are not read") from None
+            raise Broken(f"Slack rejects the bot token ({code})") from None
+        if code is None or code in _PASSING:
+            raise Unavailable(f"Slack is not answering properly ({code or 'not its API'})") from None
+        needed = f"; the app needs the scope {response.get('needed')}" if code == "missing_scope" else ""
+        raise ChannelError(f"Slack refuses: {code}{needed}") from None
+    except (OSError, aiohttp.ClientError) as failure:
+        raise Unavailable(f"cannot reach Slack ({str(failure) or 'timed out'})") from None

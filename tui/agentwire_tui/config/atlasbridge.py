@@ -1,0 +1,61 @@
+"""AtlasBridge's config.toml, with its overrides from the environment."""
+
+import os
+import sys
+from pathlib import Path
+
+from agentwire_tui.config.problem import BadValue, Place, Problem
+from agentwire_tui.config.toml_tree import read_toml
+from agentwire_tui.config.tree import Entry, Node, Reader
+
+Sections = dict[str, dict[str, Entry]]
+
+BOT_KEYS = {"telegram": ("bot_token", "allowed_users"), "slack": ("bot_token", "app_token", "allowed_users")}
+STREAMING_KEYS = (
+    *("batch_interval_s", "max_output_chars", "max_messages_per_minute"),
+    *("min_meaningful_chars", "edit_last_message", "redact_secrets"),
+)
+_PREFIXES = ("AEGIS", "ATLASBRIDGE")  # the later one wins
+
+
+def usual_path() -> Path:
+    if named := os.environ.get("ATLASBRIDGE_CONFIG") or os.environ.get("AEGIS_CONFIG"):
+        return _expanded(named).absolute()
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Application Support/atlasbridge/config.toml"
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "atlasbridge/config.toml")
+
+
+def chosen_path(switch: Node) -> Path | None:
+    """`tui.atlasbridge` is a flag or a path."""
+    try:
+        return usual_path() if switch.flag() else None
+    except BadValue:
+        folder = Path() if switch.place.line is None else Path(switch.place.file).parent
+        return (folder / _expanded(switch.text())).absolute()
+
+
+def read_sections(path: Path, problems: list[Problem]) -> Sections:
+    from_environment = {name: _overrides(name, keys) for name, keys in BOT_KEYS.items()}
+    root = read_toml(path, not any(from_environment.values()), problems)
+    known = {**BOT_KEYS, "streaming": STREAMING_KEYS}
+    tables = Reader(problems).keys(Entry("the file", root.place, root), tuple(known), shared=True)
+    return {
+        name: Reader(problems, name).keys(tables.get(name), keys, shared=name != "streaming")
+        | from_environment.get(name, {})
+        for name, keys in known.items()
+    }
+
+
+def _overrides(section: str, keys: tuple[str, ...]) -> dict[str, Entry]:
+    found = {}
+    for prefix in _PREFIXES:
+        for key in keys:
+            name = f"{prefix}_{section}_{key}".upper()
+            if value := os.environ.get(name):
+                found[key] = Entry(key, Place(f"${name}"), Node(Place(f"${name}"), value))
+    return found
+
+
+def _expanded(path: str) -> Path:
+    return Path.home() / path[2:] if path.startswith("~/") else Path(path)

@@ -1,0 +1,206 @@
+"""The channels that are on, and the ways in and out through them."""
+
+import asyncio
+import time
+from collections.abc import Coroutine, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from agentwire_tui.channels.book import MOST_MESSAGES, Address, Book
+from agentwire_tui.channels.channel import Channel, Incoming, Post, Press
+from agentwire_tui.channels.claim import Claim
+from agentwire_tui.channels.line import Line
+from agentwire_tui.channels.outbox import Letter, Rank
+from agentwire_tui.config.chat import ChatSettings, When
+from agentwire_tui.engine.chat_answers import Answers
+from agentwire_tui.engine.chat_notices import Notices
+from agentwire_tui.engine.chat_streams import Streams
+from agentwire_tui.engine.chat_trials import Trials
+from agentwire_tui.protocol.chat import ChannelHealth
+from agentwire_tui.store.store import Store
+from agentwire_tui.text.redact import redact
+
+if TYPE_CHECKING:
+    from agentwire_tui.engine.engine import Engine
+
+_STREAM = "chat.sent"
+_FLUSH_SECONDS = 2.0
+_FINISH_SECONDS = 3.0
+
+
+class Hub:
+    def __init__(self, engine: "Engine") -> None:
+        self.engine, self.warn = engine, engine.services.audience.warn
+        self.lines: dict[str, Line] = {}
+        self.book = Book(_Shelf(engine.services.store, self))
+        self.notices, self.streams, self.trials = Notices(self), Streams(self), Trials(self)
+        self._answers = Answers(self)
+        self._ready = asyncio.Event()  # the book is read, and so are the panes
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._closing: dict[str, asyncio.Task[None]] = {}
+        self._is_closed = False
+        engine.spawn(self._get_ready())
+
+    @property
+    def settings(self) -> ChatSettings:
+        return self.engine.services.rules.config.settings.chat
+
+    def is_time(self, when: When) -> bool:
+        return when == "always" or (when == "away" and self.engine.away.is_away)
+
+    def add(self, channel: Channel) -> None:
+        if self._is_closed:
+            return
+        self._retire(channel.name)
+        places = self.engine.places
+        claim = Claim(places.state.parent, channel.identity, places.tmux_socket)
+        line = self.lines[channel.name] = Line(channel, claim, self, self._closing.get(channel.name))
+        self.engine.start_watching()
+        self._lines_changed(line.health)
+
+    def remove(self, name: str) -> None:
+        if line := self._retire(name):
+            self._lines_changed(
+                {**line.health, "time": time.time(), "state": "off", "detail": "", "waiting": 0}
+            )
+
+    def revive(self, name: str) -> None:
+        """The user may have mended what made it give up."""
+        if self.lines[name].has_given_up:
+            self.add(self.lines[name].channel)
+
+    def config_changed(self) -> None:
+        for name in list(self.lines):
+            self.revive(name)
+        self.streams.config_changed()
+        self.notices.review_soon()
+
+    def addressed(self, channel: str | None = None, to: str | None = None) -> list[Address]:
+        return [
+            Address(line.name, recipient)
+            for line in self.lines.values()
+            if line.can_send and channel in (None, line.name)
+            for recipient in line.outboxes
+            if to in (None, recipient)
+        ]
+
+    def put(self, to: Address, letter: Letter) -> None:
+        if (line := self.lines.get(to.channel)) and to.recipient in line.outboxes:
+            line.put(to.recipient, letter)
+
+    def post(self, post: Post, channel: str | None = None, to: str | None = None) -> asyncio.Future[bool]:
+        result: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+
+        def on_done(letter: Letter) -> None:
+            unsettled.discard(letter)
+            if (letter.shown or not unsettled) and not result.done():
+                result.set_result(letter.shown is not None)
+
+        def withdraw(_: object) -> None:
+            for letter in unsettled:
+                letter.only_edit = result.cancelled()
+
+        post = self.redacted(post)
+        letters = {address: Letter(post, on_done=on_done) for address in self.addressed(channel, to)}
+        unsettled = set(letters.values())
+        result.add_done_callback(withdraw)
+        for address, letter in letters.items():
+            self.put(address, letter)
+        if not letters:
+            result.set_result(False)
+        return result
+
+    def post_output(self, post: Post, channel: str | None) -> None:
+        post = self.redacted(post)
+        for address in self.addressed(channel):
+            self.put(address, Letter(post, Rank.OUTPUT))
+
+    def say(self, to: Address, text: str) -> None:
+        self.put(to, Letter(self.redacted(Post(text)), Rank.QUESTION))
+
+    def redacted(self, post: Post) -> Post:
+        if not self.settings.streaming.redact_secrets:
+            return post
+        return replace(
+            post,
+            title=redact(post.title),
+            text=redact(post.text),
+            detail=redact(post.detail),
+            footer=redact(post.footer),
+            buttons=[[button._replace(label=redact(button.label)) for button in row] for row in post.buttons],
+        )
+
+    def finish(self, work: Coroutine[None, None, Any]) -> "asyncio.Task[Any]":
+        """Work that a shutdown waits for."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def text(self, incoming: Incoming) -> None:
+        await self._ready.wait()
+        await asyncio.shield(self.finish(self._answers.text(incoming)))
+
+    async def press(self, press: Press) -> None:
+        await self._ready.wait()
+        await asyncio.shield(self.finish(self._answers.press(press)))
+
+    def health_changed(self, health: ChannelHealth) -> None:
+        if not self._is_closed:
+            self.engine.services.audience.emit(health)
+            self.notices.review_soon()
+
+    async def stop_listening(self) -> None:
+        await asyncio.gather(*(line.stop_listening() for line in self.lines.values()))
+        await self._wait_for_tasks()
+
+    async def close(self) -> None:
+        self._is_closed = True
+        await self.stop_listening()
+        self.notices.close()
+        self.streams.close()
+        await asyncio.gather(*(line.close(_FLUSH_SECONDS) for line in self.lines.values()))
+        await self._wait_for_tasks()
+
+    async def _wait_for_tasks(self) -> None:
+        deadline = time.monotonic() + _FINISH_SECONDS
+        while (tasks := [task for task in self._tasks if not task.done()]) and time.monotonic() < deadline:
+            await asyncio.wait(tasks, timeout=deadline - time.monotonic())
+
+    def _retire(self, name: str) -> Line | None:
+        if line := self.lines.pop(name, None):
+            self._closing[name] = self.finish(line.close(0))
+        return line
+
+    def _lines_changed(self, health: ChannelHealth) -> None:
+        self.health_changed(health)
+        self.streams.config_changed()
+        self.engine.away.follow_presence(bool(self.lines))
+        self.engine.review_stay()
+
+    async def _get_ready(self) -> None:
+        await self.book.load()
+        await self.engine.post.panes_known.wait()
+        await self.engine.fleet.settle()
+        self.notices.begin()
+        self._ready.set()
+
+
+class _Shelf:
+    def __init__(self, store: Store, hub: Hub) -> None:
+        self._store, self._hub = store, hub
+
+    async def entries(self) -> list[dict[str, Any]]:
+        entries = await self._store.ask(lambda tables: tables.journal.latest(_STREAM, MOST_MESSAGES), None)
+        return [entry.fields for entry in entries or ()]
+
+    def append(self, fields: Mapping[str, object]) -> None:
+        self._hub.finish(
+            self._store.ask(lambda tables: tables.journal.append(_STREAM, fields, MOST_MESSAGES), None)
+        )
+
+    async def kept(self, key: str) -> Any:
+        return await self._store.ask(lambda tables: tables.journal.kept(key), None)
+
+    async def keep(self, values: Mapping[str, object]) -> None:
+        await self._store.ask(lambda tables: tables.journal.keep(values), False)
