@@ -1,4 +1,4 @@
-"""`check`: lists everything wrong with the config, the rooms and the user's profiles."""
+"""`check`: lists everything wrong with the config, the rooms, the examples and the profiles."""
 
 import sys
 from argparse import Namespace
@@ -6,6 +6,7 @@ from argparse import Namespace
 from agentwire_tui.agents.profile import load_profiles
 from agentwire_tui.cli import BAD_USAGE, DONE, complain
 from agentwire_tui.cli.diagnosis import automation, away, chat, looks, steering
+from agentwire_tui.config.examples import run_examples
 from agentwire_tui.config.load import load_config
 from agentwire_tui.paths import Places
 
@@ -13,7 +14,8 @@ from agentwire_tui.paths import Places
 def run(places: Places, arguments: Namespace) -> int:
     config = load_config(places.config, must_exist=places.config_was_named)
     profiles, profile_problems = load_profiles(config.profiles_folder)
-    problems = [*map(str, config.problems), *profile_problems]
+    examples, failed = run_examples(config)
+    problems = [*map(str, [*config.problems, *failed]), *profile_problems]
     for feature in (looks, automation, steering, away, chat):
         for verdict, _, text in feature.check(places, config):
             if verdict == "FAIL":
@@ -33,6 +35,8 @@ def run(places: Places, arguments: Namespace) -> int:
         f"{_count(len(triggers), 'trigger')} ({disabled} disabled), "
         f"{_count(len(config.rooms), 'room')} with overrides, {_count(len(profiles), 'agent profile')}"
     )
+    if examples:
+        print(f"{_count(examples, 'example')} passed")
     return DONE
 
 

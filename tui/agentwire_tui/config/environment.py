@@ -35,3 +35,9 @@ def _with_value(node: Node, path: list[str], value: Node) -> Node:
     index = same[-1] if same else -1
     entries[index] = entries[index]._replace(node=_with_value(entries[index].node, path[1:], value))
     return replace(node, scalar=None, items=None, entries=entries)
+
+
+def variables_in(entry: Entry) -> list[str]:
+    """Those that set any of an entry."""
+    places = (place.file for place in entry.places() if place.line is None)
+    return list(dict.fromkeys(name for name in places if name.startswith(f"${PREFIX}")))

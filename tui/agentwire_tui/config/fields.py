@@ -1,10 +1,12 @@
 """A trigger as `fields`: a JSON map with the keys that it has in config.yaml."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from agentwire_tui.config.definitions import loss_in
 from agentwire_tui.config.problem import BadValue, Place, Problem
 from agentwire_tui.config.read_trigger import read_trigger
 from agentwire_tui.config.tree import Entry, Node, spelling
@@ -13,9 +15,10 @@ from agentwire_tui.triggers.builtins import BUILTINS
 from agentwire_tui.triggers.model import Trigger
 
 _DEEPEST = 8
-_SKIPPED = "; the trigger is skipped"
 # The keys whose own maps have fixed keys too. In the others, such as `set`, letter case counts.
 _FIXED_INSIDE = ("action", "examples")
+_NUMBER_KEYS = ("cooldown", "after", "every", "delay", "timeout", "retries")
+_NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,8})(?:\.[0-9]{0,2}[1-9]|\.0)?")
 
 BUILTIN_FIELDS: dict[str, Fields] = {
     trigger.name: {
@@ -41,7 +44,7 @@ def trigger_from_fields(name: str, fields: Fields) -> Checked:
     except BadValue as error:
         return Checked(None, [FieldProblem(key=error.place.file, message=error.cause, blocking=True)])
     draft = read_trigger(entry, None, found)
-    problems = [_field_problem(name, problem) for problem in dict.fromkeys(found)]
+    problems = [field_problem(problem, problem.place.file or None) for problem in dict.fromkeys(found)]
     trigger = draft.trigger() if draft.usable else None
     if trigger and builtin:
         if trigger.persistent != builtin.persistent:
@@ -51,10 +54,27 @@ def trigger_from_fields(name: str, fields: Fields) -> Checked:
     return Checked(trigger, problems)
 
 
-def _field_problem(name: str, problem: Problem) -> FieldProblem:
-    cause = problem.cause.removeprefix(f"trigger {name}: ")
-    key = problem.place.file or ("pattern" if "pattern" in cause else None)
-    return FieldProblem(key=key, message=cause.removesuffix(_SKIPPED), blocking=cause.endswith(_SKIPPED))
+def field_problem(problem: Problem, key: str | None) -> FieldProblem:
+    cause = problem.cause.removeprefix(f"trigger {problem.trigger}: ")
+    loss = loss_in(cause)
+    key = key or ("pattern" if "pattern" in cause else None)
+    return FieldProblem(key=key, message=cause.removesuffix(loss or ""), blocking=loss is not None)
+
+
+def as_listed(fields: Fields) -> Fields:
+    """As they would come back from a file."""
+    return fields_of(entry_of("", fields).node)
+
+
+def with_types(fields: Fields) -> Fields:
+    """As they are written. Other programs read these files too, and tell 5 from "5"."""
+    typed = as_listed(fields)
+    actions = typed["action"] if isinstance(typed.get("action"), list) else [typed.get("action")]
+    for keys in (typed, *(action for action in actions if isinstance(action, dict))):
+        for key in _NUMBER_KEYS:
+            if isinstance(keys.get(key), str) and _NUMBER.fullmatch(keys[key]):
+                keys[key] = json.loads(keys[key])
+    return typed
 
 
 def given(fields: Fields) -> Fields:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from agentwire_tui.config.problem import BadValue, Place
 from agentwire_tui.config.tree import Entry, Node
 
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{}\n]|[^\s"\[\]{},:]+')
+TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{}\n]|[^\s"\[\]{},:]+')
 
 Token = tuple[str, Place]
 
@@ -24,7 +24,7 @@ def parse_json(text: str, file: str) -> Node:
 
 def _tokens(text: str, file: str) -> Iterator[Token]:
     line = 1
-    for token in _TOKEN.findall(text):
+    for token in TOKEN.findall(text):
         if token == "\n":
             line += 1
         else:

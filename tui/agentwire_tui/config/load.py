@@ -2,21 +2,39 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
+from agentwire_tui.config.definitions import Definitions, read_definitions
 from agentwire_tui.config.environment import with_overrides
-from agentwire_tui.config.files import read_json, read_yaml
+from agentwire_tui.config.files import Source, parse_yaml, read_source
+from agentwire_tui.config.json_tree import parse_json
+from agentwire_tui.config.kept_settings import KeptSettings, keep_settings
 from agentwire_tui.config.problem import BadValue, Problem
-from agentwire_tui.config.read_settings import read_settings
-from agentwire_tui.config.read_trigger import Draft, read_trigger
+from agentwire_tui.config.read_trigger import Draft
 from agentwire_tui.config.settings import Settings
 from agentwire_tui.config.tree import Entry, Reader
 from agentwire_tui.triggers.builtins import BUILTINS
-from agentwire_tui.triggers.model import Trigger
+from agentwire_tui.triggers.model import Trigger, enabled_by_actions
 
 __all__ = ["Config", "Problem", "load_config"]
+
+
+@dataclass(frozen=True)
+class Written:
+    """What a config was made from. A scope is a room as tmux names it, or None for config.yaml."""
+
+    config: Source
+    rooms: Source
+    scopes: dict[str | None, Definitions]
+    room_keys: dict[str, str]  # how rooms.json spells each room
+    tui: KeptSettings
+
+    def source(self, scope: str | None) -> Source:
+        return self.config if scope is None else self.rooms
 
 
 @dataclass(frozen=True)
@@ -27,6 +45,7 @@ class Config:
     triggers: tuple[Trigger, ...]  # the global ones: built-ins first, disabled ones too
     rooms: dict[str, tuple[Trigger, ...]]  # what each room overrides or adds, already merged
     problems: list[Problem]
+    written: Written = field(compare=False, repr=False)
 
     @property
     def profiles_folder(self) -> Path:
@@ -41,14 +60,19 @@ class Config:
                 by_name.setdefault(trigger.name, trigger)
         return tuple(by_name.values())
 
-    def triggers_for(self, session: str) -> tuple[Trigger, ...]:
-        """The triggers that run in a session."""
-        room = self.rooms.get(session) or self.rooms.get(_as_tmux_names_it(session), ())
+    @cached_property
+    def _on_standby(self) -> frozenset[str]:
+        return enabled_by_actions(chain(self.triggers, *self.rooms.values()))
+
+    def triggers_for(self, session: str, standby: bool = False) -> tuple[Trigger, ...]:
+        """The triggers that run in a session. With `standby`, also those that an action may enable."""
+        room = self.rooms.get(session) or self.rooms.get(as_tmux_names_it(session), ())
         merged = {trigger.name: trigger for trigger in (*self.triggers, *room)}
         return tuple(
             trigger
             for trigger in merged.values()
-            if trigger.enabled and any(fnmatchcase(session, glob) for glob in trigger.sessions or ("*",))
+            if (trigger.enabled or (standby and trigger.name in self._on_standby))
+            and any(fnmatchcase(session, glob) for glob in trigger.sessions or ("*",))
         )
 
 
@@ -56,30 +80,46 @@ def profiles_folder(config: Path) -> Path:
     return config.parent / "profiles"
 
 
-def load_config(path: Path, must_exist: bool = False) -> Config:
-    """Loads whatever is valid. The rest is described in `problems`; bad input never raises."""
+def load_config(path: Path, must_exist: bool = False, last: Config | None = None) -> Config:
+    """Loads whatever is valid. The rest is described in `problems`; bad input never raises.
+
+    A file, trigger or setting that was good in `last` and is broken now stays as it was.
+    """
+    source = read_source(path, parse_yaml, must_exist, last.written.config if last else None)
+    return config_from(source, None, last)
+
+
+def config_from(source: Source, rooms_source: Source | None, last: Config | None) -> Config:
     problems: list[Problem] = []
-    reader = Reader(problems)
-    root = with_overrides(read_yaml(path, must_exist, problems), os.environ)
+    reader, before = Reader(problems), last.written if last else None
+    root = with_overrides(source.root, os.environ)
     top = reader.keys(Entry("the file", root.place, root), ("triggers", "tui", "rooms"), shared=True)
-    settings = read_settings(top.get("tui"), problems)
+    tui = keep_settings(top.get("tui"), before.tui if before else None, problems)
+    rooms_path = _rooms_path(source.path, top.get("rooms"), reader)
+    rooms_source = rooms_source or read_source(rooms_path, parse_json, last=before.rooms if before else None)
+    problems += [each.error for each in (source, rooms_source) if each.error]
+
+    last_scopes = before.scopes if before else {}
     builtins = {trigger.name: Draft.of_builtin(trigger) for trigger in BUILTINS}
-    drafts = builtins | _read_triggers(top.get("triggers"), builtins, reader)
-    rooms_path = _rooms_path(path, top.get("rooms"), reader)
-    rooms = _read_rooms(rooms_path, drafts, reader)
+    scopes: dict[str | None, Definitions] = {
+        None: read_definitions(top.get("triggers"), builtins, last_scopes.get(None, {}), reader)
+    }
+    drafts = builtins | {name: definition.draft for name, definition in scopes[None].items()}
+    rooms = {}
+    room_keys: dict[str, str] = {}
+    for key, entry in reader.names(Entry("the file", rooms_source.root.place, rooms_source.root)).items():
+        room = as_tmux_names_it(key)
+        room_keys.setdefault(room, key)
+        if section := reader.keys(entry, ("triggers",), shared=True).get("triggers"):
+            room_keys[room] = key
+            scopes[room] = read_definitions(section, drafts, last_scopes.get(room, {}), reader)
+            rooms[room] = _usable(definition.draft for definition in scopes[room].values())
+
     in_order = sorted(
         dict.fromkeys(problems), key=lambda problem: (problem.place.file, problem.place.line or 0)
     )
-    return Config(path, rooms_path, settings, _usable(drafts.values()), rooms, in_order)
-
-
-def _read_triggers(section: Entry | None, bases: dict[str, Draft], reader: Reader) -> dict[str, Draft]:
-    drafts: dict[str, Draft] = {}
-    in_any_case = {name.lower(): base for name, base in bases.items()}
-    for name, entry in reader.names(section).items():
-        draft = read_trigger(entry, bases.get(name) or in_any_case.get(name.lower()), reader.problems)
-        drafts[draft.name] = draft
-    return drafts
+    written = Written(source, rooms_source, scopes, room_keys, tui)
+    return Config(source.path, rooms_path, tui.settings, _usable(drafts.values()), rooms, in_order, written)
 
 
 def _rooms_path(config: Path, section: Entry | None, reader: Reader) -> Path:
@@ -94,18 +134,9 @@ def _rooms_path(config: Path, section: Entry | None, reader: Reader) -> Path:
     return config.parent / "rooms.json"
 
 
-def _read_rooms(path: Path, drafts: dict[str, Draft], reader: Reader) -> dict[str, tuple[Trigger, ...]]:
-    root = read_json(path, reader.problems)
-    rooms = {}
-    for name, room in reader.names(Entry("the file", root.place, root)).items():
-        if section := reader.keys(room, ("triggers",), shared=True).get("triggers"):
-            rooms[_as_tmux_names_it(name)] = _usable(_read_triggers(section, drafts, reader).values())
-    return rooms
-
-
 def _usable(drafts: Iterable[Draft]) -> tuple[Trigger, ...]:
     return tuple(draft.trigger() for draft in drafts if draft.usable)
 
 
-def _as_tmux_names_it(room: str) -> str:
+def as_tmux_names_it(room: str) -> str:
     return room.replace(".", "_").replace(":", "_")

@@ -5,6 +5,7 @@ Scalars stay as they were typed, and the key decides what they mean. So `on:` is
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +18,11 @@ class Entry(NamedTuple):
     key: str
     place: Place
     node: "Node"
+
+    def places(self) -> Iterator[Place]:
+        """Of the key, and of all that it holds."""
+        yield self.place
+        yield from self.node.places()
 
 
 @dataclass
@@ -32,6 +38,11 @@ class Node:
     @property
     def empty(self) -> bool:
         return self.scalar is None and self.items is None and self.entries is None
+
+    def places(self) -> Iterator[Place]:
+        yield self.place
+        for child in self.items or self.entries or ():
+            yield from child.places()
 
     def text(self) -> str:
         if self.scalar is not None:

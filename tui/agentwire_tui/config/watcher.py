@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from watchfiles._rust_notify import RustNotify
 
 # watchfiles wakes once a step even while nothing happens, and reports after a step with no further change.
-_STEP_MS = 100
+_STEP_MS = 200
 _LONGEST_BURST_MS = 1000
 # For what sends no event: a folder that does not exist yet, a network drive, a link higher up.
 _LOOK_SECONDS = 1.0

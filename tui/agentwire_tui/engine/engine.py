@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Coroutine, Iterator
 
 from agentwire_tui.actions.runner import Actions
 from agentwire_tui.config.load import Config
@@ -35,6 +35,7 @@ from agentwire_tui.store.store import Store
 from agentwire_tui.tmux.server import Tmux
 
 LIST_SECONDS = 1.0
+PART_SECONDS = 10.0  # to start, or to close
 _LISTINGS_PER_BRANCH_CHECK = 3
 # Lets a script's next command find the engine still there.
 _LINGER_SECONDS = 0.5
@@ -91,17 +92,13 @@ class Engine:
         ]
         self.requests = Requests(self)
         self._server = Server(self.requests.handle, self._on_left, audience.warn)
-        for problem in config.problems:
-            audience.warn(str(problem), trigger=problem.trigger, standing=True)
-        for message in rules.profile_problems:
-            audience.warn(message, standing=True)
 
     async def run(self) -> None:
         try:
             await self.services.hits.load()
             await self.post.load()
             for part in self.parts:
-                await part.start()
+                await self._within_bounds(f"starting {type(part).__name__}", part.start())
             await self._server.listen(self.places.socket)
             if self._on_demand:
                 self._leave_after(_FIRST_CLIENT_SECONDS)
@@ -159,7 +156,7 @@ class Engine:
         listings = 0
         while True:
             self._list_now.clear()
-            try:
+            with self.guarded("following the panes"):
                 await self._keep_runtime_folder()
                 await self.fleet.refresh()
                 self.post.panes_known.set()
@@ -169,9 +166,6 @@ class Engine:
                 self._publish_activity()
                 for message in self.services.rules.new_profile_timeouts():
                     self.services.audience.warn(message, standing=True)
-            except Exception:
-                log.exception("following the panes failed")
-                self.services.audience.warn(f"the engine met a fault and carries on; see {self.places.log}")
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(LIST_SECONDS):
                     await self._list_now.wait()
@@ -203,6 +197,7 @@ class Engine:
         return (listed.visible and (dashboard.focused or not listed.in_use)) if listed else dashboard.focused
 
     def _on_left(self, peer: Peer) -> None:
+        self.lab.client_left(peer)
         if self.services.audience.subscribers.pop(peer, None):
             self._list_now.set()
             self.publish_overview()
@@ -232,6 +227,20 @@ class Engine:
                 self.services.audience.warn, message, None, None, not self._watching.is_set()
             )
 
+    @contextlib.contextmanager
+    def guarded(self, doing: str) -> Iterator[None]:
+        """A fault is logged and told, and what follows still runs."""
+        try:
+            yield
+        except Exception:
+            log.exception("%s failed", doing)
+            message = f"the engine met a fault in {doing} and carries on; see {self.places.log}"
+            self.services.audience.warn(message, standing=not self._watching.is_set())
+
+    async def _within_bounds(self, doing: str, work: Awaitable[None]) -> None:
+        with self.guarded(doing):
+            await asyncio.wait_for(work, PART_SECONDS)
+
     def spawn(self, work: Coroutine[None, None, None]) -> None:
         task = asyncio.create_task(work)
         self._tasks.add(task)
@@ -241,11 +250,10 @@ class Engine:
         self._server.stop_listening()
         self.places.socket.unlink(missing_ok=True)
         for part in self.parts:
-            await part.close()
-        await self._relaying.close()
-        await self.post.close()
-        await self.send_keys.close()
-        await self.fleet.close()
+            await self._within_bounds(f"closing {type(part).__name__}", part.close())
+        for closing in (self._relaying, self.post, self.send_keys, self.fleet):
+            with self.guarded(f"closing {type(closing).__name__}"):
+                await closing.close()
         for task in self._tasks:
             task.cancel()
         await self.services.captures.close()

@@ -25,7 +25,8 @@ class Rules:
         self._matcher = lru_cache(maxsize=64)(lambda triggers: Matcher(triggers, on_timeout))
 
     def matcher(self, session: str) -> Matcher:
-        return self._matcher(tuple(t for t in self.config.triggers_for(session) if not works_by_profiles(t)))
+        triggers = self.config.triggers_for(session, standby=True)
+        return self._matcher(tuple(t for t in triggers if t.pattern and not works_by_profiles(t)))
 
     def new_profile_timeouts(self) -> set[str]:
         messages = {

@@ -1,0 +1,37 @@
+import pytest
+
+from agentwire_tui.config.examples import failures
+from agentwire_tui.config.fields import trigger_from_fields
+from agentwire_tui.config.starters import starters
+from agentwire_tui.triggers.matcher import Matcher
+
+
+def trigger_of(name):
+    trigger, problems = trigger_from_fields(name, starters()[name]["fields"])
+    assert problems == []
+    return trigger
+
+
+@pytest.mark.parametrize("name", starters())
+def test_a_starter_passes_its_examples_and_neither_speaks_nor_types(name):
+    trigger = trigger_of(name)
+    assert trigger.examples.match and trigger.examples.no_match
+    assert list(failures(trigger)) == []
+    assert {action.kind for action in trigger.actions} <= {"notify", "log"}
+
+
+def test_no_line_fires_two_starters():
+    triggers = [trigger_of(name) for name in starters()]
+    matcher = Matcher(triggers, lambda *_: pytest.fail("too slow"))
+    for trigger in triggers:
+        for line in trigger.examples.match:
+            assert [match.trigger.name for match in matcher.find(line)] == [trigger.name]
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, each in starters().items() if each["group"] != "Waiting for you"]
+)
+def test_a_starter_sees_a_tool_that_an_agent_runs(name):
+    trigger = trigger_of(name)
+    matcher = Matcher([trigger], lambda *_: pytest.fail("too slow"))
+    assert all(matcher.find(f"  ⎿  {line}") for line in trigger.examples.match)

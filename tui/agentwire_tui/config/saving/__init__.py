@@ -1,0 +1,1 @@
+"""Changes one trigger in a file, and nothing else."""
