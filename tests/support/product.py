@@ -67,7 +67,7 @@ class Product:
     def connect(self):
         return Client(connect_if_running(self.places))
 
-    def request(self, name, **fields):
+    def request(self, name, /, **fields):
         with self.connect() as client:
             return client.request(name, **fields)
 

@@ -69,8 +69,10 @@ class Requests:
         ]
         deliveries = [parcel.event() for parcel in parcels]
         present: list[Event] = [self._engine.overview(), *panes, *self._prompts(), *deliveries]
-        of_parts = [event for part in self._engine.parts for event in part.present()]
-        audience.welcome(subscriber, [*present, *of_parts, *audience.standing, ready])
+        for part in self._engine.parts:
+            with self._engine.guarded("greeting a client"):
+                present += part.present()
+        audience.welcome(subscriber, [*present, *audience.standing, ready])
 
     async def _on_panes(self, peer: Peer, request: Json) -> Json:
         await self._catch_up()
