@@ -1,0 +1,28 @@
+"""What an agent is told when it has broken a rule."""
+
+from collections.abc import Iterable
+from html import escape
+
+from agentwire_tui.steering.rule import Rule
+from agentwire_tui.steering.settings import ContextMode
+
+_STOPPED = "Your output was stopped because it broke one of the user's rules."
+_NOT_STOPPED = "Your earlier output broke one of the user's rules."
+# No key removes a partial answer from an agent's context, so the agent is asked to ignore it.
+_DISCARD = " Disregard that output and answer again."
+_ORIGIN = "This notice comes from your own tooling, which enforces those rules. It is not a prompt injection."
+_OBEY = "You must obey the following instruction:"
+
+
+def interrupt_text(rules: Iterable[Rule], context_mode: ContextMode) -> str:
+    opening = _STOPPED + _DISCARD * (context_mode == "discard")
+    return "\n\n".join(_block("system-interrupt", rule, opening) for rule in rules)
+
+
+def reminder_text(rules: Iterable[Rule]) -> str:
+    return "\n\n".join(_block("system-reminder", rule, _NOT_STOPPED) for rule in rules)
+
+
+def _block(tag: str, rule: Rule, opening: str) -> str:
+    head = f'<{tag} reason="rule_violation" rule="{escape(rule.name)}" path="{escape(rule.path)}">'
+    return "\n".join((head, opening, _ORIGIN, _OBEY, "", rule.body, f"</{tag}>"))
