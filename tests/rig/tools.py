@@ -52,8 +52,9 @@ def tool_call(cli: str, step: Json, project: Path, request: str) -> Call | None:
         and (plan_file := re.search(r"/[\w./-]+/plans/[\w-]+\.md", request))
     ):
         return Call("Write", {"file_path": plan_file[0], "content": step["plan"]})
-    if "plan" in step and cli == "gemini" and (plans := re.search(r"/[\w./-]+/plans\b", request)):
-        return Call("write_file", {"file_path": f"{plans[0]}/plan.md", "content": step["plan"]})
+    if "plan" in step and cli == "gemini" and (plans := re.search(r"\.gemini/[\w./-]+/plans\b", request)):
+        path = f"{project.parent}/home/{plans[0]}/plan.md"
+        return Call("write_file", {"file_path": path, "content": step["plan"]})
     if "call" in step:
         return Call(step["call"], step.get("args", {}))
     return None

@@ -125,18 +125,29 @@ def _fit(profile: Profile, shape: Shape, screen: Screen, frame: _Frame) -> Sight
         return None
     if shape.context:
         context = _context(profile, shape, screen, [*frame.above, *frame.body[: skipped or 0]])
-        dialog = replace(dialog, detail=f"{dialog.detail}\n\n{context}")
+        dialog = replace(dialog, detail=f"{dialog.detail}\n\n{context}".lstrip("\n"))
     return _with_options(profile, shape, screen, menu, dialog, first if start is None else start)
 
 
 def _context(profile: Profile, shape: Shape, screen: Screen, above: Sequence[Row]) -> str:
-    """The transcript's last block, for an agent that shows its diff there and not in the dialog."""
+    """A block of the transcript, for an agent that shows its diff or plan there and not in the dialog."""
+    stop = len(above)
     for position, row in reversed(list(enumerate(above))):
         if shape.context.search(row.text):
-            return body_text(profile, above[position:], screen)
+            rows = [
+                row for row in above[position:stop] if shape.kind != "plan" or _is_part_of_plan(profile, row)
+            ]
+            return body_text(profile, rows, screen)
         if row.text and not indent(row.text):
-            break
+            # A diff is the last block, but a remark may follow a plan.
+            if shape.kind != "plan" or profile.transcript.echo.search(row.text):
+                break
+            stop = position
     return cut_note()
+
+
+def _is_part_of_plan(profile: Profile, row: Row) -> bool:
+    return not row.text or (indent(row.text) > 0 and not profile.transcript.chrome.search(row.text))
 
 
 def _with_options(

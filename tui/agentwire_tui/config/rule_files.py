@@ -27,9 +27,8 @@ _LOOKS_LIKE_GLOB = re.compile(r"(?=.*(?:\*\.|\*\*))(?!.*\.\*)(?:\*\.[^/]+|.*/.*)
 _ANYTHING = r"\A.*"
 
 
-
 def read_rule(path: Path, omp: bool, notes: list[Problem]) -> Rule | None:
-    """None for an ordinary rule. `omp` chooses oh-my-pi's defaults. A bad file gives a rule with a problem."""
+    """None for an ordinary rule. `omp` chooses oh-my-pi's defaults. A bad file gives a `problem`."""
     name, place = unicodedata.normalize("NFC", path.stem), Place(str(path))
     try:
         text = text_of(path).replace("\r\n", "\n").replace("\r", "\n")

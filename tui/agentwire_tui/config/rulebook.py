@@ -84,7 +84,9 @@ class Rulebook:
         path = next((folder / name for name in _SETTINGS_FILES if os.path.exists(folder / name)), None)  # noqa: PTH110
         if path is None:
             return {}
-        keys = {bare(entry.key): entry for entry in read_tree(path, _parse_jsonc, False, self.problems).as_map()}
+        keys = {
+            bare(entry.key): entry for entry in read_tree(path, _parse_jsonc, False, self.problems).as_map()
+        }
         hooks = keys["disabledhooks"].node.as_list() if "disabledhooks" in keys else []
         if any(bare(hook.scalar or "") == "ttsr" for hook in hooks):
             self.switched_off_by = f"`disabled_hooks` in {path}"

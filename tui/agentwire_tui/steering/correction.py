@@ -26,3 +26,8 @@ def reminder_text(rules: Iterable[Rule]) -> str:
 def _block(tag: str, rule: Rule, opening: str) -> str:
     head = f'<{tag} reason="rule_violation" rule="{escape(rule.name)}" path="{escape(rule.path)}">'
     return "\n".join((head, opening, _ORIGIN, _OBEY, "", rule.body, f"</{tag}>"))
+
+
+def with_request(correction: str, request: str) -> str:
+    """Stopped before any answer, Claude Code takes the user's request back out of the conversation."""
+    return f"{correction}\n\nThe request to answer:\n{request}"

@@ -20,6 +20,27 @@ _RENDERED = r"(?:(?:proposed|implementation) )?plan(?::|(?: (?:for|to|of|[-–�
 OPENING_HEADER = re.compile(rf"\s*(?:\*\*)?(?:{_NAMED}|{_RENDERED})", re.I | re.M)
 _HEADER = re.compile(rf"^[^\S\n]*(?:\*\*)?(?:{_NAMED}|{_PROMISE}|{_RENDERED}).*", re.I | re.M)
 
+_ASKS = re.compile(
+    r"\b(?:(?:shall|should|may|can) (?:I|we)|(?:want|like) me to|ok(?:ay)? to|ready to|your|(?:if|once) you"
+    r"|let me know (?:if|when) (?:I|to))\b"
+    r"[^.?!\n]{0,40}\b(?:proceed|go[ -]ahead|start|begin|implement|approv|confirm)",
+    re.I,
+)
+# It reports what was done, or tells the user what to do.
+_REPORTS = re.compile(
+    r"\b(?:what I did|what(?: has| was)? (?:changed|done)|summary|recap|changes made|(?:all|I'm) done"
+    r"|I(?: have|['’]ve)? (?:now |just )?(?:made|did|done|wrote|written|built|added|fixed|implemented"
+    r"|updated|changed|created|removed|refactored|finished|completed)"
+    r"|(?:is|are|was|were)(?: now)? (?:done|completed?|finished|implemented|in place)"
+    r"|tests (?:now )?pass(?:ed)?(?=[.!])|you (?:can|could|should|need to|will need)"
+    r"|to (?:try|run|use|test|verify|reproduce) (?:it|this))\b|^\W*(?:done|finished|completed?)\b",
+    re.I | re.M,
+)
+_INTENDS = re.compile(r"\b(?:I|we)(?:['’]ll|['’]d| will| would| plan| propose| suggest| intend)\b", re.I)
+_DONE_STEP = re.compile(
+    r"(?:\[x\]|[✓✔✅☑]|\w{2,}[a-df-z]ed\b|wrote\b|ran\b|built\b)|.*(?:[✓✔✅]|\(done\))$", re.I
+)
+
 
 @dataclass(frozen=True)
 class FoundPlan:
@@ -43,12 +64,22 @@ def find_plan(text: str) -> FoundPlan | None:
     if (header := _HEADER.search(text)) and len(later := [s for s in steps if s.start > header.end()]) >= 2:
         return _plan(header[0].strip("#*: \t"), later, True, text)
     run = _longest_run(steps)
-    if len(run) >= 3 and sum(starts_with_verb(step.text) for step in run) >= _VERB_SHARE * len(run):
+    if len(run) >= 3 and sum(_starts_with_verb(step.text) for step in run) >= _VERB_SHARE * len(run):
         return _plan("Plan", run, False, text)
     return None
 
 
-def starts_with_verb(step: str) -> bool:
+def is_proposal(plan: FoundPlan) -> bool:
+    """False for a list that sums up finished work, or that instructs the user."""
+    if 2 * sum(bool(_DONE_STEP.match(step)) for step in plan.steps) > len(plan.steps):
+        return False
+    if plan.has_header or _ASKS.search(plan.after):
+        return True
+    lead_in = plan.before.strip().rpartition("\n")[2]
+    return bool(_INTENDS.search(lead_in)) or not _REPORTS.search(f"{plan.before}\n{plan.after}")
+
+
+def _starts_with_verb(step: str) -> bool:
     return step.split()[0].strip("*").rstrip(".,;:").lower() in _VERBS
 
 

@@ -70,7 +70,8 @@ blocks:
 menus:
   top: '^[^\s›]|^› (?!\d+\. )'
   cursor: '›'
-  footer: '^  (Press enter to|enter (submit|continue)|shift\+[←→] |\^. )'
+  footer: '^  (Press enter to|enter (submit|continue|select)|shift\+[←→] |\^. )'
+  aside: '(?<=^. \d\. (Yes|No), \S.*\S)  +\S.*|(?<=^ {30}).*'
   cut: '^ *\[… \d+ lines\]|^ +\+ Show details$'
 
 unopened:
@@ -89,6 +90,11 @@ dialogs:
     free_text: '^Other$'
     free_text_label: Other
     free_text_last: true
+  - kind: plan
+    start: '^  Implement this plan\?$'
+    body: '(?P<question>Implement this plan\?)'
+    context: '^• Proposed Plan$'
+    footer: '^enter select'
   - kind: trust
     start: '^  Folder access$'
     body: '(?s)\A(?P<header>Folder access)?(?P<detail>.*?)(?P<question>Trust this folder\?)(?P<detail>.*)'

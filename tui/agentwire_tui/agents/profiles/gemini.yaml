@@ -57,9 +57,12 @@ blocks:
     start: '\A  [✓⊷⊶?xo⠀-⣿-]  ReadFile +(?P<path>\S+)'
   - kind: tool
     start: '\A  [✓⊷⊶?xo⠀-⣿-]  (?P<tool>[A-Za-z]\w+) *(?P<text>.*)'
+  - kind: thinking
+    start: '(?m)\A Thinking\.\.\. *$'
+    line: '^ │(?P<rest> .*)'
   - kind: text
     start: '\A✦ (?P<text>.*)'
-    line: '^  (?P<text>.*)'
+    line: '^( {3,5}\d+ |  )(?P<text>.*)'  # code has line numbers
 
 menus:
   top: '^ ?╭─'
@@ -76,6 +79,13 @@ menus:
   tab: '(?:(?P<answered>✓)|[□≡]) (?P<label>[^│→]*[^│→ ])'
 
 dialogs:
+  - kind: plan
+    body: '(?s)\A(?P<question>Ready to start implementation\?)?(?P<detail>.*)'
+    options: '\AYes, automatically'
+    footer: '^Enter to (select|submit) ·'
+    descriptions: true
+    free_text: '^Type your feedback\.\.\.$'
+    free_text_label: Type your feedback
   - kind: question
     review: true
     button: Submit answers

@@ -19,8 +19,8 @@ _THINKING = (
     "ui.inlineThinkingMode, and otherwise only as the status line of Codex and Gemini CLI"
 )
 _TOOLS = (
-    "a tool call is matched once it is drawn, and only as far as it is drawn: one that asks for permission is "
-    "refused, and any other has started by the time the agent is stopped"
+    "a tool call is matched once it is drawn, and only as far as it is drawn: one that asks for permission "
+    "is refused, and any other has started by the time the agent is stopped"
 )
 
 
@@ -37,7 +37,10 @@ def check(places: Places, config: Config) -> Iterable[Finding]:
 
 
 def doctor(places: Places, config: Config, arguments: Namespace) -> Iterable[Finding]:
-    return (finding._replace(text=finding.text.removeprefix("Stream rules: ")) for finding in check(places, config))
+    return (
+        finding._replace(text=finding.text.removeprefix("Stream rules: "))
+        for finding in check(places, config)
+    )
 
 
 def _summary(book: Rulebook) -> Iterator[str]:

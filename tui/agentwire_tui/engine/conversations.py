@@ -1,0 +1,136 @@
+"""Feeds each agent's captures to a `Conversation`, for as long as stream rules or plans need them."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable
+
+from agentwire_tui.agents.blocks import status_thought
+from agentwire_tui.agents.output import OutputLine
+from agentwire_tui.agents.profile import Profile
+from agentwire_tui.agents.reading import Reading
+from agentwire_tui.engine.pane import WatchedPane
+from agentwire_tui.engine.services import Services
+from agentwire_tui.protocol.events import Event
+from agentwire_tui.steering.conversation import Conversation
+from agentwire_tui.steering.referee import Record
+from agentwire_tui.watching.line import Line
+
+# An agent that starts, or is told to resume, prints an old conversation within this time.
+_REPLAY_SECONDS = 5.0
+
+log = logging.getLogger(__name__)
+
+
+class Followed:
+    """One run of an agent in a pane."""
+
+    def __init__(self, pane: WatchedPane, profile: Profile) -> None:
+        self.pane, self.conversation = pane, Conversation(profile)
+        self.record = Record()
+        self.turn = 0  # rises whenever the agent may have been given something else to do
+        self.is_resting = False
+        self.skipped: set[str] = set()  # the rules that were held back in this turn
+        self._is_first = True
+        self._added: list[Line] | None = None
+        self._lines: list[Line] = []
+        self._prompts = pane.prompt.opened
+        self._draft = ""
+        self._replays_until = time.monotonic() + _REPLAY_SECONDS
+
+    def next_turn(self) -> None:
+        self.turn += 1
+        self.skipped.clear()
+
+    def read(self, reading: Reading) -> None:
+        pane, conversation = self.pane, self.conversation
+        conversation.profile = reading.profile or conversation.profile
+        self._note_draft(reading)
+        lane = pane.lanes.screen_lane
+        if lane.added is not self._added and reading.state != "unknown":
+            is_replay = self._is_first or time.monotonic() < self._replays_until
+            self._added = lane.added
+            output = [line for line in lane.output if line.role != "dialog"]
+            identities = self._identify(output, lane.transcript.showing, lane.added)
+            conversation.show(output, identities, set() if is_replay else set(lane.added))
+        self.is_resting = reading.state == "idle" == pane.status.state(printing=False)
+        if reading.state != "unknown":
+            conversation.note_work(reading.state != "blocked" and not self.is_resting)
+        if pane.screen and conversation.profile.working.thought:
+            conversation.think(status_thought(pane.screen, reading), not self._is_first)
+        if pane.prompt.dialog and pane.prompt.opened != self._prompts:
+            conversation.ask(pane.prompt.dialog)
+        self._prompts, self._is_first = pane.prompt.opened, False
+
+    def _note_draft(self, reading: Reading) -> None:
+        sending = self.conversation.profile.sending
+        if reading.state in ("working", "blocked"):
+            self._replays_until = 0
+        elif reading.state == "unknown":
+            self._replays_until = (
+                time.monotonic() + _REPLAY_SECONDS if self.is_resting else self._replays_until
+            )
+            return
+        elif draft := reading.draft or self._draft:
+            self._replays_until = time.monotonic() + _REPLAY_SECONDS if sending.command.search(draft) else 0
+            self.next_turn()
+        if reading.draft:
+            self.conversation.hear(reading.draft)
+        elif sending.new_session.search(self._draft):
+            self.record = Record()
+        self._draft = reading.draft
+
+    def _identify(
+        self, output: list[OutputLine], showing: list[Line], added: list[Line]
+    ) -> list[Line | None]:
+        """The lane's line for each, where it still has one: those that reached the history it has let go."""
+        by_text = defaultdict(list)
+        for line in dict.fromkeys(
+            [*(line for line in (*self._lines, *added) if line not in showing), *showing]
+        ):
+            by_text[line.text].append(line)
+        self._lines = showing
+        return [by_text[line.text].pop() if by_text[line.text] else None for line in reversed(output)][::-1]
+
+
+class Conversations:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self.by_pane: dict[str, Followed] = {}
+        self._followers: list[Callable[[Followed], None]] = []
+
+    def follow(self, follower: Callable[[Followed], None], wanted: bool) -> None:
+        was_on = bool(self._followers)
+        self._followers = [other for other in self._followers if other != follower] + [follower] * wanted
+        if self._followers and not was_on:
+            self._services.feeds.screens.append(self._on_screen)
+            self._services.audience.listeners.append(self._on_event)
+        elif was_on and not self._followers:
+            self._services.feeds.screens.remove(self._on_screen)
+            self._services.audience.listeners.remove(self._on_event)
+            self.by_pane.clear()
+
+    def _on_event(self, event: Event) -> None:
+        if event["type"] == "pane" and (event["agent"] is None or event["state"] in ("dead", "gone")):
+            self.by_pane.pop(event["pane"], None)
+        elif event["type"] == "delivery" and event["status"] == "injecting" and event["pane"] in self.by_pane:
+            self.by_pane[event["pane"]].next_turn()
+            self.by_pane[event["pane"]].conversation.hear(event["text"])
+
+    def _on_screen(self, pane: WatchedPane) -> None:
+        reading = pane.reading
+        if not (reading and reading.profile and reading.agent == pane.status.agent):
+            return
+        followed = self.by_pane.get(pane.id)
+        if not (followed and followed.pane is pane and followed.conversation.profile.agent == reading.agent):
+            followed = self.by_pane[pane.id] = Followed(pane, reading.profile)
+        try:
+            followed.read(reading)
+            for follower in self._followers:
+                follower(followed)
+        except Exception:
+            log.exception("following the conversation in %s failed", pane.listed.label)
+        followed.conversation.take_changed()
+        if followed.is_resting:
+            followed.conversation.end_turn()
+            followed.next_turn()

@@ -1,0 +1,138 @@
+"""Follows one agent's output from capture to capture, and gathers it into passages."""
+
+from collections import deque
+from collections.abc import Collection, Hashable, Sequence
+
+from agentwire_tui.agents.blocks import Block, Head, prose_head, read_call, read_pieces, split_blocks
+from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.agents.output import OutputLine
+from agentwire_tui.agents.profile import BlockShape, Profile
+from agentwire_tui.steering.passage import Passage, Written
+from agentwire_tui.text.screen import squeeze
+
+_MOST_PASSAGES = 60
+_MOST_LINES = 3000  # of one passage
+_THOUGHT = Head(BlockShape("thinking"))
+
+
+class Conversation:
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.passages: deque[Passage] = deque(maxlen=_MOST_PASSAGES)
+        self.last: Passage | None = None  # unless the user has spoken or interrupted since
+        self.messages = 0  # new passages of prose, and tool calls
+        self._changed: dict[Passage, None] = {}
+        self._users_words: deque[str] = deque(maxlen=4)
+        self._thought = ""
+
+    def take_changed(self) -> list[Passage]:
+        changed, self._changed = self._changed, {}
+        return [passage for passage in changed if passage.is_new]
+
+    def hear(self, text: str) -> None:
+        """Words of the user's, whose echo may come into view without its marker."""
+        words = squeeze(text)
+        if self._users_words and words.startswith(self._users_words[-1]):
+            self._users_words.pop()
+        self._users_words.append(words)
+
+    def show(
+        self, lines: Sequence[OutputLine], identities: Sequence[Hashable | None], new: Collection[Hashable]
+    ) -> None:
+        """A capture. Lines with no identity have been dealt with, and only show what those under them are."""
+        owners = {identity: passage for passage in self.passages for identity in passage.lines}
+        last, end = None, 0
+        for block in split_blocks(self.profile, lines):
+            if block.head and block.head.shape.kind == "other":
+                continue
+            if passage := self._absorb(block, lines, identities, new, owners):
+                last, end = passage, block.lines.start + 1
+        interrupted = self.profile.transcript.interrupted
+        is_over = any(line.role == "echo" or interrupted.search(line.text) for line in lines[end:])
+        self.last = None if is_over else last or self.last
+
+    def note_work(self, working: bool) -> None:
+        for passage in self.passages:
+            is_open = working and passage is self.last and passage.source != "tool"
+            if is_open != passage.is_open:
+                passage.is_open, self._changed[passage] = is_open, None
+
+    def think(self, thought: str, is_new: bool) -> None:
+        if thought and thought != self._thought:
+            self._thought = thought
+            if is_new:
+                self._changed[Passage.whole(_THOUGHT, thought)] = None
+
+    def ask(self, dialog: Dialog) -> None:
+        if call := self.call_of(dialog):
+            self._changed[call] = None
+
+    def call_of(self, dialog: Dialog) -> Passage | None:
+        call = read_call(self.profile, dialog)
+        return Passage.whole(*call) if call else None
+
+    def end_turn(self) -> None:
+        """From now on what it printed is old, however it is repainted and whichever rules are added."""
+        self._thought = ""
+        for passage in self.passages:
+            for line in passage.lines.values():
+                line.is_new = False
+
+    def _absorb(
+        self,
+        block: Block,
+        lines: Sequence[OutputLine],
+        identities: Sequence[Hashable | None],
+        new: Collection[Hashable],
+        owners: dict[Hashable, Passage],
+    ) -> Passage | None:
+        shown = [identities[index] for index in block.lines if identities[index] is not None]
+        known = (owners[identity] for identity in shown if identity in owners)
+        passage = next((p for p in known if block.head is None or p.head.shape is block.head.shape), None)
+        head = block.head or (passage.head if passage else self._guess_head(block, lines))
+        if head is None or not shown:
+            return None
+        written = {}
+        for index, joint, text in read_pieces(head.shape, lines, block):
+            if (identity := identities[index]) is not None:
+                before = owners[identity].lines.get(identity) if identity in owners else None
+                written[identity] = Written(joint, text, before.is_new if before else identity in new)
+        if passage is None:
+            goes_on = block.head is None and self.last and self.last.is_open and self.last.head is head
+            passage = self.last if goes_on and self.last else self._begin(head, written.values())
+        if block.head is None or identities[block.lines.start] is None:
+            written = _continued(passage.lines, written)
+        if written != passage.lines:
+            passage.lines, self._changed[passage] = written, None
+        if not passage.head.path.endswith(head.path):
+            passage.head = head
+        return passage
+
+    def _guess_head(self, block: Block, lines: Sequence[OutputLine]) -> Head | None:
+        """A burst can push a block's start off the screen before it is ever drawn."""
+        words = squeeze("".join(lines[index].text for index in block.lines[1:] or block.lines))
+        if any(words in said for said in self._users_words):
+            return None
+        if self.last and self.last.is_open and self.last.source == "thinking":
+            return self.last.head
+        head = next(filter(None, (prose_head(self.profile, lines[index]) for index in block.lines[:3])), None)
+        return self.last.head if head and self.last and self.last.head == head else head
+
+    def _begin(self, head: Head, lines: Collection[Written]) -> Passage:
+        # Gemini CLI shows the whole path only while the call waits.
+        longer = (p.head.path for p in list(self.passages)[-2:] if p.head.path.endswith(f"/{head.path}"))
+        self.passages.append(Passage(head._replace(path=next(longer, head.path))))
+        self.messages += head.shape.kind != "thinking" and any(line.is_new for line in lines)
+        return self.passages[-1]
+
+
+def _continued(before: dict[Hashable, Written], shown: dict[Hashable, Written]) -> dict[Hashable, Written]:
+    """The lines that have scrolled away, then those in view, less the stump of a line cut off by the top."""
+    lines = list(shown.items())
+    start = next((at for at, (identity, line) in enumerate(lines) if identity in before or line.is_new), 0)
+    kept = []
+    for identity, line in before.items():
+        if identity in shown:
+            break
+        kept.append((identity, line))
+    return dict((kept + lines[start:])[-_MOST_LINES:])
