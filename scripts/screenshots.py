@@ -19,6 +19,11 @@ PUBLISHED = {
     "composer": ("composer", (120, 36)),
     "queue": ("queue", (120, 36)),
     "hits": ("hits", (120, 36)),
+    "triggers": ("triggers", (120, 36)),
+    "lab": ("lab", (120, 36)),
+    "automation": ("automation", (120, 36)),
+    "plan": ("plan", (120, 36)),
+    "themes": ("themes", (120, 36)),
     "help": ("help", (120, 36)),
     "sidebar": ("dashboard", (40, 50)),
     "strip": ("dashboard", (120, 10)),
@@ -43,20 +48,25 @@ def to_png(svg):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--all", type=Path, metavar="FOLDER", help="instead, every scene at every size")
-    folder = parser.parse_args().all
+    parser.add_argument("--only", default="", metavar="REGEX", help="only the pictures whose name matches")
+    arguments = parser.parse_args()
+    folder = arguments.all
 
     for name in ("NO_COLOR", "TEXTUAL_THEME"):  # before Textual is imported
         os.environ.pop(name, None)
     os.environ["TZ"] = "UTC"
     time.tzset()
     sys.path.insert(0, str(ROOT))
-    from tests.ui.scenes import SCENES, SIZES
+    from tests.ui import automation_scenes, lab_scenes, scenes
 
-    everything = {f"{name}-{w}x{h}": (name, (w, h)) for name in SCENES for w, h in SIZES}
+    known = scenes.SCENES | lab_scenes.SCENES | automation_scenes.SCENES
+    everything = {f"{name}-{w}x{h}": (name, (w, h)) for name in known for w, h in scenes.SIZES}
     for name, (scene, size) in (everything if folder else PUBLISHED).items():
+        if not re.search(arguments.only, name):
+            continue
         path = (folder or ROOT / "screenshots") / f"{name}.png"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(to_png(asyncio.run(draw(SCENES[scene], size))))
+        path.write_bytes(to_png(asyncio.run(draw(known[scene], size))))
         print(path)
 
 

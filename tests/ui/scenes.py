@@ -295,9 +295,10 @@ class Scene:
         if app.dashboard.live.on_hits:
             preview = app.dashboard.live.preview
             await until(lambda: "build:0.0" in preview.border_title and len(preview.rows) > 5)
-        await app.workers.wait_for_complete()
-        app.flush()
-        await pilot.pause()
+        for _ in range(2):  # what the first round draws may ask the engine for more
+            await app.workers.wait_for_complete()
+            app.flush()
+            await pilot.pause()
 
 
 SCENES = {

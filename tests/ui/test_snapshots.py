@@ -4,7 +4,10 @@ import time
 
 import pytest
 
-from tests.ui.scenes import SCENES, SIZES
+from tests.ui import lab_scenes, scenes
+from tests.ui.scenes import SIZES
+
+SCENES = scenes.SCENES | lab_scenes.SCENES
 
 
 @pytest.fixture(autouse=True)

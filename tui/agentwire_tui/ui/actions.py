@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from textual.binding import Binding, BindingType
 
 from agentwire_tui.protocol.events import Delivery, Hit, Pane
+from agentwire_tui.ui import keymap
 from agentwire_tui.ui.state.board import Board
 from agentwire_tui.ui.state.messages import TROUBLED, WAITING
 
@@ -40,8 +41,13 @@ class Action:
     in_palette: bool = True
 
     @property
+    def current_keys(self) -> tuple[str, ...]:
+        return keymap.remapped.get(self, self.keys)
+
+    @property
     def key_names(self) -> list[str]:
-        return ["1-9"] if self.keys == DIGITS else [_KEY_NAMES.get(key, key) for key in self.keys]
+        keys = self.current_keys
+        return ["1-9"] if keys == DIGITS else [_KEY_NAMES.get(key, key) for key in keys] or [""]
 
     def why_not(self, situation: Situation) -> str | None:
         return next(filter(None, (obstacle(situation) for obstacle in self.obstacles)), None)
@@ -57,6 +63,8 @@ _KEY_NAMES = {
     "slash": "/",
     "colon": ":",
     "question_mark": "?",
+    "plus": "+",
+    "minus": "-",
     "pageup": "pgup",
     "pagedown": "pgdn",
     "shift+up": "shift+↑",
@@ -120,6 +128,16 @@ def _not_forceable(now: Situation) -> str | None:
     return None if now.message and now.message["forceable"] else "Only a hold out of doubt can be forced."
 
 
+def _no_line(now: Situation) -> str | None:
+    return None if now.pane or now.hit else "Select a pane or a hit first."
+
+
+def _no_trigger(now: Situation) -> str | None:
+    if isinstance(now.subject, dict) and "conditions" in now.subject:
+        return "A stream rule is edited in its file."
+    return None if now.subject else "No trigger is selected."
+
+
 def _movement(name: str, keys: tuple[str, ...], summary: str) -> Action:
     return Action(name, keys, "move", summary, while_typing=name not in ("first", "last"), in_palette=False)
 
@@ -142,9 +160,12 @@ VIEWS = (
     Action("queue", ("3",), "queue", "Show the Queue view"),
     Action("automation", ("4",), "auto", "Show the Automation view"),
 )
+_ANSWER = Action("answer", ("a",), "answer", "Answer a waiting prompt", (_no_engine, _no_prompt))
 DASHBOARD = (
-    Action("answer", ("a",), "answer", "Answer a waiting prompt", (_no_engine, _no_prompt)),
+    _ANSWER,
     Action("inject", ("i",), "inject", "Write a message to one pane or many"),
+    Action("from_line", ("t",), "trigger", "Make a trigger from a line", (_no_engine, _no_line)),
+    Action("search", ("f", "ctrl+f"), "search", "Search all recordings", (_no_engine,)),
     *VIEWS,
     Action("jump", ("g",), "go to", "Go to the pane in tmux", _ON_A_PANE),
     Action("interrupt", ("x",), "interrupt", "Interrupt the agent", (*_ON_A_PANE, _nothing_to_interrupt)),
@@ -177,7 +198,49 @@ QUEUE = (
     Action("force", ("f",), "force", "Send it despite its hold", (*_ON_A_WAITING_MESSAGE, _not_forceable)),
 )
 
-TRIGGERS: tuple[Action, ...] = ()
+_ON_A_TRIGGER = (_no_engine, _no_trigger)
+TRIGGERS = (
+    Action("open_lab", ("e",), "edit", "Open it in the lab", (_no_engine, _nothing_selected)),
+    Action("new", ("n",), "new", "Make a new trigger", (_no_engine,)),
+    Action("enable", ("space",), "on", "Switch the trigger on or off", _ON_A_TRIGGER),
+    Action("duplicate", ("c",), "copy", "Duplicate the trigger", _ON_A_TRIGGER),
+    Action("rename", ("r",), "rename", "Rename the trigger", _ON_A_TRIGGER),
+    Action("delete", ("d", "delete"), "delete", "Delete the trigger", _ON_A_TRIGGER),
+    Action("undo", ("ctrl+z", "U"), "undo", "Undo the last saved change", (_no_engine,)),
+    Action("mute", ("m", "M"), "mute", "Mute or unmute the trigger", _ON_A_TRIGGER),
+    Action("room", ("R",), "room", "Show one room's triggers", (_no_engine,)),
+    Action("starters", ("S",), "starters", "Open the starter pack", (_no_engine,)),
+    Action("find", ("slash",), "find", "Find a trigger by name", (_no_engine,)),
+)
+
+LAB = (
+    *(
+        Action(name, keys, label, summary, while_typing=True)
+        for name, keys, label, summary in (
+            ("next_zone", ("tab",), "next", "Go to the next panel"),
+            ("previous_zone", ("shift+tab",), "back", "Go to the previous panel"),
+            ("confirm", ("enter",), "choose", "Go on; in the form, save and close"),
+            ("save", ("ctrl+s",), "save", "Save, and stay"),
+            ("source", ("ctrl+o",), "source", "Choose what to search"),
+            ("output", ("ctrl+l",), "output", "Show all lines, or only the matches"),
+            ("next_match", ("ctrl+n",), "next match", "Go to the next, older match"),
+            ("previous_match", ("ctrl+p",), "previous match", "Go to the previous match"),
+            ("trial", ("ctrl+t",), "trial", "Run the actions once, on this match"),
+            ("starters", ("ctrl+r",), "starters", "Open the starter pack"),
+            ("undo_typing", ("ctrl+z",), "undo", "Undo the last unsaved change"),
+        )
+    ),
+    Action("from_line", ("t",), "trigger from line", "Make a trigger from this line"),
+    Action("must_match", ("plus",), "must match", "Pin the line as one to match"),
+    Action("must_not_match", ("minus",), "must not", "Pin the line as one not to match"),
+    Action("previous_choice", ("left",), "change", "Take the previous choice"),
+    Action("next_choice", ("right",), "change", "Take the next choice"),
+    Action("choose", ("space",), "list", "List the choices"),
+    Action("remove", ("delete", "backspace"), "remove", "Remove one of several actions"),
+    _ANSWER,
+    Action("lab_help", ("f1", "question_mark"), "help", "Show the keys", while_typing=True),
+    Action("back", ("escape",), "close", "Close; asks if anything is unsaved", while_typing=True),
+)
 
 COMPOSER = tuple(
     Action(name, (key,), label, summary, while_typing=True)
@@ -223,6 +286,7 @@ PICKER = (*DIALOG, Action("tick", ("tab",), "tick", "Tick", while_typing=True))
 CONFIRMATION = (
     Action("confirm", ("y",), "yes", "Go ahead"),
     Action("back", ("escape", "n", "enter"), "cancel", "Cancel"),
+    *MOVEMENT,
 )
 
 

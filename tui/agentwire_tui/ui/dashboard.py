@@ -9,7 +9,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from agentwire_tui.ui import actions, views
+from agentwire_tui.ui import actions, keymap, views
 from agentwire_tui.ui.actions import Action, Situation, find
 from agentwire_tui.ui.composer.memory import Memory
 from agentwire_tui.ui.live.commands import hit_handlers, pane_handlers
@@ -18,6 +18,7 @@ from agentwire_tui.ui.popup.host import PopupHost
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.widgets.action_screen import ActionScreen
 from agentwire_tui.ui.widgets.key_bar import Hint
+from agentwire_tui.ui.widgets.orderly_screen import OrderlyScreen
 from agentwire_tui.ui.widgets.top_bar import ROOM_FOR_VIEWS, TopBar
 from agentwire_tui.ui.widgets.view import Handler, View
 
@@ -28,7 +29,7 @@ def _load(where: str) -> Callable[..., ActionScreen]:
     return screen
 
 
-class Dashboard(ActionScreen):
+class Dashboard(OrderlyScreen):
     ACTIONS: ClassVar[Sequence[Action]] = (
         *(action for kind in views.KINDS.values() for action in kind.table),
         *views.SHARED,
@@ -57,8 +58,13 @@ class Dashboard(ActionScreen):
     def on_mount(self) -> None:
         self.call_after_refresh(self.redraw)
 
+    def on_screen_resume(self) -> None:
+        self.call_after_refresh(self.redraw)
+
     def redraw(self) -> None:
-        if self.view.is_mounted:
+        if not self.is_current:  # the lab covers it
+            self.live.preview.follow(None, None)
+        elif self.view.is_mounted:
             self.view.redraw()
             self._top_bar.refresh()
             self.key_bar.show(self._hints())
@@ -67,8 +73,12 @@ class Dashboard(ActionScreen):
         """Another view's action takes a key only if nothing here does, and then to say where it works."""
         if action == "perform" and self._belongs_elsewhere(find(self.ACTIONS, str(parameters[0]))):
             here = (*views.KINDS[self._top_bar.view].table, *views.SHARED)
-            return not self.typing and not any(parameters[1] in each.keys for each in here)
+            free = not any(parameters[1] in each.current_keys for each in here)
+            return free and not self.typing and find(self.ACTIONS, str(parameters[0])) not in keymap.remapped
         return super().check_action(action, parameters)
+
+    def offers(self, action: Action) -> bool:
+        return not self._belongs_elsewhere(action) and super().offers(action)
 
     async def perform(self, action: Action, key: str = "") -> None:
         situation = self.view.situation
@@ -82,7 +92,7 @@ class Dashboard(ActionScreen):
             if not self.view.back():
                 self._switch_to("live")
         elif screen := self._handlers(situation)[action.id]():
-            await self.app.push_screen(screen)
+            await self.open(screen)
         self.redraw()
 
     async def show(self, name: str) -> None:
@@ -92,6 +102,7 @@ class Dashboard(ActionScreen):
             await self.mount(view, before=self.key_bar)
             self.views[name] = view
         self._switch_to(name)
+        await self.in_turn(self.view.ready())
 
     def on_view_changed(self, message: View.Changed) -> None:
         if message.opened:
@@ -114,6 +125,8 @@ class Dashboard(ActionScreen):
                 services, self._memory, pane or self.live.panes.selected
             ),
             "answer": lambda: self._popups.open(pane["pane"] if pane else None),
+            "from_line": lambda: _load("lab.opening:from_line")(services, now),
+            "search": lambda: _load("lab.opening:search")(services),
             "zoom": view.zoom,
             "switch": view.zoom,
             "open": lambda: self._open(now),
@@ -165,4 +178,6 @@ class Dashboard(ActionScreen):
         if narrow := self.size.width < ROOM_FOR_VIEWS:
             hints.append(hint("queue" if now.view == "live" else "live", essential=True))
         hints += [hint("palette"), hint("help", essential=True), hint("quit", essential=not narrow)]
-        return [replace(each, enabled=not each.action.why_not(now)) for each in hints]
+        return [
+            replace(each, enabled=not each.action.why_not(now)) for each in hints if each.action.current_keys
+        ]

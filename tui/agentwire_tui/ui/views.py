@@ -25,8 +25,10 @@ SHARED = (*actions.DASHBOARD, *automation.EVERYWHERE)
 SECTIONS: dict[str, Sequence[Action]] = {
     "Dashboard": SHARED,
     **{f"{name.title()} view": kind.table for name, kind in KINDS.items() if kind.table},
+    "Lab": actions.LAB,
     "Composer": actions.COMPOSER,
     "Prompt popup": actions.POPUP,
+    "Plan": automation.PLAN,
 }
 
 

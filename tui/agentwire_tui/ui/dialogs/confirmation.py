@@ -30,11 +30,17 @@ class Confirmation(Dialog):
 
     def draw(self, width: int, height: int) -> None:
         self.frame.border_title = self._verb
-        self._view.show([row.pad_left(1) for row in paragraphs(self._question, width - 2, "bold")])
+        question, _, details = self._question.partition("\n")
+        rows = paragraphs(question, width - 2, "bold") + (paragraphs(details, width - 2) if details else [])
+        self._view.show([row.pad_left(1) for row in rows])
         self._view.styles.height = min(len(self._view.rows), height)
-        self.key_bar.show([self.hint("confirm", self._verb.lower()), self.hint("back")])
+        scroll = [self.move_hint("scroll")] * (len(rows) > height)
+        self.key_bar.show([self.hint("confirm", self._verb.lower()), self.hint("back"), *scroll])
 
     async def perform(self, action: Action, key: str = "") -> None:
+        if action in actions.MOVEMENT:
+            self._view.move(action.id)
+            return
+        self.close()
         if action.id == "confirm":
             self._go_ahead()
-        self.close()

@@ -12,13 +12,13 @@ from textual.screen import ModalScreen
 from agentwire_tui.ui import actions
 from agentwire_tui.ui.actions import Action
 from agentwire_tui.ui.services import Services
-from agentwire_tui.ui.widgets.action_screen import ActionScreen
+from agentwire_tui.ui.widgets.orderly_screen import OrderlyScreen
 from agentwire_tui.ui.widgets.rows import RowView
 
 SHORT, ROOMY = 16, 30
 
 
-class Dialog(ActionScreen, ModalScreen[None]):
+class Dialog(OrderlyScreen, ModalScreen[None]):
     """It never covers the top row, by which the engine knows a dashboard's pane."""
 
     WIDTH: ClassVar[int] = 76

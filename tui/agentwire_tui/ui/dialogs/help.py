@@ -6,13 +6,14 @@ from typing import ClassVar
 
 from textual.content import Content
 
-from agentwire_tui.ui import views
+from agentwire_tui.ui import actions, views
 from agentwire_tui.ui.actions import Action, Situation
 from agentwire_tui.ui.dialogs.dialog import ListDialog
 from agentwire_tui.ui.live.pane_list import LEGEND
 from agentwire_tui.ui.queue import marks
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.theme import FAINT, KEY
+from agentwire_tui.ui.triggers import words
 from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.wording import fit, wrapped
 
@@ -22,18 +23,18 @@ TWO_COLUMNS = 100
 class Help(ListDialog):
     WIDTH: ClassVar[int] = 112
 
-    def __init__(self, services: Services, situation: Situation) -> None:
+    def __init__(self, services: Services, situation: Situation, first: Sequence[Action] = ()) -> None:
         super().__init__(services)
-        self._situation = situation
+        self._situation, self._first = situation, first or views.KINDS[situation.view].table
         self.view = RowView()
 
     def draw(self, width: int, height: int) -> None:
         self.frame.border_title = "Help"
         column = (width - 2) // 2 - 1 if width >= TWO_COLUMNS else width - 2
-        own = views.KINDS[self._situation.view].table
-        tables = sorted(views.SECTIONS.items(), key=lambda section: section[1] is not own)
+        tables = sorted(views.SECTIONS.items(), key=lambda section: section[1] is not self._first)
         sections = [self._keys(title, table, column) for title, table in tables]
         sections += [_section("Panes", LEGEND, column), _section("Messages", marks.LEGEND, column)]
+        sections.append(_section("Triggers", words.LEGEND, column))
         rows = _stacked(sections)
         if width >= TWO_COLUMNS:
             half = min(
@@ -43,12 +44,12 @@ class Help(ListDialog):
             rows = [fit(left, column + 2) + right for left, right in pairs]
         self.view.show([row.pad_left(1) for row in rows])
         self.fit_view(height)
-        scroll = [self.hint("down", "scroll", "↑↓")] * (len(rows) > height)
+        scroll = [self.move_hint("scroll")] * (len(rows) > height)
         self.key_bar.show([*scroll, self.hint("back")])
 
     def _keys(self, title: str, table: Sequence[Action], width: int) -> list[Content]:
         entries = []
-        elsewhere = views.owner(table[0]) not in (None, self._situation.view)
+        elsewhere = views.owner(table[0]) not in (None, self._situation.view) or self._first is actions.LAB
         for action in table:
             summary = Content(action.summary)
             if reason := None if elsewhere else action.why_not(self._situation):

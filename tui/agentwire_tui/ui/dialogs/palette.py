@@ -51,7 +51,7 @@ class Palette(SearchDialog[Subject]):
         return [spread(title, Content.styled(key, FAINT), width), fit(reason, width)]
 
     def hints(self) -> list[Hint]:
-        return [self.hint("down", key="↑↓"), self.hint("confirm", "run"), self.hint("back")]
+        return [self.move_hint(), self.hint("confirm", "run"), self.hint("back")]
 
     async def choose(self) -> None:
         self.redraw()  # the last letters may not have been searched for yet

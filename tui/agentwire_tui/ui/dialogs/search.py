@@ -13,6 +13,7 @@ from agentwire_tui.ui.theme import MATCH, MUTED
 from agentwire_tui.ui.widgets.field import Field
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import ChoiceView, Rows
+from agentwire_tui.ui.wording import plain
 
 Subject = TypeVar("Subject")
 
@@ -24,11 +25,13 @@ LONGEST_FUZZY = 80
 class SearchDialog(ListDialog, Generic[Subject]):
     HEADING: ClassVar[str]
     PLACEHOLDER: ClassVar[str]
+    LEAST_ROWS: ClassVar[int] = 1
     DEFAULT_CSS = "SearchDialog Field { margin: 0 1 1 1; } SearchDialog.-short Field { margin-bottom: 0; }"
     view: ChoiceView
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
+        self.heading = self.HEADING
         self.view = ChoiceView()
         self.field = Field(self.PLACEHOLDER)
         self._search = FuzzySearch()
@@ -60,7 +63,7 @@ class SearchDialog(ListDialog, Generic[Subject]):
         self.redraw()
 
     def draw(self, width: int, height: int) -> None:
-        self.frame.border_title = self.HEADING
+        self.frame.border_title = plain(self.heading)
         query = self.field.value.strip()
         if query != self._query:
             self._query, self.view.cursor = query, 0
@@ -72,7 +75,9 @@ class SearchDialog(ListDialog, Generic[Subject]):
         else:
             self.view.show_message([Content.styled(" Nothing matches.", MUTED)])
         # A height that the query does not change, so that the field stays put while the list shrinks.
-        self.view.styles.height = max(1, min(MOST_ROWS, len(entries), height - (1 if self.short else 2)))
+        self.view.styles.height = max(
+            1, min(MOST_ROWS, max(len(entries), self.LEAST_ROWS), height - (1 if self.short else 2))
+        )
         self.key_bar.show(self.hints())
 
     def _matching(

@@ -29,4 +29,4 @@ class Warnings(ListDialog):
             rows += [row.pad_left(3) for row in paragraphs(warning.message, width - 4)]
         self.view.show(rows or [Content.styled(" No warnings.", MUTED)])
         self.fit_view(height)
-        self.key_bar.show([self.hint("down", "scroll", "↑↓")] * (len(rows) > height) + [self.hint("back")])
+        self.key_bar.show([self.move_hint("scroll")] * (len(rows) > height) + [self.hint("back")])

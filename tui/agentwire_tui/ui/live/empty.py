@@ -2,18 +2,19 @@
 
 from textual.content import Content
 
+from agentwire_tui.ui.actions import key
 from agentwire_tui.ui.state.board import Board
 from agentwire_tui.ui.theme import MUTED
-from agentwire_tui.ui.wording import count, paragraphs, short_folder
+from agentwire_tui.ui.wording import count, paragraphs
 
 Advice = tuple[str, str]
 
 
 def about_panes(board: Board) -> Advice:
     if board.connection == "stopped":
-        return "The engine was stopped.", "Nothing is watched. Press s to start it."
+        return "The engine was stopped.", f"Nothing is watched. Press {key('start')} to start it."
     if board.connection == "failed":
-        return "The engine is not running.", f"Press s to try again. Cause: {board.failure}"
+        return "The engine is not running.", f"Press {key('start')} to try again. Cause: {board.failure}"
     if board.connection == "lost":
         return "The engine went away.", "Starting a new one…"
     if not board.connected:
@@ -26,21 +27,21 @@ def about_panes(board: Board) -> Advice:
 
 def about_hits(board: Board) -> Advice:
     if board.hits.words and board.hits.listed:
-        return "No hit matches the filter.", "Press esc to clear it."
+        return "No hit matches the filter.", f"Press {key('back')} to clear it."
     if not board.overview:
         return "No hits yet.", ""
     watching = count(sum(trigger["enabled"] for trigger in board.triggers), "trigger")
-    config = short_folder(board.overview["config"], 200)
-    return (
-        "No hits yet.",
-        f"Watching with {watching}. Add your own to {config}, or try this in a pane: echo 'say \"hello\"'",
-    )
+    advice = f"Press {key('from_line')} to make one from a line of the selected pane, or try this in a pane"
+    return "No hits yet.", f"Watching with {watching}. {advice}: echo 'say \"hello\"'"
 
 
 def about_queue(board: Board) -> Advice:
     if not board.connected:
         return about_panes(board)
-    return "Nothing is queued.", "Press i to write to an agent, or run: agentwire-tui send TARGET TEXT"
+    return (
+        "Nothing is queued.",
+        f"Press {key('inject')} to write to an agent, or run: agentwire-tui send TARGET TEXT",
+    )
 
 
 def advice_rows(advice: Advice, width: int, height: int) -> list[Content]:

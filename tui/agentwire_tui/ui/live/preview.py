@@ -78,7 +78,7 @@ class Preview(RowView):
             self._draw_screen(self._pane)
         else:
             self._drawn = ()
-            self._set_titles(Content("Preview"), Content())
+            self.set_titles(Content("Preview"), Content())
             self.show(
                 empty.advice_rows(
                     ("Nothing selected.", "A pane shows here, live."), self.row_width, self.size.height
@@ -93,7 +93,7 @@ class Preview(RowView):
             return
         branch = f" {pane['branch']}" if pane["branch"] else ""
         folder = short_folder(pane["folder"], self.row_width - len(branch) - 4)
-        self._set_titles(
+        self.set_titles(
             plain(pane["label"]) + plain(f" {pane['agent'] or pane['command']}", f"not bold {MUTED}"),
             plain(folder, MUTED) + plain(branch, "$accent 80%"),
         )
@@ -126,7 +126,7 @@ class Preview(RowView):
         if drawn == self._drawn:
             return
         when = time_of_day(hit["time"], self._board.now()).strip()
-        self._set_titles(
+        self.set_titles(
             plain(hit["label"]) + plain(f" {hit['trigger']} · {when}", f"not bold {MUTED}"),
             Content.styled("" if lines else "no recording of the lines around it", FAINT),
         )
@@ -150,9 +150,6 @@ class Preview(RowView):
             return
         match_row = next((i for i, row in enumerate(own) if any(s.style == MATCH for s in row.spans)), 0)
         self.scroll_to_row(len(above) + match_row - max(0, self.size.height - len(own) + match_row) // 2)
-
-    def _set_titles(self, title: Content, subtitle: Content) -> None:
-        self.border_title, self.border_subtitle = title, subtitle
 
 
 def _around(hit: Hit, first: int, lines: list[str]) -> tuple[list[str], list[str]]:

@@ -115,7 +115,7 @@ class LiveView(View):
         hint, paused = self.hint, self.board.hits.paused
         hints = [hint("back")] * bool(self.zoomed or self.on_hits or paused or self.filter.value)
         hints += [hint("answer"), hint("inject")]
-        hints += [hint("jump"), hint("switch", "panes" if self.on_hits else "hits")]
+        hints += [hint("jump"), hint("from_line"), hint("switch", "panes" if self.on_hits else "hits")]
         hints += [hint("filter"), hint("pause", "resume" if paused else "")]
         if self.on_hits:
             muted = now.hit and self.board.trigger_is_muted(now.hit["trigger"])
@@ -126,7 +126,7 @@ class LiveView(View):
                 hint("interrupt"),
             ]
         hints += [hint("warnings")] * bool(self.board.unread_warnings)
-        return [*hints, hint("zoom")]
+        return [*hints, hint("search"), hint("zoom")]
 
     def _switch(self) -> None:
         self.screen.set_focus(None)

@@ -49,6 +49,7 @@ class Board:
         self.activity = ActivityLog()
         self.warnings: dict[str, KeptWarning] = {}  # oldest first
         self.unread_warnings: set[str] = set()
+        self.last_search = ""
         self.badges: dict[str, Badge] = {}
         self.pane_marks: dict[str, dict[str, Badge]] = {}  # by pane id, then by any name
         self._first_seen: dict[str, float] = {}
@@ -81,6 +82,9 @@ class Board:
             self.overview = event
         elif event["type"] == "warning":
             self._keep_warning(event)
+        elif event["type"] == "warning_cleared":
+            self.warnings.pop(event["message"], None)
+            self.unread_warnings.discard(event["message"])
         elif event["type"] == "forgot":
             self.hits.forget(event["recordings"])
         elif event["type"] == "ready":

@@ -43,6 +43,7 @@ class RowView(ScrollView, can_focus=False):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self.rows: Rows = ()
+        self._titles = (Content(), Content())
         self._strips: LRUCache[object, Strip] = LRUCache(256)
 
     @property
@@ -55,6 +56,10 @@ class RowView(ScrollView, can_focus=False):
     def show(self, rows: Rows) -> None:
         self.rows = rows
         self.set_row_count(len(rows))
+
+    def set_titles(self, title: Content, subtitle: Content) -> None:
+        if not (title.is_same(self._titles[0]) and subtitle.is_same(self._titles[1])):
+            self.border_title, self.border_subtitle = self._titles = title, subtitle
 
     def set_row_count(self, rows: int) -> None:
         self.virtual_size = Size(0, rows)
@@ -101,9 +106,9 @@ class ChoiceView(RowView):
     """Items of one or more rows each, and a cursor."""
 
     class Clicked(Message):
-        def __init__(self, index: int, twice: bool) -> None:
+        def __init__(self, view: RowView, index: int, twice: bool) -> None:
             super().__init__()
-            self.index, self.twice = index, twice
+            self.view, self.index, self.twice = view, index, twice
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id)
@@ -151,7 +156,7 @@ class ChoiceView(RowView):
         row = self.clicked_row(event)
         for index, extent in enumerate(self._extents):
             if row in extent:
-                self.post_message(self.Clicked(index, twice=event.chain > 1))
+                self.post_message(self.Clicked(self, index, twice=event.chain > 1))
 
 
 def marked(row: Content, width: int, selected: bool, active: bool = True) -> Content:

@@ -59,6 +59,9 @@ class View(Container):
     def enter(self) -> None:
         """The view has come into sight."""
 
+    async def ready(self) -> None:
+        """Returns once the first key has something to act on."""
+
     def leave(self) -> None:
         """Another view takes its place."""
 

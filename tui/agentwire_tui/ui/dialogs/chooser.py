@@ -1,0 +1,96 @@
+"""Picking one of a few named things, and asking for one line of text."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import ClassVar
+
+from rich.cells import cell_len
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.content import Content
+
+from agentwire_tui.ui import actions
+from agentwire_tui.ui.actions import Action
+from agentwire_tui.ui.dialogs.dialog import Dialog
+from agentwire_tui.ui.dialogs.search import SearchDialog
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.theme import MUTED
+from agentwire_tui.ui.widgets.field import Field
+from agentwire_tui.ui.widgets.key_bar import Hint
+from agentwire_tui.ui.widgets.rows import Rows, RowView
+from agentwire_tui.ui.wording import fit, paragraphs, plain
+
+
+class Chooser(SearchDialog[str]):
+    HEADING: ClassVar[str] = ""
+    PLACEHOLDER: ClassVar[str] = "Type a few letters"
+
+    def __init__(
+        self,
+        services: Services,
+        heading: str,
+        choices: Mapping[str, str],
+        current: str,
+        done: Callable[[str], None],
+    ) -> None:
+        """`choices` are names, each with a description."""
+        super().__init__(services)
+        self.heading, self._choices, self._done = heading, choices, done
+        self._name_width = min(max(map(cell_len, choices), default=0), 28) + 2
+        self.view.cursor = list(choices).index(current) if current in choices else 0
+
+    def entries(self) -> list[tuple[Content, str]]:
+        return [(plain(name or "none", "bold"), name) for name in self._choices]
+
+    def rows(self, title: Content, subject: str, width: int) -> Rows:
+        title = fit(title, max(self._name_width, title.cell_length + 1))
+        return [fit(title + plain(self._choices[subject][: 2 * width], MUTED), width)]
+
+    def hints(self) -> list[Hint]:
+        return [self.hint("confirm"), self.move_hint(), self.hint("back")]
+
+    async def choose(self) -> None:
+        self.redraw()  # the last letters may not have been searched for yet
+        if (name := self.current) is not None:
+            self.close()
+            self._done(name)
+
+
+class TextQuestion(Dialog):
+    WIDTH: ClassVar[int] = 56
+    ACTIONS: ClassVar[Sequence[Action]] = actions.DIALOG
+    BINDINGS: ClassVar[list[BindingType]] = actions.bindings(actions.DIALOG)
+
+    def __init__(
+        self, services: Services, verb: str, text: str, attempt: Callable[[str], Awaitable[str]]
+    ) -> None:
+        """`attempt` gives the reason why it refuses a text, and the dialog then stays."""
+        super().__init__(services)
+        self._verb, self._text, self._attempt = verb, text, attempt
+        self._field, self._view, self._refusal = Field(""), RowView(), ""
+
+    def compose_body(self) -> ComposeResult:
+        yield self._field
+        yield self._view
+
+    def on_mount(self) -> None:
+        self._field.value = self._text
+        self._field.select_all()
+        self.set_focus(self._field)
+
+    def draw(self, width: int, height: int) -> None:
+        self.frame.border_title = self._verb
+        rows = paragraphs(self._refusal, width - 2, "$error") if self._refusal else []
+        self._view.show([row.pad_left(1) for row in rows])
+        self._view.styles.height = min(len(rows), height - 1)
+        self.key_bar.show([self.hint("confirm", self._verb.lower()), self.hint("back", "cancel")])
+
+    async def perform(self, action: Action, key: str = "") -> None:
+        if action.id == "back":
+            self.close()
+        elif action.id == "confirm":
+            await self.in_turn(self._confirm())
+
+    async def _confirm(self) -> None:
+        text = self._field.value.strip()
+        self._refusal = "" if text == self._text else await self._attempt(text)
+        self.redraw() if self._refusal else self.close()

@@ -1,0 +1,228 @@
+"""A trigger that is being edited. What the user has not touched comes out as it went in."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from agentwire_tui.protocol.editing import Fields, Listed
+from agentwire_tui.triggers.keys import ACTIONS, CAUSES, TRIGGER_KEYS, Key
+from agentwire_tui.triggers.model import EVENTS
+from agentwire_tui.ui.lab.entry import Entry
+
+EVERYWHERE = "all rooms"
+WHENS = {
+    "output": "Fires when a pane prints a match of the pattern.",
+    "finished": "Fires when an agent finishes a turn.",
+    "blocked": "Fires when an agent has waited for an answer.",
+    "silent": "Fires when a pane has printed nothing for a time.",
+    "died": "Fires when a pane's program exits.",
+    "timer": "Fires again and again, on a timer.",
+}
+_NAME = Key("name", "Name", "How hits, mutes and other triggers refer to it.", required=True)
+_WHEN = Key("when", "When", "", "choice", "output", tuple(WHENS))
+_KIND = Key("action", "Action", "", "choice", "tts", tuple(ACTIONS))
+_EXAMPLES = (
+    Key("match", "Matches", "A line that it must match. The check command tries these."),
+    Key("no_match", "Never", "A line that it must not match. The check command tries these."),
+)
+NEW_ACTION = "notify"  # it neither speaks nor types
+
+
+class Step:
+    """One action. It keeps the keys of each kind that it has been, so trying another kind loses nothing."""
+
+    def __init__(self, item: Any, shared: Fields) -> None:
+        self.own: Fields = dict(item) if isinstance(item, dict) else {"action": item}
+        self.kind = Entry(_KIND, self.own.pop("action", None))
+        self._first_keys = self._keys()
+        given = shared | self.own
+        self._entries = {self.kind.choice: [Entry(key, given.get(key.name)) for key in self._first_keys]}
+
+    def _keys(self) -> Sequence[Key]:
+        return ACTIONS[self.kind.choice].keys if self.kind.choice in ACTIONS else ()
+
+    @property
+    def entries(self) -> list[Entry]:
+        if self.kind.choice not in self._entries:
+            self._entries[self.kind.choice] = [Entry(key) for key in self._keys()]
+        return self._entries[self.kind.choice]
+
+    @property
+    def values(self) -> Fields:
+        return {entry.key.name: entry.value for entry in self.entries}
+
+    @property
+    def unknown(self) -> Fields:
+        known = {key.name for key in (*self._first_keys, *self._keys())}
+        return {name: value for name, value in self.own.items() if name not in known}
+
+
+class Row(NamedTuple):
+    entry: Entry | None  # None for the row that adds an action
+    item: int = 0  # of the entry's texts
+    step: Step | None = None
+
+    @property
+    def text(self) -> str:
+        return self.entry.texts[self.item] if self.entry and self.item < len(self.entry.texts) else ""
+
+
+class Draft:
+    read_only = False
+
+    def __init__(
+        self,
+        name: str = "",
+        fields: Fields | None = None,
+        room: str | None = None,
+        listed: Listed | None = None,
+        rooms: Sequence[str] = (),
+    ) -> None:
+        """`listed` is the saved trigger that it began as."""
+        self.listed = listed
+        self._original: Fields = {"action": NEW_ACTION} if fields is None else fields
+        given, examples = self._original, self._original.get("examples")
+        self.name = Entry(_NAME, name)
+        places = (EVERYWHERE, *sorted({*rooms, *filter(None, [room])}))
+        help = "A room is a tmux session. Its own triggers are saved in rooms.json."
+        self._room = Entry(Key("room", "Room", help, "choice", EVERYWHERE, places), room)
+        self.keys = {key.name: Entry(key, given.get(key.name)) for key in TRIGGER_KEYS}
+        self.pattern = self.keys["pattern"]
+        when = given.get("event") or ("timer" if given.get("every") else "output")
+        self.when = Entry(_WHEN, "output" if given.get("pattern") else when)
+        self._first_when = self.when.choice
+        items = given.get("action")
+        self.steps = [Step(item, given) for item in (items if isinstance(items, list) and items else [items])]
+        self._first_steps = self._step_values()
+        examples = examples if isinstance(examples, dict) else {}
+        self.examples = {key.name: Entry(key, examples.get(key.name), lines=True) for key in _EXAMPLES}
+        self._first_examples = self._example_values()
+        self._clean = self._state()
+        self._undo: list[Callable[[], None]] = []
+        self._typing_in: Row | None = None
+
+    @classmethod
+    def of(cls, listed: Listed) -> "Draft":
+        return cls(listed["name"], listed["fields"], listed["room"], listed)
+
+    @property
+    def room(self) -> str | None:
+        return None if self._room.text in ("", EVERYWHERE) else self._room.text
+
+    @property
+    def on_text(self) -> bool:
+        return self.when.choice == "output"
+
+    @property
+    def persistent(self) -> bool:
+        return self.on_text and self.keys["mode"].choice == "persistent"
+
+    def unsaved(self, but_for: str = "") -> bool:
+        now = self._state()
+        return any(now.get(key) != self._clean.get(key) for key in {*now, *self._clean} - {but_for})
+
+    def rows(self) -> Iterator[Row]:
+        yield Row(self.name)
+        if not self.listed:
+            yield Row(self._room)
+        yield Row(self.when)
+        yield from (Row(self.keys[name]) for name in self._cause_keys())
+        for step in self.steps:
+            yield Row(step.kind, step=step)
+            for entry in step.entries:
+                yield from _rows_of(entry, step)
+        yield Row(None)
+        yield from (Row(self.keys[name]) for name in ("sessions", "cooldown", "enabled"))
+        for entry in self.examples.values() if self.on_text else ():
+            yield from _rows_of(entry, None)
+
+    def fields(self) -> Fields:
+        fields = self._original | {name: entry.value for name, entry in self.keys.items()}
+        when = self.when.choice
+        if when != self._first_when:
+            kept = {*self._cause_keys(), *(("pattern", "examples") if self.on_text else ())}
+            others = {name for cause, companions in CAUSES.items() for name in (cause, *companions)} - kept
+            fields |= dict.fromkeys(others) | {"event": when if when in EVENTS else None}
+        if self._step_values() != self._first_steps:
+            fields |= self._action_fields()
+        if self.on_text and (examples := self._example_values()) != self._first_examples:
+            fields["examples"] = examples or None
+        return {name: value for name, value in fields.items() if value is not None}
+
+    def write(self, row: Row, text: str) -> None:
+        """A run of typed characters is undone as one."""
+        if (entry := row.entry) and text != row.text:
+            typed = len(text) == len(row.text) + 1 and not entry.choices
+            if not (typed and self._typing_in == row):
+                self._remember(entry.texts)
+            entry.texts[row.item : row.item + 1] = [text]
+            self._typing_in = row if typed else None
+
+    def pin(self, line: str, must_match: bool) -> bool:
+        """Pinning a line again takes the pin off, which gives False."""
+        wanted = self.examples["match" if must_match else "no_match"]
+        pinned = line not in wanted.texts
+        self._remember(*(entry.texts for entry in self.examples.values()))
+        for entry in self.examples.values():
+            entry.texts[:] = [text for text in entry.texts if text and text != line]
+        wanted.texts += [line] * pinned
+        return pinned
+
+    def add_step(self) -> Step:
+        self._remember(self.steps)
+        self.steps.append(Step("sound" if self.steps[-1].kind.choice == NEW_ACTION else NEW_ACTION, {}))
+        return self.steps[-1]
+
+    def remove_step(self, step: Step) -> None:
+        self._remember(self.steps)
+        self.steps.remove(step)
+
+    def undo(self) -> bool:
+        self._typing_in = None
+        if undone := bool(self._undo):
+            self._undo.pop()()
+        return undone
+
+    def _remember(self, *lists: list[Any]) -> None:
+        copies = [list(each) for each in lists]
+
+        def restore() -> None:
+            for each, copy in zip(lists, copies, strict=True):
+                each[:] = copy
+
+        self._undo.append(restore)
+        self._typing_in = None
+
+    def _cause_keys(self) -> tuple[str, ...]:
+        if self.on_text:
+            return ("mode", "on") if self.persistent else ("mode",)
+        return {"timer": ("every",), "blocked": ("after",), "silent": ("after",)}.get(self.when.choice, ())
+
+    def _state(self) -> Fields:
+        return self.fields() | {"name": self.name.text, "room": self.room}
+
+    def _step_values(self) -> list[tuple[str, Fields]]:
+        return [(step.kind.choice, step.values) for step in self.steps]
+
+    def _example_values(self) -> Fields:
+        return {name: entry.value for name, entry in self.examples.items() if entry.value}
+
+    def _action_fields(self) -> Fields:
+        """A key stays on the trigger itself for as long as all the actions that read it agree."""
+        fields: Fields = {name: None for _, values in self._first_steps for name in values}
+        items = [(step, step.values, step.unknown) for step in self.steps]
+        for _, values, own in items:
+            for name, value in values.items():
+                readers = [(other, theirs[name]) for other, theirs, _ in items if name in theirs]
+                shared = all(theirs == value and name not in other.own for other, theirs in readers)
+                fields[name] = value if shared else None
+                if not shared and value is not None:
+                    own[name] = value
+        written = [{"action": step.kind.choice, **own} if own else step.kind.choice for step, _, own in items]
+        alone = len(written) == 1 and not isinstance(self._original.get("action"), list)
+        implied = written == [_KIND.default] and "action" not in self._original
+        return fields | {"action": None if implied else written[0] if alone else written}
+
+
+def _rows_of(entry: Entry, step: Step | None) -> Iterator[Row]:
+    spare = entry.many and (not entry.texts or bool(entry.texts[-1]))
+    return (Row(entry, item, step) for item in range(len(entry.texts) + spare))

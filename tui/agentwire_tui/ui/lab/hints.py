@@ -1,0 +1,58 @@
+"""The keys that the lab's footer offers, the most useful first."""
+
+from typing import TYPE_CHECKING
+
+from agentwire_tui.ui.widgets.key_bar import Hint
+
+if TYPE_CHECKING:
+    from agentwire_tui.ui.lab.screen import Lab
+
+
+def hints(lab: "Lab") -> list[Hint]:
+    bench, hint, draft = lab.bench, lab.hint, lab.bench.draft
+    editable = bench.purpose == "edit" and not draft.read_only
+    output = hint("output", "matches" if bench.whole_output else "output")
+    conditions = [lab.pair_hint("previous_choice", "next_choice", "condition")] * bool(
+        draft.pattern.choices[1:]
+    )
+    if bench.purpose == "pick":
+        own = [
+            hint("confirm", "trigger from line"),
+            lab.move_hint(),
+            hint("next_zone", "own pattern"),
+            hint("source"),
+        ]
+    elif bench.zone == "pattern":
+        save = [hint("save", "save" if editable else "make trigger")] * (not draft.read_only)
+        after = "results" if bench.purpose == "search" else "details" if draft.read_only else "actions"
+        own = [hint("next_zone", after), *conditions, *save, hint("source"), lab.move_hint("match"), output]
+        own += [hint("trial"), hint("starters")] * editable
+    elif bench.zone == "results":
+        own = [hint("from_line"), *[hint("must_match"), hint("must_not_match")] * (not draft.read_only)]
+        own += [
+            hint("confirm", "matches" if bench.whole_output else "in output"),
+            hint("next_zone", "pattern"),
+        ]
+        own += [*[hint("save")] * editable, hint("source"), hint("next_match")]
+    else:
+        own = [
+            *(_form_hints(lab) if editable else conditions),
+            *[hint("next_zone", "results")] * draft.on_text,
+        ]
+        own += [hint("trial")] * editable + [lab.move_hint(), *[hint("source")] * draft.on_text]
+    answer = [hint("answer")] * bool(lab.board.prompts and not lab.typing)
+    offered = [*own, *answer, hint("lab_help"), hint("back", essential=True)]
+    return [each for each in offered if each.action.current_keys]
+
+
+def _form_hints(lab: "Lab") -> list[Hint]:
+    row, hint = lab.bench.form.current, lab.hint
+    if not row.entry:
+        return [hint("confirm", "add"), hint("save")]
+    hints = [hint("confirm", "save")]
+    if row.entry.choices:
+        hints.append(lab.pair_hint("previous_choice", "next_choice", "change"))
+        hints += [hint("choose")] * (len(row.entry.choices) > 2)
+    if row.step and row.entry is row.step.kind and lab.bench.draft.steps[1:]:
+        hints.append(hint("remove"))
+    return hints

@@ -1,0 +1,154 @@
+"""The source as it was printed, with its matches marked and a cursor that can rest on any line."""
+
+import asyncio
+import re
+from collections import defaultdict
+from collections.abc import Callable
+
+from textual import events
+from textual.content import Content, Span
+
+from agentwire_tui.protocol.lab import LabMatch, LabResults, Lines
+from agentwire_tui.ui.lab.highlight import excerpt, match_spans
+from agentwire_tui.ui.lab.search import Search
+from agentwire_tui.ui.live.empty import Advice, advice_rows
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.theme import MATCH
+from agentwire_tui.ui.widgets.rows import ChoiceView, RowView, marked
+
+AROUND = 200
+_NO_OUTPUT = re.compile(r"\W*|.*[$#%❯>] ?")  # blank, a rule, or a shell's prompt
+
+
+class OutputList(RowView):
+    def __init__(self, services: Services, search: Search, changed: Callable[[], None]) -> None:
+        super().__init__("source")
+        self._services, self._search, self._changed = services, search, changed
+        self.active = False
+        self.advice: Advice = ("", "")
+        self.page: Lines | None = None
+        self.loaded = asyncio.Event()
+        self._place: tuple[str, int] | None = None  # the cursor's; None follows the end
+        self._marks: dict[int, list[tuple[LabMatch, list[Span]]]] = {}
+        self._results: LabResults | None = None
+        self._stale = self._fetching = self._centre = False
+        self._fetched_at_line = 0
+
+    @property
+    def cursor(self) -> int:
+        lines = self.page["lines"] if self.page else []
+        if self.page and self._place:
+            return max(0, min(self._place[1] - self.page["first"], len(lines) - 1))
+        worth = (i for i in reversed(range(len(lines))) if not _NO_OUTPUT.fullmatch(lines[i][:200]))
+        return next(worth, max(0, len(lines) - 1))
+
+    @property
+    def line(self) -> str | None:
+        return self.page["lines"][self.cursor] if self.page and self.page["lines"] else None
+
+    @property
+    def selected(self) -> LabMatch | None:
+        marks = self._marks.get(self.cursor)
+        return marks[0][0] if marks else None
+
+    def go_to(self, place: tuple[str, int] | None) -> None:
+        self._place, self._stale, self._centre = place, True, True
+        self.loaded.clear()
+
+    def hold(self) -> None:
+        """From now on the cursor stays on its line while the pane prints."""
+        self.select(self.cursor)
+
+    def redraw(self) -> None:
+        if self._search.results is not self._results:
+            self._results, self._stale = self._search.results, True
+            if not self._results:
+                self.page = None
+        if self._search.failure or (self._results and self._results["state"] == "failed"):
+            self.page = None
+            self.loaded.set()
+        if self._stale and self._results and not self._fetching:
+            self._stale, self._fetching = False, True
+            self._services.spawn(self._fetch)
+        if self.page and self.page["lines"]:
+            self.rows = ()
+            self.set_row_count(len(self.page["lines"]))
+        else:
+            self.show(advice_rows(self.advice, self.row_width, self.size.height))
+
+    def move(self, movement: str) -> None:
+        if movement == "last":
+            self.go_to(None)
+        elif movement == "first" and self.page:
+            self.go_to((self.page["recording"], min(0, self.page["first"])))
+        else:
+            self.select(self.cursor + self.step(movement))
+
+    def select(self, index: int) -> None:
+        if self.page and self.page["lines"]:
+            index = max(0, min(index, len(self.page["lines"]) - 1))
+            self._place = (self.page["recording"], self.page["first"] + index)
+            self._stale |= abs(self._place[1] - self._fetched_at_line) > AROUND // 2
+            self.bring_into_view(index, index)
+            self.refresh()
+
+    def on_resize(self) -> None:
+        self.redraw()
+        self._show_cursor(centred=True)
+
+    def on_click(self, event: events.Click) -> None:
+        if (row := self.clicked_row(event)) is not None:
+            self.post_message(ChoiceView.Clicked(self, row, twice=event.chain > 1))
+
+    def _show_cursor(self, centred: bool) -> None:
+        if not self._place:
+            self.scroll_to_row(self.virtual_size.height)
+        elif centred:
+            self.scroll_to_row(self.cursor - self.size.height // 2)
+        self.bring_into_view(self.cursor, self.cursor)
+
+    async def _fetch(self) -> None:
+        place, centre = self._place, self._centre
+        self._centre = False
+        where = {"recording": place[0], "line_number": place[1]} if place else {}
+        try:
+            page: Lines | None = await self._search.ask(  # type: ignore[assignment]
+                "lab_lines", before=AROUND, after=AROUND, **where
+            )
+        finally:
+            self._fetching = False
+        self._centre |= centre and not page
+        if page and not self._centre:
+            top = self.scroll_offset.y + (self.page["first"] - page["first"] if self.page else 0)
+            self.page, self._marks = page, _marks(page)
+            self._fetched_at_line = page["first"] + self.cursor
+            self.rows = ()
+            self.set_row_count(len(page["lines"]))
+            self.scroll_to_row(top)
+            if centre or not self._place:
+                self._show_cursor(centred=True)
+            if page["lines"] or (self._results and self._results["state"] != "loading"):
+                self.loaded.set()
+        self._changed()
+
+    def row(self, index: int) -> Content:
+        if not self.page or index >= len(self.page["lines"]):
+            return super().row(index)
+        width, marks = self.row_width, self._marks.get(index, [])
+        spans = [span for _, each in marks for span in each]
+        line = excerpt(self.page["lines"][index], spans, width - 3, "" if marks else "$foreground 80%")
+        row = Content.styled("▶ " if marks else "  ", MATCH) + line
+        return marked(row, width, index == self.cursor, self.active)
+
+
+def _marks(page: Lines) -> dict[int, list[tuple[LabMatch, list[Span]]]]:
+    marks: dict[int, list[tuple[LabMatch, list[Span]]]] = defaultdict(list)
+    for match in page["matches"]:
+        shift = 0
+        for index, own in enumerate(match["line"].split("\n"), match["line_number"] - page["first"]):
+            # A very long line comes cut around its match.
+            start = page["lines"][index].find(own) if 0 <= index < len(page["lines"]) else -1
+            if start >= 0 and match["edge"] == "appear":
+                marks[index].append((match, match_spans(match, start - shift)))
+            shift += len(own) + 1
+    return dict(marks)

@@ -1,0 +1,107 @@
+"""Choosing what the lab searches."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from typing import ClassVar
+
+from textual.content import Content
+
+from agentwire_tui.protocol.lab import Source, SourceInfo
+from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.ui import actions
+from agentwire_tui.ui.actions import Action
+from agentwire_tui.ui.dialogs.search import SearchDialog
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.widgets.key_bar import Hint
+from agentwire_tui.ui.widgets.rows import Rows
+from agentwire_tui.ui.wording import count, duration, plain, spread
+
+MOST_FILES = 200
+_MOST_LOOKED_AT = 5_000
+_KINDS = {"all": "", "session": "session", "pane": "pane", "recording": "closed pane"}
+
+
+class SourcePicker(SearchDialog[SourceInfo]):
+    HEADING: ClassVar[str] = "Try it on"
+    PLACEHOLDER: ClassVar[str] = "A pane, a session, or the path of a text file or asciicast"
+    ACTIONS = actions.PICKER
+    BINDINGS = actions.bindings(actions.PICKER)
+    LEAST_ROWS: ClassVar[int] = 10
+
+    def __init__(self, services: Services, done: Callable[[Source, str], None]) -> None:
+        super().__init__(services)
+        self._done = done
+        self._sources: list[SourceInfo] = []
+        self._files: tuple[str, list[SourceInfo]] = ("", [])
+
+    async def load(self) -> None:
+        with contextlib.suppress(Refused, EngineUnavailable):
+            self._sources = (await self.services.engine.request("lab_sources"))["sources"]
+        self.redraw()
+
+    def entries(self) -> list[tuple[Content, SourceInfo]]:
+        typed = self.field.value.strip()
+        if typed != self._files[0]:
+            self._files = (typed, _files(typed))
+        return [(plain(info["label"], "bold"), info) for info in (*self._sources, *self._files[1])]
+
+    def rows(self, title: Content, subject: SourceInfo, width: int) -> Rows:
+        kind, label = subject["source"]["kind"], subject["label"]
+        if kind == "file":
+            what = "folder" if label.endswith("/") else "asciicast" if label.endswith(".cast") else "file"
+            return [spread(title[max(0, len(title) - width + 12) :], Content.styled(what, MUTED), width)]
+        size = count(subject["lines"], "line")
+        if not subject["live"] and subject["last"]:
+            size += f" · {duration(self.board.now() - subject['last'])} ago"
+        return [
+            spread(title + Content.styled(f"  {_KINDS[kind]}", MUTED), Content.styled(size, FAINT), width)
+        ]
+
+    def hints(self) -> list[Hint]:
+        return [self.hint("confirm"), self.hint("tick", "complete"), self.move_hint(), self.hint("back")]
+
+    async def perform(self, action: Action, key: str = "") -> None:
+        if action.id == "tick":
+            self.redraw()
+            self._complete()
+        else:
+            await super().perform(action, key)
+
+    def _complete(self) -> None:
+        if info := self.current:
+            self.field.value = info["label"]
+            self.field.cursor_position = len(info["label"])
+
+    async def choose(self) -> None:
+        self.redraw()  # the last letters may not have been searched for yet
+        if (info := self.current) and info["source"]["kind"] == "file" and info["label"].endswith("/"):
+            self._complete()
+        elif info:
+            self.close()
+            self._done(
+                info["source"],
+                Path(info["label"]).name if info["source"]["kind"] == "file" else info["label"],
+            )
+
+
+def _files(typed: str) -> list[SourceInfo]:
+    """Those whose path starts with the text. A relative one starts from where the dashboard was run."""
+    folder, start = os.path.split(typed)
+    found = []
+    with (
+        contextlib.suppress(OSError, ValueError, RuntimeError),
+        os.scandir(Path(folder).expanduser()) as items,
+    ):
+        exact = Path(typed).expanduser()
+        paths = {Path(item.path) for item in islice(items, _MOST_LOOKED_AT) if item.name.startswith(start)}
+        paths |= {exact} if start and exact.exists() else set()
+        for path in sorted(paths)[:MOST_FILES] if typed else ():
+            if start or not path.name.startswith("."):
+                label = os.path.join(folder, path.name) + "/" * path.is_dir()  # noqa: PTH118
+                source = Source(kind="file", name=str(path.absolute()))
+                found.append(SourceInfo(source=source, label=label, live=False, lines=0, last=None))
+    return found

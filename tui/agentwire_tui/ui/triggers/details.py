@@ -1,0 +1,139 @@
+"""The selected trigger or stream rule in full."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from textual.content import Content
+
+from agentwire_tui.protocol.editing import Listed
+from agentwire_tui.protocol.events import Hit
+from agentwire_tui.protocol.steering import StreamRule
+from agentwire_tui.ui.lab.draft import Draft
+from agentwire_tui.ui.lab.form import problem_line
+from agentwire_tui.ui.lab.highlight import group_names, highlighted, template
+from agentwire_tui.ui.live.hit_list import excerpt
+from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.triggers import words
+from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.wording import (
+    count,
+    duration,
+    fit,
+    folded,
+    paragraphs,
+    plain,
+    short_folder,
+    time_of_day,
+    wrapped,
+)
+
+LABELS = 10
+RECENT_HITS, HITS_LOOKED_AT = 8, 2_000
+
+
+class Details(RowView):
+    DEFAULT_CSS = "Details { padding-left: 1; }"
+
+    def __init__(self, board: Board) -> None:
+        super().__init__("details")
+        self._board = board
+        self._subject = ""
+        self._about: tuple[object, list[Content]] = (None, [])
+
+    def show_trigger(self, trigger: Listed, advice: str) -> None:
+        width = self.row_width - 1
+        place = f"{short_folder(trigger['file'], width - 10)}:{trigger['line']}"
+        inherited = "built in" if trigger["origin"] == "builtin" else "from the global triggers"
+        self._title(trigger["name"], "", place if trigger["line"] else inherited)
+        key = (
+            trigger["name"],
+            trigger["room"],
+            trigger["fields"],
+            trigger["problems"],
+            trigger["locked"],
+            width,
+        )
+        if key != self._about[0]:
+            self._about = (key, _about(trigger, width))
+        self.show(
+            [*self._about[1], *self._hits(trigger, width), Content(), *paragraphs(advice, width, FAINT)][
+                : None if advice else -2
+            ]
+        )
+
+    def show_rule(self, rule: StreamRule) -> None:
+        width, panes = self.row_width - 1, self._board.panes
+        self._title(rule["name"], " stream rule", "")
+        watched = ", ".join(panes[pane]["label"] if pane in panes else pane for pane in rule["panes"])
+        rows = [row for condition in rule["conditions"] for row in folded(highlighted(condition), width)]
+        rows += [Content()] * bool(rows)
+        for label, text in [*[("Agents", watched)] * bool(watched), *words.rule_facts(rule)]:
+            style = "$error" if label == "Problem" else ""
+            rows += _labelled(label, paragraphs(text, width - LABELS, style))
+        self.show(rows)
+
+    def _title(self, name: str, kind: str, place: str) -> None:
+        if name != self._subject:
+            self._subject = name
+            self.scroll_to_row(0)
+        self.set_titles(plain(name) + plain(kind, f"not bold {MUTED}"), plain(place, FAINT))
+
+    def _hits(self, trigger: Listed, width: int) -> list[Content]:
+        now, last = self._board.now(), trigger["last_fired"]
+        summary = (
+            f"{count(trigger['hits'], 'hit')}, the last {duration(now - last)} ago" if last else "No hits yet"
+        )
+        heading = Content.assemble(
+            (f"{summary} ", MUTED), ("─" * (width - len(summary) - 1), "$foreground 18%")
+        )
+        latest = islice(reversed(self._board.hits.listed), HITS_LOOKED_AT)
+        own = (
+            hit
+            for hit in latest
+            if hit["trigger"] == trigger["name"] and trigger["room"] in (None, hit["session"])
+        )
+        return [Content(), heading, *(_hit_row(hit, now, width) for hit in islice(own, RECENT_HITS))]
+
+
+def _hit_row(hit: Hit, now: float, width: int) -> Content:
+    start = Content.assemble(
+        (f"{time_of_day(hit['time'], now)} " * (width > 44), FAINT),
+        fit(plain(hit["session"], "bold"), 7),
+        " ",
+    )
+    return start + excerpt(hit, width - start.cell_length)
+
+
+def _about(trigger: Listed, width: int) -> list[Content]:
+    draft = Draft.of(trigger)
+    notes = [problem_line(problem) for problem in trigger["problems"]]
+    if trigger["running"] and words.state_mark(trigger) == words.BROKEN:
+        notes.append(Content.styled("Its last good form still runs.", MUTED))
+    if trigger["locked"]:
+        notes.append(plain(f"Read only: {trigger['locked']}", "$warning"))
+    rows = [
+        *folded(words.cause(trigger["fields"], 10_000), width),
+        *(r for n in notes for r in wrapped(n, width)),
+    ]
+    rows.append(Content())
+    names = group_names(draft.pattern.text)
+    for row in draft.rows():
+        entry = row.entry
+        if not entry or entry.key.name in ("name", "when", "after", "every"):
+            continue
+        if entry.key.name == "action":
+            rows += _labelled("Action", [plain(entry.choice, "bold $secondary")])
+        elif row.text:
+            text = row.text.partition(":")[0] + ": …" if entry.key.name == "headers" else row.text[:2_000]
+            value = template(text, names) if entry.key.template else plain(text)
+            rows += _labelled(
+                "" if row.item else " " * bool(row.step) + entry.key.label, wrapped(value, width - LABELS)
+            )
+    if trigger["overridden_in"]:
+        rows += _labelled("Differs", paragraphs("in " + ", ".join(trigger["overridden_in"]), width - LABELS))
+    return rows
+
+
+def _labelled(label: str, rows: Sequence[Content]) -> list[Content]:
+    return [fit(plain("" if index else label, MUTED), LABELS) + row for index, row in enumerate(rows)]

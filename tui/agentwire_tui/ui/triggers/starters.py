@@ -1,0 +1,95 @@
+"""The starter pack: ready-made triggers to switch on, or to try in the lab first."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from textual.binding import BindingType
+from textual.content import Content
+
+from agentwire_tui.protocol.editing import Starter
+from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.ui import actions
+from agentwire_tui.ui.actions import Action
+from agentwire_tui.ui.dialogs.dialog import ListDialog
+from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.triggers import words
+from agentwire_tui.ui.widgets.rows import ChoiceView
+from agentwire_tui.ui.wording import fit, paragraphs, plain, spread
+
+
+class Starters(ListDialog):
+    WIDTH: ClassVar[int] = 104
+    ACTIONS: ClassVar[Sequence[Action]] = actions.PICKER
+    BINDINGS: ClassVar[list[BindingType]] = actions.bindings(actions.PICKER)
+    view: ChoiceView
+
+    def __init__(self, services: Services, room: str | None, try_out: Callable[[Starter], None]) -> None:
+        super().__init__(services)
+        self._room, self._try_out = room, try_out
+        self.view = ChoiceView()
+        self._starters: list[Starter] = []
+        self._failure = ""
+
+    async def load(self) -> None:
+        try:
+            self._starters = (await self.services.engine.request("starters", room=self._room))["starters"]
+        except (Refused, EngineUnavailable) as error:
+            self._failure = str(error)
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> None:
+        starters, width = self._starters, width - 3
+        self.frame.border_title = plain("Starter pack" + (f" for {self._room}" if self._room else ""))
+        self.frame.border_subtitle = (
+            plain(f"✗ {self._failure}", "$error") if self._failure else Content("none speaks or types")
+        )
+        name_width = max((len(starter["name"]) for starter in starters), default=0) + 2
+        items = []
+        for index, starter in enumerate(starters):
+            box = ("[✓] ", "bold $success") if starter["enabled"] else ("[ ] ", FAINT)
+            start = Content.assemble(box, fit(plain(starter["name"], "bold"), name_width))
+            first = not index or starter["group"] != starters[index - 1]["group"]
+            group = plain(starter["group"] * (first and width > 80), "$secondary")
+            rows = [spread(start + plain(starter["description"] * (width > 50), MUTED), group, width)]
+            if index == self.view.cursor and height > 4:
+                rows += [
+                    row.pad_left(4)
+                    for row in paragraphs(starter["description"], width - 4, MUTED)
+                    if width <= 50
+                ]
+                rows.append(fit(words.cause(starter["fields"]).pad_left(4), width))
+            items.append(rows)
+        self.view.show_items(items, self.view.cursor)
+        self.fit_view(height)
+        self.view.show_cursor()
+        on = bool(starters) and starters[self.view.cursor]["enabled"]
+        switch = self.hint("confirm", "switch off" if on else "switch on")
+        self.key_bar.show([switch, self.hint("tick", "try in lab"), self.hint("back")])
+
+    async def perform(self, action: Action, key: str = "") -> None:
+        if action.id != "tick":
+            await super().perform(action, key)
+            self.redraw()
+        elif self._starters:
+            self.close()
+            self._try_out(self._starters[self.view.cursor])
+
+    async def choose(self) -> None:
+        if self._starters:
+            await self.in_turn(self._switch(self._starters[self.view.cursor]))
+
+    async def _switch(self, starter: Starter) -> None:
+        request, off = ("enable_trigger", {"enabled": False}) if starter["enabled"] else ("add_starter", {})
+        try:
+            await self.services.engine.request(request, name=starter["name"], room=self._room, **off)
+            self._failure = ""
+        except (Refused, EngineUnavailable) as error:
+            self._failure = str(error)
+        await self.load()
+
+    def on_choice_view_clicked(self, message: ChoiceView.Clicked) -> None:
+        self.view.cursor = message.index
+        self.redraw()
+        if message.twice:
+            self.app.call_later(self.choose)

@@ -1,0 +1,159 @@
+"""The triggers of one scope, then the stream rules."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import PurePath
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from textual.content import Content
+
+from agentwire_tui.protocol.editing import Listed
+from agentwire_tui.protocol.steering import StreamRule
+from agentwire_tui.ui import actions
+from agentwire_tui.ui.live import empty
+from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.triggers import words
+from agentwire_tui.ui.triggers.catalogue import Catalogue
+from agentwire_tui.ui.widgets.keyed_list import KeyedList
+from agentwire_tui.ui.wording import duration, fit, plain, spread
+
+WIDE = 70
+
+
+class Entry(NamedTuple):
+    mark: tuple[str, str]
+    name: str
+    cause: tuple[tuple[str, str], ...]  # the fields that say when it fires
+    problem: str
+    does: str
+    note: str
+    hits: str
+    last: str
+
+
+class Columns(NamedTuple):
+    width: int
+    name: int
+    does: int
+    hits: int
+    one_row: bool
+
+
+class TriggerList(KeyedList):
+    def __init__(self, board: Board, catalogue: Catalogue) -> None:
+        super().__init__("triggers")
+        self._board, self._catalogue = board, catalogue
+        self._drawn: object = None
+
+    @property
+    def trigger(self) -> Listed | None:
+        return self._catalogue.triggers.get(self._selected_id) if self._board.connected else None
+
+    @property
+    def rule(self) -> StreamRule | None:
+        return self.rules().get(self._selected_id) if self._board.connected else None
+
+    def rules(self) -> dict[str, StreamRule]:
+        return {f"\0{rule['path']}\0{rule['name']}": rule for rule in self._catalogue.rules}
+
+    def redraw(self) -> None:
+        catalogue, width, height = self._catalogue, self.row_width - 2, self.size.height
+        if not self._board.connected or not catalogue.listing:
+            self._order, self._drawn = [], None
+            advice = ("Cannot list the triggers.", catalogue.failure) if catalogue.failure else ("", "")
+            advice = advice if self._board.connected else empty.about_panes(self._board)
+            self.show_message(empty.advice_rows(advice, self.row_width, height))
+            return
+        rules = self.rules()
+        entries = [*map(self._entry, catalogue.triggers.values()), *map(_rule_entry, rules.values())]
+        order_before, self._order = self._order, [*catalogue.triggers, *rules]
+        if not entries:
+            self.show_message([])
+            return
+        if self._selected_id not in self._order:
+            self._selected_id = self._order[min(self.cursor, len(entries) - 1)]
+        drawn, self._drawn = self._drawn, (entries, self._selected_id, self.size)
+        if drawn == self._drawn:
+            return
+        columns = Columns(
+            width,
+            name=min(_widest(f"{entry.name} {entry.note}".strip() for entry in entries), width // 3),
+            does=min(_widest(entry.does for entry in entries), width // 5),
+            hits=_widest(entry.hits for entry in entries),
+            one_row=2 * len(entries) > height and (width >= WIDE or height < 16),
+        )
+        items = [_rows(entry, columns) for entry in entries]
+        roomy = not columns.one_row and 3 * len(items) - 1 <= height
+        self.show_items(items, self._order.index(self._selected_id), gap=int(roomy))
+        if self._order != order_before:
+            self.show_cursor()
+
+    def _entry(self, trigger: Listed) -> Entry:
+        fields, last = trigger["fields"], trigger["last_fired"]
+        notes = ["muted"] * self._board.trigger_is_muted(trigger["name"])
+        if trigger["room"]:
+            notes += ["own" if trigger["origin"] == "room" else "changed"] * bool(trigger["own"])
+        return Entry(
+            words.state_mark(trigger),
+            trigger["name"],
+            tuple(
+                (key, str(fields[key])) for key in ("pattern", "event", "after", "every") if fields.get(key)
+            ),
+            next((problem["message"] for problem in trigger["problems"] if problem["blocking"]), ""),
+            " ".join(words.kinds(fields)),
+            " ".join(notes),
+            f"{trigger['hits']:,}×" if trigger["hits"] else "",
+            duration(self._board.now() - last) if last else "",
+        )
+
+
+def advice_for_few() -> str:
+    new, pack, line = (
+        actions.key(name, actions.TRIGGERS + actions.DASHBOARD) for name in ("new", "starters", "from_line")
+    )
+    return (
+        f"Press {new} for a new trigger, {pack} for the starter pack, or {line} on a pane in the Live view."
+    )
+
+
+def _rule_entry(rule: StreamRule) -> Entry:
+    file = PurePath(rule["path"]).name or "built in"
+    cause = (("pattern", "  ".join(rule["conditions"])),)
+    problem = rule["problem"] if rule["state"] == "invalid" else ""
+    return Entry(
+        words.rule_mark(rule),
+        rule["name"],
+        cause,
+        problem and f"{file}: {problem}",
+        "stream rule",
+        "",
+        "",
+        "",
+    )
+
+
+def _widest(texts: Iterable[str]) -> int:
+    return max(map(cell_len, texts))
+
+
+@lru_cache(maxsize=2048)
+def _rows(entry: Entry, columns: Columns) -> list[Content]:
+    width, off = columns.width, entry.mark == words.OFF
+    name = plain(entry.name, MUTED if off else "bold") + plain(f" {entry.note}".rstrip(), f"italic {MUTED}")
+    cause = plain(entry.problem, "$error") if entry.problem else words.cause(dict(entry.cause))
+    cause = Content.styled(cause.plain, FAINT) if off else cause
+    does = plain(entry.does, FAINT if off else "$secondary")
+    fired = Content.assemble((entry.hits.rjust(columns.hits), "$accent"), (entry.last.rjust(4), FAINT))
+    mark = Content.assemble(entry.mark, " ")
+    if not columns.one_row:
+        name = fit(name, min(max(columns.name, name.cell_length), width - 2))
+        return [
+            spread(Content.assemble(mark, name, " ", does), fired if entry.hits else Content(), width),
+            fit(cause.pad_left(2), width),
+        ]
+    start = Content.assemble(mark, fit(name, columns.name if width >= WIDE else width // 2), "  ")
+    if width < WIDE:
+        return [spread(start + (cause if entry.problem else does), fired, width)]
+    return [spread(start + cause, Content.assemble(" ", fit(does, columns.does), " ", fired), width)]
