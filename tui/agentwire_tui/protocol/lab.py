@@ -7,6 +7,7 @@
 | `lab_page` | `search`, `offset`? or `match`?, `count`? | `Page` |
 | `lab_lines` | `search`, `recording`?, `line_number`?, `before`?, `after`? | `Lines` |
 | `lab_propose` | `line` | `Proposal` |
+| `lab_select` | `source` | `selection`: a `Selection`, once all output so far is in the store |
 | `lab_close` | | Ends the search. Leaving the socket does too. |
 
 `fields` is a trigger as in config.yaml: `{"pattern": "…", "mode": "persistent", "action": "tts", …}`.
@@ -39,6 +40,16 @@ class Source(TypedDict):
     name: NotRequired[str]
 
 
+class Selection(TypedDict):
+    """A source as the engine has resolved it, for a program that reads the store itself."""
+
+    kind: Literal["all", "session", "recording", "unrecorded", "file"]
+    name: str
+    names: list[str]  # an unrecorded pane's id, session and label
+    live: list[str]  # the recordings whose panes are still in tmux
+    recorded_rows: int  # how much of a pane's earlier history the engine records
+
+
 class SourceInfo(TypedDict):
     """Listed in this order: all, the sessions, the live panes, the closed ones (the latest first)."""
 
@@ -50,7 +61,7 @@ class SourceInfo(TypedDict):
 
 
 class FieldError(TypedDict):
-    field: str  # `pattern`, or another key of `fields`; empty if no one key is at fault
+    field: str  # `pattern`: a fault in another key is only a warning
     message: str
     column: int | None  # an index into the pattern, from 0; it may equal the pattern's length
 
@@ -74,7 +85,7 @@ class LabMatch(TypedDict):
     label: str  # a file's name
     time: float | None  # to the second; None in a text file and in old scrollback
     edge: Literal["appear", "disappear"]
-    fires: bool  # False for the edge that `on` leaves out
+    fires: bool  # False if the trigger's `on` or `sessions` leaves it out
     line: str  # several lines if a persistent match spans them; a very long one is cut around the match
     start: int  # the match within `line`
     end: int
@@ -95,7 +106,7 @@ class PaneCount(TypedDict):
 
 
 class Sparkline(TypedDict):
-    """Matches in SPARKLINE_BUCKETS equal steps from `start` to `end`."""
+    """Matches in up to SPARKLINE_BUCKETS equal steps from `start` to `end`."""
 
     axis: Literal["time", "lines"]  # Unix seconds, or line numbers in a source without times
     start: float

@@ -95,5 +95,13 @@ def merged(blocks: Iterable[Block], size: int) -> Iterator[Block]:
         yield run
 
 
+def numbered_from(first_line: int, blocks: Iterable[Block]) -> Iterator[Block]:
+    """New blocks, made to follow each other whatever numbers they came with."""
+    for block in blocks:
+        end_line = first_line + block.end_line - block.first_line
+        yield Block(first_line, end_line, block.text, [Arrival(first_line, block.arrivals[0].time)])
+        first_line = end_line
+
+
 def unpack_arrivals(packed: bytes) -> list[Arrival]:
     return [Arrival(*fields) for fields in _ARRIVAL.iter_unpack(packed)]

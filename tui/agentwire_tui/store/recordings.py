@@ -4,7 +4,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from agentwire_tui.store.blocks import Arrival, Block, merged, unpack_arrivals
+from agentwire_tui.store.blocks import Arrival, Block, merged, numbered_from, unpack_arrivals
 from agentwire_tui.store.database import CHECKPOINT_BYTES, PAGE_BYTES, Database
 
 BLOCK_BYTES = 256 << 10
@@ -18,6 +18,8 @@ SHARES = 16
 EMPTY_ROWS_KEPT = 100
 NAMES_KEPT = 5000
 _ROW_BYTES = 200
+# Added to a recording's key, it names the recording of that one's notes, whose lines are numbered here.
+NOTES = "#notes"
 
 
 class RecordingInfo(NamedTuple):
@@ -25,6 +27,11 @@ class RecordingInfo(NamedTuple):
     pane: str
     session: str
     label: str
+
+
+class Extent(NamedTuple):
+    lines: int
+    last: float  # when the last of them came
 
 
 class Recordings:
@@ -58,6 +65,10 @@ class Recordings:
         # Each statement waits for the GIL, so beside a busy engine larger blocks are the way to catch up.
         size = max(BLOCK_BYTES, min(backlog // 2, LARGEST_BLOCK_BYTES, self._budget // SHARES))
         recording = self.ensure_row(key)
+        if key.endswith(NOTES):
+            blocks = numbered_from(self.end_line(key), blocks)
+        elif not self.end_line(key):
+            self.erase([key + NOTES])  # they were about lines that are gone, and their numbers may be used again
         for run in merged(blocks, size):
             for piece in self._joined_to_stored(recording, run).pieces(size):
                 self._insert(recording, piece)
@@ -106,13 +117,26 @@ class Recordings:
         )
 
     def erase(self, keys: Iterable[str] | None) -> None:
-        for key in [info.key for info in self.all()] if keys is None else keys:
+        if keys is None:
+            keys = [key for (key,) in self._database.connection.execute("SELECT key FROM recordings")]
+        for key in [key + suffix for key in keys for suffix in ("", NOTES)]:
             self._execute("DELETE FROM blocks WHERE recording = ?", self._id(key))
             self._execute("DELETE FROM recordings WHERE key = ?", key)
 
     def all(self) -> list[RecordingInfo]:
         query = "SELECT key, pane, session, label FROM recordings ORDER BY id"
-        return [RecordingInfo(*row) for row in self._database.connection.execute(query)]
+        rows = self._database.connection.execute(query)
+        return [RecordingInfo(*row) for row in rows if not row[0].endswith(NOTES)]
+
+    def extents(self) -> dict[str, Extent]:
+        """Of the recordings that hold lines, by key."""
+        # With max(), SQLite takes `arrivals` from the last block.
+        query = """SELECT key, sum(end_line - first_line), arrivals, max(end_line)
+            FROM blocks JOIN recordings ON recordings.id = recording GROUP BY recording"""
+        return {
+            key: Extent(lines, unpack_arrivals(arrivals)[-1].time)
+            for key, lines, arrivals, _ in self._database.connection.execute(query)
+        }
 
     def end_line(self, key: str) -> int:
         return self._number("SELECT max(end_line) FROM blocks WHERE recording = ?", self._id(key))

@@ -1,0 +1,120 @@
+"""Prints the hits that a pattern gives on a file or on recordings. It runs no action."""
+
+import heapq
+import os
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
+from agentwire_tui.cli.connection import connect
+from agentwire_tui.cli.printing import print_json_lines, printable
+from agentwire_tui.config.load import profiles_folder
+from agentwire_tui.lab.describing import as_hit
+from agentwire_tui.lab.document import Document, Section, Unreadable
+from agentwire_tui.lab.drafts import pattern_error
+from agentwire_tui.lab.files import read_file
+from agentwire_tui.lab.finding import TooSlow, all_findings
+from agentwire_tui.lab.library import Library
+from agentwire_tui.lab.order import Placed
+from agentwire_tui.paths import Places
+from agentwire_tui.protocol.events import Hit
+from agentwire_tui.triggers.model import Action, Trigger
+
+_MATCH_STYLE, _PLAIN = "\x1b[1;31m", "\x1b[0m"
+
+
+def run(places: Places, arguments: Namespace) -> int:
+    if not _is_usable(arguments.pattern):
+        return BAD_USAGE
+    trigger = Trigger("test", arguments.pattern, arguments.persistent, "both", (Action("log"),))
+    if arguments.file is None:
+        hits = _in_recordings(trigger, places, arguments)
+    else:
+        hits = _in_file(trigger, arguments.file, profiles_folder(places.config))
+    status = FAILED
+    try:
+        for hit in hits:
+            status = DONE
+            print_json_lines([dict(hit)]) if arguments.json else _print(hit, trigger)
+    except Unreadable as error:
+        complain(str(error))
+        return BAD_USAGE
+    except TooSlow as error:
+        complain(str(error))
+        return FAILED
+    return status
+
+
+def _is_usable(pattern: str) -> bool:
+    if not pattern:
+        complain("the pattern is empty")
+    elif error := pattern_error(pattern):
+        column = error["column"]
+        where = "" if column is None else f" at column {column + 1}"
+        complain(f"the pattern is invalid{where}: {printable(error['message'])}")
+        if column is not None:
+            from rich.cells import cell_len  # slow to import
+
+            shown = printable(pattern)
+            print(f"  {shown}\n  {' ' * cell_len(shown[:column])}^", file=sys.stderr)
+    else:
+        return True
+    return False
+
+
+def _in_file(trigger: Trigger, name: str, profiles: Path) -> Iterator[Hit]:
+    document = Document(name, name)
+
+    def one_at_a_time(steps: Iterable[Section | float]) -> Iterator[Section]:
+        for step in steps:
+            if isinstance(step, Section):
+                document.sections = [step]
+                yield step
+
+    try:
+        file = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise Unreadable(f"{name}: {error.strerror}") from error
+    with file:
+        yield from _hits(trigger, document, one_at_a_time(read_file(file, name, profiles)))
+
+
+def _in_recordings(trigger: Trigger, places: Places, arguments: Namespace) -> Iterator[Hit]:
+    kind = "all" if arguments.all else "pane" if arguments.pane is not None else "session"
+    with connect(places) as client:
+        source = {"kind": kind, "name": arguments.pane if kind == "pane" else arguments.session}
+        selection = client.request("lab_select", source=source)["selection"]
+        library = Library(places.store, places.tmux_socket, profiles_folder(places.config))
+        documents = library.load_at_once(selection)
+    if selection["kind"] == "unrecorded":
+        complain("this pane is not recorded, so only its scrollback is searched")
+    each = [_hits(trigger, document, document.sections) for document in documents]
+    yield from heapq.merge(*each, key=lambda hit: hit["time"] if hit["line_number"] >= 0 else 0)
+
+
+def _hits(trigger: Trigger, document: Document, sections: Iterable[Section]) -> Iterator[Hit]:
+    for section, finding in all_findings(trigger, document, sections):
+        yield as_hit(Placed(document, section, finding))
+
+
+def _print(hit: Hit, trigger: Trigger) -> None:
+    if not hit["pane"]:
+        place = f"{hit['label']}:{hit['line_number'] + 1}:"
+    elif hit["line_number"] < 0:
+        place = f"{hit['label']} (scrollback):"
+    else:
+        place = f"{hit['label']} {time.strftime('%m-%d %H:%M:%S', time.localtime(hit['time']))}:"
+    line, start, end = hit["line"], hit["start"], hit["start"] + len(hit["text"])
+    parts = [_on_one_line(part) for part in (line[:start], line[start:end], line[end:])]
+    if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+        parts[1] = _MATCH_STYLE + parts[1] + _PLAIN
+    edge = f" {hit['edge']}:" * trigger.persistent
+    sys.stdout.buffer.write(f"{printable(place)}{edge} {''.join(parts)}\n".encode(errors="replace"))
+    sys.stdout.buffer.flush()
+
+
+def _on_one_line(text: str) -> str:
+    return text if text.isprintable() else printable(text.replace("\n", " ⏎ ").replace("\t", " "))

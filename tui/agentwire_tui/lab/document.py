@@ -1,0 +1,139 @@
+"""The lines of one recording or file, in the form that is searched."""
+
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from operator import attrgetter, itemgetter
+from typing import Literal
+
+from agentwire_tui.store.blocks import Arrival
+from agentwire_tui.watching.notes import Note
+
+# A search can be cancelled between two pieces.
+PIECE_BYTES = 64 << 10
+LONG_LINE_BYTES = 4096
+_ASCII = bytes(range(128))
+
+# Whether a text has letters or digits beyond ASCII. An odd one has a long line or a strange character.
+Kind = Literal["narrow", "wide", "odd"]
+
+
+class Unreadable(Exception):
+    """A source cannot be searched. The message is for the user."""
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Piece:
+    first: int
+    end: int  # one past its last line
+    data: bytes  # valid UTF-8, with newlines between the lines
+    kind: Kind
+
+    def halves(self) -> tuple["Piece", "Piece"]:
+        """Of a piece with several lines."""
+        middle = len(self.data) // 2
+        cut = self.data.find(b"\n", middle)
+        cut = self.data.rfind(b"\n", 0, middle) if cut < 0 else cut
+        line = self.first + self.data.count(b"\n", 0, cut) + 1
+        return (
+            Piece(self.first, line, self.data[:cut], self.kind),
+            Piece(line, self.end, self.data[cut + 1 :], self.kind),
+        )
+
+
+def pieces_of(first: int, text: bytes) -> Iterator[Piece]:
+    """Each line of `text` ends with a newline."""
+    start = 0
+    while start < len(text):
+        stop = text.find(b"\n", min(start + PIECE_BYTES, len(text) - 1))
+        data = text[start:stop]
+        end = first + data.count(b"\n") + 1
+        yield Piece(first, end, data, _kind_of(data))
+        first, start = end, stop + 1
+
+
+def _kind_of(data: bytes) -> Kind:
+    strides = range(0, len(data) - LONG_LINE_BYTES, LONG_LINE_BYTES)
+    if b"\0" in data or any(data.find(b"\n", at, at + LONG_LINE_BYTES) < 0 for at in strides):
+        return "odd"
+    others = "" if data.isascii() else "".join(set(data.translate(None, _ASCII).decode()))
+    # Libraries may know a character that is too new for Python, and disagree on it.
+    if any(unicodedata.category(character) == "Cn" for character in others):
+        return "odd"
+    return "wide" if any(map(str.isalnum, others)) else "narrow"
+
+
+class Content:
+    """A section's text, which is unpacked when it is first searched."""
+
+    def __init__(self, first: int, unpack: Callable[[], bytes]) -> None:
+        self._first, self._unpack = first, unpack
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        pieces = list(pieces_of(self._first, self._unpack()))
+        del self._unpack
+        return pieces
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """Consecutive lines. It never changes, so what a search has found in it stays true."""
+
+    first: int
+    end: int
+    content: Content
+    arrivals: Sequence[Arrival] = ()  # none if the times are not known
+    notes: Sequence[Note] = ()
+
+    @classmethod
+    def of(cls, first: int, lines: str, arrivals: Sequence[Arrival] = ()) -> "Section":
+        text = lines.encode(errors="replace") + b"\n"
+        return cls(first, first + text.count(b"\n"), Content(first, lambda: text), arrivals)
+
+    def time_of(self, line_number: int) -> float | None:
+        if not self.arrivals:
+            return None
+        return self.arrivals[max(0, bisect_right(self.arrivals, line_number, key=itemgetter(0)) - 1)].time
+
+    def with_notes(self, notes: Sequence[Note]) -> "Section":
+        """Given all of the document's, in order."""
+        own = notes[bisect_left(notes, (self.first,)) : bisect_left(notes, (self.end,))]
+        return self if list(own) == list(self.notes) else replace(self, notes=own)
+
+
+@dataclass(eq=False)
+class Document:
+    recording: str
+    label: str
+    pane: str = ""
+    session: str = ""
+    sections: list[Section] = field(default_factory=list)  # in order, perhaps with gaps
+
+    @property
+    def end(self) -> int:
+        return self.sections[-1].end if self.sections else 0
+
+    def section_at(self, line_number: int) -> Section | None:
+        return next((each for each in self.sections_in(line_number, line_number + 1)), None)
+
+    def sections_in(self, first: int, end: int) -> list[Section]:
+        start = bisect_right(self.sections, first, key=attrgetter("end"))
+        return self.sections[start : bisect_left(self.sections, end, key=attrgetter("first"))]
+
+    def lines(self, first: int, end: int) -> dict[int, str]:
+        """Those of the range that it holds, by number."""
+        lines: dict[int, str] = {}
+        for section in self.sections_in(first, end):
+            for piece in section.content.pieces:
+                if piece.first < end and first < piece.end:
+                    start = max(first, piece.first)
+                    lines.update(enumerate(lines_of(piece)[start - piece.first : end - piece.first], start))
+        return lines
+
+
+@lru_cache(maxsize=8)
+def lines_of(piece: Piece) -> list[str]:
+    return piece.data.decode().split("\n")

@@ -1,0 +1,61 @@
+"""The part of a pane's tmux history that its recording lacks."""
+
+import asyncio
+
+from agentwire_tui.lab.document import Document, Section, lines_of
+from agentwire_tui.text.redact import redact_lines
+from agentwire_tui.tmux.server import Command, Tmux, TmuxError
+from agentwire_tui.watching.line import line_key
+
+_LINES_TO_PLACE = 50
+# What was printed between the two looks, and lines that were repainted.
+_SPARE_LINES = 200
+
+
+def history_sizes(tmux: Tmux) -> dict[str, int]:
+    rows = _ask(tmux, ["list-panes", "-a", "-F", "#{pane_id} #{history_size}"]).splitlines()
+    return {pane: int(size) for pane, size in map(str.split, rows)}
+
+
+def whole_pane(tmux: Tmux, pane: str) -> Section | None:
+    return _numbered(_lines(tmux, pane))
+
+
+def older_lines(tmux: Tmux, document: Document) -> Section | None:
+    """There are none if the recording's own first lines were forgotten or trimmed."""
+    if not document.sections or document.sections[0].first != 0:
+        return None
+    lines = _lines(tmux, document.pane)
+    # The very first recorded line may be only the end of a wrapped one.
+    wanted = [line_key(line) for line in document.lines(1, _LINES_TO_PLACE).values() if line.strip()]
+    keys = [line_key(line) for line in lines]
+    # The first place that fits, so that no line is searched twice.
+    for index in range(1, len(keys)) if wanted else ():
+        if keys[index] == wanted[0] and keys[index : index + len(wanted)] == wanted:
+            return _numbered(lines[: index - 1]) if _fits_in(document, len(keys) - index) else None
+    return None
+
+
+def _fits_in(document: Document, count: int) -> bool:
+    """If not, the history has lost the recording's start, and what looks like it is a repeat."""
+    for section in document.sections:
+        for piece in section.content.pieces:
+            if (count := count - sum(bool(line.strip()) for line in lines_of(piece))) < -_SPARE_LINES:
+                return False
+    return True
+
+
+def _lines(tmux: Tmux, pane: str) -> list[str]:
+    captured = _ask(tmux, ["capture-pane", "-pJ", "-S", "-", "-t", pane])
+    return [line.rstrip(" ") for line in redact_lines(captured, False)[0].split("\n") if line.strip()]
+
+
+def _numbered(lines: list[str]) -> Section | None:
+    return Section.of(-len(lines), "\n".join(lines)) if lines else None
+
+
+def _ask(tmux: Tmux, command: Command) -> str:
+    try:
+        return asyncio.run(tmux.run(command))
+    except TmuxError:
+        return ""  # the pane has just closed

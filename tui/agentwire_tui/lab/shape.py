@@ -1,0 +1,67 @@
+"""What a pattern's form says about it, before it has met any text."""
+
+import re
+import warnings
+
+from agentwire_tui.triggers.syntax import Branch, Chars, Group, Node, Nodes, Repeat, children
+
+_ANY_BUT_NEWLINE = Chars(((10, 10),), negated=True)
+
+
+def can_be_empty(nodes: Nodes) -> bool:
+    return all(map(_can_be_empty, nodes))
+
+
+def _can_be_empty(node: Node) -> bool:
+    match node:
+        case Chars():
+            return False
+        case Repeat(body, least):
+            return least == 0 or can_be_empty(body)
+        case Group(body):
+            return can_be_empty(body)
+        case Branch(choices):
+            return any(map(can_be_empty, choices))
+    return True
+
+
+def starts_with_anything(nodes: Nodes) -> bool:
+    """A `.*` with more after it, which is tried again from every character of a line."""
+    flat = _without_groups(nodes)
+    return len(flat) > 1 and _is_endless(flat[0]) and children(flat[0]) == ((_ANY_BUT_NEWLINE,),)
+
+
+def has_nested_repeat(nodes: Nodes) -> bool:
+    """As in `(a+)+` or `(\\w+\\s?)*`, where the two repeats can share one text in countless ways."""
+    for node in nodes:
+        if isinstance(node, Repeat) and _is_endless(node):
+            body = _without_groups(node.body)
+            if any(_is_endless(part) and can_be_empty(body[:i] + body[i + 1 :]) for i, part in enumerate(body)):
+                return True
+        if any(map(has_nested_repeat, children(node))):
+            return True
+    return False
+
+
+def fault_column(pattern: str) -> int | None:
+    """Where `re` finds the pattern wrong."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(pattern)
+    except re.error as error:
+        return error.pos
+    except (RecursionError, OverflowError, ValueError):
+        pass
+    return None
+
+
+def _is_endless(node: Node) -> bool:
+    return isinstance(node, Repeat) and node.most is None and node.modifier != "+"
+
+
+def _without_groups(nodes: Nodes) -> Nodes:
+    return tuple(
+        inner
+        for node in nodes
+        for inner in (_without_groups(node.body) if isinstance(node, Group) and node.number else (node,))
+    )

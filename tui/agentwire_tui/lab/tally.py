@@ -1,0 +1,138 @@
+"""Counts a transient trigger's matches in many lines with RE2, without a visit to each in Python.
+
+It counts only where the matcher's parse tree and the text prove that RE2 finds the same, and gives only the
+number: every match that is shown comes from the matcher.
+"""
+
+import re
+import sys
+from functools import cache
+from typing import Any
+
+import re2
+
+from agentwire_tui.lab.document import Piece
+from agentwire_tui.lab.shape import can_be_empty, has_nested_repeat
+from agentwire_tui.triggers.syntax import Anchor, Branch, Chars, Group, Node, Nodes, Repeat
+
+# A call into RE2 costs as much as reading a kilobyte, so where matches are close, one call steps over several.
+# Padding that also counts as matches lets the last step succeed, and where that ends tells how many were real.
+_STEP = 16
+_PADDING = b"\n" + b"\0" * _STEP
+_CLOSE_BYTES = 2048
+_MEMORY = 32 << 20
+_SEPARATORS = {0, ord("\n")}
+_SURROGATES = range(0xD800, 0xE000)
+_WIDE = {"d": r"\p{Nd}", "w": r"\p{L}\p{N}"}
+
+Ranges = list[tuple[int, int]]
+
+
+class _Unlike(Exception):
+    """RE2 lacks this, or might read it otherwise than the matcher."""
+
+
+class Tally:
+    def __init__(self, nodes: Nodes) -> None:
+        self._nodes = nodes
+        # On these, what matters is whether the matcher would time out.
+        self._usable = not (can_be_empty(nodes) or has_nested_repeat(nodes))
+        self._compiled: dict[tuple[bool, int], Any] = {}
+
+    def count(self, piece: Piece) -> int | None:
+        """None if only the matcher can tell."""
+        data, kind = piece.data, piece.kind
+        if not self._usable or kind == "odd" or not (next_one := self._searcher(kind == "wide", 1)):
+            return None
+        anywhere, here = re2._re2.RE2.Anchor.UNANCHORED, re2._re2.RE2.Anchor.ANCHOR_START
+        count = position = 0
+        step = None
+        while not step:
+            if (position := next_one(anywhere, data, position, len(data))[0][1]) < 0:
+                return count
+            if (count := count + 1) > 2 + position // _CLOSE_BYTES and len(data) > _CLOSE_BYTES:
+                step = self._searcher(kind == "wide", _STEP)
+        padded = data + _PADDING
+        while position <= len(data):
+            position = step(here, padded, position, len(padded))[0][1]
+            count += _STEP
+        return count - (position - len(data) - 1)
+
+    def _searcher(self, wide: bool, step: int) -> Any:
+        if (wide, step) not in self._compiled:
+            self._compiled[wide, step] = None
+            try:
+                source = _Writer(wide).sequence(self._nodes)
+            except _Unlike:
+                return None
+            options = re2.Options()
+            options.max_mem, options.never_capture, options.log_errors = _MEMORY, True, False
+            source = source if step == 1 else rf"(?:(?s:.)*?(?:{source}|\x00)){{{step}}}"
+            # The binding itself: the wrapper's match objects cost more than a short search.
+            if (compiled := re2._re2.RE2(source.encode(), options)).ok():
+                self._compiled[wide, step] = compiled.Match
+        return self._compiled[wide, step]
+
+
+class _Writer:
+    """Confines the pattern to single lines. Unless `wide`, the text's letters and digits are all ASCII."""
+
+    def __init__(self, wide: bool) -> None:
+        self._wide = wide
+
+    def sequence(self, nodes: Nodes) -> str:
+        return "".join(map(self._write, nodes))
+
+    def _write(self, node: Node) -> str:
+        match node:
+            case Chars():
+                return self._chars(node)
+            case Anchor("start" | "line_start"):
+                return "(?m:^)"
+            case Anchor("end" | "line_end" | "end_or_last_newline"):
+                return "(?m:$)"
+            case Anchor("boundary", ascii_words) if ascii_words or not self._wide:
+                return r"\b"
+            # Libraries differ on when a repeat of something empty ends.
+            case Repeat(body, least, most, "" | "?" as lazy) if not can_be_empty(body):
+                return f"(?:{self.sequence(body)}){{{least},{'' if most is None else most}}}{lazy}"
+            case Group(body, int()):
+                return self.sequence(body)
+            case Branch(choices, None):
+                return f"(?:{'|'.join(map(self.sequence, choices))})"
+        raise _Unlike
+
+    def _chars(self, chars: Chars) -> str:
+        ranges, properties = list(chars.ranges), ""
+        for letter in chars.categories:
+            members = _members(letter.lower(), chars.ascii_categories)
+            if self._wide and not chars.ascii_categories and letter.lower() in _WIDE:
+                if letter.isupper() and len(chars.categories) + len(chars.ranges) > 1:
+                    raise _Unlike
+                if letter.isupper():
+                    return self._chars(Chars((), letter.lower(), not chars.negated))
+                properties += _WIDE[letter]
+            ranges += _complement(members) if letter.isupper() else members
+        if any(code in _SURROGATES for ends in chars.ranges for code in ends):
+            raise _Unlike
+        separators = [(code, code) for code in _SEPARATORS]
+        ranges = ranges + separators if chars.negated else _complement(_complement(ranges) + separators)
+        written = "".join(rf"\x{{{low:x}}}-\x{{{high:x}}}" for low, high in ranges) + properties
+        return f"[{'^' * chars.negated}{written}]" if written else r"[^\x00-\x{10ffff}]"
+
+
+@cache
+def _members(letter: str, ascii_only: bool) -> Ranges:
+    """Of `\\s` all, and of `\\d` and `\\w` those in ASCII."""
+    last = 0x3000 if letter == "s" and not ascii_only else 127
+    found = re.findall(f"\\{letter}", "".join(map(chr, range(last + 1))), re.ASCII * ascii_only)
+    return _complement(_complement([(ord(member), ord(member)) for member in found]))
+
+
+def _complement(ranges: Ranges) -> Ranges:
+    gaps, start = [], 0
+    for low, high in [*sorted(ranges), (sys.maxunicode + 1, 0)]:
+        if start < low:
+            gaps.append((start, low - 1))
+        start = max(start, high + 1)
+    return gaps

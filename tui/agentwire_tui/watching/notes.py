@@ -1,0 +1,82 @@
+"""What a recording's lines do not say: which are echoes, which repaint others, and when they were erased.
+
+With these notes, a search of the recording finds what triggers would have fired on. They hold no text.
+"""
+
+from collections.abc import Callable, Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+from agentwire_tui.watching.line import Line
+
+ECHO = "echo"  # the line is the echo of a message that we typed
+REPEAT = "repeat"  # it took the place of the others, so a match that they had is not new
+GONE = "gone"  # after it, the others were no longer on the screen
+BACK = "back"  # after it, the others were on the screen again
+
+# More than a screen and the persistent triggers' window hold.
+REACH_LINES = 400
+
+
+class Note(NamedTuple):
+    line_number: int
+    kind: str
+    others: tuple[int, ...] = ()
+
+    def written(self) -> str:
+        runs = [[n for _, n in run] for _, run in groupby(enumerate(self.others), lambda e: e[1] - e[0])]
+        return " ".join([str(self.line_number), self.kind, *(f"{run[0]}+{len(run)}" for run in runs)])
+
+    @classmethod
+    def read(cls, written: str) -> "Note":
+        number, kind, *runs = written.split()
+        spans = (map(int, run.split("+")) for run in runs)
+        return cls(int(number), kind, tuple(n for first, count in spans for n in range(first, first + count)))
+
+
+class Notes:
+    """A line counts as gone once it has stayed away for `patience`, as a persistent trigger's match does."""
+
+    def __init__(self, write: Callable[[Note], None], patience: float) -> None:
+        self._write, self._patience = write, patience
+        self._gone_at: dict[int, float] = {}  # in the order of time
+        self._gone: set[int] = set()
+
+    @property
+    def deadline(self) -> float | None:
+        return next(iter(self._gone_at.values()), None)
+
+    def echo(self, number: int) -> None:
+        self._write(Note(number, ECHO))
+
+    def repeat(self, number: int, others: Iterable[int]) -> None:
+        if earlier := sorted(set(others) - {number}):
+            self._write(Note(number, REPEAT, tuple(earlier)))
+
+    def erase(self, numbers: Iterable[int], now: float) -> None:
+        for number in numbers:
+            if number not in self._gone:
+                self._gone_at.setdefault(number, now + self._patience)
+
+    def erase_all(self, end: int, now: float) -> None:
+        self.erase(range(max(0, end - REACH_LINES), end), now)
+
+    def observe(self, window: Iterable[Line], end: int, now: float) -> None:
+        """The lines of a painted screen, with those that have vanished from it."""
+        back = []
+        for line in window:
+            if (number := line.place) is None:
+                continue
+            if line.gone_since is not None:
+                self.erase((number,), now)
+            elif self._gone_at.pop(number, None) is None and number in self._gone:
+                back.append(number)
+        if back:
+            self._gone.difference_update(back)
+            self._write(Note(end - 1, BACK, tuple(sorted(back))))
+
+    def tick(self, end: int, now: float) -> None:
+        if gone := sorted(number for number, due in self._gone_at.items() if due <= now):
+            self._gone_at = {number: due for number, due in self._gone_at.items() if due > now}
+            self._gone = {number for number in self._gone if number >= end - REACH_LINES}.union(gone)
+            self._write(Note(end - 1, GONE, tuple(gone)))
