@@ -14,6 +14,7 @@ from agentwire_tui.engine.part import Part
 from agentwire_tui.lab.drafts import read_draft
 from agentwire_tui.lab.messages import Answer, Order, Question
 from agentwire_tui.lab.process import SearchProcess
+from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.lab import MOST_PAGE_MATCHES, PAGE_MATCHES, LabResults, LabWarning
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.wire import Json, Refused
@@ -23,7 +24,9 @@ if TYPE_CHECKING:
 
 UNUSED_SECONDS = 60.0
 _MOST_LINES_AROUND = 1000
-_UNRECORDED = LabWarning(kind="source", message="This pane is not recorded, so only its scrollback is searched.")
+_UNRECORDED = LabWarning(
+    kind="source", message="This pane is not recorded, so only its scrollback is searched."
+)
 
 
 @dataclass
@@ -48,10 +51,10 @@ class Lab(Part):
             self._end_search(client)
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
-        """The process holds text. Open searches start again, and their first look comes after the erasing."""
-        if self._process:
-            await self.close()
-            self.engine.spawn(self._search_again())
+        """The process holds text. Open searches start again once the store has been erased."""
+        await self.close()
+        if self._clients and self._after_forgetting not in self.services.audience.listeners:
+            self.services.audience.listeners.append(self._after_forgetting)
 
     async def close(self) -> None:
         process, self._process = self._process, None
@@ -87,11 +90,15 @@ class Lab(Part):
 
     async def _on_lab_page(self, peer: Peer, request: Json) -> Json:
         offset = max(0, field(request, "offset", int, 0))
-        return await self._ask(peer, request, "page", offset, optional_text(request, "match"), _count(request))
+        return await self._ask(
+            peer, request, "page", offset, optional_text(request, "match"), _count(request)
+        )
 
     async def _on_lab_lines(self, peer: Peer, request: Json) -> Json:
         number = None if request.get("line_number") is None else field(request, "line_number", int)
-        around = [min(max(0, field(request, side, int, 20)), _MOST_LINES_AROUND) for side in ("before", "after")]
+        around = [
+            min(max(0, field(request, side, int, 20)), _MOST_LINES_AROUND) for side in ("before", "after")
+        ]
         return await self._ask(peer, request, "lines", optional_text(request, "recording"), number, *around)
 
     async def _on_lab_propose(self, peer: Peer, request: Json) -> Json:
@@ -120,7 +127,8 @@ class Lab(Part):
         if client := self._clients.get(peer):
             async with client.turn:
                 process = self._process if client.order else None
-            answer = process and await process.ask(Question(client.number, number, kind, arguments))
+            if process:
+                answer = await process.ask(Question(client.number, number, kind, arguments))
         if answer is None:
             raise Refused(f"search {number} is not the current one")
         return dict(answer)
@@ -129,8 +137,14 @@ class Lab(Part):
         if client.order:
             self._started().tell(Question(client.number, client.order.number, "search", (client.order,)))
 
+    def _after_forgetting(self, event: Event) -> None:
+        if event["type"] == "forgot":
+            self.engine.spawn(self._search_again())
+
     async def _search_again(self) -> None:
-        await self._written()
+        if self._after_forgetting in self.services.audience.listeners:
+            self.services.audience.listeners.remove(self._after_forgetting)
+        await self.close()  # a keystroke may have started one meanwhile
         for client in self._clients.values():
             self._begin(client)
 

@@ -40,7 +40,10 @@ class Sources:
         sessions = dict.fromkeys(info.session for info in infos if info.session)
         return [
             source({"kind": "all"}, "all panes", infos),
-            *(source({"kind": "session", "name": s}, s, [i for i in infos if i.session == s]) for s in sessions),
+            *(
+                source({"kind": "session", "name": s}, s, [i for i in infos if i.session == s])
+                for s in sessions
+            ),
             *(source({"kind": "pane", "name": info.pane}, info.label, [info]) for info in live.values()),
             *(source({"kind": "recording", "name": i.key}, i.label or i.pane, [i]) for i in closed),
         ]
@@ -58,7 +61,9 @@ class Sources:
             return await self._pane(name)
         if kind != "recording":
             raise Refused("a source's `kind` is all, session, pane, recording or file")
-        return self._of_live(self._live()[name]) if name in self._live() else self._selection("recording", name)
+        return (
+            self._of_live(self._live()[name]) if name in self._live() else self._selection("recording", name)
+        )
 
     async def _session(self, name: str) -> Selection:
         known = {pane.listed.session for pane in self._fleet.panes.values()}
@@ -79,7 +84,8 @@ class Sources:
             closed = [
                 info
                 for info in await self._services.store.recordings()
-                if info.key not in self._live() and (target in (info.session, info.label) or info.key == own_key)
+                if info.key not in self._live()
+                and (target in (info.session, info.label) or info.key == own_key)
             ]
             if not closed or any(pane.listed.session == target for pane in panes):
                 raise

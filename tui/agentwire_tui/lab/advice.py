@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from agentwire_tui.lab.document import Section, lines_of
+from agentwire_tui.lab.finding import give_up
 from agentwire_tui.lab.shape import can_be_empty, has_nested_repeat, starts_with_anything
 from agentwire_tui.protocol.lab import LabWarning, Verdict
-from agentwire_tui.lab.finding import give_up
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.syntax import parse
 from agentwire_tui.triggers.timed import TimedPattern
@@ -27,7 +27,9 @@ def verdicts(trigger: Trigger) -> list[Verdict]:
     def matches(line: str) -> bool:
         return any(found[0] or trigger.persistent for found in pattern.run(line)[0])
 
-    wishes = [(line, True) for line in trigger.examples.match] + [(line, False) for line in trigger.examples.no_match]
+    wishes = [(line, True) for line in trigger.examples.match] + [
+        (line, False) for line in trigger.examples.no_match
+    ]
     return [Verdict(line=line, must_match=must, passed=matches(line) == must) for line, must in wishes]
 
 
@@ -39,7 +41,9 @@ def about_form(trigger: Trigger) -> Iterator[LabWarning]:
     if has_nested_repeat(nodes):
         yield LabWarning(kind="slow", message="A repeat inside a repeat, as in (a+)+, can be very slow.")
     elif starts_with_anything(nodes):
-        yield LabWarning(kind="slow", message="A leading .* is slow on long lines. Put ^ before it, or drop it.")
+        yield LabWarning(
+            kind="slow", message="A leading .* is slow on long lines. Put ^ before it, or drop it."
+        )
 
 
 def about_cost(seconds: float, lines: int, matches: int) -> Iterator[LabWarning]:

@@ -57,7 +57,9 @@ def read(header: Header, lines: Iterable[str], name: str) -> Cast:
                     events.append((now, data.encode(errors="replace")))
                 elif code == "r":
                     sides = _SIZE.fullmatch(data)
-                    events.append((now, _size(tuple(map(int, sides.groups() if sides else ())), f"{name}:{number}")))
+                    events.append(
+                        (now, _size(tuple(map(int, sides.groups() if sides else ())), f"{name}:{number}"))
+                    )
             case None if not line.endswith("\n"):
                 break  # it is still being recorded, or was cut off
             case _:

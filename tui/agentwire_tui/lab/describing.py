@@ -60,7 +60,9 @@ class Describer:
         last = number + match.line.count("\n") * (edge == "appear")
         around = document.lines(number - CONTEXT_LINES, last + CONTEXT_LINES + 1)
         when = section.time_of(number)
-        scene = Scene(document.session, document.pane, document.label, "", when or time.time(), self._variables)
+        scene = Scene(
+            document.session, document.pane, document.label, "", when or time.time(), self._variables
+        )
         start, end = within((match.start, match.end))
         return LabMatch(
             id=placed.id,
@@ -93,7 +95,9 @@ class Describer:
             return [span if span[0] >= 0 else None for span in found.regs[1:]]
         # A persistent match that looks beyond its own lines.
         starts = [-1 if group is None else match.line.find(group, match.start) for group in match.groups]
-        return [None if at < 0 else (at, at + len(g or "")) for at, g in zip(starts, match.groups, strict=True)]
+        return [
+            None if at < 0 else (at, at + len(g or "")) for at, g in zip(starts, match.groups, strict=True)
+        ]
 
     def _find_in(self, line: str) -> dict[int, Found]:
         return {found.start(): found for found in self.pattern.run(line)[0]}

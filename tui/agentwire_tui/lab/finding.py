@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from agentwire_tui.lab.document import Document, Piece, Section, lines_of
+from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match, Trigger
 from agentwire_tui.triggers.persistent import WINDOW_LINES, PersistentWatch
-from agentwire_tui.text.screen import squeeze
 from agentwire_tui.watching.line import line_key
 from agentwire_tui.watching.notes import BACK, ECHO, GONE, REACH_LINES, REPEAT, Note
 
@@ -130,7 +130,9 @@ class Edges:
         return list(self._lines)[-WINDOW_LINES:], "\n".join(list(self._lines.values())[-WINDOW_LINES:])
 
 
-def all_findings(trigger: Trigger, document: Document, sections: Iterable[Section]) -> Iterator[tuple[Section, Finding]]:
+def all_findings(
+    trigger: Trigger, document: Document, sections: Iterable[Section]
+) -> Iterator[tuple[Section, Finding]]:
     """Oldest first."""
     matcher = matcher_for(trigger)
     edges = Edges(matcher, document, Window())

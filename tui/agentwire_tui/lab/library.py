@@ -52,7 +52,9 @@ class Library:
             return name == selection["name"]
 
         documents = self.shelf.documents(wants)
-        unknown = [d for d in documents if d.recording in selection["live"] and d.recording not in self._older]
+        unknown = [
+            d for d in documents if d.recording in selection["live"] and d.recording not in self._older
+        ]
         sizes = scrollback.history_sizes(self._tmux) if unknown else {}
         for document in unknown:
             older = None

@@ -55,7 +55,7 @@ class SearchProcess:
     async def _live(self, paths: Sequence[Path], on_death: Callable[[], None]) -> None:
         try:
             process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", "agentwire_tui.lab.worker", *paths),
+                *(sys.executable, "-P", "-m", "agentwire_tui.lab.worker", *map(str, paths)),
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 limit=1 << 20,

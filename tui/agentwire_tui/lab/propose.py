@@ -21,7 +21,27 @@ _BORDER = re.compile(r"[\s│┃]*\Z")
 _SPECIAL = re.compile(r"[\\.^$*+?()[{|]")
 _SPACE = re.compile(r"(\s+)")
 _WORD = re.compile(r"[A-Za-z]{2,}")
-_FILLERS = frozenset("an and are at be by for from has in is of on the to was with".split())
+_FILLERS = frozenset(
+    [
+        "an",
+        "and",
+        "are",
+        "at",
+        "be",
+        "by",
+        "for",
+        "from",
+        "has",
+        "in",
+        "is",
+        "of",
+        "on",
+        "the",
+        "to",
+        "was",
+        "with",
+    ]
+)
 
 
 class _Kind(NamedTuple):
@@ -75,7 +95,7 @@ class NothingToMatch(ValueError):
 
 
 def propose(line: str, taken: Collection[str] = ()) -> Proposal:
-    """Of several lines, the first with any text is used. The pattern always matches the line that is returned."""
+    """Of several lines, the first with any text is used. The pattern matches the returned line."""
     lines = redact(render(line[: 100 * LONGEST_LINE].encode(errors="replace").decode(), 10_000)).split("\n")
     line = next((each.rstrip() for each in lines if each.strip()), "")
     if not line:

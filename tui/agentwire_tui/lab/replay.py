@@ -1,6 +1,6 @@
 """Plays an asciicast through a private tmux and the engine's lanes, on the recording's own clock.
 
-Time stands still while tmux renders, so the result does not depend on the machine's load, and pauses are free.
+Time stands still while tmux renders, so the machine's load has no effect, and pauses are free.
 """
 
 from collections.abc import Iterator, Sequence

@@ -39,7 +39,9 @@ def runs_of(section: Section, findings: Iterable[Finding]) -> list[Run]:
 
 
 class _Counted(Run):
-    def __init__(self, counter: "Transient", section: Section, piece: Piece, count: int, muted: Muted) -> None:
+    def __init__(
+        self, counter: "Transient", section: Section, piece: Piece, count: int, muted: Muted
+    ) -> None:
         super().__init__(section, piece.first, piece.end, count)
         self._counter, self._piece, self._muted = counter, piece, muted
 
@@ -70,7 +72,9 @@ class Transient:
     def is_current(self, previous: Section | None, section: Section) -> bool:
         return True
 
-    def scan(self, document: Document, previous: Section | None, section: Section) -> Generator[None, None, list[Run]]:
+    def scan(
+        self, document: Document, previous: Section | None, section: Section
+    ) -> Generator[None, None, list[Run]]:
         runs: list[Run] = []
         for piece in section.content.pieces:
             if count := self.count(piece):

@@ -2,9 +2,8 @@
 
 import time
 from collections import Counter
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from itertools import chain, pairwise
-from typing import NamedTuple
+from collections.abc import Generator, Iterator
+from itertools import chain
 
 from agentwire_tui.lab import advice
 from agentwire_tui.lab.describing import LONGEST_SHOWN, Describer
@@ -23,11 +22,9 @@ from agentwire_tui.protocol.lab import (
     Lines,
     Page,
     PaneCount,
-    Selection,
     State,
     Verdict,
 )
-from agentwire_tui.triggers.model import Trigger
 
 Steps = Generator[None, None, None]
 
@@ -50,7 +47,9 @@ class Search:
         self._described: dict[str, LabMatch] = {}
         if order.trigger:
             matcher = matcher_for(order.trigger)
-            self._finder = Persistent(matcher) if order.trigger.persistent else Transient(order.trigger, matcher)
+            self._finder = (
+                Persistent(matcher) if order.trigger.persistent else Transient(order.trigger, matcher)
+            )
             self._describer = Describer(order.trigger, order.variables)
         self._steps: Steps | None = self._first_pass()
 
@@ -154,7 +153,9 @@ class Search:
             if self.count and not trigger.persistent:
                 self._warnings += advice.about_breadth(self._describer.pattern, sections)
         if self._is_recorded and self._library.shelf.is_cut:
-            message = f"Only the newest {MOST_BYTES >> 20} MB are searched; `agentwire-tui test` has no limit."
+            message = (
+                f"Only the newest {MOST_BYTES >> 20} MB are searched; `agentwire-tui test` has no limit."
+            )
             self._warnings.append(LabWarning(kind="source", message=message))
         self.state, self.changed = "done", True
 
@@ -190,7 +191,9 @@ class Search:
 
     def _scan(self) -> Steps:
         """The newest lines first, except that a persistent trigger has to start at the beginning."""
-        places = [(d, *pair) for d in self._documents for pair in zip([None, *d.sections], d.sections, strict=False)]
+        places = [
+            (d, *pair) for d in self._documents for pair in zip([None, *d.sections], d.sections, strict=False)
+        ]
         if not self.order.trigger:
             self._runs = {section: [] for d in self._documents for section in d.sections}
             return

@@ -36,7 +36,9 @@ def has_nested_repeat(nodes: Nodes) -> bool:
     for node in nodes:
         if isinstance(node, Repeat) and _is_endless(node):
             body = _without_groups(node.body)
-            if any(_is_endless(part) and can_be_empty(body[:i] + body[i + 1 :]) for i, part in enumerate(body)):
+            if any(
+                _is_endless(part) and can_be_empty(body[:i] + body[i + 1 :]) for i, part in enumerate(body)
+            ):
                 return True
         if any(map(has_nested_repeat, children(node))):
             return True

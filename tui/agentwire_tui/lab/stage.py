@@ -51,7 +51,10 @@ def stage(size: Size) -> Iterator[Stage]:
     if not shutil.which("tmux"):
         raise Unreadable("an asciicast is played through tmux, which is not installed")
     # Not in $TMPDIR, whose path may be too long for a socket.
-    with tempfile.TemporaryDirectory(prefix="agentwire-cast-", dir="/tmp") as folder, asyncio.Runner() as runner:
+    with (
+        tempfile.TemporaryDirectory(prefix="agentwire-cast-", dir="/tmp") as folder,
+        asyncio.Runner() as runner,
+    ):
         tmux = Tmux(Path(folder, "tmux"))
         try:
             _start(tmux.socket)

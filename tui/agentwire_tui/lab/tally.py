@@ -15,8 +15,8 @@ from agentwire_tui.lab.document import Piece
 from agentwire_tui.lab.shape import can_be_empty, has_nested_repeat
 from agentwire_tui.triggers.syntax import Anchor, Branch, Chars, Group, Node, Nodes, Repeat
 
-# A call into RE2 costs as much as reading a kilobyte, so where matches are close, one call steps over several.
-# Padding that also counts as matches lets the last step succeed, and where that ends tells how many were real.
+# A call into RE2 costs as much as reading a kilobyte, so where matches are close, one call takes several.
+# Padding that counts as matches lets the last step succeed, and where that ends tells how many were real.
 _STEP = 16
 _PADDING = b"\n" + b"\0" * _STEP
 _CLOSE_BYTES = 2048

@@ -20,7 +20,6 @@ RESULTS_SECONDS = 0.1
 FOLLOW_SECONDS = 0.15
 
 
-
 @dataclass
 class _Client:
     search: Search
@@ -61,7 +60,7 @@ class Worker:
     def _take(self, question: Question) -> None:
         client = self._clients.get(question.client)
         if question.kind == "search":
-            search = Search(*question.arguments, self._library)
+            search = Search(question.arguments[0], self._library)
             self._clients[question.client] = _Client(search, time.monotonic() + FIRST_RESULTS_SECONDS)
         elif question.kind == "close":
             self._clients.pop(question.client, None)

@@ -68,7 +68,9 @@ class Recordings:
         if key.endswith(NOTES):
             blocks = numbered_from(self.end_line(key), blocks)
         elif not self.end_line(key):
-            self.erase([key + NOTES])  # they were about lines that are gone, and their numbers may be used again
+            self.erase(
+                [key + NOTES]
+            )  # they were about lines that are gone, and their numbers may be used again
         for run in merged(blocks, size):
             for piece in self._joined_to_stored(recording, run).pieces(size):
                 self._insert(recording, piece)

@@ -65,7 +65,7 @@ class Notes:
         """The lines of a painted screen, with those that have vanished from it."""
         back = []
         for line in window:
-            if (number := line.place) is None:
+            if (number := line.number) is None:
                 continue
             if line.gone_since is not None:
                 self.erase((number,), now)
