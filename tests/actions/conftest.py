@@ -9,6 +9,7 @@ from agentwire_tui.actions.runner import Actions
 from agentwire_tui.config.settings import Settings
 from agentwire_tui.tmux.server import Tmux
 from agentwire_tui.triggers.model import Match, Trigger
+from agentwire_tui.triggers.preview import prepare
 from tests.support.waiting import wait_for
 
 STAND_IN = """#!{python} -IS
@@ -45,7 +46,9 @@ class Bench:
 
     def fire(self, text, *actions):
         trigger = Trigger("test", "(?P<what>.*)", actions=actions)
-        self.actions.run(Match(trigger, 0, text, 0, len(text), text, (text,), {"what": text}))
+        match = Match(trigger, 0, text, 0, len(text), text, (text,), {"what": text})
+        for action in actions:
+            self.actions.run(prepare(action, match))
 
     def logged(self):
         return [json.loads(line) for line in self.log.read_text().split("\n")[:-1]]

@@ -50,6 +50,10 @@ class Notifications:
         self._dropped = DropWarning("notifications", warn)
         self._queue = SerialQueue(self._show_outside, self._dropped)
 
+    def follow(self, settings: Settings) -> None:
+        self._settings = settings
+        self._programs.warn_afresh()
+
     def notify(self, title: str, body: str) -> None:
         if not self._limit.allows():
             self._dropped()

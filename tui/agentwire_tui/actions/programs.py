@@ -1,4 +1,4 @@
-"""Running the programs that speak, play and notify. Pane text reaches them only as whole arguments."""
+"""Running other programs. Pane text reaches them only as whole arguments."""
 
 import asyncio
 import contextlib
@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 Command = tuple[str, ...]
 
@@ -36,10 +37,13 @@ class Programs:
             self._warned_of.add(subject)
             self._warn(message)
 
+    def warn_afresh(self) -> None:
+        self._warned_of.clear()
+
     async def run_first_that_works(self, commands: Iterable[Command], seconds: float) -> bool:
         for command in commands:
             try:
-                status = await _run(command, seconds)
+                status = await run_program(command, seconds)
             except TimeoutError:
                 problem = f"was stopped after {seconds:g} seconds"
             except OSError as error:
@@ -54,11 +58,9 @@ class Programs:
         return False
 
 
-async def _run(command: Sequence[str], seconds: float) -> int:
-    nowhere = asyncio.subprocess.DEVNULL
-    process = await asyncio.create_subprocess_exec(
-        *command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True
-    )
+async def run_program(command: Sequence[str], seconds: float, **options: Any) -> int:
+    streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.DEVNULL)
+    process = await asyncio.create_subprocess_exec(*command, start_new_session=True, **(streams | options))
     try:
         async with asyncio.timeout(seconds):
             return await process.wait()

@@ -1,4 +1,4 @@
-"""Starts a trigger's actions. Call it on the event loop; nothing here waits for a program."""
+"""Speaks, plays and notifies. Call it on the event loop; nothing here waits for a program."""
 
 import asyncio
 from collections.abc import Callable
@@ -10,8 +10,7 @@ from agentwire_tui.actions.tts import Speech
 from agentwire_tui.config.settings import Settings
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.tmux.server import Tmux
-from agentwire_tui.triggers.model import Match
-from agentwire_tui.triggers.templates import render
+from agentwire_tui.triggers.preview import Step
 
 
 class Actions:
@@ -27,17 +26,18 @@ class Actions:
         self._sounds = Sounds(settings, sounds_folder, emit, warn)
         self._notifications = Notifications(settings, tmux, emit, warn)
 
-    def run(self, match: Match) -> None:
-        """The engine does the rest: it lists every hit, opens prompts and queues `send_keys`."""
-        for action in match.trigger.actions:
-            if action.kind == "tts":
-                self.speak(render(action.template, match))
-            elif action.kind == "sound":
-                self._sounds.play(action.sound)
-            elif action.kind == "notify":
-                self._notifications.notify(action.title, render(action.body, match))
-                if action.sound:
-                    self._sounds.play(action.sound)
+    def follow(self, settings: Settings) -> None:
+        for each in (self._speech, self._sounds, self._notifications):
+            each.follow(settings)
+
+    def run(self, step: Step) -> None:
+        action = step.action
+        if action.kind == "tts":
+            self.speak(step.text)
+        elif action.kind == "notify":
+            self._notifications.notify(action.title, step.text)
+        if action.kind == "sound" or (action.kind == "notify" and action.sound):
+            self._sounds.play(action.sound)
 
     def speak(self, text: str) -> None:
         self._speech.speak(text)

@@ -31,6 +31,10 @@ class Sounds:
         self._programs = Programs(warn)
         self._queue = SerialQueue(self._play, DropWarning("sounds", warn))
 
+    def follow(self, settings: Settings) -> None:
+        self._settings = settings
+        self._programs.warn_afresh()
+
     def play(self, name: str | None) -> None:
         self._queue.put(name if name and name in CHIMES else DEFAULT_SOUND)
 

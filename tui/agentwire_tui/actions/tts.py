@@ -28,6 +28,10 @@ class Speech:
         self._programs = Programs(warn)
         self._queue = SerialQueue(self._speak, DropWarning("spoken messages", warn))
 
+    def follow(self, settings: Settings) -> None:
+        self._settings = settings
+        self._programs.warn_afresh()
+
     def speak(self, text: str) -> None:
         if text := one_line(text, LONGEST_SPEECH):
             self._queue.put(text)

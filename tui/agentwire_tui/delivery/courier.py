@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 from agentwire_tui.agents.driver import POLL_SECONDS, SETTLE_SECONDS, Read, Terminal
 from agentwire_tui.delivery import evidence
@@ -23,6 +24,12 @@ BeforeTyping = Callable[[], Awaitable[bool]]
 
 class NotTyped(Exception):
     """A terminal raises this when it is certain that it sent nothing. The text says why."""
+
+
+@runtime_checkable
+class KnowsStillness(Protocol):
+    def still_for(self) -> float:
+        """Seconds since anything was printed or typed."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,8 @@ class Courier:
             for _ in range(2):
                 if verdict := obstacle(message, await self.look(), self._name):
                     return verdict
+                if self._has_been_still():
+                    break
                 await asyncio.sleep(SETTLE_SECONDS)
             if not await before_typing():
                 return message.verdict
@@ -63,6 +72,10 @@ class Courier:
         except Exception as error:  # each transport has errors of its own
             reason = f"{self._name} could not be reached: {error}"
             return Verdict("unconfirmed" if message.typed else "held", reason)
+
+    def _has_been_still(self) -> bool:
+        """Then earlier looks would have shown the same screen."""
+        return isinstance(self._terminal, KnowsStillness) and self._terminal.still_for() >= 2 * SETTLE_SECONDS
 
     async def _type(self, message: Message) -> Verdict:
         view = await self.look()

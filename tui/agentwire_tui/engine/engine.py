@@ -25,7 +25,6 @@ from agentwire_tui.engine.prompt_events import redacted
 from agentwire_tui.engine.relaying import Relaying
 from agentwire_tui.engine.requests import Requests
 from agentwire_tui.engine.rules import Rules
-from agentwire_tui.engine.send_keys import SendKeys
 from agentwire_tui.engine.services import Services
 from agentwire_tui.engine.stream_rules import StreamRules
 from agentwire_tui.paths import Places
@@ -68,13 +67,12 @@ class Engine:
         )
         self.fleet = Fleet(self.services, places, self.publish_overview)
         self.post = Post(self.services, self.fleet, self.review_stay)
-        self.send_keys = SendKeys(self.post, self.fleet, audience)
-        hits.send_keys = self.send_keys.run
         self._relaying = Relaying(self.post, self.fleet)
         self.fleet.wrappers.on_relay = self._relaying.route
         self.lab = Lab(self)
         self.editing = Editing(self)
         self.automation = Automation(self)
+        self.send_keys = self.automation.dispatch.send_keys
         self.portal = Portal(self)
         self.stream_rules = StreamRules(self)
         self.plans = Plans(self)
@@ -144,7 +142,7 @@ class Engine:
             stays=not self._on_demand or self._has_work or len(self.services.audience.subscribers) > 1,
             triggers=triggers,
             aliases=dict(config.settings.shorthand.aliases),
-            variables=dict(config.settings.shorthand.variables),
+            variables=self.automation.variables,
         )
 
     def publish_overview(self) -> None:

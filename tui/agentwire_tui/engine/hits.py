@@ -4,12 +4,14 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator
 
+from agentwire_tui.actions.memory import Scope, Scoped
 from agentwire_tui.actions.runner import Actions
 from agentwire_tui.engine.audience import Audience
+from agentwire_tui.protocol.automation import Switch
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.store.store import Store
 from agentwire_tui.tmux.listing import ListedPane
-from agentwire_tui.triggers.model import Action, Edge, Match
+from agentwire_tui.triggers.model import Edge, Match, Trigger
 
 # Of a longer line, a hit carries the part around the match.
 _CONTEXT_CHARACTERS = 2000
@@ -19,7 +21,10 @@ _REMEMBERED_HITS = 1000
 class Hits:
     def __init__(self, audience: Audience, store: Store, actions: Actions) -> None:
         self._audience, self._store, self.actions = audience, store, actions
-        self.send_keys: Callable[[str, Match, Action], None] = lambda *_: None
+        self.act: Callable[[ListedPane, str, Match], None] = lambda *_: None
+        self.on_mute: Callable[[str, str], None] = lambda *_: None
+        self.on_pane_closed: Callable[[str], None] = lambda _: None
+        self.switches: Scoped[Switch] = Scoped()
         self.mutes: set[tuple[str, str]] = set()
         self._cooling: dict[str, dict[tuple[str, Edge], float]] = {}  # by recording
         self._before_restart: set[tuple[str, str, str]] = set()
@@ -43,6 +48,15 @@ class Hits:
     def set_mute(self, kind: str, key: str, muted: bool) -> None:
         (self.mutes.add if muted else self.mutes.discard)((kind, key))
         self._store.set_mute(kind, key, muted)
+        if muted:
+            self.on_mute(kind, key)
+
+    def is_on(self, trigger: Trigger, pane: ListedPane, recording: str) -> bool:
+        """A trigger that an action can enable is searched for all along, so a switch cannot double a hit."""
+        if trigger.name not in self.switches.entries:
+            return trigger.enabled
+        switch = self.switches.get(trigger.name, Scope(pane.session, recording))
+        return switch["enabled"] if switch else trigger.enabled
 
     def is_muted(self, recording: str, trigger: str = "") -> bool:
         return ("pane", recording) in self.mutes or ("trigger", trigger) in self.mutes
@@ -52,6 +66,7 @@ class Hits:
 
     def forget_pane(self, recording: str) -> None:
         self._cooling.pop(recording, None)
+        self.on_pane_closed(recording)
         if self.is_muted(recording):
             self.set_mute("pane", recording, False)
 
@@ -60,6 +75,8 @@ class Hits:
     ) -> None:
         trigger = match.trigger
         if trigger.persistent and trigger.on not in (edge, "both"):
+            return
+        if not self.is_on(trigger, pane, recording):
             return
         if trigger.cooldown:
             cooling, now = self._cooling.setdefault(recording, {}), time.monotonic()
@@ -90,7 +107,4 @@ class Hits:
         if keep:
             self._store.add_hit(hit)
         if not hit["muted"]:
-            self.actions.run(match)
-            for action in trigger.actions:
-                if action.kind == "send_keys":
-                    self.send_keys(recording, match, action)
+            self.act(pane, recording, match)

@@ -5,11 +5,13 @@ import time
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from agentwire_tui.actions.limits import RateLimit
+from agentwire_tui.actions.delays import Delays
+from agentwire_tui.actions.limits import RateLimit, Result
+from agentwire_tui.actions.memory import Scope
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.driver import SETTLE_SECONDS
 from agentwire_tui.delivery.loops import Key
-from agentwire_tui.delivery.message import Message, Rejected, Verdict, checked_text, without_controls
+from agentwire_tui.delivery.message import Message, Rejected, Verdict, Withheld, checked_text
 from agentwire_tui.delivery.prompts import asks_plainly
 from agentwire_tui.delivery.queue import MOST_WAITING
 from agentwire_tui.engine.audience import Audience
@@ -18,9 +20,10 @@ from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.engine.post import Post
 from agentwire_tui.engine.targets import find_target
 from agentwire_tui.engine.trigger_replies import matched_dialog, matched_line
+from agentwire_tui.engine.typing_gate import LONGEST_CAUSE
 from agentwire_tui.protocol.wire import Refused
-from agentwire_tui.triggers.model import Action, Match
-from agentwire_tui.triggers.templates import render
+from agentwire_tui.triggers.model import Match
+from agentwire_tui.triggers.preview import Step
 
 SOURCE = "trigger:"
 _DIALOG_FOLLOWS_SECONDS = 2.0
@@ -36,28 +39,55 @@ class _Hit(NamedTuple):
 
 
 class SendKeys:
-    def __init__(self, post: Post, fleet: Fleet, audience: Audience) -> None:
-        self._post, self._fleet, self._audience = post, fleet, audience
+    def __init__(self, post: Post, fleet: Fleet, audience: Audience, delays: Delays) -> None:
+        self._post, self._fleet, self._audience, self._delays = post, fleet, audience, delays
         self._in_order: WeakKeyDictionary[WatchedPane, asyncio.Lock] = WeakKeyDictionary()
         self._tasks: set[asyncio.Task[None]] = set()
         self._drop_warnings = RateLimit(5, 30)
 
-    def run(self, recording: str, match: Match, action: Action) -> None:
-        pane, key = self._post.pane_of(recording), (SOURCE + match.trigger.name, recording)
-        if pane is None or key in self._post.loops.stopped or self._post.closing:
+    def run(self, step: Step, place: Scope) -> None:
+        match, origin = step.match, self._post.pane_of(place.recording)
+        key = (SOURCE + match.trigger.name, place.recording)
+        if key in self._post.loops.stopped or self._post.closing:
             return
-        if len(self._tasks) >= MOST_WAITING:
-            self._warn(match, pane, "its hits come faster than they can be queued")
+        try:
+            if len(self._tasks) >= MOST_WAITING:
+                raise Rejected("its hits come faster than they can be queued")
+            if self._post.typing.reason:
+                self._post.typing.allows(self._target(step, origin), step.text, key[0], match.line)
+                return
+        except (Rejected, Refused) as error:
+            self._warn(step, str(error))
             return
-        dialog = pane.reading.dialog if pane.reading and action.target is None else None
-        asked = dialog if dialog and matched_dialog(match, pane.lanes.scanner.matcher, dialog) else None
-        line = f"{match.line} {asked.id}" if asked else match.line
-        loop = self._post.loops.hit(key, line, match.text, asks=bool(asked) or asks_plainly(line))
-        hit = _Hit(pane, match, asked, pane.status.agent, time.monotonic())
-        work = self._break(loop) if loop else self._queue(hit, action)
+        hit, loop = None, None
+        if origin:
+            asked = None if step.action.target else _asked_by(origin, match)
+            hit = _Hit(origin, match, asked, origin.status.agent, time.monotonic())
+            line = f"{match.line} {asked.id}" if asked else match.line
+            if not match.trigger.every:  # a timer fires whatever is typed, so it cannot feed itself
+                loop = self._post.loops.hit(key, line, match.text, asks=bool(asked) or asks_plainly(line))
+        if loop:
+            work = self._break(loop)
+        else:
+            due = self._delays.start(step, place) if step.action.delay else None
+            work = self._queue(step, hit, due, self._post.typing.changes)
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
+
+    async def try_out(self, step: Step, pane: WatchedPane | None) -> Result:
+        """A trial's line was never printed, so it answers no prompt, and does not lie in wait behind one."""
+        try:
+            message, target = _message(step), self._target(step, pane)
+            if not self._post.typing.allows(target, message.text, message.source, message.cause):
+                raise Withheld(self._post.typing.reason)
+            verdict = await self._post.forecast(message, target)
+            if verdict and verdict.status != "queued":
+                raise Rejected(verdict.reason)
+            await self._post.accept(message, target)
+        except (Rejected, Refused) as error:
+            return Result(False, f"nothing was typed: {error}")
+        return Result(True, f"queued for {target.listed.label}" + (f": {verdict.reason}" if verdict else ""))
 
     def resume(self, trigger: str) -> None:
         self._post.loops.resume(SOURCE + trigger)
@@ -72,23 +102,60 @@ class SendKeys:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def _queue(self, hit: _Hit, action: Action) -> None:
-        pane, match = hit.pane, hit.match
-        async with self._in_order.setdefault(pane, asyncio.Lock()):
-            try:
-                text = checked_text(render(action.keys, _as_plain_text(match)), may_be_empty=True)
-                message = Message(text, source=SOURCE + match.trigger.name)
-                panes = self._fleet.panes.values()
-                target = pane if action.target is None else find_target(action.target, panes)
-                if target is pane:
-                    await self._address_to_origin(message, hit)
-                else:
-                    await self._post.address(message, target)
-                is_stopped = (message.source, pane.output.recording) in self._post.loops.stopped
+    async def _queue(
+        self, step: Step, hit: _Hit | None, due: asyncio.Future[bool] | None, changes: int
+    ) -> None:
+        """Even with a delay, the text is for the program and the prompt that were there at the hit."""
+        origin, typing = hit.pane if hit else None, self._post.typing
+        recording = origin.output.recording if origin else ""
+        try:
+            message, target = _message(step), self._target(step, origin)
+            in_order = self._in_order.setdefault(target, asyncio.Lock())
+            async with in_order:
+                await self._address(message, target, hit)
+            prompts = target.prompt.opened if target.prompt.dialog else None
+            if due and not await due:
+                return
+            async with in_order:
+                if typing.changes != changes and not typing.reason:
+                    typing.log(target, message.text, message.source, message.cause, False, "paused")
+                    return
+                if due and message.dialog and prompts not in (None, target.prompt.opened):
+                    raise Rejected("the prompt that it matched has gone")
+                if not step.match.trigger.pattern and self._waits_already(message, target):
+                    raise Rejected(f"its last text still waits for {target.listed.label}")
+                is_stopped = (message.source, recording) in self._post.loops.stopped
                 if not (is_stopped or self._is_answered_already(message, target)):
-                    await self._post.accept(message, target, origin=pane.output.recording)
-            except (Rejected, Refused) as error:
-                self._warn(match, pane, str(error))
+                    await self._post.accept(message, target, origin=recording)
+        except Withheld:
+            pass
+        except (Rejected, Refused) as error:
+            self._warn(step, str(error))
+
+    def _target(self, step: Step, origin: WatchedPane | None) -> WatchedPane:
+        if step.action.target is not None:
+            return find_target(step.action.target, self._fleet.panes.values())
+        if origin is None:
+            raise Rejected("its pane has gone" if step.scene.pane else "it has no pane, so it needs a target")
+        return origin
+
+    async def _address(self, message: Message, target: WatchedPane, hit: _Hit | None) -> None:
+        if hit and target is hit.pane and hit.match.trigger.pattern:
+            await self._address_to_origin(message, hit)
+            return
+        await self._post.address(message, target)
+        if hit and target is hit.pane:
+            message.agent = hit.agent or message.agent
+            message.dialog = hit.asked.id if hit.asked else None
+
+    def _waits_already(self, message: Message, pane: WatchedPane) -> bool:
+        """Or a timer would pile up texts for a busy agent, which then gets them all in a row."""
+        return any(
+            (parcel.recording, parcel.message.source, parcel.message.text)
+            == (pane.output.recording, message.source, message.text)
+            and parcel.message.verdict.status != "injecting"
+            for parcel in self._post.ledger.unfinished
+        )
 
     async def _address_to_origin(self, message: Message, hit: _Hit) -> None:
         """The rest of a menu, or the dialog about a command, comes a moment after the line that matched."""
@@ -139,20 +206,19 @@ class SendKeys:
         stopped = Verdict("cancelled", f"{_STOPPED} {' and '.join(names)}")
         await self._post.report({message: stopped for message in waiting if not message.typed})
 
-    def _warn(self, match: Match, pane: WatchedPane, cause: str) -> None:
+    def _warn(self, step: Step, cause: str) -> None:
         if self._drop_warnings.allows():
-            name = match.trigger.name
-            self._audience.warn(f"trigger {name} sent nothing: {cause}", pane=pane.id, trigger=name)
+            name = step.match.trigger.name
+            self._audience.warn(f"trigger {name} sent nothing: {cause}", step.scene.pane or None, name)
 
 
-def _as_plain_text(match: Match) -> Match:
-    """What was captured may hold no line break or tab, which a program could take as a key."""
+def _message(step: Step) -> Message:
+    text, cause = checked_text(step.text, may_be_empty=True), step.match.line[:LONGEST_CAUSE]
+    return Message(text, source=SOURCE + step.match.trigger.name, cause=cause)
 
-    def plain(text: str | None) -> str | None:
-        return text and without_controls(text).replace("\n", " ").replace("\t", " ")
 
-    return match._replace(
-        text=plain(match.text) or "",
-        groups=tuple(map(plain, match.groups)),
-        named={name: plain(value) for name, value in match.named.items()},
-    )
+def _asked_by(pane: WatchedPane, match: Match) -> Dialog | None:
+    if not match.trigger.pattern:
+        return pane.prompt.dialog if match.trigger.event == "blocked" else None
+    dialog = pane.reading.dialog if pane.reading else None
+    return dialog if dialog and matched_dialog(match, pane.lanes.scanner.matcher, dialog) else None

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING, cast, get_args
 
 from agentwire_tui.agents.driver import Terminal
@@ -19,10 +20,10 @@ if TYPE_CHECKING:
     from agentwire_tui.engine.pane import WatchedPane
 
 MOST_KEYSTROKES = 2000
-MODES: tuple[TypingMode, ...] = get_args(TypingMode)
+CHOICES = (*get_args(TypingMode), "resume")
 _LONGEST_KEYS = 4000
-_LONGEST_CAUSE = 500
-_STREAM, _MODE_KEY = "keystrokes", "typing_mode"
+LONGEST_CAUSE = 500
+_STREAM, _MODE_KEY = "keystrokes", "typing"
 _REASONS = {"paused": "automatic typing is paused", "dry-run": "automatic typing is in a dry run"}
 
 
@@ -32,7 +33,8 @@ class TypingGate:
         self.mode: TypingMode = "on"
         self.changes = 0  # what was matched before a change is not typed after it
         self.on_change: Callable[[], None] = lambda: None
-        self._chosen: TypingMode = "on"  # at run time
+        # As chosen at run time. A pause lies over a dry run, and does not end it.
+        self._paused = self._rehearsing = False
         self._unsaved: list[Keystroke] = []
         self._saving: asyncio.Task[None] | None = None
 
@@ -46,19 +48,22 @@ class TypingGate:
 
     async def load(self) -> None:
         kept = await self._services.store.ask(lambda tables: tables.journal.kept(_MODE_KEY), None)
-        self._chosen = kept if kept in MODES else "on"
+        self._paused, self._rehearsing = kept or (False, False)
         self.review()
 
-    async def choose(self, mode: TypingMode) -> bool:
+    async def choose(self, choice: str) -> bool:
         """Whether the choice is on the disk. It holds at once either way."""
-        self._chosen = mode
+        if not (choice == "paused" or (choice == "resume" and self._paused)):
+            self._rehearsing = choice == "dry-run"
+        self._paused = choice == "paused"
         self.review()
-        return await self._services.store.ask(lambda tables: tables.journal.keep({_MODE_KEY: mode}), False)
+        kept = {_MODE_KEY: [self._paused, self._rehearsing]}
+        return await self._services.store.ask(lambda tables: tables.journal.keep(kept), False)
 
     def review(self) -> None:
         """With `tui.dry_run`, nothing that is chosen at run time lets a key through."""
-        rehearses = self._services.rules.config.settings.automation.dry_run
-        mode: TypingMode = "dry-run" if rehearses and self._chosen == "on" else self._chosen
+        rehearses = self._rehearsing or self._services.rules.config.settings.automation.dry_run
+        mode: TypingMode = "paused" if self._paused else "dry-run" if rehearses else "on"
         if mode != self.mode:
             self.mode, self.changes = mode, self.changes + 1
             self._services.audience.emit(self.event())
@@ -86,7 +91,7 @@ class TypingGate:
             keys=redact(keys)[:_LONGEST_KEYS],
             is_key=is_key,
             source=source,
-            cause=redact(cause)[:_LONGEST_CAUSE],
+            cause=redact(cause)[:LONGEST_CAUSE],
             outcome="typed" if mode == "on" else mode,
         )
         self._services.audience.emit(entry)
@@ -102,18 +107,25 @@ class TypingGate:
         )
         return [cast(Keystroke, entry.fields) for entry in entries]
 
+    async def forget(self, recordings: Sequence[str] | None) -> None:
+        def is_meant(entry: Entry) -> bool:
+            return recordings is None or entry.fields["recording"] in recordings
+
+        await self.flush()
+        await self._services.store.ask(lambda tables: tables.journal.erase(_STREAM, is_meant), None)
+
     async def flush(self) -> None:
         if self._saving:
             await asyncio.shield(self._saving)
 
     async def _save(self) -> None:
         while self._unsaved:
-            entry = self._unsaved.pop(0)
+            entries, self._unsaved = self._unsaved, []
+            await self._services.store.ask(partial(_append, entries), None)
 
-            def append(tables: Tables, entry: Keystroke = entry) -> None:
-                tables.journal.append(_STREAM, entry, MOST_KEYSTROKES)
 
-            await self._services.store.ask(append, None)
+def _append(entries: list[Keystroke], tables: Tables) -> None:
+    tables.journal.extend(_STREAM, entries, MOST_KEYSTROKES)
 
 
 class _Gated:

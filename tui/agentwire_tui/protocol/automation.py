@@ -2,7 +2,7 @@
 
 | Request | Fields | Reply |
 |---|---|---|
-| `typing` | `mode`, to change it | `mode` |
+| `typing` | `mode`, to change it; `resume` ends a pause, else a dry run | `mode` |
 | `keystrokes` | `limit` (200) | `keystrokes`, oldest first |
 | `variables` | `target`, optional | `variables`, and `values`: what each name gives in that pane |
 | `try_trigger` | `name`, `fields`, `line`, and `target` for its pane | `outcomes`, one for each action |

@@ -1,6 +1,6 @@
 """What a trigger is, and what it finds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -74,6 +74,13 @@ class Trigger:
     @property
     def pops_up(self) -> bool:
         return any(action.kind == "popup" for action in self.actions)
+
+
+def every_version(triggers: Iterable[Trigger], rooms: Mapping[str, Iterable[Trigger]]) -> Iterator[Trigger]:
+    """The global triggers, and each room's."""
+    yield from triggers
+    for room in rooms.values():
+        yield from room
 
 
 def enabled_by_actions(triggers: Iterable[Trigger]) -> frozenset[str]:
