@@ -22,6 +22,10 @@ def speakers(settings: Settings) -> list[Command]:
     return [settings.tts_command] if settings.tts_command else installed(SPEAKERS)
 
 
+def without_commands(text: str) -> str:
+    return _BRACKET_RUN.sub("[ ", text)
+
+
 class Speech:
     def __init__(self, settings: Settings, warn: Callable[[str], None]) -> None:
         self._settings = settings
@@ -40,7 +44,7 @@ class Speech:
         await self._queue.close()
 
     async def _speak(self, text: str) -> None:
-        values = {"text": _BRACKET_RUN.sub("[ ", text)}
+        values = {"text": without_commands(text)}
         commands = [filled(command, values) for command in speakers(self._settings)]
         if not commands:
             self._programs.warn_once("", f"Nothing is spoken: no speech program was found. {NO_SPEAKER}")

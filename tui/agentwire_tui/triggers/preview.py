@@ -9,7 +9,7 @@ from urllib.parse import quote, urlsplit
 from agentwire_tui.text.controls import one_line, without_controls
 from agentwire_tui.triggers import commands
 from agentwire_tui.triggers.durations import in_words
-from agentwire_tui.triggers.keys import default_of
+from agentwire_tui.triggers.keys import ACTIONS, default_of
 from agentwire_tui.triggers.model import Action, Match
 from agentwire_tui.triggers.templates import NOWHERE, CannotRun, Scene, literal_start, popup_parts, render
 
@@ -105,6 +105,15 @@ def templates_in(tree: object) -> Iterator[str]:
             yield from templates_in(branch)
     elif isinstance(tree, str):
         yield tree
+
+
+def templates_of(action: Action) -> Iterator[str]:
+    """Those that its kind fills in."""
+    for key in ACTIONS[action.kind].keys:
+        if key.template:
+            yield from templates_in(getattr(action, key.name))
+    if action.kind == "webhook" and action.payload:
+        yield from templates_in(json.loads(action.payload))
 
 
 def _as_plain_text(text: str) -> str:

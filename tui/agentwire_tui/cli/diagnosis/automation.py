@@ -1,16 +1,87 @@
 """Findings on the portal and the actions that reach outside."""
 
+import shutil
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from agentwire_tui.channels.portal_access import token_file
 from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.load import Config
 from agentwire_tui.paths import Places
+from agentwire_tui.protocol.client import Client
+from agentwire_tui.protocol.launch import connect_if_running
+from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
+from agentwire_tui.triggers.model import Action, Trigger, every_version
+from agentwire_tui.triggers.preview import templates_of
+from agentwire_tui.triggers.templates import fields_in, literal_start, syntax_fault
 
 
 def check(places: Places, config: Config) -> Iterable[Finding]:
-    return ()
+    """What shows only when triggers are read together."""
+    actions = _actions(config)
+    variables = {*config.settings.shorthand.variables, *(a.variable for _, a in actions if a.kind == "set")}
+    in_rooms = {trigger for room in config.rooms.values() for trigger in room} - set(config.triggers)
+    findings = [
+        Finding("FAIL", "actions", f"{path}: trigger {trigger.name}: {fault}")
+        for trigger, action in actions
+        for path in [config.rooms_path if trigger in in_rooms else config.path]
+        for fault in _faults(trigger, action, config, variables)
+    ]
+    if config.settings.automation.dry_run:
+        findings.append(Finding("note", "typing", "tui.dry_run is set, so triggers and rules type nothing"))
+    portal = config.settings.automation.portal
+    if portal.enabled and not portal.is_local:
+        text = f"the portal on {portal.address} can be reached from other machines, and is not encrypted"
+        findings.append(Finding("note", "portal", text))
+    return dict.fromkeys(findings)
 
 
 def doctor(places: Places, config: Config, arguments: Namespace) -> Iterable[Finding]:
-    return ()
+    yield from check(places, config)
+    scripts = {literal_start(action.command[0]) for _, action in _actions(config) if action.kind == "script"}
+    for program in sorted(scripts):
+        if not shutil.which(config.path.parent / program if "/" in program else program):
+            yield Finding("FAIL", "script", f"{program} is not found, or may not be run")
+    if _ask(places, "typing").get("mode") == "paused":
+        yield Finding("note", "typing", "paused; `agentwire-tui typing resume` lets triggers and rules type")
+    portal = config.settings.automation.portal
+    if portal.enabled:
+        state = _ask(places, "portal")
+        token = "the token is in " + ("tui.portal.token" if portal.token else str(token_file(places)))
+        if state.get("problem"):
+            yield Finding("FAIL", "portal", state["problem"])
+        else:
+            when = "open" if state.get("open") else "opens with the engine"
+            yield Finding("ok", "portal", f"{when} at ws://{portal.address}/ws/ROOM; {token}")
+
+
+def _actions(config: Config) -> list[tuple[Trigger, Action]]:
+    return [(each, action) for each in every_version(config.triggers, config.rooms) for action in each.actions]
+
+
+def _faults(trigger: Trigger, action: Action, config: Config, variables: set[str]) -> Iterator[str]:
+    for template in templates_of(action):
+        for field in () if syntax_fault(template) else fields_in(template):
+            if field.startswith("@") and field[1:] not in variables:
+                yield f"{{{field}}} is not in tui.variables, and no set action gives it a value"
+    for name in action.trigger if action.kind in ("enable", "disable") else ():
+        if name == "ask_question":
+            yield f"{action.kind} cannot switch ask_question"
+        elif name not in {each.name for each in config.all_triggers}:
+            yield f"{action.kind} names {name!r}, and there is no such trigger"
+    if trigger.every and not trigger.sessions and trigger in config.triggers:
+        if action.kind == "send_keys" and action.target is None:
+            yield "a timer with no sessions has no pane, so its send_keys needs a target"
+        if action.kind in ("set", "enable", "disable") and action.scope != "all":
+            yield f"a timer with no sessions has no pane, so it cannot have scope: {action.scope}"
+
+
+def _ask(places: Places, request: str) -> Json:
+    """Nothing, if no engine runs or it is too old to know the request."""
+    try:
+        if connection := connect_if_running(places):
+            with Client(connection) as client:
+                return client.request(request)
+    except (OSError, Refused, EngineUnavailable):
+        pass
+    return {}

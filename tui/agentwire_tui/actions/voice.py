@@ -1,0 +1,21 @@
+"""Speech as a WAV file, for a listener who is elsewhere."""
+
+import tempfile
+from pathlib import Path
+
+from agentwire_tui.actions.programs import Programs, filled, installed
+from agentwire_tui.actions.tts import TIMEOUT_SECONDS, without_commands
+
+RECORDERS = (
+    ("say", "--data-format=LEI16@22050", "-o", "{file}", "{text}"),
+    ("espeak-ng", "-w", "{file}", "{text}"),
+)
+
+
+async def record(text: str, programs: Programs) -> bytes | None:
+    with tempfile.TemporaryDirectory(prefix="agentwire-tui-") as folder:
+        file = Path(folder, "speech.wav")
+        values = {"file": str(file), "text": without_commands(text)}
+        commands = [filled(command, values) for command in installed(RECORDERS)]
+        is_made = await programs.run_first_that_works(commands, TIMEOUT_SECONDS)
+        return file.read_bytes() if is_made and file.exists() else None

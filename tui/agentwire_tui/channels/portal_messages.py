@@ -1,0 +1,58 @@
+"""Our prompts in AgentWire's shapes, and its answers in ours."""
+
+from collections.abc import Sequence
+
+from agentwire_tui.protocol.events import Prompt
+from agentwire_tui.protocol.wire import Json, Refused
+
+
+def session_of(room: str) -> str:
+    """As tmux names it."""
+    return room.replace(".", "_").replace(":", "_")
+
+
+def opened(prompt: Prompt) -> Json:
+    options = [
+        {"number": option["number"], "label": option["label"], "description": option["description"]}
+        for option in prompt["options"]
+    ]
+    ours = {"options": options, "id": prompt["id"], "pane": prompt["pane"], "multi": prompt["multi"]}
+    if prompt["kind"] == "question":
+        return {"type": "question", "header": prompt["header"] or "", "question": prompt["question"], **ours}
+    return {
+        "type": "permission_request",
+        "tool_name": prompt["header"] or prompt["kind"],
+        "tool_input": {"detail": prompt["detail"]},
+        "message": prompt["question"],
+        **ours,
+    }
+
+
+def closed(prompt: Prompt) -> Json:
+    kind = "question_answered" if prompt["kind"] == "question" else "permission_resolved"
+    return {"type": kind, "id": prompt["id"], "pane": prompt["pane"]}
+
+
+def prompt_meant(body: Json, prompts: Sequence[Prompt]) -> Prompt:
+    meant = [each for each in prompts if body.get("id") in (None, each["id"]) and body.get("pane") in (None, each["pane"])]
+    if not meant:
+        raise Refused(f"this room shows {'another' if prompts else 'no'} prompt now; nothing was sent")
+    if len(meant) > 1:
+        raise Refused("several panes in this room ask; give `pane` and `id`")
+    if meant[0]["kind"] != "question" and body.get("id") is None:
+        raise Refused("an approval needs the `id` of its permission_request; nothing was sent")
+    return meant[0]
+
+
+def answer_meant(body: Json, prompt: Prompt) -> tuple[list[str], str | None]:
+    """The choices, and the free text."""
+    answer, custom, number = body.get("answer"), body.get("custom"), body.get("option_number")
+    if isinstance(custom, str) and custom.strip():
+        return [], custom
+    answers = answer if isinstance(answer, list) else [answer]
+    if not (answers and all(type(each) in (str, int) and str(each).strip() for each in answers)):
+        raise Refused("`answer` must be an option's number or label, a list of them, or text with `custom`")
+    free = [str(option["number"]) for option in prompt["options"] if option["free_text"]]
+    if custom is True or str(number) in free:
+        return [], " ".join(map(str, answers))
+    return [str(each).strip() for each in (answers if number is None else [number])], None
