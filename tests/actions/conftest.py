@@ -2,6 +2,7 @@ import asyncio
 import json
 import shutil
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -10,6 +11,8 @@ from agentwire_tui.config.settings import Settings
 from agentwire_tui.tmux.server import Tmux
 from agentwire_tui.triggers.model import Match, Trigger
 from agentwire_tui.triggers.preview import prepare
+from tests.actions.receiver import Receiver
+from tests.support.printer import Printer
 from tests.support.waiting import wait_for
 
 STAND_IN = """#!{python} -IS
@@ -19,6 +22,12 @@ def log(entry):
         file.write(json.dumps(entry) + "\\n")
 log([os.path.basename(sys.argv[0]), *sys.argv[1:]])
 {body}
+"""
+RECORDER = """#!{python} -IS
+import json, os, sys
+ours = {{name: value for name, value in os.environ.items() if name.startswith(("AGENTWIRE_", "TMUX"))}}
+with open({log!r}, "a") as file:
+    file.write(json.dumps({{"argv": sys.argv[1:], "env": ours, "cwd": os.getcwd()}}) + "\\n")
 """
 
 
@@ -67,3 +76,37 @@ async def bench(sandbox, monkeypatch):
     monkeypatch.setenv("PATH", str(bench.bin))
     yield bench
     await bench.actions.close()
+
+
+@pytest.fixture
+def receiver():
+    with closing(Receiver()) as receiver:
+        yield receiver
+
+
+@pytest.fixture
+def printer(tmux):
+    return Printer(tmux)
+
+
+class Recorder:
+    """A program that writes down its arguments, and our variables in its environment."""
+
+    def __init__(self, path):
+        self.path, self._log = str(path), path.with_suffix(".calls")
+        self._log.touch()
+        path.write_text(RECORDER.format(python=sys.executable, log=str(self._log)))
+        path.chmod(0o700)
+
+    @property
+    def calls(self):
+        return [json.loads(line) for line in self._log.read_text().split("\n")[:-1]]
+
+    def wait(self, count):
+        wait_for(lambda: len(self.calls) >= count, 30, lambda: self.calls)
+        return self.calls
+
+
+@pytest.fixture
+def recorder(sandbox):
+    return lambda name: Recorder(sandbox / name)

@@ -34,7 +34,11 @@ def closed(prompt: Prompt) -> Json:
 
 
 def prompt_meant(body: Json, prompts: Sequence[Prompt]) -> Prompt:
-    meant = [each for each in prompts if body.get("id") in (None, each["id"]) and body.get("pane") in (None, each["pane"])]
+    meant = [
+        each
+        for each in prompts
+        if body.get("id") in (None, each["id"]) and body.get("pane") in (None, each["pane"])
+    ]
     if not meant:
         raise Refused(f"this room shows {'another' if prompts else 'no'} prompt now; nothing was sent")
     if len(meant) > 1:

@@ -130,7 +130,9 @@ class PortalServer:
     async def _socket(self, request: web.Request) -> web.StreamResponse:
         if len(self._clients) >= MOST_CLIENTS:
             return _error(503, f"{MOST_CLIENTS} clients are connected already")
-        socket = web.WebSocketResponse(heartbeat=_HEARTBEAT_SECONDS, max_msg_size=LONGEST_REQUEST, compress=False)
+        socket = web.WebSocketResponse(
+            heartbeat=_HEARTBEAT_SECONDS, max_msg_size=LONGEST_REQUEST, compress=False
+        )
         room, client = request.match_info["room"], Client(socket, request)
         await socket.prepare(request)
         self._clients.add(client)

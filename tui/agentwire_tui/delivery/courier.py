@@ -90,7 +90,7 @@ class Courier:
             message.stage = "pasted"
             return await self._submit(message, None)
         if message.when == "interrupt" and view.reading.state == "working":
-            view = await self._interrupt(message, view)
+            view = await self.interrupt(message, view)
             if verdict := obstacle(message, view, self._name):
                 return verdict
         stage, message.stage, message.marker = message.stage, "pasted", ""
@@ -169,7 +169,7 @@ class Courier:
         is_working = self._saw_work and view.reading.box
         return profile.sending.queue_key if profile and is_working else "Enter"
 
-    async def _interrupt(self, message: Message, view: View) -> View:
+    async def interrupt(self, message: Message, view: View) -> View:
         assert view.reading.profile is not None
         profile = view.reading.profile
         await self._terminal.press(profile.interrupt_key)
@@ -186,6 +186,8 @@ class Courier:
             message.displaced = view.reading.draft
             view = await self._erase_draft(view, profile.sending.erase_key)
         return view
+
+    _interrupt = interrupt
 
     async def _erase_draft(self, view: View, erase_key: str) -> View:
         """The key erases a line, and a backspace the line break before it."""

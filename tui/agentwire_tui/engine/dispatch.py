@@ -28,7 +28,7 @@ class Dispatch:
         self.delays = Delays(self.complain)
         self.webhooks = Webhooks(self.complain)
         self.scripts = Scripts(engine.places.config.parent, engine.places.tmux_socket, self.complain)
-        self.send_keys = SendKeys(engine.post, engine.fleet, engine.services.audience, self.delays)
+        self.send_keys = SendKeys(engine.post, engine.fleet, engine.services, self.delays)
         self.on_switch: Callable[[], None] = lambda: None
         self.followers: list[Callable[[Step], None]] = []  # told of each step that has been started
 

@@ -99,7 +99,7 @@ class Portal(Part):
         self._tried.set()
         if problem != self._problem:
             if self._problem:
-                self.services.audience.clear(self._problem)
+                self.services.audience.withdraw(self._problem)
             if problem:
                 self.services.audience.warn(problem, standing=True)
             self._problem = problem

@@ -50,10 +50,14 @@ class PortalRooms:
     def __init__(self, engine: "Engine") -> None:
         self._engine, self._services = engine, engine.services
         self._rooms: dict[str, _Room] = {}  # those with a client
-        self._prompts = {id: redacted(p.prompt.event) for id, p in engine.fleet.panes.items() if p.prompt.event}
+        self._prompts = {
+            id: redacted(p.prompt.event) for id, p in engine.fleet.panes.items() if p.prompt.event
+        }
         self._closed_at: dict[str, float] = {}  # by pane
         self._programs = Programs(self._services.audience.warn)
-        self._speech = SerialQueue(self._send_audio, DropWarning("portal's voices", self._services.audience.warn))
+        self._speech = SerialQueue(
+            self._send_audio, DropWarning("portal's voices", self._services.audience.warn)
+        )
         self._services.audience.listeners.append(self._hear_event)
         engine.automation.dispatch.followers.append(self._hear_step)
 
@@ -90,7 +94,9 @@ class PortalRooms:
     def leave(self, room: str, client: Client) -> None:
         session = messages.session_of(room)
         if client.fell_behind:
-            self._services.audience.warn(f"a portal client of {one_line(room, 60)} did not read, and was cut off")
+            self._services.audience.warn(
+                f"a portal client of {one_line(room, 60)} did not read, and was cut off"
+            )
         if (joined := self._rooms.get(session)) and client in joined.clients:
             self.hear(room, client, "recording_stopped")
             joined.clients.remove(client)
@@ -170,7 +176,9 @@ class PortalRooms:
 
     def _panes(self, session: str) -> list[WatchedPane]:
         """Agents first."""
-        panes = [p for p in self._engine.fleet.panes.values() if messages.session_of(p.listed.session) == session]
+        panes = [
+            p for p in self._engine.fleet.panes.values() if messages.session_of(p.listed.session) == session
+        ]
         return sorted(panes, key=lambda pane: not pane.status.agent)
 
     def _prompts_in(self, session: str) -> list[Prompt]:

@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from weakref import WeakSet
 
+from agentwire_tui.agents.driver import Terminal
 from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.delivery.holds import address, choose
 from agentwire_tui.delivery.loops import LoopBreaker
@@ -16,7 +17,7 @@ from agentwire_tui.engine.ledger import Ledger, Parcel
 from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.engine.route import Route
 from agentwire_tui.engine.services import Services
-from agentwire_tui.engine.typing_gate import TypingGate
+from agentwire_tui.engine.typing_gate import WAS_PAUSED, TypingGate
 from agentwire_tui.protocol.automation import TypingMode
 from agentwire_tui.protocol.wire import LARGEST_PRIORITY
 from agentwire_tui.tmux.server import TmuxError
@@ -123,7 +124,7 @@ class Post:
         self, message: Message, pane: WatchedPane, origin: str = "", first: bool = False
     ) -> Parcel:
         """`first` puts it ahead of all that waits. Raises `Withheld` for automatic text while that is off."""
-        if message.is_automatic and not self.typing.allows(pane, message.text, message.source, message.cause):
+        if message.is_automatic and not self.typing.admits(pane, message, origin):
             raise Withheld(self.typing.reason)
         if first:
             message.priority, message.order = -LARGEST_PRIORITY, 1
@@ -181,18 +182,22 @@ class Post:
         origin = self.ledger.parcels[message.id].origin
         return _PAUSED if not message.typed and self.loops.is_paused((message.source, origin)) else None
 
+    def terminal_for(self, message: Message, pane: WatchedPane) -> Terminal:
+        if not message.is_automatic:
+            return pane.terminal()
+        return self.typing.terminal(pane, message.source, message.cause, self.ledger.parcels[message.id].origin)
+
     def is_withdrawn(self, message: Message) -> bool:
         return message in self._withdrawn
 
     async def cancel_withdrawn(self, queue: MessageQueue, pane: WatchedPane | None) -> None:
-        reason, verdicts = self.typing.reason or "automatic typing was paused", {}
+        reason, verdicts = self.typing.reason or WAS_PAUSED, {}
         for message in filter(self.is_withdrawn, queue):
             left = "; its text is still in the input box" if message.stage == "pasted" else ""
             is_doubtful = message.stage == "entered"
             verdicts[message] = Verdict("unconfirmed" if is_doubtful else "cancelled", reason + left)
             if pane and not message.typed:
-                mode: TypingMode = "dry-run" if self.typing.mode == "dry-run" else "paused"
-                self.typing.log(pane, message.text, message.source, message.cause, False, mode)
+                self.typing.log_dropped(pane, message, self.ledger.parcels[message.id].origin)
         await self.report(verdicts, by_courier=True)
 
     def on_typing(self, message: Message) -> None:
@@ -207,7 +212,7 @@ class Post:
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
         """Unfinished messages stay: dropping one is `cancel`."""
-        erased = [p for p in self.ledger.finished if recordings is None or p.recording in recordings]
+        erased = [p for p in self.ledger.finished if recordings is None or {p.recording, p.origin} & {*recordings}]
         for parcel in erased:
             self.ledger.drop(parcel)
         await self.ledger.save()

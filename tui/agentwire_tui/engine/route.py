@@ -117,10 +117,7 @@ class Route:
         self.is_typing = True
         try:
             async with pane.typing:
-                terminal = pane.terminal()
-                if message.is_automatic:
-                    terminal = self._post.typing.terminal(pane, message.source, message.cause)
-                courier = Courier(terminal, pane.read, pane.listed.label)
+                courier = Courier(self._post.terminal_for(message, pane), pane.read, pane.listed.label)
                 verdict = await courier.deliver(message, before_typing)
                 if verdict.status == "delivered" and message.dialog is not None:
                     pane.prompt_answered()

@@ -14,13 +14,13 @@ from agentwire_tui.delivery.loops import Key
 from agentwire_tui.delivery.message import Message, Rejected, Verdict, Withheld, checked_text
 from agentwire_tui.delivery.prompts import asks_plainly
 from agentwire_tui.delivery.queue import MOST_WAITING
-from agentwire_tui.engine.audience import Audience
+from agentwire_tui.engine.services import Services
 from agentwire_tui.engine.fleet import Fleet
 from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.engine.post import Post
 from agentwire_tui.engine.targets import find_target
 from agentwire_tui.engine.trigger_replies import matched_dialog, matched_line
-from agentwire_tui.engine.typing_gate import LONGEST_CAUSE
+from agentwire_tui.engine.typing_gate import LONGEST_CAUSE, UNRECORDED
 from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.triggers.model import Match
 from agentwire_tui.triggers.preview import Step
@@ -39,8 +39,9 @@ class _Hit(NamedTuple):
 
 
 class SendKeys:
-    def __init__(self, post: Post, fleet: Fleet, audience: Audience, delays: Delays) -> None:
-        self._post, self._fleet, self._audience, self._delays = post, fleet, audience, delays
+    def __init__(self, post: Post, fleet: Fleet, services: Services, delays: Delays) -> None:
+        self._post, self._fleet, self._services, self._delays = post, fleet, services, delays
+        self._audience = services.audience
         self._in_order: WeakKeyDictionary[WatchedPane, asyncio.Lock] = WeakKeyDictionary()
         self._tasks: set[asyncio.Task[None]] = set()
         self._drop_warnings = RateLimit(5, 30)
@@ -54,7 +55,7 @@ class SendKeys:
             if len(self._tasks) >= MOST_WAITING:
                 raise Rejected("its hits come faster than they can be queued")
             if self._post.typing.reason:
-                self._post.typing.allows(self._target(step, origin), step.text, key[0], match.line)
+                self._post.typing.admits(self._target(step, origin), self._message(step, origin), place.recording)
                 return
         except (Rejected, Refused) as error:
             self._warn(step, str(error))
@@ -78,8 +79,8 @@ class SendKeys:
     async def try_out(self, step: Step, pane: WatchedPane | None) -> Result:
         """A trial's line was never printed, so it answers no prompt, and does not lie in wait behind one."""
         try:
-            message, target = _message(step), self._target(step, pane)
-            if not self._post.typing.allows(target, message.text, message.source, message.cause):
+            message, target = self._message(step, pane), self._target(step, pane)
+            if not self._post.typing.admits(target, message, ""):
                 raise Withheld(self._post.typing.reason)
             verdict = await self._post.forecast(message, target)
             if verdict and verdict.status != "queued":
@@ -91,11 +92,9 @@ class SendKeys:
 
     def resume(self, trigger: str) -> None:
         self._post.loops.resume(SOURCE + trigger)
-        self._audience.standing = [
-            warning
-            for warning in self._audience.standing
-            if not (warning["trigger"] == trigger and warning["message"].startswith(_STOPPED))
-        ]
+        for warning in self._audience.standing:
+            if warning["trigger"] == trigger and warning["message"].startswith(_STOPPED):
+                self._audience.withdraw(warning["message"])
 
     async def close(self) -> None:
         for task in self._tasks:
@@ -109,7 +108,7 @@ class SendKeys:
         origin, typing = hit.pane if hit else None, self._post.typing
         recording = origin.output.recording if origin else ""
         try:
-            message, target = _message(step), self._target(step, origin)
+            message, target = self._message(step, origin), self._target(step, origin)
             in_order = self._in_order.setdefault(target, asyncio.Lock())
             async with in_order:
                 await self._address(message, target, hit)
@@ -118,7 +117,7 @@ class SendKeys:
                 return
             async with in_order:
                 if typing.changes != changes and not typing.reason:
-                    typing.log(target, message.text, message.source, message.cause, False, "paused")
+                    typing.log_dropped(target, message, recording)
                     return
                 if due and message.dialog and prompts not in (None, target.prompt.opened):
                     raise Rejected("the prompt that it matched has gone")
@@ -131,6 +130,11 @@ class SendKeys:
             pass
         except (Rejected, Refused) as error:
             self._warn(step, str(error))
+
+    def _message(self, step: Step, origin: WatchedPane | None) -> Message:
+        is_unrecorded = origin and not self._services.rules.records(origin.listed)
+        cause = UNRECORDED if is_unrecorded else step.match.line[:LONGEST_CAUSE]
+        return Message(checked_text(step.text, may_be_empty=True), source=SOURCE + step.match.trigger.name, cause=cause)
 
     def _target(self, step: Step, origin: WatchedPane | None) -> WatchedPane:
         if step.action.target is not None:
@@ -210,11 +214,6 @@ class SendKeys:
         if self._drop_warnings.allows():
             name = step.match.trigger.name
             self._audience.warn(f"trigger {name} sent nothing: {cause}", step.scene.pane or None, name)
-
-
-def _message(step: Step) -> Message:
-    text, cause = checked_text(step.text, may_be_empty=True), step.match.line[:LONGEST_CAUSE]
-    return Message(text, source=SOURCE + step.match.trigger.name, cause=cause)
 
 
 def _asked_by(pane: WatchedPane, match: Match) -> Dialog | None:

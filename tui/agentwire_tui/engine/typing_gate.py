@@ -2,12 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, cast, get_args
+from typing import TYPE_CHECKING, NamedTuple, cast, get_args
 
 from agentwire_tui.agents.driver import Terminal
 from agentwire_tui.delivery.courier import NotTyped
+from agentwire_tui.delivery.message import Message
 from agentwire_tui.delivery.modes import HasModes, Modes
 from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.automation import Keystroke, Typing, TypingMode
@@ -24,7 +26,15 @@ CHOICES = (*get_args(TypingMode), "resume")
 _LONGEST_KEYS = 4000
 LONGEST_CAUSE = 500
 _STREAM, _MODE_KEY = "keystrokes", "typing"
+WAS_PAUSED = "automatic typing was paused meanwhile"
+UNRECORDED = "(a line in a pane that is not recorded)"
 _REASONS = {"paused": "automatic typing is paused", "dry-run": "automatic typing is in a dry run"}
+
+
+class _Why(NamedTuple):
+    source: str
+    cause: str
+    origin: str
 
 
 class TypingGate:
@@ -69,19 +79,35 @@ class TypingGate:
             self._services.audience.emit(self.event())
             self.on_change()
 
-    def allows(self, pane: "WatchedPane", keys: str, source: str, cause: str, is_key: bool = False) -> bool:
+    def allows(
+        self, pane: "WatchedPane", keys: str, source: str, cause: str, is_key: bool = False, origin: str = ""
+    ) -> bool:
         """If not, the log says what would have been typed. If so, type through `terminal` or the queue."""
         if self.mode != "on":
-            self.log(pane, keys, source, cause, is_key, self.mode)
+            self._log(pane, keys, is_key, _Why(source, cause, origin), self.mode)
         return self.mode == "on"
 
-    def terminal(self, pane: "WatchedPane", source: str, cause: str) -> Terminal:
-        """The pane's terminal, which logs each key, and raises `NotTyped` unless typing is on."""
-        return _Gated(self, pane, source, cause)
+    def admits(self, pane: "WatchedPane", message: Message, origin: str) -> bool:
+        return self.allows(pane, message.text, message.source, message.cause, origin=origin)
 
-    def log(
-        self, pane: "WatchedPane", keys: str, source: str, cause: str, is_key: bool, mode: TypingMode
-    ) -> None:
+    def log_dropped(self, pane: "WatchedPane", message: Message, origin: str) -> None:
+        """For a message that a pause has overtaken, even one that is over."""
+        why = _Why(message.source, message.cause, origin)
+        self._log(pane, message.text, False, why, "dry-run" if self.mode == "dry-run" else "paused")
+
+    def terminal(self, pane: "WatchedPane", source: str, cause: str, origin: str = "") -> Terminal:
+        """The pane's terminal, which logs each key, and raises `NotTyped` once the mode has changed."""
+        why, changes = _Why(source, cause, origin), self.changes
+
+        def check(keys: str, is_key: bool) -> None:
+            if not self.allows(pane, keys, source, cause, is_key, origin) or self.changes != changes:
+                raise NotTyped(self.reason or WAS_PAUSED)
+
+        return _Gated(pane.terminal(), check, lambda keys, is_key: self._log(pane, keys, is_key, why, "on"))
+
+    def _log(self, pane: "WatchedPane", keys: str, is_key: bool, why: _Why, mode: TypingMode) -> None:
+        # Whether another pane is recorded is for its caller to know.
+        may_quote = why.origin not in ("", pane.output.recording) or self._services.rules.records(pane.listed)
         entry = Keystroke(
             type="keystroke",
             time=time.time(),
@@ -90,8 +116,9 @@ class TypingGate:
             recording=pane.output.recording,
             keys=redact(keys)[:_LONGEST_KEYS],
             is_key=is_key,
-            source=source,
-            cause=redact(cause)[:LONGEST_CAUSE],
+            source=why.source,
+            cause=redact(why.cause)[:LONGEST_CAUSE] if may_quote else UNRECORDED,
+            origin=why.origin or pane.output.recording,
             outcome="typed" if mode == "on" else mode,
         )
         self._services.audience.emit(entry)
@@ -109,7 +136,7 @@ class TypingGate:
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
         def is_meant(entry: Entry) -> bool:
-            return recordings is None or entry.fields["recording"] in recordings
+            return recordings is None or any(entry.fields[key] in recordings for key in ("recording", "origin"))
 
         await self.flush()
         await self._services.store.ask(lambda tables: tables.journal.erase(_STREAM, is_meant), None)
@@ -128,28 +155,26 @@ def _append(entries: list[Keystroke], tables: Tables) -> None:
     tables.journal.extend(_STREAM, entries, MOST_KEYSTROKES)
 
 
+@dataclass
 class _Gated:
-    def __init__(self, gate: TypingGate, pane: "WatchedPane", source: str, cause: str) -> None:
-        self._gate, self._pane, self._source, self._cause = gate, pane, source, cause
-        self._terminal, self._changes = pane.terminal(), gate.changes
+    terminal: Terminal
+    check: Callable[[str, bool], None]
+    log: Callable[[str, bool], None]
 
     async def look(self) -> Screen:
-        return await self._terminal.look()
+        return await self.terminal.look()
 
     async def modes(self) -> Modes:
-        return await self._terminal.modes() if isinstance(self._terminal, HasModes) else Modes()
+        return await self.terminal.modes() if isinstance(self.terminal, HasModes) else Modes()
 
     async def press(self, key: str) -> None:
-        await self._send(self._terminal.press, key, is_key=True)
+        await self._send(self.terminal.press, key, is_key=True)
 
     async def paste(self, text: str) -> None:
-        await self._send(self._terminal.paste, text, is_key=False)
+        await self._send(self.terminal.paste, text, is_key=False)
 
     async def _send(self, send: Callable[[str], Awaitable[None]], keys: str, is_key: bool) -> None:
-        if not self._gate.allows(self._pane, keys, self._source, self._cause, is_key):
-            raise NotTyped(self._gate.reason)
-        if self._gate.changes != self._changes:
-            raise NotTyped("automatic typing was paused meanwhile")
+        self.check(keys, is_key)
         may_have_arrived = True
         try:
             await send(keys)
@@ -158,4 +183,4 @@ class _Gated:
             raise
         finally:
             if may_have_arrived:
-                self._gate.log(self._pane, keys, self._source, self._cause, is_key, "on")
+                self.log(keys, is_key)

@@ -33,6 +33,7 @@ class Keystroke(TypedDict):
     is_key: bool  # `keys` is a key's name, such as Enter or Escape
     source: str  # `trigger:NAME` or `rule:NAME`
     cause: str  # the line that matched
+    origin: str  # the recording in which it matched
     outcome: Literal["typed", "paused", "dry-run"]
 
 

@@ -56,7 +56,9 @@ def doctor(places: Places, config: Config, arguments: Namespace) -> Iterable[Fin
 
 
 def _actions(config: Config) -> list[tuple[Trigger, Action]]:
-    return [(each, action) for each in every_version(config.triggers, config.rooms) for action in each.actions]
+    return [
+        (each, action) for each in every_version(config.triggers, config.rooms) for action in each.actions
+    ]
 
 
 def _faults(trigger: Trigger, action: Action, config: Config, variables: set[str]) -> Iterator[str]:
