@@ -24,7 +24,11 @@ def test_every_action(product, tmux, printer, receiver, recorder, sandbox, monke
     ]
     tmux.new_session("echo", f"cat >{sandbox}/typed")
     product.configure(
-        {"tts_command": [speech.path], "notify_command": [notifier.path], "portal": {"port": port, "token": TOKEN}},
+        {
+            "tts_command": [speech.path],
+            "notify_command": [notifier.path],
+            "portal": {"port": port, "token": TOKEN},
+        },
         every={"pattern": "^text (.+)$", "action": actions},
     )
     watch, client = product.watch(), Listener(port, "job")
@@ -35,10 +39,14 @@ def test_every_action(product, tmux, printer, receiver, recorder, sandbox, monke
 
     as_operands = [f" {text}" if text.startswith("-") else text for text in TEXTS]
     assert [call["argv"] for call in speech.wait(len(TEXTS))] == [[text] for text in as_operands]
-    assert [call["argv"] for call in notifier.wait(len(TEXTS))] == [["AgentWire", text] for text in as_operands]
+    assert [call["argv"] for call in notifier.wait(len(TEXTS))] == [
+        ["AgentWire", text] for text in as_operands
+    ]
     assert [call["argv"] for call in script.calls] == [[f"--text={text}", "--", text, text] for text in TEXTS]
     assert [call["env"]["AGENTWIRE_GROUP_0"] for call in script.calls] == TEXTS
-    assert sorted(call["argv"] for call in guarded.wait(len(TEXTS) - 1)) == sorted([text] for text in TEXTS[:-1])
+    assert sorted(call["argv"] for call in guarded.wait(len(TEXTS) - 1)) == sorted(
+        [text] for text in TEXTS[:-1]
+    )
     assert "put -- before it" in watch.wait("warning", trigger="every")["message"]
     for post, text in zip(receiver.wait(len(TEXTS)), TEXTS, strict=True):
         assert post.body == {"a": [text, text]}

@@ -19,7 +19,9 @@ CLEAR = "\x1b[2J\x1b[H"
 
 
 def question(text):
-    return f"{CLEAR} ☐ Cache\n\n{text}\n\n❯ 1. Redis\n     Shared by workers\n  2. Disk\n  3. Type something.\n"
+    return (
+        f"{CLEAR} ☐ Cache\n\n{text}\n\n❯ 1. Redis\n     Shared by workers\n  2. Disk\n  3. Type something.\n"
+    )
 
 
 @pytest.fixture
@@ -147,7 +149,12 @@ def test_no_token_a_foreign_origin_and_a_foreign_host_are_refused(start, port, p
 
 def test_bad_and_huge_input_is_refused(start, port, printer):
     start()
-    for body, status in [(b"{", 400), (b"[" * 60_000, 400), ({"text": 1}, 400), ({"text": "x" * 70_000}, 413)]:
+    for body, status in [
+        (b"{", 400),
+        (b"[" * 60_000, 400),
+        ({"text": 1}, 400),
+        ({"text": "x" * 70_000}, 413),
+    ]:
         assert post(port, "/api/say/job", body)[0] == status
     assert post(port, "/api/other", {})[:2] == (404, {"error": "not found"})
     client = Listener(port, "job")
@@ -163,7 +170,8 @@ def test_a_client_that_does_not_read_is_cut_off(start, port, printer):
         deaf.connect(("127.0.0.1", port))
         deaf.sendall(
             f"GET /ws/job?token={TOKEN} HTTP/1.1\r\nHost: localhost\r\nConnection: upgrade\r\n"
-            f"Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: {'A' * 22}==\r\n\r\n".encode()
+            "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
+            f"Sec-WebSocket-Key: {'A' * 22}==\r\n\r\n".encode()
         )
         assert b" 101 " in deaf.recv(100)
         for count in range(1, 41):

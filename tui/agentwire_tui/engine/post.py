@@ -18,7 +18,6 @@ from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.engine.route import Route
 from agentwire_tui.engine.services import Services
 from agentwire_tui.engine.typing_gate import WAS_PAUSED, TypingGate
-from agentwire_tui.protocol.automation import TypingMode
 from agentwire_tui.protocol.wire import LARGEST_PRIORITY
 from agentwire_tui.tmux.server import TmuxError
 
@@ -185,7 +184,9 @@ class Post:
     def terminal_for(self, message: Message, pane: WatchedPane) -> Terminal:
         if not message.is_automatic:
             return pane.terminal()
-        return self.typing.terminal(pane, message.source, message.cause, self.ledger.parcels[message.id].origin)
+        return self.typing.terminal(
+            pane, message.source, message.cause, self.ledger.parcels[message.id].origin
+        )
 
     def is_withdrawn(self, message: Message) -> bool:
         return message in self._withdrawn
@@ -212,7 +213,9 @@ class Post:
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
         """Unfinished messages stay: dropping one is `cancel`."""
-        erased = [p for p in self.ledger.finished if recordings is None or {p.recording, p.origin} & {*recordings}]
+        erased = [
+            p for p in self.ledger.finished if recordings is None or {p.recording, p.origin} & {*recordings}
+        ]
         for parcel in erased:
             self.ledger.drop(parcel)
         await self.ledger.save()

@@ -14,10 +14,10 @@ from agentwire_tui.delivery.loops import Key
 from agentwire_tui.delivery.message import Message, Rejected, Verdict, Withheld, checked_text
 from agentwire_tui.delivery.prompts import asks_plainly
 from agentwire_tui.delivery.queue import MOST_WAITING
-from agentwire_tui.engine.services import Services
 from agentwire_tui.engine.fleet import Fleet
 from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.engine.post import Post
+from agentwire_tui.engine.services import Services
 from agentwire_tui.engine.targets import find_target
 from agentwire_tui.engine.trigger_replies import matched_dialog, matched_line
 from agentwire_tui.engine.typing_gate import LONGEST_CAUSE, UNRECORDED
@@ -55,7 +55,9 @@ class SendKeys:
             if len(self._tasks) >= MOST_WAITING:
                 raise Rejected("its hits come faster than they can be queued")
             if self._post.typing.reason:
-                self._post.typing.admits(self._target(step, origin), self._message(step, origin), place.recording)
+                self._post.typing.admits(
+                    self._target(step, origin), self._message(step, origin), place.recording
+                )
                 return
         except (Rejected, Refused) as error:
             self._warn(step, str(error))
@@ -134,7 +136,9 @@ class SendKeys:
     def _message(self, step: Step, origin: WatchedPane | None) -> Message:
         is_unrecorded = origin and not self._services.rules.records(origin.listed)
         cause = UNRECORDED if is_unrecorded else step.match.line[:LONGEST_CAUSE]
-        return Message(checked_text(step.text, may_be_empty=True), source=SOURCE + step.match.trigger.name, cause=cause)
+        return Message(
+            checked_text(step.text, may_be_empty=True), source=SOURCE + step.match.trigger.name, cause=cause
+        )
 
     def _target(self, step: Step, origin: WatchedPane | None) -> WatchedPane:
         if step.action.target is not None:

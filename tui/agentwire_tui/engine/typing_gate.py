@@ -136,7 +136,9 @@ class TypingGate:
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
         def is_meant(entry: Entry) -> bool:
-            return recordings is None or any(entry.fields[key] in recordings for key in ("recording", "origin"))
+            return recordings is None or any(
+                entry.fields[key] in recordings for key in ("recording", "origin")
+            )
 
         await self.flush()
         await self._services.store.ask(lambda tables: tables.journal.erase(_STREAM, is_meant), None)
