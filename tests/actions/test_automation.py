@@ -38,7 +38,11 @@ def test_variables_have_a_scope_and_end_with_it(product, tmux, printer):
         unset=told("{@nothing}", pattern="unset"),
     )
     watch = product.watch()
-    for pane, lines in ((printer, "show\nhere a\nshow"), (other, "show\nall b"), (printer, "show\nhere c\nunset")):
+    for pane, lines in (
+        (printer, "show\nhere a\nshow"),
+        (other, "show\nall b"),
+        (printer, "show\nhere c\nunset"),
+    ):
         pane.print(lines)
         watch.fence(pane)
     assert said(watch, "show") == ["job main", "job a", "other main", "job b!"]
@@ -46,7 +50,9 @@ def test_variables_have_a_scope_and_end_with_it(product, tmux, printer):
     assert not said(watch, "unset")
     assert product.request("variables", target="job")["values"] == {"branch": "c"}
     printer.exit()
-    wait_for(lambda: product.request("variables")["variables"] == [{"name": "branch", "value": "b!", "where": ""}])
+    wait_for(
+        lambda: product.request("variables")["variables"] == [{"name": "branch", "value": "b!", "where": ""}]
+    )
     product.run("forget")
     assert product.request("variables")["values"] == {"branch": "main"}
 
@@ -74,7 +80,10 @@ def test_a_switch_counts_from_its_own_line_on(product, tmux, printer):
 def test_a_delayed_action_is_called_off_by_disable(product, printer):
     product.configure(
         slow=told("{0}", pattern=r"begin (\w+)", delay=1),
-        done={"pattern": "done", "action": [{"action": kind, "trigger": "slow"} for kind in ("disable", "enable")]},
+        done={
+            "pattern": "done",
+            "action": [{"action": kind, "trigger": "slow"} for kind in ("disable", "enable")],
+        },
     )
     watch = product.watch()
     printer.print("begin quick\ndone\nbegin stuck\n")
@@ -131,7 +140,9 @@ def test_a_timer_does_not_pile_up_texts_for_a_busy_pane(product, tmux):
 
 
 def test_blocked_fires_once_for_each_prompt_that_waits_long_enough(product, printer):
-    product.configure(waiting=told("{match}|{question}", event="blocked", after=2), tick={"every": 1, "action": "log"})
+    product.configure(
+        waiting=told("{match}|{question}", event="blocked", after=2), tick={"every": 1, "action": "log"}
+    )
     watch = product.watch()
     printer.print(question("Answered soon?"))
     watch.wait("prompt")
@@ -154,7 +165,9 @@ def test_blocked_can_answer_the_prompt_that_waits(product, printer):
 
 def test_silent_fires_once_for_each_silence(product, tmux, printer):
     Printer(tmux, "never")
-    product.configure(quiet={"event": "silent", "after": 1, "action": "log"}, tick={"every": 1, "action": "log"})
+    product.configure(
+        quiet={"event": "silent", "after": 1, "action": "log"}, tick={"every": 1, "action": "log"}
+    )
     watch = product.watch()
     for count in (1, 2):
         printed = time.time()
@@ -197,7 +210,9 @@ def test_a_reload_reaches_programs_timers_and_switches(product, printer, recorde
     watch = product.watch()
     printer.print("go\n")
     watch.wait("hit", trigger="once")
-    product.configure({"tts_command": [speech.path]}, once=once | {"template": "new"}, tick={"every": 1, "action": "log"})
+    product.configure(
+        {"tts_command": [speech.path]}, once=once | {"template": "new"}, tick={"every": 1, "action": "log"}
+    )
     watch.wait("hit", trigger="tick")
     printer.print("go\n")
     assert speech.wait(1)[0]["argv"] == ["new"]

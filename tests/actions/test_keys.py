@@ -35,7 +35,16 @@ def test_the_table_agrees_with_the_model():
 
 @pytest.mark.parametrize(
     ("text", "seconds"),
-    [("90", 90), ("2M", 120), ("1h 30m", 5400), (" 2 minutes ", 120), ("250ms", 0.25), ("2x", None), ("-1m", None), ("1m 5", None)],
+    [
+        ("90", 90),
+        ("2M", 120),
+        ("1h 30m", 5400),
+        (" 2 minutes ", 120),
+        ("250ms", 0.25),
+        ("2x", None),
+        ("-1m", None),
+        ("1m 5", None),
+    ],
 )
 def test_durations(text, seconds):
     assert seconds_in(text) == seconds

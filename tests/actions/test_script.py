@@ -21,8 +21,14 @@ def shown(command, text):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        *((each, "choose the program") for each in ("{0}", "bin/{a} x", "env A=b {0}", "nohup timeout 5s {0}")),
-        *((each, "choose what runs") for each in ("sh -c {0}", "python3 {0}", "docker exec c bash -lc '{0} x'")),
+        *(
+            (each, "choose the program")
+            for each in ("{0}", "bin/{a} x", "env A=b {0}", "nohup timeout 5s {0}")
+        ),
+        *(
+            (each, "choose what runs")
+            for each in ("sh -c {0}", "python3 {0}", "docker exec c bash -lc '{0} x'")
+        ),
         *((each, "option's name") for each in ("tool -{0}", "tool --{0}", "tool --no-{0}")),
         ("tool 'a", "no closing quotation"),
         ("tool {0.__class__}", "not a valid template"),

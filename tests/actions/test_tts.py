@@ -47,7 +47,7 @@ async def test_text_stays_text(bench):
         "$(date); `id` 'é'": "$(date); `id` 'é'",
         "a [[[volm 0]] b": "a [ [ [volm 0]] b",
         "one\ntwo\x01\x1b\udc80": "one two",
-        "x" * 1_000_000: "x" * tts.LONGEST_TEXT,
+        "x" * 1_000_000: "x" * tts.LONGEST_SPEECH,
     }
     for text in [" \n", *spoken]:
         bench.actions.speak(text)

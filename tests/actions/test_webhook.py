@@ -55,7 +55,9 @@ async def test_retry_after_is_waited_for_and_order_is_kept(hooks, receiver, as_d
     assert posts[1].time >= (until if as_date else posts[0].time + 1) - 0.05
 
 
-@pytest.mark.parametrize("header", ["", "soon", "-5", "²", "Thu, 01 Jan 1970 00:00:00 GMT", "1 Jan 99999 0:0"])
+@pytest.mark.parametrize(
+    "header", ["", "soon", "-5", "²", "Thu, 01 Jan 1970 00:00:00 GMT", "1 Jan 99999 0:0"]
+)
 def test_a_useless_retry_after_asks_for_nothing(header):
     assert webhook.retry_after(header, time.time()) == 0
 
@@ -68,14 +70,19 @@ async def test_a_retry_after_beyond_the_limit_ends_it(hooks, receiver):
 async def test_a_redirect_is_not_followed(hooks, receiver):
     with closing(Receiver()) as elsewhere:
         receiver.answers = [(307, {"Location": elsewhere.url})]
-        assert await hooks.post(step(receiver.url)) == (False, "HTTP 307, a redirect, which is never followed")
+        assert await hooks.post(step(receiver.url)) == (
+            False,
+            "HTTP 307, a redirect, which is never followed",
+        )
         assert not elsewhere.posts
 
 
 async def test_a_silent_server_times_out_and_holds_up_no_other(hooks, receiver, monkeypatch):
     monkeypatch.setattr(limits, "FINISH_SECONDS", 0.01)
     receiver.may_answer.clear()
-    assert (await hooks.post(step(receiver.url, timeout=0.1, retries=1))).text == "no answer in 0.1 s, after 2 tries"
+    assert (
+        await hooks.post(step(receiver.url, timeout=0.1, retries=1))
+    ).text == "no answer in 0.1 s, after 2 tries"
     for _ in range(limits.LONGEST_BACKLOG + 2):
         hooks.send(step(receiver.url, timeout=600))
     assert ["was dropped" in cause for cause in hooks.complaints] == [True, True]
@@ -100,9 +107,17 @@ def test_the_hit_is_posted_and_no_secret_is_logged(product, printer, receiver):
     assert (post.path, post.headers["Authorization"]) == ("/path-secret", "Bearer header-secret")
     assert post.body.pop("timestamp").startswith(time.strftime("%Y-"))
     assert post.body == {
-        **{"trigger": "up", "session": "job", "pane": printer.pane, "label": "job:0.0", "match": "failed é"},
-        **{"line": "failed é with password=[REDACTED]", "groups": ["é"], "named": {"what": "é"}},
+        "trigger": "up",
+        "session": "job",
+        "pane": printer.pane,
+        "label": "job:0.0",
+        "match": "failed é",
+        "line": "failed é with password=[REDACTED]",
+        "groups": ["é"],
+        "named": {"what": "é"},
     }
-    assert watch.wait("warning", trigger="down")["message"] == "trigger down: webhook failed: connection refused"
+    assert (
+        watch.wait("warning", trigger="down")["message"] == "trigger down: webhook failed: connection refused"
+    )
     watch.wait("warning", trigger="both")
     assert "-secret" not in json.dumps(watch.events) + product.places.log.read_text()

@@ -10,18 +10,22 @@ from agentwire_tui.triggers.preview import Step
 MOST_DELAYED = 1000
 # A timer that is later than this was slept through.
 LATE_SECONDS = 10.0
+_STOPPED = "the engine stopped during its delay"
 
 
 class Delays:
     def __init__(self, complain: Complain) -> None:
-        self._complain = complain
+        self._complain, self._closed = complain, False
         self._waiting: dict[asyncio.Future[bool], tuple[Step, Scope, asyncio.TimerHandle]] = {}
 
     def start(self, step: Step, place: Scope) -> asyncio.Future[bool]:
         """Gives True when the step is due, and False if it will never be."""
         loop = asyncio.get_running_loop()
         due: asyncio.Future[bool] = loop.create_future()
-        if len(self._waiting) < MOST_DELAYED:
+        if self._closed:
+            self._complain(step, _STOPPED)
+            due.set_result(False)
+        elif len(self._waiting) < MOST_DELAYED:
             self._waiting[due] = step, place, loop.call_later(step.action.delay, self._ring, due)
         else:
             self._complain(step, f"{MOST_DELAYED} delayed actions wait already; try a cooldown")
@@ -33,6 +37,10 @@ class Delays:
         for due, (step, place, _) in list(self._waiting.items()):
             if is_meant(step, place):
                 self._end(due, False, cause)
+
+    def close(self) -> None:
+        self._closed = True
+        self.cancel(lambda *_: True, _STOPPED)
 
     def _ring(self, due: asyncio.Future[bool]) -> None:
         is_late = due.get_loop().time() - self._waiting[due][2].when() > LATE_SECONDS

@@ -85,7 +85,7 @@ class Dispatch:
         self._services.audience.warn(message, pane=step.scene.pane or None, trigger=name)
 
     async def close(self) -> None:
-        self.delays.cancel(lambda *_: True, "the engine stopped during its delay")
+        self.delays.close()
         await asyncio.gather(self.send_keys.close(), self.webhooks.close(), self.scripts.close())
 
     def _when_due(self, step: Step, place: Scope, due: asyncio.Future[bool]) -> None:
