@@ -12,16 +12,19 @@ from agentwire_tui.engine.wrappers import Wrappers
 from agentwire_tui.paths import Places
 from agentwire_tui.tmux.attach import Attached, Wanted, attach
 from agentwire_tui.tmux.jobs import jobs_on
-from agentwire_tui.tmux.listing import ListedPane, Listing, list_panes
+from agentwire_tui.tmux.listing import Glancer, ListedPane, Listing, list_panes
 from agentwire_tui.tmux.server import TmuxAbsent, TmuxError
 from agentwire_tui.tmux.tap import Tap, abandoned_taps
 from agentwire_tui.watching.lanes import WHOLE_HISTORY
+from agentwire_tui.watching.status import BUSY_SECONDS
 
 OLD_HISTORY_ROWS = 5000
 _RECORDED_END_LINES = 12
 _PANES_PER_CALL = 10
 _FINISH_TYPING_SECONDS = 3.0
 _SETTLE_SECONDS = 1.0
+_FULL_LISTING_SECONDS = 10.0
+_LIVELY_SECONDS = 2 * BUSY_SECONDS
 
 
 class Fleet:
@@ -31,20 +34,22 @@ class Fleet:
         self.listing = Listing(None, {})
         self.wrappers = Wrappers(services, self, places.runtime)
         self._health = TapHealth()
+        self._glancer = Glancer(services.tmux)
+        self._listed_fully_at = float("-inf")
         self._abandoned = abandoned_taps(places.runtime)
         self._born_later: set[str] = set()  # and not yet watched
         self._listed_once = self._closed = False
         self._refreshing = asyncio.Lock()
 
-    async def refresh(self) -> None:
-        """Returns once every pane that exists now is watched."""
+    async def refresh(self, glance: bool = False) -> None:
+        """Returns once every pane that exists now is watched. A glance may miss a silent pane's new command."""
         async with self._refreshing:
             if self._closed:
                 return
             await self.wrappers.find()
             began = asyncio.get_running_loop().time()
             try:
-                self._follow(self.wrappers.amend(await list_panes(self._services.tmux)), began)
+                self._follow(self.wrappers.amend(await self._list(glance, began)), began)
                 await self._attach_missing()
                 self.wrappers.connect_hosts()
             except TmuxAbsent:
@@ -85,6 +90,13 @@ class Fleet:
                 self.panes.popitem()[1].close(gone=False)
             await self.wrappers.close()
 
+    async def _list(self, glance: bool, now: float) -> Listing:
+        if not glance or now - self._listed_fully_at > _FULL_LISTING_SECONDS:
+            self._listed_fully_at = now
+            return await list_panes(self._services.tmux)
+        lively = [id for id, pane in self.panes.items() if pane.in_tmux and _is_lively(pane, now)]
+        return await self._glancer.glance(self.listing, lively)
+
     def _follow(self, listing: Listing, began: float) -> None:
         before, self.listing = self.listing, listing
         restarted = listing.server != before.server
@@ -100,7 +112,8 @@ class Fleet:
             if restarted or not self._is_wanted(pane.id):
                 self.release(pane.id)
             else:
-                pane.update(listing.panes[pane.id])
+                if listing is not before or _is_lively(pane, began):
+                    pane.update(listing.panes[pane.id])
                 self._health.check(pane, began)
         if restarted:
             self._on_server_change()
@@ -181,3 +194,7 @@ class Fleet:
                     f"some panes cannot be tapped and are watched more slowly: {error.strerror}"
                 )
         return Wanted(listed.id, history, tap, ours)
+
+
+def _is_lively(pane: WatchedPane, now: float) -> bool:
+    return now - pane.printed_at < _LIVELY_SECONDS or not pane.tap or pane.wrapper is not None

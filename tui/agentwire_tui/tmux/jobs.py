@@ -6,6 +6,8 @@ from collections.abc import Collection
 from pathlib import PurePath
 from typing import NamedTuple
 
+from agentwire_tui.tmux import process
+
 _TIMEOUT_SECONDS = 2.0
 
 
@@ -21,12 +23,8 @@ async def jobs_on(terminals: Collection[str]) -> dict[str, Jobs]:
         return found
     with contextlib.suppress(OSError):
         async with asyncio.timeout(_TIMEOUT_SECONDS):
-            ps = await asyncio.create_subprocess_exec(
-                *("ps", "-o", "tty=", "-o", "stat=", "-o", "comm=", "-t", names),
-                stdout=asyncio.subprocess.PIPE,
-                stderr=asyncio.subprocess.DEVNULL,
-            )
-            table = (await ps.communicate())[0].decode(errors="replace")
+            ps = await process.run(["ps", "-o", "tty=", "-o", "stat=", "-o", "comm=", "-t", names])
+        table = ps.output.decode(errors="replace")
         for tty, state, command in (
             row for line in table.splitlines() if len(row := line.split(None, 2)) == 3
         ):

@@ -1,6 +1,7 @@
 """Every pane of the server, from one `list-panes`."""
 
 import secrets
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,21 +9,15 @@ from agentwire_tui.tmux.server import SERVER_IDENTITY, Tmux
 
 # Names and folders may hold any other separator, newlines included.
 _FIELD, _END = (f"<{secrets.token_hex(4)}>" for _ in range(2))
-_FORMAT = (
-    _FIELD.join(
-        (
-            f"{SERVER_IDENTITY} #{{pane_id}} #{{session_id}} #{{window_index}}.#{{pane_index}} "
-            "#{pane_width} #{pane_height} #{history_size} "
-            "#{cursor_x} #{cursor_y} #{pane_pipe} #{pane_dead} "
-            "#{session_attached} #{window_active} #{window_zoomed_flag} #{pane_active}",
-            "#{pane_tty}",
-            "#{session_name}",
-            "#{pane_current_command}",
-            "#{pane_current_path}",
-        )
-    )
-    + _END
+_OUTLINE = (
+    "#{pane_id} #{session_id} #{window_index}.#{pane_index} #{pane_width} #{pane_height} #{history_size} "
+    "#{cursor_x} #{cursor_y} #{pane_pipe} #{pane_dead} "
+    "#{?session_attached,#{window_active} #{window_zoomed_flag} #{pane_active},0 0 0}"
+    f"{_FIELD}#{{session_name}}"
 )
+# tmux asks the system for these, pane by pane, which costs as much as all the rest.
+_DETAILS = f"{_FIELD}#{{pane_tty}}{_FIELD}#{{pane_current_command}}{_FIELD}#{{pane_current_path}}"
+_MOST_NAMED = 200
 
 
 class Address(NamedTuple):
@@ -60,14 +55,48 @@ class Listing(NamedTuple):
 
 
 async def list_panes(tmux: Tmux) -> Listing:
-    server = None
+    server, records = await _list(tmux, _DETAILS)
+    return Listing(server, _parse(records, {}))
+
+
+class Glancer:
+    """Lists the panes more cheaply, by taking it that a silent one has kept its command and folder."""
+
+    def __init__(self, tmux: Tmux) -> None:
+        self._tmux = tmux
+        self._last: tuple[Listing, list[str]] | None = None
+
+    async def glance(self, known: Listing, lively: Collection[str]) -> Listing:
+        """Returns `known` itself if that came from the last glance and nothing has changed."""
+        if len(lively) > _MOST_NAMED:
+            return await list_panes(self._tmux)
+        details = f"#{{?#{{m:* #{{pane_id}} *, {' '.join(lively)} }},{_DETAILS},}}" if lively else ""
+        server, records = await _list(self._tmux, details)
+        if server == known.server and self._last and self._last[0] is known and self._last[1] == records:
+            return known
+        if server != known.server or any(record.partition(" ")[0] not in known.panes for record in records):
+            return await list_panes(self._tmux)
+        self._last = Listing(server, _parse(records, known.panes)), records
+        return self._last[0]
+
+
+async def _list(tmux: Tmux, details: str) -> tuple[str | None, list[str]]:
+    output = await tmux.run(
+        ["list-panes", "-a", "-F", f"{_OUTLINE}{details}{_END}"], ["display-message", "-p", SERVER_IDENTITY]
+    )
+    *records, server = output.split(f"{_END}\n")
+    return server.strip() if records else None, records
+
+
+def _parse(records: list[str], known: Mapping[str, ListedPane]) -> dict[str, ListedPane]:
     panes: dict[str, ListedPane] = {}
-    for record in (await tmux.run(["list-panes", "-a", "-F", _FORMAT])).split(f"{_END}\n")[:-1]:
-        head, tty, session, command, folder = record.split(_FIELD)
-        server, pane, session_id, place, *numbers = head.split()
-        width, height, history, x, y, piped, dead, attached, current, zoomed, active = map(int, numbers)
+    for record in records:
+        head, session, *details = record.split(_FIELD)
+        pane, session_id, place, *numbers = head.split()
+        tty, command, folder = details or (known[pane].tty, known[pane].command, known[pane].folder)
+        width, height, history, x, y, piped, dead, current, zoomed, active = map(int, numbers)
         address = Address(int(session_id[1:]), session, f"{session}:{place}")
-        visible = bool(attached and current and (active or not zoomed))
+        visible = bool(current and (active or not zoomed))
         listed = panes[pane] = panes.get(pane) or ListedPane(
             id=pane,
             addresses=[],
@@ -84,4 +113,4 @@ async def list_panes(tmux: Tmux) -> Listing:
         listed.addresses = sorted([*listed.addresses, address])
         listed.visible |= visible
         listed.in_use |= visible and bool(active)
-    return Listing(server, panes)
+    return panes

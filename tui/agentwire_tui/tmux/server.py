@@ -1,13 +1,14 @@
 """Running tmux commands.
 
-libtmux waits without a timeout and decodes by the locale, so the engine's calls run as asyncio subprocesses.
+libtmux waits without a timeout and decodes by the locale, so the engine's calls do not go through it.
 """
 
 import asyncio
-import contextlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
+
+from agentwire_tui.tmux import process
 
 Command = Sequence[str]
 
@@ -41,28 +42,18 @@ class Tmux:
         """Run the commands in one call. tmux reads no pane output between them, and stops at a failure."""
         arguments = [word for command in commands for word in (";", *map(_protect_semicolon, command))][1:]
         try:
-            process = await asyncio.create_subprocess_exec(
-                *("tmux", "-u", "-N", "-S", str(self.socket), *arguments),
-                stdin=asyncio.subprocess.DEVNULL if stdin is None else asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=asyncio.subprocess.PIPE,
-                env=self._environment,
-            )
+            async with asyncio.timeout(TIMEOUT_SECONDS):
+                status, out, err = await process.run(
+                    ["tmux", "-u", "-N", "-S", str(self.socket), *arguments], stdin, self._environment
+                )
+        except TimeoutError:
+            raise TmuxTimeout(f"tmux did not answer within {TIMEOUT_SECONDS:g} seconds") from None
         except FileNotFoundError:
             raise TmuxAbsent("tmux is not installed") from None
         except OSError as error:
             raise TmuxError(f"tmux could not be run: {error.strerror}") from error
-        try:
-            async with asyncio.timeout(TIMEOUT_SECONDS):
-                out, err = await process.communicate(stdin)
-        except TimeoutError:
-            raise TmuxTimeout(f"tmux did not answer within {TIMEOUT_SECONDS:g} seconds") from None
-        finally:
-            if process.returncode is None:
-                with contextlib.suppress(ProcessLookupError):
-                    process.kill()
         output, message = out.decode(errors="replace"), err.decode(errors="replace").strip()
-        if process.returncode:
+        if status:
             raise (TmuxAbsent if message.startswith(_ABSENT) else TmuxError)(message or "tmux failed", output)
         return output
 

@@ -8,6 +8,7 @@ import re
 import secrets
 import signal
 import sys
+import time
 from collections import deque
 from pathlib import Path
 from typing import Protocol
@@ -19,6 +20,10 @@ SLICE = 1 << 16
 # tmux would buffer without limit, so past this we drop output and say so.
 LONGEST_BACKLOG = 32 << 20
 _LARGE_PIPE = 1 << 20
+# A flood arrives in reads of 4 KiB. They cost far less when they are left to gather for a moment.
+_FLOOD_BYTES = 2 * SLICE
+_GATHER_SECONDS = 0.005
+_FLOOD_ENDS_SECONDS = 0.02
 
 
 class Listener(Protocol):
@@ -44,7 +49,9 @@ class Tap:
         self._listener: Listener | None = None
         self._backlog: deque[bytes] = deque()
         self._backlog_size = 0
-        self._enlarged = self._ended = self._closed = self._turn_booked = False
+        self._burst_size, self._burst_ends = 0, 0.0
+        self._is_large: bool | None = None  # None until it has been tried
+        self._ended = self._closed = self._turn_booked = False
 
     @property
     def command(self) -> Command:
@@ -66,13 +73,14 @@ class Tap:
 
     def start(self, listener: Listener) -> None:
         self._listener = listener
-        asyncio.get_running_loop().add_reader(self._fd, self.drain)
+        self._listen()
 
-    def drain(self) -> None:
+    def drain(self, read: bool = True) -> None:
         """Empty the FIFO, and hand the listener one slice."""
         if self._closed or self._listener is None:
             return
-        self._read()
+        if read:
+            self._read()
         if self._backlog_size > LONGEST_BACKLOG:
             self._backlog.clear()
             self._backlog_size = 0
@@ -80,6 +88,7 @@ class Tap:
         if self._backlog:
             data = self._backlog.popleft()
             self._backlog_size -= len(data)
+            self._count_burst(len(data))
             self._listener.on_output(data)
         if self._backlog and not self._turn_booked:
             self._turn_booked = True
@@ -118,9 +127,24 @@ class Tap:
                 while self._helper is None and not self._closed:
                     await asyncio.sleep(0.005)
 
+    def _listen(self) -> None:
+        if not self._closed:
+            asyncio.get_running_loop().add_reader(self._fd, self._on_readable)
+
+    def _on_readable(self) -> None:
+        self.drain()
+        if self._burst_size > _FLOOD_BYTES and not self._closed and self._enlarge():
+            asyncio.get_running_loop().remove_reader(self._fd)
+            asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._listen)
+
+    def _count_burst(self, size: int) -> None:
+        now = time.monotonic()
+        self._burst_size = size + (self._burst_size if now < self._burst_ends else 0)
+        self._burst_ends = now + _FLOOD_ENDS_SECONDS
+
     def _next_turn(self) -> None:
         self._turn_booked = False
-        self.drain()
+        self.drain(read=False)
 
     def _read(self) -> None:
         for _ in range(_LARGE_PIPE // SLICE):
@@ -143,12 +167,14 @@ class Tap:
                 return
             self._enlarge()
 
-    def _enlarge(self) -> None:
+    def _enlarge(self) -> bool:
         """Only for a pane that floods: a user's pipes share a quota."""
-        if sys.platform == "linux" and not self._enlarged:
-            self._enlarged = True
+        if sys.platform == "linux" and self._is_large is None:
+            self._is_large = False
             with contextlib.suppress(OSError):
                 fcntl.fcntl(self._fd, fcntl.F_SETPIPE_SZ, _LARGE_PIPE)
+                self._is_large = True
+        return bool(self._is_large)
 
     def _drop_placeholder(self) -> None:
         if self._placeholder is not None:
