@@ -4,9 +4,11 @@ import json
 import re
 import sys
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import yaml
+
+from agentwire_tui.triggers.model import FiresOn
 
 _WORDS = re.compile(r"[^\W\d][\w./-]*(?: [\w./-]+)*")
 
@@ -16,7 +18,7 @@ class Yaml:
     indent: str
 
     def key(self, key: str) -> str:
-        return key if key == "on" else self.inline(key)
+        return self.inline(key)
 
     def inline(self, value: Any, quote: str = "") -> str:
         if isinstance(value, dict):
@@ -34,6 +36,8 @@ class Yaml:
         return "'" + value.replace("'", "''") + "'"
 
     def pair(self, key: str, value: Any) -> str:
+        if key == "on" and value in get_args(FiresOn):  # bare, as everyone writes it
+            return f"on: {value}"
         return f"{self.key(key)}: " + self.inline(value, "'" if key == "pattern" else "")
 
     def block(self, key: str | None, value: Any) -> list[str]:

@@ -1,0 +1,37 @@
+"""The editor's commands on real files, with no engine."""
+
+import textwrap
+
+from agentwire_tui.config.catalog import Catalog
+from agentwire_tui.config.load import load_config
+from agentwire_tui.config.saving.edits import Editor
+from agentwire_tui.config.saving.history import History
+
+
+class Files:
+    def __init__(self, folder, config=None, rooms=None):
+        self.config, self.rooms = folder / "config.yaml", folder / "rooms.json"
+        self.history = History()
+        for path, content in ((self.config, config), (self.rooms, rooms)):
+            if isinstance(content, str):
+                content = textwrap.dedent(content).lstrip("\n").encode()
+            if content is not None:
+                path.write_bytes(content)
+
+    @property
+    def loaded(self):
+        return load_config(self.config)
+
+    def listed(self, name, room=None):
+        return Catalog(self.loaded, room).listed(name)
+
+    def do(self, command, *arguments, room=None):
+        config = self.loaded
+        return self.history.apply(config, getattr(Editor(config, room), command)(*arguments))
+
+    def change(self, name, room=None, **changes):
+        seen = self.listed(name, room)
+        return self.do("save", name, seen["fields"] | changes, seen["version"], None, room=room)
+
+    def undo(self):
+        return self.history.undo(self.loaded)
