@@ -74,7 +74,8 @@ def stage():
     with contextlib.ExitStack() as undo:
         undo.callback(shutil.rmtree, root, ignore_errors=True)
         undo.enter_context(mock.patch.dict(os.environ, SHELL="/bin/sh", LC_ALL="C.UTF-8"))
-        for name in ("TMUX", "TMUX_PANE", "DISPLAY", "WAYLAND_DISPLAY"):
+        # Without its bytecode, every side would be compiled at each start.
+        for name in ("TMUX", "TMUX_PANE", "DISPLAY", "WAYLAND_DISPLAY", "PYTHONDONTWRITEBYTECODE"):
             os.environ.pop(name, None)
         for name, folder in folders.items():
             (root / folder).mkdir(mode=0o700)

@@ -133,3 +133,13 @@ def test_painted_text_that_was_gone_for_a_while_is_new():
         pane.paint(*frame)
         pane.wait(2)
     assert pane.hits == ["FAILED", "FAILED"]
+
+
+def test_a_new_trigger_takes_what_is_on_the_screen_as_old():
+    pane = Pane(alternate=True)
+    pane.paint("⠋ FAILED LATE")
+    pane.lanes.scanner.matcher = Matcher([Trigger("fixed", "FAILED"), Trigger("late", "LATE")], print)
+    pane.paint("⠙ FAILED LATE again")
+    assert pane.hits == ["FAILED"]
+    pane.paint("⠙ FAILED LATE again", "LATE")
+    assert pane.hits == ["FAILED", "LATE"]

@@ -15,7 +15,7 @@ def run(places: Places, arguments: argparse.Namespace) -> int:
     from agentwire_tui.ui.app import AgentWireApp  # slow to import, so not before the check
     from agentwire_tui.ui.link import EngineLink
 
-    app = AgentWireApp(EngineLink(places))
+    app = AgentWireApp(EngineLink(places), config=places.config)
     app.run_until_quit()
     if app.board.connected and app.board.overview:
         if app.board.overview["stays"]:

@@ -42,7 +42,7 @@ class Fleet:
         self._refreshing = asyncio.Lock()
 
     async def refresh(self, glance: bool = False) -> None:
-        """Returns once every pane that exists now is watched. A glance may miss a silent pane's new command."""
+        """Returns once every pane that exists now is watched. A glance can miss a silent new command."""
         async with self._refreshing:
             if self._closed:
                 return

@@ -153,6 +153,10 @@ class WatchedPane:
         self.output.describe(self.listed)
         self.lanes.scanner.matcher = self._services.rules.matcher(self.listed.session)
 
+    def reload_rules(self) -> None:
+        self.apply_rules()
+        self.lanes.presence.adopt()
+
     def look(self) -> None:
         self._clock.look()
 

@@ -29,6 +29,8 @@ class PaneOutput:
         return self._services.hits.is_muted(self.recording)
 
     def hit(self, match: Match, edge: Edge, line_number: int) -> None:
+        if not self._services.hits.is_on(match.trigger, self.listed, self.recording):
+            return
         if edge == "appear":
             self.on_appear(match)
         if not self.is_known(match):

@@ -53,6 +53,14 @@ class Store:
         )
         self._worker.start()
 
+    def set_limits(self, max_recording_bytes: int, max_hits: int) -> None:
+        """What no longer fits is dropped at once."""
+        with self._changed:
+            self._seal()
+            self._max_hits = max_hits
+            self._queue.append(lambda tables: tables.set_limits(max_recording_bytes, max_hits))
+            self._changed.notify()
+
     def describe(self, recording: str, *, pane: str, session: str, label: str) -> None:
         """Create or rename a recording."""
         info = RecordingInfo(recording, pane, storable(session), storable(label))

@@ -56,6 +56,17 @@ class Tables:
         except Exception as error:
             self._recover_from(error)
 
+    def set_limits(self, max_recording_bytes: int, max_hits: int) -> None:
+        self._max_hits, self._hits = max_hits, Hits(self._database, max_hits)
+        unsaved, self._unsaved_hits = self._unsaved_hits, PendingHits(max_hits)
+        for hit in unsaved.hits:
+            self._unsaved_hits.add(hit)
+        self.recordings._budget = Recordings(self._database, max_recording_bytes)._budget
+        with self.guarded():
+            self._hits.trim()
+            self.recordings.trim()
+            self._database.commit()
+
     def write(self, batch: Batch) -> None:
         self._unsaved_descriptions |= batch.descriptions
         self._unsaved_mutes |= batch.mutes

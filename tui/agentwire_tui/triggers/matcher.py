@@ -14,6 +14,7 @@ class Matcher:
         transient = [trigger for trigger in triggers if not trigger.persistent]
         self._patterns = [TimedPattern(trigger, on_timeout) for trigger in transient]
         self._prefilter = Prefilter([trigger.pattern for trigger in transient], multiline=False)
+        self.transient = frozenset((trigger.name, trigger.pattern) for trigger in transient)
         self.persistent = tuple(trigger for trigger in triggers if trigger.persistent)
         self.window_patterns = [TimedPattern(trigger, on_timeout) for trigger in self.persistent]
         self._by_source = {each.trigger.pattern: each for each in self._patterns + self.window_patterns}

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from agentwire_tui.text.screen import squeeze
+from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Match
 
 # How long the matches of a removed line are credited to whatever takes its place.
@@ -45,6 +46,7 @@ class Line:
     number: int | None = None
     recorded: str | None = None
     old_text: str | None = None  # text from before we looked, whose matches count as fired
+    searched: tuple[Matcher, str] | None = None  # by which triggers, and its text then
     credits: list[Credit] = field(default_factory=list)
     waiting: list[Match] = field(default_factory=list)
 

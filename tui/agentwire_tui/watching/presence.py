@@ -63,6 +63,18 @@ class Presence:
         self._painted = True
         self._judge(now)
 
+    def adopt(self) -> None:
+        """After a change of triggers. One that is edited or renamed keeps its state; others end silently."""
+        triggers, present = self._scanner.matcher.persistent, self._watch.present
+        by_name = {trigger.name: trigger for trigger in triggers}
+        by_pattern = {trigger.pattern: trigger for trigger in triggers if trigger.name not in present}
+        self._watch.present = {
+            heir.name: match._replace(trigger=heir)
+            for name, match in present.items()
+            if (heir := by_name.get(name) or by_pattern.get(match.trigger.pattern))
+        }
+        self._doubts = {name: doubt for name, doubt in self._doubts.items() if name in by_name}
+
     def tick(self, now: float) -> None:
         if (deadline := self.deadline) is not None and deadline <= now:
             self._judge(now)

@@ -54,7 +54,7 @@ class Scanner:
         text, may_be_secret = self._redact(line)
         self.echoes.notice(line, text)
         if not may_be_secret:
-            self._resolve(line, self.matcher.find(text), replaced, now)
+            self._resolve(line, text, replaced, now)
         if may_be_secret or line.waiting:
             self._quiet_at[line] = quiet_at
         return text
@@ -83,15 +83,16 @@ class Scanner:
             if may_be_secret:
                 # Half a key stays masked for as long as the other half can follow.
                 text = text if line.being_written else redact_lines(line.text, line.in_key)[0]
-                self._resolve(line, self.matcher.find(text), (), now)
+                self._resolve(line, text, (), now)
                 self.record_line(line, text)
             self._fire(line, line.waiting)
             line.waiting = []
 
     def credits_of(self, line: Line) -> list[Credit]:
         if line.old_text is not None:
-            line.credits += map(Credit, self.matcher.find(redact(line.old_text)))
-            line.old_text = None
+            text = redact(line.old_text)
+            line.credits += map(Credit, self.matcher.find(text))
+            line.searched, line.old_text = (self.matcher, text), None
         return line.credits
 
     def redacted(self, line: Line) -> str:
@@ -102,8 +103,9 @@ class Scanner:
         text, line.opens_key = redact_lines(line.text[:start], line.in_key)
         return (text, False) if start is None else (text + REDACTED, True)
 
-    def _resolve(self, line: Line, matches: list[Match], replaced: Sequence[Line], now: float) -> None:
-        sources = (line, *replaced)
+    def _resolve(self, line: Line, text: str, replaced: Sequence[Line], now: float) -> None:
+        matches, sources = self.matcher.find(text), (line, *replaced)
+        self._credit_new_triggers(sources)
         for source in sources:
             self._fire_overwritten(source, line, matches)
         kept, fresh = [], []
@@ -116,7 +118,20 @@ class Scanner:
                 fresh.append(match)
         unused = (Credit(c.match, c.lapses or now + REPAINT_SECONDS) for c in self.credits_of(line))
         line.credits = kept + [credit for credit in unused if now < (credit.lapses or 0)]
+        line.searched = (self.matcher, text)
         self._fire(line, fresh)
+
+    def _credit_new_triggers(self, lines: Iterable[Line]) -> None:
+        """To a trigger that was added or changed since a line was searched, what it held then is old."""
+        for line in lines:
+            if line.searched and line.searched[0] is not self.matcher:
+                (earlier, text), line.searched = line.searched, None
+                line.credits += (
+                    Credit(match)
+                    for match in self.matcher.find(text)
+                    if (match.trigger.name, match.trigger.pattern) not in earlier.transient
+                    and not any(_same_trigger(match, waiting) for waiting in line.waiting)
+                )
 
     def _fire_overwritten(self, source: Line, line: Line, matches: list[Match]) -> None:
         """A waiting match fires when it leaves the screen, unless it lives on in `line`."""
@@ -148,6 +163,11 @@ class Scanner:
             line.credits.append(Credit(match))
             if not self.echoes.covers(line, match):
                 self.sink.hit(match, "appear", self.record_line(line, match.line))
+
+
+def _same_trigger(one: Match, other: Match) -> bool:
+    """Edited or renamed, perhaps."""
+    return one.trigger.name == other.trigger.name or one.trigger.pattern == other.trigger.pattern
 
 
 def _same_text(one: Match, other: Match) -> bool:
