@@ -11,11 +11,18 @@ from tests.support.tmux import PrivateTmux
 
 pytest_plugins = ["tests.support.agents"]
 
+_OWN_SETTINGS = (
+    *("AGENTWIRE_", "DBUS_", "ATLASBRIDGE_", "AEGIS_", "HAROLD_"),
+    *("XDG_CONFIG_HOME", "XDG_SESSION_ID", "CLAUDE_CONFIG_DIR", "CODEX_HOME"),
+)
+
 # Before Textual is imported: the first two change every snapshot, the others name the user's own things.
 for name in ("NO_COLOR", "TEXTUAL_THEME", "TMUX", "TMUX_PANE", "DISPLAY", "WAYLAND_DISPLAY"):
     os.environ.pop(name, None)
-for name in [name for name in os.environ if name.startswith(("AGENTWIRE_", "DBUS_"))]:
+for name in [name for name in os.environ if name.startswith(_OWN_SETTINGS)]:
     del os.environ[name]
+# Or each process that a test starts would compile all its imports again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
