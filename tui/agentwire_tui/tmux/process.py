@@ -30,7 +30,7 @@ async def run(
         process = subprocess.Popen(
             command,
             0,
-            stdin=theirs or subprocess.DEVNULL,
+            stdin=theirs.fileno() if theirs else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=environment,
