@@ -1,12 +1,9 @@
-"""Finished turns and the user's presence.
-
-| Request | Fields | Reply |
-|---|---|---|
-| `presence` | `mode` (`auto`, `here` or `away`; omit it to ask) | `presence` |
-| `turn` | `pane`, and optionally `label`, `prompt`, `answer`, `context`, `agent`, `key` | `accepted` |
-"""
+"""Finished turns and the user's presence. docs/turns.md has the requests."""
 
 from typing import Literal, TypedDict
+
+NO_HOOK = "AGENTWIRE_NO_HOOK"  # a variable that makes `hook` do nothing
+NO_GRPC = "tui.harold needs gRPC: install agentwire-tui with its `harold` extra, as agentwire-tui[harold]"
 
 TurnSource = Literal["screen", "hook", "grpc"]
 PresenceMode = Literal["auto", "here", "away"]

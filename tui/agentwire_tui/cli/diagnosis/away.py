@@ -1,16 +1,116 @@
-"""Findings on Harold, hooks and presence."""
+"""Findings on Harold, hooks, presence and iMessage."""
 
+import asyncio
+import importlib.util
+import shutil
+import sqlite3
 from argparse import Namespace
 from collections.abc import Iterable
 
+from agentwire_tui.away.hook_settings import AGENTS, BadSettings, is_installed
+from agentwire_tui.away.presence import is_locked, lock_program
+from agentwire_tui.channels.command import CommandFailed
+from agentwire_tui.channels.imessage import NO_ACCESS
+from agentwire_tui.channels.imessage_db import Messages
 from agentwire_tui.cli.diagnosis import Finding
+from agentwire_tui.config.away import AwaySettings, IMessageSettings
 from agentwire_tui.config.load import Config
 from agentwire_tui.paths import Places
+from agentwire_tui.protocol.away import NO_GRPC
+from agentwire_tui.protocol.client import Client
+from agentwire_tui.protocol.launch import connect_if_running
+from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+
+_ANSWER_SECONDS = 10.0
 
 
 def check(places: Places, config: Config) -> Iterable[Finding]:
-    return ()
+    settings = config.settings.away
+    if settings.harold:
+        if not all(map(_can_import, ("grpc", "google.protobuf"))):
+            yield Finding("FAIL", "harold", NO_GRPC)
+        if settings.host not in ("localhost", "::1", "[::1]") and not settings.host.startswith("127."):
+            yield Finding("note", "harold", f"anyone who can reach {settings.host} can report a turn")
+    programs = {
+        "summary_command": settings.summary_command and settings.summary_command[0],
+        "ai.cli_path": settings.ai_cli and str(settings.ai_cli),
+        "ai.local_model": settings.local_model and settings.local_model_dir and "uv",
+        "tts.command": settings.tts_command and settings.tts_command[0],
+    }
+    for key, program in programs.items():
+        if program and not shutil.which(str(program)):
+            yield Finding("note", "turns", f"{key} needs {program}, which was not found")
+    if settings.imessage and not shutil.which("osascript"):
+        yield Finding("FAIL", "imessage", "osascript was not found; iMessage needs macOS")
 
 
 def doctor(places: Places, config: Config, arguments: Namespace) -> Iterable[Finding]:
-    return ()
+    settings = config.settings.away
+    yield from check(places, config)
+    if settings.announce:
+        yield from _hooks()
+    if settings.announce or settings.imessage:
+        yield _lock(settings)
+    if settings.announce or settings.harold or settings.imessage:
+        yield from _engine(places, settings)
+    if settings.imessage:
+        yield _database(settings.imessage)
+
+
+def _can_import(module: str) -> bool:
+    try:
+        return importlib.util.find_spec(module) is not None
+    except ImportError:
+        return False
+
+
+def _hooks() -> Iterable[Finding]:
+    for agent in AGENTS:
+        try:
+            if is_installed(agent):
+                yield Finding("ok", "hook", f"{agent.title} reports its turns")
+            elif agent.is_present:
+                advice = f"`agentwire-tui hook --install {agent.name}` gives better summaries"
+                yield Finding("note", "hook", f"{agent.title} does not have ours; {advice}")
+        except BadSettings as error:
+            yield Finding("note", "hook", str(error))
+
+
+def _lock(settings: AwaySettings) -> Finding:
+    try:
+        state = "locked" if asyncio.run(is_locked()) else "unlocked"
+    except CommandFailed as error:
+        others = "idle tmux clients and the toggle count" if settings.idle_minutes else "the toggle counts"
+        return Finding("note", "screen lock", f"{error}, so only {others} as away")
+    return Finding("ok", "screen lock", f"{lock_program()} says that the screen is {state}")
+
+
+def _engine(places: Places, settings: AwaySettings) -> Iterable[Finding]:
+    try:
+        if (connection := connect_if_running(places)) is None:
+            yield Finding(
+                "note", "turns", "nothing is announced until `agentwire-tui serve` or a client runs"
+            )
+            return
+        connection.settimeout(_ANSWER_SECONDS)
+        with Client(connection) as client:
+            reply = client.request("presence")
+    except (EngineUnavailable, Refused):
+        return  # the engine's own finding says so
+    yield Finding("ok", "presence", "{state}: {reason}".format_map(reply["presence"]))
+    if reply["harold"] == "listening":
+        yield Finding("ok", "harold", f"listening on {settings.host}:{settings.port}")
+    elif settings.harold and reply["harold"] != NO_GRPC:
+        yield Finding("note", "harold", reply["harold"])
+
+
+def _database(settings: IMessageSettings) -> Finding:
+    messages = Messages(settings)
+    try:
+        handles, newest = messages.handles(), messages.newest()
+    except sqlite3.Error as error:
+        return Finding("FAIL", "imessage", f"{settings.chat_db} cannot be read ({error}); {NO_ACCESS}")
+    if newest is None:
+        advice = "write to it once, or set handle_ids"
+        return Finding("note", "imessage", f"no message with {settings.recipient} was found; {advice}")
+    return Finding("ok", "imessage", f"replies are read from handle {', '.join(map(str, handles))}")

@@ -1,0 +1,167 @@
+"""Puts the hook into an agent's settings and takes it out, and leaves the rest of them as it is."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+_OURS = re.compile(r"agentwire[-_]tui'? (--config .* )?hook\b")
+_BOM = "\ufeff"
+_HOOK_SECONDS = 10
+# Codex has room for one program, so a shell runs ours and then the one that was there.
+_CHAIN = 'for json; do :; done; {} "$json" & exec "$@"'
+_CHAIN_NAME = "notify"
+
+Command = Sequence[str]
+
+
+class BadSettings(Exception):
+    """Nothing was changed. The text names the file and the cause."""
+
+
+class Agent(NamedTuple):
+    name: str
+    title: str
+    variable: str
+    file: str
+    edit: Callable[[str, Command | None], str]
+
+    @property
+    def settings(self) -> Path:
+        return Path(os.environ.get(self.variable) or Path.home() / f".{self.name}", self.file)
+
+    @property
+    def is_present(self) -> bool:
+        return self.settings.parent.is_dir() or shutil.which(self.name) is not None
+
+
+def hook_command(config: Path | None) -> Command:
+    """With its whole path, as an agent's PATH may differ. The hook finds its tmux server by itself."""
+    script = Path(sys.executable).with_name("agentwire-tui")
+    program = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "agentwire_tui"]
+    return [*program, *(["--config", str(config)] if config else []), "hook"]
+
+
+def is_installed(agent: Agent) -> bool:
+    before, after = _edited(agent, None)
+    return before != after
+
+
+def set_hook(agent: Agent, command: Command | None) -> bool:
+    """None takes it out. Says whether the file changed."""
+    before, after = _edited(agent, command)
+    if before != after:
+        try:
+            _replace(agent.settings.resolve(), after.encode())
+        except OSError as error:
+            raise BadSettings(f"{agent.settings}: cannot be written: {error.strerror}") from None
+    return before != after
+
+
+def _edited(agent: Agent, command: Command | None) -> tuple[str, str]:
+    path = agent.settings
+    try:
+        before = path.read_bytes().decode() if path.exists() else ""
+        plain = before.removeprefix(_BOM).replace("\r\n", "\n")
+        after = agent.edit(plain, command)
+    except OSError as error:
+        raise BadSettings(f"{path}: cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise BadSettings(f"{path}: is not UTF-8 text") from None
+    except json.JSONDecodeError as error:
+        raise BadSettings(f"{path}:{error.lineno}: is not valid JSON: {error.msg}") from None
+    except (ValueError, RecursionError) as error:
+        raise BadSettings(f"{path}: {error}") from None
+    if after == plain:
+        return before, before
+    return before, _BOM * before.startswith(_BOM) + after.replace("\n", "\r\n" if "\r\n" in before else "\n")
+
+
+def _edit_claude(text: str, command: Command | None) -> str:
+    settings = json.loads(text) if text.strip() else {}
+    hooks = _expect(_expect(settings, dict, "the file").setdefault("hooks", {}), dict, "`hooks`")
+    groups = _expect(hooks.setdefault("Stop", []), list, "`hooks.Stop`")
+    ours = [
+        (group, hook)
+        for group in groups
+        for hook in _expect(
+            _expect(group, dict, "each of `hooks.Stop`").get("hooks", []), list, "its `hooks`"
+        )
+        if isinstance(hook, dict) and _OURS.search(str(hook.get("command")))
+    ]
+    if [hook["command"] for _, hook in ours] == ([shlex.join(command)] if command else []):
+        return text
+    for group, hook in ours:
+        group["hooks"].remove(hook)
+        if not group["hooks"]:
+            groups.remove(group)
+    if command:
+        groups.append(
+            {"hooks": [{"type": "command", "command": shlex.join(command), "timeout": _HOOK_SECONDS}]}
+        )
+    for parent, key in ((hooks, "Stop"), (settings, "hooks")):
+        if not parent[key]:
+            del parent[key]
+    indent = re.search(r"^[ \t]+", text, re.MULTILINE)
+    ending = "\n" if text.endswith("\n") or not text else ""
+    return json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + ending
+
+
+def _edit_codex(text: str, command: Command | None) -> str:
+    import tomlkit
+    from tomlkit.exceptions import TOMLKitError
+
+    try:
+        settings = tomlkit.parse(text)
+    except TOMLKitError as error:
+        raise ValueError(f"is not valid TOML: {error}") from None
+    notify = _expect(settings.get("notify", []), list, "`notify`")
+    words = [str(word) for word in notify]
+    is_chain = words[3:4] == [_CHAIN_NAME] and _OURS.search(words[2])
+    theirs = words[4:] if is_chain else [] if _OURS.search(shlex.join(words)) else words
+    wanted = list(command or ())
+    if command and theirs:
+        wanted = ["/bin/sh", "-c", _CHAIN.format(shlex.join(command)), _CHAIN_NAME]
+    if words == wanted + theirs:
+        return text
+    if "notify" not in settings:
+        return tomlkit.dumps({"notify": wanted}) + text  # a key further down could fall into a table
+    if not (wanted or theirs):
+        del settings["notify"]
+    else:
+        del notify[: len(words) - len(theirs)]
+        for word in reversed(wanted):
+            notify.insert(0, word)
+    return tomlkit.dumps(settings)
+
+
+def _expect(value: Any, kind: type, name: str) -> Any:
+    if not isinstance(value, kind):
+        raise ValueError(f"{name} must be {'a list' if kind is list else 'an object'}")
+    return value
+
+
+def _replace(path: Path, data: bytes) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        new = Path(folder, path.name)
+        new.touch(0o600)
+        with new.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, new)
+        new.replace(path)
+
+
+AGENTS = (
+    Agent("claude", "Claude Code", "CLAUDE_CONFIG_DIR", "settings.json", _edit_claude),
+    Agent("codex", "Codex", "CODEX_HOME", "config.toml", _edit_codex),
+)

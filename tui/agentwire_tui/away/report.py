@@ -1,0 +1,91 @@
+"""What is known of a finished turn, and the words for it."""
+
+import re
+from dataclasses import dataclass, replace
+
+from agentwire_tui.protocol.away import TurnSource
+from agentwire_tui.text.controls import one_line, without_controls
+from agentwire_tui.text.redact import redact
+from agentwire_tui.watching.line import line_key
+
+LONGEST_PROMPT = 500
+LONGEST_ANSWER = 2000
+LONGEST_SUMMARY = 280
+_LONGEST_NAME = 100
+_LONGEST_QUESTION = 500
+_CLUE_LETTERS = 24
+_SGR = re.compile(r"\x1b\[[0-9;]*m")
+# Not the dot in `app.py` or `3.11`.
+_SENTENCE_END = re.compile(r"(?<=[.!])\s+|(?<=[。！])|\n\s*")
+_ENDS_ASKING = re.compile(r"[?？][\s*_\"'”’)]*\Z")
+
+
+@dataclass(frozen=True)
+class Report:
+    source: TurnSource
+    pane: str = ""
+    label: str = ""
+    prompt: str = ""
+    answer: str = ""
+    context: str = ""
+    agent: str | None = None
+    question: str = ""
+    recording: str | None = None  # only if the pane is surely ours
+    spoken_elsewhere: bool = False  # the engine of its own tmux server has it too
+
+    def cleaned(self) -> "Report":
+        """Redacted before it is cut, as half a secret is not recognised."""
+        answer = _safe(self.answer)
+        return replace(
+            self,
+            pane=one_line(self.pane, _LONGEST_NAME),
+            label=one_line(_safe(self.label), _LONGEST_NAME) or "unknown",
+            prompt=_safe(self.prompt)[:LONGEST_PROMPT],
+            answer=answer[:LONGEST_ANSWER],
+            context=one_line(_safe(self.context), _LONGEST_NAME),
+            question=split_question(answer)[1],
+        )
+
+    @property
+    def summary(self) -> str:
+        return shortened(self.answer)
+
+    def shows_in(self, screen_text: str) -> bool:
+        """Whether a screen has the answer's end, which Markdown's rendering may have changed in part."""
+        lines = [key for line in (self.answer or self.prompt).splitlines()[-5:] if (key := line_key(line))]
+        shown = line_key(screen_text)
+        return any(
+            clue in shown for key in lines[-2:] for clue in (key[:_CLUE_LETTERS], key[-_CLUE_LETTERS:])
+        )
+
+
+def shortened(text: str, longest: int = LONGEST_SUMMARY) -> str:
+    return " ".join(text.split())[:longest].rstrip()
+
+
+def split_question(text: str) -> tuple[str, str]:
+    """The text before the question that ends it, and that question."""
+    text = text.strip()
+    if not _ENDS_ASKING.search(text[-20:]):
+        return text, ""
+    earliest = max(0, len(text) - _LONGEST_QUESTION)
+    start = max((end.end() for end in _SENTENCE_END.finditer(text, earliest)), default=earliest)
+    return text[:start].rstrip(), " ".join(text[start:].split())
+
+
+def spoken(report: Report, summary: str) -> str:
+    place = report.context or report.label
+    return f"{summary.rstrip('.!? ')} on {place}, and waiting for you."
+
+
+def written(report: Report, summary: str | None) -> list[str]:
+    """One message, and a second for a trailing question unless nothing comes before it."""
+    body, question = split_question(summary or report.answer)
+    question = question or report.question
+    body = body if summary else shortened(body)
+    texts = [text for text in (body, question) if text] or ["Finished its turn."]
+    return [f"[{report.label}] {texts[0]}" + (f" ({report.context})" if report.context else ""), *texts[1:]]
+
+
+def _safe(text: str) -> str:
+    return redact(without_controls(_SGR.sub("", text))).strip()

@@ -1,0 +1,135 @@
+"""Finds the ends of an agent's turns in its screens."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from agentwire_tui.agents.output import OutputLine, output_lines
+from agentwire_tui.agents.profile import Profile
+from agentwire_tui.agents.reading import Reading
+from agentwire_tui.text.screen import Screen
+from agentwire_tui.watching.line import Line
+from agentwire_tui.watching.screen_lane import ScreenLane
+
+_LAST_LINES = 2  # in which an agent says that it was interrupted
+
+
+class Ending(NamedTuple):
+    prompt: str
+    answer: str
+    claimed: bool  # a hook has reported it
+
+
+class _Conversation:
+    """What one screen shows of it."""
+
+    def __init__(self, screen: Screen, reading: Reading, profile: Profile) -> None:
+        self.profile, self._screen, self._reading = profile, screen, reading
+
+    def messages(self) -> list[str]:
+        """The first line of each that the user has sent."""
+        return [line.text for line in self._lines() if self._opens_message(line)]
+
+    def last_exchange(self) -> tuple[str, list[str]]:
+        """The user's last message, if it is in view, and the lines of the last block that answers it."""
+        lines = self._lines()
+        start = max((index for index, line in enumerate(lines) if self._opens_message(line)), default=None)
+        lines = lines[start:]
+        asked = [] if start is None else takewhile(lambda line: line.role == "echo", lines)
+        answer = [line for line in lines if line.role == "output"]
+        bullet, rows = self.profile.transcript.bullet, self._screen.rows
+        blocks = (
+            i for i, line in enumerate(answer) if rows[line.row][0] != " " and bullet.search(rows[line.row])
+        )
+        return (
+            "\n".join(line.text.strip() for line in asked),
+            [line.text.strip() for line in answer[max(blocks, default=0) :]],
+        )
+
+    def _lines(self) -> list[OutputLine]:
+        return output_lines(self._screen, self._reading) or []
+
+    def _opens_message(self, line: OutputLine) -> bool:
+        return line.role == "echo" and bool(self.profile.transcript.echo.search(self._screen.rows[line.row]))
+
+
+class TurnTracker:
+    """A turn has a start (a message, or signs of work), new output, and then rest.
+
+    Rest may be a flicker. It ends the turn once the next message follows, or the caller finds that it lasts.
+    """
+
+    def __init__(self, joined_late: bool) -> None:
+        self._joined_late = self._conversing = joined_late  # what an agent prints as it starts is no turn
+        self._state = ""
+        self.rests_since = 0.0
+        self._added: Sequence[Line] = ()
+        self._known: set[Line] = set()
+        self._prompt: str | None = None
+        self._rest: _Conversation | None = None  # the last idle screen, if no output has followed it
+        self._worked = self._printed = self._claimed = False
+
+    @property
+    def in_turn(self) -> bool:
+        return self._worked or self._prompt is not None
+
+    @property
+    def resting(self) -> bool:
+        return self._rest is not None and self._state == "idle"
+
+    def claim(self) -> None:
+        self._claimed = self.in_turn
+
+    def observe(self, screen: Screen, reading: Reading, lane: ScreenLane, now: float) -> Ending | None:
+        before, self._state = self._state, reading.state
+        if reading.profile is None or reading.state == "unknown":
+            return None
+        shown, news, ending = _Conversation(screen, reading, reading.profile), self._news(lane), None
+        works = reading.state != "idle" and not (reading.dialog and reading.dialog.kind == "trust")
+        if not before:
+            self._printed = works and self._joined_late
+        self._conversing |= bool(reading.draft)
+        if any(line.echo for line in news):
+            self._conversing, messages = True, shown.messages()
+            sent = [index for index, line in enumerate(news) if line.echo and line.text in messages]
+            # Several at once, or one that comes with the input box, are a conversation that is resumed.
+            if sent and (works or (len(sent) == 1 and before not in ("", "unknown"))):
+                ending = self.end() if self._rest else None
+                self._prompt, news = news[sent[-1]].text.strip(), news[sent[-1] :]
+        self._worked |= works
+        if self.in_turn and any(not line.echo for line in news):
+            self._printed, self._rest = True, None
+        # A draft can hide every sign of work, and a view that is scrolled back hides the end.
+        if reading.state == "idle" and not reading.scrolled and (self._worked or not reading.draft):
+            if self._rest is None or before != "idle":
+                self.rests_since = now
+            self._rest = shown if self._printed or self._worked else None
+        elif reading.dialog:
+            self._rest = None
+        return ending
+
+    def end(self) -> Ending | None:
+        """None if what has ended was no finished turn."""
+        rest, prompt, worked, claimed = self._rest, self._prompt, self._worked, self._claimed
+        answered = self._printed and self._conversing
+        self._prompt = self._rest = None
+        self._worked = self._printed = self._claimed = False
+        if not (rest and answered):
+            return None
+        asked, answer = rest.last_exchange()
+        prompt = asked or prompt or ""
+        if not answer or any(map(rest.profile.transcript.interrupted.search, answer[-_LAST_LINES:])):
+            return None
+        if not worked and rest.profile.sending.command.search(prompt):
+            return None
+        return Ending(prompt, "\n".join(answer), claimed)
+
+    def _news(self, lane: ScreenLane) -> list[Line]:
+        """New output and new echoes, in order. Echoes that come into view above known lines are old."""
+        if lane.added is self._added:
+            return []
+        showing, added = lane.transcript.showing, set(lane.added)
+        known, self._known, self._added = self._known, set(lane.transcript.window), lane.added
+        at_the_end = set(takewhile(lambda line: line not in known, reversed(showing)))
+        in_view = [line for line in showing if line in added or (line.echo and line in at_the_end)]
+        return [line for line in lane.added if line not in self._known] + in_view

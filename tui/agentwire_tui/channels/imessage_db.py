@@ -1,0 +1,102 @@
+"""Reads Messages' database, and never writes to it."""
+
+import contextlib
+import sqlite3
+import time
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from agentwire_tui.config.away import IMessageSettings
+
+MOST_ROWS = 200
+_APPLE_EPOCH = 978_307_200
+_ATTACHMENT = "\ufffc"
+_LENGTH_BYTES = {0x81: 2, 0x82: 4}
+
+
+class Row(NamedTuple):
+    id: int
+    guid: str
+    text: str  # empty for what is not a message between the two: a tapback, or one in a group
+    from_me: bool
+    time: float
+    reply_to: str | None
+
+
+class Messages:
+    """Its methods block, and raise sqlite3.Error."""
+
+    def __init__(self, settings: IMessageSettings) -> None:
+        self._settings = settings
+
+    def highest_id(self) -> int:
+        with self._connection() as database:
+            return int(database.execute("SELECT max(ROWID) FROM message").fetchone()[0] or 0)
+
+    def handles(self) -> list[int]:
+        if self._settings.handle_ids:
+            return list(self._settings.handle_ids)
+        with self._connection() as database:
+            wanted = _address(self._settings.recipient)
+            return [
+                id
+                for id, name in database.execute("SELECT ROWID, id FROM handle")
+                if _address(name) == wanted
+            ]
+
+    def after(self, inbound: int, own: int) -> list[Row]:
+        """Oldest first."""
+        past_cursors = "ROWID > ? AND ROWID > CASE WHEN is_from_me THEN ? ELSE ? END"
+        return self._rows(
+            f"{past_cursors} ORDER BY ROWID LIMIT ?", min(inbound, own), own, inbound, MOST_ROWS
+        )
+
+    def newest(self) -> Row | None:
+        return next(iter(self._rows("1 ORDER BY ROWID DESC LIMIT 1")), None)
+
+    def _rows(self, clauses: str, *values: int) -> list[Row]:
+        handles = self.handles()
+        # Every column, as they differ between releases of macOS.
+        query = f"SELECT ROWID AS row_id, * FROM message WHERE handle_id IN ({','.join('?' * len(handles))})"
+        with self._connection() as database:
+            return [
+                _row(dict(found)) for found in database.execute(f"{query} AND {clauses}", (*handles, *values))
+            ]
+
+    @contextlib.contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        address = f"{self._settings.chat_db.absolute().as_uri()}?mode=ro"
+        with contextlib.closing(sqlite3.connect(address, uri=True, timeout=2)) as database:
+            database.row_factory = sqlite3.Row
+            database.text_factory = lambda data: data.decode(errors="replace")
+            yield database
+
+
+def attributed_text(blob: bytes) -> str:
+    """The string in an archived NSAttributedString."""
+    rest = blob.partition(b"NSString")[2][5:]
+    if not rest:
+        return ""
+    size = _LENGTH_BYTES.get(rest[0], 0)
+    length = int.from_bytes(rest[1 : 1 + size], "little") if size else rest[0]
+    return rest[1 + size :][:length].decode(errors="replace")
+
+
+def _row(columns: dict[str, Any]) -> Row:
+    text = columns.get("text") or attributed_text(columns.get("attributedBody") or b"")
+    if columns.get("associated_message_type") or columns.get("cache_roomnames") or columns.get("item_type"):
+        text = ""
+    date = columns.get("date") or 0
+    seconds = date / 1e9 if date > 1e11 else date  # nanoseconds since macOS 10.13
+    return Row(
+        columns["row_id"],
+        columns.get("guid") or str(columns["row_id"]),
+        text.replace(_ATTACHMENT, "").strip(),
+        bool(columns["is_from_me"]),
+        _APPLE_EPOCH + seconds if date else time.time(),
+        columns.get("thread_originator_guid"),
+    )
+
+
+def _address(name: str) -> str:
+    return name.casefold() if "@" in name else "".join(filter(str.isalnum, name))
