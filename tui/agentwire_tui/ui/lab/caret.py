@@ -10,12 +10,11 @@ from agentwire_tui.ui.widgets.field import Field
 
 
 class Caret(Field):
-    DEFAULT_CSS = "Caret, Caret:focus { position: absolute; width: 4; height: 0; }"
-
     def __init__(self, typed: Callable[[str], None], moved: Callable[[], None]) -> None:
         self._typed: Callable[[str], None] | None = None
         self._moved = moved
         super().__init__("")
+        self.styles.height = 0
         self._typed = typed
 
     def load(self, text: str, selected: bool = False) -> None:

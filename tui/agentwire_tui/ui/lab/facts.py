@@ -25,7 +25,7 @@ def matches(number: int) -> str:
     return f"{number:,} match{'es' * (number != 1)}"
 
 
-def status(search: Search, has_pattern: bool, persistent: bool) -> Content:
+def status(search: Search, has_pattern: bool, persistent: bool, width: int) -> Content:
     results = search.results
     if search.failure or not results:
         return plain(f"✗ {search.failure}", "$error") if search.failure else Content.styled("…", FAINT)
@@ -47,7 +47,9 @@ def status(search: Search, has_pattern: bool, persistent: bool) -> Content:
         parts.append(Content.styled(f"✗ {count(failed, 'example')} fail{'s' * (failed == 1)}", "bold $error"))
     elif results["examples"]:
         parts.append(Content.styled(f"✓ {count(len(results['examples']), 'example')}", "$success"))
-    return Content.styled(" · ", FAINT).join([*parts, Content.styled(took, FAINT)])
+    dotted = Content.styled(" · ", FAINT).join
+    forms = (dotted([*parts, Content.styled(took, FAINT)]), dotted(parts), dotted([head, *parts[1:]]))
+    return next((form for form in forms if form.cell_length <= width), forms[-1])
 
 
 def bars(counts: list[int], width: int, rows: int) -> list[str]:
@@ -148,8 +150,12 @@ def match_rows(sample: Sample, width: int, height: int) -> list[Content]:
     for most in (4, 2, 1):
         if len(rows := table(groups, most) + table(effects, most)) <= height:
             return rows
-    legend = fit(Content("  ").join(Content.assemble(label, " ", value) for label, value in groups), width)
-    return [legend, *(fit(Content.assemble(label, " ", value), width) for label, value in effects)]
+    legend, does = (
+        [Content.assemble(label, " ", value) for label, value in part] for part in (groups, effects)
+    )
+    rows = [Content("  ").join(legend), *does][height < 2 and bool(does) :]
+    last = max(0, height - 1)
+    return [fit(row, width) for row in (*rows[:last], Content("  ").join(rows[last:])) if row]
 
 
 def _nothing(value: str | None) -> Content:

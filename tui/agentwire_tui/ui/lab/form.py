@@ -16,7 +16,7 @@ from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.rows import ChoiceView
 from agentwire_tui.ui.wording import fit, paragraphs, plain, wrapped
 
-LABELS = 11
+LABELS = 12
 MOST_ROWS_OF_TEXT = 6
 
 

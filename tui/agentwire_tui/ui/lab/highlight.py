@@ -79,7 +79,7 @@ def highlighted(pattern: str) -> Content:
 
 def match_spans(match: LabMatch, shift: int = 0) -> list[Span]:
     """An inner group comes after its outer one, and so shows over it."""
-    spans = [Span(match["start"] + shift, match["end"] + shift, f"{MATCH} on $warning 12%")]
+    spans = [Span(match["start"] + shift, match["end"] + shift, MATCH)]
     for index, span in enumerate(match["spans"]):
         if span:
             spans.append(Span(span[0] + shift, span[1] + shift, group_style(index)))
