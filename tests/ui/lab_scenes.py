@@ -76,6 +76,7 @@ OUTPUT = {
         *BUILD_LOG.splitlines(),
     ],
 }
+AGES = [0, 40, 75, 610, 640, 655, 700, 1480, 1500, 1560, 2300, 2890, 2930]
 STARTERS = [
     ("rust_error", "Builds and tests", "A Rust compiler error", r"^error\[(?P<code>E\d+)\]: (?P<what>.+)"),
     ("pytest_failed", "Builds and tests", "A pytest run with failures", r"(?P<failed>\d+) failed"),
@@ -208,7 +209,7 @@ class ScriptedLab:
                 match = Match(trigger, 0, line, *found.span(), found[0], found.groups(), found.groupdict())
                 shown = preview_all(match, Place(**where(name, number)))
                 edge = "disappear" if trigger.persistent and index % 2 else "appear"
-                age = (38 - index) // 10 * 950 + (38 - index) % 10 * 4 if name == "build" else 250 * number
+                age = AGES[max(0, 38 - index) // 3] if name == "build" else 250 * number
                 yield {
                     **where(name, number),
                     "id": f"{name}{index}",

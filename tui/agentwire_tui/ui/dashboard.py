@@ -177,6 +177,7 @@ class Dashboard(OrderlyScreen):
         hints += self.view.hints(now)
         if narrow := self.size.width < ROOM_FOR_VIEWS:
             hints.append(hint("queue" if now.view == "live" else "live", essential=True))
+            hints += [hint("triggers")] * (now.view == "live")
         hints += [hint("palette"), hint("help", essential=True), hint("quit", essential=not narrow)]
         return [
             replace(each, enabled=not each.action.why_not(now)) for each in hints if each.action.current_keys

@@ -10,6 +10,7 @@ from textual.geometry import Region
 
 from agentwire_tui.protocol.automation import Outcome
 from agentwire_tui.protocol.lab import LabMatch
+from agentwire_tui.triggers.model import EVENTS
 from agentwire_tui.ui import actions
 from agentwire_tui.ui.lab import facts, layout
 from agentwire_tui.ui.lab.caret import Caret
@@ -59,6 +60,7 @@ class Bench(Container):
         self.whole_output = purpose == "pick"
         self.refusal = ""  # why the last save failed
         self.outcomes: Sequence[Outcome] = ()  # of the last trial
+        self._help_shows = False
         self._places: dict[RowView, Region] = {}
 
     def compose(self) -> ComposeResult:
@@ -155,19 +157,22 @@ class Bench(Container):
             warnings = search.results["warnings"] if search.results else []
             said = {each["message"] for each in homeless}
             notes += [plain(f"▲ {w['message']}", "$warning") for w in warnings if w["message"] not in said]
-            notes.insert(bool(self.refusal), facts.status(search, bool(draft.pattern.text), draft.persistent))
+            notes.insert(
+                bool(self.refusal), facts.status(search, bool(draft.pattern.text), draft.persistent, width)
+            )
         placeholder = "A regex, such as  error: (?P<what>.+)"
         if self.purpose == "pick":
-            placeholder = (
-                f"Pick a line and press {actions.key('confirm', actions.LAB)}: its pattern appears here."
-            )
+            placeholder = f"Pick a line, and press {actions.key('confirm', actions.LAB)}."
         caret = self._caret if self.zone == "pattern" and not draft.read_only else None
         self.pattern.draw(draft.pattern.text, caret, search.error, notes, placeholder, (width, height))
 
     def _draw_form(self) -> None:
         form, search = self.form, self.search
         form.active = self.zone == "form"
-        form.problems, form.group_names = search.problems, search.group_names
+        form.problems = search.problems
+        form.group_names = (
+            search.group_names if self.draft.on_text else EVENTS.get(self.draft.when.choice, ())
+        )
         form.verdicts = search.results["examples"] if search.results else ()
         form.draw(self._caret, layout.form_width(self.size, self.draft.on_text) - MARGINS)
 
@@ -186,11 +191,10 @@ class Bench(Container):
             sample = sample._replace(effects=[])
         if sample := sample if draft.on_text else occasion_sample(self._board, draft):
             rows += facts.match_rows(sample, width, height - len(rows))
-        if self.zone == "form" and (text := self.form.help()):
-            help = paragraphs(text, width, f"italic {MUTED}")
-            return [*rows, *[Content()] * (bool(rows) and len(rows) + len(help) < height), *help][
-                : max(height, len(rows))
-            ]
+        help = paragraphs(self.form.help(), width, f"italic {MUTED}") if self.zone == "form" else []
+        self._help_shows = len(rows) + len(help) <= height
+        if help and self._help_shows:
+            return [*rows, *[Content()] * (bool(rows) and len(rows) + len(help) < height), *help]
         return rows or paragraphs("A match's groups show here, and what it would do.", width, FAINT)
 
     def _why_no_output(self) -> tuple[str, str]:
@@ -215,19 +219,19 @@ class Bench(Container):
         does = " + ".join(step.kind.choice for step in draft.steps)
         elsewhere = self.purpose == "edit" and not form_shows and not draft.read_only
         self.pattern.set_titles(title, plain(f"→ {does}" * elsewhere, "$secondary"))
-        stale = (
-            Content.styled(" last good pattern", "not bold italic $warning") if search.error else Content()
-        )
-        source = plain(f" in {self.source_label}", quiet) + stale
+        source = plain(f" in {self.source_label}", quiet)
+        stale = Content.styled("Last good matches", "$warning")
         total = search.results["count"] if search.results else 0
         self.matches.set_titles(
-            Content("Matches") + source, plain(f"{self.matches.cursor + 1:,} of {total:,}", MUTED)
+            (stale if search.error else Content("Matches")) + source,
+            plain(f"{self.matches.cursor + 1:,} of {total:,}", MUTED),
         )
         shown = self.output.page["label"] if self.output.page and self.output.page["lines"] else ""
         self.output.set_titles(Content("Output") + source, plain(shown * (shown != self.source_label), MUTED))
         self._chart.set_titles(Content("When and where"), Content())
         self._match.set_titles(Content("Match" if draft.on_text else "For example"), Content())
         where = "read only" if draft.read_only else f"room {draft.room}" if draft.room else ""
-        self.form.set_titles(
-            Content("Stream rule" if draft.read_only else "Trigger"), plain(where, "$accent")
-        )
+        note = plain(where, "$accent")
+        if self.zone == "form" and not (self.shows_match and self._help_shows):
+            note = plain(self.form.help(), f"italic {MUTED}")
+        self.form.set_titles(Content("Stream rule" if draft.read_only else "Trigger"), note)

@@ -120,7 +120,9 @@ def sample_of(match: LabMatch, group_names: list[str | None]) -> Sample:
     names = [*group_names, *[None] * len(match["groups"])]
     groups = [(names[index] or str(index), value) for index, value in enumerate(match["groups"])]
     return Sample(
-        match["text"], groups, match["actions"] if match["fires"] else [("no action", "on this edge")]
+        match["text"],
+        groups,
+        match["actions"] if match["fires"] else [("no action", "on this edge or in this session")],
     )
 
 

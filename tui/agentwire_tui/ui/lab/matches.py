@@ -179,7 +179,8 @@ class MatchList(RowView):
             (f" {glyph}" * self.edges, colour if match["fires"] else FAINT),
             " ",
         )
-        return start + excerpt(match["line"], match_spans(match), width - start.cell_length)
+        indent = min(match["start"], len(match["line"]) - len(match["line"].lstrip()))
+        return start + excerpt(match["line"][indent:], match_spans(match, -indent), width - start.cell_length)
 
     def _heading(self, match: LabMatch, width: int) -> Content:
         glyph, word, colour = _EDGES[match["edge"]]

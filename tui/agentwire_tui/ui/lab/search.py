@@ -13,7 +13,6 @@ from agentwire_tui.ui.services import Services
 
 # The last results stay this long into a search that has found nothing yet, so that typing does not flicker.
 PATIENCE_SECONDS = 0.25
-_FOR_MATCHING = ("pattern", "mode", "on", "examples")
 _numbers = itertools.count(1)
 
 
@@ -78,9 +77,6 @@ class Search:
 
         try:
             error = await attempt(fields)
-            if error and error["field"] != "pattern" and number == self._latest:
-                # A half-written action is no reason to stop showing matches.
-                error = await attempt({key: fields[key] for key in _FOR_MATCHING if key in fields})
             if error and number == self._latest and (not self._good or self._good[0] != source):
                 await attempt(self._good[1] if self._good else {"pattern": ""})
             failure = ""

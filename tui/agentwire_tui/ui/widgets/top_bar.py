@@ -15,7 +15,7 @@ from agentwire_tui.ui.wording import count, plain, spread
 
 # The engine knows a dashboard's pane by this start of its top row.
 NAME = " agentwire "
-ROOM_FOR_VIEWS, ROOM_FOR_NAMES = 72, 100
+ROOM_FOR_VIEWS, ROOM_FOR_NAMES = 72, 80
 _TROUBLE = {
     "connecting": ("connecting…", MUTED),
     "lost": ("engine lost, restarting…", "bold $error"),
@@ -61,7 +61,7 @@ class TopBar(Widget):
         tabs = []
         for action in actions.VIEWS if self.size.width >= ROOM_FOR_VIEWS else ():
             current = action.id == self.view
-            named = current or self.size.width >= ROOM_FOR_NAMES
+            named = current or self.size.width >= ROOM_FOR_NAMES + 20 * bool(self._board.badges)
             name = (f"{action.label.title()} " * named, "bold" if current else MUTED)
             tab = Content.assemble((f" {action.key_names[0]} ", KEY if current else "$primary 70%"), name)
             tabs.append((tab.stylize_before("on $primary 22%") if current else tab, action))
