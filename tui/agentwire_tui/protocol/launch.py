@@ -4,11 +4,11 @@ import os
 import socket
 import sys
 import time
-from typing import TYPE_CHECKING
 
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable
 
+TYPE_CHECKING = False  # as in wire.py
 if TYPE_CHECKING:
     from subprocess import Popen
 

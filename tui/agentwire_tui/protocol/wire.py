@@ -2,9 +2,12 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
 
-Json = dict[str, Any]
+TYPE_CHECKING = False  # short commands import this, and `typing` would add a tenth to their time
+if TYPE_CHECKING:
+    from typing import Any
+
+Json = dict[str, "Any"]
 
 LONGEST_REQUEST = 1 << 20
 LARGEST_PRIORITY = 2**31 - 1
