@@ -136,10 +136,9 @@ def _bot(
     tokens = [key for key in BOT_KEYS[name] if key.endswith("_token")]
     readers: Readers = {"enabled": Node.flag, "api_url": _url, "allowed_users": lambda n: _users(name, n)}
     readers |= {key: _token_reader(name, key) for key in tokens}
-    if ours and ours.node.scalar is not None:
-        keys = keys | {"enabled": ours}
-    else:
-        keys = keys | reader.keys(ours, tuple(readers))
+    known = len(problems)
+    is_switch = ours is not None and ours.node.scalar is not None
+    keys = keys | ({"enabled": ours} if ours and is_switch else reader.keys(ours, tuple(readers)))
     if not keys:
         return None
     values = _values(keys, readers, reader)
@@ -149,10 +148,10 @@ def _bot(
     for key in tokens:
         if key not in keys:
             reader.note(place, f"{key} is missing, so the channel is off")
-    # With a mistyped URL, the token must not go to the default one.
-    if any(key not in values for key in (*tokens, *keys.keys() & {"api_url"})):
+    # With a mistyped `api_url` or `enabled`, nothing may go to the service.
+    if len(problems) > known:
         return None
-    if "allowed_users" not in keys or values.get("allowed_users") == ():
+    if not values.get("allowed_users"):
         advice = f"`agentwire-tui doctor --channel {name}` tells you your id"
         reader.note(place, f"allowed_users is empty, so nobody gets messages; {advice}")
     return BotSettings(name, **{"api_url": _API_URLS[name], **values})

@@ -1,0 +1,42 @@
+"""An engine with a channel to a stand-in service."""
+
+import pytest
+
+from tests.channels.fake_slack import FakeSlack
+from tests.channels.fake_telegram import FakeTelegram
+from tests.support.waiting import wait_for
+
+CLEAR = "\x1b[H\x1b[2J"
+QUESTION = (
+    " ☐ Cache\n\nWhich store?\n\n❯ 1. Redis\n     Shared by workers\n  2. Memory\n  3. Type something.\n"
+)
+only_telegram = pytest.mark.parametrize("service", [FakeTelegram], indirect=True, ids=["telegram"])
+only_slack = pytest.mark.parametrize("service", [FakeSlack], indirect=True, ids=["slack"])
+
+
+class Desk:
+    def __init__(self, product, service):
+        self.product, self.service = product, service
+
+    def configure(self, bot=None, triggers=None, **tui):
+        channel = {self.service.name: self.service.settings(**(bot or {}))}
+        self.product.configure(channel | {"chat": {"prompts": "always"}} | tui, **(triggers or {}))
+
+    def start(self, state="up", **settings):
+        self.configure(**settings)
+        return self.resume(state)
+
+    def resume(self, state="up"):
+        self.watch = self.product.watch()
+        self.wait_for_state(state)
+        return self.watch
+
+    def stop(self):
+        self.product.run("stop")
+
+    def wait_for_state(self, state):
+        def reached():
+            health = self.watch.of("channel", channel=self.service.name)[-1]
+            return health if health["state"] == state else None
+
+        return wait_for(reached, 60, self.watch.describe)

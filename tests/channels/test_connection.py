@@ -1,0 +1,194 @@
+"""Limits, outages and tokens."""
+
+import os
+import subprocess
+import sys
+import urllib.request
+
+import pytest
+from aiohttp import web
+
+from agentwire_tui.channels.bot import Bot
+from agentwire_tui.channels.channel import Button, Post
+from agentwire_tui.config.chat import BotSettings
+from tests.channels.chatting import Desk, only_slack, only_telegram
+from tests.channels.fake_telegram import TOKEN
+from tests.support.product import Product
+from tests.support.tmux import PrivateTmux
+
+
+@pytest.mark.parametrize("filler", ["😀", "&", "語\x1b[31m\udc80", "**a** `b` "])
+async def test_any_post_fits_the_services_limits(service, filler):
+    settings = service.settings(allowed_users=(service.user,))
+    bot = Bot(BotSettings(service.name, **settings))
+    buttons = [[Button(f"{number} {filler * 99}", f"ticket:{number}")] for number in range(60)]
+    long = filler * 9000
+    post = Post(long, "prose", title=long, detail="rm -r build", footer=long, buttons=buttons)
+    await bot.edit(service.user, await bot.send(service.user, Post(" ")), post)
+    await bot.close()
+    (message,) = service.messages
+    assert (message.code, message.text.count("...(truncated)"), len(message.buttons)) == (
+        ["rm -r build"],
+        3,
+        60,
+    )
+    assert "\x1b" not in message.text
+
+
+def test_429_is_waited_out(desk, service):
+    watch = desk.start()
+    service.fail_next(service.send_method, service.slow_down(2))
+    service.say("/help")
+    service.wait("Reply to a message")
+    refused, taken = service.times_of(service.send_method)
+    assert taken - refused >= 2
+    assert not watch.of("channel", state="down")
+
+
+def test_after_an_outage_the_open_prompt_is_sent_and_the_closed_one_is_not(desk, service, agent):
+    watch = desk.start()
+    service.stop()
+    desk.wait_for_state("down")
+    agent.order("asking")
+    watch.wait("channel", state="down", waiting=1)
+    agent.order("asking")
+    watch.wait("prompt", 2)
+    service.start()
+    desk.wait_for_state("up")
+    message = service.wait("step-2")
+    service.press(message, message.data("Yes"))
+    service.wait("✓ Answered")
+    assert service.messages == [message]
+
+
+def test_a_service_that_never_answers_holds_nothing_up(desk, service, product, agent):
+    service.hangs = True
+    watch = desk.start("connecting")
+    service.until(lambda: service.calls)
+    agent.order("asking")
+    watch.wait("prompt")
+    product.run("answer", "api", "1")
+    desk.stop()
+    watch.wait("stopping")
+    assert not watch.of("channel", state="down")  # so nothing has waited for a request's timeout
+
+
+@only_telegram
+def test_on_409_it_only_sends(desk, service, agent):
+    watch = desk.start()
+    service.until(lambda: len(service.times_of("getUpdates")) == 2)
+    urllib.request.urlopen(f"http://127.0.0.1:{service.port}/bot{TOKEN}/getUpdates", b"").close()
+    desk.wait_for_state("send_only")
+    watch.wait_for_warning("another program polls this bot")
+    agent.order("asking")
+    assert not service.wait("answer at the desk").buttons
+    assert len(service.times_of("getUpdates")) == 3
+
+
+@only_telegram
+def test_a_prompt_is_sent_once_the_user_has_started_the_bot(desk, service, agent):
+    service.started.clear()
+    watch = desk.start()
+    agent.order("asking")
+    watch.wait_for_warning("must first send the bot /start")
+    service.say("/start")
+    assert service.wait("step-1").buttons
+
+
+@only_slack
+def test_slack_may_ask_for_a_new_connection(desk, service):
+    watch = desk.start()
+    service.ask_to_reconnect()
+    service.until(lambda: len(service.times_of("conversations.history")) == 2)
+    service.command("panes")
+    service.wait("No agent is running")
+    assert not watch.of("channel", state="down")
+
+
+def test_tokens_reach_no_file_event_or_message(desk, service, product, sandbox):
+    echo = " ".join(service.tokens)
+    first_call = "getMe" if service.name == "telegram" else "auth.test"
+    service.fail_next(first_call, web.Response(status=502, text=f"bad gateway for {echo}"))
+    service.fail_next(
+        service.send_method, web.json_response({"error": echo, "description": echo}, status=400)
+    )
+    watch = desk.start()
+    service.say("/help")
+    watch.wait_for_warning("was not sent")
+    reported = product.run("doctor").stdout
+    assert f"connected as {service.bot_name}" in reported
+    desk.stop()
+    written = [path.read_bytes() for path in (sandbox / "state").rglob("*") if path.is_file()]
+    everything = repr([written, watch.events, reported, list((sandbox / "state").rglob("*"))])
+    assert watch.of("channel", state="down")
+    assert not [token for token in service.tokens if token[-20:] in everything]
+
+
+def test_a_wrong_token_is_told_and_can_be_mended_while_running(desk, service):
+    desk.start("failed", bot={"bot_token": service.tokens[0] + "x"}).wait_for_warning("rejects the bot token")
+    desk.configure()
+    desk.wait_for_state("up")
+    desk.product.configure()
+    desk.wait_for_state("off")
+
+
+@only_telegram
+def test_a_token_can_be_in_the_keyring(desk, service, sandbox, monkeypatch):
+    (sandbox / "ring.py").write_text(
+        "from keyring.backends.null import Keyring\n"
+        "class Ring(Keyring):\n"
+        "    def get_password(self, service, key):\n"
+        f"        return {{('atlasbridge', 'bot'): {TOKEN!r}}}.get((service, key))\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(sandbox))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "ring.Ring")
+    desk.start("failed", bot={"bot_token": "keyring:atlasbridge:other"}).wait_for_warning("no entry other")
+    desk.configure(bot={"bot_token": "keyring:atlasbridge:bot"})
+    desk.wait_for_state("up")
+
+
+@only_telegram
+def test_a_missing_extra_is_named(desk, product, sandbox, monkeypatch):
+    (sandbox / "sitecustomize.py").write_text("import sys; sys.modules['telegram'] = None")
+    monkeypatch.setenv("PYTHONPATH", str(sandbox))
+    desk.start("failed").wait_for_warning("the `telegram` extra is not installed")
+    assert "'.[telegram]'" in product.run("check", status=2).stderr
+
+
+def test_an_engine_without_channels_imports_none_of_their_code():
+    script = "import sys, agentwire_tui.cli.serve; print(*sys.modules)"
+    modules = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert not modules & {"telegram", "slack_sdk", "httpx", "keyring", "agentwire_tui.engine.chat_hub"}
+
+
+def test_one_engine_holds_the_bot_and_another_takes_over(desk, service, product, sandbox, request):
+    desk.start()
+    service.say("/help")
+    service.wait("Reply to a message")
+    os.rename(product.config.parent, sandbox / "set-aside")  # noqa: PTH104
+    second = Desk(Product(PrivateTmux(sandbox / "second.sock"), sandbox), service)
+    request.addfinalizer(second.product.clean_up)
+    second.start("standby").wait_for_warning(f"the engine of the tmux server {product.tmux.socket}")
+    doctor = second.product.start("doctor", "--channel", service.name, stdout=subprocess.PIPE, text=True)
+    test = service.wait("A test from")
+    service.press(test, test.data("It works"))
+    assert "pressed the button, so it works both ways" in doctor.communicate(timeout=60)[0]
+    desk.stop()
+    second.wait_for_state("up")
+    service.say("/panes")
+    service.wait("No agent is running")
+    assert len(service.having("Reply to a message")) == 1
+
+
+@only_telegram
+def test_doctor_tells_a_new_user_their_id_and_then_tests_the_bot(desk, service, product):
+    desk.configure(bot={"allowed_users": []})
+    service.say("/start")
+    assert "heard from user 111 (@user111)" in product.run("doctor", "--channel", "telegram", status=2).stdout
+    desk.stop()
+    desk.configure()
+    doctor = product.start("doctor", "--channel", "telegram", stdout=subprocess.PIPE, text=True)
+    service.say(service.wait("A test from").text.split()[-1].upper())
+    assert "111 replied, so it works both ways" in doctor.communicate(timeout=60)[0]
+    assert doctor.returncode == 0
+    service.wait("✓ It works")

@@ -1,0 +1,74 @@
+"""A text from a chat reaches the right agent, once."""
+
+import pytest
+
+from agentwire_tui.channels.slack_text import typed_text
+from tests.channels.chatting import only_telegram
+from tests.channels.service import Message
+from tests.delivery.conftest import ScriptedAgent
+
+REPORT = {"done": {"pattern": "All done", "action": {"type": "channel", "template": "{session} is done"}}}
+
+
+def test_a_reply_reaches_the_agent_of_its_message_once_across_restarts(
+    desk, service, product, agent, tmux, sandbox
+):
+    other = ScriptedAgent(tmux, sandbox / "web")
+    desk.start(triggers=REPORT)
+    agent.order("say All done")
+    message = service.wait("api is done")
+    other.order("say All done")
+    service.wait("web is done")
+    desk.stop()
+    while_stopped = service.say("run a && b <now>", reply_to=message)
+    desk.resume().wait("delivery", status="delivered")
+    product.kill_engine()
+    desk.resume()
+    service.deliver_again(while_stopped)
+    service.say("not allowed", reply_to=message, user=service.stranger)
+    service.say("and then rest", reply_to=message)
+    service.until(lambda: len(agent.log("message")) >= 2)
+    assert (agent.log("message"), other.log("paste")) == (["📱 run a && b <now>", "📱 and then rest"], [])
+
+
+def test_what_was_written_before_the_first_start_reaches_no_agent(desk, service, agent):
+    service.say("[api] hello, is this on?")
+    desk.start()
+    service.say("[api] now it is")
+    assert service.until(lambda: agent.log("message")) == ["📱 now it is"]
+
+
+@only_telegram
+def test_a_group_a_photo_and_a_reply_to_an_unknown_message_type_nothing(desk, service, agent):
+    desk.start()
+    service.say("[api] said in a group", chat="-5")
+    service.say("")
+    service.wait("Only text can be sent")
+    service.say("[api] go on", reply_to=Message("4000", service.user))
+    service.wait("pane is not known here")
+    assert agent.log("paste") == []
+
+
+@only_telegram
+def test_update_ids_may_start_again_lower(desk, service):
+    desk.start()
+    service.say("/help")
+    service.wait_until_taken()
+    desk.stop()
+    service.next_update = 7
+    desk.resume()
+    service.say("/panes")
+    service.wait("No agent is running")
+
+
+@pytest.mark.parametrize(
+    ("sent", "typed"),
+    [
+        ("fix <http://setup.py|setup.py> &amp;&amp; go", "fix setup.py && go"),
+        ("see <https://example.org/?a=1&amp;b=2>", "see https://example.org/?a=1&b=2"),
+        ("<https://example.org|the docs> <!here> <#C1|dev>", "the docs (https://example.org) @here #dev"),
+        ("&lt;b&gt; &amp;lt; &copy;", "<b> &lt; &copy;"),
+    ],
+)
+def test_slacks_markup_becomes_what_was_typed(sent, typed):
+    assert typed_text(sent) == typed
