@@ -60,12 +60,12 @@ class Service:
     def having(self, words, to=None):
         return [m for m in list(self.messages) if words in m.text and m.to == (to or self.user)]
 
-    def wait(self, words, count=1, to=None, timeout=40):
+    def wait(self, words, count=1, to=None, timeout=30):
         """Returns the message that makes it `count`."""
         wait_for(lambda: len(self.having(words, to)) >= count, timeout, self.describe)
         return self.having(words, to)[count - 1]
 
-    def until(self, condition, timeout=40):
+    def until(self, condition, timeout=30):
         return wait_for(condition, timeout, self.describe)
 
     def describe(self):

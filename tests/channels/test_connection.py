@@ -192,3 +192,15 @@ def test_doctor_tells_a_new_user_their_id_and_then_tests_the_bot(desk, service, 
     assert "111 replied, so it works both ways" in doctor.communicate(timeout=60)[0]
     assert doctor.returncode == 0
     service.wait("✓ It works")
+
+
+@only_slack
+def test_an_app_that_may_not_read_texts_still_has_buttons(desk, service, agent):
+    refusal = web.json_response({"ok": False, "error": "missing_scope", "needed": "im:history"})
+    service.fail_next("conversations.history", refusal)
+    desk.start()
+    assert "the app needs im:history" in desk.wait_for_state("up")["detail"]
+    agent.order("asking")
+    message = service.wait("step-1")
+    service.press(message, message.data("Yes"))
+    service.wait("✓ Answered")

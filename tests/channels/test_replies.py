@@ -7,7 +7,7 @@ from tests.channels.chatting import only_telegram
 from tests.channels.service import Message
 from tests.delivery.conftest import ScriptedAgent
 
-REPORT = {"done": {"pattern": "All done", "action": {"type": "channel", "template": "{session} is done"}}}
+REPORT = {"done": {"pattern": "All done", "action": "channel", "template": "{session} is done"}}
 
 
 def test_a_reply_reaches_the_agent_of_its_message_once_across_restarts(

@@ -1,5 +1,6 @@
 """The channels' settings, ours and AtlasBridge's. No engine is started."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -46,7 +47,7 @@ def load(sandbox):
         (sandbox / "config.yaml").write_text(f"tui: {tui}")
         config = load_config(sandbox / "config.yaml")
         assert not any(problem.fatal for problem in config.problems)
-        return config.settings.chat, [str(problem).rpartition("/")[2] for problem in config.problems]
+        return config.settings.chat, [re.sub(r"^\S*/", "", str(problem)) for problem in config.problems]
 
     return load
 

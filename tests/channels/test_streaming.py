@@ -69,20 +69,20 @@ def test_the_last_batch_is_sent_on_shutdown(desk, service, printer):
 def test_a_painted_agent_streams_its_words_without_its_input_box(desk, service, agent):
     desk.start(streaming=FAST | {"panes": "api"})
     agent.order("say I have renamed the module")
-    assert service.wait("renamed").text.split("\n", 1) == ["api:0.0", "● I have renamed the module"]
+    assert service.wait("renamed").text.split("\n", 1) == ["api:0.0", "I have renamed the module"]
 
 
 def test_a_trigger_sends_to_a_channel(desk, service, printer):
-    action = {"type": "channel", "template": "{session} failed: {1}"}
-    desk.start(triggers={"failed": {"pattern": "error: (.*)", "action": action}})
+    action = {"action": "channel", "template": "{session} failed: {1}"}
+    desk.start(triggers={"failed": {"pattern": "error: (.*)", **action}})
     printer.print("error: <@U111> & more\n")
     assert service.wait("job failed: <@U111> & more").bold == ["job:0.0"]
 
 
 @only_telegram
 def test_the_backlog_is_bounded_and_a_prompt_goes_first(desk, service, printer, agent):
-    action = {"type": "channel", "template": "hit {1}"}
-    watch = desk.start(triggers={"each": {"pattern": r"line (\d+)\.", "action": action}})
+    action = {"action": "channel", "template": "hit {1}"}
+    watch = desk.start(triggers={"each": {"pattern": r"line (\d+)\.", **action}})
     service.stop()
     desk.wait_for_state("down")
     printer.print("".join(f"line {number}.\n" for number in range(150)))

@@ -62,8 +62,9 @@ class Bot:
             await (await self._open()).edit(recipient, message, post)
 
     async def close(self) -> None:
-        if self._client:
-            await self._client.close()
+        client, self._client = self._client, None
+        if client:
+            await client.close()
 
     async def _open(self) -> _Client:
         async with self._opening:

@@ -15,6 +15,7 @@ _WANTS = {
     "trust": "asks for trust",
 }
 _FITS_A_BUTTON = 30
+_FITS_A_MESSAGE = 2500
 _NUMBERS = re.compile(r"[0-9]{1,3}(?:[\s,]+[0-9]{1,3})*\.?")
 
 
@@ -35,7 +36,9 @@ def prompt_card(prompt: Prompt, ticket: str | None, ticked: Collection[int] = ()
 
 def plan_card(plan: Plan, ticket: str | None) -> Post:
     steps = "\n".join(f"{number}. {step}" for number, step in enumerate(plan["steps"], 1))
-    card = Post(steps, "prose", title=f"{plan['label']}: {plan['title']}")
+    # The words around the steps may hold a caveat, but must not push the steps out of the message.
+    text = plan["text"] if len(plan["text"]) <= _FITS_A_MESSAGE else f"**{plan['title']}**\n{steps}"
+    card = Post(text, "prose", title=f"{plan['label']} {_WANTS['plan']}")
     if ticket is None:
         return card
     row = [

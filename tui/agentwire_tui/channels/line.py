@@ -17,6 +17,7 @@ _CLAIM_SECONDS = 2.0
 _CLOSE_SECONDS = 0.5
 _STEADY_SECONDS = 30.0
 _MOST_STRANGERS = 20
+_NEEDS_THE_USER = ("send_only", "failed", "standby")
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,8 @@ class Office(Protocol):
     async def text(self, incoming: Incoming) -> None: ...
     async def press(self, press: Press) -> None: ...
     def health_changed(self, health: ChannelHealth) -> None: ...
-    def warn(self, message: str) -> None: ...
+    def warn(self, message: str, *, standing: bool = False) -> None: ...
+    def withdraw(self, message: str) -> None: ...
 
 
 class Line:
@@ -142,8 +144,12 @@ class Line:
         )
 
     def _set(self, state: ChannelState, detail: str) -> None:
-        if state != self._state and state in ("send_only", "failed", "standby"):
-            self.warn(detail)
+        if (state, detail) == (self._state, self._detail):
+            return
+        if self._state in _NEEDS_THE_USER:
+            self._office.withdraw(f"{self.name}: {self._detail}")
+        if state in _NEEDS_THE_USER:
+            self._office.warn(f"{self.name}: {detail}", standing=True)
         self._state, self._detail = state, detail
         self.review()
 

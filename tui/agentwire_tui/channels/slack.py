@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Iterator
-from typing import Any
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
@@ -86,10 +85,15 @@ class Slack:
             socket.wss_uri = url
             async with asyncio.timeout(_REQUEST_SECONDS):
                 await socket.connect()  # type: ignore[no-untyped-call]
-            for user in self._allowed:
-                await self._catch_up(user, inbox)
+            try:
+                for user in self._allowed:
+                    await self._catch_up(user, inbox)
+            except SlackApiError as refusal:
+                if _code(refusal) != "missing_scope":
+                    raise
+                name += f" (buttons only: to read texts, the app needs {refusal.response.get('needed')})"
             inbox.connected(name)
-            while frame := await socket.frames.get():
+            while (frame := await socket.frames.get()) is not None:
                 if frame.get("type") == "disconnect":
                     return
                 if "envelope_id" in frame:
@@ -176,7 +180,7 @@ def _cursor(user: str) -> str:
     return f"slack.read.{user}"
 
 
-def _code(refusal: SlackApiError) -> Any:
+def _code(refusal: SlackApiError) -> str | None:
     response = refusal.response
     has_fields = isinstance(response, AsyncSlackResponse) and isinstance(response.data, dict)
     return response.get("error") if has_fields else None

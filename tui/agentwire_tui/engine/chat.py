@@ -99,8 +99,10 @@ class Chat(Part):
                 self.add(Bot(bot))
         if self._hub:
             self._hub.config_changed()
-            if self.channels and not settings.streaming.redact_secrets:
-                self.services.audience.warn(_UNREDACTED, standing=True)
+        if self.channels and not settings.streaming.redact_secrets:
+            self.services.audience.warn(_UNREDACTED, standing=True)
+        else:
+            self.services.audience.withdraw(_UNREDACTED)
 
     async def _on_channels(self, peer: Peer, request: Json) -> Json:
         return {"channels": list(self.present())}

@@ -1,13 +1,14 @@
 """The channels that are on, and the ways in and out through them."""
 
 import asyncio
+import logging
 import time
-from collections.abc import Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from agentwire_tui.channels.book import MOST_MESSAGES, Address, Book
-from agentwire_tui.channels.channel import Channel, Incoming, Post, Press
+from agentwire_tui.channels.channel import Channel, Incoming, Post, Press, Unavailable
 from agentwire_tui.channels.claim import Claim
 from agentwire_tui.channels.line import Line
 from agentwire_tui.channels.outbox import Letter, Rank
@@ -27,10 +28,12 @@ _STREAM = "chat.sent"
 _FLUSH_SECONDS = 2.0
 _FINISH_SECONDS = 3.0
 
+log = logging.getLogger(__name__)
+
 
 class Hub:
     def __init__(self, engine: "Engine") -> None:
-        self.engine, self.warn = engine, engine.services.audience.warn
+        self.engine = engine
         self.lines: dict[str, Line] = {}
         self.book = Book(_Shelf(engine.services.store, self))
         self.notices, self.streams, self.trials = Notices(self), Streams(self), Trials(self)
@@ -138,12 +141,16 @@ class Hub:
         return task
 
     async def text(self, incoming: Incoming) -> None:
-        await self._ready.wait()
-        await asyncio.shield(self.finish(self._answers.text(incoming)))
+        await self._take(lambda: self._answers.text(incoming))
 
     async def press(self, press: Press) -> None:
-        await self._ready.wait()
-        await asyncio.shield(self.finish(self._answers.press(press)))
+        await self._take(lambda: self._answers.press(press))
+
+    def warn(self, message: str, *, standing: bool = False) -> None:
+        self.engine.services.audience.warn(message, standing=standing)
+
+    def withdraw(self, message: str) -> None:
+        self.engine.services.audience.withdraw(message)
 
     def health_changed(self, health: ChannelHealth) -> None:
         if not self._is_closed:
@@ -151,16 +158,27 @@ class Hub:
             self.notices.review_soon()
 
     async def stop_listening(self) -> None:
+        self._is_closed = True
         await asyncio.gather(*(line.stop_listening() for line in self.lines.values()))
         await self._wait_for_tasks()
 
     async def close(self) -> None:
-        self._is_closed = True
         await self.stop_listening()
         self.notices.close()
         self.streams.close()
         await asyncio.gather(*(line.close(_FLUSH_SECONDS) for line in self.lines.values()))
         await self._wait_for_tasks()
+
+    async def _take(self, work: Callable[[], Coroutine[None, None, None]]) -> None:
+        await self._ready.wait()
+        try:
+            await asyncio.shield(self.finish(work()))
+        except Unavailable:
+            raise
+        except Exception:
+            # The service would hand it over for ever, and nothing behind it would be read.
+            log.exception("a message from a chat could not be handled")
+            self.warn(f"a message from a chat met a fault and was skipped; see {self.engine.places.log}")
 
     async def _wait_for_tasks(self) -> None:
         deadline = time.monotonic() + _FINISH_SECONDS

@@ -1,6 +1,7 @@
 """Keeps one message for each open prompt or plan in every chat, and brings it up to date."""
 
 import asyncio
+import hashlib
 import secrets
 import time
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from agentwire_tui.channels.outbox import Letter, Rank
 from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.protocol.events import Event, Prompt
 from agentwire_tui.protocol.steering import Plan
+from agentwire_tui.text.screen import squeeze
 
 if TYPE_CHECKING:
     from agentwire_tui.engine.chat_hub import Hub
@@ -44,12 +46,17 @@ class Notice:
     ticked: set[int] = field(default_factory=set)
     asked_for: set[Address] = field(default_factory=set)  # these get it whatever the user's presence
     found_again: float | None = None  # when, if its messages are from before a restart
+    is_told: bool = False
     busy: bool = False
     outcome: str = ""
 
     @property
     def asks(self) -> str:
-        return f"{self.subject['type']}:{self.subject['id']}"
+        """The same for the next engine, which gives a plan another id."""
+        if self.subject["type"] == "prompt":
+            return f"prompt:{self.subject['id']}"
+        steps = squeeze("".join(self.subject["steps"])).encode(errors="replace")
+        return f"plan:{hashlib.sha256(steps).hexdigest()[:12]}"
 
     @property
     def about(self) -> About:
@@ -119,7 +126,7 @@ class Notices:
     def _hear(self, event: Event) -> None:
         if event["type"] == "plan_closed":
             for notice in self.open.values():
-                if (notice.asks, notice.pane.id) == (f"plan:{event['id']}", event["pane"]):
+                if notice.subject["id"] == event["id"]:
                     notice.outcome = _DECIDED[event["decision"]]
         if event["type"] in _NEWS and (self._hub.lines or self.open):
             self.review_soon()
@@ -151,9 +158,21 @@ class Notices:
         for (to, id), sent in list(self._left_over.items()) if self._is_finding else ():
             if sent.about and (sent.about.recording, sent.asks) == (notice.about.recording, notice.asks):
                 del self._left_over[to, id]
-                notice.letters[to] = Letter(Post(""), Rank.QUESTION, notice.asks, offers=True, id=id)
+                notice.letters[to] = self._letter(notice, id)
                 notice.found_again = time.time()
         return notice
+
+    def _letter(self, notice: Notice, id: str | None = None) -> Letter:
+        def on_done(letter: Letter) -> None:
+            # Only once the user can have seen it may a text with no address be meant for it.
+            if letter.offers and not (letter.error or notice.is_told) and self._is_showing(notice):
+                notice.is_told = True
+                self._engine.away.note_asked(notice.pane.output.recording)
+
+        return Letter(Post(""), Rank.QUESTION, notice.asks, offers=True, id=id, on_done=on_done)
+
+    def _is_showing(self, notice: Notice) -> bool:
+        return notice.subject["type"] == "plan" or notice.pane.prompt.opened == notice.opened
 
     def _is_wanted(self, notice: Notice) -> bool:
         settings, pane = self._hub.settings, notice.pane
@@ -168,9 +187,8 @@ class Notices:
             if to not in notice.letters:
                 if not (is_wanted or to in notice.asked_for):
                     continue
-                notice.letters[to] = Letter(Post(""), Rank.QUESTION, notice.asks, offers=True)
+                notice.letters[to] = self._letter(notice)
                 self._hub.streams.interrupt(notice.pane.output, drop=notice.subject["type"] == "plan")
-                self._engine.away.note_asked(notice.pane.output.recording)
             letter, card = notice.letters[to], self._card_for(notice, to)
             if card != letter.post or letter.error:
                 letter.post = card
@@ -198,7 +216,7 @@ class Notices:
         for to, letter in notice.letters.items():
             letter.post, letter.offers, letter.only_edit = card, False, True
             self._hub.put(to, letter)
-            if letter.shown and not self._can_edit(to):
+            if (letter.shown or letter.id) and not self._can_edit(to):
                 self._hub.book.note(to, letter.id or letter.asks, Sent(notice.about, notice.asks, False))
         for to, letter in notice.asides:
             letter.post, letter.only_edit = replace(card, text="", detail=""), True
