@@ -18,7 +18,7 @@ def usual_keys():
 
 
 def resolve(**remaps):
-    problems, names = [], {action: name for name, action in remapping.names().items()}
+    problems, names = [], {action: name for name, action in reversed(remapping.names().items())}
     given = [Remap(name.replace("__", "."), tuple(keys), Place("c", 1)) for name, keys in remaps.items()]
     found = remapping.resolve(given, problems)
     return {names[action]: keys for action, keys in found.items()}, [problem.cause for problem in problems]

@@ -14,6 +14,7 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter
 
+from agentwire_tui.protocol.editing import WarningCleared
 from agentwire_tui.protocol.events import Delivery, Event, Hit, Warned
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
 from agentwire_tui.ui.actions import key
@@ -115,8 +116,7 @@ class AgentWireApp(App[None]):
                 f"{event['label']} offers a plan", f"Press {key('plan', EVERYWHERE)} to read it."
             )
         elif event["type"] == "looks_changed":
-            self.services.looks.load()
-            self._report_looks()
+            self._reload_looks()
         elif event["type"] == "bell":
             self.bell()
         elif event["type"] == "pane" and event["state"] == "gone":
@@ -126,6 +126,15 @@ class AgentWireApp(App[None]):
             self.services.spawn(self.memory.load)
             self.services.spawn(self._load_finished_messages)
         self._flush_soon()
+
+    def _reload_looks(self) -> None:
+        looks = self.services.looks
+        for message in map(str, looks.problems):
+            self.board.apply(WarningCleared(type="warning_cleared", time=self.board.now(), message=message))
+        looks.load()
+        self._report_looks()
+        for screen in self.screen_stack:
+            screen.query("*").refresh()  # for the names of keys
 
     def _report_looks(self) -> None:
         for message in map(str, self.services.looks.problems):

@@ -90,7 +90,8 @@ def _first_fault(keymap: Mapping[Action, tuple[str, ...]]) -> tuple[Action, str]
 def _key_spaces() -> Iterable[tuple[str, Sequence[Action]]]:
     """The sets of actions that are offered together. Movement is in every list dialog too."""
     for title, table in views.SECTIONS.items():
-        yield title, (*table, *views.SHARED) if title.endswith(" view") else table
+        beside = views.SHARED if title.endswith(" view") else actions.MOVEMENT if table is actions.LAB else ()
+        yield title, (*table, *beside)
     yield "Lists", actions.PICKER
 
 
@@ -99,4 +100,5 @@ def _is_text(key: str) -> bool:
 
 
 def _character(key: str) -> str:
-    return {"slash": "/", "colon": ":", "question_mark": "?"}.get(key, key)
+    name = actions.Action("", (key,), "", "").key_names[0]
+    return name if name.isascii() and len(name) == 1 else key
