@@ -19,14 +19,22 @@ class Peer:
     def __init__(self, writer: asyncio.StreamWriter, on_cut_off: Callable[[], None]) -> None:
         self._writer, self._on_cut_off = writer, on_cut_off
         self._unsent: list[bytes] = []
+        self._flush_booked = False
 
     def send(self, message: Mapping[str, object]) -> None:
         self.send_encoded(encode(message))
 
     def send_encoded(self, line: bytes) -> None:
-        if not self._unsent:
-            asyncio.get_running_loop().call_soon(self.flush)
+        """The first line of a turn of the loop goes at once, and the others together."""
         self._unsent.append(line)
+        if not self._flush_booked:
+            self._flush_booked = True
+            asyncio.get_running_loop().call_soon(self._end_turn)
+            self.flush()
+
+    def _end_turn(self) -> None:
+        self._flush_booked = False
+        self.flush()
 
     def flush(self) -> None:
         lines, self._unsent = self._unsent, []
