@@ -121,3 +121,11 @@ def test_the_preview_shows_what_would_run(load):
         [("posts", 'a/"b'), ("to", "every channel")],
     ]
     assert "another path" in preview_all(matcher.find("built ..")[0], scene)[3].refused
+
+
+@pytest.mark.parametrize("keys", ["token: short", "origins: '*'", "host: example", "port: 0", "enabeld: no"])
+def test_a_fault_keeps_the_portal_shut(sandbox, keys):
+    (sandbox / "config.yaml").write_text(f"tui:\n  portal:\n    {keys}\n")
+    config = load_config(sandbox / "config.yaml")
+    assert "config.yaml:3: tui.portal: " in str(*config.problems)
+    assert not config.settings.automation.portal.enabled

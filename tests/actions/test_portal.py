@@ -215,5 +215,5 @@ def test_it_follows_the_config(product, port, printer):
     product.configure({"portal": {"port": port, "token": TOKEN + "-new"}})
     wait_for(lambda: client.closed and product.request("portal")["open"])
     assert refusal(port, "job", BEARER) == 401
-    product.configure({"portal": {"port": port, "token": "short"}})
+    product.configure({"portal": False})
     wait_for(lambda: not product.request("portal")["open"])

@@ -6,11 +6,6 @@ from agentwire_tui.protocol.events import Prompt
 from agentwire_tui.protocol.wire import Json, Refused
 
 
-def session_of(room: str) -> str:
-    """As tmux names it."""
-    return room.replace(".", "_").replace(":", "_")
-
-
 def opened(prompt: Prompt) -> Json:
     options = [
         {"number": option["number"], "label": option["label"], "description": option["description"]}

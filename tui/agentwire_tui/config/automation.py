@@ -46,7 +46,7 @@ def read(given: dict[str, Entry], problems: list[Problem]) -> AutomationSettings
             dry_run = entry.node.flag()
         except BadValue as error:
             dry_run = True
-            Reader(problems, "tui").note(error.place, f"dry_run {error.cause}; nothing is typed meanwhile")
+            Reader(problems, "tui").note(error.place, f"dry_run {error.cause}")
     return AutomationSettings(dry_run, _portal(given.get("portal"), problems))
 
 
@@ -57,14 +57,13 @@ def _portal(section: Entry | None, problems: list[Problem]) -> PortalSettings:
     reader = Reader(problems, "tui.portal")
     is_map = section.node.entries is not None
     values: dict[str, Any] = {"enabled": True}
-    faulty = False
+    known = len(problems)
     for key, entry in (reader.keys(section, tuple(_READERS)) if is_map else {"enabled": section}).items():
         try:
             values[key] = _READERS[key](entry.node)
         except BadValue as error:
-            reader.note(error.place, f"{key} {error.cause}; the portal stays off")
-            faulty = True
-    return PortalSettings() if faulty else PortalSettings(**values)
+            reader.note(error.place, f"{key} {error.cause}")
+    return PortalSettings() if len(problems) > known else PortalSettings(**values)
 
 
 def _host(node: Node) -> str:

@@ -13,7 +13,7 @@ from agentwire_tui.text.aliases import NAME
 from agentwire_tui.triggers.commands import command_fault, command_risk
 from agentwire_tui.triggers.durations import in_words, seconds_in
 from agentwire_tui.triggers.keys import ACTION_KEYS, ACTIONS
-from agentwire_tui.triggers.model import ACTION_KINDS, SCOPES, SOUNDS, Action
+from agentwire_tui.triggers.model import ACTION_KINDS, CHANNELS, SCOPES, SOUNDS, Action
 from agentwire_tui.triggers.preview import templates_in, url_fault
 from agentwire_tui.triggers.templates import syntax_fault, template_fault
 
@@ -72,7 +72,7 @@ class ActionReader(Reader):
             "url": self._url,
             "headers": self._headers,
             "command": self._command,
-            "channel": lambda node: None if node.word() == "all" else node.text().strip(),
+            "channel": self._channel,
             "variable": self._variable,
             "trigger": Node.texts,
             "scope": lambda node: self._one_of(node, SCOPES),
@@ -147,8 +147,11 @@ class ActionReader(Reader):
                 return [tree(item, depth + 1) for item in node.items]
             if node.entries is None:
                 return self._text(node)
-            if len(node.entries) == 1 and node.entries[0].node.empty and not node.entries[0].node.comment:
-                node.text()  # an unquoted {name}, which this explains
+            for key, place, child in node.entries:
+                if child.empty and not child.comment:  # which is also how YAML reads an unquoted {name}
+                    raise BadValue(
+                        place, f"has no value for {quoted(key)}; put text that starts with {{ in quotes"
+                    )
             children = self.names(Entry("body", node.place, node))
             return {name: tree(child.node, depth + 1) for name, child in children.items()}
 
@@ -185,6 +188,9 @@ class ActionReader(Reader):
             self.note(node.place, f"command runs with no shell, so {min(operators)} is a plain argument")
         home = str(Path.home()).replace("{", "{{").replace("}", "}}")
         return tuple(home + word[1:] if word.startswith("~/") else word for word in words)
+
+    def _channel(self, node: Node) -> str | None:
+        return None if self._one_of(node, CHANNELS) == "all" else node.word()
 
     def _variable(self, node: Node) -> str:
         name = node.text().strip().removeprefix("@")

@@ -113,11 +113,17 @@ class Dispatch:
 
     def _switch(self, step: Step, scope: Scope) -> None:
         by, enabled = step.match.trigger.name, step.action.kind == "enable"
+        switches = self._services.hits.switches
+        wanted = {
+            name: Switch(trigger=name, enabled=enabled, where=scope.label, by=by)
+            for name in step.action.trigger
+        }
+        if all(switches.entries.get(name, [])[:1] == [(scope, switch)] for name, switch in wanted.items()):
+            return  # as for most hits of a busy trigger
         known = {trigger.name for trigger in self._services.rules.config.all_triggers}
-        names = [name for name in step.action.trigger if name in known and name != "ask_question"]
+        names = [name for name in wanted if name in known and name != "ask_question"]
         for name in names:
-            switch = Switch(trigger=name, enabled=enabled, where=scope.label, by=by)
-            self._services.hits.switches.put(name, scope, switch)
+            switches.put(name, scope, wanted[name])
         if not enabled:
             # Not its own: a trigger that switches itself off still does the rest.
             others = set(names) - {by}

@@ -11,6 +11,7 @@ from agentwire_tui.actions.sound import DEFAULT_SOUND
 from agentwire_tui.actions.voice import record
 from agentwire_tui.channels import portal_messages as messages
 from agentwire_tui.channels.portal_server import Client
+from agentwire_tui.config.load import as_tmux_names_it
 from agentwire_tui.engine import fields, typing_requests
 from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.engine.prompt_events import redacted, spoken
@@ -68,7 +69,7 @@ class PortalRooms:
 
     async def join(self, room: str, client: Client) -> None:
         """The session need not exist yet."""
-        session = messages.session_of(room)
+        session = as_tmux_names_it(room)
         await self._engine.fleet.refresh()
         output = await self._output(session)
         joined = self._rooms.setdefault(session, _Room(room, active=self._is_active(session), output=output))
@@ -83,7 +84,7 @@ class PortalRooms:
 
     def hear(self, room: str, client: Client, kind: object) -> None:
         """The lock tells the others that one client is recording its user's voice."""
-        joined = self._rooms[messages.session_of(room)]
+        joined = self._rooms[as_tmux_names_it(room)]
         if kind == "recording_started" and joined.locked_by is None:
             joined.locked_by = client
             joined.send({"type": "room_locked"}, but=client)
@@ -92,7 +93,7 @@ class PortalRooms:
             joined.send({"type": "room_unlocked"}, but=client)
 
     def leave(self, room: str, client: Client) -> None:
-        session = messages.session_of(room)
+        session = as_tmux_names_it(room)
         if client.fell_behind:
             self._services.audience.warn(
                 f"a portal client of {one_line(room, 60)} did not read, and was cut off"
@@ -107,10 +108,10 @@ class PortalRooms:
         if not (text := one_line(redact(fields.field(body, "text", str)), LONGEST_SPEECH)):
             raise Refused("`text` is empty")
         self._services.hits.actions.speak(text)
-        self._speak(messages.session_of(room), text)
+        self._speak(as_tmux_names_it(room), text)
 
     async def answer(self, room: str, body: Json) -> None:
-        session = messages.session_of(room)
+        session = as_tmux_names_it(room)
         prompt = messages.prompt_meant(body, self._prompts_in(session))
         closings = [self._closed_at.get(pane.id, float("-inf")) for pane in self._panes(session)]
         if body.get("id") is None and time.monotonic() - max(closings) < _REPLACED_SECONDS:
@@ -157,7 +158,7 @@ class PortalRooms:
 
     def _listening(self, session: str) -> list[_Room]:
         """With no session, as for a timer, every room."""
-        wanted = messages.session_of(session)
+        wanted = as_tmux_names_it(session)
         return [room for name, room in self._rooms.items() if wanted in ("", name)]
 
     def _send(self, session: str, message: Json) -> None:
@@ -177,7 +178,7 @@ class PortalRooms:
     def _panes(self, session: str) -> list[WatchedPane]:
         """Agents first."""
         panes = [
-            p for p in self._engine.fleet.panes.values() if messages.session_of(p.listed.session) == session
+            p for p in self._engine.fleet.panes.values() if as_tmux_names_it(p.listed.session) == session
         ]
         return sorted(panes, key=lambda pane: not pane.status.agent)
 

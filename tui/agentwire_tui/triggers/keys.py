@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from agentwire_tui.triggers.model import EVENTS, SCOPES, SOUNDS
+from agentwire_tui.triggers.model import CHANNELS, EVENTS, SCOPES, SOUNDS
 
 # `duration` is seconds, or text such as `2m`. `command` is a command line, or a list of its words.
 Type = Literal["text", "texts", "choice", "flag", "number", "duration", "map", "command"]
@@ -113,7 +113,7 @@ ACTIONS = {
     "channel": _kind(
         "Channel",
         "Posts to a chat channel.",
-        Key("channel", "Channel", "Its name; all of them if empty."),
+        Key("channel", "Channel", "One, or all that are on.", "choice", "all", CHANNELS),
         Key("template", "Text", f"What to post; {_TEXT_HELP}", template=True),
     ),
     "set": _kind(

@@ -12,6 +12,7 @@ ACTION_KINDS = (
     *("broadcast", "webhook", "script", "channel", "set", "enable", "disable"),
 )
 SOUNDS = ("success", "error", "notification", "done")
+CHANNELS = ("all", "telegram", "slack", "imessage")
 SCOPES = ("all", "session", "pane")
 # Each event, with the names that its templates can use as groups.
 EVENTS = {
