@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `run(places, arguments) -> int`, imported lazily."""
 
 import argparse
+import gc
 import importlib
 import sys
 
@@ -9,6 +10,7 @@ from agentwire_tui.paths import Places, find_tmux_socket
 from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable, Refused
 
 DONE, FAILED, BAD_USAGE = 0, 1, 2
+_OBJECTS_PER_COLLECTION = 10_000  # at Python's 700, each repaint of the dashboard brings several
 
 
 def main() -> int:
@@ -22,7 +24,8 @@ def main_as_relay_pty() -> int:
 
 def _run(arguments: argparse.Namespace) -> int:
     places = Places(find_tmux_socket(arguments.socket_name, arguments.socket_path), arguments.config)
-    command = importlib.import_module(f"agentwire_tui.cli.{arguments.command or 'dashboard'}")
+    with importing():
+        command = importlib.import_module(f"agentwire_tui.cli.{arguments.command or 'dashboard'}")
     try:
         status: int = command.run(places, arguments)
     except BrokenPipeError:
@@ -34,6 +37,18 @@ def _run(arguments: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         return DONE if arguments.command == "watch" else FAILED
     return status
+
+
+class importing:
+    """Modules never become garbage, so the collector neither runs meanwhile nor visits them later."""
+
+    def __enter__(self) -> None:
+        gc.disable()
+
+    def __exit__(self, *_: object) -> None:
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        gc.enable()
 
 
 def complain(message: str) -> None:

@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 
-from agentwire_tui.cli import DONE, FAILED, complain
+from agentwire_tui.cli import DONE, FAILED, complain, importing
 from agentwire_tui.paths import Places
 
 
@@ -12,8 +12,9 @@ def run(places: Places, arguments: argparse.Namespace) -> int:
     if not has_terminal():
         return FAILED
     choose_colours()
-    from agentwire_tui.ui.app import AgentWireApp  # slow to import, so not before the check
-    from agentwire_tui.ui.link import EngineLink
+    with importing():  # slow, so not before the check
+        from agentwire_tui.ui.app import AgentWireApp
+        from agentwire_tui.ui.link import EngineLink
 
     app = AgentWireApp(EngineLink(places), config=places.config)
     app.run_until_quit()
