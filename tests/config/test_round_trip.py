@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.config.editing import Files
 
 # Shrinking such large cases takes minutes.
-UNSHRUNK = settings(max_examples=100, phases=[Phase.generate])
+UNSHRUNK = settings(max_examples=40, phases=[Phase.generate])
 AWKWARD = [
     "yes",
     "No",

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from agentwire_tui.config.files import _read
+from agentwire_tui.config.files import read_tree
 from agentwire_tui.config.problem import BadValue, Place, Problem
 from agentwire_tui.config.tree import Entry, Node
 
@@ -14,7 +14,7 @@ _TABLE_OR_KEY = re.compile(r"\s*(?:\[\s*(?P<table>[\w.-]+)\s*\]|(?P<key>[\w.-]+)
 def read_toml(path: Path, must_exist: bool, problems: list[Problem]) -> Node:
     """An empty tree if the file is missing or broken, which is no reason not to start."""
     found: list[Problem] = []
-    root = _read(path, _parse, must_exist, found)
+    root = read_tree(path, _parse, must_exist, found)
     problems += (replace(problem, fatal=False) for problem in found)
     return root
 

@@ -156,7 +156,7 @@ class Engine:
             self._list_now.clear()
             with self.guarded("following the panes"):
                 await self._keep_runtime_folder()
-                await self.fleet.refresh()
+                await self.fleet.refresh(glance=True)
                 self.post.panes_known.set()
                 self.spawn(self.post.tidy())
                 if (listings := listings + 1) % _LISTINGS_PER_BRANCH_CHECK == 0:
@@ -170,7 +170,7 @@ class Engine:
 
     async def _keep_runtime_folder(self) -> None:
         """A logout or a cleaner of temporary files may have removed it."""
-        if not self.places.socket.exists():
+        if not (self.places.socket.exists() or self._stopping.is_set()):
             self.places.create()
             await self._server.listen(self.places.socket)
 
@@ -245,6 +245,7 @@ class Engine:
         task.add_done_callback(self._tasks.discard)
 
     async def _shut_down(self) -> None:
+        self.stop()
         self._server.stop_listening()
         self.places.socket.unlink(missing_ok=True)
         for part in self.parts:

@@ -58,7 +58,7 @@ class Reloader:
             earlier, config = config, await self._load()
             if _contents(config) != _contents(earlier):
                 changed_at = loop.time()
-        if _contents(config) != _contents(before) and not self._closed:
+        if (config, _contents(config)) != (before, _contents(before)) and not self._closed:
             meanwhile()
             self._apply(before, config)
 
@@ -70,9 +70,7 @@ class Reloader:
 
     def _watch(self) -> None:
         config = self._rules.config
-        self._watcher.watch(
-            [config.path, config.rooms_path, config.profiles_folder, themes_folder(config.path)]
-        )
+        self._watcher.watch([*_files(config), config.profiles_folder, themes_folder(config.path)])
 
     def _on_change(self, paths: set[Path]) -> None:
         if not self._changed:
@@ -87,7 +85,7 @@ class Reloader:
                     self._audience.emit(LooksChanged(type="looks_changed", time=time.time()))
                 if config.profiles_folder in changed:
                     await self._reload_profiles(config.profiles_folder)
-                if changed & {config.path, config.rooms_path}:
+                if changed & _files(config):
                     await self.reload()
 
     async def _reload_profiles(self, folder: Path) -> None:
@@ -112,10 +110,11 @@ class Reloader:
     def _apply(self, before: Config, config: Config) -> None:
         engine, settings = self._engine, config.settings
         self._rules.config, self._rules.settings = config, settings
+        engine.services.store.set_limits(settings.recording_max_bytes, settings.max_hits)
         for pane in engine.fleet.panes.values():
             with engine.guarded(f"applying the config to {pane.id}"):
                 matcher = pane.lanes.scanner.matcher
-                pane.apply_rules()
+                pane.reload_rules()
                 if settings.ignore_commands != before.settings.ignore_commands:
                     pane.lanes.program_changed = True
                     pane.look()
@@ -126,8 +125,9 @@ class Reloader:
         for part in engine.parts:
             with engine.guarded(f"applying the config to {type(part).__name__}"):
                 part.config_changed(before)
-        if config.rooms_path != before.rooms_path:
+        if _files(config) != _files(before):
             self._watch()
+            self._on_change(_files(config))  # they were read before their watch began
         self._publish_problems()
         engine.review_stay()
         self._audience.emit(TriggersChanged(type="triggers_changed", time=time.time()))
@@ -144,6 +144,10 @@ class Reloader:
             if message not in self._warnings:
                 self._audience.warn(message, trigger=trigger, standing=True)
         self._warnings = set(warnings)
+
+
+def _files(config: Config) -> set[Path]:
+    return {path for path in (config.path, config.rooms_path, config.settings.chat.atlasbridge) if path}
 
 
 def _patience(before: Config, after: Config) -> float:
