@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from agentwire_tui.config.files import _text_of as text_of
+from agentwire_tui.config.files import text_of
 from agentwire_tui.config.problem import BadValue, Place, Problem, quoted
 from agentwire_tui.config.steering import bare, one_of
 from agentwire_tui.config.tree import Entry, Node

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from agentwire_tui.config.files import _read as read_tree
+from agentwire_tui.config.files import read_tree
 from agentwire_tui.config.json_tree import parse_json
 from agentwire_tui.config.problem import Place, Problem
 from agentwire_tui.config.steering import Layer, bare, read_ttsr

@@ -79,7 +79,7 @@ class Interruption:
         if before.reading.dialog:  # a draft that comes back after this is the user's
             await self._terminal.press(key)
         else:
-            await self._courier._interrupt(self._correction, before)
+            await self._courier.interrupt(self._correction, before)
         self._correction.when = "now"
         deadline = time.monotonic() + EFFECT_SECONDS
         while (view := await self._courier.look()).reading.state != "idle":

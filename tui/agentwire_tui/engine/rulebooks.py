@@ -7,13 +7,14 @@ from pathlib import Path
 from agentwire_tui.config.rulebook import Rulebook, load_rulebook
 from agentwire_tui.config.steering import Layer
 from agentwire_tui.config.watcher import FileWatcher
+from agentwire_tui.engine.audience import Audience
 from agentwire_tui.protocol.steering import RuleState, StreamRule, StreamRules
 from agentwire_tui.steering.rule import Rule
 
 
 class Rulebooks:
-    def __init__(self, warn: Callable[[str], None], on_change: Callable[[], None]) -> None:
-        self._warn, self._on_change = warn, on_change
+    def __init__(self, audience: Audience, on_change: Callable[[], None]) -> None:
+        self._audience, self._on_change = audience, on_change
         self._own: Layer = {}
         self._folders: dict[str, str] = {}  # by pane
         self._books: dict[str | None, Rulebook] = {}
@@ -77,11 +78,13 @@ class Rulebooks:
             self._on_change()
 
     def _tell_problems(self) -> None:
-        books = [book for folder, book in self._books.items() if folder]
+        books = self._books.values()
         problems = {str(problem) for book in books for problem in book.problems}
         problems |= {f"{r.problem}; the rule is skipped" for book in books for r in book.rules if r.problem}
         for problem in sorted(problems - self._told):
-            self._warn(problem)
+            self._audience.warn(problem, standing=True)
+        for problem in self._told - problems:
+            self._audience.withdraw(problem)
         self._told = problems
 
 

@@ -50,7 +50,7 @@ class StreamRules(Part):
     def __init__(self, engine: "Engine") -> None:
         super().__init__(engine)
         self.conversations = Conversations(self.services)
-        self._books = Rulebooks(self.services.audience.warn, self._books_changed)
+        self._books = Rulebooks(self.services.audience, self._books_changed)
         self._referee = Referee(self.services.audience.warn)
         self._list = Interventions(self.services)
         self._cases: dict[str, _Case] = {}  # by the message's id
