@@ -110,9 +110,9 @@ def test_examples(lab, written):
 @pytest.mark.parametrize(
     ("pattern", "line"),
     [
-        (r"(a+)+$", "a" * 5000 + "!a"),
+        (r"(z+)+$", "z" * 100_000 + "!z"),
         (r"(a|aa)+$", "a" * 60 + "!a"),
-        (r".*error\d", "error1 " + "x" * (1 << 20)),
+        (r".*: (.*) error", "a: b error" + "x y: " * 200_000),
     ],
     ids=["nested", "overlapping", "long-line"],
 )

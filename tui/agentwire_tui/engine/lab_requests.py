@@ -83,7 +83,7 @@ class Lab(Part):
                     await self._written()
                 selection = await self._sources.select(field(request, "source", dict))
                 warnings = draft.warnings + [_UNRECORDED] * (selection["kind"] == "unrecorded")
-                variables = dict(self.config.settings.shorthand.variables)
+                variables = self.engine.automation.variables
                 client.order = Order(number, selection, draft.trigger, count, warnings, variables)
                 self._begin(client)
         return {"error": draft.error, "group_names": draft.group_names}

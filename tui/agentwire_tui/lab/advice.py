@@ -1,12 +1,13 @@
 """Warnings about a pattern."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from agentwire_tui.config.examples import failures
 from agentwire_tui.lab.document import Section, lines_of
-from agentwire_tui.lab.finding import give_up
 from agentwire_tui.lab.shape import can_be_empty, has_nested_repeat, starts_with_anything
 from agentwire_tui.protocol.lab import LabWarning, Verdict
-from agentwire_tui.triggers.model import Trigger
+from agentwire_tui.triggers.model import Examples, Trigger
 from agentwire_tui.triggers.syntax import parse
 from agentwire_tui.triggers.timed import TimedPattern
 
@@ -22,15 +23,16 @@ _SECONDS_PER_MATCH = 10e-6
 
 
 def verdicts(trigger: Trigger) -> list[Verdict]:
-    pattern = TimedPattern(trigger, give_up)
+    """Each example is run as `check` runs it."""
 
-    def matches(line: str) -> bool:
-        return any(found[0] or trigger.persistent for found in pattern.run(line)[0])
+    def verdict(line: str, alone: Examples) -> Verdict:
+        passed = not any(failures(replace(trigger, examples=alone)))
+        return Verdict(line=line, must_match=bool(alone.match), passed=passed)
 
-    wishes = [(line, True) for line in trigger.examples.match] + [
-        (line, False) for line in trigger.examples.no_match
+    return [
+        *(verdict(line, Examples(match=(line,))) for line in trigger.examples.match),
+        *(verdict(line, Examples(no_match=(line,))) for line in trigger.examples.no_match),
     ]
-    return [Verdict(line=line, must_match=must, passed=matches(line) == must) for line, must in wishes]
 
 
 def about_form(trigger: Trigger) -> Iterator[LabWarning]:

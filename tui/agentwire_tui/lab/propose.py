@@ -15,7 +15,7 @@ _LONGEST_NAME = 30
 _MOST_GROUPS = 12
 
 # Bullets, spinners, borders and prompts, and the line numbers of a diff or an excerpt.
-_MARKS = r"\s•‣⁃·›»❯>*✢-❋⏺⎿└├│┃▌▎■□●○◆◇◐-◓⠀-⣿↳╭╮╰╯"
+_MARKS = r"\s•‣⁃·›»❯➜→>*✢-❋⏺⎿└├│┃▌▎■□●○◆◇◐-◓⠀-⣿↳╭╮╰╯"
 _GUTTER = re.compile(rf"(?:[{_MARKS}]|\d+ ?[│|→](?= )|-(?= )|\d+ [-+](?= ))*")
 _BORDER = re.compile(r"[\s│┃]*\Z")
 _SPECIAL = re.compile(r"[\\.^$*+?()[{|]")

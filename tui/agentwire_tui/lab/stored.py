@@ -1,19 +1,21 @@
 """Reads recordings from the store's file, beside the engine that writes it."""
 
 import sqlite3
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from math import inf
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
+
+from isal import isal_zlib
 
 from agentwire_tui.lab.document import Content, Document, Section, Unreadable
 from agentwire_tui.store.blocks import unpack_arrivals
 from agentwire_tui.store.recordings import NOTES, RecordingInfo
 from agentwire_tui.watching.notes import Note
 
+_Damaged = cast(type[Exception], isal_zlib.error)  # its stub calls it an instance
 # SQLite hands the newest ids out again, so those blocks are also told apart by their checksums.
 _BLOCKS = """SELECT id, recording, first_line, end_line, text_bytes,
     CASE WHEN id > (SELECT max(id) FROM blocks) - 4 THEN substr(text, -4) END FROM blocks ORDER BY id DESC"""
@@ -51,7 +53,7 @@ class Shelf:
             with self._connect() as connection:
                 connection.execute("BEGIN")
                 return self._read(connection, wants)
-        except (sqlite3.Error, zlib.error) as error:
+        except (sqlite3.Error, _Damaged) as error:
             raise self._unreadable(error) from error
 
     def _connect(self) -> sqlite3.Connection:
@@ -107,7 +109,7 @@ class Shelf:
 
     def _notes_of(self, connection: sqlite3.Connection, row: _Row) -> list[Note]:
         if row not in self._notes:
-            written = zlib.decompress(_stored(connection, row)[1]).decode()
+            written = isal_zlib.decompress(_stored(connection, row)[1]).decode()
             self._notes[row] = list(map(Note.read, written.splitlines()))
         return self._notes[row]
 
@@ -126,6 +128,6 @@ def _section(connection: sqlite3.Connection, row: _Row) -> Section:
 
 def _unpack(text: bytes, size: int) -> bytes:
     try:
-        return zlib.decompress(text, bufsize=size)
-    except zlib.error as error:
+        return isal_zlib.decompress(text, bufsize=size)
+    except _Damaged as error:
         raise Unreadable(f"a recording is damaged: {error}") from error

@@ -1,10 +1,11 @@
 """Runs of consecutive lines, and their stored form."""
 
 import struct
-import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from isal import isal_zlib
 
 ARRIVAL_SECONDS = 1.0
 _ARRIVAL = struct.Struct("<qd")
@@ -32,11 +33,13 @@ class Block:
 
     @classmethod
     def unpack(cls, first_line: int, end_line: int, arrivals: bytes, text: bytes) -> "Block":
-        return cls(first_line, end_line, bytearray(zlib.decompress(text)), unpack_arrivals(arrivals))
+        return cls(first_line, end_line, bytearray(isal_zlib.decompress(text)), unpack_arrivals(arrivals))
 
     def pack(self) -> tuple[bytes, bytes]:
         """The stored `arrivals` and `text`."""
-        return b"".join(_ARRIVAL.pack(*arrival) for arrival in self.arrivals), zlib.compress(self.text, 1)
+        return b"".join(_ARRIVAL.pack(*arrival) for arrival in self.arrivals), isal_zlib.compress(
+            self.text, 1
+        )
 
     def lines(self) -> list[str]:
         lines = self.text.decode().split("\n")
