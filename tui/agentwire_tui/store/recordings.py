@@ -37,10 +37,13 @@ class Extent(NamedTuple):
 class Recordings:
     def __init__(self, database: Database, max_bytes: int) -> None:
         self._database = database
-        self._budget = max_bytes - min(max_bytes // 2, LOG_RESERVE_BYTES)
+        self.set_limit(max_bytes)
         # A live pane's row is removed when it is forgotten or empty, and has to come back with its names.
         self._names: OrderedDict[str, RecordingInfo] = OrderedDict()
         self._uncommitted_bytes = 0
+
+    def set_limit(self, max_bytes: int) -> None:
+        self._budget = max_bytes - min(max_bytes // 2, LOG_RESERVE_BYTES)
 
     def describe(self, info: RecordingInfo) -> None:
         self._names[info.key] = info
