@@ -43,7 +43,7 @@ def passthrough(command, megabytes):
         while b"the end" not in tail:
             data = terminal.read()
             assert data
-            tail, size = tail[-8:] + data[-64:], size + len(data)
+            tail, size = (tail + data[-64:])[-64:], size + len(data)
         assert size > megabytes * 1e6
         return megabytes / (time.monotonic() - began)
 
