@@ -66,8 +66,8 @@ def test_no_hit_is_missed_or_doubled_while_the_matcher_is_swapped(product, tmux)
 
     (thread := threading.Thread(target=print_steps)).start()
     try:
-        for _ in range(3):
-            reconfigure(product, step=r"step \d+\.")
+        for number in range(3):
+            reconfigure(product, step=r"step \d+\.", held={"pattern": f"held {number}", "mode": "persistent"})
     finally:
         stop.set()
         thread.join()
@@ -110,10 +110,13 @@ def test_a_new_persistent_trigger_sees_what_is_showing(product, tmux):
     printer, watch = Printer(tmux), product.watch()
     printer.print("BUSY\n")
     watch.fence(printer)
+    watch.wait("pane", state="working")
+    watch.wait_for_pane(printer.pane, state="idle")
     reconfigure(product, busy={"pattern": "BUSY", "mode": "persistent", "on": "both", "action": "log"})
     watch.wait("hit", trigger="busy")
     watch.fence(printer)
     assert [hit["edge"] for hit in watch.of("hit", trigger="busy")] == ["appear"]
+    assert len(watch.texts("fence")) == 2
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,9 @@ from agentwire_tui.config.load import Config, load_config
 from agentwire_tui.config.patience import BROKEN_SECONDS, patience
 from agentwire_tui.config.themes import themes_folder
 from agentwire_tui.config.watcher import FileWatcher
+from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.protocol.editing import LooksChanged, TriggersChanged
+from agentwire_tui.watching.scanner import QUIET_SECONDS
 
 if TYPE_CHECKING:
     from agentwire_tui.engine.engine import Engine
@@ -113,13 +115,7 @@ class Reloader:
         engine.services.store.set_limits(settings.recording_max_bytes, settings.max_hits)
         for pane in engine.fleet.panes.values():
             with engine.guarded(f"applying the config to {pane.id}"):
-                matcher = pane.lanes.scanner.matcher
-                pane.reload_rules()
-                if settings.ignore_commands != before.settings.ignore_commands:
-                    pane.lanes.program_changed = True
-                    pane.look()
-                elif pane.lanes.scanner.matcher.persistent != matcher.persistent:
-                    pane.look()
+                _apply_to(pane, settings.ignore_commands != before.settings.ignore_commands)
         if settings.ignore_sessions != before.settings.ignore_sessions:
             engine.services.list_panes_soon()
         for part in engine.parts:
@@ -144,6 +140,21 @@ class Reloader:
             if message not in self._warnings:
                 self._audience.warn(message, trigger=trigger, standing=True)
         self._warnings = set(warnings)
+
+
+def _apply_to(pane: WatchedPane, ignores_changed: bool) -> None:
+    lanes, now = pane.lanes, asyncio.get_running_loop().time()
+    known = {trigger.pattern for trigger in lanes.scanner.matcher.persistent}
+    pane.reload_rules()
+    is_new = any(trigger.pattern not in known for trigger in lanes.scanner.matcher.persistent)
+    if is_new and lanes.streaming and now - pane.printed_at > QUIET_SECONDS:
+        lanes.expect_gap(
+            now
+        )  # only a capture shows what is there already; a busy pane soon refills its window
+    if ignores_changed:
+        lanes.program_changed = True
+    if is_new or ignores_changed:
+        pane.look()
 
 
 def _files(config: Config) -> set[Path]:
