@@ -63,6 +63,9 @@ class Driver:
         for key in keys:
             self.app.post_message(events.Key(key, {"slash": "/"}.get(key, key if len(key) == 1 else None)))
 
+    def type(self, text):
+        self.burst(*text)
+
     async def click(self, text, times=1):
         await self.sees(text)
         y, row = [(y, row) for y, row in enumerate(self.rows) if text in row][-1]

@@ -81,6 +81,9 @@ class Dashboard(OrderlyScreen):
         return not self._belongs_elsewhere(action) and super().offers(action)
 
     async def perform(self, action: Action, key: str = "") -> None:
+        if self.view.busy and action.id != "quit":
+            await self.in_turn(self.view.ready())
+            self.view.redraw()
         situation = self.view.situation
         if reason := self._belongs_elsewhere(action) or action.why_not(situation):
             self.services.toasts.reply(reason, "warning")
@@ -102,7 +105,6 @@ class Dashboard(OrderlyScreen):
             await self.mount(view, before=self.key_bar)
             self.views[name] = view
         self._switch_to(name)
-        await self.in_turn(self.view.ready())
 
     def on_view_changed(self, message: View.Changed) -> None:
         if message.opened:

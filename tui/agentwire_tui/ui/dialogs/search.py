@@ -89,7 +89,7 @@ class SearchDialog(ListDialog, Generic[Subject]):
             score, offsets = (
                 self._search.match(query, title.plain[:LONGEST_FUZZY])
                 if start < 0
-                else (1e6 - start, range(start, start + len(query)))
+                else (1e6 - start + (len(title) == len(query)), range(start, start + len(query)))
             )
             for offset in offsets:
                 title = title.stylize(MATCH, offset, offset + 1)

@@ -155,7 +155,7 @@ class Bench(Container):
             return
         if not search.error:
             warnings = search.results["warnings"] if search.results else []
-            said = {each["message"] for each in homeless}
+            said = {each["message"] for each in (search.problems if self.zone == "form" else homeless)}
             notes += [plain(f"▲ {w['message']}", "$warning") for w in warnings if w["message"] not in said]
             notes.insert(
                 bool(self.refusal), facts.status(search, bool(draft.pattern.text), draft.persistent, width)

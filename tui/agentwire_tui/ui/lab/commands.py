@@ -87,7 +87,7 @@ class Commands:
             self._reply("A stream rule is edited in its file.", "warning")
         elif bench.purpose != "edit":
             self._lab.enter("form")
-        elif draft.listed and not draft.unsaved():
+        elif draft.as_saved:
             self._lab.close() if then_close else self._reply("Nothing has changed.")
         else:
             await self._save(draft.fields(), draft.listed, then_close)

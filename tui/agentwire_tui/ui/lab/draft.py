@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from agentwire_tui.protocol.editing import Fields, Listed
 from agentwire_tui.triggers.keys import ACTIONS, CAUSES, TRIGGER_KEYS, Key
-from agentwire_tui.triggers.model import EVENTS
 from agentwire_tui.ui.lab.entry import Entry
 
 EVERYWHERE = "all rooms"
@@ -89,7 +88,7 @@ class Draft:
         self.pattern = self.keys["pattern"]
         when = given.get("event") or ("timer" if given.get("every") else "output")
         self.when = Entry(_WHEN, "output" if given.get("pattern") else when)
-        self._first_when = self.when.choice
+        self._first_cause = (self.when.choice, self.persistent)
         items = given.get("action")
         self.steps = [Step(item, given) for item in (items if isinstance(items, list) and items else [items])]
         self._first_steps = self._step_values()
@@ -120,6 +119,11 @@ class Draft:
         now = self._state()
         return any(now.get(key) != self._clean.get(key) for key in {*now, *self._clean} - {but_for})
 
+    @property
+    def as_saved(self) -> bool:
+        listed = self.listed
+        return listed is not None and (listed["name"], listed["fields"]) == (self.name.text, self.fields())
+
     def rows(self) -> Iterator[Row]:
         yield Row(self.name)
         if not self.listed:
@@ -138,10 +142,13 @@ class Draft:
     def fields(self) -> Fields:
         fields = self._original | {name: entry.value for name, entry in self.keys.items()}
         when = self.when.choice
-        if when != self._first_when:
-            kept = {*self._cause_keys(), *(("pattern", "examples") if self.on_text else ())}
-            others = {name for cause, companions in CAUSES.items() for name in (cause, *companions)} - kept
-            fields |= dict.fromkeys(others) | {"event": when if when in EVENTS else None}
+        shown = {*self._cause_keys(), *(("pattern", "examples") if self.on_text else ())}
+        same = (when, self.persistent) == self._first_cause
+        for cause, companions in CAUSES.items():
+            for name in {cause, *companions} - shown:
+                fields[name] = self._original.get(name) if same and name != cause else None
+        if when != "timer" and not self.on_text:
+            fields["event"] = self.when.text
         if self._step_values() != self._first_steps:
             fields |= self._action_fields()
         if self.on_text and (examples := self._example_values()) != self._first_examples:

@@ -8,7 +8,7 @@ from typing import Any
 
 from agentwire_tui.triggers.keys import Key
 
-_PAIR = re.compile(r"\s*([^\s:{}]+): ?(.*)", re.DOTALL)
+_PAIR = re.compile(r"\s*([^{}]+?):(?!//) ?(.*)", re.DOTALL)
 
 
 class Entry:
@@ -44,7 +44,9 @@ class Entry:
             return self._original
         if self.many:
             filled = [text for text in self.texts if text.strip()]
-            return (filled if self._lines else _map(filled)) or None
+            if self._lines:
+                return filled or None
+            return dict(filter(None, self._pairs())) or "".join(filled[:1]) or None
         if self.key.choices or self.key.type == "flag":
             if not self.text or (self.text == self.key.default and self._original is None):
                 return None
@@ -58,11 +60,16 @@ class Entry:
         """What no value can express, and so would be lost."""
         if self._lines or not self.many or self.texts == self._untouched:
             return None
-        pairs = [_PAIR.fullmatch(text) for text in self.texts if text.strip()]
+        pairs = self._pairs()
         if len(pairs) > 1 and not all(pairs):
             return "write each row as name: value"
-        names = [pair[1] for pair in pairs if pair]
+        names = [pair[0] for pair in pairs if pair]
         return next((f"{name} is there twice" for name in names if names.count(name) > 1), None)
+
+    def _pairs(self) -> list[tuple[str, Any] | None]:
+        original = self._original if isinstance(self._original, dict) else {}
+        untouched = dict(zip(self._untouched, original.items(), strict=False))
+        return [untouched.get(row) or _pair(row) for row in self.texts if row.strip()]
 
     def _texts_of(self, value: Any) -> list[str]:
         if value is None:
@@ -80,9 +87,9 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def _map(rows: list[str]) -> dict[str, Any] | str:
-    pairs = [pair for row in rows if (pair := _PAIR.fullmatch(row))]
-    return {pair[1]: _nested(pair[2]) for pair in pairs} if pairs else "".join(rows[:1])
+def _pair(row: str) -> tuple[str, Any] | None:
+    found = _PAIR.fullmatch(row)
+    return (found[1], _nested(found[2])) if found else None
 
 
 def _nested(text: str) -> Any:

@@ -55,10 +55,6 @@ class OutputList(RowView):
         self._place, self._stale, self._centre = place, True, True
         self.loaded.clear()
 
-    def hold(self) -> None:
-        """From now on the cursor stays on its line while the pane prints."""
-        self.select(self.cursor)
-
     def redraw(self) -> None:
         if self._search.results is not self._results:
             self._results, self._stale = self._search.results, True
@@ -118,7 +114,10 @@ class OutputList(RowView):
         finally:
             self._fetching = False
         self._centre |= centre and not page
-        if page and not self._centre:
+        if page and place and not page["lines"] and self.page and self.page["recording"] == place[0]:
+            self.select(0)  # the recording's start has been trimmed
+            self.loaded.set()
+        elif page and not self._centre:
             top = self.scroll_offset.y + (self.page["first"] - page["first"] if self.page else 0)
             self.page, self._marks = page, _marks(page)
             self._fetched_at_line = page["first"] + self.cursor

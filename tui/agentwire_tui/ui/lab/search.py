@@ -103,8 +103,10 @@ class Search:
             self._start(*self._wanted)
         elif event["type"] == "lab_results":
             shown = self.results["search"] if self.results else self._first
-            early = event["state"] == "searching" and event["seconds"] < PATIENCE_SECONDS
-            if event["search"] < shown or (self.results and early and not event["count"]):
+            early = event["state"] in ("loading", "searching") and event["seconds"] < PATIENCE_SECONDS
+            if event["search"] < shown or (
+                self.results and early and not (event["count"] or event["message"])
+            ):
                 return
             self.results = event
             self._group_names = {n: names for n, names in self._group_names.items() if n >= event["search"]}

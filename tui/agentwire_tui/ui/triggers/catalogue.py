@@ -2,7 +2,8 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from functools import partial
 
 from agentwire_tui.protocol.editing import Listed, Listing
 from agentwire_tui.protocol.events import Event
@@ -22,6 +23,7 @@ class Catalogue:
         self.triggers: dict[str, Listed] = {}
         self.rules: list[StreamRule] = []
         self._turn = asyncio.Lock()
+        self._pending = 0
 
     def follow(self) -> None:
         self.unfollow()
@@ -32,48 +34,48 @@ class Catalogue:
         with contextlib.suppress(ValueError):
             self._services.listeners.remove(self._heard)
 
+    @property
+    def busy(self) -> bool:
+        return self._pending > 0
+
     async def settled(self) -> None:
-        await asyncio.sleep(0)  # lets a reload that has just been asked for take its turn
-        async with self._turn:
-            pass
+        while self.busy:
+            await asyncio.sleep(0)  # lets what has just been asked for take its turn
+            async with self._turn:
+                pass
 
     def choose_room(self, room: str | None) -> None:
         self.room, self.listing, self.triggers = room, None, {}
         self.reload()
 
     def reload(self, select: str | None = None) -> None:
-        async def reload() -> None:
+        self._in_order(partial(self._load, select))
+
+    def edit(self, request: str, trigger: Listed | None = None, **fields: object) -> None:
+        known = {"name": trigger["name"], "version": trigger["version"]} if trigger else {}
+        self._in_order(partial(self._edit, request, {"room": self.room, **known, **fields}))
+
+    def _in_order(self, work: Callable[[], Awaitable[None]]) -> None:
+        async def run() -> None:
             async with self._turn:
-                await self._load(select)
-
-        self._services.spawn(reload)
-
-    def edit(self, request: str, fields: Callable[[], Json | None] = dict) -> None:
-        """Edits take turns, and `fields` is asked only then, so a second key sees the first's result."""
-        room = self.room
-
-        async def edit() -> None:
-            async with self._turn:
-                if room != self.room or (given := fields()) is None:
-                    return
                 try:
-                    saved = await self._services.engine.request(request, room=room, **given)
-                except (Refused, EngineUnavailable) as error:
-                    self._services.toasts.reply(str(error), "error")
-                    await self._load(None)
-                    return
-                undo = f" Press {actions.key('undo', actions.TRIGGERS)} to undo."
-                self._services.toasts.reply(f"{saved['done']}.{undo * (request == 'delete_trigger')}")
-                await self._load(saved["trigger"]["name"] if saved["trigger"] else None)
+                    await work()
+                finally:
+                    self._pending -= 1
 
-        self._services.spawn(edit)
+        self._pending += 1
+        self._services.spawn(run)
 
-    def edit_trigger(self, request: str, name: str, fields: Callable[[Listed], Json]) -> None:
-        def with_version() -> Json | None:
-            trigger = self.triggers.get(name)
-            return {"name": name, "version": trigger["version"], **fields(trigger)} if trigger else None
-
-        self.edit(request, with_version)
+    async def _edit(self, request: str, fields: Json) -> None:
+        try:
+            saved = await self._services.engine.request(request, **fields)
+        except (Refused, EngineUnavailable) as error:
+            self._services.toasts.reply(str(error), "error")
+            await self._load(None)
+            return
+        undo = f" Press {actions.key('undo', actions.TRIGGERS)} to undo."
+        self._services.toasts.reply(f"{saved['done']}.{undo * (request == 'delete_trigger')}")
+        await self._load(saved["trigger"]["name"] if saved["trigger"] else None)
 
     async def _load(self, select: str | None) -> None:
         room, engine = self.room, self._services.engine

@@ -67,6 +67,10 @@ class TriggersView(View):
     def leave(self) -> None:
         self.catalogue.unfollow()
 
+    @property
+    def busy(self) -> bool:
+        return self.catalogue.busy
+
     async def ready(self) -> None:
         await self.catalogue.settled()
 
@@ -133,10 +137,9 @@ class TriggersView(View):
             "starters": lambda: Starters(self.services, catalogue.room, self._try_starter),
         }
         if trigger:
-            edit = partial(catalogue.edit_trigger, name=trigger["name"])
             handlers |= {
-                "enable": partial(edit, "enable_trigger", fields=lambda now: {"enabled": not now["enabled"]}),
-                "duplicate": partial(edit, "duplicate_trigger", fields=lambda _: {}),
+                "enable": partial(catalogue.edit, "enable_trigger", trigger, enabled=not trigger["enabled"]),
+                "duplicate": partial(catalogue.edit, "duplicate_trigger", trigger),
                 "rename": partial(
                     TextQuestion, self.services, "Rename", trigger["name"], partial(self._rename, trigger)
                 ),
@@ -194,12 +197,7 @@ class TriggersView(View):
     def _delete(self, trigger: Listed) -> Confirmation | None:
         """Undo takes it back, so only one that reaches into other rooms asks first."""
         rooms = trigger["overridden_in"]
-        delete = partial(
-            self.catalogue.edit_trigger,
-            "delete_trigger",
-            trigger["name"],
-            lambda _: {"with_overrides": bool(rooms)},
-        )
+        delete = partial(self.catalogue.edit, "delete_trigger", trigger, with_overrides=bool(rooms))
         if rooms:
             question = f"Delete {trigger['name']}, and its overrides in {', '.join(rooms)}?"
             return Confirmation(self.services, "Delete", question, delete)

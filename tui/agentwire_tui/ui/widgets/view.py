@@ -59,8 +59,13 @@ class View(Container):
     def enter(self) -> None:
         """The view has come into sight."""
 
+    @property
+    def busy(self) -> bool:
+        """What is selected is about to change, so the next key waits for `ready`."""
+        return False
+
     async def ready(self) -> None:
-        """Returns once the first key has something to act on."""
+        """Returns once it is no longer busy."""
 
     def leave(self) -> None:
         """Another view takes its place."""
