@@ -4,8 +4,10 @@ import time
 from collections.abc import Callable
 
 from agentwire_tui.engine.services import Services
+from agentwire_tui.store.recordings import NOTES
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.model import Edge, Match
+from agentwire_tui.watching.notes import Note
 
 
 class PaneOutput:
@@ -50,6 +52,10 @@ class PaneOutput:
             self._services.store.revise(self.recording, line_number, text)
         for follow in self._services.feeds.revisions:
             follow(self, line_number, text)
+
+    def note(self, note: Note) -> None:
+        if self._recorded:
+            self._services.store.record(self.recording + NOTES, 0, note.written(), time.time())
 
     def warn(self, message: str) -> None:
         self._services.audience.warn(f"{self.listed.label} {message}", pane=self.listed.id)

@@ -52,7 +52,7 @@ class _Player:
         self._stage, self._profiles, self._began = empty, profiles, began
         self._now = self._captured_at = 0.0
         self._reading, self._status = Reading(), Status()
-        self._lanes = Lanes(Scanner(Matcher([], give_up), self))
+        self._lanes = Lanes(Scanner(Matcher([], give_up), self, note=self.notes.append))
         self._lanes.begin(FirstLook(empty.capture(0), self._reading), self._now, fire=True)
 
     def print(self, data: bytes) -> None:
@@ -110,9 +110,6 @@ class _Player:
 
     def revise(self, line_number: int, text: str) -> None:
         self.lines[line_number] = text
-
-    def note(self, note: Note) -> None:
-        self.notes.append(note)
 
     def hit(self, match: Match, edge: Edge, line_number: int) -> None:
         """It has no triggers."""

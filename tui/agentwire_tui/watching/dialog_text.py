@@ -1,6 +1,7 @@
 """Triggers on the text of an agent's dialog, which repeats the transcript and is then repeated by it."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from agentwire_tui.text.redact import redact_lines
 from agentwire_tui.text.screen import squeeze
@@ -27,7 +28,11 @@ class DialogText:
         block = redact_lines("\n".join(lines), False)[0]
         first = self._scanner.next_number
         self._scanner.scan_block(block, False, fire=False)
-        self._fired, self._lapses = Line(), None
+        self._fired, self._lapses = Line(origins=range(first, self._scanner.next_number)), None
+        asked_about = takewhile(lambda line: not line.echo, reversed(transcript[-_LINES_ABOVE:]))
+        repeated = [number for line in asked_about for number in line.places]
+        for number in self._fired.origins:
+            self._scanner.notes.repeat(number, [*repeated, *self._fired.origins])
         for match in self._scanner.matcher.find(block):
             if (key := (match.trigger.name, squeeze(match.text))) not in seen:
                 seen.add(key)
@@ -37,7 +42,8 @@ class DialogText:
 
     def closed(self, now: float) -> None:
         self._lapses = now + _CREDIT_SECONDS
+        self._scanner.notes.erase(self._fired.origins, now)
 
     def replaced(self, now: float) -> list[Line]:
         """What a new line of the transcript may be a repeat of."""
-        return [self._fired] if self._fired.credits and (self._lapses is None or now < self._lapses) else []
+        return [self._fired] if self._fired.origins and (self._lapses is None or now < self._lapses) else []

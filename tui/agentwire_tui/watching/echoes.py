@@ -37,6 +37,9 @@ class Echoes:
         if self._is_expecting() and line not in self._lines and (typed := self._claim(text)):
             self._lines[line] = typed
 
+    def is_echo(self, line: Line) -> bool:
+        return line in self._lines
+
     def covers(self, line: Line, match: Match) -> bool:
         if not self._is_expecting():
             return False

@@ -102,6 +102,7 @@ class Lanes:
         times = (
             self.scanner.deadline,
             None if self._screen_is_behind else self.presence.deadline,
+            None if self._screen_is_behind else self.scanner.notes.deadline,
             self._stream_lane.deadline if self._stream_lane else None,
             self._in_step[0] if self._in_step else None,
         )
@@ -208,6 +209,7 @@ class Lanes:
         self.scanner.tick(now)
         if not self._screen_is_behind:
             self.presence.tick(now)
+            self.scanner.notes.tick(self.scanner.next_number, now)
 
     def end(self, now: float) -> None:
         """No more output or captures will come, so nothing is waited for any longer."""

@@ -1,6 +1,7 @@
 """A line that can still change, and what has fired on it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -45,14 +46,23 @@ class Line:
     opens_key: bool = False  # the next line's `in_key`
     number: int | None = None
     recorded: str | None = None
+    fired_on: bool = False  # a hit names `number`, so what is recorded there has to stay
+    origins: Sequence[int] = ()  # where its text was recorded before it had an identity
+    repeats: set[int] = field(default_factory=set)  # recorded lines whose matches it may only draw again
+    noted: set[int] = field(default_factory=set)  # those that the recording knows of; its own, for an echo
     old_text: str | None = None  # text from before we looked, whose matches count as fired
     searched: tuple[Matcher, str] | None = None  # by which triggers, and its text then
     credits: list[Credit] = field(default_factory=list)
     waiting: list[Match] = field(default_factory=list)
 
     @classmethod
-    def old(cls, text: str, echo: bool = False) -> "Line":
-        return cls(text, line_key(text), echo, old_text=None if echo else text)
+    def old(cls, text: str, echo: bool = False, origins: Sequence[int] = ()) -> "Line":
+        return cls(text, line_key(text), echo, old_text=None if echo else text, origins=origins)
+
+    @property
+    def places(self) -> Sequence[int]:
+        """In the recording."""
+        return self.origins if self.number is None else (self.number,)
 
     def rewrite(self, text: str) -> None:
         self.text, self.key = text, line_key(text)

@@ -3,8 +3,9 @@
 With these notes, a search of the recording finds what triggers would have fired on. They hold no text.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
+from math import inf
 from typing import NamedTuple
 
 from agentwire_tui.watching.line import Line
@@ -50,8 +51,12 @@ class Notes:
         self._write(Note(number, ECHO))
 
     def repeat(self, number: int, others: Iterable[int]) -> None:
-        if earlier := sorted(set(others) - {number}):
+        if earlier := sorted({other for other in others if other < number}):
             self._write(Note(number, REPEAT, tuple(earlier)))
+
+    def overwrite(self, number: int, earlier: Sequence[int]) -> None:
+        if earlier:
+            self._write(Note(number, GONE, tuple(earlier)))
 
     def erase(self, numbers: Iterable[int], now: float) -> None:
         for number in numbers:
@@ -61,19 +66,19 @@ class Notes:
     def erase_all(self, end: int, now: float) -> None:
         self.erase(range(max(0, end - REACH_LINES), end), now)
 
-    def observe(self, window: Iterable[Line], end: int, now: float) -> None:
+    def observe(self, window: Sequence[Line], end: int, now: float) -> None:
         """The lines of a painted screen, with those that have vanished from it."""
-        back = []
-        for line in window:
-            if (number := line.number) is None:
-                continue
-            if line.gone_since is not None:
-                self.erase((number,), now)
-            elif self._gone_at.pop(number, None) is None and number in self._gone:
-                back.append(number)
-        if back:
+        showing = {number for line in window if line.gone_since is None for number in line.places}
+        self.erase((n for line in window if line.gone_since is not None for n in line.places), now)
+        self._gone_at = {number: due for number, due in self._gone_at.items() if number not in showing}
+        if back := showing & self._gone:
             self._gone.difference_update(back)
             self._write(Note(end - 1, BACK, tuple(sorted(back))))
+
+    def end(self, end: int) -> None:
+        """The pane has closed."""
+        self.erase_all(end, 0)
+        self.tick(end, inf)
 
     def tick(self, end: int, now: float) -> None:
         if gone := sorted(number for number, due in self._gone_at.items() if due <= now):

@@ -82,6 +82,7 @@ class Presence:
     def end(self) -> None:
         self._window, self._painted = "", False
         self._judge(0)
+        self._scanner.notes.end(self._scanner.next_number)
 
     def _judge(self, now: float) -> None:
         trial = PersistentWatch()

@@ -1,6 +1,6 @@
 """Redacts, records and matches a pane's lines, and fires each match once."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 from agentwire_tui.text.redact import REDACTED, redact, redact_lines, secret_start
@@ -9,6 +9,7 @@ from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match
 from agentwire_tui.watching.echoes import Echoes
 from agentwire_tui.watching.line import REPAINT_SECONDS, Credit, Line, line_key
+from agentwire_tui.watching.notes import Note, Notes
 
 # Longer than an agent's pause between two words.
 QUIET_SECONDS = 0.3
@@ -22,9 +23,16 @@ class Sink(Protocol):
 
 
 class Scanner:
-    def __init__(self, matcher: Matcher, sink: Sink, next_number: int = 0) -> None:
+    def __init__(
+        self,
+        matcher: Matcher,
+        sink: Sink,
+        next_number: int = 0,
+        note: Callable[[Note], None] = lambda _: None,
+    ) -> None:
         self.matcher, self.sink, self.next_number = matcher, sink, next_number
         self.echoes = Echoes()
+        self.notes = Notes(note, QUIET_SECONDS)
         self._quiet_at: dict[Line, float] = {}
 
     @property
@@ -41,6 +49,8 @@ class Scanner:
             if match.line_index not in echoed:
                 self.sink.hit(match, "appear", first + match.line_index)
         self.sink.record(first, block)
+        for index in echoed:
+            self.notes.echo(first + index)
         return block, in_key
 
     def scan_line(
@@ -53,6 +63,7 @@ class Scanner:
             quiet_at = now + quiet_after
         text, may_be_secret = self._redact(line)
         self.echoes.notice(line, text)
+        line.repeats.update(number for other in replaced for number in other.places)
         if not may_be_secret:
             self._resolve(line, text, replaced, now)
         if may_be_secret or line.waiting:
@@ -60,14 +71,27 @@ class Scanner:
         return text
 
     def record_line(self, line: Line, text: str) -> int:
-        if line.number is None:
-            line.number = self.next_number
+        overwritten = line.fired_on and not line_key(text).startswith(line_key(line.recorded or ""))
+        if line.number is None or overwritten:
+            earlier, line.number, line.fired_on = line.places, self.next_number, False
             self.next_number += 1
             self.sink.record(line.number, text)
+            line.repeats.update(earlier)
+            line.noted = set()
+            self.notes.overwrite(line.number, earlier)
         elif text != line.recorded:
             self.sink.revise(line.number, text)
         line.recorded = text
+        self._write_notes(line, line.number)
         return line.number
+
+    def _write_notes(self, line: Line, number: int) -> None:
+        if line.repeats:
+            self.notes.repeat(number, line.repeats - line.noted)
+            line.noted, line.repeats = line.noted | line.repeats, set()
+        if self.echoes.is_echo(line) and number not in line.noted:
+            line.noted.add(number)
+            self.notes.echo(number)
 
     def tick(self, now: float) -> None:
         self.settle([line for line, quiet_at in self._quiet_at.items() if quiet_at <= now], now)
@@ -163,6 +187,7 @@ class Scanner:
             line.credits.append(Credit(match))
             if not self.echoes.covers(line, match):
                 self.sink.hit(match, "appear", self.record_line(line, match.line))
+                line.fired_on = True
 
 
 def _same_trigger(one: Match, other: Match) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from itertools import dropwhile
 from math import inf
 from typing import NamedTuple
 
@@ -112,7 +113,8 @@ class ScreenLane:
         """Take over from the stream lane, which has seen these lines meanwhile."""
         self.transcript = self.main
         if plain_lines:
-            self.main.remember(plain_lines)
+            end = self._scanner.next_number if cursor_line.number is None else cursor_line.number
+            self.main.remember(plain_lines, end - len(plain_lines))
             self.lose_place()
         if cursor_line.text.strip():
             self.main.window.append(cursor_line)
@@ -148,6 +150,7 @@ class ScreenLane:
     def forget_screen(self, now: float) -> None:
         """The screen was cleared for something else, so that the same text would be printed anew."""
         self._scanner.settle_all(now)
+        self._scanner.notes.erase_all(self._scanner.next_number, now)
         self.main.retire(len(self.main.window))
 
     def take(self, screen: Screen, reading: Reading, now: float, drawn: Drawn, ignored: bool) -> Outcome:
@@ -178,7 +181,10 @@ class ScreenLane:
             self._scanner.sink.warn(
                 "printed more than its tmux history holds between two looks; lines were missed"
             )
+        if drawn.cleared and not screen.alternate:
+            self._scanner.notes.erase_all(self._scanner.next_number, now)
         self._commit(view, anchors, reading, now)
+        self._note_erasures(screen.alternate or view.same_top, now)
         self._note(screen, reading, now, drawn.cleared)
         return Outcome.TAKEN
 
@@ -215,6 +221,7 @@ class ScreenLane:
         if screen.alternate != (self.transcript is self._alternate):
             self._reshaped |= reading.agent is not None
             self._scanner.settle_all(now)
+            self._scanner.notes.erase_all(self._scanner.next_number, now)
             self._alternate.retire(len(self._alternate.window))
             self.transcript = self._alternate if screen.alternate else self.main
         if (screen.width, screen.height) != self._size:
@@ -256,6 +263,13 @@ class ScreenLane:
         if repeated := self.dialog_text.replaced(now):
             edits = [edit._replace(replaced=[*edit.replaced, *repeated]) for edit in edits]
         self._scan(edits, now, reading, fire=True)
+
+    def _note_erasures(self, top_is_known: bool, now: float) -> None:
+        """Otherwise the lines above the view may only have scrolled into the history."""
+        window = self.transcript.window
+        if not top_is_known:
+            window = list(dropwhile(lambda line: line.gone_since is not None, window))
+        self._scanner.notes.observe(window, self._scanner.next_number, now)
 
     def _scan(
         self,

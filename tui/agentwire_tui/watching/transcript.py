@@ -50,19 +50,23 @@ class Transcript:
 
     def __init__(self) -> None:
         self.window: list[Line] = []
-        self._past: deque[tuple[str, bool]] = deque(maxlen=PAST_LINES)
+        self._past: deque[tuple[str, bool, Sequence[int]]] = deque(maxlen=PAST_LINES)
 
     @property
     def showing(self) -> list[Line]:
         return [line for line in self.window if line.gone_since is None]
 
-    def remember(self, lines: Iterable[str]) -> None:
+    def remember(self, lines: Iterable[str], recorded_at: int | None = None) -> None:
         """Lines that were printed after the window, and need no identity."""
         self.retire(len(self.window))
-        self._past.extend((text[-_LONGEST_PAST_LINE:], False) for text in lines if text.strip())
+        self._past.extend(
+            (text[-_LONGEST_PAST_LINE:], False, () if recorded_at is None else (recorded_at + index,))
+            for index, text in enumerate(lines)
+            if text.strip()
+        )
 
     def retire(self, count: int) -> None:
-        self._past.extend((line.text, line.echo) for line in self.window[:count])
+        self._past.extend((line.text, line.echo, line.places) for line in self.window[:count])
         del self.window[:count]
 
     def recall(self, count: int) -> None:
@@ -71,10 +75,10 @@ class Transcript:
         self.window[:0] = reversed(recalled)
 
     def known_keys(self) -> set[str]:
-        return {line_key(text) for text, _ in self._past} | {line.key for line in self.window}
+        return {line_key(text) for text, _, _ in self._past} | {line.key for line in self.window}
 
     def all_text(self) -> str:
-        return "".join([*(line_key(text) for text, _ in self._past), *(line.key for line in self.window)])
+        return "".join([*(line_key(text) for text, _, _ in self._past), *(line.key for line in self.window)])
 
     def align(self, view: View) -> list[Anchor]:
         places = [index for index, line in enumerate(self.window) if line.gone_since is None]
@@ -96,7 +100,7 @@ class Transcript:
 
     def continues_in(self, lines: Sequence[Shown]) -> bool:
         """Whether a view of somewhere in the conversation surely holds the transcript's end."""
-        keys = [line_key(text) for text, _ in self._past] + [line.key for line in self.showing]
+        keys = [line_key(text) for text, _, _ in self._past] + [line.key for line in self.showing]
         end = "\n".join(["", *keys[-4:-1], ""])
         in_view = "\n".join(["", *(line_key(shown.text) for shown in lines), ""])
         return "\n".join(["", *keys, ""]).count(end) == 1 and in_view.count(end + "".join(keys[-1:])) == 1

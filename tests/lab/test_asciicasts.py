@@ -1,0 +1,64 @@
+"""Recordings of the real agents, played through a private tmux."""
+
+import json
+import re
+
+import pytest
+
+from agentwire_tui.lab.document import Document, Section
+from agentwire_tui.lab.files import read_file
+from agentwire_tui.lab.finding import all_findings
+from agentwire_tui.triggers.model import Trigger
+from tests.support.replay import NAMES, RECORDINGS, label
+
+
+def played(path):
+    with path.open("rb") as file:
+        sections = [step for step in read_file(file, path.name, path.parent) if isinstance(step, Section)]
+    document = Document("", "", sections=sections)
+
+    def texts(pattern):
+        return [finding.match.text for _, finding in all_findings(Trigger("t", pattern), document, sections)]
+
+    return texts
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if label(name).get("fires")])
+def test_hit_counts(name):
+    texts, fires = played(RECORDINGS / f"{name}.cast"), label(name)["fires"]
+    assert {pattern: len(texts(pattern)) for pattern in fires} == fires
+    assert texts("scenario") == []  # the user's own words
+    if "stream" in name:
+        assert texts("error: (.*)") == ["error: cannot find module widget"]
+    else:
+        numbers = [int(re.search(r"\d+", text)[0]) for text in texts(r"Line \d+: .*dog\.")]
+        # Codex draws its newest line before the one above it.
+        assert sorted(numbers) == [number for number in range(1, 81) if number not in (3, 40, 78)]
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name.endswith("-shell-120x40")])
+def test_a_command_in_the_transcript_and_in_its_dialog_is_one_hit(name):
+    assert len(played(RECORDINGS / f"{name}.cast")(r"touch marker\.txt")) == 1
+
+
+def test_the_command_plays_versions_2_and_3_alike(product, sandbox):
+    source = RECORDINGS / "claude-stream-120x40.cast"
+    _, *events = map(json.loads, source.read_text().splitlines())
+    gaps = [[now[0] - before[0], *now[1:]] for before, now in zip([[0], *events], events, strict=False)]
+    header = {"version": 3, "term": {"cols": 80, "rows": 24}, "timestamp": 1_700_000_000}
+    lines = [
+        json.dumps(header),
+        "# a comment",
+        '[0, "r", "120x40"]',
+        "",
+        *map(json.dumps, gaps),
+        '[1, "o", "cut',
+    ]
+    (sandbox / "v3.cast").write_text("\r\n".join(lines), encoding="utf-8-sig")
+    hits = [
+        json.loads(product.run("test", r"error: (.*)", str(path), "--json").stdout)
+        for path in (source, sandbox / "v3.cast")
+    ]
+    assert [hit["groups"] for hit in hits] == [["cannot find module widget"]] * 2
+    assert 0 < hits[1]["time"] - header["timestamp"] < events[-1][0]
+    assert not product.places.socket.exists() and not product.tmux.socket.exists()
