@@ -5,7 +5,6 @@ import itertools
 import os
 import sqlite3
 import time
-import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -85,7 +84,7 @@ def is_damage(error: Exception) -> bool:
     return (
         code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
         or (code == sqlite3.SQLITE_ERROR and str(error).startswith(("no such table:", "no such column:")))
-        or isinstance(error, zlib.error | isal_zlib.error)
+        or isinstance(error, isal_zlib.error)
     )
 
 

@@ -61,7 +61,7 @@ class Tables:
         unsaved, self._unsaved_hits = self._unsaved_hits, PendingHits(max_hits)
         for hit in unsaved.hits:
             self._unsaved_hits.add(hit)
-        self.recordings._budget = Recordings(self._database, max_recording_bytes)._budget
+        self.recordings.set_limit(max_recording_bytes)
         with self.guarded():
             self._hits.trim()
             self.recordings.trim()

@@ -74,6 +74,8 @@ class Presence:
             if (heir := by_name.get(name) or by_pattern.get(match.trigger.pattern))
         }
         self._doubts = {name: doubt for name, doubt in self._doubts.items() if name in by_name}
+        if not self.needed:  # the window is not kept up meanwhile
+            self._finished = self._window = ""
 
     def tick(self, now: float) -> None:
         if (deadline := self.deadline) is not None and deadline <= now:
