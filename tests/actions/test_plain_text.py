@@ -1,8 +1,12 @@
 """Pane text goes through every action as text, whatever it looks like."""
 
+import os
+from contextlib import closing
 from urllib.parse import unquote
 
 from tests.actions.portal_client import TOKEN, Listener, free_port
+from tests.channels.chatting import Desk
+from tests.channels.fake_telegram import FakeTelegram
 from tests.support.waiting import wait_for
 
 TEXTS = ["$(touch x)", "`touch x`", '"; rm', "#(touch x)", "{0.__class__}", "{@kept}", "a'b\\n;", "-rf x"]
@@ -55,4 +59,21 @@ def test_every_action(product, tmux, printer, receiver, recorder, sandbox, monke
     for kind, key in (("custom", "data"), ("notify", "body"), ("tts_start", "text")):
         assert [message[key] for message in client.of(kind)] == TEXTS
     wait_for(lambda: (sandbox / "typed").read_text().splitlines() == TEXTS)
+    assert not list(sandbox.rglob("x"))
+
+
+def test_channel_and_popup(product, printer, sandbox, monkeypatch):
+    monkeypatch.chdir(sandbox)
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    text = " ".join([*reversed(TEXTS), "<b>&amp;"])
+    triggers = {
+        "post": {"pattern": "^text (.+)$", "action": "channel"},
+        "ask": {"pattern": r"(Ask) (.+\?)\n((?:\d\. .+\n?)+)", "mode": "persistent", "action": "popup"},
+    }
+    with closing(FakeTelegram()) as service:
+        watch = Desk(product, service).start(triggers=triggers)
+        printer.print(f"text {text}\nAsk {text}?\n1. Yes\n2. No\n")
+        wait_for(lambda: any(message.text.endswith(text) for message in service.messages))
+        assert watch.wait("prompt")["question"] == f"{text}?"
     assert not list(sandbox.rglob("x"))

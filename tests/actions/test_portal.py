@@ -9,6 +9,7 @@ import aiohttp
 import pytest
 
 from agentwire_tui.channels.portal_access import token_file
+from agentwire_tui.channels.portal_messages import answer_meant
 from tests.actions.portal_client import BEARER, TOKEN, Listener, free_port, post
 from tests.support.printer import Printer
 from tests.support.product import Product
@@ -117,6 +118,22 @@ def test_a_question_is_answered_only_while_it_shows(start, port, printer):
     client.wait("question_answered", 2)
     assert printer.keys == "2"
     assert not watch.of("warning")
+
+
+@pytest.mark.parametrize(
+    ("body", "meant"),
+    [
+        ({"answer": 1, "custom": False}, (["1"], None)),
+        ({"answer": ["1", "Disk"]}, (["1", "Disk"], None)),
+        ({"answer": "Disk", "option_number": "2"}, (["2"], None)),
+        ({"answer": "2", "custom": True}, ([], "2")),
+        ({"answer": "Use both", "option_number": "3"}, ([], "Use both")),
+        ({"answer": "3", "custom": "Use both"}, ([], "Use both")),
+    ],
+)
+def test_each_form_of_answer(body, meant):
+    options = [{"number": number, "free_text": number == 3} for number in (1, 2, 3)]
+    assert answer_meant(body, {"options": options}) == meant
 
 
 def test_no_token_a_foreign_origin_and_a_foreign_host_are_refused(start, port, printer, product):
