@@ -11,7 +11,7 @@ from tests.delivery.conftest import ScriptedAgent
 @pytest.fixture(autouse=True)
 def no_real_account(monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("ATLASBRIDGE_", "AEGIS_", "XDG_CONFIG_HOME")) or name.lower().endswith("_proxy"):
+        if name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
 

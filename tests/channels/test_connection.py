@@ -1,6 +1,5 @@
 """Limits, outages and tokens."""
 
-import os
 import subprocess
 import sys
 import urllib.request
@@ -165,7 +164,7 @@ def test_one_engine_holds_the_bot_and_another_takes_over(desk, service, product,
     desk.start()
     service.say("/help")
     service.wait("Reply to a message")
-    os.rename(product.config.parent, sandbox / "set-aside")  # noqa: PTH104
+    product.config.parent.rename(sandbox / "set-aside")
     second = Desk(Product(PrivateTmux(sandbox / "second.sock"), sandbox), service)
     request.addfinalizer(second.product.clean_up)
     second.start("standby").wait_for_warning(f"the engine of the tmux server {product.tmux.socket}")

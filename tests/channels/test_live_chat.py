@@ -41,7 +41,7 @@ def test_tabs_with_free_text_and_a_multi_select(desk, service, start_agent):
     agent = start_agent("claude")
     desk.start()
     agent.submit("scenario ask-tabs")
-    service.say("DuckDB", reply_to=service.wait("Database (1 of"))
+    service.say("DuckDB", reply_to=service.wait("Database (1 of 3)"))
     checks = service.wait("Which checks should run in CI?")
     for label in ("Lint", "Types", "Coverage", "Types"):
         service.press(checks, checks.data(label))
@@ -52,7 +52,7 @@ def test_tabs_with_free_text_and_a_multi_select(desk, service, start_agent):
     service.say("Spelling")
     deploy = service.wait("Where should it be deployed?")
     service.press(deploy, deploy.data("Bare metal"))
-    review = service.wait("submit")
+    review = service.wait("claude:0.0 asks\n")
     service.press(review, review.data("Submit answers"))
     agent.wait_for_log("tool_result", '"DuckDB".*"Lint, Coverage, Spelling".*"Bare metal"')
 
@@ -69,4 +69,4 @@ def test_a_reply_streams_and_its_plan_is_cancelled(desk, service, start_agent):
     service.press(plan, plan.data("Cancel"))
     agent.wait_for_log("user", "(?i)plan")
     service.wait("✓ Cancelled")
-    print(service.describe())
+    assert not [m for m in service.messages if "●" in m.text or m.text.endswith(("2.", "Fix", "Fix the"))]

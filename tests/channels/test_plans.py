@@ -4,11 +4,13 @@ import pytest
 
 from tests.channels.chatting import only_slack, only_telegram
 
+NEXT_ROW = "\x1b[K\x1bE"
+
 
 @pytest.fixture
 def plan(desk, service, agent):
     desk.start(chat={"plans": "always"})
-    agent.order("say Here is my plan:\r\r  1. Read the test\r  2. Fix the parser")
+    agent.order(NEXT_ROW.join(["say Here is my plan:", "", "  1. Read the test", "  2. Fix the parser"]))
     message = service.wait("2. Fix the parser")
     assert (message.bold, list(message.buttons)) == (["api:0.0 has a plan"], ["Execute", "Modify", "Cancel"])
     return message

@@ -36,6 +36,7 @@ def test_what_was_written_before_the_first_start_reaches_no_agent(desk, service,
     desk.start()
     service.say("[api] now it is")
     assert service.until(lambda: agent.log("message")) == ["📱 now it is"]
+    assert service.name == "slack" or service.having("came before this engine listened")
 
 
 @only_telegram

@@ -73,7 +73,7 @@ def test_a_painted_agent_streams_its_words_without_its_input_box(desk, service, 
 
 
 def test_a_trigger_sends_to_a_channel(desk, service, printer):
-    action = {"action": "channel", "template": "{session} failed: {1}"}
+    action = {"action": "channel", "template": "{session} failed: {0}"}
     desk.start(triggers={"failed": {"pattern": "error: (.*)", **action}})
     printer.print("error: <@U111> & more\n")
     assert service.wait("job failed: <@U111> & more").bold == ["job:0.0"]
@@ -81,7 +81,7 @@ def test_a_trigger_sends_to_a_channel(desk, service, printer):
 
 @only_telegram
 def test_the_backlog_is_bounded_and_a_prompt_goes_first(desk, service, printer, agent):
-    action = {"action": "channel", "template": "hit {1}"}
+    action = {"action": "channel", "template": "hit {0}"}
     watch = desk.start(triggers={"each": {"pattern": r"line (\d+)\.", **action}})
     service.stop()
     desk.wait_for_state("down")
@@ -99,12 +99,12 @@ def test_a_line_that_still_grows_waits_one_batch_and_a_repainted_one_is_not_sent
     batch = Batch()
     batch.add(7, "● Done\nThe parser", 100)
     batch.revise(8, "The parser is", 100)
-    assert batch.take(100, hold_last=True) == "● Done"
+    assert batch.take(100, patience=1) == "● Done"
     batch.revise(7, "○ Done", 100)
     batch.revise(8, "The parser is next", 100)
-    assert batch.take(100, hold_last=True) == "The parser is next"
+    assert batch.take(100, patience=1) == "The parser is next"
     batch.revise(8, "The parser is next week", 100)
-    assert batch.take(100, hold_last=False) == "The parser is next week"
+    assert batch.take(100) == "The parser is next week"
 
 
 def test_the_rate_limit_slides():

@@ -14,6 +14,7 @@ _WANTS = {
     "plan": "has a plan",
     "trust": "asks for trust",
 }
+_LAST_TABS = ("Submit", "Review")  # they are no questions
 _FITS_A_BUTTON = 30
 _FITS_A_MESSAGE = 2500
 _NUMBERS = re.compile(r"[0-9]{1,3}(?:[\s,]+[0-9]{1,3})*\.?")
@@ -74,7 +75,7 @@ def _question(prompt: Prompt) -> Post:
     title = f"{prompt['label']} {_WANTS[prompt['kind']]}"
     if prompt["header"]:
         title += f": {prompt['header']}"
-    asked = [tab["current"] for tab in prompt["tabs"]]
+    asked = [tab["current"] for tab in prompt["tabs"] if tab["label"] not in _LAST_TABS]
     if len(asked) > 1 and any(asked):
         title += f" ({asked.index(True) + 1} of {len(asked)})"
     return Post(prompt["question"], title=title, detail=prompt["detail"])

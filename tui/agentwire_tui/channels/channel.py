@@ -46,6 +46,7 @@ class Incoming:
     cursor: Mapping[str, object] = field(default_factory=dict)  # to keep in the commit that stores the text
     about: About | None = None  # set by the hub: the pane of the message that it answers
     written: float | None = None  # by the service's clock
+    is_early: bool = False  # from before this engine had the channel, so not for its agents
 
 
 @dataclass(frozen=True)

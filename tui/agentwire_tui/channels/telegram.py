@@ -84,7 +84,6 @@ class Telegram:
         await self._http.shutdown()
 
     async def _take(self, update: Update, inbox: Inbox, begun: bool) -> None:
-        """What was written before we first listened is not for any agent."""
         if (user := update.effective_user) is None or user.is_bot:
             return
         sender, message, query = str(user.id), update.message, update.callback_query
@@ -95,7 +94,7 @@ class Telegram:
             # This only stops the button's spinner, and is refused for an old press.
             with contextlib.suppress(error.TelegramError):
                 await query.answer()
-        elif message and message.chat_id == user.id and (begun or message.text == "/start"):
+        elif message and message.chat_id == user.id:
             quoted = message.reply_to_message
             is_ours = quoted and quoted.from_user and quoted.from_user.id == self._bot.id
             incoming = Incoming(
@@ -105,6 +104,7 @@ class Telegram:
                 f"{self._bot.id}:{sender}:{message.message_id}",
                 reply_to=str(quoted.message_id) if quoted and is_ours else None,
                 written=message.date.timestamp(),
+                is_early=not begun,
             )
             await inbox.text(incoming)
 

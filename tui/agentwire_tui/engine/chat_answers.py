@@ -32,7 +32,7 @@ Reply to a message to write to its agent, or start with the pane's name: [api] r
 
 /panes lists the agents and what they ask."""
 
-Step = Callable[[], None]
+Step = Callable[[], object]
 
 
 class _Awaited(NamedTuple):
@@ -99,30 +99,24 @@ class Answers:
         """Other words after a slash are the agents' own commands."""
         text = incoming.text.strip().lower()
         if self._hub.trials.expects(to, text):
-            return lambda: self._end_trial(to, text)
-        if not text:
-            return self._saying(to, "Only text can be sent to an agent, so nothing was sent.")
-        return {"/start": self._greet, "/help": self._greet, "/panes": self._list_panes}.get(text, _no_step)(
-            to
-        )
+            return lambda: self._hub.trials.takes(to, text, "replied")
+        if text in ("/start", "/help"):
+            return lambda: self._greet(to)
+        if text == "/panes":
+            return lambda: self._list_panes(to)
+        if incoming.is_early:
+            return self._saying(to, "That came before this engine listened, so nothing was sent.")
+        return None if text else self._saying(to, "Only text can be sent to an agent, so nothing was sent.")
 
-    def _end_trial(self, to: Address, word: str) -> None:
-        self._hub.trials.takes(to, word, "replied")
+    def _greet(self, to: Address) -> None:
+        self._hub.say(to, _HELP.replace("/panes", "/agentwire panes") if to.channel == "slack" else _HELP)
+        self._hub.notices.review()  # before /start, Telegram refuses whatever we send
 
-    def _greet(self, to: Address) -> Step:
-        self._hub.notices.review_soon()  # before /start, Telegram refuses whatever we send
-        return self._saying(
-            to, _HELP.replace("/panes", "/agentwire panes") if to.channel == "slack" else _HELP
-        )
-
-    def _list_panes(self, to: Address) -> Step:
-        def step() -> None:
-            panes = [pane.event for pane in self._engine.fleet.panes.values() if pane.event]
-            rows = [f"{p['label']}  {p['agent']}  {p['state']}" for p in panes if p["agent"]]
-            self._hub.say(to, "\n".join(rows) or "No agent is running.")
-            self._hub.notices.show_all(to)
-
-        return step
+    def _list_panes(self, to: Address) -> None:
+        panes = [pane.event for pane in self._engine.fleet.panes.values() if pane.event]
+        rows = [f"{pane['label']}  {pane['agent']}  {pane['state']}" for pane in panes if pane["agent"]]
+        self._hub.say(to, "\n".join(rows) or "No agent is running.")
+        self._hub.notices.show_all(to)
 
     def _saying(self, to: Address, text: str) -> Step:
         return lambda: self._hub.say(to, text)
@@ -251,7 +245,3 @@ async def _check_still_showing(notice: Notice) -> None:
 
 def _ticks(notice: Notice) -> list[str]:
     return [str(number) for number in sorted(notice.ticked)]
-
-
-def _no_step(to: Address) -> None:
-    return None

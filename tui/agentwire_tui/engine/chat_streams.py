@@ -17,6 +17,9 @@ from agentwire_tui.steering.output_class import OutputClass, classify
 if TYPE_CHECKING:
     from agentwire_tui.engine.chat_hub import Hub
 
+# How many batches a growing line waits. An agent's paragraph will end; another program's progress bar may not.
+_PATIENCE = {"working": 10, None: 1}
+
 
 @dataclass
 class _Stream:
@@ -53,7 +56,7 @@ class Streams:
         if stream := self._streams.get(output.recording):
             stream.edited.clear()
             if drop:
-                stream.batch.take(self._hub.settings.streaming.max_output_chars, hold_last=False)
+                stream.batch.take(self._hub.settings.streaming.max_output_chars)
 
     def forget(self, recordings: Sequence[str] | None) -> None:
         for recording in list(self._streams) if recordings is None else recordings:
@@ -73,7 +76,8 @@ class Streams:
 
     def _add(self, output: PaneOutput, first: int, block: str) -> None:
         if stream := self._stream_of(output):
-            stream.batch.add(first, block, self._hub.settings.streaming.max_output_chars)
+            limit = self._hub.settings.streaming.max_output_chars
+            stream.batch.add(first, block, limit, may_grow=self._agent_state(output) == "working")
 
     def _revise(self, output: PaneOutput, number: int, text: str) -> None:
         if stream := self._stream_of(output):
@@ -86,6 +90,10 @@ class Streams:
         if output.recording not in self._streams:
             self._streams[output.recording] = _Stream(output)
         return self._streams[output.recording]
+
+    def _agent_state(self, output: PaneOutput) -> str | None:
+        pane = self._hub.engine.fleet.panes.get(output.listed.id)
+        return pane.event["state"] if pane and pane.event and pane.event["agent"] else None
 
     def _flush_later(self) -> None:
         if self._timer is None:
@@ -101,7 +109,8 @@ class Streams:
             is_gone = self._hub.engine.post.pane_of(stream.output.recording) is None
             if stream.batch:
                 limit = self._hub.settings.streaming.max_output_chars
-                self._send(stream, stream.batch.take(limit, hold_last=not (is_last or is_gone)), is_last)
+                patience = 0 if is_last or is_gone else _PATIENCE.get(self._agent_state(stream.output), 0)
+                self._send(stream, stream.batch.take(limit, patience), is_last)
             if is_gone:
                 del self._streams[stream.output.recording]
             elif stream.batch:
