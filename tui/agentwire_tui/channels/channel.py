@@ -32,6 +32,7 @@ class Post:
     buttons: Sequence[Sequence[Button]] = ()  # in rows
     about: About | None = None
     quiet: bool = False  # without a notification, where the service can
+    key: str = ""  # the same if it is posted again after a crash, so that a channel can tell if it was sent
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from agentwire_tui.steering.output_class import OutputClass, classify
 if TYPE_CHECKING:
     from agentwire_tui.engine.chat_hub import Hub
 
-# How many batches a growing line waits. An agent's paragraph will end; another program's progress bar may not.
+# How many batches a growing line waits. An agent's paragraph will end, but a progress bar may not.
 _PATIENCE = {"working": 10, None: 1}
 
 
