@@ -28,9 +28,7 @@ from agentwire_tui.ui.own_colours import OwnColours
 from agentwire_tui.ui.popup.host import PopupHost
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.state.board import Connection
-from agentwire_tui.ui.widgets.action_screen import ActionScreen
-from agentwire_tui.ui.widgets.editor import Editor
-from agentwire_tui.ui.widgets.field import Field
+from agentwire_tui.ui.widgets.action_screen import ActionScreen, TextField
 
 FLUSH_SECONDS = 0.07
 _USER_INPUT = (events.Key, events.Paste, events.MouseDown, events.MouseUp)
@@ -171,14 +169,14 @@ class AgentWireApp(App[None]):
             if not self.popups.admits(event):
                 return
             self.app_focus = True  # gives a text field its focus back, if the terminal had lost it
-            if isinstance(self.focused, Field | Editor) and (text := _typed_text(event)):
+            if isinstance(self.focused, TextField) and (text := _typed_text(event)):
                 self.focused.take(text)
                 return
             screen = self.screen
             if (
                 isinstance(event, events.Key)
                 and isinstance(screen, ActionScreen)
-                and await screen.take(event)
+                and await screen.take_key(event)
             ):
                 return
         await super().on_event(event)

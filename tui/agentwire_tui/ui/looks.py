@@ -63,7 +63,8 @@ class Looks:
             self._app.register_theme(textual_theme(drawn))
             self._app.ansi_theme_dark = self._app.ansi_theme_light = preview_colours(drawn)
             self._app.theme = palette.name
-            self._app.mutate_reactive(App.theme)  # the name alone may be the same
+            if self._app.is_running:
+                self._app.mutate_reactive(App.theme)  # the name alone may be the same
 
     def remember(self) -> None:
         """The choice holds until `tui.theme` is changed."""

@@ -1,16 +1,19 @@
 """Decides when the popup opens, which prompt it shows, and when it closes."""
 
 import time
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.screen import ModalScreen
 from textual.timer import Timer
 
 from agentwire_tui.ui.popup.requests import PromptRequests
-from agentwire_tui.ui.popup.screen import Popup
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.state.prompts import OpenPrompt
 from agentwire_tui.ui.widgets.field import Field
+
+if TYPE_CHECKING:
+    from agentwire_tui.ui.popup.screen import Popup
 
 # No popup opens by itself this soon after a key.
 QUIET_SECONDS = 1.0
@@ -93,7 +96,7 @@ class PopupHost:
         if not self._wait_until(self._last_key + QUIET_SECONDS):
             self._show(entry)
 
-    def _leave_closed(self, popup: Popup) -> None:
+    def _leave_closed(self, popup: "Popup") -> None:
         entry = popup.entry
         self._closed_at = self._closed_at or time.monotonic()
         successor = self._board.prompts.of(entry.pane)
@@ -121,6 +124,8 @@ class PopupHost:
         if self.popup:
             self.popup.show(entry)
         else:
+            from agentwire_tui.ui.popup.screen import Popup  # the first paint need not wait for pygments
+
             self.popup = Popup(self._services, self, entry)
             self._app.push_screen(self.popup)
         if entry.prompt["more"]:

@@ -1,7 +1,7 @@
 """The base of every screen: keys and clicks on hints both become actions from the table."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, Protocol, runtime_checkable
 
 from textual import events
 from textual.screen import Screen
@@ -9,9 +9,12 @@ from textual.screen import Screen
 from agentwire_tui.ui import keymap
 from agentwire_tui.ui.actions import Action, find
 from agentwire_tui.ui.services import Services
-from agentwire_tui.ui.widgets.editor import Editor
-from agentwire_tui.ui.widgets.field import Field
 from agentwire_tui.ui.widgets.key_bar import Hint, KeyBar
+
+
+@runtime_checkable
+class TextField(Protocol):
+    def take(self, text: str) -> None: ...
 
 
 class ActionScreen(Screen[None]):
@@ -26,7 +29,7 @@ class ActionScreen(Screen[None]):
 
     @property
     def typing(self) -> bool:
-        return isinstance(self.focused, Field | Editor)
+        return isinstance(self.focused, TextField)
 
     def hint(self, action_id: str, label: str = "", key: str = "", essential: bool = False) -> Hint:
         return Hint(find(self.ACTIONS, action_id), label, key, essential=essential)
@@ -48,7 +51,7 @@ class ActionScreen(Screen[None]):
     def offers(self, action: Action) -> bool:
         return action.while_typing or not self.typing
 
-    async def take(self, key: events.Key) -> bool:
+    async def take_key(self, key: events.Key) -> bool:
         """Perform the action that the user has given this key, if there is one."""
         names = {key.key, key.character if key.is_printable else None}
         for action in self.ACTIONS if keymap.remapped else ():
