@@ -55,7 +55,7 @@ def test_editing_one_action_leaves_the_others_alone():
     draft = Draft("t", SEVERAL)
     write(draft, "template", "posted", nth=1)
     before, after = (trigger_from_fields("t", fields).trigger.actions for fields in (SEVERAL, draft.fields()))
-    assert after[:3] == tuple(action if n == 0 else after[n] for n, action in enumerate(before[:3]))
+    assert after[0] == before[0]
     assert [(a.command, a.payload, a.timeout) for a in after] == [
         (a.command, a.payload, a.timeout) for a in before
     ]

@@ -85,7 +85,7 @@ async def test_a_broken_trigger_says_why_and_can_be_mended(workshop):
         ui.burst(")", "ctrl+s", "escape")
         await ui.sees("● bad")
         workshop.product.config.write_text("triggers: [\n")
-        await ui.sees("The last good triggers still run", "● bad")
+        await ui.sees("config.yaml:2: invalid YAML", "still run", "● bad")
 
 
 async def test_a_stray_escape_loses_nothing(workshop):
@@ -182,14 +182,15 @@ async def test_starters_are_switched_on_or_tried_first(workshop):
 
 
 async def test_a_stream_rule_is_listed_and_tried_but_not_edited(workshop, sandbox):
-    folder = sandbox / "home/.config/opencode/rules"
+    folder = sandbox / "home/.opencode/rules"
     folder.mkdir(parents=True)
     (folder / "no-todo.md").write_text("---\ncondition:\n  - TODO\n  - for now\n---\nFinish it.\n")
     workshop.printer.show("a TODO\nleft for now\nand for now\n", "and for")
     async with workshop.dashboard() as ui:
         await ui.press("2")
         await ui.sees("no-todo", "stream rule")
-        await ui.press("end", "d")
+        find(ui, "no-todo")
+        await ui.press("d")
         await ui.sees("no-todo.md", "Finish it.", "edited in its file")
         await ui.press("enter", "x")
         await ui.sees("Condition no-todo", "1 match in")

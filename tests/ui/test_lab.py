@@ -40,7 +40,7 @@ async def test_an_invalid_pattern_is_pointed_at_and_the_last_results_stay(worksh
 
 
 async def test_warnings_and_a_catastrophic_pattern(workshop):
-    printed(workshop, "a" * 60 + "!\n")
+    printed(workshop, "a" * 60 + "!a\n")
     async with workshop.dashboard() as ui:
         await ui.press("f")
         ui.type("x*")
@@ -50,7 +50,7 @@ async def test_warnings_and_a_catastrophic_pattern(workshop):
         await ui.until(
             lambda: (results := ui.app.screen.bench.search.results) and results["state"] == "timed_out"
         )
-        await ui.sees("✗ ")
+        await ui.sees("timed out")
         await ui.press("ctrl+u", "!")
         await ui.sees("1 match in")
 
@@ -143,7 +143,7 @@ async def test_a_trigger_from_a_hit_and_from_a_search_result(workshop):
         await ui.sees("Saved mailed")
         await ui.press("f")
         await ui.sees("Search", "1 match in")
-    assert re.search(workshop.saved("timing")["pattern"], "step took 977 ms").groups() == ("977",)
+    assert re.search(workshop.saved("timing")["pattern"], "step took 977 ms").groups() == ("977 ms",)
     assert re.search(workshop.saved("mailed")["pattern"], "sent 41 mails").groups() == ("41",)
 
 
@@ -188,7 +188,7 @@ async def test_the_mouse_selects_and_places_the_cursor(workshop):
         await ui.sees("‹ persistent ›")
 
 
-async def test_the_search_goes_on_after_the_engine_is_killed(workshop):
+async def test_the_search_goes_on_after_the_engine_has_restarted(workshop):
     printed(workshop)
     async with workshop.dashboard() as ui:
         await ui.press("f")

@@ -182,7 +182,12 @@ class TriggersView(View):
 
     def _find(self) -> Chooser:
         triggers = {name: words.cause(each["fields"]).plain for name, each in self.catalogue.triggers.items()}
-        return Chooser(self.services, "Find a trigger", triggers, "", self._listed)
+        rules = {rule["name"]: key for key, rule in self.list.rules().items() if rule["name"] not in triggers}
+
+        def found(name: str) -> None:
+            self.list.select(rules.get(name, name))
+
+        return Chooser(self.services, "Find", triggers | dict.fromkeys(rules, "stream rule"), "", found)
 
     async def _rename(self, trigger: Listed, new_name: str) -> str:
         known = {"name": trigger["name"], "room": trigger["room"], "version": trigger["version"]}

@@ -8,14 +8,13 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import TextArea
 
+from agentwire_tui.ui.widgets.field import TakesText
 from agentwire_tui.ui.wording import one_line
 
 _KEPT = re.compile(r"[^\n\t]+")
 
 
-class Editor(TextArea):
-    """Like a `Field`, it gets its text through `take`."""
-
+class Editor(TextArea, TakesText):
     BINDINGS: ClassVar[list[BindingType]] = [
         replace(binding, priority=True) for binding in Binding.make_bindings(TextArea.BINDINGS)
     ]

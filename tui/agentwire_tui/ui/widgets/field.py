@@ -9,9 +9,14 @@ from textual.widgets import Input
 from agentwire_tui.ui.wording import one_line
 
 
-class Field(Input):
+class TakesText:
     """The app hands it text through `take`, so that an Enter right behind the text cannot overtake it."""
 
+    def take(self, text: str) -> None:
+        raise NotImplementedError
+
+
+class Field(Input, TakesText):
     BINDINGS: ClassVar[list[BindingType]] = [
         replace(binding, priority=True) for binding in Binding.make_bindings(Input.BINDINGS)
     ]
