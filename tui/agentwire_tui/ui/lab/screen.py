@@ -101,6 +101,13 @@ class Lab(OrderlyScreen, ModalScreen[None]):
             self._top_bar.refresh()
             self.key_bar.show(hints(self))
 
+    @property
+    def holds_work(self) -> bool:
+        return self.bench.unsaved
+
+    def leave(self, then: Callable[[], None]) -> None:
+        self.commands.leave(then)
+
     def close(self) -> None:
         if self.app.screen is self:
             self.app.pop_screen()

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 
 from agentwire_tui.ui import actions
 from agentwire_tui.ui.widgets.action_screen import ActionScreen
@@ -12,6 +12,15 @@ LONGEST_WAIT_SECONDS = 3.0
 
 
 class OrderlyScreen(ActionScreen):
+    @property
+    def holds_work(self) -> bool:
+        """Whether closing it would lose something that the user has written."""
+        return False
+
+    def leave(self, then: Callable[[], None]) -> None:
+        """It asks first if it holds work."""
+        then()
+
     async def load(self) -> None:
         """Fetches what the first key would act on."""
 
