@@ -243,3 +243,36 @@ def test_a_file_that_cannot_take_a_trigger_is_left_alone(sandbox, config, cause)
     with pytest.raises(Refused, match=cause):
         files.do("create", "a", {"pattern": "x"})
     assert files.config.read_bytes() == before
+
+
+FLOW = """\
+triggers: {
+  a: {pattern: a},  # first
+  # between
+  b: {
+    pattern: b,  # why
+    action: log  # quiet
+  }  # last
+}
+"""
+
+
+def test_comments_stay_on_their_lines_inside_brackets(sandbox):
+    files = Files(sandbox, FLOW)
+    files.change("b", cooldown=1)
+    assert files.config.read_text() == FLOW.replace("log  # quiet", "log,  # quiet\n    cooldown: 1")
+    files.change("b", cooldown=None)
+    assert files.config.read_text() == FLOW
+    files.do("delete", "b", None, False)
+    assert files.config.read_text() == "triggers: {\n  a: {pattern: a}  # first\n  # between\n}\n"
+
+
+def test_a_key_or_trigger_that_is_given_twice_does_not_come_back(sandbox):
+    text = "triggers:\n  a: {pattern: old}\n  a:\n    pattern: x\n    cooldown: 1\n    cooldown: 2\n"
+    files = Files(sandbox, text)
+    with pytest.raises(Refused, match="it is given on lines 2 and 3"):
+        files.do("rename", "a", "b", None)
+    files.change("a", cooldown=None)
+    assert files.listed("a")["fields"] == {"pattern": "x"}
+    files.do("delete", "a", None, False)
+    assert files.config.read_text() == "triggers: {}\n"

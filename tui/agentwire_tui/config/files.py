@@ -88,9 +88,6 @@ def text_of(path: Path) -> str:
     return _decoded(path, _bytes_of(path))
 
 
-_read, _text_of = read_tree, text_of
-
-
 def _bytes_of(path: Path) -> bytes:
     if path.is_fifo():  # opening it could wait for ever
         raise BadValue(Place(str(path)), "is a pipe, not a file")

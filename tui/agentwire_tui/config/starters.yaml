@@ -35,10 +35,10 @@ Builds and tests:
     examples:
       match:
         - './main.go:2:42: undefined: y'
-        - "FAIL\texample.com/shop\t0.003s"
+        - "FAIL\texample.com/shop\t0.034s"
         - "FAIL\texample.com/shop [build failed]"
       no_match:
-        - "ok  \texample.com/shop\t0.002s"
+        - "ok  \texample.com/shop\t0.021s"
         - FAIL ./a.test.js
   jest_failed:
     description: Jest ends with failed test suites
@@ -63,7 +63,7 @@ Builds and tests:
         - "t.ts(1,5): error TS2322: Type 'string' is not assignable to type 'number'."
         - "t.ts:1:5 - error TS2322: Type 'string' is not assignable to type 'number'."
       no_match:
-        - Found 0 errors. Watching for file changes.
+        - Found 1 error in t.ts:1
   npm_error:
     description: npm fails
     pattern: '^\W*npm (?:error|ERR!) (?P<message>\S.*)'

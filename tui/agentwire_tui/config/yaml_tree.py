@@ -1,5 +1,6 @@
 """YAML text to a tree. No object is constructed, so tags run nothing and aliases are not copied."""
 
+import contextlib
 import re
 
 import yaml
@@ -23,7 +24,7 @@ _HINTS = {
 
 def parse_yaml(text: str, file: str) -> Node:
     try:
-        root = yaml.compose(text, yaml.SafeLoader)
+        root = _compose(text)
     except yaml.MarkedYAMLError as error:
         raise _explained(error, file) from None
     except yaml.reader.ReaderError as error:
@@ -32,6 +33,21 @@ def parse_yaml(text: str, file: str) -> Node:
             place, f"holds the control character {error.character:#04x}, which YAML forbids"
         ) from None
     return Node(Place(file)) if root is None else _Converter(text, file).convert(root)[0]
+
+
+def _compose(text: str) -> yaml.Node | None:
+    """libyaml is far faster, but words errors otherwise and allows tabs that AgentWire refuses."""
+    if yaml.__with_libyaml__ and "\t" not in text:
+        # Composed in Python, where deep nesting is an error and not a crash.
+        class Quick(yaml.composer.Composer, yaml.CSafeLoader):
+            def __init__(self, stream: str) -> None:
+                yaml.CSafeLoader.__init__(self, stream)
+                yaml.composer.Composer.__init__(self)
+
+        with contextlib.suppress(yaml.YAMLError, UnicodeError):
+            return Quick(text).get_single_node()
+    node: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
+    return node
 
 
 def _explained(error: yaml.MarkedYAMLError, file: str) -> BadValue:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from agentwire_tui.config.saving.layout import Box, Member, json_layout, yaml_layout
@@ -86,12 +87,13 @@ class Document:
         if twins > 1:
             self.remove(steps)
 
+    @cached_property
     def _root(self) -> Box | None:
         return json_layout(self.text) if self._is_json else yaml_layout(self.text)
 
     def _walk(self, steps: Steps) -> tuple[Box | None, Member | None, Steps]:
         """The last member on the way with the box that holds it, and the steps that lead nowhere yet."""
-        parent, member, box = None, None, self._root()
+        parent, member, box = None, None, self._root
         for index, step in enumerate(steps):
             if box and box.kind == "alias":
                 raise OutOfReach
@@ -108,7 +110,7 @@ class Document:
 
     def _add(self, steps: Steps, key: str, value: Any) -> None:
         parent, member, _ = self._walk(steps)
-        box = member.value if member else self._root()
+        box = member.value if member else self._root
         if box and box.kind == "alias":
             raise OutOfReach
         if box and box.kind == "map" and box.members:
@@ -239,6 +241,7 @@ class Document:
 
     def _splice(self, start: int, end: int, written: str) -> None:
         self.text = self.text[:start] + written.replace("\n", self._break) + self.text[end:]
+        vars(self).pop("_root", None)
 
     def _line_start(self, index: int) -> int:
         return max(self.text.rfind("\n", 0, index), self.text.rfind("\r", 0, index)) + 1
