@@ -227,3 +227,11 @@ def test_check_reads_the_triggers_together(product):
     errors = product.run("check", status=2).stderr
     for words in ("no such trigger", "{@unknown} is not in tui.variables", "needs a target", "inside code"):
         assert words in errors
+
+
+def test_an_event_whose_keys_bring_it_about_again_is_stopped(product, tmux):
+    pane = tmux.new_session("loop", "cat")
+    product.configure(again={"event": "silent", "after": 1, "action": "send_keys", "keys": "{match}"})
+    watch = product.watch()
+    tmux.type_line(pane, "start")
+    watch.wait_for_warning("the loop breaker stopped trigger again", timeout=90)

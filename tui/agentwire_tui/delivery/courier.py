@@ -187,8 +187,6 @@ class Courier:
             view = await self._erase_draft(view, profile.sending.erase_key)
         return view
 
-    _interrupt = interrupt
-
     async def _erase_draft(self, view: View, erase_key: str) -> View:
         """The key erases a line, and a backspace the line break before it."""
         for press in range(_MOST_ERASING_KEYS):
