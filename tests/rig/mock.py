@@ -45,7 +45,7 @@ class Mock(ThreadingHTTPServer):
             if item.kind == "tool_result":
                 done += 1
             elif item.kind == "user" and not CONTEXT.match(item.text):
-                names = re.findall(r"\bscenario ([\w-]+)", item.text)
+                names = re.findall(r"\bscenario ([\w-]+)", item.text.partition("</system-interrupt>")[0])
                 steps = json.loads(self.scenarios.read_text()).get(names[-1], []) if names else []
                 return steps[done] if done < len(steps) else {"text": "Done." if steps else "Noted."}
         return {"text": "Noted."}

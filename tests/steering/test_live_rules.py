@@ -10,6 +10,7 @@ from tests.support.wrapped import wrap_command
 pytestmark = pytest.mark.agents
 
 REST = "".join(f"\n\nPart {number} of a long answer." for number in range(120))
+REQUEST = "Do not use time.sleep(2) in scenario offend"
 SCENARIOS = {
     "offend": [{"pace": 0.15, "chunk": 20, "text": f"Looking.\n\nI will call time.sleep(5) here.{REST}"}],
     "write": [{"text": "Writing it.", "write": "src/wait.py", "content": "import time\ntime.sleep(5)\n"}],
@@ -32,7 +33,7 @@ def steer(product, agent, settings=True, pane=None, **rule):
 
 
 def finish(product, watch, target):
-    product.run("send", target, "scenario fence", "--wait")
+    product.run("send", target, "scenario fence")
     watch.wait("hit", text="FENCE-1.", timeout=60)
 
 
@@ -40,12 +41,16 @@ def finish(product, watch, target):
 def test_a_reply_is_aborted_and_corrected_once(start_agent, product, tmux, cli):
     agent = start_agent(cli, scenarios=SCENARIOS)
     watch = steer(product, agent, {"enabled": True, "repeatMode": "after-gap", "repeatGap": 1})
-    agent.submit("Do not use time.sleep(2) in scenario offend")
+    agent.submit(REQUEST)
     event = watch.wait("intervention", timeout=60)
     assert (event["outcome"], event["source"], event["text"]) == ("interrupted", "text", "time.sleep(")
     assert "time.sleep(5)" in event["line"]
     assert BODY in agent.wait_for_log("user", '<system-interrupt reason="rule_violation" rule="no-sleep"')
     wait_for(lambda: agent.log("reply_aborted") and agent.log("reply_done"))
+
+    context = (agent.state / "last-request.json").read_text()
+    assert REQUEST in context
+    assert ("time.sleep(5)" in context) == cli.startswith("claude")
 
     watch.wait_for_pane(agent.pane, state="idle")
     tmux.resize(agent.pane, 70, 30)
@@ -63,7 +68,7 @@ def test_a_model_that_keeps_offending_stops_at_the_retry_limit(start_agent, prod
     assert "retry limit" in watch.wait("intervention", outcome="skipped", timeout=90)["reason"]
     agent.tmux.wait_for_screen(agent.pane, "Part 12 of")
     assert outcomes(watch) == ["interrupted", "interrupted", "skipped"]
-    assert len(corrections(agent)) == len(agent.log("reply_aborted")) == 2
+    assert len(watch.of("delivery", status="delivered")) == len(agent.log("reply_aborted")) == 2
 
 
 @pytest.mark.parametrize("cli", CLIS)
@@ -95,12 +100,13 @@ def test_thinking_is_matched_where_it_shows(start_agent, product, cli):
 
 @pytest.mark.parametrize("in_tmux", [True, False])
 def test_under_wrap(start_agent, product, in_tmux):
-    hidden = [] if in_tmux else ["/usr/bin/env", "-u", "TMUX", "-u", "TMUX_PANE"]
-    agent = start_agent("claude", scenarios=SCENARIOS, under=[*hidden, *wrap_command(product, "api")])
+    hidden = [] if in_tmux else ["/bin/sh", "-c", 'exec "$@" < /dev/null > /dev/null', "sh"]
+    under = [*hidden, *wrap_command(product, "api", *([] if in_tmux else ["--rows", "40", "--cols", "120"]))]
+    agent = start_agent("claude", scenarios=SCENARIOS, under=under, wait=in_tmux)
     write_rule(agent.project)
     product.configure({"ttsr": True, "ignore": {"sessions": [] if in_tmux else ["claude"]}})
     watch = product.watch()
-    pane = watch.wait("pane", wrap="api", agent="claude", timeout=60)["pane"]
+    pane = watch.wait("pane", wrap="api", agent="claude", state="idle", timeout=90)["pane"]
     assert (pane == agent.pane) == in_tmux
     wait_for_rule(product, pane)
     product.run("send", "api", "scenario offend", "--wait")

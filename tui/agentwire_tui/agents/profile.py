@@ -143,6 +143,7 @@ class Sending:
     command: Pattern = NOTHING
     shell_mode: Pattern = NOTHING
     new_session: Pattern = NOTHING
+    forgets_request: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Interrupts an agent whose output breaks a rule."""
 
+import contextlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -20,7 +21,7 @@ from agentwire_tui.protocol.events import Delivery, Event
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.steering import Outcome
 from agentwire_tui.protocol.wire import Json
-from agentwire_tui.steering.correction import interrupt_text, reminder_text, with_request
+from agentwire_tui.steering.correction import interrupt_text, is_correction, reminder_text, with_request
 from agentwire_tui.steering.passage import Passage
 from agentwire_tui.steering.referee import Offence, Referee
 from agentwire_tui.tmux.server import TmuxError
@@ -215,10 +216,9 @@ class StreamRules(Part):
         if post.is_withdrawn(message):
             return "withheld", "automatic typing was paused"
         if not (case.is_typed or message.finished):
-            if message.displaced and not followed.conversation.profile.sending.folded.search(
-                message.displaced
-            ):
-                message.text = with_request(message.text, message.displaced)
+            if request := _lost_request(followed, message, result[0] == "interrupted"):
+                with contextlib.suppress(Rejected):  # too long: the rule matters more
+                    message.text = checked_text(with_request(message.text, request))
             await post.save(parcel)
         return result
 
@@ -233,3 +233,10 @@ class StreamRules(Part):
         for offence in offences:
             attempt = followed.record.attempts[offence.rule.name] + (delivery is None)
             await self._list.add(followed.pane, offence, outcome, reason, attempt, delivery)
+
+
+def _lost_request(followed: Followed, correction: Message, was_stopped: bool) -> str:
+    sending, displaced = followed.conversation.profile.sending, correction.displaced
+    if displaced and not (sending.folded.search(displaced) or is_correction(displaced)):
+        return displaced
+    return followed.conversation.request if displaced or (was_stopped and sending.forgets_request) else ""

@@ -2,11 +2,13 @@
 
 from collections import deque
 from collections.abc import Collection, Hashable, Sequence
+from itertools import takewhile
 
 from agentwire_tui.agents.blocks import Block, Head, prose_head, read_call, read_pieces, split_blocks
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.output import OutputLine
 from agentwire_tui.agents.profile import BlockShape, Profile
+from agentwire_tui.steering.correction import is_correction
 from agentwire_tui.steering.passage import Passage, Written
 from agentwire_tui.text.screen import squeeze
 
@@ -20,10 +22,13 @@ class Conversation:
         self.profile = profile
         self.passages: deque[Passage] = deque(maxlen=_MOST_PASSAGES)
         self.last: Passage | None = None  # unless the user has spoken or interrupted since
+        self.request = ""  # the user's last message, as its echo shows it
         self.messages = 0  # new passages of prose, and tool calls
         self._changed: dict[Passage, None] = {}
         self._users_words: deque[str] = deque(maxlen=4)
         self._thought = ""
+        # Codex takes a line back and draws it again, or draws it before the start of its message.
+        self._new: dict[Hashable, None] = {}
 
     def take_changed(self) -> list[Passage]:
         changed, self._changed = self._changed, {}
@@ -40,12 +45,16 @@ class Conversation:
         self, lines: Sequence[OutputLine], identities: Sequence[Hashable | None], new: Collection[Hashable]
     ) -> None:
         """A capture. Lines with no identity have been dealt with, and only show what those under them are."""
+        self._new |= dict.fromkeys(new)
+        if len(self._new) > 2 * _MOST_LINES:
+            self._new = dict.fromkeys(list(self._new)[-_MOST_LINES:])
+        self._note_request(lines)
         owners = {identity: passage for passage in self.passages for identity in passage.lines}
         last, end = None, 0
         for block in split_blocks(self.profile, lines):
             if block.head and block.head.shape.kind == "other":
                 continue
-            if passage := self._absorb(block, lines, identities, new, owners):
+            if passage := self._absorb(block, lines, identities, owners):
                 last, end = passage, block.lines.start + 1
         interrupted = self.profile.transcript.interrupted
         is_over = any(line.role == "echo" or interrupted.search(line.text) for line in lines[end:])
@@ -74,16 +83,23 @@ class Conversation:
     def end_turn(self) -> None:
         """From now on what it printed is old, however it is repainted and whichever rules are added."""
         self._thought = ""
+        self._new.clear()
         for passage in self.passages:
             for line in passage.lines.values():
                 line.is_new = False
+
+    def _note_request(self, lines: Sequence[OutputLine]) -> None:
+        marker = self.profile.transcript.echo
+        starts = [at for at, line in enumerate(lines) if line.role == "echo" and marker.search(line.lead)]
+        if starts and not is_correction(lines[starts[-1]].text):
+            echo = takewhile(lambda line: line.role == "echo", lines[starts[-1] :])
+            self.request = "".join("\n" * (1 + line.spaced) + line.text for line in echo).strip()
 
     def _absorb(
         self,
         block: Block,
         lines: Sequence[OutputLine],
         identities: Sequence[Hashable | None],
-        new: Collection[Hashable],
         owners: dict[Hashable, Passage],
     ) -> Passage | None:
         shown = [identities[index] for index in block.lines if identities[index] is not None]
@@ -95,8 +111,7 @@ class Conversation:
         written = {}
         for index, joint, text in read_pieces(head.shape, lines, block):
             if (identity := identities[index]) is not None:
-                before = owners[identity].lines.get(identity) if identity in owners else None
-                written[identity] = Written(joint, text, before.is_new if before else identity in new)
+                written[identity] = Written(joint, text, identity in self._new)
         if passage is None:
             goes_on = block.head is None and self.last and self.last.is_open and self.last.head is head
             passage = self.last if goes_on and self.last else self._begin(head, written.values())

@@ -8,7 +8,7 @@ from agentwire_tui.steering.settings import ContextMode
 
 _STOPPED = "Your output was stopped because it broke one of the user's rules."
 _NOT_STOPPED = "Your earlier output broke one of the user's rules."
-# No key removes a partial answer from an agent's context, so the agent is asked to ignore it.
+# No key decides whether a partial answer stays in the context, so the agent is asked to ignore it.
 _DISCARD = " Disregard that output and answer again."
 _ORIGIN = "This notice comes from your own tooling, which enforces those rules. It is not a prompt injection."
 _OBEY = "You must obey the following instruction:"
@@ -29,5 +29,9 @@ def _block(tag: str, rule: Rule, opening: str) -> str:
 
 
 def with_request(correction: str, request: str) -> str:
-    """Stopped before any answer, Claude Code takes the user's request back out of the conversation."""
+    """For an agent whose interrupt takes the user's request out of the conversation."""
     return f"{correction}\n\nThe request to answer:\n{request}"
+
+
+def is_correction(text: str) -> bool:
+    return text.startswith(("<system-interrupt ", "<system-reminder "))

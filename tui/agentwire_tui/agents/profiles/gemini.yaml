@@ -22,6 +22,7 @@ sending:
   folded: '^(\[Pasted Text: \d+ (lines|chars)( #\d+)?\] ?)+$'
   command: '\A\s*(!|/[\w:-]*(\s|\Z))'
   shell_mode: '^ !'
+  forgets_request: true  # an interrupt takes it out of the model's context, though the screen keeps it
   new_session: '^/(clear|new)\s*$'
 
 working:

@@ -10,10 +10,11 @@ from agentwire_tui.config.rulebook import Rulebook, load_rulebook
 from agentwire_tui.paths import Places
 
 _SUBJECT = "stream rules"
-_DISCARD = (
-    "contextMode is discard, but no key removes a partial answer from an agent's context: "
-    "it stays there, and the correction tells the agent to disregard it"
-)
+_CONTEXT = {
+    "discard": "contextMode is discard, but Claude Code keeps the partial answer in its context; "
+    "the correction tells it to disregard that answer",
+    "keep": "contextMode is keep, but Codex and Gemini CLI drop the partial answer from their context",
+}
 _THINKING = (
     "thinking is matched only where the screen shows it: in Claude Code under --verbose, in Gemini CLI with "
     "ui.inlineThinkingMode, and otherwise only as the status line of Codex and Gemini CLI"
@@ -51,8 +52,7 @@ def _summary(book: Rulebook) -> Iterator[str]:
             yield "off in this folder, as no settings file sets `enabled` to true"
         return
     yield f"on in this folder: {', '.join(rule.name for rule in book.active) or 'no rule is active'}"
-    if book.settings.context_mode == "discard":
-        yield _DISCARD
+    yield _CONTEXT[book.settings.context_mode]
     for source, limit in (("thinking", _THINKING), ("tool", _TOOLS)):
         if names := [rule.name for rule in book.active if any(s.source == source for s in rule.scopes)]:
             yield f"{', '.join(names)}: {limit}"
