@@ -4,7 +4,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from operator import attrgetter, itemgetter
 from typing import Literal
 
@@ -36,7 +36,13 @@ class Piece:
         middle = len(self.data) // 2
         cut = self.data.find(b"\n", middle)
         cut = self.data.rfind(b"\n", 0, middle) if cut < 0 else cut
-        line = self.first + self.data.count(b"\n", 0, cut) + 1
+        return self._parted(cut, self.first + self.data.count(b"\n", 0, cut) + 1)
+
+    def cut_before(self, line: int) -> tuple["Piece", "Piece"]:
+        rest = self.data.split(b"\n", line - self.first)[-1]
+        return self._parted(len(self.data) - len(rest) - 1, line)
+
+    def _parted(self, cut: int, line: int) -> tuple["Piece", "Piece"]:
         return (
             Piece(self.first, line, self.data[:cut], self.kind),
             Piece(line, self.end, self.data[cut + 1 :], self.kind),
@@ -69,13 +75,15 @@ class Content:
     """A section's text, which is unpacked when it is first searched."""
 
     def __init__(self, first: int, unpack: Callable[[], bytes]) -> None:
-        self._first, self._unpack = first, unpack
+        self._first = first
+        self._held: Callable[[], bytes] | list[Piece] = unpack
 
-    @cached_property
+    @property
     def pieces(self) -> list[Piece]:
-        pieces = list(pieces_of(self._first, self._unpack()))
-        del self._unpack
-        return pieces
+        """Without a lock, so that threads can unpack several sections at once."""
+        if not isinstance(held := self._held, list):
+            self._held = held = list(pieces_of(self._first, held()))
+        return held
 
 
 @dataclass(frozen=True, eq=False)

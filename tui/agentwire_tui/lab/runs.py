@@ -1,6 +1,9 @@
 """A search's matches, known at first only by their number in each run of lines, and opened when needed."""
 
+import os
+from collections import deque
 from collections.abc import Generator, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
@@ -12,7 +15,10 @@ from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.syntax import parse
 
-_OPEN_BELOW_BYTES = 512
+_FEW_MATCHES = 16
+# RE2 and unpacking both release the interpreter's lock, so these threads count on other cores.
+_THREADS = min(4, os.cpu_count() or 1)
+_pool = ThreadPoolExecutor(_THREADS)
 
 
 class Run:
@@ -27,6 +33,10 @@ class Run:
     def parts(self) -> list["Run"]:
         """Smaller runs with the same matches, in order."""
         return []
+
+    def cut_before(self, line: int) -> list["Run"]:
+        """Likewise, parted at a line after its first."""
+        return [self]
 
 
 def runs_of(section: Section, findings: Iterable[Finding]) -> list[Run]:
@@ -48,12 +58,18 @@ class _Counted(Run):
     @cached_property
     def parts(self) -> list[Run]:
         counter, piece = self._counter, self._piece
-        if piece.end - piece.first == 1 or len(piece.data) < _OPEN_BELOW_BYTES:
+        if piece.end - piece.first == 1 or self.count <= _FEW_MATCHES:
             return runs_of(self.section, transient_findings(counter.matcher, piece, self._muted))
-        older, newer = piece.halves()
-        in_newer = counter.count(newer) - _muted_count(self._muted, newer)
-        halves = ((older, self.count - in_newer), (newer, in_newer))
-        return [_Counted(counter, self.section, half, count, self._muted) for half, count in halves if count]
+        return self._shared_by(piece.halves())
+
+    def cut_before(self, line: int) -> list[Run]:
+        return self._shared_by(self._piece.cut_before(line))
+
+    def _shared_by(self, two: tuple[Piece, Piece]) -> list[Run]:
+        shorter = min(two, key=lambda piece: len(piece.data))
+        in_shorter = self._counter.count(shorter) - _muted_count(self._muted, shorter)
+        counts = ((piece, in_shorter if piece is shorter else self.count - in_shorter) for piece in two)
+        return [_Counted(self._counter, self.section, piece, n, self._muted) for piece, n in counts if n]
 
 
 def _muted_count(muted: Muted, piece: Piece) -> int:
@@ -64,10 +80,15 @@ class Transient:
     def __init__(self, trigger: Trigger, matcher: Matcher) -> None:
         self.matcher = matcher
         self._tally = Tally(parse(trigger.pattern).nodes)
+        self._expected: deque[Section] = deque()
+        self._ahead: dict[Section, Future[list[int | None]]] = {}
 
     def count(self, piece: Piece) -> int:
-        count = self._tally.count(piece)
-        return len(self.matcher.find(piece.data.decode())) if count is None else count
+        return self._or_by_matcher(piece, self._tally.count(piece))
+
+    def expect(self, sections: Iterable[Section]) -> None:
+        """Those that will be scanned, in that order."""
+        self._expected, self._ahead = deque(sections), {}
 
     def is_current(self, previous: Section | None, section: Section) -> bool:
         return True
@@ -76,13 +97,24 @@ class Transient:
         self, document: Document, previous: Section | None, section: Section
     ) -> Generator[None, None, list[Run]]:
         runs: list[Run] = []
-        for piece in section.content.pieces:
-            if count := self.count(piece):
+        while self._expected and len(self._ahead) < 2 * _THREADS:
+            coming = self._expected.popleft()
+            self._ahead[coming] = _pool.submit(self._tallies, coming)
+        tallies = self._ahead.pop(section).result()
+        for piece, tally in zip(section.content.pieces, tallies, strict=True):
+            if count := self._or_by_matcher(piece, tally):
                 muted = muted_in(self.matcher, document, section, piece) if section.notes else {}
                 if count := count - _muted_count(muted, piece):
                     runs.append(_Counted(self, section, piece, count, muted))
-            yield
+            if tally is None or section.notes:
+                yield
         return runs
+
+    def _tallies(self, section: Section) -> list[int | None]:
+        return [self._tally.count(piece) for piece in section.content.pieces]
+
+    def _or_by_matcher(self, piece: Piece, tally: int | None) -> int:
+        return len(self.matcher.find(piece.data.decode())) if tally is None else tally
 
 
 class Persistent:

@@ -62,14 +62,14 @@ class Search:
         return self.state == "done" and self._is_recorded
 
     def step(self) -> None:
-        began, searching = time.thread_time(), self.state == "searching"
+        began, searching = time.process_time(), self.state == "searching"
         try:
             next(self._steps or iter(()))
         except StopIteration:
             self._steps = None
         except (TooSlow, Unreadable) as error:
             self._stop(error)
-        self._seconds += (time.thread_time() - began) * searching
+        self._seconds += (time.process_time() - began) * searching
 
     def look_for_more(self) -> None:
         if self.follows and not self.busy:
@@ -202,6 +202,7 @@ class Search:
             finder.keep_only(self._runs)
         else:
             places.sort(key=lambda place: _newness(place[2]), reverse=True)
+            finder.expect(section for _, _, section in places if section not in self._runs)
         for document, previous, section in places:
             if not finder.is_current(previous, section) or section not in self._runs:
                 self._keep(section, (yield from finder.scan(document, previous, section)))

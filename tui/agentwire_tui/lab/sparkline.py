@@ -1,7 +1,9 @@
 """When the matches came or, in a source without times, where."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from agentwire_tui.lab.document import Section
 from agentwire_tui.lab.runs import Run
@@ -29,7 +31,9 @@ class Axis:
             run = waiting.pop()
             bucket = self._bucket(run.section, run.first)
             if bucket != self._bucket(run.section, run.end - 1):
-                waiting += run.parts
+                waiting += run.cut_before(
+                    min(max(self._next_start(run, bucket or 0), run.first + 1), run.end - 1)
+                )
             elif bucket is not None:
                 counts[bucket] += run.count
         return counts
@@ -42,6 +46,15 @@ class Axis:
             end=self._buckets.stop * width,
             counts=[counts[bucket] for bucket in self._buckets],
         )
+
+    def _next_start(self, run: Run, bucket: int) -> int:
+        """The first line of a later bucket."""
+        by_time, width = self.scale
+        if not by_time:
+            return (bucket + 1) * width
+        arrivals = run.section.arrivals
+        index = bisect_left(arrivals, (bucket + 1) * width, key=attrgetter("time"))
+        return arrivals[index].line_number if index < len(arrivals) else run.end
 
     def _bucket(self, section: Section, line_number: int) -> int | None:
         by_time, width = self.scale

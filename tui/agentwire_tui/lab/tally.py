@@ -17,8 +17,9 @@ from agentwire_tui.triggers.syntax import Anchor, Branch, Chars, Group, Node, No
 
 # A call into RE2 costs as much as reading a kilobyte, so where matches are close, one call takes several.
 # Padding that counts as matches lets the last step succeed, and where that ends tells how many were real.
-_STEP = 16
-_PADDING = b"\n" + b"\0" * _STEP
+# RE2's automaton grows steeply with the step, unless a line can hold only one match.
+_STEP, _ANCHORED_STEP = 8, 32
+_PADDING = b"\n" + b"\0" * _ANCHORED_STEP
 _CLOSE_BYTES = 2048
 _MEMORY = 32 << 20
 _SEPARATORS = {0, ord("\n")}
@@ -37,6 +38,7 @@ class Tally:
         self._nodes = nodes
         # On these, what matters is whether the matcher would time out.
         self._usable = not (can_be_empty(nodes) or has_nested_repeat(nodes))
+        self._step = _ANCHORED_STEP if nodes[:1] in ((Anchor("start"),), (Anchor("line_start"),)) else _STEP
         self._compiled: dict[tuple[bool, int], Any] = {}
 
     def count(self, piece: Piece) -> int | None:
@@ -51,27 +53,29 @@ class Tally:
             if (position := next_one(anywhere, data, position, len(data))[0][1]) < 0:
                 return count
             if (count := count + 1) > 2 + position // _CLOSE_BYTES and len(data) > _CLOSE_BYTES:
-                step = self._searcher(kind == "wide", _STEP)
+                step = self._searcher(kind == "wide", self._step)
         padded = data + _PADDING
         while position <= len(data):
             position = step(here, padded, position, len(padded))[0][1]
-            count += _STEP
+            count += self._step
         return count - (position - len(data) - 1)
 
     def _searcher(self, wide: bool, step: int) -> Any:
         if (wide, step) not in self._compiled:
-            self._compiled[wide, step] = None
-            try:
-                source = _Writer(wide).sequence(self._nodes)
-            except _Unlike:
-                return None
-            options = re2.Options()
-            options.max_mem, options.never_capture, options.log_errors = _MEMORY, True, False
-            source = source if step == 1 else rf"(?:(?s:.)*?(?:{source}|\x00)){{{step}}}"
-            # The binding itself: the wrapper's match objects cost more than a short search.
-            if (compiled := re2._re2.RE2(source.encode(), options)).ok():
-                self._compiled[wide, step] = compiled.Match
+            self._compiled[wide, step] = self._compile(wide, step)
         return self._compiled[wide, step]
+
+    def _compile(self, wide: bool, step: int) -> Any:
+        try:
+            source = _Writer(wide).sequence(self._nodes)
+        except _Unlike:
+            return None
+        options = re2.Options()
+        options.max_mem, options.never_capture, options.log_errors = _MEMORY, True, False
+        source = source if step == 1 else rf"(?:(?s:.)*?(?:{source}|\x00)){{{step}}}"
+        # The binding itself: the wrapper's match objects cost more than a short search.
+        compiled = re2._re2.RE2(source.encode(), options)
+        return compiled.Match if compiled.ok() else None
 
 
 class _Writer:

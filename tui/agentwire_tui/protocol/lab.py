@@ -131,7 +131,7 @@ class LabResults(TypedDict):
     count: int  # so far; for a persistent trigger, edges of both kinds
     lines: int  # searched so far
     total_lines: int
-    seconds: float  # spent matching
+    seconds: float  # of processor time, spent matching
     matches: list[LabMatch]  # the first page
     panes: list[PaneCount]  # those with matches, the most first
     sparkline: Sparkline | None
