@@ -182,7 +182,7 @@ async def test_starters_are_switched_on_or_tried_first(workshop):
 
 
 async def test_a_stream_rule_is_listed_and_tried_but_not_edited(workshop, sandbox):
-    folder = sandbox / "home/.opencode/rules"
+    folder = sandbox / "home/.claude/rules"
     folder.mkdir(parents=True)
     (folder / "no-todo.md").write_text("---\ncondition:\n  - TODO\n  - for now\n---\nFinish it.\n")
     workshop.printer.show("a TODO\nleft for now\nand for now\n", "and for")

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from textual.content import Content
 
-from agentwire_tui.ui import actions, views
+from agentwire_tui.ui import actions, remapping, views
+from agentwire_tui.ui.dashboard import Dashboard
 from agentwire_tui.ui.live.screen_rows import screen_rows
 from agentwire_tui.ui.popup.detail import detail_rows
 from agentwire_tui.ui.state.hits import HitLog
@@ -18,13 +19,19 @@ from tests.ui.scripted import hit
 MANUAL = Path(__file__).parents[2] / "docs/dashboard.md"
 
 
+def key_table(title):
+    prefix = {"Dashboard": "", "Prompt popup": "popup."}.get(title, f"{title.split()[0].lower()}.")
+    rows = []
+    for action in views.SECTIONS[title]:
+        name = f"`{prefix}{action.id}`" if prefix + action.id in remapping.names() else ""
+        rows.append(f"| {' '.join(f'`{key}`' for key in action.key_names)} | {action.summary} | {name} |")
+    return rows
+
+
 @pytest.mark.parametrize("title", views.SECTIONS)
 def test_the_manual_lists_the_keys_of_the_action_table(title):
     section = MANUAL.read_text().split(f"### {title}\n")[1].split("\n#")[0]
-    assert re.findall(r"(?m)^\| `.*", section) == [
-        f"| {' '.join(f'`{key}`' for key in action.key_names)} | {action.summary} |"
-        for action in views.SECTIONS[title]
-    ]
+    assert re.findall(r"(?m)^\| `.*", section) == key_table(title)
 
 
 @pytest.mark.parametrize(
@@ -32,6 +39,7 @@ def test_the_manual_lists_the_keys_of_the_action_table(title):
     [
         views.SHARED,
         *(kind.table for kind in views.KINDS.values() if kind.table),
+        actions.LAB + actions.MOVEMENT,
         actions.COMPOSER,
         actions.POPUP,
         actions.PICKER,
@@ -40,6 +48,10 @@ def test_the_manual_lists_the_keys_of_the_action_table(title):
 )
 def test_no_key_means_two_things(table):
     assert max(Counter(key for action in table for key in action.keys).values()) == 1
+
+
+def test_no_two_actions_of_the_dashboard_share_an_id():
+    assert max(Counter(action.id for action in Dashboard.ACTIONS).values()) == 1
 
 
 def test_history_and_live_hits_merge_without_doubles_or_losses():

@@ -129,7 +129,9 @@ def _not_forceable(now: Situation) -> str | None:
 
 
 def _no_line(now: Situation) -> str | None:
-    return None if now.pane or now.hit else "Select a pane or a hit first."
+    if now.hit:
+        return None if now.hit["recording"] else "That hit came from a timer, not from a line."
+    return None if now.pane else "Select a pane or a hit first."
 
 
 def _no_trigger(now: Situation) -> str | None:

@@ -32,7 +32,7 @@ def from_line(services: Services, now: Situation) -> Lab:
     draft, source = Draft(rooms=rooms(services.board)), ALL
     if now.pane:
         source = (Source(kind="pane", name=now.pane["pane"]), now.pane["label"])
-    elif now.hit and now.hit["recording"]:
+    elif now.hit:
         source = (Source(kind="recording", name=now.hit["recording"]), now.hit["label"])
     lab = Lab(services, draft, source, "pick")
     if hit := now.hit:

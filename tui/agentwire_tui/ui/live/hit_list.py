@@ -1,5 +1,7 @@
 """The hits, newest last. It follows the newest until it is paused, or the user moves up."""
 
+import time
+from collections.abc import Callable
 from itertools import islice
 
 from rich.cells import cell_len
@@ -16,6 +18,8 @@ from agentwire_tui.ui.wording import fit, fit_name, one_line, plain, time_of_day
 
 _TRIGGER_COLOURS = ("$primary", "$secondary", "$accent", "$success")
 _COLUMN_SAMPLE = 200
+# Hits that come faster than they can be read are painted this seldom, which leaves the time to the keys.
+FLOOD_HITS, FLOOD_SECONDS = 8, 0.3
 
 
 class HitList(RowView):
@@ -35,6 +39,7 @@ class HitList(RowView):
         self._names: dict[str, str] = {}
         self._colours: dict[str, str] = {}
         self._name_width = self._trigger_width = 0
+        self._arrived, self._drawn_at, self._waits = 0, 0.0, False
 
     @property
     def cursor(self) -> int:
@@ -101,8 +106,24 @@ class HitList(RowView):
         self.redraw()
         self.bring_into_view(self.cursor, self.cursor)
 
+    def holds_back(self, later: Callable[[], object]) -> bool:
+        """Whether a flood of hits is to be drawn `later` rather than now."""
+
+        def release() -> None:
+            self._waits = False
+            later()
+
+        left = self._drawn_at + FLOOD_SECONDS - time.monotonic()
+        holds = left > 0 and not self.active and self._hits.arrived - self._arrived >= FLOOD_HITS
+        if holds and not self._waits:
+            self._waits = True
+            self.set_timer(left, release)
+        return holds
+
     def redraw(self) -> None:
         board, shown = self._board, self._hits.shown
+        if self._arrived != self._hits.arrived:
+            self._arrived, self._drawn_at = self._hits.arrived, time.monotonic()
         if not shown:
             self.show(empty.advice_rows(empty.about_hits(board), self.row_width, self.size.height))
             return

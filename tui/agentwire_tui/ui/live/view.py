@@ -52,6 +52,8 @@ class LiveView(View):
         self._hits_panel = Vertical(self.hits, self._filter_row, id="hits-panel")
         self._output = Container(self._hits_panel, self.preview, id="output")
         self.on_hits = False
+        self._titles = ("", "")
+        self._drawn: tuple[int, object] = (0, None)
 
     def compose(self) -> ComposeResult:
         self._filter_row.display = False
@@ -136,9 +138,15 @@ class LiveView(View):
         self._arrange()
         self.hits.filter(self.filter.value)
         self.panes.active, self.hits.active = not self.on_hits, self.on_hits
-        self.panes.redraw()
-        self.hits.redraw()
-        self._title_hits()
+        board, (arrived, others) = self.board, self._drawn
+        self._drawn = (board.hits.arrived, (board.changes, int(board.now()), self.size, self.on_hits))
+        if (
+            arrived == self._drawn[0] or others != self._drawn[1]
+        ):  # new hits alone leave the panes as they are
+            self.panes.redraw()
+        if not self.hits.holds_back(lambda: self.post_message(self.Changed())):
+            self.hits.redraw()
+            self._title_hits()
         situation = self.situation
         self.preview.follow(situation.pane, situation.hit)
 
@@ -178,7 +186,9 @@ class LiveView(View):
         subtitle = Content.styled(total, FAINT)
         if hits.words and total:
             subtitle = Content.styled(f"{len(hits.shown):,} of {total}", MUTED)
-        self._hits_panel.border_title, self._hits_panel.border_subtitle = title, subtitle
+        if self._titles != (titles := (title.plain, subtitle.plain)):
+            self._titles = titles
+            self._hits_panel.border_title, self._hits_panel.border_subtitle = title, subtitle
 
     def on_input_changed(self) -> None:
         self.post_message(self.Changed())

@@ -49,6 +49,7 @@ class Board:
         self.activity = ActivityLog()
         self.warnings: dict[str, KeptWarning] = {}  # oldest first
         self.unread_warnings: set[str] = set()
+        self.changes = 0  # events other than hits
         self.last_search = ""
         self.badges: dict[str, Badge] = {}
         self.pane_marks: dict[str, dict[str, Badge]] = {}  # by pane id, then by any name
@@ -70,7 +71,9 @@ class Board:
     def apply(self, event: Event) -> None:
         if event["type"] == "hit":
             self.hits.add(event)
-        elif event["type"] == "pane":
+            return
+        self.changes += 1
+        if event["type"] == "pane":
             self._update_pane(event)
         elif event["type"] == "delivery":
             self.messages.update(event)

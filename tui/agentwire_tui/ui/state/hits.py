@@ -16,9 +16,11 @@ class HitLog:
         self.words: list[str] = []
         self.paused = False
         self.unseen = 0
+        self.arrived = 0
         self._held: deque[Hit] = deque(maxlen=CAPACITY)
 
     def add(self, hit: Hit) -> None:
+        self.arrived += 1
         passes = self._passes(hit)
         if self.paused:
             self._held.append(hit)

@@ -43,6 +43,7 @@ class RowView(ScrollView, can_focus=False):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self.rows: Rows = ()
+        self._painted: object = None
         self._titles = (Content(), Content())
         self._strips: LRUCache[object, Strip] = LRUCache(256)
 
@@ -54,14 +55,23 @@ class RowView(ScrollView, can_focus=False):
         return self.rows[index] if index < len(self.rows) else Content()
 
     def show(self, rows: Rows) -> None:
+        """Most redraws change nothing here, and then nothing is painted."""
+        look = (self.size, self._look(), [(row.plain, row.spans) for row in rows])
         self.rows = rows
-        self.set_row_count(len(rows))
+        if look != self._painted:
+            self.set_row_count(len(rows))
+            self._painted = look
+
+    def _look(self) -> object:
+        """What `row` depends on besides the rows."""
+        return None
 
     def set_titles(self, title: Content, subtitle: Content) -> None:
         if not (title.is_same(self._titles[0]) and subtitle.is_same(self._titles[1])):
             self.border_title, self.border_subtitle = self._titles = title, subtitle
 
     def set_row_count(self, rows: int) -> None:
+        self._painted = None
         self.virtual_size = Size(0, rows)
         self.scroll_to_row(self.scroll_offset.y)
         self.refresh()
@@ -141,7 +151,10 @@ class ChoiceView(RowView):
             step = round(step * len(self._extents) / len(self.rows))
         self.cursor = max(0, min(self.cursor + step, len(self._extents) - 1))
         self.show_cursor()
-        self.refresh()
+        self.show(self.rows)
+
+    def _look(self) -> object:
+        return (self.cursor, self.active, self._extents)
 
     def row(self, index: int) -> Content:
         if not self._extents:
