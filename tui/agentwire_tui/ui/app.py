@@ -28,7 +28,9 @@ from agentwire_tui.ui.own_colours import OwnColours
 from agentwire_tui.ui.popup.host import PopupHost
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.state.board import Connection
-from agentwire_tui.ui.widgets.action_screen import ActionScreen, TextField
+from agentwire_tui.ui.widgets.action_screen import ActionScreen
+from agentwire_tui.ui.widgets.field import TakesText
+from agentwire_tui.ui.widgets.orderly_screen import OrderlyScreen
 
 FLUSH_SECONDS = 0.07
 _USER_INPUT = (events.Key, events.Paste, events.MouseDown, events.MouseUp)
@@ -38,7 +40,9 @@ _GOODBYE_SECONDS = 3
 class AgentWireApp(App[None]):
     TITLE = "agentwire-tui"
     ENABLE_COMMAND_PALETTE: ClassVar[bool] = False  # ours fits a strip or a sidebar
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+c,ctrl+q", "ask_to_quit", show=False, priority=True)
+    ]
     VERTICAL_BREAKPOINTS = [(0, "-strip"), (SHORT, "-tall")]  # noqa: RUF012
     CSS = """
     ToastRack { max-height: 60%; margin-bottom: 2; scrollbar-size-vertical: 0; padding-right: 2; }
@@ -79,6 +83,13 @@ class AgentWireApp(App[None]):
 
         asyncio.run(run())
         signal.alarm(0)
+
+    async def action_ask_to_quit(self) -> None:
+        """Over unsaved work it asks. The same key again then quits."""
+        if isinstance(screen := self.screen, OrderlyScreen) and screen.holds_work:
+            screen.leave(lambda: self.services.spawn(self.action_quit))
+        else:
+            await self.action_quit()
 
     async def action_quit(self) -> None:
         self._redraw()  # which takes the last keys into the draft
@@ -169,7 +180,7 @@ class AgentWireApp(App[None]):
             if not self.popups.admits(event):
                 return
             self.app_focus = True  # gives a text field its focus back, if the terminal had lost it
-            if isinstance(self.focused, TextField) and (text := _typed_text(event)):
+            if isinstance(self.focused, TakesText) and (text := _typed_text(event)):
                 self.focused.take(text)
                 return
             screen = self.screen

@@ -1,7 +1,7 @@
 """The base of every screen: keys and clicks on hints both become actions from the table."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Protocol, runtime_checkable
+from typing import ClassVar
 
 from textual import events
 from textual.screen import Screen
@@ -9,12 +9,8 @@ from textual.screen import Screen
 from agentwire_tui.ui import keymap
 from agentwire_tui.ui.actions import Action, find
 from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.widgets.field import TakesText
 from agentwire_tui.ui.widgets.key_bar import Hint, KeyBar
-
-
-@runtime_checkable
-class TextField(Protocol):
-    def take(self, text: str) -> None: ...
 
 
 class ActionScreen(Screen[None]):
@@ -29,7 +25,7 @@ class ActionScreen(Screen[None]):
 
     @property
     def typing(self) -> bool:
-        return isinstance(self.focused, TextField)
+        return isinstance(self.focused, TakesText)
 
     def hint(self, action_id: str, label: str = "", key: str = "", essential: bool = False) -> Hint:
         return Hint(find(self.ACTIONS, action_id), label, key, essential=essential)
