@@ -9,7 +9,8 @@ from tests.bench.form import Comparison, alternate
 from tests.bench.sides import Ours, Poller, cpu_seconds, resident_megabytes
 from tests.bench.timeline import AGENTS, play, screen_of, spinner
 
-_SHELL = "\n".join(workload.log_lines(200)).encode() + b"\n$ "
+# As much as tmux keeps by default.
+_SHELL = "\n".join(workload.log_lines(2000)).encode() + b"\n$ "
 
 
 class Cost(NamedTuple):

@@ -1,5 +1,6 @@
 import pytest
 
+from agentwire_tui.watching.past import PAST_LINES, Past
 from agentwire_tui.watching.transcript import Shown, Transcript, View
 
 
@@ -35,3 +36,13 @@ def test_a_reply_that_repeats_the_one_still_on_screen_is_new():
         view = View([Shown(text, echo=text == "again", finished=True) for text in texts], agent=True)
         edits = transcript.apply(view, transcript.align(view), 0)
     assert [edit.line.text for edit in edits if edit.added] == list("bcdef")
+
+
+def test_the_past_keeps_its_newest_lines_in_order_across_packs():
+    past, lines = Past(), [(f"line {n} \ud800", n % 2 == 0, (n,)) for n in range(2500)]
+    past.extend(lines)
+    assert PAST_LINES <= len(past) < 1.1 * PAST_LINES
+    assert list(past) == lines[-len(past) :]
+    assert [past.pop() for _ in range(333)] == lines[:-334:-1]
+    past.extend(lines[:70])
+    assert list(past)[-100:] == lines[-363:-333] + lines[:70]

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from agentwire_tui.engine.branches import branch_of
 from agentwire_tui.engine.pane import WatchedPane
@@ -11,7 +11,7 @@ from agentwire_tui.engine.tap_health import TapHealth
 from agentwire_tui.engine.wrappers import Wrappers
 from agentwire_tui.paths import Places
 from agentwire_tui.tmux.attach import Attached, Wanted, attach
-from agentwire_tui.tmux.jobs import jobs_on
+from agentwire_tui.tmux.jobs import Jobs, jobs_on
 from agentwire_tui.tmux.listing import Glancer, ListedPane, Listing, list_panes
 from agentwire_tui.tmux.server import TmuxAbsent, TmuxError
 from agentwire_tui.tmux.tap import Tap, abandoned_taps
@@ -20,7 +20,7 @@ from agentwire_tui.watching.status import BUSY_SECONDS
 
 OLD_HISTORY_ROWS = 5000
 _RECORDED_END_LINES = 12
-_PANES_PER_CALL = 10
+_PANES_PER_CALL, _ROWS_PER_CALL = 10, 3000
 _FINISH_TYPING_SECONDS = 3.0
 _SETTLE_SECONDS = 1.0
 _FULL_LISTING_SECONDS = 10.0
@@ -136,11 +136,12 @@ class Fleet:
                 else self._is_wanted(listed.id)
             )
         ]
+        jobs = await jobs_on([listed.tty for listed in waiting])
         # A few at a time: their output waits in the FIFOs until their history has been read.
-        for start in range(0, len(waiting), _PANES_PER_CALL):
-            await self._attach(self.listing.server or "", waiting[start : start + _PANES_PER_CALL])
+        for batch in _batches(waiting):
+            await self._attach(self.listing.server or "", batch, jobs)
 
-    async def _attach(self, server: str, panes: Sequence[ListedPane]) -> None:
+    async def _attach(self, server: str, panes: Sequence[ListedPane], jobs: Mapping[str, Jobs]) -> None:
         store = self._services.store
         ends = {
             listed.id: await store.end_of(f"{server}/{listed.id}", _RECORDED_END_LINES)
@@ -148,7 +149,6 @@ class Fleet:
             if listed.id not in self.panes and listed.id not in self._born_later
         }
         branches = await asyncio.to_thread(lambda: {listed.id: branch_of(listed.folder) for listed in panes})
-        jobs = await jobs_on([listed.tty for listed in panes])
         wanted = [self._wanted(server, listed) for listed in panes]
         results: dict[str, Attached] = {}
         try:
@@ -198,3 +198,15 @@ class Fleet:
 
 def _is_lively(pane: WatchedPane, now: float) -> bool:
     return now - pane.printed_at < _LIVELY_SECONDS or not pane.tap or pane.wrapper is not None
+
+
+def _batches(panes: Sequence[ListedPane]) -> Iterator[list[ListedPane]]:
+    """The memory that long histories take while they are read is not given back to the system."""
+    batch: list[ListedPane] = []
+    for pane in panes:
+        batch.append(pane)
+        if len(batch) == _PANES_PER_CALL or sum(each.progress[0] for each in batch) >= _ROWS_PER_CALL:
+            yield batch
+            batch = []
+    if batch:
+        yield batch

@@ -114,6 +114,8 @@ class WatchedPane:
         self.publish()
         self.lanes.begin(FirstLook(screen, reading, attached.behind, self.sight.ignored), now, new, recorded)
         self.use_tap(tap)
+        if screen.top > DIALOG_HISTORY_ROWS:
+            self.lanes.look(now)  # or an idle pane would keep its whole history in memory
         self._after_capture(screen, reading, now)
 
     def use_tap(self, tap: Tap | None) -> None:

@@ -84,7 +84,7 @@ def is_damage(error: Exception) -> bool:
     return (
         code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
         or (code == sqlite3.SQLITE_ERROR and str(error).startswith(("no such table:", "no such column:")))
-        or isinstance(error, isal_zlib.error)
+        or isinstance(error, isal_zlib.error)  # type: ignore[arg-type]
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from agentwire_tui.text.scan import LineFinder, encode
+from agentwire_tui.text.scan import LineFinder
 
 _CSI = r"\[[0-?]*[ -/]*[@-~]?"
 _STRING = r"[\]PX^_k][^\x07\x18\x1a\x1b\n]*"
@@ -36,8 +36,8 @@ OPEN_STRING = re.compile(rf"\x1b{_STRING}\Z")
 _CUT_OFF = re.compile(r"\x1b(?:\[[0-?]{0,64})?\Z")
 
 
-def has_paint(text: str) -> bool:
-    return _PAINT_FINDER.first(encode(text)) >= 0
+def has_paint(data: bytes) -> bool:
+    return _PAINT_FINDER.first(data) >= 0
 
 
 def split_cut_off(text: str) -> tuple[str, str]:

@@ -141,9 +141,10 @@ class Lanes:
         self.capture_due = when if self.capture_due is None else min(when, self.capture_due)
 
     def feed(self, data: bytes, now: float) -> None:
+        is_plain = self.streaming and not has_paint(self._cut_off.encode() + data)
         text, self._cut_off = split_cut_off(self._cut_off + self._decode(data))
         self._in_step, self._drawing.since.output = None, True
-        if self._stream_lane and not has_paint(text):
+        if self._stream_lane and is_plain:
             self._feed_stream(self._stream_lane, text, now)
             return
         self._drawing.follow_frames(text, now)

@@ -1,6 +1,6 @@
 """The lane for programs that paint, whose lines come from captures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from itertools import dropwhile
 from math import inf
@@ -87,7 +87,7 @@ class ScreenLane:
         if history:
             self.transcript.remember(history)
         on_screen = [shown for shown in lines if not shown.in_history]
-        skip = _overlap(recorded, [redact(shown.text) for shown in lines if not shown.echo])
+        skip = _overlap(recorded, (shown.text for shown in lines if not shown.echo))
         in_key = False
         if history[skip:]:
             in_key = self._scanner.scan_block("\n".join(history[skip:]), False, fire)[1]
@@ -106,7 +106,7 @@ class ScreenLane:
         lines = [text.rstrip(" ") for text in lines if text.strip()]
         self.main.remember(lines)
         self.lose_place()
-        if unrecorded := lines[_overlap(recorded, [redact(text) for text in lines]) :]:
+        if unrecorded := lines[_overlap(recorded, lines) :]:
             self._scanner.scan_block("\n".join(unrecorded), False, fire)
 
     def rejoin(self, plain_lines: Sequence[str], cursor_line: Line) -> None:
@@ -313,10 +313,10 @@ def _has_more_history(screen: Screen) -> bool:
     return not screen.alternate and screen.top < screen.history_size
 
 
-def _overlap(recorded: Sequence[str], lines: Sequence[str]) -> int:
+def _overlap(recorded: Sequence[str], lines: Iterable[str]) -> int:
     """How many of `lines` come up to and including the end of `recorded`."""
     end = [line_key(text) for text in recorded if text.strip()]
-    keys = [line_key(text) for text in lines]
+    keys = [line_key(redact(text)) for text in lines] if end else []
     # The very last line may have been a prompt that has grown since.
     for tail in (end[-3:], end[-4:-1]):
         for stop in range(len(keys), 0, -1):

@@ -1,6 +1,5 @@
 """Aligns each view of a painted pane with what the pane has shown before, to find what is new."""
 
-from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -9,8 +8,8 @@ from typing import NamedTuple
 
 from agentwire_tui.watching.alignment import at_the_end, by_longest_runs
 from agentwire_tui.watching.line import REPAINT_SECONDS, Line, line_key
+from agentwire_tui.watching.past import Past
 
-PAST_LINES = 1000
 # Until an agent repaints, a narrower pane cuts the end off each row, also within a wrapped line.
 _UNCUT_LETTERS = 24
 _MOST_GONE_LINES = 300
@@ -50,7 +49,7 @@ class Transcript:
 
     def __init__(self) -> None:
         self.window: list[Line] = []
-        self._past: deque[tuple[str, bool, Sequence[int]]] = deque(maxlen=PAST_LINES)
+        self._past = Past()
 
     @property
     def showing(self) -> list[Line]:
@@ -66,7 +65,7 @@ class Transcript:
         )
 
     def retire(self, count: int) -> None:
-        self._past.extend((line.text, line.echo, line.places) for line in self.window[:count])
+        self._past.extend((line.text, line.echo, tuple(line.places)) for line in self.window[:count])
         del self.window[:count]
 
     def recall(self, count: int) -> None:
