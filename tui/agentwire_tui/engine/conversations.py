@@ -16,7 +16,7 @@ from agentwire_tui.steering.conversation import Conversation
 from agentwire_tui.steering.referee import Record
 from agentwire_tui.watching.line import Line
 
-# An agent that starts, or is told to resume, prints an old conversation within this time.
+# An agent that starts, is resized or is told to resume prints an old conversation within this time.
 _REPLAY_SECONDS = 5.0
 
 log = logging.getLogger(__name__)
@@ -35,17 +35,23 @@ class Followed:
         self._added: list[Line] | None = None
         self._lines: list[Line] = []
         self._prompts = pane.prompt.opened
-        self._draft = ""
+        self._draft, self._size = "", (0, 0)
         self._replays_until = time.monotonic() + _REPLAY_SECONDS
 
     def next_turn(self) -> None:
         self.turn += 1
         self.skipped.clear()
 
+    def expect_reply(self, words: str) -> None:
+        """To words that the agent is given, or may be in a moment."""
+        is_command = self.conversation.profile.sending.command.search(words)
+        self._replays_until = time.monotonic() + _REPLAY_SECONDS if is_command else 0
+        self.next_turn()
+
     def read(self, reading: Reading) -> None:
         pane, conversation = self.pane, self.conversation
         conversation.profile = reading.profile or conversation.profile
-        self._note_draft(reading)
+        self._note_signs(reading)
         lane = pane.lanes.screen_lane
         if lane.added is not self._added and reading.state != "unknown":
             is_replay = self._is_first or time.monotonic() < self._replays_until
@@ -62,18 +68,17 @@ class Followed:
             conversation.ask(pane.prompt.dialog)
         self._prompts, self._is_first = pane.prompt.opened, False
 
-    def _note_draft(self, reading: Reading) -> None:
-        sending = self.conversation.profile.sending
+    def _note_signs(self, reading: Reading) -> None:
+        screen, sending = self.pane.screen, self.conversation.profile.sending
+        size, self._size = self._size, (screen.width, screen.height) if screen else self._size
         if reading.state in ("working", "blocked"):
             self._replays_until = 0
-        elif reading.state == "unknown":
-            self._replays_until = (
-                time.monotonic() + _REPLAY_SECONDS if self.is_resting else self._replays_until
-            )
+        elif reading.state == "idle" and (draft := reading.draft or self._draft):
+            self.expect_reply(draft)
+        if self.is_resting and (size != self._size or reading.state == "unknown"):
+            self._replays_until = time.monotonic() + _REPLAY_SECONDS
+        if reading.state == "unknown":
             return
-        elif draft := reading.draft or self._draft:
-            self._replays_until = time.monotonic() + _REPLAY_SECONDS if sending.command.search(draft) else 0
-            self.next_turn()
         if reading.draft:
             self.conversation.hear(reading.draft)
         elif sending.new_session.search(self._draft):
@@ -114,7 +119,7 @@ class Conversations:
         if event["type"] == "pane" and (event["agent"] is None or event["state"] in ("dead", "gone")):
             self.by_pane.pop(event["pane"], None)
         elif event["type"] == "delivery" and event["status"] == "injecting" and event["pane"] in self.by_pane:
-            self.by_pane[event["pane"]].next_turn()
+            self.by_pane[event["pane"]].expect_reply(event["text"])
             self.by_pane[event["pane"]].conversation.hear(event["text"])
 
     def _on_screen(self, pane: WatchedPane) -> None:
