@@ -58,6 +58,13 @@ def test_stdin_and_persistent_edges_across_many_reads(product):
     assert done.stdout == "-:21841: appear: Proceed? ⏎ yes\n-:21941: disappear: Proceed? ⏎ yes\n"
 
 
+def test_hits_from_a_pipe_are_printed_as_they_come(product):
+    process = product.start("test", "error", "-", stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+    for number in (1, 2):
+        process.stdin.write(b"an error\n")
+        assert process.stdout.readline() == b"-:%d: an error\n" % number
+
+
 def test_exit_statuses(product, log, sandbox):
     log.write_text(CLEAN + "z" * 100_000 + "!z\n")
     (sandbox / "wide.txt").write_text(CLEAN, encoding="utf-16")

@@ -151,6 +151,18 @@ def test_the_worker_starts_on_first_use_and_dies_with_the_engine(product, lab, w
     wait_for(lambda: not is_worker(worker))
 
 
+def test_the_worker_leaves_once_its_last_client_has(product, open_lab, written):
+    impatient = "from agentwire_tui import cli; from agentwire_tui.engine import lab_requests as lab; "
+    product.command[1:3] = ["-c", impatient + "lab.UNUSED_SECONDS = 0.2; exit(cli.main())"]
+    product.start("serve")
+    wait_for(product.engine_pid, 60)
+    lab = open_lab()
+    lab.search(written("a\n"), "a")
+    assert len(workers(product)) == 1
+    lab.close()
+    wait_for(lambda: not workers(product))
+
+
 def test_a_worker_that_dies_is_reported_and_replaced(product, lab, written):
     source = written("a\n")
     lab.search(source, "a")

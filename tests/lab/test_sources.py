@@ -91,7 +91,8 @@ def test_an_unrecorded_pane_shows_its_scrollback_and_stays_out_of_all(product, t
     results = lab.search(pane("job"), "private.*")
     assert texts(results["matches"]) == ["private words, password=[REDACTED]"]
     assert [warning["kind"] for warning in results["warnings"]] == ["source"]
-    assert lab.search(ALL, "private")["count"] == 0
+    everything = lab.search(ALL, "private")
+    assert (everything["count"], "Recording is off" in everything["warnings"][0]["message"]) == (0, True)
 
 
 def test_forgetting_empties_an_open_search(product, tmux, open_lab):

@@ -18,6 +18,7 @@ from agentwire_tui.lab.drafts import pattern_error
 from agentwire_tui.lab.files import read_file
 from agentwire_tui.lab.finding import TooSlow, all_findings
 from agentwire_tui.lab.library import Library
+from agentwire_tui.lab.messages import UNRECORDED
 from agentwire_tui.lab.order import Placed
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.events import Hit
@@ -75,7 +76,7 @@ def _in_file(trigger: Trigger, name: str, profiles: Path) -> Iterator[Hit]:
                 yield step
 
     try:
-        file = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
+        file = open(0 if name == "-" else name, "rb")  # noqa: SIM115, PTH123
     except OSError as error:
         raise Unreadable(f"{name}: {error.strerror}") from error
     with file:
@@ -90,7 +91,7 @@ def _in_recordings(trigger: Trigger, places: Places, arguments: Namespace) -> It
         library = Library(places.store, places.tmux_socket, profiles_folder(places.config))
         documents = library.load_at_once(selection)
     if selection["kind"] == "unrecorded":
-        complain("this pane is not recorded, so only its scrollback is searched")
+        complain(UNRECORDED)
     each = [_hits(trigger, document, document.sections) for document in documents]
     yield from heapq.merge(*each, key=lambda hit: hit["time"] if hit["line_number"] >= 0 else 0)
 

@@ -12,10 +12,10 @@ from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.engine.lab_sources import Sources
 from agentwire_tui.engine.part import Part
 from agentwire_tui.lab.drafts import read_draft
-from agentwire_tui.lab.messages import Answer, Order, Question
+from agentwire_tui.lab.messages import UNRECORDED, Answer, Order, Question
 from agentwire_tui.lab.process import SearchProcess
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.lab import MOST_PAGE_MATCHES, PAGE_MATCHES, LabResults, LabWarning
+from agentwire_tui.protocol.lab import MOST_PAGE_MATCHES, PAGE_MATCHES, LabResults, LabWarning, Selection
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.wire import Json, Refused
 
@@ -24,9 +24,6 @@ if TYPE_CHECKING:
 
 UNUSED_SECONDS = 60.0
 _MOST_LINES_AROUND = 1000
-_UNRECORDED = LabWarning(
-    kind="source", message="This pane is not recorded, so only its scrollback is searched."
-)
 
 
 @dataclass
@@ -82,7 +79,7 @@ class Lab(Part):
                     await self._watch()
                     await self._written()
                 selection = await self._sources.select(field(request, "source", dict))
-                warnings = draft.warnings + [_UNRECORDED] * (selection["kind"] == "unrecorded")
+                warnings = draft.warnings + self._about(selection)
                 variables = self.engine.automation.variables
                 client.order = Order(number, selection, draft.trigger, count, warnings, variables)
                 self._begin(client)
@@ -132,6 +129,15 @@ class Lab(Part):
         if answer is None:
             raise Refused(f"search {number} is not the current one")
         return dict(answer)
+
+    def _about(self, selection: Selection) -> list[LabWarning]:
+        if selection["kind"] == "unrecorded":
+            return [LabWarning(kind="source", message=UNRECORDED)]
+        if selection["kind"] in ("all", "session") and not self.config.settings.recording_enabled:
+            return [
+                LabWarning(kind="source", message="Recording is off. Pick one pane to search its scrollback.")
+            ]
+        return []
 
     def _begin(self, client: _Client) -> None:
         if client.order:

@@ -9,6 +9,7 @@ from agentwire_tui.protocol.lab import LabWarning, Selection
 from agentwire_tui.triggers.model import Trigger
 
 HEADER = struct.Struct("<Q")  # a message's size
+UNRECORDED = "This pane is not recorded, so only its scrollback is searched."
 
 
 class Order(NamedTuple):

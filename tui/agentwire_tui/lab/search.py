@@ -58,6 +58,11 @@ class Search:
         return self._steps is not None
 
     @property
+    def is_changing(self) -> bool:
+        """Its lines are not there yet, or matches that it has reported are being found again."""
+        return self.busy and self.state != "searching"
+
+    @property
     def follows(self) -> bool:
         return self.state == "done" and self._is_recorded
 

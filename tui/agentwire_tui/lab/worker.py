@@ -14,8 +14,8 @@ from agentwire_tui.lab.messages import HEADER, Answer, Question, framed
 from agentwire_tui.lab.search import Search
 from agentwire_tui.protocol.wire import encode
 
-# The first results wait this long for a full page, and later ones are this far apart.
-FIRST_RESULTS_SECONDS = 0.03
+# Between two results, until the first page is full and after that.
+FIRST_RESULTS_SECONDS = 0.02
 RESULTS_SECONDS = 0.1
 FOLLOW_SECONDS = 0.15
 
@@ -31,7 +31,7 @@ class Worker:
     def __init__(self, library: Library) -> None:
         self._library = library
         self._clients: dict[int, _Client] = {}
-        self._waiting: list[Question] = []  # about a source that is still loading
+        self._waiting: list[Question] = []  # about a source that is loading or growing
         self._follow_at = 0.0
 
     def run(self) -> None:
@@ -66,7 +66,7 @@ class Worker:
             self._clients.pop(question.client, None)
         elif client is None or client.search.order.number != question.search:
             _send(Answer(question.client, question.search, question.ref, None))
-        elif client.search.state == "loading":
+        elif client.search.is_changing:
             self._waiting.append(question)
         else:
             answer = getattr(client.search, question.kind)(*question.arguments)
@@ -78,7 +78,11 @@ class Worker:
         if search.changed and (page_filled or not search.busy or time.monotonic() >= client.results_due):
             client.has_full_page |= page_filled
             _send(Answer(number, search.order.number, None, encode(search.results())))
-            client.results_due = time.monotonic() + RESULTS_SECONDS
+            client.results_due = time.monotonic() + (
+                RESULTS_SECONDS
+                if client.has_full_page or search.state == "loading"
+                else FIRST_RESULTS_SECONDS
+            )
 
 
 def _read(size: int) -> bytes:

@@ -1,0 +1,26 @@
+"""A recording's notes, from the store to the lab."""
+
+from agentwire_tui.lab.stored import Shelf
+from agentwire_tui.store.recordings import NOTES
+from agentwire_tui.store.store import Store
+from agentwire_tui.watching.notes import ECHO, GONE, Note
+
+
+async def test_notes_follow_their_recording_and_are_forgotten_with_it(sandbox):
+    store = Store(sandbox / "store.db", max_recording_bytes=8 << 20, max_hits=10, warn=print)
+    shelf, notes = Shelf(sandbox / "store.db"), [Note(0, ECHO), Note(4, GONE, (0, 1, 3))]
+
+    async def stored():
+        assert [info.key for info in await store.recordings()] == ["s/%1"]
+        ((section,),) = [document.sections for document in shelf.documents(lambda _: True)]
+        return section.content.pieces[0].data, list(section.notes)
+
+    store.record("s/%1", 0, "a\nb\nc\nd\ne", 1.0)
+    for count, note in enumerate(notes, 1):
+        store.record("s/%1" + NOTES, 0, note.written(), 1.0)
+        assert await stored() == (b"a\nb\nc\nd\ne", notes[:count])
+    await store.forget(["s/%1"])
+    for text in ("new", "old"):  # a revision of the same size, in a block with the same id
+        store.record("s/%1", 0, "new", 2.0) if text == "new" else store.revise("s/%1", 0, text)
+        assert await stored() == (text.encode(), [])
+    store.close()
