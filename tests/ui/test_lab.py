@@ -70,6 +70,8 @@ async def test_the_selection_keeps_its_match_while_the_pane_prints(workshop):
         await ui.sees("Output in", "▌▶ item 2.", "▶ item 3.")
         await ui.press("ctrl+p")
         await ui.sees("▌▶ item 3.")
+        ui.burst("enter", "home", "pagedown", "end", "enter", "down", "down", "down")
+        await ui.sees("▌▶ item 4.")
 
 
 async def test_each_kind_of_source(workshop, sandbox):

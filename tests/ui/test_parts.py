@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rich.terminal_theme import DEFAULT_TERMINAL_THEME
 from textual.content import Content
 
 from agentwire_tui.ui import actions, remapping, views
@@ -12,7 +13,6 @@ from agentwire_tui.ui.dashboard import Dashboard
 from agentwire_tui.ui.live.screen_rows import screen_rows
 from agentwire_tui.ui.popup.detail import detail_rows
 from agentwire_tui.ui.state.hits import HitLog
-from agentwire_tui.ui.theme import PREVIEW_COLOURS
 from agentwire_tui.ui.wording import folded, one_line
 from tests.ui.scripted import hit
 
@@ -83,7 +83,7 @@ def test_a_preview_keeps_colours_and_narrows_boxes():
         "\x1b[38;5;196mred",
         "still red",
     ]
-    rows = screen_rows(screen, 20, 10, PREVIEW_COLOURS, skip_input_box=False)
+    rows = screen_rows(screen, 20, 10, DEFAULT_TERMINAL_THEME, skip_input_box=False)
     assert [row.plain for row in rows[:2]] == ["╭" + "─" * 18 + "╮", "│ hello" + " " * 12 + "│"]
     assert rows[1].get_style_at_offset(3).foreground.rgb == (1, 2, 3)
     assert rows[3].get_style_at_offset(0).foreground.rgb == (255, 0, 0)

@@ -62,7 +62,7 @@ class Dashboard(OrderlyScreen):
         self.call_after_refresh(self.redraw)
 
     def redraw(self) -> None:
-        if not self.is_current:  # the lab covers it
+        if any(screen.styles.background.a == 1 for screen in self.app.screen_stack[1:]):  # it is covered
             self.live.preview.follow(None, None)
         elif self.view.is_mounted:
             self.view.redraw()

@@ -1,5 +1,7 @@
 """What the lab says about a search: its state, when and where it matched, and one match in detail."""
 
+import math
+from itertools import groupby
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -12,6 +14,7 @@ from agentwire_tui.ui.theme import FAINT, MATCH, MUTED
 from agentwire_tui.ui.wording import count, fit, plain, spread, time_of_day, wrapped
 
 _BARS = " ▁▂▃▄▅▆▇█"
+_LOWEST = 2  # one eighth is the line that stands for none
 LONGEST_VALUE = 400
 
 
@@ -58,8 +61,9 @@ def bars(counts: list[int], width: int, rows: int) -> list[str]:
     steps = [
         counts[x * size // width : max((x + 1) * size // width, x * size // width + 1)] for x in range(width)
     ]
-    sums = [sum(step) for step in steps]
-    levels = [-(-value * 8 * rows // max(*sums, 1)) for value in sums]
+    means = [sum(step) / len(step) for step in steps]  # steps differ in length
+    highest = max(means) or 1
+    levels = [max(_LOWEST * bool(mean), math.ceil(mean / highest * 8 * rows)) for mean in means]
     return [
         "".join(_BARS[max(0, min(8, level - 8 * row))] for level in levels) for row in reversed(range(rows))
     ]
@@ -71,7 +75,8 @@ def sparkline(line: Sparkline, width: int, rows: int, selected: LabMatch | None)
     out = [Content.styled(row, "$primary") for row in drawn[:-1]]
     out.append(
         Content().join(
-            Content.styled(*((c, "$primary") if c != " " else ("_", "$foreground 14%"))) for c in drawn[-1]
+            Content.styled("".join(run).replace(" ", "▁"), "$foreground 12%" if empty else "$primary")
+            for empty, run in groupby(drawn[-1], str.isspace)
         )
     )
     at = (selected["time"] if line["axis"] == "time" else selected["line_number"]) if selected else None

@@ -1,5 +1,6 @@
 """The matches in their context, newest first. Only those near the rows in sight are ever fetched."""
 
+import asyncio
 from collections.abc import Callable
 
 from rich.cells import cell_len
@@ -25,6 +26,7 @@ class MatchList(RowView):
         self.active = False
         self.edges = False  # the trigger is persistent
         self.cursor = 0
+        self.loaded = asyncio.Event()  # the selected match is at hand
         self._results: LabResults | None = None
         self._known: dict[int, LabMatch] = {}
         self._count = 0
@@ -53,7 +55,8 @@ class MatchList(RowView):
         self._names = self._services.board.short_names()
         widths = [cell_len(self._pane_name(match)) for match in self._known.values()]
         self._name_width = min(max(widths, default=0), self.row_width // 5)
-        self.set_row_count(self._count * self._item_height)
+        look = (self._known, self.cursor, self.active, self.edges, self._names)
+        self.paint(self._count * self._item_height, look)
         if context != self._around:
             self._show_cursor()
         self._fetch()
@@ -74,8 +77,7 @@ class MatchList(RowView):
     def select(self, index: int) -> None:
         self.cursor = max(0, min(index, self._count - 1))
         self._show_cursor()
-        self.refresh()
-        self._fetch()
+        self.redraw()
 
     def _show_cursor(self) -> None:
         self.bring_into_view(self.cursor * self._item_height, (self.cursor + 1) * self._item_height - 1)
@@ -99,6 +101,7 @@ class MatchList(RowView):
         return next((index for index in wanted if index < self._count and index not in self._known), None)
 
     def _fetch(self) -> None:
+        self.loaded.set() if self.selected else self.loaded.clear()
         if not self._fetching and (self._moved or self._missing() is not None):
             self._fetching = True
             self._services.spawn(self._fetch_page)

@@ -68,7 +68,7 @@ class OutputList(RowView):
             self._services.spawn(self._fetch)
         if self.page and self.page["lines"]:
             self.rows = ()
-            self.set_row_count(len(self.page["lines"]))
+            self.paint(len(self.page["lines"]), (self.page, self.cursor, self.active))
         else:
             self.show(advice_rows(self.advice, self.row_width, self.size.height))
 
@@ -86,7 +86,7 @@ class OutputList(RowView):
             self._place = (self.page["recording"], self.page["first"] + index)
             self._stale |= abs(self._place[1] - self._fetched_at_line) > AROUND // 2
             self.bring_into_view(index, index)
-            self.refresh()
+            self.set_row_count(len(self.page["lines"]))
 
     def on_resize(self) -> None:
         self.redraw()

@@ -28,6 +28,7 @@ from agentwire_tui.ui.widgets.rows import ChoiceView
 from agentwire_tui.ui.widgets.top_bar import TopBar
 
 _ZONES: tuple[Zone, ...] = ("pattern", "form", "results")
+_ON_A_LINE = ("confirm", "from_line", "must_match", "must_not_match", "output")
 _DESCRIPTIONS = {"action": {name: kind.help for name, kind in ACTIONS.items()}, "when": WHENS}
 
 
@@ -77,8 +78,9 @@ class Lab(OrderlyScreen, ModalScreen[None]):
     async def load(self) -> None:
         if self.line_given is not None:
             await self.commands.propose(self.line_given)
-        elif self.bench.purpose == "pick":
-            await self.bench.output.loaded.wait()
+
+    async def _line_is_at_hand(self) -> None:
+        await self.bench.results.loaded.wait()
 
     def enter(self, zone: Zone, selected: bool = False) -> None:
         """Gives the keys to that panel, and its text to the caret. Also after any change but typing."""
@@ -114,6 +116,9 @@ class Lab(OrderlyScreen, ModalScreen[None]):
 
     async def perform(self, action: Action, key: str = "") -> None:
         bench, commands = self.bench, self.commands
+        on_a_line = action.id in _ON_A_LINE or (action in actions.MOVEMENT and bench.results is bench.output)
+        if on_a_line and bench.zone == "results" and not bench.results.loaded.is_set():
+            await self.in_turn(self._line_is_at_hand())
         if action in actions.MOVEMENT:
             self._move(action.id)
         elif action.id in ("next_zone", "previous_zone"):

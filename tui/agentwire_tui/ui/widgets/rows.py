@@ -55,12 +55,14 @@ class RowView(ScrollView, can_focus=False):
         return self.rows[index] if index < len(self.rows) else Content()
 
     def show(self, rows: Rows) -> None:
-        """Most redraws change nothing here, and then nothing is painted."""
-        look = (self.size, self._look(), [(row.plain, row.spans) for row in rows])
         self.rows = rows
-        if look != self._painted:
-            self.set_row_count(len(rows))
-            self._painted = look
+        self.paint(len(rows), (self._look(), [(row.plain, row.spans) for row in rows]))
+
+    def paint(self, rows: int, look: object) -> None:
+        """Most redraws change nothing here: while `look` stays equal, nothing is painted."""
+        if (rows, self.size, look) != self._painted:
+            self.set_row_count(rows)
+            self._painted = (rows, self.size, look)
 
     def _look(self) -> object:
         """What `row` depends on besides the rows."""
