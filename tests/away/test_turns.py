@@ -4,6 +4,8 @@ import json
 import os
 import signal
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -158,11 +160,16 @@ def test_the_hook_reads_the_end_of_a_huge_transcript(product, api, sandbox):
     assert turn["prompt"].startswith("rotate") and "hunter2" not in turn["prompt"]
 
 
-def test_codex_passes_its_json_as_an_argument(product, api):
+def test_codex_is_heard_only_for_its_main_threads_and_not_believed_about_its_pane(product, api):
+    (day := Path.home() / ".codex/sessions/2026/01/02").mkdir(parents=True)
+    for thread, source in (("main", "cli"), ("helper", {"subagent": "review"})):
+        (day / f"rollout-1-{thread}.jsonl").write_text(json.dumps({"payload": {"source": source}}) + "\n")
     watch = product.watch()
-    payload = {"type": "agent-turn-complete", "input-messages": ["a", "b"], "last-assistant-message": "Done."}
-    run_hook(product, api.pane, b"", json.dumps(payload))
-    assert (watch.wait("turn")["prompt"], summaries(watch)) == ("b", ["Done."])
+    for thread in ("title", "helper", "main"):
+        payload = {"thread-id": thread, "input-messages": ["a", "b"], "last-assistant-message": thread}
+        run_hook(product, api.pane, b"", json.dumps({"type": "agent-turn-complete"} | payload))
+    turn = watch.wait("turn", summary="main")
+    assert (turn["prompt"], turn["pane"], turn["label"], summaries(watch)) == ("b", "", "codex", ["main"])
 
 
 def test_subagents_nested_agents_and_nonsense_are_skipped(product, api, monkeypatch):
@@ -204,3 +211,26 @@ def test_a_broken_config_does_not_fail_the_agent(product, api):
     product.config.write_text("triggers: [")
     run_hook(product, api.pane, stop("Done."))
     wait_for(lambda: product.places.log.exists() and "config.yaml" in product.places.log.read_text())
+
+
+def test_a_wrapped_agent_outside_tmux_has_its_turn_reported_once(product, api, sandbox):
+    (folder := sandbox / "wrapped").mkdir()
+    os.mkfifo(folder / "orders")
+    script = Path(__file__).parents[1] / "delivery/scripted_agent.py"
+    nowhere = dict.fromkeys(("stdin", "stdout"), subprocess.DEVNULL)
+    watch = product.watch()
+    wrap = ("wrap", "--name", "solo", "--socket", str(sandbox / "solo.sock"), "--")
+    product.start(*wrap, sys.executable, str(script), str(folder), **nowhere)
+    pane = watch.wait("pane", label="solo", agent="claude")["pane"]
+    product.request("send", target="solo", text="go")
+    watch.wait("delivery", status="delivered")
+    (folder / "orders").write_text("working\nsay All done.\n")
+    watch.wait_for_pane(pane, state="working")
+    product.request("turn", answer="All **done**.", agent="claude")
+    (folder / "orders").write_text("idle\n")
+    watch.wait_for_pane(pane, state="idle")
+    api.turn(watch, "next", "Fence.")
+    assert [(turn["label"], turn["source"]) for turn in watch.of("turn")] == [
+        ("solo", "hook"),
+        ("api:0.0", "screen"),
+    ]

@@ -1,5 +1,6 @@
 """From what an agent gives its stop hook to the fields of a `turn` request. It imports little."""
 
+import glob
 import json
 import os
 import subprocess
@@ -16,26 +17,10 @@ def turn_fields(payload: Any) -> dict[str, object] | None:
     """None unless it tells of the end of a main agent's turn."""
     if not isinstance(payload, dict):
         return None
-    if payload.get("type") == "agent-turn-complete":
-        asked = payload.get("input-messages")
-        agent, prompt = "codex", _text(asked[-1] if isinstance(asked, list) and asked else "")
-        answer, headless = _text(payload.get("last-assistant-message")), payload.get("client") == "codex_exec"
-    elif payload.get("hook_event_name", "transcript_path" in payload and "Stop") == "Stop":
-        if payload.get("agent_id"):
-            return None
-        agent, (prompt, answer) = "claude", _last_exchange(_text(payload.get("transcript_path")))
-        answer = _text(payload.get("last_assistant_message")) or answer
-        headless = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
-    else:
-        return None
-    context = main_context(_text(payload.get("cwd")) or str(Path.cwd()))
-    return {
-        "agent": agent,
-        "prompt": _cut(prompt),
-        "answer": _cut(answer),
-        "context": context,
-        "headless": headless,
-    }
+    folder = _text(payload.get("cwd")) or str(Path.cwd())
+    is_codex = payload.get("type") == "agent-turn-complete"
+    fields = _from_codex(payload, folder) if is_codex else _from_claude(payload)
+    return fields and {**fields, "context": main_context(folder)}
 
 
 def main_context(folder: str) -> str:
@@ -45,6 +30,48 @@ def main_context(folder: str) -> str:
         return branch
     origin = _git(folder, "remote", "get-url", "origin").rstrip("/").removesuffix(".git")
     return origin.replace(":", "/").rpartition("/")[2] or Path(folder).name
+
+
+def _from_claude(payload: dict[str, Any]) -> dict[str, object] | None:
+    if payload.get("hook_event_name", "transcript_path" in payload and "Stop") != "Stop" or payload.get(
+        "agent_id"
+    ):
+        return None
+    prompt, answer = _last_exchange(_text(payload.get("transcript_path")))
+    return {
+        "agent": "claude",
+        "prompt": _cut(prompt),
+        "answer": _cut(_text(payload.get("last_assistant_message")) or answer),
+        "headless": os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk"),
+    }
+
+
+def _from_codex(payload: dict[str, Any], folder: str) -> dict[str, object] | None:
+    if _is_side_thread(_text(payload.get("thread-id"))):
+        return None
+    asked, headless = payload.get("input-messages"), "exec" in _text(payload.get("client"))
+    return {
+        "agent": "codex",
+        "prompt": _cut(_text(asked[-1] if isinstance(asked, list) and asked else "")),
+        "answer": _cut(_text(payload.get("last-assistant-message"))),
+        "headless": headless,
+        # One daemon runs the hook for every Codex, with the TMUX_PANE of the first that was started.
+        "folder": "" if headless else os.path.realpath(folder),
+    }
+
+
+def _is_side_thread(thread: str) -> bool:
+    """Codex also notifies for subagents, and for threads that write titles, which leave no record."""
+    sessions = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "sessions")
+    if not (thread and sessions.is_dir()):
+        return False
+    if (record := next(sessions.glob(f"*/*/*/rollout-*-{glob.escape(thread)}.jsonl"), None)) is None:
+        return True
+    try:
+        with record.open("rb") as file:
+            return "subagent" in json.loads(file.readline())["payload"]["source"]
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
 
 
 def _last_exchange(transcript: str) -> tuple[str, str]:

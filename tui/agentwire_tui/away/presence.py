@@ -2,10 +2,8 @@
 
 import contextlib
 import os
-import plistlib
 import shutil
 import time
-from xml.parsers.expat import ExpatError
 
 from agentwire_tui.channels.command import CommandFailed, output_of
 from agentwire_tui.tmux.server import Tmux, TmuxError
@@ -21,6 +19,9 @@ async def is_locked() -> bool:
     """Raises CommandFailed if that cannot be told."""
     match lock_program():
         case "ioreg":
+            import plistlib
+            from xml.parsers.expat import ExpatError
+
             printed = await output_of(("ioreg", "-n", "Root", "-d1", "-a"), _SECONDS)
             try:
                 found = plistlib.loads(printed.encode())
@@ -36,12 +37,11 @@ async def is_locked() -> bool:
 
 
 async def idle_seconds(tmux: Tmux) -> float:
-    """Since the last key in any client, also one that has detached."""
+    """Since the last key in an attached client; with none, in the last that was attached."""
+    once_attached = "#{?session_last_attached,#{session_activity},#{start_time}}"
     try:
-        listed = await tmux.run(
-            ["list-clients", "-F", "#{client_activity}"],
-            ["list-sessions", "-F", "#{session_activity}"],
-        )
+        listed = await tmux.run(["list-clients", "-F", "#{client_activity}"])
+        listed = listed or await tmux.run(["list-sessions", "-F", once_attached])
     except TmuxError:
         return 0.0
     return time.time() - max(map(int, listed.split()), default=time.time())

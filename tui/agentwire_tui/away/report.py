@@ -39,7 +39,7 @@ class Report:
         return replace(
             self,
             pane=one_line(self.pane, _LONGEST_NAME),
-            label=one_line(_safe(self.label), _LONGEST_NAME) or "unknown",
+            label=one_line(_safe(self.label), _LONGEST_NAME) or self.agent or "unknown",
             prompt=_safe(self.prompt)[:LONGEST_PROMPT],
             answer=answer[:LONGEST_ANSWER],
             context=one_line(_safe(self.context), _LONGEST_NAME),

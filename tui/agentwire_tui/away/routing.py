@@ -83,7 +83,7 @@ def _tagged(tag: str, panes: Sequence[Candidate], agents: Sequence[Candidate]) -
 
 def _named(pane: Candidate) -> Candidate:
     if pane.had_agent and not pane.agent:
-        raise Unroutable(f"the agent in {pane.label} has exited.")
+        raise Unroutable(f"the agent in {pane.label} has exited, or is not recognised.")
     return pane
 
 

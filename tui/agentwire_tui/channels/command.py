@@ -51,6 +51,8 @@ async def output_of(
         if process.returncode is None:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
+            with contextlib.suppress(TimeoutError):  # a child that left the group may hold the pipes
+                await asyncio.wait_for(process.wait(), 1)
     if status:
         cause = " ".join(complaint.split())[-200:]
         raise CommandFailed(

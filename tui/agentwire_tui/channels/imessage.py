@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import sqlite3
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import TypeVar
@@ -18,14 +17,13 @@ T = TypeVar("T")
 
 OURS = "🤖"
 LONGEST_TEXT = 4000
-TOO_OLD_SECONDS = 3600.0
 NO_ACCESS = "the program that starts the engine needs Full Disk Access"
 _POLL_SECONDS = 1.0
 _SEND_SECONDS = 30.0
 _TWIN_SECONDS = 30.0
-_MOST_UNPAIRED = 20
+_MOST_REMEMBERED = 20
 _LOOKS_FOR_SENT, _LOOK_SECONDS = 10, 0.2
-_CURSOR_KEY = "imessage.cursors"
+_CURSOR_KEY, _BEGUN_KEY = "imessage.cursors", "imessage.begun"
 # The text and the recipient are arguments, so neither is ever read as AppleScript.
 _SCRIPT = """on run argv
 tell application "Messages" to send (item 1 of argv) to buddy (item 2 of argv) of \
@@ -48,12 +46,12 @@ class _Cursors:
 
     def is_twin(self, row: Row) -> bool:
         """A message to oneself has two rows, one sent and one received."""
-        digest = hashlib.sha256(row.text.encode()).hexdigest()[:16]
+        digest = _digest(row.text)
         for index, (other, from_me, at) in enumerate(self.unpaired):
             if other == digest and from_me != row.from_me and abs(row.time - at) <= _TWIN_SECONDS:
                 del self.unpaired[index]
                 return True
-        self.unpaired = [*self.unpaired, (digest, row.from_me, row.time)][-_MOST_UNPAIRED:]
+        self.unpaired = [*self.unpaired, (digest, row.from_me, row.time)][-_MOST_REMEMBERED:]
         return False
 
 
@@ -66,38 +64,40 @@ class IMessage:
         self._settings, self._messages = settings, Messages(settings)
         self.recipients: Sequence[str] = [settings.recipient]
         self.identity = f"imessage:{settings.recipient}"
-        self._has_sent = False
+        self._inbox: Inbox | None = None
 
     async def listen(self, inbox: Inbox) -> None:
+        self._inbox = inbox
         cursors = await self._cursors(inbox)
         inbox.connected(self._settings.recipient)
         while True:
             rows = await self._read(
                 lambda: self._messages.after(cursors.last_inbound_rowid, cursors.last_self_rowid)
             )
-            missed = [await self._take(row, cursors, inbox) for row in rows]
+            for row in rows:
+                await self._take(row, cursors, inbox)
             if rows:
                 await inbox.keep({_CURSOR_KEY: asdict(cursors)})
-            if any(missed):
-                notice = "Not sent: what you wrote over an hour ago, while the engine was stopped."
-                await self.send(self._settings.recipient, Post(notice))
             if len(rows) < MOST_ROWS:
                 await asyncio.sleep(_POLL_SECONDS)
 
     async def send(self, recipient: str, post: Post) -> str | None:
         text, before = rendered(post), await self._newest()
-        # The engine may have been killed between sending it and noting that.
-        if before and before.text == text and not self._has_sent:
-            self._has_sent = True
-            return before.guid
+        after = before.id if before else 0
+        if post.key and self._inbox:
+            # The engine may have been killed between sending it and noting that.
+            begun: dict[str, tuple[int, str]] = await self._inbox.kept(_BEGUN_KEY) or {}
+            if post.key in begun and (guid := await self._guid_of(*begun[post.key], looks=1)):
+                return guid
+            begun[post.key] = (after, _digest(text))
+            await self._inbox.keep({_BEGUN_KEY: dict([*begun.items()][-_MOST_REMEMBERED:])})
         try:
             await output_of(("osascript", "-e", _SCRIPT, text, recipient), _SEND_SECONDS)
         except CommandTimedOut as error:
             raise ChannelError(f"{error}; the message may have been sent") from None
         except CommandFailed as error:
             raise Unavailable(str(error)) from None
-        self._has_sent = True
-        return await self._guid_of(text, before.id if before else 0) if post.about else None
+        return await self._guid_of(after, _digest(text), _LOOKS_FOR_SENT) if post.about else None
 
     async def edit(self, recipient: str, message: str, post: Post) -> None:
         raise ChannelError("iMessage cannot be scripted to edit")
@@ -115,27 +115,23 @@ class IMessage:
         await inbox.keep({_CURSOR_KEY: asdict(cursors)})
         return cursors
 
-    async def _take(self, row: Row, cursors: _Cursors, inbox: Inbox) -> bool:
-        """Whether it was a reply that is too old to act on."""
+    async def _take(self, row: Row, cursors: _Cursors, inbox: Inbox) -> None:
         cursors.step_past(row)
         if not row.text or row.text.startswith(OURS) or cursors.is_twin(row):
-            return False
-        if time.time() - row.time > TOO_OLD_SECONDS:
-            return True
+            return
         sender, cursor = self._settings.recipient, {_CURSOR_KEY: asdict(cursors)}
         await inbox.text(
             Incoming(self.name, sender, row.text, row.guid, row.reply_to, cursor, written=row.time)
         )
-        return False
 
-    async def _guid_of(self, text: str, after: int) -> str | None:
+    async def _guid_of(self, after: int, digest: str, looks: int) -> str | None:
         """A reply in a thread names it, and osascript does not tell it."""
-        for _ in range(_LOOKS_FOR_SENT):
+        for _ in range(looks):
             try:
                 rows = await self._read(lambda: self._messages.after(after, after))
             except Unavailable:
                 return None
-            if sent := [row.guid for row in rows if row.from_me and row.text == text]:
+            if sent := [row.guid for row in rows if row.from_me and _digest(row.text) == digest]:
                 return sent[0]
             await asyncio.sleep(_LOOK_SECONDS)
         return None
@@ -151,6 +147,10 @@ class IMessage:
             return await asyncio.to_thread(question)
         except sqlite3.Error as error:
             raise Unavailable(f"{self._settings.chat_db} cannot be read ({error}); {NO_ACCESS}") from None
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def rendered(post: Post) -> str:

@@ -1,5 +1,6 @@
 """Finished turns, presence and replies."""
 
+import asyncio
 import contextlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, cast, get_args
@@ -9,6 +10,7 @@ from agentwire_tui.channels.channel import Incoming
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.away_announcer import Announcer
 from agentwire_tui.engine.away_harold import HaroldPort
+from agentwire_tui.engine.away_placing import Placing
 from agentwire_tui.engine.away_presence import Whereabouts
 from agentwire_tui.engine.away_replies import Replies
 from agentwire_tui.engine.away_turns import Turns
@@ -32,7 +34,8 @@ class Away(Part):
         self._replies = Replies(engine)
         self._announcer = Announcer(engine, self._whereabouts, self._replies.note_announced)
         self._turns = Turns(engine, self._announcer.accept)
-        self._harold = HaroldPort(engine, self._turns, self._announcer)
+        self._placing = Placing(engine, self._turns, self._announcer)
+        self._harold = HaroldPort(engine, self._placing)
 
     @property
     def is_away(self) -> bool:
@@ -83,11 +86,9 @@ class Away(Part):
 
     async def close(self) -> None:
         """Nothing more is taken in, and then what was taken is dealt with."""
-        await self._harold.close()
-        await self.engine.chat.stop_listening()
+        await asyncio.gather(self._harold.close(), self.engine.chat.stop_listening())
         await self._turns.close()
-        await self._replies.close()
-        await self._announcer.close()
+        await asyncio.gather(self._replies.close(), self._announcer.close())
         with contextlib.suppress(ValueError):  # the engine may have failed before `start`
             self.services.audience.listeners.remove(self._hear)
         self._whereabouts.follow(False)
@@ -100,21 +101,16 @@ class Away(Part):
         return {"presence": await self._whereabouts.look(), "harold": self._harold.state}
 
     async def _on_turn(self, peer: Peer, request: Json) -> Json:
-        report, fleet = _report(request, "hook"), self.engine.fleet
-        self.engine.start_watching()
-        await fleet.refresh()
-        pane = fleet.panes.get(report.pane)
-        if pane is None and report.pane in fleet.listing.panes:
-            return {"accepted": False}  # `tui.ignore` leaves it alone
-        if pane and pane.status.agent and field(request, "headless", bool, False):
-            return {"accepted": False}  # it was run by the pane's own agent
-        for wrapped in [] if pane else [other for other in fleet.panes.values() if not other.in_tmux]:
-            pane = pane or (wrapped if await self._turns.shows(wrapped, report) else None)
-        return {"accepted": await self._turns.reported(report, pane)}
+        report = _report(request, "hook")
+        if folder := field(request, "folder", str, ""):
+            return {"accepted": await self._placing.from_anywhere(report, folder)}
+        return {
+            "accepted": await self._placing.from_our_pane(report, field(request, "headless", bool, False))
+        }
 
     async def _on_offer_turn(self, peer: Peer, request: Json) -> Json:
-        pane = await self._harold.own_pane(report := _report(request, "grpc"))
-        return {"accepted": pane is not None and await self._turns.reported(report, pane)}
+        report = _report(request, "grpc" if request.get("source") == "grpc" else "hook")
+        return {"accepted": bool(await self._placing.offered(report, field(request, "folder", str, "")))}
 
     def _apply(self, before: Config | None) -> None:
         settings = self.config.settings.away

@@ -97,13 +97,14 @@ class Announcer:
         # With no recording, a reply to it is refused.
         about = About(report.recording or "", report.label)
         texts = written(report, summary)
+        posts = [Post(text, about=about, key=f"{entry.time}/{part}") for part, text in enumerate(texts)]
         if await self.log.kept(_HALF_SENT_KEY) == entry.id:
-            del texts[0]
-        for text in texts:
-            if not await self._sent(Post(text, about=about)):
+            del posts[0]
+        for post in posts:
+            if not await self._sent(post):
                 return
             self._on_sent(report)
-            if text is not texts[-1]:
+            if post is not posts[-1]:
                 await self.log.keep({_HALF_SENT_KEY: entry.id})
 
     async def _sent(self, post: Post) -> bool:

@@ -63,20 +63,21 @@ class Outcomes:
                 while _outcome(parcel) == wait and asyncio.get_running_loop().time() < until:
                     await asyncio.sleep(0.1)
                 if _outcome(parcel) == wait:
-                    await self._post(owed, wait, parcel)
+                    await self._post(id, owed, wait, parcel)
                     owed.told = wait
                     await self._log.keep(self._kept())
             if text := owed.text or (parcel and _outcome(parcel)):
-                await self._post(owed, text, parcel)
+                await self._post(id, owed, text, parcel)
             del self._owed[id]
             await self._log.keep(self._kept())
         finally:
             del self._telling[id]
 
-    async def _post(self, owed: Owed, text: str, parcel: Parcel | None) -> None:
+    async def _post(self, id: str, owed: Owed, text: str, parcel: Parcel | None) -> None:
         about = About(parcel.recording, parcel.label) if parcel else None
         is_good = text.startswith((_WORDS["delivered"], "Answered"))
-        await self._engine.chat.post(Post(text, about=about, quiet=is_good), owed.channel, owed.sender)
+        post = Post(text, about=about, quiet=is_good, key=f"{id}/{text}")
+        await self._engine.chat.post(post, owed.channel, owed.sender)
 
     def _kept(self) -> dict[str, object]:
         return {_KEY: {id: asdict(owed) for id, owed in self._owed.items()} or None}

@@ -23,8 +23,8 @@ from agentwire_tui.store.journal import Entry
 if TYPE_CHECKING:
     from agentwire_tui.engine.engine import Engine
 
-TOO_OLD_SECONDS = 3600.0
-_FINISH_SECONDS = 5.0
+_TOO_OLD_SECONDS = 3600.0
+_FINISH_SECONDS = 3.0
 _CLOCK_SECONDS = 1.0  # a service may tell the time in whole seconds
 _MOST_AGENTS = 500
 _MEMORY_KEY, _AGENTS_KEY, _ASKED_KEY = "replies.memory", "replies.agents", "replies.asked"
@@ -65,13 +65,14 @@ class Replies:
         }
         if await self.log.append(fields, keep) is not None:
             return True
-        if not any(
-            entry.fields["key"] == key for entry in await self.log.entries()
-        ):  # a store in memory has it
-            self._keys.pop(key, None)
+        if any(entry.fields["key"] == key for entry in await self.log.entries()):
+            return True  # the store is in memory, and the sender will hear that nothing can be queued
+        self._keys.pop(key, None)
         return False
 
     def note_announced(self, report: Report) -> None:
+        if report.recording:
+            self.note_agent(report.recording)
         self._remember(announced=report.recording, stranger=None if report.recording else report.label)
 
     def note_asked(self, pane: WatchedPane) -> None:
@@ -116,8 +117,8 @@ class Replies:
         """The outcome, unless the queue will have it."""
         if await self.log.kept(_ANSWERING_KEY) == entry.id:
             return "Unconfirmed: the engine stopped while it was giving your answer. Look at the pane."
-        if time.time() - entry.time > TOO_OLD_SECONDS:
-            raise Unroutable("the engine was stopped for over an hour. Send it again if it still holds.")
+        if time.time() - _written(entry) > _TOO_OLD_SECONDS:
+            raise Unroutable("you wrote that over an hour ago. Send it again if it still holds.")
         chosen = await self._choose(checked_text(entry.fields["text"]), entry.fields["about"])
         if (pane := self._engine.post.pane_of(chosen.pane.recording)) is None:
             raise Unroutable(f"{chosen.pane.label} has just gone.")
@@ -159,7 +160,7 @@ class Replies:
         if prompt is None or chosen.by == "reply":
             return None
         choices = choices_in(chosen.text, prompt)
-        written = min(entry.time, (entry.fields["written"] or entry.time) + _CLOCK_SECONDS)
+        written = _written(entry)
         # While the engine was stopped, an equal approval may have taken its place.
         if choices and prompt["kind"] != "question" and written < self._started:
             raise Unroutable("the engine has restarted since you wrote. Answer again.")
@@ -197,3 +198,7 @@ class Replies:
             await self.log.keep({key: value})
 
         self._engine.spawn(keep())
+
+
+def _written(entry: Entry) -> float:
+    return min(entry.time, float(entry.fields["written"] or entry.time) + _CLOCK_SECONDS)
