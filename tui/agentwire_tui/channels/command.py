@@ -37,7 +37,8 @@ async def output_of(
             start_new_session=True,
         )
     except (OSError, ValueError) as error:
-        raise CommandFailed(f"{command[0]} could not be run: {error}") from None
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise CommandFailed(f"{command[0]} could not be run: {cause}") from None
     assert process.stdin and process.stdout and process.stderr
     try:
         async with asyncio.timeout(seconds):

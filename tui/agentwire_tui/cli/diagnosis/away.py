@@ -81,8 +81,8 @@ def _lock(settings: AwaySettings) -> Finding:
         state = "locked" if asyncio.run(is_locked()) else "unlocked"
     except CommandFailed as error:
         others = "idle tmux clients and the toggle count" if settings.idle_minutes else "the toggle counts"
-        return Finding("note", "screen lock", f"{error}, so only {others} as away")
-    return Finding("ok", "screen lock", f"{lock_program()} says that the screen is {state}")
+        return Finding("note", "lock", f"{error}, so only {others} as away")
+    return Finding("ok", "lock", f"{lock_program()} says that the screen is {state}")
 
 
 def _engine(places: Places, settings: AwaySettings) -> Iterable[Finding]:
