@@ -9,8 +9,7 @@ from tests.bench.form import Comparison, alternate
 from tests.bench.sides import Ours, Poller, cpu_seconds, resident_megabytes
 from tests.bench.timeline import AGENTS, play, screen_of, spinner
 
-# As much as tmux keeps by default.
-_SHELL = "\n".join(workload.log_lines(2000)).encode() + b"\n$ "
+FULL_HISTORY_LINES = 2000  # tmux's default
 
 
 class Cost(NamedTuple):
@@ -19,9 +18,10 @@ class Cost(NamedTuple):
     start: float  # seconds until every pane is watched
 
 
-def cost(kind, panes, seconds, agents=0):
+def cost(kind, panes, seconds, agents=0, history=200):
+    shell = "\n".join([*workload.log_lines(history), "$ "]).encode()
     names = [AGENTS[number % len(AGENTS)] for number in range(agents)]
-    screens = [screen_of(f"{name}-working") for name in names] + [_SHELL] * (panes - agents)
+    screens = [screen_of(f"{name}-working") for name in names] + [shell] * (panes - agents)
     with kind.watching(panes, workload.triggers(100), screens) as side:
         side.rest(min(seconds, 1))
         writes = [
@@ -49,7 +49,8 @@ def compare(title, peer, unit, field, sides, **target):
 def measure(effort):
     panes, agents, rounds = effort.pick(6, 100, 100), effort.pick(4, 20, 20), effort.pick(1, 2, 3)
     long, short = effort.pick(1.1, 10, 15), effort.pick(0.6, 3, 3)
-    sides = alternate(rounds, partial(cost, Ours, panes, long), partial(cost, Poller, panes, short))
+    idle = partial(cost, history=FULL_HISTORY_LINES)
+    sides = alternate(rounds, partial(idle, Ours, panes, long), partial(idle, Poller, panes, short))
     yield compare(f"CPU, {panes} idle panes", "poller", "%", "cpu", sides, at_most=1 / 60)
     memory = [each.memory for each in sides[0]]
     yield Comparison(f"Memory, {panes} panes", "limit", "MB", memory, [80] * rounds, at_most=1)

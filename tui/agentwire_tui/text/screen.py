@@ -37,7 +37,7 @@ class Screen:
     def spans(self) -> list[list[Span]]:
         return split_spans(self.styled_rows)
 
-    @property
+    @cached_property
     def top(self) -> int:
         return max(0, len(self.styled_rows) - self.height)
 

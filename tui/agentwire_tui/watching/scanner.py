@@ -1,7 +1,7 @@
 """Redacts, records and matches a pane's lines, and fires each match once."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from agentwire_tui.text.redact import REDACTED, redact, redact_lines, secret_start
 from agentwire_tui.text.screen import squeeze
@@ -22,6 +22,14 @@ class Sink(Protocol):
     def warn(self, message: str) -> None: ...
 
 
+class _Replaced(NamedTuple):
+    """Each changed row of a frame replaces the same lines, hundreds perhaps, so they are sifted once."""
+
+    lines: Sequence[Line] = ()
+    telling: Sequence[Line] = ()  # those that have matches to hand on, or may yet get some
+    other_places: frozenset[int] = frozenset()
+
+
 class Scanner:
     def __init__(
         self,
@@ -34,6 +42,7 @@ class Scanner:
         self.echoes = Echoes()
         self.notes = Notes(note, QUIET_SECONDS)
         self._quiet_at: dict[Line, float] = {}
+        self._replaced = _Replaced()
 
     @property
     def deadline(self) -> float | None:
@@ -63,7 +72,8 @@ class Scanner:
             quiet_at = now + quiet_after
         text, may_be_secret = self._redact(line)
         self.echoes.notice(line, text)
-        line.repeats.update(number for other in replaced for number in other.places)
+        _, replaced, other_places = self._sift(replaced)
+        line.repeats.update(other_places, *(other.places for other in replaced))
         if not may_be_secret:
             self._resolve(line, text, replaced, now)
         if may_be_secret or line.waiting:
@@ -121,6 +131,18 @@ class Scanner:
 
     def redacted(self, line: Line) -> str:
         return self._redact(line)[0]
+
+    def _sift(self, lines: Sequence[Line]) -> _Replaced:
+        if lines is not self._replaced.lines:
+            telling, places = [], set[int]()
+            for line in lines:
+                searched = line.searched and line.searched[0] is self.matcher
+                if searched and line.gone_since and not (line.credits or line.waiting or line.old_text):
+                    places.update(line.places)
+                else:
+                    telling.append(line)
+            self._replaced = _Replaced(lines, telling, frozenset(places))
+        return self._replaced
 
     def _redact(self, line: Line) -> tuple[str, bool]:
         start = None if line.finished else secret_start(line.text)
