@@ -70,3 +70,18 @@ def test_a_reply_streams_and_its_plan_is_cancelled(desk, service, start_agent):
     agent.wait_for_log("user", "(?i)plan")
     service.wait("✓ Cancelled")
     assert not [m for m in service.messages if "●" in m.text or m.text.endswith(("2.", "Fix", "Fix the"))]
+
+
+@only_slack
+def test_options_out_of_view_are_shown_on_request(desk, service, start_agent):
+    labels = ("Kafka", "NATS", "SQS", "Rabbit")
+    options = [{"label": label, "description": f"Sends through {label}"} for label in labels]
+    question = {"question": "Which queue?", "header": "Queue", "options": options}
+    agent = start_agent("gemini", size=(80, 24), scenarios={"queue": [{"ask": [question]}]})
+    desk.start()
+    agent.submit("scenario queue")
+    message = service.wait("Which queue?")
+    service.press(message, message.data("Show the other options"))
+    service.until(lambda: "Show the other options" not in message.buttons)
+    service.press(message, message.data("Rabbit"))
+    agent.wait_for_log("tool_result", "Rabbit")
