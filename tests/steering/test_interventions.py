@@ -214,8 +214,8 @@ def test_the_engine_stays_and_later_rules_reach_running_agents(product, sandbox,
 
 
 def test_a_slow_condition_times_out_and_spares_the_others(agent, steer):
-    write_rule(agent.folder, "slow", "condition: '(a|a)+\\1\\d'")
+    write_rule(agent.folder, "slow", "condition: '(z|z)+\\1\\d'")
     watch = steer()
-    offend(agent, watch, f"{'a' * 70}! {OFFENCE}")
+    offend(agent, watch, f"{'z' * 70}! {OFFENCE}")
     watch.wait_for_warning("Stream rule slow timed out")
     assert outcomes(watch) == ["interrupted"]

@@ -16,6 +16,8 @@ SCENARIOS = {
     "write": [{"text": "Writing it.", "write": "src/wait.py", "content": "import time\ntime.sleep(5)\n"}],
     "run": [{"shell": "touch forbidden.txt", "why": "Make a file"}],
     "think": [{"pace": 0.3, "think": ["**Use a global**\n\nUse a global\n\n"], "text": f"So.{REST}"}],
+    "ample": [{"pace": 0.02, "chunk": 40, "text": f"First time.sleep(5).{REST[:900]}\n\nFENCE-2."}],
+    "slow": [{"pace": 0.1, "chunk": 40, "text": f"{REST[:2000].replace('Part', 'Bit')}\n\nFENCE-3."}],
     "fence": [{"pace": 0.1, "text": "That is all.\n\nFENCE-1."}],
 }
 
@@ -24,11 +26,11 @@ def corrections(agent):
     return [text for text in agent.log("user") if "<system-interrupt" in text]
 
 
-def steer(product, agent, settings=True, pane=None, **rule):
+def steer(product, agent, settings=True, **rule):
     write_rule(agent.project, **rule)
     product.configure({"ttsr": settings})
     watch = product.watch()
-    wait_for_rule(product, pane or agent.pane)
+    wait_for_rule(product, agent.pane, rule.get("name", "no-sleep"))
     return watch
 
 
@@ -96,6 +98,28 @@ def test_thinking_is_matched_where_it_shows(start_agent, product, cli):
     assert (event["outcome"], event["source"]) == ("interrupted", "thinking")
     agent.wait_for_log("user", "<system-interrupt")
     assert len(outcomes(watch)) == 1
+
+
+@pytest.mark.parametrize("cli", CLIS)
+def test_an_old_offence_that_is_paged_to_or_repainted_does_not_match(start_agent, product, tmux, cli):
+    agent = start_agent(cli, scenarios=SCENARIOS)
+    watch = steer(
+        product, agent, {"enabled": True, "interruptMode": "never"}, name="other", front="condition: zzz"
+    )
+    product.run("send", agent.pane, "scenario ample", "--wait")
+    watch.wait("hit", text="FENCE-2.", timeout=60)
+    watch.wait_for_pane(agent.pane, state="idle")
+    write_rule(agent.project)
+    wait_for_rule(product, agent.pane)
+    product.run("send", agent.pane, "scenario slow", "--wait")
+    watch.wait_for_pane(agent.pane, state="working")
+    if cli in ("claude", "codex"):
+        wait_for(lambda: tmux.keys(agent.pane, "PPage") or "time.sleep(5)" in agent.screen())
+        wait_for(lambda: tmux.keys(agent.pane, "NPage") or "bottom" not in agent.screen())
+    tmux.resize(agent.pane, 90, 130)
+    watch.wait("hit", text="FENCE-3.", timeout=60)
+    finish(product, watch, agent.pane)
+    assert outcomes(watch) == []
 
 
 @pytest.mark.parametrize("in_tmux", [True, False])

@@ -66,7 +66,7 @@ def prose_head(profile: Profile, first: OutputLine) -> Head | None:
 
 
 def read_pieces(shape: BlockShape, lines: Sequence[OutputLine], block: Block) -> list[Piece]:
-    pieces = []
+    pieces: list[Piece] = []
     for index in block.lines:
         drawn = lines[index].lead + lines[index].text
         if block.head and shape.start and index == block.lines.start:
@@ -75,7 +75,9 @@ def read_pieces(shape: BlockShape, lines: Sequence[OutputLine], block: Block) ->
         elif shape.end.search(drawn):
             break
         elif piece := _piece(shape, index, drawn, lines[index].spaced):
-            pieces.append(piece)
+            is_rest_of_another = not piece.joint and pieces and pieces[-1].line != index - 1
+            if shape.kind != "tool" or not is_rest_of_another:  # such as a removed line
+                pieces.append(piece)
     return pieces
 
 

@@ -69,8 +69,7 @@ class Rulebook:
         self.rules = list(rules.values())
 
     def _settings_folders(self) -> list[Path]:
-        config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-        return [config / "opencode", *(project / ".opencode" for project in self.projects)]
+        return [Path.home() / ".config/opencode", *(project / ".opencode" for project in self.projects)]
 
     def _rule_folders(self) -> list[tuple[Path, bool]]:
         """A later one wins. With each, whether it is oh-my-pi's, among whose folders the first wins."""

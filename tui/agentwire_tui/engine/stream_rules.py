@@ -24,6 +24,7 @@ from agentwire_tui.protocol.wire import Json
 from agentwire_tui.steering.correction import interrupt_text, is_correction, reminder_text, with_request
 from agentwire_tui.steering.passage import Passage
 from agentwire_tui.steering.referee import Offence, Referee
+from agentwire_tui.text.screen import squeeze
 from agentwire_tui.tmux.server import TmuxError
 
 if TYPE_CHECKING:
@@ -196,10 +197,13 @@ class StreamRules(Part):
             return followed.turn == case.turn and not (case.is_typed or message.finished)
 
         def offends(dialog: Dialog) -> bool:
-            call = followed.conversation.call_of(dialog)
-            broken = self._offences(case.book, call) if call else []
-            return any(
-                o.rule.name in case.names and o.rule.interrupts("tool", case.book.settings) for o in broken
+            if not (call := followed.conversation.call_of(dialog)):
+                return False
+            # The transcript may have shown the call first, and in another form.
+            lines = [squeeze(o.line) for o in case.offences if o.passage.head.tool == call.head.tool != ""]
+            return any(line and line in squeeze(call.text()) for line in lines) or any(
+                o.rule.name in case.names and o.rule.interrupts("tool", case.book.settings)
+                for o in self._offences(case.book, call)
             )
 
         terminal = post.typing.terminal(followed.pane, message.source, message.cause)

@@ -148,6 +148,7 @@ def _continued(before: dict[Hashable, Written], shown: dict[Hashable, Written]) 
     kept = []
     for identity, line in before.items():
         if identity in shown:
+            shown[identity].joint = line.joint  # what lay above it is out of view
             break
         kept.append((identity, line))
     return dict((kept + lines[start:])[-_MOST_LINES:])

@@ -55,7 +55,7 @@ blocks:
   - kind: tool
     tool: bash
     start: '(?m)\A[●⏺ ] Bash\((?P<text>.*?)\)?$'
-    dialog: '(?m)\ABash command$'
+    dialog: '\ABash command\n(.*\n\n)?'
     line: '^ *(?P<text>.*)'
     end: '^  ⎿'
   - kind: tool  # under its description, while it runs
@@ -68,7 +68,7 @@ blocks:
   - kind: tool
     start: '\A[●⏺ ] (?P<tool>[A-Z]\w+( [A-Z]\w+)?|[\w -]+(?= \(MCP\)))( \(MCP\))?\((?P<text>.*)\)\n  ⎿'
   - kind: other  # a tool's description, result or summary
-    start: "(?m)\\A([●⏺] .*\\n  ⎿  (?!Interrupted)|  \\S.*\\n  ⎿  \\$ |(  ⎿  |∷ )Interrupted|  (Thought|Thinking) for \\d|[●⏺ ] (Ran|Running|Read|Reading|Searched for|Searching for|Listed|Listing) \\d+ [\\w ,]+…?( \\(ctrl.*)?$)"
+    start: "(?m)\\A([●⏺] .*\\n  ⎿  (?!Interrupted)|  \\S.*\\n  ⎿  \\$ |(  ⎿  |∷ )Interrupted|  (Thought|Thinking) for \\d|[●⏺ ] (Ran|Running|Read|Reading|Searched for|Searching for|Listed|Listing) \\d+ (files?|patterns?|director(y|ies)|(shell )?commands?)(, [\\w ,]+)?…?( \\(ctrl.*)?$)"
   - kind: thinking
     start: '(?m)\A∴ (Thinking…$|(?P<text>.*))'
     line: '^  (?P<text>[^⎿].*)'

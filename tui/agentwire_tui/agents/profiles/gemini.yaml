@@ -43,12 +43,12 @@ blocks:
     tool: edit
     start: '(?m)\A  [✓⊷⊶?xo⠀-⣿-]  Edit +(?P<path>[^:\n]+?)(:| →|$)'
     dialog: '\AEdit\n(?P<path>.+)'
-    line: '^ *\d+ \+ (?P<text>.*)'
+    line: '^ *\d+ \+ (?P<text>.*)|^ {7,}(?P<rest> [^\d ].*)'
   - kind: tool
     tool: write
     start: '(?m)\A  [✓⊷⊶?xo⠀-⣿-]  WriteFile +(Writing to )?(?P<path>.+?)( →|$)'
     dialog: '\AWriteFile\n *(Writing to )?(?P<path>.+)'
-    line: '^ *\d+ (?!- )(\+ )?(?P<text>.*)'
+    line: '^ *\d+ (?!- )(\+ )?(?P<text>.*)|^ {7,}(?P<rest> [^\d ].*)'
   - kind: tool
     tool: bash
     start: '\A  [✓⊷⊶?xo⠀-⣿-]  Shell +(?P<text>.*)'
