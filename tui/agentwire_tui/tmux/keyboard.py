@@ -8,7 +8,7 @@ from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.delivery.message import without_controls
 from agentwire_tui.delivery.modes import ModeMemory, Modes, PasteMode, read_modes
 from agentwire_tui.text.screen import Screen
-from agentwire_tui.tmux.capture import capture
+from agentwire_tui.tmux.capture import capture_commands, run_per_pane
 from agentwire_tui.tmux.server import SERVER_IDENTITY, Command, Tmux, TmuxError, when
 
 _SAFE_IN_A_FORMAT = re.compile(r"[\w.-]+", re.ASCII)
@@ -37,18 +37,17 @@ class PaneTerminal:
         self._device: list[str] = []
 
     async def look(self) -> Screen:
-        screens = await capture(self._tmux, {self._pane: self._history})
-        if self._pane not in screens:
+        device: Command = ["display-message", "-p", "-t", self._pane, "#{pane_pid} #{pane_tty}"]
+        commands = [*capture_commands(self._pane, self._history), device]
+        if not (captured := (await run_per_pane(self._tmux, {self._pane: commands})).get(self._pane)):
             raise TmuxError("the pane has gone")
-        self._command = screens[self._pane].command
-        return screens[self._pane]
+        screen, after = captured
+        self._command, self._device = screen.command, after.split()
+        return screen
 
     async def modes(self) -> Modes:
         if not self._device:
-            shown = await self._tmux.run(
-                ["display-message", "-p", "-t", self._pane, "#{pane_pid} #{pane_tty}"]
-            )
-            self._device = shown.split()
+            await self.look()
         if len(self._device) != 2:
             return Modes()
         modes = read_modes(self._device[1], int(self._device[0]), self._paste_mode.bracketed)
