@@ -48,6 +48,7 @@ class Line:
     recorded: str | None = None
     fired_on: bool = False  # a hit names `number`, so what is recorded there has to stay
     origins: Sequence[int] = ()  # where its text was recorded before it had an identity
+    old_key: str | None = None  # while it has this key, recording it would only repeat old text
     repeats: set[int] = field(default_factory=set)  # recorded lines whose matches it may only draw again
     noted: set[int] = field(default_factory=set)  # those that the recording knows of; its own, for an echo
     old_text: str | None = None  # text from before we looked, whose matches count as fired
@@ -57,7 +58,8 @@ class Line:
 
     @classmethod
     def old(cls, text: str, echo: bool = False, origins: Sequence[int] = ()) -> "Line":
-        return cls(text, line_key(text), echo, old_text=None if echo else text, origins=origins)
+        key = line_key(text)
+        return cls(text, key, echo, old_text=None if echo else text, origins=origins, old_key=key)
 
     @property
     def places(self) -> Sequence[int]:

@@ -290,7 +290,7 @@ class ScreenLane:
                 text = self._scanner.scan_line(line, now, replaced, quiet_after)
             else:
                 line.old_text, line.credits, text = line.text, [], self._scanner.redacted(line)
-            if index >= already_recorded:
+            if index >= already_recorded and (line.number is not None or line.key != line.old_key):
                 self._scanner.record_line(line, text)
 
     def _note(self, screen: Screen, reading: Reading, now: float, cleared: bool) -> None:
