@@ -1,4 +1,4 @@
-# Copy this to ~/.agentwire/config.yaml, and run `agentwire-tui check` after each edit.
+# Copy this to ~/.agentwire/config.yaml, and check it with `agentwire-tui check`. Edits apply at once.
 # Every key is optional. See docs/triggers.md and docs/configuration.md.
 #
 # Put patterns and templates in single quotes: there \ { [ and # are plain text.
@@ -23,6 +23,9 @@ triggers:
     title: Tests
     body: '{count} failed'
     cooldown: 30  # seconds
+    examples:  # `check` tries these
+      match: ['2 failed, 40 passed in 1.20s']
+      no_match: ['42 passed in 1.20s']
 
   password_prompt:
     pattern: '(?i)(password|passphrase)( for .+)?: ?$'
@@ -56,7 +59,24 @@ triggers:
       - tts
       - {action: sound, sound: success}
 
+  # An event instead of a pattern: finished, blocked, silent or died.
+  long_wait:
+    event: blocked
+    after: 2m
+    action: notify
+
+  # Actions that reach outside. Pane text stays text in both. See docs/actions.md.
+  report_crash:
+    enabled: false
+    pattern: 'panicked at (?P<place>\S+)'
+    action:
+      - {action: webhook, url: 'http://localhost:8080/crash', body: {text: '{label} panicked at {place}'}}
+      - {action: script, command: 'logger -- {place}'}
+
 tui:
+  # theme: paper  # or press T. See docs/looks.md, also for keys.
+  # keys: {answer: [a, f2]}
+  dry_run: false  # true only lists what triggers and rules would type
   speak_questions: false  # true, the default, reads each question aloud
   auto_popup: true  # open a prompt's popup without waiting for a key
   desktop_notifications: true
@@ -82,3 +102,10 @@ tui:
   # tts_command: espeak-ng -s 160
   # sound_command: paplay
   # notify_command: notify-send --urgency=critical
+
+  # Off unless you switch them on.
+  # ttsr: true  # stream rules: docs/stream-rules.md
+  # portal: true  # AgentWire's WebSocket: docs/portal.md
+  # away: {announce: true}  # speak or send finished turns: docs/turns.md
+  # harold: true  # Harold's gRPC server
+  # telegram: {bot_token: 'keyring:agentwire:telegram', allowed_users: [12345678]}  # docs/telegram.md
