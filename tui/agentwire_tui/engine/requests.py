@@ -173,9 +173,12 @@ class Requests:
         await self._catch_up()
         recordings = None if target is None else await self._recordings_of(target)
         await self._engine.post.forget(recordings)
+        unfinished = list(self._engine.parts)
         for part in self._engine.parts:
-            await part.forget(recordings)
-        erased = await self._services.store.forget(recordings)
+            with self._engine.guarded("erasing"):
+                await part.forget(recordings)
+                unfinished.remove(part)
+        erased = await self._services.store.forget(recordings) and not unfinished
         self._services.audience.emit(Forgot(type="forgot", time=time.time(), recordings=recordings))
         if not erased:
             raise Refused(f"some text may remain in {self._engine.places.store}; the engine's log says why")
