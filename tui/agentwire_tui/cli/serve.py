@@ -14,6 +14,7 @@ from argparse import Namespace
 from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
 from agentwire_tui.config.load import Config, load_config
 from agentwire_tui.engine.engine import Engine
+from agentwire_tui.engine.vigil import Vigil
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.launch import ALREADY_RUNNING, connect_if_running
 
@@ -47,7 +48,8 @@ async def _serve(places: Places, config: Config, on_demand: bool) -> int:
         engine = Engine(places, config, on_demand)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, engine.stop)
-        await engine.run()
+        with Vigil(places, engine.services.audience):
+            await engine.run()
     # Python 3.11 hangs if it cancels a task that is just starting a subprocess, so let those finish.
     if others := asyncio.all_tasks() - {asyncio.current_task()}:
         await asyncio.wait(others, timeout=_LAST_TASKS_SECONDS)

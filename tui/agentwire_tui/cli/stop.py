@@ -12,6 +12,7 @@ def run(places: Places, arguments: Namespace) -> int:
         complain("no engine is running")
         return DONE
     with Client(connection) as client:
+        client.request("status")  # or a suspended engine would find the order when it wakes
         client.request("stop")
         # The engine closes the connection last of all.
         list(client.event_lines())

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from subprocess import Popen
 
 START_SECONDS = 20.0
+_BACKLOG_SECONDS = 5.0
 # The exit status of an engine that found another one holding the lock.
 ALREADY_RUNNING = 3
 _BAD_CONFIG = 2
@@ -24,11 +25,29 @@ def connect_if_running(places: Places) -> socket.socket | None:
         # In a shared temporary folder, another user could be listening under our name.
         if places.socket.stat().st_uid != os.getuid():
             raise EngineUnavailable(f"{places.socket} belongs to another user")
-        connection.connect(os.fsencode(places.socket))
+        _connect(connection, places)
     except OSError:
         connection.close()
         return None
     return connection
+
+
+def _connect(connection: socket.socket, places: Places) -> None:
+    """Once a suspended engine's backlog is full, a blocking call would wait for ever."""
+    deadline = time.monotonic() + _BACKLOG_SECONDS
+    connection.setblocking(False)
+    while True:
+        try:
+            connection.connect(os.fsencode(places.socket))
+            break
+        except BlockingIOError:
+            if time.monotonic() > deadline:
+                connection.close()
+                raise EngineUnavailable(
+                    "the engine takes no more connections: it is stuck or suspended"
+                ) from None
+            time.sleep(0.02)
+    connection.setblocking(True)
 
 
 def connect_or_start(places: Places) -> socket.socket:

@@ -1,0 +1,34 @@
+"""Tells of panes that came and went between two listings. tmux numbers its panes without gaps."""
+
+from collections.abc import Callable, Collection
+
+from agentwire_tui.tmux.listing import Listing
+
+_MOST_NAMED = 8
+
+
+class Unseen:
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self._warn = warn
+        self._newest: int | None = None  # unknown until a pane has been born before our eyes
+
+    def follow(self, before: Listing, listing: Listing, awaited: Collection[str]) -> None:
+        """`awaited` is the new panes that were listed before, and are not yet watched."""
+        restarted = listing.server != before.server
+        born = {int(id[1:]) for id in listing.panes if restarted or id not in before.panes}
+        missed = {int(id[1:]) for id in awaited if restarted or id not in listing.panes}
+        if restarted:
+            self._newest = -1
+        if born:
+            first = min(born) if self._newest is None else self._newest + 1
+            missed |= set(range(first, max(born))) - born
+            self._newest = max(first - 1, *born)
+        if missed:
+            self._warn(_message(sorted(missed)))
+
+
+def _message(numbers: list[int]) -> str:
+    names = ", ".join(f"%{number}" for number in numbers[:_MOST_NAMED])
+    more = f" and {len(numbers) - _MOST_NAMED} more" if len(numbers) > _MOST_NAMED else ""
+    panes = "panes" if len(numbers) > 1 else "pane"
+    return f"{panes} {names}{more} opened and closed too quickly to be watched; any output was missed"

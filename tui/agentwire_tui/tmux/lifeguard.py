@@ -1,0 +1,60 @@
+"""A small process that closes the taps of an engine which has stopped reading them.
+
+tmux buffers without limit what a pipe does not take, so a suspended engine would make it grow. This file is
+run as a script, without the package, and sleeps for as long as the engine's beats arrive on its input.
+"""
+
+import contextlib
+import os
+import select
+import signal
+import sys
+
+BEAT_SECONDS = 2.0
+_SILENCE_SECONDS = 4.0
+_ROUND_SECONDS = 0.25
+
+
+def end_helper(helper: int, server: int) -> None:
+    """Ending our own `cat` closes our pipe, and can never close one that has replaced it."""
+    with contextlib.suppress(OSError):
+        # Proof that tmux's process numbers are ours too, which they are not across containers.
+        if os.getsid(helper) == os.getsid(server) == server:
+            os.kill(helper, signal.SIGKILL)
+
+
+def _guard(folder: str) -> None:
+    patience, ended = _SILENCE_SECONDS, set[str]()
+    while True:
+        if not select.select([0], [], [], patience)[0]:
+            patience = _ROUND_SECONDS
+            _end_blocked_helpers(folder, ended)
+        elif os.read(0, 4096):
+            patience = _SILENCE_SECONDS
+        else:
+            return
+
+
+def _end_blocked_helpers(folder: str, ended: set[str]) -> None:
+    """A FIFO is named `SERVER-STARTED_PANE_TOKEN.HELPER.fifo` once its `cat` runs."""
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            match entry.name.split("."):
+                case [stem, helper, "fifo"] if entry.name not in ended and _is_full(entry.path):
+                    ended.add(entry.name)
+                    end_helper(int(helper), int(stem.partition("-")[0]))
+
+
+def _is_full(fifo: str) -> bool:
+    try:
+        descriptor = os.open(fifo, os.O_WRONLY | os.O_NONBLOCK)
+    except OSError:
+        return False
+    try:
+        return not select.select([], [descriptor], [], 0)[1]
+    finally:
+        os.close(descriptor)
+
+
+if __name__ == "__main__":
+    _guard(sys.argv[1])
