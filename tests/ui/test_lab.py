@@ -3,6 +3,8 @@
 import json
 import re
 
+from textual import events
+
 from tests.support.printer import Printer
 from tests.ui.scripted import prompt
 
@@ -171,6 +173,17 @@ async def test_no_popup_opens_over_the_lab_unasked(workshop):
         await ui.popup_ready("Which one?")
         await ui.press("escape")
         await ui.sees("Output in all panes")
+
+
+async def test_a_lab_that_opens_right_behind_another_keeps_its_search(workshop):
+    async with workshop.dashboard() as ui:
+        await ui.sees("1 pane")
+        ui.burst("f", *"late", "escape", "f")
+        await ui.sees("No match")
+        printed(workshop, "late line\n")
+        await ui.sees("1 match in")
+        ui.app.post_message(events.Paste("x" * 1_000_000))
+        await ui.sees("at most 10,000 characters", "1 match in")
 
 
 async def test_the_mouse_selects_and_places_the_cursor(workshop):

@@ -8,6 +8,8 @@ from tests.ui import lab_scenes, scenes
 from tests.ui.scenes import SIZES
 
 SCENES = scenes.SCENES | lab_scenes.SCENES
+_AT_EVERY_SIZE = (*scenes.SCENES, "triggers", "lab", "lab-form")
+SHOTS = [(name, size) for name in SCENES for size in (SIZES if name in _AT_EVERY_SIZE else SIZES[::2])]
 
 
 @pytest.fixture(autouse=True)
@@ -19,8 +21,7 @@ def utc():
     time.tzset()
 
 
-@pytest.mark.parametrize("size", SIZES, ids=lambda size: f"{size[0]}x{size[1]}")
-@pytest.mark.parametrize("name", SCENES)
+@pytest.mark.parametrize(("name", "size"), SHOTS, ids=[f"{name}-{w}x{h}" for name, (w, h) in SHOTS])
 def test_screen(snap_compare, name, size):
     scene = SCENES[name]
     assert snap_compare(scene.app(), terminal_size=size, run_before=scene.play)

@@ -64,7 +64,7 @@ class Dashboard(OrderlyScreen):
     def redraw(self) -> None:
         if any(screen.styles.background.a == 1 for screen in self.app.screen_stack[1:]):  # it is covered
             self.live.preview.follow(None, None)
-        elif self.view.is_mounted:
+        elif self.view.is_mounted and self.view.is_attached:
             self.view.redraw()
             self._top_bar.refresh()
             self.key_bar.show(self._hints())
@@ -85,7 +85,7 @@ class Dashboard(OrderlyScreen):
             await self.in_turn(self.view.ready())
             self.view.redraw()
         situation = self.view.situation
-        if reason := self._belongs_elsewhere(action) or action.why_not(situation):
+        if reason := self._belongs_elsewhere(action, key) or action.why_not(situation):
             self.services.toasts.reply(reason, "warning")
         elif action.id in views.KINDS:
             await self.show(action.id)
@@ -114,9 +114,11 @@ class Dashboard(OrderlyScreen):
     def on_top_bar_clicked(self, message: TopBar.Clicked) -> None:
         self.app.call_later(self.perform, message.action)
 
-    def _belongs_elsewhere(self, action: Action) -> str | None:
-        owner = views.owner(action)
-        return None if owner in (None, self._top_bar.view) else f"Only in the {str(owner).title()} view."
+    def _belongs_elsewhere(self, action: Action, key: str = "") -> str | None:
+        if views.owner(action) in (None, self._top_bar.view):
+            return None
+        owners = [views.owner(each) for each in self.ACTIONS if each is action or key in each.current_keys]
+        return f"Only in the {' or '.join(name.title() for name in owners if name)} view."
 
     def _handlers(self, now: Situation) -> dict[str, Handler]:
         services, pane, view = self.services, now.pane, self.view

@@ -104,6 +104,7 @@ class Bench(Container):
         pattern_width, match_width = (width - MARGINS for width in layout.widths(size))
         self.matches.edges = draft.persistent
         self.matches.active = self.output.active = self.zone != "form"
+        self.output.follows = self.purpose != "pick"
         self.output.advice = self._why_no_output()
         self.matches.redraw()
         if self.results is self.output and draft.on_text:

@@ -8,6 +8,8 @@ from textual.widgets.input import Selection
 
 from agentwire_tui.ui.widgets.field import Field
 
+LONGEST = 10_000  # as for a pattern
+
 
 class Caret(Field):
     def __init__(self, typed: Callable[[str], None], moved: Callable[[], None]) -> None:
@@ -22,6 +24,12 @@ class Caret(Field):
         self.value = text
         self.selection = Selection(0 if selected else len(text), len(text))
         self._typed = typed
+
+    def take(self, text: str) -> None:
+        if len(self.value) + len(text) <= LONGEST:
+            super().take(text)
+        else:
+            self.notify(f"A field holds at most {LONGEST:,} characters.", severity="warning")
 
     def watch_value(self, value: str) -> None:
         if self._typed:

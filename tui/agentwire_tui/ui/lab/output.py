@@ -25,6 +25,7 @@ class OutputList(RowView):
         super().__init__("source")
         self._services, self._search, self._changed = services, search, changed
         self.active = False
+        self.follows = True  # at the end, the cursor moves on to what is printed
         self.advice: Advice = ("", "")
         self.page: Lines | None = None
         self.loaded = asyncio.Event()
@@ -92,6 +93,10 @@ class OutputList(RowView):
         self.redraw()
         self._show_cursor(centred=True)
 
+    def on_mouse_scroll_up(self) -> None:
+        if not self._place:
+            self.select(self.cursor)
+
     def on_click(self, event: events.Click) -> None:
         if (row := self.clicked_row(event)) is not None:
             self.post_message(ChoiceView.Clicked(self, row, twice=event.chain > 1))
@@ -126,6 +131,8 @@ class OutputList(RowView):
             self.scroll_to_row(top)
             if centre or not self._place:
                 self._show_cursor(centred=True)
+            if not (self.follows or self._place):
+                self.select(self.cursor)
             if page["lines"] or (self._results and self._results["state"] != "loading"):
                 self.loaded.set()
         self._changed()

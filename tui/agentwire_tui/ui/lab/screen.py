@@ -72,9 +72,6 @@ class Lab(OrderlyScreen, ModalScreen[None]):
         zone: Zone = "results" if bench.purpose == "pick" else "pattern" if bench.draft.on_text else "form"
         self.enter(zone, selected=bench.purpose == "search")
 
-    def on_unmount(self) -> None:
-        self.bench.search.close()
-
     async def load(self) -> None:
         if self.line_given is not None:
             await self.commands.propose(self.line_given)
@@ -98,7 +95,7 @@ class Lab(OrderlyScreen, ModalScreen[None]):
 
     def redraw(self) -> None:
         self._redraw_is_due = False
-        if self.is_attached and self.bench.is_mounted:
+        if self.bench.is_mounted and self.bench.is_attached:
             self.bench.redraw()
             self._top_bar.refresh()
             self.key_bar.show(hints(self))
@@ -112,6 +109,7 @@ class Lab(OrderlyScreen, ModalScreen[None]):
 
     def close(self) -> None:
         if self.app.screen is self:
+            self.bench.search.close()  # now, or it could end the search of the next lab
             self.app.pop_screen()
 
     async def perform(self, action: Action, key: str = "") -> None:

@@ -38,6 +38,7 @@ class Search:
 
     def close(self) -> None:
         self._services.listeners.remove(self._heard)
+        self._latest = 0
         self._services.send("lab_close", quiet=True)
 
     def run(self, source: Source, name: str, fields: Fields, on_text: bool) -> None:

@@ -5,7 +5,7 @@ from textual.content import Content
 from agentwire_tui.ui.actions import key
 from agentwire_tui.ui.state.board import Board
 from agentwire_tui.ui.theme import MUTED
-from agentwire_tui.ui.wording import count, paragraphs
+from agentwire_tui.ui.wording import count, paragraphs, short_folder
 
 Advice = tuple[str, str]
 
@@ -31,8 +31,9 @@ def about_hits(board: Board) -> Advice:
     if not board.overview:
         return "No hits yet.", ""
     watching = count(sum(trigger["enabled"] for trigger in board.triggers), "trigger")
-    advice = f"Press {key('from_line')} to make one from a line of the selected pane, or try this in a pane"
-    return "No hits yet.", f"Watching with {watching}. {advice}: echo 'say \"hello\"'"
+    config = short_folder(board.overview["config"], 200)
+    advice = f"Press {key('from_line')} to make one from a pane's line, add your own to {config}"
+    return "No hits yet.", f"Watching with {watching}. {advice}, or try this in a pane: echo 'say \"hello\"'"
 
 
 def about_queue(board: Board) -> Advice:
