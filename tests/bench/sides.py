@@ -85,7 +85,7 @@ class Side:
         """The watcher, tmux, and the helpers of both."""
         tmux = psutil.Process(self._tmux_pid)
         helpers = [child for child in tmux.children() if child.name() == "cat"]
-        return [psutil.Process(self.process.pid), tmux, *helpers]
+        return [*_with_helpers(self.process), tmux, *helpers]
 
     def _open_panes(self, count):
         names = [self.product.sandbox / f"tty{number}" for number in range(count)]
@@ -176,4 +176,16 @@ def cpu_seconds(processes):
 
 
 def resident_megabytes(process):
-    return psutil.Process(process.pid).memory_info().rss / 1e6
+    return sum(each.memory_info().rss for each in _with_helpers(process)) / 1e6
+
+
+def _with_helpers(process):
+    """Its helpers that stay are Python programs. The calls of tmux come and go."""
+    found = [psutil.Process(process.pid)]
+    own = found[0].cmdline()
+    for child in found[0].children():
+        with contextlib.suppress(psutil.Error):
+            # A child has its parent's command line until it has started its own.
+            if child.exe() == found[0].exe() and child.cmdline() not in (own, []):
+                found.append(child)
+    return found

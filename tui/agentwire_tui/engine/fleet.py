@@ -8,6 +8,7 @@ from agentwire_tui.engine.branches import branch_of
 from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.engine.services import Services
 from agentwire_tui.engine.tap_health import TapHealth
+from agentwire_tui.engine.unseen import Unseen
 from agentwire_tui.engine.wrappers import Wrappers
 from agentwire_tui.paths import Places
 from agentwire_tui.tmux.attach import Attached, Wanted, attach
@@ -34,6 +35,7 @@ class Fleet:
         self.listing = Listing(None, {})
         self.wrappers = Wrappers(services, self, places.runtime)
         self._health = TapHealth()
+        self._unseen = Unseen(services.audience.warn)
         self._glancer = Glancer(services.tmux)
         self._listed_fully_at = float("-inf")
         self._abandoned = abandoned_taps(places.runtime)
@@ -100,7 +102,8 @@ class Fleet:
     def _follow(self, listing: Listing, began: float) -> None:
         before, self.listing = self.listing, listing
         restarted = listing.server != before.server
-        if self._listed_once:
+        if self._listed_once and listing is not before:
+            self._unseen.follow(before, listing, self._born_later)
             self._born_later |= (
                 set(listing.panes) if restarted else listing.panes.keys() - before.panes.keys()
             )

@@ -1,10 +1,14 @@
 """The blocking client, for commands. It imports little, so that they start fast."""
 
 import json
+import select
 import socket
+import sys
 from collections.abc import Iterator
 
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, encode, unwrap
+
+PATIENCE_SECONDS = 15.0
 
 
 class Client:
@@ -20,9 +24,14 @@ class Client:
         self._connection.close()
 
     def request(self, request: str, **fields: object) -> Json:
+        """Unless the connection has a timeout, it waits for as long as the engine shows signs of life."""
         try:
             self._connection.sendall(encode({"request": request, **fields}))
+            if self._connection.gettimeout() is None:
+                self._await_reply(is_quick=request == "status")
             line = self._lines.readline()
+        except TimeoutError:
+            raise no_answer(self._connection) from None
         except OSError as error:
             raise EngineUnavailable(f"the engine did not answer: {error}") from error
         if not line.endswith(b"\n"):
@@ -35,3 +44,24 @@ class Client:
             yield from (line for line in self._lines if line.endswith(b"\n"))
         except ConnectionResetError:
             return
+
+    def _await_reply(self, is_quick: bool) -> None:
+        reply = select.poll()
+        reply.register(self._connection, select.POLLIN)
+        while not reply.poll(PATIENCE_SECONDS * 1000):
+            if is_quick:
+                raise TimeoutError
+            with socket.socket(socket.AF_UNIX) as other:
+                other.settimeout(PATIENCE_SECONDS)
+                # An engine that is leaving no longer listens, and still answers.
+                if not other.connect_ex(self._connection.getpeername()):
+                    with Client(other) as client:
+                        client.request("status")
+
+
+def no_answer(connection: socket.socket) -> EngineUnavailable:
+    advice = "it is stuck or suspended"
+    if sys.platform == "linux":
+        pid = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED)
+        advice = f"if it is suspended, `kill -CONT {pid}` resumes it; `kill -KILL {pid}` lets a new one start"
+    return EngineUnavailable(f"the engine did not answer: {advice}")

@@ -38,13 +38,17 @@ class Tmux:
         self.socket = socket
         self._environment = {k: v for k, v in os.environ.items() if k not in ("TMUX", "TMUX_PANE")}
 
-    async def run(self, *commands: Command, stdin: bytes | None = None) -> str:
-        """Run the commands in one call. tmux reads no pane output between them, and stops at a failure."""
+    async def run(self, *commands: Command, stdin: bytes | None = None, inside: str | None = None) -> str:
+        """Run the commands in one call. tmux reads no pane output between them, and stops at a failure.
+
+        With `inside`, tmux takes them as typed in that pane.
+        """
+        environment = self._environment | {"TMUX_PANE": inside} if inside else self._environment
         arguments = [word for command in commands for word in (";", *map(_protect_semicolon, command))][1:]
         try:
             async with asyncio.timeout(TIMEOUT_SECONDS):
                 status, out, err = await process.run(
-                    ["tmux", "-u", "-N", "-S", str(self.socket), *arguments], stdin, self._environment
+                    ["tmux", "-u", "-N", "-S", str(self.socket), *arguments], stdin, environment
                 )
         except TimeoutError:
             raise TmuxTimeout(f"tmux did not answer within {TIMEOUT_SECONDS:g} seconds") from None

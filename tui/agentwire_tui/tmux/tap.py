@@ -6,13 +6,13 @@ import fcntl
 import os
 import re
 import secrets
-import signal
 import sys
 import time
 from collections import deque
 from pathlib import Path
 from typing import Protocol
 
+from agentwire_tui.tmux.lifeguard import end_helper
 from agentwire_tui.tmux.server import Command
 
 # One pane's turn, before the others have theirs.
@@ -98,16 +98,12 @@ class Tap:
             self._listener.on_tap_closed()
 
     def close(self) -> None:
-        """Ending our own `cat` closes our pipe, and can never close one that has replaced it."""
         if self._closed:
             return
         self._read()
         self._closed = True
         if self._helper and not self._ended:
-            with contextlib.suppress(OSError):
-                # Proof that tmux's process numbers are ours too, which they are not across containers.
-                if os.getsid(self._helper) == os.getsid(self._server_pid) == self._server_pid:
-                    os.kill(self._helper, signal.SIGKILL)
+            end_helper(self._helper, self._server_pid)
         asyncio.get_running_loop().remove_reader(self._fd)
         self._drop_placeholder()
         os.close(self._fd)
@@ -160,6 +156,8 @@ class Tap:
                 pid, _, data = data.partition(b"\n")
                 self._helper = int(pid)
                 self._drop_placeholder()
+                with contextlib.suppress(OSError):  # the name tells the lifeguard whom to end
+                    self._path = self._path.rename(self._path.with_suffix(f".{self._helper}.fifo"))
             if data:
                 self._backlog.append(data)
                 self._backlog_size += len(data)
