@@ -85,7 +85,7 @@ async def test_an_edit_sends_what_changed_and_survives_a_refusal():
 async def test_message_keys_do_nothing_in_the_live_view():
     async with dashboard(API, FIRST) as ui:
         await ui.press("3", "1", "c")
-        await ui.sees(" Queue view.")
+        await ui.sees("Only in the Triggers or Queue view.")
         assert not ui.engine.asked("cancel")
 
 

@@ -101,7 +101,8 @@ class Bench(Container):
         draft, results, size = self.draft, self.search.results, self.size
         if not size.area:
             return
-        pattern_width, match_width = (width - MARGINS for width in layout.widths(size))
+        with_form = self.purpose == "edit"
+        pattern_width, match_width = (width - MARGINS for width in layout.widths(size, with_form))
         self.matches.edges = draft.persistent
         self.matches.active = self.output.active = self.zone != "form"
         self.output.follows = self.purpose != "pick"
@@ -113,7 +114,7 @@ class Bench(Container):
         self._draw_form()
         wants = layout.Wants(
             pattern=len(self.pattern.rows) + BORDERS,
-            form=len(self.form.rows) + BORDERS if self.purpose == "edit" else 0,
+            form=len(self.form.rows) + BORDERS if with_form else 0,
             match=len(self._match_rows(match_width, size.height)) + BORDERS,
             chart=bool(results and results["count"]),
             in_form=self.zone == "form",

@@ -151,10 +151,10 @@ def match_rows(sample: Sample, width: int, height: int) -> list[Content]:
         return [
             fit(Content() if index else label, label_width) + row
             for label, value in entries
-            for index, row in enumerate(wrapped(value, room)[:most] if most > 1 else [fit(value, room)])
+            for index, row in enumerate(_at_most(value, room, most))
         ]
 
-    for most in (4, 2, 1):
+    for most in (12, 6, 4, 3, 2, 1):
         if len(rows := table(groups, most) + table(effects, most)) <= height:
             return rows
     legend, does = (
@@ -163,6 +163,11 @@ def match_rows(sample: Sample, width: int, height: int) -> list[Content]:
     rows = [Content("  ").join(legend), *does][height < 2 and bool(does) :]
     last = max(0, height - 1)
     return [fit(row, width) for row in (*rows[:last], Content("  ").join(rows[last:])) if row]
+
+
+def _at_most(value: Content, width: int, most: int) -> list[Content]:
+    rows = wrapped(value, width)
+    return rows if len(rows) <= most else [*rows[: most - 1], fit(Content(" ").join(rows[most - 1 :]), width)]
 
 
 def _nothing(value: str | None) -> Content:

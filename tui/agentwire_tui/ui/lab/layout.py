@@ -22,11 +22,11 @@ def _side_width(size: Size) -> int:
     return max(40, min(56, size.width * 3 // 8))
 
 
-def widths(size: Size) -> tuple[int, int]:
+def widths(size: Size, with_form: bool = True) -> tuple[int, int]:
     """Of the pattern's panel and the match's, whose heights depend on them."""
     if size.height < SHORT and size.width >= 72:
         return (size.width * 9 // 20,) * 2
-    return size.width, _side_width(size) if size.width >= BESIDE else size.width
+    return size.width, _side_width(size) if size.width >= BESIDE and with_form else size.width
 
 
 def form_width(size: Size, with_results: bool) -> int:
@@ -56,21 +56,22 @@ def arrange(size: Size, wants: Wants) -> dict[str, Region]:
         return _stack(left, {"pattern": wants.pattern, "match": 0}, "match") | {main: right}
     pattern, body = area.split_horizontal(wants.pattern)
     chart = (6 if body.height >= 26 else 3) * wants.chart
-    if size.width >= BESIDE:
+    if size.width >= BESIDE and wants.form:
         left, right = body.split_vertical(size.width - _side_width(size))
         if not wants.results:
             return {"pattern": pattern, "form": left, "match": right}
         places = _stack(left, {"results": 0, "chart": chart}, "results")
-        if not wants.match:
-            return {"pattern": pattern, "results": body}
-        if not wants.form:
-            return {"pattern": pattern, **places, "match": right}
         form = min(wants.form, body.height - min(max(wants.match, 4), body.height // 3))
         return {"pattern": pattern, **places, **_stack(right, {"form": form, "match": 0}, "match")}
     match = min(wants.match, max(4, body.height // 4))
     if size.height >= TALL and wants.results:
         form = min(wants.form, body.height // (2 if wants.in_form else 4))
-        heights = {"results": 0, "chart": 3 * wants.chart, "match": match, "form": form}
+        heights = {
+            "results": 0,
+            "chart": 3 * wants.chart if wants.form else chart,
+            "match": match,
+            "form": form,
+        }
         return {"pattern": pattern, **_stack(body, heights, "results")}
     heights = {main: 0, "chart": 3 * (wants.chart and not wants.in_form and body.height > 14), "match": match}
     return {"pattern": pattern, **_stack(body, heights, main)}

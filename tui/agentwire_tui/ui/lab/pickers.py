@@ -27,7 +27,7 @@ _KINDS = {"all": "", "session": "session", "pane": "pane", "recording": "closed 
 
 class SourcePicker(SearchDialog[SourceInfo]):
     HEADING: ClassVar[str] = "Try it on"
-    PLACEHOLDER: ClassVar[str] = "A pane, a session, or the path of a text file or asciicast"
+    PLACEHOLDER: ClassVar[str] = "A pane, a session or a file's path"
     ACTIONS = actions.PICKER
     BINDINGS = actions.bindings(actions.PICKER)
     LEAST_ROWS: ClassVar[int] = 10
@@ -54,9 +54,9 @@ class SourcePicker(SearchDialog[SourceInfo]):
         if kind == "file":
             what = "folder" if label.endswith("/") else "asciicast" if label.endswith(".cast") else "file"
             return [spread(title[max(0, len(title) - width + 12) :], Content.styled(what, MUTED), width)]
-        size = count(subject["lines"], "line")
+        size = count(subject["lines"], "line") * (width > 50)
         if not subject["live"] and subject["last"]:
-            size += f" · {duration(self.board.now() - subject['last'])} ago"
+            size += " · " * bool(size) + f"{duration(self.board.now() - subject['last'])} ago"
         return [
             spread(title + Content.styled(f"  {_KINDS[kind]}", MUTED), Content.styled(size, FAINT), width)
         ]
