@@ -2,6 +2,7 @@ import asyncio
 import shutil
 
 import pytest
+import watchfiles
 
 from agentwire_tui.config import watcher as module
 from agentwire_tui.config.watcher import FileWatcher
@@ -75,3 +76,30 @@ async def test_hidden_files_and_deeper_folders_are_no_change(sandbox, watching):
     (folder / "deep/deeper/file").write_text("a")
     save_by_rename(fence, "a")
     assert await changed() == {fence}
+
+
+async def test_a_save_just_before_the_watch_begins_is_seen(sandbox, watching, monkeypatch):
+    file, watch = sandbox / "home/config.yaml", watchfiles.watch
+    file.write_text("a")
+
+    def late_watch(*folders, **options):
+        monkeypatch.setattr(watchfiles, "watch", watch)
+        save_by_rename(file, "b")
+        return watch(*folders, **options)
+
+    monkeypatch.setattr(watchfiles, "watch", late_watch)
+    assert await watching(file)() == {file}
+
+
+async def test_files_are_polled_when_the_system_has_no_watch_left(sandbox, watching, monkeypatch):
+    file = sandbox / "home/config.yaml"
+    file.write_text("a")
+
+    def no_watch(*folders, **options):
+        if file.read_text() == "a":
+            save_by_rename(file, "b")
+        raise OSError("OS file watch limit reached")
+        yield
+
+    monkeypatch.setattr(watchfiles, "watch", no_watch)
+    assert await watching(file)() == {file}

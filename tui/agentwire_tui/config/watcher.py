@@ -7,10 +7,6 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from watchfiles._rust_notify import RustNotify
 
 # watchfiles wakes once a step even while nothing happens, and reports after a step with no further change.
 _STEP_MS = 200
@@ -62,53 +58,59 @@ class FileWatcher:
     def _follow(
         self, loop: asyncio.AbstractEventLoop, seen: dict[Path, Stamps], stop: threading.Event
     ) -> None:
-        with contextlib.closing(_Notices(stop)) as notices:
-            notices.cover(seen)
-            while not stop.is_set():
-                now = {path: _stamps(path) for path in seen}
-                if now == seen:
-                    notices.wait()
-                    continue
-                seen = now
-                with contextlib.suppress(RuntimeError):  # the loop has closed
-                    loop.call_soon_threadsafe(self._report, now, stop)
-                notices.cover(seen)
+        while not stop.is_set():
+            if (now := _all_stamps(seen)) == seen:
+                _wait_for_change(seen, stop)
+                continue
+            seen = now
+            with contextlib.suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(self._report, now, stop)
 
 
-class _Notices:
-    """Sleeps until the system reports a change. Folders are watched, as a save may replace the file."""
+class _Wake:
+    """A stop event for watchfiles. It is first asked once the watch has begun, and finds what came before."""
 
-    def __init__(self, stop: threading.Event) -> None:
-        self._stop = stop
-        self._notify: RustNotify | None = None
+    def __init__(self, seen: dict[Path, Stamps], stop: threading.Event) -> None:
+        self._seen, self._stop, self._has_looked = seen, stop, False
 
-    def cover(self, seen: dict[Path, Stamps]) -> None:
-        self.close()
-        found = [path for stamps in seen.values() for path in stamps]
-        folders = {path.parent for path in found} | {Path(os.path.realpath(path)).parent for path in found}
-        folders |= {path for path in seen if os.path.isdir(path)}  # noqa: PTH112 (it never raises)
-        if not folders:
-            return
-        from watchfiles._rust_notify import RustNotify  # the way to know when the watch has begun
+    def is_set(self) -> bool:
+        is_first, self._has_looked = not self._has_looked, True
+        return self._stop.is_set() or (is_first and _all_stamps(self._seen) != self._seen)
 
+
+def _wait_for_change(seen: dict[Path, Stamps], stop: threading.Event) -> None:
+    """It may return early. Folders are watched, as a save may replace the file."""
+    found = [path for stamps in seen.values() for path in stamps]
+    folders = {path.parent for path in found} | {Path(os.path.realpath(path)).parent for path in found}
+    folders |= {path for path in seen if os.path.isdir(path)}  # noqa: PTH112 (it never raises)
+    if folders:
+        from watchfiles import watch
+
+        notices = watch(
+            *folders,
+            watch_filter=None,
+            debounce=_LONGEST_BURST_MS,
+            step=_STEP_MS,
+            stop_event=_Wake(seen, stop),
+            rust_timeout=_LOOK_WHILE_NOTIFIED_MS,
+            yield_on_timeout=True,
+            force_polling=False,
+            recursive=False,
+            ignore_permission_denied=True,
+        )
         try:
-            self._notify = RustNotify([str(folder) for folder in folders], False, False, 0, False, True)
+            with contextlib.closing(notices):
+                for _ in notices:
+                    if _all_stamps(seen) != seen:
+                        break
+            return
         except (OSError, RuntimeError, ValueError) as error:
             log.info("files are checked once a second, as the system will not report changes: %s", error)
+    stop.wait(_LOOK_SECONDS)
 
-    def wait(self) -> None:
-        if self._notify is None:
-            self._stop.wait(_LOOK_SECONDS)
-            return
-        try:
-            self._notify.watch(_LONGEST_BURST_MS, _STEP_MS, _LOOK_WHILE_NOTIFIED_MS, self._stop)
-        except (OSError, RuntimeError):
-            self.close()
 
-    def close(self) -> None:
-        if self._notify:
-            self._notify.close()
-        self._notify = None
+def _all_stamps(paths: Iterable[Path]) -> dict[Path, Stamps]:
+    return {path: _stamps(path) for path in paths}
 
 
 def _stamps(path: Path) -> Stamps:
