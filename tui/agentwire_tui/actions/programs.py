@@ -1,12 +1,10 @@
 """Running other programs. Pane text reaches them only as whole arguments."""
 
-import asyncio
-import contextlib
-import os
 import shutil
-import signal
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
+
+from agentwire_tui.processes import running
 
 Command = tuple[str, ...]
 
@@ -59,14 +57,5 @@ class Programs:
 
 
 async def run_program(command: Sequence[str], seconds: float, **options: Any) -> int:
-    streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.DEVNULL)
-    process = await asyncio.create_subprocess_exec(*command, start_new_session=True, **(streams | options))
-    try:
-        async with asyncio.timeout(seconds):
-            return await process.wait()
-    finally:
-        if process.returncode is None:
-            # The whole group, or a wrapper script's player would talk over the next voice.
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            await process.wait()
+    async with running(command, seconds, **options) as process:
+        return await process.wait()

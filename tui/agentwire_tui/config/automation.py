@@ -2,12 +2,10 @@
 
 import ipaddress
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 from agentwire_tui.config.problem import BadValue, Problem, quoted
-from agentwire_tui.config.tree import Entry, Node, Reader
+from agentwire_tui.config.tree import Entry, Node, Reader, Readers
 
 KEYS: tuple[str, ...] = ("dry_run", "portal")  # under `tui:`
 SHORTEST_TOKEN = 16
@@ -40,13 +38,8 @@ class AutomationSettings:
 
 
 def read(given: dict[str, Entry], problems: list[Problem]) -> AutomationSettings:
-    dry_run = False
-    if entry := given.get("dry_run"):
-        try:
-            dry_run = entry.node.flag()
-        except BadValue as error:
-            dry_run = True
-            Reader(problems, "tui").note(error.place, f"dry_run {error.cause}")
+    flags = Reader(problems, "tui").values(given, {"dry_run": Node.flag})
+    dry_run = flags.get("dry_run", "dry_run" in given)  # in doubt, nothing is typed
     return AutomationSettings(dry_run, _portal(given.get("portal"), problems))
 
 
@@ -55,15 +48,10 @@ def _portal(section: Entry | None, problems: list[Problem]) -> PortalSettings:
     if section is None or section.node.empty:
         return PortalSettings()
     reader = Reader(problems, "tui.portal")
-    is_map = section.node.entries is not None
-    values: dict[str, Any] = {"enabled": True}
     known = len(problems)
-    for key, entry in (reader.keys(section, tuple(_READERS)) if is_map else {"enabled": section}).items():
-        try:
-            values[key] = _READERS[key](entry.node)
-        except BadValue as error:
-            reader.note(error.place, f"{key} {error.cause}")
-    return PortalSettings() if len(problems) > known else PortalSettings(**values)
+    entries = {"enabled": section} if section.node.entries is None else reader.keys(section, tuple(_READERS))
+    settings = replace(PortalSettings(enabled=True), **reader.values(entries, _READERS))
+    return PortalSettings() if len(problems) > known else settings
 
 
 def _host(node: Node) -> str:
@@ -89,10 +77,10 @@ def _origins(node: Node) -> tuple[str, ...]:
     return origins
 
 
-_READERS: dict[str, Callable[[Node], object]] = {
+_READERS: Readers = {
     "enabled": Node.flag,
     "host": _host,
-    "port": lambda node: int(node.number(1, 65535)),
+    "port": lambda node: node.whole(1, 65535),
     "token": _token,
     "origins": _origins,
     "hosts": lambda node: tuple(text.strip().lower() for text in node.texts()),

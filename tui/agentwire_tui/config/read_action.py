@@ -2,13 +2,12 @@
 
 import json
 import re
-import shlex
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentwire_tui.config.problem import BadValue, Place, quoted, suggestion
-from agentwire_tui.config.tree import Entry, Node, Reader
+from agentwire_tui.config.tree import Entry, Node, Reader, Readers
 from agentwire_tui.text.aliases import NAME
 from agentwire_tui.triggers.commands import command_fault, command_risk
 from agentwire_tui.triggers.durations import in_words, seconds_in
@@ -62,13 +61,13 @@ def duration(node: Node, least: float, most: float) -> float:
 
 class ActionReader(Reader):
     def value(self, key: str, node: Node) -> object:
-        readers: dict[str, Callable[[Node], object]] = {
+        readers: Readers = {
             "action": self._actions,
             "sound": lambda node: self._choice("sound", node, SOUNDS, "notification"),
             "body": lambda node: self._text(node) if node.entries is None else self._body(node),
             "delay": lambda node: duration(node, 0, 86_400),
             "timeout": lambda node: duration(node, 0.1, 3600),
-            "retries": lambda node: int(node.number(0, 10)),
+            "retries": lambda node: node.whole(0, 10),
             "url": self._url,
             "headers": self._headers,
             "command": self._command,
@@ -174,12 +173,10 @@ class ActionReader(Reader):
         return headers
 
     def _command(self, node: Node) -> tuple[str, ...]:
-        try:
-            words = node.texts() if node.scalar is None else tuple(shlex.split(self._text(node)))
-        except ValueError as error:
-            raise BadValue(node.place, f"is not a valid command line: {str(error).lower()}") from None
-        if not (words and words[0]) or any("\0" in word for word in words):
-            raise BadValue(node.place, "holds a NUL character" if words and words[0] else "is empty")
+        if node.scalar is not None:
+            self._text(node)  # which notes a part that was read as a comment
+        if not ((words := node.words()) and words[0]):
+            raise BadValue(node.place, "is empty")
         if fault := next(filter(None, map(syntax_fault, words)), None):
             raise BadValue(node.place, f"{fault}, where a brace of its own is written twice")
         if fault := command_fault(words):

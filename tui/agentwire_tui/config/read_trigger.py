@@ -1,7 +1,6 @@
 """Reads one trigger's keys. They stay apart until the end, because a room may override each of them."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +14,7 @@ from agentwire_tui.config.read_action import (
     duration,
     missing_key,
 )
-from agentwire_tui.config.tree import Entry, Node
+from agentwire_tui.config.tree import Entry, Node, Readers
 from agentwire_tui.triggers.keys import ACTION_KEYS, CAUSES, TRIGGER_KEYS
 from agentwire_tui.triggers.model import EVENTS, Examples, Trigger
 from agentwire_tui.triggers.syntax import BadPattern, parse
@@ -159,7 +158,7 @@ def _check_whole(draft: Draft, reader: ActionReader) -> None:
 
 class _TriggerReader(ActionReader):
     def value(self, key: str, node: Node) -> object:
-        readers: dict[str, Callable[[Node], object]] = {
+        readers: Readers = {
             "pattern": self._pattern,
             "mode": lambda node: self._choice("mode", node, ("transient", "persistent")) == "persistent",
             "on": lambda node: self._choice("edge", node, ("appear", "disappear", "both")),

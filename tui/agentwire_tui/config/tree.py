@@ -5,9 +5,11 @@ Scalars stay as they were typed, and the key decides what they mean. So `on:` is
 """
 
 import math
-from collections.abc import Iterator
+import os
+import shlex
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agentwire_tui.config.problem import BadValue, Place, Problem, quoted, suggestion
 
@@ -70,8 +72,27 @@ class Node:
         except ValueError:
             value = math.nan
         if not least <= value <= most:
-            raise self._not(f"a number from {least:.0f} to {most:.0f}")
+            raise self._not(f"a number from {least:.16g} to {most:.16g}")
         return value
+
+    def whole(self, least: int, most: int) -> int:
+        if not (number := self.number(least, most)).is_integer():
+            raise self._not("a whole number")
+        return int(number)
+
+    def words(self) -> tuple[str, ...]:
+        """A list of arguments, or a line that is split as a shell would split it."""
+        try:
+            words = self.texts() if self.scalar is None else tuple(shlex.split(self.scalar))
+        except ValueError as error:
+            raise BadValue(self.place, f"is not a valid command line: {str(error).lower()}") from None
+        if any("\0" in word for word in words):
+            raise BadValue(self.place, "holds a NUL character")
+        return words
+
+    def command(self) -> tuple[str, ...] | None:
+        words = self.words()
+        return (os.path.expanduser(words[0]), *words[1:]) if words else None  # noqa: PTH111 (Path drops a `./`)
 
     def as_list(self) -> list["Node"]:
         """A single value counts as a list of one."""
@@ -90,6 +111,9 @@ class Node:
     def _not(self, wanted: str) -> BadValue:
         found = "a list" if self.items is not None else "empty" if self.empty else "a map"
         return BadValue(self.place, f"must be {wanted}, not {quoted(self.scalar) if self.scalar else found}")
+
+
+Readers = Mapping[str, Callable[[Node], object]]  # how to read each key's value
 
 
 def spelling(key: str) -> str:
@@ -120,6 +144,17 @@ class Reader:
             elif not shared:
                 self.note(child.place, f"unknown key {quoted(child.key)}; {suggestion(key, known)}")
         return self._unique(found)
+
+    def values(self, entries: Mapping[str, Entry], readers: Readers) -> dict[str, Any]:
+        """Of those entries that have a reader. A bad value is noted and left out."""
+        values = {}
+        for key, entry in entries.items():
+            try:
+                if key in readers:
+                    values[key] = readers[key](entry.node)
+            except BadValue as error:
+                self.note(error.place, f"{entry.key} {error.cause}")
+        return values
 
     def _children(self, entry: Entry | None) -> list[Entry]:
         if entry is None:
