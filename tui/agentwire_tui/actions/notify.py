@@ -89,8 +89,11 @@ class Notifications:
             try:
                 await self._tmux.run(*commands)
             except TmuxError:
-                # A client has just left, or this is tmux 3.2, whose `-c` is broken. Let tmux choose one.
-                await self._tmux.run([*show, "--", message])
+                # A client has just left, or this is tmux 3.2, whose `-c` is broken. From inside a
+                # pane, tmux chooses the client that was last used in that pane's session.
+                panes = await self._tmux.run(["list-clients", "-F", "#{?client_control_mode,,#{pane_id}}"])
+                for pane in set(panes.split()):
+                    await self._tmux.run([*show, "--", message], inside=pane)
 
 
 def _with_text(command: Command, title: str, body: str) -> Command:
