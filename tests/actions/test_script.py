@@ -43,7 +43,10 @@ def test_a_command_that_pane_text_could_steer_is_refused(command, cause):
 
 @pytest.mark.parametrize(
     "command",
-    ["sh -c 'echo {0}'", "env bash -o pipefail -ec 'echo {0}'", "ssh host echo {0}", "node -e 'f(\"{0}\")'"],
+    [
+        *("sh -c 'echo {0}'", "env bash -o pipefail -ec 'echo {0}'", "node -e 'f(\"{0}\")'"),
+        *("ssh host echo {0}", "tmux split-window -t {session} 'less {0}'"),
+    ],
 )
 def test_a_template_inside_code_is_warned_of_and_takes_only_a_plain_word(command):
     assert "inside code" in checked(command).problems[0]["message"]
@@ -67,6 +70,14 @@ def test_a_leading_dash_is_never_an_option(command, words):
     assert checked(command).problems == []
     rows = shown(command, "-a b").rows
     assert (shlex.split(rows[0][1]) if rows else None) == words
+
+
+def test_tmux_gets_no_format_and_no_second_command():
+    command = "tmux rename-window -- {0}"
+    assert checked(command).problems == []
+    assert shown(command, "issue #12; $(x)").refused is None
+    for text in ("#(touch x)", "#{host}", "done;"):
+        assert "tmux would read" in shown(command, text).refused
 
 
 def test_it_gets_the_hit_in_its_environment(product, printer, recorder, tmux):

@@ -17,6 +17,12 @@ _INTERPRETERS = re.compile(r"(?:ba|da|z|k|c|tc|fi|a)?sh|python[\d.]*|node|perl|r
 _CODE_OPTION = re.compile(r"-[a-zA-Z]*[ce]|--eval|--command")
 # These join their arguments, and hand the result to a shell.
 _JOINERS = re.compile(r"ssh|su|watch|eval")
+# tmux runs `#(…)` in many of its arguments, and a final `;` starts another command.
+_TMUX = re.compile("tmux")
+_TMUX_SYNTAX = re.compile(r"#[({]|[#;]\Z")
+_TMUX_SHELLS = re.compile(
+    r"run(-shell)?|if(-shell)?|new(-session|-window|w)?|split(-window|w)|respawn\S+|pipe(-pane|p)|(display-)?popup"
+)
 _PLAIN_WORD = re.compile(r"\w[\w.,:/@+-]*|")
 
 
@@ -36,7 +42,7 @@ def command_fault(command: Sequence[str]) -> str | None:
 def command_risk(command: Sequence[str]) -> str | None:
     if not any(fields_in(command[at]) for at in _read_as_code(command)):
         return None
-    program = PurePath(command[_program_at(command)]).name
+    program = PurePath(_program(command)).name
     return (
         f"has a template inside code that {program} runs, so it runs only when the text is one plain word; "
         "read $AGENTWIRE_MATCH or $AGENTWIRE_GROUP_0 there instead"
@@ -45,8 +51,9 @@ def command_risk(command: Sequence[str]) -> str | None:
 
 def arguments(command: Sequence[str], match: Match, scene: Scene) -> tuple[str, ...]:
     code, words = _read_as_code(command), []
+    as_data = _tmux_argument if _runs(_TMUX, _program(command)) else _argument
     for at, template in enumerate(command):
-        word = render(template, match, scene, _plain_word if at in code else _argument)
+        word = render(template, match, scene, _plain_word if at in code else as_data)
         if word.startswith("-") and not literal_start(template) and "--" not in command[:at]:
             raise CannotRun(f"the text for {template} starts with -, like an option; put -- before it")
         words.append(word)
@@ -73,6 +80,12 @@ def _argument(text: str) -> str:
     return _without_nul(text)
 
 
+def _tmux_argument(text: str) -> str:
+    if _TMUX_SYNTAX.search(text):
+        raise CannotRun("tmux would read the text as a format or a command")
+    return _argument(text)
+
+
 def _without_nul(text: str) -> str:
     return text.replace("\0", "")
 
@@ -96,6 +109,10 @@ def _program_at(command: Sequence[str]) -> int:
     return at
 
 
+def _program(command: Sequence[str]) -> str:
+    return next(iter(command[_program_at(command) :]), "")
+
+
 def _code_at(command: Sequence[str]) -> set[int]:
     """An interpreter's first operand, and what follows its -c or -e, also behind `docker exec`."""
     found = set()
@@ -115,6 +132,10 @@ def _code_at(command: Sequence[str]) -> set[int]:
 
 
 def _read_as_code(command: Sequence[str]) -> set[int]:
-    program = _program_at(command)
-    joins = program < len(command) and _runs(_JOINERS, command[program])
-    return set(range(program + 1, len(command))) if joins else _code_at(command)
+    if _runs(_JOINERS, _program(command)):
+        return set(range(_program_at(command) + 1, len(command)))
+    if _runs(_TMUX, _program(command)):
+        start = next((at for at, word in enumerate(command) if _TMUX_SHELLS.fullmatch(word)), len(command))
+        # The values of -t, -c, -n and -s are no part of its shell command.
+        return {at for at in range(start + 1, len(command)) if not re.fullmatch("-[tcns]", command[at - 1])}
+    return _code_at(command)
