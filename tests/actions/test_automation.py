@@ -1,6 +1,7 @@
 """Variables, switches, delays, timers and events, in a running engine."""
 
 import asyncio
+import json
 import os
 import signal
 import time
@@ -100,7 +101,7 @@ async def test_delays_are_bounded_and_none_runs_after_a_sleep(monkeypatch):
     time.sleep(0.05)  # the loop stands still, as in a sleep
     assert not any(await asyncio.gather(*dues))
     assert "1000 delayed actions wait already" in complaints[0]
-    assert complaints[1:] == ["its delay ran out while the machine slept"] * 1000
+    assert complaints[1:] == ["its delay ran out while the engine stood still"] * 1000
 
 
 def test_timers_fire_once_or_in_each_session_and_never_in_a_burst(product, tmux, printer):
@@ -154,13 +155,22 @@ def test_blocked_fires_once_for_each_prompt_that_waits_long_enough(product, prin
 
 
 def test_blocked_can_answer_the_prompt_that_waits(product, printer):
-    product.configure(default={"event": "blocked", "after": 0.5, "action": "send_keys", "keys": "Disk"})
+    typing = {"event": "blocked", "action": "send_keys"}
+    product.configure(
+        default=typing | {"after": 0.5, "keys": "Disk", "prompts": "Question"},
+        approve=typing | {"keys": "1", "prompts": ["permission", "trust"]},
+        unsaid=typing | {"keys": "1"},
+    )
+    checked = product.run("check", status=2)
+    assert "unsaid: send_keys on blocked would answer whatever waits" in checked.stderr
+    assert "approve answers every permission and trust prompt with '1'" in checked.stdout
     watch = product.watch()
     printer.print(question("Which store?"))
     wait_for(lambda: printer.keys)
     printer.print(CLEAR)
     watch.wait("delivery", status="delivered")
     assert printer.keys == "2"
+    assert not watch.texts("approve") + watch.texts("unsaid")
 
 
 def test_silent_fires_once_for_each_silence(product, tmux, printer):
@@ -223,15 +233,75 @@ def test_check_reads_the_triggers_together(product):
         a={"pattern": "a", "action": ["enable", "tts"], "trigger": "missing", "template": "{@unknown}"},
         b={"every": "5m", "action": "send_keys", "keys": "go"},
         c={"pattern": "c", "action": "script", "command": "sh -c 'echo {0}'"},
+        d={"event": "died", "action": "send_keys", "url": "http://localhost/"},
     )
-    errors = product.run("check", status=2).stderr
+    checked = product.run("check", status=2)
+    errors = checked.stderr
+    assert "trigger d: none of its actions uses url" in checked.stdout
+    assert "only while the engine runs" in checked.stdout
+    assert "trigger d: a pane that has died takes no keys" in errors
     for words in ("no such trigger", "{@unknown} is not in tui.variables", "needs a target", "inside code"):
         assert words in errors
 
 
 def test_an_event_whose_keys_bring_it_about_again_is_stopped(product, tmux):
     pane = tmux.new_session("loop", "cat")
-    product.configure(again={"event": "silent", "after": 1, "action": "send_keys", "keys": "{match}"})
+    product.configure(
+        again={"event": "silent", "after": 1, "action": "send_keys", "keys": "{match}", "target": "loop"}
+    )
     watch = product.watch()
     tmux.type_line(pane, "start")
     watch.wait_for_warning("the loop breaker stopped trigger again", timeout=90)
+
+
+def test_a_timer_or_a_silence_types_into_no_shell(product, tmux, sandbox):
+    pane, typing = tmux.new_session("api"), {"action": "send_keys", "keys": f"touch {sandbox}/ran"}
+    product.configure(
+        nudge={"every": 1, "sessions": "api", **typing}, quiet={"event": "silent", "after": 1, **typing}
+    )
+    watch = product.watch()
+    tmux.type_line(pane, "echo the agent has left")
+    for name in ("nudge", "quiet"):
+        watch.wait_for_warning(f"trigger {name} sent nothing: no agent runs in api:0.0")
+    assert not product.objects("queue")
+    assert not (sandbox / "ran").exists()
+
+
+def test_a_room_or_a_switch_can_start_a_timer_in_one_place(product, tmux, printer):
+    Printer(tmux, "other")
+    second = tmux("split-window", "-P", "-F", "#{pane_id}", "-t", printer.pane, "cat").strip()
+    product.configure(
+        off={"every": 1, "action": "log", "enabled": False},
+        slow={"every": "1h", "action": "log"},
+        later={"every": 1, "action": "log", "enabled": False},
+        go={"pattern": "go", "action": "enable", "trigger": "later", "scope": "pane"},
+    )
+    rooms = {"other": {"triggers": {"off": {"enabled": True}, "slow": {"every": 1}}}}
+    product.config.with_name("rooms.json").write_text(json.dumps(rooms))
+    watch = product.watch()
+    tmux.type_line(second, "go")
+    for name in ("off", "slow", "later"):
+        watch.wait("hit", 2, trigger=name)
+    fired = {(hit["trigger"], hit["label"]) for hit in watch.of("hit") if hit["trigger"] != "go"}
+    assert fired == {("off", "other:0.0"), ("slow", "other:0.0"), ("later", "job:0.1")}
+
+
+def test_a_wait_goes_on_when_its_trigger_is_edited(product, printer):
+    quiet, tick = {"event": "silent", "action": "log"}, {"every": 1, "action": "log"}
+    product.configure(quiet=quiet | {"after": "1h"}, tick=tick)
+    watch = product.watch()
+    watch.fence(printer)
+    watch.wait("hit", len(watch.texts("tick")) + 3, trigger="tick")
+    product.configure(quiet=quiet | {"after": 1}, tick=tick)
+    assert watch.wait("hit", trigger="quiet")["text"] == "job:0.0 has been silent for 1 second"
+
+
+def test_an_ignored_program_does_not_die(product, tmux, printer):
+    pager = tmux.new_session("pager", f"less {__file__}")
+    product.configure(died=told("{label}", event="died"))
+    watch = product.watch()
+    watch.wait_for_pane(pager, watching="ignored")
+    tmux("kill-pane", "-t", pager)
+    watch.wait("pane", state="gone")
+    printer.exit()
+    assert watch.wait("broadcast")["data"] == "job:0.0"

@@ -129,3 +129,17 @@ def test_a_fault_keeps_the_portal_shut(sandbox, keys):
     config = load_config(sandbox / "config.yaml")
     assert "config.yaml:3: tui.portal: " in str(*config.problems)
     assert not config.settings.automation.portal.enabled
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "action: [broadcast, tts], data: {0}",
+        "action: [{action: broadcast, type: , data: [a]}, tts]",
+        "channel: general, timeout: 0, action: [log, tts]",
+    ],
+)
+def test_a_bad_value_that_an_action_can_do_without_leaves_the_trigger_running(load, keys):
+    config = load(f"{{pattern: x, {keys}}}")
+    assert config.problems
+    assert (config.triggers[-1].name, config.triggers[-1].actions[-1].kind) == ("t", "tts")

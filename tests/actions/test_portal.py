@@ -126,6 +126,8 @@ def test_a_question_is_answered_only_while_it_shows(start, port, printer):
         ({"answer": 1, "custom": False}, (["1"], None)),
         ({"answer": ["1", "Disk"]}, (["1", "Disk"], None)),
         ({"answer": "Disk", "option_number": "2"}, (["2"], None)),
+        ({"option_number": 2}, (["2"], None)),
+        ({"answer": "2", "custom": "False"}, (["2"], None)),
         ({"answer": "2", "custom": True}, ([], "2")),
         ({"answer": "Use both", "option_number": "3"}, ([], "Use both")),
         ({"answer": "3", "custom": "Use both"}, ([], "Use both")),

@@ -8,7 +8,7 @@ from agentwire_tui.actions.memory import Scope
 from agentwire_tui.triggers.preview import Step
 
 MOST_DELAYED = 1000
-# A timer that is later than this was slept through.
+# A timer that is later than this came due while the engine stood still, as after SIGSTOP.
 LATE_SECONDS = 10.0
 _STOPPED = "the engine stopped during its delay"
 
@@ -44,7 +44,7 @@ class Delays:
 
     def _ring(self, due: asyncio.Future[bool]) -> None:
         is_late = due.get_loop().time() - self._waiting[due][2].when() > LATE_SECONDS
-        self._end(due, not is_late, "its delay ran out while the machine slept" * is_late)
+        self._end(due, not is_late, "its delay ran out while the engine stood still" * is_late)
 
     def _end(self, due: asyncio.Future[bool], runs: bool, cause: str) -> None:
         step, _, timer = self._waiting.pop(due)

@@ -46,12 +46,17 @@ def prompt_meant(body: Json, prompts: Sequence[Prompt]) -> Prompt:
 def answer_meant(body: Json, prompt: Prompt) -> tuple[list[str], str | None]:
     """The choices, and the free text."""
     answer, custom, number = body.get("answer"), body.get("custom"), body.get("option_number")
+    if isinstance(custom, str):
+        custom = {"true": True, "false": False}.get(custom.strip().lower(), custom)
     if isinstance(custom, str) and custom.strip():
         return [], custom
+    free = [str(option["number"]) for option in prompt["options"] if option["free_text"]]
+    is_text = custom is True or str(number) in free
+    if answer is None and not is_text:
+        answer = number
     answers = answer if isinstance(answer, list) else [answer]
     if not (answers and all(type(each) in (str, int) and str(each).strip() for each in answers)):
         raise Refused("`answer` must be an option's number or label, a list of them, or text with `custom`")
-    free = [str(option["number"]) for option in prompt["options"] if option["free_text"]]
-    if custom is True or str(number) in free:
+    if is_text:
         return [], " ".join(map(str, answers))
     return [str(each).strip() for each in (answers if number is None else [number])], None

@@ -8,7 +8,7 @@ from agentwire_tui.config.tree import Entry, Node, spelling
 
 PREFIX = "AGENTWIRE_"
 _DEEPEST = 4
-_LISTS = {"sessions", "commands", "exclude", "ignore", "action", "trigger", "origins", "hosts"}
+_LISTS = {"sessions", "commands", "exclude", "ignore", "action", "trigger", "prompts", "origins", "hosts"}
 
 
 def with_overrides(root: Node, environment: Mapping[str, str]) -> Node:

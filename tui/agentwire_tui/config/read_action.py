@@ -68,6 +68,8 @@ class ActionReader(Reader):
             "delay": lambda node: duration(node, 0, 86_400),
             "timeout": lambda node: duration(node, 0.1, 3600),
             "retries": lambda node: node.whole(0, 10),
+            "type": lambda node: self._text_or(node, "type", "custom"),
+            "data": lambda node: self._text_or(node, "data", None),
             "url": self._url,
             "headers": self._headers,
             "command": self._command,
@@ -93,6 +95,14 @@ class ActionReader(Reader):
         if node.comment[1:2].strip():
             self.note(node.place, f"{quoted(node.comment)} is read as a comment; to keep it, quote the value")
         return text
+
+    def _text_or(self, node: Node, key: str, default: str | None) -> str | None:
+        """For a key whose default does no harm, so that the trigger's other actions still run."""
+        try:
+            return default if node.empty and not node.comment else self._text(node)
+        except BadValue as error:
+            self.note(error.place, f"{key} {error.cause}; its default is used")
+            return default
 
     def _choice(self, what: str, node: Node, choices: tuple[str, ...], default: str | None = None) -> str:
         if node.word() in choices:

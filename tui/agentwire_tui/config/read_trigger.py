@@ -15,14 +15,18 @@ from agentwire_tui.config.read_action import (
     missing_key,
 )
 from agentwire_tui.config.tree import Entry, Node, Readers
-from agentwire_tui.triggers.keys import ACTION_KEYS, CAUSES, TRIGGER_KEYS
-from agentwire_tui.triggers.model import EVENTS, Examples, Trigger
+from agentwire_tui.triggers.keys import ACTION_KEYS, ACTIONS, CAUSES, TRIGGER_KEYS
+from agentwire_tui.triggers.model import EVENTS, PROMPT_KINDS, Examples, Trigger
 from agentwire_tui.triggers.syntax import BadPattern, parse
 
 MOST_EXAMPLES = 200
 
 _KEYS = (*(key.name for key in TRIGGER_KEYS), "action", "examples", *ACTION_KEYS)
-_MAY_BE_EMPTY = (*ACTION_KEYS, "cooldown", "after", "examples")
+_MAY_BE_EMPTY = (*ACTION_KEYS, "cooldown", "after", "prompts", "examples")
+_ANSWERS_ANYTHING = (
+    "send_keys on blocked would answer whatever waits, approvals too, "
+    "so it needs the kinds that it may answer, as in prompts: [question]"
+)
 
 
 @dataclass
@@ -63,6 +67,8 @@ class Draft:
                 return Value("body must be text for notify, not a map", action["body"].place)
             if kind == "popup" and causes != ["pattern"]:
                 return Value("action popup needs a pattern, whose groups it shows", place)
+            if self.get("event", None) == "blocked" and _types_here(action) and not self.get("prompts", ()):
+                return Value(_ANSWERS_ANYTHING, place)
         return None
 
     def get(self, key: str, default: Any) -> Any:
@@ -72,6 +78,10 @@ class Draft:
         """Each action's own keys, over those that the trigger gives them all."""
         shared = {key: self.values[key] for key in ACTION_KEYS if key in self.values}
         return [shared | own for own in self.get("action", [{"action": Value("tts", self.place)}])]
+
+    def used_keys(self) -> set[str]:
+        """Those that any of its actions reads."""
+        return {key.name for action in self.actions() for key in ACTIONS[action["action"].value].keys}
 
     def trigger(self) -> Trigger:
         return Trigger(
@@ -86,6 +96,7 @@ class Draft:
             builtin=self.builtin,
             event=self.get("event", None),
             after=self.get("after", 0.0) if self.get("event", None) in ("blocked", "silent") else 0.0,
+            prompts=self.get("prompts", ()),
             every=self.get("every", 0.0),
             examples=self.get("examples", Examples()),
         )
@@ -104,13 +115,14 @@ def read_trigger(entry: Entry, base: Draft | None, problems: list[Problem]) -> D
         reader.note(entry.place, f"must be a map, such as {{{example}}}; this entry is skipped")
         return draft
     given = reader.keys(entry, _KEYS)
-    for key, child in given.items():
+    for key in sorted(given, key=lambda key: key != "action"):
         try:
-            _set(draft, key, child, reader)
+            _set(draft, key, given[key], reader)
         except BadValue as error:
-            outcome = "this key is ignored" if overriding else "the trigger is skipped"
+            is_spared = overriding or (key in ACTION_KEYS and key not in draft.used_keys())
+            outcome = "this key is ignored" if is_spared else "the trigger is skipped"
             reader.note(error.place, f"{key} {error.cause}; {outcome}")
-            if not overriding:
+            if not is_spared:
                 draft.broken.add(key)
     if draft.broken:
         return draft
@@ -122,6 +134,10 @@ def read_trigger(entry: Entry, base: Draft | None, problems: list[Problem]) -> D
     elif base is None or base.fault() != fault:
         reader.note(fault.place, f"{fault.value}; the trigger is skipped")
     return draft
+
+
+def _types_here(action: Values) -> bool:
+    return action["action"].value == "send_keys" and "target" not in action
 
 
 def _set(draft: Draft, key: str, entry: Entry, reader: "_TriggerReader") -> None:
@@ -145,6 +161,8 @@ def _check_whole(draft: Draft, reader: ActionReader) -> None:
                 reader.note(draft.values[key].place, f"{key} has no effect without {cause}")
     if event in ("finished", "died") and "after" in draft.values:
         reader.note(draft.values["after"].place, f"after has no effect on {event}; delay puts an action off")
+    if event not in (None, "blocked") and "prompts" in draft.values:
+        reader.note(draft.values["prompts"].place, f"prompts has no effect on {event}")
     if draft.get("mode", False) or "pattern" not in draft.values:
         return
     pattern, place = draft.values["pattern"]
@@ -167,6 +185,7 @@ class _TriggerReader(ActionReader):
             "cooldown": lambda node: duration(node, 0, YEAR),
             "event": lambda node: self._one_of(node, EVENTS),
             "after": lambda node: duration(node, 0, YEAR),
+            "prompts": lambda node: tuple(self._one_of(kind, PROMPT_KINDS) for kind in node.as_list()),
             "every": lambda node: duration(node, 1, YEAR),
             "examples": self._examples,
         }

@@ -42,7 +42,7 @@ class Occasions:
         self._is_listening = False
 
     def review(self) -> None:
-        """After a change of the config. A new trigger counts a wait that is under way from now."""
+        """After a change of the config. An edited trigger waits on; a new one counts from now."""
         config = self._services.rules.config
         if not any(trigger.event for trigger in every_version(config.triggers, config.rooms)):
             self.close()
@@ -54,8 +54,14 @@ class Occasions:
         for pane in self._fleet.panes.values():
             followed = self._follow(pane)
             current = config.triggers_for(pane.listed.session, standby=True)
-            for trigger in followed.alarms.keys() - set(current):
-                followed.alarms.pop(trigger).cancel()
+            for old in followed.alarms.keys() - set(current):
+                due = followed.alarms[old].when()
+                followed.alarms.pop(old).cancel()
+                for trigger in self._triggers(pane, old.event):
+                    if trigger.name == old.name:
+                        self._arm(
+                            followed, trigger, max(0, due - old.after + trigger.after - self._loop.time())
+                        )
             self._review_prompt(pane)
             for trigger in self._triggers(pane, "blocked") if followed.prompt is not None else ():
                 if trigger.name not in followed.told:
@@ -108,7 +114,8 @@ class Occasions:
         # A pane is also `gone` when we merely stop watching it.
         listing = self._fleet.listing
         is_let_go = state == "gone" and id in listing.panes and listing.server == pane.server
-        if followed.is_dead and not (was_dead or is_let_go or (followed.muted and state == "gone")):
+        is_muted = followed.muted and state == "gone"
+        if followed.is_dead and not (was_dead or is_let_go or is_muted or event["watching"] == "ignored"):
             for trigger in self._triggers(pane, "died"):
                 fire_in(self._services, pane, trigger)
 
@@ -146,9 +153,10 @@ class Occasions:
         elif trigger not in self._triggers(pane, trigger.event):
             pass  # its session has been renamed
         elif trigger.event == "blocked":
-            if pane.prompt.dialog and pane.prompt.opened == followed.prompt:
+            dialog = pane.prompt.dialog if pane.prompt.opened == followed.prompt else None
+            if dialog and (dialog.kind in trigger.prompts or not trigger.prompts):
                 followed.told.add(trigger.name)
-                fire_in(self._services, pane, trigger, redact(pane.prompt.dialog.question))
+                fire_in(self._services, pane, trigger, redact(dialog.question))
         elif (rest := pane.printed_at + trigger.after - now) > 0:
             self._arm(followed, trigger, rest)
         elif followed.silences.get(trigger.name) != pane.printed_at and not _is_ignored(pane):

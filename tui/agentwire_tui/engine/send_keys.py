@@ -145,6 +145,10 @@ class SendKeys:
             return find_target(step.action.target, self._fleet.panes.values())
         if origin is None:
             raise Rejected("its pane has gone" if step.scene.pane else "it has no pane, so it needs a target")
+        trigger = step.match.trigger
+        # Nothing that it printed has chosen this pane, and a shell would run the text as a command.
+        if (trigger.every or trigger.event == "silent") and not (origin.status.agent or origin.wrap_name):
+            raise Rejected(f"no agent runs in {origin.listed.label}; any other program must be its `target`")
         return origin
 
     async def _address(self, message: Message, target: WatchedPane, hit: _Hit | None) -> None:

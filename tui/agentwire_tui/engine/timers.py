@@ -9,7 +9,7 @@ from agentwire_tui.engine.occasions import fire_in
 from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.engine.services import Services
 from agentwire_tui.tmux.listing import Address, ListedPane
-from agentwire_tui.triggers.model import every_version
+from agentwire_tui.triggers.model import Trigger, every_version
 from agentwire_tui.triggers.occasions import occasion_match
 
 NO_PANE = ListedPane("", [Address(-1, "", "timer")], "", "", (0, 0), (0, 0, 0), False, False, False, False)
@@ -48,24 +48,28 @@ class Timers:
             self._fire(name, period)
 
     def _fire(self, name: str, period: float) -> None:
-        config = self._services.rules.config
-        for trigger in config.triggers:
-            if (trigger.name, trigger.every) == (name, period) and not trigger.sessions:
-                keep = config.settings.recording_enabled
-                self._services.hits.fire(NO_PANE, "", occasion_match(trigger, ""), "appear", 0, keep)
-                return
-        sessionless = {trigger.name for trigger in config.triggers if not trigger.sessions}
-        for pane in self._one_pane_a_session():
-            for trigger in config.triggers_for(pane.listed.session, standby=True):
-                if (trigger.name, trigger.every) == (name, period) and (
-                    trigger.sessions or name not in sessionless
-                ):
-                    fire_in(self._services, pane, trigger)
+        """Once for no pane if it runs everywhere, and once in each session with a version of its own."""
+        config, hits = self._services.rules.config, self._services.hits
 
-    def _one_pane_a_session(self) -> Iterable[WatchedPane]:
-        """Its first agent, else its first pane."""
-        chosen: dict[str, WatchedPane] = {}
-        for pane in sorted(self._fleet.panes.values(), key=lambda pane: not pane.status.agent):
-            if not pane.listed.dead:
-                chosen.setdefault(pane.listed.session, pane)
-        return chosen.values()
+        def among(triggers: Iterable[Trigger]) -> Trigger | None:
+            return next((each for each in triggers if (each.name, each.every) == (name, period)), None)
+
+        everywhere = among(t for t in config.triggers if not t.sessions and hits.is_on(t, NO_PANE, ""))
+        if everywhere:
+            keep = config.settings.recording_enabled
+            hits.fire(NO_PANE, "", occasion_match(everywhere, ""), "appear", 0, keep)
+        for pane in self._panes_for(name):
+            trigger = among(config.triggers_for(pane.listed.session, standby=True))
+            if trigger and trigger != everywhere:
+                fire_in(self._services, pane, trigger)
+
+    def _panes_for(self, name: str) -> list[WatchedPane]:
+        """Each session's first agent, else its first pane; or the panes in which an action switched it on."""
+        switches = self._services.hits.switches.entries.get(name, ())
+        named = {scope.recording for scope, switch in switches if switch["enabled"]}
+        living = [pane for pane in self._fleet.panes.values() if not pane.listed.dead]
+        chosen = [pane for pane in living if pane.output.recording in named]
+        for pane in sorted(living, key=lambda pane: not pane.status.agent):
+            if all(other.listed.session != pane.listed.session for other in chosen):
+                chosen.append(pane)
+        return chosen

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from agentwire_tui.triggers.model import CHANNELS, EVENTS, SCOPES, SOUNDS
+from agentwire_tui.triggers.model import CHANNELS, EVENTS, PROMPT_KINDS, SCOPES, SOUNDS
 
 # `duration` is seconds, or text such as `2m`. `command` is a command line, or a list of its words.
 Type = Literal["text", "texts", "choice", "flag", "number", "duration", "map", "command"]
@@ -28,13 +28,14 @@ class Kind(NamedTuple):
 # A trigger has exactly one of these keys. Each comes with the keys that only count beside it.
 CAUSES = {
     "pattern": ("mode", "on", "examples"),
-    "event": ("after",),
+    "event": ("after", "prompts"),
     "every": (),
 }
 TRIGGER_KEYS = (
     Key("pattern", "Pattern", "A Python regex. Flags go inline, as in (?i)error."),
     Key("event", "Event", "Fire on this instead of on text.", "choice", choices=tuple(EVENTS)),
     Key("after", "After", "How long the pane has been blocked or silent, such as 2m.", "duration"),
+    Key("prompts", "Prompts", f"Any of {', '.join(PROMPT_KINDS)}; all if empty.", "texts"),
     Key("every", "Every", "Fire on a timer instead of on text, such as 10m.", "duration"),
     Key(
         "mode",

@@ -14,6 +14,7 @@ ACTION_KINDS = (
 SOUNDS = ("success", "error", "notification", "done")
 CHANNELS = ("all", "telegram", "slack", "imessage")
 SCOPES = ("all", "session", "pane")
+PROMPT_KINDS = ("question", "permission", "plan", "trust")
 # Each event, with the names that its templates can use as groups.
 EVENTS = {
     "finished": ("summary",),
@@ -69,6 +70,7 @@ class Trigger:
     builtin: bool = False
     event: str | None = None
     after: float = 0.0  # how long a pane has been blocked or silent
+    prompts: tuple[str, ...] = ()  # the kinds that count as blocked; none means all
     every: float = 0.0
     examples: Examples = Examples()
 

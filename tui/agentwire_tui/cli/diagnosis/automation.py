@@ -7,10 +7,12 @@ from collections.abc import Iterable, Iterator
 from agentwire_tui.channels.portal_access import token_file
 from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.load import Config
+from agentwire_tui.config.problem import Problem, quoted
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
+from agentwire_tui.triggers.keys import ACTION_KEYS
 from agentwire_tui.triggers.model import Action, Trigger, every_version
 from agentwire_tui.triggers.preview import templates_of
 from agentwire_tui.triggers.templates import fields_in, literal_start, syntax_fault
@@ -27,6 +29,7 @@ def check(places: Places, config: Config) -> Iterable[Finding]:
         for path in [config.rooms_path if trigger in in_rooms else config.path]
         for fault in _faults(trigger, action, config, variables)
     ]
+    findings += (Finding("note", "actions", text) for text in _notes(config))
     if config.settings.automation.dry_run:
         findings.append(Finding("note", "typing", "tui.dry_run is set, so triggers and rules type nothing"))
     portal = config.settings.automation.portal
@@ -71,11 +74,30 @@ def _faults(trigger: Trigger, action: Action, config: Config, variables: set[str
             yield f"{action.kind} cannot switch ask_question"
         elif name not in {each.name for each in config.all_triggers}:
             yield f"{action.kind} names {name!r}, and there is no such trigger"
-    if trigger.every and not trigger.sessions and trigger in config.triggers:
+    if trigger.event == "died" and action.kind == "send_keys" and action.target is None:
+        yield "a pane that has died takes no keys, so its send_keys needs a target"
+    if trigger.every and trigger.enabled and not trigger.sessions and trigger in config.triggers:
         if action.kind == "send_keys" and action.target is None:
             yield "a timer with no sessions has no pane, so its send_keys needs a target"
         if action.kind in ("set", "enable", "disable") and action.scope != "all":
             yield f"a timer with no sessions has no pane, so it cannot have scope: {action.scope}"
+
+
+def _notes(config: Config) -> Iterator[str]:
+    """What may be meant, but is easily overlooked."""
+    drafts = [each.draft for scope in config.written.scopes.values() for each in scope.values()]
+    for draft in drafts:
+        used = {key for other in drafts if other.name == draft.name for key in other.used_keys()}
+        for key in (key for key in ACTION_KEYS if key in draft.values and key not in used and draft.usable):
+            cause = f"trigger {draft.name}: none of its actions uses {key}"
+            yield str(Problem(draft.values[key].place, cause))
+    for trigger, action in _actions(config):
+        approvals = " and ".join(kind for kind in trigger.prompts if kind != "question")
+        if trigger.event == "blocked" and approvals and action.kind == "send_keys" and action.target is None:
+            answer = quoted(action.keys) if action.keys.strip() else "the highlighted option"
+            yield f"trigger {trigger.name} answers every {approvals} prompt with {answer}, whatever it asks"
+    if any(trigger.enabled and not trigger.pattern for trigger, _ in _actions(config)):
+        yield "timers and events fire only while the engine runs, as under a dashboard or `serve`"
 
 
 def _ask(places: Places, request: str) -> Json:
