@@ -2,6 +2,7 @@ import pytest
 from textual import events
 
 from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.ui.state.board import Badge
 from agentwire_tui.ui.state.hits import CAPACITY
 from tests.ui.driver import dashboard
 from tests.ui.scripted import event, hit, option, overview, pane, prompt, tabs, warning
@@ -228,3 +229,22 @@ async def test_pane_text_is_never_markup_or_escapes(text):
         await ui.sees(f"Muted {shown}:0.0")
         await ui.press("a")
         await ui.sees(*(letter + shown for letter in "qxldt"), f"◆ {shown}:0.0")
+
+
+async def test_the_last_of_a_flood_of_hits_shows_without_another_event():
+    async with dashboard(pane("api", 1)) as ui:
+        for burst in range(3):
+            ui.engine.send(*(hit("api", 1, "t", f"line {burst}.{n}.") for n in range(100)))
+            ui.app.flush()
+        await ui.sees("line 2.99.", "300 hits")
+
+
+@pytest.mark.parametrize(("width", "shown"), [(140, "typing paused"), (40, "‖")])
+async def test_badges_and_pane_marks_show(width, shown):
+    async with dashboard(pane("api", 1, state="blocked"), size=(width, 30)) as ui:
+        ui.app.board.badges |= {"a": Badge("typing paused", short="‖"), "b": Badge("something less urgent")}
+        ui.app.board.pane_marks["%1"] = {"plan": Badge("[plan]")}
+        await ui.settle()
+        await ui.sees("[plan]")
+        assert shown in ui.rows[0]
+        assert "1 needs you" in ui.rows[0]

@@ -30,13 +30,11 @@ def test_from_a_line_in_a_pane_to_a_trigger_that_fires_in_four_keys(product, tmu
     printer.show("Applied 12 migrations in 340ms\nall done\n", "all done")
     dashboard, watch = Dashboard(product), product.watch()
     dashboard.sees("all done")
-    keys = ["t", "Up", "Enter", "migrated", "Enter"]
-    dashboard.press(*keys)
+    dashboard.press("t", "Up", "Enter", "migrated", "Enter")
     dashboard.sees("Saved migrated")
     printer.print("Applied 7 migrations in 95ms\n")
     assert watch.wait("hit", trigger="migrated")["groups"][0] == "7"
     dashboard.sees(r"build +migrated +Applied 7")
-    assert len(keys) - 1 <= 6
     product.run("check")
 
 
@@ -96,7 +94,9 @@ async def test_a_stray_escape_loses_nothing(workshop):
         await ui.sees("A regex, such as")
         await ui.press("ctrl+z")
         await ui.sees("precious", "unsaved")
-        ui.burst("escape", "y")
+        await ui.press("ctrl+c")
+        await ui.sees("Discard them?")
+        ui.burst("escape", "escape", "y")
         await ui.sees("say_command")
 
 

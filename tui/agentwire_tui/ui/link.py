@@ -8,7 +8,9 @@ from typing import Protocol
 
 from agentwire_tui.paths import Places, own_pane
 from agentwire_tui.protocol.async_client import AsyncClient
+from agentwire_tui.protocol.client import PATIENCE_SECONDS, no_answer
 from agentwire_tui.protocol.events import Event, Hit
+from agentwire_tui.protocol.greeting import other_release
 from agentwire_tui.protocol.launch import connect_if_running, connect_or_start
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
 from agentwire_tui.ui.state.board import Connection
@@ -88,6 +90,7 @@ class EngineLink:
         client = self._client = await AsyncClient.open(connection)
         listening = asyncio.create_task(client.listen(receive))
         try:
+            await _greet(client, connection)
             with contextlib.suppress(EngineUnavailable):
                 await client.request("subscribe", dashboard=True, pane=own_pane(self._places))
                 with contextlib.suppress(Refused):  # a store that cannot be read has sent its warning
@@ -96,3 +99,15 @@ class EngineLink:
         finally:
             self._client = None
             listening.cancel()
+
+
+async def _greet(client: AsyncClient, connection: socket.socket) -> None:
+    """Raises for an engine that is suspended, or of a release whose events we might misread."""
+    try:
+        status = await asyncio.wait_for(client.request("status"), PATIENCE_SECONDS)
+    except TimeoutError:
+        raise no_answer(connection) from None
+    except EngineUnavailable:
+        return  # it has just left, which `run` deals with
+    if notice := other_release(status):
+        raise EngineUnavailable(notice)
