@@ -78,6 +78,7 @@ def _start_log(places: Places, to_terminal: bool) -> None:
     ]
     if to_terminal:
         handlers.append(logging.StreamHandler())
+    logging.raiseExceptions = False  # on a full disk, each warning would bring a traceback
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
 
 

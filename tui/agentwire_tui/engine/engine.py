@@ -221,9 +221,14 @@ class Engine:
 
     def _warn_from_thread(self, message: str) -> None:
         with contextlib.suppress(RuntimeError):  # the loop has closed
-            self._loop.call_soon_threadsafe(
-                self.services.audience.warn, message, None, None, not self._watching.is_set()
-            )
+            self._loop.call_soon_threadsafe(self._on_store_trouble, message, not self._watching.is_set())
+
+    def _on_store_trouble(self, message: str, standing: bool) -> None:
+        self.services.audience.warn(message, standing=standing)
+        # A damaged store has been replaced by an empty one, which must learn what only memory holds now.
+        self.services.hits.save_mutes_again()
+        self.post.ledger.save_all_again()
+        self.spawn(self.post.typing.save_again())
 
     @contextlib.contextmanager
     def guarded(self, doing: str) -> Iterator[None]:

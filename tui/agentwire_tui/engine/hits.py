@@ -51,6 +51,10 @@ class Hits:
         if muted:
             self.on_mute(kind, key)
 
+    def save_mutes_again(self) -> None:
+        for kind, key in self.mutes:
+            self._store.set_mute(kind, key, True)
+
     def is_on(self, trigger: Trigger, pane: ListedPane, recording: str) -> bool:
         """A trigger that an action can enable is searched for all along, so a switch cannot double a hit."""
         if trigger.name not in self.switches.entries:

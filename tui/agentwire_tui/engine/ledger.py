@@ -67,8 +67,9 @@ class Ledger:
         return sorted(done, key=lambda parcel: parcel.changed)
 
     @property
-    def has_unsaved(self) -> bool:
-        return bool(self._unsaved)
+    def needs_saving(self) -> bool:
+        """Not while a save is under way: on a locked store, retries would pile up before every request."""
+        return bool(self._unsaved) and not self._saving.locked()
 
     async def load(self) -> None:
         self.parcels = {parcel.message.id: parcel for parcel in map(_parcel, await self._store.deliveries())}
@@ -79,6 +80,9 @@ class Ledger:
         parcel.changed = time.time()
         self.parcels[parcel.message.id] = parcel
         self._unsaved.add(parcel.message.id)
+
+    def save_all_again(self) -> None:
+        self._unsaved |= self.parcels.keys()
 
     def drop(self, parcel: Parcel) -> None:
         self.parcels.pop(parcel.message.id, None)

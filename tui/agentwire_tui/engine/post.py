@@ -75,7 +75,7 @@ class Post:
             for key, route in self._routes.items()
             if route.queue or (route.task and not route.task.done())
         }
-        if self.ledger.has_unsaved:
+        if self.ledger.needs_saving:
             await self.ledger.save()
 
     async def close(self) -> None:

@@ -67,6 +67,13 @@ class TypingGate:
             self._rehearsing = choice == "dry-run"
         self._paused = choice == "paused"
         self.review()
+        return await self._save_mode()
+
+    async def save_again(self) -> None:
+        if self._paused or self._rehearsing:
+            await self._save_mode()
+
+    async def _save_mode(self) -> bool:
         kept = {_MODE_KEY: [self._paused, self._rehearsing]}
         return await self._services.store.ask(lambda tables: tables.journal.keep(kept), False)
 

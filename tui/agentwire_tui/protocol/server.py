@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import math
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
@@ -133,9 +134,16 @@ async def _next_request(reader: asyncio.StreamReader, peer: Peer) -> bytes:
 
 def _parse(line: bytes) -> Json:
     try:
-        request = json.loads(line)
+        request = json.loads(line, parse_float=_finite, parse_constant=_finite)
     except (ValueError, RecursionError) as error:
         raise Refused(f"the request is not valid JSON: {error}") from None
     if not isinstance(request, dict):
         raise Refused("a request must be a JSON object")
     return request
+
+
+def _finite(spelling: str) -> float:
+    """Python would take NaN and Infinity, and hand them on to clients that cannot read them."""
+    if not math.isfinite(number := float(spelling)):
+        raise ValueError(f"{spelling[:20]} is not a finite number")
+    return number

@@ -1,0 +1,105 @@
+"""Faults whose outcome is exact, one at a time."""
+
+import contextlib
+import shlex
+import sqlite3
+import subprocess
+
+import pytest
+
+from agentwire_tui.engine.unseen import Unseen
+from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.tmux.listing import Listing
+from tests.delivery.conftest import ScriptedAgent
+from tests.delivery.queueing import Queue
+from tests.support.printer import Printer
+from tests.support.product import Watch
+from tests.support.waiting import wait_for
+
+
+def test_only_a_crash_is_announced_by_the_next_engine(product):
+    product.watch()
+    product.run("stop")
+    assert not product.watch().of("warning")
+    product.kill_engine()
+    product.watch().wait_for_warning("the last engine was killed or crashed")
+
+
+def test_panes_that_were_never_watched_are_named():
+    def listing(server, *numbers):
+        return Listing(server, dict.fromkeys(f"%{number}" for number in numbers))
+
+    warnings = []
+    unseen, before = Unseen(warnings.append), listing("a", 2)
+    for now, awaited in [
+        (listing("a", 2, 7), ()),  # 3 to 6 may have closed before the engine started
+        (listing("a", 2, 9), ()),
+        (listing("a", 2), ("%9",)),
+        (listing("a", 2, 10), ()),
+        (listing("b", 1, 12), ()),
+    ]:
+        unseen.follow(before, now, awaited)
+        before = now
+    assert [warning.partition(" opened")[0] for warning in warnings] == [
+        "pane %8",
+        "pane %9",
+        "panes %0, %2, %3, %4, %5, %6, %7, %8 and 3 more",
+    ]
+
+
+def test_a_store_that_replaces_a_damaged_one_gets_the_queue_the_mutes_and_the_pause(product, tmux, sandbox):
+    agent, queue, watch = ScriptedAgent(tmux, sandbox / "api"), Queue(product), product.watch()
+    agent.order("working")
+    id = queue.send("api", "still wanted")
+    product.request("mute", target="api")
+    product.run("typing", "pause")
+    with contextlib.closing(sqlite3.connect(product.places.store, 20)) as other:
+        other.execute("DROP TABLE hits")
+    product.request("hits")
+    watch.wait_for_warning("was damaged")
+
+    def saved():
+        with (
+            contextlib.suppress(sqlite3.Error),
+            contextlib.closing(sqlite3.connect(product.places.store)) as db,
+        ):
+            return all(
+                db.execute(f"SELECT * FROM {table}").fetchall() for table in ("deliveries", "mutes", "kept")
+            )
+
+    wait_for(saved)
+    product.kill_engine()
+    assert product.watch().pane(agent.pane)["muted"]
+    assert product.run("typing").stdout.startswith("paused")
+    agent.order("idle")
+    queue.wait(id, "delivered")
+    assert agent.log("message") == ["still wanted"]
+
+
+def test_a_file_system_that_fills_up_and_is_freed(product, tmux, sandbox):
+    (state := sandbox / "state").mkdir()
+    mount = f"mount -t tmpfs -o size=2m small {state}"
+    if subprocess.run(["sh", "-c", f"unshare -rm {mount}"], capture_output=True).returncode:
+        pytest.skip("needs a mount namespace of its own")
+    printer, agent, queue = Printer(tmux), ScriptedAgent(tmux, sandbox / "api"), Queue(product)
+    errors = sandbox / "errors"
+    script = f"{mount} && exec {shlex.join(product.command)} serve 2>{errors}"
+    with subprocess.Popen(["unshare", "-rm", "sh", "-c", script]) as engine:
+        try:
+            wait_for(product.engine_pid, 60)
+            watch = Watch(product.start("watch", stdout=subprocess.PIPE), tmux)
+            ballast = f"/proc/{engine.pid}/root{state}/ballast"
+            subprocess.run(
+                ["dd", "if=/dev/zero", f"of={ballast}", "bs=4k", "count=1000"], capture_output=True
+            )
+            watch.fence(printer)
+            watch.wait_for_warning("disk is full")
+            with pytest.raises(Refused, match="cannot be written"):
+                queue.send("api", "refused")
+            subprocess.run(["rm", ballast], check=True)
+            queue.wait(queue.send("api", "accepted"), "delivered")
+            assert agent.log("message") == ["accepted"]
+            assert len(product.request("hits")["hits"]) == 1
+        finally:
+            engine.terminate()
+    assert "Traceback" not in errors.read_text()
