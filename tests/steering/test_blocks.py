@@ -85,7 +85,7 @@ class Follower:
         self.conversation = Conversation(next(p for p in self.profiles if p.agent == agent))
         self.seen = set()
 
-    def show(self, transcript):
+    def show(self, transcript, in_history=0):
         """A line's text is its identity."""
         rows = f"\n{transcript}{BOXES[self.agent]}".split("\n")
         screen = Screen(rows, 60, len(rows))
@@ -93,6 +93,7 @@ class Follower:
         lines = output_lines(screen, reading)
         texts = [line.text for line in lines]
         identities = [(text, texts[:index].count(text)) for index, text in enumerate(texts)]
+        identities[:in_history] = [None] * in_history
         self.conversation.show(lines, identities, set(identities) - self.seen)
         self.seen.update(identities)
         self.conversation.note_work(True)
@@ -143,6 +144,18 @@ def test_a_message_stays_whole_when_its_start_scrolls_away():
     follower.show("● One\n  Two")
     follower.show("  Two\n  Three")
     assert follower.show("  Nine\n  Ten") == [("text", "", "One\nTwo\nThree\n\nNine\nTen")]
+
+
+def test_a_line_that_is_hidden_for_want_of_room_stays_in_its_message():
+    follower = Follower("gemini")
+    follower.show("✦ One\n  Two\n  Three")
+    assert follower.show("✦ One\n  Three\n  Four") == [("text", "", "One\nTwo\nThree\nFour")]
+
+
+def test_a_line_that_is_first_drawn_in_the_history_joins_its_message():
+    follower = Follower("gemini")
+    follower.show("✦ One\n  Three")
+    assert follower.show("✦ One\n  Two\n  Three", in_history=2) == [("text", "", "One\nTwo\nThree")]
 
 
 def test_a_line_that_is_drawn_early_or_taken_back_is_still_new():

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Collection, Hashable, Sequence
 from itertools import takewhile
 
-from agentwire_tui.agents.blocks import Block, Head, prose_head, read_call, read_pieces, split_blocks
+from agentwire_tui.agents.blocks import Block, Head, Piece, prose_head, read_call, read_pieces, split_blocks
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.output import OutputLine
 from agentwire_tui.agents.profile import BlockShape, Profile
@@ -44,7 +44,7 @@ class Conversation:
     def show(
         self, lines: Sequence[OutputLine], identities: Sequence[Hashable | None], new: Collection[Hashable]
     ) -> None:
-        """A capture. Lines with no identity have been dealt with, and only show what those under them are."""
+        """A capture. A line has no identity once it has gone into the history."""
         self._new |= dict.fromkeys(new)
         if len(self._new) > 2 * _MOST_LINES:
             self._new = dict.fromkeys(list(self._new)[-_MOST_LINES:])
@@ -108,20 +108,32 @@ class Conversation:
         head = block.head or (passage.head if passage else self._guess_head(block, lines))
         if head is None or not shown:
             return None
-        written = {}
-        for index, joint, text in read_pieces(head.shape, lines, block):
-            if (identity := identities[index]) is not None:
-                written[identity] = Written(joint, text, identity in self._new)
+        pieces = read_pieces(head.shape, lines, block)
+        written = self._written(pieces, identities, passage if block.head else None)
         if passage is None:
             goes_on = block.head is None and self.last and self.last.is_open and self.last.head is head
             passage = self.last if goes_on and self.last else self._begin(head, written.values())
-        if block.head is None or identities[block.lines.start] is None:
+        if block.head is None:
             written = _continued(passage.lines, written)
+        written = _with_hidden(passage.lines, written)
         if written != passage.lines:
             passage.lines, self._changed[passage] = written, None
         if not passage.head.path.endswith(head.path):
             passage.head = head
         return passage
+
+    def _written(
+        self, pieces: Sequence[Piece], identities: Sequence[Hashable | None], whole: Passage | None
+    ) -> dict[Hashable, Written]:
+        """One that shows `whole` is read afresh: Gemini CLI draws the lines that it hid at the end."""
+        began_new = bool(whole and whole.lines and next(iter(whole.lines.values())).is_new)
+        written: dict[Hashable, Written] = {}
+        for index, joint, text in pieces:
+            if (identity := identities[index]) is not None or whole:
+                written[identity or (text, len(written))] = Written(
+                    joint, text, began_new or identity in self._new
+                )
+        return written
 
     def _guess_head(self, block: Block, lines: Sequence[OutputLine]) -> Head | None:
         """A burst can push a block's start off the screen before it is ever drawn."""
@@ -152,3 +164,21 @@ def _continued(before: dict[Hashable, Written], shown: dict[Hashable, Written]) 
             break
         kept.append((identity, line))
     return dict((kept + lines[start:])[-_MOST_LINES:])
+
+
+def _with_hidden(before: dict[Hashable, Written], shown: dict[Hashable, Written]) -> dict[Hashable, Written]:
+    """Gemini CLI hides lines from the middle of a message that outgrows its pane."""
+    if before.keys() <= shown.keys():
+        return shown
+    in_view = squeeze("\0".join(line.text for line in shown.values()))
+    hidden_above: dict[Hashable, dict[Hashable, Written]] = {}
+    hidden: dict[Hashable, Written] = {}
+    for identity, line in before.items():
+        if identity in shown:
+            hidden_above[identity], hidden = hidden, {}
+        elif squeeze(line.text) not in in_view:  # or it has only been drawn anew
+            hidden[identity] = line
+    merged: dict[Hashable, Written] = {}
+    for identity, line in shown.items():
+        merged |= hidden_above.get(identity, {}) | {identity: line}
+    return merged
