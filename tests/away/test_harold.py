@@ -139,7 +139,9 @@ def test_no_reply_goes_to_our_namesake_of_another_servers_pane(product, api, con
     mac.write("yes")
     mac.wait_for_message("Not sent: api:0.0 is not on this tmux server")
     mac.write("yes", thread_originator_guid=mac.guid_of("Theirs"))
-    mac.wait_for_message("Not sent", count=2)
+    mac.write("[api:0.0] yes")
+    mac.wait_for_message("Send it again if you mean the one here")
+    assert len(mac.sent("Not sent")) == 3
     assert watch.of("delivery") == []
 
 

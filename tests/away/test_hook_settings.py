@@ -25,6 +25,12 @@ CLAUDE = """{
     }
 }
 """
+CLAUDE_BY_HAND = """{
+  "permissions": { "allow": ["Bash(ls:*)", "Read"], "deny": [] },
+
+  "cleanupPeriodDays": 1e2,
+  "name": "caf\\u00e9"
+}"""
 CODEX = '# mine\nmodel = "o"  # fast\n\n[tui]\nnotify = "another table\'s"\n'
 CODEX_NOTIFYING = '# mine\nnotify = ["/bin/echo", "a b"]  # beeps\n\n[tui]\nx = 1\n'
 
@@ -41,19 +47,29 @@ def saved(name, text):
     ("name", "text"),
     [
         (".claude/settings.json", CLAUDE),
+        (".claude/settings.json", CLAUDE_BY_HAND),
+        (".claude/settings.json", '{"hooks": {"PreToolUse": [{"hooks": []}]}}\n'),
+        (".claude/settings.json", "{}\n"),
         (".codex/config.toml", CODEX),
         (".codex/config.toml", CODEX_NOTIFYING),
     ],
 )
-def test_installing_twice_and_uninstalling_gives_the_same_bytes(product, name, text, as_saved):
-    path, agent = saved(name, as_saved(text)), name[1:].partition("/")[0]
+def test_installing_moving_and_uninstalling_gives_the_same_bytes(name, text, as_saved):
+    path, agent = saved(name, as_saved(text)), AGENTS["codex" in name]
     before = path.read_bytes()
-    assert "was added" in product.run("hook", "--install", agent).stdout
+    assert set_hook(agent, ["/old/agentwire-tui", "hook"]) and set_hook(agent, ["/new/agentwire-tui", "hook"])
     once = path.read_bytes()
-    assert "is already in" in product.run("hook", "--install", agent).stdout
-    assert path.read_bytes() == once != before
-    product.run("hook", "--uninstall")
-    assert path.read_bytes() == before
+    assert (once.count(b"/old/"), once.count(b"/new/")) == (0, 1)
+    assert not set_hook(agent, ["/new/agentwire-tui", "hook"]) and path.read_bytes() == once
+    assert set_hook(agent, None) and path.read_bytes() == before
+
+
+def test_the_command_says_what_it_did_and_keeps_lists_on_their_line(product):
+    path = saved(".claude/settings.json", CLAUDE_BY_HAND)
+    assert "was added" in product.run("hook", "--install", "claude").stdout
+    assert path.read_text().startswith(CLAUDE_BY_HAND.removesuffix("\n}"))
+    assert "is already in" in product.run("hook", "--install", "claude").stdout
+    assert "was taken out" in product.run("hook", "--uninstall").stdout
 
 
 def test_links_modes_and_the_agents_variables_are_honoured(product, sandbox, monkeypatch):

@@ -30,9 +30,9 @@ def test_a_question_goes_out_and_a_number_answers_it(api, start, mac):
     api.order("asking")
     card = mac.wait_for_message("Do you want to proceed?")
     assert "make step-1" in card and "1. Yes\n2. No" in card
-    mac.write("7")
+    mac.write("[api] 7")
     mac.wait_for_message("Not sent: 7 is not an option")
-    mac.write("2")
+    mac.write("[api] 2")
     mac.wait_for_message("Answered [api:0.0]: No")
     assert (api.log("answer"), api.log("message")) == (["2"], [])
 
@@ -110,7 +110,7 @@ def test_only_the_users_own_new_words_are_replies(api, start, mac):
     mac.write("[api] a stranger's", handle_id=37)
     mac.write("[api] in a group", cache_roomnames="chat1")
     mac.write("[api] a tapback", associated_message_type=2000)
-    mac.write("\ufffc")
+    mac.write("[api] a photo \ufffc")
     mac.write("[api] stale", age=7200)
     for _ in range(2):
         mac.write("[api] twice")
@@ -123,7 +123,8 @@ def test_only_the_users_own_new_words_are_replies(api, start, mac):
         "📱 archived " + "é" * 100,
         "📱 sent from the phone",
     ]
-    assert len(watch.of("delivery", status="delivered")) == 4 and len(mac.sent("over an hour ago")) == 1
+    assert len(watch.of("delivery", status="delivered")) == 4
+    assert len(mac.sent("over an hour ago")) == len(mac.sent("Only text")) == 1
 
 
 def test_a_reply_for_an_agent_that_has_exited_never_reaches_its_shell(product, api, start, mac):

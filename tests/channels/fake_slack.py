@@ -38,13 +38,22 @@ class FakeSlack(Service):
         body = {"ok": False, "error": "ratelimited"}
         return web.json_response(body, status=429, headers={"Retry-After": str(seconds)})
 
-    def say(self, text, reply_to=None, user=None, as_marked_up=False):
+    def say(self, text, reply_to=None, user=None, age=0):
         """As in Slack, the event is lost if no socket is open."""
         user = user or self.user
-        message = {"user": user, "text": text if as_marked_up else html.escape(text, quote=False)}
+        message = {"user": user, "text": html.escape(text, quote=False)}
+        if age:
+            message["ts"] = f"{time.time() - age:.6f}"
         if reply_to:
             message |= {"thread_ts": reply_to.id, "parent_user_id": BOT}
         return self._run(self._record(user, message))
+
+    def send_photo(self, caption):
+        message = {"user": self.user, "text": caption, "subtype": "file_share", "files": [{"id": "F1"}]}
+        self._run(self._record(self.user, message))
+
+    def edit(self, said, text):
+        self._run(self._changed(said["payload"]["event"], text))
 
     def press(self, message, data, user=None):
         action = {"type": "button", "action_id": data, "value": data, "action_ts": self._ts()}
@@ -80,6 +89,12 @@ class FakeSlack(Service):
             if parent["ts"] == message.get("thread_ts"):
                 parent |= {"latest_reply": message["ts"], "thread_ts": parent["ts"]}
         return await self._push("events_api", {"event": message | {"channel_type": "im"}})
+
+    async def _changed(self, before, text):
+        event = {"type": "message", "subtype": "message_changed", "channel_type": "im", "ts": self._ts()}
+        await self._push(
+            "events_api", {"event": event | {"message": before | {"text": text}, "previous_message": before}}
+        )
 
     async def _push(self, kind, payload):
         envelope = {"type": kind, "envelope_id": f"envelope-{next(self._numbers)}", "payload": payload}
@@ -146,17 +161,18 @@ class FakeSlack(Service):
 
     async def _chat_postMessage(self, fields):
         user, content = fields["channel"].removeprefix("D"), self._content(fields, 40_000)
-        echo = await self._record(user, {"user": BOT, "bot_id": "B1", "text": fields["text"]})
+        echo = await self._record(
+            user, {"user": BOT, "bot_id": "B1", "text": fields["text"], "blocks": fields["blocks"]}
+        )
         self.messages.append(Message(echo["payload"]["event"]["ts"], user, **content))
-        return {"ts": self.messages[-1].id}
+        await self._receipt()
+        return {"ts": echo["payload"]["event"]["ts"]}
 
     async def _chat_update(self, fields):
         if (message := self._find(fields["channel"].removeprefix("D"), fields["ts"])) is None:
             raise Refusal("message_not_found")
         vars(message).update(self._content(fields, 4000), edits=message.edits + 1)
-        changed = {"user": message.to, "text": fields["text"], "ts": message.id}
-        event = {"type": "message", "subtype": "message_changed", "channel_type": "im", "message": changed}
-        await self._push("events_api", {"event": event | {"ts": self._ts()}})
+        await self._changed({"user": BOT, "bot_id": "B1", "text": "", "ts": message.id}, fields["text"])
         return {"ts": message.id}
 
     def _content(self, fields, most_bytes):

@@ -28,9 +28,9 @@ class FakeTelegram(Service):
     name, bot_name = "telegram", "@desk_bot"
     user, other_user, stranger = "111", "222", "999"
     send_method, longest_text = "sendMessage", 4096
-    tokens = (TOKEN,)
 
-    def __init__(self):
+    def __init__(self, token=TOKEN):
+        self.tokens = (token,)
         self.pending, self.answered_presses, self.next_update = [], [], 500
         self.started = {self.user, self.other_user}
         self._poll = None
@@ -38,19 +38,27 @@ class FakeTelegram(Service):
 
     def settings(self, **changes):
         url = f"http://127.0.0.1:{self.port}"
-        return {"bot_token": TOKEN, "allowed_users": [int(self.user)], "api_url": url} | changes
+        return {"bot_token": self.tokens[0], "allowed_users": [int(self.user)], "api_url": url} | changes
 
     def slow_down(self, seconds):
         return Refusal(429, f"Too Many Requests: retry after {seconds}", retry_after=seconds).response
 
-    def say(self, text, reply_to=None, user=None, chat=None):
+    def say(self, text, reply_to=None, user=None, chat=None, age=0):
         user = user or self.user
         self.started.add(user)
         message = self._message(next(self._numbers), chat or user, _person(user))
-        message |= {"text": text} if text else {}
+        message |= {"text": text, "date": int(time.time() - age)}
         if reply_to:
             message["reply_to_message"] = self._message(reply_to.id, user, BOT)
         return self._push({"message": message})
+
+    def send_photo(self, caption):
+        photo = [{"file_id": "1", "file_unique_id": "1", "width": 9, "height": 9}]
+        message = self._message(next(self._numbers), self.user, _person(self.user))
+        self._push({"message": message | {"photo": photo, "caption": caption}})
+
+    def edit(self, said, text):
+        self._push({"edited_message": said["message"] | {"text": text, "edit_date": int(time.time())}})
 
     def press(self, message, data, user=None):
         query = {"id": str(next(self._numbers)), "from": _person(user or self.user), "chat_instance": "1"}
@@ -90,7 +98,7 @@ class FakeTelegram(Service):
         if (fault := await self._fault(method)) is not None:
             return fault
         try:
-            if request.match_info["token"] != TOKEN:
+            if request.match_info["token"] not in self.tokens:
                 raise Refusal(401, "Unauthorized")
             return web.json_response({"ok": True, "result": await getattr(self, f"_{method}")(fields)})
         except Refusal as refusal:
@@ -102,8 +110,10 @@ class FakeTelegram(Service):
     async def _getUpdates(self, fields):
         if self._poll and not self._poll.done():
             self._poll.set_result("another poll")
-        offset = int(fields.get("offset", 0))
-        self.pending = [update for update in self.pending if update["update_id"] >= offset]
+        offset, kinds = int(fields.get("offset", 0)), json.loads(fields.get("allowed_updates", "[]"))
+        self.pending = [
+            u for u in self.pending if u["update_id"] >= offset and (not kinds or u.keys() & kinds)
+        ]
         if not any(update["update_id"] >= offset for update in self.pending):
             self._poll = asyncio.get_running_loop().create_future()
             with contextlib.suppress(TimeoutError):
@@ -120,6 +130,7 @@ class FakeTelegram(Service):
             raise Refusal(400, "Bad Request: chat not found")
         message = Message(str(next(self._numbers)), fields["chat_id"], **self._content(fields))
         self.messages.append(message)
+        await self._receipt()
         return self._message(message.id, message.to, BOT)
 
     async def _editMessageText(self, fields):

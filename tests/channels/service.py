@@ -32,6 +32,7 @@ class Service:
     def __init__(self):
         self.messages, self.calls, self.broken_limits = [], [], []
         self.hangs = False
+        self.withholds_receipt = False  # it takes a message, and does not say so
         self.port = 0
         self._faults, self._last_post, self._numbers = {}, {}, itertools.count(1)
         self._loop = asyncio.new_event_loop()
@@ -92,6 +93,10 @@ class Service:
         while self.hangs:
             await asyncio.sleep(0.05)
         return self._faults[method].pop(0) if self._faults.get(method) else None
+
+    async def _receipt(self):
+        while self.withholds_receipt:
+            await asyncio.sleep(0.05)
 
     def _is_too_soon(self, chat):
         """Both services take about one message a second in a chat. A new engine cannot know of the last."""

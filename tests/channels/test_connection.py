@@ -60,6 +60,62 @@ def test_after_an_outage_the_open_prompt_is_sent_and_the_closed_one_is_not(desk,
     assert service.messages == [message]
 
 
+def test_a_kill_just_as_the_service_takes_a_turn_gives_no_unmarked_repeat(desk, service, product, agent):
+    desk.start(away=True)
+    product.request("presence", mode="away")
+    service.withholds_receipt = True
+    product.request("turn", pane=agent.pane, answer="Built. Ship it?")
+    first = service.wait("Built.")
+    product.kill_engine()
+    service.withholds_receipt = False
+    desk.resume()
+    service.wait("Ship it?")
+    repeats = ["may be a repeat" in message.text for message in service.having("Built.")]
+    assert repeats == {"slack": [False], "telegram": [False, True]}[service.name]
+    service.say("yes", reply_to=first if service.name == "slack" else service.wait("Built.", 2))
+    service.wait("Delivered to [api:0.0]")
+
+
+@only_telegram
+def test_a_turn_that_waited_out_an_outage_is_no_repeat(desk, service, product, agent):
+    watch = desk.start(away=True)
+    product.request("presence", mode="away")
+    service.stop()
+    desk.wait_for_state("down")
+    product.request("turn", pane=agent.pane, answer="Built.")
+    watch.wait("channel", state="down", waiting=1)
+    service.start()
+    assert service.wait("Built.").text == "[api:0.0] Built. (api)"
+
+
+@only_telegram
+def test_a_turn_that_no_channel_takes_is_spoken(desk, service, product, agent, sandbox):
+    desk.start(
+        "failed", bot={"bot_token": TOKEN + "x"}, away=True, tts_command=["sh", "-c", f"touch {sandbox}/said"]
+    )
+    product.request("presence", mode="away")
+    product.request("turn", pane=agent.pane, answer="Built.")
+    service.until((sandbox / "said").exists)
+
+
+@only_telegram
+def test_atlasbridges_file_is_followed_while_the_engine_runs(desk, service, product, sandbox):
+    def allow(user):
+        (sandbox / "theirs.toml").write_text(f'[telegram]\nbot_token = "{TOKEN}"\nallowed_users = [{user}]\n')
+
+    allow(service.user)
+    product.configure(
+        {"atlasbridge": str(sandbox / "theirs.toml"), "telegram": {"api_url": service.settings()["api_url"]}}
+    )
+    watch = desk.resume()
+    allow(service.other_user)
+    watch.wait("channel", state="up", count=2)
+    service.say("/help")
+    service.say("/help", user=service.other_user)
+    service.wait("Reply to a message", to=service.other_user)
+    assert not service.having("")
+
+
 def test_a_service_that_never_answers_holds_nothing_up(desk, service, product, agent):
     service.hangs = True
     watch = desk.start("connecting")

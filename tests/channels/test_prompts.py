@@ -2,13 +2,18 @@
 
 from tests.channels.chatting import CLEAR, QUESTION, only_telegram
 from tests.channels.fake_slack import FakeSlack
+from tests.channels.fake_telegram import FakeTelegram
+from tests.delivery.conftest import ScriptedAgent
 from tests.support.printer import Printer
 from tests.support.replay import RECORDINGS
 
 
+def recorded(name):
+    return CLEAR + (RECORDINGS / f"{name}-120x40.screen.txt").read_text().rstrip() + "\n"
+
+
 def approval(command):
-    screen = (RECORDINGS / "claude-old-shell-120x40.screen.txt").read_text().rstrip()
-    return CLEAR + screen.replace("touch marker.txt && python3 -c 'print(6*7)'", command) + "\n"
+    return recorded("claude-old-shell").replace("touch marker.txt && python3 -c 'print(6*7)'", command)
 
 
 def test_a_press_answers_once_and_a_strangers_does_not(desk, service, agent):
@@ -32,7 +37,7 @@ def test_a_button_does_not_answer_an_equal_later_prompt(desk, service, tmux):
     first = service.wait("rm -r build")
     old_button = first.data("1. Yes")
     printer.print(CLEAR)
-    service.wait("closed at the desk")
+    service.wait("closed elsewhere")
     printer.print(approval("rm -r build"))
     assert service.wait("rm -r build", 2).buttons
     assert len({prompt["id"] for prompt in watch.of("prompt")}) == 1
@@ -91,6 +96,51 @@ def test_a_reply_to_an_approval_must_name_an_option(desk, service, agent):
     service.say("no", reply_to=message)
     service.wait("✓ Answered")
     assert agent.log("key") == ["2"]
+
+
+@only_telegram
+def test_a_text_approves_only_where_it_names_one_pane(desk, service, agent, tmux, sandbox):
+    other = ScriptedAgent(tmux, sandbox / "apps")
+    desk.start()
+    agent.order("asking")
+    service.wait("make step-1")
+    service.say("/help")
+    service.wait("Reply to a message")  # by when the prompt is known to have arrived
+    for text in ("yes", "1", "[ap] yes"):
+        service.say(text)
+    service.wait("which prompt is this for?", 3)
+    assert agent.log("key") == other.log("paste") == []
+    service.say("[api] yes")
+    service.wait("Answered [api:0.0]: Yes")
+    assert agent.log("key") == ["1"]
+
+
+@only_telegram
+def test_a_bare_text_answers_a_question_only_while_no_other_is_open(desk, service, tmux):
+    first, second = Printer(tmux, "first"), Printer(tmux, "second")
+    desk.start()
+    for count, printer in enumerate((first, second), 1):
+        printer.print(recorded("claude-old-ask-single"))
+        service.wait("Which database", count)
+    service.say("Postgres")
+    service.wait("which prompt is this for?")
+    assert first.keys == second.keys == ""
+    first.print(CLEAR)
+    service.wait("closed elsewhere")
+    service.say("Postgres")
+    service.until(lambda: second.keys)
+
+
+@only_telegram
+def test_another_bot_gets_the_open_prompt_anew(desk, service, agent, request):
+    request.addfinalizer((successor := FakeTelegram("7000000002:" + "B" * 35)).close)
+    desk.start()
+    agent.order("asking")
+    service.wait("make step-1")
+    desk.configure(bot=successor.settings())
+    message = successor.wait("make step-1")
+    successor.press(message, message.data("No"))
+    successor.wait("✓ Answered")
 
 
 @only_telegram

@@ -3,9 +3,10 @@
 import pytest
 
 from agentwire_tui.channels.slack_text import typed_text
-from tests.channels.chatting import only_telegram
+from tests.channels.chatting import QUESTION, only_telegram
 from tests.channels.service import Message
 from tests.delivery.conftest import ScriptedAgent
+from tests.support.printer import Printer
 
 REPORT = {"done": {"pattern": "All done", "action": "channel", "template": "{session} is done"}}
 
@@ -36,15 +37,65 @@ def test_what_was_written_before_the_first_start_reaches_no_agent(desk, service,
     desk.start()
     service.say("[api] now it is")
     assert service.until(lambda: agent.log("message")) == ["📱 now it is"]
-    assert service.name == "slack" or service.having("came before this engine listened")
+    service.wait("came before this engine listened")
+
+
+def test_a_late_text_a_photo_and_an_edit_are_refused_aloud(desk, service, agent):
+    desk.start()
+    service.say("[api] from this morning", age=7200)
+    service.send_photo("[api] fix this")
+    said = service.say("[api] drop the tabel")
+    service.edit(said, "[api] drop the table")
+    for words in ("over an hour ago", "Only text can be sent", "An edit does not reach", "Delivered"):
+        service.wait(words)
+    assert agent.log("message") == ["📱 drop the tabel"]
 
 
 @only_telegram
-def test_a_group_a_photo_and_a_reply_to_an_unknown_message_type_nothing(desk, service, agent):
+def test_yesterdays_reply_does_not_answer_a_question_that_is_still_open(desk, service, tmux):
+    printer = Printer(tmux)
+    desk.start()
+    printer.print(QUESTION)
+    service.say("Postgres", reply_to=service.wait("Which store?"), age=80_000)
+    service.wait("over an hour ago")
+    assert printer.keys == ""
+
+
+@only_telegram
+def test_after_tmux_restarts_nothing_reaches_the_shell_that_has_an_agents_id_and_label(
+    desk, service, agent, tmux
+):
+    desk.start(triggers=REPORT)
+    agent.order("say All done")
+    message = service.wait("api is done")
+    tmux.kill()
+    assert tmux.new_session("api") == agent.pane
+    watch = desk.resume()
+    watch.wait_for_pane(agent.pane, agent=None)
+    service.say("touch one", reply_to=message)
+    service.say("[api:0.0] touch two")
+    service.say("touch three")
+    service.wait("Not sent", 3)
+    assert watch.of("delivery") == []
+
+
+@only_telegram
+def test_a_store_that_cannot_be_opened_does_not_stall_the_channel(desk, service, product, agent):
+    product.places.store.mkdir(parents=True)
+    watch = desk.start()
+    service.say("[api] go on")
+    service.wait("Not sent: the store cannot be written")
+    agent.order("asking")
+    message = service.wait("make step-1")
+    service.press(message, message.data("No"))
+    service.wait("✓ Answered")
+    assert not watch.of("channel", state="down")
+
+
+@only_telegram
+def test_a_group_and_a_reply_to_an_unknown_message_type_nothing(desk, service, agent):
     desk.start()
     service.say("[api] said in a group", chat="-5")
-    service.say("")
-    service.wait("Only text can be sent")
     service.say("[api] go on", reply_to=Message("4000", service.user))
     service.wait("pane is not known here")
     assert agent.log("paste") == []

@@ -3,9 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
 
 from agentwire_tui.store.journal import Entry
+from agentwire_tui.store.shelf import Shelf
 from agentwire_tui.store.store import Store
 
 MOST_ENTRIES = 1000
@@ -13,7 +13,7 @@ MOST_ENTRIES = 1000
 log = logging.getLogger(__name__)
 
 
-class EventLog:
+class EventLog(Shelf):
     def __init__(
         self,
         store: Store,
@@ -22,7 +22,8 @@ class EventLog:
         warn: Callable[[str], None],
     ) -> None:
         """`project` gets each entry in order, and again after a crash unless it had called `advance`."""
-        self._store, self._stream, self._project, self._warn = store, stream, project, warn
+        super().__init__(store, stream, MOST_ENTRIES)
+        self._project, self._warn = project, warn
         self._cursor_key = f"{stream}.cursor"
         self._cursor = 0
         self._closing = self._appended = False
@@ -34,32 +35,17 @@ class EventLog:
 
     async def start(self) -> None:
         self._cursor = await self.kept(self._cursor_key) or 0
-        if await self._next():
+        if await self.after(self._cursor):
             self._wake()
 
-    async def append(
-        self, fields: Mapping[str, object], keep: Mapping[str, object] | None = None
-    ) -> int | None:
-        """The entry's id, once it is on the disk."""
-        id = await self._store.ask(lambda t: t.journal.append(self._stream, fields, MOST_ENTRIES, keep), None)
+    async def append(self, fields: Mapping[str, object], keep: Mapping[str, object] | None = None) -> bool:
+        is_stored = await super().append(fields, keep)
         self._wake()
-        return id
+        return is_stored
 
     async def advance(self, entry: Entry, keep: Mapping[str, object] | None = None) -> None:
         self._cursor = entry.id
         await self.keep({self._cursor_key: entry.id, **(keep or {})})
-
-    async def keep(self, values: Mapping[str, object]) -> bool:
-        return await self._store.ask(lambda tables: tables.journal.keep(values), False)
-
-    async def kept(self, key: str) -> Any:
-        return await self._store.ask(lambda tables: tables.journal.kept(key), None)
-
-    async def entries(self) -> list[Entry]:
-        return await self._store.ask(lambda tables: tables.journal.latest(self._stream, MOST_ENTRIES), [])
-
-    async def rewrite(self, change: Callable[[Entry], Mapping[str, object] | None]) -> None:
-        await self._store.ask(lambda tables: tables.journal.rewrite(self._stream, change), None)
 
     def is_done(self, entry: Entry) -> bool:
         return entry.id <= self._cursor
@@ -80,7 +66,7 @@ class EventLog:
     async def _catch_up(self) -> None:
         while self._appended:
             self._appended = False
-            while entry := await self._next():
+            while entry := await self.after(self._cursor):
                 try:
                     await self._project(entry)
                 except Exception:
@@ -88,9 +74,3 @@ class EventLog:
                     self._warn("a turn or a reply met a fault; `agentwire-tui doctor` names the engine's log")
                 if not self.is_done(entry):
                     await self.advance(entry)
-
-    async def _next(self) -> Entry | None:
-        found: list[Entry] = await self._store.ask(
-            lambda tables: tables.journal.after(self._stream, self._cursor, 1), []
-        )
-        return found[0] if found else None

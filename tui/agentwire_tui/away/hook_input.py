@@ -33,9 +33,8 @@ def main_context(folder: str) -> str:
 
 
 def _from_claude(payload: dict[str, Any]) -> dict[str, object] | None:
-    if payload.get("hook_event_name", "transcript_path" in payload and "Stop") != "Stop" or payload.get(
-        "agent_id"
-    ):
+    event = payload.get("hook_event_name", "transcript_path" in payload and "Stop")
+    if event != "Stop" or payload.get("agent_id"):
         return None
     prompt, answer = _last_exchange(_text(payload.get("transcript_path")))
     return {

@@ -6,10 +6,13 @@ import re
 import shlex
 import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from agentwire_tui.config.saving.disk import replace_file
+from agentwire_tui.config.saving.document import Document
+from agentwire_tui.protocol.wire import Refused
 
 _OURS = re.compile(r"agentwire[-_]tui'? (--config .* )?hook\b")
 _BOM = "\ufeff"
@@ -58,17 +61,18 @@ def set_hook(agent: Agent, command: Command | None) -> bool:
     before, after = _edited(agent, command)
     if before != after:
         try:
-            _replace(agent.settings.resolve(), after.encode())
-        except OSError as error:
-            raise BadSettings(f"{agent.settings}: cannot be written: {error.strerror}") from None
+            replace_file(agent.settings, before, after)
+        except Refused as refusal:
+            raise BadSettings(str(refusal)) from None
     return before != after
 
 
-def _edited(agent: Agent, command: Command | None) -> tuple[str, str]:
+def _edited(agent: Agent, command: Command | None) -> tuple[bytes | None, bytes | None]:
     path = agent.settings
     try:
-        before = path.read_bytes().decode() if path.exists() else ""
-        plain = before.removeprefix(_BOM).replace("\r\n", "\n")
+        before = path.read_bytes() if path.exists() else None
+        saved = (before or b"").decode()
+        plain = saved.removeprefix(_BOM).replace("\r\n", "\n")
         after = agent.edit(plain, command)
     except OSError as error:
         raise BadSettings(f"{path}: cannot be read: {error.strerror}") from None
@@ -80,37 +84,45 @@ def _edited(agent: Agent, command: Command | None) -> tuple[str, str]:
         raise BadSettings(f"{path}: {error}") from None
     if after == plain:
         return before, before
-    return before, _BOM * before.startswith(_BOM) + after.replace("\n", "\r\n" if "\r\n" in before else "\n")
+    after = after.replace("\n", "\r\n") if "\r\n" in saved else after
+    return before, (_BOM * saved.startswith(_BOM) + after).encode()
 
 
 def _edit_claude(text: str, command: Command | None) -> str:
-    settings = json.loads(text) if text.strip() else {}
-    hooks = _expect(_expect(settings, dict, "the file").setdefault("hooks", {}), dict, "`hooks`")
-    groups = _expect(hooks.setdefault("Stop", []), list, "`hooks.Stop`")
-    ours = [
-        (group, hook)
-        for group in groups
-        for hook in _expect(
-            _expect(group, dict, "each of `hooks.Stop`").get("hooks", []), list, "its `hooks`"
-        )
-        if isinstance(hook, dict) and _OURS.search(str(hook.get("command")))
+    settings = _expect(json.loads(text) if text.strip() else {}, dict, "the file")
+    hooks = _expect(settings.get("hooks", {}), dict, "`hooks`")
+    groups = [
+        _expect(_expect(group, dict, "each of `hooks.Stop`").get("hooks", []), list, "its `hooks`")
+        for group in _expect(hooks.get("Stop", []), list, "`hooks.Stop`")
     ]
-    if [hook["command"] for _, hook in ours] == ([shlex.join(command)] if command else []):
+    ours = {
+        (group, index): hook["command"]
+        for group, members in enumerate(groups)
+        for index, hook in enumerate(members)
+        if isinstance(hook, dict) and _OURS.search(str(hook.get("command")))
+    }
+    if list(ours.values()) == ([shlex.join(command)] if command else []):
         return text
-    for group, hook in ours:
-        group["hooks"].remove(hook)
-        if not group["hooks"]:
-            groups.remove(group)
+    document = Document(text, is_json=True)
     if command:
-        groups.append(
-            {"hooks": [{"type": "command", "command": shlex.join(command), "timeout": _HOOK_SECONDS}]}
-        )
-    for parent, key in ((hooks, "Stop"), (settings, "hooks")):
-        if not parent[key]:
-            del parent[key]
-    indent = re.search(r"^[ \t]+", text, re.MULTILINE)
-    ending = "\n" if text.endswith("\n") or not text else ""
-    return json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + ending
+        new = {"hooks": [{"type": "command", "command": shlex.join(command), "timeout": _HOOK_SECONDS}]}
+        if "Stop" in hooks:
+            document.insert(("hooks", "Stop"), len(groups), new)
+        elif "hooks" in settings:
+            document.add(("hooks",), "Stop", [new])
+        else:
+            document.add((), "hooks", {"Stop": [new]})
+    for group, index in reversed(ours):
+        _remove_with_emptied(document, group, index)
+    return document.text
+
+
+def _remove_with_emptied(document: Document, group: int, index: int) -> None:
+    hooks = json.loads(document.text)["hooks"]
+    holders = ((5, hooks["Stop"][group]["hooks"]), (3, hooks["Stop"]), (2, hooks))
+    depth = next((depth for depth, holder in holders if len(holder) > 1), 1)
+    steps = ("hooks", "Stop", group, "hooks", index)
+    document.remove(steps[:depth])
 
 
 def _edit_codex(text: str, command: Command | None) -> str:
@@ -145,20 +157,6 @@ def _expect(value: Any, kind: type, name: str) -> Any:
     if not isinstance(value, kind):
         raise ValueError(f"{name} must be {'a list' if kind is list else 'an object'}")
     return value
-
-
-def _replace(path: Path, data: bytes) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        new = Path(folder, path.name)
-        new.touch(0o600)
-        with new.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, new)
-        new.replace(path)
 
 
 AGENTS = (

@@ -1,6 +1,5 @@
 """Summaries and addressing, from the configured programs. Each failure gives None, for the fallback."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -21,6 +20,16 @@ _LONGEST_ADDRESSED = 1000
 _THINKING = re.compile(r"<think>.*?(</think>|\Z)", re.DOTALL)
 # An agent that is asked must not report this as a turn of its own, nor take itself for a nested one.
 _UNSET = ("CLAUDECODE", "TMUX", "TMUX_PANE")
+_CLI_OPTIONS = (
+    "--model",
+    "sonnet",
+    "--max-turns",
+    "1",
+    "--settings",
+    '{"disableAllHooks": true}',
+    "--tools",
+    "",
+)
 
 _SHORT = """Say in 3 to 8 words which task has just been finished. Print only those words.
 
@@ -84,15 +93,7 @@ class Models:
     async def _ask_cli(self, question: str) -> str | None:
         if not (cli := self._settings.ai_cli):
             return None
-        options = (
-            "--model",
-            "sonnet",
-            "--max-turns",
-            "1",
-            "--settings",
-            json.dumps({"disableAllHooks": True}),
-        )
-        return await self._ask((str(cli), "-p", question, *options, "--tools", ""))
+        return await self._ask((str(cli), "-p", question, *_CLI_OPTIONS))
 
     async def _ask_command(
         self, command: Sequence[str], kind: Literal["short", "detailed"], question: str

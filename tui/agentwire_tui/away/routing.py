@@ -1,6 +1,7 @@
 """Which pane a reply is for."""
 
 import re
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -9,7 +10,8 @@ from agentwire_tui.channels.channel import About
 
 DEFAULT_LABEL = "my-agent"
 _MOST_LISTED = 20
-_TAG = re.compile(r"\s*\[([^]\n]{1,200})\]\s*")
+TAG = re.compile(r"\s*\[([^]\n]{1,200})\]\s*")
+TOO_OLD = "you wrote that over an hour ago. Send it again if it still holds."
 
 Addressee = Callable[[Sequence[str], str], Awaitable[tuple[str, str] | None]]
 
@@ -28,7 +30,7 @@ class Candidate(NamedTuple):
 class Route(NamedTuple):
     pane: Candidate
     text: str
-    by: Literal["reply", "tag", "guess"]
+    by: Literal["reply", "tag", "guess"]  # a tag that fits several panes is a guess
 
 
 @dataclass
@@ -40,11 +42,15 @@ class Memory:
     stranger: str | None = None  # the label of the last turn, if it came from no pane of ours
 
 
+def is_too_old(written: float) -> bool:
+    return time.time() - written > 3600
+
+
 async def route(
     text: str, about: About | None, panes: Sequence[Candidate], memory: Memory, addressee: Addressee
 ) -> Route:
     agents = [pane for pane in panes if pane.agent]
-    tag = _TAG.match(text)
+    tag = TAG.match(text)
     if about:
         pane = next((pane for pane in panes if pane.recording == about.recording), None)
         if pane is None:
@@ -52,7 +58,8 @@ async def route(
         own_tag = tag and tag[1].strip().casefold() in pane.label.casefold()
         return Route(_named(pane), text[tag.end() :] if tag and own_tag else text, "reply")
     if tag:
-        return Route(_tagged(tag[1].strip(), panes, agents), text[tag.end() :], "tag")
+        first, *others = _tagged(tag[1].strip(), panes, agents)
+        return Route(_named(first), text[tag.end() :], "guess" if others else "tag")
     labels = [pane.label for pane in agents]
     if len(agents) > 1 and (found := await addressee(labels, text)):
         return Route(agents[labels.index(found[0])], found[1], "guess")
@@ -67,7 +74,7 @@ async def route(
     raise Unroutable(f"it is not clear which agent this is for. {_listed(agents)}")
 
 
-def _tagged(tag: str, panes: Sequence[Candidate], agents: Sequence[Candidate]) -> Candidate:
+def _tagged(tag: str, panes: Sequence[Candidate], agents: Sequence[Candidate]) -> list[Candidate]:
     """Only its whole label names a pane with no agent. `api` means the session `api` before `api-2`."""
     wanted = tag.casefold()
     for found in (
@@ -77,7 +84,7 @@ def _tagged(tag: str, panes: Sequence[Candidate], agents: Sequence[Candidate]) -
         [pane for pane in agents if wanted and wanted in pane.label.casefold()],
     ):
         if found:
-            return _named(found[0])
+            return found
     raise Unroutable(f"no agent's label has [{tag}] in it. {_listed(agents)}")
 
 

@@ -1,11 +1,13 @@
 """What must outlast a restart: each message's pane, and the texts and presses that were taken."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Coroutine
+from typing import NamedTuple
 
 from agentwire_tui.channels.channel import About
+from agentwire_tui.store.shelf import Shelf
+from agentwire_tui.store.store import Store
 
-MOST_MESSAGES = 5000
+_MOST_MESSAGES = 5000
 _MOST_KEYS = 200
 
 
@@ -22,18 +24,10 @@ class Sent(NamedTuple):
     offers: bool
 
 
-class Shelf(Protocol):
-    """The store."""
-
-    async def entries(self) -> list[dict[str, Any]]: ...
-    def append(self, fields: Mapping[str, object]) -> None: ...
-    async def kept(self, key: str) -> Any: ...
-    async def keep(self, values: Mapping[str, object]) -> None: ...
-
-
 class Book:
-    def __init__(self, shelf: Shelf) -> None:
-        self.shelf = shelf
+    def __init__(self, store: Store, finish: Callable[[Coroutine[None, None, bool]], object]) -> None:
+        """`finish` runs a write in the background."""
+        self.shelf, self._finish = Shelf(store, "chat.sent", _MOST_MESSAGES), finish
         self.messages: dict[tuple[Address, str], Sent] = {}
         self._taken: dict[str, list[str]] = {}
 
@@ -42,15 +36,15 @@ class Book:
             (Address(*entry["to"]), entry["id"]): Sent(
                 entry["about"] and About(*entry["about"]), entry["asks"], entry["offers"]
             )
-            for entry in await self.shelf.entries()
+            for _, _, entry in await self.shelf.entries()
         }
         self.messages = stored | self.messages
 
     def note(self, to: Address, id: str, sent: Sent) -> None:
         if self.messages.get((to, id)) != sent:
             self.messages[to, id] = sent
-            self.shelf.append({"to": to, "id": id, **sent._asdict()})
-            if len(self.messages) > MOST_MESSAGES:
+            self._finish(self.shelf.append({"to": to, "id": id, **sent._asdict()}))
+            if len(self.messages) > _MOST_MESSAGES:
                 del self.messages[next(iter(self.messages))]
 
     async def is_taken(self, channel: str, key: str) -> bool:

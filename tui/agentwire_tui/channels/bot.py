@@ -9,9 +9,10 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple
 
-from agentwire_tui.channels.channel import Broken, ChannelError, Inbox, Post, Unavailable
+from agentwire_tui.channels.channel import Broken, ChannelError, Client, Inbox, Post, Unavailable
+from agentwire_tui.channels.command import CommandFailed, CommandTimedOut, output_of
 from agentwire_tui.config.chat import KEYRING, TOKEN_SHAPES, BotSettings
 from agentwire_tui.text.redact import REDACTED
 
@@ -31,13 +32,6 @@ _SERVICES = {
 }
 
 
-class _Client(Protocol):
-    async def listen(self, inbox: Inbox) -> None: ...
-    async def send(self, recipient: str, post: Post) -> str: ...
-    async def edit(self, recipient: str, message: str, post: Post) -> None: ...
-    async def close(self) -> None: ...
-
-
 class Bot:
     has_buttons = has_edits = True
 
@@ -46,14 +40,14 @@ class Bot:
         self.recipients: Sequence[str] = settings.allowed_users
         self.identity = f"{settings.name}:{settings.app_token or settings.bot_token}"
         self._tokens: list[str] = []
-        self._client: _Client | None = None
+        self._client: Client | None = None
         self._opening = asyncio.Lock()
 
     async def listen(self, inbox: Inbox) -> None:
         with self._without_tokens(Unavailable):
             await (await self._open()).listen(inbox)
 
-    async def send(self, recipient: str, post: Post) -> str:
+    async def send(self, recipient: str, post: Post) -> str | None:
         with self._without_tokens(ChannelError):
             return await (await self._open()).send(recipient, post)
 
@@ -61,12 +55,20 @@ class Bot:
         with self._without_tokens(ChannelError):
             await (await self._open()).edit(recipient, message, post)
 
+    async def mark(self, post: Post) -> Any:
+        with self._without_tokens(ChannelError):
+            return await (await self._open()).mark(post)
+
+    async def find(self, recipient: str, mark: Any) -> str | None:
+        with self._without_tokens(ChannelError):
+            return await (await self._open()).find(recipient, mark)
+
     async def close(self) -> None:
         client, self._client = self._client, None
         if client:
             await client.close()
 
-    async def _open(self) -> _Client:
+    async def _open(self) -> Client:
         async with self._opening:
             if self._client is None:
                 if lack := missing_extra(self._settings):
@@ -115,31 +117,24 @@ def missing_extra(settings: BotSettings) -> str | None:
     return f"the `{name}` extra is not installed; in the checkout, run: uv tool install --force '.[{name}]'"
 
 
-def _make_client(settings: BotSettings) -> _Client:
+def _make_client(settings: BotSettings) -> Client:
     for name in _SERVICES[settings.name].loggers:
         logging.getLogger(name).propagate = False
         logging.getLogger(name).handlers = [logging.NullHandler()]
     module = importlib.import_module(f"{__package__}.{settings.name}")
-    client: _Client = getattr(module, settings.name.title())(settings)
+    client: Client = getattr(module, settings.name.title())(settings)
     return client
 
 
 async def _from_keyring(service: str, key: str) -> str:
     """In a process of its own, as a locked keyring may wait for the user for ever."""
-    process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "keyring", "get", "--", service, key),
-        stdin=asyncio.subprocess.DEVNULL,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.DEVNULL,
-    )
+    command = (sys.executable, "-P", "-m", "keyring", "get", "--", service, key)
     try:
-        async with asyncio.timeout(_KEYRING_SECONDS):
-            token = (await process.communicate())[0].decode(errors="replace").strip()
-    except TimeoutError:
+        token = (await output_of(command, _KEYRING_SECONDS)).strip()
+    except CommandTimedOut:
         raise Broken("the keyring does not answer; unlock it") from None
-    finally:
-        if process.returncode is None:
-            process.kill()
+    except CommandFailed:
+        token = ""
     if not token:
         raise Broken(f"the keyring is locked, missing or has no entry {key} for {service}")
     return token

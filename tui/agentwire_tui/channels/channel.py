@@ -1,10 +1,13 @@
 """What a chat service must offer, and what passes through it."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
 Form = Literal["plain", "prose", "code"]  # prose is Markdown
+# Why a text is for no agent. An early one is from before this engine had the channel.
+Flaw = Literal["early", "edited", "attachment"]
 
 
 class About(NamedTuple):
@@ -32,7 +35,7 @@ class Post:
     buttons: Sequence[Sequence[Button]] = ()  # in rows
     about: About | None = None
     quiet: bool = False  # without a notification, where the service can
-    key: str = ""  # the same if it is posted again after a crash, so that a channel can tell if it was sent
+    key: str = ""  # the same if it is posted again after a crash, so that it is sent once
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Incoming:
     cursor: Mapping[str, object] = field(default_factory=dict)  # to keep in the commit that stores the text
     about: About | None = None  # set by the hub: the pane of the message that it answers
     written: float | None = None  # by the service's clock
-    is_early: bool = False  # from before this engine had the channel, so not for its agents
+    flaw: Flaw | None = None
 
 
 @dataclass(frozen=True)
@@ -71,9 +74,10 @@ class Broken(ChannelError):
 class Unavailable(ChannelError):
     """Worth another try, after `retry_after` seconds if the service named a time."""
 
-    def __init__(self, reason: str, retry_after: float | None = None) -> None:
+    def __init__(self, reason: str, retry_after: float | None = None, *, in_doubt: bool = False) -> None:
         super().__init__(reason)
         self.retry_after = retry_after
+        self.in_doubt = in_doubt  # the service may have taken the message
 
 
 class Inbox(Protocol):
@@ -95,15 +99,8 @@ class Inbox(Protocol):
         """Someone who is not allowed has written."""
 
 
-class Channel(Protocol):
-    """The hub queues, paces, retries and reports health. A channel only talks to its service."""
-
-    name: str
-    identity: str  # of the channels that share one, only one is used at a time, across all engines
-    recipients: Sequence[str]
-    has_buttons: bool
-    has_edits: bool
-    pause: float  # seconds between two messages to one recipient
+class Client(Protocol):
+    """Talks to a service. The hub queues, paces, retries and reports health."""
 
     async def listen(self, inbox: Inbox) -> None:
         """Until cancelled. Called again after `Unavailable`; after a plain ChannelError it only sends."""
@@ -113,4 +110,23 @@ class Channel(Protocol):
 
     async def edit(self, recipient: str, message: str, post: Post) -> None: ...
 
+    async def mark(self, post: Post) -> Any:
+        """What `find` will know it by, once it is sent. This is stored, so it holds no text."""
+
+    async def find(self, recipient: str, mark: Any) -> str | None:
+        """The message's id, if it was sent. Raises a plain ChannelError if that cannot be told."""
+
     async def close(self) -> None: ...
+
+
+class Channel(Client, Protocol):
+    name: str
+    identity: str  # of the channels that share one, only one is used at a time, across all engines
+    recipients: Sequence[str]
+    has_buttons: bool
+    has_edits: bool
+    pause: float  # seconds between two messages to one recipient
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

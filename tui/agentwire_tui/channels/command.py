@@ -1,11 +1,10 @@
 """Running a program for what it prints."""
 
 import asyncio
-import contextlib
-import os
-import signal
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+from agentwire_tui.processes import running
 
 _MOST_BYTES = 1 << 20
 
@@ -25,35 +24,19 @@ async def output_of(
     folder: Path | None = None,
     environment: Mapping[str, str] | None = None,
 ) -> str:
-    pipe = asyncio.subprocess.PIPE
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
     try:
-        process = await asyncio.create_subprocess_exec(
-            *command,
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
-            cwd=folder,
-            env=environment,
-            start_new_session=True,
-        )
-    except (OSError, ValueError) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
-        raise CommandFailed(f"{command[0]} could not be run: {cause}") from None
-    assert process.stdin and process.stdout and process.stderr
-    try:
-        async with asyncio.timeout(seconds):
+        async with running(command, seconds, cwd=folder, env=environment, **pipes) as process:
+            assert process.stdin and process.stdout and process.stderr
             process.stdin.write(stdin.encode(errors="replace"))
             process.stdin.close()
             printed, complaint = await asyncio.gather(_text(process.stdout), _text(process.stderr))
             status = await process.wait()
     except TimeoutError:
         raise CommandTimedOut(f"{command[0]} was stopped after {seconds:g} seconds") from None
-    finally:
-        if process.returncode is None:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            with contextlib.suppress(TimeoutError):  # a child that left the group may hold the pipes
-                await asyncio.wait_for(process.wait(), 1)
+    except (OSError, ValueError) as error:
+        why = error.strerror if isinstance(error, OSError) else error
+        raise CommandFailed(f"{command[0]} could not be run: {why}") from None
     if status:
         cause = " ".join(complaint.split())[-200:]
         raise CommandFailed(

@@ -10,7 +10,7 @@ from agentwire_tui.config.away import IMessageSettings
 
 MOST_ROWS = 200
 _APPLE_EPOCH = 978_307_200
-_ATTACHMENT = "\ufffc"
+ATTACHMENT = "\ufffc"
 _LENGTH_BYTES = {0x81: 2, 0x82: 4}
 
 
@@ -91,7 +91,7 @@ def _row(columns: dict[str, Any]) -> Row:
     return Row(
         columns["row_id"],
         columns.get("guid") or str(columns["row_id"]),
-        text.replace(_ATTACHMENT, "").strip(),
+        text.strip(),
         bool(columns["is_from_me"]),
         _APPLE_EPOCH + seconds if date else time.time(),
         columns.get("thread_originator_guid"),

@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 
 from agentwire_tui.channels.book import Address, Book, Sent
-from agentwire_tui.channels.channel import Broken, Channel, ChannelError, Incoming, Press, Unavailable
+from agentwire_tui.channels.channel import Broken, Channel, ChannelError, Incoming, Post, Press, Unavailable
 from agentwire_tui.channels.claim import Claim
+from agentwire_tui.channels.once import Once
 from agentwire_tui.channels.outbox import Backoff, Letter, Outbox
 from agentwire_tui.protocol.chat import ChannelHealth, ChannelState
 
@@ -46,6 +47,7 @@ class Line:
         self.health = self._health()
         self._cursors = f"chat.cursors.{self.name}"
         self._known_cursors: set[str] = set()
+        self._once = Once(channel, office.book.shelf)
         self._senders: list[asyncio.Task[None]] = []
         self._listener = asyncio.create_task(self._run(before))
 
@@ -113,6 +115,9 @@ class Line:
 
     # The outboxes' sender.
 
+    async def send(self, recipient: str, post: Post) -> str | None:
+        return await self._once.send(recipient, post)
+
     def sent(self, recipient: str, letter: Letter) -> None:
         # A channel without ids must still not be sent an open prompt twice.
         if id := letter.id or letter.asks:
@@ -158,6 +163,7 @@ class Line:
             await asyncio.wait([before])
         try:
             await self._take_claim()
+            await self._once.load()
             self._senders = [asyncio.create_task(outbox.run()) for outbox in self.outboxes.values()]
             await self._listen()
         except (Broken, OSError) as error:

@@ -40,6 +40,7 @@ class Letter:
 
 
 class Sender(Protocol):
+    async def send(self, recipient: str, post: Post) -> str | None: ...
     def sent(self, recipient: str, letter: Letter) -> None: ...
     def warn(self, message: str) -> None: ...
     def review(self) -> None: ...
@@ -125,7 +126,7 @@ class Outbox:
     async def _deliver(self, letter: Letter) -> None:
         post = letter.post
         if letter.id is None:
-            letter.id = await self._channel.send(self._recipient, post)
+            letter.id = await self._sender.send(self._recipient, post)
         else:
             try:
                 await self._channel.edit(self._recipient, letter.id, post)

@@ -11,8 +11,17 @@ from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from agentwire_tui.channels.channel import Broken, ChannelError, Inbox, Incoming, Post, Press, Unavailable
-from agentwire_tui.channels.slack_text import message_of, typed_text
+from agentwire_tui.channels.channel import (
+    Broken,
+    ChannelError,
+    Flaw,
+    Inbox,
+    Incoming,
+    Post,
+    Press,
+    Unavailable,
+)
+from agentwire_tui.channels.slack_text import block_id, message_of, typed_text
 from agentwire_tui.config.chat import BotSettings
 from agentwire_tui.protocol.wire import Json
 
@@ -47,7 +56,7 @@ class Slack:
             settings.bot_token, base_url=f"{settings.api_url}/", timeout=_REQUEST_SECONDS, retry_handlers=[]
         )
         self._conversations: dict[str, str] = {}
-        self._own_id = ""
+        self._own_id, self._made = "", time.time()
 
     async def listen(self, inbox: Inbox) -> None:
         with _our_errors():
@@ -73,6 +82,16 @@ class Slack:
         with _our_errors():
             channel = await self._conversation(recipient)
             await self._web.chat_update(channel=channel, ts=message, **message_of(post))
+
+    async def mark(self, post: Post) -> str:
+        return block_id(post)
+
+    async def find(self, recipient: str, mark: str) -> str | None:
+        with _our_errors():
+            for message in await self._history(await self._conversation(recipient)):
+                if any(block.get("block_id") == mark for block in message.get("blocks", ())):
+                    return str(message["ts"])
+        return None
 
     async def close(self) -> None:
         """The SDK keeps no connection between requests."""
@@ -108,6 +127,10 @@ class Slack:
             self._conversations[user] = (await self._web.conversations_open(users=user))["channel"]["id"]
         return self._conversations[user]
 
+    async def _history(self, channel: str) -> list[Json]:
+        history = await self._web.conversations_history(channel=channel, limit=_MESSAGES_LOOKED_AT)
+        return list(history["messages"])
+
     async def _catch_up(self, user: str, inbox: Inbox) -> None:
         """Slack does not keep events for an app that is not connected, but the conversation has them."""
         try:
@@ -116,25 +139,34 @@ class Slack:
             if _code(refusal) in ("user_not_found", "user_disabled", "user_not_visible"):
                 return  # sending reports it, and the other users are still served
             raise
-        history = await self._web.conversations_history(channel=channel, limit=_MESSAGES_LOOKED_AT)
-        messages: list[Json] = history["messages"]
-        if (read := await inbox.kept(_cursor(user))) is None:
-            newest = max((str(m.get("latest_reply", m["ts"])) for m in messages), key=float, default="0")
-            await inbox.keep({_cursor(user): newest})
-            return
+        messages, read = await self._history(channel), await inbox.kept(_cursor(user))
+        if is_first := read is None:
+            # Whoever had the bot before has answered all that it read.
+            ours = (
+                m["ts"] for m in messages if m.get("user") == self._own_id and float(m["ts"]) < self._made
+            )
+            read = max(ours, key=float, default="0")
         since = max(float(read), time.time() - _MISSED_SECONDS)
         for parent in [message for message in messages if float(message.get("latest_reply", 0)) > since]:
             thread = await self._web.conversations_replies(channel=channel, ts=parent["ts"], oldest=read)
             messages += thread["messages"]
         for message in sorted(messages, key=lambda message: float(message["ts"])):
             if float(message["ts"]) > since:
-                await self._take_message(message, inbox)
+                await self._take_message(message, inbox, "early" if is_first else None)
+        if is_first:
+            await inbox.keep({_cursor(user): max((m["ts"] for m in messages), key=float, default="0")})
 
     async def _take(self, kind: str, payload: Json, inbox: Inbox) -> None:
         if kind == "events_api":
             event = payload.get("event", {})
-            if (event.get("type"), event.get("channel_type")) == ("message", "im"):
+            if (event.get("type"), event.get("channel_type")) != ("message", "im"):
+                return
+            if event.get("subtype") != "message_changed":
                 await self._take_message(event, inbox)
+            elif (edited := event["message"]).get("text") != event.get("previous_message", edited).get(
+                "text"
+            ):
+                await self._take_message(edited | {"ts": event["ts"]}, inbox, "edited")
         elif kind == "interactive" and payload.get("type") == "block_actions":
             if self._counts(user := payload["user"]["id"], inbox):
                 for action in payload["actions"]:
@@ -145,7 +177,7 @@ class Slack:
             text = f"/{text}" if text in ("help", "panes") else text
             await inbox.text(Incoming("slack", user, text, f"command:{payload['trigger_id']}"))
 
-    async def _take_message(self, message: Json, inbox: Inbox) -> None:
+    async def _take_message(self, message: Json, inbox: Inbox, flaw: Flaw | None = None) -> None:
         user, ts, thread = message.get("user", self._own_id), message["ts"], message.get("thread_ts")
         if user == self._own_id or "bot_id" in message or message.get("subtype") not in _USER_SUBTYPES:
             return
@@ -157,8 +189,9 @@ class Slack:
                 typed_text(message.get("text", "")),
                 f"{user}:{ts}",
                 reply_to=thread if thread != ts and message.get("parent_user_id") != user else None,
-                cursor={_cursor(user): max(read, ts, key=float)},
+                cursor={} if flaw else {_cursor(user): max(read, ts, key=float)},
                 written=float(ts),
+                flaw=flaw or ("attachment" if message.get("files") else None),
             )
             await inbox.text(incoming)
 
@@ -200,8 +233,9 @@ def _our_errors() -> Iterator[None]:
                 raise ChannelError(f"Slack rejects the app token ({code}), so replies are not read") from None
             raise Broken(f"Slack rejects the bot token ({code})") from None
         if code is None or code in _PASSING:
-            raise Unavailable(f"Slack is not answering properly ({code or 'not its API'})") from None
+            reason = f"Slack is not answering properly ({code or 'not its API'})"
+            raise Unavailable(reason, in_doubt=True) from None
         needed = f"; the app needs the scope {response.get('needed')}" if code == "missing_scope" else ""
         raise ChannelError(f"Slack refuses: {code}{needed}") from None
     except (OSError, aiohttp.ClientError) as failure:
-        raise Unavailable(f"cannot reach Slack ({str(failure) or 'timed out'})") from None
+        raise Unavailable(f"cannot reach Slack ({str(failure) or 'timed out'})", in_doubt=True) from None

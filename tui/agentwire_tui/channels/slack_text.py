@@ -5,7 +5,7 @@ import re
 from itertools import groupby
 from typing import Any
 
-from agentwire_tui.channels.channel import Button, Post
+from agentwire_tui.channels.channel import Button, Post, digest
 from agentwire_tui.channels.layout import Span, button_label, lay_out
 
 Block = dict[str, Any]
@@ -23,8 +23,9 @@ _ENTITY = re.compile(r"&(?:amp|lt|gt);")
 def message_of(post: Post) -> Block:
     """Rich text has no markup, so a mention or a code fence in pane text stays as it is."""
     buttons = [_button(button) for row in post.buttons for button in row]
+    name = {"block_id": block_id(post)} if post.key else {}
     blocks = [
-        {"type": "rich_text", "elements": _rich_text(lay_out(post, _LONGEST_TEXT))},
+        {"type": "rich_text", "elements": _rich_text(lay_out(post, _LONGEST_TEXT)), **name},
         *(
             {"type": "actions", "elements": buttons[start : start + _BUTTONS_IN_A_BLOCK]}
             for start in range(0, len(buttons), _BUTTONS_IN_A_BLOCK)
@@ -32,6 +33,10 @@ def message_of(post: Post) -> Block:
     ]
     notification = "".join(span.text for span in lay_out(post, _LONGEST_NOTIFICATION))
     return {"blocks": blocks[:_MOST_BLOCKS], "text": html.escape(notification, quote=False), "parse": "none"}
+
+
+def block_id(post: Post) -> str:
+    return digest(post.key)
 
 
 def typed_text(text: str) -> str:

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from datetime import timedelta
 
+import httpx
 from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, Update, error
 from telegram.request import HTTPXRequest
 from telegram.warnings import PTBDeprecationWarning
@@ -46,7 +47,7 @@ class Telegram:
             begun, offset, wait = await inbox.kept(_BEGUN), None, 0
             while True:
                 updates = await self._bot.get_updates(
-                    offset, timeout=wait, allowed_updates=("message", "callback_query")
+                    offset, timeout=wait, allowed_updates=("message", "edited_message", "callback_query")
                 )
                 for update in updates:
                     await self._take(update, inbox, begun)
@@ -80,13 +81,19 @@ class Telegram:
                 link_preview_options=_NO_PREVIEW,
             )
 
+    async def mark(self, post: Post) -> None:
+        pass
+
+    async def find(self, recipient: str, mark: None) -> str | None:
+        raise ChannelError("a bot cannot read its chat")
+
     async def close(self) -> None:
         await self._http.shutdown()
 
     async def _take(self, update: Update, inbox: Inbox, begun: bool) -> None:
         if (user := update.effective_user) is None or user.is_bot:
             return
-        sender, message, query = str(user.id), update.message, update.callback_query
+        sender, message, query = str(user.id), update.message or update.edited_message, update.callback_query
         if sender not in self._allowed:
             inbox.stranger(sender, user.name)
         elif query:
@@ -95,16 +102,17 @@ class Telegram:
             with contextlib.suppress(error.TelegramError):
                 await query.answer()
         elif message and message.chat_id == user.id:
-            quoted = message.reply_to_message
+            quoted, is_edit = message.reply_to_message, update.message is None
             is_ours = quoted and quoted.from_user and quoted.from_user.id == self._bot.id
             incoming = Incoming(
                 "telegram",
                 sender,
                 message.text or "",
-                f"{self._bot.id}:{sender}:{message.message_id}",
+                f"{self._bot.id}:{sender}:{message.message_id}"
+                + (f":{message.edit_date}" if is_edit else ""),
                 reply_to=str(quoted.message_id) if quoted and is_ours else None,
                 written=message.date.timestamp(),
-                is_early=not begun,
+                flaw="edited" if is_edit else None if begun else "early",
             )
             await inbox.text(incoming)
 
@@ -148,4 +156,5 @@ def _our_errors() -> Iterator[None]:
         if "not modified" not in cause:
             raise ChannelError(refusal.message) from None
     except error.TelegramError as failure:
-        raise Unavailable(f"cannot reach Telegram ({failure.message})") from None
+        in_doubt = not isinstance(failure.__cause__, httpx.ConnectError | httpx.ConnectTimeout)
+        raise Unavailable(f"cannot reach Telegram ({failure.message})", in_doubt=in_doubt) from None

@@ -4,17 +4,16 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from agentwire_tui.config.atlasbridge import BOT_KEYS, Sections, chosen_path, read_sections
 from agentwire_tui.config.problem import BadValue, Place, Problem, quoted
-from agentwire_tui.config.tree import Entry, Node, Reader
+from agentwire_tui.config.tree import Entry, Node, Reader, Readers
 from agentwire_tui.text.redact import redact
 
 KEYS: tuple[str, ...] = ("atlasbridge", "telegram", "slack", "chat", "streaming")  # under `tui:`
 
 When = Literal["away", "always", "never"]
-Readers = dict[str, Callable[[Node], object]]
 
 KEYRING = r"keyring:([^:\0]+):([^\0]+)"
 # For each token, its shape and that shape in words.
@@ -75,13 +74,6 @@ def _words(node: Node) -> tuple[str, ...]:
     return tuple(dict.fromkeys(word for word in words if word))
 
 
-def _interval(node: Node) -> float:
-    try:
-        return node.number(0.5, 30)
-    except BadValue as error:
-        raise BadValue(error.place, error.cause.replace("from 0 to", "from 0.5 to")) from None
-
-
 def _url(node: Node) -> str:
     url = node.text().strip().rstrip("/")
     if not re.fullmatch(r"https?://[^\s/?#]+(/[^\s?#]*)?", url, re.IGNORECASE):
@@ -93,10 +85,10 @@ _CHAT: Readers = {"prompts": _when, "plans": _when}
 _STREAMING: Readers = {
     "panes": _words,
     "when": _when,
-    "batch_interval_s": _interval,
-    "max_output_chars": lambda node: int(node.number(1, 100_000)),
-    "max_messages_per_minute": lambda node: int(node.number(1, 60)),
-    "min_meaningful_chars": lambda node: int(node.number(0, 100_000)),
+    "batch_interval_s": lambda node: node.number(0.5, 30),
+    "max_output_chars": lambda node: node.whole(1, 100_000),
+    "max_messages_per_minute": lambda node: node.whole(1, 60),
+    "min_meaningful_chars": lambda node: node.whole(0, 100_000),
     "edit_last_message": Node.flag,
     "redact_secrets": Node.flag,
 }
@@ -113,7 +105,7 @@ def read(given: dict[str, Entry], problems: list[Problem]) -> ChatSettings:
 def _read(given: dict[str, Entry], problems: list[Problem]) -> ChatSettings:
     path = None
     if (switch := given.get("atlasbridge")) and not switch.node.empty:
-        path = _values({"path": switch}, {"path": chosen_path}, Reader(problems, "tui")).get("path")
+        path = Reader(problems, "tui").values({"path": switch}, {"path": chosen_path}).get("path")
     known = len(problems)
     theirs: Sections = read_sections(path, problems) if path else {}
     if path and len(problems) == known and not any(theirs[name] or name in given for name in BOT_KEYS):
@@ -123,9 +115,9 @@ def _read(given: dict[str, Entry], problems: list[Problem]) -> ChatSettings:
     streaming_keys = theirs.get("streaming", {}) | streaming.keys(given.get("streaming"), tuple(_STREAMING))
     return ChatSettings(
         bots=tuple(bot for bot in bots if bot),
-        streaming=StreamingSettings(**_values(streaming_keys, _STREAMING, streaming)),
+        streaming=StreamingSettings(**streaming.values(streaming_keys, _STREAMING)),
         atlasbridge=path,
-        **_values(chat.keys(given.get("chat"), tuple(_CHAT)), _CHAT, chat),
+        **chat.values(chat.keys(given.get("chat"), tuple(_CHAT)), _CHAT),
     )
 
 
@@ -134,14 +126,18 @@ def _bot(
 ) -> BotSettings | None:
     reader = Reader(problems, name)
     tokens = [key for key in BOT_KEYS[name] if key.endswith("_token")]
-    readers: Readers = {"enabled": Node.flag, "api_url": _url, "allowed_users": lambda n: _users(name, n)}
-    readers |= {key: _token_reader(name, key) for key in tokens}
+    readers: Readers = {
+        "enabled": Node.flag,
+        "api_url": _url,
+        "allowed_users": lambda node: _users(name, node),
+        **{key: _token_reader(name, key) for key in tokens},
+    }
     known = len(problems)
     is_switch = ours is not None and ours.node.scalar is not None
     keys = keys | ({"enabled": ours} if ours and is_switch else reader.keys(ours, tuple(readers)))
     if not keys:
         return None
-    values = _values(keys, readers, reader)
+    values = reader.values(keys, readers)
     if "enabled" in keys and not values.pop("enabled", False):
         return None
     place = (ours or next(iter(keys.values()))).place
@@ -174,13 +170,3 @@ def _users(name: str, node: Node) -> tuple[str, ...]:
         if not re.fullmatch(shape, user.upper()):
             raise BadValue(node.place, f"holds {quoted(user)}; a user is {in_words}")
     return tuple(dict.fromkeys(user.upper() for user in _words(node)))
-
-
-def _values(entries: dict[str, Entry], readers: Readers, reader: Reader) -> dict[str, Any]:
-    values = {}
-    for key, entry in entries.items():
-        try:
-            values[key] = readers[key](entry.node)
-        except BadValue as error:
-            reader.note(error.place, f"{entry.key} {error.cause}")
-    return values

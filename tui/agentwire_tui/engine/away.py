@@ -126,7 +126,7 @@ class Away(Part):
 
     def _note_agent(self, pane: WatchedPane | None) -> None:
         if self._has_channels and pane and pane.status.agent:
-            self._replies.note_agent(pane.output.recording)
+            self._replies.note_agent(pane.output.recording, pane.listed.label)
 
     def _hear(self, event: Event) -> None:
         if event["type"] == "delivery":

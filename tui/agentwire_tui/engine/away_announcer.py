@@ -23,7 +23,6 @@ _FINISH_SECONDS = 3.0
 _TOO_OLD_TO_SPEAK_SECONDS = 600.0
 # Behind slow summaries or a dead channel, the fallbacks let it catch up.
 _TOO_OLD_TO_SUM_UP_SECONDS = 120.0
-_HALF_SENT_KEY = "turns.half_sent"
 _NO_TEXT = dict.fromkeys(("prompt", "answer", "question"), "")
 
 
@@ -47,7 +46,7 @@ class Announcer:
         if not (rules.records(pane.listed) if pane else rules.settings.recording_enabled):
             self._unrecorded[mark := time.time()] = report
             fields |= {**_NO_TEXT, "mark": mark}
-        return await self.log.append(fields) is not None
+        return await self.log.append(fields)
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
         await self.log.rewrite(
@@ -69,10 +68,11 @@ class Announcer:
             return
         await self._engine.post.panes_known.wait()
         await self._whereabouts.look()
-        age, models = time.time() - entry.time, self._models(entry)
-        if self._whereabouts.is_away and self._engine.chat.channels:
-            await self._write(entry, report, await models.detailed_summary(report))
-        elif age < _TOO_OLD_TO_SPEAK_SECONDS and not (report.spoken_elsewhere or await self._is_seen(report)):
+        models, is_away = self._models(entry), self._whereabouts.is_away and self._engine.chat.channels
+        if is_away and await self._write(entry, report, await models.detailed_summary(report)):
+            return
+        is_old = time.time() - entry.time > _TOO_OLD_TO_SPEAK_SECONDS
+        if not (is_old or report.spoken_elsewhere or await self._is_seen(report)):
             sentence = spoken(report, await models.short_summary(report))
             await self.log.advance(entry)
             self._speak(sentence)
@@ -93,19 +93,13 @@ class Announcer:
             for session, active in await places_in_use(self._services.tmux)
         )
 
-    async def _write(self, entry: Entry, report: Report, summary: str | None) -> None:
-        # With no recording, a reply to it is refused.
-        about = About(report.recording or "", report.label)
-        texts = written(report, summary)
-        posts = [Post(text, about=about, key=f"{entry.time}/{part}") for part, text in enumerate(texts)]
-        if await self.log.kept(_HALF_SENT_KEY) == entry.id:
-            del posts[0]
-        for post in posts:
-            if not await self._sent(post):
-                return
+    async def _write(self, entry: Entry, report: Report, summary: str | None) -> bool:
+        about = About(report.recording or "", report.label)  # with no recording, a reply to it is refused
+        for part, text in enumerate(written(report, summary)):
+            if not await self._sent(Post(text, about=about, key=f"{entry.time}/{part}")):
+                return part > 0
             self._on_sent(report)
-            if post is not posts[-1]:
-                await self.log.keep({_HALF_SENT_KEY: entry.id})
+        return True
 
     async def _sent(self, post: Post) -> bool:
         """It waits for a channel that is down, until the user is back."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from agentwire_tui.away.presence import reason_for_absence
 from agentwire_tui.protocol.away import Presence, PresenceMode
+from agentwire_tui.store.shelf import Shelf
 
 if TYPE_CHECKING:
     from agentwire_tui.engine.engine import Engine
@@ -16,7 +17,7 @@ _MODE_KEY = "presence.mode"
 
 class Whereabouts:
     def __init__(self, engine: "Engine") -> None:
-        self._services = engine.services
+        self._services, self._shelf = engine.services, Shelf(engine.services.store)
         self.event = Presence(type="presence", time=time.time(), state="here", reason="", mode="auto")
         self.back = asyncio.Event()  # set while the user is here
         self.back.set()
@@ -33,7 +34,7 @@ class Whereabouts:
         return self._task is not None or self._mode != "auto"
 
     async def load(self) -> None:
-        if mode := await self._services.store.ask(lambda tables: tables.journal.kept(_MODE_KEY), None):
+        if mode := await self._shelf.kept(_MODE_KEY):
             self._mode = mode
             await self.look()
 
@@ -45,8 +46,8 @@ class Whereabouts:
             self._task = None
 
     async def switch(self, mode: PresenceMode) -> None:
-        self._mode, kept = mode, {_MODE_KEY: None if mode == "auto" else mode}
-        await self._services.store.ask(lambda tables: tables.journal.keep(kept), False)
+        self._mode = mode
+        await self._shelf.keep({_MODE_KEY: None if mode == "auto" else mode})
 
     async def look(self) -> Presence:
         async with self._looking:

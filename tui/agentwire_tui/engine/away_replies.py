@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from agentwire_tui.away.event_log import MOST_ENTRIES, EventLog
 from agentwire_tui.away.models import Models
 from agentwire_tui.away.report import Report
-from agentwire_tui.away.routing import Candidate, Memory, Route, Unroutable, route
+from agentwire_tui.away.routing import TOO_OLD, Candidate, Memory, Route, Unroutable, is_too_old, route
 from agentwire_tui.channels.cards import answer_in_words, choices_in, is_numbers
 from agentwire_tui.channels.channel import About, Incoming
 from agentwire_tui.delivery.message import LONGEST_TEXT_BYTES, Message, Rejected, checked_text
@@ -23,10 +23,9 @@ from agentwire_tui.store.journal import Entry
 if TYPE_CHECKING:
     from agentwire_tui.engine.engine import Engine
 
-_TOO_OLD_SECONDS = 3600.0
 _FINISH_SECONDS = 3.0
 _CLOCK_SECONDS = 1.0  # a service may tell the time in whole seconds
-_MOST_AGENTS = 500
+_MOST_AGENTS = 1000
 _MEMORY_KEY, _AGENTS_KEY, _ASKED_KEY = "replies.memory", "replies.agents", "replies.asked"
 _ANSWERING_KEY = "replies.answering"
 
@@ -39,7 +38,7 @@ class Replies:
         self._memory = Memory()
         self._started = time.time()
         self._keys: dict[str, None] = {}  # of the newest entries, oldest first
-        self._agents: list[str] = []  # recordings in which one has run
+        self._agents: list[str] = []  # recordings in which one has run, and labels that one has had
         self._asked: dict[str, tuple[str, float]] = {}  # by recording, the prompt that was posted, and when
 
     async def start(self) -> None:
@@ -53,7 +52,8 @@ class Replies:
     async def accept(self, incoming: Incoming, keep: Mapping[str, object]) -> bool:
         key = f"{incoming.channel}/{incoming.key}"
         if key in self._keys:
-            return await self.log.keep(keep)
+            await self.log.keep(keep)
+            return True
         self._keys = dict.fromkeys([*self._keys, key][-MOST_ENTRIES:])
         fields = {
             "key": key,
@@ -63,7 +63,7 @@ class Replies:
             "about": incoming.about,
             "written": incoming.written,
         }
-        if await self.log.append(fields, keep) is not None:
+        if await self.log.append(fields, keep):
             return True
         if any(entry.fields["key"] == key for entry in await self.log.entries()):
             return True  # the store is in memory, and the sender will hear that nothing can be queued
@@ -71,8 +71,7 @@ class Replies:
         return False
 
     def note_announced(self, report: Report) -> None:
-        if report.recording:
-            self.note_agent(report.recording)
+        self.note_agent(report.recording, report.label)
         self._remember(announced=report.recording, stranger=None if report.recording else report.label)
 
     def note_asked(self, pane: WatchedPane) -> None:
@@ -88,9 +87,10 @@ class Replies:
         if (pane := self._engine.fleet.panes.get(pane_id)) and self._asked.pop(pane.output.recording, None):
             self._keep(_ASKED_KEY, dict(self._asked))
 
-    def note_agent(self, recording: str) -> None:
-        if recording not in self._agents:
-            self._agents = [*self._agents, recording][-_MOST_AGENTS:]
+    def note_agent(self, recording: str | None, label: str) -> None:
+        """After tmux has restarted, the label in an old message may be a shell's."""
+        if new := [name for name in (recording, label) if name and name not in self._agents]:
+            self._agents = [*self._agents, *new][-_MOST_AGENTS:]
             self._keep(_AGENTS_KEY, self._agents)
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
@@ -117,11 +117,17 @@ class Replies:
         """The outcome, unless the queue will have it."""
         if await self.log.kept(_ANSWERING_KEY) == entry.id:
             return "Unconfirmed: the engine stopped while it was giving your answer. Look at the pane."
-        if time.time() - _written(entry) > _TOO_OLD_SECONDS:
-            raise Unroutable("you wrote that over an hour ago. Send it again if it still holds.")
+        if is_too_old(_written(entry)):
+            raise Unroutable(TOO_OLD)
         chosen = await self._choose(checked_text(entry.fields["text"]), entry.fields["about"])
         if (pane := self._engine.post.pane_of(chosen.pane.recording)) is None:
             raise Unroutable(f"{chosen.pane.label} has just gone.")
+        if chosen.by != "reply" and chosen.pane.label == self._memory.stranger:
+            self._remember(stranger=None)
+            raise Unroutable(
+                f"the last turn may have come from a {chosen.pane.label} on another tmux server. "
+                "Send it again if you mean the one here."
+            )
         if (outcome := await self._answer(entry, pane, chosen)) is None:
             await self._queue(entry, pane, chosen, id)
         self._remember(routed=chosen.pane.recording, stranger=None)
@@ -132,22 +138,25 @@ class Replies:
         self._engine.start_watching()
         await fleet.refresh()
         await fleet.settle()
-        panes = [
-            Candidate(key := p.output.recording, p.listed.label, bool(p.status.agent), key in self._agents)
-            for p in fleet.panes.values()
-        ]
-        memory, asking = self._memory, [pane for pane in fleet.panes.values() if self._was_asked(pane)]
+        panes = [self._candidate(pane, by_label=about is None) for pane in fleet.panes.values()]
+        memory, asking = self._memory, self._asking()
         newest = next((pane for pane in asking if pane.output.recording == memory.announced), None)
         if newest or not settings.sticky_replies:
             memory = replace(memory, routed=None)
         if asking and about is None and is_numbers(text):
             if asking != [newest]:
-                raise Unroutable(
-                    f"which prompt is this for? Name it, as in: [{asking[-1].listed.label}] {text}"
-                )
+                raise _unnamed(asking[-1].listed.label, text)
             return Route(next(p for p in panes if p.recording == memory.announced), text, "guess")
         models = Models(settings, self._engine.places.state, self._services.audience.warn)
         return await route(text, About(*about) if about else None, panes, memory, models.addressee)
+
+    def _candidate(self, pane: WatchedPane, by_label: bool) -> Candidate:
+        recording, label = pane.output.recording, pane.listed.label
+        had_agent = recording in self._agents or (by_label and label in self._agents)
+        return Candidate(recording, label, bool(pane.status.agent), had_agent)
+
+    def _asking(self) -> list[WatchedPane]:
+        return [pane for pane in self._engine.fleet.panes.values() if self._was_asked(pane)]
 
     def _was_asked(self, pane: WatchedPane, before: float = float("inf")) -> bool:
         """Whether the prompt that it shows has been posted."""
@@ -155,29 +164,35 @@ class Replies:
         return pane.prompt.dialog is not None and pane.prompt.dialog.id == id and posted <= before
 
     async def _answer(self, entry: Entry, pane: WatchedPane, chosen: Route) -> str | None:
-        """A reply to some other message of the pane is not meant for its prompt."""
-        prompt, label = pane.prompt.event, chosen.pane.label
+        """None unless the text is for the pane's prompt. A reply to some other message is not."""
+        prompt, opened, label = pane.prompt.event, pane.prompt.opened, chosen.pane.label
         if prompt is None or chosen.by == "reply":
             return None
-        choices = choices_in(chosen.text, prompt)
-        written = _written(entry)
+        choices, written = choices_in(chosen.text, prompt), _written(entry)
+        is_question, is_choice = prompt["kind"] == "question", bool(choices) or is_numbers(chosen.text)
         # While the engine was stopped, an equal approval may have taken its place.
-        if choices and prompt["kind"] != "question" and written < self._started:
+        if choices and not is_question and written < self._started:
             raise Unroutable("the engine has restarted since you wrote. Answer again.")
-        is_meant = chosen.by == "tag" or chosen.pane.recording == self._memory.announced
-        if not (is_meant and self._was_asked(pane, before=written)):
-            if choices:
+        if not self._was_asked(pane, before=written):
+            if is_choice:
                 raise Unroutable(f"[{label}] shows a prompt that this may not be meant for.")
             return None
-        if not choices and is_numbers(chosen.text):
-            raise Unroutable(f"{chosen.text} is not an option of the prompt in [{label}].")
-        has_free_text = prompt["more"] or any(option["free_text"] for option in prompt["options"])
-        if not (choices or has_free_text):
+        takes_text = prompt["more"] or any(option["free_text"] for option in prompt["options"])
+        if not (is_choice or (takes_text and (is_question or chosen.by == "tag"))):
             return None
+        # A bare `yes` may be for any message, so it never approves.
+        is_obvious = (
+            is_question and self._asking() == [pane] and self._memory.announced == chosen.pane.recording
+        )
+        if not (chosen.by == "tag" or is_obvious):
+            raise _unnamed(label, chosen.text)
+        if is_choice and not choices:
+            raise Unroutable(f"{chosen.text} is not an option of the prompt in [{label}].")
         if not await self.log.keep({_ANSWERING_KEY: entry.id}):
             raise Unroutable("the store cannot be written, and a crash could then answer twice.")
-        text = None if choices else chosen.text
-        await typing_requests.answer(pane, prompt["id"], choices, text)
+        if pane.prompt.opened != opened:
+            raise Unroutable(f"the prompt in [{label}] has just closed.")
+        await typing_requests.answer(pane, prompt["id"], choices, None if choices else chosen.text)
         return f"Answered [{label}]: {answer_in_words(redacted(prompt), choices, None) or 'your text'}"
 
     async def _queue(self, entry: Entry, pane: WatchedPane, chosen: Route, id: str) -> None:
@@ -198,6 +213,11 @@ class Replies:
             await self.log.keep({key: value})
 
         self._engine.spawn(keep())
+
+
+def _unnamed(label: str, text: str) -> Unroutable:
+    example = text if is_numbers(text) else "…"  # the outcome is stored, and `forget` does not reach it
+    return Unroutable(f"which prompt is this for? Reply to its message, or name it: [{label}] {example}")
 
 
 def _written(entry: Entry) -> float:

@@ -131,10 +131,8 @@ class Turns:
     def _same_turn(self, report: Report, in_turn: bool) -> _Seen | None:
         for seen in self._fresh():
             other = seen.report
-            if report.source in seen.sources or (other.recording, other.pane) != (
-                report.recording,
-                report.pane,
-            ):
+            is_same_pane = (other.recording, other.pane) == (report.recording, report.pane)
+            if report.source in seen.sources or not is_same_pane:
                 continue
             if other.source != "screen":
                 if other.answer == report.answer:

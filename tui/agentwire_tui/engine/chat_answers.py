@@ -2,12 +2,12 @@
 
 import asyncio
 import contextlib
-import re
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from agentwire_tui.away.routing import TAG, TOO_OLD, is_too_old
 from agentwire_tui.channels.book import Address, Sent
 from agentwire_tui.channels.cards import answer_in_words, choices_in, is_numbers
 from agentwire_tui.channels.channel import About, Button, Incoming, Post, Press, Unavailable
@@ -23,8 +23,13 @@ if TYPE_CHECKING:
 
 _AWAIT_TEXT_SECONDS = 600.0
 _RECORDING_SECONDS = 1.0
-_TAGGED = re.compile(r"\s*\[[^\]\n]+\]")
 _STALE = "That button is out of date, so nothing was sent."
+_CLOSED = "That prompt has closed, so nothing was sent."
+_FLAWS = {
+    "early": "That came before this engine listened, so nothing was sent.",
+    "edited": "An edit does not reach the agent. Send it as a new message.",
+    "attachment": "Only text can be sent to an agent, so nothing was sent.",
+}
 _HELP = """\
 Your agents' questions come here, with a button for each option.
 
@@ -104,9 +109,11 @@ class Answers:
             return lambda: self._greet(to)
         if text == "/panes":
             return lambda: self._list_panes(to)
-        if incoming.is_early:
-            return self._saying(to, "That came before this engine listened, so nothing was sent.")
-        return None if text else self._saying(to, "Only text can be sent to an agent, so nothing was sent.")
+        if incoming.flaw or not text:
+            return self._saying(to, _FLAWS[incoming.flaw or "attachment"])
+        if incoming.written and is_too_old(incoming.written):
+            return self._saying(to, f"Not sent: {TOO_OLD}")
+        return None
 
     def _greet(self, to: Address) -> None:
         self._hub.say(to, _HELP.replace("/panes", "/agentwire panes") if to.channel == "slack" else _HELP)
@@ -134,7 +141,7 @@ class Answers:
                 return self._after_closing(sent, incoming.text, to)
             if notice and not (awaited and awaited.notice is notice):
                 return self._reply_to_notice(notice, incoming, to)
-        if awaited is None or (not incoming.reply_to and _TAGGED.match(incoming.text)):
+        if awaited is None or (not incoming.reply_to and TAG.match(incoming.text)):
             return None
         del self._awaited[to]
         return lambda: self._give_text(awaited.notice, to, incoming.text)
@@ -143,7 +150,7 @@ class Answers:
         """An answer to a prompt that has closed must not be taken for one to the next."""
         pane = sent.about and self._engine.post.pane_of(sent.about.recording)
         if sent.asks.startswith("prompt:") and (is_numbers(text) or (pane and pane.prompt.dialog)):
-            return self._saying(to, "That prompt has closed, so nothing was sent.")
+            return self._saying(to, _CLOSED)
         return sent.about
 
     def _reply_to_notice(self, notice: Notice, incoming: Incoming, to: Address) -> Step | About:
@@ -240,7 +247,7 @@ async def _check_still_showing(notice: Notice) -> None:
         async with asyncio.timeout(_RECORDING_SECONDS):
             await notice.pane.caught_up()
     if notice.pane.prompt.opened != notice.opened or notice.pane.prompt.dialog is None:
-        raise Refused("That prompt has closed, so nothing was sent.")
+        raise Refused(_CLOSED)
 
 
 def _ticks(notice: Notice) -> list[str]:

@@ -3,11 +3,11 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from agentwire_tui.channels.book import MOST_MESSAGES, Address, Book
+from agentwire_tui.channels.book import Address, Book
 from agentwire_tui.channels.channel import Channel, Incoming, Post, Press, Unavailable
 from agentwire_tui.channels.claim import Claim
 from agentwire_tui.channels.line import Line
@@ -18,13 +18,11 @@ from agentwire_tui.engine.chat_notices import Notices
 from agentwire_tui.engine.chat_streams import Streams
 from agentwire_tui.engine.chat_trials import Trials
 from agentwire_tui.protocol.chat import ChannelHealth
-from agentwire_tui.store.store import Store
 from agentwire_tui.text.redact import redact
 
 if TYPE_CHECKING:
     from agentwire_tui.engine.engine import Engine
 
-_STREAM = "chat.sent"
 _FLUSH_SECONDS = 2.0
 _FINISH_SECONDS = 3.0
 
@@ -35,12 +33,13 @@ class Hub:
     def __init__(self, engine: "Engine") -> None:
         self.engine = engine
         self.lines: dict[str, Line] = {}
-        self.book = Book(_Shelf(engine.services.store, self))
+        self.book = Book(engine.services.store, self.finish)
         self.notices, self.streams, self.trials = Notices(self), Streams(self), Trials(self)
         self._answers = Answers(self)
         self._ready = asyncio.Event()  # the book is read, and so are the panes
         self._tasks: set[asyncio.Task[Any]] = set()
         self._closing: dict[str, asyncio.Task[None]] = {}
+        self._identities: dict[str, str] = {}
         self._is_closed = False
         engine.spawn(self._get_ready())
 
@@ -55,6 +54,11 @@ class Hub:
         if self._is_closed:
             return
         self._retire(channel.name)
+        if self._identities.get(channel.name, channel.identity) != channel.identity:
+            # To another bot, the ids of our messages mean other messages.
+            self.notices.forget_messages(channel.name)
+            self.streams.forget_messages()
+        self._identities[channel.name] = channel.identity
         places = self.engine.places
         claim = Claim(places.state.parent, channel.identity, places.tmux_socket)
         line = self.lines[channel.name] = Line(channel, claim, self, self._closing.get(channel.name))
@@ -202,23 +206,3 @@ class Hub:
         await self.engine.fleet.settle()
         self.notices.begin()
         self._ready.set()
-
-
-class _Shelf:
-    def __init__(self, store: Store, hub: Hub) -> None:
-        self._store, self._hub = store, hub
-
-    async def entries(self) -> list[dict[str, Any]]:
-        entries = await self._store.ask(lambda tables: tables.journal.latest(_STREAM, MOST_MESSAGES), None)
-        return [entry.fields for entry in entries or ()]
-
-    def append(self, fields: Mapping[str, object]) -> None:
-        self._hub.finish(
-            self._store.ask(lambda tables: tables.journal.append(_STREAM, fields, MOST_MESSAGES), None)
-        )
-
-    async def kept(self, key: str) -> Any:
-        return await self._store.ask(lambda tables: tables.journal.kept(key), None)
-
-    async def keep(self, values: Mapping[str, object]) -> None:
-        await self._store.ask(lambda tables: tables.journal.keep(values), False)

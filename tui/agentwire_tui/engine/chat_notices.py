@@ -1,7 +1,6 @@
 """Keeps one message for each open prompt or plan in every chat, and brings it up to date."""
 
 import asyncio
-import hashlib
 import secrets
 import time
 from dataclasses import dataclass, field, replace
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from agentwire_tui.channels.book import Address, Sent
 from agentwire_tui.channels.cards import plan_card, prompt_card
-from agentwire_tui.channels.channel import About, Post
+from agentwire_tui.channels.channel import About, Post, digest
 from agentwire_tui.channels.outbox import Letter, Rank
 from agentwire_tui.engine.pane import WatchedPane
 from agentwire_tui.protocol.events import Event, Prompt
@@ -55,8 +54,7 @@ class Notice:
         """The same for the next engine, which gives a plan another id."""
         if self.subject["type"] == "prompt":
             return f"prompt:{self.subject['id']}"
-        steps = squeeze("".join(self.subject["steps"])).encode(errors="replace")
-        return f"plan:{hashlib.sha256(steps).hexdigest()[:12]}"
+        return "plan:" + digest(squeeze("".join(self.subject["steps"])))
 
     @property
     def about(self) -> About:
@@ -101,6 +99,11 @@ class Notices:
         for notice in self.open.values():
             notice.asked_for.add(to)
         self.review()
+
+    def forget_messages(self, channel: str) -> None:
+        for notice in self.open.values():
+            notice.letters = {to: letter for to, letter in notice.letters.items() if to.channel != channel}
+            notice.asides = [(to, letter) for to, letter in notice.asides if to.channel != channel]
 
     def review_soon(self) -> None:
         if not self._is_due:
@@ -151,9 +154,8 @@ class Notices:
         notice = Notice(pane, subject, pane.prompt.opened)
         if subject["type"] == "prompt":
             notice.ticked = {o["number"] for o in subject["options"] if o["checked"] and not o["free_text"]}
-        if (answered := self._answered.pop(pane.id, None)) and time.monotonic() - answered[
-            0
-        ] < _FOLLOW_UP_SECONDS:
+        answered = self._answered.pop(pane.id, None)
+        if answered and time.monotonic() - answered[0] < _FOLLOW_UP_SECONDS:
             notice.asked_for.add(answered[1])
         for (to, id), sent in list(self._left_over.items()) if self._is_finding else ():
             if sent.about and (sent.about.recording, sent.asks) == (notice.about.recording, notice.asks):
@@ -209,9 +211,7 @@ class Notices:
 
     def _retire(self, notice: Notice) -> None:
         is_gone = self._engine.fleet.panes.get(notice.pane.id) is not notice.pane
-        outcome = notice.outcome or (
-            "The pane has closed." if is_gone else "✓ Answered or closed at the desk."
-        )
+        outcome = notice.outcome or ("The pane has closed." if is_gone else "✓ Answered or closed elsewhere.")
         card = self._hub.redacted(replace(_card(notice, None), footer=outcome))
         for to, letter in notice.letters.items():
             letter.post, letter.offers, letter.only_edit = card, False, True

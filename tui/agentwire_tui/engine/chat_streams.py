@@ -58,6 +58,10 @@ class Streams:
             if drop:
                 stream.batch.take(self._hub.settings.streaming.max_output_chars)
 
+    def forget_messages(self) -> None:
+        for stream in self._streams.values():
+            stream.edited.clear()
+
     def forget(self, recordings: Sequence[str] | None) -> None:
         for recording in list(self._streams) if recordings is None else recordings:
             self._streams.pop(recording, None)

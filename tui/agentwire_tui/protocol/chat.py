@@ -1,11 +1,4 @@
-"""The chat channels' events and replies.
-
-| Request | Fields | Reply |
-|---|---|---|
-| `channels` | | `channels`: a `ChannelHealth` for each that is on |
-| `test_channel` | `channel` | `ChannelTest`, once a test message has gone out |
-| `await_channel_test` | `channel`, `seconds` (120) | `answer`: who answered, or null |
-"""
+"""The chat channels' events and replies. docs/channels.md has the requests."""
 
 from typing import Literal, TypedDict
 
