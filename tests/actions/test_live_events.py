@@ -32,3 +32,15 @@ def test_an_approval_is_reported_answered_from_the_portal_and_the_turn_finishes(
     assert client.wait("permission_resolved")["id"] == request["id"]
     assert "The mark is made" in client.wait("done")["data"]
     assert (len(watch.texts("waiting")), len(watch.texts("done"))) == (1, 1)
+
+
+def test_a_timer_prompts_an_agent_and_an_event_declines_its_approval(product, start_agent, cli):
+    nudge = {"every": 1, "sessions": cli, "action": ["send_keys", "disable"], "trigger": "nudge"}
+    decline = {"event": "blocked", "after": 1, "prompts": "permission", "action": "send_keys", "keys": "No"}
+    product.configure(nudge=nudge | {"keys": "scenario mark"}, decline=decline)
+    agent = start_agent(cli, scenarios=SCENARIOS)
+    watch = product.watch()
+    watch.wait("delivery", timeout=60, text="No", status="delivered")
+    watch.wait("prompt_closed")
+    assert (len(watch.texts("nudge")), len(watch.texts("decline"))) == (1, 1)
+    assert "made-it" not in str(agent.log("tool_result"))

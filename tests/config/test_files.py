@@ -152,3 +152,17 @@ def test_damaged_files_never_raise(load, edits):
     config = load(*(text.encode() for text in texts))
     assert [trigger.name for trigger in config.triggers[:2]] == ["say_command", "ask_question"]
     assert all(str(problem).isprintable() for problem in config.problems)
+
+
+@pytest.mark.parametrize(
+    ("text", "causes"),
+    [
+        ("trigers: {}", ["unknown key 'trigers'; did you mean 'triggers'?"]),
+        ("Trigger: {}", ["unknown key 'Trigger'; did you mean 'triggers'?"]),
+        ("tiu: {dry_run: true}", ["unknown key 'tiu'; did you mean 'tui'?"]),
+        ("tui:\ndry_run: true", ["dry_run has no effect here; put it under tui:"]),
+        ("{_triggers: {}, triggers_old: {}, tts: {}, ui: {}, portal: {}}", []),
+    ],
+)
+def test_a_top_key_that_was_meant_for_us_is_not_taken_for_agentwires(load, text, causes):
+    assert [problem.cause for problem in load(text).problems] == causes

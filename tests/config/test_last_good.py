@@ -79,3 +79,12 @@ def test_every_cut_of_a_file_is_doubted_and_plain_edits_are_not(edit):
     assert waits == {BROKEN_SECONDS, SHRUNK_SECONDS, EMPTIED_SECONDS}
     for text in (GOOD.replace("false", "true"), f"{GOOD}  auto_popup: no\n"):
         assert patience(before, edit(text).written.config) == 0
+
+
+def test_a_standing_mistake_keeps_its_words_through_further_reloads(load, sandbox):
+    good = load("tui: {dry_run: true}")
+    (sandbox / "config.yaml").write_text("tui: {dryrun: true}")
+    once = load_config(sandbox / "config.yaml", last=good)
+    twice = load_config(sandbox / "config.yaml", last=once)
+    assert twice.problems == once.problems != []
+    assert twice.settings.automation.dry_run

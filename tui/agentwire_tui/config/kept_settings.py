@@ -39,6 +39,8 @@ def _mended(section: Entry, good: Node, broken: set[Place]) -> tuple[Entry, set[
     held: set[Place] = set()
     for entry in good.entries or ():
         now = entries.get(spelling(entry.key))
+        if now == entry:
+            continue  # as broken as at the last reload, with no good value behind it
         if now is None or not broken.isdisjoint(now.places()):  # one that is missing may be misspelt
             entries[spelling(entry.key)] = entry
             held.update(now.places() if now else ())

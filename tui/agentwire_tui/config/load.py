@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import chain
@@ -13,10 +14,10 @@ from agentwire_tui.config.environment import with_overrides
 from agentwire_tui.config.files import Source, parse_yaml, read_source
 from agentwire_tui.config.json_tree import parse_json
 from agentwire_tui.config.kept_settings import KeptSettings, keep_settings
-from agentwire_tui.config.problem import BadValue, Problem
+from agentwire_tui.config.problem import BadValue, Problem, quoted
 from agentwire_tui.config.read_trigger import Draft
 from agentwire_tui.config.settings import Settings
-from agentwire_tui.config.tree import Entry, Reader
+from agentwire_tui.config.tree import Entry, Node, Reader, spelling
 from agentwire_tui.triggers.builtins import BUILTINS
 from agentwire_tui.triggers.model import Trigger, enabled_by_actions
 
@@ -94,6 +95,7 @@ def config_from(source: Source, rooms_source: Source | None, last: Config | None
     reader, before = Reader(problems), last.written if last else None
     root = with_overrides(source.root, os.environ)
     top = reader.keys(Entry("the file", root.place, root), ("triggers", "tui", "rooms"), shared=True)
+    _note_strays(root, top, reader)
     tui = keep_settings(top.get("tui"), before.tui if before else None, problems)
     rooms_path = _rooms_path(source.path, top.get("rooms"), reader)
     rooms_source = rooms_source or read_source(rooms_path, parse_json, last=before.rooms if before else None)
@@ -120,6 +122,24 @@ def config_from(source: Source, rooms_source: Source | None, last: Config | None
     )
     written = Written(source, rooms_source, scopes, room_keys, tui)
     return Config(source.path, rooms_path, tui.settings, _usable(drafts.values()), rooms, in_order, written)
+
+
+def _note_strays(root: Node, top: dict[str, Entry], reader: Reader) -> None:
+    """The other keys at the top are AgentWire's, except those that were plainly meant for us."""
+    for key, place, _ in root.entries or ():
+        word = spelling(key)
+        alike = [name for name in ("triggers", "tui") if name not in top and _is_typo(word, name)]
+        if alike:
+            reader.note(place, f"unknown key {quoted(key)}; did you mean '{alike[0]}'?")
+        elif word == "dry_run":
+            reader.note(place, f"{key} has no effect here; put it under tui:")
+
+
+def _is_typo(word: str, name: str) -> bool:
+    """Not `triggers_old` or `_triggers`, which is how people switch a section off."""
+    return sorted(word) == sorted(name) or (
+        name not in word and bool(get_close_matches(word, [name], 1, 0.85))
+    )
 
 
 def _rooms_path(config: Path, section: Entry | None, reader: Reader) -> Path:

@@ -52,7 +52,7 @@ def _compose(text: str) -> yaml.Node | None:
 
 def _explained(error: yaml.MarkedYAMLError, file: str) -> BadValue:
     line = error.problem_mark.line + 1 if error.problem_mark else None
-    cause = error.problem or ""
+    cause = (error.problem or "").removeprefix("but ")
     if error.context and error.context_mark and error.context_mark.line + 1 != line:
         cause += f", {error.context} from line {error.context_mark.line + 1}"
     hint = next((f"; {hint}" for sign, hint in _HINTS.items() if sign in f"{error.context} {cause}"), "")
