@@ -252,7 +252,7 @@ SCENES = {
     "lab-form": LabScene([*opened("build_failed"), "tab", *["down"] * 5]),
     "lab-output": LabScene([*opened("build_failed"), "shift+tab", "enter"]),
     "lab-edges": LabScene(opened("compiling")),
-    "lab-event": LabScene([*opened("still_waiting"), *["down"] * 5]),
+    "lab-event": LabScene([*opened("still_waiting"), *["down"] * 6]),
     "lab-rule": LabScene(opened("no-todo")),
     "lab-sources": LabScene([*opened("build_failed"), "ctrl+o"]),
     "lab-pick": LabScene([*["down"] * 4, "t"]),

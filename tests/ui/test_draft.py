@@ -7,8 +7,8 @@ from textual.content import Span
 from textual.geometry import Size
 
 from agentwire_tui.config.fields import trigger_from_fields
-from agentwire_tui.triggers.keys import ACTIONS
-from agentwire_tui.ui.lab.draft import Draft
+from agentwire_tui.triggers.keys import ACTIONS, TRIGGER_KEYS
+from agentwire_tui.ui.lab.draft import WHENS, Draft
 from agentwire_tui.ui.lab.facts import bars
 from agentwire_tui.ui.lab.highlight import excerpt, group_names, highlighted
 from agentwire_tui.ui.lab.layout import Wants, arrange, pattern_rows
@@ -131,3 +131,11 @@ def test_panels_never_overlap_and_the_one_with_the_keys_shows(width, height, for
     assert places["form" if in_form else "results"].height >= 3
     assert all(size.region.contains_region(place) for place in places.values())
     assert sum(place.area for place in places.values()) == size.area
+
+
+def test_every_key_of_a_trigger_has_a_row_under_some_cause():
+    draft, shown = Draft("t", {"mode": "persistent"}), {"pattern", "event"}
+    for when in WHENS:
+        write(draft, "when", when)
+        shown |= {row.entry.key.name for row in draft.rows() if row.entry}
+    assert shown >= {key.name for key in TRIGGER_KEYS}

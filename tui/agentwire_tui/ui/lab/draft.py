@@ -202,7 +202,9 @@ class Draft:
     def _cause_keys(self) -> tuple[str, ...]:
         if self.on_text:
             return ("mode", "on") if self.persistent else ("mode",)
-        return {"timer": ("every",), "blocked": ("after",), "silent": ("after",)}.get(self.when.choice, ())
+        return {"timer": ("every",), "blocked": CAUSES["event"], "silent": ("after",)}.get(
+            self.when.choice, ()
+        )
 
     def _state(self) -> Fields:
         return self.fields() | {"name": self.name.text, "room": self.room}
