@@ -20,12 +20,7 @@ class SteeringSettings:
 
 
 def read(given: dict[str, Entry], problems: list[Problem]) -> SteeringSettings:
-    plans = True
-    if entry := given.get("plans"):
-        try:
-            plans = entry.node.flag()
-        except BadValue as error:
-            Reader(problems, "tui").note(error.place, f"{entry.key} {error.cause}")
+    plans = Reader(problems, "tui").values(given, {"plans": Node.flag}).get("plans", True)
     return SteeringSettings(read_ttsr(given.get("ttsr"), Reader(problems, "tui.ttsr")), plans)
 
 
@@ -42,19 +37,13 @@ def one_of(words: Any, node: Node) -> Any:
     return known[bare(text)]
 
 
-def _whole(node: Node, most: int) -> int:
-    if (number := node.number(1, most)) % 1:
-        raise BadValue(node.place, f"must be a whole number, not {number}")
-    return int(number)
-
-
 _SETTINGS: dict[str, tuple[str, Callable[[Node], object]]] = {
     "enabled": ("enabled", Node.flag),
     "contextMode": ("context_mode", lambda node: one_of(ContextMode, node)),
     "interruptMode": ("interrupt_mode", lambda node: one_of(InterruptMode, node)),
     "repeatMode": ("repeat_mode", lambda node: one_of(RepeatMode, node)),
-    "repeatGap": ("repeat_gap", lambda node: _whole(node, 1_000_000)),
-    "maxRetriesPerRule": ("max_retries", lambda node: _whole(node, 10)),
+    "repeatGap": ("repeat_gap", lambda node: node.whole(1, 1_000_000)),
+    "maxRetriesPerRule": ("max_retries", lambda node: node.whole(1, 10)),
 }
 _BY_BARE_KEY = {bare(key): how for key, how in _SETTINGS.items()}
 
