@@ -158,6 +158,14 @@ def test_a_line_that_is_first_drawn_in_the_history_joins_its_message():
     assert follower.show("✦ One\n  Two\n  Three", in_history=2) == [("text", "", "One\nTwo\nThree")]
 
 
+def test_an_old_message_that_is_paged_to_does_not_join_the_new_one():
+    follower = Follower("claude")
+    follower.seen |= {("Old start", 0), ("Old end", 0)}
+    follower.show("● New")
+    follower.show("  Old end")
+    assert [text for _, _, text in follower.show("● Old start\n  Old end")] == ["New", ""]
+
+
 def test_a_line_that_is_drawn_early_or_taken_back_is_still_new():
     follower = Follower("codex")
     follower.show("› go\n\n✔ A notice\n  Two")

@@ -112,7 +112,10 @@ class Conversation:
         written = self._written(pieces, identities, passage if block.head else None)
         if passage is None:
             goes_on = block.head is None and self.last and self.last.is_open and self.last.head is head
-            passage = self.last if goes_on and self.last else self._begin(head, written.values())
+            is_old = not any(line.is_new for line in written.values())  # paged back to
+            passage = (
+                self.last if goes_on and self.last and not is_old else self._begin(head, written.values())
+            )
         if block.head is None:
             written = _continued(passage.lines, written)
         written = _with_hidden(passage.lines, written)
@@ -126,7 +129,8 @@ class Conversation:
         self, pieces: Sequence[Piece], identities: Sequence[Hashable | None], whole: Passage | None
     ) -> dict[Hashable, Written]:
         """One that shows `whole` is read afresh: Gemini CLI draws the lines that it hid at the end."""
-        began_new = bool(whole and whole.lines and next(iter(whole.lines.values())).is_new)
+        first = next(iter(whole.lines.values()), None) if whole and pieces else None
+        began_new = bool(first and first.is_new and first.text and pieces[0].text.startswith(first.text))
         written: dict[Hashable, Written] = {}
         for index, joint, text in pieces:
             if (identity := identities[index]) is not None or whole:
