@@ -3,7 +3,7 @@
 import time
 
 BURST = 50_000
-PER_SECOND = 5_000
+PER_SECOND = 2_000
 CHARACTERS_PER_HIT = 250  # a hit that carries more text counts for more
 
 
