@@ -103,3 +103,14 @@ def test_a_signal_leaves_nothing(demo, number):
     assert demo.processes()
     os.kill(demo.pid, number)
     demo.wait_until_gone()
+
+
+def test_an_offered_plan_is_executed_from_the_dashboard(demo):
+    demo.sees("≡")
+    demo.sees(r"(?s)5 need you.*esc later")
+    demo.tmux.keys(demo.pane, "Escape")
+    wait_for(lambda: "esc later" not in demo.tmux.screen(demo.pane), PATIENCE)
+    demo.tmux.keys(demo.pane, "o")
+    demo.sees(r"(?s)Add it to the changelog.*e execute")
+    demo.tmux.keys(demo.pane, "e")
+    demo.inner.wait_for_screen("mobile", r"(?s)Go ahead with the plan.*Done, as far", PATIENCE)

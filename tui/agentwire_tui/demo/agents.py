@@ -67,13 +67,16 @@ class Agent:
             if key and self._type(key):
                 self.tell("Noted, and carrying on.")
 
-    def rest(self, seconds: float) -> None:
+    def rest(self, seconds: float, plan: Sequence[str] = ()) -> None:
+        """With a `plan`, that is its answer to the first message."""
         self._paint(self.input_box(None))
         end = time.monotonic() + seconds
         while (key := self.terminal.key(until=None if self._draft else end)) is not None:
             if self._type(key):
                 self.work(REPLY_SECONDS)
-                self.tell("Done, as far as a script can.")
+                self.tell("Here's my plan:" if plan else "Done, as far as a script can.")
+                self.transcript += [f"  {number}. {step}" for number, step in enumerate(plan, 1)]
+                plan = ()
                 end = max(end, time.monotonic() + REPLY_SECONDS)
             self._paint(self.input_box(None))
 

@@ -111,7 +111,9 @@ def mobile(agent: Codex) -> None:
     agent.begin("bump the app's version")
     agent.work(2)
     agent.tell("The version is now 4.2.0.")
-    agent.rest(150)
+    agent.rest(
+        150, ["Read the commits since 4.1.0", "Write one line for each change", "Add it to the changelog"]
+    )
 
 
 def _repeat(kind: type[AnyAgent], turn: Callable[[AnyAgent], None]) -> None:
