@@ -3,6 +3,7 @@
 import argparse
 import gc
 import importlib
+import io
 import sys
 
 from agentwire_tui.cli import grammar
@@ -23,6 +24,8 @@ def main_as_relay_pty() -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a name's letters
     places = Places(find_tmux_socket(arguments.socket_name, arguments.socket_path), arguments.config)
     with importing():
         command = importlib.import_module(f"agentwire_tui.cli.{arguments.command or 'dashboard'}")

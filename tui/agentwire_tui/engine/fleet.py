@@ -164,7 +164,7 @@ class Fleet:
             if attached := results.get(listed.id):
                 tap = one.tap if attached.tapped else None
                 if pane := self.panes.get(listed.id):
-                    pane.resume(tap)
+                    pane.resume(tap, attached.screen)
                     continue
                 next_line, recorded = ends.get(listed.id, (0, []))
                 pane = self.panes[listed.id] = WatchedPane(self._services, server, listed, next_line)
@@ -180,13 +180,7 @@ class Fleet:
             pane.output.warn("had filled its tmux history before it was found; its first lines may be missed")
 
     def _wanted(self, server: str, listed: ListedPane) -> Wanted:
-        history = (
-            WHOLE_HISTORY
-            if listed.id in self._born_later
-            else 0
-            if listed.id in self.panes
-            else OLD_HISTORY_ROWS
-        )
+        history = WHOLE_HISTORY if listed.id in self._born_later else OLD_HISTORY_ROWS
         ours = (server, listed.id) in self._abandoned
         tap = None
         if not listed.dead and (ours or not listed.piped):

@@ -125,8 +125,13 @@ class WatchedPane:
             self.tap_lost_at = None
             tap.start(self)
 
-    def resume(self, tap: Tap | None) -> None:
-        """The screen lane bridges the time without a tap."""
+    def resume(self, tap: Tap | None, screen: Screen) -> None:
+        """The screen lane bridges the time without a tap, which ended at `screen`."""
+        if not self.lanes.capturing:
+            self.capture_started()
+            self.capture_ended(screen)
+        else:
+            self.lanes.owes_capture = True
         self.use_tap(tap)
         self.lanes.expect_gap(self._loop.time())
         self.publish()

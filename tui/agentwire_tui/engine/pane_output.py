@@ -59,3 +59,8 @@ class PaneOutput:
 
     def warn(self, message: str) -> None:
         self._services.audience.warn(f"{self.listed.label} {message}", pane=self.listed.id)
+
+    def warn_anew(self, message: str) -> None:
+        """Of a new gap, which the same words a moment ago did not cover."""
+        self._services.audience.withdraw(f"{self.listed.label} {message}")
+        self.warn(message)

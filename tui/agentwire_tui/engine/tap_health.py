@@ -39,7 +39,7 @@ class TapHealth:
             pane.tap.close()
             pane.on_tap_closed()
             pane.tap_lost_at = None
-            pane.output.warn(
+            pane.output.warn_anew(
                 "had a stalled pipe and is tapped anew; text that it overwrote meanwhile was missed"
             )
         elif pane.tap and not pane.listed.piped:
@@ -49,7 +49,7 @@ class TapHealth:
             self._reported[pane.id] = lost_at
             if not pane.listed.dead:
                 what = "is now piped by something else" if pane.listed.piped else "had its pipe closed"
-                pane.output.warn(
+                pane.output.warn_anew(
                     f"{what}, so it is watched by capture, which is slower and can miss brief text"
                 )
 

@@ -21,6 +21,7 @@ class LineStream:
     def __init__(self, width: int) -> None:
         self.width = width
         self._unfinished = ""
+        self.has_split = False  # in the last `feed`
 
     def feed(self, text: str) -> str | None:
         """The lines that `text` finishes, joined by newlines. A line over the limit counts as finished."""
@@ -28,7 +29,8 @@ class LineStream:
         finished, newline, self._unfinished = text.rpartition("\n")
         if len(self._unfinished) > _TIDY_ABOVE and "\r" in self._unfinished:
             self._tidy()
-        if len(self._unfinished) > LONGEST_LINE:
+        self.has_split = len(self._unfinished) > LONGEST_LINE
+        if self.has_split:
             finished, self._unfinished = finished + newline + self._unfinished, ""
         elif not newline:
             return None

@@ -24,6 +24,7 @@ _LARGE_PIPE = 1 << 20
 _FLOOD_BYTES = 2 * SLICE
 _GATHER_SECONDS = 0.005
 _FLOOD_ENDS_SECONDS = 0.02
+_FLUSH_SECONDS = 3.0  # of processor time, for which every other pane waits
 
 
 class Listener(Protocol):
@@ -113,8 +114,11 @@ class Tap:
         """Hand the listener all that has arrived."""
         if self._listener and not self._closed:
             self._read()
-            while self._backlog:
+            deadline = time.thread_time() + _FLUSH_SECONDS
+            while self._backlog and time.thread_time() < deadline:
                 self._listener.on_output(self._backlog.popleft())
+            if self._backlog:
+                self._listener.on_tap_overflow()
 
     async def wait_for_helper(self) -> None:
         """A `cat` that has not yet given its number could not be ended."""

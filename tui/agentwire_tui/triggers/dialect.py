@@ -22,10 +22,12 @@ from agentwire_tui.triggers.syntax import (
 _UNICODE = {"d": r"\p{Nd}", "s": r"\s\x1c-\x1f", "w": r"\p{L}\p{N}_"}
 _ASCII = {"d": "0-9", "s": r"\t-\r\x20", "w": "0-9A-Za-z_"}
 _ANY = r"(?s:.)"
+_ALWAYS = rf"(?={_ANY}|\Z)"
+_LONGEST_RUN = 200
 
 
 def for_regex(nodes: Nodes) -> str:
-    return "".join(map(_write, nodes))
+    return _in_runs(list(map(_write, nodes)))
 
 
 def interruptible(nodes: Nodes) -> str:
@@ -34,10 +36,14 @@ def interruptible(nodes: Nodes) -> str:
     `regex` reads its clock once in so many steps, and backtracking through all of `.*` is a single step.
     A lookahead that always holds, after each repeat, makes every character a step.
     """
-    return "".join(
-        (wrap(node, interruptible) or _write(node)) + rf"(?={_ANY}|\Z)" * isinstance(node, Repeat)
-        for node in nodes
+    return _in_runs(
+        [(wrap(node, interruptible) or _write(node)) + _ALWAYS * isinstance(node, Repeat) for node in nodes]
     )
+
+
+def _in_runs(pieces: list[str]) -> str:
+    """`regex` prepares a literal in up to cubic time, and heeds no timeout meanwhile."""
+    return _ALWAYS.join("".join(pieces[at : at + _LONGEST_RUN]) for at in range(0, len(pieces), _LONGEST_RUN))
 
 
 def wrap(node: Node, inner: Callable[[Nodes], str]) -> str:

@@ -19,6 +19,7 @@ TIMEOUT = 0.05
 TIMEOUT_PER_CHARACTER = 0.4e-6
 MOST_TRIES = 5
 LONG_TEXT = 20_000  # characters
+MOST_MATCHES = 1000  # in one text
 
 # A search that is slow, even if it ends in time, runs up a debt. Too much debt pauses the trigger.
 FREE_PER_SEARCH = 500e-6
@@ -72,6 +73,12 @@ class TimedPattern:
             started = thread_time()
             found, finished = _attempt(compiled, text, first_only, timeout)
             spent = thread_time() - started
+            if len(found) > MOST_MATCHES and sum(bool(match[0]) for match in found) > MOST_MATCHES:
+                what = (
+                    f"matches more than {MOST_MATCHES:,} times in a line; the rest of that line was skipped"
+                )
+                self._on_timeout(self.trigger, f"Trigger {self.trigger.name} {what}.")
+                return found[:-1], False
             if finished:
                 if spent > FREE_PER_SEARCH:
                     self._charge(
@@ -116,11 +123,13 @@ def _attempt(
     compiled: regex.Pattern[str], text: str, first_only: bool, timeout: float
 ) -> tuple[list[Found], bool]:
     found: list[Found] = []
+    left = MOST_MATCHES
     try:
         # Not concurrent: taking the interpreter's lock back would cost far more than a usual search.
         for match in compiled.finditer(text, concurrent=False, timeout=timeout):
             found.append(match)
-            if first_only:
+            # Empty matches make no hit.
+            if first_only or (left := left - (match.end() > match.start())) < 0:
                 break
     except (TimeoutError, MemoryError):
         return found, False

@@ -71,6 +71,7 @@ class Lanes:
         self.capture_due: float | None = None
         self.capturing = False
         self.tapped = True  # else there are no bytes, and captures are all there is
+        self.owes_capture = False  # of lines from just before the bytes resumed
         self.program_changed = False  # as far as the bytes can tell
         self._stream_lane: StreamLane | None = None
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
@@ -195,6 +196,7 @@ class Lanes:
             self.look(now + _SECOND_LOOK_SECONDS)
         elif outcome is Outcome.TAKEN:
             self._drawing.capture_taken()
+            self.owes_capture = False
             place = None if self._drawing.since.output else self._place_for_stream(screen)
             self._runs.capture_taken(
                 self.screen_lane.added if not screen.alternate else (), place is not None
@@ -313,6 +315,9 @@ class Lanes:
         return self.screen_lane.add_unseen(unseen, now), rest
 
     def _enter_stream_without_capture(self, now: float) -> None:
+        if self.owes_capture:
+            self.owes_capture = False
+            self.scanner.sink.warn("printed too fast while it was tapped anew; a few lines may be missed")
         self.scanner.settle_all(now, but=self.screen_lane.cursor_line)
         lines, rest = self._catch_up(now)
         if lines:

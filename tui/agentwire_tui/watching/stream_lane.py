@@ -29,6 +29,10 @@ class StreamLane:
         block = self.stream.feed(text)
         if block is not None:
             self._finish(block, now)
+        if self.stream.has_split:
+            self._scanner.sink.warn(
+                "printed a line of over 2 MiB, which was split; a match across the cut is missed"
+            )
         size = self.stream.unfinished_size
         self.deadline = now + QUIET_SECONDS if size else None
         if size < _SEARCH_AT_ONCE_BELOW:
