@@ -15,6 +15,9 @@ class PrivateTmux:
     def __call__(self, *arguments, check=True):
         command = ["tmux", "-u", "-f", "/dev/null", "-S", str(self.socket), *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=20)
+        if "new-session" in arguments and "server exited unexpectedly" in done.stderr:
+            # A server that was killed a moment ago still took the connection.
+            done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=20)
         assert not (check and done.returncode), done.stderr
         return done.stdout
 
