@@ -77,11 +77,11 @@ class Audience:
         self, message: str, pane: str | None = None, trigger: str | None = None, standing: bool = False
     ) -> None:
         now = time.monotonic()
+        if now - self._warned_at.get((message, pane), float("-inf")) < _REPEAT_WARNING_SECONDS:
+            return
         self._warned_at = {
             key: at for key, at in self._warned_at.items() if now - at < _REPEAT_WARNING_SECONDS
         }
-        if (message, pane) in self._warned_at:
-            return
         self._warned_at[message, pane] = now
         log.warning("%s", message)
         event = Warned(type="warning", time=time.time(), message=message, pane=pane, trigger=trigger)
