@@ -26,8 +26,8 @@ class Worker(ScriptedAgent):
 
 @pytest.fixture(autouse=True)
 def mac(sandbox, monkeypatch):
-    """Also keeps the real screen lock and the user's own agents and Harold out of every test."""
-    for name in [name for name in os.environ if name.startswith(("HAROLD", "CLAUDE", "CODEX"))]:
+    """Also keeps the real screen lock and the user's own agents out of every test."""
+    for name in [name for name in os.environ if name.startswith(("CLAUDE", "CODEX"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", f"{sandbox}/mac/bin:{os.environ['PATH']}")
     return Mac(sandbox / "mac").install()

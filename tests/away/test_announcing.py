@@ -117,6 +117,23 @@ def test_a_turn_survives_a_kill_and_is_announced_once(product, api, configure, m
     assert [sentence.split()[0] for sentence in mac.said()] == ["first", "second", "third"]
 
 
+def test_a_turn_that_waits_for_the_voice_survives_a_kill(product, api, configure, mac, sandbox):
+    gate = sandbox / "gate"
+    voice = program(sandbox / "voice", f'say "$@"; while [ -e {gate} ]; do sleep 0.05; done')
+    configure(announce=True, tui={"tts_command": [str(voice)]})
+    gate.touch()
+    product.watch()
+    for context in ("first", "second"):
+        product.request("turn", pane=api.pane, context=context)
+    wait_for(mac.said)
+    product.request("presence")  # which gives the second its time to be lost
+    product.kill_engine()
+    gate.unlink()
+    product.watch()
+    wait_for(lambda: len(mac.said()) >= 2)
+    assert [sentence.split()[3] for sentence in mac.said()] == ["first,", "second,"]
+
+
 def test_a_message_waits_out_a_dead_channel_a_stop_and_a_kill_in_mid_send(product, api, configure, mac):
     configure(announce=True, imessage=True)
     mac.switch("locked")

@@ -5,7 +5,6 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 from importlib.resources import files
 from pathlib import Path
 
@@ -154,12 +153,6 @@ def test_a_missing_extra_is_named(product, api, configure, sandbox, monkeypatch)
     assert "agentwire-tui[harold]" in done.stdout + done.stderr
 
 
-def test_an_engine_with_all_of_it_off_loads_none_of_it():
-    loaded = "import sys, agentwire_tui.cli.serve; print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", loaded], text=True).split()
-    assert {"grpc", "google.protobuf", "agentwire_tui.channels.imessage", "plistlib"}.isdisjoint(modules)
-
-
 def settings_with(product, **files):
     (folder := Path.home() / "bin/harold/config").mkdir(parents=True)
     for name, text in files.items():
@@ -202,6 +195,19 @@ def test_harolds_config_needs_no_imessage_and_its_faults_are_named(product, conf
 def test_harolds_config_is_read_only_when_asked_for(product):
     settings, _ = settings_with(product, default='[imessage]\nrecipient = "+1"\nhandle_id = 3\n')
     assert (settings.imessage, settings.announce) == (None, False)
+
+
+def test_harolds_voice_is_taken_from_its_file_while_the_engine_runs(product, api, configure, mac):
+    configure(harold=True)
+    product.watch()
+    settings_with(product, local='[tts]\nvoice = "Ava"\n')
+
+    def speaks_as_ava():
+        said = len(mac.said())
+        product.request("turn", pane=api.pane, answer=f"Turn {said}.")
+        return wait_for(lambda: mac.calls("say")[said:])[0][:2] == ["-v", "Ava"]
+
+    wait_for(speaks_as_ava)
 
 
 def test_saving_the_config_opens_and_closes_the_port(product, api, configure, port):

@@ -22,6 +22,7 @@ class Message:
     fields: dict = field(default_factory=dict)  # as they were sent
     edits: int = 0
     deleted: bool = False
+    time: float = field(default_factory=time.time)
 
     def data(self, label):
         (data,) = [data for shown, data in self.buttons.items() if label in shown]

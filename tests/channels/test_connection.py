@@ -77,13 +77,16 @@ def test_a_kill_just_as_the_service_takes_a_turn_gives_no_unmarked_repeat(desk, 
 
 
 @only_telegram
-def test_a_turn_that_waited_out_an_outage_is_no_repeat(desk, service, product, agent):
+def test_a_turn_waits_out_an_outage_and_a_config_edit_and_is_no_repeat(desk, service, product, agent):
     watch = desk.start(away=True)
     product.request("presence", mode="away")
     service.stop()
     desk.wait_for_state("down")
     product.request("turn", pane=agent.pane, answer="Built.")
     watch.wait("channel", state="down", waiting=1)
+    connections = len(watch.of("channel", state="connecting"))
+    desk.configure(away=True, bot={"allowed_users": [service.user, service.other_user]})
+    watch.wait("channel", state="connecting", count=connections + 1)
     service.start()
     assert service.wait("Built.").text == "[api:0.0] Built. (api)"
 
@@ -213,7 +216,17 @@ def test_a_missing_extra_is_named(desk, product, sandbox, monkeypatch):
 def test_an_engine_without_channels_imports_none_of_their_code():
     script = "import sys, agentwire_tui.cli.serve; print(*sys.modules)"
     modules = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert not modules & {"telegram", "slack_sdk", "httpx", "keyring", "agentwire_tui.engine.chat_hub"}
+    ours = {"agentwire_tui.engine.chat_hub", "agentwire_tui.channels.imessage"}
+    assert not modules & {
+        "telegram",
+        "slack_sdk",
+        "httpx",
+        "keyring",
+        "grpc",
+        "google.protobuf",
+        "plistlib",
+        *ours,
+    }
 
 
 def test_one_engine_holds_the_bot_and_another_takes_over(desk, service, product, sandbox, request):

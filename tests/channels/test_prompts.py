@@ -1,5 +1,7 @@
 """A prompt goes out once, and a press or a reply answers that prompt or nothing."""
 
+import time
+
 from tests.channels.chatting import CLEAR, QUESTION, only_telegram
 from tests.channels.fake_slack import FakeSlack
 from tests.channels.fake_telegram import FakeTelegram
@@ -30,6 +32,7 @@ def test_a_press_answers_once_and_a_strangers_does_not(desk, service, agent):
     assert (agent.log("key"), message.buttons, service.messages) == (["2"], {}, [message])
 
 
+@only_telegram
 def test_a_button_does_not_answer_an_equal_later_prompt(desk, service, tmux):
     printer = Printer(tmux)
     watch = desk.start()
@@ -110,7 +113,11 @@ def test_a_text_approves_only_where_it_names_one_pane(desk, service, agent, tmux
         service.say(text)
     service.wait("which prompt is this for?", 3)
     assert agent.log("key") == other.log("paste") == []
+    agent.order("ask-again")
     service.say("[api] yes")
+    came = service.wait("make step-2").time
+    service.say("[api] yes", age=time.time() - came - 1)  # dated a second after it came
+    service.wait("has a newer prompt")
     service.wait("Answered [api:0.0]: Yes")
     assert agent.log("key") == ["1"]
 

@@ -1,8 +1,11 @@
 """Output of the chosen panes."""
 
+from types import SimpleNamespace
+
 import pytest
 
-from agentwire_tui.channels.batches import Batch, RateLimit
+from agentwire_tui.actions import limits
+from agentwire_tui.channels.batches import Batch
 from tests.channels.chatting import only_telegram
 from tests.support.printer import Printer
 
@@ -57,6 +60,7 @@ def test_batches_are_cut_skipped_and_limited(desk, service, printer):
     assert (service.messages, message.edits) == ([message], 0)
 
 
+@only_telegram
 def test_the_last_batch_is_sent_on_shutdown(desk, service, printer):
     watch = desk.start(streaming=FAST | {"batch_interval_s": 30})
     printer.print("$ the last words\n")
@@ -107,6 +111,7 @@ def test_a_line_that_still_grows_waits_one_batch_and_a_repainted_one_is_not_sent
     assert batch.take(100) == "The parser is next week"
 
 
-def test_the_rate_limit_slides():
-    limit = RateLimit()
-    assert [limit.allows(now, 2) for now in (0, 30, 59, 60, 89, 90)] == [True, True, False, True, False, True]
+def test_the_rate_limit_slides(monkeypatch):
+    times, limit = iter((0, 30, 59, 60, 89, 90)), limits.RateLimit(2, 60)
+    monkeypatch.setattr(limits, "time", SimpleNamespace(monotonic=times.__next__))
+    assert [limit.allows() for _ in range(6)] == [True, True, False, True, False, True]

@@ -63,6 +63,10 @@ class SerialQueue(Generic[T]):
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._drain())
 
+    async def drained(self) -> None:
+        if self._task:
+            await asyncio.wait([self._task])
+
     async def close(self) -> None:
         self._closed = True
         self._waiting.clear()

@@ -22,12 +22,12 @@ class Actions:
         emit: Callable[[Event], None],
         warn: Callable[[str], None],
     ) -> None:
-        self._speech = Speech(settings, warn)
+        self.speech = Speech(settings, warn)
         self._sounds = Sounds(settings, sounds_folder, emit, warn)
         self._notifications = Notifications(settings, tmux, emit, warn)
 
     def follow(self, settings: Settings) -> None:
-        for each in (self._speech, self._sounds, self._notifications):
+        for each in (self.speech, self._sounds, self._notifications):
             each.follow(settings)
 
     def run(self, step: Step) -> None:
@@ -40,7 +40,7 @@ class Actions:
             self._sounds.play(action.sound)
 
     def speak(self, text: str) -> None:
-        self._speech.speak(text)
+        self.speech.speak(text)
 
     def notify_outside(self, title: str, body: str) -> None:
         """A desktop notification, else a tmux message. No toast."""
@@ -48,4 +48,4 @@ class Actions:
 
     async def close(self) -> None:
         """Stop the programs that run, and drop what waits."""
-        await asyncio.gather(self._speech.close(), self._sounds.close(), self._notifications.close())
+        await asyncio.gather(self.speech.close(), self._sounds.close(), self._notifications.close())

@@ -36,16 +36,20 @@ class Speech:
         self._settings = settings
         self._programs.warn_afresh()
 
-    def speak(self, text: str) -> None:
+    def speak(self, text: str, command: Command | None = None) -> None:
         if text := one_line(text, LONGEST_SPEECH):
-            self._queue.put(text)
+            self._queue.put((text, command))
+
+    async def silent(self) -> None:
+        await self._queue.drained()
 
     async def close(self) -> None:
         await self._queue.close()
 
-    async def _speak(self, text: str) -> None:
+    async def _speak(self, utterance: tuple[str, Command | None]) -> None:
+        text, voice = utterance
         values = {"text": without_commands(text)}
-        commands = [filled(command, values) for command in speakers(self._settings)]
+        commands = [filled(command, values) for command in ([voice] if voice else speakers(self._settings))]
         if not commands:
             self._programs.warn_once("", f"Nothing is spoken: no speech program was found. {NO_SPEAKER}")
         await self._programs.run_first_that_works(

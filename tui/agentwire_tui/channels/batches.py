@@ -1,12 +1,9 @@
 """A pane's lines, gathered into batches for a chat."""
 
-from collections import deque
-
 from agentwire_tui.channels.layout import TRUNCATED
 from agentwire_tui.watching.line import line_key
 
 _REMEMBERED_LINES = 500
-_WINDOW_SECONDS = 60.0
 
 
 class Batch:
@@ -58,15 +55,3 @@ class Batch:
 def _is_lone_bullet(row: str) -> bool:
     """An agent draws it before the words that follow."""
     return len(glyph := row.strip()) == 1 and not (glyph.isascii() or glyph.isalnum())
-
-
-class RateLimit:
-    def __init__(self) -> None:
-        self._times: deque[float] = deque()
-
-    def allows(self, now: float, per_minute: int) -> bool:
-        while self._times and now - self._times[0] >= _WINDOW_SECONDS:
-            self._times.popleft()
-        if allowed := len(self._times) < per_minute:
-            self._times.append(now)
-        return allowed

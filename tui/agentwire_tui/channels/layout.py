@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from agentwire_tui.channels.channel import Form, Post
-from agentwire_tui.delivery.message import without_controls
+from agentwire_tui.text.controls import without_controls
 
 TRUNCATED = "\n...(truncated)"
 Style = Literal["plain", "bold", "code", "block"]

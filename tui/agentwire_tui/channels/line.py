@@ -63,6 +63,13 @@ class Line:
         self.outboxes[recipient].put(letter)
         self.review()
 
+    def inherit(self, old: "Line") -> None:
+        """Turns and outcomes, which nothing would post again."""
+        for recipient in old.outboxes.keys() & self.outboxes.keys():
+            for letter in [letter for letter in old.outboxes[recipient].waiting if letter.post.key]:
+                old.outboxes[recipient].waiting.remove(letter)
+                self.put(recipient, letter)
+
     async def stop_listening(self) -> None:
         self._listener.cancel()
         await asyncio.wait([self._listener], timeout=2 * _CLOSE_SECONDS)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from agentwire_tui.config.harold import read_harold
 from agentwire_tui.config.problem import BadValue, Problem
 from agentwire_tui.config.tree import Entry, Node, Reader, Readers
 
@@ -45,8 +46,6 @@ def read(given: dict[str, Entry], problems: list[Problem]) -> AwaySettings:
     values = _values(top, given, {"harold": Node.flag})
     imessage: Values = {}
     if values.get("harold"):
-        from agentwire_tui.config.harold import read_harold
-
         root = read_harold(os.environ, problems)
         values |= {"announce": True} | _from_harold(root, Reader(problems))
         imessage = {key: values.pop(key) for key in ("recipient", "handle_ids", "chat_db") if key in values}

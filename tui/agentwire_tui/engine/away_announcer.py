@@ -1,12 +1,12 @@
 """Tells the user of each logged turn: not at all, aloud, or in a message."""
 
 import asyncio
+import contextlib
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from agentwire_tui.actions.tts import Speech
 from agentwire_tui.away.event_log import EventLog
 from agentwire_tui.away.models import Models
 from agentwire_tui.away.presence import places_in_use
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from agentwire_tui.engine.engine import Engine
 
 _FINISH_SECONDS = 3.0
+_VOICE_SECONDS = 60.0  # triggers may never let it rest
 _TOO_OLD_TO_SPEAK_SECONDS = 600.0
 # Behind slow summaries or a dead channel, the fallbacks let it catch up.
 _TOO_OLD_TO_SUM_UP_SECONDS = 120.0
@@ -32,7 +33,6 @@ class Announcer:
         self._whereabouts, self._on_sent = whereabouts, on_sent
         self.log = EventLog(engine.services.store, "turns", self._announce, engine.services.audience.warn)
         self._unrecorded: dict[float, Report] = {}  # whose text stays off the disk, by the entry's mark
-        self._voices: dict[tuple[str, ...], Speech] = {}
 
     @property
     def _settings(self) -> AwaySettings:
@@ -59,8 +59,6 @@ class Announcer:
 
     async def close(self) -> None:
         await self.log.close(_FINISH_SECONDS)
-        for voice in self._voices.values():
-            await voice.close()
 
     async def _announce(self, entry: Entry) -> None:
         report = self._unrecorded.pop(entry.fields.pop("mark", 0), None) or Report(**entry.fields)
@@ -73,9 +71,7 @@ class Announcer:
             return
         is_old = time.time() - entry.time > _TOO_OLD_TO_SPEAK_SECONDS
         if not (is_old or report.spoken_elsewhere or await self._is_seen(report)):
-            sentence = spoken(report, await models.short_summary(report))
-            await self.log.advance(entry)
-            self._speak(sentence)
+            await self._speak(entry, spoken(report, await models.short_summary(report)))
 
     def _models(self, entry: Entry) -> Models:
         is_late = time.time() - entry.time > _TOO_OLD_TO_SUM_UP_SECONDS
@@ -112,11 +108,14 @@ class Announcer:
             sent.cancel()
             back.cancel()
 
-    def _speak(self, sentence: str) -> None:
-        if (command := self._settings.tts_command) is None:
-            self._services.hits.actions.speak(sentence)
-            return
-        if command not in self._voices:
-            settings = replace(self._services.rules.settings, tts_command=command)
-            self._voices[command] = Speech(settings, self._services.audience.warn)
-        self._voices[command].speak(sentence)
+    async def _speak(self, entry: Entry, sentence: str) -> None:
+        """It stays in the log while the voice is busy, and a stop lets it be said."""
+        await self._silence()
+        await self.log.advance(entry)
+        self._services.hits.actions.speech.speak(sentence, self._settings.tts_command)
+        await self._silence()
+
+    async def _silence(self) -> None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_VOICE_SECONDS):
+                await self._services.hits.actions.speech.silent()

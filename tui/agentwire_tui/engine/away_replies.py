@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from agentwire_tui.away.event_log import MOST_ENTRIES, EventLog
 from agentwire_tui.away.models import Models
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 
 _FINISH_SECONDS = 3.0
 _CLOCK_SECONDS = 1.0  # a service may tell the time in whole seconds
+# A text this soon after an approval was written for the one before it, if that has only just closed.
+_READING_SECONDS, _JUST_CLOSED_SECONDS = 3.0, 60.0
 _MOST_AGENTS = 1000
 _MEMORY_KEY, _AGENTS_KEY, _ASKED_KEY = "replies.memory", "replies.agents", "replies.asked"
 _ANSWERING_KEY = "replies.answering"
@@ -39,7 +42,8 @@ class Replies:
         self._started = time.time()
         self._keys: dict[str, None] = {}  # of the newest entries, oldest first
         self._agents: list[str] = []  # recordings in which one has run, and labels that one has had
-        self._asked: dict[str, tuple[str, float]] = {}  # by recording, the prompt that was posted, and when
+        self._asked: dict[str, tuple[str, float]] = {}  # by recording, the posted prompt, and since when
+        self._closed_at: WeakKeyDictionary[WatchedPane, float] = WeakKeyDictionary()
 
     async def start(self) -> None:
         self._memory = Memory(**await self.log.kept(_MEMORY_KEY) or {})
@@ -79,12 +83,17 @@ class Replies:
         self._remember(announced=recording, stranger=None)
         if dialog and self._asked.get(recording, ("",))[0] != dialog.id:
             self._asked = {key: asked for key, asked in self._asked.items() if self._engine.post.pane_of(key)}
-            self._asked[recording] = (dialog.id, time.time())
+            follows = (
+                dialog.kind != "question"
+                and time.time() - self._closed_at.get(pane, 0) < _JUST_CLOSED_SECONDS
+            )
+            self._asked[recording] = (dialog.id, time.time() + _READING_SECONDS * follows)
             self._keep(_ASKED_KEY, dict(self._asked))
 
     def note_prompt_closed(self, pane_id: str) -> None:
         """An equal prompt that follows has the same id, and has not been seen."""
         if (pane := self._engine.fleet.panes.get(pane_id)) and self._asked.pop(pane.output.recording, None):
+            self._closed_at[pane] = time.time()
             self._keep(_ASKED_KEY, dict(self._asked))
 
     def note_agent(self, recording: str | None, label: str) -> None:
@@ -175,7 +184,7 @@ class Replies:
             raise Unroutable("the engine has restarted since you wrote. Answer again.")
         if not self._was_asked(pane, before=written):
             if is_choice:
-                raise Unroutable(f"[{label}] shows a prompt that this may not be meant for.")
+                raise Unroutable(f"[{label}] has a newer prompt, which this may not be meant for.")
             return None
         takes_text = prompt["more"] or any(option["free_text"] for option in prompt["options"])
         if not (is_choice or (takes_text and (is_question or chosen.by == "tag"))):

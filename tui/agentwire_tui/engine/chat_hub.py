@@ -53,7 +53,7 @@ class Hub:
     def add(self, channel: Channel) -> None:
         if self._is_closed:
             return
-        self._retire(channel.name)
+        old = self._retire(channel.name)
         if self._identities.get(channel.name, channel.identity) != channel.identity:
             # To another bot, the ids of our messages mean other messages.
             self.notices.forget_messages(channel.name)
@@ -62,6 +62,8 @@ class Hub:
         places = self.engine.places
         claim = Claim(places.state.parent, channel.identity, places.tmux_socket)
         line = self.lines[channel.name] = Line(channel, claim, self, self._closing.get(channel.name))
+        if old:
+            line.inherit(old)
         self.engine.start_watching()
         self._lines_changed(line.health)
 

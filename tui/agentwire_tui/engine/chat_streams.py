@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
-from agentwire_tui.channels.batches import Batch, RateLimit
+from agentwire_tui.actions.limits import RateLimit
+from agentwire_tui.channels.batches import Batch
 from agentwire_tui.channels.book import Address
 from agentwire_tui.channels.channel import About, Post
 from agentwire_tui.channels.outbox import Letter, Rank
@@ -34,10 +35,12 @@ class Streams:
     def __init__(self, hub: "Hub") -> None:
         self._hub, self._feeds = hub, hub.engine.services.feeds
         self._streams: dict[str, _Stream] = {}
-        self._limit = RateLimit()
+        self._per_minute, self._limit = 1, RateLimit(1, 60)
         self._timer: asyncio.TimerHandle | None = None
 
     def config_changed(self) -> None:
+        if (per_minute := self._hub.settings.streaming.max_messages_per_minute) != self._per_minute:
+            self._per_minute, self._limit = per_minute, RateLimit(per_minute, 60)
         self._follow(bool(self._hub.lines and self._hub.settings.streaming.panes))
 
     def follows(self, output: PaneOutput) -> bool:
@@ -125,7 +128,7 @@ class Streams:
         kind = classify(text, settings.min_meaningful_chars)
         if kind is OutputClass.NOISE or not any(map(str.isalnum, text)):
             return
-        if not (self._limit.allows(time.monotonic(), settings.max_messages_per_minute) or is_last):
+        if not (self._limit.allows() or is_last):
             stream.skipped += 1
             stream.output.warn("prints more than streaming.max_messages_per_minute allows; some is not sent")
             return

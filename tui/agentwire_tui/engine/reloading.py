@@ -1,6 +1,7 @@
 """Applies changes to the config, the rooms and the profiles while the engine runs."""
 
 import asyncio
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from agentwire_tui.agents.profile import load_profiles
 from agentwire_tui.config.fields import plain
+from agentwire_tui.config.harold import harold_files
 from agentwire_tui.config.load import Config, load_config
 from agentwire_tui.config.patience import BROKEN_SECONDS, patience
 from agentwire_tui.config.themes import themes_folder
@@ -158,7 +160,10 @@ def _apply_to(pane: WatchedPane, ignores_changed: bool) -> None:
 
 
 def _files(config: Config) -> set[Path]:
-    return {path for path in (config.path, config.rooms_path, config.settings.chat.atlasbridge) if path}
+    harolds = harold_files(os.environ) if config.settings.away.harold else ()
+    return {
+        path for path in (config.path, config.rooms_path, config.settings.chat.atlasbridge, *harolds) if path
+    }
 
 
 def _patience(before: Config, after: Config) -> float:
