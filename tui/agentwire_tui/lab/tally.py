@@ -6,6 +6,7 @@ number: every match that is shown comes from the matcher.
 
 import re
 import sys
+import threading
 from functools import cache
 from typing import Any
 
@@ -18,13 +19,16 @@ from agentwire_tui.triggers.syntax import Anchor, Branch, Chars, Group, Node, No
 # A call into RE2 costs as much as reading a kilobyte, so where matches are close, one call takes several.
 # Padding that counts as matches lets the last step succeed, and where that ends tells how many were real.
 # RE2's automaton grows steeply with the step, unless a line can hold only one match.
-_STEP, _ANCHORED_STEP = 8, 32
+_STEP, _ANCHORED_STEP = 8, 64
 _PADDING = b"\n" + b"\0" * _ANCHORED_STEP
 _CLOSE_BYTES = 2048
 _MEMORY = 32 << 20
 _SEPARATORS = {0, ord("\n")}
 _SURROGATES = range(0xD800, 0xE000)
 _WIDE = {"d": r"\p{Nd}", "w": r"\p{L}\p{N}"}
+
+# Between short calls, threads would spend longer on handing each other the interpreter's lock than in RE2.
+_stepping = threading.Lock()
 
 Ranges = list[tuple[int, int]]
 
@@ -55,9 +59,10 @@ class Tally:
             if (count := count + 1) > 2 + position // _CLOSE_BYTES and len(data) > _CLOSE_BYTES:
                 step = self._searcher(kind == "wide", self._step)
         padded = data + _PADDING
-        while position <= len(data):
-            position = step(here, padded, position, len(padded))[0][1]
-            count += self._step
+        with _stepping:
+            while position <= len(data):
+                position = step(here, padded, position, len(padded))[0][1]
+                count += self._step
         return count - (position - len(data) - 1)
 
     def _searcher(self, wide: bool, step: int) -> Any:
