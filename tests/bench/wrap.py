@@ -10,9 +10,11 @@ from functools import partial
 from pathlib import Path
 
 from tests.bench import workload
+from tests.bench.flood import pour
 from tests.bench.form import Comparison, alternate, stage
+from tests.bench.sides import BareTmux
 from tests.bench.terminal import running
-from tests.support.wrapped import RelayClient, socket_of, wrap_command
+from tests.support.wrapped import RelayClient, socket_of, wrap_command, wrap_line
 
 # What relay-pty's documentation gives for injecting through tmux.
 RELAY_PTY_TMUX_MILLISECONDS = 200
@@ -48,6 +50,26 @@ def passthrough(command, megabytes):
         return megabytes / (time.monotonic() - began)
 
 
+class Wrapped(BareTmux):
+    def pane_command(self, script):
+        return "exec " + wrap_line(self.product, "agent", ["sh", "-c", script])
+
+    def start(self):
+        pass
+
+
+class Scripted(Wrapped):
+    def pane_command(self, script):
+        return "exec " + shlex.join(["script", "-qc", script, "/dev/null"])
+
+
+def in_a_pane(kind, megabytes):
+    with kind.watching(1, {}) as side:
+        os.write(side.ttys[0], b"ready\n")
+        side.product.tmux.wait_for_screen("%0", "ready")
+        return megabytes / pour(side, workload.log(megabytes, 100))
+
+
 def measure(effort):
     with stage() as product:
         rounds = effort.pick(1, 2, 3)
@@ -62,3 +84,5 @@ def measure(effort):
         commands = ([*wrap_command(product, "agent"), *job], ["script", "-qc", shlex.join(job), "/dev/null"])
         rates = alternate(effort.rounds, *(partial(passthrough, command, megabytes) for command in commands))
         yield Comparison("`wrap`: passthrough", "`script`", "MB/s", *rates, at_least=0.8)
+    rates = alternate(effort.rounds, *(partial(in_a_pane, kind, megabytes) for kind in (Wrapped, Scripted)))
+    yield Comparison("`wrap`: passthrough in a tmux pane", "`script`", "MB/s", *rates)

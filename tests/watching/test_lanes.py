@@ -143,3 +143,23 @@ def test_a_new_trigger_takes_what_is_on_the_screen_as_old():
     assert pane.hits == ["FAILED"]
     pane.paint("⠙ FAILED LATE again", "LATE")
     assert pane.hits == ["FAILED", "LATE"]
+
+
+@given(st.lists(st.sampled_from([*PIECES, b"\xc2", b"\x9b", b"\r", b"ok \x1b[1m1\x1b[m\r\n" * 99])))
+def test_a_flood_reads_as_it_does_a_line_at_a_time(pieces):
+    data = b"".join(pieces) + b"\r\n"
+    whole, split = Pane(), Pane()
+    whole.feed(data)
+    split.feed(*data.replace(b"\n", b"\n\0").split(b"\0"))
+    assert (whole.hits, whole.recording) == (split.hits, split.recording)
+
+
+def test_a_menu_at_the_end_of_a_flood_is_looked_at_once_the_flood_pauses():
+    pane = Pane()
+    for _ in range(20):
+        pane.feed(b"running\r\n" + "suite › test passed\r\n".encode() * 500)
+        pane.wait(0.01)
+    pane.feed("Which?\r\n❯ 1. this\r\n  2. that\r\n".encode())
+    assert pane.lanes.capture_due is None
+    pane.wait(pane.lanes.deadline - pane.now)
+    assert pane.lanes.capture_due == pane.now

@@ -12,6 +12,7 @@ _STRETCH = 1024  # less than this is not worth a change of method
 _STYLE = re.compile(rb"\x1b(?:\[[0-9;:]*+m|\[0?K|\(B)")
 _MORE_THAN_STYLES = LineFinder(
     r"[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f]|\xc2[\x80-\x9f]|\r[^\n]"
+    r"|[mKB][\x80-\xbf]"  # without the style between them, broken bytes could form a character
     r"|\x1b(?:[^\[(]|\([^B]|\[[0-9;:]*[^0-9;:mK]|\[(?:[1-9;:]|[0-9;:]{2,})K|\[[0-9;:]*\z|\(?\z)"
 )
 _EDIT = re.compile(r"\x1b\[(\d{0,5})([CDGJKPX@])")
@@ -66,14 +67,22 @@ def render(text: str, width: int) -> str:
     while (found := _MORE_THAN_STYLES.first(data, done)) >= 0:
         start = data.rfind(b"\n", done, found) + 1 or done
         end = data.find(b"\n", found + _STRETCH) + 1 or len(data)
-        pieces += _render_styled(data[done:start]), _render_any(decode(data[start:end]), width)
+        pieces += decode(_without_styles(data[done:start])), _render_any(decode(data[start:end]), width)
         done = end
-    return "".join([*pieces, _render_styled(data[done:])])
+    return "".join([*pieces, decode(_without_styles(data[done:]))])
 
 
-def _render_styled(data: bytes) -> str:
-    """Lines with nothing but colours in them, which is most output, at a quarter of the cost."""
-    return decode(b"".join(_STYLE.split(data)).replace(b"\r", b""))
+def styled_lines(data: bytes) -> tuple[int, str, int] | None:
+    """Where a flood's whole lines start, their text, and where they end. None unless it has only colours."""
+    start, end = data.find(b"\n") + 1, data.rfind(b"\n") + 1
+    if end - start < _STRETCH or _MORE_THAN_STYLES.first(lines := data[start:end]) >= 0:
+        return None
+    return start, _without_styles(lines)[:-1].decode(errors="replace"), end
+
+
+def _without_styles(data: bytes) -> bytes:
+    """For lines with nothing but colours in them, which is most output, at a quarter of the cost."""
+    return b"".join(_STYLE.split(data)).replace(b"\r", b"")
 
 
 def _render_any(text: str, width: int) -> str:

@@ -22,8 +22,10 @@ LONGEST_BACKLOG = 32 << 20
 _LARGE_PIPE = 1 << 20
 # A flood arrives in reads of 4 KiB. They cost far less when they are left to gather for a moment.
 _FLOOD_BYTES = 2 * SLICE
-_GATHER_SECONDS = 0.005
-_FLOOD_ENDS_SECONDS = 0.02
+_GATHER_SECONDS = 0.01
+_FLOOD_ENDS_SECONDS = 0.04
+# Output that is quick to search gets several slices a turn.
+_MOST_SLICES, _QUICK_TURN_SECONDS = 4, 0.008
 _FLUSH_SECONDS = 3.0  # of processor time, for which every other pane waits
 
 
@@ -50,7 +52,7 @@ class Tap:
         self._listener: Listener | None = None
         self._backlog: deque[bytes] = deque()
         self._backlog_size = 0
-        self._burst_size, self._burst_ends = 0, 0.0
+        self._burst_size, self._burst_ends, self._slices = 0, 0.0, 1
         self._is_large: bool | None = None  # None until it has been tried
         self._ended = self._closed = self._turn_booked = False
 
@@ -77,7 +79,7 @@ class Tap:
         self._listen()
 
     def drain(self, read: bool = True) -> None:
-        """Empty the FIFO, and hand the listener one slice."""
+        """Empty the FIFO, and give the listener one turn."""
         if self._closed or self._listener is None:
             return
         if read:
@@ -87,10 +89,7 @@ class Tap:
             self._backlog_size = 0
             self._listener.on_tap_overflow()
         if self._backlog:
-            data = self._backlog.popleft()
-            self._backlog_size -= len(data)
-            self._count_burst(len(data))
-            self._listener.on_output(data)
+            self._take_turn(self._listener)
         if self._backlog and not self._turn_booked:
             self._turn_booked = True
             asyncio.get_running_loop().call_soon(self._next_turn)
@@ -137,10 +136,15 @@ class Tap:
             asyncio.get_running_loop().remove_reader(self._fd)
             asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._listen)
 
-    def _count_burst(self, size: int) -> None:
-        now = time.monotonic()
-        self._burst_size = size + (self._burst_size if now < self._burst_ends else 0)
-        self._burst_ends = now + _FLOOD_ENDS_SECONDS
+    def _take_turn(self, listener: Listener) -> None:
+        began = time.monotonic()
+        data = b"".join([self._backlog.popleft() for _ in range(min(self._slices, len(self._backlog)))])
+        self._backlog_size -= len(data)
+        self._burst_size = len(data) + (self._burst_size if began < self._burst_ends else 0)
+        self._burst_ends = began + _FLOOD_ENDS_SECONDS
+        listener.on_output(data)
+        is_quick = self._burst_size > _FLOOD_BYTES and time.monotonic() - began < _QUICK_TURN_SECONDS
+        self._slices = min(2 * self._slices, _MOST_SLICES) if is_quick else 1
 
     def _next_turn(self) -> None:
         self._turn_booked = False

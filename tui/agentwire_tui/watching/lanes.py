@@ -18,7 +18,7 @@ from agentwire_tui.text.escapes import (
     split_cut_off,
 )
 from agentwire_tui.text.screen import Screen
-from agentwire_tui.text.stream import LineStream, render
+from agentwire_tui.text.stream import LineStream, render, styled_lines
 from agentwire_tui.triggers.persistent import WINDOW_LINES
 from agentwire_tui.watching.drawing import Drawing
 from agentwire_tui.watching.line import Line
@@ -40,6 +40,7 @@ IGNORED_SECONDS = 1.0
 # After this silence, a capture and the bytes are known to have reached the same point.
 IN_STEP_SECONDS = 0.1
 _SECOND_LOOK_SECONDS = 0.015
+_FLOOD_CHARACTERS, _FLOOD_PAUSE_SECONDS = 2048, 0.04
 _SPARE_ROWS = MARK_ROWS + 24
 _PAINT_OR_CLEAR = re.compile(f"{CLEAR.pattern}|{PAINT.pattern}|{re.escape(KEYS_RETURNED)}")
 # A plain program can print a menu too.
@@ -83,6 +84,7 @@ class Lanes:
         self._alternate = self._agent = self._ignored = False
         self._moved_on = False  # since the last paint, so that a clear is no repaint
         self._flooded = False
+        self._menu_due: float | None = None
         self._in_step: tuple[float, str, int] | None = None  # when, the cursor's line, and its column
 
     @property
@@ -106,6 +108,7 @@ class Lanes:
             None if self._screen_is_behind else self.scanner.notes.deadline,
             self._stream_lane.deadline if self._stream_lane else None,
             self._in_step[0] if self._in_step else None,
+            self._menu_due,
         )
         return min((time for time in times if time is not None), default=None)
 
@@ -142,6 +145,16 @@ class Lanes:
         self.capture_due = when if self.capture_due is None else min(when, self.capture_due)
 
     def feed(self, data: bytes, now: float) -> None:
+        if self._stream_lane and (styled := styled_lines(data)):
+            start, block, end = styled
+            self._feed_any(data[:start], now)
+            if self._stream_lane:
+                self._stream_lane.add_lines(block, now)
+                self._note_plain(block, now)
+            data = data[end if self._stream_lane else start :]
+        self._feed_any(data, now)
+
+    def _feed_any(self, data: bytes, now: float) -> None:
         is_plain = self.streaming and not has_paint(self._cut_off.encode() + data)
         text, self._cut_off = split_cut_off(self._cut_off + self._decode(data))
         self._in_step, self._drawing.since.output = None, True
@@ -209,6 +222,9 @@ class Lanes:
             self._enter_stream(*self._in_step[1:])
         if self._stream_lane and (self._stream_lane.deadline or inf) <= now:
             self._stream_lane.fall_quiet(now)
+        if self._menu_due and self._menu_due <= now:
+            self._menu_due = None
+            self.look(now)
         self.scanner.tick(now)
         if not self._screen_is_behind:
             self.presence.tick(now)
@@ -240,8 +256,14 @@ class Lanes:
 
     def _feed_stream(self, lane: StreamLane, text: str, now: float) -> None:
         lane.feed(text, now)
+        self._note_plain(text, now)
+
+    def _note_plain(self, text: str, now: float) -> None:
         self._moved_on |= not self._flooded and "\n" in text
-        if _MENU_HINT.search(text, max(0, len(text) - 2000)):
+        has_hint = _MENU_HINT.search(text, max(0, len(text) - 2000))
+        if len(text) > _FLOOD_CHARACTERS and (has_hint or self._menu_due):
+            self._menu_due = now + _FLOOD_PAUSE_SECONDS  # a program that asks has stopped printing
+        elif has_hint and not self._menu_due:
             self.look(now + _SECOND_LOOK_SECONDS)
 
     def _skim(self, text: str) -> None:

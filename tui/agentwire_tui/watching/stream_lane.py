@@ -28,7 +28,7 @@ class StreamLane:
     def feed(self, text: str, now: float) -> None:
         block = self.stream.feed(text)
         if block is not None:
-            self._finish(block, now)
+            self.add_lines(block, now)
         if self.stream.has_split:
             self._scanner.sink.warn(
                 "printed a line of over 2 MiB, which was split; a match across the cut is missed"
@@ -46,7 +46,8 @@ class StreamLane:
         if self.line.text and self.line.text != self.line.old_text:
             self._scanner.record_line(self.line, self._scanner.redacted(self.line))
 
-    def _finish(self, block: str, now: float) -> None:
+    def add_lines(self, block: str, now: float) -> None:
+        """Finished and rendered. The first is the line that the cursor was on."""
         self._recent = f"{self._recent}\n{block[-_RECENT_CHARACTERS:]}"[-_RECENT_CHARACTERS:]
         line, in_key, rest = self.line, self.line.in_key, True
         self._scanner.settle_all(now, but=line)
