@@ -172,6 +172,16 @@ class Engine:
         """A logout or a cleaner of temporary files may have removed it."""
         if not (self.places.socket.exists() or self._stopping.is_set()):
             self.places.create()
+            # Without its FIFO's name, neither the lifeguard nor a later engine knows a pipe as ours.
+            for pane in self.fleet.panes.values():
+                if pane.tap:
+                    pane.tap.flush()
+                    pane.tap.close()
+                    pane.on_tap_closed()
+                    pane.tap_lost_at = None
+                    pane.output.warn_anew(
+                        "is tapped anew, as the runtime folder had gone; brief text may be missed"
+                    )
             await self._server.listen(self.places.socket)
 
     def _publish_activity(self) -> None:

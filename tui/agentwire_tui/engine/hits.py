@@ -2,13 +2,12 @@
 
 import contextlib
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from agentwire_tui.actions.memory import Scope, Scoped
 from agentwire_tui.actions.runner import Actions
 from agentwire_tui.engine.audience import Audience
-from agentwire_tui.engine.hit_rate import HitRate
+from agentwire_tui.engine.pacing import Pacing
 from agentwire_tui.protocol.automation import Switch
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.store.store import Store
@@ -29,7 +28,7 @@ class Hits:
         self.switches: Scoped[Switch] = Scoped()
         self.mutes: set[tuple[str, str]] = set()
         self._cooling: dict[str, dict[tuple[str, Edge], float]] = {}  # by recording
-        self._rates: dict[str, dict[str, HitRate]] = defaultdict(lambda: defaultdict(HitRate))
+        self.pacing = Pacing(audience)
         self._before_restart: set[tuple[str, str, str]] = set()
         self._collectors: dict[object, list[Hit]] = {}
 
@@ -73,7 +72,7 @@ class Hits:
 
     def forget_pane(self, recording: str) -> None:
         self._cooling.pop(recording, None)
-        self._rates.pop(recording, None)
+        self.pacing.forget(recording)
         self.on_pane_closed(recording)
         if self.is_muted(recording):
             self.set_mute("pane", recording, False)
@@ -92,10 +91,10 @@ class Hits:
                 return
             cooling[trigger.name, edge] = now + trigger.cooldown
         left = max(0, match.start - _CONTEXT_CHARACTERS)
-        line = match.line[left : match.end + _CONTEXT_CHARACTERS]
-        if not self._rates[recording][trigger.name].admits(len(line) + len(match.text)):
-            message = f"{pane.label} matches trigger {trigger.name} too often; some of its hits were skipped"
-            self._audience.warn(message, pane.id, trigger.name)
+        if not self.pacing.admits(recording):
+            self._audience.warn(
+                f"{pane.label} has more hits than clients can read; some were skipped", pane.id
+            )
             return
         hit = Hit(
             type="hit",
@@ -105,7 +104,7 @@ class Hits:
             label=pane.label,
             trigger=trigger.name,
             text=match.text,
-            line=line,
+            line=match.line[left : match.end + _CONTEXT_CHARACTERS],
             start=match.start - left,
             groups=list(match.groups),
             named=match.named,

@@ -1,4 +1,4 @@
-"""The engine's end of the socket. A client that does not read is cut off, never waited for."""
+"""The engine's end of the socket. A client that does not read is cut off."""
 
 import asyncio
 import json
@@ -12,6 +12,8 @@ from agentwire_tui.protocol.wire import LONGEST_REQUEST, Json, Refused, encode
 MOST_UNREAD = 32 << 20
 _MOST_REQUESTS_AT_ONCE = 32
 _FAREWELL_SECONDS = 1.0
+# A client that takes less than this is not reading, and nothing is slowed for it.
+_READING_BYTES, _READING_SECONDS = 256 << 10, 2.0
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +23,20 @@ class Peer:
         self._writer, self._on_cut_off = writer, on_cut_off
         self._unsent: list[bytes] = []
         self._flush_booked = False
+        self._given = self._written = 0  # bytes: to us, and on to the transport
+        self._taken, self._waited = 0, 0.0
+
+    def unread_while_reading(self, waited: float = 0.0) -> int:
+        """The bytes that wait for the client, or 0 if it has stopped reading.
+
+        Only the seconds that were `waited` for it count against it: a busy engine writes nothing.
+        """
+        waiting = self._writer.transport.get_write_buffer_size()
+        taken = self._written - waiting
+        self._waited += waited
+        if waiting < _READING_BYTES or taken - self._taken >= _READING_BYTES:
+            self._taken, self._waited = taken, 0.0
+        return self._given - taken if self._waited < _READING_SECONDS and not self._writer.is_closing() else 0
 
     def send(self, message: Mapping[str, object]) -> None:
         self.send_encoded(encode(message))
@@ -28,6 +44,7 @@ class Peer:
     def send_encoded(self, line: bytes) -> None:
         """The first line of a turn of the loop goes at once, and the others together."""
         self._unsent.append(line)
+        self._given += len(line)
         if not self._flush_booked:
             self._flush_booked = True
             asyncio.get_running_loop().call_soon(self._end_turn)
@@ -46,6 +63,7 @@ class Peer:
             self._on_cut_off()
         else:
             self._writer.write(b"".join(lines))
+            self._written = self._given
 
     async def close(self) -> None:
         self.flush()

@@ -13,6 +13,7 @@ import sys
 BEAT_SECONDS = 2.0
 _SILENCE_SECONDS = 4.0
 _ROUND_SECONDS = 0.25
+_ROUNDS_WHILE_BUSY = 64  # on a loaded machine, an engine that still works may be silent for long
 
 
 def end_helper(helper: int, server: int) -> None:
@@ -24,15 +25,23 @@ def end_helper(helper: int, server: int) -> None:
 
 
 def _guard(folder: str) -> None:
-    patience, ended = _SILENCE_SECONDS, set[str]()
+    patience, rounds, ended = _SILENCE_SECONDS, 0, set[str]()
     while True:
         if not select.select([0], [], [], patience)[0]:
-            patience = _ROUND_SECONDS
-            _end_blocked_helpers(folder, ended)
+            patience, rounds = _ROUND_SECONDS, rounds + 1
+            if rounds > _ROUNDS_WHILE_BUSY or not _engine_is_busy():
+                _end_blocked_helpers(folder, ended)
         elif os.read(0, 4096):
-            patience = _SILENCE_SECONDS
+            patience, rounds = _SILENCE_SECONDS, 0
         else:
             return
+
+
+def _engine_is_busy() -> bool:
+    """Rather than suspended. Only Linux can tell this cheaply."""
+    with contextlib.suppress(OSError), open(f"/proc/{os.getppid()}/stat", "rb") as stat:  # noqa: PTH123
+        return not stat.read().rpartition(b") ")[2].lower().startswith(b"t")
+    return False
 
 
 def _end_blocked_helpers(folder: str, ended: set[str]) -> None:

@@ -1,0 +1,40 @@
+"""Keeps a flood of hits to the pace of the clients that read them, so that none of those is cut off."""
+
+import time
+from collections import Counter
+
+from agentwire_tui.engine.audience import Audience
+from agentwire_tui.protocol.server import MOST_UNREAD
+
+_MANY_HITS = 50
+_LONGEST_REST_SECONDS = 0.05  # a longer time between two questions went on other work
+_WAIT_ABOVE = MOST_UNREAD // 8
+_SKIP_ABOVE = MOST_UNREAD * 7 // 8
+
+
+class Pacing:
+    def __init__(self, audience: Audience) -> None:
+        self._audience = audience
+        self._asked_at = 0.0
+        self._hits: Counter[str] = Counter()  # by recording, since the clients were last seen to keep up
+
+    def should_wait(self, recording: str) -> bool:
+        """Before more of the pane's output is searched. A pane with few hits never waits."""
+        if self._hits[recording] < _MANY_HITS:
+            return False
+        before, self._asked_at = self._asked_at, time.monotonic()
+        if self._unread(min(self._asked_at - before, _LONGEST_REST_SECONDS)) > _WAIT_ABOVE:
+            return True
+        self.forget(recording)
+        return False
+
+    def admits(self, recording: str) -> bool:
+        """False as the last resort: one stretch of output has made more hits than a client may hold."""
+        self._hits[recording] += 1
+        return self._hits[recording] < _MANY_HITS or self._unread() < _SKIP_ABOVE
+
+    def forget(self, recording: str) -> None:
+        self._hits.pop(recording, None)
+
+    def _unread(self, waited: float = 0.0) -> int:
+        return max((peer.unread_while_reading(waited) for peer in self._audience.subscribers), default=0)
