@@ -42,7 +42,10 @@ def saved(name, text):
     return path
 
 
-@pytest.mark.parametrize("as_saved", [lambda text: text, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "as_saved",
+    [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")],
+)
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -70,6 +73,13 @@ def test_the_command_says_what_it_did_and_keeps_lists_on_their_line(product):
     assert path.read_text().startswith(CLAUDE_BY_HAND.removesuffix("\n}"))
     assert "is already in" in product.run("hook", "--install", "claude").stdout
     assert "was taken out" in product.run("hook", "--uninstall").stdout
+
+
+def test_mixed_line_ends_stay_above_the_hook():
+    text = CLAUDE_BY_HAND.replace("\n", "\r\n", 1)
+    path = saved(".claude/settings.json", text)
+    assert set_hook(AGENTS[0], ["agentwire-tui", "hook"])
+    assert path.read_bytes().startswith(text.removesuffix("\n}").encode())
 
 
 def test_links_modes_and_the_agents_variables_are_honoured(product, sandbox, monkeypatch):

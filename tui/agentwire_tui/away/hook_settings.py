@@ -72,7 +72,7 @@ def _edited(agent: Agent, command: Command | None) -> tuple[bytes | None, bytes 
     try:
         before = path.read_bytes() if path.exists() else None
         saved = (before or b"").decode()
-        plain = saved.removeprefix(_BOM).replace("\r\n", "\n")
+        plain = saved.removeprefix(_BOM)
         after = agent.edit(plain, command)
     except OSError as error:
         raise BadSettings(f"{path}: cannot be read: {error.strerror}") from None
@@ -84,7 +84,6 @@ def _edited(agent: Agent, command: Command | None) -> tuple[bytes | None, bytes 
         raise BadSettings(f"{path}: {error}") from None
     if after == plain:
         return before, before
-    after = after.replace("\n", "\r\n") if "\r\n" in saved else after
     return before, (_BOM * saved.startswith(_BOM) + after).encode()
 
 
@@ -143,7 +142,8 @@ def _edit_codex(text: str, command: Command | None) -> str:
     if words == wanted + theirs:
         return text
     if "notify" not in settings:
-        return tomlkit.dumps({"notify": wanted}) + text  # a key further down could fall into a table
+        line = tomlkit.dumps({"notify": wanted})  # first, as further down it could fall into a table
+        return (line.replace("\n", "\r\n") if "\r\n" in text else line) + text
     if not (wanted or theirs):
         del settings["notify"]
     else:

@@ -125,7 +125,7 @@ class Channel(Client, Protocol):
     recipients: Sequence[str]
     has_buttons: bool
     has_edits: bool
-    pause: float  # seconds between two messages to one recipient, on average
+    pause: float  # seconds between two messages to one recipient
 
 
 def digest(text: str) -> str:

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import logging
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
@@ -67,7 +66,6 @@ class Outbox:
         self.emptied = asyncio.Event()
         self.emptied.set()
         self.in_flight = asyncio.Lock()
-        self._tried_at = float("-inf")
         self._filled, self._hurry, self._backoff = asyncio.Event(), asyncio.Event(), Backoff()
 
     def put(self, letter: Letter) -> None:
@@ -123,9 +121,7 @@ class Outbox:
         self._backoff.reset()
         self.trouble = ""
         self._sender.review()
-        # The services allow short bursts, so two may go together.
-        before, self._tried_at = self._tried_at, time.monotonic()
-        await asyncio.sleep(max(0, before + 2 * self._channel.pause - self._tried_at))
+        await asyncio.sleep(self._channel.pause)
 
     async def _deliver(self, letter: Letter) -> None:
         post = letter.post
