@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +17,12 @@ from agentwire_tui.steering.settings import InterruptMode, RepeatMode
 from agentwire_tui.triggers.syntax import BadPattern, parse
 
 LONGEST_BODY_BYTES = 16 << 10
+LONGEST_FRONT_MATTER = 16_000  # characters
 MOST_CONDITIONS = 100
 # The YAML keeps its opening line, so that its line numbers are the file's.
 _FRONT_MATTER = re.compile(r"(\s*---[ \t]*\n.*?)(?:^(---)[ \t]*$(.*)|\Z)", re.DOTALL | re.MULTILINE)
-_NAMES_CONDITION = re.compile(r"""(?:^|[{,])\s*["']?(condition|ttsr[_-]?trigger)["']?\s*:""", re.I | re.M)
-_KEY_AND_VALUE = re.compile(r"\s*([\w-]+)\s*:\s*(.*?)\s*")
+_NAMES_CONDITION = re.compile(r"""(?:^|[{,])[ \t]*["']?(condition|ttsr[_-]?trigger)["']?\s*:""", re.I | re.M)
+_KEY_AND_VALUE = re.compile(r"([\w-]+)\s*:\s*(.*)")
 _ITEM = re.compile(r"(?:\([^)]*\)|\{[^}]*\}|[^,])+")
 _LOOKS_LIKE_GLOB = re.compile(r"(?=.*(?:\*\.|\*\*))(?!.*\.\*)(?:\*\.[^/]+|.*/.*)(?<!/)")
 _ANYTHING = r"\A.*"
@@ -48,6 +49,8 @@ def _parse(name: str, text: str, file: str, omp: bool, notes: list[Problem]) -> 
         return None
     if not parts[2]:
         raise BadValue(Place(file, 1), "the front matter has no closing --- line")
+    if len(parts[1]) > LONGEST_FRONT_MATTER:
+        raise BadValue(Place(file, 1), f"the front matter is longer than {LONGEST_FRONT_MATTER:,} characters")
     entries = _entries(parts[1], file, notes)
     keys = {bare(entry.key): entry for entry in entries}
     spelt = {entry.key: entry for entry in entries}
@@ -88,7 +91,7 @@ def _loose_entries(front: str, file: str, error: BadValue) -> list[Entry]:
     for number, line in enumerate(front.split("\n"), 1):
         if line.lstrip().startswith("- "):
             raise error
-        if pair := _KEY_AND_VALUE.fullmatch(line):
+        if pair := _KEY_AND_VALUE.fullmatch(line.strip()):
             place, value = Place(file, number), pair[2]
             try:
                 node = parse_yaml("\n" * (number - 1) + f"key: {value}", file).as_map()[0].node
@@ -123,7 +126,6 @@ def _conditions(entry: Entry) -> tuple[tuple[str, ...], list[Scope]]:
         if "\b" in source:
             raise BadValue(node.place, r"in double quotes \b is a backspace; put the regex in single quotes")
         if _LOOKS_LIKE_GLOB.fullmatch(source) and not re.search(r"[\\^$+|()\s]", source):
-            _check_globs([source], node.place)
             scopes += read_scope(source)
             continue
         try:
@@ -132,6 +134,7 @@ def _conditions(entry: Entry) -> tuple[tuple[str, ...], list[Scope]]:
         except (BadPattern, ValueError) as error:
             cause = re.sub(r" at position \d+.*", "", str(error))  # which is one in the translation
             raise BadValue(node.place, f"{quoted(source)} is not a valid regex: {cause}") from None
+    _check_globs(fits_scope, [scope.glob for scope in scopes], entry.place)
     return tuple(patterns), scopes
 
 
@@ -148,23 +151,21 @@ def _scopes(entry: Entry | None, notes: list[Problem]) -> list[Scope]:
         if not (read := read_scope(token)):
             notes.append(Problem(entry.place, f"the scope {quoted(token)} is unknown, and is ignored"))
         scopes += read
-    _check_globs([scope.glob for scope in scopes if scope.glob], entry.place)
+    _check_globs(fits_scope, [scope.glob for scope in scopes if scope.glob], entry.place)
     return scopes
 
 
 def _globs(entry: Entry | None) -> tuple[str, ...]:
     globs = _items(entry)
     if entry:
-        _check_globs(globs, entry.place)
+        _check_globs(fits_globs, globs, entry.place)
     return tuple(globs)
 
 
-def _check_globs(globs: Sequence[str], place: Place) -> None:
+def _check_globs(fits: Callable[[list[str], list[str]], bool], globs: list[str], place: Place) -> None:
     try:
         if globs:
-            fits_globs(globs, ["a"])
-        for glob in globs:
-            fits_scope(glob, ["a"])
+            fits(globs, [])
     except Exception as error:  # wcmatch's errors share no public base
         raise BadValue(place, f"a glob is not valid: {error}") from None
 

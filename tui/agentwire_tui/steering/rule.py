@@ -4,12 +4,19 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
+from agentwire_tui.agents.pattern import Pattern
 from agentwire_tui.protocol.steering import Source
 from agentwire_tui.steering.settings import InterruptMode, RepeatMode, RuleSettings
 
 _TOOL = re.compile(r"(?:tool|toolcall)(?::\s*(?P<name>[\w.-]+)?\s*(?:\((?P<glob>.+)\))?)?", re.IGNORECASE)
 _FILE_TOOLS = ("edit", "write", "multiedit")
+MOST_GLOBS = 256  # with their braces expanded
+
+
+class SlowGlob(Exception):
+    pass
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Rule:
         in_scope = any(
             scope.source == source
             and scope.tool in ("", tool)
-            and not (scope.glob and paths and not fits_scope(scope.glob, paths))
+            and not (scope.glob and paths and not fits_scope([scope.glob], paths))
             for scope in self.scopes
         )
         if not (in_scope and self.globs):
@@ -79,17 +86,32 @@ def spellings(path: str, *folders: str) -> list[str]:
     return [whole, *(whole.removeprefix(f"{folder}/") for folder in folders)]
 
 
-def fits_scope(glob: str, paths: Sequence[str]) -> bool:
-    from wcmatch import fnmatch
-
-    flags = fnmatch.BRACE | fnmatch.DOTMATCH | fnmatch.EXTMATCH
-    globs = [glob, glob.replace("**/", "")]  # which may stand for no folder at all
-    return any(fnmatch.fnmatch(path, globs, flags=flags) for path in paths)
+def fits_scope(globs: Sequence[str], paths: Sequence[str]) -> bool:
+    no_folder = (each.replace("**/", "") for each in globs)  # for which `**/` may stand
+    return _fits(tuple(dict.fromkeys((*globs, *no_folder))), paths, by_folder=False)
 
 
 def fits_globs(globs: Sequence[str], paths: Sequence[str]) -> bool:
-    from wcmatch import glob
+    return _fits(tuple(each.removeprefix("./") for each in globs), paths, by_folder=True)
 
-    flags = glob.BRACE | glob.GLOBSTAR | glob.EXTGLOB | glob.NEGATE | glob.NEGATEALL
-    wanted = [each.removeprefix("./") for each in globs]
-    return any(glob.globmatch(path, wanted, flags=flags) for path in paths)
+
+def _fits(globs: tuple[str, ...], paths: Sequence[str], by_folder: bool) -> bool:
+    wanted, unwanted = _translated(globs, by_folder)
+    fits = any(wanted.search(path) and not unwanted.search(path) for path in paths)
+    if wanted.timed_out or unwanted.timed_out:
+        raise SlowGlob
+    return fits
+
+
+@lru_cache(maxsize=2048)
+def _translated(globs: tuple[str, ...], by_folder: bool) -> tuple[Pattern, Pattern]:
+    """wcmatch itself would run them with `re`, which cannot be stopped."""
+    from wcmatch import fnmatch, glob
+
+    if by_folder:
+        flags = glob.BRACE | glob.GLOBSTAR | glob.EXTGLOB | glob.NEGATE | glob.NEGATEALL
+        wanted, unwanted = glob.translate(globs, flags=flags, limit=MOST_GLOBS)
+    else:
+        flags = fnmatch.BRACE | fnmatch.DOTMATCH | fnmatch.EXTMATCH
+        wanted, unwanted = fnmatch.translate(globs, flags=flags, limit=MOST_GLOBS)
+    return Pattern("|".join(wanted), trusted=False), Pattern("|".join(unwanted), trusted=False)
