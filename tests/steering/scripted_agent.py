@@ -33,6 +33,8 @@ class Agent(Base):
         super().press(key)
         if key == "\r" and typed and not self.draft:
             self.transcript[-1:] = ("❯ " + typed.replace("\n", "\n  ")).split("\n")
+            if typed == "/cle":  # Enter completes it
+                self.transcript = self.transcript[:1]
 
     def bottom(self, rule):
         rows = super().bottom(rule)

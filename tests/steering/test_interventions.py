@@ -70,6 +70,76 @@ def test_a_new_session_starts_the_count_again(product, tmux, agent, steer):
     assert offend(agent, watch, f"Afresh. {OFFENCE}")["outcome"] == "interrupted"
 
 
+def test_a_command_that_enter_completes_starts_a_new_session_too(tmux, agent, steer):
+    watch = steer()
+    offend(agent, watch)
+    tmux.keys(agent.pane, "/cle")
+    agent.fence(watch)
+    tmux.keys(agent.pane, "Enter")
+    agent.wait_for_messages(2)
+    wait_for(lambda: "FENCE" not in tmux.screen(agent.pane))
+    agent.write(" FENCE-800.")
+    watch.wait("hit", text="FENCE-800.")
+    assert offend(agent, watch, f"Afresh. {OFFENCE}")["outcome"] == "interrupted"
+
+
+def test_the_count_outlives_the_engine(product, agent, steer):
+    offend(agent, steer())
+    product.run("stop")
+    watch = steer()
+    assert "once" in offend(agent, watch, f"Later. {OFFENCE}")["reason"]
+    assert agent.escapes == 1
+
+
+def test_a_gap_can_pass_within_one_turn(agent, steer):
+    watch = steer(repeatMode="after-gap", repeatGap=3)
+    offend(agent, watch)
+    agent.work(watch)
+    agent.say(f"Too soon. {OFFENCE}")
+    watch.wait("intervention", outcome="skipped")
+    agent.fence(watch)
+    agent.fence(watch)
+    assert offend(agent, watch, f"Late enough. {OFFENCE}")["outcome"] == "interrupted"
+
+
+def test_a_rule_fires_in_the_turn_in_which_typing_resumes(product, agent, steer):
+    watch = steer()
+    product.request("typing", mode="paused")
+    agent.say(OFFENCE)
+    watch.wait("intervention", outcome="withheld")
+    product.request("typing", mode="on")
+    assert offend(agent, watch, f"Again. {OFFENCE}")["outcome"] == "interrupted"
+
+
+def test_a_waiting_reminder_lets_no_call_through(agent, steer):
+    watch = steer("condition: make step\nscope: text, tool:bash", interruptMode="tool-only")
+    agent.say("I will run make step now.")
+    reminder = watch.wait("intervention", outcome="reminded")["delivery"]
+    agent.order("asking")
+    watch.wait(
+        "delivery", id=watch.wait("intervention", outcome="interrupted")["delivery"], status="delivered"
+    )
+    watch.wait("delivery", id=reminder, status="cancelled")
+    assert (len(agent.log("message")), agent.log("answer")) == (1, [])
+
+
+@pytest.mark.parametrize("cause", ["exit", "/clear", "switched off"])
+def test_a_waiting_correction_does_not_outlive_its_occasion(product, tmux, agent, steer, cause):
+    watch = steer(interruptMode="never")
+    agent.say(OFFENCE)
+    delivery = watch.wait("intervention")["delivery"]
+    if cause == "exit":
+        agent.order("exit")
+    elif cause == "/clear":
+        tmux.keys(agent.pane, "/clear")
+        agent.fence(watch)
+        tmux.keys(agent.pane, "Enter")
+    else:
+        product.configure({"ttsr": False})
+    watch.wait("delivery", id=delivery, status="cancelled")
+    assert not agent.log("paste")
+
+
 def test_only_new_words_of_the_agent_match(product, tmux, agent, steer):
     agent.say(f"Before the engine: {OFFENCE}")
     watch = steer(**AGAIN)
@@ -180,7 +250,11 @@ def test_nothing_is_typed_or_used_up_while_typing_is_off(product, agent, steer, 
     assert offend(agent, watch, f"Again. {OFFENCE}")["outcome"] == "interrupted"
 
 
-def test_rules_are_off_until_a_project_switches_them_on(product, agent):
+def test_rules_are_off_until_a_project_switches_them_on(product, sandbox, agent):
+    notified = sandbox / "notified"
+    product.configure(
+        {"notify_command": ["sh", "-c", f'echo "$1" >{notified}'], "desktop_notifications": True}
+    )
     write_rule(agent.folder)
     watch = product.watch()
     agent.work(watch)
@@ -193,6 +267,10 @@ def test_rules_are_off_until_a_project_switches_them_on(product, agent):
     assert offend(agent, watch, "Calling multi_tool_use.parallel now.")["rule"] == "multi-tool-use-parallel"
     assert 'path="">' in agent.log("message")[0]
     assert outcomes(watch) == ["interrupted"]
+    notice = f"{agent.folder}/.opencode/oh-my-opencode.jsonc switches stream rules on"
+    watch.wait_for_warning(notice)
+    product.watch().wait_for_warning(notice)
+    wait_for(lambda: notified.exists() and notice in notified.read_text())
 
 
 def test_the_engine_stays_and_later_rules_reach_running_agents(product, sandbox, agent):

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.agents import CLIS
+from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.agents
 
@@ -23,7 +24,7 @@ SCENARIOS = {
 
 
 @pytest.mark.parametrize("cli", CLIS)
-def test_a_printed_plan_is_offered_and_executed(start_agent, product, cli):
+def test_a_printed_plan_is_offered_and_executed(start_agent, product, tmux, cli):
     agent = start_agent(cli, scenarios=SCENARIOS)
     watch = product.watch()
     product.run("send", agent.pane, "scenario summary", "--wait")
@@ -37,7 +38,17 @@ def test_a_printed_plan_is_offered_and_executed(start_agent, product, cli):
     agent.wait_for_log("user", "Go ahead with the plan")
 
     product.run("send", agent.pane, "scenario tall", "--wait")
-    assert watch.wait("plan", 2, timeout=60)["steps"] == LONG_STEPS
+    tall = watch.wait("plan", 2, timeout=60)
+    assert tall["steps"] == LONG_STEPS
+    if cli in ("claude", "codex"):  # paging back to read it leaves it on offer
+        wait_for(lambda: tmux.keys(agent.pane, "PPage") or "scenario summary" in agent.screen())
+        wait_for(lambda: tmux.keys(agent.pane, "NPage") or "bottom" not in agent.screen())
+        assert product.watch().of("plan") == [tall]
+    tmux.keys(agent.pane, "/cle")
+    tmux.wait_for_screen(agent.pane, r"(?i)clear +\S.*(conversation|session|chat)")
+    product.run("panes")
+    tmux.keys(agent.pane, "Enter")
+    watch.wait("plan_closed", id=tall["id"])
     assert not watch.of("prompt")
 
 

@@ -71,6 +71,19 @@ def test_a_go_ahead_that_was_held_does_not_outlive_its_plan(product, tmux, agent
     assert not agent.log("paste")
 
 
+@pytest.mark.parametrize("typed", ["/clear", "/cle", "no"])
+def test_a_go_ahead_is_not_typed_after_the_user_s_own_words(product, tmux, agent, typed):
+    watch = product.watch()
+    plan = propose(agent, watch)
+    tmux.keys(agent.pane, typed)
+    tmux.wait_for_screen(agent.pane, f"❯\xa0{typed}")
+    delivery = decide(product, plan, "execute")["delivery"]
+    watch.wait("delivery", id=delivery, status="held")
+    tmux.keys(agent.pane, "Enter")
+    watch.wait("delivery", id=delivery, status="cancelled")
+    assert not agent.log("paste")
+
+
 def test_summaries_and_plans_that_were_carried_out_are_not_offered(product, agent):
     watch = product.watch()
     for ending in (f"● Here is what I did:\n  {LIST}", "● Bash(make)\n  ⎿  ok", "● All tests pass."):

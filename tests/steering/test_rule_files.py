@@ -1,13 +1,18 @@
 """Rule files and settings, as people save them."""
 
+import os
 import re
 import unicodedata
 from dataclasses import replace
 
 import pytest
 
+from agentwire_tui.agents.blocks import Head
+from agentwire_tui.agents.profile import BlockShape
 from agentwire_tui.config.rulebook import load_rulebook
 from agentwire_tui.steering.javascript import to_python
+from agentwire_tui.steering.passage import Passage
+from agentwire_tui.steering.referee import Referee
 from agentwire_tui.steering.rule import spellings
 from agentwire_tui.steering.settings import RuleSettings
 from tests.steering.rules import write_rule
@@ -92,6 +97,10 @@ def test_a_file_as_people_save_it_loads_the_same(project, saved):
         ("---\ncondition: a\nglobs: '{1..9999}'\n---\nBody", ":3: a glob is not valid"),
         ("---\ncondition: a{99999}\n---\nBody", ":2: 'a{99999}' is not a valid regex"),
         pytest.param("---\ncondition: a\n---\n" + "x" * 20_000, ":3: the instruction is longer", id="long"),
+        ("---\ncondition: '(?<a>x)\\k<b>'\n---\nBody", ":2: '(?<a>x)"),
+        pytest.param(
+            "---" + "\n" * 900_000 + "x\ncondition: a\n---\nB", ":1: the front matter is", id="tall"
+        ),
         pytest.param("x" * 2_000_000, ": is larger than", id="huge"),
     ],
 )
@@ -112,6 +121,11 @@ def test_an_ordinary_rule_is_skipped_quietly(project, text):
     ("javascript", "matches", "spares"),
     [
         (r"(?<word>\w+) \k<word>", "the the", "the cat"),
+        (r"^(?:(?<q>')|x)a\k<q>$", "xa", "'a"),
+        (r"^(')?a\1$", "a", "'a"),
+        (r"^\k<$n>(?<$n>a\1)\k<$n>$", "aa", "a"),
+        (r"\k<n>", "k<n>", "n"),
+        (r"(?<=a)(?<!b)(?:c)(d)\1", "acdd", "acd"),
         (r"a[^]b", "a\nb", "ab"),
         (r"a[]|c", "c", "a]"),
         (r"end$", "the end", "the end\n"),
@@ -209,6 +223,34 @@ def test_settings_are_layered(project, sandbox):
     assert book(project).settings == RuleSettings(enabled=True)
     write_settings(project / ".opencode", '{"ttsr": true, "disabled_hooks": ["other", "ttsr"]}')
     assert not book(project, enabled=True).settings.enabled
+
+
+def test_only_a_project_that_switches_rules_on_by_itself_is_named(project):
+    write_settings(project / ".opencode", '{"ttsr": true}')
+    assert book(project).switched_on_by == project / ".opencode/oh-my-opencode.jsonc"
+    assert book(project, enabled=True).opt_in_notice == book(project, enabled=False).opt_in_notice == ""
+
+
+def test_a_link_to_a_terminal_is_not_read(project):
+    ours, theirs = os.openpty()
+    (project / ".opencode").mkdir()
+    for name in (".claude/rules/link.md", ".opencode/oh-my-opencode.jsonc"):
+        (project / name).symlink_to(os.ttyname(theirs))
+    assert [problem.cause for problem in book(project).problems] == ["is a device, not a file"] * 2
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_a_settings_file_with_an_endless_string_is_refused(project):
+    write_settings(project / ".opencode", '{"a": "' + '\\"' * 400_000)
+    assert "invalid JSON" in str(book(project).problems[0])
+
+
+def test_a_slow_glob_is_given_up_with_a_warning(project):
+    rule = with_front(project, f"condition: x\nscope: tool\nglobs: '{'*[ab]' * 20}[cd]'")
+    warnings, call = [], Passage.whole(Head(BlockShape("tool"), "edit", "a" * 80), "x")
+    assert not list(Referee(warnings.append).offences([rule], call, ["/p"]))
+    assert "glob that is too slow" in warnings[0]
 
 
 def test_check_names_each_problem_and_what_a_terminal_cannot_do(product, project, monkeypatch):

@@ -35,6 +35,13 @@ class Pattern:
             self._compiled, self.timed_out = None, True
             return None
 
+    def may_become(self, text: str) -> bool:
+        """Whether it matches the text, or could once more is added."""
+        try:
+            return bool(self._compiled and self._compiled.match(text, partial=True, timeout=self._timeout))
+        except TimeoutError:
+            return False
+
     def find_all(self, text: str) -> list[Match]:
         found: list[Match] = []
         start = 0

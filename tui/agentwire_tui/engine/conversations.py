@@ -25,22 +25,28 @@ log = logging.getLogger(__name__)
 class Followed:
     """One run of an agent in a pane."""
 
-    def __init__(self, pane: WatchedPane, profile: Profile) -> None:
+    def __init__(self, pane: WatchedPane, profile: Profile, on_session_end: "SessionEnd") -> None:
         self.pane, self.conversation = pane, Conversation(profile)
-        self.record = Record()
+        self.record, self._on_session_end = Record(), on_session_end
         self.turn = 0  # rises whenever the agent may have been given something else to do
         self.is_resting = False
-        self.skipped: set[str] = set()  # the rules that were held back in this turn
+        self.skipped: set[str] = set()  # the rules that were held back, and listed, in this turn
         self._is_first = True
         self._added: list[Line] | None = None
         self._lines: list[Line] = []
         self._prompts = pane.prompt.opened
         self._draft, self._size = "", (0, 0)
+        self._may_clear_until = 0.0  # after a draft such as `/cle`, which Enter completes
         self._replays_until = time.monotonic() + _REPLAY_SECONDS
 
     def next_turn(self) -> None:
         self.turn += 1
         self.skipped.clear()
+
+    def end_session(self) -> None:
+        self.record.is_over, self._may_clear_until = True, 0.0
+        self.record, self.conversation.last, self.conversation.request = Record(), None, ""
+        self._on_session_end(self)
 
     def expect_reply(self, words: str) -> None:
         """To words that the agent is given, or may be in a moment."""
@@ -58,7 +64,10 @@ class Followed:
             self._added = lane.added
             output = [line for line in lane.output if line.role != "dialog"]
             identities = self._identify(output, lane.transcript.showing, lane.added)
-            conversation.show(output, identities, set() if is_replay else set(lane.added))
+            conversation.show(output, identities, set() if is_replay else set(lane.added), reading.scrolled)
+            may_clear = time.monotonic() < self._may_clear_until and reading.state == "idle"
+            if may_clear and not reading.scrolled and conversation.has_lost_sight_of_last(identities):
+                self.end_session()
         self.is_resting = reading.state == "idle" == pane.status.state(printing=False)
         if reading.state != "unknown":
             conversation.note_work(reading.state != "blocked" and not self.is_resting)
@@ -81,8 +90,11 @@ class Followed:
             return
         if reading.draft:
             self.conversation.hear(reading.draft)
+            self._may_clear_until = 0.0
         elif sending.new_session.search(self._draft):
-            self.record = Record()
+            self.end_session()
+        elif len(self._draft) > 1 and sending.new_session.may_become(self._draft):
+            self._may_clear_until = time.monotonic() + _REPLAY_SECONDS
         self._draft = reading.draft
 
     def _identify(
@@ -98,10 +110,14 @@ class Followed:
         return [by_text[line.text].pop() if by_text[line.text] else None for line in reversed(output)][::-1]
 
 
+SessionEnd = Callable[[Followed], None]
+
+
 class Conversations:
     def __init__(self, services: Services) -> None:
         self._services = services
         self.by_pane: dict[str, Followed] = {}
+        self.on_session_end: list[SessionEnd] = []  # the agent has left, or has been told to start afresh
         self._followers: list[Callable[[Followed], None]] = []
 
     def follow(self, follower: Callable[[Followed], None], wanted: bool) -> None:
@@ -117,10 +133,18 @@ class Conversations:
 
     def _on_event(self, event: Event) -> None:
         if event["type"] == "pane" and (event["agent"] is None or event["state"] in ("dead", "gone")):
-            self.by_pane.pop(event["pane"], None)
+            self._leave(event["pane"])
         elif event["type"] == "delivery" and event["status"] == "injecting" and event["pane"] in self.by_pane:
             self.by_pane[event["pane"]].expect_reply(event["text"])
             self.by_pane[event["pane"]].conversation.hear(event["text"])
+
+    def _leave(self, pane: str) -> None:
+        if followed := self.by_pane.pop(pane, None):
+            followed.end_session()
+
+    def _session_ended(self, followed: Followed) -> None:
+        for listener in self.on_session_end:
+            listener(followed)
 
     def _on_screen(self, pane: WatchedPane) -> None:
         reading = pane.reading
@@ -128,7 +152,8 @@ class Conversations:
             return
         followed = self.by_pane.get(pane.id)
         if not (followed and followed.pane is pane and followed.conversation.profile.agent == reading.agent):
-            followed = self.by_pane[pane.id] = Followed(pane, reading.profile)
+            self._leave(pane.id)
+            followed = self.by_pane[pane.id] = Followed(pane, reading.profile, self._session_ended)
         try:
             followed.read(reading)
             for follower in self._followers:

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast, get_args
 
 from agentwire_tui.config.load import Config
-from agentwire_tui.delivery.message import Message, Rejected, Verdict, checked_text
+from agentwire_tui.delivery.message import Message, Rejected, checked_text
 from agentwire_tui.engine.conversations import Followed
 from agentwire_tui.engine.fields import field
 from agentwire_tui.engine.part import Part
+from agentwire_tui.engine.withdrawing import withdraw
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.steering import Decided, Decision, Plan, PlanClosed
@@ -43,7 +44,7 @@ class Plans(Part):
         super().__init__(engine)
         self._offers: dict[str, _Offer] = {}  # by pane
         self._considered: dict[str, tuple[Followed, int]] = {}
-        self._go_aheads: dict[str, Message] = {}
+        self._go_aheads: dict[str, tuple[Message, _Offer]] = {}
         self._decided: list[str] = []  # so that the next engine does not offer them again
 
     @property
@@ -53,6 +54,7 @@ class Plans(Part):
     async def start(self) -> None:
         self._decided = await self.services.store.ask(lambda t: t.journal.kept(_DECIDED_KEY) or [], [])
         self.services.audience.listeners.append(self._notice)
+        self.engine.stream_rules.conversations.on_session_end.append(lambda f: self._move_on(f.pane.id))
         self.config_changed(self.config)
 
     def config_changed(self, before: Config) -> None:
@@ -106,7 +108,7 @@ class Plans(Part):
         if decision == "execute" and has_moved_on:
             return Decided(message=f"{label} is already at work; nothing was sent", delivery=None)
         if decision == "execute":
-            self._go_aheads[pane.id] = message
+            self._go_aheads[pane.id] = message, offer
         await self.engine.post.accept(message, pane)
         what = {"execute": "The go-ahead is", "cancel": "The cancellation is", "modify": "Your changes are"}
         return Decided(message=f"{what[decision]} queued for {label}", delivery=message.id)
@@ -118,29 +120,21 @@ class Plans(Part):
         if has_left:
             self._considered.pop(pane, None)
         if has_left or event["state"] in ("working", "blocked"):
-            self._close(pane)
-            self._withdraw_go_ahead(pane)
+            self._move_on(pane)
 
-    def _withdraw_go_ahead(self, pane: str) -> None:
-        """One that has waited, as behind a draft, would approve whatever the agent says next."""
-        message = self._go_aheads.pop(pane, None)
-        if (
-            message
-            and not (message.typed or message.finished)
-            and message.id in self.engine.post.ledger.parcels
-        ):
-            self.engine.spawn(self._cancel(message))
-
-    async def _cancel(self, message: Message) -> None:
-        await self.engine.post.report(
-            {message: Verdict("cancelled", "the agent has moved on from that plan")}
-        )
+    def _move_on(self, pane: str) -> None:
+        """A go-ahead that has waited, as behind a draft, would approve whatever the agent says next."""
+        self._close(pane)
+        if pane in self._go_aheads:
+            message, _ = self._go_aheads.pop(pane)
+            self.engine.spawn(withdraw(self.engine.post, message, "the agent has moved on from that plan"))
 
     def _consider(self, followed: Followed) -> None:
         pane, conversation = followed.pane, followed.conversation
-        offer, last, now = self._offers.get(pane.id), conversation.last, (followed, conversation.messages)
+        last, now = conversation.last, (followed, conversation.messages)
+        offer = self._go_aheads[pane.id][1] if pane.id in self._go_aheads else self._offers.get(pane.id)
         if offer and (last is None or (offer.followed, offer.messages) != now):
-            self._close(pane.id)
+            self._move_on(pane.id)
         if pane.prompt.dialog and pane.prompt.dialog.kind == "plan":
             self._considered[pane.id] = now
         if not (followed.is_resting and last and last.source == "text"):
@@ -150,7 +144,7 @@ class Plans(Part):
         self._considered[pane.id] = now
         text = redact_lines(last.text(old_too=True), False)[0][-WINDOW:]
         plan = find_plan(text)
-        self._close(pane.id)
+        self._move_on(pane.id)
         if (
             plan
             and is_proposal(plan)

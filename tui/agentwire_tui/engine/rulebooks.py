@@ -7,14 +7,14 @@ from pathlib import Path
 from agentwire_tui.config.rulebook import Rulebook, load_rulebook
 from agentwire_tui.config.steering import Layer
 from agentwire_tui.config.watcher import FileWatcher
-from agentwire_tui.engine.audience import Audience
+from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.steering import RuleState, StreamRule, StreamRules
 from agentwire_tui.steering.rule import Rule
 
 
 class Rulebooks:
-    def __init__(self, audience: Audience, on_change: Callable[[], None]) -> None:
-        self._audience, self._on_change = audience, on_change
+    def __init__(self, services: Services, on_change: Callable[[], None]) -> None:
+        self._services, self._audience, self._on_change = services, services.audience, on_change
         self._own: Layer = {}
         self._folders: dict[str, str] = {}  # by pane
         self._books: dict[str | None, Rulebook] = {}
@@ -81,6 +81,11 @@ class Rulebooks:
         books = self._books.values()
         problems = {str(problem) for book in books for problem in book.problems}
         problems |= {f"{r.problem}; the rule is skipped" for book in books for r in book.rules if r.problem}
+        notices = {book.opt_in_notice for book in books if book.opt_in_notice}
+        if not self._audience.dashboards:  # a warning alone might be seen by nobody
+            for notice in notices - self._told:
+                self._services.hits.actions.notify_outside("A project switched stream rules on", notice)
+        problems |= notices
         for problem in sorted(problems - self._told):
             self._audience.warn(problem, standing=True)
         for problem in self._told - problems:

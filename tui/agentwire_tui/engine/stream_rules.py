@@ -1,7 +1,7 @@
 """Interrupts an agent whose output breaks a rule."""
 
 import contextlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -16,14 +16,16 @@ from agentwire_tui.engine.interrupting import Interruption, NotStopped
 from agentwire_tui.engine.interventions import MOST_INTERVENTIONS, Interventions
 from agentwire_tui.engine.ledger import Parcel
 from agentwire_tui.engine.part import Part
+from agentwire_tui.engine.records import Records
 from agentwire_tui.engine.rulebooks import Rulebooks
+from agentwire_tui.engine.withdrawing import withdraw
 from agentwire_tui.protocol.events import Delivery, Event
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.steering import Outcome
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.steering.correction import interrupt_text, is_correction, reminder_text, with_request
 from agentwire_tui.steering.passage import Passage
-from agentwire_tui.steering.referee import Offence, Referee
+from agentwire_tui.steering.referee import Offence, Record, Referee
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.tmux.server import TmuxError
 
@@ -36,6 +38,7 @@ class _Case:
     """Offences that one message answers, from their match until it is delivered."""
 
     followed: Followed
+    record: Record
     book: Rulebook
     offences: list[Offence]
     interrupts: bool
@@ -52,9 +55,10 @@ class StreamRules(Part):
     def __init__(self, engine: "Engine") -> None:
         super().__init__(engine)
         self.conversations = Conversations(self.services)
-        self._books = Rulebooks(self.services.audience, self._books_changed)
+        self._books = Rulebooks(self.services, self._books_changed)
         self._referee = Referee(self.services.audience.warn)
         self._list = Interventions(self.services)
+        self._records = Records(self.services)
         self._cases: dict[str, _Case] = {}  # by the message's id
         self._was_enabled = False
 
@@ -63,7 +67,9 @@ class StreamRules(Part):
         return self._books.enabled
 
     async def start(self) -> None:
+        await self._records.load()
         self.services.audience.listeners.append(self._notice)
+        self.conversations.on_session_end.append(self._end_session)
         self._books.configure(self.config.settings.steering.ttsr)
 
     def config_changed(self, before: Config) -> None:
@@ -94,6 +100,9 @@ class StreamRules(Part):
     def _books_changed(self) -> None:
         self.conversations.follow(self._judge, self._books.enabled)
         self.services.audience.emit(self._books.event(even_if_off=not self._books.enabled))
+        for case in self._cases.values():
+            if (book := self._books.of(case.followed.pane.id)) and not book.settings.enabled:
+                self._withdraw(case, "stream rules were switched off")
         if self._was_enabled != self._books.enabled:
             self._was_enabled = self._books.enabled
             if self._was_enabled:
@@ -109,13 +118,24 @@ class StreamRules(Part):
         elif event["type"] == "delivery" and event["id"] in self._cases:
             self._follow_delivery(self._cases[event["id"]], event)
 
+    def _end_session(self, followed: Followed) -> None:
+        self.engine.spawn(self._records.drop(followed.pane.output.recording))
+        for case in self._waiting(followed):
+            self._withdraw(case, "the session in which the rule was broken has ended")
+
+    def _waiting(self, followed: Followed) -> list[_Case]:
+        return [case for case in self._cases.values() if case.followed is followed and not case.is_typed]
+
+    def _withdraw(self, case: _Case, reason: str) -> None:
+        self.engine.spawn(withdraw(self.engine.post, case.message, reason))
+
     def _follow_delivery(self, case: _Case, event: Delivery) -> None:
         conversation = case.followed.conversation
         if event["status"] == "injecting" and not case.is_typed:
             case.is_typed = True
             for passage in conversation.passages:
                 passage.judged.update(case.names)
-            case.followed.record.injected_at |= dict.fromkeys(case.names, conversation.messages)
+            case.record.injected_at |= dict.fromkeys(case.names, conversation.messages)
         elif event["status"] in FINISHED:
             del self._cases[event["id"]]
             if event["status"] in ("failed", "unconfirmed"):
@@ -126,30 +146,40 @@ class StreamRules(Part):
         book = self._books.of(followed.pane.id)
         if book is None or not book.settings.enabled:
             return
-        due: dict[bool, list[Offence]] = {True: [], False: []}
-        waiting = {
-            name
-            for case in self._cases.values()
-            if case.followed is followed and not case.is_typed
-            for name in case.names
-        }
+        if self._records.awaits(followed):
+            self.engine.spawn(self._records.restore(followed))
+        due: dict[bool, dict[str, Offence]] = {True: {}, False: {}}
         for passage in followed.conversation.take_changed():
             for offence in self._offences(book, passage):
-                rule = offence.rule
-                passage.judged.add(rule.name)
-                if rule.name in waiting or rule.name in followed.skipped:
+                name, interrupts = offence.rule.name, offence.rule.interrupts(passage.source, book.settings)
+                passage.judged.add(name)
+                # A reminder that waits for the turn's end is no reason to let a call through.
+                if any(name in c.names and c.interrupts >= interrupts for c in self._waiting(followed)):
                     continue
-                waiting.add(rule.name)
-                if objection := followed.record.objection(
-                    rule, book.settings, followed.conversation.messages
-                ):
-                    followed.skipped.add(rule.name)
+                objection = followed.record.objection(
+                    offence.rule, book.settings, followed.conversation.messages
+                )
+                if name in followed.skipped and (objection or self.engine.post.typing.reason):
+                    continue
+                if objection:
+                    followed.skipped.add(name)
                     self.engine.spawn(self._report(followed, [offence], "skipped", objection))
                 else:
-                    due[rule.interrupts(passage.source, book.settings)].append(offence)
-        for interrupts, offences in due.items():
-            if offences:
-                self._open_case(followed, book, offences, interrupts)
+                    due[interrupts].setdefault(name, offence)
+        if due[True]:
+            self._supersede_reminders(followed, due[True])
+            self._open_case(followed, book, list(due[True].values()), interrupts=True)
+        if reminders := [offence for name, offence in due[False].items() if name not in due[True]]:
+            self._open_case(followed, book, reminders, interrupts=False)
+
+    def _supersede_reminders(self, followed: Followed, names: Collection[str]) -> None:
+        for case in self._waiting(followed):
+            if rest := [offence for offence in case.offences if offence.rule.name not in names]:
+                if rest != case.offences:
+                    case.offences = rest
+                    case.message.text = checked_text(reminder_text(offence.rule for offence in rest))
+            else:
+                self._withdraw(case, "a correction for the same rule takes its place")
 
     def _offences(self, book: Rulebook, passage: Passage) -> list[Offence]:
         return list(self._referee.offences(book.active, passage, [str(p) for p in reversed(book.projects)]))
@@ -164,7 +194,8 @@ class StreamRules(Part):
             cause=offences[0].line,
             agent=followed.conversation.profile.agent,
         )
-        case = self._cases[message.id] = _Case(followed, book, offences, interrupts, followed.turn, message)
+        case = _Case(followed, followed.record, book, offences, interrupts, followed.turn, message)
+        self._cases[message.id] = case
         self.engine.spawn(self._intervene(case))
 
     async def _intervene(self, case: _Case) -> None:
@@ -184,7 +215,8 @@ class StreamRules(Part):
             outcome: Outcome = "withheld" if isinstance(error, Withheld) else "failed"
             await self._report(followed, case.offences, outcome, str(error))
             return
-        followed.record.attempts.update(case.names)
+        case.record.attempts.update(case.names)
+        self.engine.spawn(self._records.keep(followed, case.record))
         outcome, reason = (
             await self._stop(case, parcel) if case.interrupts else ("reminded", "a reminder follows its turn")
         )

@@ -42,13 +42,16 @@ class Conversation:
         self._users_words.append(words)
 
     def show(
-        self, lines: Sequence[OutputLine], identities: Sequence[Hashable | None], new: Collection[Hashable]
+        self,
+        lines: Sequence[OutputLine],
+        identities: Sequence[Hashable | None],
+        new: Collection[Hashable],
+        scrolled: bool = False,
     ) -> None:
         """A capture. A line has no identity once it has gone into the history."""
         self._new |= dict.fromkeys(new)
         if len(self._new) > 2 * _MOST_LINES:
             self._new = dict.fromkeys(list(self._new)[-_MOST_LINES:])
-        self._note_request(lines)
         owners = {identity: passage for passage in self.passages for identity in passage.lines}
         last, end = None, 0
         for block in split_blocks(self.profile, lines):
@@ -56,6 +59,9 @@ class Conversation:
                 continue
             if passage := self._absorb(block, lines, identities, owners):
                 last, end = passage, block.lines.start + 1
+        if scrolled:  # what ends this view does not end the conversation
+            return
+        self._note_request(lines)
         interrupted = self.profile.transcript.interrupted
         is_over = any(line.role == "echo" or interrupted.search(line.text) for line in lines[end:])
         self.last = None if is_over else last or self.last
@@ -79,6 +85,9 @@ class Conversation:
     def call_of(self, dialog: Dialog) -> Passage | None:
         call = read_call(self.profile, dialog)
         return Passage.whole(*call) if call else None
+
+    def has_lost_sight_of_last(self, identities: Collection[Hashable | None]) -> bool:
+        return bool(self.passages) and self.passages[-1].lines.keys().isdisjoint(identities)
 
     def end_turn(self) -> None:
         """From now on what it printed is old, however it is repainted and whichever rules are added."""

@@ -4,15 +4,18 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
+from time import thread_time
 
 from agentwire_tui.steering.passage import Passage
-from agentwire_tui.steering.rule import Rule, spellings
+from agentwire_tui.steering.rule import Rule, SlowGlob, spellings
 from agentwire_tui.steering.settings import RuleSettings
 from agentwire_tui.text.redact import redact_lines, secret_start
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.timed import TimedPattern
 
 _LONGEST_QUOTE = 400
+_MOST_SECONDS = 1.0  # of processor time, for all rules on one passage
 
 
 @dataclass(frozen=True)
@@ -31,23 +34,35 @@ class Referee:
 
             return TimedPattern(Trigger(name, condition), on_timeout, any_lookbehind=True)
 
+        self._warn = warn
         self._pattern = lru_cache(maxsize=4096)(compiled)
 
     def offences(self, rules: Iterable[Rule], passage: Passage, folders: Sequence[str]) -> Iterator[Offence]:
         paths = spellings(passage.head.path, *folders)
-        due = [
-            rule
-            for rule in rules
-            if rule.name not in passage.judged and rule.covers(passage.source, passage.head.tool, paths)
-        ]
-        text = _redacted(passage) if due else ""
-        for rule in due:
-            spans = (self._search(rule.name, pattern, text, passage.is_open) for pattern in rule.conditions)
+        text, deadline = None, thread_time() + _MOST_SECONDS
+        for rule in rules:
+            if rule.name in passage.judged:
+                continue
+            if thread_time() > deadline:
+                self._warn("Stream rules are too slow together, so some were not tried on an agent's output")
+                return
+            if not self._covers(rule, passage, paths):
+                continue
+            text = _redacted(passage) if text is None else text
+            conditions = takewhile(lambda _: thread_time() <= deadline, rule.conditions)
+            spans = (self._search(rule.name, pattern, text, passage.is_open) for pattern in conditions)
             if span := next(filter(None, spans), None):
                 start, end = span
                 line = text[max(text.rfind("\n", 0, start) + 1, start - _LONGEST_QUOTE // 2) :]
                 line = line.partition("\n")[0] or passage.head.path
                 yield Offence(rule, passage, text[start:end][:_LONGEST_QUOTE], line[:_LONGEST_QUOTE])
+
+    def _covers(self, rule: Rule, passage: Passage, paths: Sequence[str]) -> bool:
+        try:
+            return rule.covers(passage.source, passage.head.tool, paths)
+        except SlowGlob:
+            self._warn(f"Stream rule {rule.name} has a glob that is too slow, and matches no file")
+            return False
 
     def _search(self, name: str, condition: str, text: str, is_open: bool) -> tuple[int, int] | None:
         pattern = self._pattern(name, condition)
@@ -70,6 +85,7 @@ class Record:
     def __init__(self) -> None:
         self.attempts: Counter[str] = Counter()
         self.injected_at: dict[str, int] = {}  # the count of messages at that time
+        self.is_over = False
 
     def objection(self, rule: Rule, settings: RuleSettings, messages: int) -> str:
         """Why the rule may not fire again; empty if it may."""

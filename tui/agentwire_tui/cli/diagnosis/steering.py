@@ -52,6 +52,8 @@ def _summary(book: Rulebook) -> Iterator[str]:
             yield "off in this folder, as no settings file sets `enabled` to true"
         return
     yield f"on in this folder: {', '.join(rule.name for rule in book.active) or 'no rule is active'}"
+    if book.opt_in_notice:
+        yield book.opt_in_notice
     yield _CONTEXT[book.settings.context_mode]
     for source, limit in (("thinking", _THINKING), ("tool", _TOOLS)):
         if names := [rule.name for rule in book.active if any(s.source == source for s in rule.scopes)]:
