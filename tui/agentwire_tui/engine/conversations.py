@@ -64,10 +64,10 @@ class Followed:
             self._added = lane.added
             output = [line for line in lane.output if line.role != "dialog"]
             identities = self._identify(output, lane.transcript.showing, lane.added)
-            conversation.show(output, identities, set() if is_replay else set(lane.added), reading.scrolled)
             may_clear = time.monotonic() < self._may_clear_until and reading.state == "idle"
-            if may_clear and not reading.scrolled and conversation.has_lost_sight_of_last(identities):
+            if may_clear and not reading.scrolled and conversation.has_lost_sight_of_end(identities):
                 self.end_session()
+            conversation.show(output, identities, set() if is_replay else set(lane.added), reading.scrolled)
         self.is_resting = reading.state == "idle" == pane.status.state(printing=False)
         if reading.state != "unknown":
             conversation.note_work(reading.state != "blocked" and not self.is_resting)

@@ -24,6 +24,9 @@ class Conversation:
         self.last: Passage | None = None  # unless the user has spoken or interrupted since
         self.request = ""  # the user's last message, as its echo shows it
         self.messages = 0  # new passages of prose, and tool calls
+        self._end: Passage | None = (
+            None  # the latest `last`; `passages` may end on one that was paged back to
+        )
         self._changed: dict[Passage, None] = {}
         self._users_words: deque[str] = deque(maxlen=4)
         self._thought = ""
@@ -65,6 +68,7 @@ class Conversation:
         interrupted = self.profile.transcript.interrupted
         is_over = any(line.role == "echo" or interrupted.search(line.text) for line in lines[end:])
         self.last = None if is_over else last or self.last
+        self._end = self.last or self._end
 
     def note_work(self, working: bool) -> None:
         for passage in self.passages:
@@ -86,8 +90,8 @@ class Conversation:
         call = read_call(self.profile, dialog)
         return Passage.whole(*call) if call else None
 
-    def has_lost_sight_of_last(self, identities: Collection[Hashable | None]) -> bool:
-        return bool(self.passages) and self.passages[-1].lines.keys().isdisjoint(identities)
+    def has_lost_sight_of_end(self, identities: Collection[Hashable | None]) -> bool:
+        return self._end is not None and self._end.lines.keys().isdisjoint(identities)
 
     def end_turn(self) -> None:
         """From now on what it printed is old, however it is repainted and whichever rules are added."""
