@@ -148,9 +148,9 @@ def test_a_missing_extra_is_named(product, api, configure, sandbox, monkeypatch)
     (sandbox / "sitecustomize.py").write_text("import sys\nsys.modules['grpc'] = None\n")
     monkeypatch.setenv("PYTHONPATH", str(sandbox))
     configure(harold=True)
-    product.watch().wait_for_warning("agentwire-tui[harold]")
+    product.watch().wait_for_warning("the `harold` extra is not installed")
     done = product.run("check", status=2)
-    assert "agentwire-tui[harold]" in done.stdout + done.stderr
+    assert "the `harold` extra is not installed" in done.stdout + done.stderr
 
 
 def settings_with(product, **files):

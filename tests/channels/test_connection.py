@@ -210,7 +210,7 @@ def test_a_missing_extra_is_named(desk, product, sandbox, monkeypatch):
     (sandbox / "sitecustomize.py").write_text("import sys; sys.modules['telegram'] = None")
     monkeypatch.setenv("PYTHONPATH", str(sandbox))
     desk.start("failed").wait_for_warning("the `telegram` extra is not installed")
-    assert "'.[telegram]'" in product.run("check", status=2).stderr
+    assert "'.[away]'" in product.run("check", status=2).stderr
 
 
 def test_an_engine_without_channels_imports_none_of_their_code():

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from agentwire_tui.channels.channel import Broken, ChannelError, Client, Inbox, Post, Unavailable
 from agentwire_tui.channels.command import CommandFailed, CommandTimedOut, output_of
 from agentwire_tui.config.chat import KEYRING, TOKEN_SHAPES, BotSettings
+from agentwire_tui.protocol.away import NO_EXTRA
 from agentwire_tui.text.redact import REDACTED
 
 _KEYRING_SECONDS = 60.0
@@ -113,8 +114,7 @@ def missing_extra(settings: BotSettings) -> str | None:
         needed.append("keyring")
     if all(map(importlib.util.find_spec, needed)):
         return None
-    name = settings.name
-    return f"the `{name}` extra is not installed; in the checkout, run: uv tool install --force '.[{name}]'"
+    return NO_EXTRA.format(settings.name)
 
 
 def _make_client(settings: BotSettings) -> Client:

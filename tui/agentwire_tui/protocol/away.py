@@ -3,7 +3,8 @@
 from typing import Literal, TypedDict
 
 NO_HOOK = "AGENTWIRE_NO_HOOK"  # a variable that makes `hook` do nothing
-NO_GRPC = "tui.harold needs gRPC: install agentwire-tui with its `harold` extra, as agentwire-tui[harold]"
+NO_EXTRA = "the `{}` extra is not installed; in the checkout, run: uv tool install --force '.[away]'"
+NO_GRPC = NO_EXTRA.format("harold")
 
 TurnSource = Literal["screen", "hook", "grpc"]
 PresenceMode = Literal["auto", "here", "away"]

@@ -23,7 +23,7 @@ def check(places: Places, config: Config) -> Iterable[Finding]:
     settings = config.settings.chat
     for bot in settings.bots:
         if lack := missing_extra(bot):
-            yield Finding("FAIL", bot.name, f"{bot.name}: {lack}")
+            yield Finding("FAIL", bot.name, lack)
     tokens = [token for bot in settings.bots for token in (bot.bot_token, bot.app_token) if token]
     for path in filter(None, (config.path, settings.atlasbridge)):
         if _shows_a_token(path, tokens):
