@@ -237,7 +237,8 @@ class World:
                     agent.order(choose.choice(["idle", "idle", "working", saying, saying]))
                     if choose.random() < 0.3:
                         pane = choose.choice([agent, *self.live_counters]).pane
-                        width, height = choose.randint(70, 160), choose.randint(20, 50)
+                        # With COLUMNS and LINES inherited from pytest, the agent always paints 80 by 24.
+                        width, height = choose.randint(80, 160), choose.randint(24, 50)
                         self.tmux.resize(pane, width, height)
                         self.sizes[pane] = f"{width}x{height}"
                         agent.order("repaint")
