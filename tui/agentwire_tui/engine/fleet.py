@@ -110,6 +110,8 @@ class Fleet:
         self._listed_once = True
         self._born_later = {pane for pane in self._born_later if self._is_wanted(pane)}
         for pane in [pane for pane in self.panes.values() if pane.in_tmux]:
+            if not restarted and pane.id not in listing.panes and pane.tap and pane.tap.behind:
+                continue  # it has closed, and its last output is still being searched
             if restarted or pane.id not in listing.panes:
                 self._services.hits.forget_pane(pane.output.recording)
             if restarted or not self._is_wanted(pane.id):

@@ -43,7 +43,7 @@ class WatchedPane:
         self.lanes = Lanes(Scanner(matcher, self.output, next_line, self.output.note))
         self.sight = PaneSight(services, listed.id, self.lanes)
         self.output.on_appear = lambda match: self.sight.watch_for_popup(match, self._loop.time())
-        self._clock = LaneClock(self.lanes, _BREATH_SECONDS, self._start_capture)
+        self._clock = LaneClock(self.lanes, _BREATH_SECONDS, self._start_capture, catch_up=self._drain)
         self.status = Status()
         self.tap: Tap | None = None
         self.tap_lost_at: float | None = None
@@ -189,6 +189,9 @@ class WatchedPane:
             self.prompt.close(self._last_line)
             self.publish()
 
+    def wants_output(self) -> bool:
+        return not self._services.hits.pacing.should_wait(self.output.recording)
+
     def on_output(self, data: bytes) -> None:
         now = self._loop.time()
         was_quiet = now - self.printed_at > BUSY_SECONDS
@@ -317,6 +320,10 @@ class WatchedPane:
         for follow in self._services.feeds.screens:
             follow(self)
         self._clock.schedule()
+
+    def _drain(self) -> None:
+        if self.tap:
+            self.tap.drain()
 
     def _start_capture(self) -> None:
         if self.lanes.program_changed:

@@ -35,7 +35,7 @@ class TapHealth:
         )
 
     def check(self, pane: WatchedPane, listed_at: float) -> None:
-        if pane.tap and self._has_stalled(pane, listed_at):
+        if pane.tap and not pane.tap.behind and self._has_stalled(pane, listed_at):
             pane.tap.close()
             pane.on_tap_closed()
             pane.tap_lost_at = None

@@ -26,10 +26,12 @@ _GATHER_SECONDS = 0.01
 _FLOOD_ENDS_SECONDS = 0.04
 # Output that is quick to search gets several slices a turn.
 _MOST_SLICES, _QUICK_TURN_SECONDS = 4, 0.008
+_REST_SECONDS = 0.02
 _FLUSH_SECONDS = 3.0  # of processor time, for which every other pane waits
 
 
 class Listener(Protocol):
+    def wants_output(self) -> bool: ...
     def on_output(self, data: bytes) -> None: ...
     def on_tap_overflow(self) -> None: ...
     def on_tap_closed(self) -> None: ...
@@ -54,7 +56,7 @@ class Tap:
         self._backlog_size = 0
         self._burst_size, self._burst_ends, self._slices = 0, 0.0, 1
         self._is_large: bool | None = None  # None until it has been tried
-        self._ended = self._closed = self._turn_booked = False
+        self._ended = self._closed = self._turn_booked = self._at_line_end = False
 
     @property
     def command(self) -> Command:
@@ -88,11 +90,15 @@ class Tap:
             self._backlog.clear()
             self._backlog_size = 0
             self._listener.on_tap_overflow()
-        if self._backlog:
-            self._take_turn(self._listener)
+        resting = bool(self._backlog) and not self._listener.wants_output()
+        if self._backlog and not (resting and self._at_line_end):
+            self._take_turn(self._listener, to_line_end=resting)
         if self._backlog and not self._turn_booked:
             self._turn_booked = True
-            asyncio.get_running_loop().call_soon(self._next_turn)
+            if resting and self._at_line_end:
+                asyncio.get_running_loop().call_later(_REST_SECONDS, self._next_turn)
+            else:
+                asyncio.get_running_loop().call_soon(self._next_turn)
         elif self._ended and not self._backlog:
             self.close()
             self._listener.on_tap_closed()
@@ -132,13 +138,20 @@ class Tap:
 
     def _on_readable(self) -> None:
         self.drain()
-        if self._burst_size > _FLOOD_BYTES and not self._closed and self._enlarge():
+        if self._ended and not self._closed:
+            asyncio.get_running_loop().remove_reader(self._fd)  # the booked turns do the rest
+        elif self._burst_size > _FLOOD_BYTES and not self._closed and self._enlarge():
             asyncio.get_running_loop().remove_reader(self._fd)
             asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._listen)
 
-    def _take_turn(self, listener: Listener) -> None:
+    def _take_turn(self, listener: Listener, to_line_end: bool) -> None:
+        """Before a rest, half a line would pass for a quiet one and fire too early."""
         began = time.monotonic()
         data = b"".join([self._backlog.popleft() for _ in range(min(self._slices, len(self._backlog)))])
+        if to_line_end and 0 < (end := data.find(b"\n") + 1) < len(data):
+            self._backlog.appendleft(data[end:])
+            data = data[:end]
+        self._at_line_end = data.endswith(b"\n")
         self._backlog_size -= len(data)
         self._burst_size = len(data) + (self._burst_size if began < self._burst_ends else 0)
         self._burst_ends = began + _FLOOD_ENDS_SECONDS

@@ -16,8 +16,10 @@ class LaneClock:
         breath: float,
         capture: Callable[[], None],
         woke: Callable[[], None] = lambda: None,
+        catch_up: Callable[[], None] = lambda: None,
     ) -> None:
-        """`breath` is the least time between the starts of two captures."""
+        """`breath` is the least time between the starts of two captures. `catch_up` feeds what waits."""
+        self._catch_up = catch_up
         self._lanes, self._breath, self._capture, self._woke = lanes, breath, capture, woke
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.TimerHandle | None = None
@@ -51,6 +53,8 @@ class LaneClock:
 
     def _wake(self) -> None:
         self._timer, now = None, self._loop.time()
+        if self._lanes.streaming and (self._lanes.deadline or inf) <= now:
+            self._catch_up()  # a line only looks quiet if the loop was too busy to read the rest of it
         self._lanes.tick(now)
         if self._capture_time <= now:
             self._lanes.capture_requested()
