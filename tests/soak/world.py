@@ -210,10 +210,11 @@ class World:
                 self.tmux.keys(agent.pane, "C-u")
 
     def _add_agent(self):
-        """On the alternate screen, like Claude Code. On the main one a resize would copy its rows."""
+        """By turns on the alternate screen, like Claude Code, and on the main one."""
         agent = ScriptedAgent(self.tmux, self.folder / self.name("agent"))
+        screen = "" if len(self.agents) % 2 else "\x1b[?1049h"
         Path(self.tmux.show(agent.pane, "#{pane_tty}")).write_text(
-            "\x1b[2J\x1b[3J\x1b[?1049h\x1b]0;✳ Claude Code\a"
+            f"\x1b[2J\x1b[3J{screen}\x1b]0;✳ Claude Code\a"
         )
         agent.order("repaint")
         self.agents.append(agent)

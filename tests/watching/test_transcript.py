@@ -38,6 +38,15 @@ def test_a_reply_that_repeats_the_one_still_on_screen_is_new():
     assert [edit.line.text for edit in edits if edit.added] == list("bcdef")
 
 
+def test_rows_that_an_agent_paints_again_below_their_copy_in_the_history_are_old():
+    transcript = Transcript()
+    for texts, in_history in ((["one", "two", "three"], 2), (["one", "two", "three", "four", "one"], 0)):
+        lines = [Shown(text, finished=True, in_history=n < in_history) for n, text in enumerate(texts)]
+        view = View(lines, agent=True, same_top=True)
+        edits = transcript.apply(view, transcript.align(view), 0)
+    assert [edit.line.text for edit in edits if edit.added] == ["four", "one"]
+
+
 def test_the_past_keeps_its_newest_lines_in_order_across_packs():
     past, lines = Past(), [(f"line {n} \ud800", n % 2 == 0, (n,)) for n in range(2500)]
     past.extend(lines)

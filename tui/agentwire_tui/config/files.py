@@ -1,6 +1,7 @@
 """Reads config.yaml and rooms.json into trees."""
 
 import codecs
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -89,8 +90,11 @@ def text_of(path: Path) -> str:
 
 
 def _bytes_of(path: Path) -> bytes:
-    if path.is_fifo():  # opening it could wait for ever
+    # Reading these could wait for ever.
+    if path.is_fifo():
         raise BadValue(Place(str(path)), "is a pipe, not a file")
+    if path.is_char_device() and not path.samefile(os.devnull):
+        raise BadValue(Place(str(path)), "is a device, not a file")
     with path.open("rb") as file:
         data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:

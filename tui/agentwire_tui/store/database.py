@@ -65,7 +65,10 @@ class Database:
         try:
             if damage:
                 kept = _set_aside(self.path)
-                self._warn(f"The store was damaged ({damage}). It is kept as {kept}, and a new one begins.")
+                self._warn(
+                    f"The store was damaged ({damage}). It is kept as {kept}, and a new one begins. "
+                    "Any message that this engine had not read from it is not sent."
+                )
             _make_private(self.path)
             return _connect(self.path)
         except NewerFormat:

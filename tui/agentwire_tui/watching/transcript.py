@@ -218,6 +218,9 @@ class _Merge:
                 return True
             if view.agent:
                 return key in self._known_text()
+        # A smaller pane has pushed the top rows into the history, and the agent paints them again.
+        if above and view.agent and not gone and key in self._known_text():
+            return True
         key = key[:_UNCUT_LETTERS] if view.agent and view.reshaped else key
         if view.reshaped and not (self._passed_end or (below and self._is_anchored)):
             return key in self._known_text()

@@ -14,7 +14,7 @@ def about_panes(board: Board) -> Advice:
     if board.connection == "stopped":
         return "The engine was stopped.", f"Nothing is watched. Press {key('start')} to start it."
     if board.connection == "failed":
-        return "The engine is not running.", f"Press {key('start')} to try again. Cause: {board.failure}"
+        return "The engine cannot be used.", f"Press {key('start')} to try again. Cause: {board.failure}"
     if board.connection == "lost":
         return "The engine went away.", "Starting a new one…"
     if not board.connected:
