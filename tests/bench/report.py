@@ -101,7 +101,11 @@ def draw(comparisons, path):
     axes.set_yticks(
         range(len(comparisons)), [f"{c.measure} · {c.peer}".replace("`", "") for c in comparisons]
     )
-    axes.set(xscale="log", xlabel="times better than the other side", ylim=(len(comparisons) - 0.4, -0.6))
+    axes.set(
+        xscale="log",
+        xlabel="times better than the other side (red: target missed)",
+        ylim=(len(comparisons) - 0.4, -0.6),
+    )
     axes.xaxis.set_major_formatter("{x:g}")
     axes.margins(x=0.12)
     axes.axvline(1, color="grey", linewidth=0.8)
