@@ -110,6 +110,6 @@ def draw(comparisons, path):
     axes.margins(x=0.12)
     axes.axvline(1, color="grey", linewidth=0.8)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="lower right", frameon=False)
+    axes.legend(loc=(0.72, 0.3), frameon=False)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}):
         chart.savefig(path, metadata={"Date": None})

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import signal
 import statistics
 import sys
 import time
@@ -61,6 +62,10 @@ class Wrapped(BareTmux):
 class Scripted(Wrapped):
     def pane_command(self, script):
         return "exec " + shlex.join(["script", "-qc", script, "/dev/null"])
+
+    def start(self):
+        """`script` would outlive its pane."""
+        self.undo.callback(os.kill, int(self.product.tmux.show("%0", "#{pane_pid}")), signal.SIGKILL)
 
 
 def in_a_pane(kind, megabytes):
