@@ -216,7 +216,7 @@ def test_a_missing_extra_is_named(desk, product, sandbox, monkeypatch):
 def test_an_engine_without_channels_imports_none_of_their_code():
     script = "import sys, agentwire_tui.cli.serve; print(*sys.modules)"
     modules = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    ours = {"agentwire_tui.engine.chat_hub", "agentwire_tui.channels.imessage"}
+    ours = {"agentwire_tui.engine.chat.hub", "agentwire_tui.channels.imessage"}
     assert not modules & {
         "telegram",
         "slack_sdk",

@@ -9,7 +9,7 @@ import pytest
 
 from agentwire_tui.delivery.courier import Courier, NotTyped, Patience
 from agentwire_tui.delivery.message import Message, Verdict
-from agentwire_tui.engine.ledger import KEEP_SECONDS, MOST_FINISHED, Ledger, Parcel
+from agentwire_tui.engine.queues.ledger import KEEP_SECONDS, MOST_FINISHED, Ledger, Parcel
 from agentwire_tui.store.store import Store
 from tests.agents.screens import read, screen_of
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from agentwire_tui.engine.unseen import Unseen
+from agentwire_tui.engine.panes.unseen import Unseen
 from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.tmux.listing import Listing
 from tests.delivery.conftest import ScriptedAgent

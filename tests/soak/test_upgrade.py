@@ -20,7 +20,7 @@ OLDER = """
 import agentwire_tui
 agentwire_tui.__version__ = "0.1.0"
 from agentwire_tui.cli import main
-from agentwire_tui.engine.away import Away
+from agentwire_tui.engine.away.part import Away
 del Away._on_turn
 main()
 """

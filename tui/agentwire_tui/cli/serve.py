@@ -14,7 +14,7 @@ from argparse import Namespace
 from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
 from agentwire_tui.config.load import Config, load_config
 from agentwire_tui.engine.engine import Engine
-from agentwire_tui.engine.vigil import Vigil
+from agentwire_tui.engine.panes.vigil import Vigil
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.launch import ALREADY_RUNNING, connect_if_running
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from agentwire_tui.engine.prompt_events import redacted
+from agentwire_tui.engine.panes.prompt_events import redacted
 from agentwire_tui.protocol.editing import WarningCleared
 from agentwire_tui.protocol.events import DASHBOARD_ONLY, Event, Warned
 from agentwire_tui.protocol.server import Peer

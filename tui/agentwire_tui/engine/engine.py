@@ -9,24 +9,24 @@ from collections.abc import Awaitable, Coroutine, Iterator
 from agentwire_tui.actions.runner import Actions
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.audience import Audience, Subscriber
-from agentwire_tui.engine.automation import Automation
-from agentwire_tui.engine.away import Away
-from agentwire_tui.engine.captures import Captures
-from agentwire_tui.engine.chat import Chat
-from agentwire_tui.engine.editing import Editing
-from agentwire_tui.engine.fleet import Fleet
+from agentwire_tui.engine.authoring.editing import Editing
+from agentwire_tui.engine.authoring.lab_requests import Lab
+from agentwire_tui.engine.automating.automation import Automation
+from agentwire_tui.engine.automating.portal import Portal
+from agentwire_tui.engine.away.part import Away
+from agentwire_tui.engine.chat.part import Chat
 from agentwire_tui.engine.hits import Hits
-from agentwire_tui.engine.lab_requests import Lab
+from agentwire_tui.engine.panes.captures import Captures
+from agentwire_tui.engine.panes.fleet import Fleet
+from agentwire_tui.engine.panes.prompt_events import redacted
 from agentwire_tui.engine.part import Part
-from agentwire_tui.engine.plans import Plans
-from agentwire_tui.engine.portal import Portal
-from agentwire_tui.engine.post import Post
-from agentwire_tui.engine.prompt_events import redacted
-from agentwire_tui.engine.relaying import Relaying
+from agentwire_tui.engine.queues.post import Post
+from agentwire_tui.engine.queues.relaying import Relaying
 from agentwire_tui.engine.requests import Requests
 from agentwire_tui.engine.rules import Rules
 from agentwire_tui.engine.services import Services
-from agentwire_tui.engine.stream_rules import StreamRules
+from agentwire_tui.engine.steering.plans import Plans
+from agentwire_tui.engine.steering.stream_rules import StreamRules
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.events import Activity, Bell, Overview, Prompt, Stopping, TriggerSummary
 from agentwire_tui.protocol.server import Peer, Server

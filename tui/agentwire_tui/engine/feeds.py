@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from agentwire_tui.engine.pane import WatchedPane
-    from agentwire_tui.engine.pane_output import PaneOutput
+    from agentwire_tui.engine.panes.pane import WatchedPane
+    from agentwire_tui.engine.panes.pane_output import PaneOutput
 
 
 @dataclass

@@ -5,9 +5,9 @@ from typing import TypedDict
 
 from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.delivery.modes import HasModes
-from agentwire_tui.engine.conversations import Followed
-from agentwire_tui.engine.pane import WatchedPane
+from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.services import Services
+from agentwire_tui.engine.steering.conversations import Followed
 from agentwire_tui.steering.referee import Record
 from agentwire_tui.tmux.server import TmuxError
 

@@ -10,10 +10,10 @@ from agentwire_tui.delivery.message import Rejected
 from agentwire_tui.engine import typing_requests
 from agentwire_tui.engine.audience import Subscriber
 from agentwire_tui.engine.fields import field, optional_text
-from agentwire_tui.engine.pane import WatchedPane
-from agentwire_tui.engine.prompt_events import redacted
-from agentwire_tui.engine.queue_requests import QueueRequests
-from agentwire_tui.engine.targets import find_target
+from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.engine.panes.prompt_events import redacted
+from agentwire_tui.engine.panes.targets import find_target
+from agentwire_tui.engine.queues.queue_requests import QueueRequests
 from agentwire_tui.protocol.events import Event, Forgot, Pane, Prompt, Ready
 from agentwire_tui.protocol.server import Peer, Reply
 from agentwire_tui.protocol.wire import Json, Refused

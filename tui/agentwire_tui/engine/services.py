@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from agentwire_tui.engine.audience import Audience
-from agentwire_tui.engine.captures import Captures
 from agentwire_tui.engine.feeds import Feeds
 from agentwire_tui.engine.hits import Hits
+from agentwire_tui.engine.panes.captures import Captures
 from agentwire_tui.engine.rules import Rules
 from agentwire_tui.protocol.events import Prompt
 from agentwire_tui.store.store import Store

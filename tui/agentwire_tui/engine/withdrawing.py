@@ -1,7 +1,7 @@
 """Takes back a queued message whose occasion has passed."""
 
 from agentwire_tui.delivery.message import Message, Verdict
-from agentwire_tui.engine.post import Post
+from agentwire_tui.engine.queues.post import Post
 
 
 async def withdraw(post: Post, message: Message, reason: str) -> None:

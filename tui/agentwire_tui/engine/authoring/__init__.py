@@ -1,0 +1,1 @@
+"""Writing triggers: the lab's searches, the editor's saves, and reloading."""

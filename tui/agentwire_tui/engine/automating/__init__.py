@@ -1,0 +1,1 @@
+"""What triggers do: actions, timers, events, automatic typing and the portal."""

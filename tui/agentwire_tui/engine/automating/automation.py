@@ -1,0 +1,154 @@
+"""Actions, timers, variables, triggers on events, and the switch for automatic typing."""
+
+import asyncio
+import time
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from agentwire_tui.actions.memory import Scope
+from agentwire_tui.config.fields import trigger_from_fields
+from agentwire_tui.config.load import Config
+from agentwire_tui.engine.automating.dispatch import Dispatch
+from agentwire_tui.engine.automating.occasions import Occasions
+from agentwire_tui.engine.automating.timers import Timers
+from agentwire_tui.engine.automating.trial import LONGEST_LINE, try_trigger
+from agentwire_tui.engine.automating.typing_gate import CHOICES, MOST_KEYSTROKES
+from agentwire_tui.engine.fields import field, optional_text
+from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.engine.part import Part
+from agentwire_tui.protocol.automation import AutomationState, Variable
+from agentwire_tui.protocol.events import Event
+from agentwire_tui.protocol.server import Peer
+from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.text.redact import redact
+from agentwire_tui.triggers.model import every_version
+
+if TYPE_CHECKING:
+    from agentwire_tui.engine.engine import Engine
+
+_PUBLISH_SECONDS = 0.2
+
+
+class Automation(Part):
+    def __init__(self, engine: "Engine") -> None:
+        super().__init__(engine)
+        self.typing = engine.post.typing
+        self.dispatch = Dispatch(engine, self._publish_soon)
+        self._timers = Timers(self.services, engine.fleet)
+        self._occasions = Occasions(self.services, engine.fleet)
+        self._publishing: asyncio.TimerHandle | None = None
+        self.dispatch.on_switch = self._timers.review
+        hits = self.services.hits
+        hits.act, hits.on_mute, hits.on_pane_closed = self.dispatch.run, self._muted, self._pane_closed
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """Those that hold everywhere."""
+        return self.dispatch.values_in(Scope())
+
+    async def start(self) -> None:
+        self._timers.review()
+        self._occasions.review()
+
+    def config_changed(self, before: Config) -> None:
+        """What the user has just written counts for more than what an action did earlier."""
+        self.typing.review()
+        self.services.hits.actions.follow(self.config.settings)
+        old, new = (set(every_version(each.triggers, each.rooms)) for each in (before, self.config))
+        changed = {trigger.name for trigger in old ^ new}
+        self.dispatch.delays.cancel(
+            lambda step, _: step.match.trigger not in new, "the trigger was changed during its delay"
+        )
+        were, are = before.settings.shorthand.variables, self.config.settings.shorthand.variables
+        switched = self.services.hits.switches.drop(lambda name, _: name in changed)
+        if self.dispatch.variables.drop(lambda name, _: were.get(name) != are.get(name)) or switched:
+            self._publish_soon()
+        self._timers.review()
+        self._occasions.review()
+
+    def present(self) -> Iterable[Event]:
+        state = self._state()
+        return [self.typing.event(), *([state] if state["variables"] or state["switches"] else [])]
+
+    async def forget(self, recordings: Sequence[str] | None) -> None:
+        if self.dispatch.variables.drop(lambda _, scope: recordings is None or scope.recording in recordings):
+            self._publish_soon()
+        await self.typing.forget(recordings)
+
+    async def close(self) -> None:
+        self._timers.close()
+        self._occasions.close()
+        await self.dispatch.close()
+
+    async def _on_typing(self, peer: Peer, request: Json) -> Json:
+        if (mode := optional_text(request, "mode")) is not None:
+            if mode not in CHOICES:
+                raise Refused(f"`mode` must be one of {', '.join(CHOICES)}")
+            if not await self.typing.choose(mode):
+                self.services.audience.warn(
+                    "the store cannot be written, so a restart forgets the typing mode"
+                )
+        return {"mode": self.typing.mode}
+
+    async def _on_keystrokes(self, peer: Peer, request: Json) -> Json:
+        limit = min(max(0, field(request, "limit", int, 200)), MOST_KEYSTROKES)
+        return {"keystrokes": await self.typing.recent(limit)}
+
+    async def _on_variables(self, peer: Peer, request: Json) -> Json:
+        pane = await self._pane(request)
+        place = Scope(pane.listed.session, pane.output.recording) if pane else Scope()
+        return {"variables": self._state()["variables"], "values": self.dispatch.values_in(place)}
+
+    async def _on_try_trigger(self, peer: Peer, request: Json) -> Json:
+        line = field(request, "line", str, "")
+        if len(line) > LONGEST_LINE:
+            raise Refused(f"`line` may hold at most {LONGEST_LINE:,} characters")
+        name = field(request, "name", str, "") or "trial"
+        trigger, problems = trigger_from_fields(name, field(request, "fields", dict))
+        if trigger is None:
+            raise Refused("; ".join(problem["message"] for problem in problems if problem["blocking"]))
+        return {
+            "outcomes": await try_trigger(self.dispatch, trigger, redact(line), await self._pane(request))
+        }
+
+    async def _pane(self, request: Json) -> WatchedPane | None:
+        return await self.engine.requests.target(request) if optional_text(request, "target") else None
+
+    def _muted(self, kind: str, key: str) -> None:
+        self.dispatch.delays.cancel(
+            lambda step, place: key == (place.recording if kind == "pane" else step.match.trigger.name)
+        )
+
+    def _pane_closed(self, recording: str) -> None:
+        if self.dispatch.variables.entries or self.services.hits.switches.entries:
+            asyncio.get_running_loop().call_soon(self._drop_closed, recording)  # after its last hits
+
+    def _drop_closed(self, recording: str) -> None:
+        sessions = {"", *(pane.listed.session for pane in self.engine.fleet.panes.values())}
+
+        def is_over(_: str, scope: Scope) -> bool:
+            return scope.recording == recording if scope.recording else scope.session not in sessions
+
+        if self.dispatch.variables.drop(is_over) | self.services.hits.switches.drop(is_over):
+            self._timers.review()
+            self._publish_soon()
+
+    def _state(self) -> AutomationState:
+        variables = [
+            Variable(name=name, value=value, where=scope.label)
+            for name, entries in self.dispatch.variables.entries.items()
+            for scope, value in entries
+        ]
+        switches = [
+            switch for entries in self.services.hits.switches.entries.values() for _, switch in entries
+        ]
+        return AutomationState(type="automation", time=time.time(), variables=variables, switches=switches)
+
+    def _publish_soon(self) -> None:
+        if self._publishing is None and self.services.audience.dashboards:
+            self._publishing = asyncio.get_running_loop().call_later(_PUBLISH_SECONDS, self._publish)
+
+    def _publish(self) -> None:
+        self._publishing = None
+        self.services.audience.emit(self._state())
+        self.engine.publish_overview()

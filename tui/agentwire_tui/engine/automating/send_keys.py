@@ -1,0 +1,231 @@
+"""The `send_keys` action: a trigger's text goes through the queue like any other."""
+
+import asyncio
+import time
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from agentwire_tui.actions.delays import Delays
+from agentwire_tui.actions.limits import RateLimit, Result
+from agentwire_tui.actions.memory import Scope
+from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.agents.driver import SETTLE_SECONDS
+from agentwire_tui.delivery.loops import Key
+from agentwire_tui.delivery.message import Message, Rejected, Verdict, Withheld, checked_text
+from agentwire_tui.delivery.prompts import asks_plainly
+from agentwire_tui.delivery.queue import MOST_WAITING
+from agentwire_tui.engine.automating.trigger_replies import matched_dialog, matched_line
+from agentwire_tui.engine.automating.typing_gate import LONGEST_CAUSE, UNRECORDED
+from agentwire_tui.engine.panes.fleet import Fleet
+from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.engine.panes.targets import find_target
+from agentwire_tui.engine.queues.post import Post
+from agentwire_tui.engine.services import Services
+from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.triggers.model import Match
+from agentwire_tui.triggers.preview import Step
+
+SOURCE = "trigger:"
+_DIALOG_FOLLOWS_SECONDS = 2.0
+_STOPPED = "the loop breaker stopped"
+
+
+class _Hit(NamedTuple):
+    pane: WatchedPane
+    match: Match
+    asked: Dialog | None  # the dialog that it matched, as far as that was known at once
+    agent: str | None
+    time: float
+
+
+class SendKeys:
+    def __init__(self, post: Post, fleet: Fleet, services: Services, delays: Delays) -> None:
+        self._post, self._fleet, self._services, self._delays = post, fleet, services, delays
+        self._audience = services.audience
+        self._in_order: WeakKeyDictionary[WatchedPane, asyncio.Lock] = WeakKeyDictionary()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._drop_warnings = RateLimit(5, 30)
+
+    def run(self, step: Step, place: Scope) -> None:
+        match, origin = step.match, self._post.pane_of(place.recording)
+        key = (SOURCE + match.trigger.name, place.recording)
+        if key in self._post.loops.stopped or self._post.closing:
+            return
+        try:
+            if len(self._tasks) >= MOST_WAITING:
+                raise Rejected("its hits come faster than they can be queued")
+            if self._post.typing.reason:
+                self._post.typing.admits(
+                    self._target(step, origin), self._message(step, origin), place.recording
+                )
+                return
+        except (Rejected, Refused) as error:
+            self._warn(step, str(error))
+            return
+        hit, loop = None, None
+        if origin:
+            asked = None if step.action.target else _asked_by(origin, match)
+            hit = _Hit(origin, match, asked, origin.status.agent, time.monotonic())
+            line = f"{match.line} {asked.id}" if asked else match.line
+            if not match.trigger.every:  # a timer fires whatever is typed, so it cannot feed itself
+                loop = self._post.loops.hit(key, line, match.text, asks=bool(asked) or asks_plainly(line))
+        if loop:
+            work = self._break(loop)
+        else:
+            due = self._delays.start(step, place) if step.action.delay else None
+            work = self._queue(step, hit, due, self._post.typing.changes)
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def try_out(self, step: Step, pane: WatchedPane | None) -> Result:
+        """A trial's line was never printed, so it answers no prompt, and does not lie in wait behind one."""
+        try:
+            message, target = self._message(step, pane), self._target(step, pane)
+            if not self._post.typing.admits(target, message, ""):
+                raise Withheld(self._post.typing.reason)
+            verdict = await self._post.forecast(message, target)
+            if verdict and verdict.status != "queued":
+                raise Rejected(verdict.reason)
+            await self._post.accept(message, target)
+        except (Rejected, Refused) as error:
+            return Result(False, f"nothing was typed: {error}")
+        return Result(True, f"queued for {target.listed.label}" + (f": {verdict.reason}" if verdict else ""))
+
+    def resume(self, trigger: str) -> None:
+        self._post.loops.resume(SOURCE + trigger)
+        for warning in self._audience.standing:
+            if warning["trigger"] == trigger and warning["message"].startswith(_STOPPED):
+                self._audience.withdraw(warning["message"])
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def _queue(
+        self, step: Step, hit: _Hit | None, due: asyncio.Future[bool] | None, changes: int
+    ) -> None:
+        """Even with a delay, the text is for the program and the prompt that were there at the hit."""
+        origin, typing = hit.pane if hit else None, self._post.typing
+        recording = origin.output.recording if origin else ""
+        try:
+            message, target = self._message(step, origin), self._target(step, origin)
+            in_order = self._in_order.setdefault(target, asyncio.Lock())
+            async with in_order:
+                await self._address(message, target, hit)
+            prompts = target.prompt.opened if target.prompt.dialog else None
+            if due and not await due:
+                return
+            async with in_order:
+                if typing.changes != changes and not typing.reason:
+                    typing.log_dropped(target, message, recording)
+                    return
+                if due and message.dialog and prompts not in (None, target.prompt.opened):
+                    raise Rejected("the prompt that it matched has gone")
+                if not step.match.trigger.pattern and self._waits_already(message, target):
+                    raise Rejected(f"its last text still waits for {target.listed.label}")
+                is_stopped = (message.source, recording) in self._post.loops.stopped
+                if not (is_stopped or self._is_answered_already(message, target)):
+                    await self._post.accept(message, target, origin=recording)
+        except Withheld:
+            pass
+        except (Rejected, Refused) as error:
+            self._warn(step, str(error))
+
+    def _message(self, step: Step, origin: WatchedPane | None) -> Message:
+        is_unrecorded = origin and not self._services.rules.records(origin.listed)
+        cause = UNRECORDED if is_unrecorded else step.match.line[:LONGEST_CAUSE]
+        return Message(
+            checked_text(step.text, may_be_empty=True), source=SOURCE + step.match.trigger.name, cause=cause
+        )
+
+    def _target(self, step: Step, origin: WatchedPane | None) -> WatchedPane:
+        if step.action.target is not None:
+            return find_target(step.action.target, self._fleet.panes.values())
+        if origin is None:
+            raise Rejected("its pane has gone" if step.scene.pane else "it has no pane, so it needs a target")
+        trigger = step.match.trigger
+        # Nothing that it printed has chosen this pane, and a shell would run the text as a command.
+        if (trigger.every or trigger.event == "silent") and not (origin.status.agent or origin.wrap_name):
+            raise Rejected(f"no agent runs in {origin.listed.label}; any other program must be its `target`")
+        return origin
+
+    async def _address(self, message: Message, target: WatchedPane, hit: _Hit | None) -> None:
+        if hit and target is hit.pane and hit.match.trigger.pattern:
+            await self._address_to_origin(message, hit)
+            return
+        await self._post.address(message, target)
+        if hit and target is hit.pane:
+            message.agent = hit.agent or message.agent
+            message.dialog = hit.asked.id if hit.asked else None
+
+    def _waits_already(self, message: Message, pane: WatchedPane) -> bool:
+        """Or a timer would pile up texts for a busy agent, which then gets them all in a row."""
+        return any(
+            (parcel.recording, parcel.message.source, parcel.message.text)
+            == (pane.output.recording, message.source, message.text)
+            and parcel.message.verdict.status != "injecting"
+            for parcel in self._post.ledger.unfinished
+        )
+
+    async def _address_to_origin(self, message: Message, hit: _Hit) -> None:
+        """The rest of a menu, or the dialog about a command, comes a moment after the line that matched."""
+        await asyncio.sleep(hit.time + SETTLE_SECONDS - time.monotonic())
+        view = await self._post.address(message, hit.pane)
+        while not hit.asked and view.reading.state in ("working", "unknown"):
+            if time.monotonic() > hit.time + _DIALOG_FOLLOWS_SECONDS:
+                break
+            await asyncio.sleep(SETTLE_SECONDS)
+            view = await self._post.address(message, hit.pane)
+        message.agent = hit.agent or message.agent
+        asked, showing = hit.asked, view.reading.dialog
+        # A menu with no profile may have been seen half printed.
+        if showing and not (asked and (hit.agent or asked.question != showing.question)):
+            asked = (
+                showing if matched_dialog(hit.match, hit.pane.lanes.scanner.matcher, showing, view) else asked
+            )
+        if asked:
+            message.dialog = asked.id
+            if hit.asked is None:
+                self._post.loops.hit((message.source, hit.pane.output.recording), asked.id, "", asks=True)
+        else:
+            message.line = matched_line(hit.match, view)
+
+    def _is_answered_already(self, message: Message, pane: WatchedPane) -> bool:
+        """A pattern can match one prompt twice, and the second answer would reach the next prompt."""
+        return message.is_reply and any(
+            parcel.recording == pane.output.recording
+            and (parcel.message.dialog, parcel.message.line) == (message.dialog, message.line)
+            and parcel.message.verdict.status != "injecting"
+            for parcel in self._post.ledger.unfinished
+        )
+
+    async def _break(self, loop: list[Key]) -> None:
+        names = sorted({source.removeprefix(SOURCE) for source, _ in loop})
+        panes = [pane for _, recording in loop if (pane := self._post.pane_of(recording))]
+        where = ", ".join(sorted({pane.listed.label for pane in panes}))
+        for name in names:
+            others = " and ".join(other for other in names if other != name)
+            self._audience.warn(
+                f"{_STOPPED} trigger {name}, whose send_keys "
+                f"{f'forms a loop with {others}' if others else 'feeds itself'} in {where}; "
+                "mute and unmute it to let it type there again",
+                trigger=name,
+                standing=True,
+            )
+        waiting = [p.message for p in self._post.ledger.unfinished if (p.message.source, p.origin) in loop]
+        stopped = Verdict("cancelled", f"{_STOPPED} {' and '.join(names)}")
+        await self._post.report({message: stopped for message in waiting if not message.typed})
+
+    def _warn(self, step: Step, cause: str) -> None:
+        if self._drop_warnings.allows():
+            name = step.match.trigger.name
+            self._audience.warn(f"trigger {name} sent nothing: {cause}", step.scene.pane or None, name)
+
+
+def _asked_by(pane: WatchedPane, match: Match) -> Dialog | None:
+    if not match.trigger.pattern:
+        return pane.prompt.dialog if match.trigger.event == "blocked" else None
+    dialog = pane.reading.dialog if pane.reading else None
+    return dialog if dialog and matched_dialog(match, pane.lanes.scanner.matcher, dialog) else None

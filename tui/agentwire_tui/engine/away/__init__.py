@@ -1,0 +1,1 @@
+"""Finished turns, presence and replies."""

@@ -1,0 +1,1 @@
+"""Prompts, plans and output on chat channels."""

@@ -1,0 +1,211 @@
+"""Follows the server's panes as they come and go, and keeps each one tapped."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from agentwire_tui.engine.panes.branches import branch_of
+from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.engine.panes.tap_health import TapHealth
+from agentwire_tui.engine.panes.unseen import Unseen
+from agentwire_tui.engine.panes.wrappers import Wrappers
+from agentwire_tui.engine.services import Services
+from agentwire_tui.paths import Places
+from agentwire_tui.tmux.attach import Attached, Wanted, attach
+from agentwire_tui.tmux.jobs import Jobs, jobs_on
+from agentwire_tui.tmux.listing import Glancer, ListedPane, Listing, list_panes
+from agentwire_tui.tmux.server import TmuxAbsent, TmuxError
+from agentwire_tui.tmux.tap import Tap, abandoned_taps
+from agentwire_tui.watching.lanes import WHOLE_HISTORY
+from agentwire_tui.watching.status import BUSY_SECONDS
+
+OLD_HISTORY_ROWS = 5000
+_RECORDED_END_LINES = 12
+_PANES_PER_CALL, _ROWS_PER_CALL = 10, 3000
+_FINISH_TYPING_SECONDS = 3.0
+_SETTLE_SECONDS = 1.0
+_FULL_LISTING_SECONDS = 10.0
+_LIVELY_SECONDS = 2 * BUSY_SECONDS
+
+
+class Fleet:
+    def __init__(self, services: Services, places: Places, on_server_change: Callable[[], None]) -> None:
+        self._services, self._places, self._on_server_change = services, places, on_server_change
+        self.panes: dict[str, WatchedPane] = {}
+        self.listing = Listing(None, {})
+        self.wrappers = Wrappers(services, self, places.runtime)
+        self._health = TapHealth()
+        self._unseen = Unseen(services.audience.warn)
+        self._glancer = Glancer(services.tmux)
+        self._listed_fully_at = float("-inf")
+        self._abandoned = abandoned_taps(places.runtime)
+        self._born_later: set[str] = set()  # and not yet watched
+        self._listed_once = self._closed = False
+        self._refreshing = asyncio.Lock()
+
+    async def refresh(self, glance: bool = False) -> None:
+        """Returns once every pane that exists now is watched. A glance can miss a silent new command."""
+        async with self._refreshing:
+            if self._closed:
+                return
+            await self.wrappers.find()
+            began = asyncio.get_running_loop().time()
+            try:
+                self._follow(self.wrappers.amend(await self._list(glance, began)), began)
+                await self._attach_missing()
+                self.wrappers.connect_hosts()
+            except TmuxAbsent:
+                self._follow(Listing(None, {}), began)
+            except TmuxError as error:
+                self._services.audience.warn(str(error))
+
+    async def settle(self) -> None:
+        """Wait until what the panes show now has been read, and any prompt on it confirmed."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_SETTLE_SECONDS):
+                await asyncio.gather(*(pane.caught_up() for pane in self.panes.values()))
+
+    async def read_branches(self) -> None:
+        folders = {pane.listed.folder for pane in self.panes.values()}
+        # In a thread, as a folder may be on a slow network.
+        branches = await asyncio.to_thread(lambda: {folder: branch_of(folder) for folder in folders})
+        for pane in self.panes.values():
+            if (branch := branches.get(pane.listed.folder, pane.branch)) != pane.branch:
+                pane.branch = branch
+                pane.publish()
+
+    def release(self, pane_id: str) -> None:
+        if pane := self.panes.pop(pane_id, None):
+            pane.close(gone=True)
+            self._health.forget(pane_id)
+
+    async def close(self) -> None:
+        # Half an answer would leave a dialog in a state that nobody chose.
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_FINISH_TYPING_SECONDS):
+                for pane in list(self.panes.values()):
+                    await pane.typing.acquire()
+        async with self._refreshing:
+            self._closed = True
+            await asyncio.gather(*(pane.tap.wait_for_helper() for pane in self.panes.values() if pane.tap))
+            while self.panes:
+                self.panes.popitem()[1].close(gone=False)
+            await self.wrappers.close()
+
+    async def _list(self, glance: bool, now: float) -> Listing:
+        if not glance or now - self._listed_fully_at > _FULL_LISTING_SECONDS:
+            self._listed_fully_at = now
+            return await list_panes(self._services.tmux)
+        lively = [id for id, pane in self.panes.items() if pane.in_tmux and _is_lively(pane, now)]
+        return await self._glancer.glance(self.listing, lively)
+
+    def _follow(self, listing: Listing, began: float) -> None:
+        before, self.listing = self.listing, listing
+        restarted = listing.server != before.server
+        if self._listed_once and listing is not before:
+            self._unseen.follow(before, listing, self._born_later)
+            self._born_later |= (
+                set(listing.panes) if restarted else listing.panes.keys() - before.panes.keys()
+            )
+        self._listed_once = True
+        self._born_later = {pane for pane in self._born_later if self._is_wanted(pane)}
+        for pane in [pane for pane in self.panes.values() if pane.in_tmux]:
+            if not restarted and pane.id not in listing.panes and pane.tap and pane.tap.behind:
+                continue  # it has closed, and its last output is still being searched
+            if restarted or pane.id not in listing.panes:
+                self._services.hits.forget_pane(pane.output.recording)
+            if restarted or not self._is_wanted(pane.id):
+                self.release(pane.id)
+            else:
+                if listing is not before or _is_lively(pane, began):
+                    pane.update(listing.panes[pane.id])
+                self._health.check(pane, began)
+        if restarted:
+            self._on_server_change()
+
+    def _is_wanted(self, pane_id: str) -> bool:
+        listed = self.listing.panes.get(pane_id)
+        return bool(
+            listed
+            and pane_id not in self._services.audience.own_panes
+            and not self._services.rules.ignores_session(listed)
+        )
+
+    async def _attach_missing(self) -> None:
+        waiting = [
+            listed
+            for listed in self.listing.panes.values()
+            if (
+                self._health.wants_tap(self.panes[listed.id])
+                if listed.id in self.panes
+                else self._is_wanted(listed.id)
+            )
+        ]
+        jobs = await jobs_on([listed.tty for listed in waiting])
+        # A few at a time: their output waits in the FIFOs until their history has been read.
+        for batch in _batches(waiting):
+            await self._attach(self.listing.server or "", batch, jobs)
+
+    async def _attach(self, server: str, panes: Sequence[ListedPane], jobs: Mapping[str, Jobs]) -> None:
+        store = self._services.store
+        ends = {
+            listed.id: await store.end_of(f"{server}/{listed.id}", _RECORDED_END_LINES)
+            for listed in panes
+            if listed.id not in self.panes and listed.id not in self._born_later
+        }
+        branches = await asyncio.to_thread(lambda: {listed.id: branch_of(listed.folder) for listed in panes})
+        wanted = [self._wanted(server, listed) for listed in panes]
+        results: dict[str, Attached] = {}
+        try:
+            results = await attach(self._services.tmux, wanted)
+        finally:
+            for one in wanted:
+                if one.tap and not (one.pane in results and results[one.pane].tapped):
+                    one.tap.close()
+        for listed, one in zip(panes, wanted, strict=True):
+            if attached := results.get(listed.id):
+                tap = one.tap if attached.tapped else None
+                if pane := self.panes.get(listed.id):
+                    pane.resume(tap, attached.screen)
+                    continue
+                next_line, recorded = ends.get(listed.id, (0, []))
+                pane = self.panes[listed.id] = WatchedPane(self._services, server, listed, next_line)
+                pane.branch, pane.sight.jobs = branches[listed.id], jobs[listed.tty]
+                self._begin(pane, attached, tap, recorded)
+
+    def _begin(self, pane: WatchedPane, attached: Attached, tap: Tap | None, recorded: Sequence[str]) -> None:
+        new = pane.id in self._born_later
+        self._born_later.discard(pane.id)
+        self._abandoned.discard((pane.server, pane.id))
+        pane.begin(attached, tap, new, recorded)
+        if new and attached.screen.history_size and attached.screen.history_is_full:
+            pane.output.warn("had filled its tmux history before it was found; its first lines may be missed")
+
+    def _wanted(self, server: str, listed: ListedPane) -> Wanted:
+        history = WHOLE_HISTORY if listed.id in self._born_later else OLD_HISTORY_ROWS
+        ours = (server, listed.id) in self._abandoned
+        tap = None
+        if not listed.dead and (ours or not listed.piped):
+            try:
+                tap = Tap(self._places.runtime, server, listed.id)
+            except OSError as error:
+                self._services.audience.warn(
+                    f"some panes cannot be tapped and are watched more slowly: {error.strerror}"
+                )
+        return Wanted(listed.id, history, tap, ours)
+
+
+def _is_lively(pane: WatchedPane, now: float) -> bool:
+    return now - pane.printed_at < _LIVELY_SECONDS or not pane.tap or pane.wrapper is not None
+
+
+def _batches(panes: Sequence[ListedPane]) -> Iterator[list[ListedPane]]:
+    """The memory that long histories take while they are read is not given back to the system."""
+    batch: list[ListedPane] = []
+    for pane in panes:
+        batch.append(pane)
+        if len(batch) == _PANES_PER_CALL or sum(each.progress[0] for each in batch) >= _ROWS_PER_CALL:
+            yield batch
+            batch = []
+    if batch:
+        yield batch

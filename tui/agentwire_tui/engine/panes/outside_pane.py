@@ -1,0 +1,60 @@
+"""A wrapped agent that is in none of our tmux panes. Its bytes and screens come from its wrapper."""
+
+import asyncio
+import base64
+
+from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.engine.panes.wrapper_link import WrapperError, WrapperLink
+from agentwire_tui.engine.services import Services
+from agentwire_tui.protocol.wire import Json
+from agentwire_tui.protocol.wrapped import Description, screen_from_json
+from agentwire_tui.tmux.listing import Address, ListedPane
+
+SERVER = "wrap"
+
+
+def as_listed(id: str, description: Description) -> ListedPane:
+    name, size = description["name"], (description["width"], description["height"])
+    return ListedPane(
+        id=id,
+        addresses=[Address(-1, name, name)],
+        command=description["command"],
+        folder=description["folder"],
+        size=size,
+        progress=(0, 0, 0),
+        piped=False,
+        dead=False,
+        visible=False,
+        in_use=False,
+    )
+
+
+class OutsidePane(WatchedPane):
+    in_tmux = False
+
+    def __init__(self, services: Services, listed: ListedPane, next_line: int, link: WrapperLink) -> None:
+        super().__init__(services, SERVER, listed, next_line)
+        self.wrapper = self._link = link
+        self._capture: asyncio.Task[None] | None = None
+
+    def on_output_event(self, event: Json) -> None:
+        if event["after_gap"]:
+            self.on_tap_overflow()
+            self.lanes.expect_gap(self._loop.time())
+        self.on_output(base64.b64decode(event["data"]))
+
+    @property
+    def _gets_bytes(self) -> bool:
+        return True
+
+    def _request_capture(self) -> None:
+        self._capture = asyncio.create_task(self._run_capture())
+
+    async def _run_capture(self) -> None:
+        try:
+            screen = screen_from_json(
+                (await self._link.request("look", history=self.capture_started()))["screen"]
+            )
+        except WrapperError:
+            screen = None
+        self.capture_ended(screen)

@@ -1,0 +1,340 @@
+"""One watched pane: its tap and its captures feed its lanes, on the event loop's clock."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from agentwire_tui.agents.driver import Terminal
+from agentwire_tui.agents.reading import Reading
+from agentwire_tui.delivery.modes import ModeMemory, PasteMode
+from agentwire_tui.engine.panes.pane_output import PaneOutput
+from agentwire_tui.engine.panes.pane_prompt import PanePrompt
+from agentwire_tui.engine.panes.pane_sight import PaneSight
+from agentwire_tui.engine.panes.wrapper_link import TypingLock, WrapperLink, WrapperTerminal
+from agentwire_tui.engine.services import Services
+from agentwire_tui.protocol.events import Pane, PaneState
+from agentwire_tui.text.screen import Screen
+from agentwire_tui.tmux.attach import Attached
+from agentwire_tui.tmux.jobs import jobs_on
+from agentwire_tui.tmux.keyboard import PaneTerminal
+from agentwire_tui.tmux.listing import ListedPane
+from agentwire_tui.tmux.tap import Tap
+from agentwire_tui.watching.clock import LaneClock
+from agentwire_tui.watching.lanes import DIALOG_HISTORY_ROWS, LAZY_SECONDS, FirstLook, Lanes, on_the_beat
+from agentwire_tui.watching.scanner import Scanner
+from agentwire_tui.watching.status import BUSY_SECONDS, Status
+
+UNTAPPED_SECONDS = 2 * LAZY_SECONDS
+_UNTAPPED_AT_WORK_SECONDS = 0.1
+_BREATH_SECONDS = 0.02
+_RETRY_SECONDS = 0.5
+
+
+class WatchedPane:
+    in_tmux = True
+
+    def __init__(self, services: Services, server: str, listed: ListedPane, next_line: int) -> None:
+        self.id, self.server = listed.id, server
+        self._services = services
+        self._loop = asyncio.get_running_loop()
+        self.output = PaneOutput(services, server, listed)
+        self.prompt = PanePrompt(services, self.output)
+        matcher = services.rules.matcher(listed.session)
+        self.lanes = Lanes(Scanner(matcher, self.output, next_line, self.output.note))
+        self.sight = PaneSight(services, listed.id, self.lanes)
+        self.output.on_appear = lambda match: self.sight.watch_for_popup(match, self._loop.time())
+        self._clock = LaneClock(self.lanes, _BREATH_SECONDS, self._start_capture, catch_up=self._drain)
+        self.status = Status()
+        self.tap: Tap | None = None
+        self.tap_lost_at: float | None = None
+        self.wrapper: WrapperLink | None = None
+        self.typing = TypingLock(lambda: self.wrapper)  # held while we press keys in the pane
+        self.paste_mode = PasteMode()
+        self._mode_memory = ModeMemory()
+        self.branch: str | None = None
+        self._asking_ps: asyncio.Task[None] | None = None
+        self.printed = 0  # bytes, since the last `activity` event
+        self.printed_at = float("-inf")
+        self.event: Pane | None = None
+        self._gone = False
+        self._looks, self._looked = 0, asyncio.Event()
+
+    @property
+    def listed(self) -> ListedPane:
+        return self.output.listed
+
+    @property
+    def reading(self) -> Reading | None:
+        """Of the last capture, which may not have settled."""
+        return self.sight.reading
+
+    @property
+    def screen(self) -> Screen | None:
+        """The last capture."""
+        return self.sight.screen
+
+    @property
+    def wrap_name(self) -> str | None:
+        return self.wrapper.description["name"] if self.wrapper else None
+
+    def terminal(self) -> Terminal:
+        if self.wrapper:
+            return WrapperTerminal(self.wrapper, DIALOG_HISTORY_ROWS)
+        return PaneTerminal(
+            self._services.tmux, self.server, self.id, DIALOG_HISTORY_ROWS, self.paste_mode, self._mode_memory
+        )
+
+    async def caught_up(self) -> None:
+        """Wait until what the pane has printed so far has been read, and any prompt in it confirmed."""
+        if self.lanes.capture_due is not None or self.lanes.capturing:
+            self.look()
+            seen = self._looks + self.lanes.capturing
+            while not self._gone and (self._looks <= seen or self.status.look_again is not None):
+                self._looked.clear()
+                await self._looked.wait()
+
+    def take_printed(self) -> int:
+        printed, self.printed = self.printed, 0
+        return printed
+
+    def prompt_answered(self) -> None:
+        self.sight.forget_popup()
+        self.status.answered()
+        self.prompt.handled()
+        self.announce()
+
+    def begin(self, attached: Attached, tap: Tap | None, new: bool, recorded: Sequence[str]) -> None:
+        """All that a new pane shows is output; what an old one shows fires no transient trigger."""
+        now, screen = self._loop.time(), attached.screen
+        self.output.catching_up = not new
+        self.tap = tap
+        self.lanes.tapped = self._gets_bytes
+        reading = self._judge(screen)
+        self.status.observe(reading, now, transcript_grows=False, first=True)
+        self.publish()
+        self.lanes.begin(FirstLook(screen, reading, attached.behind, self.sight.ignored), now, new, recorded)
+        self.use_tap(tap)
+        if screen.top > DIALOG_HISTORY_ROWS:
+            self.lanes.look(now)  # or an idle pane would keep its whole history in memory
+        self._after_capture(screen, reading, now)
+
+    def use_tap(self, tap: Tap | None) -> None:
+        self.tap = tap
+        self.lanes.tapped = self._gets_bytes
+        if tap:
+            self.tap_lost_at = None
+            tap.start(self)
+
+    def resume(self, tap: Tap | None, screen: Screen) -> None:
+        """The screen lane bridges the time without a tap, which ended at `screen`."""
+        if not self.lanes.capturing:
+            self.capture_started()
+            self.capture_ended(screen)
+        else:
+            self.lanes.owes_capture = True
+        self.use_tap(tap)
+        self.lanes.expect_gap(self._loop.time())
+        self.publish()
+        self._clock.schedule()
+
+    def update(self, listed: ListedPane) -> None:
+        before, rules = self.listed, self._services.rules
+        self.output.listed = listed
+        if listed.addresses != before.addresses:
+            self.apply_rules()
+        if listed.size != before.size:
+            self.lanes.resize(*listed.size)
+        resized = listed.size != before.size and (not self.lanes.streaming or self._every_change_matters)
+        new_program = listed.command != before.command and (
+            self.sight.ignored
+            or self.status.agent
+            or self.status.dialog
+            or rules.ignores_command(listed.command)
+        )
+        if listed.command != before.command and (new_program or not self.lanes.streaming):
+            self.lanes.program_changed = True
+        if resized or new_program or listed.dead != before.dead:
+            self.look()
+        self.publish()
+
+    def apply_rules(self) -> None:
+        self.output.describe(self.listed)
+        self.lanes.scanner.matcher = self._services.rules.matcher(self.listed.session)
+
+    def reload_rules(self) -> None:
+        self.apply_rules()
+        self.lanes.presence.adopt()
+
+    def look(self) -> None:
+        self._clock.look()
+
+    def preview(self) -> None:
+        self.sight.preview_owed = True
+        self.look()
+
+    def read(self, screen: Screen) -> Reading:
+        return self.sight.read(screen)
+
+    def close(self, gone: bool) -> None:
+        """`gone` unless the engine is stopping, which ends nothing in the pane."""
+        if self.tap:
+            self.tap.flush()
+            self.tap.close()
+        self.lanes.end(self._loop.time())
+        self._gone = True
+        self._looked.set()
+        self._clock.stop()
+        if gone:
+            self.lanes.presence.end()
+            self.prompt.close(self._last_line)
+            self.publish()
+
+    def wants_output(self) -> bool:
+        return not self._services.hits.pacing.should_wait(self.output.recording)
+
+    def on_output(self, data: bytes) -> None:
+        now = self._loop.time()
+        was_quiet = now - self.printed_at > BUSY_SECONDS
+        self._note_output(len(data), now)
+        self.paste_mode.feed(data)
+        self.lanes.feed(data, now)
+        if self.lanes.streaming and self._every_change_matters:
+            self.lanes.look(on_the_beat(now, LAZY_SECONDS))
+        if was_quiet:
+            self.publish()
+        self._clock.schedule()
+
+    def on_tap_overflow(self) -> None:
+        self.output.warn("prints faster than its output can be searched; some of it was skipped")
+
+    def on_tap_closed(self) -> None:
+        self.use_tap(None)
+        self.tap_lost_at = self._loop.time()
+        self.lanes.end(self.tap_lost_at)
+        self.lanes.expect_gap(self.tap_lost_at)
+        self._services.list_panes_soon()
+        self._clock.schedule()
+
+    def capture_started(self) -> int:
+        self._clock.capture_started()
+        return self.lanes.history_for(self.sight.reading)
+
+    def capture_ended(self, screen: Screen | None) -> None:
+        if self.tap:
+            self.tap.drain()
+        if self._gone:
+            return
+        now = self._loop.time()
+        if screen is None:
+            self.lanes.capture_failed(now + _RETRY_SECONDS)
+            self._clock.schedule()
+            return
+        reading = self._judge(screen)
+        if self.tap and self.tap.behind:
+            self.lanes.capture_failed(now + LAZY_SECONDS)
+        elif self.lanes.program_changed:
+            self.lanes.capture_failed(now)  # only `ps` can say whether this screen is output
+        else:
+            self.lanes.show(screen, reading, now, self.sight.ignored)
+        self._after_capture(screen, reading, now)
+
+    def publish(self) -> None:
+        listed, now = self.listed, time.time()
+        state: PaneState = self.status.state(
+            self._loop.time() - self.printed_at < BUSY_SECONDS and not self.sight.ignored
+        )
+        state = "gone" if self._gone else "dead" if listed.dead else state
+        last = self.event
+        event = Pane(
+            type="pane",
+            time=last["time"] if last else now,
+            pane=self.id,
+            session=listed.session,
+            label=listed.label,
+            agent=self.status.agent,
+            state=state,
+            since=last["since"] if last and last["state"] == state else now,
+            command=listed.command,
+            folder=listed.folder,
+            branch=self.branch,
+            watching="ignored" if self.sight.ignored else "tap" if self.lanes.tapped else "capture",
+            muted=self.output.muted,
+            wrap=self.wrap_name,
+        )
+        if event != last:
+            self.event = {**event, "time": now}
+            self._services.audience.emit(self.event)
+
+    def announce(self) -> None:
+        """Bring the clients up to date with the pane's settled prompt and state."""
+        dialog, known = None if self.listed.dead else self.status.dialog, self.prompt.dialog
+        lane = self.lanes.screen_lane
+        if known and (dialog is None or dialog.id != known.id):
+            self.prompt.close(self._last_line)
+            lane.dialog_text.closed(self._loop.time())
+            known = None
+        self.publish()
+        if dialog and known is None:
+            if lines := [line.text for line in lane.output if line.role == "dialog"]:
+                lane.dialog_text.opened(lines, lane.transcript.showing, fire=not self.output.catching_up)
+            self.prompt.open(dialog, self.status.agent, self.sight.finder_of(dialog), self._last_line)
+        elif dialog and dialog != known:
+            self.prompt.change(dialog)
+
+    @property
+    def _gets_bytes(self) -> bool:
+        return self.tap is not None
+
+    @property
+    def _last_line(self) -> int:
+        return max(0, self.lanes.scanner.next_number - 1)
+
+    @property
+    def _every_change_matters(self) -> bool:
+        return bool(self.status.dialog or self._services.audience.previewers(self.id))
+
+    def _note_output(self, size: int, now: float) -> None:
+        self.printed, self.printed_at, self.output.catching_up = self.printed + size, now, False
+
+    def _judge(self, screen: Screen) -> Reading:
+        wrapped = self.wrapper.description if self.in_tmux and self.wrapper else None
+        return self.sight.judge(screen, wrapped["command"] if wrapped and not wrapped["suspended"] else None)
+
+    def _after_capture(self, screen: Screen, reading: Reading, now: float) -> None:
+        if self.sight.keep(screen) and not self._gets_bytes:
+            self._note_output(screen.width, now)
+        self._looks += 1
+        self._looked.set()
+        # While we answer, the screen passes through steps that are ours and no news.
+        if not self.typing.locked():
+            grows = now - self.lanes.screen_lane.last_output_time < BUSY_SECONDS
+            self.status.observe(reading, now, grows)
+            self.announce()
+            if (again := self.status.look_again) is not None:
+                self.lanes.look(again)
+            elif grows and reading.draft:
+                self.lanes.look(now + BUSY_SECONDS)
+        if not self._gets_bytes and not screen.dead:
+            at_work = self.status.state(printing=False) == "working"
+            self.lanes.look(on_the_beat(now, _UNTAPPED_AT_WORK_SECONDS if at_work else UNTAPPED_SECONDS))
+        for follow in self._services.feeds.screens:
+            follow(self)
+        self._clock.schedule()
+
+    def _drain(self) -> None:
+        if self.tap:
+            self.tap.drain()
+
+    def _start_capture(self) -> None:
+        if self.lanes.program_changed:
+            self._asking_ps = asyncio.create_task(self._capture_after_ps())
+        else:
+            self._request_capture()
+
+    async def _capture_after_ps(self) -> None:
+        self.lanes.program_changed = False
+        self.sight.jobs = (await jobs_on([self.listed.tty]))[self.listed.tty]
+        self._request_capture()
+
+    def _request_capture(self) -> None:
+        self._services.captures.request(self)

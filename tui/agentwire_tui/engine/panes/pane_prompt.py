@@ -1,0 +1,67 @@
+"""Announces one pane's prompt as it opens, changes and closes."""
+
+import time
+
+from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.engine.panes.pane_output import PaneOutput
+from agentwire_tui.engine.panes.prompt_events import prompt_event, question_match, spoken
+from agentwire_tui.engine.rules import works_by_profiles
+from agentwire_tui.engine.services import Services
+from agentwire_tui.protocol.events import Prompt, PromptChanged, PromptClosed
+from agentwire_tui.triggers.model import Match, Trigger
+
+# The next tab or approval follows an answer within this time, and the user is there to see it.
+_FOLLOW_UP_SECONDS = 1.5
+
+
+class PanePrompt:
+    def __init__(self, services: Services, output: PaneOutput) -> None:
+        self._services, self._output = services, output
+        self.dialog: Dialog | None = None
+        self.event: Prompt | None = None  # None for a question that `ask_question` does not pop up
+        self.opened = 0  # counts its prompts
+        self._question: Match | None = None
+        self._handled_at = float("-inf")
+
+    def handled(self) -> None:
+        self._handled_at = time.monotonic()
+
+    def close(self, line_number: int) -> None:
+        if self.event:
+            closed = PromptClosed(
+                type="prompt_closed", time=time.time(), id=self.event["id"], pane=self.event["pane"]
+            )
+            self._services.audience.emit(closed)
+        if self._question:
+            self._output.hit(self._question, "disappear", line_number)
+        self.dialog = self.event = self._question = None
+
+    def change(self, dialog: Dialog) -> None:
+        self.dialog = dialog
+        if self.event:
+            now = prompt_event(dialog, self._output.listed, self.event["agent"])
+            self.event = {**now, "time": self.event["time"]}
+            self._services.audience.emit(
+                PromptChanged(type="prompt_changed", time=now["time"], prompt=self.event)
+            )
+
+    def open(self, dialog: Dialog, agent: str | None, found_by: Trigger | None, line_number: int) -> None:
+        """`found_by` is the user's own trigger, if no profile found the dialog."""
+        self.dialog, self.opened = dialog, self.opened + 1
+        event = prompt_event(dialog, self._output.listed, agent)
+        trigger = found_by
+        if dialog.kind == "question" and found_by is None:
+            trigger = self._services.rules.ask_question(event["session"])
+            if trigger and works_by_profiles(trigger):
+                self._question = question_match(trigger, event)
+                self._output.hit(self._question, "appear", line_number)
+            if not (trigger and trigger.pops_up):
+                return
+        self.event = event
+        self._services.audience.emit(event)
+        expected = self._output.catching_up or time.monotonic() - self._handled_at < _FOLLOW_UP_SECONDS
+        if expected or self._services.hits.is_muted(self._output.recording, trigger.name if trigger else ""):
+            return
+        self._services.call_for_attention(event)
+        if trigger and self._services.rules.settings.speak_questions:
+            self._services.hits.actions.speak(spoken(event))

@@ -1,0 +1,73 @@
+"""Notices a tap that has stalled or been taken away, and decides when to tap again."""
+
+import asyncio
+from typing import NamedTuple
+
+from agentwire_tui.engine.panes.pane import WatchedPane
+
+# A user's `pipe-pane -o` only closes our pipe. Their next try must find the pane free.
+COURTESY_SECONDS = 5.0
+_STALL_SECONDS = 1.5
+
+
+class _Seen(NamedTuple):
+    at: float
+    size: tuple[int, int]
+    progress: tuple[int, int, int]
+
+
+class TapHealth:
+    def __init__(self) -> None:
+        self._seen: dict[str, _Seen] = {}
+        self._moved_silently: dict[str, tuple[float, float]] = {}  # between which two listings
+        self._reported: dict[str, float] = {}
+
+    def forget(self, pane_id: str) -> None:
+        for by_pane in (self._seen, self._moved_silently, self._reported):
+            by_pane.pop(pane_id, None)
+
+    def wants_tap(self, pane: WatchedPane) -> bool:
+        if pane.tap or pane.listed.piped or pane.listed.dead:
+            return False
+        return (
+            pane.tap_lost_at is None
+            or asyncio.get_running_loop().time() - pane.tap_lost_at > COURTESY_SECONDS
+        )
+
+    def check(self, pane: WatchedPane, listed_at: float) -> None:
+        if pane.tap and not pane.tap.behind and self._has_stalled(pane, listed_at):
+            pane.tap.close()
+            pane.on_tap_closed()
+            pane.tap_lost_at = None
+            pane.output.warn_anew(
+                "had a stalled pipe and is tapped anew; text that it overwrote meanwhile was missed"
+            )
+        elif pane.tap and not pane.listed.piped:
+            pane.tap.drain()  # macOS does not report the end of a FIFO by itself
+        lost_at = pane.tap_lost_at
+        if lost_at is not None and lost_at < listed_at and self._reported.get(pane.id) != lost_at:
+            self._reported[pane.id] = lost_at
+            if not pane.listed.dead:
+                what = "is now piped by something else" if pane.listed.piped else "had its pipe closed"
+                pane.output.warn_anew(
+                    f"{what}, so it is watched by capture, which is slower and can miss brief text"
+                )
+
+    def _has_stalled(self, pane: WatchedPane, listed_at: float) -> bool:
+        """tmux says that the pane has printed, and no byte has come."""
+        listed = pane.listed
+        before, now = self._seen.get(pane.id), _Seen(listed_at, listed.size, listed.progress)
+        self._seen[pane.id] = now
+        history_was_cleared = before and now.progress[0] == 0 and now.progress[1:] == before.progress[1:]
+        if before and before.size == now.size and before.progress != now.progress and not history_was_cleared:
+            self._moved_silently.setdefault(pane.id, (before.at, listed_at))
+        if pane.id not in self._moved_silently:
+            return False
+        if pane.tap and pane.tap.helper_is_stopped:
+            del self._moved_silently[pane.id]
+            return True
+        since, noticed = self._moved_silently[pane.id]
+        stalled = pane.printed_at < since and listed_at - noticed > _STALL_SECONDS
+        if stalled or pane.printed_at >= since:
+            del self._moved_silently[pane.id]
+        return stalled

@@ -1,0 +1,29 @@
+"""Finding the pane that a person means. Names match exactly, and doubt is refused."""
+
+from collections.abc import Collection
+
+from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.protocol.wire import Refused
+
+
+def find_target(target: str, panes: Collection[WatchedPane]) -> WatchedPane:
+    places = [(pane, pane.listed.addresses if pane.in_tmux else []) for pane in panes]
+    named = [p for p, addresses in places if p.id == target or any(a.label == target for a in addresses)]
+    in_session = [p for p, addresses in places if any(a.session == target for a in addresses)]
+    in_window = [p for p, addresses in places if any(a.label.rpartition(".")[0] == target for a in addresses)]
+    group = in_session or in_window
+    candidates = named or [pane for pane in group if pane.status.agent] or group
+    if wrapped := [pane for pane in panes if pane.wrap_name == target and not named]:
+        # A session of that name may be meant instead, unless the agent is in it.
+        candidates = wrapped if set(wrapped) & set(group) else wrapped + candidates
+    if len(candidates) == 1:
+        return candidates[0]
+    if candidates:
+        raise Refused(f"{target!r} could be any of: {_names(candidates)}")
+    raise Refused(
+        f"no watched pane is called {target!r}" + (f"; there are: {_names(panes)}" if panes else "")
+    )
+
+
+def _names(panes: Collection[WatchedPane]) -> str:
+    return ", ".join(f"{pane.listed.label} ({pane.id})" for pane in panes)

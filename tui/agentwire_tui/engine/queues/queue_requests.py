@@ -1,0 +1,154 @@
+"""The requests that add to a queue, change it or ask about it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import cast, get_args
+
+from agentwire_tui.delivery.message import Message, Rejected, Verdict, checked_text, without_controls
+from agentwire_tui.engine.fields import field, optional_text
+from agentwire_tui.engine.panes.fleet import Fleet
+from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.engine.panes.targets import find_target
+from agentwire_tui.engine.queues.ledger import Parcel
+from agentwire_tui.engine.queues.post import Post
+from agentwire_tui.protocol.events import Forecast, When
+from agentwire_tui.protocol.server import Peer
+from agentwire_tui.protocol.wire import LARGEST_PRIORITY, Json, Refused, encode
+from agentwire_tui.store.store import Store
+
+_LONGEST_DRAFT = 256 << 10
+_LONGEST_SOURCE = 100
+_MOST_FORECASTS = 200
+
+
+class QueueRequests:
+    def __init__(
+        self, post: Post, fleet: Fleet, store: Store, target: Callable[[Json], Awaitable[WatchedPane]]
+    ) -> None:
+        self._post, self._fleet, self._store, self._target = post, fleet, store, target
+        self._in_order = asyncio.Lock()  # requests run side by side, and messages must keep their order
+
+    async def _on_send(self, peer: Peer, request: Json) -> Json:
+        message = Message(
+            checked_text(field(request, "text", str)),
+            _priority(request, 0),
+            _when(request, "idle"),
+            source=without_controls(field(request, "source", str, "user"))[:_LONGEST_SOURCE],
+            forced=field(request, "force", bool, False),
+        )
+        remember = field(request, "remember", bool, False)
+        async with self._in_order:
+            pane = await self._target(request)
+            if optional_text(request, "server") not in (None, pane.server):
+                raise Refused(f"tmux has restarted, and {pane.id} is another pane now")
+            await self._post.address(message, pane)
+            parcel = await self._post.accept(message, pane)
+        if remember:
+            await self._store.remember(message.text)
+        return {"delivery": parcel.event()}
+
+    async def _on_queue(self, peer: Peer, request: Json) -> Json:
+        ledger = self._post.ledger
+        return {"deliveries": [parcel.event() for parcel in (*ledger.finished, *ledger.unfinished)]}
+
+    async def _on_cancel(self, peer: Peer, request: Json) -> Json:
+        parcel = self._waiting(request, may_be_typed=True)
+        reason = "its text is still in the input box" if parcel.message.typed else "cancelled by the user"
+        parcel.message.verdict = Verdict("cancelled", reason)
+        return await self._saved(parcel)
+
+    async def _on_retry(self, peer: Peer, request: Json) -> Json:
+        await self._fleet.refresh()
+        parcel = self._parcel(request)
+        if (status := parcel.message.verdict.status) not in ("unconfirmed", "failed", "cancelled"):
+            raise Refused(f"message {parcel.message.id} is {status}, so there is nothing to retry")
+        await self._post.retry(parcel)
+        return {"delivery": parcel.event()}
+
+    async def _on_force(self, peer: Peer, request: Json) -> Json:
+        parcel = self._waiting(request)
+        message = parcel.message
+        if not message.verdict.forceable:
+            raise Refused(
+                f"message {message.id} cannot be forced: {message.verdict.reason or 'it is not held'}"
+            )
+        message.forced, message.verdict = True, Verdict("queued", "forced")
+        return await self._saved(parcel)
+
+    async def _on_edit(self, peer: Peer, request: Json) -> Json:
+        parcel, text = self._waiting(request), optional_text(request, "text")
+        message = parcel.message
+        text = message.text if text is None else checked_text(text)
+        priority, when = _priority(request, message.priority), _when(request, message.when)
+        self._post.check_room(len(text) - len(message.text))
+        if text != message.text:
+            message.forced, message.stage = False, "new"
+        message.text, message.priority, message.when = text, priority, when
+        return await self._saved(parcel)
+
+    async def _on_move(self, peer: Peer, request: Json) -> Json:
+        parcel = self._waiting(request)
+        if (step := field(request, "step", int)) not in (1, -1):
+            raise Refused("`step` must be 1 or -1")
+        await self._post.move(parcel, step)
+        return {"delivery": parcel.event()}
+
+    async def _on_forecast(self, peer: Peer, request: Json) -> Json:
+        targets, when = field(request, "targets", list), _when(request, "idle")
+        if len(targets) > _MOST_FORECASTS or not all(isinstance(target, str) for target in targets):
+            raise Refused(f"`targets` must be a list of at most {_MOST_FORECASTS} names")
+        text = without_controls(field(request, "text", str, "")).rstrip() or "text"
+        priority = _priority(request, 0)
+        return {"forecasts": [await self._forecast(t, Message(text, priority, when)) for t in targets]}
+
+    async def _on_composer(self, peer: Peer, request: Json) -> Json:
+        draft, history = await self._store.composer()
+        return {"draft": draft, "history": history}
+
+    async def _on_save_draft(self, peer: Peer, request: Json) -> None:
+        draft = None if request.get("draft") is None else field(request, "draft", dict)
+        if draft and len(encode(draft)) > _LONGEST_DRAFT:
+            raise Refused(f"a draft may be at most {_LONGEST_DRAFT >> 10} KiB")
+        if not await self._store.save_draft(draft):
+            raise Refused("the store cannot be written, so the draft was not kept")
+
+    async def _forecast(self, target: str, message: Message) -> Forecast:
+        try:
+            verdict = await self._post.forecast(message, find_target(target, self._fleet.panes.values()))
+        except (Refused, Rejected) as error:
+            return Forecast(target=target, waits=True, reason=str(error))
+        return Forecast(target=target, waits=verdict is not None, reason=verdict.reason if verdict else "")
+
+    async def _saved(self, parcel: Parcel) -> Json:
+        if not await self._post.save(parcel):
+            raise Refused("the store cannot be written, so the change is lost if the engine stops")
+        return {"delivery": parcel.event()}
+
+    def _parcel(self, request: Json) -> Parcel:
+        id = field(request, "id", str)
+        if id not in self._post.ledger.parcels:
+            raise Refused(f"there is no message {id[:40]!r}; `agentwire-tui queue` lists them")
+        return self._post.ledger.parcels[id]
+
+    def _waiting(self, request: Json, may_be_typed: bool = False) -> Parcel:
+        parcel = self._parcel(request)
+        message = parcel.message
+        if message.finished:
+            raise Refused(f"message {message.id} is {message.verdict.status} already")
+        if message.verdict.status == "injecting" or (message.typed and not may_be_typed):
+            raise Refused(f"message {message.id} is being typed already")
+        return parcel
+
+
+def _priority(request: Json, default: int) -> int:
+    priority = field(request, "priority", int, default)
+    if abs(priority) > LARGEST_PRIORITY:
+        raise Refused(f"`priority` must be between -{LARGEST_PRIORITY} and {LARGEST_PRIORITY}")
+    return priority
+
+
+def _when(request: Json, default: When) -> When:
+    when = field(request, "when", str, default)
+    if when not in get_args(When):
+        raise Refused(f"`when` must be one of {', '.join(get_args(When))}")
+    return cast(When, when)

@@ -1,0 +1,1 @@
+"""Stream rules and plans, beside running agents."""

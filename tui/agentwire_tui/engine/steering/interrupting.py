@@ -1,0 +1,96 @@
+"""Stops an agent for a broken rule. Its key is pressed once, and only where it means nothing else."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.agents.driver import EFFECT_SECONDS, NEW_DIALOG_SECONDS, POLL_SECONDS, Terminal
+from agentwire_tui.agents.output import output_lines
+from agentwire_tui.delivery.courier import Courier
+from agentwire_tui.delivery.message import Message
+from agentwire_tui.delivery.view import View
+from agentwire_tui.engine.panes.pane import WatchedPane
+
+# For copy mode, a draft or a dialog to go. A later key would stop work that the user has seen and let pass.
+_PATIENCE_SECONDS = 5.0
+_RETRY_SECONDS = 0.1
+_ENDED = "its turn had ended"
+
+
+class NotStopped(Exception):
+    """The text says why."""
+
+    def __init__(self, cause: str, pressed: bool = False) -> None:
+        super().__init__(cause)
+        self.pressed = pressed
+
+
+class Interruption:
+    def __init__(
+        self,
+        pane: WatchedPane,
+        terminal: Terminal,
+        correction: Message,
+        is_same_turn: Callable[[], bool],
+        offends: Callable[[Dialog], bool],
+    ) -> None:
+        self._pane, self._terminal, self._correction = pane, terminal, correction
+        self._is_same_turn, self._offends = is_same_turn, offends
+        self._courier = Courier(terminal, pane.read, pane.listed.label)
+        self._dialog_seen = ("", 0.0)
+
+    async def run(self) -> None:
+        """Returns once the agent has stopped."""
+        deadline, obstacle = time.monotonic() + _PATIENCE_SECONDS, _ENDED
+        try:
+            while time.monotonic() < deadline:
+                async with self._pane.typing:
+                    view = await self._courier.look()
+                    if not self._is_same_turn():
+                        raise NotStopped(obstacle)
+                    if not (obstacle := self._obstacle(view)):
+                        return await self._press(view)
+                self._pane.look()
+                await asyncio.sleep(_RETRY_SECONDS)
+        finally:
+            self._pane.look()
+        self._correction.when = "now"
+        raise NotStopped(obstacle)
+
+    def _obstacle(self, view: View) -> str:
+        reading = view.reading
+        if reading.agent != self._correction.agent:
+            return "it had gone"
+        if view.screen.in_mode or reading.scrolled:
+            return "its pane was in copy mode" if view.screen.in_mode else "it was scrolled back"
+        if reading.draft:
+            return "it had a draft in its input box"
+        if dialog := reading.dialog:
+            if dialog.id != self._dialog_seen[0]:
+                self._dialog_seen = (dialog.id, time.monotonic())
+            is_ready = time.monotonic() - self._dialog_seen[1] >= NEW_DIALOG_SECONDS
+            return "" if is_ready and self._offends(dialog) else "it was showing a dialog"
+        return {"working": "", "idle": _ENDED}.get(reading.state, "it was showing an unknown screen")
+
+    async def _press(self, before: View) -> None:
+        assert before.reading.profile
+        key = before.reading.profile.interrupt_key
+        if before.reading.dialog:  # a draft that comes back after this is the user's
+            await self._terminal.press(key)
+        else:
+            await self._courier.interrupt(self._correction, before)
+        self._correction.when = "now"
+        deadline = time.monotonic() + EFFECT_SECONDS
+        while (view := await self._courier.look()).reading.state != "idle":
+            # A message that the user had queued in the agent starts at once.
+            if _notices(view) > _notices(before):
+                return
+            if time.monotonic() > deadline:
+                raise NotStopped(f"it did not stop at {key}", pressed=True)
+            await asyncio.sleep(POLL_SECONDS)
+
+
+def _notices(view: View) -> int:
+    profile, lines = view.reading.profile, output_lines(view.screen, view.reading) or ()
+    return sum(bool(profile and profile.transcript.interrupted.search(line.text)) for line in lines)
