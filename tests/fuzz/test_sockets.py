@@ -14,7 +14,7 @@ from tests.fuzz.strategies import ODD_VALUES, SCALE, SEED, mutated
 from tests.support.printer import Printer
 from tests.support.wrapped import Wrapped
 
-SOURCE = "".join(file.read_text() for file in Path(engine.__file__).parent.glob("*.py"))
+SOURCE = "".join(file.read_text() for file in Path(engine.__file__).parent.rglob("*.py"))
 HANDLERS = re.findall(r"async def _on_(\w+)\(self, peer: Peer, request: Json\)", SOURCE)
 # `subscribe` comes last, since it can take the pane out of the engine's sight.
 REQUESTS = [*sorted({*HANDLERS} - {"stop"}), "subscribe"]
@@ -82,7 +82,7 @@ def spoiled(fields, names, choose):
 
 def fields_read_by(request, known):
     """Those named in the file that handles it, and those named in its handler."""
-    files = (file.read_text() for file in Path(engine.__file__).parent.glob("*.py"))
+    files = (file.read_text() for file in Path(engine.__file__).parent.rglob("*.py"))
     text = next(text for text in files if re.search(rf"async def (_on)?_{request}\(self, peer", text))
     body = re.search(rf"(?s)async def (_on)?_{request}\(self, peer.*?(?=\n    (async )?def |\Z)", text)[0]
     named = [name for name in known if f'"{name}"' in text]

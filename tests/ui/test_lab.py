@@ -156,6 +156,8 @@ async def test_a_line_that_is_still_unfinished_can_be_picked(workshop):
         await ui.sees("1 pane")
         workshop.printer.show("connecting\nPassphrase for key 7: ", "Passphrase")
         await ui.sees("Passphrase")
+        # An unfinished line is recorded once it has fallen quiet.
+        await ui.until(lambda: workshop.product.request("lab_sources")["sources"][0]["lines"] == 2)
         ui.burst("t", "enter", *"asks", "enter")
         await ui.sees("Saved asks")
     assert workshop.saved("asks")["pattern"].startswith(("Passphrase", "^Passphrase"))
