@@ -115,7 +115,9 @@ def fill_the_disk(world):
 
 @fault
 def lock_the_store(world):
-    with contextlib.closing(sqlite3.connect(world.product.places.store, 60, isolation_level=None)) as other:
+    with contextlib.closing(
+        sqlite3.connect(world.product.places.store, timeout=60, isolation_level=None)
+    ) as other:
         other.execute("BEGIN IMMEDIATE")
         assert world.send(world.live_agents[0]).refused
         _last_a_while(world)
