@@ -23,8 +23,7 @@ class Places:
         self.config = (config or Path("~/.agentwire/config.yaml")).expanduser().absolute()
         name = "".join(c for c in self.tmux_socket.name if c.isascii() and c.isalnum())[:10]
         key = f"{name}-{zlib.crc32(os.fsencode(self.tmux_socket)):08x}"
-        state_home = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
-        self.state = Path(state_home, APP, key).absolute()
+        self.state = state_root() / key
         self.runtime = _runtime_root() / key
         self.store = self.state / "store.db"
         self.log = self.state / "engine.log"
@@ -39,6 +38,10 @@ class Places:
     def create_runtime(self) -> None:
         for folder in (self.runtime.parent, self.runtime):
             make_private_folder(folder)
+
+
+def state_root() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", APP).absolute()
 
 
 def find_tmux_socket(name: str | None, path: str | None) -> Path:

@@ -72,7 +72,7 @@ _KEY_NAMES = {
 }
 
 
-def _no_engine(now: Situation) -> str | None:
+def no_engine(now: Situation) -> str | None:
     return None if now.board.connected else "The engine is not running."
 
 
@@ -155,19 +155,19 @@ MOVEMENT = (
     _movement("last", ("end", "G"), "Move to the end"),
 )
 
-_ON_A_PANE = (_no_engine, _no_pane)
+_ON_A_PANE = (no_engine, _no_pane)
 VIEWS = (
     Action("live", ("1",), "live", "Show the Live view"),
     Action("triggers", ("2",), "triggers", "Show the Triggers view"),
     Action("queue", ("3",), "queue", "Show the Queue view"),
     Action("automation", ("4",), "auto", "Show the Automation view"),
 )
-_ANSWER = Action("answer", ("a",), "answer", "Answer a waiting prompt", (_no_engine, _no_prompt))
+_ANSWER = Action("answer", ("a",), "answer", "Answer a waiting prompt", (no_engine, _no_prompt))
 DASHBOARD = (
     _ANSWER,
     Action("inject", ("i",), "inject", "Write a message to one pane or many"),
-    Action("from_line", ("t",), "trigger", "Make a trigger from a line", (_no_engine, _no_line)),
-    Action("search", ("f", "ctrl+f"), "search", "Search all recordings", (_no_engine,)),
+    Action("from_line", ("t",), "trigger", "Make a trigger from a line", (no_engine, _no_line)),
+    Action("search", ("f", "ctrl+f"), "search", "Search all recordings", (no_engine,)),
     *VIEWS,
     Action("jump", ("g",), "go to", "Go to the pane in tmux", _ON_A_PANE),
     Action("interrupt", ("x",), "interrupt", "Interrupt the agent", (*_ON_A_PANE, _nothing_to_interrupt)),
@@ -175,8 +175,8 @@ DASHBOARD = (
     Action("filter", ("slash",), "filter", "Filter the hits", (_not_live,)),
     Action("pause", ("p", "space"), "pause", "Pause or resume the hits", (_not_live,)),
     Action("mute_pane", ("m",), "mute", "Mute or unmute the pane", _ON_A_PANE),
-    Action("mute_trigger", ("M",), "mute trigger", "Mute or unmute the hit's trigger", (_no_engine, _no_hit)),
-    Action("mutes", ("u",), "mutes", "See and undo mutes", (_no_engine,)),
+    Action("mute_trigger", ("M",), "mute trigger", "Mute or unmute the hit's trigger", (no_engine, _no_hit)),
+    Action("mutes", ("u",), "mutes", "See and undo mutes", (no_engine,)),
     Action("warnings", ("w",), "warnings", "Read the warnings"),
     Action("start", ("s",), "start engine", "Start a stopped engine", (_engine_runs,)),
     Action("switch", ("tab", "shift+tab"), "hits", "Switch between panes and hits", while_typing=True),
@@ -200,19 +200,19 @@ QUEUE = (
     Action("force", ("f",), "force", "Send it despite its hold", (*_ON_A_WAITING_MESSAGE, _not_forceable)),
 )
 
-_ON_A_TRIGGER = (_no_engine, _no_trigger)
+_ON_A_TRIGGER = (no_engine, _no_trigger)
 TRIGGERS = (
-    Action("open_lab", ("e",), "edit", "Open it in the lab", (_no_engine, _nothing_selected)),
-    Action("new", ("n",), "new", "Make a new trigger", (_no_engine,)),
+    Action("open_lab", ("e",), "edit", "Open it in the lab", (no_engine, _nothing_selected)),
+    Action("new", ("n",), "new", "Make a new trigger", (no_engine,)),
     Action("enable", ("space",), "on", "Switch the trigger on or off", _ON_A_TRIGGER),
     Action("duplicate", ("c",), "copy", "Duplicate the trigger", _ON_A_TRIGGER),
     Action("rename", ("r",), "rename", "Rename the trigger", _ON_A_TRIGGER),
     Action("delete", ("d", "delete"), "delete", "Delete the trigger", _ON_A_TRIGGER),
-    Action("undo", ("ctrl+z", "U"), "undo", "Undo the last saved change", (_no_engine,)),
+    Action("undo", ("ctrl+z", "U"), "undo", "Undo the last saved change", (no_engine,)),
     Action("mute", ("m", "M"), "mute", "Mute or unmute the trigger", _ON_A_TRIGGER),
-    Action("room", ("R",), "room", "Show one room's triggers", (_no_engine,)),
-    Action("starters", ("S",), "starters", "Open the starter pack", (_no_engine,)),
-    Action("find", ("slash",), "find", "Find a trigger by name", (_no_engine,)),
+    Action("room", ("R",), "room", "Show one room's triggers", (no_engine,)),
+    Action("starters", ("S",), "starters", "Open the starter pack", (no_engine,)),
+    Action("find", ("slash",), "find", "Find a trigger by name", (no_engine,)),
 )
 
 LAB = (

@@ -15,7 +15,7 @@ from agentwire_tui.config.files import read_yaml
 from agentwire_tui.config.problem import Problem
 from agentwire_tui.config.themes import ACCENTS, DEFAULT, Palette, read_theme, theme_files, unknown_theme
 from agentwire_tui.config.tree import Entry, Reader
-from agentwire_tui.paths import APP, make_private_folder
+from agentwire_tui.paths import make_private_folder, state_root
 from agentwire_tui.ui import keymap, remapping
 from agentwire_tui.ui.theme import preview_colours, textual_theme
 
@@ -96,4 +96,4 @@ class Looks:
 
 
 def _choice_file() -> Path:
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", APP, "theme.json")
+    return state_root() / "theme.json"

@@ -1,24 +1,20 @@
 """The keys of the Automation view and of an offered plan."""
 
-from agentwire_tui.ui.actions import MOVEMENT, Action, Situation
+from agentwire_tui.ui.actions import MOVEMENT, Action, Situation, no_engine
 
 PLAN_MARK = "plan"
-
-
-def _no_engine(now: Situation) -> str | None:
-    return None if now.board.connected else "The engine is not running."
 
 
 def _no_plan(now: Situation) -> str | None:
     return None if PLAN_MARK in now.board.badges else "No plan is on offer."
 
 
-AUTOMATION = (Action("dry_run", ("d",), "dry run", "Only list automatic typing, or end that", (_no_engine,)),)
+AUTOMATION = (Action("dry_run", ("d",), "dry run", "Only list automatic typing, or end that", (no_engine,)),)
 # These work in every view. Their handlers are in `Dashboard.commands`.
 EVERYWHERE = (
-    Action("plan", ("o",), "plan", "Open a plan that an agent offers", (_no_engine, _no_plan)),
-    Action("pause_typing", ("P",), "pause typing", "Pause or resume all automatic typing", (_no_engine,)),
-    Action("away", ("A",), "away", "Say that you are away, or back", (_no_engine,)),
+    Action("plan", ("o",), "plan", "Open a plan that an agent offers", (no_engine, _no_plan)),
+    Action("pause_typing", ("P",), "pause typing", "Pause or resume all automatic typing", (no_engine,)),
+    Action("away", ("A",), "away", "Say that you are away, or back", (no_engine,)),
     Action("theme", ("T",), "theme", "Choose a theme"),
 )
 
