@@ -129,3 +129,16 @@ def test_a_stale_file_is_reported_once(sandbox):
     os.utime(sandbox / "old", (0, 0))
     outbox = Outbox(sandbox, "api")
     assert [[stale["file"] for stale in outbox.newly_stale(600)] for _ in range(2)] == [["old"], []]
+
+
+def test_commands_in_and_after_a_flood_are_reported_while_the_agent_runs(wrap):
+    program = """
+flood = '\\x1b[32mok\\x1b[0m a line of a long build\\n' * 100_000
+body = ''.join(f'{n}\\n' for n in range(900))
+print(f'{flood}->relay:db <<<\\n{body}>>>\\n{flood}->\\x1b[1mrelay\\x1b[0m:db second\\n{flood}', end='')
+print('->relay:db <<<last>>> ', end='')
+input()"""
+    wrapped = wrap(program, "--json-output", terminal=False)
+    wait_for(lambda: len(wrapped.objects()) == 3, 60, wrapped.objects)
+    bodies = ["\n".join(map(str, range(900))), "second", "last"]
+    assert [command["body"] for command in wrapped.objects()] == bodies

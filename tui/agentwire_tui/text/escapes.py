@@ -18,6 +18,16 @@ _PAINT_FINDER = LineFinder(PAINT.pattern)
 # Moves or erases within the cursor's line.
 LINE_EDIT = re.compile(r"[\r\b\x1b](?:(?<!\x1b)|\[(?:\d*[CDGPX@]|[12]K))")
 
+# Changes how text looks, but neither the text nor its place. Most output has no other sequences.
+STYLE = r"\x1b(?:\[[0-9;:]*m|\[0?K|\(B)"
+STYLES = re.compile(STYLE.replace("*", "*+").encode())
+# For RE2, over the bytes of whole lines.
+MORE_THAN_STYLES = (
+    r"[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f]|\xc2[\x80-\x9f]|\r[^\n]"
+    r"|[mKB][\x80-\xbf]"  # without the style between them, broken bytes could form a character
+    r"|\x1b(?:[^\[(]|\([^B]|\[[0-9;:]*[^0-9;:mK]|\[(?:[1-9;:]|[0-9;:]{2,})K|\[[0-9;:]*\z|\(?\z)"
+)
+
 # tmux may push the whole screen into the history on any of these.
 CLEAR = re.compile(r"\x1b(?:\[[23]J|\[(?:[01]?;?[01]?)H\x1b\[0?J|c)")
 

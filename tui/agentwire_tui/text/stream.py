@@ -2,19 +2,14 @@
 
 import re
 
-from agentwire_tui.text.escapes import INVISIBLE, LINE_EDIT, OPEN_STRING
+from agentwire_tui.text.escapes import INVISIBLE, LINE_EDIT, MORE_THAN_STYLES, OPEN_STRING, STYLES
 from agentwire_tui.text.scan import LineFinder, decode, encode
 
 LONGEST_LINE = 2 << 20
 _TIDY_ABOVE = 4096
 _PIECE = re.compile(f"({INVISIBLE.pattern})")
 _STRETCH = 1024  # less than this is not worth a change of method
-_STYLE = re.compile(rb"\x1b(?:\[[0-9;:]*+m|\[0?K|\(B)")
-_MORE_THAN_STYLES = LineFinder(
-    r"[\x00-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f\x7f]|\xc2[\x80-\x9f]|\r[^\n]"
-    r"|[mKB][\x80-\xbf]"  # without the style between them, broken bytes could form a character
-    r"|\x1b(?:[^\[(]|\([^B]|\[[0-9;:]*[^0-9;:mK]|\[(?:[1-9;:]|[0-9;:]{2,})K|\[[0-9;:]*\z|\(?\z)"
-)
+_MORE_THAN_STYLES = LineFinder(MORE_THAN_STYLES)
 _EDIT = re.compile(r"\x1b\[(\d{0,5})([CDGJKPX@])")
 
 
@@ -82,7 +77,7 @@ def styled_lines(data: bytes) -> tuple[int, str, int] | None:
 
 def _without_styles(data: bytes) -> bytes:
     """For lines with nothing but colours in them, which is most output, at a quarter of the cost."""
-    return b"".join(_STYLE.split(data)).replace(b"\r", b"")
+    return b"".join(STYLES.split(data)).replace(b"\r", b"")
 
 
 def _render_any(text: str, width: int) -> str:

@@ -15,16 +15,18 @@ from agentwire_tui.watching.clock import LaneClock
 from agentwire_tui.watching.lanes import DIALOG_HISTORY_ROWS, FirstLook, Lanes
 from agentwire_tui.watching.scanner import Scanner
 from agentwire_tui.wrap.child import Child
-from agentwire_tui.wrap.emulator import Emulator
+from agentwire_tui.wrap.emulator import HISTORY_ROWS, Emulator
 from agentwire_tui.wrap.gaps import blank_rows_after
 from agentwire_tui.wrap.idleness import Idleness, shows_suggestion
 from agentwire_tui.wrap.outlet import Outlet
 from agentwire_tui.wrap.passthrough import Passthrough
-from agentwire_tui.wrap.relay_commands import TRIGGER, RelayCommands
+from agentwire_tui.wrap.relay_commands import LONGEST_FENCE_LINES, TRIGGER, RelayCommands
+from agentwire_tui.wrap.thinning import Thinner
 
 _GATHER_SECONDS = 0.004
 _BREATH_SECONDS = 0.04
 _RESOLVE_SECONDS = 0.2
+_FLOOD_BYTES, _FLOOD_ENDS_SECONDS = 2048, 0.05
 _SLICES_PER_LOOK = 16
 
 log = logging.getLogger(__name__)
@@ -52,6 +54,9 @@ class Observer:
         self._lanes = Lanes(Scanner(Matcher([TRIGGER], lambda _, problem: log.warning(problem)), commands))
         self._lanes.begin(FirstLook(self.emulator.screen(), self.reading), self._loop.time(), fire=True)
         self._clock = LaneClock(self._lanes, _BREATH_SECONDS, self._capture, self._woke)
+        self._thinner = Thinner(LONGEST_FENCE_LINES, HISTORY_ROWS + child.size[1])
+        self._flood_ends = 0.0
+        self._release_timer: asyncio.TimerHandle | None = None
         self._turn_booked = self._was_pending = False
         self._gaps: dict[int, int] = {}
 
@@ -63,6 +68,7 @@ class Observer:
         """It shows exactly the output that `on_output` has been given."""
         for _ in range(_SLICES_PER_LOOK):
             self._take()
+        self._follow(self._thinner.release())
         return self.emulator.screen(history, self._child.command)
 
     def read(self, screen: Screen) -> Reading:
@@ -83,12 +89,14 @@ class Observer:
         self.look(0)
         self.emulator.resize(width, height)
         self._lanes.resize(width, height)
+        self._thinner.last_lines = HISTORY_ROWS + height
         self._clock.look()
 
     def finish(self) -> None:
         """The agent has ended, and its last words may be a command."""
         while self.passthrough.behind:
             self._take()
+        self._follow(self._thinner.release())
         for _ in range(3):  # a capture can ask for another
             if self._lanes.capture_due is not None:
                 self._capture()
@@ -115,12 +123,30 @@ class Observer:
         now = self._loop.time()
         if after_gap:
             log.warning("the agent prints faster than its output can be searched; some was skipped")
+            self._follow(self._thinner.release())
             self._lanes.expect_gap(now)
-        self.emulator.feed(data)
         self.idleness.feed(data)
         self.on_output(data, after_gap)
-        self._lanes.feed(data, now)
-        self._resolve()
+        if len(data) > _FLOOD_BYTES:
+            self._flood_ends = now + _FLOOD_ENDS_SECONDS
+        was_holding = self._thinner.is_holding
+        self._follow(self._thinner.feed(data))
+        if self._thinner.is_holding and not was_holding:
+            self._release_after_flood()
+
+    def _release_after_flood(self) -> None:
+        if self._release_timer:
+            self._release_timer.cancel()
+        if self._thinner.is_holding and self._loop.time() < self._flood_ends:
+            self._release_timer = self._loop.call_at(self._flood_ends, self._release_after_flood)
+        else:
+            self._follow(self._thinner.release())
+
+    def _follow(self, data: bytes) -> None:
+        if data:
+            self.emulator.feed(data)
+            self._lanes.feed(data, self._loop.time())
+            self._resolve()
 
     def _capture(self) -> None:
         now = self._loop.time()

@@ -22,11 +22,13 @@ class Passthrough:
 
     def __init__(self, master: int, log: Outlet | None, on_backlog: Callable[[], object]) -> None:
         self._master, self._log, self._on_backlog = master, log, on_backlog
+        os.set_blocking(master, False)
         self._backlog: deque[bytes] = deque()
         self._size, self._lost = 0, False
         self._lock = threading.Lock()
         self._copying = threading.Lock()
-        self._finishing, self._finish = os.pipe()
+        self._finishing = False
+        self._woken, self._wake = os.pipe()
         self.printed_at = time.monotonic()
         self._thread = threading.Thread(target=self._run, daemon=True)
 
@@ -60,21 +62,25 @@ class Passthrough:
                 left -= copied
 
     def finish(self) -> None:
-        os.write(self._finish, b".")
+        self._finishing = True
+        os.write(self._wake, b".")
 
     def _run(self) -> None:
-        while self._finishing not in select.select([self._master, self._finishing], [], [])[0]:
+        while not self._finishing:
             with self._copying:
-                if self._copy() is None:
-                    return
+                copied = self._copy()
+            if copied is None:
+                return
+            if not copied:
+                select.select([self._master, self._woken], [], [])
         self.flush()
 
     def _copy(self) -> int | None:
         """How many bytes there were, or None at the end."""
         try:
-            if not select.select([self._master], [], [], 0)[0]:
-                return 0
             data = os.read(self._master, _SLICE)
+        except BlockingIOError:
+            return 0
         except OSError:
             return None
         self.printed_at = time.monotonic()

@@ -14,11 +14,10 @@ from agentwire_tui.triggers.model import Edge, Match, Trigger
 from agentwire_tui.watching.line import line_key
 from agentwire_tui.wrap import relay_syntax
 from agentwire_tui.wrap.outbox import Outbox
-from agentwire_tui.wrap.relay_syntax import FENCE, FENCE_END, FILE
+from agentwire_tui.wrap.relay_syntax import FENCE, FENCE_END, FILE, MARK
 
 TRIGGER = Trigger("relay", r"->relay(?::|-file:).*")
 LONGEST_FENCE_LINES = 1000
-_MARK = "->relay"
 # For the end of an unfinished line, and for the end of a fence that has commands after its start.
 _PATIENCE_SECONDS = 2.0
 _ECHO_SECONDS = 30.0
@@ -49,7 +48,7 @@ class RelayCommands:
     def expect_echo(self, typed: str) -> None:
         """Without a profile, only its text tells the echo of a message from output."""
         until = time.monotonic() + _ECHO_SECONDS
-        self._echoes += [(line_key(line), until) for line in redact(typed).split("\n") if _MARK in line]
+        self._echoes += [(line_key(line), until) for line in redact(typed).split("\n") if MARK in line]
 
     def hit(self, match: Match, edge: Edge, line_number: int) -> None:
         if line_number not in self._last_fence:
@@ -58,7 +57,7 @@ class RelayCommands:
 
     def record(self, first_line: int, block: str) -> None:
         self._last, self._changed_at = first_line + block.count("\n"), time.monotonic()
-        if self._marked or _MARK in block or first_line == self._last:
+        if self._marked or MARK in block or first_line == self._last:
             self._lines.update(enumerate(block.split("\n"), first_line))
 
     def revise(self, line_number: int, text: str) -> None:
@@ -127,7 +126,7 @@ class RelayCommands:
                 self._report(relay_syntax.fenced(self._sender, opening, "\n".join(body)))
                 self._marked = {n: done for n, done in self._marked.items() if n not in inside}
                 self._last_fence = inside
-                if _MARK in self._lines[number][len(text) :]:
+                if MARK in self._lines[number][len(text) :]:
                     self._marked[number] = len(text) + len(FENCE_END)
                     self._resolve_line(number, erased)
                 return True

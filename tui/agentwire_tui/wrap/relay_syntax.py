@@ -4,6 +4,7 @@ import re
 
 from agentwire_tui.protocol.wire import Json
 
+MARK = "->relay"
 FENCE_END = ">>>"
 FENCE = re.compile(r"->relay:(?:spawn\s+(?P<name>\S+)\s+(?P<cli>[^\s<]+)|(?P<to>[^\s<]+))\s*<<<")
 FILE = re.compile(r"->relay-file:([\w-]+(?:\.[\w-]+)*)")
