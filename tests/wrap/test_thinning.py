@@ -20,7 +20,7 @@ def flood(chance):
             *chance.choices(["é", "日本", "word ", "\t", "x" * 25], k=chance.randrange(3)),
         ]
         words += chance.choices(STYLES, k=2) if chance.random() < styled else []
-        words += [chance.choice(NOTABLE)] if chance.random() < 0.005 else []
+        words += [chance.choice(NOTABLE)] if chance.random() < 0.003 else []
         chance.shuffle(words)
         lines.append("".join(words) + ("\n" if chance.random() < 0.1 else "\r\n"))
     return lines
@@ -29,7 +29,7 @@ def flood(chance):
 def thinned(data, chance):
     thinner, passed, done = Thinner(FIRST, HISTORY + HEIGHT), [], 0
     while done < len(data):
-        size = chance.choice([1, 7, 60, 300])
+        size = chance.choice([1, 7, 60, 300, 300, 1500])
         passed += thinner.feed(data[done : done + size]), thinner.release() if chance.random() < 0.01 else b""
         done += size
     return b"".join([*passed, thinner.release()])
@@ -70,3 +70,10 @@ def test_a_line_without_end_is_passed_on_once():
     thinner, pieces = Thinner(1, 5), [b"a\r\n"] * 4 + [b"%d" % digit * 50_000 for digit in range(5)]
     assert b"".join(map(thinner.feed, pieces)) == b"".join(pieces)
     assert thinner.feed(b"end\r\n") + thinner.release() == b"end\r\n"
+
+
+def test_line_drawing_that_ends_in_the_part_left_out_has_ended():
+    thinner, lines = Thinner(FIRST, HISTORY + HEIGHT), [b"q\r\n"] * 50
+    thin = b"".join(map(thinner.feed, [b"\x1b(0", *lines, b"\x1b(B\x1b[m", *lines])) + thinner.release()
+    assert thin.count(b"q") < 50
+    assert shown(thin) == shown(b"".join(lines))

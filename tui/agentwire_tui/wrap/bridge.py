@@ -103,7 +103,7 @@ class Bridge:
             suspended=self._terminal.suspended,
         )
 
-    def _pass_output(self, data: bytes, after_gap: bool) -> None:
+    def _pass_output(self, data: memoryview, after_gap: bool) -> None:
         for peer in self._watchers:
             peer.send({"type": "output", "data": base64.b64encode(data).decode(), "after_gap": after_gap})
 

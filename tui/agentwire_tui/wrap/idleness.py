@@ -19,7 +19,7 @@ class Printed(NamedTuple):
 
     tail: bytes = b""
     size: int = 0
-    lines: int = 0
+    line_start: int = 0  # where, of `size`, the last line begins
 
 
 class Idleness:
@@ -35,13 +35,15 @@ class Idleness:
             self.problem = f"--prompt-pattern is not a valid regex ({error}); using {DEFAULT_PROMPT!r}"
 
     def feed(self, data: bytes) -> None:
-        tail, size, lines = self.printed
-        self.printed = Printed((tail + data)[-_TAIL_BYTES:], size + len(data), lines + data.count(b"\n"))
+        tail, size, line_start = self.printed
+        if (newline := data.rfind(b"\n")) >= 0:
+            line_start = size + newline + 1
+        self.printed = Printed((tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:], size + len(data), line_start)
         self._newest = len(data)
 
     def line_redrawn_since(self, earlier: Printed, width: int) -> str | None:
         """The last line as it was then, if there has been output since and all of it on that line."""
-        if self.printed.size == earlier.size or self.printed.lines != earlier.lines:
+        if self.printed.size == earlier.size or self.printed.line_start != earlier.line_start:
             return None
         return render(earlier.tail.decode(errors="replace"), width).rpartition("\n")[2]
 

@@ -23,10 +23,12 @@ from agentwire_tui.wrap.passthrough import Passthrough
 from agentwire_tui.wrap.relay_commands import LONGEST_FENCE_LINES, TRIGGER, RelayCommands
 from agentwire_tui.wrap.thinning import Thinner
 
-_GATHER_SECONDS = 0.004
+_SLICE, _GATHER_SECONDS = 1 << 16, 0.004
+# A flood that is being thinned costs little, and mostly by interrupting the thread that copies it.
+_THINNED_SLICE, _THINNED_GATHER_SECONDS = 1 << 21, 0.04
 _BREATH_SECONDS = 0.04
 _RESOLVE_SECONDS = 0.2
-_FLOOD_BYTES, _FLOOD_ENDS_SECONDS = 2048, 0.05
+_FLOOD_BYTES, _FLOOD_ENDS_SECONDS = 2048, 0.1
 _SLICES_PER_LOOK = 16
 
 log = logging.getLogger(__name__)
@@ -47,7 +49,7 @@ class Observer:
         self.passthrough = Passthrough(
             child.master, log_file, lambda: self._loop.call_soon_threadsafe(self._work_off_soon)
         )
-        self.on_output: Callable[[bytes, bool], None] = lambda data, after_gap: None
+        self.on_output: Callable[[memoryview, bool], None] = lambda data, after_gap: None
         self.reading = Reading()
         self.last_agent: str | None = None
         self.agent_came_at = float("-inf")
@@ -106,7 +108,8 @@ class Observer:
 
     def _work_off_soon(self) -> None:
         """A flood comes in small reads, which cost less when they are taken together."""
-        self._loop.call_later(_GATHER_SECONDS, self._work_off)
+        seconds = _THINNED_GATHER_SECONDS if self._thinner.is_holding else _GATHER_SECONDS
+        self._loop.call_later(seconds, self._work_off)
 
     def _work_off(self, booked: bool = False) -> None:
         """A slice at a time, so that a flood leaves room for the sockets."""
@@ -117,7 +120,7 @@ class Observer:
             self._loop.call_soon(self._work_off, True)
 
     def _take(self) -> None:
-        data, after_gap = self.passthrough.take()
+        data, after_gap = self.passthrough.take(_THINNED_SLICE if self._thinner.is_holding else _SLICE)
         if not data:
             return
         now = self._loop.time()
@@ -126,7 +129,8 @@ class Observer:
             self._follow(self._thinner.release())
             self._lanes.expect_gap(now)
         self.idleness.feed(data)
-        self.on_output(data, after_gap)
+        for start in range(0, len(data), _SLICE):
+            self.on_output(memoryview(data)[start : start + _SLICE], after_gap and not start)
         if len(data) > _FLOOD_BYTES:
             self._flood_ends = now + _FLOOD_ENDS_SECONDS
         was_holding = self._thinner.is_holding

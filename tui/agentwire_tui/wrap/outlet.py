@@ -7,10 +7,11 @@ from collections import deque
 
 
 def write_all(descriptor: int, data: bytes) -> None:
-    view = memoryview(data)
-    while view:
+    rest: bytes | memoryview = data
+    while rest:
         try:
-            view = view[os.write(descriptor, view) :]
+            written = os.write(descriptor, rest)
+            rest = b"" if written == len(rest) else memoryview(rest)[written:]
         except BlockingIOError:
             select.select([], [descriptor], [])
 

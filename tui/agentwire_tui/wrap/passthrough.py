@@ -1,6 +1,5 @@
 """Copies the agent's output to ours in a thread that waits for nothing else."""
 
-import contextlib
 import os
 import select
 import threading
@@ -11,7 +10,7 @@ from collections.abc import Callable
 from agentwire_tui.wrap.console import STDOUT
 from agentwire_tui.wrap.outlet import Outlet, write_all
 
-_SLICE = 1 << 16
+_READ_BYTES = 1 << 13
 _LONGEST_BACKLOG = 32 << 20
 # More than a PTY holds. A process that the agent left behind could print for ever.
 _MOST_AFTER_THE_END = 1 << 18
@@ -43,11 +42,11 @@ class Passthrough:
     def finished(self) -> bool:
         return not self._thread.is_alive()
 
-    def take(self) -> tuple[bytes, bool]:
-        """The oldest output not yet taken, and whether some was lost before it."""
+    def take(self, about: int) -> tuple[bytes, bool]:
+        """About so many bytes of the oldest output not yet taken, and whether some was lost before it."""
         with self._lock:
             pieces, size = [], 0
-            while self._backlog and size < _SLICE:
+            while self._backlog and size < about:
                 pieces.append(self._backlog.popleft())
                 size += len(pieces[-1])
             self._size -= size
@@ -78,14 +77,16 @@ class Passthrough:
     def _copy(self) -> int | None:
         """How many bytes there were, or None at the end."""
         try:
-            data = os.read(self._master, _SLICE)
+            data = os.read(self._master, _READ_BYTES)
         except BlockingIOError:
             return 0
         except OSError:
             return None
         self.printed_at = time.monotonic()
-        with contextlib.suppress(OSError):  # whoever read our output has gone; the socket still works
+        try:  # noqa: SIM105, as `suppress` costs as much as the write
             write_all(STDOUT, data)
+        except OSError:  # whoever read our output has gone; the socket still works
+            pass
         if self._log:
             self._log.offer(data)
         with self._lock:

@@ -1,5 +1,6 @@
 """Leaves out the middle of a flood, which would scroll out of the history before anybody had looked at it."""
 
+import re
 from collections import deque
 
 from agentwire_tui.text.escapes import MORE_THAN_STYLES, STYLE, STYLES
@@ -11,8 +12,8 @@ _NOTABLE = LineFinder(f"{MORE_THAN_STYLES}|{f'(?:{STYLE})*'.join(MARK)}")
 _LINE_END = b"\r\n"
 _LONGEST_HELD_LINE = 1 << 16
 _MOST_HELD = 8 << 20
-_RESETS = (b"\x1b[0m", b"\x1b[m")
 _PLAIN_LETTERS = b"\x1b(B"
+_OTHER_LETTERS = re.compile(rb"\x1b\([^B]")
 
 
 class Thinner:
@@ -26,6 +27,7 @@ class Thinner:
         self._passed_lines = 0
         self._held: deque[tuple[bytes, int]] = deque()  # whole lines, and their number
         self._held_lines = self._held_size = 0
+        self._switches_letters = False
         self._unfinished = b""  # or, until `is_holding`, a copy of what has been passed on
 
     @property
@@ -36,9 +38,10 @@ class Thinner:
         """What can be passed on now."""
         passed = 0 if self._held else len(self._unfinished)
         data = self._unfinished + data
-        lines, end, unfinished = data.rpartition(_LINE_END)
-        lines += end
+        end = found + len(_LINE_END) if (found := data.rfind(_LINE_END)) >= 0 else 0
+        lines, unfinished = data[:end], data[end:]
         if len(unfinished) > _LONGEST_HELD_LINE or _NOTABLE.first(lines) >= 0:
+            self._switches_letters = self._switches_letters or bool(_OTHER_LETTERS.search(data))
             self._unfinished = b""
             earlier = self.release()
             self._unfinished = unfinished[-_LONGEST_HELD_LINE:]
@@ -55,6 +58,8 @@ class Thinner:
     def release(self) -> bytes:
         """All that is held. The run begins anew."""
         held = [lines for lines, _ in self._held] + [self._unfinished] * self.is_holding
+        if self._held_lines > self.last_lines:
+            held[0] = self._only_last(held[0], self.last_lines - self._held_lines + self._held[0][1])
         self._held.clear()
         self._passed_lines = self._held_lines = self._held_size = 0
         return b"".join(held)
@@ -68,12 +73,19 @@ class Thinner:
             oldest, count = self._held.popleft()
             self._held_lines -= count
             self._held_size -= len(oldest)
-            passed.append(_stand_in(oldest) if self._held_lines >= self.last_lines else oldest)
+            passed.append(self._stand_in(oldest) if self._held_lines >= self.last_lines else oldest)
         return b"".join(passed)
 
+    def _only_last(self, lines: bytes, count: int) -> bytes:
+        unneeded, *last = lines.rsplit(_LINE_END, count + 1)
+        if len(last) <= count:
+            return lines
+        return self._stand_in(unneeded) + _LINE_END.join(last)
 
-def _stand_in(lines: bytes) -> bytes:
-    """A blank line that leaves the same style in force."""
-    reset = max(0, *map(lines.rfind, _RESETS))
-    last_first = dict.fromkeys(reversed(STYLES.findall(lines, reset)))
-    return b"".join([_PLAIN_LETTERS * (_PLAIN_LETTERS in lines), *reversed(last_first), _LINE_END])
+    def _stand_in(self, lines: bytes) -> bytes:
+        """A blank line that leaves the same style in force."""
+        reset = max(0, lines.rfind(b"\x1b[0m"))
+        reset = max(reset, lines.rfind(b"\x1b[m", reset))
+        last_first = dict.fromkeys(reversed(STYLES.findall(lines, reset)))
+        plain_again = self._switches_letters and _PLAIN_LETTERS in lines
+        return b"".join([_PLAIN_LETTERS * plain_again, *reversed(last_first), _LINE_END])
