@@ -4,6 +4,7 @@ It counts only where the matcher's parse tree and the text prove that RE2 finds 
 number: every match that is shown comes from the matcher.
 """
 
+import contextlib
 import re
 import sys
 import threading
@@ -28,7 +29,8 @@ _SURROGATES = range(0xD800, 0xE000)
 _WIDE = {"d": r"\p{Nd}", "w": r"\p{L}\p{N}"}
 
 # Between short calls, threads would spend longer on handing each other the interpreter's lock than in RE2.
-_stepping = threading.Lock()
+_short_steps = threading.Lock()
+_SHORT_STEP_BYTES = 1024
 
 Ranges = list[tuple[int, int]]
 
@@ -59,7 +61,9 @@ class Tally:
             if (count := count + 1) > 2 + position // _CLOSE_BYTES and len(data) > _CLOSE_BYTES:
                 step = self._searcher(kind == "wide", self._step)
         padded = data + _PADDING
-        with _stepping:
+        start, position = position, step(here, padded, position, len(padded))[0][1]
+        count += self._step
+        with _short_steps if position - start < _SHORT_STEP_BYTES else contextlib.nullcontext():
             while position <= len(data):
                 position = step(here, padded, position, len(padded))[0][1]
                 count += self._step
