@@ -15,11 +15,12 @@ import psutil
 from agentwire_tui.protocol.launch import connect_if_running
 from agentwire_tui.protocol.wire import encode
 from tests.bench.form import stage
+from tests.support.tmux import insist_on_size
 from tests.support.waiting import wait_for
 
 PATIENCE_SECONDS = 120
 TINTIN = shutil.which("tt++", path=f"{os.environ['PATH']}:/usr/games")
-_SIZE = ("-x", 120, "-y", 40)
+_SIZE = (120, 40)
 _PANES_PER_CALL = 25
 
 
@@ -92,13 +93,17 @@ class Side:
         scripts = [self.pane_command(f"stty -echo; tty >{name}; exec sleep 9999") for name in names]
         for first in range(0, count, _PANES_PER_CALL):
             batch = enumerate(scripts[first : first + _PANES_PER_CALL], first)
-            words = [w for n, script in batch for w in (";", "new", "-d", "-s", f"p{n}", *_SIZE, script)]
+            words = [word for number, script in batch for word in (";", *_new_session(f"p{number}", script))]
             self.product.tmux(*words[1:])
         for name in names:
             device = wait_for(lambda name=name: name.exists() and name.read_text().strip(), PATIENCE_SECONDS)
             self.ttys.append(os.open(device, os.O_WRONLY | os.O_NOCTTY))
             self.undo.callback(os.close, self.ttys[-1])
         self._tmux_pid = int(self.product.tmux.show("%0", "#{pid}"))
+
+
+def _new_session(name, script):
+    return ["new", "-d", "-s", name, "-x", _SIZE[0], "-y", _SIZE[1], script, ";", *insist_on_size(_SIZE)]
 
 
 class Ours(Side):

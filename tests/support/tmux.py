@@ -8,6 +8,13 @@ from tests.support.waiting import wait_for
 SHELL = "env PS1='$ ' bash --norc --noprofile"
 
 
+def insist_on_size(size):
+    """To follow `new-session` in the same call, before the pane has printed: tmux 3.2a ignores -x and -y."""
+    width, height = size
+    differs = f"#{{!=:#{{pane_width}}x#{{pane_height}},{width}x{height}}}"
+    return ["if-shell", "-F", differs, f"resize-window -x {width} -y {height}"]
+
+
 class PrivateTmux:
     def __init__(self, socket):
         self.socket = socket
@@ -25,13 +32,7 @@ class PrivateTmux:
         """Returns the id of its pane."""
         width, height = size
         arguments = ("-d", "-P", "-F", "#{pane_id}", "-s", name, "-x", width, "-y", height)
-        pane = self("new-session", *arguments, command).strip()
-        if self("display", "-pt", pane, "#{pane_width} #{pane_height}", check=False).strip() not in (
-            f"{width} {height}",
-            "",
-        ):
-            self.resize(pane, width, height)  # tmux 3.2 ignores the size
-        return pane
+        return self("new-session", *arguments, command, ";", *insist_on_size(size)).strip()
 
     def show(self, pane, format):
         return self("display-message", "-p", "-t", pane, format).removesuffix("\n")

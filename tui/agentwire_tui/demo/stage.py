@@ -73,7 +73,9 @@ def _open_panes(places: Places, folder: Path) -> None:
         width, height = map(str, PANE_SIZE)
         command = "exec " + shlex.join(_python("cast", name))
         started = server.cmd(
-            "new-session", "-d", "-s", name, "-x", width, "-y", height, "-c", project, command
+            *("new-session", "-d", "-s", name, "-x", width, "-y", height, "-c", project, command, ";"),
+            # tmux 3.2a ignores -x and -y.
+            *("if-shell", "-F", f"#{{!=:#{{pane_width}},{width}}}", f"resize-window -x {width} -y {height}"),
         )
         if started.returncode:
             raise LibTmuxException(" ".join(started.stderr))
