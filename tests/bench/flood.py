@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tests.bench import workload
 from tests.bench.form import Comparison, alternate
-from tests.bench.sides import TINTIN, BareTmux, Naive, Ours, TinTin, cpu_seconds, resident_megabytes
+from tests.bench.sides import TINTIN, BareTmux, Gzip, Naive, Ours, TinTin, cpu_seconds, resident_megabytes
 
 END = {"end": r"end of flood\."}
 
@@ -52,11 +52,12 @@ def measure(effort):
     for count in (100, 1000):
         # The slow sides get as much of the log as takes them a second or two.
         less = effort.pick(10, 100, 150) / count
-        sizes = {Ours: megabytes, BareTmux: megabytes, Naive: less} | ({TinTin: less} if TINTIN else {})
+        sizes = dict.fromkeys((Ours, BareTmux, Gzip), megabytes) | {Naive: less}
+        sizes |= {TinTin: less} if TINTIN else {}
         runs = alternate(effort.rounds, *(partial(flood, kind, count, size) for kind, size in sizes.items()))
         ours[count], title = runs[0], f"Flood, {count:,} triggers"
         rates = {kind: [run.rate for run in rounds] for kind, rounds in zip(sizes, runs, strict=True)}
-        for kind, target in ((BareTmux, 0.9), (TinTin, 10), (Naive, None)):
+        for kind, target in ((BareTmux, 0.9), (Gzip, None), (TinTin, 10), (Naive, None)):
             if kind in rates:
                 yield Comparison(title, kind.name, "MB/s", rates[Ours], rates[kind], at_least=target)
     for title, unit, field in (("CPU", "ms/MB", "cpu"), ("Memory", "MB", "memory")):

@@ -139,10 +139,16 @@ class Naive(_Script):
 
 
 class BareTmux(Side):
-    name = "bare tmux"
+    name, reader = "bare tmux", "cat"
 
     def start(self):
-        self.product.tmux("pipe-pane", "-t", "%0", "exec cat >/dev/null")
+        self.product.tmux("pipe-pane", "-t", "%0", f"exec {self.reader} >/dev/null")
+
+
+class Gzip(BareTmux):
+    """It shows what tmux loses to any reader that does some work, however well that keeps up."""
+
+    name, reader = "tmux into gzip", "cat | gzip -1"
 
 
 class TinTin(Side):

@@ -41,7 +41,8 @@ class Rules:
         return next((t for t in self.config.triggers_for(session) if t.name == ASK_QUESTION.name), None)
 
     def ignores_session(self, pane: ListedPane) -> bool:
-        return _matches([address.session for address in pane.addresses], self.settings.ignore_sessions)
+        globs = self.settings.ignore_sessions
+        return bool(globs) and _matches([address.session for address in pane.addresses], globs)
 
     def ignores_command(self, command: str) -> bool:
         return _matches([command], self.settings.ignore_commands)

@@ -61,7 +61,8 @@ class Tally:
             if (count := count + 1) > 2 + position // _CLOSE_BYTES and len(data) > _CLOSE_BYTES:
                 step = self._searcher(kind == "wide", self._step)
         padded = data + _PADDING
-        start, position = position, step(here, padded, position, len(padded))[0][1]
+        start = position
+        position = int(step(here, padded, start, len(padded))[0][1])
         count += self._step
         with _short_steps if position - start < _SHORT_STEP_BYTES else contextlib.nullcontext():
             while position <= len(data):

@@ -1,24 +1,23 @@
 """Notices a tap that has stalled or been taken away, and decides when to tap again."""
 
 import asyncio
-from typing import NamedTuple
 
 from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.tmux.listing import ListedPane
 
 # A user's `pipe-pane -o` only closes our pipe. Their next try must find the pane free.
 COURTESY_SECONDS = 5.0
 _STALL_SECONDS = 1.5
 
 
-class _Seen(NamedTuple):
-    at: float
-    size: tuple[int, int]
-    progress: tuple[int, int, int]
+def _has_moved(before: ListedPane, now: ListedPane) -> bool:
+    history_was_cleared = now.progress[0] == 0 and now.progress[1:] == before.progress[1:]
+    return before.size == now.size and before.progress != now.progress and not history_was_cleared
 
 
 class TapHealth:
     def __init__(self) -> None:
-        self._seen: dict[str, _Seen] = {}
+        self._seen: dict[str, tuple[float, ListedPane]] = {}
         self._moved_silently: dict[str, tuple[float, float]] = {}  # between which two listings
         self._reported: dict[str, float] = {}
 
@@ -55,12 +54,11 @@ class TapHealth:
 
     def _has_stalled(self, pane: WatchedPane, listed_at: float) -> bool:
         """tmux says that the pane has printed, and no byte has come."""
-        listed = pane.listed
-        before, now = self._seen.get(pane.id), _Seen(listed_at, listed.size, listed.progress)
+        now = listed_at, pane.listed
+        seen_at, before = self._seen.get(pane.id, now)
         self._seen[pane.id] = now
-        history_was_cleared = before and now.progress[0] == 0 and now.progress[1:] == before.progress[1:]
-        if before and before.size == now.size and before.progress != now.progress and not history_was_cleared:
-            self._moved_silently.setdefault(pane.id, (before.at, listed_at))
+        if before is not pane.listed and _has_moved(before, pane.listed):
+            self._moved_silently.setdefault(pane.id, (seen_at, listed_at))
         if pane.id not in self._moved_silently:
             return False
         if pane.tap and pane.tap.helper_is_stopped:
