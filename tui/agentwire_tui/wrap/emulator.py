@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from pyghostty import Terminal, ffi, lib
 from pyghostty.core import init_sized, read_buf
@@ -21,11 +22,15 @@ class Emulator:
         self._handle = self._terminal._t[0]  # for the few calls that only the C interface has
         limit = ffi.new("size_t*", _HISTORY_BYTES)
         lib.ghostty_terminal_set(self._handle, lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, limit)
+        # One message takes several looks before it is typed.
+        self.screen = lru_cache(maxsize=1)(self._screen)
 
     def feed(self, data: bytes) -> None:
+        self.screen.cache_clear()
         self._terminal.feed(data)
 
     def resize(self, width: int, height: int) -> None:
+        self.screen.cache_clear()
         self._terminal.resize(width, height)
 
     def answer_queries(self, reply: Callable[[bytes], object]) -> None:
@@ -53,7 +58,7 @@ class Emulator:
     def has_extended_keys(self) -> bool:
         return bool(self._terminal.get("kitty_keyboard_flags", "uint8_t"))
 
-    def screen(self, history: int = 0, command: str = "") -> Screen:
+    def _screen(self, history: int = 0, command: str = "") -> Screen:
         width, height = self.size
         history_size = 0 if self.alternate else self._terminal.get("scrollback_rows", "size_t")
         numbers = range(max(0, history_size - history), history_size + height)
