@@ -34,11 +34,15 @@ ALPHABETS = st.sampled_from(["aab1 \n", "abk1_ \t✓\xa0\n\n", "aAb1 éÉ٣²\u2
 
 @settings(max_examples=500)
 @given(st.sampled_from(["", "(?i)", "(?s)", "(?a)"]), PATTERNS, ALPHABETS, st.integers(0, 99), st.booleans())
-def test_the_tally_is_the_matchers_count(flags, pattern, alphabet, seed, long):
+def test_the_tally_has_the_matchers_count_and_lines(flags, pattern, alphabet, seed, long):
     text = "".join(random.Random(seed).choices(alphabet, k=2500 if long else 40))
     (piece,) = pieces_of(0, f"{text}\n".encode())
-    if (count := Tally(parse(flags + pattern).nodes).count(piece)) is not None:
-        assert count == len(matcher_for(Trigger("t", flags + pattern)).find(text))
+    tally = Tally(parse(flags + pattern).nodes)
+    if (count := tally.count(piece)) is not None:
+        matches = matcher_for(Trigger("t", flags + pattern)).find(text)
+        assert count == len(matches)
+        lines = {match.line_index: match.line for match in matches}
+        assert [(part.first, part.data.decode()) for part in tally.matching_parts(piece)] == [*lines.items()]
 
 
 @pytest.mark.parametrize("pattern", [r"(\d+) ?ms", r"(?i)^\S+", r"\bx\w*|é", r"took (.*)$"])

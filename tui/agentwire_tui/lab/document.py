@@ -2,7 +2,7 @@
 
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from operator import attrgetter, itemgetter
@@ -14,6 +14,7 @@ from agentwire_tui.watching.notes import Note
 # A search can be cancelled between two pieces.
 PIECE_BYTES = 64 << 10
 LONG_LINE_BYTES = 4096
+_FEW_LINES = 100
 _ASCII = bytes(range(128))
 
 # Whether a text has letters or digits beyond ASCII. An odd one has a long line or a strange character.
@@ -41,6 +42,16 @@ class Piece:
     def cut_before(self, line: int) -> tuple["Piece", "Piece"]:
         rest = self.data.split(b"\n", line - self.first)[-1]
         return self._parted(len(self.data) - len(rest) - 1, line)
+
+    def lines_at(self, offsets: Iterable[int]) -> Iterator["Piece"]:
+        """Each line that holds one of these bytes, which come in order."""
+        number, start, stop = self.first, 0, -1
+        for offset in offsets:
+            if offset > stop:
+                number += self.data.count(b"\n", start, offset)
+                start, found = self.data.rfind(b"\n", 0, offset) + 1, self.data.find(b"\n", offset)
+                stop = len(self.data) if found < 0 else found
+                yield Piece(number, number + 1, self.data[start:stop], self.kind)
 
     def _parted(self, cut: int, line: int) -> tuple["Piece", "Piece"]:
         return (
@@ -136,10 +147,23 @@ class Document:
         lines: dict[int, str] = {}
         for section in self.sections_in(first, end):
             for piece in section.content.pieces:
-                if piece.first < end and first < piece.end:
-                    start = max(first, piece.first)
-                    lines.update(enumerate(lines_of(piece)[start - piece.first : end - piece.first], start))
+                for part in _small_parts(piece, first, end):
+                    start = max(first, part.first)
+                    lines.update(enumerate(lines_of(part)[start - part.first : end - part.first], start))
         return lines
+
+
+def _small_parts(piece: Piece, first: int, end: int) -> Iterator[Piece]:
+    """Those that hold the range. Halving costs far less than splitting a whole piece into lines."""
+    if piece.first < end and first < piece.end:
+        if piece.end - piece.first <= max(_FEW_LINES, end - first):
+            yield piece
+        else:
+            for half in _halves_of(piece):
+                yield from _small_parts(half, first, end)
+
+
+_halves_of = lru_cache(maxsize=32)(Piece.halves)
 
 
 @lru_cache(maxsize=8)

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from itertools import groupby
@@ -59,7 +59,7 @@ class _Counted(Run):
     def parts(self) -> list[Run]:
         counter, piece = self._counter, self._piece
         if piece.end - piece.first == 1 or self.count <= _FEW_MATCHES:
-            return runs_of(self.section, transient_findings(counter.matcher, piece, self._muted))
+            return runs_of(self.section, counter.findings(piece, self._muted))
         return self._shared_by(piece.halves())
 
     def cut_before(self, line: int) -> list[Run]:
@@ -85,6 +85,10 @@ class Transient:
 
     def count(self, piece: Piece) -> int:
         return self._or_by_matcher(piece, self._tally.count(piece))
+
+    def findings(self, piece: Piece, muted: Muted) -> Iterator[Finding]:
+        for part in self._tally.matching_parts(piece):
+            yield from transient_findings(self.matcher, part, muted)
 
     def expect(self, sections: Iterable[Section]) -> None:
         """Those that will be scanned, in that order."""

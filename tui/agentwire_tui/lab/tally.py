@@ -1,13 +1,14 @@
 """Counts a transient trigger's matches in many lines with RE2, without a visit to each in Python.
 
-It counts only where the matcher's parse tree and the text prove that RE2 finds the same, and gives only the
-number: every match that is shown comes from the matcher.
+It counts only where the matcher's parse tree and the text prove that RE2 finds the same, and gives only
+numbers and lines: every match that is shown comes from the matcher.
 """
 
 import contextlib
 import re
 import sys
 import threading
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -39,6 +40,12 @@ class _Unlike(Exception):
     """RE2 lacks this, or might read it otherwise than the matcher."""
 
 
+def _ends_of_matches(search: Any, data: bytes) -> Iterator[int]:
+    position = 0
+    while (position := search(re2._re2.RE2.Anchor.UNANCHORED, data, position, len(data))[0][1]) >= 0:
+        yield position
+
+
 class Tally:
     def __init__(self, nodes: Nodes) -> None:
         self._nodes = nodes
@@ -49,21 +56,29 @@ class Tally:
 
     def count(self, piece: Piece) -> int | None:
         """None if only the matcher can tell."""
-        data, kind = piece.data, piece.kind
-        if not self._usable or kind == "odd" or not (next_one := self._searcher(kind == "wide", 1)):
+        if (ends := self._ends(piece)) is None:
             return None
-        anywhere, here = re2._re2.RE2.Anchor.UNANCHORED, re2._re2.RE2.Anchor.ANCHOR_START
-        count = position = 0
-        step = None
-        while not step:
-            if (position := next_one(anywhere, data, position, len(data))[0][1]) < 0:
-                return count
-            if (count := count + 1) > 2 + position // _CLOSE_BYTES and len(data) > _CLOSE_BYTES:
-                step = self._searcher(kind == "wide", self._step)
-        padded = data + _PADDING
-        start = position
-        position = int(step(here, padded, start, len(padded))[0][1])
-        count += self._step
+        count = 0
+        for count, end in enumerate(ends, 1):
+            are_close = count > 2 + end // _CLOSE_BYTES and len(piece.data) > _CLOSE_BYTES
+            if are_close and (step := self._searcher(piece.kind == "wide", self._step)):
+                return count + self._count_in_steps(step, piece.data, end)
+        return count
+
+    def matching_parts(self, piece: Piece) -> Iterable[Piece]:
+        """Its lines with a match or, if only the matcher can tell, all of it."""
+        ends = self._ends(piece)
+        return [piece] if ends is None else piece.lines_at(end - 1 for end in ends)
+
+    def _ends(self, piece: Piece) -> Iterator[int] | None:
+        if self._usable and piece.kind != "odd" and (search := self._searcher(piece.kind == "wide", 1)):
+            return _ends_of_matches(search, piece.data)
+        return None
+
+    def _count_in_steps(self, step: Any, data: bytes, start: int) -> int:
+        here, padded = re2._re2.RE2.Anchor.ANCHOR_START, data + _PADDING
+        position: int = step(here, padded, start, len(padded))[0][1]
+        count = self._step
         with _short_steps if position - start < _SHORT_STEP_BYTES else contextlib.nullcontext():
             while position <= len(data):
                 position = step(here, padded, position, len(padded))[0][1]
