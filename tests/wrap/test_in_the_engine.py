@@ -1,7 +1,9 @@
 """A wrapped agent as a pane, outside tmux and inside."""
 
+import contextlib
 import os
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -9,7 +11,7 @@ import pytest
 from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.wrap.bridge import MOST_ROUTED
 from tests.support.waiting import wait_for
-from tests.support.wrapped import RelayClient, wrap_line
+from tests.support.wrapped import RelayClient, wrap_command, wrap_line
 from tests.wrap.conftest import Script
 
 
@@ -44,6 +46,41 @@ def test_with_no_tmux_it_is_a_pane_like_any_other(product, wrap_agent, queue):
         product.request("jump", target="api")
     agent.order("exit")
     watch.wait_for_pane(pane, state="gone")
+
+
+def test_an_engine_that_falls_behind_a_flood_warns_and_keeps_the_pane(product, wrap, sandbox):
+    product.configure(mark=r"MARK \d\.")
+    watch, go, done = product.watch(), sandbox / "go", sandbox / "done"
+    os.mkfifo(go)
+    program = f"""
+print('MARK 1.')
+open('{go}').close()
+print('MARK 2.')
+for _ in range(900):
+    print(('x' * 70 + '\\n') * 1000, end='')
+print('MARK 3.')
+print('->relay:db the end')
+open('{go}').close()
+print('MARK 4.')
+input()"""
+    command = [*wrap_command(product, "api", "--json-output"), sys.executable, "-uISc", program]
+    with done.open("w") as errors:
+        wrapper = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=errors)
+    with wrapper, contextlib.ExitStack() as undo:
+        undo.callback(wrapper.terminate)
+        watch.wait("hit", text="MARK 1.")
+        os.kill(engine := product.engine_pid(), signal.SIGSTOP)
+        try:
+            go.write_text("")
+            wait_for(lambda: "the end" in done.read_text(), 60)
+        finally:
+            os.kill(engine, signal.SIGCONT)
+        watch.wait_for_warning("some of it was skipped", 60)
+        watch.wait("hit", text="MARK 3.", timeout=60)
+        go.write_text("")
+        watch.wait("hit", text="MARK 4.", timeout=60)
+        assert watch.texts("mark") == [f"MARK {number}." for number in range(1, 5)]
+        assert "gone" not in [pane["state"] for pane in watch.of("pane")]
 
 
 def test_inside_tmux_it_is_its_pane_once_and_is_reached_through_its_pty(product, tmux, sandbox, queue):

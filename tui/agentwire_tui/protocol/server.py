@@ -21,10 +21,15 @@ log = logging.getLogger(__name__)
 class Peer:
     def __init__(self, writer: asyncio.StreamWriter, on_cut_off: Callable[[], None]) -> None:
         self._writer, self._on_cut_off = writer, on_cut_off
+        self.most_unread = MOST_UNREAD
         self._unsent: list[bytes] = []
         self._flush_booked = False
         self._given = self._written = 0  # bytes: to us, and on to the transport
         self._taken, self._waited = 0, 0.0
+
+    @property
+    def unread(self) -> int:
+        return self._given - self._written + self._writer.transport.get_write_buffer_size()
 
     def unread_while_reading(self, waited: float = 0.0) -> int:
         """The bytes that wait for the client, or 0 if it has stopped reading.
@@ -58,7 +63,7 @@ class Peer:
         lines, self._unsent = self._unsent, []
         if not lines or self._writer.is_closing():
             return
-        if self._writer.transport.get_write_buffer_size() > MOST_UNREAD:
+        if self._writer.transport.get_write_buffer_size() > self.most_unread:
             self._writer.transport.abort()
             self._on_cut_off()
         else:

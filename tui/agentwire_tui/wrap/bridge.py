@@ -9,7 +9,7 @@ from dataclasses import asdict
 
 from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.paths import Places, own_pane
-from agentwire_tui.protocol.server import Peer, Reply, Server
+from agentwire_tui.protocol.server import MOST_UNREAD, Peer, Reply, Server
 from agentwire_tui.protocol.wire import Json, Refused
 from agentwire_tui.protocol.wrapped import RELAY_PREFIX, Description, screen_to_json
 from agentwire_tui.wrap.console import Console
@@ -23,6 +23,7 @@ MOST_ROUTED = 10
 _TURN_WAIT_SECONDS = 2.0
 # An engine that hangs in its turn must not hold up the socket's queue for ever.
 _LONGEST_IDLE_TURN_SECONDS = 30.0
+_MOST_BEHIND = (32 << 20) * 4 // 3  # as base64
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ class Bridge:
         self._terminal, self._observer = terminal, observer
         self._path = places.runtime / f"w{secrets.token_hex(3)}.sock"
         self._server = Server(self._handle, self._on_left, log.warning)
-        self._watchers: set[Peer] = set()
+        self._watchers: dict[Peer, bool] = {}  # with whether output is being skipped for it
         self._described: Description | None = None
         self._heard_at = 0.0
         self._routed = self._user_lines = 0
@@ -104,11 +105,17 @@ class Bridge:
         )
 
     def _pass_output(self, data: memoryview, after_gap: bool) -> None:
-        for peer in self._watchers:
-            peer.send({"type": "output", "data": base64.b64encode(data).decode(), "after_gap": after_gap})
+        """A gap is told at its start too, since no more output may follow it."""
+        for peer, was_skipping in self._watchers.items():
+            skipping = self._watchers[peer] = peer.unread > _MOST_BEHIND // (2 if was_skipping else 1)
+            if not (skipping and was_skipping):
+                encoded = "" if skipping else base64.b64encode(data).decode()
+                peer.send(
+                    {"type": "output", "data": encoded, "after_gap": after_gap or skipping or was_skipping}
+                )
 
     def _on_left(self, peer: Peer) -> None:
-        self._watchers.discard(peer)
+        self._watchers.pop(peer, None)
         self._terminal.end_turn(peer)
 
     async def _handle(self, peer: Peer, request: Json, reply: Reply) -> None:
@@ -125,7 +132,8 @@ class Bridge:
             case "watch":
                 # An event, so that the engine has it before the output that follows it.
                 peer.send({"type": "first_look", "screen": screen_to_json(self._observer.look(HISTORY_ROWS))})
-                self._watchers.add(peer)
+                self._watchers[peer] = False
+                peer.most_unread = MOST_UNREAD + _MOST_BEHIND
             case "look":
                 return {"screen": screen_to_json(self._observer.look(request["history"]))}
             case "modes":
