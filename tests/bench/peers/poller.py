@@ -11,7 +11,7 @@ from pathlib import Path
 
 PERIOD = 0.5
 TMUX = shutil.which("tmux")
-MENU = re.compile(r"^ *(\S.*\?)\n\s*❯ 1\. ", re.MULTILINE)
+MENU = re.compile(r"^ *(\S.*\?) *\n\s*❯ 1\. ", re.MULTILINE)
 
 
 def tmux(*arguments):
