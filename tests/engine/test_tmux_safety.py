@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import signal
 import stat
 import subprocess
@@ -93,6 +94,38 @@ def test_a_stalled_helper_is_replaced(product, tmux):
     wait_for(lambda: len(helpers(tmux)) == 1 and helper not in helpers(tmux))
     watch.fence(printer)
     assert watch.texts("error") == ["ERROR 1!", "ERROR 2!"]
+
+
+@pytest.mark.parametrize("meanwhile", [20, 100, 1000])
+def test_a_capture_that_overtakes_a_new_tap_doubles_no_hit(product, tmux, sandbox, monkeypatch, meanwhile):
+    real = shutil.which("tmux")
+    slow, held, captures = (sandbox / name for name in ("slow", "held", "captures"))
+    wrapper = sandbox / "bin/tmux"
+    wrapper.parent.mkdir()
+    wrapper.write_text(
+        f'#!/bin/sh\ncase "$*" in *pipe-pane*) if [ -e {slow} ]; then\n'
+        f'{real} "$@" >{held}.new; mv {held}.new {held}\n'
+        f"while [ -e {slow} ]; do sleep 0.02; done; exec cat {held}; fi;;\n"
+        f'*" -N "*capture-pane*) echo >>{captures};; esac\n'
+        f'exec {real} "$@"\n'
+    )
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{wrapper.parent}:{os.environ['PATH']}")
+    product.configure(error=r"ERROR \d+!")
+    printer, errors = Printer(tmux), [f"ERROR {number}!" for number in range(100 + meanwhile)]
+    watch = product.watch()
+    printer.print("\n".join(errors[:100]))
+    watch.fence(printer)
+    tmux("pipe-pane", "-t", printer.pane)
+    slow.touch()
+    wait_for(held.exists, 20)
+    printer.show("\n".join([*errors[100:], ""]), errors[-1])
+    so_far = captures.stat().st_size
+    wait_for(lambda: captures.stat().st_size >= so_far + 3)
+    slow.unlink()
+    wait_for(lambda: watch.of("pane")[-1]["watching"] == "tap")
+    watch.fence(printer)
+    assert watch.texts("error") == errors
 
 
 @linux_only

@@ -156,9 +156,14 @@ class Fleet:
         branches = await asyncio.to_thread(lambda: {listed.id: branch_of(listed.folder) for listed in panes})
         wanted = [self._wanted(server, listed) for listed in panes]
         results: dict[str, Attached] = {}
+        tapped_anew = [self.panes[one.pane] for one in wanted if one.tap and one.pane in self.panes]
+        for waiting in tapped_anew:
+            waiting.awaits_tap = True
         try:
             results = await attach(self._services.tmux, wanted)
         finally:
+            for waiting in tapped_anew:
+                waiting.awaits_tap = False
             for one in wanted:
                 if one.tap and not (one.pane in results and results[one.pane].tapped):
                     one.tap.close()

@@ -47,6 +47,8 @@ class WatchedPane:
         self.status = Status()
         self.tap: Tap | None = None
         self.tap_lost_at: float | None = None
+        # A capture that overtook the new tap would show lines that its bytes then give again.
+        self.awaits_tap = False
         self.wrapper: WrapperLink | None = None
         self.typing = TypingLock(lambda: self.wrapper)  # held while we press keys in the pane
         self.paste_mode = PasteMode()
@@ -225,7 +227,7 @@ class WatchedPane:
         if self._gone:
             return
         now = self._loop.time()
-        if screen is None:
+        if screen is None or self.awaits_tap:
             self.lanes.capture_failed(now + _RETRY_SECONDS)
             self._clock.schedule()
             return
