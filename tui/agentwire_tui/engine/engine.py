@@ -5,6 +5,7 @@ import contextlib
 import logging
 import time
 from collections.abc import Awaitable, Coroutine, Iterator
+from typing import Any
 
 from agentwire_tui.actions.runner import Actions
 from agentwire_tui.config.load import Config
@@ -92,6 +93,7 @@ class Engine:
         self._server = Server(self.requests.handle, self._on_left, audience.warn)
 
     async def run(self) -> None:
+        self._loop.set_exception_handler(self._on_loop_error)
         try:
             await self.services.hits.load()
             await self.post.load()
@@ -239,6 +241,13 @@ class Engine:
         self.services.hits.save_mutes_again()
         self.post.ledger.save_all_again()
         self.spawn(self.post.typing.save_again())
+
+    def _on_loop_error(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        """Without descriptors, asyncio would log a hundred tracebacks a second until it can accept again."""
+        if "socket" in context and isinstance(error := context.get("exception"), OSError):
+            self.services.audience.warn(f"a new client has to wait: {error.strerror}")
+        else:
+            loop.default_exception_handler(context)
 
     @contextlib.contextmanager
     def guarded(self, doing: str) -> Iterator[None]:
