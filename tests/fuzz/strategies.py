@@ -2,6 +2,7 @@
 
 import os
 
+import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
@@ -36,7 +37,7 @@ ODD_VALUES = [
 def fuzz(examples, *strategies):
     def decorate(test):
         quiet = settings(max_examples=examples * SCALE, suppress_health_check=list(HealthCheck))
-        return seed(SEED)(quiet(given(*strategies)(test)))
+        return pytest.mark.timeout(180 * SCALE)(seed(SEED)(quiet(given(*strategies)(test))))
 
     return decorate
 
