@@ -32,6 +32,13 @@ def test_the_example_is_valid_and_silent():
     assert config.settings.shorthand.expand("/review a.py").startswith("Review a.py for bugs")
 
 
+def test_a_very_long_path_is_named_by_its_ends(load):
+    [problem] = map(str, load(f"rooms: {{file: first{'9' * 5000}last.json}}").problems)
+    assert "/first999" in problem
+    assert problem.endswith("999last.json: cannot be read: File name too long")
+    assert len(problem) < 1000
+
+
 def test_files_saved_on_windows_load_the_same(load):
     plain = load(EXAMPLE.read_bytes(), ROOMS)
     saved = [text.replace("\n", "\r\n").encode("utf-8-sig") for text in (EXAMPLE.read_text(), ROOMS + "\n")]

@@ -131,6 +131,9 @@ def test_the_engine_refuses_or_answers_every_request(product, tmux, sandbox):
                 failed[request] = str({k: v for k, v in fields.items() if v is not plausible[k]})[:200]
             if "id" in reply.get("delivery", {}):
                 plausible["id"] = reply["delivery"]["id"]
+        # The printer never shows a message, so each one would hold its keyboard for seconds.
+        for delivery in asker.ask(b'{"request": "queue"}')["deliveries"]:
+            asker.ask(json.dumps({"request": "cancel", "id": delivery["id"]}).encode())
     assert not failed, f"{failed}\n{product.places.log.read_text()[-6000:]}"
     product.configure()
     asker.connection.shutdown(socket.SHUT_RDWR)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import NamedTuple
 
+_KEPT_AT_EACH_END = 450
+
 
 class Place(NamedTuple):
     file: str  # or the name of an environment variable
@@ -20,8 +22,8 @@ class Problem:
 
     def __str__(self) -> str:
         file, line = self.place
-        text = f"{file}:{line}: {self.cause}" if line else f"{file}: {self.cause}"
-        return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+        file, cause = _readable(file), _readable(self.cause)
+        return f"{file}:{line}: {cause}" if line else f"{file}: {cause}"
 
 
 class BadValue(Exception):
@@ -29,6 +31,14 @@ class BadValue(Exception):
         super().__init__(cause)
         self.place = place
         self.cause = cause
+
+
+def _readable(text: str) -> str:
+    """A path or a cause can repeat anything that a file holds."""
+    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    if len(text) <= 2 * _KEPT_AT_EACH_END:
+        return text
+    return f"{text[:_KEPT_AT_EACH_END]}…{text[-_KEPT_AT_EACH_END:]}"
 
 
 def quoted(text: str) -> str:
