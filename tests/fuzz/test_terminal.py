@@ -118,12 +118,16 @@ def test_styles_never_change_the_text_of_a_capture(pieces, data):
     assert ["".join(span.text for span in row).rstrip(" ") for row in screen.spans] == screen.rows
 
 
+def test_a_capture_keeps_no_escape_but_whole_styles():
+    assert styled_rows("\x1b[2ma\x1b[\n2m\x1b]8;;cut\n") == ["\x1b[2ma[", "2m]8;;cut"]
+
+
 @fuzz(
     400, st.sampled_from(NAMES), mutations(ROW_PIECES), st.integers(0, 60), st.integers(1, 60), st.booleans()
 )
 def test_a_damaged_screen_of_an_agent_is_read_without_a_fault(name, edits, row, height, known):
     whole = recorded(name)
-    rows = mutated(recorded_text(name), edits).split("\n")
+    rows = styled_rows(mutated(recorded_text(name), edits))
     height = min(height, len(rows))
     screen = Screen(
         rows, whole.width, height, cursor=(2, row % height), title=whole.title, alternate=row % 2 == 0

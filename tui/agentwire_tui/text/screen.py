@@ -7,8 +7,8 @@ from functools import cached_property
 
 from agentwire_tui.text.styles import SGR, Span, split_spans
 
-# Hyperlinks and character-set shifts are all that `capture-pane -e` prints besides styles.
-_NOT_STYLE = re.compile(r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x0e\x0f]")
+# `capture-pane -e` prints hyperlinks and character-set shifts besides styles. Anything else loses its ESC.
+_NOT_STYLE = re.compile(r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x0e\x0f]|\x1b(?!\[[\d;:]*m)")
 
 
 @dataclass(frozen=True)
