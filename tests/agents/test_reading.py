@@ -5,6 +5,7 @@ import pytest
 
 from agentwire_tui.agents.output import output_lines
 from tests.agents.screens import grab, read, recorded, recorded_text, said, screen_of
+from tests.support.printer import Printer
 from tests.support.replay import RECORDINGS
 from tests.support.tmux import SHELL
 from tests.support.waiting import wait_for
@@ -89,6 +90,29 @@ def test_what_the_user_does_in_a_dialog_keeps_its_id(changes):
     before, after = read(recorded(name)).dialog, read(recorded(name, *changes)).dialog
     assert after.id == before.id
     assert [option.label for option in after.options] == [option.label for option in before.options]
+
+
+@pytest.mark.parametrize("name", ["claude-shell-120x40", "claude-ask-long-120x40", "codex-shell-120x40"])
+def test_a_dialog_that_tmux_has_cropped_for_a_narrower_pane_is_still_the_same(tmux, name):
+    printer = Printer(tmux)
+    printer.print("\x1b[?1049h\x1b[H" + recorded_text(name))
+    wait_for(lambda: tmux.screen(printer.pane).rstrip("\n") == recorded_text(name))
+    reading = first = read(grab(tmux, printer.pane))
+    for size in ((70, 40), (50, 38), (50, 38), (47, 44)):
+        tmux.resize(printer.pane, *size)
+        reading = read(grab(tmux, printer.pane), reading)
+        assert reading.dialog == first.dialog
+    assert reading.sighting.dialog.id != first.dialog.id
+
+
+def test_a_command_that_ends_before_the_edge_of_a_narrower_pane_is_another_prompt():
+    name = "claude-shell-120x40"
+    first = read(recorded(name, alternate=True))
+    rows = recorded_text(name).replace(" && python3 -c 'print(6*7)'", "").split("\n")
+    narrower = screen_of("\n".join(row[:70] for row in rows), (70, 40), alternate=True)
+    dialog = read(narrower, first).dialog
+    assert dialog.id != first.dialog.id
+    assert "python3" not in dialog.detail
 
 
 def test_a_stale_top_in_the_history_is_not_shown_as_the_command():

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+from rich.cells import cell_len
+
 from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Dialog, Option, one_line, unwrapped
+from agentwire_tui.agents.rows import last_filled
 from agentwire_tui.agents.sighting import Sighting
 from agentwire_tui.text.screen import Screen, squeeze
 
@@ -14,18 +17,23 @@ class Memory:
     layout: tuple[int, int, bool] | None  # None once the room for the dialog has changed
     total: int | None
     above: tuple[str, ...]  # its rows in the history
+    shown: list[str]  # the visible rows of the screen on which it was seen last
+    width: int
 
 
 def remember(memory: Memory | None, sighting: Sighting, screen: Screen) -> Memory:
     layout = (screen.width, screen.height, sighting.access == "held")
     above = rows_in_history(sighting, screen) or (memory.above if memory else ())
+    shown = screen.rows[screen.top :]
     if memory is not None:
         reshaped = memory.layout != layout
         if _is_same(memory, sighting, reshaped):
             total = sighting.total or memory.total
             dialog = merge(memory.dialog, sighting.dialog, total)
-            return Memory(dialog, sighting, None if reshaped else layout, total, above)
-    return Memory(sighting.dialog, sighting, layout, sighting.total, above)
+            return Memory(dialog, sighting, None if reshaped else layout, total, above, shown, screen.width)
+        if _is_cropped(memory, sighting, screen):
+            return replace(memory, layout=None)
+    return Memory(sighting.dialog, sighting, layout, sighting.total, above, shown, screen.width)
 
 
 def rows_in_history(sighting: Sighting, screen: Screen) -> tuple[str, ...]:
@@ -46,6 +54,27 @@ def _is_same(memory: Memory, sighting: Sighting, reshaped: bool) -> bool:
     if memory.total and any(option.number > memory.total for option in sighting.dialog.options):
         return False
     return sighting.dialog.id == memory.latest.dialog.id or agrees(memory.dialog, sighting.dialog, reshaped)
+
+
+def _is_cropped(memory: Memory, sighting: Sighting, screen: Screen) -> bool:
+    """tmux does not rewrap the alternate screen: it cuts the old rows off until the agent repaints."""
+    known, seen = memory.dialog, sighting.dialog
+    if not screen.alternate or screen.width >= memory.width:
+        return False
+    if (known.kind, known.multi) != (seen.kind, seen.multi):
+        return False
+    rows = screen.rows[screen.top : last_filled(screen.rows) + 1]
+    return any(
+        all(_is_cut_from(row, old, screen.width) for row, old in zip(rows, memory.shown[top:], strict=False))
+        for top in range(len(memory.shown) - len(rows) + 1)
+    )
+
+
+def _is_cut_from(row: str, old: str, width: int) -> bool:
+    if not old.startswith(row):
+        return False
+    lost = old[len(row) :].lstrip(" ")
+    return not lost or cell_len(old) - cell_len(lost[1:]) > width
 
 
 def agrees(known: Dialog, seen: Dialog, reshaped: bool = False) -> bool:
