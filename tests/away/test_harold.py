@@ -105,6 +105,20 @@ def test_harolds_hook_and_ours_report_one_turn(product, api, configure, port):
     assert [turn["source"] for turn in watch.of("turn")] == ["grpc", "screen"]
 
 
+def test_a_hooks_turn_does_not_swallow_one_that_follows_without_a_rest(product, api, configure, port):
+    configure(harold=True)
+    watch = product.watch()
+    api.begin(watch, "go")
+    api.order("say Done.")
+    call(port, api.pane, "api:0.0", "go", "Done.")
+    watch.wait("turn", source="grpc")
+    api.turn(watch, "next", "Fence.")
+    assert [(turn["source"], turn["prompt"]) for turn in watch.of("turn")] == [
+        ("grpc", "go"),
+        ("screen", "next"),
+    ]
+
+
 def test_one_engine_holds_the_port_and_hands_turns_on(product, other, api, configure, mac, port, sandbox):
     twin = Worker(other.tmux, sandbox / "other/api")
     configure(harold=True)

@@ -95,7 +95,10 @@ class TurnTracker:
             # Several at once, or one that comes with the input box, are a conversation that is resumed.
             if sent and (works or (len(sent) == 1 and before not in ("", "unknown"))):
                 ending = self.end() if self._rest else None
-                self._prompt, news = news[sent[-1]].text.strip(), news[sent[-1] :]
+                prompt, news = news[sent[-1]].text.strip(), news[sent[-1] :]
+                # A hook's claim was for the message before, even if no rest was seen between the two.
+                self._claimed &= self._prompt in (None, prompt)
+                self._prompt = prompt
         self._worked |= works
         if self.in_turn and any(not line.echo for line in news):
             self._printed, self._rest = True, None
