@@ -1,5 +1,6 @@
 """An engine that can open nothing more."""
 
+import contextlib
 import resource
 import sys
 
@@ -7,18 +8,40 @@ import pytest
 
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
+from agentwire_tui.protocol.wire import Refused
+from tests.support.printer import Printer
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="sets the limits of a running process")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="sets the limits of a running process")
-def test_a_new_client_waits_with_one_warning(product):
-    watch, engine = product.watch(), product.engine_pid()
+@contextlib.contextmanager
+def no_descriptors(engine):
     soft, hard = resource.prlimit(engine, resource.RLIMIT_NOFILE)
     resource.prlimit(engine, resource.RLIMIT_NOFILE, (0, hard))
     try:
-        connection = connect_if_running(product.places)
-        watch.wait_for_warning("a new client has to wait")
+        yield
     finally:
         resource.prlimit(engine, resource.RLIMIT_NOFILE, (soft, hard))
+
+
+def test_a_new_client_waits_with_one_warning(product):
+    watch = product.watch()
+    with no_descriptors(product.engine_pid()):
+        connection = connect_if_running(product.places)
+        watch.wait_for_warning("a new client has to wait")
     with Client(connection) as client:
         assert client.request("status")["queued"] == 0
     assert product.places.log.read_text().count("a new client has to wait") == 1
+
+
+def test_a_request_is_refused_with_the_cause(product, tmux):
+    printer, watch = Printer(tmux), product.watch()
+    with Client(connect_if_running(product.places)) as client:
+        client.request("status")
+        with no_descriptors(product.engine_pid()):
+            with pytest.raises(Refused, match="Too many open files"):
+                client.request("send", target=printer.pane, text="hello")
+            watch.wait_for_warning("can open nothing more")
+        assert client.request("status")["queued"] == 0
+    watch.fence(printer)
+    assert printer.keys == ""

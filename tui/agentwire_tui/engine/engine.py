@@ -29,6 +29,7 @@ from agentwire_tui.engine.services import Services
 from agentwire_tui.engine.steering.plans import Plans
 from agentwire_tui.engine.steering.stream_rules import StreamRules
 from agentwire_tui.paths import Places
+from agentwire_tui.protocol.descriptors import lack_of_descriptors
 from agentwire_tui.protocol.events import Activity, Bell, Overview, Prompt, Stopping, TriggerSummary
 from agentwire_tui.protocol.server import Peer, Server
 from agentwire_tui.store.store import Store
@@ -246,6 +247,8 @@ class Engine:
         """Without descriptors, asyncio would log a hundred tracebacks a second until it can accept again."""
         if "socket" in context and isinstance(error := context.get("exception"), OSError):
             self.services.audience.warn(f"a new client has to wait: {error.strerror}")
+        elif cause := lack_of_descriptors(context.get("exception")):
+            self.services.audience.warn(cause)
         else:
             loop.default_exception_handler(context)
 
@@ -254,9 +257,10 @@ class Engine:
         """A fault is logged and told, and what follows still runs."""
         try:
             yield
-        except Exception:
-            log.exception("%s failed", doing)
-            message = f"the engine met a fault in {doing} and carries on; see {self.places.log}"
+        except Exception as error:
+            if not (message := lack_of_descriptors(error)):
+                log.exception("%s failed", doing)
+                message = f"the engine met a fault in {doing} and carries on; see {self.places.log}"
             self.services.audience.warn(message, standing=not self._watching.is_set())
 
     async def _within_bounds(self, doing: str, work: Awaitable[None]) -> None:

@@ -7,6 +7,7 @@ import math
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
+from agentwire_tui.protocol.descriptors import lack_of_descriptors
 from agentwire_tui.protocol.wire import LONGEST_REQUEST, Json, Refused, encode
 
 MOST_UNREAD = 32 << 20
@@ -135,14 +136,11 @@ class Server:
             await self._handle(peer, request, reply)
         except Refused as refusal:
             reply({"ok": False, "error": str(refusal)})
-        except Exception:
-            log.exception("request %r failed", request.get("request"))
-            reply(
-                {
-                    "ok": False,
-                    "error": "the engine failed on this request; `agentwire-tui doctor` names its log",
-                }
-            )
+        except Exception as error:
+            if not (cause := lack_of_descriptors(error)):
+                log.exception("request %r failed", request.get("request"))
+                cause = "the engine failed on this request; `agentwire-tui doctor` names its log"
+            reply({"ok": False, "error": cause})
 
 
 async def _next_request(reader: asyncio.StreamReader, peer: Peer) -> bytes:

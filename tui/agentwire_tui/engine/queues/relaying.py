@@ -40,5 +40,5 @@ class Relaying:
                 if message.agent is None:
                     raise Rejected(f"{target.listed.label} shows no agent, and might run the text")
                 await self._post.accept(message, target)
-            except (Rejected, Refused) as error:
+            except (Rejected, Refused, OSError) as error:
                 sender.output.warn(f"wrote to {to}, but that was not routed: {error}")
