@@ -31,6 +31,7 @@ def test_an_approval_is_reported_answered_from_the_portal_and_the_turn_finishes(
     agent.wait_for_log("tool_result", "made-it")
     assert client.wait("permission_resolved")["id"] == request["id"]
     assert "The mark is made" in client.wait("done")["data"]
+    watch.wait("hit", trigger="done")
     assert (len(watch.texts("waiting")), len(watch.texts("done"))) == (1, 1)
 
 
