@@ -41,7 +41,7 @@ def test_a_request_is_refused_with_the_cause(product, tmux):
         with no_descriptors(product.engine_pid()):
             with pytest.raises(Refused, match="Too many open files"):
                 client.request("send", target=printer.pane, text="hello")
-            watch.wait_for_warning("can open nothing more")
+            watch.wait_for_warning("Too many open files")
         assert client.request("status")["queued"] == 0
     watch.fence(printer)
     assert printer.keys == ""

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator, Mapping, Sequence
 
 from agentwire_tui.text.screen import Screen, styled_rows, wrapped_rows
-from agentwire_tui.tmux.server import Command, Tmux, TmuxAbsent, TmuxError, TmuxTimeout
+from agentwire_tui.tmux.server import Command, Tmux, TmuxAbsent, TmuxError, TmuxNotRun, TmuxTimeout
 
 # Within tmux's limits of 16 KB and 1,000 words for one command line.
 _MOST_BYTES, _MOST_WORDS = 14_000, 900
@@ -73,7 +73,7 @@ async def run_per_pane(
         try:
             done = parse_captures(await tmux.run(*(command for pane in batch for command in commands[pane])))
             del waiting[: len(batch)]
-        except (TmuxAbsent, TmuxTimeout):
+        except (TmuxAbsent, TmuxNotRun, TmuxTimeout):
             raise
         except TmuxError as error:
             done = parse_captures(error.output)

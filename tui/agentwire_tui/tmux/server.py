@@ -33,6 +33,10 @@ class TmuxTimeout(TmuxError):
     pass
 
 
+class TmuxNotRun(TmuxError):
+    """It says nothing of the server or its panes."""
+
+
 class Tmux:
     def __init__(self, socket: Path) -> None:
         self.socket = socket
@@ -55,7 +59,7 @@ class Tmux:
         except FileNotFoundError:
             raise TmuxAbsent("tmux is not installed") from None
         except OSError as error:
-            raise TmuxError(f"tmux could not be run: {error.strerror}") from error
+            raise TmuxNotRun(f"tmux could not be run: {error.strerror}") from error
         output, message = out.decode(errors="replace"), err.decode(errors="replace").strip()
         if status:
             raise (TmuxAbsent if message.startswith(_ABSENT) else TmuxError)(message or "tmux failed", output)
