@@ -91,7 +91,7 @@ def _without_marker(form: Transcript, text: str, role: Role) -> str:
         return _CURSOR.sub(lambda cursor: " " * len(cursor[0]), text).rstrip(" ")
     if role == "echo":
         text = form.shaded_echo.blank(form.echo.blank(text))
-    return form.bullet.blank(text)
+    return form.bullet.blank(form.logo.blank(text))
 
 
 class _Speakers:
@@ -123,7 +123,7 @@ class _Speakers:
             case "start" if row.text:
                 # The end of a message whose start has scrolled away.
                 self._shade = style_at(self._screen.spans[row.number], 0).background
-                if self._shade and not _DIFF_ROW.match(row.text):
+                if self._shade and not (_DIFF_ROW.match(row.text) or self._form.logo.search(row.text)):
                     self._within = "message"
                 return self._within == "message"
             case "start":

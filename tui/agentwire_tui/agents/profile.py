@@ -48,6 +48,7 @@ class Working:
 @dataclass(frozen=True)
 class Transcript:
     bullet: Pattern = NOTHING
+    logo: Pattern = NOTHING
     chrome: Pattern = NOTHING
     chrome_block: Pattern = NOTHING
     echo: Pattern = NOTHING

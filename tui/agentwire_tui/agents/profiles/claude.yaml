@@ -32,6 +32,7 @@ working:
 
 transcript:
   bullet: '^ *(?:[●⏺⎿∷] +)+'
+  logo: '^(?= ?[▀-▟·~]| +[▐▝])[ ▀-▟·~]{9}(?=  \S)'
   chrome: '^ {8,}\S \w+ · /effort$|^  ⎿  (Queued( ·.*)?|Running…( \(.*)?|Waiting…)$|^ {5}\(ctrl\+b.* to run in background\)$'
   chrome_block: '^[·✢✳✶✻✽*] '
   echo: '^[❯!] '
