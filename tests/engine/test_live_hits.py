@@ -95,6 +95,18 @@ def test_resizing_prompting_and_paging_fire_nothing_again(session, tmux, cli):
     assert run.hits("alert") == alerts("first", 45) + alerts("second", 8) + alerts("third", 14)
 
 
+def test_a_jump_to_the_top_and_back_fires_nothing(session, tmux, cli):
+    run = session((120, 40))
+    pane = run.agent.pane
+    run.play("scenario first")
+    run.play("scenario second")
+    run.watch.wait("hit", 2, trigger="end")
+    run.hits("alert")
+    for key in ("C-Home", "C-End") * (8 if tmux.show(pane, "#{alternate_on}") == "1" else 0):
+        run.change_screen(lambda key=key: tmux.keys(pane, key))
+    assert run.hits("alert") == alerts("first", 45) + alerts("second", 8)
+
+
 def test_the_same_reply_again_fires_again_and_wrapped_text_comes_whole(session):
     run = session((52, 28))
     for turn in (1, 2):

@@ -57,6 +57,7 @@ class Transcript:
     echo_section: Pattern = NOTHING
     scrolled: Pattern = NOTHING
     breaks_after: Pattern = NOTHING
+    late_sign: bool = False
     pins_prompt: bool = False
     interrupted: Pattern = NOTHING
 

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 Block = tuple[int, int, int]  # a run of equal lines: its start before, its start after, and its length
 
-_LINES_STILL_CHANGING = 2
+LINES_STILL_CHANGING = 2
 
 
 def by_longest_runs(before: Sequence[str], after: Sequence[str], same_top: bool) -> list[Block]:
@@ -31,9 +31,7 @@ def at_the_end(before: Sequence[str], after: Sequence[str], blocks: list[Block])
         for start in range(len(before))
         if before[start] == key
     ]
-    reaching_the_end = (
-        o for o in overlaps if o[0] > 1 and o[0] + o[1] >= len(before) - _LINES_STILL_CHANGING
-    )
+    reaching_the_end = (o for o in overlaps if o[0] > 1 and o[0] + o[1] >= len(before) - LINES_STILL_CHANGING)
     size, start, top = max(reaching_the_end, default=(0, 0, 0))
     if not size or any(a < start + size <= a + length for a, _, length in blocks):
         return blocks

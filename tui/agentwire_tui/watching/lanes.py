@@ -71,6 +71,7 @@ class Lanes:
         self.screen_lane = ScreenLane(scanner, self.presence)
         self.capture_due: float | None = None
         self.capturing = False
+        self.lags = False  # the transcript lacks what the last capture showed, for a moment
         self.tapped = True  # else there are no bytes, and captures are all there is
         self.owes_capture = False  # of lines from just before the bytes resumed
         self.program_changed = False  # as far as the bytes can tell
@@ -168,7 +169,7 @@ class Lanes:
             self._feed_mixed(text, now)
         if not self._stream_lane:
             hidden = self._ignored and self._alternate
-            urgent = not hidden and self._ticks.has_new_text(text, now)
+            urgent = not hidden and (self._ticks.has_new_text(text, now) or self.lags)
             self.look(now if urgent else on_the_beat(now, IGNORED_SECONDS if hidden else LAZY_SECONDS))
 
     def capture_requested(self) -> None:
@@ -199,11 +200,15 @@ class Lanes:
         self._drawing.cleared |= not self.tapped and self.screen_lane.suggests_clear(screen, reading)
         outcome = self.screen_lane.take(screen, reading, now, self._drawn(screen, now), ignored)
         self._note(screen, reading, ignored)
+        self.lags = outcome in (Outcome.HELD, Outcome.BEHIND)
         if outcome is Outcome.NEEDS_HISTORY:
             self._drawing.scrolled_rows = 8 * (screen.top + _SPARE_ROWS)
             self.look(now)
         elif outcome is Outcome.LOOK_AGAIN:
             self.look(now + _SECOND_LOOK_SECONDS)
+        elif self.lags:
+            held = self.screen_lane.held
+            self.look(held.until if held and not self._drawing.since.output else now)
         elif outcome is Outcome.AHEAD:
             self._drawing.capture_was_ahead(now)
             self.look(now + _SECOND_LOOK_SECONDS)
@@ -232,6 +237,7 @@ class Lanes:
 
     def end(self, now: float) -> None:
         """No more output or captures will come, so nothing is waited for any longer."""
+        self.screen_lane.take_held(now)
         if not self._stream_lane and self._tracks_runs:
             self._enter_stream_without_capture(now)
         if self._stream_lane:

@@ -13,6 +13,7 @@ from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.departure import Departure
 from agentwire_tui.watching.dialog_text import DialogText
 from agentwire_tui.watching.line import Line, line_key
+from agentwire_tui.watching.paging import SIGN_SECONDS, Held, may_be_a_page, sign_may_be_late
 from agentwire_tui.watching.presence import Presence
 from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
 from agentwire_tui.watching.scrollback import ScrollMark
@@ -46,6 +47,8 @@ class Outcome(Enum):
     LOOK_AGAIN = auto()
     NEEDS_HISTORY = auto()
     AHEAD = auto()  # it shows lines whose bytes are still on their way
+    HELD = auto()  # until the next frame, or `held.until`
+    BEHIND = auto()  # the held frame was taken in its place
 
 
 class ScreenLane:
@@ -57,6 +60,8 @@ class ScreenLane:
         self.output: Sequence[OutputLine] = ()
         self.added: list[Line] = []  # by the last capture
         self.last_output_time = float("-inf")
+        self.held: Held | None = None
+        self._reading = Reading()  # of the last capture, taken or not
         self._mark: ScrollMark | None = None
         self._size = (0, 0)
         self._agent: str | None = None
@@ -78,7 +83,7 @@ class ScreenLane:
     ) -> None:
         """The first capture, with all its history. `recorded` is how an earlier recording ended."""
         self.transcript = self._alternate if screen.alternate else self.main
-        self._size, self._agent = (screen.width, screen.height), reading.agent
+        self._size, self._agent, self._reading = (screen.width, screen.height), reading.agent, reading
         lines = self._lines(screen, reading, 0)
         if lines is None:
             # Nothing of this can be told from old text later on, so it is all remembered as such.
@@ -154,11 +159,24 @@ class ScreenLane:
         self.main.retire(len(self.main.window))
 
     def take(self, screen: Screen, reading: Reading, now: float, drawn: Drawn, ignored: bool) -> Outcome:
+        if self.held and screen.styled_rows == self.held.screen.styled_rows and now < self.held.until:
+            return Outcome.HELD
+        if self.held and not self._shows_paging(screen, reading):
+            self.take_held(now)
+            return Outcome.BEHIND
+        self.held, previous, self._reading = None, self._reading, reading
         self._enter(screen, reading, now)
         view = self._view(screen, reading, now, drawn)
         if isinstance(view, Outcome):
             return view
-        anchors = self._align(view, reading, screen.alternate)
+        anchors = self.transcript.align(view)
+        is_unsure = (
+            not (ignored or view.reshaped)
+            and sign_may_be_late(screen, reading, previous)
+            and may_be_a_page(self.transcript, view, anchors)
+        )
+        if screen.alternate and not is_unsure:
+            anchors = self._after_request(view, anchors, reading)
         if not (anchors or view.same_top) and _has_more_history(screen):
             return Outcome.NEEDS_HISTORY
         if len(view.lines) - (anchors[-1][1] if anchors else 0) > drawn.lines and not (
@@ -168,6 +186,9 @@ class ScreenLane:
         self._doubted = not self._doubted and self.transcript.looks_torn(view, anchors)
         if self._doubted:
             return Outcome.LOOK_AGAIN
+        if is_unsure:
+            self.held = Held(screen, reading, self.output, view, now + SIGN_SECONDS)
+            return Outcome.HELD
         if ignored:
             self.transcript.absorb(view, anchors, now)
             self._mark = ScrollMark(screen)
@@ -187,6 +208,23 @@ class ScreenLane:
         self._note_erasures(screen.alternate or view.same_top, now)
         self._note(screen, reading, now, drawn.cleared)
         return Outcome.TAKEN
+
+    def take_held(self, now: float) -> None:
+        if self.held is None:
+            return
+        (screen, reading, self.output, view, _), self.held = self.held, None
+        self._commit(view, self._after_request(view, self.transcript.align(view), reading), reading, now)
+        self._note_erasures(True, now)
+        self._note(screen, reading, now, cleared=False)
+
+    def _shows_paging(self, screen: Screen, reading: Reading) -> bool:
+        """After a held frame: the sign has come, or the agent is back at the transcript's end."""
+        if reading.scrolled:
+            return True
+        if not (screen.alternate and reading.agent and (lines := self._lines(screen, reading, 0))):
+            return False
+        view = View(lines, agent=True)
+        return not may_be_a_page(self.transcript, view, self.transcript.align(view))
 
     def _view(self, screen: Screen, reading: Reading, now: float, drawn: Drawn) -> View | Outcome:
         """The part of the capture that can hold something new."""
@@ -241,10 +279,9 @@ class ScreenLane:
         self.output = output
         return agent_lines(output, screen, start, reading.state == "working")
 
-    def _align(self, view: View, reading: Reading, alternate: bool) -> list[Anchor]:
-        anchors = self.transcript.align(view)
+    def _after_request(self, view: View, anchors: list[Anchor], reading: Reading) -> list[Anchor]:
         window, request = self.transcript.window, self._request
-        if not (alternate and anchors and request and request.gone_since is None and request in window):
+        if not (anchors and request and request.gone_since is None and request in window):
             return anchors
         # A message leaves the screen only by the top, or back into the input box. So if it is missing, what
         # looks like the lines above it is a reply that repeats them.

@@ -177,7 +177,7 @@ class Observer:
         erased = {line.number for line in window if line.number is not None and line.gone_since is not None}
         showing = (line.number for line in window if self.reading.agent and line.gone_since is None)
         self.commands.on_screen = [number for number in showing if number is not None]
-        writing = self.reading.state == "working" and not self._lanes.streaming
+        writing = (self.reading.state == "working" or self._lanes.lags) and not self._lanes.streaming
         in_a_line = not self.reading.agent and self.emulator.cursor[0] > 0
         self.commands.resolve(erased, writing, in_a_line, ended)
         self._was_pending = bool(self.commands.pending)

@@ -39,6 +39,7 @@ transcript:
   shaded_echo: '^  ❯ '
   echo_block: "^[●⏺] (User answered|Answered) Claude's questions"
   scrolled: '(Jump to bottom|\d+ new messages?)( \(\S+\))? ↓'
+  late_sign: true
   pins_prompt: true
   interrupted: '^ *(Interrupted ·|(User declined|Declined) to answer|User rejected )'
 

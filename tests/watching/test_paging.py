@@ -1,0 +1,67 @@
+"""Claude Code draws an old page first, and "Jump to bottom" in the frame after it."""
+
+import pytest
+
+from tests.support.claude_pane import ClaudePane, claude_with
+
+ROWS = 12
+PATTERN = r"item \d+\."
+SIGN = " " * 25 + "Jump to bottom (ctrl+end) ↓"
+
+
+def items(start, stop):
+    return [f"item {number}." for number in range(start, stop)]
+
+
+def page(stop, sign=False, working=False):
+    *rows, last = (f"  {item}" for item in items(stop - ROWS, stop))
+    return claude_with([*rows, last + SIGN * sign], working=working)
+
+
+@pytest.mark.parametrize("working", [False, True])
+@pytest.mark.parametrize("rows_back", [1, 3, ROWS - 1, ROWS, 60])
+@pytest.mark.parametrize("sign_after", [0.015, 0.8])
+def test_paging_back_and_staying_there_fires_nothing(rows_back, sign_after, working):
+    pane = ClaudePane(PATTERN, page(100, working=working))
+    pane.show(page(100 - rows_back, working=working), sign_after)
+    pane.show(page(100 - rows_back, sign=True, working=working), 10)
+    pane.show(page(100, working=working), 10)
+    assert pane.hits == []
+    pane.show(page(102, working=working), 10)
+    assert pane.hits == items(100, 102)
+
+
+def test_a_page_whose_sign_was_never_captured_fires_nothing():
+    pane = ClaudePane(PATTERN, page(100))
+    pane.show(page(40), 0.1)
+    pane.show(page(101), 10)
+    assert pane.hits == items(100, 101)
+
+
+@pytest.mark.parametrize("step", [3, ROWS - 1, ROWS, 30])
+def test_bursts_lose_no_line_that_was_drawn(step):
+    pane, stops = ClaudePane(PATTERN, page(100, working=True)), range(100 + step, 100 + 6 * step, step)
+    for stop in stops:
+        pane.show(page(stop, working=True), 0.05)
+    pane.show(page(stops[-1]), 0.5)
+    assert pane.hits == [item for stop in stops for item in items(stop - min(step, ROWS), stop)]
+
+
+def test_a_burst_that_no_frame_follows_is_taken_after_a_second():
+    pane = ClaudePane(PATTERN, page(100))
+    pane.show(page(200), 1.5)
+    assert pane.hits == items(200 - ROWS, 200)
+
+
+def test_a_burst_just_before_the_pane_ends_is_taken():
+    pane = ClaudePane(PATTERN, page(100))
+    pane.show(page(200), 0.01)
+    pane.lanes.end(pane.now)
+    assert pane.hits == items(200 - ROWS, 200)
+
+
+def test_ordinary_output_is_not_put_off():
+    pane = ClaudePane(PATTERN, page(100, working=True))
+    pane.show(page(104, working=True), 0)
+    assert not pane.lanes.lags
+    assert pane.hits[:2] == items(100, 102)

@@ -1,0 +1,48 @@
+"""Claude Code draws a page of old text one frame before the sign that says it has paged back."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agentwire_tui.agents.output import OutputLine
+from agentwire_tui.agents.reading import Reading
+from agentwire_tui.text.screen import Screen
+from agentwire_tui.watching.alignment import LINES_STILL_CHANGING
+from agentwire_tui.watching.line import line_key
+from agentwire_tui.watching.transcript import Anchor, Transcript, View
+
+# The sign takes about 15 ms on an idle machine.
+SIGN_SECONDS = 1.0
+
+
+class Held(NamedTuple):
+    """A frame that is either a burst of new text or an old page. The next frame tells which."""
+
+    screen: Screen
+    reading: Reading
+    output: Sequence[OutputLine]
+    view: View
+    until: float
+
+
+def may_be_a_page(transcript: Transcript, view: View, anchors: Sequence[Anchor]) -> bool:
+    """Whether the view stops short of the transcript's end, or has little to do with the view before."""
+    last_old, last_new = anchors[-1] if anchors else (-1, -1)
+    lost = [line.key for line in transcript.window[last_old + 1 :] if line.gone_since is None]
+    before, after = "".join(lost), "".join(line_key(shown.text) for shown in view.lines[last_new + 1 :])
+    if before and after.startswith(before):
+        return False
+    if before and before.startswith(after):
+        return True
+    has_scrolled_on = bool(anchors) and anchors[0][1] <= 1 and len(lost) <= LINES_STILL_CHANGING
+    return not has_scrolled_on and 2 * len(anchors) < len(transcript.showing)
+
+
+def sign_may_be_late(screen: Screen, reading: Reading, previous: Reading) -> bool:
+    """Paging changes neither what the agent is doing nor its draft."""
+    return (
+        reading.profile is not None
+        and reading.profile.transcript.late_sign
+        and screen.alternate
+        and not reading.scrolled
+        and (reading.state, reading.draft) == (previous.state, previous.draft)
+    )
