@@ -28,6 +28,13 @@ def test_an_override_changes_only_its_keys(tmp_path):
     assert reading.profile.working.line.search("✶ Thinking…")
 
 
+@pytest.mark.parametrize(("word", "value"), [("Yes", True), ("on", True), ("'true'", True), ("OFF", False)])
+def test_a_flag_may_be_any_of_yamls_words(tmp_path, word, value):
+    profiles, problems = load(tmp_path, f"agent: codex\ntranscript:\n  late_sign: {word}\n")
+    codex = next(profile for profile in profiles if profile.agent == "codex")
+    assert (problems, codex.transcript.late_sign) == ([], value)
+
+
 def test_the_manuals_example_adds_an_agent(tmp_path):
     profiles, problems = load(tmp_path, re.search(r"(?s)```yaml\n(.*?)```", MANUAL.read_text())[1])
     idle = read_screen(profiles, screen_of("Hello\n\n=====\nrobin> fix it\n=====\n ready"), None)

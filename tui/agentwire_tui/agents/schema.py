@@ -58,7 +58,8 @@ class Builder:
         if kind is Pattern:
             return self._pattern(text, node, name)
         if kind is bool:
-            return _one_of(text.lower(), ("true", "false"), node, name) == "true"
+            flags = yaml.SafeLoader.bool_values
+            return flags[_one_of(text.lower(), tuple(flags), node, name)]
         if get_origin(kind) is Literal:
             return _one_of(text, get_args(kind), node, name)
         if kind is int and not regex.fullmatch(r"[0-9]{1,3}", text):
