@@ -96,6 +96,29 @@ def test_a_stalled_helper_is_replaced(product, tmux):
     assert watch.texts("error") == ["ERROR 1!", "ERROR 2!"]
 
 
+def test_a_name_is_not_looked_up_in_a_stale_listing(product, tmux, sandbox, monkeypatch):
+    broken, wrapper = sandbox / "broken", sandbox / "bin/tmux"
+    wrapper.parent.mkdir()
+    wrapper.write_text(
+        f'#!/bin/sh\ncase "$*" in *list-panes*) [ -e {broken} ] && echo no listing >&2 && exit 1;; esac\n'
+        f'exec {shutil.which("tmux")} "$@"\n'
+    )
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{wrapper.parent}:{os.environ['PATH']}")
+    old, new = (tmux.new_session(name, "cat") for name in ("api", "spare"))
+    watch = product.watch()
+    broken.touch()
+    watch.wait_for_warning("no listing")
+    tmux("rename-session", "-t", old, "retired", ";", "rename-session", "-t", new, "api")
+    assert "no listing" in product.run("send", "api", "too early", status=1).stderr
+    product.run("send", old, "by id")
+    tmux.wait_for_screen(old, "by id")
+    broken.unlink()
+    product.run("send", "api", "by name")
+    tmux.wait_for_screen(new, "by name")
+    assert "too early" not in tmux.screen(old) + tmux.screen(new)
+
+
 @pytest.mark.parametrize("meanwhile", [20, 100, 1000])
 def test_a_capture_that_overtakes_a_new_tap_doubles_no_hit(product, tmux, sandbox, monkeypatch, meanwhile):
     real = shutil.which("tmux")

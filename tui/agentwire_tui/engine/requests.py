@@ -214,7 +214,7 @@ class Requests:
         await self._fleet.refresh()
         if not target.startswith("%"):
             await self._fleet.settle()
-        return find_target(target, self._fleet.panes.values())
+        return self._fleet.addressed_by(target)
 
     def _subscriber(self, peer: Peer) -> Subscriber:
         if peer not in self._services.audience.subscribers:

@@ -200,7 +200,7 @@ class ScreenLane:
             and self._mark.has_overflowed(screen, anchored)
         ):
             self._scanner.sink.warn(
-                "printed more than its tmux history holds between two looks; lines were missed"
+                "printed more than its history holds between two looks; lines were missed"
             )
         if drawn.cleared and not screen.alternate:
             self._scanner.notes.erase_all(self._scanner.next_number, now)

@@ -18,7 +18,6 @@ from agentwire_tui.engine.automating.trigger_replies import matched_dialog, matc
 from agentwire_tui.engine.automating.typing_gate import LONGEST_CAUSE, UNRECORDED
 from agentwire_tui.engine.panes.fleet import Fleet
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.engine.queues.post import Post
 from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.wire import Refused
@@ -142,7 +141,7 @@ class SendKeys:
 
     def _target(self, step: Step, origin: WatchedPane | None) -> WatchedPane:
         if step.action.target is not None:
-            return find_target(step.action.target, self._fleet.panes.values())
+            return self._fleet.addressed_by(step.action.target)
         if origin is None:
             raise Rejected("its pane has gone" if step.scene.pane else "it has no pane, so it needs a target")
         trigger = step.match.trigger

@@ -131,6 +131,8 @@ class Replies:
         chosen = await self._choose(checked_text(entry.fields["text"]), entry.fields["about"])
         if (pane := self._engine.post.pane_of(chosen.pane.recording)) is None:
             raise Unroutable(f"{chosen.pane.label} has just gone.")
+        if chosen.by != "reply":
+            self._engine.fleet.vouch_for_name(pane)
         if chosen.by != "reply" and chosen.pane.label == self._memory.stranger:
             self._remember(stranger=None)
             raise Unroutable(

@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from agentwire_tui.engine.panes.branches import branch_of
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.tap_health import TapHealth
+from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.engine.panes.unseen import Unseen
 from agentwire_tui.engine.panes.wrappers import Wrappers
 from agentwire_tui.engine.services import Services
 from agentwire_tui.paths import Places
+from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.tmux.attach import Attached, Wanted, attach
 from agentwire_tui.tmux.jobs import Jobs, jobs_on
 from agentwire_tui.tmux.listing import Glancer, ListedPane, Listing, list_panes
@@ -41,6 +43,7 @@ class Fleet:
         self._abandoned = abandoned_taps(places.runtime)
         self._born_later: set[str] = set()  # and not yet watched
         self._listed_once = self._closed = False
+        self._listing_failure = ""
         self._refreshing = asyncio.Lock()
 
     async def refresh(self, glance: bool = False) -> None:
@@ -50,14 +53,30 @@ class Fleet:
                 return
             await self.wrappers.find()
             began = asyncio.get_running_loop().time()
+            listing = None
             try:
-                self._follow(self.wrappers.amend(await self._list(glance, began)), began)
+                listing = await self._list(glance, began)
+                self._listing_failure = ""
+                self._follow(self.wrappers.amend(listing), began)
                 await self._attach_missing()
                 self.wrappers.connect_hosts()
             except TmuxAbsent:
                 self._follow(Listing(None, {}), began)
             except TmuxError as error:
+                self._listing_failure = "" if listing else str(error)
                 self._services.audience.warn(str(error))
+
+    def addressed_by(self, target: str) -> WatchedPane:
+        """For whatever may be typed into the pane."""
+        pane = find_target(target, self.panes.values())
+        if target not in (pane.id, pane.wrap_name):
+            self.vouch_for_name(pane)
+        return pane
+
+    def vouch_for_name(self, pane: WatchedPane) -> None:
+        """Raises `Refused` while tmux gives no listing, since the name may have passed to another pane."""
+        if pane.in_tmux and self._listing_failure:
+            raise Refused(f"{pane.listed.label} may be another pane by now: {self._listing_failure}")
 
     async def settle(self) -> None:
         """Wait until what the panes show now has been read, and any prompt on it confirmed."""

@@ -6,7 +6,6 @@ import contextlib
 from agentwire_tui.delivery.message import Message, Rejected, checked_text
 from agentwire_tui.engine.panes.fleet import Fleet
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.engine.queues.post import Post
 from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.protocol.wrapped import relay_heading
@@ -31,7 +30,7 @@ class Relaying:
         async with self._in_order:
             try:
                 await self._fleet.refresh()
-                target = find_target(to, self._fleet.panes.values())
+                target = self._fleet.addressed_by(to)
                 if target is sender:
                     raise Rejected("that is its own name")
                 message = Message("", source=f"relay:{name}")
