@@ -1,5 +1,7 @@
 """Plans in a running engine, on a scripted agent."""
 
+import re
+
 import pytest
 
 from agentwire_tui.protocol.wire import Refused
@@ -33,6 +35,21 @@ def test_each_decision_does_its_own_and_only_once(product, agent):
     go, change, cancel = agent.log("message")
     assert (go, change[-11:], cancel[:16]) == ("Go ahead with the plan.", "Skip step 2", "Do not carry out")
     assert (len(watch.of("plan")), watch.of("prompt")) == (4, [])
+
+
+def test_a_screenful_that_comes_at_once_is_part_of_the_plan(product, agent, tmux):
+    def write_steps(numbers):
+        agent.write("".join(f"\n  {number}. Update module {number}" for number in numbers))
+        tmux.wait_for_screen(agent.pane, f"Update module {numbers[-1]}")
+        product.run("panes")
+        return re.findall(r"Update module \d+", tmux.screen(agent.pane))
+
+    watch = product.watch()
+    agent.work(watch)
+    agent.say("Plan\n")
+    drawn = [step for steps in (range(1, 4), range(4, 60), range(60, 70)) for step in write_steps(steps)]
+    agent.rest(watch)
+    assert watch.wait("plan")["steps"] == list(dict.fromkeys(drawn))
 
 
 def test_a_bad_decision_leaves_the_offer_open(product, agent):

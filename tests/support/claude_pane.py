@@ -21,9 +21,9 @@ class ClaudePane:
 
     def __init__(self, pattern, first=None, width=80):
         self.hits, self.now = [], 100.0
-        self.screen = first or Screen([""] * HEIGHT, width, HEIGHT, alternate=True)
+        screen = first or Screen([""] * HEIGHT, width, HEIGHT, alternate=True)
         self.lanes = Lanes(Scanner(Matcher([Trigger("any", pattern)], print), self))
-        self.lanes.begin(FirstLook(self.screen, read(first) if first else Reading()), self.now, fire=False)
+        self.lanes.begin(FirstLook(screen, read(first) if first else Reading()), self.now, fire=False)
 
     def hit(self, match, edge, line_number):
         self.hits.append(match.text)
@@ -33,14 +33,23 @@ class ClaudePane:
 
     revise = record
 
+    def glimpse(self, screen):
+        """The frame lasts for one capture."""
+        self.lanes.feed(b"\x1b[H" + b"\n" * HEIGHT, self.now)
+        self._capture(screen)
+        self.now += 0.02
+
     def show(self, screen, seconds):
-        self.screen, until = screen, self.now + seconds
+        until = self.now + seconds
         self.lanes.feed(b"\x1b[H" + b"\n" * HEIGHT, self.now)
         self.lanes.look(self.now)
         while (due := self.lanes.capture_due) is not None and due <= until:
             self.now = max(self.now, due)
-            self.lanes.capture_started()
-            self.lanes.show(screen, read(screen), self.now, ignored=False)
-            self.lanes.tick(self.now)
+            self._capture(screen)
         self.now = until
+        self.lanes.tick(self.now)
+
+    def _capture(self, screen):
+        self.lanes.capture_started()
+        self.lanes.show(screen, read(screen), self.now, ignored=False)
         self.lanes.tick(self.now)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from agentwire_tui.agents.reading import Reading
+from tests.agents.screens import screen_of
 from tests.support.claude_pane import ClaudePane, claude_with
 
 ROWS = 12
@@ -38,13 +40,36 @@ def test_a_page_whose_sign_was_never_captured_fires_nothing():
     assert pane.hits == items(100, 101)
 
 
-@pytest.mark.parametrize("step", [3, ROWS - 1, ROWS, 30])
+@pytest.mark.parametrize("step", [3, 7, ROWS - 1, ROWS, 30])
 def test_bursts_lose_no_line_that_was_drawn(step):
-    pane, stops = ClaudePane(PATTERN, page(100, working=True)), range(100 + step, 100 + 6 * step, step)
+    pane, stops = ClaudePane(PATTERN, page(100, working=True)), range(100 + ROWS, 300, step)
     for stop in stops:
-        pane.show(page(stop, working=True), 0.05)
+        pane.glimpse(page(stop, working=True))
     pane.show(page(stops[-1]), 0.5)
-    assert pane.hits == [item for stop in stops for item in items(stop - min(step, ROWS), stop)]
+    assert pane.hits == list(dict.fromkeys(item for stop in stops for item in items(stop - ROWS, stop)))
+
+
+def test_one_line_in_common_is_no_return_to_the_end():
+    pane = ClaudePane(PATTERN, claude_with([*(f"  old {n}" for n in range(11)), "  done"]))
+    pane.glimpse(page(200))
+    pane.show(claude_with(["  done", *(f"  new {n}" for n in range(11))]), 5)
+    assert pane.hits == items(200 - ROWS, 200)
+
+
+def test_lines_that_were_gone_for_a_moment_stay_old_however_long_their_frame_is_held():
+    pane = ClaudePane(PATTERN, page(100))
+    for count in (4, 5):
+        pane.glimpse(claude_with([f"  other {n}" for n in range(count)]))
+    pane.show(page(100), 5)
+    assert pane.hits == []
+
+
+def test_a_burst_just_before_an_editor_opens_is_taken():
+    pane, editor = ClaudePane(PATTERN, page(100)), screen_of("~", alternate=True)
+    pane.glimpse(page(200))
+    pane.lanes.capture_started()
+    pane.lanes.show(editor, Reading(), pane.now, ignored=True)
+    assert (pane.hits, pane.lanes.lags) == (items(200 - ROWS, 200), False)
 
 
 def test_a_burst_that_no_frame_follows_is_taken_after_a_second():

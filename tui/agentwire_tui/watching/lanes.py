@@ -71,7 +71,6 @@ class Lanes:
         self.screen_lane = ScreenLane(scanner, self.presence)
         self.capture_due: float | None = None
         self.capturing = False
-        self.lags = False  # the transcript lacks what the last capture showed, for a moment
         self.tapped = True  # else there are no bytes, and captures are all there is
         self.owes_capture = False  # of lines from just before the bytes resumed
         self.program_changed = False  # as far as the bytes can tell
@@ -91,6 +90,11 @@ class Lanes:
     @property
     def streaming(self) -> bool:
         return self._stream_lane is not None
+
+    @property
+    def lags(self) -> bool:
+        """The transcript lacks what the last capture showed, until that frame is known to be no old page."""
+        return self.screen_lane.held is not None
 
     @property
     def _history_wanted(self) -> int:
@@ -184,6 +188,10 @@ class Lanes:
         self.capturing = False
         self.look(retry_at)
 
+    def judge_held(self, screen: Screen, reading: Reading, now: float) -> bool:
+        """Whether a held frame was taken. Call it before `show` to see that frame's lines on their own."""
+        return not self._drawing.spoils_capture(now) and self.screen_lane.judge_held(screen, reading, now)
+
     def show(self, screen: Screen, reading: Reading, now: float, ignored: bool) -> None:
         """Feed the output that has arrived meanwhile first: the capture may already hold it."""
         self.capturing = False
@@ -194,21 +202,20 @@ class Lanes:
         if self._drawing.spoils_capture(now):
             self.look(now)
             return
+        self.judge_held(screen, reading, now)
         if ignored and screen.alternate:
             self._note(screen, reading, ignored)
             return
         self._drawing.cleared |= not self.tapped and self.screen_lane.suggests_clear(screen, reading)
         outcome = self.screen_lane.take(screen, reading, now, self._drawn(screen, now), ignored)
         self._note(screen, reading, ignored)
-        self.lags = outcome in (Outcome.HELD, Outcome.BEHIND)
         if outcome is Outcome.NEEDS_HISTORY:
             self._drawing.scrolled_rows = 8 * (screen.top + _SPARE_ROWS)
             self.look(now)
         elif outcome is Outcome.LOOK_AGAIN:
             self.look(now + _SECOND_LOOK_SECONDS)
-        elif self.lags:
-            held = self.screen_lane.held
-            self.look(held.until if held and not self._drawing.since.output else now)
+        elif held := self.screen_lane.held:
+            self.look(now if self._drawing.since.output else held.until)
         elif outcome is Outcome.AHEAD:
             self._drawing.capture_was_ahead(now)
             self.look(now + _SECOND_LOOK_SECONDS)
@@ -237,7 +244,7 @@ class Lanes:
 
     def end(self, now: float) -> None:
         """No more output or captures will come, so nothing is waited for any longer."""
-        self.screen_lane.take_held(now)
+        self.screen_lane.take_held()
         if not self._stream_lane and self._tracks_runs:
             self._enter_stream_without_capture(now)
         if self._stream_lane:

@@ -11,7 +11,7 @@ from agentwire_tui.watching.line import line_key
 from agentwire_tui.watching.transcript import Anchor, Transcript, View
 
 # The sign takes about 15 ms on an idle machine.
-SIGN_SECONDS = 1.0
+_SIGN_SECONDS = 1.0
 
 
 class Held(NamedTuple):
@@ -21,20 +21,11 @@ class Held(NamedTuple):
     reading: Reading
     output: Sequence[OutputLine]
     view: View
-    until: float
+    captured_at: float
 
-
-def may_be_a_page(transcript: Transcript, view: View, anchors: Sequence[Anchor]) -> bool:
-    """Whether the view stops short of the transcript's end, or has little to do with the view before."""
-    last_old, last_new = anchors[-1] if anchors else (-1, -1)
-    lost = [line.key for line in transcript.window[last_old + 1 :] if line.gone_since is None]
-    before, after = "".join(lost), "".join(line_key(shown.text) for shown in view.lines[last_new + 1 :])
-    if before and after.startswith(before):
-        return False
-    if before and before.startswith(after):
-        return True
-    has_scrolled_on = bool(anchors) and anchors[0][1] <= 1 and len(lost) <= LINES_STILL_CHANGING
-    return not has_scrolled_on and 2 * len(anchors) < len(transcript.showing)
+    @property
+    def until(self) -> float:
+        return self.captured_at + _SIGN_SECONDS
 
 
 def sign_may_be_late(screen: Screen, reading: Reading, previous: Reading) -> bool:
@@ -46,3 +37,24 @@ def sign_may_be_late(screen: Screen, reading: Reading, previous: Reading) -> boo
         and not reading.scrolled
         and (reading.state, reading.draft) == (previous.state, previous.draft)
     )
+
+
+def may_be_a_page(transcript: Transcript, view: View, anchors: Sequence[Anchor]) -> bool:
+    """Whether the view stops short of the transcript's end, or has little to do with the view before."""
+    last_old, last_new = anchors[-1] if anchors else (-1, -1)
+    lost = [line.key for line in transcript.window[last_old + 1 :] if line.gone_since is None]
+    old_end, new_end = "".join(lost), "".join(line_key(shown.text) for shown in view.lines[last_new + 1 :])
+    has_grown, stops_short = new_end.startswith(old_end), old_end.startswith(new_end)
+    if old_end and (has_grown or stops_short):
+        return not has_grown
+    has_scrolled_on = bool(anchors) and anchors[0][1] <= 1 and len(lost) <= LINES_STILL_CHANGING
+    return not (has_scrolled_on or _keeps_half(transcript, anchors))
+
+
+def is_back_at_the_end(transcript: Transcript, view: View) -> bool:
+    anchors = transcript.align(view)
+    return _keeps_half(transcript, anchors) and not may_be_a_page(transcript, view, anchors)
+
+
+def _keeps_half(transcript: Transcript, anchors: Sequence[Anchor]) -> bool:
+    return 2 * len(anchors) >= len(transcript.showing)

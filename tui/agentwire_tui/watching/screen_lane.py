@@ -13,7 +13,7 @@ from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.departure import Departure
 from agentwire_tui.watching.dialog_text import DialogText
 from agentwire_tui.watching.line import Line, line_key
-from agentwire_tui.watching.paging import SIGN_SECONDS, Held, may_be_a_page, sign_may_be_late
+from agentwire_tui.watching.paging import Held, is_back_at_the_end, may_be_a_page, sign_may_be_late
 from agentwire_tui.watching.presence import Presence
 from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
 from agentwire_tui.watching.scrollback import ScrollMark
@@ -48,7 +48,6 @@ class Outcome(Enum):
     NEEDS_HISTORY = auto()
     AHEAD = auto()  # it shows lines whose bytes are still on their way
     HELD = auto()  # until the next frame, or `held.until`
-    BEHIND = auto()  # the held frame was taken in its place
 
 
 class ScreenLane:
@@ -61,7 +60,7 @@ class ScreenLane:
         self.added: list[Line] = []  # by the last capture
         self.last_output_time = float("-inf")
         self.held: Held | None = None
-        self._reading = Reading()  # of the last capture, taken or not
+        self._reading = Reading(state="unknown")  # of the last capture that was taken
         self._mark: ScrollMark | None = None
         self._size = (0, 0)
         self._agent: str | None = None
@@ -69,7 +68,6 @@ class ScreenLane:
         self._reshaped = False
         self._repainted_by = 0.0
         self._doubted = False
-        self._was_idle = False
         self._request: Line | None = None  # the user's message that opened the agent's turn
         self._erased_history = 0  # rows of the history that came before the last clear
 
@@ -83,7 +81,7 @@ class ScreenLane:
     ) -> None:
         """The first capture, with all its history. `recorded` is how an earlier recording ended."""
         self.transcript = self._alternate if screen.alternate else self.main
-        self._size, self._agent, self._reading = (screen.width, screen.height), reading.agent, reading
+        self._size, self._agent = (screen.width, screen.height), reading.agent
         lines = self._lines(screen, reading, 0)
         if lines is None:
             # Nothing of this can be told from old text later on, so it is all remembered as such.
@@ -159,12 +157,8 @@ class ScreenLane:
         self.main.retire(len(self.main.window))
 
     def take(self, screen: Screen, reading: Reading, now: float, drawn: Drawn, ignored: bool) -> Outcome:
-        if self.held and screen.styled_rows == self.held.screen.styled_rows and now < self.held.until:
+        if self.held:
             return Outcome.HELD
-        if self.held and not self._shows_paging(screen, reading):
-            self.take_held(now)
-            return Outcome.BEHIND
-        self.held, previous, self._reading = None, self._reading, reading
         self._enter(screen, reading, now)
         view = self._view(screen, reading, now, drawn)
         if isinstance(view, Outcome):
@@ -172,7 +166,7 @@ class ScreenLane:
         anchors = self.transcript.align(view)
         is_unsure = (
             not (ignored or view.reshaped)
-            and sign_may_be_late(screen, reading, previous)
+            and sign_may_be_late(screen, reading, self._reading)
             and may_be_a_page(self.transcript, view, anchors)
         )
         if screen.alternate and not is_unsure:
@@ -187,7 +181,7 @@ class ScreenLane:
         if self._doubted:
             return Outcome.LOOK_AGAIN
         if is_unsure:
-            self.held = Held(screen, reading, self.output, view, now + SIGN_SECONDS)
+            self.held = Held(screen, reading, self.output, view, now)
             return Outcome.HELD
         if ignored:
             self.transcript.absorb(view, anchors, now)
@@ -209,22 +203,27 @@ class ScreenLane:
         self._note(screen, reading, now, drawn.cleared)
         return Outcome.TAKEN
 
-    def take_held(self, now: float) -> None:
+    def judge_held(self, screen: Screen, reading: Reading, now: float) -> bool:
+        """By a later capture, before that one is taken. Returns whether the held frame was taken."""
+        if self.held is None or (
+            screen.styled_rows == self.held.screen.styled_rows and now < self.held.until
+        ):
+            return False
+        lines = self._lines(screen, reading, 0) if screen.alternate and reading.agent else None
+        if reading.scrolled or (lines and is_back_at_the_end(self.transcript, View(lines, agent=True))):
+            self.held = None
+            return False
+        self.take_held()
+        return True
+
+    def take_held(self) -> None:
+        """At its own time, so that waiting lets no vanished line lapse."""
         if self.held is None:
             return
-        (screen, reading, self.output, view, _), self.held = self.held, None
-        self._commit(view, self._after_request(view, self.transcript.align(view), reading), reading, now)
-        self._note_erasures(True, now)
-        self._note(screen, reading, now, cleared=False)
-
-    def _shows_paging(self, screen: Screen, reading: Reading) -> bool:
-        """After a held frame: the sign has come, or the agent is back at the transcript's end."""
-        if reading.scrolled:
-            return True
-        if not (screen.alternate and reading.agent and (lines := self._lines(screen, reading, 0))):
-            return False
-        view = View(lines, agent=True)
-        return not may_be_a_page(self.transcript, view, self.transcript.align(view))
+        (screen, reading, self.output, view, then), self.held = self.held, None
+        self._commit(view, self._after_request(view, self.transcript.align(view), reading), reading, then)
+        self._note_erasures(True, then)
+        self._note(screen, reading, then, cleared=False)
 
     def _view(self, screen: Screen, reading: Reading, now: float, drawn: Drawn) -> View | Outcome:
         """The part of the capture that can hold something new."""
@@ -295,7 +294,7 @@ class ScreenLane:
         echoes = {line for line in self.transcript.window if line.echo}
         edits = self.transcript.apply(view, anchors, now)
         new_echoes = [line for line in self.transcript.window if line.echo and line not in echoes]
-        if new_echoes and self._was_idle:
+        if new_echoes and self._reading.state == "idle":
             self._request = new_echoes[-1]
         if repeated := self.dialog_text.replaced(now):
             edits = [edit._replace(replaced=[*edit.replaced, *repeated]) for edit in edits]
@@ -332,7 +331,7 @@ class ScreenLane:
 
     def _note(self, screen: Screen, reading: Reading, now: float, cleared: bool) -> None:
         self._reshaped = False
-        self._was_idle = reading.state == "idle"
+        self._reading = reading
         if reading.agent:
             self.departure = Departure()
         if not screen.alternate:

@@ -113,7 +113,7 @@ class Turns:
             await asyncio.sleep(max(_GLANCE_SECONDS, tracker.rests_since + _REST_SECONDS - time.monotonic()))
             await _caught_up(pane)
             has_lasted = tracker.resting and time.monotonic() - tracker.rests_since >= _REST_SECONDS
-            if has_lasted and pane.status.state(printing=False) != "working":
+            if has_lasted and not pane.lanes.lags and pane.status.state(printing=False) != "working":
                 self._ended(pane, tracker.end())
         followed.confirming = False
 

@@ -231,6 +231,8 @@ class WatchedPane:
             self.lanes.capture_failed(now + _RETRY_SECONDS)
             self._clock.schedule()
             return
+        if self.lanes.lags and self.lanes.judge_held(screen, self.sight.read(screen), now):
+            self._tell_followers()
         reading = self._judge(screen)
         if self.tap and self.tap.behind:
             self.lanes.capture_failed(now + LAZY_SECONDS)
@@ -319,9 +321,12 @@ class WatchedPane:
         if not self._gets_bytes and not screen.dead:
             at_work = self.status.state(printing=False) == "working"
             self.lanes.look(on_the_beat(now, _UNTAPPED_AT_WORK_SECONDS if at_work else UNTAPPED_SECONDS))
+        self._tell_followers()
+        self._clock.schedule()
+
+    def _tell_followers(self) -> None:
         for follow in self._services.feeds.screens:
             follow(self)
-        self._clock.schedule()
 
     def _drain(self) -> None:
         if self.tap:

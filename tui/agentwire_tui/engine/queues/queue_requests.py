@@ -8,7 +8,6 @@ from agentwire_tui.delivery.message import Message, Rejected, Verdict, checked_t
 from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.engine.panes.fleet import Fleet
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.engine.queues.ledger import Parcel
 from agentwire_tui.engine.queues.post import Post
 from agentwire_tui.protocol.events import Forecast, When
@@ -114,7 +113,7 @@ class QueueRequests:
 
     async def _forecast(self, target: str, message: Message) -> Forecast:
         try:
-            verdict = await self._post.forecast(message, find_target(target, self._fleet.panes.values()))
+            verdict = await self._post.forecast(message, self._fleet.addressed_by(target))
         except (Refused, Rejected) as error:
             return Forecast(target=target, waits=True, reason=str(error))
         return Forecast(target=target, waits=verdict is not None, reason=verdict.reason if verdict else "")
