@@ -193,8 +193,8 @@ async def test_the_mouse_selects_and_places_the_cursor(workshop):
     async with workshop.dashboard() as ui:
         await ui.press("2", "n")
         ui.type("rror.E")
-        await ui.sees("1 of 2")
-        await ui.click("no [/crate]")
+        await ui.sees("1 of 2", "{match}  rror[E")  # a shorter pattern has two matches too
+        await ui.click("compiling api")
         await ui.sees("2 of 2")
         await ui.pilot.click(offset=(ui.rows[2].index(".E"), 2))
         await ui.sees("tab actions")
