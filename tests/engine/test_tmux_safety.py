@@ -16,6 +16,20 @@ from tests.support.waiting import wait_for
 linux_only = pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="reads /proc")
 
 
+@pytest.fixture
+def intercept_tmux(sandbox, monkeypatch):
+    """Runs the arms of a shell `case` on the words of each later tmux call, and then `$real`."""
+
+    def intercept(arms):
+        wrapper, real = sandbox / "bin/tmux", shlex.quote(shutil.which("tmux"))
+        wrapper.parent.mkdir()
+        wrapper.write_text(f'#!/bin/sh\nreal={real}\ncase "$*" in {arms} esac\nexec "$real" "$@"\n')
+        wrapper.chmod(0o755)
+        monkeypatch.setenv("PATH", f"{wrapper.parent}:{os.environ['PATH']}")
+
+    return intercept
+
+
 def piped(tmux):
     return tmux("list-panes", "-a", "-F", "#{pane_pipe}").split()
 
@@ -96,15 +110,9 @@ def test_a_stalled_helper_is_replaced(product, tmux):
     assert watch.texts("error") == ["ERROR 1!", "ERROR 2!"]
 
 
-def test_a_name_is_not_looked_up_in_a_stale_listing(product, tmux, sandbox, monkeypatch):
-    broken, wrapper = sandbox / "broken", sandbox / "bin/tmux"
-    wrapper.parent.mkdir()
-    wrapper.write_text(
-        f'#!/bin/sh\ncase "$*" in *list-panes*) [ -e {broken} ] && echo no listing >&2 && exit 1;; esac\n'
-        f'exec {shutil.which("tmux")} "$@"\n'
-    )
-    wrapper.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{wrapper.parent}:{os.environ['PATH']}")
+def test_a_name_is_not_looked_up_in_a_stale_listing(product, tmux, sandbox, intercept_tmux):
+    broken = sandbox / "broken"
+    intercept_tmux(f"*list-panes*) [ -e {broken} ] && echo no listing >&2 && exit 1;;")
     old, new = (tmux.new_session(name, "cat") for name in ("api", "spare"))
     watch = product.watch()
     broken.touch()
@@ -120,20 +128,14 @@ def test_a_name_is_not_looked_up_in_a_stale_listing(product, tmux, sandbox, monk
 
 
 @pytest.mark.parametrize("meanwhile", [20, 100, 1000])
-def test_a_capture_that_overtakes_a_new_tap_doubles_no_hit(product, tmux, sandbox, monkeypatch, meanwhile):
-    real = shutil.which("tmux")
+def test_a_capture_that_overtakes_a_new_tap_doubles_no_hit(product, tmux, sandbox, intercept_tmux, meanwhile):
     slow, held, captures = (sandbox / name for name in ("slow", "held", "captures"))
-    wrapper = sandbox / "bin/tmux"
-    wrapper.parent.mkdir()
-    wrapper.write_text(
-        f'#!/bin/sh\ncase "$*" in *pipe-pane*) if [ -e {slow} ]; then\n'
-        f'{real} "$@" >{held}.new; mv {held}.new {held}\n'
+    intercept_tmux(
+        f"*pipe-pane*) if [ -e {slow} ]; then\n"
+        f'"$real" "$@" >{held}.new; mv {held}.new {held}\n'
         f"while [ -e {slow} ]; do sleep 0.02; done; exec cat {held}; fi;;\n"
-        f'*" -N "*capture-pane*) echo >>{captures};; esac\n'
-        f'exec {real} "$@"\n'
+        f'*" -N "*capture-pane*) echo >>{captures};;'
     )
-    wrapper.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{wrapper.parent}:{os.environ['PATH']}")
     product.configure(error=r"ERROR \d+!")
     printer, errors = Printer(tmux), [f"ERROR {number}!" for number in range(100 + meanwhile)]
     watch = product.watch()
@@ -257,19 +259,14 @@ def test_a_window_in_two_sessions_is_watched_once(product, tmux):
 
 
 @pytest.fixture
-def tmux_calls(sandbox, monkeypatch):
+def tmux_calls(sandbox, intercept_tmux):
     """Logs the engine's tmux calls, and makes the next capture hang while the file `hang` exists."""
-    real = subprocess.run(["sh", "-c", "command -v tmux"], capture_output=True, text=True).stdout.strip()
-    wrapper, calls = sandbox / "bin/tmux", sandbox / "calls"
-    wrapper.parent.mkdir()
-    wrapper.write_text(
-        f'#!/bin/sh\ncase "$*" in *" -N "*list-panes*) echo list >>{calls};;\n'
+    calls = sandbox / "calls"
+    intercept_tmux(
+        f'*" -N "*list-panes*) echo list >>{calls};;\n'
         f'*" -N "*capture-pane*) echo capture >>{calls}\n'
-        f"rm {sandbox}/hang 2>/dev/null && exec sleep 60;; esac\n"
-        f'exec {shlex.quote(real)} "$@"\n'
+        f"rm {sandbox}/hang 2>/dev/null && exec sleep 60;;"
     )
-    wrapper.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{wrapper.parent}:{os.environ['PATH']}")
     return lambda: calls.read_text().split()
 
 
