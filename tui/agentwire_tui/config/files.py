@@ -1,7 +1,6 @@
 """Reads config.yaml and rooms.json into trees."""
 
 import codecs
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from agentwire_tui.config.json_tree import parse_json
 from agentwire_tui.config.problem import BadValue, Place, Problem
 from agentwire_tui.config.tree import Node
+from agentwire_tui.regular_files import NotRegular, read_regular
 
 MAX_FILE_BYTES = 1024 * 1024
 
@@ -90,13 +90,10 @@ def text_of(path: Path) -> str:
 
 
 def _bytes_of(path: Path) -> bytes:
-    # Reading these could wait for ever.
-    if path.is_fifo():
-        raise BadValue(Place(str(path)), "is a pipe, not a file")
-    if path.is_char_device() and not path.samefile(os.devnull):
-        raise BadValue(Place(str(path)), "is a device, not a file")
-    with path.open("rb") as file:
-        data = file.read(MAX_FILE_BYTES + 1)
+    try:
+        data = read_regular(path, MAX_FILE_BYTES + 1)
+    except NotRegular as error:
+        raise BadValue(Place(str(path)), str(error.strerror)) from None
     if len(data) > MAX_FILE_BYTES:
         raise BadValue(Place(str(path)), "is larger than the limit of 1 MB")
     return data
