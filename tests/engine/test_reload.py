@@ -11,6 +11,7 @@ import yaml
 from agentwire_tui.config.load import load_config
 from agentwire_tui.engine import engine as engine_module
 from agentwire_tui.engine.part import Part
+from agentwire_tui.protocol.engine_lock import EngineLock
 from tests.support.printer import Printer
 from tests.support.product import SILENT
 from tests.support.waiting import wait_for
@@ -245,7 +246,9 @@ class Witness(Part):
 
 async def test_a_part_that_fails_or_hangs_stops_no_other(product, monkeypatch, caplog):
     product.places.create()
-    engine = engine_module.Engine(product.places, load_config(product.config), on_demand=False)
+    engine = engine_module.Engine(
+        product.places, load_config(product.config), False, EngineLock(product.places)
+    )
     engine.parts += [Faulty(engine), witness := Witness(engine)]
     running = asyncio.create_task(engine.run())
     assert await witness.calls.get() == "start"

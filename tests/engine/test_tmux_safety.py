@@ -316,9 +316,10 @@ def test_an_ignored_session_is_not_even_tapped(product, tmux):
 
 
 @pytest.mark.parametrize("folder", ["a b", "%s%%", "#[x]#{a}#(id)", "'\"$x\\é"])
-def test_any_runtime_folder_works(product, tmux, sandbox, monkeypatch, folder):
+def test_any_runtime_folder_works(product, tmux, sandbox, folder):
     (sandbox / folder).mkdir()
-    monkeypatch.setenv("XDG_RUNTIME_DIR", str(sandbox / folder))
+    tmux.socket = sandbox / folder / "tmux.sock"
+    product.command[-1] = str(tmux.socket)
     printer = Printer(tmux)
     watch = product.watch()
     watch.fence(printer)

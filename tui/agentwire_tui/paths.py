@@ -1,13 +1,17 @@
 """Where the files of one engine live. Each tmux server has an engine, and so folders, of its own."""
 
+import contextlib
 import os
 import stat
 import zlib
 from pathlib import Path
 
+from agentwire_tui.regular_files import read_regular
+
 APP = "agentwire-tui"
-# A Unix socket's path holds about 104 bytes, and our own names need the rest.
-LONGEST_RUNTIME_ROOT = 55
+SHARED_TEMPORARY_FOLDER = Path("/tmp")
+_LONGEST_SOCKET_PATH = 103  # on macOS; Linux takes 107
+_ROOM_FOR_NAMES = len("/0123abcd/w012345.sock")  # an engine's folder, and a wrapper's socket in it
 
 
 class UnsafeFolder(OSError):
@@ -22,9 +26,9 @@ class Places:
         self.config_was_named = config is not None
         self.config = (config or Path("~/.agentwire/config.yaml")).expanduser().absolute()
         name = "".join(c for c in self.tmux_socket.name if c.isascii() and c.isalnum())[:10]
-        key = f"{name}-{zlib.crc32(os.fsencode(self.tmux_socket)):08x}"
-        self.state = state_root() / key
-        self.runtime = _runtime_root() / key
+        key = f"{zlib.crc32(os.fsencode(self.tmux_socket)):08x}"
+        self.state = state_root() / f"{name}-{key}"
+        self.runtime = _runtime_root(self.tmux_socket) / key
         self.store = self.state / "store.db"
         self.log = self.state / "engine.log"
         self.lock = self.state / "engine.lock"
@@ -36,12 +40,37 @@ class Places:
         self.create_runtime()
 
     def create_runtime(self) -> None:
-        for folder in (self.runtime.parent, self.runtime):
+        for folder in self._runtime_folders:
             make_private_folder(folder)
+
+    def check_runtime(self) -> None:
+        """Raises `UnsafeFolder` if the socket may be another user's doing."""
+        for path in (*self._runtime_folders, self.socket):
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                _require_ours(path)
+
+    def other_engines(self) -> list["Places"]:
+        """The places of the user's other tmux servers. Each engine names its server in its lock file."""
+        others = []
+        for lock in self.state.parent.glob(f"*/{self.lock.name}"):
+            with contextlib.suppress(OSError, ValueError):
+                if lock != self.lock and (server := read_regular(lock, 4096)):
+                    others.append(Places(Path(os.fsdecode(server))))
+        return others
+
+    @property
+    def _runtime_folders(self) -> tuple[Path, Path]:
+        return self.runtime.parent, self.runtime
+
+
+def xdg_folder(variable: str, below_home: str) -> Path:
+    """The folder that an XDG variable names. As the specification says, a relative path is ignored."""
+    named = Path(os.environ.get(variable, ""))
+    return named if named.is_absolute() else Path.home() / below_home
 
 
 def state_root() -> Path:
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", APP).absolute()
+    return (xdg_folder("XDG_STATE_HOME", ".local/state") / APP).absolute()
 
 
 def find_tmux_socket(name: str | None, path: str | None) -> Path:
@@ -65,17 +94,39 @@ def own_pane(places: Places) -> str | None:
 
 
 def make_private_folder(folder: Path) -> None:
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    found = folder.stat()
-    if found.st_uid != os.getuid():
-        raise UnsafeFolder(f"{folder} belongs to another user")
-    if stat.S_IMODE(found.st_mode) != 0o700:
+    if not folder.parent.exists():
+        # It may be tmux's own /tmp/tmux-UID, which tmux refuses unless it is private.
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with contextlib.suppress(FileExistsError):
+        folder.mkdir(mode=0o700)
+    _require_ours(folder)
+    if not folder.is_dir():
+        raise UnsafeFolder(f"{folder} is not a folder")
+    if stat.S_IMODE(folder.stat().st_mode) != 0o700:
         folder.chmod(0o700)
 
 
-def _runtime_root() -> Path:
-    root = os.environ.get("XDG_RUNTIME_DIR", "")
-    if root and len(os.fsencode(root)) <= LONGEST_RUNTIME_ROOT:
-        return Path(root, APP).absolute()
-    # Not $TMPDIR: it differs between a user's shells, and every client must find the same socket.
-    return Path(f"/tmp/{APP}-{os.getuid()}")
+def _require_ours(path: Path) -> None:
+    """Checks a link as well as its target, since another user's link can lead to anything of ours."""
+    if path.lstat().st_uid != os.getuid() or path.stat().st_uid != os.getuid():
+        raise UnsafeFolder(f"{path} belongs to another user")
+
+
+def _runtime_root(tmux_socket: Path) -> Path:
+    """A folder beside tmux's socket, so that whatever can reach the server can reach its engine.
+
+    No variable has a say: cron has none of a login's, and $XDG_RUNTIME_DIR is removed at logout.
+    """
+    name = f".agentwire-{os.getuid()}"
+    beside = tmux_socket.parent / name
+    fits = len(os.fsencode(beside)) + _ROOM_FOR_NAMES <= _LONGEST_SOCKET_PATH
+    return beside if fits and _may_be_ours(beside.parent) else SHARED_TEMPORARY_FOLDER / name
+
+
+def _may_be_ours(folder: Path) -> bool:
+    try:
+        return folder.stat().st_uid == os.getuid() and os.access(folder, os.W_OK)
+    except FileNotFoundError:
+        return True  # tmux has not started yet
+    except OSError:
+        return False

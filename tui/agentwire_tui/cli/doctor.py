@@ -19,7 +19,7 @@ from agentwire_tui.config.load import Config, load_config
 from agentwire_tui.config.settings import Settings
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.client import Client
-from agentwire_tui.protocol.launch import connect_if_running
+from agentwire_tui.protocol.launch import connect_unless_off
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
 from agentwire_tui.tmux.server import Tmux, TmuxAbsent, TmuxError
 
@@ -96,7 +96,7 @@ def _config(config: Config) -> Iterator[Finding]:
 
 def _engine(places: Places) -> Iterator[Finding]:
     try:
-        if (connection := connect_if_running(places)) is None:
+        if (connection := connect_unless_off(places)) is None:
             yield Finding("ok", "engine", "not running; the dashboard starts it")
             return
         connection.settimeout(TIMEOUT_SECONDS)
@@ -133,8 +133,8 @@ def _pipes(panes: Sequence[Json]) -> Finding:
 def _path(subject: str, path: Path) -> Finding:
     nearest = next(place for place in (path, *path.parents) if os.access(place, os.F_OK))
     if not os.access(nearest, os.W_OK) or (nearest != path and not nearest.is_dir()):
-        variable = "XDG_RUNTIME_DIR" if subject == "socket" else "XDG_STATE_HOME"
-        return Finding("FAIL", subject, f"{path} cannot be written. Fix {nearest}, or set {variable}.")
+        otherwise = "" if subject == "socket" else ", or set XDG_STATE_HOME"
+        return Finding("FAIL", subject, f"{path} cannot be written. Fix {nearest}{otherwise}.")
     return Finding("ok", subject, str(path))
 
 

@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
-import fcntl
 import logging
 import logging.handlers
 import os
 import resource
 import signal
 import sys
+import time
 from argparse import Namespace
 
 from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
@@ -16,13 +16,13 @@ from agentwire_tui.config.load import Config, load_config
 from agentwire_tui.engine.engine import Engine
 from agentwire_tui.engine.panes.vigil import Vigil
 from agentwire_tui.paths import Places
-from agentwire_tui.protocol.launch import ALREADY_RUNNING, connect_if_running
+from agentwire_tui.protocol.engine_lock import EngineLock
+from agentwire_tui.protocol.launch import ALREADY_RUNNING, connect_unless_off
 
 _LOG_BYTES = 1 << 20
 _DESCRIPTORS = 4096
 _LAST_TASKS_SECONDS = 1.0
 _EXIT_SECONDS = 5
-_HANDOVER_SECONDS = 5.0
 
 
 def run(places: Places, arguments: Namespace) -> int:
@@ -37,15 +37,17 @@ def run(places: Places, arguments: Namespace) -> int:
 
 
 async def _serve(places: Places, config: Config, on_demand: bool) -> int:
-    with places.lock.open("w") as lock:
-        if not await _take_lock(lock.fileno(), places):
+    with contextlib.ExitStack() as undo:
+        lock = EngineLock(places)
+        undo.callback(lock.release)
+        if not _take_lock(lock, places):
             if on_demand:
                 return ALREADY_RUNNING
             complain("an engine already watches this tmux server; `agentwire-tui stop` ends it")
             return FAILED
         _start_log(places, to_terminal=not on_demand)
         _allow_many_panes()
-        engine = Engine(places, config, on_demand)
+        engine = Engine(places, config, on_demand, lock)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, engine.stop)
         with Vigil(places, engine.services.audience):
@@ -57,19 +59,14 @@ async def _serve(places: Places, config: Config, on_demand: bool) -> int:
     return DONE
 
 
-async def _take_lock(descriptor: int, places: Places) -> bool:
+def _take_lock(lock: EngineLock, places: Places) -> bool:
     """A holder that does not listen is starting or leaving, so wait to see which."""
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(_HANDOVER_SECONDS):
-            while True:
-                with contextlib.suppress(BlockingIOError):
-                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    return True
-                if connection := connect_if_running(places):
-                    connection.close()
-                    break
-                await asyncio.sleep(0.02)
-    return False
+    while not lock.take():
+        if connection := connect_unless_off(places):
+            connection.close()
+            return False
+        time.sleep(0.003)  # a client has tested the lock at the same moment
+    return True
 
 
 def _start_log(places: Places, to_terminal: bool) -> None:

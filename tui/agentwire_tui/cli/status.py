@@ -3,14 +3,14 @@ from argparse import Namespace
 from agentwire_tui.cli import DONE
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.client import Client
-from agentwire_tui.protocol.launch import connect_if_running
+from agentwire_tui.protocol.launch import connect_unless_off
 
 # tmux runs this every few seconds, so it must not pile up behind an engine that is stuck.
 _PATIENCE_SECONDS = 2
 
 
 def run(places: Places, arguments: Namespace) -> int:
-    connection = connect_if_running(places)
+    connection = connect_unless_off(places, _PATIENCE_SECONDS)
     if connection is None:
         print("agentwire off")
         return DONE

@@ -1,13 +1,27 @@
+import contextlib
+import os
+import signal
+import time
 from argparse import Namespace
 
 from agentwire_tui.cli import DONE, complain
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.client import Client
-from agentwire_tui.protocol.launch import connect_if_running
+from agentwire_tui.protocol.engine_lock import is_locked, lock_holder
+from agentwire_tui.protocol.launch import EngineWithoutSocket, connect_unless_off
+
+_LEAVING_SECONDS = 10.0
 
 
 def run(places: Places, arguments: Namespace) -> int:
-    connection = connect_if_running(places)
+    try:
+        connection = connect_unless_off(places)
+    except EngineWithoutSocket as lost:
+        if lost.pid is None:
+            raise
+        _end_by_signal(lost, lost.pid)
+        complain(f"ended process {lost.pid}, an engine that could not be reached")
+        return DONE
     if connection is None:
         complain("no engine is running")
         return DONE
@@ -17,3 +31,17 @@ def run(places: Places, arguments: Namespace) -> int:
         # The engine closes the connection last of all.
         list(client.event_lines())
     return DONE
+
+
+def _end_by_signal(lost: EngineWithoutSocket, pid: int) -> None:
+    """Lets it close its taps and its store first, and kills it only if it does not leave."""
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, number)
+            os.kill(pid, signal.SIGCONT)
+        deadline = time.monotonic() + _LEAVING_SECONDS
+        while is_locked(lost.lock) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        if lock_holder(lost.lock) != pid:
+            return
+    raise OSError(f"process {pid} holds the engine's lock and could not be ended")

@@ -7,6 +7,7 @@ from pathlib import Path
 from agentwire_tui.config.problem import BadValue, Place, Problem
 from agentwire_tui.config.toml_tree import read_toml
 from agentwire_tui.config.tree import Entry, Node, Reader
+from agentwire_tui.paths import xdg_folder
 
 Sections = dict[str, dict[str, Entry]]
 
@@ -23,7 +24,7 @@ def usual_path() -> Path:
         return _expanded(named).absolute()
     if sys.platform == "darwin":
         return Path.home() / "Library/Application Support/atlasbridge/config.toml"
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "atlasbridge/config.toml")
+    return xdg_folder("XDG_CONFIG_HOME", ".config") / "atlasbridge/config.toml"
 
 
 def chosen_path(switch: Node) -> Path | None:

@@ -55,11 +55,7 @@ def _move_into(folder: Path) -> None:
     for name in [name for name in os.environ if name.startswith(("AGENTWIRE_", "TMUX"))]:
         del os.environ[name]
     os.environ.update(HOME=str(folder), SHELL="/bin/sh")
-    for name, child in (
-        ("XDG_STATE_HOME", "state"),
-        ("XDG_RUNTIME_DIR", "run"),
-        ("XDG_CONFIG_HOME", "config"),
-    ):
+    for name, child in (("XDG_STATE_HOME", "state"), ("XDG_CONFIG_HOME", "config")):
         (folder / child).mkdir(mode=0o700)
         os.environ[name] = str(folder / child)
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import os
 import time
 from collections.abc import Awaitable, Coroutine, Iterator
 from typing import Any
@@ -30,6 +31,7 @@ from agentwire_tui.engine.steering.plans import Plans
 from agentwire_tui.engine.steering.stream_rules import StreamRules
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.descriptors import lack_of_descriptors
+from agentwire_tui.protocol.engine_lock import EngineLock
 from agentwire_tui.protocol.events import Activity, Bell, Overview, Prompt, Stopping, TriggerSummary
 from agentwire_tui.protocol.server import Peer, Server
 from agentwire_tui.store.store import Store
@@ -46,12 +48,13 @@ log = logging.getLogger(__name__)
 
 
 class Engine:
-    def __init__(self, places: Places, config: Config, on_demand: bool) -> None:
-        self.places, self._on_demand = places, on_demand
+    def __init__(self, places: Places, config: Config, on_demand: bool, lock: EngineLock) -> None:
+        self.places, self._on_demand, self._lock = places, on_demand, lock
         self._loop = asyncio.get_running_loop()
         self._stopping, self._watching, self._list_now = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         self._leave_timer: asyncio.TimerHandle | None = None
+        self._socket_file: os.stat_result | None = None
         audience, tmux, settings = Audience(), Tmux(places.tmux_socket), config.settings
         rules = Rules(config, lambda trigger, message: audience.warn(message, trigger=trigger.name))
         store = Store(
@@ -100,7 +103,7 @@ class Engine:
             await self.post.load()
             for part in self.parts:
                 await self._within_bounds(f"starting {type(part).__name__}", part.start())
-            await self._server.listen(self.places.socket)
+            await self._listen()
             if self._on_demand:
                 self._leave_after(_FIRST_CLIENT_SECONDS)
             if self._has_work or not self._on_demand:
@@ -172,20 +175,30 @@ class Engine:
                     await self._list_now.wait()
 
     async def _keep_runtime_folder(self) -> None:
-        """A logout or a cleaner of temporary files may have removed it."""
-        if not (self.places.socket.exists() or self._stopping.is_set()):
+        """Listens again if something has removed the socket, as a cleaner of temporary files may."""
+        if self._stopping.is_set() or self._socket_is_ours():
+            return
+        try:
+            if not self._lock.take_runtime_folder():
+                log.warning("another engine has taken this tmux server over, so this one leaves")
+                self.stop()
+                return
             self.places.create()
-            # Without its FIFO's name, neither the lifeguard nor a later engine knows a pipe as ours.
-            for pane in self.fleet.panes.values():
-                if pane.tap:
-                    pane.tap.flush()
-                    pane.tap.close()
-                    pane.on_tap_closed()
-                    pane.tap_lost_at = None
-                    pane.output.warn_anew(
-                        "is tapped anew, as the runtime folder had gone; brief text may be missed"
-                    )
-            await self._server.listen(self.places.socket)
+        except OSError as error:
+            self.services.audience.warn(f"new commands cannot reach the engine: {error}")
+            return
+        self.fleet.close_nameless_taps()
+        await self._listen()
+
+    async def _listen(self) -> None:
+        await self._server.listen(self.places.socket)
+        self._socket_file = self.places.socket.stat()
+
+    def _socket_is_ours(self) -> bool:
+        try:
+            return bool(self._socket_file and os.path.samestat(self._socket_file, self.places.socket.stat()))
+        except OSError:
+            return False
 
     def _publish_activity(self) -> None:
         printed = {pane.id: pane.take_printed() for pane in self.fleet.panes.values() if pane.printed}
@@ -274,8 +287,9 @@ class Engine:
 
     async def _shut_down(self) -> None:
         self.stop()
+        if self._socket_is_ours():
+            self.places.socket.unlink(missing_ok=True)
         self._server.stop_listening()
-        self.places.socket.unlink(missing_ok=True)
         for part in self.parts:
             await self._within_bounds(f"closing {type(part).__name__}", part.close())
         for closing in (self._relaying, self.post, self.send_keys, self.fleet):

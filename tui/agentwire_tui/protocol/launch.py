@@ -4,8 +4,10 @@ import os
 import socket
 import sys
 import time
+from pathlib import Path
 
-from agentwire_tui.paths import Places
+from agentwire_tui.paths import Places, UnsafeFolder
+from agentwire_tui.protocol.engine_lock import is_locked, lock_holder
 from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable
 
 TYPE_CHECKING = False  # as in wire.py
@@ -14,18 +16,34 @@ if TYPE_CHECKING:
 
 START_SECONDS = 20.0
 _BACKLOG_SECONDS = 5.0
+# An engine makes its runtime folder again within a second, unless it is stuck or listens elsewhere.
+_NEW_FOLDER_SECONDS = 3.0
 # The exit status of an engine that found another one holding the lock.
 ALREADY_RUNNING = 3
 _BAD_CONFIG = 2
 
 
+class EngineWithoutSocket(EngineUnavailable):
+    """A process holds the engine's lock and does not listen where we look."""
+
+    def __init__(self, places: Places, lock: Path) -> None:
+        self.lock, self.pid = lock, lock_holder(lock)
+        problem = f"holds the engine's lock but does not listen on {places.socket}"
+        super().__init__(
+            f"process {self.pid} {problem}; `agentwire-tui stop` ends it"
+            if self.pid
+            else f"a process that cannot be seen from here {problem}; end whatever has {lock} open"
+        )
+
+
 def connect_if_running(places: Places) -> socket.socket | None:
     connection = socket.socket(socket.AF_UNIX)
     try:
-        # In a shared temporary folder, another user could be listening under our name.
-        if places.socket.stat().st_uid != os.getuid():
-            raise EngineUnavailable(f"{places.socket} belongs to another user")
+        places.check_runtime()
         _connect(connection, places)
+    except UnsafeFolder as error:
+        connection.close()
+        raise EngineUnavailable(str(error)) from None
     except OSError:
         connection.close()
         return None
@@ -50,13 +68,29 @@ def _connect(connection: socket.socket, places: Places) -> None:
     connection.setblocking(True)
 
 
+def connect_unless_off(places: Places, patience: float = START_SECONDS) -> socket.socket | None:
+    """Waits for an engine that is starting or leaving. None means that no engine holds the lock."""
+    began = folder_locked_at = time.monotonic()
+    while (connection := connect_if_running(places)) is None:
+        locks = [lock for lock in (places.lock, places.runtime) if is_locked(lock)]
+        now = time.monotonic()
+        if not locks:
+            break
+        if places.runtime in locks:
+            folder_locked_at = now
+        if now - began > patience or now - folder_locked_at > _NEW_FOLDER_SECONDS:
+            raise EngineWithoutSocket(places, locks[0])
+        time.sleep(0.01)
+    return connection
+
+
 def connect_or_start(places: Places) -> socket.socket:
     deadline = time.monotonic() + START_SECONDS
     engine, logged = None, 0
-    while (connection := connect_if_running(places)) is None:
-        # The holder of the lock may have been on its way out, so try again.
+    while (connection := connect_unless_off(places)) is None:
         if time.monotonic() > deadline:
             break
+        # The holder of the lock may have been on its way out, so try again.
         if engine is None or engine.poll() == ALREADY_RUNNING:
             engine, logged = _start_engine(places)
         elif engine.returncode == _BAD_CONFIG:

@@ -70,6 +70,11 @@ class Tap:
         return bool(self._backlog)
 
     @property
+    def has_name(self) -> bool:
+        """False once something has removed the FIFO from its folder."""
+        return self._path.exists()
+
+    @property
     def helper_is_stopped(self) -> bool:
         """Only Linux can tell this cheaply."""
         with contextlib.suppress(OSError):

@@ -3,13 +3,13 @@
 import asyncio
 import json
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentwire_tui.away.report import Report
 from agentwire_tui.engine.away.announcer import Announcer
 from agentwire_tui.engine.away.turns import Turns
 from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.paths import Places
 from agentwire_tui.protocol.wire import encode
 from agentwire_tui.watching.line import line_key
 
@@ -74,19 +74,19 @@ class Placing:
         await self._fleet.refresh()
 
     async def _another_engine_takes(self, report: Report, folder: str) -> bool:
-        own = self._engine.places.socket
-        sockets = [socket for socket in own.parents[1].glob(f"*/{own.name}") if socket != own]
+        others = self._engine.places.other_engines()
         fields = {
             key: value[-_LONGEST_TEXT:] for key, value in asdict(report).items() if isinstance(value, str)
         }
         request = encode({"request": "offer_turn", "folder": folder, **fields})
-        return any(await asyncio.gather(*(_takes(socket, request) for socket in sockets)))
+        return any(await asyncio.gather(*(_takes(places, request) for places in others)))
 
 
-async def _takes(socket: Path, request: bytes) -> bool:
+async def _takes(places: Places, request: bytes) -> bool:
     try:
+        places.check_runtime()
         async with asyncio.timeout(_OFFER_SECONDS):
-            reader, writer = await asyncio.open_unix_connection(socket)
+            reader, writer = await asyncio.open_unix_connection(places.socket)
             try:
                 writer.write(request)
                 return json.loads(await reader.readline()).get("accepted") is True

@@ -93,6 +93,18 @@ class Fleet:
                 pane.branch = branch
                 pane.publish()
 
+    def close_nameless_taps(self) -> None:
+        """Without its FIFO's name, neither the lifeguard nor a later engine knows a pipe as ours."""
+        for pane in self.panes.values():
+            if pane.tap and not pane.tap.has_name:
+                pane.tap.flush()
+                pane.tap.close()
+                pane.on_tap_closed()
+                pane.tap_lost_at = None
+                pane.output.warn_anew(
+                    "is tapped anew, as the runtime folder had gone; brief text may be missed"
+                )
+
     def release(self, pane_id: str) -> None:
         if pane := self.panes.pop(pane_id, None):
             pane.close(gone=True)

@@ -1,0 +1,157 @@
+"""Every client finds the engine of its tmux server, whatever its environment, or says what is in the way."""
+
+import contextlib
+import os
+import shutil
+import socket
+import stat
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from agentwire_tui import paths
+from agentwire_tui.config import atlasbridge
+from agentwire_tui.paths import Places, UnsafeFolder
+from agentwire_tui.protocol import engine_lock
+from agentwire_tui.protocol.launch import connect_if_running
+from agentwire_tui.protocol.wire import EngineUnavailable
+from tests.support.printer import Printer
+from tests.support.waiting import wait_for
+
+needs_root = pytest.mark.skipif(os.getuid() != 0, reason="gives files to another user")
+OTHER_USER = 54321
+# An engine that holds the same lock and listens in another folder, as 0.2.0 did.
+ELSEWHERE = """
+import pathlib, sys
+from agentwire_tui import cli, paths
+paths._runtime_root = lambda socket: socket.parent / "run"
+cli.main()
+"""
+
+
+@pytest.fixture
+def shared(sandbox, monkeypatch):
+    """Stands in for /tmp."""
+    monkeypatch.setattr(paths, "SHARED_TEMPORARY_FOLDER", sandbox / "shared")
+    (sandbox / "shared").mkdir()
+    return sandbox / "shared"
+
+
+def test_cron_finds_the_engine_and_a_logout_changes_nothing(product, tmux, sandbox):
+    Printer(tmux)
+    watch = product.watch()
+    engine = product.engine_pid()
+    shutil.rmtree(os.environ["XDG_RUNTIME_DIR"])
+    later = Printer(tmux, "later")
+    watch.fence(later)
+    cron = {name: os.environ[name] for name in ("HOME", "PATH")}
+    for environment in (cron, cron | {"XDG_RUNTIME_DIR": str(sandbox / "gone"), "TMPDIR": str(sandbox)}):
+        done = subprocess.run([*product.command, "status"], env=environment, capture_output=True, text=True)
+        assert "2 panes" in done.stdout
+    second = subprocess.run([*product.command, "serve"], env=cron, capture_output=True, text=True, timeout=60)
+    assert (second.returncode, "already watches" in second.stderr) == (1, True)
+    assert (product.engine_pid(), watch.pane(later.pane)["watching"]) == (engine, "tap")
+    assert not watch.of("warning")
+
+
+@pytest.mark.skipif(not shutil.which("systemd-tmpfiles"), reason="needs systemd-tmpfiles")
+def test_systemds_cleaner_leaves_a_running_engines_folder_alone(product, tmux, sandbox):
+    Printer(tmux)
+    product.watch()
+    wait_for(lambda: list(product.places.runtime.glob("*.*.fifo")))
+    litter = product.places.runtime.parent / "litter"
+    litter.touch()
+    before = set(product.places.runtime.iterdir())
+    (sandbox / "clean.conf").write_text(f"e {litter.parent} - - - 0\n")
+    subprocess.run(["systemd-tmpfiles", "--clean", sandbox / "clean.conf"], check=True)
+    assert (litter.exists(), set(product.places.runtime.iterdir())) == (False, before)
+
+
+def test_the_folder_of_a_tmux_that_has_not_started_is_one_that_tmux_accepts(sandbox):
+    places = Places(paths.find_tmux_socket("mine", None))
+    places.create()
+    assert places.runtime.is_relative_to(sandbox)
+    assert stat.S_IMODE(places.tmux_socket.parent.stat().st_mode) == 0o700
+    assert Places(places.tmux_socket).socket == places.socket
+
+
+def test_a_socket_fits_however_long_the_path_of_tmuxs_is(sandbox, shared):
+    roots = set()
+    for length in range(30, 80):
+        places = Places(sandbox / ("x" * length) / "tmux")
+        roots.add(places.runtime.is_relative_to(shared))
+        assert len(str(places.runtime / "w012345.sock")) <= 103
+    assert roots == {False, True}
+
+
+@needs_root
+def test_a_server_in_another_users_folder_has_its_engine_elsewhere(sandbox, shared):
+    (sandbox / "theirs").mkdir()
+    os.chown(sandbox / "theirs", OTHER_USER, OTHER_USER)
+    assert Places(sandbox / "theirs/pair").runtime.is_relative_to(shared)
+
+
+@needs_root
+@pytest.mark.parametrize("is_link", [False, True])
+def test_another_users_folder_or_link_is_neither_used_nor_changed(sandbox, is_link):
+    places, ours = Places(sandbox / "tmux.sock"), sandbox / "ours"
+    (ours / places.runtime.name).mkdir(parents=True)
+    ours.chmod(0o755)
+    with socket.create_server(str(ours / places.runtime.name / "engine.sock"), family=socket.AF_UNIX):
+        if is_link:
+            places.runtime.parent.symlink_to(ours)
+        else:
+            ours.rename(places.runtime.parent)
+        os.lchown(places.runtime.parent, OTHER_USER, OTHER_USER)
+        with pytest.raises(EngineUnavailable, match="belongs to another user"):
+            connect_if_running(places)
+        with pytest.raises(UnsafeFolder):
+            places.create()
+    assert stat.S_IMODE(places.runtime.parent.stat().st_mode) == 0o755
+
+
+def test_relative_xdg_paths_are_ignored(product, sandbox, monkeypatch):
+    monkeypatch.chdir(sandbox)
+    for name in ("XDG_STATE_HOME", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"):
+        monkeypatch.setenv(name, "relative")
+    product.run("queue")
+    assert product.places.store.is_relative_to(sandbox / "home/.local/state")
+    assert product.places.store.exists()
+    assert atlasbridge.usual_path().is_relative_to(sandbox / "home")
+    assert not (sandbox / "relative").exists()
+
+
+def test_an_engine_that_listens_elsewhere_is_named_and_stop_ends_it(product, tmux, sandbox):
+    printer = Printer(tmux)
+    with subprocess.Popen([sys.executable, "-c", ELSEWHERE, "-S", tmux.socket, "serve"]) as engine:
+        try:
+            wait_for(lambda: tmux.show(printer.pane, "#{pane_pipe}") == "1", 60)
+            pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+            for command in [product.start(name, **pipes) for name in ("panes", "status", "doctor", "serve")]:
+                said = command.communicate(timeout=60)[0]
+                assert (command.returncode, f"process {engine.pid} holds" in said) == (1, True), said
+            if shutil.which("lsof"):
+                assert engine_lock._holder_from_lsof(product.places.lock) == engine.pid
+            psutil.Process(engine.pid).suspend()
+            assert f"ended process {engine.pid}" in product.run("stop").stderr
+            assert engine.wait(20) == 0
+        finally:
+            engine.kill()
+    assert [pane["watching"] for pane in product.objects("panes")] == ["tap"]
+
+
+def test_an_engine_whose_folder_another_has_taken_leaves(product, sandbox):
+    product.watch()
+    first = psutil.Process(product.engine_pid())
+    first.suspend()
+    try:
+        shutil.rmtree(product.places.runtime)
+        second = product.start("serve", env=os.environ | {"XDG_STATE_HOME": str(sandbox / "other")})
+        wait_for(product.engine_pid, 60)
+    finally:
+        first.resume()
+    with contextlib.suppress(psutil.NoSuchProcess):
+        wait_for(lambda: first.status() == psutil.STATUS_ZOMBIE)
+    assert product.engine_pid() == second.pid
