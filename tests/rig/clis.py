@@ -88,4 +88,4 @@ def gemini(s: Setup) -> Launch:
     return ["--model", "gemini-2.5-pro"], {"GEMINI_API_KEY": DUMMY_KEY, "GOOGLE_GEMINI_BASE_URL": s.url}
 
 
-CLIS = {"claude": claude, "claude-old": claude, "codex": codex, "gemini": gemini}
+CLIS = {"claude": claude, "claude-old": claude, "codex": codex, "codex-old": codex, "gemini": gemini}

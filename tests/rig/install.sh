@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# Install pinned copies of the agent CLIs: install.sh DIR [claude claude-old codex gemini]
+# Install pinned copies of the agent CLIs: install.sh DIR [claude claude-old codex codex-old gemini]
 set -euo pipefail
 dir=${1:?usage: install.sh DIR [CLI...]}; shift
-[ $# -gt 0 ] || set -- claude claude-old codex gemini
+[ $# -gt 0 ] || set -- claude claude-old codex codex-old gemini
 declare -A npm_packages=(
   [claude]=@anthropic-ai/claude-code@2.1.358
   [claude-old]=@anthropic-ai/claude-code@2.1.112
   [codex]=@openai/codex@0.177.3
+  [codex-old]=@openai/codex@0.150.1
   [gemini]=@google/gemini-cli@0.72.0
 )
 mkdir -p "$dir/bin"; dir=$(cd "$dir" && pwd)
