@@ -85,13 +85,14 @@ def read_call(profile: Profile, dialog: Dialog) -> tuple[Head, str] | None:
     """The tool call for which a dialog asks permission, and its command or new text."""
     if dialog.kind != "permission":
         return None
-    shown = CUT_NOTE.sub("", f"{dialog.header or ''}\n{dialog.detail}")
+    detail = dialog.command.searchable if dialog.command else dialog.detail
+    shown = CUT_NOTE.sub("", f"{dialog.header or ''}\n{detail}")
     for shape in profile.blocks:
         if found := shape.dialog.search(shown):
             pieces = filter(None, (_piece(shape, 0, line) for line in shown[found.end() :].splitlines()))
             text = group(found, "text") + "".join(piece.joint + piece.text for piece in pieces)
             return _head(shape, found), text.strip("\n")
-    return Head(BlockShape("tool"), (dialog.header or "").lower()), CUT_NOTE.sub("", dialog.detail)
+    return Head(BlockShape("tool"), (dialog.header or "").lower()), CUT_NOTE.sub("", detail)
 
 
 def status_thought(screen: Screen, reading: Reading) -> str:

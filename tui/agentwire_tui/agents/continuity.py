@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from rich.cells import cell_len
 
-from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Dialog, Option, one_line, unwrapped
+from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Command, Dialog, Option, one_line, unwrapped
 from agentwire_tui.agents.rows import last_filled
 from agentwire_tui.agents.sighting import Sighting
 from agentwire_tui.text.screen import Screen, squeeze
@@ -30,7 +30,10 @@ def remember(memory: Memory | None, sighting: Sighting, screen: Screen) -> Memor
         if _is_same(memory, sighting, reshaped):
             total = sighting.total or memory.total
             dialog = merge(memory.dialog, sighting.dialog, total)
-            return Memory(dialog, sighting, None if reshaped else layout, total, above, shown, screen.width)
+            kept = None if reshaped else layout
+            if dialog.command and reshaped and sighting.dialog.id != memory.latest.dialog.id:
+                kept = layout  # this is the repaint, so any further change is another command
+            return Memory(dialog, sighting, kept, total, above, shown, screen.width)
         if _is_cropped(memory, sighting, screen):
             return replace(memory, layout=None)
     return Memory(sighting.dialog, sighting, layout, sighting.total, above, shown, screen.width)
@@ -83,6 +86,8 @@ def agrees(known: Dialog, seen: Dialog, reshaped: bool = False) -> bool:
         return False
     if known.header and seen.header and not _overlaps(known.header, seen.header):
         return False
+    if not _commands_agree(known.command, seen.command, reshaped):
+        return False
     # A list that scrolls takes more or less room from the text above it.
     if reshaped or seen.more or known.kind == "question":
         texts_agree = _overlaps(_plain(known.question), _plain(seen.question))
@@ -94,6 +99,22 @@ def agrees(known: Dialog, seen: Dialog, reshaped: bool = False) -> bool:
     return texts_agree and _options_agree(known, seen)
 
 
+def _commands_agree(known: Command | None, seen: Command | None, reshaped: bool) -> bool:
+    """White space counts in a command, unless the pane has rewrapped or cut it."""
+    if known is None or seen is None:
+        return known is seen
+    if known.exact is not None and seen.exact is not None:
+        return known.exact == seen.exact
+    return reshaped or known.drawn == seen.drawn or bool(CUT_NOTE.search(known.drawn + seen.drawn))
+
+
+def _latest_command(known: Command | None, seen: Command | None) -> Command | None:
+    """A command is as the pane shows it now. But the same rows in a wider pane may await their repaint."""
+    if known and seen and known.drawn == seen.drawn and known.exact is None:
+        return replace(seen, exact=None)
+    return seen
+
+
 def merge(known: Dialog, seen: Dialog, total: int | None) -> Dialog:
     options = {option.number: option for option in known.options}
     for option in seen.options:
@@ -103,7 +124,8 @@ def merge(known: Dialog, seen: Dialog, total: int | None) -> Dialog:
         known,
         header=known.header or seen.header,
         question=_fuller(known.question, seen.question),
-        detail=_fuller(known.detail, seen.detail),
+        detail=seen.detail if seen.command else _fuller(known.detail, seen.detail),
+        command=_latest_command(known.command, seen.command),
         options=tuple(options[number] for number in sorted(options)),
         more=len(options) != total and known.more and seen.more,
         tabs=seen.tabs or known.tabs,

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from agentwire_tui.text.screen import squeeze
@@ -34,6 +34,18 @@ class Tab:
 
 
 @dataclass(frozen=True)
+class Command:
+    """What a permission dialog would run."""
+
+    exact: str | None  # None if any of it is unknown
+    drawn: str  # one line for each row of the pane, with a note where some are left out
+    description: str = ""  # the dialog's other words, which the model may have chosen
+    # The dialog's detail with its wrapping undone by guess. It is for searching, never for showing.
+    searchable: str = field(default="", compare=False)
+    rows: range = field(default=range(0), compare=False)  # of the screen on which it was read
+
+
+@dataclass(frozen=True)
 class Dialog:
     id: str
     kind: Kind
@@ -44,13 +56,16 @@ class Dialog:
     options: tuple[Option, ...]
     more: bool = False  # some options are out of view
     tabs: tuple[Tab, ...] = ()
+    command: Command | None = None  # None unless it may run one
 
 
 def identify(dialog: Dialog) -> Dialog:
     """The dialog with its id, which covers what it asks and nothing that the user can change."""
     labels = [option.label for option in dialog.options if not option.free_text]
     words = map(squeeze, (dialog.kind, dialog.header or "", dialog.question, str(dialog.multi), *labels))
-    asked = "\0".join((*words, unwrapped(dialog.detail)))
+    command = dialog.command
+    body = (command.drawn, squeeze(command.description)) if command else (unwrapped(dialog.detail),)
+    asked = "\0".join((*words, *body))
     return replace(dialog, id=hashlib.sha256(asked.encode(errors="replace")).hexdigest()[:12])
 
 

@@ -2,8 +2,10 @@
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 
-from agentwire_tui.agents.dialog import GAP, Dialog, Tab, cut_note, one_line
+from agentwire_tui.agents.command import DrawnCommand, find_command, make_visible
+from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Command, Dialog, Tab, cut_note, one_line
 from agentwire_tui.agents.menu import Menu
 from agentwire_tui.agents.options import MARGIN, SLACK
 from agentwire_tui.agents.pattern import Match, group
@@ -13,14 +15,61 @@ from agentwire_tui.agents.wrapping import continues_line, join
 from agentwire_tui.text.screen import Screen, squeeze
 
 _TAB_BAR = "¶"  # stands for the tab bar in the text that a shape's `body` is matched against
+_COMMAND = "\0"  # stands for the command there, so that none of it is read as the dialog's own words
 
 
 def read_body(
     profile: Profile, shape: Shape, screen: Screen, rows: Sequence[Row], menu: Menu, is_cut: bool
 ) -> Dialog | None:
     """The dialog, as yet without options. `is_cut` says that its top row is out of view."""
+    dialog = _read_text(profile, shape, screen, rows, menu, is_cut)
+    if dialog is None or dialog.kind != "permission":
+        return dialog
+    if not profile.commands.sign.search(f"{dialog.header or ''}\n{dialog.question}\n{dialog.detail}"):
+        return dialog
+    body = range(rows[0].number, rows[-1].number + 1) if rows and not is_cut else range(0)
+    if found := find_command(profile, screen, body):
+        margin = min(indent(row.text) for row in rows if row.text and not is_border(row.text))
+        others = [row for row in rows if row.number not in found.rows[1:]]
+        others = [
+            row._replace(text=" " * margin + _COMMAND) if row.number in found.rows else row for row in others
+        ]
+        rest = _read_text(profile, shape, screen, others, menu, is_cut)
+        if rest and _COMMAND in rest.detail:
+            is_scrolled = any(map(profile.menus.cut.search, menu.marks)) or CUT_NOTE.search(rest.detail)
+            return _with_command(rest, found._replace(exact=None) if is_scrolled else found, dialog.detail)
+    # Any row may be a part of the command, so none is joined or left out.
+    unjoined = _read_text(profile, shape, screen, rows, menu, is_cut, as_drawn=True) or dialog
+    drawn = make_visible(unjoined.detail)
+    return replace(dialog, detail=drawn, command=Command(None, drawn, searchable=dialog.detail))
+
+
+def _with_command(dialog: Dialog, found: DrawnCommand, searchable: str) -> Dialog:
+    """The dialog with the command in place of its placeholder."""
+    before, after = (_without_indents(part) for part in dialog.detail.split(_COMMAND, 1))
+    if _is_repeat(before, found.text):
+        before = ""
+    detail = "\n\n".join(filter(str.strip, (before, found.prompt + found.text, after)))
+    description = "\n\n".join(filter(str.strip, (before, after)))
+    command = Command(found.exact, found.text, description, searchable, found.rows)
+    return replace(dialog, detail=detail, command=command)
+
+
+def _without_indents(text: str) -> str:
+    return "\n".join(line.strip() for line in text.split("\n")).strip("\n")
+
+
+def _read_text(
+    profile: Profile,
+    shape: Shape,
+    screen: Screen,
+    rows: Sequence[Row],
+    menu: Menu,
+    is_cut: bool,
+    as_drawn: bool = False,
+) -> Dialog | None:
     rows, tabs = _split_tabs(profile.menus, rows, screen)
-    text = body_text(profile, rows, screen)
+    text = body_text(profile, rows, screen, as_drawn)
     match = shape.body.search(text.lstrip())
     # A question's header shows that only the rule above it is missing. A command could pose as one.
     is_cut = is_cut and not tabs and not (shape.kind == "question" and match and group(match, "header"))
@@ -46,12 +95,14 @@ def _detail(match: Match) -> list[str]:
     if parts:
         # A title may repeat the start of the command under it.
         title, _, rest = parts[0].partition("\n\n")
-        is_repeat = squeeze(rest) == squeeze(title) or (
-            title.endswith(GAP) and squeeze(rest).startswith(squeeze(title[:-1]))
-        )
-        if is_repeat and "\n" not in title:
+        if _is_repeat(title, rest) and "\n" not in title:
             parts[0] = textwrap.dedent(rest)
     return parts
+
+
+def _is_repeat(title: str, text: str) -> bool:
+    title, text = squeeze(title), squeeze(text)
+    return title == text or (title.endswith(GAP) and text.startswith(title[:-1]))
 
 
 def _split_tabs(form: Menus, rows: Sequence[Row], screen: Screen) -> tuple[list[Row], list[Tab]]:
@@ -70,8 +121,8 @@ def _split_tabs(form: Menus, rows: Sequence[Row], screen: Screen) -> tuple[list[
     return list(rows[stop:]), tabs
 
 
-def body_text(profile: Profile, rows: Sequence[Row], screen: Screen) -> str:
-    """The rows without their wrapping and rules, and with a note wherever the agent left lines out."""
+def body_text(profile: Profile, rows: Sequence[Row], screen: Screen, as_drawn: bool = False) -> str:
+    """The rows without rules, with a note where the agent left lines out, and unwrapped unless `as_drawn`."""
     form = profile.menus
     lines: list[list[Row]] = []
     is_open = False
@@ -85,7 +136,7 @@ def body_text(profile: Profile, rows: Sequence[Row], screen: Screen) -> str:
             lines[-1].append(row)
         elif row.text or (lines and lines[-1][0].text):
             lines.append([row])
-        is_open = bool(row.text) and not cut
+        is_open = bool(row.text) and not (cut or as_drawn)
     breaks_after = profile.transcript.breaks_after
     text = "\n".join(" " * indent(line[0].text) + join(line, breaks_after, MARGIN) for line in lines)
     return textwrap.dedent(text).strip("\n")

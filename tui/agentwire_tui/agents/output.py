@@ -32,6 +32,7 @@ def output_lines(screen: Screen, reading: Reading) -> list[OutputLine] | None:
         return None
     form = reading.profile.transcript
     dialog = reading.sighting.rows if reading.sighting else range(0)
+    command = reading.sighting.dialog.command if reading.sighting else None
     speakers = _Speakers(form, screen)
     lines: list[tuple[Role, list[Row]]] = []
     leads: list[tuple[str, bool]] = []
@@ -43,6 +44,10 @@ def output_lines(screen: Screen, reading: Reading) -> list[OutputLine] | None:
             continue
         if role == "dialog":  # there a gutter marks wrapped text, and not the start of a line
             row = row._replace(text=_without_gutter(row.text))
+        if command and command.rows:  # it is the same line for a trigger, whichever agent asks
+            is_open &= row.number not in (command.rows.start, command.rows.stop)
+            if row.number == command.rows.start:
+                row = row._replace(text=_without_prompt(row.text, command.drawn))
         text = _without_marker(form, row.text, role)
         slack = int(role != "output")  # shaded rows and dialogs are padded
         if is_open and text == row.text and role == lines[-1][0] and continues_line(lines[-1][1], row, slack):
@@ -83,6 +88,12 @@ def _transcript_end(screen: Screen, reading: Reading) -> int:
 
 def _without_gutter(text: str) -> str:
     return _GUTTER.sub(lambda gutter: " " * len(gutter[0]), text).rstrip(" ")
+
+
+def _without_prompt(text: str, command: str) -> str:
+    """The command's first row, with spaces in place of what the agent draws before it."""
+    first = command.partition("\n")[0]
+    return first.rjust(len(text)) if first and text.endswith(first) else text
 
 
 def _without_marker(form: Transcript, text: str, role: Role) -> str:

@@ -13,6 +13,7 @@ from agentwire_tui.agents.schema import Builder, Key, ProfileError, entries
 
 _BUNDLED = Path(__file__).with_name("profiles")
 _ENTER, _ESCAPE, _NO_KEY = Key("Enter"), Key("Escape"), Key("")
+_ANY_COMMAND = Pattern(r"(?i)\A.*\n?.*\b(command|shell|bash|run|execut)")
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,29 @@ class Shape:
 
 
 @dataclass(frozen=True)
+class CommandLayout:
+    """Where a permission dialog draws its command."""
+
+    opening: Pattern
+    line: Pattern
+    closing: Pattern = NOTHING
+    prompt: Pattern = NOTHING
+    gutter: Pattern = NOTHING
+    padded: bool = False
+    described: bool = False
+    repeated: bool = False
+
+
+@dataclass(frozen=True)
+class Commands:
+    sign: Pattern = _ANY_COMMAND
+    layouts: tuple[CommandLayout, ...] = ()
+    unsure: Pattern = NOTHING
+    warning: Pattern = NOTHING
+    announcement: Pattern = NOTHING
+
+
+@dataclass(frozen=True)
 class Held:
     """A dialog shown above the input box, which keeps the keys while it holds a draft."""
 
@@ -159,6 +183,7 @@ class Profile:
     blocks: tuple[BlockShape, ...] = ()
     menus: Menus = Menus()
     dialogs: tuple[Shape, ...] = ()
+    commands: Commands = Commands()
     held: Held = Held()
     unopened: Unopened = Unopened()
     sending: Sending = Sending()

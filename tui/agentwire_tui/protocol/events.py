@@ -80,7 +80,11 @@ class Prompt(TypedDict):
     kind: PromptKind
     header: str | None
     question: str
-    detail: str
+    detail: str  # a command in it is never unwrapped
+    command: str | None  # exactly what would run; None if any of it is unknown, or if nothing would
+    # Only if it may run a command: the rows that hold it, and the rest of `detail`.
+    command_as_drawn: NotRequired[str]
+    description: NotRequired[str]
     multi: bool
     options: list[Option]
     more: bool

@@ -96,6 +96,14 @@ menus:
   tab_row: '^  Ask  |^← +[☐☒]'
   tab: '(?:(?P<answered>☒)|[☐✔]) (?P<label>[^\s☐☒✔→]+(?: [^\s☐☒✔→]+)*)|(?<=  )(?!Ask  )(?P<label>[^\s☐☒✔→]+(?: [^\s☐☒✔→]+)*)(?P<answered> ✔)?'
 
+commands:
+  sign: '(?i)\A(.*\b(command|shell|monitor)\b|\nDo you want to proceed)'  # or the header is out of view
+  layouts:
+    - {opening: '^╌{8,}$', gutter: '^ │( |$)', line: '^ (?P<text>.*)', closing: '^╌{8,}$'}
+    - {opening: '^ \w+ command\b', padded: true, line: '^   (?P<text>.*)', closing: '^ \S', described: true}  # older
+  unsure: '<U\+[0-9A-F]+>|^│'  # its spelling of an invisible character; what may be a gutter
+  warning: 'Contains (control|Unicode)'  # older versions draw nothing for these characters
+
 held:
   notice: '^  (Send or clear your message to answer|You can answer in a moment)'
   stash_key: C-s

@@ -74,6 +74,13 @@ menus:
   aside: '(?<=^. \d\. (Yes|No), \S.*\S)  +\S.*|(?<=^ {30}).*'
   cut: '^ *\[… \d+ lines\]|^ +\+ Show details$'
 
+commands:
+  sign: '(?m)^Would you like to (run|send)|^\$( |$)'
+  layouts:
+    - {opening: '^$', prompt: '^  \$( |$)(?P<text>.*)', line: '^  (?P<text>.*)'}
+  unsure: '^\$( |$)|^(Would you like|Do you want) to '  # the rows before may be a reply that imitates a dialog
+  announcement: '^ *[▸▾•] Running (?P<text>.*?) ?…?$'  # has a space for a tab, which the dialog leaves out
+
 unopened:
   notice: '^  \? (?P<count>\d+) questions?\b'
   question: '^\? '

@@ -79,6 +79,11 @@ menus:
   tab_row: '^  ← [□✓]'
   tab: '(?:(?P<answered>✓)|[□≡]) (?P<label>[^│→]*[^│→ ])'
 
+commands:
+  sign: '\AShell\n|\A.*\nAllow execution of(?! MCP)'
+  layouts:
+    - {opening: '^ ?│ ╭─+╮ │$', line: '^ ?│ │ (?P<text>.*)│ │$', closing: '^ ?│ ╰─+╯ │$', repeated: true}
+
 dialogs:
   - kind: plan
     body: '(?s)\A(?P<question>Ready to start implementation\?)?(?P<detail>.*)'

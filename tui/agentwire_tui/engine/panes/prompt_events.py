@@ -10,7 +10,8 @@ from agentwire_tui.triggers.model import Match, Trigger
 
 
 def prompt_event(dialog: Dialog, pane: ListedPane, agent: str | None) -> Prompt:
-    return Prompt(
+    command = dialog.command
+    prompt = Prompt(
         type="prompt",
         time=time.time(),
         id=dialog.id,
@@ -22,6 +23,7 @@ def prompt_event(dialog: Dialog, pane: ListedPane, agent: str | None) -> Prompt:
         header=dialog.header,
         question=dialog.question,
         detail=dialog.detail,
+        command=command.exact if command else None,
         multi=dialog.multi,
         options=[
             Option(
@@ -36,20 +38,28 @@ def prompt_event(dialog: Dialog, pane: ListedPane, agent: str | None) -> Prompt:
         more=dialog.more,
         tabs=[Tab(label=tab.label, answered=tab.answered, current=tab.current) for tab in dialog.tabs],
     )
+    if command:
+        prompt["command_as_drawn"], prompt["description"] = command.drawn, command.description
+    return prompt
 
 
 def redacted(prompt: Prompt) -> Prompt:
     """Only the local popup shows a command as it will be run."""
-    return {
+    masked: Prompt = {
         **prompt,
         "header": prompt["header"] and redact(prompt["header"]),
         "question": redact(prompt["question"]),
         "detail": redact(prompt["detail"]),
+        "command": prompt["command"] and redact(prompt["command"]),
         "options": [
             {**option, "label": redact(option["label"]), "description": redact(option["description"])}
             for option in prompt["options"]
         ],
     }
+    if "command_as_drawn" in prompt:
+        masked["command_as_drawn"] = redact(prompt["command_as_drawn"])
+        masked["description"] = redact(prompt["description"])
+    return masked
 
 
 def question_match(trigger: Trigger, prompt: Prompt) -> Match:
