@@ -111,6 +111,45 @@ async def test_damage_found_by_a_read_is_set_aside_too(open_store, path, warning
     assert len(warnings) == len(list(path.parent.glob("*.damaged-*"))) == 1
 
 
+async def test_only_forgetting_everything_deletes_a_damaged_store(open_store, path, warnings):
+    path.parent.mkdir()
+    path.write_bytes(b"private line" * 100)
+    store = open_store()
+    assert not await store.forget([KEY])
+    assert "`forget` with no target" in warnings[-1]
+    assert b"private line" in all_bytes(path)
+    assert await store.forget(None)
+    assert b"private line" not in all_bytes(path)
+
+
+async def test_a_sync_reaches_the_drive_on_macos(store):
+    def settings(tables):
+        with tables._database.durably() as connection:
+            return [
+                connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("fullfsync", "synchronous")
+            ]
+
+    assert await store.ask(settings, None) == [1, 2]
+
+
+async def test_the_history_of_the_composer_is_forgotten_by_pane(store):
+    for text, recording in [("both", KEY), ("own", KEY), ("other", "s/%2"), ("both", "s/%2"), ("own", KEY)]:
+        await store.remember(text, recording)
+    assert (await store.composer())[1] == ["other", "both", "own"]
+    await store.forget_history([KEY], [])
+    assert (await store.composer())[1] == ["other"]
+
+
+async def test_a_value_waits_out_a_lock(store, path):
+    await store.mutes()
+    with connect(path) as other:
+        other.execute("BEGIN IMMEDIATE")
+        store.keep_soon("typing", [True, False])
+        assert await store.ask(lambda tables: tables.kept("typing"), None) == [True, False]
+        other.execute("ROLLBACK")
+        wait_for(lambda: other.execute("SELECT value FROM kept").fetchall() == [("[true, false]",)])
+
+
 async def test_a_path_that_cannot_be_used_falls_back_to_memory(open_store, path, warnings):
     path.parent.write_text("a file, where the folder should be")
     store = open_store()

@@ -2,8 +2,10 @@ import asyncio
 import random
 import threading
 
+import pytest
+
 from agentwire_tui.store import recordings
-from agentwire_tui.store.hits import byte_cap
+from agentwire_tui.store.hit_shares import byte_cap
 
 MB = 1 << 20
 
@@ -62,6 +64,38 @@ async def test_only_the_newest_hits_are_kept(open_store, hit):
         if number % 2000 == 0:
             await store.mutes()
     assert [each["line_number"] for each in await store.recent_hits(10**6)] == list(range(6500, 9000))
+
+
+@pytest.mark.parametrize("line", ["short", "long " * 1000], ids=["many", "large"])
+@pytest.mark.parametrize("saved_every", [70, 5000], ids=["in the table", "while they wait"])
+async def test_a_flood_of_hits_evicts_its_own(open_store, hit, line, saved_every):
+    store = open_store(max_hits=1000)
+    for number in range(3000):
+        if number % 20 == 0:
+            store.add_hit(hit(recording="s/%1", line_number=number))
+        store.add_hit(hit(recording="s/%2", line_number=number, line=line))
+        if number % saved_every == saved_every - 1:
+            await store.mutes()
+        if number == 2000:
+            store.close()
+            store = open_store(max_hits=1000)
+    kept = await store.recent_hits(10**6)
+    quiet, flood = ([h["line_number"] for h in kept if h["recording"] == key] for key in ("s/%1", "s/%2"))
+    assert quiet == list(range(0, 3000, 20))
+    assert flood == list(range(3000 - len(flood), 3000))
+    assert len(flood) == 850 if line == "short" else 100 < len(flood) < 200
+
+
+async def test_a_new_pane_finds_room_among_old_hits(open_store, hit):
+    store = open_store(max_hits=160)
+    for number in range(160):
+        store.add_hit(hit(recording=f"old/%{number // 4}"))
+    await store.mutes()
+    for _ in range(6):
+        store.add_hit(hit(recording="new/%0"))
+    await store.mutes()
+    kept = [each["recording"] for each in await store.recent_hits(1000)]
+    assert kept == [f"old/%{number // 4}" for number in range(6, 160)] + ["new/%0"] * 6
 
 
 async def test_huge_hits_are_clipped_around_the_match_and_bounded_in_bytes(store, path, hit):

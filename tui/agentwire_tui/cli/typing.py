@@ -24,11 +24,14 @@ def run(places: Places, arguments: Namespace) -> int:
             _print_log(client.request("keystrokes", limit=_WHOLE_LOG)["keystrokes"], arguments.json)
             return DONE
         before = client.request("typing")["mode"]
-        mode = client.request("typing", mode=wanted)["mode"]
+        reply = client.request("typing", mode=wanted)
+    mode = reply["mode"]
     if arguments.json:
         print_json_lines([{"type": "typing", "time": time.time(), "mode": mode}])
     else:
         print(_MEANINGS[mode])
+    if reason := reply.get("reason"):
+        complain(reason)
     if wanted == "resume" and before == mode == "dry-run":
         complain("tui.dry_run is set in the config; remove it to let them type")
         return FAILED

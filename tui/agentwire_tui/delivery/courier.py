@@ -12,6 +12,7 @@ from agentwire_tui.delivery.holds import is_left_over, obstacle, obstacle_to_ent
 from agentwire_tui.delivery.message import Message, Verdict
 from agentwire_tui.delivery.replies import answer_dialog
 from agentwire_tui.delivery.view import View, look
+from agentwire_tui.text.redact import redact
 
 _INTERRUPT_SECONDS = 5.0
 _PROMPT_RETURNS_SECONDS = 0.6
@@ -207,5 +208,5 @@ class Courier:
 
 def _note(message: Message, ready: View) -> str:
     if message.displaced:
-        return f"the interrupted prompt was taken out of the input box: {message.displaced}"
+        return f"the interrupted prompt was taken out of the input box: {redact(message.displaced)}"
     return "the agent has it, and reads it when it can" if ready.reading.state == "working" else ""

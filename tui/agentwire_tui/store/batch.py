@@ -1,10 +1,12 @@
 """Writes that wait in memory for the worker."""
 
-from collections import deque
+import itertools
+from collections import OrderedDict, deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from agentwire_tui.protocol.events import Hit
-from agentwire_tui.store.hits import byte_cap
+from agentwire_tui.store.hit_shares import HitShares
 from agentwire_tui.store.recordings import RecordingInfo
 
 
@@ -19,19 +21,36 @@ class PendingHits:
     """Bounded like the table, so it only ever drops hits that the table would drop at once."""
 
     def __init__(self, max_hits: int) -> None:
-        self.hits: deque[Hit] = deque()
-        self._max_hits = max_hits
-        self._room = byte_cap(max_hits)
+        self._hits: OrderedDict[int, Hit] = OrderedDict()
+        self._numbers = itertools.count()
+        self._by_recording: dict[str, deque[int]] = {}
+        self._shares = HitShares(max_hits)
+
+    def __len__(self) -> int:
+        return len(self._hits)
+
+    def __iter__(self) -> Iterator[Hit]:
+        """Oldest first."""
+        return iter(self._hits.values())
 
     def add(self, hit: Hit) -> None:
-        self.hits.append(hit)
-        self._room -= _size(hit)
-        while self._room < 0 or len(self.hits) > self._max_hits:
-            self.remove_oldest(1)
+        recording, number = hit["recording"], next(self._numbers)
+        self._hits[number] = hit
+        self._by_recording.setdefault(recording, deque()).append(number)
+        self._shares.add(recording, _size(hit))
+        while self._shares.excess:
+            self._remove_oldest_of(self._shares.loser(writers=self._by_recording))
 
     def remove_oldest(self, count: int) -> None:
         for _ in range(count):
-            self._room += _size(self.hits.popleft())
+            self._remove_oldest_of(None)
+
+    def _remove_oldest_of(self, recording: str | None) -> None:
+        recording = recording or next(iter(self))["recording"]
+        numbers = self._by_recording[recording]
+        self._shares.remove(recording, _size(self._hits.pop(numbers.popleft())))
+        if not numbers:
+            del self._by_recording[recording]
 
 
 class Batch:
@@ -40,6 +59,7 @@ class Batch:
         self.lines: dict[str, PendingLines] = {}
         self.hits = PendingHits(max_hits)
         self.mutes: dict[tuple[str, str], bool] = {}
+        self.kept: dict[str, object] = {}
         self.size = 0  # of `lines`
 
 

@@ -17,6 +17,7 @@ PAGE_BYTES = 4096
 CHECKPOINT_BYTES = 1 << 20
 SPARE_PAGES = 128
 _FILE_SUFFIXES = ("", "-wal", "-shm")
+_DAMAGED = ".damaged-"
 
 
 class NewerFormat(Exception):
@@ -35,6 +36,10 @@ class Database:
     def replace_damaged(self, error: Exception) -> None:
         self.connection.close()
         self.connection = self._open(damage=error)
+
+    def damaged_copies(self) -> list[Path]:
+        """The files of earlier stores that were set aside."""
+        return sorted(self.path.parent.glob(f"{self.path.name}{_DAMAGED}*"))
 
     def commit(self) -> None:
         """Commit, and hand freed pages back to the file system."""
@@ -63,6 +68,8 @@ class Database:
 
     def _open(self, damage: Exception | None = None) -> sqlite3.Connection:
         try:
+            if not damage and self.path.is_file() and self.path.stat().st_size == 0:
+                damage = sqlite3.DatabaseError("the file is empty")  # SQLite would take it for a new one
             if damage:
                 kept = _set_aside(self.path)
                 self._warn(
@@ -99,6 +106,8 @@ def storable(text: str) -> str:
 def _connect(path: Path | str) -> sqlite3.Connection:
     connection = sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS)
     try:
+        # On macOS a plain fsync leaves the data in the drive's cache. Other systems ignore this.
+        connection.execute("PRAGMA fullfsync = ON")
         version = connection.execute("PRAGMA user_version").fetchone()[0]
         if not 0 <= version <= len(MIGRATIONS):
             raise NewerFormat
@@ -131,7 +140,7 @@ def _make_private(path: Path) -> None:
 
 def _set_aside(path: Path) -> Path:
     stamp = time.strftime("%Y%m%d-%H%M%S")
-    names = (Path(f"{path}.damaged-{stamp}-{number}") for number in itertools.count(1))
+    names = (Path(f"{path}{_DAMAGED}{stamp}-{number}") for number in itertools.count(1))
     kept = next(name for name in names if not name.exists())
     for suffix in _FILE_SUFFIXES:
         if (file := Path(f"{path}{suffix}")).exists():

@@ -27,7 +27,7 @@ class Journal:
         with self._database.durably():
             id = self._insert(stream, fields)
             self._trim(stream, most)
-            self._keep(keep or {})
+            self.put(keep or {})
         return None if self._database.in_memory else id
 
     def extend(self, stream: str, entries: Sequence[Mapping[str, object]], most: int) -> None:
@@ -61,8 +61,19 @@ class Journal:
     def keep(self, values: Mapping[str, object]) -> bool:
         """None removes a key. False if the store is only in memory."""
         with self._database.durably():
-            self._keep(values)
+            self.put(values)
         return not self._database.in_memory
+
+    def put(self, values: Mapping[str, object]) -> None:
+        """Like `keep`, but the caller commits."""
+        for key, value in values.items():
+            self._database.connection.execute("DELETE FROM kept WHERE key = ?", (key,))
+            if value is not None:
+                self._database.connection.execute("INSERT INTO kept VALUES (?, ?)", (key, json.dumps(value)))
+
+    def keys(self, prefix: str) -> list[str]:
+        rows = self._database.connection.execute("SELECT key FROM kept WHERE instr(key, ?) = 1", (prefix,))
+        return [key for (key,) in rows]
 
     def kept(self, key: str) -> Any:
         row = self._database.connection.execute("SELECT value FROM kept WHERE key = ?", (key,)).fetchone()
@@ -78,12 +89,6 @@ class Journal:
                 SELECT id FROM journal WHERE stream = :stream ORDER BY id DESC LIMIT 1 OFFSET :most)""",
             {"stream": stream, "most": most},
         )
-
-    def _keep(self, values: Mapping[str, object]) -> None:
-        for key, value in values.items():
-            self._database.connection.execute("DELETE FROM kept WHERE key = ?", (key,))
-            if value is not None:
-                self._database.connection.execute("INSERT INTO kept VALUES (?, ?)", (key, json.dumps(value)))
 
     def _entries(self, clauses: str, *values: object) -> list[Entry]:
         rows = self._database.connection.execute(f"SELECT id, time, entry FROM journal {clauses}", values)

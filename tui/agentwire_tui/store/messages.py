@@ -1,13 +1,15 @@
 """The queue's messages, and the composer's history and draft. Each commit waits for the disk."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from agentwire_tui.store.database import Database
 
 MOST_HISTORY = 100
 _MOST_HISTORY_CHARACTERS = 1 << 20
+# The `kind` of a row of the history, followed by a space and its pane's recording if that is known.
+_HISTORY = "history"
 
 Row = dict[str, Any]
 
@@ -31,7 +33,8 @@ class Messages:
 
     def composer(self) -> tuple[Row | None, list[str]]:
         rows = self._database.connection.execute("SELECT kind, value FROM composer ORDER BY id").fetchall()
-        history = [json.loads(value) for kind, value in rows if kind == "history"]
+        newest_first = dict.fromkeys(value for kind, value in reversed(rows) if kind != "draft")
+        history = [json.loads(value) for value in reversed(newest_first)]
         return next((json.loads(value) for kind, value in rows if kind == "draft"), None), history
 
     def save_draft(self, draft: Row | None) -> bool:
@@ -41,29 +44,32 @@ class Messages:
                 connection.execute("INSERT INTO composer VALUES (NULL, 'draft', ?)", (json.dumps(draft),))
         return True
 
-    def remember(self, text: str) -> None:
+    def remember(self, text: str, recording: str) -> None:
+        """A text has a row for each pane that it was for, so that forgetting any of them erases it."""
+        row = (f"{_HISTORY} {recording}", json.dumps(text))
         with self._database.durably() as connection:
-            self._forget_text(text)
-            connection.execute("INSERT INTO composer VALUES (NULL, 'history', ?)", (json.dumps(text),))
+            connection.execute("DELETE FROM composer WHERE (kind, value) = (?, ?)", row)
+            connection.execute("INSERT INTO composer VALUES (NULL, ?, ?)", row)
             connection.execute(
-                """DELETE FROM composer WHERE id IN (
-                    SELECT id FROM (
-                        SELECT id, count(*) OVER newer AS place, sum(length(value)) OVER newer AS size
-                        FROM composer WHERE kind = 'history' WINDOW newer AS (ORDER BY id DESC)
+                """DELETE FROM composer WHERE kind != 'draft' AND value IN (
+                    SELECT value FROM (
+                        SELECT value, count(*) OVER newer AS place, sum(length(value)) OVER newer AS size
+                        FROM composer WHERE kind != 'draft' GROUP BY value
+                        WINDOW newer AS (ORDER BY max(id) DESC)
                     ) WHERE place > ? OR size > ?
                 )""",
                 (MOST_HISTORY, _MOST_HISTORY_CHARACTERS),
             )
 
-    def forget_history(self, texts: list[str] | None) -> None:
-        """None is all of it, and the draft."""
+    def forget_history(self, recordings: Sequence[str] | None, texts: Sequence[str]) -> None:
+        """Erase the texts for these recordings' panes, and `texts`. None is everything, with the draft."""
         with self._database.durably() as connection:
-            if texts is None:
+            if recordings is None:
                 connection.execute("DELETE FROM composer")
-            for text in texts or ():
-                self._forget_text(text)
-
-    def _forget_text(self, text: str) -> None:
-        self._database.connection.execute(
-            "DELETE FROM composer WHERE kind = 'history' AND value = ?", (json.dumps(text),)
-        )
+            connection.executemany(
+                "DELETE FROM composer WHERE value IN (SELECT value FROM composer WHERE kind = ?)",
+                [(f"{_HISTORY} {recording}",) for recording in recordings or ()],
+            )
+            connection.executemany(
+                "DELETE FROM composer WHERE kind != 'draft' AND value = ?", zip(map(json.dumps, texts))
+            )

@@ -94,6 +94,11 @@ class Store:
         with self._changed:
             self._batch().mutes[kind, storable(key)] = muted
 
+    def keep_soon(self, key: str, value: object) -> None:
+        """Keep a value with the next commit, and try again if that fails. None removes it."""
+        with self._changed:
+            self._batch().kept[key] = value
+
     async def end_of(self, recording: str, count: int) -> tuple[int, list[str]]:
         """The next line number that no line or hit uses, and the last unbroken lines, up to `count`."""
         return await self.ask(lambda tables: tables.end_of(recording, _bounded(count)), (0, []))
@@ -132,11 +137,12 @@ class Store:
     async def save_draft(self, draft: Row | None) -> bool:
         return await self.ask(lambda tables: tables.messages.save_draft(draft), False)
 
-    async def remember(self, text: str) -> None:
-        await self.ask(lambda tables: tables.messages.remember(text), None)
+    async def remember(self, text: str, recording: str) -> None:
+        """Add a text for that recording's pane to the composer's history."""
+        await self.ask(lambda tables: tables.messages.remember(text, recording), None)
 
-    async def forget_history(self, texts: list[str] | None) -> None:
-        await self.ask(lambda tables: tables.messages.forget_history(texts), None)
+    async def forget_history(self, recordings: Sequence[str] | None, texts: Sequence[str]) -> None:
+        await self.ask(lambda tables: tables.messages.forget_history(recordings, texts), None)
 
     async def forget(self, recordings: Sequence[str] | None) -> bool:
         """Erase these recordings (None: all) and their hits. False, with a warning, if text may remain."""

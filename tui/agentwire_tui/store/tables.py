@@ -6,6 +6,7 @@ import logging
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.store.batch import Batch, PendingHits, PendingLines
@@ -39,6 +40,7 @@ class Tables:
         self._unsaved_hits = PendingHits(max_hits)
         self._unsaved_mutes: dict[tuple[str, str], bool] = {}
         self._unsaved_descriptions: dict[str, RecordingInfo] = {}
+        self._unsaved_kept: dict[str, object] = {}
         with self.guarded():
             self._hits.trim()
             self.recordings.trim()
@@ -47,7 +49,14 @@ class Tables:
 
     @property
     def has_unsaved(self) -> bool:
-        return bool(self._unsaved_hits.hits or self._unsaved_mutes or self._unsaved_descriptions)
+        return bool(
+            self._unsaved_hits or self._unsaved_mutes or self._unsaved_descriptions or self._unsaved_kept
+        )
+
+    @property
+    def is_stand_in(self) -> bool:
+        """Whether this store may lack what an earlier one held, as that is damaged or cannot be opened."""
+        return self._database.in_memory or bool(self._database.damaged_copies())
 
     @contextlib.contextmanager
     def guarded(self) -> Iterator[None]:
@@ -59,7 +68,7 @@ class Tables:
     def set_limits(self, max_recording_bytes: int, max_hits: int) -> None:
         self._max_hits, self._hits = max_hits, Hits(self._database, max_hits)
         unsaved, self._unsaved_hits = self._unsaved_hits, PendingHits(max_hits)
-        for hit in unsaved.hits:
+        for hit in unsaved:
             self._unsaved_hits.add(hit)
         self.recordings.set_limit(max_recording_bytes)
         with self.guarded():
@@ -70,24 +79,31 @@ class Tables:
     def write(self, batch: Batch) -> None:
         self._unsaved_descriptions |= batch.descriptions
         self._unsaved_mutes |= batch.mutes
-        for hit in batch.hits.hits:
+        self._unsaved_kept |= batch.kept
+        for hit in batch.hits:
             self._unsaved_hits.add(hit)
         with self.guarded():
             self._write_descriptions_and_mutes()
             self._write_hits()
             for key, pending in batch.lines.items():
                 self._write_lines(key, pending)
-            self._database.commit()
+            self._write_kept()
             self._writes_until_recovered = max(0, self._writes_until_recovered - 1)
 
     def end_of(self, key: str, count: int) -> tuple[int, list[str]]:
-        unsaved = [hit["line_number"] + 1 for hit in self._unsaved_hits.hits if hit["recording"] == key]
+        unsaved = [hit["line_number"] + 1 for hit in self._unsaved_hits if hit["recording"] == key]
         end = max(self.recordings.end_line(key), self._hits.end_line(key), *unsaved)
         return end, self.recordings.last_lines(key, count)
 
     def recent_hits(self, limit: int) -> list[Hit]:
         limit = min(limit, self._max_hits)
-        return [*self._hits.recent(limit), *self._unsaved_hits.hits][-limit:] if limit > 0 else []
+        return [*self._hits.recent(limit), *self._unsaved_hits][-limit:] if limit > 0 else []
+
+    def recent_hits_of(self, key: str, limit: int) -> list[Hit]:
+        return self._hits.recent_of(key, limit)
+
+    def kept(self, key: str) -> Any:
+        return self._unsaved_kept[key] if key in self._unsaved_kept else self.journal.kept(key)
 
     def mutes(self) -> set[tuple[str, str]]:
         saved = dict.fromkeys(self._database.connection.execute("SELECT kind, key FROM mutes"), True)
@@ -95,10 +111,11 @@ class Tables:
 
     def forget(self, keys: Sequence[str] | None) -> bool:
         unsaved, self._unsaved_hits = self._unsaved_hits, PendingHits(self._max_hits)
-        for hit in unsaved.hits:
+        for hit in unsaved:
             if keys is not None and hit["recording"] not in keys:
                 self._unsaved_hits.add(hit)
         try:
+            self._write_kept()
             self._hits.erase(keys)
             self.recordings.erase(keys)
             self._database.scrub()
@@ -108,12 +125,33 @@ class Tables:
         if self._database.in_memory and self._database.path.is_file():
             self._warn(f"Nothing was erased from {self._database.path}, which this engine could not open.")
             return False
-        return True
+        return self._erase_damaged_copies(everything=keys is None)
 
     def close(self) -> None:
-        if lost := len(self._unsaved_hits.hits):
+        if lost := len(self._unsaved_hits):
             self._warn(f"{lost} hits could not be saved to {self._database.path}.")
         self._database.connection.close()
+
+    def _erase_damaged_copies(self, everything: bool) -> bool:
+        """One pane cannot be taken out of a damaged file."""
+        copies = self._database.damaged_copies()
+        if copies and not everything:
+            self._warn(
+                f"The damaged store {copies[0]} may hold the text; `forget` with no target deletes it."
+            )
+            return False
+        try:
+            for copy in copies:
+                copy.unlink()
+        except OSError as error:
+            self._warn(f"The damaged store {error.filename} could not be deleted ({error.strerror}).")
+            return False
+        return True
+
+    def _write_kept(self) -> None:
+        self.journal.put(self._unsaved_kept)
+        self._database.commit()
+        self._unsaved_kept.clear()
 
     def _write_descriptions_and_mutes(self) -> None:
         for info in self._unsaved_descriptions.values():
@@ -129,7 +167,7 @@ class Tables:
         self._unsaved_mutes.clear()
 
     def _write_hits(self) -> None:
-        while hits := list(itertools.islice(self._unsaved_hits.hits, HITS_PER_COMMIT)):
+        while hits := list(itertools.islice(self._unsaved_hits, HITS_PER_COMMIT)):
             self._hits.add(hits)
             for key in {hit["recording"] for hit in hits}:
                 self.recordings.ensure_row(key)
@@ -145,6 +183,7 @@ class Tables:
             self.recordings.revise(key, pending.revisions)
 
     def _recover_from(self, error: Exception) -> None:
+        self._hits.recount()
         if is_damage(error):
             self._database.replace_damaged(error)
             return

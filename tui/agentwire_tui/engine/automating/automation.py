@@ -12,7 +12,7 @@ from agentwire_tui.engine.automating.dispatch import Dispatch
 from agentwire_tui.engine.automating.occasions import Occasions
 from agentwire_tui.engine.automating.timers import Timers
 from agentwire_tui.engine.automating.trial import LONGEST_LINE, try_trigger
-from agentwire_tui.engine.automating.typing_gate import CHOICES, MOST_KEYSTROKES
+from agentwire_tui.engine.automating.typing_gate import CHOICES, MODE_LOST, MOST_KEYSTROKES
 from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.part import Part
@@ -86,9 +86,9 @@ class Automation(Part):
                 raise Refused(f"`mode` must be one of {', '.join(CHOICES)}")
             if not await self.typing.choose(mode):
                 self.services.audience.warn(
-                    "the store cannot be written, so a restart forgets the typing mode"
+                    "the store cannot be written; until it can, a restart forgets the typing mode"
                 )
-        return {"mode": self.typing.mode}
+        return {"mode": self.typing.mode, "reason": MODE_LOST if self.typing.mode_was_lost else None}
 
     async def _on_keystrokes(self, peer: Peer, request: Json) -> Json:
         limit = min(max(0, field(request, "limit", int, 200)), MOST_KEYSTROKES)

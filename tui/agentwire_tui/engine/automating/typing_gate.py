@@ -25,7 +25,11 @@ MOST_KEYSTROKES = 2000
 CHOICES = (*get_args(TypingMode), "resume")
 _LONGEST_KEYS = 4000
 LONGEST_CAUSE = 500
-_STREAM, _MODE_KEY = "keystrokes", "typing"
+_STREAM, _MODE_KEY, _MODE_LOST_KEY = "keystrokes", "typing", "typing.lost"
+MODE_LOST = (
+    "Automatic typing is paused, because the store was damaged or could not be read, and it may have held a "
+    "pause. `agentwire-tui typing resume` lets triggers and rules type."
+)
 WAS_PAUSED = "automatic typing was paused meanwhile"
 UNRECORDED = "(a line in a pane that is not recorded)"
 _REASONS = {"paused": "automatic typing is paused", "dry-run": "automatic typing is in a dry run"}
@@ -45,6 +49,8 @@ class TypingGate:
         self.on_change: Callable[[], None] = lambda: None
         # As chosen at run time. A pause lies over a dry run, and does not end it.
         self._paused = self._rehearsing = False
+        self.mode_was_lost = False  # so the pause is ours, until the user chooses
+        self._loaded = False
         self._unsaved: list[Keystroke] = []
         self._saving: asyncio.Task[None] | None = None
 
@@ -57,24 +63,32 @@ class TypingGate:
         return Typing(type="typing", time=time.time(), mode=self.mode)
 
     async def load(self) -> None:
-        kept = await self._services.store.ask(lambda tables: tables.journal.kept(_MODE_KEY), None)
-        self._paused, self._rehearsing = kept or (False, False)
+        """Start paused unless the store shows that typing was on."""
+        kept = await self._services.store.ask(_kept_mode, None)
+        self._paused, self._rehearsing, self.mode_was_lost = kept or (True, False, True)
+        self._loaded = True
+        if self.mode_was_lost:
+            self._services.audience.warn(MODE_LOST, standing=True)
         self.review()
 
     async def choose(self, choice: str) -> bool:
         """Whether the choice is on the disk. It holds at once either way."""
         if not (choice == "paused" or (choice == "resume" and self._paused)):
             self._rehearsing = choice == "dry-run"
-        self._paused = choice == "paused"
+        self._paused, self.mode_was_lost = choice == "paused", False
+        self._services.audience.withdraw(MODE_LOST)
         self.review()
         return await self._save_mode()
 
     async def save_again(self) -> None:
-        if self._paused or self._rehearsing:
+        """For a store that may be new. Before `load`, this engine does not know the mode."""
+        if self._loaded:
             await self._save_mode()
 
     async def _save_mode(self) -> bool:
-        kept = {_MODE_KEY: [self._paused, self._rehearsing]}
+        kept = {_MODE_KEY: [self._paused, self._rehearsing], _MODE_LOST_KEY: self.mode_was_lost or None}
+        for key, value in kept.items():
+            self._services.store.keep_soon(key, value)  # which is retried while the disk is full
         return await self._services.store.ask(lambda tables: tables.journal.keep(kept), False)
 
     def review(self) -> None:
@@ -147,6 +161,8 @@ class TypingGate:
                 entry.fields[key] in recordings for key in ("recording", "origin")
             )
 
+        if self.mode_was_lost:
+            await self._save_mode()  # the damaged store, which is the sign of it, is about to be deleted
         await self.flush()
         await self._services.store.ask(lambda tables: tables.journal.erase(_STREAM, is_meant), None)
 
@@ -158,6 +174,16 @@ class TypingGate:
         while self._unsaved:
             entries, self._unsaved = self._unsaved, []
             await self._services.store.ask(partial(_append, entries), None)
+
+
+def _kept_mode(tables: Tables) -> tuple[bool, bool, bool] | None:
+    """Whether typing is paused, is a dry run, and was paused for a lost mode. None if that is unknown."""
+    match tables.journal.kept(_MODE_KEY):
+        case [bool(paused), bool(rehearsing)]:
+            return paused, rehearsing, bool(tables.journal.kept(_MODE_LOST_KEY))
+        case None if not tables.is_stand_in:
+            return False, False, False
+    return None
 
 
 def _append(entries: list[Keystroke], tables: Tables) -> None:

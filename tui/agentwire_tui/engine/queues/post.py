@@ -19,6 +19,7 @@ from agentwire_tui.engine.queues.ledger import Ledger, Parcel
 from agentwire_tui.engine.queues.route import Route
 from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.wire import LARGEST_PRIORITY
+from agentwire_tui.text.redact import redact
 from agentwire_tui.tmux.server import TmuxError
 
 MOST_UNFINISHED = 2000
@@ -206,7 +207,7 @@ class Post:
             self.loops.typed((message.source, origin), message.text)
 
     async def keep_displaced(self, pane: WatchedPane, prompt: str) -> None:
-        await self._services.store.remember(prompt)
+        await self._services.store.remember(redact(prompt), pane.output.recording)
         pane.output.warn(
             "put its interrupted prompt back in the input box; it is in the composer's history now"
         )
@@ -219,9 +220,7 @@ class Post:
         for parcel in erased:
             self.ledger.drop(parcel)
         await self.ledger.save()
-        await self._services.store.forget_history(
-            None if recordings is None else [p.message.text for p in erased]
-        )
+        await self._services.store.forget_history(recordings, [p.message.text for p in erased])
 
     def _withdraw_automatic(self) -> None:
         """They are not held: when typing goes on, the screen that they were meant for will have gone."""

@@ -43,7 +43,7 @@ class QueueRequests:
             await self._post.address(message, pane)
             parcel = await self._post.accept(message, pane)
         if remember:
-            await self._store.remember(message.text)
+            await self._store.remember(message.text, parcel.recording)
         return {"delivery": parcel.event()}
 
     async def _on_queue(self, peer: Peer, request: Json) -> Json:
