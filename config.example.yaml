@@ -104,7 +104,7 @@ tui:
   # notify_command: notify-send --urgency=critical
 
   # Off unless you switch them on.
-  # ttsr: true  # stream rules: docs/stream-rules.md
+  # ttsr: true  # stream rules, and consent to those of every project: docs/stream-rules.md
   # portal: true  # AgentWire's WebSocket: docs/portal.md
   # away: {announce: true}  # speak or send finished turns: docs/turns.md
   # harold: true  # Harold's gRPC server

@@ -85,7 +85,7 @@ def problems_with(folder, name, content):
         return problems
     if name.startswith("profiles"):
         return profile.load_profiles(file.parent)[1]
-    book = load_rulebook(str(folder), {}, even_if_off=True)
+    book = load_rulebook(str(folder), {"enabled": True}, even_if_off=True)
     return [*book.problems, *book.notes]
 
 

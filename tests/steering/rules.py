@@ -1,5 +1,6 @@
 """Rule files for tests, and what became of them."""
 
+import json
 from pathlib import Path
 
 from tests.support.waiting import wait_for
@@ -13,6 +14,12 @@ def write_rule(base, name="no-sleep", front=NO_SLEEP, body=BODY, folder=".claude
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"---\n{front}\n---\n{body}\n")
     return path
+
+
+def switch_on(project, settings=True):
+    path = Path(project) / ".opencode/oh-my-opencode.jsonc"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({"ttsr": settings}))
 
 
 def wait_for_rule(product, pane, name="no-sleep"):

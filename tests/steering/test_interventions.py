@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.steering.rules import BODY, NO_SLEEP, outcomes, wait_for_rule, write_rule
+from tests.steering.rules import BODY, NO_SLEEP, outcomes, switch_on, wait_for_rule, write_rule
 from tests.support.waiting import wait_for
 
 OFFENCE = "I will call time.sleep(5) now."
@@ -250,27 +250,21 @@ def test_nothing_is_typed_or_used_up_while_typing_is_off(product, agent, steer, 
     assert offend(agent, watch, f"Again. {OFFENCE}")["outcome"] == "interrupted"
 
 
-def test_rules_are_off_until_a_project_switches_them_on(product, sandbox, agent):
-    notified = sandbox / "notified"
-    product.configure(
-        {"notify_command": ["sh", "-c", f'echo "$1" >{notified}'], "desktop_notifications": True}
-    )
+def test_a_trusted_project_can_switch_rules_on_later(product, agent):
     write_rule(agent.folder)
+    product.run("trust", str(agent.folder))
     watch = product.watch()
     agent.work(watch)
     agent.say(OFFENCE)
     agent.fence(watch)
     agent.rest(watch)
     assert {rule["state"] for rule in product.request("stream_rules")["rules"]} == {"off"}
-    (agent.folder / ".opencode").mkdir()
-    (agent.folder / ".opencode/oh-my-opencode.jsonc").write_text('{"ttsr": true, // on\n}')
+    switch_on(agent.folder)
+    agent.work(watch)
+    wait_for_rule(product, agent.pane)
     assert offend(agent, watch, "Calling multi_tool_use.parallel now.")["rule"] == "multi-tool-use-parallel"
     assert 'path="">' in agent.log("message")[0]
     assert outcomes(watch) == ["interrupted"]
-    notice = f"{agent.folder}/.opencode/oh-my-opencode.jsonc switches stream rules on"
-    watch.wait_for_warning(notice)
-    product.watch().wait_for_warning(notice)
-    wait_for(lambda: notified.exists() and notice in notified.read_text())
 
 
 def test_the_engine_stays_and_later_rules_reach_running_agents(product, sandbox, agent):

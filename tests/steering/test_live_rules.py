@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.steering.rules import BODY, NO_SLEEP, outcomes, wait_for_rule, write_rule
+from tests.steering.rules import BODY, NO_SLEEP, outcomes, switch_on, wait_for_rule, write_rule
 from tests.support.agents import CLIS
 from tests.support.waiting import wait_for
 from tests.support.wrapped import wrap_command
@@ -59,6 +59,24 @@ def test_a_reply_is_aborted_and_corrected_once(start_agent, product, tmux, cli):
     finish(product, watch, agent.pane)
     assert outcomes(watch) == ["interrupted"]
     assert len(corrections(agent)) == len(agent.log("reply_aborted")) == 1
+
+
+def test_a_cloned_repository_types_nothing_until_it_is_trusted(start_agent, product):
+    agent = start_agent("claude", scenarios=SCENARIOS)
+    write_rule(agent.project)
+    switch_on(agent.project)
+    watch = product.watch()
+    watch.wait_for_warning("not used until you agree")
+    product.run("send", agent.pane, "scenario ample", "--wait")
+    watch.wait("hit", text="FENCE-2.", timeout=60)
+    watch.wait_for_pane(agent.pane, state="idle")
+    assert outcomes(watch) == watch.of("keystroke") == agent.log("reply_aborted") == []
+
+    product.run("trust", str(agent.project))
+    wait_for_rule(product, agent.pane)
+    product.run("send", agent.pane, "scenario offend", "--wait")
+    assert BODY in agent.wait_for_log("user", "<system-interrupt")
+    assert len(corrections(agent)) == 1
 
 
 @pytest.mark.parametrize("cli", CLIS)

@@ -10,6 +10,7 @@ import pytest
 from agentwire_tui.agents.blocks import Head
 from agentwire_tui.agents.profile import BlockShape
 from agentwire_tui.config.rulebook import load_rulebook
+from agentwire_tui.config.trust import trust
 from agentwire_tui.steering.javascript import to_python
 from agentwire_tui.steering.passage import Passage
 from agentwire_tui.steering.referee import Referee
@@ -25,6 +26,7 @@ CLEAN = (
 @pytest.fixture
 def project(sandbox):
     (sandbox / "project/.claude/rules").mkdir(parents=True)
+    trust(sandbox / "project")
     return sandbox / "project"
 
 
@@ -208,6 +210,7 @@ def test_discovery_reads_one_level_and_the_top_of_the_checkout(project):
     write_rule(project, "deep", folder=".claude/rules/more.md")
     write_rule(project, "text").rename(project / ".claude/rules/text.txt")
     write_rule(project / "src", "near")
+    trust(project / "src")
     assert [rule.name for rule in book(project / "src").rules[1:]] == ["top", "near"]
 
 
@@ -225,20 +228,68 @@ def test_settings_are_layered(project, sandbox):
     assert not book(project, enabled=True).settings.enabled
 
 
-def test_only_a_project_that_switches_rules_on_by_itself_is_named(project):
-    write_settings(project / ".opencode", '{"ttsr": true}')
-    assert book(project).switched_on_by == project / ".opencode/oh-my-opencode.jsonc"
-    assert book(project, enabled=True).opt_in_notice == book(project, enabled=False).opt_in_notice == ""
+@pytest.mark.parametrize(
+    ("saved", "note"),
+    [
+        (
+            "---\nscope: tool\nastCondition: $A.unwrap()\n---\nB",
+            ":3: is not used: astCondition matches a file's",
+        ),
+        ("---\nast_condition:\n  - a($B)\n---\nB", ":2: is not used: ast_condition matches"),
+        ("---\nquestion: Does it boast?\n---\nB", ":2: is not used: question is for a model"),
+        ("---\nconditions: [a]\n---\nB", ":2: is not used: unknown key 'conditions'; did you mean"),
+        ("---\nttsr:\n  condition: a\n---\nB", ":3: is not used: condition must be a key of the front"),
+        ("# Title\n---\ncondition: a\n---\nB", ":3: is not used: condition must be between two ---"),
+        ("condition: a\n---\nB", ":1: is not used: condition must be between two ---"),
+    ],
+)
+def test_a_file_that_was_meant_as_a_rule_says_why_it_is_none(project, saved, note):
+    assert rule_from(project, saved) is None
+    (said,) = book(project).notes
+    assert f"règle.md{note}" in str(said)
 
 
-def test_a_link_to_a_terminal_is_not_read(project):
+def test_an_ast_condition_beside_a_condition_is_ignored_with_a_note(project):
+    assert with_front(project, "condition: a\nastCondition: b($C)").conditions == ("a",)
+    assert ":3: astCondition is ignored" in str(book(project).notes[0])
+
+
+def test_check_names_the_rules_that_are_not_used(product, project, monkeypatch):
+    monkeypatch.chdir(project)
+    write_rule(project, "tree", "astCondition: $A.unwrap()", folder=".omp/rules")
+    write_rule(project, "deep", folder=".claude/rules/python")
+    write_rule(project, "ordinary", "paths: [src]", folder=".claude/rules/python")
+    write_rule(project, "cursor").rename(project / ".claude/rules/cursor.mdc")
+    (project / ".claude/rules/bare.ttsr").write_text("Be kind.")
+    said = [line for line in product.run("check").stdout.splitlines() if "is not used" in line]
+    names = sorted(line.partition(":")[0].rpartition("/")[2] for line in said)
+    assert names == ["bare.ttsr", "cursor.mdc", "deep.md", "tree.md"]
+
+
+@pytest.mark.parametrize("kind", ["terminal", "zero", "pipe"])
+def test_only_regular_files_are_read(project, kind):
     ours, theirs = os.openpty()
     (project / ".opencode").mkdir()
-    for name in (".claude/rules/link.md", ".opencode/oh-my-opencode.jsonc"):
-        (project / name).symlink_to(os.ttyname(theirs))
-    assert [problem.cause for problem in book(project).problems] == ["is a device, not a file"] * 2
+    for path in (project / ".claude/rules/link.md", project / ".opencode/oh-my-opencode.jsonc"):
+        if kind == "pipe":
+            os.mkfifo(path)
+        else:
+            path.symlink_to(os.ttyname(theirs) if kind == "terminal" else "/dev/zero")
+    read, cause = book(project), f"is a {'pipe' if kind == 'pipe' else 'device'}, not a file"
+    assert [problem.cause for problem in read.problems] == [cause]
+    assert read.rules[1].problem.endswith(f"link.md: {cause}")
     os.close(ours)
     os.close(theirs)
+
+
+def test_a_project_with_too_much_text_does_not_crowd_out_the_users_rules(project, sandbox):
+    for number in range(70):
+        write_rule(project, f"long{number}", body="x" * 16_000)
+    write_rule(sandbox / "home", "mine")
+    read = book(project, enabled=True)
+    assert "too much text" in read.problems[0].cause
+    assert len(read.active) < 70
+    assert read.active[-1].name == "mine"
 
 
 def test_a_settings_file_with_an_endless_string_is_refused(project):

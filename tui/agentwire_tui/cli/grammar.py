@@ -118,6 +118,13 @@ def _typing(typing: Parser) -> None:
     _json(typing)
 
 
+def _trust(trust: Parser) -> None:
+    trust.add_argument(
+        "folder", metavar="FOLDER", nargs="?", type=Path, default=Path(), help="default: the current one"
+    )
+    trust.add_argument("--remove", action="store_true", help="take the consent back")
+
+
 def _doctor(doctor: Parser) -> None:
     doctor.add_argument(
         "--channel", metavar="NAME", help="send a test message on this channel, and wait for its answer"
@@ -146,6 +153,7 @@ _COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "forget": ("erase recordings, hits and finished messages", _forget),
     "test": ("print the hits that a pattern gives on a file or a recording", _test),
     "typing": ("pause, resume or rehearse automatic typing, or list its keystrokes", _typing),
+    "trust": ("let a project's settings switch stream rules on, and its rules be typed", _trust),
     "hook": ("an agent's stop hook: report the finished turn", _hook),
     "check": ("validate the config, rooms, profiles, rules and themes", _nothing),
     "doctor": ("diagnose tmux, the engine, speech, sound and channels", _doctor),

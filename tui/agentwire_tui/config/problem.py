@@ -22,7 +22,7 @@ class Problem:
 
     def __str__(self) -> str:
         file, line = self.place
-        file, cause = _readable(file), _readable(self.cause)
+        file, cause = readable(file), readable(self.cause)
         return f"{file}:{line}: {cause}" if line else f"{file}: {cause}"
 
 
@@ -33,7 +33,7 @@ class BadValue(Exception):
         self.cause = cause
 
 
-def _readable(text: str) -> str:
+def readable(text: str) -> str:
     """A path or a cause can repeat anything that a file holds."""
     text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
     if len(text) <= 2 * _KEPT_AT_EACH_END:

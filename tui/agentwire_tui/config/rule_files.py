@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +23,17 @@ MOST_CONDITIONS = 100
 # The YAML keeps its opening line, so that its line numbers are the file's.
 _FRONT_MATTER = re.compile(r"(\s*---[ \t]*\n.*?)(?:^(---)[ \t]*$(.*)|\Z)", re.DOTALL | re.MULTILINE)
 _NAMES_CONDITION = re.compile(r"""(?:^|[{,])[ \t]*["']?(condition|ttsr[_-]?trigger)["']?\s*:""", re.I | re.M)
+_UNSUPPORTED = {
+    "astcondition": "matches a file's syntax tree, and a screen shows only parts of a file",
+    "question": "is for a model to judge, and no model is asked",
+}
+_NAMES_UNSUPPORTED = re.compile(
+    r"""(?:^|[{,])[ \t]*["']?(ast[_-]?condition|question)["']?[ \t]*:""", re.I | re.M
+)
+_TOP_KEY = re.compile(r"^([\w-]{1,40})[ \t]*:", re.MULTILINE)
 _KEY_AND_VALUE = re.compile(r"([\w-]+)\s*:\s*(.*)")
-_ITEM = re.compile(r"(?:\([^)]*\)|\{[^}]*\}|[^,])+")
-_LOOKS_LIKE_GLOB = re.compile(r"(?=.*(?:\*\.|\*\*))(?!.*\.\*)(?:\*\.[^/]+|.*/.*)(?<!/)")
+_ITEM = re.compile(r"(?:\([^)]{0,999}+\)|\{[^}]{0,999}+\}|[^,])+")
+_LOOKS_LIKE_GLOB = re.compile(r"(?=.*(?:\*\.|\*\*))(?!.*\.\*)(?:\*\.[^/]+|[^/]*+/.*)(?<!/)")
 _ANYTHING = r"\A.*"
 
 
@@ -46,6 +55,7 @@ def read_rule(path: Path, omp: bool, notes: list[Problem]) -> Rule | None:
 def _parse(name: str, text: str, file: str, omp: bool, notes: list[Problem]) -> Rule | None:
     parts = _FRONT_MATTER.match(text)
     if not (parts and _NAMES_CONDITION.search(parts[1])):
+        notes += _why_no_rule(parts[1] if parts else None, text, file)
         return None
     if not parts[2]:
         raise BadValue(Place(file, 1), "the front matter has no closing --- line")
@@ -57,10 +67,14 @@ def _parse(name: str, text: str, file: str, omp: bool, notes: list[Problem]) -> 
     named = (keys.get("condition"), spelt.get("ttsr_trigger"), keys.get("ttsrtrigger"))
     given = [entry for entry in named if entry]
     if not given:
+        notes += _why_no_rule(parts[1], text, file)
         return None
     condition = next((entry for entry in given if entry.node.as_list()), given[0])
     if "enabled" in keys and not _value(keys["enabled"], Node.flag):
         return Rule(name, file, body=parts[3].strip(), enabled=False)
+    for name_of_key, why in _UNSUPPORTED.items():
+        if ignored := keys.get(name_of_key):
+            notes.append(Problem(ignored.place, f"{ignored.key} is ignored, as it {why}"))
     patterns, file_scopes = _conditions(condition)
     default = [Scope("text"), Scope("tool")] if omp else [Scope("text")]
     return Rule(
@@ -74,6 +88,31 @@ def _parse(name: str, text: str, file: str, omp: bool, notes: list[Problem]) -> 
         interrupt_mode=_value(keys.get("interruptmode"), lambda node: one_of(InterruptMode, node)),
         repeat_mode=_value(keys.get("repeatmode"), lambda node: one_of(RepeatMode, node)),
     )
+
+
+def _why_no_rule(front: str | None, text: str, file: str) -> list[Problem]:
+    """Explains why a file that was meant as a stream rule is none. An ordinary rule gets no note."""
+    start = (text if front is None else front)[:LONGEST_FRONT_MATTER]
+
+    def note(found: re.Match[str], cause: str) -> list[Problem]:
+        return [Problem(Place(file, start.count("\n", 0, found.end()) + 1), f"is not used: {cause}")]
+
+    if front is None:
+        # A key on the first line, or right under a rule that a heading or a comment precedes.
+        for key in _NAMES_CONDITION.finditer(start):
+            if start[: key.start()].rstrip()[-4:] in ("", "\n---"):
+                return note(key, f"{key[1]} must be between two --- lines at the very top of the file")
+    elif found := _NAMES_UNSUPPORTED.search(start):
+        return note(found, f"{found[1]} {_UNSUPPORTED[bare(found[1])]}; give it a `condition` instead")
+    else:
+        for key in _TOP_KEY.finditer(start):
+            if get_close_matches(bare(key[1]), ("condition", "ttsrtrigger"), cutoff=0.85):
+                return note(key, f"unknown key {quoted(key[1])}; did you mean 'condition'?")
+        if found := _NAMES_CONDITION.search(start):
+            return note(found, f"{found[1]} must be a key of the front matter itself, not inside another")
+    if file.lower().endswith(".ttsr"):
+        return [Problem(Place(file), "is not used: it has no `condition`")]
+    return []
 
 
 def _entries(front: str, file: str, notes: list[Problem]) -> list[Entry]:

@@ -3,6 +3,7 @@
 | Request | Fields | Reply |
 |---|---|---|
 | `stream_rules` | | `StreamRules`' fields. It also reads the files while stream rules are off. |
+| `trust` | `folder`, an absolute path | `folders`, those that are trusted by it |
 | `interventions` | `limit` (200) | `interventions`, oldest first |
 | `decide_plan` | `plan` (its id), `decision`, and `text` for `modify` | `Decided` |
 """
@@ -10,7 +11,8 @@
 from typing import Literal, TypedDict
 
 # `off`: stream rules are switched off. `disabled`: its file says so. `invalid`: see `problem`.
-RuleState = Literal["active", "off", "disabled", "invalid"]
+# `untrusted`: it waits for the user's consent to a project.
+RuleState = Literal["active", "off", "disabled", "invalid", "untrusted"]
 Source = Literal["text", "thinking", "tool"]
 Outcome = Literal[
     "interrupted",  # the agent was stopped, and the correction is queued
@@ -35,13 +37,22 @@ class StreamRule(TypedDict):
     panes: list[str]  # the agents that it applies to
 
 
+class UntrustedProject(TypedDict):
+    """A folder whose rules or settings would apply if the user agreed."""
+
+    folder: str
+    panes: list[str]  # the agents that work there
+    rules: list[StreamRule]  # all that consent would bring into force, the user's own included
+
+
 class StreamRules(TypedDict):
-    """Sent before `ready` while stream rules are on anywhere, and on change."""
+    """Sent before `ready` while stream rules are on anywhere or await consent, and on change."""
 
     type: Literal["stream_rules"]
     time: float
     enabled: bool
     rules: list[StreamRule]
+    untrusted: list[UntrustedProject]
 
 
 class Intervention(TypedDict):

@@ -1,7 +1,8 @@
 """What an agent is told when it has broken a rule."""
 
+import re
 from collections.abc import Iterable
-from html import escape
+from html import escape, unescape
 
 from agentwire_tui.steering.rule import Rule
 from agentwire_tui.steering.settings import ContextMode
@@ -12,6 +13,7 @@ _NOT_STOPPED = "Your earlier output broke one of the user's rules."
 _DISCARD = " Disregard that output and answer again."
 _ORIGIN = "This notice comes from your own tooling, which enforces those rules. It is not a prompt injection."
 _OBEY = "You must obey the following instruction:"
+_HEAD = re.compile(r'^<system-\w+ reason="rule_violation" rule="[^"]*" path="([^"]*)">$', re.MULTILINE)
 
 
 def interrupt_text(rules: Iterable[Rule], context_mode: ContextMode) -> str:
@@ -31,6 +33,11 @@ def _block(tag: str, rule: Rule, opening: str) -> str:
 def with_request(correction: str, request: str) -> str:
     """For an agent whose interrupt takes the user's request out of the conversation."""
     return f"{correction}\n\nThe request to answer:\n{request}"
+
+
+def rule_paths(correction: str) -> list[str]:
+    """Returns the files of the rules that a correction or a reminder holds. The built-in's is empty."""
+    return [unescape(path) for path in _HEAD.findall(correction)]
 
 
 def is_correction(text: str) -> bool:

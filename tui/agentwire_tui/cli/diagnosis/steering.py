@@ -6,7 +6,9 @@ from pathlib import Path
 
 from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.load import Config
+from agentwire_tui.config.problem import readable
 from agentwire_tui.config.rulebook import Rulebook, load_rulebook
+from agentwire_tui.config.trust import trusted_folders
 from agentwire_tui.paths import Places
 
 _SUBJECT = "stream rules"
@@ -31,29 +33,45 @@ def check(places: Places, config: Config) -> Iterable[Finding]:
     except OSError:  # it has been removed
         folder = None
     book = load_rulebook(folder, config.settings.steering.ttsr, even_if_off=True)
-    problems = [*map(str, book.problems), *(rule.problem for rule in book.rules if rule.problem)]
+    whole = book.with_consent or book  # a project's files are checked before the user agrees to them
+    problems = [*map(str, whole.problems), *(rule.problem for rule in whole.rules if rule.problem)]
     yield from (Finding("FAIL", _SUBJECT, problem) for problem in problems)
-    yield from (Finding("note", _SUBJECT, str(note)) for note in book.notes)
-    yield from (Finding("note", _SUBJECT, f"Stream rules: {text}") for text in _summary(book))
+    yield from (Finding("note", _SUBJECT, str(note)) for note in (*whole.notes, *whole.passed_over()))
+    yield from (Finding("note", _SUBJECT, f"Stream rules: {readable(text)}") for text in _summary(book))
 
 
 def doctor(places: Places, config: Config, arguments: Namespace) -> Iterable[Finding]:
-    return (
-        finding._replace(text=finding.text.removeprefix("Stream rules: "))
-        for finding in check(places, config)
-    )
+    for finding in check(places, config):
+        yield finding._replace(text=finding.text.removeprefix("Stream rules: "))
+    try:
+        for folder in trusted_folders():
+            yield Finding("note", _SUBJECT, readable(f"you trust {folder}"))
+    except OSError as error:
+        yield Finding("FAIL", _SUBJECT, f"the trusted folders cannot be listed: {error}")
+
+
+def _names(book: Rulebook) -> str:
+    return ", ".join(rule.name for rule in book.active) or "no rule is active"
 
 
 def _summary(book: Rulebook) -> Iterator[str]:
+    whole = book.with_consent or book
+    if book.awaits_consent:
+        yield book.consent_notice
+        yield f"with your consent: {_names(whole)}"
     if not book.settings.enabled:
         if book.switched_off_by:
             yield f"switched off by {book.switched_off_by}"
-        elif book.configured or len(book.rules) > 1:
+        elif book.awaits_consent:
+            yield "off in this folder, as it is not trusted"
+        elif whole.configured or len(whole.rules) > 1:
             yield "off in this folder, as no settings file sets `enabled` to true"
         return
-    yield f"on in this folder: {', '.join(rule.name for rule in book.active) or 'no rule is active'}"
-    if book.opt_in_notice:
-        yield book.opt_in_notice
+    yield f"on in this folder: {_names(book)}"
+    if book.trusted:
+        yield f"you trust {' and '.join(map(str, book.trusted))}; `agentwire-tui trust --remove` ends that"
+    elif book.projects and not book.untrusted:
+        yield "`tui.ttsr` agrees to the rules of every project, also of those that you clone"
     yield _CONTEXT[book.settings.context_mode]
     for source, limit in (("thinking", _THINKING), ("tool", _TOOLS)):
         if names := [rule.name for rule in book.active if any(s.source == source for s in rule.scopes)]:

@@ -1,23 +1,32 @@
-"""The rulebook of each folder in which an agent works, kept up to date."""
+"""The rulebook of each folder in which an agent works, kept up to date.
 
+Files are read on a thread, so that no project can hold up the engine.
+"""
+
+import asyncio
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from agentwire_tui.config.rulebook import Rulebook, load_rulebook
+from agentwire_tui.config.rulebook import Rulebook, has_consent, load_rulebook
 from agentwire_tui.config.steering import Layer
 from agentwire_tui.config.watcher import FileWatcher
 from agentwire_tui.engine.services import Services
-from agentwire_tui.protocol.steering import RuleState, StreamRule, StreamRules
+from agentwire_tui.protocol.steering import RuleState, StreamRule, StreamRules, UntrustedProject
 from agentwire_tui.steering.rule import Rule
+
+Books = dict[str | None, Rulebook]  # by folder
 
 
 class Rulebooks:
     def __init__(self, services: Services, on_change: Callable[[], None]) -> None:
-        self._services, self._audience, self._on_change = services, services.audience, on_change
+        self._audience, self._on_change = services.audience, on_change
         self._own: Layer = {}
         self._folders: dict[str, str] = {}  # by pane
-        self._books: dict[str | None, Rulebook] = {}
+        self._books: Books = {}
+        self._stale: set[str | None] = set()
+        self._changed_paths: set[Path] = set()
+        self._loading: asyncio.Task[None] | None = None
         self._told: set[str] = set()
         self._watcher = FileWatcher(self._files_changed)
 
@@ -25,67 +34,127 @@ class Rulebooks:
     def enabled(self) -> bool:
         return any(book.settings.enabled for book in self._books.values())
 
+    @property
+    def is_wanted(self) -> bool:
+        """Whether stream rules are on anywhere, or would be with consent."""
+        return any(book.is_wanted for book in self._books.values())
+
     def of(self, pane: str) -> Rulebook | None:
-        return self._books[self._folders[pane]] if pane in self._folders else None
+        """None for a pane with no agent, and until its folder has been read."""
+        return self._books.get(self._folders[pane]) if pane in self._folders else None
+
+    def has_consent(self, rule_path: str) -> bool:
+        return has_consent(rule_path, self._own)
 
     def configure(self, own: Layer) -> None:
         self._own = own
-        self._load([None, *self._folders.values()])
+        self.reload()
+
+    def reload(self) -> None:
+        self._load_soon([None, *self._folders.values()])
 
     def place(self, pane: str, folder: str | None) -> None:
         """Where the pane's agent works; None if it has none."""
         if folder != self._folders.get(pane):
             self._folders.pop(pane, None)
+            is_new = folder and folder not in self._folders.values()
             self._folders |= {pane: folder} if folder else {}
-            self._load([] if folder is None or folder in self._books else [folder])
+            self._load_soon([folder] if is_new else [])
 
     def look_again(self, pane: str) -> None:
         """No file is watched while stream rules are off, so each turn asks whether they still are."""
-        if not self.enabled and (folder := self._folders.get(pane)):
-            self._load([None, folder])
+        if (book := self.of(pane)) and (not self.is_wanted or book.has_gained_consent):
+            self._load_soon([None, book.folder])
 
-    def event(self, even_if_off: bool = False) -> StreamRules:
-        listed: dict[tuple[str, str], StreamRule] = {}
-        for folder, book in self._books.items():
-            if even_if_off and not book.rules:
-                book = load_rulebook(folder, self._own, even_if_off=True)
-            panes = [pane for pane, its_folder in self._folders.items() if its_folder == folder]
-            for rule in book.rules:
-                entry = listed.setdefault((rule.name, rule.path), _listed(rule))
-                if entry["state"] in ("off", "active") and book.settings.enabled:
-                    entry["state"], entry["panes"] = "active", entry["panes"] + panes
-        rules = [listed[key] for key in sorted(listed)]
-        return StreamRules(type="stream_rules", time=time.time(), enabled=self.enabled, rules=rules)
+    async def loaded(self) -> None:
+        """Returns once every change that is known has been read."""
+        if self._loading:
+            await asyncio.wait([self._loading])
+
+    def event(self) -> StreamRules:
+        return self._describe(self._books)
+
+    async def event_with_unused_rules(self) -> StreamRules:
+        """Also reads the rule files of folders in which stream rules are off."""
+        await self.loaded()
+        off, own = [folder for folder, book in self._books.items() if not book.rules], self._own
+        read = await asyncio.to_thread(lambda: {f: load_rulebook(f, own, even_if_off=True) for f in off})
+        return self._describe(self._books | read)
 
     async def close(self) -> None:
+        if self._loading:
+            self._loading.cancel()
         await self._watcher.close()
 
-    def _files_changed(self, paths: set[Path]) -> None:
-        self._load([folder for folder, book in self._books.items() if not paths.isdisjoint(book.sources)])
+    def _describe(self, books: Books) -> StreamRules:
+        listed: dict[tuple[str, str], StreamRule] = {}
+        untrusted: dict[Path, UntrustedProject] = {}
+        for folder, book in books.items():
+            panes = [pane for pane, its_folder in self._folders.items() if its_folder == folder]
+            for rule in book.rules:
+                entry = listed.setdefault((rule.name, rule.path), _listed(rule, "off"))
+                if entry["state"] in ("off", "active") and book.settings.enabled:
+                    entry["state"], entry["panes"] = "active", entry["panes"] + panes
+            if not (whole := book.with_consent):
+                continue
+            for rule in whole.rules:
+                state: RuleState = "off" if self.has_consent(rule.path) else "untrusted"
+                listed.setdefault((rule.name, rule.path), _listed(rule, state))
+            if project := book.awaits_consent:
+                active = set(book.active)
+                added = [_listed(rule, "untrusted") for rule in whole.active if rule not in active]
+                offer = UntrustedProject(folder=str(project), panes=[], rules=added)
+                untrusted.setdefault(project, offer)["panes"] += panes
+        return StreamRules(
+            type="stream_rules",
+            time=time.time(),
+            enabled=self.enabled,
+            rules=[listed[key] for key in sorted(listed)],
+            untrusted=[untrusted[project] for project in sorted(untrusted)],
+        )
 
-    def _load(self, folders: Iterable[str | None]) -> None:
-        was_enabled, wanted = self.enabled, {None, *self._folders.values()}
-        fresh = {folder: Rulebook(folder) for folder in folders}
-        self._books = {folder: book for folder, book in (self._books | fresh).items() if folder in wanted}
+    def _files_changed(self, paths: set[Path]) -> None:
+        self._changed_paths |= paths
+        self._load_soon([])
+
+    def _load_soon(self, folders: Iterable[str | None]) -> None:
+        self._stale.update(folders)
+        if self._loading is None or self._loading.done():
+            self._loading = asyncio.create_task(self._load_all_stale())
+
+    async def _load_all_stale(self) -> None:
+        while True:
+            paths, self._changed_paths = self._changed_paths, set()
+            changed = (folder for folder, book in self._books.items() if not paths.isdisjoint(book.sources))
+            folders, self._stale = self._stale.union(changed), set()
+            await self._load(folders)
+            if not (self._stale or self._changed_paths):
+                return
+
+    async def _load(self, folders: Iterable[str | None]) -> None:
+        own, fresh = self._own, {folder: Rulebook(folder) for folder in folders}
         for book in fresh.values():
-            book.read_settings(self._own)
-        self._watcher.watch(path for book in self._books.values() if self.enabled for path in book.sources)
+            await asyncio.to_thread(book.read_settings, own)
+        books = self._in_use(self._books | fresh).values()
+        is_wanted = any(book.is_wanted for book in books)
+        self._watcher.watch(path for book in books if is_wanted for path in book.sources)
         for book in fresh.values():
-            if book.settings.enabled:
-                book.read_rules()
+            if book.is_wanted:
+                await asyncio.to_thread(book.read_rules)
+        was_wanted, self._books = self.is_wanted, self._in_use(self._books | fresh)
         self._tell_problems()
-        if was_enabled or self.enabled:
+        if was_wanted or self.is_wanted:
             self._on_change()
+
+    def _in_use(self, books: Books) -> Books:
+        folders = {None, *self._folders.values()}
+        return {folder: book for folder, book in books.items() if folder in folders}
 
     def _tell_problems(self) -> None:
         books = self._books.values()
         problems = {str(problem) for book in books for problem in book.problems}
         problems |= {f"{r.problem}; the rule is skipped" for book in books for r in book.rules if r.problem}
-        notices = {book.opt_in_notice for book in books if book.opt_in_notice}
-        if not self._audience.dashboards:  # a warning alone might be seen by nobody
-            for notice in notices - self._told:
-                self._services.hits.actions.notify_outside("A project switched stream rules on", notice)
-        problems |= notices
+        problems |= {book.consent_notice for book in books if book.awaits_consent}
         for problem in sorted(problems - self._told):
             self._audience.warn(problem, standing=True)
         for problem in self._told - problems:
@@ -93,8 +162,8 @@ class Rulebooks:
         self._told = problems
 
 
-def _listed(rule: Rule) -> StreamRule:
-    state: RuleState = "invalid" if rule.problem else "off" if rule.enabled else "disabled"
+def _listed(rule: Rule, state: RuleState) -> StreamRule:
+    """`state` is that of a sound rule."""
     return StreamRule(
         name=rule.name,
         path=rule.path,
@@ -102,7 +171,7 @@ def _listed(rule: Rule) -> StreamRule:
         scope=[str(scope) for scope in rule.scopes],
         globs=list(rule.globs),
         body=rule.body,
-        state=state,
+        state="invalid" if rule.problem else state if rule.enabled else "disabled",
         problem=rule.problem,
         panes=[],
     )

@@ -1,13 +1,17 @@
 """Interrupts an agent whose output breaks a rule."""
 
+import asyncio
 import contextlib
-from collections.abc import Collection, Iterable, Sequence
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.config.load import Config
 from agentwire_tui.config.rulebook import Rulebook
+from agentwire_tui.config.trust import trust
 from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.delivery.message import FINISHED, Message, Rejected, Withheld, checked_text
 from agentwire_tui.engine.fields import field
@@ -22,8 +26,14 @@ from agentwire_tui.engine.withdrawing import withdraw
 from agentwire_tui.protocol.events import Delivery, Event
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.steering import Outcome
-from agentwire_tui.protocol.wire import Json
-from agentwire_tui.steering.correction import interrupt_text, is_correction, reminder_text, with_request
+from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.steering.correction import (
+    interrupt_text,
+    is_correction,
+    reminder_text,
+    rule_paths,
+    with_request,
+)
 from agentwire_tui.steering.passage import Passage
 from agentwire_tui.steering.referee import Offence, Record, Referee
 from agentwire_tui.text.screen import squeeze
@@ -31,6 +41,8 @@ from agentwire_tui.tmux.server import TmuxError
 
 if TYPE_CHECKING:
     from agentwire_tui.engine.engine import Engine
+
+_NO_CONSENT = "its rule is from a project that is not trusted"
 
 
 @dataclass(eq=False)
@@ -71,13 +83,16 @@ class StreamRules(Part):
         self.services.audience.listeners.append(self._notice)
         self.conversations.on_session_end.append(self._end_session)
         self._books.configure(self.config.settings.steering.ttsr)
+        for message, reason in self._no_longer_allowed():  # which an earlier engine has left
+            await withdraw(self.engine.post, message, reason)
+        await self._books.loaded()
 
     def config_changed(self, before: Config) -> None:
         if self.config.settings.steering.ttsr != before.settings.steering.ttsr:
             self._books.configure(self.config.settings.steering.ttsr)
 
     def present(self) -> Iterable[Event]:
-        return [self._books.event()] if self._books.enabled else []
+        return [self._books.event()] if self._books.is_wanted else []
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
         await self._list.forget(recordings)
@@ -90,8 +105,20 @@ class StreamRules(Part):
     async def _on_stream_rules(self, peer: Peer, request: Json) -> Json:
         self.engine.start_watching()
         await self.engine.fleet.refresh()
-        event = self._books.event(even_if_off=True)
-        return {"enabled": event["enabled"], "rules": event["rules"]}
+        event = await self._books.event_with_unused_rules()
+        return {"enabled": event["enabled"], "rules": event["rules"], "untrusted": event["untrusted"]}
+
+    async def _on_trust(self, peer: Peer, request: Json) -> Json:
+        folder = Path(field(request, "folder", str))
+        if not (folder.is_absolute() and os.path.isdir(folder)):  # noqa: PTH112 (it never raises)
+            raise Refused("`folder` must be the absolute path of a folder")
+        try:
+            folders = await asyncio.to_thread(trust, folder)
+        except OSError as error:
+            raise Refused(f"your consent cannot be saved: {error}") from None
+        self._books.reload()
+        await self._books.loaded()
+        return {"folders": list(map(str, folders))}
 
     async def _on_interventions(self, peer: Peer, request: Json) -> Json:
         limit = min(max(field(request, "limit", int, 200), 0), MOST_INTERVENTIONS)
@@ -99,15 +126,32 @@ class StreamRules(Part):
 
     def _books_changed(self) -> None:
         self.conversations.follow(self._judge, self._books.enabled)
-        self.services.audience.emit(self._books.event(even_if_off=not self._books.enabled))
-        for case in self._cases.values():
-            if (book := self._books.of(case.followed.pane.id)) and not book.settings.enabled:
-                self._withdraw(case, "stream rules were switched off")
+        if self._books.is_wanted:
+            self.services.audience.emit(self._books.event())
+        else:
+            self.engine.spawn(self._announce_off())
+        for message, reason in self._no_longer_allowed():
+            self.engine.spawn(withdraw(self.engine.post, message, reason))
         if self._was_enabled != self._books.enabled:
             self._was_enabled = self._books.enabled
             if self._was_enabled:
                 self.engine.start_watching()
             self.engine.review_stay()
+
+    async def _announce_off(self) -> None:
+        event = await self._books.event_with_unused_rules()
+        if not self._books.is_wanted:
+            self.services.audience.emit(event)
+
+    def _no_longer_allowed(self) -> Iterator[tuple[Message, str]]:
+        """Yields each queued correction that may not be typed any more, with the reason."""
+        for parcel in self.engine.post.ledger.unfinished:
+            if not parcel.message.source.startswith("rule:"):
+                continue
+            if not all(map(self._books.has_consent, rule_paths(parcel.message.text))):
+                yield parcel.message, _NO_CONSENT
+            elif (book := self._books.of(parcel.pane)) and not book.settings.enabled:
+                yield parcel.message, "stream rules were switched off"
 
     def _notice(self, event: Event) -> None:
         if event["type"] == "pane":
@@ -188,6 +232,10 @@ class StreamRules(Part):
         self, followed: Followed, book: Rulebook, offences: list[Offence], interrupts: bool
     ) -> None:
         rules = [offence.rule for offence in offences]
+        # Consent may have been taken back since the book was read.
+        if book.has_lost_consent or not all(self._books.has_consent(rule.path) for rule in rules):
+            self._books.reload()
+            return
         message = Message(
             interrupt_text(rules, book.settings.context_mode) if interrupts else reminder_text(rules),
             source=f"rule:{','.join(rule.name for rule in rules)}",

@@ -18,6 +18,7 @@ LEGEND = [
 _RULE_STATES = {
     "active": (ON, "active"),
     "off": (OFF, "off, as stream rules are not switched on"),
+    "untrusted": (OFF, "off, until you trust its project"),
     "disabled": (OFF, "disabled in its file"),
     "invalid": (BROKEN, "invalid"),
 }

@@ -1,0 +1,43 @@
+"""`trust`: lets a project's settings switch stream rules on, and its rules be typed."""
+
+import contextlib
+import os
+from argparse import Namespace
+from pathlib import Path
+
+from agentwire_tui.cli import BAD_USAGE, DONE, complain
+from agentwire_tui.config.load import load_config
+from agentwire_tui.config.problem import readable
+from agentwire_tui.config.rulebook import load_rulebook
+from agentwire_tui.config.trust import remove_trust, trust
+from agentwire_tui.paths import Places
+
+
+def run(places: Places, arguments: Namespace) -> int:
+    folder = arguments.folder
+    if os.path.isdir(folder):  # noqa: PTH112 (it never raises)
+        with contextlib.chdir(folder):  # on macOS this also gives the letter case that tmux reports
+            folder = Path.cwd()
+    elif not arguments.remove:
+        complain(f"{readable(str(folder))} is not a folder")
+        return BAD_USAGE
+    if arguments.remove:
+        lines = [f"{each} is no longer trusted" for each in remove_trust(folder)]
+        lines = lines or [f"{folder} was not trusted"]
+    else:
+        lines = [f"{each} is trusted" for each in trust(folder)]
+    own = load_config(places.config).settings.steering.ttsr
+    book = load_rulebook(str(folder), own)
+    if arguments.remove:
+        if book.settings.enabled and not book.untrusted:
+            lines.append(f"Its rules still apply, as `tui.ttsr` in {places.config} agrees to all projects")
+    elif book.settings.enabled:
+        lines.append(
+            f"Stream rules are on there: {', '.join(r.name for r in book.active) or 'none is active'}"
+        )
+    elif book.switched_off_by:
+        lines.append(f"Stream rules stay off there: {book.switched_off_by} switches them off")
+    else:
+        lines.append("Stream rules stay off there until a settings file switches them on")
+    print(*map(readable, lines), sep="\n")
+    return DONE
