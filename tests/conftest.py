@@ -9,7 +9,7 @@ from hypothesis import settings
 from tests.support.product import Product
 from tests.support.tmux import PrivateTmux
 
-pytest_plugins = ["tests.support.agents"]
+pytest_plugins = ["tests.support.agents", "tests.support.virtual_clock"]
 
 _OWN_SETTINGS = (
     *("AGENTWIRE_", "DBUS_", "ATLASBRIDGE_", "AEGIS_", "HAROLD_"),

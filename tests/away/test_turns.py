@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.replay import Replay
+from tests.support.virtual_clock import Recording
 from tests.support.waiting import wait_for
 
 PARSER = "That is all for now. The parser is next."
@@ -92,16 +92,13 @@ def test_what_a_pane_showed_before_is_no_turn_but_a_turn_under_way_is(product, w
     assert summaries(watch) == ["Nearly there."]
 
 
-def test_recordings_of_the_real_agents(product, tmux):
+def test_recordings_of_the_real_agents(product, tmux, start_virtual_engine):
     finished = {f"{cli}-stream": PARSER for cli in ("claude", "claude-old", "codex", "gemini")}
     finished |= {"claude-answered": "Done.", "gemini-answered": "Done.", "codex-answered": "Noted."}
     names = [*finished, "claude-idle", "codex-idle", "claude-shell", "gemini-working", "codex-trust"]
-    replays = {name: Replay(tmux, f"{name}-120x40", speed=1, hold=True, session=name) for name in names}
-    watch = product.watch()
-    for replay in replays.values():
-        replay.go()
-    for replay in replays.values():
-        replay.wait()
+    recordings = [Recording(tmux, f"{name}-120x40", session=name) for name in names]
+    engine, watch = start_virtual_engine(), product.watch()
+    engine.play(*recordings)
     wait_for(lambda: len(watch.of("turn")) >= len(finished), describe=lambda: str(watch.of("turn")))
     assert sorted((turn["session"], turn["summary"]) for turn in watch.of("turn")) == sorted(finished.items())
 

@@ -1,11 +1,12 @@
-"""Each recording of a real agent, replayed with its timing beside the running engine."""
+"""Each recording of a real agent, played with its timing beside the running engine."""
 
 import re
 
 import pytest
 
 from tests.support.printer import Printer
-from tests.support.replay import NAMES, Replay, label
+from tests.support.replay import NAMES, label
+from tests.support.virtual_clock import Recording
 
 GROUP = 8
 
@@ -13,14 +14,12 @@ GROUP = 8
 @pytest.mark.parametrize(
     "names", [NAMES[start : start + GROUP] for start in range(0, len(NAMES), GROUP)], ids=min
 )
-def test_state_and_prompt(product, tmux, names):
-    replays = {name: Replay(tmux, name, speed=3, hold=True) for name in names}
-    watch = product.watch()
-    for replay in replays.values():
-        replay.go()
+def test_state_and_prompt(product, tmux, start_virtual_engine, names):
+    replays = {name: Recording(tmux, name) for name in names}
+    engine, watch = start_virtual_engine(), product.watch()
+    engine.play(*replays.values())
     for name, replay in replays.items():
         expected = label(name)
-        replay.wait()
         watch.wait_for_pane(replay.pane, agent=expected["agent"], state=expected["state"])
     prompts = {prompt["pane"]: prompt for prompt in product.objects("prompts")}
     for name, replay in replays.items():
@@ -35,14 +34,13 @@ def test_state_and_prompt(product, tmux, names):
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if label(name).get("fires")])
-def test_hit_counts(product, tmux, name):
+def test_hit_counts(product, tmux, start_virtual_engine, name):
     fires = label(name)["fires"]
     patterns = {f"t{index}": pattern for index, pattern in enumerate(fires)}
     product.configure(**patterns, whole="error: (.*)", lines=r"Line (\d+): .*", typed="scenario")
-    replay, other = Replay(tmux, name, speed=1, hold=True), Printer(tmux)
-    watch = product.watch()
-    replay.go()
-    replay.wait()
+    replay, other = Recording(tmux, name), Printer(tmux)
+    engine, watch = start_virtual_engine(), product.watch()
+    engine.play(replay)
     watch.wait_for_pane(replay.pane, state="idle", agent=label(name)["agent"])
     product.request("panes")
     watch.fence(other)

@@ -80,10 +80,10 @@ class Product:
 
     def kill_engine(self):
         os.kill(self.engine_pid(), signal.SIGKILL)
-        wait_for(lambda: not self._is_listening())
+        wait_for(lambda: not self.is_listening())
 
     def clean_up(self):
-        if self._is_listening():
+        if self.is_listening():
             self.run("stop")
         for process in self._processes:
             process.kill()
@@ -91,7 +91,7 @@ class Product:
         log = self.places.log.read_text() if self.places.log.exists() else ""
         assert "Traceback" not in log, log
 
-    def _is_listening(self):
+    def is_listening(self):
         connection = connect_if_running(self.places)
         return connection is not None and not connection.close()
 

@@ -1,16 +1,12 @@
 """Uses a running dashboard as a person would: by its keys and by what is on the screen."""
 
-import html
-import re
-from collections import defaultdict
 from contextlib import asynccontextmanager
 
+from rich.cells import cell_len
 from textual import events
 
 from agentwire_tui.ui.app import AgentWireApp
 from tests.ui.scripted import NOW, READY, ScriptedEngine, overview, until
-
-_TEXT = re.compile(r'<text [^>]*?x="([\d.]+)"[^>]*?-line-(\d+)\)">(.*?)</text>', re.DOTALL)
 
 
 class Driver:
@@ -20,11 +16,11 @@ class Driver:
 
     @property
     def rows(self):
-        rows = defaultdict(str)
-        for x, row, text in _TEXT.findall(self.app.export_screenshot()):
-            text = html.unescape(text).replace("\xa0", " ").strip("\n")
-            rows[int(row)] = rows[int(row)].ljust(round(float(x) / 12.2)) + text if text else rows[int(row)]
-        return [rows[index] for index in range(self.app.size.height)]
+        """What `export_screenshot` would draw, without the cost of an SVG. Textual has no public call for it."""
+        drawn = self.app.screen._compositor.render_update(
+            full=True, screen_stack=self.app._background_screens
+        )
+        return ["".join(strip.text for strip in row).replace("\xa0", " ") for row in drawn.strips]
 
     @property
     def screen(self):
@@ -69,7 +65,7 @@ class Driver:
     async def click(self, text, times=1):
         await self.sees(text)
         y, row = [(y, row) for y, row in enumerate(self.rows) if text in row][-1]
-        await self.pilot.click(offset=(row.index(text), y), times=times)
+        await self.pilot.click(offset=(cell_len(row[: row.index(text)]), y), times=times)
 
 
 @asynccontextmanager
