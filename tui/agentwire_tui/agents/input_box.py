@@ -42,9 +42,22 @@ def _between_rules(
     stop = first + 1
     while stop <= last and (not rows[stop] or indent(rows[stop]) >= max(column, 1)):
         stop += 1
+    stop = _end_of_shade(screen, first, stop)
     return (
         (top, stop) if top is not None and form.closing.search(rows[stop] if stop <= last else "") else None
     )
+
+
+def _end_of_shade(screen: Screen, first: int, stop: int) -> int:
+    """Cut a draft that is drawn on a background colour off where that ends, since a footer may be indented."""
+    later = [index for index in range(first + 1, stop) if screen.rows[index]]
+    if not later or not (shade := _background(screen, first)):
+        return stop
+    return next((index for index in later if _background(screen, index) != shade), stop)
+
+
+def _background(screen: Screen, index: int) -> str:
+    return style_at(screen.spans[index], indent(screen.rows[index])).background
 
 
 def _on_a_shade(screen: Screen, first: int, last: int) -> tuple[int, int] | None:

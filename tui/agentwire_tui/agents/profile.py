@@ -35,6 +35,7 @@ class InputBox:
     shaded: bool = False
     placeholder: Pattern = NOTHING
     completing: Pattern = NOTHING
+    subagent: Pattern = NOTHING
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,9 @@ class Working:
     line: Pattern = NOTHING
     footer: Pattern = NOTHING
     title: Pattern = NOTHING
+    faint_prompt: bool = False
     unfinished: Pattern = NOTHING
+    waiting: Pattern = NOTHING
     thought: Pattern = NOTHING
 
 
@@ -173,6 +176,14 @@ class Sending:
 
 
 @dataclass(frozen=True)
+class Vim:
+    """An insert mode that takes the first press of the interrupt key for itself."""
+
+    inserting: Pattern = NOTHING
+    insert_key: Key = _NO_KEY
+
+
+@dataclass(frozen=True)
 class Profile:
     agent: str
     input_box: InputBox
@@ -187,6 +198,7 @@ class Profile:
     held: Held = Held()
     unopened: Unopened = Unopened()
     sending: Sending = Sending()
+    vim: Vim = Vim()
     _patterns: tuple[Pattern, ...] = ()
 
     def timed_out(self) -> list[str]:

@@ -11,6 +11,9 @@ _FLAGS = {"1": "bold", "2": "dim", "3": "italic", "4": "underline", "7": "revers
 _FLAGS_OFF = {"22": ("bold", "dim"), "23": ("italic",), "24": ("underline",), "27": ("reverse",)}
 _FOREGROUND = re.compile(r"3[0-79]|9[0-7]|38[;:].*")
 _BACKGROUND = re.compile(r"4[0-79]|10[0-7]|48[;:].*")
+_COLOUR_CUBE = (0, 95, 135, 175, 215, 255)
+# Of a colour's channels, from 0 to 255. Themes tint their greys, and text brighter than this is ordinary.
+_MOST_TINT, _BRIGHTEST_GREY = 70, 190
 
 
 class Style(NamedTuple):
@@ -19,6 +22,11 @@ class Style(NamedTuple):
     flags: frozenset[str] = frozenset()
     foreground: str = ""
     background: str = ""
+
+    @property
+    def is_faint(self) -> bool:
+        """Whether the text is dim or greyish, as suggestions and inactive controls are drawn."""
+        return "dim" in self.flags or _is_greyish(self.foreground)
 
 
 class Span(NamedTuple):
@@ -34,7 +42,7 @@ def split_spans(styled_rows: Iterable[str]) -> list[list[Span]]:
         spans = []
         for index, part in enumerate(SGR.split(row)):
             if index % 2:
-                style = _apply(style, part)
+                style = restyled(style, part)
             elif part:
                 spans.append(Span(part, style))
         rows.append(spans)
@@ -42,7 +50,8 @@ def split_spans(styled_rows: Iterable[str]) -> list[list[Span]]:
 
 
 @lru_cache(maxsize=4096)
-def _apply(style: Style, parameters: str) -> Style:
+def restyled(style: Style, parameters: str) -> Style:
+    """The style after an SGR sequence with these parameters."""
     for code in _PARAMETER.findall(parameters or "0"):
         if code == "0":
             style = Style()
@@ -55,3 +64,19 @@ def _apply(style: Style, parameters: str) -> Style:
         elif _BACKGROUND.fullmatch(code):
             style = style._replace(background="" if code == "49" else code)
     return style
+
+
+@lru_cache(maxsize=256)
+def _is_greyish(colour: str) -> bool:
+    match [int(number) for number in re.findall(r"\d{1,3}", colour)]:
+        case [90] | [38, 5, 8]:
+            return True
+        case [38, 5, index] if 16 <= index < 232:
+            channels = [_COLOUR_CUBE[(index - 16) // step % 6] for step in (36, 6, 1)]
+        case [38, 5, index] if index >= 232:
+            channels = [8 + 10 * (index - 232)]
+        case [38, 2, *_, red, green, blue]:
+            channels = [red, green, blue]
+        case _:
+            return False
+    return max(channels) - min(channels) <= _MOST_TINT and max(channels) <= _BRIGHTEST_GREY

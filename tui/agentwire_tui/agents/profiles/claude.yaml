@@ -3,7 +3,7 @@ agent: claude
 interrupt_key: Escape
 
 hints:
-  command: '^claude$'
+  command: '^(claude(\.exe)?|\d+\.\d+\.\d+)$'  # macOS names a process after its file, which may be the version
   title: '^✳ '
   banner: 'Claude Code v\d'
   menu: '(?i)\besc to (cancel|exit|close|go back)|\benter to (confirm|select|continue)'
@@ -13,9 +13,15 @@ input_box:
   opening: '^─{3}.*─$'
   prompt: '^[❯!]\xa0'
   closing: '^─{3}.*─$'
-  footer: '^( |/\w|\+ |$)'
+  footer: '^( |/\w|\+ |❯ [ │├└]*[◯●⏺] |$)'
   placeholder: '^Press up to edit queued messages$'
   completing: '^/\S*$|(^|\s)@\S*$'
+  # Its placeholder; or, in the list under the box, the main conversation is not shown or the list has the keys.
+  subagent: '\A❯\xa0Message @.*…\n|\n─+\n(.*\n)*(  ◯ main\b|❯ )'
+
+vim:
+  inserting: '-- INSERT --'
+  insert_key: A
 
 sending:
   erase_key: C-u
@@ -25,16 +31,18 @@ sending:
   new_session: '^/(clear|new|reset)\s*$'
 
 working:
-  line: '^[·✢✳✶✻✽*] \S[^(]*…'
+  line: '^[·✢✳✶✻✽*] \S[^(]*…|^[●⏺] \S+… \(\d+[hms]'  # with reduced motion, the spinner is a bullet
   footer: 'esc to( int|…| i…| in…)'
   title: '^[⠀-⣿] '
-  unfinished: '(?s)\A● (?!Declined|.*Interrupted ·)'
+  faint_prompt: true
+  waiting: '^✻ Waiting for \d'
+  unfinished: '(?s)\A[●⏺] (?!Declined|.*Interrupted ·)'
 
 transcript:
   bullet: '^ *(?:[●⏺⎿∷] +)+'
   logo: '^(?= ?[▀-▟·~]| +[▐▝])[ ▀-▟·~]{9}(?=  \S)'
   chrome: '^ {8,}\S \w+ · /effort$|^  ⎿  (Queued( ·.*)?|Running…( \(.*)?|Waiting…)$|^ {5}\(ctrl\+b.* to run in background\)$'
-  chrome_block: '^[·✢✳✶✻✽*] '
+  chrome_block: '^[·✢✳✶✻✽*] |^[●⏺] \S+… \(\d+[hms]'
   echo: '^[❯!] '
   shaded_echo: '^  ❯ '
   echo_block: "^[●⏺] (User answered|Answered) Claude's questions"

@@ -1,9 +1,9 @@
-# Codex 0.177.3.
+# Codex 0.177.3. On macOS it writes keys as ⌃] and ⇧→, where Linux has ^] and shift+→.
 agent: codex
 interrupt_key: Escape
 
 hints:
-  command: '^codex$'
+  command: '^codex(-(aarch64|x86_64).*)?$'
   title: 'Action Required \|'
   banner: '>_ OpenAI Codex'
   menu: '\besc (back|to cancel|to go back)'
@@ -18,6 +18,10 @@ input_box:
   placeholder: '^Ask Codex to do anything$'
   completing: '^/\S*$|(^|\s)[@$]\S*$'
 
+vim:
+  inserting: '(?m)\bINSERT( ·|$)|esc twice to'
+  insert_key: A
+
 sending:
   queue_key: Tab  # Enter would abort the reply
   folded: '^(\[(Pasted Content \d+ chars|Image #\d+)\]( #\d+)? ?)+$'
@@ -26,15 +30,15 @@ sending:
   new_session: '^/(clear|new)\s*$'
 
 working:
-  line: '^[•◦] .*\(\d[\dhms ]* • esc to'
-  footer: 'esc to interrupt'
+  line: '^[^\s›].*\((\d+[hms] ?)+• \S+( twice)? to'  # with animations off, it has no bullet
+  footer: ' to interrupt'
   title: '^[⠀-⣿] '
-  thought: '^[•◦] (?!Working \()(?P<text>.*) \(\d[\dhms ]* • esc to'
+  thought: '^([•◦] )?+(?!Working \(|[\s›])(?P<text>.*) \((\d+[hms] ?)+• \S+( twice)? to'
 
 transcript:
   bullet: '^ *(?:[•◦▸▾└■✗✔↳↪] +)+'
-  chrome: '^[▸▾ ] Worked for \S|^ +\+ Show details$|^ +shift\+← (to answer|edit last)|^  \? \d+ questions?$|^• Queued follow-up inputs$|^[ ⠀-⣿]+$'
-  chrome_block: '^[•◦] .*\(\d[\dhms ]* • esc to|^  └ Tip: '
+  chrome: '^[▸▾ ] Worked for \S|^ +\+ Show details$|^ +(shift\+|⇧)← (to answer|edit last)|^  \? \d+ questions?$|^• Queued follow-up inputs$|^[ ⠀-⣿]+$'
+  chrome_block: '^[^\s›].*\((\d+[hms] ?)+• \S+( twice)? to|^  └ Tip: '
   echo: '^› '
   echo_block: '^  ↳ |^[✔✗] You (approved|canceled|did not approve) '
   echo_section: '^↪ Re: '
@@ -70,7 +74,7 @@ blocks:
 menus:
   top: '^[^\s›]|^› (?!\d+\. )'
   cursor: '›'
-  footer: '^  (Press enter to|enter (submit|continue|select)|shift\+[←→] |\^. )'
+  footer: '^  (Press enter to|enter (submit|continue|select)|(shift\+|⇧)[←→] |[\^⌃]. )'
   aside: '(?<=^. \d\. (Yes|No), \S.*\S)  +\S.*|(?<=^ {30}).*'
   cut: '^ *\[… \d+ lines\]|^ +\+ Show details$'
 

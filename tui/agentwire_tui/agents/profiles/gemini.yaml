@@ -13,9 +13,9 @@ input_box:
   opening: '^─{8,}$'
   gap: 5
   prompt: '^ [>!*]( |$)'
-  closing: '^( {1,2}\S|▀+$|─+$|$)'
+  closing: '^( +\S|▀+$|─+$|$)'
   footer: '^( |$)'
-  placeholder: '^  Type your (message|shell command)'
+  placeholder: "^  (Type your (message|shell command)|Press '(Esc|i)' for (NORMAL|INSERT))"
   completing: '^/\S*$|(^|\s)@\S*$'
 
 sending:
