@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.capture import capture_commands, run_per_pane
-from agentwire_tui.tmux.server import Command, Tmux, when
+from agentwire_tui.tmux.server import Command, Tmux, when, when_set
 from agentwire_tui.tmux.tap import Tap
 
 
@@ -36,15 +36,11 @@ def _commands(wanted: Wanted) -> list[Command]:
     pane = wanted.pane
     untapped: list[Command] = [["display-message", "-p", "untapped"]]
     tapped = [wanted.tap.command, ["display-message", "-p", "tapped"]] if wanted.tap else untapped
-    taken = "#{pane_dead}" if wanted.pipe_is_ours else "#{||:#{pane_dead},#{pane_pipe}}"
+    is_free = "#{==:#{pane_dead},0}" if wanted.pipe_is_ours else "#{==:#{pane_dead}#{pane_pipe},00}"
     capture = ["capture-pane", "-pJ", "-t", pane]
+    history = when_set(pane, "history_size", [[*capture, "-S", str(-wanted.history), "-E", "-1"]])
     return [
         *capture_commands(pane, wanted.history),
-        when(pane, taken, untapped, tapped),
-        when(
-            pane,
-            "#{&&:#{alternate_on},#{history_size}}",
-            [[*capture, "-S", str(-wanted.history), "-E", "-1"]],
-        ),
-        when(pane, "#{alternate_on}", [[*capture, "-aq"]]),
+        when(pane, is_free, tapped, untapped),
+        when_set(pane, "alternate_on", [history, [*capture, "-aq"]]),
     ]

@@ -1,10 +1,19 @@
 """Reading rendered panes, many in one tmux call."""
 
+import re
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 
 from agentwire_tui.text.screen import Screen, styled_rows, wrapped_rows
-from agentwire_tui.tmux.server import Command, Tmux, TmuxAbsent, TmuxError, TmuxNotRun, TmuxTimeout
+from agentwire_tui.tmux.server import (
+    Command,
+    FormatTimedOut,
+    Tmux,
+    TmuxAbsent,
+    TmuxError,
+    TmuxNotRun,
+    TmuxTimeout,
+)
 
 # Within tmux's limits of 16 KB and 1,000 words for one command line.
 _MOST_BYTES, _MOST_WORDS = 14_000, 900
@@ -13,6 +22,7 @@ _FIELDS = (
 )
 # No pane can print this, since none has seen it.
 _MARK = secrets.token_hex(8)
+_MARKS_IN_ORDER = re.compile(r"(<\|{3}>)*(<\|*)?")  # the last capture may have failed halfway
 _HEADER = " ".join(f"#{{{name}}}" for name in _FIELDS.split())
 
 
@@ -30,6 +40,8 @@ def capture_commands(pane: str, history: int) -> list[Command]:
 
 def parse_captures(output: str) -> dict[str, tuple[Screen, str]]:
     """Each complete capture, with whatever the commands after it printed."""
+    if not _MARKS_IN_ORDER.fullmatch("".join(part[:1] for part in output.split(_MARK)[1:])):
+        raise FormatTimedOut
     screens = {}
     for part in output.split(f"{_MARK}<")[1:]:
         body, complete, after = part.partition(f"{_MARK}>\n")

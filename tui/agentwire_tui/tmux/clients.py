@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.tmux.server import Tmux
 
+_CLIENT_FIELDS = "client_control_mode client_readonly client_activity session_id client_name"
+
 
 async def show_pane(tmux: Tmux, pane: ListedPane, asked_from: Sequence[int]) -> bool:
     """`asked_from` is the sessions that show the asking dashboard. False if no client is attached."""
     listed = await tmux.run(
-        ["list-clients", "-F", "#{client_control_mode} #{client_activity} #{session_id} #{client_name}"]
+        ["list-clients", "-F", " ".join(f"#{{{name}}}" for name in _CLIENT_FIELDS.split())]
     )
+    rows = (line.split(" ", 4) for line in listed.splitlines() if line)
     clients = [
-        (int(session[1:]) in asked_from, control == "0", int(activity), int(session[1:]), name)
-        for control, activity, session, name in (line.split(" ", 3) for line in listed.splitlines())
+        (int(session[1:]) in asked_from, control == readonly == "0", int(activity), int(session[1:]), name)
+        for control, readonly, activity, session, name in rows
     ]
     sessions = [address.session_number for address in pane.addresses]
     if not clients:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from agentwire_tui.tmux import process
 
 _TIMEOUT_SECONDS = 2.0
+_PS = ("ps", "-o", "tty=", "-o", "stat=", "-o", "comm=")
 
 
 class Jobs(NamedTuple):
@@ -23,12 +24,15 @@ async def jobs_on(terminals: Collection[str]) -> dict[str, Jobs]:
         return found
     with contextlib.suppress(OSError):
         async with asyncio.timeout(_TIMEOUT_SECONDS):
-            ps = await process.run(["ps", "-o", "tty=", "-o", "stat=", "-o", "comm=", "-t", names])
+            ps = await process.run([*_PS, "-t", names])
+            if ps.status:  # it prints nothing at all if one of the terminals has gone
+                ps = await process.run([*_PS, "-A"])
         table = ps.output.decode(errors="replace")
         for tty, state, command in (
             row for line in table.splitlines() if len(row := line.split(None, 2)) == 3
         ):
-            jobs = found.get(f"/dev/{tty}", Jobs())
+            if (jobs := found.get(f"/dev/{tty}")) is None:
+                continue
             in_front = (PurePath(command).name,) if "+" in state else ()
             found[f"/dev/{tty}"] = Jobs(jobs.foreground + in_front, jobs.suspended or state.startswith("T"))
     return found

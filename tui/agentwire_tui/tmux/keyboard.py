@@ -2,7 +2,6 @@
 
 import re
 import secrets
-from collections.abc import Sequence
 
 from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.delivery.message import without_controls
@@ -12,6 +11,8 @@ from agentwire_tui.tmux.capture import capture_commands, run_per_pane
 from agentwire_tui.tmux.server import SERVER_IDENTITY, Command, Tmux, TmuxError, when
 
 _SAFE_IN_A_FORMAT = re.compile(r"[\w.-]+", re.ASCII)
+_TYPED, _REFUSED, _SYNCHRONIZED = "typed", "refused:", "synchronized"
+_TRIES = 3  # a refusal with no reason means that tmux ran out of time, and typed nothing
 
 
 class KeysRefused(TmuxError, NotTyped):
@@ -55,9 +56,12 @@ class PaneTerminal:
 
     async def press(self, key: str) -> None:
         """`key` is a tmux key name, from a profile and never from pane text."""
-        send: Command = ["send-keys", "-t", self._pane, "--", key]
         try:
-            await self._type([send], unless="#{pane_synchronized}")
+            send = [*await self._tmux.send_keys_command(self._server), "-t", self._pane, "--", key]
+        except TmuxError as error:
+            raise KeysRefused(str(error)) from error
+        try:
+            await self._type([send], unless_synchronized=True)
         except _Synchronized:
             # synchronize-panes would copy the key to every pane of the window.
             option = ["set-option", "-p", "-t", self._pane]
@@ -71,36 +75,50 @@ class PaneTerminal:
         """In one tmux call, so that no buffer stays behind even if we are killed."""
         buffer = f"agentwire-{secrets.token_hex(6)}"
         paste = ["paste-buffer", "-p", "-d", "-b", buffer, "-t", self._pane]
-        guarded = self._guarded([paste], otherwise=[["delete-buffer", "-b", buffer]])
-        data = without_controls(text).encode()
-        _raise_refusal(await self._tmux.run(["load-buffer", "-b", buffer, "-"], guarded, stdin=data))
+        await self._type([paste], buffer=(buffer, without_controls(text).encode()))
         self._memory.pasted(text)
 
-    async def _type(self, commands: list[Command], unless: str = "0") -> None:
-        _raise_refusal(await self._tmux.run(self._guarded(commands, unless)))
+    async def _type(
+        self,
+        commands: list[Command],
+        unless_synchronized: bool = False,
+        buffer: tuple[str, bytes] | None = None,
+    ) -> None:
+        """Runs the commands if tmux finds no obstacle in the same call. `buffer` is loaded for them first."""
+        obstacles = self._obstacles() | ({"pane_synchronized": _SYNCHRONIZED} if unless_synchronized else {})
+        is_clear, reason = "1", ""
+        for obstacle, words in reversed(obstacles.items()):
+            is_clear, reason = f"#{{?{obstacle},0,{is_clear}}}", f"#{{?{obstacle},{words},{reason}}}"
+        load = [["load-buffer", "-b", buffer[0], "-"]] if buffer else []
+        unload = [["delete-buffer", "-b", buffer[0]]] if buffer else []
+        typed = [*commands, ["display-message", "-p", _TYPED]]
+        # display-message would read a pane id such as %12 as a field of strftime.
+        refused = [["display-message", "-p", "-t", self._pane, _REFUSED + reason.replace("%", "%%")], *unload]
+        guarded = when(self._pane, is_clear, typed, refused)
+        for _ in range(_TRIES):
+            verdict = (await self._tmux.run(*load, guarded, stdin=buffer[1] if buffer else None)).strip()
+            if verdict.startswith(_TYPED):
+                return
+            if not verdict.startswith(_REFUSED):
+                raise TmuxError("tmux did not say whether it had typed")
+            if why := verdict.removeprefix(_REFUSED):
+                raise _Synchronized(why) if why == _SYNCHRONIZED else KeysRefused(why)
+        raise KeysRefused("tmux is too busy to check the pane")
 
-    def _guarded(
-        self, commands: list[Command], unless: str = "0", otherwise: Sequence[Command] = ()
-    ) -> Command:
-        """Runs the commands, or prints why not."""
-        is_known = _SAFE_IN_A_FORMAT.fullmatch(self._command)
-        replaced = f"#{{!=:#{{pane_current_command}},{self._command}}}" if is_known else "#{==:0,1}"
-        obstacle = (
-            f"#{{?#{{!=:{SERVER_IDENTITY} #{{pane_id}},{self._server} {self._pane}}},the pane has gone,"
-            "#{?pane_dead,the pane's program has ended,"
-            f"#{{?{replaced},the pane runs another program now,"
-            "#{?pane_in_mode,the pane is in #{pane_mode},"
-            "#{?pane_input_off,the pane's input is switched off,"
-            f"#{{?#{{!=:{unless},0}},synchronized,}}}}}}}}}}}}"
-        )
-        report = ["display-message", "-p", "-t", self._pane, obstacle]
-        return when(self._pane, obstacle, [report, *otherwise], commands)
+    def _obstacles(self) -> dict[str, str]:
+        """Each condition that forbids typing, with the words for it."""
+        obstacles = {
+            f"#{{!=:{SERVER_IDENTITY} #{{pane_id}},{self._server} {self._pane}}}": "the pane has gone",
+            "pane_dead": "the pane's program has ended",
+        }
+        if _SAFE_IN_A_FORMAT.fullmatch(self._command):
+            replaced = f"#{{!=:#{{pane_current_command}},{self._command}}}"
+            obstacles[replaced] = "the pane runs another program now"
+        return obstacles | {
+            "pane_in_mode": "the pane is in #{pane_mode}",
+            "pane_input_off": "the pane's input is switched off",
+        }
 
 
 class _Synchronized(TmuxError):
     pass
-
-
-def _raise_refusal(output: str) -> None:
-    if reason := output.strip():
-        raise _Synchronized(reason) if reason == "synchronized" else KeysRefused(reason)

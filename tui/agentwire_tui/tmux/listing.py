@@ -5,14 +5,15 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from agentwire_tui.tmux.server import SERVER_IDENTITY, Tmux
+from agentwire_tui.tmux.server import SERVER_IDENTITY, FormatTimedOut, Tmux
 
 # Names and folders may hold any other separator, newlines included.
 _FIELD, _END = (f"<{secrets.token_hex(4)}>" for _ in range(2))
+# Nothing is nested in this, since a slow tmux 3.7 would leave that out.
 _OUTLINE = (
     "#{pane_id} #{session_id} #{window_index}.#{pane_index} #{pane_width} #{pane_height} #{history_size} "
     "#{cursor_x} #{cursor_y} #{pane_pipe} #{pane_dead} "
-    "#{?session_attached,#{window_active} #{window_zoomed_flag} #{pane_active},0 0 0}"
+    "#{session_attached} #{window_active} #{window_zoomed_flag} #{pane_active}"
     f"{_FIELD}#{{session_name}}"
 )
 # tmux asks the system for these, pane by pane, which costs as much as all the rest.
@@ -85,6 +86,9 @@ async def _list(tmux: Tmux, details: str) -> tuple[str | None, list[str]]:
         ["list-panes", "-a", "-F", f"{_OUTLINE}{details}{_END}"], ["display-message", "-p", SERVER_IDENTITY]
     )
     *records, server = output.split(f"{_END}\n")
+    # An empty line stands for a pane that is still there, and must not pass for one that has gone.
+    if any(part.startswith("\n") for part in (*records, server)):
+        raise FormatTimedOut
     return server.strip() if records else None, records
 
 
@@ -94,9 +98,9 @@ def _parse(records: list[str], known: Mapping[str, ListedPane]) -> dict[str, Lis
         head, session, *details = record.split(_FIELD)
         pane, session_id, place, *numbers = head.split()
         tty, command, folder = details or (known[pane].tty, known[pane].command, known[pane].folder)
-        width, height, history, x, y, piped, dead, current, zoomed, active = map(int, numbers)
+        width, height, history, x, y, piped, dead, clients, current, zoomed, active = map(int, numbers)
         address = Address(int(session_id[1:]), session, f"{session}:{place}")
-        visible = bool(current and (active or not zoomed))
+        visible = bool(clients and current and (active or not zoomed))
         listed = panes[pane] = panes.get(pane) or ListedPane(
             id=pane,
             addresses=[],

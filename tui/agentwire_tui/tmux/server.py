@@ -5,6 +5,7 @@ libtmux waits without a timeout and decodes by the locale, so the engine's calls
 
 import asyncio
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,10 +38,32 @@ class TmuxNotRun(TmuxError):
     """It says nothing of the server or its panes."""
 
 
+class FormatTimedOut(TmuxNotRun):
+    """tmux 3.7 gave up on a format and printed nothing in its place."""
+
+    def __init__(self) -> None:
+        super().__init__("tmux was too busy to answer in full")
+
+
 class Tmux:
     def __init__(self, socket: Path) -> None:
         self.socket = socket
         self._environment = {k: v for k, v in os.environ.items() if k not in ("TMUX", "TMUX_PANE")}
+        self._send_keys: dict[str, Command] = {}  # by server
+
+    async def send_keys_command(self, server: str) -> Command:
+        """`send-keys`, with what keeps it working on this server while someone is attached read-only.
+
+        tmux 3.7 refuses it if the client that was last used is read-only, unless `-c` names another, which
+        need not exist. Before 3.4 there is no `-c`.
+        """
+        if server not in self._send_keys:
+            usage = await self.run(["list-commands", "-F", "#{command_list_usage}", "send-keys"])
+            if not usage.strip():
+                raise FormatTimedOut
+            no_client = ["-c", "agentwire-no-client"] if "[-c " in usage else []
+            self._send_keys = {server: ["send-keys", *no_client]}
+        return self._send_keys[server]
 
     async def run(self, *commands: Command, stdin: bytes | None = None, inside: str | None = None) -> str:
         """Run the commands in one call. tmux reads no pane output between them, and stops at a failure.
@@ -67,8 +90,24 @@ class Tmux:
 
 
 def when(pane: str, condition: str, then: Sequence[Command], otherwise: Sequence[Command] = ()) -> Command:
-    """A command that tests a format and acts on it with nothing in between."""
-    return ["if-shell", "-F", "-t", pane, condition, _script(then), _script(otherwise)]
+    """A command that tests a format and acts on it with nothing in between.
+
+    Once a format has taken 100 ms, tmux 3.7 expands whatever is nested in it to nothing, and finds two
+    nothings equal. The 1 is expanded last, so it proves that the whole condition was read in time.
+    `otherwise` must therefore be harmless even if the condition is true.
+    """
+    return ["if-shell", "-F", "-t", pane, f"#{{?{condition},1,0}}", _script(then), _script(otherwise)]
+
+
+def when_set(pane: str, variable: str, then: Sequence[Command]) -> Command:
+    """Like `when` for one variable. Nothing is nested, so it holds however slow tmux is."""
+    return ["if-shell", "-F", "-t", pane, f"#{{{variable}}}", _script(then)]
+
+
+def shell_path(path: Path) -> str:
+    """A path for a shell command that tmux runs. In octal, it means nothing to tmux's formats or to sh."""
+    escaped = re.sub(rb"[^\w/.]", lambda byte: b"\\%03o" % ord(byte[0]), os.fsencode(path)).decode()
+    return f"\"$(printf '{escaped}')\""
 
 
 def literal(text: str) -> str:

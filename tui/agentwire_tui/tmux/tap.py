@@ -4,8 +4,8 @@ import asyncio
 import contextlib
 import fcntl
 import os
-import re
 import secrets
+import select
 import sys
 import time
 from collections import deque
@@ -13,13 +13,15 @@ from pathlib import Path
 from typing import Protocol
 
 from agentwire_tui.tmux.lifeguard import end_helper
-from agentwire_tui.tmux.server import Command
+from agentwire_tui.tmux.server import Command, shell_path
 
 # One pane's turn, before the others have theirs.
 SLICE = 1 << 16
 # tmux would buffer without limit, so past this we drop output and say so.
 LONGEST_BACKLOG = 32 << 20
 _LARGE_PIPE = 1 << 20
+_PAGE = 1 << 12  # a shorter read cannot have found the FIFO full
+_REFILL_SECONDS, _REFILLING_SECONDS = 0.002, 0.05  # for one refill, and for all those of one turn
 # A flood arrives in reads of 4 KiB. They cost far less when they are left to gather for a moment.
 _FLOOD_BYTES = 2 * SLICE
 _GATHER_SECONDS = 0.01
@@ -60,10 +62,8 @@ class Tap:
 
     @property
     def command(self) -> Command:
-        # In octal, the path means nothing to tmux's formats or to the shell.
-        path = re.sub(rb"[^\w/.]", lambda byte: b"\\%03o" % ord(byte[0]), os.fsencode(self._path)).decode()
         # -I makes tmux notice at once when `cat` ends. Nothing is typed, as all its output is redirected.
-        return ["pipe-pane", "-IO", "-t", self._pane, f"{{ echo $$; exec cat; }} >\"$(printf '{path}')\""]
+        return ["pipe-pane", "-IO", "-t", self._pane, f"{{ echo $$; exec cat; }} >{shell_path(self._path)}"]
 
     @property
     def behind(self) -> bool:
@@ -169,27 +169,45 @@ class Tap:
         self.drain(read=False)
 
     def _read(self) -> None:
-        for _ in range(_LARGE_PIPE // SLICE):
+        gathered, short_reads = bytearray(), 0 if self._backlog else 1
+        deadline = time.monotonic() + _REFILLING_SECONDS
+        while len(gathered) < _LARGE_PIPE:
             try:
                 data = os.read(self._fd, SLICE)
             except BlockingIOError:
-                return
+                break
             if not data:
                 self._ended = True
-                return
-            full = len(data) == SLICE
-            if self._helper is None:
-                pid, _, data = data.partition(b"\n")
-                self._helper = int(pid)
-                self._drop_placeholder()
-                with contextlib.suppress(OSError):  # the name tells the lifeguard whom to end
-                    self._path = self._path.rename(self._path.with_suffix(f".{self._helper}.fifo"))
-            if data:
-                self._backlog.append(data)
-                self._backlog_size += len(data)
-            if not full:
-                return
-            self._enlarge()
+                break
+            gathered += data
+            if len(data) == SLICE:
+                self._enlarge()
+                continue
+            # One short read may be the end of a long write. After two, tmux has nothing waiting.
+            short_reads = short_reads + 1 if len(data) < _PAGE else 0
+            if short_reads > 1 or time.monotonic() > deadline or not self._is_refilled(len(gathered)):
+                break
+        if gathered and self._helper is None:
+            pid, _, gathered = gathered.partition(b"\n")
+            self._helper = int(pid)
+            self._drop_placeholder()
+            with contextlib.suppress(OSError):  # the name tells the lifeguard whom to end
+                self._path = self._path.rename(self._path.with_suffix(f".{self._helper}.fifo"))
+        self._backlog.extend(bytes(gathered[at : at + SLICE]) for at in range(0, len(gathered), SLICE))
+        self._backlog_size += len(gathered)
+
+    def _is_refilled(self, so_far: int) -> bool:
+        """Waits a moment for `cat` to fill a small FIFO again.
+
+        It holds 8 KiB on macOS, and on Linux past the user's quota. With one such read between two
+        searches, a flood would pile up in tmux.
+        """
+        if sys.platform == "linux" and fcntl.fcntl(self._fd, fcntl.F_GETPIPE_SZ) >= SLICE:
+            return False
+        more = select.poll()
+        more.register(self._fd, select.POLLIN)
+        floods = bool(self._backlog) or max(so_far, self._burst_size) > SLICE // 2
+        return bool(more.poll(1000 * (_GATHER_SECONDS if floods else _REFILL_SECONDS)))
 
     def _enlarge(self) -> bool:
         """Only for a pane that floods: a user's pipes share a quota."""

@@ -1,8 +1,42 @@
 """The git branch of a folder, read from its HEAD file: running git for every pane would cost too much."""
 
+import asyncio
+import contextlib
+import threading
+from collections.abc import Collection
 from pathlib import Path
 
+from agentwire_tui.regular_files import read_regular
+
 _SHORT_HASH = 7
+_PATIENCE_SECONDS = 0.5
+
+
+class Branches:
+    """Reads branches in threads that nothing waits for, since a folder may be on a mount that hangs."""
+
+    def __init__(self) -> None:
+        self._reading: set[str] = set()
+
+    async def of(self, folders: Collection[str]) -> dict[str, str | None]:
+        """Leaves out the folders that do not answer in time, and those that still hold up a thread."""
+        loop, done = asyncio.get_running_loop(), asyncio.Event()
+        found: dict[str, str | None] = {}
+
+        def read() -> None:
+            for folder in set(folders):
+                if folder not in self._reading:
+                    self._reading.add(folder)
+                    found[folder] = branch_of(folder)
+                    self._reading.discard(folder)
+            with contextlib.suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(done.set)
+
+        threading.Thread(target=read, name="branches", daemon=True).start()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                await done.wait()
+        return found.copy()
 
 
 def branch_of(folder: str) -> str | None:
@@ -23,5 +57,4 @@ def branch_of(folder: str) -> str | None:
 
 
 def _first_line(path: Path) -> str:
-    with path.open(encoding="utf-8", errors="replace") as file:
-        return file.readline(4096).strip()
+    return read_regular(path, 4096).partition(b"\n")[0].decode(errors="replace").strip()

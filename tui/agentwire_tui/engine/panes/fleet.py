@@ -2,10 +2,11 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
-from agentwire_tui.engine.panes.branches import branch_of
+from agentwire_tui.engine.panes.branches import Branches
 from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.engine.panes.tap_budget import TapBudget, least_needed_taps
 from agentwire_tui.engine.panes.tap_health import TapHealth
 from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.engine.panes.unseen import Unseen
@@ -37,6 +38,8 @@ class Fleet:
         self.listing = Listing(None, {})
         self.wrappers = Wrappers(services, self, places.runtime)
         self._health = TapHealth()
+        self._branches = Branches()
+        self._budget = TapBudget(services, places.runtime)
         self._unseen = Unseen(services.audience.warn)
         self._glancer = Glancer(services.tmux)
         self._listed_fully_at = float("-inf")
@@ -85,9 +88,7 @@ class Fleet:
                 await asyncio.gather(*(pane.caught_up() for pane in self.panes.values()))
 
     async def read_branches(self) -> None:
-        folders = {pane.listed.folder for pane in self.panes.values()}
-        # In a thread, as a folder may be on a slow network.
-        branches = await asyncio.to_thread(lambda: {folder: branch_of(folder) for folder in folders})
+        branches = await self._branches.of({pane.listed.folder for pane in self.panes.values()})
         for pane in self.panes.values():
             if (branch := branches.get(pane.listed.folder, pane.branch)) != pane.branch:
                 pane.branch = branch
@@ -97,10 +98,7 @@ class Fleet:
         """Without its FIFO's name, neither the lifeguard nor a later engine knows a pipe as ours."""
         for pane in self.panes.values():
             if pane.tap and not pane.tap.has_name:
-                pane.tap.flush()
-                pane.tap.close()
-                pane.on_tap_closed()
-                pane.tap_lost_at = None
+                _close_tap(pane)
                 pane.output.warn_anew(
                     "is tapped anew, as the runtime folder had gone; brief text may be missed"
                 )
@@ -163,29 +161,37 @@ class Fleet:
         )
 
     async def _attach_missing(self) -> None:
-        waiting = [
-            listed
-            for listed in self.listing.panes.values()
-            if (
-                self._health.wants_tap(self.panes[listed.id])
-                if listed.id in self.panes
-                else self._is_wanted(listed.id)
-            )
+        spare = await self._budget.spare_taps(self.listing, self.panes)
+        for pane in least_needed_taps(self.panes.values())[: max(0, -spare)]:
+            _close_tap(pane)
+        new = [
+            one for one in self.listing.panes.values() if one.id not in self.panes and self._is_wanted(one.id)
         ]
+        untapped = [
+            one
+            for one in self.listing.panes.values()
+            if one.id in self.panes and self._health.wants_tap(self.panes[one.id])
+        ]
+        free = [one for one in (*new, *untapped) if not one.dead and (not one.piped or self._was_ours(one))]
+        to_tap = {one.id for one in free[: max(0, spare)]}
+        self._budget.tell_of_shortage(len(free) > spare)
+        waiting = [*new, *(one for one in untapped if one.id in to_tap)]
         jobs = await jobs_on([listed.tty for listed in waiting])
         # A few at a time: their output waits in the FIFOs until their history has been read.
         for batch in _batches(waiting):
-            await self._attach(self.listing.server or "", batch, jobs)
+            await self._attach(self.listing.server or "", batch, jobs, to_tap)
 
-    async def _attach(self, server: str, panes: Sequence[ListedPane], jobs: Mapping[str, Jobs]) -> None:
+    async def _attach(
+        self, server: str, panes: Sequence[ListedPane], jobs: Mapping[str, Jobs], to_tap: Collection[str]
+    ) -> None:
         store = self._services.store
         ends = {
             listed.id: await store.end_of(f"{server}/{listed.id}", _RECORDED_END_LINES)
             for listed in panes
             if listed.id not in self.panes and listed.id not in self._born_later
         }
-        branches = await asyncio.to_thread(lambda: {listed.id: branch_of(listed.folder) for listed in panes})
-        wanted = [self._wanted(server, listed) for listed in panes]
+        branches = await self._branches.of({listed.folder for listed in panes})
+        wanted = [self._wanted(server, listed, listed.id in to_tap) for listed in panes]
         results: dict[str, Attached] = {}
         tapped_anew = [self.panes[one.pane] for one in wanted if one.tap and one.pane in self.panes]
         for waiting in tapped_anew:
@@ -206,7 +212,7 @@ class Fleet:
                     continue
                 next_line, recorded = ends.get(listed.id, (0, []))
                 pane = self.panes[listed.id] = WatchedPane(self._services, server, listed, next_line)
-                pane.branch, pane.sight.jobs = branches[listed.id], jobs[listed.tty]
+                pane.branch, pane.sight.jobs = branches.get(listed.folder), jobs[listed.tty]
                 self._begin(pane, attached, tap, recorded)
 
     def _begin(self, pane: WatchedPane, attached: Attached, tap: Tap | None, recorded: Sequence[str]) -> None:
@@ -217,18 +223,31 @@ class Fleet:
         if new and attached.screen.history_size and attached.screen.history_is_full:
             pane.output.warn("had filled its tmux history before it was found; its first lines may be missed")
 
-    def _wanted(self, server: str, listed: ListedPane) -> Wanted:
+    def _was_ours(self, listed: ListedPane) -> bool:
+        """Whether an engine that crashed has left its pipe on the pane."""
+        return (self.listing.server, listed.id) in self._abandoned
+
+    def _wanted(self, server: str, listed: ListedPane, to_tap: bool) -> Wanted:
         history = WHOLE_HISTORY if listed.id in self._born_later else OLD_HISTORY_ROWS
-        ours = (server, listed.id) in self._abandoned
         tap = None
-        if not listed.dead and (ours or not listed.piped):
+        if to_tap:
             try:
                 tap = Tap(self._places.runtime, server, listed.id)
             except OSError as error:
                 self._services.audience.warn(
                     f"some panes cannot be tapped and are watched more slowly: {error.strerror}"
                 )
-        return Wanted(listed.id, history, tap, ours)
+        return Wanted(listed.id, history, tap, self._was_ours(listed))
+
+
+def _close_tap(pane: WatchedPane) -> None:
+    """Our own doing, so the pane may be tapped again at once."""
+    if tap := pane.tap:
+        tap.flush()
+        tap.close()
+        pane.on_tap_closed()
+        pane.tap_lost_at = None
+        pane.publish()
 
 
 def _is_lively(pane: WatchedPane, now: float) -> bool:

@@ -1,0 +1,31 @@
+"""How many taps the tmux server can spare descriptors for. Each takes one, and macOS allows it 256."""
+
+import contextlib
+from pathlib import Path
+
+from agentwire_tui.regular_files import read_regular
+from agentwire_tui.tmux.server import Tmux, shell_path
+
+ASSUMED_LIMIT = 256
+_UNLIMITED = 1 << 20
+_RESERVE = 32  # for tmux's own files, its clients and its jobs
+
+
+async def descriptor_limit(tmux: Tmux, folder: Path) -> int:
+    """Asks a child of the server, since macOS does not tell another process's limits."""
+    answer = folder / "descriptor-limit"
+    try:
+        # Unlike run-shell, if-shell never shows anything in a pane.
+        await tmux.run(["if-shell", f"ulimit -n >{shell_path(answer)}", ""])
+        with contextlib.suppress(OSError, ValueError):
+            limit = read_regular(answer, 64).strip()
+            return _UNLIMITED if limit == b"unlimited" else int(limit)
+        return ASSUMED_LIMIT
+    finally:
+        with contextlib.suppress(OSError):
+            answer.unlink()
+
+
+def most_taps(limit: int, panes: int, other_pipes: int) -> int:
+    """Half of what is free. The rest lets the user open many panes before we notice and close taps."""
+    return max(0, (limit - _RESERVE - panes - other_pipes) // 2)
