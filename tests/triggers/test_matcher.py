@@ -145,13 +145,42 @@ def test_can_grow(build, pattern, line, grows):
     [
         ('Bash(say "lint is clean")', ["lint is clean"]),
         ("remote-say ' ready '", ["ready"]),
-        ('essay "Owls" SAY\xa0"it\'s two"', ["Owls", "it's two"]),
+        ('essay "Owls" SAY\xa0"it\'s two"', ["it's two"]),
         ('say -v Alex "hi"', []),
         ('say hi, say "", say “hi”', []),
     ],
 )
 def test_say_command(line, spoken):
     assert [render(None, match) for match in Matcher([SAY_COMMAND], print).find(line)] == spoken
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("{}", "    {}", "● Bash({})", "⎿  $ {}", "• Ran {}", "▸ 2 tool calls · Running {}", "✓  Shell {}"),
+        *("$ {}", "me@host:~/src$ {}", "vm1% {}", "# {}", "~/src ❯ {}", "me@host ~> {}", "+ {}", "web | {}"),
+        *("➜  src {}", "➜  src git:(main) {}", "➜  src git:(main) ✗ {}", "[12:00:01] {}", "Command: {}"),
+        *("make && {}", "make || {} &", "make; {}; ls", "make;{}", "if make; then {}; fi", "x=$({})"),
+        *("/usr/bin/{}", "./remote-{}", "I will run remote-{} now", "ROOM=api {}", "ssh mac {}", "sudo {}"),
+        *("bash -lc '{}'", "Bash(make && {} 2>/dev/null)", "$ {} # tell them", "`{}`", "agentwire {}"),
+    ],
+)
+def test_say_command_fires_for_a_command(line):
+    matches = Matcher([SAY_COMMAND], print).find(line.format('say "all done"'))
+    assert [render(None, match) for match in matches] == ["all done"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *('essay "On Tests"', 'the docs say "never"', "They don't say 'never'", 'cowsay "moo"'),
+        *('If in doubt, say "no"', 'Pick a name (say "main")', 'Done. Say "next"', 'I would then say "no"'),
+        *('Say "yes" to go on.', 'Say "go", and I start', '- say "stop" to end it', 'Tip: say "help".'),
+        *('The docs (v2) say "never".', 'bot.say "hi"', 'run --say "hi"', 'Ready? say "yes"'),
+    ],
+)
+def test_say_command_does_not_fire_for_prose(line):
+    assert Matcher([SAY_COMMAND], print).find(line) == []
 
 
 @pytest.mark.parametrize(
