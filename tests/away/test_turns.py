@@ -174,6 +174,7 @@ def test_subagents_nested_agents_and_nonsense_are_skipped(product, api, monkeypa
     for payload in (
         stop("No.", hook_event_name="SubagentStop"),
         stop("No.", agent_id="a1"),
+        stop("Not yet.", background_tasks=[7, {"type": "subagent", "status": "running"}]),
         {},
         [],
         b"{\xff",
@@ -183,7 +184,16 @@ def test_subagents_nested_agents_and_nonsense_are_skipped(product, api, monkeypa
     with monkeypatch.context() as patch:
         patch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
         run_hook(product, api.pane, stop("Nested."))
-    run_hook(product, api.pane, stop("Yes.", transcript_path=7, cwd="/no/such/folder"))
+    run_hook(
+        product,
+        api.pane,
+        stop(
+            "Yes.",
+            transcript_path=7,
+            cwd="/no/such/folder",
+            background_tasks=[{"type": "shell", "status": "running"}],
+        ),
+    )
     watch.wait("turn", summary="Yes.")
     assert summaries(watch) == ["Yes."]
 

@@ -34,7 +34,7 @@ def main_context(folder: str) -> str:
 
 def _from_claude(payload: dict[str, Any]) -> dict[str, object] | None:
     event = payload.get("hook_event_name", "transcript_path" in payload and "Stop")
-    if event != "Stop" or payload.get("agent_id"):
+    if event != "Stop" or payload.get("agent_id") or _waits_for_agents(payload):
         return None
     prompt, answer = _last_exchange(_text(payload.get("transcript_path")))
     return {
@@ -43,6 +43,17 @@ def _from_claude(payload: dict[str, Any]) -> dict[str, object] | None:
         "answer": _cut(_text(payload.get("last_assistant_message")) or answer),
         "headless": os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk"),
     }
+
+
+def _waits_for_agents(payload: dict[str, Any]) -> bool:
+    """Whether Claude Code stops only until its background agents report. It then calls the hook again."""
+    tasks = payload.get("background_tasks")
+    return isinstance(tasks, list) and any(
+        isinstance(task, dict)
+        and task.get("type") in ("subagent", "workflow")
+        and task.get("status") == "running"
+        for task in tasks
+    )
 
 
 def _from_codex(payload: dict[str, Any], folder: str) -> dict[str, object] | None:
