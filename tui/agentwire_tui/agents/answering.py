@@ -12,6 +12,7 @@ from agentwire_tui.agents.driver import SETTLE_SECONDS, AnswerError, Driver, Rea
 from agentwire_tui.agents.menu import SUBMIT
 from agentwire_tui.agents.output import output_lines
 from agentwire_tui.agents.shell import at_shell_prompt
+from agentwire_tui.text.screen import Screen, squeeze
 
 __all__ = ["AnswerError", "Read", "Terminal", "answer", "reveal", "switch_tab"]
 
@@ -175,7 +176,7 @@ async def _answer_classic(driver: Driver, terminal: Terminal, wanted: Answer) ->
     await asyncio.sleep(SETTLE_SECONDS)
     await _check_classic_text_entry(driver)
     await driver.press_unchecked("Enter")
-    await _confirm(driver)
+    await _confirm(driver, "Enter")
 
 
 async def _check_classic_text_entry(driver: Driver) -> None:
@@ -191,13 +192,14 @@ async def _check_classic_text_entry(driver: Driver) -> None:
 async def _submit(driver: Driver, key: str, allowed: Callable[[], object] = lambda: True) -> None:
     """The one key that gives the answer. It is never sent twice."""
     await driver.press(key, allowed)
-    await _confirm(driver)
+    await _confirm(driver, key)
 
 
-async def _confirm(driver: Driver) -> None:
+async def _confirm(driver: Driver, key: str) -> None:
+    """Wait until the program has reacted to `key`, which was pressed right after the driver's last look."""
     driver.progress = "the answer was sent, but may not have been taken"
     driver.may_be_taken = True
-    before = _surroundings(driver)
+    before, asked = _surroundings(driver), driver.screen
     last_seen = time.monotonic()
 
     def has_moved_on() -> bool:
@@ -205,10 +207,22 @@ async def _confirm(driver: Driver) -> None:
         if driver.is_showing:
             last_seen = time.monotonic()
             return _surroundings(driver) != before
+        if _shows_only_an_echo(driver.screen, asked, key):
+            return False
         return driver.reading.state != "unknown" or time.monotonic() - last_seen > _GONE_SECONDS
 
     if not await driver.wait(has_moved_on):
         raise driver.failure("the same prompt is still showing")
+
+
+def _shows_only_an_echo(screen: Screen, before: Screen, key: str) -> bool:
+    """Whether all that has changed is what a terminal draws by itself for a key that nothing reads."""
+    if screen.dead or screen.command != before.command:
+        return False
+    column, row = before.cursor
+    echo, rows = "" if key == "Enter" else key, before.rows[before.top :]
+    rows[row] = rows[row][:column] + echo + rows[row][column + len(echo) :]
+    return squeeze("".join(screen.rows)).endswith(squeeze("".join(rows)))
 
 
 def _surroundings(driver: Driver) -> object:
