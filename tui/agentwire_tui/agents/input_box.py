@@ -49,7 +49,7 @@ def _between_rules(
 
 
 def _end_of_shade(screen: Screen, first: int, stop: int) -> int:
-    """Cut a draft that is drawn on a background colour off where that ends, since a footer may be indented."""
+    """End a draft where its background colour ends, since the footer may be indented as deeply."""
     later = [index for index in range(first + 1, stop) if screen.rows[index]]
     if not later or not (shade := _background(screen, first)):
         return stop

@@ -39,7 +39,7 @@ working:
   unfinished: '(?s)\A[●⏺] (?!Declined|.*Interrupted ·)'
 
 transcript:
-  bullet: '^ *(?:[●⏺⎿∷] +)+'
+  bullet: '^ *(?:[●⏺⎿∷](?: +|$))+'
   logo: '^(?= ?[▀-▟·~]| +[▐▝])[ ▀-▟·~]{9}(?=  \S)'
   chrome: '^ {8,}\S \w+ · /effort$|^  ⎿  (Queued( ·.*)?|Running…( \(.*)?|Waiting…)$|^ {5}\(ctrl\+b.* to run in background\)$'
   chrome_block: '^[·✢✳✶✻✽*] |^[●⏺] \S+… \(\d+[hms]'

@@ -1,0 +1,87 @@
+"""Every recording reads in its macOS form as it does on Linux. That form is simulated."""
+
+import json
+import re
+from dataclasses import replace
+
+import pytest
+
+from agentwire_tui.agents.output import output_lines
+from agentwire_tui.wrap.emulator import Emulator
+from tests.agents.screens import read, recorded, screen_of
+from tests.support.replay import NAMES, RECORDINGS, label
+
+GLYPHS = {
+    "claude": [(r"^((?:\x1b\[[\d;]*m)*)●", r"\1⏺")],
+    "codex": [(r"shift\+(?=[←→])", "⇧"), (r"\^(?=[a-z\]])", "⌃")],
+    "gemini": [("^  ▗▟▀  ", "   ▗▟▀ "), ("^ ▝▀", " ▗▟▀")],  # its logo in Terminal.app
+}
+PROCESSES = {
+    "claude": ("claude", "2.1.358"),
+    "codex": ("codex", "codex-aarch64-ap"),
+    "gemini": ("node", "node"),
+}
+FRAME_GAP_SECONDS = 0.05
+
+
+def on_macos(agent, text):
+    for linux, macos in GLYPHS[agent]:
+        text = re.sub(linux, macos, text)
+    return text
+
+
+def frames(name, command):
+    """The screen at each pause of the recording at which its text has changed."""
+    header, *events = (
+        json.loads(line) for line in (RECORDINGS / f"{name}.cast").read_text().split("\n") if line
+    )
+    emulator, last = Emulator(header["width"], header["height"]), None
+    for (moment, _, text), (next_moment, *_) in zip(events, [*events[1:], [float("inf")]], strict=True):
+        emulator.feed(text.encode())
+        if next_moment - moment > FRAME_GAP_SECONDS and (screen := emulator.screen(0, command)).rows != last:
+            last = screen.rows
+            yield screen
+
+
+def meaning(screen, reading):
+    lines = [(line.role, re.sub("[▀-▟] *", "", line.text)) for line in output_lines(screen, reading) or ()]
+    return reading, [line for line in lines if line[1] and line[0] != "dialog"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_frame_reads_as_on_linux(name):
+    agent = label(name)["agent"].removesuffix("-old")
+    linux_process, macos_process = PROCESSES[agent]
+    linux = macos = None
+    for screen in frames(name, linux_process):
+        rows = [on_macos(agent, row) for row in screen.styled_rows]
+        other = replace(screen, styled_rows=rows, command=macos_process)
+        linux, macos = read(screen, linux), read(other, macos)
+        reading, lines = meaning(screen, linux)
+        expected = (
+            reading,
+            [(role, on_macos("codex", text) if agent == "codex" else text) for role, text in lines],
+        )
+        assert meaning(other, macos) == expected, "\n".join(other.rows)
+    assert (macos.agent, macos.state) == (agent, label(name)["state"])
+
+
+@pytest.mark.parametrize("process", ["claude", "claude.exe", "2.1.358"])
+def test_claude_code_is_named_by_its_process_in_a_menu(process):
+    reading = read(screen_of(" Select model\n\n ❯ Opus\n   Sonnet\n\n Esc to cancel", command=process))
+    assert (reading.agent, reading.state) == ("claude", "unknown")
+
+
+def test_without_colours_the_macos_bullet_shows_that_a_turn_goes_on():
+    working = read(recorded("claude-slow-120x40", ("\n● ", "\n⏺ ")))
+    drafting = recorded("claude-slow-draft-120x40", ("\n● ", "\n⏺ "), alternate=True)
+    assert read(drafting, working).state == "working"
+
+
+@pytest.mark.parametrize(
+    "hints", ["enter submit   ⌃] skip   ⇧→ main prompt", "enter submit\n  ⌃] skip\n  ⇧→ main prompt"]
+)
+def test_a_codex_question_with_macos_keys(hints):
+    linux = recorded("codex-ask-async-120x40")
+    macos = recorded("codex-ask-async-120x40", ("enter submit   ^] skip   shift+→ main prompt", hints))
+    assert read(macos).dialog == read(linux).dialog is not None
