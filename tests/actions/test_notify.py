@@ -80,3 +80,10 @@ async def test_tmux_stands_in_for_the_desktop(screens, bench, monkeypatch, reaso
     bench.fire("built", Action("notify"))
     await bench.until(lambda: screens() == ["AgentWire: built"] * 2, screens)
     assert len(bench.logged()) == len(bench.warnings) == (1 if reason == "program fails" else 0)
+
+
+async def test_tmux_shows_it_too_after_osascript_which_may_have_shown_nothing(screens, bench):
+    bench.install("osascript")
+    bench.fire("built", Action("notify"))
+    await bench.until(lambda: screens() == ["AgentWire: built"] * 2, screens)
+    assert (len(bench.logged()), bench.warnings) == (1, [])

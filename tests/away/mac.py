@@ -14,6 +14,7 @@ import uuid
 from pathlib import Path
 
 ME, STRANGER = "+15550100001", "+15550100002"
+OWN_CHAT, STRANGERS_CHAT, GROUP_CHAT = 1, 2, 3
 SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 CREATE TABLE handle (ROWID INTEGER PRIMARY KEY AUTOINCREMENT UNIQUE, id TEXT NOT NULL, country TEXT,
@@ -22,7 +23,14 @@ CREATE TABLE message (ROWID INTEGER PRIMARY KEY AUTOINCREMENT, guid TEXT UNIQUE 
     handle_id INTEGER DEFAULT 0, attributedBody BLOB, service TEXT, date INTEGER,
     is_from_me INTEGER DEFAULT 0, cache_roomnames TEXT, item_type INTEGER DEFAULT 0,
     associated_message_type INTEGER DEFAULT 0, thread_originator_guid TEXT);
-INSERT INTO handle (ROWID, id, service) VALUES (36, '{ME}', 'iMessage'), (37, '{STRANGER}', 'iMessage');
+CREATE TABLE chat (ROWID INTEGER PRIMARY KEY AUTOINCREMENT, guid TEXT UNIQUE NOT NULL, style INTEGER,
+    chat_identifier TEXT, service_name TEXT);
+CREATE TABLE chat_message_join (chat_id INTEGER, message_id INTEGER, PRIMARY KEY (chat_id, message_id));
+INSERT INTO handle (ROWID, id, service)
+    VALUES (36, '{ME}', 'iMessage'), (37, '{STRANGER}', 'iMessage'), (38, '{ME}', 'SMS');
+INSERT INTO chat VALUES ({OWN_CHAT}, 'any;-;{ME}', 45, '{ME}', 'iMessage'),
+    ({STRANGERS_CHAT}, 'any;-;{STRANGER}', 45, '{STRANGER}', 'iMessage'),
+    ({GROUP_CHAT}, 'any;+;chat1', 43, 'chat1', 'iMessage');
 """
 
 
@@ -54,18 +62,20 @@ class Mac:
         """`locked`; `offline`, when osascript fails; `hanging`, when it sends and does not return."""
         (self.folder / name).touch() if on else (self.folder / name).unlink()
 
-    def add_row(self, text, from_me=False, archive=False, age=0, **columns):
+    def add_row(self, text, from_me=False, archive=False, age=0, chat=OWN_CHAT, **columns):
         row = {
             "guid": str(uuid.uuid4()).upper(),
             "text": None if archive else text,
             "attributedBody": archived(text),
-            "handle_id": 36,
+            "handle_id": 0 if from_me else 36,
+            "service": "iMessage",
             "is_from_me": from_me,
             "date": int((time.time() - age - 978_307_200) * 1e9),
         } | columns
         with contextlib.closing(sqlite3.connect(self.database, timeout=20)) as database, database:
             marks = ",".join("?" * len(row))
             database.execute(f"INSERT INTO message ({','.join(row)}) VALUES ({marks})", [*row.values()])
+            database.execute("INSERT INTO chat_message_join VALUES (?, last_insert_rowid())", [chat])
         return row["guid"]
 
     def write(self, text, **columns):

@@ -7,8 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from agentwire_tui.channels.imessage_db import attributed_text
-from tests.away.mac import archived
+from agentwire_tui.channels.imessage_db import Messages, attributed_text
+from agentwire_tui.config.away import IMessageSettings
+from tests.away.mac import GROUP_CHAT, ME, STRANGERS_CHAT, archived
 from tests.support.waiting import wait_for
 
 
@@ -30,6 +31,8 @@ def test_a_question_goes_out_and_a_number_answers_it(api, start, mac):
     api.order("asking")
     card = mac.wait_for_message("Do you want to proceed?")
     assert "make step-1" in card and "1. Yes\n2. No" in card
+    mac.add_row("[api] 1", service="SMS", handle_id=38)
+    mac.add_row("[api] 1", service="RCS")
     mac.write("[api] 7")
     mac.wait_for_message("Not sent: 7 is not an option")
     mac.write("[api] 2")
@@ -107,8 +110,9 @@ def test_only_the_users_own_new_words_are_replies(api, start, mac):
     mac.write("[api] from before")
     watch = start()
     mac.write("🤖 [api] ours")
-    mac.write("[api] a stranger's", handle_id=37)
-    mac.write("[api] in a group", cache_roomnames="chat1")
+    mac.write("[api] a stranger's", handle_id=37, chat=STRANGERS_CHAT)
+    mac.add_row("[api] to a stranger", from_me=True, chat=STRANGERS_CHAT)
+    mac.write("[api] in a group", chat=GROUP_CHAT)
     mac.write("[api] a tapback", associated_message_type=2000)
     mac.write("[api] a photo \ufffc")
     mac.write("[api] stale", age=7200)
@@ -167,6 +171,16 @@ def test_an_unreadable_database_is_named_and_tried_again(product, api, start, ma
     assert not mac.database.exists()
     hidden.rename(mac.database)
     watch.wait("channel", state="up")
+
+
+@pytest.mark.parametrize(("handle_ids", "texts"), [((), ["own"]), ((38,), ["own"]), ((37,), ["other"])])
+def test_handle_ids_name_chats_and_never_let_an_sms_in(mac, handle_ids, texts):
+    mac.add_row("own", from_me=True)
+    mac.add_row("forged", service="SMS", handle_id=38)
+    mac.add_row("unknown service", service=None)
+    mac.add_row("other", handle_id=37, chat=STRANGERS_CHAT)
+    messages = Messages(IMessageSettings(recipient=ME, handle_ids=handle_ids, chat_db=mac.database))
+    assert [row.text for row in messages.after(0, 0)] == texts
 
 
 @pytest.mark.parametrize("text", ["", "short", "é" * 64, "long " * 5000])

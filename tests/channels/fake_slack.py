@@ -1,5 +1,6 @@
 """The part of Slack's Web API and Socket Mode that we use, with its documented limits."""
 
+import asyncio
 import html
 import json
 import re
@@ -25,6 +26,8 @@ class FakeSlack(Service):
 
     def __init__(self):
         self.unacknowledged, self.history, self.sockets = set(), [], []
+        self.other_connections = 0  # of other programs, or broken ones that Slack still counts
+        self.slow_methods = set()  # they do not answer while they are in here
         self._last_ts = 0.0
         super().__init__()
 
@@ -72,8 +75,11 @@ class FakeSlack(Service):
     def deliver_again(self, envelope):
         self._run(self._push(envelope["type"], envelope["payload"]))
 
-    def ask_to_reconnect(self):
-        self._run(self.sockets[-1].send_json({"type": "disconnect", "reason": "refresh_requested"}))
+    def ask_to_reconnect(self, reason="refresh_requested"):
+        self._run(self.sockets[0].send_json({"type": "disconnect", "reason": reason}))
+
+    def close_oldest_socket(self):
+        self._run(self.sockets[0].close())
 
     def wait_until_taken(self):
         self.until(lambda: not self.unacknowledged)
@@ -108,7 +114,8 @@ class FakeSlack(Service):
 
     async def _socket(self, request):
         await (socket := web.WebSocketResponse()).prepare(request)
-        await socket.send_json({"type": "hello"})
+        count = len(self.sockets) + self.other_connections + 1
+        await socket.send_json({"type": "hello", "num_connections": count})
         self.sockets.append(socket)
         try:
             async for frame in socket:
@@ -124,6 +131,8 @@ class FakeSlack(Service):
         fields = {**request.query, **(await request.json() if has_json else await request.post())}
         if (fault := await self._fault(method)) is not None:
             return fault
+        while method in self.slow_methods:
+            await asyncio.sleep(0.02)
         token = APP_TOKEN if method == "apps.connections.open" else BOT_TOKEN
         try:
             if request.headers.get("Authorization") != f"Bearer {token}":

@@ -154,13 +154,56 @@ def test_a_prompt_is_sent_once_the_user_has_started_the_bot(desk, service, agent
 
 
 @only_slack
-def test_slack_may_ask_for_a_new_connection(desk, service):
+def test_slack_loses_no_press_while_it_changes_connections(desk, service, agent):
     watch = desk.start()
+    agent.order("asking")
+    message = service.wait("step-1")
+    service.slow_methods.add("apps.connections.open")
+    service.ask_to_reconnect("warning")
+    service.until(lambda: len(service.times_of("apps.connections.open")) == 2)
+    service.press(message, message.data("No"))  # on the old connection
+    service.wait("✓ Answered")
+    service.slow_methods.clear()
+    service.until(lambda: len(service.sockets) == 2)
     service.ask_to_reconnect()
-    service.until(lambda: len(service.times_of("conversations.history")) == 2)
+    service.close_oldest_socket()
+    service.command("help")
+    service.wait("/agentwire")
+    assert len(service.times_of("apps.connections.open")) == 2
+    assert {event["state"] for event in watch.of("channel")} <= {"connecting", "up"}
+
+
+@only_slack
+def test_slack_gets_its_acknowledgement_while_the_engine_is_busy(desk, service):
+    service.slow_methods.add("conversations.history")
+    desk.start("connecting")
+    service.until(lambda: service.times_of("conversations.history"))
     service.command("panes")
+    service.wait_until_taken()
+    assert service.sockets and not service.messages
+    service.slow_methods.clear()
     service.wait("No agent is running")
-    assert not watch.of("channel", state="down")
+
+
+@only_slack
+def test_beside_another_connection_slack_only_sends(desk, service, agent):
+    service.other_connections = 1
+    watch = desk.start("send_only")
+    watch.wait_for_warning("another program is connected to this Slack app")
+    service.until(lambda: not service.sockets)  # so the other program gets all its presses
+    agent.order("asking")
+    message = service.wait("answer at the desk")
+    assert not message.buttons
+
+    service.other_connections = 0
+    desk.wait_for_state("up")
+    watch.wait("warning_cleared")
+    service.until(lambda: message.buttons)
+
+    ups = len(watch.of("channel", state="up"))
+    service.other_connections = 1  # now it is our own, which has broken
+    service.close_oldest_socket()
+    watch.wait("channel", state="up", count=ups + 1)
 
 
 def test_tokens_reach_no_file_event_or_message(desk, service, product, sandbox):

@@ -121,3 +121,8 @@ def test_a_running_engine_is_asked_for_its_version_and_slow_panes(doctor, places
     assert found["engine"].startswith(f"{verdict} running (pid 42, version {version})")
     assert "b:0.0" in found["pipes"]
     assert "a:0.0" not in found["pipes"]
+
+
+def test_the_permission_that_osascript_needs_is_named(doctor, programs):
+    install(programs / "osascript")
+    assert "Script Editor under System Settings > Notifications" in doctor()[1]["notify"]

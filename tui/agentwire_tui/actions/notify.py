@@ -38,6 +38,11 @@ def notifiers(settings: Settings) -> list[Command]:
     return installed([OSASCRIPT, NOTIFY_SEND] if has_desktop() else [OSASCRIPT])
 
 
+def may_fail_silently(notifier: Command) -> bool:
+    """Without the permission to notify, `osascript` shows nothing and still exits with 0."""
+    return Path(notifier[0]).name == "osascript"
+
+
 class Notifications:
     def __init__(
         self, settings: Settings, tmux: Tmux, emit: Callable[[Event], None], warn: Callable[[str], None]
@@ -70,9 +75,13 @@ class Notifications:
 
     async def _show_outside(self, notification: tuple[str, str]) -> None:
         title, body = notification
-        commands = [_with_text(command, title, body) for command in notifiers(self._settings)]
-        if await self._programs.run_first_that_works(commands, TIMEOUT_SECONDS):
-            return
+        for notifier in notifiers(self._settings):
+            if await self._programs.run_first_that_works(
+                [_with_text(notifier, title, body)], TIMEOUT_SECONDS
+            ):
+                if not may_fail_silently(notifier):
+                    return
+                break
         try:
             await self._show_in_tmux(f"{title}: {body}" if body else title)
         except TmuxAbsent:

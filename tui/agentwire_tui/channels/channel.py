@@ -80,6 +80,10 @@ class Unavailable(ChannelError):
         self.in_doubt = in_doubt  # the service may have taken the message
 
 
+class Contended(Unavailable):
+    """Another program listens with the same token. Sending works, and listening is tried again later."""
+
+
 class Inbox(Protocol):
     """The hub, as a listening channel sees it. `text` and `press` return once the service may forget."""
 

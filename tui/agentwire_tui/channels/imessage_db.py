@@ -3,7 +3,7 @@
 import contextlib
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from typing import Any, NamedTuple
 
 from agentwire_tui.config.away import IMessageSettings
@@ -11,13 +11,14 @@ from agentwire_tui.config.away import IMessageSettings
 MOST_ROWS = 200
 _APPLE_EPOCH = 978_307_200
 ATTACHMENT = "\ufffc"
+_DIRECT_CHAT = 45  # its `style`; a group has 43
 _LENGTH_BYTES = {0x81: 2, 0x82: 4}
 
 
 class Row(NamedTuple):
     id: int
     guid: str
-    text: str  # empty for what is not a message between the two: a tapback, or one in a group
+    text: str  # empty for what is no message, such as a tapback
     from_me: bool
     time: float
     reply_to: str | None
@@ -33,16 +34,18 @@ class Messages:
         with self._connection() as database:
             return int(database.execute("SELECT max(ROWID) FROM message").fetchone()[0] or 0)
 
-    def handles(self) -> list[int]:
-        if self._settings.handle_ids:
-            return list(self._settings.handle_ids)
+    def chats(self) -> list[int]:
+        """The conversations with the recipient alone, or with the handles that the settings name."""
         with self._connection() as database:
-            wanted = _address(self._settings.recipient)
-            return [
-                id
-                for id, name in database.execute("SELECT ROWID, id FROM handle")
-                if _address(name) == wanted
-            ]
+            if handles := self._settings.handle_ids:
+                query = f"SELECT id FROM handle WHERE ROWID IN ({_marks(handles)})"
+                wanted = {_address(name) for (name,) in database.execute(query, tuple(handles))}
+            else:
+                wanted = {_address(self._settings.recipient)}
+            chats = database.execute(
+                "SELECT ROWID, chat_identifier FROM chat WHERE style = ?", (_DIRECT_CHAT,)
+            )
+            return [id for id, name in chats if _address(name or "") in wanted]
 
     def after(self, inbound: int, own: int) -> list[Row]:
         """Oldest first."""
@@ -55,12 +58,15 @@ class Messages:
         return next(iter(self._rows("1 ORDER BY ROWID DESC LIMIT 1")), None)
 
     def _rows(self, clauses: str, *values: int) -> list[Row]:
-        handles = self.handles()
+        """Chosen by chat, as one's own rows can have no handle. An SMS or RCS can bear a forged number."""
+        chats = self.chats()
         # Every column, as they differ between releases of macOS.
-        query = f"SELECT ROWID AS row_id, * FROM message WHERE handle_id IN ({','.join('?' * len(handles))})"
+        query = f"""SELECT ROWID AS row_id, * FROM message WHERE service = 'iMessage' AND EXISTS (
+            SELECT 1 FROM chat_message_join
+            WHERE message_id = message.ROWID AND chat_id IN ({_marks(chats)}))"""
         with self._connection() as database:
             return [
-                _row(dict(found)) for found in database.execute(f"{query} AND {clauses}", (*handles, *values))
+                _row(dict(found)) for found in database.execute(f"{query} AND {clauses}", (*chats, *values))
             ]
 
     @contextlib.contextmanager
@@ -96,6 +102,10 @@ def _row(columns: dict[str, Any]) -> Row:
         _APPLE_EPOCH + seconds if date else time.time(),
         columns.get("thread_originator_guid"),
     )
+
+
+def _marks(values: Sized) -> str:
+    return ",".join("?" * len(values))
 
 
 def _address(name: str) -> str:

@@ -8,7 +8,16 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 
 from agentwire_tui.channels.book import Address, Book, Sent
-from agentwire_tui.channels.channel import Broken, Channel, ChannelError, Incoming, Post, Press, Unavailable
+from agentwire_tui.channels.channel import (
+    Broken,
+    Channel,
+    ChannelError,
+    Contended,
+    Incoming,
+    Post,
+    Press,
+    Unavailable,
+)
 from agentwire_tui.channels.claim import Claim
 from agentwire_tui.channels.once import Once
 from agentwire_tui.channels.outbox import Backoff, Letter, Outbox
@@ -57,7 +66,7 @@ class Line:
 
     @property
     def has_given_up(self) -> bool:
-        return self._listener.done()
+        return self._listener.done() or self._state == "send_only"
 
     def put(self, recipient: str, letter: Letter) -> None:
         self.outboxes[recipient].put(letter)
@@ -202,5 +211,5 @@ class Line:
             except Unavailable as error:
                 if self._state == "up" and time.monotonic() - began > _STEADY_SECONDS:
                     backoff.reset()
-                self._set("down", str(error))
+                self._set("send_only" if isinstance(error, Contended) else "down", str(error))
                 await asyncio.sleep(backoff.after(error))

@@ -3,11 +3,11 @@
 import asyncio
 import contextlib
 import time
+from collections import deque
 from collections.abc import Iterator
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
-from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
@@ -21,13 +21,12 @@ from agentwire_tui.channels.channel import (
     Press,
     Unavailable,
 )
+from agentwire_tui.channels.slack_socket import Connections
 from agentwire_tui.channels.slack_text import block_id, message_of, typed_text
 from agentwire_tui.config.chat import BotSettings
 from agentwire_tui.protocol.wire import Json
 
 _REQUEST_SECONDS = 15
-_PING_SECONDS = 10
-_CLOSE_SECONDS = 0.5
 _MISSED_SECONDS = 24 * 3600
 _MESSAGES_LOOKED_AT = 200
 _USER_SUBTYPES = (None, "thread_broadcast", "file_share")
@@ -35,37 +34,39 @@ _BAD_TOKEN = ("invalid_auth", "not_authed", "account_inactive", "token_revoked",
 _PASSING = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
 
 
-class _Socket(SocketModeClient):
-    """One connection, with its frames in order. The SDK would reconnect with no backoff, and not tell."""
-
-    def __init__(self, app_token: str, web: AsyncWebClient) -> None:
-        self.frames: asyncio.Queue[Json | None] = asyncio.Queue()
-        super().__init__(app_token, web_client=web, ping_interval=_PING_SECONDS)
-
-    async def run_message_listeners(self, message: Json, raw_message: str) -> None:
-        self.frames.put_nowait(message)
-
-    async def connect_to_new_endpoint(self, force: bool = False) -> None:
-        self.frames.put_nowait(None)
-
-
 class Slack:
     def __init__(self, settings: BotSettings) -> None:
-        self._allowed, self._app_token = settings.allowed_users, settings.app_token
+        self._allowed = settings.allowed_users
         self._web = AsyncWebClient(
             settings.bot_token, base_url=f"{settings.api_url}/", timeout=_REQUEST_SECONDS, retry_handlers=[]
         )
         self._conversations: dict[str, str] = {}
         self._own_id, self._made = "", time.time()
+        # They are acknowledged already, so they wait here also while the connection or the store is down.
+        self._frames: deque[Json] = deque()
+        self._has_news = asyncio.Event()
+        self._connections = Connections(settings.app_token, self._web, self._queue)
 
     async def listen(self, inbox: Inbox) -> None:
         with _our_errors():
             me = await self._web.auth_test()
         self._own_id = me["user_id"]
-        while True:
+        # Messages that are left over come with the catch-up, in order with those that were missed.
+        self._frames = deque(f for f in self._frames if f["type"] in ("interactive", "slash_commands"))
+        connecting = asyncio.create_task(self._connections.run())
+        connecting.add_done_callback(lambda _: self._has_news.set())
+        try:
             with _our_errors():
-                await self._connection(inbox, f"@{me['user']} in {me['team']}")
-            await asyncio.sleep(1)
+                while self._frames or not connecting.done():
+                    self._has_news.clear()
+                    if self._frames:
+                        await self._take_next(inbox, f"@{me['user']} in {me['team']}")
+                    else:
+                        await self._has_news.wait()
+                connecting.result()
+        finally:
+            connecting.cancel()
+            await asyncio.gather(connecting, return_exceptions=True)
 
     async def send(self, recipient: str, post: Post) -> str:
         with _our_errors():
@@ -96,31 +97,31 @@ class Slack:
     async def close(self) -> None:
         """The SDK keeps no connection between requests."""
 
-    async def _connection(self, inbox: Inbox, name: str) -> None:
-        """Returns when Slack asks for a new one."""
-        url = (await self._web.apps_connections_open(app_token=self._app_token))["url"]
-        socket = _Socket(self._app_token, self._web)
+    def _queue(self, frame: Json) -> None:
+        self._frames.append(frame)
+        self._has_news.set()
+
+    async def _take_next(self, inbox: Inbox, name: str) -> None:
+        frame = self._frames.popleft()
         try:
-            socket.wss_uri = url
-            async with asyncio.timeout(_REQUEST_SECONDS):
-                await socket.connect()  # type: ignore[no-untyped-call]
-            try:
-                for user in self._allowed:
-                    await self._catch_up(user, inbox)
-            except SlackApiError as refusal:
-                if _code(refusal) != "missing_scope":
-                    raise
-                name += f" (buttons only: to read texts, the app needs {refusal.response.get('needed')})"
-            inbox.connected(name)
-            while (frame := await socket.frames.get()) is not None:
-                if frame.get("type") == "disconnect":
-                    return
-                if "envelope_id" in frame:
-                    await self._take(frame["type"], frame.get("payload", {}), inbox)
-                    await socket.send_socket_mode_response({"envelope_id": frame["envelope_id"]})
-            raise Unavailable("the connection to Slack was lost")
-        finally:
-            await _close(socket)
+            if frame["type"] == "hello":
+                inbox.connected(name + await self._catch_up_with_all(inbox))
+            else:
+                await self._take(frame["type"], frame.get("payload", {}), inbox)
+        except Unavailable:  # the store cannot take it yet
+            self._frames.appendleft(frame)
+            raise
+
+    async def _catch_up_with_all(self, inbox: Inbox) -> str:
+        """Returns a remark if texts cannot be read."""
+        try:
+            for user in self._allowed:
+                await self._catch_up(user, inbox)
+        except SlackApiError as refusal:
+            if _code(refusal) != "missing_scope":
+                raise
+            return f" (buttons only: to read texts, the app needs {refusal.response.get('needed')})"
+        return ""
 
     async def _conversation(self, user: str) -> str:
         if user not in self._conversations:
@@ -199,14 +200,6 @@ class Slack:
         if user not in self._allowed:
             inbox.stranger(user, "")
         return user in self._allowed
-
-
-async def _close(socket: _Socket) -> None:
-    """A dead server never answers the closing frame."""
-    with contextlib.suppress(OSError, aiohttp.ClientError):
-        async with asyncio.timeout(_CLOSE_SECONDS):
-            await socket.disconnect()  # type: ignore[no-untyped-call]
-    await socket.close()  # type: ignore[no-untyped-call]
 
 
 def _cursor(user: str) -> str:

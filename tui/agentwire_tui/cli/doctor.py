@@ -151,6 +151,11 @@ def _programs(settings: Settings) -> Iterator[Finding]:
         yield Finding("ok", "notify", "tmux messages (tui.desktop_notifications is off)")
     elif not notifiers and not notify.has_desktop():
         yield Finding("note", "notify", "no desktop, so tmux shows the messages. Or set tui.notify_command.")
+    elif notifiers and notify.may_fail_silently(notifiers[0]) and shutil.which(notifiers[0][0]):
+        permission = "allow Script Editor under System Settings > Notifications"
+        yield Finding(
+            "note", "notify", f"osascript shows nothing unless you {permission}; tmux shows it too."
+        )
     else:
         without = "tmux shows the messages. Install notify-send, or set tui.notify_command."
         yield _program("notify", notifiers, "notify_command", without)

@@ -107,10 +107,10 @@ def _engine(places: Places, settings: AwaySettings) -> Iterable[Finding]:
 def _database(settings: IMessageSettings) -> Finding:
     messages = Messages(settings)
     try:
-        handles, newest = messages.handles(), messages.newest()
+        chats, newest = messages.chats(), messages.newest()
     except sqlite3.Error as error:
         return Finding("FAIL", "imessage", f"{settings.chat_db} cannot be read ({error}); {NO_ACCESS}")
     if newest is None:
         advice = "write to it once, or set handle_ids"
-        return Finding("note", "imessage", f"no message with {settings.recipient} was found; {advice}")
-    return Finding("ok", "imessage", f"replies are read from handle {', '.join(map(str, handles))}")
+        return Finding("note", "imessage", f"no iMessage with {settings.recipient} was found; {advice}")
+    return Finding("ok", "imessage", f"replies are read from chat {', '.join(map(str, chats))}")
