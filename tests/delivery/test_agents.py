@@ -95,7 +95,7 @@ def test_a_message_for_an_agent_never_reaches_the_shell_after_it(tmux, agent, qu
     tmux.wait_for_screen(agent.pane, r"(?s)Claude Code.*\n\$")
     queue.wait(id, "held", "claude has gone")
     watch.wait_for_pane(agent.pane, agent=None)
-    queue.wait(queue.send("api", "echo for the shell $((6 * 7))"), "delivered")
+    queue.wait(queue.send("api", "echo for the shell $((6 * 7))", force=True), "delivered")
     tmux.wait_for_screen(agent.pane, "shell 42")
     assert "marker" not in tmux.screen(agent.pane)
     assert not (agent.folder / "marker").exists()

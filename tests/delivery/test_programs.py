@@ -50,8 +50,8 @@ def test_a_password_prompt_gets_nothing(product, tmux, shell, queue):
     id = queue.send("sh", "echo after$?", when="now", force=True)
     queue.wait(id, "held", "password")
     tmux.type_line(shell, "sesame")
-    queue.wait(id, "delivered")
-    tmux.wait_for_screen(shell, r"(?s)got <sesame>.*after0")
+    queue.wait(id, "failed", "question")
+    tmux.wait_for_screen(shell, r"got <sesame>\n\$\n")
 
 
 def test_lines_are_held_from_a_prompt_without_bracketed_paste(product, tmux, queue):

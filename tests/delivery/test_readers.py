@@ -82,7 +82,7 @@ def test_waiting_for_something_else_is_busy(product, tmux, queue):
     [
         "cat | sed 's/^/got /'",
         'while read -t 600 line; do echo "got $line"; done',
-        "stty -echo; while read line; do sleep 1; echo got $line; done",
+        "while read line; do sleep 1; echo got $line; done",
         python("import select\nwhile select.select([0], [], []): print('got', input())"),
         python("import select; p = select.poll(); p.register(0, 1)\nwhile p.poll(): print('got', input())"),
         python("import select; p = select.epoll(); p.register(0, 1)\nwhile p.poll(): print('got', input())"),

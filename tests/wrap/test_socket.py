@@ -7,6 +7,7 @@ import time
 import pytest
 
 from agentwire_tui.wrap.idleness import Idleness, shows_suggestion
+from agentwire_tui.wrap.injection import LONGEST_WAIT_SECONDS
 from tests.agents.screens import screen_of
 from tests.support.waiting import wait_for
 
@@ -107,23 +108,26 @@ def test_leaving_cancels_nothing_and_a_half_closed_client_gets_its_results(wrap,
     wait_for(lambda: again.ask("inject", "inject_result", **request)["status"] == "queued")
 
 
-@pytest.mark.parametrize(
-    "program",
-    [
-        KEEPS + "import os\nos.system('stty -echo')\nprint('ready')\nwhile True: keep(input())",
-        RAW
-        + "line = b''\nwhile key := os.read(0, 1):\n"
-        + " line += key\n if key == b'\\r': keep(line[:-1].decode())",
-    ],
-    ids=["cooked", "raw"],
-)
-def test_without_an_echo_it_fails_but_is_never_typed_twice(wrap, got, program):
-    wrapped = wrap(program, "--idle-timeout", "100", "--max-retries", "1", "--retry-delay", "10")
-    wait_for(lambda: wrapped.output, 60)
+def test_a_program_with_echo_off_gets_nothing(wrap, got):
+    program = KEEPS + "import os\nos.system('stty -echo')\nprint('ready')\nwhile True: keep(input())"
+    wrapped = wrap(program, "--idle-timeout", "0")
+    wrapped.wait_for_output("ready")
     client = wrapped.connect()
     client.inject("1", "hello")
-    assert client.outcome("1")["status"] == "failed"
-    assert wait_for(got) == ["Relay message from lead [1]: hello"]
+    wrapped.wait_for_log("echo off")
+    wrapped.type("sesame\r")
+    assert (wait_for(got), client.statuses("1")[:1]) == (["sesame"], ["queued"])
+    assert "injecting" not in client.statuses("1")
+
+
+def test_a_text_that_does_not_show_gets_no_enter_and_is_never_typed_twice(wrap, sandbox):
+    program = RAW + "while keys := os.read(0, 999): open('got', 'ab').write(keys)"
+    wrapped = wrap(program, "--idle-timeout", "100", "--max-retries", "1", "--retry-delay", "10")
+    wrapped.wait_for_output("> ")
+    client = wrapped.connect()
+    client.inject("1", "hello")
+    assert "Enter was not pressed" in client.outcome("1")["error"]
+    assert wait_for((sandbox / "got").read_bytes) == b"Relay message from lead [1]: hello"
 
 
 def test_an_ignored_enter_is_pressed_again_and_so_is_one_on_request(wrap, got):
@@ -156,13 +160,20 @@ def test_a_line_that_is_still_unread_has_not_failed(wrap, got, sandbox):
     assert wait_for(got) == ["Relay message from lead [1]: hello"]
 
 
-def test_a_silent_program_that_does_not_read_is_not_idle(wrap):
-    wrapped = wrap(KEEPS + f"print('building')\n{AWAITS_GO}")
+def test_a_busy_program_is_never_typed_ahead_of(wrap, got, sandbox):
+    asks = "keep(input('Deploy? [y/N] '))\nwhile True: keep(input('> '))"
+    wrapped = wrap(KEEPS + f"print('building> ', end='')\n{AWAITS_GO}{asks}")
     wrapped.wait_for_output("building")
     client = wrapped.connect()
     client.inject("1", "hello")
-    injecting = client.wait("inject_result", status="injecting")
-    assert injecting["timestamp"] - client.of("inject_result")[0]["timestamp"] > 9900
+    queued = client.wait("inject_result", status="queued")["timestamp"] / 1000
+    wait_for(lambda: client.ask("status") and time.time() > queued + LONGEST_WAIT_SECONDS + 1)
+    assert "busy" in client.ask("send_enter", "send_enter_result", id="e")["error"]
+    (sandbox / "go").touch()
+    wrapped.wait_for_log("asking a question")
+    wrapped.type("n\r")
+    assert client.outcome("1")["status"] == "delivered"
+    wait_for(lambda: got() == ["n", "Relay message from lead [1]: hello"])
 
 
 @pytest.mark.parametrize("erase", ["\x7f\x7f", "\x17"])

@@ -30,6 +30,7 @@ class Reading:
     dialog: Dialog | None = None
     draft: str = ""
     scrolled: bool = False
+    exited: str | None = None  # the agent that left this shell behind, unused since; only set for typing
     # The rest is for this package: where things are, and what the next reading needs to know.
     box: Box | None = field(default=None, compare=False, repr=False)
     sighting: Sighting | None = field(default=None, compare=False, repr=False)

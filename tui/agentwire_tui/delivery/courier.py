@@ -8,9 +8,12 @@ from typing import Protocol, runtime_checkable
 
 from agentwire_tui.agents.driver import POLL_SECONDS, SETTLE_SECONDS, Read, Terminal
 from agentwire_tui.delivery import evidence
-from agentwire_tui.delivery.holds import is_left_over, obstacle, obstacle_to_enter
+from agentwire_tui.delivery.guard import ChecksScreen, ScreenChanged, expected_from
+from agentwire_tui.delivery.guard import NotTyped as NotTyped
+from agentwire_tui.delivery.holds import has_lost_addressee, is_left_over, obstacle, obstacle_to_enter
 from agentwire_tui.delivery.message import Message, Verdict
 from agentwire_tui.delivery.replies import answer_dialog
+from agentwire_tui.delivery.typed_line import line_holds, was_changed_before_enter
 from agentwire_tui.delivery.view import View, look
 from agentwire_tui.text.redact import redact
 
@@ -18,13 +21,15 @@ _INTERRUPT_SECONDS = 5.0
 _PROMPT_RETURNS_SECONDS = 0.6
 _MOST_ERASING_KEYS = 400
 _SLOWEST_POLL_SECONDS = 0.25
+_MOST_REPRINTS = 3
+_MOST_REFUSED_KEYS = 5
+_REPRINT_SECONDS = 0.3
+_MIXED = Verdict(
+    "unconfirmed", "another key came just before Enter, so more than the text may have been submitted"
+)
 
 # Awaited before the first key, to record `injecting`. If it returns False, nothing is typed.
 BeforeTyping = Callable[[], Awaitable[bool]]
-
-
-class NotTyped(Exception):
-    """A terminal raises this when it is certain that it sent nothing. The text says why."""
 
 
 @runtime_checkable
@@ -48,6 +53,8 @@ class Courier:
         self._terminal, self._read, self._name = terminal, read, name
         self._patience = patience or Patience()
         self._saw_work = False
+        self._refusals = 0
+        self.expect_echo: Callable[[str], None] = lambda text: None  # told when the text will show once more
 
     async def look(self) -> View:
         view = await look(self._terminal, self._read)
@@ -95,9 +102,15 @@ class Courier:
             if verdict := obstacle(message, view, self._name):
                 return verdict
         stage, message.stage, message.marker = message.stage, "pasted", ""
+        message.line_start = None if view.reading.profile else view.before_cursor
         try:
             if message.text:
+                self._guard_next_key(view)
                 await self._terminal.paste(evidence.as_typed(message.text, view))
+        except ScreenChanged:
+            message.stage = stage
+            self._refusals += 1
+            return await self._type(message)
         except NotTyped:
             message.stage = stage
             raise
@@ -105,37 +118,80 @@ class Courier:
 
     async def _submit(self, message: Message, before: View | None) -> Verdict:
         """`before` is the terminal before the paste, unless an earlier call made that."""
+        view = await self._await_text(message, before)
+        if evidence.taken_as_key(message, before, view):
+            message.stage = "entered"
+            return Verdict("delivered", "the prompt took it without Enter")
+        if before and has_lost_addressee(message, view) and (verdict := await self._take_back(message)):
+            return verdict
+        if verdict := obstacle_to_enter(message, view, self._name):
+            return verdict
+        if evidence.awaits_enter(message, before, view):
+            try:
+                return await self._press_enter(message, view)
+            except ScreenChanged:
+                self._refusals += 1
+                return await self._submit(message, before)
+        if before is None:
+            return Verdict("unconfirmed", f"the text was typed, and {self._name} no longer shows it waiting")
+        if view.reading.draft or evidence.has_arrived(message, before, view):
+            where = "input box" if view.reading.box else "line"
+            return Verdict("unconfirmed", f"the {where} holds other text too, so Enter was not pressed")
+        return Verdict("unconfirmed", f"the text did not show in {self._name}, so Enter was not pressed")
+
+    async def _await_text(self, message: Message, before: View | None) -> View:
+        """Waits until the pasted text is ready for Enter, or will plainly not be."""
 
         def shows(view: View) -> bool:
             return evidence.awaits_enter(message, before, view)
 
         def decided(view: View) -> bool:
             # Only now is a marker known to be ours: the box was empty, and we have watched it since.
-            if before and view.marker:
+            if before and view.marker and not message.marker:
                 message.marker = view.marker
             is_over = shows(view) or evidence.taken_as_key(message, before, view)
             return is_over or obstacle_to_enter(message, view, self._name) is not None
 
-        view = await self._wait(decided, self._patience.echo if before else self._patience.enter)
+        def arrived(view: View) -> bool:
+            return decided(view) or (before is not None and evidence.has_arrived(message, before, view))
+
+        view = await self._wait(arrived, self._patience.echo if before else self._patience.enter)
         limit = time.monotonic() + self._patience.unread
         while not decided(view) and view.modes.unread and time.monotonic() < limit:
             view = await self._wait(decided, self._patience.enter)
-        if shows(view) or evidence.taken_as_key(message, before, view):
-            # An Enter on the heels of a paste is dropped, or taken for a line break.
+        for _ in range(_MOST_REPRINTS):
+            if before and not decided(view) and evidence.is_hidden_by_output(message, before, view):
+                await self._reprint(message)
+                view = await self._wait(decided, _REPRINT_SECONDS)
+        if before and not decided(view) and arrived(view):
+            view = await self._wait(decided, self._patience.enter)
+        if (shows(view) and not view.modes.cooked) or evidence.taken_as_key(message, before, view):
+            # A program drops an Enter on the heels of a paste, or takes it for a line break.
             await asyncio.sleep(SETTLE_SECONDS)
             view = await self._wait(decided, self._patience.enter)
-        if evidence.taken_as_key(message, before, view):
-            message.stage = "entered"
-            return Verdict("delivered", "the prompt took it without Enter")
-        if verdict := obstacle_to_enter(message, view, self._name):
-            return verdict
-        if shows(view):
-            return await self._press_enter(message, view)
-        if before is None:
-            return Verdict("unconfirmed", f"the text was typed, and {self._name} no longer shows it waiting")
-        if view.reading.draft:
-            return Verdict("unconfirmed", "the input box holds other text too, so Enter was not pressed")
-        return Verdict("unconfirmed", f"the text did not show in {self._name}, so Enter was not pressed")
+        return view
+
+    async def _reprint(self, message: Message) -> None:
+        """Has the terminal driver draw the unfinished line again, on a new row. No program gets this key."""
+        self.expect_echo(message.text.rpartition("\n")[2])
+        await self._terminal.press("C-r")
+        message.line_start = ""
+
+    async def _take_back(self, message: Message) -> Verdict | None:
+        """Erases a text that its addressee left unread, before the user's next Enter has a shell run it."""
+
+        def is_at_prompt(view: View) -> bool:
+            is_free = not (view.reading.profile or view.screen.in_mode)
+            return is_free and bool(message.text) and line_holds(message.text, None, view)
+
+        view = await self._wait(lambda view: is_at_prompt(view) or view.screen.dead, self._patience.enter)
+        if view.screen.dead or not is_at_prompt(view):
+            return None
+        await self._terminal.press("C-u")
+        if is_at_prompt(await self._wait(lambda view: not is_at_prompt(view), self._patience.enter)):
+            return None
+        message.stage = "new"
+        return Verdict("failed", f"its reader left {self._name} just then, so the text was erased again")
 
     async def _press_enter(self, message: Message, ready: View) -> Verdict:
         def taken(view: View) -> bool:
@@ -151,12 +207,15 @@ class Courier:
             if not presses or (
                 presses <= self._patience.retries and evidence.ignored_enter(message, ready, view)
             ):
+                if not presses:
+                    self._guard_next_key(view)
                 await self._terminal.press(self._submit_key(view))
                 message.stage, presses = "entered", presses + 1
             view = await self._wait(decided, self._patience.enter)
             if taken(view):
                 message.marker = ""  # the agent may use it again for another paste
-                return Verdict("delivered", _note(message, ready))
+                is_mixed = was_changed_before_enter(ready, view)
+                return _MIXED if is_mixed else Verdict("delivered", _note(message, ready))
             if verdict := obstacle_to_enter(message, view, self._name):
                 return verdict
             if view.modes.unread and time.monotonic() < limit:
@@ -164,6 +223,11 @@ class Courier:
                 deadline = time.monotonic() + self._patience.echo
             elif time.monotonic() > deadline:
                 return Verdict("unconfirmed", f"Enter was pressed, but {self._name} has not taken the text")
+
+    def _guard_next_key(self, view: View) -> None:
+        """A screen that never stands still gets its key after the last look alone."""
+        if isinstance(self._terminal, ChecksScreen) and self._refusals < _MOST_REFUSED_KEYS:
+            self._terminal.expect(expected_from(view))
 
     def _submit_key(self, view: View) -> str:
         profile = view.reading.profile

@@ -1,12 +1,9 @@
 """What on a screen proves that a text has arrived, and that Enter has submitted it."""
 
-import re
-
 from agentwire_tui.delivery.message import Message
 from agentwire_tui.delivery.prompts import input_state
+from agentwire_tui.delivery.typed_line import begins_in_place, field_holds, line_holds
 from agentwire_tui.delivery.view import View, legible
-
-_FOLDED = re.compile(r"(?i)\[pasted [^]]*\] *$")
 
 
 def as_typed(text: str, view: View) -> str:
@@ -18,27 +15,43 @@ def as_typed(text: str, view: View) -> str:
 
 
 def awaits_enter(message: Message, before: View | None, view: View) -> bool:
-    """Whether Enter would submit the text. `before` is from before the paste."""
+    """Whether Enter would submit exactly the text. `before` is from before the paste."""
     if view.reading.box:
         return view.box_holds(message.text, message.marker)
     if view.reading.profile and (before is None or before.reading.box):
         return False
     if before is None:
-        return view.cursor_follows(message.text)
+        return line_holds(message.text, message.line_start, view)
     if _may_be_a_key(message, before) and (view.modes.unread or (view.modes.echo and view.modes.busy)):
         return False  # an echo by the driver does not show that the program wants more
     if not message.text or before.modes.hides_typing:
-        return view.cursor_line == before.cursor_line or not view.cursor_line
+        # Nothing shows of the text, so the line must be the very one at which we pasted.
+        is_same = (_line_place(view), view.cursor_line) == (_line_place(before), before.cursor_line)
+        return is_same and view.modes.hides_typing == before.modes.hides_typing
     if message.is_reply and input_state(before) == "password":
-        return input_state(view) == "password" or view.cursor_line.startswith(before.cursor_line)
+        masks = view.before_cursor.removeprefix(before.before_cursor)
+        is_masked = not masks or (len(masks) == len(message.text) and len(set(masks)) == 1)
+        if _line_place(view) == _line_place(before) and is_masked:
+            return True
     if not view.differs_from(before):
         return False
-    if view.cursor_follows(message.text) or _FOLDED.search(view.before_cursor):
-        return True
-    # Output may have followed the echo, or the program draws a cursor of its own.
-    is_asking = input_state(view) in ("question", "password") or view.screen.command != before.screen.command
-    has_arrived = view.modes.cooked or view.copies_of(message.text) > before.copies_of(message.text)
-    return has_arrived and not is_asking
+    if line_holds(message.text, message.line_start, view):
+        return begins_in_place(message.text, before, view)
+    draws_its_cursor = view.reading.profile or not view.screen.cursor_visible
+    return bool(draws_its_cursor) and field_holds(message.text, before, view)
+
+
+def has_arrived(message: Message, before: View, view: View) -> bool:
+    """Whether the text shows, perhaps among other keys."""
+    return view.copies_of(message.text) > before.copies_of(message.text)
+
+
+def is_hidden_by_output(message: Message, before: View, view: View) -> bool:
+    """Whether the program may have printed into a line that the terminal driver is still editing."""
+    if not (view.modes.cooked and view.modes.echo and before.modes.cooked):
+        return False
+    is_at_its_prompt = before.before_cursor.strip() and _line_place(view) == _line_place(before)
+    return has_arrived(message, before, view) and not is_at_its_prompt
 
 
 def taken_as_key(message: Message, before: View | None, view: View) -> bool:
@@ -96,10 +109,7 @@ def _cursor_place(view: View) -> tuple[int, int]:
 
 
 def _line_place(view: View) -> int:
-    row = view.cursor_row
-    while row - 1 in view.screen.wrapped:
-        row -= 1
-    return view.screen.history_size + row - view.screen.top
+    return view.place_of(view.line_row)
 
 
 def _overlap(draft: str, other: str) -> bool:

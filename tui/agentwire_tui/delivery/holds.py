@@ -1,13 +1,26 @@
-"""Why a message may not be typed now: its keys could go somewhere else, or do something else."""
+"""Decides whether a message may be pasted or submitted now, for the engine and for `wrap` alike.
+
+A key needs positive evidence that its addressee will get it. Anything less is an obstacle.
+"""
 
 from collections.abc import Iterable
 
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.shell import at_shell_prompt
-from agentwire_tui.delivery.jobs import is_another_script, may_leave_lines, own_program, shell_is_behind
+from agentwire_tui.delivery import addressee
+from agentwire_tui.delivery.jobs import may_leave_lines
 from agentwire_tui.delivery.message import Message, Verdict
 from agentwire_tui.delivery.modes import LONGEST_COOKED_LINE
-from agentwire_tui.delivery.prompts import asking_line, input_state, is_busy
+from agentwire_tui.delivery.prompts import (
+    Input,
+    asking_line,
+    asks_for_secret,
+    at_own_prompt,
+    input_state,
+    is_busy,
+    last_prompt,
+)
+from agentwire_tui.delivery.typed_line import line_holds
 from agentwire_tui.delivery.view import View, legible
 
 BEHIND = Verdict("queued", "waits for the messages before it")
@@ -17,13 +30,6 @@ _ASKS = {
     "plan": "is asking about a plan",
     "trust": "is asking whether to trust its folder",
 }
-
-
-def address(message: Message, view: View) -> None:
-    """Tie the message to what runs in the terminal now."""
-    message.agent = view.reading.agent
-    message.program = None if message.agent else own_program(view)
-    message.job = view.modes.group if message.program else None
 
 
 def choose(
@@ -49,9 +55,8 @@ def obstacle(message: Message, view: View, name: str) -> Verdict | None:
         return obstacle_to_enter(message, view, name)
     if view.screen.dead:
         return Verdict("failed", f"the program in {name} has gone")
-    if has_left(message, view):
-        gone = message.agent or message.program
-        return Verdict("held", f"{gone} has gone from {name}: it has exited or is suspended", passable=True)
+    if verdict := _absence(message, view, name):
+        return verdict
     if message.is_reply and not _still_asks(message, view):
         return Verdict("failed", "the prompt that the trigger matched has gone; nothing was sent")
     if view.screen.in_mode:
@@ -68,7 +73,7 @@ def obstacle(message: Message, view: View, name: str) -> Verdict | None:
 
 def obstacle_to_enter(message: Message, view: View, name: str) -> Verdict | None:
     """For a message whose text has been pasted."""
-    if view.screen.dead or has_left(message, view):
+    if view.screen.dead or has_lost_addressee(message, view):
         gone = message.agent or message.program or "the program"
         return Verdict("unconfirmed", f"{gone} has gone from {name} while the text was being typed")
     if dialog := view.reading.dialog:
@@ -80,17 +85,51 @@ def obstacle_to_enter(message: Message, view: View, name: str) -> Verdict | None
     return None
 
 
-def has_left(message: Message, view: View) -> bool:
-    if message.agent:
-        # Its input box may still show while a shell starts, but no agent leaves line editing to the driver.
-        return view.reading.agent != message.agent or view.modes.cooked
-    if message.program is None or view.reading.agent:
-        return False
-    if is_another_script(message.job, view):
-        return True
-    return view.screen.command != message.program and (
-        view.screen.command != "" or at_shell_prompt(view.screen)
-    )
+def obstacle_to_bare_enter(last: Message | None, view: View, name: str) -> str | None:
+    """Why an Enter on request may not be pressed. It may submit the `last` message, or an empty line."""
+    reading, state = view.reading, input_state(view)
+    if reading.state in ("blocked", "unknown") or (not reading.profile and state in ("question", "password")):
+        return f"{name} shows a dialog, or what may be one"
+    if reading.profile:
+        if last and view.box_holds(last.text, last.marker):
+            verdict = obstacle_to_enter(last, view, name)
+            return verdict.reason if verdict else None
+        if reading.draft:
+            return f"{name} has a draft of the user's"
+        return f"no message waits for Enter in {name}, so it could submit a suggestion"
+    if last and line_holds(last.text, last.line_start, view) and not view.modes.user_in_line:
+        verdict = obstacle_to_enter(last, view, name)
+    else:
+        verdict = _in_program(Message(""), view, name)
+    return verdict.reason if verdict else None
+
+
+def has_lost_addressee(message: Message, view: View) -> bool:
+    """Whether text that has been pasted now waits for another reader than the one it is for."""
+    if message.question is not None and message.job is not None and at_own_prompt(view):
+        # The shell's own `read` has ended. A `read` that edits its line looks the same, but for the prompt.
+        return at_shell_prompt(view.screen) or addressee.has_left(message, view)
+    return addressee.has_left(message, view) or addressee.shell_is_replaced(message, view)
+
+
+def _absence(message: Message, view: View, name: str) -> Verdict | None:
+    """Why the addressee would not get the text."""
+    has_left = addressee.has_left(message, view)
+    if addressee.question_has_gone(message, view):
+        return Verdict("failed", f"the question in {name} that it was for has gone; nothing was sent")
+    if has_left and message.is_reply and not message.agent:
+        return Verdict("failed", "the prompt that the trigger matched has gone; nothing was sent")
+    if has_left and addressee.is_starting(message, view):
+        return Verdict("held", f"{message.agent} has not shown its input box yet")
+    if has_left:
+        gone = message.agent or message.program
+        return Verdict("held", f"{gone} has gone from {name}: it has exited or is suspended", passable=True)
+    if addressee.shell_is_replaced(message, view) and not message.is_reply:
+        reader = view.reading.agent or view.command
+        return Verdict(
+            "failed", f"it was for the shell in {name}, where {reader} reads now; nothing was sent"
+        )
+    return None
 
 
 def is_left_over(message: Message, view: View) -> bool:
@@ -99,7 +138,7 @@ def is_left_over(message: Message, view: View) -> bool:
         return False
     if view.reading.profile:
         return view.box_holds(message.text, message.marker)
-    return legible(view.before_cursor).endswith(legible(message.text) or "\n")
+    return bool(legible(message.text)) and line_holds(message.text, message.line_start, view)
 
 
 def _still_asks(message: Message, view: View) -> bool:
@@ -135,40 +174,85 @@ def _in_agent(message: Message, view: View, profile: Profile, name: str) -> Verd
     return None
 
 
-def _busy_reason(message: Message, view: View, name: str) -> str:
-    reason = f"{name} is busy with {view.screen.command or 'a command'}"
-    if message.program is None and shell_is_behind(view):
-        return f"{reason}; unless that reads it, the shell will get it afterwards"
-    return reason
-
-
 def _in_program(message: Message, view: View, name: str) -> Verdict | None:
-    state, modes = "ready" if is_left_over(message, view) else input_state(view), view.modes
-    if state == "password":
-        return Verdict("held", f"{name} is asking for a password")
-    waits = state == "busy" or (state != "question" and is_busy(view))
-    if waits and message.when == "idle" and not message.forced:
-        return Verdict("queued", _busy_reason(message, view, name), True, True)
-    if state == "draft":
+    state: Input = "ready" if is_left_over(message, view) else input_state(view)
+    if state in ("password", "question"):
+        return _at_question(message, view, state, name)
+    if state == "busy" or is_busy(view):
+        if not (message.forced or message.when != "idle" or view.modes.says_ready):
+            shell = "; the shell will get it afterwards" if message.shell else ""
+            return Verdict("queued", f"{name} is busy with {view.command or 'a command'}{shell}", True, True)
+    elif message.shell and not addressee.is_at_its_shell(message, view):
+        return Verdict(
+            "held", f"it is for the shell, and {view.command} has the keys in {name}", passable=True
+        )
+    return (
+        _after_an_agent(message, view, name)
+        or _at_line(message, view, state, name)
+        or _for_its_shape(message, view, name)
+    )
+
+
+def _at_question(message: Message, view: View, state: Input, name: str) -> Verdict | None:
+    """Only a text that was queued for this very question can be forced into it."""
+    asked = asking_line(view)
+    if state == "question":
+        reason, may_force = f"{name} is asking a question", True
+    elif view.cursor_line or asks_for_secret(asked):
+        reason, may_force = f"{name} is asking for a password", False
+    else:
+        reason, may_force = f"{name} has echo off, so it may be asking for a password", True
+    if may_force and message.question is not None:
+        return _doubt(message, reason) or _for_its_shape(message, view, name)
+    # A later text for the question need not wait for this one.
+    return Verdict("held", reason, passable=message.question is None)
+
+
+def _after_an_agent(message: Message, view: View, name: str) -> Verdict | None:
+    agent = view.reading.exited
+    if not (agent and (message.shell or (last_prompt(view) or "").startswith("shell"))):
+        return None
+    reason = f"{agent} has exited in {name}, and its shell would run the text"
+    if message.is_automatic:
+        return Verdict("failed", reason)
+    return _doubt(message, f"{reason}; it waits until you have used that shell")
+
+
+def _at_line(message: Message, view: View, state: Input, name: str) -> Verdict | None:
+    modes = view.modes
+    if state == "draft" or modes.user_in_line:
         # Only at a shell's prompt is it certain where the prompt ends.
         reason = f"{name} has a draft: a half-typed line"
         return Verdict("held", reason) if at_shell_prompt(view.screen) else _doubt(message, reason)
-    if modes.cooked and max(map(len, message.text.encode().split(b"\n"))) > LONGEST_COOKED_LINE:
-        return Verdict("failed", f"{name} would cut off a line after {LONGEST_COOKED_LINE} bytes")
-    if view.screen.alternate:
+    is_announced = modes.says_ready or modes.shows_own_prompt
+    if view.screen.alternate and not is_announced:
         return _doubt(message, f"{name} shows an unknown full-screen program")
-    if state == "question":
-        return _doubt(message, f"{name} is asking a question")
     if state == "continued":
         return _doubt(message, f"{name} has a draft: an unfinished command")
-    if state == "unclear":
+    # A wrapper knows that the user has typed none of the line, so a program that reads it has printed it.
+    is_a_prompt = modes.user_in_line is False and modes.cooked and modes.reading
+    has_our_text = bool(modes.last_paste) and view.cursor_follows(modes.last_paste)
+    if state != "unclear" or ((is_announced or is_a_prompt) and not has_our_text):
+        return None
+    if view.cursor_line.strip() and view.screen.cursor_visible:
         return _doubt(message, f"{name} shows an unknown prompt, or a half-typed line")
-    takes_keys_one_by_one = modes.cooked or modes.bracketed_paste is False
+    return _doubt(message, f"{name} shows no prompt, so its program may take the text as keys")
+
+
+def _for_its_shape(message: Message, view: View, name: str) -> Verdict | None:
+    """Long lines, line breaks and tabs mean something else to some readers."""
+    modes, has_lines = view.modes, "\n" in message.text
+    if modes.cooked and max(map(len, message.text.encode().split(b"\n"))) > LONGEST_COOKED_LINE:
+        return Verdict("failed", f"{name} would cut off a line after {LONGEST_COOKED_LINE} bytes")
+    if not (modes.cooked or modes.bracketed_paste is False):
+        return None
+    if modes.user_in_line is not None and not modes.job:
+        return None  # the program was wrapped in order to get such texts, and no shell is behind it
     # With no prompt, it reads a stream, to which a line break is only a line break.
-    if takes_keys_one_by_one and "\n" in message.text and view.before_cursor.strip():
+    if has_lines and view.before_cursor.strip():
         return _doubt(message, f"{name} has no bracketed paste, and would run each line by itself")
-    if takes_keys_one_by_one and "\n" in message.text and may_leave_lines(view):
+    if has_lines and may_leave_lines(view):
         return _doubt(message, f"the shell in {name} would run any line that the program does not read")
-    if takes_keys_one_by_one and "\t" in message.text and not modes.cooked:
+    if "\t" in message.text and not modes.cooked:
         return _doubt(message, f"{name} has no bracketed paste, and would take a tab as a key")
     return None

@@ -9,6 +9,7 @@ from agentwire_tui.protocol.events import DeliveryStatus, When
 from agentwire_tui.text.controls import without_controls as without_controls
 
 LONGEST_TEXT_BYTES = 64 << 10
+HIDDEN = "[REDACTED]"
 FINISHED: frozenset[DeliveryStatus] = frozenset({"delivered", "unconfirmed", "failed", "cancelled"})
 
 # How far the text has got. `doubtful`: an earlier try may have left it in the input box.
@@ -43,16 +44,28 @@ class Message:
     order: int = 0  # among equal priorities; the queue sets it
     stage: Stage = "new"
     forced: bool = False
-    # Whom it is for. Nothing that takes their place in the terminal gets it.
+    # Whom it is for, which `addressee` sets. Nothing that takes their place in the terminal gets it.
     agent: str | None = None
     program: str | None = None
-    job: int | None = None  # the program's process group
+    shell: bool = False
+    job: int | None = None  # the addressee's process group
+    prompt: str | None = None  # which of the program's prompts: behind `ssh`, a shell's or a REPL's
+    question: str | None = None  # the id of what the program was asking
+    question_row: int | None = None  # tells that question from the same words asked again
+    addressee_ended: bool = False
+    secret: bool = False  # it was written for a password prompt, so it is never stored or shown
     # A trigger's reply is for one dialog (its id) or one prompting line, and for nothing else.
     dialog: str | None = None
     line: str | None = None
     marker: str = ""  # what the input box showed in the text's place, right after our own paste
+    line_start: str | None = None  # what a program showed before its cursor when we pasted
     displaced: str = ""  # the prompt that our interrupt put back in the input box, and we took out
     cause: str = ""  # of an automatic message: the line that matched, for the log of keystrokes
+
+    @property
+    def shown_text(self) -> str:
+        """The text for the store, events and logs."""
+        return HIDDEN if self.secret else self.text
 
     @property
     def is_automatic(self) -> bool:

@@ -1,14 +1,16 @@
 """What a terminal's driver knows and its screen does not show."""
 
+import asyncio
 import fcntl
 import os
 import struct
 import sys
 import termios
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, runtime_checkable
 
-from agentwire_tui.delivery import processes
+from agentwire_tui.delivery import processes, ps
 
 # The driver drops the rest of a longer line while it does the line editing itself.
 LONGEST_COOKED_LINE = 4095 if sys.platform == "linux" else 1023
@@ -29,6 +31,12 @@ class Modes:
     controls_jobs: bool | None = None  # as that group's leader does if it is an interactive shell
     has_read: bool = False  # that group was reading at an earlier look
     last_paste: str = ""  # the end of the last line that we typed
+    parent: int | None = None  # the process group that started the one that has the terminal
+    arguments: Sequence[str] = ()  # the command line of that group's leader
+    # Only a wrapper knows these, since it sees every key and every byte.
+    user_in_line: bool | None = None  # the user has begun a line, and has not entered or erased it
+    shows_own_prompt: bool = False  # the last line is what `--prompt-pattern` describes
+    says_ready: bool = False  # the program has printed `->pty:ready`
 
     @property
     def hides_typing(self) -> bool:
@@ -74,6 +82,13 @@ class ModeMemory:
         return replace(modes, has_read=has_read, last_paste=self._last_paste)
 
 
+async def read_modes_async(tty: str, first_process: int, bracketed_paste: bool | None) -> Modes:
+    """Keeps the event loop free while `ps` runs."""
+    if processes.has_proc():
+        return read_modes(tty, first_process, bracketed_paste)
+    return await asyncio.to_thread(read_modes, tty, first_process, bracketed_paste)
+
+
 def read_modes(tty: str, first_process: int, bracketed_paste: bool | None) -> Modes:
     """`tty` is the path of the program's side of the terminal. No input is taken from it."""
     try:
@@ -84,27 +99,54 @@ def read_modes(tty: str, first_process: int, bracketed_paste: bool | None) -> Mo
         flags = termios.tcgetattr(descriptor)[3]
         unread = struct.unpack("i", fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4)))[0]
         cooked, echo = bool(flags & termios.ICANON), bool(flags & termios.ECHO)
-        group = processes.foreground_group(first_process)
-        if group is None:
-            return Modes(cooked, echo, unread, _has_reader(descriptor), bracketed_paste=bracketed_paste)
-        reading = _has_reader(descriptor) or processes.polls_terminal(first_process, group, tty)
-        if processes.foreground_group(first_process) != group:
-            reading = False  # the reader may belong to either group
-        return Modes(
-            cooked,
-            echo,
-            unread,
-            reading=bool(reading),
-            job=processes.group_of(first_process) != group,
-            bracketed_paste=bracketed_paste,
-            busy=reading is False,
-            group=group,
-            controls_jobs=processes.controls_jobs(group),
-        )
+        modes = Modes(cooked, echo, unread, bracketed_paste=bracketed_paste)
+        if not processes.has_proc():
+            return _with_job_from_ps(modes, tty, first_process)
+        modes = _with_job_from_proc(modes, tty, first_process, descriptor)
+        if termios.tcgetattr(descriptor)[3] != flags:
+            return replace(modes, reading=False)  # the reader has changed them meanwhile
+        return modes
     except (OSError, termios.error):
         return Modes(bracketed_paste=bracketed_paste)
     finally:
         os.close(descriptor)
+
+
+def _with_job_from_proc(modes: Modes, tty: str, first_process: int, descriptor: int) -> Modes:
+    group = processes.foreground_group(first_process)
+    if group is None:
+        return replace(modes, reading=_has_reader(descriptor))
+    reading = _has_reader(descriptor) or processes.polls_terminal(first_process, group, tty)
+    if processes.foreground_group(first_process) != group:
+        reading = False  # the reader may belong to either group
+    return replace(
+        modes,
+        reading=bool(reading),
+        job=processes.group_of(first_process) != group,
+        busy=reading is False,
+        group=group,
+        controls_jobs=processes.controls_jobs(group),
+        parent=processes.parent_group(group),
+        arguments=processes.arguments_of(group),
+    )
+
+
+def _with_job_from_ps(modes: Modes, tty: str, first_process: int) -> Modes:
+    listed = {process.id: process for process in ps.processes_on(tty)}
+    if (first := listed.get(first_process)) is None:
+        return modes
+    group = first.foreground_group
+    job = [process for process in listed.values() if process.group == group]
+    modes = replace(modes, reading=ps.waits_for_input(job), job=first.group != group, group=group)
+    if (leader := listed.get(group)) is None:
+        return modes
+    parent = listed.get(leader.parent)
+    return replace(
+        modes,
+        controls_jobs=leader.is_interactive_shell,
+        parent=parent.group if parent else None,
+        arguments=leader.arguments,
+    )
 
 
 def _has_reader(descriptor: int) -> bool:

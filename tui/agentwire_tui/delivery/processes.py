@@ -16,7 +16,12 @@ _SELECT, _POLL = {"x86_64": ((23, 270), (7, 271)), "aarch64": ((72,), (73,))}.ge
 )
 _MOST_DESCRIPTORS = 1024
 _EPOLL_ENTRY = re.compile(r"^tfd: *(\d+) events: *([0-9a-f]+)", re.MULTILINE)
-_GROUP, _FOREGROUND, _MEMORY, _IGNORED_SIGNALS = 2, 5, 20, 30
+_PARENT, _GROUP, _FOREGROUND, _MEMORY, _IGNORED_SIGNALS = 1, 2, 5, 20, 30
+_MOST_ARGUMENT_BYTES = 1024
+
+
+def has_proc() -> bool:
+    return Path("/proc/self/stat").exists()
 
 
 def foreground_group(process: int) -> int | None:
@@ -27,6 +32,20 @@ def foreground_group(process: int) -> int | None:
 
 def group_of(process: int) -> int | None:
     return _stat(process, _GROUP)
+
+
+def parent_group(process: int) -> int | None:
+    parent = _stat(process, _PARENT)
+    return group_of(parent) if parent else None
+
+
+def arguments_of(process: int) -> tuple[str, ...]:
+    """The start of its command line."""
+    try:
+        with Path(f"/proc/{process}/cmdline").open("rb") as file:
+            return tuple(file.read(_MOST_ARGUMENT_BYTES).decode(errors="replace").replace("\0", " ").split())
+    except OSError:
+        return ()
 
 
 def controls_jobs(process: int) -> bool:

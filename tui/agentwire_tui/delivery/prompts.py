@@ -1,23 +1,39 @@
 """What a program with no profile, such as a shell or a REPL, would make of typed text."""
 
+import hashlib
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from agentwire_tui.agents.rows import style_at
 from agentwire_tui.agents.shell import at_shell_prompt, starts_with_prompt
-from agentwire_tui.delivery.view import SHELLS, View, legible
+from agentwire_tui.delivery.programs import SHELLS
+from agentwire_tui.delivery.view import View, legible
 
 Input = Literal["ready", "busy", "draft", "continued", "password", "question", "unclear"]
 
 _SECRET = re.compile(r"(?i)\b(pass(word|phrase|code)|pin|token|secret|verification code)\b")
 _PASSWORD = re.compile(_SECRET.pattern + r"[^:]*:[ >❯›»]*$")
+# With no colon, the word must stand alone: a prompt may name a folder such as `token-service`.
+_NAMES_SECRET = re.compile(
+    r"(?i)(?<![\w/.@~:-])(pass(word|phrase|code)|pin|token|secret|key|otp|verification code)(?![\w/.@-])"
+)
+_REQUEST = re.compile(r"(?i)\W*(please|enter|type|paste|input|provide|confirm)\b.*|.*[:?]")
+_SENTENCE = re.compile(r"\W*[A-Z][a-z]+ [a-z]+\b| *\? ")
 _YES_OR_NO = re.compile(r"(?i)[\[(] *y(es)? */ *no?\b[^\])]*[\])][ ?:>❯›»→-]*$")
 # A bare question mark is not enough on the line above: that is how a chat program ends its turn.
 _ASKS_ABOVE = re.compile(r"(?i)\? *[\[(].*[\])][ :]*$|\bpress (enter|return|any key)\b")
 _BARE_PROMPT = re.compile(r" *([-=>]?>|[:?❯›»→])? *")
 _SHELL_LINE = re.compile(r"➜ |(\S.{0,80}?)?([$❯»λ]|(?<![\d ])%|(?<=[\w~/\]])#) +\S")
+_REPL_PROMPT = re.compile(
+    r"(>>>|\.\.\.|In \[\d+\]:|\((?i:pdb|gdb|lldb)\)|\w[\w.-]*[-='(][#>]|(\w[^\s@/~]*( \[.*\])?)?>)( |$)"
+)
+_GREY = re.compile(r"90|38;5;(8|23[2-9]|24\d)|38;2;(1[0-7]\d|\d\d?);\2;\2")
+_ACCOUNT = re.compile(r"[\w.-]+@[\w.-]+")
 _SHELL_CONTINUES = re.compile(r"((d?quote|bquote|heredoc|pipe|cmd\w+|for|while|if|then|else|function) ?)*> ")
 _REPL_CONTINUES = re.compile(r" *\.\.\.[:>]? +|\w+[-'(][#>] ")
+_UNFINISHED = re.compile(
+    r"""(\\|\||&&|[({]|\b(do|then))$|<<|^(for|while|until|if|case)\b|^[^'"]*(('[^']*'|"[^"]*")[^'"]*)*('[^']*|"[^"]*)$"""
+)
 _QUESTION = re.compile(r"(?i)\? *([\[(].*[\])])?[ :]*$|\bpress (enter|return|any key)\b")
 # The shortest start of a line that is a prompt. What follows it was typed.
 _PROMPT = re.compile(
@@ -26,19 +42,95 @@ _PROMPT = re.compile(
 )
 
 
+class Question(NamedTuple):
+    """What a program asks."""
+
+    text: str
+    row: int | None  # its place in the pane's history; None for what may be the program's usual prompt
+    is_secret: bool = False
+
+    @property
+    def id(self) -> str:
+        """A hash of the words, which may hold a secret or come from a pane that is not recorded."""
+        return hashlib.sha256(legible(self.text).encode()).hexdigest()[:16]
+
+
 def asks_plainly(line: str) -> bool:
     """Whether the line can only be a program's question."""
     return bool(_PASSWORD.search(line) or _YES_OR_NO.search(line))
 
 
+def asks_for_secret(line: str) -> bool:
+    """Whether the words ask for a password or the like."""
+    if _YES_OR_NO.search(line) or "any key" in line.lower():
+        return False
+    is_request = (
+        _REQUEST.fullmatch(line.strip()) or _SENTENCE.match(line) or line.rstrip().endswith((">", "›"))
+    )
+    return bool(_PASSWORD.search(line) or (is_request and _NAMES_SECRET.search(line)))
+
+
 def shell_has_keys(view: View) -> bool:
-    """Whether an interactive shell is in the foreground. Only Linux tells it from a script."""
-    return view.screen.command in SHELLS and view.modes.controls_jobs is not False
+    """Whether an interactive shell is in the foreground, and not a script."""
+    return view.command in SHELLS and view.modes.controls_jobs is not False
+
+
+def at_own_prompt(view: View) -> bool:
+    """Whether the terminal's foreground process is a shell that waits for a command."""
+    if not shell_has_keys(view):
+        return False
+    if not view.modes.cooked or at_shell_prompt(view.screen):
+        return True
+    # The others edit their line themselves, so with them this is the prompt of a `read`.
+    has_no_editor = view.command not in ("bash", "zsh", "fish")
+    return has_no_editor and _PROMPT.match(view.before_cursor) is not None
 
 
 def is_shell_line(row: str) -> bool:
     """Whether the row looks like a command at a shell's prompt."""
     return starts_with_prompt(row) or _SHELL_LINE.match(row) is not None
+
+
+def command_in(line: str) -> str:
+    """What was entered at the shell's prompt with which the line begins, if it does."""
+    prompt = _PROMPT.match(line)
+    if not prompt or line.endswith("^C") or not (is_shell_line(line) or _ACCOUNT.match(line)):
+        return ""
+    return line[prompt.end() :].strip()
+
+
+def after_prompt(line: str) -> str | None:
+    """What follows the known prompt with which the line begins."""
+    prompt = _PROMPT.match(line)
+    return line[prompt.end() :] if prompt else None
+
+
+def last_prompt(view: View) -> str | None:
+    """Who showed the last prompt: `repl`, or `shell` with any user@host. `screen` is a program with none."""
+    if view.screen.alternate or not view.screen.cursor_visible:
+        return "screen"
+    line = "" if view.modes.busy else view.before_cursor
+    if _REPL_PROMPT.match(line) and not (_SHELL_CONTINUES.fullmatch(line) and _is_continued_by_shell(view)):
+        return "repl"
+    if line and (at_shell_prompt(view.screen) or command_in(line)):
+        return _shell_of(line)
+    for line in reversed(_lines_above(view)):
+        # In output, a line that begins with `> ` or `... ` is seldom a command.
+        prompt = None if line.startswith(("> ", "...")) else _REPL_PROMPT.match(line)
+        if prompt and line[prompt.end() :]:
+            return "repl"
+        if command_in(line):
+            return _shell_of(line)
+    return None
+
+
+def _shell_of(line: str) -> str:
+    account = _ACCOUNT.search(line.removesuffix(after_prompt(line) or ""))
+    return f"shell {account[0]}" if account else "shell"
+
+
+def _lines_above(view: View) -> list[str]:
+    return [text for first, text in view.screen.lines() if first < view.line_row]
 
 
 def asking_line(view: View) -> str:
@@ -47,54 +139,103 @@ def asking_line(view: View) -> str:
     return f"{above}\n{view.cursor_line}" if above else view.cursor_line
 
 
+def question_in(view: View) -> Question | None:
+    """What a program with no profile asks, if it does."""
+    if dialog := view.reading.dialog:
+        rows = view.reading.sighting.rows if view.reading.sighting else range(0)
+        return Question(dialog.question, view.place_of(rows.start) if rows else 0)
+    state, line = input_state(view), view.before_cursor
+    if state in ("question", "password"):
+        # The bare prompt under a question may be printed later, so only the question counts.
+        row, text = _row_above(view) if _question_above(view) else (view.line_row, line)
+        return Question(text, view.place_of(row), state == "password")
+    is_waiting = view.modes.reading if view.modes.cooked else line.endswith((" ", ":"))
+    if state == "unclear" and line.strip() and is_waiting and view.screen.cursor_visible:
+        return None if view.screen.alternate else Question(line, None)
+    return None
+
+
 def input_state(view: View) -> Input:
     state = _shown_state(view)
     return "busy" if state == "ready" and is_busy(view) else state
 
 
 def is_busy(view: View) -> bool:
-    """Whether typed text would wait for whatever reads next, whatever the screen shows."""
-    return view.modes.cooked and view.modes.busy
+    """Whether typed text may wait for whatever reads next, whatever the screen shows."""
+    modes = view.modes
+    return modes.cooked and not modes.reading and modes.group is not None
 
 
 def _shown_state(view: View) -> Input:
-    line, hides_typing = view.before_cursor, view.modes.hides_typing
+    line, modes = view.before_cursor, view.modes
     if above := _question_above(view):
-        return "password" if hides_typing and not _YES_OR_NO.search(above) else "question"
+        is_hidden = modes.hides_typing and not _asks_openly(above)
+        return "password" if is_hidden or (not modes.cooked and asks_for_secret(above)) else "question"
+    if modes.hides_typing and not _asks_openly(line):
+        # Echo is off. Unless the program is known not to read, it wants something that must not show.
+        return "busy" if modes.busy and not asks_for_secret(line) else "password"
     if not line.strip():
-        return "unclear" if view.cursor_line.strip() else "busy" if _runs_for_a_shell(view) else "ready"
+        return _state_of_blank_line(view)
     if _continues(view):
-        return "ready" if _is_ours(_line_above(view), view) else "continued"
-    prompt = _PROMPT.match(line)
-    asks = asks_plainly(line) or (hides_typing and _SECRET.search(line))
-    if prompt and not line[prompt.end() :].strip() and not asks:
-        return "draft" if _has_text_at_cursor(view) else "ready"
-    if _PASSWORD.search(line) or (hides_typing and (_SECRET.search(line) or not prompt)):
+        return "ready" if _is_ours(_row_above(view)[1], view) else "continued"
+    prompt = _known_prompt(view)
+    if prompt and not line[prompt.end() :].strip() and not asks_plainly(line):
+        return "draft" if has_text_at_cursor(view) else "ready"
+    if _PASSWORD.search(line) or (not prompt and asks_for_secret(line)):
         return "password"
-    if _YES_OR_NO.search(line) or (_QUESTION.search(line) and not prompt):
+    if _YES_OR_NO.search(line) or (not prompt and (_QUESTION.search(line) or line.startswith("? "))):
         return "question"
     return "draft" if prompt and (at_shell_prompt(view.screen) or prompt.end() < 16) else "unclear"
 
 
+def _known_prompt(view: View) -> re.Match[str] | None:
+    """In raw mode only the screen is evidence: a visible cursor, and a prompt that is not a sentence."""
+    prompt = _PROMPT.match(view.before_cursor)
+    if prompt is None or not (view.modes.cooked or view.screen.cursor_visible):
+        return None
+    text = prompt[0].rstrip()
+    if text.endswith(("$", "#", "%")) or starts_with_prompt(prompt[0]):
+        return prompt
+    return None if asks_for_secret(text) or (_SENTENCE.match(text) and not view.modes.cooked) else prompt
+
+
+def _state_of_blank_line(view: View) -> Input:
+    if view.cursor_line.strip():
+        return "unclear"
+    if not view.modes.cooked:
+        return "busy" if shell_has_keys(view) else "unclear"
+    return "busy" if _runs_for_a_shell(view) else "ready"
+
+
+def _asks_openly(line: str) -> bool:
+    """Whether the line asks for a choice or a key press, which is no secret even with echo off."""
+    return bool(_YES_OR_NO.search(line) or _ASKS_ABOVE.search(line)) and not _PASSWORD.search(line)
+
+
 def _question_above(view: View) -> str | None:
-    if not _BARE_PROMPT.fullmatch(view.cursor_line) or (shell_has_keys(view) and not view.modes.cooked):
+    modes = view.modes
+    if not _BARE_PROMPT.fullmatch(view.cursor_line) or (shell_has_keys(view) and not modes.cooked):
         return None
-    above = _line_above(view)
-    if starts_with_prompt(above) or (_asks(view.modes.last_paste) and _is_ours(above, view)):
+    above = _row_above(view)[1]
+    if starts_with_prompt(above) or (_asks(modes.last_paste) and _is_ours(above, view)):
         return None
-    return above if _asks(above) or (view.modes.hides_typing and _SECRET.search(above)) else None
+    if _asks(above) or (modes.hides_typing and (not modes.busy or asks_for_secret(above))):
+        return above or None
+    # Behind `ssh` the modes are those of `ssh`, so a request with nothing under it is all there is to see.
+    is_unprompted = not (modes.cooked or view.cursor_line) and view.screen.cursor_visible
+    return above if is_unprompted and _REQUEST.fullmatch(above) else None
 
 
 def _asks(line: str) -> bool:
     return asks_plainly(line) or _ASKS_ABOVE.search(line) is not None
 
 
-def _line_above(view: View) -> str:
+def _row_above(view: View) -> tuple[int, str]:
     """Under a prompt an empty line is only spacing. Elsewhere it is an answer that has been given."""
-    lines = [text for first, text in view.screen.lines() if first <= view.cursor_row][-3:-1]
+    lines = [line for line in view.screen.lines() if line[0] <= view.cursor_row][-3:-1]
     if view.cursor_line:
-        lines = [line for line in lines if line]
-    return lines[-1] if lines else ""
+        lines = [line for line in lines if line[1]]
+    return lines[-1] if lines else (0, "")
 
 
 def _is_ours(line: str, view: View) -> bool:
@@ -105,13 +246,21 @@ def _is_ours(line: str, view: View) -> bool:
 
 def _continues(view: View) -> bool:
     """Whether the prompt asks for the rest of a command that earlier lines began."""
-    if _has_text_at_cursor(view):
+    if has_text_at_cursor(view) or not view.screen.cursor_visible:
         return False
     if _REPL_CONTINUES.fullmatch(view.before_cursor):
         return True
-    if not (shell_has_keys(view) and _SHELL_CONTINUES.fullmatch(view.before_cursor)):
-        return False
-    # With no other prompt before it, this is the shell's ordinary one.
+    return _SHELL_CONTINUES.fullmatch(view.before_cursor) is not None and _is_continued_by_shell(view)
+
+
+def _is_continued_by_shell(view: View) -> bool:
+    """Whether a `> ` is a shell's request for more, and not the ordinary prompt of a shell or a REPL."""
+    if not shell_has_keys(view):
+        # Behind `ssh`, the command must be visibly unfinished. A REPL would have been started by a whole one.
+        opening = next(
+            (line for line in reversed(_lines_above(view)) if not _SHELL_CONTINUES.match(f"{line} ")), ""
+        )
+        return not view.modes.cooked and _UNFINISHED.search(command_in(opening)) is not None
     opening = next(filter(is_shell_line, reversed(view.screen.rows[: view.cursor_row])), None)
     return opening is not None and "PS1=" not in opening
 
@@ -126,10 +275,10 @@ def _runs_for_a_shell(view: View) -> bool:
     )
 
 
-def _has_text_at_cursor(view: View) -> bool:
+def has_text_at_cursor(view: View) -> bool:
     """A suggestion is dim or grey, and a right-hand prompt stands apart."""
     column = view.screen.cursor[0]
     if not view.screen.rows[view.cursor_row][column : column + 2].strip():
         return False
     style = style_at(view.screen.spans[view.cursor_row], column + 1)
-    return "dim" not in style.flags and style.foreground not in ("90", "38;5;8")
+    return "dim" not in style.flags and not _GREY.fullmatch(style.foreground)

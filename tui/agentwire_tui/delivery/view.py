@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePath
 
 from rich.cells import cell_len
 
@@ -11,8 +12,6 @@ from agentwire_tui.agents.driver import Read, Terminal
 from agentwire_tui.agents.reading import Reading
 from agentwire_tui.delivery.modes import HasModes, Modes
 from agentwire_tui.text.screen import Screen
-
-SHELLS = frozenset({"sh", "ash", "bash", "csh", "dash", "fish", "ksh", "mksh", "nu", "pwsh", "tcsh", "zsh"})
 
 _TAIL = 24
 _ARGUMENT_HINT = re.compile(r"  +[\[<].*", re.DOTALL)
@@ -36,11 +35,27 @@ class View:
         return min(self.screen.top + self.screen.cursor[1], len(self.screen.rows) - 1)
 
     @cached_property
+    def command(self) -> str:
+        """The foreground program's name, read in one go with the modes if possible."""
+        arguments = self.modes.arguments
+        return PurePath(arguments[0]).name.lstrip("-") if arguments else self.screen.command
+
+    @cached_property
+    def line_row(self) -> int:
+        """The row on which the cursor's line begins."""
+        row = self.cursor_row
+        while row - 1 in self.screen.wrapped:
+            row -= 1
+        return row
+
+    def place_of(self, row: int) -> int:
+        """The row's number in the pane's whole history, which scrolling does not change."""
+        return self.screen.history_size + row - self.screen.top
+
+    @cached_property
     def before_cursor(self) -> str:
         """The cursor's line up to the cursor, with its spaces."""
-        rows, column, first = self.screen.rows, self.screen.cursor[0], self.cursor_row
-        while first - 1 in self.screen.wrapped:
-            first -= 1
+        rows, column, first = self.screen.rows, self.screen.cursor[0], self.line_row
         text = rows[self.cursor_row][:column]
         while cell_len(text) > column:
             text = text[:-1]
@@ -94,6 +109,4 @@ class View:
 async def look(terminal: Terminal, read: Read) -> View:
     screen = await terminal.look()
     reading = read(screen)
-    if (reading.profile is None or screen.command in SHELLS) and isinstance(terminal, HasModes):
-        return View(screen, reading, await terminal.modes())
-    return View(screen, reading)
+    return View(screen, reading, await terminal.modes() if isinstance(terminal, HasModes) else Modes())

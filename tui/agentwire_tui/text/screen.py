@@ -27,6 +27,7 @@ class Screen:
     in_mode: bool = False  # copy mode or another tmux mode, which takes the pane's keys
     dead: bool = False
     history_limit: int = 1 << 30
+    cursor_visible: bool = field(default=True, compare=False)
 
     @cached_property
     def rows(self) -> list[str]:

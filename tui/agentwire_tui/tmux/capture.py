@@ -19,6 +19,7 @@ from agentwire_tui.tmux.server import (
 _MOST_BYTES, _MOST_WORDS = 14_000, 900
 _FIELDS = (
     "pane_width pane_height cursor_x cursor_y alternate_on history_size history_limit pane_in_mode pane_dead"
+    " cursor_flag"
 )
 # No pane can print this, since none has seen it.
 _MARK = secrets.token_hex(8)
@@ -49,7 +50,7 @@ def parse_captures(output: str) -> dict[str, tuple[Screen, str]]:
             continue
         header, _, body = body.partition("\n")
         pane, *numbers = header.split()
-        width, height, column, row, alternate, history_size, limit, in_mode, dead = map(int, numbers)
+        width, height, column, row, alternate, history_size, limit, in_mode, dead, cursor = map(int, numbers)
         command, title, styled, joined = body.split(f"{_MARK}|")
         rows = styled_rows(styled[1:])
         wrapped = wrapped_rows(rows, joined[1:].removesuffix("\n").split("\n"))
@@ -69,6 +70,7 @@ def parse_captures(output: str) -> dict[str, tuple[Screen, str]]:
             command=command,
             in_mode=bool(in_mode),
             dead=bool(dead),
+            cursor_visible=bool(cursor),
         )
         screens[pane] = (screen, after)
     return screens

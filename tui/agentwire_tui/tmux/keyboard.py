@@ -3,15 +3,17 @@
 import re
 import secrets
 
-from agentwire_tui.delivery.courier import NotTyped
+from agentwire_tui.delivery.guard import Expected, NotTyped, ScreenChanged
 from agentwire_tui.delivery.message import without_controls
-from agentwire_tui.delivery.modes import ModeMemory, Modes, PasteMode, read_modes
+from agentwire_tui.delivery.modes import ModeMemory, Modes, PasteMode, read_modes_async
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.capture import capture_commands, run_per_pane
 from agentwire_tui.tmux.server import SERVER_IDENTITY, Command, Tmux, TmuxError, when
 
 _SAFE_IN_A_FORMAT = re.compile(r"[\w.-]+", re.ASCII)
 _TYPED, _REFUSED, _SYNCHRONIZED = "typed", "refused:", "synchronized"
+_CHANGED = "changed"
+_ASCII_SIGNS = re.compile(r"[!-/:-@[-`{-~]")
 _TRIES = 3  # a refusal with no reason means that tmux ran out of time, and typed nothing
 
 
@@ -36,6 +38,7 @@ class PaneTerminal:
         self._memory = memory or ModeMemory()
         self._command = ""  # at the last look
         self._device: list[str] = []
+        self._expected = Expected()
 
     async def look(self) -> Screen:
         device: Command = ["display-message", "-p", "-t", self._pane, "#{pane_pid} #{pane_tty}"]
@@ -51,8 +54,11 @@ class PaneTerminal:
             await self.look()
         if len(self._device) != 2:
             return Modes()
-        modes = read_modes(self._device[1], int(self._device[0]), self._paste_mode.bracketed)
+        modes = await read_modes_async(self._device[1], int(self._device[0]), self._paste_mode.bracketed)
         return self._memory.complete(modes)
+
+    def expect(self, expected: Expected) -> None:
+        self._expected = expected
 
     async def press(self, key: str) -> None:
         """`key` is a tmux key name, from a profile and never from pane text."""
@@ -87,6 +93,8 @@ class PaneTerminal:
         """Runs the commands if tmux finds no obstacle in the same call. `buffer` is loaded for them first."""
         obstacles = self._obstacles() | ({"pane_synchronized": _SYNCHRONIZED} if unless_synchronized else {})
         is_clear, reason = "1", ""
+        expected, self._expected = self._expected, Expected()
+        obstacles |= _changes(expected)
         for obstacle, words in reversed(obstacles.items()):
             is_clear, reason = f"#{{?{obstacle},0,{is_clear}}}", f"#{{?{obstacle},{words},{reason}}}"
         load = [["load-buffer", "-b", buffer[0], "-"]] if buffer else []
@@ -102,7 +110,10 @@ class PaneTerminal:
             if not verdict.startswith(_REFUSED):
                 raise TmuxError("tmux did not say whether it had typed")
             if why := verdict.removeprefix(_REFUSED):
-                raise _Synchronized(why) if why == _SYNCHRONIZED else KeysRefused(why)
+                if why == _SYNCHRONIZED:
+                    self._expected = expected  # for the second try
+                    raise _Synchronized(why)
+                raise ScreenChanged if why == _CHANGED else KeysRefused(why)
         raise KeysRefused("tmux is too busy to check the pane")
 
     def _obstacles(self) -> dict[str, str]:
@@ -118,6 +129,17 @@ class PaneTerminal:
             "pane_in_mode": "the pane is in #{pane_mode}",
             "pane_input_off": "the pane's input is switched off",
         }
+
+
+def _changes(expected: Expected) -> dict[str, str]:
+    """The conditions under which the screen is not as expected."""
+    conditions = []
+    if expected.cursor:
+        conditions.append(f"#{{!=:#{{cursor_x}} #{{cursor_y}} #{{history_size}},{expected.cursor}}}")
+    if expected.row:
+        # The row is the pane's text, so none of its signs may reach a format or the regex.
+        conditions.append(f"#{{==:#{{C/r:^{_ASCII_SIGNS.sub('.', expected.row)}$}},0}}")
+    return dict.fromkeys(conditions, _CHANGED)
 
 
 class _Synchronized(TmuxError):

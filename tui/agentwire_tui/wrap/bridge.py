@@ -7,7 +7,7 @@ import secrets
 import time
 from dataclasses import asdict
 
-from agentwire_tui.delivery.courier import NotTyped
+from agentwire_tui.delivery.guard import Expected, NotTyped, ScreenChanged
 from agentwire_tui.paths import Places, own_pane
 from agentwire_tui.protocol.server import MOST_UNREAD, Peer, Reply, Server
 from agentwire_tui.protocol.wire import Json, Refused
@@ -143,7 +143,10 @@ class Bridge:
             case "end_turn":
                 self._terminal.end_turn(peer)
             case "press" | "paste":
-                await self._type(peer, request)
+                try:
+                    await self._type(peer, request)
+                except ScreenChanged:
+                    return {"screen_changed": True}
             case other:
                 raise Refused(f"this wrapper has no request {other!r}; restart it")
         return {}
@@ -151,6 +154,8 @@ class Bridge:
     async def _type(self, peer: Peer, request: Json) -> None:
         if self._terminal.typist is not peer or time.time() > request["expires"]:
             raise NotTyped("the engine's turn to type is over")
+        if expected := request.get("expected"):
+            self._terminal.expect(Expected(**expected))
         if request["request"] == "press":
             await self._terminal.press(request["key"])
         else:

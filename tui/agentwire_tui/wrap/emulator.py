@@ -10,7 +10,7 @@ from pyghostty.core import init_sized, read_buf
 from agentwire_tui.text.screen import Screen
 
 HISTORY_ROWS = 5000
-BRACKETED_PASTE, APPLICATION_CURSOR_KEYS = 2004, 1
+BRACKETED_PASTE, APPLICATION_CURSOR_KEYS, _VISIBLE_CURSOR = 2004, 1, 25
 _HISTORY_BYTES = 32 << 20
 # The formatter begins with the palette.
 _NOT_STYLE = re.compile(r"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
@@ -65,7 +65,16 @@ class Emulator:
         rows = self._styled_rows(numbers, width)
         wrapped = frozenset(index for index, number in enumerate(numbers) if self._is_wrapped(number))
         return Screen(
-            rows, width, height, wrapped, self.cursor, self.alternate, history_size, self._title(), command
+            rows,
+            width,
+            height,
+            wrapped,
+            self.cursor,
+            self.alternate,
+            history_size,
+            self._title(),
+            command,
+            cursor_visible=self.mode(_VISIBLE_CURSOR),
         )
 
     def _styled_rows(self, numbers: range, width: int) -> list[str]:

@@ -51,15 +51,27 @@ class Idleness:
         return silent_for >= self._silence_seconds or self.says_ready(width)
 
     def says_ready(self, width: int) -> bool:
-        text = render(self.printed.tail.decode(errors="replace"), width)
+        return (
+            self.printed_ready_sign(width)
+            or self._last_line(width).endswith(("> ", "$ "))
+            or self.matches_prompt_pattern(width)
+        )
+
+    def printed_ready_sign(self, width: int) -> bool:
         newest = self.printed.tail[-self._newest :].decode(errors="replace")
-        line = text.rpartition("\n")[2]
-        if _READY in newest or text.rstrip().endswith(_READY) or line.endswith(("> ", "$ ")):
-            return True
+        return _READY in newest or self._text(width).rstrip().endswith(_READY)
+
+    def matches_prompt_pattern(self, width: int) -> bool:
         try:
-            return self._prompt.search(line, timeout=_MATCH_SECONDS) is not None
+            return self._prompt.search(self._last_line(width), timeout=_MATCH_SECONDS) is not None
         except TimeoutError:
             return False
+
+    def _text(self, width: int) -> str:
+        return render(self.printed.tail.decode(errors="replace"), width)
+
+    def _last_line(self, width: int) -> str:
+        return self._text(width).rpartition("\n")[2]
 
 
 def shows_suggestion(screen: Screen) -> bool:

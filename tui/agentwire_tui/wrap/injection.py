@@ -6,11 +6,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from agentwire_tui.delivery import addressee
 from agentwire_tui.delivery.courier import Courier, NotTyped, Patience
-from agentwire_tui.delivery.holds import address, has_left, obstacle, obstacle_to_enter
+from agentwire_tui.delivery.holds import obstacle, obstacle_to_bare_enter, obstacle_to_enter
 from agentwire_tui.delivery.message import Message, Verdict
-from agentwire_tui.delivery.prompts import input_state, is_busy
-from agentwire_tui.delivery.view import View, legible, look
+from agentwire_tui.delivery.modes import Modes
+from agentwire_tui.delivery.prompts import shell_has_keys
+from agentwire_tui.delivery.view import View, look
+from agentwire_tui.text.screen import Screen
 from agentwire_tui.wrap.idleness import shows_suggestion
 from agentwire_tui.wrap.keyboard import USER_QUIET_SECONDS
 from agentwire_tui.wrap.observer import Observer
@@ -18,16 +21,47 @@ from agentwire_tui.wrap.options import Options
 from agentwire_tui.wrap.terminal import PtyTerminal
 
 IDLE_POLL_SECONDS = 0.05
-# Then a message no longer waits for the agent to be idle.
+# Then a message no longer waits for silence or for an agent's turn to end. The holds still apply.
 LONGEST_WAIT_SECONDS = 10.0
 _ENTER_TURN_SECONDS = 5.0
 # An agent draws its input box before it reads keys.
 _STARTING_SECONDS = 1.5
 
 
+class _WatchedTerminal:
+    """Adds to the PTY's modes what only a wrapper knows: the user's keys, and relay-pty's signs."""
+
+    def __init__(self, terminal: PtyTerminal, observer: Observer) -> None:
+        self._terminal, self._observer = terminal, observer
+        self.look, self.press, self.paste = terminal.look, terminal.press, terminal.paste
+        self.expect, self.still_for = terminal.expect, terminal.still_for
+
+    async def modes(self) -> Modes:
+        modes, idleness = await self._terminal.modes(), self._observer.idleness
+        screen = self._observer.emulator.screen(0)
+        return replace(
+            modes,
+            user_in_line=self._user_is_in_a_line(screen, modes),
+            shows_own_prompt=idleness.matches_prompt_pattern(screen.width),
+            says_ready=idleness.printed_ready_sign(screen.width),
+        )
+
+    def _user_is_in_a_line(self, screen: Screen, modes: Modes) -> bool:
+        keyboard = self._terminal.keyboard
+        typed_at, start = keyboard.user_typed_at, keyboard.line_start
+        all_keys_show = time.monotonic() - typed_at >= USER_QUIET_SECONDS and not modes.unread
+        if start and all_keys_show and not modes.hides_typing:
+            line = self._observer.idleness.line_redrawn_since(start, screen.width)
+            view = View(screen, self._observer.reading)
+            if line == view.before_cursor and view.cursor_line.rstrip() == view.before_cursor.rstrip():
+                keyboard.forget_line(typed_at)
+        return keyboard.line_start is not None
+
+
 class Injection:
     def __init__(self, terminal: PtyTerminal, observer: Observer, options: Options) -> None:
         self._terminal, self._observer, self._options = terminal, observer, options
+        self._watched = _WatchedTerminal(terminal, observer)
         self._name = options.name
         program = Path(options.program[0]).name
         # An agent that is still starting is silent, and may be about to ask whether to trust its folder.
@@ -37,34 +71,35 @@ class Injection:
         self._last: Message | None = None
 
     async def look(self) -> View:
-        return await look(self._terminal, self._observer.read)
+        return await look(self._watched, self._observer.read)
 
     def address(self, message: Message, view: View) -> None:
         """Once an agent has been here, no message is for the shell that it may leave behind."""
-        if self._terminal.child.runs_job:
-            address(message, view)
-        message.agent = self._observer.last_agent or self._expected
+        addressee.address(message, view, self._observer.profiles)
+        if message.agent:
+            return
+        is_wrapped_program = not (self._terminal.child.runs_job or shell_has_keys(view))
+        if agent := self._observer.last_agent or self._expected:
+            message.agent, message.job, message.question = agent, None, None
+        elif message.question is not None and is_wrapped_program and not message.secret:
+            message.question = None  # it stands for an agent, whose messages wait out its questions
 
     def obstacle(self, message: Message, view: View, waited: float) -> Verdict | None:
         overdue = waited >= LONGEST_WAIT_SECONDS
         if message.typed:
             return obstacle_to_enter(message, view, self._name)
-        if message.program is None:
-            message.agent = self._observer.last_agent or self._expected
-        if has_left(message, view):
-            if not (self._observer.last_agent or message.program):
+        addressee.follow(message, view)
+        if addressee.has_left(message, view) and message.question is None:
+            if message.agent and not self._observer.last_agent:
                 return Verdict("held", f"{message.agent} has not shown its input box yet")
             if overdue:
                 return Verdict("failed", f"{message.agent or message.program} has gone; nothing was typed")
-        message.when = "now" if overdue or not view.reading.profile else "idle"
-        message.forced = self._knows_better(view)
+        message.when = "now" if overdue and view.reading.profile else "idle"
         if verdict := obstacle(message, view, self._name):
             return verdict
         if time.monotonic() - self._observer.agent_came_at < _STARTING_SECONDS:
             return Verdict("queued", f"{self._name} is starting")
-        if overdue or view.reading.profile:
-            return None
-        if self._observer.is_idle(view.screen) and not self._is_busy(view):
+        if overdue or view.reading.profile or self._observer.is_idle(view.screen):
             return None
         return Verdict("queued", f"{self._name} is not idle")
 
@@ -80,8 +115,8 @@ class Injection:
             return Verdict("held", str(refusal))
         try:
             verdict = await self._courier(view).deliver(message, before_typing)
-            if not view.reading.profile and verdict.status in ("delivered", "unconfirmed"):
-                return await self._verify(message, view, verdict)
+            if not view.reading.profile and verdict.status == "unconfirmed" and message.stage == "entered":
+                return await self._enter_again(message, await self.look(), verdict)
             return verdict
         except NotTyped as refusal:
             return Verdict("unconfirmed", f"typed, but perhaps not submitted: {refusal}")
@@ -94,41 +129,14 @@ class Injection:
         await self._terminal.take_turn(typist, _ENTER_TURN_SECONDS)
         try:
             view = await self.look()
-            reading, profile = view.reading, view.reading.profile
-            if reading.state in ("blocked", "unknown") or (not profile and _asks(view)):
-                raise NotTyped(f"{self._name} shows a dialog, or what may be one")
-            is_ours = self._last and view.box_holds(self._last.text, self._last.marker)
-            if (reading.draft and not is_ours) or (not profile and self._user_is_in_a_line(view)):
-                raise NotTyped(f"{self._name} has a draft of the user's")
-            if not is_ours and (profile or shows_suggestion(view.screen)):
-                raise NotTyped(f"no message waits for Enter in {self._name}, so it could submit a suggestion")
-            at_work = reading.state == "working"
+            if reason := obstacle_to_bare_enter(self._last, view, self._name):
+                raise NotTyped(reason)
+            if not view.reading.profile and shows_suggestion(view.screen):
+                raise NotTyped(f"Enter could submit the suggestion that {self._name} shows")
+            profile, at_work = view.reading.profile, view.reading.state == "working"
             await self._terminal.press(profile.sending.queue_key if profile and at_work else "Enter")
         finally:
             self._terminal.end_turn(typist)
-
-    def _knows_better(self, view: View) -> bool:
-        """Unlike tmux we see the user's keys, so an unfamiliar prompt is not mistaken for their draft."""
-        if view.reading.profile or self._user_is_in_a_line(view) or _asks(view):
-            return False
-        if input_state(view) == "continued" or (self._last and view.cursor_follows(self._last.text)):
-            return False
-        return not view.screen.alternate or self._observer.idleness.says_ready(view.screen.width)
-
-    def _user_is_in_a_line(self, view: View) -> bool:
-        keyboard, modes = self._terminal.keyboard, view.modes
-        typed_at, start = keyboard.user_typed_at, keyboard.line_start
-        all_keys_show = time.monotonic() - typed_at >= USER_QUIET_SECONDS and not modes.unread
-        if start and all_keys_show and not modes.hides_typing:
-            line = self._observer.idleness.line_redrawn_since(start, view.screen.width)
-            if line == view.before_cursor and view.cursor_line.rstrip() == view.before_cursor.rstrip():
-                keyboard.forget_line(typed_at)
-        return keyboard.line_start is not None
-
-    def _is_busy(self, view: View) -> bool:
-        """Silence proves nothing while it does not read: the text would answer whatever it asks next."""
-        does_not_read = is_busy(view) or input_state(view) == "busy"
-        return does_not_read and not self._observer.idleness.says_ready(view.screen.width)
 
     def _courier(self, view: View) -> Courier:
         usual, options = Patience(), self._options
@@ -136,32 +144,9 @@ class Injection:
         if view.reading.profile:
             pause = max(usual.enter, options.retry_delay / 1000)
             patience = Patience(max(usual.echo, self._echo_seconds), pause, options.max_retries)
-        return Courier(self._terminal, self._observer.read, self._name, patience)
-
-    async def _verify(self, message: Message, before: View, verdict: Verdict) -> Verdict:
-        """For a program with no profile, whose only proof is its echo."""
-        view = await self.look()
-        if verdict.status == "delivered" and not before.modes.hides_typing:
-            return verdict
-        if verdict.status == "unconfirmed" and message.stage == "entered":
-            return await self._enter_again(message, view, verdict)
-        if verdict.status == "unconfirmed":
-            if not message.typed or view.differs_from(before):
-                return verdict
-            # It does not echo. The screen is as it was for the text, so Enter is as safe as the text was.
-            await self._terminal.press("Enter")
-            message.stage = "entered"
-        heading = legible(message.text.partition("]")[0])
-        patience = self._echo_seconds if verdict.status == "delivered" else self._options.idle_timeout / 250
-        deadline = time.monotonic() + patience
-        limit = time.monotonic() + Patience.unread
-        while _copies(heading, view := await self.look()) <= _copies(heading, before):
-            if view.modes.unread and time.monotonic() < limit:
-                deadline = time.monotonic() + patience
-            elif time.monotonic() > deadline:
-                return Verdict("unconfirmed", "the text was typed and submitted once, but never echoed")
-            await asyncio.sleep(IDLE_POLL_SECONDS)
-        return Verdict("delivered")
+        courier = Courier(self._watched, self._observer.read, self._name, patience)
+        courier.expect_echo = self._observer.commands.expect_echo
+        return courier
 
     async def _enter_again(self, message: Message, ignored: View, verdict: Verdict) -> Verdict:
         seconds = self._options.auto_enter_timeout
@@ -177,11 +162,3 @@ class Injection:
             return True
 
         return await self._courier(ignored).deliver(message, agreed)
-
-
-def _asks(view: View) -> bool:
-    return input_state(view) in ("question", "password")
-
-
-def _copies(heading: str, view: View) -> int:
-    return legible("".join(view.screen.rows)).count(heading)

@@ -3,9 +3,9 @@
 import asyncio
 import time
 
-from agentwire_tui.delivery.courier import NotTyped
+from agentwire_tui.delivery.guard import Expected, NotTyped, ScreenChanged
 from agentwire_tui.delivery.message import without_controls
-from agentwire_tui.delivery.modes import ModeMemory, Modes, read_modes
+from agentwire_tui.delivery.modes import ModeMemory, Modes, read_modes_async
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.wrap.child import Child
 from agentwire_tui.wrap.emulator import APPLICATION_CURSOR_KEYS, BRACKETED_PASTE
@@ -23,6 +23,7 @@ class PtyTerminal:
         self.suspended = False
         self._memory = ModeMemory()
         self._typed_at = float("-inf")
+        self._expected: Expected | None = None
 
     async def take_turn(self, typist: object, seconds: float) -> None:
         """Raises `NotTyped` if the turn does not come in time."""
@@ -51,7 +52,10 @@ class PtyTerminal:
 
     async def modes(self) -> Modes:
         bracketed = self._observer.emulator.mode(BRACKETED_PASTE)
-        return self._memory.complete(read_modes(self.child.device, self.child.pid, bracketed))
+        return self._memory.complete(await read_modes_async(self.child.device, self.child.pid, bracketed))
+
+    def expect(self, expected: Expected) -> None:
+        self._expected = expected
 
     async def press(self, key: str) -> None:
         self._type(key_bytes(key, self._observer.emulator.mode(APPLICATION_CURSOR_KEYS)))
@@ -65,6 +69,9 @@ class PtyTerminal:
             self._observer.commands.expect_echo(text)
 
     def _type(self, data: bytes) -> None:
+        expected, self._expected = self._expected, None
+        if expected and not expected.is_met(self._observer.look()):
+            raise ScreenChanged
         if self.suspended:
             raise NotTyped("the agent is suspended")
         if self.keyboard.is_stuck:

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple, cast, get_args
 
 from agentwire_tui.agents.driver import Terminal
 from agentwire_tui.delivery.courier import NotTyped
-from agentwire_tui.delivery.message import Message
+from agentwire_tui.delivery.guard import ChecksScreen, Expected
+from agentwire_tui.delivery.message import HIDDEN, Message
 from agentwire_tui.delivery.modes import HasModes, Modes
+from agentwire_tui.delivery.prompts import asks_for_secret
 from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.automation import Keystroke, Typing, TypingMode
 from agentwire_tui.store.journal import Entry
@@ -109,14 +111,16 @@ class TypingGate:
         return self.mode == "on"
 
     def admits(self, pane: "WatchedPane", message: Message, origin: str) -> bool:
-        return self.allows(pane, message.text, message.source, message.cause, origin=origin)
+        return self.allows(pane, _logged(message), message.source, message.cause, origin=origin)
 
     def log_dropped(self, pane: "WatchedPane", message: Message, origin: str) -> None:
         """For a message that a pause has overtaken, even one that is over."""
         why = _Why(message.source, message.cause, origin)
-        self._log(pane, message.text, False, why, "dry-run" if self.mode == "dry-run" else "paused")
+        self._log(pane, _logged(message), False, why, "dry-run" if self.mode == "dry-run" else "paused")
 
-    def terminal(self, pane: "WatchedPane", source: str, cause: str, origin: str = "") -> Terminal:
+    def terminal(
+        self, pane: "WatchedPane", source: str, cause: str, origin: str = "", secret: bool = False
+    ) -> Terminal:
         """The pane's terminal, which logs each key, and raises `NotTyped` once the mode has changed."""
         why, changes = _Why(source, cause, origin), self.changes
 
@@ -124,7 +128,9 @@ class TypingGate:
             if not self.allows(pane, keys, source, cause, is_key, origin) or self.changes != changes:
                 raise NotTyped(self.reason or WAS_PAUSED)
 
-        return _Gated(pane.terminal(), check, lambda keys, is_key: self._log(pane, keys, is_key, why, "on"))
+        return _Gated(
+            pane.terminal(), check, lambda keys, is_key: self._log(pane, keys, is_key, why, "on"), secret
+        )
 
     def _log(self, pane: "WatchedPane", keys: str, is_key: bool, why: _Why, mode: TypingMode) -> None:
         # Whether another pane is recorded is for its caller to know.
@@ -186,6 +192,11 @@ def _kept_mode(tables: Tables) -> tuple[bool, bool, bool] | None:
     return None
 
 
+def _logged(message: Message) -> str:
+    """While typing is off a message has no addressee, so only the line that matched shows a password."""
+    return HIDDEN if asks_for_secret(message.cause) else message.shown_text
+
+
 def _append(entries: list[Keystroke], tables: Tables) -> None:
     tables.journal.extend(_STREAM, entries, MOST_KEYSTROKES)
 
@@ -195,12 +206,17 @@ class _Gated:
     terminal: Terminal
     check: Callable[[str, bool], None]
     log: Callable[[str, bool], None]
+    secret: bool  # what is pasted is a password
 
     async def look(self) -> Screen:
         return await self.terminal.look()
 
     async def modes(self) -> Modes:
         return await self.terminal.modes() if isinstance(self.terminal, HasModes) else Modes()
+
+    def expect(self, expected: Expected) -> None:
+        if isinstance(self.terminal, ChecksScreen):
+            self.terminal.expect(expected)
 
     async def press(self, key: str) -> None:
         await self._send(self.terminal.press, key, is_key=True)
@@ -209,7 +225,8 @@ class _Gated:
         await self._send(self.terminal.paste, text, is_key=False)
 
     async def _send(self, send: Callable[[str], Awaitable[None]], keys: str, is_key: bool) -> None:
-        self.check(keys, is_key)
+        logged = HIDDEN if self.secret and not is_key else keys
+        self.check(logged, is_key)
         may_have_arrived = True
         try:
             await send(keys)
@@ -218,4 +235,4 @@ class _Gated:
             raise
         finally:
             if may_have_arrived:
-                self.log(keys, is_key)
+                self.log(logged, is_key)

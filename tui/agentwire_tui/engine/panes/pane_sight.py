@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from agentwire_tui.agents.dialog import Dialog, dialog_from_groups
 from agentwire_tui.agents.reading import Reading, read_screen
+from agentwire_tui.delivery.agent_exit import AgentExit
 from agentwire_tui.engine.rules import works_by_profiles
 from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.events import Preview
@@ -24,22 +25,32 @@ class PaneSight:
         self.jobs = Jobs()
         self.ignored = False
         self.preview_owed = False
+        self.agent_exit = AgentExit()
         self._own_popup: OwnPopup | None = None
 
-    def read(self, screen: Screen) -> Reading:
+    def _read(self, screen: Screen) -> Reading:
         reading = read_screen(self._services.rules.profiles, screen, self.reading)
         return self._own_popup.added_to(reading, screen) if self._own_popup else reading
+
+    def read(self, screen: Screen) -> Reading:
+        """Reads a look of a typist's, who must also know whether an agent has left this shell behind."""
+        reading = self._read(screen)
+        self.agent_exit.observe(screen, reading)
+        if reading.agent:
+            return reading
+        return replace(reading, exited=self.agent_exit.agent(screen, self._services.rules.profiles))
 
     def judge(self, screen: Screen, wrapped_command: str | None) -> Reading:
         """Reads a capture and keeps the reading. To tmux, a wrapped agent's command is the wrapper."""
         rules = self._services.rules
         screen = screen if wrapped_command is None else replace(screen, command=wrapped_command)
         self.ignored = rules.ignores_screen(screen)
-        self.reading = Reading() if self.ignored else self.read(screen)
+        self.reading = Reading() if self.ignored else self._read(screen)
         is_agent = self.reading.agent and self.reading.state != "unknown"
         if not is_agent and rules.ignores_job(self.jobs.foreground):
             self._lanes.program_changed |= self.screen is not None and self.screen.command != screen.command
             self.ignored, self.reading = True, Reading()
+        self.agent_exit.observe(screen, self.reading)
         self._lanes.screen_lane.departure.suspended = self.jobs.suspended
         return self.reading
 

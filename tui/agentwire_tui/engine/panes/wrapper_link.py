@@ -4,9 +4,10 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Literal, cast
 
-from agentwire_tui.delivery.courier import NotTyped
+from agentwire_tui.delivery.guard import Expected, NotTyped, ScreenChanged
 from agentwire_tui.delivery.modes import Modes
 from agentwire_tui.protocol.async_client import AsyncClient
 from agentwire_tui.protocol.events import Event
@@ -86,6 +87,7 @@ class WrapperLink:
 class WrapperTerminal:
     def __init__(self, link: WrapperLink, history: int) -> None:
         self._link, self._history = link, history
+        self._expected: Json | None = None
 
     async def look(self) -> Screen:
         return await self._link.screen(self._history)
@@ -93,11 +95,19 @@ class WrapperTerminal:
     async def modes(self) -> Modes:
         return Modes(**(await self._link.request("modes"))["modes"])
 
+    def expect(self, expected: Expected) -> None:
+        self._expected = asdict(expected)
+
     async def press(self, key: str) -> None:
-        await self._link.request("press", key=key)
+        await self._type("press", key=key)
 
     async def paste(self, text: str) -> None:
-        await self._link.request("paste", text=text)
+        await self._type("paste", text=text)
+
+    async def _type(self, request: str, **fields: str) -> None:
+        expected, self._expected = self._expected, None
+        if (await self._link.request(request, expected=expected, **fields)).get("screen_changed"):
+            raise ScreenChanged
 
 
 class TypingLock(asyncio.Lock):

@@ -36,7 +36,7 @@ class Parcel:
             pane=self.pane,
             session=self.session,
             label=self.label,
-            text=message.text,
+            text=message.shown_text,
             status=message.verdict.status,
             reason=message.verdict.reason,
             priority=message.priority,
@@ -78,6 +78,8 @@ class Ledger:
     def note(self, parcel: Parcel) -> None:
         """The parcel is new or has changed, and goes with the next `save`."""
         parcel.changed = time.time()
+        if parcel.message.finished:
+            parcel.message.text = parcel.message.shown_text
         self.parcels[parcel.message.id] = parcel
         self._unsaved.add(parcel.message.id)
 
@@ -99,7 +101,7 @@ class Ledger:
         """Whether all that was noted is on the disk now."""
         async with self._saving:
             ids, self._unsaved = self._unsaved, set()
-            rows = {id: asdict(self.parcels[id]) if id in self.parcels else None for id in ids}
+            rows = {id: _row(self.parcels[id]) if id in self.parcels else None for id in ids}
             saved = False
             try:
                 saved = not rows or await self._store.save_deliveries(rows)
@@ -107,6 +109,13 @@ class Ledger:
                 if not saved:
                     self._unsaved |= ids
             return saved
+
+
+def _row(parcel: Parcel) -> Row:
+    """A password stays out of the store, and so does the pane's own text."""
+    row = asdict(parcel)
+    row["message"] |= {"text": parcel.message.shown_text, "line_start": None}
+    return row
 
 
 def _parcel(row: Row) -> Parcel:

@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from weakref import WeakSet
 
 from agentwire_tui.agents.driver import Terminal
+from agentwire_tui.delivery.addressee import address
 from agentwire_tui.delivery.courier import NotTyped
-from agentwire_tui.delivery.holds import address, choose
+from agentwire_tui.delivery.holds import choose
 from agentwire_tui.delivery.loops import LoopBreaker
 from agentwire_tui.delivery.message import Message, Rejected, Verdict, Withheld
 from agentwire_tui.delivery.queue import MessageQueue, QueueFull
@@ -29,6 +30,7 @@ _SETTLE_SECONDS = 1.0
 _CRASHED = Verdict(
     "unconfirmed", "the engine stopped while it was typing this; look at the pane before a retry"
 )
+_SECRET_LOST = Verdict("failed", "the engine stopped, and a text for a password prompt is never stored")
 _PAUSED = Verdict("queued", "waits a moment, to see whether its trigger feeds itself")
 
 
@@ -59,6 +61,9 @@ class Post:
                 self.ledger.note(parcel)
                 warning = f"message {message.id} to {parcel.label} is unconfirmed: {_CRASHED.reason}"
                 self._services.audience.warn(warning, pane=parcel.pane, standing=True)
+            elif message.secret:
+                message.verdict = _SECRET_LOST
+                self.ledger.note(parcel)
             elif message.is_automatic and self.typing.reason:
                 message.verdict = Verdict("cancelled", self.typing.reason)
                 self.ledger.note(parcel)
@@ -102,13 +107,21 @@ class Post:
             raise Rejected(f"{pane.listed.label}: {error}") from error
         if view.screen.dead:
             raise Rejected(f"the program in {pane.listed.label} has gone")
-        address(message, view)
+        address(message, view, self._services.rules.profiles)
         if message.agent is None and pane.status.agent:
             # A half-drawn frame must not free the message for the shell that follows.
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(pane.caught_up(), _SETTLE_SECONDS)
-            message.agent = pane.status.agent
+            if pane.status.agent:
+                message.agent, message.question = pane.status.agent, None
         return view
+
+    async def asks_for_password(self, pane: WatchedPane) -> bool:
+        probe = Message("")
+        if not pane.status.agent:
+            with contextlib.suppress(Rejected):
+                await self.address(probe, pane)
+        return probe.secret
 
     async def forecast(self, message: Message, pane: WatchedPane) -> Verdict | None:
         """What the message would wait for."""
@@ -144,13 +157,17 @@ class Post:
         message = parcel.message
         if self.pane_of(parcel.recording) is None:
             raise Rejected(f"{parcel.label} has gone; send the text to another pane")
+        if message.secret:
+            raise Rejected("it was for a password prompt, so its text was not kept")
         if message.is_automatic and self.typing.reason:
             raise Withheld(f"{self.typing.reason}; `agentwire-tui typing resume` ends that")
         self._withdrawn.discard(message)
         self._admit(parcel)
         was_typed = message.typed or message.stage == "doubtful" or message.verdict == _CRASHED
         message.stage, message.forced = "doubtful" if was_typed else "new", False
-        message.verdict, message.job = Verdict("queued"), None  # the script may have been started again
+        message.verdict = Verdict("queued")
+        if message.question is None:  # a retry may be for a new run of the same agent, program or shell
+            message.job, message.addressee_ended = None, False
         await self.save(parcel)
 
     async def move(self, parcel: Parcel, step: int) -> None:
@@ -185,9 +202,8 @@ class Post:
     def terminal_for(self, message: Message, pane: WatchedPane) -> Terminal:
         if not message.is_automatic:
             return pane.terminal()
-        return self.typing.terminal(
-            pane, message.source, message.cause, self.ledger.parcels[message.id].origin
-        )
+        origin = self.ledger.parcels[message.id].origin
+        return self.typing.terminal(pane, message.source, message.cause, origin, message.secret)
 
     def is_withdrawn(self, message: Message) -> bool:
         return message in self._withdrawn
@@ -204,7 +220,7 @@ class Post:
 
     def on_typing(self, message: Message) -> None:
         if origin := self.ledger.parcels[message.id].origin:
-            self.loops.typed((message.source, origin), message.text)
+            self.loops.typed((message.source, origin), message.shown_text)
 
     async def keep_displaced(self, pane: WatchedPane, prompt: str) -> None:
         await self._services.store.remember(redact(prompt), pane.output.recording)

@@ -42,7 +42,7 @@ class QueueRequests:
                 raise Refused(f"tmux has restarted, and {pane.id} is another pane now")
             await self._post.address(message, pane)
             parcel = await self._post.accept(message, pane)
-        if remember:
+        if remember and not message.secret:
             await self._store.remember(message.text, parcel.recording)
         return {"delivery": parcel.event()}
 
@@ -77,7 +77,7 @@ class QueueRequests:
     async def _on_edit(self, peer: Peer, request: Json) -> Json:
         parcel, text = self._waiting(request), optional_text(request, "text")
         message = parcel.message
-        text = message.text if text is None else checked_text(text)
+        text = message.text if text in (None, message.shown_text) else checked_text(text or "")
         priority, when = _priority(request, message.priority), _when(request, message.when)
         self._post.check_room(len(text) - len(message.text))
         if text != message.text:
@@ -108,8 +108,17 @@ class QueueRequests:
         draft = None if request.get("draft") is None else field(request, "draft", dict)
         if draft and len(encode(draft)) > _LONGEST_DRAFT:
             raise Refused(f"a draft may be at most {_LONGEST_DRAFT >> 10} KiB")
-        if not await self._store.save_draft(draft):
+        is_secret = draft is not None and await self._is_for_password(draft)
+        if not await self._store.save_draft(None if is_secret else draft):
             raise Refused("the store cannot be written, so the draft was not kept")
+
+    async def _is_for_password(self, draft: Json) -> bool:
+        targets = draft.get("targets")
+        ids = [t.get("pane") for t in targets if isinstance(t, dict)] if isinstance(targets, list) else []
+        for pane in list(self._fleet.panes.values()):
+            if pane.id in ids and await self._post.asks_for_password(pane):
+                return True
+        return False
 
     async def _forecast(self, target: str, message: Message) -> Forecast:
         try:

@@ -6,8 +6,9 @@ import itertools
 import logging
 from typing import TYPE_CHECKING
 
+from agentwire_tui.delivery.addressee import follow, has_left
 from agentwire_tui.delivery.courier import Courier, NotTyped
-from agentwire_tui.delivery.holds import choose, has_left
+from agentwire_tui.delivery.holds import choose
 from agentwire_tui.delivery.message import Message, Verdict
 from agentwire_tui.delivery.queue import MessageQueue
 from agentwire_tui.delivery.view import View, look
@@ -76,6 +77,8 @@ class Route:
     async def _step(self, pane: WatchedPane) -> bool:
         """Whether a message was finished, so that the next need not wait."""
         view = await look(pane.terminal(), pane.read)
+        for message in self.queue:
+            follow(message, view)
         paused = {message: pause for message in self.queue if (pause := self._post.pause_of(message))}
         chosen, verdicts = choose((m for m in self.queue if m not in paused), view, pane.listed.label)
         await self._post.report(verdicts | paused | self._given_up(view))
@@ -85,7 +88,7 @@ class Route:
         return chosen.finished
 
     def _given_up(self, view: View) -> dict[Message, Verdict]:
-        """Or an agent that is started there next week would get them."""
+        """Fails the messages whose agent or program has been gone for a minute."""
         now = self._clock()
         absent = [message for message in self.queue if not message.typed and has_left(message, view)]
         self._absent_since = {message: self._absent_since.get(message, now) for message in absent}
@@ -109,8 +112,12 @@ class Route:
                 return False
             if message.finished:  # the request that brought it could not store it, and has said so
                 return False
-            if view.reading.profile is None and not (view.modes.hides_typing or message.typed):
+            if view.reading.profile is None and not (
+                view.modes.hides_typing or message.secret or message.typed
+            ):
                 echoes.expect(message.text)
+            if view.reading.exited:
+                pane.sight.agent_exit.forced(message.text)
             self._post.on_typing(message)
             return True
 
@@ -118,6 +125,7 @@ class Route:
         try:
             async with pane.typing:
                 courier = Courier(self._post.terminal_for(message, pane), pane.read, pane.listed.label)
+                courier.expect_echo = echoes.expect
                 verdict = await courier.deliver(message, before_typing)
                 if verdict.status == "delivered" and message.dialog is not None:
                     pane.prompt_answered()

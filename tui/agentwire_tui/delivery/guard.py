@@ -1,0 +1,49 @@
+"""Lets a terminal refuse a key if the screen has changed since the look that allowed it.
+
+A look and the key after it are separate steps. tmux, or a wrapper, makes this last check in the same step
+as the key, so a dialog or a person's key that came in between does not get our Enter.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from agentwire_tui.delivery.view import View
+from agentwire_tui.text.screen import Screen
+
+
+class NotTyped(Exception):
+    """A terminal raises this when it is certain that it sent nothing. The text says why."""
+
+
+class ScreenChanged(NotTyped):
+    def __init__(self, reason: str = "the screen changed just before the key") -> None:
+        super().__init__(reason)
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What the screen must still show."""
+
+    row: str = ""  # anywhere, since an agent's input box moves while it writes
+    cursor: str = ""  # its column, its row and the size of the history
+
+    def is_met(self, screen: Screen) -> bool:
+        has_row = not self.row or self.row in screen.rows[screen.top :]
+        return has_row and self.cursor in ("", _cursor(screen))
+
+
+@runtime_checkable
+class ChecksScreen(Protocol):
+    def expect(self, expected: Expected) -> None:
+        """Makes the next key or paste raise `ScreenChanged` unless the screen is as expected."""
+
+
+def expected_from(view: View) -> Expected:
+    if box := view.reading.box:
+        return Expected(row=view.screen.rows[box.row + box.draft.count("\n")])
+    return Expected(cursor=_cursor(view.screen) if view.screen.cursor_visible else "")
+
+
+def _cursor(screen: Screen) -> str:
+    column, row = screen.cursor
+    return f"{column} {row} {screen.history_size}"

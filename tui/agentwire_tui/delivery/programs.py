@@ -1,0 +1,34 @@
+"""The programs that are known by their command line."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
+
+SHELLS = frozenset({"sh", "ash", "bash", "csh", "dash", "fish", "ksh", "mksh", "nu", "pwsh", "tcsh", "zsh"})
+# These read to the end of their input, and so leave no line to the shell.
+FILTERS = frozenset({"awk", "cat", "cut", "gawk", "grep", "jq", "mawk", "sed", "sort", "tee", "tr", "wc"})
+
+_INTERPRETER = re.compile(r"(?i)python[\d.]*|node|bun|deno|ruby|lua[\d.]*")
+_REPLS = frozenset({"gdb", "ghci", "ipython", "irb", "lldb", "mysql", "psql", "sqlite3"})
+_PRINTS_AND_EXITS = frozenset({"-p", "--print", "-v", "-V", "--version", "-h", "--help"})
+
+
+def without_interpreter(arguments: Sequence[str]) -> list[str]:
+    """Turns `node --no-warnings /usr/bin/codex resume` into `codex resume`."""
+    words = list(arguments)
+    if words and _INTERPRETER.fullmatch(PurePath(words[0]).name):
+        script = next((place for place, word in enumerate(words) if place and not word.startswith("-")), 0)
+        words = words[script:]
+    return [PurePath(words[0]).name, *words[1:]] if words else []
+
+
+def starts_repl(arguments: Sequence[str]) -> bool:
+    """Whether the command line starts a program that will show a prompt."""
+    name, *_ = without_interpreter(arguments) or [""]
+    return name in _REPLS or _INTERPRETER.fullmatch(name) is not None
+
+
+def starts_conversation(arguments: Sequence[str]) -> bool:
+    """Whether an agent's arguments open its input box, unlike `--version` or a subcommand such as `mcp`."""
+    is_subcommand = bool(arguments) and arguments[0].isalpha() and arguments[0] != "resume"
+    return not is_subcommand and _PRINTS_AND_EXITS.isdisjoint(arguments)

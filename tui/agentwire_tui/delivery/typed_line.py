@@ -1,0 +1,119 @@
+"""Checks that a program's input line holds our text, and no key that somebody else typed."""
+
+import re
+from collections.abc import Iterator
+
+from agentwire_tui.delivery.prompts import after_prompt, at_own_prompt, has_text_at_cursor
+from agentwire_tui.delivery.view import View, legible
+
+_FOLDED = re.compile(r"(?i)\[pasted [^]]*\] *$")
+_CONTINUATION = re.compile(r" *\.\.\.[:>]? |\w+[-'(][#>] ")
+_PLAIN = re.compile(r"[ -~]*")
+# Of a line that is taller than the screen, an editor may show no more than the end.
+_VISIBLE_END = 200
+
+
+def line_holds(text: str, start: str | None, view: View) -> bool:
+    """Whether the line at the cursor is `start` and the text. With no `start`, any known prompt will do."""
+    screen = view.screen
+    # bash draws a text that is taller than the screen over its own earlier rows.
+    is_tall = text.count("\n") + len(text) // screen.width >= screen.height - 2
+    if has_text_at_cursor(view) and not is_tall:
+        return False
+    if fold := _FOLDED.search(view.before_cursor):
+        text = fold[0]
+    *earlier, last = text.split("\n")
+    if len(last) > screen.width * (screen.height - 2):
+        end = legible(last)[-_VISIBLE_END:]
+        return any(legible(shown).endswith(end) for shown in _lines_to_cursor(view, len(end)))
+    for shown in _lines_to_cursor(view, len(legible(f"{start or ''}{last}")) + screen.width):
+        if _is_same(shown, f"{start or ''}{last}", view):
+            return True
+        # A prompt can change while we type, and the later lines of a text get other prompts.
+        may_differ = earlier or start is None or after_prompt(start) == "" or at_own_prompt(view)
+        if may_differ and (typed := after_prompt(shown)) is not None and _is_same(typed, last, view):
+            return True
+        if earlier and legible(last) in (legible(shown), legible(_CONTINUATION.sub("", shown, 1))):
+            return True
+    return False
+
+
+def begins_in_place(text: str, before: View, view: View) -> bool:
+    """Whether a long text follows its prompt directly. True if that row cannot be seen any more."""
+    start, first = legible(before.before_cursor), legible(text.partition("\n")[0])
+    row = _same_row(before, view)
+    if row is None or not (start or before.modes.cooked) or _FOLDED.search(view.before_cursor):
+        return True
+    shown = legible(row)
+    rest = shown.removeprefix(start)
+    return not shown.startswith(start) or rest.startswith(first) or first.startswith(rest)
+
+
+def field_holds(text: str, before: View, view: View) -> bool:
+    """For a program that draws a cursor of its own: whether the text has appeared with nothing beside it."""
+    wanted = legible(text)
+    if view.copies_of(text) <= before.copies_of(text):
+        return False
+    rows, labels = list(map(legible, view.screen.rows)), set(map(legible, before.screen.rows))
+    for last in range(view.screen.top, len(rows)):
+        shown, first = rows[last], last
+        while len(shown) < len(wanted) and first:
+            first -= 1
+            shown = rows[first] + shown
+        label = shown.removesuffix(wanted)
+        if shown.endswith(wanted) and any(row.startswith(label) for row in labels):
+            return True
+    return False
+
+
+def was_changed_before_enter(ready: View, view: View) -> bool:
+    """Whether the submitted line shows a key that slipped in after `ready`, the last look before Enter."""
+    if ready.reading.box:
+        return _echo_is_longer(ready, view)
+    ours, shown = ready.before_cursor, _same_row(ready, view)
+    if shown is None or ready.modes.hides_typing or not ready.screen.cursor_visible:
+        return False
+    if shown.startswith(ours):
+        return bool(shown[len(ours) :][:2].strip()) and shown != ready.cursor_line
+    typed = after_prompt(shown)
+    return bool(typed) and ours.rstrip().startswith(shown) and shown != ours.rstrip()
+
+
+def _echo_is_longer(ready: View, view: View) -> bool:
+    """An agent repeats a message in its transcript, after the sign with which its input box begins."""
+    assert ready.reading.box is not None
+    end = legible(ready.reading.draft.rpartition("\n")[2])
+    sign = ready.screen.rows[ready.reading.box.row].lstrip()[:1]
+    old = set(ready.screen.rows[: ready.reading.box.top])
+    stop = view.reading.box.top if view.reading.box else len(view.screen.rows)
+    echoes = [
+        legible(row.lstrip().removeprefix(sign))
+        for row in view.screen.rows[:stop]
+        if row not in old and ("\n" in ready.reading.draft or row.lstrip().startswith(sign))
+    ]
+    return bool(end) and end not in echoes and any(echo.startswith(end) for echo in echoes)
+
+
+def _lines_to_cursor(view: View, enough: int) -> Iterator[str]:
+    """Yields the cursor's line with ever more rows above it, since some editors break lines themselves."""
+    shown, row = view.before_cursor, view.line_row
+    yield shown
+    size = len(legible(shown))
+    while row and size < enough and len(above := view.screen.rows[row - 1]) >= view.screen.width // 2:
+        shown, row, size = above + shown, row - 1, size + len(legible(above))
+        yield shown
+
+
+def _is_same(shown: str, wanted: str, view: View) -> bool:
+    """Spaces count too where the screen shows them reliably, which is in plain text on a single row."""
+    if _PLAIN.fullmatch(wanted) and len(view.before_cursor) == view.screen.cursor[0] >= len(shown):
+        return shown == wanted or shown == wanted.lstrip()
+    return legible(shown) == legible(wanted)
+
+
+def _same_row(earlier: View, view: View) -> str | None:
+    """The line that now begins where the cursor's line began in the earlier look."""
+    if view.screen.history_is_full or view.screen.alternate != earlier.screen.alternate:
+        return None
+    place = earlier.place_of(earlier.line_row)
+    return next((text for first, text in view.screen.lines() if view.place_of(first) == place), None)
