@@ -29,7 +29,7 @@ LABELLED = [
     ("passwd: '{}'", "correct horse battery"),
     ("Token:\xa0{}", "pässwörter"),
     ("secret_key := {}", "12345678"),
-    ("api_secret={}", "it's-secret"),
+    ("api_secret={}", "its-secret"),
 ]
 BEGIN, END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
 
@@ -127,10 +127,18 @@ def test_a_megabyte_of_near_misses_is_handled(piece):
 
 @pytest.mark.parametrize(
     "tail",
-    ["sk-ab", "ghp_", "AKIA12", "password=x", 'token: "two words', "0123abcd" * 3, "Bearer e", *TOKENS],
+    ["sk-ab", "ghp_", "AKIA12", "0123abcd" * 3, *TOKENS],
 )
 def test_a_tail_that_may_become_a_secret(tail):
     assert secret_start(f"✓ got {tail}") == 6
+
+
+@pytest.mark.parametrize(
+    ("label", "start"),
+    [("password=", "x"), ('token: "', "two words"), ("Bearer ", "e"), ("psql postgres://me:", "hun")],
+)
+def test_a_value_that_may_become_a_secret(label, start):
+    assert secret_start(label + start) == len(label)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,100 @@
+"""Secrets that take several lines: private keys, and the data of a Kubernetes Secret."""
+
+import base64
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+
+from agentwire_tui.text.redact.labels import is_random
+from agentwire_tui.text.redact.literals import Source, Span
+from agentwire_tui.text.redact.rule import Rule
+
+
+class Block(Enum):
+    PRIVATE_KEY = auto()
+    DATA = auto()
+
+
+_KEY_BEGIN = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+_BEGIN = re.compile(_KEY_BEGIN)
+KEY_END = "-----END "
+_KEY_HEADER = re.compile(r"\b(?:Proc-Type|DEK-Info|Version|Comment): ")
+_LAST_RUN = re.compile(r"(?<![A-Za-z0-9+/=])([A-Za-z0-9+/=]+)(?:\\[nr]|[\s\"',;\\│┃|]| \+$)*$")
+# Indentation, line numbers, diff marks and borders, or a name as grep and docker compose print it.
+_GUTTER = re.compile(r"[^A-Za-z]*|\S+ *[|│] *|\S+[:-]")
+_ONLY_GUTTER = re.compile(r"[^A-Za-z]*|\S+ *[|│] *|\S+[:-]\d+[:-]")
+_WORD_OR_NUMBER = re.compile(r"[A-Z]?[a-z0-9/]*|[A-Z]{1,15}")
+# A path, or a program's name in camel case.
+_COMMAND = re.compile(r"(?:/[a-z]{2,}){2,}.*|(?:[A-Z]?[a-z]{3,})+")
+_LONGEST_KEY_LINE = 8192
+_KEY_PIECE = re.compile(r"(?:\\+[nr]|\s)*+([A-Za-z0-9+/=]+)")
+_BEFORE_KEY_END = re.compile(rf"(?:\\+[nr]|\s)*+(?={KEY_END})")
+
+_DATA = re.compile(r"[^A-Za-z]*\bdata\"?:(?: \{)?[\s│┃]*")
+_DATA_ENTRY = re.compile(r"[^A-Za-z]*?[ \t]\"?[\w.-]+\"?:(?: +[\"']?([^\s\"',]*).*)?")
+_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+_PRINTABLE = re.compile(rb"[ -~\s]{4,}")
+
+
+def opened_by(line: str) -> Block | None:
+    if "-----BEGIN " in line and _BEGIN.search(line) and line.rfind(KEY_END) < line.rfind("-----BEGIN "):
+        return Block.PRIVATE_KEY
+    return Block.DATA if "data" in line[:40] and _DATA.fullmatch(line) else None
+
+
+def secrets_in(block: Block, line: str, before_end: bool) -> list[Span] | None:
+    """What to mask in a line of the block. None if the block is over."""
+    if len(line) > _LONGEST_KEY_LINE:
+        return None
+    return _in_key(line, before_end) if block is Block.PRIVATE_KEY else _in_data(line)
+
+
+def _in_key(line: str, likely: bool) -> list[Span] | None:
+    if KEY_END in line or "-----BEGIN " in line:
+        return None
+    if _KEY_HEADER.search(line):
+        return []
+    if (run := _LAST_RUN.search(line)) and not _COMMAND.fullmatch(run[1]):
+        text, gutter = run[1], line[: run.start()]
+        random_looking = not _WORD_OR_NUMBER.fullmatch(text) or len(text) >= 60
+        if _GUTTER.fullmatch(gutter):
+            # A key's last line may be as short as a word, and so may the rest of a wrapped one.
+            whole = len(text.removeprefix("+")) % 4 == 0 or len(text) % 4 == 0
+            is_key = (random_looking and (whole or likely or len(text) >= 16)) or (likely and whole)
+        else:
+            is_key = random_looking and (len(text) >= 40 or (likely and text.endswith("=")))
+        if is_key:
+            return [run.span(1)]
+    return [] if _ONLY_GUTTER.fullmatch(line) else None
+
+
+def _in_data(line: str) -> list[Span] | None:
+    """Masks by the value's look, since kubectl prints a Secret's `kind` after its data."""
+    entry = _DATA_ENTRY.fullmatch(line)
+    if entry is None:
+        return None
+    text = entry[1] or ""
+    if len(text) < 8 or not _BASE64.fullmatch(text):
+        return []
+    is_secret = _PRINTABLE.fullmatch(base64.b64decode(text)) or (text.endswith("=") and is_random(text))
+    return [entry.span(1)] if is_secret else []
+
+
+def _key_on_one_line(match: re.Match[str], source: Source) -> Iterator[Span]:
+    """Masks the key's text for as long as it looks like one, through escaped or flattened line breaks."""
+    end = match.end()
+    while piece := _KEY_PIECE.match(source.line, end):
+        if not (is_random(piece[1]) or _BEFORE_KEY_END.match(source.line, piece.end())):
+            break
+        end = piece.end()
+    last_break = _BEFORE_KEY_END.match(source.line, end)
+    yield match.end(1), last_break.end() if last_break else end
+
+
+RULES = (
+    Rule(
+        rf'{_KEY_BEGIN}|(?m:^[^A-Za-z\n]*data"?:(?: \{{)? *$)',
+        rf"({_KEY_BEGIN})(?:\\+[nr]|\s)*[A-Za-z0-9+/]{{16,}}",
+        _key_on_one_line,
+    ),
+)

@@ -1,0 +1,189 @@
+"""Values that are secret because of the name that they are given, as in DB_PASS=… or "api_key": "…"."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import lru_cache
+
+from agentwire_tui.text.redact.literals import Source, Span, Value
+from agentwire_tui.text.redact.randomness import looks_random
+from agentwire_tui.text.redact.rule import BLANK, Rule
+
+
+class Label(Enum):
+    PASSWORD = auto()  # a person chose the value, so it may be a short word
+    SECRET = auto()
+    HINT = auto()  # only a value that looks random is a secret
+
+
+_PASSWORDS = r"pass(?:word|wd|phrase|code)|(?:[_.-]|db|pg|ssh|store|key|user|admin|root)(?:pass|pwd|pw)"
+_SECRETS = (
+    r"secret|token|api[_-]?key|secret[_-]?key[_-]?base"
+    r"|(?:secret|access|private|signing|encryption|master|license|account|auth|app)[_-]?key"
+)
+_SERVICES = (
+    "adafruit|adobe|airtable|algolia|alibaba|artifactory|asana|atlassian|beamer|bintray|bitbucket|bittrex"
+    "|cloudflare|codecov|cohere|coinbase|confluence|confluent|contentful|contribsys|datadog|discord|droneci"
+    "|dropbox|etsy|facebook|fastly|finicity|finnhub|flickr|freshbooks|gitter|gocardless|heroku|hubspot"
+    "|intercom|jfrog|jira|kraken|kucoin|launchdarkly|linear|linked[_-]?in|looker|mailchimp|mailgun|mapbox"
+    "|mattermost|meraki|message[_-]?bird|netlify|new[_-]?relic|new-?york-?times|nytimes|okta|plaid"
+    "|private[_-]?ai|sendbird|sentry|snyk|sonar|sourcegraph|squarespace|sumo|telegram|travis|twitch|twitter"
+    "|typeform|xray|yandex|zendesk"
+)
+_HINTS = rf"key|secret|token|passw|cred|auth|access|api|cookie|sess(?:ion_?)?id|\blob|{_SERVICES}"
+
+_PASSWORD_NAME = re.compile(rf"(?i:{_PASSWORDS})[0-9]?$|[a-z](?:Pass|Pwd)$")
+_SHORT_PASSWORD_NAME = re.compile(r"(?i)-*(?:pass|pwd)")
+_SECRET_NAME = re.compile(rf"(?i)(?:{_SECRETS})[0-9]?$")
+_HINT_NAME = re.compile(rf"(?i){_HINTS}")
+_PUBLIC_NAME = re.compile(
+    r"(?i)public|(?:primary|foreign|cache|sort|partition|idempotency|pub|host)[_-]?key|author(?!i[sz])"
+    r"|key(?:word|board|code|map|ring|frame)|accessi|tokeniz|commit|revision|release|version|fingerprint"
+    r"|(?:sha[0-9]*|hash|digest|checksum|url|uri|path|file|dir|name|sock|time|(?:request|trace)[_-]?id)$"
+)
+# A program to run, a count or a switch.
+_OTHER_NAME = re.compile(r"(?i)ask[_-]?pass|(?:first|second|last|next|single|multi|render|must)[_-]pass$")
+
+_SHORTEST = {Label.PASSWORD: 4, Label.SECRET: 8, Label.HINT: 10}
+_PATH = re.compile(r"(?:~|\.\.?|/[a-z_.-]{2,})/|[a-z]+://|/dev\b")
+_PLACEHOLDER = re.compile(r"[\W_]*|\[.*|%[(s].*|\$[A-Z_][A-Z0-9_]*|[+,].*")
+_ORDINARY_WORD = re.compile(
+    r"(?i:true|false|none|null|undefined|required|optional|missing|invalid|expired|incorrect|disabled|enabled"
+    r"|unknown|redacted|hidden|string|bytes|bool|boolean|number|text|empty|unset|prompt)"
+)
+_IDENTIFIER = re.compile(r"[*!@]*[A-Za-z_]+(?:[0-9]{1,3}[A-Za-z_]+)?(?:(?:\.|::)[A-Za-z_]\w*)*[?!:]?")
+_CODE = re.compile(r"[*!@]*[A-Za-z_][\w.]*(?:\[.*|::.*)")
+_CALL = re.compile(r"\(|<\w|->")
+_LINE_END = re.compile(r"[\s│┃]*$|\s+#|\\n")
+_NOT_LETTER = re.compile(r"[^a-z]")
+_MENTIONS_A_SECRET = re.compile(r"(?i)pass|pwd|secret|token|key")
+_UPPER_NAME = re.compile(r"[A-Z0-9_]+")
+
+_QUOTE = r"(?:\\*[\"'])"
+_SEPARATOR = r"(?::{1,3}=|[?.]=|=>|[=:])"
+_TYPE = r"(?::? (?:str|string|String|&str))"
+# Enough of a value for it to look random: a long run, or a shorter one in which a letter follows a digit.
+_MIXED_RUN = "|".join(
+    f"[A-Za-z0-9]{{{before}}}[0-9][A-Za-z][A-Za-z0-9]{{{6 - before}}}" for before in range(7)
+)
+RANDOM_CLUE = rf"[\w.=+/~%-]*(?:[A-Za-z0-9]{{14}}|{_MIXED_RUN})"
+_ASSIGNS = rf"{_QUOTE}?\]?{_TYPE}?{BLANK}*{_SEPARATOR}{BLANK}*"
+_NAME = r"(?<![\w.-])(?P<name>[\w.-]++)"
+
+
+@lru_cache(maxsize=1024)
+def label_of(name: str) -> Label | None:
+    if _OTHER_NAME.search(name):
+        return None
+    if _PASSWORD_NAME.search(name):
+        return Label.PASSWORD
+    if _SECRET_NAME.search(name):
+        return Label.SECRET
+    return Label.HINT if _HINT_NAME.search(name) and not _PUBLIC_NAME.search(name) else None
+
+
+def may_be_secret(label: Label, value: Value) -> bool:
+    """Whether a value is long enough, and is neither a path nor something that stands for a value."""
+    text = value.text
+    is_cut_short = value.rest.startswith(("$", "&", ";")) and label is Label.PASSWORD
+    if len(text) < (2 if is_cut_short else _SHORTEST[label]) or _PATH.match(text):
+        return False
+    if _PLACEHOLDER.fullmatch(text) or _ORDINARY_WORD.fullmatch(text):
+        return False
+    # In a shell, backticks run what they hold.
+    return is_random(text) if label is Label.HINT or value.quote == "`" else True
+
+
+def is_random(text: str) -> bool:
+    return len(text) >= _SHORTEST[Label.HINT] and " " not in text and looks_random(text)
+
+
+def _assigned(match: re.Match[str], source: Source) -> Iterator[Span]:
+    name, separator = match["name"][-80:], match["separator"]
+    is_setting = separator == "="
+    label = Label.PASSWORD if is_setting and _SHORT_PASSWORD_NAME.fullmatch(name) else label_of(name)
+    # `token= ./run` sets an empty variable, and runs a command.
+    if label is None or (separator[0] == "=" and separator[1:].isspace()):
+        return
+    value = source.value_at(match.end())
+    if not may_be_secret(label, value) or (is_setting and value.quote == "`"):
+        return
+    is_code = _is_name(name, label, value) if value.quote else _is_code(name, separator, value)
+    if not is_code and not (is_setting and source.runs_variable(name)):
+        yield from value.parts
+
+
+def _is_name(name: str, label: Label, value: Value) -> bool:
+    """Whether a quoted value repeats its label, as a constant does, or is a sentence about it."""
+    if label is not Label.PASSWORD and value.text.count(" ") > 1 and not _UPPER_NAME.fullmatch(name):
+        return True
+    return label is Label.SECRET and _NOT_LETTER.sub("", value.text.lower()) == _NOT_LETTER.sub(
+        "", name.lower()
+    )
+
+
+def _is_code(name: str, separator: str, value: Value) -> bool:
+    """Whether a value without quotes is a variable, a type or a call in a program, or a word in prose."""
+    text, rest = value.text, value.rest
+    if _CODE.fullmatch(text) or (_CALL.match(rest) and _IDENTIFIER.fullmatch(text)):
+        return True
+    if not _IDENTIFIER.fullmatch(text) or is_random(max(text.split("."), key=len)):
+        return False
+    if separator == "=":
+        is_variable = "." in text or "_" in text or text.lower() in name.lower()
+        return not _UPPER_NAME.fullmatch(name) and is_variable and rest.startswith((",", ")"))
+    if _UPPER_NAME.fullmatch(name) and separator.startswith(":") and _LINE_END.match(rest):
+        return False
+    is_word = text.isalpha() and text[1:].islower() and not _MENTIONS_A_SECRET.search(text)
+    return not (is_word and _LINE_END.match(rest))
+
+
+def _given(match: re.Match[str], source: Source) -> Iterator[Span]:
+    if label := label_of(match["name"][-80:]):
+        value = source.value_at(match.end())
+        if may_be_secret(label, value) and not _is_name(match["name"], label, value):
+            yield from value.parts
+
+
+def _mentioned(match: re.Match[str], source: Source) -> Iterator[Span]:
+    value = source.value_at(match.end())
+    if may_be_secret(Label.HINT, value) and label_of(match["name"][-80:]) is not None:
+        yield from value.parts
+
+
+RULES = (
+    Rule(
+        rf"(?:(?i:{_PASSWORDS})[0-9]?|[a-z](?:Pass|Pwd)){_ASSIGNS}[^\s=:]|(?i:\b(?:pass|pwd))=[^\s/]"
+        rf"|(?i:{_SECRETS})[0-9]?{_ASSIGNS}(?:[\"'\\]|[^\s=:(][^\s(]{{7}})"
+        rf"|(?i:{_HINTS})[\w.-]*{_ASSIGNS}(?:{_QUOTE}|`)?{RANDOM_CLUE}",
+        rf"{_NAME}{_QUOTE}?\]?{_TYPE}?(?P<separator>{BLANK}*+{_SEPARATOR}{BLANK}*+)(?![=:])",
+        _assigned,
+    ),
+    # XML: <password>…</password>, and <add key="Password" value="…" />.
+    Rule(
+        rf"<[\w.-]*(?i:{_HINTS})[\w.-]*>(?:[^\s<]{{4}}|(?m:$))",
+        r"<(?P<name>[\w.-]++)>(?=[^<>]*+</(?P=name)>)",
+        _given,
+    ),
+    Rule(
+        rf"(?i:{_PASSWORDS}|{_SECRETS})\"{BLANK}+value=\"",
+        rf"\"(?P<name>[\w.-]++)\"{BLANK}+value=(?=\")",
+        _given,
+    ),
+    # Only what looks random follows these: set("API_KEY", "…"), `the token is …`, `set api_key …`.
+    Rule(
+        rf"(?i:{_HINTS})[\w.-]*[\"'], ?[\"']{RANDOM_CLUE}",
+        r"[\"'](?P<name>[\w.-]++)[\"'], ?(?=[\"'])",
+        _mentioned,
+    ),
+    Rule(
+        rf"(?i:{_PASSWORDS}|{_SECRETS}|api key){BLANK}+(?:is:? )?[\"'`]?{RANDOM_CLUE}",
+        rf"(?P<name>(?i:{_PASSWORDS}|{_SECRETS}|api key)){BLANK}++(?:is:? )?",
+        _mentioned,
+    ),
+    Rule(
+        rf"<[\w.-]*(?i:{_PASSWORDS}|{_SECRETS})>{BLANK}+{RANDOM_CLUE}",
+        rf"<(?P<name>[\w.-]++)>{BLANK}++",
+        _mentioned,
+    ),
+)

@@ -1,0 +1,101 @@
+"""Masks the secrets of a text, line by line."""
+
+from typing import NamedTuple
+
+from agentwire_tui.text.redact import blocks
+from agentwire_tui.text.redact.finding import find_secrets, merged, suspect_lines
+from agentwire_tui.text.redact.literals import Source, Span
+from agentwire_tui.text.redact.wrapped import Tail, continued, tail_of
+from agentwire_tui.text.scan import decode, encode
+
+REDACTED = "[REDACTED]"
+
+
+class Carry(NamedTuple):
+    """What a line hands to the next one, in which a secret may go on."""
+
+    block: blocks.Block | None = None
+    hid_a_line: bool = False  # of that block, just now
+    tail: Tail = Tail()
+
+
+NOTHING = Carry()
+
+
+def redact(text: str) -> str:
+    """Masks a whole text, such as a command or a message. Its quotes may span lines."""
+    return _redact_each(text, NOTHING, is_whole=True)[0]
+
+
+def redact_rows(rows: str, carry: Carry = NOTHING) -> tuple[str, Carry]:
+    """Masks rows of a screen, where a secret may be wrapped at any character."""
+    return _redact_each(rows, carry, is_whole=False)
+
+
+def redact_lines(block: str, carry: Carry = NOTHING) -> tuple[str, Carry]:
+    """Masks finished lines of output. For speed, it visits only those with a clue, and the one after."""
+    data, finder = encode(block), suspect_lines()
+    parts: list[bytes] = []
+    copied = position = 0
+    found = finder.first(data)
+    while position <= len(data) and (found >= 0 or carry != NOTHING):
+        start = position if carry != NOTHING else data.rfind(b"\n", 0, found) + 1
+        end = _line_end(data, start)
+        line = decode(data[start:end])
+        before_end = bool(carry.block) and blocks.KEY_END.encode() in data[end : _line_end(data, end + 1)]
+        spans, _, carry = _read(Source(line, line), carry, before_end)
+        if spans:
+            parts += data[copied:start], encode(_masked(line, spans))
+            copied = end
+        position = end + 1
+        if 0 <= found <= end:
+            found = finder.first(data, position) if position <= len(data) else -1
+        elif not spans:
+            carry = carry._replace(tail=Tail())
+    return decode(b"".join([*parts, data[copied:]])) if parts else block, carry
+
+
+def _redact_each(text: str, carry: Carry, is_whole: bool) -> tuple[str, Carry]:
+    lines = text.split("\n")
+    found: list[list[Span]] = []
+    offset = 0
+    for index, line in enumerate(lines):
+        before_end = blocks.KEY_END in "".join(lines[index + 1 : index + 2])
+        source = Source(line, text, offset) if is_whole else Source(line, line)
+        spans, above, carry = _read(source, carry, before_end)
+        if above and found:
+            found[-1] = merged([*found[-1], _last_characters(lines[index - 1], above)])
+        found.append(spans)
+        offset += len(line) + 1
+    return "\n".join(map(_masked, lines, found)), carry
+
+
+def _read(source: Source, carry: Carry, before_end: bool) -> tuple[list[Span], int, Carry]:
+    """What to mask in the line, how much more at the end of the line above, and the next line's carry."""
+    line = source.line
+    spans = find_secrets(source)
+    inside = carry.block and blocks.secrets_in(carry.block, line, before_end or carry.hid_a_line)
+    block = blocks.opened_by(line) or (None if inside is None else carry.block)
+    rest = continued(carry.tail, line)
+    if inside or rest:
+        spans = merged([*spans, *(inside or ()), *(rest.spans if rest else ())])
+    return spans, rest.above if rest else 0, Carry(block, bool(inside), rest.tail if rest else tail_of(line))
+
+
+def _last_characters(line: str, count: int) -> Span:
+    """The end of the line's last word, at most."""
+    end = tail_of(line).width
+    return max(end - count, line.rfind(" ", 0, end) + 1), end
+
+
+def _masked(line: str, spans: list[Span]) -> str:
+    parts, copied = [], 0
+    for start, end in spans:
+        parts += line[copied:start], REDACTED
+        copied = end
+    return "".join([*parts, line[copied:]])
+
+
+def _line_end(data: bytes, position: int) -> int:
+    end = data.find(b"\n", position)
+    return len(data) if end < 0 else end
