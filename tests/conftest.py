@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from hypothesis import settings
 from tests.support.product import Product
 from tests.support.tmux import PrivateTmux
 
-pytest_plugins = ["tests.support.agents", "tests.support.virtual_clock"]
+pytest_plugins = ["tests.support.agents", "tests.support.tiers", "tests.support.virtual_clock"]
 
 _OWN_SETTINGS = (
     *("AGENTWIRE_", "DBUS_", "ATLASBRIDGE_", "AEGIS_", "HAROLD_"),
@@ -23,6 +24,7 @@ for name in [name for name in os.environ if name.startswith(_OWN_SETTINGS)]:
     del os.environ[name]
 # Or each process that a test starts would compile all its imports again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

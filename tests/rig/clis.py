@@ -12,6 +12,7 @@ class Setup(NamedTuple):
     project: Path
     url: str
     trusted: bool
+    install: Path  # the folder of this CLI's npm package
     hook: Path  # a script that appends its argument, or else its stdin, to hooks.jsonl
 
 
@@ -48,7 +49,19 @@ def claude(s: Setup) -> Launch:
     }
 
 
+def _link_codex_daemon(s: Setup) -> None:
+    """Give the new home the daemon that Codex would otherwise copy into it, 400 MB at each start."""
+    for manifest in s.install.glob("node_modules/@openai/*/vendor/*/codex-package.json"):
+        release = "{version}-{target}".format_map(json.loads(manifest.read_text()))
+        daemon = s.home / ".codex/packages/app-server-daemon"
+        _write(daemon / "auto-update-version", release)
+        (daemon / "releases").mkdir()
+        (daemon / "releases" / release).symlink_to(manifest.parent)
+        (daemon / "current").symlink_to(daemon / "releases" / release)
+
+
 def codex(s: Setup) -> Launch:
+    _link_codex_daemon(s)
     trust = f'[projects."{s.project}"]\ntrust_level = "trusted"\n' if s.trusted else ""
     _write(
         s.home / ".codex/config.toml",

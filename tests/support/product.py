@@ -8,9 +8,11 @@ import signal
 import subprocess
 import sys
 import threading
+from argparse import Namespace
 
 import yaml
 
+from agentwire_tui.cli import stop
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
@@ -84,7 +86,7 @@ class Product:
 
     def clean_up(self):
         if self.is_listening():
-            self.run("stop")
+            stop.run(self.places, Namespace())
         for process in self._processes:
             process.kill()
             process.wait()

@@ -19,6 +19,7 @@ import pytest
 from agentwire_tui.config.load import load_config
 from agentwire_tui.engine.engine import Engine
 from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.protocol.engine_lock import EngineLock
 from agentwire_tui.tmux import process
 from tests.support.replay import RECORDINGS
 from tests.support.waiting import wait_for
@@ -106,8 +107,10 @@ class VirtualEngine:
         async def serve():
             places = self._product.places
             places.create()
-            self._engine = Engine(places, load_config(places.config), on_demand=False)
+            assert (lock := EngineLock(places)).take()
+            self._engine = Engine(places, load_config(places.config), on_demand=False, lock=lock)
             await self._engine.run()
+            lock.release()
 
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(serve())
