@@ -107,7 +107,8 @@ class VirtualEngine:
         async def serve():
             places = self._product.places
             places.create()
-            assert (lock := EngineLock(places)).take()
+            lock = EngineLock(places)
+            assert lock.take()
             self._engine = Engine(places, load_config(places.config), on_demand=False, lock=lock)
             await self._engine.run()
             lock.release()
@@ -127,7 +128,7 @@ class VirtualEngine:
     def _print(self, recording, data):
         """Return once the bytes have come through tmux and the tap."""
         expected, deadline = self._received[recording.pane] + len(data), _real_time() + 30
-        with open(os.open(recording.tty, os.O_WRONLY | os.O_NOCTTY), "wb") as tty:
+        with os.fdopen(os.open(recording.tty, os.O_WRONLY | os.O_NOCTTY), "wb") as tty:
             tty.write(data)
         while self._received[recording.pane] < expected:
             assert _real_time() < deadline, f"the output of {recording.name} did not reach the engine"
