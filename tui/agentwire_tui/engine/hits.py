@@ -16,7 +16,6 @@ from agentwire_tui.triggers.model import Edge, Match, Trigger
 
 # Of a longer line, a hit carries the part around the match.
 _CONTEXT_CHARACTERS = 2000
-_REMEMBERED_HITS = 1000
 
 
 class Hits:
@@ -29,15 +28,10 @@ class Hits:
         self.mutes: set[tuple[str, str]] = set()
         self._cooling: dict[str, dict[tuple[str, Edge], float]] = {}  # by recording
         self.pacing = Pacing(audience)
-        self._before_restart: set[tuple[str, str, str]] = set()
         self._collectors: dict[object, list[Hit]] = {}
 
     async def load(self) -> None:
         self.mutes = await self._store.mutes()
-        latest = {
-            (hit["recording"], hit["trigger"]): hit for hit in await self._store.recent_hits(_REMEMBERED_HITS)
-        }
-        self._before_restart = {(*key, hit["text"]) for key, hit in latest.items() if hit["edge"] == "appear"}
 
     @contextlib.contextmanager
     def collecting(self) -> Iterator[list[Hit]]:
@@ -66,9 +60,6 @@ class Hits:
 
     def is_muted(self, recording: str, trigger: str = "") -> bool:
         return ("pane", recording) in self.mutes or ("trigger", trigger) in self.mutes
-
-    def fired_before_restart(self, recording: str, match: Match) -> bool:
-        return (recording, match.trigger.name, match.text) in self._before_restart
 
     def forget_pane(self, recording: str) -> None:
         self._cooling.pop(recording, None)

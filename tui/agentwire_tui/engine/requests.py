@@ -172,12 +172,14 @@ class Requests:
         target = optional_text(request, "target")
         await self._catch_up()
         recordings = None if target is None else await self._recordings_of(target)
+        looks = await self._fleet.look_before_forgetting(recordings)
         await self._engine.post.forget(recordings)
         unfinished = list(self._engine.parts)
         for part in self._engine.parts:
             with self._engine.guarded("erasing"):
                 await part.forget(recordings)
                 unfinished.remove(part)
+        self._fleet.forget(recordings, looks)
         erased = await self._services.store.forget(recordings) and not unfinished
         self._services.audience.emit(Forgot(type="forgot", time=time.time(), recordings=recordings))
         if not erased:

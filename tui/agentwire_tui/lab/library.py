@@ -71,7 +71,7 @@ class Library:
         info = RecordingInfo(selection["name"], *selection["names"])
         if self._snapshot[0] != info.key or time.monotonic() > self._snapshot[1]:
             yield f"reading the scrollback of {info.label}"
-            section = scrollback.whole_pane(self._tmux, info.pane)
+            section = scrollback.whole_pane(self._tmux, info.pane, self.shelf.bookmark(info.key))
             self._snapshot = info.key, time.monotonic() + _SNAPSHOT_SECONDS, section
         sections = [self._snapshot[2]] if self._snapshot[2] else []
         return [Document(info.key, info.label, info.pane, info.session, sections)]

@@ -4,8 +4,13 @@ import asyncio
 
 from agentwire_tui.lab.document import Document, Section, lines_of
 from agentwire_tui.text.redact import redact_lines
+from agentwire_tui.tmux.capture import capture
 from agentwire_tui.tmux.server import Command, Tmux, TmuxError
-from agentwire_tui.watching.line import line_key
+from agentwire_tui.watching.bookmark import Bookmark, ScreenText
+from agentwire_tui.watching.lanes import WHOLE_HISTORY
+from agentwire_tui.watching.line import line_key, without_start
+from agentwire_tui.watching.resuming import Resumption
+from agentwire_tui.watching.views import program_lines
 
 _LINES_TO_PLACE = 50
 # What was printed between the two looks, and lines that were repainted.
@@ -17,8 +22,19 @@ def history_sizes(tmux: Tmux) -> dict[str, int]:
     return {pane: int(size) for pane, size in map(str.split, rows)}
 
 
-def whole_pane(tmux: Tmux, pane: str) -> Section | None:
-    return _numbered(_lines(tmux, pane))
+def whole_pane(tmux: Tmux, pane: str, bookmark: Bookmark | None) -> Section | None:
+    """All that the pane holds, less what was forgotten."""
+    if bookmark is None or not bookmark.forgot_at:
+        return _numbered(_lines(tmux, pane))
+    try:
+        screen = asyncio.run(capture(tmux, {pane: WHOLE_HISTORY})).get(pane)
+    except TmuxError:
+        screen = None
+    if screen is None:
+        return None
+    text = ScreenText.of(program_lines(screen, 0), screen, agent=False)
+    lines = zip(text.lines, Resumption(bookmark).compare(text, screen), strict=True)
+    return _numbered([without_start(line, resumed.omitted) for line, resumed in lines if resumed.is_new])
 
 
 def older_lines(tmux: Tmux, document: Document) -> Section | None:

@@ -1,5 +1,6 @@
 """Reads recordings from the store's file, beside the engine that writes it."""
 
+import json
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -13,6 +14,7 @@ from isal import isal_zlib
 from agentwire_tui.lab.document import Content, Document, Section, Unreadable
 from agentwire_tui.store.blocks import unpack_arrivals
 from agentwire_tui.store.recordings import NOTES, RecordingInfo
+from agentwire_tui.watching.bookmark import KEY_PREFIX, Bookmark
 from agentwire_tui.watching.notes import Note
 
 _Damaged = cast(type[Exception], isal_zlib.error)  # its stub calls it an instance
@@ -55,6 +57,14 @@ class Shelf:
                 return self._read(connection, wants)
         except (sqlite3.Error, _Damaged) as error:
             raise self._unreadable(error) from error
+
+    def bookmark(self, recording: str) -> Bookmark | None:
+        try:
+            query = "SELECT value FROM kept WHERE key = ?"
+            rows = self._connect().execute(query, (KEY_PREFIX + recording,)).fetchall()
+        except sqlite3.Error as error:
+            raise self._unreadable(error) from error
+        return Bookmark.from_json(json.loads(rows[0][0])) if rows else None
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:

@@ -20,14 +20,17 @@ class DialogText:
         self._fired = Line()
         self._lapses: float | None = None
 
-    def opened(self, lines: Sequence[str], transcript: Sequence[Line], fire: bool) -> None:
+    def opened(
+        self, lines: Sequence[str], transcript: Sequence[Line], fire: bool, record: bool = True
+    ) -> None:
         above: list[Credit] = []
         for line in transcript[-_LINES_ABOVE:]:
             above = [] if line.echo else [*above, *self._scanner.credits_of(line)]
         seen = {(credit.match.trigger.name, squeeze(credit.match.text)) for credit in above}
         block = redact_lines("\n".join(lines), False)[0]
         first = self._scanner.next_number
-        self._scanner.scan_block(block, False, fire=False)
+        if record:
+            self._scanner.scan_block(block, False, fire=False)
         self._fired, self._lapses = Line(origins=range(first, self._scanner.next_number)), None
         asked_about = takewhile(lambda line: not line.echo, reversed(transcript[-_LINES_ABOVE:]))
         repeated = [number for line in asked_about for number in line.places]

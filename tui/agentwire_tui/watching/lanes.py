@@ -21,9 +21,10 @@ from agentwire_tui.text.screen import Screen
 from agentwire_tui.text.stream import LineStream, render, styled_lines
 from agentwire_tui.triggers.persistent import WINDOW_LINES
 from agentwire_tui.watching.drawing import Drawing
-from agentwire_tui.watching.line import Line
+from agentwire_tui.watching.line import Line, line_key
 from agentwire_tui.watching.plain_runs import PlainRuns
 from agentwire_tui.watching.presence import Presence
+from agentwire_tui.watching.resuming import Resumption
 from agentwire_tui.watching.scanner import Scanner
 from agentwire_tui.watching.screen_lane import Drawn, Outcome, ScreenLane
 from agentwire_tui.watching.scrollback import MARK_ROWS
@@ -122,16 +123,27 @@ class Lanes:
         plain = reading is None or reading.state in ("idle", "working")
         return max(self._history_wanted, 0 if plain else DIALOG_HISTORY_ROWS)
 
-    def begin(self, first: FirstLook, now: float, fire: bool, recorded: Sequence[str] = ()) -> None:
-        """`recorded` is how an earlier recording of the pane ended."""
+    def begin(self, first: FirstLook, now: float, fire: bool, earlier: Resumption | None = None) -> None:
+        """`earlier` is for a pane that may have been recorded before. Nothing that it shows then fires."""
         self._note(first.screen, first.reading, first.ignored)
-        self.screen_lane.begin_behind(first.behind, fire, recorded)
+        self.screen_lane.begin_behind(first.behind, first.screen, fire, earlier)
         if first.ignored:
             self.screen_lane.begin_ignored(first.screen, now)
+            if earlier:
+                earlier.is_complete = first.screen.alternate
         else:
-            self.screen_lane.begin(first.screen, first.reading, now, fire, recorded)
+            self.screen_lane.begin(first.screen, first.reading, now, fire, earlier)
         if place := self._place_for_stream(first.screen):
             self._enter_stream(*place)
+
+    def forget(self) -> int:
+        """The recording is erased, so go on without what the cursor's line holds. Returns the next number."""
+        if line := self._stream_lane.line if self._stream_lane else self.screen_lane.cursor_line:
+            line.omitted = line_key(self.scanner.redacted(line))
+            line.number, line.recorded, line.fired_on = None, None, False
+        # The lab puts tmux's history before a recording that begins with line 0.
+        self.scanner.next_number = max(1, self.scanner.next_number)
+        return self.scanner.next_number
 
     def expect_gap(self, now: float) -> None:
         """Bytes may be missed from here on, so the next capture is the authority."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from agentwire_tui.text.screen import squeeze
@@ -13,6 +14,7 @@ from agentwire_tui.triggers.model import Match
 # How long the matches of a removed line are credited to whatever takes its place.
 REPAINT_SECONDS = 1.0
 _NOT_WORD = re.compile(r"[\W_]+")
+_LETTER = re.compile(r"[^\W_]")
 
 
 @lru_cache(maxsize=4096)
@@ -23,6 +25,16 @@ def _short_line_key(text: str) -> str:
 def line_key(text: str) -> str:
     """What stays the same when a line is rewrapped, restyled or given another bullet."""
     return _short_line_key(text) if len(text) < 400 else _short_line_key.__wrapped__(text)
+
+
+def without_start(text: str, key: str) -> str:
+    """What follows the part of `text` that has this key, or all of it if it begins otherwise."""
+    if line_key(text) == key:
+        return ""
+    if not (key and line_key(text).startswith(key)):
+        return text
+    letters = (found.end() for found in _LETTER.finditer(text))
+    return text[next(islice(letters, len(key) - 1, None), 0) :]
 
 
 class Credit(NamedTuple):
@@ -49,6 +61,7 @@ class Line:
     fired_on: bool = False  # a hit names `number`, so what is recorded there has to stay
     origins: Sequence[int] = ()  # where its text was recorded before it had an identity
     old_key: str | None = None  # while it has this key, recording it would only repeat old text
+    omitted: str = ""  # the key of its start, which was forgotten or recorded by an earlier engine
     repeats: set[int] = field(default_factory=set)  # recorded lines whose matches it may only draw again
     noted: set[int] = field(default_factory=set)  # those that the recording knows of; its own, for an echo
     old_text: str | None = None  # text from before we looked, whose matches count as fired

@@ -8,7 +8,7 @@ from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match
 from agentwire_tui.watching.echoes import Echoes
-from agentwire_tui.watching.line import REPAINT_SECONDS, Credit, Line, line_key
+from agentwire_tui.watching.line import REPAINT_SECONDS, Credit, Line, line_key, without_start
 from agentwire_tui.watching.notes import Note, Notes
 
 # Longer than an agent's pause between two words.
@@ -81,6 +81,8 @@ class Scanner:
         return text
 
     def record_line(self, line: Line, text: str) -> int:
+        if line.omitted and not (text := without_start(text, line.omitted)) and line.number is None:
+            return self.next_number
         overwritten = line.fired_on and not line_key(text).startswith(line_key(line.recorded or ""))
         if line.number is None or overwritten:
             earlier, line.number, line.fired_on = line.places, self.next_number, False

@@ -1,6 +1,6 @@
 """The lane for programs that paint, whose lines come from captures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
 from enum import Enum, auto
 from itertools import dropwhile
 from math import inf
@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.reading import Reading
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact import redact_lines
 from agentwire_tui.text.screen import Screen
+from agentwire_tui.watching.bookmark import ScreenText
 from agentwire_tui.watching.departure import Departure
 from agentwire_tui.watching.dialog_text import DialogText
-from agentwire_tui.watching.line import Line, line_key
+from agentwire_tui.watching.line import Line, line_key, without_start
 from agentwire_tui.watching.paging import Held, is_back_at_the_end, may_be_a_page, sign_may_be_late
 from agentwire_tui.watching.presence import Presence
+from agentwire_tui.watching.resuming import Resumed, Resumption
 from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
 from agentwire_tui.watching.scrollback import ScrollMark
 from agentwire_tui.watching.transcript import Anchor, Edit, Shown, Transcript, View
@@ -31,6 +33,7 @@ _WORKING_QUIET_SECONDS = 1.0
 # A program repaints some time after tmux has resized it.
 _REPAINT_AFTER_RESIZE_SECONDS = 2.0
 _RECALLED_LINES = 300
+_LONGEST_KEY_LINES = 200  # of a private key
 
 
 class Drawn(NamedTuple):
@@ -77,12 +80,13 @@ class ScreenLane:
         return last if last and last.being_written else None
 
     def begin(
-        self, screen: Screen, reading: Reading, now: float, fire: bool, recorded: Sequence[str]
+        self, screen: Screen, reading: Reading, now: float, fire: bool, earlier: Resumption | None
     ) -> None:
-        """The first capture, with all its history. `recorded` is how an earlier recording ended."""
+        """The first capture, with all its history. With `earlier`, only its new lines are recorded."""
         self.transcript = self._alternate if screen.alternate else self.main
         self._size, self._agent = (screen.width, screen.height), reading.agent
         lines = self._lines(screen, reading, 0)
+        is_the_end = lines is not None and not reading.scrolled
         if lines is None:
             # Nothing of this can be told from old text later on, so it is all remembered as such.
             lines, fire = program_lines(screen, 0), False
@@ -90,12 +94,20 @@ class ScreenLane:
         if history:
             self.transcript.remember(history)
         on_screen = [shown for shown in lines if not shown.in_history]
-        skip = _overlap(recorded, (shown.text for shown in lines if not shown.echo))
-        in_key = False
-        if history[skip:]:
-            in_key = self._scanner.scan_block("\n".join(history[skip:]), False, fire)[1]
         edits = self.transcript.apply(View(on_screen, same_top=True), [], now)
-        self._scan(edits, now, reading, fire, in_key, already_recorded=skip - len(history))
+        if earlier is None:
+            in_key = bool(history) and self._scanner.scan_block("\n".join(history), False, fire)[1]
+            self._scan(edits, now, reading, fire, in_key)
+        else:
+            text = ScreenText.of(lines, screen, reading.agent is not None)
+            if is_the_end or not earlier.knew_an_agent:
+                resumed, earlier.is_complete = earlier.compare(text, screen), is_the_end
+            else:
+                resumed = [Resumed(is_new=False)] * len(text.lines)
+            self._record_new(text.lines[: len(history)], resumed)
+            in_key = redact_lines("\n".join(history[-_LONGEST_KEY_LINES:]), False)[1]
+            old = self._resume(edits, text.lines[len(history) :], resumed[len(history) :])
+            self._scan(edits, now, reading, False, in_key, already_recorded=old)
         self._note(screen, reading, now, cleared=False)
 
     def begin_ignored(self, screen: Screen, now: float) -> None:
@@ -104,13 +116,40 @@ class ScreenLane:
             self.main.absorb(View(program_lines(screen, screen.top)), [], now)
             self._mark = ScrollMark(screen)
 
-    def begin_behind(self, lines: Sequence[str], fire: bool, recorded: Sequence[str]) -> None:
+    def begin_behind(
+        self, rows: Sequence[str], screen: Screen, fire: bool, earlier: Resumption | None
+    ) -> None:
         """The main screen and its history, while the alternate screen hides them."""
-        lines = [text.rstrip(" ") for text in lines if text.strip()]
+        lines = [text.rstrip(" ") for text in rows if text.strip()]
         self.main.remember(lines)
         self.lose_place()
-        if unrecorded := lines[_overlap(recorded, lines) :]:
-            self._scanner.scan_block("\n".join(unrecorded), False, fire)
+        if earlier and screen.alternate:
+            text = ScreenText.behind(rows, screen)
+            self._record_new(text.lines, earlier.compare(text, screen))
+        elif lines:
+            self._scanner.scan_block("\n".join(lines), False, fire)
+
+    def _record_new(self, lines: Sequence[str], resumed: Sequence[Resumed]) -> None:
+        """Record those of these finished, redacted lines that the recording lacks."""
+        new = []
+        for text, (is_new, number, omitted) in zip(lines, resumed, strict=False):
+            if number is not None:
+                self._scanner.sink.revise(number, text)
+            elif is_new:
+                new.append(without_start(text, omitted))
+        if new:
+            self._scanner.scan_block("\n".join(new), False, fire=False)
+
+    def _resume(self, edits: Sequence[Edit], texts: Sequence[str], resumed: Sequence[Resumed]) -> set[Line]:
+        """Tie the screen's lines to the recording. Returns those that are not to be recorded again."""
+        old = set()
+        for (line, *_), text, (is_new, number, omitted) in zip(edits, texts, resumed, strict=True):
+            line.number, line.omitted = number, omitted
+            if not is_new and number is None:
+                line.old_key = line.key
+                line.omitted = line_key(text) if line.being_written else ""
+                old.add(line)
+        return old
 
     def rejoin(self, plain_lines: Sequence[str], cursor_line: Line) -> None:
         """Take over from the stream lane, which has seen these lines meanwhile."""
@@ -314,19 +353,19 @@ class ScreenLane:
         reading: Reading,
         fire: bool,
         in_key: bool = False,
-        already_recorded: int = 0,
+        already_recorded: Container[Line] = (),
     ) -> None:
         quiet_after = _WORKING_QUIET_SECONDS if reading.state == "working" else QUIET_SECONDS
         self.added = [edit.line for edit in edits if edit.added]
         if edits:
             self.last_output_time = now
-        for index, (line, replaced, above, _) in enumerate(edits):
+        for line, replaced, above, _ in edits:
             line.in_key = above.opens_key if above else line.in_key or in_key
             if fire:
                 text = self._scanner.scan_line(line, now, replaced, quiet_after)
             else:
                 line.old_text, line.credits, text = line.text, [], self._scanner.redacted(line)
-            if index >= already_recorded and (line.number is not None or line.key != line.old_key):
+            if line not in already_recorded and (line.number is not None or line.key != line.old_key):
                 self._scanner.record_line(line, text)
 
     def _note(self, screen: Screen, reading: Reading, now: float, cleared: bool) -> None:
@@ -347,15 +386,3 @@ class ScreenLane:
 
 def _has_more_history(screen: Screen) -> bool:
     return not screen.alternate and screen.top < screen.history_size
-
-
-def _overlap(recorded: Sequence[str], lines: Iterable[str]) -> int:
-    """How many of `lines` come up to and including the end of `recorded`."""
-    end = [line_key(text) for text in recorded if text.strip()]
-    keys = [line_key(redact(text)) for text in lines] if end else []
-    # The very last line may have been a prompt that has grown since.
-    for tail in (end[-3:], end[-4:-1]):
-        for stop in range(len(keys), 0, -1):
-            if tail and keys[max(0, stop - len(tail)) : stop] == tail:
-                return stop
-    return 0

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from agentwire_tui.agents.output import OutputLine
+from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.reading import Reading
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.line import line_key
@@ -40,6 +40,14 @@ def agent_lines(output: Sequence[OutputLine], screen: Screen, start: int, workin
         for index, (line, end) in enumerate(zip(lines, ends, strict=False))
         if end > start
     ]
+
+
+def conversation_or_rows(screen: Screen, reading: Reading) -> list[Shown] | None:
+    """All the lines of a capture. None if it is an agent's, and does not show its conversation."""
+    if not reading.agent:
+        return program_lines(screen, 0)
+    output = output_lines(screen, reading)
+    return None if output is None else agent_lines(output, screen, 0, reading.state == "working")
 
 
 def from_last_copy(lines: list[Shown], known: set[str]) -> list[Shown]:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from agentwire_tui.engine.fields import field
-from agentwire_tui.engine.panes.fleet import OLD_HISTORY_ROWS
+from agentwire_tui.engine.panes.bookmarks import OLD_HISTORY_ROWS
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.protocol.lab import Selection, Source, SourceInfo

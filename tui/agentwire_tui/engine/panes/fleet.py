@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
+from agentwire_tui.engine.panes.bookmarks import OLD_HISTORY_ROWS, Bookmarks, Earlier, LastLook
 from agentwire_tui.engine.panes.branches import Branches
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.tap_budget import TapBudget, least_needed_taps
@@ -22,8 +23,6 @@ from agentwire_tui.tmux.tap import Tap, abandoned_taps
 from agentwire_tui.watching.lanes import WHOLE_HISTORY
 from agentwire_tui.watching.status import BUSY_SECONDS
 
-OLD_HISTORY_ROWS = 5000
-_RECORDED_END_LINES = 12
 _PANES_PER_CALL, _ROWS_PER_CALL = 10, 3000
 _FINISH_TYPING_SECONDS = 3.0
 _SETTLE_SECONDS = 1.0
@@ -37,6 +36,7 @@ class Fleet:
         self.panes: dict[str, WatchedPane] = {}
         self.listing = Listing(None, {})
         self.wrappers = Wrappers(services, self, places.runtime)
+        self.bookmarks = Bookmarks(services)
         self._health = TapHealth()
         self._branches = Branches()
         self._budget = TapBudget(services, places.runtime)
@@ -63,6 +63,8 @@ class Fleet:
                 self._follow(self.wrappers.amend(listing), began)
                 await self._attach_missing()
                 self.wrappers.connect_hosts()
+                if listing.server:
+                    await self.bookmarks.keep_only({*self._listed_recordings(), *self.wrappers.recordings})
             except TmuxAbsent:
                 self._follow(Listing(None, {}), began)
             except TmuxError as error:
@@ -103,6 +105,21 @@ class Fleet:
                     "is tapped anew, as the runtime folder had gone; brief text may be missed"
                 )
 
+    async def look_before_forgetting(self, recordings: Collection[str] | None) -> dict[WatchedPane, LastLook]:
+        """Capture these recordings' panes (None: all), and wait until what they show has been recorded."""
+        looks = await self.bookmarks.look(self._panes_of(recordings))
+        await self.settle()
+        return looks
+
+    def forget(self, recordings: Collection[str] | None, looks: Mapping[WatchedPane, LastLook]) -> None:
+        """Keep later engines from recording what these panes show. Erase the recordings right after."""
+        watched = self._panes_of(recordings)
+        for pane in watched:
+            self.bookmarks.forget(pane, looks.get(pane))
+        for recording in self._listed_recordings() - {pane.output.recording for pane in watched}:
+            if recordings is None or recording in recordings:
+                self.bookmarks.forget_unread(recording)
+
     def release(self, pane_id: str) -> None:
         if pane := self.panes.pop(pane_id, None):
             pane.close(gone=True)
@@ -116,10 +133,21 @@ class Fleet:
                     await pane.typing.acquire()
         async with self._refreshing:
             self._closed = True
+            outdated = [pane for pane in self.panes.values() if self.bookmarks.is_outdated(pane)]
+            if looks := await self.bookmarks.look(outdated):
+                await self.settle()
             await asyncio.gather(*(pane.tap.wait_for_helper() for pane in self.panes.values() if pane.tap))
             while self.panes:
                 self.panes.popitem()[1].close(gone=False)
+            for pane, look in looks.items():
+                self.bookmarks.end(pane, look)
             await self.wrappers.close()
+
+    def _panes_of(self, recordings: Collection[str] | None) -> list[WatchedPane]:
+        return [p for p in self.panes.values() if recordings is None or p.output.recording in recordings]
+
+    def _listed_recordings(self) -> set[str]:
+        return {f"{self.listing.server}/{pane}" for pane in self.listing.panes}
 
     async def _list(self, glance: bool, now: float) -> Listing:
         if not glance or now - self._listed_fully_at > _FULL_LISTING_SECONDS:
@@ -184,11 +212,10 @@ class Fleet:
     async def _attach(
         self, server: str, panes: Sequence[ListedPane], jobs: Mapping[str, Jobs], to_tap: Collection[str]
     ) -> None:
-        store = self._services.store
-        ends = {
-            listed.id: await store.end_of(f"{server}/{listed.id}", _RECORDED_END_LINES)
+        earlier = {
+            listed.id: await self.bookmarks.earlier(f"{server}/{listed.id}")
             for listed in panes
-            if listed.id not in self.panes and listed.id not in self._born_later
+            if listed.id not in self.panes
         }
         branches = await self._branches.of({listed.folder for listed in panes})
         wanted = [self._wanted(server, listed, listed.id in to_tap) for listed in panes]
@@ -210,16 +237,17 @@ class Fleet:
                 if pane := self.panes.get(listed.id):
                     pane.resume(tap, attached.screen)
                     continue
-                next_line, recorded = ends.get(listed.id, (0, []))
+                next_line = earlier[listed.id].resumption.next_line
                 pane = self.panes[listed.id] = WatchedPane(self._services, server, listed, next_line)
                 pane.branch, pane.sight.jobs = branches.get(listed.folder), jobs[listed.tty]
-                self._begin(pane, attached, tap, recorded)
+                self._begin(pane, attached, tap, earlier[listed.id])
 
-    def _begin(self, pane: WatchedPane, attached: Attached, tap: Tap | None, recorded: Sequence[str]) -> None:
+    def _begin(self, pane: WatchedPane, attached: Attached, tap: Tap | None, earlier: Earlier) -> None:
         new = pane.id in self._born_later
         self._born_later.discard(pane.id)
         self._abandoned.discard((pane.server, pane.id))
-        pane.begin(attached, tap, new, recorded)
+        pane.tap = tap
+        self.bookmarks.begin(pane, attached, new, earlier)
         if new and attached.screen.history_size and attached.screen.history_is_full:
             pane.output.warn("had filled its tmux history before it was found; its first lines may be missed")
 

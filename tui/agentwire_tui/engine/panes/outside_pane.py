@@ -8,6 +8,7 @@ from agentwire_tui.engine.panes.wrapper_link import WrapperError, WrapperLink
 from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.protocol.wrapped import Description, screen_from_json
+from agentwire_tui.tmux.attach import Attached
 from agentwire_tui.tmux.listing import Address, ListedPane
 
 SERVER = "wrap"
@@ -42,6 +43,10 @@ class OutsidePane(WatchedPane):
             self.on_tap_overflow()
             self.lanes.expect_gap(self._loop.time())
         self.on_output(base64.b64decode(event["data"]))
+
+    async def capture_whole(self, history: int) -> Attached:
+        reply = await self._link.request("look", history=history)
+        return Attached(screen_from_json(reply["screen"]), True, [])
 
     @property
     def _gets_bytes(self) -> bool:

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
 
 from agentwire_tui.agents.driver import Terminal
 from agentwire_tui.agents.reading import Reading
@@ -14,13 +13,14 @@ from agentwire_tui.engine.panes.wrapper_link import TypingLock, WrapperLink, Wra
 from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.events import Pane, PaneState
 from agentwire_tui.text.screen import Screen
-from agentwire_tui.tmux.attach import Attached
+from agentwire_tui.tmux.attach import Attached, Wanted, attach
 from agentwire_tui.tmux.jobs import jobs_on
 from agentwire_tui.tmux.keyboard import PaneTerminal
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.tmux.tap import Tap
 from agentwire_tui.watching.clock import LaneClock
 from agentwire_tui.watching.lanes import DIALOG_HISTORY_ROWS, LAZY_SECONDS, FirstLook, Lanes, on_the_beat
+from agentwire_tui.watching.resuming import Resumption
 from agentwire_tui.watching.scanner import Scanner
 from agentwire_tui.watching.status import BUSY_SECONDS, Status
 
@@ -59,6 +59,7 @@ class WatchedPane:
         self.printed_at = float("-inf")
         self.event: Pane | None = None
         self._gone = False
+        self._earlier: Resumption | None = None  # while it begins
         self._looks, self._looked = 0, asyncio.Event()
 
     @property
@@ -105,20 +106,26 @@ class WatchedPane:
         self.prompt.handled()
         self.announce()
 
-    def begin(self, attached: Attached, tap: Tap | None, new: bool, recorded: Sequence[str]) -> None:
+    def begin(self, attached: Attached, new: bool, earlier: Resumption) -> None:
         """All that a new pane shows is output; what an old one shows fires no transient trigger."""
         now, screen = self._loop.time(), attached.screen
         self.output.catching_up = not new
-        self.tap = tap
+        self._earlier = None if new else earlier
         self.lanes.tapped = self._gets_bytes
         reading = self._judge(screen)
         self.status.observe(reading, now, transcript_grows=False, first=True)
         self.publish()
-        self.lanes.begin(FirstLook(screen, reading, attached.behind, self.sight.ignored), now, new, recorded)
-        self.use_tap(tap)
+        first = FirstLook(screen, reading, attached.behind, self.sight.ignored)
+        self.lanes.begin(first, now, new, self._earlier)
+        self.use_tap(self.tap)
         if screen.top > DIALOG_HISTORY_ROWS:
             self.lanes.look(now)  # or an idle pane would keep its whole history in memory
         self._after_capture(screen, reading, now)
+        self._earlier = None
+
+    async def capture_whole(self, history: int) -> Attached | None:
+        """Capture both screens and the history, apart from the lanes. None if the pane has gone."""
+        return (await attach(self._services.tmux, [Wanted(self.id, history, tap=None)])).get(self.id)
 
     def use_tap(self, tap: Tap | None) -> None:
         self.tap = tap
@@ -280,7 +287,9 @@ class WatchedPane:
         self.publish()
         if dialog and known is None:
             if lines := [line.text for line in lane.output if line.role == "dialog"]:
-                lane.dialog_text.opened(lines, lane.transcript.showing, fire=not self.output.catching_up)
+                is_old = self._earlier is not None and self._earlier.has_dialog(dialog.id, lines)
+                fire = not self.output.catching_up
+                lane.dialog_text.opened(lines, lane.transcript.showing, fire, record=not is_old)
             self.prompt.open(dialog, self.status.agent, self.sight.finder_of(dialog), self._last_line)
         elif dialog and dialog != known:
             self.prompt.change(dialog)

@@ -1,13 +1,15 @@
 """Where one pane's hits and lines go."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from agentwire_tui.engine.services import Services
+from agentwire_tui.protocol.events import Hit
 from agentwire_tui.store.recordings import NOTES
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.model import Edge, Match
-from agentwire_tui.watching.notes import Note
+from agentwire_tui.watching.bookmark import Bookmark, fingerprints
+from agentwire_tui.watching.notes import REACH_LINES, Note
 
 
 class PaneOutput:
@@ -16,7 +18,24 @@ class PaneOutput:
         self.recording = f"{server}/{listed.id}"
         self.on_appear: Callable[[Match], None] = lambda _: None
         self.catching_up = False  # on what the pane showed before we came
+        self.forgot_at = 0  # as in `Bookmark`, like `forgotten`
+        self.forgotten: set[str] = set()
+        self._fired_before: set[tuple[str, str]] = set()  # triggers and texts, of an earlier engine
+        # By trigger, the persistent matches that show now and have not been forgotten.
+        self._showing: dict[str, Match] = {}
         self.describe(listed)
+
+    def resume(self, hits: Iterable[Hit], bookmark: Bookmark) -> None:
+        """Take over from an earlier engine, which stored these hits last."""
+        latest = {hit["trigger"]: hit for hit in hits}
+        self._fired_before = {(name, hit["text"]) for name, hit in latest.items() if hit["edge"] == "appear"}
+        self.forgot_at, self.forgotten = bookmark.forgot_at, set(bookmark.forgotten)
+
+    def forget(self, next_line: int, shown: str) -> None:
+        """Store no more hits of persistent triggers on the lines with these fingerprints."""
+        matched = fingerprints(line for match in self._showing.values() for line in match.line.split("\n"))
+        self.forgot_at, self.forgotten = next_line, {*shown, *matched}
+        self._showing.clear()
 
     def describe(self, listed: ListedPane) -> None:
         self.listed = listed
@@ -35,13 +54,28 @@ class PaneOutput:
             return
         if edge == "appear":
             self.on_appear(match)
-        if not self.is_known(match):
-            self._services.hits.fire(self.listed, self.recording, match, edge, line_number, self._recorded)
+        is_forgotten = match.trigger.persistent and self._follow_persistent(match, edge)
+        is_known = is_forgotten or (match.trigger.name, match.text) in self._fired_before
+        if not (self.catching_up and is_known):
+            keep = self._recorded and not is_forgotten
+            self._services.hits.fire(self.listed, self.recording, match, edge, line_number, keep)
 
-    def is_known(self, match: Match) -> bool:
-        return self.catching_up and self._services.hits.fired_before_restart(self.recording, match)
+    def _follow_persistent(self, match: Match, edge: Edge) -> bool:
+        """Note the match's coming or going. Returns whether its text is forgotten."""
+        lines = set(fingerprints(match.line.split("\n"))) if self.forgotten else set()
+        if edge == "disappear":
+            self.forgotten -= lines
+            return self._showing.pop(match.trigger.name, None) is None and self.forgot_at > 0
+        if lines and lines <= self.forgotten:
+            return True
+        self._showing[match.trigger.name] = match
+        return False
 
     def record(self, first_line: int, block: str) -> None:
+        if self.forgotten:  # a line that is printed again is new, and the others scroll out of reach
+            lines = block.split("\n", REACH_LINES)
+            in_reach = first_line + len(lines) < self.forgot_at + REACH_LINES
+            self.forgotten = self.forgotten - set(fingerprints(lines)) if in_reach else set()
         if self._recorded:
             self._services.store.record(self.recording, first_line, block, time.time())
         for follow in self._services.feeds.lines:

@@ -4,11 +4,12 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from agentwire_tui.engine.panes.bookmarks import Earlier
 from agentwire_tui.engine.panes.outside_pane import SERVER, OutsidePane, as_listed
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.wrapper_link import WrapperLink
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from agentwire_tui.engine.panes.fleet import Fleet
 
 _ANSWER_SECONDS = 2.0
-_RECORDED_END_LINES = 12
 # A younger socket that refuses may be between its bind and its listen.
 _ABANDONED_SECONDS = 5.0
 
@@ -39,7 +39,7 @@ class _Found:
     link: WrapperLink | None = None
     host: str | None = None  # the tmux pane that it runs in
     outside: OutsidePane | None = None
-    recorded: Sequence[str] = ()
+    earlier: Earlier | None = None
 
 
 class Wrappers:
@@ -64,6 +64,11 @@ class Wrappers:
             async with asyncio.timeout(_ANSWER_SECONDS):
                 for found in new:
                     await found.placed.wait()
+
+    @property
+    def recordings(self) -> set[str]:
+        """Those that the wrappers have, or would have if they were in no pane."""
+        return {f"{SERVER}/{found.id}" for found in self._found.values()}
 
     def amend(self, listing: Listing) -> Listing:
         """tmux only sees the wrapper, not the program in it."""
@@ -120,10 +125,8 @@ class Wrappers:
             found.host = link.description["pane"]
             self.connect_hosts()
         elif not self._services.rules.ignores_session(listed := as_listed(found.id, link.description)):
-            next_line, found.recorded = await self._services.store.end_of(
-                f"{SERVER}/{found.id}", _RECORDED_END_LINES
-            )
-            found.outside = OutsidePane(self._services, listed, next_line, link)
+            found.earlier = await self._fleet.bookmarks.earlier(f"{SERVER}/{found.id}")
+            found.outside = OutsidePane(self._services, listed, found.earlier.resumption.next_line, link)
             await link.request("watch")
 
     async def _runs_in_its_pane(self, link: WrapperLink) -> bool:
@@ -140,10 +143,12 @@ class Wrappers:
     def _on_event(self, found: _Found, event: Json) -> None:
         pane, outside = self._fleet.panes.get(found.host or found.id), found.outside
         match event["type"]:
-            case "first_look" if outside:
+            case "first_look" if outside and found.earlier:
                 self._fleet.panes[found.id] = outside
                 first = Attached(screen_from_json(event["screen"]), True, [])
-                outside.begin(first, None, found.new and not found.recorded, found.recorded)
+                new = found.new and found.earlier.resumption.is_first
+                self._fleet.bookmarks.begin(outside, first, new, found.earlier)
+                found.earlier = None
             case "output" if outside and pane:
                 outside.on_output_event(event)
             case "described" if outside and pane:

@@ -1,0 +1,163 @@
+"""Keeps each pane's bookmark in the store: when watching begins, when it ends, and at `forget`."""
+
+import asyncio
+import contextlib
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from agentwire_tui.agents.reading import Reading
+from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.engine.services import Services
+from agentwire_tui.protocol.events import Hit
+from agentwire_tui.store.tables import Tables
+from agentwire_tui.tmux.attach import Attached
+from agentwire_tui.tmux.server import TmuxError
+from agentwire_tui.triggers.persistent import WINDOW_LINES
+from agentwire_tui.watching.bookmark import KEY_PREFIX, Bookmark, ScreenText, fingerprints, redacted
+from agentwire_tui.watching.resuming import Resumption
+from agentwire_tui.watching.views import conversation_or_rows
+
+OLD_HISTORY_ROWS = 5000
+# A recording also has lines that were overwritten or cleared.
+_MOST_RECORDED_LINES = 2 * OLD_HISTORY_ROWS
+_RECALLED_HITS = 300
+_LOOK_SECONDS = 2.0
+_LOOKS_AT_ONCE = 4
+
+
+class Earlier(NamedTuple):
+    """What the store knows of a pane that an engine begins to watch."""
+
+    resumption: Resumption
+    hits: Sequence[Hit] = ()
+
+
+class LastLook(NamedTuple):
+    attached: Attached
+    # As they were just before it:
+    next_line: int
+    printed_at: float
+
+
+class Bookmarks:
+    def __init__(self, services: Services) -> None:
+        self._services, self._store = services, services.store
+        self._open: Collection[str] | None = None
+
+    async def earlier(self, recording: str) -> Earlier:
+        def read(tables: Tables) -> Earlier:
+            kept = tables.kept(KEY_PREFIX + recording)
+            bookmark = Bookmark.from_json(kept) if kept else None
+            end, _ = tables.end_of(recording, 0)
+            count = max(1, end - bookmark.revisable_from) if bookmark else end
+            _, lines = tables.end_of(recording, min(count, _MOST_RECORDED_LINES))
+            return Earlier(Resumption(bookmark, lines, end), tables.recent_hits_of(recording, _RECALLED_HITS))
+
+        return await self._store.ask(read, Earlier(Resumption()))
+
+    def begin(self, pane: WatchedPane, attached: Attached, new: bool, earlier: Earlier) -> None:
+        """Begin to watch the pane. A new one needs no bookmark yet, as all that it shows is recorded."""
+        resumption, output = earlier.resumption, pane.output
+        output.resume(earlier.hits, resumption.bookmark)
+        if resumption.bookmark.covers_all:
+            output.forgotten.update(_last_lines(attached, _texts(pane, attached)[0] or ()))
+        pane.begin(attached, new, resumption)
+        is_wanted = self._services.rules.records(pane.listed) or resumption.bookmark.covers_all
+        if is_wanted and not new and resumption.is_complete:
+            bookmark = self._bookmark(pane, attached, resumption.texts, pane.reading)
+            # Only the lines on the screen can be revised, and they were numbered last.
+            first = max(0, min(resumption.next_line, bookmark.next_line) - 1)
+            first = max(first, bookmark.next_line - attached.screen.height)
+            self._keep(output.recording, replace(bookmark, revisable_from=first))
+
+    async def look(self, panes: Iterable[WatchedPane]) -> dict[WatchedPane, LastLook]:
+        """Capture the panes with their history. Those that do not answer in time are left out."""
+        looks: dict[WatchedPane, LastLook] = {}
+        turns = asyncio.Semaphore(_LOOKS_AT_ONCE)
+
+        async def look_at(pane: WatchedPane) -> None:
+            async with turns:
+                before = pane.lanes.scanner.next_number, pane.printed_at
+                with contextlib.suppress(TmuxError, TimeoutError):
+                    if attached := await pane.capture_whole(OLD_HISTORY_ROWS):
+                        looks[pane] = LastLook(attached, *before)
+
+        if tasks := [asyncio.create_task(look_at(pane)) for pane in panes]:
+            await asyncio.wait(tasks, timeout=_LOOK_SECONDS)
+            for task in tasks:
+                task.cancel()
+        return looks
+
+    def is_outdated(self, pane: WatchedPane) -> bool:
+        return not pane.output.catching_up and self._services.rules.records(pane.listed)
+
+    def end(self, pane: WatchedPane, look: LastLook) -> None:
+        """For a pane that has been closed, and all of whose output has been recorded."""
+        texts, reading = _texts(pane, look.attached)
+        if texts is not None:
+            bookmark = self._bookmark(pane, look.attached, texts, reading)
+            if pane.printed_at != look.printed_at:
+                bookmark = replace(bookmark, next_line=look.next_line, revisable_from=look.next_line)
+            self._keep(pane.output.recording, bookmark)
+
+    def forget(self, pane: WatchedPane, look: LastLook | None) -> None:
+        """Mark all that the pane shows as forgotten. Erase its recording before it is given more lines."""
+        texts, reading = _texts(pane, look.attached) if look else (None, None)
+        pane.output.forget(pane.lanes.forget(), _last_lines(look.attached, texts or ()) if look else "")
+        if look and texts is not None:
+            self._keep(pane.output.recording, self._bookmark(pane, look.attached, texts, reading))
+        else:
+            self.forget_unread(pane.output.recording, pane.output.forgot_at)
+
+    def forget_unread(self, recording: str, next_line: int = 1) -> None:
+        """For a pane that is not watched now, or cannot be read."""
+        self._keep(recording, Bookmark(covers_all=True, next_line=next_line, forgot_at=next_line))
+
+    async def keep_only(self, recordings: Collection[str]) -> None:
+        """Remove the bookmarks of panes that have closed."""
+
+        def closed(tables: Tables) -> list[str]:
+            keys = tables.journal.keys(KEY_PREFIX)
+            return [key for key in keys if key.removeprefix(KEY_PREFIX) not in recordings]
+
+        known, self._open = self._open, recordings
+        if known is None or any(recording not in recordings for recording in known):
+            for key in await self._store.ask(closed, list[str]()):
+                self._store.keep_soon(key, None)
+
+    def _bookmark(
+        self, pane: WatchedPane, attached: Attached, texts: Sequence[ScreenText], reading: Reading | None
+    ) -> Bookmark:
+        next_line = pane.lanes.scanner.next_number
+        return replace(
+            Bookmark.of(texts, attached.screen),
+            next_line=next_line,
+            revisable_from=next_line,
+            dialog=reading.dialog.id if reading and reading.dialog else "",
+            forgot_at=pane.output.forgot_at,
+            forgotten="".join(sorted(pane.output.forgotten)),
+        )
+
+    def _keep(self, recording: str, bookmark: Bookmark) -> None:
+        self._store.keep_soon(KEY_PREFIX + recording, bookmark.as_json())
+
+
+def _texts(pane: WatchedPane, attached: Attached) -> tuple[list[ScreenText] | None, Reading]:
+    """The texts are None while an agent shows something other than the end of its conversation."""
+    screen, is_ignored = attached.screen, pane.sight.ignored
+    reading = Reading() if is_ignored else pane.read(screen)
+    texts = [ScreenText.behind(attached.behind, screen)] if screen.alternate else []
+    if is_ignored and screen.alternate:
+        return texts, reading
+    if reading.scrolled or (lines := conversation_or_rows(screen, reading)) is None:
+        return None, reading
+    return [*texts, ScreenText.of(lines, screen, reading.agent is not None)], reading
+
+
+def _last_lines(attached: Attached, texts: Iterable[ScreenText]) -> str:
+    """Fingerprints of all that a persistent trigger can see: lines, and rows as they are drawn."""
+    screen = attached.screen
+    reach = WINDOW_LINES + screen.height
+    drawn = redacted(screen.rows[-reach:]), redacted([text for _, text in screen.lines()[-reach:]])
+    return "".join([*map(fingerprints, drawn), *(text.fingerprints[-reach:] for text in texts)])
