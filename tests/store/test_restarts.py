@@ -2,41 +2,14 @@
 
 import contextlib
 import sqlite3
-from math import inf
 
 import pytest
 
-from agentwire_tui.lab.document import lines_of
-from agentwire_tui.lab.stored import Shelf
+from tests.store.engines import recorded, stored_bytes, visit
 from tests.support.printer import Printer
 from tests.support.waiting import wait_for
 
 CLEAR, ALTERNATE = "\x1b[H\x1b[2J\x1b[3J", "\x1b[?1049h\x1b[H"
-
-
-def recorded(product):
-    """By session, without blank lines."""
-    documents = Shelf(product.places.store, inf).documents(lambda _: True)
-    return {
-        document.session: [
-            line.rstrip()
-            for section in document.sections
-            for piece in section.content.pieces
-            for line in lines_of(piece)
-            if line.strip()
-        ]
-        for document in documents
-    }
-
-
-def visit(product):
-    """One engine comes and goes."""
-    product.run("panes")
-    product.run("stop")
-
-
-def stored_bytes(product):
-    return b"".join(file.read_bytes() for file in product.places.state.glob("store.db*"))
 
 
 def lines(word, first, end):

@@ -101,6 +101,14 @@ def test_a_painted_paragraph_that_is_wrapped_anew():
     assert new_lines(before, after) == ["something else entirely"]
 
 
+def test_a_row_whose_end_a_narrower_pane_cuts_off():
+    wide, narrow = (
+        pane([PROSE, ""], width=100, alternate=True),
+        pane([PROSE[:35], ""], width=35, alternate=True),
+    )
+    assert new_lines(wide, narrow) == new_lines(narrow, wide) == []
+
+
 def test_an_agent_only_extends_its_conversation():
     def agent(lines, **options):
         return pane(lines, agent=True, **options)

@@ -29,6 +29,8 @@ _SURE_RUN = 8
 _SURE_AGENT_RUN = 3
 # An agent rewrites its last lines: it folds a tool's output, for example.
 _AGENT_REWRITES_LINES = 30
+# A narrower pane cuts the end off rows that tmux does not wrap anew, and a wider one shows it again.
+_UNCUT_LETTERS = 2 * PIECE_LETTERS
 
 
 class Resumed(NamedTuple):
@@ -191,6 +193,7 @@ def _rewrapped(mark: ScreenMark, text: ScreenText) -> Sequence[int]:
         index
         for index, (key, end) in enumerate(zip(keys, accumulate(map(len, keys)), strict=True))
         if 3 * is_old.count(1, end - len(key), end) >= 2 * len(key)
+        or (len(key) > _UNCUT_LETTERS and all(is_old[end - len(key) : end][:_UNCUT_LETTERS]))
     ]
     return range(found[-1] + 1) if found and (mark.agent or text.agent) else found
 

@@ -59,7 +59,7 @@ class WatchedPane:
         self.printed_at = float("-inf")
         self.event: Pane | None = None
         self._gone = False
-        self._earlier: Resumption | None = None  # while it begins
+        self._recorded_dialog: str | None = None  # the id of an open prompt that an earlier engine saw
         self._looks, self._looked = 0, asyncio.Event()
 
     @property
@@ -110,18 +110,18 @@ class WatchedPane:
         """All that a new pane shows is output; what an old one shows fires no transient trigger."""
         now, screen = self._loop.time(), attached.screen
         self.output.catching_up = not new
-        self._earlier = None if new else earlier
         self.lanes.tapped = self._gets_bytes
         reading = self._judge(screen)
         self.status.observe(reading, now, transcript_grows=False, first=True)
         self.publish()
         first = FirstLook(screen, reading, attached.behind, self.sight.ignored)
-        self.lanes.begin(first, now, new, self._earlier)
+        self.lanes.begin(first, now, new, None if new else earlier)
+        if not new and reading.dialog and earlier.has_dialog(reading.dialog.id, self._dialog_lines):
+            self._recorded_dialog = reading.dialog.id
         self.use_tap(self.tap)
         if screen.top > DIALOG_HISTORY_ROWS:
             self.lanes.look(now)  # or an idle pane would keep its whole history in memory
         self._after_capture(screen, reading, now)
-        self._earlier = None
 
     async def capture_whole(self, history: int) -> Attached | None:
         """Capture both screens and the history, apart from the lanes. None if the pane has gone."""
@@ -286,8 +286,8 @@ class WatchedPane:
             known = None
         self.publish()
         if dialog and known is None:
-            if lines := [line.text for line in lane.output if line.role == "dialog"]:
-                is_old = self._earlier is not None and self._earlier.has_dialog(dialog.id, lines)
+            is_old, self._recorded_dialog = dialog.id == self._recorded_dialog, None
+            if lines := self._dialog_lines:
                 fire = not self.output.catching_up
                 lane.dialog_text.opened(lines, lane.transcript.showing, fire, record=not is_old)
             self.prompt.open(dialog, self.status.agent, self.sight.finder_of(dialog), self._last_line)
@@ -297,6 +297,10 @@ class WatchedPane:
     @property
     def _gets_bytes(self) -> bool:
         return self.tap is not None
+
+    @property
+    def _dialog_lines(self) -> list[str]:
+        return [line.text for line in self.lanes.screen_lane.output if line.role == "dialog"]
 
     @property
     def _last_line(self) -> int:

@@ -1,0 +1,31 @@
+"""Engines that come and go, and what they leave in the store."""
+
+from math import inf
+
+from agentwire_tui.lab.document import lines_of
+from agentwire_tui.lab.stored import Shelf
+
+
+def recorded(product):
+    """By session, without blank lines."""
+    documents = Shelf(product.places.store, inf).documents(lambda _: True)
+    return {
+        document.session: [
+            line.rstrip()
+            for section in document.sections
+            for piece in section.content.pieces
+            for line in lines_of(piece)
+            if line.strip()
+        ]
+        for document in documents
+    }
+
+
+def visit(product):
+    """One engine comes and goes."""
+    product.run("panes")
+    product.run("stop")
+
+
+def stored_bytes(product):
+    return b"".join(file.read_bytes() for file in product.places.state.glob("store.db*"))
