@@ -1,7 +1,10 @@
+import copy
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -141,6 +144,40 @@ def test_the_environment_overrides_the_file(load, messages, monkeypatch):
     assert [(t.name, t.enabled) for t in config.triggers[2:]] == [("Build", False), ("twin", True)]
     assert config.settings.ignore_sessions == ("a", "b")
     assert [message.split(": ")[0] for message in messages(config)] == ["$AGENTWIRE_TUI__AUTO_POPUP"]
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "written"),
+    [
+        ("tui.chat.prompts", "always", "always"),
+        ("triggers.t.prompts", "question, plan", "[question, plan]"),
+        ("triggers.t.action", "log,sound", "[log, sound]"),
+        ("tui.variables.hosts", "a,b", "'a,b'"),
+        ("tui.aliases.ignore", "Skip it, please", "'Skip it, please'"),
+        ("tui.keys.answer", "a,f5", "[a, f5]"),
+        ("tui.ignore", "a,b", "[a, b]"),
+        ("tui.ignore.commands", "", "[]"),
+        ("tui.tts_command", "say -v a,b", "[say, -v, 'a,b']"),
+        ("tui.ttsr.repeat_gap", "3", "3"),
+    ],
+)
+def test_a_variable_takes_its_type_from_the_setting(load, monkeypatch, path, value, written):
+    def outcome(tree):
+        config = load(yaml.safe_dump(tree))
+        assert config.problems == []
+        remaps = [remap[:2] for remap in config.settings.looks.remaps]
+        return replace(config.settings, looks=None), remaps, config.triggers
+
+    tree = branch = {"triggers": {"t": {"event": "blocked", "action": "log"}}}
+    without = copy.deepcopy(tree)
+    *sections, key = path.split(".")
+    for section in sections:
+        branch = branch.setdefault(section, {})
+    branch[key] = yaml.safe_load(written)
+    from_file = outcome(tree)
+    assert from_file != outcome(without)
+    monkeypatch.setenv("AGENTWIRE_" + path.upper().replace(".", "__"), value)
+    assert outcome(without) == from_file
 
 
 _DAMAGE = [*"{}[]:,-#&*!|>'\"\\%?~\n\t\0 ", "<<: ", "null", '"\\0"', '"\\UFFFFFFFF"', "!!binary ", "---\n"]

@@ -1,4 +1,4 @@
-"""AGENTWIRE_A__B=value sets the key `b` under `a` in config.yaml."""
+"""AGENTWIRE_A__B=value sets the key `b` under `a` in config.yaml. The setting decides its type."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,20 +7,14 @@ from agentwire_tui.config.problem import Place
 from agentwire_tui.config.tree import Entry, Node, spelling
 
 PREFIX = "AGENTWIRE_"
-_DEEPEST = 4
-_LISTS = {"sessions", "commands", "exclude", "ignore", "action", "trigger", "prompts", "origins", "hosts"}
+_DEEPEST = 8
 
 
 def with_overrides(root: Node, environment: Mapping[str, str]) -> Node:
     for name, value in sorted(environment.items()):
         path = name.removeprefix(PREFIX).lower().split("__")
         if name.startswith(PREFIX) and 1 < len(path) <= _DEEPEST:
-            place = Place(f"${name}")
-            items = [Node(place, item.strip()) for item in value.split(",") if item.strip()]
-            is_list = path[-1] in _LISTS
-            root = _with_value(
-                root, path, Node(place, items=items) if is_list else Node(place, value or None)
-            )
+            root = _with_value(root, path, Node(Place(f"${name}"), value or None, from_variable=True))
     return root
 
 
@@ -34,7 +28,7 @@ def _with_value(node: Node, path: list[str], value: Node) -> Node:
         entries.append(Entry(path[0], value.place, Node(value.place)))
     index = same[-1] if same else -1
     entries[index] = entries[index]._replace(node=_with_value(entries[index].node, path[1:], value))
-    return replace(node, scalar=None, items=None, entries=entries)
+    return replace(node, scalar=None, items=None, entries=entries, from_variable=False)
 
 
 def variables_in(entry: Entry) -> list[str]:

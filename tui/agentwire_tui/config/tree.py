@@ -36,6 +36,7 @@ class Node:
     items: list["Node"] | None = None
     entries: list[Entry] | None = None
     comment: str = ""  # one that follows an unquoted value, and may have been meant as part of it
+    from_variable: bool = False  # its commas separate items, if the setting takes a list
 
     @property
     def empty(self) -> bool:
@@ -96,6 +97,9 @@ class Node:
 
     def as_list(self) -> list["Node"]:
         """A single value counts as a list of one."""
+        if self.from_variable and self.items is None:  # kept, so that it is listed as it was read
+            texts = (text.strip() for text in (self.scalar or "").split(","))
+            self.items = [Node(self.place, text) for text in texts if text]
         if self.items is not None:
             return self.items
         return [] if self.empty and not self.comment else [self]
