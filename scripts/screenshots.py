@@ -23,6 +23,7 @@ PUBLISHED = {
     "lab": ("lab", (120, 36)),
     "automation": ("automation", (120, 36)),
     "plan": ("plan", (120, 36)),
+    "consent": ("consent", (120, 36)),
     "themes": ("themes", (120, 36)),
     "help": ("help", (120, 36)),
     "sidebar": ("dashboard", (40, 50)),

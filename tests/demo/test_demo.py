@@ -82,10 +82,10 @@ def test_it_shows_everything_takes_answers_and_leaves_nothing(demo, tmux, sandbo
     demo.answer("api", "Escape")
     demo.sees("a answer.*q quit")
     wait_for(lambda: not _popup_title(tmux.screen(demo.pane)))
-    tmux.keys(demo.pane, "3")
+    tmux.keys(demo.pane, "F3")
     demo.sees("‖ held +api +Page the history")
     demo.inner.wait_for_screen("=mobile:", "(?s)Write the release notes.*my plan", PATIENCE)
-    tmux.keys(demo.pane, "1", "/", "token")
+    tmux.keys(demo.pane, "F1", "/", "token")
     demo.sees(r"token_seen .*DEPLOY_TOKEN=\S*REDACTED")
     assert tmux("list-panes", "-a", "-F", "#{session_name} #{pane_pipe}").split() == [
         "user",

@@ -240,13 +240,13 @@ class LabScene(Scene):
 
 
 def opened(name):
-    return ["2", *["down"] * [*FIELDS, RULE["name"]].index(name), "enter"]
+    return ["f2", *["down"] * [*FIELDS, RULE["name"]].index(name), "enter"]
 
 
 SCENES = {
-    "triggers": LabScene(["2", "down", "down"]),
-    "triggers-broken": LabScene(["2", "end", "up"]),
-    "starters": LabScene(["2", "S"]),
+    "triggers": LabScene(["f2", "down", "down"]),
+    "triggers-broken": LabScene(["f2", "end", "up"]),
+    "starters": LabScene(["f2", "S"]),
     "lab": LabScene(opened("build_failed")),
     "lab-error": LabScene([*opened("build_failed"), Pasted(" (in")]),
     "lab-form": LabScene([*opened("build_failed"), "tab", *["down"] * 5]),

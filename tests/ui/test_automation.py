@@ -79,7 +79,7 @@ async def test_the_log_lists_each_keystroke_once_as_plain_text():
     async with dashboard(DOCS, *STANDING, KEYSTROKES[1]) as ui:
         ui.engine.replies["keystrokes"] = lambda limit: {"keystrokes": KEYSTROKES}
         ui.engine.replies["interventions"] = lambda limit: {"interventions": []}
-        await ui.press("4")
+        await ui.press("f4")
         await ui.sees("would type", "last 5", "the connection was refused")
         ui.engine.send(keystroke("docs", 4, "[/x]\x1b[2J", "trigger:[b", "[a=1-]", 0))
         await ui.sees("[/x]␛[2J", "Cause    [a=1-]", "last 6")

@@ -37,7 +37,7 @@ def test_a_draft_from_the_editor_outlives_the_dashboard_and_is_delivered(product
     dashboard.sees("(?s)kept draft.*waits: mobile is in copy mode")
     dashboard.press("Enter")
     dashboard.sees("Queued for mobile")
-    dashboard.press("3")
+    dashboard.press("F3")
     dashboard.sees("‖ held +mobile")
     dashboard.press("e", "C-j", "Thanks", "Enter")
     dashboard.sees("tell me! Thanks")
@@ -69,7 +69,7 @@ def test_claude_code_gets_each_message_once_and_no_dialog_is_answered(product, s
     dashboard.sees("1 queued")
     dashboard.sees("Queued for claude")
     assert agent.log("tool_result") == []
-    dashboard.press("3", "a")
+    dashboard.press("F3", "a")
     dashboard.answer("Which database", "2")
     agent.wait_for_log("tool_result", "SQLite")
     dashboard.sees(r"✓ delivered +claude +y1 \[/x\]")

@@ -188,7 +188,7 @@ async def test_empty_views_say_what_to_do():
         await ui.press("down", "enter", "z", "tab", "up", "end", "M", "escape")
         ui.engine.send(overview(tmux_running=False))
         await ui.sees("agentwire-tui demo")
-        await ui.press("3", "down", "enter", "e", "tab")
+        await ui.press("f3", "down", "enter", "e", "tab")
         await ui.sees("Nothing is queued.", "Press i")
         await ui.press("i", "tab", "tab", "enter", "escape", "a", "enter")
         await ui.sees("Nobody to send to")

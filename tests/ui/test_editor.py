@@ -13,7 +13,7 @@ OOM = {"pattern": r"killed (\d+)", "action": "notify", "body": "pid {0}"}
 
 
 def find(ui, name):
-    ui.burst("2", "slash", *name, "enter")
+    ui.burst("f2", "slash", *name, "enter")
 
 
 async def go_to(ui, label):
@@ -64,7 +64,7 @@ async def test_a_room_overrides_only_what_differs(workshop):
     workshop.product.configure(oom=OOM)
     async with workshop.dashboard() as ui:
         await ui.sees("1 pane")
-        ui.burst("2", "R", *"build", "enter")
+        ui.burst("f2", "R", *"build", "enter")
         await ui.sees("room build", "oom")
         ui.burst("slash", *"oom", "enter", "enter", "!", "ctrl+s", "escape")
         await ui.sees("oom changed")
@@ -88,7 +88,7 @@ async def test_a_broken_trigger_says_why_and_can_be_mended(workshop):
 
 async def test_a_stray_escape_loses_nothing(workshop):
     async with workshop.dashboard() as ui:
-        ui.burst("2", "n", *"precious", "escape")
+        ui.burst("f2", "n", *"precious", "escape")
         await ui.sees("Discard them?")
         ui.burst("escape", "escape", "enter", "ctrl+u")
         await ui.sees("A regex, such as")
@@ -121,7 +121,7 @@ async def test_a_conflict_overwrites_nothing_and_keeps_the_edit(workshop):
 async def test_a_name_that_is_taken_is_refused(workshop):
     workshop.product.configure(oom=OOM)
     async with workshop.dashboard() as ui:
-        ui.burst("2", "n", "x", "enter", "enter")
+        ui.burst("f2", "n", "x", "enter", "enter")
         await ui.sees("Not saved: it needs a name")
         ui.burst(*"oom", "enter")
         await ui.until(lambda: re.search("Not saved: .*oom", ui.screen))
@@ -130,7 +130,7 @@ async def test_a_name_that_is_taken_is_refused(workshop):
 
 async def test_an_event_with_two_actions_is_written_through_the_form(workshop):
     async with workshop.dashboard() as ui:
-        ui.burst("2", "n", "tab", *"waiting", "down", "down", "right", "right", "down", *"2m")
+        ui.burst("f2", "n", "tab", *"waiting", "down", "down", "right", "right", "down", *"2m")
         ui.burst("down", "down", "space", *"webhook", "enter")
         await ui.sees("needs the key url")
         ui.burst("down", *"http://127.0.0.1:9/x", "down", *"text: {label} waits", "down", *"who: me")
@@ -171,7 +171,7 @@ async def test_a_trial_that_types_asks_first_and_saves_nothing(workshop):
 async def test_starters_are_switched_on_or_tried_first(workshop):
     async with workshop.dashboard() as ui:
         first, second = (await ui.engine.request("starters"))["starters"][:2]
-        ui.burst("2", "n", "ctrl+r", "enter")
+        ui.burst("f2", "n", "ctrl+r", "enter")
         await ui.sees(f"[✓] {first['name']}")
         assert workshop.saved(first["name"])["pattern"] == first["fields"]["pattern"]
         ui.burst("down", "tab")
@@ -187,7 +187,7 @@ async def test_a_stream_rule_is_listed_and_tried_but_not_edited(workshop, sandbo
     (folder / "no-todo.md").write_text("---\ncondition:\n  - TODO\n  - for now\n---\nFinish it.\n")
     workshop.printer.show("a TODO\nleft for now\nand for now\n", "and for")
     async with workshop.dashboard() as ui:
-        await ui.press("2")
+        await ui.press("f2")
         await ui.sees("no-todo", "stream rule")
         find(ui, "no-todo")
         await ui.press("d")

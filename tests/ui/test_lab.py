@@ -18,7 +18,7 @@ def printed(workshop, text=LOG):
 async def test_matches_groups_and_the_action_follow_each_key(workshop):
     printed(workshop)
     async with workshop.dashboard() as ui:
-        await ui.press("2", "n")
+        await ui.press("f2", "n")
         await ui.sees("Output in all panes", "compiling api")
         ui.type(r"error\[(?P<code>\w+)\]: (.*)")
         await ui.sees("2 matches in", "{code}", "{1}", "1 of 2", "build 2")
@@ -110,14 +110,14 @@ async def test_a_persistent_trigger_shows_both_edges(workshop):
         printed(workshop, "BUSY\n")
         await ui.sees("1 hit")
         printed(workshop, "".join(f"line {n}\n" for n in range(150)))
-        ui.burst("2", "slash", *"busy", "enter", "enter")
+        ui.burst("f2", "slash", *"busy", "enter", "enter")
         await ui.sees("2 edges", "▲ appears", "▼ disappears, no action")
 
 
 async def test_pinned_lines_are_judged_and_saved(workshop):
     printed(workshop)
     async with workshop.dashboard() as ui:
-        await ui.press("2", "n")
+        await ui.press("f2", "n")
         ui.type("error")
         await ui.sees("2 matches")
         await ui.press("shift+tab", "+", "down", "-")
@@ -166,7 +166,7 @@ async def test_a_line_that_is_still_unfinished_can_be_picked(workshop):
 async def test_no_popup_opens_over_the_lab_unasked(workshop):
     printed(workshop)
     async with workshop.dashboard() as ui:
-        await ui.press("2", "n", "shift+tab")
+        await ui.press("f2", "n", "shift+tab")
         ui.app.popups._last_key = float("-inf")
         ui.app.engine_sent(prompt("api", 9))
         await ui.settle()
@@ -191,7 +191,7 @@ async def test_a_lab_that_opens_right_behind_another_keeps_its_search(workshop):
 async def test_the_mouse_selects_and_places_the_cursor(workshop):
     printed(workshop)
     async with workshop.dashboard() as ui:
-        await ui.press("2", "n")
+        await ui.press("f2", "n")
         ui.type("rror.E")
         await ui.sees("1 of 2", "{match}  rror[E")  # a shorter pattern has two matches too
         await ui.click("compiling api")

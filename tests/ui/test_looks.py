@@ -48,6 +48,11 @@ def test_a_key_that_would_not_work_is_refused(remaps, cause):
     assert cause in problems[0]
 
 
+def test_a_view_gives_its_key_up_to_a_remap_unless_the_user_chose_it():
+    assert resolve(answer=["a", "f2"]) == ({"answer": ("a", "f2"), "triggers": ()}, [])
+    assert "which is the key of" in resolve(answer=["f5"], triggers=["f5"])[1][0]
+
+
 def test_a_refused_remap_also_refuses_the_one_that_took_its_key():
     found, problems = resolve(answer=["i"], inject=["g"])
     assert found == {}

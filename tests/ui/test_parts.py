@@ -42,6 +42,7 @@ def test_the_manual_lists_the_keys_of_the_action_table(title):
         actions.LAB + actions.MOVEMENT,
         actions.COMPOSER,
         actions.POPUP,
+        views.SECTIONS["Consent"],
         actions.PICKER,
         actions.CONFIRMATION,
     ],

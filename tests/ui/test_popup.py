@@ -5,6 +5,7 @@ import pytest
 from textual import events
 
 from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.ui import actions, keymap, views
 from agentwire_tui.ui.popup import guard, host
 from tests.ui.driver import dashboard
 from tests.ui.scripted import closed, event, option, pane, prompt, tabs
@@ -14,6 +15,8 @@ FIRST, SECOND = prompt("api", 1, "First question?"), prompt("web", 2, "Second qu
 OTHER = option(3, "Type something", free_text=True)
 FREE = prompt("api", 1, "Which name?", ["Ant", "Bee", OTHER])
 MULTI = prompt("api", 1, "Which checks?", [option(1, "Lint", checked=True), "Types", OTHER], multi=True)
+ALLOW = prompt("api", 1, "Proceed?", ["Yes", "Always", "No"], kind="permission", detail="rm -rf build")
+REFUSED = "Nothing was sent"
 
 
 def answer(to, *choices, **text):
@@ -37,6 +40,106 @@ async def test_a_digit_or_arrows_answer_with_the_id(keys):
         assert await ui.asked("answer") == [answer(FIRST, "2")]
         ui.engine.send(closed(FIRST))
         await ui.until(lambda: not ui.popup)
+
+
+def test_no_key_of_the_dashboard_is_a_digit():
+    assert not {key for action in views.OF_DASHBOARD for key in action.keys} & set(actions.DIGITS)
+
+
+async def test_the_views_are_on_keys_that_answer_nothing():
+    async with dashboard(API, ALLOW) as ui:
+        ui.engine.replies["keystrokes"] = lambda limit: {"keystrokes": []}
+        ui.engine.replies["interventions"] = lambda limit: {"interventions": []}
+        await ui.popup_ready()
+        await ui.press("f1", "f2", "f3", "f4", "escape")
+        shown = []
+        for key in ("f3", "1", "v", "v", "f4", "f1"):
+            await ui.press(key)
+            shown.append(ui.app.dashboard.view.situation.view)
+        assert shown == ["queue", "queue", "automation", "live", "automation", "live"]
+        assert not ui.engine.asked("answer")
+
+
+@pytest.mark.parametrize("kind", ["permission", "plan", "trust", "question"])
+async def test_a_prompt_that_opened_by_itself_takes_no_enter_until_the_user_moves(kind):
+    async with dashboard(API, {**ALLOW, "kind": kind}) as ui:
+        await ui.popup_ready()
+        ui.burst("space", "pagedown", "enter", "enter")
+        await ui.sees(REFUSED)
+        assert not ui.engine.asked("answer")
+        await ui.press("up", "up", "enter")
+        assert await ui.asked("answer") == [answer(ALLOW, "1")]
+
+
+async def test_enter_answers_the_prompt_that_the_user_opened_but_none_that_follows():
+    later, other = {**ALLOW, "id": "later", "question": "Later?"}, {**SECOND, "kind": "permission"}
+    async with dashboard(API, WEB, ALLOW, other, auto_popup=False) as ui:
+        await ui.press("a")
+        await ui.popup_ready("Proceed")
+        await ui.press("enter")
+        assert await ui.asked("answer") == [answer(ALLOW, "1")]
+        ui.engine.send(closed(ALLOW), later)
+        await ui.popup_ready("Later")
+        await ui.press("enter", "down", "tab")
+        await ui.popup_ready("Second")
+        await ui.press("enter")
+        await ui.sees(REFUSED)
+        assert len(ui.engine.asked("answer")) == 1
+
+
+async def test_enter_goes_on_through_the_questions_of_one_form():
+    first, second = (
+        {**each, "tabs": tabs("A", "B", current=index)} for index, each in enumerate((FIRST, FREE))
+    )
+    async with dashboard(API, first) as ui:
+        await ui.popup_ready()
+        await ui.press("2")
+        ui.engine.send(closed(first), second)
+        await ui.popup_ready("name")
+        await ui.press("enter")
+        assert (await ui.asked("answer", 2))[1] == answer(second, "1")
+
+
+@pytest.mark.parametrize("start", [["i"], ["slash"], ["j", "ctrl+p"]])
+async def test_a_sentence_for_the_dashboard_answers_nothing(start):
+    async with dashboard(API, ALLOW) as ui:
+        await ui.popup_ready()
+        ui.burst(*start, *"1j2", "enter")
+        await ui.sees("One moment")
+        await ui.popup_ready()
+        await ui.press("enter")
+        await ui.sees(REFUSED)
+        await ui.press("3")
+        assert await ui.asked("answer") == [answer(ALLOW, "3")]
+
+
+def test_a_run_of_keys_for_the_dashboard_ends_only_at_a_pause_or_escape():
+    keeper = guard.Guard()
+    keeper.wait_for_pause(100)
+    assert all(keeper.stops_key(second) for second in range(101, 160))
+    assert not keeper.stops_key(160, is_escape=True)
+    assert not keeper.stops_key(161)
+
+
+async def test_a_digit_that_the_user_gave_to_a_view_waits_like_enter(monkeypatch):
+    async with dashboard(API, ALLOW) as ui:
+        monkeypatch.setattr(keymap, "remapped", {actions.VIEWS[0]: ("1",)})
+        await ui.popup_ready()
+        await ui.press("1")
+        await ui.sees(REFUSED)
+        await ui.press("3")
+        assert await ui.asked("answer") == [answer(ALLOW, "3")]
+
+
+async def test_a_click_at_the_dashboard_only_selects_in_a_permission():
+    async with dashboard(API, ALLOW) as ui:
+        await ui.popup_ready()
+        await ui.click("Always", times=2)
+        await ui.until(lambda: ui.popup.entry.draft.cursor == 1)
+        await ui.settle()
+        assert not ui.engine.asked("answer")
+        await ui.click("3  No")
+        assert await ui.asked("answer") == [answer(ALLOW, "3")]
 
 
 async def test_a_click_answers():

@@ -35,7 +35,7 @@ async def test_trouble_from_before_the_dashboard_opened_is_noticed():
 
 async def test_the_selection_follows_its_message_through_a_move_and_a_cancel():
     async with dashboard(API, FIRST, SECOND) as ui:
-        await ui.press("3")
+        await ui.press("f3")
         await ui.sees("‖ held", "in copy mode", "2m", "▌» queued")
         await ui.click("first text")
         await ui.sees("▌‖ held")
@@ -57,7 +57,7 @@ async def test_the_selection_follows_its_message_through_a_move_and_a_cancel():
 )
 async def test_a_risky_step_needs_a_yes(key, request_name, change, warning):
     async with dashboard(API, FIRST) as ui:
-        await ui.press("3", key, "y")
+        await ui.press("f3", key, "y")
         ui.engine.send(FIRST | change)
         await ui.press(key)
         await ui.sees(warning)
@@ -73,7 +73,7 @@ async def test_an_edit_sends_what_changed_and_survives_a_refusal():
 
     async with dashboard(API, FIRST) as ui:
         ui.engine.replies["edit"] = refuse
-        ui.burst("3", "e", *" {@x}", "ctrl+o", "enter")
+        ui.burst("f3", "e", *" {@x}", "ctrl+o", "enter")
         await ui.sees("Not saved: it is being typed already", "first text {@x}")
         del ui.engine.replies["edit"]
         await ui.press("enter")
@@ -84,7 +84,7 @@ async def test_an_edit_sends_what_changed_and_survives_a_refusal():
 
 async def test_message_keys_do_nothing_in_the_live_view():
     async with dashboard(API, FIRST) as ui:
-        await ui.press("3", "1", "c")
+        await ui.press("f3", "f1", "c")
         await ui.sees("Only in the Triggers or Queue view.")
         assert not ui.engine.asked("cancel")
 
@@ -92,7 +92,7 @@ async def test_message_keys_do_nothing_in_the_live_view():
 @pytest.mark.parametrize("size", [(40, 10), (80, 24)])
 async def test_a_long_text_can_be_read_to_its_end(size):
     async with dashboard(API, {**FIRST, "text": "line\n" * 80 + "THE-END"}, size=size) as ui:
-        await ui.press("3", "enter", "end", *["up"] * 3 * (size[1] == 10))
+        await ui.press("f3", "enter", "end", *["up"] * 3 * (size[1] == 10))
         await ui.sees("THE-END")
 
 
@@ -102,7 +102,7 @@ async def test_message_text_is_never_markup_or_escapes(text):
     message = delivery(text, 1, "a", f"t{text}", "held", f"r{text}", source=f"s{text}", forceable=True)
     async with dashboard(pane(text, 1, text), message, aliases={"a": f"a{text}"}) as ui:
         ui.engine.replies["composer"] = lambda: {"draft": None, "history": [f"h{text}"]}
-        await ui.press("3")
+        await ui.press("f3")
         await ui.sees(f"t{shown}", f"r{shown}", f"from s{shown}", f"{shown}:0.0")
         for keys, expected in (
             (["f"], f"into {shown}:0.0"),

@@ -39,6 +39,7 @@ class Action:
     obstacles: tuple[Obstacle, ...] = ()
     while_typing: bool = False  # its keys also work in a text field, unless they are text
     in_palette: bool = True
+    gives_way: bool = False  # it loses a key that the user gives to another action, with no complaint
 
     @property
     def current_keys(self) -> tuple[str, ...]:
@@ -48,6 +49,10 @@ class Action:
     def key_names(self) -> list[str]:
         keys = self.current_keys
         return ["1-9"] if keys == DIGITS else [_KEY_NAMES.get(key, key) for key in keys] or [""]
+
+    def has_key(self, key: str, character: str | None = None) -> bool:
+        """A remapped key is kept as its character, such as `/`, and a usual one by its name, `slash`."""
+        return not {key, character}.isdisjoint(self.current_keys)
 
     def why_not(self, situation: Situation) -> str | None:
         return next(filter(None, (obstacle(situation) for obstacle in self.obstacles)), None)
@@ -156,11 +161,12 @@ MOVEMENT = (
 )
 
 _ON_A_PANE = (no_engine, _no_pane)
+# Never on digits: a popup may open at any moment, and there a digit is an answer.
 VIEWS = (
-    Action("live", ("1",), "live", "Show the Live view"),
-    Action("triggers", ("2",), "triggers", "Show the Triggers view"),
-    Action("queue", ("3",), "queue", "Show the Queue view"),
-    Action("automation", ("4",), "auto", "Show the Automation view"),
+    Action("live", ("f1",), "live", "Show the Live view", gives_way=True),
+    Action("triggers", ("f2",), "triggers", "Show the Triggers view", gives_way=True),
+    Action("queue", ("f3",), "queue", "Show the Queue view", gives_way=True),
+    Action("automation", ("f4",), "auto", "Show the Automation view", gives_way=True),
 )
 _ANSWER = Action("answer", ("a",), "answer", "Answer a waiting prompt", (no_engine, _no_prompt))
 DASHBOARD = (
@@ -169,6 +175,7 @@ DASHBOARD = (
     Action("from_line", ("t",), "trigger", "Make a trigger from a line", (no_engine, _no_line)),
     Action("search", ("f", "ctrl+f"), "search", "Search all recordings", (no_engine,)),
     *VIEWS,
+    Action("next_view", ("v",), "views", "Show the next view", gives_way=True),
     Action("jump", ("g",), "go to", "Go to the pane in tmux", _ON_A_PANE),
     Action("interrupt", ("x",), "interrupt", "Interrupt the agent", (*_ON_A_PANE, _nothing_to_interrupt)),
     Action("zoom", ("z",), "zoom", "Enlarge the preview, or shrink it", (_nothing_selected,)),

@@ -22,7 +22,7 @@ from agentwire_tui.ui.automation.actions import EVERYWHERE
 from agentwire_tui.ui.automation.commands import commands
 from agentwire_tui.ui.composer.memory import Memory
 from agentwire_tui.ui.dashboard import Dashboard
-from agentwire_tui.ui.dialogs.dialog import SHORT
+from agentwire_tui.ui.dialogs.dialog import SHORT, Dialog
 from agentwire_tui.ui.link import Engine
 from agentwire_tui.ui.own_colours import OwnColours
 from agentwire_tui.ui.popup.host import PopupHost
@@ -33,6 +33,8 @@ from agentwire_tui.ui.widgets.field import TakesText
 from agentwire_tui.ui.widgets.orderly_screen import OrderlyScreen
 
 FLUSH_SECONDS = 0.07
+# Behind a dialog each change repaints the whole terminal, so it waits longer once the keys have stopped.
+DIALOG_FLUSH_SECONDS, _KEYS_STOPPED_SECONDS = 1.0, 2.0
 _USER_INPUT = (events.Key, events.Paste, events.MouseDown, events.MouseUp)
 _GOODBYE_SECONDS = 3
 
@@ -207,7 +209,9 @@ class AgentWireApp(App[None]):
     def _flush_soon(self) -> None:
         if not self._flush_is_due:
             self._flush_is_due = True
-            self.set_timer(FLUSH_SECONDS, self.flush)
+            is_resting = self.popups.seconds_since_key > _KEYS_STOPPED_SECONDS
+            is_slow = is_resting and any(isinstance(screen, Dialog) for screen in self.screen_stack)
+            self.set_timer(DIALOG_FLUSH_SECONDS if is_slow else FLUSH_SECONDS, self.flush)
 
 
 def _typed_text(event: events.Event) -> str | None:

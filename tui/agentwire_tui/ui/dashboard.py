@@ -30,10 +30,7 @@ def _load(where: str) -> Callable[..., ActionScreen]:
 
 
 class Dashboard(OrderlyScreen):
-    ACTIONS: ClassVar[Sequence[Action]] = (
-        *(action for kind in views.KINDS.values() for action in kind.table),
-        *views.SHARED,
-    )
+    ACTIONS: ClassVar[Sequence[Action]] = views.OF_DASHBOARD
     BINDINGS: ClassVar[list[BindingType]] = actions.bindings(ACTIONS)
     DEFAULT_CSS = "Dashboard > KeyBar { background: $surface; }"
 
@@ -66,7 +63,7 @@ class Dashboard(OrderlyScreen):
             self.live.preview.follow(None, None)
         elif self.view.is_mounted and self.view.is_attached:
             self.view.redraw()
-            self._top_bar.refresh()
+            self._top_bar.redraw()
             self.key_bar.show(self._hints())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -89,6 +86,9 @@ class Dashboard(OrderlyScreen):
             self.services.toasts.reply(reason, "warning")
         elif action.id in views.KINDS:
             await self.show(action.id)
+        elif action.id == "next_view":
+            names = list(views.KINDS)
+            await self.show(names[(names.index(self._top_bar.view) + 1) % len(names)])
         elif action in actions.MOVEMENT:
             self.view.active.move(action.id)
         elif action.id == "back":
@@ -178,10 +178,10 @@ class Dashboard(OrderlyScreen):
             return [self.hint("open", "keep filter"), self.hint("back", "clear")]
         now, hint = self.view.situation, self.hint
         hints = [hint("start", essential=True)] if self.board.connection in ("stopped", "failed") else []
+        hints += [hint("trust")] if self.services.automation.untrusted else []
         hints += self.view.hints(now)
         if narrow := self.size.width < ROOM_FOR_VIEWS:
-            hints.append(hint("queue" if now.view == "live" else "live", essential=True))
-            hints += [hint("triggers")] * (now.view == "live")
+            hints.append(hint("next_view", essential=True))
         hints += [hint("palette"), hint("help", essential=True), hint("quit", essential=not narrow)]
         return [
             replace(each, enabled=not each.action.why_not(now)) for each in hints if each.action.current_keys

@@ -49,7 +49,17 @@ def resolve(remaps: Iterable[Remap], problems: list[Problem]) -> Keymap:
         action, cause = fault
         del keymap[action]
         problems.append(Problem(sources[action].place, f"tui.keys: {sources[action].action} {cause}"))
-    return keymap
+    return keymap | _keys_left(keymap)
+
+
+def _keys_left(keymap: Keymap) -> Keymap:
+    """Returns the remaining keys of each action that has given one up to a remap."""
+    taken = {key for action in views.OF_DASHBOARD for key in keymap.get(action, ())}
+    return {
+        action: tuple(key for key in action.keys if key not in taken)
+        for action in views.OF_DASHBOARD
+        if action.gives_way and action not in keymap and taken.intersection(action.keys)
+    }
 
 
 def _section_name(title: str) -> str:
@@ -81,7 +91,7 @@ def _first_fault(keymap: Mapping[Action, tuple[str, ...]]) -> tuple[Action, str]
             for key in (key for key in keymap[action] if key not in map(_character, action.keys)):
                 if _is_text(key) and all(each.while_typing for each in table):
                     return action, f"cannot use {key}, which is text in the {title.lower()}"
-                for other in table:
+                for other in (other for other in table if other in keymap or not other.gives_way):
                     if other.id != action.id and key in map(_character, keymap.get(other, other.keys)):
                         return action, f"cannot use {key}, which is the key of {other.id} ({title})"
     return None

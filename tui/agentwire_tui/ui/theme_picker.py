@@ -11,6 +11,7 @@ from agentwire_tui.ui.dialogs.dialog import ListDialog
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.theme import MUTED, swatch
 from agentwire_tui.ui.widgets.rows import ChoiceView, Rows
+from agentwire_tui.ui.widgets.titles import set_title
 from agentwire_tui.ui.wording import fit, one_line, plain, spread, wrapped
 
 _NAME_WIDTH = 18
@@ -32,7 +33,7 @@ class ThemePicker(ListDialog):
         )
 
     def draw(self, width: int, height: int) -> None:
-        self.frame.border_title = "Theme"
+        set_title(self.frame, "Theme")
         self.view.show_items([self._rows(*choice, width - 3) for choice in self._choices], self.view.cursor)
         self.fit_view(height)
         self.call_after_refresh(self.view.show_cursor)

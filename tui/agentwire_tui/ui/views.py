@@ -21,6 +21,7 @@ KINDS = {
     "automation": ViewKind("automation.view:AutomationView", automation.AUTOMATION),
 }
 SHARED = (*actions.DASHBOARD, *automation.EVERYWHERE)
+OF_DASHBOARD = (*(action for kind in KINDS.values() for action in kind.table), *SHARED)
 
 SECTIONS: dict[str, Sequence[Action]] = {
     "Dashboard": SHARED,
@@ -29,6 +30,7 @@ SECTIONS: dict[str, Sequence[Action]] = {
     "Composer": actions.COMPOSER,
     "Prompt popup": actions.POPUP,
     "Plan": automation.PLAN,
+    "Consent": automation.CONSENT,
 }
 
 

@@ -24,6 +24,12 @@ def commands(services: Services) -> dict[str, Command]:
         own = automation.plan_of(now.pane["pane"]) if now.pane else None
         return PlanDialog(services, own or next(iter(automation.plans.values())))
 
+    def open_consent(now: Situation) -> ActionScreen:
+        from agentwire_tui.ui.automation.consent import ConsentDialog
+
+        own = (each for each in automation.untrusted if now.pane and now.pane["pane"] in each["panes"])
+        return ConsentDialog(services, next(own, automation.untrusted[0]))
+
     def choose_theme(_: Situation) -> ActionScreen:
         from agentwire_tui.ui.theme_picker import ThemePicker
 
@@ -31,6 +37,7 @@ def commands(services: Services) -> dict[str, Command]:
 
     return {
         "plan": open_plan,
+        "trust": open_consent,
         "theme": choose_theme,
         "away": lambda _: _toggle_away(services),
         "pause_typing": lambda _: set_typing(

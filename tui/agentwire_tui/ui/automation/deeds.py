@@ -92,10 +92,9 @@ class DeedList(KeyedList):
         if self._selected_id not in deeds or (was_on_newest and self.cursor == 0):
             self._selected_id = self._order[0]
         self.cursor = self._order.index(self._selected_id)
-        if (drawn := (self._order, self.row_width)) != self._drawn:
+        if (drawn := (self._order, self.row_width, self.cursor)) != self._drawn:
             self._drawn = drawn
             self.show_items(self._items([deeds[each] for each in self._order]), self.cursor)
-        self.refresh()
 
     def select(self, item_id: str) -> None:
         self.cursor = self._order.index(item_id)

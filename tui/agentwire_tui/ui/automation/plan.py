@@ -19,6 +19,7 @@ from agentwire_tui.ui.theme import FAINT, KEY, MUTED
 from agentwire_tui.ui.widgets.field import Field
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
 from agentwire_tui.ui.wording import duration, lines_of, paragraphs, plain, wrapped
 
 _STEP = re.compile(r" {0,8}\d{1,3}[.)] ")
@@ -58,11 +59,11 @@ class PlanDialog(Dialog):
 
     def draw(self, width: int, height: int) -> None:
         plan = self._plan
-        self.frame.border_title = plain(f"≡ {plan['label']}") + plain(
-            f" {plan['agent'] or ''}", f"not bold {MUTED}"
+        set_title(
+            self.frame, plain(f"≡ {plan['label']}") + plain(f" {plan['agent'] or ''}", f"not bold {MUTED}")
         )
-        self.frame.border_subtitle = Content.styled(
-            f"offered {duration(self.board.now() - plan['time'])} ago", FAINT
+        set_subtitle(
+            self.frame, Content.styled(f"offered {duration(self.board.now() - plan['time'])} ago", FAINT)
         )
         problem = self._problem or ("" if self._is_on_offer or self._sending else "The agent has moved on.")
         rows = paragraphs(f"✗ {problem}\n", width - 3, "$error") if problem else []

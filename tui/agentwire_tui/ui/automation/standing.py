@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
+from agentwire_tui.ui.actions import key
+from agentwire_tui.ui.automation.actions import EVERYWHERE
 from agentwire_tui.ui.automation.state import Automation
 from agentwire_tui.ui.theme import FAINT, MUTED
-from agentwire_tui.ui.wording import count, fit, plain, wrapped
+from agentwire_tui.ui.wording import count, fit, plain, short_folder, wrapped
 
 _LABEL_WIDTH = 10
 _TYPING = {
@@ -55,7 +57,10 @@ def _facts(automation: Automation) -> Iterator[Fact]:
         active = sum(rule["state"] == "active" for rule in rules["rules"])
         yield "Rules", Content.styled("● on", "$success"), count(active, "stream rule")
     else:
-        yield "Rules", Content.styled("○ off", FAINT), "set tui.ttsr to true"
+        yield "Rules", Content.styled("○ off", FAINT), "they correct an agent mid-reply"
+    for project in automation.untrusted:
+        detail = f"{short_folder(project['folder'], 28)}: press {key('trust', EVERYWHERE)}"
+        yield "", Content.styled("? untrusted", "$warning"), detail
     yield from _under(
         "Plans", [(plain(p["label"], "$accent"), p["title"]) for p in automation.plans.values()]
     )

@@ -4,8 +4,8 @@ from agentwire_tui.protocol.automation import AutomationState, Keystroke, Typing
 from agentwire_tui.protocol.away import Presence, Turn
 from agentwire_tui.protocol.chat import ChannelHealth
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.steering import Intervention, Plan, StreamRules
-from agentwire_tui.ui.automation.actions import PLAN_MARK
+from agentwire_tui.protocol.steering import Intervention, Plan, StreamRules, UntrustedProject
+from agentwire_tui.ui.automation.actions import PLAN_MARK, TRUST_MARK
 from agentwire_tui.ui.state.board import Badge, Board
 from agentwire_tui.ui.wording import count
 
@@ -67,6 +67,11 @@ class Automation:
         known = self.deeds | {_identity(deed): deed for deed in deeds}
         self.deeds = dict(sorted(known.items(), key=lambda item: item[1]["time"])[-MOST_DEEDS:])
 
+    @property
+    def untrusted(self) -> list[UntrustedProject]:
+        """The projects whose stream rules wait for the user's consent."""
+        return self.rules.get("untrusted", []) if self.rules else []
+
     def plan_of(self, pane: str) -> Plan | None:
         return next((plan for plan in self.plans.values() if plan["pane"] == pane), None)
 
@@ -77,6 +82,9 @@ class Automation:
             "typing": _TYPING_BADGES.get(self.typing),
             PLAN_MARK: Badge(f"≡ {count(len(self.plans), 'plan')}", "bold $accent", short="≡")
             if self.plans
+            else None,
+            TRUST_MARK: Badge(f"? {len(self.untrusted)} untrusted", "$warning", short="?")
+            if self.untrusted
             else None,
             "channels": Badge(f"✗ {', '.join(troubled)} down", "$error", short="✗") if troubled else None,
             "presence": Badge("→ away", "$secondary", short="→") if is_away else None,

@@ -18,6 +18,7 @@ from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
 from agentwire_tui.ui.widgets.view import Handler, View
 from agentwire_tui.ui.wording import plain, time_of_day
 
@@ -81,11 +82,11 @@ class AutomationView(View):
         self.detail.display = deed is not None and (self.zoomed or height >= SHORT + (0 if beside else 10))
         if deed:
             when = time_of_day(deed["time"], self.board.now()).strip()
-            self.detail.border_title = plain(deed["label"]) + plain(f" {when}", f"not bold {MUTED}")
+            set_title(self.detail, plain(deed["label"]) + plain(f" {when}", f"not bold {MUTED}"))
             self.detail.show(detail_rows(deed, width - _STANDING_WIDTH * beside - 4))
             self.detail.styles.height = "100%" if self.zoomed else max(6, height // 4)
         entries = len(self._automation.deeds)
-        self.deeds.border_subtitle = Content.styled(f"last {entries}" if entries else "", FAINT)
+        set_subtitle(self.deeds, Content.styled(f"last {entries}" if entries else "", FAINT))
         for panel in (self.standing, self.deeds, self.detail):
             panel.set_class(self.active is panel, "-active")
 

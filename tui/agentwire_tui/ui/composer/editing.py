@@ -12,6 +12,7 @@ from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.state.draft import MessageDraft, Target
 from agentwire_tui.ui.state.messages import WAITING
 from agentwire_tui.ui.widgets.key_bar import Hint
+from agentwire_tui.ui.widgets.titles import set_title
 from agentwire_tui.ui.wording import plain
 
 
@@ -23,7 +24,7 @@ class MessageEditor(MessageForm):
         draft = MessageDraft(message["text"], [target], message["when"], message["priority"])
         super().__init__(services, draft, "Write a message")
         self._message = message
-        self.frame.border_title = "Edit message"
+        set_title(self.frame, "Edit message")
 
     def notes(self) -> list[Content]:
         message = self.board.messages.get(self._message["id"]) or self._message

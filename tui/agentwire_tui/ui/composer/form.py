@@ -19,6 +19,7 @@ from agentwire_tui.ui.widgets.buttons import Button, Buttons
 from agentwire_tui.ui.widgets.editor import Editor
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import ChoiceView, RowView
+from agentwire_tui.ui.widgets.titles import set_subtitle
 from agentwire_tui.ui.wording import count, plain
 
 SETTINGS_WIDTH = 54
@@ -111,7 +112,7 @@ class MessageForm(Dialog):
         wanted = min(max(usual, self.editor.wrapped_document.height, 3), MOST_HEIGHT)
         self.editor.styles.height = max(1, min(wanted, room - helper))
         line_count = self.editor.document.line_count
-        self.frame.border_subtitle = count(line_count, "line") if line_count > 1 else ""
+        set_subtitle(self.frame, count(line_count, "line") if line_count > 1 else "")
 
     def _draw_keys(self, width: int) -> int:
         """Where there are rows to spare, the lesser keys get their own. Returns how many."""

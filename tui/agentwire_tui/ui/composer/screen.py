@@ -20,6 +20,7 @@ from agentwire_tui.ui.state.draft import MessageDraft, Target
 from agentwire_tui.ui.theme import MUTED
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import ChoiceView
+from agentwire_tui.ui.widgets.titles import set_title
 from agentwire_tui.ui.wording import plain
 
 
@@ -76,7 +77,7 @@ class Composer(MessageForm):
         detail = " · kept draft" if self._resumed else ""
         if self._steps_back:
             detail = f" · history {self._steps_back} of {len(self._memory.history)}"
-        self.frame.border_title = Content.assemble("Inject", (detail, f"not bold {MUTED}"))
+        set_title(self.frame, Content.assemble("Inject", (detail, f"not bold {MUTED}")))
 
     @property
     def _expanded(self) -> str:

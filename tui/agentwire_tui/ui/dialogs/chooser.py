@@ -17,6 +17,7 @@ from agentwire_tui.ui.theme import MUTED
 from agentwire_tui.ui.widgets.field import Field
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import Rows, RowView
+from agentwire_tui.ui.widgets.titles import set_title
 from agentwire_tui.ui.wording import fit, paragraphs, plain
 
 
@@ -78,7 +79,7 @@ class TextQuestion(Dialog):
         self.set_focus(self._field)
 
     def draw(self, width: int, height: int) -> None:
-        self.frame.border_title = self._verb
+        set_title(self.frame, self._verb)
         rows = paragraphs(self._refusal, width - 2, "$error") if self._refusal else []
         self._view.show([row.pad_left(1) for row in rows])
         self._view.styles.height = min(len(rows), height - 1)

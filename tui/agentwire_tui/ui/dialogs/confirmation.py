@@ -11,6 +11,7 @@ from agentwire_tui.ui.actions import Action
 from agentwire_tui.ui.dialogs.dialog import Dialog
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.widgets.titles import set_title
 from agentwire_tui.ui.wording import paragraphs
 
 
@@ -29,7 +30,7 @@ class Confirmation(Dialog):
         yield self._view
 
     def draw(self, width: int, height: int) -> None:
-        self.frame.border_title = self._verb
+        set_title(self.frame, self._verb)
         question, _, details = self._question.partition("\n")
         rows = paragraphs(question, width - 2, "bold") + (paragraphs(details, width - 2) if details else [])
         self._view.show([row.pad_left(1) for row in rows])

@@ -12,6 +12,7 @@ from textual.screen import ModalScreen
 from agentwire_tui.ui import actions
 from agentwire_tui.ui.actions import Action
 from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.widgets.action_screen import NARROWEST
 from agentwire_tui.ui.widgets.orderly_screen import OrderlyScreen
 from agentwire_tui.ui.widgets.rows import RowView
 
@@ -77,7 +78,7 @@ class Dialog(OrderlyScreen, ModalScreen[None]):
     def redraw(self) -> None:
         if not self._composed:
             return
-        columns, rows = self.app.size
+        columns, rows = max(self.app.size.width, NARROWEST), self.app.size.height
         narrow = columns < 60
         self.set_class(self.short, "-short")
         self.set_class(narrow, "-narrow")

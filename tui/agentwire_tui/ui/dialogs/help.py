@@ -15,9 +15,11 @@ from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.theme import FAINT, KEY
 from agentwire_tui.ui.triggers import words
 from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.widgets.titles import set_title
 from agentwire_tui.ui.wording import fit, wrapped
 
 TWO_COLUMNS = 100
+_ACTIONS = [action for table in views.SECTIONS.values() for action in table]
 
 
 class Help(ListDialog):
@@ -27,9 +29,20 @@ class Help(ListDialog):
         super().__init__(services)
         self._situation, self._first = situation, first or views.KINDS[situation.view].table
         self.view = RowView()
+        self._drawn: object = None
 
     def draw(self, width: int, height: int) -> None:
-        self.frame.border_title = "Help"
+        set_title(self.frame, "Help")
+        # Laying out every key is slow, and little can change it.
+        keys = [(each.current_keys, each.why_not(self._situation)) for each in _ACTIONS]
+        if (width, keys) != self._drawn:
+            self._drawn = (width, keys)
+            self.view.show([row.pad_left(1) for row in self._rows(width)])
+        self.fit_view(height)
+        scroll = [self.move_hint("scroll")] if len(self.view.rows) > height else []
+        self.key_bar.show([*scroll, self.hint("back")])
+
+    def _rows(self, width: int) -> list[Content]:
         column = (width - 2) // 2 - 1 if width >= TWO_COLUMNS else width - 2
         tables = sorted(views.SECTIONS.items(), key=lambda section: section[1] is not self._first)
         sections = [self._keys(title, table, column) for title, table in tables]
@@ -42,10 +55,7 @@ class Help(ListDialog):
             )
             pairs = zip_longest(_stacked(sections[:half]), _stacked(sections[half:]), fillvalue=Content())
             rows = [fit(left, column + 2) + right for left, right in pairs]
-        self.view.show([row.pad_left(1) for row in rows])
-        self.fit_view(height)
-        scroll = [self.move_hint("scroll")] * (len(rows) > height)
-        self.key_bar.show([*scroll, self.hint("back")])
+        return rows
 
     def _keys(self, title: str, table: Sequence[Action], width: int) -> list[Content]:
         entries = []

@@ -9,6 +9,7 @@ from agentwire_tui.ui.dialogs.dialog import ListDialog
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.rows import ChoiceView
+from agentwire_tui.ui.widgets.titles import set_title
 from agentwire_tui.ui.wording import fit, plain
 
 
@@ -42,7 +43,7 @@ class Mutes(ListDialog):
         ]
 
     def draw(self, width: int, height: int) -> None:
-        self.frame.border_title = "Mutes"
+        set_title(self.frame, "Mutes")
         selected = self._entries[self.view.cursor][:2] if self._entries else None
         self._entries = sorted(self._everything(), key=lambda entry: entry[:2] not in self._on_top)
         name_width = min(max((cell_len(entry.name) for entry in self._entries), default=0), width // 2)

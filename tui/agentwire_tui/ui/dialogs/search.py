@@ -13,6 +13,7 @@ from agentwire_tui.ui.theme import MATCH, MUTED
 from agentwire_tui.ui.widgets.field import Field
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import ChoiceView, Rows
+from agentwire_tui.ui.widgets.titles import set_title
 from agentwire_tui.ui.wording import plain
 
 Subject = TypeVar("Subject")
@@ -63,7 +64,7 @@ class SearchDialog(ListDialog, Generic[Subject]):
         self.redraw()
 
     def draw(self, width: int, height: int) -> None:
-        self.frame.border_title = plain(self.heading)
+        set_title(self.frame, plain(self.heading))
         query = self.field.value.strip()
         if query != self._query:
             self._query, self.view.cursor = query, 0

@@ -6,6 +6,7 @@ from agentwire_tui.ui.dialogs.dialog import ListDialog
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.widgets.titles import set_title
 from agentwire_tui.ui.wording import paragraphs, time_of_day
 
 
@@ -18,7 +19,7 @@ class Warnings(ListDialog):
         self.app.clear_notifications()
 
     def draw(self, width: int, height: int) -> None:
-        self.frame.border_title = "Warnings"
+        set_title(self.frame, "Warnings")
         self.board.unread_warnings.clear()
         rows: list[Content] = []
         for warning in reversed(self.board.warnings.values()):

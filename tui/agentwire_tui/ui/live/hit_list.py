@@ -136,7 +136,9 @@ class HitList(RowView):
         sample = [*islice(reversed(shown), _COLUMN_SAMPLE), shown[self.cursor]]
         self._name_width = min(max(cell_len(self._pane_name(hit)) for hit in sample), self.row_width // 6)
         self._trigger_width = min(max(cell_len(hit["trigger"]) for hit in sample), self.row_width // 4)
-        self.set_row_count(len(shown))
+        columns = (self._names, self._colours, self._name_width, self._trigger_width, board.connected)
+        content = (self._arrived, self._hits.words, shown[0], shown[-1], board.now() // 60)
+        self.paint(len(shown), (columns, content, self.cursor, self.active))
         if not self._hits.paused:
             self.scroll_to_row(FAR)
 

@@ -14,6 +14,7 @@ from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.field import Field
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
 from agentwire_tui.ui.widgets.view import Handler, View
 from agentwire_tui.ui.wording import count
 
@@ -52,12 +53,11 @@ class LiveView(View):
         self._hits_panel = Vertical(self.hits, self._filter_row, id="hits-panel")
         self._output = Container(self._hits_panel, self.preview, id="output")
         self.on_hits = False
-        self._titles = ("", "")
         self._drawn: tuple[int, object] = (0, None)
 
     def compose(self) -> ComposeResult:
         self._filter_row.display = False
-        self.panes.border_title = "Panes"
+        set_title(self.panes, "Panes")
         for panel in (self.panes, self._hits_panel, self.preview):
             panel.add_class("panel")
         yield self.panes
@@ -186,9 +186,8 @@ class LiveView(View):
         subtitle = Content.styled(total, FAINT)
         if hits.words and total:
             subtitle = Content.styled(f"{len(hits.shown):,} of {total}", MUTED)
-        if self._titles != (titles := (title.plain, subtitle.plain)):
-            self._titles = titles
-            self._hits_panel.border_title, self._hits_panel.border_subtitle = title, subtitle
+        set_title(self._hits_panel, title)
+        set_subtitle(self._hits_panel, subtitle)
 
     def on_input_changed(self) -> None:
         self.post_message(self.Changed())

@@ -7,6 +7,7 @@ from textual import events
 from textual.screen import ModalScreen
 from textual.timer import Timer
 
+from agentwire_tui.ui import actions, views
 from agentwire_tui.ui.popup.requests import PromptRequests
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.state.prompts import OpenPrompt
@@ -33,6 +34,10 @@ class PopupHost:
         self._closed_at: float | None = None
         self._timer: Timer | None = None
 
+    @property
+    def seconds_since_key(self) -> float:
+        return time.monotonic() - self._last_key
+
     def admits(self, event: events.Event) -> bool:
         """Sees every key, paste and click first."""
         if isinstance(event, events.Key) and event.key in ("ctrl+c", "ctrl+q"):
@@ -40,9 +45,12 @@ class PopupHost:
         self._last_key = time.monotonic()
         if self.popup is None:
             return True
-        if self.popup.guard.stops_key(event.time) or not self.popup.is_mounted:
+        is_escape = isinstance(event, events.Key) and event.key == "escape"
+        if isinstance(event, events.Key) and not self.popup.editing and _is_for_dashboard(event):
+            self.popup.wait_for_pause(event.time)
+        if self.popup.guard.stops_key(event.time, is_escape) or not self.popup.is_mounted:
             return False
-        return not self.popup.entry.progress or (isinstance(event, events.Key) and event.key == "escape")
+        return not self.popup.entry.progress or is_escape
 
     def open(self, pane: str | None) -> None:
         """At the user's request: that pane's prompt first, else the oldest, and then the others."""
@@ -51,7 +59,7 @@ class PopupHost:
             entry.asked_for = not self._board.is_muted(entry.pane)
         if queue:
             first = next((entry for entry in queue if entry.asked_for), queue[0])
-            self._show(self._board.prompts.of(pane or "") or first)
+            self._show(self._board.prompts.of(pane or "") or first, has_attention=True)
 
     def put_off(self) -> None:
         for entry in self._board.prompts.in_order():
@@ -66,7 +74,10 @@ class PopupHost:
     def move_on(self) -> None:
         """From a closed prompt to its pane's next one, else to the next that is due."""
         successor = self._board.prompts.of(self.popup.entry.pane) if self.popup else None
-        if entry := successor or self._due():
+        if self.popup and successor:
+            is_same_form = bool(self.popup.entry.prompt["tabs"] and successor.prompt["tabs"])
+            self._show(successor, has_attention=is_same_form and self.popup.has_attention)
+        elif entry := self._due():
             self._show(entry)
         else:
             self._close()
@@ -119,7 +130,7 @@ class PopupHost:
             self._timer = self._app.set_timer(left, self.review)
         return left > 0
 
-    def _show(self, entry: OpenPrompt) -> None:
+    def _show(self, entry: OpenPrompt, has_attention: bool = False) -> None:
         self._closed_at = None
         if self.popup:
             self.popup.show(entry)
@@ -128,6 +139,7 @@ class PopupHost:
 
             self.popup = Popup(self._services, self, entry)
             self._app.push_screen(self.popup)
+        self.popup.has_attention = has_attention
         if entry.prompt["more"]:
             self.requests.reveal_unasked(entry)
 
@@ -148,3 +160,11 @@ class PopupHost:
             shown.problem = message
         else:
             self._services.toasts.reply(message, "error")
+
+
+def _is_for_dashboard(key: events.Key) -> bool:
+    """Says whether the key does nothing in a popup, and on the dashboard starts something that takes keys."""
+    harmless = (*actions.POPUP, *actions.MOVEMENT, *actions.VIEWS, actions.find(actions.DASHBOARD, "answer"))
+    if any(action.has_key(key.key, key.character) for action in harmless):
+        return False
+    return any(action.has_key(key.key, key.character) for action in views.OF_DASHBOARD)

@@ -8,7 +8,7 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Option
-from agentwire_tui.ui import actions
+from agentwire_tui.ui import actions, views
 from agentwire_tui.ui.actions import Action
 from agentwire_tui.ui.dialogs.dialog import Dialog
 from agentwire_tui.ui.popup.form import Form, TabRow
@@ -20,6 +20,7 @@ from agentwire_tui.ui.state.prompts import OpenPrompt
 from agentwire_tui.ui.theme import MUTED
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import ChoiceView, RowView
+from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
 from agentwire_tui.ui.wording import duration, fit, paragraphs, plain
 
 _KINDS = {"question": "Question", "permission": "Permission", "plan": "Plan", "trust": "Folder trust"}
@@ -53,6 +54,8 @@ class Popup(Dialog):
         self.guard = Guard()
         self.guard.begin()
         self.entry = entry
+        # The user asked for this prompt, or has moved in it. Until then Enter may be meant for the dashboard.
+        self.has_attention = False
         self.form = Form()
         self._status = RowView("status")
         self._labels = _labels(entry)
@@ -78,6 +81,12 @@ class Popup(Dialog):
         self.form.body.scroll_to_row(0)
         self.form.options.scroll_to_row(0)
         self.guard.begin()
+        self.redraw()
+
+    def wait_for_pause(self, pressed: float) -> None:
+        """A key for the dashboard has come, so those before and after it are not for this prompt either."""
+        self.guard.wait_for_pause(pressed)
+        self.has_attention = False
         self.redraw()
 
     def draw(self, width: int, height: int) -> None:
@@ -126,7 +135,7 @@ class Popup(Dialog):
             plain(f"{agent} · ", f"not bold {MUTED}"),
             plain(topic, "$foreground"),
         )
-        self.frame.border_title = fit(title, room).rstrip()
+        set_title(self.frame, fit(title, room).rstrip())
         hidden = self.form.out_of_view(prompt)
         waited = f"waiting {duration(self.board.now() - entry.since)}" if room > 50 or not hidden else ""
         notes = [
@@ -134,7 +143,7 @@ class Popup(Dialog):
             Content(waited),
             Content.styled(place, "bold $foreground"),
         ]
-        self.frame.border_subtitle = Content(" · ").join(filter(None, notes))
+        set_subtitle(self.frame, Content(" · ").join(filter(None, notes)))
 
     def _hints(self) -> list[Hint]:
         prompt, hint = self.entry.prompt, self.hint
@@ -150,7 +159,8 @@ class Popup(Dialog):
         hints += [hint("page_down")] * self.form.body_scrolls
         hints += [hint("next_tab", key="←→")] * bool(prompt["tabs"])
         hints += [hint("next_prompt")] * (len(self.board.prompts) > 1)
-        hints += [hint("tick") if prompt["multi"] else hint("confirm"), hint("jump")]
+        enter = hint("confirm") if self.has_attention else self.move_hint("choose")
+        hints += [hint("tick") if prompt["multi"] else enter, hint("jump")]
         return [*hints, hint("back", essential=True)]
 
     async def perform(self, action: Action, key: str = "") -> None:
@@ -166,9 +176,20 @@ class Popup(Dialog):
         elif action.id == "back":
             self._stop_editing() if self.editing and not entry.progress else self._host.put_off()
         elif not (entry.closed or entry.progress):
-            entry.problem = ""
-            self._handlers(key)[action.id]()
+            entry.problem = self._objection(action, key)
+            if not entry.problem:
+                self._handlers(key)[action.id]()
         self.redraw()
+
+    def _objection(self, action: Action, key: str) -> str:
+        """Says why a key may not answer yet: it also means something on the dashboard."""
+        is_shared_digit = action.id == "pick" and any(each.has_key(key) for each in views.OF_DASHBOARD)
+        if self.has_attention or not (action.id == "confirm" or is_shared_digit):
+            return ""
+        arrows = " or ".join(actions.key(name, self.ACTIONS) for name in ("up", "down"))
+        return (
+            f"Nothing was sent. Choose with {arrows} first{'' if is_shared_digit else ', or press a digit'}."
+        )
 
     def _handlers(self, key: str) -> dict[str, Callable[[], None]]:
         return {
@@ -189,6 +210,7 @@ class Popup(Dialog):
         return rows[min(self.entry.draft.cursor, len(rows) - 1)] if rows else None
 
     def _move(self, movement: str) -> None:
+        self.has_attention = True
         self._stop_editing()
         self.form.options.move(movement)
         self.entry.draft.cursor = self.form.options.cursor
@@ -198,15 +220,20 @@ class Popup(Dialog):
             if str(option["number"]) == digit:
                 self._activate(index)
 
-    def _activate(self, index: int) -> None:
+    def _select(self, index: int) -> None:
+        self.has_attention = True
         self._stop_editing()
         self.entry.draft.cursor = self.form.options.cursor = index
         self.form.options.show_cursor()
+
+    def _activate(self, index: int) -> None:
+        self._select(index)
         self._tick() if self.entry.prompt["multi"] and isinstance(self._current, dict) else self._confirm()
 
     def _tick(self) -> None:
         option = self._current
         if self.entry.prompt["multi"] and isinstance(option, dict):
+            self.has_attention = True
             if option["free_text"]:
                 self._edit()
             else:
@@ -240,6 +267,7 @@ class Popup(Dialog):
         tabs = self.entry.prompt["tabs"]
         current = next((index for index, tab in enumerate(tabs) if tab["current"]), None)
         if tabs and not (current == 0 and step < 0):
+            self.has_attention = True
             self._requests.switch_tab(self.entry, step)
 
     def _jump(self) -> None:
@@ -268,10 +296,15 @@ class Popup(Dialog):
         self.redraw()
 
     def on_choice_view_clicked(self, message: ChoiceView.Clicked) -> None:
-        if self._takes_clicks:
-            self.entry.problem = ""
+        """A click, or a double click, that was aimed at the dashboard must not allow anything."""
+        if not self._takes_clicks:
+            return
+        self.entry.problem = ""
+        if self.entry.prompt["kind"] == "question" or (self.has_attention and not message.twice):
             self._activate(message.index)
-            self.redraw()
+        else:
+            self._select(message.index)
+        self.redraw()
 
     def on_tab_row_clicked(self, message: TabRow.Clicked) -> None:
         tabs = self.entry.prompt["tabs"]

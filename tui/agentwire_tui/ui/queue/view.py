@@ -14,6 +14,7 @@ from agentwire_tui.ui.state.board import Board
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
 from agentwire_tui.ui.widgets.view import Handler, View
 from agentwire_tui.ui.wording import count, paragraphs, plain, priority_name, time_of_day, wrapped
 
@@ -50,8 +51,8 @@ class MessageText(RowView):
             self.scroll_to_row(0)
         self._message, self._drawn_size, width = message, self.size, self.row_width - 1
         created = time_of_day(message["created"], self._board.now()).strip()
-        self.border_title = plain(message["label"]) + plain(f" {created}", f"not bold {MUTED}")
-        self.border_subtitle = plain(f"{message['id']} · {count(len(message['text']), 'character')}", FAINT)
+        set_title(self, plain(message["label"]) + plain(f" {created}", f"not bold {MUTED}"))
+        set_subtitle(self, plain(f"{message['id']} · {count(len(message['text']), 'character')}", FAINT))
         facts = [_WHENS[message["when"]], f"{priority_name(message['priority'])} priority"]
         facts += [f"from {message['source']}"] * (message["source"] != "user")
         reason = plain(f"  {message['reason']}", "$foreground 80%")
@@ -83,7 +84,7 @@ class QueueView(View):
         self.text = MessageText(self.board).add_class("panel")
 
     def compose(self) -> ComposeResult:
-        self.messages.border_title = "Queue"
+        set_title(self.messages, "Queue")
         yield self.messages
         yield self.text
 
@@ -123,7 +124,7 @@ class QueueView(View):
         for panel in (self.messages, self.text):
             panel.set_class(self.active is panel, "-active")
         waiting = len(self.board.messages.unfinished)
-        self.messages.border_subtitle = Content.styled(f"{waiting} waiting" if waiting else "", FAINT)
+        set_subtitle(self.messages, Content.styled(f"{waiting} waiting" if waiting else "", FAINT))
         if message:
             self.text.follow(message)
 

@@ -12,8 +12,12 @@ from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.widgets.field import TakesText
 from agentwire_tui.ui.widgets.key_bar import Hint, KeyBar
 
+# Nothing is laid out narrower than this, so no widget is left with no room. A narrower terminal crops it.
+NARROWEST = 16
+
 
 class ActionScreen(Screen[None]):
+    DEFAULT_CSS = f"ActionScreen View, ActionScreen Bench, ActionScreen #frame {{ min-width: {NARROWEST}; }}"
     AUTO_FOCUS: ClassVar[str | None] = ""
     ACTIONS: ClassVar[Sequence[Action]] = ()
 

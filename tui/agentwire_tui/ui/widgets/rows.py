@@ -13,6 +13,7 @@ from textual.strip import Strip
 from textual.visual import Visual
 
 from agentwire_tui.ui.theme import SELECTED, SELECTED_ELSEWHERE
+from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
 from agentwire_tui.ui.wording import fit
 
 Rows = Sequence[Content]
@@ -44,7 +45,6 @@ class RowView(ScrollView, can_focus=False):
         super().__init__(id=id)
         self.rows: Rows = ()
         self._painted: object = None
-        self._titles = (Content(), Content())
         self._strips: LRUCache[object, Strip] = LRUCache(256)
 
     @property
@@ -69,8 +69,8 @@ class RowView(ScrollView, can_focus=False):
         return None
 
     def set_titles(self, title: Content, subtitle: Content) -> None:
-        if not (title.is_same(self._titles[0]) and subtitle.is_same(self._titles[1])):
-            self.border_title, self.border_subtitle = self._titles = title, subtitle
+        set_title(self, title)
+        set_subtitle(self, subtitle)
 
     def set_row_count(self, rows: int) -> None:
         self._painted = None

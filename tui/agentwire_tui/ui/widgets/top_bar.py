@@ -37,6 +37,12 @@ class TopBar(Widget):
         super().__init__()
         self._board = board
         self.view = "live"
+        self._drawn = Content()
+
+    def redraw(self) -> None:
+        if not (row := self.render()).is_same(self._drawn):
+            self._drawn = row
+            self.refresh()
 
     def render(self) -> Content:
         name = Content.assemble((NAME, "bold $background on $primary"), "  ")
@@ -52,7 +58,8 @@ class TopBar(Widget):
             kept = len(badges)
         while True:
             left, right = _dotted(facts), _dotted(notices)
-            if left.cell_length + right.cell_length < width or len(facts) + len(notices) <= 1 + kept:
+            needed = left.cell_length + (right.cell_length + 1 if right else 0)
+            if needed <= width or len(facts) + len(notices) <= 1 + kept:
                 return Content.assemble(name, spread(left, right, width), " ", tabs)
             urgent = 1 + bool(self._board.messages.unseen_trouble()) + bool(self._board.messages.unfinished)
             (facts if len(facts) > urgent or len(notices) <= kept else notices).pop()
@@ -61,7 +68,8 @@ class TopBar(Widget):
         tabs = []
         for action in actions.VIEWS if self.size.width >= ROOM_FOR_VIEWS else ():
             current = action.id == self.view
-            named = current or self.size.width >= ROOM_FOR_NAMES + 20 * bool(self._board.badges)
+            room = ROOM_FOR_NAMES + (20 if self._board.badges else 0)
+            named = current or not action.current_keys or self.size.width >= room
             name = (f"{action.label.title()} " * named, "bold" if current else MUTED)
             tab = Content.assemble((f" {action.key_names[0]} ", KEY if current else "$primary 70%"), name)
             tabs.append((tab.stylize_before("on $primary 22%") if current else tab, action))
