@@ -3,7 +3,16 @@
 import os
 import threading
 
+import pytest
+
+from agentwire_tui.away.hook_input import turn_fields
+from agentwire_tui.away.hook_settings import AGENTS, BadSettings, set_hook
+from agentwire_tui.channels.portal_access import kept_token
+from agentwire_tui.config.saving.disk import replace_file
 from agentwire_tui.engine.panes import branches
+from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.regular_files import NotRegular
+from agentwire_tui.wrap.outbox import Outbox
 from tests.support.printer import Printer
 
 
@@ -37,3 +46,34 @@ async def test_a_folder_that_hangs_holds_up_one_thread_and_no_other_folder(sandb
         assert tries == [hung]
     finally:
         mounted.set()
+
+
+def fifo_at(path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    os.mkfifo(path)
+    return path
+
+
+def test_fifos_among_the_users_files_are_named_and_the_engine_runs(product, tmux, sandbox):
+    folder = product.config.parent
+    fifos = [fifo_at(folder / name) for name in ("profiles/mine.yaml", "themes/mine.yaml")]
+    fifos.append(fifo_at(folder / "rooms.json"))
+    problems = product.run("check", status=2)
+    named = [line for line in (problems.stdout + problems.stderr).splitlines() if "is a pipe" in line]
+    assert [any(str(fifo) in line for line in named) for fifo in fifos] == [True] * 3
+    fifos.pop().unlink()  # without its rooms, the engine would rightly refuse to start
+    product.watch().fence(Printer(tmux))
+
+
+def test_no_reader_waits_for_a_fifo(sandbox):
+    fifo = fifo_at(sandbox / "home/.codex/sessions/1/2/3/rollout-4-thread.jsonl")
+    assert turn_fields({"hook_event_name": "Stop", "transcript_path": str(fifo)})["answer"] == ""
+    assert turn_fields({"type": "agent-turn-complete", "thread-id": "thread"})["agent"] == "codex"
+    assert Outbox(fifo.parent, "me").take(fifo.name, "") is None
+    with pytest.raises(NotRegular):
+        kept_token(fifo)
+    with pytest.raises(Refused, match="is a pipe"):
+        replace_file(fifo, b"", None)
+    fifo_at(AGENTS[0].settings)
+    with pytest.raises(BadSettings, match="is a pipe"):
+        set_hook(AGENTS[0], None)

@@ -93,16 +93,20 @@ class Notifications:
         show = ("display-message", "-d", str(TMUX_MESSAGE_MILLISECONDS))
         # tmux reads `#` twice: it expands the format, then looks for styles as it draws the result.
         message = literal(text.replace("#", "##"))
-        clients = await self._tmux.run(["list-clients", "-F", "#{?client_control_mode,,#{client_name}}"])
-        if commands := [[*show, "-c", client, "--", message] for client in clients.splitlines() if client]:
+        clients = await self._of_terminal_clients("#{client_name}")
+        if commands := [[*show, "-c", client, "--", message] for client in clients]:
             try:
                 await self._tmux.run(*commands)
             except TmuxError:
                 # A client has just left, or this is tmux 3.2, whose `-c` is broken. From inside a
                 # pane, tmux chooses the client that was last used in that pane's session.
-                panes = await self._tmux.run(["list-clients", "-F", "#{?client_control_mode,,#{pane_id}}"])
-                for pane in set(panes.split()):
+                for pane in set(await self._of_terminal_clients("#{pane_id}")):
                     await self._tmux.run([*show, "--", message], inside=pane)
+
+    async def _of_terminal_clients(self, format: str) -> list[str]:
+        """Expands the format for each client that is not in control mode."""
+        listed = await self._tmux.run(["list-clients", "-F", f"#{{client_control_mode}}{format}"])
+        return [line[1:] for line in listed.splitlines() if line.startswith("0")]
 
 
 def _with_text(command: Command, title: str, body: str) -> Command:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from agentwire_tui.actions.programs import Programs, filled, installed
 from agentwire_tui.actions.tts import TIMEOUT_SECONDS, without_commands
+from agentwire_tui.regular_files import read_regular
 
 RECORDERS = (
     ("say", "--data-format=LEI16@22050", "-o", "{file}", "{text}"),
@@ -18,4 +19,4 @@ async def record(text: str, programs: Programs) -> bytes | None:
         values = {"file": str(file), "text": without_commands(text)}
         commands = [filled(command, values) for command in installed(RECORDERS)]
         is_made = await programs.run_first_that_works(commands, TIMEOUT_SECONDS)
-        return file.read_bytes() if is_made and file.exists() else None
+        return read_regular(file) if is_made and file.is_file() else None

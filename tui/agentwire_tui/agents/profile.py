@@ -10,6 +10,7 @@ import yaml
 from agentwire_tui.agents.dialog import Kind
 from agentwire_tui.agents.pattern import NOTHING, Pattern
 from agentwire_tui.agents.schema import Builder, Key, ProfileError, entries
+from agentwire_tui.regular_files import read_regular
 
 _BUNDLED = Path(__file__).with_name("profiles")
 _ENTER, _ESCAPE, _NO_KEY = Key("Enter"), Key("Escape"), Key("")
@@ -232,9 +233,7 @@ def _bundled() -> list[Profile]:
 
 
 def _load(file: Path, known: dict[str, Profile], trusted: bool) -> Profile:
-    if not file.is_file():
-        raise OSError(0, "not a readable file")
-    root = yaml.compose(file.read_text(encoding="utf-8-sig"), yaml.SafeLoader)
+    root = yaml.compose(read_regular(file).decode("utf-8-sig"), yaml.SafeLoader)
     if root is None:
         raise yaml.YAMLError("line 1: the file is empty")
     name = entries(root, "a profile").get("agent")

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from agentwire_tui.regular_files import open_regular
+
 TRANSCRIPT_BYTES = 16 << 20  # of its end
 _LONGEST_TEXT = 50_000
 _GIT_SECONDS = 2.0
@@ -78,7 +80,7 @@ def _is_side_thread(thread: str) -> bool:
     if (record := next(sessions.glob(f"*/*/*/rollout-*-{glob.escape(thread)}.jsonl"), None)) is None:
         return True
     try:
-        with record.open("rb") as file:
+        with open_regular(record) as file:
             return "subagent" in json.loads(file.readline())["payload"]["source"]
     except (OSError, ValueError, LookupError, TypeError):
         return False
@@ -101,9 +103,7 @@ def _last_exchange(transcript: str) -> tuple[str, str]:
 def _newest_first(transcript: str) -> Iterator[dict[str, Any]]:
     path = Path(transcript)
     try:
-        if not path.is_file():
-            return
-        with path.open("rb") as file:
+        with open_regular(path) as file:
             file.seek(max(0, path.stat().st_size - TRANSCRIPT_BYTES))
             lines = file.read(TRANSCRIPT_BYTES).splitlines()
     except (OSError, ValueError):

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from agentwire_tui.config.saving.disk import replace_file
 from agentwire_tui.config.saving.document import Document
 from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.regular_files import read_regular
 
 _OURS = re.compile(r"agentwire[-_]tui'? (--config .* )?hook\b")
 _BOM = "\ufeff"
@@ -70,7 +71,7 @@ def set_hook(agent: Agent, command: Command | None) -> bool:
 def _edited(agent: Agent, command: Command | None) -> tuple[bytes | None, bytes | None]:
     path = agent.settings
     try:
-        before = path.read_bytes() if path.exists() else None
+        before = read_regular(path) if path.exists() else None
         saved = (before or b"").decode()
         plain = saved.removeprefix(_BOM)
         after = agent.edit(plain, command)

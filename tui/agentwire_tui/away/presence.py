@@ -54,7 +54,8 @@ async def places_in_use(tmux: Tmux) -> list[tuple[int, str]]:
     except TmuxError:
         return []
     return [
-        (int(session[1:]), pane) for session, _, pane in (line.partition(" ") for line in listed.splitlines())
+        (int(session[1:]), pane)
+        for session, _, pane in (line.partition(" ") for line in listed.splitlines() if line)
     ]
 
 

@@ -5,6 +5,8 @@ import hashlib
 import os
 from pathlib import Path
 
+from agentwire_tui.regular_files import read_regular
+
 
 class Claim:
     """A locked file, which names the tmux server of the engine that holds it or held it last."""
@@ -26,7 +28,7 @@ class Claim:
             self._descriptor = descriptor
         except BlockingIOError:
             os.close(descriptor)
-        self.holder = os.fsdecode(self._path.read_bytes())
+        self.holder = os.fsdecode(read_regular(self._path))
         return self._descriptor is not None
 
     def sign(self) -> None:

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from agentwire_tui.config.automation import SHORTEST_TOKEN, PortalSettings
 from agentwire_tui.paths import Places
+from agentwire_tui.regular_files import read_regular
 
 
 def token_file(places: Places) -> Path:
@@ -27,7 +28,7 @@ def kept_token(path: Path) -> str:
             print(secrets.token_urlsafe(32), file=draft, flush=True)
             os.link(draft.name, path)
     path.chmod(0o600)
-    token = path.read_text(encoding="utf-8-sig").strip()
+    token = read_regular(path).decode("utf-8-sig").strip()
     if len(token) < SHORTEST_TOKEN:
         raise ValueError(f"it holds fewer than {SHORTEST_TOKEN} characters; delete it to get a new token")
     return token

@@ -124,8 +124,8 @@ def _pipes(panes: Sequence[Json]) -> Finding:
         return Finding(
             "note",
             "pipes",
-            f"piped by something else, so watched more slowly: {', '.join(labels)}. "
-            "`tmux pipe-pane -t PANE` ends the other pipe.",
+            f"watched by capture, which is slower: {', '.join(labels)}. Either something else pipes them "
+            "(`tmux pipe-pane -t PANE` ends that), or tmux has few descriptors left (raise `ulimit -n`).",
         )
     return Finding("ok", "pipes", "no pane is piped by something else")
 

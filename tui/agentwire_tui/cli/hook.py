@@ -50,11 +50,10 @@ def _report_in_background(places: Places, payload: str | None) -> None:
 
 def _report(places: Places, payload: object) -> None:
     from agentwire_tui.away.hook_input import turn_fields
-    from agentwire_tui.protocol.client import Client
-    from agentwire_tui.protocol.launch import connect_or_start
+    from agentwire_tui.cli.connection import connect
 
     if fields := turn_fields(payload):
-        with Client(connect_or_start(places)) as client:
+        with connect(places) as client:
             client.request("turn", pane=own_pane(places), **fields)
 
 

@@ -5,8 +5,8 @@ import time
 from argparse import Namespace
 
 from agentwire_tui.cli import DONE, complain
+from agentwire_tui.cli.connection import greet
 from agentwire_tui.paths import Places
-from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.engine_lock import is_locked, lock_holder
 from agentwire_tui.protocol.launch import EngineWithoutSocket, connect_unless_off
 
@@ -15,18 +15,17 @@ _LEAVING_SECONDS = 10.0
 
 def run(places: Places, arguments: Namespace) -> int:
     try:
-        connection = connect_unless_off(places)
+        greeted = greet(lambda: connect_unless_off(places))
     except EngineWithoutSocket as lost:
         if lost.pid is None:
             raise
         _end_by_signal(lost, lost.pid)
         complain(f"ended process {lost.pid}, an engine that could not be reached")
         return DONE
-    if connection is None:
+    if greeted is None:
         complain("no engine is running")
         return DONE
-    with Client(connection) as client:
-        client.request("status")  # or a suspended engine would find the order when it wakes
+    with greeted[0] as client:
         client.request("stop")
         # The engine closes the connection last of all.
         list(client.event_lines())

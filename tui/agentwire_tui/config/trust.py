@@ -8,6 +8,7 @@ import os
 from pathlib import Path
 
 from agentwire_tui.paths import make_private_folder, state_root
+from agentwire_tui.regular_files import read_regular
 
 
 def project_folders(folder: Path) -> list[Path]:
@@ -31,7 +32,7 @@ def is_trusted(folder: Path) -> bool:
 
 def trusted_folders() -> list[Path]:
     records = records_folder().glob("[0-9a-f]" * 64)
-    return sorted(Path(os.fsdecode(record.read_bytes())) for record in records)
+    return sorted(Path(os.fsdecode(read_regular(record))) for record in records)
 
 
 def trust(folder: Path) -> list[Path]:

@@ -117,6 +117,10 @@ class Engine:
     def _has_work(self) -> bool:
         return self.post.waiting > 0 or any(part.keeps_engine for part in self.parts)
 
+    @property
+    def is_watching(self) -> bool:
+        return self._watching.is_set()
+
     def start_watching(self) -> None:
         """An engine started on demand waits for its client, which then misses nothing."""
         self._watching.set()
@@ -229,6 +233,8 @@ class Engine:
             self._leave_after(_LINGER_SECONDS)
 
     def review_stay(self) -> None:
+        if self._has_work:
+            self.start_watching()
         self.publish_overview()
         if self._on_demand:
             self._leave_after(_LINGER_SECONDS)

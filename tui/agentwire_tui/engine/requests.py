@@ -76,6 +76,7 @@ class Requests:
 
     async def _on_panes(self, peer: Peer, request: Json) -> Json:
         await self._catch_up()
+        await self._fleet.wait_for_first_output()
         return {"panes": self._panes()}
 
     async def _on_prompts(self, peer: Peer, request: Json) -> Json:
@@ -89,6 +90,7 @@ class Requests:
             "blocked": sum(pane["state"] == "blocked" for pane in panes),
             "working": sum(pane["state"] == "working" and pane["agent"] is not None for pane in panes),
             "queued": self._engine.post.waiting,
+            "watching": self._engine.is_watching,
             "pid": os.getpid(),
             "version": __version__,
             "config": str(self._engine.places.config),
@@ -214,8 +216,8 @@ class Requests:
         target = field(request, "target", str)
         self._engine.start_watching()
         await self._fleet.refresh()
-        if not target.startswith("%"):
-            await self._fleet.settle()
+        # A name can mean "the session's one agent", so it depends on every pane.
+        await self._fleet.settle(only=target if target in self._fleet.panes else None)
         return self._fleet.addressed_by(target)
 
     def _subscriber(self, peer: Peer) -> Subscriber:

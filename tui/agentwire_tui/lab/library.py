@@ -11,6 +11,7 @@ from agentwire_tui.lab.document import Document, Section, Unreadable
 from agentwire_tui.lab.files import read_file
 from agentwire_tui.lab.stored import Shelf
 from agentwire_tui.protocol.lab import Selection
+from agentwire_tui.regular_files import open_regular
 from agentwire_tui.store.recordings import RecordingInfo
 from agentwire_tui.tmux.server import Tmux
 
@@ -115,7 +116,7 @@ class _File:
 
     def _read(self, path: Path, profiles: Path) -> Generator[str, None, None]:
         try:
-            with path.open("rb") as file:
+            with open_regular(path) as file:
                 for step in read_file(file, str(path), profiles):
                     if isinstance(step, Section):
                         self._document.sections.append(step)

@@ -6,7 +6,7 @@ import socket
 import sys
 from collections.abc import Iterator
 
-from agentwire_tui.protocol.wire import EngineUnavailable, Json, encode, unwrap
+from agentwire_tui.protocol.wire import EngineLeft, EngineUnavailable, Json, encode, unwrap
 
 PATIENCE_SECONDS = 15.0
 
@@ -20,6 +20,9 @@ class Client:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._lines.close()
         self._connection.close()
 
@@ -32,10 +35,12 @@ class Client:
             line = self._lines.readline()
         except TimeoutError:
             raise no_answer(self._connection) from None
+        except ConnectionError:
+            line = b""
         except OSError as error:
             raise EngineUnavailable(f"the engine did not answer: {error}") from error
         if not line.endswith(b"\n"):
-            raise EngineUnavailable("the engine stopped before it answered")
+            raise EngineLeft("the engine stopped before it answered")
         return unwrap(json.loads(line))
 
     def event_lines(self) -> Iterator[bytes]:

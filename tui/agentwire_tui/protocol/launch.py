@@ -111,7 +111,8 @@ def _start_engine(places: Places) -> tuple["Popen[bytes]", int]:
     command = [sys.executable, "-P", "-m", "agentwire_tui", "-S", str(places.tmux_socket)]
     if places.config_was_named:
         command += ["--config", str(places.config)]
-    with os.fdopen(os.open(places.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as log:
+    flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NONBLOCK  # or a FIFO would make us wait
+    with os.fdopen(os.open(places.log, flags, 0o600), "wb") as log:
         logged = os.fstat(log.fileno()).st_size
         engine = subprocess.Popen(
             [*command, "serve", "--on-demand"],

@@ -106,6 +106,9 @@ class Server:
         await asyncio.gather(*(peer.close() for peer in self.peers))
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if not (self._listener and self._listener.is_serving()):
+            writer.close()  # it came as we began to leave, and must not take us for an engine that stays
+            return
         peer = Peer(writer, lambda: self._warn("a client that was not reading its events has been cut off"))
         self.peers.add(peer)
         slots = asyncio.Semaphore(_MOST_REQUESTS_AT_ONCE)

@@ -21,6 +21,10 @@ class EngineUnavailable(Exception):
     """No engine answers. The message is for the user."""
 
 
+class EngineLeft(EngineUnavailable):
+    """The engine closed the connection without an answer."""
+
+
 class BadConfig(EngineUnavailable):
     """The engine would not start on its config. The message names the file, line and cause."""
 

@@ -16,6 +16,7 @@ from agentwire_tui.config.problem import Problem
 from agentwire_tui.config.themes import ACCENTS, DEFAULT, Palette, read_theme, theme_files, unknown_theme
 from agentwire_tui.config.tree import Entry, Reader
 from agentwire_tui.paths import make_private_folder, state_root
+from agentwire_tui.regular_files import read_regular
 from agentwire_tui.ui import keymap, remapping
 from agentwire_tui.ui.theme import preview_colours, textual_theme
 
@@ -71,13 +72,13 @@ class Looks:
         if self._config:
             make_private_folder(_choice_file().parent)
             choice = {"theme": self.palette.name, "configured": self._settings.theme}
-            descriptor = os.open(_choice_file(), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+            descriptor = os.open(_choice_file(), os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NONBLOCK, 0o600)
             with os.fdopen(descriptor, "w") as file:
                 json.dump(choice, file)
 
     def _remembered(self) -> str | None:
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-            if self._config and (choice := json.loads(_choice_file().read_bytes())):
+            if self._config and (choice := json.loads(read_regular(_choice_file()))):
                 return str(choice["theme"]) if choice["configured"] == self._settings.theme else None
         return None
 

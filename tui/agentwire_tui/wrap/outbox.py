@@ -3,11 +3,13 @@
 import contextlib
 import json
 import logging
+import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from agentwire_tui.protocol.wire import Json
+from agentwire_tui.regular_files import read_regular
 from agentwire_tui.wrap import relay_syntax
 
 LARGEST_FILE = 1 << 20
@@ -28,7 +30,8 @@ class Outbox:
                 raise ValueError("there is no such file")
             if path.is_symlink() or path.stat().st_size > LARGEST_FILE:
                 raise ValueError("it must be a plain file of at most 1 MiB")
-            command = self._command(_fields(path.read_text(encoding="utf-8", errors="replace")), raw)
+            text = read_regular(path, LARGEST_FILE).decode(errors="replace")
+            command = self._command(_fields(re.sub(r"\r\n?", "\n", text)), raw)
             path.unlink()
         except (OSError, ValueError, RecursionError) as error:
             log.warning("outbox message %s was not sent: %s", id, error)

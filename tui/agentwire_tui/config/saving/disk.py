@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.regular_files import read_regular
 
 
 class Overtaken(Refused):
@@ -70,5 +71,5 @@ def _dress_like(target: Path, name: str) -> None:
 
 
 def _expect(target: Path, data: bytes | None) -> None:
-    if (target.read_bytes() if target.exists() else None) != data:
+    if (read_regular(target) if target.exists() else None) != data:
         raise Overtaken(f"{target} was changed by something else just now; nothing was saved")

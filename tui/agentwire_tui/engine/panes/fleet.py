@@ -26,6 +26,7 @@ from agentwire_tui.watching.status import BUSY_SECONDS
 _PANES_PER_CALL, _ROWS_PER_CALL = 10, 3000
 _FINISH_TYPING_SECONDS = 3.0
 _SETTLE_SECONDS = 1.0
+_FIRST_READING_SECONDS, _FIRST_OUTPUT_SECONDS = 10.0, 0.3
 _FULL_LISTING_SECONDS = 10.0
 _LIVELY_SECONDS = 2 * BUSY_SECONDS
 
@@ -45,12 +46,27 @@ class Fleet:
         self._listed_fully_at = float("-inf")
         self._abandoned = abandoned_taps(places.runtime)
         self._born_later: set[str] = set()  # and not yet watched
+        self._unconfirmed: dict[WatchedPane, float] = {}  # until when a second look is waited for
+        self._first_watched_at = 0.0
         self._listed_once = self._closed = False
         self._listing_failure = ""
         self._refreshing = asyncio.Lock()
 
     async def refresh(self, glance: bool = False) -> None:
-        """Returns once every pane that exists now is watched. A glance can miss a silent new command."""
+        """Returns once every pane that exists now is watched, and a prompt that it came with is known.
+
+        A glance does not wait for those prompts, and can miss a silent new command.
+        """
+        await self._refresh(glance)
+        now = asyncio.get_running_loop().time()
+        self._unconfirmed = {pane: until for pane, until in self._unconfirmed.items() if until > now}
+        for pane, until in [] if glance else list(self._unconfirmed.items()):
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout_at(until):
+                    await pane.caught_up()
+            self._unconfirmed.pop(pane, None)
+
+    async def _refresh(self, glance: bool) -> None:
         async with self._refreshing:
             if self._closed:
                 return
@@ -83,11 +99,19 @@ class Fleet:
         if pane.in_tmux and self._listing_failure:
             raise Refused(f"{pane.listed.label} may be another pane by now: {self._listing_failure}")
 
-    async def settle(self) -> None:
-        """Wait until what the panes show now has been read, and any prompt on it confirmed."""
+    async def settle(self, only: str | None = None) -> None:
+        """Wait until what the panes (or only one) show now has been read, and any prompt on it confirmed."""
+        panes = [pane for pane in self.panes.values() if only in (None, pane.id)]
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_SETTLE_SECONDS):
-                await asyncio.gather(*(pane.caught_up() for pane in self.panes.values()))
+                await asyncio.gather(*(pane.caught_up() for pane in panes))
+
+    async def wait_for_first_output(self) -> None:
+        """Gives a new engine a moment to see which plain panes are printing, and so are `working`."""
+        if any(pane.status.agent is None for pane in self.panes.values()):
+            await asyncio.sleep(
+                self._first_watched_at + _FIRST_OUTPUT_SECONDS - asyncio.get_running_loop().time()
+            )
 
     async def read_branches(self) -> None:
         branches = await self._branches.of({pane.listed.folder for pane in self.panes.values()})
@@ -248,6 +272,10 @@ class Fleet:
         self._abandoned.discard((pane.server, pane.id))
         pane.tap = tap
         self.bookmarks.begin(pane, attached, new, earlier)
+        now = asyncio.get_running_loop().time()
+        self._first_watched_at = self._first_watched_at or now
+        if pane.status.look_again is not None:
+            self._unconfirmed[pane] = now + _FIRST_READING_SECONDS
         if new and attached.screen.history_size and attached.screen.history_is_full:
             pane.output.warn("had filled its tmux history before it was found; its first lines may be missed")
 
