@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 from agentwire_tui.agents.reading import Reading
@@ -29,6 +29,7 @@ from agentwire_tui.watching.scanner import Scanner
 from agentwire_tui.watching.screen_lane import Drawn, Outcome, ScreenLane
 from agentwire_tui.watching.scrollback import MARK_ROWS
 from agentwire_tui.watching.stream_lane import StreamLane
+from agentwire_tui.watching.suggestions import Suggestions
 from agentwire_tui.watching.ticks import TickFilter
 from agentwire_tui.watching.views import cursor_line
 
@@ -79,6 +80,7 @@ class Lanes:
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         self._cut_off = ""
         self._ticks = TickFilter()
+        self._suggestions = Suggestions()
         self._runs = PlainRuns()
         self._drawing = Drawing()
         self._size = (80, 24)
@@ -125,6 +127,7 @@ class Lanes:
 
     def begin(self, first: FirstLook, now: float, fire: bool, earlier: Resumption | None = None) -> None:
         """`earlier` is for a pane that may have been recorded before. Nothing that it shows then fires."""
+        first = replace(first, screen=self._suggestions.blank_screen(first.screen, first.reading))
         self._note(first.screen, first.reading, first.ignored)
         self.screen_lane.begin_behind(first.behind, first.screen, fire, earlier)
         if first.ignored:
@@ -175,6 +178,8 @@ class Lanes:
         is_plain = self.streaming and not has_paint(self._cut_off.encode() + data)
         text, self._cut_off = split_cut_off(self._cut_off + self._decode(data))
         self._in_step, self._drawing.since.output = None, True
+        if not (self._agent or self._alternate):
+            text = self._suggestions.blank_output(text)
         if self._stream_lane and is_plain:
             self._feed_stream(self._stream_lane, text, now)
             return
@@ -207,6 +212,7 @@ class Lanes:
     def show(self, screen: Screen, reading: Reading, now: float, ignored: bool) -> None:
         """Feed the output that has arrived meanwhile first: the capture may already hold it."""
         self.capturing = False
+        screen = self._suggestions.blank_screen(screen, reading)
         if self._stream_lane and (reading.agent or ignored):
             self.expect_gap(now)
         if self._stream_lane:
