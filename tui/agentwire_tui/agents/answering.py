@@ -163,10 +163,14 @@ async def _answer_classic(driver: Driver, terminal: Terminal, wanted: Answer) ->
     number = (wanted.free_text or wanted.options[0]).number
     if number > 9:
         raise driver.failure(f"option {number} has no key of its own, so answer it in the pane")
+    needs_enter, key = driver.reading.needs_enter, str(number)
+    await driver.press(key)
+    if needs_enter:
+        await _await_echo(driver, key)
+        await driver.press_unchecked(key := "Enter")
     if wanted.free_text is None:
-        await _submit(driver, str(number))
+        await _confirm(driver, key)
         return
-    await driver.press(str(number))
     await asyncio.sleep(_CLASSIC_TEXT_PAUSE_SECONDS)
     # The program may have swapped its menu for a text prompt, but must not have ended or asked anew.
     await _check_classic_text_entry(driver)
@@ -177,6 +181,15 @@ async def _answer_classic(driver: Driver, terminal: Terminal, wanted: Answer) ->
     await _check_classic_text_entry(driver)
     await driver.press_unchecked("Enter")
     await _confirm(driver, "Enter")
+
+
+async def _await_echo(driver: Driver, key: str) -> None:
+    """Raises unless the program's line comes to hold the key that was just pressed, and nothing else."""
+    asked = driver.screen
+    if not await driver.wait(
+        lambda: driver.screen.rows != asked.rows and _shows_only_an_echo(driver.screen, asked, key)
+    ):
+        raise driver.failure("the line does not hold the answer alone")
 
 
 async def _check_classic_text_entry(driver: Driver) -> None:

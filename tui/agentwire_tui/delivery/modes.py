@@ -149,6 +149,20 @@ def _with_job_from_ps(modes: Modes, tty: str, first_process: int) -> Modes:
     )
 
 
+def is_cooked(tty: str) -> bool:
+    """Whether the terminal driver edits lines. It costs far less than `read_modes`."""
+    try:
+        descriptor = os.open(tty, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+    except OSError:
+        return False
+    try:
+        return bool(termios.tcgetattr(descriptor)[3] & termios.ICANON)
+    except termios.error:
+        return False
+    finally:
+        os.close(descriptor)
+
+
 def _has_reader(descriptor: int) -> bool:
     """Linux lets one process read a terminal at a time, and turns away a second even for no bytes."""
     try:

@@ -17,7 +17,7 @@ _OUTLINE = (
     f"{_FIELD}#{{session_name}}"
 )
 # tmux asks the system for these, pane by pane, which costs as much as all the rest.
-_DETAILS = f"{_FIELD}#{{pane_tty}}{_FIELD}#{{pane_current_command}}{_FIELD}#{{pane_current_path}}"
+_DETAILS = "".join(f"{_FIELD}#{{pane_{name}}}" for name in ("tty", "pid", "current_command", "current_path"))
 _MOST_NAMED = 200
 
 
@@ -40,6 +40,7 @@ class ListedPane:
     visible: bool  # an attached client shows it
     in_use: bool  # and that client's keys go to it
     tty: str = ""
+    pid: int = 0  # of its first process
 
     @property
     def session(self) -> str:
@@ -97,7 +98,12 @@ def _parse(records: list[str], known: Mapping[str, ListedPane]) -> dict[str, Lis
     for record in records:
         head, session, *details = record.split(_FIELD)
         pane, session_id, place, *numbers = head.split()
-        tty, command, folder = details or (known[pane].tty, known[pane].command, known[pane].folder)
+        tty, pid, command, folder = details or (
+            known[pane].tty,
+            str(known[pane].pid),
+            known[pane].command,
+            known[pane].folder,
+        )
         width, height, history, x, y, piped, dead, clients, current, zoomed, active = map(int, numbers)
         address = Address(int(session_id[1:]), session, f"{session}:{place}")
         visible = bool(clients and current and (active or not zoomed))
@@ -113,6 +119,7 @@ def _parse(records: list[str], known: Mapping[str, ListedPane]) -> dict[str, Lis
             visible=False,
             in_use=False,
             tty=tty,
+            pid=int(pid or 0),
         )
         listed.addresses = sorted([*listed.addresses, address])
         listed.visible |= visible

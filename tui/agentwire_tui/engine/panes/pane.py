@@ -41,7 +41,7 @@ class WatchedPane:
         self.prompt = PanePrompt(services, self.output)
         matcher = services.rules.matcher(listed.session)
         self.lanes = Lanes(Scanner(matcher, self.output, next_line, self.output.note))
-        self.sight = PaneSight(services, listed.id, self.lanes)
+        self.sight = PaneSight(services, lambda: self.listed, self.lanes)
         self.output.on_appear = lambda match: self.sight.watch_for_popup(match, self._loop.time())
         self._clock = LaneClock(self.lanes, _BREATH_SECONDS, self._start_capture, catch_up=self._drain)
         self.status = Status()

@@ -1,25 +1,32 @@
 """What one pane's last capture shows, and whose it is: an agent's, an ignored program's, or plain output."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 from agentwire_tui.agents.dialog import Dialog, dialog_from_groups
 from agentwire_tui.agents.reading import Reading, read_screen
 from agentwire_tui.delivery.agent_exit import AgentExit
+from agentwire_tui.delivery.modes import Modes, is_cooked, read_modes
 from agentwire_tui.engine.rules import works_by_profiles
 from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.events import Preview
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.jobs import Jobs
+from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.model import Match, Trigger
 from agentwire_tui.triggers.templates import popup_parts
 from agentwire_tui.watching.lanes import Lanes
 from agentwire_tui.watching.own_popup import OwnPopup
 
+# A program prints nothing when it starts to read, so a dialog that nobody reads is looked at this often.
+_READER_SECONDS = 0.5
+
 
 class PaneSight:
-    def __init__(self, services: Services, pane: str, lanes: Lanes) -> None:
-        self._services, self._pane, self._lanes = services, pane, lanes
+    def __init__(self, services: Services, listed: Callable[[], ListedPane], lanes: Lanes) -> None:
+        self._services, self._listed, self._lanes = services, listed, lanes
+        self._pane = listed().id
         self.screen: Screen | None = None
         self.reading: Reading | None = None
         self.jobs = Jobs()
@@ -30,7 +37,19 @@ class PaneSight:
 
     def _read(self, screen: Screen) -> Reading:
         reading = read_screen(self._services.rules.profiles, screen, self.reading)
-        return self._own_popup.added_to(reading, screen) if self._own_popup else reading
+        modes = self._cooked_modes() if reading.dialog or self._own_popup else None
+        # An agent reads single keys, also through ssh. Another program may read a line, now or in a moment.
+        if modes and reading.dialog and (reading.agent or modes.busy):
+            self._lanes.look(time.monotonic() + _READER_SECONDS)
+            reading = Reading()
+        if self._own_popup:
+            reading = self._own_popup.added_to(reading, screen)
+        return replace(reading, needs_enter=True) if modes and modes.reading and modes.echo else reading
+
+    def _cooked_modes(self) -> Modes | None:
+        """The terminal's modes, if its program gets no key before Enter."""
+        listed = self._listed()
+        return read_modes(listed.tty, listed.pid, None) if is_cooked(listed.tty) else None
 
     def read(self, screen: Screen) -> Reading:
         """Reads a look of a typist's, who must also know whether an agent has left this shell behind."""
