@@ -10,11 +10,12 @@ from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.dialog_reader import find_dialog
 from agentwire_tui.agents.input_box import Box, find_box
 from agentwire_tui.agents.profile import Profile
-from agentwire_tui.agents.rows import indent, last_filled
+from agentwire_tui.agents.rows import indent, last_filled, style_at
 from agentwire_tui.agents.shell import at_shell_prompt
 from agentwire_tui.agents.sighting import Sighting
 from agentwire_tui.agents.unopened import find_unopened
 from agentwire_tui.text.screen import Screen
+from agentwire_tui.text.styles import split_spans
 
 State = Literal["idle", "working", "blocked", "unknown"]
 
@@ -30,6 +31,9 @@ class Reading:
     dialog: Dialog | None = None
     draft: str = ""
     scrolled: bool = False
+    subagent: bool = False  # keys would go to a subagent or to their list; the state is `unknown`
+    waiting: bool = False  # the turn goes on only in background agents; the state is `working`
+    needs_enter: bool = False  # the dialog's program reads whole lines; only the engine knows this
     exited: str | None = None  # the agent that left this shell behind, unused since; only set for typing
     # The rest is for this package: where things are, and what the next reading needs to know.
     box: Box | None = field(default=None, compare=False, repr=False)
@@ -85,7 +89,10 @@ def _blocked(reading: Reading, sighting: Sighting, screen: Screen, previous: Rea
 
 
 def _read_with_box(profile: Profile, screen: Screen, box: Box, previous: Reading) -> Reading:
-    reading = replace(_base(profile, screen, box.top), box=box, draft=box.draft)
+    reading = _base(profile, screen, box.top)
+    if profile.input_box.subagent.search(f"{screen.rows[box.row]}\n{box.footer}"):
+        return replace(reading, subagent=True, scrolled=False)
+    reading = replace(reading, box=box, draft=box.draft)
     near = range(max(box.top - _NEAR_ROWS + 1, 0), box.top)
     notice = next((index for index in near if profile.held.notice.search(screen.rows[index])), None)
     if notice is not None:
@@ -93,7 +100,11 @@ def _read_with_box(profile: Profile, screen: Screen, box: Box, previous: Reading
         return _blocked(reading, held, screen, previous) if held else replace(reading, memory=previous.memory)
     if unopened := find_unopened(profile, screen, box.top):
         return _blocked(reading, unopened, screen, previous)
-    return replace(reading, state="working" if _is_working(profile, screen, box, previous) else "idle")
+    if _is_working(profile, screen, box, previous):
+        return replace(reading, state="working")
+    if profile.working.waiting.search(_last_block(screen, box)) and not reading.scrolled:
+        return replace(reading, state="working", waiting=True)
+    return replace(reading, state="idle")
 
 
 def _is_working(profile: Profile, screen: Screen, box: Box, previous: Reading) -> bool:
@@ -102,12 +113,28 @@ def _is_working(profile: Profile, screen: Screen, box: Box, previous: Reading) -
         return True
     if any(map(signs.line.search, screen.rows[max(box.top - _STATUS_ROWS, screen.top) : box.top])):
         return True
-    if not (box.draft and screen.alternate and previous.state == "working" and signs.unfinished):
+    if signs.faint_prompt and _is_prompt_faint(screen, box):
+        return True
+    was_working = previous.state == "working" and not previous.waiting
+    if not (box.draft and screen.alternate and was_working and signs.unfinished):
         return False
-    # A draft can hide every sign of work. Then the turn goes on until the transcript shows its end.
-    above = screen.rows[: box.top]
-    starts = [index for index, row in enumerate(above) if row and not indent(row)]
-    return not starts or bool(signs.unfinished.search("\n".join(above[starts[-1] :])))
+    # Without colours, a draft hides every sign of work. The turn goes on until the transcript shows its end.
+    block = _last_block(screen, box)
+    return not block or bool(signs.unfinished.search(block))
+
+
+def _is_prompt_faint(screen: Screen, box: Box) -> bool:
+    # The rule above it has a colour of its own, so no style comes from further up.
+    return style_at(split_spans(screen.styled_rows[box.top : box.row + 1])[-1], 0).is_faint
+
+
+def _last_block(screen: Screen, box: Box) -> str:
+    """The transcript from its last row that is not indented, or "" if there is none."""
+    rows = screen.rows
+    start = next(
+        (index for index in reversed(range(box.top)) if rows[index] and not indent(rows[index])), box.top
+    )
+    return "\n".join(rows[start : box.top])
 
 
 def _has_left(profile: Profile, screen: Screen, previous: Reading) -> bool:

@@ -2,6 +2,7 @@ import json
 import sys
 import time
 from argparse import Namespace
+from collections.abc import Callable
 
 from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
 from agentwire_tui.cli.connection import connect
@@ -12,6 +13,7 @@ from agentwire_tui.protocol.launch import connect_or_start
 from agentwire_tui.protocol.wire import LARGEST_PRIORITY, LONGEST_REQUEST, EngineUnavailable, Json
 
 _UNFINISHED = ("queued", "held", "injecting")
+_INTERRUPT_SECONDS = 30.0
 # Whatever it holds, a text of this length fits in a request, and the engine then names its own limit.
 _LONGEST_TEXT = LONGEST_REQUEST // 8
 
@@ -38,7 +40,7 @@ def run(places: Places, arguments: Namespace) -> int:
         ]
         print(delivery["id"], flush=True)
         if not arguments.wait and timeout is None:
-            return DONE
+            return _report_interrupt(places, delivery) if arguments.when == "interrupt" else DONE
         delivery = _wait(places, delivery, None if timeout is None else time.monotonic() + timeout)
     status, reason = delivery["status"], printable(delivery["reason"])
     if status in _UNFINISHED:
@@ -48,9 +50,28 @@ def run(places: Places, arguments: Namespace) -> int:
     return DONE if status == "delivered" else FAILED
 
 
-def _wait(places: Places, delivery: Json, deadline: float | None) -> Json:
+def _report_interrupt(places: Places, delivery: Json) -> int:
+    """Wait for the first try, so that the sender hears of an agent that did not stop."""
+    delivery = _wait(places, delivery, time.monotonic() + _INTERRUPT_SECONDS, until=_has_been_tried)
+    status, reason = delivery["status"], printable(delivery["reason"])
+    if status != "delivered":
+        complain(f"{status}: {reason}" if reason else status)
+    return DONE if status in ("delivered", *_UNFINISHED) else FAILED
+
+
+def _is_finished(delivery: Json) -> bool:
+    return delivery["status"] not in _UNFINISHED
+
+
+def _has_been_tried(delivery: Json) -> bool:
+    return _is_finished(delivery) or bool(delivery["reason"])
+
+
+def _wait(
+    places: Places, delivery: Json, deadline: float | None, until: Callable[[Json], bool] = _is_finished
+) -> Json:
     """An engine that is killed meanwhile is started again; one that is told to stop is not."""
-    while delivery["status"] in _UNFINISHED and (deadline is None or time.monotonic() < deadline):
+    while not until(delivery) and (deadline is None or time.monotonic() < deadline):
         connection = connect_or_start(places)
         try:
             with Client(connection) as client:
@@ -64,7 +85,7 @@ def _wait(places: Places, delivery: Json, deadline: float | None) -> Json:
                     delivery = (
                         event if event["type"] == "delivery" and event["id"] == delivery["id"] else delivery
                     )
-                    if delivery["status"] not in _UNFINISHED or (deadline and time.monotonic() > deadline):
+                    if until(delivery) or (deadline and time.monotonic() > deadline):
                         break
                     connection.settimeout(_left(deadline))
         except (TimeoutError, EngineUnavailable):

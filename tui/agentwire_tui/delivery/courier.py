@@ -11,15 +11,13 @@ from agentwire_tui.delivery import evidence
 from agentwire_tui.delivery.guard import ChecksScreen, ScreenChanged, expected_from
 from agentwire_tui.delivery.guard import NotTyped as NotTyped
 from agentwire_tui.delivery.holds import has_lost_addressee, is_left_over, obstacle, obstacle_to_enter
+from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, obstacle_to_interrupt
 from agentwire_tui.delivery.message import Message, Verdict
 from agentwire_tui.delivery.replies import answer_dialog
 from agentwire_tui.delivery.typed_line import line_holds, was_changed_before_enter
 from agentwire_tui.delivery.view import View, look
 from agentwire_tui.text.redact import redact
 
-_INTERRUPT_SECONDS = 5.0
-_PROMPT_RETURNS_SECONDS = 0.6
-_MOST_ERASING_KEYS = 400
 _SLOWEST_POLL_SECONDS = 0.25
 _MOST_REPRINTS = 3
 _MOST_REFUSED_KEYS = 5
@@ -97,8 +95,13 @@ class Courier:
         if is_left_over(message, view):
             message.stage = "pasted"
             return await self._submit(message, None)
-        if message.when == "interrupt" and view.reading.state == "working":
-            view = await self.interrupt(message, view)
+        if message.when == "interrupt" and not obstacle_to_interrupt(view):
+            try:
+                view = await self.interrupt(message, view)
+            except NotStopped as error:
+                return Verdict(
+                    "failed", f"{self._name} was not interrupted, as {error}; the text was not sent"
+                )
             if verdict := obstacle(message, view, self._name):
                 return verdict
         stage, message.stage, message.marker = message.stage, "pasted", ""
@@ -235,32 +238,16 @@ class Courier:
         return profile.sending.queue_key if profile and is_working else "Enter"
 
     async def interrupt(self, message: Message, view: View) -> View:
-        assert view.reading.profile is not None
-        profile = view.reading.profile
-        await self._terminal.press(profile.interrupt_key)
-        message.when = "now"  # a second press, on a later try, would stop another turn or open a menu
-        view = await self._wait(
-            lambda v: v.reading.state in ("idle", "blocked") or v.reading.draft, _INTERRUPT_SECONDS
-        )
-        if profile.sending.erase_key:
-            view = await self._wait(lambda v: v.reading.draft, _PROMPT_RETURNS_SECONDS)
-        self._saw_work = False
-        await asyncio.sleep(SETTLE_SECONDS)
-        view = await self.look()
-        if profile.sending.erase_key and view.reading.draft and not view.reading.dialog:
-            message.displaced = view.reading.draft
-            view = await self._erase_draft(view, profile.sending.erase_key)
-        return view
+        """Stop the agent and clear its input box for the message. Raises `NotStopped`."""
 
-    async def _erase_draft(self, view: View, erase_key: str) -> View:
-        """The key erases a line, and a backspace the line break before it."""
-        for press in range(_MOST_ERASING_KEYS):
-            if not view.reading.draft or view.reading.dialog:
-                break
-            await self._terminal.press("BSpace" if press % 2 else erase_key)
-            view = await self._wait(view.differs_from, _PROMPT_RETURNS_SECONDS)
-        await asyncio.sleep(SETTLE_SECONDS)
-        return await self.look()
+        def keep(prompt: str) -> None:
+            message.displaced = prompt
+
+        interrupter = Interrupter(self._terminal, self._read)
+        await interrupter.stop(view)
+        message.when = "now"  # a second press, on a later try, would stop another turn
+        self._saw_work = False
+        return await interrupter.take_back_prompt(keep)
 
     async def _wait(self, condition: Callable[[View], object], seconds: float) -> View:
         """The first view that meets the condition, else the last."""
@@ -273,4 +260,6 @@ class Courier:
 def _note(message: Message, ready: View) -> str:
     if message.displaced:
         return f"the interrupted prompt was taken out of the input box: {redact(message.displaced)}"
+    if ready.reading.waiting:
+        return "the agent has it, and its background agents work on"
     return "the agent has it, and reads it when it can" if ready.reading.state == "working" else ""

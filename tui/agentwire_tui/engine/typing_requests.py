@@ -9,6 +9,8 @@ from agentwire_tui.agents import answering
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.driver import NEW_DIALOG_SECONDS
 from agentwire_tui.delivery.courier import NotTyped
+from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, obstacle_to_interrupt
+from agentwire_tui.delivery.view import look
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.tmux.server import TmuxError
@@ -43,14 +45,13 @@ async def switch_tab(pane: WatchedPane, id: str | None, step: int) -> None:
 async def interrupt(pane: WatchedPane) -> None:
     async with _keyboard(pane) as terminal:
         await _let_dialog_settle(pane)
-        reading = pane.read(await terminal.look())
-        if reading.profile is None:
-            raise Refused(f"{pane.listed.label} shows no agent; nothing was sent")
-        # To an idle agent the same key means something else, such as rewinding.
-        hidden_work = reading.draft and pane.status.state(printing=False) == "working"
-        if reading.state not in ("working", "blocked") and not hidden_work:
-            raise Refused(f"{pane.listed.label} is not at work; nothing was sent")
-        await terminal.press(reading.profile.interrupt_key)
+        view = await look(terminal, pane.read)
+        if obstacle := obstacle_to_interrupt(view):
+            raise Refused(f"{pane.listed.label} {obstacle}; nothing was sent")
+        try:
+            await Interrupter(terminal, pane.read).stop(view)
+        except NotStopped as error:
+            raise Refused(f"{pane.listed.label} was not interrupted, as {error}") from error
 
 
 async def _let_dialog_settle(pane: WatchedPane) -> None:

@@ -18,6 +18,10 @@ input_box:
   placeholder: "^  (Type your (message|shell command)|Press '(Esc|i)' for (NORMAL|INSERT))"
   completing: '^/\S*$|(^|\s)@\S*$'
 
+vim:
+  inserting: '\[INSERT\]'
+  insert_key: A
+
 sending:
   folded: '^(\[Pasted Text: \d+ (lines|chars)( #\d+)?\] ?)+$'
   command: '\A\s*(!|/[\w:-]*(\s|\Z))'

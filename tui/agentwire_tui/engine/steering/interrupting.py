@@ -1,13 +1,13 @@
-"""Stops an agent for a broken rule. Its key is pressed once, and only where it means nothing else."""
+"""Stops an agent for a broken rule. Its key is pressed only where it means nothing else."""
 
 import asyncio
 import time
 from collections.abc import Callable
 
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.agents.driver import EFFECT_SECONDS, NEW_DIALOG_SECONDS, POLL_SECONDS, Terminal
-from agentwire_tui.agents.output import output_lines
+from agentwire_tui.agents.driver import NEW_DIALOG_SECONDS, Terminal
 from agentwire_tui.delivery.courier import Courier
+from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, obstacle_to_interrupt
 from agentwire_tui.delivery.message import Message
 from agentwire_tui.delivery.view import View
 from agentwire_tui.engine.panes.pane import WatchedPane
@@ -16,14 +16,6 @@ from agentwire_tui.engine.panes.pane import WatchedPane
 _PATIENCE_SECONDS = 5.0
 _RETRY_SECONDS = 0.1
 _ENDED = "its turn had ended"
-
-
-class NotStopped(Exception):
-    """The text says why."""
-
-    def __init__(self, cause: str, pressed: bool = False) -> None:
-        super().__init__(cause)
-        self.pressed = pressed
 
 
 class Interruption:
@@ -71,26 +63,13 @@ class Interruption:
                 self._dialog_seen = (dialog.id, time.monotonic())
             is_ready = time.monotonic() - self._dialog_seen[1] >= NEW_DIALOG_SECONDS
             return "" if is_ready and self._offends(dialog) else "it was showing a dialog"
-        return {"working": "", "idle": _ENDED}.get(reading.state, "it was showing an unknown screen")
+        if reading.state == "idle" or reading.waiting:
+            return _ENDED
+        return f"it {obstacle}" if (obstacle := obstacle_to_interrupt(view)) else ""
 
     async def _press(self, before: View) -> None:
-        assert before.reading.profile
-        key = before.reading.profile.interrupt_key
+        self._correction.when = "now"  # whether or not it stops
         if before.reading.dialog:  # a draft that comes back after this is the user's
-            await self._terminal.press(key)
+            await Interrupter(self._terminal, self._pane.read).stop(before)
         else:
             await self._courier.interrupt(self._correction, before)
-        self._correction.when = "now"
-        deadline = time.monotonic() + EFFECT_SECONDS
-        while (view := await self._courier.look()).reading.state != "idle":
-            # A message that the user had queued in the agent starts at once.
-            if _notices(view) > _notices(before):
-                return
-            if time.monotonic() > deadline:
-                raise NotStopped(f"it did not stop at {key}", pressed=True)
-            await asyncio.sleep(POLL_SECONDS)
-
-
-def _notices(view: View) -> int:
-    profile, lines = view.reading.profile, output_lines(view.screen, view.reading) or ()
-    return sum(bool(profile and profile.transcript.interrupted.search(line.text)) for line in lines)

@@ -13,13 +13,14 @@ from agentwire_tui.config.load import Config
 from agentwire_tui.config.rulebook import Rulebook
 from agentwire_tui.config.trust import trust
 from agentwire_tui.delivery.courier import NotTyped
+from agentwire_tui.delivery.interrupt import NotStopped
 from agentwire_tui.delivery.message import FINISHED, Message, Rejected, Withheld, checked_text
 from agentwire_tui.engine.fields import field
 from agentwire_tui.engine.part import Part
 from agentwire_tui.engine.queues.ledger import Parcel
 from agentwire_tui.engine.records import Records
 from agentwire_tui.engine.steering.conversations import Conversations, Followed
-from agentwire_tui.engine.steering.interrupting import Interruption, NotStopped
+from agentwire_tui.engine.steering.interrupting import Interruption
 from agentwire_tui.engine.steering.interventions import MOST_INTERVENTIONS, Interventions
 from agentwire_tui.engine.steering.rulebooks import Rulebooks
 from agentwire_tui.engine.withdrawing import withdraw
