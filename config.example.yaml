@@ -65,6 +65,15 @@ triggers:
     after: 2m
     action: notify
 
+  # Allows these commands once each time, on any agent. It presses keys, so it starts switched off.
+  approve_tests:
+    enabled: false
+    event: blocked
+    prompts: [permission]
+    if_command: 'npm test|git status'  # must match the whole command
+    action: answer
+    choice: allow  # or deny, or an option's label
+
   # Actions that reach outside. Pane text stays text in both. See docs/actions.md.
   report_crash:
     enabled: false

@@ -74,7 +74,8 @@ async def test_dialogs_keep_their_id_and_options_when_resized(start, cli):
             fresh = live.reading.sighting.dialog
             assert labels(fresh) == labels(first)
             if scenario == "run":
-                assert COMMAND in fresh.detail, agent.screen()
+                assert "".join(fresh.command.drawn.split()) == "".join(COMMAND.split()), agent.screen()
+                assert live.reading.dialog.command.exact == (COMMAND if width == 200 else None)
         await live.answer(first, refusal)
         live.tmux.resize(live.pane, 120, 50)
         if scenario != "ask":

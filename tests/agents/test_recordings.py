@@ -45,7 +45,11 @@ def test_options_are_read_without_colour_too(name):
 @pytest.mark.parametrize("name", [name for name in NAMES if "-shell-" in name])
 def test_a_permission_shows_its_command(tmux, name):
     dialog = read(grab(tmux, Replay(tmux, name).wait().pane)).dialog
-    assert re.search(r"(?m)^(\$ )?touch marker.txt && python3 -c 'print\(6\*7\)'$", dialog.detail)
+    command = "touch marker.txt && python3 -c 'print(6*7)'"
+    is_wrapped = name == "codex-shell-48x30"
+    assert dialog.command.drawn == (command.replace("-c ", "-c\n") if is_wrapped else command)
+    assert dialog.command.exact == (None if is_wrapped else command)
+    assert dialog.command.drawn in dialog.detail
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if "-edit-" in name])

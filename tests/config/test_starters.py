@@ -3,7 +3,10 @@ import pytest
 from agentwire_tui.config.examples import failures
 from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.config.starters import starters
+from agentwire_tui.triggers.answers import covers
 from agentwire_tui.triggers.matcher import Matcher
+
+ON_TEXT = [name for name, each in starters().items() if each["group"] != "Answers"]
 
 
 def trigger_of(name):
@@ -12,7 +15,7 @@ def trigger_of(name):
     return trigger
 
 
-@pytest.mark.parametrize("name", starters())
+@pytest.mark.parametrize("name", ON_TEXT)
 def test_a_starter_passes_its_examples_and_neither_speaks_nor_types(name):
     trigger = trigger_of(name)
     assert trigger.examples.match and trigger.examples.no_match
@@ -20,17 +23,25 @@ def test_a_starter_passes_its_examples_and_neither_speaks_nor_types(name):
     assert {action.kind for action in trigger.actions} <= {"notify", "log"}
 
 
+def test_the_starter_that_answers_allows_only_looking():
+    pattern = trigger_of("allow_git_status").if_command
+    assert all(
+        covers(pattern, command) for command in ("git status", "git diff --stat", "git log --oneline -5")
+    )
+    assert not any(
+        covers(pattern, command) for command in ("git diff --output=x", "git log; rm x", "git push")
+    )
+
+
 def test_no_line_fires_two_starters():
-    triggers = [trigger_of(name) for name in starters()]
+    triggers = [trigger_of(name) for name in ON_TEXT]
     matcher = Matcher(triggers, lambda *_: pytest.fail("too slow"))
     for trigger in triggers:
         for line in trigger.examples.match:
             assert [match.trigger.name for match in matcher.find(line)] == [trigger.name]
 
 
-@pytest.mark.parametrize(
-    "name", [name for name, each in starters().items() if each["group"] != "Waiting for you"]
-)
+@pytest.mark.parametrize("name", [name for name in ON_TEXT if starters()[name]["group"] != "Waiting for you"])
 def test_a_starter_sees_a_tool_that_an_agent_runs(name):
     trigger = trigger_of(name)
     matcher = Matcher([trigger], lambda *_: pytest.fail("too slow"))

@@ -62,7 +62,10 @@ def test_a_printed_command_answers_only_a_dialog_that_the_pattern_fits(
     product.configure(approve=sends(pattern, "1"))
     watch = product.watch()
     agent.order(f"say Bash: {pattern[:-1]}\nasking")
-    queue.wait(watch.wait("delivery")["id"], "delivered" if answers else "held")
+    if answers:
+        queue.wait(watch.wait("delivery")["id"], "delivered")
+    else:
+        watch.wait_for_warning("bare answer")
     assert agent.log("answer") == answers
 
 

@@ -1,10 +1,18 @@
 """From what the user asked for to the options it means. Anything doubtful is refused."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agentwire_tui.agents.dialog import Dialog, Option, one_line
 from agentwire_tui.agents.driver import AnswerError
+
+_ALLOWS_ONCE = re.compile(
+    r"(?i)(yes|allow|allow once|yes, (proceed|just this once|manually \w+ edits|implement this plan))"
+    r"( \(\w+\))?"
+)
+_DENIES = re.compile(r"(?i)(no|deny)(?!\w)")
+_LASTS = re.compile(r"(?i)\b(always|never|again|future|session)\b")
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,28 @@ def resolve(dialog: Dialog, choices: Sequence[str], text: str | None) -> Answer:
     if not dialog.multi and len(options) + (text is not None) > 1:
         raise _refusal(dialog, "this prompt takes one answer")
     return answer
+
+
+def allowing_once(dialog: Dialog) -> str:
+    """The number of the option that allows what is asked, and nothing more."""
+    found = next((option for option in dialog.options if _ALLOWS_ONCE.fullmatch(option.label)), None)
+    if found is None:
+        raise _refusal(dialog, "no option allows just this once")
+    return str(found.number)
+
+
+def denying(dialog: Dialog) -> str:
+    """The choice that refuses this once. It is the start of a label if the option is out of view."""
+    for option in dialog.options:
+        if is_denial(option.label) and not (option.free_text or _LASTS.search(option.label)):
+            return str(option.number)
+    if dialog.more:
+        return "No"
+    raise _refusal(dialog, "no option denies it")
+
+
+def is_denial(label: str) -> bool:
+    return _DENIES.match(label) is not None
 
 
 def _typable(text: str) -> str:

@@ -68,9 +68,6 @@ class Driver:
             self.dialog = merge(merge(self.dialog, seen, self._total), self.sighting.dialog, self._total)
 
     def _is_ours(self, seen: Dialog) -> bool:
-        known = self.dialog.command
-        if known and known.exact is not None and known.exact != (seen.command and seen.command.exact):
-            return False  # an id outlives a resize, after which the pane may show less of the command
         if seen.id == self.dialog.id:
             return True
         # Scrolling gives another id to a reader that has not followed the dialog.

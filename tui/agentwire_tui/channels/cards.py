@@ -4,9 +4,12 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
+from agentwire_tui.agents.choices import is_denial
 from agentwire_tui.channels.channel import Button, Post
-from agentwire_tui.protocol.events import Option, Prompt
+from agentwire_tui.channels.layout import cut, lay_out
+from agentwire_tui.protocol.events import AS_DRAWN, Option, Prompt
 from agentwire_tui.protocol.steering import Plan
+from agentwire_tui.text.redact import redact
 
 _WANTS = {
     "question": "asks",
@@ -17,6 +20,8 @@ _WANTS = {
 _LAST_TABS = ("Submit", "Review")  # they are no questions
 _FITS_A_BUTTON = 30
 _FITS_A_MESSAGE = 2500
+_LONGEST_DESCRIPTION = 400
+_TOO_LONG = "The command is too long to show here, so it can be allowed only at the desk."
 _NUMBERS = re.compile(r"[0-9]{1,3}(?:[\s,]+[0-9]{1,3})*\.?")
 
 
@@ -24,6 +29,9 @@ def prompt_card(prompt: Prompt, ticket: str | None, ticked: Collection[int] = ()
     """A button's data is the ticket, a colon and what it does. Without a ticket there are no buttons."""
     options = prompt["options"]
     card = _question(prompt)
+    if not _shows_whole_command(prompt):
+        options = [option for option in options if is_denial(option["label"])]
+        card = replace(card, text=f"{card.text}\n\n{_TOO_LONG}")
     if ticket is None:
         return replace(card, footer=_listed(options))
     rows = [[_option_button(prompt, option, ticket, option["number"] in ticked)] for option in options]
@@ -62,6 +70,12 @@ def choices_in(text: str, prompt: Prompt) -> list[str]:
     return named if len(named) == 1 else []
 
 
+def why_not_from_chat(prompt: Prompt, choices: Collection[str]) -> str | None:
+    """Why these options cannot be chosen in a chat, whose message leaves out a part of the command."""
+    denials = {str(option["number"]) for option in prompt["options"] if is_denial(option["label"])}
+    return None if set(choices) <= denials or _shows_whole_command(prompt) else _TOO_LONG
+
+
 def is_numbers(text: str) -> bool:
     return bool(_NUMBERS.fullmatch(text.strip()))
 
@@ -78,7 +92,24 @@ def _question(prompt: Prompt) -> Post:
     asked = [tab["current"] for tab in prompt["tabs"] if tab["label"] not in _LAST_TABS]
     if len(asked) > 1 and any(asked):
         title += f" ({asked.index(True) + 1} of {len(asked)})"
-    return Post(prompt["question"], title=title, detail=prompt["detail"])
+    if "command_as_drawn" not in prompt:
+        return Post(prompt["question"], title=title, detail=prompt["detail"])
+    # The description is quoted, so that it cannot pass for the command where a chat has no styles.
+    description = cut(redact(prompt["description"]), _LONGEST_DESCRIPTION, "…")
+    lines = [prompt["question"], *(f"> {line}" for line in description.split("\n") if line)]
+    if prompt["command"] is None:
+        lines.append(f"({AS_DRAWN})")
+    return Post("\n".join(lines), title=title, detail=prompt["command_as_drawn"])
+
+
+def _shows_whole_command(prompt: Prompt) -> bool:
+    """Whether the command fits in every service's message, masked or not, with room for a note."""
+    command = prompt.get("command_as_drawn", "")
+    if not command.strip():
+        return True
+    longer = max(command, redact(command), key=len).strip("\n")
+    card = replace(_question(prompt), detail=longer, footer=_listed(prompt["options"]))
+    return any(span.text == longer for span in lay_out(card, _FITS_A_MESSAGE))
 
 
 def _listed(options: list[Option]) -> str:

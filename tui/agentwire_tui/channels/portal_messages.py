@@ -14,10 +14,13 @@ def opened(prompt: Prompt) -> Json:
     ours = {"options": options, "id": prompt["id"], "pane": prompt["pane"], "multi": prompt["multi"]}
     if prompt["kind"] == "question":
         return {"type": "question", "header": prompt["header"] or "", "question": prompt["question"], **ours}
+    shown = {"detail": prompt["detail"], "command": prompt["command"]}
+    if "command_as_drawn" in prompt:
+        shown |= {"command_as_drawn": prompt["command_as_drawn"], "description": prompt["description"]}
     return {
         "type": "permission_request",
         "tool_name": prompt["header"] or prompt["kind"],
-        "tool_input": {"detail": prompt["detail"]},
+        "tool_input": shown,
         "message": prompt["question"],
         **ours,
     }

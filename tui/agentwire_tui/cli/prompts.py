@@ -5,7 +5,7 @@ from agentwire_tui.cli import DONE, complain
 from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import print_json_lines, printable
 from agentwire_tui.paths import Places
-from agentwire_tui.protocol.events import Prompt
+from agentwire_tui.protocol.events import AS_DRAWN, Prompt
 
 
 def run(places: Places, arguments: Namespace) -> int:
@@ -22,7 +22,11 @@ def run(places: Places, arguments: Namespace) -> int:
 
 def _lines(prompt: Prompt) -> Iterator[str]:
     yield f"{prompt['label']} ({prompt['pane']})  {prompt['header'] or prompt['kind']}  id {prompt['id']}"
-    yield from (f"  │ {line}" for line in prompt["detail"].splitlines())
+    yield from (f"  │ {line}" for line in prompt.get("command_as_drawn", prompt["detail"]).splitlines())
+    if "command_as_drawn" in prompt:
+        if prompt["command"] is None:
+            yield f"  ({AS_DRAWN})"
+        yield from (f"    {line}" for line in prompt["description"].splitlines() if line)
     yield f"  {prompt['question']}" + ("  (choose any)" if prompt["multi"] else "")
     for option in prompt["options"]:
         note = "answer with --text" if option["free_text"] else option["description"]

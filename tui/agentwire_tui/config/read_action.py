@@ -74,6 +74,7 @@ class ActionReader(Reader):
             "headers": self._headers,
             "command": self._command,
             "channel": self._channel,
+            "choice": self._option,
             "variable": self._variable,
             "trigger": Node.texts,
             "scope": lambda node: self._one_of(node, SCOPES),
@@ -198,6 +199,12 @@ class ActionReader(Reader):
 
     def _channel(self, node: Node) -> str | None:
         return None if self._one_of(node, CHANNELS) == "all" else node.word()
+
+    def _option(self, node: Node) -> str:
+        choice = " ".join(self._text(node).split())
+        if not choice or _CONTROL.search(choice):
+            raise BadValue(node.place, "must be allow, deny or an option's label")
+        return choice
 
     def _variable(self, node: Node) -> str:
         name = node.text().strip().removeprefix("@")

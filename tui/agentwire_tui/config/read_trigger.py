@@ -15,6 +15,7 @@ from agentwire_tui.config.read_action import (
     missing_key,
 )
 from agentwire_tui.config.tree import Entry, Node, Readers
+from agentwire_tui.triggers.answers import is_bare_answer
 from agentwire_tui.triggers.keys import ACTION_KEYS, ACTIONS, CAUSES, TRIGGER_KEYS
 from agentwire_tui.triggers.model import EVENTS, PROMPT_KINDS, Examples, Trigger
 from agentwire_tui.triggers.syntax import BadPattern, parse
@@ -24,7 +25,7 @@ MOST_EXAMPLES = 200
 _KEYS = (*(key.name for key in TRIGGER_KEYS), "action", "examples", *ACTION_KEYS)
 _MAY_BE_EMPTY = (*ACTION_KEYS, "cooldown", "after", "prompts", "examples")
 _ANSWERS_ANYTHING = (
-    "send_keys on blocked would answer whatever waits, approvals too, "
+    "{kind} on blocked would answer whatever waits, approvals too, "
     "so it needs the kinds that it may answer, as in prompts: [question]"
 )
 
@@ -59,6 +60,11 @@ class Draft:
             )
         if self.get("event", None) == "silent" and self.get("after", 0) < 1:
             return Value("event silent needs after, of 1 s or more", self.values["event"].place)
+        is_blocked = self.get("event", None) == "blocked"
+        may_answer = is_blocked or causes == ["pattern"]
+        if "if_command" in self.values and not may_answer:
+            return Value("if_command needs event: blocked or a pattern", self.values["if_command"].place)
+        is_limited = self.get("prompts", ()) or "if_command" in self.values
         for action in self.actions():
             kind, place = action["action"]
             if key := missing_key(action):
@@ -67,8 +73,10 @@ class Draft:
                 return Value("body must be text for notify, not a map", action["body"].place)
             if kind == "popup" and causes != ["pattern"]:
                 return Value("action popup needs a pattern, whose groups it shows", place)
-            if self.get("event", None) == "blocked" and _types_here(action) and not self.get("prompts", ()):
-                return Value(_ANSWERS_ANYTHING, place)
+            if kind == "answer" and not may_answer:
+                return Value("action answer needs event: blocked or a pattern, to find its prompt", place)
+            if is_blocked and not is_limited and _answers_anything(action):
+                return Value(_ANSWERS_ANYTHING.format(kind=kind), place)
         return None
 
     def get(self, key: str, default: Any) -> Any:
@@ -97,6 +105,7 @@ class Draft:
             event=self.get("event", None),
             after=self.get("after", 0.0) if self.get("event", None) in ("blocked", "silent") else 0.0,
             prompts=self.get("prompts", ()),
+            if_command=self.get("if_command", ""),
             every=self.get("every", 0.0),
             examples=self.get("examples", Examples()),
         )
@@ -140,6 +149,14 @@ def _types_here(action: Values) -> bool:
     return action["action"].value == "send_keys" and "target" not in action
 
 
+def _answers_anything(action: Values) -> bool:
+    """A label fits only the prompts that have it, and a refusal lets nothing happen."""
+    if action["action"].value != "answer":
+        return _types_here(action)
+    choice = action["choice"].value
+    return is_bare_answer(choice) and choice.lower() not in ("deny", "no", "n")
+
+
 def _set(draft: Draft, key: str, entry: Entry, reader: "_TriggerReader") -> None:
     if key in _MAY_BE_EMPTY and entry.node.empty and not entry.node.comment:
         draft.values.pop(key, None)
@@ -163,6 +180,7 @@ def _check_whole(draft: Draft, reader: ActionReader) -> None:
         reader.note(draft.values["after"].place, f"after has no effect on {event}; delay puts an action off")
     if event not in (None, "blocked") and "prompts" in draft.values:
         reader.note(draft.values["prompts"].place, f"prompts has no effect on {event}")
+    _check_answers(draft, reader)
     if draft.get("mode", False) or "pattern" not in draft.values:
         return
     pattern, place = draft.values["pattern"]
@@ -174,10 +192,34 @@ def _check_whole(draft: Draft, reader: ActionReader) -> None:
         reader.note(draft.values["on"].place, "on has no effect without mode: persistent")
 
 
+def _check_answers(draft: Draft, reader: ActionReader) -> None:
+    trigger, actions = draft.trigger(), draft.actions()
+    for action in actions:
+        is_bare = (
+            action["action"].value == "send_keys"
+            and "keys" in action
+            and is_bare_answer(action["keys"].value)
+        )
+        if is_bare and not (trigger.may_answer and _types_here(action)):
+            reader.note(
+                action["keys"].place,
+                "keys is a bare answer, which goes only to a prompt that the trigger matched, "
+                "so it is never typed; write a sentence",
+            )
+    if not trigger.if_command:
+        return
+    place = draft.values["if_command"].place
+    if trigger.prompts and trigger.event and "permission" not in trigger.prompts:
+        reader.note(place, "if_command never matches, as only a permission has a command")
+    if trigger.pattern and not any(each["action"].value == "answer" or _types_here(each) for each in actions):
+        reader.note(place, "if_command has no effect beside a pattern, unless an action answers the prompt")
+
+
 class _TriggerReader(ActionReader):
     def value(self, key: str, node: Node) -> object:
         readers: Readers = {
             "pattern": self._pattern,
+            "if_command": self._pattern,
             "mode": lambda node: self._choice("mode", node, ("transient", "persistent")) == "persistent",
             "on": lambda node: self._choice("edge", node, ("appear", "disappear", "both")),
             "enabled": Node.flag,

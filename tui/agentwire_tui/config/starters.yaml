@@ -1,4 +1,4 @@
-# Group, name, then a trigger's keys and a description. None may speak or type.
+# Group, name, then a trigger's keys and a description. None may speak, and only those under Answers press keys.
 # Patterns allow for the marks and the margin that an agent puts before a tool's output.
 
 Builds and tests:
@@ -173,6 +173,15 @@ Waiting for you:
         - '│ Usage limit reached for gemini-2.5-pro.'
       no_match:
         - '● I will add a rate limit to the login route.'
+
+Answers:
+  allow_git_status:
+    description: Allows an agent's git status, git diff or git log, once each time, and nothing else
+    event: blocked
+    prompts: [permission]
+    if_command: 'git (status( -s| --short)?|diff( --stat| --cached| --staged)*|log( --oneline| -\d+)*)'
+    action: answer
+    choice: allow
 
 Servers:
   dev_server_url:

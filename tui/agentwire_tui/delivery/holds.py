@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.shell import at_shell_prompt
 from agentwire_tui.delivery import addressee
+from agentwire_tui.delivery.closing_question import closing_question
 from agentwire_tui.delivery.jobs import may_leave_lines
 from agentwire_tui.delivery.message import Message, Verdict
 from agentwire_tui.delivery.modes import LONGEST_COOKED_LINE
@@ -57,7 +58,7 @@ def obstacle(message: Message, view: View, name: str) -> Verdict | None:
         return Verdict("failed", f"the program in {name} has gone")
     if verdict := _absence(message, view, name):
         return verdict
-    if message.is_reply and not _still_asks(message, view):
+    if (message.is_reply or message.closing_question) and not _still_asks(message, view):
         return Verdict("failed", "the prompt that the trigger matched has gone; nothing was sent")
     if view.screen.in_mode:
         return Verdict("held", f"{name} is in copy mode")
@@ -144,6 +145,10 @@ def is_left_over(message: Message, view: View) -> bool:
 def _still_asks(message: Message, view: View) -> bool:
     if message.dialog is not None:
         return view.reading.dialog is not None and view.reading.dialog.id == message.dialog
+    if message.closing_question:
+        is_same = legible(closing_question(view) or "") == legible(message.closing_question)
+        # An unknown screen tells nothing yet, and holds the message unless that is forced.
+        return is_same or (view.reading.state == "unknown" and not message.forced)
     # Only the question counts: the bare prompt under it may be printed later.
     now, then = (line.partition("\n") for line in (asking_line(view), message.line or ""))
     return view.reading.profile is None and (legible(now[0]), now[1]) == (legible(then[0]), then[1])

@@ -57,6 +57,9 @@ class Message:
     # A trigger's reply is for one dialog (its id) or one prompting line, and for nothing else.
     dialog: str | None = None
     line: str | None = None
+    is_choice: bool = False  # the text names an option of that dialog, and is never free text
+    approved: str = ""  # the fingerprint of the one command that it may allow there
+    closing_question: str | None = None  # the end of a reply, which a trigger's bare answer is for
     marker: str = ""  # what the input box showed in the text's place, right after our own paste
     line_start: str | None = None  # what a program showed before its cursor when we pasted
     displaced: str = ""  # the prompt that our interrupt put back in the input box, and we took out

@@ -10,6 +10,7 @@ from agentwire_tui.lab.order import Placed
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.protocol.lab import CONTEXT_LINES, LabMatch
 from agentwire_tui.triggers.model import Match, Trigger
+from agentwire_tui.triggers.occasions import occasion_match
 from agentwire_tui.triggers.preview import Shown, preview_all
 from agentwire_tui.triggers.templates import Scene
 from agentwire_tui.triggers.timed import Found, TimedPattern
@@ -64,6 +65,7 @@ class Describer:
             document.session, document.pane, document.label, "", when or time.time(), self._variables
         )
         start, end = within((match.start, match.end))
+        fired = occasion_match(match.trigger, document.label) if match.trigger.event else match
         return LabMatch(
             id=placed.id,
             recording=document.recording,
@@ -83,7 +85,7 @@ class Describer:
             named={name: group and group[:LONGEST_SHOWN] for name, group in match.named.items()},
             before=[text[:_AROUND] for at, text in around.items() if at < number],
             after=[text[:_AROUND] for at, text in around.items() if at > last],
-            actions=[(shown.kind, _in_words(shown)) for shown in preview_all(match, scene)],
+            actions=[(shown.kind, _in_words(shown)) for shown in preview_all(fired, scene)],
         )
 
     def _spans(self, match: Match) -> list[Span | None]:

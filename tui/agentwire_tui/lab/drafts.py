@@ -11,7 +11,7 @@ from agentwire_tui.triggers.syntax import BadPattern, parse
 
 
 class Draft(NamedTuple):
-    trigger: Trigger | None  # None without a usable pattern
+    trigger: Trigger | None  # None without a usable pattern or `if_command`
     error: FieldError | None
     warnings: list[LabWarning]
 
@@ -27,7 +27,7 @@ def read_draft(name: str, fields: Fields) -> Draft:
     fields = BUILTIN_FIELDS.get(name, {}) | given(fields)
     pattern = fields.get("pattern", "")
     if pattern == "":
-        return Draft(None, None, [])
+        return _command_draft(name, fields)
     if error := pattern_error(pattern) if isinstance(pattern, str) else None:
         return Draft(None, error, [])
     trigger, problems = trigger_from_fields(name, fields)
@@ -42,6 +42,18 @@ def read_draft(name: str, fields: Fields) -> Draft:
     if trigger is None:
         return Draft(None, FieldError(field="pattern", message=problems[0]["message"], column=None), [])
     return Draft(trigger, None, warnings)
+
+
+def _command_draft(name: str, fields: Fields) -> Draft:
+    """A trigger on `blocked` has no pattern, but its `if_command` is tried on the recorded prompts."""
+    if_command = fields.get("if_command")
+    if not (if_command and isinstance(if_command, str)) or str(fields.get("event")).lower() != "blocked":
+        return Draft(None, None, [])
+    if error := pattern_error(if_command):
+        return Draft(None, {**error, "field": "if_command"}, [])
+    bare = {"event": "blocked", "if_command": if_command, "action": "log"}
+    whole = {key: value for key, value in fields.items() if key != "pattern"}
+    return Draft(trigger_from_fields(name, whole).trigger or trigger_from_fields("", bare).trigger, None, [])
 
 
 def pattern_error(pattern: str) -> FieldError | None:

@@ -99,6 +99,7 @@ class _Player:
                 lane.dialog_text.closed(self._now)
             if status.dialog and (lines := [line.text for line in lane.output if line.role == "dialog"]):
                 lane.dialog_text.opened(lines, lane.transcript.showing, fire=True)
+                self._lanes.scanner.notes.command(status.dialog, lines, self._lanes.scanner.next_number)
         if status.look_again is not None:
             self._lanes.look(status.look_again)
 

@@ -11,9 +11,11 @@ from operator import attrgetter
 from agentwire_tui.lab.document import Document, Piece, Section
 from agentwire_tui.lab.finding import Edges, Finding, Muted, Window, muted_in, transient_findings
 from agentwire_tui.lab.tally import Tally
+from agentwire_tui.triggers.answers import covers
 from agentwire_tui.triggers.matcher import Matcher
-from agentwire_tui.triggers.model import Trigger
+from agentwire_tui.triggers.model import Match, Trigger
 from agentwire_tui.triggers.syntax import parse
+from agentwire_tui.watching.notes import COMMAND
 
 _FEW_MATCHES = 16
 # RE2 and unpacking both release the interpreter's lock, so these threads count on other cores.
@@ -119,6 +121,32 @@ class Transient:
 
     def _or_by_matcher(self, piece: Piece, tally: int | None) -> int:
         return len(self.matcher.find(piece.data.decode())) if tally is None else tally
+
+
+class Commands:
+    """Finds the recorded prompts whose command a trigger's `if_command` matches whole."""
+
+    def __init__(self, trigger: Trigger) -> None:
+        self._trigger = trigger
+
+    def expect(self, sections: Iterable[Section]) -> None:
+        """Prompts are few, so nothing is counted ahead."""
+
+    def is_current(self, previous: Section | None, section: Section) -> bool:
+        return True
+
+    def scan(
+        self, document: Document, previous: Section | None, section: Section
+    ) -> Generator[None, None, list[Run]]:
+        findings = []
+        for number, kind, others in section.notes:
+            if kind == COMMAND:
+                command = "\n".join(document.lines(number, number + 1 + len(others)).values())
+                if covers(self._trigger.if_command, command):
+                    match = Match(self._trigger, 0, command, 0, len(command), command, (), {})
+                    findings.append(Finding(number, "appear", match))
+                yield
+        return runs_of(section, findings)
 
 
 class Persistent:

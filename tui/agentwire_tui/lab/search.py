@@ -12,7 +12,7 @@ from agentwire_tui.lab.finding import TooSlow, matcher_for
 from agentwire_tui.lab.library import MOST_BYTES, Library
 from agentwire_tui.lab.messages import Order
 from agentwire_tui.lab.order import Placed, Walk
-from agentwire_tui.lab.runs import Persistent, Run, Transient
+from agentwire_tui.lab.runs import Commands, Persistent, Run, Transient
 from agentwire_tui.lab.sparkline import Axis
 from agentwire_tui.protocol.lab import (
     MOST_PAGE_MATCHES,
@@ -25,6 +25,7 @@ from agentwire_tui.protocol.lab import (
     State,
     Verdict,
 )
+from agentwire_tui.triggers.model import Trigger
 
 Steps = Generator[None, None, None]
 
@@ -46,10 +47,7 @@ class Search:
         self._verdicts: list[Verdict] = []
         self._described: dict[str, LabMatch] = {}
         if order.trigger:
-            matcher = matcher_for(order.trigger)
-            self._finder = (
-                Persistent(matcher) if order.trigger.persistent else Transient(order.trigger, matcher)
-            )
+            self._finder = _finder_for(order.trigger)
             self._describer = Describer(order.trigger, order.variables)
         self._steps: Steps | None = self._first_pass()
 
@@ -144,14 +142,15 @@ class Search:
         return self.order.selection["kind"] not in ("file", "unrecorded")
 
     def _first_pass(self) -> Steps:
-        if trigger := self.order.trigger:
+        trigger = self.order.trigger
+        if trigger and trigger.pattern:
             self._warnings += advice.about_form(trigger)
             self._verdicts = advice.verdicts(trigger)
         self._take((yield from self._load()))
         self.state, self._message = "searching", ""
         yield from self._scan()
         sections = list(self._runs)
-        if trigger:
+        if trigger and trigger.pattern:
             lines = sum(section.end - section.first for section in sections)
             if not any(warning["kind"] == "slow" for warning in self._warnings):
                 self._warnings += advice.about_cost(self._seconds, lines, self.count)
@@ -245,6 +244,13 @@ class Search:
         known = self._described
         self._described = {p.id: known.get(p.id) or self._describer.describe(p) for p in page}
         return [self._described[placed.id] for placed in page]
+
+
+def _finder_for(trigger: Trigger) -> Commands | Persistent | Transient:
+    if not trigger.pattern:
+        return Commands(trigger)
+    matcher = matcher_for(trigger)
+    return Persistent(matcher) if trigger.persistent else Transient(trigger, matcher)
 
 
 def _newness(section: Section) -> tuple[float, int]:

@@ -67,6 +67,10 @@ class Tab(TypedDict):
     current: bool
 
 
+# What a client says of `command_as_drawn` when `command` is None.
+AS_DRAWN = "As drawn in the pane: a row break may be a wrap, or a part may be unseen"
+
+
 class Prompt(TypedDict):
     """Sent when a prompt opens. A prompt is identified by `pane` and `id` together."""
 

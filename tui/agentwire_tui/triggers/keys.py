@@ -36,6 +36,7 @@ TRIGGER_KEYS = (
     Key("event", "Event", "Fire on this instead of on text.", "choice", choices=tuple(EVENTS)),
     Key("after", "After", "How long the pane has been blocked or silent, such as 2m.", "duration"),
     Key("prompts", "Prompts", f"Any of {', '.join(PROMPT_KINDS)}; all if empty.", "texts"),
+    Key("if_command", "If command", "A regex for the whole command. Only with it can one be allowed."),
     Key("every", "Every", "Fire on a timer instead of on text, such as 10m.", "duration"),
     Key(
         "mode",
@@ -82,6 +83,11 @@ ACTIONS = {
         "Types a text and Enter, through the queue.",
         Key("keys", "Keys", "What to type; only Enter if empty.", template=True),
         Key("target", "Target", "A pane or session; the pane of the hit if empty."),
+    ),
+    "answer": _kind(
+        "Answer",
+        "Chooses an option of the prompt, with the same meaning on every agent.",
+        Key("choice", "Choice", "allow (this once), deny, or an option's label.", required=True),
     ),
     "broadcast": _kind(
         "Broadcast",

@@ -8,7 +8,7 @@ Edge = Literal["appear", "disappear"]
 FiresOn = Literal["appear", "disappear", "both"]
 
 ACTION_KINDS = (
-    *("log", "popup", "tts", "notify", "sound", "send_keys"),
+    *("log", "popup", "tts", "notify", "sound", "send_keys", "answer"),
     *("broadcast", "webhook", "script", "channel", "set", "enable", "disable"),
 )
 SOUNDS = ("success", "error", "notification", "done")
@@ -33,6 +33,7 @@ class Action:
     sound: str | None = None
     keys: str = ""
     target: str | None = None  # the pane that `keys` go to, if not the one that matched
+    choice: str = ""  # allow, deny, or an option's label
     delay: float = 0.0  # seconds, like `timeout`
     type: str = "custom"
     data: str | None = None
@@ -71,8 +72,14 @@ class Trigger:
     event: str | None = None
     after: float = 0.0  # how long a pane has been blocked or silent
     prompts: tuple[str, ...] = ()  # the kinds that count as blocked; none means all
+    if_command: str = ""  # a regex that the prompt's whole command must match
     every: float = 0.0
     examples: Examples = Examples()
+
+    @property
+    def may_answer(self) -> bool:
+        """Whether its hit can be in a prompt."""
+        return bool(self.pattern) or self.event == "blocked"
 
     @property
     def pops_up(self) -> bool:

@@ -8,6 +8,7 @@ from urllib.parse import quote, urlsplit
 
 from agentwire_tui.text.controls import one_line, without_controls
 from agentwire_tui.triggers import commands
+from agentwire_tui.triggers.answers import is_bare_answer
 from agentwire_tui.triggers.durations import in_words
 from agentwire_tui.triggers.keys import ACTIONS, default_of
 from agentwire_tui.triggers.model import Action, Match
@@ -50,6 +51,10 @@ def prepare(action: Action, match: Match, scene: Scene = NOWHERE) -> Step:
         text = render(action.body, match, scene)[:LONGEST_BODY]
     elif kind == "send_keys":
         text = without_controls(render(action.keys, match, scene, _as_plain_text)).rstrip("\n")
+        if is_bare_answer(text) and not (match.trigger.may_answer and action.target is None):
+            raise CannotRun(f"{text.strip()} is a bare answer, which goes only to a prompt that it matched")
+    elif kind == "answer":
+        text = action.choice
     elif kind in ("broadcast", "channel", "set"):
         template = {"broadcast": action.data, "channel": action.template, "set": action.value}[kind]
         text = render(template, match, scene)[:LONGEST_TEXT]
@@ -157,6 +162,16 @@ def _filled(tree: Any, fill: Callable[[str], str]) -> Any:
     return fill(tree) if isinstance(tree, str) else tree
 
 
+def _typing_rows(step: Step) -> list[tuple[str, str]]:
+    action, trigger, text = step.action, step.match.trigger, step.text
+    if action.kind == "send_keys" and not is_bare_answer(text):
+        return [("types", f"{text} ⏎".lstrip()), ("into", action.target or step.scene.label or "its pane")]
+    answer = ("answers", "allow, this once" if text.lower() == "allow" else text)
+    if trigger.if_command:
+        return [answer, ("if the whole command matches", trigger.if_command)]
+    return [answer, ("to", "the prompt that it matched, if any" if trigger.pattern else "the prompt")]
+
+
 def _rows(step: Step) -> list[tuple[str, str]]:
     action, text = step.action, step.text
     where = {"all": "everywhere", "session": "in this session", "pane": "in this pane"}[action.scope]
@@ -170,11 +185,8 @@ def _rows(step: Step) -> list[tuple[str, str]]:
             return [("title", action.title[:LONGEST_TITLE]), ("body", text), *sound]
         case "sound":
             return [("plays", action.sound or default_of("sound", "sound"))]
-        case "send_keys":
-            return [
-                ("types", f"{text} ⏎".lstrip()),
-                ("into", action.target or step.scene.label or "its pane"),
-            ]
+        case "send_keys" | "answer":
+            return _typing_rows(step)
         case "broadcast":
             return [("sends", json.dumps({"type": action.type, "data": text}, ensure_ascii=False))]
         case "webhook":

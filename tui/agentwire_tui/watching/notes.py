@@ -8,12 +8,14 @@ from itertools import groupby
 from math import inf
 from typing import NamedTuple
 
+from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.watching.line import Line
 
 ECHO = "echo"  # the line is the echo of a message that we typed
 REPEAT = "repeat"  # it took the place of the others, so a match that they had is not new
 GONE = "gone"  # after it, the others were no longer on the screen
 BACK = "back"  # after it, the others were on the screen again
+COMMAND = "command"  # it and the others are the exact command that a prompt asked about
 
 # More than a screen and the persistent triggers' window hold.
 REACH_LINES = 400
@@ -53,6 +55,16 @@ class Notes:
     def repeat(self, number: int, others: Iterable[int]) -> None:
         if earlier := sorted({other for other in others if other < number}):
             self._write(Note(number, REPEAT, tuple(earlier)))
+
+    def command(self, dialog: Dialog, lines: Sequence[str], end: int) -> None:
+        """Marks the dialog's exact command among its `lines`, which were recorded just before `end`."""
+        if dialog.command is None or dialog.command.exact is None:
+            return
+        wanted = dialog.command.exact.split("\n")
+        starts = (at for at in range(len(lines)) if list(lines[at : at + len(wanted)]) == wanted)
+        if (start := next(starts, None)) is not None:
+            first = end - len(lines) + start
+            self._write(Note(first, COMMAND, tuple(range(first + 1, first + len(wanted)))))
 
     def overwrite(self, number: int, earlier: Sequence[int]) -> None:
         if earlier:

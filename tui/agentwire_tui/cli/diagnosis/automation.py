@@ -4,6 +4,7 @@ import shutil
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 
+from agentwire_tui.agents.choices import is_denial
 from agentwire_tui.channels.portal_access import token_file
 from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.load import Config
@@ -93,9 +94,14 @@ def _notes(config: Config) -> Iterator[str]:
             yield str(Problem(draft.values[key].place, cause))
     for trigger, action in _actions(config):
         approvals = " and ".join(kind for kind in trigger.prompts if kind != "question")
-        if trigger.event == "blocked" and approvals and action.kind == "send_keys" and action.target is None:
-            answer = quoted(action.keys) if action.keys.strip() else "the highlighted option"
-            yield f"trigger {trigger.name} answers every {approvals} prompt with {answer}, whatever it asks"
+        answers = action.kind == "answer" or (action.kind == "send_keys" and action.target is None)
+        if trigger.event == "blocked" and approvals and answers and not trigger.if_command:
+            text = action.choice if action.kind == "answer" else action.keys
+            answer = quoted(text) if text.strip() else "the highlighted option"
+            is_limited = "permission" in trigger.prompts and not is_denial(text) and text.lower() != "n"
+            limit = ", but allows no command without if_command" if is_limited else ""
+            every = f"every {approvals} prompt with {answer}, whatever it asks"
+            yield f"trigger {trigger.name} answers {every}{limit}"
     if any(trigger.enabled and not trigger.pattern for trigger, _ in _actions(config)):
         yield "timers and events fire only while the engine runs, as under a dashboard or `serve`"
 

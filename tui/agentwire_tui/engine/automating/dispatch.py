@@ -44,7 +44,7 @@ class Dispatch:
             except CannotRun as error:
                 self.complain(Step(action, match, scene), str(error))
                 continue
-            if action.kind == "send_keys":
+            if action.kind in ("send_keys", "answer"):
                 self.send_keys.run(step, place)
             elif action.delay:
                 self.delays.start(step, place).add_done_callback(partial(self._when_due, step, place))
@@ -59,7 +59,7 @@ class Dispatch:
         return {**self._services.rules.settings.shorthand.variables, **self.variables.seen_from(place)}
 
     def perform(self, step: Step, place: Scope) -> None:
-        """Anything but `send_keys`. Raises `CannotRun`."""
+        """Anything but `send_keys` and `answer`. Raises `CannotRun`."""
         match step.action.kind:
             case "webhook":
                 self.webhooks.send(step)

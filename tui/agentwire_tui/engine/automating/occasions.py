@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 
 from agentwire_tui.actions.delays import LATE_SECONDS
+from agentwire_tui.engine.automating.trigger_replies import fits_if_command
 from agentwire_tui.engine.panes.fleet import Fleet
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.services import Services
@@ -154,7 +155,8 @@ class Occasions:
             pass  # its session has been renamed
         elif trigger.event == "blocked":
             dialog = pane.prompt.dialog if pane.prompt.opened == followed.prompt else None
-            if dialog and (dialog.kind in trigger.prompts or not trigger.prompts):
+            is_its_kind = dialog and (dialog.kind in trigger.prompts or not trigger.prompts)
+            if dialog and is_its_kind and fits_if_command(trigger, dialog):
                 followed.told.add(trigger.name)
                 fire_in(self._services, pane, trigger, redact(dialog.question))
         elif (rest := pane.printed_at + trigger.after - now) > 0:

@@ -1,4 +1,4 @@
-"""The `send_keys` action: a trigger's text goes through the queue like any other."""
+"""The `send_keys` and `answer` actions: a trigger's text goes through the queue like any other."""
 
 import asyncio
 import time
@@ -14,13 +14,21 @@ from agentwire_tui.delivery.loops import Key
 from agentwire_tui.delivery.message import Message, Rejected, Verdict, Withheld, checked_text
 from agentwire_tui.delivery.prompts import asks_plainly
 from agentwire_tui.delivery.queue import MOST_WAITING
-from agentwire_tui.engine.automating.trigger_replies import matched_dialog, matched_line
+from agentwire_tui.engine.automating.trigger_replies import (
+    address_to_dialog,
+    matched_dialog,
+    matched_line,
+    matched_question,
+)
 from agentwire_tui.engine.automating.typing_gate import LONGEST_CAUSE, UNRECORDED
 from agentwire_tui.engine.panes.fleet import Fleet
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.queues.post import Post
 from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.text.redact import redact
+from agentwire_tui.triggers.answers import is_bare_answer
+from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Match
 from agentwire_tui.triggers.preview import Step
 
@@ -50,10 +58,15 @@ class SendKeys:
         key = (SOURCE + match.trigger.name, place.recording)
         if key in self._post.loops.stopped or self._post.closing:
             return
+        hit, is_off = None, bool(self._post.typing.reason)
+        if origin:
+            asked = None if _target_name(step) else _asked_by(origin, match)
+            hit = _Hit(origin, match, asked, origin.status.agent, time.monotonic())
         try:
             if len(self._tasks) >= MOST_WAITING:
                 raise Rejected("its hits come faster than they can be queued")
-            if self._post.typing.reason:
+            # An answer is logged only once it is known that it would have been given.
+            if is_off and not (_needs_prompt(step) or (hit and hit.asked)):
                 self._post.typing.admits(
                     self._target(step, origin), self._message(step, origin), place.recording
                 )
@@ -61,14 +74,14 @@ class SendKeys:
         except (Rejected, Refused) as error:
             self._warn(step, str(error))
             return
-        hit, loop = None, None
-        if origin:
-            asked = None if step.action.target else _asked_by(origin, match)
-            hit = _Hit(origin, match, asked, origin.status.agent, time.monotonic())
-            line = f"{match.line} {asked.id}" if asked else match.line
-            if not match.trigger.every:  # a timer fires whatever is typed, so it cannot feed itself
-                loop = self._post.loops.hit(key, line, match.text, asks=bool(asked) or asks_plainly(line))
-        if loop:
+        loop = None
+        # A timer fires whatever is typed, so it cannot feed itself.
+        if hit and not (is_off or match.trigger.every):
+            line = f"{match.line} {hit.asked.id}" if hit.asked else match.line
+            loop = self._post.loops.hit(key, line, match.text, asks=bool(hit.asked) or asks_plainly(line))
+        if is_off:
+            work = self._rehearse(step, hit)
+        elif loop:
             work = self._break(loop)
         else:
             due = self._delays.start(step, place) if step.action.delay else None
@@ -81,6 +94,8 @@ class SendKeys:
         """A trial's line was never printed, so it answers no prompt, and does not lie in wait behind one."""
         try:
             message, target = self._message(step, pane), self._target(step, pane)
+            if _needs_prompt(step):
+                raise Rejected("it would only answer a prompt, which a trial never does")
             if not self._post.typing.admits(target, message, ""):
                 raise Withheld(self._post.typing.reason)
             verdict = await self._post.forecast(message, target)
@@ -90,6 +105,27 @@ class SendKeys:
         except (Rejected, Refused) as error:
             return Result(False, f"nothing was typed: {error}")
         return Result(True, f"queued for {target.listed.label}" + (f": {verdict.reason}" if verdict else ""))
+
+    def try_answer(self, step: Step, pane: WatchedPane | None) -> Result:
+        """Says what `answer` would make of the pane's open prompt. A trial presses no key."""
+        dialog = pane.prompt.dialog if pane else None
+        if pane is None or dialog is None:
+            return Result(True, f"a real hit would answer {step.text}; a trial presses no key")
+        trigger, matcher = (
+            step.match.trigger,
+            Matcher([step.match.trigger] if step.match.trigger.pattern else [], lambda *_: None),
+        )
+        try:
+            if trigger.prompts and dialog.kind not in trigger.prompts:
+                raise Rejected(f"it is a {dialog.kind}, which `prompts` leaves out")
+            if trigger.pattern and not matched_dialog(step.match, matcher, dialog):
+                raise Rejected("the pattern does not match it")
+            address_to_dialog(self._message(step, pane), step.match, matcher, dialog)
+        except Rejected as error:
+            return Result(False, f"it would leave the prompt in {pane.listed.label} alone: {error}")
+        return Result(
+            True, f"it would answer {step.text} to the prompt in {pane.listed.label}; a trial presses no key"
+        )
 
     def resume(self, trigger: str) -> None:
         self._post.loops.resume(SOURCE + trigger)
@@ -102,6 +138,16 @@ class SendKeys:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
+    async def _rehearse(self, step: Step, hit: _Hit | None) -> None:
+        """Logs the answer that would have been given if automatic typing were on."""
+        origin = hit.pane if hit else None
+        try:
+            message, target = self._message(step, origin), self._target(step, origin)
+            await self._address(step, message, target, hit)
+            self._post.typing.log_dropped(target, message, target.output.recording)
+        except (Rejected, Refused) as error:
+            self._warn(step, str(error))
+
     async def _queue(
         self, step: Step, hit: _Hit | None, due: asyncio.Future[bool] | None, changes: int
     ) -> None:
@@ -112,7 +158,7 @@ class SendKeys:
             message, target = self._message(step, origin), self._target(step, origin)
             in_order = self._in_order.setdefault(target, asyncio.Lock())
             async with in_order:
-                await self._address(message, target, hit)
+                await self._address(step, message, target, hit)
             prompts = target.prompt.opened if target.prompt.dialog else None
             if due and not await due:
                 return
@@ -133,15 +179,19 @@ class SendKeys:
             self._warn(step, str(error))
 
     def _message(self, step: Step, origin: WatchedPane | None) -> Message:
-        is_unrecorded = origin and not self._services.rules.records(origin.listed)
-        cause = UNRECORDED if is_unrecorded else step.match.line[:LONGEST_CAUSE]
         return Message(
-            checked_text(step.text, may_be_empty=True), source=SOURCE + step.match.trigger.name, cause=cause
+            checked_text(step.text, may_be_empty=True),
+            source=SOURCE + step.match.trigger.name,
+            cause=self._cause(origin, step.match.line[:LONGEST_CAUSE]),
+            is_choice=step.action.kind == "answer",
         )
 
+    def _cause(self, origin: WatchedPane | None, text: str) -> str:
+        return UNRECORDED if origin and not self._services.rules.records(origin.listed) else text
+
     def _target(self, step: Step, origin: WatchedPane | None) -> WatchedPane:
-        if step.action.target is not None:
-            return self._fleet.addressed_by(step.action.target)
+        if (name := _target_name(step)) is not None:
+            return self._fleet.addressed_by(name)
         if origin is None:
             raise Rejected("its pane has gone" if step.scene.pane else "it has no pane, so it needs a target")
         trigger = step.match.trigger
@@ -150,14 +200,25 @@ class SendKeys:
             raise Rejected(f"no agent runs in {origin.listed.label}; any other program must be its `target`")
         return origin
 
-    async def _address(self, message: Message, target: WatchedPane, hit: _Hit | None) -> None:
+    async def _address(self, step: Step, message: Message, target: WatchedPane, hit: _Hit | None) -> None:
+        asked = None
         if hit and target is hit.pane and hit.match.trigger.pattern:
-            await self._address_to_origin(message, hit)
-            return
-        await self._post.address(message, target)
-        if hit and target is hit.pane:
-            message.agent = hit.agent or message.agent
-            message.dialog = hit.asked.id if hit.asked else None
+            asked = await self._address_to_origin(step, message, hit)
+        else:
+            await self._post.address(message, target)
+            if hit and target is hit.pane:
+                message.agent, asked = hit.agent or message.agent, hit.asked
+        if asked:
+            address_to_dialog(message, step.match, target.lanes.scanner.matcher, asked)
+            if asked.command:
+                message.cause = self._cause(target, redact(asked.command.drawn))
+        elif _needs_dialog(step):
+            raise Rejected(f"{target.listed.label} shows no prompt that it matched")
+        elif _needs_prompt(step) and not (message.line or message.closing_question):
+            raise Rejected(
+                f"{message.text.strip()} is a bare answer, "
+                f"and it matched no prompt or closing question in {target.listed.label}"
+            )
 
     def _waits_already(self, message: Message, pane: WatchedPane) -> bool:
         """Or a timer would pile up texts for a busy agent, which then gets them all in a row."""
@@ -168,8 +229,8 @@ class SendKeys:
             for parcel in self._post.ledger.unfinished
         )
 
-    async def _address_to_origin(self, message: Message, hit: _Hit) -> None:
-        """The rest of a menu, or the dialog about a command, comes a moment after the line that matched."""
+    async def _address_to_origin(self, step: Step, message: Message, hit: _Hit) -> Dialog | None:
+        """Returns the dialog that it matched, which may come a moment after the line that matched."""
         await asyncio.sleep(hit.time + SETTLE_SECONDS - time.monotonic())
         view = await self._post.address(message, hit.pane)
         while not hit.asked and view.reading.state in ("working", "unknown"):
@@ -184,18 +245,20 @@ class SendKeys:
             asked = (
                 showing if matched_dialog(hit.match, hit.pane.lanes.scanner.matcher, showing, view) else asked
             )
-        if asked:
-            message.dialog = asked.id
-            if hit.asked is None:
-                self._post.loops.hit((message.source, hit.pane.output.recording), asked.id, "", asks=True)
-        else:
+        if asked is None:
             message.line = matched_line(hit.match, view)
+            if message.line is None and _needs_prompt(step):
+                message.closing_question = matched_question(hit.match, view)
+        elif hit.asked is None:
+            self._post.loops.hit((message.source, hit.pane.output.recording), asked.id, "", asks=True)
+        return asked
 
     def _is_answered_already(self, message: Message, pane: WatchedPane) -> bool:
         """A pattern can match one prompt twice, and the second answer would reach the next prompt."""
-        return message.is_reply and any(
+        asked = (message.dialog, message.line, message.closing_question)
+        return (message.is_reply or message.closing_question is not None) and any(
             parcel.recording == pane.output.recording
-            and (parcel.message.dialog, parcel.message.line) == (message.dialog, message.line)
+            and (parcel.message.dialog, parcel.message.line, parcel.message.closing_question) == asked
             and parcel.message.verdict.status != "injecting"
             for parcel in self._post.ledger.unfinished
         )
@@ -221,6 +284,21 @@ class SendKeys:
         if self._drop_warnings.allows():
             name = step.match.trigger.name
             self._audience.warn(f"trigger {name} sent nothing: {cause}", step.scene.pane or None, name)
+
+
+def _target_name(step: Step) -> str | None:
+    """The pane that the text is for, if not that of the hit."""
+    return step.action.target if step.action.kind == "send_keys" else None
+
+
+def _needs_dialog(step: Step) -> bool:
+    is_limited = bool(step.match.trigger.if_command) and _target_name(step) is None
+    return step.action.kind == "answer" or is_limited
+
+
+def _needs_prompt(step: Step) -> bool:
+    """Whether the text is dropped, rather than sent as a message, if the trigger has matched no prompt."""
+    return _needs_dialog(step) or is_bare_answer(step.text)
 
 
 def _asked_by(pane: WatchedPane, match: Match) -> Dialog | None:

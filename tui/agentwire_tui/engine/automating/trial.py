@@ -9,6 +9,7 @@ from agentwire_tui.engine.automating.timers import NO_PANE
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.protocol.automation import Outcome
 from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.triggers.answers import covers
 from agentwire_tui.triggers.matcher import Matcher, to_match
 from agentwire_tui.triggers.model import Match, Trigger
 from agentwire_tui.triggers.occasions import occasion_match
@@ -33,6 +34,8 @@ async def try_trigger(
     """No hit is listed, no delay is waited for, and a webhook is tried once."""
     listed, recording = (pane.listed, pane.output.recording) if pane else (NO_PANE, "")
     match, outcomes = _match(trigger, line, listed.label), []
+    if trigger.event and trigger.if_command and line and not covers(trigger.if_command, line):
+        raise Refused("if_command does not match this whole command")
     for action in trigger.actions:
         try:
             step = prepare(replace(action, delay=0), match, dispatch.scene(listed, recording))
@@ -64,6 +67,8 @@ async def _run(dispatch: Dispatch, step: Step, place: Scope, pane: WatchedPane |
             return await dispatch.webhooks.post(step, may_retry=False)
         case "script":
             return await dispatch.scripts.run(step)
+        case "answer":
+            return dispatch.send_keys.try_answer(step, pane)
         case "send_keys":
             return await dispatch.send_keys.try_out(step, pane)
     dispatch.perform(step, place)

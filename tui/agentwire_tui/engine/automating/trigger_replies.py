@@ -1,19 +1,87 @@
-"""Whether a trigger's keys are the reply to something that the pane asks."""
+"""Whether a trigger's keys are the reply to something that the pane asks, and whether they may allow it."""
+
+import re
+from dataclasses import replace
 
 from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.agents.driver import AnswerError
 from agentwire_tui.agents.output import output_lines
+from agentwire_tui.delivery.closing_question import closing_question, last_sentence_start
+from agentwire_tui.delivery.message import Message, Rejected
 from agentwire_tui.delivery.prompts import asking_line, asks_plainly, input_state
+from agentwire_tui.delivery.replies import approves, fingerprint, meaning_of
 from agentwire_tui.delivery.view import View, legible
 from agentwire_tui.text.redact import redact
 from agentwire_tui.text.screen import squeeze
+from agentwire_tui.triggers.answers import covers
 from agentwire_tui.triggers.matcher import Matcher
-from agentwire_tui.triggers.model import Match
+from agentwire_tui.triggers.model import Match, Trigger
+
+_NUMBERED_LINE = re.compile(r"^ *\d+( |$)", re.MULTILINE)
+
+
+def fits_if_command(trigger: Trigger, dialog: Dialog) -> bool:
+    return not trigger.if_command or _covers_command(trigger.if_command, dialog)
+
+
+def address_to_dialog(message: Message, match: Match, matcher: Matcher, dialog: Dialog) -> None:
+    """Makes the message this dialog's answer. Raises `Rejected` if the trigger may not give it."""
+    trigger, command = match.trigger, dialog.command
+    if not fits_if_command(trigger, dialog):
+        raise Rejected(_why_not_covered("if_command", dialog) if command else "the prompt has no command")
+    try:
+        is_approval = approves(meaning_of(message, dialog), dialog)
+    except AnswerError as error:
+        raise Rejected(redact(str(error))) from None
+    if is_approval and command:
+        pattern = trigger.if_command or ("" if message.is_choice else trigger.pattern)
+        if not pattern:
+            raise Rejected("the prompt is about a command, and to allow one the trigger needs if_command")
+        if command.exact is None or not covers(pattern, command.exact):
+            raise Rejected(_why_not_covered("its pattern", dialog))
+        message.approved = fingerprint(command.exact)
+    elif is_approval and trigger.pattern and _is_only_in_content(match, matcher, dialog):
+        raise Rejected("its pattern matched the text of a file or plan, and not what the prompt asks")
+    message.dialog = dialog.id
+
+
+def _covers_command(pattern: str, dialog: Dialog) -> bool:
+    command = dialog.command.exact if dialog.command else None
+    return command is not None and covers(pattern, command)
+
+
+def _why_not_covered(subject: str, dialog: Dialog) -> str:
+    if dialog.command is None or dialog.command.exact is None:
+        return "the pane does not show exactly what would run"
+    return f"{subject} does not match the whole command"
+
+
+def _is_only_in_content(match: Match, matcher: Matcher, dialog: Dialog) -> bool:
+    """Whether the match is in a plan or a diff, where the model can write anything, and nowhere else."""
+    start = 0
+    if dialog.kind != "plan":
+        if dialog.kind != "permission" or not (diff := _NUMBERED_LINE.search(dialog.detail)):
+            return False
+        start = diff.start()
+    is_in_content = legible(_last_line(match)) in legible(redact(dialog.detail[start:]))
+    return is_in_content and not matched_dialog(match, matcher, replace(dialog, detail=dialog.detail[:start]))
+
+
+def matched_question(match: Match, view: View) -> str | None:
+    """The question with which the output ends, if the match reaches into its last sentence."""
+    question, matched = closing_question(view), legible(match.text.strip().rpartition("\n")[2])
+    if not (question and matched) or legible(_last_line(match)) not in legible(question):
+        return None
+    end = legible(question).rfind(matched) + len(matched)
+    return question if end > len(legible(question[: last_sentence_start(question)])) else None
 
 
 def matched_dialog(match: Match, matcher: Matcher, dialog: Dialog, view: View | None = None) -> bool:
-    """The pattern must fit the dialog itself: `npm test` in the output does not approve `npm test; rm x`."""
+    """Whether the pattern fits some part of the dialog itself, and not only the output above it."""
     options = (f"{option.number}. {option.label}" for option in dialog.options)
-    block = redact("\n".join([dialog.header or "", dialog.question, dialog.detail, *options, *_drawn(view)]))
+    command = dialog.command.drawn if dialog.command else ""
+    parts = [dialog.header or "", dialog.question, dialog.detail, command, *options, *_drawn(view)]
+    block = redact("\n".join(parts))
     if (line := legible(_last_line(match))) and line in map(legible, block.split("\n")):
         return True
     # An agent prints a command and then asks about it, and only the first of the two fires.

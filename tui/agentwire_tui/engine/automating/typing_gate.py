@@ -144,7 +144,7 @@ class TypingGate:
             keys=redact(keys)[:_LONGEST_KEYS],
             is_key=is_key,
             source=why.source,
-            cause=redact(why.cause)[:LONGEST_CAUSE] if may_quote else UNRECORDED,
+            cause=redact(why.cause)[:_LONGEST_KEYS] if may_quote else UNRECORDED,
             origin=why.origin or pane.output.recording,
             outcome="typed" if mode == "on" else mode,
         )

@@ -11,7 +11,7 @@ from agentwire_tui.away.event_log import MOST_ENTRIES, EventLog
 from agentwire_tui.away.models import Models
 from agentwire_tui.away.report import Report
 from agentwire_tui.away.routing import TOO_OLD, Candidate, Memory, Route, Unroutable, is_too_old, route
-from agentwire_tui.channels.cards import answer_in_words, choices_in, is_numbers
+from agentwire_tui.channels.cards import answer_in_words, choices_in, is_numbers, why_not_from_chat
 from agentwire_tui.channels.channel import About, Incoming
 from agentwire_tui.delivery.message import LONGEST_TEXT_BYTES, Message, Rejected, checked_text
 from agentwire_tui.engine import typing_requests
@@ -199,6 +199,8 @@ class Replies:
             raise _unnamed(label, chosen.text)
         if is_choice and not choices:
             raise Unroutable(f"{chosen.text} is not an option of the prompt in [{label}].")
+        if refusal := why_not_from_chat(prompt, choices):
+            raise Unroutable(refusal)
         if not await self.log.keep({_ANSWERING_KEY: entry.id}):
             raise Unroutable("the store cannot be written, and a crash could then answer twice.")
         if pane.prompt.opened != opened:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from agentwire_tui.away.routing import TAG, TOO_OLD, is_too_old
 from agentwire_tui.channels.book import Address, Sent
-from agentwire_tui.channels.cards import answer_in_words, choices_in, is_numbers
+from agentwire_tui.channels.cards import answer_in_words, choices_in, is_numbers, why_not_from_chat
 from agentwire_tui.channels.channel import About, Button, Incoming, Post, Press, Unavailable
 from agentwire_tui.channels.outbox import Letter, Rank
 from agentwire_tui.engine import typing_requests
@@ -205,6 +205,8 @@ class Answers:
     ) -> None:
         async def answer() -> None:
             await _check_still_showing(notice)
+            if refusal := why_not_from_chat(prompt, choices):
+                raise Refused(refusal)
             self._hub.notices.expect_follow_up(notice, to)
             await typing_requests.answer(notice.pane, prompt["id"], choices, text)
             notice.outcome = f"✓ Answered on {to.channel}: {answer_in_words(prompt, choices, text)}"

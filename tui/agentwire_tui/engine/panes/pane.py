@@ -290,6 +290,8 @@ class WatchedPane:
             if lines := self._dialog_lines:
                 fire = not self.output.catching_up
                 lane.dialog_text.opened(lines, lane.transcript.showing, fire, record=not is_old)
+                if not is_old:
+                    self.lanes.scanner.notes.command(dialog, lines, self.lanes.scanner.next_number)
             self.prompt.open(dialog, self.status.agent, self.sight.finder_of(dialog), self._last_line)
         elif dialog and dialog != known:
             self.prompt.change(dialog)

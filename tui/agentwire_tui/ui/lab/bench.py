@@ -88,7 +88,7 @@ class Bench(Container):
 
     @property
     def selected(self) -> LabMatch | None:
-        return self.results.selected if self.draft.on_text else None
+        return self.results.selected if self.draft.searches else None
 
     @property
     def shows_match(self) -> bool:
@@ -108,7 +108,7 @@ class Bench(Container):
         self.output.follows = self.purpose != "pick"
         self.output.advice = self._why_no_output()
         self.matches.redraw()
-        if self.results is self.output and draft.on_text:
+        if self.results is self.output and draft.searches:
             self.output.redraw()
         self._draw_pattern(pattern_width, layout.pattern_rows(size))
         self._draw_form()
@@ -118,7 +118,7 @@ class Bench(Container):
             match=len(self._match_rows(match_width, size.height)) + BORDERS,
             chart=bool(results and results["count"]),
             in_form=self.zone == "form",
-            results=draft.on_text,
+            results=draft.searches,
         )
         places = layout.arrange(size, wants._replace(match=0) if self.purpose == "pick" else wants)
         self._place(places)
@@ -153,6 +153,8 @@ class Bench(Container):
             notes += map(problem_line, homeless)
         if not draft.on_text:
             lines = [Content.styled(WHENS.get(draft.when.choice, ""), "italic $accent"), *notes]
+            if draft.searches and draft.keys["if_command"].text and not search.error:
+                lines.insert(1, facts.command_status(search))
             self.pattern.show([row for line in lines for row in wrapped(line, width)][:height])
             return
         if not search.error:
@@ -176,7 +178,7 @@ class Bench(Container):
             search.group_names if self.draft.on_text else EVENTS.get(self.draft.when.choice, ())
         )
         form.verdicts = search.results["examples"] if search.results else ()
-        form.draw(self._caret, layout.form_width(self.size, self.draft.on_text) - MARGINS)
+        form.draw(self._caret, layout.form_width(self.size, self.draft.searches) - MARGINS)
 
     def _match_rows(self, width: int, height: int) -> list[Content]:
         tried = [
@@ -191,7 +193,7 @@ class Bench(Container):
         sample = facts.sample_of(match, self.search.group_names) if match else None
         if sample and (self.purpose != "edit" or draft.read_only):
             sample = sample._replace(effects=[])
-        if sample := sample if draft.on_text else occasion_sample(self._board, draft):
+        if sample := sample if draft.on_text or sample else occasion_sample(self._board, draft):
             rows += facts.match_rows(sample, width, height - len(rows))
         help = paragraphs(self.form.help(), width, f"italic {MUTED}") if self.zone == "form" else []
         self._help_shows = len(rows) + len(help) <= height
@@ -231,7 +233,9 @@ class Bench(Container):
         shown = self.output.page["label"] if self.output.page and self.output.page["lines"] else ""
         self.output.set_titles(Content("Output") + source, plain(shown * (shown != self.source_label), MUTED))
         self._chart.set_titles(Content("When and where"), Content())
-        self._match.set_titles(Content("Match" if draft.on_text else "For example"), Content())
+        self._match.set_titles(
+            Content("Match" if draft.on_text or self.selected else "For example"), Content()
+        )
         where = "read only" if draft.read_only else f"room {draft.room}" if draft.room else ""
         note = plain(where, "$accent")
         if self.zone == "form" and not (self.shows_match and self._help_shows):

@@ -44,7 +44,7 @@ class Commands:
         self._lab.app.push_screen(Confirmation(self._services, "Discard", question, then))
 
     def pin(self, must_match: bool) -> None:
-        if (line := self._line()) is None or self._bench.draft.read_only:
+        if (line := self._line()) is None or self._bench.draft.read_only or not self._bench.draft.on_text:
             return
         pinned = self._bench.draft.pin(line, must_match)
         self._bench.purpose = "edit"

@@ -112,6 +112,15 @@ class Draft:
         return self.when.choice == "output"
 
     @property
+    def answers_prompts(self) -> bool:
+        return bool(self.keys["if_command"].text) or any(step.kind.choice == "answer" for step in self.steps)
+
+    @property
+    def searches(self) -> bool:
+        """Whether recorded output can show what it would do: its lines, or the commands of its prompts."""
+        return self.on_text or (self.when.choice == "blocked" and self.answers_prompts)
+
+    @property
     def persistent(self) -> bool:
         return self.on_text and self.keys["mode"].choice == "persistent"
 
@@ -147,6 +156,8 @@ class Draft:
         for cause, companions in CAUSES.items():
             for name in {cause, *companions} - shown:
                 fields[name] = self._original.get(name) if same and name != cause else None
+        if "if_command" not in shown and not same:
+            fields["if_command"] = None
         if when != "timer" and not self.on_text:
             fields["event"] = self.when.text
         if self._step_values() != self._first_steps:
@@ -201,10 +212,11 @@ class Draft:
 
     def _cause_keys(self) -> tuple[str, ...]:
         if self.on_text:
-            return ("mode", "on") if self.persistent else ("mode",)
-        return {"timer": ("every",), "blocked": CAUSES["event"], "silent": ("after",)}.get(
-            self.when.choice, ()
-        )
+            keys = ("mode", "on") if self.persistent else ("mode",)
+            had_one = "if_command" in self._original
+            return (*keys, "if_command") if had_one or self.answers_prompts else keys
+        blocked = (*CAUSES["event"], "if_command")
+        return {"timer": ("every",), "blocked": blocked, "silent": ("after",)}.get(self.when.choice, ())
 
     def _state(self) -> Fields:
         return self.fields() | {"name": self.name.text, "room": self.room}

@@ -55,6 +55,15 @@ def status(search: Search, has_pattern: bool, persistent: bool, width: int) -> C
     return next((form for form in forms if form.cell_length <= width), forms[-1])
 
 
+def command_status(search: Search) -> Content:
+    """What `status` is for a pattern, for an `if_command`."""
+    if search.failure or not search.results or search.results["state"] != "done":
+        return plain(f"✗ {search.failure}", "$error") if search.failure else Content.styled("…", FAINT)
+    number = search.results["count"]
+    found = Content.styled(count(number, "recorded prompt"), "bold $success" if number else "bold")
+    return found + Content.styled(" with a command that it matches whole", MUTED)
+
+
 def bars(counts: list[int], width: int, rows: int) -> list[str]:
     """Top row first. A step with any match at all shows."""
     size = len(counts)

@@ -28,18 +28,19 @@ def hints(lab: "Lab") -> list[Hint]:
         own = [hint("next_zone", after), *conditions, *save, hint("source"), lab.move_hint("match"), output]
         own += [hint("trial"), hint("starters")] * editable
     elif bench.zone == "results":
-        own = [hint("from_line"), *[hint("must_match"), hint("must_not_match")] * (not draft.read_only)]
+        pins = [hint("must_match"), hint("must_not_match")] if draft.on_text and not draft.read_only else []
+        own = [hint("from_line"), *pins]
         own += [
             hint("confirm", "matches" if bench.whole_output else "in output"),
-            hint("next_zone", "pattern"),
+            hint("next_zone", "pattern" if draft.on_text else "form"),
         ]
         own += [*[hint("save")] * editable, hint("source"), hint("next_match")]
     else:
         own = [
             *(_form_hints(lab) if editable else conditions),
-            *[hint("next_zone", "results")] * draft.on_text,
+            *[hint("next_zone", "results")] * draft.searches,
         ]
-        own += [hint("trial")] * editable + [lab.move_hint(), *[hint("source")] * draft.on_text]
+        own += [hint("trial")] * editable + [lab.move_hint(), *[hint("source")] * draft.searches]
     answer = [hint("answer")] * bool(lab.board.prompts and not lab.typing)
     offered = [*own, *answer, hint("lab_help"), hint("back", essential=True)]
     return [each for each in offered if each.action.current_keys]

@@ -32,6 +32,12 @@ _ON_A_LINE = ("confirm", "from_line", "must_match", "must_not_match", "output")
 _DESCRIPTIONS = {"action": {name: kind.help for name, kind in ACTIONS.items()}, "when": WHENS}
 
 
+def _zones_of(draft: Draft) -> tuple[Zone, ...]:
+    if draft.on_text:
+        return _ZONES
+    return ("form", "results") if draft.searches else ("form",)
+
+
 class Lab(OrderlyScreen, ModalScreen[None]):
     """It is modal, so no popup opens over it unasked."""
 
@@ -82,7 +88,7 @@ class Lab(OrderlyScreen, ModalScreen[None]):
     def enter(self, zone: Zone, selected: bool = False) -> None:
         """Gives the keys to that panel, and its text to the caret. Also after any change but typing."""
         bench, draft = self.bench, self.bench.draft
-        bench.zone = zone = zone if draft.on_text else "form"
+        bench.zone = zone = zone if zone in _zones_of(draft) else "form"
         if zone == "form" or (zone == "pattern" and bench.purpose == "pick"):
             bench.purpose = "edit"
         row = Row(draft.pattern) if zone == "pattern" else bench.form.current
@@ -121,7 +127,7 @@ class Lab(OrderlyScreen, ModalScreen[None]):
             self._move(action.id)
         elif action.id in ("next_zone", "previous_zone"):
             step = 1 if action.id == "next_zone" else -1
-            zones = _ZONES[::2] if bench.purpose == "search" else _ZONES
+            zones = _ZONES[::2] if bench.purpose == "search" else _zones_of(bench.draft)
             self.enter(zones[(zones.index(bench.zone) + step) % len(zones)])
         elif action.id in ("next_match", "previous_match"):
             self._go_to_match(1 if action.id == "next_match" else -1)
@@ -172,7 +178,7 @@ class Lab(OrderlyScreen, ModalScreen[None]):
         bench, draft = self.bench, self.bench.draft
         if bench.purpose == "search":
             self.board.last_search = draft.pattern.text
-        bench.search.run(self.source, draft.name.text.strip(), draft.fields(), draft.on_text)
+        bench.search.run(self.source, draft.name.text.strip(), draft.fields(), draft.searches)
         self._redraw_soon()
 
     def _use_source(self, source: Source, label: str) -> None:

@@ -15,7 +15,7 @@ from agentwire_tui.ui.lab.facts import Sample
 from agentwire_tui.ui.link import Engine
 from agentwire_tui.ui.state.board import Board
 
-_HARMLESS = {"log", "popup", "tts", "notify", "sound"}
+_HARMLESS = {"log", "popup", "tts", "notify", "sound", "answer"}  # in a trial, `answer` presses no key
 _DETAILS = {"finished": "All tests pass.", "blocked": "Which database?"}
 
 

@@ -42,6 +42,17 @@ def detail_rows(kind: str, subject: str, detail: str, width: int) -> list[Conten
     lines = lines_of(detail.strip("\n"))
     gutter = _gutter_pattern(lines, subject) if kind == "permission" else None
     lexer = _lexer(kind, subject, lines, is_listing=gutter is not None)
+    return _rows(kind, lines, gutter, lexer, width)
+
+
+@lru_cache(maxsize=4)
+def command_rows(command: str, width: int) -> list[Content]:
+    return _rows("permission", lines_of(command), None, get_lexer_by_name("bash"), width)
+
+
+def _rows(
+    kind: str, lines: list[str], gutter: re.Pattern[str] | None, lexer: Lexer | None, width: int
+) -> list[Content]:
     rows = []
     for line in lines:
         found = gutter.match(line) if gutter else None

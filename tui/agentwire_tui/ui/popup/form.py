@@ -6,10 +6,11 @@ from textual.containers import Container, Vertical
 from textual.content import Content
 from textual.message import Message
 
-from agentwire_tui.protocol.events import Prompt
-from agentwire_tui.ui.popup.detail import detail_rows
+from agentwire_tui.protocol.events import AS_DRAWN, Prompt
+from agentwire_tui.ui.popup.detail import command_rows, detail_rows
 from agentwire_tui.ui.popup.options import choice_rows, choices, tab_labels
 from agentwire_tui.ui.state.prompts import OpenPrompt
+from agentwire_tui.ui.theme import MUTED
 from agentwire_tui.ui.widgets.field import Field
 from agentwire_tui.ui.widgets.rows import ChoiceView, Rows, RowView
 from agentwire_tui.ui.wording import count, paragraphs
@@ -116,7 +117,14 @@ class Form(Vertical):
 
 def _body_rows(prompt: Prompt, width: int, gap: int) -> Rows:
     rows = paragraphs(prompt["question"], width, "bold") if prompt["question"] else []
-    if prompt["detail"].strip():
+    if "command_as_drawn" in prompt:
+        rows += [Content()] * (gap if rows else 0)
+        rows += command_rows(prompt["command_as_drawn"], width)
+        if prompt["command"] is None:
+            rows += paragraphs(f"▲ {AS_DRAWN}", width, "$warning")
+        if prompt["description"]:
+            rows += [Content()] * gap + paragraphs(prompt["description"].replace("\n\n", "\n"), width, MUTED)
+    elif prompt["detail"].strip():
         subject = f"{prompt['header'] or ''} {prompt['question']}"
         rows += [Content()] * (gap if rows else 0)
         rows += detail_rows(prompt["kind"], subject, prompt["detail"], width)

@@ -42,7 +42,9 @@ class Starters(ListDialog):
         starters, width = self._starters, width - 3
         self.frame.border_title = plain("Starter pack" + (f" for {self._room}" if self._room else ""))
         self.frame.border_subtitle = (
-            plain(f"✗ {self._failure}", "$error") if self._failure else Content("none speaks or types")
+            plain(f"✗ {self._failure}", "$error")
+            if self._failure
+            else Content("none speaks; only Answers press keys")
         )
         name_width = max((len(starter["name"]) for starter in starters), default=0) + 2
         items = []

@@ -99,7 +99,9 @@ class TriggerList(KeyedList):
             words.state_mark(trigger),
             trigger["name"],
             tuple(
-                (key, str(fields[key])) for key in ("pattern", "event", "after", "every") if fields.get(key)
+                (key, str(fields[key]))
+                for key in ("pattern", "event", "after", "if_command", "every")
+                if fields.get(key)
             ),
             next((problem["message"] for problem in trigger["problems"] if problem["blocking"]), ""),
             " ".join(words.kinds(fields)),

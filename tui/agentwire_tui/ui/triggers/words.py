@@ -45,7 +45,10 @@ def cause(fields: Fields, longest: int = 400) -> Content:
         return highlighted(str(pattern)[:longest])
     if event := str(fields.get("event") or "").lower():
         after = f" for {_lasting(fields['after'])}" if fields.get("after") else ""
-        return plain(f"when {_EVENTS.get(event, event)}{after}", "italic $accent")
+        when = plain(f"when {_EVENTS.get(event, event)}{after}", "italic $accent")
+        if command := fields.get("if_command"):
+            return when + plain(" to run ", "italic $accent") + highlighted(str(command)[:longest])
+        return when
     return plain(f"every {_lasting(fields['every'])}", "italic $accent") if fields.get("every") else Content()
 
 
