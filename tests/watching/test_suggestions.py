@@ -1,6 +1,5 @@
 """The grey command that zsh or fish suggests is no output: it fires nothing and is not recorded."""
 
-import json
 import shlex
 import shutil
 from pathlib import Path
@@ -105,17 +104,7 @@ def test_a_real_shell_fires_only_for_what_is_typed_and_printed(product, tmux, sa
         watch.wait("hit", text=f"FENCE-{number}.")
 
     def found_by_the_lab():
-        return (
-            len(
-                [
-                    json.loads(line)
-                    for line in product.run(
-                        "test", "ERROR|FENCE-1", "--pane", pane, "--json"
-                    ).stdout.splitlines()
-                ]
-            )
-            - 1
-        )
+        return product.run("test", "ERROR|FENCE-1", "--pane", pane, "--json").stdout.count('"text": "ERROR"')
 
     suggestions = [("tru", "true ERROR short"), ("tes", r"(?s)test -n long.*E\n?R\n?R\n?O\n?R")]
     suggestions += [("fal", "ERROR below")] if shell is zsh else []
