@@ -42,7 +42,8 @@ def test_a_turn_goes_on_while_it_waits_for_background_agents():
 
 
 @pytest.mark.parametrize(
-    ("colour", "state"), [("38;5;248", "working"), ("38;2;102;102;102", "working"), ("39", "idle")]
+    ("colour", "state"),
+    [("38;5;248", "working"), ("38;2;102;102;102", "working"), ("37", "working"), ("39", "idle")],
 )
 def test_claude_codes_grey_prompt_shows_work_when_vim_mode_hides_the_hint(colour, state):
     assert read(claude("● Line one", f"\x1b[{colour}m❯\xa0\x1b[0m", "  -- INSERT --")).state == state

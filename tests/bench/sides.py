@@ -90,7 +90,7 @@ class Side:
 
     def _open_panes(self, count):
         names = [self.product.sandbox / f"tty{number}" for number in range(count)]
-        scripts = [self.pane_command(f"stty -echo; tty >{name}; exec sleep 9999") for name in names]
+        scripts = [self.pane_command(f"stty -echo -icanon; tty >{name}; exec sleep 9999") for name in names]
         for first in range(0, count, _PANES_PER_CALL):
             batch = enumerate(scripts[first : first + _PANES_PER_CALL], first)
             words = [word for number, script in batch for word in (";", *_new_session(f"p{number}", script))]

@@ -21,6 +21,7 @@ State = Literal["idle", "working", "blocked", "unknown"]
 
 _NEAR_ROWS = 4
 _STATUS_ROWS = 20
+_LIGHT_GREY = "37"  # what a dark theme of 16 colours has for faint
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,8 @@ def _is_working(profile: Profile, screen: Screen, box: Box, previous: Reading) -
 
 def _is_prompt_faint(screen: Screen, box: Box) -> bool:
     # The rule above it has a colour of its own, so no style comes from further up.
-    return style_at(split_spans(screen.styled_rows[box.top : box.row + 1])[-1], 0).is_faint
+    style = style_at(split_spans(screen.styled_rows[box.top : box.row + 1])[-1], 0)
+    return style.is_faint or style.foreground == _LIGHT_GREY
 
 
 def _last_block(screen: Screen, box: Box) -> str:
