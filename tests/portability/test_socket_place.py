@@ -7,6 +7,7 @@ import socket
 import stat
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -17,6 +18,8 @@ from agentwire_tui.paths import Places, UnsafeFolder
 from agentwire_tui.protocol import engine_lock
 from agentwire_tui.protocol.launch import connect_if_running
 from agentwire_tui.protocol.wire import EngineUnavailable
+from agentwire_tui.tmux import server
+from agentwire_tui.tmux.listing import list_panes
 from tests.support.printer import Printer
 from tests.support.waiting import wait_for
 
@@ -54,6 +57,14 @@ def test_cron_finds_the_engine_and_a_logout_changes_nothing(product, tmux, sandb
     assert (second.returncode, "already watches" in second.stderr) == (1, True)
     assert (product.engine_pid(), watch.pane(later.pane)["watching"]) == (engine, "tap")
     assert not watch.of("warning")
+
+
+async def test_tmux_is_found_where_crons_path_does_not_lead(tmux, sandbox, monkeypatch):
+    pane = tmux.new_session("api", "cat")
+    with monkeypatch.context() as cron:
+        cron.setattr(server, "USUAL_FOLDERS", [str(Path(shutil.which("tmux")).parent)])
+        cron.setenv("PATH", str(sandbox))
+        assert list((await list_panes(server.Tmux(tmux.socket))).panes) == [pane]
 
 
 @pytest.mark.skipif(not shutil.which("systemd-tmpfiles"), reason="needs systemd-tmpfiles")
