@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentwire_tui.text.redact import redact, redact_lines, secret_start
+from agentwire_tui.text.redact import NOTHING, redact, redact_lines, secret_start
 
 # Put together here, so that secret scanners do not take this file for a leak.
 FILL = "aB3dE6gH9j" * 5
@@ -74,10 +74,10 @@ def test_a_private_key_is_hidden_at_once_or_line_by_line(gutter, size):
     body = key_body(size)
     lines = [gutter + line for line in (BEGIN, "Proc-Type: 4,ENCRYPTED", "", *body, END, "done")]
     expected = [*lines[:3], *[gutter + "[REDACTED]"] * len(body), *lines[-2:]]
-    assert redact_lines("\n".join(lines), False) == ("\n".join(expected), False)
-    in_key = False
+    assert redact("\n".join(lines)) == redact_lines("\n".join(lines))[0] == "\n".join(expected)
+    carry = NOTHING
     for line, wanted in zip(lines, expected, strict=True):
-        hidden, in_key = redact_lines(line, in_key)
+        hidden, carry = redact_lines(line, carry)
         assert hidden == wanted
 
 
@@ -94,15 +94,12 @@ def test_a_private_key_is_hidden_at_once_or_line_by_line(gutter, size):
 )
 def test_a_begin_line_alone_hides_nothing(after):
     text = f"keys/a.pem:{BEGIN}\n{after}\n{FILL}"
-    assert redact_lines(text, False) == (text, False)
+    assert redact(text) == redact_lines(text)[0] == text
 
 
 def test_a_key_on_one_line():
     body = r"\n".join(key_body())
-    assert redact_lines(rf'"key": "{BEGIN}\n{body}\n{END}\n",', False) == (
-        rf'"key": "{BEGIN}[REDACTED]{END}\n",',
-        False,
-    )
+    assert redact(rf'"key": "{BEGIN}\n{body}\n{END}\n",') == rf'"key": "{BEGIN}[REDACTED]{END}\n",'
 
 
 @given(

@@ -9,13 +9,13 @@ from rich.cells import cell_len
 from agentwire_tui.agents.dialog import DIFF_ROW
 from agentwire_tui.agents.pattern import Pattern
 from agentwire_tui.agents.rows import Row, indent
-from agentwire_tui.text.redact import secret_start
+from agentwire_tui.text.redact import splits_secret
 
 # List items, numbered lines of a diff, table rows and log lines.
 _STARTS_LINE = re.compile(r"[-*•] |\d+[.)] |\d+ (?:[-+]| )|[│|] |(?i:error|warning|fatal)(?:\[\w+\])?: ")
 _NUMBERED = re.compile(r" *(\d+) ")
 _DEEPEST_HANGING_INDENT = 8
-_KEY_LIKE = re.compile(r" *(?=[\w+/=-]{4})[\w+/=-]*(?:\d|[a-z][A-Z])")
+_KEY_LIKE = re.compile(r" *\S*?(?:\d|[a-z][A-Z]|[A-Z]{2}[a-z])")
 _WIDEST_PADDING = 12
 _SECRET_ROWS = 8
 
@@ -31,7 +31,7 @@ def is_full(above: Row, below: Row, slack: int = 0) -> bool:
 def continues_line(line: Sequence[Row], row: Row, slack: int = 0) -> bool:
     """Whether `row` is the wrapped rest of the line that has these rows so far."""
     first, above = line[0], line[-1]
-    if _splits_secret("".join(part.text.strip(" ") for part in line[-_SECRET_ROWS:]), above, row):
+    if _continues_secret(line[-_SECRET_ROWS:], row):
         return True
     if not row.text or row.edge != above.edge or not is_full(above, row, slack):
         return False
@@ -59,11 +59,19 @@ def join(rows: Sequence[Row], breaks_after: Pattern, margin: int = 0) -> str:
     return text
 
 
-def _splits_secret(text: str, above: Row, below: Row) -> bool:
-    """Half a key would escape redaction, so it is joined on less evidence than a word."""
-    if above.edge - cell_len(above.text) > _WIDEST_PADDING or not _KEY_LIKE.match(below.text):
+def _continues_secret(rows: Sequence[Row], row: Row) -> bool:
+    if not (_KEY_LIKE.match(row.text) and is_full(rows[-1], row, _WIDEST_PADDING)):
         return False
-    return secret_start(text) is not None
+    text = rows[0].text
+    for above, below in pairwise(rows):
+        inside_word = _splits_word(above, below, 0) or _splits_secret(text, above, below)
+        text += ("" if inside_word else " ") + below.text.strip(" ")
+    return _splits_secret(text, rows[-1], row)
+
+
+def _splits_secret(text: str, above: Row, below: Row) -> bool:
+    """Whether a key goes on in `below`. Half a key would escape redaction, so a padded row counts as full."""
+    return splits_secret(text, below.text, above.edge - cell_len(above.text) <= _WIDEST_PADDING)
 
 
 def _splits_word(above: Row, below: Row, margin: int) -> bool:

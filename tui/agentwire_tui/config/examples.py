@@ -37,7 +37,7 @@ def failures(trigger: Trigger) -> Iterator[tuple[str, int, str]]:
     matcher = Matcher([trigger], lambda _, message: timeouts.append(message))
     for key, examples in (("match", trigger.examples.match), ("no_match", trigger.examples.no_match)):
         for index, example in enumerate(examples):
-            text = redact_lines(example, False)[0]
+            text = redact_lines(example)[0]
             found = [m for _, m in PersistentWatch().update(matcher, text)] or matcher.find(text)
             masked = f" once its secrets are masked, as {quoted(text)}" if text != example else ""
             if timeouts:

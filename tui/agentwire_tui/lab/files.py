@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agentwire_tui.lab import asciicast
 from agentwire_tui.lab.document import Section, Unreadable
-from agentwire_tui.text.redact import redact_lines
+from agentwire_tui.text.redact import NOTHING, redact_lines
 from agentwire_tui.text.stream import LineStream
 
 _READ_BYTES = 256 << 10
@@ -32,9 +32,9 @@ def read_file(file: io.BufferedIOBase, name: str, profiles: Path) -> Iterator[Se
 
 
 def _plain_sections(texts: Iterator[str]) -> Iterator[Section]:
-    first, in_key = 0, False
+    first, carry = 0, NOTHING
     for block in _blocks(texts):
-        block, in_key = redact_lines(block, in_key)
+        block, carry = redact_lines(block, carry)
         section = Section.of(first, block)
         first = section.end
         yield section

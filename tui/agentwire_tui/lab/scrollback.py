@@ -63,7 +63,7 @@ def _fits_in(document: Document, count: int) -> bool:
 
 def _lines(tmux: Tmux, pane: str) -> list[str]:
     captured = _ask(tmux, ["capture-pane", "-pJ", "-S", "-", "-t", pane])
-    return [line.rstrip(" ") for line in redact_lines(captured, False)[0].split("\n") if line.strip()]
+    return [line.rstrip(" ") for line in redact_lines(captured)[0].split("\n") if line.strip()]
 
 
 def _numbered(lines: list[str]) -> Section | None:

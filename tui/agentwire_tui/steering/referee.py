@@ -76,7 +76,7 @@ class Referee:
 
 def _redacted(passage: Passage) -> str:
     above, joint, last = passage.text().rpartition("\n")
-    return redact_lines(above + joint + last[: secret_start(last) if passage.is_open else None], False)[0]
+    return redact_lines(above + joint + last[: secret_start(last) if passage.is_open else None])[0]
 
 
 class Record:

@@ -35,7 +35,7 @@ def fingerprints(lines: Iterable[str]) -> str:
 
 
 def redacted(lines: Sequence[str]) -> list[str]:
-    return redact_lines("\n".join(lines), False)[0].split("\n") if lines else []
+    return redact_lines("\n".join(lines))[0].split("\n") if lines else []
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
-from agentwire_tui.text.redact import redact_lines
+from agentwire_tui.text.redact import redact
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.watching.line import Credit, Line
 from agentwire_tui.watching.scanner import Scanner
@@ -27,10 +27,10 @@ class DialogText:
         for line in transcript[-_LINES_ABOVE:]:
             above = [] if line.echo else [*above, *self._scanner.credits_of(line)]
         seen = {(credit.match.trigger.name, squeeze(credit.match.text)) for credit in above}
-        block = redact_lines("\n".join(lines), False)[0]
+        block = redact("\n".join(lines))
         first = self._scanner.next_number
         if record:
-            self._scanner.scan_block(block, False, fire=False)
+            self._scanner.scan_block(block, fire=False)
         self._fired, self._lapses = Line(origins=range(first, self._scanner.next_number)), None
         asked_about = takewhile(lambda line: not line.echo, reversed(transcript[-_LINES_ABOVE:]))
         repeated = [number for line in asked_about for number in line.places]

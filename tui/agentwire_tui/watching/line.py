@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from agentwire_tui.text.redact import NOTHING, Carry
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Match
@@ -52,10 +53,11 @@ class Line:
     finished: bool = False
     being_written: bool = False  # the cursor is on it, or its agent is still at work on it
     gone_since: float | None = None
-    in_key: bool = False  # it follows a line of a private key
+    carry_in: Carry = NOTHING  # what the line above says of a secret that may go on in this one
+    from_agent: bool = False
 
     # Kept by the scanner.
-    opens_key: bool = False  # the next line's `in_key`
+    carry_out: Carry | None = None  # the next line's `carry_in`, once this one is redacted
     number: int | None = None
     recorded: str | None = None
     fired_on: bool = False  # a hit names `number`, so what is recorded there has to stay

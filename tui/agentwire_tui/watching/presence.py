@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from agentwire_tui.text.redact import redact_lines
+from agentwire_tui.text.redact import redact_rows
 from agentwire_tui.triggers.model import Edge, Match
 from agentwire_tui.triggers.persistent import WINDOW_LINES, PersistentWatch
 from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
@@ -55,9 +55,9 @@ class Presence:
             self._painted, self._unfinished = False, bool(line)
             self._judge(now)
 
-    def show_screen(self, finished: list[str], rest: list[str], now: float) -> None:
+    def show_screen(self, finished: list[str], rest: list[str], from_agent: bool, now: float) -> None:
         """The rendered lines above the cursor's line, and those from there on."""
-        lines = redact_lines("\n".join(finished + rest), False)[0].split("\n")
+        lines = redact_rows("\n".join(finished + rest), may_be_cut=from_agent).split("\n")
         self._finished = _last_lines("", "\n".join(lines[: len(finished)]))
         self._window = _last_lines("", "\n".join(lines).rstrip("\n"))
         self._painted = True

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
-from agentwire_tui.text.redact import REDACTED, redact, redact_lines, secret_start
+from agentwire_tui.text.redact import NOTHING, Carry, redact_line, redact_lines
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match
@@ -48,9 +48,9 @@ class Scanner:
     def deadline(self) -> float | None:
         return min(self._quiet_at.values(), default=None)
 
-    def scan_block(self, block: str, in_key: bool, fire: bool = True) -> tuple[str, bool]:
+    def scan_block(self, block: str, carry: Carry = NOTHING, fire: bool = True) -> tuple[str, Carry]:
         """Finished lines that nobody has seen before. Returns what `redact_lines` does."""
-        block, in_key = redact_lines(block, in_key)
+        block, carry = redact_lines(block, carry)
         first = self.next_number
         self.next_number += block.count("\n") + 1
         echoed = self.echoes.in_block(block)
@@ -60,7 +60,7 @@ class Scanner:
         self.sink.record(first, block)
         for index in echoed:
             self.notes.echo(first + index)
-        return block, in_key
+        return block, carry
 
     def scan_line(
         self, line: Line, now: float, replaced: Sequence[Line] = (), quiet_after: float = QUIET_SECONDS
@@ -118,7 +118,7 @@ class Scanner:
             text, may_be_secret = self._redact(line)
             if may_be_secret:
                 # Half a key stays masked for as long as the other half can follow.
-                text = text if line.being_written else redact_lines(line.text, line.in_key)[0]
+                text = text if line.being_written else _redacted(line, line.text)
                 self._resolve(line, text, (), now)
                 self.record_line(line, text)
             self._fire(line, line.waiting)
@@ -126,13 +126,19 @@ class Scanner:
 
     def credits_of(self, line: Line) -> list[Credit]:
         if line.old_text is not None:
-            text = redact(line.old_text)
+            text = _redacted(line, line.old_text)
             line.credits += map(Credit, self.matcher.find(text))
             line.searched, line.old_text = (self.matcher, text), None
         return line.credits
 
     def redacted(self, line: Line) -> str:
         return self._redact(line)[0]
+
+    def carry_from(self, line: Line) -> Carry:
+        """What `line` hands to the next. Old lines and the user's own have not been redacted yet."""
+        if line.carry_out is None:
+            self._redact(line)
+        return line.carry_out or NOTHING
 
     def _sift(self, lines: Sequence[Line]) -> _Replaced:
         if lines is not self._replaced.lines:
@@ -147,9 +153,11 @@ class Scanner:
         return self._replaced
 
     def _redact(self, line: Line) -> tuple[str, bool]:
-        start = None if line.finished else secret_start(line.text)
-        text, line.opens_key = redact_lines(line.text[:start], line.in_key)
-        return (text, False) if start is None else (text + REDACTED, True)
+        """The line's masked text, and whether its end may be a secret that is still being printed."""
+        text, line.carry_out, may_be_secret = redact_line(
+            line.text, line.carry_in, may_grow=not line.finished, may_be_cut=line.from_agent
+        )
+        return text, may_be_secret
 
     def _resolve(self, line: Line, text: str, replaced: Sequence[Line], now: float) -> None:
         matches, sources = self.matcher.find(text), (line, *replaced)
@@ -212,6 +220,10 @@ class Scanner:
             if not self.echoes.covers(line, match):
                 self.sink.hit(match, "appear", self.record_line(line, match.line))
                 line.fired_on = True
+
+
+def _redacted(line: Line, text: str) -> str:
+    return redact_line(text, line.carry_in, may_grow=False, may_be_cut=line.from_agent)[0]
 
 
 def _same_trigger(one: Match, other: Match) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.reading import Reading
-from agentwire_tui.text.redact import redact_lines
+from agentwire_tui.text.redact import NOTHING, Carry, redact_lines
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.bookmark import ScreenText
 from agentwire_tui.watching.departure import Departure
@@ -96,8 +96,8 @@ class ScreenLane:
         on_screen = [shown for shown in lines if not shown.in_history]
         edits = self.transcript.apply(View(on_screen, same_top=True), [], now)
         if earlier is None:
-            in_key = bool(history) and self._scanner.scan_block("\n".join(history), False, fire)[1]
-            self._scan(edits, now, reading, fire, in_key)
+            carry = self._scanner.scan_block("\n".join(history), fire=fire)[1] if history else NOTHING
+            self._scan(edits, now, reading, fire, carry)
         else:
             text = ScreenText.of(lines, screen, reading.agent is not None)
             if is_the_end or not earlier.knew_an_agent:
@@ -105,9 +105,9 @@ class ScreenLane:
             else:
                 resumed = [Resumed(is_new=False)] * len(text.lines)
             self._record_new(text.lines[: len(history)], resumed)
-            in_key = redact_lines("\n".join(history[-_LONGEST_KEY_LINES:]), False)[1]
+            carry = redact_lines("\n".join(history[-_LONGEST_KEY_LINES:]))[1]
             old = self._resume(edits, text.lines[len(history) :], resumed[len(history) :])
-            self._scan(edits, now, reading, False, in_key, already_recorded=old)
+            self._scan(edits, now, reading, False, carry, already_recorded=old)
         self._note(screen, reading, now, cleared=False)
 
     def begin_ignored(self, screen: Screen, now: float) -> None:
@@ -127,7 +127,7 @@ class ScreenLane:
             text = ScreenText.behind(rows, screen)
             self._record_new(text.lines, earlier.compare(text, screen))
         elif lines:
-            self._scanner.scan_block("\n".join(lines), False, fire)
+            self._scanner.scan_block("\n".join(lines), fire=fire)
 
     def _record_new(self, lines: Sequence[str], resumed: Sequence[Resumed]) -> None:
         """Record those of these finished, redacted lines that the recording lacks."""
@@ -138,7 +138,7 @@ class ScreenLane:
             elif is_new:
                 new.append(without_start(text, omitted))
         if new:
-            self._scanner.scan_block("\n".join(new), False, fire=False)
+            self._scanner.scan_block("\n".join(new), fire=False)
 
     def _resume(self, edits: Sequence[Edit], texts: Sequence[str], resumed: Sequence[Resumed]) -> set[Line]:
         """Tie the screen's lines to the recording. Returns those that are not to be recorded again."""
@@ -174,7 +174,7 @@ class ScreenLane:
         if (line := self.cursor_line) and line_key(text).startswith(line.key):
             self.main.window.remove(line)
             return line
-        return Line(in_key=any(line.opens_key for line in self.main.window[-1:]))
+        return Line(carry_in=self._scanner.carry_from(self.main.window[-1]) if self.main.window else NOTHING)
 
     def add_unseen(self, lines: Sequence[str], now: float) -> list[str]:
         """Plain lines that will be gone before any capture could show them. Returns them redacted."""
@@ -352,7 +352,7 @@ class ScreenLane:
         now: float,
         reading: Reading,
         fire: bool,
-        in_key: bool = False,
+        carry: Carry = NOTHING,
         already_recorded: Container[Line] = (),
     ) -> None:
         quiet_after = _WORKING_QUIET_SECONDS if reading.state == "working" else QUIET_SECONDS
@@ -360,7 +360,11 @@ class ScreenLane:
         if edits:
             self.last_output_time = now
         for line, replaced, above, _ in edits:
-            line.in_key = above.opens_key if above else line.in_key or in_key
+            line.from_agent = reading.agent is not None
+            if above:
+                line.carry_in = self._scanner.carry_from(above)
+            elif carry != NOTHING:
+                line.carry_in = carry
             if fire:
                 text = self._scanner.scan_line(line, now, replaced, quiet_after)
             else:
@@ -380,7 +384,9 @@ class ScreenLane:
         if self._presence.needed and not reading.scrolled:
             start = max(0, screen.top - screen.history_size + self._erased_history)
             self._presence.show_screen(
-                *rendered_lines(screen, min(start, screen.top), reading, self.output), now
+                *rendered_lines(screen, min(start, screen.top), reading, self.output),
+                reading.agent is not None,
+                now,
             )
 
 

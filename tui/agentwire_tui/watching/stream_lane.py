@@ -49,7 +49,7 @@ class StreamLane:
     def add_lines(self, block: str, now: float) -> None:
         """Finished and rendered. The first is the line that the cursor was on."""
         self._recent = f"{self._recent}\n{block[-_RECENT_CHARACTERS:]}"[-_RECENT_CHARACTERS:]
-        line, in_key, rest = self.line, self.line.in_key, True
+        line, carry, rest = self.line, self.line.carry_in, True
         self._scanner.settle_all(now, but=line)
         if line.text or line.credits or line.number is not None:
             text, newline, block = block.partition("\n")
@@ -58,11 +58,11 @@ class StreamLane:
             text = self._scanner.scan_line(line, now)
             self._scanner.record_line(line, text)
             self._presence.add_lines(text, now)
-            in_key, rest = line.opens_key, bool(newline)
+            carry, rest = self._scanner.carry_from(line), bool(newline)
         if rest:
-            block, in_key = self._scanner.scan_block(block, in_key)
+            block, carry = self._scanner.scan_block(block, carry)
             self._presence.add_lines(block, now)
-        self.line = Line(being_written=True, in_key=in_key)
+        self.line = Line(being_written=True, carry_in=carry)
 
     def _scan_unfinished(self, now: float) -> None:
         text = self.stream.unfinished if self.stream.unfinished_size else ""

@@ -1,17 +1,22 @@
 """The lines of a capture, from some row on, as the transcript takes them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.reading import Reading
+from agentwire_tui.text.redact import splits_secret
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.line import line_key
 from agentwire_tui.watching.transcript import Shown
 
+_SECRET_ROWS = 8
+
 
 def program_lines(screen: Screen, start: int) -> list[Shown]:
     """Any row of a program's screen may still be rewritten, so only history is finished."""
+    screen = _with_secrets_joined(screen, start)
     while start - 1 in screen.wrapped:
         start -= 1
     cursor = screen.top + screen.cursor[1]
@@ -22,6 +27,21 @@ def program_lines(screen: Screen, start: int) -> list[Shown]:
         for (row, text), (end, _) in pairwise([*screen.lines(start), (len(screen.rows), "")])
         if text and not text.isspace()
     ]
+
+
+def _with_secrets_joined(screen: Screen, start: int) -> Screen:
+    """Marks a full row as wrapped if a secret runs on from it. zsh, for one, wraps a redrawn line itself."""
+    rows, wrapped = screen.rows, set(screen.wrapped)
+    for index in range(max(start - _SECRET_ROWS, 0), len(rows) - 1):
+        if len(rows[index]) < screen.width or index in wrapped or rows[index + 1][:1] in ("", " "):
+            continue
+        first = index
+        while first - 1 in wrapped:
+            first -= 1
+        above = "".join(row.ljust(screen.width) for row in rows[first : index + 1])
+        if splits_secret(above, rows[index + 1], was_full=True):
+            wrapped.add(index)
+    return screen if wrapped == screen.wrapped else replace(screen, wrapped=frozenset(wrapped))
 
 
 def agent_lines(output: Sequence[OutputLine], screen: Screen, start: int, working: bool) -> list[Shown]:
@@ -101,6 +121,7 @@ def _rows_of(line: OutputLine, rows: Sequence[str]) -> Sequence[str]:
 
 def cursor_line(screen: Screen) -> tuple[str, int] | None:
     """The cursor's line and its place in it, if new output would only add to the screen's end."""
+    screen = _with_secrets_joined(screen, screen.top)
     column, row = screen.cursor[0], screen.top + screen.cursor[1]
     start = row
     while start - 1 in screen.wrapped:

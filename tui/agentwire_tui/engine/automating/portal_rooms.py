@@ -18,7 +18,7 @@ from agentwire_tui.engine.panes.prompt_events import redacted, spoken
 from agentwire_tui.protocol.events import Event, Prompt
 from agentwire_tui.protocol.wire import Json, Refused
 from agentwire_tui.text.controls import one_line
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact import redact, redact_rows
 from agentwire_tui.tmux.capture import capture
 from agentwire_tui.tmux.server import TmuxError
 from agentwire_tui.triggers.preview import LONGEST_SPEECH, LONGEST_TITLE, Step
@@ -227,5 +227,5 @@ class PortalRooms:
             return None
         if self._services.rules.ignores_screen(screen):
             return None
-        text = redact("\n".join(line for _, line in screen.lines())).rstrip()
+        text = redact_rows("\n".join(line for _, line in screen.lines()), may_be_cut=True).rstrip()
         return "\n".join(text.split("\n")[-OUTPUT_LINES:])

@@ -18,7 +18,7 @@ from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.steering import Decided, Decision, Plan, PlanClosed
 from agentwire_tui.protocol.wire import Json, Refused
 from agentwire_tui.steering.plan_text import WINDOW, find_plan, is_proposal
-from agentwire_tui.text.redact import redact_lines
+from agentwire_tui.text.redact import redact
 from agentwire_tui.text.screen import squeeze
 
 if TYPE_CHECKING:
@@ -142,7 +142,7 @@ class Plans(Part):
         if self._considered.get(pane.id) == now and not last.is_new:
             return
         self._considered[pane.id] = now
-        text = redact_lines(last.text(old_too=True), False)[0][-WINDOW:]
+        text = redact(last.text(old_too=True))[-WINDOW:]
         plan = find_plan(text)
         self._move_on(pane.id)
         if (

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from agentwire_tui.text.redact import blocks
 from agentwire_tui.text.redact.finding import find_secrets, merged, suspect_lines
 from agentwire_tui.text.redact.literals import Source, Span
-from agentwire_tui.text.redact.wrapped import Tail, continued, tail_of
+from agentwire_tui.text.redact.unfinished import secret_start
+from agentwire_tui.text.redact.wrapped import Tail, continued, cut_off, marks_a_cut, tail_of
 from agentwire_tui.text.scan import decode, encode
 
 REDACTED = "[REDACTED]"
@@ -24,12 +25,24 @@ NOTHING = Carry()
 
 def redact(text: str) -> str:
     """Masks a whole text, such as a command or a message. Its quotes may span lines."""
-    return _redact_each(text, NOTHING, is_whole=True)[0]
+    return _redact_each(text, is_whole=True, may_be_cut=False)
 
 
-def redact_rows(rows: str, carry: Carry = NOTHING) -> tuple[str, Carry]:
+def redact_rows(rows: str, may_be_cut: bool) -> str:
     """Masks rows of a screen, where a secret may be wrapped at any character."""
-    return _redact_each(rows, carry, is_whole=False)
+    return _redact_each(rows, is_whole=False, may_be_cut=may_be_cut)
+
+
+def redact_line(line: str, carry: Carry, may_grow: bool, may_be_cut: bool) -> tuple[str, Carry, bool]:
+    """Masks one line, and says whether its end was masked as the start of a secret.
+
+    `may_be_cut` is for an agent's lines, which it scrolls and crops without regard to words.
+    """
+    spans, _, carry = _read(Source(line, line), carry, before_end=False, may_be_cut=may_be_cut)
+    start = secret_start(line) if may_grow else None
+    if start is not None:
+        spans = merged([*spans, (start, len(line))])
+    return _masked(line, spans), carry, start is not None
 
 
 def redact_lines(block: str, carry: Carry = NOTHING) -> tuple[str, Carry]:
@@ -55,28 +68,33 @@ def redact_lines(block: str, carry: Carry = NOTHING) -> tuple[str, Carry]:
     return decode(b"".join([*parts, data[copied:]])) if parts else block, carry
 
 
-def _redact_each(text: str, carry: Carry, is_whole: bool) -> tuple[str, Carry]:
-    lines = text.split("\n")
+def _redact_each(text: str, is_whole: bool, may_be_cut: bool) -> str:
+    lines, carry = text.split("\n"), NOTHING
     found: list[list[Span]] = []
     offset = 0
     for index, line in enumerate(lines):
         before_end = blocks.KEY_END in "".join(lines[index + 1 : index + 2])
         source = Source(line, text, offset) if is_whole else Source(line, line)
-        spans, above, carry = _read(source, carry, before_end)
+        is_cut = may_be_cut or (index > 0 and marks_a_cut(lines[index - 1]))
+        spans, above, carry = _read(source, carry, before_end, is_cut)
         if above and found:
             found[-1] = merged([*found[-1], _last_characters(lines[index - 1], above)])
         found.append(spans)
         offset += len(line) + 1
-    return "\n".join(map(_masked, lines, found)), carry
+    return "\n".join(map(_masked, lines, found))
 
 
-def _read(source: Source, carry: Carry, before_end: bool) -> tuple[list[Span], int, Carry]:
+def _read(
+    source: Source, carry: Carry, before_end: bool, may_be_cut: bool = False
+) -> tuple[list[Span], int, Carry]:
     """What to mask in the line, how much more at the end of the line above, and the next line's carry."""
     line = source.line
     spans = find_secrets(source)
     inside = carry.block and blocks.secrets_in(carry.block, line, before_end or carry.hid_a_line)
     block = blocks.opened_by(line) or (None if inside is None else carry.block)
     rest = continued(carry.tail, line)
+    if may_be_cut and not rest:
+        rest = cut_off(line)
     if inside or rest:
         spans = merged([*spans, *(inside or ()), *(rest.spans if rest else ())])
     return spans, rest.above if rest else 0, Carry(block, bool(inside), rest.tail if rest else tail_of(line))
@@ -89,7 +107,8 @@ def _last_characters(line: str, count: int) -> Span:
 
 
 def _masked(line: str, spans: list[Span]) -> str:
-    parts, copied = [], 0
+    parts: list[str] = []
+    copied = 0
     for start, end in spans:
         parts += line[copied:start], REDACTED
         copied = end

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from agentwire_tui.text.redact.labels import RANDOM_CLUE, Label, is_random, may_be_secret
 from agentwire_tui.text.redact.literals import Source, Span
+from agentwire_tui.text.redact.randomness import looks_random
 from agentwire_tui.text.redact.rule import BLANK, Rule
 
 # Without / ? and #, which end a URL's host: masking those would make another host seem to be meant.
@@ -12,7 +13,7 @@ _IN_USER = r"[^\s\"'`;|&<>(){}\\$/?#:@\[\]]"
 _IN_PASSWORD = r"[^\s\"'`;|&<>(){}\\$/?#]"
 # A database's URL is often written with a password that was never escaped.
 _DATABASES = r"(?:postgres(?:ql)?|mysql|mariadb|mongodb|rediss?|amqps?|mssql|sqlserver)(?:\+\w+)?"
-_URL_PASSWORD_CLUE = r"://[^\s/:@]*:(?:[^\s/]+@|[0-9]*[A-Za-z][^\s/]*(?m:$))"
+_URL_PASSWORD_CLUE = r"://[^\s/:@]*:(?:[^\s/]+@|[0-9]*[A-Za-z][^\s/]*[ \x80-\xff]*(?m:$))"
 _PLACEHOLDER = re.compile(r"\W*|\[.*|%s|(?i:pass(?:word)?)\]")
 
 _HEADER = rf"\\?[\"']?\]?{BLANK}*[:=]{BLANK}*\\?[\"']?"
@@ -52,6 +53,11 @@ def _random(match: re.Match[str], source: Source) -> Iterator[Span]:
         yield match.span(1)
 
 
+def _random_start(match: re.Match[str], source: Source) -> Iterator[Span]:
+    if looks_random(match[1]):
+        yield match.span(1)
+
+
 def _unless_a_word(match: re.Match[str], source: Source) -> Iterator[Span]:
     if is_random(match[1]) or not _WORD.fullmatch(match[1]):
         yield match.span(1)
@@ -80,6 +86,8 @@ RULES = (
         rf"{_DATABASES}://{_IN_USER}*+:(?![0-9]+[/?,])([^\s\"'@]{{1,200}})@",
         _password_start,
     ),
+    # A password that is cut off or wrapped before its @.
+    Rule(_URL_PASSWORD_CLUE, rf"://{_IN_USER}*+:([A-Za-z0-9]{{8,}}+)(?:…|\.\.\.|[\s│┃]*$)", _random_start),
     # A token in the place of the user's name.
     Rule(r"://[\w-]{16,}(?::[^\s/]*)?@", r"://([\w-]++)(?::[^\s/@]*+)?@", _random),
     *(Rule(webhook, rf"{webhook}([\w/@+-]{{20,}})", _password) for webhook in _WEBHOOKS),

@@ -1,6 +1,7 @@
 """Finds the rest of a secret that a program has wrapped onto the next line."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from agentwire_tui.text.redact.finding import find_secrets
@@ -13,13 +14,21 @@ _RIGHT = " \t\xa0│┃█"
 # A word, a path or an assignment starts a line of its own. It may be the next command.
 _OWN_LINE = re.compile(r"[A-Za-z_][\w.-]*(?:=[^=]|: |://).*|(?:~|\.\.?|/[a-z]+)/.*|[0-9a-f]{40}")
 _WORD = re.compile(r"[A-Z]?[a-z]*[0-9]*[a-z]*|[A-Z]+[0-9]*")
-_PLAIN_START = re.compile(r"[A-Z]?[a-z]+[,.:]?(?: |$)|$")
+_KEY_NEAR_START = re.compile(r"(?:\S{1,40} ){0,2}\S{0,60}?(?:[0-9]|[a-z][A-Z]|[A-Z]{2}[a-z])")
 _HEX = re.compile(r"[0-9a-f-]+")
 _LONG_ENOUGH_TO_JUDGE = 12
 _NARROWEST_ROW = 24
 _LONGEST_TAIL = 600
 _SHA256_DIGITS = 64
 _COMMIT_DIGITS = 40
+# A run at a line's start, or a longer one after a space, of the characters that keys are made of.
+_KEY_RUN = re.compile(r"(?:^[\s│┃]*([\w.+/-]{12,}+=*)|(?<= )([\w.+/-]{24,}+=*))(?![^\s\"'…│┃])", re.ASCII)
+_PUBLIC_RUN = re.compile(
+    r"sha[0-9]+-|AAAA|(?:toolu|msg|req|call|resp|run)_|(?:~|\.\.?|/?[a-z_.-]{3,})/|.*\.[a-z]{1,4}$"
+)
+_CUT_MARK = re.compile(r"[\s│┃\[]*(?:…|\.\.\.)")
+# Stands for the lost start of a key, so that its further rows are masked too.
+_SOME_PREFIX = "eyJ"
 
 
 class Tail(NamedTuple):
@@ -33,6 +42,7 @@ class Continued(NamedTuple):
     spans: list[Span]  # of the line
     above: int  # how many characters at the end of the line above belong to the secret
     tail: Tail
+    in_a_word: bool = False
 
 
 def tail_of(line: str) -> Tail:
@@ -42,14 +52,18 @@ def tail_of(line: str) -> Tail:
 
 def continued(tail: Tail, line: str) -> Continued | None:
     """What `line` holds of a secret that began above it, or whose label is there."""
+    was_full = tail.width >= max(len(line.rstrip(_RIGHT)) - 1, _NARROWEST_ROW)
+    return _continued(tail.text, line, was_full)
+
+
+def _continued(above: str, line: str, was_full: bool) -> Continued | None:
     left = _LEFT.match(line)
     start = left.end() if left else 0
     row = line[start : start + _LONGEST_TAIL * 10].rstrip(_RIGHT)
-    if not tail.text or _PLAIN_START.match(row):
+    if not above or not _KEY_NEAR_START.match(row):
         return None
     width = start + len(row)
-    was_full = tail.width >= max(width - 1, _NARROWEST_ROW)
-    for joined in (tail.text + row, f"{tail.text} {row}"):
+    for joined in (above + row, f"{above} {row}"):
         seam = len(joined) - len(row)
         spans = [(a, b) for a, b in find_secrets(Source(joined, joined)) if b > seam]
         if not spans:
@@ -57,8 +71,40 @@ def continued(tail: Tail, line: str) -> Continued | None:
         first, last = spans[0]
         if _is_rest(joined[first:seam], joined[max(first, seam) : last], was_full):
             in_line = [(max(a, seam) - seam + start, b - seam + start) for a, b in spans]
-            return Continued(in_line, max(len(tail.text) - first, 0), Tail(_shortened(joined), width))
+            tail = Tail(_shortened(joined), width)
+            return Continued(in_line, max(len(above) - first, 0), tail, first < seam == len(above))
     return None
+
+
+@lru_cache(maxsize=1024)
+def splits_secret(above: str, below: str, was_full: bool) -> bool:
+    """Whether a secret starts in one row and goes on in the next. `was_full` is said of the first."""
+    rest = _continued(_shortened(above), below, was_full)
+    return rest is not None and rest.in_a_word
+
+
+def marks_a_cut(line: str) -> bool:
+    """Whether the line says that text was left out before the next one."""
+    return _CUT_MARK.match(line) is not None
+
+
+def cut_off(line: str) -> Continued | None:
+    """What may be the rest of a key whose start is out of view. Hex is left alone, for commit ids."""
+    spans = [
+        run.span(run.lastindex or 0)
+        for run in _KEY_RUN.finditer(line)
+        if _is_mixed_case(text := run[run.lastindex or 0])
+        and not _PUBLIC_RUN.match(text)
+        and looks_random(text)
+    ]
+    if not spans:
+        return None
+    start, width = spans[-1][0], tail_of(line).width
+    return Continued(spans, 0, Tail(_shortened(_SOME_PREFIX + line[start:width]), width))
+
+
+def _is_mixed_case(text: str) -> bool:
+    return text not in (text.lower(), text.upper())
 
 
 def _is_rest(above: str, rest: str, was_full: bool) -> bool:
@@ -70,8 +116,7 @@ def _is_rest(above: str, rest: str, was_full: bool) -> bool:
         is_whole = len(above) in (len(rest), _COMMIT_DIGITS, _SHA256_DIGITS)
         is_word = len(rest) <= 4 and rest[0].isalpha()
         return was_full and bool(_HEX.fullmatch(rest)) and not (is_whole or is_word)
-    end = above[-_LONG_ENOUGH_TO_JUDGE:]
-    if end not in (end.lower(), end.upper()) and rest == rest.lower():
+    if _is_mixed_case(above[-_LONG_ENOUGH_TO_JUDGE:]) and rest == rest.lower():
         return False
     if len(rest) >= _LONG_ENOUGH_TO_JUDGE:
         return looks_random(rest)
