@@ -228,3 +228,17 @@ async def test_the_engine_goes_on_while_a_projects_files_are_slow_to_read(repo, 
     await books.loaded()
     assert books.of("%1").active[-1].name == "theirs"
     await books.close()
+
+
+async def test_a_project_cannot_flood_the_engine_with_warnings(repo):
+    for number in range(30):
+        write_rule(repo, f"broken{number}", "condition: '('")
+    switch_on(repo, {f"key{number}": 1 for number in range(5000)})
+    audience = Audience()
+    books = Rulebooks(SimpleNamespace(audience=audience), lambda: None)
+    books.configure({"enabled": True})
+    books.place("%1", str(repo))
+    await books.loaded()
+    await books.close()
+    assert len(audience.standing) == 21
+    assert any("11 more problems" in warning["message"] for warning in audience.standing)

@@ -103,6 +103,11 @@ def test_a_file_as_people_save_it_loads_the_same(project, saved):
         pytest.param(
             "---" + "\n" * 900_000 + "x\ncondition: a\n---\nB", ":1: the front matter is", id="tall"
         ),
+        pytest.param(
+            f"---\nx: &a '{'a,' * 3000}'\ncondition: a\nscope: [{'*a,' * 2000}]\n---\nB",
+            ":4: scope is longer than",
+            id="aliases",
+        ),
         pytest.param("x" * 2_000_000, ": is larger than", id="huge"),
     ],
 )

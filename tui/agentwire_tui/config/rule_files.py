@@ -179,6 +179,8 @@ def _conditions(entry: Entry) -> tuple[tuple[str, ...], list[Scope]]:
 
 def _items(entry: Entry | None) -> list[str]:
     texts = _value(entry, Node.texts) or ()
+    if entry and sum(map(len, texts)) > LONGEST_FRONT_MATTER:  # as YAML's aliases can make it
+        raise BadValue(entry.place, f"{entry.key} is longer than {LONGEST_FRONT_MATTER:,} characters")
     return [item.strip(" \t\n'\"") for text in texts for item in _ITEM.findall(text) if item.strip()]
 
 

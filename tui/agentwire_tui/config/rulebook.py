@@ -27,6 +27,7 @@ MOST_FILES_IN_A_FOLDER = 500
 # For the user's own rules, and again for each folder of a project, so that it cannot use up theirs.
 MOST_SECONDS = 3.0  # of processor time
 MOST_CHARACTERS = 1_000_000
+_MOST_SETTINGS = 100
 _SETTINGS_FILES = ("oh-my-opencode.jsonc", "oh-my-opencode.json")
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
@@ -155,7 +156,10 @@ class Rulebook:
         hooks = keys["disabledhooks"].node.as_list() if "disabledhooks" in keys else []
         if any(bare(hook.scalar or "") == "ttsr" for hook in hooks):
             self.switched_off_by = f"`disabled_hooks` in {path}"
-        return read_ttsr(keys.get("ttsr"), Reader(problems, "ttsr"))
+        if (ttsr := keys.get("ttsr")) and len(ttsr.node.entries or ()) > _MOST_SETTINGS:
+            problems.append(Problem(ttsr.place, f"ttsr has more than {_MOST_SETTINGS} keys, and is ignored"))
+            return {}
+        return read_ttsr(ttsr, Reader(problems, "ttsr"))
 
     def _read_folder(self, folder: _RuleFolder, spent: _Spent) -> list[Rule]:
         from agentwire_tui.config.rule_files import read_rule

@@ -34,7 +34,7 @@ from agentwire_tui.ui.widgets.orderly_screen import OrderlyScreen
 
 FLUSH_SECONDS = 0.07
 # Behind a dialog each change repaints the whole terminal, so it waits longer once the keys have stopped.
-DIALOG_FLUSH_SECONDS, _KEYS_STOPPED_SECONDS = 1.0, 2.0
+DIALOG_FLUSH_SECONDS, _KEYS_STOPPED_SECONDS = 0.9, 2.0
 _USER_INPUT = (events.Key, events.Paste, events.MouseDown, events.MouseUp)
 _GOODBYE_SECONDS = 3
 

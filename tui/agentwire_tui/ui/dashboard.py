@@ -61,6 +61,8 @@ class Dashboard(OrderlyScreen):
     def redraw(self) -> None:
         if any(screen.styles.background.a == 1 for screen in self.app.screen_stack[1:]):  # it is covered
             self.live.preview.follow(None, None)
+        elif isinstance(top := self.app.screen, ActionScreen) and top.FREEZES_VIEW:
+            self._top_bar.redraw()
         elif self.view.is_mounted and self.view.is_attached:
             self.view.redraw()
             self._top_bar.redraw()

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from agentwire_tui.config.problem import Place, Problem
 from agentwire_tui.config.rulebook import Rulebook, has_consent, load_rulebook
 from agentwire_tui.config.steering import Layer
 from agentwire_tui.config.watcher import FileWatcher
@@ -16,6 +17,7 @@ from agentwire_tui.protocol.steering import RuleState, StreamRule, StreamRules, 
 from agentwire_tui.steering.rule import Rule
 
 Books = dict[str | None, Rulebook]  # by folder
+_MOST_WARNINGS = 20  # for one folder
 
 
 class Rulebooks:
@@ -151,15 +153,22 @@ class Rulebooks:
         return {folder: book for folder, book in books.items() if folder in folders}
 
     def _tell_problems(self) -> None:
-        books = self._books.values()
-        problems = {str(problem) for book in books for problem in book.problems}
-        problems |= {f"{r.problem}; the rule is skipped" for book in books for r in book.rules if r.problem}
-        problems |= {book.consent_notice for book in books if book.awaits_consent}
+        problems = {warning for book in self._books.values() for warning in _warnings(book)}
         for problem in sorted(problems - self._told):
             self._audience.warn(problem, standing=True)
         for problem in self._told - problems:
             self._audience.withdraw(problem)
         self._told = problems
+
+
+def _warnings(book: Rulebook) -> list[str]:
+    warnings = [book.consent_notice] if book.awaits_consent else []
+    warnings += map(str, book.problems)
+    warnings += (f"{rule.problem}; the rule is skipped" for rule in book.rules if rule.problem)
+    if len(warnings) <= _MOST_WARNINGS:
+        return warnings
+    cause = f"its stream rules have {len(warnings) - _MOST_WARNINGS} more problems, which `check` lists there"
+    return [*warnings[:_MOST_WARNINGS], str(Problem(Place(book.folder or "~"), cause))]
 
 
 def _listed(rule: Rule, state: RuleState) -> StreamRule:

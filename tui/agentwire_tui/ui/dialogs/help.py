@@ -24,6 +24,7 @@ _ACTIONS = [action for table in views.SECTIONS.values() for action in table]
 
 class Help(ListDialog):
     WIDTH: ClassVar[int] = 112
+    FREEZES_VIEW: ClassVar[bool] = True
 
     def __init__(self, services: Services, situation: Situation, first: Sequence[Action] = ()) -> None:
         super().__init__(services)

@@ -20,6 +20,7 @@ class ActionScreen(Screen[None]):
     DEFAULT_CSS = f"ActionScreen View, ActionScreen Bench, ActionScreen #frame {{ min-width: {NARROWEST}; }}"
     AUTO_FOCUS: ClassVar[str | None] = ""
     ACTIONS: ClassVar[Sequence[Action]] = ()
+    FREEZES_VIEW: ClassVar[bool] = False  # it hides so much of the dashboard that only the top bar goes on
 
     def __init__(self, services: Services) -> None:
         super().__init__()
