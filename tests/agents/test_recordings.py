@@ -18,7 +18,7 @@ def test_a_recording_reads_as_labelled(tmux, name):
     reading = read(screen)
 
     assert reading.agent == expected["agent"].removesuffix("-old")
-    assert reading.state == ("idle" if name.startswith("claude-slow-draft") else expected["state"])
+    assert reading.state == expected["state"]
     assert bool(reading.draft) == ("draft" in name)
     assert not reading.scrolled
     if expected["prompt"]:

@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 from agentwire_tui.agents.reading import Reading
+from agentwire_tui.lab.document import lines_of
+from agentwire_tui.lab.scrollback import whole_pane
 from agentwire_tui.text.stream import render
+from agentwire_tui.tmux.server import Tmux
 from agentwire_tui.watching.suggestions import Suggestions
 from tests.agents.screens import screen_of
 
@@ -119,6 +122,9 @@ def test_a_real_shell_fires_only_for_what_is_typed_and_printed(product, tmux, sa
 
     tmux.keys(pane, "C-l")
     suggest("tru", "true ERROR short")
+    unrecorded = whole_pane(Tmux(tmux.socket), pane, None)
+    last_line = [line for piece in unrecorded.content.pieces for line in lines_of(piece)][-1]
+    assert last_line.split()[:2] == [">", "tru"]
     tmux.keys(pane, "Right")
     watch.wait("hit", trigger="error")
     tmux.keys(pane, "Enter")

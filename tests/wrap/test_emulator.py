@@ -26,7 +26,7 @@ def test_a_recording_shows_and_reads_as_in_tmux(name):
 
     assert "\n".join(screen.rows[screen.top :]).rstrip("\n") == recorded_text(name)
     assert reading.agent == expected["agent"].removesuffix("-old")
-    assert reading.state == ("idle" if name.startswith("claude-slow-draft") else expected["state"])
+    assert reading.state == expected["state"]
     assert bool(reading.draft) == ("draft" in name)
     assert not any(line.startswith("scenario ") for line in said(screen))
     if expected["prompt"]:

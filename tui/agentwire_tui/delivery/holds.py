@@ -81,6 +81,8 @@ def obstacle_to_enter(message: Message, view: View, name: str) -> Verdict | None
         return Verdict("held", f"typed, but not submitted: {name} {_ASKS[dialog.kind]}")
     if view.screen.in_mode:
         return Verdict("held", f"typed, but not submitted: {name} is in copy mode")
+    if view.reading.subagent:
+        return Verdict("held", f"typed, but not submitted: {name} shows a subagent")
     if view.marker and not view.box_holds(message.text, message.marker):
         return Verdict("held", f"typed, but not submitted: {name} shows a folded paste, which may be yours")
     return None
@@ -162,6 +164,8 @@ def _in_agent(message: Message, view: View, profile: Profile, name: str) -> Verd
     reading = view.reading
     if not message.text.strip():
         return Verdict("failed", f"{name} asks nothing, so Enter alone would do nothing")
+    if reading.subagent:
+        return Verdict("held", f"{name} shows a subagent or their list; go back to its main conversation")
     if reading.state == "unknown":
         return _doubt(message, f"{name} shows an unknown screen, which may be a dialog")
     if reading.draft and not is_left_over(message, view):

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from agentwire_tui.agents.reading import Reading
 from agentwire_tui.lab.document import Document, Section, lines_of
 from agentwire_tui.text.redact import redact_lines
 from agentwire_tui.tmux.capture import capture
@@ -10,6 +11,7 @@ from agentwire_tui.watching.bookmark import Bookmark, ScreenText
 from agentwire_tui.watching.lanes import WHOLE_HISTORY
 from agentwire_tui.watching.line import line_key, without_start
 from agentwire_tui.watching.resuming import Resumption
+from agentwire_tui.watching.suggestions import Suggestions
 from agentwire_tui.watching.views import program_lines
 
 _LINES_TO_PLACE = 50
@@ -23,15 +25,18 @@ def history_sizes(tmux: Tmux) -> dict[str, int]:
 
 
 def whole_pane(tmux: Tmux, pane: str, bookmark: Bookmark | None) -> Section | None:
-    """All that the pane holds, less what was forgotten."""
-    if bookmark is None or not bookmark.forgot_at:
-        return _numbered(_lines(tmux, pane))
+    """All that the pane holds, less what was forgotten and what its shell suggests now."""
     try:
         screen = asyncio.run(capture(tmux, {pane: WHOLE_HISTORY})).get(pane)
     except TmuxError:
         screen = None
     if screen is None:
         return None
+    screen = Suggestions().blank_screen(screen, Reading())
+    if bookmark is None or not bookmark.forgot_at:
+        # A capture of the alternate screen leaves out the history behind it.
+        shown = "\n".join(line for _, line in screen.lines())
+        return _numbered(_lines(tmux, pane) if screen.alternate else _redacted(shown))
     text = ScreenText.of(program_lines(screen, 0), screen, agent=False)
     lines = zip(text.lines, Resumption(bookmark).compare(text, screen), strict=True)
     return _numbered([without_start(line, resumed.omitted) for line, resumed in lines if resumed.is_new])
@@ -62,7 +67,10 @@ def _fits_in(document: Document, count: int) -> bool:
 
 
 def _lines(tmux: Tmux, pane: str) -> list[str]:
-    captured = _ask(tmux, ["capture-pane", "-pJ", "-S", "-", "-t", pane])
+    return _redacted(_ask(tmux, ["capture-pane", "-pJ", "-S", "-", "-t", pane]))
+
+
+def _redacted(captured: str) -> list[str]:
     return [line.rstrip(" ") for line in redact_lines(captured)[0].split("\n") if line.strip()]
 
 
