@@ -10,6 +10,7 @@ from tests.agents.screens import read
 from tests.agents.test_answering import Slides
 from tests.agents.test_setups import SUBAGENT_SHOWN, WAITING, claude
 from tests.support.printer import Printer
+from tests.support.waiting import wait_for
 
 GREY_PROMPT = "\x1b[38;5;248m❯\xa0\x1b[0m"
 IDLE, IDLE_INSERTING = claude("● Hello"), claude("● Hello", footer="  -- INSERT --")
@@ -70,3 +71,12 @@ def test_the_sender_hears_that_the_agent_did_not_stop(product, tmux, queue):
     (delivery,) = queue.all()
     assert (delivery["status"], delivery["when"]) == ("failed", "interrupt")
     assert [printer.keys for printer in panes] == ["\x1b", "\x1b"]
+
+
+def test_a_busy_program_is_not_stopped_so_the_message_waits_and_says_so(product, tmux, queue):
+    pane = tmux.new_session("sh")
+    tmux.wait_for_screen(pane, r"\$")
+    tmux.type_line(pane, "sleep 600")
+    wait_for(lambda: tmux.show(pane, "#{pane_current_command}") == "sleep")
+    assert "queued: sh:0.0 is busy with sleep" in product.run("send", pane, "--interrupt", "echo x").stderr
+    assert "echo x" not in tmux.screen(pane)

@@ -20,7 +20,7 @@ _MOVES_BACK = r"\x08|\x1b\[\d*[AD]|\x1bM|\r\x1b\[\d*C"
 _ANY_MOVE_BACK = re.compile(_MOVES_BACK)
 # What may lie between a suggestion and the move back: styles, an erase, and a right-hand prompt.
 _STYLES = r"(?:\x1b\[[\d;:]*m|\x1b\[K|\x1b\(B|\x0f)*+"
-_RIGHT_PROMPT = rf"(?:\x1b\[\d*C| )(?:{_STYLES}[^\x00-\x1f])*+{_STYLES}"
+_RIGHT_PROMPT = rf"(?:\x1b\[\d*C| )(?:{_STYLES}[^\x00-\x1f]){{0,120}}+{_STYLES}"
 _THEN_MOVES_BACK = re.compile(rf"{_STYLES}(?:{_RIGHT_PROMPT})?(?:{_MOVES_BACK})")
 _TEXT_OR_ESCAPE = re.compile(
     r"(?P<text>[^\x00-\x1f]+)|\r\x1b\[\d*C|\x1b(?:\[[0-?]*[@-~]|[ -/]*[0-~])|[\x00-\x1f]"
@@ -48,7 +48,9 @@ class Suggestions:
 
     def blank_output(self, text: str) -> str:
         """The output with spaces in place of faint text from which the cursor moves straight back."""
-        if len(text) > _LONGEST_WRITE or not (SGR.search(text) and _ANY_MOVE_BACK.search(text)):
+        if len(text) > _LONGEST_WRITE or not _ANY_MOVE_BACK.search(text):
+            return text
+        if not any(restyled(Style(), parameters).is_faint for parameters in set(SGR.findall(text))):
             return text
         characters = list(text)
         for pieces in _faint_runs_in_output(text):
