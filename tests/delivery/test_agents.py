@@ -38,6 +38,7 @@ def test_copy_mode_holds_and_keeps_its_place(tmux, agent, queue):
 
 
 @pytest.mark.parametrize("order", ["asking", "ask-on-paste"])
+@pytest.mark.quick
 def test_a_dialog_before_the_paste_or_before_enter_is_not_approved(product, agent, queue, watch, order):
     agent.order(order)
     id = queue.send("api", "hello", when="now", force=True)

@@ -22,6 +22,7 @@ def numbered(count, start=0):
     return [f"ERROR {number}!" for number in range(start, start + count)]
 
 
+@pytest.mark.quick
 def test_a_hit_has_the_fields_of_the_contract(watched):
     printer, watch = watched
     printer.print("see \x1b[31mERROR\x1b[0m 7! there\n")

@@ -79,6 +79,7 @@ def test_a_prompt_from_before_the_start_is_found_and_a_restart_does_not_double_i
 
 
 @pytest.mark.parametrize("choice", ["2", "memory"])
+@pytest.mark.quick
 def test_an_answer_is_one_digit_and_is_confirmed_by_the_screen(asked, product, choice):
     printer, watch, prompt = asked
     answer = product.start("answer", "job", choice, "--id", prompt["id"])

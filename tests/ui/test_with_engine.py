@@ -76,6 +76,7 @@ async def test_a_stopped_engine_waits_for_the_key(tmux, places):
         await ui.sees("1 pane", "build:0.0")
 
 
+@pytest.mark.quick
 async def test_tabs_ticks_and_text_reach_the_agent(tmux, places):
     agent = tmux.new_session("api", scripted("api"))
     async with connected(places) as ui:

@@ -23,6 +23,7 @@ def got(sandbox):
     return lambda: (sandbox / "got").read_text().splitlines()
 
 
+@pytest.mark.quick
 def test_a_message_is_typed_once_and_only_its_sender_hears_of_it(wrap, got):
     wrapped = wrap(REPL, "--prompt-pattern", "(", terminal=False)
     wrapped.wait_for_output("agent: ")
