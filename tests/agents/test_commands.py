@@ -35,11 +35,7 @@ def older_claude(*rows, width=60, above=""):
 def test_a_command_is_exact_or_unknown(cli, case):
     entry, command = DRAWN[cli, case], command_in(drawn(cli, case))
     # Only its colour tells the older Claude Code's description from a second line.
-    is_known = (
-        case in KNOWN
-        or (cli, case) == ("claude-old", "tall")
-        or (case == "no-colour" and cli != "claude-old")
-    )
+    is_known = case in KNOWN or (case == "no-colour" and cli != "claude-old")
     assert command.exact == (entry["command"] if is_known else None)
     if case in ("wrapped", "long-word", "comment-fills-row", "blank-lines", "poses-as-dialog", "padded"):
         assert squeeze(command.drawn) == squeeze(entry["command"])

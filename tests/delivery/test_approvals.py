@@ -2,13 +2,14 @@
 
 import pytest
 
+from agentwire_tui.agents.choices import resolve
 from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.delivery.closing_question import closing_question
 from agentwire_tui.delivery.holds import obstacle
 from agentwire_tui.delivery.message import Message, Rejected
 from agentwire_tui.delivery.replies import answer_dialog, meaning_of
 from agentwire_tui.delivery.view import View
-from agentwire_tui.engine.automating.trigger_replies import address_to_dialog, matched_question
+from agentwire_tui.engine.automating.trigger_replies import address_to_dialog, as_line_takes, matched_question
 from agentwire_tui.triggers.answers import covers, is_bare_answer
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.occasions import occasion_match
@@ -167,6 +168,17 @@ def test_a_bare_answer_that_waited_fails_once_another_question_is_the_last():
 )
 def test_a_question_above_a_shells_prompt_is_no_closing_question(command, prompt, asks):
     assert bool(closing_question(view_of(screen_of(f"Go on?\n{prompt}", command=command)))) == asks
+
+
+def test_a_line_that_takes_a_letter_gets_no_more():
+    assert (as_line_takes("yes", "Go on? [y/N] "), as_line_takes("yes", "Go on (yes/no)? ")) == ("y", "yes")
+
+
+@pytest.mark.parametrize("cli", CLIS)
+def test_a_persons_yes_is_this_once_too(cli):
+    dialog = read(drawn(cli, "plain")).dialog
+    chosen = [resolve(dialog, [choice], None).options for choice in ("Yes", "allow", "deny")]
+    assert chosen == [dialog.options[:1], dialog.options[:1], dialog.options[-1:]]
 
 
 def test_bare_answers_and_whole_matches():

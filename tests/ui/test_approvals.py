@@ -31,7 +31,7 @@ async def test_if_command_is_tried_on_recorded_prompts_and_saved(workshop, tmux,
         await ui.sees("0 recorded prompts", "If command")
         await ui.press("down", "down", "down", "down", "end")
         ui.type(r" step-\d")
-        await ui.sees("1 recorded prompt with", "answers: allow, this once")
+        await ui.sees("1 recorded prompt with", "answers allow, this once")
         await ui.press("ctrl+t")
         await ui.sees("✓ tried answer: it would answer allow")
         await ui.press("ctrl+s")

@@ -85,6 +85,8 @@ def _typable(text: str) -> str:
 def _find(dialog: Dialog, choice: str) -> Option:
     wanted = _plain(choice)
     found = _exactly(dialog.options, choice)
+    if not found and dialog.kind in ("permission", "plan") and wanted in ("yes", "allow", "deny"):
+        return _find(dialog, denying(dialog) if wanted == "deny" else allowing_once(dialog))
     if not found and wanted and not wanted.isdecimal():
         found = [option for option in dialog.options if _plain(option.label).startswith(wanted)]
     if not found:

@@ -122,6 +122,8 @@ def _with_cut_note(profile: Profile, text: str) -> str:
 
 def _is_all_shown(profile: Profile, screen: Screen, body: range, lines: Sequence[_Line]) -> bool:
     """Whether the rows hold all of the command, and nothing but the command."""
+    if body.start < screen.top:
+        return False  # an agent cannot repaint the history, which may hold an earlier command's top
     own = range(lines[0].row, lines[-1].row + 1)
     if any(profile.commands.warning.search(screen.rows[row]) for row in body if row not in own):
         return False

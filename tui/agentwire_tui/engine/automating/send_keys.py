@@ -16,6 +16,7 @@ from agentwire_tui.delivery.prompts import asks_plainly
 from agentwire_tui.delivery.queue import MOST_WAITING
 from agentwire_tui.engine.automating.trigger_replies import (
     address_to_dialog,
+    as_line_takes,
     matched_dialog,
     matched_line,
     matched_question,
@@ -247,7 +248,9 @@ class SendKeys:
             )
         if asked is None:
             message.line = matched_line(hit.match, view)
-            if message.line is None and _needs_prompt(step):
+            if message.line is not None:
+                message.text = as_line_takes(message.text, message.line)
+            elif _needs_prompt(step):
                 message.closing_question = matched_question(hit.match, view)
         elif hit.asked is None:
             self._post.loops.hit((message.source, hit.pane.output.recording), asked.id, "", asks=True)

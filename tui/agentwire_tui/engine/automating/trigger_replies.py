@@ -17,6 +17,7 @@ from agentwire_tui.triggers.answers import covers
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Match, Trigger
 
+_TAKES_A_LETTER = re.compile(r"(?i)[\[(] *y */ *n\b")
 _NUMBERED_LINE = re.compile(r"^ *\d+( |$)", re.MULTILINE)
 
 
@@ -101,6 +102,12 @@ def matched_line(match: Match, view: View) -> str | None:
         return asking_line(view)
     # Such a line has been answered meanwhile, and the recheck will say so.
     return line if asks_plainly(line) else None
+
+
+def as_line_takes(text: str, line: str) -> str:
+    """`y` for `yes` at a `[y/N]`, which may read one key and leave the others to whatever reads next."""
+    is_word = text.strip().lower() in ("yes", "no")
+    return text.strip()[0] if is_word and _TAKES_A_LETTER.search(line) else text
 
 
 def _last_line(match: Match) -> str:

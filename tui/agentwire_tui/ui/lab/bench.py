@@ -193,7 +193,7 @@ class Bench(Container):
         sample = facts.sample_of(match, self.search.group_names) if match else None
         if sample and (self.purpose != "edit" or draft.read_only):
             sample = sample._replace(effects=[])
-        if sample := sample if draft.on_text or sample else occasion_sample(self._board, draft):
+        if sample := sample if draft.on_text else occasion_sample(self._board, draft):
             rows += facts.match_rows(sample, width, height - len(rows))
         help = paragraphs(self.form.help(), width, f"italic {MUTED}") if self.zone == "form" else []
         self._help_shows = len(rows) + len(help) <= height
@@ -233,9 +233,7 @@ class Bench(Container):
         shown = self.output.page["label"] if self.output.page and self.output.page["lines"] else ""
         self.output.set_titles(Content("Output") + source, plain(shown * (shown != self.source_label), MUTED))
         self._chart.set_titles(Content("When and where"), Content())
-        self._match.set_titles(
-            Content("Match" if draft.on_text or self.selected else "For example"), Content()
-        )
+        self._match.set_titles(Content("Match" if draft.on_text else "For example"), Content())
         where = "read only" if draft.read_only else f"room {draft.room}" if draft.room else ""
         note = plain(where, "$accent")
         if self.zone == "form" and not (self.shows_match and self._help_shows):
