@@ -183,6 +183,11 @@ def test_say_command_does_not_fire_for_prose(line):
     assert Matcher([SAY_COMMAND], print).find(line) == []
 
 
+@pytest.mark.parametrize("filler", ["a=b/", "A=B/", "lorem ipsum "])
+def test_say_command_is_found_at_the_end_of_a_long_line(filler):
+    assert len(Matcher([SAY_COMMAND], print).find(f'{filler * 3000}; say "done"')) == 1
+
+
 @pytest.mark.parametrize(
     ("pattern", "cause"),
     [

@@ -2,21 +2,22 @@
 
 from agentwire_tui.triggers.model import Action, Trigger
 
-# `say` is a command unless it follows a word or is part of one: `the docs say`, `a name (say`, `essay`.
-_NOT_AFTER_A_WORD = r"(?<![\w.-])(?<![\w,] )(?<!\w[.!?] )(?<!\w \()"
+# The tests of what precedes `say` come after the word, so that a long line costs them only where it occurs.
+# It is a command unless it follows a word or is part of one: `the docs say`, `a name (say`, `essay`.
+_NOT_AFTER_A_WORD = r"(?<![\w.-]say)(?<![\w,] say)(?<!\w[.!?] say)(?<!\w \(say)"
 # With a capital or after punctuation it may open a clause, which goes on: `Say "yes" to continue.`
-_NOT_A_CLAUSE = r"""(?!(?:(?-i:S)|(?<=[^\w $#%>❯&|] )s)ay\s+(?:"[^"]*"|'[^']*')(?:[.,!?]| [a-z]))"""
+_NOT_A_CLAUSE = r"""(?!(?:(?<=(?-i:S)ay)|(?<=[^\w $#%>❯&|] say))\s+(?:"[^"]*"|'[^']*')(?:[.,!?]| [a-z]))"""
 # The words that a command does follow: the agents' labels, the shell's keywords, and what runs a command.
-_AFTER_A_LEADING_WORD = (
-    r"(?<=\bRan )|(?<=\bRunning )|(?<=\bShell )|(?<=; do )|(?<=; then )|(?<=; else )"
-    r"|\b(?:sudo|nohup|agentwire|ssh \S+|\w+=\S*) |^➜ +\S+ "
-)
+_LEADING_WORDS = ("Ran", "Running", "Shell", "; do", "; then", "; else", "sudo", "nohup", "agentwire")
+_AFTER_A_LEADING_WORD = "|".join(rf"(?<={word} say)" for word in _LEADING_WORDS)
+# These have no fixed length, so they are part of the match: ssh, a variable, and oh-my-zsh's prompt.
+_PREFIX = r"remote-|ssh [\w@.-]+ |(?-i:[A-Z](?<!\w.)\w*)=[^\s=]* |➜ +[^\s➜]+ "
 
 SAY_COMMAND = Trigger(
     name="say_command",
     pattern=(
-        rf"(?i)(?:\bremote-|{_NOT_AFTER_A_WORD}{_NOT_A_CLAUSE}|{_AFTER_A_LEADING_WORD})"
-        r"""say\s+(?:"([^"]+)"|'([^']+)')"""
+        rf"(?i)(?:say(?:{_NOT_AFTER_A_WORD}{_NOT_A_CLAUSE}|{_AFTER_A_LEADING_WORD})|(?:{_PREFIX})say)"
+        r"""\s+(?:"([^"]+)"|'([^']+)')"""
     ),
     actions=(Action("tts"),),
     builtin=True,
