@@ -80,6 +80,8 @@ def bars(counts: list[int], width: int, rows: int) -> list[str]:
 
 def sparkline(line: Sparkline, width: int, rows: int, selected: LabMatch | None) -> list[Content]:
     """The selected match's step stands out."""
+    if width < 1 or rows < 1:
+        return [Content()]
     drawn = bars(line["counts"], width, rows)
     out = [Content.styled(row, "$primary") for row in drawn[:-1]]
     out.append(

@@ -103,7 +103,7 @@ class Lab(OrderlyScreen, ModalScreen[None]):
         self._redraw_is_due = False
         if self.bench.is_mounted and self.bench.is_attached:
             self.bench.redraw()
-            self._top_bar.refresh()
+            self._top_bar.redraw()
             self.key_bar.show(hints(self))
 
     @property

@@ -15,6 +15,7 @@ from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.triggers import words
 from agentwire_tui.ui.widgets.rows import ChoiceView
+from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
 from agentwire_tui.ui.wording import fit, paragraphs, plain, spread
 
 
@@ -40,11 +41,12 @@ class Starters(ListDialog):
 
     def draw(self, width: int, height: int) -> None:
         starters, width = self._starters, width - 3
-        self.frame.border_title = plain("Starter pack" + (f" for {self._room}" if self._room else ""))
-        self.frame.border_subtitle = (
+        set_title(self.frame, plain("Starter pack" + (f" for {self._room}" if self._room else "")))
+        set_subtitle(
+            self.frame,
             plain(f"✗ {self._failure}", "$error")
             if self._failure
-            else Content("none speaks; only Answers press keys")
+            else Content("none speaks; only Answers press keys"),
         )
         name_width = max((len(starter["name"]) for starter in starters), default=0) + 2
         items = []
