@@ -136,3 +136,28 @@ def test_anchors_share_keys(load):
     """)
     assert config.problems == []
     assert config.triggers[-1] == Trigger("a", "x", actions=(Action("log"),), cooldown=1)
+
+
+@pytest.mark.parametrize(
+    ("keys", "runs"),
+    [
+        ("action: send_keys, keys: go, session: api", False),
+        ("action: send_keys, keys: go, enabeld: false", False),
+        ("action: [log, {action: send_keys, keys: go, taget: api}]", False),
+        ("action: answer, choice: deny, if_comand: rm", False),
+        ("action: send_keys, keys: go, description: mine", True),
+        ("action: log, session: api", True),
+    ],
+)
+def test_a_trigger_that_types_does_not_run_without_a_misspelt_limit(load, keys, runs):
+    config = load(f"triggers: {{t: {{pattern: x, {keys}}}}}")
+    assert config.triggers[-1].name == "t"
+    assert config.triggers[-1].enabled == runs
+    assert any("switched off" in problem.cause for problem in config.problems) != runs
+
+
+def test_a_room_with_a_bad_switch_does_not_fall_back_on_typing(load):
+    rooms = '{"api": {"triggers": {"t": {"enabled": "flase"}}}}'
+    config = load("triggers: {t: {pattern: x, action: send_keys, keys: go}}", rooms)
+    runs = [any(trigger.name == "t" for trigger in config.triggers_for(room)) for room in ("api", "web")]
+    assert runs == [False, True]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any
 
 from agentwire_tui.config.problem import BadValue, Place, Problem
@@ -14,7 +15,7 @@ from agentwire_tui.config.read_action import (
     duration,
     missing_key,
 )
-from agentwire_tui.config.tree import Entry, Node, Readers
+from agentwire_tui.config.tree import Entry, Node, Readers, spelling
 from agentwire_tui.triggers.answers import is_bare_answer
 from agentwire_tui.triggers.keys import ACTION_KEYS, ACTIONS, CAUSES, TRIGGER_KEYS
 from agentwire_tui.triggers.model import EVENTS, PROMPT_KINDS, Examples, Trigger
@@ -24,6 +25,7 @@ MOST_EXAMPLES = 200
 
 _KEYS = (*(key.name for key in TRIGGER_KEYS), "action", "examples", *ACTION_KEYS)
 _MAY_BE_EMPTY = (*ACTION_KEYS, "cooldown", "after", "prompts", "examples")
+_LIMITS = ("enabled", "sessions", "prompts", "if_command", "target", "after", "cooldown")
 _ANSWERS_ANYTHING = (
     "{kind} on blocked would answer whatever waits, approvals too, "
     "so it needs the kinds that it may answer, as in prompts: [question]"
@@ -124,6 +126,7 @@ def read_trigger(entry: Entry, base: Draft | None, problems: list[Problem]) -> D
         reader.note(entry.place, f"must be a map, such as {{{example}}}; this entry is skipped")
         return draft
     given = reader.keys(entry, _KEYS)
+    lost_limits = _misspelt_limits(entry.node)
     for key in sorted(given, key=lambda key: key != "action"):
         try:
             _set(draft, key, given[key], reader)
@@ -133,8 +136,15 @@ def read_trigger(entry: Entry, base: Draft | None, problems: list[Problem]) -> D
             reader.note(error.place, f"{key} {error.cause}; {outcome}")
             if not is_spared:
                 draft.broken.add(key)
+            elif key in _LIMITS:
+                lost_limits.append(given[key])
     if draft.broken:
         return draft
+    if lost_limits and any(action["action"].value in ("send_keys", "answer") for action in draft.actions()):
+        # Switched off, not skipped: a room would fall back on the global trigger.
+        key, place, _ = lost_limits[0]
+        reader.note(place, f"without {key} it could type where it should not, so it is switched off")
+        draft.values["enabled"] = Value(False, place)
     if (fault := draft.fault()) is None:
         _check_whole(draft, reader)
     elif base and overriding:
@@ -143,6 +153,21 @@ def read_trigger(entry: Entry, base: Draft | None, problems: list[Problem]) -> D
     elif base is None or base.fault() != fault:
         reader.note(fault.place, f"{fault.value}; the trigger is skipped")
     return draft
+
+
+def _misspelt_limits(node: Node) -> list[Entry]:
+    """Finds the unknown keys, also in a list of actions, that look like one which limits a trigger."""
+    entries = node.entries or []
+    found = [
+        entry
+        for entry in entries
+        if spelling(entry.key) not in _KEYS
+        and get_close_matches(spelling(entry.key)[:60], _LIMITS, cutoff=0.75)
+    ]
+    actions = (
+        item for entry in entries if spelling(entry.key) == "action" for item in entry.node.items or ()
+    )
+    return found + [entry for action in actions for entry in _misspelt_limits(action)]
 
 
 def _types_here(action: Values) -> bool:
