@@ -15,13 +15,24 @@ class ScriptedAgent:
     """`scripted_agent.py` in a pane, where a shell follows it."""
 
     def __init__(self, tmux, folder, before_shell="true"):
-        self.tmux, self.folder = tmux, folder
+        self.tmux = tmux
+        self._prepare(folder)
+        script = shlex.join([sys.executable, *self.arguments])
+        self.pane = tmux.new_session(folder.name, f"cd {folder}; {script}; {before_shell}; exec {SHELL}")
+        tmux.wait_for_screen(self.pane, "for shortcuts")
+
+    @classmethod
+    def unstarted(cls, folder):
+        """For a test that starts it by itself: `arguments` are Python's."""
+        agent = cls.__new__(cls)
+        agent._prepare(folder)
+        return agent
+
+    def _prepare(self, folder):
+        self.folder, self.arguments = folder, [str(Path(__file__).with_name("scripted_agent.py")), str(folder)]
         folder.mkdir()
         os.mkfifo(folder / "orders")
         (folder / "log").touch()
-        script = shlex.join([sys.executable, str(Path(__file__).with_name("scripted_agent.py")), str(folder)])
-        self.pane = tmux.new_session(folder.name, f"cd {folder}; {script}; {before_shell}; exec {SHELL}")
-        tmux.wait_for_screen(self.pane, "for shortcuts")
 
     def order(self, order):
         """Several, one a line, are obeyed at once."""
