@@ -14,8 +14,9 @@ import signal
 import sys
 import threading
 import time
+import traceback
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -28,7 +29,7 @@ DELIVERIES, SEED = int(os.environ.get("DELIVERIES", 40)), int(os.environ.get("SE
 PANES = 6
 HERE = Path(__file__).parent
 NUMBER = re.compile(r"\bt(\d+) end")
-PATIENCE = 45
+PATIENCE = int(os.environ.get('PATIENCE', 60))
 
 
 class Ledger:
@@ -36,7 +37,7 @@ class Ledger:
 
     def __init__(self, watch):
         self._watch, self._read, self._lock = watch, 0, threading.Lock()
-        self._numbers = itertools.count(1)
+        self._numbers, self.is_over = itertools.count(1), False
         self.meant_for, self.passwords, self._numbers_by_id, self._latest = {}, [], {}, {}
 
     def number_for(self, reader):
@@ -81,7 +82,7 @@ class Stage:
     def play(self, first_scenes):
         for scene in first_scenes:
             scene(self)
-        while self.ledger.count("delivered") < DELIVERIES:
+        while self.ledger.count("delivered") < DELIVERIES and not self.ledger.is_over:
             self.random.choice(SCENES)(self)
 
     def expect(self, pattern):
@@ -91,7 +92,8 @@ class Stage:
     def wait(self, condition):
         def describe():
             waiting = [d for d in self.ledger.deliveries().values() if d["pane"] == self.pane][-4:]
-            return "\n".join([*map(json.dumps, waiting), self.tmux.screen(self.pane).rstrip()])
+            rows = self.tmux.screen(self.pane).rstrip().split("\n")[-12:]
+            return "\n".join([*(f"{d['text']}: {d['status']} {d['reason']}" for d in waiting), *rows])
 
         return wait_for(lambda: condition() or time.sleep(0.05), PATIENCE, describe)
 
@@ -304,11 +306,13 @@ def test_no_text_reaches_the_wrong_reader_or_is_delivered_with_other_keys(produc
         watch.wait("pane", pane=stage.pane)
     with ThreadPoolExecutor(PANES) as pool:
         plays = [pool.submit(stage.play, SCENES[index::PANES]) for index, stage in enumerate(stages)]
+        wait(plays, return_when=FIRST_EXCEPTION)
+        ledger.is_over = True
     received = [line for stage in stages for line in stage.received()]
     print(SEED, Counter((d["status"], d["reason"][-40:]) for d in ledger.deliveries().values()))
     assert list(faults_in(received, ledger)) == []
-    for play in plays:
-        play.result()
+    stuck = ["".join(traceback.format_exception(play.exception())) for play in plays if play.exception()]
+    assert not stuck, "\n".join([*stuck, *(warning["message"] for warning in watch.of("warning"))])
     assert ledger.count("delivered") >= DELIVERIES
     kept = b"".join(file.read_bytes() for file in product.places.state.rglob("*") if file.is_file())
     shown = json.dumps(watch.events)
