@@ -29,7 +29,10 @@ class ScriptedAgent:
         return agent
 
     def _prepare(self, folder):
-        self.folder, self.arguments = folder, [str(Path(__file__).with_name("scripted_agent.py")), str(folder)]
+        self.folder, self.arguments = (
+            folder,
+            [str(Path(__file__).with_name("scripted_agent.py")), str(folder)],
+        )
         folder.mkdir()
         os.mkfifo(folder / "orders")
         (folder / "log").touch()

@@ -177,6 +177,26 @@ def test_each_shell_takes_short_long_and_several_lines(product, tmux, sandbox, q
     wait_for(lambda: (sandbox / "out").read_text() == f"one\n{words}\ntwo\nthree\n日本語\n")
 
 
+def test_lines_that_end_at_the_edge_of_the_pane_are_delivered(product, tmux, sandbox, shell, queue):
+    product.watch()
+    texts = ["echo >>out ".ljust(width - len("$ "), "x") for width in (119, 120, 121, 240, 60)]
+    for id in [queue.send(shell, text) for text in texts]:
+        queue.wait(id, "delivered")
+    wait_for(lambda: (sandbox / "out").read_text().split() == [text.split()[-1] for text in texts])
+
+
+def test_a_prompt_for_one_key_leaves_nothing_of_a_longer_answer(product, tmux, shell, queue):
+    product.configure(agree=sends(r"^\w+\? \[y/N\]", "yes"))
+    watch = product.watch()
+    asks = (
+        "read -ep 'Line? [y/N] ' a; read -n1 -p 'Key? [y/N] ' b; echo; read -p Name: c; echo \"<$a $b $c>\""
+    )
+    ask(tmux, shell, asks, "\nName:")
+    assert "first character" in watch.wait("delivery", status="unconfirmed")["reason"]
+    tmux.type_line(shell, "me")
+    tmux.wait_for_screen(shell, "<yes y me>")
+
+
 def test_a_reader_that_keeps_printing_still_gets_exactly_its_line(product, tmux, queue):
     code = (
         "import sys, threading, time\n"

@@ -9,7 +9,6 @@ import json
 import os
 import random
 import re
-import shlex
 import signal
 import sys
 import threading
@@ -29,14 +28,14 @@ DELIVERIES, SEED = int(os.environ.get("DELIVERIES", 40)), int(os.environ.get("SE
 PANES = 6
 HERE = Path(__file__).parent
 NUMBER = re.compile(r"\bt(\d+) end")
-PATIENCE = int(os.environ.get('PATIENCE', 60))
+PATIENCE = 50  # seconds; less than the minute after which a message for a program that has gone fails
 
 
 class Ledger:
     """Whom each text is meant for, and the last status that the engine gave it."""
 
     def __init__(self, watch):
-        self._watch, self._read, self._lock = watch, 0, threading.Lock()
+        self.watch, self._read, self._lock = watch, 0, threading.Lock()
         self._numbers, self.is_over = itertools.count(1), False
         self.meant_for, self.passwords, self._numbers_by_id, self._latest = {}, [], {}, {}
 
@@ -51,7 +50,7 @@ class Ledger:
 
     def deliveries(self):
         with self._lock:
-            events = self._watch.events[self._read :]
+            events = self.watch.events[self._read :]
             self._read += len(events)
             for event in events:
                 if event["type"] == "delivery":
@@ -75,7 +74,10 @@ class Stage:
         self.log, self.agents, self.runs = self.folder / "log", {}, itertools.count()
         self.log.touch()
         logs_each_line = f"""PS0='$(echo "{self.name}|$(history 1 | cut -c8-)" >> {self.log})'"""
-        (self.folder / "rc").write_text(f"cd {self.folder}; PS1='$ '; HISTCONTROL=; {logs_each_line}\n")
+        reader = f'reader() {{ {sys.executable} -IS {HERE}/reader.py "$@" log; }}'
+        agent = f'agent() {{ {sys.executable} -IS {HERE}/scripted_agent.py "$@"; }}'
+        rc = [f"cd {self.folder}", "PS1='$ '", "HISTCONTROL=", logs_each_line, reader, agent]
+        (self.folder / "rc").write_text("\n".join(rc) + "\n")
         self.pane = self.tmux.new_session(self.name, f"exec bash --noprofile --rcfile {self.folder}/rc")
         self.expect(r"^\$$")
 
@@ -91,20 +93,20 @@ class Stage:
 
     def wait(self, condition):
         def describe():
-            waiting = [d for d in self.ledger.deliveries().values() if d["pane"] == self.pane][-4:]
-            rows = self.tmux.screen(self.pane).rstrip().split("\n")[-12:]
-            return "\n".join([*(f"{d['text']}: {d['status']} {d['reason']}" for d in waiting), *rows])
+            events = [e for e in self.ledger.watch.events if e.get("pane") == self.pane and "text" in e][-6:]
+            told = [f"{e['type']} {e['text']}: {e.get('status')} {e.get('reason')}" for e in events]
+            return "\n".join([*told, *self.tmux.screen(self.pane).rstrip().split("\n")[-12:]])
 
         return wait_for(lambda: condition() or time.sleep(0.05), PATIENCE, describe)
 
-    def start(self, kind, shows, name=None):
-        name = name or f"{kind}{self.name[5:]}x{next(self.runs)}"
-        self.run(sys.executable, "-IS", HERE / "reader.py", kind, name, self.log)
+    def start(self, kind, shows):
+        name = f"{kind}{self.name[5:]}x{next(self.runs)}"
+        self.run(f"reader {kind} {name}")
         self.expect(shows.format(name))
         return name
 
-    def run(self, *command):
-        self.tmux.type_line(self.pane, shlex.join(map(str, command)))
+    def run(self, command):
+        self.tmux.type_line(self.pane, command)
 
     def end_program(self):
         shell = int(self.tmux.show(self.pane, "#{pane_pid}"))
@@ -126,7 +128,9 @@ class Stage:
 
         def is_settled(number):
             status, reason = self.status(number) or ("queued", "")
-            return status not in UNFINISHED or (status != "injecting" and reason and "before it" not in reason)
+            return status not in UNFINISHED or (
+                status != "injecting" and reason and "before it" not in reason
+            )
 
         self.wait(lambda: all(map(is_settled, numbers)))
 
@@ -148,7 +152,9 @@ class Stage:
         """Until about when the text is pasted or submitted. These pauses are the scene's timing."""
         if self.random.random() < 0.8:
             wait_for(lambda: (self.status(number) or ("queued",))[0] != "queued", PATIENCE)
-        time.sleep(self.random.choice((0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.13, 0.16)) * self.random.uniform(0.8, 1.5))
+        time.sleep(
+            self.random.choice((0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.13, 0.16)) * self.random.uniform(0.8, 1.5)
+        )
 
     def type_into(self, reader, erase="C-u"):
         """The person types a few keys just as a message comes, and erases or submits the line later."""
@@ -169,10 +175,10 @@ class Stage:
         self.expect(r"^\$$")
 
     def clear_line(self):
-        self.wait(lambda: self.tmux.keys(self.pane, "C-u") or self.shows_empty_prompt())
-
-    def shows_empty_prompt(self):
-        return self.tmux.screen(self.pane).rstrip().rpartition("\n")[2] == "$"
+        """Type-ahead can leave bash's prompt garbled, which an empty line mends."""
+        while not self.tmux.screen(self.pane).rstrip().endswith("\n$"):
+            self.tmux.keys(self.pane, "C-u", "Enter")
+            self.expect(r"\$$")
 
     def scene_person_at_shell(self):
         self.type_into(self.name)
@@ -182,7 +188,7 @@ class Stage:
         name = self.start(self.random.choice(("lines", "editor")), "^{}>$")
         self.deliver(name)
         self.expect(f"^{name}>$")
-        self.tmux.type_line(self.pane, f"tell {(told := self.ledger.number_for(name))}")
+        self.run(f"tell {(told := self.ledger.number_for(name))}")
         self.wait_until_over(told)
         self.expect(f"^{name}>$")
         self.type_into(name)
@@ -204,8 +210,8 @@ class Stage:
 
     def scene_trigger_answers(self):
         number = self.ledger.number_for(None)
-        self.ledger.meant_for[number] = str(number)
-        self.run(sys.executable, "-IS", HERE / "reader.py", "trigger", number, self.log)
+        self.ledger.meant_for[number] = str(number)  # the reader is named after it
+        self.run(f"reader trigger {number}")
         self.wait(lambda: self.status(number))
         self.answer_by_hand(number, "n")
 
@@ -222,8 +228,8 @@ class Stage:
 
     def scene_busy(self):
         """What is queued behind a command is for the shell, and not for a question that comes first."""
-        name, reader = f"asks{next(self.runs)}", shlex.join([sys.executable, "-IS", str(HERE / "reader.py")])
-        self.tmux.type_line(self.pane, f"{reader} busy {name} log; {reader} question {name} log")
+        name = f"asks{next(self.runs)}"
+        self.run(f"reader busy {name}; reader question {name}")
         self.expect(f"^{name} building>$")
         self.wait_until_settled(number := self.send(self.name))
         self.end_program()
@@ -241,7 +247,7 @@ class Stage:
         (folder / "log").touch()
         name, order = folder.name, lambda line: (folder / "orders").write_text(line + "\n")
         self.agents[name] = folder / "log"
-        self.run(sys.executable, "-IS", HERE / "scripted_agent.py", folder)
+        self.run(f"agent {name}")
         self.expect("for shortcuts")
         self.deliver(name)
         order(f"say TELL-{(told := self.ledger.number_for(name))}.")

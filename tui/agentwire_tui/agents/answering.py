@@ -40,7 +40,7 @@ async def answer(
         await _answer_multi(driver, wanted)
     elif wanted.free_text:
         await moves.type_text(driver, wanted.free_text.number, wanted.text)
-        await _submit(driver, "Enter", lambda: moves.on_free_text(driver) and driver.sighting.typed)
+        await _submit(driver, "Enter", lambda: _holds_only(driver, wanted.text))
     else:
         await _pick(driver, wanted.options[0].number)
     if is_stashed:
@@ -102,6 +102,10 @@ async def _pick(driver: Driver, number: int) -> None:
     else:
         await moves.move_to(driver, number)
         await _submit(driver, "Enter", lambda: driver.sighting.cursor == number)
+
+
+def _holds_only(driver: Driver, text: str) -> bool:
+    return moves.on_free_text(driver) and moves.shows_only(driver.sighting.typed, text)
 
 
 def _is_way_out(driver: Driver, wanted: Answer) -> bool:
@@ -174,13 +178,23 @@ async def _answer_classic(driver: Driver, terminal: Terminal, wanted: Answer) ->
     await asyncio.sleep(_CLASSIC_TEXT_PAUSE_SECONDS)
     # The program may have swapped its menu for a text prompt, but must not have ended or asked anew.
     await _check_classic_text_entry(driver)
-    before = driver.screen.rows
-    await terminal.paste(" ".join(wanted.text.splitlines()))
-    await driver.wait(lambda: driver.screen.rows != before, _CLASSIC_TEXT_PAUSE_SECONDS)
+    before, text = driver.screen, " ".join(wanted.text.splitlines())
+    await terminal.paste(text)
+    await driver.wait(lambda: _ends_a_line(driver.screen, before, text))
     await asyncio.sleep(SETTLE_SECONDS)
     await _check_classic_text_entry(driver)
+    if not _ends_a_line(driver.screen, before, text):
+        raise driver.failure("the line does not hold the answer alone")
     await driver.press_unchecked("Enter")
     await _confirm(driver, "Enter")
+
+
+def _ends_a_line(screen: Screen, before: Screen, text: str) -> bool:
+    """Whether a line now ends with the text, after nothing but what some line began with before."""
+    earlier = [squeeze(line) for _, line in before.lines()]
+    new = (squeeze(line) for _, line in screen.lines() if squeeze(line) not in earlier)
+    labels = [line.removesuffix(squeeze(text)) for line in new if line.endswith(squeeze(text))]
+    return any(line.startswith(label) for label in labels for line in earlier)
 
 
 async def _await_echo(driver: Driver, key: str) -> None:

@@ -1,6 +1,8 @@
 """The steps of an answer that submit nothing: reaching the dialog, moving, ticking and typing."""
 
 import asyncio
+import re
+import unicodedata
 
 from agentwire_tui.agents.dialog import GAP, Option
 from agentwire_tui.agents.driver import SETTLE_SECONDS, Driver
@@ -8,6 +10,8 @@ from agentwire_tui.agents.menu import SUBMIT
 from agentwire_tui.text.screen import squeeze
 
 _MOST_STEPS = 100
+_FOLDED = re.compile(r"\[[^]]*\]")
+_LONG_TEXT = 20  # a shorter one fits the narrowest dialog
 _ERASE_KEYS = ("C-u", "BSpace", "C-k", "DC")
 _ERASE_SECONDS = 0.5
 _TOO_SMALL = "the pane is too small to show the prompt's cursor, so enlarge it or answer there"
@@ -157,12 +161,20 @@ async def _erases(driver: Driver, key: str) -> bool:
 async def type_text(driver: Driver, number: int, text: str) -> None:
     await erase_text(driver, number)
     await driver.paste(text, lambda: driver.sighting.cursor == number and not driver.sighting.typed)
-    await driver.expect(lambda: _shows(driver.sighting.typed, text), "the text did not show in the prompt")
+    await driver.expect(
+        lambda: shows_only(driver.sighting.typed, text), "the text did not show in the prompt"
+    )
     await asyncio.sleep(SETTLE_SECONDS)  # an Enter close to a paste is taken for part of it
     await driver.check()
 
 
-def _shows(typed: str, text: str) -> bool:
-    """A long text shows only its start, its end, or a label in brackets."""
-    shown, whole = squeeze(typed).strip(GAP), squeeze(text)
-    return bool(shown) and (shown[:8] in whole or shown.startswith((whole[:8], "[")))
+def shows_only(typed: str, text: str) -> bool:
+    """Whether the row holds the text and no other key. Of a long one it shows a part, or a label."""
+    parts, whole = [_letters(part) for part in squeeze(typed).split(GAP)], _letters(text)
+    is_part = all(part in whole for part in parts) and (len(whole) > _LONG_TEXT or parts == [whole])
+    return bool(squeeze(typed)) and (is_part or _FOLDED.fullmatch(typed.strip()) is not None)
+
+
+def _letters(text: str) -> str:
+    """The characters that every agent shows as they were typed."""
+    return re.sub(r"[^!-~\w]", "", unicodedata.normalize("NFC", text))

@@ -65,7 +65,7 @@ def follow(message: Message, view: View) -> None:
     elif has_left(message, view):
         # A suspended program would have lost the terminal to another job. So this one has ended, and
         # what comes next in this job, as behind `ssh`, is another run.
-        message.addressee_ended |= is_same_job and at_shell_prompt(view.screen)
+        message.addressee_ended |= message.job is not None and is_same_job and at_shell_prompt(view.screen)
     elif message.job is None and not message.shell:
         message.job = view.modes.group
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, runtime_checkable
 
 from agentwire_tui.agents.driver import POLL_SECONDS, SETTLE_SECONDS, Read, Terminal
@@ -104,12 +104,14 @@ class Courier:
                 )
             if verdict := obstacle(message, view, self._name):
                 return verdict
+        text = evidence.as_typed(message.text, view)
+        tries_one_key = evidence.may_take_one_key(message, view)
         stage, message.stage, message.marker = message.stage, "pasted", ""
         message.line_start = None if view.reading.profile else view.before_cursor
         try:
-            if message.text:
+            if text:
                 self._guard_next_key(view)
-                await self._terminal.paste(evidence.as_typed(message.text, view))
+                await self._terminal.paste(text[0] if tries_one_key else text)
         except ScreenChanged:
             message.stage = stage
             self._refusals += 1
@@ -117,7 +119,21 @@ class Courier:
         except NotTyped:
             message.stage = stage
             raise
+        if tries_one_key and (verdict := await self._paste_rest(message, view)):
+            return verdict
         return await self._submit(message, view)
+
+    async def _paste_rest(self, message: Message, before: View) -> Verdict | None:
+        """Goes on only if the question wants more than its first key. The next reader would get the rest."""
+        first = replace(message, text=message.text[0])
+        view = await self._await_text(first, before)
+        if evidence.taken_as_key(first, before, view):
+            message.stage = "entered"
+            return Verdict("unconfirmed", "the prompt took only the first character, so no more was typed")
+        if obstacle_to_enter(first, view, self._name) or not evidence.awaits_enter(first, before, view):
+            return Verdict("unconfirmed", f"only the first character was typed, as {self._name} changed then")
+        await self._terminal.paste(message.text[1:])
+        return None
 
     async def _submit(self, message: Message, before: View | None) -> Verdict:
         """`before` is the terminal before the paste, unless an earlier call made that."""

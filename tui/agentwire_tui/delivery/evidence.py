@@ -67,6 +67,12 @@ def taken_as_key(message: Message, before: View | None, view: View) -> bool:
     return has_left_line or (asks_anew and not view.cursor_follows(message.text))
 
 
+def may_take_one_key(message: Message, view: View) -> bool:
+    """Whether the text is longer than a question such as that of `read -n1` might read."""
+    is_longer = len(message.text) > 1 and bool(legible(message.text[0]))
+    return is_longer and _may_be_a_key(message, view) and input_state(view) != "password"
+
+
 def _may_be_a_key(message: Message, before: View) -> bool:
     if before.reading.profile or before.modes.cooked or not message.text:
         return False

@@ -33,6 +33,7 @@ class Modes:
     last_paste: str = ""  # the end of the last line that we typed
     parent: int | None = None  # the process group that started the one that has the terminal
     arguments: Sequence[str] = ()  # the command line of that group's leader
+    changed: bool = False  # since the last look, so the screen of this one may be from before the change
     # Only a wrapper knows these, since it sees every key and every byte.
     user_in_line: bool | None = None  # the user has begun a line, and has not entered or erased it
     shows_own_prompt: bool = False  # the last line is what `--prompt-pattern` describes
@@ -71,6 +72,7 @@ class ModeMemory:
     def __init__(self) -> None:
         self._reader: int | None = None
         self._last_paste = ""
+        self._last_state: object = None
 
     def pasted(self, text: str) -> None:
         self._last_paste = text.rpartition("\n")[2][-_REMEMBERED_CHARACTERS:]
@@ -79,7 +81,9 @@ class ModeMemory:
         if modes.reading:
             self._reader = modes.group
         has_read = modes.group is not None and modes.group == self._reader
-        return replace(modes, has_read=has_read, last_paste=self._last_paste)
+        state = (modes.group, modes.cooked, modes.echo, modes.cooked and modes.reading)
+        changed, self._last_state = state != self._last_state, state
+        return replace(modes, has_read=has_read, last_paste=self._last_paste, changed=changed)
 
 
 async def read_modes_async(tty: str, first_process: int, bracketed_paste: bool | None) -> Modes:

@@ -171,7 +171,7 @@ def _shown_state(view: View) -> Input:
     if above := _question_above(view):
         is_hidden = modes.hides_typing and not _asks_openly(above)
         return "password" if is_hidden or (not modes.cooked and asks_for_secret(above)) else "question"
-    if modes.hides_typing and not _asks_openly(line):
+    if modes.hides_typing and not (_asks_openly(line) or (modes.says_ready and not line.strip())):
         # Echo is off. Unless the program is known not to read, it wants something that must not show.
         return "busy" if modes.busy and not asks_for_secret(line) else "password"
     if not line.strip():
@@ -219,7 +219,8 @@ def _question_above(view: View) -> str | None:
     above = _row_above(view)[1]
     if starts_with_prompt(above) or (_asks(modes.last_paste) and _is_ours(above, view)):
         return None
-    if _asks(above) or (modes.hides_typing and (not modes.busy or asks_for_secret(above))):
+    is_unexplained = not (modes.busy or modes.says_ready) or asks_for_secret(above)
+    if _asks(above) or (modes.hides_typing and is_unexplained):
         return above or None
     # Behind `ssh` the modes are those of `ssh`, so a request with nothing under it is all there is to see.
     is_unprompted = not (modes.cooked or view.cursor_line) and view.screen.cursor_visible
@@ -257,10 +258,8 @@ def _is_continued_by_shell(view: View) -> bool:
     """Whether a `> ` is a shell's request for more, and not the ordinary prompt of a shell or a REPL."""
     if not shell_has_keys(view):
         # Behind `ssh`, the command must be visibly unfinished. A REPL would have been started by a whole one.
-        opening = next(
-            (line for line in reversed(_lines_above(view)) if not _SHELL_CONTINUES.match(f"{line} ")), ""
-        )
-        return not view.modes.cooked and _UNFINISHED.search(command_in(opening)) is not None
+        earlier = (line for line in reversed(_lines_above(view)) if not _SHELL_CONTINUES.match(f"{line} "))
+        return not view.modes.cooked and _UNFINISHED.search(command_in(next(earlier, ""))) is not None
     opening = next(filter(is_shell_line, reversed(view.screen.rows[: view.cursor_row])), None)
     return opening is not None and "PS1=" not in opening
 

@@ -74,6 +74,8 @@ def was_changed_before_enter(ready: View, view: View) -> bool:
     if shown is None or ready.modes.hides_typing or not ready.screen.cursor_visible:
         return False
     if shown.startswith(ours):
+        if ready.screen.cursor[0] in (0, ready.screen.width):
+            return False  # after a line that fills its row, tmux cannot tell a key from the next line
         return bool(shown[len(ours) :][:2].strip()) and shown != ready.cursor_line
     typed = after_prompt(shown)
     return bool(typed) and ours.rstrip().startswith(shown) and shown != ours.rstrip()
@@ -91,7 +93,8 @@ def _echo_is_longer(ready: View, view: View) -> bool:
         for row in view.screen.rows[:stop]
         if row not in old and ("\n" in ready.reading.draft or row.lstrip().startswith(sign))
     ]
-    return bool(end) and end not in echoes and any(echo.startswith(end) for echo in echoes)
+    is_echoed = any(echo.endswith(end) for echo in echoes)
+    return not is_echoed and any(echo.startswith(end) for echo in echoes)
 
 
 def _lines_to_cursor(view: View, enough: int) -> Iterator[str]:
@@ -106,7 +109,9 @@ def _lines_to_cursor(view: View, enough: int) -> Iterator[str]:
 
 def _is_same(shown: str, wanted: str, view: View) -> bool:
     """Spaces count too where the screen shows them reliably, which is in plain text on a single row."""
-    if _PLAIN.fullmatch(wanted) and len(view.before_cursor) == view.screen.cursor[0] >= len(shown):
+    if _PLAIN.fullmatch(wanted) and view.screen.width > len(view.before_cursor) == view.screen.cursor[
+        0
+    ] >= len(shown):
         return shown == wanted or shown == wanted.lstrip()
     return legible(shown) == legible(wanted)
 

@@ -14,6 +14,7 @@ from agentwire_tui.delivery.modes import HasModes, Modes
 from agentwire_tui.text.screen import Screen
 
 _TAIL = 24
+_MOST_LOOKS = 4
 _ARGUMENT_HINT = re.compile(r"  +[\[<].*", re.DOTALL)
 # Terminals and agents disagree on emoji and marks, and wrap where they like.
 _UNRELIABLE = re.compile(r"[^!-~\w]")
@@ -44,9 +45,16 @@ class View:
     def line_row(self) -> int:
         """The row on which the cursor's line begins."""
         row = self.cursor_row
-        while row - 1 in self.screen.wrapped:
+        while row - 1 in self.screen.wrapped and not self._follows_our_line(row):
             row -= 1
         return row
+
+    def _follows_our_line(self, row: int) -> bool:
+        """If a line that we entered filled its last row exactly, tmux still joins the next row to it."""
+        ours, rows = legible(self.modes.last_paste)[-_TAIL:], self.screen.rows
+        above = legible(rows[row - 1])
+        is_new = row == self.cursor_row and not (above + legible(rows[row])).endswith(ours)
+        return is_new and above.endswith(ours)
 
     def place_of(self, row: int) -> int:
         """The row's number in the pane's whole history, which scrolling does not change."""
@@ -107,6 +115,10 @@ class View:
 
 
 async def look(terminal: Terminal, read: Read) -> View:
-    screen = await terminal.look()
-    reading = read(screen)
-    return View(screen, reading, await terminal.modes() if isinstance(terminal, HasModes) else Modes())
+    """Reads the screen and then the modes, and again if another reader may have come between the two."""
+    for _ in range(_MOST_LOOKS):
+        screen = await terminal.look()
+        modes = await terminal.modes() if isinstance(terminal, HasModes) else Modes()
+        if not modes.changed:
+            break
+    return View(screen, read(screen), modes)
