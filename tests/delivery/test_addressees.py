@@ -186,7 +186,7 @@ def test_lines_that_end_at_the_edge_of_the_pane_are_delivered(product, tmux, san
 
 
 def test_a_prompt_for_one_key_leaves_nothing_of_a_longer_answer(product, tmux, shell, queue):
-    product.configure(agree=sends(r"^\w+\? \[y/N\]", "yes"))
+    product.configure(agree=sends(r"^\w+\? \[y/N\]", "skip"))
     watch = product.watch()
     asks = (
         "read -ep 'Line? [y/N] ' a; read -n1 -p 'Key? [y/N] ' b; echo; read -p Name: c; echo \"<$a $b $c>\""
@@ -194,7 +194,7 @@ def test_a_prompt_for_one_key_leaves_nothing_of_a_longer_answer(product, tmux, s
     ask(tmux, shell, asks, "\nName:")
     assert "first character" in watch.wait("delivery", status="unconfirmed")["reason"]
     tmux.type_line(shell, "me")
-    tmux.wait_for_screen(shell, "<yes y me>")
+    tmux.wait_for_screen(shell, "<skip s me>")
 
 
 def test_a_reader_that_keeps_printing_still_gets_exactly_its_line(product, tmux, queue):

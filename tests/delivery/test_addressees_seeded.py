@@ -299,6 +299,7 @@ def faults_in(received, ledger):
             yield f"t{number} is {delivery['status']}, and {ledger.meant_for[number]} got {lines}"
 
 
+@pytest.mark.timeout(180 + 2 * DELIVERIES)
 @pytest.mark.skipif(sys.platform != "linux", reason="needs to see who reads the terminal")
 def test_no_text_reaches_the_wrong_reader_or_is_delivered_with_other_keys(product):
     product.configure(

@@ -13,6 +13,7 @@ from tests.support.waiting import wait_for
 CLIS = ("claude", "claude-old", "codex", "gemini")
 START_TIMEOUT = 90
 _READY = {"claude": "❯\xa0", "claude-old": "❯\xa0", "codex": "default ·", "gemini": "Type your message"}
+_READY["codex-old"] = _READY["codex"]
 _PROBE = "zq"
 
 

@@ -180,10 +180,13 @@ async def _answer_classic(driver: Driver, terminal: Terminal, wanted: Answer) ->
     await _check_classic_text_entry(driver)
     before, text = driver.screen, " ".join(wanted.text.splitlines())
     await terminal.paste(text)
-    await driver.wait(lambda: _ends_a_line(driver.screen, before, text))
+    await driver.wait(lambda: driver.screen.rows != before.rows, _CLASSIC_TEXT_PAUSE_SECONDS)
     await asyncio.sleep(SETTLE_SECONDS)
     await _check_classic_text_entry(driver)
-    if not _ends_a_line(driver.screen, before, text):
+    # A menu with echo off shows nothing of the text, and must then be exactly as it was.
+    if not await driver.wait(
+        lambda: driver.screen.rows == before.rows or _ends_a_line(driver.screen, before, text)
+    ):
         raise driver.failure("the line does not hold the answer alone")
     await driver.press_unchecked("Enter")
     await _confirm(driver, "Enter")

@@ -253,15 +253,17 @@ def _for_its_shape(message: Message, view: View, name: str) -> Verdict | None:
     modes, has_lines = view.modes, "\n" in message.text
     if modes.cooked and max(map(len, message.text.encode().split(b"\n"))) > LONGEST_COOKED_LINE:
         return Verdict("failed", f"{name} would cut off a line after {LONGEST_COOKED_LINE} bytes")
-    if not (modes.cooked or modes.bracketed_paste is False):
+    # A program that was there before the engine has not said whether it brackets pastes. Today's shells do.
+    is_unknown = modes.bracketed_paste is None and not (at_own_prompt(view) or at_shell_prompt(view.screen))
+    if not (modes.cooked or modes.bracketed_paste is False or is_unknown):
         return None
     if modes.user_in_line is not None and not modes.job:
         return None  # the program was wrapped in order to get such texts, and no shell is behind it
     # With no prompt, it reads a stream, to which a line break is only a line break.
     if has_lines and view.before_cursor.strip():
-        return _doubt(message, f"{name} has no bracketed paste, and would run each line by itself")
+        return _doubt(message, f"{name} shows no bracketed paste, and may run each line by itself")
     if has_lines and may_leave_lines(view):
         return _doubt(message, f"the shell in {name} would run any line that the program does not read")
     if "\t" in message.text and not modes.cooked:
-        return _doubt(message, f"{name} has no bracketed paste, and would take a tab as a key")
+        return _doubt(message, f"{name} shows no bracketed paste, and may take a tab as a key")
     return None

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from rich.cells import cell_len, set_cell_size
+
 from agentwire_tui.delivery.prompts import after_prompt, at_own_prompt, has_text_at_cursor
 from agentwire_tui.delivery.view import View, legible
 
@@ -98,21 +100,21 @@ def _echo_is_longer(ready: View, view: View) -> bool:
 
 
 def _lines_to_cursor(view: View, enough: int) -> Iterator[str]:
-    """Yields the cursor's line with ever more rows above it, since some editors break lines themselves."""
-    shown, row = view.before_cursor, view.line_row
+    """Yields the cursor's row with ever more rows above it. tmux does not always know where a line begins."""
+    rows, row, width = view.screen.rows, view.cursor_row, view.screen.width
+    shown = view.row_before_cursor
     yield shown
     size = len(legible(shown))
-    while row and size < enough and len(above := view.screen.rows[row - 1]) >= view.screen.width // 2:
-        shown, row, size = above + shown, row - 1, size + len(legible(above))
+    while row and size < enough and (row > view.line_row or cell_len(rows[row - 1]) >= width // 2):
+        above = rows[row - 1]
+        shown, row, size = set_cell_size(above, width) + shown, row - 1, size + len(legible(above))
         yield shown
 
 
 def _is_same(shown: str, wanted: str, view: View) -> bool:
     """Spaces count too where the screen shows them reliably, which is in plain text on a single row."""
-    if _PLAIN.fullmatch(wanted) and view.screen.width > len(view.before_cursor) == view.screen.cursor[
-        0
-    ] >= len(shown):
-        return shown == wanted or shown == wanted.lstrip()
+    if _PLAIN.fullmatch(wanted) and len(shown) <= view.screen.cursor[0] < view.screen.width:
+        return shown in (wanted, wanted.lstrip())
     return legible(shown) == legible(wanted)
 
 

@@ -61,16 +61,22 @@ class View:
         return self.screen.history_size + row - self.screen.top
 
     @cached_property
-    def before_cursor(self) -> str:
-        """The cursor's line up to the cursor, with its spaces."""
-        rows, column, first = self.screen.rows, self.screen.cursor[0], self.line_row
-        text = rows[self.cursor_row][:column]
+    def row_before_cursor(self) -> str:
+        """The cursor's row up to the cursor, with its spaces."""
+        column = self.screen.cursor[0]
+        text = self.screen.rows[self.cursor_row][:column]
         while cell_len(text) > column:
             text = text[:-1]
-        earlier = "".join(
-            row + " " * (self.screen.width - cell_len(row)) for row in rows[first : self.cursor_row]
+        return text + " " * (column - cell_len(text))
+
+    @cached_property
+    def before_cursor(self) -> str:
+        """The cursor's line up to the cursor, with its spaces."""
+        earlier = self.screen.rows[self.line_row : self.cursor_row]
+        return (
+            "".join(row + " " * (self.screen.width - cell_len(row)) for row in earlier)
+            + self.row_before_cursor
         )
-        return earlier + text + " " * (column - cell_len(text))
 
     @property
     def cursor_line(self) -> str:

@@ -1,0 +1,24 @@
+"""A real agent that no profile recognises gets a text only at its prompt."""
+
+import pytest
+
+pytestmark = pytest.mark.agents
+
+
+def test_an_unrecognised_question_gets_no_text(start_agent, product, queue):
+    # With no colours from tmux, this Codex draws nothing round its input box.
+    agent = start_agent("codex-old")
+    watch = product.watch()
+    agent.tmux.keys(agent.pane, "BTab")
+    agent.tmux.wait_for_screen(agent.pane, "Plan mode")
+    queue.wait(queue.send(agent.pane, "scenario ask-single"), "delivered")
+    agent.tmux.wait_for_screen(agent.pane, r"(?s)Which database.*1\. PostgreSQL")
+    assert watch.pane(agent.pane)["agent"] is None
+    id = queue.send(agent.pane, "hello")
+    queue.wait(id, "held", "no prompt")
+    assert "hello" not in agent.screen()
+    agent.tmux.keys(agent.pane, "2")
+    answer = agent.wait_for_log("tool_result", "SQLite")
+    assert "hello" not in answer
+    queue.wait(id, "delivered")
+    agent.wait_for_log("user", "^hello$")

@@ -1,0 +1,140 @@
+"""What a screen and a terminal's modes allow, with no tmux."""
+
+from dataclasses import replace
+
+import pytest
+
+from agentwire_tui.delivery.addressee import address, follow
+from agentwire_tui.delivery.agent_exit import AgentExit
+from agentwire_tui.delivery.evidence import awaits_enter
+from agentwire_tui.delivery.holds import obstacle
+from agentwire_tui.delivery.message import Message
+from agentwire_tui.delivery.modes import Modes
+from agentwire_tui.delivery.typed_line import was_changed_before_enter
+from agentwire_tui.delivery.view import View
+from tests.agents.screens import PROFILES, read, screen_of
+
+SHELL = Modes(reading=True, job=False, group=1, controls_jobs=True, arguments=("bash",), bracketed_paste=True)
+RAW = Modes(reading=True, job=True, group=2, parent=1, controls_jobs=False, arguments=("tool",))
+READS = replace(RAW, cooked=True, echo=True)
+BUSY = replace(READS, reading=False, busy=True)
+RULE = "─" * 120
+
+
+def view(text, modes, **more):
+    screen = screen_of(text, command=modes.arguments[0], **more)
+    return View(screen, read(screen), modes)
+
+
+def status(message, now):
+    follow(message, now)
+    verdict = obstacle(message, now, "pane")
+    return verdict.status if verdict else "goes"
+
+
+def queued_at(then, text="hello"):
+    address(message := Message(text), then)
+    return message
+
+
+@pytest.mark.parametrize(
+    ("text", "visible", "expected"),
+    [
+        *((prompt, True, "goes") for prompt in (">>> ", "db=# ", "me@far:~$ ", "~/token-service ❯ ", "> ")),
+        (">>> ", False, "held"),
+        ("  › 1. PostgreSQL\n    2. SQLite\n", False, "held"),
+        ("Watch usage: press a to run all tests\n", True, "held"),
+        ("? Project name › ", True, "held"),
+        ("Pick a colour > ", True, "held"),
+    ],
+)
+def test_a_program_in_raw_mode_needs_a_visible_cursor_after_a_known_prompt(text, visible, expected):
+    now = view(text, RAW, cursor_visible=visible)
+    assert status(queued_at(now), now) == expected
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "expected"),
+    [
+        (view("$ make\n", BUSY), view("$ make\n$ ", SHELL), "goes"),
+        (view("$ make\n", BUSY), view("$ make\ncalc> ", READS), "failed"),
+        (view("$ make\n", BUSY), view("$ make\n$ ", replace(SHELL, group=2)), "failed"),
+        (view("me@far:~$ l", RAW), view("me@far:~$ ", RAW), "goes"),
+        (view("me@far:~$ l", RAW), view("me@other:~$ ", RAW), "held"),
+        (view("db=# s", RAW), view("me@far:~$ ", RAW), "held"),
+        (view("menu\n", RAW, cursor_visible=False), view("me@far:~$ ", RAW), "held"),
+        (view("$ python\n", replace(BUSY, arguments=("python",))), view("$ python\n$ ", SHELL), "held"),
+    ],
+)
+def test_a_message_goes_only_to_the_reader_that_it_was_queued_for(then, now, expected):
+    assert status(queued_at(then), now) == expected
+
+
+@pytest.mark.parametrize(
+    ("first", "expected"), [(view("$ ", SHELL), "goes"), (view("$ make\n", BUSY), "held")]
+)
+def test_a_message_from_an_older_store_is_for_the_foreground_program(first, expected):
+    follow(message := Message("hello"), first)
+    assert status(message, view("$ make\n$ ", SHELL)) == expected
+
+
+def test_force_does_not_put_a_text_into_a_question_that_came_later():
+    message = replace(queued_at(view("$ make\n", BUSY)), forced=True)
+    assert status(message, view("$ make\nDeploy? [y/N] ", READS)) == "held"
+
+
+def test_lines_wait_for_a_repl_that_is_not_known_to_take_them_as_one():
+    now = view(">>> ", RAW)
+    assert status(queued_at(now, "exit()\ntouch marker"), now) == "held"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown", "is_exact"),
+    [
+        ("ls -l", "$ ls -l", True),
+        ("ls -l", "12:01 $ ls -l", True),
+        ("ls -l", "$ xls -l", False),
+        ("ls -l", "$ ls -lx", False),
+        ("ls -l", "$  ls -l", False),
+        ("ls -l", "$ cat > ls -l", False),
+        ("y", "$ yy", False),
+        ("one\ntwo", "$ one\ntwo", True),
+        ("one\ntwo", "$ xone\ntwo", False),
+        ("one\ntwo", "$ one\ntwox", False),
+    ],
+)
+def test_enter_needs_a_line_with_exactly_the_text(text, shown, is_exact):
+    assert awaits_enter(Message(text, line_start="$ "), view("$ ", SHELL), view(shown, SHELL)) == is_exact
+
+
+def box(draft, above=""):
+    return view(f"{above}\n{RULE}\n❯\xa0{draft}\n{RULE}\n  ? for shortcuts", RAW)
+
+
+@pytest.mark.parametrize(
+    ("ready", "after", "is_mixed"),
+    [
+        (view("$ ls", SHELL), view("$ ls\n$ ", SHELL), False),
+        (view("$ ls", SHELL), view("$ lsx\n$ ", SHELL), True),
+        (view("$ ls", SHELL), view("$ l\n$ ", SHELL), True),
+        (box("go on"), box("", "❯ go on\n● go on, I will"), False),
+        (box("go on"), box("", "❯ go onx"), True),
+    ],
+)
+def test_a_key_that_slipped_in_before_enter_is_noticed(ready, after, is_mixed):
+    assert was_changed_before_enter(ready, after) == is_mixed
+
+
+@pytest.mark.parametrize(
+    ("text", "agent"),
+    [
+        ("$ ./start\nResume this session with:\nclaude --resume 1\n$ ", "claude"),
+        ("$ ./start\nTo continue this session, run codex resume 1\n$\n$ ^C\n$ ", "codex"),
+        ("$ cd api && claude --continue\nKilled\n$ ", "claude"),
+        ("Resume this session with:\n$ ls\napp.py\n$ ", None),
+        ("$ claude --version\n2.1\n$ ", None),
+        ("$ echo codex resume 1 >notes\n$ ", None),
+    ],
+)
+def test_the_screen_shows_an_exit_that_nobody_watched(text, agent):
+    assert AgentExit().agent(screen_of(text), PROFILES) == agent
