@@ -16,7 +16,7 @@ class Driver:
 
     @property
     def rows(self):
-        """What `export_screenshot` would draw, without the cost of an SVG. Textual has no public call for it."""
+        """What `export_screenshot` would draw, without an SVG. Textual has no public call for that."""
         drawn = self.app.screen._compositor.render_update(
             full=True, screen_stack=self.app._background_screens
         )
