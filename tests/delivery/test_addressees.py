@@ -75,7 +75,8 @@ def test_a_password_that_is_typed_is_not_kept_either(product, tmux, shell, queue
     watch = product.watch()
     ask(tmux, shell, 'read -sp Passphrase: x; echo " got ${#x}"', "got 7")
     ask(tmux, shell, 'echo "It is locked"; read -s x; echo "got ${#x}"', "\nIt is locked")
-    assert queue.wait(id := queue.send(shell, "hunter22"), "held", "echo off")["forceable"]
+    id = queue.send(shell, "hunter22")
+    assert queue.wait(id, "held", "echo off")["forceable"]
     product.run("queue", "force", id)
     queue.wait(id, "delivered")
     tmux.wait_for_screen(shell, "got 8")

@@ -68,7 +68,8 @@ def test_readers_behind_ssh_take_their_own_messages_and_no_others(product, tmux,
         ("echo Enter the vault key; read -s x", "Enter the vault key"),
     ):
         type_and_see(command, last_line)
-        assert queue.wait(id := queue.send(pane, "hunter2"), "held", "password")["text"] == "[REDACTED]"
+        id = queue.send(pane, "hunter2")
+        assert queue.wait(id, "held", "password")["text"] == "[REDACTED]"
         type_and_see("by-hand", r"me@far:~\$")
         queue.wait(id, "failed", "question")
 

@@ -121,6 +121,23 @@ def test_a_program_with_echo_off_gets_nothing(wrap, got):
     assert "injecting" not in client.statuses("1")
 
 
+@pytest.mark.parametrize(
+    ("program", "flags"),
+    [
+        ("import os\nos.system('stty -echo')\nprint('->pty:ready')\nwhile True: keep(input())", ()),
+        ("import readline\nwhile True: keep(input('your turn '))", ("--prompt-pattern", "turn $")),
+    ],
+    ids=["echo off", "raw"],
+)
+def test_a_program_can_say_that_it_is_ready(wrap, got, program, flags):
+    wrapped = wrap(KEEPS + program, *flags)
+    wait_for(lambda: wrapped.output, 60)
+    client = wrapped.connect()
+    client.inject("1", "hello")
+    assert client.outcome("1")["status"] == "delivered"
+    assert wait_for(got) == ["Relay message from lead [1]: hello"]
+
+
 def test_a_text_that_does_not_show_gets_no_enter_and_is_never_typed_twice(wrap, sandbox):
     program = RAW + "while keys := os.read(0, 999): open('got', 'ab').write(keys)"
     wrapped = wrap(program, "--idle-timeout", "100", "--max-retries", "1", "--retry-delay", "10")
