@@ -54,7 +54,8 @@ def test_a_folded_message_is_delivered_and_a_bare_quit_is_held(start_agent, prod
 @pytest.mark.parametrize("cli", CLIS)
 def test_a_trigger_approves_the_command_that_it_matched(start_agent, product, queue, cli):
     agent = start_agent(cli)
-    product.configure(approve={"pattern": r"touch marker\.txt &&", "action": "send_keys", "keys": "1\n"})
+    command = r"touch marker\.txt && python3 -c 'print\(6\*7\)'"
+    product.configure(approve={"pattern": command, "action": "send_keys", "keys": "1\n"})
     watch = product.watch()
     queue.send(agent.pane, "scenario shell")
     agent.wait_for_log("tool_result", "42")
