@@ -36,6 +36,7 @@ class Ledger:
 
     def __init__(self, watch):
         self.watch, self._read, self._lock = watch, 0, threading.Lock()
+        self.cut_short = set()
         self._numbers, self.is_over = itertools.count(1), False
         self.meant_for, self.passwords, self._numbers_by_id, self._latest = {}, [], {}, {}
 
@@ -134,12 +135,12 @@ class Stage:
 
         self.wait(lambda: all(map(is_settled, numbers)))
 
-    def wait_until_over(self, *numbers):
-        """Until each has finished, or only waits for a program that has gone."""
+    def wait_until_over(self, *numbers, reader_left=False):
+        """Until each has finished, or only waits for a reader that has left."""
 
         def is_over(number):
             status, reason = self.status(number) or ("queued", "")
-            return status not in UNFINISHED or "has gone" in reason
+            return status not in UNFINISHED or (reader_left and "has gone" in reason)
 
         self.wait(lambda: all(map(is_over, numbers)))
 
@@ -195,6 +196,7 @@ class Stage:
         self.expect(f"^{name}>$")
         numbers = [self.send(name), self.send(name)]
         self.wait_for_a_bad_moment(numbers[0])
+        self.ledger.cut_short.update(numbers)
         self.end_program()
         self.back_at_shell(*numbers)
 
@@ -263,7 +265,7 @@ class Stage:
         numbers = [self.send(name), self.send(name)]
         self.wait_for_a_bad_moment(numbers[0])
         order("exit")
-        self.wait_until_over(*numbers)
+        self.wait_until_over(*numbers, reader_left=True)
         self.clear_line()
         self.wait_until_settled(late := self.send(name))  # from somebody who has not seen it exit
         if self.status(late)[0] in UNFINISHED:
@@ -295,7 +297,9 @@ def faults_in(received, ledger):
                 yield f"{reader} got {line!r}, which was for {ledger.meant_for[number]}"
     for number, delivery in ledger.deliveries().items():
         lines = got.get(number, [])
-        if len(lines) > 1 or (delivery["status"] == "delivered" and lines != [f": t{number} end"]):
+        # A reader that is ended just as Enter comes may not live to log its line.
+        allowed = [[f": t{number} end"], *([[]] if number in ledger.cut_short else [])]
+        if len(lines) > 1 or (delivery["status"] == "delivered" and lines not in allowed):
             yield f"t{number} is {delivery['status']}, and {ledger.meant_for[number]} got {lines}"
 
 
@@ -317,7 +321,8 @@ def test_no_text_reaches_the_wrong_reader_or_is_delivered_with_other_keys(produc
         ledger.is_over = True
     received = [line for stage in stages for line in stage.received()]
     print(SEED, Counter((d["status"], d["reason"][-40:]) for d in ledger.deliveries().values()))
-    assert list(faults_in(received, ledger)) == []
+    faults = list(faults_in(received, ledger))
+    assert not faults, "\n".join(faults)
     stuck = ["".join(traceback.format_exception(play.exception())) for play in plays if play.exception()]
     assert not stuck, "\n".join([*stuck, *(warning["message"] for warning in watch.of("warning"))])
     assert ledger.count("delivered") >= DELIVERIES

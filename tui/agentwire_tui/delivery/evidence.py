@@ -24,6 +24,8 @@ def awaits_enter(message: Message, before: View | None, view: View) -> bool:
         return line_holds(message.text, message.line_start, view)
     if _may_be_a_key(message, before) and (view.modes.unread or (view.modes.echo and view.modes.busy)):
         return False  # an echo by the driver does not show that the program wants more
+    if before.modes.cooked and before.modes.reading and view.modes.busy and "\n" not in message.text:
+        return False  # it may be about to exit, and the next reader would get the whole line
     if not message.text or before.modes.hides_typing:
         # Nothing shows of the text, so the line must be the very one at which we pasted.
         is_same = (_line_place(view), view.cursor_line) == (_line_place(before), before.cursor_line)
