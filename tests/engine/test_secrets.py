@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from agentwire_tui.protocol.wire import Refused
 from tests.support.made_up_secrets import leaks, made_up, stored_text
 from tests.support.printer import Printer
 from tests.support.waiting import wait_for
@@ -18,6 +19,7 @@ def test_a_line_that_zsh_draws_again_is_masked_on_every_row(product, tmux):
         (31, "", "ghp_<a36>"),
         (27, "", "sk-ant-api03-<u93>AA"),
         (20, "", "<x64>"),
+        (5, "", "<x64>"),
         (14, "--password ", "<a30>"),
         (9, "https://me:", "<a24>@h"),
     ]
@@ -42,4 +44,38 @@ def test_a_line_that_zsh_draws_again_is_masked_on_every_row(product, tmux):
     watch.fence(Printer(tmux))
     stored = stored_text(product)
     assert stored.count("[REDACTED]") >= 2 * len(cases)
-    assert leaks(keys, stored + str(watch.events)) == []
+    assert leaks(keys, stored) == []
+    # Until hex has 16 digits, it may be a commit id.
+    assert leaks([key[16:] if len(key) == 64 else key for key in keys], str(watch.events)) == []
+
+
+def test_a_message_is_typed_whole_and_kept_masked(product, tmux):
+    key = made_up("ghp_<a36>")
+    text, shown = f"echo {key} | wc -c", "echo [REDACTED] | wc -c"
+    pane = tmux.new_session("shell")
+    watch = product.watch()
+    watch.wait_for_pane(pane)
+    tmux.wait_for_screen(pane, r"\$")
+    tmux.keys(pane, "x")  # a draft, which holds messages
+    tmux.wait_for_screen(pane, r"\$ x")
+    first, second = (product.request("send", target=pane, text=text, remember=True)["delivery"] for _ in "12")
+    assert first["text"] == shown
+    with pytest.raises(Refused, match="stands for a secret"):
+        product.request("edit", id=first["id"], text=f"{shown} # changed")
+    product.request("edit", id=first["id"], text=shown, priority=-1)
+    for delivery in (first, second):
+        product.request("cancel", id=delivery["id"])
+    product.request("retry", id=first["id"])
+
+    product.run("stop")
+    later = product.watch()
+    tmux.keys(pane, "C-u")
+    later.wait("delivery", id=first["id"], status="delivered")
+    tmux.wait_for_screen(pane, rf"(?m)^ *{len(key) + 1}$")
+    assert "was not kept" in product.run("queue", "retry", second["id"], status=1).stderr
+    assert product.request("composer")["history"] == [shown]
+    seen = product.run("queue").stdout + str(watch.events + later.events)
+    assert leaks([key], seen + stored_text(product)) == []
+    assert not any(
+        key.encode() in file.read_bytes() for file in product.places.store.parent.glob("store.db*")
+    )

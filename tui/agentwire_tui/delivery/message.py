@@ -3,10 +3,12 @@
 import secrets
 import time
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 from agentwire_tui.protocol.events import DeliveryStatus, When
 from agentwire_tui.text.controls import without_controls as without_controls
+from agentwire_tui.text.redact import redact
 
 LONGEST_TEXT_BYTES = 64 << 10
 HIDDEN = "[REDACTED]"
@@ -14,6 +16,8 @@ FINISHED: frozenset[DeliveryStatus] = frozenset({"delivered", "unconfirmed", "fa
 
 # How far the text has got. `doubtful`: an earlier try may have left it in the input box.
 Stage = Literal["new", "doubtful", "pasted", "entered"]
+
+_masked = lru_cache(maxsize=64)(redact)
 
 
 class Rejected(Exception):
@@ -54,6 +58,7 @@ class Message:
     question_row: int | None = None  # tells that question from the same words asked again
     addressee_ended: bool = False
     secret: bool = False  # it was written for a password prompt, so it is never stored or shown
+    masked: bool = False  # it came from the store with its secrets masked, so it cannot be typed again
     # A trigger's reply is for one dialog (its id) or one prompting line, and for nothing else.
     dialog: str | None = None
     line: str | None = None
@@ -67,8 +72,13 @@ class Message:
 
     @property
     def shown_text(self) -> str:
-        """The text for the store, events and logs."""
-        return HIDDEN if self.secret else self.text
+        """The text for events, logs and the composer's history."""
+        return HIDDEN if self.secret else _masked(self.text)
+
+    @property
+    def stored_text(self) -> str:
+        """The text for the store, which keeps a key in it only until the message is finished."""
+        return self.shown_text if self.secret or self.finished else self.text
 
     @property
     def is_automatic(self) -> bool:

@@ -1,5 +1,6 @@
 """Redacts, records and matches a pane's lines, and fires each match once."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
@@ -13,6 +14,7 @@ from agentwire_tui.watching.notes import Note, Notes
 
 # Longer than an agent's pause between two words.
 QUIET_SECONDS = 0.3
+_COMMIT_ID = re.compile(r"(?<![\w=+/-])[0-9a-f]{40}$")
 
 
 class Sink(Protocol):
@@ -118,7 +120,8 @@ class Scanner:
             text, may_be_secret = self._redact(line)
             if may_be_secret:
                 # Half a key stays masked for as long as the other half can follow.
-                text = text if line.being_written else _redacted(line, line.text)
+                if not line.being_written or _COMMIT_ID.search(line.text[-41:]):
+                    text = _redacted(line, line.text)
                 self._resolve(line, text, (), now)
                 self.record_line(line, text)
             self._fire(line, line.waiting)

@@ -39,7 +39,9 @@ def _with_secrets_joined(screen: Screen, start: int) -> Screen:
         while first - 1 in wrapped:
             first -= 1
         above = "".join(row.ljust(screen.width) for row in rows[first : index + 1])
-        if splits_secret(above, rows[index + 1], was_full=True):
+        # A key may need a third row to be long enough for one.
+        after = rows[index + 2] if len(rows[index + 1]) >= screen.width and index + 2 < len(rows) else ""
+        if splits_secret(above, rows[index + 1] + after, was_full=True):
             wrapped.add(index)
     return screen if wrapped == screen.wrapped else replace(screen, wrapped=frozenset(wrapped))
 

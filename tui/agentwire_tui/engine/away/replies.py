@@ -20,6 +20,7 @@ from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.prompt_events import redacted
 from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.store.journal import Entry
+from agentwire_tui.text.redact import redact
 
 if TYPE_CHECKING:
     from agentwire_tui.engine.engine import Engine
@@ -121,6 +122,8 @@ class Replies:
             owed.text = f"Not sent: {error}"
         await self.log.advance(entry, self.outcomes.owe(id, owed))
         self.outcomes.tell(id)
+        if (masked := redact(entry.fields["text"])) != entry.fields["text"]:
+            await self.log.rewrite(lambda e: e.fields | {"text": masked} if e.id == entry.id else None)
 
     async def _route(self, entry: Entry, id: str) -> str | None:
         """The outcome, unless the queue will have it."""

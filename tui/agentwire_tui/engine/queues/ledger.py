@@ -8,6 +8,7 @@ from agentwire_tui.delivery.message import Message, Verdict
 from agentwire_tui.protocol.events import Delivery
 from agentwire_tui.store.messages import Row
 from agentwire_tui.store.store import Store
+from agentwire_tui.text.redact import redact
 
 KEEP_SECONDS = 24 * 3600
 MOST_FINISHED = 200
@@ -78,7 +79,7 @@ class Ledger:
     def note(self, parcel: Parcel) -> None:
         """The parcel is new or has changed, and goes with the next `save`."""
         parcel.changed = time.time()
-        if parcel.message.finished:
+        if parcel.message.finished and parcel.message.secret:
             parcel.message.text = parcel.message.shown_text
         self.parcels[parcel.message.id] = parcel
         self._unsaved.add(parcel.message.id)
@@ -114,7 +115,10 @@ class Ledger:
 def _row(parcel: Parcel) -> Row:
     """A password stays out of the store, and so does the pane's own text."""
     row = asdict(parcel)
-    row["message"] |= {"text": parcel.message.shown_text, "line_start": None}
+    message, text = parcel.message, parcel.message.stored_text
+    row["message"] |= {"text": text, "masked": message.masked or text != message.text, "line_start": None}
+    if message.finished:
+        row["message"]["line"] = message.line and redact(message.line)
     return row
 
 

@@ -19,6 +19,7 @@ from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.queues.ledger import Ledger, Parcel
 from agentwire_tui.engine.queues.route import Route
 from agentwire_tui.engine.services import Services
+from agentwire_tui.protocol.events import Delivery
 from agentwire_tui.protocol.wire import LARGEST_PRIORITY
 from agentwire_tui.text.redact import redact
 from agentwire_tui.tmux.server import TmuxError
@@ -159,6 +160,8 @@ class Post:
             raise Rejected(f"{parcel.label} has gone; send the text to another pane")
         if message.secret:
             raise Rejected("it was for a password prompt, so its text was not kept")
+        if message.masked:
+            raise Rejected("it had a secret in it, which was not kept; send the text again")
         if message.is_automatic and self.typing.reason:
             raise Withheld(f"{self.typing.reason}; `agentwire-tui typing resume` ends that")
         self._withdrawn.discard(message)
@@ -194,6 +197,11 @@ class Post:
                 message.verdict = verdict
                 changed.append(self.ledger.parcels[message.id])
         return await self._record(changed, announce_anyway=True) if changed else True
+
+    def text_of(self, event: Delivery) -> str:
+        """A message's text as it is typed. The event has its secrets masked."""
+        parcel = self.ledger.parcels.get(event["id"])
+        return parcel.message.text if parcel else event["text"]
 
     def pause_of(self, message: Message) -> Verdict | None:
         origin = self.ledger.parcels[message.id].origin
@@ -236,7 +244,7 @@ class Post:
         for parcel in erased:
             self.ledger.drop(parcel)
         await self.ledger.save()
-        await self._services.store.forget_history(recordings, [p.message.text for p in erased])
+        await self._services.store.forget_history(recordings, [p.message.shown_text for p in erased])
 
     def _withdraw_automatic(self) -> None:
         """They are not held: when typing goes on, the screen that they were meant for will have gone."""

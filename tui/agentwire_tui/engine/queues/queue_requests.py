@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import cast, get_args
 
-from agentwire_tui.delivery.message import Message, Rejected, Verdict, checked_text, without_controls
+from agentwire_tui.delivery.message import HIDDEN, Message, Rejected, Verdict, checked_text, without_controls
 from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.engine.panes.fleet import Fleet
 from agentwire_tui.engine.panes.pane import WatchedPane
@@ -43,7 +43,7 @@ class QueueRequests:
             await self._post.address(message, pane)
             parcel = await self._post.accept(message, pane)
         if remember and not message.secret:
-            await self._store.remember(message.text, parcel.recording)
+            await self._store.remember(message.shown_text, parcel.recording)
         return {"delivery": parcel.event()}
 
     async def _on_queue(self, peer: Peer, request: Json) -> Json:
@@ -78,6 +78,8 @@ class QueueRequests:
         parcel, text = self._waiting(request), optional_text(request, "text")
         message = parcel.message
         text = message.text if text in (None, message.shown_text) else checked_text(text or "")
+        if text != message.text and message.text != message.shown_text and HIDDEN in text:
+            raise Refused(f"{HIDDEN} stands for a secret that is not shown; write it again, or take that out")
         priority, when = _priority(request, message.priority), _when(request, message.when)
         self._post.check_room(len(text) - len(message.text))
         if text != message.text:

@@ -11,7 +11,7 @@ from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.reading import Reading
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.services import Services
-from agentwire_tui.protocol.events import Event
+from agentwire_tui.protocol.events import Delivery, Event
 from agentwire_tui.steering.conversation import Conversation
 from agentwire_tui.steering.referee import Record
 from agentwire_tui.watching.line import Line
@@ -114,8 +114,8 @@ SessionEnd = Callable[[Followed], None]
 
 
 class Conversations:
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, services: Services, text_of: Callable[[Delivery], str]) -> None:
+        self._services, self._text_of = services, text_of
         self.by_pane: dict[str, Followed] = {}
         self.on_session_end: list[SessionEnd] = []  # the agent has left, or has been told to start afresh
         self._followers: list[Callable[[Followed], None]] = []
@@ -135,8 +135,9 @@ class Conversations:
         if event["type"] == "pane" and (event["agent"] is None or event["state"] in ("dead", "gone")):
             self._leave(event["pane"])
         elif event["type"] == "delivery" and event["status"] == "injecting" and event["pane"] in self.by_pane:
-            self.by_pane[event["pane"]].expect_reply(event["text"])
-            self.by_pane[event["pane"]].conversation.hear(event["text"])
+            followed, text = self.by_pane[event["pane"]], self._text_of(event)
+            followed.expect_reply(text)
+            followed.conversation.hear(text)
 
     def _leave(self, pane: str) -> None:
         if followed := self.by_pane.pop(pane, None):

@@ -67,7 +67,7 @@ class _Case:
 class StreamRules(Part):
     def __init__(self, engine: "Engine") -> None:
         super().__init__(engine)
-        self.conversations = Conversations(self.services)
+        self.conversations = Conversations(self.services, lambda event: self.engine.post.text_of(event))
         self._books = Rulebooks(self.services, self._books_changed)
         self._referee = Referee(self.services.audience.warn)
         self._list = Interventions(self.services)

@@ -57,11 +57,13 @@ def _program_rule(program: str, option: str) -> Rule:
 
 RULES = (
     Rule(
-        r"(?:^|[\s\"'])--?[a-z-]*(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth) [^\s<-]",
+        r"(?:(?m:^)|[ \t\"'])--?[a-z-]*(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth) [^\s<-]",
         r"(?<![^\s\"'])--?(?P<name>[a-z][a-z-]*+) ",
         _option,
     ),
     *(_program_rule(program, option) for program, option in _PASSWORD_OPTIONS),
+    # The option on a line of its own, in a command that goes on over several.
+    Rule(r"(?m:^) +(?:-u|--user) [\"']?[\w@.-]+:", r"^ +(?:-u|--user) [\"']?(?![0-9]+:)[\w@.-]+:", _password),
     Rule(rf"{_SQL}['\"]", rf"{_SQL}(?=['\"])", _password),
-    Rule(rf"\becho [^\n|]*{_PIPED}", rf"\becho (?:-n )?(?=[^|]{{1,200}}{_PIPED})", _password),
+    Rule(r"sudo -\w*S\b|--password-stdin", rf"\becho (?:-n )?(?=[^|]{{1,200}}{_PIPED})", _password),
 )

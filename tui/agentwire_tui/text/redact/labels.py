@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from agentwire_tui.text.redact.literals import Source, Span, Value
 from agentwire_tui.text.redact.randomness import looks_random
-from agentwire_tui.text.redact.rule import BLANK, Rule
+from agentwire_tui.text.redact.rule import BLANK, WORD_START_CLUE, Rule
 
 
 class Label(Enum):
@@ -25,20 +25,20 @@ _SERVICES = (
     "adafruit|adobe|airtable|algolia|alibaba|artifactory|asana|atlassian|beamer|bintray|bitbucket|bittrex"
     "|cloudflare|codecov|cohere|coinbase|confluence|confluent|contentful|contribsys|datadog|discord|droneci"
     "|dropbox|etsy|facebook|fastly|finicity|finnhub|flickr|freshbooks|gitter|gocardless|heroku|hubspot"
-    "|intercom|jfrog|jira|kraken|kucoin|launchdarkly|linear|linked[_-]?in|looker|mailchimp|mailgun|mapbox"
+    "|intercom|jfrog|jira|kraken|kucoin|launchdarkly|linear|lob(?:\\b|_)|linked[_-]?in|looker|mailchimp|mailgun|mapbox"
     "|mattermost|meraki|message[_-]?bird|netlify|new[_-]?relic|new-?york-?times|nytimes|okta|plaid"
     "|private[_-]?ai|sendbird|sentry|snyk|sonar|sourcegraph|squarespace|sumo|telegram|travis|twitch|twitter"
     "|typeform|xray|yandex|zendesk"
 )
-_HINTS = rf"key|secret|token|passw|cred|auth|access|api|cookie|sess(?:ion_?)?id|\blob|{_SERVICES}"
+_HINTS = r"secret|token|passw|cred|auth|access|api|cookie|sess(?:ion_?)?id"
 
 _PASSWORD_NAME = re.compile(rf"(?i:{_PASSWORDS})[0-9]?$|[a-z](?:Pass|Pwd)$")
 _SHORT_PASSWORD_NAME = re.compile(r"(?i)-*(?:pass|pwd)")
 _SECRET_NAME = re.compile(rf"(?i)(?:{_SECRETS})[0-9]?$")
-_HINT_NAME = re.compile(rf"(?i){_HINTS}")
+_HINT_NAME = re.compile(rf"(?i)key|{_HINTS}|(?<![a-z])(?:{_SERVICES})")
 _PUBLIC_NAME = re.compile(
     r"(?i)public|(?:primary|foreign|cache|sort|partition|idempotency|pub|host)[_-]?key|author(?!i[sz])"
-    r"|key(?:word|board|code|map|ring|frame)|accessi|tokeniz|commit|revision|release|version|fingerprint"
+    r"|key(?:word|board|code|map|ring|frame)|accessib|tokeniz|commit|revision|release|version|fingerprint"
     r"|(?:sha[0-9]*|hash|digest|checksum|url|uri|path|file|dir|name|sock|time|(?:request|trace)[_-]?id)$"
 )
 # A program to run, a count or a switch.
@@ -46,7 +46,7 @@ _OTHER_NAME = re.compile(r"(?i)ask[_-]?pass|(?:first|second|last|next|single|mul
 
 _SHORTEST = {Label.PASSWORD: 4, Label.SECRET: 8, Label.HINT: 10}
 _PATH = re.compile(r"(?:~|\.\.?|/[a-z_.-]{2,})/|[a-z]+://|/dev\b")
-_PLACEHOLDER = re.compile(r"[\W_]*|\[.*|%[(s].*|\$[A-Z_][A-Z0-9_]*|[+,].*")
+_PLACEHOLDER = re.compile(r"[\W_]*|\[.*|%[(s].*|\$[A-Z_][A-Z0-9_]*|,.*|\+[\w.]+\+")
 _ORDINARY_WORD = re.compile(
     r"(?i:true|false|none|null|undefined|required|optional|missing|invalid|expired|incorrect|disabled|enabled"
     r"|unknown|redacted|hidden|string|bytes|bool|boolean|number|text|empty|unset|prompt)"
@@ -57,16 +57,15 @@ _CALL = re.compile(r"\(|<\w|->")
 _LINE_END = re.compile(r"[\s│┃]*$|\s+#|\\n")
 _NOT_LETTER = re.compile(r"[^a-z]")
 _MENTIONS_A_SECRET = re.compile(r"(?i)pass|pwd|secret|token|key")
+_PLAIN_VALUE = re.compile(r"[A-Za-z0-9][A-Za-z0-9+/=_-]{11,}+(?!\S)")
 _UPPER_NAME = re.compile(r"[A-Z0-9_]+")
 
 _QUOTE = r"(?:\\*[\"'])"
 _SEPARATOR = r"(?::{1,3}=|[?.]=|=>|[=:])"
 _TYPE = r"(?::? (?:str|string|String|&str))"
 # Enough of a value for it to look random: a long run, or a shorter one in which a letter follows a digit.
-_MIXED_RUN = "|".join(
-    f"[A-Za-z0-9]{{{before}}}[0-9][A-Za-z][A-Za-z0-9]{{{6 - before}}}" for before in range(7)
-)
-RANDOM_CLUE = rf"[\w.=+/~%-]*(?:[A-Za-z0-9]{{14}}|{_MIXED_RUN})"
+_RANDOM_RUN = r"(?:[A-Za-z0-9]{12}|[0-9][A-Za-z][A-Za-z0-9]{4})"
+RANDOM_CLUE = rf"[\w.=+/~%-]*{_RANDOM_RUN}"
 _ASSIGNS = rf"{_QUOTE}?\]?{_TYPE}?{BLANK}*{_SEPARATOR}{BLANK}*"
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]++)"
 
@@ -105,9 +104,16 @@ def _assigned(match: re.Match[str], source: Source) -> Iterator[Span]:
     # `token= ./run` sets an empty variable, and runs a command.
     if label is None or (separator[0] == "=" and separator[1:].isspace()):
         return
+    if is_setting and label is not Label.HINT and "$" not in source.whole and name.isupper():
+        plain = _PLAIN_VALUE.match(source.line, match.end())
+        if plain:  # the commonest case, at a fraction of the cost
+            yield plain.span()
+            return
     value = source.value_at(match.end())
     if not may_be_secret(label, value) or (is_setting and value.quote == "`"):
         return
+    if name.lower().endswith("cookie") and "=" in value.text.rstrip("="):
+        return  # a header, whose cookies keep their names
     is_code = _is_name(name, label, value) if value.quote else _is_code(name, separator, value)
     if not is_code and not (is_setting and source.runs_variable(name)):
         yield from value.parts
@@ -147,43 +153,43 @@ def _given(match: re.Match[str], source: Source) -> Iterator[Span]:
 
 def _mentioned(match: re.Match[str], source: Source) -> Iterator[Span]:
     value = source.value_at(match.end())
-    if may_be_secret(Label.HINT, value) and label_of(match["name"][-80:]) is not None:
+    is_setting = "=" in value.text.rstrip("=") and not value.quote
+    if not is_setting and may_be_secret(Label.HINT, value) and label_of(match["name"][-80:]) is not None:
         yield from value.parts
 
+
+_ASSIGNMENT = rf"{_NAME}{_QUOTE}?\]?{_TYPE}?(?P<separator>{BLANK}*+{_SEPARATOR}{BLANK}*+)(?![=:])"
+_RANDOM_VALUE = rf"[\w.-]*{_ASSIGNS}(?:{_QUOTE}|`)?{RANDOM_CLUE}"
+# A quote, a setting, or a word that is no call.
+_SECRET_VALUE = rf"{_ASSIGNS}(?:[\"'\\`]|[^\s(\[]{{8,}}(?:[\s;&|]|$))|=[^\s(]{{8}}"
+# Build logs are full of `cache_key=`, and a clue cannot look behind.
+_NOT_AFTER_CACHE = r"(?:(?:(?m:^)|[^h\n])e[_.-]?|(?m:^)[_.-]?|[^e\n][_.-]|[^e_.\n-])"
+_STRONG = rf"(?i:{_PASSWORDS}|{_SECRETS}|api key)"
 
 RULES = (
     Rule(
         rf"(?:(?i:{_PASSWORDS})[0-9]?|[a-z](?:Pass|Pwd)){_ASSIGNS}[^\s=:]|(?i:\b(?:pass|pwd))=[^\s/]"
-        rf"|(?i:{_SECRETS})[0-9]?{_ASSIGNS}(?:[\"'\\]|[^\s=:(][^\s(]{{7}})"
-        rf"|(?i:{_HINTS})[\w.-]*{_ASSIGNS}(?:{_QUOTE}|`)?{RANDOM_CLUE}",
-        rf"{_NAME}{_QUOTE}?\]?{_TYPE}?(?P<separator>{BLANK}*+{_SEPARATOR}{BLANK}*+)(?![=:])",
+        rf"|(?i:{_SECRETS})[0-9]?(?:{_SECRET_VALUE})"
+        rf"|(?i:{_NOT_AFTER_CACHE}key|{_HINTS}){_RANDOM_VALUE}",
+        _ASSIGNMENT,
         _assigned,
     ),
-    # XML: <password>…</password>, and <add key="Password" value="…" />.
+    Rule(rf"{WORD_START_CLUE}(?i:{_SERVICES}){_RANDOM_VALUE}", _ASSIGNMENT, _assigned),
+    # XML: <password>…</password>, also over lines, and <add key="Password" value="…" />.
     Rule(
-        rf"<[\w.-]*(?i:{_HINTS})[\w.-]*>(?:[^\s<]{{4}}|(?m:$))",
-        r"<(?P<name>[\w.-]++)>(?=[^<>]*+</(?P=name)>)",
-        _given,
+        rf"<[\w.-]*{_STRONG}>(?:[^\s<]{{4}}|(?m:$))", r"<(?P<name>[\w.-]++)>(?=[^<>]*+</(?P=name)>)", _given
     ),
-    Rule(
-        rf"(?i:{_PASSWORDS}|{_SECRETS})\"{BLANK}+value=\"",
-        rf"\"(?P<name>[\w.-]++)\"{BLANK}+value=(?=\")",
-        _given,
-    ),
+    Rule(rf"<[\w.-]*{_STRONG}>{BLANK}+{RANDOM_CLUE}", rf"<(?P<name>[\w.-]++)>{BLANK}++", _mentioned),
+    Rule(r'(?i:pass(?:word|wd)|secret|token|key)" value="', r'"(?P<name>[\w.-]++)" value=(?=")', _given),
     # Only what looks random follows these: set("API_KEY", "…"), `the token is …`, `set api_key …`.
     Rule(
-        rf"(?i:{_HINTS})[\w.-]*[\"'], ?[\"']{RANDOM_CLUE}",
+        rf"(?i:password|secret|token|key)[\"'], ?[\"']{RANDOM_CLUE}",
         r"[\"'](?P<name>[\w.-]++)[\"'], ?(?=[\"'])",
         _mentioned,
     ),
     Rule(
-        rf"(?i:{_PASSWORDS}|{_SECRETS}|api key){BLANK}+(?:is:? )?[\"'`]?{RANDOM_CLUE}",
-        rf"(?P<name>(?i:{_PASSWORDS}|{_SECRETS}|api key)){BLANK}++(?:is:? )?",
-        _mentioned,
-    ),
-    Rule(
-        rf"<[\w.-]*(?i:{_PASSWORDS}|{_SECRETS})>{BLANK}+{RANDOM_CLUE}",
-        rf"<(?P<name>[\w.-]++)>{BLANK}++",
+        rf"(?i:password|secret|token|[a-z][ _-]?key){BLANK}+(?:is:? )?[\"'`]?[\w.+/~%-]*{_RANDOM_RUN}",
+        rf"(?P<name>{_STRONG}){BLANK}++(?:is:? )?(?!=)",
         _mentioned,
     ),
 )

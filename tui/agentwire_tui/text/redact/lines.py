@@ -6,7 +6,14 @@ from agentwire_tui.text.redact import blocks
 from agentwire_tui.text.redact.finding import find_secrets, merged, suspect_lines
 from agentwire_tui.text.redact.literals import Source, Span
 from agentwire_tui.text.redact.unfinished import secret_start
-from agentwire_tui.text.redact.wrapped import Tail, continued, cut_off, marks_a_cut, tail_of
+from agentwire_tui.text.redact.wrapped import (
+    Tail,
+    continued,
+    cut_off,
+    marks_a_cut,
+    starts_with_a_key,
+    tail_of,
+)
 from agentwire_tui.text.scan import decode, encode
 
 REDACTED = "[REDACTED]"
@@ -38,7 +45,9 @@ def redact_line(line: str, carry: Carry, may_grow: bool, may_be_cut: bool) -> tu
 
     `may_be_cut` is for an agent's lines, which it scrolls and crops without regard to words.
     """
-    spans, _, carry = _read(Source(line, line), carry, before_end=False, may_be_cut=may_be_cut)
+    spans, _, carry = _follow(
+        line, find_secrets(Source(line, line)), carry, before_end=False, may_be_cut=may_be_cut
+    )
     start = secret_start(line) if may_grow else None
     if start is not None:
         spans = merged([*spans, (start, len(line))])
@@ -47,24 +56,28 @@ def redact_line(line: str, carry: Carry, may_grow: bool, may_be_cut: bool) -> tu
 
 def redact_lines(block: str, carry: Carry = NOTHING) -> tuple[str, Carry]:
     """Masks finished lines of output. For speed, it visits only those with a clue, and the one after."""
-    data, finder = encode(block), suspect_lines()
+    data = encode(block)
+    suspects = suspect_lines(data)
+    ahead = sorted(suspects, reverse=True)
     parts: list[bytes] = []
-    copied = position = 0
-    found = finder.first(data)
-    while position <= len(data) and (found >= 0 or carry != NOTHING):
-        start = position if carry != NOTHING else data.rfind(b"\n", 0, found) + 1
+    copied = start = 0
+    while start <= len(data) and (ahead or carry is not NOTHING):
+        start = ahead[-1] if carry is NOTHING else start
+        groups = suspects[ahead.pop()] if start in suspects else []
         end = _line_end(data, start)
         line = decode(data[start:end])
+        if carry is not NOTHING and carry.block is None and not starts_with_a_key(line):
+            carry = NOTHING
+            if start not in suspects:
+                continue
         before_end = bool(carry.block) and blocks.KEY_END.encode() in data[end : _line_end(data, end + 1)]
-        spans, _, carry = _read(Source(line, line), carry, before_end)
+        spans, _, carry = _follow(line, find_secrets(Source(line, line), groups), carry, before_end)
         if spans:
             parts += data[copied:start], encode(_masked(line, spans))
             copied = end
-        position = end + 1
-        if 0 <= found <= end:
-            found = finder.first(data, position) if position <= len(data) else -1
-        elif not spans:
-            carry = carry._replace(tail=Tail())
+        elif not groups:
+            carry = Carry(carry.block) if carry.block else NOTHING
+        start = end + 1
     return decode(b"".join([*parts, data[copied:]])) if parts else block, carry
 
 
@@ -76,23 +89,27 @@ def _redact_each(text: str, is_whole: bool, may_be_cut: bool) -> str:
         before_end = blocks.KEY_END in "".join(lines[index + 1 : index + 2])
         source = Source(line, text, offset) if is_whole else Source(line, line)
         is_cut = may_be_cut or (index > 0 and marks_a_cut(lines[index - 1]))
-        spans, above, carry = _read(source, carry, before_end, is_cut)
-        if above and found:
-            found[-1] = merged([*found[-1], _last_characters(lines[index - 1], above)])
+        spans, above, carry = _follow(line, find_secrets(source), carry, before_end, is_cut)
+        for earlier in range(index - 1, max(index - 3, -1), -1):
+            if above > 0:
+                start, end = _last_characters(lines[earlier], above)
+                found[earlier] = merged([*found[earlier], (start, end)])
+                above = 0 if lines[earlier][:start].strip(" │┃") else above - (end - start)
         found.append(spans)
         offset += len(line) + 1
     return "\n".join(map(_masked, lines, found))
 
 
-def _read(
-    source: Source, carry: Carry, before_end: bool, may_be_cut: bool = False
+def _follow(
+    line: str, spans: list[Span], carry: Carry, before_end: bool, may_be_cut: bool = False
 ) -> tuple[list[Span], int, Carry]:
-    """What to mask in the line, how much more at the end of the line above, and the next line's carry."""
-    line = source.line
-    spans = find_secrets(source)
+    """Adds what goes on from the lines above to a line's own secrets.
+
+    Also returns how many more characters to mask at the end of the lines above, and the next line's carry.
+    """
     inside = carry.block and blocks.secrets_in(carry.block, line, before_end or carry.hid_a_line)
     block = blocks.opened_by(line) or (None if inside is None else carry.block)
-    rest = continued(carry.tail, line)
+    rest = continued(carry.tail, line) if carry.tail.text else None
     if may_be_cut and not rest:
         rest = cut_off(line)
     if inside or rest:

@@ -17,7 +17,7 @@ _COMMON_PAIRS = frozenset(
 # Two letters, or a letter and a digit. The start of a word in camelCase says nothing either way.
 _PAIR = re.compile(r"(?![a-z][A-Z][a-z]{3})(?=([A-Za-z][A-Za-z0-9]|[0-9][A-Za-z]))")
 _HEX = re.compile(r"(?=.*[0-9][a-f])[0-9a-f-]{12,}|(?=.*[0-9][A-F])[0-9A-F-]{12,}")
-_ENOUGH_TO_JUDGE = 120
+_ENOUGH_TO_JUDGE = 64
 # Nine pairs in ten are common in names, and at most four in ten in random text.
 _MOST_COMMON_SHARE = 0.6
 

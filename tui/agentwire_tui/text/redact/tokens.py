@@ -104,7 +104,6 @@ _SHAPES_ANYWHERE = (
     r"AKIA[A-Z0-9]{16,}",  # AWS
     rf"gh[pousr]_{_ALNUM}{{36,}}|github_pat_\w{{36,}}",
     rf"AIza{_URL_SAFE}{{35,}}",
-    r"[0-9a-f]{64,}",
 )
 # A clue, and a shape that is marked only in its middle or at its end. As a clue, the shape itself would
 # have RE2 count the characters of every word, which makes its automaton many times larger.
@@ -117,7 +116,6 @@ _MARKED_INSIDE = (
         rf"[0-9]{{5}}:{_URL_SAFE}{{35}}",
         rf"[0-9]{{8,12}}:{_URL_SAFE}{{35,}}|[0-9]{{5,7}}:AA{_URL_SAFE}{{33}}",
     ),  # Telegram
-    (rf"[0-9]{{5}}[|%]{_URL_SAFE}{{27}}", rf"[0-9]{{15,16}}[|%]{_URL_SAFE}{{27,40}}\b"),  # Facebook
 )
 # The first group is masked if it looks random.
 _RANDOM_PARTS = (
@@ -157,5 +155,7 @@ RULES = (
     *(Rule(WORD_START_CLUE + shape, _WORD_START + shape, _whole) for shape in _SHAPES),
     *(Rule(shape, shape, _whole) for shape in _SHAPES_ANYWHERE),
     *(Rule(clue, shape, _whole) for clue, shape in _MARKED_INSIDE),
+    # Facebook's has a | after the app's id.
+    Rule(rf"[0-9]{{5}}[|%]{_URL_SAFE}{{27}}", rf"[0-9]{{15}}[|%]({_URL_SAFE}{{27,}})", _random_part),
     *(Rule(shape, shape, _random_part) for shape in _RANDOM_PARTS),
 )

@@ -83,7 +83,7 @@ RULES = (
     Rule(_URL_PASSWORD_CLUE, rf"://{_IN_USER}*+:([^\s\"'/?#]{{1,200}})@", _password_start),
     Rule(
         rf"{_DATABASES}://[^\s/:@]*:[0-9]*[^\s0-9/]\S*@",
-        rf"{_DATABASES}://{_IN_USER}*+:(?![0-9]+[/?,])([^\s\"'@]{{1,200}})@",
+        rf"{_DATABASES}://{_IN_USER}*+:(?![0-9]+[/?,])([^\s\"'?]{{1,200}})@",
         _password_start,
     ),
     # A password that is cut off or wrapped before its @.
@@ -101,5 +101,5 @@ RULES = (
     Rule(
         rf"\b(?i:bearer){BLANK}+[\w.~+/=-]{{8}}", rf"\b(?i:bearer){BLANK}+([\w.~+/=-]{{8,}})", _unless_a_word
     ),
-    Rule(rf"(?i:cookie){_HEADER}[\w.%-]+=|--cookie[ =]|\bcurl\b.* -b", _COOKIE_LEAD, _cookies),
+    Rule(rf"(?i:cookie){_HEADER}[\w.%-]+=|--cookie[ =]| -b ?[\"']?[\w.%-]+=", _COOKIE_LEAD, _cookies),
 )

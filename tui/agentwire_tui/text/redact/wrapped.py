@@ -7,6 +7,7 @@ from typing import NamedTuple
 from agentwire_tui.text.redact.finding import find_secrets
 from agentwire_tui.text.redact.literals import Source, Span
 from agentwire_tui.text.redact.randomness import looks_random
+from agentwire_tui.text.redact.unfinished import secret_start
 
 # What is drawn left and right of wrapped text: an indent, the sides of boxes, a diff's mark.
 _LEFT = re.compile(r"[\s│┃▌]*(?:\+(?=\w))?")
@@ -15,6 +16,7 @@ _RIGHT = " \t\xa0│┃█"
 _OWN_LINE = re.compile(r"[A-Za-z_][\w.-]*(?:=[^=]|: |://).*|(?:~|\.\.?|/[a-z]+)/.*|[0-9a-f]{40}")
 _WORD = re.compile(r"[A-Z]?[a-z]*[0-9]*[a-z]*|[A-Z]+[0-9]*")
 _KEY_NEAR_START = re.compile(r"(?:\S{1,40} ){0,2}\S{0,60}?(?:[0-9]|[a-z][A-Z]|[A-Z]{2}[a-z])")
+_FIRST_WORD = re.compile(r"[\s│┃▌]*+([\w.+/~%-]++=*+)(?![\w:=])")
 _HEX = re.compile(r"[0-9a-f-]+")
 _LONG_ENOUGH_TO_JUDGE = 12
 _NARROWEST_ROW = 24
@@ -60,20 +62,34 @@ def _continued(above: str, line: str, was_full: bool) -> Continued | None:
     left = _LEFT.match(line)
     start = left.end() if left else 0
     row = line[start : start + _LONGEST_TAIL * 10].rstrip(_RIGHT)
-    if not above or not _KEY_NEAR_START.match(row):
+    if not above or not (_KEY_NEAR_START.match(row) or _HEX.fullmatch(above[-_COMMIT_DIGITS - 1 :])):
         return None
     width = start + len(row)
-    for joined in (above + row, f"{above} {row}"):
+    for joined in (f"{above} {row}", above + row):
         seam = len(joined) - len(row)
         spans = [(a, b) for a, b in find_secrets(Source(joined, joined)) if b > seam]
         if not spans:
             continue
         first, last = spans[0]
-        if _is_rest(joined[first:seam], joined[max(first, seam) : last], was_full):
+        if seam > len(above) and first > seam + 1:
+            continue  # the row has a secret of its own, which says nothing of how it starts
+        rest, tail = joined[max(first, seam) : last], Tail(_shortened(joined), width)
+        is_column = above.lstrip(_RIGHT) == joined[first:seam] and seam - first == len(rest)
+        if _is_rest(joined[first:seam], rest, was_full) and not (is_column and _HEX.fullmatch(rest)):
             in_line = [(max(a, seam) - seam + start, b - seam + start) for a, b in spans]
-            tail = Tail(_shortened(joined), width)
             return Continued(in_line, max(len(above) - first, 0), tail, first < seam == len(above))
+    if " " not in row and _may_go_on(above, row, was_full):
+        return Continued([], 0, Tail(_shortened(above + row), width))
     return None
+
+
+def _may_go_on(above: str, row: str, was_full: bool) -> bool:
+    """Whether a row that is no evidence by itself may be the middle of a key."""
+    is_short = len(row) < _LONG_ENOUGH_TO_JUDGE
+    start = secret_start(above + row) if is_short or was_full else None
+    if start is None or start >= len(above):
+        return False
+    return is_short or (bool(above[:start].strip(_RIGHT)) and len(above + row) - start < _SHA256_DIGITS)
 
 
 @lru_cache(maxsize=1024)
@@ -81,6 +97,12 @@ def splits_secret(above: str, below: str, was_full: bool) -> bool:
     """Whether a secret starts in one row and goes on in the next. `was_full` is said of the first."""
     rest = _continued(_shortened(above), below, was_full)
     return rest is not None and rest.in_a_word
+
+
+def starts_with_a_key(line: str) -> bool:
+    """A quick test for floods, which misses a label that is itself wrapped."""
+    word = _FIRST_WORD.match(line)
+    return word is not None and not _WORD.fullmatch(word[1]) and looks_random(word[1])
 
 
 def marks_a_cut(line: str) -> bool:
@@ -109,11 +131,13 @@ def _is_mixed_case(text: str) -> bool:
 
 def _is_rest(above: str, rest: str, was_full: bool) -> bool:
     """Whether `rest` can be the rest of the secret that starts with `above`, and is nothing else."""
+    if len(above + rest) == _SHA256_DIGITS and _HEX.fullmatch(above + rest):
+        return was_full
     if _OWN_LINE.fullmatch(rest):
         return False
     if len(above) >= 8 and _HEX.fullmatch(above):
         # Lists of commit ids and checksums stay as they are.
-        is_whole = len(above) in (len(rest), _COMMIT_DIGITS, _SHA256_DIGITS)
+        is_whole = len(above) in (_COMMIT_DIGITS, _SHA256_DIGITS)
         is_word = len(rest) <= 4 and rest[0].isalpha()
         return was_full and bool(_HEX.fullmatch(rest)) and not (is_whole or is_word)
     if _is_mixed_case(above[-_LONG_ENOUGH_TO_JUDGE:]) and rest == rest.lower():
