@@ -74,3 +74,14 @@ def test_stop_is_done_if_the_engine_leaves_by_itself_meanwhile(product):
     connection.close()
     wait_for(lambda: stop.poll() is not None)
     assert stop.returncode == 0
+
+
+@pytest.mark.agents
+def test_a_real_permission_is_denied_with_no_engine_running(product, tmux, start_agent):
+    agent = start_agent("claude")
+    agent.submit("scenario shell")
+    tmux.wait_for_screen(agent.pane, "Do you want to proceed", 60)
+    assert product.engine_pid() is None
+    product.run("answer", agent.pane, "No")
+    tmux.wait_for_screen(agent.pane, "Interrupted")
+    assert not list(product.sandbox.rglob("marker.txt"))
