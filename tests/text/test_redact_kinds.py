@@ -75,6 +75,7 @@ IN_CONTEXT = [
     ("docker login -u me -p {} example.com", "<a16>"),
     ("redis-cli -h cache -a {} ping", "<a16>"),
     ("curl -s -u admin:{} https://example.com", "hunter2"),
+    ("curl -u {}: https://example.com", "<a24>"),
     ("openssl rsa -passin pass:{} -in a.pem", "hunter2"),
     ("echo {} | sudo -S true", "hunter2"),
     ("machine example.com login me password {}", "<a16>"),
@@ -97,6 +98,7 @@ def login(user: str, password: str, token: Optional[str] = None):
     client = Client(api_key=api_key, password=self.password, token=next_token)
     password = getpass.getpass("Password: ")
     token = tokens[index]
+    Case(keyHex: pkcs8P384PrivateKeyHex, private_key: x25519.X25519PrivateKey)
     secret_key = os.environ["SECRET_KEY"]
 ACCESS_TOKEN = "access_token"
   password: ${{ secrets.PASSWORD }}

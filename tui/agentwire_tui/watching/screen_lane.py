@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.reading import Reading
-from agentwire_tui.text.redact import NOTHING, Carry, redact_lines
+from agentwire_tui.text.redact import NOTHING, Carry, redact_lines, redact_rows
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.bookmark import ScreenText
 from agentwire_tui.watching.departure import Departure
@@ -96,7 +96,7 @@ class ScreenLane:
         on_screen = [shown for shown in lines if not shown.in_history]
         edits = self.transcript.apply(View(on_screen, same_top=True), [], now)
         if earlier is None:
-            carry = self._scanner.scan_block("\n".join(history), fire=fire)[1] if history else NOTHING
+            carry = self._scanner.scan_block(self._old_text(history), fire=fire)[1] if history else NOTHING
             self._scan(edits, now, reading, fire, carry)
         else:
             text = ScreenText.of(lines, screen, reading.agent is not None)
@@ -138,7 +138,12 @@ class ScreenLane:
             elif is_new:
                 new.append(without_start(text, omitted))
         if new:
-            self._scanner.scan_block("\n".join(new), fire=False)
+            self._scanner.scan_block(self._old_text(new), fire=False)
+
+    def _old_text(self, lines: Sequence[str]) -> str:
+        """Lines of the history as a block. The quick search would miss a key that an agent cropped."""
+        block = "\n".join(lines)
+        return redact_rows(block, may_be_cut=True) if self._agent else block
 
     def _resume(self, edits: Sequence[Edit], texts: Sequence[str], resumed: Sequence[Resumed]) -> set[Line]:
         """Tie the screen's lines to the recording. Returns those that are not to be recorded again."""

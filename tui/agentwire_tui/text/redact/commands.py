@@ -47,6 +47,11 @@ def _password(match: re.Match[str], source: Source) -> Iterator[Span]:
         yield from value.parts
 
 
+def _key(match: re.Match[str], source: Source) -> Iterator[Span]:
+    if is_random(match[1]):
+        yield match.span(1)
+
+
 def _program_rule(program: str, option: str) -> Rule:
     return Rule(
         rf"{WORD_START_CLUE}(?:{program}) (?:[^\n|;&]* )?{option}",
@@ -64,6 +69,10 @@ RULES = (
     *(_program_rule(program, option) for program, option in _PASSWORD_OPTIONS),
     # The option on a line of its own, in a command that goes on over several.
     Rule(r"(?m:^) +(?:-u|--user) [\"']?[\w@.-]+:", r"^ +(?:-u|--user) [\"']?(?![0-9]+:)[\w@.-]+:", _password),
+    # A key in the place of the user's name.
+    Rule(
+        r" (?:-u|--user) [\"']?[^\s:]{10,}:[\s\"']", r" (?:-u|--user) [\"']?([\w!@#%.+=-]+):(?=[\s\"'])", _key
+    ),
     Rule(rf"{_SQL}['\"]", rf"{_SQL}(?=['\"])", _password),
     Rule(r"sudo -\w*S\b|--password-stdin", rf"\becho (?:-n )?(?=[^|]{{1,200}}{_PIPED})", _password),
 )

@@ -46,13 +46,14 @@ _OTHER_NAME = re.compile(r"(?i)ask[_-]?pass|(?:first|second|last|next|single|mul
 
 _SHORTEST = {Label.PASSWORD: 4, Label.SECRET: 8, Label.HINT: 10}
 _PATH = re.compile(r"(?:~|\.\.?|/[a-z_.-]{2,})/|[a-z]+://|/dev\b")
-_PLACEHOLDER = re.compile(r"[\W_]*|\[.*|%[(s].*|\$[A-Z_][A-Z0-9_]*|,.*|\+[\w.]+\+")
+_PLACEHOLDER = re.compile(r"[\W_]*|\[.*|%[(s].*|\$[A-Z_][A-Z0-9_]*|-?0x[0-9a-f]{1,8}|,.*|\+[\w.]+\+")
 _ORDINARY_WORD = re.compile(
     r"(?i:true|false|none|null|undefined|required|optional|missing|invalid|expired|incorrect|disabled|enabled"
     r"|unknown|redacted|hidden|string|bytes|bool|boolean|number|text|empty|unset|prompt)"
 )
 _IDENTIFIER = re.compile(r"[*!@]*[A-Za-z_]+(?:[0-9]{1,3}[A-Za-z_]+)?(?:(?:\.|::)[A-Za-z_]\w*)*[?!:]?")
 _CODE = re.compile(r"[*!@]*[A-Za-z_][\w.]*(?:\[.*|::.*)")
+_KEY_VARIABLE = re.compile(r"[A-Za-z_][\w.]*(?:Key|Token|Secret)[A-Za-z]*")
 _CALL = re.compile(r"\(|<\w|->")
 _LINE_END = re.compile(r"[\s│┃]*$|\s+#|\\n")
 _NOT_LETTER = re.compile(r"[^a-z]")
@@ -132,6 +133,8 @@ def _is_code(name: str, separator: str, value: Value) -> bool:
     """Whether a value without quotes is a variable, a type or a call in a program, or a word in prose."""
     text, rest = value.text, value.rest
     if _CODE.fullmatch(text) or (_CALL.match(rest) and _IDENTIFIER.fullmatch(text)):
+        return True
+    if _KEY_VARIABLE.fullmatch(text) and separator != "=" and ("." in text or rest.startswith((",", ")"))):
         return True
     if not _IDENTIFIER.fullmatch(text) or is_random(max(text.split("."), key=len)):
         return False

@@ -97,7 +97,7 @@ _SHAPES = (
     rf"(?:ico|pul)-{_ALNUM}{{32,}}",  # Infracost, Pulumi
     r"API-[A-Z0-9]{26,}",  # Octopus Deploy
     rf"SK{_HEX}{{32}}\b",  # Twilio
-    rf"AQVN{_URL_SAFE}{{35,}}",  # Yandex
+    rf"(?:AQVN{_URL_SAFE}{{35,}}|YC[A-Z]{_URL_SAFE}{{37}}\b)",  # Yandex
 )
 # These count in the middle of a word too.
 _SHAPES_ANYWHERE = (
@@ -114,7 +114,7 @@ _MARKED_INSIDE = (
     (r"\.atlasv1\.", rf"{_ALNUM}{{14}}\.atlasv1\.{_PADDED}{{20,}}"),  # Terraform
     (
         rf"[0-9]{{5}}:{_URL_SAFE}{{35}}",
-        rf"[0-9]{{8,12}}:{_URL_SAFE}{{35,}}|[0-9]{{5,7}}:AA{_URL_SAFE}{{33}}",
+        rf"[0-9]{{8,12}}:{_URL_SAFE}{{35,}}",
     ),  # Telegram
 )
 # The first group is masked if it looks random.
@@ -155,6 +155,8 @@ RULES = (
     *(Rule(WORD_START_CLUE + shape, _WORD_START + shape, _whole) for shape in _SHAPES),
     *(Rule(shape, shape, _whole) for shape in _SHAPES_ANYWHERE),
     *(Rule(clue, shape, _whole) for clue, shape in _MARKED_INSIDE),
+    # Telegram's oldest bots have shorter ids.
+    Rule(rf"[0-9]{{5}}:A{_URL_SAFE}{{34}}", rf"[0-9]{{5}}:(A{_URL_SAFE}{{34,}})", _random_part),
     # Facebook's has a | after the app's id.
     Rule(rf"[0-9]{{5}}[|%]{_URL_SAFE}{{27}}", rf"[0-9]{{15}}[|%]({_URL_SAFE}{{27,}})", _random_part),
     *(Rule(shape, shape, _random_part) for shape in _RANDOM_PARTS),
