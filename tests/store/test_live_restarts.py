@@ -26,6 +26,7 @@ SCENARIOS = {
 
 
 @pytest.mark.agents
+@pytest.mark.timeout(400)
 @pytest.mark.parametrize("cli", CLIS)
 def test_restarts_and_forget(product, tmux, start_agent, cli):
     agent = start_agent(cli, (100, 45), scenarios=SCENARIOS)
@@ -78,3 +79,11 @@ def test_restarts_and_forget(product, tmux, start_agent, cli):
     visit(product)
     assert sorted(re.findall(r"Word-\w+-\d", text())) == words("later"), text()
     assert b"Word-seen" not in stored_bytes(product)
+
+    product.run("forget")
+    product.run("stop")
+    tmux("set-option", "-g", "remain-on-exit", "on")
+    agent.submit("/quit" if cli in ("codex", "gemini") else "/exit")
+    wait_for(lambda: tmux.show(agent.pane, "#{pane_dead}") == "1", 60, agent.screen)
+    visit(product)
+    assert "Word-" not in text()

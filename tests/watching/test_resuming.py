@@ -55,6 +55,7 @@ def numbered(first, end):
         ("a,b,", "c,a,", "c,a"),  # cleared
         ("1,2,3,4,5,6,7,", "2,3,", "2,3"),  # cleared, with the history
         ("1,2,3,4,5,6,7,", "1,2,8,", "1,2,8"),
+        ("1,2,3,4,5,6,7,", "4,8,6,", "4,8,6"),
         ("1,2,3,4,5,6,7,", "4,5,6,7,7,", "7"),  # only the history was cleared
         ("1,2,3,4,5,6,7,", "6,7,8,9,1,", "8,9,1"),
         ("12:00,cpu,disk,", "12:01,cpu,disk,", "12:01"),  # painted
@@ -123,6 +124,12 @@ def test_an_agent_only_extends_its_conversation():
 def test_an_agent_that_has_left_its_conversation_behind():
     before = pane(["earlier reply", PROSE, ""], agent=True, alternate=True)
     after = pane(["above the screen", "earlier reply", *textwrap.wrap(PROSE, 50), "$ ls", ""])
+    assert new_lines(before, after) == ["$ ls"]
+
+
+def test_an_agent_that_has_left_two_copies_of_its_conversation():
+    before = pane([PROSE, "older", PROSE, ""], agent=True)
+    after = pane([*textwrap.wrap(PROSE, 70), "ol", "der", *textwrap.wrap(PROSE, 50), "$ ls", ""])
     assert new_lines(before, after) == ["$ ls"]
 
 

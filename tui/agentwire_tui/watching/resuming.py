@@ -4,7 +4,7 @@ The place where the pane's oldest line lies in the bookmark says which old lines
 those accounts for one equal line, from the top, so a line that was printed once more is new.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -29,6 +29,7 @@ _SURE_RUN = 8
 _SURE_AGENT_RUN = 3
 # An agent rewrites its last lines: it folds a tool's output, for example.
 _AGENT_REWRITES_LINES = 30
+_LAST_PIECES = 4
 # A narrower pane cuts the end off rows that tmux does not wrap anew, and a wider one shows it again.
 _UNCUT_LETTERS = 2 * PIECE_LETTERS
 
@@ -122,7 +123,9 @@ class Resumption:
         may_differ = resized or mark.agent or text.agent or text.may_have_shed or self.bookmark.forgot_at > 0
         if place := _in_history(mark, text, may_differ, end=len(mark.lines) - len(self._since)):
             return place
-        return _Place(0, mark.history if _is_repainted(mark, text) else len(mark.lines))
+        # Painting erases no history, so a pane that has lost its history was cleared.
+        is_repainted = (may_differ or not mark.history) and _is_repainted(mark, text)
+        return _Place(0, mark.history if is_repainted else len(mark.lines))
 
     def _last_line(self, mark: ScreenMark, line: str, has_grown: bool) -> Resumed:
         if self._last_text and fingerprint(self._last_text) == mark.lines[-1]:
@@ -141,7 +144,8 @@ def _in_history(mark: ScreenMark, text: ScreenText, may_differ: bool, end: int) 
         for first in {0, mark.history}:
             start, run = _longest_start(now[skipped:], old, first)
             if start >= mark.history:  # the history was cleared, or has scrolled past its old end
-                fits = start == mark.history or start + run >= end - 1 or text.may_have_shed
+                is_top_of_screen = start == mark.history and (may_differ or not mark.history)
+                fits = is_top_of_screen or start + run >= end - 1 or text.may_have_shed
             else:
                 agrees = start + run >= mark.history or (may_differ and run >= _SURE_RUN)
                 fits = agrees and (start == 0 or text.may_have_shed)
@@ -183,19 +187,27 @@ def _after_conversation(old: str, now: str, resized: bool) -> _Place | None:
 def _rewrapped(mark: ScreenMark, text: ScreenText) -> Sequence[int]:
     """The indexes of the lines that hold the old screen's letters, broken into other lines."""
     keys = [line_key(line) for line in text.lines]
-    letters, pieces = "".join(keys), Counter(mark.pieces)
-    is_old = bytearray(len(letters))
+    ends = list(accumulate(map(len, keys)))
+    letters, pieces, last_pieces = "".join(keys), Counter(mark.pieces), mark.pieces[-_LAST_PIECES:]
+    is_old, old_end = bytearray(len(letters)), 0
     for start in range(len(letters) - PIECE_LETTERS + 1) if pieces else ():
         if pieces.get(piece := checksum(letters[start : start + PIECE_LETTERS])):
-            pieces[piece] -= 1
+            if not mark.agent:  # whose history may hold its conversation many times
+                pieces[piece] -= 1
             is_old[start : start + PIECE_LETTERS] = b"\1" * PIECE_LETTERS
-    found = [
+            old_end = start + PIECE_LETTERS if piece in last_pieces else old_end
+    # An agent wraps the lines of its history too, and those have no pieces.
+    above = bisect_right(ends, old_end) if mark.agent or text.agent else 0
+    return [
         index
-        for index, (key, end) in enumerate(zip(keys, accumulate(map(len, keys)), strict=True))
-        if 3 * is_old.count(1, end - len(key), end) >= 2 * len(key)
-        or (len(key) > _UNCUT_LETTERS and all(is_old[end - len(key) : end][:_UNCUT_LETTERS]))
+        for index, (key, end) in enumerate(zip(keys, ends, strict=True))
+        if index < above or _is_mostly_old(is_old[end - len(key) : end])
     ]
-    return range(found[-1] + 1) if found and (mark.agent or text.agent) else found
+
+
+def _is_mostly_old(letters: bytearray) -> bool:
+    begins_old = len(letters) > _UNCUT_LETTERS and all(letters[:_UNCUT_LETTERS])
+    return begins_old or 3 * letters.count(1) >= 2 * len(letters)
 
 
 def _continues(mark: ScreenMark, line: str) -> bool:
