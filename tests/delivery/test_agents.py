@@ -26,6 +26,19 @@ def test_awkward_texts_each_arrive_as_one_message(tmux, agent, queue, watch):
     ]
 
 
+def test_a_message_and_those_behind_it_wait_while_it_is_edited(product, tmux, agent, queue):
+    tmux("copy-mode", "-t", agent.pane)
+    first, second, third = (queue.send("api", text) for text in ("first", "secnod", "third"))
+    with product.connect() as editor:
+        editor.request("hold_for_edit", id=second)
+        tmux.keys(agent.pane, "-X", "cancel")
+        queue.wait(first, "delivered")
+        queue.wait(third, "queued", "being edited")
+        editor.request("edit", id=second, text="second")
+    queue.wait(third, "delivered")
+    assert agent.log("message") == ["first", "second", "third"]
+
+
 def test_copy_mode_holds_and_keeps_its_place(tmux, agent, queue):
     tmux("copy-mode", "-t", agent.pane, ";", "send-keys", "-t", agent.pane, "-X", "cursor-up")
     place = tmux.show(agent.pane, "#{pane_in_mode} #{scroll_position} #{copy_cursor_y}")

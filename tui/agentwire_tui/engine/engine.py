@@ -226,6 +226,7 @@ class Engine:
 
     def _on_left(self, peer: Peer) -> None:
         self.lab.client_left(peer)
+        self.post.hold_for_edit(peer, None)
         if self.services.audience.subscribers.pop(peer, None):
             self._list_now.set()
             self.publish_overview()

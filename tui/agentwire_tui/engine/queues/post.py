@@ -32,6 +32,8 @@ _CRASHED = Verdict(
     "unconfirmed", "the engine stopped while it was typing this; look at the pane before a retry"
 )
 _SECRET_LOST = Verdict("failed", "the engine stopped, and a text for a password prompt is never stored")
+_EDITED = Verdict("queued", "waits until it has been edited")
+_BEHIND_EDITED = Verdict("queued", "waits behind a message that is being edited")
 _PAUSED = Verdict("queued", "waits a moment, to see whether its trigger feeds itself")
 
 
@@ -46,6 +48,7 @@ class Post:
         self.closing = False
         self._routes: dict[str, Route] = {}
         self._was_busy = False
+        self._edited: dict[object, Parcel] = {}  # by the client that edits it
         self._withdrawn: WeakSet[Message] = WeakSet()
 
     @property
@@ -203,9 +206,23 @@ class Post:
         parcel = self.ledger.parcels.get(event["id"])
         return parcel.message.text if parcel else event["text"]
 
+    def hold_for_edit(self, client: object, parcel: Parcel | None) -> None:
+        """Keeps a message, and those behind it, from going out while a client edits it. None ends that."""
+        before = self._edited.pop(client, None)
+        if parcel:
+            self._edited[client] = parcel
+        for each in filter(None, (before, parcel)):
+            self._route(each.recording).wake()
+
     def pause_of(self, message: Message) -> Verdict | None:
-        origin = self.ledger.parcels[message.id].origin
-        return _PAUSED if not message.typed and self.loops.is_paused((message.source, origin)) else None
+        if message.typed:
+            return None
+        parcel = self.ledger.parcels[message.id]
+        for edited in self._edited.values():
+            is_in_this_queue = edited.recording == parcel.recording and not edited.message.finished
+            if is_in_this_queue and edited.position <= parcel.position:
+                return _EDITED if edited is parcel else _BEHIND_EDITED
+        return _PAUSED if self.loops.is_paused((message.source, parcel.origin)) else None
 
     def terminal_for(self, message: Message, pane: WatchedPane) -> Terminal:
         if not message.is_automatic:

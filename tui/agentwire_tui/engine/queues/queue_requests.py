@@ -87,6 +87,9 @@ class QueueRequests:
         message.text, message.priority, message.when = text, priority, when
         return await self._saved(parcel)
 
+    async def _on_hold_for_edit(self, peer: Peer, request: Json) -> None:
+        self._post.hold_for_edit(peer, None if request.get("id") is None else self._waiting(request))
+
     async def _on_move(self, peer: Peer, request: Json) -> Json:
         parcel = self._waiting(request)
         if (step := field(request, "step", int)) not in (1, -1):

@@ -4,10 +4,9 @@ from functools import partial
 
 from textual.content import Content
 
-from agentwire_tui.protocol.events import Delivery
+from agentwire_tui.protocol.events import Delivery, Event
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
 from agentwire_tui.ui.composer.form import MessageForm
-from agentwire_tui.ui.queue.marks import status_mark
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.state.draft import MessageDraft, Target
 from agentwire_tui.ui.state.messages import WAITING
@@ -26,15 +25,28 @@ class MessageEditor(MessageForm):
         self._message = message
         set_title(self.frame, "Edit message")
 
+    def on_mount(self) -> None:
+        self.services.listeners.append(self._engine_sent)
+        self._hold(self._message["id"])
+
+    def close(self) -> None:
+        if self.app.screen is self:
+            self.services.listeners.remove(self._engine_sent)
+            self._hold(None)
+        super().close()
+
+    def _engine_sent(self, event: Event) -> None:
+        if event["type"] == "ready":  # a new engine knows of no hold
+            self._hold(self._message["id"])
+
+    def _hold(self, message_id: str | None) -> None:
+        self.services.send("hold_for_edit", id=message_id, quiet=True)
+
     def notes(self) -> list[Content]:
         message = self.board.messages.get(self._message["id"]) or self._message
         if message["status"] not in WAITING:
             return [plain(f"✗ Too late to edit: this message is {message['status']}.", "$error")]
-        reason = f": {message['reason']}" if message["reason"] else ""
-        return [
-            status_mark(message["status"])
-            + plain(f"{reason}. It can go out while you edit.", "$foreground 80%")
-        ]
+        return [plain("It waits while you edit, as do the messages behind it.", "$foreground 80%")]
 
     def hints(self) -> list[Hint]:
         hint = self.hint
