@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import sys
 
 import pytest
@@ -11,6 +12,7 @@ from agentwire_tui.agents.answering import AnswerError
 from tests.agents.live import Live
 from tests.agents.screens import recorded_text
 from tests.agents.test_classic import QUESTION
+from tests.delivery.test_ssh import SSHD, ssh  # noqa: F401
 
 SAVED = {
     **{
@@ -66,3 +68,19 @@ async def test_an_echo_confirms_no_answer(tmux, sandbox, monkeypatch, name):
     live = Live(tmux, tail(tmux, sandbox, name))
     with pytest.raises(AnswerError, match="may not have been taken"):
         await live.answer(await live.until(lambda reading: reading.dialog), "1")
+
+
+@pytest.mark.skipif(not (SSHD and shutil.which("ssh")), reason="needs ssh and sshd")
+def test_behind_ssh_a_live_dialog_is_answered_and_a_saved_one_is_not(product, tmux, sandbox, ssh):  # noqa: F811
+    (sandbox / "far/dialog").write_text(SAVED["claude"])
+    pane = tmux.new_session("far", ssh, (120, 45))
+    tmux.wait_for_screen(pane, "me@far")
+    watch = product.watch()
+    tmux.type_line(pane, 'cat dialog; read -rsn1 key; clear; echo "got $key"')
+    assert watch.wait("prompt")["agent"] == "claude"
+    product.run("answer", pane, "No")
+    tmux.wait_for_screen(pane, "got 4")
+
+    tmux.type_line(pane, "tail -n 99 -f dialog")
+    watch.wait("prompt", count=2)
+    assert "may not have been taken" in product.run("answer", pane, "No", status=1).stderr

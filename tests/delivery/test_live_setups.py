@@ -20,7 +20,7 @@ SCENARIOS = {
     "offend": [{"pace": 0.15, "chunk": 20, "text": f"Looking.\n\nI will call time.sleep(5) here.{LINES}"}],
     "pause": [{"wait": 4, "text": "That took a while."}],
     "delegate": [{"call": "Agent", "args": SUBAGENT | {"run_in_background": True}}, {"text": "Started it."}],
-    "sub": [{"wait": 15, "text": "Sub finished."}],
+    "sub": [{"wait": 30, "text": "Sub finished."}],
 }
 # The rig writes an agent's settings as it starts, so they are changed on the way in.
 SET_VIM_MODE = """
