@@ -103,17 +103,21 @@ def test_inside_tmux_it_is_its_pane_once_and_is_reached_through_its_pty(product,
 
 def test_a_suspended_agents_message_waits_for_it_and_misses_the_shell(product, tmux, queue):
     pane, watch = tmux.new_session("work"), product.watch()
-    program = "input('Ready? [y/N] ')\nwhile True: print('got', input('> ').upper())"
+    go = product.sandbox / "go"
+    program = (
+        f"import os, time; print('Loading')\nwhile not os.path.exists('{go}'): time.sleep(0.05)\n"
+        "print()\nwhile True: print('got', input('> ').upper())"
+    )
     tmux.type_line(pane, wrap_line(product, "api", [sys.executable, "-c", program]))
     watch.wait_for_pane(pane, 60, wrap="api")
-    tmux.wait_for_screen(pane, r"(?m)^Ready\?")
+    tmux.wait_for_screen(pane, "(?m)^Loading")
     id = queue.send("api", "hello")
     tmux.keys(pane, "C-z")
     queue.wait(id, "held", "suspended")
     tmux.wait_for_screen(pane, r"Stopped[^$]*\$")
     tmux.type_line(pane, "fg")
     wait_for(lambda: "suspended" not in queue.get(id)["reason"])
-    tmux.type_line(pane, "y")
+    go.touch()
     queue.wait(id, "delivered")
     assert tmux.wait_for_screen(pane, "got HELLO").string.count("hello") == 1
 
