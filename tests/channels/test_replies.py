@@ -6,6 +6,7 @@ from agentwire_tui.channels.slack_text import typed_text
 from tests.channels.chatting import QUESTION, only_telegram
 from tests.channels.service import Message
 from tests.delivery.conftest import ScriptedAgent
+from tests.delivery.test_addressees import everything_kept
 from tests.support.printer import Printer
 
 REPORT = {"done": {"pattern": "All done", "action": "channel", "template": "{session} is done"}}
@@ -124,3 +125,16 @@ def test_update_ids_may_start_again_lower(desk, service):
 )
 def test_slacks_markup_becomes_what_was_typed(sent, typed):
     assert typed_text(sent) == typed
+
+
+@only_telegram
+def test_a_text_for_a_password_prompt_is_not_stored(desk, service, product, tmux):
+    pane = tmux.new_session("vault")
+    tmux.type_line(pane, "read -s -p Password: x; echo")
+    tmux.wait_for_screen(pane, r"Password:\n")
+    watch = desk.start()
+    service.say("[vault:0.0] hunter2")
+    assert watch.wait("delivery", status="held")["text"] == "[REDACTED]"
+    tmux.type_line(pane, "by-hand")
+    service.wait("Failed for")
+    assert b"hunter2" not in everything_kept(product)

@@ -42,6 +42,7 @@ class Replies:
         self._memory = Memory()
         self._started = time.time()
         self._keys: dict[str, None] = {}  # of the newest entries, oldest first
+        self._unstored: dict[str, str] = {}  # by key, the texts for a password prompt
         self._agents: list[str] = []  # recordings in which one has run, and labels that one has had
         self._asked: dict[str, tuple[str, float]] = {}  # by recording, the posted prompt, and since when
         self._closed_at: WeakKeyDictionary[WatchedPane, float] = WeakKeyDictionary()
@@ -68,11 +69,23 @@ class Replies:
             "about": incoming.about,
             "written": incoming.written,
         }
+        if await self._may_be_password(incoming):
+            self._unstored[key], fields["text"] = incoming.text[: LONGEST_TEXT_BYTES + 1], None
         if await self.log.append(fields, keep):
             return True
         if any(entry.fields["key"] == key for entry in await self.log.entries()):
             return True  # the store is in memory, and the sender will hear that nothing can be queued
         self._keys.pop(key, None)
+        self._unstored.pop(key, None)
+        return False
+
+    async def _may_be_password(self, incoming: Incoming) -> bool:
+        """Whether the text is a reply to, or has the label of, a pane that asks for a password."""
+        recording = incoming.about.recording if incoming.about else None
+        for pane in list(self._engine.fleet.panes.values()):
+            is_named = pane.output.recording == recording or pane.listed.label in incoming.text
+            if is_named and await self._engine.post.asks_for_password(pane):
+                return True
         return False
 
     def note_announced(self, report: Report) -> None:
@@ -122,7 +135,8 @@ class Replies:
             owed.text = f"Not sent: {error}"
         await self.log.advance(entry, self.outcomes.owe(id, owed))
         self.outcomes.tell(id)
-        if (masked := redact(entry.fields["text"])) != entry.fields["text"]:
+        self._unstored.pop(entry.fields["key"], None)
+        if entry.fields["text"] and (masked := redact(entry.fields["text"])) != entry.fields["text"]:
             await self.log.rewrite(lambda e: e.fields | {"text": masked} if e.id == entry.id else None)
 
     async def _route(self, entry: Entry, id: str) -> str | None:
@@ -131,7 +145,9 @@ class Replies:
             return "Unconfirmed: the engine stopped while it was giving your answer. Look at the pane."
         if is_too_old(_written(entry)):
             raise Unroutable(TOO_OLD)
-        chosen = await self._choose(checked_text(entry.fields["text"]), entry.fields["about"])
+        if (text := self._unstored.get(entry.fields["key"], entry.fields["text"])) is None:
+            raise Unroutable("the engine stopped, and a text for a password prompt is never stored.")
+        chosen = await self._choose(checked_text(text), entry.fields["about"])
         if (pane := self._engine.post.pane_of(chosen.pane.recording)) is None:
             raise Unroutable(f"{chosen.pane.label} has just gone.")
         if chosen.by != "reply":
@@ -218,6 +234,8 @@ class Replies:
             message.text = checked_text(self._services.rules.settings.away.reply_prefix + message.text)
         elif chosen.pane.agent:
             raise Unroutable(f"the agent in {chosen.pane.label} has just exited.")
+        elif entry.fields["text"] is None and not message.secret:
+            raise Unroutable(f"the password prompt in {chosen.pane.label} has just gone.")
         await self._engine.post.accept(message, pane)
 
     def _remember(self, **changes: str | None) -> None:
