@@ -131,7 +131,7 @@ async def test_a_name_that_is_taken_is_refused(workshop):
 async def test_an_event_with_two_actions_is_written_through_the_form(workshop):
     async with workshop.dashboard() as ui:
         ui.burst("f2", "n", "tab", *"waiting", "down", "down", "right", "right", "down", *"2m")
-        ui.burst("down", "down", "space", *"webhook", "enter")
+        ui.burst("down", "down", "down", "space", *"webhook", "enter")
         await ui.sees("needs the key url")
         ui.burst("down", *"http://127.0.0.1:9/x", "down", *"text: {label} waits", "down", *"who: me")
         await ui.sees("build:0.0 waits")

@@ -28,7 +28,7 @@ from agentwire_tui.ui.wording import (
     wrapped,
 )
 
-LABELS = 10
+LABELS = 11
 RECENT_HITS, HITS_LOOKED_AT = 8, 2_000
 
 
