@@ -151,10 +151,10 @@ async def test_an_event_with_two_actions_is_written_through_the_form(workshop):
 
 async def test_a_trial_that_types_asks_first_and_saves_nothing(workshop):
     workshop.product.configure(
-        ask={"pattern": r"number (\d+)\?", "action": "send_keys", "keys": "it is {0}", "enabled": False}
+        ask={"pattern": r"number (\d+)\.", "action": "send_keys", "keys": "it is {0}", "enabled": False}
     )
     config = workshop.product.config.read_text()
-    workshop.printer.show("number 5?\n", "number")
+    workshop.printer.show("number 5.\n>>> ", "number")
     async with workshop.dashboard() as ui:
         find(ui, "ask")
         await ui.press("enter")
