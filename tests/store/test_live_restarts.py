@@ -37,6 +37,9 @@ def test_restarts_and_forget(product, tmux, start_agent, cli):
     def wait_for_state(state):
         wait_for(lambda: [pane["state"] for pane in product.objects("panes")] == [state], 30, agent.screen)
 
+    def has_exited():
+        return tmux.show(agent.pane, "#{pane_dead}") == "1"
+
     def play(name):
         agent.submit(f"scenario {name}")
         tmux.wait_for_screen(agent.pane, rf"Word-\s*{name}-\s*3")
@@ -83,7 +86,11 @@ def test_restarts_and_forget(product, tmux, start_agent, cli):
     product.run("forget")
     product.run("stop")
     tmux("set-option", "-g", "remain-on-exit", "on")
-    agent.submit("/quit" if cli in ("codex", "gemini") else "/exit")
-    wait_for(lambda: tmux.show(agent.pane, "#{pane_dead}") == "1", 60, agent.screen)
+    if cli == "claude-old":  # it leaves the command in its input box, where `submit` waits for it to go
+        agent.type("/exit")
+        wait_for(lambda: tmux("send-keys", "-t", agent.pane, "Enter", check=False) or has_exited(), 60)
+    else:
+        agent.submit("/exit" if cli == "claude" else "/quit")
+    wait_for(has_exited, 60, agent.screen)
     visit(product)
     assert "Word-" not in text()
