@@ -6,6 +6,7 @@ from tests.channels.chatting import CLEAR, QUESTION, only_telegram
 from tests.channels.fake_slack import FakeSlack
 from tests.channels.fake_telegram import FakeTelegram
 from tests.delivery.conftest import ScriptedAgent
+from tests.support.made_up_secrets import leaks, made_up
 from tests.support.printer import Printer
 from tests.support.replay import RECORDINGS
 
@@ -189,6 +190,18 @@ def test_a_command_is_shown_as_it_is_but_for_its_secrets(desk, service, tmux):
     desk.start()
     printer.print(approval(f"echo '<!channel> ``` </pre> &amp;' ghp_{'a' * 36}"))
     assert "echo '<!channel> ``` </pre> &amp;' [REDACTED]" in service.wait("echo").code[0]
+
+
+def test_masking_hides_nothing_that_would_run_and_no_row_of_a_key(desk, service, product, tmux):
+    printer, key = Printer(tmux), made_up("sk-ant-api03-<u93>AA")
+    substitution = 'token="$(touch x; echo a)" ls'
+    command = f"{substitution}; password=hunter2&&reboot; use {key}"
+    desk.start()
+    printer.print(approval(f"{command[:114]}\n   {command[114:]}"))
+    in_chat = service.wait("reboot").code[0]
+    for shown in (in_chat, product.objects("prompts")[0]["detail"], product.run("prompts").stdout):
+        assert f"{substitution}; password=[REDACTED]&&reboot; use [REDACTED]" in shown
+        assert leaks([key], shown) == []
 
 
 @only_telegram

@@ -7,6 +7,7 @@ from tests.channels.chatting import QUESTION, only_telegram
 from tests.channels.service import Message
 from tests.delivery.conftest import ScriptedAgent
 from tests.delivery.test_addressees import everything_kept
+from tests.support.made_up_secrets import leaks, made_up, stored_text
 from tests.support.printer import Printer
 
 REPORT = {"done": {"pattern": "All done", "action": "channel", "template": "{session} is done"}}
@@ -39,6 +40,16 @@ def test_what_was_written_before_the_first_start_reaches_no_agent(desk, service,
     service.say("[api] now it is")
     assert service.until(lambda: agent.log("message")) == ["📱 now it is"]
     service.wait("came before this engine listened")
+
+
+@only_telegram
+def test_a_key_in_a_reply_reaches_the_agent_and_is_not_kept(desk, service, product, agent):
+    key = made_up("ghp_<a36>")
+    desk.start()
+    service.say(f"[api] use {key}")
+    service.wait("Delivered")
+    assert agent.log("message") == [f"📱 use {key}"]
+    assert leaks([key], stored_text(product)) == []
 
 
 def test_a_late_text_a_photo_and_an_edit_are_refused_aloud(desk, service, agent):

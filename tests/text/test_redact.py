@@ -122,6 +122,11 @@ def test_a_megabyte_of_near_misses_is_handled(piece):
     assert redact(text).endswith("[REDACTED]")
 
 
+@pytest.mark.parametrize("piece", ["key=", "token='a b' ", "x://a:b@", 'password: "', "password=x$ "])
+def test_a_long_line_of_labels_is_handled(piece):
+    assert redact(piece * 5000 + " password=12345678").endswith("[REDACTED]")
+
+
 @pytest.mark.parametrize(
     "tail",
     ["sk-ab", "ghp_", "AKIA12", "0123abcd" * 3, *TOKENS],

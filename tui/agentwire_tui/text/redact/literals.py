@@ -5,15 +5,19 @@ masked, whatever the quotes say, and the words after one only where quotes surel
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 Span = tuple[int, int]
 
 # Beyond this, a text's quotes are not traced, and so not trusted.
-_LONGEST_TRACED = 20_000
+_LONGEST_TRACED = 2000
+# These keep a line of megabytes from being read again for each label in it.
+_LONGEST_VALUE = 4096
+_LONGEST_COMMAND = 20_000
 _NEVER_MASKED = r"\"'`;|&<>…\u2500-\u259f"
 _LITERAL_DOLLAR = r"\$\$|\$(?![\w({\[@*\"'])"
-_WORD = re.compile(rf"(?:[^\s{_NEVER_MASKED}(){{}}\\$,]|,(?![\w.-]+[=:])|{_LITERAL_DOLLAR})*+")
+_WORD = re.compile(rf"(?:[^\s{_NEVER_MASKED}(){{}}\\$,]++|,(?![\w.-]+[=:])|{_LITERAL_DOLLAR})*+")
 _APOSTROPHE = re.compile(r"(?<=\w)'(?=\w)")
 _OPENING = re.compile(r"\\*[\"']|`")
 _BETWEEN_OPERATORS = re.compile(rf"(?:[^\s{_NEVER_MASKED}]++| ++(?![{_NEVER_MASKED}]|$))++")
@@ -51,7 +55,7 @@ class Source(NamedTuple):
         if opening is None:
             return self._unquoted(start, "")
         quote, start = opening[0], opening.end()
-        end = self.line.find(quote, start, start + _LONGEST_TRACED)
+        end = self.line.find(quote, start, start + _LONGEST_VALUE)
         text = self.line[start:end]
         if end < 0 or _WORD.fullmatch(text) or not self._is_literal(opening.start(), quote, text):
             return self._unquoted(start, quote)
@@ -60,12 +64,7 @@ class Source(NamedTuple):
 
     def runs_variable(self, name: str) -> bool:
         """Whether the text may run the value of this variable as a command."""
-        if "$" not in self.whole[:_LONGEST_TRACED]:
-            return False
-        whole, use = self.whole[:_LONGEST_TRACED], rf"\$\{{?{re.escape(name)}\b"
-        if not re.search(use, whole):
-            return False
-        return bool(_RUNS_TEXT.search(whole) or re.search(rf'(?m){_COMMAND_START} *"?{use}', whole))
+        return _runs_variable(self.whole, name)
 
     def _unquoted(self, start: int, quote: str) -> Value:
         parts = [(start, end := self._word_end(start))]
@@ -81,7 +80,7 @@ class Source(NamedTuple):
         return Value(self.line[start:end], quote, parts, self.line[end : end + 8])
 
     def _word_end(self, start: int) -> int:
-        word = _WORD.match(self.line, start)
+        word = _WORD.match(self.line, start, start + _LONGEST_VALUE)
         return word.end() if word else start
 
     def _is_literal(self, position: int, quote: str, text: str) -> bool:
@@ -107,3 +106,13 @@ class Source(NamedTuple):
         if closed is None or _OTHER_QUOTING.search(before):
             return None
         return before[closed.end() : closed.end() + 1]
+
+
+@lru_cache(maxsize=16)
+def _runs_variable(whole: str, name: str) -> bool:
+    """Cached, since a long text may set the same name thousands of times."""
+    start = whole[:_LONGEST_COMMAND]
+    if f"${name}" not in start and f"${{{name}" not in start:
+        return False
+    use = rf"\$\{{?{re.escape(name)}\b"
+    return bool(_RUNS_TEXT.search(start) or re.search(rf'(?m){_COMMAND_START} *"?{use}', start))
