@@ -10,6 +10,7 @@ import pytest
 
 from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.wrap.bridge import MOST_ROUTED
+from tests.agents.test_saved_dialogs import SAVED
 from tests.support.waiting import wait_for
 from tests.support.wrapped import RelayClient, wrap_command, wrap_line
 from tests.wrap.conftest import Script
@@ -187,3 +188,18 @@ def test_routing_reaches_agents_only_and_ends_a_ping_pong(product, tmux, wrap_ag
     assert bodies == [*(f"ping {number}" for number in range(MOST_ROUTED - 2)), "pong"]
     assert web.log("message")[0].startswith("Relay message from api [")
     assert api.log("message") == ["carry on"]
+
+
+def test_a_saved_dialog_is_a_prompt_only_once_the_wrapped_program_reads_keys(product, tmux, sandbox):
+    (sandbox / "dialog").write_text(SAVED["claude"])
+    os.mkfifo(gate := sandbox / "gate")
+    script = f'cat {sandbox}/dialog; cat {gate}; read -rsn1 key; clear; echo "got $key"; read'
+    pane = tmux.new_session("saved", wrap_line(product, "api", ["bash", "-c", script]), (120, 45))
+    tmux.wait_for_screen(pane, r"1\. ")
+    watch = product.watch()
+    watch.wait_for_pane(pane, wrap="api", agent=None)
+    wait_for(lambda: product.objects("prompts") == [])
+    gate.write_text("")
+    wait_for(lambda: product.objects("prompts"))
+    product.run("answer", pane, "No")
+    tmux.wait_for_screen(pane, "got 4")

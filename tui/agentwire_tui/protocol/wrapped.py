@@ -20,6 +20,8 @@ class Description(TypedDict):
     device: str | None  # the terminal that the wrapper prints to
     pane: str | None  # from its environment, which may be inherited from elsewhere
     suspended: bool
+    child_device: str  # the wrapped program's own terminal
+    child_pid: int
 
 
 def relay_heading(sender: str, id: str) -> str:

@@ -102,6 +102,8 @@ class Bridge:
             device=self._console.device,
             pane=own_pane(self._places),
             suspended=self._terminal.suspended,
+            child_device=self._terminal.child.device,
+            child_pid=self._terminal.child.pid,
         )
 
     def _pass_output(self, data: memoryview, after_gap: bool) -> None:

@@ -41,7 +41,7 @@ class WatchedPane:
         self.prompt = PanePrompt(services, self.output)
         matcher = services.rules.matcher(listed.session)
         self.lanes = Lanes(Scanner(matcher, self.output, next_line, self.output.note))
-        self.sight = PaneSight(services, lambda: self.listed, self.lanes)
+        self.sight = PaneSight(services, self.id, self._device, self.lanes)
         self.output.on_appear = lambda match: self.sight.watch_for_popup(match, self._loop.time())
         self._clock = LaneClock(self.lanes, _BREATH_SECONDS, self._start_capture, catch_up=self._drain)
         self.status = Status()
@@ -311,6 +311,11 @@ class WatchedPane:
     @property
     def _every_change_matters(self) -> bool:
         return bool(self.status.dialog or self._services.audience.previewers(self.id))
+
+    def _device(self) -> tuple[str, int]:
+        if self.wrapper and not (wrapped := self.wrapper.description)["suspended"]:
+            return wrapped["child_device"], wrapped["child_pid"]
+        return self.listed.tty, self.listed.pid
 
     def _note_output(self, size: int, now: float) -> None:
         self.printed, self.printed_at, self.output.catching_up = self.printed + size, now, False

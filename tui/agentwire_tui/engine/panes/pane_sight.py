@@ -13,7 +13,6 @@ from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.events import Preview
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.jobs import Jobs
-from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.model import Match, Trigger
 from agentwire_tui.triggers.templates import popup_parts
 from agentwire_tui.watching.lanes import Lanes
@@ -24,9 +23,11 @@ _READER_SECONDS = 0.5
 
 
 class PaneSight:
-    def __init__(self, services: Services, listed: Callable[[], ListedPane], lanes: Lanes) -> None:
-        self._services, self._listed, self._lanes = services, listed, lanes
-        self._pane = listed().id
+    def __init__(
+        self, services: Services, pane: str, device: Callable[[], tuple[str, int]], lanes: Lanes
+    ) -> None:
+        """`device` gives the terminal that the pane's program reads, and that terminal's first process."""
+        self._services, self._pane, self._device, self._lanes = services, pane, device, lanes
         self.screen: Screen | None = None
         self.reading: Reading | None = None
         self.jobs = Jobs()
@@ -48,8 +49,8 @@ class PaneSight:
 
     def _cooked_modes(self) -> Modes | None:
         """The terminal's modes, if its program gets no key before Enter."""
-        listed = self._listed()
-        return read_modes(listed.tty, listed.pid, None) if is_cooked(listed.tty) else None
+        tty, first_process = self._device()
+        return read_modes(tty, first_process, None) if is_cooked(tty) else None
 
     def read(self, screen: Screen) -> Reading:
         """Reads a look of a typist's, who must also know whether an agent has left this shell behind."""

@@ -82,6 +82,7 @@ class Wrappers:
         for pane in self._fleet.panes.values():
             if pane.in_tmux and pane.wrapper is not hosted.get(pane.id):
                 pane.wrapper = hosted.get(pane.id)
+                pane.look()  # another terminal's modes count now
                 pane.publish()
 
     async def close(self) -> None:
