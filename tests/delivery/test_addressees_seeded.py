@@ -36,7 +36,7 @@ class Ledger:
 
     def __init__(self, watch):
         self.watch, self._read, self._lock = watch, 0, threading.Lock()
-        self.cut_short = set()
+        self.cut_short = []  # for each REPL that was ended, the texts that were on their way to it
         self._numbers, self.is_over = itertools.count(1), False
         self.meant_for, self.passwords, self._numbers_by_id, self._latest = {}, [], {}, {}
 
@@ -196,7 +196,7 @@ class Stage:
         self.expect(f"^{name}>$")
         numbers = [self.send(name), self.send(name)]
         self.wait_for_a_bad_moment(numbers[0])
-        self.ledger.cut_short.update(numbers)
+        self.ledger.cut_short.append(numbers)
         self.end_program()
         self.back_at_shell(*numbers)
 
@@ -295,10 +295,15 @@ def faults_in(received, ledger):
             got.setdefault(number, []).append(line)
             if reader != ledger.meant_for[number]:
                 yield f"{reader} got {line!r}, which was for {ledger.meant_for[number]}"
-    for number, delivery in ledger.deliveries().items():
+    deliveries = ledger.deliveries()
+    # A REPL can be ended between reading a line and logging it. That can only be its last line.
+    last_lines = {
+        max((n for n in numbers if deliveries[n]["status"] == "delivered"), default=None)
+        for numbers in ledger.cut_short
+    }
+    for number, delivery in deliveries.items():
         lines = got.get(number, [])
-        # A reader that is ended just as Enter comes may not live to log its line.
-        allowed = [[f": t{number} end"], *([[]] if number in ledger.cut_short else [])]
+        allowed = [[f": t{number} end"], *([[]] if number in last_lines else [])]
         if len(lines) > 1 or (delivery["status"] == "delivered" and lines not in allowed):
             yield f"t{number} is {delivery['status']}, and {ledger.meant_for[number]} got {lines}"
 
