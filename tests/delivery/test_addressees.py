@@ -70,6 +70,32 @@ def test_a_password_fails_with_its_question_and_is_never_kept(product, tmux, she
     queue.wait(id, "failed", "never stored")
 
 
+def test_a_password_that_comes_before_its_prompt_never_reaches_the_shell(
+    product, tmux, sandbox, shell, queue
+):
+    product.watch()
+    asks_late = python(
+        "import getpass, os, time\nprint('connecting')\n"
+        "while not os.path.exists('go'): time.sleep(0.05)\ngetpass.getpass()"
+    )
+    (sandbox / "login").write_text(f"exec {asks_late}\n")
+    ask(tmux, shell, "sh login", "\nconnecting")
+    command, password = (
+        queue.send(shell, text, remember=True) for text in ("echo next$((1 + 1))", "hunter2")
+    )
+    queue.wait(command, "queued", "the shell will get it")
+    (sandbox / "go").touch()
+    wait_for(lambda: queue.get(password)["text"] == "[REDACTED]")
+    tmux.type_line(shell, "by-hand")
+    queue.wait(command, "delivered")
+    queue.wait(password, "failed", "question")
+    tmux.wait_for_screen(shell, "next2")
+    assert "hunter2" not in tmux.screen(shell)
+    assert product.request("composer")["history"] == ["echo next$((1 + 1))"]
+    product.run("stop")
+    assert b"hunter2" not in everything_kept(product)
+
+
 def test_a_password_that_is_typed_is_not_kept_either(product, tmux, shell, queue):
     product.configure(unlock=sends("^Passphrase:", "hunter2"))
     watch = product.watch()
@@ -112,6 +138,13 @@ def test_a_command_for_the_shell_never_reaches_a_repl(product, tmux, sandbox, sh
     (sandbox / "go").touch()
     queue.wait(id, "failed", "was for the shell")
     assert "marker" not in tmux.screen(shell)
+
+
+def test_a_line_that_its_reader_leaves_to_the_shell_is_not_called_delivered(product, tmux, shell, queue):
+    product.watch()
+    leaves_at_enter = python("import select; print('calc> ', end='', flush=True); select.select([0], [], [])")
+    ask(tmux, shell, leaves_at_enter, "\ncalc>")
+    queue.wait(queue.send(shell, "true 1 + 1"), "unconfirmed", "the shell got the line")
 
 
 @pytest.mark.parametrize("engine_saw_it", [True, False])

@@ -1,8 +1,15 @@
 """tmux refuses a key if the screen has changed since the look that allowed it."""
 
+import asyncio
+import itertools
+from pathlib import Path
+
 import pytest
 
+from agentwire_tui.delivery.addressee import address
+from agentwire_tui.delivery.courier import Courier
 from agentwire_tui.delivery.guard import ScreenChanged, expected_from
+from agentwire_tui.delivery.message import Message
 from agentwire_tui.delivery.view import look
 from agentwire_tui.tmux.keyboard import PaneTerminal
 from agentwire_tui.tmux.server import SERVER_IDENTITY, Tmux
@@ -48,3 +55,26 @@ async def test_a_key_that_is_typed_after_the_last_look_stops_the_enter(tmux):
 
     with pytest.raises(ScreenChanged):
         await press_after(terminal_of(tmux, pane), type_a_key)
+
+
+@pytest.mark.parametrize(("last_moment", "expected"), [("output", "delivered"), ("a key", "held")])
+async def test_a_pane_that_keeps_printing_is_still_checked_with_the_key(tmux, last_moment, expected):
+    pane = tmux.new_session("reader", "exec cat")
+    wait_for(lambda: tmux.show(pane, "#{pane_current_command}") == "cat")
+    terminal, tries = terminal_of(tmux, pane), itertools.count(1)
+    paste, tty = terminal.paste, Path(tmux.show(pane, "#{pane_tty}"))
+
+    async def paste_after_a_change(text):
+        if (number := next(tries)) > 5 and last_moment == "a key":
+            tmux.keys(pane, "q")
+            tmux.wait_for_screen(pane, "q")
+        else:
+            tty.write_text(f"tick {number}\n")
+            tmux.wait_for_screen(pane, f"tick {number}")
+        await paste(text)
+
+    terminal.paste = paste_after_a_change
+    courier, message = Courier(terminal, read, "reader"), Message("hello")
+    address(message, await courier.look())
+    assert (await courier.deliver(message, lambda: asyncio.sleep(0, True))).status == expected
+    assert ("hello" in tmux.screen(pane)) == (expected == "delivered")

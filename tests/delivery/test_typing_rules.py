@@ -83,6 +83,39 @@ def test_force_does_not_put_a_text_into_a_question_that_came_later():
     assert status(message, view("$ make\nDeploy? [y/N] ", READS)) == "held"
 
 
+def test_now_types_nothing_ahead_of_a_busy_command():
+    busy = view("$ make\n", BUSY)
+    assert status(replace(queued_at(busy), when="now"), busy) == "queued"
+
+
+@pytest.mark.parametrize("command", ["psql -f dump.sql", "gdb -batch core", "node --version"])
+def test_a_repl_that_only_runs_something_is_a_command_like_any_other(command):
+    busy = view(f"$ {command}\n", replace(BUSY, arguments=command.split()))
+    assert status(queued_at(busy), view(f"$ {command}\n$ ", SHELL)) == "goes"
+
+
+@pytest.mark.parametrize(
+    ("asked", "text", "expected"),
+    [
+        *(("Password: ", text, "failed") for text in ("hunter2", "s3/cr-t&x", "correct horse battery")),
+        *(("Password: ", text, "goes") for text in ("ls", "cd api", "./run", "no-such-tool -q", "ll | wc")),
+        ("Continue (yes/no)? ", "yes", "failed"),
+        ("Continue (yes/no)? ", "ll", "goes"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("prompt", "busy", "asking", "free"), [("$ ", BUSY, READS, SHELL), ("me@far:~$ ", RAW, RAW, RAW)]
+)
+def test_an_answer_that_came_before_its_question_fails_with_it(
+    prompt, busy, asking, free, asked, text, expected
+):
+    start = f"{prompt}sudo make\n"
+    message = queued_at(view(start, busy), text)
+    assert status(message, view(start + asked, asking)) == "held"
+    assert status(message, view(f"{start}{asked}\n{prompt}", free)) == expected
+    assert message.secret == (expected == "failed" and asked == "Password: ")
+
+
 def test_lines_wait_for_a_repl_that_is_not_known_to_take_them_as_one():
     now = view(">>> ", RAW)
     assert status(queued_at(now, "exit()\ntouch marker"), now) == "held"

@@ -9,7 +9,7 @@ from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.shell import at_shell_prompt
 from agentwire_tui.delivery.jobs import program_takes_keys
 from agentwire_tui.delivery.message import Message
-from agentwire_tui.delivery.programs import starts_conversation, without_interpreter
+from agentwire_tui.delivery.programs import looks_like_command, starts_conversation, without_interpreter
 from agentwire_tui.delivery.prompts import (
     at_own_prompt,
     input_state,
@@ -18,6 +18,7 @@ from agentwire_tui.delivery.prompts import (
     shell_has_keys,
 )
 from agentwire_tui.delivery.view import View
+from agentwire_tui.triggers.answers import is_bare_answer
 
 _AT_A_PROMPT = ("ready", "draft", "continued")
 
@@ -59,6 +60,9 @@ def follow(message: Message, view: View) -> None:
     is_same_job = _is_same_job(message, view)
     if not (message.agent or message.program or message.shell or message.is_reply):
         _complete(message, view)
+    elif _is_early_answer(message, view):
+        address(message, view)
+        message.forced = False
     elif message.program and view.reading.agent and is_same_job:
         if message.question is None and message.prompt in (None, "screen"):
             message.agent = view.reading.agent  # it had not been recognised yet
@@ -92,6 +96,11 @@ def is_starting(message: Message, view: View) -> bool:
     """Whether the agent that the message is for is running, and has not drawn its input box."""
     name = without_interpreter(view.modes.arguments)[:1]
     return name == [message.agent] and _is_same_job(message, view) and not message.addressee_ended
+
+
+def is_for_a_shell(message: Message) -> bool:
+    """Whether its addressee is a shell, here or behind `ssh`."""
+    return message.shell or (message.prompt or "").startswith("shell")
 
 
 def is_at_its_shell(message: Message, view: View) -> bool:
@@ -135,6 +144,19 @@ def _complete(message: Message, view: View) -> None:
         address_to_reader(message, view)
     elif not _is_same_job(message, view):
         message.shell = True  # it has started a job
+
+
+def _is_early_answer(message: Message, view: View) -> bool:
+    """Whether a text that waits for a shell was sent ahead of the question that its command now asks.
+
+    `sudo` and `ssh` take a moment to ask, and the shell would run their password or their `yes` afterwards.
+    """
+    if not is_for_a_shell(message) or message.typed or message.is_reply or view.reading.agent:
+        return False
+    state = input_state(view)
+    if state == "password":
+        return not looks_like_command(message.text)
+    return state == "question" and is_bare_answer(message.text)
 
 
 def _is_same_job(message: Message, view: View) -> bool:

@@ -8,7 +8,7 @@ from typing import Protocol, runtime_checkable
 
 from agentwire_tui.agents.driver import POLL_SECONDS, SETTLE_SECONDS, Read, Terminal
 from agentwire_tui.delivery import evidence
-from agentwire_tui.delivery.guard import ChecksScreen, ScreenChanged, expected_from
+from agentwire_tui.delivery.guard import ChecksScreen, Expected, ScreenChanged, expected_from
 from agentwire_tui.delivery.guard import NotTyped as NotTyped
 from agentwire_tui.delivery.holds import has_lost_addressee, is_left_over, obstacle, obstacle_to_enter
 from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, obstacle_to_interrupt
@@ -25,6 +25,7 @@ _REPRINT_SECONDS = 0.3
 _MIXED = Verdict(
     "unconfirmed", "another key came just before Enter, so more than the text may have been submitted"
 )
+_LEFT_TO_SHELL = Verdict("unconfirmed", "its reader ended just as Enter came, and the shell got the line")
 
 # Awaited before the first key, to record `injecting`. If it returns False, nothing is typed.
 BeforeTyping = Callable[[], Awaitable[bool]]
@@ -74,7 +75,7 @@ class Courier:
                 return message.verdict
             return await self._type(message)
         except NotTyped as refusal:
-            return Verdict("held", f"{'typed, but not submitted: ' * message.typed}{refusal}")
+            return Verdict("held", f"typed, but not submitted: {refusal}" if message.typed else str(refusal))
         except Exception as error:  # each transport has errors of its own
             reason = f"{self._name} could not be reached: {error}"
             return Verdict("unconfirmed" if message.typed else "held", reason)
@@ -233,6 +234,8 @@ class Courier:
             view = await self._wait(decided, self._patience.enter)
             if taken(view):
                 message.marker = ""  # the agent may use it again for another paste
+                if has_lost_addressee(message, view) and evidence.shows_as_command(message, ready, view):
+                    return _LEFT_TO_SHELL
                 is_mixed = was_changed_before_enter(ready, view)
                 return _MIXED if is_mixed else Verdict("delivered", _note(message, ready))
             if verdict := obstacle_to_enter(message, view, self._name):
@@ -244,9 +247,13 @@ class Courier:
                 return Verdict("unconfirmed", f"Enter was pressed, but {self._name} has not taken the text")
 
     def _guard_next_key(self, view: View) -> None:
-        """A screen that never stands still gets its key after the last look alone."""
-        if isinstance(self._terminal, ChecksScreen) and self._refusals < _MOST_REFUSED_KEYS:
-            self._terminal.expect(expected_from(view))
+        """Output can keep moving the cursor's row. Its column still shows a key of somebody else's."""
+        if self._refusals >= 2 * _MOST_REFUSED_KEYS:
+            raise NotTyped(f"{self._name} changes each time just before the key")
+        if isinstance(self._terminal, ChecksScreen):
+            is_restless = self._refusals >= _MOST_REFUSED_KEYS
+            column = view.screen.cursor[0]
+            self._terminal.expect(Expected(column=column) if is_restless else expected_from(view))
 
     def _submit_key(self, view: View) -> str:
         profile = view.reading.profile

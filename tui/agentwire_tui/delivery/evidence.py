@@ -1,7 +1,7 @@
 """What on a screen proves that a text has arrived, and that Enter has submitted it."""
 
 from agentwire_tui.delivery.message import Message
-from agentwire_tui.delivery.prompts import input_state
+from agentwire_tui.delivery.prompts import command_in, input_state
 from agentwire_tui.delivery.typed_line import begins_in_place, field_holds, line_holds
 from agentwire_tui.delivery.view import View, legible
 
@@ -101,6 +101,15 @@ def was_taken(message: Message, ready: View, view: View) -> bool:
             1, ready.copies_of(message.text)
         )
     return False
+
+
+def shows_as_command(message: Message, ready: View, view: View) -> bool:
+    """Whether the text has appeared after a shell's prompt since `ready`, the last look before Enter."""
+    wanted = legible(message.text.rpartition("\n")[2])
+    then, now = (
+        sum(legible(command_in(line)) == wanted for _, line in each.screen.lines()) for each in (ready, view)
+    )
+    return bool(wanted) and now > then
 
 
 def ignored_enter(message: Message, ready: View, view: View) -> bool:

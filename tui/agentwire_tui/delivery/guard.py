@@ -26,10 +26,11 @@ class Expected:
 
     row: str = ""  # anywhere, since an agent's input box moves while it writes
     cursor: str = ""  # its column, its row and the size of the history
+    column: int | None = None  # the cursor's column alone
 
     def is_met(self, screen: Screen) -> bool:
         has_row = not self.row or self.row in screen.rows[screen.top :]
-        return has_row and self.cursor in ("", _cursor(screen))
+        return has_row and self.cursor in ("", _cursor(screen)) and self.column in (None, screen.cursor[0])
 
 
 @runtime_checkable

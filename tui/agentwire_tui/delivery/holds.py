@@ -188,7 +188,7 @@ def _in_program(message: Message, view: View, name: str) -> Verdict | None:
     if state in ("password", "question"):
         return _at_question(message, view, state, name)
     if state == "busy" or is_busy(view):
-        if not (message.forced or message.when == "now" or view.modes.says_ready):
+        if not (message.forced or view.modes.says_ready):
             shell = "; the shell will get it afterwards" if message.shell else ""
             return Verdict("queued", f"{name} is busy with {view.command or 'a command'}{shell}", True, True)
     elif message.shell and not addressee.is_at_its_shell(message, view):

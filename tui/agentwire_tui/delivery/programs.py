@@ -1,6 +1,7 @@
 """The programs that are known by their command line."""
 
 import re
+import shutil
 from collections.abc import Sequence
 from pathlib import PurePath
 
@@ -11,6 +12,13 @@ FILTERS = frozenset({"awk", "cat", "cut", "gawk", "grep", "jq", "mawk", "sed", "
 _INTERPRETER = re.compile(r"(?i)python[\d.]*|node|bun|deno|ruby|lua[\d.]*")
 _REPLS = frozenset({"gdb", "ghci", "ipython", "irb", "lldb", "mysql", "psql", "sqlite3"})
 _PRINTS_AND_EXITS = frozenset({"-p", "--print", "-v", "-V", "--version", "-h", "--help"})
+_RUNS_AND_EXITS = frozenset({"-c", "-e", "-f", "-batch", "--batch", "--version", "--help"})
+_BUILTIN = re.compile(
+    r"[.:]|alias|bg|case|cd|command|eval|exec|exit|export|fg|for|history|if|jobs|popd|pushd|read|set|source"
+    r"|time|type|unset|until|wait|while"
+)
+# A path at the start; a later option, path or operator; or a second line.
+_SHELL_SYNTAX = re.compile(r"^(\.{0,2}|~)/| (--?\w|\S*/|[|&;<>])|\n")
 
 
 def without_interpreter(arguments: Sequence[str]) -> list[str]:
@@ -24,8 +32,15 @@ def without_interpreter(arguments: Sequence[str]) -> list[str]:
 
 def starts_repl(arguments: Sequence[str]) -> bool:
     """Whether the command line starts a program that will show a prompt."""
-    name, *_ = without_interpreter(arguments) or [""]
-    return name in _REPLS or _INTERPRETER.fullmatch(name) is not None
+    name, *options = without_interpreter(arguments) or [""]
+    is_known = name in _REPLS or _INTERPRETER.fullmatch(name) is not None
+    return is_known and _RUNS_AND_EXITS.isdisjoint(options)
+
+
+def looks_like_command(text: str) -> bool:
+    """Whether the text begins with a builtin or an installed program, or has a shell's syntax."""
+    name, *_ = text.split() or [":"]
+    return bool(_BUILTIN.fullmatch(name) or _SHELL_SYNTAX.search(text) or shutil.which(name))
 
 
 def starts_conversation(arguments: Sequence[str]) -> bool:

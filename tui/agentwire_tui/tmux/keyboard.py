@@ -136,6 +136,8 @@ def _changes(expected: Expected) -> dict[str, str]:
     conditions = []
     if expected.cursor:
         conditions.append(f"#{{!=:#{{cursor_x}} #{{cursor_y}} #{{history_size}},{expected.cursor}}}")
+    if expected.column is not None:
+        conditions.append(f"#{{!=:#{{cursor_x}},{expected.column}}}")
     if expected.row:
         # The row is the pane's text, so none of its signs may reach a format or the regex.
         conditions.append(f"#{{==:#{{C/r:^{_ASCII_SIGNS.sub('.', expected.row)}$}},0}}")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from weakref import WeakSet
 
 from agentwire_tui.agents.driver import Terminal
-from agentwire_tui.delivery.addressee import address
+from agentwire_tui.delivery.addressee import address, follow
 from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.delivery.holds import choose
 from agentwire_tui.delivery.loops import LoopBreaker
@@ -119,6 +119,14 @@ class Post:
             if pane.status.agent:
                 message.agent, message.question = pane.status.agent, None
         return view
+
+    async def follow(self, message: Message, view: View) -> None:
+        """Notes what a look tells of the addressee, and erases a text that turns out to be a password."""
+        was_secret = message.secret
+        follow(message, view)
+        if message.secret and not was_secret:
+            await self._services.store.forget_history([], [redact(message.text)])
+            await self._record([self.ledger.parcels[message.id]], announce_anyway=True)
 
     async def asks_for_password(self, pane: WatchedPane) -> bool:
         probe = Message("")

@@ -6,7 +6,7 @@ import itertools
 import logging
 from typing import TYPE_CHECKING
 
-from agentwire_tui.delivery.addressee import follow, has_left
+from agentwire_tui.delivery.addressee import has_left
 from agentwire_tui.delivery.courier import Courier, NotTyped
 from agentwire_tui.delivery.holds import choose
 from agentwire_tui.delivery.message import Message, Verdict
@@ -78,7 +78,7 @@ class Route:
         """Whether a message was finished, so that the next need not wait."""
         view = await look(pane.terminal(), pane.read)
         for message in self.queue:
-            follow(message, view)
+            await self._post.follow(message, view)
         paused = {message: pause for message in self.queue if (pause := self._post.pause_of(message))}
         chosen, verdicts = choose((m for m in self.queue if m not in paused), view, pane.listed.label)
         await self._post.report(verdicts | paused | self._given_up(view))
