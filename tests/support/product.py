@@ -15,7 +15,9 @@ import yaml
 from agentwire_tui.cli import stop
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.client import Client
+from agentwire_tui.protocol.engine_lock import is_locked
 from agentwire_tui.protocol.launch import connect_if_running
+from tests.support.forked_engine import can_fork, fork_engine
 from tests.support.waiting import wait_for
 
 SILENT = {"tts_command": ["true"], "sound_command": ["true"], "desktop_notifications": False}
@@ -27,13 +29,17 @@ class Product:
         self.tmux, self.sandbox = tmux, sandbox
         self.config = sandbox / "home/.agentwire/config.yaml"
         self.config.parent.mkdir()
-        self.command = [sys.executable, "-m", "agentwire_tui", "-S", str(tmux.socket)]
+        self.command = self._usual_command
         self._processes = []
         self.configure()
 
     @property
     def places(self):
         return Places(self.tmux.socket)
+
+    @property
+    def _usual_command(self):
+        return [sys.executable, "-m", "agentwire_tui", "-S", str(self.tmux.socket)]
 
     @property
     def shell_command(self):
@@ -64,6 +70,10 @@ class Product:
         return self._processes[-1]
 
     def watch(self):
+        """Where a test has changed how the command starts, that starts the engine. Else it is forked."""
+        if self.command == self._usual_command and can_fork() and not is_locked(self.places.lock):
+            engine = fork_engine(self.places)
+            wait_for(lambda: self.is_listening() or not engine.is_alive(), timeout=60)
         return Watch(self.start("watch", stdout=subprocess.PIPE), self.tmux)
 
     def connect(self):
