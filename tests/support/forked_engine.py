@@ -10,6 +10,8 @@ import time
 
 from agentwire_tui import cli
 from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.triggers.builtins import BUILTINS
+from agentwire_tui.triggers.syntax import parse
 
 # Only the start of an interpreter reads such variables.
 _READ_AT_START = ("PYTHONPATH", "PYTHONWARNINGS", "MALLOC_", "LC_", "LANG")
@@ -47,5 +49,8 @@ def _serve(tmux_socket, log, environment):
 
 _USUAL_SETTINGS = _start_settings()
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["agentwire_tui.cli.serve", __name__])
-load_profiles(None)  # the bundled ones are cached, so each fork has them
+_CONTEXT.set_forkserver_preload(["pytest", "agentwire_tui.cli.serve", __name__])
+# Both are cached, so each fork has them.
+load_profiles(None)
+for trigger in BUILTINS:
+    parse(trigger.pattern)
