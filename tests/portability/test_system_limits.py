@@ -2,12 +2,10 @@
 
 import asyncio
 import fcntl
-import os
 import resource
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
@@ -82,17 +80,18 @@ class SlowListener:
     """Takes as long over each turn as a costly search does."""
 
     def __init__(self):
-        self.received, self.overflows = bytearray(), 0
+        self.received = self.turns = 0
 
     def wants_output(self):
         return True
 
     def on_output(self, data):
-        self.received += data
+        self.received += len(data)
+        self.turns += 1
         time.sleep(0.02)
 
     def on_tap_overflow(self):
-        self.overflows += 1
+        raise AssertionError("the tap dropped output")
 
     def on_tap_closed(self):
         pass
@@ -101,23 +100,15 @@ class SlowListener:
 @pytest.mark.skipif(sys.platform != "linux", reason="makes a Linux FIFO as small as one of macOS")
 async def test_a_flood_through_a_fifo_of_8_kib_does_not_pile_up_in_tmux(tmux, sandbox, monkeypatch):
     monkeypatch.setattr(tap_module.sys, "platform", "darwin")
-    monkeypatch.setattr(tap_module, "LONGEST_BACKLOG", 1 << 20)
-    size, done = 24_000_000, sandbox / "done"
-    pane = tmux.new_session("flood", f"read go; yes {'x' * 99} | head -c {size}; echo END; touch {done}; cat")
-    server = Path(f"/proc/{tmux.show(pane, '#{pid}')}/statm")
+    size = 8_000_000
+    pane = tmux.new_session("flood", f"read go; yes {'x' * 99} | head -c {size}; cat")
     tap, listener = Tap(sandbox, tmux.show(pane, SERVER_IDENTITY), pane), SlowListener()
     fcntl.fcntl(tap._fd, fcntl.F_SETPIPE_SZ, 8192)
     await Tmux(tmux.socket).run(tap.command)
     tap.start(listener)
-
-    def resident():
-        return int(server.read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
-
-    before = peak = resident()
     tmux.keys(pane, "Enter")
-    while not listener.received.endswith(b"END\r\n") and not (done.exists() and listener.overflows):
-        peak = max(peak, resident())
+    while listener.received + tap._backlog_size < size:
         await asyncio.sleep(0.01)
     tap.close()
-    assert peak - before < size / 3
-    assert listener.overflows or len(listener.received) > size, "output was lost without a warning"
+    # tmux holds whatever the tap has not read, so one read between two searches would leave it the flood.
+    assert size / listener.turns > 5 * 8192

@@ -107,7 +107,7 @@ async def test_message_text_is_never_markup_or_escapes(text):
         await ui.sees(f"t{shown}", f"r{shown}", f"from s{shown}", f"{shown}:0.0")
         for keys, expected in (
             (["f"], f"into {shown}:0.0"),
-            (["escape", "e"], f"held: r{shown}"),
+            (["escape", "e"], f"To    ○ {shown} {shown}"),
             (["escape", "i", "slash"], f"/a  a{shown}"),
             (["ctrl+t"], f"[✓] {shown}"),
             (["escape", "tab", "enter"], f"Queued for {shown}"),

@@ -25,6 +25,7 @@ _REFILL_SECONDS, _REFILLING_SECONDS = 0.002, 0.05  # for one refill, and for all
 # A flood arrives in reads of 4 KiB. They cost far less when they are left to gather for a moment.
 _FLOOD_BYTES = 2 * SLICE
 _GATHER_SECONDS = 0.01
+_HELPER_STARTS_SECONDS = 10.0
 _FLOOD_ENDS_SECONDS = 0.04
 # Output that is quick to search gets several slices a turn.
 _MOST_SLICES, _QUICK_TURN_SECONDS = 4, 0.008
@@ -63,7 +64,9 @@ class Tap:
     @property
     def command(self) -> Command:
         # -I makes tmux notice at once when `cat` ends. Nothing is typed, as all its output is redirected.
-        return ["pipe-pane", "-IO", "-t", self._pane, f"{{ echo $$; exec cat; }} >{shell_path(self._path)}"]
+        # Without the test, a shell that starts after the tap has closed would write the pane to a file.
+        copy = f'fifo={shell_path(self._path)}; test -p "$fifo" && {{ echo $$; exec cat; }} >"$fifo"'
+        return ["pipe-pane", "-IO", "-t", self._pane, copy]
 
     @property
     def behind(self) -> bool:
@@ -113,12 +116,19 @@ class Tap:
             return
         self._read()
         self._closed = True
-        if self._helper and not self._ended:
-            end_helper(self._helper, self._server_pid)
-        asyncio.get_running_loop().remove_reader(self._fd)
-        self._drop_placeholder()
-        os.close(self._fd)
-        self._path.unlink(missing_ok=True)
+        if self._listener is None or self._helper or self._ended:
+            self._release()
+            return
+        # `cat` is still starting. It can be ended, and the pane freed, only once it has given its number.
+        loop = asyncio.get_running_loop()
+        give_up = loop.call_later(_HELPER_STARTS_SECONDS, self._release)
+
+        def on_number() -> None:
+            give_up.cancel()
+            self._read()
+            self._release()
+
+        loop.add_reader(self._fd, on_number)
 
     def flush(self) -> None:
         """Hand the listener all that has arrived."""
@@ -136,6 +146,15 @@ class Tap:
             async with asyncio.timeout(1):
                 while self._helper is None and not self._closed:
                     await asyncio.sleep(0.005)
+
+    def _release(self) -> None:
+        """Ends `cat` and removes the FIFO. Its name goes first, so that no late writer waits for a reader."""
+        if self._helper and not self._ended:
+            end_helper(self._helper, self._server_pid)
+        asyncio.get_running_loop().remove_reader(self._fd)
+        self._path.unlink(missing_ok=True)
+        self._drop_placeholder()
+        os.close(self._fd)
 
     def _listen(self) -> None:
         if not self._closed:

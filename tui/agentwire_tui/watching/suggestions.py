@@ -19,8 +19,9 @@ _MOST_ROWS = 40
 _MOVES_BACK = r"\x08|\x1b\[\d*[AD]|\x1bM|\r\x1b\[\d*C"
 _ANY_MOVE_BACK = re.compile(_MOVES_BACK)
 # What may lie between a suggestion and the move back: styles, an erase, and a right-hand prompt.
-_STYLES = r"(?:\x1b\[[\d;:]*m|\x1b\[K|\x1b\(B|\x0f)*+"
-_RIGHT_PROMPT = rf"(?:\x1b\[\d*C| )(?:{_STYLES}[^\x00-\x1f]){{0,120}}+{_STYLES}"
+# These are atomic groups because `re` before Python 3.11.5 gets a possessive repeat of a group wrong.
+_STYLES = r"(?>(?:\x1b\[[\d;:]*m|\x1b\[K|\x1b\(B|\x0f)*)"
+_RIGHT_PROMPT = rf"(?:\x1b\[\d*C| )(?>(?:{_STYLES}[^\x00-\x1f]){{0,120}}){_STYLES}"
 _THEN_MOVES_BACK = re.compile(rf"{_STYLES}(?:{_RIGHT_PROMPT})?(?:{_MOVES_BACK})")
 _TEXT_OR_ESCAPE = re.compile(
     r"(?P<text>[^\x00-\x1f]+)|\r\x1b\[\d*C|\x1b(?:\[[0-?]*[@-~]|[ -/]*[0-~])|[\x00-\x1f]"
