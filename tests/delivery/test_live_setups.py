@@ -11,7 +11,7 @@ from tests.support.agents import CLIS
 from tests.support.waiting import wait_for
 from tests.support.wrapped import wrap_command
 
-pytestmark = pytest.mark.agents
+pytestmark = [pytest.mark.agents, pytest.mark.every_agent]
 
 LINES = "".join(f"\n\nPart {number} of a long answer." for number in range(300))
 SUBAGENT = {"description": "Look around", "prompt": "scenario sub", "subagent_type": "general-purpose"}

@@ -5,7 +5,7 @@ import pytest
 from tests.support.made_up_secrets import leaks, made_up, stored_text
 from tests.support.waiting import wait_for
 
-pytestmark = pytest.mark.agents
+pytestmark = [pytest.mark.agents, pytest.mark.every_agent]
 
 SHAPES = (
     "sk-ant-api03-<u20>-<u30>-<u41>AA",

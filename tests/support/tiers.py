@@ -1,7 +1,10 @@
-"""Chooses the quick tier, and runs tests side by side. docs/testing.md describes the tiers."""
+"""Chooses the tests of each tier, and runs tests side by side. docs/testing.md describes the tiers."""
 
 import gc
+import inspect
 import os
+import zlib
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -14,10 +17,17 @@ _SLOW_FIXTURES = ("product", "start_agent")
 # Most tests wait for tmux or an agent, so they leave a core to others for two thirds of their time.
 _WORKERS_PER_CORE = 3
 _MOST_WORKERS = 16
+# Each of these costs twice as much as another agent.
+_COSTLY_AGENTS = ("claude-old", "gemini")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--short-matrix", action="store_true", help="let the two costly agents take turns")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "quick: in the tier for every commit (uv run pytest -m quick)")
+    config.addinivalue_line("markers", "every_agent: keeps all its agents under --short-matrix")
 
 
 def pytest_xdist_auto_num_workers(config):
@@ -29,7 +39,11 @@ def pytest_xdist_auto_num_workers(config):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if config.option.short_matrix:
+        left_out = _left_out_of_short_matrix(items)
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]
     for item in items:
         in_slow_folder = any(item.path.is_relative_to(TESTS / folder) for folder in _SLOW_FOLDERS)
         has_slow_fixture = any(name in item.fixturenames for name in _SLOW_FIXTURES)
@@ -43,6 +57,26 @@ def pytest_collection_finish():
     """Tune the garbage collector as the product does. Untuned, it takes a third of a dashboard test."""
     gc.freeze()
     gc.set_threshold(10_000)
+
+
+def _left_out_of_short_matrix(items):
+    """A test for both costly agents loses one, unless it names that one and so may assert something of it."""
+    cases = defaultdict(list)
+    for item in items:
+        if item.get_closest_marker("agents") and not item.get_closest_marker("every_agent"):
+            cases[item.function].append(item)
+    left_out = []
+    for function, its_items in cases.items():
+        body = inspect.getsource(function).partition(f"def {function.__name__}")[2]
+        unnamed = [agent for agent in _COSTLY_AGENTS if f'"{agent}"' not in body]
+        if unnamed and set(map(_agent, its_items)) >= set(_COSTLY_AGENTS):
+            resting = unnamed[zlib.crc32(function.__name__.encode()) % len(unnamed)]
+            left_out += [item for item in its_items if _agent(item) == resting]
+    return left_out
+
+
+def _agent(item):
+    return item.callspec.params.get("cli") if hasattr(item, "callspec") else None
 
 
 def _timeout(item):
