@@ -128,6 +128,14 @@ def test_a_secret_is_known_by_its_context(template, shape):
     assert redact(shown) == shown
 
 
+@pytest.mark.parametrize("digits", [63, 64])
+def test_long_hex_is_found_at_any_place_in_a_block(digits):
+    line = made_up(f"<x{digits}>")
+    for shift in range(8):
+        block = f"{'.' * shift}{line}\n({line})\nabc\n{' ' * shift}{line}"
+        assert redact_lines(block)[0] == (block.replace(line, "[REDACTED]") if digits == 64 else block)
+
+
 def test_ordinary_text_stays():
     assert redact(ORDINARY) == redact_lines(ORDINARY)[0] == ORDINARY
     log = workload.uncoloured("\n".join(workload.log_lines(5000)))

@@ -14,6 +14,11 @@ def decode(data: bytes) -> str:
     return data.decode(errors="surrogatepass")
 
 
+def line_end(data: bytes, position: int) -> int:
+    end = data.find(b"\n", position)
+    return len(data) if end < 0 else end
+
+
 def byte_options(max_memory: int) -> Any:
     """Options under which RE2 reads bytes as they are, which makes far smaller automata than UTF-8 does."""
     options = re2.Options()
@@ -41,7 +46,28 @@ class LineFinder:
         """The start and end of each line in which a match begins."""
         position = 0
         while position <= len(data) and (found := self.first(data, position)) >= 0:
-            end = data.find(b"\n", found)
-            end = len(data) if end < 0 else end
+            end = line_end(data, found)
             yield data.rfind(b"\n", 0, found) + 1, end
             position = end + 1
+
+
+class LargeLineFinder:
+    """For a pattern of many alternatives, none of which matches empty text or goes on past a line break.
+
+    To say where a match begins, RE2 builds a second automaton that reads backwards. This needs only its end.
+    """
+
+    def __init__(self, source: str, max_memory: int) -> None:
+        self._match = re2._re2.RE2(f"(?s:.*?)(?:{source})".encode(), byte_options(max_memory)).Match
+        self._anchored = re2._re2.RE2.Anchor.ANCHOR_START
+
+    def is_in(self, data: bytes) -> bool:
+        return bool(self._match(self._anchored, data, 0, len(data))[0][1] >= 0)
+
+    def line_starts(self, data: bytes) -> Iterator[int]:
+        position = 0
+        while (
+            position < len(data) and (end := self._match(self._anchored, data, position, len(data))[0][1]) > 0
+        ):
+            yield data.rfind(b"\n", 0, end - 1) + 1
+            position = line_end(data, end - 1) + 1

@@ -1,84 +1,81 @@
 """Finds the secrets in a line, by running only the rules whose clues it has."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import re2
 
 from agentwire_tui.text.redact import blocks, commands, labels, tokens, web
 from agentwire_tui.text.redact.literals import Source, Span
-from agentwire_tui.text.redact.rule import WORD_START_CLUE, Rule
-from agentwire_tui.text.scan import LineFinder, byte_options, encode
+from agentwire_tui.text.redact.rule import WORD_START_CLUE
+from agentwire_tui.text.scan import LargeLineFinder, byte_options, encode, line_end
 
-# RE2 takes this only as an automaton grows, and slows down many times over once it is used up.
-_MEMORY = 16 << 20
+_RULES = (*tokens.RULES, *labels.RULES, *web.RULES, *commands.RULES, *blocks.RULES)
+# RE2 takes these only as an automaton grows, and starts it anew when it is full. A search can use a third.
+_SEARCH_MEMORY = 32 << 20
+_SET_MEMORY = 4 << 20
 
 # Long hex is found without RE2, whose count of digits would multiply the states of every other clue.
-_LONG_HEX = re.compile(r"[0-9a-f]{64,}")
+_HEX_DIGITS = 64
+_LONG_HEX = re.compile(f"[0-9a-f]{{{_HEX_DIGITS},}}")
 _HEX_AS_ZEROS = bytes.maketrans(b"123456789abcdef", b"0" * 15)
-_ZEROS = b"0" * 64
-
-
-class RuleGroup:
-    """Rules whose clues are searched for in one pass. `start` is what all those clues begin with."""
-
-    def __init__(self, rules: Sequence[Rule], start: str) -> None:
-        self._rules = rules
-        clues = "|".join(rule.clue.removeprefix(start) for rule in rules)
-        self.finder = LineFinder(f"{start}(?:{clues})", _MEMORY)
-
-    def secrets(self, source: Source, data: bytes) -> list[Span]:
-        """For a line that has one of the clues. `data` is that line in UTF-8."""
-        # A set that runs out of memory reports nothing.
-        found = self._clues.Match(data) or range(len(self._rules))
-        return [span for index in found for span in self._rules[index].find(source)]
-
-    @cached_property
-    def _clues(self) -> Any:
-        clues = re2.Set.SearchSet(byte_options(_MEMORY))
-        for rule in self._rules:
-            clues.Add(rule.clue.encode())
-        clues.Compile()
-        return clues
+_SAMPLE_STEP = 4
+_ZEROS = b"0" * _HEX_DIGITS
+_SAMPLED_ZEROS = _ZEROS[::_SAMPLE_STEP]
 
 
 @cache
-def _groups() -> tuple[RuleGroup, RuleGroup]:
-    """Two passes cost less than one: in a single automaton, the states of prefixes and labels multiply."""
-    rules = (*tokens.RULES, *labels.RULES, *web.RULES, *commands.RULES, *blocks.RULES)
-    return (
-        RuleGroup([rule for rule in rules if rule.clue.startswith(WORD_START_CLUE)], WORD_START_CLUE),
-        RuleGroup([rule for rule in rules if not rule.clue.startswith(WORD_START_CLUE)], ""),
-    )
+def _any_clue() -> LargeLineFinder:
+    clues = dict.fromkeys(rule.clue for rule in _RULES)
+    words = [clue.removeprefix(WORD_START_CLUE) for clue in clues if clue.startswith(WORD_START_CLUE)]
+    others = [clue for clue in clues if not clue.startswith(WORD_START_CLUE)]
+    return LargeLineFinder(f"{WORD_START_CLUE}(?:{'|'.join(words)})|{'|'.join(others)}", _SEARCH_MEMORY)
 
 
-def suspect_lines(data: bytes) -> dict[int, list[RuleGroup]]:
-    """Where the lines start that have a clue, and whose clues they have. Long hex is no group's."""
-    lines: dict[int, list[RuleGroup]] = {start: [] for start in _lines_with_long_hex(data)}
-    for group in _groups():
-        for start, _ in group.finder.lines(data):
-            lines.setdefault(start, []).append(group)
+@cache
+def _each_clue() -> Any:
+    clues = re2.Set.SearchSet(byte_options(_SET_MEMORY))
+    for rule in _RULES:
+        clues.Add(rule.clue.encode())
+    clues.Compile()
+    return clues
+
+
+def suspect_lines(data: bytes) -> dict[int, bool]:
+    """Where the lines start that may hold a secret, and whether each has a clue or only long hex."""
+    lines = dict.fromkeys(_lines_with_long_hex(data), False)
+    for start in _any_clue().line_starts(data):
+        lines[start] = True
     return lines
 
 
 def _lines_with_long_hex(data: bytes) -> Iterator[int]:
-    zeros, end = data.translate(_HEX_AS_ZEROS), 0
-    while end >= 0 and (found := zeros.find(_ZEROS, end)) >= 0:
-        yield data.rfind(b"\n", 0, found) + 1
-        end = data.find(b"\n", found)
+    """Reads every fourth byte, and the rest of a line only where those could belong to long hex."""
+    sample, position = data[::_SAMPLE_STEP].translate(_HEX_AS_ZEROS), 0
+    while (found := sample.find(_SAMPLED_ZEROS, position)) >= 0:
+        start, end = data.rfind(b"\n", 0, found * _SAMPLE_STEP) + 1, line_end(data, found * _SAMPLE_STEP)
+        if _has_long_hex(data[start:end]):
+            yield start
+        position = end // _SAMPLE_STEP + 1
 
 
-def find_secrets(source: Source, groups: Sequence[RuleGroup] | None = None) -> list[Span]:
-    """The parts of the line to mask, in order and apart. Pass `groups` if `suspect_lines` has named them."""
+def _has_long_hex(line: bytes) -> bool:
+    return len(line) >= _HEX_DIGITS and _ZEROS in line.translate(_HEX_AS_ZEROS)
+
+
+def find_secrets(source: Source, has_clue: bool | None = None) -> list[Span]:
+    """The parts of the line to mask, in order and apart. Pass `has_clue` if `suspect_lines` has told."""
     data = encode(source.line)
-    if groups is None:
-        groups = [group for group in _groups() if group.finder.first(data) >= 0]
-    spans = [span for group in groups for span in group.secrets(source, data)]
-    if _ZEROS in data.translate(_HEX_AS_ZEROS):
+    spans: list[Span] = []
+    if has_clue or (has_clue is None and _any_clue().is_in(data)):
+        # A set that runs out of memory reports nothing.
+        for index in _each_clue().Match(data) or range(len(_RULES)):
+            spans += _RULES[index].find(source)
+    if _has_long_hex(data):
         spans += (run.span() for run in _LONG_HEX.finditer(source.line))
-    return merged(spans)
+    return merged(spans) if spans else spans
 
 
 def merged(spans: list[Span]) -> list[Span]:

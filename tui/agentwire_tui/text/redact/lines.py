@@ -14,7 +14,7 @@ from agentwire_tui.text.redact.wrapped import (
     starts_with_a_key,
     tail_of,
 )
-from agentwire_tui.text.scan import decode, encode
+from agentwire_tui.text.scan import decode, encode, line_end
 
 REDACTED = "[REDACTED]"
 
@@ -63,19 +63,19 @@ def redact_lines(block: str, carry: Carry = NOTHING) -> tuple[str, Carry]:
     copied = start = 0
     while start <= len(data) and (ahead or carry is not NOTHING):
         start = ahead[-1] if carry is NOTHING else start
-        groups = suspects[ahead.pop()] if start in suspects else []
-        end = _line_end(data, start)
+        has_clue = start in suspects and suspects[ahead.pop()]
+        end = line_end(data, start)
         line = decode(data[start:end])
         if carry is not NOTHING and carry.block is None and not starts_with_a_key(line):
             carry = NOTHING
             if start not in suspects:
                 continue
-        before_end = bool(carry.block) and blocks.KEY_END.encode() in data[end : _line_end(data, end + 1)]
-        spans, _, carry = _follow(line, find_secrets(Source(line, line), groups), carry, before_end)
+        before_end = bool(carry.block) and blocks.KEY_END.encode() in data[end : line_end(data, end + 1)]
+        spans, _, carry = _follow(line, find_secrets(Source(line, line), has_clue), carry, before_end)
         if spans:
             parts += data[copied:start], encode(_masked(line, spans))
             copied = end
-        elif not groups:
+        elif not has_clue:
             carry = Carry(carry.block) if carry.block else NOTHING
         start = end + 1
     return decode(b"".join([*parts, data[copied:]])) if parts else block, carry
@@ -130,8 +130,3 @@ def _masked(line: str, spans: list[Span]) -> str:
         parts += line[copied:start], REDACTED
         copied = end
     return "".join([*parts, line[copied:]])
-
-
-def _line_end(data: bytes, position: int) -> int:
-    end = data.find(b"\n", position)
-    return len(data) if end < 0 else end
