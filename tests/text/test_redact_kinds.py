@@ -35,6 +35,30 @@ IN_CONTEXT = [
     ("POSTGRES_PASSWORD: {}", "postgres"),
     ("  password: {}", "swordfish"),
     ("password = {}", "Winter2024!"),
+    ("password = {}", "Passw0rd"),
+    ("  password: {}", "supersecret"),
+    ("  password: {}", "my_secret_pw"),
+    ("  password: {}", "CorrectHorse"),
+    ("  client_secret: {}", "not_so_secret"),
+    ("auth: {{ user: 'me', pass: '{}' }}", "hunter2"),
+    ("DB_PASSWORD_PROD={}", "hunter2"),
+    ("DB_PASSWORD={}", "xk(9Lm{2R$t7"),
+    ("SECRET_KEY={}", "django-insecure-k3$9x!v@2(mq#8z^w)r7+t5=y0u"),
+    ("HASH_SALT={}", "<a24>"),
+    ("AZURE_DEVOPS_EXT_PAT={}", "<l52>"),
+    ("    - name: DB_PASSWORD\n      value: {}", "hunter2"),
+    ('  "name": "API_TOKEN",\n  "value": "{}"', "<a20>"),
+    ('{{"name":"DB_PASSWORD","value":"{}"}}', "hunter2"),
+    ('{{"data":{{"a":"","database":"{}"}},"kind":"Secret"}}', "aHVudGVyMg=="),
+    ("define( 'DB_PASSWORD', '{}' );", "hunter2"),
+    ("│ API key │ {} │", "<a24>"),
+    ("Unseal Key 1: {}", "<a44>"),
+    ("requirepass {}", "hunter2"),
+    ("root:{}@tcp(db:3306)/app", "hunter2"),
+    ("jdbc:oracle:thin:app/{}@db:1521/app", "hunter2"),
+    ("smtp://me@example.com:{}@mail.example.com:587", "hunter2"),
+    ("> Authorization: DPoP {}", "<a32>"),
+    ('* Added cookie sid="{}" for domain example.com', "<a32>"),
     ("Server=db;User Id=sa;Pwd={};", "<a12>"),
     ("SECRET_KEY_BASE={}", "<x48>"),
     ('    "SecretAccessKey": "{}",', "<b40>"),
@@ -108,6 +132,20 @@ docker run -u 1000:1000 -p 8080:8080 app && mkdir -p build && mysql -u root -p s
 listening on http://localhost:3000/@vite/client and ssh://git@example.com:2222/a.git
 "integrity": "sha512-Xq9z7Lk2Wv4Rt8Yp1Mn5Bc3Df6Gh0JsAe7Ui9Ok2Pl4Zx8Cv1Bn5Mq3Wd6Rf0Tg==",
 npm_config_user_agent hf_hub_download max_tokens=4096 request_id=8f14e45f-ceea-467f-a0e6-1b2c3d4e5f60
+Done. PASS=1234 WARN=0 ERROR=0, tests_pass: 1200, lint_pass=FAILED, "pwd": "/workspace"
+{"session_id":"8f14e45f-ceea-467f-a0e6-1b2c3d4e5f60"}
+pushed ghcr.io/acme/api:3f7a9c1e5b2d4f6a8c0e1b3d5f7a9c1e5b2d4f6a to api.example.com:8443/8f14e45fceea167a
+"generate-password": "^1.7.1", "jsonwebtoken": "9.0.2-beta.1"
+SyntaxError: Unexpected token: 'identifier'
+TOKEN=read_token()
+    password: SecretStr
+    password: hashedPassword
+    token: CancellationToken
+    password = new_password
+    - name: LOG_LEVEL
+      value: verbose
+    - name: DB_PASSWORD
+      valueFrom:
 data:
   level: warnings"""
 

@@ -1,11 +1,11 @@
-"""Secrets that take several lines: private keys, and the data of a Kubernetes Secret."""
+"""Secrets that take several lines: private keys, a Kubernetes Secret's data, and containers' variables."""
 
 import base64
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
-from agentwire_tui.text.redact.labels import is_random
+from agentwire_tui.text.redact.labels import SECRET_NAME, Label, is_random, label_of, may_be_secret
 from agentwire_tui.text.redact.literals import Source, Span
 from agentwire_tui.text.redact.rule import Rule
 
@@ -13,6 +13,7 @@ from agentwire_tui.text.redact.rule import Rule
 class Block(Enum):
     PRIVATE_KEY = auto()
     DATA = auto()
+    VALUE = auto()  # of the variable that the line above named
 
 
 _KEY_BEGIN = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -34,11 +35,17 @@ _DATA = re.compile(r"[^A-Za-z]*\bdata\"?:(?: \{)?[\s│┃]*")
 _DATA_ENTRY = re.compile(r"[^A-Za-z]*?[ \t]\"?[\w.-]+\"?:(?: +[\"']?([^\s\"',]*).*)?")
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 _PRINTABLE = re.compile(rb"[ -~\s]{4,}")
+_DATA_ON_ONE_LINE = re.compile(r'[{,] ?"[\w.-]++": ?"([^"]*+)"')
+
+_VARIABLE_NAME = re.compile(r"[^A-Za-z]*[Nn]ame\"?: [\"']?([A-Z][A-Z0-9_]*+)[\"']?,?[\s│┃]*")
+_VARIABLE_VALUE = re.compile(r"[^A-Za-z]*[Vv]alue\"?: ")
 
 
 def opened_by(line: str) -> Block | None:
     if "-----BEGIN " in line and _BEGIN.search(line) and line.rfind(KEY_END) < line.rfind("-----BEGIN "):
         return Block.PRIVATE_KEY
+    if "ame" in line[:60] and (variable := _VARIABLE_NAME.fullmatch(line)):
+        return Block.VALUE if label_of(variable[1][-80:]) in (Label.PASSWORD, Label.SECRET) else None
     return Block.DATA if "data" in line[:40] and _DATA.fullmatch(line) else None
 
 
@@ -46,6 +53,8 @@ def secrets_in(block: Block, line: str, before_end: bool) -> list[Span] | None:
     """What to mask in a line of the block. None if the block is over."""
     if len(line) > _LONGEST_KEY_LINE:
         return None
+    if block is Block.VALUE:
+        return _in_value(line)
     return _in_key(line, before_end) if block is Block.PRIVATE_KEY else _in_data(line)
 
 
@@ -73,11 +82,29 @@ def _in_data(line: str) -> list[Span] | None:
     entry = _DATA_ENTRY.fullmatch(line)
     if entry is None:
         return None
-    text = entry[1] or ""
+    return [entry.span(1)] if _is_encoded_secret(entry[1] or "") else []
+
+
+def _is_encoded_secret(text: str) -> bool:
     if len(text) < 8 or not _BASE64.fullmatch(text):
-        return []
-    is_secret = _PRINTABLE.fullmatch(base64.b64decode(text)) or (text.endswith("=") and is_random(text))
-    return [entry.span(1)] if is_secret else []
+        return False
+    return bool(_PRINTABLE.fullmatch(base64.b64decode(text))) or (text.endswith("=") and is_random(text))
+
+
+def _data_on_one_line(match: re.Match[str], source: Source) -> Iterator[Span]:
+    """`kubectl apply` keeps a copy of the data in an annotation, as JSON."""
+    position = match.end()
+    while entry := _DATA_ON_ONE_LINE.match(source.line, position):
+        if _is_encoded_secret(entry[1]):
+            yield entry.span(1)
+        position = entry.end()
+
+
+def _in_value(line: str) -> list[Span] | None:
+    if start := _VARIABLE_VALUE.match(line):
+        value = Source(line, line).value_at(start.end())
+        return value.parts if may_be_secret(Label.PASSWORD, value) else None
+    return None
 
 
 def _key_on_one_line(match: re.Match[str], source: Source) -> Iterator[Span]:
@@ -93,8 +120,10 @@ def _key_on_one_line(match: re.Match[str], source: Source) -> Iterator[Span]:
 
 RULES = (
     Rule(
-        rf'{_KEY_BEGIN}|(?m:^[^A-Za-z\n]*data"?:(?: \{{)? *$)',
+        rf'{_KEY_BEGIN}|(?m:^[^A-Za-z\n]*data"?:(?: \{{)? *$)'
+        rf"|ame\"?: [\"']?[A-Z0-9_]*{SECRET_NAME}[0-9]?[\"']?,?[ \x80-\xff]*(?m:$)",
         rf"({_KEY_BEGIN})(?:\\+[nr]|\s)*[A-Za-z0-9+/]{{16,}}",
         _key_on_one_line,
     ),
+    Rule(r'"kind": ?"Secret"', r'"data": ?(?=\{[^{}]*+\}, ?"kind": ?"Secret")', _data_on_one_line),
 )

@@ -23,7 +23,11 @@ _PASSWORD_OPTIONS = (
     (r"machine [\w.-]+", "password "),
 )
 _SQL = r"(?i:identified (?:with \w+ )?by|(?:with|login|encrypted|user \w+) password) "
-_PIPED = r"\| *(?:sudo -\w*S\b|[^|;&\n]*--password-stdin)"
+# Where sudo needs no password, a shell or an interpreter after it runs what was piped.
+_RUNS_INPUT = (
+    r"[^|;&]{0,100}?[ /](?:\w{0,2}sh|su|-[si]|python[0-9.]*|perl|ruby|node)(?: +-[a-z]?)* *(?:$|[|;&<>#)])"
+)
+_PIPED = rf"\| *(?:sudo -\w*S\b(?!{_RUNS_INPUT})|[^|;&\n]*--password-stdin)"
 # In help and in prose, an option is followed by a name for its value, or by the sentence's next word.
 _NOT_A_VALUE = re.compile(
     r"-.*|[A-Z_]+|(?:option|flag|argument|parameter|switch|value|password|token|secret)s?"
@@ -73,6 +77,7 @@ RULES = (
     Rule(
         r" (?:-u|--user) [\"']?[^\s:]{10,}:[\s\"']", r" (?:-u|--user) [\"']?([\w!@#%.+=-]+):(?=[\s\"'])", _key
     ),
+    Rule(r"(?:requirepass|masterauth) ", r"(?:^|--|(?i:set) )(?:requirepass|masterauth) ", _password),
     Rule(rf"{_SQL}['\"]", rf"{_SQL}(?=['\"])", _password),
     Rule(r"sudo -\w*S\b|--password-stdin", rf"\becho (?:-n )?(?=[^|]{{1,200}}{_PIPED})", _password),
 )

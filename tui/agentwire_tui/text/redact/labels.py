@@ -16,7 +16,10 @@ class Label(Enum):
     HINT = auto()  # only a value that looks random is a secret
 
 
-_PASSWORDS = r"pass(?:word|wd|phrase|code)|(?:[_.-]|db|pg|ssh|store|key|user|admin|root)(?:pass|pwd|pw)"
+_PASSWORDS = (
+    r"pass(?:word|wd|phrase|code)|password_(?:[0-9]|prod(?:uction)?|staging|dev|test|local)"
+    r"|(?:[_.-]|db|pg|ssh|store|key|user|admin|root)(?:pass|pwd|pw)"
+)
 _SECRETS = (
     r"secret|token|api[_-]?key|secret[_-]?key[_-]?base"
     r"|(?:secret|access|private|signing|encryption|master|license|account|auth|app)[_-]?key"
@@ -30,11 +33,11 @@ _SERVICES = (
     "|private[_-]?ai|sendbird|sentry|snyk|sonar|sourcegraph|squarespace|sumo|telegram|travis|twitch|twitter"
     "|typeform|xray|yandex|zendesk"
 )
-_HINTS = r"secret|token|passw|cred|auth|access|api|cookie|sess(?:ion_?)?id"
+_HINTS = r"secret|token|passw|cred|auth|access|api|cookie|sess(?:ion_?)?id|salt|pepper|jwt|psk|_pat\b"
 
 _PASSWORD_NAME = re.compile(rf"(?i:{_PASSWORDS})[0-9]?$|[a-z](?:Pass|Pwd)$")
 _SHORT_PASSWORD_NAME = re.compile(r"(?i)-*(?:pass|pwd)")
-_SECRET_NAME = re.compile(rf"(?i)(?:{_SECRETS})[0-9]?$")
+_ENDS_AS_SECRET = re.compile(rf"(?i)(?:{_SECRETS})[0-9]?$")
 _HINT_NAME = re.compile(rf"(?i)key|{_HINTS}|(?<![a-z])(?:{_SERVICES})")
 _PUBLIC_NAME = re.compile(
     r"(?i)public|(?:primary|foreign|cache|sort|partition|idempotency|pub|host)[_-]?key|author(?!i[sz])"
@@ -42,18 +45,28 @@ _PUBLIC_NAME = re.compile(
     r"|(?:sha[0-9]*|hash|digest|checksum|url|uri|path|file|dir|name|sock|time|(?:request|trace)[_-]?id)$"
 )
 # A program to run, a count or a switch.
-_OTHER_NAME = re.compile(r"(?i)ask[_-]?pass|(?:first|second|last|next|single|multi|render|must)[_-]pass$")
+_OTHER_NAME = re.compile(
+    r"(?i)ask[_-]?pass|(?:first|second|last|next|single|multi|render|must|tests?|num|all)[_-]pass$"
+)
+
+_ID_NAME = re.compile(r"(?i)(?!.*(?:secret|token|key)).*id")
+_UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_TAG_OR_PORT = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}|[0-9]{2,5}/.*")
 
 _SHORTEST = {Label.PASSWORD: 4, Label.SECRET: 8, Label.HINT: 10}
-_PATH = re.compile(r"(?:~|\.\.?|/[a-z_.-]{2,})/|[a-z]+://|/dev\b")
+_PATH = re.compile(r"(?:~|\.\.?|/[a-z_.-]{2,})/|[a-z]+://|/dev\b|.*/\.\./")
+_VERSION = re.compile(r"[\^~v]?[0-9]{1,3}(?:\.[0-9]{1,3}){2}(?:-[\w.-]+)?")
 _PLACEHOLDER = re.compile(r"[\W_]*|\[.*|%[(s].*|\$[A-Z_][A-Z0-9_]*|-?0x[0-9a-f]{1,8}|,.*|\+[\w.]+\+")
 _ORDINARY_WORD = re.compile(
     r"(?i:true|false|none|null|undefined|required|optional|missing|invalid|expired|incorrect|disabled|enabled"
-    r"|unknown|redacted|hidden|string|bytes|bool|boolean|number|text|empty|unset|prompt)"
+    r"|unknown|redacted|hidden|string|bytes|bool|boolean|number|text|empty|unset|prompt"
+    r"|passed|failed|skipped|denied|unauthorized|forbidden)"
 )
 _IDENTIFIER = re.compile(r"[*!@]*[A-Za-z_]+(?:[0-9]{1,3}[A-Za-z_]+)?(?:(?:\.|::)[A-Za-z_]\w*)*[?!:]?")
 _CODE = re.compile(r"[*!@]*[A-Za-z_][\w.]*(?:\[.*|::.*)")
 _KEY_VARIABLE = re.compile(r"[A-Za-z_][\w.]*(?:Key|Token|Secret)[A-Za-z]*")
+_TYPE_OR_VARIABLE = re.compile(r"\w*(?:Str|String|Type|Field)|[a-z]\w*Password|[A-Z_]+|[\W_].*|.*(?:\.|::).*")
+_ERROR_ABOUT_A_TOKEN = re.compile(r"(?i:unexpected|invalid|illegal|unknown|bad) token: $")
 _CALL = re.compile(r"\(|<\w|->")
 _LINE_END = re.compile(r"[\s│┃]*$|\s+#|\\n")
 _NOT_LETTER = re.compile(r"[^a-z]")
@@ -77,7 +90,7 @@ def label_of(name: str) -> Label | None:
         return None
     if _PASSWORD_NAME.search(name):
         return Label.PASSWORD
-    if _SECRET_NAME.search(name):
+    if _ENDS_AS_SECRET.search(name):
         return Label.SECRET
     return Label.HINT if _HINT_NAME.search(name) and not _PUBLIC_NAME.search(name) else None
 
@@ -88,7 +101,7 @@ def may_be_secret(label: Label, value: Value) -> bool:
     is_cut_short = value.rest.startswith(("$", "&", ";")) and label is Label.PASSWORD
     if len(text) < (2 if is_cut_short else _SHORTEST[label]) or _PATH.match(text):
         return False
-    if _PLACEHOLDER.fullmatch(text) or _ORDINARY_WORD.fullmatch(text):
+    if _PLACEHOLDER.fullmatch(text) or _ORDINARY_WORD.fullmatch(text) or _VERSION.fullmatch(text):
         return False
     # In a shell, backticks run what they hold.
     return is_random(text) if label is Label.HINT or value.quote == "`" else True
@@ -101,7 +114,8 @@ def is_random(text: str) -> bool:
 def _assigned(match: re.Match[str], source: Source) -> Iterator[Span]:
     name, separator = match["name"][-80:], match["separator"]
     is_setting = separator == "="
-    label = Label.PASSWORD if is_setting and _SHORT_PASSWORD_NAME.fullmatch(name) else label_of(name)
+    is_short = _SHORT_PASSWORD_NAME.fullmatch(name) is not None
+    label = Label.PASSWORD if is_short else label_of(name)
     # `token= ./run` sets an empty variable, and runs a command.
     if label is None or (separator[0] == "=" and separator[1:].isspace()):
         return
@@ -113,11 +127,34 @@ def _assigned(match: re.Match[str], source: Source) -> Iterator[Span]:
     value = source.value_at(match.end())
     if not may_be_secret(label, value) or (is_setting and value.quote == "`"):
         return
+    if is_short and not _is_short_names_password(value, is_setting):
+        return
+    if label is Label.HINT and _is_public_id(name, separator, value):
+        return
+    if _ERROR_ABOUT_A_TOKEN.search(source.line, max(match.start() - 12, 0), match.end()) and not is_random(
+        value.text
+    ):
+        return
     if name.lower().endswith("cookie") and "=" in value.text.rstrip("="):
         return  # a header, whose cookies keep their names
-    is_code = _is_name(name, label, value) if value.quote else _is_code(name, separator, value)
+    is_code = _is_name(name, label, value) if value.quote else _is_code(name, label, separator, value)
     if not is_code and not (is_setting and source.runs_variable(name)):
         yield from value.parts
+
+
+def _is_short_names_password(value: Value, is_setting: bool) -> bool:
+    """`pass` also counts and names tests, and `pwd` is also a folder."""
+    if value.text.isdigit() or value.text.startswith("/"):
+        return False
+    return is_setting or (bool(value.quote) and " " not in value.text)
+
+
+def _is_public_id(name: str, separator: str, value: Value) -> bool:
+    """Whether a random value is an id such as an agent's session has, an image's tag, or a port and path."""
+    if _ID_NAME.fullmatch(name) and _UUID.fullmatch(value.text):
+        return True
+    is_joined = separator == ":" and not value.quote and not name.lower().endswith("key")
+    return is_joined and _TAG_OR_PORT.fullmatch(value.text) is not None
 
 
 def _is_name(name: str, label: Label, value: Value) -> bool:
@@ -129,7 +166,7 @@ def _is_name(name: str, label: Label, value: Value) -> bool:
     )
 
 
-def _is_code(name: str, separator: str, value: Value) -> bool:
+def _is_code(name: str, label: Label, separator: str, value: Value) -> bool:
     """Whether a value without quotes is a variable, a type or a call in a program, or a word in prose."""
     text, rest = value.text, value.rest
     if _CODE.fullmatch(text) or (_CALL.match(rest) and _IDENTIFIER.fullmatch(text)):
@@ -143,8 +180,18 @@ def _is_code(name: str, separator: str, value: Value) -> bool:
         return not _UPPER_NAME.fullmatch(name) and is_variable and rest.startswith((",", ")"))
     if _UPPER_NAME.fullmatch(name) and separator.startswith(":") and _LINE_END.match(rest):
         return False
-    is_word = text.isalpha() and text[1:].islower() and not _MENTIONS_A_SECRET.search(text)
-    return not (is_word and _LINE_END.match(rest))
+    return not _LINE_END.match(rest) or _is_variable(name, label, separator, text)
+
+
+def _is_variable(name: str, label: Label, separator: str, text: str) -> bool:
+    """Whether an identifier that ends its line is a program's, and not a value in YAML or an INI file."""
+    if text.isalpha() and text[1:].islower() and not _MENTIONS_A_SECRET.search(text):
+        return False
+    if _TYPE_OR_VARIABLE.fullmatch(text) or text.lower() == name.lower():
+        return True
+    if "=" in separator:
+        return label is not Label.PASSWORD or text[0].islower()
+    return label is not Label.PASSWORD and not text.islower()
 
 
 def _given(match: re.Match[str], source: Source) -> Iterator[Span]:
@@ -167,11 +214,12 @@ _RANDOM_VALUE = rf"[\w.-]*{_ASSIGNS}(?:{_QUOTE}|`)?{RANDOM_CLUE}"
 _SECRET_VALUE = rf"{_ASSIGNS}(?:[\"'\\`]|[^\s(\[]{{8,}}(?:[\s;&|]|$))|=[^\s(]{{8}}"
 # Build logs are full of `cache_key=`, and a clue cannot look behind.
 _NOT_AFTER_CACHE = r"(?:(?:(?m:^)|[^h\n])e[_.-]?|(?m:^)[_.-]?|[^e\n][_.-]|[^e_.\n-])"
-_STRONG = rf"(?i:{_PASSWORDS}|{_SECRETS}|api key)"
+SECRET_NAME = rf"(?i:{_PASSWORDS}|{_SECRETS}|api key)"
 
 RULES = (
     Rule(
-        rf"(?:(?i:{_PASSWORDS})[0-9]?|[a-z](?:Pass|Pwd)){_ASSIGNS}[^\s=:]|(?i:\b(?:pass|pwd))=[^\s/]"
+        rf"(?:(?i:{_PASSWORDS})[0-9]?|[a-z](?:Pass|Pwd)){_ASSIGNS}[^\s=:]"
+        rf"|(?i:\b(?:pass|pwd))(?:=[^\s/]|{_QUOTE}?: ?{_QUOTE}[^\s/])"
         rf"|(?i:{_SECRETS})[0-9]?(?:{_SECRET_VALUE})"
         rf"|(?i:{_NOT_AFTER_CACHE}key|{_HINTS}){_RANDOM_VALUE}",
         _ASSIGNMENT,
@@ -180,10 +228,19 @@ RULES = (
     Rule(rf"{WORD_START_CLUE}(?i:{_SERVICES}){_RANDOM_VALUE}", _ASSIGNMENT, _assigned),
     # XML: <password>…</password>, also over lines, and <add key="Password" value="…" />.
     Rule(
-        rf"<[\w.-]*{_STRONG}>(?:[^\s<]{{4}}|(?m:$))", r"<(?P<name>[\w.-]++)>(?=[^<>]*+</(?P=name)>)", _given
+        rf"<[\w.-]*{SECRET_NAME}>(?:[^\s<]{{4}}|(?m:$))",
+        r"<(?P<name>[\w.-]++)>(?=[^<>]*+</(?P=name)>)",
+        _given,
     ),
-    Rule(rf"<[\w.-]*{_STRONG}>{BLANK}+{RANDOM_CLUE}", rf"<(?P<name>[\w.-]++)>{BLANK}++", _mentioned),
+    Rule(rf"<[\w.-]*{SECRET_NAME}>{BLANK}+{RANDOM_CLUE}", rf"<(?P<name>[\w.-]++)>{BLANK}++", _mentioned),
     Rule(r'(?i:pass(?:word|wd)|secret|token|key)" value="', r'"(?P<name>[\w.-]++)" value=(?=")', _given),
+    # A variable in a container's definition, on one line, and a constant in PHP.
+    Rule(
+        rf'{SECRET_NAME}\\?", ?\\?"(?i:value)',
+        r'"(?P<name>[\w./-]++)\\?", ?\\?"(?i:value)\\?": ?(?=\\?")',
+        _given,
+    ),
+    Rule(rf"define\( ?[\"']\w*{SECRET_NAME}", r"define\( ?[\"'](?P<name>\w++)[\"'], ?(?=[\"'])", _given),
     # Only what looks random follows these: set("API_KEY", "…"), `the token is …`, `set api_key …`.
     Rule(
         rf"(?i:password|secret|token|key)[\"'], ?[\"']{RANDOM_CLUE}",
@@ -191,8 +248,9 @@ RULES = (
         _mentioned,
     ),
     Rule(
-        rf"(?i:password|secret|token|[a-z][ _-]?key){BLANK}+(?:is:? )?[\"'`]?[\w.+/~%-]*{_RANDOM_RUN}",
-        rf"(?P<name>{_STRONG}){BLANK}++(?:is:? )?(?!=)",
+        rf"(?i:password|secret|token|[a-z][ _-]?key){BLANK}+(?:is:? |[0-9]: |\xe2\x94\x82 +)?"
+        rf"[\"'`]?[\w.+/~%-]*{_RANDOM_RUN}",
+        rf"(?P<name>{SECRET_NAME}|Unseal Key){BLANK}++(?:is:? |[0-9]: |│ +)?(?!=)",
         _mentioned,
     ),
 )

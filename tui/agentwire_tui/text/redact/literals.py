@@ -34,6 +34,9 @@ _RUNS_ARGUMENTS = re.compile(
 _COMMAND_START = r"(?:^|[;&|({`!]|\b(?:then|else|do|if|while|sudo|env|exec|command|time|nohup|nice|xargs) )"
 # JSON, YAML or an assignment in a program, after any line number or bullet.
 _DATA_LINE = re.compile(r"[^A-Za-z$;&|`]*+[\w.-]++(?:[\"']?: |\":| = )")
+# A line of a .env file. With no command in the same text, its brackets and `$` can run nothing.
+_LONE_SETTING = re.compile(r"[^A-Za-z$;&|`\"']*+(?:export )?[A-Z]\w*+=[^\s\"'`$({][^\s\"'`]*+(?<![),])[ │┃]*")
+_SETTING_WORD = re.compile(rf"(?:[^\s{_NEVER_MASKED}$]++|\$(?![({{\[]|[A-Z_]{{3}}))*+")
 
 
 class Value(NamedTuple):
@@ -80,7 +83,8 @@ class Source(NamedTuple):
         return Value(self.line[start:end], quote, parts, self.line[end : end + 8])
 
     def _word_end(self, start: int) -> int:
-        word = _WORD.match(self.line, start, start + _LONGEST_VALUE)
+        is_setting = len(self.whole) <= _LONGEST_TRACED and _LONE_SETTING.fullmatch(self.whole)
+        word = (_SETTING_WORD if is_setting else _WORD).match(self.line, start, start + _LONGEST_VALUE)
         return word.end() if word else start
 
     def _is_literal(self, position: int, quote: str, text: str) -> bool:

@@ -13,8 +13,13 @@ _IN_USER = r"[^\s\"'`;|&<>(){}\\$/?#:@\[\]]"
 _IN_PASSWORD = r"[^\s\"'`;|&<>(){}\\$/?#]"
 # A database's URL is often written with a password that was never escaped.
 _DATABASES = r"(?:postgres(?:ql)?|mysql|mariadb|mongodb|rediss?|amqps?|mssql|sqlserver)(?:\+\w+)?"
-_URL_PASSWORD_CLUE = r"://[^\s/:@]*:(?:[^\s/]+@|[0-9]*[A-Za-z][^\s/]*[ \x80-\xff]*(?m:$))"
+_USER = rf"{_IN_USER}*+(?:@[\w.-]++)?"  # perhaps an email address
+_URL_PASSWORD_CLUE = r"://[^\s/:]*:(?:[^\s/]+@|[0-9]*[A-Za-z][^\s/]*[ \x80-\xff]*(?m:$))"
+# What a client would take for the host stays readable, though an @ follows in the path.
+_HOST_AHEAD = r"[^\s/]{0,200}@[\w-]+\.[\w.-]+(?::[0-9]+)?/"
 _PLACEHOLDER = re.compile(r"\W*|\[.*|%s|(?i:pass(?:word)?)\]")
+
+_ORACLE = r"(?:jdbc:oracle:thin:|sqlplus )"
 
 _HEADER = rf"\\?[\"']?\]?{BLANK}*[:=]{BLANK}*\\?[\"']?"
 _SCHEMES = r"(?i:bearer|basic|(?:api-?)?(?:token|key)|bot|ssws|negotiate|ntlm|oauth)"
@@ -79,13 +84,16 @@ def _cookies(match: re.Match[str], source: Source) -> Iterator[Span]:
 _COOKIE_LEAD = rf"(?:(?i:cookie){_HEADER}|(?:--cookie[ =]|\bcurl\b[^\n]{{0,300}}? -b ?)[\"']?)"
 
 RULES = (
-    Rule(_URL_PASSWORD_CLUE, rf"://{_IN_USER}*+:({_IN_PASSWORD}+)@", _password),
+    Rule(_URL_PASSWORD_CLUE, rf"://{_USER}:({_IN_PASSWORD}+)@", _password),
     Rule(_URL_PASSWORD_CLUE, rf"://{_IN_USER}*+:([^\s\"'/?#]{{1,200}})@", _password_start),
     Rule(
         rf"{_DATABASES}://[^\s/:@]*:[0-9]*[^\s0-9/]\S*@",
-        rf"{_DATABASES}://{_IN_USER}*+:(?![0-9]+[/?,])([^\s\"'?]{{1,200}})@",
+        rf"{_DATABASES}://{_IN_USER}*+:(?![0-9]+[/?,]|{_HOST_AHEAD})([^\s\"'?]{{1,200}})@",
         _password_start,
     ),
+    # Go's MySQL driver, and Oracle's.
+    Rule(r"@(?:tcp|unix)\(", rf"(?<![\w.-])[\w.-]++:({_IN_PASSWORD}{{1,200}})@(?:tcp|unix)\(", _password),
+    Rule(rf"{_ORACLE}\w+/", rf"{_ORACLE}\w++/({_IN_PASSWORD}{{1,200}})@", _password),
     # A password that is cut off or wrapped before its @.
     Rule(_URL_PASSWORD_CLUE, rf"://{_IN_USER}*+:([A-Za-z0-9]{{8,}}+)(?:…|\.\.\.|[\s│┃]*$)", _random_start),
     # A token in the place of the user's name.
@@ -98,6 +106,13 @@ RULES = (
         rf"(?i:authorization){_HEADER}{_SCHEMES}{BLANK}+({_CREDENTIALS})",
         _password,
     ),
+    # Any other scheme, and what `curl -v` says of a cookie.
+    Rule(
+        rf"(?i:authorization){_HEADER}[\w-]+ (?:\w+:)?{RANDOM_CLUE}",
+        rf"(?i:authorization){_HEADER}[\w-]++ (?:\w++:)?([\w.~+/-]++=*+)(?![\w\"])",
+        _random,
+    ),
+    Rule(r'd cookie [\w.-]+="', r'(?:Added|Replaced) cookie [\w.-]++="([\w.%+/=~-]+)"', _random),
     Rule(
         rf"\b(?i:bearer){BLANK}+[\w.~+/=-]{{8}}", rf"\b(?i:bearer){BLANK}+([\w.~+/=-]{{8,}})", _unless_a_word
     ),
