@@ -1,6 +1,8 @@
 """Secrets that real programs print, or that the user sends, reach neither the store nor an event."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -72,10 +74,39 @@ def test_a_message_is_typed_whole_and_kept_masked(product, tmux):
     tmux.keys(pane, "C-u")
     later.wait("delivery", id=first["id"], status="delivered")
     tmux.wait_for_screen(pane, rf"(?m)^ *{len(key) + 1}$")
+    wait_for(lambda: not files_with(product, key))  # also SQLite's log, while the engine runs
     assert "was not kept" in product.run("queue", "retry", second["id"], status=1).stderr
     assert product.request("composer")["history"] == [shown]
     seen = product.run("queue").stdout + str(watch.events + later.events)
     assert leaks([key], seen + stored_text(product)) == []
-    assert not any(
-        key.encode() in file.read_bytes() for file in product.places.store.parent.glob("store.db*")
-    )
+    assert files_with(product, key) == []
+
+
+def test_a_cleared_draft_leaves_the_files_even_if_they_were_being_read(product, tmux):
+    key = made_up("ghp_<a36>")
+    product.configure(every_line=".+")
+    watch = product.watch()
+    product.request("save_draft", draft={"text": key})
+    with closing(sqlite3.connect(product.places.store, isolation_level=None)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM composer").fetchall()
+        product.request("save_draft", draft=None)
+        assert files_with(product, key)
+    watch.fence(Printer(tmux))
+    wait_for(lambda: not files_with(product, key))
+
+
+def test_the_engines_log_is_redacted(product, tmux):
+    key = made_up("ghp_<a36>")
+    product.configure(every_line=".+")
+    watch = product.watch()
+    product.places.config.write_text(f"{key}: 1\n")
+    watch.wait("warning")
+    wait_for(lambda: "[REDACTED]" in product.places.log.read_text())
+    assert leaks([key], product.places.log.read_text()) == []
+
+
+def files_with(product, text):
+    return [
+        file for file in product.places.store.parent.glob("store.db*") if text.encode() in file.read_bytes()
+    ]

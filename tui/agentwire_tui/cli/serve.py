@@ -18,6 +18,7 @@ from agentwire_tui.engine.panes.vigil import Vigil
 from agentwire_tui.paths import Places
 from agentwire_tui.protocol.engine_lock import EngineLock
 from agentwire_tui.protocol.launch import ALREADY_RUNNING, connect_unless_off
+from agentwire_tui.text.redact import redact
 
 _LOG_BYTES = 1 << 20
 _DESCRIPTORS = 4096
@@ -69,6 +70,13 @@ def _take_lock(lock: EngineLock, places: Places) -> bool:
     return True
 
 
+class _RedactingFormatter(logging.Formatter):
+    """A warning or an exception may quote a URL, a command or a line of the config."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record))
+
+
 def _start_log(places: Places, to_terminal: bool) -> None:
     handlers: list[logging.Handler] = [
         logging.handlers.RotatingFileHandler(places.log, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8")
@@ -76,7 +84,9 @@ def _start_log(places: Places, to_terminal: bool) -> None:
     if to_terminal:
         handlers.append(logging.StreamHandler())
     logging.raiseExceptions = False  # on a full disk, each warning would bring a traceback
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
+    for handler in handlers:
+        handler.setFormatter(_RedactingFormatter("%(asctime)s %(levelname)s %(message)s"))
+    logging.basicConfig(handlers=handlers)
 
 
 def _allow_many_panes() -> None:

@@ -31,6 +31,7 @@ class Database:
         self.path = path
         self.in_memory = False
         self._warn = warn
+        self._wal_holds_secrets = False
         self.connection = self._open()
 
     def replace_damaged(self, error: Exception) -> None:
@@ -47,6 +48,20 @@ class Database:
         if self.connection.execute("PRAGMA freelist_count").fetchone()[0] > SPARE_PAGES:
             # `execute` would stop after the first page.
             self.connection.executescript("PRAGMA incremental_vacuum")
+        if self._wal_holds_secrets:
+            self.empty_wal()
+
+    def empty_wal(self) -> None:
+        """Erase the old versions of pages. If another program is reading them, a later commit does it."""
+        self._wal_holds_secrets = True
+        self.connection.execute("PRAGMA busy_timeout = 0")
+        try:
+            is_busy = self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            self._wal_holds_secrets = bool(is_busy)
+        except sqlite3.OperationalError:
+            pass  # a full disk, which does not undo what was committed
+        finally:
+            self.connection.execute(f"PRAGMA busy_timeout = {round(LOCK_WAIT_SECONDS * 1000)}")
 
     @contextlib.contextmanager
     def durably(self) -> Iterator[sqlite3.Connection]:

@@ -22,13 +22,15 @@ class Messages:
         rows = self._database.connection.execute("SELECT message FROM deliveries ORDER BY rowid")
         return [json.loads(message) for (message,) in rows]
 
-    def save(self, changes: Mapping[str, Row | None]) -> bool:
+    def save(self, changes: Mapping[str, Row | None], drops_secrets: bool) -> bool:
         """By id; None removes one. False if the store is only in memory."""
         with self._database.durably() as connection:
             for id, row in changes.items():
                 connection.execute("DELETE FROM deliveries WHERE id = ?", (id,))
                 if row is not None:
                     connection.execute("INSERT INTO deliveries VALUES (?, ?)", (id, json.dumps(row)))
+        if drops_secrets:
+            self._database.empty_wal()
         return not self._database.in_memory
 
     def composer(self) -> tuple[Row | None, list[str]]:
@@ -42,6 +44,8 @@ class Messages:
             connection.execute("DELETE FROM composer WHERE kind = 'draft'")
             if draft is not None:
                 connection.execute("INSERT INTO composer VALUES (NULL, 'draft', ?)", (json.dumps(draft),))
+        if draft is None:
+            self._database.empty_wal()
         return True
 
     def remember(self, text: str, recording: str) -> None:

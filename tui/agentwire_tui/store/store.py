@@ -126,9 +126,12 @@ class Store:
     async def deliveries(self) -> list[Row]:
         return await self.ask(lambda tables: tables.messages.all(), [])
 
-    async def save_deliveries(self, changes: Mapping[str, Row | None]) -> bool:
-        """By id; None removes one. True once they are on the disk."""
-        return await self.ask(lambda tables: tables.messages.save(changes), False)
+    async def save_deliveries(self, changes: Mapping[str, Row | None], drops_secrets: bool) -> bool:
+        """By id; None removes one. True once they are on the disk.
+
+        `drops_secrets` says that a row's earlier version held one, which is then erased from the files.
+        """
+        return await self.ask(lambda tables: tables.messages.save(changes, drops_secrets), False)
 
     async def composer(self) -> tuple[Row | None, list[str]]:
         """The draft, and the history with its newest text last."""

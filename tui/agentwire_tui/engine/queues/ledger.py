@@ -103,9 +103,10 @@ class Ledger:
         async with self._saving:
             ids, self._unsaved = self._unsaved, set()
             rows = {id: _row(self.parcels[id]) if id in self.parcels else None for id in ids}
+            drops_secrets = any(row and row["message"]["masked"] for row in rows.values())
             saved = False
             try:
-                saved = not rows or await self._store.save_deliveries(rows)
+                saved = not rows or await self._store.save_deliveries(rows, drops_secrets)
             finally:
                 if not saved:
                     self._unsaved |= ids
