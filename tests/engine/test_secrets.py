@@ -100,7 +100,7 @@ def test_the_engines_log_is_redacted(product, tmux):
     key = made_up("ghp_<a36>")
     product.configure(every_line=".+")
     watch = product.watch()
-    product.places.config.write_text(f"{key}: 1\n")
+    product.config.write_text(f"tui:\n  {key}: 1\n")
     watch.wait("warning")
     wait_for(lambda: "[REDACTED]" in product.places.log.read_text())
     assert leaks([key], product.places.log.read_text()) == []
