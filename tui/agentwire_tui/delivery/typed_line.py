@@ -42,6 +42,8 @@ def line_holds(text: str, start: str | None, view: View) -> bool:
 
 def begins_in_place(text: str, before: View, view: View) -> bool:
     """Whether a long text follows its prompt directly. True if that row cannot be seen any more."""
+    if "\n" not in text and _is_reprinted(view):
+        return True  # output may have moved it, but all of it shows
     start, first = legible(before.before_cursor), legible(text.partition("\n")[0])
     row = _same_row(before, view)
     if row is None or not (start or before.modes.cooked) or _FOLDED.search(view.before_cursor):
@@ -97,6 +99,11 @@ def _echo_is_longer(ready: View, view: View) -> bool:
     ]
     is_echoed = any(echo.endswith(end) for echo in echoes)
     return not is_echoed and any(echo.startswith(end) for echo in echoes)
+
+
+def _is_reprinted(view: View) -> bool:
+    """Whether the terminal driver has drawn the cursor's line again, at a Ctrl-R."""
+    return view.modes.cooked and view.line_row > 0 and view.screen.rows[view.line_row - 1].endswith("^R")
 
 
 def _lines_to_cursor(view: View, enough: int) -> Iterator[str]:
