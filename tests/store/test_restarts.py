@@ -150,6 +150,24 @@ def test_forgetting_one_pane_and_then_printing_its_text_again(product, tmux):
     assert recorded(product) == {"api": ["zebra"], "other": ["kept"]}
 
 
+def test_forgotten_text_stays_forgotten_when_the_store_is_replaced(product, tmux):
+    api, other = Printer(tmux, "api"), Printer(tmux, "other")
+    api.show("zebra\n", "zebra")
+    other.show("kept\n", "kept")
+    product.run("forget", "api")
+    product.run("stop")
+    product.places.store.write_bytes(b"?" * 8192)
+    visit(product)
+    api.show("later\n", "later")
+    visit(product)
+    assert recorded(product) == {"api": ["later"], "other": ["kept"]}
+    product.run("test", "zebra", "--all", status=1)
+
+    tmux("kill-pane", "-t", api.pane)
+    visit(product)
+    assert not list((product.places.state / "forgotten").iterdir())
+
+
 def test_a_pane_that_was_not_watched_is_forgotten_too_and_a_closed_one_leaves_no_bookmark(product, tmux):
     def bookmarks():
         with contextlib.closing(sqlite3.connect(product.places.store)) as store:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.bookmark import Bookmark, ScreenText
+from agentwire_tui.watching.line import line_key
 from agentwire_tui.watching.resuming import Resumption
 from agentwire_tui.watching.views import program_lines
 
@@ -135,3 +136,8 @@ def test_an_agent_that_has_left_two_copies_of_its_conversation():
 
 def test_a_bookmark_knows_nothing_of_a_secret():
     assert bookmark_of(*pane("password=hunter2hunter2,")) == bookmark_of(*pane("password=swordfish42abc,"))
+
+
+def test_a_line_has_the_same_key_with_and_without_a_bullet_that_is_not_ascii():
+    for code in range(128):
+        assert line_key(f"a{chr(code)}b") == line_key(f"● a{chr(code)}b")

@@ -16,10 +16,13 @@ from agentwire_tui.triggers.model import Match
 REPAINT_SECONDS = 1.0
 _NOT_WORD = re.compile(r"[\W_]+")
 _LETTER = re.compile(r"[^\W_]")
+_NOT_WORD_BYTES = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 @lru_cache(maxsize=4096)
 def _short_line_key(text: str) -> str:
+    if text.isascii():  # several times as fast, which counts for a long history
+        return text.encode().translate(None, _NOT_WORD_BYTES).decode() or squeeze(text)
     return _NOT_WORD.sub("", text) or squeeze(text)
 
 

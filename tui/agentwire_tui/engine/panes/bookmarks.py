@@ -4,9 +4,11 @@ import asyncio
 import contextlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from agentwire_tui.agents.reading import Reading
+from agentwire_tui.engine.panes.forgotten_panes import ForgottenPanes
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.events import Hit
@@ -34,27 +36,33 @@ class Earlier(NamedTuple):
 
 
 class LastLook(NamedTuple):
-    attached: Attached
-    # As they were just before it:
+    """What a capture with its history showed, without its text."""
+
+    bookmark: Bookmark | None  # None if an agent did not show the end of its conversation
+    last_lines: str  # fingerprints
+    # As they were just before the capture:
     next_line: int
     printed_at: float
 
 
 class Bookmarks:
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, forgotten_folder: Path) -> None:
         self._services, self._store = services, services.store
+        self._forgotten = ForgottenPanes(forgotten_folder)
         self._open: Collection[str] | None = None
 
     async def earlier(self, recording: str) -> Earlier:
+        if_lost = _all_forgotten(1) if recording in self._forgotten else None
+
         def read(tables: Tables) -> Earlier:
             kept = tables.kept(KEY_PREFIX + recording)
-            bookmark = Bookmark.from_json(kept) if kept else None
+            bookmark = Bookmark.from_json(kept) if kept else if_lost
             end, _ = tables.end_of(recording, 0)
             count = max(1, end - bookmark.revisable_from) if bookmark else end
             _, lines = tables.end_of(recording, min(count, _MOST_RECORDED_LINES))
             return Earlier(Resumption(bookmark, lines, end), tables.recent_hits_of(recording, _RECALLED_HITS))
 
-        return await self._store.ask(read, Earlier(Resumption()))
+        return await self._store.ask(read, Earlier(Resumption(if_lost)))
 
     def begin(self, pane: WatchedPane, attached: Attached, new: bool, earlier: Earlier) -> None:
         """Begin to watch the pane. A new one needs no bookmark yet, as all that it shows is recorded."""
@@ -65,14 +73,17 @@ class Bookmarks:
         pane.begin(attached, new, resumption)
         is_wanted = self._services.rules.records(pane.listed) or resumption.bookmark.covers_all
         if is_wanted and not new and resumption.is_complete:
-            bookmark = self._bookmark(pane, attached, resumption.texts, pane.reading)
+            bookmark = _numbered(_bookmark_of(attached, resumption.texts, pane.reading), pane)
             # Only the lines on the screen can be revised, and they were numbered last.
             first = max(0, min(resumption.next_line, bookmark.next_line) - 1)
             first = max(first, bookmark.next_line - attached.screen.height)
             self._keep(output.recording, replace(bookmark, revisable_from=first))
 
     async def look(self, panes: Iterable[WatchedPane]) -> dict[WatchedPane, LastLook]:
-        """Capture the panes with their history. Those that do not answer in time are left out."""
+        """Capture the panes with their history. Those that do not answer in time are left out.
+
+        All the costly work is done here, a pane at a time, so that hits go on meanwhile.
+        """
         looks: dict[WatchedPane, LastLook] = {}
         turns = asyncio.Semaphore(_LOOKS_AT_ONCE)
 
@@ -81,7 +92,9 @@ class Bookmarks:
                 before = pane.lanes.scanner.next_number, pane.printed_at
                 with contextlib.suppress(TmuxError, TimeoutError):
                     if attached := await pane.capture_whole(OLD_HISTORY_ROWS):
-                        looks[pane] = LastLook(attached, *before)
+                        texts, reading = _texts(pane, attached)
+                        bookmark = None if texts is None else _bookmark_of(attached, texts, reading)
+                        looks[pane] = LastLook(bookmark, _last_lines(attached, texts or ()), *before)
 
         if tasks := [asyncio.create_task(look_at(pane)) for pane in panes]:
             await asyncio.wait(tasks, timeout=_LOOK_SECONDS)
@@ -94,25 +107,25 @@ class Bookmarks:
 
     def end(self, pane: WatchedPane, look: LastLook) -> None:
         """For a pane that has been closed, and all of whose output has been recorded."""
-        texts, reading = _texts(pane, look.attached)
-        if texts is not None:
-            bookmark = self._bookmark(pane, look.attached, texts, reading)
+        if look.bookmark:
+            bookmark = _numbered(look.bookmark, pane)
             if pane.printed_at != look.printed_at:
                 bookmark = replace(bookmark, next_line=look.next_line, revisable_from=look.next_line)
             self._keep(pane.output.recording, bookmark)
 
     def forget(self, pane: WatchedPane, look: LastLook | None) -> None:
         """Mark all that the pane shows as forgotten. Erase its recording before it is given more lines."""
-        texts, reading = _texts(pane, look.attached) if look else (None, None)
-        pane.output.forget(pane.lanes.forget(), _last_lines(look.attached, texts or ()) if look else "")
-        if look and texts is not None:
-            self._keep(pane.output.recording, self._bookmark(pane, look.attached, texts, reading))
+        pane.output.forget(pane.lanes.forget(), look.last_lines if look else "")
+        if look and look.bookmark:
+            self._forgotten.add(pane.output.recording)
+            self._keep(pane.output.recording, _numbered(look.bookmark, pane))
         else:
             self.forget_unread(pane.output.recording, pane.output.forgot_at)
 
     def forget_unread(self, recording: str, next_line: int = 1) -> None:
         """For a pane that is not watched now, or cannot be read."""
-        self._keep(recording, Bookmark(covers_all=True, next_line=next_line, forgot_at=next_line))
+        self._forgotten.add(recording)
+        self._keep(recording, _all_forgotten(next_line))
 
     async def keep_only(self, recordings: Collection[str]) -> None:
         """Remove the bookmarks of panes that have closed."""
@@ -123,24 +136,33 @@ class Bookmarks:
 
         known, self._open = self._open, recordings
         if known is None or any(recording not in recordings for recording in known):
+            self._forgotten.keep_only(recordings)
             for key in await self._store.ask(closed, list[str]()):
                 self._store.keep_soon(key, None)
 
-    def _bookmark(
-        self, pane: WatchedPane, attached: Attached, texts: Sequence[ScreenText], reading: Reading | None
-    ) -> Bookmark:
-        next_line = pane.lanes.scanner.next_number
-        return replace(
-            Bookmark.of(texts, attached.screen),
-            next_line=next_line,
-            revisable_from=next_line,
-            dialog=reading.dialog.id if reading and reading.dialog else "",
-            forgot_at=pane.output.forgot_at,
-            forgotten="".join(sorted(pane.output.forgotten)),
-        )
-
     def _keep(self, recording: str, bookmark: Bookmark) -> None:
         self._store.keep_soon(KEY_PREFIX + recording, bookmark.as_json())
+
+
+def _all_forgotten(next_line: int) -> Bookmark:
+    return Bookmark(covers_all=True, next_line=next_line, forgot_at=next_line)
+
+
+def _bookmark_of(attached: Attached, texts: Sequence[ScreenText], reading: Reading | None) -> Bookmark:
+    dialog = reading.dialog.id if reading and reading.dialog else ""
+    return replace(Bookmark.of(texts, attached.screen), dialog=dialog)
+
+
+def _numbered(bookmark: Bookmark, pane: WatchedPane) -> Bookmark:
+    """Adds where the pane's recording stands now."""
+    next_line = pane.lanes.scanner.next_number
+    return replace(
+        bookmark,
+        next_line=next_line,
+        revisable_from=next_line,
+        forgot_at=pane.output.forgot_at,
+        forgotten="".join(sorted(pane.output.forgotten)),
+    )
 
 
 def _texts(pane: WatchedPane, attached: Attached) -> tuple[list[ScreenText] | None, Reading]:

@@ -37,7 +37,7 @@ class Fleet:
         self.panes: dict[str, WatchedPane] = {}
         self.listing = Listing(None, {})
         self.wrappers = Wrappers(services, self, places.runtime)
-        self.bookmarks = Bookmarks(services)
+        self.bookmarks = Bookmarks(services, places.state / "forgotten")
         self._health = TapHealth()
         self._branches = Branches()
         self._budget = TapBudget(services, places.runtime)
