@@ -59,10 +59,32 @@ def test_cron_finds_the_engine_and_a_logout_changes_nothing(product, tmux, sandb
     assert not watch.of("warning")
 
 
+def test_an_engine_that_cron_starts_has_the_users_store(product, tmux, sandbox):
+    tmux.new_session("api", "cat")
+    product.run("typing", "pause")
+    product.run("stop")
+    cron = {name: os.environ[name] for name in ("HOME", "PATH")}
+    done = subprocess.run([*product.command, "typing"], env=cron, capture_output=True, text=True)
+    assert done.stdout.startswith("paused"), done.stderr
+    assert not (sandbox / "home/.local/state").exists()
+
+
+def test_a_suspended_tmux_holds_up_no_command_that_lacks_a_state_folder(tmux, monkeypatch):
+    pane = tmux.new_session("api", "cat")
+    suspended = psutil.Process(int(tmux.show(pane, "#{pid}")))
+    monkeypatch.delenv("XDG_STATE_HOME")
+    suspended.suspend()
+    try:
+        paths.inherit_state_home(tmux.socket)
+    finally:
+        suspended.resume()
+    assert "XDG_STATE_HOME" not in os.environ
+
+
 async def test_tmux_is_found_where_crons_path_does_not_lead(tmux, sandbox, monkeypatch):
     pane = tmux.new_session("api", "cat")
     with monkeypatch.context() as cron:
-        cron.setattr(server, "USUAL_FOLDERS", [str(Path(shutil.which("tmux")).parent)])
+        cron.setattr(paths, "TMUX_FOLDERS", [str(Path(shutil.which("tmux")).parent)])
         cron.setenv("PATH", str(sandbox))
         assert list((await list_panes(server.Tmux(tmux.socket))).panes) == [pane]
 

@@ -10,6 +10,9 @@ from agentwire_tui.regular_files import read_regular
 
 APP = "agentwire-tui"
 SHARED_TEMPORARY_FOLDER = Path("/tmp")
+# Where Homebrew and MacPorts put tmux. cron's PATH has none of them.
+TMUX_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/opt/local/bin", "/home/linuxbrew/.linuxbrew/bin")
+_TMUX_SECONDS = 1.0
 _LONGEST_SOCKET_PATH = 103  # on macOS; Linux takes 107
 _ROOM_FOR_NAMES = len("/0123abcd/w012345.sock")  # an engine's folder, and a wrapper's socket in it
 
@@ -73,6 +76,24 @@ def state_root() -> Path:
     return (xdg_folder("XDG_STATE_HOME", ".local/state") / APP).absolute()
 
 
+def inherit_state_home(tmux_socket: Path) -> None:
+    """Takes $XDG_STATE_HOME from the tmux server, for a command that lacks it and runs in none of its panes.
+
+    cron and `ssh HOST COMMAND` lack it. With another store they would miss the user's queue and typing pause.
+    """
+    name = "XDG_STATE_HOME"
+    if Path(os.environ.get(name, "")).is_absolute() or surrounding_tmux_socket() == tmux_socket.resolve():
+        return
+    with contextlib.suppress(OSError):
+        _require_ours(tmux_socket)  # another user's server names their folder
+        if Path(folder := _tmux_variable(tmux_socket, name)).is_absolute():
+            os.environ[name] = folder
+
+
+def path_to_find_tmux() -> str:
+    return os.pathsep.join([*os.get_exec_path(), *TMUX_FOLDERS])
+
+
 def find_tmux_socket(name: str | None, path: str | None) -> Path:
     """The socket that `tmux -L name` or `tmux -S path` would use."""
     if path:
@@ -104,6 +125,21 @@ def make_private_folder(folder: Path) -> None:
         raise UnsafeFolder(f"{folder} is not a folder")
     if stat.S_IMODE(folder.stat().st_mode) != 0o700:
         folder.chmod(0o700)
+
+
+def _tmux_variable(tmux_socket: Path, name: str) -> str:
+    """Its value in the server's global environment. Empty if it has none, or tmux does not answer."""
+    import subprocess  # slow to import
+
+    command = ["tmux", "-u", "-S", str(tmux_socket), "show-environment", "-g", name]
+    environment = os.environ | {"PATH": path_to_find_tmux()}
+    try:
+        shown = subprocess.run(
+            command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TMUX_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        return ""
+    return os.fsdecode(shown.stdout).removesuffix("\n").partition("=")[2]
 
 
 def _require_ours(path: Path) -> None:

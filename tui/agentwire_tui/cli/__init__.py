@@ -7,7 +7,7 @@ import io
 import sys
 
 from agentwire_tui.cli import grammar
-from agentwire_tui.paths import Places, find_tmux_socket
+from agentwire_tui.paths import Places, find_tmux_socket, inherit_state_home
 from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable, Refused
 
 DONE, FAILED, BAD_USAGE = 0, 1, 2
@@ -26,7 +26,9 @@ def main_as_relay_pty() -> int:
 def _run(arguments: argparse.Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a name's letters
-    places = Places(find_tmux_socket(arguments.socket_name, arguments.socket_path), arguments.config)
+    tmux_socket = find_tmux_socket(arguments.socket_name, arguments.socket_path)
+    inherit_state_home(tmux_socket)
+    places = Places(tmux_socket, arguments.config)
     with importing():
         command = importlib.import_module(f"agentwire_tui.cli.{arguments.command or 'dashboard'}")
     try:

@@ -9,14 +9,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from agentwire_tui.paths import path_to_find_tmux
 from agentwire_tui.tmux import process
 
 Command = Sequence[str]
 
 SERVER_IDENTITY = "#{pid}-#{start_time}"
 TIMEOUT_SECONDS = 5.0
-# Where Homebrew and MacPorts put tmux. cron's PATH has none of them.
-USUAL_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/opt/local/bin", "/home/linuxbrew/.linuxbrew/bin")
 _ABSENT = ("no server running", "error connecting to", "server exited", "lost server", "no current target")
 
 
@@ -51,7 +50,7 @@ class Tmux:
     def __init__(self, socket: Path) -> None:
         self.socket = socket
         self._environment = {k: v for k, v in os.environ.items() if k not in ("TMUX", "TMUX_PANE")}
-        self._environment["PATH"] = os.pathsep.join([*os.get_exec_path(), *USUAL_FOLDERS])
+        self._environment["PATH"] = path_to_find_tmux()
         self._send_keys: dict[str, Command] = {}  # by server
 
     async def send_keys_command(self, server: str) -> Command:
