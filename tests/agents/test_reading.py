@@ -156,3 +156,18 @@ def test_a_message_whose_start_scrolled_away_is_an_echo():
 def test_a_permission_waits_for_its_diff_to_load():
     diff = ' 1  def greet(name):\n 2 -    return "Hello " + name\n 2 +    return f"Hello, {name}!"'
     assert read(recorded("claude-edit-120x40", (diff, " …"))).dialog is None
+
+
+@pytest.mark.parametrize("cli", ["claude", "claude-old"])
+def test_the_hint_under_a_plans_feedback_is_not_typed_text(cli):
+    typing = recorded(f"{cli}-plan-120x40", ("Tell Claude what to change", "Test it first"))
+    assert read(typing).sighting.typed == "Test it first"
+
+
+def test_a_cropped_dialog_is_the_same_although_the_bullet_above_it_has_blinked():
+    name = "claude-shell-48x30"
+    first = read(recorded(name, ("  Creating the marker", "● Creating the marker"), alternate=True))
+    cropped = "\n".join(row[:40] for row in recorded_text(name).split("\n"))
+    reading = read(screen_of(cropped, (40, 30), alternate=True), first)
+    assert reading.sighting.dialog.id != first.dialog.id
+    assert reading.dialog == first.dialog

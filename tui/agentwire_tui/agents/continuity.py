@@ -66,7 +66,8 @@ def _is_cropped(memory: Memory, sighting: Sighting, screen: Screen) -> bool:
         return False
     if (known.kind, known.multi) != (seen.kind, seen.multi):
         return False
-    rows = screen.rows[screen.top : last_filled(screen.rows) + 1]
+    # Only the dialog's own rows, since a bullet above it blinks.
+    rows = screen.rows[max(screen.top, sighting.rows.start) : last_filled(screen.rows) + 1]
     return any(
         all(_is_cut_from(row, old, screen.width) for row, old in zip(rows, memory.shown[top:], strict=False))
         for top in range(len(memory.shown) - len(rows) + 1)

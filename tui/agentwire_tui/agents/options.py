@@ -27,7 +27,7 @@ def read_options(
     for position, (entry, option) in enumerate(zip(menu.entries, options, strict=True)):
         is_last = at_end and [option.number] == own[-1:] and (shape.free_text_last or bool(menu.submit))
         if not option.free_text and (is_last or _has_text_cursor(entry, screen)):
-            typed = option.label + option.description
+            typed = shape.free_text_hint.blank(option.label + option.description)
             label = shape.free_text_label or option.label
             options[position] = replace(option, label=label, description="", free_text=True)
     return tuple(options), typed, options[-1].number if at_end else None

@@ -111,6 +111,7 @@ class Shape:
     last_option: Pattern = NOTHING
     free_text: Pattern = NOTHING
     free_text_label: str = ""
+    free_text_hint: Pattern = NOTHING
     free_text_last: bool = False
     descriptions: bool = False
     pick: Literal["digit", "arrows"] = "digit"

@@ -160,6 +160,7 @@ dialogs:
     descriptions: true
     free_text: '^Tell Claude what to change$'
     free_text_label: Tell Claude what to change
+    free_text_hint: 'shift\+tab\s*to\s*approve\s*with\s*this\s*feedback$'
     free_text_last: true
 
   - kind: permission
