@@ -1,3 +1,3 @@
 """Watch every tmux pane, list trigger hits live, and answer coding agents in place."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
