@@ -1,6 +1,6 @@
 import json
 import shutil
-import socket
+import socketserver
 import subprocess
 import sys
 import threading
@@ -107,16 +107,18 @@ def test_a_running_engine_is_asked_for_its_version_and_slow_panes(doctor, places
         },
     }
 
-    def answer(listener):
-        with listener.accept()[0] as connection, connection.makefile() as requests:
-            for request in requests:
-                reply = {"type": "reply", "ok": True, **replies[json.loads(request)["request"]]}
-                connection.sendall(json.dumps(reply).encode() + b"\n")
+    class Engine(socketserver.StreamRequestHandler):
+        def handle(self):
+            for request in self.rfile:
+                known = replies.get(json.loads(request)["request"])
+                reply = {"ok": True, **known} if known else {"ok": False, "error": "unknown request"}
+                self.wfile.write(json.dumps({"type": "reply", **reply}).encode() + b"\n")
 
     places.create()
-    with socket.create_server(str(places.socket), family=socket.AF_UNIX) as listener:
-        threading.Thread(target=answer, args=[listener], daemon=True).start()
+    with socketserver.ThreadingUnixStreamServer(str(places.socket), Engine) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
         status, found = doctor()
+        server.shutdown()
     assert status == 0
     assert found["engine"].startswith(f"{verdict} running (pid 42, version {version})")
     assert "b:0.0" in found["pipes"]
