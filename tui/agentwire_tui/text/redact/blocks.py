@@ -28,8 +28,8 @@ _WORD_OR_NUMBER = re.compile(r"[A-Z]?[a-z0-9/]*|[A-Z]{1,15}")
 # A path, or a program's name in camel case.
 _COMMAND = re.compile(r"(?:/[a-z]{2,}){2,}.*|(?:[A-Z]?[a-z]{3,})+")
 _LONGEST_KEY_LINE = 8192
-_KEY_PIECE = re.compile(r"(?:\\+[nr]|\s)*+([A-Za-z0-9+/=]+)")
-_BEFORE_KEY_END = re.compile(rf"(?:\\+[nr]|\s)*+(?={KEY_END})")
+_KEY_PIECE = re.compile(r"(?>(?:\\+[nr]|\s)*)([A-Za-z0-9+/=]+)")
+_BEFORE_KEY_END = re.compile(rf"(?>(?:\\+[nr]|\s)*)(?={KEY_END})")
 
 _DATA = re.compile(r"[^A-Za-z]*\bdata\"?:(?: \{)?[\s│┃]*")
 _DATA_ENTRY = re.compile(r"[^A-Za-z]*?[ \t]\"?[\w.-]+\"?:(?: +[\"']?([^\s\"',]*).*)?")

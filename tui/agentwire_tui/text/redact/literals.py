@@ -17,14 +17,17 @@ _LONGEST_VALUE = 4096
 _LONGEST_COMMAND = 20_000
 _NEVER_MASKED = r"\"'`;|&<>…\u2500-\u259f"
 _LITERAL_DOLLAR = r"\$\$|\$(?![\w({\[@*\"'])"
-_WORD = re.compile(rf"(?:[^\s{_NEVER_MASKED}(){{}}\\$,]++|,(?![\w.-]+[=:])|{_LITERAL_DOLLAR})*+")
+# Groups are atomic, not possessive: before Python 3.11.5, a possessive group can end in the wrong place.
+_WORD = re.compile(rf"(?>(?:[^\s{_NEVER_MASKED}(){{}}\\$,]++|,(?![\w.-]+[=:])|{_LITERAL_DOLLAR})*)")
 _APOSTROPHE = re.compile(r"(?<=\w)'(?=\w)")
 _OPENING = re.compile(r"\\*[\"']|`")
-_BETWEEN_OPERATORS = re.compile(rf"(?:[^\s{_NEVER_MASKED}]++| ++(?![{_NEVER_MASKED}]|$))++")
+_BETWEEN_OPERATORS = re.compile(rf"(?>(?:[^\s{_NEVER_MASKED}]++| ++(?![{_NEVER_MASKED}]|$))+)")
 _COMMAND_SUBSTITUTION = re.compile(r"`|\$[({\[]|[<>=]\(")
 _VARIABLE = re.compile(r"\$[\w@*]")
 
-_CLOSED_QUOTES = re.compile(r"""(?:(?<!\S)#[^\n]*\n|[^'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")*+""", re.DOTALL)
+_CLOSED_QUOTES = re.compile(
+    r"""(?>(?:(?<!\S)#[^\n]*\n|[^'"\\]|\\.|'[^']*'|"(?>(?:[^"\\]|\\.)*)")*)""", re.DOTALL
+)
 _OTHER_QUOTING = re.compile(r"\$'|<<")
 _SHELLS = r"eval|source|(?:ba|da|z|k|fi|c|tc)?sh"
 _RUNS_TEXT = re.compile(rf"(?<![\w.-])(?:{_SHELLS})(?![\w.-])|\s-\w{{0,3}}[cS]\s")
@@ -36,7 +39,7 @@ _COMMAND_START = r"(?:^|[;&|({`!]|\b(?:then|else|do|if|while|sudo|env|exec|comma
 _DATA_LINE = re.compile(r"[^A-Za-z$;&|`]*+[\w.-]++(?:[\"']?: |\":| = )")
 # A line of a .env file. With no command in the same text, its brackets and `$` can run nothing.
 _LONE_SETTING = re.compile(r"[^A-Za-z$;&|`\"']*+(?:export )?[A-Z]\w*+=[^\s\"'`$({][^\s\"'`]*+(?<![),])[ │┃]*")
-_SETTING_WORD = re.compile(rf"(?:[^\s{_NEVER_MASKED}$]++|\$(?![({{\[]|[A-Z_]{{3}}))*+")
+_SETTING_WORD = re.compile(rf"(?>(?:[^\s{_NEVER_MASKED}$]++|\$(?![({{\[]|[A-Z_]{{3}}))*)")
 
 
 class Value(NamedTuple):
