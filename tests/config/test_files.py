@@ -203,10 +203,30 @@ def test_damaged_files_never_raise(load, edits):
     [
         ("trigers: {}", ["unknown key 'trigers'; did you mean 'triggers'?"]),
         ("Trigger: {}", ["unknown key 'Trigger'; did you mean 'triggers'?"]),
-        ("tiu: {dry_run: true}", ["unknown key 'tiu'; did you mean 'tui'?"]),
-        ("tui:\ndry_run: true", ["dry_run has no effect here; put it under tui:"]),
+        ("tiu: {max_hits: 9}", ["unknown key 'tiu'; did you mean 'tui'?"]),
+        ("tui:\ndry_run: false", ["dry_run does not belong here; put it under tui:"]),
         ("{_triggers: {}, triggers_old: {}, tts: {}, ui: {}, portal: {}}", []),
     ],
 )
 def test_a_top_key_that_was_meant_for_us_is_not_taken_for_agentwires(load, text, causes):
     assert [problem.cause for problem in load(text).problems] == causes
+
+
+@pytest.mark.parametrize(
+    ("text", "is_dry_run"),
+    [
+        ("tui: {dryrun: true}", True),
+        ("tui: {dry run: yes}", True),
+        ("tui: {dry_rum: ture, dry_run: false}", True),
+        ("tui:\ndry_run: true", True),
+        ("dryRun: true", True),
+        ("tiu: {dry_run: true}", True),
+        ("tui: {dryrun: false}", False),
+        ("tui: {dry_run: false, auto_popop: true}", False),
+        ("portal: {dry_run: true}", False),
+    ],
+)
+def test_a_misspelt_or_misplaced_dry_run_lets_nothing_be_typed(load, text, is_dry_run):
+    config = load(text)
+    assert config.settings.automation.dry_run == is_dry_run
+    assert any("is in a dry run" in problem.cause for problem in config.problems) == is_dry_run

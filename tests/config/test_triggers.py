@@ -145,6 +145,7 @@ def test_anchors_share_keys(load):
         ("action: send_keys, keys: go, enabeld: false", False),
         ("action: [log, {action: send_keys, keys: go, taget: api}]", False),
         ("action: answer, choice: deny, if_comand: rm", False),
+        ("action: send_keys, keys: go, dry_run: true", False),
         ("action: send_keys, keys: go, description: mine", True),
         ("action: log, session: api", True),
     ],

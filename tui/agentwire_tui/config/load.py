@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -97,6 +97,7 @@ def config_from(source: Source, rooms_source: Source | None, last: Config | None
     top = reader.keys(Entry("the file", root.place, root), ("triggers", "tui", "rooms"), shared=True)
     _note_strays(root, top, reader)
     tui = keep_settings(top.get("tui"), before.tui if before else None, problems)
+    settings = _with_intended_dry_run(tui.settings, root, reader)
     rooms_path = _rooms_path(source.path, top.get("rooms"), reader)
     rooms_source = rooms_source or read_source(rooms_path, parse_json, last=before.rooms if before else None)
     problems += [each.error for each in (source, rooms_source) if each.error]
@@ -121,7 +122,7 @@ def config_from(source: Source, rooms_source: Source | None, last: Config | None
         dict.fromkeys(problems), key=lambda problem: (problem.place.file, problem.place.line or 0)
     )
     written = Written(source, rooms_source, scopes, room_keys, tui)
-    return Config(source.path, rooms_path, tui.settings, _usable(drafts.values()), rooms, in_order, written)
+    return Config(source.path, rooms_path, settings, _usable(drafts.values()), rooms, in_order, written)
 
 
 def _note_strays(root: Node, top: dict[str, Entry], reader: Reader) -> None:
@@ -132,7 +133,31 @@ def _note_strays(root: Node, top: dict[str, Entry], reader: Reader) -> None:
         if alike:
             reader.note(place, f"unknown key {quoted(key)}; did you mean '{alike[0]}'?")
         elif word == "dry_run":
-            reader.note(place, f"{key} has no effect here; put it under tui:")
+            reader.note(place, f"{key} does not belong here; put it under tui:")
+
+
+def _with_intended_dry_run(settings: Settings, root: Node, reader: Reader) -> Settings:
+    """Starts a dry run if `dry_run` is misspelt or misplaced, because keys cannot be taken back."""
+    if settings.automation.dry_run:
+        return settings
+    strays = list(root.entries or ())
+    for key, _, section in root.entries or ():
+        if spelling(key) == "tui":
+            strays += [entry for entry in section.entries or () if spelling(entry.key) != "dry_run"]
+        elif _is_typo(spelling(key), "tui"):
+            strays += section.entries or ()
+    for key, place, value in strays:
+        if get_close_matches(spelling(key)[:60], ["dry_run"], cutoff=0.75) and not _is_false(value):
+            reader.note(place, f"{quoted(key)} may mean tui.dry_run, so automatic typing is in a dry run")
+            return replace(settings, automation=replace(settings.automation, dry_run=True))
+    return settings
+
+
+def _is_false(node: Node) -> bool:
+    try:
+        return not node.flag()
+    except BadValue:
+        return False
 
 
 def _is_typo(word: str, name: str) -> bool:

@@ -25,7 +25,7 @@ MOST_EXAMPLES = 200
 
 _KEYS = (*(key.name for key in TRIGGER_KEYS), "action", "examples", *ACTION_KEYS)
 _MAY_BE_EMPTY = (*ACTION_KEYS, "cooldown", "after", "prompts", "examples")
-_LIMITS = ("enabled", "sessions", "prompts", "if_command", "target", "after", "cooldown")
+_LIMITS = ("enabled", "sessions", "prompts", "if_command", "target", "after", "cooldown", "dry_run")
 _ANSWERS_ANYTHING = (
     "{kind} on blocked would answer whatever waits, approvals too, "
     "so it needs the kinds that it may answer, as in prompts: [question]"
