@@ -71,6 +71,24 @@ async def test_a_prompt_that_opened_by_itself_takes_no_enter_until_the_user_move
         assert await ui.asked("answer") == [answer(ALLOW, "1")]
 
 
+@pytest.mark.parametrize(("before", "move"), [([], "j"), ([], "k"), (["down"], "down")])
+async def test_a_move_for_the_dashboards_list_does_not_let_enter_allow(monkeypatch, before, move):
+    monkeypatch.setattr(host, "UNNOTICED_SECONDS", 1000)
+    monkeypatch.setattr(host, "BROWSING_SECONDS", 1000)
+    async with dashboard(API, WEB) as ui:
+        await ui.press(*before)
+        ui.engine.send(ALLOW)
+        await ui.popup_ready()
+        ui.burst(move, "enter")
+        await ui.sees("One moment")
+        await ui.popup_ready()
+        await ui.press("enter")
+        await ui.sees(REFUSED)
+        monkeypatch.setattr(host, "UNNOTICED_SECONDS", 0)
+        await ui.press("j", "j", "enter")
+        assert await ui.asked("answer") == [answer(ALLOW, "3")]
+
+
 async def test_enter_answers_the_prompt_that_the_user_opened_but_none_that_follows():
     later, other = {**ALLOW, "id": "later", "question": "Later?"}, {**SECOND, "kind": "permission"}
     async with dashboard(API, WEB, ALLOW, other, auto_popup=False) as ui:

@@ -23,6 +23,10 @@ SUCCESSOR_SECONDS = 0.1
 NEXT_TAB_SECONDS = 0.7
 # How long a text field outlives its prompt after the last key, to catch the rest of the sentence.
 TYPING_SECONDS = 8.0
+# How long the user may not have noticed a popup that opened by itself.
+UNNOTICED_SECONDS = 1.5
+# Someone who pressed a key this shortly before it opened is still working in the dashboard's lists.
+BROWSING_SECONDS = 10.0
 
 
 class PopupHost:
@@ -30,7 +34,8 @@ class PopupHost:
         self._services, self._app, self._board = services, services.app, services.board
         self.requests = PromptRequests(services, self.review, self._refused)
         self.popup: Popup | None = None
-        self._last_key = float("-inf")
+        self._last_key = self._last_dashboard_key = float("-inf")
+        self._popped_up_at = float("-inf")  # when the prompt that shows came over the dashboard by itself
         self._closed_at: float | None = None
         self._timer: Timer | None = None
 
@@ -44,9 +49,11 @@ class PopupHost:
             return True
         self._last_key = time.monotonic()
         if self.popup is None:
+            self._last_dashboard_key = self._last_key
             return True
         is_escape = isinstance(event, events.Key) and event.key == "escape"
-        if isinstance(event, events.Key) and not self.popup.editing and _is_for_dashboard(event):
+        key = event if isinstance(event, events.Key) and not self.popup.editing else None
+        if key and (_is_for_dashboard(key) or self._is_for_a_list(key)):
             self.popup.wait_for_pause(event.time)
         if self.popup.guard.stops_key(event.time, is_escape) or not self.popup.is_mounted:
             return False
@@ -92,6 +99,16 @@ class PopupHost:
         if self.popup:
             self.popup.redraw()
 
+    def _is_for_a_list(self, key: events.Key) -> bool:
+        """Says whether a move in an approval that has only just popped up may be meant for the dashboard."""
+        is_unnoticed = key.time < self._popped_up_at + UNNOTICED_SECONDS
+        if not (self.popup and is_unnoticed) or self.popup.entry.prompt["kind"] == "question":
+            return False
+        was_browsing = self._popped_up_at < self._last_dashboard_key + BROWSING_SECONDS
+        is_move = any(action.has_key(key.key, key.character) for action in actions.MOVEMENT)
+        # The popup's key bar names only the arrows, so a letter is no sign that the user has seen it.
+        return is_move and (was_browsing or key.is_printable)
+
     def _due(self) -> OpenPrompt | None:
         board = self._board
         automatic = board.connected and board.overview is not None and board.overview["auto_popup"]
@@ -106,6 +123,7 @@ class PopupHost:
             return
         if not self._wait_until(self._last_key + QUIET_SECONDS):
             self._show(entry)
+            self._popped_up_at = time.monotonic()
 
     def _leave_closed(self, popup: "Popup") -> None:
         entry = popup.entry
@@ -131,7 +149,7 @@ class PopupHost:
         return left > 0
 
     def _show(self, entry: OpenPrompt, has_attention: bool = False) -> None:
-        self._closed_at = None
+        self._closed_at, self._popped_up_at = None, float("-inf")
         if self.popup:
             self.popup.show(entry)
         else:
