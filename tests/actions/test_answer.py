@@ -1,8 +1,10 @@
 """The `answer` action and bare answers, in a running engine."""
 
+from tests.channels.chatting import CLEAR, approval
 from tests.delivery.conftest import ScriptedAgent
 from tests.delivery.queueing import Queue
 from tests.lab.asking import ALL, LabClient
+from tests.support.printer import Printer
 from tests.support.waiting import wait_for
 
 ALLOW = {"event": "blocked", "if_command": "make step-[1235]", "action": "answer", "choice": "allow"}
@@ -56,3 +58,32 @@ def test_a_bare_answer_reaches_only_the_question_that_was_matched(product, tmux,
     agent.order("say Shall I go on?")
     watch.wait("delivery", status="delivered")
     assert agent.log("message") == ["y"]
+
+
+def test_a_trigger_says_why_it_leaves_a_wrapped_command_to_the_user(product, tmux):
+    printer = Printer(tmux)
+    product.configure(approve=ALLOW | {"if_command": r"pytest( tests/\w+)+"})
+    watch = product.watch()
+    printer.print(approval("pytest" + " tests/unit" * 10 + "\n   tests/live"))
+    warning = watch.wait_for_warning("trigger approve left the prompt in job:0.0 to you")
+    assert "wider pane" in warning["message"]
+    assert (watch.of("hit"), printer.keys) == ([], "")
+
+
+def test_the_loop_breaker_stops_answers_to_the_same_prompt_over_and_over(product, tmux):
+    printer = Printer(tmux)
+    product.configure(approve=ALLOW)
+    watch = product.watch()
+
+    def is_stopped():
+        return any("loop breaker stopped trigger approve" in each["message"] for each in watch.of("warning"))
+
+    for answers in range(26):
+        printer.print(approval("make step-1"))
+        wait_for(lambda given=answers: len(printer.keys) > given or is_stopped(), 60, watch.describe)
+        if is_stopped():
+            break
+        printer.print(CLEAR)
+        watch.wait("delivery", answers + 1, status="delivered")
+    assert is_stopped()
+    assert printer.keys == "1" * 25

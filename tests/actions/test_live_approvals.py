@@ -13,6 +13,7 @@ SCENARIOS = {
     "second-line": [{"shell": "npm test\ntouch x", "why": "Run the tests"}],
     "described": [{"shell": "touch x", "why": "npm test"}],
     "comment": [{"shell": f"{COMMENT}\ntouch x", "why": "Look"}],
+    "escape": [{"shell": "npm test \x1b]0;;touch x;\x07", "why": "Run the tests"}],
     "contract": [{"shell": "touch allowed", "why": "Mark it"}, {"text": "Marked."}],
     "prose": [{"text": "I ran this:\n\nnpm test\n\nShall I also delete the old migrations?"}],
     "closing": [{"text": "That is done. Shall I go on?"}],
@@ -59,6 +60,10 @@ def test_only_what_a_trigger_names_is_approved(product, start_agent, cli):
     watch.wait_for_warning("Yes is a bare answer")
     play("closing")
     agent.wait_for_log("user", r"\Ayes\Z")
+    if cli == "gemini":
+        play("escape")
+        watch.wait_for_warning("Gemini CLI hides a part")
+        watch.wait("delivery", 4, source="trigger:decline", status="delivered")
     assert "Yes" not in agent.log("user")
     assert not any((agent.project / name).exists() for name in "xy")
     assert (len(keys("approve_tests")), len(keys("approve_marks"))) == (1, 1)

@@ -4,6 +4,7 @@ import pytest
 
 from tests.channels.fake_slack import FakeSlack
 from tests.channels.fake_telegram import FakeTelegram
+from tests.support.replay import RECORDINGS
 from tests.support.waiting import wait_for
 
 CLEAR = "\x1b[H\x1b[2J"
@@ -12,6 +13,17 @@ QUESTION = (
 )
 only_telegram = pytest.mark.parametrize("service", [FakeTelegram], indirect=True, ids=["telegram"])
 only_slack = pytest.mark.parametrize("service", [FakeSlack], indirect=True, ids=["slack"])
+
+
+def recorded(name):
+    return CLEAR + (RECORDINGS / f"{name}-120x40.screen.txt").read_text().rstrip() + "\n"
+
+
+def approval(command):
+    screen = recorded("claude-old-shell").replace(
+        "Create the marker file", "\x1b[2mCreate the marker file\x1b[0m"
+    )
+    return screen.replace("touch marker.txt && python3 -c 'print(6*7)'", command)
 
 
 class Desk:

@@ -2,21 +2,12 @@
 
 import time
 
-from tests.channels.chatting import CLEAR, QUESTION, only_telegram
+from tests.channels.chatting import CLEAR, QUESTION, approval, only_telegram, recorded
 from tests.channels.fake_slack import FakeSlack
 from tests.channels.fake_telegram import FakeTelegram
 from tests.delivery.conftest import ScriptedAgent
 from tests.support.made_up_secrets import leaks, made_up
 from tests.support.printer import Printer
-from tests.support.replay import RECORDINGS
-
-
-def recorded(name):
-    return CLEAR + (RECORDINGS / f"{name}-120x40.screen.txt").read_text().rstrip() + "\n"
-
-
-def approval(command):
-    return recorded("claude-old-shell").replace("touch marker.txt && python3 -c 'print(6*7)'", command)
 
 
 def test_a_press_answers_once_and_a_strangers_does_not(desk, service, agent):
@@ -31,6 +22,22 @@ def test_a_press_answers_once_and_a_strangers_does_not(desk, service, agent):
     service.wait(f"✓ Answered on {service.name}: No")
     service.wait_until_taken()
     assert (agent.log("key"), message.buttons, service.messages) == (["2"], {}, [message])
+
+
+def test_a_command_that_the_message_cuts_can_only_be_denied(desk, service, tmux):
+    printer = Printer(tmux, size=(120, 80))
+    desk.start()
+    printer.print(approval("\n   ".join([f"echo {'and so forth ' * 7}"] * 36 + ["touch x"])))
+    message = service.wait("can be allowed only at the desk")
+    assert list(message.buttons) == ["3. No"]
+    for count, text in enumerate(("yes", "1", "2"), 2):
+        service.say(text, reply_to=message)
+        service.wait("can be allowed only at the desk", count)
+    service.say("[job] 1")
+    service.wait("can be allowed only at the desk", 5)
+    assert printer.keys == ""
+    service.press(message, message.data("No"))
+    service.until(lambda: printer.keys == "3")
 
 
 @only_telegram

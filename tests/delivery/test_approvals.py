@@ -9,7 +9,12 @@ from agentwire_tui.delivery.holds import obstacle
 from agentwire_tui.delivery.message import Message, Rejected
 from agentwire_tui.delivery.replies import answer_dialog, meaning_of
 from agentwire_tui.delivery.view import View
-from agentwire_tui.engine.automating.trigger_replies import address_to_dialog, as_line_takes, matched_question
+from agentwire_tui.engine.automating.trigger_replies import (
+    address_to_dialog,
+    as_line_takes,
+    matched_question,
+    may_fit_if_command,
+)
 from agentwire_tui.triggers.answers import covers, is_bare_answer
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.occasions import occasion_match
@@ -58,6 +63,18 @@ def test_only_a_command_that_is_matched_whole_is_allowed(cli, case, fields):
 def test_no_pattern_allows_a_command_that_is_partly_unknown(cli):
     with pytest.raises(Rejected, match="exactly what would run"):
         answer_to(drawn(cli, "wrapped"), ALLOW | {"if_command": "(?s).*"})
+
+
+@pytest.mark.parametrize("cli", CLIS)
+def test_only_a_trigger_that_a_wrapped_command_may_fit_says_why_it_is_left(cli):
+    def may_fit(case, if_command):
+        trigger = hit(ALLOW | {"if_command": if_command})[0].trigger
+        return may_fit_if_command(trigger, read(drawn(cli, case)).dialog)
+
+    assert may_fit("wrapped", r"touch( file-number/\d+)+")
+    assert may_fit("long-word", r"touch ?\w+")
+    assert not may_fit("wrapped", "npm test")
+    assert not may_fit("two-lines", "npm test touch x")
 
 
 @pytest.mark.parametrize("cli", CLIS)

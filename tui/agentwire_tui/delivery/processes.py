@@ -48,6 +48,15 @@ def arguments_of(process: int) -> tuple[str, ...]:
         return ()
 
 
+def environment_of(process: int) -> dict[str, str]:
+    """The variables with which it started. Empty if they cannot be read."""
+    try:
+        entries = os.fsdecode(Path(f"/proc/{process}/environ").read_bytes()).split("\0")
+    except OSError:
+        return {}
+    return dict(entry.split("=", 1) for entry in entries if "=" in entry)
+
+
 def controls_jobs(process: int) -> bool:
     """An interactive shell cannot be suspended, and one that runs a script can."""
     return bool((_stat(process, _IGNORED_SIGNALS) or 0) >> (signal.SIGTSTP - 1) & 1)

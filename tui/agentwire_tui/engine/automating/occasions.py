@@ -4,7 +4,11 @@ import asyncio
 from dataclasses import dataclass, field
 
 from agentwire_tui.actions.delays import LATE_SECONDS
-from agentwire_tui.engine.automating.trigger_replies import fits_if_command
+from agentwire_tui.engine.automating.trigger_replies import (
+    UNKNOWN_COMMAND,
+    fits_if_command,
+    may_fit_if_command,
+)
 from agentwire_tui.engine.panes.fleet import Fleet
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.services import Services
@@ -159,6 +163,9 @@ class Occasions:
             if dialog and is_its_kind and fits_if_command(trigger, dialog):
                 followed.told.add(trigger.name)
                 fire_in(self._services, pane, trigger, redact(dialog.question))
+            elif dialog and is_its_kind and may_fit_if_command(trigger, dialog):
+                message = f"trigger {trigger.name} left the prompt in {pane.listed.label} to you"
+                self._services.audience.warn(f"{message}: {UNKNOWN_COMMAND}", pane.id, trigger.name)
         elif (rest := pane.printed_at + trigger.after - now) > 0:
             self._arm(followed, trigger, rest)
         elif followed.silences.get(trigger.name) != pane.printed_at and not _is_ignored(pane):

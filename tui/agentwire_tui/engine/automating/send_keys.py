@@ -17,6 +17,7 @@ from agentwire_tui.delivery.queue import MOST_WAITING
 from agentwire_tui.engine.automating.trigger_replies import (
     address_to_dialog,
     as_line_takes,
+    check_nothing_is_hidden,
     matched_dialog,
     matched_line,
     matched_question,
@@ -211,6 +212,8 @@ class SendKeys:
                 message.agent, asked = hit.agent or message.agent, hit.asked
         if asked:
             address_to_dialog(message, step.match, target.lanes.scanner.matcher, asked)
+            if message.approved:
+                await asyncio.to_thread(check_nothing_is_hidden, asked, message.agent, target.listed)
             if asked.command:
                 message.cause = self._cause(target, redact(asked.command.drawn))
         elif _needs_dialog(step):
@@ -273,7 +276,7 @@ class SendKeys:
         for name in names:
             others = " and ".join(other for other in names if other != name)
             self._audience.warn(
-                f"{_STOPPED} trigger {name}, whose send_keys "
+                f"{_STOPPED} trigger {name}, whose typing "
                 f"{f'forms a loop with {others}' if others else 'feeds itself'} in {where}; "
                 "mute and unmute it to let it type there again",
                 trigger=name,

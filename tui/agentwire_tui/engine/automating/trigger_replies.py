@@ -1,21 +1,27 @@
 """Whether a trigger's keys are the reply to something that the pane asks, and whether they may allow it."""
 
+import os
 import re
 from dataclasses import replace
 
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.driver import AnswerError
+from agentwire_tui.agents.gemini_chats import hides_text
 from agentwire_tui.agents.output import output_lines
 from agentwire_tui.delivery.closing_question import closing_question, last_sentence_start
 from agentwire_tui.delivery.message import Message, Rejected
+from agentwire_tui.delivery.processes import environment_of, foreground_group
 from agentwire_tui.delivery.prompts import asking_line, asks_plainly, input_state
 from agentwire_tui.delivery.replies import approves, fingerprint, meaning_of
 from agentwire_tui.delivery.view import View, legible
 from agentwire_tui.text.redact import redact
 from agentwire_tui.text.screen import squeeze
+from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.answers import covers
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Match, Trigger
+
+UNKNOWN_COMMAND = "the pane does not show exactly what would run (if a long line wraps, use a wider pane)"
 
 _TAKES_A_LETTER = re.compile(r"(?i)[\[(] *y */ *n\b")
 _NUMBERED_LINE = re.compile(r"^ *\d+( |$)", re.MULTILINE)
@@ -23,6 +29,15 @@ _NUMBERED_LINE = re.compile(r"^ *\d+( |$)", re.MULTILINE)
 
 def fits_if_command(trigger: Trigger, dialog: Dialog) -> bool:
     return not trigger.if_command or _covers_command(trigger.if_command, dialog)
+
+
+def may_fit_if_command(trigger: Trigger, dialog: Dialog) -> bool:
+    """Whether some guess at a command that is not exactly known would fit. This never allows anything."""
+    if not trigger.if_command or dialog.command is None or dialog.command.exact is not None:
+        return False
+    rows = [row.strip() for row in dialog.command.drawn.split("\n")]
+    guesses = (dialog.command.drawn, " ".join(rows), "".join(rows))
+    return any(covers(trigger.if_command, guess) for guess in guesses)
 
 
 def address_to_dialog(message: Message, match: Match, matcher: Matcher, dialog: Dialog) -> None:
@@ -46,6 +61,17 @@ def address_to_dialog(message: Message, match: Match, matcher: Matcher, dialog: 
     message.dialog = dialog.id
 
 
+def check_nothing_is_hidden(dialog: Dialog, agent: str | None, pane: ListedPane) -> None:
+    """Raises `Rejected` if the agent's own files have more of the command than its dialog. Reads the disk."""
+    if agent != "gemini" or dialog.command is None:
+        return
+    environment = environment_of(foreground_group(pane.pid) or pane.pid) or os.environ
+    if hides_text(dialog.command.drawn, pane.folder, environment):
+        raise Rejected(
+            f"Gemini CLI hides a part of the command in {pane.label}, which has control characters"
+        )
+
+
 def _covers_command(pattern: str, dialog: Dialog) -> bool:
     command = dialog.command.exact if dialog.command else None
     return command is not None and covers(pattern, command)
@@ -53,7 +79,7 @@ def _covers_command(pattern: str, dialog: Dialog) -> bool:
 
 def _why_not_covered(subject: str, dialog: Dialog) -> str:
     if dialog.command is None or dialog.command.exact is None:
-        return "the pane does not show exactly what would run"
+        return UNKNOWN_COMMAND
     return f"{subject} does not match the whole command"
 
 
