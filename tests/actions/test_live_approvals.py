@@ -5,7 +5,7 @@ import pytest
 from tests.delivery.queueing import Queue
 from tests.support.agents import CLIS
 
-pytestmark = [pytest.mark.agents, pytest.mark.parametrize("cli", CLIS)]
+pytestmark = [pytest.mark.agents, pytest.mark.every_agent, pytest.mark.parametrize("cli", CLIS)]
 
 COMMENT = "touch y # " + "a comment that nearly fills the row " * 3
 SCENARIOS = {
