@@ -1,6 +1,6 @@
 """The `answer` action and bare answers, in a running engine."""
 
-from tests.channels.chatting import CLEAR, approval
+from tests.chat.chatting import CLEAR, approval
 from tests.delivery.conftest import ScriptedAgent
 from tests.delivery.queueing import Queue
 from tests.lab.asking import ALL, LabClient

@@ -1,6 +1,6 @@
 import pytest
 
-from agentwire_tui.actions.notify import OSASCRIPT
+from agentwire_tui.desktop.notify import OSASCRIPT
 from agentwire_tui.triggers.model import Action
 from tests.support.tmux import PrivateTmux
 from tests.support.waiting import wait_for

@@ -5,8 +5,8 @@ from contextlib import closing
 from urllib.parse import unquote
 
 from tests.actions.portal_client import TOKEN, Listener, free_port
-from tests.channels.chatting import Desk
-from tests.channels.fake_telegram import FakeTelegram
+from tests.chat.chatting import Desk
+from tests.chat.fake_telegram import FakeTelegram
 from tests.support.waiting import wait_for
 
 TEXTS = ["$(touch x)", "`touch x`", '"; rm', "#(touch x)", "{0.__class__}", "{@kept}", "a'b\\n;", "-rf x"]

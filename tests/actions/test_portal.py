@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import aiohttp
 import pytest
 
-from agentwire_tui.channels.portal_access import token_file
-from agentwire_tui.channels.portal_messages import answer_meant
+from agentwire_tui.features.portal.access import token_file
+from agentwire_tui.features.portal.messages import answer_meant
 from tests.actions.portal_client import BEARER, TOKEN, Listener, free_port, post
 from tests.support.printer import Printer
 from tests.support.product import Product
@@ -163,7 +163,7 @@ def test_no_token_a_foreign_origin_and_a_foreign_host_are_refused(start, port, p
     assert Listener(port, f"job?token={TOKEN}", page).wait("question")
     status, _, headers = post(port, "/api/say/job", b"", page, "OPTIONS")
     assert (status, headers["Access-Control-Allow-Origin"]) == (204, page["Origin"])
-    assert TOKEN not in product.places.log.read_text() + json.dumps(watch.events)
+    assert TOKEN not in product.paths.log.read_text() + json.dumps(watch.events)
 
 
 def test_bad_and_huge_input_is_refused(start, port, printer):
@@ -205,7 +205,7 @@ def test_a_client_that_does_not_read_is_cut_off(start, port, printer):
 def test_a_token_is_made_and_a_second_engine_waits_for_the_port(product, port, printer, sandbox):
     product.configure({"portal": {"port": port}})
     product.watch()
-    file = token_file(product.places)
+    file = token_file(product.paths)
     headers = {"Authorization": f"Bearer {file.read_text().strip()}"}
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     assert refusal(port, "job", BEARER) == 401

@@ -4,7 +4,7 @@ from array import array
 
 import pytest
 
-from agentwire_tui.actions.chimes import chime_file
+from agentwire_tui.desktop.chimes import chime_file
 from agentwire_tui.triggers.model import SOUNDS, Action
 
 

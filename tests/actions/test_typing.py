@@ -46,7 +46,7 @@ def test_what_is_matched_while_typing_is_off_is_logged_and_never_typed(product, 
     assert "<Enter>" in product.run("typing", "log").stdout
     product.run("forget", "job")
     assert logged(product) == []
-    assert not any(b"say three" in file.read_bytes() for file in product.places.state.glob("store.db*"))
+    assert not any(b"say three" in file.read_bytes() for file in product.paths.state.glob("store.db*"))
 
 
 def test_a_pause_calls_off_what_waits_and_what_is_delayed(product, tmux, printer, shell):

@@ -120,4 +120,4 @@ def test_the_hit_is_posted_and_no_secret_is_logged(product, printer, receiver):
         watch.wait("warning", trigger="down")["message"] == "trigger down: webhook failed: connection refused"
     )
     watch.wait("warning", trigger="both")
-    assert "-secret" not in json.dumps(watch.events) + product.places.log.read_text()
+    assert "-secret" not in json.dumps(watch.events) + product.paths.log.read_text()

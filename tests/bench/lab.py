@@ -26,8 +26,8 @@ LINES_PER_SECOND = 20
 
 def record(product, lines):
     """Straight into the store: through a pane, a million lines would take most of the time allowed."""
-    product.places.create()
-    database = Database(product.places.store, print)
+    product.paths.create()
+    database = Database(product.paths.store, print)
     recordings = Recordings(database, 256 << 20)
     recordings.describe(RecordingInfo("0-0/%0", "%0", "build", "build:0.0"))
     began = time.time() - len(lines) / LINES_PER_SECOND

@@ -112,7 +112,7 @@ class Ours(Side):
     def start(self):
         self.product.configure(**self.triggers)
         self.process = self.product.start("serve")
-        connection = wait_for(lambda: connect_if_running(self.product.places), PATIENCE_SECONDS)
+        connection = wait_for(lambda: connect_if_running(self.product.paths), PATIENCE_SECONDS)
         self.fd = self.undo.enter_context(connection).fileno()
         connection.sendall(encode({"request": "subscribe"}))
         assert self.wait("ready")["panes"] == len(self.ttys)

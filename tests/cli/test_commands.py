@@ -29,7 +29,7 @@ def test_version_and_bad_usage(product):
 def test_status_and_stop_never_start_the_engine(product):
     assert product.run("status").stdout == "agentwire off\n"
     product.run("stop")
-    assert not product.places.state.exists()
+    assert not product.paths.state.exists()
 
 
 def test_an_engine_started_on_demand_leaves_with_its_last_client(product, tmux, sandbox):
@@ -43,7 +43,7 @@ def test_an_engine_started_on_demand_leaves_with_its_last_client(product, tmux, 
         "feature/x",
     )
     assert "api:0.0" in product.run("panes").stdout
-    wait_for(lambda: not product.places.socket.exists() and tmux.show("api", "#{pane_pipe}") == "0")
+    wait_for(lambda: not product.paths.socket.exists() and tmux.show("api", "#{pane_pipe}") == "0")
 
 
 def test_closing_the_dashboards_pane_ends_it_and_the_engine(product, tmux):
@@ -136,7 +136,7 @@ def test_hits_and_recordings_outlive_a_restart_until_they_are_forgotten(product,
 )
 def test_a_bad_request_is_refused_and_the_connection_goes_on(product, line):
     product.watch()
-    with connect_if_running(product.places) as connection, connection.makefile("rb") as replies:
+    with connect_if_running(product.paths) as connection, connection.makefile("rb") as replies:
         connection.sendall(line + b'\n{"request": "status", "ref": 7}\n')
         refusal, status = json.loads(replies.readline()), json.loads(replies.readline())
     assert (refusal["ok"], status["ok"], status["ref"]) == (False, True, 7)
@@ -144,7 +144,7 @@ def test_a_bad_request_is_refused_and_the_connection_goes_on(product, line):
 
 def test_an_oversized_request_is_refused(product):
     product.watch()
-    with connect_if_running(product.places) as connection:
+    with connect_if_running(product.paths) as connection:
         connection.sendall(b"x" * ((1 << 20) + 1))
         assert b"at most 1 MiB" in connection.recv(1000)
 
@@ -154,7 +154,7 @@ def test_a_client_that_never_reads_is_cut_off(product, tmux):
     printer = Printer(tmux)
     watch = product.watch()
     with socket.socket(socket.AF_UNIX) as deaf:
-        deaf.connect(str(product.places.socket))
+        deaf.connect(str(product.paths.socket))
         deaf.sendall(b'{"request": "subscribe"}\n')
         assert deaf.recv(1)
         for _ in range(30):
@@ -167,7 +167,7 @@ def test_a_client_that_never_reads_is_cut_off(product, tmux):
 def test_a_removed_runtime_folder_is_made_again(product, tmux):
     printer = Printer(tmux)
     watch = product.watch()
-    shutil.rmtree(product.places.runtime)
+    shutil.rmtree(product.paths.runtime)
     assert wait_for(product.engine_pid)
     watch.fence(printer)
 

@@ -8,12 +8,12 @@ import threading
 import pytest
 
 from agentwire_tui import __version__
-from agentwire_tui.paths import Places
+from agentwire_tui.base.paths import EnginePaths
 
 
 @pytest.fixture
-def places(sandbox):
-    return Places(sandbox / "tmux.sock")
+def paths(sandbox):
+    return EnginePaths(sandbox / "tmux.sock")
 
 
 @pytest.fixture
@@ -25,10 +25,10 @@ def programs(sandbox):
 
 
 @pytest.fixture
-def doctor(places, programs):
+def doctor(paths, programs):
     def doctor():
         """The exit status, and each subject's verdict and text."""
-        command = [sys.executable, "-m", "agentwire_tui", "-S", places.tmux_socket, "doctor"]
+        command = [sys.executable, "-m", "agentwire_tui", "-S", paths.tmux_socket, "doctor"]
         done = subprocess.run(["env", f"PATH={programs}", *command], capture_output=True, text=True)
         assert done.stderr == ""
         rows = [line.split(maxsplit=2) for line in done.stdout.splitlines()]
@@ -43,12 +43,12 @@ def install(path, script=""):
     path.chmod(0o700)
 
 
-def write_config(places, text):
-    places.config.parent.mkdir()
-    places.config.write_text(text)
+def write_config(paths, text):
+    paths.config.parent.mkdir()
+    paths.config.write_text(text)
 
 
-def test_missing_optional_things_are_notes_and_nothing_is_started(doctor, places):
+def test_missing_optional_things_are_notes_and_nothing_is_started(doctor, paths):
     status, found = doctor()
     assert status == 0
     assert {subject for subject, line in found.items() if line.startswith("note")} == {
@@ -56,15 +56,15 @@ def test_missing_optional_things_are_notes_and_nothing_is_started(doctor, places
     }
     assert "not running" in found["engine"]
     assert [found[name] for name in ("socket", "store", "log")] == [
-        f"ok {path}" for path in (places.socket, places.store, places.log)
+        f"ok {path}" for path in (paths.socket, paths.store, paths.log)
     ]
-    assert not any(path.exists() for path in (places.state, places.runtime, places.tmux_socket))
+    assert not any(path.exists() for path in (paths.state, paths.runtime, paths.tmux_socket))
 
 
-def test_it_names_the_server_and_the_programs(doctor, places, programs, tmux):
+def test_it_names_the_server_and_the_programs(doctor, paths, programs, tmux):
     tmux.new_session("api")
     install(programs / "espeak-ng")
-    write_config(places, "tui: {sound_command: [absent], desktop_notifications: false}")
+    write_config(paths, "tui: {sound_command: [absent], desktop_notifications: false}")
     status, found = doctor()
     assert status == 0
     assert found["server"] == f"ok {tmux.socket}, 1 pane"
@@ -84,11 +84,11 @@ def test_no_usable_tmux_is_a_failure(doctor, programs, script):
     assert "3.2 or newer" in found["tmux"]
 
 
-def test_bad_config_is_named_with_its_line(doctor, places):
-    write_config(places, "triggers:\n  broken: {pattern: '('}\n")
+def test_bad_config_is_named_with_its_line(doctor, paths):
+    write_config(paths, "triggers:\n  broken: {pattern: '('}\n")
     status, found = doctor()
     assert status == 2
-    assert found["config"].startswith(f"FAIL {places.config}:2:")
+    assert found["config"].startswith(f"FAIL {paths.config}:2:")
 
 
 def test_an_unusable_state_folder_is_a_failure(doctor, sandbox):
@@ -99,9 +99,9 @@ def test_an_unusable_state_folder_is_a_failure(doctor, sandbox):
 
 
 @pytest.mark.parametrize(("version", "verdict"), [(__version__, "ok"), ("0.0.0", "note")])
-def test_a_running_engine_is_asked_for_its_version_and_slow_panes(doctor, places, version, verdict):
+def test_a_running_engine_is_asked_for_its_version_and_slow_panes(doctor, paths, version, verdict):
     replies = {
-        "status": {"pid": 42, "version": version, "config": str(places.config)},
+        "status": {"pid": 42, "version": version, "config": str(paths.config)},
         "panes": {
             "panes": [{"label": "a:0.0", "watching": "tap"}, {"label": "b:0.0", "watching": "capture"}]
         },
@@ -114,8 +114,8 @@ def test_a_running_engine_is_asked_for_its_version_and_slow_panes(doctor, places
                 reply = {"ok": True, **known} if known else {"ok": False, "error": "unknown request"}
                 self.wfile.write(json.dumps({"type": "reply", **reply}).encode() + b"\n")
 
-    places.create()
-    with socketserver.ThreadingUnixStreamServer(str(places.socket), Engine) as server:
+    paths.create()
+    with socketserver.ThreadingUnixStreamServer(str(paths.socket), Engine) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         status, found = doctor()
         server.shutdown()

@@ -2,10 +2,10 @@
 
 import textwrap
 
-from agentwire_tui.config.catalog import Catalog
 from agentwire_tui.config.load import load_config
-from agentwire_tui.config.saving.edits import Editor
-from agentwire_tui.config.saving.history import History
+from agentwire_tui.features.editor.catalog import Catalog
+from agentwire_tui.features.editor.edits import Editor
+from agentwire_tui.features.editor.history import History
 
 
 class Files:

@@ -1,7 +1,7 @@
 import pytest
 
 from agentwire_tui.config.load import load_config
-from agentwire_tui.config.patience import BROKEN_SECONDS, EMPTIED_SECONDS, SHRUNK_SECONDS, patience
+from agentwire_tui.configfile.settling import BROKEN_SECONDS, EMPTIED_SECONDS, SHRUNK_SECONDS, patience
 
 GOOD = """\
 triggers:

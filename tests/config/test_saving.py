@@ -5,8 +5,8 @@ import stat
 
 import pytest
 
-from agentwire_tui.config.saving.disk import Overtaken
-from agentwire_tui.config.saving.edits import Editor
+from agentwire_tui.configfile.editing.disk import Overtaken
+from agentwire_tui.features.editor.edits import Editor
 from agentwire_tui.protocol.wire import Refused
 from tests.config.editing import Files
 

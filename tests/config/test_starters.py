@@ -2,7 +2,7 @@ import pytest
 
 from agentwire_tui.config.examples import failures
 from agentwire_tui.config.fields import trigger_from_fields
-from agentwire_tui.config.starters import starters
+from agentwire_tui.features.editor.starters import starters
 from agentwire_tui.triggers.answers import covers
 from agentwire_tui.triggers.matcher import Matcher
 

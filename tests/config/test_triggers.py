@@ -123,8 +123,8 @@ def test_faults_in_rooms_name_their_line_once(load, messages):
         }}}
         """,
     )
-    places = [message.split(": ")[0] for message in messages(config)]
-    assert places == ["config.yaml:2", "config.yaml:3", "rooms.json:3", "rooms.json:4"]
+    paths = [message.split(": ")[0] for message in messages(config)]
+    assert paths == ["config.yaml:2", "config.yaml:3", "rooms.json:3", "rooms.json:4"]
     assert config.triggers_for("shop")[2:] == (Trigger("fine", "x"),)
 
 

@@ -4,8 +4,8 @@ import shutil
 import pytest
 import watchfiles
 
-from agentwire_tui.config import watcher as module
-from agentwire_tui.config.watcher import FileWatcher
+from agentwire_tui.configfile import watcher as module
+from agentwire_tui.configfile.watcher import FileWatcher
 
 
 @pytest.fixture

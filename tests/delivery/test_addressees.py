@@ -37,7 +37,7 @@ def ask(tmux, pane, command, shows):
 
 
 def everything_kept(product):
-    files = [*product.places.state.rglob("*"), product.places.log]
+    files = [*product.paths.state.rglob("*"), product.paths.log]
     return b"".join(file.read_bytes() for file in files if file.is_file())
 
 

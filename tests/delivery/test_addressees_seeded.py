@@ -67,8 +67,8 @@ class Ledger:
 class Stage:
     """One pane with a real bash, and the person who sits at it. Each `scene_…` ends at an empty prompt."""
 
-    def __init__(self, product, ledger, index):
-        self.product, self.tmux, self.ledger = product, product.tmux, ledger
+    def __init__(self, product, messages, index):
+        self.product, self.tmux, self.messages = product, product.tmux, messages
         self.random, self.name = random.Random(f"{SEED}/{index}"), f"shell{index}"
         self.folder = product.sandbox / self.name
         self.folder.mkdir()
@@ -85,7 +85,7 @@ class Stage:
     def play(self, first_scenes):
         for scene in first_scenes:
             scene(self)
-        while self.ledger.count("delivered") < DELIVERIES and not self.ledger.is_over:
+        while self.messages.count("delivered") < DELIVERIES and not self.messages.is_over:
             self.random.choice(SCENES)(self)
 
     def expect(self, pattern):
@@ -94,7 +94,9 @@ class Stage:
 
     def wait(self, condition):
         def describe():
-            events = [e for e in self.ledger.watch.events if e.get("pane") == self.pane and "text" in e][-6:]
+            events = [e for e in self.messages.watch.events if e.get("pane") == self.pane and "text" in e][
+                -6:
+            ]
             told = [f"{e['type']} {e['text']}: {e.get('status')} {e.get('reason')}" for e in events]
             return "\n".join([*told, *self.tmux.screen(self.pane).rstrip().split("\n")[-12:]])
 
@@ -115,13 +117,13 @@ class Stage:
             os.kill(int(child), signal.SIGTERM)
 
     def send(self, reader, **fields):
-        number = self.ledger.number_for(reader)
+        number = self.messages.number_for(reader)
         delivery = self.product.request("send", target=self.pane, text=f": t{number} end", **fields)
-        self.ledger.note_id(number, delivery["delivery"]["id"])
+        self.messages.note_id(number, delivery["delivery"]["id"])
         return number
 
     def status(self, number):
-        delivery = self.ledger.deliveries().get(number)
+        delivery = self.messages.deliveries().get(number)
         return delivery and (delivery["status"], delivery["reason"])
 
     def wait_until_settled(self, *numbers):
@@ -189,14 +191,14 @@ class Stage:
         name = self.start(self.random.choice(("lines", "editor")), "^{}>$")
         self.deliver(name)
         self.expect(f"^{name}>$")
-        self.run(f"tell {(told := self.ledger.number_for(name))}")
+        self.run(f"tell {(told := self.messages.number_for(name))}")
         self.wait_until_over(told)
         self.expect(f"^{name}>$")
         self.type_into(name)
         self.expect(f"^{name}>$")
         numbers = [self.send(name), self.send(name)]
         self.wait_for_a_bad_moment(numbers[0])
-        self.ledger.cut_short.append(numbers)
+        self.messages.cut_short.append(numbers)
         self.end_program()
         self.back_at_shell(*numbers)
 
@@ -207,12 +209,12 @@ class Stage:
 
     def scene_password(self):
         number = self.send(self.start("secret", "^{} is locked$"))
-        self.ledger.passwords.append(f"t{number} end")
+        self.messages.passwords.append(f"t{number} end")
         self.answer_by_hand(number, "sesame")
 
     def scene_trigger_answers(self):
-        number = self.ledger.number_for(None)
-        self.ledger.meant_for[number] = str(number)  # the reader is named after it
+        number = self.messages.number_for(None)
+        self.messages.meant_for[number] = str(number)  # the reader is named after it
         self.run(f"reader trigger {number}")
         self.wait(lambda: self.status(number))
         self.answer_by_hand(number, "n")
@@ -252,7 +254,7 @@ class Stage:
         self.run(f"agent {name}")
         self.expect("for shortcuts")
         self.deliver(name)
-        order(f"say TELL-{(told := self.ledger.number_for(name))}.")
+        order(f"say TELL-{(told := self.messages.number_for(name))}.")
         self.wait_until_over(told)
         self.type_into(name)
         self.wait_for_a_bad_moment(number := self.send(name))
@@ -269,7 +271,7 @@ class Stage:
         self.clear_line()
         self.wait_until_settled(late := self.send(name))  # from somebody who has not seen it exit
         if self.status(late)[0] in UNFINISHED:
-            self.product.request("cancel", id=self.ledger.deliveries()[late]["id"])
+            self.product.request("cancel", id=self.messages.deliveries()[late]["id"])
         self.run("true")
         self.back_at_shell()
 
@@ -286,26 +288,26 @@ class Stage:
 SCENES = [scene for name, scene in vars(Stage).items() if name.startswith("scene_")]
 
 
-def faults_in(received, ledger):
+def faults_in(received, messages):
     got = {}
     for reader, line in received:
         if reader == "a dialog" or reader.startswith("menu"):
             yield f"{reader} got {line!r}"
         for number in map(int, re.findall(r"t(\d+) end", line)):
             got.setdefault(number, []).append(line)
-            if reader != ledger.meant_for[number]:
-                yield f"{reader} got {line!r}, which was for {ledger.meant_for[number]}"
-    deliveries = ledger.deliveries()
+            if reader != messages.meant_for[number]:
+                yield f"{reader} got {line!r}, which was for {messages.meant_for[number]}"
+    deliveries = messages.deliveries()
     # A REPL can be ended between reading a line and logging it. That can only be its last line.
     last_lines = {
         max((n for n in numbers if deliveries[n]["status"] == "delivered"), default=None)
-        for numbers in ledger.cut_short
+        for numbers in messages.cut_short
     }
     for number, delivery in deliveries.items():
         lines = got.get(number, [])
         allowed = [[f": t{number} end"], *([[]] if number in last_lines else [])]
         if len(lines) > 1 or (delivery["status"] == "delivered" and lines not in allowed):
-            yield f"t{number} is {delivery['status']}, and {ledger.meant_for[number]} got {lines}"
+            yield f"t{number} is {delivery['status']}, and {messages.meant_for[number]} got {lines}"
 
 
 @pytest.mark.timeout(180 + 2 * DELIVERIES)
@@ -316,21 +318,21 @@ def test_no_text_reaches_the_wrong_reader_or_is_delivered_with_other_keys(produc
         tell=sends(r"TELL-(?P<n>\d+)\.", ": t{n} end"),
     )
     product.tmux.new_session("first")
-    ledger = Ledger(watch := product.watch())
-    stages = [Stage(product, ledger, index) for index in range(PANES)]
+    messages = Ledger(watch := product.watch())
+    stages = [Stage(product, messages, index) for index in range(PANES)]
     for stage in stages:
         watch.wait("pane", pane=stage.pane)
     with ThreadPoolExecutor(PANES) as pool:
         plays = [pool.submit(stage.play, SCENES[index::PANES]) for index, stage in enumerate(stages)]
         wait(plays, return_when=FIRST_EXCEPTION)
-        ledger.is_over = True
+        messages.is_over = True
     received = [line for stage in stages for line in stage.received()]
-    print(SEED, Counter((d["status"], d["reason"][-40:]) for d in ledger.deliveries().values()))
-    faults = list(faults_in(received, ledger))
+    print(SEED, Counter((d["status"], d["reason"][-40:]) for d in messages.deliveries().values()))
+    faults = list(faults_in(received, messages))
     assert not faults, "\n".join(faults)
     stuck = ["".join(traceback.format_exception(play.exception())) for play in plays if play.exception()]
     assert not stuck, "\n".join([*stuck, *(warning["message"] for warning in watch.of("warning"))])
-    assert ledger.count("delivered") >= DELIVERIES
-    kept = b"".join(file.read_bytes() for file in product.places.state.rglob("*") if file.is_file())
+    assert messages.count("delivered") >= DELIVERIES
+    kept = b"".join(file.read_bytes() for file in product.paths.state.rglob("*") if file.is_file())
     shown = json.dumps(watch.events)
-    assert [text for text in ledger.passwords if text.encode() in kept or text in shown] == []
+    assert [text for text in messages.passwords if text.encode() in kept or text in shown] == []

@@ -9,7 +9,7 @@ from agentwire_tui.delivery.holds import obstacle
 from agentwire_tui.delivery.message import Message, Rejected
 from agentwire_tui.delivery.replies import answer_dialog, meaning_of
 from agentwire_tui.delivery.view import View
-from agentwire_tui.engine.automating.trigger_replies import (
+from agentwire_tui.features.automation.trigger_replies import (
     address_to_dialog,
     as_line_takes,
     matched_question,

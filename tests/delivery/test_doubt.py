@@ -9,7 +9,7 @@ import pytest
 
 from agentwire_tui.delivery.courier import Courier, NotTyped, Patience
 from agentwire_tui.delivery.message import Message, Verdict
-from agentwire_tui.engine.queues.ledger import KEEP_SECONDS, MOST_FINISHED, Ledger, Parcel
+from agentwire_tui.engine.queues.message_table import KEEP_SECONDS, MOST_FINISHED, MessageTable, QueuedMessage
 from agentwire_tui.store.store import Store
 from tests.agents.screens import read, screen_of
 
@@ -101,19 +101,21 @@ def open_store(tmp_path):
 
 
 async def test_finished_messages_expire_and_waiting_ones_do_not(open_store):
-    ledger = Ledger(open_store())
+    messages = MessageTable(open_store())
     for status in ["held", "failed", *["delivered"] * (MOST_FINISHED - 1)]:
-        ledger.note(
-            parcel := Parcel(Message(status, verdict=Verdict(status)), "s/%1", "%1", "api", "api:0.0")
+        messages.note(
+            parcel := QueuedMessage(Message(status, verdict=Verdict(status)), "s/%1", "%1", "api", "api:0.0")
         )
         if status != "delivered":
             parcel.changed = time.time() - KEEP_SECONDS - 1
-    ledger.expire()
-    assert {parcel.message.text for parcel in ledger.parcels.values()} == {"held", "delivered"}
+    messages.expire()
+    assert {parcel.message.text for parcel in messages.by_id.values()} == {"held", "delivered"}
     for _ in range(5):
-        ledger.note(Parcel(Message("more", verdict=Verdict("cancelled")), "s/%1", "%1", "api", "api:0.0"))
-    ledger.expire()
-    assert await ledger.save()
+        messages.note(
+            QueuedMessage(Message("more", verdict=Verdict("cancelled")), "s/%1", "%1", "api", "api:0.0")
+        )
+    messages.expire()
+    assert await messages.save()
     assert len(await open_store().deliveries()) == MOST_FINISHED + 1
 
 
@@ -121,9 +123,9 @@ async def test_the_queue_of_format_1_is_read(tmp_path, open_store):
     connection = sqlite3.connect(tmp_path / "store.db")
     connection.executescript((Path(__file__).parents[1] / "store/format-1.sql").read_text())
     connection.close()
-    ledger = Ledger(store := open_store())
-    await ledger.load()
-    assert [(p.pane, p.message.text, p.message.agent) for p in ledger.unfinished] == [
+    messages = MessageTable(store := open_store())
+    await messages.load()
+    assert [(p.pane, p.message.text, p.message.agent) for p in messages.unfinished] == [
         ("%1", "run the tests", "claude")
     ]
     assert await store.composer() == (None, ["run the tests"])

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from agentwire_tui.protocol.wire import Refused
-from tests.steering.rules import wait_for_rule, write_rule
+from tests.rules.rules import wait_for_rule, write_rule
 from tests.support.agents import CLIS
 from tests.support.waiting import wait_for
 from tests.support.wrapped import wrap_command

@@ -33,7 +33,7 @@ def test_send_waits_times_out_and_outlives_its_client(product, agent, queue):
     assert [event["text"] for event in events if event["type"] == "delivery"] == ["-R"]
     agent.order("idle")
     wait_for(lambda: agent.log("message") == ["-R"])
-    wait_for(lambda: not product.places.socket.exists())
+    wait_for(lambda: not product.paths.socket.exists())
     sender = product.start("send", "api", "-", "--wait", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     id = sender.communicate("from\nstdin ☕\n".encode(), timeout=60)[0].decode().strip()
     assert sender.returncode == 0
@@ -104,7 +104,7 @@ def test_bad_input_is_refused_clearly(product, agent, queue, watch):
 
 def test_a_malformed_oversized_or_deaf_client_costs_nobody_else_anything(product, agent, queue, watch):
     agent.order("working")
-    with connect_if_running(product.places) as connection, connection.makefile("rb") as replies:
+    with connect_if_running(product.paths) as connection, connection.makefile("rb") as replies:
         for line, cause in (
             (b"{send", "not valid JSON"),
             (b"[]", "JSON object"),
@@ -113,7 +113,7 @@ def test_a_malformed_oversized_or_deaf_client_costs_nobody_else_anything(product
             connection.sendall(line + b"\n")
             assert cause in json.loads(replies.readline())["error"]
     large = [queue.send("api", "x" * 60_000) for _ in range(20)]
-    with connect_if_running(product.places) as deaf:
+    with connect_if_running(product.paths) as deaf:
 
         def is_cut_off():
             with contextlib.suppress(ConnectionError):
@@ -132,7 +132,7 @@ def test_a_malformed_oversized_or_deaf_client_costs_nobody_else_anything(product
 def test_a_full_queue_refuses_and_costs_other_panes_nothing(product, tmux, agent, queue, watch):
     agent.order("working")
     tmux.wait_for_screen(tmux.new_session("sh"), r"\$")
-    with connect_if_running(product.places) as connection:
+    with connect_if_running(product.paths) as connection:
         requests = ({"request": "send", "target": agent.pane, "text": str(n)} for n in range(200))
         connection.sendall(b"".join(map(encode, requests)))
         wait_for(lambda: product.request("status")["queued"] == 200, 120)
@@ -145,7 +145,7 @@ def test_nothing_is_accepted_or_typed_while_the_store_is_locked(product, agent, 
     agent.order("working")
     id = queue.send("api", "hello")
     queue.wait(id, "queued", "working")
-    other = sqlite3.connect(product.places.store, timeout=30)
+    other = sqlite3.connect(product.paths.store, timeout=30)
     other.execute("BEGIN IMMEDIATE")
     done = product.run("send", "api", "lost", status=1)
     assert (done.stdout, "not queued" in done.stderr) == ("", True)
@@ -166,7 +166,7 @@ def test_forget_erases_finished_messages_and_the_history(product, agent, queue, 
     assert (kept["draft"], kept["history"]) == ({"text": "unsent"}, ["private words"])
     product.run("forget", "api")
     assert queue.all() == product.request("composer")["history"] == []
-    assert not any(b"private words" in file.read_bytes() for file in product.places.state.glob("store.db*"))
+    assert not any(b"private words" in file.read_bytes() for file in product.paths.state.glob("store.db*"))
 
 
 def test_a_retry_after_a_crash_submits_the_text_that_is_in_the_box(product, agent, queue, watch):

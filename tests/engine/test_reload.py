@@ -8,9 +8,10 @@ import threading
 import pytest
 import yaml
 
+from agentwire_tui.cli.serve import build_engine
 from agentwire_tui.config.load import load_config
 from agentwire_tui.engine import engine as engine_module
-from agentwire_tui.engine.part import Part
+from agentwire_tui.engine.feature import Feature
 from agentwire_tui.protocol.engine_lock import EngineLock
 from tests.support.printer import Printer
 from tests.support.product import SILENT
@@ -218,7 +219,7 @@ def test_a_profile_applies_at_once_and_outlives_a_broken_edit(product, tmux):
     assert watch.pane(printer.pane)["agent"] == "robin"
 
 
-class Faulty(Part):
+class Faulty(Feature):
     async def start(self):
         raise RuntimeError("start")
 
@@ -229,7 +230,7 @@ class Faulty(Part):
         await asyncio.Event().wait()
 
 
-class Witness(Part):
+class Witness(Feature):
     def __init__(self, engine):
         super().__init__(engine)
         self.calls = asyncio.Queue()
@@ -244,20 +245,18 @@ class Witness(Part):
         self.calls.put_nowait("close")
 
 
-async def test_a_part_that_fails_or_hangs_stops_no_other(product, monkeypatch, caplog):
-    product.places.create()
-    engine = engine_module.Engine(
-        product.places, load_config(product.config), False, EngineLock(product.places)
-    )
-    engine.parts += [Faulty(engine), witness := Witness(engine)]
+async def test_a_feature_that_fails_or_hangs_stops_no_other(product, monkeypatch, caplog):
+    product.paths.create()
+    engine = build_engine(product.paths, load_config(product.config), False, EngineLock(product.paths))
+    engine.add_features(Faulty(engine.context), witness := Witness(engine.context))
     running = asyncio.create_task(engine.run())
     assert await witness.calls.get() == "start"
     product.config.write_text(yaml.safe_dump({"tui": SILENT | {"max_hits": 7}}))
     assert await witness.calls.get() == (50_000, 7)
-    monkeypatch.setattr(engine_module, "PART_SECONDS", 1)
-    engine.stop()
+    monkeypatch.setattr(engine_module, "FEATURE_SECONDS", 1)
+    engine.context.lifetime.stop()
     await running
     assert witness.calls.get_nowait() == "close"
-    assert not product.places.socket.exists()
+    assert not product.paths.socket.exists()
     faults = [message for message in caplog.messages if message.endswith("Faulty failed")]
     assert faults == [f"{doing} Faulty failed" for doing in ("starting", "applying the config to", "closing")]

@@ -87,7 +87,7 @@ def test_a_cleared_draft_leaves_the_files_even_if_they_were_being_read(product, 
     product.configure(every_line=".+")
     watch = product.watch()
     product.request("save_draft", draft={"text": key})
-    with closing(sqlite3.connect(product.places.store, isolation_level=None)) as reader:
+    with closing(sqlite3.connect(product.paths.store, isolation_level=None)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM composer").fetchall()
         product.request("save_draft", draft=None)
@@ -102,11 +102,11 @@ def test_the_engines_log_is_redacted(product, tmux):
     watch = product.watch()
     product.config.write_text(f"tui:\n  {key}: 1\n")
     watch.wait("warning")
-    wait_for(lambda: "[REDACTED]" in product.places.log.read_text())
-    assert leaks([key], product.places.log.read_text()) == []
+    wait_for(lambda: "[REDACTED]" in product.paths.log.read_text())
+    assert leaks([key], product.paths.log.read_text()) == []
 
 
 def files_with(product, text):
     return [
-        file for file in product.places.store.parent.glob("store.db*") if text.encode() in file.read_bytes()
+        file for file in product.paths.store.parent.glob("store.db*") if text.encode() in file.read_bytes()
     ]

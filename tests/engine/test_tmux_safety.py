@@ -61,7 +61,7 @@ def test_a_pipe_that_is_not_ours_is_left_alone(product, tmux, sandbox):
         assert watch.texts("error") == ["ERROR!"] * 2
     for watch in watches:
         watch.process.terminate()
-    wait_for(lambda: not product.places.socket.exists())
+    wait_for(lambda: not product.paths.socket.exists())
     printer.print("afterwards\n")
     wait_for(lambda: "afterwards" in log.read_text())
     assert log.read_text().count("ERROR!") == 2
@@ -183,7 +183,7 @@ def test_panes_come_and_go_and_a_killed_engine_leaves_nothing_behind(product, tm
     wait_for(lambda: len(helpers(tmux)) == 2)
     product.run("stop")
     wait_for(lambda: piped(tmux) == ["0", "0"] and not helpers(tmux))
-    assert not list(product.places.runtime.iterdir())
+    assert not list(product.paths.runtime.iterdir())
 
 
 def test_a_flood_and_a_painter_cost_a_quiet_pane_and_tmux_nothing(product, tmux, sandbox):
@@ -203,7 +203,7 @@ def test_a_flood_and_a_painter_cost_a_quiet_pane_and_tmux_nothing(product, tmux,
     wait_for(lambda: peak.append(kilobytes(server)) or watch.texts("error"), timeout=170)
     assert max(peak) - before < 30_000
     assert kilobytes(product.engine_pid()) < 200_000
-    assert sum(file.stat().st_size for file in product.places.state.iterdir()) < 9 << 20
+    assert sum(file.stat().st_size for file in product.paths.state.iterdir()) < 9 << 20
 
 
 def test_tmux_is_the_same_before_during_and_after(product, tmux):
@@ -378,5 +378,5 @@ def test_a_key_printed_in_two_writes_is_masked_everywhere(product, tmux, sandbox
 
     unrecorded = watch.wait("hit", session="private")["recording"]
     assert product.request("context", recording=unrecorded, line_number=0)["lines"] == []
-    files = [*product.places.state.iterdir(), *product.places.runtime.iterdir()]
+    files = [*product.paths.state.iterdir(), *product.paths.runtime.iterdir()]
     assert {stat.S_IMODE(file.stat().st_mode) for file in files if not file.is_dir()} == {0o600}

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from agentwire_tui.agents import profile
 from agentwire_tui.config.load import load_config
-from agentwire_tui.config.rulebook import load_rulebook
 from agentwire_tui.config.themes import read_theme
+from agentwire_tui.features.rules.rulebook import load_rulebook
 from tests.fuzz.strategies import ODD_VALUES, fuzz, mutated, mutations
 
 ROOT = Path(__file__).parents[2]

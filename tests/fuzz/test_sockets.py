@@ -91,7 +91,7 @@ def fields_read_by(request, known):
 
 class Asker:
     def __init__(self, product):
-        self.connection = connect_if_running(product.places)
+        self.connection = connect_if_running(product.paths)
         self.connection.settimeout(60)
         self.lines = self.connection.makefile("rb")
 
@@ -134,7 +134,7 @@ def test_the_engine_refuses_or_answers_every_request(product, tmux, sandbox):
         # The printer never shows a message, so each one would hold its keyboard for seconds.
         for delivery in asker.ask(b'{"request": "queue"}')["deliveries"]:
             asker.ask(json.dumps({"request": "cancel", "id": delivery["id"]}).encode())
-    assert not failed, f"{failed}\n{product.places.log.read_text()[-6000:]}"
+    assert not failed, f"{failed}\n{product.paths.log.read_text()[-6000:]}"
     product.configure()
     asker.connection.shutdown(socket.SHUT_RDWR)
     watch.wait_for_pane(printer.pane, watching="tap", state="idle")

@@ -22,7 +22,7 @@ def file(path):
 
 class LabClient:
     def __init__(self, product):
-        self._connection = connect_if_running(product.places)
+        self._connection = connect_if_running(product.paths)
         self._refs, self._searches = itertools.count(), itertools.count(1)
         self._replies, self.events, self.current = {}, [], 0
         self._news = threading.Condition()

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from agentwire_tui.lab.document import Document, Section
-from agentwire_tui.lab.files import read_file
-from agentwire_tui.lab.finding import all_findings
+from agentwire_tui.features.lab.document import Document, Section
+from agentwire_tui.features.lab.files import read_file
+from agentwire_tui.features.lab.finding import all_findings
 from agentwire_tui.triggers.model import Trigger
 from tests.support.replay import NAMES, RECORDINGS, label
 
@@ -61,4 +61,4 @@ def test_the_command_plays_versions_2_and_3_alike(product, sandbox):
     ]
     assert [hit["groups"] for hit in hits] == [["cannot find module widget"]] * 2
     assert 0 < hits[1]["time"] - header["timestamp"] < events[-1][0]
-    assert not product.places.socket.exists() and not product.tmux.socket.exists()
+    assert not product.paths.socket.exists() and not product.tmux.socket.exists()

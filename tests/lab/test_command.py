@@ -28,7 +28,7 @@ def test_a_file_needs_no_engine_and_no_tmux(product, log):
     first, _ = hits(product, r"error: (?P<what>\w+)", log)
     assert set(first) >= Hit.__required_keys__
     assert (first["type"], first["text"], first["named"]) == ("hit", "error: café", {"what": "café"})
-    assert not (product.places.state.exists() or product.tmux.socket.exists())
+    assert not (product.paths.state.exists() or product.tmux.socket.exists())
 
 
 @pytest.mark.parametrize(

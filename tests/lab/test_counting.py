@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentwire_tui.lab.document import Document, Section, pieces_of
-from agentwire_tui.lab.finding import all_findings, matcher_for
-from agentwire_tui.lab.messages import Order
-from agentwire_tui.lab.order import Placed
-from agentwire_tui.lab.search import Search
-from agentwire_tui.lab.tally import Tally
+from agentwire_tui.features.lab.document import Document, Section, pieces_of
+from agentwire_tui.features.lab.finding import all_findings, matcher_for
+from agentwire_tui.features.lab.messages import Order
+from agentwire_tui.features.lab.order import Placed
+from agentwire_tui.features.lab.search import Search
+from agentwire_tui.features.lab.tally import Tally
 from agentwire_tui.store.blocks import Arrival
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.syntax import parse

@@ -1,6 +1,6 @@
 """A recording's notes, from the store to the lab."""
 
-from agentwire_tui.lab.stored import Shelf
+from agentwire_tui.features.lab.stored import Shelf
 from agentwire_tui.store.recordings import NOTES
 from agentwire_tui.store.store import Store
 from agentwire_tui.watching.notes import ECHO, GONE, Note

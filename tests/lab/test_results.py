@@ -28,7 +28,7 @@ def workers(product):
 
 def is_worker(process):
     try:
-        return "agentwire_tui.lab.worker" in process.cmdline()
+        return "agentwire_tui.features.lab.worker" in process.cmdline()
     except psutil.Error:
         return False
 

@@ -67,7 +67,7 @@ def test_a_pattern_that_backtracks_is_paused_and_the_others_go_on(product, tmux,
 def test_a_request_past_the_limit_is_refused_before_its_end(product, capped):
     capped()
     assert product.request("status", padding="x" * (MIB - 100))["ok"]
-    with connect_if_running(product.places) as connection, connection.makefile("rb") as replies:
+    with connect_if_running(product.paths) as connection, connection.makefile("rb") as replies:
         connection.settimeout(60)
         with contextlib.suppress(ConnectionError):
             for _ in range(1000):

@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from agentwire_tui import paths
+from agentwire_tui.base import paths as paths_module
+from agentwire_tui.base.paths import EnginePaths, UnsafeFolder
 from agentwire_tui.config import atlasbridge
-from agentwire_tui.paths import Places, UnsafeFolder
 from agentwire_tui.protocol import engine_lock
 from agentwire_tui.protocol.launch import connect_if_running
 from agentwire_tui.protocol.wire import EngineUnavailable
@@ -28,7 +28,8 @@ OTHER_USER = 54321
 # An engine that holds the same lock and listens in another folder, as 0.2.0 did.
 ELSEWHERE = """
 import pathlib, sys
-from agentwire_tui import cli, paths
+from agentwire_tui import cli
+from agentwire_tui.base import paths
 paths._runtime_root = lambda socket: socket.parent / "run"
 cli.main()
 """
@@ -37,7 +38,7 @@ cli.main()
 @pytest.fixture
 def shared(sandbox, monkeypatch):
     """Stands in for /tmp."""
-    monkeypatch.setattr(paths, "SHARED_TEMPORARY_FOLDER", sandbox / "shared")
+    monkeypatch.setattr(paths_module, "SHARED_TEMPORARY_FOLDER", sandbox / "shared")
     (sandbox / "shared").mkdir()
     return sandbox / "shared"
 
@@ -75,7 +76,7 @@ def test_a_suspended_tmux_holds_up_no_command_that_lacks_a_state_folder(tmux, mo
     monkeypatch.delenv("XDG_STATE_HOME")
     suspended.suspend()
     try:
-        paths.inherit_state_home(tmux.socket)
+        paths_module.inherit_state_home(tmux.socket)
     finally:
         suspended.resume()
     assert "XDG_STATE_HOME" not in os.environ
@@ -84,7 +85,7 @@ def test_a_suspended_tmux_holds_up_no_command_that_lacks_a_state_folder(tmux, mo
 async def test_tmux_is_found_where_crons_path_does_not_lead(tmux, sandbox, monkeypatch):
     pane = tmux.new_session("api", "cat")
     with monkeypatch.context() as cron:
-        cron.setattr(paths, "TMUX_FOLDERS", [str(Path(shutil.which("tmux")).parent)])
+        cron.setattr(paths_module, "TMUX_FOLDERS", [str(Path(shutil.which("tmux")).parent)])
         cron.setenv("PATH", str(sandbox))
         assert list((await list_panes(server.Tmux(tmux.socket))).panes) == [pane]
 
@@ -93,29 +94,29 @@ async def test_tmux_is_found_where_crons_path_does_not_lead(tmux, sandbox, monke
 def test_systemds_cleaner_leaves_a_running_engines_folder_alone(product, tmux, sandbox):
     Printer(tmux)
     product.watch()
-    wait_for(lambda: list(product.places.runtime.glob("*.*.fifo")))
-    litter = product.places.runtime.parent / "litter"
+    wait_for(lambda: list(product.paths.runtime.glob("*.*.fifo")))
+    litter = product.paths.runtime.parent / "litter"
     litter.touch()
-    before = set(product.places.runtime.iterdir())
+    before = set(product.paths.runtime.iterdir())
     (sandbox / "clean.conf").write_text(f"e {litter.parent} - - - 0\n")
     subprocess.run(["systemd-tmpfiles", "--clean", sandbox / "clean.conf"], check=True)
-    assert (litter.exists(), set(product.places.runtime.iterdir())) == (False, before)
+    assert (litter.exists(), set(product.paths.runtime.iterdir())) == (False, before)
 
 
 def test_the_folder_of_a_tmux_that_has_not_started_is_one_that_tmux_accepts(sandbox):
-    places = Places(paths.find_tmux_socket("mine", None))
-    places.create()
-    assert places.runtime.is_relative_to(sandbox)
-    assert stat.S_IMODE(places.tmux_socket.parent.stat().st_mode) == 0o700
-    assert Places(places.tmux_socket).socket == places.socket
+    paths = EnginePaths(paths_module.find_tmux_socket("mine", None))
+    paths.create()
+    assert paths.runtime.is_relative_to(sandbox)
+    assert stat.S_IMODE(paths.tmux_socket.parent.stat().st_mode) == 0o700
+    assert EnginePaths(paths.tmux_socket).socket == paths.socket
 
 
 def test_a_socket_fits_however_long_the_path_of_tmuxs_is(sandbox, shared):
     roots = set()
     for length in range(30, 80):
-        places = Places(sandbox / ("x" * length) / "tmux")
-        roots.add(places.runtime.is_relative_to(shared))
-        assert len(str(places.runtime / "w012345.sock")) <= 103
+        paths = EnginePaths(sandbox / ("x" * length) / "tmux")
+        roots.add(paths.runtime.is_relative_to(shared))
+        assert len(str(paths.runtime / "w012345.sock")) <= 103
     assert roots == {False, True}
 
 
@@ -123,26 +124,26 @@ def test_a_socket_fits_however_long_the_path_of_tmuxs_is(sandbox, shared):
 def test_a_server_in_another_users_folder_has_its_engine_elsewhere(sandbox, shared):
     (sandbox / "theirs").mkdir()
     os.chown(sandbox / "theirs", OTHER_USER, OTHER_USER)
-    assert Places(sandbox / "theirs/pair").runtime.is_relative_to(shared)
+    assert EnginePaths(sandbox / "theirs/pair").runtime.is_relative_to(shared)
 
 
 @needs_root
 @pytest.mark.parametrize("is_link", [False, True])
 def test_another_users_folder_or_link_is_neither_used_nor_changed(sandbox, is_link):
-    places, ours = Places(sandbox / "tmux.sock"), sandbox / "ours"
-    (ours / places.runtime.name).mkdir(parents=True)
+    paths, ours = EnginePaths(sandbox / "tmux.sock"), sandbox / "ours"
+    (ours / paths.runtime.name).mkdir(parents=True)
     ours.chmod(0o755)
-    with socket.create_server(str(ours / places.runtime.name / "engine.sock"), family=socket.AF_UNIX):
+    with socket.create_server(str(ours / paths.runtime.name / "engine.sock"), family=socket.AF_UNIX):
         if is_link:
-            places.runtime.parent.symlink_to(ours)
+            paths.runtime.parent.symlink_to(ours)
         else:
-            ours.rename(places.runtime.parent)
-        os.lchown(places.runtime.parent, OTHER_USER, OTHER_USER)
+            ours.rename(paths.runtime.parent)
+        os.lchown(paths.runtime.parent, OTHER_USER, OTHER_USER)
         with pytest.raises(EngineUnavailable, match="belongs to another user"):
-            connect_if_running(places)
+            connect_if_running(paths)
         with pytest.raises(UnsafeFolder):
-            places.create()
-    assert stat.S_IMODE(places.runtime.parent.stat().st_mode) == 0o755
+            paths.create()
+    assert stat.S_IMODE(paths.runtime.parent.stat().st_mode) == 0o755
 
 
 def test_relative_xdg_paths_are_ignored(product, sandbox, monkeypatch):
@@ -150,8 +151,8 @@ def test_relative_xdg_paths_are_ignored(product, sandbox, monkeypatch):
     for name in ("XDG_STATE_HOME", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"):
         monkeypatch.setenv(name, "relative")
     product.run("queue")
-    assert product.places.store.is_relative_to(sandbox / "home/.local/state")
-    assert product.places.store.exists()
+    assert product.paths.store.is_relative_to(sandbox / "home/.local/state")
+    assert product.paths.store.exists()
     assert atlasbridge.usual_path().is_relative_to(sandbox / "home")
     assert not (sandbox / "relative").exists()
 
@@ -166,7 +167,7 @@ def test_an_engine_that_listens_elsewhere_is_named_and_stop_ends_it(product, tmu
                 said = command.communicate(timeout=60)[0]
                 assert (command.returncode, f"process {engine.pid} holds" in said) == (1, True), said
             if shutil.which("lsof"):
-                assert engine_lock._holder_from_lsof(product.places.lock) == engine.pid
+                assert engine_lock._holder_from_lsof(product.paths.lock) == engine.pid
             psutil.Process(engine.pid).suspend()
             assert f"ended process {engine.pid}" in product.run("stop").stderr
             assert engine.wait(20) == 0
@@ -180,7 +181,7 @@ def test_an_engine_whose_folder_another_has_taken_leaves(product, sandbox):
     first = psutil.Process(product.engine_pid())
     first.suspend()
     try:
-        shutil.rmtree(product.places.runtime)
+        shutil.rmtree(product.paths.runtime)
         second = product.start("serve", env=os.environ | {"XDG_STATE_HOME": str(sandbox / "other")})
         wait_for(product.engine_pid, 60)
     finally:

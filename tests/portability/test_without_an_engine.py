@@ -67,8 +67,8 @@ def test_a_command_that_meets_a_leaving_engine_tries_again():
 
 
 def test_stop_is_done_if_the_engine_leaves_by_itself_meanwhile(product):
-    product.places.create()
-    with socket.create_server(str(product.places.socket), family=socket.AF_UNIX) as leaving:
+    product.paths.create()
+    with socket.create_server(str(product.paths.socket), family=socket.AF_UNIX) as leaving:
         stop = product.start("stop")
         connection, _ = leaving.accept()
     connection.close()

@@ -116,7 +116,7 @@ def fill_the_disk(world):
 @fault
 def lock_the_store(world):
     with contextlib.closing(
-        sqlite3.connect(world.product.places.store, timeout=60, isolation_level=None)
+        sqlite3.connect(world.product.paths.store, timeout=60, isolation_level=None)
     ) as other:
         other.execute("BEGIN IMMEDIATE")
         assert world.send(world.live_agents[0]).refused
@@ -125,7 +125,7 @@ def lock_the_store(world):
 
 @fault
 def corrupt_the_store(world):
-    began, store, running = time.time(), world.product.places.store, world.random.random() < 0.5
+    began, store, running = time.time(), world.product.paths.store, world.random.random() < 0.5
     if not running:
         world.end_engine(kill=world.random.random() < 0.5)
     with _suspended([world.engine] if running else []):
@@ -142,7 +142,7 @@ def corrupt_the_store(world):
 
 @fault
 def remove_the_runtime_folder(world):
-    shutil.rmtree(world.product.places.runtime.parent, ignore_errors=True)
+    shutil.rmtree(world.product.paths.runtime.parent, ignore_errors=True)
     assert wait_for(world.product.engine_pid, 60) == world.engine.pid
 
 
@@ -173,7 +173,7 @@ def start_ten_clients(world):
 @fault
 def never_read(world):
     """A reply repeats its request's `ref`, which fills the client's allowance quickly."""
-    with connect_if_running(world.product.places) as deaf:
+    with connect_if_running(world.product.paths) as deaf:
         deaf.settimeout(60)
         deaf.sendall(b'{"request": "subscribe", "dashboard": true}\n')
         _last_a_while(world)

@@ -54,7 +54,7 @@ def test_a_store_that_replaces_a_damaged_one_gets_the_queue_the_mutes_and_the_pa
     id = queue.send("api", "still wanted")
     product.request("mute", target="api")
     product.run("typing", "pause")
-    with contextlib.closing(sqlite3.connect(product.places.store, timeout=20)) as other:
+    with contextlib.closing(sqlite3.connect(product.paths.store, timeout=20)) as other:
         other.execute("DROP TABLE hits")
     product.request("hits")
     watch.wait_for_warning("was damaged")
@@ -62,7 +62,7 @@ def test_a_store_that_replaces_a_damaged_one_gets_the_queue_the_mutes_and_the_pa
     def saved():
         with (
             contextlib.suppress(sqlite3.Error),
-            contextlib.closing(sqlite3.connect(product.places.store)) as db,
+            contextlib.closing(sqlite3.connect(product.paths.store)) as db,
         ):
             return all(
                 db.execute(f"SELECT * FROM {table}").fetchall() for table in ("deliveries", "mutes", "kept")

@@ -27,16 +27,16 @@ def no_descriptors(engine):
 def test_a_new_client_waits_with_one_warning(product):
     watch = product.watch()
     with no_descriptors(product.engine_pid()):
-        connection = connect_if_running(product.places)
+        connection = connect_if_running(product.paths)
         watch.wait_for_warning("a new client has to wait")
     with Client(connection) as client:
         assert client.request("status")["queued"] == 0
-    assert product.places.log.read_text().count("a new client has to wait") == 1
+    assert product.paths.log.read_text().count("a new client has to wait") == 1
 
 
 def test_a_request_is_refused_with_the_cause(product, tmux):
     printer, watch = Printer(tmux), product.watch()
-    with Client(connect_if_running(product.places)) as client:
+    with Client(connect_if_running(product.paths)) as client:
         client.request("status")
         with no_descriptors(product.engine_pid()):
             with pytest.raises(Refused, match="Too many open files"):

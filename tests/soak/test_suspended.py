@@ -28,7 +28,7 @@ def test_tmux_lets_go_of_a_flood_and_the_gap_is_announced(product, tmux):
     quiet, flood, mine = Printer(tmux, "quiet"), tmux.new_session("flood"), tmux.new_session("mine")
     tmux("pipe-pane", "-t", mine, "cat >/dev/null")
     watch = product.watch()
-    wait_for(lambda: len(list(product.places.runtime.glob("*.*.fifo"))) == 2)
+    wait_for(lambda: len(list(product.paths.runtime.glob("*.*.fifo"))) == 2)
     with suspended(product):
         tmux.type_line(flood, "yes 'a line of a flood'")
         quiet.print("FENCE-999999.\n")
@@ -78,10 +78,10 @@ def test_a_slow_request_is_awaited_only_while_the_engine_lives(product, monkeypa
 
 def test_connecting_gives_up_once_the_backlog_is_full(product, monkeypatch):
     monkeypatch.setattr(launch, "_BACKLOG_SECONDS", 0.1)
-    product.places.create()
+    product.paths.create()
     with socket.socket(socket.AF_UNIX) as deaf, contextlib.ExitStack() as connections:
-        deaf.bind(str(product.places.socket))
+        deaf.bind(str(product.paths.socket))
         deaf.listen(1)
         with pytest.raises(EngineUnavailable, match="no more connections"):
             for _ in range(10):
-                connections.enter_context(launch.connect_if_running(product.places))
+                connections.enter_context(launch.connect_if_running(product.paths))

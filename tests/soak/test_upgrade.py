@@ -20,7 +20,7 @@ OLDER = """
 import agentwire_tui
 agentwire_tui.__version__ = "0.1.0"
 from agentwire_tui.cli import main
-from agentwire_tui.engine.away.part import Away
+from agentwire_tui.features.turns.feature import Away
 del Away._on_turn
 main()
 """
@@ -73,8 +73,8 @@ def test_wrap_and_hook_keep_working_in_silence(product, older):
 
 def restore(product, format):
     """Its finished messages would have expired, but for this."""
-    product.places.create()
-    with contextlib.closing(sqlite3.connect(product.places.store)) as store, store:
+    product.paths.create()
+    with contextlib.closing(sqlite3.connect(product.paths.store)) as store, store:
         store.executescript((STORES / f"format-{format}.sql").read_text(encoding="utf-8"))
         store.execute("UPDATE deliveries SET message = json_set(message, '$.changed', 4e9)")
     return product.watch()

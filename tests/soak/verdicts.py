@@ -105,7 +105,7 @@ def tmux_is_unchanged(world):
 
 
 def damaged_stores_were_kept(world):
-    kept = [file for file in world.product.places.state.glob("store.db.damaged-*") if file.name[-1].isdigit()]
+    kept = [file for file in world.product.paths.state.glob("store.db.damaged-*") if file.name[-1].isdigit()]
     if len(kept) < world.damaged_stores:
         yield f"of {world.damaged_stores} damaged stores, only {kept} were kept"
 

@@ -156,7 +156,7 @@ class World:
     def send(self, agent):
         sent = Sent(agent, f"{self.name('message')} for {agent.folder.name}.", time.time())
         with contextlib.suppress(EngineUnavailable):
-            if connection := connect_if_running(self.product.places):
+            if connection := connect_if_running(self.product.paths):
                 self.sent.append(sent)
                 with Client(connection) as client:
                     try:

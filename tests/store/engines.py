@@ -2,13 +2,13 @@
 
 from math import inf
 
-from agentwire_tui.lab.document import lines_of
-from agentwire_tui.lab.stored import Shelf
+from agentwire_tui.features.lab.document import lines_of
+from agentwire_tui.features.lab.stored import Shelf
 
 
 def recorded(product):
     """By session, without blank lines."""
-    documents = Shelf(product.places.store, inf).documents(lambda _: True)
+    documents = Shelf(product.paths.store, inf).documents(lambda _: True)
     return {
         document.session: [
             line.rstrip()
@@ -28,4 +28,4 @@ def visit(product):
 
 
 def stored_bytes(product):
-    return b"".join(file.read_bytes() for file in product.places.state.glob("store.db*"))
+    return b"".join(file.read_bytes() for file in product.paths.state.glob("store.db*"))

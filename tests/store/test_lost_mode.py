@@ -27,7 +27,7 @@ FAULTS = {
 def test_an_engine_that_cannot_read_the_mode_starts_paused(product, fault):
     product.run("typing", "pause")
     product.run("stop")
-    FAULTS[fault](product.places.store)
+    FAULTS[fault](product.paths.store)
     done = product.run("typing")
     assert done.stdout.startswith("paused")
     assert "because the store was damaged or could not be read" in done.stderr
@@ -38,7 +38,7 @@ def test_the_pause_and_its_reason_last_until_the_user_resumes(product, tmux):
     product.configure(go={"pattern": r"Go on \d\?", "action": "send_keys", "keys": "proceed"})
     product.run("typing", "pause")
     product.run("stop")
-    FAULTS["overwritten"](product.places.store)
+    FAULTS["overwritten"](product.paths.store)
     product.run("forget")  # which deletes the damaged file
     product.run("stop")
 

@@ -156,7 +156,7 @@ def test_forgotten_text_stays_forgotten_when_the_store_is_replaced(product, tmux
     other.show("kept\n", "kept")
     product.run("forget", "api")
     product.run("stop")
-    product.places.store.write_bytes(b"?" * 8192)
+    product.paths.store.write_bytes(b"?" * 8192)
     visit(product)
     api.show("later\n", "later")
     visit(product)
@@ -165,12 +165,12 @@ def test_forgotten_text_stays_forgotten_when_the_store_is_replaced(product, tmux
 
     tmux("kill-pane", "-t", api.pane)
     visit(product)
-    assert not list((product.places.state / "forgotten").iterdir())
+    assert not list((product.paths.state / "forgotten").iterdir())
 
 
 def test_a_pane_that_was_not_watched_is_forgotten_too_and_a_closed_one_leaves_no_bookmark(product, tmux):
     def bookmarks():
-        with contextlib.closing(sqlite3.connect(product.places.store)) as store:
+        with contextlib.closing(sqlite3.connect(product.paths.store)) as store:
             return store.execute("SELECT count(*) FROM kept WHERE key LIKE 'bookmark:%'").fetchone()[0]
 
     hidden, closing = Printer(tmux, "hidden"), Printer(tmux, "closing")

@@ -25,10 +25,10 @@ def can_fork():
     return _start_settings() == _USUAL_SETTINGS
 
 
-def fork_engine(places):
+def fork_engine(paths):
     """Returns the process, which may not be listening yet."""
-    places.create()
-    arguments = (places.tmux_socket, places.log, dict(os.environ))
+    paths.create()
+    arguments = (paths.tmux_socket, paths.log, dict(os.environ))
     process = _CONTEXT.Process(target=_serve, args=arguments)
     process.start()
     return process

@@ -38,7 +38,7 @@ def stored_text(product):
     """Everything in the store, read from the file once the engine has stopped."""
     if product.is_listening():
         product.run("stop")
-    with closing(sqlite3.connect(product.places.store)) as store:
+    with closing(sqlite3.connect(product.paths.store)) as store:
         tables = [name for (name,) in store.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
         cells = [cell for table in tables for row in store.execute(f"SELECT * FROM {table}") for cell in row]
     return "\n".join(_unpacked(cell) if isinstance(cell, bytes) else str(cell) for cell in cells)

@@ -12,8 +12,8 @@ from argparse import Namespace
 
 import yaml
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import stop
-from agentwire_tui.paths import Places
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.engine_lock import is_locked
 from agentwire_tui.protocol.launch import connect_if_running
@@ -34,8 +34,8 @@ class Product:
         self.configure()
 
     @property
-    def places(self):
-        return Places(self.tmux.socket)
+    def paths(self):
+        return EnginePaths(self.tmux.socket)
 
     @property
     def _usual_command(self):
@@ -71,20 +71,20 @@ class Product:
 
     def watch(self):
         """Where a test has changed how the command starts, that starts the engine. Else it is forked."""
-        if self.command == self._usual_command and can_fork() and not is_locked(self.places.lock):
-            engine = fork_engine(self.places)
+        if self.command == self._usual_command and can_fork() and not is_locked(self.paths.lock):
+            engine = fork_engine(self.paths)
             wait_for(lambda: self.is_listening() or not engine.is_alive(), timeout=60)
         return Watch(self.start("watch", stdout=subprocess.PIPE), self.tmux)
 
     def connect(self):
-        return Client(connect_if_running(self.places))
+        return Client(connect_if_running(self.paths))
 
     def request(self, name, /, **fields):
         with self.connect() as client:
             return client.request(name, **fields)
 
     def engine_pid(self):
-        connection = connect_if_running(self.places)
+        connection = connect_if_running(self.paths)
         if connection is None:
             return None
         with Client(connection) as client:
@@ -96,15 +96,15 @@ class Product:
 
     def clean_up(self):
         if self.is_listening():
-            stop.run(self.places, Namespace())
+            stop.run(self.paths, Namespace())
         for process in self._processes:
             process.kill()
             process.wait()
-        log = self.places.log.read_text() if self.places.log.exists() else ""
+        log = self.paths.log.read_text() if self.paths.log.exists() else ""
         assert "Traceback" not in log, log
 
     def is_listening(self):
-        connection = connect_if_running(self.places)
+        connection = connect_if_running(self.paths)
         return connection is not None and not connection.close()
 
 

@@ -16,8 +16,8 @@ from unittest.mock import patch
 
 import pytest
 
+from agentwire_tui.cli.serve import build_engine
 from agentwire_tui.config.load import load_config
-from agentwire_tui.engine.engine import Engine
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.protocol.engine_lock import EngineLock
 from agentwire_tui.tmux import process
@@ -93,7 +93,7 @@ class VirtualEngine:
             try:
                 yield self
             finally:
-                self._loop.call_soon_threadsafe(self._engine.stop)
+                self._loop.call_soon_threadsafe(self._engine.context.lifetime.stop)
                 self._clock.thread.join()
 
     def play(self, *recordings):
@@ -105,11 +105,11 @@ class VirtualEngine:
 
     def _serve(self):
         async def serve():
-            places = self._product.places
-            places.create()
-            lock = EngineLock(places)
+            paths = self._product.paths
+            paths.create()
+            lock = EngineLock(paths)
             assert lock.take()
-            self._engine = Engine(places, load_config(places.config), on_demand=False, lock=lock)
+            self._engine = build_engine(paths, load_config(paths.config), on_demand=False, lock=lock)
             await self._engine.run()
             lock.release()
 
@@ -133,7 +133,7 @@ class VirtualEngine:
         while self._received[recording.pane] < expected:
             assert _real_time() < deadline, f"the output of {recording.name} did not reach the engine"
             time.sleep(0.0005)
-            self._engine.fleet.panes[recording.pane].tap.drain()
+            self._engine.context.panes.by_id[recording.pane].tap.drain()
 
     async def _run_process(self, command, stdin=None, environment=None):
         """During a recording it blocks the loop, so that tmux takes no time on the clock."""

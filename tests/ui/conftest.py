@@ -14,7 +14,7 @@ class Workshop:
         self.product, self.printer = product, Printer(product.tmux, "build")
 
     def dashboard(self, size=(140, 40)):
-        return running(AgentWireApp(EngineLink(self.product.places)), size)
+        return running(AgentWireApp(EngineLink(self.product.paths)), size)
 
     def saved(self, name):
         return yaml.safe_load(self.product.config.read_text())["triggers"].get(name)

@@ -12,8 +12,8 @@ async def test_the_popup_shows_an_unknown_command_as_drawn_above_its_description
     async with dashboard(API, prompt("api", 1, "Proceed?", kind="permission", **rows)) as ui:
         await ui.sees("As drawn in the pane")
         texts = ("ls # a comment", "touch x", "As drawn", "npm test")
-        places = [next(n for n, row in enumerate(ui.rows) if text in row) for text in texts]
-        assert places == sorted(set(places))
+        paths = [next(n for n, row in enumerate(ui.rows) if text in row) for text in texts]
+        assert paths == sorted(set(paths))
 
 
 async def test_if_command_is_tried_on_recorded_prompts_and_saved(workshop, tmux, sandbox):

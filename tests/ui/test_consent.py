@@ -1,8 +1,8 @@
 import string
 
-from agentwire_tui.config.trust import trusted_folders
-from tests.steering.conftest import agent  # noqa: F401
-from tests.steering.rules import BODY, switch_on, wait_for_rule, write_rule
+from agentwire_tui.features.rules.trust import trusted_folders
+from tests.rules.conftest import agent  # noqa: F401
+from tests.rules.rules import BODY, switch_on, wait_for_rule, write_rule
 from tests.ui.automation_scenes import CLONE, UNTRUSTED
 from tests.ui.driver import dashboard
 from tests.ui.scripted import pane

@@ -127,10 +127,10 @@ def test_the_sparkline_hides_no_match(counts, width):
 def test_panels_never_overlap_and_the_one_with_the_keys_shows(width, height, form, match, chart, in_form):
     size = Size(width, height)
     wants = Wants(pattern_rows(size) + 2, form + 3, match + 3, chart, in_form, results=True)
-    places = arrange(size, wants)
-    assert places["form" if in_form else "results"].height >= 3
-    assert all(size.region.contains_region(place) for place in places.values())
-    assert sum(place.area for place in places.values()) == size.area
+    paths = arrange(size, wants)
+    assert paths["form" if in_form else "results"].height >= 3
+    assert all(size.region.contains_region(place) for place in paths.values())
+    assert sum(place.area for place in paths.values()) == size.area
 
 
 def test_every_key_of_a_trigger_has_a_row_under_some_cause():

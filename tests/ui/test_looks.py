@@ -3,7 +3,7 @@ import re
 import pytest
 
 from agentwire_tui.config.looks import Remap
-from agentwire_tui.config.problem import Place
+from agentwire_tui.configfile.problem import Place
 from agentwire_tui.ui import keymap, remapping
 from tests.support.dashboard import Dashboard
 from tests.support.waiting import wait_for

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from agentwire_tui.paths import Places
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
 from agentwire_tui.ui.app import AgentWireApp
@@ -25,33 +25,33 @@ tui: {tts_command: ['true'], sound_command: ['true'], desktop_notifications: fal
 PROGRAM = [sys.executable, "-m", "agentwire_tui"]
 
 
-def stop_engine(places):
-    if connection := connect_if_running(places):
+def stop_engine(paths):
+    if connection := connect_if_running(paths):
         with Client(connection) as client:
             client.request("stop")
             list(client.event_lines())
 
 
 @pytest.fixture
-def places(tmux):
-    places = Places(tmux.socket)
-    places.config.parent.mkdir()
-    places.config.write_text(CONFIG)
-    yield places
-    stop_engine(places)
+def paths(tmux):
+    paths = EnginePaths(tmux.socket)
+    paths.config.parent.mkdir()
+    paths.config.write_text(CONFIG)
+    yield paths
+    stop_engine(paths)
 
 
-def connected(places):
-    return running(AgentWireApp(EngineLink(places)))
+def connected(paths):
+    return running(AgentWireApp(EngineLink(paths)))
 
 
 def scripted(name):
     return shlex.join([sys.executable, "-X", "utf8", "-m", "agentwire_tui.demo.cast", name])
 
 
-async def test_hits_are_listed_once_and_outlive_a_killed_engine(tmux, places):
+async def test_hits_are_listed_once_and_outlive_a_killed_engine(tmux, paths):
     shell = tmux.new_session("build")
-    async with connected(places) as ui:
+    async with connected(paths) as ui:
         tmux.type_line(shell, "echo context; echo BUILD FAILED $((40+1))")
         await ui.sees("1 hit ")
         await ui.press("tab")
@@ -62,24 +62,24 @@ async def test_hits_are_listed_once_and_outlive_a_killed_engine(tmux, places):
         tmux.type_line(shell, "echo BUILD FAILED $((40+2))")
         await ui.sees("▶ BUILD FAILED 42")
         assert [hit["text"][-2:] for hit in ui.app.board.hits.listed] == ["41", "42"]
-    async with connected(places) as ui:
+    async with connected(paths) as ui:
         await ui.sees("BUILD FAILED 42")
 
 
-async def test_a_stopped_engine_waits_for_the_key(tmux, places):
+async def test_a_stopped_engine_waits_for_the_key(tmux, paths):
     tmux.new_session("build")
-    async with connected(places) as ui:
-        await asyncio.to_thread(stop_engine, places)
+    async with connected(paths) as ui:
+        await asyncio.to_thread(stop_engine, paths)
         await ui.sees("engine stopped", "s start engine")
-        assert connect_if_running(places) is None
+        assert connect_if_running(paths) is None
         await ui.press("s")
         await ui.sees("1 pane", "build:0.0")
 
 
 @pytest.mark.quick
-async def test_tabs_ticks_and_text_reach_the_agent(tmux, places):
+async def test_tabs_ticks_and_text_reach_the_agent(tmux, paths):
     agent = tmux.new_session("api", scripted("api"))
-    async with connected(places) as ui:
+    async with connected(paths) as ui:
         await ui.popup_ready("Which database")
         await ui.press("3", *"Duck;", "enter")
         await ui.popup_ready("Which checks")
@@ -92,22 +92,22 @@ async def test_tabs_ticks_and_text_reach_the_agent(tmux, places):
         assert "Checks: Lint, Unit tests" in tmux.screen(agent)
 
 
-async def test_a_prompt_answered_in_its_pane_closes(tmux, places):
+async def test_a_prompt_answered_in_its_pane_closes(tmux, paths):
     agent = tmux.new_session("infra", scripted("infra"))
-    async with connected(places) as ui:
+    async with connected(paths) as ui:
         await ui.popup_ready("Would you like to run")
         tmux.keys(agent, "3")
         await ui.until(lambda: not ui.popup)
 
 
-def test_in_a_pane_it_skips_itself_and_says_what_becomes_of_the_engine(tmux, places):
+def test_in_a_pane_it_skips_itself_and_says_what_becomes_of_the_engine(tmux, paths):
     tmux.new_session("build")
     own = tmux.new_session("dash")
     tmux.type_line(own, shlex.join(PROGRAM) + "; echo status $?")
     tmux.wait_for_screen(own, r"\A agentwire   .*1 pane\b")
     tmux.keys(own, "q")
     tmux.wait_for_screen(own, "the engine stops once.*\nstatus 0")
-    wait_for(lambda: not places.socket.exists())
+    wait_for(lambda: not paths.socket.exists())
 
 
 @pytest.mark.parametrize("command", [[], ["demo"]])

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from agentwire_tui.agents.reading import Reading
-from agentwire_tui.lab.document import lines_of
-from agentwire_tui.lab.scrollback import whole_pane
+from agentwire_tui.features.lab.document import lines_of
+from agentwire_tui.features.lab.scrollback import whole_pane
 from agentwire_tui.text.stream import render
 from agentwire_tui.tmux.server import Tmux
 from agentwire_tui.watching.suggestions import Suggestions

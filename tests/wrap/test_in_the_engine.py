@@ -37,7 +37,7 @@ def test_with_no_tmux_it_is_a_pane_like_any_other(product, wrap_agent, queue):
     assert (agent.log("message"), agent.log("answer")) == (["two\nlines"], ["2"])
     assert len(watch.texts("failed")) == 1
 
-    dashboard = RelayClient(product.places.socket)
+    dashboard = RelayClient(product.paths.socket)
     dashboard.send(request="subscribe", dashboard=True)
     dashboard.wait("ready")
     dashboard.send(request="preview", target="api")

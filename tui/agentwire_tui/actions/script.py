@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from agentwire_tui.actions.limits import Backlog, Complain, Result
-from agentwire_tui.actions.programs import run_program
+from agentwire_tui.desktop.programs import run_program
 from agentwire_tui.text.controls import one_line
 from agentwire_tui.text.redact import redact
 from agentwire_tui.triggers.commands import environment

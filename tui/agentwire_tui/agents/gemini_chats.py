@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from agentwire_tui.regular_files import open_regular, read_regular
+from agentwire_tui.base.regular_files import open_regular, read_regular
 
 _MOST_CHATS = 20
 _TAIL_BYTES = 2_000_000  # far more than a model writes in one reply

@@ -10,7 +10,7 @@ import yaml
 from agentwire_tui.agents.dialog import Kind
 from agentwire_tui.agents.pattern import NOTHING, Pattern
 from agentwire_tui.agents.schema import Builder, Key, ProfileError, entries
-from agentwire_tui.regular_files import read_regular
+from agentwire_tui.base.regular_files import read_regular
 
 _BUNDLED = Path(__file__).with_name("profiles")
 _ENTER, _ESCAPE, _NO_KEY = Key("Enter"), Key("Escape"), Key("")

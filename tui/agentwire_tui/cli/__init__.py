@@ -6,8 +6,8 @@ import importlib
 import io
 import sys
 
+from agentwire_tui.base.paths import EnginePaths, find_tmux_socket, inherit_state_home
 from agentwire_tui.cli import grammar
-from agentwire_tui.paths import Places, find_tmux_socket, inherit_state_home
 from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable, Refused
 
 DONE, FAILED, BAD_USAGE = 0, 1, 2
@@ -28,11 +28,11 @@ def _run(arguments: argparse.Namespace) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a name's letters
     tmux_socket = find_tmux_socket(arguments.socket_name, arguments.socket_path)
     inherit_state_home(tmux_socket)
-    places = Places(tmux_socket, arguments.config)
+    paths = EnginePaths(tmux_socket, arguments.config)
     with importing():
         command = importlib.import_module(f"agentwire_tui.cli.{arguments.command or 'dashboard'}")
     try:
-        status: int = command.run(places, arguments)
+        status: int = command.run(paths, arguments)
     except BrokenPipeError:
         sys.stdout = None  # or Python complains again as it exits
         return DONE

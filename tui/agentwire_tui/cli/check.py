@@ -4,20 +4,20 @@ import sys
 from argparse import Namespace
 
 from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import BAD_USAGE, DONE, complain
 from agentwire_tui.cli.diagnosis import automation, away, chat, looks, steering
 from agentwire_tui.config.examples import run_examples
 from agentwire_tui.config.load import load_config
-from agentwire_tui.paths import Places
 
 
-def run(places: Places, arguments: Namespace) -> int:
-    config = load_config(places.config, must_exist=places.config_was_named)
+def run(paths: EnginePaths, arguments: Namespace) -> int:
+    config = load_config(paths.config, must_exist=paths.config_was_named)
     profiles, profile_problems = load_profiles(config.profiles_folder)
     examples, failed = run_examples(config)
     problems = [*map(str, [*config.problems, *failed]), *profile_problems]
     for feature in (looks, automation, steering, away, chat):
-        for verdict, _, text in feature.check(places, config):
+        for verdict, _, text in feature.check(paths, config):
             if verdict == "FAIL":
                 problems.append(text)
             else:

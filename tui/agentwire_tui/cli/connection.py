@@ -1,8 +1,8 @@
 import socket
 from collections.abc import Callable
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import complain
-from agentwire_tui.paths import Places
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.greeting import other_release
 from agentwire_tui.protocol.launch import connect_or_start
@@ -11,14 +11,14 @@ from agentwire_tui.protocol.wire import EngineLeft, EngineUnavailable, Json
 _TRIES = 3
 
 
-def connect(places: Places) -> Client:
+def connect(paths: EnginePaths) -> Client:
     """Connects to the engine, and starts one if none runs."""
-    greeted = greet(lambda: connect_or_start(places))
+    greeted = greet(lambda: connect_or_start(paths))
     assert greeted
     client, status = greeted
     if notice := other_release(status):
         complain(notice)
-    if places.config_was_named and status["config"] != str(places.config):
+    if paths.config_was_named and status["config"] != str(paths.config):
         complain(f"the running engine uses {status['config']}; `agentwire-tui stop` ends it")
     return client
 

@@ -4,11 +4,11 @@ import argparse
 import os
 import sys
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import DONE, FAILED, complain, importing
-from agentwire_tui.paths import Places
 
 
-def run(places: Places, arguments: argparse.Namespace) -> int:
+def run(paths: EnginePaths, arguments: argparse.Namespace) -> int:
     if not has_terminal():
         return FAILED
     choose_colours()
@@ -16,7 +16,7 @@ def run(places: Places, arguments: argparse.Namespace) -> int:
         from agentwire_tui.ui.app import AgentWireApp
         from agentwire_tui.ui.link import EngineLink
 
-    app = AgentWireApp(EngineLink(places), config=places.config)
+    app = AgentWireApp(EngineLink(paths), config=paths.config)
     app.run_until_quit()
     if app.board.connected and app.board.overview:
         if app.board.overview["stays"]:

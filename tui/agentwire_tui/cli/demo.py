@@ -4,14 +4,14 @@ import argparse
 import signal
 import sys
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import DONE, FAILED
 from agentwire_tui.cli.dashboard import choose_colours, has_terminal
-from agentwire_tui.paths import Places
 
 _ENDINGS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 
 
-def run(places: Places, arguments: argparse.Namespace) -> int:
+def run(paths: EnginePaths, arguments: argparse.Namespace) -> int:
     if not has_terminal():
         return FAILED
     choose_colours()

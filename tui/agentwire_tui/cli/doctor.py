@@ -10,14 +10,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from agentwire_tui import __version__
-from agentwire_tui.actions import notify, sound, tts
-from agentwire_tui.actions.programs import Command
 from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import BAD_USAGE, DONE, FAILED
 from agentwire_tui.cli.diagnosis import Finding, automation, away, chat, steering
 from agentwire_tui.config.load import Config, load_config
 from agentwire_tui.config.settings import Settings
-from agentwire_tui.paths import Places
+from agentwire_tui.desktop import notify, sound, tts
+from agentwire_tui.desktop.programs import Command
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_unless_off
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
@@ -27,9 +27,9 @@ OLDEST_TMUX = (3, 2)
 TIMEOUT_SECONDS = 5.0
 
 
-def run(places: Places, arguments: Namespace) -> int:
+def run(paths: EnginePaths, arguments: Namespace) -> int:
     failed = set()
-    for verdict, subject, text in _findings(places, arguments):
+    for verdict, subject, text in _findings(paths, arguments):
         printable = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
         print(f"{verdict:<5} {subject:<7} {printable}", flush=True)
         if verdict == "FAIL":
@@ -39,18 +39,18 @@ def run(places: Places, arguments: Namespace) -> int:
     return FAILED if failed else DONE
 
 
-def _findings(places: Places, arguments: Namespace) -> Iterator[Finding]:
+def _findings(paths: EnginePaths, arguments: Namespace) -> Iterator[Finding]:
     yield (tmux := _tmux())
     if tmux.verdict != "FAIL":
-        yield _server(places.tmux_socket)
-    config = load_config(places.config, must_exist=places.config_was_named)
+        yield _server(paths.tmux_socket)
+    config = load_config(paths.config, must_exist=paths.config_was_named)
     yield from _config(config)
-    yield from _engine(places)
-    for subject, path in (("socket", places.socket), ("store", places.store), ("log", places.log)):
+    yield from _engine(paths)
+    for subject, path in (("socket", paths.socket), ("store", paths.store), ("log", paths.log)):
         yield _path(subject, path)
     yield from _programs(config.settings)
     for feature in (automation, steering, away, chat):
-        yield from feature.doctor(places, config, arguments)
+        yield from feature.doctor(paths, config, arguments)
 
 
 def _tmux() -> Finding:
@@ -94,14 +94,14 @@ def _config(config: Config) -> Iterator[Finding]:
         yield Finding("ok", "config", f"{config.path}{absent}")
 
 
-def _engine(places: Places) -> Iterator[Finding]:
+def _engine(paths: EnginePaths) -> Iterator[Finding]:
     try:
-        if (connection := connect_unless_off(places)) is None:
+        if (connection := connect_unless_off(paths)) is None:
             yield Finding("ok", "engine", "not running; the dashboard starts it")
             return
         connection.settimeout(TIMEOUT_SECONDS)
         with Client(connection) as client:
-            yield _engine_status(client.request("status"), places)
+            yield _engine_status(client.request("status"), paths)
             yield _pipes(client.request("panes")["panes"])
     except (EngineUnavailable, Refused) as error:
         yield Finding("FAIL", "engine", f"{error}. See the log.")
@@ -109,12 +109,12 @@ def _engine(places: Places) -> Iterator[Finding]:
         yield Finding("FAIL", "engine", "its answer makes no sense. Run `agentwire-tui stop`.")
 
 
-def _engine_status(status: Json, places: Places) -> Finding:
+def _engine_status(status: Json, paths: EnginePaths) -> Finding:
     running = f"running (pid {status['pid']}, version {status['version']})"
     restart = "Run `agentwire-tui stop` and start it again."
     if status["version"] != __version__:
         return Finding("note", "engine", f"{running}, but this is version {__version__}. {restart}")
-    if status["config"] != str(places.config):
+    if status["config"] != str(paths.config):
         return Finding("note", "engine", f"{running} with another config, {status['config']}. {restart}")
     return Finding("ok", "engine", running)
 

@@ -1,11 +1,11 @@
 from argparse import Namespace
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import DONE
 from agentwire_tui.cli.connection import connect
-from agentwire_tui.paths import Places
 
 
-def run(places: Places, arguments: Namespace) -> int:
-    with connect(places) as client:
+def run(paths: EnginePaths, arguments: Namespace) -> int:
+    with connect(paths) as client:
         client.request("forget", target=arguments.target)
     return DONE

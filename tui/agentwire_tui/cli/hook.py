@@ -8,8 +8,8 @@ import signal
 import sys
 from argparse import Namespace
 
+from agentwire_tui.base.paths import EnginePaths, own_pane
 from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
-from agentwire_tui.paths import Places, own_pane
 from agentwire_tui.protocol.away import NO_HOOK
 
 _WAIT_SECONDS = 1.0
@@ -17,18 +17,18 @@ _GIVE_UP_SECONDS = 40
 _LONGEST_INPUT = 32 << 20
 
 
-def run(places: Places, arguments: Namespace) -> int:
+def run(paths: EnginePaths, arguments: Namespace) -> int:
     if arguments.install or arguments.uninstall:
-        return _change_settings(places, arguments.install or arguments.uninstall, bool(arguments.install))
+        return _change_settings(paths, arguments.install or arguments.uninstall, bool(arguments.install))
     if arguments.payload is None and os.isatty(0):
         complain("`hook` is for an agent to run; `agentwire-tui hook --install` sets that up")
     elif not os.environ.get(NO_HOOK):
         with contextlib.suppress(OSError):
-            _report_in_background(places, arguments.payload)
+            _report_in_background(paths, arguments.payload)
     return DONE
 
 
-def _report_in_background(places: Places, payload: str | None) -> None:
+def _report_in_background(paths: EnginePaths, payload: str | None) -> None:
     """With the short wait, the report comes before the screen shows the turn's end."""
     finished, held_open = os.pipe()
     if os.fork():
@@ -43,24 +43,24 @@ def _report_in_background(places: Places, payload: str | None) -> None:
         os.dup2(nowhere, 2)
         given = sys.stdin.buffer.read(_LONGEST_INPUT) if payload is None else os.fsencode(payload)
         os.dup2(nowhere, 0)
-        _report(places, json.loads(given.decode("utf-8-sig", errors="replace")))
+        _report(paths, json.loads(given.decode("utf-8-sig", errors="replace")))
     finally:
         os._exit(DONE)
 
 
-def _report(places: Places, payload: object) -> None:
-    from agentwire_tui.away.hook_input import turn_fields
+def _report(paths: EnginePaths, payload: object) -> None:
     from agentwire_tui.cli.connection import connect
+    from agentwire_tui.features.turns.hook_input import turn_fields
 
     if fields := turn_fields(payload):
-        with connect(places) as client:
-            client.request("turn", pane=own_pane(places), **fields)
+        with connect(paths) as client:
+            client.request("turn", pane=own_pane(paths), **fields)
 
 
-def _change_settings(places: Places, which: str, install: bool) -> int:
-    from agentwire_tui.away.hook_settings import AGENTS, BadSettings, hook_command, set_hook
+def _change_settings(paths: EnginePaths, which: str, install: bool) -> int:
+    from agentwire_tui.features.turns.hook_settings import AGENTS, BadSettings, hook_command, set_hook
 
-    command = hook_command(places.config if places.config_was_named else None) if install else None
+    command = hook_command(paths.config if paths.config_was_named else None) if install else None
     agents = [agent for agent in AGENTS if which == agent.name or (which == "all" and agent.is_present)]
     if install and not agents:
         complain("neither Claude Code nor Codex was found; name one, as in `hook --install claude`")

@@ -1,23 +1,23 @@
 from argparse import Namespace
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import DONE, complain
 from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import print_json_lines, print_table
-from agentwire_tui.paths import Places
 from agentwire_tui.protocol.events import Pane
 
 _NOTES = {"tap": "", "capture": "watched by capture (slower)", "ignored": "ignored"}
 
 
-def run(places: Places, arguments: Namespace) -> int:
-    with connect(places) as client:
+def run(paths: EnginePaths, arguments: Namespace) -> int:
+    with connect(paths) as client:
         panes = client.request("panes")["panes"]
     if arguments.json:
         print_json_lines(panes)
     elif panes:
         print_table([("PANE", "LABEL", "PROGRAM", "STATE", "FOLDER", "BRANCH", ""), *map(_row, panes)])
     else:
-        complain(f"no panes to watch on {places.tmux_socket}")
+        complain(f"no panes to watch on {paths.tmux_socket}")
     return DONE
 
 

@@ -1,15 +1,15 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import DONE, complain
 from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import print_json_lines, printable
-from agentwire_tui.paths import Places
 from agentwire_tui.protocol.events import AS_DRAWN, Prompt
 
 
-def run(places: Places, arguments: Namespace) -> int:
-    with connect(places) as client:
+def run(paths: EnginePaths, arguments: Namespace) -> int:
+    with connect(paths) as client:
         prompts = client.request("prompts")["prompts"]
     if arguments.json:
         print_json_lines(prompts)

@@ -1,21 +1,21 @@
 import time
 from argparse import Namespace
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import BAD_USAGE, DONE, complain
 from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import print_json_lines, print_table
-from agentwire_tui.paths import Places
 from agentwire_tui.protocol.wire import Json
 
 _TEXT_COLUMNS = 40
 _UNITS = (("d", 86400), ("h", 3600), ("m", 60))
 
 
-def run(places: Places, arguments: Namespace) -> int:
+def run(paths: EnginePaths, arguments: Namespace) -> int:
     if arguments.change and arguments.id is None:
         complain(f"queue {arguments.change} needs an ID; `agentwire-tui queue` lists them")
         return BAD_USAGE
-    with connect(places) as client:
+    with connect(paths) as client:
         if arguments.change:
             deliveries = [client.request(arguments.change, id=arguments.id)["delivery"]]
         else:

@@ -4,10 +4,10 @@ import time
 from argparse import Namespace
 from collections.abc import Callable
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
 from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import printable
-from agentwire_tui.paths import Places
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_or_start
 from agentwire_tui.protocol.wire import LARGEST_PRIORITY, LONGEST_REQUEST, EngineUnavailable, Json
@@ -18,7 +18,7 @@ _INTERRUPT_SECONDS = 30.0
 _LONGEST_TEXT = LONGEST_REQUEST // 8
 
 
-def run(places: Places, arguments: Namespace) -> int:
+def run(paths: EnginePaths, arguments: Namespace) -> int:
     timeout = arguments.timeout
     if timeout is not None and not 0 <= timeout < 1e9:
         complain("--timeout must be a number of seconds, from 0 on")
@@ -33,15 +33,15 @@ def run(places: Places, arguments: Namespace) -> int:
     except UnicodeError:
         complain("the message is not UTF-8 text, or is far too long")
         return BAD_USAGE
-    with connect(places) as client:
+    with connect(paths) as client:
         fields = {"priority": arguments.priority, "when": arguments.when, "force": arguments.force}
         delivery = client.request("send", target=arguments.target, text=text[:_LONGEST_TEXT], **fields)[
             "delivery"
         ]
         print(delivery["id"], flush=True)
         if not arguments.wait and timeout is None:
-            return _report_interrupt(places, delivery) if arguments.when == "interrupt" else DONE
-        delivery = _wait(places, delivery, None if timeout is None else time.monotonic() + timeout)
+            return _report_interrupt(paths, delivery) if arguments.when == "interrupt" else DONE
+        delivery = _wait(paths, delivery, None if timeout is None else time.monotonic() + timeout)
     status, reason = delivery["status"], printable(delivery["reason"])
     if status in _UNFINISHED:
         complain(f"timed out; the message stays in the queue, {status}{': ' * bool(reason)}{reason}")
@@ -50,9 +50,9 @@ def run(places: Places, arguments: Namespace) -> int:
     return DONE if status == "delivered" else FAILED
 
 
-def _report_interrupt(places: Places, delivery: Json) -> int:
+def _report_interrupt(paths: EnginePaths, delivery: Json) -> int:
     """Wait for the first try, so that the sender hears of an agent that did not stop."""
-    delivery = _wait(places, delivery, time.monotonic() + _INTERRUPT_SECONDS, until=_has_been_tried)
+    delivery = _wait(paths, delivery, time.monotonic() + _INTERRUPT_SECONDS, until=_has_been_tried)
     status, reason = delivery["status"], printable(delivery["reason"])
     if status != "delivered":
         complain(f"{status}: {reason}" if reason else status)
@@ -68,11 +68,11 @@ def _has_been_tried(delivery: Json) -> bool:
 
 
 def _wait(
-    places: Places, delivery: Json, deadline: float | None, until: Callable[[Json], bool] = _is_finished
+    paths: EnginePaths, delivery: Json, deadline: float | None, until: Callable[[Json], bool] = _is_finished
 ) -> Json:
     """An engine that is killed meanwhile is started again; one that is told to stop is not."""
     while not until(delivery) and (deadline is None or time.monotonic() < deadline):
-        connection = connect_or_start(places)
+        connection = connect_or_start(paths)
         try:
             with Client(connection) as client:
                 connection.settimeout(_left(deadline))

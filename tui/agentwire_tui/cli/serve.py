@@ -11,11 +11,19 @@ import sys
 import time
 from argparse import Namespace
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
 from agentwire_tui.config.load import Config, load_config
 from agentwire_tui.engine.engine import Engine
-from agentwire_tui.engine.panes.vigil import Vigil
-from agentwire_tui.paths import Places
+from agentwire_tui.engine.panes.heartbeat import Heartbeat
+from agentwire_tui.features.automation.feature import Automation
+from agentwire_tui.features.chat.feature import Chat
+from agentwire_tui.features.editor.feature import Editing
+from agentwire_tui.features.lab.feature import Lab
+from agentwire_tui.features.portal.feature import Portal
+from agentwire_tui.features.rules.plans import Plans
+from agentwire_tui.features.rules.stream_rules import StreamRules
+from agentwire_tui.features.turns.feature import Away
 from agentwire_tui.protocol.engine_lock import EngineLock
 from agentwire_tui.protocol.launch import ALREADY_RUNNING, connect_unless_off
 from agentwire_tui.text.redact import redact
@@ -26,32 +34,49 @@ _LAST_TASKS_SECONDS = 1.0
 _EXIT_SECONDS = 5
 
 
-def run(places: Places, arguments: Namespace) -> int:
-    config = load_config(places.config, must_exist=places.config_was_named)
+def run(paths: EnginePaths, arguments: Namespace) -> int:
+    config = load_config(paths.config, must_exist=paths.config_was_named)
     # With a file unread we would speak and pop up where the user has switched that off.
     if fatal := [problem for problem in config.problems if problem.fatal]:
         print(*fatal, sep="\n", file=sys.stderr)
         return BAD_USAGE
     os.umask(0o077)
-    places.create()
-    return asyncio.run(_serve(places, config, arguments.on_demand))
+    paths.create()
+    return asyncio.run(_serve(paths, config, arguments.on_demand))
 
 
-async def _serve(places: Places, config: Config, on_demand: bool) -> int:
+def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: EngineLock) -> Engine:
+    """Makes the engine and its features. They start and close in the order in which they are added."""
+    engine = Engine(paths, config, on_demand, lock)
+    context = engine.context
+    temporary = context.TEMPORARY_features
+    lab = Lab(context)
+    editor = Editing(context)
+    automation = temporary.automation = Automation(context)
+    portal = Portal(context)
+    stream_rules = temporary.stream_rules = StreamRules(context)
+    plans = temporary.plans = Plans(context)
+    turns = temporary.away = Away(context)
+    chat = temporary.chat = Chat(context)
+    engine.add_features(lab, editor, automation, portal, stream_rules, plans, turns, chat)
+    return engine
+
+
+async def _serve(paths: EnginePaths, config: Config, on_demand: bool) -> int:
     with contextlib.ExitStack() as undo:
-        lock = EngineLock(places)
+        lock = EngineLock(paths)
         undo.callback(lock.release)
-        if not _take_lock(lock, places):
+        if not _take_lock(lock, paths):
             if on_demand:
                 return ALREADY_RUNNING
             complain("an engine already watches this tmux server; `agentwire-tui stop` ends it")
             return FAILED
-        _start_log(places, to_terminal=not on_demand)
+        _start_log(paths, to_terminal=not on_demand)
         _allow_many_panes()
-        engine = Engine(places, config, on_demand, lock)
+        engine = build_engine(paths, config, on_demand, lock)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, engine.stop)
-        with Vigil(places, engine.services.audience):
+            asyncio.get_running_loop().add_signal_handler(number, engine.context.lifetime.stop)
+        with Heartbeat(paths, engine.context.events):
             await engine.run()
     # Python 3.11 hangs if it cancels a task that is just starting a subprocess, so let those finish.
     if others := asyncio.all_tasks() - {asyncio.current_task()}:
@@ -60,10 +85,10 @@ async def _serve(places: Places, config: Config, on_demand: bool) -> int:
     return DONE
 
 
-def _take_lock(lock: EngineLock, places: Places) -> bool:
+def _take_lock(lock: EngineLock, paths: EnginePaths) -> bool:
     """A holder that does not listen is starting or leaving, so wait to see which."""
     while not lock.take():
-        if connection := connect_unless_off(places):
+        if connection := connect_unless_off(paths):
             connection.close()
             return False
         time.sleep(0.003)  # a client has tested the lock at the same moment
@@ -77,9 +102,9 @@ class _RedactingFormatter(logging.Formatter):
         return redact(super().format(record))
 
 
-def _start_log(places: Places, to_terminal: bool) -> None:
+def _start_log(paths: EnginePaths, to_terminal: bool) -> None:
     handlers: list[logging.Handler] = [
-        logging.handlers.RotatingFileHandler(places.log, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8")
+        logging.handlers.RotatingFileHandler(paths.log, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8")
     ]
     if to_terminal:
         handlers.append(logging.StreamHandler())

@@ -1,9 +1,9 @@
 import socket
 from argparse import Namespace
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import DONE
 from agentwire_tui.cli.connection import greet
-from agentwire_tui.paths import Places
 from agentwire_tui.protocol.launch import connect_unless_off
 from agentwire_tui.protocol.wire import Json
 
@@ -11,8 +11,8 @@ from agentwire_tui.protocol.wire import Json
 _PATIENCE_SECONDS = 2
 
 
-def run(places: Places, arguments: Namespace) -> int:
-    status = _status(places)
+def run(paths: EnginePaths, arguments: Namespace) -> int:
+    status = _status(paths)
     # An engine that was started for `queue` or `typing` watches nothing, and soon leaves.
     if status is None or status.get("watching") is False:
         print("agentwire off")
@@ -25,9 +25,9 @@ def run(places: Places, arguments: Namespace) -> int:
     return DONE
 
 
-def _status(places: Places) -> Json | None:
+def _status(paths: EnginePaths) -> Json | None:
     def impatient_connection() -> socket.socket | None:
-        if connection := connect_unless_off(places, _PATIENCE_SECONDS):
+        if connection := connect_unless_off(paths, _PATIENCE_SECONDS):
             connection.settimeout(_PATIENCE_SECONDS)
         return connection
 

@@ -4,18 +4,18 @@ import signal
 import time
 from argparse import Namespace
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import DONE, complain
 from agentwire_tui.cli.connection import greet
-from agentwire_tui.paths import Places
 from agentwire_tui.protocol.engine_lock import is_locked, lock_holder
 from agentwire_tui.protocol.launch import EngineWithoutSocket, connect_unless_off
 
 _LEAVING_SECONDS = 10.0
 
 
-def run(places: Places, arguments: Namespace) -> int:
+def run(paths: EnginePaths, arguments: Namespace) -> int:
     try:
-        greeted = greet(lambda: connect_unless_off(places))
+        greeted = greet(lambda: connect_unless_off(paths))
     except EngineWithoutSocket as lost:
         if lost.pid is None:
             raise

@@ -8,33 +8,33 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
 from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import print_json_lines, printable
 from agentwire_tui.config.load import profiles_folder
-from agentwire_tui.lab.describing import as_hit
-from agentwire_tui.lab.document import Document, Section, Unreadable
-from agentwire_tui.lab.drafts import pattern_error
-from agentwire_tui.lab.files import read_file
-from agentwire_tui.lab.finding import TooSlow, all_findings
-from agentwire_tui.lab.library import Library
-from agentwire_tui.lab.messages import UNRECORDED
-from agentwire_tui.lab.order import Placed
-from agentwire_tui.paths import Places
+from agentwire_tui.features.lab.describing import as_hit
+from agentwire_tui.features.lab.document import Document, Section, Unreadable
+from agentwire_tui.features.lab.drafts import pattern_error
+from agentwire_tui.features.lab.files import read_file
+from agentwire_tui.features.lab.finding import TooSlow, all_findings
+from agentwire_tui.features.lab.library import Library
+from agentwire_tui.features.lab.messages import UNRECORDED
+from agentwire_tui.features.lab.order import Placed
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.triggers.model import Action, Trigger
 
 _MATCH_STYLE, _PLAIN = "\x1b[1;31m", "\x1b[0m"
 
 
-def run(places: Places, arguments: Namespace) -> int:
+def run(paths: EnginePaths, arguments: Namespace) -> int:
     if not _is_usable(arguments.pattern):
         return BAD_USAGE
     trigger = Trigger("test", arguments.pattern, arguments.persistent, "both", (Action("log"),))
     if arguments.file is None:
-        hits = _in_recordings(trigger, places, arguments)
+        hits = _in_recordings(trigger, paths, arguments)
     else:
-        hits = _in_file(trigger, arguments.file, profiles_folder(places.config))
+        hits = _in_file(trigger, arguments.file, profiles_folder(paths.config))
     status = FAILED
     try:
         for hit in hits:
@@ -83,12 +83,12 @@ def _in_file(trigger: Trigger, name: str, profiles: Path) -> Iterator[Hit]:
         yield from _hits(trigger, document, one_at_a_time(read_file(file, name, profiles)))
 
 
-def _in_recordings(trigger: Trigger, places: Places, arguments: Namespace) -> Iterator[Hit]:
+def _in_recordings(trigger: Trigger, paths: EnginePaths, arguments: Namespace) -> Iterator[Hit]:
     kind = "all" if arguments.all else "pane" if arguments.pane is not None else "session"
-    with connect(places) as client:
+    with connect(paths) as client:
         source = {"kind": kind, "name": arguments.pane if kind == "pane" else arguments.session}
         selection = client.request("lab_select", source=source)["selection"]
-        library = Library(places.store, places.tmux_socket, profiles_folder(places.config))
+        library = Library(paths.store, paths.tmux_socket, profiles_folder(paths.config))
         documents = library.load_at_once(selection)
     if selection["kind"] == "unrecorded":
         complain(UNRECORDED)

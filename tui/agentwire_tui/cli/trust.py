@@ -5,15 +5,15 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import BAD_USAGE, DONE, complain
 from agentwire_tui.config.load import load_config
-from agentwire_tui.config.problem import readable
-from agentwire_tui.config.rulebook import load_rulebook
-from agentwire_tui.config.trust import remove_trust, trust
-from agentwire_tui.paths import Places
+from agentwire_tui.configfile.problem import readable
+from agentwire_tui.features.rules.rulebook import load_rulebook
+from agentwire_tui.features.rules.trust import remove_trust, trust
 
 
-def run(places: Places, arguments: Namespace) -> int:
+def run(paths: EnginePaths, arguments: Namespace) -> int:
     folder = arguments.folder
     if os.path.isdir(folder):  # noqa: PTH112 (it never raises)
         with contextlib.chdir(folder):  # on macOS this also gives the letter case that tmux reports
@@ -26,11 +26,11 @@ def run(places: Places, arguments: Namespace) -> int:
         lines = lines or [f"{folder} was not trusted"]
     else:
         lines = [f"{each} is trusted" for each in trust(folder)]
-    own = load_config(places.config).settings.steering.ttsr
+    own = load_config(paths.config).settings.steering.ttsr
     book = load_rulebook(str(folder), own)
     if arguments.remove:
         if book.settings.enabled and not book.untrusted:
-            lines.append(f"Its rules still apply, as `tui.ttsr` in {places.config} agrees to all projects")
+            lines.append(f"Its rules still apply, as `tui.ttsr` in {paths.config} agrees to all projects")
     elif book.settings.enabled:
         lines.append(
             f"Stream rules are on there: {', '.join(r.name for r in book.active) or 'none is active'}"

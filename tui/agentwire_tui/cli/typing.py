@@ -1,10 +1,10 @@
 import time
 from argparse import Namespace
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import DONE, FAILED, complain
 from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import print_json_lines, print_table
-from agentwire_tui.paths import Places
 from agentwire_tui.protocol.wire import Json
 
 _MODES = {"pause": "paused", "resume": "resume", "dry-run": "dry-run"}
@@ -17,9 +17,9 @@ _WHOLE_LOG = 1_000_000
 _TEXT_COLUMNS = 48
 
 
-def run(places: Places, arguments: Namespace) -> int:
+def run(paths: EnginePaths, arguments: Namespace) -> int:
     wanted = _MODES.get(arguments.change)
-    with connect(places) as client:
+    with connect(paths) as client:
         if arguments.change == "log":
             _print_log(client.request("keystrokes", limit=_WHOLE_LOG)["keystrokes"], arguments.json)
             return DONE

@@ -3,23 +3,23 @@ import stat
 import sys
 from argparse import Namespace
 
+from agentwire_tui.base.paths import EnginePaths, own_pane
 from agentwire_tui.cli import DONE
 from agentwire_tui.cli.connection import connect
-from agentwire_tui.paths import Places, own_pane
 from agentwire_tui.protocol.wire import EngineUnavailable
 
 
-def run(places: Places, arguments: Namespace) -> int:
+def run(paths: EnginePaths, arguments: Namespace) -> int:
     # Through a pipe, our events may still end up in our own pane.
     to_file = stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
-    with connect(places) as client:
-        client.request("subscribe", pane=None if to_file else own_pane(places))
+    with connect(paths) as client:
+        client.request("subscribe", pane=None if to_file else own_pane(paths))
         line = b""
         for line in client.event_lines():
             sys.stdout.buffer.write(line)
             sys.stdout.buffer.flush()
     if not line.startswith(b'{"type": "stopping"'):
         raise EngineUnavailable(
-            f"the engine has gone, or cut us off for reading too slowly; its log is {places.log}"
+            f"the engine has gone, or cut us off for reading too slowly; its log is {paths.log}"
         )
     return DONE

@@ -3,12 +3,12 @@
 from argparse import Namespace
 from dataclasses import fields
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import DONE
-from agentwire_tui.paths import Places
 from agentwire_tui.wrap.options import Options
 from agentwire_tui.wrap.wrapper import wrap
 
 
-def run(places: Places, arguments: Namespace) -> int:
-    wrap(places, Options(**{field.name: getattr(arguments, field.name) for field in fields(Options)}))
+def run(paths: EnginePaths, arguments: Namespace) -> int:
+    wrap(paths, Options(**{field.name: getattr(arguments, field.name) for field in fields(Options)}))
     return DONE

@@ -4,10 +4,10 @@ import os
 import sys
 from pathlib import Path
 
-from agentwire_tui.config.problem import BadValue, Place, Problem
-from agentwire_tui.config.toml_tree import read_toml
-from agentwire_tui.config.tree import Entry, Node, Reader
-from agentwire_tui.paths import xdg_folder
+from agentwire_tui.base.paths import xdg_folder
+from agentwire_tui.configfile.problem import BadValue, Place, Problem
+from agentwire_tui.configfile.toml_tree import read_toml
+from agentwire_tui.configfile.tree import Entry, Node, Reader
 
 Sections = dict[str, dict[str, Entry]]
 

@@ -4,8 +4,8 @@ import ipaddress
 import re
 from dataclasses import dataclass, field, replace
 
-from agentwire_tui.config.problem import BadValue, Problem, quoted
-from agentwire_tui.config.tree import Entry, Node, Reader, Readers
+from agentwire_tui.configfile.problem import BadValue, Problem, quoted
+from agentwire_tui.configfile.tree import Entry, Node, Reader, Readers
 
 KEYS: tuple[str, ...] = ("dry_run", "portal")  # under `tui:`
 SHORTEST_TOKEN = 16

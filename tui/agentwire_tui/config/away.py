@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from agentwire_tui.config.harold import read_harold
-from agentwire_tui.config.problem import BadValue, Problem
-from agentwire_tui.config.tree import Entry, Node, Reader, Readers
+from agentwire_tui.configfile.problem import BadValue, Problem
+from agentwire_tui.configfile.tree import Entry, Node, Reader, Readers
 
 KEYS: tuple[str, ...] = ("harold", "away", "imessage")  # under `tui:`
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from agentwire_tui.config.atlasbridge import BOT_KEYS, Sections, chosen_path, read_sections
-from agentwire_tui.config.problem import BadValue, Place, Problem, quoted
-from agentwire_tui.config.tree import Entry, Node, Reader, Readers
+from agentwire_tui.configfile.problem import BadValue, Place, Problem, quoted
+from agentwire_tui.configfile.tree import Entry, Node, Reader, Readers
 from agentwire_tui.text.redact import redact
 
 KEYS: tuple[str, ...] = ("atlasbridge", "telegram", "slack", "chat", "streaming")  # under `tui:`

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from agentwire_tui.config.problem import Problem
 from agentwire_tui.config.read_trigger import Draft, read_trigger
-from agentwire_tui.config.tree import Entry, Reader
+from agentwire_tui.configfile.problem import Problem
+from agentwire_tui.configfile.tree import Entry, Reader
 
 # How a trigger's problem ends if some of its entry could not be used.
 _LOSSES = (

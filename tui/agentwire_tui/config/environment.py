@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from agentwire_tui.config.problem import Place
-from agentwire_tui.config.tree import Entry, Node, spelling
+from agentwire_tui.configfile.problem import Place
+from agentwire_tui.configfile.tree import Entry, Node, spelling
 
 PREFIX = "AGENTWIRE_"
 _DEEPEST = 8

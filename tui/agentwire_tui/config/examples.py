@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from agentwire_tui.config.definitions import Definition
 from agentwire_tui.config.load import Config
-from agentwire_tui.config.problem import Place, Problem, quoted
-from agentwire_tui.config.tree import spelling
+from agentwire_tui.configfile.problem import Place, Problem, quoted
+from agentwire_tui.configfile.tree import spelling
 from agentwire_tui.text.redact import redact_lines
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger

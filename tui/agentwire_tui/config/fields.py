@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from agentwire_tui.config.definitions import loss_in
-from agentwire_tui.config.problem import BadValue, Place, Problem
 from agentwire_tui.config.read_trigger import read_trigger
-from agentwire_tui.config.tree import Entry, Node, spelling
+from agentwire_tui.configfile.problem import BadValue, Place, Problem
+from agentwire_tui.configfile.tree import Entry, Node, spelling
 from agentwire_tui.protocol.editing import FieldProblem, Fields
 from agentwire_tui.triggers.builtins import BUILTINS
 from agentwire_tui.triggers.model import Trigger

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from agentwire_tui.config.problem import Place, Problem
-from agentwire_tui.config.toml_tree import read_toml
-from agentwire_tui.config.tree import Entry, Node, spelling
+from agentwire_tui.configfile.problem import Place, Problem
+from agentwire_tui.configfile.toml_tree import read_toml
+from agentwire_tui.configfile.tree import Entry, Node, spelling
 
 
 def harold_files(environment: Mapping[str, str]) -> list[Path]:

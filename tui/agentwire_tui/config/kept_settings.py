@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from agentwire_tui.config.problem import Place, Problem
 from agentwire_tui.config.read_settings import read_settings
 from agentwire_tui.config.settings import Settings
-from agentwire_tui.config.tree import Entry, Node, spelling
+from agentwire_tui.configfile.problem import Place, Problem
+from agentwire_tui.configfile.tree import Entry, Node, spelling
 
 _ADVICE = ("did you mean", "expected", "put ", "add ", "to keep", "check ", "write ")
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from agentwire_tui.config.definitions import Definitions, read_definitions
 from agentwire_tui.config.environment import with_overrides
-from agentwire_tui.config.files import Source, parse_yaml, read_source
-from agentwire_tui.config.json_tree import parse_json
 from agentwire_tui.config.kept_settings import KeptSettings, keep_settings
-from agentwire_tui.config.problem import BadValue, Problem, quoted
 from agentwire_tui.config.read_trigger import Draft
 from agentwire_tui.config.settings import Settings
-from agentwire_tui.config.tree import Entry, Node, Reader, spelling
+from agentwire_tui.configfile.files import Source, parse_yaml, read_source
+from agentwire_tui.configfile.json_tree import parse_json
+from agentwire_tui.configfile.problem import BadValue, Problem, quoted
+from agentwire_tui.configfile.tree import Entry, Node, Reader, spelling
 from agentwire_tui.triggers.builtins import BUILTINS
 from agentwire_tui.triggers.model import Trigger, enabled_by_actions
 

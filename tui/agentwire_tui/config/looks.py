@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from agentwire_tui.config.problem import BadValue, Place, Problem
-from agentwire_tui.config.tree import Entry, Reader, spelling
+from agentwire_tui.configfile.problem import BadValue, Place, Problem
+from agentwire_tui.configfile.tree import Entry, Reader, spelling
 
 KEYS = ("theme", "keys")  # under `tui:`
 

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentwire_tui.config.problem import BadValue, Place, quoted, suggestion
-from agentwire_tui.config.tree import Entry, Node, Reader, Readers
+from agentwire_tui.configfile.problem import BadValue, Place, quoted, suggestion
+from agentwire_tui.configfile.tree import Entry, Node, Reader, Readers
 from agentwire_tui.text.aliases import NAME
 from agentwire_tui.triggers.commands import command_fault, command_risk
 from agentwire_tui.triggers.durations import in_words, seconds_in

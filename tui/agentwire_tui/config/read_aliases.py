@@ -1,7 +1,7 @@
 """Reads `tui.aliases` and `tui.variables`. A bad entry is reported and skipped."""
 
-from agentwire_tui.config.problem import BadValue, Problem, quoted, suggestion
-from agentwire_tui.config.tree import Entry, Reader
+from agentwire_tui.configfile.problem import BadValue, Problem, quoted, suggestion
+from agentwire_tui.configfile.tree import Entry, Reader
 from agentwire_tui.text.aliases import NAME, Shorthand, variables_in
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from agentwire_tui.config import automation, away, chat, looks, steering
-from agentwire_tui.config.problem import Problem
+from agentwire_tui.config import automation, away, chat, looks, stream_rules
 from agentwire_tui.config.read_aliases import read_shorthand
 from agentwire_tui.config.settings import EDITORS_AND_PAGERS, MEGABYTE, Settings
-from agentwire_tui.config.tree import Entry, Node, Reader, Readers
+from agentwire_tui.configfile.problem import Problem
+from agentwire_tui.configfile.tree import Entry, Node, Reader, Readers
 
 _TOP: Readers = {
     "max_hits": lambda node: int(node.number(1, 10_000_000)),
@@ -32,7 +32,7 @@ _SHORTHANDS: Readers = {
     "recording": lambda node: {"recording_enabled": node.flag()},
 }
 # The fields of Settings that a module of their own reads.
-_FEATURES = {"automation": automation, "away": away, "chat": chat, "looks": looks, "steering": steering}
+_FEATURES = {"automation": automation, "away": away, "chat": chat, "looks": looks, "steering": stream_rules}
 
 
 def read_settings(section: Entry | None, problems: list[Problem]) -> Settings:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
 
-from agentwire_tui.config.problem import BadValue, Place, Problem
 from agentwire_tui.config.read_action import (
     YEAR,
     ActionReader,
@@ -15,7 +14,8 @@ from agentwire_tui.config.read_action import (
     duration,
     missing_key,
 )
-from agentwire_tui.config.tree import Entry, Node, Readers, spelling
+from agentwire_tui.configfile.problem import BadValue, Place, Problem
+from agentwire_tui.configfile.tree import Entry, Node, Readers, spelling
 from agentwire_tui.triggers.answers import is_bare_answer
 from agentwire_tui.triggers.keys import ACTION_KEYS, ACTIONS, CAUSES, TRIGGER_KEYS
 from agentwire_tui.triggers.model import EVENTS, PROMPT_KINDS, Examples, Trigger

@@ -6,7 +6,7 @@ from agentwire_tui.config.automation import AutomationSettings
 from agentwire_tui.config.away import AwaySettings
 from agentwire_tui.config.chat import ChatSettings
 from agentwire_tui.config.looks import LooksSettings
-from agentwire_tui.config.steering import SteeringSettings
+from agentwire_tui.config.stream_rules import SteeringSettings
 from agentwire_tui.text.aliases import Shorthand
 
 MEGABYTE = 1024 * 1024

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from agentwire_tui.config.bundled import bundled
-from agentwire_tui.config.files import read_yaml
 from agentwire_tui.config.looks import LooksSettings, theme_name
-from agentwire_tui.config.problem import BadValue, Problem, quoted, suggestion
-from agentwire_tui.config.tree import Entry, Node, Reader
+from agentwire_tui.configfile.files import read_yaml
+from agentwire_tui.configfile.problem import BadValue, Problem, quoted, suggestion
+from agentwire_tui.configfile.tree import Entry, Node, Reader
 
 DEFAULT = "agentwire"
 TERMINAL_COLOURS = ("red", "green", "yellow", "blue", "magenta", "cyan")

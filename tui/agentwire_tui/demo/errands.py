@@ -3,7 +3,7 @@
 import contextlib
 import time
 
-from agentwire_tui.paths import Places
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
@@ -18,8 +18,8 @@ ERRANDS = (
 )
 
 
-def run_errands(places: Places) -> None:
-    while not (connection := connect_if_running(places)):
+def run_errands(paths: EnginePaths) -> None:
+    while not (connection := connect_if_running(paths)):
         time.sleep(LOOK_AGAIN_SECONDS)
     left = list(ERRANDS)
     with contextlib.suppress(EngineUnavailable, Refused, OSError), Client(connection) as client:

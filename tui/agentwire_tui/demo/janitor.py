@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from agentwire_tui.paths import Places
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
@@ -14,22 +14,22 @@ from agentwire_tui.protocol.wire import EngineUnavailable, Refused
 STOP_SECONDS = 10.0
 
 
-def places_in(folder: Path) -> Places:
-    return Places(folder / "tmux.sock", folder / ".agentwire/config.yaml")
+def paths_in(folder: Path) -> EnginePaths:
+    return EnginePaths(folder / "tmux.sock", folder / ".agentwire/config.yaml")
 
 
 def clear_away(folder: Path) -> None:
     import libtmux  # slow to import, and the demo should start first
 
-    places = places_in(folder)
+    paths = paths_in(folder)
     with contextlib.suppress(EngineUnavailable, Refused, OSError):
-        if connection := connect_if_running(places):
+        if connection := connect_if_running(paths):
             connection.settimeout(STOP_SECONDS)
             with Client(connection) as client:
                 client.request("stop")
                 for _ in client.event_lines():  # until the engine has let go
                     pass
-    libtmux.Server(socket_path=places.tmux_socket).cmd("kill-server")
+    libtmux.Server(socket_path=paths.tmux_socket).cmd("kill-server")
     shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -16,17 +16,17 @@ from pathlib import Path
 import libtmux
 from libtmux.exc import LibTmuxException
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.demo.cast import CAST
 from agentwire_tui.demo.errands import run_errands
-from agentwire_tui.demo.janitor import places_in
-from agentwire_tui.paths import Places
+from agentwire_tui.demo.janitor import paths_in
 
 PANE_SIZE = (100, 40)
 LONGEST_TEMPORARY_ROOT = 30  # sockets live below it, and their paths are limited
 
 
 @contextmanager
-def stage() -> Iterator[Places]:
+def stage() -> Iterator[EnginePaths]:
     """Changes this process's environment, which the engine and the panes inherit."""
     if not shutil.which("tmux"):
         raise OSError("the demo needs tmux, which is not installed")
@@ -39,15 +39,15 @@ def stage() -> Iterator[Places]:
     _move_into(folder)
     # It clears up when its pipe closes, which happens however this process ends.
     with subprocess.Popen(_python("janitor", str(folder)), stdin=subprocess.PIPE, start_new_session=True):
-        places = places_in(folder)
-        places.config.parent.mkdir()
-        places.config.write_bytes(resources.files("agentwire_tui.demo").joinpath("config.yaml").read_bytes())
+        paths = paths_in(folder)
+        paths.config.parent.mkdir()
+        paths.config.write_bytes(resources.files("agentwire_tui.demo").joinpath("config.yaml").read_bytes())
         try:
-            _open_panes(places, folder)
+            _open_panes(paths, folder)
         except LibTmuxException as error:
             raise OSError(f"the demo's tmux server did not start: {error}") from error
-        threading.Thread(target=run_errands, args=(places,), daemon=True).start()
-        yield places
+        threading.Thread(target=run_errands, args=(paths,), daemon=True).start()
+        yield paths
 
 
 def _move_into(folder: Path) -> None:
@@ -60,8 +60,8 @@ def _move_into(folder: Path) -> None:
         os.environ[name] = str(folder / child)
 
 
-def _open_panes(places: Places, folder: Path) -> None:
-    server = libtmux.Server(socket_path=places.tmux_socket, config_file=os.devnull)
+def _open_panes(paths: EnginePaths, folder: Path) -> None:
+    server = libtmux.Server(socket_path=paths.tmux_socket, config_file=os.devnull)
     for name, part in CAST.items():
         project = folder / "src" / name
         (project / ".git").mkdir(parents=True)

@@ -2,11 +2,11 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from agentwire_tui.actions.memory import Scope, Scoped
-from agentwire_tui.actions.runner import Actions
-from agentwire_tui.engine.audience import Audience
+from agentwire_tui.base.topic import Topic
+from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.engine.pacing import Pacing
 from agentwire_tui.protocol.automation import Switch
 from agentwire_tui.protocol.events import Hit
@@ -19,15 +19,15 @@ _CONTEXT_CHARACTERS = 2000
 
 
 class Hits:
-    def __init__(self, audience: Audience, store: Store, actions: Actions) -> None:
-        self._audience, self._store, self.actions = audience, store, actions
-        self.act: Callable[[ListedPane, str, Match], None] = lambda *_: None
-        self.on_mute: Callable[[str, str], None] = lambda *_: None
-        self.on_pane_closed: Callable[[str], None] = lambda _: None
+    def __init__(self, events: EventBus, store: Store) -> None:
+        self._events, self._store = events, store
+        self.fired: Topic[[ListedPane, str, Match]] = Topic()  # an unmuted hit, with its recording
+        self.mute_set: Topic[[str, str, bool]] = Topic()  # `pane` or `trigger`, its key, and whether muted
+        self.pane_closed: Topic[[str]] = Topic()  # its recording
         self.switches: Scoped[Switch] = Scoped()
         self.mutes: set[tuple[str, str]] = set()
         self._cooling: dict[str, dict[tuple[str, Edge], float]] = {}  # by recording
-        self.pacing = Pacing(audience)
+        self.pacing = Pacing(events)
         self._collectors: dict[object, list[Hit]] = {}
 
     async def load(self) -> None:
@@ -44,8 +44,7 @@ class Hits:
     def set_mute(self, kind: str, key: str, muted: bool) -> None:
         (self.mutes.add if muted else self.mutes.discard)((kind, key))
         self._store.set_mute(kind, key, muted)
-        if muted:
-            self.on_mute(kind, key)
+        self.mute_set.publish(kind, key, muted)
 
     def save_mutes_again(self) -> None:
         for kind, key in self.mutes:
@@ -64,7 +63,7 @@ class Hits:
     def forget_pane(self, recording: str) -> None:
         self._cooling.pop(recording, None)
         self.pacing.forget(recording)
-        self.on_pane_closed(recording)
+        self.pane_closed.publish(recording)
         if self.is_muted(recording):
             self.set_mute("pane", recording, False)
 
@@ -83,9 +82,7 @@ class Hits:
             cooling[trigger.name, edge] = now + trigger.cooldown
         left = max(0, match.start - _CONTEXT_CHARACTERS)
         if not self.pacing.admits(recording):
-            self._audience.warn(
-                f"{pane.label} has more hits than clients can read; some were skipped", pane.id
-            )
+            self._events.warn(f"{pane.label} has more hits than clients can read; some were skipped", pane.id)
             return
         hit = Hit(
             type="hit",
@@ -104,10 +101,10 @@ class Hits:
             line_number=line_number,
             muted=self.is_muted(recording, trigger.name),
         )
-        self._audience.emit(hit)
+        self._events.emit(hit)
         for collected in self._collectors.values():
             collected.append(hit)
         if keep:
             self._store.add_hit(hit)
         if not hit["muted"]:
-            self.act(pane, recording, match)
+            self.fired.publish(pane, recording, match)

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 
-from agentwire_tui.engine.audience import Audience
+from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.protocol.server import MOST_UNREAD
 
 _MANY_HITS = 50
@@ -13,8 +13,8 @@ _SKIP_ABOVE = MOST_UNREAD * 7 // 8
 
 
 class Pacing:
-    def __init__(self, audience: Audience) -> None:
-        self._audience = audience
+    def __init__(self, events: EventBus) -> None:
+        self._events = events
         self._asked_at = 0.0
         self._hits: Counter[str] = Counter()  # by recording, since the clients were last seen to keep up
 
@@ -37,4 +37,4 @@ class Pacing:
         self._hits.pop(recording, None)
 
     def _unread(self, waited: float = 0.0) -> int:
-        return max((peer.unread_while_reading(waited) for peer in self._audience.subscribers), default=0)
+        return max((peer.unread_while_reading(waited) for peer in self._events.subscribers), default=0)

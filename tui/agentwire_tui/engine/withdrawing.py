@@ -1,10 +1,10 @@
 """Takes back a queued message whose occasion has passed."""
 
 from agentwire_tui.delivery.message import Message, Verdict
-from agentwire_tui.engine.queues.post import Post
+from agentwire_tui.engine.queues.service import DeliveryService
 
 
-async def withdraw(post: Post, message: Message, reason: str) -> None:
+async def withdraw(delivery: DeliveryService, message: Message, reason: str) -> None:
     """One that is being typed is left to finish."""
-    if not message.typed and message.id in post.ledger.parcels:
-        await post.report({message: Verdict("cancelled", reason)})
+    if not message.typed and message.id in delivery.messages.by_id:
+        await delivery.report({message: Verdict("cancelled", reason)})

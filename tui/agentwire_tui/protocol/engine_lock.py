@@ -5,7 +5,7 @@ import fcntl
 import os
 from pathlib import Path
 
-from agentwire_tui.paths import Places
+from agentwire_tui.base.paths import EnginePaths
 
 _LSOF_SECONDS = 5.0
 
@@ -17,20 +17,20 @@ class EngineLock:
     That lock also keeps systemd's cleaner of temporary files out of the folder.
     """
 
-    def __init__(self, places: Places) -> None:
-        self._places = places
+    def __init__(self, paths: EnginePaths) -> None:
+        self._paths = paths
         self._store_lock: int | None = None
         self._folder_lock: int | None = None
 
     def take(self) -> bool:
         """Takes both locks or neither."""
-        self._store_lock = _lock(self._places.lock, os.O_RDWR | os.O_CREAT, fcntl.LOCK_EX)
+        self._store_lock = _lock(self._paths.lock, os.O_RDWR | os.O_CREAT, fcntl.LOCK_EX)
         if self._store_lock is None or not self.take_runtime_folder():
             self.release()
             return False
         with contextlib.suppress(OSError):  # the store will say that the disk is full
             os.ftruncate(self._store_lock, 0)
-            os.write(self._store_lock, os.fsencode(self._places.tmux_socket))
+            os.write(self._store_lock, os.fsencode(self._paths.tmux_socket))
         return True
 
     def take_runtime_folder(self) -> bool:
@@ -38,8 +38,8 @@ class EngineLock:
         if self._folder_lock is not None:
             os.close(self._folder_lock)
             self._folder_lock = None
-        self._places.create_runtime()
-        self._folder_lock = _lock(self._places.runtime, os.O_RDONLY, fcntl.LOCK_EX)
+        self._paths.create_runtime()
+        self._folder_lock = _lock(self._paths.runtime, os.O_RDONLY, fcntl.LOCK_EX)
         return self._folder_lock is not None
 
     def release(self) -> None:

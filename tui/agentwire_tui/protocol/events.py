@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from agentwire_tui.protocol import automation, away, chat, editing, lab, steering
+from agentwire_tui.protocol import automation, away, chat, editing, lab, rules
 
 PaneState = Literal["idle", "working", "blocked", "unknown", "dead", "gone"]
 PromptKind = Literal["question", "permission", "plan", "trust"]
@@ -232,9 +232,9 @@ Event = (
     | chat.Event
     | editing.Event
     | lab.Event
-    | steering.Event
+    | rules.Event
 )
 
 DASHBOARD_ONLY = frozenset(
     {"prompt_changed", "notify", "bell", "activity", "preview", "overview", "forgot"}
-).union(*(part.DASHBOARD_ONLY for part in (automation, away, chat, editing, lab, steering)))
+).union(*(part.DASHBOARD_ONLY for part in (automation, away, chat, editing, lab, rules)))

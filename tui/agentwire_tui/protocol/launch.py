@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from agentwire_tui.paths import Places, UnsafeFolder
+from agentwire_tui.base.paths import EnginePaths, UnsafeFolder
 from agentwire_tui.protocol.engine_lock import is_locked, lock_holder
 from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable
 
@@ -26,9 +26,9 @@ _BAD_CONFIG = 2
 class EngineWithoutSocket(EngineUnavailable):
     """A process holds the engine's lock and does not listen where we look."""
 
-    def __init__(self, places: Places, lock: Path) -> None:
+    def __init__(self, paths: EnginePaths, lock: Path) -> None:
         self.lock, self.pid = lock, lock_holder(lock)
-        problem = f"holds the engine's lock but does not listen on {places.socket}"
+        problem = f"holds the engine's lock but does not listen on {paths.socket}"
         super().__init__(
             f"process {self.pid} {problem}; `agentwire-tui stop` ends it"
             if self.pid
@@ -36,11 +36,11 @@ class EngineWithoutSocket(EngineUnavailable):
         )
 
 
-def connect_if_running(places: Places) -> socket.socket | None:
+def connect_if_running(paths: EnginePaths) -> socket.socket | None:
     connection = socket.socket(socket.AF_UNIX)
     try:
-        places.check_runtime()
-        _connect(connection, places)
+        paths.check_runtime()
+        _connect(connection, paths)
     except UnsafeFolder as error:
         connection.close()
         raise EngineUnavailable(str(error)) from None
@@ -50,13 +50,13 @@ def connect_if_running(places: Places) -> socket.socket | None:
     return connection
 
 
-def _connect(connection: socket.socket, places: Places) -> None:
+def _connect(connection: socket.socket, paths: EnginePaths) -> None:
     """Once a suspended engine's backlog is full, a blocking call would wait for ever."""
     deadline = time.monotonic() + _BACKLOG_SECONDS
     connection.setblocking(False)
     while True:
         try:
-            connection.connect(os.fsencode(places.socket))
+            connection.connect(os.fsencode(paths.socket))
             break
         except BlockingIOError:
             if time.monotonic() > deadline:
@@ -68,51 +68,51 @@ def _connect(connection: socket.socket, places: Places) -> None:
     connection.setblocking(True)
 
 
-def connect_unless_off(places: Places, patience: float = START_SECONDS) -> socket.socket | None:
+def connect_unless_off(paths: EnginePaths, patience: float = START_SECONDS) -> socket.socket | None:
     """Waits for an engine that is starting or leaving. None means that no engine holds the lock."""
     began = folder_locked_at = time.monotonic()
-    while (connection := connect_if_running(places)) is None:
-        locks = [lock for lock in (places.lock, places.runtime) if is_locked(lock)]
+    while (connection := connect_if_running(paths)) is None:
+        locks = [lock for lock in (paths.lock, paths.runtime) if is_locked(lock)]
         now = time.monotonic()
         if not locks:
             break
-        if places.runtime in locks:
+        if paths.runtime in locks:
             folder_locked_at = now
         if now - began > patience or now - folder_locked_at > _NEW_FOLDER_SECONDS:
-            raise EngineWithoutSocket(places, locks[0])
+            raise EngineWithoutSocket(paths, locks[0])
         time.sleep(0.01)
     return connection
 
 
-def connect_or_start(places: Places) -> socket.socket:
+def connect_or_start(paths: EnginePaths) -> socket.socket:
     deadline = time.monotonic() + START_SECONDS
     engine, logged = None, 0
-    while (connection := connect_unless_off(places)) is None:
+    while (connection := connect_unless_off(paths)) is None:
         if time.monotonic() > deadline:
             break
         # The holder of the lock may have been on its way out, so try again.
         if engine is None or engine.poll() == ALREADY_RUNNING:
-            engine, logged = _start_engine(places)
+            engine, logged = _start_engine(paths)
         elif engine.returncode == _BAD_CONFIG:
-            raise BadConfig(places.log.read_bytes()[logged:].decode(errors="replace").strip())
+            raise BadConfig(paths.log.read_bytes()[logged:].decode(errors="replace").strip())
         elif engine.returncode is not None:
             break
         time.sleep(0.01)
     if connection is None:
-        raise EngineUnavailable(f"the engine did not start; its log is {places.log}")
+        raise EngineUnavailable(f"the engine did not start; its log is {paths.log}")
     return connection
 
 
-def _start_engine(places: Places) -> tuple["Popen[bytes]", int]:
+def _start_engine(paths: EnginePaths) -> tuple["Popen[bytes]", int]:
     """Also returns the size of its log so far."""
     import subprocess  # slow to import, and most commands find an engine running
 
-    places.create()
-    command = [sys.executable, "-P", "-m", "agentwire_tui", "-S", str(places.tmux_socket)]
-    if places.config_was_named:
-        command += ["--config", str(places.config)]
+    paths.create()
+    command = [sys.executable, "-P", "-m", "agentwire_tui", "-S", str(paths.tmux_socket)]
+    if paths.config_was_named:
+        command += ["--config", str(paths.config)]
     flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NONBLOCK  # or a FIFO would make us wait
-    with os.fdopen(os.open(places.log, flags, 0o600), "wb") as log:
+    with os.fdopen(os.open(paths.log, flags, 0o600), "wb") as log:
         logged = os.fstat(log.fileno()).st_size
         engine = subprocess.Popen(
             [*command, "serve", "--on-demand"],

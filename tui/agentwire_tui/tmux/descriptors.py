@@ -3,7 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from agentwire_tui.regular_files import read_regular
+from agentwire_tui.base.regular_files import read_regular
 from agentwire_tui.tmux.server import Tmux, shell_path
 
 ASSUMED_LIMIT = 256

@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from agentwire_tui.paths import path_to_find_tmux
+from agentwire_tui.base.paths import path_to_find_tmux
 from agentwire_tui.tmux import process
 
 Command = Sequence[str]

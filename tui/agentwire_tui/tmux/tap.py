@@ -12,8 +12,8 @@ from collections import deque
 from pathlib import Path
 from typing import Protocol
 
-from agentwire_tui.tmux.lifeguard import end_helper
 from agentwire_tui.tmux.server import Command, shell_path
+from agentwire_tui.tmux.tap_watchdog import end_helper
 
 # One pane's turn, before the others have theirs.
 SLICE = 1 << 16

@@ -6,7 +6,7 @@ import socket
 import time
 from typing import Protocol
 
-from agentwire_tui.paths import Places, own_pane
+from agentwire_tui.base.paths import EnginePaths, own_pane
 from agentwire_tui.protocol.async_client import AsyncClient
 from agentwire_tui.protocol.client import PATIENCE_SECONDS, no_answer
 from agentwire_tui.protocol.events import Event, Hit
@@ -35,8 +35,8 @@ class Engine(Protocol):
 
 
 class EngineLink:
-    def __init__(self, places: Places) -> None:
-        self._places = places
+    def __init__(self, paths: EnginePaths) -> None:
+        self._paths = paths
         self._client: AsyncClient | None = None
         self._may_start = asyncio.Event()
         self._may_start.set()
@@ -61,7 +61,7 @@ class EngineLink:
                     short_lives = 0
                     listener.engine_left("stopped")
                 elif short_lives >= MOST_SHORT_LIVES:
-                    raise EngineUnavailable(f"the engine keeps stopping; its log is {self._places.log}")
+                    raise EngineUnavailable(f"the engine keeps stopping; its log is {self._paths.log}")
                 else:
                     listener.engine_left("lost")
             except (EngineUnavailable, Refused, OSError) as error:
@@ -75,9 +75,9 @@ class EngineLink:
             try:
                 await asyncio.wait_for(self._may_start.wait(), LOOK_AGAIN_SECONDS)
             except TimeoutError:
-                if connection := await asyncio.to_thread(connect_if_running, self._places):
+                if connection := await asyncio.to_thread(connect_if_running, self._paths):
                     return connection
-        return await asyncio.to_thread(connect_or_start, self._places)
+        return await asyncio.to_thread(connect_or_start, self._paths)
 
     async def _converse(self, connection: socket.socket, listener: Listener) -> None:
         def receive(event: Event) -> None:
@@ -92,7 +92,7 @@ class EngineLink:
         try:
             await _greet(client, connection)
             with contextlib.suppress(EngineUnavailable):
-                await client.request("subscribe", dashboard=True, pane=own_pane(self._places))
+                await client.request("subscribe", dashboard=True, pane=own_pane(self._paths))
                 with contextlib.suppress(Refused):  # a store that cannot be read has sent its warning
                     listener.history_loaded((await client.request("hits", limit=HISTORY))["hits"])
             await listening

@@ -9,14 +9,14 @@ from typing import Any
 
 from textual.app import App
 
+from agentwire_tui.base.paths import make_private_folder, state_root
+from agentwire_tui.base.regular_files import read_regular
 from agentwire_tui.config import looks
 from agentwire_tui.config.environment import with_overrides
-from agentwire_tui.config.files import read_yaml
-from agentwire_tui.config.problem import Problem
 from agentwire_tui.config.themes import ACCENTS, DEFAULT, Palette, read_theme, theme_files, unknown_theme
-from agentwire_tui.config.tree import Entry, Reader
-from agentwire_tui.paths import make_private_folder, state_root
-from agentwire_tui.regular_files import read_regular
+from agentwire_tui.configfile.files import read_yaml
+from agentwire_tui.configfile.problem import Problem
+from agentwire_tui.configfile.tree import Entry, Reader
 from agentwire_tui.ui import keymap, remapping
 from agentwire_tui.ui.theme import preview_colours, textual_theme
 

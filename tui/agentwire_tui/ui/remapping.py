@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from textual.keys import Keys
 
 from agentwire_tui.config.looks import Remap
-from agentwire_tui.config.problem import BadValue, Problem, quoted, suggestion
+from agentwire_tui.configfile.problem import BadValue, Problem, quoted, suggestion
 from agentwire_tui.ui import actions, views
 from agentwire_tui.ui.actions import Action
 

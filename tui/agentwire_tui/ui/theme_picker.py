@@ -4,8 +4,8 @@ from typing import ClassVar
 
 from textual.content import Content
 
-from agentwire_tui.config.problem import Problem
 from agentwire_tui.config.themes import Palette
+from agentwire_tui.configfile.problem import Problem
 from agentwire_tui.ui.actions import Action
 from agentwire_tui.ui.dialogs.dialog import ListDialog
 from agentwire_tui.ui.services import Services

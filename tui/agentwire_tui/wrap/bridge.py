@@ -7,8 +7,8 @@ import secrets
 import time
 from dataclasses import asdict
 
+from agentwire_tui.base.paths import EnginePaths, own_pane
 from agentwire_tui.delivery.guard import Expected, NotTyped, ScreenChanged
-from agentwire_tui.paths import Places, own_pane
 from agentwire_tui.protocol.server import MOST_UNREAD, Peer, Reply, Server
 from agentwire_tui.protocol.wire import Json, Refused
 from agentwire_tui.protocol.wrapped import RELAY_PREFIX, Description, screen_to_json
@@ -30,11 +30,11 @@ log = logging.getLogger(__name__)
 
 class Bridge:
     def __init__(
-        self, places: Places, name: str, console: Console, terminal: PtyTerminal, observer: Observer
+        self, paths: EnginePaths, name: str, console: Console, terminal: PtyTerminal, observer: Observer
     ) -> None:
-        self._places, self._name, self._console = places, name, console
+        self._paths, self._name, self._console = paths, name, console
         self._terminal, self._observer = terminal, observer
-        self._path = places.runtime / f"w{secrets.token_hex(3)}.sock"
+        self._path = paths.runtime / f"w{secrets.token_hex(3)}.sock"
         self._server = Server(self._handle, self._on_left, log.warning)
         self._watchers: dict[Peer, bool] = {}  # with whether output is being skipped for it
         self._described: Description | None = None
@@ -52,7 +52,7 @@ class Bridge:
         self.describe()
         try:
             if not self._path.exists():
-                self._places.create_runtime()
+                self._paths.create_runtime()
                 await self._server.listen(self._path)
         except OSError as error:
             if not self._complained:
@@ -100,7 +100,7 @@ class Bridge:
             width=width,
             height=height,
             device=self._console.device,
-            pane=own_pane(self._places),
+            pane=own_pane(self._paths),
             suspended=self._terminal.suspended,
             child_device=self._terminal.child.device,
             child_pid=self._terminal.child.pid,

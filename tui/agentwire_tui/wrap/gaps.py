@@ -14,10 +14,10 @@ def blank_rows_after(
     """By line number. Under the last line of a turn that goes on, they are only room for more."""
     gaps, unmatched = {}, list(output)
     for line in reversed(lines):
-        places = (
+        paths = (
             place for place in reversed(range(len(unmatched))) if line_key(output[place].text) == line.key
         )
-        if (place := next(places, None)) is None:
+        if (place := next(paths, None)) is None:
             continue
         del unmatched[place:]
         if line.number is not None and (turn_is_over or place + 1 < len(output)):

@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from agentwire_tui.base.regular_files import read_regular
 from agentwire_tui.protocol.wire import Json
-from agentwire_tui.regular_files import read_regular
 from agentwire_tui.wrap import relay_syntax
 
 LARGEST_FILE = 1 << 20

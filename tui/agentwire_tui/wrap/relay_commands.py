@@ -69,8 +69,8 @@ class RelayCommands:
     def resolve(self, erased: Collection[int], writing: bool, in_a_line: bool, ended: bool) -> None:
         """`writing` and `in_a_line` say that the last line will grow, or that it may."""
         patient = not ended and time.monotonic() - self._changed_at < _PATIENCE_SECONDS
-        places = {number: place for place, number in enumerate(self.on_screen)}
-        for number in sorted(self._marked, key=lambda number: (places.get(number, -1), number)):
+        paths = {number: place for place, number in enumerate(self.on_screen)}
+        for number in sorted(self._marked, key=lambda number: (paths.get(number, -1), number)):
             if number not in self._marked or (number in erased and self._move_to_redrawn(number)):
                 continue
             if number == self._last and not ended and (writing or (in_a_line and patient)):

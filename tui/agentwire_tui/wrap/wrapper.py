@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.config.load import profiles_folder
-from agentwire_tui.paths import Places
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.wrap.bridge import Bridge
 from agentwire_tui.wrap.child import ENDING_SIGNALS, Child
@@ -38,7 +38,7 @@ _SWITCH_SECONDS = 0.0005
 log = logging.getLogger(__name__)
 
 
-def wrap(places: Places, options: Options) -> None:
+def wrap(paths: EnginePaths, options: Options) -> None:
     """Raises OSError if the agent cannot be started."""
     _fill_closed_descriptors()
     console = Console(options.cols, options.rows)
@@ -50,7 +50,7 @@ def wrap(places: Places, options: Options) -> None:
     sys.setswitchinterval(_SWITCH_SECONDS)
 
     async def run(child: Child) -> None:
-        await _Wrapper(places, options, console, child, log_file).run(bound)
+        await _Wrapper(paths, options, console, child, log_file).run(bound)
 
     try:
         child = Child(options.program, console, [bound.socket.fileno()])
@@ -63,13 +63,13 @@ def wrap(places: Places, options: Options) -> None:
 
 class _Wrapper:
     def __init__(
-        self, places: Places, options: Options, console: Console, child: Child, log_file: int | None
+        self, paths: EnginePaths, options: Options, console: Console, child: Child, log_file: int | None
     ) -> None:
         self._options, self._console = options, console
         self._reporter = Reporter(console, options.log_level, options.json_output)
         self._log_file = None if log_file is None else Outlet(log_file, _MOST_UNLOGGED)
         self._outbox = Outbox(options.outbox, options.name) if options.outbox else None
-        profiles, problems = load_profiles(profiles_folder(places.config))
+        profiles, problems = load_profiles(profiles_folder(paths.config))
         idleness = Idleness(options.prompt_pattern, options.idle_timeout / 1000)
         for problem in filter(None, [*problems, idleness.problem]):
             log.error("%s", problem)
@@ -80,7 +80,7 @@ class _Wrapper:
             # No terminal will, and some agents do not start without an answer.
             self._observer.emulator.answer_queries(self._keyboard.report)
         terminal = PtyTerminal(child, self._keyboard, self._observer)
-        self._bridge = Bridge(places, options.name, console, terminal, self._observer)
+        self._bridge = Bridge(paths, options.name, console, terminal, self._observer)
         self._lifetime = Lifetime(console, terminal, self._observer, self._bridge.describe)
         self._relay = RelayRequests(terminal, self._observer, options, self._lifetime.end)
 

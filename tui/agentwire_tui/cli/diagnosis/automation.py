@@ -5,11 +5,11 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 
 from agentwire_tui.agents.choices import is_denial
-from agentwire_tui.channels.portal_access import token_file
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.load import Config
-from agentwire_tui.config.problem import Problem, quoted
-from agentwire_tui.paths import Places
+from agentwire_tui.configfile.problem import Problem, quoted
+from agentwire_tui.features.portal.access import token_file
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
@@ -19,7 +19,7 @@ from agentwire_tui.triggers.preview import templates_of
 from agentwire_tui.triggers.templates import fields_in, literal_start, syntax_fault
 
 
-def check(places: Places, config: Config) -> Iterable[Finding]:
+def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
     """What shows only when triggers are read together."""
     actions = _actions(config)
     variables = {*config.settings.shorthand.variables, *(a.variable for _, a in actions if a.kind == "set")}
@@ -40,18 +40,18 @@ def check(places: Places, config: Config) -> Iterable[Finding]:
     return dict.fromkeys(findings)
 
 
-def doctor(places: Places, config: Config, arguments: Namespace) -> Iterable[Finding]:
-    yield from check(places, config)
+def doctor(paths: EnginePaths, config: Config, arguments: Namespace) -> Iterable[Finding]:
+    yield from check(paths, config)
     scripts = {literal_start(action.command[0]) for _, action in _actions(config) if action.kind == "script"}
     for program in sorted(scripts):
         if not shutil.which(config.path.parent / program if "/" in program else program):
             yield Finding("FAIL", "script", f"{program} is not found, or may not be run")
-    if _ask(places, "typing").get("mode") == "paused":
+    if _ask(paths, "typing").get("mode") == "paused":
         yield Finding("note", "typing", "paused; `agentwire-tui typing resume` lets triggers and rules type")
     portal = config.settings.automation.portal
     if portal.enabled:
-        state = _ask(places, "portal")
-        token = "the token is in " + ("tui.portal.token" if portal.token else str(token_file(places)))
+        state = _ask(paths, "portal")
+        token = "the token is in " + ("tui.portal.token" if portal.token else str(token_file(paths)))
         if state.get("problem"):
             yield Finding("FAIL", "portal", state["problem"])
         else:
@@ -106,10 +106,10 @@ def _notes(config: Config) -> Iterator[str]:
         yield "timers and events fire only while the engine runs, as under a dashboard or `serve`"
 
 
-def _ask(places: Places, request: str) -> Json:
+def _ask(paths: EnginePaths, request: str) -> Json:
     """Nothing, if no engine runs or it is too old to know the request."""
     try:
-        if connection := connect_if_running(places):
+        if connection := connect_if_running(paths):
             with Client(connection) as client:
                 return client.request(request)
     except (OSError, Refused, EngineUnavailable):

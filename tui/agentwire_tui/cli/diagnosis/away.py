@@ -7,15 +7,15 @@ import sqlite3
 from argparse import Namespace
 from collections.abc import Iterable
 
-from agentwire_tui.away.hook_settings import AGENTS, BadSettings, is_installed
-from agentwire_tui.away.presence import is_locked, lock_program
-from agentwire_tui.channels.command import CommandFailed
-from agentwire_tui.channels.imessage import NO_ACCESS
-from agentwire_tui.channels.imessage_db import Messages
+from agentwire_tui.base.command_output import CommandFailed
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.away import AwaySettings, IMessageSettings
 from agentwire_tui.config.load import Config
-from agentwire_tui.paths import Places
+from agentwire_tui.features.chat.channels.imessage import NO_ACCESS
+from agentwire_tui.features.chat.channels.imessage_db import Messages
+from agentwire_tui.features.turns.away_signs import is_locked, lock_program
+from agentwire_tui.features.turns.hook_settings import AGENTS, BadSettings, is_installed
 from agentwire_tui.protocol.away import NO_GRPC
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
@@ -24,7 +24,7 @@ from agentwire_tui.protocol.wire import EngineUnavailable, Refused
 _ANSWER_SECONDS = 10.0
 
 
-def check(places: Places, config: Config) -> Iterable[Finding]:
+def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
     settings = config.settings.away
     if settings.harold:
         if not all(map(_can_import, ("grpc", "google.protobuf"))):
@@ -44,15 +44,15 @@ def check(places: Places, config: Config) -> Iterable[Finding]:
         yield Finding("FAIL", "imessage", "osascript was not found; iMessage needs macOS")
 
 
-def doctor(places: Places, config: Config, arguments: Namespace) -> Iterable[Finding]:
+def doctor(paths: EnginePaths, config: Config, arguments: Namespace) -> Iterable[Finding]:
     settings = config.settings.away
-    yield from check(places, config)
+    yield from check(paths, config)
     if settings.announce:
         yield from _hooks()
     if settings.announce or settings.imessage:
         yield _lock(settings)
     if settings.announce or settings.harold or settings.imessage:
-        yield from _engine(places, settings)
+        yield from _engine(paths, settings)
     if settings.imessage:
         yield _database(settings.imessage)
 
@@ -85,9 +85,9 @@ def _lock(settings: AwaySettings) -> Finding:
     return Finding("ok", "lock", f"{lock_program()} says that the screen is {state}")
 
 
-def _engine(places: Places, settings: AwaySettings) -> Iterable[Finding]:
+def _engine(paths: EnginePaths, settings: AwaySettings) -> Iterable[Finding]:
     try:
-        if (connection := connect_if_running(places)) is None:
+        if (connection := connect_if_running(paths)) is None:
             yield Finding(
                 "note", "turns", "nothing is announced until `agentwire-tui serve` or a client runs"
             )

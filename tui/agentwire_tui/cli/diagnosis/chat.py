@@ -5,11 +5,11 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from agentwire_tui.channels.bot import missing_extra
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.atlasbridge import usual_path
 from agentwire_tui.config.load import Config
-from agentwire_tui.paths import Places
+from agentwire_tui.features.chat.channels.bot import missing_extra
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running, connect_or_start
 from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable, Json, Refused
@@ -19,7 +19,7 @@ _ANSWER_SECONDS = 120
 _ENGINE_SECONDS = 5.0
 
 
-def check(places: Places, config: Config) -> Iterable[Finding]:
+def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
     settings = config.settings.chat
     for bot in settings.bots:
         if lack := missing_extra(bot):
@@ -34,12 +34,12 @@ def check(places: Places, config: Config) -> Iterable[Finding]:
         )
 
 
-def doctor(places: Places, config: Config, arguments: Namespace) -> Iterable[Finding]:
-    yield from check(places, config)
+def doctor(paths: EnginePaths, config: Config, arguments: Namespace) -> Iterable[Finding]:
+    yield from check(paths, config)
     if arguments.channel:
-        yield from _test(places, config, arguments.channel.lower())
+        yield from _test(paths, config, arguments.channel.lower())
         return
-    health = {event["channel"]: event for event in _health(places)}
+    health = {event["channel"]: event for event in _health(paths)}
     yield from (_state(name, event) for name, event in health.items())
     for bot in config.settings.chat.bots:
         if bot.name not in health and not missing_extra(bot):
@@ -60,10 +60,10 @@ def _shows_a_token(path: Path, tokens: list[str]) -> bool:
     return False
 
 
-def _health(places: Places) -> Iterator[Json]:
+def _health(paths: EnginePaths) -> Iterator[Json]:
     """An engine that does not answer has a finding of its own."""
     with contextlib.suppress(EngineUnavailable, Refused, ValueError):
-        if connection := connect_if_running(places):
+        if connection := connect_if_running(paths):
             connection.settimeout(_ENGINE_SECONDS)
             with Client(connection) as client:
                 yield from client.request("channels").get("channels", ())
@@ -77,7 +77,7 @@ def _state(name: str, health: Json) -> Finding:
     return Finding("note" if state in ("connecting", "standby") else "FAIL", name, text)
 
 
-def _test(places: Places, config: Config, name: str) -> Iterator[Finding]:
+def _test(paths: EnginePaths, config: Config, name: str) -> Iterator[Finding]:
     """Through the engine, as a second listener would take its messages."""
     if name not in _NAMES:
         yield Finding(
@@ -88,12 +88,12 @@ def _test(places: Places, config: Config, name: str) -> Iterator[Finding]:
         yield Finding("FAIL", name, f"not set up; add `{name}:` under `tui:` in {config.path}")
         return
     try:
-        if (connection := connect_if_running(places)) is None:
-            connection = connect_or_start(places)
+        if (connection := connect_if_running(paths)) is None:
+            connection = connect_or_start(paths)
             yield Finding("note", "engine", "started, and stays while a channel is on; `stop` ends it")
         with Client(connection) as client:
             test = client.request("test_channel", channel=name)
-            if not (test["holder"] and (other := connect_if_running(Places(Path(test["holder"]))))):
+            if not (test["holder"] and (other := connect_if_running(EnginePaths(Path(test["holder"]))))):
                 yield from _follow(client, name, test)
                 return
         yield _state(name, test)

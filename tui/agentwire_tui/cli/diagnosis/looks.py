@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.load import Config
-from agentwire_tui.config.problem import Problem
 from agentwire_tui.config.themes import read_theme, theme_files, unknown_theme
-from agentwire_tui.paths import Places
+from agentwire_tui.configfile.problem import Problem
 
 
-def check(places: Places, config: Config) -> Iterable[Finding]:
+def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
     settings, files = config.settings.looks, theme_files(config.path)
     problems: list[Problem] = unknown_theme(settings, files)
     for file in files.values():

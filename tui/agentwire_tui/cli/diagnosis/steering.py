@@ -4,12 +4,12 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.load import Config
-from agentwire_tui.config.problem import readable
-from agentwire_tui.config.rulebook import Rulebook, load_rulebook
-from agentwire_tui.config.trust import trusted_folders
-from agentwire_tui.paths import Places
+from agentwire_tui.configfile.problem import readable
+from agentwire_tui.features.rules.rulebook import Rulebook, load_rulebook
+from agentwire_tui.features.rules.trust import trusted_folders
 
 _SUBJECT = "stream rules"
 _CONTEXT = {
@@ -27,7 +27,7 @@ _TOOLS = (
 )
 
 
-def check(places: Places, config: Config) -> Iterable[Finding]:
+def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
     try:
         folder: str | None = str(Path.cwd())
     except OSError:  # it has been removed
@@ -40,8 +40,8 @@ def check(places: Places, config: Config) -> Iterable[Finding]:
     yield from (Finding("note", _SUBJECT, f"Stream rules: {readable(text)}") for text in _summary(book))
 
 
-def doctor(places: Places, config: Config, arguments: Namespace) -> Iterable[Finding]:
-    for finding in check(places, config):
+def doctor(paths: EnginePaths, config: Config, arguments: Namespace) -> Iterable[Finding]:
+    for finding in check(paths, config):
         yield finding._replace(text=finding.text.removeprefix("Stream rules: "))
     try:
         for folder in trusted_folders():

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from agentwire_tui.agents.reading import Reading
 from agentwire_tui.engine.panes.forgotten_panes import ForgottenPanes
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.services import Services
+from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.store.tables import Tables
 from agentwire_tui.tmux.attach import Attached
@@ -46,7 +46,7 @@ class LastLook(NamedTuple):
 
 
 class Bookmarks:
-    def __init__(self, services: Services, forgotten_folder: Path) -> None:
+    def __init__(self, services: PaneServices, forgotten_folder: Path) -> None:
         self._services, self._store = services, services.store
         self._forgotten = ForgottenPanes(forgotten_folder)
         self._open: Collection[str] | None = None
@@ -71,7 +71,7 @@ class Bookmarks:
         if resumption.bookmark.covers_all:
             output.forgotten.update(_last_lines(attached, _texts(pane, attached)[0] or ()))
         pane.begin(attached, new, resumption)
-        is_wanted = self._services.rules.records(pane.listed) or resumption.bookmark.covers_all
+        is_wanted = self._services.active_config.records(pane.listed) or resumption.bookmark.covers_all
         if is_wanted and not new and resumption.is_complete:
             bookmark = _numbered(_bookmark_of(attached, resumption.texts, pane.reading), pane)
             # Only the lines on the screen can be revised, and they were numbered last.
@@ -103,7 +103,7 @@ class Bookmarks:
         return looks
 
     def is_outdated(self, pane: WatchedPane) -> bool:
-        return not pane.output.catching_up and self._services.rules.records(pane.listed)
+        return not pane.output.catching_up and self._services.active_config.records(pane.listed)
 
     def end(self, pane: WatchedPane, look: LastLook) -> None:
         """For a pane that has been closed, and all of whose output has been recorded."""

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Collection
 from pathlib import Path
 
-from agentwire_tui.regular_files import read_regular
+from agentwire_tui.base.regular_files import read_regular
 
 _SHORT_HASH = 7
 _PATIENCE_SECONDS = 0.5

@@ -3,9 +3,9 @@
 import asyncio
 import base64
 
-from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.engine.panes.pane import PaneTopics, WatchedPane
+from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.wrapper_link import WrapperError, WrapperLink
-from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.protocol.wrapped import Description, screen_from_json
 from agentwire_tui.tmux.attach import Attached
@@ -33,8 +33,15 @@ def as_listed(id: str, description: Description) -> ListedPane:
 class OutsidePane(WatchedPane):
     in_tmux = False
 
-    def __init__(self, services: Services, listed: ListedPane, next_line: int, link: WrapperLink) -> None:
-        super().__init__(services, SERVER, listed, next_line)
+    def __init__(
+        self,
+        services: PaneServices,
+        topics: PaneTopics,
+        listed: ListedPane,
+        next_line: int,
+        link: WrapperLink,
+    ) -> None:
+        super().__init__(services, topics, SERVER, listed, next_line)
         self.wrapper = self._link = link
         self._capture: asyncio.Task[None] | None = None
 

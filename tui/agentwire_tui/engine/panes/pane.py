@@ -5,12 +5,13 @@ import time
 
 from agentwire_tui.agents.driver import Terminal
 from agentwire_tui.agents.reading import Reading
+from agentwire_tui.base.topic import Topic
 from agentwire_tui.delivery.modes import ModeMemory, PasteMode
-from agentwire_tui.engine.panes.pane_output import PaneOutput
+from agentwire_tui.engine.panes.pane_output import PaneOutput, TextTopics
 from agentwire_tui.engine.panes.pane_prompt import PanePrompt
 from agentwire_tui.engine.panes.pane_sight import PaneSight
+from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.wrapper_link import TypingLock, WrapperLink, WrapperTerminal
-from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.events import Pane, PaneState
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.attach import Attached, Wanted, attach
@@ -30,19 +31,31 @@ _BREATH_SECONDS = 0.02
 _RETRY_SECONDS = 0.5
 
 
+class PaneTopics(TextTopics):
+    """Publishes what happens in any pane, for the features that follow it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.screen_read: Topic[[WatchedPane]] = Topic()  # a capture has been read
+
+
 class WatchedPane:
     in_tmux = True
 
-    def __init__(self, services: Services, server: str, listed: ListedPane, next_line: int) -> None:
+    def __init__(
+        self, services: PaneServices, topics: PaneTopics, server: str, listed: ListedPane, next_line: int
+    ) -> None:
         self.id, self.server = listed.id, server
-        self._services = services
+        self._services, self._topics = services, topics
         self._loop = asyncio.get_running_loop()
-        self.output = PaneOutput(services, server, listed)
+        self.output = PaneOutput(services, topics, server, listed)
         self.prompt = PanePrompt(services, self.output)
-        matcher = services.rules.matcher(listed.session)
+        matcher = services.active_config.matcher(listed.session)
         self.lanes = Lanes(Scanner(matcher, self.output, next_line, self.output.note))
         self.sight = PaneSight(services, self.id, self._device, self.lanes)
-        self.output.on_appear = lambda match: self.sight.watch_for_popup(match, self._loop.time())
+        self.output.match_appeared.subscribe(
+            lambda match: self.sight.watch_for_popup(match, self._loop.time())
+        )
         self._clock = LaneClock(self.lanes, _BREATH_SECONDS, self._start_capture, catch_up=self._drain)
         self.status = Status()
         self.tap: Tap | None = None
@@ -147,7 +160,7 @@ class WatchedPane:
         self._clock.schedule()
 
     def update(self, listed: ListedPane) -> None:
-        before, rules = self.listed, self._services.rules
+        before, rules = self.listed, self._services.active_config
         self.output.listed = listed
         if listed.addresses != before.addresses:
             self.apply_rules()
@@ -168,7 +181,7 @@ class WatchedPane:
 
     def apply_rules(self) -> None:
         self.output.describe(self.listed)
-        self.lanes.scanner.matcher = self._services.rules.matcher(self.listed.session)
+        self.lanes.scanner.matcher = self._services.active_config.matcher(self.listed.session)
 
     def reload_rules(self) -> None:
         self.apply_rules()
@@ -274,7 +287,7 @@ class WatchedPane:
         )
         if event != last:
             self.event = {**event, "time": now}
-            self._services.audience.emit(self.event)
+            self._services.events.emit(self.event)
 
     def announce(self) -> None:
         """Bring the clients up to date with the pane's settled prompt and state."""
@@ -310,7 +323,7 @@ class WatchedPane:
 
     @property
     def _every_change_matters(self) -> bool:
-        return bool(self.status.dialog or self._services.audience.previewers(self.id))
+        return bool(self.status.dialog or self._services.events.previewers(self.id))
 
     def _device(self) -> tuple[str, int]:
         if self.wrapper and not (wrapped := self.wrapper.description)["suspended"]:
@@ -345,7 +358,7 @@ class WatchedPane:
         self._clock.schedule()
 
     def _tell_followers(self) -> None:
-        for follow in self._services.feeds.screens:
+        for follow in self._topics.screen_read:
             follow(self)
 
     def _drain(self) -> None:

@@ -1,9 +1,10 @@
 """Where one pane's hits and lines go."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
-from agentwire_tui.engine.services import Services
+from agentwire_tui.base.topic import Topic
+from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.store.recordings import NOTES
 from agentwire_tui.tmux.listing import ListedPane
@@ -12,11 +13,19 @@ from agentwire_tui.watching.bookmark import Bookmark, fingerprints
 from agentwire_tui.watching.notes import REACH_LINES, Note
 
 
+class TextTopics:
+    """Publishes redacted lines as triggers saw them, with the first one's number in its recording."""
+
+    def __init__(self) -> None:
+        self.lines_printed: Topic[[PaneOutput, int, str]] = Topic()
+        self.line_revised: Topic[[PaneOutput, int, str]] = Topic()
+
+
 class PaneOutput:
-    def __init__(self, services: Services, server: str, listed: ListedPane) -> None:
-        self._services = services
+    def __init__(self, services: PaneServices, topics: TextTopics, server: str, listed: ListedPane) -> None:
+        self._services, self._topics = services, topics
         self.recording = f"{server}/{listed.id}"
-        self.on_appear: Callable[[Match], None] = lambda _: None
+        self.match_appeared: Topic[[Match]] = Topic()
         self.catching_up = False  # on what the pane showed before we came
         self.forgot_at = 0  # as in `Bookmark`, like `forgotten`
         self.forgotten: set[str] = set()
@@ -39,7 +48,7 @@ class PaneOutput:
 
     def describe(self, listed: ListedPane) -> None:
         self.listed = listed
-        self._recorded = self._services.rules.records(listed)
+        self._recorded = self._services.active_config.records(listed)
         if self._recorded:
             self._services.store.describe(
                 self.recording, pane=listed.id, session=listed.session, label=listed.label
@@ -53,7 +62,7 @@ class PaneOutput:
         if not self._services.hits.is_on(match.trigger, self.listed, self.recording):
             return
         if edge == "appear":
-            self.on_appear(match)
+            self.match_appeared.publish(match)
         is_forgotten = match.trigger.persistent and self._follow_persistent(match, edge)
         is_known = is_forgotten or (match.trigger.name, match.text) in self._fired_before
         if not (self.catching_up and is_known):
@@ -78,23 +87,21 @@ class PaneOutput:
             self.forgotten = self.forgotten - set(fingerprints(lines)) if in_reach else set()
         if self._recorded:
             self._services.store.record(self.recording, first_line, block, time.time())
-        for follow in self._services.feeds.lines:
-            follow(self, first_line, block)
+        self._topics.lines_printed.publish(self, first_line, block)
 
     def revise(self, line_number: int, text: str) -> None:
         if self._recorded:
             self._services.store.revise(self.recording, line_number, text)
-        for follow in self._services.feeds.revisions:
-            follow(self, line_number, text)
+        self._topics.line_revised.publish(self, line_number, text)
 
     def note(self, note: Note) -> None:
         if self._recorded:
             self._services.store.record(self.recording + NOTES, 0, note.written(), time.time())
 
     def warn(self, message: str) -> None:
-        self._services.audience.warn(f"{self.listed.label} {message}", pane=self.listed.id)
+        self._services.events.warn(f"{self.listed.label} {message}", pane=self.listed.id)
 
     def warn_anew(self, message: str) -> None:
         """Of a new gap, which the same words a moment ago did not cover."""
-        self._services.audience.withdraw(f"{self.listed.label} {message}")
+        self._services.events.withdraw(f"{self.listed.label} {message}")
         self.warn(message)

@@ -3,10 +3,10 @@
 import time
 
 from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.engine.active_config import works_by_profiles
 from agentwire_tui.engine.panes.pane_output import PaneOutput
 from agentwire_tui.engine.panes.prompt_events import prompt_event, question_match, spoken
-from agentwire_tui.engine.rules import works_by_profiles
-from agentwire_tui.engine.services import Services
+from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.events import Prompt, PromptChanged, PromptClosed
 from agentwire_tui.triggers.model import Match, Trigger
 
@@ -15,7 +15,7 @@ _FOLLOW_UP_SECONDS = 1.5
 
 
 class PanePrompt:
-    def __init__(self, services: Services, output: PaneOutput) -> None:
+    def __init__(self, services: PaneServices, output: PaneOutput) -> None:
         self._services, self._output = services, output
         self.dialog: Dialog | None = None
         self.event: Prompt | None = None  # None for a question that `ask_question` does not pop up
@@ -31,7 +31,7 @@ class PanePrompt:
             closed = PromptClosed(
                 type="prompt_closed", time=time.time(), id=self.event["id"], pane=self.event["pane"]
             )
-            self._services.audience.emit(closed)
+            self._services.events.emit(closed)
         if self._question:
             self._output.hit(self._question, "disappear", line_number)
         self.dialog = self.event = self._question = None
@@ -41,7 +41,7 @@ class PanePrompt:
         if self.event:
             now = prompt_event(dialog, self._output.listed, self.event["agent"])
             self.event = {**now, "time": self.event["time"]}
-            self._services.audience.emit(
+            self._services.events.emit(
                 PromptChanged(type="prompt_changed", time=now["time"], prompt=self.event)
             )
 
@@ -51,17 +51,17 @@ class PanePrompt:
         event = prompt_event(dialog, self._output.listed, agent)
         trigger = found_by
         if dialog.kind == "question" and found_by is None:
-            trigger = self._services.rules.ask_question(event["session"])
+            trigger = self._services.active_config.ask_question(event["session"])
             if trigger and works_by_profiles(trigger):
                 self._question = question_match(trigger, event)
                 self._output.hit(self._question, "appear", line_number)
             if not (trigger and trigger.pops_up):
                 return
         self.event = event
-        self._services.audience.emit(event)
+        self._services.events.emit(event)
         expected = self._output.catching_up or time.monotonic() - self._handled_at < _FOLLOW_UP_SECONDS
         if expected or self._services.hits.is_muted(self._output.recording, trigger.name if trigger else ""):
             return
         self._services.call_for_attention(event)
-        if trigger and self._services.rules.settings.speak_questions:
-            self._services.hits.actions.speak(spoken(event))
+        if trigger and self._services.active_config.settings.speak_questions:
+            self._services.desktop.speak(spoken(event))

@@ -8,8 +8,8 @@ from agentwire_tui.agents.dialog import Dialog, dialog_from_groups
 from agentwire_tui.agents.reading import Reading, read_screen
 from agentwire_tui.delivery.agent_exit import AgentExit
 from agentwire_tui.delivery.modes import Modes, is_cooked, read_modes
-from agentwire_tui.engine.rules import works_by_profiles
-from agentwire_tui.engine.services import Services
+from agentwire_tui.engine.active_config import works_by_profiles
+from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.events import Preview
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.jobs import Jobs
@@ -24,7 +24,7 @@ _READER_SECONDS = 0.5
 
 class PaneSight:
     def __init__(
-        self, services: Services, pane: str, device: Callable[[], tuple[str, int]], lanes: Lanes
+        self, services: PaneServices, pane: str, device: Callable[[], tuple[str, int]], lanes: Lanes
     ) -> None:
         """`device` gives the terminal that the pane's program reads, and that terminal's first process."""
         self._services, self._pane, self._device, self._lanes = services, pane, device, lanes
@@ -37,7 +37,7 @@ class PaneSight:
         self._own_popup: OwnPopup | None = None
 
     def _read(self, screen: Screen) -> Reading:
-        reading = read_screen(self._services.rules.profiles, screen, self.reading)
+        reading = read_screen(self._services.active_config.profiles, screen, self.reading)
         modes = self._cooked_modes() if reading.dialog or self._own_popup else None
         # An agent reads single keys, also through ssh. Another program may read a line, now or in a moment.
         if modes and reading.dialog and (reading.agent or modes.busy):
@@ -58,11 +58,11 @@ class PaneSight:
         self.agent_exit.observe(screen, reading)
         if reading.agent:
             return reading
-        return replace(reading, exited=self.agent_exit.agent(screen, self._services.rules.profiles))
+        return replace(reading, exited=self.agent_exit.agent(screen, self._services.active_config.profiles))
 
     def judge(self, screen: Screen, wrapped_command: str | None) -> Reading:
         """Reads a capture and keeps the reading. To tmux, a wrapped agent's command is the wrapper."""
-        rules = self._services.rules
+        rules = self._services.active_config
         screen = screen if wrapped_command is None else replace(screen, command=wrapped_command)
         self.ignored = rules.ignores_screen(screen)
         self.reading = Reading() if self.ignored else self._read(screen)
@@ -79,7 +79,7 @@ class PaneSight:
         last, self.screen = self.screen, screen
         changed = last is not None and screen.styled_rows[screen.top :] != last.styled_rows[last.top :]
         if changed or last is None or self.preview_owed:
-            for subscriber in self._services.audience.previewers(self._pane):
+            for subscriber in self._services.events.previewers(self._pane):
                 rows = screen.visible_styled_rows
                 subscriber.peer.send(Preview(type="preview", time=time.time(), pane=self._pane, rows=rows))
         self.preview_owed = False

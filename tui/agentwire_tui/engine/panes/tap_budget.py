@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.services import Services
+from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.tmux.descriptors import ASSUMED_LIMIT, descriptor_limit, most_taps
 from agentwire_tui.tmux.listing import Listing
 
 
 class TapBudget:
-    def __init__(self, services: Services, folder: Path) -> None:
+    def __init__(self, services: PaneServices, folder: Path) -> None:
         self._services, self._folder = services, folder
         self._server: str | None = None
         self._limit = ASSUMED_LIMIT
@@ -31,9 +31,9 @@ class TapBudget:
                 f"tmux may open only {self._limit} files, so some panes are watched by capture, which is "
                 "slower and can miss brief text; raise `ulimit -n` in the shell that starts tmux"
             )
-            self._services.audience.warn(self._warning, standing=True)
+            self._services.events.warn(self._warning, sticky=True)
         elif self._warning and not is_short:
-            self._services.audience.withdraw(self._warning)
+            self._services.events.withdraw(self._warning)
             self._warning = None
 
 

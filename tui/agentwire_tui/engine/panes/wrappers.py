@@ -4,16 +4,16 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.panes.bookmarks import Earlier
 from agentwire_tui.engine.panes.outside_pane import SERVER, OutsidePane, as_listed
 from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.wrapper_link import WrapperLink
-from agentwire_tui.engine.services import Services
 from agentwire_tui.protocol.async_client import LONGEST_MESSAGE, AsyncClient
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
 from agentwire_tui.protocol.wrapped import SOCKETS, screen_from_json
@@ -22,7 +22,7 @@ from agentwire_tui.tmux.listing import Listing
 from agentwire_tui.tmux.server import TmuxAbsent, TmuxError
 
 if TYPE_CHECKING:
-    from agentwire_tui.engine.panes.fleet import Fleet
+    from agentwire_tui.engine.panes.registry import PaneRegistry
 
 _ANSWER_SECONDS = 2.0
 # A younger socket that refuses may be between its bind and its listen.
@@ -43,12 +43,12 @@ class _Found:
 
 
 class Wrappers:
-    def __init__(self, services: Services, fleet: "Fleet", folder: Path) -> None:
-        self._services, self._fleet, self._folder = services, fleet, folder
+    def __init__(self, services: PaneServices, panes: "PaneRegistry", folder: Path) -> None:
+        self._services, self._panes, self._folder = services, panes, folder
         self._found: dict[Path, _Found] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._looked_before = False
-        self.on_relay: Callable[[WatchedPane, str, str], None] = lambda sender, to, body: None
+        self.relay_written: Topic[[WatchedPane, str, str]] = Topic()  # the sender, a name and the text
 
     async def find(self) -> None:
         """Returns once each new wrapper is placed, unless it is stopped."""
@@ -79,7 +79,7 @@ class Wrappers:
 
     def connect_hosts(self) -> None:
         hosted = self._hosted()
-        for pane in self._fleet.panes.values():
+        for pane in self._panes.by_id.values():
             if pane.in_tmux and pane.wrapper is not hosted.get(pane.id):
                 pane.wrapper = hosted.get(pane.id)
                 pane.look()  # another terminal's modes count now
@@ -116,18 +116,22 @@ class Wrappers:
             found.placed.set()
             if found.link:
                 found.link.listening.cancel()
-            if found.outside and self._fleet.panes.get(found.id) is found.outside:
+            if found.outside and self._panes.by_id.get(found.id) is found.outside:
                 self._services.hits.forget_pane(found.outside.output.recording)
-                self._fleet.release(found.id)
+                self._panes.release(found.id)
             self.connect_hosts()
 
     async def _place(self, found: _Found, link: WrapperLink) -> None:
         if await self._runs_in_its_pane(link):
             found.host = link.description["pane"]
             self.connect_hosts()
-        elif not self._services.rules.ignores_session(listed := as_listed(found.id, link.description)):
-            found.earlier = await self._fleet.bookmarks.earlier(f"{SERVER}/{found.id}")
-            found.outside = OutsidePane(self._services, listed, found.earlier.resumption.next_line, link)
+        elif not self._services.active_config.ignores_session(
+            listed := as_listed(found.id, link.description)
+        ):
+            found.earlier = await self._panes.bookmarks.earlier(f"{SERVER}/{found.id}")
+            found.outside = OutsidePane(
+                self._services, self._panes.topics, listed, found.earlier.resumption.next_line, link
+            )
             await link.request("watch")
 
     async def _runs_in_its_pane(self, link: WrapperLink) -> bool:
@@ -142,13 +146,13 @@ class Wrappers:
         return f"{pane} {device}" in panes.split("\n")
 
     def _on_event(self, found: _Found, event: Json) -> None:
-        pane, outside = self._fleet.panes.get(found.host or found.id), found.outside
+        pane, outside = self._panes.by_id.get(found.host or found.id), found.outside
         match event["type"]:
             case "first_look" if outside and found.earlier:
-                self._fleet.panes[found.id] = outside
+                self._panes.by_id[found.id] = outside
                 first = Attached(screen_from_json(event["screen"]), True, [])
                 new = found.new and found.earlier.resumption.is_first
-                self._fleet.bookmarks.begin(outside, first, new, found.earlier)
+                self._panes.bookmarks.begin(outside, first, new, found.earlier)
                 found.earlier = None
             case "output" if outside and pane:
                 outside.on_output_event(event)
@@ -160,8 +164,8 @@ class Wrappers:
             case "problem" if pane:
                 pane.output.warn(event["message"])
             case "relay" if pane:
-                self.on_relay(pane, event["to"], event["body"])
+                self.relay_written.publish(pane, event["to"], event["body"])
             case "relay":
-                self._services.audience.warn(
+                self._services.events.warn(
                     f"a message to {event['to']} from an unwatched pane was not routed"
                 )

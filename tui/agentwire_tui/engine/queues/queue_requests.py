@@ -6,10 +6,10 @@ from typing import cast, get_args
 
 from agentwire_tui.delivery.message import HIDDEN, Message, Rejected, Verdict, checked_text, without_controls
 from agentwire_tui.engine.fields import field, optional_text
-from agentwire_tui.engine.panes.fleet import Fleet
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.queues.ledger import Parcel
-from agentwire_tui.engine.queues.post import Post
+from agentwire_tui.engine.panes.registry import PaneRegistry
+from agentwire_tui.engine.queues.message_table import QueuedMessage
+from agentwire_tui.engine.queues.service import DeliveryService
 from agentwire_tui.protocol.events import Forecast, When
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.wire import LARGEST_PRIORITY, Json, Refused, encode
@@ -22,9 +22,13 @@ _MOST_FORECASTS = 200
 
 class QueueRequests:
     def __init__(
-        self, post: Post, fleet: Fleet, store: Store, target: Callable[[Json], Awaitable[WatchedPane]]
+        self,
+        delivery: DeliveryService,
+        panes: PaneRegistry,
+        store: Store,
+        target: Callable[[Json], Awaitable[WatchedPane]],
     ) -> None:
-        self._post, self._fleet, self._store, self._target = post, fleet, store, target
+        self._delivery, self._panes, self._store, self._target = delivery, panes, store, target
         self._in_order = asyncio.Lock()  # requests run side by side, and messages must keep their order
 
     async def _on_send(self, peer: Peer, request: Json) -> Json:
@@ -40,62 +44,62 @@ class QueueRequests:
             pane = await self._target(request)
             if optional_text(request, "server") not in (None, pane.server):
                 raise Refused(f"tmux has restarted, and {pane.id} is another pane now")
-            await self._post.address(message, pane)
-            parcel = await self._post.accept(message, pane)
+            await self._delivery.address(message, pane)
+            queued = await self._delivery.accept(message, pane)
         if remember and not message.secret:
-            await self._store.remember(message.shown_text, parcel.recording)
-        return {"delivery": parcel.event()}
+            await self._store.remember(message.shown_text, queued.recording)
+        return {"delivery": queued.event()}
 
     async def _on_queue(self, peer: Peer, request: Json) -> Json:
-        ledger = self._post.ledger
-        return {"deliveries": [parcel.event() for parcel in (*ledger.finished, *ledger.unfinished)]}
+        messages = self._delivery.messages
+        return {"deliveries": [queued.event() for queued in (*messages.finished, *messages.unfinished)]}
 
     async def _on_cancel(self, peer: Peer, request: Json) -> Json:
-        parcel = self._waiting(request, may_be_typed=True)
-        reason = "its text is still in the input box" if parcel.message.typed else "cancelled by the user"
-        parcel.message.verdict = Verdict("cancelled", reason)
-        return await self._saved(parcel)
+        queued = self._waiting(request, may_be_typed=True)
+        reason = "its text is still in the input box" if queued.message.typed else "cancelled by the user"
+        queued.message.verdict = Verdict("cancelled", reason)
+        return await self._saved(queued)
 
     async def _on_retry(self, peer: Peer, request: Json) -> Json:
-        await self._fleet.refresh()
-        parcel = self._parcel(request)
-        if (status := parcel.message.verdict.status) not in ("unconfirmed", "failed", "cancelled"):
-            raise Refused(f"message {parcel.message.id} is {status}, so there is nothing to retry")
-        await self._post.retry(parcel)
-        return {"delivery": parcel.event()}
+        await self._panes.refresh()
+        queued = self._parcel(request)
+        if (status := queued.message.verdict.status) not in ("unconfirmed", "failed", "cancelled"):
+            raise Refused(f"message {queued.message.id} is {status}, so there is nothing to retry")
+        await self._delivery.retry(queued)
+        return {"delivery": queued.event()}
 
     async def _on_force(self, peer: Peer, request: Json) -> Json:
-        parcel = self._waiting(request)
-        message = parcel.message
+        queued = self._waiting(request)
+        message = queued.message
         if not message.verdict.forceable:
             raise Refused(
                 f"message {message.id} cannot be forced: {message.verdict.reason or 'it is not held'}"
             )
         message.forced, message.verdict = True, Verdict("queued", "forced")
-        return await self._saved(parcel)
+        return await self._saved(queued)
 
     async def _on_edit(self, peer: Peer, request: Json) -> Json:
-        parcel, text = self._waiting(request), optional_text(request, "text")
-        message = parcel.message
+        queued, text = self._waiting(request), optional_text(request, "text")
+        message = queued.message
         text = message.text if text in (None, message.shown_text) else checked_text(text or "")
         if text != message.text and message.text != message.shown_text and HIDDEN in text:
             raise Refused(f"{HIDDEN} stands for a secret that is not shown; write it again, or take that out")
         priority, when = _priority(request, message.priority), _when(request, message.when)
-        self._post.check_room(len(text) - len(message.text))
+        self._delivery.check_room(len(text) - len(message.text))
         if text != message.text:
             message.forced, message.stage = False, "new"
         message.text, message.priority, message.when = text, priority, when
-        return await self._saved(parcel)
+        return await self._saved(queued)
 
     async def _on_hold_for_edit(self, peer: Peer, request: Json) -> None:
-        self._post.hold_for_edit(peer, None if request.get("id") is None else self._waiting(request))
+        self._delivery.hold_for_edit(peer, None if request.get("id") is None else self._waiting(request))
 
     async def _on_move(self, peer: Peer, request: Json) -> Json:
-        parcel = self._waiting(request)
+        queued = self._waiting(request)
         if (step := field(request, "step", int)) not in (1, -1):
             raise Refused("`step` must be 1 or -1")
-        await self._post.move(parcel, step)
-        return {"delivery": parcel.event()}
+        await self._delivery.move(queued, step)
+        return {"delivery": queued.event()}
 
     async def _on_forecast(self, peer: Peer, request: Json) -> Json:
         targets, when = field(request, "targets", list), _when(request, "idle")
@@ -120,37 +124,37 @@ class QueueRequests:
     async def _is_for_password(self, draft: Json) -> bool:
         targets = draft.get("targets")
         ids = [t.get("pane") for t in targets if isinstance(t, dict)] if isinstance(targets, list) else []
-        for pane in list(self._fleet.panes.values()):
-            if pane.id in ids and await self._post.asks_for_password(pane):
+        for pane in list(self._panes.by_id.values()):
+            if pane.id in ids and await self._delivery.asks_for_password(pane):
                 return True
         return False
 
     async def _forecast(self, target: str, message: Message) -> Forecast:
         try:
-            verdict = await self._post.forecast(message, self._fleet.addressed_by(target))
+            verdict = await self._delivery.forecast(message, self._panes.addressed_by(target))
         except (Refused, Rejected) as error:
             return Forecast(target=target, waits=True, reason=str(error))
         return Forecast(target=target, waits=verdict is not None, reason=verdict.reason if verdict else "")
 
-    async def _saved(self, parcel: Parcel) -> Json:
-        if not await self._post.save(parcel):
+    async def _saved(self, queued: QueuedMessage) -> Json:
+        if not await self._delivery.save(queued):
             raise Refused("the store cannot be written, so the change is lost if the engine stops")
-        return {"delivery": parcel.event()}
+        return {"delivery": queued.event()}
 
-    def _parcel(self, request: Json) -> Parcel:
+    def _parcel(self, request: Json) -> QueuedMessage:
         id = field(request, "id", str)
-        if id not in self._post.ledger.parcels:
+        if id not in self._delivery.messages.by_id:
             raise Refused(f"there is no message {id[:40]!r}; `agentwire-tui queue` lists them")
-        return self._post.ledger.parcels[id]
+        return self._delivery.messages.by_id[id]
 
-    def _waiting(self, request: Json, may_be_typed: bool = False) -> Parcel:
-        parcel = self._parcel(request)
-        message = parcel.message
+    def _waiting(self, request: Json, may_be_typed: bool = False) -> QueuedMessage:
+        queued = self._parcel(request)
+        message = queued.message
         if message.finished:
             raise Refused(f"message {message.id} is {message.verdict.status} already")
         if message.verdict.status == "injecting" or (message.typed and not may_be_typed):
             raise Refused(f"message {message.id} is being typed already")
-        return parcel
+        return queued
 
 
 def _priority(request: Json, default: int) -> int:

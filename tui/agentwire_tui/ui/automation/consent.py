@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from agentwire_tui.protocol.steering import StreamRule, UntrustedProject
+from agentwire_tui.protocol.rules import StreamRule, UntrustedProject
 from agentwire_tui.ui import actions
 from agentwire_tui.ui.actions import Action
 from agentwire_tui.ui.automation.actions import CONSENT

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from agentwire_tui.protocol.steering import Plan
+from agentwire_tui.protocol.rules import Plan
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
 from agentwire_tui.ui import actions
 from agentwire_tui.ui.actions import Action

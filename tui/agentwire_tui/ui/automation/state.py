@@ -4,7 +4,7 @@ from agentwire_tui.protocol.automation import AutomationState, Keystroke, Typing
 from agentwire_tui.protocol.away import Presence, Turn
 from agentwire_tui.protocol.chat import ChannelHealth
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.steering import Intervention, Plan, StreamRules, UntrustedProject
+from agentwire_tui.protocol.rules import Intervention, Plan, StreamRules, UntrustedProject
 from agentwire_tui.ui.automation.actions import PLAN_MARK, TRUST_MARK
 from agentwire_tui.ui.state.board import Badge, Board
 from agentwire_tui.ui.wording import count

@@ -61,7 +61,7 @@ class Bench(Container):
         self.refusal = ""  # why the last save failed
         self.outcomes: Sequence[Outcome] = ()  # of the last trial
         self._help_shows = False
-        self._places: dict[RowView, Region] = {}
+        self._paths: dict[RowView, Region] = {}
 
     def compose(self) -> ComposeResult:
         for panel in self._panels:
@@ -92,7 +92,7 @@ class Bench(Container):
 
     @property
     def shows_match(self) -> bool:
-        return self._match in self._places
+        return self._match in self._paths
 
     def on_resize(self) -> None:
         self._changed()
@@ -120,29 +120,29 @@ class Bench(Container):
             in_form=self.zone == "form",
             results=draft.searches,
         )
-        places = layout.arrange(size, wants._replace(match=0) if self.purpose == "pick" else wants)
-        self._place(places)
-        if place := places.get("match"):
+        paths = layout.arrange(size, wants._replace(match=0) if self.purpose == "pick" else wants)
+        self._place(paths)
+        if place := paths.get("match"):
             self._match.show(self._match_rows(match_width, place.height - BORDERS))
-        if (place := places.get("chart")) and results:
+        if (place := paths.get("chart")) and results:
             room = (place.width - MARGINS, place.height - BORDERS)
             names = self._board.short_names()
             self._chart.show(facts.chart_rows(results, self.selected, names, self._board.now(), *room))
-        self._draw_titles("form" in places)
+        self._draw_titles("form" in paths)
 
     def _place(self, named: dict[str, Region]) -> None:
         panels: dict[str, RowView] = {"pattern": self.pattern, "results": self.results, "form": self.form}
         active = panels[self.zone]
         panels |= {"chart": self._chart, "match": self._match}
-        places = {panels[name]: region for name, region in named.items()}
+        paths = {panels[name]: region for name, region in named.items()}
         for panel in self._panels:
             panel.set_class(panel is active, "-active")
-            if (region := places.get(panel)) != self._places.get(panel):
+            if (region := paths.get(panel)) != self._paths.get(panel):
                 panel.display = region is not None
                 if region is not None:
                     panel.styles.offset = region.offset
                     panel.styles.width, panel.styles.height = region.size
-        self._places = places
+        self._paths = paths
 
     def _draw_pattern(self, width: int, height: int) -> None:
         draft, search = self.draft, self.search

@@ -81,9 +81,9 @@ class Draft:
         self._original: Fields = {"action": NEW_ACTION} if fields is None else fields
         given, examples = self._original, self._original.get("examples")
         self.name = Entry(_NAME, name)
-        places = (EVERYWHERE, *sorted({*rooms, *filter(None, [room])}))
+        paths = (EVERYWHERE, *sorted({*rooms, *filter(None, [room])}))
         help = "A room is a tmux session. Its own triggers are saved in rooms.json."
-        self._room = Entry(Key("room", "Room", help, "choice", EVERYWHERE, places), room)
+        self._room = Entry(Key("room", "Room", help, "choice", EVERYWHERE, paths), room)
         self.keys = {key.name: Entry(key, given.get(key.name)) for key in TRIGGER_KEYS}
         self.pattern = self.keys["pattern"]
         when = given.get("event") or ("timer" if given.get("every") else "output")

@@ -60,9 +60,9 @@ def arrange(size: Size, wants: Wants) -> dict[str, Region]:
         left, right = body.split_vertical(size.width - _side_width(size))
         if not wants.results:
             return {"pattern": pattern, "form": left, "match": right}
-        places = _stack(left, {"results": 0, "chart": chart}, "results")
+        paths = _stack(left, {"results": 0, "chart": chart}, "results")
         form = min(wants.form, body.height - min(max(wants.match, 4), body.height // 3))
-        return {"pattern": pattern, **places, **_stack(right, {"form": form, "match": 0}, "match")}
+        return {"pattern": pattern, **paths, **_stack(right, {"form": form, "match": 0}, "match")}
     match = min(wants.match, max(4, body.height // 4))
     if size.height >= TALL and wants.results:
         form = min(wants.form, body.height // (2 if wants.in_form else 4))
@@ -78,9 +78,9 @@ def arrange(size: Size, wants: Wants) -> dict[str, Region]:
 
 
 def _stack(area: Region, heights: dict[str, int], stretched: str) -> dict[str, Region]:
-    places, y = {}, area.y
+    paths, y = {}, area.y
     for name, height in (heights | {stretched: area.height - sum(heights.values())}).items():
         if height > 0:
-            places[name] = Region(area.x, y, area.width, height)
+            paths[name] = Region(area.x, y, area.width, height)
             y += height
-    return places
+    return paths

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agentwire_tui.protocol.editing import Fields
-from agentwire_tui.protocol.steering import StreamRule
+from agentwire_tui.protocol.rules import StreamRule
 from agentwire_tui.triggers.keys import Key
 from agentwire_tui.ui.lab.draft import Draft, Row
 from agentwire_tui.ui.lab.entry import Entry

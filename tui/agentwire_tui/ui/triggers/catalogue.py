@@ -7,7 +7,7 @@ from functools import partial
 
 from agentwire_tui.protocol.editing import Listed, Listing
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.steering import StreamRule
+from agentwire_tui.protocol.rules import StreamRule
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
 from agentwire_tui.ui import actions
 from agentwire_tui.ui.services import Services

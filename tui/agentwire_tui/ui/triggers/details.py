@@ -7,7 +7,7 @@ from textual.content import Content
 
 from agentwire_tui.protocol.editing import Listed
 from agentwire_tui.protocol.events import Hit
-from agentwire_tui.protocol.steering import StreamRule
+from agentwire_tui.protocol.rules import StreamRule
 from agentwire_tui.ui.lab.draft import Draft
 from agentwire_tui.ui.lab.form import problem_line
 from agentwire_tui.ui.lab.highlight import group_names, highlighted, template

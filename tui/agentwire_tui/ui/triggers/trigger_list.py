@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from agentwire_tui.protocol.editing import Listed
-from agentwire_tui.protocol.steering import StreamRule
+from agentwire_tui.protocol.rules import StreamRule
 from agentwire_tui.ui import actions
 from agentwire_tui.ui.live import empty
 from agentwire_tui.ui.state.board import Board

@@ -1,0 +1,1 @@
+"""What any program needs: paths, errors, tasks, other programs and rate limits."""

@@ -1,1 +1,0 @@
-"""Changes one trigger in a file, and nothing else."""

@@ -1,0 +1,1 @@
+"""Changes one part of a config file's text, and leaves the rest as it was."""

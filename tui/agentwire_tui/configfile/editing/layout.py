@@ -1,0 +1,93 @@
+"""Where each key and value stands in a file's text."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from re import Match
+from typing import Literal
+
+import yaml
+
+from agentwire_tui.configfile.json_tree import TOKEN
+
+
+@dataclass
+class Box:
+    kind: Literal["scalar", "alias", "list", "map"]
+    start: int
+    end: int
+    flow: bool = False  # in brackets
+    style: str = ""  # a scalar's quote, or | or >
+    members: list["Member"] = field(default_factory=list)
+
+    @property
+    def is_block(self) -> bool:
+        return self.kind in ("list", "map") and not self.flow
+
+    @property
+    def ends_in_block_text(self) -> bool:
+        return self.members[-1].value.ends_in_block_text if self.members else self.style in ("|", ">")
+
+
+@dataclass
+class Member:
+    key: str | None  # None in a list
+    start: int  # of the key, the dash or the item
+    key_end: int
+    value: Box
+
+
+def yaml_layout(text: str) -> Box | None:
+    events: Iterator[yaml.Event] = yaml.parse(text, yaml.SafeLoader)
+    root = next((event for event in events if isinstance(event, yaml.NodeEvent)), None)
+    return _yaml_box(text, root, events) if root else None
+
+
+def _yaml_box(text: str, event: yaml.Event, rest: Iterator[yaml.Event]) -> Box:
+    start, end = _span(event)
+    if isinstance(event, yaml.ScalarEvent):
+        if event.style in ("|", ">"):  # its marks take in the line breaks after it
+            source = text[start:end]
+            keeps_breaks = "+" in source.split(maxsplit=1)[0]
+            kept = source.removesuffix("\n").removesuffix("\r") if keeps_breaks else source.rstrip("\r\n")
+            end = start + len(kept)
+        return Box("scalar", start, end, style=event.style or "")
+    if not isinstance(event, yaml.CollectionStartEvent):
+        return Box("alias", start, end)
+    box = Box(
+        "map" if isinstance(event, yaml.MappingStartEvent) else "list", start, end, bool(event.flow_style)
+    )
+    while not isinstance(child := next(rest), yaml.CollectionEndEvent):
+        first = _yaml_box(text, child, rest)
+        if box.kind == "map":
+            key = child.value if isinstance(child, yaml.ScalarEvent) else ""
+            box.members.append(Member(key, first.start, first.end, _yaml_box(text, next(rest), rest)))
+        else:
+            dash = first.start if box.flow else text.rfind("-", 0, first.start)
+            box.members.append(Member(None, dash, dash + (not box.flow), first))
+    box.end = _span(child)[1] if box.flow else box.members[-1].value.end
+    return box
+
+
+def _span(event: yaml.Event) -> tuple[int, int]:
+    assert event.start_mark and event.end_mark
+    return event.start_mark.index, event.end_mark.index
+
+
+def json_layout(text: str) -> Box | None:
+    tokens = (token for token in TOKEN.finditer(text) if token[0] != "\n")
+    root = next(tokens, None)
+    return root and _json_box(root, tokens)
+
+
+def _json_box(token: Match[str], rest: Iterator[Match[str]]) -> Box:
+    if token[0] not in ("[", "{"):
+        return Box("scalar", *token.span())
+    box = Box("map" if token[0] == "{" else "list", *token.span(), flow=True)
+    while (child := next(rest))[0] not in ("]", "}"):
+        if box.kind == "map":
+            box.members.append(Member(json.loads(child[0]), *child.span(), _json_box(next(rest), rest)))
+        else:
+            box.members.append(Member(None, child.start(), child.start(), _json_box(child, rest)))
+    box.end = child.end()
+    return box

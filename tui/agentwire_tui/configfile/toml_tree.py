@@ -1,0 +1,53 @@
+"""Another program's TOML file as a tree. `tomllib` validates and decodes, but gives no line numbers."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from agentwire_tui.configfile.files import read_tree
+from agentwire_tui.configfile.problem import BadValue, Place, Problem
+from agentwire_tui.configfile.tree import Entry, Node
+
+_TABLE_OR_KEY = re.compile(r"\s*(?:\[\s*(?P<table>[\w.-]+)\s*\]|(?P<key>[\w.-]+)\s*=)")
+
+
+def read_toml(path: Path, must_exist: bool, problems: list[Problem]) -> Node:
+    """An empty tree if the file is missing or broken, which is no reason not to start."""
+    found: list[Problem] = []
+    root = read_tree(path, _parse, must_exist, found)
+    problems += (replace(problem, fatal=False) for problem in found)
+    return root
+
+
+def _parse(text: str, file: str) -> Node:
+    import tomllib
+
+    try:
+        values = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        cause, _, where = str(error).partition(" (at ")
+        line = re.match(r"line (\d+)", where)
+        number = int(line[1]) if line else text.rstrip().count("\n") + 1
+        raise BadValue(Place(file, number), f"invalid TOML: {cause}") from None
+    return _node(values, "", Place(file), _lines(text))
+
+
+def _lines(text: str) -> dict[str, int]:
+    """Where each dotted path, such as `.slack.bot_token`, first starts a line."""
+    lines: dict[str, int] = {}
+    table = ""
+    for number, line in enumerate(text.split("\n"), 1):
+        if found := _TABLE_OR_KEY.match(line):
+            table = f".{found['table']}" if found["table"] else table
+            lines.setdefault(f"{table}.{found['key']}" if found["key"] else table, number)
+    return lines
+
+
+def _node(value: object, path: str, place: Place, lines: dict[str, int]) -> Node:
+    place = Place(place.file, lines.get(path, place.line))
+    if isinstance(value, dict):
+        nodes = {key: _node(child, f"{path}.{key}", place, lines) for key, child in value.items()}
+        return Node(place, entries=[Entry(key, node.place, node) for key, node in nodes.items()])
+    if isinstance(value, list):
+        return Node(place, items=[_node(item, path, place, lines) for item in value])
+    return Node(place, str(value).lower() if isinstance(value, bool) else str(value))

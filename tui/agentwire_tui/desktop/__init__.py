@@ -1,0 +1,1 @@
+"""Speaks, plays sounds and shows notifications on this machine."""

@@ -1,0 +1,57 @@
+"""The `tts` action: one voice at a time."""
+
+import re
+from collections.abc import Callable
+
+from agentwire_tui.actions.limits import DropWarning, SerialQueue
+from agentwire_tui.config.settings import Settings
+from agentwire_tui.desktop.programs import Command, Programs, filled, installed
+from agentwire_tui.text.controls import one_line
+from agentwire_tui.triggers.preview import LONGEST_SPEECH
+
+SPEAKERS = (("say",), ("espeak-ng",), ("spd-say", "--wait"))
+TIMEOUT_SECONDS = 20.0
+SECONDS_PER_CHARACTER = 0.1
+NO_SPEAKER = "Install espeak-ng, or set tui.tts_command."
+
+# say reads `[[…]]` as a command, and espeak-ng as phonemes. A configured command may well call either.
+_BRACKET_RUN = re.compile(r"\[(?=\[)")
+
+
+def speakers(settings: Settings) -> list[Command]:
+    return [settings.tts_command] if settings.tts_command else installed(SPEAKERS)
+
+
+def without_commands(text: str) -> str:
+    return _BRACKET_RUN.sub("[ ", text)
+
+
+class Speech:
+    def __init__(self, settings: Settings, warn: Callable[[str], None]) -> None:
+        self._settings = settings
+        self._programs = Programs(warn)
+        self._queue = SerialQueue(self._speak, DropWarning("spoken messages", warn))
+
+    def follow(self, settings: Settings) -> None:
+        self._settings = settings
+        self._programs.warn_afresh()
+
+    def speak(self, text: str, command: Command | None = None) -> None:
+        if text := one_line(text, LONGEST_SPEECH):
+            self._queue.put((text, command))
+
+    async def silent(self) -> None:
+        await self._queue.drained()
+
+    async def close(self) -> None:
+        await self._queue.close()
+
+    async def _speak(self, utterance: tuple[str, Command | None]) -> None:
+        text, voice = utterance
+        values = {"text": without_commands(text)}
+        commands = [filled(command, values) for command in ([voice] if voice else speakers(self._settings))]
+        if not commands:
+            self._programs.warn_once("", f"Nothing is spoken: no speech program was found. {NO_SPEAKER}")
+        await self._programs.run_first_that_works(
+            commands, TIMEOUT_SECONDS + SECONDS_PER_CHARACTER * len(text)
+        )

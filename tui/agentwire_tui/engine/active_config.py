@@ -1,0 +1,68 @@
+"""The loaded config and profiles, as they apply to one pane."""
+
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.config.load import Config
+from agentwire_tui.text.screen import Screen
+from agentwire_tui.tmux.listing import ListedPane
+from agentwire_tui.triggers.builtins import ASK_QUESTION
+from agentwire_tui.triggers.matcher import Matcher
+from agentwire_tui.triggers.model import Trigger
+
+# How a dashboard's top row begins, whichever server or host it belongs to.
+_DASHBOARD = " agentwire  "
+
+
+class ActiveConfig:
+    def __init__(self, config: Config, on_timeout: Callable[[Trigger, str], None]) -> None:
+        self.config, self.settings = config, config.settings
+        self.profiles, self.profile_problems = load_profiles(config.profiles_folder)
+        self._timed_out: set[str] = set()
+        # Most sessions have the same triggers, and so share a matcher.
+        self._matcher = lru_cache(maxsize=64)(lambda triggers: Matcher(triggers, on_timeout))
+
+    def matcher(self, session: str) -> Matcher:
+        triggers = self.config.triggers_for(session, standby=True)
+        return self._matcher(tuple(t for t in triggers if t.pattern and not works_by_profiles(t)))
+
+    def new_profile_timeouts(self) -> set[str]:
+        messages = {
+            f"{origin}: this pattern is too slow and has been switched off"
+            for profile in self.profiles
+            for origin in profile.timed_out()
+        }
+        new, self._timed_out = messages - self._timed_out, messages
+        return new
+
+    def ask_question(self, session: str) -> Trigger | None:
+        return next((t for t in self.config.triggers_for(session) if t.name == ASK_QUESTION.name), None)
+
+    def ignores_session(self, pane: ListedPane) -> bool:
+        globs = self.settings.ignore_sessions
+        return bool(globs) and _matches([address.session for address in pane.addresses], globs)
+
+    def ignores_command(self, command: str) -> bool:
+        return _matches([command], self.settings.ignore_commands)
+
+    def ignores_job(self, programs: Iterable[str]) -> bool:
+        return _matches(programs, self.settings.ignore_commands)
+
+    def ignores_screen(self, screen: Screen) -> bool:
+        return self.ignores_command(screen.command) or (
+            screen.alternate and screen.rows[0].startswith(_DASHBOARD)
+        )
+
+    def records(self, pane: ListedPane) -> bool:
+        names = [name for address in pane.addresses for name in (address.session, address.label)]
+        return self.settings.recording_enabled and not _matches(names, self.settings.unrecorded_sessions)
+
+
+def works_by_profiles(trigger: Trigger) -> bool:
+    return (trigger.name, trigger.pattern) == (ASK_QUESTION.name, ASK_QUESTION.pattern)
+
+
+def _matches(names: Iterable[str], globs: Iterable[str]) -> bool:
+    return any(name == glob or fnmatchcase(name, glob) for name in names for glob in globs)

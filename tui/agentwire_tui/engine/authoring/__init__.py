@@ -1,1 +1,0 @@
-"""Writing triggers: the lab's searches, the editor's saves, and reloading."""

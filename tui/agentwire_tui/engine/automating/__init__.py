@@ -1,1 +1,0 @@
-"""What triggers do: actions, timers, events, automatic typing and the portal."""

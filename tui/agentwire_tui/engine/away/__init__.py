@@ -1,1 +1,0 @@
-"""Finished turns, presence and replies."""

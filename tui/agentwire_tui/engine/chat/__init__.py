@@ -1,1 +1,0 @@
-"""Prompts, plans and output on chat channels."""

@@ -1,0 +1,45 @@
+"""Keeps the engine running after a bug in one of its jobs, and tells the user of it."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from agentwire_tui.engine.event_bus import EventBus
+from agentwire_tui.protocol.descriptors import lack_of_descriptors
+
+log = logging.getLogger(__name__)
+
+
+class FaultGuard:
+    """Catches what no code expected. It logs the traceback and warns the user, so no bug stays hidden."""
+
+    def __init__(self, events: EventBus, log_file: Path, is_watching: Callable[[], bool]) -> None:
+        self._events, self._log_file, self._is_watching = events, log_file, is_watching
+
+    @contextlib.contextmanager
+    def guard(self, doing: str) -> Iterator[None]:
+        """Reports an exception in the block, and lets the code after the block run."""
+        try:
+            yield
+        except Exception as error:
+            self.report(doing, error)
+
+    def report(self, doing: str, error: Exception) -> None:
+        message = lack_of_descriptors(error)
+        if not message:
+            log.error("%s failed", doing, exc_info=error)
+            message = f"the engine met a fault in {doing} and carries on; see {self._log_file}"
+        # Before watching begins there is no client yet, so the warning is kept for the first one.
+        self._events.warn(message, sticky=not self._is_watching())
+
+    def on_loop_error(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        """Turns a lack of descriptors into one warning. asyncio would log a hundred tracebacks a second."""
+        if "socket" in context and isinstance(error := context.get("exception"), OSError):
+            self._events.warn(f"a new client has to wait: {error.strerror}")
+        elif cause := lack_of_descriptors(context.get("exception")):
+            self._events.warn(cause)
+        else:
+            loop.default_exception_handler(context)

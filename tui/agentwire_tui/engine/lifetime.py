@@ -1,0 +1,68 @@
+"""Decides when the engine begins to watch panes, and when it exits."""
+
+import asyncio
+from collections.abc import Callable
+
+from agentwire_tui.base.topic import Topic
+
+# Lets a script's next command find the engine still there.
+_LINGER_SECONDS = 0.5
+_FIRST_CLIENT_SECONDS = 10.0
+
+
+class Lifetime:
+    """An engine that was started on demand exits once it has neither a client nor work. Any other stays."""
+
+    def __init__(
+        self, on_demand: bool, has_work: Callable[[], bool], has_clients: Callable[[], bool]
+    ) -> None:
+        self._on_demand, self._has_work, self._has_clients = on_demand, has_work, has_clients
+        self.watching, self.stopping = asyncio.Event(), asyncio.Event()
+        self.work_changed: Topic[[]] = Topic()
+        self.exiting_idle: Topic[[]] = Topic()
+        self._exit_timer: asyncio.TimerHandle | None = None
+
+    @property
+    def is_watching(self) -> bool:
+        return self.watching.is_set()
+
+    @property
+    def stays_without_clients(self) -> bool:
+        return not self._on_demand or self._has_work()
+
+    def start(self) -> None:
+        """Starts the wait for the first client. Call it once the socket listens."""
+        self._exit_if_idle_after(_FIRST_CLIENT_SECONDS)
+        if self.stays_without_clients:
+            self.start_watching()
+
+    def start_watching(self) -> None:
+        """Lets the engine tap the panes. On demand it waits for this, so that its client misses nothing."""
+        self.watching.set()
+
+    def stop(self) -> None:
+        self.stopping.set()
+
+    def client_left(self) -> None:
+        if self.is_watching:
+            self._exit_if_idle_after(_LINGER_SECONDS)
+
+    def recheck_idle_exit(self) -> None:
+        """Decides anew whether the engine stays. Call it when work that keeps it has come or gone."""
+        if self._has_work():
+            self.start_watching()
+        self.work_changed.publish()
+        self._exit_if_idle_after(_LINGER_SECONDS)
+
+    def _exit_if_idle_after(self, seconds: float) -> None:
+        if self._exit_timer:
+            self._exit_timer.cancel()
+        if self._on_demand:
+            self._exit_timer = asyncio.get_running_loop().call_later(seconds, self._exit_if_idle)
+
+    def _exit_if_idle(self) -> None:
+        if self._has_work() or self._has_clients():
+            self._exit_if_idle_after(_FIRST_CLIENT_SECONDS)
+        else:
+            self.exiting_idle.publish()
+            self.stop()

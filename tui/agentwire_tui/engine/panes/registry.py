@@ -1,0 +1,327 @@
+"""Follows the server's panes as they come and go, and keeps each one tapped."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+
+from agentwire_tui.base.paths import EnginePaths
+from agentwire_tui.engine.panes.bookmarks import OLD_HISTORY_ROWS, Bookmarks, Earlier, LastLook
+from agentwire_tui.engine.panes.branches import Branches
+from agentwire_tui.engine.panes.pane import PaneTopics, WatchedPane
+from agentwire_tui.engine.panes.services import PaneServices
+from agentwire_tui.engine.panes.tap_budget import TapBudget, least_needed_taps
+from agentwire_tui.engine.panes.tap_health import TapHealth
+from agentwire_tui.engine.panes.targets import find_target
+from agentwire_tui.engine.panes.unseen import Unseen
+from agentwire_tui.engine.panes.wrappers import Wrappers
+from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.tmux.attach import Attached, Wanted, attach
+from agentwire_tui.tmux.jobs import Jobs, jobs_on
+from agentwire_tui.tmux.listing import Glancer, ListedPane, Listing, list_panes
+from agentwire_tui.tmux.server import TmuxAbsent, TmuxError
+from agentwire_tui.tmux.tap import Tap, abandoned_taps
+from agentwire_tui.watching.lanes import WHOLE_HISTORY
+from agentwire_tui.watching.status import BUSY_SECONDS
+
+_PANES_PER_CALL, _ROWS_PER_CALL = 10, 3000
+_FINISH_TYPING_SECONDS = 3.0
+_SETTLE_SECONDS = 1.0
+_FIRST_READING_SECONDS, _FIRST_OUTPUT_SECONDS = 10.0, 0.3
+_FULL_LISTING_SECONDS = 10.0
+_LIVELY_SECONDS = 2 * BUSY_SECONDS
+
+
+class PaneRegistry:
+    def __init__(
+        self, services: PaneServices, paths: EnginePaths, on_server_change: Callable[[], None]
+    ) -> None:
+        self._services, self._paths, self._on_server_change = services, paths, on_server_change
+        self.by_id: dict[str, WatchedPane] = {}
+        self.listing = Listing(None, {})
+        self.topics = PaneTopics()
+        self.wrappers = Wrappers(services, self, paths.runtime)
+        self.bookmarks = Bookmarks(services, paths.state / "forgotten")
+        self._health = TapHealth()
+        self._branches = Branches()
+        self._budget = TapBudget(services, paths.runtime)
+        self._unseen = Unseen(services.events.warn)
+        self._glancer = Glancer(services.tmux)
+        self._listed_fully_at = float("-inf")
+        self._abandoned = abandoned_taps(paths.runtime)
+        self._born_later: set[str] = set()  # and not yet watched
+        self._unconfirmed: dict[WatchedPane, float] = {}  # until when a second look is waited for
+        self._first_watched_at = 0.0
+        self._listed_once = self._closed = False
+        self._listing_failure = ""
+        self._refreshing = asyncio.Lock()
+
+    async def refresh(self, glance: bool = False) -> None:
+        """Returns once every pane that exists now is watched, and a prompt that it came with is known.
+
+        A glance does not wait for those prompts, and can miss a silent new command.
+        """
+        await self._refresh(glance)
+        now = asyncio.get_running_loop().time()
+        self._unconfirmed = {pane: until for pane, until in self._unconfirmed.items() if until > now}
+        for pane, until in [] if glance else list(self._unconfirmed.items()):
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout_at(until):
+                    await pane.caught_up()
+            self._unconfirmed.pop(pane, None)
+
+    async def _refresh(self, glance: bool) -> None:
+        async with self._refreshing:
+            if self._closed:
+                return
+            await self.wrappers.find()
+            began = asyncio.get_running_loop().time()
+            listing = None
+            try:
+                listing = await self._list(glance, began)
+                self._listing_failure = ""
+                self._follow(self.wrappers.amend(listing), began)
+                await self._attach_missing()
+                self.wrappers.connect_hosts()
+                if listing.server:
+                    await self.bookmarks.keep_only({*self._listed_recordings(), *self.wrappers.recordings})
+            except TmuxAbsent:
+                self._follow(Listing(None, {}), began)
+            except TmuxError as error:
+                self._listing_failure = "" if listing else str(error)
+                self._services.events.warn(str(error))
+
+    def addressed_by(self, target: str) -> WatchedPane:
+        """For whatever may be typed into the pane."""
+        pane = find_target(target, self.by_id.values())
+        if target not in (pane.id, pane.wrap_name):
+            self.vouch_for_name(pane)
+        return pane
+
+    def vouch_for_name(self, pane: WatchedPane) -> None:
+        """Raises `Refused` while tmux gives no listing, since the name may have passed to another pane."""
+        if pane.in_tmux and self._listing_failure:
+            raise Refused(f"{pane.listed.label} may be another pane by now: {self._listing_failure}")
+
+    async def settle(self, only: str | None = None) -> None:
+        """Wait until what the panes (or only one) show now has been read, and any prompt on it confirmed."""
+        panes = [pane for pane in self.by_id.values() if only in (None, pane.id)]
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_SETTLE_SECONDS):
+                await asyncio.gather(*(pane.caught_up() for pane in panes))
+
+    async def wait_for_first_output(self) -> None:
+        """Gives a new engine a moment to see which plain panes are printing, and so are `working`."""
+        if any(pane.status.agent is None for pane in self.by_id.values()):
+            await asyncio.sleep(
+                self._first_watched_at + _FIRST_OUTPUT_SECONDS - asyncio.get_running_loop().time()
+            )
+
+    async def read_branches(self) -> None:
+        branches = await self._branches.of({pane.listed.folder for pane in self.by_id.values()})
+        for pane in self.by_id.values():
+            if (branch := branches.get(pane.listed.folder, pane.branch)) != pane.branch:
+                pane.branch = branch
+                pane.publish()
+
+    def close_nameless_taps(self) -> None:
+        """Without its FIFO's name, neither the lifeguard nor a later engine knows a pipe as ours."""
+        for pane in self.by_id.values():
+            if pane.tap and not pane.tap.has_name:
+                _close_tap(pane)
+                pane.output.warn_anew(
+                    "is tapped anew, as the runtime folder had gone; brief text may be missed"
+                )
+
+    async def look_before_forgetting(self, recordings: Collection[str] | None) -> dict[WatchedPane, LastLook]:
+        """Capture these recordings' panes (None: all), and wait until what they show has been recorded."""
+        looks = await self.bookmarks.look(self._panes_of(recordings))
+        await self.settle()
+        return looks
+
+    def forget(self, recordings: Collection[str] | None, looks: Mapping[WatchedPane, LastLook]) -> None:
+        """Keep later engines from recording what these panes show. Erase the recordings right after."""
+        watched = self._panes_of(recordings)
+        for pane in watched:
+            self.bookmarks.forget(pane, looks.get(pane))
+        for recording in self._listed_recordings() - {pane.output.recording for pane in watched}:
+            if recordings is None or recording in recordings:
+                self.bookmarks.forget_unread(recording)
+
+    def release(self, pane_id: str) -> None:
+        if pane := self.by_id.pop(pane_id, None):
+            pane.close(gone=True)
+            self._health.forget(pane_id)
+
+    async def close(self) -> None:
+        # Half an answer would leave a dialog in a state that nobody chose.
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_FINISH_TYPING_SECONDS):
+                for pane in list(self.by_id.values()):
+                    await pane.typing.acquire()
+        async with self._refreshing:
+            self._closed = True
+            outdated = [pane for pane in self.by_id.values() if self.bookmarks.is_outdated(pane)]
+            if looks := await self.bookmarks.look(outdated):
+                await self.settle()
+            await asyncio.gather(*(pane.tap.wait_for_helper() for pane in self.by_id.values() if pane.tap))
+            while self.by_id:
+                self.by_id.popitem()[1].close(gone=False)
+            for pane, look in looks.items():
+                self.bookmarks.end(pane, look)
+            await self.wrappers.close()
+
+    def _panes_of(self, recordings: Collection[str] | None) -> list[WatchedPane]:
+        return [p for p in self.by_id.values() if recordings is None or p.output.recording in recordings]
+
+    def _listed_recordings(self) -> set[str]:
+        return {f"{self.listing.server}/{pane}" for pane in self.listing.panes}
+
+    async def _list(self, glance: bool, now: float) -> Listing:
+        if not glance or now - self._listed_fully_at > _FULL_LISTING_SECONDS:
+            self._listed_fully_at = now
+            return await list_panes(self._services.tmux)
+        lively = [id for id, pane in self.by_id.items() if pane.in_tmux and _is_lively(pane, now)]
+        return await self._glancer.glance(self.listing, lively)
+
+    def _follow(self, listing: Listing, began: float) -> None:
+        before, self.listing = self.listing, listing
+        restarted = listing.server != before.server
+        if self._listed_once and listing is not before:
+            self._unseen.follow(before, listing, self._born_later)
+            self._born_later |= (
+                set(listing.panes) if restarted else listing.panes.keys() - before.panes.keys()
+            )
+        self._listed_once = True
+        self._born_later = {pane for pane in self._born_later if self._is_wanted(pane)}
+        for pane in [pane for pane in self.by_id.values() if pane.in_tmux]:
+            if not restarted and pane.id not in listing.panes and pane.tap and pane.tap.behind:
+                continue  # it has closed, and its last output is still being searched
+            if restarted or pane.id not in listing.panes:
+                self._services.hits.forget_pane(pane.output.recording)
+            if restarted or not self._is_wanted(pane.id):
+                self.release(pane.id)
+            else:
+                if listing is not before or _is_lively(pane, began):
+                    pane.update(listing.panes[pane.id])
+                self._health.check(pane, began)
+        if restarted:
+            self._on_server_change()
+
+    def _is_wanted(self, pane_id: str) -> bool:
+        listed = self.listing.panes.get(pane_id)
+        return bool(
+            listed
+            and pane_id not in self._services.events.own_panes
+            and not self._services.active_config.ignores_session(listed)
+        )
+
+    async def _attach_missing(self) -> None:
+        spare = await self._budget.spare_taps(self.listing, self.by_id)
+        for pane in least_needed_taps(self.by_id.values())[: max(0, -spare)]:
+            _close_tap(pane)
+        new = [
+            one for one in self.listing.panes.values() if one.id not in self.by_id and self._is_wanted(one.id)
+        ]
+        untapped = [
+            one
+            for one in self.listing.panes.values()
+            if one.id in self.by_id and self._health.wants_tap(self.by_id[one.id])
+        ]
+        free = [one for one in (*new, *untapped) if not one.dead and (not one.piped or self._was_ours(one))]
+        to_tap = {one.id for one in free[: max(0, spare)]}
+        self._budget.tell_of_shortage(len(free) > spare)
+        waiting = [*new, *(one for one in untapped if one.id in to_tap)]
+        jobs = await jobs_on([listed.tty for listed in waiting])
+        # A few at a time: their output waits in the FIFOs until their history has been read.
+        for batch in _batches(waiting):
+            await self._attach(self.listing.server or "", batch, jobs, to_tap)
+
+    async def _attach(
+        self, server: str, panes: Sequence[ListedPane], jobs: Mapping[str, Jobs], to_tap: Collection[str]
+    ) -> None:
+        earlier = {
+            listed.id: await self.bookmarks.earlier(f"{server}/{listed.id}")
+            for listed in panes
+            if listed.id not in self.by_id
+        }
+        branches = await self._branches.of({listed.folder for listed in panes})
+        wanted = [self._wanted(server, listed, listed.id in to_tap) for listed in panes]
+        results: dict[str, Attached] = {}
+        tapped_anew = [self.by_id[one.pane] for one in wanted if one.tap and one.pane in self.by_id]
+        for waiting in tapped_anew:
+            waiting.awaits_tap = True
+        try:
+            results = await attach(self._services.tmux, wanted)
+        finally:
+            for waiting in tapped_anew:
+                waiting.awaits_tap = False
+            for one in wanted:
+                if one.tap and not (one.pane in results and results[one.pane].tapped):
+                    one.tap.close()
+        for listed, one in zip(panes, wanted, strict=True):
+            if attached := results.get(listed.id):
+                tap = one.tap if attached.tapped else None
+                if pane := self.by_id.get(listed.id):
+                    pane.resume(tap, attached.screen)
+                    continue
+                next_line = earlier[listed.id].resumption.next_line
+                pane = self.by_id[listed.id] = WatchedPane(
+                    self._services, self.topics, server, listed, next_line
+                )
+                pane.branch, pane.sight.jobs = branches.get(listed.folder), jobs[listed.tty]
+                self._begin(pane, attached, tap, earlier[listed.id])
+
+    def _begin(self, pane: WatchedPane, attached: Attached, tap: Tap | None, earlier: Earlier) -> None:
+        new = pane.id in self._born_later
+        self._born_later.discard(pane.id)
+        self._abandoned.discard((pane.server, pane.id))
+        pane.tap = tap
+        self.bookmarks.begin(pane, attached, new, earlier)
+        now = asyncio.get_running_loop().time()
+        self._first_watched_at = self._first_watched_at or now
+        if pane.status.look_again is not None:
+            self._unconfirmed[pane] = now + _FIRST_READING_SECONDS
+        if new and attached.screen.history_size and attached.screen.history_is_full:
+            pane.output.warn("had filled its tmux history before it was found; its first lines may be missed")
+
+    def _was_ours(self, listed: ListedPane) -> bool:
+        """Whether an engine that crashed has left its pipe on the pane."""
+        return (self.listing.server, listed.id) in self._abandoned
+
+    def _wanted(self, server: str, listed: ListedPane, to_tap: bool) -> Wanted:
+        history = WHOLE_HISTORY if listed.id in self._born_later else OLD_HISTORY_ROWS
+        tap = None
+        if to_tap:
+            try:
+                tap = Tap(self._paths.runtime, server, listed.id)
+            except OSError as error:
+                self._services.events.warn(
+                    f"some panes cannot be tapped and are watched more slowly: {error.strerror}"
+                )
+        return Wanted(listed.id, history, tap, self._was_ours(listed))
+
+
+def _close_tap(pane: WatchedPane) -> None:
+    """Our own doing, so the pane may be tapped again at once."""
+    if tap := pane.tap:
+        tap.flush()
+        tap.close()
+        pane.on_tap_closed()
+        pane.tap_lost_at = None
+        pane.publish()
+
+
+def _is_lively(pane: WatchedPane, now: float) -> bool:
+    return now - pane.printed_at < _LIVELY_SECONDS or not pane.tap or pane.wrapper is not None
+
+
+def _batches(panes: Sequence[ListedPane]) -> Iterator[list[ListedPane]]:
+    """The memory that long histories take while they are read is not given back to the system."""
+    batch: list[ListedPane] = []
+    for pane in panes:
+        batch.append(pane)
+        if len(batch) == _PANES_PER_CALL or sum(each.progress[0] for each in batch) >= _ROWS_PER_CALL:
+            yield batch
+            batch = []
+    if batch:
+        yield batch

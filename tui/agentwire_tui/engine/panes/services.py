@@ -1,0 +1,26 @@
+"""Gives each watched pane the parts of the engine that it uses."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from agentwire_tui.desktop.runner import Desktop
+from agentwire_tui.engine.active_config import ActiveConfig
+from agentwire_tui.engine.event_bus import EventBus
+from agentwire_tui.engine.hits import Hits
+from agentwire_tui.engine.panes.captures import Captures
+from agentwire_tui.protocol.events import Prompt
+from agentwire_tui.store.store import Store
+from agentwire_tui.tmux.server import Tmux
+
+
+@dataclass(frozen=True)
+class PaneServices:
+    tmux: Tmux
+    active_config: ActiveConfig
+    events: EventBus
+    store: Store
+    hits: Hits
+    desktop: Desktop
+    captures: Captures
+    list_panes_soon: Callable[[], None]
+    call_for_attention: Callable[[Prompt], None]

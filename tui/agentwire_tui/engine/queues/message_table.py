@@ -1,0 +1,128 @@
+"""Every message that the engine knows, in memory and on the disk."""
+
+import asyncio
+import time
+from dataclasses import asdict, dataclass
+
+from agentwire_tui.delivery.message import Message, Verdict
+from agentwire_tui.protocol.events import Delivery
+from agentwire_tui.store.messages import Row
+from agentwire_tui.store.store import Store
+from agentwire_tui.text.redact import redact
+
+KEEP_SECONDS = 24 * 3600
+MOST_FINISHED = 200
+_MOST_FINISHED_CHARACTERS = 2 << 20
+
+
+@dataclass(eq=False)
+class QueuedMessage:
+    """A message with its address."""
+
+    message: Message
+    recording: str  # the server's identity and the pane's id
+    pane: str
+    session: str
+    label: str
+    changed: float = 0.0
+    position: int = 0
+    origin: str = ""  # for a trigger's message, the recording in which it matched
+
+    def event(self) -> Delivery:
+        message = self.message
+        return Delivery(
+            type="delivery",
+            time=self.changed,
+            id=message.id,
+            pane=self.pane,
+            session=self.session,
+            label=self.label,
+            text=message.shown_text,
+            status=message.verdict.status,
+            reason=message.verdict.reason,
+            priority=message.priority,
+            when=message.when,
+            created=message.created,
+            position=0 if message.finished else self.position,
+            forceable=message.verdict.forceable,
+            source=message.source,
+        )
+
+
+class MessageTable:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.by_id: dict[str, QueuedMessage] = {}
+        self._unsaved: set[str] = set()
+        self._saving = asyncio.Lock()
+
+    @property
+    def unfinished(self) -> list[QueuedMessage]:
+        waiting = (queued for queued in self.by_id.values() if not queued.message.finished)
+        return sorted(waiting, key=lambda queued: (queued.recording, queued.position))
+
+    @property
+    def finished(self) -> list[QueuedMessage]:
+        """Oldest first."""
+        done = (queued for queued in self.by_id.values() if queued.message.finished)
+        return sorted(done, key=lambda queued: queued.changed)
+
+    @property
+    def needs_saving(self) -> bool:
+        """Not while a save is under way: on a locked store, retries would pile up before every request."""
+        return bool(self._unsaved) and not self._saving.locked()
+
+    async def load(self) -> None:
+        self.by_id = {queued.message.id: queued for queued in map(_parcel, await self._store.deliveries())}
+        self.expire()
+
+    def note(self, queued: QueuedMessage) -> None:
+        """The parcel is new or has changed, and goes with the next `save`."""
+        queued.changed = time.time()
+        if queued.message.finished and queued.message.secret:
+            queued.message.text = queued.message.shown_text
+        self.by_id[queued.message.id] = queued
+        self._unsaved.add(queued.message.id)
+
+    def save_all_again(self) -> None:
+        self._unsaved |= self.by_id.keys()
+
+    def drop(self, queued: QueuedMessage) -> None:
+        self.by_id.pop(queued.message.id, None)
+        self._unsaved.add(queued.message.id)
+
+    def expire(self) -> None:
+        room, oldest = _MOST_FINISHED_CHARACTERS, time.time() - KEEP_SECONDS
+        for place, queued in enumerate(reversed(self.finished)):
+            room -= len(queued.message.text)
+            if place >= MOST_FINISHED or room < 0 or queued.changed < oldest:
+                self.drop(queued)
+
+    async def save(self) -> bool:
+        """Whether all that was noted is on the disk now."""
+        async with self._saving:
+            ids, self._unsaved = self._unsaved, set()
+            rows = {id: _row(self.by_id[id]) if id in self.by_id else None for id in ids}
+            drops_secrets = any(row and row["message"]["masked"] for row in rows.values())
+            saved = False
+            try:
+                saved = not rows or await self._store.save_deliveries(rows, drops_secrets)
+            finally:
+                if not saved:
+                    self._unsaved |= ids
+            return saved
+
+
+def _row(queued: QueuedMessage) -> Row:
+    """A password stays out of the store, and so does the pane's own text."""
+    row = asdict(queued)
+    message, text = queued.message, queued.message.stored_text
+    row["message"] |= {"text": text, "masked": message.masked or text != message.text, "line_start": None}
+    if message.finished:
+        row["message"]["line"] = message.line and redact(message.line)
+    return row
+
+
+def _parcel(row: Row) -> QueuedMessage:
+    fields = row["message"] | {"verdict": Verdict(**row["message"]["verdict"])}
+    return QueuedMessage(Message(**fields), **{key: value for key, value in row.items() if key != "message"})

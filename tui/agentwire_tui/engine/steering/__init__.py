@@ -1,1 +1,0 @@
-"""Stream rules and plans, beside running agents."""

@@ -1,0 +1,1 @@
+"""The jobs that the engine does beside watching and delivering, one folder each."""

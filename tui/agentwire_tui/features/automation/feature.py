@@ -1,0 +1,161 @@
+"""Actions, timers, variables, triggers on events, and the switch for automatic typing."""
+
+import asyncio
+import time
+from collections.abc import Iterable, Sequence
+
+from agentwire_tui.actions.memory import Scope
+from agentwire_tui.config.fields import trigger_from_fields
+from agentwire_tui.config.load import Config
+from agentwire_tui.engine.context import EngineContext
+from agentwire_tui.engine.feature import Feature
+from agentwire_tui.engine.fields import field, optional_text
+from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.engine.queues.typing_gate import CHOICES, MODE_LOST, MOST_KEYSTROKES
+from agentwire_tui.features.automation.dispatch import Dispatch
+from agentwire_tui.features.automation.event_triggers import EventTriggers
+from agentwire_tui.features.automation.timers import Timers
+from agentwire_tui.features.automation.trial import LONGEST_LINE, try_trigger
+from agentwire_tui.protocol.automation import AutomationState, Variable
+from agentwire_tui.protocol.events import Event, Overview
+from agentwire_tui.protocol.server import Peer
+from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.text.redact import redact
+from agentwire_tui.triggers.model import every_version
+
+_PUBLISH_SECONDS = 0.2
+
+
+class Automation(Feature):
+    def __init__(self, context: EngineContext) -> None:
+        super().__init__(context)
+        self.typing = context.delivery.typing
+        self.dispatch = Dispatch(context, self._publish_soon)
+        self._timers = Timers(self.context, context.panes)
+        self._occasions = EventTriggers(self.context, context.panes)
+        self._publishing: asyncio.TimerHandle | None = None
+        self.dispatch.on_switch = self._timers.review
+        hits = self.context.hits
+        hits.fired.subscribe(self.dispatch.run)
+        hits.mute_set.subscribe(self._mute_set)
+        hits.pane_closed.subscribe(self._pane_closed)
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """Those that hold everywhere."""
+        return self.dispatch.values_in(Scope())
+
+    async def start(self) -> None:
+        self._timers.review()
+        self._occasions.review()
+
+    def config_changed(self, before: Config) -> None:
+        """What the user has just written counts for more than what an action did earlier."""
+        self.typing.review()
+        self.context.desktop.follow(self.config.settings)
+        old, new = (set(every_version(each.triggers, each.rooms)) for each in (before, self.config))
+        changed = {trigger.name for trigger in old ^ new}
+        self.dispatch.delays.cancel(
+            lambda step, _: step.match.trigger not in new, "the trigger was changed during its delay"
+        )
+        were, are = before.settings.shorthand.variables, self.config.settings.shorthand.variables
+        switched = self.context.hits.switches.drop(lambda name, _: name in changed)
+        if self.dispatch.variables.drop(lambda name, _: were.get(name) != are.get(name)) or switched:
+            self._publish_soon()
+        self._timers.review()
+        self._occasions.review()
+
+    def initial_events(self) -> Iterable[Event]:
+        state = self._state()
+        return [self.typing.event(), *([state] if state["variables"] or state["switches"] else [])]
+
+    def add_to_overview(self, overview: Overview) -> None:
+        overview["variables"] = self.variables
+
+    async def forget(self, recordings: Sequence[str] | None) -> None:
+        if self.dispatch.variables.drop(lambda _, scope: recordings is None or scope.recording in recordings):
+            self._publish_soon()
+        await self.typing.forget(recordings)
+
+    async def close(self) -> None:
+        self._timers.close()
+        self._occasions.close()
+        await self.dispatch.close()
+
+    async def _on_typing(self, peer: Peer, request: Json) -> Json:
+        if (mode := optional_text(request, "mode")) is not None:
+            if mode not in CHOICES:
+                raise Refused(f"`mode` must be one of {', '.join(CHOICES)}")
+            if not await self.typing.choose(mode):
+                self.context.events.warn(
+                    "the store cannot be written; until it can, a restart forgets the typing mode"
+                )
+        return {"mode": self.typing.mode, "reason": MODE_LOST if self.typing.mode_was_lost else None}
+
+    async def _on_keystrokes(self, peer: Peer, request: Json) -> Json:
+        limit = min(max(0, field(request, "limit", int, 200)), MOST_KEYSTROKES)
+        return {"keystrokes": await self.typing.recent(limit)}
+
+    async def _on_variables(self, peer: Peer, request: Json) -> Json:
+        pane = await self._pane(request)
+        place = Scope(pane.listed.session, pane.output.recording) if pane else Scope()
+        return {"variables": self._state()["variables"], "values": self.dispatch.values_in(place)}
+
+    async def _on_try_trigger(self, peer: Peer, request: Json) -> Json:
+        line = field(request, "line", str, "")
+        if len(line) > LONGEST_LINE:
+            raise Refused(f"`line` may hold at most {LONGEST_LINE:,} characters")
+        name = field(request, "name", str, "") or "trial"
+        trigger, problems = trigger_from_fields(name, field(request, "fields", dict))
+        if trigger is None:
+            raise Refused("; ".join(problem["message"] for problem in problems if problem["blocking"]))
+        return {
+            "outcomes": await try_trigger(self.dispatch, trigger, redact(line), await self._pane(request))
+        }
+
+    async def _pane(self, request: Json) -> WatchedPane | None:
+        target = optional_text(request, "target")
+        return await self.context.find_pane(target) if target else None
+
+    def _mute_set(self, kind: str, key: str, muted: bool) -> None:
+        if kind == "trigger":
+            self.dispatch.send_keys.resume(key)
+        if not muted:
+            return
+        self.dispatch.delays.cancel(
+            lambda step, place: key == (place.recording if kind == "pane" else step.match.trigger.name)
+        )
+
+    def _pane_closed(self, recording: str) -> None:
+        if self.dispatch.variables.entries or self.context.hits.switches.entries:
+            asyncio.get_running_loop().call_soon(self._drop_closed, recording)  # after its last hits
+
+    def _drop_closed(self, recording: str) -> None:
+        sessions = {"", *(pane.listed.session for pane in self.context.panes.by_id.values())}
+
+        def is_over(_: str, scope: Scope) -> bool:
+            return scope.recording == recording if scope.recording else scope.session not in sessions
+
+        if self.dispatch.variables.drop(is_over) | self.context.hits.switches.drop(is_over):
+            self._timers.review()
+            self._publish_soon()
+
+    def _state(self) -> AutomationState:
+        variables = [
+            Variable(name=name, value=value, where=scope.label)
+            for name, entries in self.dispatch.variables.entries.items()
+            for scope, value in entries
+        ]
+        switches = [
+            switch for entries in self.context.hits.switches.entries.values() for _, switch in entries
+        ]
+        return AutomationState(type="automation", time=time.time(), variables=variables, switches=switches)
+
+    def _publish_soon(self) -> None:
+        if self._publishing is None and self.context.events.dashboards:
+            self._publishing = asyncio.get_running_loop().call_later(_PUBLISH_SECONDS, self._publish)
+
+    def _publish(self) -> None:
+        self._publishing = None
+        self.context.events.emit(self._state())
+        self.context.publish_overview()

@@ -1,0 +1,75 @@
+"""Fires a trigger once, on a line that the user gives, and says what became of each action."""
+
+from dataclasses import replace
+
+from agentwire_tui.actions.limits import Result
+from agentwire_tui.actions.memory import Scope
+from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.features.automation.dispatch import Dispatch
+from agentwire_tui.features.automation.timers import NO_PANE
+from agentwire_tui.protocol.automation import Outcome
+from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.triggers.answers import covers
+from agentwire_tui.triggers.matcher import Matcher, to_match
+from agentwire_tui.triggers.model import Match, Trigger
+from agentwire_tui.triggers.occasions import occasion_match
+from agentwire_tui.triggers.preview import Step, prepare
+from agentwire_tui.triggers.templates import CannotRun
+
+LONGEST_LINE = 20_000
+_STARTED = {
+    "log": "a real hit is listed",
+    "popup": "only a real hit opens a popup",
+    "tts": "spoken",
+    "notify": "shown",
+    "sound": "played",
+    "channel": "handed to the channel",
+    "broadcast": "sent",
+}
+
+
+async def try_trigger(
+    dispatch: Dispatch, trigger: Trigger, line: str, pane: WatchedPane | None
+) -> list[Outcome]:
+    """No hit is listed, no delay is waited for, and a webhook is tried once."""
+    listed, recording = (pane.listed, pane.output.recording) if pane else (NO_PANE, "")
+    match, outcomes = _match(trigger, line, listed.label), []
+    if trigger.event and trigger.if_command and line and not covers(trigger.if_command, line):
+        raise Refused("if_command does not match this whole command")
+    for action in trigger.actions:
+        try:
+            step = prepare(replace(action, delay=0), match, dispatch.scene(listed, recording))
+            result = await _run(dispatch, step, Scope(listed.session, recording, listed.label), pane)
+        except CannotRun as error:
+            result = Result(False, str(error))
+        outcomes.append(Outcome(kind=action.kind, ok=result.ok, text=result.text))
+    return outcomes
+
+
+def _match(trigger: Trigger, line: str, label: str) -> Match:
+    if not trigger.pattern:
+        return occasion_match(trigger, label, line)
+    matcher = Matcher([trigger], lambda *_: None)
+    matches = _in_window(matcher, line) if trigger.persistent else matcher.find(line)
+    if not matches:
+        raise Refused("the pattern does not match this line")
+    return matches[0]
+
+
+def _in_window(matcher: Matcher, text: str) -> list[Match]:
+    pattern = matcher.window_patterns[0]
+    return [to_match(pattern, found, 0, text) for found in pattern.run(text)[0]]
+
+
+async def _run(dispatch: Dispatch, step: Step, place: Scope, pane: WatchedPane | None) -> Result:
+    match step.action.kind:
+        case "webhook":
+            return await dispatch.webhooks.post(step, may_retry=False)
+        case "script":
+            return await dispatch.scripts.run(step)
+        case "answer":
+            return dispatch.send_keys.try_answer(step, pane)
+        case "send_keys":
+            return await dispatch.send_keys.try_out(step, pane)
+    dispatch.perform(step, place)
+    return Result(True, _STARTED.get(step.action.kind, "done"))

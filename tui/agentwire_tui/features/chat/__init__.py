@@ -1,0 +1,1 @@
+"""Sends prompts and output to chat services, and takes the user's replies to their panes."""

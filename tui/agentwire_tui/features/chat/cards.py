@@ -1,0 +1,125 @@
+"""How a prompt or a plan looks in a chat, and what a text in reply to it chooses."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from agentwire_tui.agents.choices import is_denial
+from agentwire_tui.features.chat.channels.channel import Button, Post
+from agentwire_tui.features.chat.layout import cut, lay_out
+from agentwire_tui.protocol.events import AS_DRAWN, Option, Prompt
+from agentwire_tui.protocol.rules import Plan
+from agentwire_tui.text.redact import redact
+
+_WANTS = {
+    "question": "asks",
+    "permission": "needs permission",
+    "plan": "has a plan",
+    "trust": "asks for trust",
+}
+_LAST_TABS = ("Submit", "Review")  # they are no questions
+_FITS_A_BUTTON = 30
+_FITS_A_MESSAGE = 2500
+_LONGEST_DESCRIPTION = 400
+_TOO_LONG = "The command is too long to show here, so it can be allowed only at the desk."
+_NUMBERS = re.compile(r"[0-9]{1,3}(?:[\s,]+[0-9]{1,3})*\.?")
+
+
+def prompt_card(prompt: Prompt, ticket: str | None, ticked: Collection[int] = ()) -> Post:
+    """A button's data is the ticket, a colon and what it does. Without a ticket there are no buttons."""
+    options = prompt["options"]
+    card = _question(prompt)
+    if not _shows_whole_command(prompt):
+        options = [option for option in options if is_denial(option["label"])]
+        card = replace(card, text=f"{card.text}\n\n{_TOO_LONG}")
+    if ticket is None:
+        return replace(card, footer=_listed(options))
+    rows = [[_option_button(prompt, option, ticket, option["number"] in ticked)] for option in options]
+    if prompt["more"]:
+        rows.append([Button("Show the other options", f"{ticket}:more")])
+    if prompt["multi"]:
+        rows.append([Button("Submit", f"{ticket}:submit", "primary")])
+    needs_list = any(option["description"] or len(option["label"]) > _FITS_A_BUTTON for option in options)
+    return replace(card, footer=_listed(options) if needs_list else "", buttons=rows)
+
+
+def plan_card(plan: Plan, ticket: str | None) -> Post:
+    steps = "\n".join(f"{number}. {step}" for number, step in enumerate(plan["steps"], 1))
+    # The words around the steps may hold a caveat, but must not push the steps out of the message.
+    text = plan["text"] if len(plan["text"]) <= _FITS_A_MESSAGE else f"**{plan['title']}**\n{steps}"
+    card = Post(text, "prose", title=f"{plan['label']} {_WANTS['plan']}")
+    if ticket is None:
+        return card
+    row = [
+        Button("Execute", f"{ticket}:execute", "primary"),
+        Button("Modify", f"{ticket}:modify"),
+        Button("Cancel", f"{ticket}:cancel", "danger"),
+    ]
+    return replace(card, buttons=[row])
+
+
+def choices_in(text: str, prompt: Prompt) -> list[str]:
+    """The options that a text names by their numbers, or one by its whole label."""
+    options = [option for option in prompt["options"] if not option["free_text"]]
+    text = text.strip()
+    if is_numbers(text):
+        numbers = re.findall(r"[0-9]+", text)
+        if set(numbers) <= {str(option["number"]) for option in prompt["options"]}:
+            return numbers
+    named = [str(option["number"]) for option in options if option["label"].casefold() == text.casefold()]
+    return named if len(named) == 1 else []
+
+
+def why_not_from_chat(prompt: Prompt, choices: Collection[str]) -> str | None:
+    """Why these options cannot be chosen in a chat, whose message leaves out a part of the command."""
+    denials = {str(option["number"]) for option in prompt["options"] if is_denial(option["label"])}
+    return None if set(choices) <= denials or _shows_whole_command(prompt) else _TOO_LONG
+
+
+def is_numbers(text: str) -> bool:
+    return bool(_NUMBERS.fullmatch(text.strip()))
+
+
+def answer_in_words(prompt: Prompt, choices: Collection[str], text: str | None) -> str:
+    labels = [o["label"] for o in prompt["options"] if str(o["number"]) in choices and not o["free_text"]]
+    return ", ".join([*labels, *([f"“{text}”"] if text else [])])
+
+
+def _question(prompt: Prompt) -> Post:
+    title = f"{prompt['label']} {_WANTS[prompt['kind']]}"
+    if prompt["header"]:
+        title += f": {prompt['header']}"
+    asked = [tab["current"] for tab in prompt["tabs"] if tab["label"] not in _LAST_TABS]
+    if len(asked) > 1 and any(asked):
+        title += f" ({asked.index(True) + 1} of {len(asked)})"
+    if "command_as_drawn" not in prompt:
+        return Post(prompt["question"], title=title, detail=prompt["detail"])
+    # The description is quoted, so that it cannot pass for the command where a chat has no styles.
+    description = cut(redact(prompt["description"]), _LONGEST_DESCRIPTION, "…")
+    lines = [prompt["question"], *(f"> {line}" for line in description.split("\n") if line)]
+    if prompt["command"] is None:
+        lines.append(f"({AS_DRAWN})")
+    return Post("\n".join(lines), title=title, detail=prompt["command_as_drawn"])
+
+
+def _shows_whole_command(prompt: Prompt) -> bool:
+    """Whether the command fits in every service's message, masked or not, with room for a note."""
+    command = prompt.get("command_as_drawn", "")
+    if not command.strip():
+        return True
+    longer = max(command, redact(command), key=len).strip("\n")
+    card = replace(_question(prompt), detail=longer, footer=_listed(prompt["options"]))
+    return any(span.text == longer for span in lay_out(card, _FITS_A_MESSAGE))
+
+
+def _listed(options: list[Option]) -> str:
+    return "\n".join(
+        f"{o['number']}. {o['label']}" + (f" — {o['description']}" if o["description"] else "")
+        for o in options
+    )
+
+
+def _option_button(prompt: Prompt, option: Option, ticket: str, is_ticked: bool) -> Button:
+    number = option["number"]
+    mark = "✏️ " if option["free_text"] else ("✅ " if is_ticked else "⬜ ") if prompt["multi"] else ""
+    return Button(f"{mark}{number}. {option['label']}", f"{ticket}:{number}")

@@ -1,0 +1,1 @@
+"""The chat services: Telegram, Slack and iMessage."""

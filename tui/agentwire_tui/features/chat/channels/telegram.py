@@ -1,0 +1,168 @@
+"""Telegram's Bot API, by long polling."""
+
+import contextlib
+import html
+import warnings
+from collections.abc import Iterator
+from datetime import timedelta
+
+import httpx
+from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, Update, error
+from telegram.request import HTTPXRequest
+from telegram.warnings import PTBDeprecationWarning
+
+from agentwire_tui.config.chat import BotSettings
+from agentwire_tui.features.chat.channels.channel import (
+    Broken,
+    ChannelError,
+    Inbox,
+    Incoming,
+    Post,
+    Press,
+    Unavailable,
+)
+from agentwire_tui.features.chat.layout import button_label, lay_out
+
+_LONGEST_TEXT = 4000  # of 4096 UTF-16 units, counted without the tags
+_LONGEST_LABEL = 60
+_MOST_BUTTONS = 100
+_POLL_SECONDS = 30
+_REQUEST_SECONDS = 15.0
+_BEGUN = "telegram.begun"
+_TAGS = {"plain": "{}", "bold": "<b>{}</b>", "code": "<code>{}</code>", "block": "<pre>{}</pre>"}
+# For a preview, Telegram would fetch any URL that a pane prints.
+_NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
+
+
+class Telegram:
+    def __init__(self, settings: BotSettings) -> None:
+        self._allowed = settings.allowed_users
+        self._http = HTTPXRequest(read_timeout=_REQUEST_SECONDS, connect_timeout=_REQUEST_SECONDS)
+        self._bot = Bot(
+            settings.bot_token,
+            base_url=lambda token: f"{settings.api_url}/bot{token}",
+            request=self._http,
+            get_updates_request=self._http,
+        )
+
+    async def listen(self, inbox: Inbox) -> None:
+        """Telegram hands an update over again until a poll names a higher offset, so it keeps our place.
+
+        A stored offset could lose updates: after a quiet week their ids start anywhere.
+        """
+        with _our_errors():
+            name = (await self._bot.get_me()).name
+            begun, offset, wait = await inbox.kept(_BEGUN), None, 0
+            while True:
+                updates = await self._bot.get_updates(
+                    offset, timeout=wait, allowed_updates=("message", "edited_message", "callback_query")
+                )
+                for update in updates:
+                    await self._take(update, inbox, begun)
+                offset = updates[-1].update_id + 1 if updates else None
+                if not (begun or updates):
+                    await inbox.keep({_BEGUN: (begun := True)})
+                if begun:
+                    wait = _POLL_SECONDS
+                    inbox.connected(name)
+
+    async def send(self, recipient: str, post: Post) -> str:
+        with _our_errors():
+            message = await self._bot.send_message(
+                recipient,
+                _html(post),
+                parse_mode="HTML",
+                reply_markup=_keyboard(post),
+                disable_notification=post.quiet,
+                link_preview_options=_NO_PREVIEW,
+            )
+        return str(message.message_id)
+
+    async def edit(self, recipient: str, message: str, post: Post) -> None:
+        with _our_errors():
+            await self._bot.edit_message_text(
+                _html(post),
+                recipient,
+                int(message),
+                parse_mode="HTML",
+                reply_markup=_keyboard(post),
+                link_preview_options=_NO_PREVIEW,
+            )
+
+    async def mark(self, post: Post) -> None:
+        pass
+
+    async def find(self, recipient: str, mark: None) -> str | None:
+        raise ChannelError("a bot cannot read its chat")
+
+    async def close(self) -> None:
+        await self._http.shutdown()
+
+    async def _take(self, update: Update, inbox: Inbox, begun: bool) -> None:
+        if (user := update.effective_user) is None or user.is_bot:
+            return
+        sender, message, query = str(user.id), update.message or update.edited_message, update.callback_query
+        if sender not in self._allowed:
+            inbox.stranger(sender, user.name)
+        elif query:
+            await inbox.press(Press("telegram", sender, query.data or "", f"press:{query.id}"))
+            # This only stops the button's spinner, and is refused for an old press.
+            with contextlib.suppress(error.TelegramError):
+                await query.answer()
+        elif message and message.chat_id == user.id:
+            quoted, is_edit = message.reply_to_message, update.message is None
+            is_ours = quoted and quoted.from_user and quoted.from_user.id == self._bot.id
+            incoming = Incoming(
+                "telegram",
+                sender,
+                message.text or "",
+                f"{self._bot.id}:{sender}:{message.message_id}"
+                + (f":{message.edit_date}" if is_edit else ""),
+                reply_to=str(quoted.message_id) if quoted and is_ours else None,
+                written=message.date.timestamp(),
+                flaw="edited" if is_edit else None if begun else "early",
+            )
+            await inbox.text(incoming)
+
+
+def _html(post: Post) -> str:
+    spans = lay_out(post, _LONGEST_TEXT)
+    return "".join(_TAGS[style].format(html.escape(text, quote=False)) for text, style in spans)
+
+
+def _keyboard(post: Post) -> InlineKeyboardMarkup | None:
+    rows, room = [], _MOST_BUTTONS
+    for row in post.buttons:
+        if (room := room - len(row)) >= 0:
+            rows.append(
+                [
+                    InlineKeyboardButton(button_label(b.label, _LONGEST_LABEL), callback_data=b.data)
+                    for b in row
+                ]
+            )
+    return InlineKeyboardMarkup(rows) if rows else None
+
+
+@contextlib.contextmanager
+def _our_errors() -> Iterator[None]:
+    try:
+        yield
+    except error.RetryAfter as refusal:
+        with warnings.catch_warnings(action="ignore", category=PTBDeprecationWarning):
+            wait = refusal.retry_after
+        seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait
+        raise Unavailable("Telegram asks us to slow down", seconds) from None
+    except error.InvalidToken:
+        raise Broken("Telegram rejects the bot token; check it with @BotFather") from None
+    except error.Conflict as refusal:
+        other = "a webhook is set for" if "webhook" in refusal.message else "another program polls"
+        raise ChannelError(f"{other} this bot, so replies are not read here") from None
+    except (error.BadRequest, error.Forbidden) as refusal:
+        cause = refusal.message.lower()
+        if isinstance(refusal, error.Forbidden) or "chat not found" in cause:
+            raise ChannelError(f"the user must first send the bot /start ({refusal.message})") from None
+        if "not modified" not in cause:
+            raise ChannelError(refusal.message) from None
+    except error.TelegramError as failure:
+        in_doubt = not isinstance(failure.__cause__, httpx.ConnectError | httpx.ConnectTimeout)
+        raise Unavailable(f"cannot reach Telegram ({failure.message})", in_doubt=in_doubt) from None

@@ -1,0 +1,1 @@
+"""Lists the triggers for the dashboard, and saves changes to them."""

@@ -1,0 +1,158 @@
+"""Answers the trigger editor's requests, which protocol/editing.py describes."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from agentwire_tui.config.load import Config, as_tmux_names_it
+from agentwire_tui.engine.context import EngineContext
+from agentwire_tui.engine.feature import Feature
+from agentwire_tui.engine.fields import field, optional_text
+from agentwire_tui.features.editor.hit_counts import HitCounts
+from agentwire_tui.protocol.editing import Listed, Listing, Saved
+from agentwire_tui.protocol.server import Peer
+from agentwire_tui.protocol.wire import Json, Refused
+
+if TYPE_CHECKING:  # what only the editor needs is imported when it is first used
+    from agentwire_tui.features.editor.catalog import Catalog
+    from agentwire_tui.features.editor.edits import Edit, Editor
+    from agentwire_tui.features.editor.history import History
+
+_TRIES = 3
+
+
+class Editing(Feature):
+    def __init__(self, context: EngineContext) -> None:
+        super().__init__(context)
+        self._reloader = context.reloader
+        self._counts = HitCounts(self.context.store, context.tasks.spawn)
+        self._history: History | None = None
+
+    async def start(self) -> None:
+        await self._counts.load()
+        self.context.events.emitted.subscribe(self._counts.notice)
+
+    async def forget(self, recordings: Sequence[str] | None) -> None:
+        if recordings is None:
+            self._counts.reset(None)
+            await self._counts.save()
+
+    async def close(self) -> None:
+        await self._counts.save()
+
+    async def _on_triggers(self, peer: Peer, request: Json) -> Json:
+        catalog = self._catalog(_room(request))
+        source = self.config.written.source(catalog.room)
+        sessions = {pane.listed.session for pane in self.context.panes.by_id.values()}
+        listing = Listing(
+            room=catalog.room,
+            file=str(source.path),
+            error=str(source.error) if source.error else None,
+            triggers=[self._listed(catalog, name) for name in catalog.names],
+            rooms=sorted(sessions | self.config.written.room_keys.keys()),
+            undo=self._next_undo,
+        )
+        return dict(listing)
+
+    async def _on_check_trigger(self, peer: Peer, request: Json) -> Json:
+        from agentwire_tui.features.editor.edits import problems_of
+
+        name, fields = field(request, "name", str), field(request, "fields", dict)
+        return {"problems": await asyncio.to_thread(problems_of, name, fields)}
+
+    async def _on_save_trigger(self, peer: Peer, request: Json) -> Json:
+        name, fields = field(request, "name", str), field(request, "fields", dict)
+        version, new_name = optional_text(request, "version"), optional_text(request, "new_name")
+        if version is None:
+            return await self._edit(request, lambda editor: editor.create(new_name or name, fields))
+        return await self._edit(request, lambda editor: editor.save(name, fields, version, new_name))
+
+    async def _on_rename_trigger(self, peer: Peer, request: Json) -> Json:
+        name, new_name = field(request, "name", str), field(request, "new_name", str)
+        version = optional_text(request, "version")
+        return await self._edit(request, lambda editor: editor.rename(name, new_name, version))
+
+    async def _on_duplicate_trigger(self, peer: Peer, request: Json) -> Json:
+        name, new_name = field(request, "name", str), optional_text(request, "new_name")
+        return await self._edit(request, lambda editor: editor.duplicate(name, new_name))
+
+    async def _on_enable_trigger(self, peer: Peer, request: Json) -> Json:
+        name, enabled = field(request, "name", str), field(request, "enabled", bool)
+        version = optional_text(request, "version")
+        return await self._edit(request, lambda editor: editor.enable(name, enabled, version))
+
+    async def _on_delete_trigger(self, peer: Peer, request: Json) -> Json:
+        name, version = field(request, "name", str), optional_text(request, "version")
+        with_overrides = field(request, "with_overrides", bool, False)
+        return await self._edit(request, lambda editor: editor.delete(name, version, with_overrides))
+
+    async def _on_undo_trigger_edit(self, peer: Peer, request: Json) -> Json:
+        return await self._write(lambda history, config: history.undo(config))
+
+    async def _on_starters(self, peer: Peer, request: Json) -> Json:
+        from agentwire_tui.features.editor.starters import starters_in
+
+        return {"starters": starters_in(self._catalog(_room(request)))}
+
+    async def _on_add_starter(self, peer: Peer, request: Json) -> Json:
+        name = field(request, "name", str)
+        return await self._edit(request, lambda editor: editor.add_starter(name))
+
+    async def _edit(self, request: Json, plan: Callable[["Editor"], "Edit"]) -> Json:
+        from agentwire_tui.features.editor.edits import Editor
+
+        room = _room(request)
+        return await self._write(lambda history, config: history.apply(config, plan(Editor(config, room))))
+
+    async def _write(self, write: Callable[["History", Config], "Edit"]) -> Json:
+        from agentwire_tui.configfile.editing.disk import Overtaken
+        from agentwire_tui.features.editor.history import History
+
+        self._history = self._history or History()
+        async with self._reloader.lock:
+            for tries_left in reversed(range(_TRIES)):
+                await self._reloader.reload()
+                try:
+                    edit = await asyncio.to_thread(write, self._history, self.config)
+                    break
+                except Overtaken:
+                    if not tries_left:
+                        raise
+            await self._reloader.reload(wait=False, meanwhile=lambda: self._follow_name(edit))
+        catalog = self._catalog(edit.room)
+        trigger = self._listed(catalog, edit.new_name) if edit.new_name in catalog.names else None
+        return dict(Saved(trigger=trigger, room=edit.room, done=edit.done, undo=self._next_undo))
+
+    def _follow_name(self, edit: "Edit") -> None:
+        """The count and the mute go with a renamed trigger. A new one has none from an old namesake."""
+        hits = self.context.hits
+        if edit.name and edit.new_name and edit.name != edit.new_name:
+            self._counts.rename(edit.name, edit.new_name, edit.room)
+            hits.set_mute("trigger", edit.new_name, ("trigger", edit.name) in hits.mutes)
+        elif edit.is_new and edit.new_name:
+            self._counts.reset(edit.new_name, edit.room)
+        else:
+            return
+        if edit.room is None:
+            hits.set_mute("trigger", edit.name or edit.new_name, False)
+
+    @property
+    def _next_undo(self) -> str | None:
+        return self._history.next_undo if self._history else None
+
+    def _catalog(self, room: str | None) -> "Catalog":
+        from agentwire_tui.features.editor.catalog import Catalog
+
+        return Catalog(self.config, room)
+
+    def _listed(self, catalog: "Catalog", name: str) -> Listed:
+        hits, last_fired = self._counts.of(name, catalog.room)
+        muted = ("trigger", name) in self.context.hits.mutes
+        return {**catalog.listed(name), "hits": hits, "last_fired": last_fired, "muted": muted}
+
+
+def _room(request: Json) -> str | None:
+    room = optional_text(request, "room")
+    if room is not None and not (room and room.isprintable()):
+        raise Refused("`room` must be a session's name")
+    return room and as_tmux_names_it(room)

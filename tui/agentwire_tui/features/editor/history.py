@@ -1,0 +1,143 @@
+"""Writes edits to their files, and takes them back."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from agentwire_tui.config.fields import as_listed, fields_of, plain
+from agentwire_tui.config.load import Config, config_from
+from agentwire_tui.configfile.editing.disk import Write, write_all
+from agentwire_tui.configfile.files import Parse, Source, parse_text, parse_yaml, parser_for
+from agentwire_tui.configfile.json_tree import parse_json
+from agentwire_tui.configfile.problem import BadValue
+from agentwire_tui.features.editor.edits import Edit
+from agentwire_tui.features.editor.rewrite import Change, entry_in, rewrite
+from agentwire_tui.protocol.wire import Refused
+
+MOST_STEPS = 50
+_COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
+
+
+class _Step(NamedTuple):
+    edit: Edit
+    writes: list[Write]
+
+
+class Conflict(Refused):
+    """An edit can no longer be undone."""
+
+
+class History:
+    def __init__(self) -> None:
+        self._steps: deque[_Step] = deque(maxlen=MOST_STEPS)
+
+    @property
+    def next_undo(self) -> str | None:
+        return self._steps[-1].edit.title if self._steps else None
+
+    def apply(self, config: Config, edit: Edit) -> Edit:
+        writes = []
+        for source, changes in _by_file(config, edit.changes):
+            writes.append(Write(source.path, source.data, source.encoded(_rewritten(source, changes))))
+        _commit(config, writes)
+        if writes:
+            self._steps.append(_Step(edit, writes))
+        return edit
+
+    def undo(self, config: Config) -> Edit:
+        """Returns the edit that has taken back the last one."""
+        if not self._steps:
+            raise Refused("there is nothing to undo")
+        edit, written = self._steps[-1]
+        changes = [change.reversed() for change in reversed(edit.changes)]
+        back = Edit(edit.title, f"Undid {edit.title}", edit.room, edit.new_name, edit.name, changes)
+        try:
+            files = zip(_by_file(config, changes), written, strict=True)
+            _commit(config, [_undoing(source, write, own) for (source, own), write in files])
+        except Conflict as conflict:
+            self._steps.pop()  # or it would bar the way to the earlier ones
+            raise Refused(f"{edit.title} cannot be undone: {conflict}") from None
+        self._steps.pop()
+        return back
+
+
+def _by_file(config: Config, changes: list[Change]) -> Iterator[tuple[Source, list[Change]]]:
+    for source in (config.written.config, config.written.rooms):
+        if own := [change for change in changes if config.written.source(change.room) is source]:
+            if source.error:
+                raise Refused(f"nothing can be saved until this is mended: {source.error}")
+            yield source, own
+
+
+def _rewritten(source: Source, changes: list[Change]) -> str:
+    text = source.text
+    for change in changes:
+        text = rewrite(text, str(source.path), change)
+    return text
+
+
+def _commit(config: Config, writes: list[Write]) -> None:
+    """Loads the new files before they are written: no room's trigger may break with them."""
+    staged = {write.path: write.after for write in writes}
+    after = config_from(
+        _staged(config.written.config, staged, parse_yaml),
+        _staged(config.written.rooms, staged, parse_json),
+        None,
+    )
+    for room, definitions in after.written.scopes.items():
+        for name, definition in definitions.items():
+            before = config.written.scopes.get(room, {}).get(name)
+            if room is not None and before and before.is_sound and not definition.is_sound:
+                raise Conflict(f"it would break {name} in {room}, at {definition.problems[0]}")
+    write_all(writes)
+
+
+def _staged(source: Source, staged: dict[Path, bytes | None], parse: Parse) -> Source:
+    if source.path not in staged:
+        return source
+    source = replace(source, data=staged[source.path])
+    return replace(source, root=parse_text(source.text, str(source.path), parse))
+
+
+def _undoing(source: Source, write: Write, changes: list[Change]) -> Write:
+    if source.path != write.path:
+        raise Conflict(f"{write.path} is no longer in use")
+    if source.data == write.after:
+        return Write(write.path, write.after, write.before)
+    for change in changes:
+        found = entry_in(source.root, change.room, change.name)
+        taken = change.new_name != change.name and entry_in(source.root, change.room, change.new_name)
+        if taken or (change.name and not (found and fields_of(found.node) == as_listed(change.fields))):
+            raise Conflict(f"{change.name or change.new_name} has been changed elsewhere since")
+    before, after = (replace(source, data=data).text for data in (write.before, write.after))
+    text = _rewritten(source, changes)
+    # The very lines that were there, with their comments and in their place, if they give the same result.
+    parse = parser_for(changes[0].room)
+    for patched in _patches(source.text, after, before):
+        with suppress(BadValue):
+            if plain(parse_text(patched, "", parse)) == plain(parse_text(text, "", parse)):
+                return Write(write.path, source.data, source.encoded(patched))
+    if set(_COMMENT.findall(source.text)) - set(_COMMENT.findall(after)) - set(_COMMENT.findall(text)):
+        raise Conflict("a comment has been added to it since")
+    return Write(write.path, source.data, source.encoded(text))
+
+
+def _patches(text: str, old: str, new: str) -> Iterator[str]:
+    """`text` changed as `old` was to `new`. The place is found by the lines around it."""
+    was, becomes = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    head = _common(was, becomes)
+    tail = _common(was[head:][::-1], becomes[head:][::-1])
+    for above, below in ((3, 3), (1, 1), (3, 0), (0, 3), (1, 0), (0, 1)):
+        start, rest = max(0, head - above), max(0, tail - below)
+        hunk = "".join(was[start : len(was) - rest])
+        if hunk and text.count(hunk) == 1:
+            yield text.replace(hunk, "".join(becomes[start : len(becomes) - rest]))
+
+
+def _common(one: list[str], other: list[str]) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))

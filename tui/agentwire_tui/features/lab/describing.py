@@ -1,0 +1,120 @@
+"""A finding as the lab shows it, and as `test` prints it."""
+
+import time
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from agentwire_tui.features.lab.finding import give_up
+from agentwire_tui.features.lab.order import Placed
+from agentwire_tui.protocol.events import Hit
+from agentwire_tui.protocol.lab import CONTEXT_LINES, LabMatch
+from agentwire_tui.triggers.model import Match, Trigger
+from agentwire_tui.triggers.occasions import occasion_match
+from agentwire_tui.triggers.preview import Shown, preview_all
+from agentwire_tui.triggers.templates import Scene
+from agentwire_tui.triggers.timed import Found, TimedPattern
+
+# As in a live hit: of a longer line, the part around the match.
+_AROUND = 2000
+LONGEST_SHOWN = 2 * _AROUND
+
+Span = tuple[int, int]
+
+
+def as_hit(placed: Placed) -> Hit:
+    document, section, (line_number, edge, match) = placed
+    left = max(0, match.start - _AROUND)
+    return Hit(
+        type="hit",
+        time=section.time_of(line_number) or time.time(),
+        pane=document.pane,
+        session=document.session,
+        label=document.label,
+        trigger=match.trigger.name,
+        text=match.text,
+        line=match.line[left : match.end + _AROUND],
+        start=match.start - left,
+        groups=list(match.groups),
+        named=match.named,
+        edge=edge,
+        recording=document.recording,
+        line_number=line_number,
+        muted=False,
+    )
+
+
+class Describer:
+    def __init__(self, trigger: Trigger, variables: Mapping[str, str]) -> None:
+        self.pattern = TimedPattern(trigger, give_up)
+        self._variables = variables
+        self._found_in = lru_cache(maxsize=4)(self._find_in)
+
+    def describe(self, placed: Placed) -> LabMatch:
+        document, section, (number, edge, match) = placed
+        left = max(0, match.start - _AROUND)
+        line = match.line[left : min(match.end, match.start + LONGEST_SHOWN) + _AROUND]
+
+        def within(span: Span) -> Span:
+            return min(max(0, span[0] - left), len(line)), min(max(0, span[1] - left), len(line))
+
+        last = number + match.line.count("\n") * (edge == "appear")
+        around = document.lines(number - CONTEXT_LINES, last + CONTEXT_LINES + 1)
+        when = section.time_of(number)
+        scene = Scene(
+            document.session, document.pane, document.label, "", when or time.time(), self._variables
+        )
+        start, end = within((match.start, match.end))
+        fired = occasion_match(match.trigger, document.label) if match.trigger.event else match
+        return LabMatch(
+            id=placed.id,
+            recording=document.recording,
+            line_number=number,
+            pane=document.pane,
+            session=document.session,
+            label=document.label,
+            time=when,
+            edge=edge,
+            fires=_fires(placed),
+            line=line,
+            start=start,
+            end=end,
+            spans=[span and within(span) for span in self._spans(match)],
+            text=match.text[:LONGEST_SHOWN],
+            groups=[group and group[:LONGEST_SHOWN] for group in match.groups],
+            named={name: group and group[:LONGEST_SHOWN] for name, group in match.named.items()},
+            before=[text[:_AROUND] for at, text in around.items() if at < number],
+            after=[text[:_AROUND] for at, text in around.items() if at > last],
+            actions=[(shown.kind, _in_words(shown)) for shown in preview_all(fired, scene)],
+        )
+
+    def _spans(self, match: Match) -> list[Span | None]:
+        """A live match keeps no spans, so its line is searched again."""
+        if not match.groups:
+            return []
+        found = self._found_in(match.line).get(match.start)
+        if found and found.groups() == match.groups:
+            return [span if span[0] >= 0 else None for span in found.regs[1:]]
+        # A persistent match that looks beyond its own lines.
+        starts = [-1 if group is None else match.line.find(group, match.start) for group in match.groups]
+        return [
+            None if at < 0 else (at, at + len(g or "")) for at, g in zip(starts, match.groups, strict=True)
+        ]
+
+    def _find_in(self, line: str) -> dict[int, Found]:
+        return {found.start(): found for found in self.pattern.run(line)[0]}
+
+
+def _fires(placed: Placed) -> bool:
+    _, edge, match = placed.finding
+    trigger, session = match.trigger, placed.document.session
+    applies = not session or any(fnmatchcase(session, glob) for glob in trigger.sessions or ("*",))
+    return applies and (not trigger.persistent or trigger.on in (edge, "both"))
+
+
+def _in_words(shown: Shown) -> str:
+    if shown.refused:
+        return f"would not run: {shown.refused}"
+    if shown.kind in ("tts", "sound") and len(shown.rows) == 1:
+        return shown.rows[0][1]
+    return "  ".join(f"{label}: {value[:_AROUND]}" for label, value in shown.rows if value)

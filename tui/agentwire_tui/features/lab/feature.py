@@ -1,0 +1,212 @@
+"""The lab's requests. The searching itself is done by a process that lives only while it is used."""
+
+import asyncio
+import itertools
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from dataclasses import field as attribute
+from typing import Any, Literal
+
+from agentwire_tui.engine.context import EngineContext
+from agentwire_tui.engine.feature import Feature
+from agentwire_tui.engine.fields import field, optional_text
+from agentwire_tui.features.lab.drafts import read_draft
+from agentwire_tui.features.lab.messages import UNRECORDED, Answer, Order, Question
+from agentwire_tui.features.lab.process import SearchProcess
+from agentwire_tui.features.lab.sources import Sources
+from agentwire_tui.protocol.events import Event
+from agentwire_tui.protocol.lab import MOST_PAGE_MATCHES, PAGE_MATCHES, LabResults, LabWarning, Selection
+from agentwire_tui.protocol.server import Peer
+from agentwire_tui.protocol.wire import Json, Refused
+
+UNUSED_SECONDS = 60.0
+_MOST_LINES_AROUND = 1000
+
+
+@dataclass
+class _Client:
+    number: int
+    order: Order | None = None
+    # Its requests are taken in the order in which they came, though naming a source may wait.
+    turn: asyncio.Lock = attribute(default_factory=asyncio.Lock)
+
+
+class Lab(Feature):
+    def __init__(self, context: EngineContext) -> None:
+        super().__init__(context)
+        self._sources = Sources(context)
+        self._clients: dict[Peer, _Client] = {}
+        self._numbers = itertools.count()
+        self._process: SearchProcess | None = None
+        self._leave_timer: asyncio.TimerHandle | None = None
+
+    def client_left(self, peer: Peer) -> None:
+        if client := self._clients.pop(peer, None):
+            self._end_search(client)
+
+    async def forget(self, recordings: Sequence[str] | None) -> None:
+        """The process holds text. Open searches start again once the store has been erased."""
+        await self.close()
+        if self._clients and self._after_forgetting not in self.context.events.emitted:
+            self.context.events.emitted.subscribe(self._after_forgetting)
+
+    async def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            await process.close()
+
+    async def _on_lab_sources(self, peer: Peer, request: Json) -> Json:
+        await self._watch()
+        return {"sources": await self._sources.listed()}
+
+    async def _on_lab_select(self, peer: Peer, request: Json) -> Json:
+        await self._watch()
+        selection = await self._sources.select(field(request, "source", dict))
+        await self._written()
+        return {"selection": selection}
+
+    async def _on_lab_search(self, peer: Peer, request: Json) -> Json:
+        number, count = field(request, "search", int), _count(request)
+        client = self._clients.setdefault(peer, _Client(next(self._numbers)))
+        async with client.turn:
+            draft = read_draft(optional_text(request, "name") or "new", field(request, "fields", dict))
+            if not draft.error:
+                if client.order is None:
+                    self._started()
+                    await self._watch()
+                    await self._written()
+                selection = await self._sources.select(field(request, "source", dict))
+                warnings = draft.warnings + self._about(selection)
+                variables = self.context.TEMPORARY_features.automation.variables
+                client.order = Order(number, selection, draft.trigger, count, warnings, variables)
+                self._begin(client)
+        return {"error": draft.error, "group_names": draft.group_names}
+
+    async def _on_lab_page(self, peer: Peer, request: Json) -> Json:
+        offset = max(0, field(request, "offset", int, 0))
+        return await self._ask(
+            peer, request, "page", offset, optional_text(request, "match"), _count(request)
+        )
+
+    async def _on_lab_lines(self, peer: Peer, request: Json) -> Json:
+        number = None if request.get("line_number") is None else field(request, "line_number", int)
+        around = [
+            min(max(0, field(request, side, int, 20)), _MOST_LINES_AROUND) for side in ("before", "after")
+        ]
+        return await self._ask(peer, request, "lines", optional_text(request, "recording"), number, *around)
+
+    async def _on_lab_propose(self, peer: Peer, request: Json) -> Json:
+        from agentwire_tui.features.lab.propose import NothingToMatch, propose
+
+        try:
+            return dict(propose(field(request, "line", str), [t.name for t in self.config.all_triggers]))
+        except NothingToMatch as error:
+            raise Refused(str(error)) from error
+
+    async def _on_lab_close(self, peer: Peer, request: Json) -> None:
+        if client := self._clients.get(peer):
+            async with client.turn:
+                self._end_search(client)
+
+    async def _watch(self) -> None:
+        self.context.lifetime.start_watching()
+        await self.context.panes.refresh()
+        await self.context.panes.settle()
+
+    async def _written(self) -> None:
+        await self.context.store.ask(lambda _: None, None)
+
+    async def _ask(self, peer: Peer, request: Json, kind: Literal["page", "lines"], *arguments: Any) -> Json:
+        number, answer = field(request, "search", int), None
+        if client := self._clients.get(peer):
+            async with client.turn:
+                process = self._process if client.order else None
+            if process:
+                answer = await process.ask(Question(client.number, number, kind, arguments))
+        if answer is None:
+            raise Refused(f"search {number} is not the current one")
+        return dict(answer)
+
+    def _about(self, selection: Selection) -> list[LabWarning]:
+        if selection["kind"] == "unrecorded":
+            return [LabWarning(kind="source", message=UNRECORDED)]
+        if selection["kind"] in ("all", "session") and not self.config.settings.recording_enabled:
+            return [
+                LabWarning(kind="source", message="Recording is off. Pick one pane to search its scrollback.")
+            ]
+        return []
+
+    def _begin(self, client: _Client) -> None:
+        if client.order:
+            self._started().tell(Question(client.number, client.order.number, "search", (client.order,)))
+
+    def _after_forgetting(self, event: Event) -> None:
+        if event["type"] == "forgot":
+            self.context.tasks.spawn(self._search_again())
+
+    async def _search_again(self) -> None:
+        if self._after_forgetting in self.context.events.emitted:
+            self.context.events.emitted.unsubscribe(self._after_forgetting)
+        await self.close()  # a keystroke may have started one meanwhile
+        for client in self._clients.values():
+            self._begin(client)
+
+    def _end_search(self, client: _Client) -> None:
+        client.order = None
+        if self._process:
+            self._process.tell(Question(client.number, 0, "close"))
+            self._leave_later()
+
+    def _started(self) -> SearchProcess:
+        if self._process is None:
+            paths = self.context.paths
+            files = (paths.store, paths.tmux_socket, self.config.profiles_folder)
+            self._process = SearchProcess(files, self._pass_on, self._report_death)
+            self._leave_later()
+        return self._process
+
+    def _leave_later(self) -> None:
+        if self._leave_timer:
+            self._leave_timer.cancel()
+        self._leave_timer = asyncio.get_running_loop().call_later(UNUSED_SECONDS, self._leave_if_unused)
+
+    def _leave_if_unused(self) -> None:
+        if not any(client.order for client in self._clients.values()):
+            self.context.tasks.spawn(self.close())
+
+    def _pass_on(self, results: Answer) -> None:
+        for peer, client in self._clients.items():
+            if client.order and (client.number, client.order.number) == results[:2]:
+                peer.send_encoded(results.body)
+
+    def _report_death(self) -> None:
+        self._process = None
+        message = f"the search process has ended unexpectedly; see {self.context.paths.log}"
+        for peer, client in self._clients.items():
+            if client.order:
+                peer.send(_failed(client.order.number, message))
+                client.order = None
+
+
+def _count(request: Json) -> int:
+    return min(max(0, field(request, "count", int, PAGE_MATCHES)), MOST_PAGE_MATCHES)
+
+
+def _failed(search: int, message: str) -> LabResults:
+    return LabResults(
+        type="lab_results",
+        time=time.time(),
+        search=search,
+        state="failed",
+        message=message,
+        count=0,
+        lines=0,
+        total_lines=0,
+        seconds=0.0,
+        matches=[],
+        panes=[],
+        sparkline=None,
+        examples=[],
+        warnings=[],
+    )

@@ -1,0 +1,129 @@
+"""Turns a source into documents, and keeps them so that the next keystroke finds them ready."""
+
+import stat
+import time
+from collections.abc import Generator
+from math import inf
+from pathlib import Path
+
+from agentwire_tui.base.regular_files import open_regular
+from agentwire_tui.features.lab import scrollback
+from agentwire_tui.features.lab.document import Document, Section, Unreadable
+from agentwire_tui.features.lab.files import read_file
+from agentwire_tui.features.lab.stored import Shelf
+from agentwire_tui.protocol.lab import Selection
+from agentwire_tui.store.recordings import RecordingInfo
+from agentwire_tui.tmux.server import Tmux
+
+MOST_BYTES = 512 << 20
+_FILES_KEPT = 2
+_SNAPSHOT_SECONDS = 5.0
+
+Loading = Generator[str, None, list[Document]]  # yields what it is busy with
+
+
+class Library:
+    def __init__(self, store: Path, tmux_socket: Path, profiles: Path, most_bytes: float = inf) -> None:
+        self.shelf = Shelf(store, most_bytes)
+        self._tmux, self._profiles = Tmux(tmux_socket), profiles
+        self._files: dict[tuple[Path, int, int], _File] = {}
+        self._older: dict[str, Section | None] = {}  # by recording
+        self._snapshot: tuple[str, float, Section | None] = ("", 0.0, None)
+
+    def load(self, selection: Selection) -> Loading:
+        if selection["kind"] == "file":
+            return self._file(Path(selection["name"])).load()
+        return self._unrecorded(selection) if selection["kind"] == "unrecorded" else self._recorded(selection)
+
+    def load_at_once(self, selection: Selection) -> list[Document]:
+        loading = self.load(selection)
+        try:
+            while True:
+                next(loading)
+        except StopIteration as loaded:
+            return list(loaded.value)
+
+    def close(self) -> None:
+        while self._files:
+            self._files.popitem()[1].close()
+
+    def _recorded(self, selection: Selection) -> Loading:
+        def wants(info: RecordingInfo) -> bool:
+            name = {"all": "", "session": info.session, "recording": info.key}[selection["kind"]]
+            return name == selection["name"]
+
+        documents = self.shelf.documents(wants)
+        unknown = [
+            d for d in documents if d.recording in selection["live"] and d.recording not in self._older
+        ]
+        sizes = scrollback.history_sizes(self._tmux) if unknown else {}
+        for document in unknown:
+            older = None
+            if sizes.get(document.pane, 0) > selection["recorded_rows"]:
+                yield f"reading the scrollback of {document.label}"
+                older = scrollback.older_lines(self._tmux, document)
+            self._older[document.recording] = older
+        for document in documents:
+            if older := self._older.get(document.recording):
+                document.sections.insert(0, older)
+        return documents
+
+    def _unrecorded(self, selection: Selection) -> Loading:
+        info = RecordingInfo(selection["name"], *selection["names"])
+        if self._snapshot[0] != info.key or time.monotonic() > self._snapshot[1]:
+            yield f"reading the scrollback of {info.label}"
+            section = scrollback.whole_pane(self._tmux, info.pane, self.shelf.bookmark(info.key))
+            self._snapshot = info.key, time.monotonic() + _SNAPSHOT_SECONDS, section
+        sections = [self._snapshot[2]] if self._snapshot[2] else []
+        return [Document(info.key, info.label, info.pane, info.session, sections)]
+
+    def _file(self, path: Path) -> "_File":
+        try:
+            found = path.stat()
+        except (OSError, ValueError) as error:
+            raise Unreadable(f"{path}: {getattr(error, 'strerror', error)}") from error
+        if not stat.S_ISREG(found.st_mode):
+            raise Unreadable(f"{path} is not a file")
+        if found.st_size > MOST_BYTES:
+            raise Unreadable(f"{path} is over {MOST_BYTES >> 20} MB; `agentwire-tui test` has no such limit")
+        key = (path, found.st_mtime_ns, found.st_size)
+        file = self._files.pop(key, None)
+        outdated = [old for old in self._files if old[0] == path]
+        for old in outdated or list(self._files)[: max(0, len(self._files) + 1 - _FILES_KEPT)]:
+            self._files.pop(old).close()
+        self._files[key] = file if file and not file.failure else _File(path, self._profiles)
+        return self._files[key]
+
+
+class _File:
+    """Each search takes the reading up where the last one left it."""
+
+    def __init__(self, path: Path, profiles: Path) -> None:
+        self._document = Document(str(path), path.name)
+        self._steps = self._read(path, profiles)
+        self.failure: Unreadable | None = None
+
+    def load(self) -> Loading:
+        while (doing := next(self._steps, None)) is not None:
+            yield doing
+        if self.failure:
+            raise self.failure
+        return [self._document]
+
+    def close(self) -> None:
+        self.failure = Unreadable(f"{self._document.label} has changed, or made way for another file")
+        self._steps.close()
+
+    def _read(self, path: Path, profiles: Path) -> Generator[str, None, None]:
+        try:
+            with open_regular(path) as file:
+                for step in read_file(file, str(path), profiles):
+                    if isinstance(step, Section):
+                        self._document.sections.append(step)
+                        yield f"reading {path.name}: {step.end:,} lines"
+                    else:
+                        yield f"playing {path.name}: {step:.0%}"
+        except OSError as error:
+            self.failure = Unreadable(f"{path}: {error.strerror}")
+        except Unreadable as error:
+            self.failure = error

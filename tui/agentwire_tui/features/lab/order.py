@@ -1,0 +1,93 @@
+"""Walks the matches of several documents from the newest, opening only the runs that it has to."""
+
+import heapq
+from collections.abc import Mapping, Sequence
+from math import inf
+from typing import NamedTuple
+
+from agentwire_tui.features.lab.document import Document, Section
+from agentwire_tui.features.lab.finding import Finding
+from agentwire_tui.features.lab.runs import Run
+
+Age = tuple[float, int, int]  # the newest is the least
+
+
+class Placed(NamedTuple):
+    document: Document
+    section: Section
+    finding: Finding
+
+    @property
+    def id(self) -> str:
+        line_number, edge, match = self.finding
+        return f"{self.document.recording}:{line_number}:{match.start}:{edge}"
+
+
+def line_of(id: str) -> tuple[str, int] | None:
+    """The recording and line that a match's id names."""
+    recording, *rest = id.rsplit(":", 3)
+    return (recording, int(rest[0])) if len(rest) == 3 and rest[0].removeprefix("-").isdecimal() else None
+
+
+class Walk:
+    def __init__(self, runs: Mapping[Document, Sequence[Run]]) -> None:
+        self.offset = 0
+        self._documents = list(runs)
+        self._stacks = [list(in_order) for in_order in runs.values()]
+        self._heap: list[Age] = []  # for each document, its newest line that is still to come
+        self._opened: list[Placed] = []  # the newest last
+        for index in range(len(self._stacks)):
+            self._queue(index)
+
+    def skip(self, count: int) -> None:
+        self._skip(self.offset + count, None)
+
+    def skip_to(self, id: str) -> None:
+        """Up to that match or, if it is no longer there, to the next older one."""
+        recording, number = line_of(id) or ("", 0)
+        for index, document in enumerate(self._documents):
+            if document.recording == recording and (section := document.section_at(number)):
+                self._skip(inf, _age(section, index, number))
+        while id in [placed.id for placed in self._opened[:-1]]:
+            self._opened.pop()
+            self.offset += 1
+
+    def take(self, count: int) -> list[Placed]:
+        taken: list[Placed] = []
+        while len(taken) < count and (self._opened or self._heap):
+            if self._opened:
+                taken.append(self._opened.pop())
+            else:
+                self._open(*self._pop())
+        return taken
+
+    def _skip(self, offset: float, age: Age | None) -> None:
+        while self._heap and self.offset < offset and not self._opened:
+            index, run = self._pop()
+            oldest = _age(run.section, index, run.first)
+            is_next = bool(run.findings) or not self._heap or oldest < self._heap[0]
+            if is_next and self.offset + run.count <= offset and (age is None or oldest < age):
+                self.offset += run.count
+                self._queue(index)
+            else:
+                self._open(index, run)
+        if self._opened and age is None:
+            del self._opened[len(self._opened) - int(offset - self.offset) :]
+            self.offset = int(offset)
+
+    def _pop(self) -> tuple[int, Run]:
+        index = heapq.heappop(self._heap)[1]
+        return index, self._stacks[index].pop()
+
+    def _open(self, index: int, run: Run) -> None:
+        self._opened = [Placed(self._documents[index], run.section, finding) for finding in run.findings]
+        self._stacks[index] += run.parts
+        self._queue(index)
+
+    def _queue(self, index: int) -> None:
+        if stack := self._stacks[index]:
+            heapq.heappush(self._heap, _age(stack[-1].section, index, stack[-1].end - 1))
+
+
+def _age(section: Section, document: int, line_number: int) -> Age:
+    return -(section.time_of(line_number) or 0.0), document, -line_number

@@ -1,0 +1,87 @@
+"""The engine's end of the search process."""
+
+import asyncio
+import contextlib
+import itertools
+import pickle
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from agentwire_tui.features.lab.messages import HEADER, Answer, Question, framed
+
+_LEAVE_SECONDS = 1.0
+
+
+class SearchProcess:
+    """Questions can be put at once, and wait in order while it starts."""
+
+    def __init__(
+        self, paths: Sequence[Path], on_results: Callable[[Answer], None], on_death: Callable[[], None]
+    ) -> None:
+        self._on_results = on_results
+        self._unsent: list[bytes] = []
+        self._process: asyncio.subprocess.Process | None = None
+        self._refs = itertools.count()
+        self._awaited: dict[int, asyncio.Future[Any]] = {}
+        self._closing = False
+        self._started = asyncio.Event()
+        self._life = asyncio.create_task(self._live(paths, on_death))
+
+    def tell(self, question: Question) -> None:
+        if self._process is None:
+            self._unsent.append(framed(question))
+        elif self._process.stdin and not self._process.stdin.is_closing():
+            self._process.stdin.write(framed(question))
+
+    async def ask(self, question: Question) -> Any:
+        """None if the search is over."""
+        ref = next(self._refs)
+        self._awaited[ref] = asyncio.get_running_loop().create_future()
+        self.tell(question._replace(ref=ref))
+        return await self._awaited[ref]
+
+    async def close(self) -> None:
+        self._closing = True
+        await self._started.wait()
+        if self._process and self._process.stdin:
+            self._process.stdin.close()
+            await asyncio.wait([self._life], timeout=_LEAVE_SECONDS)
+            with contextlib.suppress(ProcessLookupError):
+                self._process.kill()
+        await self._life
+
+    async def _live(self, paths: Sequence[Path], on_death: Callable[[], None]) -> None:
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", "agentwire_tui.features.lab.worker", *map(str, paths)),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                limit=1 << 20,
+            )
+            assert process.stdin and process.stdout
+            self._process = process
+            process.stdin.write(b"".join(self._unsent))
+            self._started.set()
+            with contextlib.suppress(asyncio.IncompleteReadError):
+                await self._listen(process.stdout)
+            await process.wait()
+        except OSError:
+            self._started.set()
+        for future in self._awaited.values():
+            if not future.done():
+                future.set_result(None)
+        if not self._closing:
+            on_death()
+
+    async def _listen(self, answers: asyncio.StreamReader) -> None:
+        while True:
+            (size,) = HEADER.unpack(await answers.readexactly(HEADER.size))
+            answer: Answer = pickle.loads(await answers.readexactly(size))
+            if self._closing:
+                continue
+            if answer.ref is None:
+                self._on_results(answer)
+            elif not (future := self._awaited.pop(answer.ref)).done():
+                future.set_result(answer.body)

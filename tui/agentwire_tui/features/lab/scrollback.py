@@ -1,0 +1,85 @@
+"""The part of a pane's tmux history that its recording lacks."""
+
+import asyncio
+
+from agentwire_tui.agents.reading import Reading
+from agentwire_tui.features.lab.document import Document, Section, lines_of
+from agentwire_tui.text.redact import redact_lines
+from agentwire_tui.tmux.capture import capture
+from agentwire_tui.tmux.server import Command, Tmux, TmuxError
+from agentwire_tui.watching.bookmark import Bookmark, ScreenText
+from agentwire_tui.watching.lanes import WHOLE_HISTORY
+from agentwire_tui.watching.line import line_key, without_start
+from agentwire_tui.watching.resuming import Resumption
+from agentwire_tui.watching.suggestions import Suggestions
+from agentwire_tui.watching.views import program_lines
+
+_LINES_TO_PLACE = 50
+# What was printed between the two looks, and lines that were repainted.
+_SPARE_LINES = 200
+
+
+def history_sizes(tmux: Tmux) -> dict[str, int]:
+    rows = _ask(tmux, ["list-panes", "-a", "-F", "#{pane_id} #{history_size}"]).splitlines()
+    return {pane: int(size) for pane, size in map(str.split, rows)}
+
+
+def whole_pane(tmux: Tmux, pane: str, bookmark: Bookmark | None) -> Section | None:
+    """All that the pane holds, less what was forgotten and what its shell suggests now."""
+    try:
+        screen = asyncio.run(capture(tmux, {pane: WHOLE_HISTORY})).get(pane)
+    except TmuxError:
+        screen = None
+    if screen is None:
+        return None
+    screen = Suggestions().blank_screen(screen, Reading())
+    if bookmark is None or not bookmark.forgot_at:
+        # A capture of the alternate screen leaves out the history behind it.
+        shown = "\n".join(line for _, line in screen.lines())
+        return _numbered(_lines(tmux, pane) if screen.alternate else _redacted(shown))
+    text = ScreenText.of(program_lines(screen, 0), screen, agent=False)
+    lines = zip(text.lines, Resumption(bookmark).compare(text, screen), strict=True)
+    return _numbered([without_start(line, resumed.omitted) for line, resumed in lines if resumed.is_new])
+
+
+def older_lines(tmux: Tmux, document: Document) -> Section | None:
+    """There are none if the recording's own first lines were forgotten or trimmed."""
+    if not document.sections or document.sections[0].first != 0:
+        return None
+    lines = _lines(tmux, document.pane)
+    # The very first recorded line may be only the end of a wrapped one.
+    wanted = [line_key(line) for line in document.lines(1, _LINES_TO_PLACE).values() if line.strip()]
+    keys = [line_key(line) for line in lines]
+    # The first place that fits, so that no line is searched twice.
+    for index in range(1, len(keys)) if wanted else ():
+        if keys[index] == wanted[0] and keys[index : index + len(wanted)] == wanted:
+            return _numbered(lines[: index - 1]) if _fits_in(document, len(keys) - index) else None
+    return None
+
+
+def _fits_in(document: Document, count: int) -> bool:
+    """If not, the history has lost the recording's start, and what looks like it is a repeat."""
+    for section in document.sections:
+        for piece in section.content.pieces:
+            if (count := count - sum(bool(line.strip()) for line in lines_of(piece))) < -_SPARE_LINES:
+                return False
+    return True
+
+
+def _lines(tmux: Tmux, pane: str) -> list[str]:
+    return _redacted(_ask(tmux, ["capture-pane", "-pJ", "-S", "-", "-t", pane]))
+
+
+def _redacted(captured: str) -> list[str]:
+    return [line.rstrip(" ") for line in redact_lines(captured)[0].split("\n") if line.strip()]
+
+
+def _numbered(lines: list[str]) -> Section | None:
+    return Section.of(-len(lines), "\n".join(lines)) if lines else None
+
+
+def _ask(tmux: Tmux, command: Command) -> str:
+    try:
+        return asyncio.run(tmux.run(command))
+    except TmuxError:
+        return ""  # the pane has just closed

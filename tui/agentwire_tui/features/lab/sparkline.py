@@ -1,0 +1,62 @@
+"""When the matches came or, in a source without times, where."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+
+from agentwire_tui.features.lab.document import Section
+from agentwire_tui.features.lab.runs import Run
+from agentwire_tui.protocol.lab import SPARKLINE_BUCKETS, Sparkline
+
+
+class Axis:
+    """A bucket's width is a power of two, so that the buckets seldom move while a source grows."""
+
+    def __init__(self, sections: Sequence[Section]) -> None:
+        times = [section.arrivals[end].time for section in sections if section.arrivals for end in (0, -1)]
+        paths = times or [number for section in sections for number in (section.first, section.end - 1)]
+        low, high = int(min(paths, default=0)), int(max(paths, default=0))
+        width = 1
+        while high // width - low // width >= SPARKLINE_BUCKETS:
+            width *= 2
+        self.scale = (bool(times), width)
+        self._buckets = range(low // width, high // width + 1)
+
+    def spread(self, runs: Iterable[Run]) -> Counter[int]:
+        """The matches in each bucket."""
+        counts: Counter[int] = Counter()
+        waiting = list(runs)
+        while waiting:
+            run = waiting.pop()
+            bucket = self._bucket(run.section, run.first)
+            if bucket != self._bucket(run.section, run.end - 1):
+                waiting += run.cut_before(
+                    min(max(self._next_start(run, bucket or 0), run.first + 1), run.end - 1)
+                )
+            elif bucket is not None:
+                counts[bucket] += run.count
+        return counts
+
+    def sparkline(self, counts: Counter[int]) -> Sparkline:
+        by_time, width = self.scale
+        return Sparkline(
+            axis="time" if by_time else "lines",
+            start=self._buckets.start * width,
+            end=self._buckets.stop * width,
+            counts=[counts[bucket] for bucket in self._buckets],
+        )
+
+    def _next_start(self, run: Run, bucket: int) -> int:
+        """The first line of a later bucket."""
+        by_time, width = self.scale
+        if not by_time:
+            return (bucket + 1) * width
+        arrivals = run.section.arrivals
+        index = bisect_left(arrivals, (bucket + 1) * width, key=attrgetter("time"))
+        return arrivals[index].line_number if index < len(arrivals) else run.end
+
+    def _bucket(self, section: Section, line_number: int) -> int | None:
+        by_time, width = self.scale
+        place = section.time_of(line_number) if by_time else line_number
+        return None if place is None else int(place) // width

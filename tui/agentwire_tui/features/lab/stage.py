@@ -1,0 +1,85 @@
+"""A private tmux server with one empty pane, which renders the bytes that it is given."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from agentwire_tui.features.lab.asciicast import Size
+from agentwire_tui.features.lab.document import Unreadable
+from agentwire_tui.text.screen import Screen
+from agentwire_tui.tmux.capture import capture_commands, parse_captures
+from agentwire_tui.tmux.server import TIMEOUT_SECONDS, Command, Tmux, TmuxError
+
+_PANE = "%1"
+_HISTORY_ROWS = 50_000
+# An empty pane begins in newline mode, unlike a terminal.
+_RESET = b"\x1bc"
+# Clears up even if this process is killed.
+_JANITOR = 'while kill -0 "$1"; do sleep 1; done; trap "" HUP; tmux -S "$2/tmux" kill-server; rm -rf "$2"'
+
+
+class Stage:
+    def __init__(self, tmux: Tmux, runner: asyncio.Runner) -> None:
+        self._tmux, self._runner = tmux, runner
+        self._unsent = bytearray(_RESET)
+
+    def write(self, data: bytes) -> None:
+        self._unsent += data
+
+    def resize(self, size: Size) -> None:
+        self._run(["resize-window", "-t", _PANE, "-x", str(size[0]), "-y", str(size[1])])
+
+    def capture(self, history: int) -> Screen:
+        screen, _ = parse_captures(self._run(*capture_commands(_PANE, history)))[_PANE]
+        return replace(screen, dead=False)
+
+    def _run(self, *commands: Command) -> str:
+        """tmux runs them once it has rendered all that was written."""
+        data, self._unsent = bytes(self._unsent), bytearray()
+        render = [["display-message", "-I", "-t", _PANE]] if data else []
+        return self._runner.run(self._tmux.run(*render, *commands, stdin=data or None))
+
+
+@contextlib.contextmanager
+def stage(size: Size) -> Iterator[Stage]:
+    if not shutil.which("tmux"):
+        raise Unreadable("an asciicast is played through tmux, which is not installed")
+    # Not in $TMPDIR, whose path may be too long for a socket.
+    with (
+        tempfile.TemporaryDirectory(prefix="agentwire-cast-", dir="/tmp") as folder,
+        asyncio.Runner() as runner,
+    ):
+        tmux = Tmux(Path(folder, "tmux"))
+        try:
+            _start(tmux.socket)
+            empty = Stage(tmux, runner)
+            empty.resize(size)
+            yield empty
+        except (TmuxError, subprocess.SubprocessError) as error:
+            raise Unreadable(f"the asciicast could not be played through tmux: {error}") from error
+        finally:
+            with contextlib.suppress(TmuxError):
+                runner.run(tmux.run(["kill-server"]))
+
+
+def _start(socket: Path) -> None:
+    janitor = ["sh", "-c", _JANITOR, "sh", str(os.getpid()), str(socket.parent)]
+    commands = [
+        *("set-option", "-g", "history-limit", str(_HISTORY_ROWS), ";"),
+        *("new-session", "-d", *janitor, ";"),
+        *("split-window", "-d", "", ";"),
+        *("break-pane", "-d", "-s", _PANE),
+    ]
+    subprocess.run(
+        ["tmux", "-u", "-f", os.devnull, "-S", str(socket), *commands],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        check=True,
+        timeout=4 * TIMEOUT_SECONDS,
+    )

@@ -1,0 +1,1 @@
+"""Serves AgentWire's portal: a WebSocket for each room."""

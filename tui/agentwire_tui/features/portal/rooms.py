@@ -1,0 +1,232 @@
+"""What the portal's clients are told of their rooms, and what they may do there. A room is a session."""
+
+import base64
+import time
+from dataclasses import dataclass, field
+
+from agentwire_tui.actions.limits import DropWarning, SerialQueue
+from agentwire_tui.config.load import as_tmux_names_it
+from agentwire_tui.desktop.programs import Programs
+from agentwire_tui.desktop.sound import DEFAULT_SOUND
+from agentwire_tui.desktop.voice import record
+from agentwire_tui.engine import answering, fields
+from agentwire_tui.engine.context import EngineContext
+from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.engine.panes.prompt_events import redacted, spoken
+from agentwire_tui.features.portal import messages
+from agentwire_tui.features.portal.server import Client
+from agentwire_tui.protocol.events import Event, Prompt
+from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.text.controls import one_line
+from agentwire_tui.text.redact import redact, redact_rows
+from agentwire_tui.tmux.capture import capture
+from agentwire_tui.tmux.server import TmuxError
+from agentwire_tui.triggers.preview import LONGEST_SPEECH, LONGEST_TITLE, Step
+
+OUTPUT_LINES = 100
+# An answer with no id that comes this soon after one prompt has replaced another may be for the first.
+_REPLACED_SECONDS = 1.0
+
+
+@dataclass
+class _Room:
+    name: str
+    clients: list[Client] = field(default_factory=list)
+    locked_by: Client | None = None
+    active: bool = False
+    output: str | None = None
+    is_reading: bool = False
+    has_printed: bool = False  # since its output was read
+
+    def send(self, message: Json, but: Client | None = None) -> None:
+        for client in self.clients:
+            if client is not but:
+                client.send(message)
+
+
+class PortalRooms:
+    def __init__(self, context: EngineContext) -> None:
+        self._context = context
+        self._rooms: dict[str, _Room] = {}  # those with a client
+        self._prompts = {
+            id: redacted(p.prompt.event) for id, p in context.panes.by_id.items() if p.prompt.event
+        }
+        self._closed_at: dict[str, float] = {}  # by pane
+        self._programs = Programs(self._context.events.warn)
+        self._speech = SerialQueue(
+            self._send_audio, DropWarning("portal's voices", self._context.events.warn)
+        )
+        self._context.events.emitted.subscribe(self._hear_event)
+        context.TEMPORARY_features.automation.dispatch.followers.append(self._hear_step)
+
+    async def aclose(self) -> None:
+        self._context.events.emitted.unsubscribe(self._hear_event)
+        self._context.TEMPORARY_features.automation.dispatch.followers.remove(self._hear_step)
+        await self._speech.close()
+
+    async def join(self, room: str, client: Client) -> None:
+        """The session need not exist yet."""
+        session = as_tmux_names_it(room)
+        await self._context.panes.refresh()
+        output = await self._output(session)
+        joined = self._rooms.setdefault(session, _Room(room, active=self._is_active(session), output=output))
+        joined.clients.append(client)
+        client.send({"type": "output", "data": output or ""})
+        if joined.active:
+            client.send({"type": "session_activity", "session": joined.name, "active": True})
+        if joined.locked_by:
+            client.send({"type": "room_locked"})
+        for prompt in self._prompts_in(session):
+            client.send(messages.opened(prompt))
+
+    def hear(self, room: str, client: Client, kind: object) -> None:
+        """The lock tells the others that one client is recording its user's voice."""
+        joined = self._rooms[as_tmux_names_it(room)]
+        if kind == "recording_started" and joined.locked_by is None:
+            joined.locked_by = client
+            joined.send({"type": "room_locked"}, but=client)
+        elif kind == "recording_stopped" and joined.locked_by is client:
+            joined.locked_by = None
+            joined.send({"type": "room_unlocked"}, but=client)
+
+    def leave(self, room: str, client: Client) -> None:
+        session = as_tmux_names_it(room)
+        if client.fell_behind:
+            self._context.events.warn(
+                f"a portal client of {one_line(room, 60)} did not read, and was cut off"
+            )
+        if (joined := self._rooms.get(session)) and client in joined.clients:
+            self.hear(room, client, "recording_stopped")
+            joined.clients.remove(client)
+            if not joined.clients:
+                del self._rooms[session]
+
+    async def say(self, room: str, body: Json) -> None:
+        if not (text := one_line(redact(fields.field(body, "text", str)), LONGEST_SPEECH)):
+            raise Refused("`text` is empty")
+        self._context.desktop.speak(text)
+        self._speak(as_tmux_names_it(room), text)
+
+    async def answer(self, room: str, body: Json) -> None:
+        session = as_tmux_names_it(room)
+        prompt = messages.prompt_meant(body, self._prompts_in(session))
+        closings = [self._closed_at.get(pane.id, float("-inf")) for pane in self._panes(session)]
+        if body.get("id") is None and time.monotonic() - max(closings) < _REPLACED_SECONDS:
+            raise Refused("the question has only just replaced another; give its `id`, or answer again")
+        choices, text = messages.answer_meant(body, prompt)
+        await answering.answer(self._context.panes.by_id[prompt["pane"]], prompt["id"], choices, text)
+
+    def _hear_event(self, event: Event) -> None:
+        if event["type"] == "prompt":
+            self._open(redacted(event))
+        elif event["type"] == "prompt_changed":
+            self._prompts[event["prompt"]["pane"]] = redacted(event["prompt"])
+        elif event["type"] == "prompt_closed" and (prompt := self._prompts.pop(event["pane"], None)):
+            self._closed_at[event["pane"]] = time.monotonic()
+            self._send(prompt["session"], messages.closed(prompt))
+        elif event["type"] == "broadcast":
+            self._send(event["session"], {"type": event["kind"], "data": event["data"]})
+        elif event["type"] == "pane":
+            if event["state"] == "gone":
+                self._closed_at.pop(event["pane"], None)
+            self._review_activity()
+        elif event["type"] == "activity":
+            for session, room in self._rooms.items():
+                if any(pane.id in event["panes"] for pane in self._panes(session)):
+                    room.send({"type": "activity"})
+                    self._read_soon(session, room)
+
+    def _hear_step(self, step: Step) -> None:
+        action, session = step.action, step.scene.session
+        if action.kind == "tts" and step.text:
+            self._speak(session, step.text)
+        elif action.kind == "notify":
+            self._send(session, {"type": "notify", "title": action.title[:LONGEST_TITLE], "body": step.text})
+        if action.kind == "sound" or (action.kind == "notify" and action.sound):
+            self._send(session, {"type": "sound", "sound": action.sound or DEFAULT_SOUND})
+
+    def _open(self, prompt: Prompt) -> None:
+        self._prompts[prompt["pane"]] = prompt
+        self._send(prompt["session"], messages.opened(prompt))
+        pane = self._context.panes.by_id.get(prompt["pane"])
+        is_muted = pane is None or self._context.hits.is_muted(pane.output.recording, "ask_question")
+        if (
+            prompt["kind"] == "question"
+            and self._context.active_config.settings.speak_questions
+            and not is_muted
+        ):
+            self._speak(prompt["session"], one_line(spoken(prompt), LONGEST_SPEECH))
+
+    def _listening(self, session: str) -> list[_Room]:
+        """With no session, as for a timer, every room."""
+        wanted = as_tmux_names_it(session)
+        return [room for name, room in self._rooms.items() if wanted in ("", name)]
+
+    def _send(self, session: str, message: Json) -> None:
+        for room in self._listening(session):
+            room.send(message)
+
+    def _speak(self, session: str, text: str) -> None:
+        if self._listening(session):
+            self._send(session, {"type": "tts_start", "text": text})
+            self._speech.put((session, text))
+
+    async def _send_audio(self, speech: tuple[str, str]) -> None:
+        session, text = speech
+        if audio := await record(text, self._programs):
+            self._send(session, {"type": "audio", "data": base64.b64encode(audio).decode()})
+
+    def _panes(self, session: str) -> list[WatchedPane]:
+        """Agents first."""
+        panes = [
+            p for p in self._context.panes.by_id.values() if as_tmux_names_it(p.listed.session) == session
+        ]
+        return sorted(panes, key=lambda pane: not pane.status.agent)
+
+    def _prompts_in(self, session: str) -> list[Prompt]:
+        return [self._prompts[pane.id] for pane in self._panes(session) if pane.id in self._prompts]
+
+    def _is_active(self, session: str) -> bool:
+        return any(pane.event and pane.event["state"] == "working" for pane in self._panes(session))
+
+    def _review_activity(self) -> None:
+        for session, room in self._rooms.items():
+            if room.active != self._is_active(session):
+                room.active = not room.active
+                room.send({"type": "session_activity", "session": room.name, "active": room.active})
+                self._read_soon(session, room)
+
+    def _read_soon(self, session: str, room: _Room) -> None:
+        room.has_printed = True
+        if not room.is_reading:
+            room.is_reading = True
+            self._context.tasks.spawn(self._send_output(session, room))
+
+    async def _send_output(self, session: str, room: _Room) -> None:
+        try:
+            while room.has_printed:
+                room.has_printed = False
+                if (output := await self._output(session)) not in (None, room.output):
+                    room.output = output
+                    room.send({"type": "output", "data": output})
+        finally:
+            room.is_reading = False
+
+    async def _output(self, session: str) -> str | None:
+        """An editor's screen is not output."""
+        pane = next(iter(self._panes(session)), None)
+        if pane is None or (pane.event and pane.event["watching"] == "ignored"):
+            return None
+        # From further up, so that the head of a private key is still there to be recognised.
+        history = 2 * OUTPUT_LINES
+        try:
+            if pane.wrapper and not pane.in_tmux:
+                screen = await pane.wrapper.screen(history)
+            else:
+                screen = (await capture(self._context.tmux, {pane.id: history}))[pane.id]
+        except (TmuxError, KeyError):
+            return None
+        if self._context.active_config.ignores_screen(screen):
+            return None
+        text = redact_rows("\n".join(line for _, line in screen.lines()), may_be_cut=True).rstrip()
+        return "\n".join(text.split("\n")[-OUTPUT_LINES:])

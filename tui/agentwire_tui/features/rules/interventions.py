@@ -1,0 +1,66 @@
+"""The list of what was done about each broken rule."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from typing import cast
+
+from agentwire_tui.engine.context import EngineContext
+from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.features.rules.referee import Offence
+from agentwire_tui.protocol.rules import Intervention, Outcome
+from agentwire_tui.store.journal import Entry
+
+MOST_INTERVENTIONS = 500
+_STREAM = "interventions"
+
+
+class Interventions:
+    def __init__(self, context: EngineContext) -> None:
+        self._context = context
+
+    async def add(
+        self,
+        pane: WatchedPane,
+        offence: Offence,
+        outcome: Outcome,
+        reason: str,
+        attempt: int,
+        delivery: str | None,
+    ) -> None:
+        event = Intervention(
+            type="intervention",
+            time=time.time(),
+            id=secrets.token_hex(4),
+            pane=pane.id,
+            session=pane.listed.session,
+            label=pane.listed.label,
+            recording=pane.output.recording,
+            rule=offence.rule.name,
+            path=offence.rule.path,
+            source=offence.passage.source,
+            tool=offence.passage.head.tool or None,
+            text=offence.text,
+            line=offence.line,
+            outcome=outcome,
+            reason=reason,
+            attempt=attempt,
+            delivery=delivery,
+        )
+        kept = event if self._context.active_config.records(pane.listed) else event | {"text": "", "line": ""}
+        await self._context.store.ask(
+            lambda tables: tables.journal.append(_STREAM, kept, MOST_INTERVENTIONS), None
+        )
+        self._context.events.emit(event)
+
+    async def recent(self, limit: int) -> list[Intervention]:
+        entries: list[Entry] = await self._context.store.ask(
+            lambda tables: tables.journal.latest(_STREAM, limit), []
+        )
+        return [cast(Intervention, entry.fields) for entry in entries]
+
+    async def forget(self, recordings: Sequence[str] | None) -> None:
+        def is_meant(entry: Entry) -> bool:
+            return recordings is None or entry.fields["recording"] in recordings
+
+        await self._context.store.ask(lambda tables: tables.journal.erase(_STREAM, is_meant), None)

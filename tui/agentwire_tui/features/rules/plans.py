@@ -1,0 +1,180 @@
+"""Offers the plans that agents print."""
+
+import hashlib
+import secrets
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import cast, get_args
+
+from agentwire_tui.config.load import Config
+from agentwire_tui.delivery.message import Message, Rejected, checked_text
+from agentwire_tui.engine.context import EngineContext
+from agentwire_tui.engine.feature import Feature
+from agentwire_tui.engine.fields import field
+from agentwire_tui.engine.withdrawing import withdraw
+from agentwire_tui.features.rules.conversations import Followed
+from agentwire_tui.features.rules.plan_text import WINDOW, find_plan, is_proposal
+from agentwire_tui.protocol.events import Event
+from agentwire_tui.protocol.rules import Decided, Decision, Plan, PlanClosed
+from agentwire_tui.protocol.server import Peer
+from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.text.redact import redact
+from agentwire_tui.text.screen import squeeze
+
+_GO_AHEAD = "Go ahead with the plan."
+_CANCEL = "Do not carry out that plan or any of its steps. Wait for my next instruction."
+_MODIFY = "Change the plan as follows, and show it to me again before you start:\n\n"
+_DECIDED_KEY = "decided_plans"
+_MOST_DECIDED = 200
+
+
+@dataclass
+class _Offer:
+    event: Plan
+    followed: Followed
+    messages: int  # of the conversation, when it was made
+    is_being_decided: bool = False
+
+
+class Plans(Feature):
+    def __init__(self, context: EngineContext) -> None:
+        super().__init__(context)
+        self._offers: dict[str, _Offer] = {}  # by pane
+        self._considered: dict[str, tuple[Followed, int]] = {}
+        self._go_aheads: dict[str, tuple[Message, _Offer]] = {}
+        self._decided: list[str] = []  # so that the next engine does not offer them again
+
+    @property
+    def offers(self) -> dict[str, Plan]:
+        return {offer.event["id"]: offer.event for offer in self._offers.values()}
+
+    async def start(self) -> None:
+        self._decided = await self.context.store.ask(lambda t: t.journal.kept(_DECIDED_KEY) or [], [])
+        self.context.events.emitted.subscribe(self._notice)
+        self.context.TEMPORARY_features.stream_rules.conversations.on_session_end.append(
+            lambda f: self._move_on(f.pane.id)
+        )
+        self.config_changed(self.config)
+
+    def config_changed(self, before: Config) -> None:
+        wanted = self.config.settings.steering.plans
+        self.context.TEMPORARY_features.stream_rules.conversations.follow(self._consider, wanted)
+        for pane in [] if wanted else list(self._offers):
+            self._close(pane)
+
+    def initial_events(self) -> Iterable[Event]:
+        return self.offers.values()
+
+    async def decide(self, id: str, decision: Decision, text: str = "", source: str = "user") -> Decided:
+        """Raises `Refused` if the plan is no longer on offer, or its message cannot be queued."""
+        offer = next((offer for offer in self._offers.values() if offer.event["id"] == id), None)
+        if offer is None or offer.is_being_decided:
+            raise Refused("that plan is no longer on offer; nothing was sent")
+        if decision == "modify" and not text.strip():
+            raise Refused("say what to change in the plan; nothing was sent")
+        offer.is_being_decided = True
+        try:
+            decided = await self._carry_out(offer, decision, text, source)
+        except Rejected as error:
+            raise Refused(str(error)) from error
+        finally:
+            offer.is_being_decided = False
+        if self._offers.get(offer.event["pane"]) is offer:
+            self._close(offer.event["pane"], decision)
+        self._decided = [
+            *self._decided[1 - _MOST_DECIDED :],
+            _fingerprint(offer.followed, offer.event["steps"]),
+        ]
+        await self.context.store.ask(lambda t: t.journal.keep({_DECIDED_KEY: self._decided}), False)
+        return decided
+
+    async def _on_decide_plan(self, peer: Peer, request: Json) -> Json:
+        if (decision := field(request, "decision", str)) not in get_args(Decision):
+            raise Refused(f"`decision` must be one of {', '.join(get_args(Decision))}")
+        id, text = field(request, "plan", str), field(request, "text", str, "")
+        return dict(await self.decide(id, cast(Decision, decision), text))
+
+    async def _carry_out(self, offer: _Offer, decision: Decision, text: str, source: str) -> Decided:
+        pane, label = offer.followed.pane, offer.followed.pane.listed.label
+        if decision == "dismiss":
+            return Decided(message="The plan is dismissed; nothing was sent", delivery=None)
+        words = {"execute": _GO_AHEAD, "cancel": _CANCEL, "modify": _MODIFY + text.strip()}[decision]
+        message = Message(checked_text(words), source=source)
+        view = await self.context.delivery.address(message, pane)
+        if message.agent != offer.event["agent"]:
+            raise Refused(f"{offer.event['agent']} has gone from {label}; nothing was sent")
+        has_moved_on = view.reading.state in ("working", "blocked") or self._offers.get(pane.id) is not offer
+        if decision == "execute" and has_moved_on:
+            return Decided(message=f"{label} is already at work; nothing was sent", delivery=None)
+        if decision == "execute":
+            self._go_aheads[pane.id] = message, offer
+        await self.context.delivery.accept(message, pane)
+        what = {"execute": "The go-ahead is", "cancel": "The cancellation is", "modify": "Your changes are"}
+        return Decided(message=f"{what[decision]} queued for {label}", delivery=message.id)
+
+    def _notice(self, event: Event) -> None:
+        if event["type"] != "pane":
+            return
+        pane, has_left = event["pane"], event["agent"] is None or event["state"] in ("dead", "gone")
+        if has_left:
+            self._considered.pop(pane, None)
+        if has_left or event["state"] in ("working", "blocked"):
+            self._move_on(pane)
+
+    def _move_on(self, pane: str) -> None:
+        """A go-ahead that has waited, as behind a draft, would approve whatever the agent says next."""
+        self._close(pane)
+        if pane in self._go_aheads:
+            message, _ = self._go_aheads.pop(pane)
+            self.context.tasks.spawn(
+                withdraw(self.context.delivery, message, "the agent has moved on from that plan")
+            )
+
+    def _consider(self, followed: Followed) -> None:
+        pane, conversation = followed.pane, followed.conversation
+        last, now = conversation.last, (followed, conversation.messages)
+        offer = self._go_aheads[pane.id][1] if pane.id in self._go_aheads else self._offers.get(pane.id)
+        if offer and (last is None or (offer.followed, offer.messages) != now):
+            self._move_on(pane.id)
+        if pane.prompt.dialog and pane.prompt.dialog.kind == "plan":
+            self._considered[pane.id] = now
+        if not (followed.is_resting and last and last.source == "text"):
+            return
+        if self._considered.get(pane.id) == now and not last.is_new:
+            return
+        self._considered[pane.id] = now
+        text = redact(last.text(old_too=True))[-WINDOW:]
+        plan = find_plan(text)
+        self._move_on(pane.id)
+        if (
+            plan
+            and is_proposal(plan)
+            and (last.is_new or _fingerprint(followed, plan.steps) not in self._decided)
+        ):
+            event = Plan(
+                type="plan",
+                time=time.time(),
+                id=secrets.token_hex(6),
+                pane=pane.id,
+                session=pane.listed.session,
+                label=pane.listed.label,
+                agent=conversation.profile.agent,
+                title=plan.title,
+                steps=list(plan.steps),
+                text=text,
+            )
+            self._offers[pane.id] = _Offer(event, followed, conversation.messages)
+            self.context.events.emit(event)
+
+    def _close(self, pane: str, decision: Decision | None = None) -> None:
+        if offer := self._offers.pop(pane, None):
+            id = offer.event["id"]
+            closed = PlanClosed(type="plan_closed", time=time.time(), id=id, pane=pane, decision=decision)
+            self.context.events.emit(closed)
+
+
+def _fingerprint(followed: Followed, steps: Iterable[str]) -> str:
+    """Of the last two steps, which a later engine is surest to see."""
+    words = followed.pane.output.recording + squeeze("".join(list(steps)[-2:]))
+    return hashlib.sha256(words.encode(errors="replace")).hexdigest()[:16]

@@ -1,0 +1,117 @@
+"""A stream rule, and the output to which it applies."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from agentwire_tui.agents.pattern import Pattern
+from agentwire_tui.config.rule_settings import InterruptMode, RepeatMode, RuleSettings
+from agentwire_tui.protocol.rules import Source
+
+_TOOL = re.compile(r"(?:tool|toolcall)(?::\s*(?P<name>[\w.-]+)?\s*(?:\((?P<glob>.+)\))?)?", re.IGNORECASE)
+_FILE_TOOLS = ("edit", "write", "multiedit")
+MOST_GLOBS = 256  # with their braces expanded
+
+
+class SlowGlob(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Scope:
+    source: Source
+    tool: str = ""  # any, if empty
+    glob: str = ""
+
+    def __str__(self) -> str:
+        detail = f"{self.tool}({self.glob})" if self.glob else self.tool
+        return f"tool:{detail}" if detail else self.source
+
+
+def read_scope(token: str) -> list[Scope]:
+    """Empty for a token that means nothing."""
+    if token.lower() in ("text", "thinking"):
+        return [Scope("text" if token.lower() == "text" else "thinking")]
+    if tool := _TOOL.fullmatch(token):
+        return [Scope("tool", (tool["name"] or "").lower(), (tool["glob"] or "").strip())]
+    return [Scope("tool", name, token) for name in _FILE_TOOLS] if re.search(r"[*?\[]", token) else []
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    path: str = ""
+    conditions: tuple[str, ...] = ()  # Python patterns
+    body: str = ""
+    scopes: tuple[Scope, ...] = (Scope("text"),)
+    globs: tuple[str, ...] = ()
+    needs_path: bool = False  # output with no path fails `globs`
+    enabled: bool = True
+    interrupt_mode: InterruptMode | None = None
+    repeat_mode: RepeatMode | None = None
+    problem: str = ""
+
+    def covers(self, source: Source, tool: str, paths: Sequence[str]) -> bool:
+        """`paths` are the spellings of the tool call's file, if that is known."""
+        in_scope = any(
+            scope.source == source
+            and scope.tool in ("", tool)
+            and not (scope.glob and paths and not fits_scope([scope.glob], paths))
+            for scope in self.scopes
+        )
+        if not (in_scope and self.globs):
+            return in_scope
+        return fits_globs(self.globs, paths) if paths else not self.needs_path
+
+    def interrupts(self, source: Source, settings: RuleSettings) -> bool:
+        mode = self.interrupt_mode or settings.interrupt_mode
+        return mode in ("always", "tool-only" if source == "tool" else "prose-only")
+
+
+BUILT_IN = Rule(
+    "multi-tool-use-parallel",
+    conditions=(r"multi_tool_use\.parallel",),
+    body="You printed `multi_tool_use.parallel` as text. There is no such tool, so nothing was run. "
+    "Call each tool that you need by itself, as a proper tool call.",
+)
+
+
+def spellings(path: str, *folders: str) -> list[str]:
+    """An agent shows a path whole or from its folder, and a glob may be written either way."""
+    if not (path and folders):
+        return [path] if path else []
+    whole = os.path.normpath(os.path.join(folders[0], os.path.expanduser(path)))  # noqa: PTH111, PTH118
+    return [whole, *(whole.removeprefix(f"{folder}/") for folder in folders)]
+
+
+def fits_scope(globs: Sequence[str], paths: Sequence[str]) -> bool:
+    no_folder = (each.replace("**/", "") for each in globs)  # for which `**/` may stand
+    return _fits(tuple(dict.fromkeys((*globs, *no_folder))), paths, by_folder=False)
+
+
+def fits_globs(globs: Sequence[str], paths: Sequence[str]) -> bool:
+    return _fits(tuple(each.removeprefix("./") for each in globs), paths, by_folder=True)
+
+
+def _fits(globs: tuple[str, ...], paths: Sequence[str], by_folder: bool) -> bool:
+    wanted, unwanted = _translated(globs, by_folder)
+    fits = any(wanted.search(path) and not unwanted.search(path) for path in paths)
+    if wanted.timed_out or unwanted.timed_out:
+        raise SlowGlob
+    return fits
+
+
+@lru_cache(maxsize=2048)
+def _translated(globs: tuple[str, ...], by_folder: bool) -> tuple[Pattern, Pattern]:
+    """wcmatch itself would run them with `re`, which cannot be stopped."""
+    from wcmatch import fnmatch, glob
+
+    if by_folder:
+        flags = glob.BRACE | glob.GLOBSTAR | glob.EXTGLOB | glob.NEGATE | glob.NEGATEALL
+        wanted, unwanted = glob.translate(globs, flags=flags, limit=MOST_GLOBS)
+    else:
+        flags = fnmatch.BRACE | fnmatch.DOTMATCH | fnmatch.EXTMATCH
+        wanted, unwanted = fnmatch.translate(globs, flags=flags, limit=MOST_GLOBS)
+    return Pattern("|".join(wanted), trusted=False), Pattern("|".join(unwanted), trusted=False)

@@ -1,0 +1,112 @@
+"""Finds the pane that a reported turn comes from. An id alone does not tell: each tmux server has a %0."""
+
+import asyncio
+import json
+from dataclasses import asdict, replace
+
+from agentwire_tui.base.paths import EnginePaths
+from agentwire_tui.engine.context import EngineContext
+from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.features.turns.announcer import Announcer
+from agentwire_tui.features.turns.report import Report
+from agentwire_tui.features.turns.turns import Turns
+from agentwire_tui.protocol.wire import encode
+from agentwire_tui.watching.line import line_key
+
+_OFFER_SECONDS = 4.0
+_DRAWING_SECONDS = 0.5  # a hook can be quicker than its agent's screen
+_LONGEST_TEXT = 50_000
+
+
+class Placing:
+    """Each method says whether the turn has been taken."""
+
+    def __init__(self, context: EngineContext, turns: Turns, announcer: Announcer) -> None:
+        self._context, self._fleet, self._turns, self._announcer = context, context.panes, turns, announcer
+
+    async def from_our_pane(self, report: Report, headless: bool) -> bool:
+        await self._look()
+        pane = self._fleet.by_id.get(report.pane)
+        if pane is None and report.pane in self._fleet.listing.panes:
+            return False  # `tui.ignore` leaves it alone
+        if pane and pane.status.agent and headless:
+            return False  # the pane's own agent has run it
+        return await (self._turns.reported(report, pane) if pane else self.from_anywhere(report, ""))
+
+    async def from_anywhere(self, report: Report, folder: str) -> bool:
+        if (taken := await self.offered(report, folder)) is not None:
+            return taken
+        if await self._another_engine_takes(report, folder):
+            # Only one engine holds each channel, and it may be this one.
+            return await self._announcer.accept(replace(report.cleaned(), spoken_elsewhere=True))
+        namesake = self._fleet.by_id.get(report.pane)
+        if namesake and not (
+            _has_label(namesake, report.label) and report.agent in (None, namesake.status.agent)
+        ):
+            report = replace(report, pane="")
+        return await self._turns.reported(report, None)
+
+    async def offered(self, report: Report, folder: str) -> bool | None:
+        """None if it is no turn of ours."""
+        await self._look()
+        panes = [pane for pane in self._fleet.by_id.values() if _may_be_from(pane, report, folder)]
+        if panes and not (found := await self._showing(panes, report)):
+            await asyncio.sleep(_DRAWING_SECONDS)
+            found = await self._showing(panes, report)
+        if panes and len(found) == 1:
+            return await self._turns.reported(report, found[0])
+        # Whichever of them it is, its screen will tell of the turn.
+        return (
+            any(pane.status.agent == report.agent and pane.listed.folder == folder for pane in panes) or None
+        )
+
+    async def _showing(self, panes: list[WatchedPane], report: Report) -> list[WatchedPane]:
+        found = [pane for pane in panes if await self._turns.shows(pane, report)]
+        if len(found) > 1:
+            return [pane for pane in found if await self._turns.shows(pane, replace(report, answer=""))]
+        return found
+
+    async def _look(self) -> None:
+        self._context.lifetime.start_watching()
+        await self._fleet.refresh()
+
+    async def _another_engine_takes(self, report: Report, folder: str) -> bool:
+        others = self._context.paths.other_engines()
+        fields = {
+            key: value[-_LONGEST_TEXT:] for key, value in asdict(report).items() if isinstance(value, str)
+        }
+        request = encode({"request": "offer_turn", "folder": folder, **fields})
+        return any(await asyncio.gather(*(_takes(paths, request) for paths in others)))
+
+
+async def _takes(paths: EnginePaths, request: bytes) -> bool:
+    try:
+        paths.check_runtime()
+        async with asyncio.timeout(_OFFER_SECONDS):
+            reader, writer = await asyncio.open_unix_connection(paths.socket)
+            try:
+                writer.write(request)
+                return json.loads(await reader.readline()).get("accepted") is True
+            finally:
+                writer.close()
+    except (OSError, ValueError):
+        return False
+
+
+def _may_be_from(pane: WatchedPane, report: Report, folder: str) -> bool:
+    if not pane.in_tmux:
+        return bool(folder) or not report.pane
+    if folder and pane.status.agent:
+        return pane.status.agent == report.agent
+    return pane.id == report.pane and _has_label(pane, report.label)
+
+
+def _has_label(pane: WatchedPane, label: str) -> bool:
+    """Harold's hook keeps only printable ASCII of it, and may not know it."""
+
+    def key(text: str) -> str:
+        return line_key(text.encode("ascii", "ignore").decode())
+
+    return label in ("", "unknown") or any(
+        key(label) == key(address.label) for address in pane.listed.addresses
+    )

@@ -1,0 +1,182 @@
+"""Reports each finished turn once, whether the screen, a hook or both tell of it."""
+
+import asyncio
+import contextlib
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from agentwire_tui.delivery.courier import NotTyped
+from agentwire_tui.engine.context import EngineContext
+from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.features.turns.report import Report
+from agentwire_tui.features.turns.turn_tracker import Ending, TurnTracker
+from agentwire_tui.protocol.away import Turn
+from agentwire_tui.tmux.server import TmuxError
+
+_REST_SECONDS = 0.7
+_GLANCE_SECONDS = 0.1
+_CATCH_UP_SECONDS = 1.0
+# How long a turn from the screen waits for its hook, once that agent is known to have one.
+_HOOK_SECONDS = 3.0
+_SAME_TURN_SECONDS = 15.0
+_MOST_RECENT = 50
+
+
+@dataclass(eq=False)
+class _Seen:
+    """A turn that one source has told of, and another still may."""
+
+    report: Report
+    at: float
+    sources: set[str]
+    published: bool = True
+
+
+@dataclass
+class _Followed:
+    agent: str
+    tracker: TurnTracker
+    confirming: bool = False
+    since: float = field(default_factory=time.monotonic)
+
+
+class Turns:
+    def __init__(self, context: EngineContext, log: Callable[[Report], Awaitable[bool]]) -> None:
+        self._context, self._log = context, log
+        self._followed: WeakKeyDictionary[WatchedPane, _Followed] = WeakKeyDictionary()
+        self._recent: deque[_Seen] = deque(maxlen=_MOST_RECENT)
+        self._hooked: set[str | None] = set()  # agents
+
+    def observe(self, pane: WatchedPane) -> None:
+        screen, reading = pane.screen, pane.reading
+        if not (screen and reading and reading.agent):
+            if self._followed and not pane.status.agent:
+                self._followed.pop(pane, None)
+            return
+        followed = self._followed.get(pane)
+        if followed is None or followed.agent != reading.agent:
+            followed = self._followed[pane] = _Followed(reading.agent, TurnTracker(pane.output.catching_up))
+        self._ended(pane, followed.tracker.observe(screen, reading, pane.lanes.screen_lane, time.monotonic()))
+        if followed.tracker.resting and not followed.confirming:
+            followed.confirming = True
+            self._context.tasks.spawn(self._confirm(pane, followed))
+
+    async def reported(self, report: Report, pane: WatchedPane | None) -> bool:
+        """By a hook. `pane` only if it is surely that one. Says whether the turn is stored."""
+        report = report.cleaned()
+        if pane:
+            await _caught_up(pane)
+            report = _placed(report, pane)
+            self._hooked.add(report.agent)
+        followed = self._followed.get(pane) if pane else None
+        seen = self._same_turn(report, in_turn=bool(followed and followed.tracker.in_turn))
+        if seen is None:
+            self._recent.append(seen := _Seen(report, time.monotonic(), {"screen"}, published=False))
+            if followed:
+                followed.tracker.claim()
+        seen.sources.add(report.source)
+        if not seen.published:
+            seen.report = report
+        return await self._publish(seen)
+
+    async def shows(self, pane: WatchedPane, report: Report) -> bool:
+        """Whether the turn has ended in this pane. Another tmux server may have the same id and label."""
+        await _caught_up(pane)
+        followed, now = self._followed.get(pane), time.monotonic()
+        if followed and not (
+            followed.tracker.in_turn
+            or any(seen.report.recording == pane.output.recording for seen in self._fresh())
+            or (pane.output.catching_up and now - followed.since < _SAME_TURN_SECONDS)
+        ):
+            return False
+        try:
+            screen = await pane.terminal().look()
+        except (TmuxError, NotTyped, OSError):
+            return False
+        return report.shows_in("\n".join(screen.rows))
+
+    async def close(self) -> None:
+        """Those that wait for their hook."""
+        for seen in list(self._recent):
+            await self._publish(seen)
+
+    async def _confirm(self, pane: WatchedPane, followed: _Followed) -> None:
+        tracker = followed.tracker
+        while tracker.resting and self._context.panes.by_id.get(pane.id) is pane:
+            await asyncio.sleep(max(_GLANCE_SECONDS, tracker.rests_since + _REST_SECONDS - time.monotonic()))
+            await _caught_up(pane)
+            has_lasted = tracker.resting and time.monotonic() - tracker.rests_since >= _REST_SECONDS
+            if has_lasted and not pane.lanes.lags and pane.status.state(printing=False) != "working":
+                self._ended(pane, tracker.end())
+        followed.confirming = False
+
+    def _ended(self, pane: WatchedPane, ending: Ending | None) -> None:
+        if ending and not ending.claimed:
+            report = _placed(Report("screen", prompt=ending.prompt, answer=ending.answer).cleaned(), pane)
+            self._recent.append(seen := _Seen(report, time.monotonic(), {"screen"}, published=False))
+            self._context.tasks.spawn(self._publish_unless_hooked(seen))
+
+    async def _publish_unless_hooked(self, seen: _Seen) -> None:
+        if seen.report.agent in self._hooked:
+            await asyncio.sleep(_HOOK_SECONDS)
+        await self._publish(seen)
+
+    def _same_turn(self, report: Report, in_turn: bool) -> _Seen | None:
+        for seen in self._fresh():
+            other = seen.report
+            is_same_pane = (other.recording, other.pane) == (report.recording, report.pane)
+            if report.source in seen.sources or not is_same_pane:
+                continue
+            if other.source != "screen":
+                if other.answer == report.answer:
+                    return seen
+            elif report.shows_in(f"{other.prompt}\n{other.answer}") or not in_turn:
+                return seen
+        return None
+
+    def _fresh(self) -> list[_Seen]:
+        return [seen for seen in self._recent if time.monotonic() - seen.at < _SAME_TURN_SECONDS]
+
+    async def _publish(self, seen: _Seen) -> bool:
+        if seen.published:
+            return True
+        seen.published, report = True, seen.report
+        stored = await self._log(report)
+        self._context.events.emit(
+            Turn(
+                type="turn",
+                time=time.time(),
+                pane=report.pane,
+                watched=report.recording is not None,
+                label=report.label,
+                summary=report.summary,
+                session=report.label.rpartition(":")[0] or report.label,
+                agent=report.agent,
+                source=report.source,
+                prompt=report.prompt,
+                question=report.question,
+                context=report.context,
+            )
+        )
+        return stored
+
+
+def _placed(report: Report, pane: WatchedPane) -> Report:
+    on_main = pane.branch in (None, "main", "master")
+    return replace(
+        report,
+        pane=pane.id,
+        label=pane.listed.label,
+        recording=pane.output.recording,
+        agent=pane.status.agent or report.agent,
+        context=report.context or (Path(pane.listed.folder).name if on_main else pane.branch or ""),
+    )
+
+
+async def _caught_up(pane: WatchedPane) -> None:
+    with contextlib.suppress(TimeoutError):
+        await asyncio.wait_for(pane.caught_up(), _CATCH_UP_SECONDS)

@@ -1,0 +1,33 @@
+"""One stream of the journal and the kept values, for the event loop. A store that fails gives nothing."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from agentwire_tui.store.journal import Entry
+from agentwire_tui.store.store import Store
+
+
+class StoredLog:
+    def __init__(self, store: Store, stream: str = "", most: int = 0) -> None:
+        self._store, self._stream, self._most = store, stream, most
+
+    async def append(self, fields: Mapping[str, object], keep: Mapping[str, object] | None = None) -> bool:
+        """Whether it is on the disk. `keep` shares the commit."""
+        id = await self._store.ask(lambda t: t.journal.append(self._stream, fields, self._most, keep), None)
+        return id is not None
+
+    async def entries(self) -> list[Entry]:
+        return await self._store.ask(lambda tables: tables.journal.latest(self._stream, self._most), [])
+
+    async def after(self, id: int) -> Entry | None:
+        found: list[Entry] = await self._store.ask(lambda t: t.journal.after(self._stream, id, 1), [])
+        return found[0] if found else None
+
+    async def rewrite(self, change: Callable[[Entry], Mapping[str, object] | None]) -> None:
+        await self._store.ask(lambda tables: tables.journal.rewrite(self._stream, change), None)
+
+    async def keep(self, values: Mapping[str, object]) -> bool:
+        return await self._store.ask(lambda tables: tables.journal.keep(values), False)
+
+    async def kept(self, key: str) -> Any:
+        return await self._store.ask(lambda tables: tables.journal.kept(key), None)
