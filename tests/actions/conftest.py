@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from agentwire_tui.config.settings import Settings
-from agentwire_tui.desktop.runner import Actions
+from agentwire_tui.desktop.runner import Desktop
 from agentwire_tui.tmux.server import Tmux
 from agentwire_tui.triggers.model import Match, Trigger
 from agentwire_tui.triggers.preview import prepare
@@ -32,7 +32,7 @@ with open({log!r}, "a") as file:
 
 
 class Bench:
-    """Actions whose PATH holds only tmux and the stand-in programs that a test installs."""
+    """Desktop whose PATH holds only tmux and the stand-in programs that a test installs."""
 
     def __init__(self, root):
         self.root = root
@@ -47,7 +47,7 @@ class Bench:
 
     def configure(self, **settings):
         tmux, sounds = Tmux(self.root / "tmux.sock"), self.root / "sounds"
-        self.actions = Actions(Settings(**settings), tmux, sounds, self.events.append, self.warnings.append)
+        self.actions = Desktop(Settings(**settings), tmux, sounds, self.events.append, self.warnings.append)
 
     def install(self, name, body=""):
         (self.bin / name).write_text(STAND_IN.format(python=sys.executable, log=str(self.log), body=body))
