@@ -240,5 +240,5 @@ async def test_a_project_cannot_flood_the_engine_with_warnings(repo):
     books.place("%1", str(repo))
     await books.loaded()
     await books.close()
-    assert len(events.standing) == 21
-    assert any("11 more problems" in warning["message"] for warning in events.standing)
+    assert len(events.sticky) == 21
+    assert any("11 more problems" in warning["message"] for warning in events.sticky)

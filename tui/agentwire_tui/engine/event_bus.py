@@ -1,9 +1,10 @@
-"""Who is listening, and which events each of them gets."""
+"""Sends each event to the clients that should get it, and to the features that have subscribed."""
 
 import logging
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.panes.prompt_events import redacted
@@ -23,20 +24,33 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Subscriber:
+    """A client that has sent `subscribe`."""
+
     peer: Peer
     dashboard: bool
     pane: str | None
     focused: bool = True
     previewing: str | None = None
-    held: list[Event] | None = field(default_factory=list)  # what happened before it was ready
+    held: list[Event] | None = field(default_factory=list)  # events that came before it was ready
+
+
+class _StickyWarning(NamedTuple):
+    key: str
+    event: Warned
 
 
 class EventBus:
+    """Emits events and warnings, and keeps the sticky warnings, which every new client is given."""
+
     def __init__(self) -> None:
         self.subscribers: dict[Peer, Subscriber] = {}
         self.emitted: Topic[[Event]] = Topic()  # every event, for the features
-        self.sticky: list[Warned] = []  # warnings that every new client is given
+        self._sticky: dict[str, _StickyWarning] = {}  # by message
         self._warned_at: dict[tuple[str, str | None], float] = {}
+
+    @property
+    def sticky(self) -> list[Warned]:
+        return [warning.event for warning in self._sticky.values()]
 
     @property
     def dashboards(self) -> list[Subscriber]:
@@ -44,9 +58,11 @@ class EventBus:
 
     @property
     def own_panes(self) -> set[str]:
+        """The panes in which a client runs. They are not watched."""
         return {subscriber.pane for subscriber in self.subscribers.values() if subscriber.pane}
 
     def previewers(self, pane: str) -> list[Subscriber]:
+        """Returns the subscribers that show this pane in their preview."""
         return [subscriber for subscriber in self.subscribers.values() if subscriber.previewing == pane]
 
     def emit(self, event: Event) -> None:
@@ -63,38 +79,55 @@ class EventBus:
                 log.exception("a feature failed on a %s event", event["type"])
 
     def welcome(self, subscriber: Subscriber, present: Iterable[Event]) -> None:
+        """Sends a new subscriber the present state, then the events that came while it was not ready."""
         held, subscriber.held = subscriber.held or [], None
-        present = list(present)
+        present, sticky = list(present), self.sticky
         described = {event["id"] for event in present if event["type"] == "delivery"}
         news = (
             event
             for event in held
-            if event not in self.sticky and not (event["type"] == "delivery" and event["id"] in described)
+            if event not in sticky and not (event["type"] == "delivery" and event["id"] in described)
         )
         for event in (*present, *news):
             _send(subscriber, event, encode(event))
 
     def warn(
-        self, message: str, pane: str | None = None, trigger: str | None = None, sticky: bool = False
+        self,
+        message: str,
+        pane: str | None = None,
+        trigger: str | None = None,
+        sticky: bool = False,
+        key: str = "",
     ) -> None:
+        """Logs and emits a warning, unless the same one was given in the last 30 s.
+
+        A sticky warning is also sent to each later client, until `withdraw` is called with its key. The key
+        is the message unless one is given, and several warnings may share it.
+        """
         now = time.monotonic()
         if now - self._warned_at.get((message, pane), float("-inf")) < _REPEAT_WARNING_SECONDS:
             return
         self._warned_at = {
-            key: at for key, at in self._warned_at.items() if now - at < _REPEAT_WARNING_SECONDS
+            warning: at for warning, at in self._warned_at.items() if now - at < _REPEAT_WARNING_SECONDS
         }
         self._warned_at[message, pane] = now
         log.warning("%s", message)
         event = Warned(type="warning", time=time.time(), message=message, pane=pane, trigger=trigger)
         if sticky:
-            self.sticky = [old for old in self.sticky if old["message"] != message] + [event]
+            self._sticky.pop(message, None)  # so that it moves to the end
+            self._sticky[message] = _StickyWarning(key or message, event)
         self.emit(event)
 
-    def withdraw(self, message: str) -> None:
-        """A standing warning no longer holds. It is given at once if it comes back."""
-        self._warned_at = {key: at for key, at in self._warned_at.items() if key[0] != message}
-        if any(old["message"] == message for old in self.sticky):
-            self.sticky = [old for old in self.sticky if old["message"] != message]
+    def withdraw(self, key: str) -> None:
+        """Clears the warnings with this key. If one comes back, it is given at once."""
+        messages = [message for message, warning in self._sticky.items() if warning.key == key]
+        self._warned_at = {
+            (message, pane): at
+            for (message, pane), at in self._warned_at.items()
+            if message not in (key, *messages)
+        }
+        for message in messages:
+            del self._sticky[message]
             self.emit(WarningCleared(type="warning_cleared", time=time.time(), message=message))
 
 

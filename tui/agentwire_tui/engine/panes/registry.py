@@ -39,8 +39,10 @@ class PaneRegistry:
         self.by_id: dict[str, WatchedPane] = {}
         self.listing = Listing(None, {})
         self.topics = PaneTopics()
-        self.wrappers = Wrappers(services, self, paths.runtime)
         self.bookmarks = Bookmarks(services, paths.state / "forgotten")
+        self.wrappers = Wrappers(
+            services, self.topics, self.bookmarks, paths.runtime, self.by_id, self.release
+        )
         self._health = TapHealth()
         self._branches = Branches()
         self._budget = TapBudget(services, paths.runtime)
@@ -81,7 +83,7 @@ class PaneRegistry:
                 self._listing_failure = ""
                 self._follow(self.wrappers.amend(listing), began)
                 await self._attach_missing()
-                self.wrappers.connect_hosts()
+                self.wrappers.link_tmux_panes()
                 if listing.server:
                     await self.bookmarks.keep_only({*self._listed_recordings(), *self.wrappers.recordings})
             except TmuxAbsent:
