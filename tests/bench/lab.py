@@ -5,9 +5,9 @@ import time
 
 import psutil
 
-from agentwire_tui.store.blocks import Block
+from agentwire_tui.store.blocks import LineBlock
 from agentwire_tui.store.database import Database
-from agentwire_tui.store.recordings import RecordingInfo, Recordings
+from agentwire_tui.store.recordings import RecordingInfo, RecordingTables
 from tests.bench import workload
 from tests.bench.form import Comparison, alternate, stage
 from tests.lab.asking import ALL, LabClient
@@ -28,11 +28,13 @@ def record(product, lines):
     """Straight into the store: through a pane, a million lines would take most of the time allowed."""
     product.paths.create()
     database = Database(product.paths.store, print)
-    recordings = Recordings(database, 256 << 20)
+    recordings = RecordingTables(database, 256 << 20)
     recordings.describe(RecordingInfo("0-0/%0", "%0", "build", "build:0.0"))
     began = time.time() - len(lines) / LINES_PER_SECOND
     blocks = (
-        Block.of(first, "\n".join(lines[first : first + LINES_PER_SECOND]), began + first / LINES_PER_SECOND)
+        LineBlock.of(
+            first, "\n".join(lines[first : first + LINES_PER_SECOND]), began + first / LINES_PER_SECOND
+        )
         for first in range(0, len(lines), LINES_PER_SECOND)
     )
     recordings.append("0-0/%0", blocks, 0)

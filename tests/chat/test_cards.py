@@ -1,6 +1,6 @@
 """A chat shows the command that would run, or does not offer to allow it."""
 
-from agentwire_tui.engine.panes.prompt_events import prompt_event, redacted
+from agentwire_tui.engine.panes.prompt_events import prompt_event, redacted_prompt
 from agentwire_tui.features.automation.timers import NO_PANE
 from agentwire_tui.features.chat.cards import prompt_card, why_not_from_chat
 from agentwire_tui.features.chat.layout import lay_out
@@ -39,4 +39,4 @@ def test_every_copy_of_a_command_is_masked():
     secret = "ghp_" + "a1B2" * 9
     prompt = prompt_of("plain", ("npm test", f"gh --with {secret}"))
     assert secret in prompt["command"]
-    assert secret not in str(redacted(prompt))
+    assert secret not in str(redacted_prompt(prompt))

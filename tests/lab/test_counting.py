@@ -16,7 +16,7 @@ from agentwire_tui.features.lab.tally import Tally
 from agentwire_tui.store.blocks import Arrival
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.syntax import parse
-from agentwire_tui.watching.notes import ECHO, GONE, REPEAT, Note
+from agentwire_tui.watching.notes import ECHO, GONE, REPEAT, RecordingNote
 
 SETS = [*"ab1 é✓.", r"\n", *(f"\\{letter}" for letter in "dDwWsS"), "[^a]", r"[^\W1]", r"[\s\S]", r"[\x00-b]"]
 ATOMS = st.sampled_from([*SETS, "^", "$", r"\b", r"\B", r"\A", r"\Z", "k", "(?=a)"])
@@ -74,7 +74,9 @@ def random_document(rng, name):
         starts = sorted({first, *rng.choices(numbers, k=10)})
         arrivals = [Arrival(start, time := time + rng.choice([1, 2, 50])) for start in starts]
         noted = sorted(set(rng.choices(numbers, k=20)))
-        notes = [Note(n, rng.choice([ECHO, REPEAT, GONE]), tuple(range(max(0, n - 30), n))) for n in noted]
+        notes = [
+            RecordingNote(n, rng.choice([ECHO, REPEAT, GONE]), tuple(range(max(0, n - 30), n))) for n in noted
+        ]
         document.sections.append(Section.of(first, "\n".join(lines), arrivals).with_notes(notes))
         first = numbers.stop + rng.choice([0, 7])
     return document

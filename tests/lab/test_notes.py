@@ -3,12 +3,12 @@
 from agentwire_tui.features.lab.stored import Shelf
 from agentwire_tui.store.recordings import NOTES
 from agentwire_tui.store.store import Store
-from agentwire_tui.watching.notes import ECHO, GONE, Note
+from agentwire_tui.watching.notes import ECHO, GONE, RecordingNote
 
 
 async def test_notes_follow_their_recording_and_are_forgotten_with_it(sandbox):
     store = Store(sandbox / "store.db", max_recording_bytes=8 << 20, max_hits=10, warn=print)
-    shelf, notes = Shelf(sandbox / "store.db"), [Note(0, ECHO), Note(4, GONE, (0, 1, 3))]
+    shelf, notes = Shelf(sandbox / "store.db"), [RecordingNote(0, ECHO), RecordingNote(4, GONE, (0, 1, 3))]
 
     async def stored():
         assert [info.key for info in await store.recordings()] == ["s/%1"]

@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from agentwire_tui.engine.panes.unseen import Unseen
+from agentwire_tui.engine.panes.missed_panes import MissedPanes
 from agentwire_tui.protocol.wire import Refused
-from agentwire_tui.tmux.listing import Listing
+from agentwire_tui.tmux.listing import PaneListing
 from tests.delivery.conftest import ScriptedAgent
 from tests.delivery.queueing import Queue
 from tests.support.printer import Printer
@@ -28,10 +28,10 @@ def test_only_a_crash_is_announced_by_the_next_engine(product):
 
 def test_panes_that_were_never_watched_are_named():
     def listing(server, *numbers):
-        return Listing(server, dict.fromkeys(f"%{number}" for number in numbers))
+        return PaneListing(server, dict.fromkeys(f"%{number}" for number in numbers))
 
     warnings = []
-    unseen, before = Unseen(warnings.append), listing("a", 2)
+    unseen, before = MissedPanes(warnings.append), listing("a", 2)
     for now, awaited in [
         (listing("a", 2, 7), ()),  # 3 to 6 may have closed before the engine started
         (listing("a", 2, 9), ()),

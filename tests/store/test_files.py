@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from agentwire_tui.store import database
-from agentwire_tui.store.blocks import Block
+from agentwire_tui.store.blocks import LineBlock
 from agentwire_tui.store.schema import MIGRATIONS
 from agentwire_tui.store.store import RecordingInfo
 from tests.support.waiting import wait_for
@@ -202,7 +202,7 @@ async def test_forgotten_text_is_gone_from_the_files(store, path, hit, which):
         if number % 100 == 0:
             await store.mutes()
     await store.mutes()
-    traces = [b"private-hit", b"private-name", Block.of(0, "private line", 1.0).pack()[1]]
+    traces = [b"private-hit", b"private-name", LineBlock.of(0, "private line", 1.0).pack()[1]]
     assert all(trace in all_bytes(path) for trace in traces)
 
     assert await store.forget(which)

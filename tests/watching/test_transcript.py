@@ -1,7 +1,7 @@
 import pytest
 
 from agentwire_tui.watching.past import PAST_LINES, Past
-from agentwire_tui.watching.transcript import Shown, Transcript, View
+from agentwire_tui.watching.transcript import ShownLine, Transcript, TranscriptView
 
 
 @pytest.mark.parametrize(
@@ -21,8 +21,9 @@ from agentwire_tui.watching.transcript import Shown, Transcript, View
 def test_a_line_that_an_agent_shows_early_and_takes_back_keeps_its_identity(frames):
     transcript, added = Transcript(), []
     for moment, (*finished, last) in enumerate(frames):
-        view = View(
-            [*(Shown(text, finished=True) for text in finished), Shown(last, being_written=True)], agent=True
+        view = TranscriptView(
+            [*(ShownLine(text, finished=True) for text in finished), ShownLine(last, being_written=True)],
+            agent=True,
         )
         added += [
             edit.line for edit in transcript.apply(view, transcript.align(view), moment / 10) if edit.added
@@ -33,7 +34,9 @@ def test_a_line_that_an_agent_shows_early_and_takes_back_keeps_its_identity(fram
 def test_a_reply_that_repeats_the_one_still_on_screen_is_new():
     transcript, reply = Transcript(), list("abcdef")
     for texts in ([*reply, "again", "a"], ["e", "f", "again", *reply]):
-        view = View([Shown(text, echo=text == "again", finished=True) for text in texts], agent=True)
+        view = TranscriptView(
+            [ShownLine(text, echo=text == "again", finished=True) for text in texts], agent=True
+        )
         edits = transcript.apply(view, transcript.align(view), 0)
     assert [edit.line.text for edit in edits if edit.added] == list("bcdef")
 
@@ -41,8 +44,8 @@ def test_a_reply_that_repeats_the_one_still_on_screen_is_new():
 def test_rows_that_an_agent_paints_again_below_their_copy_in_the_history_are_old():
     transcript = Transcript()
     for texts, in_history in ((["one", "two", "three"], 2), (["one", "two", "three", "four", "one"], 0)):
-        lines = [Shown(text, finished=True, in_history=n < in_history) for n, text in enumerate(texts)]
-        view = View(lines, agent=True, same_top=True)
+        lines = [ShownLine(text, finished=True, in_history=n < in_history) for n, text in enumerate(texts)]
+        view = TranscriptView(lines, agent=True, same_top=True)
         edits = transcript.apply(view, transcript.align(view), 0)
     assert [edit.line.text for edit in edits if edit.added] == ["four", "one"]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agentwire_tui.text.styles import Span, Style
+from agentwire_tui.text.styles import Style, StyleSpan
 
 _BORDER = re.compile(r"[ │]*(?:[╭╰┌└├][─┬┴┼]{2,}[╮╯┐┘┤]|[─━╌▔▀▄]{8,})[ │]*|╭─.*╮")
 
@@ -42,7 +42,7 @@ def last_filled(rows: Sequence[str], stop: int | None = None) -> int:
     return index
 
 
-def style_at(spans: Sequence[Span], offset: int) -> Style:
+def style_at(spans: Sequence[StyleSpan], offset: int) -> Style:
     for span in spans:
         offset -= len(span.text)
         if offset < 0:
@@ -50,6 +50,6 @@ def style_at(spans: Sequence[Span], offset: int) -> Style:
     return Style()
 
 
-def looks(spans: Sequence[Span]) -> set[tuple[str, bool]]:
+def looks(spans: Sequence[StyleSpan]) -> set[tuple[str, bool]]:
     """The colour and dimness of each run of words in the row."""
     return {(style.foreground, "dim" in style.flags) for text, style in spans if text.strip(" │\xa0")}

@@ -5,7 +5,7 @@ import textwrap
 import time
 from collections.abc import Callable, Sequence
 
-from agentwire_tui.demo.menu import Menu
+from agentwire_tui.demo.menu import ScriptedMenu
 from agentwire_tui.demo.terminal import (
     BLUE,
     BOLD,
@@ -16,7 +16,7 @@ from agentwire_tui.demo.terminal import (
     RED,
     REVERSE,
     YELLOW,
-    Terminal,
+    ScriptedTerminal,
     styled,
 )
 
@@ -29,13 +29,13 @@ class Interrupted(Exception):
     pass
 
 
-class Agent:
+class ScriptedAgent:
     banner = prompt = bullet = ""
     folded = "[Pasted text #1]"
     send_keys: tuple[str, ...] = ("enter",)
 
     def __init__(self) -> None:
-        self.terminal = Terminal()
+        self.terminal = ScriptedTerminal()
         self.transcript = ["", styled(self.banner, BOLD) + styled("  (scripted for the demo)", GREY)]
         self._frames = itertools.count()
         self._draft = ""
@@ -94,7 +94,7 @@ class Agent:
             self._draft += key
         return False
 
-    def choose(self, menu: Menu, dialog: Callable[[], list[str]]) -> str:
+    def choose(self, menu: ScriptedMenu, dialog: Callable[[], list[str]]) -> str:
         while (answer := menu.press(self._dialog_key(dialog()))) is None:
             pass
         return answer
@@ -110,7 +110,7 @@ class Agent:
         self.terminal.paint([*self.transcript, "", *bottom])
 
 
-class Claude(Agent):
+class Claude(ScriptedAgent):
     banner, prompt, bullet = " Claude Code v2", "❯ ", "●"
 
     def input_box(self, frame: int | None) -> list[str]:
@@ -119,10 +119,10 @@ class Claude(Agent):
         box = [self.rule(), f"❯\xa0{self.typed()}", self.rule()]
         return [*spinner, "", *box, styled(f"  manual mode on · {hint}", GREY)]
 
-    def ask(self, questions: dict[str, tuple[str, Menu]]) -> dict[str, str]:
+    def ask(self, questions: dict[str, tuple[str, ScriptedMenu]]) -> dict[str, str]:
         """Several questions in tabs, by header, and then their review."""
         headers, answers, tab = list(questions), dict[str, str](), 0
-        review = Menu({"Submit answers": "", "Cancel": ""})
+        review = ScriptedMenu({"Submit answers": "", "Cancel": ""})
         while True:
             reviewing = tab == len(headers)
             question, menu = ("", review) if reviewing else questions[headers[tab]]
@@ -145,7 +145,9 @@ class Claude(Agent):
                 tab += 1
 
     def edit(self, file: str, diff: Sequence[str]) -> str:
-        menu = Menu(dict.fromkeys(["Yes", "Yes, and switch to accept edits for this session", "No"], ""))
+        menu = ScriptedMenu(
+            dict.fromkeys(["Yes", "Yes, and switch to accept edits for this session", "No"], "")
+        )
         colours = {"+": GREEN, "-": RED}
         lines = [styled(line, colours.get(line[4:5], "39")) for line in diff]
         top = [self.rule(), styled(" Edit file", BOLD, BLUE), f" {file}", "", self.rule("╌"), *lines]
@@ -154,7 +156,7 @@ class Claude(Agent):
 
     def plan(self, steps: Sequence[str]) -> str:
         labels = ["Yes, and use auto mode", "Yes, manually approve edits", "Tell Claude what to change"]
-        menu = Menu(dict.fromkeys(labels, ""), free_text=True)
+        menu = ScriptedMenu(dict.fromkeys(labels, ""), free_text=True)
         dashes = "  " + "╌" * (self.terminal.width - 4)
         top = [
             self.rule("▔"),
@@ -167,7 +169,7 @@ class Claude(Agent):
         return self.choose(menu, lambda: [*top, *menu.rows("❯", "   "), "", styled("   esc to cancel", GREY)])
 
 
-class Codex(Agent):
+class Codex(ScriptedAgent):
     banner, prompt, bullet = "  >_ OpenAI Codex", "› ", "•"
     folded = "[Pasted Content 1024 chars]"
     send_keys = ("enter", "right")  # Tab, which queues a message while it works
@@ -179,14 +181,14 @@ class Codex(Agent):
 
     def run(self, command: str, reason: str) -> str:
         labels = ["Yes, proceed (y)", "Yes, and don't ask again for this command (p)"]
-        menu = Menu(dict.fromkeys([*labels, "No, and tell Codex what to do differently (esc)"], ""))
+        menu = ScriptedMenu(dict.fromkeys([*labels, "No, and tell Codex what to do differently (esc)"], ""))
         top = ["  " + styled("Would you like to run the following command?", BOLD), ""]
         top += [f"  Reason: {reason}", "", f"  $ {command}", ""]
         footer = styled("  Press enter to confirm or esc to cancel", GREY)
         return self.choose(menu, lambda: [*top, *menu.rows("›"), "", footer])
 
 
-class Gemini(Agent):
+class Gemini(ScriptedAgent):
     banner, prompt, bullet = " Gemini CLI v0", " > ", "✦"
     folded = "[Pasted Text: 1024 chars]"
 
@@ -205,7 +207,7 @@ class Gemini(Agent):
         ]
 
     def trust(self, folder: str) -> str:
-        menu = Menu(
+        menu = ScriptedMenu(
             dict.fromkeys([f"Trust folder ({folder})", "Trust parent folder (src)", "Don't trust"], "")
         )
         top = ["", styled("Do you trust the files in this folder?", BOLD), ""]

@@ -7,11 +7,11 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from agentwire_tui.demo import jobs
-from agentwire_tui.demo.agents import Agent, Claude, Codex, Gemini, Interrupted
-from agentwire_tui.demo.menu import Menu
+from agentwire_tui.demo.agents import Claude, Codex, Gemini, Interrupted, ScriptedAgent
+from agentwire_tui.demo.menu import ScriptedMenu
 from agentwire_tui.demo.terminal import BOLD, GREEN, styled
 
-AnyAgent = TypeVar("AnyAgent", bound=Agent)
+AnyAgent = TypeVar("AnyAgent", bound=ScriptedAgent)
 
 _OTHER = {"Type something else": ""}
 _DIFF = [
@@ -24,7 +24,7 @@ _DIFF = [
 ]
 
 
-def _run_tests(agent: Agent, command: str, passed: int) -> None:
+def _run_tests(agent: ScriptedAgent, command: str, passed: int) -> None:
     agent.tell(f"{styled('Bash', BOLD)}({command})", f"{styled(f'{passed} passed', GREEN)} in 1.92s")
 
 
@@ -42,8 +42,14 @@ def api(agent: Claude) -> None:
     }
     answers = agent.ask(
         {
-            "Database": ("Which database should the service use?", Menu(databases | _OTHER, free_text=True)),
-            "Checks": ("Which checks should run in CI?", Menu(checks | _OTHER, multi=True, free_text=True)),
+            "Database": (
+                "Which database should the service use?",
+                ScriptedMenu(databases | _OTHER, free_text=True),
+            ),
+            "Checks": (
+                "Which checks should run in CI?",
+                ScriptedMenu(checks | _OTHER, multi=True, free_text=True),
+            ),
         }
     )
     agent.tell("Going with your answers:", *(f"{header}: {answer}" for header, answer in answers.items()))

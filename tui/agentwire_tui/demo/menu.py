@@ -6,7 +6,7 @@ from agentwire_tui.demo.terminal import BLUE, GREY, styled
 
 
 @dataclass
-class Menu:
+class ScriptedMenu:
     options: dict[str, str]  # label: description
     multi: bool = False
     free_text: bool = False  # the last option takes text

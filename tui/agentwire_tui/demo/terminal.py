@@ -34,7 +34,7 @@ def styled(text: str, *codes: str) -> str:
     return f"\x1b[{';'.join(codes)}m{text}\x1b[0m"
 
 
-class Terminal:
+class ScriptedTerminal:
     """Paints whole screens, as an agent does, and reads keys one by one."""
 
     def __init__(self) -> None:

@@ -4,13 +4,13 @@ import time
 
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.event_bus import Subscriber
-from agentwire_tui.engine.panes.prompt_events import redacted
+from agentwire_tui.engine.panes.prompt_events import redacted_prompt
 from agentwire_tui.protocol.events import Bell, Prompt
 
 
 def call_for_attention(context: EngineContext, prompt: Prompt) -> None:
     if context.events.dashboards:
-        context.tasks.spawn(_ring_if_out_of_sight(context, redacted(prompt)))
+        context.tasks.spawn(_ring_if_out_of_sight(context, redacted_prompt(prompt)))
 
 
 async def _ring_if_out_of_sight(context: EngineContext, prompt: Prompt) -> None:

@@ -10,7 +10,7 @@ from agentwire_tui.desktop.runner import Desktop
 from agentwire_tui.engine.active_config import ActiveConfig
 from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.engine.faults import FaultGuard
-from agentwire_tui.engine.hits import Hits
+from agentwire_tui.engine.hits import HitReporter
 from agentwire_tui.engine.lifetime import Lifetime
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.registry import PaneRegistry
@@ -28,7 +28,7 @@ class EngineContext:
     active_config: ActiveConfig
     reloader: Reloader
     panes: PaneRegistry
-    hits: Hits
+    hits: HitReporter
     delivery: DeliveryService
     events: EventBus
     store: Store

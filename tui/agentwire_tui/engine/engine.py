@@ -16,14 +16,14 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.engine.faults import FaultGuard
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.engine.hits import Hits
+from agentwire_tui.engine.hits import HitReporter
 from agentwire_tui.engine.lifetime import Lifetime
 from agentwire_tui.engine.listener import SocketListener
 from agentwire_tui.engine.overview import build_overview
 from agentwire_tui.engine.panes.captures import Captures
 from agentwire_tui.engine.panes.registry import PaneRegistry
 from agentwire_tui.engine.panes.services import PaneServices
-from agentwire_tui.engine.queues.relaying import Relaying
+from agentwire_tui.engine.queues.relaying import RelayRouter
 from agentwire_tui.engine.queues.service import DeliveryService
 from agentwire_tui.engine.reloading import Reloader
 from agentwire_tui.engine.requests import Requests
@@ -69,7 +69,7 @@ class Engine:
             publish_overview=self._publish_overview,
             TEMPORARY_features=SimpleNamespace(),
         )
-        self._relaying = Relaying(delivery, panes)
+        self._relaying = RelayRouter(delivery, panes)
         self._requests = Requests(self.context, self._features)
         self._server = Server(self._requests.handle, self._on_client_left, services.events.warn)
         self._listener = SocketListener(self.context, self._server, lock)
@@ -114,7 +114,7 @@ class Engine:
             active_config=ActiveConfig(config, lambda trigger, text: events.warn(text, trigger=trigger.name)),
             events=events,
             store=store,
-            hits=Hits(events, store),
+            hits=HitReporter(events, store),
             desktop=Desktop(settings, tmux, paths.state / "sounds", events.emit, events.warn),
             captures=Captures(tmux, events.warn),
             list_panes_soon=self._list_now.set,

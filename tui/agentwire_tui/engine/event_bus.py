@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from agentwire_tui.base.topic import Topic
-from agentwire_tui.engine.panes.prompt_events import redacted
+from agentwire_tui.engine.panes.prompt_events import redacted_prompt
 from agentwire_tui.protocol.editing import WarningCleared
 from agentwire_tui.protocol.events import DASHBOARD_ONLY, Event, Warned
 from agentwire_tui.protocol.server import Peer
@@ -135,6 +135,6 @@ def _send(subscriber: Subscriber, event: Event, line: bytes) -> None:
     if subscriber.dashboard:
         subscriber.peer.send_encoded(line)
     elif event["type"] == "prompt":
-        subscriber.peer.send(redacted(event))
+        subscriber.peer.send(redacted_prompt(event))
     elif event["type"] not in DASHBOARD_ONLY:
         subscriber.peer.send_encoded(line)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from agentwire_tui.actions.memory import Scope, Scoped
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.event_bus import EventBus
-from agentwire_tui.engine.pacing import Pacing
+from agentwire_tui.engine.pacing import HitPacing
 from agentwire_tui.protocol.automation import Switch
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.store.store import Store
@@ -18,7 +18,7 @@ from agentwire_tui.triggers.model import Edge, Match, Trigger
 _CONTEXT_CHARACTERS = 2000
 
 
-class Hits:
+class HitReporter:
     def __init__(self, events: EventBus, store: Store) -> None:
         self._events, self._store = events, store
         self.fired: Topic[[ListedPane, str, Match]] = Topic()  # an unmuted hit, with its recording
@@ -27,7 +27,7 @@ class Hits:
         self.switches: Scoped[Switch] = Scoped()
         self.mutes: set[tuple[str, str]] = set()
         self._cooling: dict[str, dict[tuple[str, Edge], float]] = {}  # by recording
-        self.pacing = Pacing(events)
+        self.pacing = HitPacing(events)
         self._collectors: dict[object, list[Hit]] = {}
 
     async def load(self) -> None:

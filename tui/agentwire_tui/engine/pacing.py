@@ -12,7 +12,7 @@ _WAIT_ABOVE = MOST_UNREAD // 8
 _SKIP_ABOVE = MOST_UNREAD * 7 // 8
 
 
-class Pacing:
+class HitPacing:
     def __init__(self, events: EventBus) -> None:
         self._events = events
         self._asked_at = 0.0

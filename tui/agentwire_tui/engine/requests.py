@@ -13,7 +13,7 @@ from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.engine.overview import build_overview
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.panes.prompt_events import redacted
+from agentwire_tui.engine.panes.prompt_events import redacted_prompt
 from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.engine.queues.queue_requests import QueueRequests
 from agentwire_tui.protocol.events import Event, Forgot, Pane, Prompt, Ready
@@ -87,7 +87,7 @@ class Requests:
 
     async def _on_prompts(self, peer: Peer, request: Json) -> Json:
         await self._catch_up()
-        return {"prompts": [redacted(prompt) for prompt in self._prompts()]}
+        return {"prompts": [redacted_prompt(prompt) for prompt in self._prompts()]}
 
     async def _on_status(self, peer: Peer, request: Json) -> Json:
         panes = self._pane_events()

@@ -53,7 +53,7 @@ class PendingHits:
             del self._by_recording[recording]
 
 
-class Batch:
+class WriteBatch:
     def __init__(self, max_hits: int) -> None:
         self.descriptions: dict[str, RecordingInfo] = {}
         self.lines: dict[str, PendingLines] = {}

@@ -19,20 +19,20 @@ class Arrival(NamedTuple):
 
 
 @dataclass
-class Block:
+class LineBlock:
     first_line: int
     end_line: int  # one past the last
     text: bytearray  # UTF-8, each line followed by a newline
     arrivals: list[Arrival]
 
     @classmethod
-    def of(cls, first_line: int, lines: str, time: float) -> "Block":
+    def of(cls, first_line: int, lines: str, time: float) -> "LineBlock":
         text = bytearray(lines, "utf-8", "replace")
         text += b"\n"
         return cls(first_line, first_line + text.count(b"\n"), text, [Arrival(first_line, time)])
 
     @classmethod
-    def unpack(cls, first_line: int, end_line: int, arrivals: bytes, text: bytes) -> "Block":
+    def unpack(cls, first_line: int, end_line: int, arrivals: bytes, text: bytes) -> "LineBlock":
         return cls(first_line, end_line, bytearray(isal_zlib.decompress(text)), unpack_arrivals(arrivals))
 
     def pack(self) -> tuple[bytes, bytes]:
@@ -46,7 +46,7 @@ class Block:
         lines.pop()
         return lines
 
-    def extend(self, following: "Block") -> None:
+    def extend(self, following: "LineBlock") -> None:
         self.text += following.text
         self.end_line = following.end_line
         for arrival in following.arrivals:
@@ -62,7 +62,7 @@ class Block:
         self.end_line = line_number
         self.arrivals = [arrival for arrival in self.arrivals if arrival.line_number < line_number]
 
-    def pieces(self, size: int) -> Iterator["Block"]:
+    def pieces(self, size: int) -> Iterator["LineBlock"]:
         """This block in parts of up to twice `size`, parted between lines."""
         start, first_line = 0, self.first_line
         while start < len(self.text):
@@ -72,7 +72,9 @@ class Block:
             end_line = first_line + self.text.count(b"\n", start, end)
             began = [arrival for arrival in self.arrivals if arrival.line_number <= first_line][-1]
             later = [arrival for arrival in self.arrivals if first_line < arrival.line_number < end_line]
-            yield Block(first_line, end_line, self.text[start:end], [Arrival(first_line, began.time), *later])
+            yield LineBlock(
+                first_line, end_line, self.text[start:end], [Arrival(first_line, began.time), *later]
+            )
             start, first_line = end, end_line
 
     def _span(self, line_number: int) -> tuple[int, int]:
@@ -84,9 +86,9 @@ class Block:
         return start, end
 
 
-def merged(blocks: Iterable[Block], size: int) -> Iterator[Block]:
+def merged(blocks: Iterable[LineBlock], size: int) -> Iterator[LineBlock]:
     """Join neighbours that continue each other, until they are about `size` long."""
-    run: Block | None = None
+    run: LineBlock | None = None
     for block in blocks:
         if run and run.end_line == block.first_line and len(run.text) < size:
             run.extend(block)
@@ -98,11 +100,11 @@ def merged(blocks: Iterable[Block], size: int) -> Iterator[Block]:
         yield run
 
 
-def numbered_from(first_line: int, blocks: Iterable[Block]) -> Iterator[Block]:
+def numbered_from(first_line: int, blocks: Iterable[LineBlock]) -> Iterator[LineBlock]:
     """New blocks, made to follow each other whatever numbers they came with."""
     for block in blocks:
         end_line = first_line + block.end_line - block.first_line
-        yield Block(first_line, end_line, block.text, [Arrival(first_line, block.arrivals[0].time)])
+        yield LineBlock(first_line, end_line, block.text, [Arrival(first_line, block.arrivals[0].time)])
         first_line = end_line
 
 

@@ -34,7 +34,7 @@ def clipped(hit: Hit) -> Hit:
     }
 
 
-class Hits:
+class HitTable:
     def __init__(self, database: Database, max_hits: int) -> None:
         self._database = database
         self._max_hits = max_hits

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from agentwire_tui.store.database import Database
 
 
-class Entry(NamedTuple):
+class JournalEntry(NamedTuple):
     id: int  # rises, and is never used again
     time: float
     fields: dict[str, Any]
@@ -37,19 +37,19 @@ class Journal:
                 self._insert(stream, fields)
             self._trim(stream, most)
 
-    def erase(self, stream: str, is_meant: Callable[[Entry], bool]) -> None:
+    def erase(self, stream: str, is_meant: Callable[[JournalEntry], bool]) -> None:
         with self._database.durably() as connection:
             ids = [(entry.id,) for entry in self._entries("WHERE stream = ?", stream) if is_meant(entry)]
             connection.executemany("DELETE FROM journal WHERE id = ?", ids)
 
-    def after(self, stream: str, id: int, limit: int) -> list[Entry]:
+    def after(self, stream: str, id: int, limit: int) -> list[JournalEntry]:
         return self._entries("WHERE stream = ? AND id > ? ORDER BY id LIMIT ?", stream, id, limit)
 
-    def latest(self, stream: str, limit: int) -> list[Entry]:
+    def latest(self, stream: str, limit: int) -> list[JournalEntry]:
         """Oldest first."""
         return self._entries("WHERE stream = ? ORDER BY id DESC LIMIT ?", stream, limit)[::-1]
 
-    def rewrite(self, stream: str, change: Callable[[Entry], Mapping[str, object] | None]) -> None:
+    def rewrite(self, stream: str, change: Callable[[JournalEntry], Mapping[str, object] | None]) -> None:
         """For `forget`. `change` gives an entry's new fields, or None to leave it."""
         with self._database.durably() as connection:
             for entry in self._entries("WHERE stream = ?", stream):
@@ -90,6 +90,6 @@ class Journal:
             {"stream": stream, "most": most},
         )
 
-    def _entries(self, clauses: str, *values: object) -> list[Entry]:
+    def _entries(self, clauses: str, *values: object) -> list[JournalEntry]:
         rows = self._database.connection.execute(f"SELECT id, time, entry FROM journal {clauses}", values)
-        return [Entry(id, at, json.loads(entry)) for id, at, entry in rows]
+        return [JournalEntry(id, at, json.loads(entry)) for id, at, entry in rows]

@@ -11,18 +11,18 @@ _MOST_HISTORY_CHARACTERS = 1 << 20
 # The `kind` of a row of the history, followed by a space and its pane's recording if that is known.
 _HISTORY = "history"
 
-Row = dict[str, Any]
+JsonRow = dict[str, Any]
 
 
-class Messages:
+class QueueTables:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def all(self) -> list[Row]:
+    def all(self) -> list[JsonRow]:
         rows = self._database.connection.execute("SELECT message FROM deliveries ORDER BY rowid")
         return [json.loads(message) for (message,) in rows]
 
-    def save(self, changes: Mapping[str, Row | None], drops_secrets: bool) -> bool:
+    def save(self, changes: Mapping[str, JsonRow | None], drops_secrets: bool) -> bool:
         """By id; None removes one. False if the store is only in memory."""
         with self._database.durably() as connection:
             for id, row in changes.items():
@@ -33,13 +33,13 @@ class Messages:
             self._database.empty_wal()
         return not self._database.in_memory
 
-    def composer(self) -> tuple[Row | None, list[str]]:
+    def composer(self) -> tuple[JsonRow | None, list[str]]:
         rows = self._database.connection.execute("SELECT kind, value FROM composer ORDER BY id").fetchall()
         newest_first = dict.fromkeys(value for kind, value in reversed(rows) if kind != "draft")
         history = [json.loads(value) for value in reversed(newest_first)]
         return next((json.loads(value) for kind, value in rows if kind == "draft"), None), history
 
-    def save_draft(self, draft: Row | None) -> bool:
+    def save_draft(self, draft: JsonRow | None) -> bool:
         with self._database.durably() as connection:
             connection.execute("DELETE FROM composer WHERE kind = 'draft'")
             if draft is not None:

@@ -4,7 +4,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from agentwire_tui.store.blocks import Arrival, Block, merged, numbered_from, unpack_arrivals
+from agentwire_tui.store.blocks import Arrival, LineBlock, merged, numbered_from, unpack_arrivals
 from agentwire_tui.store.database import CHECKPOINT_BYTES, PAGE_BYTES, Database
 
 BLOCK_BYTES = 256 << 10
@@ -34,7 +34,7 @@ class Extent(NamedTuple):
     last: float  # when the last of them came
 
 
-class Recordings:
+class RecordingTables:
     def __init__(self, database: Database, max_bytes: int) -> None:
         self._database = database
         self.set_limit(max_bytes)
@@ -64,7 +64,7 @@ class Recordings:
         self._execute("INSERT INTO recordings (key, pane, session, label) VALUES (?, ?, ?, ?)", *info)
         return self._number("SELECT last_insert_rowid()")
 
-    def append(self, key: str, blocks: Iterable[Block], backlog: int) -> None:
+    def append(self, key: str, blocks: Iterable[LineBlock], backlog: int) -> None:
         # Each statement waits for the GIL, so beside a busy engine larger blocks are the way to catch up.
         size = max(BLOCK_BYTES, min(backlog // 2, LARGEST_BLOCK_BYTES, self._budget // SHARES))
         recording = self.ensure_row(key)
@@ -171,7 +171,7 @@ class Recordings:
         rows = self._database.connection.execute(query, (self._id(key),))
         return unpack_arrivals(b"".join(packed for (packed,) in rows))
 
-    def _joined_to_stored(self, recording: int, block: Block) -> Block:
+    def _joined_to_stored(self, recording: int, block: LineBlock) -> LineBlock:
         """Take out a small stored block that this one continues, and any lines that it numbers again."""
         row = self._database.connection.execute(
             """SELECT first_line, end_line, text_bytes FROM blocks
@@ -190,7 +190,7 @@ class Recordings:
         self._execute("DELETE FROM blocks WHERE recording = ? AND end_line > ?", recording, block.first_line)
         return block
 
-    def _insert(self, recording: int, block: Block) -> None:
+    def _insert(self, recording: int, block: LineBlock) -> None:
         arrivals, text = block.pack()
         payload = len(arrivals) + len(text) + _ROW_BYTES
         # What it can cost on disk: a row may leave the rest of its page unused.
@@ -202,7 +202,7 @@ class Recordings:
         )
         self._uncommitted_bytes += cost
 
-    def _blocks(self, recording: int | None, first: int, end: int) -> Iterator[Block]:
+    def _blocks(self, recording: int | None, first: int, end: int) -> Iterator[LineBlock]:
         """The blocks that hold lines of the range, in order."""
         # Only `end_line` is indexed, so it bounds the search at both ends.
         query = """SELECT first_line, end_line, arrivals, text FROM blocks
@@ -211,7 +211,7 @@ class Recordings:
             ORDER BY end_line"""
         bounds = {"recording": recording, "first": first, "end": end}
         rows = self._database.connection.execute(query, bounds).fetchall() if first < end else []
-        return (Block.unpack(*row) for row in rows)
+        return (LineBlock.unpack(*row) for row in rows)
 
     def _id(self, key: str) -> int | None:
         return self._number("SELECT id FROM recordings WHERE key = ?", key) or None

@@ -10,18 +10,18 @@ from pathlib import Path
 from typing import TypeVar
 
 from agentwire_tui.protocol.events import Hit
-from agentwire_tui.store.batch import Batch, PendingLines
+from agentwire_tui.store.batch import PendingLines, WriteBatch
 from agentwire_tui.store.blocks import Arrival
 from agentwire_tui.store.database import storable
 from agentwire_tui.store.hits import clipped
-from agentwire_tui.store.messages import Row
+from agentwire_tui.store.messages import JsonRow
 from agentwire_tui.store.recordings import RecordingInfo
-from agentwire_tui.store.tables import Tables
+from agentwire_tui.store.tables import StoreTables
 
 __all__ = ["Arrival", "RecordingInfo", "Store"]
 
 T = TypeVar("T")
-Job = Callable[[Tables], None]
+Job = Callable[[StoreTables], None]
 
 BATCH_SECONDS = 0.15
 RETRY_SECONDS = 2.0
@@ -41,13 +41,13 @@ class Store:
         self._warn = warn
         self._max_hits = max_hits
         self._changed = threading.Condition()
-        self._open_batch: Batch | None = None
-        self._queue: deque[Batch | Job] = deque()
+        self._open_batch: WriteBatch | None = None
+        self._queue: deque[WriteBatch | Job] = deque()
         self._backlog = 0
         self._next_drop_warning = 0.0
         self._closed = False
         self._worker = threading.Thread(
-            target=lambda: self._work(Tables(path, max_recording_bytes, max_hits, warn)),
+            target=lambda: self._work(StoreTables(path, max_recording_bytes, max_hits, warn)),
             name="store",
             daemon=True,
         )
@@ -121,23 +121,23 @@ class Store:
         return await self.ask(lambda tables: tables.recordings.all(), [])
 
     async def mutes(self) -> set[tuple[str, str]]:
-        return await self.ask(Tables.mutes, set())
+        return await self.ask(StoreTables.mutes, set())
 
-    async def deliveries(self) -> list[Row]:
+    async def deliveries(self) -> list[JsonRow]:
         return await self.ask(lambda tables: tables.messages.all(), [])
 
-    async def save_deliveries(self, changes: Mapping[str, Row | None], drops_secrets: bool) -> bool:
+    async def save_deliveries(self, changes: Mapping[str, JsonRow | None], drops_secrets: bool) -> bool:
         """By id; None removes one. True once they are on the disk.
 
         `drops_secrets` says that a row's earlier version held one, which is then erased from the files.
         """
         return await self.ask(lambda tables: tables.messages.save(changes, drops_secrets), False)
 
-    async def composer(self) -> tuple[Row | None, list[str]]:
+    async def composer(self) -> tuple[JsonRow | None, list[str]]:
         """The draft, and the history with its newest text last."""
         return await self.ask(lambda tables: tables.messages.composer(), (None, []))
 
-    async def save_draft(self, draft: Row | None) -> bool:
+    async def save_draft(self, draft: JsonRow | None) -> bool:
         return await self.ask(lambda tables: tables.messages.save_draft(draft), False)
 
     async def remember(self, text: str, recording: str) -> None:
@@ -160,11 +160,11 @@ class Store:
             self._changed.notify()
         self._worker.join()
 
-    async def ask(self, question: Callable[[Tables], T], fallback: T) -> T:
+    async def ask(self, question: Callable[[StoreTables], T], fallback: T) -> T:
         """Run `question` on the worker, after all earlier writes. If the store fails, give `fallback`."""
         answer: Future[T] = Future()
 
-        def job(tables: Tables) -> None:
+        def job(tables: StoreTables) -> None:
             if answer.set_running_or_notify_cancel():
                 result = fallback
                 with tables.guarded():
@@ -179,11 +179,11 @@ class Store:
             self._changed.notify()
         return await asyncio.wrap_future(answer)
 
-    def _batch(self) -> Batch:
+    def _batch(self) -> WriteBatch:
         if self._closed:
-            return Batch(self._max_hits)
+            return WriteBatch(self._max_hits)
         if self._open_batch is None:
-            self._open_batch = Batch(self._max_hits)
+            self._open_batch = WriteBatch(self._max_hits)
             self._changed.notify()
         return self._open_batch
 
@@ -215,9 +215,9 @@ class Store:
             self._queue.append(self._open_batch)
             self._open_batch = None
 
-    def _work(self, tables: Tables) -> None:
+    def _work(self, tables: StoreTables) -> None:
         while work := self._next_work(retrying=tables.has_unsaved):
-            if isinstance(work, Batch):
+            if isinstance(work, WriteBatch):
                 tables.write(work)
                 with self._changed:
                     self._backlog -= work.size
@@ -225,15 +225,15 @@ class Store:
                 work(tables)
             del work  # or an idle worker would hold on to it
         if tables.has_unsaved:
-            tables.write(Batch(self._max_hits))
+            tables.write(WriteBatch(self._max_hits))
         tables.close()
 
-    def _next_work(self, retrying: bool) -> Batch | Job | None:
+    def _next_work(self, retrying: bool) -> WriteBatch | Job | None:
         with self._changed:
             if not self._changed.wait_for(
                 lambda: self._queue or self._open_batch or self._closed, RETRY_SECONDS if retrying else None
             ):
-                return Batch(self._max_hits)
+                return WriteBatch(self._max_hits)
             if batch := self._open_batch:
                 self._changed.wait_for(lambda: self._queue or batch.size >= FULL_BATCH, BATCH_SECONDS)
             if not self._queue:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from agentwire_tui.store.journal import Entry
+from agentwire_tui.store.journal import JournalEntry
 from agentwire_tui.store.store import Store
 
 
@@ -16,14 +16,14 @@ class StoredLog:
         id = await self._store.ask(lambda t: t.journal.append(self._stream, fields, self._most, keep), None)
         return id is not None
 
-    async def entries(self) -> list[Entry]:
+    async def entries(self) -> list[JournalEntry]:
         return await self._store.ask(lambda tables: tables.journal.latest(self._stream, self._most), [])
 
-    async def after(self, id: int) -> Entry | None:
-        found: list[Entry] = await self._store.ask(lambda t: t.journal.after(self._stream, id, 1), [])
+    async def after(self, id: int) -> JournalEntry | None:
+        found: list[JournalEntry] = await self._store.ask(lambda t: t.journal.after(self._stream, id, 1), [])
         return found[0] if found else None
 
-    async def rewrite(self, change: Callable[[Entry], Mapping[str, object] | None]) -> None:
+    async def rewrite(self, change: Callable[[JournalEntry], Mapping[str, object] | None]) -> None:
         await self._store.ask(lambda tables: tables.journal.rewrite(self._stream, change), None)
 
     async def keep(self, values: Mapping[str, object]) -> bool:

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from agentwire_tui.protocol.events import Hit
-from agentwire_tui.store.batch import Batch, PendingHits, PendingLines
-from agentwire_tui.store.blocks import Block
+from agentwire_tui.store.batch import PendingHits, PendingLines, WriteBatch
+from agentwire_tui.store.blocks import LineBlock
 from agentwire_tui.store.database import Database, is_damage
-from agentwire_tui.store.hits import Hits
+from agentwire_tui.store.hits import HitTable
 from agentwire_tui.store.journal import Journal
-from agentwire_tui.store.messages import Messages
-from agentwire_tui.store.recordings import RecordingInfo, Recordings
+from agentwire_tui.store.messages import QueueTables
+from agentwire_tui.store.recordings import RecordingInfo, RecordingTables
 
 HITS_PER_COMMIT = 1000
 # A disk that is nearly full takes some writes, so one success does not end the trouble.
@@ -24,7 +24,7 @@ WRITES_TO_RECOVER = 50
 log = logging.getLogger(__name__)
 
 
-class Tables:
+class StoreTables:
     def __init__(
         self, path: Path, max_recording_bytes: int, max_hits: int, warn: Callable[[str], None]
     ) -> None:
@@ -32,10 +32,10 @@ class Tables:
         self._max_hits = max_hits
         self._writes_until_recovered = 0
         self._database = Database(path, warn)
-        self.recordings = Recordings(self._database, max_recording_bytes)
-        self.messages = Messages(self._database)
+        self.recordings = RecordingTables(self._database, max_recording_bytes)
+        self.messages = QueueTables(self._database)
         self.journal = Journal(self._database)
-        self._hits = Hits(self._database, max_hits)
+        self._hits = HitTable(self._database, max_hits)
         # These outlive a failed write, and go with the next one.
         self._unsaved_hits = PendingHits(max_hits)
         self._unsaved_mutes: dict[tuple[str, str], bool] = {}
@@ -54,7 +54,7 @@ class Tables:
         )
 
     @property
-    def is_stand_in(self) -> bool:
+    def may_lack_data(self) -> bool:
         """Whether this store may lack what an earlier one held, as that is damaged or cannot be opened."""
         return self._database.in_memory or bool(self._database.damaged_copies())
 
@@ -66,7 +66,7 @@ class Tables:
             self._recover_from(error)
 
     def set_limits(self, max_recording_bytes: int, max_hits: int) -> None:
-        self._max_hits, self._hits = max_hits, Hits(self._database, max_hits)
+        self._max_hits, self._hits = max_hits, HitTable(self._database, max_hits)
         unsaved, self._unsaved_hits = self._unsaved_hits, PendingHits(max_hits)
         for hit in unsaved:
             self._unsaved_hits.add(hit)
@@ -76,7 +76,7 @@ class Tables:
             self.recordings.trim()
             self._database.commit()
 
-    def write(self, batch: Batch) -> None:
+    def write(self, batch: WriteBatch) -> None:
         self._unsaved_descriptions |= batch.descriptions
         self._unsaved_mutes |= batch.mutes
         self._unsaved_kept |= batch.kept
@@ -177,7 +177,7 @@ class Tables:
     def _write_lines(self, key: str, pending: PendingLines) -> None:
         if appends := pending.appends:
             # Taken out one by one, so that the memory of a long backlog is freed as it is written.
-            blocks = (Block.of(*appends.popleft()) for _ in range(len(appends)))
+            blocks = (LineBlock.of(*appends.popleft()) for _ in range(len(appends)))
             self.recordings.append(key, blocks, pending.size)
         if pending.revisions:
             self.recordings.revise(key, pending.revisions)

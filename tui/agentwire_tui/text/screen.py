@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from agentwire_tui.text.styles import SGR, Span, split_spans
+from agentwire_tui.text.styles import SGR, StyleSpan, split_spans
 
 # `capture-pane -e` prints hyperlinks and character-set shifts besides styles. Anything else loses its ESC.
 _NOT_STYLE = re.compile(r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x0e\x0f]|\x1b(?!\[[\d;:]*m)")
@@ -35,7 +35,7 @@ class Screen:
         return [row.rstrip(" ") for row in self._padded_rows]
 
     @cached_property
-    def spans(self) -> list[list[Span]]:
+    def spans(self) -> list[list[StyleSpan]]:
         return split_spans(self.styled_rows)
 
     @cached_property

@@ -29,12 +29,12 @@ class Style(NamedTuple):
         return "dim" in self.flags or _is_greyish(self.foreground)
 
 
-class Span(NamedTuple):
+class StyleSpan(NamedTuple):
     text: str
     style: Style
 
 
-def split_spans(styled_rows: Iterable[str]) -> list[list[Span]]:
+def split_spans(styled_rows: Iterable[str]) -> list[list[StyleSpan]]:
     """Each row as runs of one style. tmux carries a style over from one row to the next."""
     style = Style()
     rows = []
@@ -44,7 +44,7 @@ def split_spans(styled_rows: Iterable[str]) -> list[list[Span]]:
             if index % 2:
                 style = restyled(style, part)
             elif part:
-                spans.append(Span(part, style))
+                spans.append(StyleSpan(part, style))
         rows.append(spans)
     return rows
 

@@ -21,7 +21,7 @@ _DETAILS = "".join(f"{_FIELD}#{{pane_{name}}}" for name in ("tty", "pid", "curre
 _MOST_NAMED = 200
 
 
-class Address(NamedTuple):
+class PaneAddress(NamedTuple):
     session_number: int
     session: str
     label: str
@@ -30,7 +30,7 @@ class Address(NamedTuple):
 @dataclass
 class ListedPane:
     id: str
-    addresses: list[Address]  # a window can be linked into several sessions; the oldest comes first
+    addresses: list[PaneAddress]  # a window can be linked into several sessions; the oldest comes first
     command: str
     folder: str
     size: tuple[int, int]
@@ -51,14 +51,14 @@ class ListedPane:
         return self.addresses[0].label
 
 
-class Listing(NamedTuple):
+class PaneListing(NamedTuple):
     server: str | None  # differs after a restart
     panes: dict[str, ListedPane]
 
 
-async def list_panes(tmux: Tmux) -> Listing:
+async def list_panes(tmux: Tmux) -> PaneListing:
     server, records = await _list(tmux, _DETAILS)
-    return Listing(server, _parse(records, {}))
+    return PaneListing(server, _parse(records, {}))
 
 
 class Glancer:
@@ -66,9 +66,9 @@ class Glancer:
 
     def __init__(self, tmux: Tmux) -> None:
         self._tmux = tmux
-        self._last: tuple[Listing, list[str]] | None = None
+        self._last: tuple[PaneListing, list[str]] | None = None
 
-    async def glance(self, known: Listing, lively: Collection[str]) -> Listing:
+    async def glance(self, known: PaneListing, lively: Collection[str]) -> PaneListing:
         """Returns `known` itself if that came from the last glance and nothing has changed."""
         if len(lively) > _MOST_NAMED:
             return await list_panes(self._tmux)
@@ -78,7 +78,7 @@ class Glancer:
             return known
         if server != known.server or any(record.partition(" ")[0] not in known.panes for record in records):
             return await list_panes(self._tmux)
-        self._last = Listing(server, _parse(records, known.panes)), records
+        self._last = PaneListing(server, _parse(records, known.panes)), records
         return self._last[0]
 
 
@@ -105,7 +105,7 @@ def _parse(records: list[str], known: Mapping[str, ListedPane]) -> dict[str, Lis
             known[pane].folder,
         )
         width, height, history, x, y, piped, dead, clients, current, zoomed, active = map(int, numbers)
-        address = Address(int(session_id[1:]), session, f"{session}:{place}")
+        address = PaneAddress(int(session_id[1:]), session, f"{session}:{place}")
         visible = bool(clients and current and (active or not zoomed))
         listed = panes[pane] = panes.get(pane) or ListedPane(
             id=pane,

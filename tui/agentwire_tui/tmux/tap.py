@@ -33,7 +33,7 @@ _REST_SECONDS = 0.02
 _FLUSH_SECONDS = 3.0  # of processor time, for which every other pane waits
 
 
-class Listener(Protocol):
+class TapReader(Protocol):
     def wants_output(self) -> bool: ...
     def on_output(self, data: bytes) -> None: ...
     def on_tap_overflow(self) -> None: ...
@@ -54,7 +54,7 @@ class Tap:
             self._placeholder: int | None = os.open(self._path, os.O_WRONLY | os.O_NONBLOCK)
             undo.pop_all()
         self._helper: int | None = None
-        self._listener: Listener | None = None
+        self._listener: TapReader | None = None
         self._backlog: deque[bytes] = deque()
         self._backlog_size = 0
         self._burst_size, self._burst_ends, self._slices = 0, 0.0, 1
@@ -84,7 +84,7 @@ class Tap:
             return Path(f"/proc/{self._helper}/stat").read_bytes().rpartition(b") ")[2].startswith(b"T")
         return False
 
-    def start(self, listener: Listener) -> None:
+    def start(self, listener: TapReader) -> None:
         self._listener = listener
         self._listen()
 
@@ -168,7 +168,7 @@ class Tap:
             asyncio.get_running_loop().remove_reader(self._fd)
             asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._listen)
 
-    def _take_turn(self, listener: Listener, to_line_end: bool) -> None:
+    def _take_turn(self, listener: TapReader, to_line_end: bool) -> None:
         """Before a rest, half a line would pass for a quiet one and fire too early."""
         began = time.monotonic()
         data = b"".join([self._backlog.popleft() for _ in range(min(self._slices, len(self._backlog)))])

@@ -12,7 +12,7 @@ from typing import Any
 from agentwire_tui.text.redact import redact_lines
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.line import line_key
-from agentwire_tui.watching.transcript import Shown
+from agentwire_tui.watching.transcript import ShownLine
 
 KEY_PREFIX = "bookmark:"  # and the recording's key
 PIECE_LETTERS = 12
@@ -52,7 +52,7 @@ class ScreenText:
     echoes: Sequence[str] = ()  # the user's messages in an agent's conversation, which are no output
 
     @classmethod
-    def of(cls, lines: Sequence[Shown], screen: Screen, agent: bool) -> "ScreenText":
+    def of(cls, lines: Sequence[ShownLine], screen: Screen, agent: bool) -> "ScreenText":
         output = [shown for shown in lines if not shown.echo]
         is_cut = not screen.alternate and screen.top < screen.history_size
         return cls(

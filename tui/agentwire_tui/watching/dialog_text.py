@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from agentwire_tui.text.redact import redact
 from agentwire_tui.text.screen import squeeze
-from agentwire_tui.watching.line import Credit, Line
+from agentwire_tui.watching.line import Credit, LiveLine
 from agentwire_tui.watching.scanner import Scanner
 
 # The tool call that a dialog asks about is in the last few lines above it.
@@ -17,11 +17,11 @@ _CREDIT_SECONDS = 2.0
 class DialogText:
     def __init__(self, scanner: Scanner) -> None:
         self._scanner = scanner
-        self._fired = Line()
+        self._fired = LiveLine()
         self._lapses: float | None = None
 
     def opened(
-        self, lines: Sequence[str], transcript: Sequence[Line], fire: bool, record: bool = True
+        self, lines: Sequence[str], transcript: Sequence[LiveLine], fire: bool, record: bool = True
     ) -> None:
         above: list[Credit] = []
         for line in transcript[-_LINES_ABOVE:]:
@@ -31,7 +31,7 @@ class DialogText:
         first = self._scanner.next_number
         if record:
             self._scanner.scan_block(block, fire=False)
-        self._fired, self._lapses = Line(origins=range(first, self._scanner.next_number)), None
+        self._fired, self._lapses = LiveLine(origins=range(first, self._scanner.next_number)), None
         asked_about = takewhile(lambda line: not line.echo, reversed(transcript[-_LINES_ABOVE:]))
         repeated = [number for line in asked_about for number in line.places]
         for number in self._fired.origins:
@@ -47,6 +47,6 @@ class DialogText:
         self._lapses = now + _CREDIT_SECONDS
         self._scanner.notes.erase(self._fired.origins, now)
 
-    def replaced(self, now: float) -> list[Line]:
+    def replaced(self, now: float) -> list[LiveLine]:
         """What a new line of the transcript may be a repeat of."""
         return [self._fired] if self._fired.origins and (self._lapses is None or now < self._lapses) else []

@@ -6,7 +6,7 @@ from math import inf
 from agentwire_tui.text.redact import redact
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.model import Match
-from agentwire_tui.watching.line import Line
+from agentwire_tui.watching.line import LiveLine
 
 # The tap, or a capture, can be this far behind the courier's own look.
 _LATE_SECONDS = 2.0
@@ -17,7 +17,7 @@ class Echoes:
 
     def __init__(self) -> None:
         self._awaited: list[str] = []
-        self._lines: dict[Line, str] = {}
+        self._lines: dict[LiveLine, str] = {}
         self._until = 0.0
 
     def expect(self, text: str) -> None:
@@ -33,14 +33,14 @@ class Echoes:
             return set()
         return {index for index, line in enumerate(block.split("\n")) if self._claim(line)}
 
-    def notice(self, line: Line, text: str) -> None:
+    def notice(self, line: LiveLine, text: str) -> None:
         if self._is_expecting() and line not in self._lines and (typed := self._claim(text)):
             self._lines[line] = typed
 
-    def is_echo(self, line: Line) -> bool:
+    def is_echo(self, line: LiveLine) -> bool:
         return line in self._lines
 
-    def covers(self, line: Line, match: Match) -> bool:
+    def covers(self, line: LiveLine, match: Match) -> bool:
         if not self._is_expecting():
             return False
         if line in self._lines:

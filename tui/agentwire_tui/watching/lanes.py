@@ -21,12 +21,12 @@ from agentwire_tui.text.screen import Screen
 from agentwire_tui.text.stream import LineStream, render, styled_lines
 from agentwire_tui.triggers.persistent import WINDOW_LINES
 from agentwire_tui.watching.drawing import Drawing
-from agentwire_tui.watching.line import Line, line_key
+from agentwire_tui.watching.line import LiveLine, line_key
+from agentwire_tui.watching.persistent_matches import PersistentMatches
 from agentwire_tui.watching.plain_runs import PlainRuns
-from agentwire_tui.watching.presence import Presence
 from agentwire_tui.watching.resuming import Resumption
 from agentwire_tui.watching.scanner import Scanner
-from agentwire_tui.watching.screen_lane import Drawn, Outcome, ScreenLane
+from agentwire_tui.watching.screen_lane import CaptureOutcome, Drawn, ScreenLane
 from agentwire_tui.watching.scrollback import MARK_ROWS
 from agentwire_tui.watching.stream_lane import StreamLane
 from agentwire_tui.watching.suggestions import Suggestions
@@ -69,7 +69,7 @@ class Lanes:
 
     def __init__(self, scanner: Scanner) -> None:
         self.scanner = scanner
-        self.presence = Presence(scanner)
+        self.presence = PersistentMatches(scanner)
         self.screen_lane = ScreenLane(scanner, self.presence)
         self.capture_due: float | None = None
         self.capturing = False
@@ -227,17 +227,17 @@ class Lanes:
         self._drawing.cleared |= not self.tapped and self.screen_lane.suggests_clear(screen, reading)
         outcome = self.screen_lane.take(screen, reading, now, self._drawn(screen, now), ignored)
         self._note(screen, reading, ignored)
-        if outcome is Outcome.NEEDS_HISTORY:
+        if outcome is CaptureOutcome.NEEDS_HISTORY:
             self._drawing.scrolled_rows = 8 * (screen.top + _SPARE_ROWS)
             self.look(now)
-        elif outcome is Outcome.LOOK_AGAIN:
+        elif outcome is CaptureOutcome.LOOK_AGAIN:
             self.look(now + _SECOND_LOOK_SECONDS)
         elif held := self.screen_lane.held:
             self.look(now if self._drawing.since.output else held.until)
-        elif outcome is Outcome.AHEAD:
+        elif outcome is CaptureOutcome.AHEAD:
             self._drawing.capture_was_ahead(now)
             self.look(now + _SECOND_LOOK_SECONDS)
-        elif outcome is Outcome.TAKEN:
+        elif outcome is CaptureOutcome.TAKEN:
             self._drawing.capture_taken()
             self.owes_capture = False
             place = None if self._drawing.since.output else self._place_for_stream(screen)
@@ -383,9 +383,9 @@ class Lanes:
         stream = LineStream(self._size[0])
         stream.resume(text, column)
         line = self.screen_lane.release_line(text)
-        self._start_stream(stream, line if line.text else Line.old(text), flooded=False)
+        self._start_stream(stream, line if line.text else LiveLine.old(text), flooded=False)
 
-    def _start_stream(self, stream: LineStream, line: Line, flooded: bool) -> StreamLane:
+    def _start_stream(self, stream: LineStream, line: LiveLine, flooded: bool) -> StreamLane:
         self._stream_lane = StreamLane(self.scanner, self.presence, stream, line)
         self._runs, self._in_step, self._flooded = PlainRuns(), None, flooded
         self._drawing.stream_started()

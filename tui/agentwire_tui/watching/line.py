@@ -49,7 +49,7 @@ class Credit(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Line:
+class LiveLine:
     text: str = ""
     key: str = ""
     echo: bool = False  # the user's own words
@@ -75,7 +75,7 @@ class Line:
     waiting: list[Match] = field(default_factory=list)
 
     @classmethod
-    def old(cls, text: str, echo: bool = False, origins: Sequence[int] = ()) -> "Line":
+    def old(cls, text: str, echo: bool = False, origins: Sequence[int] = ()) -> "LiveLine":
         key = line_key(text)
         return cls(text, key, echo, old_text=None if echo else text, origins=origins, old_key=key)
 

@@ -9,7 +9,7 @@ from math import inf
 from typing import NamedTuple
 
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.watching.line import Line
+from agentwire_tui.watching.line import LiveLine
 
 ECHO = "echo"  # the line is the echo of a message that we typed
 REPEAT = "repeat"  # it took the place of the others, so a match that they had is not new
@@ -21,7 +21,7 @@ COMMAND = "command"  # it and the others are the exact command that a prompt ask
 REACH_LINES = 400
 
 
-class Note(NamedTuple):
+class RecordingNote(NamedTuple):
     line_number: int
     kind: str
     others: tuple[int, ...] = ()
@@ -31,7 +31,7 @@ class Note(NamedTuple):
         return " ".join([str(self.line_number), self.kind, *(f"{run[0]}+{len(run)}" for run in runs)])
 
     @classmethod
-    def read(cls, written: str) -> "Note":
+    def read(cls, written: str) -> "RecordingNote":
         number, kind, *runs = written.split()
         spans = (map(int, run.split("+")) for run in runs)
         return cls(int(number), kind, tuple(n for first, count in spans for n in range(first, first + count)))
@@ -40,7 +40,7 @@ class Note(NamedTuple):
 class Notes:
     """A line counts as gone once it has stayed away for `patience`, as a persistent trigger's match does."""
 
-    def __init__(self, write: Callable[[Note], None], patience: float) -> None:
+    def __init__(self, write: Callable[[RecordingNote], None], patience: float) -> None:
         self._write, self._patience = write, patience
         self._gone_at: dict[int, float] = {}  # in the order of time
         self._gone: set[int] = set()
@@ -50,11 +50,11 @@ class Notes:
         return next(iter(self._gone_at.values()), None)
 
     def echo(self, number: int) -> None:
-        self._write(Note(number, ECHO))
+        self._write(RecordingNote(number, ECHO))
 
     def repeat(self, number: int, others: Iterable[int]) -> None:
         if earlier := sorted({other for other in others if other < number}):
-            self._write(Note(number, REPEAT, tuple(earlier)))
+            self._write(RecordingNote(number, REPEAT, tuple(earlier)))
 
     def command(self, dialog: Dialog, lines: Sequence[str], end: int) -> None:
         """Marks the dialog's exact command among its `lines`, which were recorded just before `end`."""
@@ -64,11 +64,11 @@ class Notes:
         starts = (at for at in range(len(lines)) if list(lines[at : at + len(wanted)]) == wanted)
         if (start := next(starts, None)) is not None:
             first = end - len(lines) + start
-            self._write(Note(first, COMMAND, tuple(range(first + 1, first + len(wanted)))))
+            self._write(RecordingNote(first, COMMAND, tuple(range(first + 1, first + len(wanted)))))
 
     def overwrite(self, number: int, earlier: Sequence[int]) -> None:
         if earlier:
-            self._write(Note(number, GONE, tuple(earlier)))
+            self._write(RecordingNote(number, GONE, tuple(earlier)))
 
     def erase(self, numbers: Iterable[int], now: float) -> None:
         for number in numbers:
@@ -78,14 +78,14 @@ class Notes:
     def erase_all(self, end: int, now: float) -> None:
         self.erase(range(max(0, end - REACH_LINES), end), now)
 
-    def observe(self, window: Sequence[Line], end: int, now: float) -> None:
+    def observe(self, window: Sequence[LiveLine], end: int, now: float) -> None:
         """The lines of a painted screen, with those that have vanished from it."""
         showing = {number for line in window if line.gone_since is None for number in line.places}
         self.erase((n for line in window if line.gone_since is not None for n in line.places), now)
         self._gone_at = {number: due for number, due in self._gone_at.items() if number not in showing}
         if back := showing & self._gone:
             self._gone.difference_update(back)
-            self._write(Note(end - 1, BACK, tuple(sorted(back))))
+            self._write(RecordingNote(end - 1, BACK, tuple(sorted(back))))
 
     def end(self, end: int) -> None:
         """The pane has closed."""
@@ -96,4 +96,4 @@ class Notes:
         if gone := sorted(number for number, due in self._gone_at.items() if due <= now):
             self._gone_at = {number: due for number, due in self._gone_at.items() if due > now}
             self._gone = {number for number in self._gone if number >= end - REACH_LINES}.union(gone)
-            self._write(Note(end - 1, GONE, tuple(gone)))
+            self._write(RecordingNote(end - 1, GONE, tuple(gone)))

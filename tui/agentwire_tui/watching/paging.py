@@ -8,19 +8,19 @@ from agentwire_tui.agents.reading import Reading
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.alignment import LINES_STILL_CHANGING
 from agentwire_tui.watching.line import line_key
-from agentwire_tui.watching.transcript import Anchor, Transcript, View
+from agentwire_tui.watching.transcript import Anchor, Transcript, TranscriptView
 
 # The sign takes about 15 ms on an idle machine.
 _SIGN_SECONDS = 1.0
 
 
-class Held(NamedTuple):
+class HeldFrame(NamedTuple):
     """A frame that is either a burst of new text or an old page. The next frame tells which."""
 
     screen: Screen
     reading: Reading
     output: Sequence[OutputLine]
-    view: View
+    view: TranscriptView
     captured_at: float
 
     @property
@@ -39,7 +39,7 @@ def sign_may_be_late(screen: Screen, reading: Reading, previous: Reading) -> boo
     )
 
 
-def may_be_a_page(transcript: Transcript, view: View, anchors: Sequence[Anchor]) -> bool:
+def may_be_a_page(transcript: Transcript, view: TranscriptView, anchors: Sequence[Anchor]) -> bool:
     """Whether the view stops short of the transcript's end, or has little to do with the view before."""
     last_old, last_new = anchors[-1] if anchors else (-1, -1)
     lost = [line.key for line in transcript.window[last_old + 1 :] if line.gone_since is None]
@@ -51,7 +51,7 @@ def may_be_a_page(transcript: Transcript, view: View, anchors: Sequence[Anchor])
     return not (has_scrolled_on or _keeps_half(transcript, anchors))
 
 
-def is_back_at_the_end(transcript: Transcript, view: View) -> bool:
+def is_back_at_the_end(transcript: Transcript, view: TranscriptView) -> bool:
     anchors = transcript.align(view)
     return _keeps_half(transcript, anchors) and not may_be_a_page(transcript, view, anchors)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from agentwire_tui.text.escapes import ALTERNATE_SCREEN, INVISIBLE
 from agentwire_tui.text.stream import render
-from agentwire_tui.watching.line import Line, line_key
+from agentwire_tui.watching.line import LiveLine, line_key
 
 _MOST_RUNS = 1000
 _ANY_LINE = 1 << 20
@@ -20,7 +20,7 @@ class PlainRuns:
         self._reach = 0  # how many lines above the end it can be rewriting
         self._earlier: deque[tuple[str, int]] = deque(maxlen=_MOST_RUNS)  # those that no capture has covered
         self._covered = 0
-        self._captured: list[Line] = []  # what captures have already shown of all these
+        self._captured: list[LiveLine] = []  # what captures have already shown of all these
 
     def paint(self, sequence: str) -> None:
         if newlines := self.current.count("\n"):
@@ -35,7 +35,7 @@ class PlainRuns:
     def capture_started(self) -> None:
         self._covered, self._covered_text = len(self._earlier), self.current.rfind("\n") + 1
 
-    def capture_taken(self, added: Iterable[Line], at_end: bool) -> None:
+    def capture_taken(self, added: Iterable[LiveLine], at_end: bool) -> None:
         """`at_end` if the capture has all the output so far, and the cursor at the end of the text."""
         for _ in range(min(self._covered, len(self._earlier))):
             self._earlier.popleft()
@@ -58,7 +58,7 @@ class PlainRuns:
         lines = INVISIBLE.sub("", self.current).split("\n")
         return sum(max(1, -(-len(line) // width)) for line in lines) > height + 1
 
-    def take_unseen(self, showing: Sequence[Line], width: int, height: int) -> tuple[list[str], str]:
+    def take_unseen(self, showing: Sequence[LiveLine], width: int, height: int) -> tuple[list[str], str]:
         """The first lines that no capture has shown, and the output after them, which none can have."""
         *head, rest = self.current.split("\n", len(self._captured) + 2 * height)
         runs = [*self._earlier, ("\n".join(head), self._reach)] if head else self._earlier

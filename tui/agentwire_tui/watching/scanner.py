@@ -9,8 +9,8 @@ from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match
 from agentwire_tui.watching.echoes import Echoes
-from agentwire_tui.watching.line import REPAINT_SECONDS, Credit, Line, line_key, without_start
-from agentwire_tui.watching.notes import Note, Notes
+from agentwire_tui.watching.line import REPAINT_SECONDS, Credit, LiveLine, line_key, without_start
+from agentwire_tui.watching.notes import Notes, RecordingNote
 
 # Longer than an agent's pause between two words.
 QUIET_SECONDS = 0.3
@@ -27,8 +27,8 @@ class Sink(Protocol):
 class _Replaced(NamedTuple):
     """Each changed row of a frame replaces the same lines, hundreds perhaps, so they are sifted once."""
 
-    lines: Sequence[Line] = ()
-    telling: Sequence[Line] = ()  # those that have matches to hand on, or may yet get some
+    lines: Sequence[LiveLine] = ()
+    telling: Sequence[LiveLine] = ()  # those that have matches to hand on, or may yet get some
     other_places: frozenset[int] = frozenset()
 
 
@@ -38,12 +38,12 @@ class Scanner:
         matcher: Matcher,
         sink: Sink,
         next_number: int = 0,
-        note: Callable[[Note], None] = lambda _: None,
+        note: Callable[[RecordingNote], None] = lambda _: None,
     ) -> None:
         self.matcher, self.sink, self.next_number = matcher, sink, next_number
         self.echoes = Echoes()
         self.notes = Notes(note, QUIET_SECONDS)
-        self._quiet_at: dict[Line, float] = {}
+        self._quiet_at: dict[LiveLine, float] = {}
         self._replaced = _Replaced()
 
     @property
@@ -65,7 +65,11 @@ class Scanner:
         return block, carry
 
     def scan_line(
-        self, line: Line, now: float, replaced: Sequence[Line] = (), quiet_after: float = QUIET_SECONDS
+        self,
+        line: LiveLine,
+        now: float,
+        replaced: Sequence[LiveLine] = (),
+        quiet_after: float = QUIET_SECONDS,
     ) -> str:
         """A new or changed line, perhaps in the place of others. Returns it redacted."""
         quiet_at = self._quiet_at.pop(line, None)
@@ -82,7 +86,7 @@ class Scanner:
             self._quiet_at[line] = quiet_at
         return text
 
-    def record_line(self, line: Line, text: str) -> int:
+    def record_line(self, line: LiveLine, text: str) -> int:
         if line.omitted and not (text := without_start(text, line.omitted)) and line.number is None:
             return self.next_number
         overwritten = line.fired_on and not line_key(text).startswith(line_key(line.recorded or ""))
@@ -99,7 +103,7 @@ class Scanner:
         self._write_notes(line, line.number)
         return line.number
 
-    def _write_notes(self, line: Line, number: int) -> None:
+    def _write_notes(self, line: LiveLine, number: int) -> None:
         if line.repeats:
             self.notes.repeat(number, line.repeats - line.noted)
             line.noted, line.repeats = line.noted | line.repeats, set()
@@ -110,10 +114,10 @@ class Scanner:
     def tick(self, now: float) -> None:
         self.settle([line for line, quiet_at in self._quiet_at.items() if quiet_at <= now], now)
 
-    def settle_all(self, now: float, but: Line | None = None) -> None:
+    def settle_all(self, now: float, but: LiveLine | None = None) -> None:
         self.settle([line for line in self._quiet_at if line is not but], now)
 
-    def settle(self, lines: Iterable[Line], now: float) -> None:
+    def settle(self, lines: Iterable[LiveLine], now: float) -> None:
         """Stop waiting for these lines to grow."""
         for line in lines:
             del self._quiet_at[line]
@@ -127,23 +131,23 @@ class Scanner:
             self._fire(line, line.waiting)
             line.waiting = []
 
-    def credits_of(self, line: Line) -> list[Credit]:
+    def credits_of(self, line: LiveLine) -> list[Credit]:
         if line.old_text is not None:
             text = _redacted(line, line.old_text)
             line.credits += map(Credit, self.matcher.find(text))
             line.searched, line.old_text = (self.matcher, text), None
         return line.credits
 
-    def redacted(self, line: Line) -> str:
+    def redacted(self, line: LiveLine) -> str:
         return self._redact(line)[0]
 
-    def carry_from(self, line: Line) -> Carry:
+    def carry_from(self, line: LiveLine) -> Carry:
         """What `line` hands to the next. Old lines and the user's own have not been redacted yet."""
         if line.carry_out is None:
             self._redact(line)
         return line.carry_out or NOTHING
 
-    def _sift(self, lines: Sequence[Line]) -> _Replaced:
+    def _sift(self, lines: Sequence[LiveLine]) -> _Replaced:
         if lines is not self._replaced.lines:
             telling, places = [], set[int]()
             for line in lines:
@@ -155,14 +159,14 @@ class Scanner:
             self._replaced = _Replaced(lines, telling, frozenset(places))
         return self._replaced
 
-    def _redact(self, line: Line) -> tuple[str, bool]:
+    def _redact(self, line: LiveLine) -> tuple[str, bool]:
         """The line's masked text, and whether its end may be a secret that is still being printed."""
         text, line.carry_out, may_be_secret = redact_line(
             line.text, line.carry_in, may_grow=not line.finished, may_be_cut=line.from_agent
         )
         return text, may_be_secret
 
-    def _resolve(self, line: Line, text: str, replaced: Sequence[Line], now: float) -> None:
+    def _resolve(self, line: LiveLine, text: str, replaced: Sequence[LiveLine], now: float) -> None:
         matches, sources = self.matcher.find(text), (line, *replaced)
         self._credit_new_triggers(sources)
         for source in sources:
@@ -180,7 +184,7 @@ class Scanner:
         line.searched = (self.matcher, text)
         self._fire(line, fresh)
 
-    def _credit_new_triggers(self, lines: Iterable[Line]) -> None:
+    def _credit_new_triggers(self, lines: Iterable[LiveLine]) -> None:
         """To a trigger that was added or changed since a line was searched, what it held then is old."""
         for line in lines:
             if line.searched and line.searched[0] is not self.matcher:
@@ -192,7 +196,7 @@ class Scanner:
                     and not any(_same_trigger(match, waiting) for waiting in line.waiting)
                 )
 
-    def _fire_overwritten(self, source: Line, line: Line, matches: list[Match]) -> None:
+    def _fire_overwritten(self, source: LiveLine, line: LiveLine, matches: list[Match]) -> None:
         """A waiting match fires when it leaves the screen, unless it lives on in `line`."""
         if not source.waiting:
             return
@@ -205,7 +209,7 @@ class Scanner:
         else:
             source.waiting = gone
 
-    def _use_credit(self, source: Line, line: Line, match: Match, now: float) -> bool:
+    def _use_credit(self, source: LiveLine, line: LiveLine, match: Match, now: float) -> bool:
         credits = self.credits_of(source)
         for index, (old, lapses) in enumerate(credits):
             if old.trigger.name != match.trigger.name or (lapses and lapses <= now):
@@ -217,7 +221,7 @@ class Scanner:
                 return True
         return False
 
-    def _fire(self, line: Line, matches: Sequence[Match]) -> None:
+    def _fire(self, line: LiveLine, matches: Sequence[Match]) -> None:
         for match in matches:
             line.credits.append(Credit(match))
             if not self.echoes.covers(line, match):
@@ -225,7 +229,7 @@ class Scanner:
                 line.fired_on = True
 
 
-def _redacted(line: Line, text: str) -> str:
+def _redacted(line: LiveLine, text: str) -> str:
     return redact_line(text, line.carry_in, may_grow=False, may_be_cut=line.from_agent)[0]
 
 

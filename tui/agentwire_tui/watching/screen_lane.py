@@ -11,15 +11,15 @@ from agentwire_tui.agents.reading import Reading
 from agentwire_tui.text.redact import NOTHING, Carry, redact_lines, redact_rows
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.bookmark import ScreenText
-from agentwire_tui.watching.departure import Departure
 from agentwire_tui.watching.dialog_text import DialogText
-from agentwire_tui.watching.line import Line, line_key, without_start
-from agentwire_tui.watching.paging import Held, is_back_at_the_end, may_be_a_page, sign_may_be_late
-from agentwire_tui.watching.presence import Presence
+from agentwire_tui.watching.exit_reprint_filter import ExitReprintFilter
+from agentwire_tui.watching.line import LiveLine, line_key, without_start
+from agentwire_tui.watching.paging import HeldFrame, is_back_at_the_end, may_be_a_page, sign_may_be_late
+from agentwire_tui.watching.persistent_matches import PersistentMatches
 from agentwire_tui.watching.resuming import Resumed, Resumption
 from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
 from agentwire_tui.watching.scrollback import ScrollMark
-from agentwire_tui.watching.transcript import Anchor, Edit, Shown, Transcript, View
+from agentwire_tui.watching.transcript import Anchor, ShownLine, Transcript, TranscriptEdit, TranscriptView
 from agentwire_tui.watching.views import (
     agent_lines,
     from_last_copy,
@@ -44,7 +44,7 @@ class Drawn(NamedTuple):
     rows: float = inf  # scrolled into the history
 
 
-class Outcome(Enum):
+class CaptureOutcome(Enum):
     TAKEN = auto()
     SKIPPED = auto()  # an agent shows something other than its conversation
     LOOK_AGAIN = auto()
@@ -54,28 +54,28 @@ class Outcome(Enum):
 
 
 class ScreenLane:
-    def __init__(self, scanner: Scanner, presence: Presence) -> None:
+    def __init__(self, scanner: Scanner, presence: PersistentMatches) -> None:
         self._scanner, self._presence = scanner, presence
         self.main, self._alternate = Transcript(), Transcript()
         self.transcript = self.main
         self.dialog_text = DialogText(scanner)
         self.output: Sequence[OutputLine] = ()
-        self.added: list[Line] = []  # by the last capture
+        self.added: list[LiveLine] = []  # by the last capture
         self.last_output_time = float("-inf")
-        self.held: Held | None = None
+        self.held: HeldFrame | None = None
         self._reading = Reading(state="unknown")  # of the last capture that was taken
         self._mark: ScrollMark | None = None
         self._size = (0, 0)
         self._agent: str | None = None
-        self.departure = Departure()
+        self.departure = ExitReprintFilter()
         self._reshaped = False
         self._repainted_by = 0.0
         self._doubted = False
-        self._request: Line | None = None  # the user's message that opened the agent's turn
+        self._request: LiveLine | None = None  # the user's message that opened the agent's turn
         self._erased_history = 0  # rows of the history that came before the last clear
 
     @property
-    def cursor_line(self) -> Line | None:
+    def cursor_line(self) -> LiveLine | None:
         last = next((line for line in reversed(self.main.window) if line.gone_since is None), None)
         return last if last and last.being_written else None
 
@@ -94,7 +94,7 @@ class ScreenLane:
         if history:
             self.transcript.remember(history)
         on_screen = [shown for shown in lines if not shown.in_history]
-        edits = self.transcript.apply(View(on_screen, same_top=True), [], now)
+        edits = self.transcript.apply(TranscriptView(on_screen, same_top=True), [], now)
         if earlier is None:
             carry = self._scanner.scan_block(self._old_text(history), fire=fire)[1] if history else NOTHING
             self._scan(edits, now, reading, fire, carry)
@@ -113,7 +113,7 @@ class ScreenLane:
     def begin_ignored(self, screen: Screen, now: float) -> None:
         self._size = (screen.width, screen.height)
         if not screen.alternate:
-            self.main.absorb(View(program_lines(screen, screen.top)), [], now)
+            self.main.absorb(TranscriptView(program_lines(screen, screen.top)), [], now)
             self._mark = ScrollMark(screen)
 
     def begin_behind(
@@ -145,7 +145,9 @@ class ScreenLane:
         block = "\n".join(lines)
         return redact_rows(block, may_be_cut=True) if self._agent else block
 
-    def _resume(self, edits: Sequence[Edit], texts: Sequence[str], resumed: Sequence[Resumed]) -> set[Line]:
+    def _resume(
+        self, edits: Sequence[TranscriptEdit], texts: Sequence[str], resumed: Sequence[Resumed]
+    ) -> set[LiveLine]:
         """Tie the screen's lines to the recording. Returns those that are not to be recorded again."""
         old = set()
         for (line, *_), text, (is_new, number, omitted) in zip(edits, texts, resumed, strict=True):
@@ -156,7 +158,7 @@ class ScreenLane:
                 old.add(line)
         return old
 
-    def rejoin(self, plain_lines: Sequence[str], cursor_line: Line) -> None:
+    def rejoin(self, plain_lines: Sequence[str], cursor_line: LiveLine) -> None:
         """Take over from the stream lane, which has seen these lines meanwhile."""
         self.transcript = self.main
         if plain_lines:
@@ -174,12 +176,14 @@ class ScreenLane:
     def suggests_clear(self, screen: Screen, reading: Reading) -> bool:
         return self._mark is not None and self._mark.suggests_clear(screen, reading.agent is not None)
 
-    def release_line(self, text: str) -> Line:
+    def release_line(self, text: str) -> LiveLine:
         """Hand the cursor's line, which now reads `text`, to the stream lane."""
         if (line := self.cursor_line) and line_key(text).startswith(line.key):
             self.main.window.remove(line)
             return line
-        return Line(carry_in=self._scanner.carry_from(self.main.window[-1]) if self.main.window else NOTHING)
+        return LiveLine(
+            carry_in=self._scanner.carry_from(self.main.window[-1]) if self.main.window else NOTHING
+        )
 
     def add_unseen(self, lines: Sequence[str], now: float) -> list[str]:
         """Plain lines that will be gone before any capture could show them. Returns them redacted."""
@@ -200,12 +204,14 @@ class ScreenLane:
         self._scanner.notes.erase_all(self._scanner.next_number, now)
         self.main.retire(len(self.main.window))
 
-    def take(self, screen: Screen, reading: Reading, now: float, drawn: Drawn, ignored: bool) -> Outcome:
+    def take(
+        self, screen: Screen, reading: Reading, now: float, drawn: Drawn, ignored: bool
+    ) -> CaptureOutcome:
         if self.held:
-            return Outcome.HELD
+            return CaptureOutcome.HELD
         self._enter(screen, reading, now)
         view = self._view(screen, reading, now, drawn)
-        if isinstance(view, Outcome):
+        if isinstance(view, CaptureOutcome):
             return view
         anchors = self.transcript.align(view)
         is_unsure = (
@@ -216,21 +222,21 @@ class ScreenLane:
         if screen.alternate and not is_unsure:
             anchors = self._after_request(view, anchors, reading)
         if not (anchors or view.same_top) and _has_more_history(screen):
-            return Outcome.NEEDS_HISTORY
+            return CaptureOutcome.NEEDS_HISTORY
         if len(view.lines) - (anchors[-1][1] if anchors else 0) > drawn.lines and not (
             view.reshaped or view.agent
         ):
-            return Outcome.AHEAD
+            return CaptureOutcome.AHEAD
         self._doubted = not self._doubted and self.transcript.looks_torn(view, anchors)
         if self._doubted:
-            return Outcome.LOOK_AGAIN
+            return CaptureOutcome.LOOK_AGAIN
         if is_unsure:
-            self.held = Held(screen, reading, self.output, view, now)
-            return Outcome.HELD
+            self.held = HeldFrame(screen, reading, self.output, view, now)
+            return CaptureOutcome.HELD
         if ignored:
             self.transcript.absorb(view, anchors, now)
             self._mark = ScrollMark(screen)
-            return Outcome.TAKEN
+            return CaptureOutcome.TAKEN
         anchored = 2 * len(anchors) >= len(view.lines) or any(v == 0 for _, v in anchors)
         if (
             not (drawn.cleared or screen.alternate)
@@ -245,7 +251,7 @@ class ScreenLane:
         self._commit(view, anchors, reading, now)
         self._note_erasures(screen.alternate or view.same_top, now)
         self._note(screen, reading, now, drawn.cleared)
-        return Outcome.TAKEN
+        return CaptureOutcome.TAKEN
 
     def judge_held(self, screen: Screen, reading: Reading, now: float) -> bool:
         """By a later capture, before that one is taken. Returns whether the held frame was taken."""
@@ -254,7 +260,9 @@ class ScreenLane:
         ):
             return False
         lines = self._lines(screen, reading, 0) if screen.alternate and reading.agent else None
-        if reading.scrolled or (lines and is_back_at_the_end(self.transcript, View(lines, agent=True))):
+        if reading.scrolled or (
+            lines and is_back_at_the_end(self.transcript, TranscriptView(lines, agent=True))
+        ):
             self.held = None
             return False
         self.take_held()
@@ -269,7 +277,9 @@ class ScreenLane:
         self._note_erasures(True, then)
         self._note(screen, reading, then, cleared=False)
 
-    def _view(self, screen: Screen, reading: Reading, now: float, drawn: Drawn) -> View | Outcome:
+    def _view(
+        self, screen: Screen, reading: Reading, now: float, drawn: Drawn
+    ) -> TranscriptView | CaptureOutcome:
         """The part of the capture that can hold something new."""
         agent, cleared = reading.agent is not None, drawn.cleared and not screen.alternate
         # An agent that clears its screen prints its whole conversation again, into the history.
@@ -277,18 +287,18 @@ class ScreenLane:
         mark = None if screen.alternate or (agent and cleared) else self._mark
         start = mark.find(screen) if mark else None
         if mark and not cleared and screen.history_size - mark.history_size > drawn.rows:
-            return Outcome.AHEAD
+            return CaptureOutcome.AHEAD
         if mark and not cleared and start is None and _has_more_history(screen):
-            return Outcome.NEEDS_HISTORY
+            return CaptureOutcome.NEEDS_HISTORY
         lines = self._lines(screen, reading, start or 0)
         if lines is None or (reading.scrolled and not self.transcript.continues_in(lines)):
-            return Outcome.SKIPPED
+            return CaptureOutcome.SKIPPED
         if agent and start is None:
             lines = from_last_copy(lines, {line.key for line in self.transcript.window})
         elif cleared:
             lines = without_earlier_frames(lines, self.transcript.known_keys(), start is not None)
         same_top = start is not None or (not agent and (cleared or mark is not None))
-        return View(
+        return TranscriptView(
             lines,
             agent,
             same_top,
@@ -312,7 +322,7 @@ class ScreenLane:
         if reading.agent != self._agent:
             self._agent, self._reshaped = reading.agent, True
 
-    def _lines(self, screen: Screen, reading: Reading, start: int) -> list[Shown] | None:
+    def _lines(self, screen: Screen, reading: Reading, start: int) -> list[ShownLine] | None:
         if not reading.agent:
             self.output = ()
             return program_lines(screen, start)
@@ -322,7 +332,7 @@ class ScreenLane:
         self.output = output
         return agent_lines(output, screen, start, reading.state == "working")
 
-    def _after_request(self, view: View, anchors: list[Anchor], reading: Reading) -> list[Anchor]:
+    def _after_request(self, view: TranscriptView, anchors: list[Anchor], reading: Reading) -> list[Anchor]:
         window, request = self.transcript.window, self._request
         if not (anchors and request and request.gone_since is None and request in window):
             return anchors
@@ -334,7 +344,7 @@ class ScreenLane:
             return self.transcript.align(view)
         return anchors
 
-    def _commit(self, view: View, anchors: Sequence[Anchor], reading: Reading, now: float) -> None:
+    def _commit(self, view: TranscriptView, anchors: Sequence[Anchor], reading: Reading, now: float) -> None:
         echoes = {line for line in self.transcript.window if line.echo}
         edits = self.transcript.apply(view, anchors, now)
         new_echoes = [line for line in self.transcript.window if line.echo and line not in echoes]
@@ -353,12 +363,12 @@ class ScreenLane:
 
     def _scan(
         self,
-        edits: Sequence[Edit],
+        edits: Sequence[TranscriptEdit],
         now: float,
         reading: Reading,
         fire: bool,
         carry: Carry = NOTHING,
-        already_recorded: Container[Line] = (),
+        already_recorded: Container[LiveLine] = (),
     ) -> None:
         quiet_after = _WORKING_QUIET_SECONDS if reading.state == "working" else QUIET_SECONDS
         self.added = [edit.line for edit in edits if edit.added]
@@ -381,7 +391,7 @@ class ScreenLane:
         self._reshaped = False
         self._reading = reading
         if reading.agent:
-            self.departure = Departure()
+            self.departure = ExitReprintFilter()
         if not screen.alternate:
             self._mark = ScrollMark(screen)
             if cleared or screen.history_size < self._erased_history:

@@ -1,8 +1,8 @@
 """The lane for plain output, whose lines come straight from the bytes."""
 
 from agentwire_tui.text.stream import LineStream
-from agentwire_tui.watching.line import Line
-from agentwire_tui.watching.presence import Presence
+from agentwire_tui.watching.line import LiveLine
+from agentwire_tui.watching.persistent_matches import PersistentMatches
 from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
 
 # Enough to cover a screen and the rows just above it.
@@ -12,7 +12,9 @@ _SEARCH_AT_ONCE_BELOW = 4096
 
 
 class StreamLane:
-    def __init__(self, scanner: Scanner, presence: Presence, stream: LineStream, line: Line) -> None:
+    def __init__(
+        self, scanner: Scanner, presence: PersistentMatches, stream: LineStream, line: LiveLine
+    ) -> None:
         """`line` is the one that the cursor is on, which `stream` carries on."""
         self._scanner, self._presence = scanner, presence
         self.stream = stream
@@ -62,7 +64,7 @@ class StreamLane:
         if rest:
             block, carry = self._scanner.scan_block(block, carry)
             self._presence.add_lines(block, now)
-        self.line = Line(being_written=True, carry_in=carry)
+        self.line = LiveLine(being_written=True, carry_in=carry)
 
     def _scan_unfinished(self, now: float) -> None:
         text = self.stream.unfinished if self.stream.unfinished_size else ""

@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from agentwire_tui.watching.alignment import at_the_end, by_longest_runs
-from agentwire_tui.watching.line import REPAINT_SECONDS, Line, line_key
+from agentwire_tui.watching.line import REPAINT_SECONDS, LiveLine, line_key
 from agentwire_tui.watching.past import Past
 
 # Until an agent repaints, a narrower pane cuts the end off each row, also within a wrapped line.
@@ -17,7 +17,7 @@ _MOST_GONE_LINES = 300
 _LONGEST_PAST_LINE = 4000
 
 
-class Shown(NamedTuple):
+class ShownLine(NamedTuple):
     text: str
     echo: bool = False
     finished: bool = False
@@ -26,18 +26,18 @@ class Shown(NamedTuple):
 
 
 @dataclass(frozen=True)
-class View:
-    lines: Sequence[Shown]
+class TranscriptView:
+    lines: Sequence[ShownLine]
     agent: bool = False  # new output only ever extends an agent's transcript
     same_top: bool = False  # it starts where the last view started, so nothing old can have come into view
     reshaped: bool = False  # old text may be broken into other lines
     reprint: str = ""  # the keys of lines that are old wherever they show
 
 
-class Edit(NamedTuple):
-    line: Line
-    replaced: Sequence[Line]
-    above: Line | None
+class TranscriptEdit(NamedTuple):
+    line: LiveLine
+    replaced: Sequence[LiveLine]
+    above: LiveLine | None
     added: bool
 
 
@@ -48,11 +48,11 @@ class Transcript:
     """`window` is the last view, with the lines that vanished from it kept in their places."""
 
     def __init__(self) -> None:
-        self.window: list[Line] = []
+        self.window: list[LiveLine] = []
         self._past = Past()
 
     @property
-    def showing(self) -> list[Line]:
+    def showing(self) -> list[LiveLine]:
         return [line for line in self.window if line.gone_since is None]
 
     def remember(self, lines: Iterable[str], recorded_at: int | None = None) -> None:
@@ -70,7 +70,7 @@ class Transcript:
 
     def recall(self, count: int) -> None:
         """Bring past lines back into the window, for a view whose top is not known."""
-        recalled = [Line.old(*self._past.pop()) for _ in range(min(count, len(self._past)))]
+        recalled = [LiveLine.old(*self._past.pop()) for _ in range(min(count, len(self._past)))]
         self.window[:0] = reversed(recalled)
 
     def known_keys(self) -> set[str]:
@@ -79,7 +79,7 @@ class Transcript:
     def all_text(self) -> str:
         return "".join([*(line_key(text) for text, _, _ in self._past), *(line.key for line in self.window)])
 
-    def align(self, view: View) -> list[Anchor]:
+    def align(self, view: TranscriptView) -> list[Anchor]:
         places = [index for index, line in enumerate(self.window) if line.gone_since is None]
         before = [self.window[index].key for index in places]
         after = [line_key(shown.text) for shown in view.lines]
@@ -87,7 +87,7 @@ class Transcript:
         blocks = at_the_end(before, after, blocks) if view.agent else blocks
         return [(places[a + step], b + step) for a, b, size in blocks for step in range(size)]
 
-    def looks_torn(self, view: View, anchors: Sequence[Anchor]) -> bool:
+    def looks_torn(self, view: TranscriptView, anchors: Sequence[Anchor]) -> bool:
         """A frame that was caught half drawn shows lines twice, or mixes two in one row."""
         if not anchors:
             return False
@@ -97,14 +97,14 @@ class Transcript:
         keys = {self.window[w].key for w, _ in anchors}
         return any(scrolled or line_key(shown.text) in keys for shown in inserted)
 
-    def continues_in(self, lines: Sequence[Shown]) -> bool:
+    def continues_in(self, lines: Sequence[ShownLine]) -> bool:
         """Whether a view of somewhere in the conversation surely holds the transcript's end."""
         keys = [line_key(text) for text, _, _ in self._past] + [line.key for line in self.showing]
         end = "\n".join(["", *keys[-4:-1], ""])
         in_view = "\n".join(["", *(line_key(shown.text) for shown in lines), ""])
         return "\n".join(["", *keys, ""]).count(end) == 1 and in_view.count(end + "".join(keys[-1:])) == 1
 
-    def apply(self, view: View, anchors: Sequence[Anchor], now: float) -> list[Edit]:
+    def apply(self, view: TranscriptView, anchors: Sequence[Anchor], now: float) -> list[TranscriptEdit]:
         """Make `view` the window. Returns its new and changed lines, from the top."""
         merge = _Merge(self, view, anchors, now)
         self.window = merge.window
@@ -114,12 +114,12 @@ class Transcript:
         self.retire(next(islice(showing, in_history, None), len(self.window)) if in_history else 0)
         return merge.edits
 
-    def absorb(self, view: View, anchors: Sequence[Anchor], now: float) -> None:
+    def absorb(self, view: TranscriptView, anchors: Sequence[Anchor], now: float) -> None:
         """Make `view` the window, and count all its text as old."""
         for edit in self.apply(view, anchors, now):
             edit.line.old_text, edit.line.credits = edit.line.text, []
 
-    def _drop_gone_lines(self, view: View, now: float) -> None:
+    def _drop_gone_lines(self, view: TranscriptView, now: float) -> None:
         """Lines that left by the top are past. An agent may unfold the others later."""
         self.retire(len(list(takewhile(lambda line: _has_lapsed(line, now), self.window))))
         gone = [line for line in self.window if line.gone_since is not None]
@@ -132,20 +132,22 @@ class Transcript:
 class _Merge:
     """The next window, built gap by gap between the anchors."""
 
-    def __init__(self, transcript: Transcript, view: View, anchors: Sequence[Anchor], now: float) -> None:
-        self._placed: list[tuple[Line, bool]] = []  # with whether this is a place that it vanished from
-        self.edits: list[Edit] = []
+    def __init__(
+        self, transcript: Transcript, view: TranscriptView, anchors: Sequence[Anchor], now: float
+    ) -> None:
+        self._placed: list[tuple[LiveLine, bool]] = []  # with whether this is a place that it vanished from
+        self.edits: list[TranscriptEdit] = []
         self._view, self._now = view, now
         self._old = old = transcript.window
         self._known_text = cache(transcript.all_text)
         showing = [index for index, line in enumerate(old) if line.gone_since is None]
         anchored = {w for w, _ in anchors}
         self._end = old[showing[-1]] if showing else None
-        self._above: Line | None = None
+        self._above: LiveLine | None = None
         self._passed_end = False
         self._holds_an_edge = not anchored.isdisjoint(showing[:2] + showing[-2:])
         self._is_anchored = bool(anchors)
-        self._taken: set[Line] = set()
+        self._taken: set[LiveLine] = set()
         self._moved = self._find_moved(showing, anchors)
         for index in showing:
             if index not in anchored:
@@ -168,13 +170,15 @@ class _Merge:
             line for line, left_behind in self._placed if not (left_behind and line in self._taken)
         ]
 
-    def _find_moved(self, showing: Sequence[int], anchors: Sequence[Anchor]) -> dict[str, Line]:
+    def _find_moved(self, showing: Sequence[int], anchors: Sequence[Anchor]) -> dict[str, LiveLine]:
         """Lines that left their place just now, other than by scrolling off the top."""
         anchored = {w for w, _ in anchors}
         scrolled_off = anchors[0][0] if anchors and not self._view.same_top else 0
         return {self._old[w].key: self._old[w] for w in showing if w >= scrolled_off and w not in anchored}
 
-    def _fill_gap(self, gone: list[Line], shown_lines: Sequence[Shown], above: bool, below: bool) -> None:
+    def _fill_gap(
+        self, gone: list[LiveLine], shown_lines: Sequence[ShownLine], above: bool, below: bool
+    ) -> None:
         self._placed += ((line, True) for line in gone if line not in self._early)
         recent = [line for line in gone if not (_has_lapsed(line, self._now) or line in self._early)]
         recent += self._early
@@ -188,15 +192,17 @@ class _Merge:
                     recent = others
                 self._keep(earlier, shown, others)
             elif shown.echo or self._is_old(shown, key, may_return, above, below):
-                line = Line.old(shown.text, shown.echo)
+                line = LiveLine.old(shown.text, shown.echo)
                 line.being_written = shown.being_written
                 self._place(line)
             else:
-                line = Line(shown.text, key, finished=shown.finished, being_written=shown.being_written)
-                self.edits.append(Edit(line, recent, self._above, added=True))
+                line = LiveLine(shown.text, key, finished=shown.finished, being_written=shown.being_written)
+                self.edits.append(TranscriptEdit(line, recent, self._above, added=True))
                 self._place(line)
 
-    def _find_earlier(self, key: str, may_return: Sequence[Line], recent: Sequence[Line]) -> Line | None:
+    def _find_earlier(
+        self, key: str, may_return: Sequence[LiveLine], recent: Sequence[LiveLine]
+    ) -> LiveLine | None:
         """The line that this one is again, or has grown from."""
         same = [line for line in may_return if line.key == key]
         moved = [self._moved[key]] if key in self._moved else []
@@ -209,7 +215,7 @@ class _Merge:
         ]
         return next((line for line in same + moved + shorter + longer if line not in self._taken), None)
 
-    def _is_old(self, shown: Shown, key: str, gone: Sequence[Line], above: bool, below: bool) -> bool:
+    def _is_old(self, shown: ShownLine, key: str, gone: Sequence[LiveLine], above: bool, below: bool) -> bool:
         view = self._view
         if key in view.reprint:
             return True
@@ -227,20 +233,20 @@ class _Merge:
         may_be_rewrapped = not self._passed_end if view.reshaped else view.agent and not below
         return may_be_rewrapped and key in "".join(line.key for line in gone)
 
-    def _keep(self, line: Line, shown: Shown, replaced: Sequence[Line]) -> None:
+    def _keep(self, line: LiveLine, shown: ShownLine, replaced: Sequence[LiveLine]) -> None:
         changed = shown.text != line.text or (shown.finished and not line.finished)
         line.rewrite(shown.text)
         line.finished, line.being_written = shown.finished, shown.being_written
         line.echo = line.echo or shown.echo
         if changed and not line.echo:
-            self.edits.append(Edit(line, replaced, self._above, added=False))
+            self.edits.append(TranscriptEdit(line, replaced, self._above, added=False))
         self._place(line)
 
-    def _place(self, line: Line) -> None:
+    def _place(self, line: LiveLine) -> None:
         self._placed.append((line, False))
         self._above = line
         self._passed_end |= line is self._end
 
 
-def _has_lapsed(line: Line, now: float) -> bool:
+def _has_lapsed(line: LiveLine, now: float) -> bool:
     return line.gone_since is not None and now - line.gone_since > REPAINT_SECONDS

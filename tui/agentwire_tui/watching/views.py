@@ -9,19 +9,19 @@ from agentwire_tui.agents.reading import Reading
 from agentwire_tui.text.redact import splits_secret
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.line import line_key
-from agentwire_tui.watching.transcript import Shown
+from agentwire_tui.watching.transcript import ShownLine
 
 _SECRET_ROWS = 8
 
 
-def program_lines(screen: Screen, start: int) -> list[Shown]:
+def program_lines(screen: Screen, start: int) -> list[ShownLine]:
     """Any row of a program's screen may still be rewritten, so only history is finished."""
     screen = _with_secrets_joined(screen, start)
     while start - 1 in screen.wrapped:
         start -= 1
     cursor = screen.top + screen.cursor[1]
     return [
-        Shown(
+        ShownLine(
             text, finished=end <= screen.top, being_written=row <= cursor < end, in_history=end <= screen.top
         )
         for (row, text), (end, _) in pairwise([*screen.lines(start), (len(screen.rows), "")])
@@ -46,13 +46,13 @@ def _with_secrets_joined(screen: Screen, start: int) -> Screen:
     return screen if wrapped == screen.wrapped else replace(screen, wrapped=frozenset(wrapped))
 
 
-def agent_lines(output: Sequence[OutputLine], screen: Screen, start: int, working: bool) -> list[Shown]:
+def agent_lines(output: Sequence[OutputLine], screen: Screen, start: int, working: bool) -> list[ShownLine]:
     """Only an agent's last line can still grow, or at work its last two, as the last may be shown early."""
     lines = [line for line in output if line.role != "dialog"]
     growing = [index for index, line in enumerate(lines) if line.role == "output"][-2 if working else -1 :]
     ends = [line.row for line in lines[1:]] + [len(screen.rows)]
     return [
-        Shown(
+        ShownLine(
             line.text,
             line.role == "echo",
             index not in growing,
@@ -64,7 +64,7 @@ def agent_lines(output: Sequence[OutputLine], screen: Screen, start: int, workin
     ]
 
 
-def conversation_or_rows(screen: Screen, reading: Reading) -> list[Shown] | None:
+def conversation_or_rows(screen: Screen, reading: Reading) -> list[ShownLine] | None:
     """All the lines of a capture. None if it is an agent's, and does not show its conversation."""
     if not reading.agent:
         return program_lines(screen, 0)
@@ -72,7 +72,7 @@ def conversation_or_rows(screen: Screen, reading: Reading) -> list[Shown] | None
     return None if output is None else agent_lines(output, screen, 0, reading.state == "working")
 
 
-def from_last_copy(lines: list[Shown], known: set[str]) -> list[Shown]:
+def from_last_copy(lines: list[ShownLine], known: set[str]) -> list[ShownLine]:
     """An agent's history may hold its conversation many times over, so use no more of it than is needed."""
     on_screen = [shown for shown in lines if not shown.in_history]
     if any(line_key(shown.text) in known for shown in on_screen):
@@ -82,7 +82,7 @@ def from_last_copy(lines: list[Shown], known: set[str]) -> list[Shown]:
     ]
 
 
-def without_earlier_frames(lines: Sequence[Shown], known: set[str], placed: bool) -> list[Shown]:
+def without_earlier_frames(lines: Sequence[ShownLine], known: set[str], placed: bool) -> list[ShownLine]:
     """tmux pushes a cleared screen into the history, where a repaint would look like new output."""
     if not placed:  # the history before the first line that we know is older than all we remember
         lines = lines[

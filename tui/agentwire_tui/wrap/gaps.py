@@ -5,11 +5,11 @@ from itertools import dropwhile, takewhile
 
 from agentwire_tui.agents.output import OutputLine
 from agentwire_tui.text.screen import Screen
-from agentwire_tui.watching.line import Line, line_key
+from agentwire_tui.watching.line import LiveLine, line_key
 
 
 def blank_rows_after(
-    lines: Sequence[Line], output: Sequence[OutputLine], screen: Screen, turn_is_over: bool
+    lines: Sequence[LiveLine], output: Sequence[OutputLine], screen: Screen, turn_is_over: bool
 ) -> dict[int, int]:
     """By line number. Under the last line of a turn that goes on, they are only room for more."""
     gaps, unmatched = {}, list(output)

@@ -12,7 +12,7 @@ from agentwire_tui.engine.panes.forgotten_panes import ForgottenPanes
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.events import Hit
-from agentwire_tui.store.tables import Tables
+from agentwire_tui.store.tables import StoreTables
 from agentwire_tui.tmux.attach import Attached
 from agentwire_tui.tmux.server import TmuxError
 from agentwire_tui.triggers.persistent import WINDOW_LINES
@@ -28,14 +28,14 @@ _LOOK_SECONDS = 2.0
 _LOOKS_AT_ONCE = 4
 
 
-class Earlier(NamedTuple):
+class StoredHistory(NamedTuple):
     """What the store knows of a pane that an engine begins to watch."""
 
     resumption: Resumption
     hits: Sequence[Hit] = ()
 
 
-class LastLook(NamedTuple):
+class FullCapture(NamedTuple):
     """What a capture with its history showed, without its text."""
 
     bookmark: Bookmark | None  # None if an agent did not show the end of its conversation
@@ -51,20 +51,22 @@ class Bookmarks:
         self._forgotten = ForgottenPanes(forgotten_folder)
         self._open: Collection[str] | None = None
 
-    async def earlier(self, recording: str) -> Earlier:
+    async def earlier(self, recording: str) -> StoredHistory:
         if_lost = _all_forgotten(1) if recording in self._forgotten else None
 
-        def read(tables: Tables) -> Earlier:
+        def read(tables: StoreTables) -> StoredHistory:
             kept = tables.kept(KEY_PREFIX + recording)
             bookmark = Bookmark.from_json(kept) if kept else if_lost
             end, _ = tables.end_of(recording, 0)
             count = max(1, end - bookmark.revisable_from) if bookmark else end
             _, lines = tables.end_of(recording, min(count, _MOST_RECORDED_LINES))
-            return Earlier(Resumption(bookmark, lines, end), tables.recent_hits_of(recording, _RECALLED_HITS))
+            return StoredHistory(
+                Resumption(bookmark, lines, end), tables.recent_hits_of(recording, _RECALLED_HITS)
+            )
 
-        return await self._store.ask(read, Earlier(Resumption(if_lost)))
+        return await self._store.ask(read, StoredHistory(Resumption(if_lost)))
 
-    def begin(self, pane: WatchedPane, attached: Attached, new: bool, earlier: Earlier) -> None:
+    def begin(self, pane: WatchedPane, attached: Attached, new: bool, earlier: StoredHistory) -> None:
         """Begin to watch the pane. A new one needs no bookmark yet, as all that it shows is recorded."""
         resumption, output = earlier.resumption, pane.output
         output.resume(earlier.hits, resumption.bookmark)
@@ -79,12 +81,12 @@ class Bookmarks:
             first = max(first, bookmark.next_line - attached.screen.height)
             self._keep(output.recording, replace(bookmark, revisable_from=first))
 
-    async def look(self, panes: Iterable[WatchedPane]) -> dict[WatchedPane, LastLook]:
+    async def look(self, panes: Iterable[WatchedPane]) -> dict[WatchedPane, FullCapture]:
         """Capture the panes with their history. Those that do not answer in time are left out.
 
         All the costly work is done here, a pane at a time, so that hits go on meanwhile.
         """
-        looks: dict[WatchedPane, LastLook] = {}
+        looks: dict[WatchedPane, FullCapture] = {}
         turns = asyncio.Semaphore(_LOOKS_AT_ONCE)
 
         async def look_at(pane: WatchedPane) -> None:
@@ -94,7 +96,7 @@ class Bookmarks:
                     if attached := await pane.capture_whole(OLD_HISTORY_ROWS):
                         texts, reading = _texts(pane, attached)
                         bookmark = None if texts is None else _bookmark_of(attached, texts, reading)
-                        looks[pane] = LastLook(bookmark, _last_lines(attached, texts or ()), *before)
+                        looks[pane] = FullCapture(bookmark, _last_lines(attached, texts or ()), *before)
 
         if tasks := [asyncio.create_task(look_at(pane)) for pane in panes]:
             await asyncio.wait(tasks, timeout=_LOOK_SECONDS)
@@ -105,7 +107,7 @@ class Bookmarks:
     def is_outdated(self, pane: WatchedPane) -> bool:
         return not pane.output.catching_up and self._services.active_config.records(pane.listed)
 
-    def end(self, pane: WatchedPane, look: LastLook) -> None:
+    def end(self, pane: WatchedPane, look: FullCapture) -> None:
         """For a pane that has been closed, and all of whose output has been recorded."""
         if look.bookmark:
             bookmark = _numbered(look.bookmark, pane)
@@ -113,7 +115,7 @@ class Bookmarks:
                 bookmark = replace(bookmark, next_line=look.next_line, revisable_from=look.next_line)
             self._keep(pane.output.recording, bookmark)
 
-    def forget(self, pane: WatchedPane, look: LastLook | None) -> None:
+    def forget(self, pane: WatchedPane, look: FullCapture | None) -> None:
         """Mark all that the pane shows as forgotten. Erase its recording before it is given more lines."""
         pane.output.forget(pane.lanes.forget(), look.last_lines if look else "")
         if look and look.bookmark:
@@ -130,7 +132,7 @@ class Bookmarks:
     async def keep_only(self, recordings: Collection[str]) -> None:
         """Remove the bookmarks of panes that have closed."""
 
-        def closed(tables: Tables) -> list[str]:
+        def closed(tables: StoreTables) -> list[str]:
             keys = tables.journal.keys(KEY_PREFIX)
             return [key for key in keys if key.removeprefix(KEY_PREFIX) not in recordings]
 
@@ -167,7 +169,7 @@ def _numbered(bookmark: Bookmark, pane: WatchedPane) -> Bookmark:
 
 def _texts(pane: WatchedPane, attached: Attached) -> tuple[list[ScreenText] | None, Reading]:
     """The texts are None while an agent shows something other than the end of its conversation."""
-    screen, is_ignored = attached.screen, pane.sight.ignored
+    screen, is_ignored = attached.screen, pane.screen_reader.ignored
     reading = Reading() if is_ignored else pane.read(screen)
     texts = [ScreenText.behind(attached.behind, screen)] if screen.alternate else []
     if is_ignored and screen.alternate:

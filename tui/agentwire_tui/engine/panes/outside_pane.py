@@ -9,7 +9,7 @@ from agentwire_tui.engine.panes.wrapper_link import WrapperError, WrapperLink
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.protocol.wrapped import Description, screen_from_json
 from agentwire_tui.tmux.attach import Attached
-from agentwire_tui.tmux.listing import Address, ListedPane
+from agentwire_tui.tmux.listing import ListedPane, PaneAddress
 
 SERVER = "wrap"
 
@@ -18,7 +18,7 @@ def as_listed(id: str, description: Description) -> ListedPane:
     name, size = description["name"], (description["width"], description["height"])
     return ListedPane(
         id=id,
-        addresses=[Address(-1, name, name)],
+        addresses=[PaneAddress(-1, name, name)],
         command=description["command"],
         folder=description["folder"],
         size=size,

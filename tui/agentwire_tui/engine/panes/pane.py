@@ -9,7 +9,7 @@ from agentwire_tui.base.topic import Topic
 from agentwire_tui.delivery.modes import ModeMemory, PasteMode
 from agentwire_tui.engine.panes.pane_output import PaneOutput, TextTopics
 from agentwire_tui.engine.panes.pane_prompt import PanePrompt
-from agentwire_tui.engine.panes.pane_sight import PaneSight
+from agentwire_tui.engine.panes.screen_reader import ScreenReader
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.wrapper_link import TypingLock, WrapperLink, WrapperTerminal
 from agentwire_tui.protocol.events import Pane, PaneState
@@ -52,9 +52,9 @@ class WatchedPane:
         self.prompt = PanePrompt(services, self.output)
         matcher = services.active_config.matcher(listed.session)
         self.lanes = Lanes(Scanner(matcher, self.output, next_line, self.output.note))
-        self.sight = PaneSight(services, self.id, self._device, self.lanes)
+        self.screen_reader = ScreenReader(services, self.id, self._device, self.lanes)
         self.output.match_appeared.subscribe(
-            lambda match: self.sight.watch_for_popup(match, self._loop.time())
+            lambda match: self.screen_reader.watch_for_popup(match, self._loop.time())
         )
         self._clock = LaneClock(self.lanes, _BREATH_SECONDS, self._start_capture, catch_up=self._drain)
         self.status = Status()
@@ -82,12 +82,12 @@ class WatchedPane:
     @property
     def reading(self) -> Reading | None:
         """Of the last capture, which may not have settled."""
-        return self.sight.reading
+        return self.screen_reader.reading
 
     @property
     def screen(self) -> Screen | None:
         """The last capture."""
-        return self.sight.screen
+        return self.screen_reader.screen
 
     @property
     def wrap_name(self) -> str | None:
@@ -114,7 +114,7 @@ class WatchedPane:
         return printed
 
     def prompt_answered(self) -> None:
-        self.sight.forget_popup()
+        self.screen_reader.forget_popup()
         self.status.answered()
         self.prompt.handled()
         self.announce()
@@ -127,7 +127,7 @@ class WatchedPane:
         reading = self._judge(screen)
         self.status.observe(reading, now, transcript_grows=False, first=True)
         self.publish()
-        first = FirstLook(screen, reading, attached.behind, self.sight.ignored)
+        first = FirstLook(screen, reading, attached.behind, self.screen_reader.ignored)
         self.lanes.begin(first, now, new, None if new else earlier)
         if not new and reading.dialog and earlier.has_dialog(reading.dialog.id, self._dialog_lines):
             self._recorded_dialog = reading.dialog.id
@@ -168,7 +168,7 @@ class WatchedPane:
             self.lanes.resize(*listed.size)
         resized = listed.size != before.size and (not self.lanes.streaming or self._every_change_matters)
         new_program = listed.command != before.command and (
-            self.sight.ignored
+            self.screen_reader.ignored
             or self.status.agent
             or self.status.dialog
             or rules.ignores_command(listed.command)
@@ -191,11 +191,11 @@ class WatchedPane:
         self._clock.look()
 
     def preview(self) -> None:
-        self.sight.preview_owed = True
+        self.screen_reader.preview_owed = True
         self.look()
 
     def read(self, screen: Screen) -> Reading:
-        return self.sight.read(screen)
+        return self.screen_reader.read(screen)
 
     def close(self, gone: bool) -> None:
         """`gone` unless the engine is stopping, which ends nothing in the pane."""
@@ -239,7 +239,7 @@ class WatchedPane:
 
     def capture_started(self) -> int:
         self._clock.capture_started()
-        return self.lanes.history_for(self.sight.reading)
+        return self.lanes.history_for(self.screen_reader.reading)
 
     def capture_ended(self, screen: Screen | None) -> None:
         if self.tap:
@@ -251,7 +251,7 @@ class WatchedPane:
             self.lanes.capture_failed(now + _RETRY_SECONDS)
             self._clock.schedule()
             return
-        if self.lanes.lags and self.lanes.judge_held(screen, self.sight.read(screen), now):
+        if self.lanes.lags and self.lanes.judge_held(screen, self.screen_reader.read(screen), now):
             self._tell_followers()
         reading = self._judge(screen)
         if self.tap and self.tap.behind:
@@ -259,13 +259,13 @@ class WatchedPane:
         elif self.lanes.program_changed:
             self.lanes.capture_failed(now)  # only `ps` can say whether this screen is output
         else:
-            self.lanes.show(screen, reading, now, self.sight.ignored)
+            self.lanes.show(screen, reading, now, self.screen_reader.ignored)
         self._after_capture(screen, reading, now)
 
     def publish(self) -> None:
         listed, now = self.listed, time.time()
         state: PaneState = self.status.state(
-            self._loop.time() - self.printed_at < BUSY_SECONDS and not self.sight.ignored
+            self._loop.time() - self.printed_at < BUSY_SECONDS and not self.screen_reader.ignored
         )
         state = "gone" if self._gone else "dead" if listed.dead else state
         last = self.event
@@ -281,7 +281,7 @@ class WatchedPane:
             command=listed.command,
             folder=listed.folder,
             branch=self.branch,
-            watching="ignored" if self.sight.ignored else "tap" if self.lanes.tapped else "capture",
+            watching="ignored" if self.screen_reader.ignored else "tap" if self.lanes.tapped else "capture",
             muted=self.output.muted,
             wrap=self.wrap_name,
         )
@@ -305,7 +305,7 @@ class WatchedPane:
                 lane.dialog_text.opened(lines, lane.transcript.showing, fire, record=not is_old)
                 if not is_old:
                     self.lanes.scanner.notes.command(dialog, lines, self.lanes.scanner.next_number)
-            self.prompt.open(dialog, self.status.agent, self.sight.finder_of(dialog), self._last_line)
+            self.prompt.open(dialog, self.status.agent, self.screen_reader.finder_of(dialog), self._last_line)
         elif dialog and dialog != known:
             self.prompt.change(dialog)
 
@@ -335,10 +335,12 @@ class WatchedPane:
 
     def _judge(self, screen: Screen) -> Reading:
         wrapped = self.wrapper.description if self.in_tmux and self.wrapper else None
-        return self.sight.judge(screen, wrapped["command"] if wrapped and not wrapped["suspended"] else None)
+        return self.screen_reader.judge(
+            screen, wrapped["command"] if wrapped and not wrapped["suspended"] else None
+        )
 
     def _after_capture(self, screen: Screen, reading: Reading, now: float) -> None:
-        if self.sight.keep(screen) and not self._gets_bytes:
+        if self.screen_reader.keep(screen) and not self._gets_bytes:
             self._note_output(screen.width, now)
         self._looks += 1
         self._looked.set()
@@ -373,7 +375,7 @@ class WatchedPane:
 
     async def _capture_after_ps(self) -> None:
         self.lanes.program_changed = False
-        self.sight.jobs = (await jobs_on([self.listed.tty]))[self.listed.tty]
+        self.screen_reader.jobs = (await jobs_on([self.listed.tty]))[self.listed.tty]
         self._request_capture()
 
     def _request_capture(self) -> None:

@@ -10,7 +10,7 @@ from agentwire_tui.store.recordings import NOTES
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.model import Edge, Match
 from agentwire_tui.watching.bookmark import Bookmark, fingerprints
-from agentwire_tui.watching.notes import REACH_LINES, Note
+from agentwire_tui.watching.notes import REACH_LINES, RecordingNote
 
 
 class TextTopics:
@@ -94,14 +94,14 @@ class PaneOutput:
             self._services.store.revise(self.recording, line_number, text)
         self._topics.line_revised.publish(self, line_number, text)
 
-    def note(self, note: Note) -> None:
+    def note(self, note: RecordingNote) -> None:
         if self._recorded:
             self._services.store.record(self.recording + NOTES, 0, note.written(), time.time())
 
     def warn(self, message: str) -> None:
         self._services.events.warn(f"{self.listed.label} {message}", pane=self.listed.id)
 
-    def warn_anew(self, message: str) -> None:
+    def warn_even_if_repeated(self, message: str) -> None:
         """Of a new gap, which the same words a moment ago did not cover."""
         self._services.events.withdraw(f"{self.listed.label} {message}")
         self.warn(message)

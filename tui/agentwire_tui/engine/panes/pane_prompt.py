@@ -5,7 +5,7 @@ import time
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.engine.active_config import works_by_profiles
 from agentwire_tui.engine.panes.pane_output import PaneOutput
-from agentwire_tui.engine.panes.prompt_events import prompt_event, question_match, spoken
+from agentwire_tui.engine.panes.prompt_events import prompt_as_speech, prompt_event, question_match
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.events import Prompt, PromptChanged, PromptClosed
 from agentwire_tui.triggers.model import Match, Trigger
@@ -64,4 +64,4 @@ class PanePrompt:
             return
         self._services.call_for_attention(event)
         if trigger and self._services.active_config.settings.speak_questions:
-            self._services.desktop.speak(spoken(event))
+            self._services.desktop.speak(prompt_as_speech(event))

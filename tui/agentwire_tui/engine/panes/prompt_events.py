@@ -43,7 +43,7 @@ def prompt_event(dialog: Dialog, pane: ListedPane, agent: str | None) -> Prompt:
     return prompt
 
 
-def redacted(prompt: Prompt) -> Prompt:
+def redacted_prompt(prompt: Prompt) -> Prompt:
     """Only the local popup shows a command as it will be run."""
     masked: Prompt = {
         **prompt,
@@ -64,7 +64,7 @@ def redacted(prompt: Prompt) -> Prompt:
 
 def question_match(trigger: Trigger, prompt: Prompt) -> Match:
     """The groups that the classic pattern would have given."""
-    prompt = redacted(prompt)
+    prompt = redacted_prompt(prompt)
     options = "\n".join(f"  {option['number']}. {option['label']}" for option in prompt["options"])
     named: dict[str, str | None] = {
         "header": prompt["header"] or "",
@@ -75,8 +75,8 @@ def question_match(trigger: Trigger, prompt: Prompt) -> Match:
     return Match(trigger, 0, text, 0, len(text), text, tuple(named.values()), named)
 
 
-def spoken(prompt: Prompt) -> str:
-    prompt = redacted(prompt)
+def prompt_as_speech(prompt: Prompt) -> str:
+    prompt = redacted_prompt(prompt)
     options = (
         f"{option['number']}: {option['label']}." for option in prompt["options"] if not option["free_text"]
     )

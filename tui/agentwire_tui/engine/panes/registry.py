@@ -5,19 +5,19 @@ import contextlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from agentwire_tui.base.paths import EnginePaths
-from agentwire_tui.engine.panes.bookmarks import OLD_HISTORY_ROWS, Bookmarks, Earlier, LastLook
+from agentwire_tui.engine.panes.bookmarks import OLD_HISTORY_ROWS, Bookmarks, FullCapture, StoredHistory
 from agentwire_tui.engine.panes.branches import Branches
+from agentwire_tui.engine.panes.missed_panes import MissedPanes
 from agentwire_tui.engine.panes.pane import PaneTopics, WatchedPane
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.tap_budget import TapBudget, least_needed_taps
 from agentwire_tui.engine.panes.tap_health import TapHealth
 from agentwire_tui.engine.panes.targets import find_target
-from agentwire_tui.engine.panes.unseen import Unseen
 from agentwire_tui.engine.panes.wrappers import Wrappers
 from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.tmux.attach import Attached, Wanted, attach
 from agentwire_tui.tmux.jobs import Jobs, jobs_on
-from agentwire_tui.tmux.listing import Glancer, ListedPane, Listing, list_panes
+from agentwire_tui.tmux.listing import Glancer, ListedPane, PaneListing, list_panes
 from agentwire_tui.tmux.server import TmuxAbsent, TmuxError
 from agentwire_tui.tmux.tap import Tap, abandoned_taps
 from agentwire_tui.watching.lanes import WHOLE_HISTORY
@@ -37,7 +37,7 @@ class PaneRegistry:
     ) -> None:
         self._services, self._paths, self._on_server_change = services, paths, on_server_change
         self.by_id: dict[str, WatchedPane] = {}
-        self.listing = Listing(None, {})
+        self.listing = PaneListing(None, {})
         self.topics = PaneTopics()
         self.bookmarks = Bookmarks(services, paths.state / "forgotten")
         self.wrappers = Wrappers(
@@ -46,7 +46,7 @@ class PaneRegistry:
         self._health = TapHealth()
         self._branches = Branches()
         self._budget = TapBudget(services, paths.runtime)
-        self._unseen = Unseen(services.events.warn)
+        self._unseen = MissedPanes(services.events.warn)
         self._glancer = Glancer(services.tmux)
         self._listed_fully_at = float("-inf")
         self._abandoned = abandoned_taps(paths.runtime)
@@ -87,7 +87,7 @@ class PaneRegistry:
                 if listing.server:
                     await self.bookmarks.keep_only({*self._listed_recordings(), *self.wrappers.recordings})
             except TmuxAbsent:
-                self._follow(Listing(None, {}), began)
+                self._follow(PaneListing(None, {}), began)
             except TmuxError as error:
                 self._listing_failure = "" if listing else str(error)
                 self._services.events.warn(str(error))
@@ -96,10 +96,10 @@ class PaneRegistry:
         """For whatever may be typed into the pane."""
         pane = find_target(target, self.by_id.values())
         if target not in (pane.id, pane.wrap_name):
-            self.vouch_for_name(pane)
+            self.check_name_is_current(pane)
         return pane
 
-    def vouch_for_name(self, pane: WatchedPane) -> None:
+    def check_name_is_current(self, pane: WatchedPane) -> None:
         """Raises `Refused` while tmux gives no listing, since the name may have passed to another pane."""
         if pane.in_tmux and self._listing_failure:
             raise Refused(f"{pane.listed.label} may be another pane by now: {self._listing_failure}")
@@ -130,17 +130,19 @@ class PaneRegistry:
         for pane in self.by_id.values():
             if pane.tap and not pane.tap.has_name:
                 _close_tap(pane)
-                pane.output.warn_anew(
+                pane.output.warn_even_if_repeated(
                     "is tapped anew, as the runtime folder had gone; brief text may be missed"
                 )
 
-    async def look_before_forgetting(self, recordings: Collection[str] | None) -> dict[WatchedPane, LastLook]:
+    async def look_before_forgetting(
+        self, recordings: Collection[str] | None
+    ) -> dict[WatchedPane, FullCapture]:
         """Capture these recordings' panes (None: all), and wait until what they show has been recorded."""
         looks = await self.bookmarks.look(self._panes_of(recordings))
         await self.settle()
         return looks
 
-    def forget(self, recordings: Collection[str] | None, looks: Mapping[WatchedPane, LastLook]) -> None:
+    def forget(self, recordings: Collection[str] | None, looks: Mapping[WatchedPane, FullCapture]) -> None:
         """Keep later engines from recording what these panes show. Erase the recordings right after."""
         watched = self._panes_of(recordings)
         for pane in watched:
@@ -178,14 +180,14 @@ class PaneRegistry:
     def _listed_recordings(self) -> set[str]:
         return {f"{self.listing.server}/{pane}" for pane in self.listing.panes}
 
-    async def _list(self, glance: bool, now: float) -> Listing:
+    async def _list(self, glance: bool, now: float) -> PaneListing:
         if not glance or now - self._listed_fully_at > _FULL_LISTING_SECONDS:
             self._listed_fully_at = now
             return await list_panes(self._services.tmux)
         lively = [id for id, pane in self.by_id.items() if pane.in_tmux and _is_lively(pane, now)]
         return await self._glancer.glance(self.listing, lively)
 
-    def _follow(self, listing: Listing, began: float) -> None:
+    def _follow(self, listing: PaneListing, began: float) -> None:
         before, self.listing = self.listing, listing
         restarted = listing.server != before.server
         if self._listed_once and listing is not before:
@@ -270,10 +272,10 @@ class PaneRegistry:
                 pane = self.by_id[listed.id] = WatchedPane(
                     self._services, self.topics, server, listed, next_line
                 )
-                pane.branch, pane.sight.jobs = branches.get(listed.folder), jobs[listed.tty]
+                pane.branch, pane.screen_reader.jobs = branches.get(listed.folder), jobs[listed.tty]
                 self._begin(pane, attached, tap, earlier[listed.id])
 
-    def _begin(self, pane: WatchedPane, attached: Attached, tap: Tap | None, earlier: Earlier) -> None:
+    def _begin(self, pane: WatchedPane, attached: Attached, tap: Tap | None, earlier: StoredHistory) -> None:
         new = pane.id in self._born_later
         self._born_later.discard(pane.id)
         self._abandoned.discard((pane.server, pane.id))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from agentwire_tui.desktop.runner import Desktop
 from agentwire_tui.engine.active_config import ActiveConfig
 from agentwire_tui.engine.event_bus import EventBus
-from agentwire_tui.engine.hits import Hits
+from agentwire_tui.engine.hits import HitReporter
 from agentwire_tui.engine.panes.captures import Captures
 from agentwire_tui.protocol.events import Prompt
 from agentwire_tui.store.store import Store
@@ -19,7 +19,7 @@ class PaneServices:
     active_config: ActiveConfig
     events: EventBus
     store: Store
-    hits: Hits
+    hits: HitReporter
     desktop: Desktop
     captures: Captures
     list_panes_soon: Callable[[], None]

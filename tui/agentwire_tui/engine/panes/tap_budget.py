@@ -6,7 +6,7 @@ from pathlib import Path
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.tmux.descriptors import ASSUMED_LIMIT, descriptor_limit, most_taps
-from agentwire_tui.tmux.listing import Listing
+from agentwire_tui.tmux.listing import PaneListing
 
 
 class TapBudget:
@@ -16,7 +16,7 @@ class TapBudget:
         self._limit = ASSUMED_LIMIT
         self._warning: str | None = None
 
-    async def spare_taps(self, listing: Listing, watched: Mapping[str, WatchedPane]) -> int:
+    async def spare_taps(self, listing: PaneListing, watched: Mapping[str, WatchedPane]) -> int:
         """How many more taps there may be. Below zero, that many have to be closed."""
         if listing.server and listing.server != self._server:
             self._limit = await descriptor_limit(self._services.tmux, self._folder)

@@ -38,7 +38,7 @@ class TapHealth:
             pane.tap.close()
             pane.on_tap_closed()
             pane.tap_lost_at = None
-            pane.output.warn_anew(
+            pane.output.warn_even_if_repeated(
                 "had a stalled pipe and is tapped anew; text that it overwrote meanwhile was missed"
             )
         elif pane.tap and not pane.listed.piped:
@@ -48,7 +48,7 @@ class TapHealth:
             self._reported[pane.id] = lost_at
             if not pane.listed.dead:
                 what = "is now piped by something else" if pane.listed.piped else "had its pipe closed"
-                pane.output.warn_anew(
+                pane.output.warn_even_if_repeated(
                     f"{what}, so it is watched by capture, which is slower and can miss brief text"
                 )
 

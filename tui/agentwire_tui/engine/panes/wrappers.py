@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.base.topic import Topic
-from agentwire_tui.engine.panes.bookmarks import Bookmarks, Earlier
+from agentwire_tui.engine.panes.bookmarks import Bookmarks, StoredHistory
 from agentwire_tui.engine.panes.outside_pane import SERVER, OutsidePane, as_listed
 from agentwire_tui.engine.panes.pane import PaneTopics, WatchedPane
 from agentwire_tui.engine.panes.services import PaneServices
@@ -18,7 +18,7 @@ from agentwire_tui.protocol.async_client import LONGEST_MESSAGE, AsyncClient
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
 from agentwire_tui.protocol.wrapped import SOCKETS, screen_from_json
 from agentwire_tui.tmux.attach import Attached
-from agentwire_tui.tmux.listing import Listing
+from agentwire_tui.tmux.listing import PaneListing
 from agentwire_tui.tmux.server import TmuxAbsent, TmuxError
 
 _ANSWER_SECONDS = 2.0
@@ -34,7 +34,7 @@ class _FoundWrapper:
     link: WrapperLink | None = None
     tmux_pane: str | None = None  # the id of the pane that it runs in
     outside: OutsidePane | None = None
-    earlier: Earlier | None = None
+    earlier: StoredHistory | None = None
 
 
 class Wrappers:
@@ -83,7 +83,7 @@ class Wrappers:
         """The recordings that the wrappers have, or would have if they were in no tmux pane."""
         return {f"{SERVER}/{found.id}" for found in self._found.values()}
 
-    def amend(self, listing: Listing) -> Listing:
+    def amend(self, listing: PaneListing) -> PaneListing:
         """Puts each wrapped program's command and folder into the listing. tmux sees only the wrapper."""
         for pane, link in self._links_by_tmux_pane().items():
             if (listed := listing.panes.get(pane)) and not link.description["suspended"]:

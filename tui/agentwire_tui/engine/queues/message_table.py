@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 
 from agentwire_tui.delivery.message import Message, Verdict
 from agentwire_tui.protocol.events import Delivery
-from agentwire_tui.store.messages import Row
+from agentwire_tui.store.messages import JsonRow
 from agentwire_tui.store.store import Store
 from agentwire_tui.text.redact import redact
 
@@ -113,7 +113,7 @@ class MessageTable:
             return saved
 
 
-def _row(queued: QueuedMessage) -> Row:
+def _row(queued: QueuedMessage) -> JsonRow:
     """A password stays out of the store, and so does the pane's own text."""
     row = asdict(queued)
     message, text = queued.message, queued.message.stored_text
@@ -123,6 +123,6 @@ def _row(queued: QueuedMessage) -> Row:
     return row
 
 
-def _parcel(row: Row) -> QueuedMessage:
+def _parcel(row: JsonRow) -> QueuedMessage:
     fields = row["message"] | {"verdict": Verdict(**row["message"]["verdict"])}
     return QueuedMessage(Message(**fields), **{key: value for key, value in row.items() if key != "message"})

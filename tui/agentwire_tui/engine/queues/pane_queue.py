@@ -117,7 +117,7 @@ class PaneQueue:
             ):
                 echoes.expect(message.text)
             if view.reading.exited:
-                pane.sight.agent_exit.forced(message.text)
+                pane.screen_reader.agent_exit.forced(message.text)
             self._delivery.on_typing(message)
             return True
 

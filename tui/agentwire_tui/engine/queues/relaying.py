@@ -11,7 +11,7 @@ from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.protocol.wrapped import relay_heading
 
 
-class Relaying:
+class RelayRouter:
     def __init__(self, delivery: DeliveryService, panes: PaneRegistry) -> None:
         self._delivery, self._panes = delivery, panes
         self._in_order = asyncio.Lock()

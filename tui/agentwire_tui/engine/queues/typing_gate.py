@@ -16,8 +16,8 @@ from agentwire_tui.delivery.modes import HasModes, Modes
 from agentwire_tui.delivery.prompts import asks_for_secret
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.automation import Keystroke, Typing, TypingMode
-from agentwire_tui.store.journal import Entry
-from agentwire_tui.store.tables import Tables
+from agentwire_tui.store.journal import JournalEntry
+from agentwire_tui.store.tables import StoreTables
 from agentwire_tui.text.redact import redact
 from agentwire_tui.text.screen import Screen
 
@@ -159,13 +159,13 @@ class TypingGate:
 
     async def recent(self, limit: int) -> list[Keystroke]:
         await self.flush()
-        entries: list[Entry] = await self._services.store.ask(
+        entries: list[JournalEntry] = await self._services.store.ask(
             lambda tables: tables.journal.latest(_STREAM, limit), []
         )
         return [cast(Keystroke, entry.fields) for entry in entries]
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
-        def is_meant(entry: Entry) -> bool:
+        def is_meant(entry: JournalEntry) -> bool:
             return recordings is None or any(
                 entry.fields[key] in recordings for key in ("recording", "origin")
             )
@@ -185,12 +185,12 @@ class TypingGate:
             await self._services.store.ask(partial(_append, entries), None)
 
 
-def _kept_mode(tables: Tables) -> tuple[bool, bool, bool] | None:
+def _kept_mode(tables: StoreTables) -> tuple[bool, bool, bool] | None:
     """Whether typing is paused, is a dry run, and was paused for a lost mode. None if that is unknown."""
     match tables.journal.kept(_MODE_KEY):
         case [bool(paused), bool(rehearsing)]:
             return paused, rehearsing, bool(tables.journal.kept(_MODE_LOST_KEY))
-        case None if not tables.is_stand_in:
+        case None if not tables.may_lack_data:
             return False, False, False
     return None
 
@@ -200,7 +200,7 @@ def _logged(message: Message) -> str:
     return HIDDEN if asks_for_secret(message.cause) else message.shown_text
 
 
-def _append(entries: list[Keystroke], tables: Tables) -> None:
+def _append(entries: list[Keystroke], tables: StoreTables) -> None:
     tables.journal.extend(_STREAM, entries, MOST_KEYSTROKES)
 
 

@@ -8,11 +8,13 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.registry import PaneRegistry
 from agentwire_tui.features.automation.event_triggers import fire_in
-from agentwire_tui.tmux.listing import Address, ListedPane
+from agentwire_tui.tmux.listing import ListedPane, PaneAddress
 from agentwire_tui.triggers.model import Trigger, every_version
 from agentwire_tui.triggers.occasions import occasion_match
 
-NO_PANE = ListedPane("", [Address(-1, "", "timer")], "", "", (0, 0), (0, 0, 0), False, False, False, False)
+NO_PANE = ListedPane(
+    "", [PaneAddress(-1, "", "timer")], "", "", (0, 0), (0, 0, 0), False, False, False, False
+)
 
 
 class Timers:

@@ -10,7 +10,7 @@ from agentwire_tui.delivery.message import LONGEST_TEXT_BYTES, Message, Rejected
 from agentwire_tui.engine import answering
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.panes.prompt_events import redacted
+from agentwire_tui.engine.panes.prompt_events import redacted_prompt
 from agentwire_tui.features.chat.cards import answer_in_words, choices_in, is_numbers, why_not_from_chat
 from agentwire_tui.features.chat.channels.channel import About, Incoming
 from agentwire_tui.features.chat.receipts import Outcomes, Owed
@@ -27,7 +27,7 @@ from agentwire_tui.features.turns.event_log import MOST_ENTRIES, EventLog
 from agentwire_tui.features.turns.models import Models
 from agentwire_tui.features.turns.report import Report
 from agentwire_tui.protocol.wire import Refused
-from agentwire_tui.store.journal import Entry
+from agentwire_tui.store.journal import JournalEntry
 from agentwire_tui.text.redact import redact
 
 _FINISH_SECONDS = 3.0
@@ -131,7 +131,7 @@ class Replies:
         await self.log.close(_FINISH_SECONDS)
         await self.outcomes.close()
 
-    async def _deliver(self, entry: Entry) -> None:
+    async def _deliver(self, entry: JournalEntry) -> None:
         # The same after a restart, so the queue shows whether the entry got that far.
         id = hashlib.sha256(f"{entry.id}/{entry.time}".encode()).hexdigest()[:8]
         owed = Owed(entry.fields["channel"], entry.fields["sender"])
@@ -146,7 +146,7 @@ class Replies:
         if entry.fields["text"] and (masked := redact(entry.fields["text"])) != entry.fields["text"]:
             await self.log.rewrite(lambda e: e.fields | {"text": masked} if e.id == entry.id else None)
 
-    async def _route(self, entry: Entry, id: str) -> str | None:
+    async def _route(self, entry: JournalEntry, id: str) -> str | None:
         """The outcome, unless the queue will have it."""
         if await self.log.kept(_ANSWERING_KEY) == entry.id:
             return "Unconfirmed: the engine stopped while it was giving your answer. Look at the pane."
@@ -158,7 +158,7 @@ class Replies:
         if (pane := self._context.delivery.pane_of(chosen.pane.recording)) is None:
             raise Unroutable(f"{chosen.pane.label} has just gone.")
         if chosen.by != "reply":
-            self._context.panes.vouch_for_name(pane)
+            self._context.panes.check_name_is_current(pane)
         if chosen.by != "reply" and chosen.pane.label == self._memory.stranger:
             self._remember(stranger=None)
             raise Unroutable(
@@ -200,7 +200,7 @@ class Replies:
         id, posted = self._asked.get(pane.output.recording, (None, 0.0))
         return pane.prompt.dialog is not None and pane.prompt.dialog.id == id and posted <= before
 
-    async def _answer(self, entry: Entry, pane: WatchedPane, chosen: Route) -> str | None:
+    async def _answer(self, entry: JournalEntry, pane: WatchedPane, chosen: Route) -> str | None:
         """None unless the text is for the pane's prompt. A reply to some other message is not."""
         prompt, opened, label = pane.prompt.event, pane.prompt.opened, chosen.pane.label
         if prompt is None or chosen.by == "reply":
@@ -232,9 +232,9 @@ class Replies:
         if pane.prompt.opened != opened:
             raise Unroutable(f"the prompt in [{label}] has just closed.")
         await answering.answer(pane, prompt["id"], choices, None if choices else chosen.text)
-        return f"Answered [{label}]: {answer_in_words(redacted(prompt), choices, None) or 'your text'}"
+        return f"Answered [{label}]: {answer_in_words(redacted_prompt(prompt), choices, None) or 'your text'}"
 
-    async def _queue(self, entry: Entry, pane: WatchedPane, chosen: Route, id: str) -> None:
+    async def _queue(self, entry: JournalEntry, pane: WatchedPane, chosen: Route, id: str) -> None:
         message = Message(checked_text(chosen.text), id=id, source=f"chat:{entry.fields['channel']}")
         await self._context.delivery.address(message, pane)
         if message.agent:
@@ -261,5 +261,5 @@ def _unnamed(label: str, text: str) -> Unroutable:
     return Unroutable(f"which prompt is this for? Reply to its message, or name it: [{label}] {example}")
 
 
-def _written(entry: Entry) -> float:
+def _written(entry: JournalEntry) -> float:
     return min(entry.time, float(entry.fields["written"] or entry.time) + _CLOCK_SECONDS)

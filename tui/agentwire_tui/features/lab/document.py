@@ -9,7 +9,7 @@ from operator import attrgetter, itemgetter
 from typing import Literal
 
 from agentwire_tui.store.blocks import Arrival
-from agentwire_tui.watching.notes import Note
+from agentwire_tui.watching.notes import RecordingNote
 
 # A search can be cancelled between two pieces.
 PIECE_BYTES = 64 << 10
@@ -105,7 +105,7 @@ class Section:
     end: int
     content: Content
     arrivals: Sequence[Arrival] = ()  # none if the times are not known
-    notes: Sequence[Note] = ()
+    notes: Sequence[RecordingNote] = ()
 
     @classmethod
     def of(cls, first: int, lines: str, arrivals: Sequence[Arrival] = ()) -> "Section":
@@ -117,7 +117,7 @@ class Section:
             return None
         return self.arrivals[max(0, bisect_right(self.arrivals, line_number, key=itemgetter(0)) - 1)].time
 
-    def with_notes(self, notes: Sequence[Note]) -> "Section":
+    def with_notes(self, notes: Sequence[RecordingNote]) -> "Section":
         """Given all of the document's, in order."""
         own = notes[bisect_left(notes, (self.first,)) : bisect_left(notes, (self.end,))]
         return self if list(own) == list(self.notes) else replace(self, notes=own)

@@ -10,7 +10,7 @@ from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match, Trigger
 from agentwire_tui.triggers.persistent import WINDOW_LINES, PersistentWatch
 from agentwire_tui.watching.line import line_key
-from agentwire_tui.watching.notes import BACK, ECHO, GONE, REACH_LINES, REPEAT, Note
+from agentwire_tui.watching.notes import BACK, ECHO, GONE, REACH_LINES, REPEAT, RecordingNote
 
 Muted = dict[int, set[int]]  # by line, where the matches that are no hits start
 
@@ -116,7 +116,7 @@ class Edges:
         added = enumerate(kept, first + len(lines) - len(kept))
         self._lines = dict([*self._lines.items(), *added][-REACH_LINES:])
 
-    def _repaint(self, note: Note) -> Iterator[Finding]:
+    def _repaint(self, note: RecordingNote) -> Iterator[Finding]:
         for number in note.others:
             if note.kind == GONE:
                 self._lines.pop(number, None)

@@ -16,7 +16,7 @@ from agentwire_tui.store.blocks import ARRIVAL_SECONDS, Arrival
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match
 from agentwire_tui.watching.lanes import FirstLook, Lanes
-from agentwire_tui.watching.notes import Note
+from agentwire_tui.watching.notes import RecordingNote
 from agentwire_tui.watching.scanner import Scanner
 from agentwire_tui.watching.status import Status
 
@@ -48,7 +48,7 @@ class _Player:
     def __init__(self, empty: Stage, profiles: Sequence[Profile], began: float) -> None:
         self.lines: list[str] = []
         self.arrivals: list[Arrival] = []
-        self.notes: list[Note] = []
+        self.notes: list[RecordingNote] = []
         self._stage, self._profiles, self._began = empty, profiles, began
         self._now = self._captured_at = 0.0
         self._reading, self._status = Reading(), Status()

@@ -15,7 +15,7 @@ from agentwire_tui.features.lab.document import Content, Document, Section, Unre
 from agentwire_tui.store.blocks import unpack_arrivals
 from agentwire_tui.store.recordings import NOTES, RecordingInfo
 from agentwire_tui.watching.bookmark import KEY_PREFIX, Bookmark
-from agentwire_tui.watching.notes import Note
+from agentwire_tui.watching.notes import RecordingNote
 
 _Damaged = cast(type[Exception], isal_zlib.error)  # its stub calls it an instance
 # SQLite hands the newest ids out again, so those blocks are also told apart by their checksums.
@@ -38,7 +38,7 @@ class Shelf:
     def __init__(self, path: Path, most_bytes: float = inf) -> None:
         self._path, self._most_bytes = path, most_bytes
         self._sections: dict[_Row, Section] = {}
-        self._notes: dict[_Row, list[Note]] = {}
+        self._notes: dict[_Row, list[RecordingNote]] = {}
         self._connection: sqlite3.Connection | None = None
         self.is_cut = False  # the oldest lines were left out
 
@@ -89,7 +89,7 @@ class Shelf:
         wanted = [row for row in rows if infos[row.recording].key.removesuffix(NOTES) in documents]
         wanted = list(self._within_limit(wanted))
         self._forget_others(rows, wanted)
-        notes: dict[str, list[Note]] = {}
+        notes: dict[str, list[RecordingNote]] = {}
         for row in sorted(wanted, key=lambda row: row.first):
             if (key := infos[row.recording].key).endswith(NOTES):
                 notes.setdefault(key.removesuffix(NOTES), []).extend(self._notes_of(connection, row))
@@ -117,10 +117,10 @@ class Shelf:
         self._sections = {row: section for row, section in self._sections.items() if row in kept}
         self._notes = {row: notes for row, notes in self._notes.items() if row in kept}
 
-    def _notes_of(self, connection: sqlite3.Connection, row: _Row) -> list[Note]:
+    def _notes_of(self, connection: sqlite3.Connection, row: _Row) -> list[RecordingNote]:
         if row not in self._notes:
             written = isal_zlib.decompress(_stored(connection, row)[1]).decode()
-            self._notes[row] = list(map(Note.read, written.splitlines()))
+            self._notes[row] = list(map(RecordingNote.read, written.splitlines()))
         return self._notes[row]
 
 

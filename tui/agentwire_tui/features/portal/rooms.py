@@ -12,7 +12,7 @@ from agentwire_tui.desktop.voice import record
 from agentwire_tui.engine import answering, fields
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.panes.prompt_events import redacted, spoken
+from agentwire_tui.engine.panes.prompt_events import prompt_as_speech, redacted_prompt
 from agentwire_tui.features.portal import messages
 from agentwire_tui.features.portal.server import Client
 from agentwire_tui.protocol.events import Event, Prompt
@@ -49,7 +49,7 @@ class PortalRooms:
         self._context = context
         self._rooms: dict[str, _Room] = {}  # those with a client
         self._prompts = {
-            id: redacted(p.prompt.event) for id, p in context.panes.by_id.items() if p.prompt.event
+            id: redacted_prompt(p.prompt.event) for id, p in context.panes.by_id.items() if p.prompt.event
         }
         self._closed_at: dict[str, float] = {}  # by pane
         self._programs = Programs(self._context.events.warn)
@@ -118,9 +118,9 @@ class PortalRooms:
 
     def _hear_event(self, event: Event) -> None:
         if event["type"] == "prompt":
-            self._open(redacted(event))
+            self._open(redacted_prompt(event))
         elif event["type"] == "prompt_changed":
-            self._prompts[event["prompt"]["pane"]] = redacted(event["prompt"])
+            self._prompts[event["prompt"]["pane"]] = redacted_prompt(event["prompt"])
         elif event["type"] == "prompt_closed" and (prompt := self._prompts.pop(event["pane"], None)):
             self._closed_at[event["pane"]] = time.monotonic()
             self._send(prompt["session"], messages.closed(prompt))
@@ -155,7 +155,7 @@ class PortalRooms:
             and self._context.active_config.settings.speak_questions
             and not is_muted
         ):
-            self._speak(prompt["session"], one_line(spoken(prompt), LONGEST_SPEECH))
+            self._speak(prompt["session"], one_line(prompt_as_speech(prompt), LONGEST_SPEECH))
 
     def _listening(self, session: str) -> list[_Room]:
         """With no session, as for a timer, every room."""

@@ -14,7 +14,7 @@ from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.rules.conversation import Conversation
 from agentwire_tui.features.rules.referee import Record
 from agentwire_tui.protocol.events import Delivery, Event
-from agentwire_tui.watching.line import Line
+from agentwire_tui.watching.line import LiveLine
 
 # An agent that starts, is resized or is told to resume prints an old conversation within this time.
 _REPLAY_SECONDS = 5.0
@@ -32,8 +32,8 @@ class Followed:
         self.is_resting = False
         self.skipped: set[str] = set()  # the rules that were held back, and listed, in this turn
         self._is_first = True
-        self._added: list[Line] | None = None
-        self._lines: list[Line] = []
+        self._added: list[LiveLine] | None = None
+        self._lines: list[LiveLine] = []
         self._prompts = pane.prompt.opened
         self._draft, self._size = "", (0, 0)
         self._may_clear_until = 0.0  # after a draft such as `/cle`, which Enter completes
@@ -98,8 +98,8 @@ class Followed:
         self._draft = reading.draft
 
     def _identify(
-        self, output: list[OutputLine], showing: list[Line], added: list[Line]
-    ) -> list[Line | None]:
+        self, output: list[OutputLine], showing: list[LiveLine], added: list[LiveLine]
+    ) -> list[LiveLine | None]:
         """The lane's line for each, where it still has one: those that reached the history it has let go."""
         by_text = defaultdict(list)
         for line in dict.fromkeys(

@@ -9,7 +9,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.rules.referee import Offence
 from agentwire_tui.protocol.rules import Intervention, Outcome
-from agentwire_tui.store.journal import Entry
+from agentwire_tui.store.journal import JournalEntry
 
 MOST_INTERVENTIONS = 500
 _STREAM = "interventions"
@@ -54,13 +54,13 @@ class Interventions:
         self._context.events.emit(event)
 
     async def recent(self, limit: int) -> list[Intervention]:
-        entries: list[Entry] = await self._context.store.ask(
+        entries: list[JournalEntry] = await self._context.store.ask(
             lambda tables: tables.journal.latest(_STREAM, limit), []
         )
         return [cast(Intervention, entry.fields) for entry in entries]
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
-        def is_meant(entry: Entry) -> bool:
+        def is_meant(entry: JournalEntry) -> bool:
             return recordings is None or entry.fields["recording"] in recordings
 
         await self._context.store.ask(lambda tables: tables.journal.erase(_STREAM, is_meant), None)

@@ -15,7 +15,7 @@ from agentwire_tui.features.turns.event_log import EventLog
 from agentwire_tui.features.turns.models import Models
 from agentwire_tui.features.turns.presence import Whereabouts
 from agentwire_tui.features.turns.report import Report, spoken, written
-from agentwire_tui.store.journal import Entry
+from agentwire_tui.store.journal import JournalEntry
 
 _FINISH_SECONDS = 3.0
 _VOICE_SECONDS = 60.0  # triggers may never let it rest
@@ -60,7 +60,7 @@ class Announcer:
     async def close(self) -> None:
         await self.log.close(_FINISH_SECONDS)
 
-    async def _announce(self, entry: Entry) -> None:
+    async def _announce(self, entry: JournalEntry) -> None:
         report = self._unrecorded.pop(entry.fields.pop("mark", 0), None) or Report(**entry.fields)
         if not self._settings.announce or self._context.hits.is_muted(report.recording or ""):
             return
@@ -76,7 +76,7 @@ class Announcer:
         if not (is_old or report.spoken_elsewhere or await self._is_seen(report)):
             await self._speak(entry, spoken(report, await models.short_summary(report)))
 
-    def _models(self, entry: Entry) -> Models:
+    def _models(self, entry: JournalEntry) -> Models:
         is_late = time.time() - entry.time > _TOO_OLD_TO_SUM_UP_SECONDS
         settings = AwaySettings() if is_late else self._settings
         return Models(settings, self._context.paths.state, self._context.events.warn)
@@ -92,7 +92,7 @@ class Announcer:
             for session, active in await places_in_use(self._context.tmux)
         )
 
-    async def _write(self, entry: Entry, report: Report, summary: str | None) -> bool:
+    async def _write(self, entry: JournalEntry, report: Report, summary: str | None) -> bool:
         about = About(report.recording or "", report.label)  # with no recording, a reply to it is refused
         for part, text in enumerate(written(report, summary)):
             if not await self._sent(Post(text, about=about, key=f"{entry.time}/{part}")):
@@ -114,7 +114,7 @@ class Announcer:
             sent.cancel()
             back.cancel()
 
-    async def _speak(self, entry: Entry, sentence: str) -> None:
+    async def _speak(self, entry: JournalEntry, sentence: str) -> None:
         """It stays in the log while the voice is busy, and a stop lets it be said."""
         await self._silence()
         await self.log.advance(entry)

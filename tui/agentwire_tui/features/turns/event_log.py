@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 
-from agentwire_tui.store.journal import Entry
+from agentwire_tui.store.journal import JournalEntry
 from agentwire_tui.store.store import Store
 from agentwire_tui.store.stored_log import StoredLog
 
@@ -18,7 +18,7 @@ class EventLog(StoredLog):
         self,
         store: Store,
         stream: str,
-        project: Callable[[Entry], Awaitable[None]],
+        project: Callable[[JournalEntry], Awaitable[None]],
         warn: Callable[[str], None],
     ) -> None:
         """`project` gets each entry in order, and again after a crash unless it had called `advance`."""
@@ -43,11 +43,11 @@ class EventLog(StoredLog):
         self._wake()
         return is_stored
 
-    async def advance(self, entry: Entry, keep: Mapping[str, object] | None = None) -> None:
+    async def advance(self, entry: JournalEntry, keep: Mapping[str, object] | None = None) -> None:
         self._cursor = entry.id
         await self.keep({self._cursor_key: entry.id, **(keep or {})})
 
-    def is_done(self, entry: Entry) -> bool:
+    def is_done(self, entry: JournalEntry) -> bool:
         return entry.id <= self._cursor
 
     async def close(self, seconds: float) -> None:

@@ -8,7 +8,7 @@ from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.reading import Reading
 from agentwire_tui.text.screen import Screen
-from agentwire_tui.watching.line import Line
+from agentwire_tui.watching.line import LiveLine
 from agentwire_tui.watching.screen_lane import ScreenLane
 
 _LAST_LINES = 2  # in which an agent says that it was interrupted
@@ -63,8 +63,8 @@ class TurnTracker:
         self._joined_late = self._conversing = joined_late  # what an agent prints as it starts is no turn
         self._state = ""
         self.rests_since = 0.0
-        self._added: Sequence[Line] = ()
-        self._known: set[Line] = set()
+        self._added: Sequence[LiveLine] = ()
+        self._known: set[LiveLine] = set()
         self._prompt: str | None = None
         self._rest: _Conversation | None = None  # the last idle screen, if no output has followed it
         self._worked = self._printed = self._claimed = False
@@ -127,7 +127,7 @@ class TurnTracker:
             return None
         return Ending(prompt, "\n".join(answer), claimed)
 
-    def _news(self, lane: ScreenLane) -> list[Line]:
+    def _news(self, lane: ScreenLane) -> list[LiveLine]:
         """New output and new echoes, in order. Echoes that come into view above known lines are old."""
         if lane.added is self._added:
             return []

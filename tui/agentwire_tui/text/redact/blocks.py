@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from agentwire_tui.text.redact.labels import SECRET_NAME, Label, is_random, label_of, may_be_secret
 from agentwire_tui.text.redact.literals import Source, Span
-from agentwire_tui.text.redact.rule import Rule
+from agentwire_tui.text.redact.rule import SecretRule
 
 
 class Block(Enum):
@@ -119,11 +119,11 @@ def _key_on_one_line(match: re.Match[str], source: Source) -> Iterator[Span]:
 
 
 RULES = (
-    Rule(
+    SecretRule(
         rf'{_KEY_BEGIN}|(?m:^[^A-Za-z\n]*data"?:(?: \{{)? *$)'
         rf"|ame\"?: [\"']?[A-Z0-9_]*{SECRET_NAME}[0-9]?[\"']?,?[ \x80-\xff]*(?m:$)",
         rf"({_KEY_BEGIN})(?:\\+[nr]|\s)*[A-Za-z0-9+/]{{16,}}",
         _key_on_one_line,
     ),
-    Rule(r'"kind": ?"Secret"', r'"data": ?(?=\{[^{}]*+\}, ?"kind": ?"Secret")', _data_on_one_line),
+    SecretRule(r'"kind": ?"Secret"', r'"data": ?(?=\{[^{}]*+\}, ?"kind": ?"Secret")', _data_on_one_line),
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from agentwire_tui.text.redact.labels import Label, is_random, label_of, may_be_secret
 from agentwire_tui.text.redact.literals import Source, Span
-from agentwire_tui.text.redact.rule import WORD_START_CLUE, Rule
+from agentwire_tui.text.redact.rule import WORD_START_CLUE, SecretRule
 
 # A program, and what comes just before the password among its arguments.
 _PASSWORD_OPTIONS = (
@@ -56,8 +56,8 @@ def _key(match: re.Match[str], source: Source) -> Iterator[Span]:
         yield match.span(1)
 
 
-def _program_rule(program: str, option: str) -> Rule:
-    return Rule(
+def _program_rule(program: str, option: str) -> SecretRule:
+    return SecretRule(
         rf"{WORD_START_CLUE}(?:{program}) (?:[^\n|;&]* )?{option}",
         rf"\b(?:{program}) (?:[^|;&]{{0,400}}? )??{option}",
         _password,
@@ -65,19 +65,21 @@ def _program_rule(program: str, option: str) -> Rule:
 
 
 RULES = (
-    Rule(
+    SecretRule(
         r"(?:(?m:^)|[ \t\"'])--?[a-z-]*(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth) [^\s<-]",
         r"(?<![^\s\"'])--?(?P<name>[a-z][a-z-]*+) ",
         _option,
     ),
     *(_program_rule(program, option) for program, option in _PASSWORD_OPTIONS),
     # The option on a line of its own, in a command that goes on over several.
-    Rule(r"(?m:^) +(?:-u|--user) [\"']?[\w@.-]+:", r"^ +(?:-u|--user) [\"']?(?![0-9]+:)[\w@.-]+:", _password),
+    SecretRule(
+        r"(?m:^) +(?:-u|--user) [\"']?[\w@.-]+:", r"^ +(?:-u|--user) [\"']?(?![0-9]+:)[\w@.-]+:", _password
+    ),
     # A key in the place of the user's name.
-    Rule(
+    SecretRule(
         r" (?:-u|--user) [\"']?[^\s:]{10,}:[\s\"']", r" (?:-u|--user) [\"']?([\w!@#%.+=-]+):(?=[\s\"'])", _key
     ),
-    Rule(r"(?:requirepass|masterauth) ", r"(?:^|--|(?i:set) )(?:requirepass|masterauth) ", _password),
-    Rule(rf"{_SQL}['\"]", rf"{_SQL}(?=['\"])", _password),
-    Rule(r"sudo -\w*S\b|--password-stdin", rf"\becho (?:-n )?(?=[^|]{{1,200}}{_PIPED})", _password),
+    SecretRule(r"(?:requirepass|masterauth) ", r"(?:^|--|(?i:set) )(?:requirepass|masterauth) ", _password),
+    SecretRule(rf"{_SQL}['\"]", rf"{_SQL}(?=['\"])", _password),
+    SecretRule(r"sudo -\w*S\b|--password-stdin", rf"\becho (?:-n )?(?=[^|]{{1,200}}{_PIPED})", _password),
 )

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from agentwire_tui.text.redact.literals import Source, Span, Value
 from agentwire_tui.text.redact.randomness import looks_random
-from agentwire_tui.text.redact.rule import BLANK, WORD_START_CLUE, Rule
+from agentwire_tui.text.redact.rule import BLANK, WORD_START_CLUE, SecretRule
 
 
 class Label(Enum):
@@ -217,7 +217,7 @@ _NOT_AFTER_CACHE = r"(?:(?:(?m:^)|[^h\n])e[_.-]?|(?m:^)[_.-]?|[^e\n][_.-]|[^e_.\
 SECRET_NAME = rf"(?i:{_PASSWORDS}|{_SECRETS}|api key)"
 
 RULES = (
-    Rule(
+    SecretRule(
         rf"(?:(?i:{_PASSWORDS})[0-9]?|[a-z](?:Pass|Pwd)){_ASSIGNS}[^\s=:]"
         rf"|(?i:\b(?:pass|pwd))(?:=[^\s/]|{_QUOTE}?: ?{_QUOTE}[^\s/])"
         rf"|(?i:{_SECRETS})[0-9]?(?:{_SECRET_VALUE})"
@@ -225,29 +225,35 @@ RULES = (
         _ASSIGNMENT,
         _assigned,
     ),
-    Rule(rf"{WORD_START_CLUE}(?i:{_SERVICES}){_RANDOM_VALUE}", _ASSIGNMENT, _assigned),
+    SecretRule(rf"{WORD_START_CLUE}(?i:{_SERVICES}){_RANDOM_VALUE}", _ASSIGNMENT, _assigned),
     # XML: <password>…</password>, also over lines, and <add key="Password" value="…" />.
-    Rule(
+    SecretRule(
         rf"<[\w.-]*{SECRET_NAME}>(?:[^\s<]{{4}}|(?m:$))",
         r"<(?P<name>[\w.-]++)>(?=[^<>]*+</(?P=name)>)",
         _given,
     ),
-    Rule(rf"<[\w.-]*{SECRET_NAME}>{BLANK}+{RANDOM_CLUE}", rf"<(?P<name>[\w.-]++)>{BLANK}++", _mentioned),
-    Rule(r'(?i:pass(?:word|wd)|secret|token|key)" value="', r'"(?P<name>[\w.-]++)" value=(?=")', _given),
+    SecretRule(
+        rf"<[\w.-]*{SECRET_NAME}>{BLANK}+{RANDOM_CLUE}", rf"<(?P<name>[\w.-]++)>{BLANK}++", _mentioned
+    ),
+    SecretRule(
+        r'(?i:pass(?:word|wd)|secret|token|key)" value="', r'"(?P<name>[\w.-]++)" value=(?=")', _given
+    ),
     # A variable in a container's definition, on one line, and a constant in PHP.
-    Rule(
+    SecretRule(
         rf'{SECRET_NAME}\\?", ?\\?"(?i:value)',
         r'"(?P<name>[\w./-]++)\\?", ?\\?"(?i:value)\\?": ?(?=\\?")',
         _given,
     ),
-    Rule(rf"define\( ?[\"']\w*{SECRET_NAME}", r"define\( ?[\"'](?P<name>\w++)[\"'], ?(?=[\"'])", _given),
+    SecretRule(
+        rf"define\( ?[\"']\w*{SECRET_NAME}", r"define\( ?[\"'](?P<name>\w++)[\"'], ?(?=[\"'])", _given
+    ),
     # Only what looks random follows these: set("API_KEY", "…"), `the token is …`, `set api_key …`.
-    Rule(
+    SecretRule(
         rf"(?i:password|secret|token|key)[\"'], ?[\"']{RANDOM_CLUE}",
         r"[\"'](?P<name>[\w.-]++)[\"'], ?(?=[\"'])",
         _mentioned,
     ),
-    Rule(
+    SecretRule(
         rf"(?i:password|secret|token|[a-z][ _-]?key){BLANK}+(?:is:? |[0-9]: |\xe2\x94\x82 +)?"
         rf"[\"'`]?[\w.+/~%-]*{_RANDOM_RUN}",
         rf"(?P<name>{SECRET_NAME}|Unseal Key){BLANK}++(?:is:? |[0-9]: |│ +)?(?!=)",

@@ -13,7 +13,7 @@ BLANK = r"[ \t\xc2\xa0]"
 WORD_START_CLUE = r"(?:\b|_|\\[nrt]|%[0-9A-F]{2})"
 
 
-class Rule(NamedTuple):
+class SecretRule(NamedTuple):
     """`clue` is for RE2, and must match in every line in which `pattern` leads to a secret.
 
     Only lines with a clue are visited in Python, so a clue that matches ordinary text slows a flood.

@@ -6,7 +6,7 @@ from functools import partial
 
 from agentwire_tui.text.redact.literals import Source, Span
 from agentwire_tui.text.redact.randomness import looks_random
-from agentwire_tui.text.redact.rule import WORD_START_CLUE, Rule
+from agentwire_tui.text.redact.rule import WORD_START_CLUE, SecretRule
 
 _ALNUM = "[A-Za-z0-9]"
 _URL_SAFE = "[A-Za-z0-9_-]"
@@ -144,7 +144,7 @@ def _random_part(match: re.Match[str], source: Source) -> Iterator[Span]:
 
 RULES = (
     *(
-        Rule(
+        SecretRule(
             # At the end of a line, the next one may have the rest.
             rf"{WORD_START_CLUE}(?:{prefix})(?:{alphabet}{{{_SHORTEST_CUT_KEY}}}|{alphabet}*(?m:$))",
             rf"{_WORD_START}(?:{prefix})({alphabet}+)",
@@ -152,12 +152,12 @@ RULES = (
         )
         for prefix, alphabet, length in _PREFIXED
     ),
-    *(Rule(WORD_START_CLUE + shape, _WORD_START + shape, _whole) for shape in _SHAPES),
-    *(Rule(shape, shape, _whole) for shape in _SHAPES_ANYWHERE),
-    *(Rule(clue, shape, _whole) for clue, shape in _MARKED_INSIDE),
+    *(SecretRule(WORD_START_CLUE + shape, _WORD_START + shape, _whole) for shape in _SHAPES),
+    *(SecretRule(shape, shape, _whole) for shape in _SHAPES_ANYWHERE),
+    *(SecretRule(clue, shape, _whole) for clue, shape in _MARKED_INSIDE),
     # Telegram's oldest bots have shorter ids.
-    Rule(rf"[0-9]{{5}}:A{_URL_SAFE}{{34}}", rf"[0-9]{{5}}:(A{_URL_SAFE}{{34,}})", _random_part),
+    SecretRule(rf"[0-9]{{5}}:A{_URL_SAFE}{{34}}", rf"[0-9]{{5}}:(A{_URL_SAFE}{{34,}})", _random_part),
     # Facebook's has a | after the app's id.
-    Rule(rf"[0-9]{{5}}[|%]{_URL_SAFE}{{27}}", rf"[0-9]{{15}}[|%]({_URL_SAFE}{{27,}})", _random_part),
-    *(Rule(shape, shape, _random_part) for shape in _RANDOM_PARTS),
+    SecretRule(rf"[0-9]{{5}}[|%]{_URL_SAFE}{{27}}", rf"[0-9]{{15}}[|%]({_URL_SAFE}{{27,}})", _random_part),
+    *(SecretRule(shape, shape, _random_part) for shape in _RANDOM_PARTS),
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from agentwire_tui.text.redact.labels import RANDOM_CLUE, Label, is_random, may_be_secret
 from agentwire_tui.text.redact.literals import Source, Span
 from agentwire_tui.text.redact.randomness import looks_random
-from agentwire_tui.text.redact.rule import BLANK, Rule
+from agentwire_tui.text.redact.rule import BLANK, SecretRule
 
 # Without / ? and #, which end a URL's host: masking those would make another host seem to be meant.
 _IN_USER = r"[^\s\"'`;|&<>(){}\\$/?#:@\[\]]"
@@ -84,37 +84,41 @@ def _cookies(match: re.Match[str], source: Source) -> Iterator[Span]:
 _COOKIE_LEAD = rf"(?:(?i:cookie){_HEADER}|(?:--cookie[ =]|\bcurl\b[^\n]{{0,300}}? -b ?)[\"']?)"
 
 RULES = (
-    Rule(_URL_PASSWORD_CLUE, rf"://{_USER}:({_IN_PASSWORD}+)@", _password),
-    Rule(_URL_PASSWORD_CLUE, rf"://{_IN_USER}*+:([^\s\"'/?#]{{1,200}})@", _password_start),
-    Rule(
+    SecretRule(_URL_PASSWORD_CLUE, rf"://{_USER}:({_IN_PASSWORD}+)@", _password),
+    SecretRule(_URL_PASSWORD_CLUE, rf"://{_IN_USER}*+:([^\s\"'/?#]{{1,200}})@", _password_start),
+    SecretRule(
         rf"{_DATABASES}://[^\s/:@]*:[0-9]*[^\s0-9/]\S*@",
         rf"{_DATABASES}://{_IN_USER}*+:(?![0-9]+[/?,]|{_HOST_AHEAD})([^\s\"'?]{{1,200}})@",
         _password_start,
     ),
     # Go's MySQL driver, and Oracle's.
-    Rule(r"@(?:tcp|unix)\(", rf"(?<![\w.-])[\w.-]++:({_IN_PASSWORD}{{1,200}})@(?:tcp|unix)\(", _password),
-    Rule(rf"{_ORACLE}\w+/", rf"{_ORACLE}\w++/({_IN_PASSWORD}{{1,200}})@", _password),
+    SecretRule(
+        r"@(?:tcp|unix)\(", rf"(?<![\w.-])[\w.-]++:({_IN_PASSWORD}{{1,200}})@(?:tcp|unix)\(", _password
+    ),
+    SecretRule(rf"{_ORACLE}\w+/", rf"{_ORACLE}\w++/({_IN_PASSWORD}{{1,200}})@", _password),
     # A password that is cut off or wrapped before its @.
-    Rule(_URL_PASSWORD_CLUE, rf"://{_IN_USER}*+:([A-Za-z0-9]{{8,}}+)(?:…|\.\.\.|[\s│┃]*$)", _random_start),
+    SecretRule(
+        _URL_PASSWORD_CLUE, rf"://{_IN_USER}*+:([A-Za-z0-9]{{8,}}+)(?:…|\.\.\.|[\s│┃]*$)", _random_start
+    ),
     # A token in the place of the user's name.
-    Rule(r"://[\w-]{16,}(?::[^\s/]*)?@", r"://([\w-]++)(?::[^\s/@]*+)?@", _random),
-    *(Rule(webhook, rf"{webhook}([\w/@+-]{{20,}})", _password) for webhook in _WEBHOOKS),
-    Rule(_PARAMETERS + RANDOM_CLUE, rf"{_PARAMETERS}([\w.%+/=~-]+)", _random),
-    Rule(r"_session=[\w%-]{16}", r"_session=([\w%=-]+)", _random),
-    Rule(
+    SecretRule(r"://[\w-]{16,}(?::[^\s/]*)?@", r"://([\w-]++)(?::[^\s/@]*+)?@", _random),
+    *(SecretRule(webhook, rf"{webhook}([\w/@+-]{{20,}})", _password) for webhook in _WEBHOOKS),
+    SecretRule(_PARAMETERS + RANDOM_CLUE, rf"{_PARAMETERS}([\w.%+/=~-]+)", _random),
+    SecretRule(r"_session=[\w%-]{16}", r"_session=([\w%=-]+)", _random),
+    SecretRule(
         rf"(?i:authorization){_HEADER}{_SCHEMES}",
         rf"(?i:authorization){_HEADER}{_SCHEMES}{BLANK}+({_CREDENTIALS})",
         _password,
     ),
     # Any other scheme, and what `curl -v` says of a cookie.
-    Rule(
+    SecretRule(
         rf"(?i:authorization){_HEADER}[\w-]+ (?:\w+:)?{RANDOM_CLUE}",
         rf"(?i:authorization){_HEADER}[\w-]++ (?:\w++:)?([\w.~+/-]++=*+)(?![\w\"])",
         _random,
     ),
-    Rule(r'd cookie [\w.-]+="', r'(?:Added|Replaced) cookie [\w.-]++="([\w.%+/=~-]+)"', _random),
-    Rule(
+    SecretRule(r'd cookie [\w.-]+="', r'(?:Added|Replaced) cookie [\w.-]++="([\w.%+/=~-]+)"', _random),
+    SecretRule(
         rf"\b(?i:bearer){BLANK}+[\w.~+/=-]{{8}}", rf"\b(?i:bearer){BLANK}+([\w.~+/=-]{{8,}})", _unless_a_word
     ),
-    Rule(rf"(?i:cookie){_HEADER}[\w.%-]+=|--cookie[ =]| -b ?[\"']?[\w.%-]+=", _COOKIE_LEAD, _cookies),
+    SecretRule(rf"(?i:cookie){_HEADER}[\w.%-]+=|--cookie[ =]| -b ?[\"']?[\w.%-]+=", _COOKIE_LEAD, _cookies),
 )

@@ -37,7 +37,7 @@ def screen_rows(
     return rows
 
 
-def _content(spans: Sequence[styles.Span], colours: TerminalTheme) -> Content:
+def _content(spans: Sequence[styles.StyleSpan], colours: TerminalTheme) -> Content:
     return Content.assemble(*((one_line(span.text), _style(span.style, colours)) for span in spans)).rstrip()
 
 

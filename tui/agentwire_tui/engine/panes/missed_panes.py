@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Collection
 
-from agentwire_tui.tmux.listing import Listing
+from agentwire_tui.tmux.listing import PaneListing
 
 _MOST_NAMED = 8
 
 
-class Unseen:
+class MissedPanes:
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn
         self._newest: int | None = None  # unknown until a pane has been born before our eyes
 
-    def follow(self, before: Listing, listing: Listing, awaited: Collection[str]) -> None:
+    def follow(self, before: PaneListing, listing: PaneListing, awaited: Collection[str]) -> None:
         """`awaited` is the new panes that were listed before, and are not yet watched."""
         restarted = listing.server != before.server
         born = {int(id[1:]) for id in listing.panes if restarted or id not in before.panes}

@@ -22,7 +22,7 @@ from agentwire_tui.watching.own_popup import OwnPopup
 _READER_SECONDS = 0.5
 
 
-class PaneSight:
+class ScreenReader:
     def __init__(
         self, services: PaneServices, pane: str, device: Callable[[], tuple[str, int]], lanes: Lanes
     ) -> None:

@@ -14,7 +14,7 @@ class _Doubt(NamedTuple):
     match: Match
 
 
-class Presence:
+class PersistentMatches:
     def __init__(self, scanner: Scanner) -> None:
         self._scanner = scanner
         self._watch = PersistentWatch()

@@ -5,7 +5,7 @@ from agentwire_tui.watching.transcript import Transcript
 _FAREWELL_SECONDS = 1.5
 
 
-class Departure:
+class ExitReprintFilter:
     def __init__(self) -> None:
         self.text = ""  # the keys of the conversation's lines, while they may be printed again
         self.suspended = False  # the pane has a stopped job
