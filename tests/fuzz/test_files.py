@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from agentwire_tui.agents import profile
 from agentwire_tui.config.load import load_config
 from agentwire_tui.config.themes import read_theme
-from agentwire_tui.features.rules.rulebook import load_rulebook
+from agentwire_tui.features.rules.rule_set import load_rule_set
 from tests.fuzz.strategies import ODD_VALUES, fuzz, mutated, mutations
 
 ROOT = Path(__file__).parents[2]
@@ -85,8 +85,8 @@ def problems_with(folder, name, content):
         return problems
     if name.startswith("profiles"):
         return profile.load_profiles(file.parent)[1]
-    book = load_rulebook(str(folder), {"enabled": True}, even_if_off=True)
-    return [*book.problems, *book.notes]
+    rule_set = load_rule_set(str(folder), {"enabled": True}, even_if_off=True)
+    return [*rule_set.problems, *rule_set.notes]
 
 
 def check(problems):

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from agentwire_tui.features.lab.document import Document, Section
+from agentwire_tui.features.lab.document import SearchDocument, Section
 from agentwire_tui.features.lab.files import read_file
-from agentwire_tui.features.lab.finding import all_findings
+from agentwire_tui.features.lab.matching import all_matches
 from agentwire_tui.triggers.model import Trigger
 from tests.support.replay import NAMES, RECORDINGS, label
 
@@ -15,10 +15,12 @@ from tests.support.replay import NAMES, RECORDINGS, label
 def played(path):
     with path.open("rb") as file:
         sections = [step for step in read_file(file, path.name, path.parent) if isinstance(step, Section)]
-    document = Document("", "", sections=sections)
+    document = SearchDocument("", "", sections=sections)
 
     def texts(pattern):
-        return [finding.match.text for _, finding in all_findings(Trigger("t", pattern), document, sections)]
+        return [
+            line_match.match.text for _, line_match in all_matches(Trigger("t", pattern), document, sections)
+        ]
 
     return texts
 

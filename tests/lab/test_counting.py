@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentwire_tui.features.lab.document import Document, Section, pieces_of
-from agentwire_tui.features.lab.finding import all_findings, matcher_for
-from agentwire_tui.features.lab.messages import Order
-from agentwire_tui.features.lab.order import Placed
+from agentwire_tui.features.lab.document import SearchDocument, Section, chunks_of
+from agentwire_tui.features.lab.match_cursor import LocatedMatch
+from agentwire_tui.features.lab.matching import all_matches, matcher_for
+from agentwire_tui.features.lab.re2_counter import Re2Counter
 from agentwire_tui.features.lab.search import Search
-from agentwire_tui.features.lab.tally import Tally
+from agentwire_tui.features.lab.worker_protocol import SearchSpec
 from agentwire_tui.store.blocks import Arrival
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.syntax import parse
@@ -36,20 +36,20 @@ ALPHABETS = st.sampled_from(["aab1 \n", "abk1_ \t✓\xa0\n\n", "aAb1 éÉ٣²\u2
 @given(st.sampled_from(["", "(?i)", "(?s)", "(?a)"]), PATTERNS, ALPHABETS, st.integers(0, 99), st.booleans())
 def test_the_tally_has_the_matchers_count_and_lines(flags, pattern, alphabet, seed, long):
     text = "".join(random.Random(seed).choices(alphabet, k=2500 if long else 40))
-    (piece,) = pieces_of(0, f"{text}\n".encode())
-    tally = Tally(parse(flags + pattern).nodes)
-    if (count := tally.count(piece)) is not None:
+    (chunk,) = chunks_of(0, f"{text}\n".encode())
+    tally = Re2Counter(parse(flags + pattern).nodes)
+    if (count := tally.count(chunk)) is not None:
         matches = matcher_for(Trigger("t", flags + pattern)).find(text)
         assert count == len(matches)
         lines = {match.line_index: match.line for match in matches}
-        assert [(part.first, part.data.decode()) for part in tally.matching_parts(piece)] == [*lines.items()]
+        assert [(part.first, part.data.decode()) for part in tally.matching_parts(chunk)] == [*lines.items()]
 
 
 @pytest.mark.parametrize("pattern", [r"(\d+) ?ms", r"(?i)^\S+", r"\bx\w*|é", r"took (.*)$"])
 @pytest.mark.parametrize("extra", ["", "✓"])
 def test_usual_patterns_are_tallied(pattern, extra):
-    (piece,) = pieces_of(0, f"x{extra} took 12 ms\n".encode() * 1001)
-    assert Tally(parse(pattern).nodes).count(piece) == 1001
+    (chunk,) = chunks_of(0, f"x{extra} took 12 ms\n".encode() * 1001)
+    assert Re2Counter(parse(pattern).nodes).count(chunk) == 1001
 
 
 class Shelved:
@@ -64,7 +64,7 @@ class Shelved:
 
 
 def random_document(rng, name):
-    document, first, time = Document(name, name), 0, 1000.0
+    document, first, time = SearchDocument(name, name), 0, 1000.0
     for _ in range(rng.randint(1, 4)):
         lines = [
             " ".join(rng.choices(["a1", "b", "cc", "ab"], [1, 30, 30, 1], k=6))
@@ -89,12 +89,15 @@ def test_pages_and_sparkline_equal_the_whole_list(seed):
     persistent = seed % 3 == 0
     trigger = Trigger("t", "a1 ab" if persistent else rng.choice([r"a\w", "b", r"(?<=a)1"]), persistent)
     listed = [
-        ((section.time_of(finding.line_number), -index, order), Placed(document, section, finding).id)
+        (
+            (section.time_of(line_match.line_number), -index, spec),
+            LocatedMatch(document, section, line_match).id,
+        )
         for index, document in enumerate(documents)
-        for order, (section, finding) in enumerate(all_findings(trigger, document, document.sections))
+        for spec, (section, line_match) in enumerate(all_matches(trigger, document, document.sections))
     ]
     ids = [id for _, id in sorted(listed, reverse=True)]
-    search = Search(Order(1, {"kind": "file"}, trigger, 20), Shelved(documents))
+    search = Search(SearchSpec(1, {"kind": "file"}, trigger, 20), Shelved(documents))
     while search.busy:
         search.step()
     results = search.results()

@@ -1,6 +1,6 @@
 """A recording's notes, from the store to the lab."""
 
-from agentwire_tui.features.lab.stored import Shelf
+from agentwire_tui.features.lab.recording_reader import RecordingReader
 from agentwire_tui.store.recordings import NOTES
 from agentwire_tui.store.store import Store
 from agentwire_tui.watching.notes import ECHO, GONE, RecordingNote
@@ -8,12 +8,15 @@ from agentwire_tui.watching.notes import ECHO, GONE, RecordingNote
 
 async def test_notes_follow_their_recording_and_are_forgotten_with_it(sandbox):
     store = Store(sandbox / "store.db", max_recording_bytes=8 << 20, max_hits=10, warn=print)
-    shelf, notes = Shelf(sandbox / "store.db"), [RecordingNote(0, ECHO), RecordingNote(4, GONE, (0, 1, 3))]
+    recordings, notes = (
+        RecordingReader(sandbox / "store.db"),
+        [RecordingNote(0, ECHO), RecordingNote(4, GONE, (0, 1, 3))],
+    )
 
     async def stored():
         assert [info.key for info in await store.recordings()] == ["s/%1"]
-        ((section,),) = [document.sections for document in shelf.documents(lambda _: True)]
-        return section.content.pieces[0].data, list(section.notes)
+        ((section,),) = [document.sections for document in recordings.documents(lambda _: True)]
+        return section.text.chunks[0].data, list(section.notes)
 
     store.record("s/%1", 0, "a\nb\nc\nd\ne", 1.0)
     for count, note in enumerate(notes, 1):

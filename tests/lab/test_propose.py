@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentwire_tui.features.lab.finding import matcher_for
+from agentwire_tui.features.lab.matching import matcher_for
 from agentwire_tui.features.lab.propose import NothingToMatch, propose
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.templates import FIELDS

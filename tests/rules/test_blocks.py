@@ -97,7 +97,7 @@ class Follower:
         self.conversation.show(lines, identities, set(identities) - self.seen)
         self.seen.update(identities)
         self.conversation.note_work(True)
-        return [(p.head.tool or p.source, p.head.path, p.text()) for p in self.conversation.passages]
+        return [(p.head.tool or p.source, p.head.path, p.text()) for p in self.conversation.items]
 
 
 @pytest.mark.parametrize(
@@ -133,9 +133,9 @@ class Follower:
     ],
     ids=["claude", "codex", "gemini"],
 )
-def test_each_kind_of_output_is_told_apart(agent, transcript, passages):
+def test_each_kind_of_output_is_told_apart(agent, transcript, items):
     follower = Follower(agent)
-    assert follower.show(transcript) == passages
+    assert follower.show(transcript) == items
     assert follower.conversation.request == "my words"
 
 
@@ -175,7 +175,7 @@ def test_a_line_that_is_drawn_early_or_taken_back_is_still_new():
 
 def test_the_end_of_the_users_words_is_not_taken_for_prose():
     follower = Follower("claude")
-    follower.conversation.hear("A long message.\nNever call\ntime.sleep(1).")
+    follower.conversation.note_user_text("A long message.\nNever call\ntime.sleep(1).")
     assert follower.show("  Never call\n  time.sleep(1).") == []
 
 

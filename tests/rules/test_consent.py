@@ -14,8 +14,8 @@ import pytest
 from agentwire_tui.config.rule_settings import RuleSettings
 from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.features.rules import rule_files
-from agentwire_tui.features.rules.rulebook import load_rulebook
-from agentwire_tui.features.rules.rulebooks import Rulebooks
+from agentwire_tui.features.rules.rule_set import load_rule_set
+from agentwire_tui.features.rules.rule_set_loader import RuleSetLoader
 from agentwire_tui.features.rules.trust import remove_trust, trust, trusted_folders
 from tests.rules.rules import BODY, outcomes, switch_on, wait_for_rule, write_rule
 from tests.rules.test_interventions import OFFENCE, offend
@@ -31,12 +31,12 @@ def clone(folder, rule="theirs"):
 
 def active(folder, **own):
     """Without the built-in. None while stream rules are off."""
-    book = load_rulebook(str(folder), own)
-    return [rule.name for rule in book.active if rule.path] if book.settings.enabled else None
+    rule_set = load_rule_set(str(folder), own)
+    return [rule.name for rule in rule_set.active if rule.path] if rule_set.settings.enabled else None
 
 
 def awaited(folder, **own):
-    return load_rulebook(str(folder), own).awaits_consent
+    return load_rule_set(str(folder), own).awaits_consent
 
 
 def switch_on_at_home(home):
@@ -82,8 +82,12 @@ def test_an_untrusted_project_can_switch_rules_off_and_change_nothing_else(sandb
     write_rule(repo, "multi-tool-use-parallel", body="Not built in.")
     write_rule(repo, "broken", "condition: '('")
     switch_on(repo, {"enabled": True, "maxRetriesPerRule": 10, "nonsense": 1})
-    book, without = load_rulebook(str(repo), {}), load_rulebook(None, {})
-    assert (book.settings, book.rules, book.problems) == (RuleSettings(enabled=True), without.rules, [])
+    rule_set, without = load_rule_set(str(repo), {}), load_rule_set(None, {})
+    assert (rule_set.settings, rule_set.rules, rule_set.problems) == (
+        RuleSettings(enabled=True),
+        without.rules,
+        [],
+    )
     switch_on(repo, False)
     assert (active(repo), awaited(repo)) == (None, None)
 
@@ -219,15 +223,15 @@ async def test_the_engine_goes_on_while_a_projects_files_are_slow_to_read(repo, 
         return text_of(path)
 
     monkeypatch.setattr(rule_files, "text_of", slowly)
-    books = Rulebooks(SimpleNamespace(events=EventBus()), lambda: None)
-    books.configure({"enabled": True})
-    books.place("%1", str(repo))
+    rule_sets = RuleSetLoader(SimpleNamespace(events=EventBus()), lambda: None)
+    rule_sets.configure({"enabled": True})
+    rule_sets.place("%1", str(repo))
     assert await asyncio.to_thread(began.wait, 20)
-    assert books.of("%1") is None
+    assert rule_sets.of("%1") is None
     may_end.set()
-    await books.loaded()
-    assert books.of("%1").active[-1].name == "theirs"
-    await books.close()
+    await rule_sets.loaded()
+    assert rule_sets.of("%1").active[-1].name == "theirs"
+    await rule_sets.close()
 
 
 async def test_a_project_cannot_flood_the_engine_with_warnings(repo):
@@ -235,10 +239,10 @@ async def test_a_project_cannot_flood_the_engine_with_warnings(repo):
         write_rule(repo, f"broken{number}", "condition: '('")
     switch_on(repo, {f"key{number}": 1 for number in range(5000)})
     events = EventBus()
-    books = Rulebooks(SimpleNamespace(events=events), lambda: None)
-    books.configure({"enabled": True})
-    books.place("%1", str(repo))
-    await books.loaded()
-    await books.close()
+    rule_sets = RuleSetLoader(SimpleNamespace(events=events), lambda: None)
+    rule_sets.configure({"enabled": True})
+    rule_sets.place("%1", str(repo))
+    await rule_sets.loaded()
+    await rule_sets.close()
     assert len(events.sticky) == 21
     assert any("11 more problems" in warning["message"] for warning in events.sticky)

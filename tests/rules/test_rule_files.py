@@ -10,11 +10,11 @@ import pytest
 from agentwire_tui.agents.blocks import Head
 from agentwire_tui.agents.profile import BlockShape
 from agentwire_tui.config.rule_settings import RuleSettings
+from agentwire_tui.features.rules.checker import RuleChecker
+from agentwire_tui.features.rules.conversation_item import ConversationItem
 from agentwire_tui.features.rules.javascript import to_python
-from agentwire_tui.features.rules.passage import Passage
-from agentwire_tui.features.rules.referee import Referee
-from agentwire_tui.features.rules.rule import spellings
-from agentwire_tui.features.rules.rulebook import load_rulebook
+from agentwire_tui.features.rules.rule import path_spellings
+from agentwire_tui.features.rules.rule_set import load_rule_set
 from agentwire_tui.features.rules.trust import trust
 from tests.rules.rules import write_rule
 
@@ -30,15 +30,15 @@ def project(sandbox):
     return sandbox / "project"
 
 
-def book(project, **own):
-    return load_rulebook(str(project), own, even_if_off=True)
+def rule_set(project, **own):
+    return load_rule_set(str(project), own, even_if_off=True)
 
 
 def rule_from(project, content):
     (project / ".claude/rules/règle.md").write_bytes(
         content if isinstance(content, bytes) else content.encode()
     )
-    return next((rule for rule in book(project).rules if rule.path), None)
+    return next((rule for rule in rule_set(project).rules if rule.path), None)
 
 
 def with_front(project, front):
@@ -113,7 +113,7 @@ def test_a_file_as_people_save_it_loads_the_same(project, saved):
 )
 def test_a_bad_file_names_its_line_and_cause(project, saved, problem):
     assert f"règle.md{problem}" in rule_from(project, saved).problem
-    assert [rule.name for rule in book(project, enabled=True).active] == ["multi-tool-use-parallel"]
+    assert [rule.name for rule in rule_set(project, enabled=True).active] == ["multi-tool-use-parallel"]
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_a_bad_file_names_its_line_and_cause(project, saved, problem):
 )
 def test_an_ordinary_rule_is_skipped_quietly(project, text):
     assert rule_from(project, text) is None
-    assert not book(project).notes
+    assert not rule_set(project).notes
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_scopes_and_globs(project, front, covered, spared):
     def covers(output):
         name, _, path = output.partition(" ")
         source, tool = (name, "") if name in ("text", "thinking") else ("tool", name)
-        return rule.covers(source, tool, spellings(path, "/p"))
+        return rule.covers(source, tool, path_spellings(path, "/p"))
 
     assert [output for output in covered + spared if covers(output)] == covered
 
@@ -190,7 +190,7 @@ def test_a_rule_overrides_the_settings_or_switches_itself_off(project):
     assert not replace(rule, interrupt_mode=None).interrupts("text", never)
     assert rule.repeat_mode == "after-gap"
     write_rule(project, "multi-tool-use-parallel", "condition: x\nenabled: false")
-    assert [rule.name for rule in book(project, enabled=True).active] == ["règle"]
+    assert [rule.name for rule in rule_set(project, enabled=True).active] == ["règle"]
 
 
 def test_a_later_folder_replaces_a_rule_of_the_same_name(project, sandbox):
@@ -205,7 +205,7 @@ def test_a_later_folder_replaces_a_rule_of_the_same_name(project, sandbox):
     order += [(project, ".claude"), (project, ".opencode"), (project, ".sisyphus"), (home, ".claude")]
     for count, (base, folder) in enumerate(order):
         path = write_rule(base, folder=f"{folder}/rules")
-        rule = book(project).rules[1]
+        rule = rule_set(project).rules[1]
         assert (rule.path, len(rule.scopes), rule.needs_path) == (str(path), 1 + (count < 5), count < 5)
 
 
@@ -216,21 +216,21 @@ def test_discovery_reads_one_level_and_the_top_of_the_checkout(project):
     write_rule(project, "text").rename(project / ".claude/rules/text.txt")
     write_rule(project / "src", "near")
     trust(project / "src")
-    assert [rule.name for rule in book(project / "src").rules[1:]] == ["top", "near"]
+    assert [rule.name for rule in rule_set(project / "src").rules[1:]] == ["top", "near"]
 
 
 def test_settings_are_layered(project, sandbox):
-    assert book(project).settings == RuleSettings(False, "discard", "always", "once", 10, 3)
+    assert rule_set(project).settings == RuleSettings(False, "discard", "always", "once", 10, 3)
     home = '\ufeff{ /* "ttsr": 1 */ "a": "x://y/*,}", "ttsr": {"repeatGap": 4, "contextMode": "keep",},}'
     write_settings(sandbox / "home/.config/opencode", home, "oh-my-opencode.json")
     write_settings(project / ".opencode", '{"ttsr": {\r\n"enabled": true, // on\r\n"maxRetriesPerRule": 5}}')
-    layered = book(project, repeat_gap=7, max_retries=1).settings
+    layered = rule_set(project, repeat_gap=7, max_retries=1).settings
     assert layered == RuleSettings(True, "keep", repeat_gap=7, max_retries=5)
-    assert not book(project, enabled=False).settings.enabled
+    assert not rule_set(project, enabled=False).settings.enabled
     write_settings(project / ".opencode", '{"ttsr": true}')
-    assert book(project).settings == RuleSettings(enabled=True)
+    assert rule_set(project).settings == RuleSettings(enabled=True)
     write_settings(project / ".opencode", '{"ttsr": true, "disabled_hooks": ["other", "ttsr"]}')
-    assert not book(project, enabled=True).settings.enabled
+    assert not rule_set(project, enabled=True).settings.enabled
 
 
 @pytest.mark.parametrize(
@@ -250,13 +250,13 @@ def test_settings_are_layered(project, sandbox):
 )
 def test_a_file_that_was_meant_as_a_rule_says_why_it_is_none(project, saved, note):
     assert rule_from(project, saved) is None
-    (said,) = book(project).notes
+    (said,) = rule_set(project).notes
     assert f"règle.md{note}" in str(said)
 
 
 def test_an_ast_condition_beside_a_condition_is_ignored_with_a_note(project):
     assert with_front(project, "condition: a\nastCondition: b($C)").conditions == ("a",)
-    assert ":3: astCondition is ignored" in str(book(project).notes[0])
+    assert ":3: astCondition is ignored" in str(rule_set(project).notes[0])
 
 
 def test_check_names_the_rules_that_are_not_used(product, project, monkeypatch):
@@ -280,7 +280,7 @@ def test_only_regular_files_are_read(project, kind):
             os.mkfifo(path)
         else:
             path.symlink_to(os.ttyname(theirs) if kind == "terminal" else "/dev/zero")
-    read, cause = book(project), f"is a {'pipe' if kind == 'pipe' else 'device'}, not a file"
+    read, cause = rule_set(project), f"is a {'pipe' if kind == 'pipe' else 'device'}, not a file"
     assert [problem.cause for problem in read.problems] == [cause]
     assert read.rules[1].problem.endswith(f"link.md: {cause}")
     os.close(ours)
@@ -291,7 +291,7 @@ def test_a_project_with_too_much_text_does_not_crowd_out_the_users_rules(project
     for number in range(70):
         write_rule(project, f"long{number}", body="x" * 16_000)
     write_rule(sandbox / "home", "mine")
-    read = book(project, enabled=True)
+    read = rule_set(project, enabled=True)
     assert "too much text" in read.problems[0].cause
     assert len(read.active) < 70
     assert read.active[-1].name == "mine"
@@ -299,13 +299,13 @@ def test_a_project_with_too_much_text_does_not_crowd_out_the_users_rules(project
 
 def test_a_settings_file_with_an_endless_string_is_refused(project):
     write_settings(project / ".opencode", '{"a": "' + '\\"' * 400_000)
-    assert "invalid JSON" in str(book(project).problems[0])
+    assert "invalid JSON" in str(rule_set(project).problems[0])
 
 
 def test_a_slow_glob_is_given_up_with_a_warning(project):
     rule = with_front(project, f"condition: x\nscope: tool\nglobs: '{'*[ab]' * 20}[cd]'")
-    warnings, call = [], Passage.whole(Head(BlockShape("tool"), "edit", "a" * 80), "x")
-    assert not list(Referee(warnings.append).offences([rule], call, ["/p"]))
+    warnings, call = [], ConversationItem.whole(Head(BlockShape("tool"), "edit", "a" * 80), "x")
+    assert not list(RuleChecker(warnings.append).violations([rule], call, ["/p"]))
     assert "glob that is too slow" in warnings[0]
 
 

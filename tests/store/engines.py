@@ -3,18 +3,18 @@
 from math import inf
 
 from agentwire_tui.features.lab.document import lines_of
-from agentwire_tui.features.lab.stored import Shelf
+from agentwire_tui.features.lab.recording_reader import RecordingReader
 
 
 def recorded(product):
     """By session, without blank lines."""
-    documents = Shelf(product.paths.store, inf).documents(lambda _: True)
+    documents = RecordingReader(product.paths.store, inf).documents(lambda _: True)
     return {
         document.session: [
             line.rstrip()
             for section in document.sections
-            for piece in section.content.pieces
-            for line in lines_of(piece)
+            for chunk in section.text.chunks
+            for line in lines_of(chunk)
             if line.strip()
         ]
         for document in documents

@@ -8,10 +8,10 @@ from textual.geometry import Size
 
 from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.triggers.keys import ACTIONS, TRIGGER_KEYS
-from agentwire_tui.ui.lab.draft import WHENS, Draft
+from agentwire_tui.ui.lab.draft import WHENS, TriggerDraft
 from agentwire_tui.ui.lab.facts import bars
 from agentwire_tui.ui.lab.highlight import excerpt, group_names, highlighted
-from agentwire_tui.ui.lab.layout import Wants, arrange, pattern_rows
+from agentwire_tui.ui.lab.layout import WantedPanels, arrange, pattern_rows
 
 SEVERAL = {
     "pattern": "(?x) a\n b",
@@ -41,7 +41,7 @@ def write(draft, name, text, nth=0):
 
 
 def test_an_untouched_trigger_comes_out_as_it_went_in():
-    draft = Draft("t", SEVERAL)
+    draft = TriggerDraft("t", SEVERAL)
     assert draft.fields() == SEVERAL
     write(draft, "action", "sound")
     write(draft, "action", "TTS")
@@ -52,7 +52,7 @@ def test_an_untouched_trigger_comes_out_as_it_went_in():
 
 
 def test_editing_one_action_leaves_the_others_alone():
-    draft = Draft("t", SEVERAL)
+    draft = TriggerDraft("t", SEVERAL)
     write(draft, "template", "posted", nth=1)
     before, after = (trigger_from_fields("t", fields).trigger.actions for fields in (SEVERAL, draft.fields()))
     assert after[0] == before[0]
@@ -64,14 +64,14 @@ def test_editing_one_action_leaves_the_others_alone():
 
 
 def test_editing_one_row_of_a_map_keeps_the_other_rows():
-    draft = Draft("t", SEVERAL)
+    draft = TriggerDraft("t", SEVERAL)
     write(draft, "body", "new: row", nth=2)
     assert draft.fields()["action"][2]["body"] == {"a": {"b": ["{0}"]}, "c d": "e", "new": "row"}
 
 
 @pytest.mark.parametrize("kind", ACTIONS)
 def test_every_key_of_every_action_can_be_written(kind):
-    draft = Draft("t", {"pattern": "(a)(b)(c)", "action": "notify", "title": "Old"})
+    draft = TriggerDraft("t", {"pattern": "(a)(b)(c)", "action": "notify", "title": "Old"})
     write(draft, "action", kind)
     for key in ACTIONS[kind].keys:
         write(draft, key.name, key.choices[1] if key.choices else SAMPLES.get(key.name, "word"))
@@ -85,7 +85,7 @@ def test_every_key_of_every_action_can_be_written(kind):
 )
 def test_another_cause_replaces_the_pattern_until_it_is_chosen_again(when, kept):
     fields = {"pattern": "a", "mode": "persistent", "action": "log", "examples": {"match": ["a"]}}
-    draft = Draft("t", fields)
+    draft = TriggerDraft("t", fields)
     write(draft, "when", when)
     write(draft, [*kept][-1], "9")
     assert draft.fields() == {"action": "log", **kept}
@@ -126,7 +126,7 @@ def test_the_sparkline_hides_no_match(counts, width):
 )
 def test_panels_never_overlap_and_the_one_with_the_keys_shows(width, height, form, match, chart, in_form):
     size = Size(width, height)
-    wants = Wants(pattern_rows(size) + 2, form + 3, match + 3, chart, in_form, results=True)
+    wants = WantedPanels(pattern_rows(size) + 2, form + 3, match + 3, chart, in_form, results=True)
     paths = arrange(size, wants)
     assert paths["form" if in_form else "results"].height >= 3
     assert all(size.region.contains_region(place) for place in paths.values())
@@ -134,7 +134,7 @@ def test_panels_never_overlap_and_the_one_with_the_keys_shows(width, height, for
 
 
 def test_every_key_of_a_trigger_has_a_row_under_some_cause():
-    draft, shown = Draft("t", {"mode": "persistent"}), {"pattern", "event"}
+    draft, shown = TriggerDraft("t", {"mode": "persistent"}), {"pattern", "event"}
     for when in WHENS:
         write(draft, "when", when)
         shown |= {row.entry.key.name for row in draft.rows() if row.entry}

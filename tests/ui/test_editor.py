@@ -17,7 +17,7 @@ def find(ui, name):
 
 
 async def go_to(ui, label):
-    form = ui.app.screen.bench.form
+    form = ui.app.screen.panels.form
     for _ in range(40):
         if form.current.entry and form.current.entry.key.label == label:
             return

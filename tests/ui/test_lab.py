@@ -50,7 +50,7 @@ async def test_warnings_and_a_catastrophic_pattern(workshop):
         await ui.press("ctrl+u")
         ui.type("(a|aa)+$")
         await ui.until(
-            lambda: (results := ui.app.screen.bench.search.results) and results["state"] == "timed_out"
+            lambda: (results := ui.app.screen.panels.search.results) and results["state"] == "timed_out"
         )
         await ui.sees("timed out")
         await ui.press("ctrl+u", "!")

@@ -123,7 +123,7 @@ def test_a_real_shell_fires_only_for_what_is_typed_and_printed(product, tmux, sa
     tmux.keys(pane, "C-l")
     suggest("tru", "true ERROR short")
     unrecorded = whole_pane(Tmux(tmux.socket), pane, None)
-    last_line = [line for piece in unrecorded.content.pieces for line in lines_of(piece)][-1]
+    last_line = [line for chunk in unrecorded.text.chunks for line in lines_of(chunk)][-1]
     assert last_line.split()[:2] == [">", "tru"]
     tmux.keys(pane, "Right")
     watch.wait("hit", trigger="error")

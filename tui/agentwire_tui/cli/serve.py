@@ -22,7 +22,7 @@ from agentwire_tui.features.editor.feature import Editing
 from agentwire_tui.features.lab.feature import Lab
 from agentwire_tui.features.portal.feature import Portal
 from agentwire_tui.features.rules.plans import Plans
-from agentwire_tui.features.rules.stream_rules import StreamRules
+from agentwire_tui.features.rules.stream_rules import StreamRulesFeature
 from agentwire_tui.features.turns.feature import Away
 from agentwire_tui.protocol.engine_lock import EngineLock
 from agentwire_tui.protocol.launch import ALREADY_RUNNING, connect_unless_off
@@ -54,7 +54,7 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     editor = Editing(context)
     automation = temporary.automation = Automation(context)
     portal = Portal(context)
-    stream_rules = temporary.stream_rules = StreamRules(context)
+    stream_rules = temporary.stream_rules = StreamRulesFeature(context)
     plans = temporary.plans = Plans(context)
     turns = temporary.away = Away(context)
     chat = temporary.chat = Chat(context)

@@ -13,14 +13,14 @@ from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
 from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import print_json_lines, printable
 from agentwire_tui.config.load import profiles_folder
-from agentwire_tui.features.lab.describing import as_hit
-from agentwire_tui.features.lab.document import Document, Section, Unreadable
+from agentwire_tui.features.lab.describer import as_hit
+from agentwire_tui.features.lab.document import SearchDocument, Section, UnreadableSource
 from agentwire_tui.features.lab.drafts import pattern_error
 from agentwire_tui.features.lab.files import read_file
-from agentwire_tui.features.lab.finding import TooSlow, all_findings
-from agentwire_tui.features.lab.library import Library
-from agentwire_tui.features.lab.messages import UNRECORDED
-from agentwire_tui.features.lab.order import Placed
+from agentwire_tui.features.lab.match_cursor import LocatedMatch
+from agentwire_tui.features.lab.matching import PatternTooSlow, all_matches
+from agentwire_tui.features.lab.source_loader import SourceLoader
+from agentwire_tui.features.lab.worker_protocol import UNRECORDED
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.triggers.model import Action, Trigger
 
@@ -40,10 +40,10 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
         for hit in hits:
             status = DONE
             print_json_lines([dict(hit)]) if arguments.json else _print(hit, trigger)
-    except Unreadable as error:
+    except UnreadableSource as error:
         complain(str(error))
         return BAD_USAGE
-    except TooSlow as error:
+    except PatternTooSlow as error:
         complain(str(error))
         return FAILED
     return status
@@ -67,7 +67,7 @@ def _is_usable(pattern: str) -> bool:
 
 
 def _in_file(trigger: Trigger, name: str, profiles: Path) -> Iterator[Hit]:
-    document = Document(name, name)
+    document = SearchDocument(name, name)
 
     def one_at_a_time(steps: Iterable[Section | float]) -> Iterator[Section]:
         for step in steps:
@@ -78,7 +78,7 @@ def _in_file(trigger: Trigger, name: str, profiles: Path) -> Iterator[Hit]:
     try:
         file = open(0 if name == "-" else name, "rb")  # noqa: SIM115, PTH123
     except OSError as error:
-        raise Unreadable(f"{name}: {error.strerror}") from error
+        raise UnreadableSource(f"{name}: {error.strerror}") from error
     with file:
         yield from _hits(trigger, document, one_at_a_time(read_file(file, name, profiles)))
 
@@ -88,17 +88,17 @@ def _in_recordings(trigger: Trigger, paths: EnginePaths, arguments: Namespace) -
     with connect(paths) as client:
         source = {"kind": kind, "name": arguments.pane if kind == "pane" else arguments.session}
         selection = client.request("lab_select", source=source)["selection"]
-        library = Library(paths.store, paths.tmux_socket, profiles_folder(paths.config))
-        documents = library.load_at_once(selection)
+        loader = SourceLoader(paths.store, paths.tmux_socket, profiles_folder(paths.config))
+        documents = loader.load_at_once(selection)
     if selection["kind"] == "unrecorded":
         complain(UNRECORDED)
     each = [_hits(trigger, document, document.sections) for document in documents]
     yield from heapq.merge(*each, key=lambda hit: hit["time"] if hit["line_number"] >= 0 else 0)
 
 
-def _hits(trigger: Trigger, document: Document, sections: Iterable[Section]) -> Iterator[Hit]:
-    for section, finding in all_findings(trigger, document, sections):
-        yield as_hit(Placed(document, section, finding))
+def _hits(trigger: Trigger, document: SearchDocument, sections: Iterable[Section]) -> Iterator[Hit]:
+    for section, line_match in all_matches(trigger, document, sections):
+        yield as_hit(LocatedMatch(document, section, line_match))
 
 
 def _print(hit: Hit, trigger: Trigger) -> None:

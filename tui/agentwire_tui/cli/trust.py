@@ -9,7 +9,7 @@ from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import BAD_USAGE, DONE, complain
 from agentwire_tui.config.load import load_config
 from agentwire_tui.configfile.problem import readable
-from agentwire_tui.features.rules.rulebook import load_rulebook
+from agentwire_tui.features.rules.rule_set import load_rule_set
 from agentwire_tui.features.rules.trust import remove_trust, trust
 
 
@@ -27,16 +27,16 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
     else:
         lines = [f"{each} is trusted" for each in trust(folder)]
     own = load_config(paths.config).settings.steering.ttsr
-    book = load_rulebook(str(folder), own)
+    rule_set = load_rule_set(str(folder), own)
     if arguments.remove:
-        if book.settings.enabled and not book.untrusted:
+        if rule_set.settings.enabled and not rule_set.untrusted:
             lines.append(f"Its rules still apply, as `tui.ttsr` in {paths.config} agrees to all projects")
-    elif book.settings.enabled:
+    elif rule_set.settings.enabled:
         lines.append(
-            f"Stream rules are on there: {', '.join(r.name for r in book.active) or 'none is active'}"
+            f"Stream rules are on there: {', '.join(r.name for r in rule_set.active) or 'none is active'}"
         )
-    elif book.switched_off_by:
-        lines.append(f"Stream rules stay off there: {book.switched_off_by} switches them off")
+    elif rule_set.switched_off_by:
+        lines.append(f"Stream rules stay off there: {rule_set.switched_off_by} switches them off")
     else:
         lines.append("Stream rules stay off there until a settings file switches them on")
     print(*map(readable, lines), sep="\n")

@@ -8,7 +8,7 @@ from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.load import Config
 from agentwire_tui.configfile.problem import readable
-from agentwire_tui.features.rules.rulebook import Rulebook, load_rulebook
+from agentwire_tui.features.rules.rule_set import RuleSet, load_rule_set
 from agentwire_tui.features.rules.trust import trusted_folders
 
 _SUBJECT = "stream rules"
@@ -32,12 +32,12 @@ def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
         folder: str | None = str(Path.cwd())
     except OSError:  # it has been removed
         folder = None
-    book = load_rulebook(folder, config.settings.steering.ttsr, even_if_off=True)
-    whole = book.with_consent or book  # a project's files are checked before the user agrees to them
+    rule_set = load_rule_set(folder, config.settings.steering.ttsr, even_if_off=True)
+    whole = rule_set.with_consent or rule_set  # a project's files are checked before the user agrees to them
     problems = [*map(str, whole.problems), *(rule.problem for rule in whole.rules if rule.problem)]
     yield from (Finding("FAIL", _SUBJECT, problem) for problem in problems)
-    yield from (Finding("note", _SUBJECT, str(note)) for note in (*whole.notes, *whole.passed_over()))
-    yield from (Finding("note", _SUBJECT, f"Stream rules: {readable(text)}") for text in _summary(book))
+    yield from (Finding("note", _SUBJECT, str(note)) for note in (*whole.notes, *whole.unread_rule_files()))
+    yield from (Finding("note", _SUBJECT, f"Stream rules: {readable(text)}") for text in _summary(rule_set))
 
 
 def doctor(paths: EnginePaths, config: Config, arguments: Namespace) -> Iterable[Finding]:
@@ -50,29 +50,29 @@ def doctor(paths: EnginePaths, config: Config, arguments: Namespace) -> Iterable
         yield Finding("FAIL", _SUBJECT, f"the trusted folders cannot be listed: {error}")
 
 
-def _names(book: Rulebook) -> str:
-    return ", ".join(rule.name for rule in book.active) or "no rule is active"
+def _names(rule_set: RuleSet) -> str:
+    return ", ".join(rule.name for rule in rule_set.active) or "no rule is active"
 
 
-def _summary(book: Rulebook) -> Iterator[str]:
-    whole = book.with_consent or book
-    if book.awaits_consent:
-        yield book.consent_notice
+def _summary(rule_set: RuleSet) -> Iterator[str]:
+    whole = rule_set.with_consent or rule_set
+    if rule_set.awaits_consent:
+        yield rule_set.consent_notice
         yield f"with your consent: {_names(whole)}"
-    if not book.settings.enabled:
-        if book.switched_off_by:
-            yield f"switched off by {book.switched_off_by}"
-        elif book.awaits_consent:
+    if not rule_set.settings.enabled:
+        if rule_set.switched_off_by:
+            yield f"switched off by {rule_set.switched_off_by}"
+        elif rule_set.awaits_consent:
             yield "off in this folder, as it is not trusted"
         elif whole.configured or len(whole.rules) > 1:
             yield "off in this folder, as no settings file sets `enabled` to true"
         return
-    yield f"on in this folder: {_names(book)}"
-    if book.trusted:
-        yield f"you trust {' and '.join(map(str, book.trusted))}; `agentwire-tui trust --remove` ends that"
-    elif book.projects and not book.untrusted:
+    yield f"on in this folder: {_names(rule_set)}"
+    if rule_set.trusted:
+        yield f"you trust {' and '.join(map(str, rule_set.trusted))}; `agentwire-tui trust --remove` ends that"
+    elif rule_set.projects and not rule_set.untrusted:
         yield "`tui.ttsr` agrees to the rules of every project, also of those that you clone"
-    yield _CONTEXT[book.settings.context_mode]
+    yield _CONTEXT[rule_set.settings.context_mode]
     for source, limit in (("thinking", _THINKING), ("tool", _TOOLS)):
-        if names := [rule.name for rule in book.active if any(s.source == source for s in rule.scopes)]:
+        if names := [rule.name for rule in rule_set.active if any(s.source == source for s in rule.scopes)]:
             yield f"{', '.join(names)}: {limit}"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from agentwire_tui.config.examples import failures
 from agentwire_tui.features.lab.document import Section, lines_of
-from agentwire_tui.features.lab.shape import can_be_empty, has_nested_repeat, starts_with_anything
+from agentwire_tui.features.lab.pattern_analysis import can_be_empty, has_nested_repeat, starts_with_anything
 from agentwire_tui.protocol.lab import LabWarning, Verdict
 from agentwire_tui.triggers.model import Examples, Trigger
 from agentwire_tui.triggers.syntax import parse
@@ -63,6 +63,6 @@ def about_breadth(pattern: TimedPattern, sections: Sequence[Section]) -> Iterato
 
 
 def _sample(section: Section) -> list[str]:
-    lines = lines_of(section.content.pieces[-1])
+    lines = lines_of(section.text.chunks[-1])
     spaced = lines[:: max(1, len(lines) // _SAMPLE_LINES)]
     return [line for line in spaced if line.strip() and len(line) <= _LONGEST_SAMPLE_LINE]

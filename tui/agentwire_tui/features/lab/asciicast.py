@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from agentwire_tui.features.lab.document import Unreadable
+from agentwire_tui.features.lab.document import UnreadableSource
 
 LARGEST_SIDE = 1000
 _SIZE = re.compile(r"(\d{1,9})x(\d{1,9})")
@@ -14,7 +14,7 @@ _SIZE = re.compile(r"(\d{1,9})x(\d{1,9})")
 Size = tuple[int, int]
 
 
-class Header(NamedTuple):
+class CastHeader(NamedTuple):
     version: int
     size: Size
     timestamp: float | None
@@ -26,7 +26,7 @@ class Cast(NamedTuple):
     events: list[tuple[float, bytes | Size]]  # output or a new size, by the seconds since it began
 
 
-def header_in(line: str, name: str) -> Header | None:
+def header_in(line: str, name: str) -> CastHeader | None:
     """None unless this is the first line of an asciicast."""
     header = _json(line)
     if not isinstance(header, dict) or "version" not in header:
@@ -39,12 +39,14 @@ def header_in(line: str, name: str) -> Header | None:
     else:
         return None
     if header["version"] not in (2, 3):
-        raise Unreadable(f"{name}:1: only asciicasts of version 2 and 3 can be played")
+        raise UnreadableSource(f"{name}:1: only asciicasts of version 2 and 3 can be played")
     timestamp = header.get("timestamp")
-    return Header(header["version"], _size(sides, f"{name}:1"), timestamp if _is_time(timestamp) else None)
+    return CastHeader(
+        header["version"], _size(sides, f"{name}:1"), timestamp if _is_time(timestamp) else None
+    )
 
 
-def read(header: Header, lines: Iterable[str], name: str) -> Cast:
+def read(header: CastHeader, lines: Iterable[str], name: str) -> Cast:
     events: list[tuple[float, bytes | Size]] = []
     now = 0.0
     for number, line in enumerate(lines, 2):
@@ -63,7 +65,7 @@ def read(header: Header, lines: Iterable[str], name: str) -> Cast:
             case None if not line.endswith("\n"):
                 break  # it is still being recorded, or was cut off
             case _:
-                raise Unreadable(f'{name}:{number}: not an asciicast event, such as [1.5, "o", "text"]')
+                raise UnreadableSource(f'{name}:{number}: not an asciicast event, such as [1.5, "o", "text"]')
     return Cast(header.size, header.timestamp or time.time() - now, events)
 
 
@@ -80,5 +82,5 @@ def _is_time(value: Any) -> bool:
 
 def _size(sides: tuple[Any, ...], place: str) -> Size:
     if len(sides) != 2 or not all(type(side) is int and 0 < side <= LARGEST_SIDE for side in sides):
-        raise Unreadable(f"{place}: the terminal's width and height must be from 1 to {LARGEST_SIDE:,}")
+        raise UnreadableSource(f"{place}: the terminal's width and height must be from 1 to {LARGEST_SIDE:,}")
     return sides[0], sides[1]

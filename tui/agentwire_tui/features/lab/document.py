@@ -12,38 +12,38 @@ from agentwire_tui.store.blocks import Arrival
 from agentwire_tui.watching.notes import RecordingNote
 
 # A search can be cancelled between two pieces.
-PIECE_BYTES = 64 << 10
+CHUNK_BYTES = 64 << 10
 LONG_LINE_BYTES = 4096
 _FEW_LINES = 100
 _ASCII = bytes(range(128))
 
 # Whether a text has letters or digits beyond ASCII. An odd one has a long line or a strange character.
-Kind = Literal["narrow", "wide", "odd"]
+TextKind = Literal["narrow", "wide", "odd"]
 
 
-class Unreadable(Exception):
+class UnreadableSource(Exception):
     """A source cannot be searched. The message is for the user."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Piece:
+class Chunk:
     first: int
     end: int  # one past its last line
     data: bytes  # valid UTF-8, with newlines between the lines
-    kind: Kind
+    kind: TextKind
 
-    def halves(self) -> tuple["Piece", "Piece"]:
+    def halves(self) -> tuple["Chunk", "Chunk"]:
         """Of a piece with several lines."""
         middle = len(self.data) // 2
         cut = self.data.find(b"\n", middle)
         cut = self.data.rfind(b"\n", 0, middle) if cut < 0 else cut
         return self._parted(cut, self.first + self.data.count(b"\n", 0, cut) + 1)
 
-    def cut_before(self, line: int) -> tuple["Piece", "Piece"]:
+    def cut_before(self, line: int) -> tuple["Chunk", "Chunk"]:
         rest = self.data.split(b"\n", line - self.first)[-1]
         return self._parted(len(self.data) - len(rest) - 1, line)
 
-    def lines_at(self, offsets: Iterable[int]) -> Iterator["Piece"]:
+    def lines_at(self, offsets: Iterable[int]) -> Iterator["Chunk"]:
         """Each line that holds one of these bytes, which come in order."""
         number, start, stop = self.first, 0, -1
         for offset in offsets:
@@ -51,27 +51,27 @@ class Piece:
                 number += self.data.count(b"\n", start, offset)
                 start, found = self.data.rfind(b"\n", 0, offset) + 1, self.data.find(b"\n", offset)
                 stop = len(self.data) if found < 0 else found
-                yield Piece(number, number + 1, self.data[start:stop], self.kind)
+                yield Chunk(number, number + 1, self.data[start:stop], self.kind)
 
-    def _parted(self, cut: int, line: int) -> tuple["Piece", "Piece"]:
+    def _parted(self, cut: int, line: int) -> tuple["Chunk", "Chunk"]:
         return (
-            Piece(self.first, line, self.data[:cut], self.kind),
-            Piece(line, self.end, self.data[cut + 1 :], self.kind),
+            Chunk(self.first, line, self.data[:cut], self.kind),
+            Chunk(line, self.end, self.data[cut + 1 :], self.kind),
         )
 
 
-def pieces_of(first: int, text: bytes) -> Iterator[Piece]:
+def chunks_of(first: int, text: bytes) -> Iterator[Chunk]:
     """Each line of `text` ends with a newline."""
     start = 0
     while start < len(text):
-        stop = text.find(b"\n", min(start + PIECE_BYTES, len(text) - 1))
+        stop = text.find(b"\n", min(start + CHUNK_BYTES, len(text) - 1))
         data = text[start:stop]
         end = first + data.count(b"\n") + 1
-        yield Piece(first, end, data, _kind_of(data))
+        yield Chunk(first, end, data, _kind_of(data))
         first, start = end, stop + 1
 
 
-def _kind_of(data: bytes) -> Kind:
+def _kind_of(data: bytes) -> TextKind:
     strides = range(0, len(data) - LONG_LINE_BYTES, LONG_LINE_BYTES)
     if b"\0" in data or any(data.find(b"\n", at, at + LONG_LINE_BYTES) < 0 for at in strides):
         return "odd"
@@ -82,18 +82,18 @@ def _kind_of(data: bytes) -> Kind:
     return "wide" if any(map(str.isalnum, others)) else "narrow"
 
 
-class Content:
+class SectionText:
     """A section's text, which is unpacked when it is first searched."""
 
     def __init__(self, first: int, unpack: Callable[[], bytes]) -> None:
         self._first = first
-        self._held: Callable[[], bytes] | list[Piece] = unpack
+        self._held: Callable[[], bytes] | list[Chunk] = unpack
 
     @property
-    def pieces(self) -> list[Piece]:
+    def chunks(self) -> list[Chunk]:
         """Without a lock, so that threads can unpack several sections at once."""
         if not isinstance(held := self._held, list):
-            self._held = held = list(pieces_of(self._first, held()))
+            self._held = held = list(chunks_of(self._first, held()))
         return held
 
 
@@ -103,14 +103,14 @@ class Section:
 
     first: int
     end: int
-    content: Content
+    content: SectionText
     arrivals: Sequence[Arrival] = ()  # none if the times are not known
     notes: Sequence[RecordingNote] = ()
 
     @classmethod
     def of(cls, first: int, lines: str, arrivals: Sequence[Arrival] = ()) -> "Section":
         text = lines.encode(errors="replace") + b"\n"
-        return cls(first, first + text.count(b"\n"), Content(first, lambda: text), arrivals)
+        return cls(first, first + text.count(b"\n"), SectionText(first, lambda: text), arrivals)
 
     def time_of(self, line_number: int) -> float | None:
         if not self.arrivals:
@@ -124,7 +124,7 @@ class Section:
 
 
 @dataclass(eq=False)
-class Document:
+class SearchDocument:
     recording: str
     label: str
     pane: str = ""
@@ -146,26 +146,26 @@ class Document:
         """Those of the range that it holds, by number."""
         lines: dict[int, str] = {}
         for section in self.sections_in(first, end):
-            for piece in section.content.pieces:
-                for part in _small_parts(piece, first, end):
+            for chunk in section.text.chunks:
+                for part in _small_parts(chunk, first, end):
                     start = max(first, part.first)
                     lines.update(enumerate(lines_of(part)[start - part.first : end - part.first], start))
         return lines
 
 
-def _small_parts(piece: Piece, first: int, end: int) -> Iterator[Piece]:
+def _small_parts(chunk: Chunk, first: int, end: int) -> Iterator[Chunk]:
     """Those that hold the range. Halving costs far less than splitting a whole piece into lines."""
-    if piece.first < end and first < piece.end:
-        if piece.end - piece.first <= max(_FEW_LINES, end - first):
-            yield piece
+    if chunk.first < end and first < chunk.end:
+        if chunk.end - chunk.first <= max(_FEW_LINES, end - first):
+            yield chunk
         else:
-            for half in _halves_of(piece):
+            for half in _halves_of(chunk):
                 yield from _small_parts(half, first, end)
 
 
-_halves_of = lru_cache(maxsize=32)(Piece.halves)
+_halves_of = lru_cache(maxsize=32)(Chunk.halves)
 
 
 @lru_cache(maxsize=8)
-def lines_of(piece: Piece) -> list[str]:
-    return piece.data.decode().split("\n")
+def lines_of(chunk: Chunk) -> list[str]:
+    return chunk.data.decode().split("\n")

@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 from agentwire_tui.config.fields import BUILTIN_FIELDS, given, trigger_from_fields
-from agentwire_tui.features.lab.shape import fault_column
+from agentwire_tui.features.lab.pattern_analysis import error_column
 from agentwire_tui.protocol.editing import Fields
 from agentwire_tui.protocol.lab import FieldError, LabWarning
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.syntax import BadPattern, parse
 
 
-class Draft(NamedTuple):
+class ParsedDraft(NamedTuple):
     trigger: Trigger | None  # None without a usable pattern or `if_command`
     error: FieldError | None
     warnings: list[LabWarning]
@@ -22,14 +22,14 @@ class Draft(NamedTuple):
         return [names.get(number + 1) for number in range(syntax.group_count)]
 
 
-def read_draft(name: str, fields: Fields) -> Draft:
+def read_draft(name: str, fields: Fields) -> ParsedDraft:
     """Only a fault in the pattern stops the search. With another, it goes on without the actions."""
     fields = BUILTIN_FIELDS.get(name, {}) | given(fields)
     pattern = fields.get("pattern", "")
     if pattern == "":
         return _command_draft(name, fields)
     if error := pattern_error(pattern) if isinstance(pattern, str) else None:
-        return Draft(None, error, [])
+        return ParsedDraft(None, error, [])
     trigger, problems = trigger_from_fields(name, fields)
     warnings = [
         LabWarning(kind="template" if "no such group" in p["message"] else "field", message=p["message"])
@@ -40,20 +40,22 @@ def read_draft(name: str, fields: Fields) -> Draft:
             bare = {key: fields[key] for key in keys if key in fields}
             trigger, problems = trigger_from_fields("", bare | {"action": "log"})
     if trigger is None:
-        return Draft(None, FieldError(field="pattern", message=problems[0]["message"], column=None), [])
-    return Draft(trigger, None, warnings)
+        return ParsedDraft(None, FieldError(field="pattern", message=problems[0]["message"], column=None), [])
+    return ParsedDraft(trigger, None, warnings)
 
 
-def _command_draft(name: str, fields: Fields) -> Draft:
+def _command_draft(name: str, fields: Fields) -> ParsedDraft:
     """A trigger on `blocked` has no pattern, but its `if_command` is tried on the recorded prompts."""
     if_command = fields.get("if_command")
     if not (if_command and isinstance(if_command, str)) or str(fields.get("event")).lower() != "blocked":
-        return Draft(None, None, [])
+        return ParsedDraft(None, None, [])
     if error := pattern_error(if_command):
-        return Draft(None, {**error, "field": "if_command"}, [])
+        return ParsedDraft(None, {**error, "field": "if_command"}, [])
     bare = {"event": "blocked", "if_command": if_command, "action": "log"}
     whole = {key: value for key, value in fields.items() if key != "pattern"}
-    return Draft(trigger_from_fields(name, whole).trigger or trigger_from_fields("", bare).trigger, None, [])
+    return ParsedDraft(
+        trigger_from_fields(name, whole).trigger or trigger_from_fields("", bare).trigger, None, []
+    )
 
 
 def pattern_error(pattern: str) -> FieldError | None:
@@ -61,5 +63,5 @@ def pattern_error(pattern: str) -> FieldError | None:
         parse(pattern)
     except BadPattern as error:
         message = str(error).partition(" at position ")[0]
-        return FieldError(field="pattern", message=message, column=fault_column(pattern))
+        return FieldError(field="pattern", message=message, column=error_column(pattern))
     return None

@@ -12,9 +12,9 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.features.lab.drafts import read_draft
-from agentwire_tui.features.lab.messages import UNRECORDED, Answer, Order, Question
 from agentwire_tui.features.lab.process import SearchProcess
-from agentwire_tui.features.lab.sources import Sources
+from agentwire_tui.features.lab.source_resolver import SourceResolver
+from agentwire_tui.features.lab.worker_protocol import UNRECORDED, SearchSpec, WorkerReply, WorkerRequest
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.lab import MOST_PAGE_MATCHES, PAGE_MATCHES, LabResults, LabWarning, Selection
 from agentwire_tui.protocol.server import Peer
@@ -25,9 +25,9 @@ _MOST_LINES_AROUND = 1000
 
 
 @dataclass
-class _Client:
+class _LabClient:
     number: int
-    order: Order | None = None
+    spec: SearchSpec | None = None
     # Its requests are taken in the order in which they came, though naming a source may wait.
     turn: asyncio.Lock = attribute(default_factory=asyncio.Lock)
 
@@ -35,8 +35,8 @@ class _Client:
 class Lab(Feature):
     def __init__(self, context: EngineContext) -> None:
         super().__init__(context)
-        self._sources = Sources(context)
-        self._clients: dict[Peer, _Client] = {}
+        self._sources = SourceResolver(context)
+        self._clients: dict[Peer, _LabClient] = {}
         self._numbers = itertools.count()
         self._process: SearchProcess | None = None
         self._leave_timer: asyncio.TimerHandle | None = None
@@ -68,18 +68,18 @@ class Lab(Feature):
 
     async def _on_lab_search(self, peer: Peer, request: Json) -> Json:
         number, count = field(request, "search", int), _count(request)
-        client = self._clients.setdefault(peer, _Client(next(self._numbers)))
+        client = self._clients.setdefault(peer, _LabClient(next(self._numbers)))
         async with client.turn:
             draft = read_draft(optional_text(request, "name") or "new", field(request, "fields", dict))
             if not draft.error:
-                if client.order is None:
+                if client.spec is None:
                     self._started()
                     await self._watch()
                     await self._written()
                 selection = await self._sources.select(field(request, "source", dict))
                 warnings = draft.warnings + self._about(selection)
                 variables = self.context.TEMPORARY_features.automation.variables
-                client.order = Order(number, selection, draft.trigger, count, warnings, variables)
+                client.spec = SearchSpec(number, selection, draft.trigger, count, warnings, variables)
                 self._begin(client)
         return {"error": draft.error, "group_names": draft.group_names}
 
@@ -121,9 +121,9 @@ class Lab(Feature):
         number, answer = field(request, "search", int), None
         if client := self._clients.get(peer):
             async with client.turn:
-                process = self._process if client.order else None
+                process = self._process if client.spec else None
             if process:
-                answer = await process.ask(Question(client.number, number, kind, arguments))
+                answer = await process.ask(WorkerRequest(client.number, number, kind, arguments))
         if answer is None:
             raise Refused(f"search {number} is not the current one")
         return dict(answer)
@@ -137,9 +137,9 @@ class Lab(Feature):
             ]
         return []
 
-    def _begin(self, client: _Client) -> None:
-        if client.order:
-            self._started().tell(Question(client.number, client.order.number, "search", (client.order,)))
+    def _begin(self, client: _LabClient) -> None:
+        if client.spec:
+            self._started().send(WorkerRequest(client.number, client.spec.number, "search", (client.spec,)))
 
     def _after_forgetting(self, event: Event) -> None:
         if event["type"] == "forgot":
@@ -152,10 +152,10 @@ class Lab(Feature):
         for client in self._clients.values():
             self._begin(client)
 
-    def _end_search(self, client: _Client) -> None:
-        client.order = None
+    def _end_search(self, client: _LabClient) -> None:
+        client.spec = None
         if self._process:
-            self._process.tell(Question(client.number, 0, "close"))
+            self._process.send(WorkerRequest(client.number, 0, "close"))
             self._leave_later()
 
     def _started(self) -> SearchProcess:
@@ -172,21 +172,21 @@ class Lab(Feature):
         self._leave_timer = asyncio.get_running_loop().call_later(UNUSED_SECONDS, self._leave_if_unused)
 
     def _leave_if_unused(self) -> None:
-        if not any(client.order for client in self._clients.values()):
+        if not any(client.spec for client in self._clients.values()):
             self.context.tasks.spawn(self.close())
 
-    def _pass_on(self, results: Answer) -> None:
+    def _pass_on(self, results: WorkerReply) -> None:
         for peer, client in self._clients.items():
-            if client.order and (client.number, client.order.number) == results[:2]:
+            if client.spec and (client.number, client.spec.number) == results[:2]:
                 peer.send_encoded(results.body)
 
     def _report_death(self) -> None:
         self._process = None
         message = f"the search process has ended unexpectedly; see {self.context.paths.log}"
         for peer, client in self._clients.items():
-            if client.order:
-                peer.send(_failed(client.order.number, message))
-                client.order = None
+            if client.spec:
+                peer.send(_failed(client.spec.number, message))
+                client.spec = None
 
 
 def _count(request: Json) -> int:

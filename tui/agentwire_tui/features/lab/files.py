@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from agentwire_tui.features.lab import asciicast
-from agentwire_tui.features.lab.document import Section, Unreadable
+from agentwire_tui.features.lab.document import Section, UnreadableSource
 from agentwire_tui.text.redact import NOTHING, redact_lines
 from agentwire_tui.text.stream import LineStream
 
@@ -20,7 +20,7 @@ def read_file(file: io.BufferedIOBase, name: str, profiles: Path) -> Iterator[Se
     """While an asciicast plays, it yields the share that is done. `profiles` is the user's folder."""
     start = file.readline(_READ_BYTES)
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and b"\0" in start:
-        raise Unreadable(f"{name} is UTF-16; save it as UTF-8")
+        raise UnreadableSource(f"{name} is UTF-16; save it as UTF-8")
     if header := asciicast.header_in(start.decode("utf-8-sig", "replace"), name):
         from agentwire_tui.features.lab.replay import play  # slow to import
 

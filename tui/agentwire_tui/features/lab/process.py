@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from agentwire_tui.features.lab.messages import HEADER, Answer, Question, framed
+from agentwire_tui.features.lab.worker_protocol import HEADER, WorkerReply, WorkerRequest, framed
 
 _LEAVE_SECONDS = 1.0
 
@@ -18,7 +18,7 @@ class SearchProcess:
     """Questions can be put at once, and wait in order while it starts."""
 
     def __init__(
-        self, paths: Sequence[Path], on_results: Callable[[Answer], None], on_death: Callable[[], None]
+        self, paths: Sequence[Path], on_results: Callable[[WorkerReply], None], on_death: Callable[[], None]
     ) -> None:
         self._on_results = on_results
         self._unsent: list[bytes] = []
@@ -29,17 +29,17 @@ class SearchProcess:
         self._started = asyncio.Event()
         self._life = asyncio.create_task(self._live(paths, on_death))
 
-    def tell(self, question: Question) -> None:
+    def send(self, request: WorkerRequest) -> None:
         if self._process is None:
-            self._unsent.append(framed(question))
+            self._unsent.append(framed(request))
         elif self._process.stdin and not self._process.stdin.is_closing():
-            self._process.stdin.write(framed(question))
+            self._process.stdin.write(framed(request))
 
-    async def ask(self, question: Question) -> Any:
+    async def ask(self, request: WorkerRequest) -> Any:
         """None if the search is over."""
         ref = next(self._refs)
         self._awaited[ref] = asyncio.get_running_loop().create_future()
-        self.tell(question._replace(ref=ref))
+        self.send(request._replace(ref=ref))
         return await self._awaited[ref]
 
     async def close(self) -> None:
@@ -78,10 +78,10 @@ class SearchProcess:
     async def _listen(self, answers: asyncio.StreamReader) -> None:
         while True:
             (size,) = HEADER.unpack(await answers.readexactly(HEADER.size))
-            answer: Answer = pickle.loads(await answers.readexactly(size))
+            reply: WorkerReply = pickle.loads(await answers.readexactly(size))
             if self._closing:
                 continue
-            if answer.ref is None:
-                self._on_results(answer)
-            elif not (future := self._awaited.pop(answer.ref)).done():
-                future.set_result(answer.body)
+            if reply.ref is None:
+                self._on_results(reply)
+            elif not (future := self._awaited.pop(reply.ref)).done():
+                future.set_result(reply.body)

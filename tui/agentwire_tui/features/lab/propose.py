@@ -44,48 +44,50 @@ _FILLERS = frozenset(
 )
 
 
-class _Kind(NamedTuple):
+class _ValueKind(NamedTuple):
     name: str
     found_by: str
     written: str  # matches all that `found_by` does
 
 
-def _alike(name: str, pattern: str, before: str = r"(?<![\w.])", after: str = r"(?!\w)") -> _Kind:
-    return _Kind(name, f"{before}{pattern}{after}", pattern)
+def _alike(name: str, pattern: str, before: str = r"(?<![\w.])", after: str = r"(?!\w)") -> _ValueKind:
+    return _ValueKind(name, f"{before}{pattern}{after}", pattern)
 
 
 _DATE, _CLOCK = r"\d{4}-\d\d-\d\d", r"\d\d?:\d\d:\d\d"
 _KINDS = (
-    _Kind("secret", re.escape(REDACTED), r"\S+"),
-    _Kind("url", r"""\b[a-z][a-z0-9+]*://[^\s"'<>]*[^\s"'<>.,;:!?)\]}]""", r"\w[\w+]*://\S+"),
-    _Kind("uuid", r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b", r"[0-9a-fA-F-]{36}"),
-    _Kind("time", rf"\b{_DATE}[T ]{_CLOCK}(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?", rf"{_DATE}[T ][\d:.,Z+-]+"),
+    _ValueKind("secret", re.escape(REDACTED), r"\S+"),
+    _ValueKind("url", r"""\b[a-z][a-z0-9+]*://[^\s"'<>]*[^\s"'<>.,;:!?)\]}]""", r"\w[\w+]*://\S+"),
+    _ValueKind("uuid", r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b", r"[0-9a-fA-F-]{36}"),
+    _ValueKind(
+        "time", rf"\b{_DATE}[T ]{_CLOCK}(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?", rf"{_DATE}[T ][\d:.,Z+-]+"
+    ),
     _alike("date", _DATE),
-    _Kind("time", rf"(?<![\w:]){_CLOCK}(?:\.\d+)?(?![\w:])", r"\d+:\d\d:[\d.]+"),
-    _Kind("email", r"\b[\w.+-]+@[A-Za-z][\w-]*(?:\.[\w-]+)*\.[A-Za-z]{2,}\b", r"[\w.+-]+@[\w.-]+"),
-    _Kind("address", r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b", r"\d+\.\d+\.\d+\.[\d:]+"),
-    _Kind("address", r"\blocalhost:\d+\b", r"[\w.-]+:\d+"),
-    _Kind("address", r"(?<![\w:])(?:[0-9a-fA-F]{1,4}::?){4,}[0-9a-fA-F]{1,4}\b", r"[0-9a-fA-F:]+"),
+    _ValueKind("time", rf"(?<![\w:]){_CLOCK}(?:\.\d+)?(?![\w:])", r"\d+:\d\d:[\d.]+"),
+    _ValueKind("email", r"\b[\w.+-]+@[A-Za-z][\w-]*(?:\.[\w-]+)*\.[A-Za-z]{2,}\b", r"[\w.+-]+@[\w.-]+"),
+    _ValueKind("address", r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b", r"\d+\.\d+\.\d+\.[\d:]+"),
+    _ValueKind("address", r"\blocalhost:\d+\b", r"[\w.-]+:\d+"),
+    _ValueKind("address", r"(?<![\w:])(?:[0-9a-fA-F]{1,4}::?){4,}[0-9a-fA-F]{1,4}\b", r"[0-9a-fA-F:]+"),
     _alike("address", r"0x[0-9a-fA-F]+"),
     # A slash between two words or two numbers, as in and/or or 3/10, makes no path.
-    _Kind(
+    _ValueKind(
         "path",
         r"(?<![\w.@~/+-])(?:(?:~|\.\.?)?/[\w.@+-]+(?:/[\w.@+-]+)*|[\w.@+-]*[^\W\d][\w.@+-]*(?:/[\w.@+-]+){2,}"
         r"|[\w.@+-]+/[\w.@+-]*\.[A-Za-z]\w{0,5}\b|[\w.-]+\.[A-Za-z]\w{0,4}(?=:\d|\(\d)"
         r"|[\w.-]+\.(?:py|[jt]sx?|rs|go|rb|java|cpp|[ch]|md|json|ya?ml|toml|txt|log|sh)\b)(?<!\.)/?",
         r"[\w.@~/+-]+",
     ),
-    _Kind("hash", r"\b(?=[0-9a-f]*[a-f])(?=[0-9a-f]*\d)[0-9a-f]{7,}\b", r"[0-9a-f]{7,}"),
-    _Kind("version", r"(?:(?<![\w.])|(?<=\bv))\d+(?:\.\d+){2,}\b", r"\d+(?:\.\d+)+"),
-    _Kind(
+    _ValueKind("hash", r"\b(?=[0-9a-f]*[a-f])(?=[0-9a-f]*\d)[0-9a-f]{7,}\b", r"[0-9a-f]{7,}"),
+    _ValueKind("version", r"(?:(?<![\w.])|(?<=\bv))\d+(?:\.\d+){2,}\b", r"\d+(?:\.\d+)+"),
+    _ValueKind(
         "duration",
         r"(?<![\w.])\d+(?:\.\d+)? ?(?:[mµn]?s|min|[mh])(?: ?\d+(?:\.\d+)?[ms]){0,2}(?!\w)",
         r"\d[\d. hms]*(?:[mµn]?s|min|[mh])",
     ),
-    _Kind("number", r"(?<![\w.])\d{1,3}(?:,\d{3})+\b", r"\d[\d,]*"),
-    _Kind("number", r"(?<![\w.])\d+\.\d+", r"\d+(?:\.\d+)?"),
+    _ValueKind("number", r"(?<![\w.])\d{1,3}(?:,\d{3})+\b", r"\d[\d,]*"),
+    _ValueKind("number", r"(?<![\w.])\d+\.\d+", r"\d+(?:\.\d+)?"),
     # Digits that end a word, as in utf8 or E0308, are part of its name.
-    _Kind("number", r"(?<!\w)\d+", r"\d+"),
+    _ValueKind("number", r"(?<!\w)\d+", r"\d+"),
 )
 _VARIABLE = re.compile("|".join(f"({kind.found_by})" for kind in _KINDS))
 
@@ -114,7 +116,7 @@ def _core(line: str) -> str:
     return _BORDER.sub("", core) or line.strip()[:LONGEST_LINE]
 
 
-def _pieces(text: str) -> Iterator[tuple[str, _Kind | None]]:
+def _pieces(text: str) -> Iterator[tuple[str, _ValueKind | None]]:
     done = 0
     for found, _ in zip(_VARIABLE.finditer(text), range(_MOST_GROUPS), strict=False):
         yield text[done : found.start()], None
@@ -125,7 +127,7 @@ def _pieces(text: str) -> Iterator[tuple[str, _Kind | None]]:
     yield text[done : rest.start() if rest else None].rstrip(), None
 
 
-def _pattern(pieces: list[tuple[str, _Kind | None]]) -> str:
+def _pattern(pieces: list[tuple[str, _ValueKind | None]]) -> str:
     written, used = "", Counter[str]()
     before = ["", ""]  # the last group's name, and the text after it
     for text, kind in pieces:

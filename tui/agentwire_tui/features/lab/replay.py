@@ -10,8 +10,8 @@ from agentwire_tui.agents.profile import Profile, load_profiles
 from agentwire_tui.agents.reading import Reading, read_screen
 from agentwire_tui.features.lab.asciicast import Cast, Size
 from agentwire_tui.features.lab.document import Section
-from agentwire_tui.features.lab.finding import give_up
-from agentwire_tui.features.lab.stage import Stage, stage
+from agentwire_tui.features.lab.matching import raise_too_slow
+from agentwire_tui.features.lab.scratch_pane import ScratchPane, open_scratch_pane
 from agentwire_tui.store.blocks import ARRIVAL_SECONDS, Arrival
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match
@@ -27,8 +27,8 @@ _SETTLE_SECONDS = 2.0
 
 def play(cast: Cast, profiles: Path) -> Iterator[Section | float]:
     """The share that is done, again and again, and at last the lines."""
-    with stage(cast.size) as empty:
-        player = _Player(empty, load_profiles(profiles)[0], cast.began)
+    with open_scratch_pane(cast.size) as empty:
+        player = _CastPlayer(empty, load_profiles(profiles)[0], cast.began)
         for index, (moment, event) in enumerate(cast.events):
             player.wait_until(moment)
             if isinstance(event, bytes):
@@ -42,25 +42,25 @@ def play(cast: Cast, profiles: Path) -> Iterator[Section | float]:
         yield Section.of(0, "\n".join(player.lines), player.arrivals).with_notes(notes)
 
 
-class _Player:
+class _CastPlayer:
     """It is also the lanes' sink."""
 
-    def __init__(self, empty: Stage, profiles: Sequence[Profile], began: float) -> None:
+    def __init__(self, empty: ScratchPane, profiles: Sequence[Profile], began: float) -> None:
         self.lines: list[str] = []
         self.arrivals: list[Arrival] = []
         self.notes: list[RecordingNote] = []
-        self._stage, self._profiles, self._began = empty, profiles, began
+        self._pane, self._profiles, self._began = empty, profiles, began
         self._now = self._captured_at = 0.0
         self._reading, self._status = Reading(), Status()
-        self._lanes = Lanes(Scanner(Matcher([], give_up), self, note=self.notes.append))
+        self._lanes = Lanes(Scanner(Matcher([], raise_too_slow), self, note=self.notes.append))
         self._lanes.begin(FirstLook(empty.capture(0), self._reading), self._now, fire=True)
 
     def print(self, data: bytes) -> None:
-        self._stage.write(data)
+        self._pane.write(data)
         self._lanes.feed(data, self._now)
 
     def resize(self, size: Size) -> None:
-        self._stage.resize(size)
+        self._pane.resize(size)
         self._lanes.resize(*size)
         self._lanes.look(self._now)
 
@@ -85,7 +85,7 @@ class _Player:
         lanes, now = self._lanes, self._now
         self._captured_at = now
         lanes.capture_started()
-        screen = self._stage.capture(lanes.history_for(self._reading))
+        screen = self._pane.capture(lanes.history_for(self._reading))
         self._reading = read_screen(self._profiles, screen, self._reading)
         lanes.show(screen, self._reading, now, ignored=False)
         self._follow_dialog()

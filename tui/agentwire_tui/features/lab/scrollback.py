@@ -3,7 +3,7 @@
 import asyncio
 
 from agentwire_tui.agents.reading import Reading
-from agentwire_tui.features.lab.document import Document, Section, lines_of
+from agentwire_tui.features.lab.document import SearchDocument, Section, lines_of
 from agentwire_tui.text.redact import redact_lines
 from agentwire_tui.tmux.capture import capture
 from agentwire_tui.tmux.server import Command, Tmux, TmuxError
@@ -42,7 +42,7 @@ def whole_pane(tmux: Tmux, pane: str, bookmark: Bookmark | None) -> Section | No
     return _numbered([without_start(line, resumed.omitted) for line, resumed in lines if resumed.is_new])
 
 
-def older_lines(tmux: Tmux, document: Document) -> Section | None:
+def older_lines(tmux: Tmux, document: SearchDocument) -> Section | None:
     """There are none if the recording's own first lines were forgotten or trimmed."""
     if not document.sections or document.sections[0].first != 0:
         return None
@@ -57,11 +57,11 @@ def older_lines(tmux: Tmux, document: Document) -> Section | None:
     return None
 
 
-def _fits_in(document: Document, count: int) -> bool:
+def _fits_in(document: SearchDocument, count: int) -> bool:
     """If not, the history has lost the recording's start, and what looks like it is a repeat."""
     for section in document.sections:
-        for piece in section.content.pieces:
-            if (count := count - sum(bool(line.strip()) for line in lines_of(piece))) < -_SPARE_LINES:
+        for chunk in section.text.chunks:
+            if (count := count - sum(bool(line.strip()) for line in lines_of(chunk))) < -_SPARE_LINES:
                 return False
     return True
 

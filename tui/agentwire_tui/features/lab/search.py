@@ -6,14 +6,14 @@ from collections.abc import Generator, Iterator
 from itertools import chain
 
 from agentwire_tui.features.lab import advice
-from agentwire_tui.features.lab.describing import LONGEST_SHOWN, Describer
-from agentwire_tui.features.lab.document import Document, Section, Unreadable
-from agentwire_tui.features.lab.finding import TooSlow, matcher_for
-from agentwire_tui.features.lab.library import MOST_BYTES, Library
-from agentwire_tui.features.lab.messages import Order
-from agentwire_tui.features.lab.order import Placed, Walk
-from agentwire_tui.features.lab.runs import Commands, Persistent, Run, Transient
-from agentwire_tui.features.lab.sparkline import Axis
+from agentwire_tui.features.lab.describer import LONGEST_SHOWN, MatchDescriber
+from agentwire_tui.features.lab.document import SearchDocument, Section, UnreadableSource
+from agentwire_tui.features.lab.finders import CommandFinder, LineRange, PersistentFinder, TransientFinder
+from agentwire_tui.features.lab.match_cursor import LocatedMatch, MatchCursor
+from agentwire_tui.features.lab.matching import PatternTooSlow, matcher_for
+from agentwire_tui.features.lab.source_loader import MOST_BYTES, SourceLoader
+from agentwire_tui.features.lab.sparkline import SparklineAxis
+from agentwire_tui.features.lab.worker_protocol import SearchSpec
 from agentwire_tui.protocol.lab import (
     MOST_PAGE_MATCHES,
     LabMatch,
@@ -31,24 +31,24 @@ Steps = Generator[None, None, None]
 
 
 class Search:
-    def __init__(self, order: Order, library: Library) -> None:
-        self.order, self._library = order, library
+    def __init__(self, spec: SearchSpec, loader: SourceLoader) -> None:
+        self.spec, self._loader = spec, loader
         self.state: State = "loading"
         self.count = 0
         self.changed = True  # since the last results
         self._message = ""
-        self._documents: list[Document] = []
-        self._runs: dict[Section, list[Run]] = {}
-        self._spreads: dict[Section, Counter[int]] = {}
-        self._axis = Axis([])
+        self._documents: list[SearchDocument] = []
+        self._ranges: dict[Section, list[LineRange]] = {}
+        self._histograms: dict[Section, Counter[int]] = {}
+        self._axis = SparklineAxis([])
         self._seconds = 0.0
         self._version = 0
-        self._warnings = list(order.warnings)
+        self._warnings = list(spec.warnings)
         self._verdicts: list[Verdict] = []
         self._described: dict[str, LabMatch] = {}
-        if order.trigger:
-            self._finder = _finder_for(order.trigger)
-            self._describer = Describer(order.trigger, order.variables)
+        if spec.trigger:
+            self._finder = _finder_for(spec.trigger)
+            self._describer = MatchDescriber(spec.trigger, spec.variables)
         self._steps: Steps | None = self._first_pass()
 
     @property
@@ -70,7 +70,7 @@ class Search:
             next(self._steps or iter(()))
         except StopIteration:
             self._steps = None
-        except (TooSlow, Unreadable) as error:
+        except (PatternTooSlow, UnreadableSource) as error:
             self._stop(error)
         self._seconds += (time.process_time() - began) * searching
 
@@ -79,21 +79,24 @@ class Search:
             self._steps = self._later_pass()
 
     def results(self) -> LabResults:
-        matches = self.page(0, None, self.order.first_page)["matches"]
+        matches = self.page(0, None, self.spec.first_page)["matches"]
         self.changed = False
-        counts = {d: sum(run.count for run in runs) for d, runs in self._runs_by_document().items()}
+        counts = {
+            d: sum(line_range.count for line_range in ranges)
+            for d, ranges in self._ranges_by_document().items()
+        }
         sections = [section for document in self._documents for section in document.sections]
-        spread: Counter[int] = Counter()
-        for each in self._spreads.values():
-            spread.update(each)
+        histogram: Counter[int] = Counter()
+        for each in self._histograms.values():
+            histogram.update(each)
         return LabResults(
             type="lab_results",
             time=time.time(),
-            search=self.order.number,
+            search=self.spec.number,
             state=self.state,
             message=self._message,
             count=self.count,
-            lines=sum(section.end - section.first for section in self._runs),
+            lines=sum(section.end - section.first for section in self._ranges),
             total_lines=sum(section.end - section.first for section in sections),
             seconds=self._seconds,
             matches=matches,
@@ -102,17 +105,17 @@ class Search:
                 for d in sorted(counts, key=counts.__getitem__, reverse=True)
                 if counts[d]
             ],
-            sparkline=self._axis.sparkline(spread) if sections else None,
+            sparkline=self._axis.sparkline(histogram) if sections else None,
             examples=self._verdicts,
             warnings=self._warnings,
         )
 
     def page(self, offset: int, match: str | None, count: int) -> Page:
-        walk, matches = Walk(self._runs_by_document()), []
+        walk, matches = MatchCursor(self._ranges_by_document()), []
         try:
             walk.skip_to(match) if match else walk.skip(offset)
             matches = self._describe(walk.take(count))
-        except TooSlow as error:
+        except PatternTooSlow as error:
             self._stop(error)
         return Page(offset=walk.offset, count=self.count, matches=matches)
 
@@ -126,8 +129,8 @@ class Search:
         first, end = min(held, default=middle), max(held, default=middle - 1) + 1
         matches: list[LabMatch] = []
         try:
-            matches = self._describe(list(self._placed_in(document, first, end)))
-        except TooSlow as error:
+            matches = self._describe(list(self._located_in(document, first, end)))
+        except PatternTooSlow as error:
             self._stop(error)
         return Lines(
             recording=document.recording,
@@ -139,24 +142,24 @@ class Search:
 
     @property
     def _is_recorded(self) -> bool:
-        return self.order.selection["kind"] not in ("file", "unrecorded")
+        return self.spec.selection["kind"] not in ("file", "unrecorded")
 
     def _first_pass(self) -> Steps:
-        trigger = self.order.trigger
+        trigger = self.spec.trigger
         if trigger and trigger.pattern:
             self._warnings += advice.about_form(trigger)
             self._verdicts = advice.verdicts(trigger)
         self._take((yield from self._load()))
         self.state, self._message = "searching", ""
         yield from self._scan()
-        sections = list(self._runs)
+        sections = list(self._ranges)
         if trigger and trigger.pattern:
             lines = sum(section.end - section.first for section in sections)
             if not any(warning["kind"] == "slow" for warning in self._warnings):
                 self._warnings += advice.about_cost(self._seconds, lines, self.count)
             if self.count and not trigger.persistent:
                 self._warnings += advice.about_breadth(self._describer.pattern, sections)
-        if self._is_recorded and self._library.shelf.is_cut:
+        if self._is_recorded and self._loader.recordings.is_cut:
             message = (
                 f"Only the newest {MOST_BYTES >> 20} MB are searched; `agentwire-tui test` has no limit."
             )
@@ -164,98 +167,111 @@ class Search:
         self.state, self.changed = "done", True
 
     def _later_pass(self) -> Steps:
-        if self._library.shelf.version != self._version:
+        if self._loader.recordings.version != self._version:
             documents = yield from self._load()
             if _contents(documents) != _contents(self._documents):
                 self._take(documents)
                 yield from self._scan()
                 self.changed = True
 
-    def _load(self) -> Generator[None, None, list[Document]]:
-        self._version = self._library.shelf.version if self._is_recorded else 0
-        loading = self._library.load(self.order.selection)
+    def _load(self) -> Generator[None, None, list[SearchDocument]]:
+        self._version = self._loader.recordings.version if self._is_recorded else 0
+        loading = self._loader.load(self.spec.selection)
         while True:
             try:
                 doing = next(loading)
             except StopIteration as loaded:
-                documents: list[Document] = loaded.value
+                documents: list[SearchDocument] = loaded.value
                 return documents
             if self.state == "loading":
                 self._message, self.changed = doing, True
             yield
 
-    def _take(self, documents: list[Document]) -> None:
+    def _take(self, documents: list[SearchDocument]) -> None:
         self._documents, self._described = documents, {}
         sections = [section for document in documents for section in document.sections]
-        axis, self._axis = self._axis, Axis(sections)
-        self._runs = {section: self._runs[section] for section in sections if section in self._runs}
+        axis, self._axis = self._axis, SparklineAxis(sections)
+        self._ranges = {section: self._ranges[section] for section in sections if section in self._ranges}
         same_buckets = axis.scale == self._axis.scale
-        self._spreads = {s: self._spreads[s] for s in self._runs if same_buckets and s in self._spreads}
-        self.count = sum(run.count for runs in self._runs.values() for run in runs)
+        self._histograms = {
+            s: self._histograms[s] for s in self._ranges if same_buckets and s in self._histograms
+        }
+        self.count = sum(line_range.count for ranges in self._ranges.values() for line_range in ranges)
 
     def _scan(self) -> Steps:
         """The newest lines first, except that a persistent trigger has to start at the beginning."""
         paths = [
             (d, *pair) for d in self._documents for pair in zip([None, *d.sections], d.sections, strict=False)
         ]
-        if not self.order.trigger:
-            self._runs = {section: [] for d in self._documents for section in d.sections}
+        if not self.spec.trigger:
+            self._ranges = {section: [] for d in self._documents for section in d.sections}
             return
         finder = self._finder
-        if isinstance(finder, Persistent):
-            finder.keep_only(self._runs)
+        if isinstance(finder, PersistentFinder):
+            finder.keep_only(self._ranges)
         else:
             paths.sort(key=lambda place: _newness(place[2]), reverse=True)
-            finder.expect(section for _, _, section in paths if section not in self._runs)
+            finder.expect(section for _, _, section in paths if section not in self._ranges)
         for document, previous, section in paths:
-            if not finder.is_current(previous, section) or section not in self._runs:
+            if not finder.is_current(previous, section) or section not in self._ranges:
                 self._keep(section, (yield from finder.scan(document, previous, section)))
-            if section not in self._spreads:
-                self._spreads[section] = self._axis.spread(self._runs[section])
+            if section not in self._histograms:
+                self._histograms[section] = self._axis.histogram(self._ranges[section])
                 yield
 
-    def _keep(self, section: Section, runs: list[Run]) -> None:
-        self.count += sum(run.count for run in runs) - sum(run.count for run in self._runs.get(section, ()))
-        self._runs[section] = runs
-        self._spreads.pop(section, None)
+    def _keep(self, section: Section, ranges: list[LineRange]) -> None:
+        self.count += sum(line_range.count for line_range in ranges) - sum(
+            line_range.count for line_range in self._ranges.get(section, ())
+        )
+        self._ranges[section] = ranges
+        self._histograms.pop(section, None)
         self.changed |= self.state == "searching"
 
-    def _stop(self, error: TooSlow | Unreadable) -> None:
-        self.state = "timed_out" if isinstance(error, TooSlow) else "failed"
+    def _stop(self, error: PatternTooSlow | UnreadableSource) -> None:
+        self.state = "timed_out" if isinstance(error, PatternTooSlow) else "failed"
         self._message, self._steps, self.changed = str(error), None, True
 
-    def _runs_by_document(self) -> dict[Document, list[Run]]:
+    def _ranges_by_document(self) -> dict[SearchDocument, list[LineRange]]:
         return {
-            document: list(chain.from_iterable(self._runs.get(section, ()) for section in document.sections))
+            document: list(
+                chain.from_iterable(self._ranges.get(section, ()) for section in document.sections)
+            )
             for document in self._documents
         }
 
-    def _placed_in(self, document: Document, first: int, end: int) -> Iterator[Placed]:
-        waiting = [run for section in document.sections_in(first, end) for run in self._runs.get(section, ())]
+    def _located_in(self, document: SearchDocument, first: int, end: int) -> Iterator[LocatedMatch]:
+        waiting = [
+            line_range
+            for section in document.sections_in(first, end)
+            for line_range in self._ranges.get(section, ())
+        ]
         waiting.reverse()
         room = MOST_PAGE_MATCHES
         while waiting and room > 0:
-            if (run := waiting.pop()).first < end and first < run.end:
-                waiting += reversed(run.parts)
-                yield from (Placed(document, run.section, finding) for finding in run.findings[:room])
-                room -= len(run.findings)
+            if (line_range := waiting.pop()).first < end and first < line_range.end:
+                waiting += reversed(line_range.parts)
+                yield from (
+                    LocatedMatch(document, line_range.section, line_match)
+                    for line_match in line_range.line_matches[:room]
+                )
+                room -= len(line_range.line_matches)
 
-    def _describe(self, page: list[Placed]) -> list[LabMatch]:
+    def _describe(self, page: list[LocatedMatch]) -> list[LabMatch]:
         known = self._described
         self._described = {p.id: known.get(p.id) or self._describer.describe(p) for p in page}
-        return [self._described[placed.id] for placed in page]
+        return [self._described[located.id] for located in page]
 
 
-def _finder_for(trigger: Trigger) -> Commands | Persistent | Transient:
+def _finder_for(trigger: Trigger) -> CommandFinder | PersistentFinder | TransientFinder:
     if not trigger.pattern:
-        return Commands(trigger)
+        return CommandFinder(trigger)
     matcher = matcher_for(trigger)
-    return Persistent(matcher) if trigger.persistent else Transient(trigger, matcher)
+    return PersistentFinder(matcher) if trigger.persistent else TransientFinder(trigger, matcher)
 
 
 def _newness(section: Section) -> tuple[float, int]:
     return section.time_of(section.end) or 0.0, section.first
 
 
-def _contents(documents: list[Document]) -> list[tuple[str, list[Section]]]:
+def _contents(documents: list[SearchDocument]) -> list[tuple[str, list[Section]]]:
     return [(document.label, document.sections) for document in documents]

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
 from agentwire_tui.features.lab.document import Section
-from agentwire_tui.features.lab.runs import Run
+from agentwire_tui.features.lab.finders import LineRange
 from agentwire_tui.protocol.lab import SPARKLINE_BUCKETS, Sparkline
 
 
-class Axis:
+class SparklineAxis:
     """A bucket's width is a power of two, so that the buckets seldom move while a source grows."""
 
     def __init__(self, sections: Sequence[Section]) -> None:
@@ -23,19 +23,22 @@ class Axis:
         self.scale = (bool(times), width)
         self._buckets = range(low // width, high // width + 1)
 
-    def spread(self, runs: Iterable[Run]) -> Counter[int]:
+    def histogram(self, ranges: Iterable[LineRange]) -> Counter[int]:
         """The matches in each bucket."""
         counts: Counter[int] = Counter()
-        waiting = list(runs)
+        waiting = list(ranges)
         while waiting:
-            run = waiting.pop()
-            bucket = self._bucket(run.section, run.first)
-            if bucket != self._bucket(run.section, run.end - 1):
-                waiting += run.cut_before(
-                    min(max(self._next_start(run, bucket or 0), run.first + 1), run.end - 1)
+            line_range = waiting.pop()
+            bucket = self._bucket(line_range.section, line_range.first)
+            if bucket != self._bucket(line_range.section, line_range.end - 1):
+                waiting += line_range.cut_before(
+                    min(
+                        max(self._next_start(line_range, bucket or 0), line_range.first + 1),
+                        line_range.end - 1,
+                    )
                 )
             elif bucket is not None:
-                counts[bucket] += run.count
+                counts[bucket] += line_range.count
         return counts
 
     def sparkline(self, counts: Counter[int]) -> Sparkline:
@@ -47,14 +50,14 @@ class Axis:
             counts=[counts[bucket] for bucket in self._buckets],
         )
 
-    def _next_start(self, run: Run, bucket: int) -> int:
+    def _next_start(self, line_range: LineRange, bucket: int) -> int:
         """The first line of a later bucket."""
         by_time, width = self.scale
         if not by_time:
             return (bucket + 1) * width
-        arrivals = run.section.arrivals
+        arrivals = line_range.section.arrivals
         index = bisect_left(arrivals, (bucket + 1) * width, key=attrgetter("time"))
-        return arrivals[index].line_number if index < len(arrivals) else run.end
+        return arrivals[index].line_number if index < len(arrivals) else line_range.end
 
     def _bucket(self, section: Section, line_number: int) -> int | None:
         by_time, width = self.scale

@@ -9,9 +9,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentwire_tui.features.lab.library import MOST_BYTES, Library
-from agentwire_tui.features.lab.messages import HEADER, Answer, Question, framed
 from agentwire_tui.features.lab.search import Search
+from agentwire_tui.features.lab.source_loader import MOST_BYTES, SourceLoader
+from agentwire_tui.features.lab.worker_protocol import HEADER, WorkerReply, WorkerRequest, framed
 from agentwire_tui.protocol.wire import encode
 
 # Between two results, until the first page is full and after that.
@@ -21,17 +21,17 @@ FOLLOW_SECONDS = 0.15
 
 
 @dataclass
-class _Client:
+class _ClientSearch:
     search: Search
     results_due: float
     has_full_page: bool = False
 
 
-class Worker:
-    def __init__(self, library: Library) -> None:
-        self._library = library
-        self._clients: dict[int, _Client] = {}
-        self._waiting: list[Question] = []  # about a source that is loading or growing
+class SearchWorker:
+    def __init__(self, loader: SourceLoader) -> None:
+        self._loader = loader
+        self._clients: dict[int, _ClientSearch] = {}
+        self._waiting: list[WorkerRequest] = []  # about a source that is loading or growing
         self._follow_at = 0.0
 
     def run(self) -> None:
@@ -48,8 +48,8 @@ class Worker:
                     client.search.step()
                 self._publish(number, client)
             waiting, self._waiting = self._waiting, []
-            for question in waiting:
-                self._take(question)
+            for request in waiting:
+                self._take(request)
 
     def _patience(self) -> float | None:
         searches = [client.search for client in self._clients.values()]
@@ -57,27 +57,27 @@ class Worker:
             return 0
         return max(0, self._follow_at - time.monotonic()) if any(s.follows for s in searches) else None
 
-    def _take(self, question: Question) -> None:
-        client = self._clients.get(question.client)
-        if question.kind == "search":
-            search = Search(question.arguments[0], self._library)
-            self._clients[question.client] = _Client(search, time.monotonic() + FIRST_RESULTS_SECONDS)
-        elif question.kind == "close":
-            self._clients.pop(question.client, None)
-        elif client is None or client.search.order.number != question.search:
-            _send(Answer(question.client, question.search, question.ref, None))
+    def _take(self, request: WorkerRequest) -> None:
+        client = self._clients.get(request.client)
+        if request.kind == "search":
+            search = Search(request.arguments[0], self._loader)
+            self._clients[request.client] = _ClientSearch(search, time.monotonic() + FIRST_RESULTS_SECONDS)
+        elif request.kind == "close":
+            self._clients.pop(request.client, None)
+        elif client is None or client.search.spec.number != request.search:
+            _send(WorkerReply(request.client, request.search, request.ref, None))
         elif client.search.is_changing:
-            self._waiting.append(question)
+            self._waiting.append(request)
         else:
-            answer = getattr(client.search, question.kind)(*question.arguments)
-            _send(Answer(question.client, question.search, question.ref, answer))
+            reply = getattr(client.search, request.kind)(*request.arguments)
+            _send(WorkerReply(request.client, request.search, request.ref, reply))
 
-    def _publish(self, number: int, client: _Client) -> None:
+    def _publish(self, number: int, client: _ClientSearch) -> None:
         search = client.search
-        page_filled = not client.has_full_page and search.count >= max(1, search.order.first_page)
+        page_filled = not client.has_full_page and search.count >= max(1, search.spec.first_page)
         if search.changed and (page_filled or not search.busy or time.monotonic() >= client.results_due):
             client.has_full_page |= page_filled
-            _send(Answer(number, search.order.number, None, encode(search.results())))
+            _send(WorkerReply(number, search.spec.number, None, encode(search.results())))
             client.results_due = time.monotonic() + (
                 RESULTS_SECONDS
                 if client.has_full_page or search.state == "loading"
@@ -94,18 +94,18 @@ def _read(size: int) -> bytes:
     return data
 
 
-def _send(answer: Answer) -> None:
-    sys.stdout.buffer.write(framed(answer))
+def _send(reply: WorkerReply) -> None:
+    sys.stdout.buffer.write(framed(reply))
     sys.stdout.buffer.flush()
 
 
 def main(store: str, tmux_socket: str, profiles: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # a terminal's Ctrl-C is for the engine
-    library = Library(Path(store), Path(tmux_socket), Path(profiles), MOST_BYTES)
+    loader = SourceLoader(Path(store), Path(tmux_socket), Path(profiles), MOST_BYTES)
     try:
-        Worker(library).run()
+        SearchWorker(loader).run()
     except (EOFError, BrokenPipeError):
-        library.close()
+        loader.close()
         os._exit(0)  # freeing every line, or flushing to a closed pipe, would be of no use
 
 

@@ -51,7 +51,7 @@ class FoundPlan:
     after: str  # and under the last
 
 
-class _Step(NamedTuple):
+class _NumberedLine(NamedTuple):
     number: int
     text: str
     start: int
@@ -60,7 +60,7 @@ class _Step(NamedTuple):
 
 def find_plan(text: str) -> FoundPlan | None:
     text = text[-WINDOW:].replace("\r", "")
-    steps = [_Step(int(step[1]), step[2].strip(), *step.span()) for step in STEP.finditer(text)]
+    steps = [_NumberedLine(int(step[1]), step[2].strip(), *step.span()) for step in STEP.finditer(text)]
     if (header := _HEADER.search(text)) and len(later := [s for s in steps if s.start > header.end()]) >= 2:
         return _plan(header[0].strip("#*: \t"), later, True, text)
     run = _longest_run(steps)
@@ -83,8 +83,8 @@ def _starts_with_verb(step: str) -> bool:
     return step.split()[0].strip("*").rstrip(".,;:").lower() in _VERBS
 
 
-def _longest_run(steps: list[_Step]) -> list[_Step]:
-    runs: list[list[_Step]] = [[]]
+def _longest_run(steps: list[_NumberedLine]) -> list[_NumberedLine]:
+    runs: list[list[_NumberedLine]] = [[]]
     for step in steps:
         if runs[-1] and step.number != runs[-1][-1].number + 1:
             runs.append([])
@@ -92,6 +92,6 @@ def _longest_run(steps: list[_Step]) -> list[_Step]:
     return max(runs, key=len)
 
 
-def _plan(title: str, steps: list[_Step], has_header: bool, text: str) -> FoundPlan:
+def _plan(title: str, steps: list[_NumberedLine], has_header: bool, text: str) -> FoundPlan:
     texts = tuple(step.text for step in steps)
     return FoundPlan(title, texts, has_header, text[: steps[0].start], text[steps[-1].end :])

@@ -13,7 +13,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.fields import field
 from agentwire_tui.engine.withdrawing import withdraw
-from agentwire_tui.features.rules.conversations import Followed
+from agentwire_tui.features.rules.conversation_reader import AgentRun
 from agentwire_tui.features.rules.plan_text import WINDOW, find_plan, is_proposal
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.rules import Decided, Decision, Plan, PlanClosed
@@ -30,19 +30,19 @@ _MOST_DECIDED = 200
 
 
 @dataclass
-class _Offer:
+class _PlanOffer:
     event: Plan
-    followed: Followed
-    messages: int  # of the conversation, when it was made
+    run: AgentRun
+    message_count: int  # of the conversation, when it was made
     is_being_decided: bool = False
 
 
 class Plans(Feature):
     def __init__(self, context: EngineContext) -> None:
         super().__init__(context)
-        self._offers: dict[str, _Offer] = {}  # by pane
-        self._considered: dict[str, tuple[Followed, int]] = {}
-        self._go_aheads: dict[str, tuple[Message, _Offer]] = {}
+        self._offers: dict[str, _PlanOffer] = {}  # by pane
+        self._considered: dict[str, tuple[AgentRun, int]] = {}
+        self._go_aheads: dict[str, tuple[Message, _PlanOffer]] = {}
         self._decided: list[str] = []  # so that the next engine does not offer them again
 
     @property
@@ -84,7 +84,7 @@ class Plans(Feature):
             self._close(offer.event["pane"], decision)
         self._decided = [
             *self._decided[1 - _MOST_DECIDED :],
-            _fingerprint(offer.followed, offer.event["steps"]),
+            _fingerprint(offer.run, offer.event["steps"]),
         ]
         await self.context.store.ask(lambda t: t.journal.keep({_DECIDED_KEY: self._decided}), False)
         return decided
@@ -95,8 +95,8 @@ class Plans(Feature):
         id, text = field(request, "plan", str), field(request, "text", str, "")
         return dict(await self.decide(id, cast(Decision, decision), text))
 
-    async def _carry_out(self, offer: _Offer, decision: Decision, text: str, source: str) -> Decided:
-        pane, label = offer.followed.pane, offer.followed.pane.listed.label
+    async def _carry_out(self, offer: _PlanOffer, decision: Decision, text: str, source: str) -> Decided:
+        pane, label = offer.run.pane, offer.run.pane.listed.label
         if decision == "dismiss":
             return Decided(message="The plan is dismissed; nothing was sent", delivery=None)
         words = {"execute": _GO_AHEAD, "cancel": _CANCEL, "modify": _MODIFY + text.strip()}[decision]
@@ -131,15 +131,15 @@ class Plans(Feature):
                 withdraw(self.context.delivery, message, "the agent has moved on from that plan")
             )
 
-    def _consider(self, followed: Followed) -> None:
-        pane, conversation = followed.pane, followed.conversation
-        last, now = conversation.last, (followed, conversation.messages)
+    def _consider(self, run: AgentRun) -> None:
+        pane, conversation = run.pane, run.conversation
+        last, now = conversation.last, (run, conversation.message_count)
         offer = self._go_aheads[pane.id][1] if pane.id in self._go_aheads else self._offers.get(pane.id)
-        if offer and (last is None or (offer.followed, offer.messages) != now):
+        if offer and (last is None or (offer.run, offer.message_count) != now):
             self._move_on(pane.id)
         if pane.prompt.dialog and pane.prompt.dialog.kind == "plan":
             self._considered[pane.id] = now
-        if not (followed.is_resting and last and last.source == "text"):
+        if not (run.is_resting and last and last.source == "text"):
             return
         if self._considered.get(pane.id) == now and not last.is_new:
             return
@@ -147,11 +147,7 @@ class Plans(Feature):
         text = redact(last.text(old_too=True))[-WINDOW:]
         plan = find_plan(text)
         self._move_on(pane.id)
-        if (
-            plan
-            and is_proposal(plan)
-            and (last.is_new or _fingerprint(followed, plan.steps) not in self._decided)
-        ):
+        if plan and is_proposal(plan) and (last.is_new or _fingerprint(run, plan.steps) not in self._decided):
             event = Plan(
                 type="plan",
                 time=time.time(),
@@ -164,7 +160,7 @@ class Plans(Feature):
                 steps=list(plan.steps),
                 text=text,
             )
-            self._offers[pane.id] = _Offer(event, followed, conversation.messages)
+            self._offers[pane.id] = _PlanOffer(event, run, conversation.message_count)
             self.context.events.emit(event)
 
     def _close(self, pane: str, decision: Decision | None = None) -> None:
@@ -174,7 +170,7 @@ class Plans(Feature):
             self.context.events.emit(closed)
 
 
-def _fingerprint(followed: Followed, steps: Iterable[str]) -> str:
+def _fingerprint(run: AgentRun, steps: Iterable[str]) -> str:
     """Of the last two steps, which a later engine is surest to see."""
-    words = followed.pane.output.recording + squeeze("".join(list(steps)[-2:]))
+    words = run.pane.output.recording + squeeze("".join(list(steps)[-2:]))
     return hashlib.sha256(words.encode(errors="replace")).hexdigest()[:16]

@@ -20,7 +20,7 @@ class SlowGlob(Exception):
 
 
 @dataclass(frozen=True)
-class Scope:
+class RuleScope:
     source: Source
     tool: str = ""  # any, if empty
     glob: str = ""
@@ -30,13 +30,13 @@ class Scope:
         return f"tool:{detail}" if detail else self.source
 
 
-def read_scope(token: str) -> list[Scope]:
+def read_scope(token: str) -> list[RuleScope]:
     """Empty for a token that means nothing."""
     if token.lower() in ("text", "thinking"):
-        return [Scope("text" if token.lower() == "text" else "thinking")]
+        return [RuleScope("text" if token.lower() == "text" else "thinking")]
     if tool := _TOOL.fullmatch(token):
-        return [Scope("tool", (tool["name"] or "").lower(), (tool["glob"] or "").strip())]
-    return [Scope("tool", name, token) for name in _FILE_TOOLS] if re.search(r"[*?\[]", token) else []
+        return [RuleScope("tool", (tool["name"] or "").lower(), (tool["glob"] or "").strip())]
+    return [RuleScope("tool", name, token) for name in _FILE_TOOLS] if re.search(r"[*?\[]", token) else []
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Rule:
     path: str = ""
     conditions: tuple[str, ...] = ()  # Python patterns
     body: str = ""
-    scopes: tuple[Scope, ...] = (Scope("text"),)
+    scopes: tuple[RuleScope, ...] = (RuleScope("text"),)
     globs: tuple[str, ...] = ()
     needs_path: bool = False  # output with no path fails `globs`
     enabled: bool = True
@@ -78,7 +78,7 @@ BUILT_IN = Rule(
 )
 
 
-def spellings(path: str, *folders: str) -> list[str]:
+def path_spellings(path: str, *folders: str) -> list[str]:
     """An agent shows a path whole or from its folder, and a glob may be written either way."""
     if not (path and folders):
         return [path] if path else []

@@ -14,7 +14,7 @@ from agentwire_tui.configfile.problem import BadValue, Place, Problem, quoted
 from agentwire_tui.configfile.tree import Entry, Node
 from agentwire_tui.configfile.yaml_tree import parse_yaml
 from agentwire_tui.features.rules.javascript import to_python
-from agentwire_tui.features.rules.rule import Rule, Scope, fits_globs, fits_scope, read_scope
+from agentwire_tui.features.rules.rule import Rule, RuleScope, fits_globs, fits_scope, read_scope
 from agentwire_tui.triggers.syntax import BadPattern, parse
 
 LONGEST_BODY_BYTES = 16 << 10
@@ -76,7 +76,7 @@ def _parse(name: str, text: str, file: str, omp: bool, notes: list[Problem]) -> 
         if ignored := keys.get(name_of_key):
             notes.append(Problem(ignored.place, f"{ignored.key} is ignored, as it {why}"))
     patterns, file_scopes = _conditions(condition)
-    default = [Scope("text"), Scope("tool")] if omp else [Scope("text")]
+    default = [RuleScope("text"), RuleScope("tool")] if omp else [RuleScope("text")]
     return Rule(
         name,
         file,
@@ -153,7 +153,7 @@ def _value(entry: Entry | None, read: Callable[[Node], Any]) -> Any:
         raise BadValue(error.place, f"{entry.key} {error.cause}") from None
 
 
-def _conditions(entry: Entry) -> tuple[tuple[str, ...], list[Scope]]:
+def _conditions(entry: Entry) -> tuple[tuple[str, ...], list[RuleScope]]:
     """The patterns, and the scopes of those conditions that are file globs."""
     nodes, sources = entry.node.as_list(), [text.strip("\n") for text in _value(entry, Node.texts)]
     if not (sources and all(source.strip() for source in sources)):
@@ -184,7 +184,7 @@ def _items(entry: Entry | None) -> list[str]:
     return [item.strip(" \t\n'\"") for text in texts for item in _ITEM.findall(text) if item.strip()]
 
 
-def _scopes(entry: Entry | None, notes: list[Problem]) -> list[Scope]:
+def _scopes(entry: Entry | None, notes: list[Problem]) -> list[RuleScope]:
     if entry is None:
         return []
     scopes = []

@@ -17,7 +17,9 @@ from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.fields import field
 from agentwire_tui.engine.queues.message_table import QueuedMessage
 from agentwire_tui.engine.withdrawing import withdraw
-from agentwire_tui.features.rules.conversations import Conversations, Followed
+from agentwire_tui.features.rules.checker import CorrectionCounts, RuleChecker, Violation
+from agentwire_tui.features.rules.conversation_item import ConversationItem
+from agentwire_tui.features.rules.conversation_reader import AgentRun, ConversationReader
 from agentwire_tui.features.rules.correction import (
     interrupt_text,
     is_correction,
@@ -25,13 +27,11 @@ from agentwire_tui.features.rules.correction import (
     rule_paths,
     with_request,
 )
-from agentwire_tui.features.rules.interrupting import Interruption
-from agentwire_tui.features.rules.interventions import MOST_INTERVENTIONS, Interventions
-from agentwire_tui.features.rules.passage import Passage
-from agentwire_tui.features.rules.records import Records
-from agentwire_tui.features.rules.referee import Offence, Record, Referee
-from agentwire_tui.features.rules.rulebook import Rulebook
-from agentwire_tui.features.rules.rulebooks import Rulebooks
+from agentwire_tui.features.rules.correction_counts import SavedCounts
+from agentwire_tui.features.rules.interruption import Interruption
+from agentwire_tui.features.rules.intervention_log import MOST_INTERVENTIONS, InterventionLog
+from agentwire_tui.features.rules.rule_set import RuleSet
+from agentwire_tui.features.rules.rule_set_loader import RuleSetLoader
 from agentwire_tui.features.rules.trust import trust
 from agentwire_tui.protocol.events import Delivery, Event
 from agentwire_tui.protocol.rules import Outcome
@@ -44,13 +44,13 @@ _NO_CONSENT = "its rule is from a project that is not trusted"
 
 
 @dataclass(eq=False)
-class _Case:
+class _PendingCorrection:
     """Offences that one message answers, from their match until it is delivered."""
 
-    followed: Followed
-    record: Record
-    book: Rulebook
-    offences: list[Offence]
+    run: AgentRun
+    counts: CorrectionCounts
+    rule_set: RuleSet
+    violations: list[Violation]
     interrupts: bool
     turn: int
     message: Message
@@ -58,52 +58,54 @@ class _Case:
 
     @property
     def names(self) -> list[str]:
-        return [offence.rule.name for offence in self.offences]
+        return [violation.rule.name for violation in self.violations]
 
 
-class StreamRules(Feature):
+class StreamRulesFeature(Feature):
     def __init__(self, context: EngineContext) -> None:
         super().__init__(context)
-        self.conversations = Conversations(self.context, lambda event: self.context.delivery.text_of(event))
-        self._books = Rulebooks(self.context, self._books_changed)
-        self._referee = Referee(self.context.events.warn)
-        self._list = Interventions(self.context)
-        self._records = Records(self.context)
-        self._cases: dict[str, _Case] = {}  # by the message's id
+        self.conversations = ConversationReader(
+            self.context, lambda event: self.context.delivery.text_of(event)
+        )
+        self._loader = RuleSetLoader(self.context, self._books_changed)
+        self._checker = RuleChecker(self.context.events.warn)
+        self._log = InterventionLog(self.context)
+        self._saved_counts = SavedCounts(self.context)
+        self._pending: dict[str, _PendingCorrection] = {}  # by the message's id
         self._was_enabled = False
 
     @property
     def keeps_engine(self) -> bool:
-        return self._books.enabled
+        return self._loader.enabled
 
     async def start(self) -> None:
-        await self._records.load()
+        await self._saved_counts.load()
         self.context.events.emitted.subscribe(self._notice)
         self.conversations.on_session_end.append(self._end_session)
-        self._books.configure(self.config.settings.steering.ttsr)
+        self._loader.configure(self.config.settings.steering.ttsr)
         for message, reason in self._no_longer_allowed():  # which an earlier engine has left
             await withdraw(self.context.delivery, message, reason)
-        await self._books.loaded()
+        await self._loader.loaded()
 
     def config_changed(self, before: Config) -> None:
         if self.config.settings.steering.ttsr != before.settings.steering.ttsr:
-            self._books.configure(self.config.settings.steering.ttsr)
+            self._loader.configure(self.config.settings.steering.ttsr)
 
     def initial_events(self) -> Iterable[Event]:
-        return [self._books.event()] if self._books.is_wanted else []
+        return [self._loader.event()] if self._loader.is_wanted else []
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
-        await self._list.forget(recordings)
+        await self._log.forget(recordings)
 
     async def close(self) -> None:
         self.context.events.emitted.unsubscribe(self._notice)
         self.conversations.follow(self._judge, False)
-        await self._books.close()
+        await self._loader.close()
 
     async def _on_stream_rules(self, peer: Peer, request: Json) -> Json:
         self.context.lifetime.start_watching()
         await self.context.panes.refresh()
-        event = await self._books.event_with_unused_rules()
+        event = await self._loader.event_with_unused_rules()
         return {"enabled": event["enabled"], "rules": event["rules"], "untrusted": event["untrusted"]}
 
     async def _on_trust(self, peer: Peer, request: Json) -> Json:
@@ -114,31 +116,31 @@ class StreamRules(Feature):
             folders = await asyncio.to_thread(trust, folder)
         except OSError as error:
             raise Refused(f"your consent cannot be saved: {error}") from None
-        self._books.reload()
-        await self._books.loaded()
+        self._loader.reload()
+        await self._loader.loaded()
         return {"folders": list(map(str, folders))}
 
     async def _on_interventions(self, peer: Peer, request: Json) -> Json:
         limit = min(max(field(request, "limit", int, 200), 0), MOST_INTERVENTIONS)
-        return {"interventions": await self._list.recent(limit)}
+        return {"interventions": await self._log.recent(limit)}
 
     def _books_changed(self) -> None:
-        self.conversations.follow(self._judge, self._books.enabled)
-        if self._books.is_wanted:
-            self.context.events.emit(self._books.event())
+        self.conversations.follow(self._judge, self._loader.enabled)
+        if self._loader.is_wanted:
+            self.context.events.emit(self._loader.event())
         else:
             self.context.tasks.spawn(self._announce_off())
         for message, reason in self._no_longer_allowed():
             self.context.tasks.spawn(withdraw(self.context.delivery, message, reason))
-        if self._was_enabled != self._books.enabled:
-            self._was_enabled = self._books.enabled
+        if self._was_enabled != self._loader.enabled:
+            self._was_enabled = self._loader.enabled
             if self._was_enabled:
                 self.context.lifetime.start_watching()
             self.context.lifetime.recheck_idle_exit()
 
     async def _announce_off(self) -> None:
-        event = await self._books.event_with_unused_rules()
-        if not self._books.is_wanted:
+        event = await self._loader.event_with_unused_rules()
+        if not self._loader.is_wanted:
             self.context.events.emit(event)
 
     def _no_longer_allowed(self) -> Iterator[tuple[Message, str]]:
@@ -146,159 +148,168 @@ class StreamRules(Feature):
         for queued in self.context.delivery.messages.unfinished:
             if not queued.message.source.startswith("rule:"):
                 continue
-            if not all(map(self._books.has_consent, rule_paths(queued.message.text))):
+            if not all(map(self._loader.has_consent, rule_paths(queued.message.text))):
                 yield queued.message, _NO_CONSENT
-            elif (book := self._books.of(queued.pane)) and not book.settings.enabled:
+            elif (rule_set := self._loader.of(queued.pane)) and not rule_set.settings.enabled:
                 yield queued.message, "stream rules were switched off"
 
     def _notice(self, event: Event) -> None:
         if event["type"] == "pane":
             has_agent = event["agent"] and event["state"] not in ("dead", "gone")
-            self._books.place(event["pane"], event["folder"] if has_agent else None)
+            self._loader.place(event["pane"], event["folder"] if has_agent else None)
             if has_agent and event["state"] == "working":
-                self._books.look_again(event["pane"])
-        elif event["type"] == "delivery" and event["id"] in self._cases:
-            self._follow_delivery(self._cases[event["id"]], event)
+                self._loader.look_again(event["pane"])
+        elif event["type"] == "delivery" and event["id"] in self._pending:
+            self._follow_delivery(self._pending[event["id"]], event)
 
-    def _end_session(self, followed: Followed) -> None:
-        self.context.tasks.spawn(self._records.drop(followed.pane.output.recording))
-        for case in self._waiting(followed):
-            self._withdraw(case, "the session in which the rule was broken has ended")
+    def _end_session(self, run: AgentRun) -> None:
+        self.context.tasks.spawn(self._saved_counts.drop(run.pane.output.recording))
+        for pending in self._waiting(run):
+            self._withdraw(pending, "the session in which the rule was broken has ended")
 
-    def _waiting(self, followed: Followed) -> list[_Case]:
-        return [case for case in self._cases.values() if case.followed is followed and not case.is_typed]
+    def _waiting(self, run: AgentRun) -> list[_PendingCorrection]:
+        return [pending for pending in self._pending.values() if pending.run is run and not pending.is_typed]
 
-    def _withdraw(self, case: _Case, reason: str) -> None:
-        self.context.tasks.spawn(withdraw(self.context.delivery, case.message, reason))
+    def _withdraw(self, pending: _PendingCorrection, reason: str) -> None:
+        self.context.tasks.spawn(withdraw(self.context.delivery, pending.message, reason))
 
-    def _follow_delivery(self, case: _Case, event: Delivery) -> None:
-        conversation = case.followed.conversation
-        if event["status"] == "injecting" and not case.is_typed:
-            case.is_typed = True
-            for passage in conversation.passages:
-                passage.judged.update(case.names)
-            case.record.injected_at |= dict.fromkeys(case.names, conversation.messages)
+    def _follow_delivery(self, pending: _PendingCorrection, event: Delivery) -> None:
+        conversation = pending.run.conversation
+        if event["status"] == "injecting" and not pending.is_typed:
+            pending.is_typed = True
+            for item in conversation.items:
+                item.matched_rules.update(pending.names)
+            pending.counts.injected_at |= dict.fromkeys(pending.names, conversation.message_count)
         elif event["status"] in FINISHED:
-            del self._cases[event["id"]]
+            del self._pending[event["id"]]
             if event["status"] in ("failed", "unconfirmed"):
                 outcome = f"{event['status']}: {event['reason']}"
-                case.followed.pane.output.warn(f"may not have the correction for {case.names[0]} ({outcome})")
-
-    def _judge(self, followed: Followed) -> None:
-        book = self._books.of(followed.pane.id)
-        if book is None or not book.settings.enabled:
-            return
-        if self._records.awaits(followed):
-            self.context.tasks.spawn(self._records.restore(followed))
-        due: dict[bool, dict[str, Offence]] = {True: {}, False: {}}
-        for passage in followed.conversation.take_changed():
-            for offence in self._offences(book, passage):
-                name, interrupts = offence.rule.name, offence.rule.interrupts(passage.source, book.settings)
-                passage.judged.add(name)
-                # A reminder that waits for the turn's end is no reason to let a call through.
-                if any(name in c.names and c.interrupts >= interrupts for c in self._waiting(followed)):
-                    continue
-                objection = followed.record.objection(
-                    offence.rule, book.settings, followed.conversation.messages
+                pending.run.pane.output.warn(
+                    f"may not have the correction for {pending.names[0]} ({outcome})"
                 )
-                if name in followed.skipped and (objection or self.context.delivery.typing.reason):
+
+    def _judge(self, run: AgentRun) -> None:
+        rule_set = self._loader.of(run.pane.id)
+        if rule_set is None or not rule_set.settings.enabled:
+            return
+        if self._saved_counts.awaits(run):
+            self.context.tasks.spawn(self._saved_counts.restore(run))
+        due: dict[bool, dict[str, Violation]] = {True: {}, False: {}}
+        for item in run.conversation.take_changed():
+            for violation in self._violations(rule_set, item):
+                name, interrupts = (
+                    violation.rule.name,
+                    violation.rule.interrupts(item.source, rule_set.settings),
+                )
+                item.matched_rules.add(name)
+                # A reminder that waits for the turn's end is no reason to let a call through.
+                if any(name in c.names and c.interrupts >= interrupts for c in self._waiting(run)):
                     continue
-                if objection:
-                    followed.skipped.add(name)
-                    self.context.tasks.spawn(self._report(followed, [offence], "skipped", objection))
+                reason_to_skip = run.counts.reason_to_skip(
+                    violation.rule, rule_set.settings, run.conversation.message_count
+                )
+                if name in run.skipped and (reason_to_skip or self.context.delivery.typing.reason):
+                    continue
+                if reason_to_skip:
+                    run.skipped.add(name)
+                    self.context.tasks.spawn(self._report(run, [violation], "skipped", reason_to_skip))
                 else:
-                    due[interrupts].setdefault(name, offence)
+                    due[interrupts].setdefault(name, violation)
         if due[True]:
-            self._supersede_reminders(followed, due[True])
-            self._open_case(followed, book, list(due[True].values()), interrupts=True)
-        if reminders := [offence for name, offence in due[False].items() if name not in due[True]]:
-            self._open_case(followed, book, reminders, interrupts=False)
+            self._supersede_reminders(run, due[True])
+            self._open_case(run, rule_set, list(due[True].values()), interrupts=True)
+        if reminders := [violation for name, violation in due[False].items() if name not in due[True]]:
+            self._open_case(run, rule_set, reminders, interrupts=False)
 
-    def _supersede_reminders(self, followed: Followed, names: Collection[str]) -> None:
-        for case in self._waiting(followed):
-            if rest := [offence for offence in case.offences if offence.rule.name not in names]:
-                if rest != case.offences:
-                    case.offences = rest
-                    case.message.text = checked_text(reminder_text(offence.rule for offence in rest))
+    def _supersede_reminders(self, run: AgentRun, names: Collection[str]) -> None:
+        for pending in self._waiting(run):
+            if rest := [violation for violation in pending.violations if violation.rule.name not in names]:
+                if rest != pending.violations:
+                    pending.violations = rest
+                    pending.message.text = checked_text(reminder_text(violation.rule for violation in rest))
             else:
-                self._withdraw(case, "a correction for the same rule takes its place")
+                self._withdraw(pending, "a correction for the same rule takes its place")
 
-    def _offences(self, book: Rulebook, passage: Passage) -> list[Offence]:
-        return list(self._referee.offences(book.active, passage, [str(p) for p in reversed(book.projects)]))
+    def _violations(self, rule_set: RuleSet, item: ConversationItem) -> list[Violation]:
+        return list(
+            self._checker.violations(rule_set.active, item, [str(p) for p in reversed(rule_set.projects)])
+        )
 
     def _open_case(
-        self, followed: Followed, book: Rulebook, offences: list[Offence], interrupts: bool
+        self, run: AgentRun, rule_set: RuleSet, violations: list[Violation], interrupts: bool
     ) -> None:
-        rules = [offence.rule for offence in offences]
+        rules = [violation.rule for violation in violations]
         # Consent may have been taken back since the book was read.
-        if book.has_lost_consent or not all(self._books.has_consent(rule.path) for rule in rules):
-            self._books.reload()
+        if rule_set.has_lost_consent or not all(self._loader.has_consent(rule.path) for rule in rules):
+            self._loader.reload()
             return
         message = Message(
-            interrupt_text(rules, book.settings.context_mode) if interrupts else reminder_text(rules),
+            interrupt_text(rules, rule_set.settings.context_mode) if interrupts else reminder_text(rules),
             source=f"rule:{','.join(rule.name for rule in rules)}",
-            cause=offences[0].line,
-            agent=followed.conversation.profile.agent,
+            cause=violations[0].line,
+            agent=run.conversation.profile.agent,
         )
-        case = _Case(followed, followed.record, book, offences, interrupts, followed.turn, message)
-        self._cases[message.id] = case
-        self.context.tasks.spawn(self._intervene(case))
+        pending = _PendingCorrection(run, run.counts, rule_set, violations, interrupts, run.turn, message)
+        self._pending[message.id] = pending
+        self.context.tasks.spawn(self._intervene(pending))
 
-    async def _intervene(self, case: _Case) -> None:
-        followed, message, pane = case.followed, case.message, case.followed.pane
-        if case.interrupts and not followed.is_resting:  # so that a dry run lists the key too
-            key = followed.conversation.profile.interrupt_key
+    async def _intervene(self, pending: _PendingCorrection) -> None:
+        run, message, pane = pending.run, pending.message, pending.run.pane
+        if pending.interrupts and not run.is_resting:  # so that a dry run lists the key too
+            key = run.conversation.profile.interrupt_key
             self.context.delivery.typing.allows(pane, key, message.source, message.cause, is_key=True)
         try:
             message.text = checked_text(message.text)
             # Queued before the key, so that nothing passes it, and no crash leaves the agent stopped.
             queued = await self.context.delivery.accept(message, pane, first=True)
         except Rejected as error:
-            self._cases.pop(message.id, None)
-            followed.skipped.update(case.names)
+            self._pending.pop(message.id, None)
+            run.skipped.update(pending.names)
             if not isinstance(error, Withheld):
-                pane.output.warn(f"broke the rule {case.names[0]}, and could not be corrected: {error}")
+                pane.output.warn(f"broke the rule {pending.names[0]}, and could not be corrected: {error}")
             outcome: Outcome = "withheld" if isinstance(error, Withheld) else "failed"
-            await self._report(followed, case.offences, outcome, str(error))
+            await self._report(run, pending.violations, outcome, str(error))
             return
-        case.record.attempts.update(case.names)
-        self.context.tasks.spawn(self._records.keep(followed, case.record))
+        pending.counts.attempts.update(pending.names)
+        self.context.tasks.spawn(self._saved_counts.keep(run, pending.counts))
         outcome, reason = (
-            await self._stop(case, queued) if case.interrupts else ("reminded", "a reminder follows its turn")
+            await self._stop(pending, queued)
+            if pending.interrupts
+            else ("reminded", "a reminder follows its turn")
         )
-        await self._report(followed, case.offences, outcome, reason, message.id)
+        await self._report(run, pending.violations, outcome, reason, message.id)
 
-    async def _stop(self, case: _Case, queued: QueuedMessage) -> tuple[Outcome, str]:
-        followed, message, delivery = case.followed, case.message, self.context.delivery
+    async def _stop(self, pending: _PendingCorrection, queued: QueuedMessage) -> tuple[Outcome, str]:
+        run, message, delivery = pending.run, pending.message, self.context.delivery
 
         def is_same_turn() -> bool:
-            return followed.turn == case.turn and not (case.is_typed or message.finished)
+            return run.turn == pending.turn and not (pending.is_typed or message.finished)
 
-        def offends(dialog: Dialog) -> bool:
-            if not (call := followed.conversation.call_of(dialog)):
+        def breaks_rule(dialog: Dialog) -> bool:
+            if not (call := run.conversation.call_of(dialog)):
                 return False
             # The transcript may have shown the call first, and in another form.
-            lines = [squeeze(o.line) for o in case.offences if o.passage.head.tool == call.head.tool != ""]
+            lines = [squeeze(o.line) for o in pending.violations if o.item.head.tool == call.head.tool != ""]
             return any(line and line in squeeze(call.text()) for line in lines) or any(
-                o.rule.name in case.names and o.rule.interrupts("tool", case.book.settings)
-                for o in self._offences(case.book, call)
+                o.rule.name in pending.names and o.rule.interrupts("tool", pending.rule_set.settings)
+                for o in self._violations(pending.rule_set, call)
             )
 
-        terminal = delivery.typing.terminal(followed.pane, message.source, message.cause)
+        terminal = delivery.typing.terminal(run.pane, message.source, message.cause)
         try:
-            await Interruption(followed.pane, terminal, message, is_same_turn, offends).run()
+            await Interruption(run.pane, terminal, message, is_same_turn, breaks_rule).run()
             result: tuple[Outcome, str] = (
                 "interrupted",
                 "the agent was stopped, and its correction is queued",
             )
         except (NotStopped, NotTyped, TmuxError, OSError) as error:
             if not isinstance(error, NotStopped) or error.pressed:
-                followed.pane.output.warn(f"could not be stopped for the rule {case.names[0]}: {error}")
+                run.pane.output.warn(f"could not be stopped for the rule {pending.names[0]}: {error}")
             result = ("corrected", f"the agent was not stopped, as {error}; its correction is queued")
         if delivery.is_withdrawn(message):
             return "withheld", "automatic typing was paused"
-        if not (case.is_typed or message.finished):
-            if request := _lost_request(followed, message, result[0] == "interrupted"):
+        if not (pending.is_typed or message.finished):
+            if request := _lost_request(run, message, result[0] == "interrupted"):
                 with contextlib.suppress(Rejected):  # too long: the rule matters more
                     message.text = checked_text(with_request(message.text, request))
             await delivery.save(queued)
@@ -306,19 +317,19 @@ class StreamRules(Feature):
 
     async def _report(
         self,
-        followed: Followed,
-        offences: list[Offence],
+        run: AgentRun,
+        violations: list[Violation],
         outcome: Outcome,
         reason: str,
         delivery: str | None = None,
     ) -> None:
-        for offence in offences:
-            attempt = followed.record.attempts[offence.rule.name] + (delivery is None)
-            await self._list.add(followed.pane, offence, outcome, reason, attempt, delivery)
+        for violation in violations:
+            attempt = run.counts.attempts[violation.rule.name] + (delivery is None)
+            await self._log.add(run.pane, violation, outcome, reason, attempt, delivery)
 
 
-def _lost_request(followed: Followed, correction: Message, was_stopped: bool) -> str:
-    sending, displaced = followed.conversation.profile.sending, correction.displaced
+def _lost_request(run: AgentRun, correction: Message, was_stopped: bool) -> str:
+    sending, displaced = run.conversation.profile.sending, correction.displaced
     if displaced and not (sending.folded.search(displaced) or is_correction(displaced)):
         return displaced
-    return followed.conversation.request if displaced or (was_stopped and sending.forgets_request) else ""
+    return run.conversation.request if displaced or (was_stopped and sending.forgets_request) else ""

@@ -9,17 +9,17 @@ from agentwire_tui.protocol.wire import EngineUnavailable, Refused
 from agentwire_tui.ui import actions
 from agentwire_tui.ui.dialogs.confirmation import Confirmation
 from agentwire_tui.ui.lab import saving, trial
-from agentwire_tui.ui.lab.draft import NEW_ACTION, Draft
-from agentwire_tui.ui.lab.output import OutputList
-from agentwire_tui.ui.triggers.starters import Starters
+from agentwire_tui.ui.lab.draft import NEW_ACTION, TriggerDraft
+from agentwire_tui.ui.lab.output_list import OutputList
+from agentwire_tui.ui.triggers.starters import StartersDialog
 
 if TYPE_CHECKING:
-    from agentwire_tui.ui.lab.screen import Lab
+    from agentwire_tui.ui.lab.screen import LabScreen
 
 
-class Commands:
-    def __init__(self, lab: "Lab", saved: Callable[[Listed], None]) -> None:
-        self._lab, self._bench, self._saved = lab, lab.bench, saved
+class LabCommands:
+    def __init__(self, lab: "LabScreen", saved: Callable[[Listed], None]) -> None:
+        self._lab, self._panels, self._saved = lab, lab.panels, saved
         self._services, self._engine, self._reply = (
             lab.services,
             lab.services.engine,
@@ -34,21 +34,25 @@ class Commands:
 
     def leave(self, then: Callable[[], None]) -> None:
         """Only its own key drops unsaved work: one more Esc goes back to it."""
-        if not self._bench.unsaved:
+        if not self._panels.unsaved:
             then()
             return
-        name, save = self._bench.draft.name.text.strip() or "This trigger", actions.key("save", actions.LAB)
+        name, save = self._panels.draft.name.text.strip() or "This trigger", actions.key("save", actions.LAB)
         question = (
             f"{name} has changes that are not saved. Discard them?\n\nTo keep them, cancel and press {save}."
         )
         self._lab.app.push_screen(Confirmation(self._services, "Discard", question, then))
 
     def pin(self, must_match: bool) -> None:
-        if (line := self._line()) is None or self._bench.draft.read_only or not self._bench.draft.on_text:
+        if (
+            (line := self._line()) is None
+            or self._panels.draft.read_only
+            or not self._panels.draft.has_pattern
+        ):
             return
-        pinned = self._bench.draft.pin(line, must_match)
-        self._bench.purpose = "edit"
-        self._lab.enter(self._bench.zone)
+        pinned = self._panels.draft.pin(line, must_match)
+        self._panels.purpose = "edit"
+        self._lab.enter(self._panels.zone)
         self._reply(
             f"Pinned: it must {'' if must_match else 'not '}match this line." if pinned else "Unpinned."
         )
@@ -57,7 +61,7 @@ class Commands:
         if (line := self._line()) is None:
             return
         line = next(filter(str.strip, line.split("\n")))
-        if self._bench.unsaved:
+        if self._panels.unsaved:
             self.leave(lambda: self._services.spawn(partial(self.propose, line)))
         else:
             await self.propose(line)
@@ -75,17 +79,17 @@ class Commands:
         }
         self._begin(proposal["name"], fields)
 
-    def starters(self) -> Starters:
+    def starters(self) -> StartersDialog:
         def try_out(starter: Starter) -> None:
             self.leave(partial(self._begin, starter["name"], starter["fields"]))
 
-        return Starters(self._services, self._bench.draft.room, try_out)
+        return StartersDialog(self._services, self._panels.draft.room, try_out)
 
     async def save(self, then_close: bool = False) -> None:
-        bench, draft = self._bench, self._bench.draft
+        panels, draft = self._panels, self._panels.draft
         if draft.read_only:
             self._reply("A stream rule is edited in its file.", "warning")
-        elif bench.purpose != "edit":
+        elif panels.purpose != "edit":
             self._lab.enter("form")
         elif draft.as_saved:
             self._lab.close() if then_close else self._reply("Nothing has changed.")
@@ -93,12 +97,12 @@ class Commands:
             await self._save(draft.fields(), draft.listed, then_close)
 
     async def try_once(self) -> None:
-        bench, source = self._bench, self._lab.source
+        panels, source = self._panels, self._lab.source
         pane = self._services.board.panes.get(source.get("name", "")) if source["kind"] == "pane" else None
-        planned = trial.plan(self._services.board, bench.draft, bench.selected, pane)
-        if bench.draft.read_only or bench.purpose != "edit":
+        planned = trial.plan(self._services.board, panels.draft, panels.selected, pane)
+        if panels.draft.read_only or panels.purpose != "edit":
             self._reply("Only a trigger has actions to try.", "warning")
-        elif bench.search.error or not planned:
+        elif panels.search.error or not planned:
             self._reply("A trial needs a match, or a line that it must match.", "warning")
         elif planned.question:
             fire = partial(self._services.spawn, partial(self._fire, planned))
@@ -106,52 +110,52 @@ class Commands:
         else:
             self._services.spawn(partial(self._fire, planned))
 
-    async def _fire(self, planned: trial.Trial) -> None:
+    async def _fire(self, planned: trial.PlannedTrial) -> None:
         try:
-            self._bench.outcomes = await trial.fire(self._engine, self._bench.draft, planned)
+            self._panels.outcomes = await trial.fire(self._engine, self._panels.draft, planned)
         except (Refused, EngineUnavailable) as error:
             self._reply(f"Not tried: {error}", "error")
         else:
-            if not self._bench.shows_match:
-                self._reply("; ".join(f"{each['kind']}: {each['text']}" for each in self._bench.outcomes))
+            if not self._panels.shows_match:
+                self._reply("; ".join(f"{each['kind']}: {each['text']}" for each in self._panels.outcomes))
         self._lab.redraw()
 
     def _line(self) -> str | None:
-        results = self._bench.results
+        results = self._panels.results
         line = (
             results.line if isinstance(results, OutputList) else results.selected and results.selected["line"]
         )
-        if self._bench.zone == "results" and line and line.strip():
+        if self._panels.zone == "results" and line and line.strip():
             return line
         self._reply("Select a line of the output first.", "warning")
         return None
 
     def _begin(self, name: str, fields: Fields) -> None:
         """With the name selected, so that typing replaces it."""
-        bench = self._bench
+        panels = self._panels
         rooms = [pane["session"] for pane in self._services.board.panes.values()]
-        bench.form.draft = Draft(name, fields, bench.draft.room, rooms=rooms)
-        bench.form.cursor, bench.whole_output, bench.refusal, bench.outcomes = 0, False, "", ()
+        panels.form.draft = TriggerDraft(name, fields, panels.draft.room, rooms=rooms)
+        panels.form.cursor, panels.whole_output, panels.refusal, panels.outcomes = 0, False, "", ()
         self._lab.enter("form", selected=True)
 
     async def _save(self, fields: Fields, over: Listed | None, then_close: bool) -> None:
         if self._saving:
             return
-        bench, draft, self._saving = self._bench, self._bench.draft, True
+        panels, draft, self._saving = self._panels, self._panels.draft, True
         before = (draft.name.text, draft.fields())
         try:
             if problem := await saving.obstacle(self._engine, draft):
-                bench.refusal = problem["message"]
-                self._lab.enter("form" if bench.form.go_to(problem["key"] or "") else "pattern")
+                panels.refusal = problem["message"]
+                self._lab.enter("form" if panels.form.go_to(problem["key"] or "") else "pattern")
                 return
             outcome = await saving.save(self._engine, draft, fields, over)
         except (Refused, EngineUnavailable) as error:
-            bench.refusal = str(error)
+            panels.refusal = str(error)
             return
         finally:
             self._saving = False
             self._lab.redraw()
-        if isinstance(outcome, saving.Conflict):
+        if isinstance(outcome, saving.SaveConflict):
             again = partial(
                 self._services.spawn, partial(self._save, outcome.merged, outcome.theirs, then_close)
             )
@@ -164,7 +168,7 @@ class Commands:
         elif then_close:
             self._lab.close()
         else:
-            row = bench.form.current.entry
-            bench.form.draft, bench.refusal = Draft.of(outcome["trigger"]), ""
-            bench.form.go_to(row.key.name if row else "action")
-            self._lab.enter(bench.zone)
+            row = panels.form.current.entry
+            panels.form.draft, panels.refusal = TriggerDraft.of(outcome["trigger"]), ""
+            panels.form.go_to(row.key.name if row else "action")
+            self._lab.enter(panels.zone)

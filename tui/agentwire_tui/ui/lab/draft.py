@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from agentwire_tui.protocol.editing import Fields, Listed
 from agentwire_tui.triggers.keys import ACTIONS, CAUSES, TRIGGER_KEYS, Key
-from agentwire_tui.ui.lab.entry import Entry
+from agentwire_tui.ui.lab.entry import FormEntry
 
 EVERYWHERE = "all rooms"
 WHENS = {
@@ -26,23 +26,23 @@ _EXAMPLES = (
 NEW_ACTION = "notify"  # it neither speaks nor types
 
 
-class Step:
+class ActionStep:
     """One action. It keeps the keys of each kind that it has been, so trying another kind loses nothing."""
 
     def __init__(self, item: Any, shared: Fields) -> None:
         self.own: Fields = dict(item) if isinstance(item, dict) else {"action": item}
-        self.kind = Entry(_KIND, self.own.pop("action", None))
+        self.kind = FormEntry(_KIND, self.own.pop("action", None))
         self._first_keys = self._keys()
         given = shared | self.own
-        self._entries = {self.kind.choice: [Entry(key, given.get(key.name)) for key in self._first_keys]}
+        self._entries = {self.kind.choice: [FormEntry(key, given.get(key.name)) for key in self._first_keys]}
 
     def _keys(self) -> Sequence[Key]:
         return ACTIONS[self.kind.choice].keys if self.kind.choice in ACTIONS else ()
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[FormEntry]:
         if self.kind.choice not in self._entries:
-            self._entries[self.kind.choice] = [Entry(key) for key in self._keys()]
+            self._entries[self.kind.choice] = [FormEntry(key) for key in self._keys()]
         return self._entries[self.kind.choice]
 
     @property
@@ -55,17 +55,17 @@ class Step:
         return {name: value for name, value in self.own.items() if name not in known}
 
 
-class Row(NamedTuple):
-    entry: Entry | None  # None for the row that adds an action
+class FormRow(NamedTuple):
+    entry: FormEntry | None  # None for the row that adds an action
     item: int = 0  # of the entry's texts
-    step: Step | None = None
+    step: ActionStep | None = None
 
     @property
     def text(self) -> str:
         return self.entry.texts[self.item] if self.entry and self.item < len(self.entry.texts) else ""
 
 
-class Draft:
+class TriggerDraft:
     read_only = False
 
     def __init__(
@@ -80,27 +80,29 @@ class Draft:
         self.listed = listed
         self._original: Fields = {"action": NEW_ACTION} if fields is None else fields
         given, examples = self._original, self._original.get("examples")
-        self.name = Entry(_NAME, name)
+        self.name = FormEntry(_NAME, name)
         paths = (EVERYWHERE, *sorted({*rooms, *filter(None, [room])}))
         help = "A room is a tmux session. Its own triggers are saved in rooms.json."
-        self._room = Entry(Key("room", "Room", help, "choice", EVERYWHERE, paths), room)
-        self.keys = {key.name: Entry(key, given.get(key.name)) for key in TRIGGER_KEYS}
+        self._room = FormEntry(Key("room", "Room", help, "choice", EVERYWHERE, paths), room)
+        self.keys = {key.name: FormEntry(key, given.get(key.name)) for key in TRIGGER_KEYS}
         self.pattern = self.keys["pattern"]
         when = given.get("event") or ("timer" if given.get("every") else "output")
-        self.when = Entry(_WHEN, "output" if given.get("pattern") else when)
+        self.when = FormEntry(_WHEN, "output" if given.get("pattern") else when)
         self._first_cause = (self.when.choice, self.persistent)
         items = given.get("action")
-        self.steps = [Step(item, given) for item in (items if isinstance(items, list) and items else [items])]
+        self.steps = [
+            ActionStep(item, given) for item in (items if isinstance(items, list) and items else [items])
+        ]
         self._first_steps = self._step_values()
         examples = examples if isinstance(examples, dict) else {}
-        self.examples = {key.name: Entry(key, examples.get(key.name), lines=True) for key in _EXAMPLES}
+        self.examples = {key.name: FormEntry(key, examples.get(key.name), lines=True) for key in _EXAMPLES}
         self._first_examples = self._example_values()
         self._clean = self._state()
         self._undo: list[Callable[[], None]] = []
-        self._typing_in: Row | None = None
+        self._typing_in: FormRow | None = None
 
     @classmethod
-    def of(cls, listed: Listed) -> "Draft":
+    def of(cls, listed: Listed) -> "TriggerDraft":
         return cls(listed["name"], listed["fields"], listed["room"], listed)
 
     @property
@@ -108,7 +110,7 @@ class Draft:
         return None if self._room.text in ("", EVERYWHERE) else self._room.text
 
     @property
-    def on_text(self) -> bool:
+    def has_pattern(self) -> bool:
         return self.when.choice == "output"
 
     @property
@@ -118,11 +120,11 @@ class Draft:
     @property
     def searches(self) -> bool:
         """Whether recorded output can show what it would do: its lines, or the commands of its prompts."""
-        return self.on_text or (self.when.choice == "blocked" and self.answers_prompts)
+        return self.has_pattern or (self.when.choice == "blocked" and self.answers_prompts)
 
     @property
     def persistent(self) -> bool:
-        return self.on_text and self.keys["mode"].choice == "persistent"
+        return self.has_pattern and self.keys["mode"].choice == "persistent"
 
     def unsaved(self, but_for: str = "") -> bool:
         now = self._state()
@@ -133,40 +135,40 @@ class Draft:
         listed = self.listed
         return listed is not None and (listed["name"], listed["fields"]) == (self.name.text, self.fields())
 
-    def rows(self) -> Iterator[Row]:
-        yield Row(self.name)
+    def rows(self) -> Iterator[FormRow]:
+        yield FormRow(self.name)
         if not self.listed:
-            yield Row(self._room)
-        yield Row(self.when)
-        yield from (Row(self.keys[name]) for name in self._cause_keys())
+            yield FormRow(self._room)
+        yield FormRow(self.when)
+        yield from (FormRow(self.keys[name]) for name in self._cause_keys())
         for step in self.steps:
-            yield Row(step.kind, step=step)
+            yield FormRow(step.kind, step=step)
             for entry in step.entries:
                 yield from _rows_of(entry, step)
-        yield Row(None)
-        yield from (Row(self.keys[name]) for name in ("sessions", "cooldown", "enabled"))
-        for entry in self.examples.values() if self.on_text else ():
+        yield FormRow(None)
+        yield from (FormRow(self.keys[name]) for name in ("sessions", "cooldown", "enabled"))
+        for entry in self.examples.values() if self.has_pattern else ():
             yield from _rows_of(entry, None)
 
     def fields(self) -> Fields:
         fields = self._original | {name: entry.value for name, entry in self.keys.items()}
         when = self.when.choice
-        shown = {*self._cause_keys(), *(("pattern", "examples") if self.on_text else ())}
+        shown = {*self._cause_keys(), *(("pattern", "examples") if self.has_pattern else ())}
         same = (when, self.persistent) == self._first_cause
         for cause, companions in CAUSES.items():
             for name in {cause, *companions} - shown:
                 fields[name] = self._original.get(name) if same and name != cause else None
         if "if_command" not in shown and not same:
             fields["if_command"] = None
-        if when != "timer" and not self.on_text:
+        if when != "timer" and not self.has_pattern:
             fields["event"] = self.when.text
         if self._step_values() != self._first_steps:
             fields |= self._action_fields()
-        if self.on_text and (examples := self._example_values()) != self._first_examples:
+        if self.has_pattern and (examples := self._example_values()) != self._first_examples:
             fields["examples"] = examples or None
         return {name: value for name, value in fields.items() if value is not None}
 
-    def write(self, row: Row, text: str) -> None:
+    def write(self, row: FormRow, text: str) -> None:
         """A run of typed characters is undone as one."""
         if (entry := row.entry) and text != row.text:
             typed = len(text) == len(row.text) + 1 and not entry.choices
@@ -185,12 +187,12 @@ class Draft:
         wanted.texts += [line] * pinned
         return pinned
 
-    def add_step(self) -> Step:
+    def add_step(self) -> ActionStep:
         self._remember(self.steps)
-        self.steps.append(Step("sound" if self.steps[-1].kind.choice == NEW_ACTION else NEW_ACTION, {}))
+        self.steps.append(ActionStep("sound" if self.steps[-1].kind.choice == NEW_ACTION else NEW_ACTION, {}))
         return self.steps[-1]
 
-    def remove_step(self, step: Step) -> None:
+    def remove_step(self, step: ActionStep) -> None:
         self._remember(self.steps)
         self.steps.remove(step)
 
@@ -211,7 +213,7 @@ class Draft:
         self._typing_in = None
 
     def _cause_keys(self) -> tuple[str, ...]:
-        if self.on_text:
+        if self.has_pattern:
             keys = ("mode", "on") if self.persistent else ("mode",)
             had_one = "if_command" in self._original
             return (*keys, "if_command") if had_one or self.answers_prompts else keys
@@ -244,6 +246,6 @@ class Draft:
         return fields | {"action": None if implied else written[0] if alone else written}
 
 
-def _rows_of(entry: Entry, step: Step | None) -> Iterator[Row]:
+def _rows_of(entry: FormEntry, step: ActionStep | None) -> Iterator[FormRow]:
     spare = entry.many and (not entry.texts or bool(entry.texts[-1]))
-    return (Row(entry, item, step) for item in range(len(entry.texts) + spare))
+    return (FormRow(entry, item, step) for item in range(len(entry.texts) + spare))

@@ -11,7 +11,7 @@ from agentwire_tui.triggers.keys import Key
 _PAIR = re.compile(r"\s*([^{}]+?):(?!//) ?(.*)", re.DOTALL)
 
 
-class Entry:
+class FormEntry:
     """While its texts are untouched it gives back the value that it got, in whatever form that had."""
 
     def __init__(self, key: Key, original: Any = None, lines: bool = False) -> None:

@@ -9,7 +9,7 @@ from textual.content import Content
 
 from agentwire_tui.protocol.lab import LabMatch, LabResults, Sparkline
 from agentwire_tui.ui.lab.highlight import group_colour, group_style
-from agentwire_tui.ui.lab.search import Search
+from agentwire_tui.ui.lab.search_client import SearchClient
 from agentwire_tui.ui.theme import FAINT, MATCH, MUTED
 from agentwire_tui.ui.wording import count, fit, plain, spread, time_of_day, wrapped
 
@@ -18,7 +18,7 @@ _LOWEST = 2  # one eighth is the line that stands for none
 LONGEST_VALUE = 400
 
 
-class Sample(NamedTuple):
+class MatchSample(NamedTuple):
     text: str
     groups: list[tuple[str, str | None]]
     effects: list[tuple[str, str]]
@@ -28,7 +28,7 @@ def matches(number: int) -> str:
     return f"{number:,} match{'es' * (number != 1)}"
 
 
-def status(search: Search, has_pattern: bool, persistent: bool, width: int) -> Content:
+def status(search: SearchClient, has_pattern: bool, persistent: bool, width: int) -> Content:
     results = search.results
     if search.failure or not results:
         return plain(f"✗ {search.failure}", "$error") if search.failure else Content.styled("…", FAINT)
@@ -55,7 +55,7 @@ def status(search: Search, has_pattern: bool, persistent: bool, width: int) -> C
     return next((form for form in forms if form.cell_length <= width), forms[-1])
 
 
-def command_status(search: Search) -> Content:
+def command_status(search: SearchClient) -> Content:
     """What `status` is for a pattern, for an `if_command`."""
     if search.failure or not search.results or search.results["state"] != "done":
         return plain(f"✗ {search.failure}", "$error") if search.failure else Content.styled("…", FAINT)
@@ -132,17 +132,17 @@ def chart_rows(
     return [*sparkline(line, width, height - 2, selected), axis, pane_counts(results, names, width)]
 
 
-def sample_of(match: LabMatch, group_names: list[str | None]) -> Sample:
+def sample_of(match: LabMatch, group_names: list[str | None]) -> MatchSample:
     names = [*group_names, *[None] * len(match["groups"])]
     groups = [(names[index] or str(index), value) for index, value in enumerate(match["groups"])]
-    return Sample(
+    return MatchSample(
         match["text"],
         groups,
         match["actions"] if match["fires"] else [("no action", "on this edge or in this session")],
     )
 
 
-def match_rows(sample: Sample, width: int, height: int) -> list[Content]:
+def match_rows(sample: MatchSample, width: int, height: int) -> list[Content]:
     """Each group under the name that a template knows it by, then what each action would do."""
     groups = [
         (

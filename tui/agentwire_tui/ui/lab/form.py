@@ -8,9 +8,9 @@ from textual.content import Content
 from agentwire_tui.protocol.editing import FieldProblem
 from agentwire_tui.protocol.lab import Verdict
 from agentwire_tui.triggers.keys import ACTIONS
-from agentwire_tui.ui.lab.caret import Caret, cuts
-from agentwire_tui.ui.lab.draft import WHENS, Draft, Row
-from agentwire_tui.ui.lab.entry import Entry
+from agentwire_tui.ui.lab.draft import WHENS, FormRow, TriggerDraft
+from agentwire_tui.ui.lab.entry import FormEntry
+from agentwire_tui.ui.lab.hidden_input import HiddenInput, row_starts
 from agentwire_tui.ui.lab.highlight import highlighted, template
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.rows import ChoiceView
@@ -20,8 +20,8 @@ LABELS = 12
 MOST_ROWS_OF_TEXT = 6
 
 
-class Form(ChoiceView):
-    def __init__(self, draft: Draft) -> None:
+class TriggerForm(ChoiceView):
+    def __init__(self, draft: TriggerDraft) -> None:
         super().__init__("form")
         self.draft = draft
         self.problems: Sequence[FieldProblem] = ()
@@ -29,7 +29,7 @@ class Form(ChoiceView):
         self.group_names: Sequence[str | None] = ()
 
     @property
-    def current(self) -> Row:
+    def current(self) -> FormRow:
         rows = list(self.draft.rows())
         return rows[min(self.cursor, len(rows) - 1)]
 
@@ -41,7 +41,7 @@ class Form(ChoiceView):
                 return True
         return False
 
-    def draw(self, caret: Caret | None, width: int) -> None:
+    def draw(self, text_input: HiddenInput | None, width: int) -> None:
         rows, items = list(self.draft.rows()), []
         self.cursor = min(self.cursor, len(rows) - 1)
         for index, row in enumerate(rows):
@@ -49,7 +49,7 @@ class Form(ChoiceView):
             if not row.entry:
                 items.append([Content.styled(" + another action", "$primary" if chosen else FAINT)])
                 continue
-            lines = self._value(row, row.entry, caret if chosen else None, chosen, width - LABELS)
+            lines = self._value(row, row.entry, text_input if chosen else None, chosen, width - LABELS)
             if row.item == 0:
                 lines += self._notes(row.entry, width - LABELS)
             label = self._label(row, row.entry)
@@ -71,13 +71,15 @@ class Form(ChoiceView):
         usable = f" It can use {groups} {{line}} {{label}} {{@variable}}.".replace("  ", " ")
         return entry.key.help + usable * entry.key.template
 
-    def _label(self, row: Row, entry: Entry) -> Content:
+    def _label(self, row: FormRow, entry: FormEntry) -> Content:
         if row.item:
             return Content()
         inside = row.step is not None and entry is not row.step.kind
         return Content.assemble((" │" * inside, "$foreground 20%"), plain(f" {entry.key.label}", MUTED))
 
-    def _value(self, row: Row, entry: Entry, caret: Caret | None, chosen: bool, width: int) -> list[Content]:
+    def _value(
+        self, row: FormRow, entry: FormEntry, text_input: HiddenInput | None, chosen: bool, width: int
+    ) -> list[Content]:
         if entry is self.draft.pattern:
             place = (
                 f"‹ {entry.choices.index(entry.text) + 1} of {len(entry.choices)} › "
@@ -104,16 +106,16 @@ class Form(ChoiceView):
         text = text.stylize_before("bold") if entry is self.draft.name else text
         if not row.text:
             hint = Content.styled(_placeholder(entry, chosen), FAINT)
-            return [fit(caret.drawn_on(text) + hint if caret else hint, width)]
-        if not caret:
+            return [fit(text_input.drawn_on(text) + hint if text_input else hint, width)]
+        if not text_input:
             return [mark + fit(text, width)]
-        text = caret.drawn_on(text)
-        starts = cuts(text.plain, width)
-        first = max(0, bisect_right(starts, caret.cursor_position) - MOST_ROWS_OF_TEXT)
+        text = text_input.drawn_on(text)
+        starts = row_starts(text.plain, width)
+        first = max(0, bisect_right(starts, text_input.cursor_position) - MOST_ROWS_OF_TEXT)
         lines = (text.divide(starts[1:]) if starts[1:] else [text])[first : first + MOST_ROWS_OF_TEXT]
         return [line.pad_left(mark.cell_length) if n else mark + line for n, line in enumerate(lines)]
 
-    def _verdict(self, row: Row, entry: Entry) -> Content:
+    def _verdict(self, row: FormRow, entry: FormEntry) -> Content:
         if entry not in self.draft.examples.values() or not row.text:
             return Content()
         for verdict in self.verdicts:
@@ -123,7 +125,7 @@ class Form(ChoiceView):
                 )
         return Content.styled("· ", FAINT)
 
-    def _notes(self, entry: Entry, width: int) -> list[Content]:
+    def _notes(self, entry: FormEntry, width: int) -> list[Content]:
         name = "event" if entry is self.draft.when else entry.key.name
         notes = [problem_line(each) for each in self.problems if each["key"] == name != "pattern"]
         if entry.key.name == "action" and entry is not self.draft.steps[0].kind:
@@ -137,7 +139,7 @@ def problem_line(problem: FieldProblem) -> Content:
     return plain(f"{glyph} {problem['message']}", style)
 
 
-def _placeholder(entry: Entry, chosen: bool) -> str:
+def _placeholder(entry: FormEntry, chosen: bool) -> str:
     if entry.many:
         return "+ name: value" if entry.key.type == "map" else "+ a line"
     if entry.key.default or entry.key.required:

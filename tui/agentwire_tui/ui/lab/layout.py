@@ -7,7 +7,7 @@ from textual.geometry import Region, Size
 BESIDE, SHORT, TALL = 100, 14, 36
 
 
-class Wants(NamedTuple):
+class WantedPanels(NamedTuple):
     """Heights with borders. A panel that wants none is left out."""
 
     pattern: int
@@ -44,7 +44,7 @@ def pattern_rows(size: Size) -> int:
     return max(2, size.height - 5) if size.width >= 72 else 2
 
 
-def arrange(size: Size, wants: Wants) -> dict[str, Region]:
+def arrange(size: Size, wants: WantedPanels) -> dict[str, Region]:
     """Where the form has no room of its own, it takes that of the results while it has the keys."""
     area, main = size.region, "form" if wants.in_form else "results"
     if size.height < SHORT:

@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.message import Message
 
 from agentwire_tui.protocol.lab import FieldError
-from agentwire_tui.ui.lab.caret import Caret, cuts, offset_at
+from agentwire_tui.ui.lab.hidden_input import HiddenInput, offset_at, row_starts
 from agentwire_tui.ui.lab.highlight import highlighted
 from agentwire_tui.ui.theme import FAINT
 from agentwire_tui.ui.widgets.rows import RowView
@@ -31,7 +31,7 @@ class PatternBox(RowView):
     def draw(
         self,
         pattern: str,
-        caret: Caret | None,
+        text_input: HiddenInput | None,
         error: FieldError | None,
         notes: list[Content],
         placeholder: str,
@@ -39,17 +39,17 @@ class PatternBox(RowView):
     ) -> None:
         """In too few rows, the pattern scrolls with its cursor, so that the first note always shows."""
         width, height = room
-        text = highlighted(pattern) + Content(" " * (not caret))
-        text = caret.drawn_on(text) if caret else text
+        text = highlighted(pattern) + Content(" " * (not text_input))
+        text = text_input.drawn_on(text) if text_input else text
         column = None if not error or error["column"] is None else min(error["column"], len(pattern))
         if column is not None:
             text = text.stylize("bold underline $error on $error 25%", column, column + 1)
-        starts = cuts(text.plain, width)
+        starts = row_starts(text.plain, width)
         rows = text.divide(starts[1:]) if starts[1:] else [text]
         if not pattern:
             rows = [fit(rows[0] + Content.styled(placeholder, FAINT), width)]
         shown = max(1, min(len(rows), height - max(1, min(len(notes), height // 2))))
-        at = bisect_right(starts, caret.cursor_position if caret else column or 0) - 1
+        at = bisect_right(starts, text_input.cursor_position if text_input else column or 0) - 1
         first = max(0, at - shown + 1)
         self._text, self._starts, rows = (
             text.plain,

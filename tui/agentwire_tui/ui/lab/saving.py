@@ -5,24 +5,24 @@ from typing import NamedTuple
 
 from agentwire_tui.protocol.editing import FieldProblem, Fields, Listed
 from agentwire_tui.protocol.wire import Json, Refused
-from agentwire_tui.ui.lab.draft import Draft
+from agentwire_tui.ui.lab.draft import TriggerDraft
 from agentwire_tui.ui.link import Engine
 
 LONGEST_SHOWN = 160
 
 
-class Conflict(NamedTuple):
+class SaveConflict(NamedTuple):
     question: str
     theirs: Listed | None  # None if it was deleted
     merged: Fields  # the user's changes over theirs
 
 
-async def obstacle(engine: Engine, draft: Draft) -> FieldProblem | None:
+async def obstacle(engine: Engine, draft: TriggerDraft) -> FieldProblem | None:
     """The first reason why it cannot be saved."""
     for row in draft.rows():
         if row.entry and (fault := row.entry.fault):
             return FieldProblem(key=row.entry.key.name, message=fault, blocking=True)
-    if draft.on_text and not draft.pattern.text:
+    if draft.has_pattern and not draft.pattern.text:
         return FieldProblem(key="pattern", message="it needs a pattern", blocking=True)
     if not draft.name.text.strip():
         return FieldProblem(key="name", message="it needs a name", blocking=True)
@@ -30,7 +30,9 @@ async def obstacle(engine: Engine, draft: Draft) -> FieldProblem | None:
     return next((problem for problem in reply["problems"] if problem["blocking"]), None)
 
 
-async def save(engine: Engine, draft: Draft, fields: Fields, over: Listed | None) -> Json | Conflict:
+async def save(
+    engine: Engine, draft: TriggerDraft, fields: Fields, over: Listed | None
+) -> Json | SaveConflict:
     """`over` is the saved form that it replaces. Any other refusal is raised."""
     name = draft.name.text.strip()
     known = {"name": over["name"], "version": over["version"]} if over else {"name": name}
@@ -47,9 +49,9 @@ async def save(engine: Engine, draft: Draft, fields: Fields, over: Listed | None
         return _conflict(over, fields, theirs)
 
 
-def _conflict(base: Listed, mine: Fields, theirs: Listed | None) -> Conflict:
+def _conflict(base: Listed, mine: Fields, theirs: Listed | None) -> SaveConflict:
     if not theirs:
-        return Conflict(
+        return SaveConflict(
             f"{base['name']} was deleted or renamed while you edited it. Save it anew?", None, mine
         )
     old, new = base["fields"], theirs["fields"]
@@ -62,7 +64,7 @@ def _conflict(base: Listed, mine: Fields, theirs: Listed | None) -> Conflict:
             lines.append(f"{key} is now {_shown(new.get(key))}, which stays")
     merged = new | {key: mine.get(key) for key in changed_by_me}
     merged = {key: value for key, value in merged.items() if value is not None}
-    return Conflict("\n".join([*lines, "", "Save your changes on top?"]), theirs, merged)
+    return SaveConflict("\n".join([*lines, "", "Save your changes on top?"]), theirs, merged)
 
 
 def _changed(old: Fields, new: Fields) -> list[str]:

@@ -14,13 +14,13 @@ from agentwire_tui.ui import actions
 from agentwire_tui.ui.actions import Action, Situation
 from agentwire_tui.ui.dialogs.chooser import Chooser
 from agentwire_tui.ui.dialogs.help import Help
-from agentwire_tui.ui.lab.bench import Bench, Purpose, Zone
-from agentwire_tui.ui.lab.caret import Caret
-from agentwire_tui.ui.lab.commands import Commands
-from agentwire_tui.ui.lab.draft import WHENS, Draft, Row
+from agentwire_tui.ui.lab.commands import LabCommands
+from agentwire_tui.ui.lab.draft import WHENS, FormRow, TriggerDraft
+from agentwire_tui.ui.lab.hidden_input import HiddenInput
 from agentwire_tui.ui.lab.hints import hints
+from agentwire_tui.ui.lab.panels import LabPanels, Purpose, Zone
 from agentwire_tui.ui.lab.pattern_box import PatternBox
-from agentwire_tui.ui.lab.pickers import SourcePicker
+from agentwire_tui.ui.lab.source_picker import SourcePicker
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.widgets.action_screen import ActionScreen
 from agentwire_tui.ui.widgets.orderly_screen import OrderlyScreen
@@ -32,103 +32,107 @@ _ON_A_LINE = ("confirm", "from_line", "must_match", "must_not_match", "output")
 _DESCRIPTIONS = {"action": {name: kind.help for name, kind in ACTIONS.items()}, "when": WHENS}
 
 
-def _zones_of(draft: Draft) -> tuple[Zone, ...]:
-    if draft.on_text:
+def _zones_of(draft: TriggerDraft) -> tuple[Zone, ...]:
+    if draft.has_pattern:
         return _ZONES
     return ("form", "results") if draft.searches else ("form",)
 
 
-class Lab(OrderlyScreen, ModalScreen[None]):
+class LabScreen(OrderlyScreen, ModalScreen[None]):
     """It is modal, so no popup opens over it unasked."""
 
     ACTIONS: ClassVar[Sequence[Action]] = (*actions.LAB, *actions.MOVEMENT)
     BINDINGS: ClassVar[list[BindingType]] = actions.bindings(ACTIONS)
     DEFAULT_CSS = (
-        "Lab { background: $background; overflow: hidden hidden; & > KeyBar { background: $surface; } }"
+        "LabScreen { background: $background; overflow: hidden hidden; & > KeyBar { background: $surface; } }"
     )
 
     def __init__(
         self,
         services: Services,
-        draft: Draft,
+        draft: TriggerDraft,
         source: tuple[Source, str],
         purpose: Purpose,
         saved: Callable[[Listed], None] = lambda _: None,
     ) -> None:
         super().__init__(services)
-        self._caret = Caret(self._typed, self._redraw_soon)
+        self._text_input = HiddenInput(self._typed, self._redraw_soon)
         self._top_bar = TopBar(self.board)
         self._top_bar.view = "triggers"
-        self.bench = Bench(services, draft, purpose, self._caret, self._redraw_soon)
-        self.source, self.bench.source_label = source
-        self.commands = Commands(self, saved)
+        self.panels = LabPanels(services, draft, purpose, self._text_input, self._redraw_soon)
+        self.source, self.panels.source_label = source
+        self.commands = LabCommands(self, saved)
         self.line_given: str | None = None  # to make the trigger from, at once
-        self._edited: Row | None = None
+        self._edited: FormRow | None = None
         self._redraw_is_due = False
 
     def compose(self) -> ComposeResult:
-        yield self._caret
+        yield self._text_input
         yield self._top_bar
-        yield self.bench
+        yield self.panels
         yield self.key_bar
 
     def on_mount(self) -> None:
-        bench = self.bench
-        bench.search.open()
-        zone: Zone = "results" if bench.purpose == "pick" else "pattern" if bench.draft.on_text else "form"
-        self.enter(zone, selected=bench.purpose == "search")
+        panels = self.panels
+        panels.search.open()
+        zone: Zone = (
+            "results" if panels.purpose == "pick" else "pattern" if panels.draft.has_pattern else "form"
+        )
+        self.enter(zone, selected=panels.purpose == "search")
 
     async def load(self) -> None:
         if self.line_given is not None:
             await self.commands.propose(self.line_given)
 
     async def _line_is_at_hand(self) -> None:
-        await self.bench.results.loaded.wait()
+        await self.panels.results.loaded.wait()
 
     def enter(self, zone: Zone, selected: bool = False) -> None:
         """Gives the keys to that panel, and its text to the caret. Also after any change but typing."""
-        bench, draft = self.bench, self.bench.draft
-        bench.zone = zone = zone if zone in _zones_of(draft) else "form"
-        if zone == "form" or (zone == "pattern" and bench.purpose == "pick"):
-            bench.purpose = "edit"
-        row = Row(draft.pattern) if zone == "pattern" else bench.form.current
+        panels, draft = self.panels, self.panels.draft
+        panels.zone = zone = zone if zone in _zones_of(draft) else "form"
+        if zone == "form" or (zone == "pattern" and panels.purpose == "pick"):
+            panels.purpose = "edit"
+        row = FormRow(draft.pattern) if zone == "pattern" else panels.form.current
         typed = zone != "results" and row.entry and not row.entry.choices and not draft.read_only
         self._edited = row if typed else None
         if typed:
-            self._caret.load(row.text, selected)
-        self.set_focus(self._caret if typed else None, scroll_visible=False)
+            self._text_input.load(row.text, selected)
+        self.set_focus(self._text_input if typed else None, scroll_visible=False)
         self._search()
 
     def redraw(self) -> None:
         self._redraw_is_due = False
-        if self.bench.is_mounted and self.bench.is_attached:
-            self.bench.redraw()
+        if self.panels.is_mounted and self.panels.is_attached:
+            self.panels.redraw()
             self._top_bar.redraw()
             self.key_bar.show(hints(self))
 
     @property
     def holds_work(self) -> bool:
-        return self.bench.unsaved
+        return self.panels.unsaved
 
     def leave(self, then: Callable[[], None]) -> None:
         self.commands.leave(then)
 
     def close(self) -> None:
         if self.app.screen is self:
-            self.bench.search.close()  # now, or it could end the search of the next lab
+            self.panels.search.close()  # now, or it could end the search of the next lab
             self.app.pop_screen()
 
     async def perform(self, action: Action, key: str = "") -> None:
-        bench, commands = self.bench, self.commands
-        on_a_line = action.id in _ON_A_LINE or (action in actions.MOVEMENT and bench.results is bench.output)
-        if on_a_line and bench.zone == "results" and not bench.results.loaded.is_set():
+        panels, commands = self.panels, self.commands
+        on_a_line = action.id in _ON_A_LINE or (
+            action in actions.MOVEMENT and panels.results is panels.output
+        )
+        if on_a_line and panels.zone == "results" and not panels.results.loaded.is_set():
             await self.in_turn(self._line_is_at_hand())
         if action in actions.MOVEMENT:
             self._move(action.id)
         elif action.id in ("next_zone", "previous_zone"):
             step = 1 if action.id == "next_zone" else -1
-            zones = _ZONES[::2] if bench.purpose == "search" else _zones_of(bench.draft)
-            self.enter(zones[(zones.index(bench.zone) + step) % len(zones)])
+            zones = _ZONES[::2] if panels.purpose == "search" else _zones_of(panels.draft)
+            self.enter(zones[(zones.index(panels.zone) + step) % len(zones)])
         elif action.id in ("next_match", "previous_match"):
             self._go_to_match(1 if action.id == "next_match" else -1)
         elif action.id in ("next_choice", "previous_choice"):
@@ -170,69 +174,69 @@ class Lab(OrderlyScreen, ModalScreen[None]):
 
     def _typed(self, text: str) -> None:
         if self._edited:
-            self.bench.draft.write(self._edited, text)
-            self.bench.refusal, self.bench.outcomes = "", ()
+            self.panels.draft.write(self._edited, text)
+            self.panels.refusal, self.panels.outcomes = "", ()
             self._search()
 
     def _search(self) -> None:
-        bench, draft = self.bench, self.bench.draft
-        if bench.purpose == "search":
+        panels, draft = self.panels, self.panels.draft
+        if panels.purpose == "search":
             self.board.last_search = draft.pattern.text
-        bench.search.run(self.source, draft.name.text.strip(), draft.fields(), draft.searches)
+        panels.search.run(self.source, draft.name.text.strip(), draft.fields(), draft.searches)
         self._redraw_soon()
 
     def _use_source(self, source: Source, label: str) -> None:
-        self.source, self.bench.source_label = source, label
-        self.bench.output.go_to(None)
+        self.source, self.panels.source_label = source, label
+        self.panels.output.go_to(None)
         self._search()
 
     def _move(self, movement: str) -> None:
-        bench = self.bench
-        if bench.zone == "form":
-            bench.form.move(movement)
+        panels = self.panels
+        if panels.zone == "form":
+            panels.form.move(movement)
             self.enter("form")
         else:
-            bench.results.move(movement)
+            panels.results.move(movement)
 
     def _go_to_match(self, step: int) -> None:
-        bench = self.bench
-        bench.matches.select(bench.matches.cursor + step)
-        if bench.whole_output:
+        panels = self.panels
+        panels.matches.select(panels.matches.cursor + step)
+        if panels.whole_output:
             self._show_in_output()
 
     def _show_in_output(self) -> None:
-        match = self.bench.matches.selected
-        self.bench.output.go_to((match["recording"], match["line_number"]) if match else None)
+        match = self.panels.matches.selected
+        self.panels.output.go_to((match["recording"], match["line_number"]) if match else None)
 
     def _switch_results(self) -> None:
-        self.bench.whole_output = not self.bench.whole_output
-        if self.bench.whole_output:
+        self.panels.whole_output = not self.panels.whole_output
+        if self.panels.whole_output:
             self._show_in_output()
-        if self.bench.zone == "form":
+        if self.panels.zone == "form":
             self.enter("results")
 
     async def _confirm(self) -> None:
-        bench = self.bench
-        if bench.zone == "pattern":
-            self.enter("results" if bench.purpose == "search" else "form")
-        elif bench.purpose == "pick":
+        panels = self.panels
+        if panels.zone == "pattern":
+            self.enter("results" if panels.purpose == "search" else "form")
+        elif panels.purpose == "pick":
             await self.in_turn(self.commands.from_line())
-        elif bench.zone == "results":
+        elif panels.zone == "results":
             self._switch_results()
-        elif not bench.form.current.entry:
+        elif not panels.form.current.entry:
             self._choose()
-        elif not bench.draft.read_only:
+        elif not panels.draft.read_only:
             await self.in_turn(self.commands.save(then_close=True))
 
-    def _choice_row(self) -> Row | None:
-        bench = self.bench
-        row = bench.form.current if bench.zone == "form" else Row(bench.draft.pattern)
+    def _choice_row(self) -> FormRow | None:
+        panels = self.panels
+        row = panels.form.current if panels.zone == "form" else FormRow(panels.draft.pattern)
         return row if row.entry and row.entry.choices else None
 
-    def _set_choice(self, row: Row, choice: str) -> None:
-        self.bench.draft.write(row, choice)
-        self.bench.refusal, self.bench.outcomes = "", ()
-        self.enter(self.bench.zone)
+    def _set_choice(self, row: FormRow, choice: str) -> None:
+        self.panels.draft.write(row, choice)
+        self.panels.refusal, self.panels.outcomes = "", ()
+        self.enter(self.panels.zone)
 
     def _cycle(self, step: int) -> None:
         if (row := self._choice_row()) and row.entry:
@@ -243,8 +247,8 @@ class Lab(OrderlyScreen, ModalScreen[None]):
 
     def _choose(self) -> Chooser | None:
         """From a list, unless there are only two to choose from."""
-        form, row = self.bench.form, self._choice_row()
-        if self.bench.zone == "form" and not form.current.entry:
+        form, row = self.panels.form, self._choice_row()
+        if self.panels.zone == "form" and not form.current.entry:
             form.draft.add_step()  # its first row takes the place of the one that added it
             self.enter("form")
         elif row and row.entry and len(row.entry.choices) > 2:
@@ -258,35 +262,35 @@ class Lab(OrderlyScreen, ModalScreen[None]):
         return None
 
     def _remove(self) -> None:
-        draft, step = self.bench.draft, self.bench.form.current.step
+        draft, step = self.panels.draft, self.panels.form.current.step
         if (
-            self.bench.zone == "form"
+            self.panels.zone == "form"
             and step
-            and self.bench.form.current.entry is step.kind
+            and self.panels.form.current.entry is step.kind
             and draft.steps[1:]
         ):
             draft.remove_step(step)
             self.enter("form")
 
     def _undo(self) -> None:
-        if self.bench.draft.undo():
-            self.enter(self.bench.zone)
+        if self.panels.draft.undo():
+            self.enter(self.panels.zone)
 
     def on_pattern_box_clicked(self, message: PatternBox.Clicked) -> None:
         self.enter("pattern")
-        if self.bench.zone == "pattern":
-            self._caret.cursor_position = message.offset
+        if self.panels.zone == "pattern":
+            self._text_input.cursor_position = message.offset
 
     def on_choice_view_clicked(self, message: ChoiceView.Clicked) -> None:
-        bench = self.bench
-        if message.view is bench.form:
-            again = bench.zone == "form" and bench.form.cursor == message.index
-            bench.form.cursor = message.index
+        panels = self.panels
+        if message.view is panels.form:
+            again = panels.zone == "form" and panels.form.cursor == message.index
+            panels.form.cursor = message.index
             self.enter("form")
-            if (again or not bench.form.current.entry) and not self._edited:
+            if (again or not panels.form.current.entry) and not self._edited:
                 self.app.call_later(self.action_perform, "choose", "")
         else:
-            bench.results.select(message.index)
+            panels.results.select(message.index)
             self.enter("results")
             if message.twice:
                 self.app.call_later(self.action_perform, "confirm", "")

@@ -10,8 +10,8 @@ from agentwire_tui.protocol.lab import LabMatch
 from agentwire_tui.triggers.occasions import occasion_match
 from agentwire_tui.triggers.preview import preview_all
 from agentwire_tui.triggers.templates import Scene
-from agentwire_tui.ui.lab.draft import Draft
-from agentwire_tui.ui.lab.facts import Sample
+from agentwire_tui.ui.lab.draft import TriggerDraft
+from agentwire_tui.ui.lab.facts import MatchSample
 from agentwire_tui.ui.link import Engine
 from agentwire_tui.ui.state.board import Board
 
@@ -19,16 +19,16 @@ _HARMLESS = {"log", "popup", "tts", "notify", "sound", "answer"}  # in a trial, 
 _DETAILS = {"finished": "All tests pass.", "blocked": "Which database?"}
 
 
-class Trial(NamedTuple):
+class PlannedTrial(NamedTuple):
     line: str
     pane: Pane | None
     question: str  # empty if nothing that it does reaches beyond the user's own screen and speakers
 
 
-def plan(board: Board, draft: Draft, match: LabMatch | None, pane: Pane | None) -> Trial | None:
+def plan(board: Board, draft: TriggerDraft, match: LabMatch | None, pane: Pane | None) -> PlannedTrial | None:
     """On the selected match, else on a must-match example. `pane` is the source, if that is one pane."""
     line = match["line"] if match else next(filter(None, draft.examples["match"].texts), "")
-    if draft.on_text and not line:
+    if draft.has_pattern and not line:
         return None
     if match:
         found = board.panes.get(match["pane"])
@@ -37,17 +37,17 @@ def plan(board: Board, draft: Draft, match: LabMatch | None, pane: Pane | None) 
     effects = [f"{kind}: {text}" for kind, text in match["actions"]] if match else risky
     where = f" in {pane['label']}" if pane else ""
     question = "\n".join([f"Really run this once{where}?", "", *effects]) if risky else ""
-    return Trial(line, pane, question)
+    return PlannedTrial(line, pane, question)
 
 
-async def fire(engine: Engine, draft: Draft, trial: Trial) -> Sequence[Outcome]:
+async def fire(engine: Engine, draft: TriggerDraft, trial: PlannedTrial) -> Sequence[Outcome]:
     target = {"target": trial.pane["pane"]} if trial.pane else {}
     name = draft.name.text.strip() or "trial"
     reply = await engine.request("try_trigger", name=name, fields=draft.fields(), line=trial.line, **target)
     return list(reply["outcomes"])
 
 
-def occasion_sample(board: Board, draft: Draft) -> Sample | None:
+def occasion_sample(board: Board, draft: TriggerDraft) -> MatchSample | None:
     """An event leaves nothing in a recording to search for, so this one is made up."""
     trigger = trigger_from_fields(draft.name.text.strip() or "trial", draft.fields()).trigger
     if not trigger:
@@ -63,4 +63,4 @@ def occasion_sample(board: Board, draft: Draft) -> Sample | None:
         match, Scene(*place, board.now(), board.overview["variables"] if board.overview else {})
     )
     effects = [(each.kind, each.refused or " · ".join(" ".join(row) for row in each.rows)) for each in shown]
-    return Sample(match.text, list(match.named.items()), effects)
+    return MatchSample(match.text, list(match.named.items()), effects)

@@ -8,7 +8,7 @@ from textual.content import Content
 from agentwire_tui.protocol.editing import Listed
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.protocol.rules import StreamRule
-from agentwire_tui.ui.lab.draft import Draft
+from agentwire_tui.ui.lab.draft import TriggerDraft
 from agentwire_tui.ui.lab.form import problem_line
 from agentwire_tui.ui.lab.highlight import group_names, highlighted, template
 from agentwire_tui.ui.live.hit_list import excerpt
@@ -32,8 +32,8 @@ LABELS = 11
 RECENT_HITS, HITS_LOOKED_AT = 8, 2_000
 
 
-class Details(RowView):
-    DEFAULT_CSS = "Details { padding-left: 1; }"
+class TriggerDetails(RowView):
+    DEFAULT_CSS = "TriggerDetails { padding-left: 1; }"
 
     def __init__(self, board: Board) -> None:
         super().__init__("details")
@@ -68,7 +68,7 @@ class Details(RowView):
         watched = ", ".join(panes[pane]["label"] if pane in panes else pane for pane in rule["panes"])
         rows = [row for condition in rule["conditions"] for row in folded(highlighted(condition), width)]
         rows += [Content()] * bool(rows)
-        for label, text in [*[("Agents", watched)] * bool(watched), *words.rule_facts(rule)]:
+        for label, text in [*[("Agents", watched)] * bool(watched), *words.rule_details(rule)]:
             style = "$error" if label == "Problem" else ""
             rows += _labelled(label, paragraphs(text, width - LABELS, style))
         self.show(rows)
@@ -106,7 +106,7 @@ def _hit_row(hit: Hit, now: float, width: int) -> Content:
 
 
 def _about(trigger: Listed, width: int) -> list[Content]:
-    draft = Draft.of(trigger)
+    draft = TriggerDraft.of(trigger)
     notes = [problem_line(problem) for problem in trigger["problems"]]
     if trigger["running"] and words.state_mark(trigger) == words.BROKEN:
         notes.append(Content.styled("Its last good form still runs.", MUTED))

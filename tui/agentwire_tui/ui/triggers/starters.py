@@ -19,7 +19,7 @@ from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
 from agentwire_tui.ui.wording import fit, paragraphs, plain, spread
 
 
-class Starters(ListDialog):
+class StartersDialog(ListDialog):
     WIDTH: ClassVar[int] = 104
     ACTIONS: ClassVar[Sequence[Action]] = actions.PICKER
     BINDINGS: ClassVar[list[BindingType]] = actions.bindings(actions.PICKER)

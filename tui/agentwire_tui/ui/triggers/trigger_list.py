@@ -15,14 +15,14 @@ from agentwire_tui.ui.live import empty
 from agentwire_tui.ui.state.board import Board
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.triggers import words
-from agentwire_tui.ui.triggers.catalogue import Catalogue
+from agentwire_tui.ui.triggers.model import TriggersModel
 from agentwire_tui.ui.widgets.keyed_list import KeyedList
 from agentwire_tui.ui.wording import duration, fit, plain, spread
 
 WIDE = 70
 
 
-class Entry(NamedTuple):
+class _ListItem(NamedTuple):
     mark: tuple[str, str]
     name: str
     cause: tuple[tuple[str, str], ...]  # the fields that say when it fires
@@ -33,7 +33,7 @@ class Entry(NamedTuple):
     last: str
 
 
-class Columns(NamedTuple):
+class _ColumnWidths(NamedTuple):
     width: int
     name: int
     does: int
@@ -42,33 +42,33 @@ class Columns(NamedTuple):
 
 
 class TriggerList(KeyedList):
-    def __init__(self, board: Board, catalogue: Catalogue) -> None:
+    def __init__(self, board: Board, model: TriggersModel) -> None:
         super().__init__("triggers")
-        self._board, self._catalogue = board, catalogue
+        self._board, self._model = board, model
         self._drawn: object = None
 
     @property
     def trigger(self) -> Listed | None:
-        return self._catalogue.triggers.get(self._selected_id) if self._board.connected else None
+        return self._model.triggers.get(self._selected_id) if self._board.connected else None
 
     @property
     def rule(self) -> StreamRule | None:
         return self.rules().get(self._selected_id) if self._board.connected else None
 
     def rules(self) -> dict[str, StreamRule]:
-        return {f"\0{rule['path']}\0{rule['name']}": rule for rule in self._catalogue.rules}
+        return {f"\0{rule['path']}\0{rule['name']}": rule for rule in self._model.rules}
 
     def redraw(self) -> None:
-        catalogue, width, height = self._catalogue, self.row_width - 2, self.size.height
-        if not self._board.connected or not catalogue.listing:
+        model, width, height = self._model, self.row_width - 2, self.size.height
+        if not self._board.connected or not model.listing:
             self._order, self._drawn = [], None
-            advice = ("Cannot list the triggers.", catalogue.failure) if catalogue.failure else ("", "")
+            advice = ("Cannot list the triggers.", model.failure) if model.failure else ("", "")
             advice = advice if self._board.connected else empty.about_panes(self._board)
             self.show_message(empty.advice_rows(advice, self.row_width, height))
             return
         rules = self.rules()
-        entries = [*map(self._entry, catalogue.triggers.values()), *map(_rule_entry, rules.values())]
-        order_before, self._order = self._order, [*catalogue.triggers, *rules]
+        entries = [*map(self._entry, model.triggers.values()), *map(_rule_entry, rules.values())]
+        order_before, self._order = self._order, [*model.triggers, *rules]
         if not entries:
             self.show_message([])
             return
@@ -77,7 +77,7 @@ class TriggerList(KeyedList):
         drawn, self._drawn = self._drawn, (entries, self._selected_id, self.size)
         if drawn == self._drawn:
             return
-        columns = Columns(
+        columns = _ColumnWidths(
             width,
             name=min(_widest(f"{entry.name} {entry.note}".strip() for entry in entries), width // 3),
             does=min(_widest(entry.does for entry in entries), width // 5),
@@ -90,12 +90,12 @@ class TriggerList(KeyedList):
         if self._order != order_before:
             self.show_cursor()
 
-    def _entry(self, trigger: Listed) -> Entry:
+    def _entry(self, trigger: Listed) -> _ListItem:
         fields, last = trigger["fields"], trigger["last_fired"]
         notes = ["muted"] * self._board.trigger_is_muted(trigger["name"])
         if trigger["room"]:
             notes += ["own" if trigger["origin"] == "room" else "changed"] * bool(trigger["own"])
-        return Entry(
+        return _ListItem(
             words.state_mark(trigger),
             trigger["name"],
             tuple(
@@ -120,11 +120,11 @@ def advice_for_few() -> str:
     )
 
 
-def _rule_entry(rule: StreamRule) -> Entry:
+def _rule_entry(rule: StreamRule) -> _ListItem:
     file = PurePath(rule["path"]).name or "built in"
     cause = (("pattern", "  ".join(rule["conditions"])),)
     problem = rule["problem"] if rule["state"] == "invalid" else ""
-    return Entry(
+    return _ListItem(
         words.rule_mark(rule),
         rule["name"],
         cause,
@@ -141,7 +141,7 @@ def _widest(texts: Iterable[str]) -> int:
 
 
 @lru_cache(maxsize=2048)
-def _rows(entry: Entry, columns: Columns) -> list[Content]:
+def _rows(entry: _ListItem, columns: _ColumnWidths) -> list[Content]:
     width, off = columns.width, entry.mark == words.OFF
     name = plain(entry.name, MUTED if off else "bold") + plain(f" {entry.note}".rstrip(), f"italic {MUTED}")
     cause = plain(entry.problem, "$error") if entry.problem else words.cause(dict(entry.cause))

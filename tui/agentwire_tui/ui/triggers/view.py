@@ -11,17 +11,17 @@ from agentwire_tui.ui.actions import Situation
 from agentwire_tui.ui.dialogs.chooser import Chooser, TextQuestion
 from agentwire_tui.ui.dialogs.confirmation import Confirmation
 from agentwire_tui.ui.lab import opening
-from agentwire_tui.ui.lab.draft import EVERYWHERE, Draft
-from agentwire_tui.ui.lab.rule import RuleDraft
-from agentwire_tui.ui.lab.screen import Lab
+from agentwire_tui.ui.lab.draft import EVERYWHERE, TriggerDraft
+from agentwire_tui.ui.lab.rule_draft import RuleDraft
+from agentwire_tui.ui.lab.screen import LabScreen
 from agentwire_tui.ui.live.commands import toggle_mute
 from agentwire_tui.ui.live.view import ROOM_FOR_THREE, SHORT
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.triggers import words
-from agentwire_tui.ui.triggers.catalogue import Catalogue
-from agentwire_tui.ui.triggers.details import Details
-from agentwire_tui.ui.triggers.starters import Starters
+from agentwire_tui.ui.triggers.details import TriggerDetails
+from agentwire_tui.ui.triggers.model import TriggersModel
+from agentwire_tui.ui.triggers.starters import StartersDialog
 from agentwire_tui.ui.triggers.trigger_list import TriggerList, advice_for_few
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
@@ -43,9 +43,9 @@ class TriggersView(View):
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self.catalogue = Catalogue(services, self._listed)
-        self.list = TriggerList(self.board, self.catalogue).add_class("panel")
-        self.details = Details(self.board).add_class("panel")
+        self.model = TriggersModel(services, self._listed)
+        self.list = TriggerList(self.board, self.model).add_class("panel")
+        self.details = TriggerDetails(self.board).add_class("panel")
         self._file_error = RowView("file-error")
 
     def compose(self) -> ComposeResult:
@@ -62,26 +62,26 @@ class TriggersView(View):
         return self.details if self.zoomed else self.list
 
     def enter(self) -> None:
-        self.catalogue.follow()
+        self.model.follow()
 
     def leave(self) -> None:
-        self.catalogue.unfollow()
+        self.model.unfollow()
 
     @property
     def busy(self) -> bool:
-        return self.catalogue.busy
+        return self.model.busy
 
     async def ready(self) -> None:
-        await self.catalogue.settled()
+        await self.model.settled()
 
     def back(self) -> bool:
-        if self.zoomed or not self.catalogue.room:
+        if self.zoomed or not self.model.room:
             return super().back()
-        self.catalogue.choose_room(None)
+        self.model.choose_room(None)
         return True
 
     def redraw(self) -> None:
-        catalogue, (width, height) = self.catalogue, self.size
+        model, (width, height) = self.model, self.size
         self.list.redraw()
         trigger, rule = self.list.trigger, self.list.rule
         self.zoomed &= bool(trigger or rule)
@@ -92,18 +92,18 @@ class TriggersView(View):
         )
         for panel in (self.list, self.details):
             panel.set_class(self.active is panel, "-active")
-        triggers = catalogue.triggers.values()
+        triggers = model.triggers.values()
         totals = f"{sum(each['running'] for each in triggers)} of {len(triggers)} on"
-        rules = f" · {count(len(catalogue.rules), 'stream rule')}" * bool(catalogue.rules)
+        rules = f" · {count(len(model.rules), 'stream rule')}" * bool(model.rules)
         room = (
-            plain(f" room {catalogue.room}", "$accent")
-            if catalogue.room
+            plain(f" room {model.room}", "$accent")
+            if model.room
             else plain(f" {EVERYWHERE}", f"not bold {MUTED}")
         )
         self.list.set_titles(
             Content("Triggers") + room, Content.styled((totals + rules) * bool(triggers), FAINT)
         )
-        error = catalogue.listing and catalogue.listing["error"]
+        error = model.listing and model.listing["error"]
         self._file_error.display = bool(error)
         if error:
             rows = paragraphs(f"✗ {error}. The last good triggers still run.", max(width - 3, 8), "$error")
@@ -116,8 +116,8 @@ class TriggersView(View):
             self.details.show_rule(rule)
 
     def hints(self, now: Situation) -> list[Hint]:
-        hint, trigger, listing = self.hint, self.list.trigger, self.catalogue.listing
-        hints = [hint("back")] * bool(self.zoomed or self.catalogue.room)
+        hint, trigger, listing = self.hint, self.list.trigger, self.model.listing
+        hints = [hint("back")] * bool(self.zoomed or self.model.room)
         hints += [hint("open_lab", "edit" if trigger else "try"), hint("new")]
         if trigger:
             hints.append(hint("enable", "off" if trigger["enabled"] else "on"))
@@ -126,20 +126,20 @@ class TriggersView(View):
         return [*hints, hint("room"), hint("search")]
 
     def handlers(self, now: Situation) -> dict[str, Handler]:
-        catalogue, trigger = self.catalogue, self.list.trigger
+        model, trigger = self.model, self.list.trigger
         handlers: dict[str, Handler] = {
             "open": self._open,
             "open_lab": self._open,
-            "new": lambda: self._lab(Draft(room=catalogue.room, rooms=opening.rooms(self.board))),
-            "undo": partial(catalogue.edit, "undo_trigger_edit"),
+            "new": lambda: self._lab(TriggerDraft(room=model.room, rooms=opening.rooms(self.board))),
+            "undo": partial(model.edit, "undo_trigger_edit"),
             "room": self._choose_room,
             "find": self._find,
-            "starters": lambda: Starters(self.services, catalogue.room, self._try_starter),
+            "starters": lambda: StartersDialog(self.services, model.room, self._try_starter),
         }
         if trigger:
             handlers |= {
-                "enable": partial(catalogue.edit, "enable_trigger", trigger, enabled=not trigger["enabled"]),
-                "duplicate": partial(catalogue.edit, "duplicate_trigger", trigger),
+                "enable": partial(model.edit, "enable_trigger", trigger, enabled=not trigger["enabled"]),
+                "duplicate": partial(model.edit, "duplicate_trigger", trigger),
                 "rename": partial(
                     TextQuestion, self.services, "Rename", trigger["name"], partial(self._rename, trigger)
                 ),
@@ -153,35 +153,39 @@ class TriggersView(View):
         self.post_message(self.Changed(opened=message.twice))
 
     def _listed(self, select: str | None) -> None:
-        if select in self.catalogue.triggers:
+        if select in self.model.triggers:
             self.list.select(select)
         self.post_message(self.Changed())
 
-    def _lab(self, draft: Draft) -> Lab:
-        return opening.edit(
-            self.services, draft, saved=lambda trigger: self.catalogue.reload(trigger["name"])
+    def _lab(self, draft: TriggerDraft) -> LabScreen:
+        return opening.edit(self.services, draft, saved=lambda trigger: self.model.reload(trigger["name"]))
+
+    def _open(self) -> LabScreen | None:
+        trigger, rule = self.list.trigger, self.list.rule
+        return (
+            self._lab(TriggerDraft.of(trigger)) if trigger else self._lab(RuleDraft(rule)) if rule else None
         )
 
-    def _open(self) -> Lab | None:
-        trigger, rule = self.list.trigger, self.list.rule
-        return self._lab(Draft.of(trigger)) if trigger else self._lab(RuleDraft(rule)) if rule else None
-
     def _try_starter(self, starter: Starter) -> None:
-        added = self.catalogue.triggers.get(starter["name"])
-        draft = Draft.of(added) if added else Draft(starter["name"], starter["fields"], self.catalogue.room)
+        added = self.model.triggers.get(starter["name"])
+        draft = (
+            TriggerDraft.of(added)
+            if added
+            else TriggerDraft(starter["name"], starter["fields"], self.model.room)
+        )
         self.app.push_screen(self._lab(draft))
 
     def _choose_room(self) -> Chooser:
-        listing = self.catalogue.listing
+        listing = self.model.listing
         rooms = {EVERYWHERE: "The global triggers"} | dict.fromkeys(listing["rooms"] if listing else (), "")
 
         def chosen(room: str) -> None:
-            self.catalogue.choose_room(None if room == EVERYWHERE else room)
+            self.model.choose_room(None if room == EVERYWHERE else room)
 
-        return Chooser(self.services, "Room", rooms, self.catalogue.room or EVERYWHERE, chosen)
+        return Chooser(self.services, "Room", rooms, self.model.room or EVERYWHERE, chosen)
 
     def _find(self) -> Chooser:
-        triggers = {name: words.cause(each["fields"]).plain for name, each in self.catalogue.triggers.items()}
+        triggers = {name: words.cause(each["fields"]).plain for name, each in self.model.triggers.items()}
         rules = {rule["name"]: key for key, rule in self.list.rules().items() if rule["name"] not in triggers}
 
         def found(name: str) -> None:
@@ -196,13 +200,13 @@ class TriggersView(View):
         except (Refused, EngineUnavailable) as error:
             return str(error)
         self.services.toasts.reply(f"{saved['done']}.")
-        self.catalogue.reload(new_name)
+        self.model.reload(new_name)
         return ""
 
     def _delete(self, trigger: Listed) -> Confirmation | None:
         """Undo takes it back, so only one that reaches into other rooms asks first."""
         rooms = trigger["overridden_in"]
-        delete = partial(self.catalogue.edit, "delete_trigger", trigger, with_overrides=bool(rooms))
+        delete = partial(self.model.edit, "delete_trigger", trigger, with_overrides=bool(rooms))
         if rooms:
             question = f"Delete {trigger['name']}, and its overrides in {', '.join(rooms)}?"
             return Confirmation(self.services, "Delete", question, delete)

@@ -58,7 +58,7 @@ def kinds(fields: Fields) -> list[str]:
     return [str(item.get("action") if isinstance(item, dict) else item).lower() for item in items]
 
 
-def rule_facts(rule: StreamRule) -> list[tuple[str, str]]:
+def rule_details(rule: StreamRule) -> list[tuple[str, str]]:
     facts = [
         ("State", _RULE_STATES[rule["state"]][1]),
         ("Problem", rule["problem"]),

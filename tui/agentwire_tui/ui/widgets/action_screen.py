@@ -17,7 +17,9 @@ NARROWEST = 16
 
 
 class ActionScreen(Screen[None]):
-    DEFAULT_CSS = f"ActionScreen View, ActionScreen Bench, ActionScreen #frame {{ min-width: {NARROWEST}; }}"
+    DEFAULT_CSS = (
+        f"ActionScreen View, ActionScreen LabPanels, ActionScreen #frame {{ min-width: {NARROWEST}; }}"
+    )
     AUTO_FOCUS: ClassVar[str | None] = ""
     ACTIONS: ClassVar[Sequence[Action]] = ()
     FREEZES_VIEW: ClassVar[bool] = False  # it hides so much of the dashboard that only the top bar goes on

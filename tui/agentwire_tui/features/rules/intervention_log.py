@@ -7,7 +7,7 @@ from typing import cast
 
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.features.rules.referee import Offence
+from agentwire_tui.features.rules.checker import Violation
 from agentwire_tui.protocol.rules import Intervention, Outcome
 from agentwire_tui.store.journal import JournalEntry
 
@@ -15,14 +15,14 @@ MOST_INTERVENTIONS = 500
 _STREAM = "interventions"
 
 
-class Interventions:
+class InterventionLog:
     def __init__(self, context: EngineContext) -> None:
         self._context = context
 
     async def add(
         self,
         pane: WatchedPane,
-        offence: Offence,
+        violation: Violation,
         outcome: Outcome,
         reason: str,
         attempt: int,
@@ -36,12 +36,12 @@ class Interventions:
             session=pane.listed.session,
             label=pane.listed.label,
             recording=pane.output.recording,
-            rule=offence.rule.name,
-            path=offence.rule.path,
-            source=offence.passage.source,
-            tool=offence.passage.head.tool or None,
-            text=offence.text,
-            line=offence.line,
+            rule=violation.rule.name,
+            path=violation.rule.path,
+            source=violation.item.source,
+            tool=violation.item.head.tool or None,
+            text=violation.text,
+            line=violation.line,
             outcome=outcome,
             reason=reason,
             attempt=attempt,

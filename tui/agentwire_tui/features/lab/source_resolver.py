@@ -13,9 +13,9 @@ from agentwire_tui.protocol.wire import Json, Refused
 from agentwire_tui.store.recordings import Extent, RecordingInfo
 
 
-class Sources:
+class SourceResolver:
     def __init__(self, context: EngineContext) -> None:
-        self._fleet, self._context = context.panes, context
+        self._panes, self._context = context.panes, context
 
     async def listed(self) -> list[SourceInfo]:
         store, nothing = self._context.store, dict[str, Extent]()
@@ -64,7 +64,7 @@ class Sources:
         )
 
     async def _session(self, name: str) -> Selection:
-        known = {pane.listed.session for pane in self._fleet.by_id.values()}
+        known = {pane.listed.session for pane in self._panes.by_id.values()}
         if name not in known:
             known |= {info.session for info in await self._context.store.recordings() if info.session}
         if name not in known:
@@ -74,11 +74,11 @@ class Sources:
 
     async def _pane(self, target: str) -> Selection:
         """A closed pane can be named too. Pane ids are reused by a new server, so only its own count."""
-        panes = self._fleet.by_id.values()
+        panes = self._panes.by_id.values()
         try:
             return self._of_live(find_target(target, panes))
         except Refused:
-            own_key = f"{self._fleet.listing.server}/{target}"
+            own_key = f"{self._panes.listing.server}/{target}"
             closed = [
                 info
                 for info in await self._context.store.recordings()
@@ -104,7 +104,7 @@ class Sources:
         return Selection(kind=kind, name=name, names=[], live=in_tmux, recorded_rows=OLD_HISTORY_ROWS)
 
     def _live(self) -> dict[str, WatchedPane]:
-        return {pane.output.recording: pane for pane in self._fleet.by_id.values()}
+        return {pane.output.recording: pane for pane in self._panes.by_id.values()}
 
 
 def _names(pane: WatchedPane) -> RecordingInfo:

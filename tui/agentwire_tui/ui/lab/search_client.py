@@ -16,7 +16,7 @@ PATIENCE_SECONDS = 0.25
 _numbers = itertools.count(1)
 
 
-class Search:
+class SearchClient:
     def __init__(self, services: Services, changed: Callable[[], None]) -> None:
         self._services, self._changed = services, changed
         self.results: LabResults | None = None
@@ -34,18 +34,18 @@ class Search:
         return self._group_names.get(self.results["search"], []) if self.results else []
 
     def open(self) -> None:
-        self._services.listeners.append(self._heard)
+        self._services.listeners.append(self._on_event)
 
     def close(self) -> None:
-        self._services.listeners.remove(self._heard)
+        self._services.listeners.remove(self._on_event)
         self._latest = 0
         self._services.send("lab_close", quiet=True)
 
-    def run(self, source: Source, name: str, fields: Fields, on_text: bool) -> None:
+    def run(self, source: Source, name: str, fields: Fields, has_pattern: bool) -> None:
         before, self._wanted = self._wanted, (source, name, copy.deepcopy(fields))
         if not before or before[1:] != self._wanted[1:]:
             self._services.spawn(partial(self._check, *self._wanted[1:]))
-        if on_text and (not before or before[::2] != self._wanted[::2]):
+        if has_pattern and (not before or before[::2] != self._wanted[::2]):
             self._start(*self._wanted)
 
     async def ask(self, request: str, **fields: object) -> Json | None:
@@ -98,7 +98,7 @@ class Search:
             self.problems = reply["problems"]
             self._changed()
 
-    def _heard(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         if event["type"] in ("ready", "forgot") and self._wanted:
             self._good = None
             self._start(*self._wanted)

@@ -5,21 +5,21 @@ from collections.abc import Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
-from agentwire_tui.features.lab.document import Document, Section
-from agentwire_tui.features.lab.finding import Finding
-from agentwire_tui.features.lab.runs import Run
+from agentwire_tui.features.lab.document import SearchDocument, Section
+from agentwire_tui.features.lab.finders import LineRange
+from agentwire_tui.features.lab.matching import LineMatch
 
 Age = tuple[float, int, int]  # the newest is the least
 
 
-class Placed(NamedTuple):
-    document: Document
+class LocatedMatch(NamedTuple):
+    document: SearchDocument
     section: Section
-    finding: Finding
+    line_match: LineMatch
 
     @property
     def id(self) -> str:
-        line_number, edge, match = self.finding
+        line_number, edge, match = self.line_match
         return f"{self.document.recording}:{line_number}:{match.start}:{edge}"
 
 
@@ -29,13 +29,13 @@ def line_of(id: str) -> tuple[str, int] | None:
     return (recording, int(rest[0])) if len(rest) == 3 and rest[0].removeprefix("-").isdecimal() else None
 
 
-class Walk:
-    def __init__(self, runs: Mapping[Document, Sequence[Run]]) -> None:
+class MatchCursor:
+    def __init__(self, ranges: Mapping[SearchDocument, Sequence[LineRange]]) -> None:
         self.offset = 0
-        self._documents = list(runs)
-        self._stacks = [list(in_order) for in_order in runs.values()]
+        self._documents = list(ranges)
+        self._stacks = [list(in_order) for in_order in ranges.values()]
         self._heap: list[Age] = []  # for each document, its newest line that is still to come
-        self._opened: list[Placed] = []  # the newest last
+        self._opened: list[LocatedMatch] = []  # the newest last
         for index in range(len(self._stacks)):
             self._queue(index)
 
@@ -48,12 +48,12 @@ class Walk:
         for index, document in enumerate(self._documents):
             if document.recording == recording and (section := document.section_at(number)):
                 self._skip(inf, _age(section, index, number))
-        while id in [placed.id for placed in self._opened[:-1]]:
+        while id in [located.id for located in self._opened[:-1]]:
             self._opened.pop()
             self.offset += 1
 
-    def take(self, count: int) -> list[Placed]:
-        taken: list[Placed] = []
+    def take(self, count: int) -> list[LocatedMatch]:
+        taken: list[LocatedMatch] = []
         while len(taken) < count and (self._opened or self._heap):
             if self._opened:
                 taken.append(self._opened.pop())
@@ -63,25 +63,28 @@ class Walk:
 
     def _skip(self, offset: float, age: Age | None) -> None:
         while self._heap and self.offset < offset and not self._opened:
-            index, run = self._pop()
-            oldest = _age(run.section, index, run.first)
-            is_next = bool(run.findings) or not self._heap or oldest < self._heap[0]
-            if is_next and self.offset + run.count <= offset and (age is None or oldest < age):
-                self.offset += run.count
+            index, line_range = self._pop()
+            oldest = _age(line_range.section, index, line_range.first)
+            is_next = bool(line_range.line_matches) or not self._heap or oldest < self._heap[0]
+            if is_next and self.offset + line_range.count <= offset and (age is None or oldest < age):
+                self.offset += line_range.count
                 self._queue(index)
             else:
-                self._open(index, run)
+                self._open(index, line_range)
         if self._opened and age is None:
             del self._opened[len(self._opened) - int(offset - self.offset) :]
             self.offset = int(offset)
 
-    def _pop(self) -> tuple[int, Run]:
+    def _pop(self) -> tuple[int, LineRange]:
         index = heapq.heappop(self._heap)[1]
         return index, self._stacks[index].pop()
 
-    def _open(self, index: int, run: Run) -> None:
-        self._opened = [Placed(self._documents[index], run.section, finding) for finding in run.findings]
-        self._stacks[index] += run.parts
+    def _open(self, index: int, line_range: LineRange) -> None:
+        self._opened = [
+            LocatedMatch(self._documents[index], line_range.section, line_match)
+            for line_match in line_range.line_matches
+        ]
+        self._stacks[index] += line_range.parts
         self._queue(index)
 
     def _queue(self, index: int) -> None:

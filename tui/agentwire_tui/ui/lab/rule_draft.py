@@ -5,24 +5,24 @@ from collections.abc import Iterator
 from agentwire_tui.protocol.editing import Fields
 from agentwire_tui.protocol.rules import StreamRule
 from agentwire_tui.triggers.keys import Key
-from agentwire_tui.ui.lab.draft import Draft, Row
-from agentwire_tui.ui.lab.entry import Entry
-from agentwire_tui.ui.triggers.words import rule_facts
+from agentwire_tui.ui.lab.draft import FormRow, TriggerDraft
+from agentwire_tui.ui.lab.entry import FormEntry
+from agentwire_tui.ui.triggers.words import rule_details
 
 
-class RuleDraft(Draft):
+class RuleDraft(TriggerDraft):
     read_only = True
 
     def __init__(self, rule: StreamRule) -> None:
         conditions = tuple(dict.fromkeys(rule["conditions"]))
         super().__init__(rule["name"], {})
         help = "Any one may match. The lab tries it line by line; the rule, on an agent's whole message."
-        self.pattern = Entry(Key("pattern", "Condition", help, choices=conditions, required=True), "")
+        self.pattern = FormEntry(Key("pattern", "Condition", help, choices=conditions, required=True), "")
         self.pattern.texts = list(conditions[:1] or [""])
-        self._facts = [Entry(Key(label, label, ""), text) for label, text in rule_facts(rule)]
+        self._facts = [FormEntry(Key(label, label, ""), text) for label, text in rule_details(rule)]
 
-    def rows(self) -> Iterator[Row]:
-        return map(Row, (self.pattern, *self._facts))
+    def rows(self) -> Iterator[FormRow]:
+        return map(FormRow, (self.pattern, *self._facts))
 
     def fields(self) -> Fields:
         return {"pattern": self.pattern.text, "action": "log"}

@@ -13,19 +13,19 @@ from agentwire_tui.configfile.problem import Place, Problem
 from agentwire_tui.configfile.watcher import FileWatcher
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.features.rules.rule import Rule
-from agentwire_tui.features.rules.rulebook import Rulebook, has_consent, load_rulebook
+from agentwire_tui.features.rules.rule_set import RuleSet, has_consent, load_rule_set
 from agentwire_tui.protocol.rules import RuleState, StreamRule, StreamRules, UntrustedProject
 
-Books = dict[str | None, Rulebook]  # by folder
+Books = dict[str | None, RuleSet]  # by folder
 _MOST_WARNINGS = 20  # for one folder
 
 
-class Rulebooks:
+class RuleSetLoader:
     def __init__(self, context: EngineContext, on_change: Callable[[], None]) -> None:
         self._events, self._on_change = context.events, on_change
         self._own: Layer = {}
         self._folders: dict[str, str] = {}  # by pane
-        self._books: Books = {}
+        self._by_folder: Books = {}
         self._stale: set[str | None] = set()
         self._changed_paths: set[Path] = set()
         self._loading: asyncio.Task[None] | None = None
@@ -34,16 +34,16 @@ class Rulebooks:
 
     @property
     def enabled(self) -> bool:
-        return any(book.settings.enabled for book in self._books.values())
+        return any(rule_set.settings.enabled for rule_set in self._by_folder.values())
 
     @property
     def is_wanted(self) -> bool:
         """Whether stream rules are on anywhere, or would be with consent."""
-        return any(book.is_wanted for book in self._books.values())
+        return any(rule_set.is_wanted for rule_set in self._by_folder.values())
 
-    def of(self, pane: str) -> Rulebook | None:
+    def of(self, pane: str) -> RuleSet | None:
         """None for a pane with no agent, and until its folder has been read."""
-        return self._books.get(self._folders[pane]) if pane in self._folders else None
+        return self._by_folder.get(self._folders[pane]) if pane in self._folders else None
 
     def has_consent(self, rule_path: str) -> bool:
         return has_consent(rule_path, self._own)
@@ -65,8 +65,8 @@ class Rulebooks:
 
     def look_again(self, pane: str) -> None:
         """No file is watched while stream rules are off, so each turn asks whether they still are."""
-        if (book := self.of(pane)) and (not self.is_wanted or book.has_gained_consent):
-            self._load_soon([None, book.folder])
+        if (rule_set := self.of(pane)) and (not self.is_wanted or rule_set.has_gained_consent):
+            self._load_soon([None, rule_set.folder])
 
     async def loaded(self) -> None:
         """Returns once every change that is known has been read."""
@@ -74,36 +74,36 @@ class Rulebooks:
             await asyncio.wait([self._loading])
 
     def event(self) -> StreamRules:
-        return self._describe(self._books)
+        return self._describe(self._by_folder)
 
     async def event_with_unused_rules(self) -> StreamRules:
         """Also reads the rule files of folders in which stream rules are off."""
         await self.loaded()
-        off, own = [folder for folder, book in self._books.items() if not book.rules], self._own
-        read = await asyncio.to_thread(lambda: {f: load_rulebook(f, own, even_if_off=True) for f in off})
-        return self._describe(self._books | read)
+        off, own = [folder for folder, rule_set in self._by_folder.items() if not rule_set.rules], self._own
+        read = await asyncio.to_thread(lambda: {f: load_rule_set(f, own, even_if_off=True) for f in off})
+        return self._describe(self._by_folder | read)
 
     async def close(self) -> None:
         if self._loading:
             self._loading.cancel()
         await self._watcher.close()
 
-    def _describe(self, books: Books) -> StreamRules:
+    def _describe(self, rule_sets: Books) -> StreamRules:
         listed: dict[tuple[str, str], StreamRule] = {}
         untrusted: dict[Path, UntrustedProject] = {}
-        for folder, book in books.items():
+        for folder, rule_set in rule_sets.items():
             panes = [pane for pane, its_folder in self._folders.items() if its_folder == folder]
-            for rule in book.rules:
+            for rule in rule_set.rules:
                 entry = listed.setdefault((rule.name, rule.path), _listed(rule, "off"))
-                if entry["state"] in ("off", "active") and book.settings.enabled:
+                if entry["state"] in ("off", "active") and rule_set.settings.enabled:
                     entry["state"], entry["panes"] = "active", entry["panes"] + panes
-            if not (whole := book.with_consent):
+            if not (whole := rule_set.with_consent):
                 continue
             for rule in whole.rules:
                 state: RuleState = "off" if self.has_consent(rule.path) else "untrusted"
                 listed.setdefault((rule.name, rule.path), _listed(rule, state))
-            if project := book.awaits_consent:
-                active = set(book.active)
+            if project := rule_set.awaits_consent:
+                active = set(rule_set.active)
                 added = [_listed(rule, "untrusted") for rule in whole.active if rule not in active]
                 offer = UntrustedProject(folder=str(project), panes=[], rules=added)
                 untrusted.setdefault(project, offer)["panes"] += panes
@@ -127,33 +127,37 @@ class Rulebooks:
     async def _load_all_stale(self) -> None:
         while True:
             paths, self._changed_paths = self._changed_paths, set()
-            changed = (folder for folder, book in self._books.items() if not paths.isdisjoint(book.sources))
+            changed = (
+                folder
+                for folder, rule_set in self._by_folder.items()
+                if not paths.isdisjoint(rule_set.sources)
+            )
             folders, self._stale = self._stale.union(changed), set()
             await self._load(folders)
             if not (self._stale or self._changed_paths):
                 return
 
     async def _load(self, folders: Iterable[str | None]) -> None:
-        own, fresh = self._own, {folder: Rulebook(folder) for folder in folders}
-        for book in fresh.values():
-            await asyncio.to_thread(book.read_settings, own)
-        books = self._in_use(self._books | fresh).values()
-        is_wanted = any(book.is_wanted for book in books)
-        self._watcher.watch(path for book in books if is_wanted for path in book.sources)
-        for book in fresh.values():
-            if book.is_wanted:
-                await asyncio.to_thread(book.read_rules)
-        was_wanted, self._books = self.is_wanted, self._in_use(self._books | fresh)
+        own, fresh = self._own, {folder: RuleSet(folder) for folder in folders}
+        for rule_set in fresh.values():
+            await asyncio.to_thread(rule_set.read_settings, own)
+        rule_sets = self._in_use(self._by_folder | fresh).values()
+        is_wanted = any(rule_set.is_wanted for rule_set in rule_sets)
+        self._watcher.watch(path for rule_set in rule_sets if is_wanted for path in rule_set.sources)
+        for rule_set in fresh.values():
+            if rule_set.is_wanted:
+                await asyncio.to_thread(rule_set.read_rules)
+        was_wanted, self._by_folder = self.is_wanted, self._in_use(self._by_folder | fresh)
         self._tell_problems()
         if was_wanted or self.is_wanted:
             self._on_change()
 
-    def _in_use(self, books: Books) -> Books:
+    def _in_use(self, rule_sets: Books) -> Books:
         folders = {None, *self._folders.values()}
-        return {folder: book for folder, book in books.items() if folder in folders}
+        return {folder: rule_set for folder, rule_set in rule_sets.items() if folder in folders}
 
     def _tell_problems(self) -> None:
-        problems = {warning for book in self._books.values() for warning in _warnings(book)}
+        problems = {warning for rule_set in self._by_folder.values() for warning in _warnings(rule_set)}
         for problem in sorted(problems - self._told):
             self._events.warn(problem, sticky=True)
         for problem in self._told - problems:
@@ -161,14 +165,14 @@ class Rulebooks:
         self._told = problems
 
 
-def _warnings(book: Rulebook) -> list[str]:
-    warnings = [book.consent_notice] if book.awaits_consent else []
-    warnings += map(str, book.problems)
-    warnings += (f"{rule.problem}; the rule is skipped" for rule in book.rules if rule.problem)
+def _warnings(rule_set: RuleSet) -> list[str]:
+    warnings = [rule_set.consent_notice] if rule_set.awaits_consent else []
+    warnings += map(str, rule_set.problems)
+    warnings += (f"{rule.problem}; the rule is skipped" for rule in rule_set.rules if rule.problem)
     if len(warnings) <= _MOST_WARNINGS:
         return warnings
     cause = f"its stream rules have {len(warnings) - _MOST_WARNINGS} more problems, which `check` lists there"
-    return [*warnings[:_MOST_WARNINGS], str(Problem(Place(book.folder or "~"), cause))]
+    return [*warnings[:_MOST_WARNINGS], str(Problem(Place(rule_set.folder or "~"), cause))]
 
 
 def _listed(rule: Rule, state: RuleState) -> StreamRule:

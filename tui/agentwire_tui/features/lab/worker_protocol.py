@@ -12,7 +12,7 @@ HEADER = struct.Struct("<Q")  # a message's size
 UNRECORDED = "This pane is not recorded, so only its scrollback is searched."
 
 
-class Order(NamedTuple):
+class SearchSpec(NamedTuple):
     number: int
     selection: Selection
     trigger: Trigger | None  # None while there is no pattern
@@ -21,7 +21,7 @@ class Order(NamedTuple):
     variables: Mapping[str, str] = {}
 
 
-class Question(NamedTuple):
+class WorkerRequest(NamedTuple):
     client: int
     search: int
     kind: Literal["search", "close", "page", "lines"]
@@ -29,13 +29,13 @@ class Question(NamedTuple):
     ref: int | None = None
 
 
-class Answer(NamedTuple):
+class WorkerReply(NamedTuple):
     client: int
     search: int
     ref: int | None  # None for results, which are an encoded event
     body: Any  # None if the search has been replaced
 
 
-def framed(message: Question | Answer) -> bytes:
+def framed(message: WorkerRequest | WorkerReply) -> bytes:
     data = pickle.dumps(message)
     return HEADER.pack(len(data)) + data

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentwire_tui.features.lab.asciicast import Size
-from agentwire_tui.features.lab.document import Unreadable
+from agentwire_tui.features.lab.document import UnreadableSource
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.capture import capture_commands, parse_captures
 from agentwire_tui.tmux.server import TIMEOUT_SECONDS, Command, Tmux, TmuxError
@@ -24,7 +24,7 @@ _RESET = b"\x1bc"
 _JANITOR = 'while kill -0 "$1"; do sleep 1; done; trap "" HUP; tmux -S "$2/tmux" kill-server; rm -rf "$2"'
 
 
-class Stage:
+class ScratchPane:
     def __init__(self, tmux: Tmux, runner: asyncio.Runner) -> None:
         self._tmux, self._runner = tmux, runner
         self._unsent = bytearray(_RESET)
@@ -47,9 +47,9 @@ class Stage:
 
 
 @contextlib.contextmanager
-def stage(size: Size) -> Iterator[Stage]:
+def open_scratch_pane(size: Size) -> Iterator[ScratchPane]:
     if not shutil.which("tmux"):
-        raise Unreadable("an asciicast is played through tmux, which is not installed")
+        raise UnreadableSource("an asciicast is played through tmux, which is not installed")
     # Not in $TMPDIR, whose path may be too long for a socket.
     with (
         tempfile.TemporaryDirectory(prefix="agentwire-cast-", dir="/tmp") as folder,
@@ -58,11 +58,11 @@ def stage(size: Size) -> Iterator[Stage]:
         tmux = Tmux(Path(folder, "tmux"))
         try:
             _start(tmux.socket)
-            empty = Stage(tmux, runner)
+            empty = ScratchPane(tmux, runner)
             empty.resize(size)
             yield empty
         except (TmuxError, subprocess.SubprocessError) as error:
-            raise Unreadable(f"the asciicast could not be played through tmux: {error}") from error
+            raise UnreadableSource(f"the asciicast could not be played through tmux: {error}") from error
         finally:
             with contextlib.suppress(TmuxError):
                 runner.run(tmux.run(["kill-server"]))

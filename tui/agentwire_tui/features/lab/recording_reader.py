@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 
 from isal import isal_zlib
 
-from agentwire_tui.features.lab.document import Content, Document, Section, Unreadable
+from agentwire_tui.features.lab.document import SearchDocument, Section, SectionText, UnreadableSource
 from agentwire_tui.store.blocks import unpack_arrivals
 from agentwire_tui.store.recordings import NOTES, RecordingInfo
 from agentwire_tui.watching.bookmark import KEY_PREFIX, Bookmark
@@ -23,7 +23,7 @@ _BLOCKS = """SELECT id, recording, first_line, end_line, text_bytes,
     CASE WHEN id > (SELECT max(id) FROM blocks) - 4 THEN substr(text, -4) END FROM blocks ORDER BY id DESC"""
 
 
-class _Row(NamedTuple):
+class _BlockRow(NamedTuple):
     id: int
     recording: int
     first: int
@@ -32,13 +32,13 @@ class _Row(NamedTuple):
     checksum: bytes | None
 
 
-class Shelf:
+class RecordingReader:
     """The wanted recordings as they now are. What has not changed since the last look is not read again."""
 
     def __init__(self, path: Path, most_bytes: float = inf) -> None:
         self._path, self._most_bytes = path, most_bytes
-        self._sections: dict[_Row, Section] = {}
-        self._notes: dict[_Row, list[RecordingNote]] = {}
+        self._sections: dict[_BlockRow, Section] = {}
+        self._notes: dict[_BlockRow, list[RecordingNote]] = {}
         self._connection: sqlite3.Connection | None = None
         self.is_cut = False  # the oldest lines were left out
 
@@ -50,7 +50,7 @@ class Shelf:
         except sqlite3.Error as error:
             raise self._unreadable(error) from error
 
-    def documents(self, wants: Callable[[RecordingInfo], bool]) -> list[Document]:
+    def documents(self, wants: Callable[[RecordingInfo], bool]) -> list[SearchDocument]:
         try:
             with self._connect() as connection:
                 connection.execute("BEGIN")
@@ -71,21 +71,23 @@ class Shelf:
             self._connection = sqlite3.connect(f"{self._path.as_uri()}?mode=ro", uri=True)
         return self._connection
 
-    def _unreadable(self, error: Exception) -> Unreadable:
+    def _unreadable(self, error: Exception) -> UnreadableSource:
         if self._connection:
             self._connection.close()
         self._connection = None
-        return Unreadable(f"the recordings in {self._path} cannot be read: {error}")
+        return UnreadableSource(f"the recordings in {self._path} cannot be read: {error}")
 
-    def _read(self, connection: sqlite3.Connection, wants: Callable[[RecordingInfo], bool]) -> list[Document]:
+    def _read(
+        self, connection: sqlite3.Connection, wants: Callable[[RecordingInfo], bool]
+    ) -> list[SearchDocument]:
         query = "SELECT id, key, pane, session, label FROM recordings ORDER BY id"
         infos = {id: RecordingInfo(*names) for id, *names in connection.execute(query)}
         documents = {
-            info.key: Document(info.key, info.label or info.pane, info.pane, info.session)
+            info.key: SearchDocument(info.key, info.label or info.pane, info.pane, info.session)
             for info in infos.values()
             if not info.key.endswith(NOTES) and wants(info)
         }
-        rows = [_Row(*row) for row in connection.execute(_BLOCKS) if row[1] in infos]
+        rows = [_BlockRow(*row) for row in connection.execute(_BLOCKS) if row[1] in infos]
         wanted = [row for row in rows if infos[row.recording].key.removesuffix(NOTES) in documents]
         wanted = list(self._within_limit(wanted))
         self._forget_others(rows, wanted)
@@ -102,7 +104,7 @@ class Shelf:
                 document.sections.append(self._sections[row])
         return list(documents.values())
 
-    def _within_limit(self, newest_first: list[_Row]) -> Iterator[_Row]:
+    def _within_limit(self, newest_first: list[_BlockRow]) -> Iterator[_BlockRow]:
         room, self.is_cut = self._most_bytes, False
         for row in newest_first:
             if (room := room - row.text_bytes) < 0:
@@ -110,29 +112,29 @@ class Shelf:
                 return
             yield row
 
-    def _forget_others(self, rows: list[_Row], wanted: list[_Row]) -> None:
+    def _forget_others(self, rows: list[_BlockRow], wanted: list[_BlockRow]) -> None:
         """Other recordings stay unpacked while there is room, as the user may come back to them."""
         held = {row for row in rows if row in self._sections or row in self._notes}.union(wanted)
         kept = held if sum(row.text_bytes for row in held) <= self._most_bytes else set(wanted)
         self._sections = {row: section for row, section in self._sections.items() if row in kept}
         self._notes = {row: notes for row, notes in self._notes.items() if row in kept}
 
-    def _notes_of(self, connection: sqlite3.Connection, row: _Row) -> list[RecordingNote]:
+    def _notes_of(self, connection: sqlite3.Connection, row: _BlockRow) -> list[RecordingNote]:
         if row not in self._notes:
             written = isal_zlib.decompress(_stored(connection, row)[1]).decode()
             self._notes[row] = list(map(RecordingNote.read, written.splitlines()))
         return self._notes[row]
 
 
-def _stored(connection: sqlite3.Connection, row: _Row) -> tuple[bytes, bytes]:
+def _stored(connection: sqlite3.Connection, row: _BlockRow) -> tuple[bytes, bytes]:
     with closing(connection.execute("SELECT arrivals, text FROM blocks WHERE id = ?", (row.id,))) as found:
         arrivals, text = found.fetchone()
     return arrivals, text
 
 
-def _section(connection: sqlite3.Connection, row: _Row) -> Section:
+def _section(connection: sqlite3.Connection, row: _BlockRow) -> Section:
     arrivals, text = _stored(connection, row)
-    content = Content(row.first, partial(_unpack, text, row.text_bytes))
+    content = SectionText(row.first, partial(_unpack, text, row.text_bytes))
     return Section(row.first, row.end, content, unpack_arrivals(arrivals))
 
 
@@ -140,4 +142,4 @@ def _unpack(text: bytes, size: int) -> bytes:
     try:
         return isal_zlib.decompress(text, bufsize=size)
     except _Damaged as error:
-        raise Unreadable(f"a recording is damaged: {error}") from error
+        raise UnreadableSource(f"a recording is damaged: {error}") from error

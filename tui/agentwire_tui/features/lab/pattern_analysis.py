@@ -45,7 +45,7 @@ def has_nested_repeat(nodes: Nodes) -> bool:
     return False
 
 
-def fault_column(pattern: str) -> int | None:
+def error_column(pattern: str) -> int | None:
     """Where `re` finds the pattern wrong."""
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -25,10 +25,10 @@ class Interruption:
         terminal: Terminal,
         correction: Message,
         is_same_turn: Callable[[], bool],
-        offends: Callable[[Dialog], bool],
+        breaks_rule: Callable[[Dialog], bool],
     ) -> None:
         self._pane, self._terminal, self._correction = pane, terminal, correction
-        self._is_same_turn, self._offends = is_same_turn, offends
+        self._is_same_turn, self._breaks_rule = is_same_turn, breaks_rule
         self._courier = Courier(terminal, pane.read, pane.listed.label)
         self._dialog_seen = ("", 0.0)
 
@@ -62,7 +62,7 @@ class Interruption:
             if dialog.id != self._dialog_seen[0]:
                 self._dialog_seen = (dialog.id, time.monotonic())
             is_ready = time.monotonic() - self._dialog_seen[1] >= NEW_DIALOG_SECONDS
-            return "" if is_ready and self._offends(dialog) else "it was showing a dialog"
+            return "" if is_ready and self._breaks_rule(dialog) else "it was showing a dialog"
         if reading.state == "idle" or reading.waiting:
             return _ENDED
         return f"it {obstacle}" if (obstacle := obstacle_to_interrupt(view)) else ""

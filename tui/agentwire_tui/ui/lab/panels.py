@@ -13,13 +13,13 @@ from agentwire_tui.protocol.lab import LabMatch
 from agentwire_tui.triggers.model import EVENTS
 from agentwire_tui.ui import actions
 from agentwire_tui.ui.lab import facts, layout
-from agentwire_tui.ui.lab.caret import Caret
-from agentwire_tui.ui.lab.draft import WHENS, Draft
-from agentwire_tui.ui.lab.form import Form, problem_line
-from agentwire_tui.ui.lab.matches import MatchList
-from agentwire_tui.ui.lab.output import OutputList
+from agentwire_tui.ui.lab.draft import WHENS, TriggerDraft
+from agentwire_tui.ui.lab.form import TriggerForm, problem_line
+from agentwire_tui.ui.lab.hidden_input import HiddenInput
+from agentwire_tui.ui.lab.match_list import MatchList
+from agentwire_tui.ui.lab.output_list import OutputList
 from agentwire_tui.ui.lab.pattern_box import PatternBox
-from agentwire_tui.ui.lab.search import Search
+from agentwire_tui.ui.lab.search_client import SearchClient
 from agentwire_tui.ui.lab.trial import occasion_sample
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.theme import FAINT, MUTED
@@ -32,25 +32,30 @@ BORDERS = 2
 MARGINS = BORDERS + 2  # with the padding and the scroll bar
 
 
-class Bench(Container):
+class LabPanels(Container):
     DEFAULT_CSS = """
-    Bench RowView {
+    LabPanels RowView {
         position: absolute;
         border: round $foreground 22%;
         border-title-color: $foreground 80%;
         border-title-style: bold;
         &.-active { border: round $primary 80%; border-title-color: $primary; }
     }
-    Bench #chart, Bench #match { padding-left: 1; }
+    LabPanels #chart, LabPanels #match { padding-left: 1; }
     """
 
     def __init__(
-        self, services: Services, draft: Draft, purpose: Purpose, caret: Caret, changed: Callable[[], None]
+        self,
+        services: Services,
+        draft: TriggerDraft,
+        purpose: Purpose,
+        text_input: HiddenInput,
+        changed: Callable[[], None],
     ) -> None:
         super().__init__()
-        self._board, self._caret, self._changed = services.board, caret, changed
-        self.search = Search(services, changed)
-        self.pattern, self.form = PatternBox(), Form(draft)
+        self._board, self._text_input, self._changed = services.board, text_input, changed
+        self.search = SearchClient(services, changed)
+        self.pattern, self.form = PatternBox(), TriggerForm(draft)
         self.matches = MatchList(services, self.search, changed)
         self.output = OutputList(services, self.search, changed)
         self._chart, self._match = RowView("chart"), RowView("match")
@@ -73,7 +78,7 @@ class Bench(Container):
         return (self.pattern, self.matches, self.output, self._chart, self.form, self._match)
 
     @property
-    def draft(self) -> Draft:
+    def draft(self) -> TriggerDraft:
         return self.form.draft
 
     @property
@@ -112,7 +117,7 @@ class Bench(Container):
             self.output.redraw()
         self._draw_pattern(pattern_width, layout.pattern_rows(size))
         self._draw_form()
-        wants = layout.Wants(
+        wants = layout.WantedPanels(
             pattern=len(self.pattern.rows) + BORDERS,
             form=len(self.form.rows) + BORDERS if with_form else 0,
             match=len(self._match_rows(match_width, size.height)) + BORDERS,
@@ -149,9 +154,9 @@ class Bench(Container):
         notes = [plain(f"✗ Not saved: {self.refusal}", "bold $error")] * bool(self.refusal)
         on_rows = {row.entry.key.name for row in draft.rows() if row.entry} | {"event"}
         homeless = [each for each in search.problems if each["key"] not in (*on_rows, "pattern")]
-        if draft.pattern.text or not draft.on_text:
+        if draft.pattern.text or not draft.has_pattern:
             notes += map(problem_line, homeless)
-        if not draft.on_text:
+        if not draft.has_pattern:
             lines = [Content.styled(WHENS.get(draft.when.choice, ""), "italic $accent"), *notes]
             if draft.searches and draft.keys["if_command"].text and not search.error:
                 lines.insert(1, facts.command_status(search))
@@ -167,18 +172,18 @@ class Bench(Container):
         placeholder = "A regex, such as  error: (?P<what>.+)"
         if self.purpose == "pick":
             placeholder = f"Pick a line, and press {actions.key('confirm', actions.LAB)}."
-        caret = self._caret if self.zone == "pattern" and not draft.read_only else None
-        self.pattern.draw(draft.pattern.text, caret, search.error, notes, placeholder, (width, height))
+        text_input = self._text_input if self.zone == "pattern" and not draft.read_only else None
+        self.pattern.draw(draft.pattern.text, text_input, search.error, notes, placeholder, (width, height))
 
     def _draw_form(self) -> None:
         form, search = self.form, self.search
         form.active = self.zone == "form"
         form.problems = search.problems
         form.group_names = (
-            search.group_names if self.draft.on_text else EVENTS.get(self.draft.when.choice, ())
+            search.group_names if self.draft.has_pattern else EVENTS.get(self.draft.when.choice, ())
         )
         form.verdicts = search.results["examples"] if search.results else ()
-        form.draw(self._caret, layout.form_width(self.size, self.draft.searches) - MARGINS)
+        form.draw(self._text_input, layout.form_width(self.size, self.draft.searches) - MARGINS)
 
     def _match_rows(self, width: int, height: int) -> list[Content]:
         tried = [
@@ -193,7 +198,7 @@ class Bench(Container):
         sample = facts.sample_of(match, self.search.group_names) if match else None
         if sample and (self.purpose != "edit" or draft.read_only):
             sample = sample._replace(effects=[])
-        if sample := sample if draft.on_text else occasion_sample(self._board, draft):
+        if sample := sample if draft.has_pattern else occasion_sample(self._board, draft):
             rows += facts.match_rows(sample, width, height - len(rows))
         help = paragraphs(self.form.help(), width, f"italic {MUTED}") if self.zone == "form" else []
         self._help_shows = len(rows) + len(help) <= height
@@ -214,7 +219,7 @@ class Bench(Container):
 
     def _draw_titles(self, form_shows: bool) -> None:
         draft, search, quiet = self.draft, self.search, f"not bold {MUTED}"
-        heading = "Search" if self.purpose == "search" else "Pattern" if draft.on_text else "When"
+        heading = "Search" if self.purpose == "search" else "Pattern" if draft.has_pattern else "When"
         title = Content("Condition" if draft.read_only else heading) + plain(
             f" {draft.name.text}".rstrip(), quiet
         )
@@ -233,7 +238,7 @@ class Bench(Container):
         shown = self.output.page["label"] if self.output.page and self.output.page["lines"] else ""
         self.output.set_titles(Content("Output") + source, plain(shown * (shown != self.source_label), MUTED))
         self._chart.set_titles(Content("When and where"), Content())
-        self._match.set_titles(Content("Match" if draft.on_text else "For example"), Content())
+        self._match.set_titles(Content("Match" if draft.has_pattern else "For example"), Content())
         where = "read only" if draft.read_only else f"room {draft.room}" if draft.room else ""
         note = plain(where, "$accent")
         if self.zone == "form" and not (self.shows_match and self._help_shows):

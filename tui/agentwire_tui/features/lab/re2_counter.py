@@ -14,8 +14,8 @@ from typing import Any
 
 import re2
 
-from agentwire_tui.features.lab.document import Piece
-from agentwire_tui.features.lab.shape import can_be_empty, has_nested_repeat
+from agentwire_tui.features.lab.document import Chunk
+from agentwire_tui.features.lab.pattern_analysis import can_be_empty, has_nested_repeat
 from agentwire_tui.triggers.syntax import Anchor, Branch, Chars, Group, Node, Nodes, Repeat
 
 # A call into RE2 costs as much as reading a kilobyte, so where matches are close, one call takes several.
@@ -36,7 +36,7 @@ _SHORT_STEP_BYTES = 1024
 Ranges = list[tuple[int, int]]
 
 
-class _Unlike(Exception):
+class _NotTranslatable(Exception):
     """RE2 lacks this, or might read it otherwise than the matcher."""
 
 
@@ -46,7 +46,7 @@ def _ends_of_matches(search: Any, data: bytes) -> Iterator[int]:
         yield position
 
 
-class Tally:
+class Re2Counter:
     def __init__(self, nodes: Nodes) -> None:
         self._nodes = nodes
         # On these, what matters is whether the matcher would time out.
@@ -54,25 +54,25 @@ class Tally:
         self._step = _ANCHORED_STEP if nodes[:1] in ((Anchor("start"),), (Anchor("line_start"),)) else _STEP
         self._compiled: dict[tuple[bool, int], Any] = {}
 
-    def count(self, piece: Piece) -> int | None:
+    def count(self, chunk: Chunk) -> int | None:
         """None if only the matcher can tell."""
-        if (ends := self._ends(piece)) is None:
+        if (ends := self._ends(chunk)) is None:
             return None
         count = 0
         for count, end in enumerate(ends, 1):
-            are_close = count > 2 + end // _CLOSE_BYTES and len(piece.data) > _CLOSE_BYTES
-            if are_close and (step := self._searcher(piece.kind == "wide", self._step)):
-                return count + self._count_in_steps(step, piece.data, end)
+            are_close = count > 2 + end // _CLOSE_BYTES and len(chunk.data) > _CLOSE_BYTES
+            if are_close and (step := self._searcher(chunk.kind == "wide", self._step)):
+                return count + self._count_in_steps(step, chunk.data, end)
         return count
 
-    def matching_parts(self, piece: Piece) -> Iterable[Piece]:
+    def matching_parts(self, chunk: Chunk) -> Iterable[Chunk]:
         """Its lines with a match or, if only the matcher can tell, all of it."""
-        ends = self._ends(piece)
-        return [piece] if ends is None else piece.lines_at(end - 1 for end in ends)
+        ends = self._ends(chunk)
+        return [chunk] if ends is None else chunk.lines_at(end - 1 for end in ends)
 
-    def _ends(self, piece: Piece) -> Iterator[int] | None:
-        if self._usable and piece.kind != "odd" and (search := self._searcher(piece.kind == "wide", 1)):
-            return _ends_of_matches(search, piece.data)
+    def _ends(self, chunk: Chunk) -> Iterator[int] | None:
+        if self._usable and chunk.kind != "odd" and (search := self._searcher(chunk.kind == "wide", 1)):
+            return _ends_of_matches(search, chunk.data)
         return None
 
     def _count_in_steps(self, step: Any, data: bytes, start: int) -> int:
@@ -92,8 +92,8 @@ class Tally:
 
     def _compile(self, wide: bool, step: int) -> Any:
         try:
-            source = _Writer(wide).sequence(self._nodes)
-        except _Unlike:
+            source = _Re2Translator(wide).sequence(self._nodes)
+        except _NotTranslatable:
             return None
         options = re2.Options()
         options.max_mem, options.never_capture, options.log_errors = _MEMORY, True, False
@@ -103,7 +103,7 @@ class Tally:
         return compiled.Match if compiled.ok() else None
 
 
-class _Writer:
+class _Re2Translator:
     """Confines the pattern to single lines. Unless `wide`, the text's letters and digits are all ASCII."""
 
     def __init__(self, wide: bool) -> None:
@@ -129,7 +129,7 @@ class _Writer:
                 return self.sequence(body)
             case Branch(choices, None):
                 return f"(?:{'|'.join(map(self.sequence, choices))})"
-        raise _Unlike
+        raise _NotTranslatable
 
     def _chars(self, chars: Chars) -> str:
         ranges, properties = list(chars.ranges), ""
@@ -137,13 +137,13 @@ class _Writer:
             members = _members(letter.lower(), chars.ascii_categories)
             if self._wide and not chars.ascii_categories and letter.lower() in _WIDE:
                 if letter.isupper() and len(chars.categories) + len(chars.ranges) > 1:
-                    raise _Unlike
+                    raise _NotTranslatable
                 if letter.isupper():
                     return self._chars(Chars((), letter.lower(), not chars.negated))
                 properties += _WIDE[letter]
             ranges += _complement(members) if letter.isupper() else members
         if any(code in _SURROGATES for ends in chars.ranges for code in ends):
-            raise _Unlike
+            raise _NotTranslatable
         separators = [(code, code) for code in _SEPARATORS]
         ranges = ranges + separators if chars.negated else _complement(_complement(ranges) + separators)
         written = "".join(rf"\x{{{low:x}}}-\x{{{high:x}}}" for low, high in ranges) + properties

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from agentwire_tui.base.regular_files import open_regular
 from agentwire_tui.features.lab import scrollback
-from agentwire_tui.features.lab.document import Document, Section, Unreadable
+from agentwire_tui.features.lab.document import SearchDocument, Section, UnreadableSource
 from agentwire_tui.features.lab.files import read_file
-from agentwire_tui.features.lab.stored import Shelf
+from agentwire_tui.features.lab.recording_reader import RecordingReader
 from agentwire_tui.protocol.lab import Selection
 from agentwire_tui.store.recordings import RecordingInfo
 from agentwire_tui.tmux.server import Tmux
@@ -19,14 +19,14 @@ MOST_BYTES = 512 << 20
 _FILES_KEPT = 2
 _SNAPSHOT_SECONDS = 5.0
 
-Loading = Generator[str, None, list[Document]]  # yields what it is busy with
+Loading = Generator[str, None, list[SearchDocument]]  # yields what it is busy with
 
 
-class Library:
+class SourceLoader:
     def __init__(self, store: Path, tmux_socket: Path, profiles: Path, most_bytes: float = inf) -> None:
-        self.shelf = Shelf(store, most_bytes)
+        self.recordings = RecordingReader(store, most_bytes)
         self._tmux, self._profiles = Tmux(tmux_socket), profiles
-        self._files: dict[tuple[Path, int, int], _File] = {}
+        self._files: dict[tuple[Path, int, int], _FileReader] = {}
         self._older: dict[str, Section | None] = {}  # by recording
         self._snapshot: tuple[str, float, Section | None] = ("", 0.0, None)
 
@@ -35,7 +35,7 @@ class Library:
             return self._file(Path(selection["name"])).load()
         return self._unrecorded(selection) if selection["kind"] == "unrecorded" else self._recorded(selection)
 
-    def load_at_once(self, selection: Selection) -> list[Document]:
+    def load_at_once(self, selection: Selection) -> list[SearchDocument]:
         loading = self.load(selection)
         try:
             while True:
@@ -52,7 +52,7 @@ class Library:
             name = {"all": "", "session": info.session, "recording": info.key}[selection["kind"]]
             return name == selection["name"]
 
-        documents = self.shelf.documents(wants)
+        documents = self.recordings.documents(wants)
         unknown = [
             d for d in documents if d.recording in selection["live"] and d.recording not in self._older
         ]
@@ -72,36 +72,38 @@ class Library:
         info = RecordingInfo(selection["name"], *selection["names"])
         if self._snapshot[0] != info.key or time.monotonic() > self._snapshot[1]:
             yield f"reading the scrollback of {info.label}"
-            section = scrollback.whole_pane(self._tmux, info.pane, self.shelf.bookmark(info.key))
+            section = scrollback.whole_pane(self._tmux, info.pane, self.recordings.bookmark(info.key))
             self._snapshot = info.key, time.monotonic() + _SNAPSHOT_SECONDS, section
         sections = [self._snapshot[2]] if self._snapshot[2] else []
-        return [Document(info.key, info.label, info.pane, info.session, sections)]
+        return [SearchDocument(info.key, info.label, info.pane, info.session, sections)]
 
-    def _file(self, path: Path) -> "_File":
+    def _file(self, path: Path) -> "_FileReader":
         try:
             found = path.stat()
         except (OSError, ValueError) as error:
-            raise Unreadable(f"{path}: {getattr(error, 'strerror', error)}") from error
+            raise UnreadableSource(f"{path}: {getattr(error, 'strerror', error)}") from error
         if not stat.S_ISREG(found.st_mode):
-            raise Unreadable(f"{path} is not a file")
+            raise UnreadableSource(f"{path} is not a file")
         if found.st_size > MOST_BYTES:
-            raise Unreadable(f"{path} is over {MOST_BYTES >> 20} MB; `agentwire-tui test` has no such limit")
+            raise UnreadableSource(
+                f"{path} is over {MOST_BYTES >> 20} MB; `agentwire-tui test` has no such limit"
+            )
         key = (path, found.st_mtime_ns, found.st_size)
         file = self._files.pop(key, None)
         outdated = [old for old in self._files if old[0] == path]
         for old in outdated or list(self._files)[: max(0, len(self._files) + 1 - _FILES_KEPT)]:
             self._files.pop(old).close()
-        self._files[key] = file if file and not file.failure else _File(path, self._profiles)
+        self._files[key] = file if file and not file.failure else _FileReader(path, self._profiles)
         return self._files[key]
 
 
-class _File:
+class _FileReader:
     """Each search takes the reading up where the last one left it."""
 
     def __init__(self, path: Path, profiles: Path) -> None:
-        self._document = Document(str(path), path.name)
+        self._document = SearchDocument(str(path), path.name)
         self._steps = self._read(path, profiles)
-        self.failure: Unreadable | None = None
+        self.failure: UnreadableSource | None = None
 
     def load(self) -> Loading:
         while (doing := next(self._steps, None)) is not None:
@@ -111,7 +113,7 @@ class _File:
         return [self._document]
 
     def close(self) -> None:
-        self.failure = Unreadable(f"{self._document.label} has changed, or made way for another file")
+        self.failure = UnreadableSource(f"{self._document.label} has changed, or made way for another file")
         self._steps.close()
 
     def _read(self, path: Path, profiles: Path) -> Generator[str, None, None]:
@@ -124,6 +126,6 @@ class _File:
                     else:
                         yield f"playing {path.name}: {step:.0%}"
         except OSError as error:
-            self.failure = Unreadable(f"{path}: {error.strerror}")
-        except Unreadable as error:
+            self.failure = UnreadableSource(f"{path}: {error.strerror}")
+        except UnreadableSource as error:
             self.failure = error

@@ -9,7 +9,7 @@ from textual.content import Content
 
 from agentwire_tui.protocol.lab import CONTEXT_LINES, LabMatch, LabResults
 from agentwire_tui.ui.lab.highlight import excerpt, match_spans
-from agentwire_tui.ui.lab.search import Search
+from agentwire_tui.ui.lab.search_client import SearchClient
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.rows import ChoiceView, RowView, marked
@@ -20,7 +20,7 @@ _EDGES = {"appear": ("▲", "appears", "$success"), "disappear": ("▼", "disapp
 
 
 class MatchList(RowView):
-    def __init__(self, services: Services, search: Search, changed: Callable[[], None]) -> None:
+    def __init__(self, services: Services, search: SearchClient, changed: Callable[[], None]) -> None:
         super().__init__("matches")
         self._services, self._search, self._changed = services, search, changed
         self.active = False

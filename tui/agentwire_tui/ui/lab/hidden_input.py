@@ -11,7 +11,7 @@ from agentwire_tui.ui.widgets.field import Field
 LONGEST = 10_000  # as for a pattern
 
 
-class Caret(Field):
+class HiddenInput(Field):
     def __init__(self, typed: Callable[[str], None], moved: Callable[[], None]) -> None:
         self._typed: Callable[[str], None] | None = None
         self._moved = moved
@@ -47,7 +47,7 @@ class Caret(Field):
         return text.stylize("reverse not underline", at, at + 1)
 
 
-def cuts(text: str, width: int) -> list[int]:
+def row_starts(text: str, width: int) -> list[int]:
     """The offset at which each row starts, when every row is filled."""
     starts, used = [0], 0
     for offset, character in enumerate(text):
@@ -61,4 +61,4 @@ def cuts(text: str, width: int) -> list[int]:
 
 def offset_at(text: str, start: int, x: int) -> int:
     """Of the character `x` cells into the row that begins at `start`."""
-    return start + [*cuts(text[start : start + x + 2], x), len(text) - start][1] if x > 0 else start
+    return start + [*row_starts(text[start : start + x + 2], x), len(text) - start][1] if x > 0 else start

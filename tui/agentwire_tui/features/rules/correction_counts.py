@@ -7,8 +7,8 @@ from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.delivery.modes import HasModes
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.features.rules.conversations import Followed
-from agentwire_tui.features.rules.referee import Record
+from agentwire_tui.features.rules.checker import CorrectionCounts
+from agentwire_tui.features.rules.conversation_reader import AgentRun
 from agentwire_tui.tmux.server import TmuxError
 
 _KEY = "rule_records"
@@ -21,7 +21,7 @@ class _Kept(TypedDict):
     attempts: dict[str, int]
 
 
-class Records:
+class SavedCounts:
     def __init__(self, context: EngineContext) -> None:
         self._store = context.store
         self._kept: dict[str, _Kept] = {}  # by recording
@@ -31,23 +31,23 @@ class Records:
         self._kept = await self._store.ask(lambda tables: tables.journal.kept(_KEY) or {}, {})
         self._unclaimed = set(self._kept)
 
-    def awaits(self, followed: Followed) -> bool:
-        return followed.pane.output.recording in self._unclaimed
+    def awaits(self, run: AgentRun) -> bool:
+        return run.pane.output.recording in self._unclaimed
 
-    async def restore(self, followed: Followed) -> None:
-        if not self.awaits(followed):
+    async def restore(self, run: AgentRun) -> None:
+        if not self.awaits(run):
             return
-        recording, record = followed.pane.output.recording, followed.record
+        recording, counts = run.pane.output.recording, run.counts
         self._unclaimed.discard(recording)
         kept = self._kept[recording]
-        if (kept["agent"], kept["job"]) == (followed.conversation.profile.agent, await _job(followed.pane)):
-            record.attempts += Counter(kept["attempts"])
-            record.injected_at = dict.fromkeys(kept["attempts"], 0) | record.injected_at
+        if (kept["agent"], kept["job"]) == (run.conversation.profile.agent, await _job(run.pane)):
+            counts.attempts += Counter(kept["attempts"])
+            counts.injected_at = dict.fromkeys(kept["attempts"], 0) | counts.injected_at
 
-    async def keep(self, followed: Followed, record: Record) -> None:
-        pane, agent = followed.pane, followed.conversation.profile.agent
-        kept = _Kept(agent=agent, job=await _job(pane), attempts=dict(record.attempts))
-        if not record.is_over:
+    async def keep(self, run: AgentRun, counts: CorrectionCounts) -> None:
+        pane, agent = run.pane, run.conversation.profile.agent
+        kept = _Kept(agent=agent, job=await _job(pane), attempts=dict(counts.attempts))
+        if not counts.is_over:
             self._kept.pop(pane.output.recording, None)
             self._kept = dict([*self._kept.items(), (pane.output.recording, kept)][-_MOST_KEPT:])
             await self._save()

@@ -13,7 +13,7 @@ from agentwire_tui.ui import actions
 from agentwire_tui.ui.services import Services
 
 
-class Catalogue:
+class TriggersModel:
     def __init__(self, services: Services, changed: Callable[[str | None], None]) -> None:
         """`changed` is given the name of a trigger that the user has just made or changed."""
         self._services, self._changed = services, changed
@@ -27,12 +27,12 @@ class Catalogue:
 
     def follow(self) -> None:
         self.unfollow()
-        self._services.listeners.append(self._heard)
+        self._services.listeners.append(self._on_event)
         self.reload()
 
     def unfollow(self) -> None:
         with contextlib.suppress(ValueError):
-            self._services.listeners.remove(self._heard)
+            self._services.listeners.remove(self._on_event)
 
     @property
     def busy(self) -> bool:
@@ -90,7 +90,7 @@ class Catalogue:
             self.rules = (await engine.request("stream_rules"))["rules"]
         self._changed(select)
 
-    def _heard(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         if event["type"] == "hit":
             if self.room in (None, event["session"]) and (trigger := self.triggers.get(event["trigger"])):
                 trigger["hits"] += 1

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from agentwire_tui.features.lab.finding import give_up
-from agentwire_tui.features.lab.order import Placed
+from agentwire_tui.features.lab.match_cursor import LocatedMatch
+from agentwire_tui.features.lab.matching import raise_too_slow
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.protocol.lab import CONTEXT_LINES, LabMatch
 from agentwire_tui.triggers.model import Match, Trigger
@@ -22,8 +22,8 @@ LONGEST_SHOWN = 2 * _AROUND
 Span = tuple[int, int]
 
 
-def as_hit(placed: Placed) -> Hit:
-    document, section, (line_number, edge, match) = placed
+def as_hit(located: LocatedMatch) -> Hit:
+    document, section, (line_number, edge, match) = located
     left = max(0, match.start - _AROUND)
     return Hit(
         type="hit",
@@ -44,14 +44,14 @@ def as_hit(placed: Placed) -> Hit:
     )
 
 
-class Describer:
+class MatchDescriber:
     def __init__(self, trigger: Trigger, variables: Mapping[str, str]) -> None:
-        self.pattern = TimedPattern(trigger, give_up)
+        self.pattern = TimedPattern(trigger, raise_too_slow)
         self._variables = variables
         self._found_in = lru_cache(maxsize=4)(self._find_in)
 
-    def describe(self, placed: Placed) -> LabMatch:
-        document, section, (number, edge, match) = placed
+    def describe(self, located: LocatedMatch) -> LabMatch:
+        document, section, (number, edge, match) = located
         left = max(0, match.start - _AROUND)
         line = match.line[left : min(match.end, match.start + LONGEST_SHOWN) + _AROUND]
 
@@ -67,7 +67,7 @@ class Describer:
         start, end = within((match.start, match.end))
         fired = occasion_match(match.trigger, document.label) if match.trigger.event else match
         return LabMatch(
-            id=placed.id,
+            id=located.id,
             recording=document.recording,
             line_number=number,
             pane=document.pane,
@@ -75,7 +75,7 @@ class Describer:
             label=document.label,
             time=when,
             edge=edge,
-            fires=_fires(placed),
+            fires=_fires(located),
             line=line,
             start=start,
             end=end,
@@ -105,9 +105,9 @@ class Describer:
         return {found.start(): found for found in self.pattern.run(line)[0]}
 
 
-def _fires(placed: Placed) -> bool:
-    _, edge, match = placed.finding
-    trigger, session = match.trigger, placed.document.session
+def _fires(located: LocatedMatch) -> bool:
+    _, edge, match = located.line_match
+    trigger, session = match.trigger, located.document.session
     applies = not session or any(fnmatchcase(session, glob) for glob in trigger.sessions or ("*",))
     return applies and (not trigger.persistent or trigger.on in (edge, "both"))
 

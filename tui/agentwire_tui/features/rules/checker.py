@@ -8,8 +8,8 @@ from itertools import takewhile
 from time import thread_time
 
 from agentwire_tui.config.rule_settings import RuleSettings
-from agentwire_tui.features.rules.passage import Passage
-from agentwire_tui.features.rules.rule import Rule, SlowGlob, spellings
+from agentwire_tui.features.rules.conversation_item import ConversationItem
+from agentwire_tui.features.rules.rule import Rule, SlowGlob, path_spellings
 from agentwire_tui.text.redact import redact_lines, secret_start
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.timed import TimedPattern
@@ -19,14 +19,14 @@ _MOST_SECONDS = 1.0  # of processor time, for all rules on one passage
 
 
 @dataclass(frozen=True)
-class Offence:
+class Violation:
     rule: Rule
-    passage: Passage
+    item: ConversationItem
     text: str
     line: str
 
 
-class Referee:
+class RuleChecker:
     def __init__(self, warn: Callable[[str], None]) -> None:
         def compiled(name: str, condition: str) -> TimedPattern:
             def on_timeout(_: Trigger, message: str) -> None:
@@ -37,29 +37,31 @@ class Referee:
         self._warn = warn
         self._pattern = lru_cache(maxsize=4096)(compiled)
 
-    def offences(self, rules: Iterable[Rule], passage: Passage, folders: Sequence[str]) -> Iterator[Offence]:
-        paths = spellings(passage.head.path, *folders)
+    def violations(
+        self, rules: Iterable[Rule], item: ConversationItem, folders: Sequence[str]
+    ) -> Iterator[Violation]:
+        paths = path_spellings(item.head.path, *folders)
         text, deadline = None, thread_time() + _MOST_SECONDS
         for rule in rules:
-            if rule.name in passage.judged:
+            if rule.name in item.matched_rules:
                 continue
             if thread_time() > deadline:
                 self._warn("Stream rules are too slow together, so some were not tried on an agent's output")
                 return
-            if not self._covers(rule, passage, paths):
+            if not self._covers(rule, item, paths):
                 continue
-            text = _redacted(passage) if text is None else text
+            text = _redacted(item) if text is None else text
             conditions = takewhile(lambda _: thread_time() <= deadline, rule.conditions)
-            spans = (self._search(rule.name, pattern, text, passage.is_open) for pattern in conditions)
+            spans = (self._search(rule.name, pattern, text, item.is_open) for pattern in conditions)
             if span := next(filter(None, spans), None):
                 start, end = span
                 line = text[max(text.rfind("\n", 0, start) + 1, start - _LONGEST_QUOTE // 2) :]
-                line = line.partition("\n")[0] or passage.head.path
-                yield Offence(rule, passage, text[start:end][:_LONGEST_QUOTE], line[:_LONGEST_QUOTE])
+                line = line.partition("\n")[0] or item.head.path
+                yield Violation(rule, item, text[start:end][:_LONGEST_QUOTE], line[:_LONGEST_QUOTE])
 
-    def _covers(self, rule: Rule, passage: Passage, paths: Sequence[str]) -> bool:
+    def _covers(self, rule: Rule, item: ConversationItem, paths: Sequence[str]) -> bool:
         try:
-            return rule.covers(passage.source, passage.head.tool, paths)
+            return rule.covers(item.source, item.head.tool, paths)
         except SlowGlob:
             self._warn(f"Stream rule {rule.name} has a glob that is too slow, and matches no file")
             return False
@@ -74,12 +76,12 @@ class Referee:
         return None if may_change else (start, end)
 
 
-def _redacted(passage: Passage) -> str:
-    above, joint, last = passage.text().rpartition("\n")
-    return redact_lines(above + joint + last[: secret_start(last) if passage.is_open else None])[0]
+def _redacted(item: ConversationItem) -> str:
+    above, joint, last = item.text().rpartition("\n")
+    return redact_lines(above + joint + last[: secret_start(last) if item.is_open else None])[0]
 
 
-class Record:
+class CorrectionCounts:
     """What has been done about each rule in one agent's session."""
 
     def __init__(self) -> None:
@@ -87,13 +89,13 @@ class Record:
         self.injected_at: dict[str, int] = {}  # the count of messages at that time
         self.is_over = False
 
-    def objection(self, rule: Rule, settings: RuleSettings, messages: int) -> str:
+    def reason_to_skip(self, rule: Rule, settings: RuleSettings, message_count: int) -> str:
         """Why the rule may not fire again; empty if it may."""
         if rule.name in self.injected_at:
             if (rule.repeat_mode or settings.repeat_mode) == "once":
                 return "the rule has been given once, and repeatMode is once"
             # A call that only its dialog shows is a message too.
-            if (passed := max(messages - self.injected_at[rule.name], 1)) < settings.repeat_gap:
+            if (passed := max(message_count - self.injected_at[rule.name], 1)) < settings.repeat_gap:
                 return f"only {passed} of the {settings.repeat_gap} messages of repeatGap have passed"
         if self.attempts[rule.name] >= settings.max_retries:
             return f"the retry limit of {settings.max_retries} is reached"

@@ -11,22 +11,22 @@ LONGEST_TEXT = 100_000  # characters, from the end
 
 
 @dataclass(slots=True)
-class Written:
+class ItemLine:
     joint: str
     text: str
     is_new: bool  # printed in this turn, while we watched
 
 
 @dataclass(eq=False)
-class Passage:
+class ConversationItem:
     head: Head
-    lines: dict[Hashable, Written] = field(default_factory=dict)  # by the identity of the line on the screen
+    lines: dict[Hashable, ItemLine] = field(default_factory=dict)  # by the identity of the line on the screen
     is_open: bool = False  # its last line may still grow
-    judged: set[str] = field(default_factory=set)  # the rules that have matched it
+    matched_rules: set[str] = field(default_factory=set)  # the rules that have matched it
 
     @classmethod
-    def whole(cls, head: Head, text: str) -> "Passage":
-        return cls(head, {None: Written("", text, is_new=True)})
+    def whole(cls, head: Head, text: str) -> "ConversationItem":
+        return cls(head, {None: ItemLine("", text, is_new=True)})
 
     @property
     def source(self) -> Source:

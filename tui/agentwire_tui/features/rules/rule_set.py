@@ -41,13 +41,13 @@ class _RuleFolder(NamedTuple):
 
 
 @dataclass
-class _Spent:
+class _ReadingCost:
     seconds: float = 0.0
     characters: int = 0
 
 
 @dataclass
-class Rulebook:
+class RuleSet:
     """`folder` is None for what applies everywhere."""
 
     folder: str | None
@@ -61,7 +61,7 @@ class Rulebook:
     rules: list[Rule] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)  # with the settings and the folders
     notes: list[Problem] = field(default_factory=list)
-    with_consent: "Rulebook | None" = None  # what it would be, if some folder has none
+    with_consent: "RuleSet | None" = None  # what it would be, if some folder has none
     _contributing: set[Path] = field(default_factory=set)  # the projects that have settings or a rule
 
     @property
@@ -113,7 +113,7 @@ class Rulebook:
             (self.trusted if is_trusted(project) else self.untrusted).append(project)
         self._read_layers(own)
         if self.untrusted:
-            self.with_consent = Rulebook(self.folder, self.projects)
+            self.with_consent = RuleSet(self.folder, self.projects)
             self.with_consent._read_layers(own)
 
     def read_rules(self, even_if_off: bool = False) -> None:
@@ -122,7 +122,7 @@ class Rulebook:
         if not (self.settings.enabled or even_if_off):
             return
         rules = {BUILT_IN.name: BUILT_IN}
-        spent: dict[Path | None, _Spent] = defaultdict(_Spent)
+        spent: dict[Path | None, _ReadingCost] = defaultdict(_ReadingCost)
         for folder in _rule_folders([p for p in self.projects if p not in self.untrusted]):
             for rule in self._read_folder(folder, spent[folder.project]):
                 if (earlier := rules.get(rule.name)) and earlier.path not in ("", rule.path):
@@ -161,7 +161,7 @@ class Rulebook:
             return {}
         return read_ttsr(ttsr, Reader(problems, "ttsr"))
 
-    def _read_folder(self, folder: _RuleFolder, spent: _Spent) -> list[Rule]:
+    def _read_folder(self, folder: _RuleFolder, spent: _ReadingCost) -> list[Rule]:
         from agentwire_tui.features.rules.rule_files import read_rule
 
         rules = []
@@ -195,14 +195,14 @@ class Rulebook:
             )
         return files[:MOST_FILES_IN_A_FOLDER]
 
-    def passed_over(self) -> list[Problem]:
+    def unread_rule_files(self) -> list[Problem]:
         """Finds the stream rules that are never read, as they lie in a subfolder or have another ending."""
         from agentwire_tui.features.rules.rule_files import read_rule
 
         found = []
         for folder in {each.path: each for each in _rule_folders(self.projects)}.values():
             endings = ".md and .mdc" if folder.omp else ".md and .ttsr"
-            read = set(Rulebook(None)._files(folder))
+            read = set(RuleSet(None)._files(folder))
             others = (Path(top, name) for top, _, names in os.walk(folder.path) for name in sorted(names))
             for path in islice(others, 2 * MOST_FILES_IN_A_FOLDER):
                 is_candidate = path.suffix.lower() in (".md", ".mdc", ".ttsr") and path not in read
@@ -212,11 +212,11 @@ class Rulebook:
         return found
 
 
-def load_rulebook(folder: str | None, own: Layer, even_if_off: bool = False) -> Rulebook:
-    book = Rulebook(folder)
-    book.read_settings(own)
-    book.read_rules(even_if_off)
-    return book
+def load_rule_set(folder: str | None, own: Layer, even_if_off: bool = False) -> RuleSet:
+    rule_set = RuleSet(folder)
+    rule_set.read_settings(own)
+    rule_set.read_rules(even_if_off)
+    return rule_set
 
 
 def has_consent(rule_path: str, own: Layer) -> bool:

@@ -11,8 +11,8 @@ from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.reading import Reading
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.features.rules.checker import CorrectionCounts
 from agentwire_tui.features.rules.conversation import Conversation
-from agentwire_tui.features.rules.referee import Record
 from agentwire_tui.protocol.events import Delivery, Event
 from agentwire_tui.watching.line import LiveLine
 
@@ -22,12 +22,12 @@ _REPLAY_SECONDS = 5.0
 log = logging.getLogger(__name__)
 
 
-class Followed:
+class AgentRun:
     """One run of an agent in a pane."""
 
     def __init__(self, pane: WatchedPane, profile: Profile, on_session_end: "SessionEnd") -> None:
         self.pane, self.conversation = pane, Conversation(profile)
-        self.record, self._on_session_end = Record(), on_session_end
+        self.counts, self._on_session_end = CorrectionCounts(), on_session_end
         self.turn = 0  # rises whenever the agent may have been given something else to do
         self.is_resting = False
         self.skipped: set[str] = set()  # the rules that were held back, and listed, in this turn
@@ -44,8 +44,8 @@ class Followed:
         self.skipped.clear()
 
     def end_session(self) -> None:
-        self.record.is_over, self._may_clear_until = True, 0.0
-        self.record, self.conversation.last, self.conversation.request = Record(), None, ""
+        self.counts.is_over, self._may_clear_until = True, 0.0
+        self.counts, self.conversation.last, self.conversation.request = CorrectionCounts(), None, ""
         self._on_session_end(self)
 
     def expect_reply(self, words: str) -> None:
@@ -72,9 +72,9 @@ class Followed:
         if reading.state != "unknown":
             conversation.note_work(reading.state != "blocked" and not self.is_resting)
         if pane.screen and conversation.profile.working.thought:
-            conversation.think(status_thought(pane.screen, reading), not self._is_first)
+            conversation.add_thought(status_thought(pane.screen, reading), not self._is_first)
         if pane.prompt.dialog and pane.prompt.opened != self._prompts:
-            conversation.ask(pane.prompt.dialog)
+            conversation.add_call_from(pane.prompt.dialog)
         self._prompts, self._is_first = pane.prompt.opened, False
 
     def _note_signs(self, reading: Reading) -> None:
@@ -89,7 +89,7 @@ class Followed:
         if reading.state == "unknown":
             return
         if reading.draft:
-            self.conversation.hear(reading.draft)
+            self.conversation.note_user_text(reading.draft)
             self._may_clear_until = 0.0
         elif sending.new_session.search(self._draft):
             self.end_session()
@@ -110,17 +110,17 @@ class Followed:
         return [by_text[line.text].pop() if by_text[line.text] else None for line in reversed(output)][::-1]
 
 
-SessionEnd = Callable[[Followed], None]
+SessionEnd = Callable[[AgentRun], None]
 
 
-class Conversations:
+class ConversationReader:
     def __init__(self, context: EngineContext, text_of: Callable[[Delivery], str]) -> None:
         self._context, self._text_of = context, text_of
-        self.by_pane: dict[str, Followed] = {}
+        self.by_pane: dict[str, AgentRun] = {}
         self.on_session_end: list[SessionEnd] = []  # the agent has left, or has been told to start afresh
-        self._followers: list[Callable[[Followed], None]] = []
+        self._followers: list[Callable[[AgentRun], None]] = []
 
-    def follow(self, follower: Callable[[Followed], None], wanted: bool) -> None:
+    def follow(self, follower: Callable[[AgentRun], None], wanted: bool) -> None:
         was_on = bool(self._followers)
         self._followers = [other for other in self._followers if other != follower] + [follower] * wanted
         if self._followers and not was_on:
@@ -135,33 +135,33 @@ class Conversations:
         if event["type"] == "pane" and (event["agent"] is None or event["state"] in ("dead", "gone")):
             self._leave(event["pane"])
         elif event["type"] == "delivery" and event["status"] == "injecting" and event["pane"] in self.by_pane:
-            followed, text = self.by_pane[event["pane"]], self._text_of(event)
-            followed.expect_reply(text)
-            followed.conversation.hear(text)
+            run, text = self.by_pane[event["pane"]], self._text_of(event)
+            run.expect_reply(text)
+            run.conversation.note_user_text(text)
 
     def _leave(self, pane: str) -> None:
-        if followed := self.by_pane.pop(pane, None):
-            followed.end_session()
+        if run := self.by_pane.pop(pane, None):
+            run.end_session()
 
-    def _session_ended(self, followed: Followed) -> None:
+    def _session_ended(self, run: AgentRun) -> None:
         for listener in self.on_session_end:
-            listener(followed)
+            listener(run)
 
     def _on_screen(self, pane: WatchedPane) -> None:
         reading = pane.reading
         if not (reading and reading.profile and reading.agent == pane.status.agent):
             return
-        followed = self.by_pane.get(pane.id)
-        if not (followed and followed.pane is pane and followed.conversation.profile.agent == reading.agent):
+        run = self.by_pane.get(pane.id)
+        if not (run and run.pane is pane and run.conversation.profile.agent == reading.agent):
             self._leave(pane.id)
-            followed = self.by_pane[pane.id] = Followed(pane, reading.profile, self._session_ended)
+            run = self.by_pane[pane.id] = AgentRun(pane, reading.profile, self._session_ended)
         try:
-            followed.read(reading)
+            run.read(reading)
             for follower in self._followers:
-                follower(followed)
+                follower(run)
         except Exception:
             log.exception("following the conversation in %s failed", pane.listed.label)
-        followed.conversation.take_changed()
-        if followed.is_resting:
-            followed.conversation.end_turn()
-            followed.next_turn()
+        run.conversation.take_changed()
+        if run.is_resting:
+            run.conversation.end_turn()
+            run.next_turn()

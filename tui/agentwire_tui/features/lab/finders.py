@@ -1,0 +1,187 @@
+"""A search's matches, known at first only by their number in each run of lines, and opened when needed."""
+
+import os
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
+
+from agentwire_tui.features.lab.document import Chunk, SearchDocument, Section
+from agentwire_tui.features.lab.matching import (
+    IgnoredMatches,
+    LineMatch,
+    PersistentScanner,
+    PersistentState,
+    ignored_matches,
+    transient_matches,
+)
+from agentwire_tui.features.lab.re2_counter import Re2Counter
+from agentwire_tui.triggers.answers import covers
+from agentwire_tui.triggers.matcher import Matcher
+from agentwire_tui.triggers.model import Match, Trigger
+from agentwire_tui.triggers.syntax import parse
+from agentwire_tui.watching.notes import COMMAND
+
+_FEW_MATCHES = 16
+# RE2 and unpacking both release the interpreter's lock, so these threads count on other cores.
+_THREADS = min(4, os.cpu_count() or 1)
+_pool = ThreadPoolExecutor(_THREADS)
+
+
+class LineRange:
+    """Some lines of a section, and how many matches they hold."""
+
+    line_matches: Sequence[LineMatch] = ()  # only in a run of one line, which has no parts
+
+    def __init__(self, section: Section, first: int, end: int, count: int) -> None:
+        self.section, self.first, self.end, self.count = section, first, end, count
+
+    @cached_property
+    def parts(self) -> list["LineRange"]:
+        """Smaller runs with the same matches, in order."""
+        return []
+
+    def cut_before(self, line: int) -> list["LineRange"]:
+        """Likewise, parted at a line after its first."""
+        return [self]
+
+
+def ranges_of(section: Section, line_matches: Iterable[LineMatch]) -> list[LineRange]:
+    ranges = []
+    for number, on_line in groupby(line_matches, attrgetter("line_number")):
+        listed = list(on_line)
+        ranges.append(LineRange(section, number, number + 1, len(listed)))
+        ranges[-1].line_matches = listed
+    return ranges
+
+
+class _CountedRange(LineRange):
+    def __init__(
+        self, counter: "TransientFinder", section: Section, chunk: Chunk, count: int, ignored: IgnoredMatches
+    ) -> None:
+        super().__init__(section, chunk.first, chunk.end, count)
+        self._counter, self._chunk, self._ignored = counter, chunk, ignored
+
+    @cached_property
+    def parts(self) -> list[LineRange]:
+        counter, chunk = self._counter, self._chunk
+        if chunk.end - chunk.first == 1 or self.count <= _FEW_MATCHES:
+            return ranges_of(self.section, counter.line_matches(chunk, self._ignored))
+        return self._shared_by(chunk.halves())
+
+    def cut_before(self, line: int) -> list[LineRange]:
+        return self._shared_by(self._chunk.cut_before(line))
+
+    def _shared_by(self, two: tuple[Chunk, Chunk]) -> list[LineRange]:
+        shorter = min(two, key=lambda chunk: len(chunk.data))
+        in_shorter = self._counter.count(shorter) - _ignored_count(self._ignored, shorter)
+        counts = ((chunk, in_shorter if chunk is shorter else self.count - in_shorter) for chunk in two)
+        return [
+            _CountedRange(self._counter, self.section, chunk, n, self._ignored) for chunk, n in counts if n
+        ]
+
+
+def _ignored_count(ignored: IgnoredMatches, chunk: Chunk) -> int:
+    return sum(len(starts) for number, starts in ignored.items() if chunk.first <= number < chunk.end)
+
+
+class TransientFinder:
+    def __init__(self, trigger: Trigger, matcher: Matcher) -> None:
+        self.matcher = matcher
+        self._counter = Re2Counter(parse(trigger.pattern).nodes)
+        self._expected: deque[Section] = deque()
+        self._ahead: dict[Section, Future[list[int | None]]] = {}
+
+    def count(self, chunk: Chunk) -> int:
+        return self._or_by_matcher(chunk, self._counter.count(chunk))
+
+    def line_matches(self, chunk: Chunk, ignored: IgnoredMatches) -> Iterator[LineMatch]:
+        for part in self._counter.matching_parts(chunk):
+            yield from transient_matches(self.matcher, part, ignored)
+
+    def expect(self, sections: Iterable[Section]) -> None:
+        """Those that will be scanned, in that order."""
+        self._expected, self._ahead = deque(sections), {}
+
+    def is_current(self, previous: Section | None, section: Section) -> bool:
+        return True
+
+    def scan(
+        self, document: SearchDocument, previous: Section | None, section: Section
+    ) -> Generator[None, None, list[LineRange]]:
+        ranges: list[LineRange] = []
+        while self._expected and len(self._ahead) < 2 * _THREADS:
+            coming = self._expected.popleft()
+            self._ahead[coming] = _pool.submit(self._tallies, coming)
+        tallies = self._ahead.pop(section).result()
+        for chunk, tally in zip(section.text.chunks, tallies, strict=True):
+            if count := self._or_by_matcher(chunk, tally):
+                ignored = ignored_matches(self.matcher, document, section, chunk) if section.notes else {}
+                if count := count - _ignored_count(ignored, chunk):
+                    ranges.append(_CountedRange(self, section, chunk, count, ignored))
+            if tally is None or section.notes:
+                yield
+        return ranges
+
+    def _tallies(self, section: Section) -> list[int | None]:
+        return [self._counter.count(chunk) for chunk in section.text.chunks]
+
+    def _or_by_matcher(self, chunk: Chunk, tally: int | None) -> int:
+        return len(self.matcher.find(chunk.data.decode())) if tally is None else tally
+
+
+class CommandFinder:
+    """Finds the recorded prompts whose command a trigger's `if_command` matches whole."""
+
+    def __init__(self, trigger: Trigger) -> None:
+        self._trigger = trigger
+
+    def expect(self, sections: Iterable[Section]) -> None:
+        """Prompts are few, so nothing is counted ahead."""
+
+    def is_current(self, previous: Section | None, section: Section) -> bool:
+        return True
+
+    def scan(
+        self, document: SearchDocument, previous: Section | None, section: Section
+    ) -> Generator[None, None, list[LineRange]]:
+        line_matches = []
+        for number, kind, others in section.notes:
+            if kind == COMMAND:
+                command = "\n".join(document.lines(number, number + 1 + len(others)).values())
+                if covers(self._trigger.if_command, command):
+                    match = Match(self._trigger, 0, command, 0, len(command), command, (), {})
+                    line_matches.append(LineMatch(number, "appear", match))
+                yield
+        return ranges_of(section, line_matches)
+
+
+class PersistentFinder:
+    """Sections are scanned in order, and again if what comes before them has changed."""
+
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher = matcher
+        self._windows: dict[Section, tuple[PersistentState, PersistentState]] = {}  # before it, and after
+
+    def is_current(self, previous: Section | None, section: Section) -> bool:
+        return section in self._windows and self._windows[section][0] == self._after(previous)
+
+    def keep_only(self, sections: Iterable[Section]) -> None:
+        self._windows = {section: self._windows[section] for section in sections if section in self._windows}
+
+    def scan(
+        self, document: SearchDocument, previous: Section | None, section: Section
+    ) -> Generator[None, None, list[LineRange]]:
+        before = self._after(previous)
+        edges = PersistentScanner(self._matcher, document, before)
+        line_matches: list[LineMatch] = []
+        for chunk in section.text.chunks:
+            line_matches += edges.through(section, chunk)
+            yield
+        self._windows[section] = before, edges.window
+        return ranges_of(section, line_matches)
+
+    def _after(self, section: Section | None) -> PersistentState:
+        return self._windows[section][1] if section else PersistentState()
