@@ -1,4 +1,4 @@
-"""The requests that press keys in a pane. Each reads the screen again first."""
+"""Presses keys in a pane for the user. Each function reads the screen again first, or raises `Refused`."""
 
 import asyncio
 import contextlib
@@ -17,32 +17,36 @@ from agentwire_tui.tmux.server import TmuxError
 
 
 async def answer(pane: WatchedPane, id: str | None, choices: Sequence[str], text: str | None) -> None:
+    """Answers the open prompt with these options or this text. With an `id`, it refuses any other prompt."""
     if pane.typing.locked() and id is None:
         raise Refused(f"{pane.listed.label} is being answered already; nothing was sent")
     async with _keyboard(pane) as terminal:
-        dialog = _dialog(pane, id)
+        dialog = _open_dialog(pane, id)
         await _let_dialog_settle(pane)
         await answering.answer(terminal, pane.read, dialog, choices, text)
         pane.prompt_answered()
 
 
 async def reveal(pane: WatchedPane, id: str | None) -> None:
+    """Scrolls through a list that does not fit the screen, so that the prompt has all its options."""
     async with _keyboard(pane) as terminal:
-        if (dialog := _dialog(pane, id)).more:
+        if (dialog := _open_dialog(pane, id)).more:
             await _let_dialog_settle(pane)
             pane.status.dialog = await answering.reveal(terminal, pane.read, dialog)
             pane.announce()
 
 
 async def switch_tab(pane: WatchedPane, id: str | None, step: int) -> None:
+    """Moves `step` tabs on in a prompt that asks several questions."""
     async with _keyboard(pane) as terminal:
-        dialog = _dialog(pane, id)
+        dialog = _open_dialog(pane, id)
         await _let_dialog_settle(pane)
         await answering.switch_tab(terminal, pane.read, dialog, step)
         pane.prompt.handled()
 
 
 async def interrupt(pane: WatchedPane) -> None:
+    """Stops the agent's turn with its interrupt key."""
     async with _keyboard(pane) as terminal:
         await _let_dialog_settle(pane)
         view = await look(terminal, pane.read)
@@ -55,13 +59,13 @@ async def interrupt(pane: WatchedPane) -> None:
 
 
 async def _let_dialog_settle(pane: WatchedPane) -> None:
-    """An agent drops the keys that come right after its dialog."""
+    """Waits until a new dialog takes keys. An agent drops those that come right after it."""
     if pane.prompt.dialog:
         age = time.time() - pane.prompt.event["time"] if pane.prompt.event else 0
         await asyncio.sleep(NEW_DIALOG_SECONDS - max(age, 0))
 
 
-def _dialog(pane: WatchedPane, id: str | None) -> Dialog:
+def _open_dialog(pane: WatchedPane, id: str | None) -> Dialog:
     dialog = pane.prompt.dialog
     if dialog is None:
         raise Refused(f"{pane.listed.label} shows no prompt; nothing was sent")
@@ -72,11 +76,11 @@ def _dialog(pane: WatchedPane, id: str | None) -> Dialog:
 
 @contextlib.asynccontextmanager
 async def _keyboard(pane: WatchedPane) -> AsyncIterator[answering.Terminal]:
-    opened = pane.prompt.opened
+    """Waits for the pane's keyboard, and refuses if another prompt has opened during the wait."""
+    serial = pane.prompt.serial
     try:
         async with pane.typing:
-            # Two equal approvals have one id, and a second press must not reach the second of them.
-            if pane.prompt.opened != opened:
+            if pane.prompt.dialog and not pane.prompt.is_still(serial):
                 raise Refused(f"the prompt in {pane.listed.label} has changed; nothing was sent")
             yield pane.terminal()
     except (answering.AnswerError, NotTyped, TmuxError) as error:

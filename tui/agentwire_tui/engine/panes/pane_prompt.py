@@ -1,4 +1,4 @@
-"""Announces one pane's prompt as it opens, changes and closes."""
+"""Tracks one pane's prompt, and announces it as it opens, changes and closes."""
 
 import time
 
@@ -15,18 +15,36 @@ _FOLLOW_UP_SECONDS = 1.5
 
 
 class PanePrompt:
+    """The prompt that is open in a pane, if any."""
+
     def __init__(self, services: PaneServices, output: PaneOutput) -> None:
-        self._services, self._output = services, output
+        self._services = services
+        self._output = output
         self.dialog: Dialog | None = None
         self.event: Prompt | None = None  # None for a question that `ask_question` does not pop up
         self.opened = 0  # counts its prompts
-        self._question: Match | None = None
+        self._question: Match | None = None  # the hit of `ask_question`, which disappears with the prompt
         self._handled_at = float("-inf")
 
+    @property
+    def serial(self) -> int | None:
+        """The number of the open prompt among this pane's prompts, or None. Keep it for `is_still`."""
+        return self.opened if self.dialog else None
+
+    def is_still(self, serial: int | None) -> bool:
+        """Whether the prompt that had this `serial` is open now. Ask after any wait, before acting on it.
+
+        A dialog's id cannot tell: two equal approvals in a row have one id, and an answer to the first
+        must not reach the second.
+        """
+        return serial is not None and serial == self.serial
+
     def handled(self) -> None:
+        """Notes that the user has just acted on the prompt, so that the next one calls for no attention."""
         self._handled_at = time.monotonic()
 
     def close(self, line_number: int) -> None:
+        """Announces that the prompt has left the screen."""
         if self.event:
             closed = PromptClosed(
                 type="prompt_closed", time=time.time(), id=self.event["id"], pane=self.event["pane"]
@@ -37,6 +55,7 @@ class PanePrompt:
         self.dialog = self.event = self._question = None
 
     def change(self, dialog: Dialog) -> None:
+        """Announces a change within the open prompt, such as a ticked option. Its `serial` stays."""
         self.dialog = dialog
         if self.event:
             now = prompt_event(dialog, self._output.listed, self.event["agent"])
@@ -46,8 +65,12 @@ class PanePrompt:
             )
 
     def open(self, dialog: Dialog, agent: str | None, found_by: Trigger | None, line_number: int) -> None:
-        """`found_by` is the user's own trigger, if no profile found the dialog."""
-        self.dialog, self.opened = dialog, self.opened + 1
+        """Announces a new prompt, and calls for the user's attention unless it is expected or muted.
+
+        `found_by` is the user's own trigger, if no profile found the dialog.
+        """
+        self.dialog = dialog
+        self.opened += 1
         event = prompt_event(dialog, self._output.listed, agent)
         trigger = found_by
         if dialog.kind == "question" and found_by is None:
