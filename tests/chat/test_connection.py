@@ -8,8 +8,8 @@ import pytest
 from aiohttp import web
 
 from agentwire_tui.config.chat import BotSettings
-from agentwire_tui.features.chat.channels.bot import Bot
-from agentwire_tui.features.chat.channels.channel import Button, Post
+from agentwire_tui.features.chat.channels.channel import Bot
+from agentwire_tui.features.chat.channels.client import ChatButton, ChatMessage
 from tests.chat.chatting import Desk, only_slack, only_telegram
 from tests.chat.fake_telegram import TOKEN
 from tests.support.product import Product
@@ -20,10 +20,10 @@ from tests.support.tmux import PrivateTmux
 async def test_any_post_fits_the_services_limits(service, filler):
     settings = service.settings(allowed_users=(service.user,))
     bot = Bot(BotSettings(service.name, **settings))
-    buttons = [[Button(f"{number} {filler * 99}", f"ticket:{number}")] for number in range(60)]
+    buttons = [[ChatButton(f"{number} {filler * 99}", f"ticket:{number}")] for number in range(60)]
     long = filler * 9000
-    post = Post(long, "prose", title=long, detail="rm -r build", footer=long, buttons=buttons)
-    await bot.edit(service.user, await bot.send(service.user, Post(" ")), post)
+    post = ChatMessage(long, "prose", title=long, detail="rm -r build", footer=long, buttons=buttons)
+    await bot.edit(service.user, await bot.send(service.user, ChatMessage(" ")), post)
     await bot.close()
     (message,) = service.messages
     assert (message.code, message.text.count("...(truncated)"), len(message.buttons)) == (
@@ -259,7 +259,7 @@ def test_a_missing_extra_is_named(desk, product, sandbox, monkeypatch):
 def test_an_engine_without_channels_imports_none_of_their_code():
     script = "import sys, agentwire_tui.cli.serve; print(*sys.modules)"
     modules = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    ours = {"agentwire_tui.features.chat.hub", "agentwire_tui.features.chat.channels.imessage"}
+    ours = {"agentwire_tui.features.chat.runtime", "agentwire_tui.features.chat.channels.imessage"}
     assert not modules & {
         "telegram",
         "slack_sdk",

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from agentwire_tui.actions import limits
-from agentwire_tui.features.chat.batches import Batch
+from agentwire_tui.features.chat.outbound.output_batch import OutputBatch
 from tests.chat.chatting import only_telegram
 from tests.support.printer import Printer
 
@@ -100,7 +100,7 @@ def test_the_backlog_is_bounded_and_a_prompt_goes_first(desk, service, printer, 
 
 
 def test_a_line_that_still_grows_waits_one_batch_and_a_repainted_one_is_not_sent_again():
-    batch = Batch()
+    batch = OutputBatch()
     batch.add(7, "● Done\nThe parser", 100)
     batch.revise(8, "The parser is", 100)
     assert batch.take(100, patience=1) == "● Done"

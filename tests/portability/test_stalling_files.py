@@ -10,7 +10,7 @@ from agentwire_tui.configfile.editing.disk import replace_file
 from agentwire_tui.engine.panes import branches
 from agentwire_tui.features.portal.access import kept_token
 from agentwire_tui.features.turns.hook_input import turn_fields
-from agentwire_tui.features.turns.hook_settings import AGENTS, BadSettings, set_hook
+from agentwire_tui.features.turns.hook_settings import HOOK_AGENTS, BadHookSettings, set_hook
 from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.wrap.outbox import Outbox
 from tests.support.printer import Printer
@@ -74,6 +74,6 @@ def test_no_reader_waits_for_a_fifo(sandbox):
         kept_token(fifo)
     with pytest.raises(Refused, match="is a pipe"):
         replace_file(fifo, b"", None)
-    fifo_at(AGENTS[0].settings)
-    with pytest.raises(BadSettings, match="is a pipe"):
-        set_hook(AGENTS[0], None)
+    fifo_at(HOOK_AGENTS[0].settings)
+    with pytest.raises(BadHookSettings, match="is a pipe"):
+        set_hook(HOOK_AGENTS[0], None)

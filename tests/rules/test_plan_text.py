@@ -1,6 +1,6 @@
 import pytest
 
-from agentwire_tui.features.chat.output_class import OutputClass, classify
+from agentwire_tui.features.chat.outbound.output_class import OutputClass, classify
 from agentwire_tui.features.rules.plan_text import find_plan, is_proposal
 
 TWO = "1. The parser\n2) The tests"

@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from agentwire_tui.config.away import AwaySettings
-from agentwire_tui.features.turns import models
-from agentwire_tui.features.turns.away_signs import is_locked
-from agentwire_tui.features.turns.report import Report, split_question, written
+from agentwire_tui.features.turns import summarizer
+from agentwire_tui.features.turns.presence_signs import is_locked
+from agentwire_tui.features.turns.report import TurnReport, message_texts, split_question
 from tests.support.tmux import PrivateTmux
 from tests.support.waiting import wait_for
 
@@ -176,8 +176,8 @@ async def test_harolds_models_get_text_only_inside_an_argument(sandbox, mac):
     uv = recorder(mac.folder / "bin/uv", "<think>hm</think>\nFixed the parser")
     settings = AwaySettings(ai_cli=cli, local_model="qwen", local_model_dir=sandbox)
     asked, report = (
-        models.Models(settings, sandbox, pytest.fail),
-        Report("hook", prompt="--help", answer="$(id)"),
+        summarizer.Summarizer(settings, sandbox, pytest.fail),
+        TurnReport("hook", prompt="--help", answer="$(id)"),
     )
     assert await asked.short_summary(report) == "Fixed the parser"
     assert await asked.detailed_summary(report) == "It works, with [REDACTED]. Go on?"
@@ -189,9 +189,9 @@ async def test_harolds_models_get_text_only_inside_an_argument(sandbox, mac):
 
 @pytest.mark.parametrize("command", [("false",), ("no-such-program",), ("sleep", "600")])
 async def test_a_summary_that_fails_falls_back(sandbox, monkeypatch, command):
-    monkeypatch.setattr(models, "SECONDS", 0.5)
-    warnings, report = [], Report("hook", prompt="a", answer="b")
-    asked = models.Models(AwaySettings(summary_command=command), sandbox, warnings.append)
+    monkeypatch.setattr(summarizer, "SECONDS", 0.5)
+    warnings, report = [], TurnReport("hook", prompt="a", answer="b")
+    asked = summarizer.Summarizer(AwaySettings(summary_command=command), sandbox, warnings.append)
     assert (await asked.short_summary(report), await asked.detailed_summary(report)) == (
         "Work complete",
         None,
@@ -213,9 +213,11 @@ def test_only_a_trailing_question_is_split_off(text, parts):
 
 
 def test_a_long_answer_is_cut_and_keeps_its_question():
-    report = Report("hook", label="a:0.0", answer="Word.\n" * 900 + "Go on?", context="x").cleaned()
-    assert written(report, None) == [f"[a:0.0] {('Word. ' * 50)[:280]} (x)", "Go on?"]
-    assert written(Report("hook", label="a:0.0", answer="Go on?").cleaned(), None) == ["[a:0.0] Go on?"]
+    report = TurnReport("hook", label="a:0.0", answer="Word.\n" * 900 + "Go on?", context="x").cleaned()
+    assert message_texts(report, None) == [f"[a:0.0] {('Word. ' * 50)[:280]} (x)", "Go on?"]
+    assert message_texts(TurnReport("hook", label="a:0.0", answer="Go on?").cleaned(), None) == [
+        "[a:0.0] Go on?"
+    ]
 
 
 def test_a_stop_finishes_what_was_accepted(product, api, configure, mac, sandbox):

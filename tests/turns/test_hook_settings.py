@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from agentwire_tui.features.turns.hook_input import main_context
-from agentwire_tui.features.turns.hook_settings import AGENTS, set_hook
+from agentwire_tui.features.turns.hook_settings import HOOK_AGENTS, set_hook
 
 CLAUDE = """{
     "model": "opus ü",
@@ -58,7 +58,7 @@ def saved(name, text):
     ],
 )
 def test_installing_moving_and_uninstalling_gives_the_same_bytes(name, text, as_saved):
-    path, agent = saved(name, as_saved(text)), AGENTS["codex" in name]
+    path, agent = saved(name, as_saved(text)), HOOK_AGENTS["codex" in name]
     before = path.read_bytes()
     assert set_hook(agent, ["/old/agentwire-tui", "hook"]) and set_hook(agent, ["/new/agentwire-tui", "hook"])
     once = path.read_bytes()
@@ -78,7 +78,7 @@ def test_the_command_says_what_it_did_and_keeps_lists_on_their_line(product):
 def test_mixed_line_ends_stay_above_the_hook():
     text = CLAUDE_BY_HAND.replace("\n", "\r\n", 1)
     path = saved(".claude/settings.json", text)
-    assert set_hook(AGENTS[0], ["agentwire-tui", "hook"])
+    assert set_hook(HOOK_AGENTS[0], ["agentwire-tui", "hook"])
     assert path.read_bytes().startswith(text.removesuffix("\n}").encode())
 
 
@@ -102,8 +102,8 @@ def test_codexs_own_program_still_gets_its_arguments_and_ours_the_json(sandbox):
     path = saved(".codex/config.toml", CODEX_NOTIFYING)
     ours = saved("my tools/agentwire-tui", '#!/bin/sh\nprintf "%s\\n" "$@" >&2\n')
     ours.chmod(0o755)
-    set_hook(AGENTS[1], ["/old/agentwire-tui", "hook"])
-    set_hook(AGENTS[1], [str(ours), "hook"])
+    set_hook(HOOK_AGENTS[1], ["/old/agentwire-tui", "hook"])
+    set_hook(HOOK_AGENTS[1], [str(ours), "hook"])
     payload = '{"a": "$(touch no) \'"}'
     done = subprocess.run(
         [*tomllib.loads(path.read_text())["notify"], payload], capture_output=True, text=True

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from agentwire_tui.config.away import IMessageSettings
-from agentwire_tui.features.chat.channels.imessage_db import Messages, attributed_text
+from agentwire_tui.features.chat.channels.imessage_db import IMessageDatabase, attributed_text
 from tests.support.waiting import wait_for
 from tests.turns.mac import GROUP_CHAT, ME, STRANGERS_CHAT, archived
 
@@ -179,7 +179,7 @@ def test_handle_ids_name_chats_and_never_let_an_sms_in(mac, handle_ids, texts):
     mac.add_row("forged", service="SMS", handle_id=38)
     mac.add_row("unknown service", service=None)
     mac.add_row("other", handle_id=37, chat=STRANGERS_CHAT)
-    messages = Messages(IMessageSettings(recipient=ME, handle_ids=handle_ids, chat_db=mac.database))
+    messages = IMessageDatabase(IMessageSettings(recipient=ME, handle_ids=handle_ids, chat_db=mac.database))
     assert [row.text for row in messages.after(0, 0)] == texts
 
 

@@ -58,10 +58,15 @@ def _report(paths: EnginePaths, payload: object) -> None:
 
 
 def _change_settings(paths: EnginePaths, which: str, install: bool) -> int:
-    from agentwire_tui.features.turns.hook_settings import AGENTS, BadSettings, hook_command, set_hook
+    from agentwire_tui.features.turns.hook_settings import (
+        HOOK_AGENTS,
+        BadHookSettings,
+        hook_command,
+        set_hook,
+    )
 
     command = hook_command(paths.config if paths.config_was_named else None) if install else None
-    agents = [agent for agent in AGENTS if which == agent.name or (which == "all" and agent.is_present)]
+    agents = [agent for agent in HOOK_AGENTS if which == agent.name or (which == "all" and agent.is_present)]
     if install and not agents:
         complain("neither Claude Code nor Codex was found; name one, as in `hook --install claude`")
         return FAILED
@@ -69,7 +74,7 @@ def _change_settings(paths: EnginePaths, which: str, install: bool) -> int:
     for agent in agents:
         try:
             changed = set_hook(agent, command)
-        except BadSettings as error:
+        except BadHookSettings as error:
             complain(f"{error}; it was left as it is")
             status = BAD_USAGE
             continue

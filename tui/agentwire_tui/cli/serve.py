@@ -23,7 +23,7 @@ from agentwire_tui.features.lab.feature import Lab
 from agentwire_tui.features.portal.feature import Portal
 from agentwire_tui.features.rules.plans import Plans
 from agentwire_tui.features.rules.stream_rules import StreamRulesFeature
-from agentwire_tui.features.turns.feature import Away
+from agentwire_tui.features.turns.feature import Turns
 from agentwire_tui.protocol.engine_lock import EngineLock
 from agentwire_tui.protocol.launch import ALREADY_RUNNING, connect_unless_off
 from agentwire_tui.text.redact import redact
@@ -56,7 +56,7 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     portal = Portal(context)
     stream_rules = temporary.stream_rules = StreamRulesFeature(context)
     plans = temporary.plans = Plans(context)
-    turns = temporary.away = Away(context)
+    turns = temporary.away = Turns(context)
     chat = temporary.chat = Chat(context)
     engine.add_features(lab, editor, automation, portal, stream_rules, plans, turns, chat)
     return engine

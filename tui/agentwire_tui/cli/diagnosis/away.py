@@ -13,9 +13,9 @@ from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.away import AwaySettings, IMessageSettings
 from agentwire_tui.config.load import Config
 from agentwire_tui.features.chat.channels.imessage import NO_ACCESS
-from agentwire_tui.features.chat.channels.imessage_db import Messages
-from agentwire_tui.features.turns.away_signs import is_locked, lock_program
-from agentwire_tui.features.turns.hook_settings import AGENTS, BadSettings, is_installed
+from agentwire_tui.features.chat.channels.imessage_db import IMessageDatabase
+from agentwire_tui.features.turns.hook_settings import HOOK_AGENTS, BadHookSettings, is_installed
+from agentwire_tui.features.turns.presence_signs import is_locked, lock_program
 from agentwire_tui.protocol.away import NO_GRPC
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
@@ -65,14 +65,14 @@ def _can_import(module: str) -> bool:
 
 
 def _hooks() -> Iterable[Finding]:
-    for agent in AGENTS:
+    for agent in HOOK_AGENTS:
         try:
             if is_installed(agent):
                 yield Finding("ok", "hook", f"{agent.title} reports its turns")
             elif agent.is_present:
                 advice = f"`agentwire-tui hook --install {agent.name}` gives better summaries"
                 yield Finding("note", "hook", f"{agent.title} does not have ours; {advice}")
-        except BadSettings as error:
+        except BadHookSettings as error:
             yield Finding("note", "hook", str(error))
 
 
@@ -105,7 +105,7 @@ def _engine(paths: EnginePaths, settings: AwaySettings) -> Iterable[Finding]:
 
 
 def _database(settings: IMessageSettings) -> Finding:
-    messages = Messages(settings)
+    messages = IMessageDatabase(settings)
     try:
         chats, newest = messages.chats(), messages.newest()
     except sqlite3.Error as error:

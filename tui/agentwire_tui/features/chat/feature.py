@@ -8,13 +8,13 @@ from agentwire_tui.config.chat import BotSettings
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.fields import field
-from agentwire_tui.features.chat.channels.channel import About, Channel, Post
+from agentwire_tui.features.chat.channels.client import Channel, ChatMessage, PaneRef
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.wire import Json, Refused
 
 if TYPE_CHECKING:
-    from agentwire_tui.features.chat.hub import Hub
+    from agentwire_tui.features.chat.runtime import Hub
 
 _UNREDACTED = (
     "streaming.redact_secrets is off, so prompts go to the channels with any secret that they show; "
@@ -37,7 +37,7 @@ class Chat(Feature):
     def add(self, channel: Channel) -> None:
         """In place of the channel with the same name."""
         if self._hub is None:
-            from agentwire_tui.features.chat.hub import Hub
+            from agentwire_tui.features.chat.runtime import Hub
 
             self._hub = Hub(self.context)
         self._hub.add(channel)
@@ -46,7 +46,9 @@ class Chat(Feature):
         if self._hub:
             self._hub.remove(name)
 
-    def post(self, post: Post, channel: str | None = None, to: str | None = None) -> asyncio.Future[bool]:
+    def post(
+        self, post: ChatMessage, channel: str | None = None, to: str | None = None
+    ) -> asyncio.Future[bool]:
         """To every channel and recipient unless named. True as soon as one has it; cancel to withdraw it."""
         if self._hub:
             return self._hub.post(post, channel, to)
@@ -64,7 +66,7 @@ class Chat(Feature):
         pane = self.context.delivery.pane_of(recording)
         label = pane.listed.label if pane else ""
         self._hub.post_output(
-            Post(text, title=label, about=About(recording, label) if recording else None), channel
+            ChatMessage(text, title=label, about=PaneRef(recording, label) if recording else None), channel
         )
 
     async def stop_listening(self) -> None:
@@ -94,7 +96,7 @@ class Chat(Feature):
             self.remove(name)
         for bot in settings.bots:
             if bot not in before:
-                from agentwire_tui.features.chat.channels.bot import Bot
+                from agentwire_tui.features.chat.channels.channel import Bot
 
                 self.add(Bot(bot))
         if self._hub:

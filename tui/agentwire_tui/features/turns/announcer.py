@@ -9,12 +9,12 @@ from typing import Any
 
 from agentwire_tui.config.away import AwaySettings
 from agentwire_tui.engine.context import EngineContext
-from agentwire_tui.features.chat.channels.channel import About, Post
-from agentwire_tui.features.turns.away_signs import places_in_use
-from agentwire_tui.features.turns.event_log import EventLog
-from agentwire_tui.features.turns.models import Models
-from agentwire_tui.features.turns.presence import Whereabouts
-from agentwire_tui.features.turns.report import Report, spoken, written
+from agentwire_tui.features.chat.channels.client import ChatMessage, PaneRef
+from agentwire_tui.features.turns.presence import UserPresence
+from agentwire_tui.features.turns.presence_signs import places_in_use
+from agentwire_tui.features.turns.report import TurnReport, message_texts, spoken_sentence
+from agentwire_tui.features.turns.summarizer import Summarizer
+from agentwire_tui.store.durable_queue import EventLog
 from agentwire_tui.store.journal import JournalEntry
 
 _FINISH_SECONDS = 3.0
@@ -27,18 +27,18 @@ _NO_TEXT = dict.fromkeys(("prompt", "answer", "question"), "")
 
 class Announcer:
     def __init__(
-        self, context: EngineContext, whereabouts: Whereabouts, on_sent: Callable[[Report], None]
+        self, context: EngineContext, whereabouts: UserPresence, on_sent: Callable[[TurnReport], None]
     ) -> None:
         self._context = context
         self._whereabouts, self._on_sent = whereabouts, on_sent
         self.log = EventLog(context.store, "turns", self._announce, context.events.warn)
-        self._unrecorded: dict[float, Report] = {}  # whose text stays off the disk, by the entry's mark
+        self._unrecorded: dict[float, TurnReport] = {}  # whose text stays off the disk, by the entry's mark
 
     @property
     def _settings(self) -> AwaySettings:
         return self._context.active_config.settings.away
 
-    async def accept(self, report: Report) -> bool:
+    async def accept(self, report: TurnReport) -> bool:
         if not (self._settings.announce or report.source == "grpc"):
             return True
         fields, pane = asdict(report), self._context.delivery.pane_of(report.recording or "")
@@ -61,7 +61,7 @@ class Announcer:
         await self.log.close(_FINISH_SECONDS)
 
     async def _announce(self, entry: JournalEntry) -> None:
-        report = self._unrecorded.pop(entry.fields.pop("mark", 0), None) or Report(**entry.fields)
+        report = self._unrecorded.pop(entry.fields.pop("mark", 0), None) or TurnReport(**entry.fields)
         if not self._settings.announce or self._context.hits.is_muted(report.recording or ""):
             return
         await self._context.delivery.panes_known.wait()
@@ -74,14 +74,14 @@ class Announcer:
             return
         is_old = time.time() - entry.time > _TOO_OLD_TO_SPEAK_SECONDS
         if not (is_old or report.spoken_elsewhere or await self._is_seen(report)):
-            await self._speak(entry, spoken(report, await models.short_summary(report)))
+            await self._speak(entry, spoken_sentence(report, await models.short_summary(report)))
 
-    def _models(self, entry: JournalEntry) -> Models:
+    def _models(self, entry: JournalEntry) -> Summarizer:
         is_late = time.time() - entry.time > _TOO_OLD_TO_SUM_UP_SECONDS
         settings = AwaySettings() if is_late else self._settings
-        return Models(settings, self._context.paths.state, self._context.events.warn)
+        return Summarizer(settings, self._context.paths.state, self._context.events.warn)
 
-    async def _is_seen(self, report: Report) -> bool:
+    async def _is_seen(self, report: TurnReport) -> bool:
         pane, settings = self._context.delivery.pane_of(report.recording or ""), self._settings
         if pane is None or self._whereabouts.is_away:
             return False
@@ -92,15 +92,15 @@ class Announcer:
             for session, active in await places_in_use(self._context.tmux)
         )
 
-    async def _write(self, entry: JournalEntry, report: Report, summary: str | None) -> bool:
-        about = About(report.recording or "", report.label)  # with no recording, a reply to it is refused
-        for part, text in enumerate(written(report, summary)):
-            if not await self._sent(Post(text, about=about, key=f"{entry.time}/{part}")):
+    async def _write(self, entry: JournalEntry, report: TurnReport, summary: str | None) -> bool:
+        about = PaneRef(report.recording or "", report.label)  # with no recording, a reply to it is refused
+        for part, text in enumerate(message_texts(report, summary)):
+            if not await self._sent(ChatMessage(text, about=about, key=f"{entry.time}/{part}")):
                 return part > 0
             self._on_sent(report)
         return True
 
-    async def _sent(self, post: Post) -> bool:
+    async def _sent(self, post: ChatMessage) -> bool:
         """It waits for a channel that is down, until the user is back."""
         sent, back = (
             self._context.TEMPORARY_features.chat.post(post),

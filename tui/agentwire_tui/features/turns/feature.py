@@ -10,29 +10,29 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.features.chat.channels.channel import Incoming
-from agentwire_tui.features.chat.replies import Replies
+from agentwire_tui.features.chat.channels.client import IncomingText
+from agentwire_tui.features.chat.inbound.replies import Replies
 from agentwire_tui.features.turns.announcer import Announcer
 from agentwire_tui.features.turns.harold_port import HaroldPort
-from agentwire_tui.features.turns.locator import Placing
-from agentwire_tui.features.turns.presence import Whereabouts
-from agentwire_tui.features.turns.report import Report
-from agentwire_tui.features.turns.turns import Turns
+from agentwire_tui.features.turns.locator import TurnLocator
+from agentwire_tui.features.turns.merger import TurnMerger
+from agentwire_tui.features.turns.presence import UserPresence
+from agentwire_tui.features.turns.report import TurnReport
 from agentwire_tui.protocol.away import PresenceMode, TurnSource
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.wire import Json, Refused
 
 
-class Away(Feature):
+class Turns(Feature):
     def __init__(self, context: EngineContext) -> None:
         super().__init__(context)
         self._has_channels = False
-        self._whereabouts = Whereabouts(context)
+        self._whereabouts = UserPresence(context)
         self._replies = Replies(context)
         self._announcer = Announcer(context, self._whereabouts, self._replies.note_announced)
-        self._turns = Turns(context, self._announcer.accept)
-        self._placing = Placing(context, self._turns, self._announcer)
+        self._turns = TurnMerger(context, self._announcer.accept)
+        self._placing = TurnLocator(context, self._turns, self._announcer)
         self._harold = HaroldPort(context, self._placing)
 
     @property
@@ -52,7 +52,7 @@ class Away(Feature):
         for pane in self.context.panes.by_id.values():
             self._note_agent(pane)
 
-    async def accept(self, reply: Incoming, keep: Mapping[str, object]) -> bool:
+    async def accept(self, reply: IncomingText, keep: Mapping[str, object]) -> bool:
         """True once it is on the disk, now or earlier. `keep`, such as a cursor, shares the commit."""
         return await self._replies.accept(reply, keep)
 
@@ -135,7 +135,7 @@ class Away(Feature):
             self._note_agent(self.context.panes.by_id.get(event["pane"]))
 
 
-def _report(request: Json, source: TurnSource) -> Report:
+def _report(request: Json, source: TurnSource) -> TurnReport:
     texts = (field(request, name, str, "") for name in ("pane", "label", "prompt", "answer", "context"))
     pane, label, prompt, answer, context = texts
-    return Report(source, pane, label, prompt, answer, context, optional_text(request, "agent"))
+    return TurnReport(source, pane, label, prompt, answer, context, optional_text(request, "agent"))

@@ -4,15 +4,15 @@ import asyncio
 import importlib
 
 from agentwire_tui.engine.context import EngineContext
-from agentwire_tui.features.turns.locator import Placing
-from agentwire_tui.features.turns.report import Report
+from agentwire_tui.features.turns.locator import TurnLocator
+from agentwire_tui.features.turns.report import TurnReport
 from agentwire_tui.protocol.away import NO_GRPC
 
 _RETRY_SECONDS = 3.0
 
 
 class HaroldPort:
-    def __init__(self, context: EngineContext, placing: Placing) -> None:
+    def __init__(self, context: EngineContext, placing: TurnLocator) -> None:
         self._placing = placing
         self._events = context.events
         self.state = "off"  # else `listening`, or why not
@@ -69,4 +69,6 @@ class HaroldPort:
             self.tried.set()
 
     async def _turn_complete(self, pane_id: str, label: str, prompt: str, answer: str, context: str) -> bool:
-        return await self._placing.from_anywhere(Report("grpc", pane_id, label, prompt, answer, context), "")
+        return await self._placing.from_anywhere(
+            TurnReport("grpc", pane_id, label, prompt, answer, context), ""
+        )

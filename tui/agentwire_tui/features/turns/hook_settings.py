@@ -25,11 +25,11 @@ _CHAIN_NAME = "notify"
 Command = Sequence[str]
 
 
-class BadSettings(Exception):
+class BadHookSettings(Exception):
     """Nothing was changed. The text names the file and the cause."""
 
 
-class Agent(NamedTuple):
+class HookAgent(NamedTuple):
     name: str
     title: str
     variable: str
@@ -52,23 +52,23 @@ def hook_command(config: Path | None) -> Command:
     return [*program, *(["--config", str(config)] if config else []), "hook"]
 
 
-def is_installed(agent: Agent) -> bool:
+def is_installed(agent: HookAgent) -> bool:
     before, after = _edited(agent, None)
     return before != after
 
 
-def set_hook(agent: Agent, command: Command | None) -> bool:
+def set_hook(agent: HookAgent, command: Command | None) -> bool:
     """None takes it out. Says whether the file changed."""
     before, after = _edited(agent, command)
     if before != after:
         try:
             replace_file(agent.settings, before, after)
         except Refused as refusal:
-            raise BadSettings(str(refusal)) from None
+            raise BadHookSettings(str(refusal)) from None
     return before != after
 
 
-def _edited(agent: Agent, command: Command | None) -> tuple[bytes | None, bytes | None]:
+def _edited(agent: HookAgent, command: Command | None) -> tuple[bytes | None, bytes | None]:
     path = agent.settings
     try:
         before = read_regular(path) if path.exists() else None
@@ -76,13 +76,13 @@ def _edited(agent: Agent, command: Command | None) -> tuple[bytes | None, bytes 
         plain = saved.removeprefix(_BOM)
         after = agent.edit(plain, command)
     except OSError as error:
-        raise BadSettings(f"{path}: cannot be read: {error.strerror}") from None
+        raise BadHookSettings(f"{path}: cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
-        raise BadSettings(f"{path}: is not UTF-8 text") from None
+        raise BadHookSettings(f"{path}: is not UTF-8 text") from None
     except json.JSONDecodeError as error:
-        raise BadSettings(f"{path}:{error.lineno}: is not valid JSON: {error.msg}") from None
+        raise BadHookSettings(f"{path}:{error.lineno}: is not valid JSON: {error.msg}") from None
     except (ValueError, RecursionError) as error:
-        raise BadSettings(f"{path}: {error}") from None
+        raise BadHookSettings(f"{path}: {error}") from None
     if after == plain:
         return before, before
     return before, (_BOM * saved.startswith(_BOM) + after).encode()
@@ -160,7 +160,7 @@ def _expect(value: Any, kind: type, name: str) -> Any:
     return value
 
 
-AGENTS = (
-    Agent("claude", "Claude Code", "CLAUDE_CONFIG_DIR", "settings.json", _edit_claude),
-    Agent("codex", "Codex", "CODEX_HOME", "config.toml", _edit_codex),
+HOOK_AGENTS = (
+    HookAgent("claude", "Claude Code", "CLAUDE_CONFIG_DIR", "settings.json", _edit_claude),
+    HookAgent("codex", "Codex", "CODEX_HOME", "config.toml", _edit_codex),
 )

@@ -8,8 +8,8 @@ from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.turns.announcer import Announcer
-from agentwire_tui.features.turns.report import Report
-from agentwire_tui.features.turns.turns import Turns
+from agentwire_tui.features.turns.merger import TurnMerger
+from agentwire_tui.features.turns.report import TurnReport
 from agentwire_tui.protocol.wire import encode
 from agentwire_tui.watching.line import line_key
 
@@ -18,13 +18,13 @@ _DRAWING_SECONDS = 0.5  # a hook can be quicker than its agent's screen
 _LONGEST_TEXT = 50_000
 
 
-class Placing:
+class TurnLocator:
     """Each method says whether the turn has been taken."""
 
-    def __init__(self, context: EngineContext, turns: Turns, announcer: Announcer) -> None:
+    def __init__(self, context: EngineContext, turns: TurnMerger, announcer: Announcer) -> None:
         self._context, self._fleet, self._turns, self._announcer = context, context.panes, turns, announcer
 
-    async def from_our_pane(self, report: Report, headless: bool) -> bool:
+    async def from_our_pane(self, report: TurnReport, headless: bool) -> bool:
         await self._look()
         pane = self._fleet.by_id.get(report.pane)
         if pane is None and report.pane in self._fleet.listing.panes:
@@ -33,7 +33,7 @@ class Placing:
             return False  # the pane's own agent has run it
         return await (self._turns.reported(report, pane) if pane else self.from_anywhere(report, ""))
 
-    async def from_anywhere(self, report: Report, folder: str) -> bool:
+    async def from_anywhere(self, report: TurnReport, folder: str) -> bool:
         if (taken := await self.offered(report, folder)) is not None:
             return taken
         if await self._another_engine_takes(report, folder):
@@ -46,7 +46,7 @@ class Placing:
             report = replace(report, pane="")
         return await self._turns.reported(report, None)
 
-    async def offered(self, report: Report, folder: str) -> bool | None:
+    async def offered(self, report: TurnReport, folder: str) -> bool | None:
         """None if it is no turn of ours."""
         await self._look()
         panes = [pane for pane in self._fleet.by_id.values() if _may_be_from(pane, report, folder)]
@@ -60,7 +60,7 @@ class Placing:
             any(pane.status.agent == report.agent and pane.listed.folder == folder for pane in panes) or None
         )
 
-    async def _showing(self, panes: list[WatchedPane], report: Report) -> list[WatchedPane]:
+    async def _showing(self, panes: list[WatchedPane], report: TurnReport) -> list[WatchedPane]:
         found = [pane for pane in panes if await self._turns.shows(pane, report)]
         if len(found) > 1:
             return [pane for pane in found if await self._turns.shows(pane, replace(report, answer=""))]
@@ -70,7 +70,7 @@ class Placing:
         self._context.lifetime.start_watching()
         await self._fleet.refresh()
 
-    async def _another_engine_takes(self, report: Report, folder: str) -> bool:
+    async def _another_engine_takes(self, report: TurnReport, folder: str) -> bool:
         others = self._context.paths.other_engines()
         fields = {
             key: value[-_LONGEST_TEXT:] for key, value in asdict(report).items() if isinstance(value, str)
@@ -93,7 +93,7 @@ async def _takes(paths: EnginePaths, request: bytes) -> bool:
         return False
 
 
-def _may_be_from(pane: WatchedPane, report: Report, folder: str) -> bool:
+def _may_be_from(pane: WatchedPane, report: TurnReport, folder: str) -> bool:
     if not pane.in_tmux:
         return bool(folder) or not report.pane
     if folder and pane.status.agent:

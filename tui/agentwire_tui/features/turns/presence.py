@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from agentwire_tui.engine.context import EngineContext
-from agentwire_tui.features.turns.away_signs import reason_for_absence
+from agentwire_tui.features.turns.presence_signs import reason_for_absence
 from agentwire_tui.protocol.away import Presence, PresenceMode
 from agentwire_tui.store.stored_log import StoredLog
 
@@ -12,7 +12,7 @@ LOOK_SECONDS = 5.0
 _MODE_KEY = "presence.mode"
 
 
-class Whereabouts:
+class UserPresence:
     def __init__(self, context: EngineContext) -> None:
         self._context, self._shelf = context, StoredLog(context.store)
         self.event = Presence(type="presence", time=time.time(), state="here", reason="", mode="auto")

@@ -21,7 +21,7 @@ _ENDS_ASKING = re.compile(r"[?？][\s*_\"'”’)]*\Z")
 
 
 @dataclass(frozen=True)
-class Report:
+class TurnReport:
     source: TurnSource
     pane: str = ""
     label: str = ""
@@ -33,7 +33,7 @@ class Report:
     recording: str | None = None  # only if the pane is surely ours
     spoken_elsewhere: bool = False  # the engine of its own tmux server has it too
 
-    def cleaned(self) -> "Report":
+    def cleaned(self) -> "TurnReport":
         """Redacted before it is cut, as half a secret is not recognised."""
         answer = _safe(self.answer)
         return replace(
@@ -73,12 +73,12 @@ def split_question(text: str) -> tuple[str, str]:
     return text[:start].rstrip(), " ".join(text[start:].split())
 
 
-def spoken(report: Report, summary: str) -> str:
+def spoken_sentence(report: TurnReport, summary: str) -> str:
     place = report.context or report.label
     return f"{summary.rstrip('.!? ')} on {place}, and waiting for you."
 
 
-def written(report: Report, summary: str | None) -> list[str]:
+def message_texts(report: TurnReport, summary: str | None) -> list[str]:
     """One message, and a second for a trailing question unless nothing comes before it."""
     body, question = split_question(summary or report.answer)
     question = question or report.question

@@ -1,136 +1,147 @@
-"""What a chat service must offer, and what passes through it."""
+"""A channel that needs tokens and an SDK. Both are fetched beside the event loop, and no token gets out."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Protocol
+import asyncio
+import contextlib
+import importlib
+import importlib.util
+import logging
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-Form = Literal["plain", "prose", "code"]  # prose is Markdown
-# Why a text is for no agent. An early one is from before this engine had the channel.
-Flaw = Literal["early", "edited", "attachment"]
+from agentwire_tui.base.command_output import CommandFailed, CommandTimedOut, output_of
+from agentwire_tui.config.chat import KEYRING, TOKEN_SHAPES, BotSettings
+from agentwire_tui.features.chat.channels.client import (
+    ChannelBroken,
+    ChannelClient,
+    ChannelError,
+    ChannelInbox,
+    ChannelUnavailable,
+    ChatMessage,
+)
+from agentwire_tui.protocol.away import NO_EXTRA
+from agentwire_tui.text.redact import REDACTED
 
-
-class About(NamedTuple):
-    """The pane that a message concerns."""
-
-    recording: str  # the server's identity and the pane id: `PaneOutput.recording`
-    label: str
-
-
-class Button(NamedTuple):
-    label: str
-    data: str  # comes back in the press; short ASCII
-    style: Literal["primary", "danger"] | None = None
-
-
-@dataclass(frozen=True)
-class Post:
-    """One message. Its parts are shown in this order; a channel escapes them and cuts them to fit."""
-
-    text: str
-    form: Form = "plain"
-    title: str = ""  # above the text
-    detail: str = ""  # monospace, such as a command or a diff
-    footer: str = ""
-    buttons: Sequence[Sequence[Button]] = ()  # in rows
-    about: About | None = None
-    quiet: bool = False  # without a notification, where the service can
-    key: str = ""  # the same if it is posted again after a crash, so that it is sent once
+_KEYRING_SECONDS = 60.0
+_LONGEST_ERROR = 300
 
 
-@dataclass(frozen=True)
-class Incoming:
-    """A text from an allowed user."""
-
-    channel: str
-    sender: str  # one of the channel's recipients
-    text: str
-    key: str  # the same whenever the service hands this text over again; unique within the channel
-    reply_to: str | None = None  # the id of the message that it answers
-    cursor: Mapping[str, object] = field(default_factory=dict)  # to keep in the commit that stores the text
-    about: About | None = None  # set by the hub: the pane of the message that it answers
-    written: float | None = None  # by the service's clock
-    flaw: Flaw | None = None
+class _Service(NamedTuple):
+    sdk: str
+    loggers: tuple[str, ...]  # they print URLs, which hold the token
+    pause: float
 
 
-@dataclass(frozen=True)
-class Press:
-    """An allowed user has pressed a button."""
-
-    channel: str
-    sender: str
-    data: str
-    key: str
+_SERVICES = {
+    "telegram": _Service("telegram", ("telegram", "httpx", "httpcore"), 1.0),
+    "slack": _Service("slack_sdk", ("slack_sdk",), 1.2),
+}
 
 
-class ChannelError(Exception):
-    """The service refused, and would again. The text is shown to the user, so it holds no token."""
+class Bot:
+    has_buttons = has_edits = True
 
+    def __init__(self, settings: BotSettings) -> None:
+        self.name, self.pause, self._settings = settings.name, _SERVICES[settings.name].pause, settings
+        self.recipients: Sequence[str] = settings.allowed_users
+        self.identity = f"{settings.name}:{settings.app_token or settings.bot_token}"
+        self._tokens: list[str] = []
+        self._client: ChannelClient | None = None
+        self._opening = asyncio.Lock()
 
-class Broken(ChannelError):
-    """Nothing works until the user mends something, such as the token."""
+    async def listen(self, inbox: ChannelInbox) -> None:
+        with self._without_tokens(ChannelUnavailable):
+            await (await self._open()).listen(inbox)
 
+    async def send(self, recipient: str, post: ChatMessage) -> str | None:
+        with self._without_tokens(ChannelError):
+            return await (await self._open()).send(recipient, post)
 
-class Unavailable(ChannelError):
-    """Worth another try, after `retry_after` seconds if the service named a time."""
+    async def edit(self, recipient: str, message: str, post: ChatMessage) -> None:
+        with self._without_tokens(ChannelError):
+            await (await self._open()).edit(recipient, message, post)
 
-    def __init__(self, reason: str, retry_after: float | None = None, *, in_doubt: bool = False) -> None:
-        super().__init__(reason)
-        self.retry_after = retry_after
-        self.in_doubt = in_doubt  # the service may have taken the message
-
-
-class Contended(Unavailable):
-    """Another program listens with the same token. Sending works, and listening is tried again later."""
-
-
-class Inbox(Protocol):
-    """The hub, as a listening channel sees it. `text` and `press` return once the service may forget."""
-
-    async def text(self, incoming: Incoming) -> None: ...
-
-    async def press(self, press: Press) -> None: ...
-
-    async def kept(self, key: str) -> Any:
-        """A value of an earlier `cursor` or `keep`. None also if another engine has listened since."""
-
-    async def keep(self, cursor: Mapping[str, object]) -> None: ...
-
-    def connected(self, detail: str = "") -> None:
-        """Listening works."""
-
-    def stranger(self, id: str, name: str) -> None:
-        """Someone who is not allowed has written."""
-
-
-class Client(Protocol):
-    """Talks to a service. The hub queues, paces, retries and reports health."""
-
-    async def listen(self, inbox: Inbox) -> None:
-        """Until cancelled. Called again after `Unavailable`; after a plain ChannelError it only sends."""
-
-    async def send(self, recipient: str, post: Post) -> str | None:
-        """The new message's id, if the service tells it."""
-
-    async def edit(self, recipient: str, message: str, post: Post) -> None: ...
-
-    async def mark(self, post: Post) -> Any:
-        """What `find` will know it by, once it is sent. This is stored, so it holds no text."""
+    async def mark(self, post: ChatMessage) -> Any:
+        with self._without_tokens(ChannelError):
+            return await (await self._open()).mark(post)
 
     async def find(self, recipient: str, mark: Any) -> str | None:
-        """The message's id, if it was sent. Raises a plain ChannelError if that cannot be told."""
+        with self._without_tokens(ChannelError):
+            return await (await self._open()).find(recipient, mark)
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        client, self._client = self._client, None
+        if client:
+            await client.close()
+
+    async def _open(self) -> ChannelClient:
+        async with self._opening:
+            if self._client is None:
+                if lack := missing_extra(self._settings):
+                    raise ChannelBroken(lack)
+                bot_token, app_token = self._tokens = [
+                    await self._token(f"{k}_token") for k in ("bot", "app")
+                ]
+                settings = replace(self._settings, bot_token=bot_token, app_token=app_token)
+                self._client = await asyncio.to_thread(_make_client, settings)
+            return self._client
+
+    async def _token(self, key: str) -> str:
+        given: str = getattr(self._settings, key)
+        if not (reference := re.fullmatch(KEYRING, given)):
+            return given
+        token = await _from_keyring(reference[1], reference[2])
+        shape, in_words = TOKEN_SHAPES[self.name, key]
+        if not re.fullmatch(shape, token):
+            raise ChannelBroken(f"{given} does not hold a {key} ({in_words})")
+        return token
+
+    @contextlib.contextmanager
+    def _without_tokens(self, unexpected: type[ChannelError]) -> Iterator[None]:
+        try:
+            yield
+        except ChannelError as error:
+            error.args = (self._cleaned(str(error)),)
+            raise error from None
+        except Exception as error:
+            raise unexpected(self._cleaned(f"{type(error).__name__}: {error}")) from None
+
+    def _cleaned(self, text: str) -> str:
+        for token in filter(None, self._tokens):
+            # A URL may spell the colon in another way.
+            text = text.replace(token, REDACTED).replace(token.rpartition(":")[2], REDACTED)
+        return " ".join(text.split())[:_LONGEST_ERROR]
 
 
-class Channel(Client, Protocol):
-    name: str
-    identity: str  # of the channels that share one, only one is used at a time, across all engines
-    recipients: Sequence[str]
-    has_buttons: bool
-    has_edits: bool
-    pause: float  # seconds between two messages to one recipient
+def missing_extra(settings: BotSettings) -> str | None:
+    needed = [_SERVICES[settings.name].sdk]
+    if any(token.startswith("keyring:") for token in (settings.bot_token, settings.app_token)):
+        needed.append("keyring")
+    if all(map(importlib.util.find_spec, needed)):
+        return None
+    return NO_EXTRA.format(settings.name)
 
 
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+def _make_client(settings: BotSettings) -> ChannelClient:
+    for name in _SERVICES[settings.name].loggers:
+        logging.getLogger(name).propagate = False
+        logging.getLogger(name).handlers = [logging.NullHandler()]
+    module = importlib.import_module(f"{__package__}.{settings.name}")
+    client: ChannelClient = getattr(module, settings.name.title())(settings)
+    return client
+
+
+async def _from_keyring(service: str, key: str) -> str:
+    """In a process of its own, as a locked keyring may wait for the user for ever."""
+    command = (sys.executable, "-P", "-m", "keyring", "get", "--", service, key)
+    try:
+        token = (await output_of(command, _KEYRING_SECONDS)).strip()
+    except CommandTimedOut:
+        raise ChannelBroken("the keyring does not answer; unlock it") from None
+    except CommandFailed:
+        token = ""
+    if not token:
+        raise ChannelBroken(f"the keyring is locked, missing or has no entry {key} for {service}")
+    return token

@@ -15,7 +15,7 @@ _DIRECT_CHAT = 45  # its `style`; a group has 43
 _LENGTH_BYTES = {0x81: 2, 0x82: 4}
 
 
-class Row(NamedTuple):
+class IMessageRow(NamedTuple):
     id: int
     guid: str
     text: str  # empty for what is no message, such as a tapback
@@ -24,7 +24,7 @@ class Row(NamedTuple):
     reply_to: str | None
 
 
-class Messages:
+class IMessageDatabase:
     """Its methods block, and raise sqlite3.Error."""
 
     def __init__(self, settings: IMessageSettings) -> None:
@@ -47,17 +47,17 @@ class Messages:
             )
             return [id for id, name in chats if _address(name or "") in wanted]
 
-    def after(self, inbound: int, own: int) -> list[Row]:
+    def after(self, inbound: int, own: int) -> list[IMessageRow]:
         """Oldest first."""
         past_cursors = "ROWID > ? AND ROWID > CASE WHEN is_from_me THEN ? ELSE ? END"
         return self._rows(
             f"{past_cursors} ORDER BY ROWID LIMIT ?", min(inbound, own), own, inbound, MOST_ROWS
         )
 
-    def newest(self) -> Row | None:
+    def newest(self) -> IMessageRow | None:
         return next(iter(self._rows("1 ORDER BY ROWID DESC LIMIT 1")), None)
 
-    def _rows(self, clauses: str, *values: int) -> list[Row]:
+    def _rows(self, clauses: str, *values: int) -> list[IMessageRow]:
         """Chosen by chat, as one's own rows can have no handle. An SMS or RCS can bear a forged number."""
         chats = self.chats()
         # Every column, as they differ between releases of macOS.
@@ -88,13 +88,13 @@ def attributed_text(blob: bytes) -> str:
     return rest[1 + size :][:length].decode(errors="replace")
 
 
-def _row(columns: dict[str, Any]) -> Row:
+def _row(columns: dict[str, Any]) -> IMessageRow:
     text = columns.get("text") or attributed_text(columns.get("attributedBody") or b"")
     if columns.get("associated_message_type") or columns.get("cache_roomnames") or columns.get("item_type"):
         text = ""
     date = columns.get("date") or 0
     seconds = date / 1e9 if date > 1e11 else date  # nanoseconds since macOS 10.13
-    return Row(
+    return IMessageRow(
         columns["row_id"],
         columns.get("guid") or str(columns["row_id"]),
         text.strip(),

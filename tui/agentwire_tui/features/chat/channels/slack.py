@@ -12,15 +12,15 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from agentwire_tui.config.chat import BotSettings
-from agentwire_tui.features.chat.channels.channel import (
-    Broken,
+from agentwire_tui.features.chat.channels.client import (
+    ButtonPress,
+    ChannelBroken,
     ChannelError,
-    Flaw,
-    Inbox,
-    Incoming,
-    Post,
-    Press,
-    Unavailable,
+    ChannelInbox,
+    ChannelUnavailable,
+    ChatMessage,
+    IncomingText,
+    TextFlaw,
 )
 from agentwire_tui.features.chat.channels.slack_socket import Connections
 from agentwire_tui.features.chat.channels.slack_text import block_id, message_of, typed_text
@@ -47,7 +47,7 @@ class Slack:
         self._has_news = asyncio.Event()
         self._connections = Connections(settings.app_token, self._web, self._queue)
 
-    async def listen(self, inbox: Inbox) -> None:
+    async def listen(self, inbox: ChannelInbox) -> None:
         with _our_errors():
             me = await self._web.auth_test()
         self._own_id = me["user_id"]
@@ -68,7 +68,7 @@ class Slack:
             connecting.cancel()
             await asyncio.gather(connecting, return_exceptions=True)
 
-    async def send(self, recipient: str, post: Post) -> str:
+    async def send(self, recipient: str, post: ChatMessage) -> str:
         with _our_errors():
             sent = await self._web.chat_postMessage(
                 channel=await self._conversation(recipient),
@@ -79,12 +79,12 @@ class Slack:
             )
         return str(sent["ts"])
 
-    async def edit(self, recipient: str, message: str, post: Post) -> None:
+    async def edit(self, recipient: str, message: str, post: ChatMessage) -> None:
         with _our_errors():
             channel = await self._conversation(recipient)
             await self._web.chat_update(channel=channel, ts=message, **message_of(post))
 
-    async def mark(self, post: Post) -> str:
+    async def mark(self, post: ChatMessage) -> str:
         return block_id(post)
 
     async def find(self, recipient: str, mark: str) -> str | None:
@@ -101,18 +101,18 @@ class Slack:
         self._frames.append(frame)
         self._has_news.set()
 
-    async def _take_next(self, inbox: Inbox, name: str) -> None:
+    async def _take_next(self, inbox: ChannelInbox, name: str) -> None:
         frame = self._frames.popleft()
         try:
             if frame["type"] == "hello":
                 inbox.connected(name + await self._catch_up_with_all(inbox))
             else:
                 await self._take(frame["type"], frame.get("payload", {}), inbox)
-        except Unavailable:  # the store cannot take it yet
+        except ChannelUnavailable:  # the store cannot take it yet
             self._frames.appendleft(frame)
             raise
 
-    async def _catch_up_with_all(self, inbox: Inbox) -> str:
+    async def _catch_up_with_all(self, inbox: ChannelInbox) -> str:
         """Returns a remark if texts cannot be read."""
         try:
             for user in self._allowed:
@@ -132,7 +132,7 @@ class Slack:
         history = await self._web.conversations_history(channel=channel, limit=_MESSAGES_LOOKED_AT)
         return list(history["messages"])
 
-    async def _catch_up(self, user: str, inbox: Inbox) -> None:
+    async def _catch_up(self, user: str, inbox: ChannelInbox) -> None:
         """Slack does not keep events for an app that is not connected, but the conversation has them."""
         try:
             channel = await self._conversation(user)
@@ -157,7 +157,7 @@ class Slack:
         if is_first:
             await inbox.keep({_cursor(user): max((m["ts"] for m in messages), key=float, default="0")})
 
-    async def _take(self, kind: str, payload: Json, inbox: Inbox) -> None:
+    async def _take(self, kind: str, payload: Json, inbox: ChannelInbox) -> None:
         if kind == "events_api":
             event = payload.get("event", {})
             if (event.get("type"), event.get("channel_type")) != ("message", "im"):
@@ -172,19 +172,19 @@ class Slack:
             if self._counts(user := payload["user"]["id"], inbox):
                 for action in payload["actions"]:
                     key = f"press:{user}:{action['action_ts']}"
-                    await inbox.press(Press("slack", user, action["action_id"], key))
+                    await inbox.press(ButtonPress("slack", user, action["action_id"], key))
         elif kind == "slash_commands" and self._counts(user := payload["user_id"], inbox):
             text = typed_text(payload.get("text", "")).strip() or "help"
             text = f"/{text}" if text in ("help", "panes") else text
-            await inbox.text(Incoming("slack", user, text, f"command:{payload['trigger_id']}"))
+            await inbox.text(IncomingText("slack", user, text, f"command:{payload['trigger_id']}"))
 
-    async def _take_message(self, message: Json, inbox: Inbox, flaw: Flaw | None = None) -> None:
+    async def _take_message(self, message: Json, inbox: ChannelInbox, flaw: TextFlaw | None = None) -> None:
         user, ts, thread = message.get("user", self._own_id), message["ts"], message.get("thread_ts")
         if user == self._own_id or "bot_id" in message or message.get("subtype") not in _USER_SUBTYPES:
             return
         if self._counts(user, inbox):
             read = await inbox.kept(_cursor(user)) or ts
-            incoming = Incoming(
+            incoming = IncomingText(
                 "slack",
                 user,
                 typed_text(message.get("text", "")),
@@ -196,7 +196,7 @@ class Slack:
             )
             await inbox.text(incoming)
 
-    def _counts(self, user: str, inbox: Inbox) -> bool:
+    def _counts(self, user: str, inbox: ChannelInbox) -> bool:
         if user not in self._allowed:
             inbox.stranger(user, "")
         return user in self._allowed
@@ -220,15 +220,17 @@ def _our_errors() -> Iterator[None]:
         code, response = _code(refusal), refusal.response
         if getattr(response, "status_code", None) == 429 or code == "ratelimited":
             seconds = float(response.headers.get("Retry-After", 30))
-            raise Unavailable("Slack asks us to slow down", seconds) from None
+            raise ChannelUnavailable("Slack asks us to slow down", seconds) from None
         if code in (*_BAD_TOKEN, "not_allowed_token_type"):
             if response.api_url.endswith("apps.connections.open"):
                 raise ChannelError(f"Slack rejects the app token ({code}), so replies are not read") from None
-            raise Broken(f"Slack rejects the bot token ({code})") from None
+            raise ChannelBroken(f"Slack rejects the bot token ({code})") from None
         if code is None or code in _PASSING:
             reason = f"Slack is not answering properly ({code or 'not its API'})"
-            raise Unavailable(reason, in_doubt=True) from None
+            raise ChannelUnavailable(reason, in_doubt=True) from None
         needed = f"; the app needs the scope {response.get('needed')}" if code == "missing_scope" else ""
         raise ChannelError(f"Slack refuses: {code}{needed}") from None
     except (OSError, aiohttp.ClientError) as failure:
-        raise Unavailable(f"cannot reach Slack ({str(failure) or 'timed out'})", in_doubt=True) from None
+        raise ChannelUnavailable(
+            f"cannot reach Slack ({str(failure) or 'timed out'})", in_doubt=True
+        ) from None

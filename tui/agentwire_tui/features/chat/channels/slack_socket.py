@@ -8,7 +8,7 @@ import aiohttp
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.web.async_client import AsyncWebClient
 
-from agentwire_tui.features.chat.channels.channel import Contended, Unavailable
+from agentwire_tui.features.chat.channels.client import ChannelContended, ChannelUnavailable
 from agentwire_tui.protocol.wire import Json
 
 _CONNECT_SECONDS = 15
@@ -51,7 +51,7 @@ class Connections:
                 try:
                     if not await self._read(socket):
                         self._broken += 1
-                        raise Unavailable("the connection to Slack was lost")
+                        raise ChannelUnavailable("the connection to Slack was lost")
                 except BaseException:
                     await _close(socket)
                     raise
@@ -74,7 +74,9 @@ class Connections:
                 await socket.connect()  # type: ignore[no-untyped-call]
                 first = await socket.frames.get()
             if first.get("type") != "hello":
-                raise Unavailable(f"Slack ended the connection at once ({first.get('reason', 'no reason')})")
+                raise ChannelUnavailable(
+                    f"Slack ended the connection at once ({first.get('reason', 'no reason')})"
+                )
             self._insist_on_being_alone(first.get("num_connections", 1) - 1 - replaced)
         except BaseException:
             await _close(socket)
@@ -92,7 +94,7 @@ class Connections:
             self._retry_seconds,
             min(2 * self._retry_seconds, _LONGEST_RETRY_SECONDS),
         )
-        raise Contended(
+        raise ChannelContended(
             "another program is connected to this Slack app, so replies are not read here", seconds
         )
 

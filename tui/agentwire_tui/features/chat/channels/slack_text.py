@@ -5,8 +5,8 @@ import re
 from itertools import groupby
 from typing import Any
 
-from agentwire_tui.features.chat.channels.channel import Button, Post, digest
-from agentwire_tui.features.chat.layout import Span, button_label, lay_out
+from agentwire_tui.features.chat.channels.client import ChatButton, ChatMessage, digest
+from agentwire_tui.features.chat.channels.layout import ChatSpan, button_label, lay_out
 
 Block = dict[str, Any]
 
@@ -20,7 +20,7 @@ _LINK = re.compile(r"<(?P<sign>[@#!]?)(?P<target>[^<>|]+)(?:\|(?P<label>[^<>]*))
 _ENTITY = re.compile(r"&(?:amp|lt|gt);")
 
 
-def message_of(post: Post) -> Block:
+def message_of(post: ChatMessage) -> Block:
     """Rich text has no markup, so a mention or a code fence in pane text stays as it is."""
     buttons = [_button(button) for row in post.buttons for button in row]
     name = {"block_id": block_id(post)} if post.key else {}
@@ -35,7 +35,7 @@ def message_of(post: Post) -> Block:
     return {"blocks": blocks[:_MOST_BLOCKS], "text": html.escape(notification, quote=False), "parse": "none"}
 
 
-def block_id(post: Post) -> str:
+def block_id(post: ChatMessage) -> str:
     return digest(post.key)
 
 
@@ -51,7 +51,7 @@ def typed_text(text: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _LINK.sub(shown, text))
 
 
-def _rich_text(spans: list[Span]) -> list[Block]:
+def _rich_text(spans: list[ChatSpan]) -> list[Block]:
     elements = []
     for is_block, group in groupby(spans, lambda span: span.style == "block"):
         run = list(group)
@@ -61,12 +61,12 @@ def _rich_text(spans: list[Span]) -> list[Block]:
     return elements
 
 
-def _text(span: Span) -> Block:
+def _text(span: ChatSpan) -> Block:
     style = {"style": {span.style: True}} if span.style in ("bold", "code") else {}
     return {"type": "text", "text": span.text, **style}
 
 
-def _button(button: Button) -> Block:
+def _button(button: ChatButton) -> Block:
     label = {"type": "plain_text", "text": button_label(button.label, _LONGEST_LABEL), "emoji": False}
     style = {"style": button.style} if button.style else {}
     return {"type": "button", "text": label, "action_id": button.data, "value": button.data, **style}

@@ -12,16 +12,16 @@ from telegram.request import HTTPXRequest
 from telegram.warnings import PTBDeprecationWarning
 
 from agentwire_tui.config.chat import BotSettings
-from agentwire_tui.features.chat.channels.channel import (
-    Broken,
+from agentwire_tui.features.chat.channels.client import (
+    ButtonPress,
+    ChannelBroken,
     ChannelError,
-    Inbox,
-    Incoming,
-    Post,
-    Press,
-    Unavailable,
+    ChannelInbox,
+    ChannelUnavailable,
+    ChatMessage,
+    IncomingText,
 )
-from agentwire_tui.features.chat.layout import button_label, lay_out
+from agentwire_tui.features.chat.channels.layout import button_label, lay_out
 
 _LONGEST_TEXT = 4000  # of 4096 UTF-16 units, counted without the tags
 _LONGEST_LABEL = 60
@@ -45,7 +45,7 @@ class Telegram:
             get_updates_request=self._http,
         )
 
-    async def listen(self, inbox: Inbox) -> None:
+    async def listen(self, inbox: ChannelInbox) -> None:
         """Telegram hands an update over again until a poll names a higher offset, so it keeps our place.
 
         A stored offset could lose updates: after a quiet week their ids start anywhere.
@@ -66,7 +66,7 @@ class Telegram:
                     wait = _POLL_SECONDS
                     inbox.connected(name)
 
-    async def send(self, recipient: str, post: Post) -> str:
+    async def send(self, recipient: str, post: ChatMessage) -> str:
         with _our_errors():
             message = await self._bot.send_message(
                 recipient,
@@ -78,7 +78,7 @@ class Telegram:
             )
         return str(message.message_id)
 
-    async def edit(self, recipient: str, message: str, post: Post) -> None:
+    async def edit(self, recipient: str, message: str, post: ChatMessage) -> None:
         with _our_errors():
             await self._bot.edit_message_text(
                 _html(post),
@@ -89,7 +89,7 @@ class Telegram:
                 link_preview_options=_NO_PREVIEW,
             )
 
-    async def mark(self, post: Post) -> None:
+    async def mark(self, post: ChatMessage) -> None:
         pass
 
     async def find(self, recipient: str, mark: None) -> str | None:
@@ -98,21 +98,21 @@ class Telegram:
     async def close(self) -> None:
         await self._http.shutdown()
 
-    async def _take(self, update: Update, inbox: Inbox, begun: bool) -> None:
+    async def _take(self, update: Update, inbox: ChannelInbox, begun: bool) -> None:
         if (user := update.effective_user) is None or user.is_bot:
             return
         sender, message, query = str(user.id), update.message or update.edited_message, update.callback_query
         if sender not in self._allowed:
             inbox.stranger(sender, user.name)
         elif query:
-            await inbox.press(Press("telegram", sender, query.data or "", f"press:{query.id}"))
+            await inbox.press(ButtonPress("telegram", sender, query.data or "", f"press:{query.id}"))
             # This only stops the button's spinner, and is refused for an old press.
             with contextlib.suppress(error.TelegramError):
                 await query.answer()
         elif message and message.chat_id == user.id:
             quoted, is_edit = message.reply_to_message, update.message is None
             is_ours = quoted and quoted.from_user and quoted.from_user.id == self._bot.id
-            incoming = Incoming(
+            incoming = IncomingText(
                 "telegram",
                 sender,
                 message.text or "",
@@ -125,12 +125,12 @@ class Telegram:
             await inbox.text(incoming)
 
 
-def _html(post: Post) -> str:
+def _html(post: ChatMessage) -> str:
     spans = lay_out(post, _LONGEST_TEXT)
     return "".join(_TAGS[style].format(html.escape(text, quote=False)) for text, style in spans)
 
 
-def _keyboard(post: Post) -> InlineKeyboardMarkup | None:
+def _keyboard(post: ChatMessage) -> InlineKeyboardMarkup | None:
     rows, room = [], _MOST_BUTTONS
     for row in post.buttons:
         if (room := room - len(row)) >= 0:
@@ -151,9 +151,9 @@ def _our_errors() -> Iterator[None]:
         with warnings.catch_warnings(action="ignore", category=PTBDeprecationWarning):
             wait = refusal.retry_after
         seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait
-        raise Unavailable("Telegram asks us to slow down", seconds) from None
+        raise ChannelUnavailable("Telegram asks us to slow down", seconds) from None
     except error.InvalidToken:
-        raise Broken("Telegram rejects the bot token; check it with @BotFather") from None
+        raise ChannelBroken("Telegram rejects the bot token; check it with @BotFather") from None
     except error.Conflict as refusal:
         other = "a webhook is set for" if "webhook" in refusal.message else "another program polls"
         raise ChannelError(f"{other} this bot, so replies are not read here") from None
@@ -165,4 +165,4 @@ def _our_errors() -> Iterator[None]:
             raise ChannelError(refusal.message) from None
     except error.TelegramError as failure:
         in_doubt = not isinstance(failure.__cause__, httpx.ConnectError | httpx.ConnectTimeout)
-        raise Unavailable(f"cannot reach Telegram ({failure.message})", in_doubt=in_doubt) from None
+        raise ChannelUnavailable(f"cannot reach Telegram ({failure.message})", in_doubt=in_doubt) from None

@@ -1,17 +1,17 @@
 import pytest
 
 from agentwire_tui.config.away import AwaySettings
-from agentwire_tui.features.chat.channels.channel import About
-from agentwire_tui.features.chat.routing import Candidate, Memory, Unroutable, route
-from agentwire_tui.features.turns.models import Models
+from agentwire_tui.features.chat.channels.client import PaneRef
+from agentwire_tui.features.chat.inbound.routing import RouteCandidate, RoutingMemory, Unroutable, route
+from agentwire_tui.features.turns.summarizer import Summarizer
 from tests.turns.test_announcing import recorder
 
 PANES = [
-    Candidate("s/%1", "api-2:0.0", True),
-    Candidate("s/%2", "api:0.0", True),
-    Candidate("s/%3", "My-Agent:0.0", True),
-    Candidate("s/%4", "build:0.0", False),
-    Candidate("s/%5", "left:0.0", False, had_agent=True),
+    RouteCandidate("s/%1", "api-2:0.0", True),
+    RouteCandidate("s/%2", "api:0.0", True),
+    RouteCandidate("s/%3", "My-Agent:0.0", True),
+    RouteCandidate("s/%4", "build:0.0", False),
+    RouteCandidate("s/%5", "left:0.0", False, had_agent=True),
 ]
 
 
@@ -20,15 +20,15 @@ async def nobody(labels, text):
 
 
 async def routed(text, about=None, panes=PANES, addressee=nobody, **memory):
-    chosen = await route(text, about, panes, Memory(**memory), addressee)
+    chosen = await route(text, about, panes, RoutingMemory(**memory), addressee)
     return chosen.pane.label, chosen.text
 
 
 @pytest.mark.parametrize(
     ("text", "known", "expected"),
     [
-        ("[x] go", {"about": About("s/%2", ""), "routed": "s/%1"}, ("api:0.0", "[x] go")),
-        ("[api] go", {"about": About("s/%2", "")}, ("api:0.0", "go")),
+        ("[x] go", {"about": PaneRef("s/%2", ""), "routed": "s/%1"}, ("api:0.0", "[x] go")),
+        ("[api] go", {"about": PaneRef("s/%2", "")}, ("api:0.0", "go")),
         (" [API] go", {"routed": "s/%3"}, ("api:0.0", "go")),
         ("[i-2]go", {}, ("api-2:0.0", "go")),
         ("[build:0.0] make", {}, ("build:0.0", "make")),
@@ -47,8 +47,8 @@ async def test_the_steps_in_order(text, known, expected):
         ("[web] go", {"routed": "s/%1"}, r"\[web\]"),
         ("[build] make", {}, r"\[build\]"),
         ("[left:0.0] go", {}, "has exited"),
-        ("go", {"about": About("s/%5", "")}, "has exited"),
-        ("go", {"about": About("earlier/%2", "api:0.0")}, "has gone"),
+        ("go", {"about": PaneRef("s/%5", "")}, "has exited"),
+        ("go", {"about": PaneRef("earlier/%2", "api:0.0")}, "has gone"),
         ("go", {"panes": PANES[:2]}, r"one of: \[api-2:0.0\], \[api:0.0\]"),
         ("go", {"panes": PANES[3:], "routed": "s/%4"}, "No agent is running"),
     ],
@@ -68,5 +68,5 @@ async def test_refusals(text, known, cause):
     ],
 )
 async def test_the_ai_cli_may_name_an_agent_but_not_change_the_words(sandbox, says, expected):
-    models = Models(AwaySettings(ai_cli=recorder(sandbox / "claude", says)), sandbox, pytest.fail)
+    models = Summarizer(AwaySettings(ai_cli=recorder(sandbox / "claude", says)), sandbox, pytest.fail)
     assert await routed("api 2, run it", addressee=models.addressee, routed="s/%2") == expected

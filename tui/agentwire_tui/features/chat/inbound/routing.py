@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from agentwire_tui.features.chat.channels.channel import About
+from agentwire_tui.features.chat.channels.client import PaneRef
 
 DEFAULT_LABEL = "my-agent"
 _MOST_LISTED = 20
@@ -20,7 +20,7 @@ class Unroutable(Exception):
     """The text goes back to the user."""
 
 
-class Candidate(NamedTuple):
+class RouteCandidate(NamedTuple):
     recording: str
     label: str
     agent: bool
@@ -28,13 +28,13 @@ class Candidate(NamedTuple):
 
 
 class Route(NamedTuple):
-    pane: Candidate
+    pane: RouteCandidate
     text: str
     by: Literal["reply", "tag", "guess"]  # a tag that fits several panes is a guess
 
 
 @dataclass
-class Memory:
+class RoutingMemory:
     """Panes are named by recording, so the same id on a later tmux server is another pane."""
 
     routed: str | None = None
@@ -47,7 +47,11 @@ def is_too_old(written: float) -> bool:
 
 
 async def route(
-    text: str, about: About | None, panes: Sequence[Candidate], memory: Memory, addressee: Addressee
+    text: str,
+    about: PaneRef | None,
+    panes: Sequence[RouteCandidate],
+    memory: RoutingMemory,
+    addressee: Addressee,
 ) -> Route:
     agents = [pane for pane in panes if pane.agent]
     tag = TAG.match(text)
@@ -74,7 +78,9 @@ async def route(
     raise Unroutable(f"it is not clear which agent this is for. {_listed(agents)}")
 
 
-def _tagged(tag: str, panes: Sequence[Candidate], agents: Sequence[Candidate]) -> list[Candidate]:
+def _tagged(
+    tag: str, panes: Sequence[RouteCandidate], agents: Sequence[RouteCandidate]
+) -> list[RouteCandidate]:
     """Only its whole label names a pane with no agent. `api` means the session `api` before `api-2`."""
     wanted = tag.casefold()
     for found in (
@@ -88,12 +94,12 @@ def _tagged(tag: str, panes: Sequence[Candidate], agents: Sequence[Candidate]) -
     raise Unroutable(f"no agent's label has [{tag}] in it. {_listed(agents)}")
 
 
-def _named(pane: Candidate) -> Candidate:
+def _named(pane: RouteCandidate) -> RouteCandidate:
     if pane.had_agent and not pane.agent:
         raise Unroutable(f"the agent in {pane.label} has exited, or is not recognised.")
     return pane
 
 
-def _listed(agents: Sequence[Candidate]) -> str:
+def _listed(agents: Sequence[RouteCandidate]) -> str:
     tags = ", ".join(f"[{pane.label}]" for pane in agents[:_MOST_LISTED])
     return f"Start your reply with one of: {tags}" if agents else "No agent is running."

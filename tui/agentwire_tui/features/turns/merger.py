@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.features.turns.report import Report
+from agentwire_tui.features.turns.report import TurnReport
 from agentwire_tui.features.turns.turn_tracker import Ending, TurnTracker
 from agentwire_tui.protocol.away import Turn
 from agentwire_tui.tmux.server import TmuxError
@@ -30,7 +30,7 @@ _MOST_RECENT = 50
 class _Seen:
     """A turn that one source has told of, and another still may."""
 
-    report: Report
+    report: TurnReport
     at: float
     sources: set[str]
     published: bool = True
@@ -44,8 +44,8 @@ class _Followed:
     since: float = field(default_factory=time.monotonic)
 
 
-class Turns:
-    def __init__(self, context: EngineContext, log: Callable[[Report], Awaitable[bool]]) -> None:
+class TurnMerger:
+    def __init__(self, context: EngineContext, log: Callable[[TurnReport], Awaitable[bool]]) -> None:
         self._context, self._log = context, log
         self._followed: WeakKeyDictionary[WatchedPane, _Followed] = WeakKeyDictionary()
         self._recent: deque[_Seen] = deque(maxlen=_MOST_RECENT)
@@ -65,7 +65,7 @@ class Turns:
             followed.confirming = True
             self._context.tasks.spawn(self._confirm(pane, followed))
 
-    async def reported(self, report: Report, pane: WatchedPane | None) -> bool:
+    async def reported(self, report: TurnReport, pane: WatchedPane | None) -> bool:
         """By a hook. `pane` only if it is surely that one. Says whether the turn is stored."""
         report = report.cleaned()
         if pane:
@@ -83,7 +83,7 @@ class Turns:
             seen.report = report
         return await self._publish(seen)
 
-    async def shows(self, pane: WatchedPane, report: Report) -> bool:
+    async def shows(self, pane: WatchedPane, report: TurnReport) -> bool:
         """Whether the turn has ended in this pane. Another tmux server may have the same id and label."""
         await _caught_up(pane)
         followed, now = self._followed.get(pane), time.monotonic()
@@ -116,7 +116,7 @@ class Turns:
 
     def _ended(self, pane: WatchedPane, ending: Ending | None) -> None:
         if ending and not ending.claimed:
-            report = _placed(Report("screen", prompt=ending.prompt, answer=ending.answer).cleaned(), pane)
+            report = _placed(TurnReport("screen", prompt=ending.prompt, answer=ending.answer).cleaned(), pane)
             self._recent.append(seen := _Seen(report, time.monotonic(), {"screen"}, published=False))
             self._context.tasks.spawn(self._publish_unless_hooked(seen))
 
@@ -125,7 +125,7 @@ class Turns:
             await asyncio.sleep(_HOOK_SECONDS)
         await self._publish(seen)
 
-    def _same_turn(self, report: Report, in_turn: bool) -> _Seen | None:
+    def _same_turn(self, report: TurnReport, in_turn: bool) -> _Seen | None:
         for seen in self._fresh():
             other = seen.report
             is_same_pane = (other.recording, other.pane) == (report.recording, report.pane)
@@ -165,7 +165,7 @@ class Turns:
         return stored
 
 
-def _placed(report: Report, pane: WatchedPane) -> Report:
+def _placed(report: TurnReport, pane: WatchedPane) -> TurnReport:
     on_main = pane.branch in (None, "main", "master")
     return replace(
         report,

@@ -7,20 +7,20 @@ import time
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from agentwire_tui.features.chat.book import Address, Book, Sent
-from agentwire_tui.features.chat.channels.channel import (
-    Broken,
+from agentwire_tui.features.chat.channel_lock import Claim
+from agentwire_tui.features.chat.channels.client import (
+    ButtonPress,
     Channel,
+    ChannelBroken,
+    ChannelContended,
     ChannelError,
-    Contended,
-    Incoming,
-    Post,
-    Press,
-    Unavailable,
+    ChannelUnavailable,
+    ChatMessage,
+    IncomingText,
 )
-from agentwire_tui.features.chat.claim import Claim
-from agentwire_tui.features.chat.once import Once
-from agentwire_tui.features.chat.outbox import Backoff, Letter, Outbox
+from agentwire_tui.features.chat.outbound.outbox import Backoff, Letter, Outbox
+from agentwire_tui.features.chat.outbound.send_once import Once
+from agentwire_tui.features.chat.sent_messages import Address, Book, Sent
 from agentwire_tui.protocol.chat import ChannelHealth, ChannelState
 
 _CLAIM_SECONDS = 2.0
@@ -37,8 +37,8 @@ class Office(Protocol):
 
     book: Book
 
-    async def text(self, incoming: Incoming) -> None: ...
-    async def press(self, press: Press) -> None: ...
+    async def text(self, incoming: IncomingText) -> None: ...
+    async def press(self, press: ButtonPress) -> None: ...
     def health_changed(self, health: ChannelHealth) -> None: ...
     def warn(self, message: str, *, sticky: bool = False) -> None: ...
     def withdraw(self, message: str) -> None: ...
@@ -101,10 +101,10 @@ class Line:
 
     # The channel's inbox.
 
-    async def text(self, incoming: Incoming) -> None:
+    async def text(self, incoming: IncomingText) -> None:
         await self._office.text(incoming)
 
-    async def press(self, press: Press) -> None:
+    async def press(self, press: ButtonPress) -> None:
         await self._office.press(press)
 
     async def kept(self, key: str) -> Any:
@@ -131,7 +131,7 @@ class Line:
 
     # The outboxes' sender.
 
-    async def send(self, recipient: str, post: Post) -> str | None:
+    async def send(self, recipient: str, post: ChatMessage) -> str | None:
         return await self._once.send(recipient, post)
 
     def sent(self, recipient: str, letter: Letter) -> None:
@@ -182,7 +182,7 @@ class Line:
             await self._once.load()
             self._senders = [asyncio.create_task(outbox.run()) for outbox in self.outboxes.values()]
             await self._listen()
-        except (Broken, OSError) as error:
+        except (ChannelBroken, OSError) as error:
             self._set("failed", str(error))
         except ChannelError as error:
             self._set("send_only", str(error))
@@ -208,8 +208,8 @@ class Line:
             began = time.monotonic()
             try:
                 return await self.channel.listen(self)
-            except Unavailable as error:
+            except ChannelUnavailable as error:
                 if self._state == "up" and time.monotonic() - began > _STEADY_SECONDS:
                     backoff.reset()
-                self._set("send_only" if isinstance(error, Contended) else "down", str(error))
+                self._set("send_only" if isinstance(error, ChannelContended) else "down", str(error))
                 await asyncio.sleep(backoff.after(error))

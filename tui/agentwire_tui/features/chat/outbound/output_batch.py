@@ -1,12 +1,12 @@
 """A pane's lines, gathered into batches for a chat."""
 
-from agentwire_tui.features.chat.layout import TRUNCATED
+from agentwire_tui.features.chat.channels.layout import TRUNCATED
 from agentwire_tui.watching.line import line_key
 
 _REMEMBERED_LINES = 500
 
 
-class Batch:
+class OutputBatch:
     """Holds only the start of what was printed, so a flood costs nothing."""
 
     def __init__(self) -> None:

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.features.chat.book import Address, Sent
-from agentwire_tui.features.chat.cards import plan_card, prompt_card
-from agentwire_tui.features.chat.channels.channel import About, Post, digest
-from agentwire_tui.features.chat.outbox import Letter, Rank
+from agentwire_tui.features.chat.channels.client import ChatMessage, PaneRef, digest
+from agentwire_tui.features.chat.outbound.outbox import Letter, Rank
+from agentwire_tui.features.chat.prompt_text import plan_message, prompt_message
+from agentwire_tui.features.chat.sent_messages import Address, Sent
 from agentwire_tui.protocol.events import Event, Prompt
 from agentwire_tui.protocol.rules import Plan
 from agentwire_tui.text.screen import squeeze
 
 if TYPE_CHECKING:
-    from agentwire_tui.features.chat.hub import Hub
+    from agentwire_tui.features.chat.runtime import Hub
 
 # After a start, a prompt that was posted before may take this long to be found again.
 _FINDING_SECONDS = 5.0
@@ -57,8 +57,8 @@ class Notice:
         return "plan:" + digest(squeeze("".join(self.subject["steps"])))
 
     @property
-    def about(self) -> About:
-        return About(self.pane.output.recording, self.pane.listed.label)
+    def about(self) -> PaneRef:
+        return PaneRef(self.pane.output.recording, self.pane.listed.label)
 
 
 class Notices:
@@ -171,7 +171,7 @@ class Notices:
                 notice.is_told = True
                 self._context.TEMPORARY_features.away.note_asked(notice.pane.output.recording)
 
-        return Letter(Post(""), Rank.QUESTION, notice.asks, offers=True, id=id, on_done=on_done)
+        return Letter(ChatMessage(""), Rank.QUESTION, notice.asks, offers=True, id=id, on_done=on_done)
 
     def _is_showing(self, notice: Notice) -> bool:
         return notice.subject["type"] == "plan" or notice.pane.prompt.opened == notice.opened
@@ -196,7 +196,7 @@ class Notices:
                 letter.post = card
                 self._hub.put(to, letter)
 
-    def _card_for(self, notice: Notice, to: Address) -> Post:
+    def _card_for(self, notice: Notice, to: Address) -> ChatMessage:
         line = self._hub.lines[to.channel]
         is_deaf = line.health["state"] == "send_only"
         card = _card(notice, notice.ticket if line.channel.has_buttons and not is_deaf else None)
@@ -227,7 +227,7 @@ class Notices:
             if (line := self._hub.lines.get(to.channel)) and line.health["state"] in ("up", "send_only"):
                 del self._left_over[to, id]
                 label = sent.about.label if sent.about else ""
-                post = Post(
+                post = ChatMessage(
                     "This was closed while the engine was not running.", title=label, about=sent.about
                 )
                 self._hub.book.note(to, id, sent._replace(offers=False))
@@ -237,11 +237,11 @@ class Notices:
         return to.channel in self._hub.lines and self._hub.lines[to.channel].channel.has_edits
 
 
-def _card(notice: Notice, ticket: str | None) -> Post:
+def _card(notice: Notice, ticket: str | None) -> ChatMessage:
     subject = notice.subject
     card = (
-        prompt_card(subject, ticket, notice.ticked)
+        prompt_message(subject, ticket, notice.ticked)
         if subject["type"] == "prompt"
-        else plan_card(subject, ticket)
+        else plan_message(subject, ticket)
     )
     return replace(card, about=notice.about)

@@ -8,18 +8,25 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from agentwire_tui.engine import answering
-from agentwire_tui.features.chat.book import Address, Sent
-from agentwire_tui.features.chat.cards import answer_in_words, choices_in, is_numbers, why_not_from_chat
-from agentwire_tui.features.chat.channels.channel import About, Button, Incoming, Post, Press, Unavailable
-from agentwire_tui.features.chat.notices import Notice
-from agentwire_tui.features.chat.outbox import Letter, Rank
-from agentwire_tui.features.chat.routing import TAG, TOO_OLD, is_too_old
+from agentwire_tui.features.chat.channels.client import (
+    ButtonPress,
+    ChannelUnavailable,
+    ChatButton,
+    ChatMessage,
+    IncomingText,
+    PaneRef,
+)
+from agentwire_tui.features.chat.inbound.routing import TAG, TOO_OLD, is_too_old
+from agentwire_tui.features.chat.outbound.outbox import Letter, Rank
+from agentwire_tui.features.chat.outbound.posted_prompts import Notice
+from agentwire_tui.features.chat.prompt_text import answer_in_words, choices_in, is_numbers, why_not_from_chat
+from agentwire_tui.features.chat.sent_messages import Address, Sent
 from agentwire_tui.protocol.events import Prompt
 from agentwire_tui.protocol.rules import Decision
 from agentwire_tui.protocol.wire import Refused
 
 if TYPE_CHECKING:
-    from agentwire_tui.features.chat.hub import Hub
+    from agentwire_tui.features.chat.runtime import Hub
 
 _AWAIT_TEXT_SECONDS = 600.0
 _RECORDING_SECONDS = 1.0
@@ -52,7 +59,7 @@ class Answers:
         self._hub, self._context = hub, hub.context
         self._awaited: dict[Address, _Awaited] = {}
 
-    async def press(self, press: Press) -> None:
+    async def press(self, press: ButtonPress) -> None:
         if await self._hub.book.is_taken(press.channel, press.key):
             return
         await self._take(press.channel, press.key, {})
@@ -72,7 +79,7 @@ class Answers:
         elif action in ("execute", "cancel"):
             self._decide(notice, to, "execute" if action == "execute" else "cancel")
 
-    async def text(self, incoming: Incoming) -> None:
+    async def text(self, incoming: IncomingText) -> None:
         book, to = self._hub.book, Address(incoming.channel, incoming.sender)
         if await book.is_taken(incoming.channel, incoming.key):
             return
@@ -85,7 +92,7 @@ class Answers:
             return
         keep = {**incoming.cursor, **book.with_taken(incoming.channel, incoming.key)}
         if not await self._context.TEMPORARY_features.away.accept(replace(incoming, about=step), keep):
-            raise Unavailable("a reply cannot be stored, so it is left with the service")
+            raise ChannelUnavailable("a reply cannot be stored, so it is left with the service")
         book.mark_taken(incoming.channel, incoming.key)
 
     async def _take(self, channel: str, key: str, cursor: dict[str, object]) -> None:
@@ -100,7 +107,7 @@ class Answers:
                 async with self._hub.lines[to.channel].outboxes[to.recipient].in_flight:
                     pass
 
-    def _command(self, incoming: Incoming, to: Address) -> Step | None:
+    def _command(self, incoming: IncomingText, to: Address) -> Step | None:
         """Other words after a slash are the agents' own commands."""
         text = incoming.text.strip().lower()
         if self._hub.trials.expects(to, text):
@@ -128,7 +135,7 @@ class Answers:
     def _saying(self, to: Address, text: str) -> Step:
         return lambda: self._hub.say(to, text)
 
-    def _step(self, incoming: Incoming, to: Address) -> Step | About | None:
+    def _step(self, incoming: IncomingText, to: Address) -> Step | PaneRef | None:
         """What to do with the text here, else the pane to name to the router."""
         awaited = self._awaited.get(to)
         if awaited and time.monotonic() > awaited.until:
@@ -146,14 +153,14 @@ class Answers:
         del self._awaited[to]
         return lambda: self._give_text(awaited.notice, to, incoming.text)
 
-    def _after_closing(self, sent: Sent, text: str, to: Address) -> Step | About | None:
+    def _after_closing(self, sent: Sent, text: str, to: Address) -> Step | PaneRef | None:
         """An answer to a prompt that has closed must not be taken for one to the next."""
         pane = sent.about and self._context.delivery.pane_of(sent.about.recording)
         if sent.asks.startswith("prompt:") and (is_numbers(text) or (pane and pane.prompt.dialog)):
             return self._saying(to, _CLOSED)
         return sent.about
 
-    def _reply_to_notice(self, notice: Notice, incoming: Incoming, to: Address) -> Step | About:
+    def _reply_to_notice(self, notice: Notice, incoming: IncomingText, to: Address) -> Step | PaneRef:
         prompt, text = notice.subject, incoming.text
         if prompt["type"] == "plan":
             return notice.about
@@ -189,8 +196,8 @@ class Answers:
 
     def _ask_for_text(self, notice: Notice, to: Address, request: str) -> None:
         self._awaited[to] = _Awaited(notice, time.monotonic() + _AWAIT_TEXT_SECONDS)
-        back = Button("Never mind", f"{notice.ticket}:back")
-        post = Post(request, title=notice.about.label, buttons=[[back]], about=notice.about)
+        back = ChatButton("Never mind", f"{notice.ticket}:back")
+        post = ChatMessage(request, title=notice.about.label, buttons=[[back]], about=notice.about)
         notice.asides.append((to, letter := Letter(post, Rank.QUESTION, notice.asks)))
         self._hub.put(to, letter)
 
@@ -224,7 +231,7 @@ class Answers:
             decided = await self._context.TEMPORARY_features.plans.decide(
                 notice.subject["id"], decision, text, source=to.channel
             )
-            self._hub.post(Post(decided["message"], about=notice.about), *to)
+            self._hub.post(ChatMessage(decided["message"], about=notice.about), *to)
 
         self._act(notice, to, decide)
 

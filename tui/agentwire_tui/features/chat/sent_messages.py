@@ -3,7 +3,7 @@
 from collections.abc import Callable, Coroutine
 from typing import NamedTuple
 
-from agentwire_tui.features.chat.channels.channel import About
+from agentwire_tui.features.chat.channels.client import PaneRef
 from agentwire_tui.store.store import Store
 from agentwire_tui.store.stored_log import StoredLog
 
@@ -19,7 +19,7 @@ class Address(NamedTuple):
 class Sent(NamedTuple):
     """Holds no text of the message."""
 
-    about: About | None
+    about: PaneRef | None
     asks: str
     offers: bool
 
@@ -34,7 +34,7 @@ class Book:
     async def load(self) -> None:
         stored = {
             (Address(*entry["to"]), entry["id"]): Sent(
-                entry["about"] and About(*entry["about"]), entry["asks"], entry["offers"]
+                entry["about"] and PaneRef(*entry["about"]), entry["asks"], entry["offers"]
             )
             for _, _, entry in await self.shelf.entries()
         }

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 
 from agentwire_tui.actions.limits import RateLimit
 from agentwire_tui.engine.panes.pane_output import PaneOutput
-from agentwire_tui.features.chat.batches import Batch
-from agentwire_tui.features.chat.book import Address
-from agentwire_tui.features.chat.channels.channel import About, Post
-from agentwire_tui.features.chat.outbox import Letter, Rank
-from agentwire_tui.features.chat.output_class import OutputClass, classify
+from agentwire_tui.features.chat.channels.client import ChatMessage, PaneRef
+from agentwire_tui.features.chat.outbound.outbox import Letter, Rank
+from agentwire_tui.features.chat.outbound.output_batch import OutputBatch
+from agentwire_tui.features.chat.outbound.output_class import OutputClass, classify
+from agentwire_tui.features.chat.sent_messages import Address
 
 if TYPE_CHECKING:
-    from agentwire_tui.features.chat.hub import Hub
+    from agentwire_tui.features.chat.runtime import Hub
 
 # How many batches a growing line waits. An agent's paragraph will end, but a progress bar may not.
 _PATIENCE = {"working": 10, None: 1}
@@ -25,7 +25,7 @@ _PATIENCE = {"working": 10, None: 1}
 @dataclass
 class _Stream:
     output: PaneOutput
-    batch: Batch = field(default_factory=Batch)
+    batch: OutputBatch = field(default_factory=OutputBatch)
     edited: dict[Address, Letter] = field(default_factory=dict)  # the message that CLI output replaces
     skipped: int = 0
     sent_at: float = 0.0
@@ -133,20 +133,20 @@ class Streams:
             stream.output.warn("prints more than streaming.max_messages_per_minute allows; some is not sent")
             return
         is_cli = kind is OutputClass.CLI_OUTPUT
-        post = Post(
+        post = ChatMessage(
             text,
             "code" if is_cli else "prose",
             title=label,
             footer=f"(earlier batches over the rate limit, not sent: {stream.skipped})"
             if stream.skipped
             else "",
-            about=About(stream.output.recording, label),
+            about=PaneRef(stream.output.recording, label),
             quiet=is_cli,
         )
         stream.skipped, stream.sent_at = 0, time.monotonic()
         self._put(stream, self._hub.redacted(post), is_cli and settings.edit_last_message)
 
-    def _put(self, stream: _Stream, post: Post, replaces: bool) -> None:
+    def _put(self, stream: _Stream, post: ChatMessage, replaces: bool) -> None:
         earlier, stream.edited = stream.edited if replaces else {}, {}
         for to in self._hub.addressed():
             letter = earlier.get(to) or Letter(post, Rank.OUTPUT)

@@ -9,15 +9,21 @@ from typing import Any
 
 from agentwire_tui.config.chat import ChatSettings, When
 from agentwire_tui.engine.context import EngineContext
-from agentwire_tui.features.chat.answers import Answers
-from agentwire_tui.features.chat.book import Address, Book
-from agentwire_tui.features.chat.channels.channel import Channel, Incoming, Post, Press, Unavailable
-from agentwire_tui.features.chat.claim import Claim
-from agentwire_tui.features.chat.line import Line
-from agentwire_tui.features.chat.notices import Notices
-from agentwire_tui.features.chat.outbox import Letter, Rank
-from agentwire_tui.features.chat.streams import Streams
-from agentwire_tui.features.chat.trials import Trials
+from agentwire_tui.features.chat.channel_lock import Claim
+from agentwire_tui.features.chat.channel_tester import Trials
+from agentwire_tui.features.chat.channels.client import (
+    ButtonPress,
+    Channel,
+    ChannelUnavailable,
+    ChatMessage,
+    IncomingText,
+)
+from agentwire_tui.features.chat.connection import Line
+from agentwire_tui.features.chat.inbound.answers import Answers
+from agentwire_tui.features.chat.outbound.outbox import Letter, Rank
+from agentwire_tui.features.chat.outbound.posted_prompts import Notices
+from agentwire_tui.features.chat.outbound.streaming import Streams
+from agentwire_tui.features.chat.sent_messages import Address, Book
 from agentwire_tui.protocol.chat import ChannelHealth
 from agentwire_tui.text.redact import redact
 
@@ -95,7 +101,9 @@ class Hub:
         if (line := self.lines.get(to.channel)) and to.recipient in line.outboxes:
             line.put(to.recipient, letter)
 
-    def post(self, post: Post, channel: str | None = None, to: str | None = None) -> asyncio.Future[bool]:
+    def post(
+        self, post: ChatMessage, channel: str | None = None, to: str | None = None
+    ) -> asyncio.Future[bool]:
         result: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
 
         def on_done(letter: Letter) -> None:
@@ -117,15 +125,15 @@ class Hub:
             result.set_result(False)
         return result
 
-    def post_output(self, post: Post, channel: str | None) -> None:
+    def post_output(self, post: ChatMessage, channel: str | None) -> None:
         post = self.redacted(post)
         for address in self.addressed(channel):
             self.put(address, Letter(post, Rank.OUTPUT))
 
     def say(self, to: Address, text: str) -> None:
-        self.put(to, Letter(self.redacted(Post(text)), Rank.QUESTION))
+        self.put(to, Letter(self.redacted(ChatMessage(text)), Rank.QUESTION))
 
-    def redacted(self, post: Post) -> Post:
+    def redacted(self, post: ChatMessage) -> ChatMessage:
         if not self.settings.streaming.redact_secrets:
             return post
         return replace(
@@ -144,10 +152,10 @@ class Hub:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    async def text(self, incoming: Incoming) -> None:
+    async def text(self, incoming: IncomingText) -> None:
         await self._take(lambda: self._answers.text(incoming))
 
-    async def press(self, press: Press) -> None:
+    async def press(self, press: ButtonPress) -> None:
         await self._take(lambda: self._answers.press(press))
 
     def warn(self, message: str, *, sticky: bool = False) -> None:
@@ -177,7 +185,7 @@ class Hub:
         await self._ready.wait()
         try:
             await asyncio.shield(self.finish(work()))
-        except Unavailable:
+        except ChannelUnavailable:
             raise
         except Exception:
             # The service would hand it over for ever, and nothing behind it would be read.

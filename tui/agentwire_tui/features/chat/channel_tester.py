@@ -7,15 +7,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from agentwire_tui.features.chat.book import Address
-from agentwire_tui.features.chat.channels.channel import Button, Post
-from agentwire_tui.features.chat.line import Line
-from agentwire_tui.features.chat.outbox import Letter, Rank
+from agentwire_tui.features.chat.channels.client import ChatButton, ChatMessage
+from agentwire_tui.features.chat.connection import Line
+from agentwire_tui.features.chat.outbound.outbox import Letter, Rank
+from agentwire_tui.features.chat.sent_messages import Address
 from agentwire_tui.protocol.chat import ChannelTest
 from agentwire_tui.protocol.wire import Refused
 
 if TYPE_CHECKING:
-    from agentwire_tui.features.chat.hub import Hub
+    from agentwire_tui.features.chat.runtime import Hub
 
 _STEP_SECONDS = 30.0
 _LONGEST_WAIT_SECONDS = 600
@@ -39,8 +39,8 @@ class Trials:
         await _wait(line, lambda: line.health["state"] != "connecting", _STEP_SECONDS)
         trial = self._trials[name] = _Trial()
         how = "Press the button, or reply" if line.channel.has_buttons else "Reply"
-        buttons = [[Button("It works", trial.word, "primary")]] if line.channel.has_buttons else []
-        post = Post(f"{how}: {trial.word}", title="A test from agentwire-tui", buttons=buttons)
+        buttons = [[ChatButton("It works", trial.word, "primary")]] if line.channel.has_buttons else []
+        post = ChatMessage(f"{how}: {trial.word}", title="A test from agentwire-tui", buttons=buttons)
         for to in self._hub.addressed(name) if line.health["state"] != "down" else ():
             trial.letters[to] = Letter(post, Rank.QUESTION, on_done=lambda _: line.changed.set())
             self._hub.put(to, trial.letters[to])

@@ -8,7 +8,7 @@ from typing import Literal
 
 from agentwire_tui.base.command_output import CommandFailed, output_of
 from agentwire_tui.config.away import AwaySettings
-from agentwire_tui.features.turns.report import Report, shortened
+from agentwire_tui.features.turns.report import TurnReport, shortened
 from agentwire_tui.protocol.away import NO_HOOK
 from agentwire_tui.text.controls import without_controls
 from agentwire_tui.text.redact import redact
@@ -57,11 +57,11 @@ Message:
 {text}"""
 
 
-class Models:
+class Summarizer:
     def __init__(self, settings: AwaySettings, folder: Path, warn: Callable[[str], None]) -> None:
         self._settings, self._folder, self._warn = settings, folder, warn
 
-    async def short_summary(self, report: Report) -> str:
+    async def short_summary(self, report: TurnReport) -> str:
         settings, said = self._settings, None
         question = _SHORT.format(prompt=report.prompt or shortened(report.answer))
         if settings.summary_command and (report.prompt or report.answer):
@@ -72,7 +72,7 @@ class Models:
             said = await self._ask((*generate, *options), folder=settings.local_model_dir)
         return shortened((said or "").strip("\"'"), _LONGEST_SHORT) or WORK_IS_DONE
 
-    async def detailed_summary(self, report: Report) -> str | None:
+    async def detailed_summary(self, report: TurnReport) -> str | None:
         if not report.answer:
             return None
         question, command = _DETAILED.format_map(vars(report)), self._settings.summary_command

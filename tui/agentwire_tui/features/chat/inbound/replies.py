@@ -11,22 +11,22 @@ from agentwire_tui.engine import answering
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.prompt_events import redacted_prompt
-from agentwire_tui.features.chat.cards import answer_in_words, choices_in, is_numbers, why_not_from_chat
-from agentwire_tui.features.chat.channels.channel import About, Incoming
-from agentwire_tui.features.chat.receipts import Outcomes, Owed
-from agentwire_tui.features.chat.routing import (
+from agentwire_tui.features.chat.channels.client import IncomingText, PaneRef
+from agentwire_tui.features.chat.inbound.receipts import Outcomes, Owed
+from agentwire_tui.features.chat.inbound.routing import (
     TOO_OLD,
-    Candidate,
-    Memory,
     Route,
+    RouteCandidate,
+    RoutingMemory,
     Unroutable,
     is_too_old,
     route,
 )
-from agentwire_tui.features.turns.event_log import MOST_ENTRIES, EventLog
-from agentwire_tui.features.turns.models import Models
-from agentwire_tui.features.turns.report import Report
+from agentwire_tui.features.chat.prompt_text import answer_in_words, choices_in, is_numbers, why_not_from_chat
+from agentwire_tui.features.turns.report import TurnReport
+from agentwire_tui.features.turns.summarizer import Summarizer
 from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.store.durable_queue import MOST_ENTRIES, EventLog
 from agentwire_tui.store.journal import JournalEntry
 from agentwire_tui.text.redact import redact
 
@@ -44,7 +44,7 @@ class Replies:
         self._context = context
         self.log = EventLog(context.store, "replies", self._deliver, context.events.warn)
         self.outcomes = Outcomes(context, self.log)
-        self._memory = Memory()
+        self._memory = RoutingMemory()
         self._started = time.time()
         self._keys: dict[str, None] = {}  # of the newest entries, oldest first
         self._unstored: dict[str, str] = {}  # by key, the texts for a password prompt
@@ -53,14 +53,14 @@ class Replies:
         self._closed_at: WeakKeyDictionary[WatchedPane, float] = WeakKeyDictionary()
 
     async def start(self) -> None:
-        self._memory = Memory(**await self.log.kept(_MEMORY_KEY) or {})
+        self._memory = RoutingMemory(**await self.log.kept(_MEMORY_KEY) or {})
         self._agents = await self.log.kept(_AGENTS_KEY) or []
         self._asked = await self.log.kept(_ASKED_KEY) or {}
         self._keys = dict.fromkeys(entry.fields["key"] for entry in await self.log.entries())
         await self.outcomes.start()
         await self.log.start()
 
-    async def accept(self, incoming: Incoming, keep: Mapping[str, object]) -> bool:
+    async def accept(self, incoming: IncomingText, keep: Mapping[str, object]) -> bool:
         key = f"{incoming.channel}/{incoming.key}"
         if key in self._keys:
             await self.log.keep(keep)
@@ -84,7 +84,7 @@ class Replies:
         self._unstored.pop(key, None)
         return False
 
-    async def _may_be_password(self, incoming: Incoming) -> bool:
+    async def _may_be_password(self, incoming: IncomingText) -> bool:
         """Whether the text is a reply to, or has the label of, a pane that asks for a password."""
         recording = incoming.about.recording if incoming.about else None
         for pane in list(self._context.panes.by_id.values()):
@@ -93,7 +93,7 @@ class Replies:
                 return True
         return False
 
-    def note_announced(self, report: Report) -> None:
+    def note_announced(self, report: TurnReport) -> None:
         self.note_agent(report.recording, report.label)
         self._remember(announced=report.recording, stranger=None if report.recording else report.label)
 
@@ -184,13 +184,13 @@ class Replies:
             if asking != [newest]:
                 raise _unnamed(asking[-1].listed.label, text)
             return Route(next(p for p in panes if p.recording == memory.announced), text, "guess")
-        models = Models(settings, self._context.paths.state, self._context.events.warn)
-        return await route(text, About(*about) if about else None, panes, memory, models.addressee)
+        models = Summarizer(settings, self._context.paths.state, self._context.events.warn)
+        return await route(text, PaneRef(*about) if about else None, panes, memory, models.addressee)
 
-    def _candidate(self, pane: WatchedPane, by_label: bool) -> Candidate:
+    def _candidate(self, pane: WatchedPane, by_label: bool) -> RouteCandidate:
         recording, label = pane.output.recording, pane.listed.label
         had_agent = recording in self._agents or (by_label and label in self._agents)
-        return Candidate(recording, label, bool(pane.status.agent), had_agent)
+        return RouteCandidate(recording, label, bool(pane.status.agent), had_agent)
 
     def _asking(self) -> list[WatchedPane]:
         return [pane for pane in self._context.panes.by_id.values() if self._was_asked(pane)]

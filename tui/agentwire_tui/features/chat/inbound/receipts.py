@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.queues.message_table import QueuedMessage
-from agentwire_tui.features.chat.channels.channel import About, Post
-from agentwire_tui.features.turns.event_log import EventLog
+from agentwire_tui.features.chat.channels.client import ChatMessage, PaneRef
+from agentwire_tui.store.durable_queue import EventLog
 
 _KEY = "replies.owed"
 # Most waits are over by then, and not worth a message.
@@ -71,9 +71,9 @@ class Outcomes:
             del self._telling[id]
 
     async def _post(self, id: str, owed: Owed, text: str, queued: QueuedMessage | None) -> None:
-        about = About(queued.recording, queued.label) if queued else None
+        about = PaneRef(queued.recording, queued.label) if queued else None
         is_good = text.startswith((_WORDS["delivered"], "Answered"))
-        post = Post(text, about=about, quiet=is_good, key=f"{id}/{text}")
+        post = ChatMessage(text, about=about, quiet=is_good, key=f"{id}/{text}")
         await self._context.TEMPORARY_features.chat.post(post, owed.channel, owed.sender)
 
     def _kept(self) -> dict[str, object]:

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from agentwire_tui.agents.choices import is_denial
-from agentwire_tui.features.chat.channels.channel import Button, Post
-from agentwire_tui.features.chat.layout import cut, lay_out
+from agentwire_tui.features.chat.channels.client import ChatButton, ChatMessage
+from agentwire_tui.features.chat.channels.layout import cut, lay_out
 from agentwire_tui.protocol.events import AS_DRAWN, Option, Prompt
 from agentwire_tui.protocol.rules import Plan
 from agentwire_tui.text.redact import redact
@@ -25,7 +25,7 @@ _TOO_LONG = "The command is too long to show here, so it can be allowed only at 
 _NUMBERS = re.compile(r"[0-9]{1,3}(?:[\s,]+[0-9]{1,3})*\.?")
 
 
-def prompt_card(prompt: Prompt, ticket: str | None, ticked: Collection[int] = ()) -> Post:
+def prompt_message(prompt: Prompt, ticket: str | None, ticked: Collection[int] = ()) -> ChatMessage:
     """A button's data is the ticket, a colon and what it does. Without a ticket there are no buttons."""
     options = prompt["options"]
     card = _question(prompt)
@@ -36,24 +36,24 @@ def prompt_card(prompt: Prompt, ticket: str | None, ticked: Collection[int] = ()
         return replace(card, footer=_listed(options))
     rows = [[_option_button(prompt, option, ticket, option["number"] in ticked)] for option in options]
     if prompt["more"]:
-        rows.append([Button("Show the other options", f"{ticket}:more")])
+        rows.append([ChatButton("Show the other options", f"{ticket}:more")])
     if prompt["multi"]:
-        rows.append([Button("Submit", f"{ticket}:submit", "primary")])
+        rows.append([ChatButton("Submit", f"{ticket}:submit", "primary")])
     needs_list = any(option["description"] or len(option["label"]) > _FITS_A_BUTTON for option in options)
     return replace(card, footer=_listed(options) if needs_list else "", buttons=rows)
 
 
-def plan_card(plan: Plan, ticket: str | None) -> Post:
+def plan_message(plan: Plan, ticket: str | None) -> ChatMessage:
     steps = "\n".join(f"{number}. {step}" for number, step in enumerate(plan["steps"], 1))
     # The words around the steps may hold a caveat, but must not push the steps out of the message.
     text = plan["text"] if len(plan["text"]) <= _FITS_A_MESSAGE else f"**{plan['title']}**\n{steps}"
-    card = Post(text, "prose", title=f"{plan['label']} {_WANTS['plan']}")
+    card = ChatMessage(text, "prose", title=f"{plan['label']} {_WANTS['plan']}")
     if ticket is None:
         return card
     row = [
-        Button("Execute", f"{ticket}:execute", "primary"),
-        Button("Modify", f"{ticket}:modify"),
-        Button("Cancel", f"{ticket}:cancel", "danger"),
+        ChatButton("Execute", f"{ticket}:execute", "primary"),
+        ChatButton("Modify", f"{ticket}:modify"),
+        ChatButton("Cancel", f"{ticket}:cancel", "danger"),
     ]
     return replace(card, buttons=[row])
 
@@ -85,7 +85,7 @@ def answer_in_words(prompt: Prompt, choices: Collection[str], text: str | None) 
     return ", ".join([*labels, *([f"“{text}”"] if text else [])])
 
 
-def _question(prompt: Prompt) -> Post:
+def _question(prompt: Prompt) -> ChatMessage:
     title = f"{prompt['label']} {_WANTS[prompt['kind']]}"
     if prompt["header"]:
         title += f": {prompt['header']}"
@@ -93,13 +93,13 @@ def _question(prompt: Prompt) -> Post:
     if len(asked) > 1 and any(asked):
         title += f" ({asked.index(True) + 1} of {len(asked)})"
     if "command_as_drawn" not in prompt:
-        return Post(prompt["question"], title=title, detail=prompt["detail"])
+        return ChatMessage(prompt["question"], title=title, detail=prompt["detail"])
     # The description is quoted, so that it cannot pass for the command where a chat has no styles.
     description = cut(redact(prompt["description"]), _LONGEST_DESCRIPTION, "…")
     lines = [prompt["question"], *(f"> {line}" for line in description.split("\n") if line)]
     if prompt["command"] is None:
         lines.append(f"({AS_DRAWN})")
-    return Post("\n".join(lines), title=title, detail=prompt["command_as_drawn"])
+    return ChatMessage("\n".join(lines), title=title, detail=prompt["command_as_drawn"])
 
 
 def _shows_whole_command(prompt: Prompt) -> bool:
@@ -119,7 +119,7 @@ def _listed(options: list[Option]) -> str:
     )
 
 
-def _option_button(prompt: Prompt, option: Option, ticket: str, is_ticked: bool) -> Button:
+def _option_button(prompt: Prompt, option: Option, ticket: str, is_ticked: bool) -> ChatButton:
     number = option["number"]
     mark = "✏️ " if option["free_text"] else ("✅ " if is_ticked else "⬜ ") if prompt["multi"] else ""
-    return Button(f"{mark}{number}. {option['label']}", f"{ticket}:{number}")
+    return ChatButton(f"{mark}{number}. {option['label']}", f"{ticket}:{number}")

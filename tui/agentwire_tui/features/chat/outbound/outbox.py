@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Protocol
 
-from agentwire_tui.features.chat.channels.channel import Channel, ChannelError, Post, Unavailable
+from agentwire_tui.features.chat.channels.client import Channel, ChannelError, ChannelUnavailable, ChatMessage
 
 MOST_WAITING = 100
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 1.0, 60.0
@@ -28,19 +28,19 @@ class Rank(IntEnum):
 class Letter:
     """One message to one recipient. Put it in again with another `post`, and the message is edited."""
 
-    post: Post
+    post: ChatMessage
     rank: Rank = Rank.NEWS
     asks: str = ""  # the prompt or plan that it is about
     offers: bool = False  # its buttons are live
     id: str | None = None
-    shown: Post | None = None
+    shown: ChatMessage | None = None
     only_edit: bool = False  # not worth a new message
     error: str = ""  # why the last try was given up
     on_done: Callable[["Letter"], None] = lambda _: None
 
 
 class Sender(Protocol):
-    async def send(self, recipient: str, post: Post) -> str | None: ...
+    async def send(self, recipient: str, post: ChatMessage) -> str | None: ...
     def sent(self, recipient: str, letter: Letter) -> None: ...
     def warn(self, message: str) -> None: ...
     def review(self) -> None: ...
@@ -53,7 +53,7 @@ class Backoff:
     def reset(self) -> None:
         self._seconds = _FIRST_RETRY_SECONDS
 
-    def after(self, error: Unavailable) -> float:
+    def after(self, error: ChannelUnavailable) -> float:
         seconds, self._seconds = self._seconds, min(2 * self._seconds, _LONGEST_RETRY_SECONDS)
         return error.retry_after or seconds
 
@@ -108,7 +108,7 @@ class Outbox:
         try:
             async with self.in_flight:
                 await self._deliver(letter)
-        except Unavailable as error:
+        except ChannelUnavailable as error:
             await self._wait_out(error)
             return
         except ChannelError as error:
@@ -130,7 +130,7 @@ class Outbox:
         else:
             try:
                 await self._channel.edit(self._recipient, letter.id, post)
-            except Unavailable:
+            except ChannelUnavailable:
                 raise
             except ChannelError:
                 if letter.only_edit:
@@ -142,7 +142,7 @@ class Outbox:
         if letter.post is post:
             self._finish(letter)
 
-    async def _wait_out(self, error: Unavailable) -> None:
+    async def _wait_out(self, error: ChannelUnavailable) -> None:
         seconds = self._backoff.after(error)
         if error.retry_after:
             await asyncio.sleep(seconds)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from agentwire_tui.features.chat.channels.channel import Form, Post
+from agentwire_tui.features.chat.channels.client import ChatMessage, TextForm
 from agentwire_tui.text.controls import without_controls
 
 TRUNCATED = "\n...(truncated)"
@@ -22,23 +22,23 @@ _BREAK = "\n\n"
 _MOST_STYLES = 90
 
 
-class Span(NamedTuple):
+class ChatSpan(NamedTuple):
     text: str
     style: Style = "plain"
 
 
-def lay_out(post: Post, limit: int) -> list[Span]:
+def lay_out(post: ChatMessage, limit: int) -> list[ChatSpan]:
     """At most `limit` UTF-16 units in all. The longest parts give way first, and say so."""
     parts = [without_controls(part).strip("\n") for part in (post.title, post.text, post.detail, post.footer)]
     title, text, detail, footer = _share(parts, limit - 3 * len(_BREAK))
-    spans = [Span(title, "bold")] if title.strip() else []
-    for part in (_styled(text, post.form), [Span(detail, "block")], [Span(footer)]):
+    spans = [ChatSpan(title, "bold")] if title.strip() else []
+    for part in (_styled(text, post.form), [ChatSpan(detail, "block")], [ChatSpan(footer)]):
         if any(span.text.strip() for span in part):
             if spans:
                 tight = spans[-1].style != "plain" or part[0].style == "block"
-                spans.append(Span("\n" if tight else _BREAK))
+                spans.append(ChatSpan("\n" if tight else _BREAK))
             spans += part
-    return spans or [Span("(empty)")]
+    return spans or [ChatSpan("(empty)")]
 
 
 def units(text: str) -> int:
@@ -64,16 +64,16 @@ def _share(parts: Sequence[str], room: int) -> list[str]:
     return fitted
 
 
-def _styled(text: str, form: Form) -> list[Span]:
+def _styled(text: str, form: TextForm) -> list[ChatSpan]:
     if form == "prose":
         return [span for span in _markdown(text) if span.text]
-    return [Span(text, "block" if form == "code" else "plain")]
+    return [ChatSpan(text, "block" if form == "code" else "plain")]
 
 
-def _markdown(text: str) -> Iterator[Span]:
+def _markdown(text: str) -> Iterator[ChatSpan]:
     position = 0
     for found in list(_MARKDOWN.finditer(text))[:_MOST_STYLES]:
-        yield Span(text[position : found.start()])
-        yield Span(found[found.lastgroup or 0], _STYLES[found.lastgroup])
+        yield ChatSpan(text[position : found.start()])
+        yield ChatSpan(found[found.lastgroup or 0], _STYLES[found.lastgroup])
         position = found.end()
-    yield Span(text[position:])
+    yield ChatSpan(text[position:])

@@ -3,7 +3,13 @@
 from dataclasses import replace
 from typing import Any, TypedDict
 
-from agentwire_tui.features.chat.channels.channel import Channel, ChannelError, Post, Unavailable, digest
+from agentwire_tui.features.chat.channels.client import (
+    Channel,
+    ChannelError,
+    ChannelUnavailable,
+    ChatMessage,
+    digest,
+)
 from agentwire_tui.store.stored_log import StoredLog
 
 _MOST_REMEMBERED = 100
@@ -23,7 +29,7 @@ class Once:
     async def load(self) -> None:
         self._tries = await self._shelf.kept(self._key) or {}
 
-    async def send(self, recipient: str, post: Post) -> str | None:
+    async def send(self, recipient: str, post: ChatMessage) -> str | None:
         if not post.key:
             return await self._channel.send(recipient, post)
         name = digest(f"{recipient}/{post.key}")
@@ -31,7 +37,7 @@ class Once:
             return earlier["id"]
         try:
             id = await self._channel.find(recipient, earlier["mark"]) if earlier else None
-        except Unavailable:
+        except ChannelUnavailable:
             raise
         except ChannelError:
             id, post = None, replace(post, footer=_MAY_REPEAT)
@@ -39,7 +45,7 @@ class Once:
             await self._note(name, {"mark": await self._channel.mark(post)})
             try:
                 id = await self._channel.send(recipient, post)
-            except Unavailable as error:
+            except ChannelUnavailable as error:
                 if not error.in_doubt:
                     await self._note(name, earlier)
                 raise
