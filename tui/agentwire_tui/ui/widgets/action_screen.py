@@ -1,12 +1,14 @@
 """The base of every screen: keys and clicks on hints both become actions from the table."""
 
-from collections.abc import Sequence
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Sequence
 from typing import ClassVar
 
 from textual import events
 from textual.screen import Screen
 
-from agentwire_tui.ui import keymap
+from agentwire_tui.ui import actions, keymap
 from agentwire_tui.ui.actions import Action, find
 from agentwire_tui.ui.services import Services
 from agentwire_tui.ui.widgets.field import TakesText
@@ -14,6 +16,7 @@ from agentwire_tui.ui.widgets.key_bar import Hint, KeyBar
 
 # Nothing is laid out narrower than this, so no widget is left with no room. A narrower terminal crops it.
 NARROWEST = 16
+LONGEST_WAIT_SECONDS = 3.0
 
 
 class ActionScreen(Screen[None]):
@@ -69,3 +72,40 @@ class ActionScreen(Screen[None]):
     def on_key_bar_clicked(self, message: KeyBar.Clicked) -> None:
         # In the app's queue, like a key: a screen cannot wait for its own removal.
         self.app.call_later(self.perform, message.action)
+
+    @property
+    def holds_work(self) -> bool:
+        """Whether closing it would lose something that the user has written."""
+        return False
+
+    def leave(self, then: Callable[[], None]) -> None:
+        """It asks first if it holds work."""
+        then()
+
+    async def load(self) -> None:
+        """Fetches what the first key would act on."""
+
+    async def in_turn(self, work: Awaitable[None]) -> None:
+        """The keys behind this one wait for its outcome, though not for an engine that hangs."""
+        done = asyncio.Event()
+
+        async def run() -> None:
+            try:
+                await work
+            finally:
+                done.set()
+
+        self.services.spawn(run)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(done.wait(), LONGEST_WAIT_SECONDS)
+
+    async def open(self, screen: "ActionScreen") -> None:
+        await self.app.push_screen(screen)
+        await screen.in_turn(screen.load())
+
+    def pair_hint(self, first: str, second: str, label: str = "") -> Hint:
+        keys = [actions.key(each, self.ACTIONS) for each in (first, second)]
+        return self.hint(second, label, ("" if max(map(len, keys)) == 1 else " ").join(keys))
+
+    def move_hint(self, label: str = "") -> Hint:
+        return self.pair_hint("up", "down", label)
