@@ -1,0 +1,1 @@
+"""Takes texts and button presses from the channels to a prompt or to the queue, and sends receipts."""

@@ -1,0 +1,1 @@
+"""Sends prompts, plans and pane output to the channels."""
