@@ -93,7 +93,7 @@ class Automated(Scene):
         app.services.engine.replies["interventions"] = lambda limit: {
             "interventions": INTERVENTIONS * bool(self.later)
         }
-        app.services.looks.show(read_theme(theme_files(None)[self.theme], []))
+        app.services.appearance.show(read_theme(theme_files(None)[self.theme], []))
         return app
 
 

@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from agentwire_tui.ui.app import AgentWireApp
-from agentwire_tui.ui.link import EngineLink
+from agentwire_tui.ui.engine_client import ReconnectingClient
 from tests.support.printer import Printer
 from tests.ui.driver import running
 
@@ -14,7 +14,7 @@ class Workshop:
         self.product, self.printer = product, Printer(product.tmux, "build")
 
     def dashboard(self, size=(140, 40)):
-        return running(AgentWireApp(EngineLink(self.product.paths)), size)
+        return running(AgentWireApp(ReconnectingClient(self.product.paths)), size)
 
     def saved(self, name):
         return yaml.safe_load(self.product.config.read_text())["triggers"].get(name)

@@ -72,7 +72,7 @@ class Driver:
 async def running(app, size=(120, 40)):
     async with app.run_test(size=size, notifications=True) as pilot:
         driver = Driver(pilot)
-        await driver.until(lambda: app.board.connected)
+        await driver.until(lambda: app.state.connected)
         await driver.settle()
         yield driver
 

@@ -281,7 +281,7 @@ class Scene:
 
     async def play(self, pilot):
         app = pilot.app
-        await until(lambda: app.board.connected)
+        await until(lambda: app.state.connected)
         await pilot.pause()
         app.clear_notifications()  # on a slow machine a toast would expire before the picture is taken
         await pilot.pause()

@@ -27,7 +27,7 @@ class ScriptedEngine:
 
     def send(self, *events):
         for event in events:
-            self.listener.engine_sent(event)
+            self.listener.event_received(event)
 
     def start(self):
         self.requests.append({"request": "start"})

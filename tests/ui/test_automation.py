@@ -47,7 +47,7 @@ async def test_a_closed_plan_leaves_the_bar_and_its_open_dialog_says_so():
         ui.engine.send(event("plan_closed", id="p1", pane="%4", decision=None))
         await ui.sees("The agent has moved on.")
         await ui.sees_no("1 plan")
-        assert not ui.app.board.pane_marks["%4"]
+        assert not ui.app.state.pane_marks["%4"]
 
 
 async def test_one_key_pauses_and_resumes():

@@ -7,8 +7,8 @@ from textual import events
 
 from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.ui.app import AgentWireApp
-from agentwire_tui.ui.composer.outside_editor import run_editor
-from agentwire_tui.ui.popup import host
+from agentwire_tui.ui.composer.external_editor import run_editor
+from agentwire_tui.ui.popup import controller
 from agentwire_tui.ui.state.draft import MessageDraft
 from tests.ui.driver import dashboard, running
 from tests.ui.scripted import NOW, READY, ScriptedEngine, forecasts, overview, pane, prompt
@@ -42,7 +42,7 @@ async def test_a_burst_is_sent_whole_with_its_settings_and_runs_no_shortcut():
 
 
 async def test_keys_typed_as_a_prompt_arrives_answer_nothing(monkeypatch):
-    monkeypatch.setattr(host, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(controller, "QUIET_SECONDS", 0)
     async with dashboard(API) as ui:
         ui.burst("i", *"ok")
         await ui.sees("Inject")
@@ -153,7 +153,7 @@ async def test_the_history_is_walked_and_searched_without_losing_the_draft():
     async with remembering(history=["two\nlines", "/again and again"], **SHORTHAND) as ui:
         await ui.press("i", *"own", "up", "up")
         await ui.sees("history 2 of 2", "lines")
-        await ui.app.memory.save_now()
+        await ui.app.drafts.save_now()
         assert ui.engine.asked("save_draft")[-1]["draft"]["text"] == "own"
         await ui.press("escape", "i")
         await ui.sees("own")

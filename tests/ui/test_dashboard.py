@@ -2,7 +2,7 @@ import pytest
 from textual import events
 
 from agentwire_tui.protocol.wire import Refused
-from agentwire_tui.ui.state.board import Badge
+from agentwire_tui.ui.state.dashboard_state import Badge
 from agentwire_tui.ui.state.hits import CAPACITY
 from tests.ui.driver import dashboard
 from tests.ui.scripted import event, hit, option, overview, pane, prompt, tabs, warning
@@ -242,8 +242,8 @@ async def test_the_last_of_a_flood_of_hits_shows_without_another_event():
 @pytest.mark.parametrize(("width", "shown"), [(140, "typing paused"), (40, "‖")])
 async def test_badges_and_pane_marks_show(width, shown):
     async with dashboard(pane("api", 1, state="blocked"), size=(width, 30)) as ui:
-        ui.app.board.badges |= {"a": Badge("typing paused", short="‖"), "b": Badge("something less urgent")}
-        ui.app.board.pane_marks["%1"] = {"plan": Badge("[plan]")}
+        ui.app.state.badges |= {"a": Badge("typing paused", short="‖"), "b": Badge("something less urgent")}
+        ui.app.state.pane_marks["%1"] = {"plan": Badge("[plan]")}
         await ui.settle()
         await ui.sees("[plan]")
         assert shown in ui.rows[0]

@@ -168,7 +168,7 @@ async def test_no_popup_opens_over_the_lab_unasked(workshop):
     async with workshop.dashboard() as ui:
         await ui.press("f2", "n", "shift+tab")
         ui.app.popups._last_key = float("-inf")
-        ui.app.engine_sent(prompt("api", 9))
+        ui.app.event_received(prompt("api", 9))
         await ui.settle()
         assert not ui.popup
         await ui.press("a")

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from rich.terminal_theme import DEFAULT_TERMINAL_THEME
 from textual.content import Content
 
-from agentwire_tui.ui import actions, remapping, views
+from agentwire_tui.ui import key_tables, remapping, views
 from agentwire_tui.ui.dashboard import Dashboard
+from agentwire_tui.ui.formatting import folded, one_line
 from agentwire_tui.ui.live.screen_rows import screen_rows
 from agentwire_tui.ui.popup.detail import detail_rows
 from agentwire_tui.ui.state.hits import HitLog
-from agentwire_tui.ui.wording import folded, one_line
 from tests.ui.scripted import hit
 
 MANUAL = Path(__file__).parents[2] / "docs/dashboard.md"
@@ -39,12 +39,12 @@ def test_the_manual_lists_the_keys_of_the_action_table(title):
     [
         views.SHARED,
         *(kind.table for kind in views.KINDS.values() if kind.table),
-        actions.LAB + actions.MOVEMENT,
-        actions.COMPOSER,
-        actions.POPUP,
+        key_tables.LAB + key_tables.MOVEMENT,
+        key_tables.COMPOSER,
+        key_tables.POPUP,
         views.SECTIONS["Consent"],
-        actions.PICKER,
-        actions.CONFIRMATION,
+        key_tables.PICKER,
+        key_tables.CONFIRMATION,
     ],
 )
 def test_no_key_means_two_things(table):

@@ -5,8 +5,8 @@ import pytest
 from textual import events
 
 from agentwire_tui.protocol.wire import Refused
-from agentwire_tui.ui import actions, keymap, views
-from agentwire_tui.ui.popup import guard, host
+from agentwire_tui.ui import key_tables, keymap, views
+from agentwire_tui.ui.popup import controller, key_guard
 from tests.ui.driver import dashboard
 from tests.ui.scripted import closed, event, option, pane, prompt, tabs
 
@@ -29,7 +29,7 @@ def refuse(**_):
 
 @pytest.fixture
 def endless_guard(monkeypatch):
-    monkeypatch.setattr(guard, "SECONDS", 1000)
+    monkeypatch.setattr(key_guard, "SECONDS", 1000)
 
 
 @pytest.mark.parametrize("keys", [["2"], ["down", "enter"], ["9", "y", "2"]])
@@ -43,7 +43,7 @@ async def test_a_digit_or_arrows_answer_with_the_id(keys):
 
 
 def test_no_key_of_the_dashboard_is_a_digit():
-    assert not {key for action in views.OF_DASHBOARD for key in action.keys} & set(actions.DIGITS)
+    assert not {key for action in views.OF_DASHBOARD for key in action.keys} & set(key_tables.DIGITS)
 
 
 async def test_the_views_are_on_keys_that_answer_nothing():
@@ -55,7 +55,7 @@ async def test_the_views_are_on_keys_that_answer_nothing():
         shown = []
         for key in ("f3", "1", "v", "v", "f4", "f1"):
             await ui.press(key)
-            shown.append(ui.app.dashboard.view.situation.view)
+            shown.append(ui.app.dashboard.view.selection.view)
         assert shown == ["queue", "queue", "automation", "live", "automation", "live"]
         assert not ui.engine.asked("answer")
 
@@ -73,8 +73,8 @@ async def test_a_prompt_that_opened_by_itself_takes_no_enter_until_the_user_move
 
 @pytest.mark.parametrize(("before", "move"), [([], "j"), ([], "k"), (["down"], "down")])
 async def test_a_move_for_the_dashboards_list_does_not_let_enter_allow(monkeypatch, before, move):
-    monkeypatch.setattr(host, "UNNOTICED_SECONDS", 1000)
-    monkeypatch.setattr(host, "BROWSING_SECONDS", 1000)
+    monkeypatch.setattr(controller, "UNNOTICED_SECONDS", 1000)
+    monkeypatch.setattr(controller, "BROWSING_SECONDS", 1000)
     async with dashboard(API, WEB) as ui:
         await ui.press(*before)
         ui.engine.send(ALLOW)
@@ -84,7 +84,7 @@ async def test_a_move_for_the_dashboards_list_does_not_let_enter_allow(monkeypat
         await ui.popup_ready()
         await ui.press("enter")
         await ui.sees(REFUSED)
-        monkeypatch.setattr(host, "UNNOTICED_SECONDS", 0)
+        monkeypatch.setattr(controller, "UNNOTICED_SECONDS", 0)
         await ui.press("j", "j", "enter")
         assert await ui.asked("answer") == [answer(ALLOW, "3")]
 
@@ -132,7 +132,7 @@ async def test_a_sentence_for_the_dashboard_answers_nothing(start):
 
 
 def test_a_run_of_keys_for_the_dashboard_ends_only_at_a_pause_or_escape():
-    keeper = guard.Guard()
+    keeper = key_guard.KeyGuard()
     keeper.wait_for_pause(100)
     assert all(keeper.stops_key(second) for second in range(101, 160))
     assert not keeper.stops_key(160, is_escape=True)
@@ -141,7 +141,7 @@ def test_a_run_of_keys_for_the_dashboard_ends_only_at_a_pause_or_escape():
 
 async def test_a_digit_that_the_user_gave_to_a_view_waits_like_enter(monkeypatch):
     async with dashboard(API, ALLOW) as ui:
-        monkeypatch.setattr(keymap, "remapped", {actions.VIEWS[0]: ("1",)})
+        monkeypatch.setattr(keymap, "remapped", {key_tables.VIEWS[0]: ("1",)})
         await ui.popup_ready()
         await ui.press("1")
         await ui.sees(REFUSED)
@@ -244,7 +244,7 @@ async def test_prompts_queue_by_waiting_time_and_can_be_put_off():
 
 
 async def test_tabs_follow_each_other_in_one_popup_and_keep_their_ticks(monkeypatch):
-    monkeypatch.setattr(host, "NEXT_TAB_SECONDS", 1000)
+    monkeypatch.setattr(controller, "NEXT_TAB_SECONDS", 1000)
     checks = {**MULTI, "tabs": tabs("Checks", "Name", "Submit", current=0)}
     name = {**FREE, "tabs": tabs("Checks", "Name", "Submit", current=1)}
     async with dashboard(API, WEB, checks, SECOND) as ui:
@@ -268,7 +268,7 @@ async def test_a_swapped_prompt_is_shown_anew_behind_the_guard(monkeypatch):
     risky = {**safe, "id": "risky", "detail": "rm -rf build"}
     async with dashboard(API, WEB, safe, SECOND) as ui:
         await ui.popup_ready("Proceed")
-        monkeypatch.setattr(guard, "SECONDS", 1000)
+        monkeypatch.setattr(key_guard, "SECONDS", 1000)
         ui.engine.send(closed(safe), risky)
         await ui.press("1")
         await ui.sees("rm -rf build", "One moment")
@@ -299,7 +299,7 @@ async def test_keys_and_clicks_do_nothing_during_the_guard(endless_guard):
 
 
 def test_typing_prolongs_the_guard_but_not_to_a_second():
-    keeper = guard.Guard()
+    keeper = key_guard.KeyGuard()
     keeper.begin()
     began = time.monotonic()
     stopped = [tenths for tenths in range(15) if keeper.stops_key(began + tenths / 10)]
@@ -320,18 +320,18 @@ async def test_the_popup_waits_for_the_filter_whose_draft_survives():
 
 
 async def test_the_popup_waits_after_a_key(monkeypatch):
-    monkeypatch.setattr(host, "QUIET_SECONDS", 1000)
+    monkeypatch.setattr(controller, "QUIET_SECONDS", 1000)
     async with dashboard(API) as ui:
         await ui.press("down")
         ui.engine.send(FIRST)
         await ui.settle()
         assert not ui.popup
-        monkeypatch.setattr(host, "QUIET_SECONDS", 0)
+        monkeypatch.setattr(controller, "QUIET_SECONDS", 0)
         await ui.popup_ready()
 
 
 async def test_text_typed_as_its_prompt_closes_goes_nowhere_else(monkeypatch):
-    monkeypatch.setattr(host, "TYPING_SECONDS", 1000)
+    monkeypatch.setattr(controller, "TYPING_SECONDS", 1000)
     async with dashboard(API, WEB, FREE, SECOND) as ui:
         await ui.popup_ready("name")
         await ui.press("3", "a")

@@ -13,7 +13,7 @@ from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
 from agentwire_tui.ui.app import AgentWireApp
-from agentwire_tui.ui.link import EngineLink
+from agentwire_tui.ui.engine_client import ReconnectingClient
 from tests.support.waiting import wait_for
 from tests.ui.driver import running
 
@@ -42,7 +42,7 @@ def paths(tmux):
 
 
 def connected(paths):
-    return running(AgentWireApp(EngineLink(paths)))
+    return running(AgentWireApp(ReconnectingClient(paths)))
 
 
 def scripted(name):
@@ -58,10 +58,10 @@ async def test_hits_are_listed_once_and_outlive_a_killed_engine(tmux, paths):
         await ui.sees("▶ BUILD FAILED 41", "  context")
         os.kill((await ui.engine.request("status"))["pid"], signal.SIGKILL)
         await ui.sees("The engine went away")
-        await ui.until(lambda: ui.app.board.connected)
+        await ui.until(lambda: ui.app.state.connected)
         tmux.type_line(shell, "echo BUILD FAILED $((40+2))")
         await ui.sees("▶ BUILD FAILED 42")
-        assert [hit["text"][-2:] for hit in ui.app.board.hits.listed] == ["41", "42"]
+        assert [hit["text"][-2:] for hit in ui.app.state.hits.listed] == ["41", "42"]
     async with connected(paths) as ui:
         await ui.sees("BUILD FAILED 42")
 

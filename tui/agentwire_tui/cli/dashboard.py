@@ -14,9 +14,9 @@ def run(paths: EnginePaths, arguments: argparse.Namespace) -> int:
     choose_colours()
     with importing():  # slow, so not before the check
         from agentwire_tui.ui.app import AgentWireApp
-        from agentwire_tui.ui.link import EngineLink
+        from agentwire_tui.ui.engine_client import ReconnectingClient
 
-    app = AgentWireApp(EngineLink(paths), config=paths.config)
+    app = AgentWireApp(ReconnectingClient(paths), config=paths.config)
     app.run_until_quit()
     if app.board.connected and app.board.overview:
         if app.board.overview["stays"]:

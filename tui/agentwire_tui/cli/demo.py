@@ -17,11 +17,11 @@ def run(paths: EnginePaths, arguments: argparse.Namespace) -> int:
     choose_colours()
     from agentwire_tui.demo.stage import stage  # slow to import, so not before the check
     from agentwire_tui.ui.app import AgentWireApp
-    from agentwire_tui.ui.link import EngineLink
+    from agentwire_tui.ui.engine_client import ReconnectingClient
 
     for number in _ENDINGS:
         signal.signal(number, lambda *_: sys.exit(FAILED))
     with stage() as private:
-        app = AgentWireApp(EngineLink(private), config=private.config)
+        app = AgentWireApp(ReconnectingClient(private), config=private.config)
         app.run_until_quit()
     return app.return_code or DONE

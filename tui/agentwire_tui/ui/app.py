@@ -17,20 +17,19 @@ from textual.filter import LineFilter
 from agentwire_tui.protocol.editing import WarningCleared
 from agentwire_tui.protocol.events import Delivery, Event, Hit, Warned
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
-from agentwire_tui.ui.actions import key
 from agentwire_tui.ui.automation.actions import EVERYWHERE
 from agentwire_tui.ui.automation.commands import commands
-from agentwire_tui.ui.composer.memory import Memory
+from agentwire_tui.ui.composer.draft_store import DraftStore
 from agentwire_tui.ui.dashboard import Dashboard
-from agentwire_tui.ui.dialogs.dialog import SHORT, Dialog
-from agentwire_tui.ui.link import Engine
-from agentwire_tui.ui.own_colours import OwnColours
-from agentwire_tui.ui.popup.host import PopupHost
-from agentwire_tui.ui.services import Services
-from agentwire_tui.ui.state.board import Connection
-from agentwire_tui.ui.widgets.action_screen import ActionScreen
-from agentwire_tui.ui.widgets.field import TakesText
-from agentwire_tui.ui.widgets.orderly_screen import OrderlyScreen
+from agentwire_tui.ui.engine_client import EngineClient
+from agentwire_tui.ui.key_tables import key_name
+from agentwire_tui.ui.modals.modal import SHORT, Modal
+from agentwire_tui.ui.popup.controller import PopupController
+from agentwire_tui.ui.services import AppServices
+from agentwire_tui.ui.state.dashboard_state import ConnectionStatus
+from agentwire_tui.ui.terminal_colours import TerminalColours
+from agentwire_tui.ui.widgets.base_screen import BaseScreen
+from agentwire_tui.ui.widgets.text_field import TakesText
 
 FLUSH_SECONDS = 0.07
 # Behind a dialog each change repaints the whole terminal, so it waits longer once the keys have stopped.
@@ -53,20 +52,20 @@ class AgentWireApp(App[None]):
     Toast.-information .toast--title { color: $primary; }
     .-strip ToastRack { max-height: 8; margin: 1 0; padding: 0; }
     .-strip Toast { width: 100%; margin: 0; }
-    Dialog.-cramped ToastRack { max-height: 0; }
+    Modal.-cramped ToastRack { max-height: 0; }
     """
 
     def __init__(
-        self, engine: Engine, now: Callable[[], float] = time.time, config: Path | None = None
+        self, engine: EngineClient, now: Callable[[], float] = time.time, config: Path | None = None
     ) -> None:
         super().__init__()
-        self._own_colours = [OwnColours(coloured=not self.no_color)]
-        self.services = Services(self, engine, now, config)
-        self.services.looks.load()
-        self.board = self.services.board
-        self.popups = PopupHost(self.services)
-        self.memory = Memory(self.services)
-        self.dashboard = Dashboard(self.services, self.popups, self.memory)
+        self._terminal_colours = [TerminalColours(coloured=not self.no_color)]
+        self.services = AppServices(self, engine, now, config)
+        self.services.appearance.load()
+        self.state = self.services.state
+        self.popups = PopupController(self.services)
+        self.drafts = DraftStore(self.services)
+        self.dashboard = Dashboard(self.services, self.popups, self.drafts)
         self.dashboard.commands |= commands(self.services)
         self._flush_is_due = False
 
@@ -88,18 +87,18 @@ class AgentWireApp(App[None]):
 
     async def action_ask_to_quit(self) -> None:
         """Over unsaved work it asks. The same key again then quits."""
-        if isinstance(screen := self.screen, OrderlyScreen) and screen.holds_work:
+        if isinstance(screen := self.screen, BaseScreen) and screen.has_unsaved_work:
             screen.leave(lambda: self.services.spawn(self.action_quit))
         else:
             await self.action_quit()
 
     async def action_quit(self) -> None:
         self._redraw()  # which takes the last keys into the draft
-        await self.memory.save_now()
+        await self.drafts.save_now()
         self.exit()
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return self._own_colours if self.services.looks.is_terminals else super().get_line_filters()
+        return self._terminal_colours if self.services.appearance.is_terminals else super().get_line_filters()
 
     def get_default_screen(self) -> Dashboard:
         return self.dashboard
@@ -110,12 +109,11 @@ class AgentWireApp(App[None]):
         self.watch(self, "app_focus", self._report_focus, init=False)
         self.set_interval(1, self._flush_soon)  # waiting times and sparklines move on
 
-    def engine_sent(self, event: Event) -> None:
-        if event["type"] == "delivery" and self.board.messages.is_bad_news(event):
+    def event_received(self, event: Event) -> None:
+        if event["type"] == "delivery" and self.state.messages.is_bad_news(event):
             self._announce_trouble(event)
-        self.board.apply(event)
-        for listener in self.services.listeners:
-            listener(event)
+        self.state.apply(event)
+        self.services.events.publish(event)
         if event["type"] in ("prompt", "prompt_changed", "prompt_closed"):
             self.popups.review()
         elif event["type"] == "warning":
@@ -124,58 +122,60 @@ class AgentWireApp(App[None]):
             self.services.toasts.announce(event["title"], event["body"])
         elif event["type"] == "plan":
             self.services.toasts.announce(
-                f"{event['label']} offers a plan", f"Press {key('plan', EVERYWHERE)} to read it."
+                f"{event['label']} offers a plan", f"Press {key_name('plan', EVERYWHERE)} to read it."
             )
         elif event["type"] == "looks_changed":
             self._reload_looks()
         elif event["type"] == "bell":
             self.bell()
         elif event["type"] == "pane" and event["state"] == "gone":
-            self.memory.pane_closed(event["pane"])
+            self.drafts.pane_closed(event["pane"])
         elif event["type"] == "ready":
             self._report_focus()
-            self.services.spawn(self.memory.load)
+            self.services.spawn(self.drafts.load)
             self.services.spawn(self._load_finished_messages)
         self._flush_soon()
 
     def _reload_looks(self) -> None:
-        looks = self.services.looks
+        looks = self.services.appearance
         for message in map(str, looks.problems):
-            self.board.apply(WarningCleared(type="warning_cleared", time=self.board.now(), message=message))
+            self.state.apply(WarningCleared(type="warning_cleared", time=self.state.now(), message=message))
         looks.load()
         self._report_looks()
         for screen in self.screen_stack:
             screen.query("*").refresh()  # for the names of keys
 
     def _report_looks(self) -> None:
-        for message in map(str, self.services.looks.problems):
-            self.engine_sent(
-                Warned(type="warning", time=self.board.now(), message=message, pane=None, trigger=None)
+        for message in map(str, self.services.appearance.problems):
+            self.event_received(
+                Warned(type="warning", time=self.state.now(), message=message, pane=None, trigger=None)
             )
 
     def _announce_trouble(self, message: Delivery) -> None:
         title = f"Message to {message['label']} {message['status']}"
-        self.services.toasts.announce(title, f"{message['reason']}. Press {key('queue')} to see it.", "error")
+        self.services.toasts.announce(
+            title, f"{message['reason']}. Press {key_name('queue')} to see it.", "error"
+        )
 
     async def _load_finished_messages(self) -> None:
         with contextlib.suppress(Refused, EngineUnavailable):
             reply = await self.services.engine.request("queue")
-            self.board.messages.load(reply["deliveries"], self.board.now())
+            self.state.messages.load(reply["deliveries"], self.state.now())
             self._flush_soon()
 
     def history_loaded(self, hits: list[Hit]) -> None:
-        self.board.hits.load(hits)
+        self.state.hits.load(hits)
         self._flush_soon()
 
-    def engine_left(self, connection: Connection, failure: str = "") -> None:
-        self.board.disconnect(connection, failure)
+    def connection_ended(self, connection: ConnectionStatus, failure: str = "") -> None:
+        self.state.disconnect(connection, failure)
         self.services.automation.disconnect()
         if connection == "lost":
             self.services.toasts.reply("The engine went away. Starting a new one.", "error")
         self.flush()
 
     def _report_focus(self) -> None:
-        self.services.send("focus", focused=self.app_focus, quiet=True)
+        self.services.send_request("focus", focused=self.app_focus, quiet=True)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, _USER_INPUT) and not event.is_forwarded:
@@ -188,7 +188,7 @@ class AgentWireApp(App[None]):
             screen = self.screen
             if (
                 isinstance(event, events.Key)
-                and isinstance(screen, ActionScreen)
+                and isinstance(screen, BaseScreen)
                 and await screen.take_key(event)
             ):
                 return
@@ -203,14 +203,14 @@ class AgentWireApp(App[None]):
 
     def _redraw(self) -> None:
         for screen in self.screen_stack:
-            if isinstance(screen, ActionScreen):
+            if isinstance(screen, BaseScreen):
                 screen.redraw()
 
     def _flush_soon(self) -> None:
         if not self._flush_is_due:
             self._flush_is_due = True
             is_resting = self.popups.seconds_since_key > _KEYS_STOPPED_SECONDS
-            is_slow = is_resting and any(isinstance(screen, Dialog) for screen in self.screen_stack)
+            is_slow = is_resting and any(isinstance(screen, Modal) for screen in self.screen_stack)
             self.set_timer(DIALOG_FLUSH_SECONDS if is_slow else FLUSH_SECONDS, self.flush)
 
 

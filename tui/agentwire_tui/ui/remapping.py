@@ -6,10 +6,10 @@ from textual.keys import Keys
 
 from agentwire_tui.config.looks import Remap
 from agentwire_tui.configfile.problem import BadValue, Problem, quoted, suggestion
-from agentwire_tui.ui import actions, views
-from agentwire_tui.ui.actions import Action
+from agentwire_tui.ui import key_tables, views
+from agentwire_tui.ui.key_tables import KeyAction
 
-Keymap = dict[Action, tuple[str, ...]]
+Keymap = dict[KeyAction, tuple[str, ...]]
 
 _SPELLINGS = {"esc": "escape", "return": "enter", "del": "delete", "pgup": "pageup", "pgdn": "pagedown"}
 _ARROWS = {"↑": "up", "↓": "down", "←": "left", "→": "right"}
@@ -23,13 +23,13 @@ _ARRIVES_AS = {
 }
 
 
-def names() -> dict[str, Action]:
+def names() -> dict[str, KeyAction]:
     """`composer.send`, or just `answer` for the dashboard's own."""
     return {
         f"{_section_name(title)}.{action.id}".removeprefix("dashboard."): action
         for title, table in views.SECTIONS.items()
         for action in table
-        if action.keys != actions.DIGITS
+        if action.keys != key_tables.DIGITS
     }
 
 
@@ -58,7 +58,7 @@ def _keys_left(keymap: Keymap) -> Keymap:
     return {
         action: tuple(key for key in action.keys if key not in taken)
         for action in views.OF_DASHBOARD
-        if action.gives_way and action not in keymap and taken.intersection(action.keys)
+        if action.yields_keys and action not in keymap and taken.intersection(action.keys)
     }
 
 
@@ -85,24 +85,30 @@ def _key(text: str, remap: Remap) -> str:
     raise BadValue(remap.place, f"has the unknown key {quoted(text)}; keys look like x, X, /, ctrl+x or f2")
 
 
-def _first_fault(keymap: Mapping[Action, tuple[str, ...]]) -> tuple[Action, str] | None:
+def _first_fault(keymap: Mapping[KeyAction, tuple[str, ...]]) -> tuple[KeyAction, str] | None:
     for title, table in _key_spaces():
         for action in (action for action in table if action in keymap):
             for key in (key for key in keymap[action] if key not in map(_character, action.keys)):
                 if _is_text(key) and all(each.while_typing for each in table):
                     return action, f"cannot use {key}, which is text in the {title.lower()}"
-                for other in (other for other in table if other in keymap or not other.gives_way):
+                for other in (other for other in table if other in keymap or not other.yields_keys):
                     if other.id != action.id and key in map(_character, keymap.get(other, other.keys)):
                         return action, f"cannot use {key}, which is the key of {other.id} ({title})"
     return None
 
 
-def _key_spaces() -> Iterable[tuple[str, Sequence[Action]]]:
+def _key_spaces() -> Iterable[tuple[str, Sequence[KeyAction]]]:
     """The sets of actions that are offered together. Movement is in every list dialog too."""
     for title, table in views.SECTIONS.items():
-        beside = views.SHARED if title.endswith(" view") else actions.MOVEMENT if table is actions.LAB else ()
+        beside = (
+            views.SHARED
+            if title.endswith(" view")
+            else key_tables.MOVEMENT
+            if table is key_tables.LAB
+            else ()
+        )
         yield title, (*table, *beside)
-    yield "Lists", actions.PICKER
+    yield "Lists", key_tables.PICKER
 
 
 def _is_text(key: str) -> bool:
@@ -110,5 +116,5 @@ def _is_text(key: str) -> bool:
 
 
 def _character(key: str) -> str:
-    name = actions.Action("", (key,), "", "").key_names[0]
+    name = key_tables.KeyAction("", (key,), "", "").key_names[0]
     return name if name.isascii() and len(name) == 1 else key

@@ -6,31 +6,35 @@ from typing import Any
 
 from textual.app import App
 
+from agentwire_tui.base.topic import Topic
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
-from agentwire_tui.ui.automation.state import Automation
-from agentwire_tui.ui.link import Engine
-from agentwire_tui.ui.looks import Looks
-from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.appearance import Appearance
+from agentwire_tui.ui.automation.status import AutomationStatus
+from agentwire_tui.ui.engine_client import EngineClient
+from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.toasts import Toasts
 
 
-class Services:
-    def __init__(self, app: App[Any], engine: Engine, now: Callable[[], float], config: Path | None) -> None:
+class AppServices:
+    def __init__(
+        self, app: App[Any], engine: EngineClient, now: Callable[[], float], config: Path | None
+    ) -> None:
         self.app = app
         self.engine = engine
-        self.board = Board(now)
-        self.automation = Automation(self.board)
-        self.looks = Looks(app, config)
+        self.state = DashboardState(now)
+        self.automation = AutomationStatus(self.state)
+        self.appearance = Appearance(app, config)
         self.toasts = Toasts(app)
         # Told of each event, after the board.
-        self.listeners: list[Callable[[Event], None]] = [self.automation.apply]
+        self.events: Topic[[Event]] = Topic()
+        self.events.subscribe(self.automation.apply)
 
     def spawn(self, work: Callable[[], Awaitable[None]]) -> None:
         """It belongs to the app, so it outlives the screen that began it."""
         self.app.run_worker(work, description="engine")
 
-    def send(
+    def send_request(
         self, request: str, *, done: str | Callable[[Json], str] = "", quiet: bool = False, **fields: object
     ) -> None:
         """Make a request without waiting for it. A refusal becomes a toast, unless `quiet`."""

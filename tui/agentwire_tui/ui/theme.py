@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.theme import Theme
 
 from agentwire_tui.config.themes import ACCENTS, Palette
-from agentwire_tui.ui.own_colours import STAND_INS
+from agentwire_tui.ui.terminal_colours import STAND_INS
 
 MUTED = "$muted"
 FAINT = "$faint"

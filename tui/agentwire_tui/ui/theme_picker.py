@@ -6,27 +6,27 @@ from textual.content import Content
 
 from agentwire_tui.config.themes import Palette
 from agentwire_tui.configfile.problem import Problem
-from agentwire_tui.ui.actions import Action
-from agentwire_tui.ui.dialogs.dialog import ListDialog
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.formatting import fit, one_line, plain, spread, wrapped
+from agentwire_tui.ui.key_tables import KeyAction
+from agentwire_tui.ui.modals.modal import ListModal
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import MUTED, swatch
 from agentwire_tui.ui.widgets.rows import ChoiceView, Rows
 from agentwire_tui.ui.widgets.titles import set_title
-from agentwire_tui.ui.wording import fit, one_line, plain, spread, wrapped
 
 _NAME_WIDTH = 18
 
 
-class ThemePicker(ListDialog):
+class ThemePicker(ListModal):
     WIDTH: ClassVar[int] = 76
     DEFAULT_CSS = "ThemePicker.-preview { background: transparent; }"
     view: ChoiceView
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: AppServices) -> None:
         super().__init__(services)
         self.add_class("-preview")
-        self._looks, self._before = services.looks, services.looks.palette
-        self._choices = self._looks.choices()
+        self._appearance, self._before = services.appearance, services.appearance.palette
+        self._choices = self._appearance.choices()
         self.view = ChoiceView()
         self.view.cursor = next(
             (i for i, (name, _) in enumerate(self._choices) if name == self._before.name), 0
@@ -39,10 +39,10 @@ class ThemePicker(ListDialog):
         self.call_after_refresh(self.view.show_cursor)
         self.key_bar.show([self.hint("down", "try", "↑↓"), self.hint("confirm", "keep"), self.hint("back")])
 
-    async def perform(self, action: Action, key: str = "") -> None:
+    async def perform(self, action: KeyAction, key: str = "") -> None:
         await super().perform(action, key)
         if action.id == "back":
-            self._looks.show(self._before)
+            self._appearance.show(self._before)
         else:
             self._try()
 
@@ -50,7 +50,7 @@ class ThemePicker(ListDialog):
         if self._try():
             self.close()
             try:
-                self._looks.remember()
+                self._appearance.remember()
             except OSError as error:
                 self.services.toasts.reply(f"The theme could not be remembered: {error}", "error")
 
@@ -62,7 +62,7 @@ class ThemePicker(ListDialog):
     def _try(self) -> bool:
         palette = self._choices[self.view.cursor][1]
         if usable := isinstance(palette, Palette):
-            self._looks.show(palette)
+            self._appearance.show(palette)
         return usable
 
     def _rows(self, name: str, palette: Palette | Problem, width: int) -> Rows:

@@ -6,8 +6,8 @@ from typing import Any
 from textual.app import App
 from textual.notifications import SeverityLevel
 
-from agentwire_tui.ui.actions import key
-from agentwire_tui.ui.wording import count, lines_of, one_line
+from agentwire_tui.ui.formatting import count, lines_of, one_line
+from agentwire_tui.ui.key_tables import key_name
 
 SECONDS = 5.0
 MOST_AT_ONCE = 2
@@ -41,10 +41,12 @@ class Toasts:
     def _sum_up(self) -> None:
         left_out, self._left_out = self._left_out, {}
         if warnings := left_out.get("warning"):
-            self._show("", f"{count(warnings, 'more warning')}: press {key('warnings')} to read.", "warning")
+            self._show(
+                "", f"{count(warnings, 'more warning')}: press {key_name('warnings')} to read.", "warning"
+            )
         if errors := left_out.get("error"):
             self._show(
-                "", f"{count(errors, 'more message')} went wrong: press {key('queue')} to see.", "error"
+                "", f"{count(errors, 'more message')} went wrong: press {key_name('queue')} to see.", "error"
             )
         if others := left_out.get("information"):
             self._show("", f"{count(others, 'more notification')}: see the hits.", "information")

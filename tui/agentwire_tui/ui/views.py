@@ -3,37 +3,37 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agentwire_tui.ui import actions
-from agentwire_tui.ui.actions import Action
-from agentwire_tui.ui.automation import actions as automation
+from agentwire_tui.ui import key_tables
+from agentwire_tui.ui.automation import key_tables as automation
+from agentwire_tui.ui.key_tables import KeyAction
 
 
 class ViewKind(NamedTuple):
     where: str  # its class, as `module:name` below this package
-    table: Sequence[Action]  # its own actions, whose keys go before the dashboard's while it shows
+    table: Sequence[KeyAction]  # its own actions, whose keys go before the dashboard's while it shows
 
 
 # By the id of the action that shows each.
 KINDS = {
     "live": ViewKind("live.view:LiveView", ()),
-    "triggers": ViewKind("triggers.view:TriggersView", actions.TRIGGERS),
-    "queue": ViewKind("queue.view:QueueView", actions.QUEUE),
+    "triggers": ViewKind("triggers.view:TriggersView", key_tables.TRIGGERS),
+    "queue": ViewKind("queue.view:QueueView", key_tables.QUEUE),
     "automation": ViewKind("automation.view:AutomationView", automation.AUTOMATION),
 }
-SHARED = (*actions.DASHBOARD, *automation.EVERYWHERE)
+SHARED = (*key_tables.DASHBOARD, *automation.EVERYWHERE)
 OF_DASHBOARD = (*(action for kind in KINDS.values() for action in kind.table), *SHARED)
 
-SECTIONS: dict[str, Sequence[Action]] = {
+SECTIONS: dict[str, Sequence[KeyAction]] = {
     "Dashboard": SHARED,
     **{f"{name.title()} view": kind.table for name, kind in KINDS.items() if kind.table},
-    "Lab": actions.LAB,
-    "Composer": actions.COMPOSER,
-    "Prompt popup": actions.POPUP,
+    "Lab": key_tables.LAB,
+    "Composer": key_tables.COMPOSER,
+    "Prompt popup": key_tables.POPUP,
     "Plan": automation.PLAN,
     "Consent": automation.CONSENT,
 }
 
 
-def owner(action: Action) -> str | None:
+def owner(action: KeyAction) -> str | None:
     """The view whose own action it is."""
     return next((name for name, kind in KINDS.items() if action in kind.table), None)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from agentwire_tui.ui.actions import Situation
-from agentwire_tui.ui.services import Services
-from agentwire_tui.ui.widgets.action_screen import ActionScreen
+from agentwire_tui.ui.key_tables import ViewSelection
+from agentwire_tui.ui.services import AppServices
+from agentwire_tui.ui.widgets.base_screen import BaseScreen
 
-Command = Callable[[Situation], ActionScreen | None]
+Command = Callable[[ViewSelection], BaseScreen | None]
 
 _MODES = {
     "on": "Triggers and rules type again.",
@@ -15,22 +15,26 @@ _MODES = {
 }
 
 
-def commands(services: Services) -> dict[str, Command]:
+def commands(services: AppServices) -> dict[str, Command]:
     automation = services.automation
 
-    def open_plan(now: Situation) -> ActionScreen:
-        from agentwire_tui.ui.automation.plan import PlanDialog
+    def open_plan(selection: ViewSelection) -> BaseScreen:
+        from agentwire_tui.ui.automation.plan import PlanModal
 
-        own = automation.plan_of(now.pane["pane"]) if now.pane else None
-        return PlanDialog(services, own or next(iter(automation.plans.values())))
+        own = automation.plan_of(selection.pane["pane"]) if selection.pane else None
+        return PlanModal(services, own or next(iter(automation.plans.values())))
 
-    def open_consent(now: Situation) -> ActionScreen:
-        from agentwire_tui.ui.automation.consent import ConsentDialog
+    def open_consent(selection: ViewSelection) -> BaseScreen:
+        from agentwire_tui.ui.automation.consent import ConsentModal
 
-        own = (each for each in automation.untrusted if now.pane and now.pane["pane"] in each["panes"])
-        return ConsentDialog(services, next(own, automation.untrusted[0]))
+        own = (
+            each
+            for each in automation.untrusted
+            if selection.pane and selection.pane["pane"] in each["panes"]
+        )
+        return ConsentModal(services, next(own, automation.untrusted[0]))
 
-    def choose_theme(_: Situation) -> ActionScreen:
+    def choose_theme(_: ViewSelection) -> BaseScreen:
         from agentwire_tui.ui.theme_picker import ThemePicker
 
         return ThemePicker(services)
@@ -46,16 +50,16 @@ def commands(services: Services) -> dict[str, Command]:
     }
 
 
-def set_typing(services: Services, mode: str) -> None:
-    services.send("typing", mode=mode, done=lambda reply: _MODES[reply["mode"]])
+def set_typing(services: AppServices, mode: str) -> None:
+    services.send_request("typing", mode=mode, done=lambda reply: _MODES[reply["mode"]])
 
 
-def _toggle_away(services: Services) -> None:
+def _toggle_away(services: AppServices) -> None:
     """Back from the toggle, presence is detected again. Away for another reason, the user overrules it."""
     presence = services.automation.presence
     if presence and presence["mode"] != "auto":
-        services.send("presence", mode="auto", done="Your presence is detected again.")
+        services.send_request("presence", mode="auto", done="Your presence is detected again.")
     elif presence and presence["state"] == "away":
-        services.send("presence", mode="here", done="You count as here.")
+        services.send_request("presence", mode="here", done="You count as here.")
     else:
-        services.send("presence", mode="away", done="You count as away.")
+        services.send_request("presence", mode="away", done="You count as away.")

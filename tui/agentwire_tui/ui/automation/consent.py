@@ -8,16 +8,16 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from agentwire_tui.protocol.rules import StreamRule, UntrustedProject
-from agentwire_tui.ui import actions
-from agentwire_tui.ui.actions import Action
+from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.automation.actions import CONSENT
-from agentwire_tui.ui.dialogs.confirmation import Confirmation
-from agentwire_tui.ui.dialogs.dialog import Dialog
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.formatting import count, fit, folded, paragraphs, plain, short_folder, wrapped
+from agentwire_tui.ui.key_tables import KeyAction
+from agentwire_tui.ui.modals.confirmation import Confirmation
+from agentwire_tui.ui.modals.modal import Modal
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
-from agentwire_tui.ui.wording import count, fit, folded, paragraphs, plain, short_folder, wrapped
 
 _EXPLANATION = (
     "Nothing from this folder is typed yet. If you trust it, an agent there that breaks one of these rules "
@@ -28,15 +28,15 @@ _ONLY_SETTINGS = (
 )
 
 
-class ConsentDialog(Dialog):
+class ConsentModal(Modal):
     """It opens only when asked for, and stays on its project whatever the engine reports meanwhile."""
 
     WIDTH: ClassVar[int] = 88
-    ACTIONS: ClassVar[Sequence[Action]] = CONSENT
-    BINDINGS: ClassVar[list[BindingType]] = actions.bindings(CONSENT)
-    DEFAULT_CSS = "ConsentDialog #frame { border: round $warning; border-title-color: $warning; }"
+    ACTIONS: ClassVar[Sequence[KeyAction]] = CONSENT
+    BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(CONSENT)
+    DEFAULT_CSS = "ConsentModal #frame { border: round $warning; border-title-color: $warning; }"
 
-    def __init__(self, services: Services, project: UntrustedProject) -> None:
+    def __init__(self, services: AppServices, project: UntrustedProject) -> None:
         super().__init__(services)
         self._project, self._text = project, RowView()
         self._drawn: object = None
@@ -72,9 +72,9 @@ class ConsentDialog(Dialog):
         hints += [self.hint("next_project")] if waiting.keys() - {folder} else []
         self.key_bar.show([*hints, self.hint("back", essential=True)])
 
-    async def perform(self, action: Action, key: str = "") -> None:
+    async def perform(self, action: KeyAction, key: str = "") -> None:
         folder, waiting = self._project["folder"], self._waiting
-        if action in actions.MOVEMENT:
+        if action in key_tables.MOVEMENT:
             self._text.move(action.id)
         elif action.id == "back":
             self.close()
@@ -91,11 +91,11 @@ class ConsentDialog(Dialog):
 
     def _agree(self) -> None:
         folder = self._project["folder"]
-        self.services.send("trust", folder=folder, done=f"You trust {short_folder(folder, 60)}.")
+        self.services.send_request("trust", folder=folder, done=f"You trust {short_folder(folder, 60)}.")
         self.close()
 
     def _rows(self, width: int) -> list[Content]:
-        project, panes = self._project, self.board.panes
+        project, panes = self._project, self.state.panes
         rows = folded(plain(_visible(short_folder(project["folder"], 4096)), "bold"), width)
         if agents := ", ".join(panes[pane]["label"] for pane in project["panes"] if pane in panes):
             rows += wrapped(plain(f"Agents there: {agents}", MUTED), width)

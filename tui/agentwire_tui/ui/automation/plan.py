@@ -10,17 +10,17 @@ from textual.content import Content
 
 from agentwire_tui.protocol.rules import Plan
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
-from agentwire_tui.ui import actions
-from agentwire_tui.ui.actions import Action
+from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.automation.actions import PLAN
-from agentwire_tui.ui.dialogs.dialog import Dialog
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.formatting import duration, lines_of, paragraphs, plain, wrapped
+from agentwire_tui.ui.key_tables import KeyAction
+from agentwire_tui.ui.modals.modal import Modal
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, KEY, MUTED
-from agentwire_tui.ui.widgets.field import Field
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.widgets.text_field import TextField
 from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
-from agentwire_tui.ui.wording import duration, lines_of, paragraphs, plain, wrapped
 
 _STEP = re.compile(r" {0,8}\d{1,3}[.)] ")
 
@@ -32,21 +32,21 @@ def _line_rows(line: str, width: int) -> list[Content]:
     return [Content.styled(number, KEY) + first, *(row.pad_left(len(number)) for row in rest)]
 
 
-class PlanDialog(Dialog):
+class PlanModal(Modal):
     WIDTH: ClassVar[int] = 88
-    ACTIONS: ClassVar[Sequence[Action]] = PLAN
-    BINDINGS: ClassVar[list[BindingType]] = actions.bindings(PLAN)
+    ACTIONS: ClassVar[Sequence[KeyAction]] = PLAN
+    BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(PLAN)
     DEFAULT_CSS = """
-    PlanDialog #frame { border: round $accent; border-title-color: $accent; }
-    PlanDialog Field { margin: 1 1 0 1; }
-    PlanDialog.-short Field { margin-top: 0; }
+    PlanModal #frame { border: round $accent; border-title-color: $accent; }
+    PlanModal TextField { margin: 1 1 0 1; }
+    PlanModal.-short TextField { margin-top: 0; }
     """
 
-    def __init__(self, services: Services, plan: Plan) -> None:
+    def __init__(self, services: AppServices, plan: Plan) -> None:
         super().__init__(services)
         self._plan, self._sending, self._problem = plan, False, ""
         self._text = RowView()
-        self._changes = Field("What should change?")
+        self._changes = TextField("What should change?")
         self._changes.display = False
 
     @property
@@ -63,7 +63,7 @@ class PlanDialog(Dialog):
             self.frame, plain(f"≡ {plan['label']}") + plain(f" {plan['agent'] or ''}", f"not bold {MUTED}")
         )
         set_subtitle(
-            self.frame, Content.styled(f"offered {duration(self.board.now() - plan['time'])} ago", FAINT)
+            self.frame, Content.styled(f"offered {duration(self.state.now() - plan['time'])} ago", FAINT)
         )
         problem = self._problem or ("" if self._is_on_offer or self._sending else "The agent has moved on.")
         rows = paragraphs(f"✗ {problem}\n", width - 3, "$error") if problem else []
@@ -80,8 +80,8 @@ class PlanDialog(Dialog):
         scroll = [self.hint("down", "scroll", "↑↓")] * scrolls
         return [*[*choices, self.hint("dismiss")] * self._is_on_offer, *scroll, self.hint("back")]
 
-    async def perform(self, action: Action, key: str = "") -> None:
-        if action in actions.MOVEMENT:
+    async def perform(self, action: KeyAction, key: str = "") -> None:
+        if action in key_tables.MOVEMENT:
             self._text.move(action.id)
         elif action.id == "back" and not self.typing:
             self.close()

@@ -8,25 +8,25 @@ from textual.content import Content
 
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
-from agentwire_tui.ui.actions import Situation
+from agentwire_tui.ui.automation.activity_log import ActivityLog, detail_rows
 from agentwire_tui.ui.automation.commands import set_typing
-from agentwire_tui.ui.automation.deeds import DeedList, detail_rows
-from agentwire_tui.ui.automation.standing import standing_rows
-from agentwire_tui.ui.automation.state import MOST_DEEDS
+from agentwire_tui.ui.automation.status import MOST_DEEDS
+from agentwire_tui.ui.automation.status_panel import standing_rows
+from agentwire_tui.ui.formatting import plain, time_of_day
+from agentwire_tui.ui.key_tables import ViewSelection
 from agentwire_tui.ui.live.view import NARROW, SHORT
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.widgets.dashboard_view import DashboardView, Handler
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
-from agentwire_tui.ui.widgets.view import Handler, View
-from agentwire_tui.ui.wording import plain, time_of_day
 
 _SIDE_BY_SIDE = 100
 _STANDING_WIDTH = 40
 
 
-class AutomationView(View):
+class AutomationView(DashboardView):
     DEFAULT_CSS = f"""
     AutomationView {{
         #standing, #deed {{ padding-left: 1; }}
@@ -37,11 +37,11 @@ class AutomationView(View):
     }}
     """
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: AppServices) -> None:
         super().__init__(services)
         self._automation = services.automation
         self.standing = RowView("standing").add_class("panel")
-        self.deeds = DeedList(services).add_class("panel")
+        self.deeds = ActivityLog(services).add_class("panel")
         self.detail = RowView("deed").add_class("panel")
         self._on_standing = False
 
@@ -51,16 +51,16 @@ class AutomationView(View):
         yield Container(self.deeds, self.detail, id="log")
 
     def on_mount(self) -> None:
-        self.services.listeners.append(self._engine_sent)
+        self.services.events.subscribe(self._event_received)
         self.services.spawn(self._load)
 
     @property
-    def situation(self) -> Situation:
+    def selection(self) -> ViewSelection:
         deed = self.deeds.selected
-        pane = self.board.panes.get(deed["pane"]) if deed else None
+        pane = self.state.panes.get(deed["pane"]) if deed else None
         if deed and pane and pane["label"] != deed["label"]:
             pane = None  # a restarted tmux reuses ids
-        return Situation(self.board, pane, None, view="automation", subject=deed)
+        return ViewSelection(self.state, pane, None, view="automation", subject=deed)
 
     @property
     def active(self) -> RowView:
@@ -81,7 +81,7 @@ class AutomationView(View):
         self.standing.display = self.deeds.display = not self.zoomed
         self.detail.display = deed is not None and (self.zoomed or height >= SHORT + (0 if beside else 10))
         if deed:
-            when = time_of_day(deed["time"], self.board.now()).strip()
+            when = time_of_day(deed["time"], self.state.now()).strip()
             set_title(self.detail, plain(deed["label"]) + plain(f" {when}", f"not bold {MUTED}"))
             self.detail.show(detail_rows(deed, width - _STANDING_WIDTH * beside - 4))
             self.detail.styles.height = "100%" if self.zoomed else max(6, height // 4)
@@ -90,11 +90,11 @@ class AutomationView(View):
         for panel in (self.standing, self.deeds, self.detail):
             panel.set_class(self.active is panel, "-active")
 
-    def handlers(self, now: Situation) -> dict[str, Handler]:
+    def handlers(self, selection: ViewSelection) -> dict[str, Handler]:
         mode = "on" if self._automation.typing == "dry-run" else "dry-run"
         return {"dry_run": lambda: set_typing(self.services, mode), "switch": self._switch}
 
-    def hints(self, now: Situation) -> list[Hint]:
+    def hints(self, selection: ViewSelection) -> list[Hint]:
         typing, presence = self._automation.typing, self._automation.presence
         return [
             *[self.hint("back")] * self.zoomed,
@@ -106,7 +106,7 @@ class AutomationView(View):
             self.hint("zoom", "details"),
         ]
 
-    def on_choice_view_clicked(self, message: DeedList.Clicked) -> None:
+    def on_choice_view_clicked(self, message: ActivityLog.Clicked) -> None:
         self._on_standing = False
         self.deeds.select_index(message.index)
         self.post_message(self.Changed(opened=message.twice))
@@ -114,7 +114,7 @@ class AutomationView(View):
     def _switch(self) -> None:
         self._on_standing = not self._on_standing
 
-    def _engine_sent(self, event: Event) -> None:
+    def _event_received(self, event: Event) -> None:
         if event["type"] in ("ready", "forgot"):
             self.services.spawn(self._load)
 

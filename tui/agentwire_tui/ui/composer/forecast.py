@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.services import AppServices
 
 # The text changes with every key, and a pane enters copy mode unannounced, so it is asked this often.
 FRESH_SECONDS = 0.7
@@ -17,8 +17,8 @@ class Outlook(NamedTuple):
     reason: str
 
 
-class Forecast:
-    def __init__(self, services: Services, changed: Callable[[], None]) -> None:
+class ForecastPoller:
+    def __init__(self, services: AppServices, changed: Callable[[], None]) -> None:
         self._services, self._changed = services, changed
         self._outlooks: dict[tuple[str, str], Outlook] = {}
         self._asked: object = None
@@ -29,8 +29,8 @@ class Forecast:
         return self._outlooks.get((pane, when))
 
     def follow(self, panes: Sequence[str], when: str, priority: int, text: str) -> None:
-        board = self._services.board
-        question = (when, priority, [(board.panes[pane], board.messages.queued_for(pane)) for pane in panes])
+        state = self._services.state
+        question = (when, priority, [(state.panes[pane], state.messages.queued_for(pane)) for pane in panes])
         is_fresh = question == self._asked and time.monotonic() - self._asked_at < FRESH_SECONDS
         if panes and not self._asking and not is_fresh:
             self._asking, self._asked = True, question

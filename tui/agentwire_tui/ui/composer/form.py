@@ -8,19 +8,19 @@ from textual.binding import BindingType
 from textual.containers import Container
 from textual.content import Content
 
-from agentwire_tui.ui import actions
-from agentwire_tui.ui.actions import Action
+from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.composer import lines
-from agentwire_tui.ui.composer.outside_editor import edit_outside
-from agentwire_tui.ui.dialogs.dialog import Dialog
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.composer.external_editor import edit_outside
+from agentwire_tui.ui.formatting import count, plain
+from agentwire_tui.ui.key_tables import KeyAction
+from agentwire_tui.ui.modals.modal import Modal
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.draft import WHENS, MessageDraft
-from agentwire_tui.ui.widgets.buttons import Button, Buttons
-from agentwire_tui.ui.widgets.editor import Editor
+from agentwire_tui.ui.widgets.buttons import ButtonRows, TextButton
 from agentwire_tui.ui.widgets.key_bar import Hint
+from agentwire_tui.ui.widgets.multiline_field import MultilineField
 from agentwire_tui.ui.widgets.rows import ChoiceView, RowView
 from agentwire_tui.ui.widgets.titles import set_subtitle
-from agentwire_tui.ui.wording import count, plain
 
 SETTINGS_WIDTH = 54
 BESIDE = 100
@@ -29,33 +29,33 @@ USUAL_HEIGHT, MOST_HEIGHT = 16, 30
 PRIORITIES = {0: -1, -1: 1}  # each one's successor; any other is followed by 0
 
 
-class MessageForm(Dialog):
+class MessageForm(Modal):
     WIDTH: ClassVar[int] = 92
-    ACTIONS: ClassVar[Sequence[Action]] = actions.COMPOSER
-    BINDINGS: ClassVar[list[BindingType]] = actions.bindings(actions.COMPOSER)
+    ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.COMPOSER
+    BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(key_tables.COMPOSER)
     DEFAULT_CSS = """
     MessageForm {
         #header { height: auto; }
         #settings { margin-top: 1; }
-        Editor { margin: 1 1 0 1; }
+        MultilineField { margin: 1 1 0 1; }
         #notes { margin-top: 1; }
         &.-beside #header { layout: horizontal; }
         &.-short #settings, &.-short #notes { margin-top: 0; }
-        &.-short Editor { margin: 0 1; }
+        &.-short MultilineField { margin: 0 1; }
     }
     """
 
-    def __init__(self, services: Services, draft: MessageDraft, placeholder: str) -> None:
+    def __init__(self, services: AppServices, draft: MessageDraft, placeholder: str) -> None:
         super().__init__(services)
         self.draft = draft
-        self.editor = Editor(draft.text, placeholder)
+        self.editor = MultilineField(draft.text, placeholder)
         self.helper = ChoiceView("helper")
         self.problems: list[str] = []
         self.progress = ""
-        self._to = Buttons(lines.label("To"), "to")
-        self._settings = Buttons(lines.label("When"), "settings")
+        self._to = ButtonRows(lines.label("To"), "to")
+        self._settings = ButtonRows(lines.label("When"), "settings")
         self._notes = RowView("notes")
-        self._more_keys = Buttons(Content(), "more-keys")
+        self._more_keys = ButtonRows(Content(), "more-keys")
         self._text = self.editor.text
 
     def submit(self) -> None:
@@ -123,7 +123,9 @@ class MessageForm(Dialog):
             return 0
         first = [hint for hint in hints if hint.essential or (hint.action.id == "new_line" and width > 54)]
         self.key_bar.show(first, self.progress)
-        lesser = [Button(hint.content.pad_right(1), hint.action.id) for hint in hints if hint not in first]
+        lesser = [
+            TextButton(hint.content.pad_right(1), hint.action.id) for hint in hints if hint not in first
+        ]
         self._more_keys.show_buttons(lesser, width, 3)
         return len(self._more_keys.rows)
 
@@ -131,12 +133,12 @@ class MessageForm(Dialog):
         beside = self.short and width >= BESIDE
         self.set_class(beside, "-beside")
         settings_width = SETTINGS_WIDTH if beside else width
-        targets = lines.target_buttons(self.board, self.draft.targets)
+        targets = lines.target_buttons(self.state, self.draft.targets)
         self._to.show_buttons(targets, width - settings_width if beside else width, max(1, height // 5))
         self._settings.show_buttons(lines.setting_buttons(self.draft, settings_width), settings_width, 2)
         return len(self._to.rows) + (0 if beside else len(self._settings.rows) + (not self.short))
 
-    async def perform(self, action: Action, key: str = "") -> None:
+    async def perform(self, action: KeyAction, key: str = "") -> None:
         self.read_editor()
         if self.progress:  # closed and opened again, it could send the same text twice
             return
@@ -146,7 +148,7 @@ class MessageForm(Dialog):
             await self.app.push_screen(dialog)
         self.redraw()
 
-    def handlers(self) -> dict[str, Callable[[], Dialog | None]]:
+    def handlers(self) -> dict[str, Callable[[], Modal | None]]:
         """A handler returns the dialog that it wants opened."""
         return {
             "send": self.submit,
@@ -173,7 +175,7 @@ class MessageForm(Dialog):
         self.read_editor()
         self.problems = [problem] if problem else []
 
-    def on_buttons_clicked(self, message: Buttons.Clicked) -> None:
+    def on_button_rows_clicked(self, message: ButtonRows.Clicked) -> None:
         if not message.button.value:
             self.app.call_later(self.action_perform, message.button.action, "")
         elif not self.progress:

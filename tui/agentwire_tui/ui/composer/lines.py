@@ -6,14 +6,14 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from agentwire_tui.text.aliases import Completion
-from agentwire_tui.ui.actions import COMPOSER, key
-from agentwire_tui.ui.composer.forecast import Forecast
+from agentwire_tui.ui.composer.forecast import ForecastPoller
+from agentwire_tui.ui.formatting import count, fit, paragraphs, plain, priority_name, wrapped
+from agentwire_tui.ui.key_tables import COMPOSER, key_name
 from agentwire_tui.ui.live.pane_list import state_mark
-from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.state.draft import WHENS, MessageDraft, Target
 from agentwire_tui.ui.theme import FAINT, KEY, MUTED
-from agentwire_tui.ui.widgets.buttons import Button
-from agentwire_tui.ui.wording import count, fit, paragraphs, plain, priority_name, wrapped
+from agentwire_tui.ui.widgets.buttons import TextButton
 
 LABEL_WIDTH = 5
 _CHIP = "on $foreground 10%"
@@ -24,37 +24,37 @@ def label(text: str) -> Content:
     return Content.styled(text.ljust(LABEL_WIDTH), MUTED)
 
 
-def target_buttons(board: Board, targets: Sequence[Target]) -> list[Button]:
-    chips = [_chip(board, target, with_program=len(targets) <= 3) for target in targets]
+def target_buttons(state: DashboardState, targets: Sequence[Target]) -> list[TextButton]:
+    chips = [_chip(state, target, with_program=len(targets) <= 3) for target in targets]
     return [
-        Button(chip, "targets")
-        for chip in chips or [Content.styled(f"press {key('complete', COMPOSER)} to choose", FAINT)]
+        TextButton(chip, "targets")
+        for chip in chips or [Content.styled(f"press {key_name('complete', COMPOSER)} to choose", FAINT)]
     ]
 
 
-def _chip(board: Board, target: Target, with_program: bool) -> Content:
-    name = board.name_of(target)
-    if not (pane := board.pane_for(target)):
-        style = "$error on $error 15%" if board.connected else f"{MUTED} {_CHIP}"
+def _chip(state: DashboardState, target: Target, with_program: bool) -> Content:
+    name = state.name_of(target)
+    if not (pane := state.pane_for(target)):
+        style = "$error on $error 15%" if state.connected else f"{MUTED} {_CHIP}"
         return plain(f" ✗ {name} ", style)
-    glyph, _, style = state_mark(board, pane)
+    glyph, _, style = state_mark(state, pane)
     program = f" {pane['agent'] or pane['command']}" if with_program else ""
     parts = plain(f" {glyph} ", style), plain(name, "bold"), plain(f"{program} ", MUTED)
     return Content.assemble(*parts).stylize_before(_CHIP)
 
 
-def setting_buttons(draft: MessageDraft, width: int) -> list[Button]:
+def setting_buttons(draft: MessageDraft, width: int) -> list[TextButton]:
     """Where there is room, the choices that were not made show too."""
     buttons = []
     for when in WHENS:
         colour = {"idle": "$primary", "now": "$warning", "interrupt": "$error"}[when]
         if when == draft.when:
-            buttons.append(Button(Content.styled(f" {when} ", f"bold {colour} on {colour} 18%"), "when"))
+            buttons.append(TextButton(Content.styled(f" {when} ", f"bold {colour} on {colour} 18%"), "when"))
         elif width >= 52:
-            buttons.append(Button(Content.styled(f" {when} ", FAINT), "when", when))
+            buttons.append(TextButton(Content.styled(f" {when} ", FAINT), "when", when))
     style = "bold $accent on $accent 15%" if draft.priority else _CHIP
     priority = Content.assemble((" Priority ", MUTED), (f" {priority_name(draft.priority)} ", style))
-    return [*buttons, Button(priority, "priority")]
+    return [*buttons, TextButton(priority, "priority")]
 
 
 def completion_rows(completions: Sequence[Completion], width: int) -> list[list[Content]]:
@@ -71,16 +71,16 @@ def preview_rows(expanded: str, width: int) -> list[Content]:
     return [Content.styled("  " if index else "↳ ", FAINT) + row for index, row in enumerate(rows)]
 
 
-def outlook_notes(board: Board, draft: MessageDraft, forecast: Forecast) -> list[Content]:
+def outlook_notes(state: DashboardState, draft: MessageDraft, forecast: ForecastPoller) -> list[Content]:
     waiting, at_once, interrupted = [], list[str](), list[str]()
     for target in draft.targets:
-        outlook, name = forecast.of(target.pane, draft.when), board.name_of(target)
+        outlook, name = forecast.of(target.pane, draft.when), state.name_of(target)
         if outlook and outlook.waits:
             reason = outlook.reason.replace(target.label, name)
             reason = reason if name in reason.split() or len(draft.targets) == 1 else f"{name}: {reason}"
             waiting.append(plain(f"‖ waits: {reason}", "$warning"))
         elif outlook:
-            works = board.panes[target.pane]["state"] == "working" and board.panes[target.pane]["agent"]
+            works = state.panes[target.pane]["state"] == "working" and state.panes[target.pane]["agent"]
             (interrupted if works and draft.when == "interrupt" else at_once).append(name)
     interrupts = plain(f"▲ interrupts {', '.join(interrupted)}", "$error")
     goes = plain(f"→ goes at once to {', '.join(at_once)}", "$success")

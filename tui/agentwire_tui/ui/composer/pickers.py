@@ -8,48 +8,48 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Pane
-from agentwire_tui.ui import actions
-from agentwire_tui.ui.actions import Action
-from agentwire_tui.ui.dialogs.search import SearchDialog
+from agentwire_tui.ui import key_tables
+from agentwire_tui.ui.formatting import count, fit, plain, spread
+from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.live.pane_list import state_mark
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.modals.search import SearchModal
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.draft import Target
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import ChoiceView, Rows
-from agentwire_tui.ui.wording import count, fit, plain, spread
 
 LONGEST_SEARCHED = 2_000
 
 Group = list[Target]  # one pane, or all the idle agents
 
 
-class TargetPicker(SearchDialog[Group]):
+class TargetPicker(SearchModal[Group]):
     HEADING: ClassVar[str] = "Send to"
     PLACEHOLDER: ClassVar[str] = "Type a pane, agent or branch"
-    ACTIONS: ClassVar[Sequence[Action]] = actions.PICKER
-    BINDINGS: ClassVar[list[BindingType]] = actions.bindings(actions.PICKER)
+    ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.PICKER
+    BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(key_tables.PICKER)
 
-    def __init__(self, services: Services, chosen: Group, done: Callable[[Group], None]) -> None:
+    def __init__(self, services: AppServices, chosen: Group, done: Callable[[Group], None]) -> None:
         super().__init__(services)
         self._done = done
-        self._ticked = [target for target in chosen if self.board.pane_for(target)]
+        self._ticked = [target for target in chosen if self.state.pane_for(target)]
         self._ticks_changed = False
         # The rows keep still, so that Enter never lands on a pane that has just moved under the cursor.
-        self._targets = [self.board.target(pane) for pane in self.board.panes_in_order()]
-        self._idle = [self.board.target(pane) for pane in self.board.panes_in_order() if self._is_idle(pane)]
+        self._targets = [self.state.target(pane) for pane in self.state.panes_in_order()]
+        self._idle = [self.state.target(pane) for pane in self.state.panes_in_order() if self._is_idle(pane)]
         self._entries = self._titled()
         groups = [group for _, group in self._entries]
         self.view.cursor = next((i for i, g in enumerate(groups) if g is not self._idle and self._has(g)), 0)
 
     def _is_idle(self, pane: Pane) -> bool:
-        return bool(pane["agent"]) and pane["state"] == "idle" and not self.board.needs_user(pane)
+        return bool(pane["agent"]) and pane["state"] == "idle" and not self.state.needs_user(pane)
 
     def _has(self, group: Group) -> bool:
         return all(target in self._ticked for target in group)
 
     def _titled(self) -> list[tuple[Content, Group]]:
-        names, panes = self.board.short_names(), self.board.panes
+        names, panes = self.state.short_names(), self.state.panes
         width = min(max(map(cell_len, names.values()), default=0), 20)
         entries = [(Content.styled("All idle agents", "bold"), self._idle)] if self._idle else []
         for target in self._targets:
@@ -69,8 +69,8 @@ class TargetPicker(SearchDialog[Group]):
         box = Content.styled(*(("[✓] ", "bold $success") if self._has(subject) else ("[ ] ", FAINT)))
         if subject is self._idle:
             state = Content.styled(count(len(subject), "pane"), MUTED)
-        elif pane := self.board.pane_for(subject[0]):
-            glyph, word, style = state_mark(self.board, pane)
+        elif pane := self.state.pane_for(subject[0]):
+            glyph, word, style = state_mark(self.state, pane)
             state = Content.styled(f"{word} {glyph}", style)
         else:
             state = Content.styled("closed ✗", "$error")
@@ -85,7 +85,7 @@ class TargetPicker(SearchDialog[Group]):
             self.hint("back"),
         ]
 
-    async def perform(self, action: Action, key: str = "") -> None:
+    async def perform(self, action: KeyAction, key: str = "") -> None:
         self.redraw()  # the last letters may not have been searched for yet
         if action.id == "tick":
             self._tick()
@@ -110,11 +110,11 @@ class TargetPicker(SearchDialog[Group]):
         await self.choose() if message.twice else self._tick()
 
 
-class HistoryPicker(SearchDialog[str]):
+class HistoryPicker(SearchModal[str]):
     HEADING: ClassVar[str] = "History"
     PLACEHOLDER: ClassVar[str] = "Type a part of an earlier message"
 
-    def __init__(self, services: Services, history: Sequence[str], done: Callable[[str], None]) -> None:
+    def __init__(self, services: AppServices, history: Sequence[str], done: Callable[[str], None]) -> None:
         super().__init__(services)
         self._entries = [(plain(text[:LONGEST_SEARCHED]), text) for text in reversed(history)]
         self._done = done

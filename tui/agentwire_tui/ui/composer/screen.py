@@ -8,88 +8,88 @@ from textual.content import Content
 from agentwire_tui.protocol.events import Pane
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
 from agentwire_tui.text.aliases import CannotExpand, Completion
-from agentwire_tui.ui.actions import COMPOSER, key
 from agentwire_tui.ui.composer import lines
-from agentwire_tui.ui.composer.forecast import Forecast
+from agentwire_tui.ui.composer.draft_store import DraftStore
+from agentwire_tui.ui.composer.forecast import ForecastPoller
 from agentwire_tui.ui.composer.form import MessageForm
-from agentwire_tui.ui.composer.memory import Memory
 from agentwire_tui.ui.composer.pickers import HistoryPicker, TargetPicker
-from agentwire_tui.ui.dialogs.dialog import Dialog
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.formatting import plain
+from agentwire_tui.ui.key_tables import COMPOSER, key_name
+from agentwire_tui.ui.modals.modal import Modal
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.draft import MessageDraft, Target
 from agentwire_tui.ui.theme import MUTED
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import ChoiceView
 from agentwire_tui.ui.widgets.titles import set_title
-from agentwire_tui.ui.wording import plain
 
 
 class Composer(MessageForm):
-    def __init__(self, services: Services, memory: Memory, selected: Pane | None) -> None:
-        board = services.board
-        self._resumed = bool(memory.draft.text.strip())
+    def __init__(self, services: AppServices, drafts: DraftStore, selected: Pane | None) -> None:
+        state = services.state
+        self._resumed = bool(drafts.draft.text.strip())
         if not self._resumed:
-            memory.draft = MessageDraft(targets=[board.target(selected)] if selected else [])
-        tip = ", or / for an alias" if board.shorthand.aliases else ""
-        super().__init__(services, memory.draft, f"Write a message{tip}")
-        self._memory = memory
-        self._forecast = Forecast(services, self._redraw_if_open)
+            drafts.draft = MessageDraft(targets=[state.target(selected)] if selected else [])
+        tip = ", or / for an alias" if state.shorthand.aliases else ""
+        super().__init__(services, drafts.draft, f"Write a message{tip}")
+        self._drafts = drafts
+        self._forecast = ForecastPoller(services, self._redraw_if_open)
         self._completions: list[Completion] = []
         self._choosing = False  # among the completions, so that Enter takes one
         self._steps_back = 0  # in the history
         self._recalled = ""
 
     def on_mount(self) -> None:
-        self.services.spawn(self._memory.load_history)
+        self.services.spawn(self._drafts.load_history)
 
     def _redraw_if_open(self) -> None:
         if self in self.app.screen_stack:
             self.redraw()
 
     def read_editor(self) -> None:
-        if self.draft is not self._memory.draft:  # the kept one has come only now
-            self.draft, self._resumed = self._memory.draft, True
+        if self.draft is not self._drafts.draft:  # the kept one has come only now
+            self.draft, self._resumed = self._drafts.draft, True
             self.editor.rewrite(self.draft.text + self.editor.text)
         super().read_editor()
         if self._steps_back and self.draft.text != self._recalled:
             self._stop_browsing()
-        completions = self.board.shorthand.completions(self.editor.before_cursor)
+        completions = self.state.shorthand.completions(self.editor.before_cursor)
         if completions != self._completions:
             self._completions, self.helper.cursor = completions, 0
             self._choosing = bool(completions) and completions[0].typed in ("/", "{@")
 
     def _stop_browsing(self) -> None:
-        self._steps_back, self._memory.shelved = 0, ""
+        self._steps_back, self._drafts.shelved = 0, ""
 
     def close(self) -> None:
         if self._steps_back:  # only browsing must not cost the draft
-            self.editor.rewrite(self._memory.shelved)
+            self.editor.rewrite(self._drafts.shelved)
         self.read_editor()
         self._stop_browsing()
-        self._memory.changed()
+        self._drafts.changed()
         super().close()
 
     def draw(self, width: int, height: int) -> None:
-        reachable = [target.pane for target in self.draft.targets if self.board.pane_for(target)]
+        reachable = [target.pane for target in self.draft.targets if self.state.pane_for(target)]
         super().draw(width, height)
         self._forecast.follow(reachable, self.draft.when, self.draft.priority, self._expanded)
-        self._memory.changed()
+        self._drafts.changed()
         detail = " · kept draft" if self._resumed else ""
         if self._steps_back:
-            detail = f" · history {self._steps_back} of {len(self._memory.history)}"
+            detail = f" · history {self._steps_back} of {len(self._drafts.history)}"
         set_title(self.frame, Content.assemble("Inject", (detail, f"not bold {MUTED}")))
 
     @property
     def _expanded(self) -> str:
         try:
-            return self.board.shorthand.expand(self.draft.text)
+            return self.state.shorthand.expand(self.draft.text)
         except CannotExpand:
             return self.draft.text
 
     @property
     def _history(self) -> list[str]:
         """It holds what was sent, which must not be expanded again."""
-        return [self.board.shorthand.escape(text) for text in self._memory.history]
+        return [self.state.shorthand.escape(text) for text in self._drafts.history]
 
     def draw_helper(self, width: int, most_rows: int) -> int:
         if self._completions:
@@ -104,22 +104,22 @@ class Composer(MessageForm):
         obstacle = self._target_obstacle() or (None if self._completions else self._text_obstacle())
         if obstacle:
             return [plain(f"✗ {obstacle}", "$error" if self.draft.targets else MUTED)]
-        notes = lines.outlook_notes(self.board, self.draft, self._forecast)
-        if self._memory.not_kept:
-            notes.append(plain(f"▲ The draft will not outlive the dashboard: {self._memory.not_kept}", MUTED))
+        notes = lines.outlook_notes(self.state, self.draft, self._forecast)
+        if self._drafts.not_kept:
+            notes.append(plain(f"▲ The draft will not outlive the dashboard: {self._drafts.not_kept}", MUTED))
         return notes
 
     def _target_obstacle(self) -> str | None:
-        if not self.board.connected:
+        if not self.state.connected:
             return "The engine is not running."
-        choose = f"Press {key('complete', COMPOSER)} to choose."
-        if closed := [target.label for target in self.draft.targets if not self.board.pane_for(target)]:
+        choose = f"Press {key_name('complete', COMPOSER)} to choose."
+        if closed := [target.label for target in self.draft.targets if not self.state.pane_for(target)]:
             return f"{', '.join(closed)} {'has' if len(closed) == 1 else 'have'} closed. {choose}"
         return None if self.draft.targets else f"Nobody to send to. {choose}"
 
     def _text_obstacle(self) -> str | None:
         try:
-            self.board.shorthand.expand(self.draft.text)
+            self.state.shorthand.expand(self.draft.text)
         except CannotExpand as error:
             return str(error)
         return None
@@ -131,7 +131,7 @@ class Composer(MessageForm):
         hints += [hint("new_line"), hint("when"), hint("priority"), hint("editor"), hint("history")]
         return [*hints, hint("back", essential=True)]
 
-    def handlers(self) -> dict[str, Callable[[], Dialog | None]]:
+    def handlers(self) -> dict[str, Callable[[], Modal | None]]:
         return super().handlers() | {
             "complete": self._complete if self._completions else self._pick_targets,
             "send": self._complete if self._choosing else self.submit,
@@ -150,15 +150,15 @@ class Composer(MessageForm):
         self.helper.cursor = message.index
         self._complete()
 
-    def _pick_targets(self) -> Dialog:
+    def _pick_targets(self) -> Modal:
         def chosen(targets: list[Target]) -> None:
             self.draft.targets = list(targets)
             self.redraw()
 
         return TargetPicker(self.services, self.draft.targets, chosen)
 
-    def _search_history(self) -> Dialog | None:
-        if self._memory.history:
+    def _search_history(self) -> Modal | None:
+        if self._drafts.history:
             return HistoryPicker(self.services, self._history, self.editor.rewrite)
         self.problems = ["No message has been sent from here yet."]
         return None
@@ -170,10 +170,10 @@ class Composer(MessageForm):
         if self._completions and not self._steps_back:
             self.helper.move(movement)
             self._choosing = True
-        elif (at_edge or self._steps_back) and 0 <= steps_back <= len(self._memory.history):
+        elif (at_edge or self._steps_back) and 0 <= steps_back <= len(self._drafts.history):
             if not self._steps_back:
-                self._memory.shelved = self.draft.text
-            self.editor.rewrite(self._history[-steps_back] if steps_back else self._memory.shelved)
+                self._drafts.shelved = self.draft.text
+            self.editor.rewrite(self._history[-steps_back] if steps_back else self._drafts.shelved)
             self._steps_back, self._recalled = steps_back, self.editor.text
             if not steps_back:
                 self._stop_browsing()
@@ -193,7 +193,7 @@ class Composer(MessageForm):
         """A pane that has taken the message stops being a target, so that Enter again cannot double it."""
         draft, queued, problems = self.draft, list[str](), []
         for target in list(draft.targets):
-            name = self.board.name_of(target)
+            name = self.state.name_of(target)
             if refusal := await self._queue(target, text, remember=not queued):
                 problems.append(f"{name}: {refusal}")
             else:
@@ -208,12 +208,12 @@ class Composer(MessageForm):
             self.services.toasts.reply(f"{outcome[0]} The Queue view (3) follows it.")
         else:
             self.redraw()
-        await self._memory.save_now()
+        await self._drafts.save_now()
 
     async def _queue(self, target: Target, text: str, remember: bool) -> str | None:
         """Returns why not, if the engine did not take it."""
-        if not self.board.pane_for(target):
-            return "it has closed" if self.board.connected else "the engine is not running"
+        if not self.state.pane_for(target):
+            return "it has closed" if self.state.connected else "the engine is not running"
         settings = {"priority": self.draft.priority, "when": self.draft.when, "remember": remember}
         settings["server"] = target.server
         try:

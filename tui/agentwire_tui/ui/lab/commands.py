@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from agentwire_tui.protocol.editing import Fields, Listed, Starter
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
-from agentwire_tui.ui import actions
-from agentwire_tui.ui.dialogs.confirmation import Confirmation
+from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.lab import saving, trial
 from agentwire_tui.ui.lab.draft import NEW_ACTION, TriggerDraft
 from agentwire_tui.ui.lab.output_list import OutputList
+from agentwire_tui.ui.modals.confirmation import Confirmation
 from agentwire_tui.ui.triggers.starters import StartersDialog
 
 if TYPE_CHECKING:
@@ -37,7 +37,10 @@ class LabCommands:
         if not self._panels.unsaved:
             then()
             return
-        name, save = self._panels.draft.name.text.strip() or "This trigger", actions.key("save", actions.LAB)
+        name, save = (
+            self._panels.draft.name.text.strip() or "This trigger",
+            key_tables.key_name("save", key_tables.LAB),
+        )
         question = (
             f"{name} has changes that are not saved. Discard them?\n\nTo keep them, cancel and press {save}."
         )
@@ -98,8 +101,8 @@ class LabCommands:
 
     async def try_once(self) -> None:
         panels, source = self._panels, self._lab.source
-        pane = self._services.board.panes.get(source.get("name", "")) if source["kind"] == "pane" else None
-        planned = trial.plan(self._services.board, panels.draft, panels.selected, pane)
+        pane = self._services.state.panes.get(source.get("name", "")) if source["kind"] == "pane" else None
+        planned = trial.plan(self._services.state, panels.draft, panels.selected, pane)
         if panels.draft.read_only or panels.purpose != "edit":
             self._reply("Only a trigger has actions to try.", "warning")
         elif panels.search.error or not planned:
@@ -133,7 +136,7 @@ class LabCommands:
     def _begin(self, name: str, fields: Fields) -> None:
         """With the name selected, so that typing replaces it."""
         panels = self._panels
-        rooms = [pane["session"] for pane in self._services.board.panes.values()]
+        rooms = [pane["session"] for pane in self._services.state.panes.values()]
         panels.form.draft = TriggerDraft(name, fields, panels.draft.room, rooms=rooms)
         panels.form.cursor, panels.whole_output, panels.refusal, panels.outcomes = 0, False, "", ()
         self._lab.enter("form", selected=True)

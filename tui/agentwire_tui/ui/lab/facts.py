@@ -8,10 +8,10 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from agentwire_tui.protocol.lab import LabMatch, LabResults, Sparkline
+from agentwire_tui.ui.formatting import count, fit, plain, spread, time_of_day, wrapped
 from agentwire_tui.ui.lab.highlight import group_colour, group_style
 from agentwire_tui.ui.lab.search_client import SearchClient
 from agentwire_tui.ui.theme import FAINT, MATCH, MUTED
-from agentwire_tui.ui.wording import count, fit, plain, spread, time_of_day, wrapped
 
 _BARS = " ▁▂▃▄▅▆▇█"
 _LOWEST = 2  # one eighth is the line that stands for none

@@ -8,13 +8,13 @@ from textual.content import Content
 from agentwire_tui.protocol.editing import FieldProblem
 from agentwire_tui.protocol.lab import Verdict
 from agentwire_tui.triggers.keys import ACTIONS
+from agentwire_tui.ui.formatting import fit, paragraphs, plain, wrapped
 from agentwire_tui.ui.lab.draft import WHENS, FormRow, TriggerDraft
 from agentwire_tui.ui.lab.entry import FormEntry
 from agentwire_tui.ui.lab.hidden_input import HiddenInput, row_starts
 from agentwire_tui.ui.lab.highlight import highlighted, template
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.rows import ChoiceView
-from agentwire_tui.ui.wording import fit, paragraphs, plain, wrapped
 
 LABELS = 12
 MOST_ROWS_OF_TEXT = 6

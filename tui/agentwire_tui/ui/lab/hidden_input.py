@@ -6,12 +6,12 @@ from rich.cells import cell_len
 from textual.content import Content
 from textual.widgets.input import Selection
 
-from agentwire_tui.ui.widgets.field import Field
+from agentwire_tui.ui.widgets.text_field import TextField
 
 LONGEST = 10_000  # as for a pattern
 
 
-class HiddenInput(Field):
+class HiddenInput(TextField):
     def __init__(self, typed: Callable[[str], None], moved: Callable[[], None]) -> None:
         self._typed: Callable[[str], None] | None = None
         self._moved = moved

@@ -10,8 +10,8 @@ from pygments.token import Comment, Keyword, Name, Operator, Punctuation, String
 from textual.content import Content, Span
 
 from agentwire_tui.protocol.lab import LabMatch
+from agentwire_tui.ui.formatting import fit, one_line
 from agentwire_tui.ui.theme import FAINT, MATCH, MUTED
-from agentwire_tui.ui.wording import fit, one_line
 
 _GROUP_COLOURS = ("$accent", "$secondary", "$success", "$primary", "$error")
 _FIELD = re.compile(r"\{\{|\{(@?[\w-]+)(?::[^{}]*)?\}")

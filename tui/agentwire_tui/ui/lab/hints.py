@@ -43,7 +43,7 @@ def hints(lab: "LabScreen") -> list[Hint]:
             *[hint("next_zone", "results")] * draft.searches,
         ]
         own += [hint("trial")] * editable + [lab.move_hint(), *[hint("source")] * draft.searches]
-    answer = [hint("answer")] * bool(lab.board.prompts and not lab.typing)
+    answer = [hint("answer")] * bool(lab.state.prompts and not lab.typing)
     offered = [*own, *answer, hint("lab_help"), hint("back", essential=True)]
     return [each for each in offered if each.action.current_keys]
 

@@ -8,19 +8,19 @@ from textual import events
 from textual.content import Content
 
 from agentwire_tui.protocol.lab import CONTEXT_LINES, LabMatch, LabResults
+from agentwire_tui.ui.formatting import fit_name, plain, time_of_day
 from agentwire_tui.ui.lab.highlight import excerpt, match_spans
 from agentwire_tui.ui.lab.search_client import SearchClient
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.rows import ChoiceView, RowView, marked
-from agentwire_tui.ui.wording import fit_name, plain, time_of_day
 
 WINDOW = 200
 _EDGES = {"appear": ("▲", "appears", "$success"), "disappear": ("▼", "disappears", "$error")}
 
 
 class MatchList(RowView):
-    def __init__(self, services: Services, search: SearchClient, changed: Callable[[], None]) -> None:
+    def __init__(self, services: AppServices, search: SearchClient, changed: Callable[[], None]) -> None:
         super().__init__("matches")
         self._services, self._search, self._changed = services, search, changed
         self.active = False
@@ -52,7 +52,7 @@ class MatchList(RowView):
         height, context = self.size.height, self._around
         roomy = self._count * (2 + 2 * CONTEXT_LINES) <= height
         self._around = CONTEXT_LINES if roomy else int(height >= 16 or self._count * 4 <= height)
-        self._names = self._services.board.short_names()
+        self._names = self._services.state.short_names()
         widths = [cell_len(self._pane_name(match)) for match in self._known.values()]
         self._name_width = min(max(widths, default=0), self.row_width // 5)
         look = (self._known, self.cursor, self.active, self.edges, self._names)
@@ -171,7 +171,7 @@ class MatchList(RowView):
 
     def _when(self, match: LabMatch) -> str:
         if match["time"] is not None:
-            return time_of_day(match["time"], self._services.board.now())
+            return time_of_day(match["time"], self._services.state.now())
         return "earlier " if match["line_number"] < 0 else f"line {match['line_number'] + 1}".ljust(8)
 
     def _compact(self, match: LabMatch, width: int) -> Content:

@@ -12,7 +12,7 @@ from agentwire_tui.protocol.lab import LabMatch, LabResults, Lines
 from agentwire_tui.ui.lab.highlight import excerpt, match_spans
 from agentwire_tui.ui.lab.search_client import SearchClient
 from agentwire_tui.ui.live.empty import Advice, advice_rows
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import MATCH
 from agentwire_tui.ui.widgets.rows import ChoiceView, RowView, marked
 
@@ -21,7 +21,7 @@ _NO_OUTPUT = re.compile(r"\W*|.*[$#%❯>] ?")  # blank, a rule, or a shell's pro
 
 
 class OutputList(RowView):
-    def __init__(self, services: Services, search: SearchClient, changed: Callable[[], None]) -> None:
+    def __init__(self, services: AppServices, search: SearchClient, changed: Callable[[], None]) -> None:
         super().__init__("source")
         self._services, self._search, self._changed = services, search, changed
         self.active = False

@@ -11,7 +11,8 @@ from textual.geometry import Region
 from agentwire_tui.protocol.automation import Outcome
 from agentwire_tui.protocol.lab import LabMatch
 from agentwire_tui.triggers.model import EVENTS
-from agentwire_tui.ui import actions
+from agentwire_tui.ui import key_tables
+from agentwire_tui.ui.formatting import paragraphs, plain, wrapped
 from agentwire_tui.ui.lab import facts, layout
 from agentwire_tui.ui.lab.draft import WHENS, TriggerDraft
 from agentwire_tui.ui.lab.form import TriggerForm, problem_line
@@ -21,10 +22,9 @@ from agentwire_tui.ui.lab.output_list import OutputList
 from agentwire_tui.ui.lab.pattern_box import PatternBox
 from agentwire_tui.ui.lab.search_client import SearchClient
 from agentwire_tui.ui.lab.trial import occasion_sample
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.rows import RowView
-from agentwire_tui.ui.wording import paragraphs, plain, wrapped
 
 Zone = Literal["pattern", "results", "form"]
 Purpose = Literal["edit", "search", "pick"]  # `pick` is the choice of a line to make a trigger from
@@ -46,14 +46,14 @@ class LabPanels(Container):
 
     def __init__(
         self,
-        services: Services,
+        services: AppServices,
         draft: TriggerDraft,
         purpose: Purpose,
         text_input: HiddenInput,
         changed: Callable[[], None],
     ) -> None:
         super().__init__()
-        self._board, self._text_input, self._changed = services.board, text_input, changed
+        self._state, self._text_input, self._changed = services.state, text_input, changed
         self.search = SearchClient(services, changed)
         self.pattern, self.form = PatternBox(), TriggerForm(draft)
         self.matches = MatchList(services, self.search, changed)
@@ -131,8 +131,8 @@ class LabPanels(Container):
             self._match.show(self._match_rows(match_width, place.height - BORDERS))
         if (place := paths.get("chart")) and results:
             room = (place.width - MARGINS, place.height - BORDERS)
-            names = self._board.short_names()
-            self._chart.show(facts.chart_rows(results, self.selected, names, self._board.now(), *room))
+            names = self._state.short_names()
+            self._chart.show(facts.chart_rows(results, self.selected, names, self._state.now(), *room))
         self._draw_titles("form" in paths)
 
     def _place(self, named: dict[str, Region]) -> None:
@@ -171,7 +171,7 @@ class LabPanels(Container):
             )
         placeholder = "A regex, such as  error: (?P<what>.+)"
         if self.purpose == "pick":
-            placeholder = f"Pick a line, and press {actions.key('confirm', actions.LAB)}."
+            placeholder = f"Pick a line, and press {key_tables.key_name('confirm', key_tables.LAB)}."
         text_input = self._text_input if self.zone == "pattern" and not draft.read_only else None
         self.pattern.draw(draft.pattern.text, text_input, search.error, notes, placeholder, (width, height))
 
@@ -198,7 +198,7 @@ class LabPanels(Container):
         sample = facts.sample_of(match, self.search.group_names) if match else None
         if sample and (self.purpose != "edit" or draft.read_only):
             sample = sample._replace(effects=[])
-        if sample := sample if draft.has_pattern else occasion_sample(self._board, draft):
+        if sample := sample if draft.has_pattern else occasion_sample(self._state, draft):
             rows += facts.match_rows(sample, width, height - len(rows))
         help = paragraphs(self.form.help(), width, f"italic {MUTED}") if self.zone == "form" else []
         self._help_shows = len(rows) + len(help) <= height
@@ -207,7 +207,7 @@ class LabPanels(Container):
         return rows or paragraphs("A match's groups show here, and what it would do.", width, FAINT)
 
     def _why_no_output(self) -> tuple[str, str]:
-        results, other = self.search.results, actions.key("source", actions.LAB)
+        results, other = self.search.results, key_tables.key_name("source", key_tables.LAB)
         if self.search.failure or (results and results["state"] == "failed"):
             return "This source cannot be read.", f"Press {other} to choose another."
         if not results or results["state"] == "loading":

@@ -8,11 +8,11 @@ from textual.content import Content
 from textual.message import Message
 
 from agentwire_tui.protocol.lab import FieldError
+from agentwire_tui.ui.formatting import fit, plain, wrapped
 from agentwire_tui.ui.lab.hidden_input import HiddenInput, offset_at, row_starts
 from agentwire_tui.ui.lab.highlight import highlighted
 from agentwire_tui.ui.theme import FAINT
 from agentwire_tui.ui.widgets.rows import RowView
-from agentwire_tui.ui.wording import fit, plain, wrapped
 
 
 class PatternBox(RowView):

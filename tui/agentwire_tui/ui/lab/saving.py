@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from agentwire_tui.protocol.editing import FieldProblem, Fields, Listed
 from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.ui.engine_client import EngineClient
 from agentwire_tui.ui.lab.draft import TriggerDraft
-from agentwire_tui.ui.link import Engine
 
 LONGEST_SHOWN = 160
 
@@ -17,7 +17,7 @@ class SaveConflict(NamedTuple):
     merged: Fields  # the user's changes over theirs
 
 
-async def obstacle(engine: Engine, draft: TriggerDraft) -> FieldProblem | None:
+async def obstacle(engine: EngineClient, draft: TriggerDraft) -> FieldProblem | None:
     """The first reason why it cannot be saved."""
     for row in draft.rows():
         if row.entry and (fault := row.entry.fault):
@@ -31,7 +31,7 @@ async def obstacle(engine: Engine, draft: TriggerDraft) -> FieldProblem | None:
 
 
 async def save(
-    engine: Engine, draft: TriggerDraft, fields: Fields, over: Listed | None
+    engine: EngineClient, draft: TriggerDraft, fields: Fields, over: Listed | None
 ) -> Json | SaveConflict:
     """`over` is the saved form that it replaces. Any other refusal is raised."""
     name = draft.name.text.strip()

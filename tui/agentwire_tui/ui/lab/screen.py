@@ -10,10 +10,8 @@ from textual.screen import ModalScreen
 from agentwire_tui.protocol.editing import Listed
 from agentwire_tui.protocol.lab import Source
 from agentwire_tui.triggers.keys import ACTIONS
-from agentwire_tui.ui import actions
-from agentwire_tui.ui.actions import Action, Situation
-from agentwire_tui.ui.dialogs.chooser import Chooser
-from agentwire_tui.ui.dialogs.help import Help
+from agentwire_tui.ui import key_tables
+from agentwire_tui.ui.key_tables import KeyAction, ViewSelection
 from agentwire_tui.ui.lab.commands import LabCommands
 from agentwire_tui.ui.lab.draft import WHENS, FormRow, TriggerDraft
 from agentwire_tui.ui.lab.hidden_input import HiddenInput
@@ -21,9 +19,10 @@ from agentwire_tui.ui.lab.hints import hints
 from agentwire_tui.ui.lab.panels import LabPanels, Purpose, Zone
 from agentwire_tui.ui.lab.pattern_box import PatternBox
 from agentwire_tui.ui.lab.source_picker import SourcePicker
-from agentwire_tui.ui.services import Services
-from agentwire_tui.ui.widgets.action_screen import ActionScreen
-from agentwire_tui.ui.widgets.orderly_screen import OrderlyScreen
+from agentwire_tui.ui.modals.chooser import ChoiceModal
+from agentwire_tui.ui.modals.help import HelpModal
+from agentwire_tui.ui.services import AppServices
+from agentwire_tui.ui.widgets.base_screen import BaseScreen
 from agentwire_tui.ui.widgets.rows import ChoiceView
 from agentwire_tui.ui.widgets.top_bar import TopBar
 
@@ -38,18 +37,18 @@ def _zones_of(draft: TriggerDraft) -> tuple[Zone, ...]:
     return ("form", "results") if draft.searches else ("form",)
 
 
-class LabScreen(OrderlyScreen, ModalScreen[None]):
+class LabScreen(BaseScreen, ModalScreen[None]):
     """It is modal, so no popup opens over it unasked."""
 
-    ACTIONS: ClassVar[Sequence[Action]] = (*actions.LAB, *actions.MOVEMENT)
-    BINDINGS: ClassVar[list[BindingType]] = actions.bindings(ACTIONS)
+    ACTIONS: ClassVar[Sequence[KeyAction]] = (*key_tables.LAB, *key_tables.MOVEMENT)
+    BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(ACTIONS)
     DEFAULT_CSS = (
         "LabScreen { background: $background; overflow: hidden hidden; & > KeyBar { background: $surface; } }"
     )
 
     def __init__(
         self,
-        services: Services,
+        services: AppServices,
         draft: TriggerDraft,
         source: tuple[Source, str],
         purpose: Purpose,
@@ -57,7 +56,7 @@ class LabScreen(OrderlyScreen, ModalScreen[None]):
     ) -> None:
         super().__init__(services)
         self._text_input = HiddenInput(self._typed, self._redraw_soon)
-        self._top_bar = TopBar(self.board)
+        self._top_bar = TopBar(self.state)
         self._top_bar.view = "triggers"
         self.panels = LabPanels(services, draft, purpose, self._text_input, self._redraw_soon)
         self.source, self.panels.source_label = source
@@ -109,7 +108,7 @@ class LabScreen(OrderlyScreen, ModalScreen[None]):
             self.key_bar.show(hints(self))
 
     @property
-    def holds_work(self) -> bool:
+    def has_unsaved_work(self) -> bool:
         return self.panels.unsaved
 
     def leave(self, then: Callable[[], None]) -> None:
@@ -120,14 +119,14 @@ class LabScreen(OrderlyScreen, ModalScreen[None]):
             self.panels.search.close()  # now, or it could end the search of the next lab
             self.app.pop_screen()
 
-    async def perform(self, action: Action, key: str = "") -> None:
+    async def perform(self, action: KeyAction, key: str = "") -> None:
         panels, commands = self.panels, self.commands
         on_a_line = action.id in _ON_A_LINE or (
-            action in actions.MOVEMENT and panels.results is panels.output
+            action in key_tables.MOVEMENT and panels.results is panels.output
         )
         if on_a_line and panels.zone == "results" and not panels.results.loaded.is_set():
-            await self.in_turn(self._line_is_at_hand())
-        if action in actions.MOVEMENT:
+            await self.run_before_next_key(self._line_is_at_hand())
+        if action in key_tables.MOVEMENT:
             self._move(action.id)
         elif action.id in ("next_zone", "previous_zone"):
             step = 1 if action.id == "next_zone" else -1
@@ -142,7 +141,7 @@ class LabScreen(OrderlyScreen, ModalScreen[None]):
         elif action.id == "confirm":
             await self._confirm()
         elif asking := commands.by_action.get(action.id):
-            await self.in_turn(asking())
+            await self.run_before_next_key(asking())
         elif action.id == "starters":
             await self.open(commands.starters())
         elif action.id == "answer":
@@ -151,20 +150,22 @@ class LabScreen(OrderlyScreen, ModalScreen[None]):
             await self.open(screen)
         self.redraw()
 
-    def _handlers(self) -> dict[str, Callable[[], ActionScreen | None]]:
+    def _handlers(self) -> dict[str, Callable[[], BaseScreen | None]]:
         return {
             "source": lambda: SourcePicker(self.services, self._use_source),
             "output": self._switch_results,
             "choose": self._choose,
             "remove": self._remove,
             "undo_typing": self._undo,
-            "lab_help": lambda: Help(self.services, Situation(self.board, None, None), actions.LAB),
+            "lab_help": lambda: HelpModal(
+                self.services, ViewSelection(self.state, None, None), key_tables.LAB
+            ),
             "back": lambda: self.commands.leave(self.close),
         }
 
-    async def _on_dashboard(self, action: Action) -> None:
+    async def _on_dashboard(self, action: KeyAction) -> None:
         dashboard = self.app.screen_stack[0]
-        assert isinstance(dashboard, ActionScreen)
+        assert isinstance(dashboard, BaseScreen)
         await dashboard.perform(action)
 
     def _redraw_soon(self) -> None:
@@ -181,7 +182,7 @@ class LabScreen(OrderlyScreen, ModalScreen[None]):
     def _search(self) -> None:
         panels, draft = self.panels, self.panels.draft
         if panels.purpose == "search":
-            self.board.last_search = draft.pattern.text
+            self.state.last_search = draft.pattern.text
         panels.search.run(self.source, draft.name.text.strip(), draft.fields(), draft.searches)
         self._redraw_soon()
 
@@ -220,13 +221,13 @@ class LabScreen(OrderlyScreen, ModalScreen[None]):
         if panels.zone == "pattern":
             self.enter("results" if panels.purpose == "search" else "form")
         elif panels.purpose == "pick":
-            await self.in_turn(self.commands.from_line())
+            await self.run_before_next_key(self.commands.from_line())
         elif panels.zone == "results":
             self._switch_results()
         elif not panels.form.current.entry:
             self._choose()
         elif not panels.draft.read_only:
-            await self.in_turn(self.commands.save(then_close=True))
+            await self.run_before_next_key(self.commands.save(then_close=True))
 
     def _choice_row(self) -> FormRow | None:
         panels = self.panels
@@ -245,7 +246,7 @@ class LabScreen(OrderlyScreen, ModalScreen[None]):
                 row, choices[(choices.index(choice) + step) % len(choices) if choice in choices else 0]
             )
 
-    def _choose(self) -> Chooser | None:
+    def _choose(self) -> ChoiceModal | None:
         """From a list, unless there are only two to choose from."""
         form, row = self.panels.form, self._choice_row()
         if self.panels.zone == "form" and not form.current.entry:
@@ -254,7 +255,7 @@ class LabScreen(OrderlyScreen, ModalScreen[None]):
         elif row and row.entry and len(row.entry.choices) > 2:
             key = row.entry.key
             choices = _DESCRIPTIONS.get(key.name) or dict.fromkeys(row.entry.choices, "")
-            return Chooser(
+            return ChoiceModal(
                 self.services, key.label, choices, row.entry.choice, lambda c: self._set_choice(row, c)
             )
         else:

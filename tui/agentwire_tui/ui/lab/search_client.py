@@ -9,7 +9,7 @@ from agentwire_tui.protocol.editing import FieldProblem, Fields
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.lab import FieldError, LabResults, Source
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.services import AppServices
 
 # The last results stay this long into a search that has found nothing yet, so that typing does not flicker.
 PATIENCE_SECONDS = 0.25
@@ -17,7 +17,7 @@ _numbers = itertools.count(1)
 
 
 class SearchClient:
-    def __init__(self, services: Services, changed: Callable[[], None]) -> None:
+    def __init__(self, services: AppServices, changed: Callable[[], None]) -> None:
         self._services, self._changed = services, changed
         self.results: LabResults | None = None
         self.error: FieldError | None = None  # in the pattern; the results are then of the last good one
@@ -34,10 +34,10 @@ class SearchClient:
         return self._group_names.get(self.results["search"], []) if self.results else []
 
     def open(self) -> None:
-        self._services.listeners.append(self._on_event)
+        self._services.events.subscribe(self._on_event)
 
     def close(self) -> None:
-        self._services.listeners.remove(self._on_event)
+        self._services.events.unsubscribe(self._on_event)
         self._latest = 0
         self._services.send("lab_close", quiet=True)
 

@@ -11,28 +11,28 @@ from textual.content import Content
 
 from agentwire_tui.protocol.lab import Source, SourceInfo
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
-from agentwire_tui.ui import actions
-from agentwire_tui.ui.actions import Action
-from agentwire_tui.ui.dialogs.search import SearchDialog
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui import key_tables
+from agentwire_tui.ui.formatting import count, duration, plain, spread
+from agentwire_tui.ui.key_tables import KeyAction
+from agentwire_tui.ui.modals.search import SearchModal
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import Rows
-from agentwire_tui.ui.wording import count, duration, plain, spread
 
 MOST_FILES = 200
 _MOST_LOOKED_AT = 5_000
 _KINDS = {"all": "", "session": "session", "pane": "pane", "recording": "closed pane"}
 
 
-class SourcePicker(SearchDialog[SourceInfo]):
+class SourcePicker(SearchModal[SourceInfo]):
     HEADING: ClassVar[str] = "Try it on"
     PLACEHOLDER: ClassVar[str] = "A pane, a session or a file's path"
-    ACTIONS = actions.PICKER
-    BINDINGS = actions.bindings(actions.PICKER)
+    ACTIONS = key_tables.PICKER
+    BINDINGS = key_tables.bindings(key_tables.PICKER)
     LEAST_ROWS: ClassVar[int] = 10
 
-    def __init__(self, services: Services, done: Callable[[Source, str], None]) -> None:
+    def __init__(self, services: AppServices, done: Callable[[Source, str], None]) -> None:
         super().__init__(services)
         self._done = done
         self._sources: list[SourceInfo] = []
@@ -56,7 +56,7 @@ class SourcePicker(SearchDialog[SourceInfo]):
             return [spread(title[max(0, len(title) - width + 12) :], Content.styled(what, MUTED), width)]
         size = count(subject["lines"], "line") * (width > 50)
         if not subject["live"] and subject["last"]:
-            size += " · " * bool(size) + f"{duration(self.board.now() - subject['last'])} ago"
+            size += " · " * bool(size) + f"{duration(self.state.now() - subject['last'])} ago"
         return [
             spread(title + Content.styled(f"  {_KINDS[kind]}", MUTED), Content.styled(size, FAINT), width)
         ]
@@ -64,7 +64,7 @@ class SourcePicker(SearchDialog[SourceInfo]):
     def hints(self) -> list[Hint]:
         return [self.hint("confirm"), self.hint("tick", "complete"), self.move_hint(), self.hint("back")]
 
-    async def perform(self, action: Action, key: str = "") -> None:
+    async def perform(self, action: KeyAction, key: str = "") -> None:
         if action.id == "tick":
             self.redraw()
             self._complete()

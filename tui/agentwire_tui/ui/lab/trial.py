@@ -10,10 +10,10 @@ from agentwire_tui.protocol.lab import LabMatch
 from agentwire_tui.triggers.occasions import occasion_match
 from agentwire_tui.triggers.preview import preview_all
 from agentwire_tui.triggers.templates import Scene
+from agentwire_tui.ui.engine_client import EngineClient
 from agentwire_tui.ui.lab.draft import TriggerDraft
 from agentwire_tui.ui.lab.facts import MatchSample
-from agentwire_tui.ui.link import Engine
-from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.state.dashboard_state import DashboardState
 
 _HARMLESS = {"log", "popup", "tts", "notify", "sound", "answer"}  # in a trial, `answer` presses no key
 _DETAILS = {"finished": "All tests pass.", "blocked": "Which database?"}
@@ -25,13 +25,15 @@ class PlannedTrial(NamedTuple):
     question: str  # empty if nothing that it does reaches beyond the user's own screen and speakers
 
 
-def plan(board: Board, draft: TriggerDraft, match: LabMatch | None, pane: Pane | None) -> PlannedTrial | None:
+def plan(
+    state: DashboardState, draft: TriggerDraft, match: LabMatch | None, pane: Pane | None
+) -> PlannedTrial | None:
     """On the selected match, else on a must-match example. `pane` is the source, if that is one pane."""
     line = match["line"] if match else next(filter(None, draft.examples["match"].texts), "")
     if draft.has_pattern and not line:
         return None
     if match:
-        found = board.panes.get(match["pane"])
+        found = state.panes.get(match["pane"])
         pane = found if found and found["label"] == match["label"] else None  # tmux reuses ids
     risky = [step.kind.choice for step in draft.steps if step.kind.choice not in _HARMLESS]
     effects = [f"{kind}: {text}" for kind, text in match["actions"]] if match else risky
@@ -40,19 +42,19 @@ def plan(board: Board, draft: TriggerDraft, match: LabMatch | None, pane: Pane |
     return PlannedTrial(line, pane, question)
 
 
-async def fire(engine: Engine, draft: TriggerDraft, trial: PlannedTrial) -> Sequence[Outcome]:
+async def fire(engine: EngineClient, draft: TriggerDraft, trial: PlannedTrial) -> Sequence[Outcome]:
     target = {"target": trial.pane["pane"]} if trial.pane else {}
     name = draft.name.text.strip() or "trial"
     reply = await engine.request("try_trigger", name=name, fields=draft.fields(), line=trial.line, **target)
     return list(reply["outcomes"])
 
 
-def occasion_sample(board: Board, draft: TriggerDraft) -> MatchSample | None:
+def occasion_sample(state: DashboardState, draft: TriggerDraft) -> MatchSample | None:
     """An event leaves nothing in a recording to search for, so this one is made up."""
     trigger = trigger_from_fields(draft.name.text.strip() or "trial", draft.fields()).trigger
     if not trigger:
         return None
-    pane = next(iter(board.panes_in_order()), None)
+    pane = next(iter(state.panes_in_order()), None)
     place = (
         (pane["session"], pane["pane"], pane["label"], pane["folder"])
         if pane
@@ -60,7 +62,7 @@ def occasion_sample(board: Board, draft: TriggerDraft) -> MatchSample | None:
     )
     match = occasion_match(trigger, place[2], _DETAILS.get(trigger.event or "", ""))
     shown = preview_all(
-        match, Scene(*place, board.now(), board.overview["variables"] if board.overview else {})
+        match, Scene(*place, state.now(), state.overview["variables"] if state.overview else {})
     )
     effects = [(each.kind, each.refused or " · ".join(" ".join(row) for row in each.rows)) for each in shown]
     return MatchSample(match.text, list(match.named.items()), effects)

@@ -3,14 +3,14 @@
 from functools import partial
 
 from agentwire_tui.protocol.events import Hit, Pane
-from agentwire_tui.ui import actions
-from agentwire_tui.ui.dialogs.confirmation import Confirmation
-from agentwire_tui.ui.services import Services
-from agentwire_tui.ui.widgets.view import Handler
+from agentwire_tui.ui import key_tables
+from agentwire_tui.ui.modals.confirmation import Confirmation
+from agentwire_tui.ui.services import AppServices
+from agentwire_tui.ui.widgets.dashboard_view import Handler
 
 
-def pane_handlers(services: Services, pane: Pane) -> dict[str, Handler]:
-    send, label, muted = partial(services.send, target=pane["pane"]), pane["label"], not pane["muted"]
+def pane_handlers(services: AppServices, pane: Pane) -> dict[str, Handler]:
+    send, label, muted = partial(services.send_request, target=pane["pane"]), pane["label"], not pane["muted"]
     interrupt = partial(send, "interrupt", done=f"Interrupted {label}.")
     question = f"Interrupt {pane['agent']} in {label}?"
     return {
@@ -20,14 +20,18 @@ def pane_handlers(services: Services, pane: Pane) -> dict[str, Handler]:
     }
 
 
-def hit_handlers(services: Services, hit: Hit) -> dict[str, Handler]:
+def hit_handlers(services: AppServices, hit: Hit) -> dict[str, Handler]:
     return {"mute_trigger": partial(toggle_mute, services, hit["trigger"])}
 
 
-def toggle_mute(services: Services, trigger: str) -> None:
-    muted = not services.board.trigger_is_muted(trigger)
-    services.send("mute", trigger=trigger, muted=muted, done=_muted(trigger, muted))
+def toggle_mute(services: AppServices, trigger: str) -> None:
+    muted = not services.state.trigger_is_muted(trigger)
+    services.send_request("mute", trigger=trigger, muted=muted, done=_muted(trigger, muted))
 
 
 def _muted(name: str, muted: bool) -> str:
-    return f"Muted {name}. Press {actions.key('mutes')} to see all mutes." if muted else f"Unmuted {name}."
+    return (
+        f"Muted {name}. Press {key_tables.key_name('mutes')} to see all mutes."
+        if muted
+        else f"Unmuted {name}."
+    )

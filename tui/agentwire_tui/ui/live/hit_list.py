@@ -10,11 +10,11 @@ from textual.content import Content
 from textual.message import Message
 
 from agentwire_tui.protocol.events import Hit
+from agentwire_tui.ui.formatting import fit, fit_name, one_line, plain, time_of_day
 from agentwire_tui.ui.live import empty
-from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, MATCH, MUTED
 from agentwire_tui.ui.widgets.rows import FAR, RowView, marked
-from agentwire_tui.ui.wording import fit, fit_name, one_line, plain, time_of_day
 
 _TRIGGER_COLOURS = ("$primary", "$secondary", "$accent", "$success")
 _COLUMN_SAMPLE = 200
@@ -30,9 +30,9 @@ class HitList(RowView):
             super().__init__()
             self.selected, self.twice = selected, twice
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, state: DashboardState) -> None:
         super().__init__("hits")
-        self._board, self._hits = board, board.hits
+        self._state, self._hits = state, state.hits
         self.active = False
         self.browsing = False  # paused by moving up rather than by the pause key
         self._cursor = 0
@@ -121,23 +121,23 @@ class HitList(RowView):
         return holds
 
     def redraw(self) -> None:
-        board, shown = self._board, self._hits.shown
+        state, shown = self._state, self._hits.shown
         if self._arrived != self._hits.arrived:
             self._arrived, self._drawn_at = self._hits.arrived, time.monotonic()
         if not shown:
-            self.show(empty.advice_rows(empty.about_hits(board), self.row_width, self.size.height))
+            self.show(empty.advice_rows(empty.about_hits(state), self.row_width, self.size.height))
             return
         self.rows = ()
-        self._names = board.short_names()
+        self._names = state.short_names()
         self._colours = {
             trigger["name"]: _TRIGGER_COLOURS[index % len(_TRIGGER_COLOURS)]
-            for index, trigger in enumerate(board.triggers)
+            for index, trigger in enumerate(state.triggers)
         }
         sample = [*islice(reversed(shown), _COLUMN_SAMPLE), shown[self.cursor]]
         self._name_width = min(max(cell_len(self._pane_name(hit)) for hit in sample), self.row_width // 6)
         self._trigger_width = min(max(cell_len(hit["trigger"]) for hit in sample), self.row_width // 4)
-        columns = (self._names, self._colours, self._name_width, self._trigger_width, board.connected)
-        content = (self._arrived, self._hits.words, shown[0], shown[-1], board.now() // 60)
+        columns = (self._names, self._colours, self._name_width, self._trigger_width, state.connected)
+        content = (self._arrived, self._hits.words, shown[0], shown[-1], state.now() // 60)
         self.paint(len(shown), (columns, content, self.cursor, self.active))
         if not self._hits.paused:
             self.scroll_to_row(FAR)
@@ -148,7 +148,7 @@ class HitList(RowView):
         hit, width = self._hits.shown[index], self.row_width
         columns = [fit_name(plain(self._pane_name(hit), MUTED if hit["muted"] else "bold"), self._name_width)]
         if width >= 60:
-            columns.insert(0, Content.styled(time_of_day(hit["time"], self._board.now()), FAINT))
+            columns.insert(0, Content.styled(time_of_day(hit["time"], self._state.now()), FAINT))
         colour = FAINT if hit["muted"] else self._colours.get(hit["trigger"], MUTED)
         columns.append(fit(plain(hit["trigger"], colour), self._trigger_width))
         notes = ["muted"] * hit["muted"] + ["gone"] * (hit["edge"] == "disappear")
@@ -158,7 +158,7 @@ class HitList(RowView):
         return marked(row, width, self.active and index == self.cursor)
 
     def _pane_name(self, hit: Hit) -> str:
-        return self._names.get(hit["label"], hit["label"] if self._board.connected else hit["session"])
+        return self._names.get(hit["label"], hit["label"] if self._state.connected else hit["session"])
 
 
 def excerpt(hit: Hit, width: int) -> Content:

@@ -7,11 +7,11 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Pane
+from agentwire_tui.ui.formatting import duration, fit, fit_name, plain, short_folder, spread
 from agentwire_tui.ui.live import empty
-from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.keyed_list import KeyedList
-from agentwire_tui.ui.wording import duration, fit, fit_name, plain, short_folder, spread
 
 _STATES = {
     "blocked": ("◆", "asks", "bold $warning"),
@@ -43,20 +43,20 @@ LEGEND = [
 
 
 class PaneList(KeyedList):
-    def __init__(self, board: Board) -> None:
+    def __init__(self, state: DashboardState) -> None:
         super().__init__("panes")
-        self._board = board
+        self._state = state
 
     @property
     def selected(self) -> Pane | None:
-        return self._board.panes.get(self._selected_id)
+        return self._state.panes.get(self._selected_id)
 
     def redraw(self) -> None:
-        board = self._board
-        panes = board.panes_in_order() if board.connected else []
+        state = self._state
+        panes = state.panes_in_order() if state.connected else []
         order_before, self._order = self._order, [pane["pane"] for pane in panes]
         if not panes:
-            self.show_message(empty.advice_rows(empty.about_panes(board), self.row_width, self.size.height))
+            self.show_message(empty.advice_rows(empty.about_panes(state), self.row_width, self.size.height))
             return
         if self._selected_id not in self._order:
             self._selected_id = self._order[min(self.cursor, len(panes) - 1)]
@@ -67,16 +67,16 @@ class PaneList(KeyedList):
     def _show_panes(self, panes: list[Pane], cursor: int) -> None:
         """With as many rows for each as lets all of them fit."""
         width, height = self.row_width - 2, self.size.height
-        names = self._board.short_names()
+        names = self._state.short_names()
         name_width = min(max(map(cell_len, names.values())), max(6, width - _STATUS_WIDTH - 10))
         with_place = 2 * len(panes) <= height
-        with_question = 2 * len(panes) + len(self._board.prompts) <= height
+        with_question = 2 * len(panes) + len(self._state.prompts) <= height
         items = []
         for pane in panes:
             rows = [self._headline(pane, names[pane["label"]], name_width, width, alone=not with_place)]
             if with_place:
                 rows.append(self._place(pane, width))
-            if with_question and (entry := self._board.prompts.of(pane["pane"])):
+            if with_question and (entry := self._state.prompts.of(pane["pane"])):
                 asked = entry.prompt["question"] or entry.prompt["header"] or ""
                 rows.append(fit(plain("  " + " ".join(asked.split()), "italic $warning 85%"), width))
             items.append(rows)
@@ -84,17 +84,17 @@ class PaneList(KeyedList):
         self.show_items(items, cursor, gap=int(roomy))
 
     def _headline(self, pane: Pane, name: str, name_width: int, width: int, alone: bool) -> Content:
-        board = self._board
-        waits = board.needs_user(pane)
-        glyph, word, style = state_mark(board, pane)
-        status = Content.styled(f"{word} {duration(board.now() - board.waiting_since(pane))}", style)
+        state = self._state
+        waits = state.needs_user(pane)
+        glyph, word, style = state_mark(state, pane)
+        status = Content.styled(f"{word} {duration(state.now() - state.waiting_since(pane))}", style)
         if not word:
-            busy = board.activity.sparkline(pane["pane"], board.now(), 2).strip()
+            busy = state.output_rates.sparkline(pane["pane"], state.now(), 2).strip()
             style, status = "bold $accent" if busy else FAINT, Content()
         if alone and not waits and (not status or pane["state"] == "working"):
             status = self._sparkline(pane, _STATUS_WIDTH)
-        added = [plain(mark.text, mark.style) for mark in board.pane_marks.get(pane["pane"], {}).values()]
-        marks = Content(" ").join(filter(None, [_message_marks(board, pane), *added, _marks(pane)]))
+        added = [plain(mark.text, mark.style) for mark in state.pane_marks.get(pane["pane"], {}).values()]
+        marks = Content(" ").join(filter(None, [_message_marks(state, pane), *added, _marks(pane)]))
         left = Content.assemble(
             (glyph, style),
             " ",
@@ -113,29 +113,29 @@ class PaneList(KeyedList):
 
     def _place(self, pane: Pane, width: int) -> Content:
         # A waiting pane prints nothing, and where it is matters more.
-        sparkline = Content() if self._board.needs_user(pane) else self._sparkline(pane, _STATUS_WIDTH)
+        sparkline = Content() if self._state.needs_user(pane) else self._sparkline(pane, _STATUS_WIDTH)
         room = width - sparkline.cell_length - 3
         branch = plain(f" {pane['branch']}", "$accent 80%") if pane["branch"] else Content()
         folder = plain(short_folder(pane["folder"], room - branch.cell_length), MUTED)
         return spread(Content.assemble("  ", folder, branch), sparkline, width)
 
     def _sparkline(self, pane: Pane, bars: int) -> Content:
-        line = self._board.activity.sparkline(pane["pane"], self._board.now(), bars)
+        line = self._state.output_rates.sparkline(pane["pane"], self._state.now(), bars)
         return _coloured_bars(line, "$success 85%" if pane["agent"] else "$accent 85%")
 
 
-def state_mark(board: Board, pane: Pane) -> tuple[str, str, str]:
+def state_mark(state: DashboardState, pane: Pane) -> tuple[str, str, str]:
     """A glyph, a word and their style."""
-    if board.needs_user(pane):
+    if state.needs_user(pane):
         return _STATES["blocked"]
     if pane["agent"] or pane["state"] == "dead":
         return _STATES.get(pane["state"], _STATES["unknown"])
     return "·", "", MUTED
 
 
-def _message_marks(board: Board, pane: Pane) -> Content:
-    queued = len(board.messages.queued_for(pane["pane"]))
-    troubled = sum(message["pane"] == pane["pane"] for message in board.messages.unseen_trouble())
+def _message_marks(state: DashboardState, pane: Pane) -> Content:
+    queued = len(state.messages.queued_for(pane["pane"]))
+    troubled = sum(message["pane"] == pane["pane"] for message in state.messages.unseen_trouble())
     marks = [Content.styled(f"»{queued}", "bold $primary")] * bool(queued)
     return Content(" ").join(marks + [Content.styled(f"✗{troubled}", "bold $error")] * bool(troubled))
 

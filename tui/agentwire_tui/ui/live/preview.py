@@ -6,12 +6,12 @@ from textual.content import Content
 
 from agentwire_tui.protocol.events import Hit, Pane
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.ui.formatting import fit, plain, short_folder, time_of_day, wrapped
 from agentwire_tui.ui.live import empty
 from agentwire_tui.ui.live.screen_rows import screen_rows
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MATCH, MUTED, SELECTED_ELSEWHERE
 from agentwire_tui.ui.widgets.rows import FAR, RowView
-from agentwire_tui.ui.wording import fit, plain, short_folder, time_of_day, wrapped
 
 LINES_AROUND = 40
 LONGEST_LINE = 2_000
@@ -19,12 +19,12 @@ CONTEXT_DELAY_SECONDS = 0.1
 CONTEXT_REFRESH_SECONDS = 1.5
 
 
-class Preview(RowView):
-    DEFAULT_CSS = "Preview { padding-left: 1; }"
+class PreviewPanel(RowView):
+    DEFAULT_CSS = "PreviewPanel { padding-left: 1; }"
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: AppServices) -> None:
         super().__init__("preview")
-        self._services, self._board = services, services.board
+        self._services, self._state = services, services.state
         self._pane: Pane | None = None
         self._hit: Hit | None = None
         self._streamed: str | None = None
@@ -86,7 +86,7 @@ class Preview(RowView):
             )
 
     def _draw_screen(self, pane: Pane) -> None:
-        preview = self._board.preview
+        preview = self._state.preview
         styled = preview["rows"] if preview and preview["pane"] == pane["pane"] else []
         drawn, self._drawn = self._drawn, (self.size, pane, styled, self._question_of(pane))
         if drawn == self._drawn:
@@ -106,14 +106,14 @@ class Preview(RowView):
             self._resting_row, self.max_scroll_y
         )
         skip_input_box = bool(pane["agent"]) and pane["state"] in ("idle", "working")
-        skip_input_box &= not self._board.needs_user(pane)
+        skip_input_box &= not self._state.needs_user(pane)
         self.show(screen_rows(styled, self.row_width, self.size.height, self.app.ansi_theme, skip_input_box))
         if follows:
             self.scroll_to_row(self._question_row(pane))
             self._resting_row = self.scroll_offset.y
 
     def _question_of(self, pane: Pane) -> str:
-        entry = self._board.prompts.of(pane["pane"])
+        entry = self._state.prompts.of(pane["pane"])
         return entry.prompt["question"] if entry else ""
 
     def _question_row(self, pane: Pane) -> int:
@@ -125,7 +125,7 @@ class Preview(RowView):
         drawn, self._drawn = self._drawn, (self.size, hit, lines)
         if drawn == self._drawn:
             return
-        when = time_of_day(hit["time"], self._board.now()).strip()
+        when = time_of_day(hit["time"], self._state.now()).strip()
         self.set_titles(
             plain(hit["label"]) + plain(f" {hit['trigger']} · {when}", f"not bold {MUTED}"),
             Content.styled("" if lines else "no recording of the lines around it", FAINT),

@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.style import Style
 
 from agentwire_tui.text import styles
-from agentwire_tui.ui.wording import one_line, wrapped
+from agentwire_tui.ui.formatting import one_line, wrapped
 
 _FILLER = re.compile(r"([ ─━═╌┄▔▁▀▄=_.-])\1{3,}")
 _RULE = re.compile(r"[─━═╌▔▀▄╭╮╰╯ ]{12,}")

@@ -5,23 +5,23 @@ from textual.containers import Container, Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Label
 
-from agentwire_tui.ui.actions import Situation
+from agentwire_tui.ui.formatting import count
+from agentwire_tui.ui.key_tables import ViewSelection
 from agentwire_tui.ui.live.hit_list import HitList
 from agentwire_tui.ui.live.pane_list import PaneList
-from agentwire_tui.ui.live.preview import Preview
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.live.preview import PreviewPanel
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
-from agentwire_tui.ui.widgets.field import Field
+from agentwire_tui.ui.widgets.dashboard_view import DashboardView, Handler
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
+from agentwire_tui.ui.widgets.text_field import TextField
 from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
-from agentwire_tui.ui.widgets.view import Handler, View
-from agentwire_tui.ui.wording import count
 
 NARROW, SHORT, ROOM_FOR_THREE = 72, 15, 110
 
 
-class LiveView(View):
+class LiveView(DashboardView):
     DEFAULT_CSS = """
     LiveView {
         layout: horizontal;
@@ -31,7 +31,7 @@ class LiveView(View):
         #hits { height: 1fr; }
         #filter { height: 1; }
         #filter Label { padding-left: 1; color: $primary; text-style: bold; background: $foreground 8%; }
-        #filter Field { width: 1fr; }
+        #filter TextField { width: 1fr; }
         #preview { height: 3fr; }
         &.-narrow { layout: vertical; }
         &.-narrow #panes { width: 100%; min-width: 0; max-width: 100%; }
@@ -43,12 +43,12 @@ class LiveView(View):
     }
     """
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: AppServices) -> None:
         super().__init__(services)
-        self.panes = PaneList(services.board)
-        self.hits = HitList(services.board)
-        self.preview = Preview(services)
-        self.filter = Field("words in the pane, trigger or line")
+        self.panes = PaneList(services.state)
+        self.hits = HitList(services.state)
+        self.preview = PreviewPanel(services)
+        self.filter = TextField("words in the pane, trigger or line")
         self._filter_row = Horizontal(Label("/"), self.filter, id="filter")
         self._hits_panel = Vertical(self.hits, self._filter_row, id="hits-panel")
         self._output = Container(self._hits_panel, self.preview, id="output")
@@ -64,11 +64,11 @@ class LiveView(View):
         yield self._output
 
     @property
-    def situation(self) -> Situation:
+    def selection(self) -> ViewSelection:
         if not self.on_hits:
-            return Situation(self.board, self.panes.selected, None)
+            return ViewSelection(self.state, self.panes.selected, None)
         hit = self.hits.selected
-        return Situation(self.board, self.board.pane_of(hit) if hit else None, hit)
+        return ViewSelection(self.state, self.state.pane_of(hit) if hit else None, hit)
 
     @property
     def active(self) -> RowView:
@@ -90,7 +90,7 @@ class LiveView(View):
             self.screen.set_focus(None)
         elif self.zoomed:
             self.zoomed = False
-        elif self.board.hits.paused:
+        elif self.state.hits.paused:
             self.hits.resume()
         elif self.filter.value:
             self.filter.value = ""
@@ -106,28 +106,28 @@ class LiveView(View):
         if self.zoomed and self.on_hits:
             self.hits.pause(browsing=True)
 
-    def handlers(self, now: Situation) -> dict[str, Handler]:
+    def handlers(self, selection: ViewSelection) -> dict[str, Handler]:
         return {
             "filter": self.edit_filter,
-            "pause": self.hits.resume if self.board.hits.paused else self.hits.pause,
+            "pause": self.hits.resume if self.state.hits.paused else self.hits.pause,
             "switch": self._switch,
         }
 
-    def hints(self, now: Situation) -> list[Hint]:
-        hint, paused = self.hint, self.board.hits.paused
+    def hints(self, selection: ViewSelection) -> list[Hint]:
+        hint, paused = self.hint, self.state.hits.paused
         hints = [hint("back")] * bool(self.zoomed or self.on_hits or paused or self.filter.value)
         hints += [hint("answer"), hint("inject")]
         hints += [hint("jump"), hint("from_line"), hint("switch", "panes" if self.on_hits else "hits")]
         hints += [hint("filter"), hint("pause", "resume" if paused else "")]
         if self.on_hits:
-            muted = now.hit and self.board.trigger_is_muted(now.hit["trigger"])
+            muted = selection.hit and self.state.trigger_is_muted(selection.hit["trigger"])
             hints.append(hint("mute_trigger", "unmute trigger" if muted else ""))
         else:
             hints += [
-                hint("mute_pane", "unmute" if now.pane and now.pane["muted"] else ""),
+                hint("mute_pane", "unmute" if selection.pane and selection.pane["muted"] else ""),
                 hint("interrupt"),
             ]
-        hints += [hint("warnings")] * bool(self.board.unread_warnings)
+        hints += [hint("warnings")] * bool(self.state.unread_warnings)
         return [*hints, hint("search"), hint("zoom")]
 
     def _switch(self) -> None:
@@ -138,8 +138,8 @@ class LiveView(View):
         self._arrange()
         self.hits.filter(self.filter.value)
         self.panes.active, self.hits.active = not self.on_hits, self.on_hits
-        board, (arrived, others) = self.board, self._drawn
-        self._drawn = (board.hits.arrived, (board.changes, int(board.now()), self.size, self.on_hits))
+        state, (arrived, others) = self.state, self._drawn
+        self._drawn = (state.hits.arrived, (state.changes, int(state.now()), self.size, self.on_hits))
         if (
             arrived == self._drawn[0] or others != self._drawn[1]
         ):  # new hits alone leave the panes as they are
@@ -147,8 +147,8 @@ class LiveView(View):
         if not self.hits.holds_back(lambda: self.post_message(self.Changed())):
             self.hits.redraw()
             self._title_hits()
-        situation = self.situation
-        self.preview.follow(situation.pane, situation.hit)
+        selection = self.selection
+        self.preview.follow(selection.pane, selection.hit)
 
     def _arrange(self) -> None:
         width, height = self.size
@@ -170,14 +170,14 @@ class LiveView(View):
         self.panes.styles.height = self._stacked_panes_height(height) if narrow and not short else "100%"
 
     def _stacked_panes_height(self, height: int) -> int:
-        panes, most = len(self.board.panes), height * 2 // 5
+        panes, most = len(self.state.panes), height * 2 // 5
         if not panes:
             return min(11, most)
-        wanted = (2 * panes + len(self.board.prompts), 2 * panes, panes)
+        wanted = (2 * panes + len(self.state.prompts), 2 * panes, panes)
         return next((rows + 2 for rows in wanted if rows + 2 <= most), most)
 
     def _title_hits(self) -> None:
-        hits = self.board.hits
+        hits = self.state.hits
         title = Content("Hits")
         if hits.paused:
             state = f"paused · {hits.unseen:,} new" if hits.unseen else "paused"

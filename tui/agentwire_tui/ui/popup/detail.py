@@ -9,8 +9,8 @@ from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.util import ClassNotFound
 from textual.content import Content, Span
 
+from agentwire_tui.ui.formatting import fit, folded, lines_of, wrapped
 from agentwire_tui.ui.theme import FAINT
-from agentwire_tui.ui.wording import fit, folded, lines_of, wrapped
 
 _NUMBERED = re.compile(r"(?P<gutter> *\d+(?: (?P<sign>[+-])| |$))")
 _UNIFIED = re.compile(r"(?P<gutter>(?P<sign>[+-])| )")

@@ -7,13 +7,13 @@ from textual.content import Content
 from textual.message import Message
 
 from agentwire_tui.protocol.events import AS_DRAWN, Prompt
+from agentwire_tui.ui.formatting import count, paragraphs
 from agentwire_tui.ui.popup.detail import command_rows, detail_rows
 from agentwire_tui.ui.popup.options import choice_rows, choices, tab_labels
 from agentwire_tui.ui.state.prompts import OpenPrompt
 from agentwire_tui.ui.theme import MUTED
-from agentwire_tui.ui.widgets.field import Field
 from agentwire_tui.ui.widgets.rows import ChoiceView, Rows, RowView
-from agentwire_tui.ui.wording import count, paragraphs
+from agentwire_tui.ui.widgets.text_field import TextField
 
 SIDE_BY_SIDE = 70
 
@@ -41,16 +41,16 @@ class TabRow(RowView):
             left += label.cell_length
 
 
-class Form(Vertical):
+class PromptForm(Vertical):
     DEFAULT_CSS = """
-    Form {
+    PromptForm {
         height: auto;
         #tabs { height: 1; margin-bottom: 1; }
         #columns { height: auto; }
         #options { margin-top: 1; }
-        Field { margin: 1 1 0 1; }
+        TextField { margin: 1 1 0 1; }
         &.-tight #tabs, &.-tight #options { margin: 0; }
-        &.-tight Field { margin: 0 1; }
+        &.-tight TextField { margin: 0 1; }
         &.-beside #columns { layout: horizontal; }
         &.-inert #options { opacity: 50%; }
     }
@@ -61,7 +61,7 @@ class Form(Vertical):
         self.tabs = TabRow()
         self.body = RowView("body")
         self.options = ChoiceView("options")
-        self.field = Field("Your answer")
+        self.field = TextField("Your answer")
         self.field.display = False
         self._heights = (0, 0)
 

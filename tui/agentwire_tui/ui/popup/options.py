@@ -5,9 +5,9 @@ from typing import Literal
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Option, Prompt, Tab
-from agentwire_tui.ui.state.prompts import Draft
+from agentwire_tui.ui.formatting import fit, paragraphs, plain, wrapped
+from agentwire_tui.ui.state.prompts import AnswerDraft
 from agentwire_tui.ui.theme import FAINT, KEY, MUTED
-from agentwire_tui.ui.wording import fit, paragraphs, plain, wrapped
 
 Choice = Option | Literal["more", "send"]
 
@@ -21,11 +21,13 @@ def choices(prompt: Prompt) -> list[Choice]:
     return rows
 
 
-def is_ticked(option: Option, draft: Draft) -> bool:
+def is_ticked(option: Option, draft: AnswerDraft) -> bool:
     return bool(draft.text.strip()) if option["free_text"] else option["number"] in draft.ticked
 
 
-def choice_rows(choice: Choice, prompt: Prompt, draft: Draft, width: int, compact: bool) -> list[Content]:
+def choice_rows(
+    choice: Choice, prompt: Prompt, draft: AnswerDraft, width: int, compact: bool
+) -> list[Content]:
     """`compact` puts a description on its label's row."""
     digits = max((len(str(option["number"])) for option in prompt["options"]), default=1)
     if choice == "more":

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.prompts import OpenPrompt
 
 # After the engine's yes, `prompt_closed` is on its way, and until then a key must not answer again.
@@ -14,7 +14,7 @@ CLOSING_SECONDS = 1.5
 
 class PromptRequests:
     def __init__(
-        self, services: Services, changed: Callable[[], None], refused: Callable[[OpenPrompt, str], None]
+        self, services: AppServices, changed: Callable[[], None], refused: Callable[[OpenPrompt, str], None]
     ) -> None:
         self._services, self._changed, self._refused = services, changed, refused
 

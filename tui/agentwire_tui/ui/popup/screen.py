@@ -8,26 +8,26 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Option
-from agentwire_tui.ui import actions, views
-from agentwire_tui.ui.actions import Action
-from agentwire_tui.ui.dialogs.dialog import Dialog
-from agentwire_tui.ui.popup.form import Form, TabRow
-from agentwire_tui.ui.popup.guard import Guard
+from agentwire_tui.ui import key_tables, views
+from agentwire_tui.ui.formatting import duration, fit, paragraphs, plain
+from agentwire_tui.ui.key_tables import KeyAction
+from agentwire_tui.ui.modals.modal import Modal
+from agentwire_tui.ui.popup.form import PromptForm, TabRow
+from agentwire_tui.ui.popup.key_guard import KeyGuard
 from agentwire_tui.ui.popup.options import Choice, choices, is_ticked
 from agentwire_tui.ui.popup.requests import PromptRequests
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.prompts import OpenPrompt
 from agentwire_tui.ui.theme import MUTED
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import ChoiceView, RowView
 from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
-from agentwire_tui.ui.wording import duration, fit, paragraphs, plain
 
 _KINDS = {"question": "Question", "permission": "Permission", "plan": "Plan", "trust": "Folder trust"}
 _NOT_SENT = "This prompt has closed, so your text was not sent."
 
 
-class Host(Protocol):
+class PromptNavigator(Protocol):
     requests: PromptRequests
 
     def put_off(self) -> None: ...
@@ -35,10 +35,10 @@ class Host(Protocol):
     def move_on(self) -> None: ...
 
 
-class Popup(Dialog):
+class Popup(Modal):
     WIDTH: ClassVar[int] = 88
-    ACTIONS: ClassVar[Sequence[Action]] = actions.POPUP
-    BINDINGS: ClassVar[list[BindingType]] = actions.bindings(actions.POPUP)
+    ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.POPUP
+    BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(key_tables.POPUP)
     DEFAULT_CSS = """
     Popup {
         #frame { border: round $warning; border-title-color: $warning; }
@@ -48,15 +48,15 @@ class Popup(Dialog):
     }
     """
 
-    def __init__(self, services: Services, host: Host, entry: OpenPrompt) -> None:
+    def __init__(self, services: AppServices, host: PromptNavigator, entry: OpenPrompt) -> None:
         super().__init__(services)
         self._host, self._requests = host, host.requests
-        self.guard = Guard()
+        self.guard = KeyGuard()
         self.guard.begin()
         self.entry = entry
         # The user asked for this prompt, or has moved in it. Until then Enter may be meant for the dashboard.
         self.has_attention = False
-        self.form = Form()
+        self.form = PromptForm()
         self._status = RowView("status")
         self._labels = _labels(entry)
         self._guard_timer_runs = False
@@ -121,7 +121,7 @@ class Popup(Dialog):
         return bool(left)
 
     def _title(self) -> None:
-        entry, prompt, queue = self.entry, self.entry.prompt, self.board.prompts.in_order()
+        entry, prompt, queue = self.entry, self.entry.prompt, self.state.prompts.in_order()
         topic = (
             _KINDS.get(prompt["kind"], "Prompt")
             if prompt["tabs"] or not prompt["header"]
@@ -137,7 +137,7 @@ class Popup(Dialog):
         )
         set_title(self.frame, fit(title, room).rstrip())
         hidden = self.form.out_of_view(prompt)
-        waited = f"waiting {duration(self.board.now() - entry.since)}" if room > 50 or not hidden else ""
+        waited = f"waiting {duration(self.state.now() - entry.since)}" if room > 50 or not hidden else ""
         notes = [
             Content.styled(hidden, "bold $warning"),
             Content(waited),
@@ -158,12 +158,12 @@ class Popup(Dialog):
         hints += [hint("confirm", essential=True)] * prompt["multi"]
         hints += [hint("page_down")] * self.form.body_scrolls
         hints += [hint("next_tab", key="←→")] * bool(prompt["tabs"])
-        hints += [hint("next_prompt")] * (len(self.board.prompts) > 1)
+        hints += [hint("next_prompt")] * (len(self.state.prompts) > 1)
         enter = hint("confirm") if self.has_attention else self.move_hint("choose")
         hints += [hint("tick") if prompt["multi"] else enter, hint("jump")]
         return [*hints, hint("back", essential=True)]
 
-    async def perform(self, action: Action, key: str = "") -> None:
+    async def perform(self, action: KeyAction, key: str = "") -> None:
         entry = self.entry
         if self.editing:
             entry.draft.text = self.form.field.value
@@ -181,12 +181,12 @@ class Popup(Dialog):
                 self._handlers(key)[action.id]()
         self.redraw()
 
-    def _objection(self, action: Action, key: str) -> str:
+    def _objection(self, action: KeyAction, key: str) -> str:
         """Says why a key may not answer yet: it also means something on the dashboard."""
         is_shared_digit = action.id == "pick" and any(each.has_key(key) for each in views.OF_DASHBOARD)
         if self.has_attention or not (action.id == "confirm" or is_shared_digit):
             return ""
-        arrows = " or ".join(actions.key(name, self.ACTIONS) for name in ("up", "down"))
+        arrows = " or ".join(key_tables.key_name(name, self.ACTIONS) for name in ("up", "down"))
         return (
             f"Nothing was sent. Choose with {arrows} first{'' if is_shared_digit else ', or press a digit'}."
         )
@@ -271,7 +271,7 @@ class Popup(Dialog):
             self._requests.switch_tab(self.entry, step)
 
     def _jump(self) -> None:
-        self.services.send("jump", target=self.entry.pane)
+        self.services.send_request("jump", target=self.entry.pane)
         self._host.put_off()
 
     def _edit(self) -> None:

@@ -4,21 +4,23 @@ from collections.abc import Callable
 from functools import partial
 
 from agentwire_tui.protocol.events import Delivery
-from agentwire_tui.ui.actions import QUEUE, key
-from agentwire_tui.ui.composer.editing import MessageEditor
-from agentwire_tui.ui.dialogs.confirmation import Confirmation
-from agentwire_tui.ui.dialogs.dialog import Dialog
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.composer.message_editor import MessageEditor
+from agentwire_tui.ui.key_tables import QUEUE, key_name
+from agentwire_tui.ui.modals.confirmation import Confirmation
+from agentwire_tui.ui.modals.modal import Modal
+from agentwire_tui.ui.services import AppServices
 
 
-def message_handlers(services: Services, message: Delivery) -> dict[str, Callable[[], Dialog | None]]:
-    send, label = partial(services.send, id=message["id"]), message["label"]
+def message_handlers(services: AppServices, message: Delivery) -> dict[str, Callable[[], Modal | None]]:
+    send, label = partial(services.send_request, id=message["id"]), message["label"]
     retry, force = partial(send, "retry"), partial(send, "force")
     doubled = f"This message may already have reached {label}. If it has, a retry sends it twice."
     doubt = f"Type it into {label} anyway? It is held because: {message['reason']}"
     unconfirmed = message["status"] == "unconfirmed"
     return {
-        "cancel": partial(send, "cancel", done=f"Cancelled. Press {key('retry', QUEUE)} to queue it again."),
+        "cancel": partial(
+            send, "cancel", done=f"Cancelled. Press {key_name('retry', QUEUE)} to queue it again."
+        ),
         "edit": partial(MessageEditor, services, message),
         "sooner": partial(send, "move", step=-1),
         "later": partial(send, "move", step=1),

@@ -7,18 +7,18 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Delivery
+from agentwire_tui.ui.formatting import duration, fit, fit_name, plain, priority_name, spread
 from agentwire_tui.ui.live import empty
 from agentwire_tui.ui.queue.marks import STATUSES, status_mark
-from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.state.messages import UNFINISHED
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.keyed_list import KeyedList
-from agentwire_tui.ui.wording import duration, fit, fit_name, plain, priority_name, spread
 
 WIDE = 56
 
 
-class Entry(NamedTuple):
+class MessageSummary(NamedTuple):
     status: str
     name: str
     text: str
@@ -27,7 +27,7 @@ class Entry(NamedTuple):
     age: str
 
 
-class Columns(NamedTuple):
+class MessageColumns(NamedTuple):
     width: int
     status: int
     name: int
@@ -35,20 +35,20 @@ class Columns(NamedTuple):
 
 
 class MessageList(KeyedList):
-    def __init__(self, board: Board) -> None:
+    def __init__(self, state: DashboardState) -> None:
         super().__init__("messages")
-        self._board = board
+        self._state = state
 
     @property
     def selected(self) -> Delivery | None:
-        return self._board.messages.get(self._selected_id) if self._board.connected else None
+        return self._state.messages.get(self._selected_id) if self._state.connected else None
 
     def redraw(self) -> None:
-        board = self._board
-        messages = board.messages.in_order() if board.connected else []
+        state = self._state
+        messages = state.messages.in_order() if state.connected else []
         order_before, self._order = self._order, [message["id"] for message in messages]
         if not messages:
-            self.show_message(empty.advice_rows(empty.about_queue(board), self.row_width, self.size.height))
+            self.show_message(empty.advice_rows(empty.about_queue(state), self.row_width, self.size.height))
             return
         if self._selected_id not in self._order:
             self._selected_id = self._order[min(self.cursor, len(messages) - 1)]
@@ -57,10 +57,10 @@ class MessageList(KeyedList):
             self.show_cursor()
 
     def _show_messages(self, messages: list[Delivery], cursor: int) -> None:
-        width, height, now = self.row_width - 2, self.size.height, self._board.now()
-        short_names = self._board.short_names()
+        width, height, now = self.row_width - 2, self.size.height, self._state.now()
+        short_names = self._state.short_names()
         entries = [_entry(m, short_names.get(m["label"], m["label"]), now, width) for m in messages]
-        columns = Columns(
+        columns = MessageColumns(
             width,
             status=2 + max(len(entry.status) for entry in entries),
             name=min(max(cell_len(entry.name) for entry in entries), width // 4),
@@ -71,10 +71,10 @@ class MessageList(KeyedList):
         self.show_items(items, cursor, gap=int(roomy))
 
 
-def _entry(message: Delivery, name: str, now: float, width: int) -> Entry:
+def _entry(message: Delivery, name: str, now: float, width: int) -> MessageSummary:
     unusual = [priority_name(message["priority"])] * bool(message["priority"])
     unusual += [message["when"]] * (message["when"] != "idle")
-    return Entry(
+    return MessageSummary(
         message["status"],
         name,
         message["text"][: 4 * width],
@@ -85,7 +85,7 @@ def _entry(message: Delivery, name: str, now: float, width: int) -> Entry:
 
 
 @lru_cache(maxsize=4096)
-def _rows(entry: Entry, columns: Columns) -> list[Content]:
+def _rows(entry: MessageSummary, columns: MessageColumns) -> list[Content]:
     width, quiet = columns.width, entry.status in ("delivered", "cancelled")
     who = fit_name(plain(entry.name, MUTED if quiet else "bold"), columns.name)
     start = Content.assemble(fit(status_mark(entry.status), columns.status), " ", who, "  ")

@@ -4,39 +4,39 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Delivery
-from agentwire_tui.ui.actions import QUEUE, Situation, key
+from agentwire_tui.ui.formatting import count, paragraphs, plain, priority_name, time_of_day, wrapped
+from agentwire_tui.ui.key_tables import QUEUE, ViewSelection, key_name
 from agentwire_tui.ui.live.view import ROOM_FOR_THREE, SHORT
 from agentwire_tui.ui.queue.commands import message_handlers
 from agentwire_tui.ui.queue.marks import status_mark
 from agentwire_tui.ui.queue.message_list import MessageList
-from agentwire_tui.ui.services import Services
-from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.services import AppServices
+from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.widgets.dashboard_view import DashboardView, Handler
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
-from agentwire_tui.ui.widgets.view import Handler, View
-from agentwire_tui.ui.wording import count, paragraphs, plain, priority_name, time_of_day, wrapped
 
 JUST_SENT_SECONDS = 10
 _WHENS = {"idle": "when idle", "now": "now", "interrupt": "interrupts"}
 
 
 def _advice(message: Delivery) -> str:
-    retry = key("retry", QUEUE)
+    retry = key_name("retry", QUEUE)
     if message["status"] == "unconfirmed":
-        return f"Look at the pane ({key('jump')}) before you retry ({retry}): it may have arrived."
+        return f"Look at the pane ({key_name('jump')}) before you retry ({retry}): it may have arrived."
     if message["status"] == "failed":
         return f"Press {retry} to queue it again."
-    return f"Press {key('force', QUEUE)} to send it anyway." if message["forceable"] else ""
+    return f"Press {key_name('force', QUEUE)} to send it anyway." if message["forceable"] else ""
 
 
 class MessageText(RowView):
     DEFAULT_CSS = "MessageText { padding-left: 1; }"
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, state: DashboardState) -> None:
         super().__init__("message")
-        self._board = board
+        self._state = state
         self._message: Delivery | None = None
         self._drawn_size = self.size
 
@@ -50,7 +50,7 @@ class MessageText(RowView):
         if not self._message or self._message["id"] != message["id"]:
             self.scroll_to_row(0)
         self._message, self._drawn_size, width = message, self.size, self.row_width - 1
-        created = time_of_day(message["created"], self._board.now()).strip()
+        created = time_of_day(message["created"], self._state.now()).strip()
         set_title(self, plain(message["label"]) + plain(f" {created}", f"not bold {MUTED}"))
         set_subtitle(self, plain(f"{message['id']} · {count(len(message['text']), 'character')}", FAINT))
         facts = [_WHENS[message["when"]], f"{priority_name(message['priority'])} priority"]
@@ -67,7 +67,7 @@ class MessageText(RowView):
         self.show([*header, rule, *text] if self.size.height > len(header) + 5 else [*text, rule, *header])
 
 
-class QueueView(View):
+class QueueView(DashboardView):
     DEFAULT_CSS = """
     QueueView {
         #messages { height: 3fr; }
@@ -78,10 +78,10 @@ class QueueView(View):
     }
     """
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: AppServices) -> None:
         super().__init__(services)
-        self.messages = MessageList(self.board).add_class("panel")
-        self.text = MessageText(self.board).add_class("panel")
+        self.messages = MessageList(self.state).add_class("panel")
+        self.text = MessageText(self.state).add_class("panel")
 
     def compose(self) -> ComposeResult:
         set_title(self.messages, "Queue")
@@ -89,12 +89,12 @@ class QueueView(View):
         yield self.text
 
     @property
-    def situation(self) -> Situation:
+    def selection(self) -> ViewSelection:
         message = self.messages.selected
-        pane = self.board.panes.get(message["pane"]) if message else None
+        pane = self.state.panes.get(message["pane"]) if message else None
         if message and pane and pane["session"] != message["session"]:
             pane = None  # a restarted tmux reuses ids
-        return Situation(self.board, pane, None, message, view="queue")
+        return ViewSelection(self.state, pane, None, message, view="queue")
 
     @property
     def active(self) -> RowView:
@@ -102,18 +102,18 @@ class QueueView(View):
 
     def enter(self) -> None:
         """Starts on what went wrong, else on what has just been sent, else on what waits."""
-        log = self.board.messages
+        log = self.state.messages
         selected = self.messages.selected
         newest = max(log.in_order(), key=lambda message: message["created"], default=None)
         if trouble := log.unseen_trouble():
             self.messages.select(trouble[-1]["id"])
-        elif newest and self.board.now() - newest["created"] < JUST_SENT_SECONDS:
+        elif newest and self.state.now() - newest["created"] < JUST_SENT_SECONDS:
             self.messages.select(newest["id"])
         elif log.unfinished and not (selected and selected["id"] in log.unfinished):
             self.messages.select(log.in_order()[0]["id"])
 
     def redraw(self) -> None:
-        self.board.messages.mark_seen()
+        self.state.messages.mark_seen()
         self.messages.redraw()
         message, (width, height) = self.messages.selected, self.size
         self.zoomed &= message is not None
@@ -123,17 +123,19 @@ class QueueView(View):
         self.text.display = message is not None and (self.zoomed or not short or width >= ROOM_FOR_THREE)
         for panel in (self.messages, self.text):
             panel.set_class(self.active is panel, "-active")
-        waiting = len(self.board.messages.unfinished)
+        waiting = len(self.state.messages.unfinished)
         set_subtitle(self.messages, Content.styled(f"{waiting} waiting" if waiting else "", FAINT))
         if message:
             self.text.follow(message)
 
-    def handlers(self, now: Situation) -> dict[str, Handler]:
-        return {**message_handlers(self.services, now.message)} if now.message else {}
+    def handlers(self, selection: ViewSelection) -> dict[str, Handler]:
+        return {**message_handlers(self.services, selection.message)} if selection.message else {}
 
-    def hints(self, now: Situation) -> list[Hint]:
-        names = ["back"] * self.zoomed + ["force"] * bool(now.message and now.message["forceable"])
-        if now.message:
+    def hints(self, selection: ViewSelection) -> list[Hint]:
+        names = ["back"] * self.zoomed + ["force"] * bool(
+            selection.message and selection.message["forceable"]
+        )
+        if selection.message:
             names += ["edit", "cancel", "retry", "sooner", "later"]
         return [*map(self.hint, [*names, "inject", "jump"]), self.hint("zoom", "full text")]
 

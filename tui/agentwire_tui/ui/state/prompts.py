@@ -6,7 +6,7 @@ from agentwire_tui.protocol.events import Prompt
 
 
 @dataclass
-class Draft:
+class AnswerDraft:
     ticked: set[int] = field(default_factory=set)
     text: str = ""
     cursor: int = 0
@@ -16,7 +16,7 @@ class Draft:
 class OpenPrompt:
     prompt: Prompt
     since: float
-    draft: Draft
+    draft: AnswerDraft
     put_off: bool = False
     asked_for: bool = False  # the user wants it shown, whatever the settings say
     progress: str = ""  # what is in flight
@@ -32,7 +32,7 @@ class PromptQueue:
     def __init__(self) -> None:
         self._by_pane: dict[str, OpenPrompt] = {}
         # Leaving a tab closes its prompt, but the user expects their ticks on coming back.
-        self._tab_drafts: dict[str, dict[str, Draft]] = {}
+        self._tab_drafts: dict[str, dict[str, AnswerDraft]] = {}
 
     def __len__(self) -> int:
         return len(self._by_pane)
@@ -47,7 +47,7 @@ class PromptQueue:
         pane = prompt["pane"]
         if earlier := self.of(pane):
             self.close(pane, earlier.prompt["id"])
-        draft = Draft(_ticked(prompt))
+        draft = AnswerDraft(_ticked(prompt))
         if prompt["tabs"]:
             draft = self._tab_drafts.setdefault(pane, {}).setdefault(prompt["id"], draft)
         self._by_pane[pane] = OpenPrompt(prompt, since, draft)

@@ -8,15 +8,7 @@ from textual.content import Content
 from agentwire_tui.protocol.editing import Listed
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.protocol.rules import StreamRule
-from agentwire_tui.ui.lab.draft import TriggerDraft
-from agentwire_tui.ui.lab.form import problem_line
-from agentwire_tui.ui.lab.highlight import group_names, highlighted, template
-from agentwire_tui.ui.live.hit_list import excerpt
-from agentwire_tui.ui.state.board import Board
-from agentwire_tui.ui.theme import FAINT, MUTED
-from agentwire_tui.ui.triggers import words
-from agentwire_tui.ui.widgets.rows import RowView
-from agentwire_tui.ui.wording import (
+from agentwire_tui.ui.formatting import (
     count,
     duration,
     fit,
@@ -27,6 +19,14 @@ from agentwire_tui.ui.wording import (
     time_of_day,
     wrapped,
 )
+from agentwire_tui.ui.lab.draft import TriggerDraft
+from agentwire_tui.ui.lab.form import problem_line
+from agentwire_tui.ui.lab.highlight import group_names, highlighted, template
+from agentwire_tui.ui.live.hit_list import excerpt
+from agentwire_tui.ui.state.dashboard_state import DashboardState
+from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.triggers import words
+from agentwire_tui.ui.widgets.rows import RowView
 
 LABELS = 11
 RECENT_HITS, HITS_LOOKED_AT = 8, 2_000
@@ -35,9 +35,9 @@ RECENT_HITS, HITS_LOOKED_AT = 8, 2_000
 class TriggerDetails(RowView):
     DEFAULT_CSS = "TriggerDetails { padding-left: 1; }"
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, state: DashboardState) -> None:
         super().__init__("details")
-        self._board = board
+        self._state = state
         self._subject = ""
         self._about: tuple[object, list[Content]] = (None, [])
 
@@ -63,7 +63,7 @@ class TriggerDetails(RowView):
         )
 
     def show_rule(self, rule: StreamRule) -> None:
-        width, panes = self.row_width - 1, self._board.panes
+        width, panes = self.row_width - 1, self._state.panes
         self._title(rule["name"], " stream rule", "")
         watched = ", ".join(panes[pane]["label"] if pane in panes else pane for pane in rule["panes"])
         rows = [row for condition in rule["conditions"] for row in folded(highlighted(condition), width)]
@@ -80,14 +80,14 @@ class TriggerDetails(RowView):
         self.set_titles(plain(name) + plain(kind, f"not bold {MUTED}"), plain(place, FAINT))
 
     def _hits(self, trigger: Listed, width: int) -> list[Content]:
-        now, last = self._board.now(), trigger["last_fired"]
+        now, last = self._state.now(), trigger["last_fired"]
         summary = (
             f"{count(trigger['hits'], 'hit')}, the last {duration(now - last)} ago" if last else "No hits yet"
         )
         heading = Content.assemble(
             (f"{summary} ", MUTED), ("─" * (width - len(summary) - 1), "$foreground 18%")
         )
-        latest = islice(reversed(self._board.hits.listed), HITS_LOOKED_AT)
+        latest = islice(reversed(self._state.hits.listed), HITS_LOOKED_AT)
         own = (
             hit
             for hit in latest

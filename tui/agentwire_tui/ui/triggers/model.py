@@ -9,12 +9,12 @@ from agentwire_tui.protocol.editing import Listed, Listing
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.rules import StreamRule
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
-from agentwire_tui.ui import actions
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui import key_tables
+from agentwire_tui.ui.services import AppServices
 
 
 class TriggersModel:
-    def __init__(self, services: Services, changed: Callable[[str | None], None]) -> None:
+    def __init__(self, services: AppServices, changed: Callable[[str | None], None]) -> None:
         """`changed` is given the name of a trigger that the user has just made or changed."""
         self._services, self._changed = services, changed
         self.room: str | None = None
@@ -27,12 +27,12 @@ class TriggersModel:
 
     def follow(self) -> None:
         self.unfollow()
-        self._services.listeners.append(self._on_event)
+        self._services.events.subscribe(self._on_event)
         self.reload()
 
     def unfollow(self) -> None:
         with contextlib.suppress(ValueError):
-            self._services.listeners.remove(self._on_event)
+            self._services.events.unsubscribe(self._on_event)
 
     @property
     def busy(self) -> bool:
@@ -73,7 +73,7 @@ class TriggersModel:
             self._services.toasts.reply(str(error), "error")
             await self._load(None)
             return
-        undo = f" Press {actions.key('undo', actions.TRIGGERS)} to undo."
+        undo = f" Press {key_tables.key_name('undo', key_tables.TRIGGERS)} to undo."
         self._services.toasts.reply(f"{saved['done']}.{undo * (request == 'delete_trigger')}")
         await self._load(saved["trigger"]["name"] if saved["trigger"] else None)
 

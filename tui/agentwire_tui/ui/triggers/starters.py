@@ -8,24 +8,24 @@ from textual.content import Content
 
 from agentwire_tui.protocol.editing import Starter
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
-from agentwire_tui.ui import actions
-from agentwire_tui.ui.actions import Action
-from agentwire_tui.ui.dialogs.dialog import ListDialog
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui import key_tables
+from agentwire_tui.ui.formatting import fit, paragraphs, plain, spread
+from agentwire_tui.ui.key_tables import KeyAction
+from agentwire_tui.ui.modals.modal import ListModal
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.triggers import words
 from agentwire_tui.ui.widgets.rows import ChoiceView
 from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
-from agentwire_tui.ui.wording import fit, paragraphs, plain, spread
 
 
-class StartersDialog(ListDialog):
+class StartersDialog(ListModal):
     WIDTH: ClassVar[int] = 104
-    ACTIONS: ClassVar[Sequence[Action]] = actions.PICKER
-    BINDINGS: ClassVar[list[BindingType]] = actions.bindings(actions.PICKER)
+    ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.PICKER
+    BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(key_tables.PICKER)
     view: ChoiceView
 
-    def __init__(self, services: Services, room: str | None, try_out: Callable[[Starter], None]) -> None:
+    def __init__(self, services: AppServices, room: str | None, try_out: Callable[[Starter], None]) -> None:
         super().__init__(services)
         self._room, self._try_out = room, try_out
         self.view = ChoiceView()
@@ -71,7 +71,7 @@ class StartersDialog(ListDialog):
         switch = self.hint("confirm", "switch off" if on else "switch on")
         self.key_bar.show([switch, self.hint("tick", "try in lab"), self.hint("back")])
 
-    async def perform(self, action: Action, key: str = "") -> None:
+    async def perform(self, action: KeyAction, key: str = "") -> None:
         if action.id != "tick":
             await super().perform(action, key)
             self.redraw()
@@ -81,7 +81,7 @@ class StartersDialog(ListDialog):
 
     async def choose(self) -> None:
         if self._starters:
-            await self.in_turn(self._switch(self._starters[self.view.cursor]))
+            await self.run_before_next_key(self._switch(self._starters[self.view.cursor]))
 
     async def _switch(self, starter: Starter) -> None:
         request, off = ("enable_trigger", {"enabled": False}) if starter["enabled"] else ("add_starter", {})

@@ -10,14 +10,14 @@ from textual.content import Content
 
 from agentwire_tui.protocol.editing import Listed
 from agentwire_tui.protocol.rules import StreamRule
-from agentwire_tui.ui import actions
+from agentwire_tui.ui import key_tables
+from agentwire_tui.ui.formatting import duration, fit, plain, spread
 from agentwire_tui.ui.live import empty
-from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.triggers import words
 from agentwire_tui.ui.triggers.model import TriggersModel
 from agentwire_tui.ui.widgets.keyed_list import KeyedList
-from agentwire_tui.ui.wording import duration, fit, plain, spread
 
 WIDE = 70
 
@@ -42,28 +42,28 @@ class _ColumnWidths(NamedTuple):
 
 
 class TriggerList(KeyedList):
-    def __init__(self, board: Board, model: TriggersModel) -> None:
+    def __init__(self, state: DashboardState, model: TriggersModel) -> None:
         super().__init__("triggers")
-        self._board, self._model = board, model
+        self._state, self._model = state, model
         self._drawn: object = None
 
     @property
     def trigger(self) -> Listed | None:
-        return self._model.triggers.get(self._selected_id) if self._board.connected else None
+        return self._model.triggers.get(self._selected_id) if self._state.connected else None
 
     @property
     def rule(self) -> StreamRule | None:
-        return self.rules().get(self._selected_id) if self._board.connected else None
+        return self.rules().get(self._selected_id) if self._state.connected else None
 
     def rules(self) -> dict[str, StreamRule]:
         return {f"\0{rule['path']}\0{rule['name']}": rule for rule in self._model.rules}
 
     def redraw(self) -> None:
         model, width, height = self._model, self.row_width - 2, self.size.height
-        if not self._board.connected or not model.listing:
+        if not self._state.connected or not model.listing:
             self._order, self._drawn = [], None
             advice = ("Cannot list the triggers.", model.failure) if model.failure else ("", "")
-            advice = advice if self._board.connected else empty.about_panes(self._board)
+            advice = advice if self._state.connected else empty.about_panes(self._state)
             self.show_message(empty.advice_rows(advice, self.row_width, height))
             return
         rules = self.rules()
@@ -92,7 +92,7 @@ class TriggerList(KeyedList):
 
     def _entry(self, trigger: Listed) -> _ListItem:
         fields, last = trigger["fields"], trigger["last_fired"]
-        notes = ["muted"] * self._board.trigger_is_muted(trigger["name"])
+        notes = ["muted"] * self._state.trigger_is_muted(trigger["name"])
         if trigger["room"]:
             notes += ["own" if trigger["origin"] == "room" else "changed"] * bool(trigger["own"])
         return _ListItem(
@@ -107,13 +107,14 @@ class TriggerList(KeyedList):
             " ".join(words.kinds(fields)),
             " ".join(notes),
             f"{trigger['hits']:,}×" if trigger["hits"] else "",
-            duration(self._board.now() - last) if last else "",
+            duration(self._state.now() - last) if last else "",
         )
 
 
 def advice_for_few() -> str:
     new, pack, line = (
-        actions.key(name, actions.TRIGGERS + actions.DASHBOARD) for name in ("new", "starters", "from_line")
+        key_tables.key_name(name, key_tables.TRIGGERS + key_tables.DASHBOARD)
+        for name in ("new", "starters", "from_line")
     )
     return (
         f"Press {new} for a new trigger, {pack} for the starter pack, or {line} on a pane in the Live view."

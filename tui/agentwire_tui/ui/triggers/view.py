@@ -7,29 +7,29 @@ from textual.content import Content
 
 from agentwire_tui.protocol.editing import Listed, Starter
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
-from agentwire_tui.ui.actions import Situation
-from agentwire_tui.ui.dialogs.chooser import Chooser, TextQuestion
-from agentwire_tui.ui.dialogs.confirmation import Confirmation
+from agentwire_tui.ui.formatting import count, paragraphs, plain
+from agentwire_tui.ui.key_tables import ViewSelection
 from agentwire_tui.ui.lab import opening
 from agentwire_tui.ui.lab.draft import EVERYWHERE, TriggerDraft
 from agentwire_tui.ui.lab.rule_draft import RuleDraft
 from agentwire_tui.ui.lab.screen import LabScreen
 from agentwire_tui.ui.live.commands import toggle_mute
 from agentwire_tui.ui.live.view import ROOM_FOR_THREE, SHORT
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.modals.chooser import ChoiceModal, TextInputModal
+from agentwire_tui.ui.modals.confirmation import Confirmation
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.triggers import words
 from agentwire_tui.ui.triggers.details import TriggerDetails
 from agentwire_tui.ui.triggers.model import TriggersModel
 from agentwire_tui.ui.triggers.starters import StartersDialog
 from agentwire_tui.ui.triggers.trigger_list import TriggerList, advice_for_few
+from agentwire_tui.ui.widgets.dashboard_view import DashboardView, Handler
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
-from agentwire_tui.ui.widgets.view import Handler, View
-from agentwire_tui.ui.wording import count, paragraphs, plain
 
 
-class TriggersView(View):
+class TriggersView(DashboardView):
     DEFAULT_CSS = """
     TriggersView {
         #file-error { dock: top; height: 1; padding-left: 1; background: $error 15%; }
@@ -41,11 +41,11 @@ class TriggersView(View):
     }
     """
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: AppServices) -> None:
         super().__init__(services)
         self.model = TriggersModel(services, self._listed)
-        self.list = TriggerList(self.board, self.model).add_class("panel")
-        self.details = TriggerDetails(self.board).add_class("panel")
+        self.list = TriggerList(self.state, self.model).add_class("panel")
+        self.details = TriggerDetails(self.state).add_class("panel")
         self._file_error = RowView("file-error")
 
     def compose(self) -> ComposeResult:
@@ -54,8 +54,10 @@ class TriggersView(View):
         yield self.details
 
     @property
-    def situation(self) -> Situation:
-        return Situation(self.board, None, None, view="triggers", subject=self.list.trigger or self.list.rule)
+    def selection(self) -> ViewSelection:
+        return ViewSelection(
+            self.state, None, None, view="triggers", subject=self.list.trigger or self.list.rule
+        )
 
     @property
     def active(self) -> RowView:
@@ -115,7 +117,7 @@ class TriggersView(View):
         elif rule:
             self.details.show_rule(rule)
 
-    def hints(self, now: Situation) -> list[Hint]:
+    def hints(self, selection: ViewSelection) -> list[Hint]:
         hint, trigger, listing = self.hint, self.list.trigger, self.model.listing
         hints = [hint("back")] * bool(self.zoomed or self.model.room)
         hints += [hint("open_lab", "edit" if trigger else "try"), hint("new")]
@@ -125,12 +127,12 @@ class TriggersView(View):
         hints += [hint(name) for name in ("duplicate", "rename", "delete") if trigger]
         return [*hints, hint("room"), hint("search")]
 
-    def handlers(self, now: Situation) -> dict[str, Handler]:
+    def handlers(self, selection: ViewSelection) -> dict[str, Handler]:
         model, trigger = self.model, self.list.trigger
         handlers: dict[str, Handler] = {
             "open": self._open,
             "open_lab": self._open,
-            "new": lambda: self._lab(TriggerDraft(room=model.room, rooms=opening.rooms(self.board))),
+            "new": lambda: self._lab(TriggerDraft(room=model.room, rooms=opening.rooms(self.state))),
             "undo": partial(model.edit, "undo_trigger_edit"),
             "room": self._choose_room,
             "find": self._find,
@@ -141,7 +143,7 @@ class TriggersView(View):
                 "enable": partial(model.edit, "enable_trigger", trigger, enabled=not trigger["enabled"]),
                 "duplicate": partial(model.edit, "duplicate_trigger", trigger),
                 "rename": partial(
-                    TextQuestion, self.services, "Rename", trigger["name"], partial(self._rename, trigger)
+                    TextInputModal, self.services, "Rename", trigger["name"], partial(self._rename, trigger)
                 ),
                 "delete": partial(self._delete, trigger),
                 "mute": partial(toggle_mute, self.services, trigger["name"]),
@@ -175,23 +177,23 @@ class TriggersView(View):
         )
         self.app.push_screen(self._lab(draft))
 
-    def _choose_room(self) -> Chooser:
+    def _choose_room(self) -> ChoiceModal:
         listing = self.model.listing
         rooms = {EVERYWHERE: "The global triggers"} | dict.fromkeys(listing["rooms"] if listing else (), "")
 
         def chosen(room: str) -> None:
             self.model.choose_room(None if room == EVERYWHERE else room)
 
-        return Chooser(self.services, "Room", rooms, self.model.room or EVERYWHERE, chosen)
+        return ChoiceModal(self.services, "Room", rooms, self.model.room or EVERYWHERE, chosen)
 
-    def _find(self) -> Chooser:
+    def _find(self) -> ChoiceModal:
         triggers = {name: words.cause(each["fields"]).plain for name, each in self.model.triggers.items()}
         rules = {rule["name"]: key for key, rule in self.list.rules().items() if rule["name"] not in triggers}
 
         def found(name: str) -> None:
             self.list.select(rules.get(name, name))
 
-        return Chooser(self.services, "Find", triggers | dict.fromkeys(rules, "stream rule"), "", found)
+        return ChoiceModal(self.services, "Find", triggers | dict.fromkeys(rules, "stream rule"), "", found)
 
     async def _rename(self, trigger: Listed, new_name: str) -> str:
         known = {"name": trigger["name"], "room": trigger["room"], "version": trigger["version"]}

@@ -4,9 +4,9 @@ from textual.content import Content
 
 from agentwire_tui.protocol.editing import Fields, Listed
 from agentwire_tui.protocol.rules import StreamRule
+from agentwire_tui.ui.formatting import plain, short_folder
 from agentwire_tui.ui.lab.highlight import highlighted
 from agentwire_tui.ui.theme import FAINT
-from agentwire_tui.ui.wording import plain, short_folder
 
 ON, OFF, BROKEN, DOUBTED = ("●", "$success"), ("○", FAINT), ("✗", "bold $error"), ("▲", "$warning")
 LEGEND = [

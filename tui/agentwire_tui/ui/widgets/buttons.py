@@ -7,34 +7,36 @@ from textual import events
 from textual.content import Content
 from textual.message import Message
 
+from agentwire_tui.ui.formatting import fit
 from agentwire_tui.ui.theme import MUTED
 from agentwire_tui.ui.widgets.rows import RowView
-from agentwire_tui.ui.wording import fit
 
 
-class Button(NamedTuple):
+class TextButton(NamedTuple):
     content: Content
     action: str
     value: str = ""
 
 
-class Buttons(RowView):
+class ButtonRows(RowView):
     class Clicked(Message):
-        def __init__(self, button: Button) -> None:
+        def __init__(self, button: TextButton) -> None:
             super().__init__()
             self.button = button
 
     def __init__(self, label: Content, id: str) -> None:
         super().__init__(id)
         self._label = label.pad_left(1)
-        self._lines: list[list[Button]] = []
+        self._lines: list[list[TextButton]] = []
 
-    def show_buttons(self, buttons: Sequence[Button], width: int, most_rows: int) -> None:
+    def show_buttons(self, buttons: Sequence[TextButton], width: int, most_rows: int) -> None:
         """Those that do not fit are counted."""
         room = width - self._label.cell_length - 1
         for shown in range(len(buttons), -1, -1):
             hidden = buttons[shown:]
-            more = [Button(Content.styled(f"+{len(hidden)} more", MUTED), each.action) for each in hidden[:1]]
+            more = [
+                TextButton(Content.styled(f"+{len(hidden)} more", MUTED), each.action) for each in hidden[:1]
+            ]
             self._lines = _flowed([*buttons[:shown], *more], room)
             if len(self._lines) <= most_rows:
                 break
@@ -50,8 +52,8 @@ class Buttons(RowView):
             left += button.content.cell_length + 1
 
 
-def _flowed(buttons: Sequence[Button], width: int) -> list[list[Button]]:
-    lines: list[list[Button]] = [[]]
+def _flowed(buttons: Sequence[TextButton], width: int) -> list[list[TextButton]]:
+    lines: list[list[TextButton]] = [[]]
     for button in buttons:
         content = fit(button.content, min(width, button.content.cell_length))
         if (

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from agentwire_tui.ui.actions import Action
+from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.theme import FAINT, KEY, MUTED
 
 GAP = 2
@@ -17,7 +17,7 @@ GAP = 2
 
 @dataclass(frozen=True)
 class Hint:
-    action: Action
+    action: KeyAction
     label: str = ""  # instead of the action's own
     key: str = ""
     enabled: bool = True
@@ -34,7 +34,7 @@ class KeyBar(Widget):
     DEFAULT_CSS = "KeyBar { height: 1; padding: 0 1; text-wrap: nowrap; text-overflow: clip; }"
 
     class Clicked(Message):
-        def __init__(self, action: Action) -> None:
+        def __init__(self, action: KeyAction) -> None:
             super().__init__()
             self.action = action
 

@@ -1,5 +1,5 @@
-"""The old name of `ActionScreen`."""
+"""The old name of `BaseScreen`."""
 
-from agentwire_tui.ui.widgets.action_screen import ActionScreen as OrderlyScreen
+from agentwire_tui.ui.widgets.base_screen import BaseScreen as BaseScreen
 
-__all__ = ["OrderlyScreen"]
+__all__ = ["BaseScreen"]

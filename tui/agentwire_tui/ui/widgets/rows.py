@@ -12,9 +12,9 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
+from agentwire_tui.ui.formatting import fit
 from agentwire_tui.ui.theme import SELECTED, SELECTED_ELSEWHERE
 from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
-from agentwire_tui.ui.wording import fit
 
 Rows = Sequence[Content]
 FAR = 1 << 30

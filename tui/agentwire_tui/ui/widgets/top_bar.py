@@ -7,11 +7,11 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from agentwire_tui.ui import actions
-from agentwire_tui.ui.actions import Action
-from agentwire_tui.ui.state.board import Board
+from agentwire_tui.ui import key_tables
+from agentwire_tui.ui.formatting import count, plain, spread
+from agentwire_tui.ui.key_tables import KeyAction
+from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, KEY, MUTED
-from agentwire_tui.ui.wording import count, plain, spread
 
 # The engine knows a dashboard's pane by this start of its top row.
 NAME = " agentwire "
@@ -29,13 +29,13 @@ class TopBar(Widget):
     DEFAULT_CSS = "TopBar { height: 1; background: $surface; text-wrap: nowrap; text-overflow: clip; }"
 
     class Clicked(Message):
-        def __init__(self, action: Action) -> None:
+        def __init__(self, action: KeyAction) -> None:
             super().__init__()
             self.action = action
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, state: DashboardState) -> None:
         super().__init__()
-        self._board = board
+        self._state = state
         self.view = "live"
         self._drawn = Content()
 
@@ -48,7 +48,7 @@ class TopBar(Widget):
         name = Content.assemble((NAME, "bold $background on $primary"), "  ")
         tabs = Content().join(tab for tab, _ in self._tabs())
         width = self.size.width - name.cell_length - tabs.cell_length - 1
-        badges, facts = self._board.badges.values(), self._facts()
+        badges, facts = self._state.badges.values(), self._facts()
         notices = [*(plain(badge.text, badge.style) for badge in badges), *self._notices()]
         kept = 0
         if _dotted([*facts[:1], *notices[: len(badges)]]).cell_length > width:
@@ -61,14 +61,14 @@ class TopBar(Widget):
             needed = left.cell_length + (right.cell_length + 1 if right else 0)
             if needed <= width or len(facts) + len(notices) <= 1 + kept:
                 return Content.assemble(name, spread(left, right, width), " ", tabs)
-            urgent = 1 + bool(self._board.messages.unseen_trouble()) + bool(self._board.messages.unfinished)
+            urgent = 1 + bool(self._state.messages.unseen_trouble()) + bool(self._state.messages.unfinished)
             (facts if len(facts) > urgent or len(notices) <= kept else notices).pop()
 
-    def _tabs(self) -> list[tuple[Content, Action]]:
+    def _tabs(self) -> list[tuple[Content, KeyAction]]:
         tabs = []
-        for action in actions.VIEWS if self.size.width >= ROOM_FOR_VIEWS else ():
+        for action in key_tables.VIEWS if self.size.width >= ROOM_FOR_VIEWS else ():
             current = action.id == self.view
-            room = ROOM_FOR_NAMES + (20 if self._board.badges else 0)
+            room = ROOM_FOR_NAMES + (20 if self._state.badges else 0)
             named = current or not action.current_keys or self.size.width >= room
             name = (f"{action.label.title()} " * named, "bold" if current else MUTED)
             tab = Content.assemble((f" {action.key_names[0]} ", KEY if current else "$primary 70%"), name)
@@ -84,32 +84,32 @@ class TopBar(Widget):
 
     def _facts(self) -> list[Content]:
         """The most important first."""
-        board = self._board
-        if not board.connected:
-            return [Content.styled(*_TROUBLE[board.connection])]
-        if board.overview and not board.overview["tmux_running"] and not board.panes:
+        state = self._state
+        if not state.connected:
+            return [Content.styled(*_TROUBLE[state.connection])]
+        if state.overview and not state.overview["tmux_running"] and not state.panes:
             return [Content.styled("tmux is not running", "bold $warning")]
-        panes = board.panes.values()
-        waiting = sum(map(board.needs_user, panes))
-        working = sum(p["state"] == "working" and bool(p["agent"]) and not board.needs_user(p) for p in panes)
+        panes = state.panes.values()
+        waiting = sum(map(state.needs_user, panes))
+        working = sum(p["state"] == "working" and bool(p["agent"]) and not state.needs_user(p) for p in panes)
         facts = []
         if waiting:
             facts.append(Content.styled(f"◆ {waiting} need{'s' * (waiting == 1)} you", "bold $warning"))
-        if trouble := [message["status"] for message in board.messages.unseen_trouble()]:
+        if trouble := [message["status"] for message in state.messages.unseen_trouble()]:
             word = trouble[0] if len(set(trouble)) == 1 else "not delivered"
             facts.append(Content.styled(f"✗ {len(trouble)} {word}", "bold $error"))
-        if queued := len(board.messages.unfinished):
+        if queued := len(state.messages.unfinished):
             facts.append(Content.styled(f"» {queued} queued", "$primary"))
         if working:
             facts.append(Content.styled(f"● {working} working", "$success"))
         return [*facts, Content.styled(count(len(panes), "pane"), MUTED)]
 
     def _notices(self) -> list[Content]:
-        board = self._board
+        state = self._state
         notices = []
-        if board.unread_warnings:
-            notices.append(Content.styled("▲ " + count(len(board.unread_warnings), "warning"), "$error"))
-        mutes = sum(p["muted"] for p in board.panes.values()) + sum(t["muted"] for t in board.triggers)
+        if state.unread_warnings:
+            notices.append(Content.styled("▲ " + count(len(state.unread_warnings), "warning"), "$error"))
+        mutes = sum(p["muted"] for p in state.panes.values()) + sum(t["muted"] for t in state.triggers)
         if mutes:
             notices.append(Content.styled(f"{mutes} muted", MUTED))
         return notices

@@ -8,26 +8,26 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from agentwire_tui.ui import actions
-from agentwire_tui.ui.actions import Action
-from agentwire_tui.ui.dialogs.dialog import Dialog
-from agentwire_tui.ui.dialogs.search import SearchDialog
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui import key_tables
+from agentwire_tui.ui.formatting import fit, paragraphs, plain
+from agentwire_tui.ui.key_tables import KeyAction
+from agentwire_tui.ui.modals.modal import Modal
+from agentwire_tui.ui.modals.search import SearchModal
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import MUTED
-from agentwire_tui.ui.widgets.field import Field
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import Rows, RowView
+from agentwire_tui.ui.widgets.text_field import TextField
 from agentwire_tui.ui.widgets.titles import set_title
-from agentwire_tui.ui.wording import fit, paragraphs, plain
 
 
-class Chooser(SearchDialog[str]):
+class ChoiceModal(SearchModal[str]):
     HEADING: ClassVar[str] = ""
     PLACEHOLDER: ClassVar[str] = "Type a few letters"
 
     def __init__(
         self,
-        services: Services,
+        services: AppServices,
         heading: str,
         choices: Mapping[str, str],
         current: str,
@@ -56,18 +56,18 @@ class Chooser(SearchDialog[str]):
             self._done(name)
 
 
-class TextQuestion(Dialog):
+class TextInputModal(Modal):
     WIDTH: ClassVar[int] = 56
-    ACTIONS: ClassVar[Sequence[Action]] = actions.DIALOG
-    BINDINGS: ClassVar[list[BindingType]] = actions.bindings(actions.DIALOG)
+    ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.DIALOG
+    BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(key_tables.DIALOG)
 
     def __init__(
-        self, services: Services, verb: str, text: str, attempt: Callable[[str], Awaitable[str]]
+        self, services: AppServices, verb: str, text: str, attempt: Callable[[str], Awaitable[str]]
     ) -> None:
         """`attempt` gives the reason why it refuses a text, and the dialog then stays."""
         super().__init__(services)
         self._verb, self._text, self._attempt = verb, text, attempt
-        self._field, self._view, self._refusal = Field(""), RowView(), ""
+        self._field, self._view, self._refusal = TextField(""), RowView(), ""
 
     def compose_body(self) -> ComposeResult:
         yield self._field
@@ -85,11 +85,11 @@ class TextQuestion(Dialog):
         self._view.styles.height = min(len(rows), height - 1)
         self.key_bar.show([self.hint("confirm", self._verb.lower()), self.hint("back", "cancel")])
 
-    async def perform(self, action: Action, key: str = "") -> None:
+    async def perform(self, action: KeyAction, key: str = "") -> None:
         if action.id == "back":
             self.close()
         elif action.id == "confirm":
-            await self.in_turn(self._confirm())
+            await self.run_before_next_key(self._confirm())
 
     async def _confirm(self) -> None:
         text = self._field.value.strip()

@@ -6,10 +6,10 @@ from agentwire_tui.protocol.chat import ChannelHealth
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.rules import Intervention, Plan, StreamRules, UntrustedProject
 from agentwire_tui.ui.automation.actions import PLAN_MARK, TRUST_MARK
-from agentwire_tui.ui.state.board import Badge, Board
-from agentwire_tui.ui.wording import count
+from agentwire_tui.ui.formatting import count
+from agentwire_tui.ui.state.dashboard_state import Badge, DashboardState
 
-Deed = Keystroke | Intervention | Turn
+ActivityEntry = Keystroke | Intervention | Turn
 
 MOST_DEEDS = 500
 _TYPING_BADGES = {
@@ -18,10 +18,10 @@ _TYPING_BADGES = {
 }
 
 
-class Automation:
-    def __init__(self, board: Board) -> None:
-        self._board = board
-        self.deeds: dict[str, Deed] = {}  # oldest first
+class AutomationStatus:
+    def __init__(self, state: DashboardState) -> None:
+        self._state = state
+        self.deeds: dict[str, ActivityEntry] = {}  # oldest first
         self.disconnect()
 
     def disconnect(self) -> None:
@@ -49,20 +49,20 @@ class Automation:
                 self.channels[event["channel"]] = event
             case "plan":
                 self.plans[event["id"]] = event
-                self._board.pane_marks.setdefault(event["pane"], {})[PLAN_MARK] = Badge(
+                self._state.pane_marks.setdefault(event["pane"], {})[PLAN_MARK] = Badge(
                     "plan", "bold $accent"
                 )
             case "plan_closed":
                 self.plans.pop(event["id"], None)
                 if self.plan_of(event["pane"]) is None:
-                    self._board.pane_marks.get(event["pane"], {}).pop(PLAN_MARK, None)
+                    self._state.pane_marks.get(event["pane"], {}).pop(PLAN_MARK, None)
             case "forgot":
                 self.deeds = {}  # the view asks for what is left
             case _:
                 return
         self._show_badges()
 
-    def add(self, deeds: list[Deed]) -> None:
+    def add(self, deeds: list[ActivityEntry]) -> None:
         """One that comes both live and from the log is kept once."""
         known = self.deeds | {_identity(deed): deed for deed in deeds}
         self.deeds = dict(sorted(known.items(), key=lambda item: item[1]["time"])[-MOST_DEEDS:])
@@ -90,10 +90,10 @@ class Automation:
             "presence": Badge("→ away", "$secondary", short="→") if is_away else None,
         }
         for name, badge in badges.items():
-            self._board.badges.pop(name, None)
+            self._state.badges.pop(name, None)
             if badge:
-                self._board.badges[name] = badge
+                self._state.badges[name] = badge
 
 
-def _identity(deed: Deed) -> str:
+def _identity(deed: ActivityEntry) -> str:
     return f"{deed['type']} {deed['time']!r} {deed['pane']} {deed.get('id') or deed.get('keys')}"

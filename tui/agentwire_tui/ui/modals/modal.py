@@ -9,22 +9,21 @@ from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 
-from agentwire_tui.ui import actions
-from agentwire_tui.ui.actions import Action
-from agentwire_tui.ui.services import Services
-from agentwire_tui.ui.widgets.action_screen import NARROWEST
-from agentwire_tui.ui.widgets.orderly_screen import OrderlyScreen
+from agentwire_tui.ui import key_tables
+from agentwire_tui.ui.key_tables import KeyAction
+from agentwire_tui.ui.services import AppServices
+from agentwire_tui.ui.widgets.base_screen import NARROWEST, BaseScreen
 from agentwire_tui.ui.widgets.rows import RowView
 
 SHORT, ROOMY = 16, 30
 
 
-class Dialog(OrderlyScreen, ModalScreen[None]):
+class Modal(BaseScreen, ModalScreen[None]):
     """It never covers the top row, by which the engine knows a dashboard's pane."""
 
     WIDTH: ClassVar[int] = 76
     DEFAULT_CSS = """
-    Dialog {
+    Modal {
         align: center middle;
         overflow: hidden hidden;
         background: $background 65%;
@@ -44,7 +43,7 @@ class Dialog(OrderlyScreen, ModalScreen[None]):
     }
     """
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: AppServices) -> None:
         super().__init__(services)
         self.frame = Vertical(id="frame")
         self._composed = False
@@ -99,11 +98,11 @@ class Dialog(OrderlyScreen, ModalScreen[None]):
             self.app.call_later(self.action_perform, "back", "")
 
 
-class ListDialog(Dialog):
+class ListModal(Modal):
     """A dialog around one scrolling view."""
 
-    ACTIONS: ClassVar[Sequence[Action]] = actions.DIALOG
-    BINDINGS: ClassVar[list[BindingType]] = actions.bindings(actions.DIALOG)
+    ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.DIALOG
+    BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(key_tables.DIALOG)
     view: RowView
 
     def compose_body(self) -> ComposeResult:
@@ -115,8 +114,8 @@ class ListDialog(Dialog):
     def fit_view(self, height: int) -> None:
         self.view.styles.height = max(1, min(len(self.view.rows), height))
 
-    async def perform(self, action: Action, key: str = "") -> None:
-        if action in actions.MOVEMENT:
+    async def perform(self, action: KeyAction, key: str = "") -> None:
+        if action in key_tables.MOVEMENT:
             self.view.move(action.id)
         elif action.id == "confirm":
             await self.choose()

@@ -7,7 +7,7 @@ SECONDS_PER_BAR = 2
 MOST_BARS = 16
 
 
-class ActivityLog:
+class OutputRates:
     def __init__(self) -> None:
         self._bytes: dict[str, dict[int, int]] = {}
 

@@ -23,7 +23,7 @@ from agentwire_tui.ui.theme import preview_colours, textual_theme
 _COLOURLESS = Palette("", terminal=True, **dict.fromkeys(ACCENTS, "cyan"))  # type: ignore[arg-type]
 
 
-class Looks:
+class Appearance:
     def __init__(self, app: App[Any], config: Path | None) -> None:
         """Without a config, nothing of the user's is read or written."""
         self._app, self._config = app, config

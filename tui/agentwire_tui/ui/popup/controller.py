@@ -7,11 +7,11 @@ from textual import events
 from textual.screen import ModalScreen
 from textual.timer import Timer
 
-from agentwire_tui.ui import actions, views
+from agentwire_tui.ui import key_tables, views
 from agentwire_tui.ui.popup.requests import PromptRequests
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.prompts import OpenPrompt
-from agentwire_tui.ui.widgets.field import Field
+from agentwire_tui.ui.widgets.text_field import TextField
 
 if TYPE_CHECKING:
     from agentwire_tui.ui.popup.screen import Popup
@@ -29,9 +29,9 @@ UNNOTICED_SECONDS = 1.5
 BROWSING_SECONDS = 10.0
 
 
-class PopupHost:
-    def __init__(self, services: Services) -> None:
-        self._services, self._app, self._board = services, services.app, services.board
+class PopupController:
+    def __init__(self, services: AppServices) -> None:
+        self._services, self._app, self._state = services, services.app, services.state
         self.requests = PromptRequests(services, self.review, self._refused)
         self.popup: Popup | None = None
         self._last_key = self._last_dashboard_key = float("-inf")
@@ -61,26 +61,26 @@ class PopupHost:
 
     def open(self, pane: str | None) -> None:
         """At the user's request: that pane's prompt first, else the oldest, and then the others."""
-        queue = self._board.prompts.in_order()
+        queue = self._state.prompts.in_order()
         for entry in queue:
-            entry.asked_for = not self._board.is_muted(entry.pane)
+            entry.asked_for = not self._state.is_muted(entry.pane)
         if queue:
             first = next((entry for entry in queue if entry.asked_for), queue[0])
-            self._show(self._board.prompts.of(pane or "") or first, has_attention=True)
+            self._show(self._state.prompts.of(pane or "") or first, has_attention=True)
 
     def put_off(self) -> None:
-        for entry in self._board.prompts.in_order():
+        for entry in self._state.prompts.in_order():
             entry.put_off, entry.asked_for = True, False
         self._close()
 
     def show_next(self) -> None:
-        queue = self._board.prompts.in_order()
+        queue = self._state.prompts.in_order()
         if self.popup and self.popup.entry in queue and len(queue) > 1:
             self._show(queue[(queue.index(self.popup.entry) + 1) % len(queue)])
 
     def move_on(self) -> None:
         """From a closed prompt to its pane's next one, else to the next that is due."""
-        successor = self._board.prompts.of(self.popup.entry.pane) if self.popup else None
+        successor = self._state.prompts.of(self.popup.entry.pane) if self.popup else None
         if self.popup and successor:
             is_same_form = bool(self.popup.entry.prompt["tabs"] and successor.prompt["tabs"])
             self._show(successor, has_attention=is_same_form and self.popup.has_attention)
@@ -105,21 +105,21 @@ class PopupHost:
         if not (self.popup and is_unnoticed) or self.popup.entry.prompt["kind"] == "question":
             return False
         was_browsing = self._popped_up_at < self._last_dashboard_key + BROWSING_SECONDS
-        is_move = any(action.has_key(key.key, key.character) for action in actions.MOVEMENT)
+        is_move = any(action.has_key(key.key, key.character) for action in key_tables.MOVEMENT)
         # The popup's key bar names only the arrows, so a letter is no sign that the user has seen it.
         return is_move and (was_browsing or key.is_printable)
 
     def _due(self) -> OpenPrompt | None:
-        board = self._board
-        automatic = board.connected and board.overview is not None and board.overview["auto_popup"]
-        for entry in board.prompts.in_order():
-            if entry.asked_for or (automatic and not entry.put_off and not board.is_muted(entry.pane)):
+        state = self._state
+        automatic = state.connected and state.overview is not None and state.overview["auto_popup"]
+        for entry in state.prompts.in_order():
+            if entry.asked_for or (automatic and not entry.put_off and not state.is_muted(entry.pane)):
                 return entry
         return None
 
     def _open_if_due(self) -> None:
         entry = self._due()
-        if not entry or isinstance(self._app.screen, ModalScreen) or isinstance(self._app.focused, Field):
+        if not entry or isinstance(self._app.screen, ModalScreen) or isinstance(self._app.focused, TextField):
             return
         if not self._wait_until(self._last_key + QUIET_SECONDS):
             self._show(entry)
@@ -128,7 +128,7 @@ class PopupHost:
     def _leave_closed(self, popup: "Popup") -> None:
         entry = popup.entry
         self._closed_at = self._closed_at or time.monotonic()
-        successor = self._board.prompts.of(entry.pane)
+        successor = self._state.prompts.of(entry.pane)
         if popup.editing and not entry.progress:
             if successor and successor.prompt["id"] == entry.prompt["id"]:  # as after an engine restart
                 successor.draft, popup.entry, self._closed_at = entry.draft, successor, None
@@ -173,7 +173,7 @@ class PopupHost:
             return
         message = f"The earlier answer to {entry.prompt['label']} failed: {reason}"
         if shown and shown.closed:
-            shown = self._board.prompts.of(shown.pane) or self._due()
+            shown = self._state.prompts.of(shown.pane) or self._due()
         if shown:  # a small popup hides toasts
             shown.problem = message
         else:
@@ -182,7 +182,12 @@ class PopupHost:
 
 def _is_for_dashboard(key: events.Key) -> bool:
     """Says whether the key does nothing in a popup, and on the dashboard starts something that takes keys."""
-    harmless = (*actions.POPUP, *actions.MOVEMENT, *actions.VIEWS, actions.find(actions.DASHBOARD, "answer"))
+    harmless = (
+        *key_tables.POPUP,
+        *key_tables.MOVEMENT,
+        *key_tables.VIEWS,
+        key_tables.find(key_tables.DASHBOARD, "answer"),
+    )
     if any(action.has_key(key.key, key.character) for action in harmless):
         return False
     return any(action.has_key(key.key, key.character) for action in views.OF_DASHBOARD)

@@ -5,12 +5,12 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from textual.content import Content
 
-from agentwire_tui.ui.automation.state import Deed
+from agentwire_tui.ui.automation.status import ActivityEntry
+from agentwire_tui.ui.formatting import fit, fit_name, paragraphs, plain, time_of_day
 from agentwire_tui.ui.live import empty
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.keyed_list import KeyedList
-from agentwire_tui.ui.wording import fit, fit_name, paragraphs, plain, time_of_day
 
 _WIDE = 64
 _MARKS = {
@@ -38,7 +38,7 @@ class Told(NamedTuple):
     facts: list[tuple[str, str]]
 
 
-def tell(deed: Deed) -> Told:
+def tell(deed: ActivityEntry) -> Told:
     if deed["type"] == "turn":
         facts = [("Asked", deed["prompt"]), ("Answer", deed["summary"]), ("Question", deed["question"])]
         return Told(Content.styled(*_MARKS["turn"]), deed["agent"] or "", deed["summary"], facts)
@@ -60,7 +60,7 @@ def tell(deed: Deed) -> Told:
     return Told(mark, deed["rule"], deed["text"], facts)
 
 
-def detail_rows(deed: Deed, width: int) -> list[Content]:
+def detail_rows(deed: ActivityEntry, width: int) -> list[Content]:
     return [
         fit(Content.styled(label * (index == 0), MUTED), 9) + row
         for label, text in tell(deed).facts
@@ -69,23 +69,23 @@ def detail_rows(deed: Deed, width: int) -> list[Content]:
     ]
 
 
-class DeedList(KeyedList):
+class ActivityLog(KeyedList):
     """Newest first. The selection stays on the newest until it is moved."""
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: AppServices) -> None:
         super().__init__("deeds")
-        self._board, self._automation = services.board, services.automation
+        self._state, self._automation = services.state, services.automation
         self._drawn: object = None
 
     @property
-    def selected(self) -> Deed | None:
+    def selected(self) -> ActivityEntry | None:
         return self._automation.deeds.get(self._selected_id)
 
     def redraw(self) -> None:
         deeds = self._automation.deeds
         was_on_newest, self._order = self._order[:1] == [self._selected_id], list(reversed(deeds))
         if not deeds:
-            advice = _NOTHING if self._board.connected else empty.about_panes(self._board)
+            advice = _NOTHING if self._state.connected else empty.about_panes(self._state)
             self.show_message(empty.advice_rows(advice, self.row_width, self.size.height))
             self._drawn = None
             return
@@ -100,8 +100,8 @@ class DeedList(KeyedList):
         self.cursor = self._order.index(item_id)
         super().select(item_id)
 
-    def _items(self, deeds: list[Deed]) -> list[list[Content]]:
-        width, now, short_names = self.row_width - 2, self._board.now(), self._board.short_names()
+    def _items(self, deeds: list[ActivityEntry]) -> list[list[Content]]:
+        width, now, short_names = self.row_width - 2, self._state.now(), self._state.short_names()
         told = [tell(deed) for deed in deeds]
         names = [short_names.get(deed["label"], deed["label"]) for deed in deeds]
         name_width = min(max(map(cell_len, names)), width // 4)

@@ -7,14 +7,14 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.fuzzy import FuzzySearch
 
-from agentwire_tui.ui.dialogs.dialog import ListDialog
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.formatting import plain
+from agentwire_tui.ui.modals.modal import ListModal
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import MATCH, MUTED
-from agentwire_tui.ui.widgets.field import Field
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import ChoiceView, Rows
+from agentwire_tui.ui.widgets.text_field import TextField
 from agentwire_tui.ui.widgets.titles import set_title
-from agentwire_tui.ui.wording import plain
 
 Subject = TypeVar("Subject")
 
@@ -23,18 +23,20 @@ MOST_ROWS = 18
 LONGEST_FUZZY = 80
 
 
-class SearchDialog(ListDialog, Generic[Subject]):
+class SearchModal(ListModal, Generic[Subject]):
     HEADING: ClassVar[str]
     PLACEHOLDER: ClassVar[str]
     LEAST_ROWS: ClassVar[int] = 1
-    DEFAULT_CSS = "SearchDialog Field { margin: 0 1 1 1; } SearchDialog.-short Field { margin-bottom: 0; }"
+    DEFAULT_CSS = (
+        "SearchModal TextField { margin: 0 1 1 1; } SearchModal.-short TextField { margin-bottom: 0; }"
+    )
     view: ChoiceView
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: AppServices) -> None:
         super().__init__(services)
         self.heading = self.HEADING
         self.view = ChoiceView()
-        self.field = Field(self.PLACEHOLDER)
+        self.field = TextField(self.PLACEHOLDER)
         self._search = FuzzySearch()
         self._query = ""
         self.found: list[tuple[Content, Subject]] = []

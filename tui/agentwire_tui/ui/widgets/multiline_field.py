@@ -8,18 +8,18 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import TextArea
 
-from agentwire_tui.ui.widgets.field import TakesText
-from agentwire_tui.ui.wording import one_line
+from agentwire_tui.ui.formatting import one_line
+from agentwire_tui.ui.widgets.text_field import TakesText
 
 _KEPT = re.compile(r"[^\n\t]+")
 
 
-class Editor(TextArea, TakesText):
+class MultilineField(TextArea, TakesText):
     BINDINGS: ClassVar[list[BindingType]] = [
         replace(binding, priority=True) for binding in Binding.make_bindings(TextArea.BINDINGS)
     ]
     DEFAULT_CSS = """
-    Editor, Editor:focus {
+    MultilineField, MultilineField:focus {
         padding: 0 1;
         background: $background;
         scrollbar-gutter: stable;

@@ -5,15 +5,15 @@ import contextlib
 from dataclasses import replace
 
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.draft import MessageDraft
 
 SAVE_AFTER_SECONDS = 0.3
 LAST_SAVE_SECONDS = 2.0
 
 
-class Memory:
-    def __init__(self, services: Services) -> None:
+class DraftStore:
+    def __init__(self, services: AppServices) -> None:
         self._services = services
         self.draft = MessageDraft()
         self._sent: list[str] = []

@@ -13,7 +13,7 @@ from agentwire_tui.protocol.events import Event, Hit
 from agentwire_tui.protocol.greeting import other_release
 from agentwire_tui.protocol.launch import connect_if_running, connect_or_start
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
-from agentwire_tui.ui.state.board import Connection
+from agentwire_tui.ui.state.dashboard_state import ConnectionStatus
 
 HISTORY = 2_000
 LOOK_AGAIN_SECONDS = 1.0
@@ -22,19 +22,19 @@ SHORT_LIFE_SECONDS = 10.0
 MOST_SHORT_LIVES = 4
 
 
-class Listener(Protocol):
-    def engine_sent(self, event: Event) -> None: ...
+class EngineListener(Protocol):
+    def event_received(self, event: Event) -> None: ...
     def history_loaded(self, hits: list[Hit]) -> None: ...
-    def engine_left(self, connection: Connection, failure: str = "") -> None: ...
+    def connection_ended(self, connection: ConnectionStatus, failure: str = "") -> None: ...
 
 
-class Engine(Protocol):
-    async def run(self, listener: Listener) -> None: ...
+class EngineClient(Protocol):
+    async def run(self, listener: EngineListener) -> None: ...
     async def request(self, request: str, **fields: object) -> Json: ...
     def start(self) -> None: ...
 
 
-class EngineLink:
+class ReconnectingClient:
     def __init__(self, paths: EnginePaths) -> None:
         self._paths = paths
         self._client: AsyncClient | None = None
@@ -49,7 +49,7 @@ class EngineLink:
             raise EngineUnavailable("the engine is not running")
         return await self._client.request(request, **fields)
 
-    async def run(self, listener: Listener) -> None:
+    async def run(self, listener: EngineListener) -> None:
         short_lives = 0
         while True:
             try:
@@ -59,15 +59,15 @@ class EngineLink:
                 short_lives = short_lives + 1 if time.monotonic() - began < SHORT_LIFE_SECONDS else 0
                 if not self._may_start.is_set():
                     short_lives = 0
-                    listener.engine_left("stopped")
+                    listener.connection_ended("stopped")
                 elif short_lives >= MOST_SHORT_LIVES:
                     raise EngineUnavailable(f"the engine keeps stopping; its log is {self._paths.log}")
                 else:
-                    listener.engine_left("lost")
+                    listener.connection_ended("lost")
             except (EngineUnavailable, Refused, OSError) as error:
                 short_lives = 0
                 self._may_start.clear()
-                listener.engine_left("failed", str(error))
+                listener.connection_ended("failed", str(error))
 
     async def _connect(self) -> socket.socket:
         """While it may not start an engine, it still joins one that something else has started."""
@@ -79,13 +79,13 @@ class EngineLink:
                     return connection
         return await asyncio.to_thread(connect_or_start, self._paths)
 
-    async def _converse(self, connection: socket.socket, listener: Listener) -> None:
+    async def _converse(self, connection: socket.socket, listener: EngineListener) -> None:
         def receive(event: Event) -> None:
             if event["type"] == "stopping":
                 self._may_start.clear()
             elif event["type"] == "ready":
                 self._may_start.set()
-            listener.engine_sent(event)
+            listener.event_received(event)
 
         client = self._client = await AsyncClient.open(connection)
         listening = asyncio.create_task(client.listen(receive))

@@ -8,13 +8,13 @@ from typing import Literal
 
 from agentwire_tui.protocol.events import Event, Hit, Overview, Pane, Preview, TriggerSummary, Warned
 from agentwire_tui.text.aliases import Shorthand
-from agentwire_tui.ui.state.activity import ActivityLog
 from agentwire_tui.ui.state.draft import Target
 from agentwire_tui.ui.state.hits import HitLog
 from agentwire_tui.ui.state.messages import MessageLog
+from agentwire_tui.ui.state.output_rates import OutputRates
 from agentwire_tui.ui.state.prompts import PromptQueue
 
-Connection = Literal["connecting", "connected", "lost", "stopped", "failed"]
+ConnectionStatus = Literal["connecting", "connected", "lost", "stopped", "failed"]
 
 MOST_WARNINGS = 200
 
@@ -35,10 +35,10 @@ class Badge:
     short: str = ""  # for a narrow bar. A badge that has it is the last thing to give way.
 
 
-class Board:
+class DashboardState:
     def __init__(self, now: Callable[[], float]) -> None:
         self.now = now
-        self.connection: Connection = "connecting"
+        self.connection: ConnectionStatus = "connecting"
         self.failure = ""
         self.overview: Overview | None = None
         self.panes: dict[str, Pane] = {}
@@ -46,7 +46,7 @@ class Board:
         self.prompts = PromptQueue()
         self.hits = HitLog()
         self.messages = MessageLog()
-        self.activity = ActivityLog()
+        self.output_rates = OutputRates()
         self.warnings: dict[str, KeptWarning] = {}  # oldest first
         self.unread_warnings: set[str] = set()
         self.changes = 0  # events other than hits
@@ -78,7 +78,7 @@ class Board:
         elif event["type"] == "delivery":
             self.messages.update(event)
         elif event["type"] == "activity":
-            self.activity.add(event["time"], event["panes"])
+            self.output_rates.add(event["time"], event["panes"])
         elif event["type"] == "preview":
             self.preview = event
         elif event["type"] == "overview":
@@ -95,7 +95,7 @@ class Board:
         else:
             self._update_prompts(event)
 
-    def disconnect(self, connection: Connection, failure: str = "") -> None:
+    def disconnect(self, connection: ConnectionStatus, failure: str = "") -> None:
         self.connection, self.failure = connection, failure
         self.panes.clear()
         self.pane_marks.clear()
@@ -166,7 +166,7 @@ class Board:
         self._first_seen.pop(pane["pane"], None)
         self.panes.pop(pane["pane"], None)
         self.pane_marks.pop(pane["pane"], None)
-        self.activity.drop(pane["pane"])
+        self.output_rates.drop(pane["pane"])
         if entry := self.prompts.of(pane["pane"]):
             self.prompts.close(entry.pane, entry.prompt["id"])
 

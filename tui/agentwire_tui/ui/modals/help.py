@@ -6,36 +6,38 @@ from typing import ClassVar
 
 from textual.content import Content
 
-from agentwire_tui.ui import actions, views
-from agentwire_tui.ui.actions import Action, Situation
-from agentwire_tui.ui.dialogs.dialog import ListDialog
+from agentwire_tui.ui import key_tables, views
+from agentwire_tui.ui.formatting import fit, wrapped
+from agentwire_tui.ui.key_tables import KeyAction, ViewSelection
 from agentwire_tui.ui.live.pane_list import LEGEND
+from agentwire_tui.ui.modals.modal import ListModal
 from agentwire_tui.ui.queue import marks
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, KEY
 from agentwire_tui.ui.triggers import words
 from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.widgets.titles import set_title
-from agentwire_tui.ui.wording import fit, wrapped
 
 TWO_COLUMNS = 100
 _ACTIONS = [action for table in views.SECTIONS.values() for action in table]
 
 
-class Help(ListDialog):
+class HelpModal(ListModal):
     WIDTH: ClassVar[int] = 112
     FREEZES_VIEW: ClassVar[bool] = True
 
-    def __init__(self, services: Services, situation: Situation, first: Sequence[Action] = ()) -> None:
+    def __init__(
+        self, services: AppServices, selection: ViewSelection, first: Sequence[KeyAction] = ()
+    ) -> None:
         super().__init__(services)
-        self._situation, self._first = situation, first or views.KINDS[situation.view].table
+        self._selection, self._first = selection, first or views.KINDS[selection.view].table
         self.view = RowView()
         self._drawn: object = None
 
     def draw(self, width: int, height: int) -> None:
         set_title(self.frame, "Help")
         # Laying out every key is slow, and little can change it.
-        keys = [(each.current_keys, each.why_not(self._situation)) for each in _ACTIONS]
+        keys = [(each.current_keys, each.disabled_reason(self._selection)) for each in _ACTIONS]
         if (width, keys) != self._drawn:
             self._drawn = (width, keys)
             self.view.show([row.pad_left(1) for row in self._rows(width)])
@@ -58,12 +60,12 @@ class Help(ListDialog):
             rows = [fit(left, column + 2) + right for left, right in pairs]
         return rows
 
-    def _keys(self, title: str, table: Sequence[Action], width: int) -> list[Content]:
+    def _keys(self, title: str, table: Sequence[KeyAction], width: int) -> list[Content]:
         entries = []
-        elsewhere = views.owner(table[0]) not in (None, self._situation.view) or self._first is actions.LAB
+        elsewhere = views.owner(table[0]) not in (None, self._selection.view) or self._first is key_tables.LAB
         for action in table:
             summary = Content(action.summary)
-            if reason := None if elsewhere else action.why_not(self._situation):
+            if reason := None if elsewhere else action.disabled_reason(self._selection):
                 summary = Content.assemble(summary, "\n", (reason, f"italic {FAINT}"))
             entries.append((Content.styled(" ".join(action.key_names), FAINT if reason else KEY), summary))
         return _section(title, entries, width)

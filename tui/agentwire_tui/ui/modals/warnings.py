@@ -2,16 +2,16 @@
 
 from textual.content import Content
 
-from agentwire_tui.ui.dialogs.dialog import ListDialog
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.formatting import paragraphs, time_of_day
+from agentwire_tui.ui.modals.modal import ListModal
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.widgets.titles import set_title
-from agentwire_tui.ui.wording import paragraphs, time_of_day
 
 
-class Warnings(ListDialog):
-    def __init__(self, services: Services) -> None:
+class WarningsModal(ListModal):
+    def __init__(self, services: AppServices) -> None:
         super().__init__(services)
         self.view = RowView()
 
@@ -20,10 +20,10 @@ class Warnings(ListDialog):
 
     def draw(self, width: int, height: int) -> None:
         set_title(self.frame, "Warnings")
-        self.board.unread_warnings.clear()
+        self.state.unread_warnings.clear()
         rows: list[Content] = []
-        for warning in reversed(self.board.warnings.values()):
-            when = time_of_day(warning.time, self.board.now())
+        for warning in reversed(self.state.warnings.values()):
+            when = time_of_day(warning.time, self.state.now())
             repeats = f" · {warning.times:,} times" if warning.times > 1 else ""
             rows += [Content()] * bool(rows and not self.short)
             rows.append(Content.assemble((" ▲ ", "$warning"), (when + repeats, FAINT)))

@@ -6,43 +6,43 @@ from typing import ClassVar
 from textual.content import Content
 
 from agentwire_tui.ui import views
-from agentwire_tui.ui.actions import Action, Situation
-from agentwire_tui.ui.dialogs.search import SearchDialog
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.formatting import fit, plain, spread
+from agentwire_tui.ui.key_tables import KeyAction, ViewSelection
+from agentwire_tui.ui.modals.search import SearchModal
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, KEY, MUTED
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import Rows
-from agentwire_tui.ui.wording import fit, plain, spread
 
-Subject = Action | str  # an action, or a pane's id
+Subject = KeyAction | str  # an action, or a pane's id
 
 
-class Palette(SearchDialog[Subject]):
+class PaletteModal(SearchModal[Subject]):
     HEADING: ClassVar[str] = "Commands"
     PLACEHOLDER: ClassVar[str] = "Type a command or a pane's name"
 
     def __init__(
         self,
-        services: Services,
-        situation: Callable[[], Situation],
-        perform: Callable[[Action], Awaitable[None]],
+        services: AppServices,
+        selection: Callable[[], ViewSelection],
+        perform: Callable[[KeyAction], Awaitable[None]],
         select_pane: Callable[[str], None],
     ) -> None:
         super().__init__(services)
-        self._situation, self._perform, self._select_pane = situation, perform, select_pane
+        self._selection, self._perform, self._select_pane = selection, perform, select_pane
 
     def entries(self) -> list[tuple[Content, Subject]]:
-        table = (*views.KINDS[self._situation().view].table, *views.SHARED)
-        panes = sorted(self.board.panes.values(), key=lambda pane: pane["label"])
+        table = (*views.KINDS[self._selection().view].table, *views.SHARED)
+        panes = sorted(self.state.panes.values(), key=lambda pane: pane["label"])
         return [
             *((Content(action.summary), action) for action in table if action.in_palette),
             *((plain(f"Select {pane['label']}"), pane["pane"]) for pane in panes),
         ]
 
     def rows(self, title: Content, subject: Subject, width: int) -> Rows:
-        if not isinstance(subject, Action):
+        if not isinstance(subject, KeyAction):
             return [fit(title, width)]
-        key, obstacle = subject.key_names[0], subject.why_not(self._situation())
+        key, obstacle = subject.key_names[0], subject.disabled_reason(self._selection())
         if not obstacle:
             return [spread(title, Content.styled(key, KEY), width)]
         title, reason = title.stylize_before(MUTED), Content.styled(f"  {obstacle}", f"italic {FAINT}")
@@ -58,7 +58,7 @@ class Palette(SearchDialog[Subject]):
         if (subject := self.current) is None:
             return
         self.close()
-        if isinstance(subject, Action):
+        if isinstance(subject, KeyAction):
             await self._perform(subject)
         else:
             self._select_pane(subject)

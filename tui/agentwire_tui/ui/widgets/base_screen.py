@@ -8,29 +8,29 @@ from typing import ClassVar
 from textual import events
 from textual.screen import Screen
 
-from agentwire_tui.ui import actions, keymap
-from agentwire_tui.ui.actions import Action, find
-from agentwire_tui.ui.services import Services
-from agentwire_tui.ui.widgets.field import TakesText
+from agentwire_tui.ui import key_tables, keymap
+from agentwire_tui.ui.key_tables import KeyAction, find
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.widgets.key_bar import Hint, KeyBar
+from agentwire_tui.ui.widgets.text_field import TakesText
 
 # Nothing is laid out narrower than this, so no widget is left with no room. A narrower terminal crops it.
 NARROWEST = 16
 LONGEST_WAIT_SECONDS = 3.0
 
 
-class ActionScreen(Screen[None]):
+class BaseScreen(Screen[None]):
     DEFAULT_CSS = (
-        f"ActionScreen View, ActionScreen LabPanels, ActionScreen #frame {{ min-width: {NARROWEST}; }}"
+        f"BaseScreen DashboardView, BaseScreen LabPanels, BaseScreen #frame {{ min-width: {NARROWEST}; }}"
     )
     AUTO_FOCUS: ClassVar[str | None] = ""
-    ACTIONS: ClassVar[Sequence[Action]] = ()
+    ACTIONS: ClassVar[Sequence[KeyAction]] = ()
     FREEZES_VIEW: ClassVar[bool] = False  # it hides so much of the dashboard that only the top bar goes on
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: AppServices) -> None:
         super().__init__()
         self.services = services
-        self.board = services.board
+        self.state = services.state
         self.key_bar = KeyBar()
 
     @property
@@ -40,7 +40,7 @@ class ActionScreen(Screen[None]):
     def hint(self, action_id: str, label: str = "", key: str = "", essential: bool = False) -> Hint:
         return Hint(find(self.ACTIONS, action_id), label, key, essential=essential)
 
-    async def perform(self, action: Action, key: str = "") -> None:
+    async def perform(self, action: KeyAction, key: str = "") -> None:
         raise NotImplementedError
 
     def redraw(self) -> None:
@@ -54,7 +54,7 @@ class ActionScreen(Screen[None]):
         found = find(self.ACTIONS, str(parameters[0]))
         return self.offers(found) and found not in keymap.remapped
 
-    def offers(self, action: Action) -> bool:
+    def offers(self, action: KeyAction) -> bool:
         return action.while_typing or not self.typing
 
     async def take_key(self, key: events.Key) -> bool:
@@ -74,7 +74,7 @@ class ActionScreen(Screen[None]):
         self.app.call_later(self.perform, message.action)
 
     @property
-    def holds_work(self) -> bool:
+    def has_unsaved_work(self) -> bool:
         """Whether closing it would lose something that the user has written."""
         return False
 
@@ -85,7 +85,7 @@ class ActionScreen(Screen[None]):
     async def load(self) -> None:
         """Fetches what the first key would act on."""
 
-    async def in_turn(self, work: Awaitable[None]) -> None:
+    async def run_before_next_key(self, work: Awaitable[None]) -> None:
         """The keys behind this one wait for its outcome, though not for an engine that hangs."""
         done = asyncio.Event()
 
@@ -99,12 +99,12 @@ class ActionScreen(Screen[None]):
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(done.wait(), LONGEST_WAIT_SECONDS)
 
-    async def open(self, screen: "ActionScreen") -> None:
+    async def open(self, screen: "BaseScreen") -> None:
         await self.app.push_screen(screen)
-        await screen.in_turn(screen.load())
+        await screen.run_before_next_key(screen.load())
 
     def pair_hint(self, first: str, second: str, label: str = "") -> Hint:
-        keys = [actions.key(each, self.ACTIONS) for each in (first, second)]
+        keys = [key_tables.key_name(each, self.ACTIONS) for each in (first, second)]
         return self.hint(second, label, ("" if max(map(len, keys)) == 1 else " ").join(keys))
 
     def move_hint(self, label: str = "") -> Hint:

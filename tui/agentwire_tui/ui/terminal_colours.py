@@ -26,7 +26,7 @@ _GREY_SATURATION = 0.25
 _DIM_VALUE, _FILLED_VALUE = 0.66, 0.5
 
 
-class OwnColours(LineFilter):
+class TerminalColours(LineFilter):
     def __init__(self, coloured: bool) -> None:
         super().__init__()
         self._coloured = coloured

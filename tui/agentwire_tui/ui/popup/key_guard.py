@@ -9,7 +9,7 @@ LONGEST_SECONDS = 0.9
 PAUSE_SECONDS = 1.5  # that ends a run of keys for the dashboard
 
 
-class Guard:
+class KeyGuard:
     def __init__(self) -> None:
         self._began = self._ends = self._pause_ends = 0.0
 

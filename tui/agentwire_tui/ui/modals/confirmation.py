@@ -6,22 +6,22 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from agentwire_tui.ui import actions
-from agentwire_tui.ui.actions import Action
-from agentwire_tui.ui.dialogs.dialog import Dialog
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui import key_tables
+from agentwire_tui.ui.formatting import paragraphs
+from agentwire_tui.ui.key_tables import KeyAction
+from agentwire_tui.ui.modals.modal import Modal
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.widgets.titles import set_title
-from agentwire_tui.ui.wording import paragraphs
 
 
-class Confirmation(Dialog):
+class Confirmation(Modal):
     WIDTH: ClassVar[int] = 52
-    ACTIONS: ClassVar[Sequence[Action]] = actions.CONFIRMATION
-    BINDINGS: ClassVar[list[BindingType]] = actions.bindings(actions.CONFIRMATION)
+    ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.CONFIRMATION
+    BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(key_tables.CONFIRMATION)
     DEFAULT_CSS = "Confirmation #frame { border: round $error; border-title-color: $error; }"
 
-    def __init__(self, services: Services, verb: str, question: str, go_ahead: Callable[[], None]) -> None:
+    def __init__(self, services: AppServices, verb: str, question: str, go_ahead: Callable[[], None]) -> None:
         super().__init__(services)
         self._verb, self._question, self._go_ahead = verb, question, go_ahead
         self._view = RowView()
@@ -38,8 +38,8 @@ class Confirmation(Dialog):
         scroll = [self.move_hint("scroll")] * (len(rows) > height)
         self.key_bar.show([self.hint("confirm", self._verb.lower()), self.hint("back"), *scroll])
 
-    async def perform(self, action: Action, key: str = "") -> None:
-        if action in actions.MOVEMENT:
+    async def perform(self, action: KeyAction, key: str = "") -> None:
+        if action in key_tables.MOVEMENT:
             self._view.move(action.id)
             return
         self.close()

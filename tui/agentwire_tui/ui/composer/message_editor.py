@@ -7,43 +7,43 @@ from textual.content import Content
 from agentwire_tui.protocol.events import Delivery, Event
 from agentwire_tui.protocol.wire import EngineUnavailable, Refused
 from agentwire_tui.ui.composer.form import MessageForm
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.formatting import plain
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.draft import MessageDraft, Target
 from agentwire_tui.ui.state.messages import WAITING
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.titles import set_title
-from agentwire_tui.ui.wording import plain
 
 
 class MessageEditor(MessageForm):
-    def __init__(self, services: Services, message: Delivery) -> None:
-        board = services.board
-        pane = board.panes.get(message["pane"])
-        target = board.target(pane) if pane else Target(message["pane"], message["label"], None, gone=True)
+    def __init__(self, services: AppServices, message: Delivery) -> None:
+        state = services.state
+        pane = state.panes.get(message["pane"])
+        target = state.target(pane) if pane else Target(message["pane"], message["label"], None, gone=True)
         draft = MessageDraft(message["text"], [target], message["when"], message["priority"])
         super().__init__(services, draft, "Write a message")
         self._message = message
         set_title(self.frame, "Edit message")
 
     def on_mount(self) -> None:
-        self.services.listeners.append(self._engine_sent)
+        self.services.events.subscribe(self._event_received)
         self._hold(self._message["id"])
 
     def close(self) -> None:
         if self.app.screen is self:
-            self.services.listeners.remove(self._engine_sent)
+            self.services.events.unsubscribe(self._event_received)
             self._hold(None)
         super().close()
 
-    def _engine_sent(self, event: Event) -> None:
+    def _event_received(self, event: Event) -> None:
         if event["type"] == "ready":  # a new engine knows of no hold
             self._hold(self._message["id"])
 
     def _hold(self, message_id: str | None) -> None:
-        self.services.send("hold_for_edit", id=message_id, quiet=True)
+        self.services.send_request("hold_for_edit", id=message_id, quiet=True)
 
     def notes(self) -> list[Content]:
-        message = self.board.messages.get(self._message["id"]) or self._message
+        message = self.state.messages.get(self._message["id"]) or self._message
         if message["status"] not in WAITING:
             return [plain(f"✗ Too late to edit: this message is {message['status']}.", "$error")]
         return [plain("It waits while you edit, as do the messages behind it.", "$foreground 80%")]

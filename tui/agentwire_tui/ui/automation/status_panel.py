@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from agentwire_tui.ui.actions import key
 from agentwire_tui.ui.automation.actions import EVERYWHERE
-from agentwire_tui.ui.automation.state import Automation
+from agentwire_tui.ui.automation.status import AutomationStatus
+from agentwire_tui.ui.formatting import count, fit, plain, short_folder, wrapped
+from agentwire_tui.ui.key_tables import key_name
 from agentwire_tui.ui.theme import FAINT, MUTED
-from agentwire_tui.ui.wording import count, fit, plain, short_folder, wrapped
 
 _LABEL_WIDTH = 10
 _TYPING = {
@@ -28,7 +28,7 @@ _CHANNELS = {
 Fact = tuple[str, Content, str]  # its label, its state, and more about it
 
 
-def standing_rows(automation: Automation, width: int, roomy: bool) -> list[Content]:
+def standing_rows(automation: AutomationStatus, width: int, roomy: bool) -> list[Content]:
     rows: list[Content] = []
     for label, state, detail in _facts(automation):
         name, more = fit(plain(label, "bold"), _LABEL_WIDTH), plain(detail, MUTED)
@@ -40,7 +40,7 @@ def standing_rows(automation: Automation, width: int, roomy: bool) -> list[Conte
     return rows
 
 
-def _facts(automation: Automation) -> Iterator[Fact]:
+def _facts(automation: AutomationStatus) -> Iterator[Fact]:
     text, style, meaning = _TYPING[automation.typing]
     yield "Typing", Content.styled(text, style), meaning
     if presence := automation.presence:
@@ -59,7 +59,7 @@ def _facts(automation: Automation) -> Iterator[Fact]:
     else:
         yield "Rules", Content.styled("○ off", FAINT), "they correct an agent mid-reply"
     for project in automation.untrusted:
-        detail = f"{short_folder(project['folder'], 28)}: press {key('trust', EVERYWHERE)}"
+        detail = f"{short_folder(project['folder'], 28)}: press {key_name('trust', EVERYWHERE)}"
         yield "", Content.styled("? untrusted", "$warning"), detail
     yield from _under(
         "Plans", [(plain(p["label"], "$accent"), p["title"]) for p in automation.plans.values()]

@@ -5,12 +5,12 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from textual.content import Content
 
-from agentwire_tui.ui.dialogs.dialog import ListDialog
-from agentwire_tui.ui.services import Services
+from agentwire_tui.ui.formatting import fit, plain
+from agentwire_tui.ui.modals.modal import ListModal
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.rows import ChoiceView
 from agentwire_tui.ui.widgets.titles import set_title
-from agentwire_tui.ui.wording import fit, plain
 
 
 class Mutable(NamedTuple):
@@ -21,10 +21,10 @@ class Mutable(NamedTuple):
     muted: bool
 
 
-class Mutes(ListDialog):
+class MutesModal(ListModal):
     view: ChoiceView
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: AppServices) -> None:
         super().__init__(services)
         self.view = ChoiceView()
         self._entries: list[Mutable] = []
@@ -34,12 +34,12 @@ class Mutes(ListDialog):
     def _everything(self) -> list[Mutable]:
         triggers = [
             Mutable("trigger", trigger["name"], trigger["name"], trigger["pattern"], trigger["muted"])
-            for trigger in self.board.triggers
+            for trigger in self.state.triggers
             if trigger["enabled"] or trigger["muted"]
         ]
         return triggers + [
             Mutable("target", pane["pane"], pane["label"], pane["agent"] or pane["command"], pane["muted"])
-            for pane in sorted(self.board.panes.values(), key=lambda pane: pane["label"])
+            for pane in sorted(self.state.panes.values(), key=lambda pane: pane["label"])
         ]
 
     def draw(self, width: int, height: int) -> None:
@@ -57,7 +57,7 @@ class Mutes(ListDialog):
         if self._entries:
             entry = self._entries[self.view.cursor]
             fields = {entry.field: entry.value}
-            self.services.send("mute", done="", quiet=False, muted=not entry.muted, **fields)
+            self.services.send_request("mute", done="", quiet=False, muted=not entry.muted, **fields)
 
     async def on_choice_view_clicked(self, message: ChoiceView.Clicked) -> None:
         self.view.cursor = message.index

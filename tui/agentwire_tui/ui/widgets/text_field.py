@@ -6,7 +6,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
-from agentwire_tui.ui.wording import one_line
+from agentwire_tui.ui.formatting import one_line
 
 
 class TakesText:
@@ -16,12 +16,12 @@ class TakesText:
         raise NotImplementedError
 
 
-class Field(Input, TakesText):
+class TextField(Input, TakesText):
     BINDINGS: ClassVar[list[BindingType]] = [
         replace(binding, priority=True) for binding in Binding.make_bindings(Input.BINDINGS)
     ]
     DEFAULT_CSS = """
-    Field, Field:focus {
+    TextField, TextField:focus {
         height: 1;
         border: none;
         padding: 0 1;

@@ -5,24 +5,24 @@ from collections.abc import Callable
 from textual.containers import Container
 from textual.message import Message
 
-from agentwire_tui.ui.actions import Situation
-from agentwire_tui.ui.services import Services
-from agentwire_tui.ui.widgets.action_screen import ActionScreen
+from agentwire_tui.ui.key_tables import ViewSelection
+from agentwire_tui.ui.services import AppServices
+from agentwire_tui.ui.widgets.base_screen import BaseScreen
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
 
 # A handler returns the screen that it wants opened.
-Handler = Callable[[], ActionScreen | None]
+Handler = Callable[[], BaseScreen | None]
 
 
-class View(Container):
+class DashboardView(Container):
     DEFAULT_CSS = """
-    View .panel {
+    DashboardView .panel {
         border: round $foreground 22%;
         border-title-color: $foreground 80%;
         border-title-style: bold;
     }
-    View .panel.-active { border: round $primary 80%; border-title-color: $primary; }
+    DashboardView .panel.-active { border: round $primary 80%; border-title-color: $primary; }
     """
 
     class Changed(Message):
@@ -32,13 +32,13 @@ class View(Container):
             super().__init__()
             self.opened = opened
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: AppServices) -> None:
         super().__init__()
-        self.services, self.board = services, services.board
+        self.services, self.state = services, services.state
         self.zoomed = False
 
     @property
-    def situation(self) -> Situation:
+    def selection(self) -> ViewSelection:
         raise NotImplementedError
 
     @property
@@ -49,11 +49,11 @@ class View(Container):
     def redraw(self) -> None:
         raise NotImplementedError
 
-    def handlers(self, now: Situation) -> dict[str, Handler]:
+    def handlers(self, selection: ViewSelection) -> dict[str, Handler]:
         """By action id: for the view's own table, and for shared actions that it does its own way."""
         return {}
 
-    def hints(self, now: Situation) -> list[Hint]:
+    def hints(self, selection: ViewSelection) -> list[Hint]:
         return []
 
     def enter(self) -> None:
@@ -80,7 +80,7 @@ class View(Container):
         return zoomed
 
     def hint(self, action_id: str, label: str = "", key: str = "", essential: bool = False) -> Hint:
-        assert isinstance(self.screen, ActionScreen)
+        assert isinstance(self.screen, BaseScreen)
         return self.screen.hint(action_id, label, key, essential)
 
     def on_resize(self) -> None:
