@@ -1,7 +1,7 @@
 import pytest
 
 from agentwire_tui.config.load import load_config
-from agentwire_tui.configfile.settling import BROKEN_SECONDS, EMPTIED_SECONDS, SHRUNK_SECONDS, patience
+from agentwire_tui.configfile.settling import BROKEN_SECONDS, EMPTIED_SECONDS, SHRUNK_SECONDS, settle_seconds
 
 GOOD = """\
 triggers:
@@ -74,11 +74,11 @@ def test_a_deleted_trigger_does_not_come_back_when_a_namesake_is_broken(edit):
 
 
 def test_every_cut_of_a_file_is_doubted_and_plain_edits_are_not(edit):
-    before = edit().written.config
-    waits = {patience(before, edit(GOOD[:cut]).written.config) for cut in range(len(GOOD))}
+    before = edit().sources.config
+    waits = {settle_seconds(before, edit(GOOD[:cut]).sources.config) for cut in range(len(GOOD))}
     assert waits == {BROKEN_SECONDS, SHRUNK_SECONDS, EMPTIED_SECONDS}
     for text in (GOOD.replace("false", "true"), f"{GOOD}  auto_popup: no\n"):
-        assert patience(before, edit(text).written.config) == 0
+        assert settle_seconds(before, edit(text).sources.config) == 0
 
 
 def test_a_standing_mistake_keeps_its_words_through_further_reloads(load, sandbox):

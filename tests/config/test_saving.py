@@ -5,8 +5,8 @@ import stat
 
 import pytest
 
-from agentwire_tui.configfile.editing.disk import Overtaken
-from agentwire_tui.features.editor.edits import Editor
+from agentwire_tui.configfile.editing.disk import ChangedMeanwhile
+from agentwire_tui.features.editor.edits import EditPlanner
 from agentwire_tui.protocol.wire import Refused
 from tests.config.editing import Files
 
@@ -188,9 +188,9 @@ def test_a_missing_file_is_made_private(sandbox):
 
 def test_a_file_that_changes_during_a_save_is_kept_and_the_other_is_put_back(files):
     config = files.loaded
-    edit = Editor(config, None).rename("oom", "memory", None)
+    edit = EditPlanner(config, None).rename("oom", "memory", None)
     files.rooms.write_text(theirs := json.dumps(ROOMS | {"more": {}}))
-    with pytest.raises(Overtaken):
+    with pytest.raises(ChangedMeanwhile):
         files.history.apply(config, edit)
     assert (files.config.read_text(), files.rooms.read_text()) == (CONFIG, theirs)
     assert files.history.next_undo is None

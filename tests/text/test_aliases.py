@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentwire_tui.text.aliases import CannotExpand, Shorthand
+from agentwire_tui.text.aliases import AliasExpander, CannotExpand
 
-SHORTHAND = Shorthand(
+SHORTHAND = AliasExpander(
     {
         "review": "Review {1} for {*:bugs}, then run {@tests}.",
         "swap": "{2} {1}",
@@ -76,7 +76,7 @@ def test_escaped_text_expands_to_itself(text):
 
 def test_aliases_that_multiply_are_stopped():
     with pytest.raises(CannotExpand, match="more than"):
-        Shorthand({f"a{n}": f"/a{n + 1} {{*}}{{*}}" for n in range(99)}).expand("/a0 x")
+        AliasExpander({f"a{n}": f"/a{n + 1} {{*}}{{*}}" for n in range(99)}).expand("/a0 x")
 
 
 @pytest.mark.parametrize(

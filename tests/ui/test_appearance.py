@@ -3,7 +3,7 @@ import re
 import pytest
 
 from agentwire_tui.config.looks import Remap
-from agentwire_tui.configfile.problem import Place
+from agentwire_tui.configfile.problem import Location
 from agentwire_tui.ui import keymap, remapping
 from tests.support.dashboard import Dashboard
 from tests.support.waiting import wait_for
@@ -19,7 +19,7 @@ def usual_keys():
 
 def resolve(**remaps):
     problems, names = [], {action: name for name, action in reversed(remapping.names().items())}
-    given = [Remap(name.replace("__", "."), tuple(keys), Place("c", 1)) for name, keys in remaps.items()]
+    given = [Remap(name.replace("__", "."), tuple(keys), Location("c", 1)) for name, keys in remaps.items()]
     found = remapping.resolve(given, problems)
     return {names[action]: keys for action, keys in found.items()}, [problem.cause for problem in problems]
 

@@ -7,17 +7,17 @@ from typing import NamedTuple
 from agentwire_tui.agents.dialog import CUT_NOTE, Dialog
 from agentwire_tui.agents.output import OutputLine
 from agentwire_tui.agents.pattern import Match, Pattern, group
-from agentwire_tui.agents.profile import BlockShape, Profile
+from agentwire_tui.agents.profile import BlockSpec, Profile
 from agentwire_tui.agents.reading import Reading
 from agentwire_tui.text.screen import Screen
 
 # For a profile with no shapes, all output is prose.
-_ANY_PROSE = BlockShape("text", line=Pattern(r"^ *(?P<text>.*)"))
+_ANY_PROSE = BlockSpec("text", line=Pattern(r"^ *(?P<text>.*)"))
 _STATUS_ROWS = 6
 
 
 class Head(NamedTuple):
-    shape: BlockShape
+    shape: BlockSpec
     tool: str = ""
     path: str = ""
 
@@ -65,7 +65,7 @@ def prose_head(profile: Profile, first: OutputLine) -> Head | None:
     return Head(shape) if shape and found and group(found, "text") == first.text else None
 
 
-def read_pieces(shape: BlockShape, lines: Sequence[OutputLine], block: Block) -> list[Piece]:
+def read_pieces(shape: BlockSpec, lines: Sequence[OutputLine], block: Block) -> list[Piece]:
     pieces: list[Piece] = []
     for index in block.lines:
         drawn = lines[index].lead + lines[index].text
@@ -92,7 +92,7 @@ def read_call(profile: Profile, dialog: Dialog) -> tuple[Head, str] | None:
             pieces = filter(None, (_piece(shape, 0, line) for line in shown[found.end() :].splitlines()))
             text = group(found, "text") + "".join(piece.joint + piece.text for piece in pieces)
             return _head(shape, found), text.strip("\n")
-    return Head(BlockShape("tool"), (dialog.header or "").lower()), CUT_NOTE.sub("", detail)
+    return Head(BlockSpec("tool"), (dialog.header or "").lower()), CUT_NOTE.sub("", detail)
 
 
 def status_thought(screen: Screen, reading: Reading) -> str:
@@ -104,7 +104,7 @@ def status_thought(screen: Screen, reading: Reading) -> str:
 
 
 @lru_cache(maxsize=32)
-def _opener(shapes: tuple[BlockShape, ...]) -> Callable[[str], Head | None]:
+def _opener(shapes: tuple[BlockSpec, ...]) -> Callable[[str], Head | None]:
     """Most lines of a capture were in the one before, so the answers are kept."""
 
     @lru_cache(maxsize=2048)
@@ -115,7 +115,7 @@ def _opener(shapes: tuple[BlockShape, ...]) -> Callable[[str], Head | None]:
     return opening
 
 
-def _piece(shape: BlockShape, index: int, drawn: str, spaced: bool = False) -> Piece | None:
+def _piece(shape: BlockSpec, index: int, drawn: str, spaced: bool = False) -> Piece | None:
     if not (found := shape.line.search(drawn)):
         return None
     if rest := group(found, "rest"):
@@ -123,7 +123,7 @@ def _piece(shape: BlockShape, index: int, drawn: str, spaced: bool = False) -> P
     return Piece(index, "\n\n" if spaced and shape.kind != "tool" else "\n", group(found, "text"))
 
 
-def _head(shape: BlockShape, found: Match) -> Head:
+def _head(shape: BlockSpec, found: Match) -> Head:
     return Head(shape, (shape.tool or group(found, "tool")).lower(), group(found, "path").strip())
 
 

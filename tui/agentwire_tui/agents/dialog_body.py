@@ -9,7 +9,7 @@ from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Command, Dialog, Tab, cut
 from agentwire_tui.agents.menu import Menu
 from agentwire_tui.agents.options import MARGIN, SLACK
 from agentwire_tui.agents.pattern import Match, group
-from agentwire_tui.agents.profile import Menus, Profile, Shape
+from agentwire_tui.agents.profile import DialogSpec, MenuSpec, Profile
 from agentwire_tui.agents.rows import Row, indent, is_border, looks, style_at
 from agentwire_tui.agents.wrapping import continues_line, join
 from agentwire_tui.text.screen import Screen, squeeze
@@ -19,7 +19,7 @@ _COMMAND = "\0"  # stands for the command there, so that none of it is read as t
 
 
 def read_body(
-    profile: Profile, shape: Shape, screen: Screen, rows: Sequence[Row], menu: Menu, is_cut: bool
+    profile: Profile, shape: DialogSpec, screen: Screen, rows: Sequence[Row], menu: Menu, is_cut: bool
 ) -> Dialog | None:
     """The dialog, as yet without options. `is_cut` says that its top row is out of view."""
     dialog = _read_text(profile, shape, screen, rows, menu, is_cut)
@@ -61,7 +61,7 @@ def _without_indents(text: str) -> str:
 
 def _read_text(
     profile: Profile,
-    shape: Shape,
+    shape: DialogSpec,
     screen: Screen,
     rows: Sequence[Row],
     menu: Menu,
@@ -105,7 +105,7 @@ def _is_repeat(title: str, text: str) -> bool:
     return title == text or (title.endswith(GAP) and text.startswith(title[:-1]))
 
 
-def _split_tabs(form: Menus, rows: Sequence[Row], screen: Screen) -> tuple[list[Row], list[Tab]]:
+def _split_tabs(form: MenuSpec, rows: Sequence[Row], screen: Screen) -> tuple[list[Row], list[Tab]]:
     """The rows after the tab bar, and its tabs, of which the last is the review."""
     first = next((position for position, row in enumerate(rows[:4]) if form.tab_row.search(row.text)), None)
     if first is None:

@@ -7,7 +7,7 @@ from agentwire_tui.agents.dialog import Dialog, Option, cut_note, identify
 from agentwire_tui.agents.dialog_body import body_text, read_body
 from agentwire_tui.agents.menu import Menu, parse_menu
 from agentwire_tui.agents.options import read_options
-from agentwire_tui.agents.profile import Menus, Profile, Shape
+from agentwire_tui.agents.profile import DialogSpec, MenuSpec, Profile
 from agentwire_tui.agents.rows import Row, indent, last_filled, unframe
 from agentwire_tui.agents.sighting import Sighting
 from agentwire_tui.text.screen import Screen
@@ -60,7 +60,7 @@ def _may_end_dialog(profile: Profile, tail: Sequence[str]) -> bool:
     )
 
 
-def _rows(form: Menus, screen: Screen, floor: int, stop: int) -> list[Row]:
+def _rows(form: MenuSpec, screen: Screen, floor: int, stop: int) -> list[Row]:
     start = floor
     if form.bottom:  # only what is inside the box
         start = stop = stop - 1
@@ -73,7 +73,7 @@ def _rows(form: Menus, screen: Screen, floor: int, stop: int) -> list[Row]:
     return rows
 
 
-def _frame(form: Menus, screen: Screen, rows: Sequence[Row], is_held: bool) -> _Frame | None:
+def _frame(form: MenuSpec, screen: Screen, rows: Sequence[Row], is_held: bool) -> _Frame | None:
     menu = parse_menu(form, rows)
     if menu is None or not rows:
         return None
@@ -94,7 +94,7 @@ def _fills_screen(screen: Screen) -> bool:
     return last_filled(screen.rows) >= len(screen.rows) - _SPARE_ROWS
 
 
-def _has_form(shape: Shape, frame: _Frame) -> bool:
+def _has_form(shape: DialogSpec, frame: _Frame) -> bool:
     menu = frame.menu
     if bool(shape.button) == bool(menu.entries):
         return False
@@ -106,7 +106,7 @@ def _has_form(shape: Shape, frame: _Frame) -> bool:
     return not shape.footer or bool(shape.footer.search(menu.footer))
 
 
-def _fit(profile: Profile, shape: Shape, screen: Screen, frame: _Frame) -> Sighting | None:
+def _fit(profile: Profile, shape: DialogSpec, screen: Screen, frame: _Frame) -> Sighting | None:
     if not _has_form(shape, frame):
         return None
     menu = frame.menu
@@ -129,7 +129,7 @@ def _fit(profile: Profile, shape: Shape, screen: Screen, frame: _Frame) -> Sight
     return _with_options(profile, shape, screen, menu, dialog, first if start is None else start)
 
 
-def _context(profile: Profile, shape: Shape, screen: Screen, above: Sequence[Row]) -> str:
+def _context(profile: Profile, shape: DialogSpec, screen: Screen, above: Sequence[Row]) -> str:
     """A block of the transcript, for an agent that shows its diff or plan there and not in the dialog."""
     stop = len(above)
     for position, row in reversed(list(enumerate(above))):
@@ -151,7 +151,7 @@ def _is_part_of_plan(profile: Profile, row: Row) -> bool:
 
 
 def _with_options(
-    profile: Profile, shape: Shape, screen: Screen, menu: Menu, dialog: Dialog, start: int
+    profile: Profile, shape: DialogSpec, screen: Screen, menu: Menu, dialog: Dialog, start: int
 ) -> Sighting:
     rows = range(start, start)
     if shape.button:

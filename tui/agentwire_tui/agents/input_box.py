@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agentwire_tui.agents.profile import InputBox
+from agentwire_tui.agents.profile import InputBoxSpec
 from agentwire_tui.agents.rows import indent, last_filled, style_at
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.text.styles import split_spans
@@ -16,7 +16,7 @@ class Box:
     row: int  # the index of the row with its prompt
 
 
-def find_box(form: InputBox, screen: Screen) -> Box | None:
+def find_box(form: InputBoxSpec, screen: Screen) -> Box | None:
     """The box is the lowest thing on a live screen but for its footer."""
     rows = screen.rows
     last = last_filled(rows)
@@ -33,7 +33,7 @@ def find_box(form: InputBox, screen: Screen) -> Box | None:
 
 
 def _between_rules(
-    form: InputBox, screen: Screen, first: int, column: int, last: int
+    form: InputBoxSpec, screen: Screen, first: int, column: int, last: int
 ) -> tuple[int, int] | None:
     """The box's opening and closing rows."""
     rows = screen.rows
@@ -71,7 +71,7 @@ def _on_a_shade(screen: Screen, first: int, last: int) -> tuple[int, int] | None
     return (first - 1, footer - 1) if footer and is_box else None
 
 
-def _box_at(form: InputBox, screen: Screen, first: int, column: int, last: int) -> Box | None:
+def _box_at(form: InputBoxSpec, screen: Screen, first: int, column: int, last: int) -> Box | None:
     rows = screen.rows
     edges = _between_rules(form, screen, first, column, last)
     if edges is None and form.shaded:

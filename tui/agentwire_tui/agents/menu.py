@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from agentwire_tui.agents.pattern import group
-from agentwire_tui.agents.profile import Menus
+from agentwire_tui.agents.profile import MenuSpec
 from agentwire_tui.agents.rows import Row, indent, is_border
 from agentwire_tui.agents.wrapping import is_full
 
@@ -38,7 +38,7 @@ class Menu:
     more_below: bool = False
 
 
-def parse_menu(form: Menus, rows: Sequence[Row]) -> Menu | None:
+def parse_menu(form: MenuSpec, rows: Sequence[Row]) -> Menu | None:
     """`rows` end where the dialog ends. None if something foreign is among its choices."""
     stop = _footer_start(form, rows)
     menu = Menu(start=stop, footer=" ".join(row.text.strip() for row in rows[stop:]))
@@ -71,12 +71,12 @@ def parse_menu(form: Menus, rows: Sequence[Row]) -> Menu | None:
     return menu
 
 
-def _hidden_options(form: Menus, marks: Sequence[str]) -> int:
+def _hidden_options(form: MenuSpec, marks: Sequence[str]) -> int:
     counts = (group(match, "count") for match in map(form.hidden_options.search, marks) if match)
     return sum(int(count) for count in counts if count.isdecimal())
 
 
-def _footer_start(form: Menus, rows: Sequence[Row]) -> int:
+def _footer_start(form: MenuSpec, rows: Sequence[Row]) -> int:
     start = len(rows)
     for position in range(len(rows) - 1, max(len(rows) - 1 - _FOOTER_ROWS, -1), -1):
         text = rows[position].text
@@ -92,7 +92,7 @@ def _footer_start(form: Menus, rows: Sequence[Row]) -> int:
     return start
 
 
-def _find_heads(form: Menus, rows: Sequence[Row]) -> dict[int, Entry]:
+def _find_heads(form: MenuSpec, rows: Sequence[Row]) -> dict[int, Entry]:
     """The first row of each choice: numbers in one column that count down, going up."""
     column = _number_column(form, rows)
     heads: dict[int, Entry] = {}
@@ -121,7 +121,7 @@ def _precedes(match: re.Match[str], below: Entry | None) -> bool:
     return int(match["number"]) == below.number - 1 and bool(match["tick"] or not below.tick)
 
 
-def _number_column(form: Menus, rows: Sequence[Row]) -> int:
+def _number_column(form: MenuSpec, rows: Sequence[Row]) -> int:
     """Descriptions may hold numbered lists too, but further right."""
     columns: list[int] = []
     for row in reversed(rows):
@@ -134,5 +134,5 @@ def _number_column(form: Menus, rows: Sequence[Row]) -> int:
     return min(columns, default=0)
 
 
-def _has_cursor(form: Menus, row: Row) -> bool:
+def _has_cursor(form: MenuSpec, row: Row) -> bool:
     return row.text.lstrip(" ").startswith(form.cursor)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from agentwire_tui.agents.dialog import Option
 from agentwire_tui.agents.menu import Entry, Menu
-from agentwire_tui.agents.profile import Profile, Shape
+from agentwire_tui.agents.profile import DialogSpec, Profile
 from agentwire_tui.agents.rows import Row, indent, style_at
 from agentwire_tui.agents.wrapping import is_full, join
 from agentwire_tui.text.screen import Screen
@@ -15,7 +15,7 @@ MARGIN = 2
 
 
 def read_options(
-    profile: Profile, shape: Shape, menu: Menu, screen: Screen
+    profile: Profile, shape: DialogSpec, menu: Menu, screen: Screen
 ) -> tuple[tuple[Option, ...], str, int | None]:
     """The options in view, the text typed into one of them, and their total if the list's end shows."""
     options = [_option(profile, shape, entry, screen) for entry in menu.entries]
@@ -33,7 +33,7 @@ def read_options(
     return tuple(options), typed, options[-1].number if at_end else None
 
 
-def _option(profile: Profile, shape: Shape, entry: Entry, screen: Screen) -> Option:
+def _option(profile: Profile, shape: DialogSpec, entry: Entry, screen: Screen) -> Option:
     free_text = bool(shape.free_text.search(entry.rows[0].text.strip()))
     size = 1 if free_text else _label_size(entry.rows, screen) if shape.descriptions else len(entry.rows)
     label, description = (
@@ -58,7 +58,7 @@ def _label_size(rows: list[Row], screen: Screen) -> int:
     return size
 
 
-def _shows_end(shape: Shape, menu: Menu, last: Option) -> bool:
+def _shows_end(shape: DialogSpec, menu: Menu, last: Option) -> bool:
     if shape.last_option:
         return bool(shape.last_option.search(last.label))
     if last.free_text or (menu.submit and not shape.free_text_last):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from agentwire_tui.agents.profile import Transcript
+from agentwire_tui.agents.profile import TranscriptSpec
 from agentwire_tui.agents.reading import Reading
 from agentwire_tui.agents.rows import Row, indent, is_border, last_filled, style_at, unframe
 from agentwire_tui.agents.wrapping import continues_line, join
@@ -96,7 +96,7 @@ def _without_prompt(text: str, command: str) -> str:
     return first.rjust(len(text)) if first and text.endswith(first) else text
 
 
-def _without_marker(form: Transcript, text: str, role: Role) -> str:
+def _without_marker(form: TranscriptSpec, text: str, role: Role) -> str:
     text = _without_gutter(text)
     if role == "dialog":
         return _CURSOR.sub(lambda cursor: " " * len(cursor[0]), text).rstrip(" ")
@@ -108,7 +108,7 @@ def _without_marker(form: Transcript, text: str, role: Role) -> str:
 class _Speakers:
     """Says whose each row is, given the rows in order. None is chrome."""
 
-    def __init__(self, form: Transcript, screen: Screen) -> None:
+    def __init__(self, form: TranscriptSpec, screen: Screen) -> None:
         self._form, self._screen = form, screen
         self._within: Literal["start", "message", "block", "section", "chrome", "output"] = "start"
         self._shade = ""

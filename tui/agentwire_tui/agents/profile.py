@@ -18,7 +18,7 @@ _ANY_COMMAND = Pattern(r"(?i)\A.*\n?.*\b(command|shell|bash|run|execut)")
 
 
 @dataclass(frozen=True)
-class Hints:
+class HintsSpec:
     command: Pattern = NOTHING
     title: Pattern = NOTHING
     banner: Pattern = NOTHING
@@ -27,7 +27,7 @@ class Hints:
 
 
 @dataclass(frozen=True)
-class InputBox:
+class InputBoxSpec:
     prompt: Pattern
     opening: Pattern
     closing: Pattern
@@ -40,7 +40,7 @@ class InputBox:
 
 
 @dataclass(frozen=True)
-class Working:
+class WorkingSpec:
     line: Pattern = NOTHING
     footer: Pattern = NOTHING
     title: Pattern = NOTHING
@@ -51,7 +51,7 @@ class Working:
 
 
 @dataclass(frozen=True)
-class Transcript:
+class TranscriptSpec:
     bullet: Pattern = NOTHING
     logo: Pattern = NOTHING
     chrome: Pattern = NOTHING
@@ -68,7 +68,7 @@ class Transcript:
 
 
 @dataclass(frozen=True)
-class BlockShape:
+class BlockSpec:
     """How one kind of the model's output, or something else among it, is drawn."""
 
     kind: Literal["text", "thinking", "tool", "other"]
@@ -80,7 +80,7 @@ class BlockShape:
 
 
 @dataclass(frozen=True)
-class Menus:
+class MenuSpec:
     top: Pattern = NOTHING
     bottom: Pattern = NOTHING
     cursor: str = "❯"
@@ -101,7 +101,7 @@ class Menus:
 
 
 @dataclass(frozen=True)
-class Shape:
+class DialogSpec:
     kind: Kind
     body: Pattern
     footer: Pattern = NOTHING
@@ -134,7 +134,7 @@ class CommandLayout:
 
 
 @dataclass(frozen=True)
-class Commands:
+class CommandSpec:
     sign: Pattern = _ANY_COMMAND
     layouts: tuple[CommandLayout, ...] = ()
     unsure: Pattern = NOTHING
@@ -143,7 +143,7 @@ class Commands:
 
 
 @dataclass(frozen=True)
-class Held:
+class HeldDialogSpec:
     """A dialog shown above the input box, which keeps the keys while it holds a draft."""
 
     notice: Pattern = NOTHING
@@ -152,7 +152,7 @@ class Held:
 
 
 @dataclass(frozen=True)
-class Unopened:
+class UnopenedQuestionSpec:
     """A question that is printed in the transcript and has to be opened."""
 
     notice: Pattern = NOTHING
@@ -165,7 +165,7 @@ class Unopened:
 
 
 @dataclass(frozen=True)
-class Sending:
+class SendingSpec:
     """What it takes to submit a message."""
 
     queue_key: Key = _ENTER
@@ -178,7 +178,7 @@ class Sending:
 
 
 @dataclass(frozen=True)
-class Vim:
+class VimSpec:
     """An insert mode that takes the first press of the interrupt key for itself."""
 
     inserting: Pattern = NOTHING
@@ -188,19 +188,19 @@ class Vim:
 @dataclass(frozen=True)
 class Profile:
     agent: str
-    input_box: InputBox
+    input_box: InputBoxSpec
     interrupt_key: Key = _ESCAPE
-    hints: Hints = Hints()
-    working: Working = Working()
-    transcript: Transcript = Transcript()
-    blocks: tuple[BlockShape, ...] = ()
-    menus: Menus = Menus()
-    dialogs: tuple[Shape, ...] = ()
-    commands: Commands = Commands()
-    held: Held = Held()
-    unopened: Unopened = Unopened()
-    sending: Sending = Sending()
-    vim: Vim = Vim()
+    hints: HintsSpec = HintsSpec()
+    working: WorkingSpec = WorkingSpec()
+    transcript: TranscriptSpec = TranscriptSpec()
+    blocks: tuple[BlockSpec, ...] = ()
+    menus: MenuSpec = MenuSpec()
+    dialogs: tuple[DialogSpec, ...] = ()
+    commands: CommandSpec = CommandSpec()
+    held: HeldDialogSpec = HeldDialogSpec()
+    unopened: UnopenedQuestionSpec = UnopenedQuestionSpec()
+    sending: SendingSpec = SendingSpec()
+    vim: VimSpec = VimSpec()
     _patterns: tuple[Pattern, ...] = ()
 
     def timed_out(self) -> list[str]:

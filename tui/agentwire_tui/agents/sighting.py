@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.agents.profile import Shape
+from agentwire_tui.agents.profile import DialogSpec
 
 # `held`: a draft has the keys. `unopened`: a key must open it first.
 Access = Literal["open", "held", "unopened"]
@@ -14,7 +14,7 @@ Access = Literal["open", "held", "unopened"]
 class Sighting:
     dialog: Dialog  # with only the options that are in view
     rows: range = range(0)
-    shape: Shape | None = None
+    shape: DialogSpec | None = None
     access: Access = "open"
     cursor: int | None = None  # an option's number, or SUBMIT
     typed: str = ""  # in the free-text row

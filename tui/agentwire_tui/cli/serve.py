@@ -18,7 +18,7 @@ from agentwire_tui.engine.engine import Engine
 from agentwire_tui.engine.panes.heartbeat import Heartbeat
 from agentwire_tui.features.automation.feature import Automation
 from agentwire_tui.features.chat.feature import Chat
-from agentwire_tui.features.editor.feature import Editing
+from agentwire_tui.features.editor.feature import TriggerEditor
 from agentwire_tui.features.lab.feature import Lab
 from agentwire_tui.features.portal.feature import Portal
 from agentwire_tui.features.rules.plans import Plans
@@ -51,7 +51,7 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     context = engine.context
     temporary = context.TEMPORARY_features
     lab = Lab(context)
-    editor = Editing(context)
+    editor = TriggerEditor(context)
     automation = temporary.automation = Automation(context)
     portal = Portal(context)
     stream_rules = temporary.stream_rules = StreamRulesFeature(context)

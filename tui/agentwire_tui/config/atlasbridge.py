@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 
 from agentwire_tui.base.paths import xdg_folder
-from agentwire_tui.configfile.problem import BadValue, Place, Problem
+from agentwire_tui.configfile.problem import BadValue, Location, Problem
 from agentwire_tui.configfile.toml_tree import read_toml
-from agentwire_tui.configfile.tree import Entry, Node, Reader
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, SchemaReader
 
-Sections = dict[str, dict[str, Entry]]
+Sections = dict[str, dict[str, ConfigEntry]]
 
 BOT_KEYS = {"telegram": ("bot_token", "allowed_users"), "slack": ("bot_token", "app_token", "allowed_users")}
 STREAMING_KEYS = (
@@ -27,12 +27,12 @@ def usual_path() -> Path:
     return xdg_folder("XDG_CONFIG_HOME", ".config") / "atlasbridge/config.toml"
 
 
-def chosen_path(switch: Node) -> Path | None:
+def chosen_path(switch: ConfigNode) -> Path | None:
     """`tui.atlasbridge` is a flag or a path."""
     try:
         return usual_path() if switch.flag() else None
     except BadValue:
-        folder = Path() if switch.place.line is None else Path(switch.place.file).parent
+        folder = Path() if switch.location.line is None else Path(switch.location.file).parent
         return (folder / _expanded(switch.text())).absolute()
 
 
@@ -40,21 +40,23 @@ def read_sections(path: Path, problems: list[Problem]) -> Sections:
     from_environment = {name: _overrides(name, keys) for name, keys in BOT_KEYS.items()}
     root = read_toml(path, not any(from_environment.values()), problems)
     known = {**BOT_KEYS, "streaming": STREAMING_KEYS}
-    tables = Reader(problems).keys(Entry("the file", root.place, root), tuple(known), shared=True)
+    tables = SchemaReader(problems).keys(
+        ConfigEntry("the file", root.location, root), tuple(known), shared=True
+    )
     return {
-        name: Reader(problems, name).keys(tables.get(name), keys, shared=name != "streaming")
+        name: SchemaReader(problems, name).keys(tables.get(name), keys, shared=name != "streaming")
         | from_environment.get(name, {})
         for name, keys in known.items()
     }
 
 
-def _overrides(section: str, keys: tuple[str, ...]) -> dict[str, Entry]:
+def _overrides(section: str, keys: tuple[str, ...]) -> dict[str, ConfigEntry]:
     found = {}
     for prefix in _PREFIXES:
         for key in keys:
             name = f"{prefix}_{section}_{key}".upper()
             if value := os.environ.get(name):
-                found[key] = Entry(key, Place(f"${name}"), Node(Place(f"${name}"), value))
+                found[key] = ConfigEntry(key, Location(f"${name}"), ConfigNode(Location(f"${name}"), value))
     return found
 
 

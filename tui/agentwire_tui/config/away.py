@@ -7,7 +7,7 @@ from typing import Any
 
 from agentwire_tui.config.harold import read_harold
 from agentwire_tui.configfile.problem import BadValue, Problem
-from agentwire_tui.configfile.tree import Entry, Node, Reader, Readers
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, Readers, SchemaReader
 
 KEYS: tuple[str, ...] = ("harold", "away", "imessage")  # under `tui:`
 
@@ -41,13 +41,13 @@ class AwaySettings:
     imessage: IMessageSettings | None = None
 
 
-def read(given: dict[str, Entry], problems: list[Problem]) -> AwaySettings:
-    top = Reader(problems, "tui")
-    values = _values(top, given, {"harold": Node.flag})
+def read(given: dict[str, ConfigEntry], problems: list[Problem]) -> AwaySettings:
+    top = SchemaReader(problems, "tui")
+    values = _values(top, given, {"harold": ConfigNode.flag})
     imessage: Values = {}
     if values.get("harold"):
         root = read_harold(os.environ, problems)
-        values |= {"announce": True} | _from_harold(root, Reader(problems))
+        values |= {"announce": True} | _from_harold(root, SchemaReader(problems))
         imessage = {key: values.pop(key) for key in ("recipient", "handle_ids", "chat_db") if key in values}
     values |= _section(given.get("away"), _AWAY, "announce", problems)
     imessage |= _section(given.get("imessage"), _IMESSAGE, "enabled", problems)
@@ -55,21 +55,23 @@ def read(given: dict[str, Entry], problems: list[Problem]) -> AwaySettings:
         if imessage.get("recipient"):
             values["imessage"] = IMessageSettings(**imessage)
         elif "imessage" in given and not given["imessage"].node.empty:
-            top.note(given["imessage"].place, "imessage needs a recipient: a phone number or an address")
+            top.note(given["imessage"].location, "imessage needs a recipient: a phone number or an address")
     return AwaySettings(**values)
 
 
-def _section(entry: Entry | None, keys: Readers, switch: str, problems: list[Problem]) -> Values:
+def _section(entry: ConfigEntry | None, keys: Readers, switch: str, problems: list[Problem]) -> Values:
     """A plain true or false in place of the map sets its `switch`."""
     if entry and entry.node.scalar is not None:
-        return _values(Reader(problems, "tui"), {switch: entry}, keys)
-    reader = Reader(problems, f"tui.{entry.key}" if entry else "")
+        return _values(SchemaReader(problems, "tui"), {switch: entry}, keys)
+    reader = SchemaReader(problems, f"tui.{entry.key}" if entry else "")
     return _values(reader, reader.keys(entry, tuple(keys)), keys)
 
 
-def _from_harold(root: Node, reader: Reader) -> Values:
+def _from_harold(root: ConfigNode, reader: SchemaReader) -> Values:
     values: Values = {}
-    for name, table in reader.keys(Entry("the file", root.place, root), tuple(_HAROLD), shared=True).items():
+    for name, table in reader.keys(
+        ConfigEntry("the file", root.location, root), tuple(_HAROLD), shared=True
+    ).items():
         found = reader.keys(table, tuple(_HAROLD[name]), shared=True)
         given = {key: entry._replace(key=f"{name}.{key}") for key, entry in found.items()}
         values |= _values(reader, given, _HAROLD[name])
@@ -83,52 +85,52 @@ def _from_harold(root: Node, reader: Reader) -> Values:
     return values
 
 
-def _values(reader: Reader, given: dict[str, Entry], readers: Readers) -> Values:
+def _values(reader: SchemaReader, given: dict[str, ConfigEntry], readers: Readers) -> Values:
     """Harold's stock file leaves keys blank."""
     values = reader.values({key: entry for key, entry in given.items() if not entry.node.empty}, readers)
     return {key: value for key, value in values.items() if value is not None}
 
 
-def _text(node: Node) -> str:
+def _text(node: ConfigNode) -> str:
     if "\0" in node.text():
-        raise BadValue(node.place, "holds a NUL character")
+        raise BadValue(node.location, "holds a NUL character")
     return node.text()
 
 
-def _word(node: Node) -> str | None:
+def _word(node: ConfigNode) -> str | None:
     return _text(node).strip() or None
 
 
-def _path(node: Node) -> Path | None:
+def _path(node: ConfigNode) -> Path | None:
     try:
         return Path(text).expanduser() if (text := _word(node)) else None
     except RuntimeError:
-        raise BadValue(node.place, "names the home folder of an unknown user") from None
+        raise BadValue(node.location, "names the home folder of an unknown user") from None
 
 
-def _handles(node: Node) -> tuple[int, ...]:
+def _handles(node: ConfigNode) -> tuple[int, ...]:
     """A variable holds them as `36,37`. Harold's stock file has 0 for none."""
     words = [word for text in node.texts() for word in text.strip("[]").replace(",", " ").split()]
-    return tuple(filter(None, (Node(node.place, word).whole(0, 2**53) for word in words)))
+    return tuple(filter(None, (ConfigNode(node.location, word).whole(0, 2**53) for word in words)))
 
 
-_SKIPS: Readers = {"skip_if_session_active": Node.flag, "skip_if_pane_active": Node.flag}
+_SKIPS: Readers = {"skip_if_session_active": ConfigNode.flag, "skip_if_pane_active": ConfigNode.flag}
 _AWAY: Readers = {
     **_SKIPS,
-    "announce": Node.flag,
+    "announce": ConfigNode.flag,
     "idle_minutes": lambda node: node.number(0, 10_000),
-    "summary_command": Node.command,
+    "summary_command": ConfigNode.command,
     "reply_prefix": _text,
-    "sticky_replies": Node.flag,
+    "sticky_replies": ConfigNode.flag,
 }
 _ADDRESS: Readers = {"recipient": _word, "handle_ids": _handles}
-_IMESSAGE: Readers = {**_ADDRESS, "enabled": Node.flag, "chat_db": _path}
+_IMESSAGE: Readers = {**_ADDRESS, "enabled": ConfigNode.flag, "chat_db": _path}
 _HAROLD: dict[str, Readers] = {
     "grpc": {"host": _word, "port": lambda node: node.whole(1, 65535)},
     "imessage": {**_ADDRESS, "handle_id": _handles},
     "chat_db": {"path": _path},
     "ai": {"cli_path": _path, "local_model": _word, "local_model_dir": _path},
-    "tts": {"command": _word, "args": Node.words, "voice": _word},
+    "tts": {"command": _word, "args": ConfigNode.words, "voice": _word},
     "notify": _SKIPS,
 }
 _HAROLDS_NAMES = {"path": "chat_db", "cli_path": "ai_cli"}

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from agentwire_tui.config.atlasbridge import BOT_KEYS, Sections, chosen_path, read_sections
-from agentwire_tui.configfile.problem import BadValue, Place, Problem, quoted
-from agentwire_tui.configfile.tree import Entry, Node, Reader, Readers
+from agentwire_tui.configfile.problem import BadValue, Location, Problem, quoted
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, Readers, SchemaReader
 from agentwire_tui.text.redact import redact
 
 KEYS: tuple[str, ...] = ("atlasbridge", "telegram", "slack", "chat", "streaming")  # under `tui:`
@@ -59,25 +59,25 @@ class ChatSettings:
     atlasbridge: Path | None = None
 
 
-def _when(node: Node) -> str:
+def _when(node: ConfigNode) -> str:
     if node.word() in ("away", "always", "never"):
         return node.word()
     try:
         return "always" if node.flag() else "never"
     except BadValue:
-        raise BadValue(node.place, f"must be away, always or never, not {quoted(node.text())}") from None
+        raise BadValue(node.location, f"must be away, always or never, not {quoted(node.text())}") from None
 
 
-def _words(node: Node) -> tuple[str, ...]:
+def _words(node: ConfigNode) -> tuple[str, ...]:
     """A list, or text with commas."""
     words = (word.strip() for text in node.texts() for word in text.split(","))
     return tuple(dict.fromkeys(word for word in words if word))
 
 
-def _url(node: Node) -> str:
+def _url(node: ConfigNode) -> str:
     url = node.text().strip().rstrip("/")
     if not re.fullmatch(r"https?://[^\s/?#]+(/[^\s?#]*)?", url, re.IGNORECASE):
-        raise BadValue(node.place, "must be a URL that starts with https:// or http://")
+        raise BadValue(node.location, "must be a URL that starts with https:// or http://")
     return url
 
 
@@ -89,12 +89,12 @@ _STREAMING: Readers = {
     "max_output_chars": lambda node: node.whole(1, 100_000),
     "max_messages_per_minute": lambda node: node.whole(1, 60),
     "min_meaningful_chars": lambda node: node.whole(0, 100_000),
-    "edit_last_message": Node.flag,
-    "redact_secrets": Node.flag,
+    "edit_last_message": ConfigNode.flag,
+    "redact_secrets": ConfigNode.flag,
 }
 
 
-def read(given: dict[str, Entry], problems: list[Problem]) -> ChatSettings:
+def read(given: dict[str, ConfigEntry], problems: list[Problem]) -> ChatSettings:
     found: list[Problem] = []
     settings = _read(given, found)
     # A token under the wrong key would be quoted.
@@ -102,16 +102,16 @@ def read(given: dict[str, Entry], problems: list[Problem]) -> ChatSettings:
     return settings
 
 
-def _read(given: dict[str, Entry], problems: list[Problem]) -> ChatSettings:
+def _read(given: dict[str, ConfigEntry], problems: list[Problem]) -> ChatSettings:
     path = None
     if (switch := given.get("atlasbridge")) and not switch.node.empty:
-        path = Reader(problems, "tui").values({"path": switch}, {"path": chosen_path}).get("path")
+        path = SchemaReader(problems, "tui").values({"path": switch}, {"path": chosen_path}).get("path")
     known = len(problems)
     theirs: Sections = read_sections(path, problems) if path else {}
     if path and len(problems) == known and not any(theirs[name] or name in given for name in BOT_KEYS):
-        problems.append(Problem(Place(str(path)), "has neither a [telegram] nor a [slack] section"))
+        problems.append(Problem(Location(str(path)), "has neither a [telegram] nor a [slack] section"))
     bots = [_bot(name, given.get(name), theirs.get(name, {}), problems) for name in BOT_KEYS]
-    chat, streaming = Reader(problems, "chat"), Reader(problems, "streaming")
+    chat, streaming = SchemaReader(problems, "chat"), SchemaReader(problems, "streaming")
     streaming_keys = theirs.get("streaming", {}) | streaming.keys(given.get("streaming"), tuple(_STREAMING))
     return ChatSettings(
         bots=tuple(bot for bot in bots if bot),
@@ -122,12 +122,12 @@ def _read(given: dict[str, Entry], problems: list[Problem]) -> ChatSettings:
 
 
 def _bot(
-    name: str, ours: Entry | None, keys: dict[str, Entry], problems: list[Problem]
+    name: str, ours: ConfigEntry | None, keys: dict[str, ConfigEntry], problems: list[Problem]
 ) -> BotSettings | None:
-    reader = Reader(problems, name)
+    reader = SchemaReader(problems, name)
     tokens = [key for key in BOT_KEYS[name] if key.endswith("_token")]
     readers: Readers = {
-        "enabled": Node.flag,
+        "enabled": ConfigNode.flag,
         "api_url": _url,
         "allowed_users": lambda node: _users(name, node),
         **{key: _token_reader(name, key) for key in tokens},
@@ -140,33 +140,33 @@ def _bot(
     values = reader.values(keys, readers)
     if "enabled" in keys and not values.pop("enabled", False):
         return None
-    place = (ours or next(iter(keys.values()))).place
+    location = (ours or next(iter(keys.values()))).location
     for key in tokens:
         if key not in keys:
-            reader.note(place, f"{key} is missing, so the channel is off")
+            reader.note(location, f"{key} is missing, so the channel is off")
     # With a mistyped `api_url` or `enabled`, nothing may go to the service.
     if len(problems) > known:
         return None
     if not values.get("allowed_users"):
         advice = f"`agentwire-tui doctor --channel {name}` tells you your id"
-        reader.note(place, f"allowed_users is empty, so nobody gets messages; {advice}")
+        reader.note(location, f"allowed_users is empty, so nobody gets messages; {advice}")
     return BotSettings(name, **{"api_url": _API_URLS[name], **values})
 
 
-def _token_reader(name: str, key: str) -> Callable[[Node], str]:
+def _token_reader(name: str, key: str) -> Callable[[ConfigNode], str]:
     shape, in_words = TOKEN_SHAPES[name, key]
 
-    def read_token(node: Node) -> str:
+    def read_token(node: ConfigNode) -> str:
         if not re.fullmatch(f"{shape}|{KEYRING}", token := node.text().strip()):
-            raise BadValue(node.place, f"must be {in_words}, or keyring:SERVICE:KEY; the channel is off")
+            raise BadValue(node.location, f"must be {in_words}, or keyring:SERVICE:KEY; the channel is off")
         return token
 
     return read_token
 
 
-def _users(name: str, node: Node) -> tuple[str, ...]:
+def _users(name: str, node: ConfigNode) -> tuple[str, ...]:
     shape, in_words = _USER_SHAPES[name]
     for user in _words(node):
         if not re.fullmatch(shape, user.upper()):
-            raise BadValue(node.place, f"holds {quoted(user)}; a user is {in_words}")
+            raise BadValue(node.location, f"holds {quoted(user)}; a user is {in_words}")
     return tuple(dict.fromkeys(user.upper() for user in _words(node)))

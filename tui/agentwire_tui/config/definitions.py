@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from agentwire_tui.config.read_trigger import Draft, read_trigger
+from agentwire_tui.config.read_trigger import ParsedTrigger, read_trigger
 from agentwire_tui.configfile.problem import Problem
-from agentwire_tui.configfile.tree import Entry, Reader
+from agentwire_tui.configfile.tree import ConfigEntry, SchemaReader
 
 # How a trigger's problem ends if some of its entry could not be used.
 _LOSSES = (
@@ -18,9 +18,9 @@ KEPT = "; its last good form keeps running"
 
 @dataclass(frozen=True)
 class Definition:
-    entry: Entry  # as it is written now
-    good: Entry | None  # the last time that it had no loss
-    draft: Draft  # what runs
+    entry: ConfigEntry  # as it is written now
+    good: ConfigEntry | None  # the last time that it had no loss
+    draft: ParsedTrigger  # what runs
     problems: tuple[Problem, ...]
 
     @property
@@ -36,7 +36,7 @@ def loss_in(cause: str) -> str | None:
 
 
 def read_definitions(
-    section: Entry | None, bases: dict[str, Draft], last: Definitions, reader: Reader
+    section: ConfigEntry | None, bases: dict[str, ParsedTrigger], last: Definitions, reader: SchemaReader
 ) -> Definitions:
     entries = list(reader.names(section).values())
     if section and section.node.entries is None and not section.node.empty:
@@ -51,14 +51,14 @@ def read_definitions(
     return definitions
 
 
-def _define(entry: Entry, base: Draft | None, good: Entry | None) -> Definition:
+def _define(entry: ConfigEntry, base: ParsedTrigger | None, good: ConfigEntry | None) -> Definition:
     problems: list[Problem] = []
     draft = read_trigger(entry, base, problems)
     if not any(loss_in(problem.cause) for problem in problems):
         return Definition(entry, entry, draft, tuple(dict.fromkeys(problems)))
     if good and (kept := read_trigger(good, base, [])).usable:
         switch = draft.values.get("enabled")
-        if switch and any(switch.place == child.place for child in entry.node.entries or ()):
+        if switch and any(switch.location == child.location for child in entry.node.entries or ()):
             kept = replace(
                 kept, values=kept.values | {"enabled": switch}
             )  # even a broken one can be switched

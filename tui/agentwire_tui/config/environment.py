@@ -3,35 +3,37 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from agentwire_tui.configfile.problem import Place
-from agentwire_tui.configfile.tree import Entry, Node, spelling
+from agentwire_tui.configfile.problem import Location
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, spelling
 
 PREFIX = "AGENTWIRE_"
 _DEEPEST = 8
 
 
-def with_overrides(root: Node, environment: Mapping[str, str]) -> Node:
+def with_overrides(root: ConfigNode, environment: Mapping[str, str]) -> ConfigNode:
     for name, value in sorted(environment.items()):
         path = name.removeprefix(PREFIX).lower().split("__")
         if name.startswith(PREFIX) and 1 < len(path) <= _DEEPEST:
-            root = _with_value(root, path, Node(Place(f"${name}"), value or None, from_variable=True))
+            root = _with_value(
+                root, path, ConfigNode(Location(f"${name}"), value or None, from_variable=True)
+            )
     return root
 
 
-def _with_value(node: Node, path: list[str], value: Node) -> Node:
+def _with_value(node: ConfigNode, path: list[str], value: ConfigNode) -> ConfigNode:
     """A copy, because a YAML alias may share the node with another key."""
     if not path:
         return value
     entries = list(node.entries or ())
     same = [index for index, entry in enumerate(entries) if spelling(entry.key) == path[0]]
     if not same:
-        entries.append(Entry(path[0], value.place, Node(value.place)))
+        entries.append(ConfigEntry(path[0], value.location, ConfigNode(value.location)))
     index = same[-1] if same else -1
     entries[index] = entries[index]._replace(node=_with_value(entries[index].node, path[1:], value))
     return replace(node, scalar=None, items=None, entries=entries, from_variable=False)
 
 
-def variables_in(entry: Entry) -> list[str]:
+def variables_in(entry: ConfigEntry) -> list[str]:
     """Those that set any of an entry."""
-    places = (place.file for place in entry.places() if place.line is None)
-    return list(dict.fromkeys(name for name in places if name.startswith(f"${PREFIX}")))
+    locations = (location.file for location in entry.locations() if location.line is None)
+    return list(dict.fromkeys(name for name in locations if name.startswith(f"${PREFIX}")))

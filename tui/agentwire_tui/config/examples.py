@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agentwire_tui.config.definitions import Definition
 from agentwire_tui.config.load import Config
-from agentwire_tui.configfile.problem import Place, Problem, quoted
+from agentwire_tui.configfile.problem import Location, Problem, quoted
 from agentwire_tui.configfile.tree import spelling
 from agentwire_tui.text.redact import redact_lines
 from agentwire_tui.triggers.matcher import Matcher
@@ -15,8 +15,8 @@ from agentwire_tui.triggers.persistent import PersistentWatch
 def run_examples(config: Config) -> tuple[int, list[Problem]]:
     """How many were run, and those that failed. A room repeats only those that it changes."""
     count, problems, seen = 0, [], set()
-    everywhere = config.written.scopes[None]
-    for room, definitions in config.written.scopes.items():
+    everywhere = config.sources.scopes[None]
+    for room, definitions in config.sources.scopes.items():
         for name, definition in definitions.items():
             if not definition.draft.usable or not (trigger := definition.draft.trigger()).pattern:
                 continue
@@ -26,8 +26,8 @@ def run_examples(config: Config) -> tuple[int, list[Problem]]:
             count += len(trigger.examples.match) + len(trigger.examples.no_match)
             subject = f"trigger {name}" + (f" in room {room}" if room is not None else "")
             for key, index, cause in failures(trigger):
-                place = _place(definition, key, index) or _place(everywhere.get(name), key, index)
-                problems.append(Problem(place or definition.entry.place, f"{subject}: {cause}", name))
+                location = _place(definition, key, index) or _place(everywhere.get(name), key, index)
+                problems.append(Problem(location or definition.entry.location, f"{subject}: {cause}", name))
     return count, problems
 
 
@@ -49,9 +49,9 @@ def failures(trigger: Trigger) -> Iterator[tuple[str, int, str]]:
                 yield key, index, f"must not match {quoted(example)}, but finds {quoted(found[0].text)}"
 
 
-def _place(definition: Definition | None, key: str, index: int) -> Place | None:
+def _place(definition: Definition | None, key: str, index: int) -> Location | None:
     node = definition.entry.node if definition else None
     for step in ("examples", key):
         entries = (node.entries if node else None) or ()
         node = next((entry.node for entry in reversed(entries) if spelling(entry.key) == step), None)
-    return node.as_list()[index].place if node and index < len(node.as_list()) else None
+    return node.as_list()[index].location if node and index < len(node.as_list()) else None

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from agentwire_tui.config.definitions import loss_in
 from agentwire_tui.config.read_trigger import read_trigger
-from agentwire_tui.configfile.problem import BadValue, Place, Problem
-from agentwire_tui.configfile.tree import Entry, Node, spelling
+from agentwire_tui.configfile.problem import BadValue, Location, Problem
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, spelling
 from agentwire_tui.protocol.editing import FieldProblem, Fields
 from agentwire_tui.triggers.builtins import BUILTINS
 from agentwire_tui.triggers.model import Trigger
@@ -42,9 +42,9 @@ def trigger_from_fields(name: str, fields: Fields) -> Checked:
     try:
         entry = entry_of(name, BUILTIN_FIELDS.get(name, {}) | given(fields))
     except BadValue as error:
-        return Checked(None, [FieldProblem(key=error.place.file, message=error.cause, blocking=True)])
+        return Checked(None, [FieldProblem(key=error.location.file, message=error.cause, blocking=True)])
     draft = read_trigger(entry, None, found)
-    problems = [field_problem(problem, problem.place.file or None) for problem in dict.fromkeys(found)]
+    problems = [field_problem(problem, problem.location.file or None) for problem in dict.fromkeys(found)]
     trigger = draft.trigger() if draft.usable else None
     if trigger and builtin:
         if trigger.persistent != builtin.persistent:
@@ -81,24 +81,29 @@ def given(fields: Fields) -> Fields:
     return {spelling(key): value for key, value in fields.items() if value is not None}
 
 
-def entry_of(name: str, fields: Fields) -> Entry:
+def entry_of(name: str, fields: Fields) -> ConfigEntry:
     """Each node's place is its key in `fields`, so that a problem names the key."""
-    entries = [Entry(key, Place(key), node_of(value, Place(key))) for key, value in fields.items()]
-    return Entry(name, Place(""), Node(Place(""), entries=entries))
+    entries = [
+        ConfigEntry(key, Location(key), node_of(value, Location(key))) for key, value in fields.items()
+    ]
+    return ConfigEntry(name, Location(""), ConfigNode(Location(""), entries=entries))
 
 
-def node_of(value: object, place: Place, depth: int = 0) -> Node:
+def node_of(value: object, location: Location, depth: int = 0) -> ConfigNode:
     if depth > _DEEPEST:
-        raise BadValue(place, f"{place.file} is nested too deeply")
+        raise BadValue(location, f"{location.file} is nested too deeply")
     if isinstance(value, dict):
-        entries = [Entry(str(key), place, node_of(child, place, depth + 1)) for key, child in value.items()]
-        return Node(place, entries=entries)
+        entries = [
+            ConfigEntry(str(key), location, node_of(child, location, depth + 1))
+            for key, child in value.items()
+        ]
+        return ConfigNode(location, entries=entries)
     if isinstance(value, list | tuple):
-        return Node(place, items=[node_of(item, place, depth + 1) for item in value])
-    return Node(place, value if value is None or isinstance(value, str) else json.dumps(value))
+        return ConfigNode(location, items=[node_of(item, location, depth + 1) for item in value])
+    return ConfigNode(location, value if value is None or isinstance(value, str) else json.dumps(value))
 
 
-def fields_of(trigger: Node) -> Fields:
+def fields_of(trigger: ConfigNode) -> Fields:
     fields = {}
     for key, _, node in trigger.entries or ():
         key = spelling(key)
@@ -109,7 +114,7 @@ def fields_of(trigger: Node) -> Fields:
     return fields
 
 
-def plain(node: Node, fixed_keys: bool = False) -> Any:
+def plain(node: ConfigNode, fixed_keys: bool = False) -> Any:
     """A node as lists, maps and text."""
     if node.items is not None:
         return [plain(item, fixed_keys) for item in node.items]

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from agentwire_tui.configfile.problem import Place, Problem
+from agentwire_tui.configfile.problem import Location, Problem
 from agentwire_tui.configfile.toml_tree import read_toml
-from agentwire_tui.configfile.tree import Entry, Node, spelling
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, spelling
 
 
 def harold_files(environment: Mapping[str, str]) -> list[Path]:
@@ -15,22 +15,22 @@ def harold_files(environment: Mapping[str, str]) -> list[Path]:
     return [Path(folder, f"{name}.toml") for name in ("default", environment.get("HAROLD_ENV") or "local")]
 
 
-def read_harold(environment: Mapping[str, str], problems: list[Problem]) -> Node:
-    root = Node(Place("Harold's config"), entries=[])
+def read_harold(environment: Mapping[str, str], problems: list[Problem]) -> ConfigNode:
+    root = ConfigNode(Location("Harold's config"), entries=[])
     for path in harold_files(environment):
         found: list[Problem] = []
         root = _merged(root, read_toml(path, False, found))
         problems += [replace(problem, fatal=False) for problem in found]  # watching does not depend on it
     for name, value in sorted(environment.items()):
         if parts := re.fullmatch(r"HAROLD__(\w+?)__(\w+)", name):
-            node = Node(place := Place(f"${name}"), value)
+            node = ConfigNode(location := Location(f"${name}"), value)
             for key in (parts[2], parts[1]):
-                node = Node(place, entries=[Entry(key, place, node)])
+                node = ConfigNode(location, entries=[ConfigEntry(key, location, node)])
             root = _merged(root, node)
     return root
 
 
-def _merged(under: Node, over: Node) -> Node:
+def _merged(under: ConfigNode, over: ConfigNode) -> ConfigNode:
     if under.entries is None or over.entries is None:
         return under if over.empty else over
     entries = {spelling(entry.key): entry for entry in under.entries}

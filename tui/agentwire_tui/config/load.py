@@ -12,12 +12,12 @@ from pathlib import Path
 from agentwire_tui.config.definitions import Definitions, read_definitions
 from agentwire_tui.config.environment import with_overrides
 from agentwire_tui.config.kept_settings import KeptSettings, keep_settings
-from agentwire_tui.config.read_trigger import Draft
+from agentwire_tui.config.read_trigger import ParsedTrigger
 from agentwire_tui.config.settings import Settings
-from agentwire_tui.configfile.files import Source, parse_yaml, read_source
+from agentwire_tui.configfile.files import LoadedFile, parse_yaml, read_source
 from agentwire_tui.configfile.json_tree import parse_json
 from agentwire_tui.configfile.problem import BadValue, Problem, quoted
-from agentwire_tui.configfile.tree import Entry, Node, Reader, spelling
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, SchemaReader, spelling
 from agentwire_tui.triggers.builtins import BUILTINS
 from agentwire_tui.triggers.model import Trigger, enabled_by_actions
 
@@ -25,16 +25,16 @@ __all__ = ["Config", "Problem", "load_config"]
 
 
 @dataclass(frozen=True)
-class Written:
+class ConfigSources:
     """What a config was made from. A scope is a room as tmux names it, or None for config.yaml."""
 
-    config: Source
-    rooms: Source
+    config: LoadedFile
+    rooms: LoadedFile
     scopes: dict[str | None, Definitions]
     room_keys: dict[str, str]  # how rooms.json spells each room
     tui: KeptSettings
 
-    def source(self, scope: str | None) -> Source:
+    def source(self, scope: str | None) -> LoadedFile:
         return self.config if scope is None else self.rooms
 
 
@@ -46,7 +46,7 @@ class Config:
     triggers: tuple[Trigger, ...]  # the global ones: built-ins first, disabled ones too
     rooms: dict[str, tuple[Trigger, ...]]  # what each room overrides or adds, already merged
     problems: list[Problem]
-    written: Written = field(compare=False, repr=False)
+    sources: ConfigSources = field(compare=False, repr=False)
 
     @property
     def profiles_folder(self) -> Path:
@@ -86,15 +86,15 @@ def load_config(path: Path, must_exist: bool = False, last: Config | None = None
 
     A file, trigger or setting that was good in `last` and is broken now stays as it was.
     """
-    source = read_source(path, parse_yaml, must_exist, last.written.config if last else None)
+    source = read_source(path, parse_yaml, must_exist, last.sources.config if last else None)
     return config_from(source, None, last)
 
 
-def config_from(source: Source, rooms_source: Source | None, last: Config | None) -> Config:
+def config_from(source: LoadedFile, rooms_source: LoadedFile | None, last: Config | None) -> Config:
     problems: list[Problem] = []
-    reader, before = Reader(problems), last.written if last else None
+    reader, before = SchemaReader(problems), last.sources if last else None
     root = with_overrides(source.root, os.environ)
-    top = reader.keys(Entry("the file", root.place, root), ("triggers", "tui", "rooms"), shared=True)
+    top = reader.keys(ConfigEntry("the file", root.location, root), ("triggers", "tui", "rooms"), shared=True)
     _note_strays(root, top, reader)
     tui = keep_settings(top.get("tui"), before.tui if before else None, problems)
     settings = _with_intended_dry_run(tui.settings, root, reader)
@@ -103,14 +103,16 @@ def config_from(source: Source, rooms_source: Source | None, last: Config | None
     problems += [each.error for each in (source, rooms_source) if each.error]
 
     last_scopes = before.scopes if before else {}
-    builtins = {trigger.name: Draft.of_builtin(trigger) for trigger in BUILTINS}
+    builtins = {trigger.name: ParsedTrigger.of_builtin(trigger) for trigger in BUILTINS}
     scopes: dict[str | None, Definitions] = {
         None: read_definitions(top.get("triggers"), builtins, last_scopes.get(None, {}), reader)
     }
     drafts = builtins | {name: definition.draft for name, definition in scopes[None].items()}
     rooms = {}
     room_keys: dict[str, str] = {}
-    for key, entry in reader.names(Entry("the file", rooms_source.root.place, rooms_source.root)).items():
+    for key, entry in reader.names(
+        ConfigEntry("the file", rooms_source.root.location, rooms_source.root)
+    ).items():
         room = as_tmux_names_it(key)
         room_keys.setdefault(room, key)
         if section := reader.keys(entry, ("triggers",), shared=True).get("triggers"):
@@ -119,24 +121,24 @@ def config_from(source: Source, rooms_source: Source | None, last: Config | None
             rooms[room] = _usable(definition.draft for definition in scopes[room].values())
 
     in_order = sorted(
-        dict.fromkeys(problems), key=lambda problem: (problem.place.file, problem.place.line or 0)
+        dict.fromkeys(problems), key=lambda problem: (problem.location.file, problem.location.line or 0)
     )
-    written = Written(source, rooms_source, scopes, room_keys, tui)
-    return Config(source.path, rooms_path, settings, _usable(drafts.values()), rooms, in_order, written)
+    sources = ConfigSources(source, rooms_source, scopes, room_keys, tui)
+    return Config(source.path, rooms_path, settings, _usable(drafts.values()), rooms, in_order, sources)
 
 
-def _note_strays(root: Node, top: dict[str, Entry], reader: Reader) -> None:
+def _note_strays(root: ConfigNode, top: dict[str, ConfigEntry], reader: SchemaReader) -> None:
     """The other keys at the top are AgentWire's, except those that were plainly meant for us."""
-    for key, place, _ in root.entries or ():
+    for key, location, _ in root.entries or ():
         word = spelling(key)
         alike = [name for name in ("triggers", "tui") if name not in top and _is_typo(word, name)]
         if alike:
-            reader.note(place, f"unknown key {quoted(key)}; did you mean '{alike[0]}'?")
+            reader.note(location, f"unknown key {quoted(key)}; did you mean '{alike[0]}'?")
         elif word == "dry_run":
-            reader.note(place, f"{key} does not belong here; put it under tui:")
+            reader.note(location, f"{key} does not belong here; put it under tui:")
 
 
-def _with_intended_dry_run(settings: Settings, root: Node, reader: Reader) -> Settings:
+def _with_intended_dry_run(settings: Settings, root: ConfigNode, reader: SchemaReader) -> Settings:
     """Starts a dry run if `dry_run` is misspelt or misplaced, because keys cannot be taken back."""
     if settings.automation.dry_run:
         return settings
@@ -146,14 +148,14 @@ def _with_intended_dry_run(settings: Settings, root: Node, reader: Reader) -> Se
             strays += [entry for entry in section.entries or () if spelling(entry.key) != "dry_run"]
         elif _is_typo(spelling(key), "tui"):
             strays += section.entries or ()
-    for key, place, value in strays:
+    for key, location, value in strays:
         if get_close_matches(spelling(key)[:60], ["dry_run"], cutoff=0.75) and not _is_false(value):
-            reader.note(place, f"{quoted(key)} may mean tui.dry_run, so automatic typing is in a dry run")
+            reader.note(location, f"{quoted(key)} may mean tui.dry_run, so automatic typing is in a dry run")
             return replace(settings, automation=replace(settings.automation, dry_run=True))
     return settings
 
 
-def _is_false(node: Node) -> bool:
+def _is_false(node: ConfigNode) -> bool:
     try:
         return not node.flag()
     except BadValue:
@@ -167,19 +169,19 @@ def _is_typo(word: str, name: str) -> bool:
     )
 
 
-def _rooms_path(config: Path, section: Entry | None, reader: Reader) -> Path:
+def _rooms_path(config: Path, section: ConfigEntry | None, reader: SchemaReader) -> Path:
     entry = reader.keys(section, ("file",), shared=True).get("file")
     if entry and not entry.node.empty:
         try:
             return config.parent / Path(entry.node.text()).expanduser()
         except BadValue as error:
-            reader.note(error.place, f"rooms.file {error.cause}")
+            reader.note(error.location, f"rooms.file {error.cause}")
         except (RuntimeError, ValueError):
-            reader.note(entry.place, "rooms.file names the home folder of an unknown user")
+            reader.note(entry.location, "rooms.file names the home folder of an unknown user")
     return config.parent / "rooms.json"
 
 
-def _usable(drafts: Iterable[Draft]) -> tuple[Trigger, ...]:
+def _usable(drafts: Iterable[ParsedTrigger]) -> tuple[Trigger, ...]:
     return tuple(draft.trigger() for draft in drafts if draft.usable)
 
 

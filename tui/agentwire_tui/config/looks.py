@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from agentwire_tui.configfile.problem import BadValue, Place, Problem
-from agentwire_tui.configfile.tree import Entry, Reader, spelling
+from agentwire_tui.configfile.problem import BadValue, Location, Problem
+from agentwire_tui.configfile.tree import ConfigEntry, SchemaReader, spelling
 
 KEYS = ("theme", "keys")  # under `tui:`
 
@@ -14,24 +14,24 @@ class Remap(NamedTuple):
 
     action: str
     keys: tuple[str, ...]
-    place: Place
+    location: Location
 
 
 @dataclass(frozen=True)
 class LooksSettings:
     theme: str | None = None
-    theme_place: Place | None = None
+    theme_location: Location | None = None
     remaps: tuple[Remap, ...] = ()
 
 
-def read(given: dict[str, Entry], problems: list[Problem]) -> LooksSettings:
-    reader = Reader(problems, "tui")
-    remaps = tuple(_remaps(given.get("keys"), Reader(problems, "tui.keys")))
+def read(given: dict[str, ConfigEntry], problems: list[Problem]) -> LooksSettings:
+    reader = SchemaReader(problems, "tui")
+    remaps = tuple(_remaps(given.get("keys"), SchemaReader(problems, "tui.keys")))
     if (entry := given.get("theme")) and not entry.node.empty:
         try:
-            return LooksSettings(theme_name(entry.node.text()), entry.place, remaps)
+            return LooksSettings(theme_name(entry.node.text()), entry.location, remaps)
         except BadValue as error:
-            reader.note(error.place, f"theme {error.cause}")
+            reader.note(error.location, f"theme {error.cause}")
     return LooksSettings(remaps=remaps)
 
 
@@ -39,14 +39,14 @@ def theme_name(text: str) -> str:
     return "-".join(text.lower().replace("_", " ").split())
 
 
-def _remaps(section: Entry | None, reader: Reader, prefix: str = "") -> list[Remap]:
+def _remaps(section: ConfigEntry | None, reader: SchemaReader, prefix: str = "") -> list[Remap]:
     remaps = []
     for name, entry in reader.names(section).items():
         if entry.node.entries is not None and not prefix:
             remaps += _remaps(entry, reader, f"{spelling(name)}.")
             continue
         try:
-            remaps.append(Remap(prefix + spelling(name), entry.node.texts(), entry.place))
+            remaps.append(Remap(prefix + spelling(name), entry.node.texts(), entry.location))
         except BadValue as error:
-            reader.note(error.place, f"{name} {error.cause}")
+            reader.note(error.location, f"{name} {error.cause}")
     return remaps

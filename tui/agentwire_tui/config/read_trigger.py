@@ -14,8 +14,8 @@ from agentwire_tui.config.read_action import (
     duration,
     missing_key,
 )
-from agentwire_tui.configfile.problem import BadValue, Place, Problem
-from agentwire_tui.configfile.tree import Entry, Node, Readers, spelling
+from agentwire_tui.configfile.problem import BadValue, Location, Problem
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, Readers, spelling
 from agentwire_tui.triggers.answers import is_bare_answer
 from agentwire_tui.triggers.keys import ACTION_KEYS, ACTIONS, CAUSES, TRIGGER_KEYS
 from agentwire_tui.triggers.model import EVENTS, PROMPT_KINDS, Examples, Trigger
@@ -33,19 +33,21 @@ _ANSWERS_ANYTHING = (
 
 
 @dataclass
-class Draft:
+class ParsedTrigger:
     name: str
-    place: Place
+    location: Location
     values: Values = field(default_factory=dict)
     broken: set[str] = field(default_factory=set)  # keys whose value was refused
     builtin: bool = False
 
     @classmethod
-    def of_builtin(cls, trigger: Trigger) -> "Draft":
-        place = Place("built-in")
-        action = [{"action": Value(trigger.actions[0].kind, place)}]
+    def of_builtin(cls, trigger: Trigger) -> "ParsedTrigger":
+        location = Location("built-in")
+        action = [{"action": Value(trigger.actions[0].kind, location)}]
         values = {"pattern": trigger.pattern, "mode": trigger.persistent, "action": action}
-        return cls(trigger.name, place, {key: Value(v, place) for key, v in values.items()}, builtin=True)
+        return cls(
+            trigger.name, location, {key: Value(v, location) for key, v in values.items()}, builtin=True
+        )
 
     @property
     def usable(self) -> bool:
@@ -55,30 +57,30 @@ class Draft:
         """What keeps keys that are each valid from making a trigger."""
         causes = [key for key in CAUSES if key in self.values]
         if not causes:
-            return Value("has no pattern, event or every", self.place)
+            return Value("has no pattern, event or every", self.location)
         if len(causes) > 1:
             return Value(
-                f"has both {causes[0]} and {causes[1]}, but takes only one", self.values[causes[1]].place
+                f"has both {causes[0]} and {causes[1]}, but takes only one", self.values[causes[1]].location
             )
         if self.get("event", None) == "silent" and self.get("after", 0) < 1:
-            return Value("event silent needs after, of 1 s or more", self.values["event"].place)
+            return Value("event silent needs after, of 1 s or more", self.values["event"].location)
         is_blocked = self.get("event", None) == "blocked"
         may_answer = is_blocked or causes == ["pattern"]
         if "if_command" in self.values and not may_answer:
-            return Value("if_command needs event: blocked or a pattern", self.values["if_command"].place)
+            return Value("if_command needs event: blocked or a pattern", self.values["if_command"].location)
         is_limited = self.get("prompts", ()) or "if_command" in self.values
         for action in self.actions():
-            kind, place = action["action"]
+            kind, location = action["action"]
             if key := missing_key(action):
-                return Value(f"action {kind} needs the key {key}", place)
+                return Value(f"action {kind} needs the key {key}", location)
             if kind == "notify" and "body" in action and isinstance(action["body"].value, dict):
-                return Value("body must be text for notify, not a map", action["body"].place)
+                return Value("body must be text for notify, not a map", action["body"].location)
             if kind == "popup" and causes != ["pattern"]:
-                return Value("action popup needs a pattern, whose groups it shows", place)
+                return Value("action popup needs a pattern, whose groups it shows", location)
             if kind == "answer" and not may_answer:
-                return Value("action answer needs event: blocked or a pattern, to find its prompt", place)
+                return Value("action answer needs event: blocked or a pattern, to find its prompt", location)
             if is_blocked and not is_limited and _answers_anything(action):
-                return Value(_ANSWERS_ANYTHING.format(kind=kind), place)
+                return Value(_ANSWERS_ANYTHING.format(kind=kind), location)
         return None
 
     def get(self, key: str, default: Any) -> Any:
@@ -87,7 +89,7 @@ class Draft:
     def actions(self) -> list[Values]:
         """Each action's own keys, over those that the trigger gives them all."""
         shared = {key: self.values[key] for key in ACTION_KEYS if key in self.values}
-        return [shared | own for own in self.get("action", [{"action": Value("tts", self.place)}])]
+        return [shared | own for own in self.get("action", [{"action": Value("tts", self.location)}])]
 
     def used_keys(self) -> set[str]:
         """Those that any of its actions reads."""
@@ -113,17 +115,17 @@ class Draft:
         )
 
 
-def read_trigger(entry: Entry, base: Draft | None, problems: list[Problem]) -> Draft:
+def read_trigger(entry: ConfigEntry, base: ParsedTrigger | None, problems: list[Problem]) -> ParsedTrigger:
     """A bad value makes a new trigger unusable. In an override of a usable `base`, only that key is lost."""
     name = base.name if base else entry.key
     reader = _TriggerReader(problems, f"trigger {name}", name)
-    draft = Draft(name, entry.place)
+    draft = ParsedTrigger(name, entry.location)
     if base:
-        draft = Draft(name, entry.place, dict(base.values), set(base.broken), base.builtin)
+        draft = ParsedTrigger(name, entry.location, dict(base.values), set(base.broken), base.builtin)
     overriding = base is not None and base.usable
     if entry.node.entries is None:
         example = "enabled: false" if base else "pattern: …"
-        reader.note(entry.place, f"must be a map, such as {{{example}}}; this entry is skipped")
+        reader.note(entry.location, f"must be a map, such as {{{example}}}; this entry is skipped")
         return draft
     given = reader.keys(entry, _KEYS)
     lost_limits = _misspelt_limits(entry.node)
@@ -133,7 +135,7 @@ def read_trigger(entry: Entry, base: Draft | None, problems: list[Problem]) -> D
         except BadValue as error:
             is_spared = overriding or (key in ACTION_KEYS and key not in draft.used_keys())
             outcome = "this key is ignored" if is_spared else "the trigger is skipped"
-            reader.note(error.place, f"{key} {error.cause}; {outcome}")
+            reader.note(error.location, f"{key} {error.cause}; {outcome}")
             if not is_spared:
                 draft.broken.add(key)
             elif key in _LIMITS:
@@ -142,20 +144,20 @@ def read_trigger(entry: Entry, base: Draft | None, problems: list[Problem]) -> D
         return draft
     if lost_limits and any(action["action"].value in ("send_keys", "answer") for action in draft.actions()):
         # Switched off, not skipped: a room would fall back on the global trigger.
-        key, place, _ = lost_limits[0]
-        reader.note(place, f"without {key} it could type where it should not, so it is switched off")
-        draft.values["enabled"] = Value(False, place)
+        key, location, _ = lost_limits[0]
+        reader.note(location, f"without {key} it could type where it should not, so it is switched off")
+        draft.values["enabled"] = Value(False, location)
     if (fault := draft.fault()) is None:
         _check_whole(draft, reader)
     elif base and overriding:
-        reader.note(fault.place, f"{fault.value}; this entry is ignored")
+        reader.note(fault.location, f"{fault.value}; this entry is ignored")
         return base
     elif base is None or base.fault() != fault:
-        reader.note(fault.place, f"{fault.value}; the trigger is skipped")
+        reader.note(fault.location, f"{fault.value}; the trigger is skipped")
     return draft
 
 
-def _misspelt_limits(node: Node) -> list[Entry]:
+def _misspelt_limits(node: ConfigNode) -> list[ConfigEntry]:
     """Finds the unknown keys, also in a list of actions, that look like one which limits a trigger."""
     entries = node.entries or []
     found = [
@@ -182,42 +184,44 @@ def _answers_anything(action: Values) -> bool:
     return is_bare_answer(choice) and choice.lower() not in ("deny", "no", "n")
 
 
-def _set(draft: Draft, key: str, entry: Entry, reader: "_TriggerReader") -> None:
+def _set(draft: ParsedTrigger, key: str, entry: ConfigEntry, reader: "_TriggerReader") -> None:
     if key in _MAY_BE_EMPTY and entry.node.empty and not entry.node.comment:
         draft.values.pop(key, None)
         return
     value = reader.value(key, entry.node)
     if key == "mode" and draft.builtin and value != draft.get("mode", False):
-        raise BadValue(entry.place, "of a built-in cannot be changed")
-    draft.values[key] = Value(value, entry.place)
+        raise BadValue(entry.location, "of a built-in cannot be changed")
+    draft.values[key] = Value(value, entry.location)
     draft.broken.discard(key)
 
 
-def _check_whole(draft: Draft, reader: ActionReader) -> None:
+def _check_whole(draft: ParsedTrigger, reader: ActionReader) -> None:
     syntax, event = parse(draft.get("pattern", "")), draft.get("event", None)
     for action in draft.actions():
         reader.check_action(action, syntax.group_count, EVENTS.get(event, syntax.group_numbers))
     for cause, companions in CAUSES.items():
         for key in companions:
             if key in draft.values and cause not in draft.values:
-                reader.note(draft.values[key].place, f"{key} has no effect without {cause}")
+                reader.note(draft.values[key].location, f"{key} has no effect without {cause}")
     if event in ("finished", "died") and "after" in draft.values:
-        reader.note(draft.values["after"].place, f"after has no effect on {event}; delay puts an action off")
+        reader.note(
+            draft.values["after"].location, f"after has no effect on {event}; delay puts an action off"
+        )
     if event not in (None, "blocked") and "prompts" in draft.values:
-        reader.note(draft.values["prompts"].place, f"prompts has no effect on {event}")
+        reader.note(draft.values["prompts"].location, f"prompts has no effect on {event}")
     _check_answers(draft, reader)
     if draft.get("mode", False) or "pattern" not in draft.values:
         return
-    pattern, place = draft.values["pattern"]
+    pattern, location = draft.values["pattern"]
     if pattern.endswith("\n") and not re.compile(pattern).flags & re.VERBOSE:
         reader.note(
-            place, "pattern ends with a line break, which no line holds; in YAML, use |- instead of |"
+            location, "pattern ends with a line break, which no line holds; in YAML, use |- instead of |"
         )
     if draft.get("on", "appear") != "appear":
-        reader.note(draft.values["on"].place, "on has no effect without mode: persistent")
+        reader.note(draft.values["on"].location, "on has no effect without mode: persistent")
 
 
-def _check_answers(draft: Draft, reader: ActionReader) -> None:
+def _check_answers(draft: ParsedTrigger, reader: ActionReader) -> None:
     trigger, actions = draft.trigger(), draft.actions()
     for action in actions:
         is_bare = (
@@ -227,28 +231,30 @@ def _check_answers(draft: Draft, reader: ActionReader) -> None:
         )
         if is_bare and not (trigger.may_answer and _types_here(action)):
             reader.note(
-                action["keys"].place,
+                action["keys"].location,
                 "keys is a bare answer, which goes only to a prompt that the trigger matched, "
                 "so it is never typed; write a sentence",
             )
     if not trigger.if_command:
         return
-    place = draft.values["if_command"].place
+    location = draft.values["if_command"].location
     if trigger.prompts and trigger.event and "permission" not in trigger.prompts:
-        reader.note(place, "if_command never matches, as only a permission has a command")
+        reader.note(location, "if_command never matches, as only a permission has a command")
     if trigger.pattern and not any(each["action"].value == "answer" or _types_here(each) for each in actions):
-        reader.note(place, "if_command has no effect beside a pattern, unless an action answers the prompt")
+        reader.note(
+            location, "if_command has no effect beside a pattern, unless an action answers the prompt"
+        )
 
 
 class _TriggerReader(ActionReader):
-    def value(self, key: str, node: Node) -> object:
+    def value(self, key: str, node: ConfigNode) -> object:
         readers: Readers = {
             "pattern": self._pattern,
             "if_command": self._pattern,
             "mode": lambda node: self._choice("mode", node, ("transient", "persistent")) == "persistent",
             "on": lambda node: self._choice("edge", node, ("appear", "disappear", "both")),
-            "enabled": Node.flag,
-            "sessions": Node.texts,
+            "enabled": ConfigNode.flag,
+            "sessions": ConfigNode.texts,
             "cooldown": lambda node: duration(node, 0, YEAR),
             "event": lambda node: self._one_of(node, EVENTS),
             "after": lambda node: duration(node, 0, YEAR),
@@ -258,26 +264,28 @@ class _TriggerReader(ActionReader):
         }
         return readers[key](node) if key in readers else super().value(key, node)
 
-    def _pattern(self, node: Node) -> str:
+    def _pattern(self, node: ConfigNode) -> str:
         pattern = self._text(node)
         if not pattern:
-            raise BadValue(node.place, "is empty")
+            raise BadValue(node.location, "is empty")
         try:
             parse(pattern)
         except BadPattern as error:
-            raise BadValue(node.place, f"is invalid: {error}") from None
+            raise BadValue(node.location, f"is invalid: {error}") from None
         if "\b" in pattern:
-            self.note(node.place, r'in double quotes, \b is a backspace; write "\\b" for a word boundary')
+            self.note(node.location, r'in double quotes, \b is a backspace; write "\\b" for a word boundary')
         return pattern
 
-    def _examples(self, node: Node) -> Examples:
+    def _examples(self, node: ConfigNode) -> Examples:
         """A fault here costs the examples, not the trigger."""
         lines = {}
-        for key, entry in self.keys(Entry("examples", node.place, node), ("match", "no_match")).items():
+        for key, entry in self.keys(
+            ConfigEntry("examples", node.location, node), ("match", "no_match")
+        ).items():
             try:
                 if len(entry.node.as_list()) > MOST_EXAMPLES:
-                    raise BadValue(entry.place, f"may hold at most {MOST_EXAMPLES} lines")
+                    raise BadValue(entry.location, f"may hold at most {MOST_EXAMPLES} lines")
                 lines[key] = tuple(map(self._text, entry.node.as_list()))
             except BadValue as error:
-                self.note(error.place, f"examples.{key} {error.cause}; they are ignored")
+                self.note(error.location, f"examples.{key} {error.cause}; they are ignored")
         return Examples(**lines)

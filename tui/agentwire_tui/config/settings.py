@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from agentwire_tui.config.automation import AutomationSettings
 from agentwire_tui.config.away import AwaySettings
 from agentwire_tui.config.chat import ChatSettings
 from agentwire_tui.config.looks import LooksSettings
+from agentwire_tui.config.portal import AutomationSettings
 from agentwire_tui.config.stream_rules import SteeringSettings
-from agentwire_tui.text.aliases import Shorthand
+from agentwire_tui.text.aliases import AliasExpander
 
 MEGABYTE = 1024 * 1024
 
@@ -33,7 +33,7 @@ class Settings:
     speak_questions: bool = True
     auto_popup: bool = True
     desktop_notifications: bool = True
-    shorthand: Shorthand = field(default_factory=Shorthand)
+    shorthand: AliasExpander = field(default_factory=AliasExpander)
     automation: AutomationSettings = field(default_factory=AutomationSettings)
     away: AwaySettings = field(default_factory=AwaySettings)
     chat: ChatSettings = field(default_factory=ChatSettings)

@@ -6,49 +6,49 @@ from typing import Any, get_args
 
 from agentwire_tui.config.rule_settings import ContextMode, InterruptMode, RepeatMode, RuleSettings
 from agentwire_tui.configfile.problem import BadValue, Problem, quoted, suggestion
-from agentwire_tui.configfile.tree import Entry, Node, Reader, spelling
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, SchemaReader, spelling
 
 KEYS: tuple[str, ...] = ("ttsr", "plans")  # under `tui:`
 
-Layer = dict[str, Any]  # the fields of RuleSettings that one file sets
+RuleSettingsLayer = dict[str, Any]  # the fields of RuleSettings that one file sets
 
 
 @dataclass(frozen=True)
 class SteeringSettings:
-    ttsr: Layer = field(default_factory=dict, hash=False)
+    ttsr: RuleSettingsLayer = field(default_factory=dict, hash=False)
     plans: bool = True
 
 
-def read(given: dict[str, Entry], problems: list[Problem]) -> SteeringSettings:
-    plans = Reader(problems, "tui").values(given, {"plans": Node.flag}).get("plans", True)
-    return SteeringSettings(read_ttsr(given.get("ttsr"), Reader(problems, "tui.ttsr")), plans)
+def read(given: dict[str, ConfigEntry], problems: list[Problem]) -> SteeringSettings:
+    plans = SchemaReader(problems, "tui").values(given, {"plans": ConfigNode.flag}).get("plans", True)
+    return SteeringSettings(read_ttsr(given.get("ttsr"), SchemaReader(problems, "tui.ttsr")), plans)
 
 
-def bare(key: str) -> str:
+def bare_key(key: str) -> str:
     """`repeatMode`, `repeat_mode` and `repeat-mode` are one key."""
     return spelling(key).replace("_", "")
 
 
-def one_of(words: Any, node: Node) -> Any:
+def one_of(words: Any, node: ConfigNode) -> Any:
     """`words` is a Literal type."""
-    known = {bare(word): word for word in get_args(words)}
-    if bare(text := node.text()) not in known:
-        raise BadValue(node.place, f"cannot be {quoted(text)}; {suggestion(text, known.values())}")
-    return known[bare(text)]
+    known = {bare_key(word): word for word in get_args(words)}
+    if bare_key(text := node.text()) not in known:
+        raise BadValue(node.location, f"cannot be {quoted(text)}; {suggestion(text, known.values())}")
+    return known[bare_key(text)]
 
 
-_SETTINGS: dict[str, tuple[str, Callable[[Node], object]]] = {
-    "enabled": ("enabled", Node.flag),
+_SETTINGS: dict[str, tuple[str, Callable[[ConfigNode], object]]] = {
+    "enabled": ("enabled", ConfigNode.flag),
     "contextMode": ("context_mode", lambda node: one_of(ContextMode, node)),
     "interruptMode": ("interrupt_mode", lambda node: one_of(InterruptMode, node)),
     "repeatMode": ("repeat_mode", lambda node: one_of(RepeatMode, node)),
     "repeatGap": ("repeat_gap", lambda node: node.whole(1, 1_000_000)),
     "maxRetriesPerRule": ("max_retries", lambda node: node.whole(1, 10)),
 }
-_BY_BARE_KEY = {bare(key): how for key, how in _SETTINGS.items()}
+_BY_BARE_KEY = {bare_key(key): how for key, how in _SETTINGS.items()}
 
 
-def read_ttsr(entry: Entry | None, reader: Reader) -> Layer:
+def read_ttsr(entry: ConfigEntry | None, reader: SchemaReader) -> RuleSettingsLayer:
     """A bad value is reported and left out."""
     if entry is None or entry.node.empty:
         return {}
@@ -56,16 +56,16 @@ def read_ttsr(entry: Entry | None, reader: Reader) -> Layer:
         try:
             return asdict(RuleSettings(enabled=entry.node.flag()))
         except BadValue as error:
-            reader.note(error.place, f"{error.cause}; it may also be a map of settings")
+            reader.note(error.location, f"{error.cause}; it may also be a map of settings")
             return {}
     layer = {}
     for key, child in reader.names(entry).items():
-        if bare(key) not in _BY_BARE_KEY:
-            reader.note(child.place, f"unknown key {quoted(key)}; {suggestion(key, _SETTINGS)}")
+        if bare_key(key) not in _BY_BARE_KEY:
+            reader.note(child.location, f"unknown key {quoted(key)}; {suggestion(key, _SETTINGS)}")
             continue
-        name, read_value = _BY_BARE_KEY[bare(key)]
+        name, read_value = _BY_BARE_KEY[bare_key(key)]
         try:
             layer[name] = read_value(child.node)
         except BadValue as error:
-            reader.note(error.place, f"{key} {error.cause}")
+            reader.note(error.location, f"{key} {error.cause}")
     return layer

@@ -8,28 +8,28 @@ from typing import NamedTuple
 _KEPT_AT_EACH_END = 450
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     file: str  # or the name of an environment variable
     line: int | None = None
 
 
 @dataclass(frozen=True)
 class Problem:
-    place: Place
+    location: Location
     cause: str
     trigger: str | None = None
     fatal: bool = False  # nothing in this file was loaded
 
     def __str__(self) -> str:
-        file, line = self.place
+        file, line = self.location
         file, cause = readable(file), readable(self.cause)
         return f"{file}:{line}: {cause}" if line else f"{file}: {cause}"
 
 
 class BadValue(Exception):
-    def __init__(self, place: Place, cause: str) -> None:
+    def __init__(self, location: Location, cause: str) -> None:
         super().__init__(cause)
-        self.place = place
+        self.location = location
         self.cause = cause
 
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from agentwire_tui.configfile.files import Source
-from agentwire_tui.configfile.tree import Node
+from agentwire_tui.configfile.files import LoadedFile
+from agentwire_tui.configfile.tree import ConfigNode
 
 EMPTIED_SECONDS = 5.0
 SHRUNK_SECONDS = 1.5
 BROKEN_SECONDS = 0.5
 
 
-def patience(before: Source, after: Source) -> float:
+def settle_seconds(before: LoadedFile, after: LoadedFile) -> float:
     old, new = before.data or b"", after.data or b""
     if (old, before.error) == (new, after.error) or before.path != after.path:
         return 0
@@ -25,7 +25,7 @@ def patience(before: Source, after: Source) -> float:
     return SHRUNK_SECONDS if is_cut else 0
 
 
-def _keys(node: Node, path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+def _keys(node: ConfigNode, path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
     for key, _, child in node.entries or ():
         yield (*path, key)
         yield from _keys(child, (*path, key))

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentwire_tui.configfile.files import read_tree
-from agentwire_tui.configfile.problem import BadValue, Place, Problem
-from agentwire_tui.configfile.tree import Entry, Node
+from agentwire_tui.configfile.problem import BadValue, Location, Problem
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode
 
 _TABLE_OR_KEY = re.compile(r"\s*(?:\[\s*(?P<table>[\w.-]+)\s*\]|(?P<key>[\w.-]+)\s*=)")
 
 
-def read_toml(path: Path, must_exist: bool, problems: list[Problem]) -> Node:
+def read_toml(path: Path, must_exist: bool, problems: list[Problem]) -> ConfigNode:
     """An empty tree if the file is missing or broken, which is no reason not to start."""
     found: list[Problem] = []
     root = read_tree(path, _parse, must_exist, found)
@@ -19,7 +19,7 @@ def read_toml(path: Path, must_exist: bool, problems: list[Problem]) -> Node:
     return root
 
 
-def _parse(text: str, file: str) -> Node:
+def _parse(text: str, file: str) -> ConfigNode:
     import tomllib
 
     try:
@@ -28,8 +28,8 @@ def _parse(text: str, file: str) -> Node:
         cause, _, where = str(error).partition(" (at ")
         line = re.match(r"line (\d+)", where)
         number = int(line[1]) if line else text.rstrip().count("\n") + 1
-        raise BadValue(Place(file, number), f"invalid TOML: {cause}") from None
-    return _node(values, "", Place(file), _lines(text))
+        raise BadValue(Location(file, number), f"invalid TOML: {cause}") from None
+    return _node(values, "", Location(file), _lines(text))
 
 
 def _lines(text: str) -> dict[str, int]:
@@ -43,11 +43,13 @@ def _lines(text: str) -> dict[str, int]:
     return lines
 
 
-def _node(value: object, path: str, place: Place, lines: dict[str, int]) -> Node:
-    place = Place(place.file, lines.get(path, place.line))
+def _node(value: object, path: str, location: Location, lines: dict[str, int]) -> ConfigNode:
+    location = Location(location.file, lines.get(path, location.line))
     if isinstance(value, dict):
-        nodes = {key: _node(child, f"{path}.{key}", place, lines) for key, child in value.items()}
-        return Node(place, entries=[Entry(key, node.place, node) for key, node in nodes.items()])
+        nodes = {key: _node(child, f"{path}.{key}", location, lines) for key, child in value.items()}
+        return ConfigNode(
+            location, entries=[ConfigEntry(key, node.location, node) for key, node in nodes.items()]
+        )
     if isinstance(value, list):
-        return Node(place, items=[_node(item, path, place, lines) for item in value])
-    return Node(place, str(value).lower() if isinstance(value, bool) else str(value))
+        return ConfigNode(location, items=[_node(item, path, location, lines) for item in value])
+    return ConfigNode(location, str(value).lower() if isinstance(value, bool) else str(value))

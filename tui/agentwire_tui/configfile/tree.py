@@ -11,30 +11,30 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from agentwire_tui.configfile.problem import BadValue, Place, Problem, quoted, suggestion
+from agentwire_tui.configfile.problem import BadValue, Location, Problem, quoted, suggestion
 
 _FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
-class Entry(NamedTuple):
+class ConfigEntry(NamedTuple):
     key: str
-    place: Place
-    node: "Node"
+    location: Location
+    node: "ConfigNode"
 
-    def places(self) -> Iterator[Place]:
+    def locations(self) -> Iterator[Location]:
         """Of the key, and of all that it holds."""
-        yield self.place
-        yield from self.node.places()
+        yield self.location
+        yield from self.node.locations()
 
 
 @dataclass
-class Node:
+class ConfigNode:
     """One of `scalar`, `items` and `entries` is set, or none for a missing value."""
 
-    place: Place
+    location: Location
     scalar: str | None = None
-    items: list["Node"] | None = None
-    entries: list[Entry] | None = None
+    items: list["ConfigNode"] | None = None
+    entries: list[ConfigEntry] | None = None
     comment: str = ""  # one that follows an unquoted value, and may have been meant as part of it
     from_variable: bool = False  # its commas separate items, if the setting takes a list
 
@@ -42,10 +42,10 @@ class Node:
     def empty(self) -> bool:
         return self.scalar is None and self.items is None and self.entries is None
 
-    def places(self) -> Iterator[Place]:
-        yield self.place
+    def locations(self) -> Iterator[Location]:
+        yield self.location
         for child in self.items or self.entries or ():
-            yield from child.places()
+            yield from child.locations()
 
     def text(self) -> str:
         if self.scalar is not None:
@@ -53,11 +53,11 @@ class Node:
         if not self.empty:
             kind, bracket = ("a map", "{") if self.items is None else ("a list", "[")
             raise BadValue(
-                self.place, f"must be text, not {kind}; put text that starts with {bracket} in quotes"
+                self.location, f"must be text, not {kind}; put text that starts with {bracket} in quotes"
             )
         if self.comment:
-            raise BadValue(self.place, "has no value, because # starts a comment; put the value in quotes")
-        raise BadValue(self.place, "has no value")
+            raise BadValue(self.location, "has no value, because # starts a comment; put the value in quotes")
+        raise BadValue(self.location, "has no value")
 
     def word(self) -> str:
         return spelling(self.text())
@@ -86,20 +86,20 @@ class Node:
         try:
             words = self.texts() if self.scalar is None else tuple(shlex.split(self.scalar))
         except ValueError as error:
-            raise BadValue(self.place, f"is not a valid command line: {str(error).lower()}") from None
+            raise BadValue(self.location, f"is not a valid command line: {str(error).lower()}") from None
         if any("\0" in word for word in words):
-            raise BadValue(self.place, "holds a NUL character")
+            raise BadValue(self.location, "holds a NUL character")
         return words
 
     def command(self) -> tuple[str, ...] | None:
         words = self.words()
         return (os.path.expanduser(words[0]), *words[1:]) if words else None  # noqa: PTH111 (Path drops a `./`)
 
-    def as_list(self) -> list["Node"]:
+    def as_list(self) -> list["ConfigNode"]:
         """A single value counts as a list of one."""
         if self.from_variable and self.items is None:  # kept, so that it is listed as it was read
             texts = (text.strip() for text in (self.scalar or "").split(","))
-            self.items = [Node(self.place, text) for text in texts if text]
+            self.items = [ConfigNode(self.location, text) for text in texts if text]
         if self.items is not None:
             return self.items
         return [] if self.empty and not self.comment else [self]
@@ -107,24 +107,26 @@ class Node:
     def texts(self) -> tuple[str, ...]:
         return tuple(item.text() for item in self.as_list())
 
-    def as_map(self) -> list[Entry]:
+    def as_map(self) -> list[ConfigEntry]:
         if self.entries is None and not self.empty:
             raise self._not("a map of keys and values")
         return self.entries or []
 
     def _not(self, wanted: str) -> BadValue:
         found = "a list" if self.items is not None else "empty" if self.empty else "a map"
-        return BadValue(self.place, f"must be {wanted}, not {quoted(self.scalar) if self.scalar else found}")
+        return BadValue(
+            self.location, f"must be {wanted}, not {quoted(self.scalar) if self.scalar else found}"
+        )
 
 
-Readers = Mapping[str, Callable[[Node], object]]  # how to read each key's value
+Readers = Mapping[str, Callable[[ConfigNode], object]]  # how to read each key's value
 
 
 def spelling(key: str) -> str:
     return key.strip().lower().replace("-", "_")
 
 
-class Reader:
+class SchemaReader:
     """Reads maps for one part of the config, and notes what is wrong with them."""
 
     def __init__(self, problems: list[Problem], subject: str = "", trigger: str | None = None) -> None:
@@ -132,24 +134,26 @@ class Reader:
         self._prefix = f"{subject}: " if subject else ""
         self._trigger = trigger
 
-    def note(self, place: Place, cause: str) -> None:
-        self.problems.append(Problem(place, self._prefix + cause, self._trigger))
+    def note(self, location: Location, cause: str) -> None:
+        self.problems.append(Problem(location, self._prefix + cause, self._trigger))
 
-    def names(self, entry: Entry | None) -> dict[str, Entry]:
+    def names(self, entry: ConfigEntry | None) -> dict[str, ConfigEntry]:
         """A map whose keys the user chose."""
         return self._unique([(child.key, child) for child in self._children(entry)])
 
-    def keys(self, entry: Entry | None, known: tuple[str, ...], *, shared: bool = False) -> dict[str, Entry]:
+    def keys(
+        self, entry: ConfigEntry | None, known: tuple[str, ...], *, shared: bool = False
+    ) -> dict[str, ConfigEntry]:
         """A map of known keys, in any letter case. In a `shared` one the other keys are AgentWire's."""
         found = []
         for child in self._children(entry):
             if (key := spelling(child.key)) in known:
                 found.append((key, child))
             elif not shared:
-                self.note(child.place, f"unknown key {quoted(child.key)}; {suggestion(key, known)}")
+                self.note(child.location, f"unknown key {quoted(child.key)}; {suggestion(key, known)}")
         return self._unique(found)
 
-    def values(self, entries: Mapping[str, Entry], readers: Readers) -> dict[str, Any]:
+    def values(self, entries: Mapping[str, ConfigEntry], readers: Readers) -> dict[str, Any]:
         """Of those entries that have a reader. A bad value is noted and left out."""
         values = {}
         for key, entry in entries.items():
@@ -157,25 +161,26 @@ class Reader:
                 if key in readers:
                     values[key] = readers[key](entry.node)
             except BadValue as error:
-                self.note(error.place, f"{entry.key} {error.cause}")
+                self.note(error.location, f"{entry.key} {error.cause}")
         return values
 
-    def _children(self, entry: Entry | None) -> list[Entry]:
+    def _children(self, entry: ConfigEntry | None) -> list[ConfigEntry]:
         if entry is None:
             return []
         try:
             return entry.node.as_map()
         except BadValue as error:
-            self.note(error.place, f"{entry.key} {error.cause}")
+            self.note(error.location, f"{entry.key} {error.cause}")
             return []
 
-    def _unique(self, pairs: list[tuple[str, Entry]]) -> dict[str, Entry]:
-        found: dict[str, Entry] = {}
+    def _unique(self, pairs: list[tuple[str, ConfigEntry]]) -> dict[str, ConfigEntry]:
+        found: dict[str, ConfigEntry] = {}
         for key, entry in pairs:
             if key in found:
-                first = found[key].place.line
+                first = found[key].location.line
                 self.note(
-                    entry.place, f"{quoted(entry.key)} is already set on line {first}; the later one is used"
+                    entry.location,
+                    f"{quoted(entry.key)} is already set on line {first}; the later one is used",
                 )
             found[key] = entry
         return found

@@ -5,8 +5,8 @@ import re
 
 import yaml
 
-from agentwire_tui.configfile.problem import BadValue, Place
-from agentwire_tui.configfile.tree import Entry, Node
+from agentwire_tui.configfile.problem import BadValue, Location
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode
 
 MAX_VALUES = 200_000  # with every alias counted in full
 
@@ -22,17 +22,17 @@ _HINTS = {
 }
 
 
-def parse_yaml(text: str, file: str) -> Node:
+def parse_yaml(text: str, file: str) -> ConfigNode:
     try:
         root = _compose(text)
     except yaml.MarkedYAMLError as error:
         raise _explained(error, file) from None
     except yaml.reader.ReaderError as error:
-        place = Place(file, text.count("\n", 0, error.position) + 1)
+        location = Location(file, text.count("\n", 0, error.position) + 1)
         raise BadValue(
-            place, f"holds the control character {error.character:#04x}, which YAML forbids"
+            location, f"holds the control character {error.character:#04x}, which YAML forbids"
         ) from None
-    return Node(Place(file)) if root is None else _Converter(text, file).convert(root)[0]
+    return ConfigNode(Location(file)) if root is None else _Converter(text, file).convert(root)[0]
 
 
 def _compose(text: str) -> yaml.Node | None:
@@ -56,16 +56,16 @@ def _explained(error: yaml.MarkedYAMLError, file: str) -> BadValue:
     if error.context and error.context_mark and error.context_mark.line + 1 != line:
         cause += f", {error.context} from line {error.context_mark.line + 1}"
     hint = next((f"; {hint}" for sign, hint in _HINTS.items() if sign in f"{error.context} {cause}"), "")
-    return BadValue(Place(file, line), f"invalid YAML: {cause}{hint}")
+    return BadValue(Location(file, line), f"invalid YAML: {cause}{hint}")
 
 
 class _Converter:
     def __init__(self, text: str, file: str) -> None:
         self._text = text
         self._file = file
-        self._seen: dict[int, tuple[Node, int] | None] = {}
+        self._seen: dict[int, tuple[ConfigNode, int] | None] = {}
 
-    def convert(self, source: yaml.Node) -> tuple[Node, int]:
+    def convert(self, source: yaml.Node) -> tuple[ConfigNode, int]:
         """The node, and how many values it stands for."""
         if id(source) not in self._seen:
             self._seen[id(source)] = None
@@ -75,28 +75,28 @@ class _Converter:
             raise BadValue(self._place(source), "an alias refers to itself")
         return result
 
-    def _place(self, source: yaml.Node) -> Place:
-        return Place(self._file, source.start_mark.line + 1)
+    def _place(self, source: yaml.Node) -> Location:
+        return Location(self._file, source.start_mark.line + 1)
 
-    def _build(self, source: yaml.Node) -> tuple[Node, int]:
-        place = self._place(source)
+    def _build(self, source: yaml.Node) -> tuple[ConfigNode, int]:
+        location = self._place(source)
         if isinstance(source, yaml.ScalarNode):
             comment = None if source.style else _COMMENT.match(self._text, source.end_mark.index)
             scalar = None if source.tag.endswith(":null") else source.value
-            return Node(place, scalar, comment=comment[1] if comment else ""), 1
+            return ConfigNode(location, scalar, comment=comment[1] if comment else ""), 1
         is_list = isinstance(source, yaml.SequenceNode)
         children = [self.convert(child if is_list else child[1]) for child in source.value]
         size = 1 + sum(size for _, size in children)
         if size > MAX_VALUES:
-            raise BadValue(place, f"holds more than {MAX_VALUES:,} values once its aliases are expanded")
+            raise BadValue(location, f"holds more than {MAX_VALUES:,} values once its aliases are expanded")
         nodes = [node for node, _ in children]
         if is_list:
-            return Node(place, items=nodes), size
-        return Node(place, entries=self._entries([key for key, _ in source.value], nodes)), size
+            return ConfigNode(location, items=nodes), size
+        return ConfigNode(location, entries=self._entries([key for key, _ in source.value], nodes)), size
 
-    def _entries(self, keys: list[yaml.Node], values: list[Node]) -> list[Entry]:
-        own: list[Entry] = []
-        inherited: dict[str, Entry] = {}
+    def _entries(self, keys: list[yaml.Node], values: list[ConfigNode]) -> list[ConfigEntry]:
+        own: list[ConfigEntry] = []
+        inherited: dict[str, ConfigEntry] = {}
         for key, value in zip(keys, values, strict=True):
             if key.tag.endswith(":merge"):
                 for parent in value.as_list():
@@ -104,7 +104,7 @@ class _Converter:
                         inherited.setdefault(entry.key, entry)
             else:
                 name = key.value if isinstance(key, yaml.ScalarNode) else "{…}"
-                own.append(Entry(name, self._place(key), value))
+                own.append(ConfigEntry(name, self._place(key), value))
         for entry in own:
             inherited.pop(entry.key, None)
         return [*inherited.values(), *own]

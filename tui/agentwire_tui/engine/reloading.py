@@ -14,7 +14,7 @@ from agentwire_tui.config.fields import plain
 from agentwire_tui.config.harold import harold_files
 from agentwire_tui.config.load import Config, load_config
 from agentwire_tui.config.themes import themes_folder
-from agentwire_tui.configfile.settling import BROKEN_SECONDS, patience
+from agentwire_tui.configfile.settling import BROKEN_SECONDS, settle_seconds
 from agentwire_tui.configfile.watcher import FileWatcher
 from agentwire_tui.engine.faults import FaultGuard
 from agentwire_tui.engine.panes.pane import WatchedPane
@@ -176,15 +176,17 @@ def _files(config: Config) -> set[Path]:
 
 
 def _patience(before: Config, after: Config) -> float:
-    return max(patience(before.written.source(scope), after.written.source(scope)) for scope in (None, ""))
+    return max(
+        settle_seconds(before.sources.source(scope), after.sources.source(scope)) for scope in (None, "")
+    )
 
 
 def _contents(config: Config) -> object:
     return [
-        (source.path, source.data, source.error) for source in (config.written.config, config.written.rooms)
+        (source.path, source.data, source.error) for source in (config.sources.config, config.sources.rooms)
     ]
 
 
 def _tui_section(config: Config) -> object:
-    section = config.written.tui.section
+    section = config.sources.tui.section
     return section and plain(section.node)

@@ -26,7 +26,7 @@ class Completion:
 
 
 @dataclass(frozen=True)
-class Shorthand:
+class AliasExpander:
     aliases: Mapping[str, str] = field(default_factory=dict)
     variables: Mapping[str, str] = field(default_factory=dict)
 

@@ -13,14 +13,14 @@ from agentwire_tui.base.paths import make_private_folder, state_root
 from agentwire_tui.base.regular_files import read_regular
 from agentwire_tui.config import looks
 from agentwire_tui.config.environment import with_overrides
-from agentwire_tui.config.themes import ACCENTS, DEFAULT, Palette, read_theme, theme_files, unknown_theme
+from agentwire_tui.config.themes import ACCENTS, DEFAULT, ThemeColours, read_theme, theme_files, unknown_theme
 from agentwire_tui.configfile.files import read_yaml
 from agentwire_tui.configfile.problem import Problem
-from agentwire_tui.configfile.tree import Entry, Reader
+from agentwire_tui.configfile.tree import ConfigEntry, SchemaReader
 from agentwire_tui.ui import keymap, remapping
 from agentwire_tui.ui.theme import preview_colours, textual_theme
 
-_COLOURLESS = Palette("", terminal=True, **dict.fromkeys(ACCENTS, "cyan"))  # type: ignore[arg-type]
+_COLOURLESS = ThemeColours("", terminal=True, **dict.fromkeys(ACCENTS, "cyan"))  # type: ignore[arg-type]
 
 
 class Appearance:
@@ -28,8 +28,8 @@ class Appearance:
         """Without a config, nothing of the user's is read or written."""
         self._app, self._config = app, config
         self._settings = looks.LooksSettings()
-        self._last_good: dict[str, Palette] = {}
-        self.palette = Palette("")
+        self._last_good: dict[str, ThemeColours] = {}
+        self.palette = ThemeColours("")
         self.problems: list[Problem] = []
 
     @property
@@ -50,14 +50,14 @@ class Appearance:
                 return
         self.show(read_theme(theme_files(None)[DEFAULT], self.problems) or self.palette)
 
-    def choices(self) -> list[tuple[str, Palette | Problem]]:
-        choices: list[tuple[str, Palette | Problem]] = []
+    def choices(self) -> list[tuple[str, ThemeColours | Problem]]:
+        choices: list[tuple[str, ThemeColours | Problem]] = []
         for name, file in sorted(theme_files(self._config).items()):
             problems: list[Problem] = []
             choices.append((name, read_theme(file, problems) or problems[0]))
         return choices
 
-    def show(self, palette: Palette) -> None:
+    def show(self, palette: ThemeColours) -> None:
         if palette != self.palette:
             self.palette = self._last_good[palette.name] = palette
             drawn = replace(_COLOURLESS, name=palette.name) if self._app.no_color else palette
@@ -82,7 +82,7 @@ class Appearance:
                 return str(choice["theme"]) if choice["configured"] == self._settings.theme else None
         return None
 
-    def _read(self, name: str, file: Path, problems: list[Problem]) -> Palette | None:
+    def _read(self, name: str, file: Path, problems: list[Problem]) -> ThemeColours | None:
         return read_theme(file, problems) or self._last_good.get(name)
 
     def _read_settings(self) -> None:
@@ -90,9 +90,12 @@ class Appearance:
         if self._config is None:
             return
         problems: list[Problem] = []
-        root, reader = with_overrides(read_yaml(self._config, False, problems), os.environ), Reader(problems)
+        root, reader = (
+            with_overrides(read_yaml(self._config, False, problems), os.environ),
+            SchemaReader(problems),
+        )
         if not problems:
-            section = reader.keys(Entry("the file", root.place, root), ("tui",), shared=True).get("tui")
+            section = reader.keys(ConfigEntry("the file", root.place, root), ("tui",), shared=True).get("tui")
             self._settings = looks.read(reader.keys(section, looks.KEYS, shared=True), problems)
 
 

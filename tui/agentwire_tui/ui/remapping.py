@@ -40,15 +40,15 @@ def resolve(remaps: Iterable[Remap], problems: list[Problem]) -> Keymap:
         name = remap.action.removeprefix("dashboard.")
         try:
             if name not in known:
-                raise BadValue(remap.place, f"is no action; {suggestion(name, known)}")
+                raise BadValue(remap.location, f"is no action; {suggestion(name, known)}")
             keymap[known[name]] = tuple(dict.fromkeys(_key(text, remap) for text in remap.keys))
             sources[known[name]] = remap
         except BadValue as error:
-            problems.append(Problem(error.place, f"tui.keys: {remap.action} {error.cause}"))
+            problems.append(Problem(error.location, f"tui.keys: {remap.action} {error.cause}"))
     while fault := _first_fault(keymap):
         action, cause = fault
         del keymap[action]
-        problems.append(Problem(sources[action].place, f"tui.keys: {sources[action].action} {cause}"))
+        problems.append(Problem(sources[action].location, f"tui.keys: {sources[action].action} {cause}"))
     return keymap | _keys_left(keymap)
 
 
@@ -79,10 +79,12 @@ def _key(text: str, remap: Remap) -> str:
         return last.upper()
     key = "+".join((*held, last))
     if key in _ARRIVES_AS:
-        raise BadValue(remap.place, f"cannot use {key}, which a terminal sends as {_ARRIVES_AS[key]}")
+        raise BadValue(remap.location, f"cannot use {key}, which a terminal sends as {_ARRIVES_AS[key]}")
     if key in _NAMED or (held == ["alt"] and len(last) == 1 and last.isalpha()):
         return key
-    raise BadValue(remap.place, f"has the unknown key {quoted(text)}; keys look like x, X, /, ctrl+x or f2")
+    raise BadValue(
+        remap.location, f"has the unknown key {quoted(text)}; keys look like x, X, /, ctrl+x or f2"
+    )
 
 
 def _first_fault(keymap: Mapping[KeyAction, tuple[str, ...]]) -> tuple[KeyAction, str] | None:

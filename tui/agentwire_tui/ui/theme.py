@@ -7,7 +7,7 @@ from textual.color import Color
 from textual.content import Content
 from textual.theme import Theme
 
-from agentwire_tui.config.themes import ACCENTS, Palette
+from agentwire_tui.config.themes import ACCENTS, ThemeColours
 from agentwire_tui.ui.terminal_colours import STAND_INS
 
 MUTED = "$muted"
@@ -18,7 +18,7 @@ SELECTED = "on $primary 18%"
 SELECTED_ELSEWHERE = "on $foreground 7%"
 
 
-def textual_theme(palette: Palette) -> Theme:
+def textual_theme(palette: ThemeColours) -> Theme:
     palette = _complete(palette)
     return Theme(
         name=palette.name,
@@ -28,7 +28,7 @@ def textual_theme(palette: Palette) -> Theme:
     )
 
 
-def preview_colours(palette: Palette) -> TerminalTheme:
+def preview_colours(palette: ThemeColours) -> TerminalTheme:
     """How the sixteen terminal colours look in a pane's preview."""
     palette = _complete(palette)
     ground, text, panel = map(Color.parse, (palette.background, palette.foreground, palette.panel))
@@ -40,17 +40,17 @@ def preview_colours(palette: Palette) -> TerminalTheme:
     return TerminalTheme(ground.rgb, text.rgb, [black, *accents, text.rgb], [grey, *accents, text.rgb])
 
 
-def swatch(palette: Palette) -> Content:
+def swatch(palette: ThemeColours) -> Content:
     palette = _complete(palette)
     dots = (("●", f"{getattr(palette, key)} on {palette.background}") for key in ACCENTS)
     return Content.assemble(*dots)
 
 
-def _thinned(palette: Palette, percent: float) -> str:
+def _thinned(palette: ThemeColours, percent: float) -> str:
     return Color.parse(palette.foreground).with_alpha(percent / 100).hex
 
 
-def _complete(palette: Palette) -> Palette:
+def _complete(palette: ThemeColours) -> ThemeColours:
     if palette.terminal:
         accents = {key: STAND_INS[getattr(palette, key)] for key in ACCENTS}
         ground = dict.fromkeys(("background", "surface", "panel"), "#000000")

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from textual.content import Content
 
-from agentwire_tui.config.themes import Palette
+from agentwire_tui.config.themes import ThemeColours
 from agentwire_tui.configfile.problem import Problem
 from agentwire_tui.ui.formatting import fit, one_line, plain, spread, wrapped
 from agentwire_tui.ui.key_tables import KeyAction
@@ -61,11 +61,11 @@ class ThemePicker(ListModal):
 
     def _try(self) -> bool:
         palette = self._choices[self.view.cursor][1]
-        if usable := isinstance(palette, Palette):
+        if usable := isinstance(palette, ThemeColours):
             self._appearance.show(palette)
         return usable
 
-    def _rows(self, name: str, palette: Palette | Problem, width: int) -> Rows:
+    def _rows(self, name: str, palette: ThemeColours | Problem, width: int) -> Rows:
         mark = "✓ " if name == self._before.name else "  "
         title = fit(Content.styled(mark + one_line(name), "bold"), _NAME_WIDTH)
         if isinstance(palette, Problem):

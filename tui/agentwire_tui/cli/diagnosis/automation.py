@@ -86,12 +86,12 @@ def _faults(trigger: Trigger, action: Action, config: Config, variables: set[str
 
 def _notes(config: Config) -> Iterator[str]:
     """What may be meant, but is easily overlooked."""
-    drafts = [each.draft for scope in config.written.scopes.values() for each in scope.values()]
+    drafts = [each.draft for scope in config.sources.scopes.values() for each in scope.values()]
     for draft in drafts:
         used = {key for other in drafts if other.name == draft.name for key in other.used_keys()}
         for key in (key for key in ACTION_KEYS if key in draft.values and key not in used and draft.usable):
             cause = f"trigger {draft.name}: none of its actions uses {key}"
-            yield str(Problem(draft.values[key].place, cause))
+            yield str(Problem(draft.values[key].location, cause))
     for trigger, action in _actions(config):
         approvals = " and ".join(kind for kind in trigger.prompts if kind != "question")
         answers = action.kind == "answer" or (action.kind == "send_keys" and action.target is None)

@@ -13,7 +13,7 @@ from agentwire_tui.base.regular_files import read_regular
 from agentwire_tui.protocol.wire import Refused
 
 
-class Overtaken(Refused):
+class ChangedMeanwhile(Refused):
     """Someone else has written the file."""
 
 
@@ -72,4 +72,4 @@ def _dress_like(target: Path, name: str) -> None:
 
 def _expect(target: Path, data: bytes | None) -> None:
     if (read_regular(target) if target.exists() else None) != data:
-        raise Overtaken(f"{target} was changed by something else just now; nothing was saved")
+        raise ChangedMeanwhile(f"{target} was changed by something else just now; nothing was saved")

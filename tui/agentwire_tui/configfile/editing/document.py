@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from agentwire_tui.configfile.editing.layout import Box, Member, json_layout, yaml_layout
-from agentwire_tui.configfile.editing.spelling import Json, Yaml, wants_lines
+from agentwire_tui.configfile.editing.formatting import JsonFormatter, YamlFormatter, wants_lines
+from agentwire_tui.configfile.editing.layout import MemberSpan, ValueSpan, json_layout, yaml_layout
 from agentwire_tui.configfile.tree import spelling
 
-Steps = Sequence[str | int]  # keys and indexes, from the top of the file
+KeyPath = Sequence[str | int]  # keys and indexes, from the top of the file
 
 _BREAK = re.compile(r"\r\n?|\n")
 _LINE_END = re.compile(r"[\r\n]|\Z")
@@ -19,25 +19,25 @@ _COLON = re.compile(r"[ \t]*:")
 _COMMENT = re.compile(r"[ \t]+#[^\r\n]*")
 
 
-class OutOfReach(Exception):
+class NotEditable(Exception):
     """The value is not written at that place: an alias or a merge key stands for it."""
 
 
-class Document:
+class EditableText:
     def __init__(self, text: str, is_json: bool) -> None:
         self.text, self._is_json = text, is_json
         self._break = found[0] if (found := _BREAK.search(text)) else "\n"
         margin = re.search(r"^[ \t]+(?=[^\s#-])", text, re.MULTILINE)
         indent = margin[0] if margin else "  "
-        self._yaml = Yaml(indent)
-        self._spell = Json(indent, text.isascii() and "\\u" in text) if is_json else self._yaml
+        self._yaml = YamlFormatter(indent)
+        self._spell = JsonFormatter(indent, text.isascii() and "\\u" in text) if is_json else self._yaml
 
-    def has(self, steps: Steps) -> bool:
+    def has(self, steps: KeyPath) -> bool:
         """With the last key in exactly this spelling."""
         _, member, missing = self._walk(steps)
         return not missing and member is not None and member.key == steps[-1]
 
-    def put(self, steps: Steps, value: Any) -> None:
+    def put(self, steps: KeyPath, value: Any) -> None:
         """Replaces a value, or adds it with any maps that lead to it."""
         parent, member, missing = self._walk(steps)
         for step in reversed(missing[1:]):
@@ -48,18 +48,18 @@ class Document:
         else:
             self._add(steps[: len(steps) - len(missing)], str(missing[0]), value)
 
-    def add(self, steps: Steps, key: str, value: Any) -> None:
+    def add(self, steps: KeyPath, key: str, value: Any) -> None:
         """Adds a key that the map at `steps` does not have in this spelling."""
         if self._walk(steps)[2]:
             self.put(steps, {key: value})
         else:
             self._add(steps, key, value)
 
-    def insert(self, steps: Steps, index: int, value: Any) -> None:
+    def insert(self, steps: KeyPath, index: int, value: Any) -> None:
         parent, member = self._reach(steps)
         box = member.value
         if box.kind != "list":
-            raise OutOfReach
+            raise NotEditable
         if not box.members:
             self._replace(parent, member, [value])
         elif index == len(box.members):
@@ -67,11 +67,11 @@ class Document:
         else:
             self._prepend(box, box.members[index], None, value)
 
-    def rename(self, steps: Steps, key: str) -> None:
+    def rename(self, steps: KeyPath, key: str) -> None:
         member = self._reach(steps)[1]
         self._splice(member.start, member.key_end, self._spell.key(key))
 
-    def remove(self, steps: Steps) -> None:
+    def remove(self, steps: KeyPath) -> None:
         """With any earlier copy of the key, which would otherwise take its place."""
         box, member = self._reach(steps)
         twins = sum(other.key == member.key for other in box.members) if member.key is not None else 1
@@ -88,31 +88,31 @@ class Document:
             self.remove(steps)
 
     @cached_property
-    def _root(self) -> Box | None:
+    def _root(self) -> ValueSpan | None:
         return json_layout(self.text) if self._is_json else yaml_layout(self.text)
 
-    def _walk(self, steps: Steps) -> tuple[Box | None, Member | None, Steps]:
+    def _walk(self, steps: KeyPath) -> tuple[ValueSpan | None, MemberSpan | None, KeyPath]:
         """The last member on the way with the box that holds it, and the steps that lead nowhere yet."""
         parent, member, box = None, None, self._root
         for index, step in enumerate(steps):
             if box and box.kind == "alias":
-                raise OutOfReach
+                raise NotEditable
             if not (box and (found := _member(box, step))):
                 return parent, member, steps[index:]
             parent, member, box = box, found, found.value
         return parent, member, ()
 
-    def _reach(self, steps: Steps) -> tuple[Box, Member]:
+    def _reach(self, steps: KeyPath) -> tuple[ValueSpan, MemberSpan]:
         parent, member, missing = self._walk(steps)
         if missing or not (parent and member):
-            raise OutOfReach
+            raise NotEditable
         return parent, member
 
-    def _add(self, steps: Steps, key: str, value: Any) -> None:
+    def _add(self, steps: KeyPath, key: str, value: Any) -> None:
         parent, member, _ = self._walk(steps)
         box = member.value if member else self._root
         if box and box.kind == "alias":
-            raise OutOfReach
+            raise NotEditable
         if box and box.kind == "map" and box.members:
             self._append(box, key, value)
         elif parent and member:
@@ -120,7 +120,7 @@ class Document:
         else:
             self._begin(box, {key: value})
 
-    def _begin(self, root: Box | None, value: dict[str, Any]) -> None:
+    def _begin(self, root: ValueSpan | None, value: dict[str, Any]) -> None:
         written = self._spell.spread(value, "") if self._is_json else "\n".join(self._yaml.members(value))
         if root and root.end > root.start:
             self._splice(root.start, root.end, written)
@@ -128,7 +128,7 @@ class Document:
             end = len(self.text)
             self._splice(end, end, f"{written}\n" if self._line_start(end) == end else f"\n{written}")
 
-    def _replace(self, parent: Box, member: Member, value: Any) -> None:
+    def _replace(self, parent: ValueSpan, member: MemberSpan, value: Any) -> None:
         old = member.value
         if parent.flow:
             spread = self._spans_lines(old if old.members else parent)
@@ -158,7 +158,7 @@ class Document:
         written = head + (comment[0] if comment else "") + "".join(f"\n{margin}{line}" for line in lines)
         self._splice(after_key, self._line_end(old.end), written)
 
-    def _append(self, box: Box, key: str | None, value: Any) -> None:
+    def _append(self, box: ValueSpan, key: str | None, value: Any) -> None:
         last = box.members[-1]
         end = last.value.end
         if box.flow:
@@ -184,7 +184,7 @@ class Document:
             deeper.end(), deeper.end(), "\n" * spaced + "".join(f"\n{margin}{line}" for line in lines)
         )
 
-    def _prepend(self, box: Box, member: Member, key: str | None, value: Any) -> None:
+    def _prepend(self, box: ValueSpan, member: MemberSpan, key: str | None, value: Any) -> None:
         if box.flow:
             margin = self._margin(member.start)
             written = self._flow_member(key, value, margin) + (", " if margin is None else f",\n{margin}")
@@ -198,14 +198,14 @@ class Document:
             return self._spell.inline(value) if key is None else self._spell.pair(key, value)
         return ("" if key is None else f"{self._spell.key(key)}: ") + self._spell.spread(value, margin)
 
-    def _block_member(self, neighbour: Member, key: str | None, value: Any) -> list[str]:
+    def _block_member(self, neighbour: MemberSpan, key: str | None, value: Any) -> list[str]:
         model = neighbour.value
         flat = isinstance(value, dict) and not any(map(wants_lines, value.values()))
         if flat and model.kind == "map" and model.flow and model.members:
             return [f"- {self._yaml.inline(value)}" if key is None else self._yaml.pair(key, value)]
         return self._yaml.block(key, value)
 
-    def _empty(self, steps: Steps, box: Box) -> None:
+    def _empty(self, steps: KeyPath, box: ValueSpan) -> None:
         if box.flow:
             self._splice(box.start + 1, box.end - 1, "")
             return
@@ -218,7 +218,7 @@ class Document:
         colon = self.text.index(":", holder.key_end) + 1
         self._splice(colon, colon, f" {brackets}")
 
-    def _remove_from_flow(self, box: Box, member: Member) -> None:
+    def _remove_from_flow(self, box: ValueSpan, member: MemberSpan) -> None:
         index, end = box.members.index(member), member.value.end
         comma = _COMMA.match(self.text, end)
         if self._margin(member.start) is not None and _REST_OF_LINE.match(self.text, end):
@@ -231,7 +231,7 @@ class Document:
             end = comma.end() if comma else end
             self._splice(member.start, end + self.text.startswith(" ", end), "")
 
-    def _remove_lines(self, member: Member, keep_break: bool) -> None:
+    def _remove_lines(self, member: MemberSpan, keep_break: bool) -> None:
         start, end = self._line_start(member.start), self._line_end(member.value.end)
         if following := _BREAK.match(self.text, end):
             end = following.end()
@@ -259,11 +259,11 @@ class Document:
         before = self.text[self._line_start(index) : index]
         return None if before.strip() else before
 
-    def _spans_lines(self, box: Box) -> bool:
+    def _spans_lines(self, box: ValueSpan) -> bool:
         return self._line_end(box.start) < box.end
 
 
-def _member(box: Box, step: str | int) -> Member | None:
+def _member(box: ValueSpan, step: str | int) -> MemberSpan | None:
     if isinstance(step, int):
         return box.members[step] if box.kind == "list" and step < len(box.members) else None
     same = [member for member in box.members if member.key == step]

@@ -12,13 +12,13 @@ from agentwire_tui.configfile.json_tree import TOKEN
 
 
 @dataclass
-class Box:
+class ValueSpan:
     kind: Literal["scalar", "alias", "list", "map"]
     start: int
     end: int
     flow: bool = False  # in brackets
     style: str = ""  # a scalar's quote, or | or >
-    members: list["Member"] = field(default_factory=list)
+    members: list["MemberSpan"] = field(default_factory=list)
 
     @property
     def is_block(self) -> bool:
@@ -30,20 +30,20 @@ class Box:
 
 
 @dataclass
-class Member:
+class MemberSpan:
     key: str | None  # None in a list
     start: int  # of the key, the dash or the item
     key_end: int
-    value: Box
+    value: ValueSpan
 
 
-def yaml_layout(text: str) -> Box | None:
+def yaml_layout(text: str) -> ValueSpan | None:
     events: Iterator[yaml.Event] = yaml.parse(text, yaml.SafeLoader)
     root = next((event for event in events if isinstance(event, yaml.NodeEvent)), None)
     return _yaml_box(text, root, events) if root else None
 
 
-def _yaml_box(text: str, event: yaml.Event, rest: Iterator[yaml.Event]) -> Box:
+def _yaml_box(text: str, event: yaml.Event, rest: Iterator[yaml.Event]) -> ValueSpan:
     start, end = _span(event)
     if isinstance(event, yaml.ScalarEvent):
         if event.style in ("|", ">"):  # its marks take in the line breaks after it
@@ -51,20 +51,20 @@ def _yaml_box(text: str, event: yaml.Event, rest: Iterator[yaml.Event]) -> Box:
             keeps_breaks = "+" in source.split(maxsplit=1)[0]
             kept = source.removesuffix("\n").removesuffix("\r") if keeps_breaks else source.rstrip("\r\n")
             end = start + len(kept)
-        return Box("scalar", start, end, style=event.style or "")
+        return ValueSpan("scalar", start, end, style=event.style or "")
     if not isinstance(event, yaml.CollectionStartEvent):
-        return Box("alias", start, end)
-    box = Box(
+        return ValueSpan("alias", start, end)
+    box = ValueSpan(
         "map" if isinstance(event, yaml.MappingStartEvent) else "list", start, end, bool(event.flow_style)
     )
     while not isinstance(child := next(rest), yaml.CollectionEndEvent):
         first = _yaml_box(text, child, rest)
         if box.kind == "map":
             key = child.value if isinstance(child, yaml.ScalarEvent) else ""
-            box.members.append(Member(key, first.start, first.end, _yaml_box(text, next(rest), rest)))
+            box.members.append(MemberSpan(key, first.start, first.end, _yaml_box(text, next(rest), rest)))
         else:
             dash = first.start if box.flow else text.rfind("-", 0, first.start)
-            box.members.append(Member(None, dash, dash + (not box.flow), first))
+            box.members.append(MemberSpan(None, dash, dash + (not box.flow), first))
     box.end = _span(child)[1] if box.flow else box.members[-1].value.end
     return box
 
@@ -74,20 +74,20 @@ def _span(event: yaml.Event) -> tuple[int, int]:
     return event.start_mark.index, event.end_mark.index
 
 
-def json_layout(text: str) -> Box | None:
+def json_layout(text: str) -> ValueSpan | None:
     tokens = (token for token in TOKEN.finditer(text) if token[0] != "\n")
     root = next(tokens, None)
     return root and _json_box(root, tokens)
 
 
-def _json_box(token: Match[str], rest: Iterator[Match[str]]) -> Box:
+def _json_box(token: Match[str], rest: Iterator[Match[str]]) -> ValueSpan:
     if token[0] not in ("[", "{"):
-        return Box("scalar", *token.span())
-    box = Box("map" if token[0] == "{" else "list", *token.span(), flow=True)
+        return ValueSpan("scalar", *token.span())
+    box = ValueSpan("map" if token[0] == "{" else "list", *token.span(), flow=True)
     while (child := next(rest))[0] not in ("]", "}"):
         if box.kind == "map":
-            box.members.append(Member(json.loads(child[0]), *child.span(), _json_box(next(rest), rest)))
+            box.members.append(MemberSpan(json.loads(child[0]), *child.span(), _json_box(next(rest), rest)))
         else:
-            box.members.append(Member(None, child.start(), child.start(), _json_box(child, rest)))
+            box.members.append(MemberSpan(None, child.start(), child.start(), _json_box(child, rest)))
     box.end = child.end()
     return box

@@ -12,17 +12,17 @@ from agentwire_tui.protocol.editing import FieldProblem, Fields, Listed
 
 
 @dataclass(frozen=True)
-class Catalog:
+class TriggerCatalog:
     config: Config
     room: str | None  # as tmux names it
 
     @property
     def definitions(self) -> Definitions:
-        return self.config.written.scopes.get(self.room, {})
+        return self.config.sources.scopes.get(self.room, {})
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*BUILTIN_FIELDS, *self.config.written.scopes[None], *self.definitions]))
+        return list(dict.fromkeys([*BUILTIN_FIELDS, *self.config.sources.scopes[None], *self.definitions]))
 
     def find(self, name: str) -> str | None:
         """The name as it is listed. Like an override, it may be given in another letter case."""
@@ -33,19 +33,19 @@ class Catalog:
         return fields_of(self.definitions[name].entry.node) if name in self.definitions else {}
 
     def is_inherited(self, name: str) -> bool:
-        return name in BUILTIN_FIELDS or (self.room is not None and name in self.config.written.scopes[None])
+        return name in BUILTIN_FIELDS or (self.room is not None and name in self.config.sources.scopes[None])
 
     def inherited(self, name: str) -> Fields:
         if self.room is None:
             return dict(BUILTIN_FIELDS.get(name, {}))
-        return Catalog(self.config, None).fields(name)
+        return TriggerCatalog(self.config, None).fields(name)
 
     def fields(self, name: str) -> Fields:
         return given(self.inherited(name) | self.own(name))
 
     def rooms_with(self, name: str) -> list[str]:
         return [
-            room for room, names in self.config.written.scopes.items() if room is not None and name in names
+            room for room, names in self.config.sources.scopes.items() if room is not None and name in names
         ]
 
     def version(self, name: str) -> str:
@@ -61,7 +61,7 @@ class Catalog:
     def listed(self, name: str) -> Listed:
         """With no hits and no mute, which are the engine's to add."""
         definition, fields = self.definitions.get(name), self.fields(name)
-        everywhere = Catalog(self.config, None)
+        everywhere = TriggerCatalog(self.config, None)
         triggers = (
             (*self.config.rooms.get(self.room, ()), *self.config.triggers)
             if self.room
@@ -81,8 +81,8 @@ class Catalog:
             running=trigger is not None and trigger.enabled,
             muted=False,
             problems=_problems(name, fields, definition, everywhere.definitions.get(name)),
-            file=str(self.config.written.source(self.room).path),
-            line=definition.entry.place.line if definition else None,
+            file=str(self.config.sources.source(self.room).path),
+            line=definition.entry.location.line if definition else None,
             locked=self.locked(name),
             hits=0,
             last_fired=None,

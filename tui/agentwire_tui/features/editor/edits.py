@@ -7,7 +7,7 @@ from agentwire_tui.config.fields import BUILTIN_FIELDS, as_listed, given, trigge
 from agentwire_tui.config.load import Config
 from agentwire_tui.configfile.problem import quoted, suggestion
 from agentwire_tui.configfile.tree import spelling
-from agentwire_tui.features.editor.catalog import Catalog
+from agentwire_tui.features.editor.catalog import TriggerCatalog
 from agentwire_tui.features.editor.rewrite import Change
 from agentwire_tui.features.editor.starters import starters
 from agentwire_tui.protocol.editing import FieldProblem, Fields
@@ -18,7 +18,7 @@ LONGEST_NAME = 100
 _DEFAULTS: Fields = {"mode": "transient", "on": "appear", "action": "tts", "enabled": True}
 
 
-class Edit(NamedTuple):
+class TriggerEdit(NamedTuple):
     title: str  # such as "delete oom"
     done: str
     room: str | None
@@ -44,25 +44,25 @@ def problems_of(name: str, fields: Fields) -> list[FieldProblem]:
     return [*filter(None, [name_problem(name)]), *trigger_from_fields(name, fields).problems]
 
 
-class Editor:
+class EditPlanner:
     def __init__(self, config: Config, room: str | None) -> None:
-        self._config, self._room, self._catalog = config, room, Catalog(config, room)
+        self._config, self._room, self._catalog = config, room, TriggerCatalog(config, room)
         self._where = "" if room is None else f" in {room}"
-        self._file = config.written.source(room).path.name
+        self._file = config.sources.source(room).path.name
 
-    def create(self, name: str, fields: Fields) -> Edit:
+    def create(self, name: str, fields: Fields) -> TriggerEdit:
         self._require_free(name)
         changes = [self._change(self._room, name, name, _valid(name, given(fields)))]
         return self._edit(f"create {name}", f"Saved {name} to {self._file}", None, name, changes)
 
-    def add_starter(self, name: str) -> Edit:
+    def add_starter(self, name: str) -> TriggerEdit:
         if name not in starters():
             raise Refused(f"there is no starter {quoted(name)}; {suggestion(name, starters())}")
         if self._catalog.find(name):
             return self.enable(name, True, None)
         return self.create(name, starters()[name]["fields"])
 
-    def save(self, name: str, fields: Fields, version: str | None, new_name: str | None) -> Edit:
+    def save(self, name: str, fields: Fields, version: str | None, new_name: str | None) -> TriggerEdit:
         name = self._editable(name, version)
         own, inherited = self._catalog.own(name), self._catalog.inherited(name)
         mentioned = {spelling(key) for key in fields}
@@ -84,11 +84,11 @@ class Editor:
             f"edit {name}", f"Saved {name} to {self._file}", name, name, [self._set(name, kept)]
         )
 
-    def rename(self, name: str, new_name: str, version: str | None) -> Edit:
+    def rename(self, name: str, new_name: str, version: str | None) -> TriggerEdit:
         name = self._editable(name, version)
         return self._renamed(name, new_name, self._catalog.own(name))
 
-    def duplicate(self, name: str, new_name: str | None) -> Edit:
+    def duplicate(self, name: str, new_name: str | None) -> TriggerEdit:
         name = self._existing(name)
         stem = f"{name[: LONGEST_NAME - 10]}_copy"
         candidates = (f"{stem}{number if number > 1 else ''}" for number in itertools.count(1))
@@ -97,7 +97,7 @@ class Editor:
         changes = [self._change(self._room, copy, copy, self._catalog.fields(name))]
         return self._edit(f"duplicate {name}", f"Copied {name} to {copy}", None, copy, changes)
 
-    def enable(self, name: str, enabled: bool, version: str | None) -> Edit:
+    def enable(self, name: str, enabled: bool, version: str | None) -> TriggerEdit:
         name = self._editable(name, version)
         own = self._catalog.own(name)
         as_inherited = enabled == self._catalog.inherited(name).get("enabled", True)
@@ -108,7 +108,7 @@ class Editor:
         verb = "enable" if enabled else "disable"
         return self._edit(f"{verb} {name}", f"{verb.title()}d {name}", name, name, [self._set(name, own)])
 
-    def delete(self, name: str, version: str | None, with_overrides: bool) -> Edit:
+    def delete(self, name: str, version: str | None, with_overrides: bool) -> TriggerEdit:
         name = self._editable(name, version)
         changes = [self._change(self._room, name, None, {})]
         if self._catalog.is_inherited(name):
@@ -123,14 +123,14 @@ class Editor:
         done = f"Deleted {name}" + (f" and its overrides in {', '.join(rooms)}" if rooms else "")
         return self._edit(f"delete {name}", done, name, None, changes)
 
-    def _renamed(self, name: str, new_name: str, own: Fields) -> Edit:
+    def _renamed(self, name: str, new_name: str, own: Fields) -> TriggerEdit:
         if self._catalog.is_inherited(name):
             raise Refused(f"{self._inheritance(name)}, so it cannot be renamed{self._where}")
         scopes = self._scopes()
         self._require_free(new_name, scopes, but=name)
         changes = []
         for scope in scopes:
-            catalog = Catalog(self._config, scope)
+            catalog = TriggerCatalog(self._config, scope)
             for other in catalog.definitions:
                 fields = own if (scope, other) == (self._room, name) else catalog.own(other)
                 following = _following(fields, name, new_name)
@@ -146,9 +146,9 @@ class Editor:
         """Those that see this scope's triggers."""
         if self._room is not None:
             return [self._room]
-        if error := self._config.written.rooms.error:
+        if error := self._config.sources.rooms.error:
             raise Refused(f"the rooms' overrides are not known until this is mended: {error}")
-        return list(self._config.written.scopes)
+        return list(self._config.sources.scopes)
 
     def _set(self, name: str, own: Fields) -> Change:
         """An override that overrides nothing is removed."""
@@ -157,16 +157,20 @@ class Editor:
         )
 
     def _change(self, scope: str | None, name: str, new_name: str | None, own: Fields) -> Change:
-        catalog = Catalog(self._config, scope)
+        catalog = TriggerCatalog(self._config, scope)
         if reason := catalog.locked(name):
             raise Refused(f"{name} cannot be saved: {reason}")
         key = catalog.definitions[name].entry.key if name in catalog.definitions else None
-        room = None if scope is None else self._config.written.room_keys.get(scope, scope)
+        room = None if scope is None else self._config.sources.room_keys.get(scope, scope)
         return Change(room, key, catalog.own(name), (key or name) if new_name == name else new_name, own)
 
-    def _edit(self, title: str, done: str, name: str | None, new: str | None, changes: list[Change]) -> Edit:
+    def _edit(
+        self, title: str, done: str, name: str | None, new: str | None, changes: list[Change]
+    ) -> TriggerEdit:
         real = [c for c in changes if (c.name, c.fields) != (c.new_name, as_listed(c.new_fields))]
-        return Edit(title + self._where, done + self._where, self._room, name, new, real, is_new=name is None)
+        return TriggerEdit(
+            title + self._where, done + self._where, self._room, name, new, real, is_new=name is None
+        )
 
     def _existing(self, name: str) -> str:
         if (found := self._catalog.find(name)) is None:
@@ -189,7 +193,7 @@ class Editor:
 
     def _holder(self, name: str, scopes: list[str | None], but: str | None = None) -> str | None:
         for scope in scopes:
-            catalog = Catalog(self._config, scope)
+            catalog = TriggerCatalog(self._config, scope)
             if (found := catalog.find(name)) not in (None, but):
                 return found if scope is None or catalog.is_inherited(found or "") else f"{found} in {scope}"
         return None

@@ -14,19 +14,19 @@ from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.wire import Json, Refused
 
 if TYPE_CHECKING:  # what only the editor needs is imported when it is first used
-    from agentwire_tui.features.editor.catalog import Catalog
-    from agentwire_tui.features.editor.edits import Edit, Editor
-    from agentwire_tui.features.editor.history import History
+    from agentwire_tui.features.editor.catalog import TriggerCatalog
+    from agentwire_tui.features.editor.edits import EditPlanner, TriggerEdit
+    from agentwire_tui.features.editor.history import EditHistory
 
 _TRIES = 3
 
 
-class Editing(Feature):
+class TriggerEditor(Feature):
     def __init__(self, context: EngineContext) -> None:
         super().__init__(context)
         self._reloader = context.reloader
         self._counts = HitCounts(self.context.store, context.tasks.spawn)
-        self._history: History | None = None
+        self._history: EditHistory | None = None
 
     async def start(self) -> None:
         await self._counts.load()
@@ -42,14 +42,14 @@ class Editing(Feature):
 
     async def _on_triggers(self, peer: Peer, request: Json) -> Json:
         catalog = self._catalog(_room(request))
-        source = self.config.written.source(catalog.room)
+        source = self.config.sources.source(catalog.room)
         sessions = {pane.listed.session for pane in self.context.panes.by_id.values()}
         listing = Listing(
             room=catalog.room,
             file=str(source.path),
             error=str(source.error) if source.error else None,
             triggers=[self._listed(catalog, name) for name in catalog.names],
-            rooms=sorted(sessions | self.config.written.room_keys.keys()),
+            rooms=sorted(sessions | self.config.sources.room_keys.keys()),
             undo=self._next_undo,
         )
         return dict(listing)
@@ -98,24 +98,26 @@ class Editing(Feature):
         name = field(request, "name", str)
         return await self._edit(request, lambda editor: editor.add_starter(name))
 
-    async def _edit(self, request: Json, plan: Callable[["Editor"], "Edit"]) -> Json:
-        from agentwire_tui.features.editor.edits import Editor
+    async def _edit(self, request: Json, plan: Callable[["EditPlanner"], "TriggerEdit"]) -> Json:
+        from agentwire_tui.features.editor.edits import EditPlanner
 
         room = _room(request)
-        return await self._write(lambda history, config: history.apply(config, plan(Editor(config, room))))
+        return await self._write(
+            lambda history, config: history.apply(config, plan(EditPlanner(config, room)))
+        )
 
-    async def _write(self, write: Callable[["History", Config], "Edit"]) -> Json:
-        from agentwire_tui.configfile.editing.disk import Overtaken
-        from agentwire_tui.features.editor.history import History
+    async def _write(self, write: Callable[["EditHistory", Config], "TriggerEdit"]) -> Json:
+        from agentwire_tui.configfile.editing.disk import ChangedMeanwhile
+        from agentwire_tui.features.editor.history import EditHistory
 
-        self._history = self._history or History()
+        self._history = self._history or EditHistory()
         async with self._reloader.lock:
             for tries_left in reversed(range(_TRIES)):
                 await self._reloader.reload()
                 try:
                     edit = await asyncio.to_thread(write, self._history, self.config)
                     break
-                except Overtaken:
+                except ChangedMeanwhile:
                     if not tries_left:
                         raise
             await self._reloader.reload(wait=False, meanwhile=lambda: self._follow_name(edit))
@@ -123,7 +125,7 @@ class Editing(Feature):
         trigger = self._listed(catalog, edit.new_name) if edit.new_name in catalog.names else None
         return dict(Saved(trigger=trigger, room=edit.room, done=edit.done, undo=self._next_undo))
 
-    def _follow_name(self, edit: "Edit") -> None:
+    def _follow_name(self, edit: "TriggerEdit") -> None:
         """The count and the mute go with a renamed trigger. A new one has none from an old namesake."""
         hits = self.context.hits
         if edit.name and edit.new_name and edit.name != edit.new_name:
@@ -140,12 +142,12 @@ class Editing(Feature):
     def _next_undo(self) -> str | None:
         return self._history.next_undo if self._history else None
 
-    def _catalog(self, room: str | None) -> "Catalog":
-        from agentwire_tui.features.editor.catalog import Catalog
+    def _catalog(self, room: str | None) -> "TriggerCatalog":
+        from agentwire_tui.features.editor.catalog import TriggerCatalog
 
-        return Catalog(self.config, room)
+        return TriggerCatalog(self.config, room)
 
-    def _listed(self, catalog: "Catalog", name: str) -> Listed:
+    def _listed(self, catalog: "TriggerCatalog", name: str) -> Listed:
         hits, last_fired = self._counts.of(name, catalog.room)
         muted = ("trigger", name) in self.context.hits.mutes
         return {**catalog.listed(name), "hits": hits, "last_fired": last_fired, "muted": muted}

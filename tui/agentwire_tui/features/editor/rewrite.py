@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import yaml
 
 from agentwire_tui.config.fields import as_listed, fields_of, plain, with_types
-from agentwire_tui.configfile.editing.document import Document, OutOfReach, Steps
+from agentwire_tui.configfile.editing.document import EditableText, KeyPath, NotEditable
 from agentwire_tui.configfile.files import MAX_FILE_BYTES, parse_text, parser_for
 from agentwire_tui.configfile.problem import BadValue
-from agentwire_tui.configfile.tree import Entry, Node, spelling
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, spelling
 from agentwire_tui.protocol.editing import Fields
 from agentwire_tui.protocol.wire import Refused
 
@@ -38,8 +38,8 @@ def rewrite(text: str, file: str, change: Change) -> str:
     parse, name = parser_for(change.room), change.name or change.new_name
     before = parse_text(text, file, parse)
     for finely in (True, False):
-        document = Document(text, is_json=change.room is not None)
-        with suppress(OutOfReach, BadValue, yaml.YAMLError, ValueError):
+        document = EditableText(text, is_json=change.room is not None)
+        with suppress(NotEditable, BadValue, yaml.YAMLError, ValueError):
             _apply(document, _section_steps(before, change.room), change, finely)
             if len(document.text.encode()) > MAX_FILE_BYTES:
                 raise Refused(f"{file} would grow past its limit of 1 MB")
@@ -48,7 +48,7 @@ def rewrite(text: str, file: str, change: Change) -> str:
     raise Refused(f"{name} was not saved: {_obstacle(text, before, change)}; edit {file} by hand")
 
 
-def is_only_change(before: Node, after: Node, change: Change) -> bool:
+def is_only_change(before: ConfigNode, after: ConfigNode, change: Change) -> bool:
     """Whether the trigger reads as wanted, and all else as it did."""
     found = entry_in(after, change.room, change.new_name)
     if change.new_name is not None and not (
@@ -59,26 +59,26 @@ def is_only_change(before: Node, after: Node, change: Change) -> bool:
     return bool(_without(before, steps, change.name) == _without(after, steps, change.new_name))
 
 
-def entry_in(root: Node, room: str | None, name: str | None) -> Entry | None:
+def entry_in(root: ConfigNode, room: str | None, name: str | None) -> ConfigEntry | None:
     if name is None:
         return None
-    found: Entry | None = Entry("", root.place, root)
+    found: ConfigEntry | None = ConfigEntry("", root.location, root)
     for step in (*_section_steps(root, room), name):
         found = found and _last(found.node, step.__eq__)
     return found
 
 
-def _section_steps(root: Node, room: str | None) -> tuple[str, ...]:
+def _section_steps(root: ConfigNode, room: str | None) -> tuple[str, ...]:
     holder = root if room is None else found.node if (found := _last(root, room.__eq__)) else None
     section = holder and _last(holder, lambda key: spelling(key) == "triggers")
     return (*(() if room is None else (room,)), section.key if section else "triggers")
 
 
-def _last(node: Node, wanted: Callable[[str], bool]) -> Entry | None:
+def _last(node: ConfigNode, wanted: Callable[[str], bool]) -> ConfigEntry | None:
     return next((entry for entry in reversed(node.entries or ()) if wanted(entry.key)), None)
 
 
-def _without(node: Node, steps: tuple[str, ...], name: str | None) -> Any:
+def _without(node: ConfigNode, steps: tuple[str, ...], name: str | None) -> Any:
     """The tree less one trigger, and less the maps that only lead to it."""
     if node.entries is None:
         return plain(node) or []
@@ -90,7 +90,7 @@ def _without(node: Node, steps: tuple[str, ...], name: str | None) -> Any:
     return [(key, value) for key, value in rest if key != steps[0] or value]
 
 
-def _apply(document: Document, section: tuple[str, ...], change: Change, finely: bool) -> None:
+def _apply(document: EditableText, section: tuple[str, ...], change: Change, finely: bool) -> None:
     typed = with_types(change.new_fields)
     if change.name is None:
         assert change.new_name is not None
@@ -108,7 +108,7 @@ def _apply(document: Document, section: tuple[str, ...], change: Change, finely:
 
 
 def _edit_map(
-    document: Document, steps: Steps, old: Fields, new: Fields, typed: Fields, finely: bool
+    document: EditableText, steps: KeyPath, old: Fields, new: Fields, typed: Fields, finely: bool
 ) -> None:
     """`new` is `typed` with its scalars as text, like `old`."""
     for key, value in zip(new, typed.values(), strict=True):
@@ -120,7 +120,7 @@ def _edit_map(
         document.remove((*steps, key))
 
 
-def _edit(document: Document, steps: Steps, old: Any, new: Any, typed: Any, finely: bool) -> None:
+def _edit(document: EditableText, steps: KeyPath, old: Any, new: Any, typed: Any, finely: bool) -> None:
     if finely and isinstance(old, dict) and isinstance(new, dict):
         _edit_map(document, steps, old, new, typed, finely)
         return
@@ -129,7 +129,9 @@ def _edit(document: Document, steps: Steps, old: Any, new: Any, typed: Any, fine
         document.put(steps, typed)
 
 
-def _edit_list(document: Document, steps: Steps, old: list[Any], new: list[Any], typed: list[Any]) -> bool:
+def _edit_list(
+    document: EditableText, steps: KeyPath, old: list[Any], new: list[Any], typed: list[Any]
+) -> bool:
     opcodes = SequenceMatcher(None, list(map(repr, old)), list(map(repr, new))).get_opcodes()
     runs = [(range(a, b), range(c, d)) for tag, a, b, c, d in opcodes if tag != "equal"]
     if sum(max(len(gone), len(come)) for gone, come in runs) > _MOST_LIST_EDITS:
@@ -144,13 +146,13 @@ def _edit_list(document: Document, steps: Steps, old: list[Any], new: list[Any],
     return True
 
 
-def _obstacle(text: str, root: Node, change: Change) -> str:
-    node: Node | None = root
+def _obstacle(text: str, root: ConfigNode, change: Change) -> str:
+    node: ConfigNode | None = root
     for step in _section_steps(root, change.room):
         node = found.node if node and (found := _last(node, step.__eq__)) else None
         if node and node.entries is None and not node.empty:
-            return f"{step} on line {node.place.line} is not a map"
-    lines = [str(entry.place.line) for entry in (node and node.entries) or () if entry.key == change.name]
+            return f"{step} on line {node.location.line} is not a map"
+    lines = [str(entry.location.line) for entry in (node and node.entries) or () if entry.key == change.name]
     if len(lines) > 1:
         return f"it is given on lines {' and '.join(lines)}"
     if change.room is None and _SHARING.search(text):

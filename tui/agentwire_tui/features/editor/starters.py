@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agentwire_tui.config.fields import fields_of
 from agentwire_tui.configfile.files import parse_yaml
-from agentwire_tui.features.editor.catalog import Catalog
+from agentwire_tui.features.editor.catalog import TriggerCatalog
 from agentwire_tui.protocol.editing import Starter
 
 _FILE = Path(__file__).with_name("starters.yaml")
@@ -24,7 +24,7 @@ def starters() -> dict[str, Starter]:
     return found
 
 
-def starters_in(catalog: Catalog) -> list[Starter]:
+def starters_in(catalog: TriggerCatalog) -> list[Starter]:
     listed = {name: catalog.listed(found) for name in starters() if (found := catalog.find(name))}
     return [
         {**starter, "added": name in listed, "enabled": name in listed and listed[name]["enabled"]}

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.base.regular_files import read_regular
-from agentwire_tui.config.automation import SHORTEST_TOKEN, PortalSettings
+from agentwire_tui.config.portal import SHORTEST_TOKEN, PortalSettings
 
 
 def token_file(paths: EnginePaths) -> Path:

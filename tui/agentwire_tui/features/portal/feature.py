@@ -6,8 +6,8 @@ import errno
 import importlib
 import os
 
-from agentwire_tui.config.automation import PortalSettings
 from agentwire_tui.config.load import Config
+from agentwire_tui.config.portal import PortalSettings
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.protocol.server import Peer

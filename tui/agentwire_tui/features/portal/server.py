@@ -11,7 +11,7 @@ from typing import Protocol
 from aiohttp import WSCloseCode, WSMsgType, web
 from aiohttp.typedefs import Handler
 
-from agentwire_tui.config.automation import PortalSettings
+from agentwire_tui.config.portal import PortalSettings
 from agentwire_tui.features.portal.access import foreign, has_token
 from agentwire_tui.protocol.wire import Json, Refused, encode
 

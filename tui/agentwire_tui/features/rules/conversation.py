@@ -7,14 +7,14 @@ from itertools import takewhile
 from agentwire_tui.agents.blocks import Block, Head, Piece, prose_head, read_call, read_pieces, split_blocks
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.output import OutputLine
-from agentwire_tui.agents.profile import BlockShape, Profile
+from agentwire_tui.agents.profile import BlockSpec, Profile
 from agentwire_tui.features.rules.conversation_item import ConversationItem, ItemLine
 from agentwire_tui.features.rules.correction import is_correction
 from agentwire_tui.text.screen import squeeze
 
 _MOST_PASSAGES = 60
 _MOST_LINES = 3000  # of one passage
-_THOUGHT = Head(BlockShape("thinking"))
+_THOUGHT = Head(BlockSpec("thinking"))
 
 
 class Conversation:

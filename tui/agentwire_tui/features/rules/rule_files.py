@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from agentwire_tui.config.rule_settings import InterruptMode, RepeatMode
-from agentwire_tui.config.stream_rules import bare, one_of
+from agentwire_tui.config.stream_rules import bare_key, one_of
 from agentwire_tui.configfile.files import text_of
-from agentwire_tui.configfile.problem import BadValue, Place, Problem, quoted
-from agentwire_tui.configfile.tree import Entry, Node
+from agentwire_tui.configfile.problem import BadValue, Location, Problem, quoted
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode
 from agentwire_tui.configfile.yaml_tree import parse_yaml
 from agentwire_tui.features.rules.javascript import to_python
 from agentwire_tui.features.rules.rule import Rule, RuleScope, fits_globs, fits_scope, read_scope
@@ -39,17 +39,17 @@ _ANYTHING = r"\A.*"
 
 def read_rule(path: Path, omp: bool, notes: list[Problem]) -> Rule | None:
     """None for an ordinary rule. `omp` chooses oh-my-pi's defaults. A bad file gives a `problem`."""
-    name, place = unicodedata.normalize("NFC", path.stem), Place(str(path))
+    name, location = unicodedata.normalize("NFC", path.stem), Location(str(path))
     try:
         text = text_of(path).replace("\r\n", "\n").replace("\r", "\n")
-        return _parse(name, unicodedata.normalize("NFC", text), place.file, omp, notes)
+        return _parse(name, unicodedata.normalize("NFC", text), location.file, omp, notes)
     except BadValue as error:
-        problem = Problem(error.place, error.cause)
+        problem = Problem(error.location, error.cause)
     except OSError as error:
-        problem = Problem(place, f"cannot be read: {error.strerror}")
+        problem = Problem(location, f"cannot be read: {error.strerror}")
     except RecursionError:
-        problem = Problem(place, "is nested too deeply")
-    return Rule(name, place.file, problem=str(problem))
+        problem = Problem(location, "is nested too deeply")
+    return Rule(name, location.file, problem=str(problem))
 
 
 def _parse(name: str, text: str, file: str, omp: bool, notes: list[Problem]) -> Rule | None:
@@ -58,11 +58,13 @@ def _parse(name: str, text: str, file: str, omp: bool, notes: list[Problem]) -> 
         notes += _why_no_rule(parts[1] if parts else None, text, file)
         return None
     if not parts[2]:
-        raise BadValue(Place(file, 1), "the front matter has no closing --- line")
+        raise BadValue(Location(file, 1), "the front matter has no closing --- line")
     if len(parts[1]) > LONGEST_FRONT_MATTER:
-        raise BadValue(Place(file, 1), f"the front matter is longer than {LONGEST_FRONT_MATTER:,} characters")
+        raise BadValue(
+            Location(file, 1), f"the front matter is longer than {LONGEST_FRONT_MATTER:,} characters"
+        )
     entries = _entries(parts[1], file, notes)
-    keys = {bare(entry.key): entry for entry in entries}
+    keys = {bare_key(entry.key): entry for entry in entries}
     spelt = {entry.key: entry for entry in entries}
     named = (keys.get("condition"), spelt.get("ttsr_trigger"), keys.get("ttsrtrigger"))
     given = [entry for entry in named if entry]
@@ -70,18 +72,18 @@ def _parse(name: str, text: str, file: str, omp: bool, notes: list[Problem]) -> 
         notes += _why_no_rule(parts[1], text, file)
         return None
     condition = next((entry for entry in given if entry.node.as_list()), given[0])
-    if "enabled" in keys and not _value(keys["enabled"], Node.flag):
+    if "enabled" in keys and not _value(keys["enabled"], ConfigNode.flag):
         return Rule(name, file, body=parts[3].strip(), enabled=False)
     for name_of_key, why in _UNSUPPORTED.items():
         if ignored := keys.get(name_of_key):
-            notes.append(Problem(ignored.place, f"{ignored.key} is ignored, as it {why}"))
+            notes.append(Problem(ignored.location, f"{ignored.key} is ignored, as it {why}"))
     patterns, file_scopes = _conditions(condition)
     default = [RuleScope("text"), RuleScope("tool")] if omp else [RuleScope("text")]
     return Rule(
         name,
         file,
         patterns or (_ANYTHING,),
-        _body(parts[3], Place(file, parts[1].count("\n") + 1)),
+        _body(parts[3], Location(file, parts[1].count("\n") + 1)),
         tuple(_scopes(keys.get("scope"), notes) + file_scopes or default),
         _globs(keys.get("globs")),
         needs_path=omp,
@@ -95,7 +97,7 @@ def _why_no_rule(front: str | None, text: str, file: str) -> list[Problem]:
     start = (text if front is None else front)[:LONGEST_FRONT_MATTER]
 
     def note(found: re.Match[str], cause: str) -> list[Problem]:
-        return [Problem(Place(file, start.count("\n", 0, found.end()) + 1), f"is not used: {cause}")]
+        return [Problem(Location(file, start.count("\n", 0, found.end()) + 1), f"is not used: {cause}")]
 
     if front is None:
         # A key on the first line, or right under a rule that a heading or a comment precedes.
@@ -103,67 +105,69 @@ def _why_no_rule(front: str | None, text: str, file: str) -> list[Problem]:
             if start[: key.start()].rstrip()[-4:] in ("", "\n---"):
                 return note(key, f"{key[1]} must be between two --- lines at the very top of the file")
     elif found := _NAMES_UNSUPPORTED.search(start):
-        return note(found, f"{found[1]} {_UNSUPPORTED[bare(found[1])]}; give it a `condition` instead")
+        return note(found, f"{found[1]} {_UNSUPPORTED[bare_key(found[1])]}; give it a `condition` instead")
     else:
         for key in _TOP_KEY.finditer(start):
-            if get_close_matches(bare(key[1]), ("condition", "ttsrtrigger"), cutoff=0.85):
+            if get_close_matches(bare_key(key[1]), ("condition", "ttsrtrigger"), cutoff=0.85):
                 return note(key, f"unknown key {quoted(key[1])}; did you mean 'condition'?")
         if found := _NAMES_CONDITION.search(start):
             return note(found, f"{found[1]} must be a key of the front matter itself, not inside another")
     if file.lower().endswith(".ttsr"):
-        return [Problem(Place(file), "is not used: it has no `condition`")]
+        return [Problem(Location(file), "is not used: it has no `condition`")]
     return []
 
 
-def _entries(front: str, file: str, notes: list[Problem]) -> list[Entry]:
+def _entries(front: str, file: str, notes: list[Problem]) -> list[ConfigEntry]:
     try:
         return parse_yaml(front, file).as_map()
     except BadValue as error:
         entries = _loose_entries(front, file, error)
-        notes.append(Problem(error.place, f"{error.cause}; it was read as plain `key: value` lines"))
+        notes.append(Problem(error.location, f"{error.cause}; it was read as plain `key: value` lines"))
         return entries
 
 
-def _loose_entries(front: str, file: str, error: BadValue) -> list[Entry]:
+def _loose_entries(front: str, file: str, error: BadValue) -> list[ConfigEntry]:
     """Raises `error` where a list is in doubt, which would be taken for a set of characters."""
     entries = []
     for number, line in enumerate(front.split("\n"), 1):
         if line.lstrip().startswith("- "):
             raise error
         if pair := _KEY_AND_VALUE.fullmatch(line.strip()):
-            place, value = Place(file, number), pair[2]
+            location, value = Location(file, number), pair[2]
             try:
                 node = parse_yaml("\n" * (number - 1) + f"key: {value}", file).as_map()[0].node
             except BadValue:
                 is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
                 if not is_quoted and re.match(r"""\[?\s*["']""", value):
                     raise error from None
-                node = Node(place, value[1:-1] if is_quoted else value)
-            entries.append(Entry(pair[1], place, node))
+                node = ConfigNode(location, value[1:-1] if is_quoted else value)
+            entries.append(ConfigEntry(pair[1], location, node))
     if not any(_NAMES_CONDITION.match(f"{entry.key}:") for entry in entries):
         raise error
     return entries
 
 
-def _value(entry: Entry | None, read: Callable[[Node], Any]) -> Any:
+def _value(entry: ConfigEntry | None, read: Callable[[ConfigNode], Any]) -> Any:
     try:
         return read(entry.node) if entry else None
     except BadValue as error:
         assert entry
-        raise BadValue(error.place, f"{entry.key} {error.cause}") from None
+        raise BadValue(error.location, f"{entry.key} {error.cause}") from None
 
 
-def _conditions(entry: Entry) -> tuple[tuple[str, ...], list[RuleScope]]:
+def _conditions(entry: ConfigEntry) -> tuple[tuple[str, ...], list[RuleScope]]:
     """The patterns, and the scopes of those conditions that are file globs."""
-    nodes, sources = entry.node.as_list(), [text.strip("\n") for text in _value(entry, Node.texts)]
+    nodes, sources = entry.node.as_list(), [text.strip("\n") for text in _value(entry, ConfigNode.texts)]
     if not (sources and all(source.strip() for source in sources)):
-        raise BadValue(entry.place, f"{entry.key} is empty")
+        raise BadValue(entry.location, f"{entry.key} is empty")
     if len(sources) > MOST_CONDITIONS:
-        raise BadValue(entry.place, f"a rule may have at most {MOST_CONDITIONS} conditions")
+        raise BadValue(entry.location, f"a rule may have at most {MOST_CONDITIONS} conditions")
     patterns, scopes = [], []
     for node, source in zip(nodes, sources, strict=True):
         if "\b" in source:
-            raise BadValue(node.place, r"in double quotes \b is a backspace; put the regex in single quotes")
+            raise BadValue(
+                node.location, r"in double quotes \b is a backspace; put the regex in single quotes"
+            )
         if _LOOKS_LIKE_GLOB.fullmatch(source) and not re.search(r"[\\^$+|()\s]", source):
             scopes += read_scope(source)
             continue
@@ -172,48 +176,50 @@ def _conditions(entry: Entry) -> tuple[tuple[str, ...], list[RuleScope]]:
             parse(patterns[-1], any_lookbehind=True)
         except (BadPattern, ValueError) as error:
             cause = re.sub(r" at position \d+.*", "", str(error))  # which is one in the translation
-            raise BadValue(node.place, f"{quoted(source)} is not a valid regex: {cause}") from None
-    _check_globs(fits_scope, [scope.glob for scope in scopes], entry.place)
+            raise BadValue(node.location, f"{quoted(source)} is not a valid regex: {cause}") from None
+    _check_globs(fits_scope, [scope.glob for scope in scopes], entry.location)
     return tuple(patterns), scopes
 
 
-def _items(entry: Entry | None) -> list[str]:
-    texts = _value(entry, Node.texts) or ()
+def _items(entry: ConfigEntry | None) -> list[str]:
+    texts = _value(entry, ConfigNode.texts) or ()
     if entry and sum(map(len, texts)) > LONGEST_FRONT_MATTER:  # as YAML's aliases can make it
-        raise BadValue(entry.place, f"{entry.key} is longer than {LONGEST_FRONT_MATTER:,} characters")
+        raise BadValue(entry.location, f"{entry.key} is longer than {LONGEST_FRONT_MATTER:,} characters")
     return [item.strip(" \t\n'\"") for text in texts for item in _ITEM.findall(text) if item.strip()]
 
 
-def _scopes(entry: Entry | None, notes: list[Problem]) -> list[RuleScope]:
+def _scopes(entry: ConfigEntry | None, notes: list[Problem]) -> list[RuleScope]:
     if entry is None:
         return []
     scopes = []
     for token in _items(entry):
         if not (read := read_scope(token)):
-            notes.append(Problem(entry.place, f"the scope {quoted(token)} is unknown, and is ignored"))
+            notes.append(Problem(entry.location, f"the scope {quoted(token)} is unknown, and is ignored"))
         scopes += read
-    _check_globs(fits_scope, [scope.glob for scope in scopes if scope.glob], entry.place)
+    _check_globs(fits_scope, [scope.glob for scope in scopes if scope.glob], entry.location)
     return scopes
 
 
-def _globs(entry: Entry | None) -> tuple[str, ...]:
+def _globs(entry: ConfigEntry | None) -> tuple[str, ...]:
     globs = _items(entry)
     if entry:
-        _check_globs(fits_globs, globs, entry.place)
+        _check_globs(fits_globs, globs, entry.location)
     return tuple(globs)
 
 
-def _check_globs(fits: Callable[[list[str], list[str]], bool], globs: list[str], place: Place) -> None:
+def _check_globs(fits: Callable[[list[str], list[str]], bool], globs: list[str], location: Location) -> None:
     try:
         if globs:
             fits(globs, [])
     except Exception as error:  # wcmatch's errors share no public base
-        raise BadValue(place, f"a glob is not valid: {error}") from None
+        raise BadValue(location, f"a glob is not valid: {error}") from None
 
 
-def _body(text: str, place: Place) -> str:
+def _body(text: str, location: Location) -> str:
     if not (body := text.strip()):
-        raise BadValue(place, "no instruction follows the front matter")
+        raise BadValue(location, "no instruction follows the front matter")
     if len(body.encode()) > LONGEST_BODY_BYTES:
-        raise BadValue(place, f"the instruction is longer than the limit of {LONGEST_BODY_BYTES >> 10} KiB")
+        raise BadValue(
+            location, f"the instruction is longer than the limit of {LONGEST_BODY_BYTES >> 10} KiB"
+        )
     return body

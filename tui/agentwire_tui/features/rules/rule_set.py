@@ -15,11 +15,11 @@ from time import thread_time
 from typing import NamedTuple
 
 from agentwire_tui.config.rule_settings import RuleSettings
-from agentwire_tui.config.stream_rules import Layer, bare, read_ttsr
+from agentwire_tui.config.stream_rules import RuleSettingsLayer, bare_key, read_ttsr
 from agentwire_tui.configfile.files import read_tree
 from agentwire_tui.configfile.json_tree import parse_json
-from agentwire_tui.configfile.problem import Place, Problem
-from agentwire_tui.configfile.tree import Node, Reader
+from agentwire_tui.configfile.problem import Location, Problem
+from agentwire_tui.configfile.tree import ConfigNode, SchemaReader
 from agentwire_tui.features.rules.rule import BUILT_IN, Rule
 from agentwire_tui.features.rules.trust import is_trusted, project_folders, records_folder
 
@@ -88,7 +88,7 @@ class RuleSet:
             "has stream rules or settings that are not used until you agree: "
             f"in the dashboard, or with `agentwire-tui trust {shlex.quote(str(folder))}`"
         )
-        return str(Problem(Place(str(folder)), cause))
+        return str(Problem(Location(str(folder)), cause))
 
     @property
     def has_gained_consent(self) -> bool:
@@ -106,7 +106,7 @@ class RuleSet:
         files = [folder / name for folder in folders for name in _SETTINGS_FILES]
         return [*files, *(folder.path for folder in _rule_folders(self.projects)), records_folder()]
 
-    def read_settings(self, own: Layer) -> None:
+    def read_settings(self, own: RuleSettingsLayer) -> None:
         """`own` is what `tui.ttsr` sets. It overrides the home's file, and a project's overrides both."""
         self.projects = project_folders(Path(self.folder)) if self.folder else []
         for project in [] if _agrees_to_all(own) else self.projects:
@@ -126,13 +126,13 @@ class RuleSet:
         for folder in _rule_folders([p for p in self.projects if p not in self.untrusted]):
             for rule in self._read_folder(folder, spent[folder.project]):
                 if (earlier := rules.get(rule.name)) and earlier.path not in ("", rule.path):
-                    self.notes.append(Problem(Place(earlier.path), f"is replaced by {rule.path}"))
+                    self.notes.append(Problem(Location(earlier.path), f"is replaced by {rule.path}"))
                 rules[rule.name] = rule
                 if folder.project and not rule.problem:
                     self._contributing.add(folder.project)
         self.rules = list(rules.values())
 
-    def _read_layers(self, own: Layer) -> None:
+    def _read_layers(self, own: RuleSettingsLayer) -> None:
         layers = [self._read_layer(_own_settings_folder(), self.problems), own]
         for project in self.projects:
             if project in self.untrusted:
@@ -148,18 +148,22 @@ class RuleSet:
         if self.switched_off_by:
             self.settings = replace(self.settings, enabled=False)
 
-    def _read_layer(self, folder: Path, problems: list[Problem]) -> Layer:
+    def _read_layer(self, folder: Path, problems: list[Problem]) -> RuleSettingsLayer:
         paths = (folder / name for name in _SETTINGS_FILES)
         if (path := next(filter(os.path.exists, paths), None)) is None:
             return {}
-        keys = {bare(entry.key): entry for entry in read_tree(path, _parse_jsonc, False, problems).as_map()}
+        keys = {
+            bare_key(entry.key): entry for entry in read_tree(path, _parse_jsonc, False, problems).as_map()
+        }
         hooks = keys["disabledhooks"].node.as_list() if "disabledhooks" in keys else []
-        if any(bare(hook.scalar or "") == "ttsr" for hook in hooks):
+        if any(bare_key(hook.scalar or "") == "ttsr" for hook in hooks):
             self.switched_off_by = f"`disabled_hooks` in {path}"
         if (ttsr := keys.get("ttsr")) and len(ttsr.node.entries or ()) > _MOST_SETTINGS:
-            problems.append(Problem(ttsr.place, f"ttsr has more than {_MOST_SETTINGS} keys, and is ignored"))
+            problems.append(
+                Problem(ttsr.location, f"ttsr has more than {_MOST_SETTINGS} keys, and is ignored")
+            )
             return {}
-        return read_ttsr(ttsr, Reader(problems, "ttsr"))
+        return read_ttsr(ttsr, SchemaReader(problems, "ttsr"))
 
     def _read_folder(self, folder: _RuleFolder, spent: _ReadingCost) -> list[Rule]:
         from agentwire_tui.features.rules.rule_files import read_rule
@@ -169,7 +173,7 @@ class RuleSet:
             if spent.seconds > MOST_SECONDS or spent.characters > MOST_CHARACTERS:
                 excess = "take too long to read" if spent.seconds > MOST_SECONDS else "hold too much text"
                 cause = f"the rule files {excess}; the rest of this folder was skipped"
-                self.problems.append(Problem(Place(str(path)), cause))
+                self.problems.append(Problem(Location(str(path)), cause))
                 break
             began = thread_time()
             if rule := read_rule(path, folder.omp, self.notes):
@@ -180,7 +184,7 @@ class RuleSet:
         return rules
 
     def _files(self, folder: _RuleFolder) -> list[Path]:
-        endings, place = (".md", ".mdc") if folder.omp else (".md", ".ttsr"), Place(str(folder.path))
+        endings, place = (".md", ".mdc") if folder.omp else (".md", ".ttsr"), Location(str(folder.path))
         try:
             paths = sorted(path for path in folder.path.iterdir() if not path.name.startswith("."))
             files = [path for path in paths if path.suffix.lower() in endings and not path.is_dir()]
@@ -208,18 +212,18 @@ class RuleSet:
                 is_candidate = path.suffix.lower() in (".md", ".mdc", ".ttsr") and path not in read
                 if is_candidate and (rule := read_rule(path, folder.omp, [])) and rule.conditions:
                     cause = f"is not used: only {endings} files directly in {folder.path} are read"
-                    found.append(Problem(Place(str(path)), cause))
+                    found.append(Problem(Location(str(path)), cause))
         return found
 
 
-def load_rule_set(folder: str | None, own: Layer, even_if_off: bool = False) -> RuleSet:
+def load_rule_set(folder: str | None, own: RuleSettingsLayer, even_if_off: bool = False) -> RuleSet:
     rule_set = RuleSet(folder)
     rule_set.read_settings(own)
     rule_set.read_rules(even_if_off)
     return rule_set
 
 
-def has_consent(rule_path: str, own: Layer) -> bool:
+def has_consent(rule_path: str, own: RuleSettingsLayer) -> bool:
     """Says whether the rule in this file is built in, the user's own, or of a folder that they agreed to."""
     folder = Path(rule_path).parent
     if not rule_path or _agrees_to_all(own) or any(folder == each.path for each in _rule_folders([])):
@@ -227,7 +231,7 @@ def has_consent(rule_path: str, own: Layer) -> bool:
     return is_trusted(folder.parent.parent)
 
 
-def _agrees_to_all(own: Layer) -> bool:
+def _agrees_to_all(own: RuleSettingsLayer) -> bool:
     """Only config.yaml can. oh-my-opencode's file in the home was written for another program."""
     return own.get("enabled") is True
 
@@ -258,8 +262,8 @@ def _rule_folders(projects: list[Path]) -> list[_RuleFolder]:
     ]
 
 
-def _parse_jsonc(text: str, file: str) -> Node:
+def _parse_jsonc(text: str, file: str) -> ConfigNode:
     """Comments and trailing commas are taken out with the lines kept, so that a message can name its line."""
     text = _COMMENT.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
     text = _TRAILING_COMMA.sub(lambda found: found[1] or "", text)
-    return parse_json(text, file) if text.strip() else Node(Place(file))
+    return parse_json(text, file) if text.strip() else ConfigNode(Location(file))

@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from agentwire_tui.config.stream_rules import Layer
-from agentwire_tui.configfile.problem import Place, Problem
+from agentwire_tui.config.stream_rules import RuleSettingsLayer
+from agentwire_tui.configfile.problem import Location, Problem
 from agentwire_tui.configfile.watcher import FileWatcher
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.features.rules.rule import Rule
@@ -23,7 +23,7 @@ _MOST_WARNINGS = 20  # for one folder
 class RuleSetLoader:
     def __init__(self, context: EngineContext, on_change: Callable[[], None]) -> None:
         self._events, self._on_change = context.events, on_change
-        self._own: Layer = {}
+        self._own: RuleSettingsLayer = {}
         self._folders: dict[str, str] = {}  # by pane
         self._by_folder: Books = {}
         self._stale: set[str | None] = set()
@@ -48,7 +48,7 @@ class RuleSetLoader:
     def has_consent(self, rule_path: str) -> bool:
         return has_consent(rule_path, self._own)
 
-    def configure(self, own: Layer) -> None:
+    def configure(self, own: RuleSettingsLayer) -> None:
         self._own = own
         self.reload()
 
@@ -172,7 +172,7 @@ def _warnings(rule_set: RuleSet) -> list[str]:
     if len(warnings) <= _MOST_WARNINGS:
         return warnings
     cause = f"its stream rules have {len(warnings) - _MOST_WARNINGS} more problems, which `check` lists there"
-    return [*warnings[:_MOST_WARNINGS], str(Problem(Place(rule_set.folder or "~"), cause))]
+    return [*warnings[:_MOST_WARNINGS], str(Problem(Location(rule_set.folder or "~"), cause))]
 
 
 def _listed(rule: Rule, state: RuleState) -> StreamRule:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from agentwire_tui.base.regular_files import read_regular
 from agentwire_tui.configfile.editing.disk import replace_file
-from agentwire_tui.configfile.editing.document import Document
+from agentwire_tui.configfile.editing.document import EditableText
 from agentwire_tui.protocol.wire import Refused
 
 _OURS = re.compile(r"agentwire[-_]tui'? (--config .* )?hook\b")
@@ -103,7 +103,7 @@ def _edit_claude(text: str, command: Command | None) -> str:
     }
     if list(ours.values()) == ([shlex.join(command)] if command else []):
         return text
-    document = Document(text, is_json=True)
+    document = EditableText(text, is_json=True)
     if command:
         new = {"hooks": [{"type": "command", "command": shlex.join(command), "timeout": _HOOK_SECONDS}]}
         if "Stop" in hooks:
@@ -117,7 +117,7 @@ def _edit_claude(text: str, command: Command | None) -> str:
     return document.text
 
 
-def _remove_with_emptied(document: Document, group: int, index: int) -> None:
+def _remove_with_emptied(document: EditableText, group: int, index: int) -> None:
     hooks = json.loads(document.text)["hooks"]
     holders = ((5, hooks["Stop"][group]["hooks"]), (3, hooks["Stop"]), (2, hooks))
     depth = next((depth for depth, holder in holders if len(holder) > 1), 1)

@@ -30,7 +30,7 @@ class Composer(MessageForm):
         self._resumed = bool(drafts.draft.text.strip())
         if not self._resumed:
             drafts.draft = MessageDraft(targets=[state.target(selected)] if selected else [])
-        tip = ", or / for an alias" if state.shorthand.aliases else ""
+        tip = ", or / for an alias" if state.expander.aliases else ""
         super().__init__(services, drafts.draft, f"Write a message{tip}")
         self._drafts = drafts
         self._forecast = ForecastPoller(services, self._redraw_if_open)
@@ -53,7 +53,7 @@ class Composer(MessageForm):
         super().read_editor()
         if self._steps_back and self.draft.text != self._recalled:
             self._stop_browsing()
-        completions = self.state.shorthand.completions(self.editor.before_cursor)
+        completions = self.state.expander.completions(self.editor.before_cursor)
         if completions != self._completions:
             self._completions, self.helper.cursor = completions, 0
             self._choosing = bool(completions) and completions[0].typed in ("/", "{@")
@@ -82,14 +82,14 @@ class Composer(MessageForm):
     @property
     def _expanded(self) -> str:
         try:
-            return self.state.shorthand.expand(self.draft.text)
+            return self.state.expander.expand(self.draft.text)
         except CannotExpand:
             return self.draft.text
 
     @property
     def _history(self) -> list[str]:
         """It holds what was sent, which must not be expanded again."""
-        return [self.state.shorthand.escape(text) for text in self._drafts.history]
+        return [self.state.expander.escape(text) for text in self._drafts.history]
 
     def draw_helper(self, width: int, most_rows: int) -> int:
         if self._completions:
@@ -119,7 +119,7 @@ class Composer(MessageForm):
 
     def _text_obstacle(self) -> str | None:
         try:
-            self.state.shorthand.expand(self.draft.text)
+            self.state.expander.expand(self.draft.text)
         except CannotExpand as error:
             return str(error)
         return None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agentwire_tui.protocol.events import Event, Hit, Overview, Pane, Preview, TriggerSummary, Warned
-from agentwire_tui.text.aliases import Shorthand
+from agentwire_tui.text.aliases import AliasExpander
 from agentwire_tui.ui.state.draft import Target
 from agentwire_tui.ui.state.hits import HitLog
 from agentwire_tui.ui.state.messages import MessageLog
@@ -64,9 +64,9 @@ class DashboardState:
         return self.overview["triggers"] if self.overview else []
 
     @property
-    def shorthand(self) -> Shorthand:
+    def expander(self) -> AliasExpander:
         overview = self.overview
-        return Shorthand(overview["aliases"], overview["variables"]) if overview else Shorthand()
+        return AliasExpander(overview["aliases"], overview["variables"]) if overview else AliasExpander()
 
     def apply(self, event: Event) -> None:
         if event["type"] == "hit":

@@ -14,7 +14,7 @@ _WORDS = re.compile(r"[^\W\d][\w./-]*(?: [\w./-]+)*")
 
 
 @dataclass(frozen=True)
-class Yaml:
+class YamlFormatter:
     indent: str
 
     def key(self, key: str) -> str:
@@ -58,7 +58,7 @@ class Yaml:
 
 
 @dataclass(frozen=True)
-class Json:
+class JsonFormatter:
     indent: str
     ascii: bool
 

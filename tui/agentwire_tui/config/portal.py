@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from agentwire_tui.configfile.problem import BadValue, Problem, quoted
-from agentwire_tui.configfile.tree import Entry, Node, Reader, Readers
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, Readers, SchemaReader
 
 KEYS: tuple[str, ...] = ("dry_run", "portal")  # under `tui:`
 SHORTEST_TOKEN = 16
@@ -37,48 +37,48 @@ class AutomationSettings:
     portal: PortalSettings = PortalSettings()
 
 
-def read(given: dict[str, Entry], problems: list[Problem]) -> AutomationSettings:
-    flags = Reader(problems, "tui").values(given, {"dry_run": Node.flag})
+def read(given: dict[str, ConfigEntry], problems: list[Problem]) -> AutomationSettings:
+    flags = SchemaReader(problems, "tui").values(given, {"dry_run": ConfigNode.flag})
     dry_run = flags.get("dry_run", "dry_run" in given)  # in doubt, nothing is typed
     return AutomationSettings(dry_run, _portal(given.get("portal"), problems))
 
 
-def _portal(section: Entry | None, problems: list[Problem]) -> PortalSettings:
+def _portal(section: ConfigEntry | None, problems: list[Problem]) -> PortalSettings:
     """A fault keeps the portal shut: a default in its place could open it to others than were meant."""
     if section is None or section.node.empty:
         return PortalSettings()
-    reader = Reader(problems, "tui.portal")
+    reader = SchemaReader(problems, "tui.portal")
     known = len(problems)
     entries = {"enabled": section} if section.node.entries is None else reader.keys(section, tuple(_READERS))
     settings = replace(PortalSettings(enabled=True), **reader.values(entries, _READERS))
     return PortalSettings() if len(problems) > known else settings
 
 
-def _host(node: Node) -> str:
+def _host(node: ConfigNode) -> str:
     host = node.text().strip().lower()
     try:
         return host if host == "localhost" else str(ipaddress.ip_address(host))
     except ValueError:
-        raise BadValue(node.place, f"must be localhost or an IP address, not {quoted(host)}") from None
+        raise BadValue(node.location, f"must be localhost or an IP address, not {quoted(host)}") from None
 
 
-def _token(node: Node) -> str:
+def _token(node: ConfigNode) -> str:
     token = node.text().strip()
     if len(token) < SHORTEST_TOKEN or not re.fullmatch(r"[!-~]+", token):
-        raise BadValue(node.place, f"must be {SHORTEST_TOKEN} or more ASCII characters, with no space")
+        raise BadValue(node.location, f"must be {SHORTEST_TOKEN} or more ASCII characters, with no space")
     return token
 
 
-def _origins(node: Node) -> tuple[str, ...]:
+def _origins(node: ConfigNode) -> tuple[str, ...]:
     origins = tuple(text.strip().lower().removesuffix("/") for text in node.texts())
     for origin in origins:
         if not _ORIGIN.fullmatch(origin):
-            raise BadValue(node.place, f"must each be like http://localhost:3000, not {quoted(origin)}")
+            raise BadValue(node.location, f"must each be like http://localhost:3000, not {quoted(origin)}")
     return origins
 
 
 _READERS: Readers = {
-    "enabled": Node.flag,
+    "enabled": ConfigNode.flag,
     "host": _host,
     "port": lambda node: node.whole(1, 65535),
     "token": _token,
