@@ -2,8 +2,8 @@ import fcntl
 
 import pytest
 
-from agentwire_tui.actions.limits import LONGEST_QUEUE
 from agentwire_tui.desktop import tts
+from agentwire_tui.desktop.queue import LONGEST_QUEUE
 from agentwire_tui.triggers.model import Action
 
 

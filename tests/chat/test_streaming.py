@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from agentwire_tui.actions import limits
+from agentwire_tui.base import rate_limit
 from agentwire_tui.features.chat.outbound.output_batch import OutputBatch
 from tests.chat.chatting import only_telegram
 from tests.support.printer import Printer
@@ -112,6 +112,6 @@ def test_a_line_that_still_grows_waits_one_batch_and_a_repainted_one_is_not_sent
 
 
 def test_the_rate_limit_slides(monkeypatch):
-    times, limit = iter((0, 30, 59, 60, 89, 90)), limits.RateLimit(2, 60)
-    monkeypatch.setattr(limits, "time", SimpleNamespace(monotonic=times.__next__))
+    times, limit = iter((0, 30, 59, 60, 89, 90)), rate_limit.RateLimit(2, 60)
+    monkeypatch.setattr(rate_limit, "time", SimpleNamespace(monotonic=times.__next__))
     assert [limit.allows() for _ in range(6)] == [True, True, False, True, False, True]

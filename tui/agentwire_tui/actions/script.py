@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from agentwire_tui.actions.limits import Backlog, Complain, Result
-from agentwire_tui.desktop.programs import run_program
+from agentwire_tui.base.programs import CommandFailed, CommandTimedOut, run_program
 from agentwire_tui.text.controls import one_line
 from agentwire_tui.text.redact import redact
 from agentwire_tui.triggers.commands import environment
@@ -32,15 +32,18 @@ class Scripts:
         variables = {**os.environ, **tmux, **environment(step.match, step.scene)}
         folder = self._folder if self._folder.is_dir() else Path.home()
         program = step.argv[0]
+        status = 0
         try:
             with contextlib.closing(_Errors()) as errors:
-                status = await run_program(
-                    step.argv, step.timeout, env=variables, cwd=folder, stderr=errors.inlet
-                )
-        except TimeoutError:
+                await run_program(step.argv, step.timeout, folder, variables, errors.inlet)
+        except CommandTimedOut:
             return Result(False, f"{program} was ended after {step.timeout:g} s")
-        except (OSError, ValueError) as error:
-            return Result(False, f"{program} could not be run: {getattr(error, 'strerror', error)}")
+        except OSError as error:
+            return Result(False, f"{program} could not be run: {error.strerror}")
+        except CommandFailed as error:
+            if error.status is None:
+                return Result(False, str(error))
+            status = error.status
         ending = f"exit status {status}" if status >= 0 else f"signal {-status}"
         said = f": {errors.last_line}" if status and errors.last_line else ""
         return Result(status == 0, f"{program} ended with {ending}{said}")

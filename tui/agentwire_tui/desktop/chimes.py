@@ -1,4 +1,4 @@
-"""The four named sounds, made from a few bell-like notes each."""
+"""Synthesizes the four named sounds, each from a few bell-like tones."""
 
 import math
 import os
@@ -13,26 +13,26 @@ PEAK = 0.45 * 32767
 ATTACK_SECONDS = 0.006
 
 
-class Note(NamedTuple):
+class Tone(NamedTuple):
     hertz: float
-    start: float
+    start: float  # seconds into the sound
     seconds: float
 
 
 CHIMES = {
-    "success": (Note(523.25, 0, 0.3), Note(659.25, 0.08, 0.3), Note(783.99, 0.16, 0.45)),  # C E G, rising
-    "error": (Note(311.13, 0, 0.25), Note(220.0, 0.16, 0.45)),  # low, and down a tritone
-    "notification": (Note(880.0, 0, 0.45),),  # one ping
-    "done": (Note(783.99, 0, 0.35), Note(523.25, 0.2, 0.6), Note(659.25, 0.2, 0.6)),  # G, resolving to C
+    "success": (Tone(523.25, 0, 0.3), Tone(659.25, 0.08, 0.3), Tone(783.99, 0.16, 0.45)),  # C E G, rising
+    "error": (Tone(311.13, 0, 0.25), Tone(220.0, 0.16, 0.45)),  # low, and down a tritone
+    "notification": (Tone(880.0, 0, 0.45),),  # one ping
+    "done": (Tone(783.99, 0, 0.35), Tone(523.25, 0.2, 0.6), Tone(659.25, 0.2, 0.6)),  # G, resolving to C
 }
 
 
 def chime_file(name: str, folder: Path) -> Path:
-    """The sound's WAV file, written if it is not there."""
+    """Returns the path of the sound's WAV file, and writes the file if it is not there."""
     path = folder / f"{name}.wav"
     if not path.exists():
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Through a rename, so that a full disk cannot leave half a sound to be played ever after.
+        # It is written through a rename, so that a full disk cannot leave half a sound behind.
         descriptor, draft = tempfile.mkstemp(dir=folder)
         try:
             with os.fdopen(descriptor, "wb") as file, wave.open(file, "wb") as sound:
@@ -44,14 +44,14 @@ def chime_file(name: str, folder: Path) -> Path:
     return path
 
 
-def _samples(notes: tuple[Note, ...]) -> bytes:
-    mix = [0.0] * math.ceil(max(note.start + note.seconds for note in notes) * SAMPLES_PER_SECOND)
-    for note in notes:
-        first = int(note.start * SAMPLES_PER_SECOND)
-        for index in range(int(note.seconds * SAMPLES_PER_SECOND)):
+def _samples(tones: tuple[Tone, ...]) -> bytes:
+    mix = [0.0] * math.ceil(max(tone.start + tone.seconds for tone in tones) * SAMPLES_PER_SECOND)
+    for tone in tones:
+        first = int(tone.start * SAMPLES_PER_SECOND)
+        for index in range(int(tone.seconds * SAMPLES_PER_SECOND)):
             time = index / SAMPLES_PER_SECOND
-            left = 1 - time / note.seconds
-            phase = math.tau * note.hertz * time
+            left = 1 - time / tone.seconds
+            phase = math.tau * tone.hertz * time
             # It starts from and fades to exactly nothing, so there is no click. The octave fades first.
             loudness = min(1, time / ATTACK_SECONDS) * left**3
             mix[first + index] += loudness * (math.sin(phase) + 0.3 * left * math.sin(2 * phase))

@@ -1,20 +1,20 @@
-"""Running other programs. Pane text reaches them only as whole arguments."""
+"""Chooses, fills in and runs the desktop's programs. Pane text reaches them only as whole arguments."""
 
 import shutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
 
-from agentwire_tui.base.programs import running
+from agentwire_tui.base.programs import CommandFailed, run_program
 
 Command = tuple[str, ...]
 
 
 def installed(commands: Iterable[Command]) -> list[Command]:
+    """Returns the commands whose program is on the PATH."""
     return [command for command in commands if shutil.which(command[0])]
 
 
-def filled(command: Command, values: Mapping[str, str]) -> Command:
-    """Put each value in place of the argument `{name}`. A command with no such argument gets them last."""
+def fill_command(command: Command, values: Mapping[str, str]) -> Command:
+    """Puts each value in place of the argument `{name}`. A command with no such argument gets them last."""
     # The space keeps text from being an option, also for a program that does not know `--`.
     arguments = {f"{{{name}}}": f" {text}" if text.startswith("-") else text for name, text in values.items()}
     program, *words = command
@@ -23,8 +23,8 @@ def filled(command: Command, values: Mapping[str, str]) -> Command:
     return (program, *(arguments.get(word, word) for word in words))
 
 
-class Programs:
-    """Runs commands, and warns once of each program that lets us down."""
+class FallbackRunner:
+    """Tries commands in turn until one works, and warns once of each program that fails."""
 
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn
@@ -35,27 +35,17 @@ class Programs:
             self._warned_of.add(subject)
             self._warn(message)
 
-    def warn_afresh(self) -> None:
+    def reset_warnings(self) -> None:
+        """Lets each warning be given once more, as after a change of the config."""
         self._warned_of.clear()
 
     async def run_first_that_works(self, commands: Iterable[Command], seconds: float) -> bool:
+        """Returns whether any of the commands worked. Each gets `seconds`."""
         for command in commands:
             try:
-                status = await run_program(command, seconds)
-            except TimeoutError:
-                problem = f"was stopped after {seconds:g} seconds"
-            except OSError as error:
-                problem = f"could not be run: {error.strerror}"
-            except ValueError as error:
-                problem = f"could not be run: {error}"
+                await run_program(command, seconds)
+            except CommandFailed as error:
+                self.warn_once(command[0], f"{error}. Its later failures are not reported.")
             else:
-                if status == 0:
-                    return True
-                problem = f"failed with exit status {status}"
-            self.warn_once(command[0], f"{command[0]} {problem}. Its later failures are not reported.")
+                return True
         return False
-
-
-async def run_program(command: Sequence[str], seconds: float, **options: Any) -> int:
-    async with running(command, seconds, **options) as process:
-        return await process.wait()

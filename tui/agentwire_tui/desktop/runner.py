@@ -26,9 +26,9 @@ class Desktop:
         self._sounds = Sounds(settings, sounds_folder, emit, warn)
         self._notifications = Notifications(settings, tmux, emit, warn)
 
-    def follow(self, settings: Settings) -> None:
+    def apply_settings(self, settings: Settings) -> None:
         for each in (self.speech, self._sounds, self._notifications):
-            each.follow(settings)
+            each.apply_settings(settings)
 
     def run(self, step: Step) -> None:
         action = step.action

@@ -1,14 +1,14 @@
-"""The `sound` action: a named sound, else the dashboard's bell."""
+"""Plays the named sounds, or rings the dashboard's bell if no player works."""
 
 import asyncio
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from agentwire_tui.actions.limits import DropWarning, SerialQueue
 from agentwire_tui.config.settings import Settings
 from agentwire_tui.desktop.chimes import CHIMES, chime_file
-from agentwire_tui.desktop.programs import Command, Programs, filled, installed
+from agentwire_tui.desktop.programs import Command, FallbackRunner, fill_command, installed
+from agentwire_tui.desktop.queue import SerialQueue
 from agentwire_tui.protocol.events import Event
 
 PLAYERS = (("afplay",), ("pw-play",), ("paplay",), ("aplay",))
@@ -18,22 +18,25 @@ BELL_SECONDS = 0.2
 
 
 def players(settings: Settings) -> list[Command]:
+    """Returns the commands to try for playing a WAV file, in order."""
     return [settings.sound_command] if settings.sound_command else installed(PLAYERS)
 
 
 class Sounds:
+    """Plays sounds one at a time. It writes their files into `folder` when they are first needed."""
+
     def __init__(
         self, settings: Settings, folder: Path, emit: Callable[[Event], None], warn: Callable[[str], None]
     ) -> None:
         self._settings = settings
         self._folder = folder
         self._emit = emit
-        self._programs = Programs(warn)
-        self._queue = SerialQueue(self._play, DropWarning("sounds", warn))
+        self._runner = FallbackRunner(warn)
+        self._queue = SerialQueue(self._play, "sounds", warn)
 
-    def follow(self, settings: Settings) -> None:
+    def apply_settings(self, settings: Settings) -> None:
         self._settings = settings
-        self._programs.warn_afresh()
+        self._runner.reset_warnings()
 
     def play(self, name: str | None) -> None:
         self._queue.put(name if name and name in CHIMES else DEFAULT_SOUND)
@@ -52,8 +55,8 @@ class Sounds:
         try:
             file = await asyncio.to_thread(chime_file, name, self._folder)
         except OSError as error:
-            self._programs.warn_once("", f"Sounds cannot be written to {self._folder}: {error.strerror}.")
+            self._runner.warn_once("", f"Sounds cannot be written to {self._folder}: {error.strerror}.")
             return False
-        return await self._programs.run_first_that_works(
-            [filled(command, {"file": str(file)}) for command in commands], TIMEOUT_SECONDS
+        return await self._runner.run_first_that_works(
+            [fill_command(command, {"file": str(file)}) for command in commands], TIMEOUT_SECONDS
         )

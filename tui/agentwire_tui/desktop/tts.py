@@ -1,11 +1,11 @@
-"""The `tts` action: one voice at a time."""
+"""Speaks texts aloud, one at a time."""
 
 import re
 from collections.abc import Callable
 
-from agentwire_tui.actions.limits import DropWarning, SerialQueue
 from agentwire_tui.config.settings import Settings
-from agentwire_tui.desktop.programs import Command, Programs, filled, installed
+from agentwire_tui.desktop.programs import Command, FallbackRunner, fill_command, installed
+from agentwire_tui.desktop.queue import SerialQueue
 from agentwire_tui.text.controls import one_line
 from agentwire_tui.triggers.preview import LONGEST_SPEECH
 
@@ -19,29 +19,34 @@ _BRACKET_RUN = re.compile(r"\[(?=\[)")
 
 
 def speakers(settings: Settings) -> list[Command]:
+    """Returns the speech commands to try, in order."""
     return [settings.tts_command] if settings.tts_command else installed(SPEAKERS)
 
 
 def without_commands(text: str) -> str:
+    """Breaks up each `[[`, so that a speech program reads the text as words."""
     return _BRACKET_RUN.sub("[ ", text)
 
 
 class Speech:
+    """Queues texts for the speech program, so that two voices never overlap."""
+
     def __init__(self, settings: Settings, warn: Callable[[str], None]) -> None:
         self._settings = settings
-        self._programs = Programs(warn)
-        self._queue = SerialQueue(self._speak, DropWarning("spoken messages", warn))
+        self._runner = FallbackRunner(warn)
+        self._queue = SerialQueue(self._speak, "spoken messages", warn)
 
-    def follow(self, settings: Settings) -> None:
+    def apply_settings(self, settings: Settings) -> None:
         self._settings = settings
-        self._programs.warn_afresh()
+        self._runner.reset_warnings()
 
     def speak(self, text: str, command: Command | None = None) -> None:
+        """Queues the text. `command` replaces the configured speech program for this text."""
         if text := one_line(text, LONGEST_SPEECH):
             self._queue.put((text, command))
 
     async def silent(self) -> None:
-        await self._queue.drained()
+        await self._queue.wait_until_empty()
 
     async def close(self) -> None:
         await self._queue.close()
@@ -49,9 +54,9 @@ class Speech:
     async def _speak(self, utterance: tuple[str, Command | None]) -> None:
         text, voice = utterance
         values = {"text": without_commands(text)}
-        commands = [filled(command, values) for command in ([voice] if voice else speakers(self._settings))]
+        commands = [
+            fill_command(command, values) for command in ([voice] if voice else speakers(self._settings))
+        ]
         if not commands:
-            self._programs.warn_once("", f"Nothing is spoken: no speech program was found. {NO_SPEAKER}")
-        await self._programs.run_first_that_works(
-            commands, TIMEOUT_SECONDS + SECONDS_PER_CHARACTER * len(text)
-        )
+            self._runner.warn_once("", f"Nothing is spoken: no speech program was found. {NO_SPEAKER}")
+        await self._runner.run_first_that_works(commands, TIMEOUT_SECONDS + SECONDS_PER_CHARACTER * len(text))

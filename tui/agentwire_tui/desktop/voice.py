@@ -1,10 +1,10 @@
-"""Speech as a WAV file, for a listener who is elsewhere."""
+"""Turns a text into spoken audio, for a listener on another machine."""
 
 import tempfile
 from pathlib import Path
 
 from agentwire_tui.base.regular_files import read_regular
-from agentwire_tui.desktop.programs import Programs, filled, installed
+from agentwire_tui.desktop.programs import FallbackRunner, fill_command, installed
 from agentwire_tui.desktop.tts import TIMEOUT_SECONDS, without_commands
 
 RECORDERS = (
@@ -13,10 +13,11 @@ RECORDERS = (
 )
 
 
-async def record(text: str, programs: Programs) -> bytes | None:
+async def record(text: str, runner: FallbackRunner) -> bytes | None:
+    """Returns the text as a WAV file, or None if no speech program could write one."""
     with tempfile.TemporaryDirectory(prefix="agentwire-tui-") as folder:
         file = Path(folder, "speech.wav")
         values = {"file": str(file), "text": without_commands(text)}
-        commands = [filled(command, values) for command in installed(RECORDERS)]
-        is_made = await programs.run_first_that_works(commands, TIMEOUT_SECONDS)
+        commands = [fill_command(command, values) for command in installed(RECORDERS)]
+        is_made = await runner.run_first_that_works(commands, TIMEOUT_SECONDS)
         return read_regular(file) if is_made and file.is_file() else None

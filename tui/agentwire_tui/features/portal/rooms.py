@@ -4,9 +4,9 @@ import base64
 import time
 from dataclasses import dataclass, field
 
-from agentwire_tui.actions.limits import DropWarning, SerialQueue
 from agentwire_tui.config.load import as_tmux_names_it
-from agentwire_tui.desktop.programs import Programs
+from agentwire_tui.desktop.programs import FallbackRunner
+from agentwire_tui.desktop.queue import SerialQueue
 from agentwire_tui.desktop.sound import DEFAULT_SOUND
 from agentwire_tui.desktop.voice import record
 from agentwire_tui.engine import answering, fields
@@ -52,10 +52,8 @@ class PortalRooms:
             id: redacted_prompt(p.prompt.event) for id, p in context.panes.by_id.items() if p.prompt.event
         }
         self._closed_at: dict[str, float] = {}  # by pane
-        self._programs = Programs(self._context.events.warn)
-        self._speech = SerialQueue(
-            self._send_audio, DropWarning("portal's voices", self._context.events.warn)
-        )
+        self._runner = FallbackRunner(self._context.events.warn)
+        self._speech = SerialQueue(self._send_audio, "portal's voices", self._context.events.warn)
         self._context.events.emitted.subscribe(self._hear_event)
         context.TEMPORARY_features.automation.dispatch.followers.append(self._hear_step)
 
@@ -173,7 +171,7 @@ class PortalRooms:
 
     async def _send_audio(self, speech: tuple[str, str]) -> None:
         session, text = speech
-        if audio := await record(text, self._programs):
+        if audio := await record(text, self._runner):
             self._send(session, {"type": "audio", "data": base64.b64encode(audio).decode()})
 
     def _panes(self, session: str) -> list[WatchedPane]:
