@@ -3,6 +3,8 @@
 import json
 from collections.abc import Mapping
 
+from agentwire_tui.base.errors import Refused
+
 TYPE_CHECKING = False  # short commands import this, and `typing` would add a tenth to their time
 if TYPE_CHECKING:
     from typing import Any
@@ -11,10 +13,6 @@ Json = dict[str, "Any"]
 
 LONGEST_REQUEST = 1 << 20
 LARGEST_PRIORITY = 2**31 - 1
-
-
-class Refused(Exception):
-    """The engine understood a request and did not carry it out. The message is for the user."""
 
 
 class EngineUnavailable(Exception):
