@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from agentwire_tui.config.settings import Settings
-from agentwire_tui.desktop.runner import Desktop
+from agentwire_tui.desktop.desktop import Desktop
 from agentwire_tui.tmux.server import Tmux
 from agentwire_tui.triggers.model import Match, Trigger
 from agentwire_tui.triggers.preview import prepare

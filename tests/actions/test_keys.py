@@ -6,12 +6,12 @@ from dataclasses import fields
 import pytest
 
 from agentwire_tui.config.load import load_config
-from agentwire_tui.triggers.durations import seconds_in
+from agentwire_tui.triggers.durations import parse_duration
 from agentwire_tui.triggers.keys import ACTIONS
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import ACTION_KINDS, Action, Examples
 from agentwire_tui.triggers.preview import preview_all
-from agentwire_tui.triggers.templates import Scene
+from agentwire_tui.triggers.templates import MatchOrigin
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def test_the_table_agrees_with_the_model():
     ],
 )
 def test_durations(text, seconds):
-    assert seconds_in(text) == seconds
+    assert parse_duration(text) == seconds
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_the_preview_shows_what_would_run(load):
         - {action: channel, channel: All}
     """)
     assert config.problems == []
-    matcher, scene = Matcher(config.triggers, print), Scene("shop", "%1", "shop:0.0")
+    matcher, scene = Matcher(config.triggers, print), MatchOrigin("shop", "%1", "shop:0.0")
     assert len({config.triggers[-1]}) == 1
     assert [each.rows for each in preview_all(matcher.find('built a/"b')[0], scene)] == [
         [("sets", "{@last} everywhere"), ("to", 'a/"b')],

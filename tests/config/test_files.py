@@ -8,9 +8,9 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from agentwire_tui.config.builtins import BUILTINS
 from agentwire_tui.config.load import load_config
 from agentwire_tui.config.settings import EDITORS_AND_PAGERS, Settings
-from agentwire_tui.triggers.builtins import BUILTINS
 
 EXAMPLE = Path(__file__).parents[2] / "config.example.yaml"
 ROOMS = '{"café": {"triggers": {"oom": {"pattern": "tué"}}}}'

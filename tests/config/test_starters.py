@@ -3,7 +3,7 @@ import pytest
 from agentwire_tui.config.examples import failures
 from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.features.editor.starters import starters
-from agentwire_tui.triggers.answers import covers
+from agentwire_tui.triggers.answers import matches_whole_command
 from agentwire_tui.triggers.matcher import Matcher
 
 ON_TEXT = [name for name, each in starters().items() if each["group"] != "Answers"]
@@ -26,10 +26,12 @@ def test_a_starter_passes_its_examples_and_neither_speaks_nor_types(name):
 def test_the_starter_that_answers_allows_only_looking():
     pattern = trigger_of("allow_git_status").if_command
     assert all(
-        covers(pattern, command) for command in ("git status", "git diff --stat", "git log --oneline -5")
+        matches_whole_command(pattern, command)
+        for command in ("git status", "git diff --stat", "git log --oneline -5")
     )
     assert not any(
-        covers(pattern, command) for command in ("git diff --output=x", "git log; rm x", "git push")
+        matches_whole_command(pattern, command)
+        for command in ("git diff --output=x", "git log; rm x", "git push")
     )
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from agentwire_tui.triggers.builtins import ASK_QUESTION, BUILTINS, SAY_COMMAND
+from agentwire_tui.config.builtins import ASK_QUESTION, BUILTINS, SAY_COMMAND
 from agentwire_tui.triggers.model import Action, Trigger
 
 

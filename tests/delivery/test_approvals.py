@@ -15,9 +15,9 @@ from agentwire_tui.features.automation.trigger_replies import (
     matched_question,
     may_fit_if_command,
 )
-from agentwire_tui.triggers.answers import covers, is_bare_answer
+from agentwire_tui.triggers.answers import is_bare_answer, matches_whole_command
+from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.matcher import Matcher
-from agentwire_tui.triggers.occasions import occasion_match
 from agentwire_tui.triggers.preview import preview_all
 from tests.agents.commands import drawn
 from tests.agents.screens import read, recorded, screen_of
@@ -33,7 +33,7 @@ def hit(fields, line="npm test"):
     trigger, problems = trigger_from_fields("t", fields)
     assert problems == []
     matcher = Matcher([trigger] if trigger.pattern else [], print)
-    return matcher.find(line)[0] if trigger.pattern else occasion_match(trigger, "api"), matcher
+    return matcher.find(line)[0] if trigger.pattern else match_for_event(trigger, "api"), matcher
 
 
 def answer_to(screen, fields, line="npm test"):
@@ -202,8 +202,8 @@ def test_bare_answers_and_whole_matches():
     assert all(map(is_bare_answer, ["y", "Yes", "NO\n", "yes.", "2", "1, 3"]))
     assert not any(map(is_bare_answer, ["", "continue", "No, use pnpm", "2 more tests"]))
     for command in ("npm test\n", "npm test\ntouch x", "npm test; x", "x; git status"):
-        assert not covers("npm test|git status$", command)
-    assert covers("(?i)git|git status", "GIT status")
+        assert not matches_whole_command("npm test|git status$", command)
+    assert matches_whole_command("(?i)git|git status", "GIT status")
 
 
 @pytest.mark.parametrize(

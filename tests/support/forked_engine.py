@@ -10,7 +10,7 @@ import time
 
 from agentwire_tui import cli
 from agentwire_tui.agents.profile import load_profiles
-from agentwire_tui.triggers.builtins import BUILTINS
+from agentwire_tui.config.builtins import BUILTINS
 from agentwire_tui.triggers.syntax import parse
 
 # Only the start of an interpreter reads such variables.

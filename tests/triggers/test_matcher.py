@@ -1,8 +1,8 @@
 import pytest
 import re2
 
+from agentwire_tui.config.builtins import SAY_COMMAND
 from agentwire_tui.triggers import prefilter, timed
-from agentwire_tui.triggers.builtins import SAY_COMMAND
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.prefilter import Prefilter

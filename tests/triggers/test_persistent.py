@@ -1,4 +1,4 @@
-from agentwire_tui.triggers.builtins import ASK_QUESTION
+from agentwire_tui.config.builtins import ASK_QUESTION
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.persistent import PersistentWatch

@@ -1,9 +1,9 @@
 import pytest
 
-from agentwire_tui.triggers.builtins import SAY_COMMAND
+from agentwire_tui.config.builtins import SAY_COMMAND
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
-from agentwire_tui.triggers.templates import render, template_fault
+from agentwire_tui.triggers.templates import render, template_problem
 
 
 def match_of(pattern, line):
@@ -30,12 +30,12 @@ def test_rendering(template, text):
 )
 def test_a_broken_template_is_reported_and_gives_the_default_text(template):
     assert render(template, match_of(r"ran (?P<n>\d+)", "ran 12")) == "12"
-    assert "not a valid template" in template_fault(template, 1, ["n"])
+    assert "not a valid template" in template_problem(template, 1, ["n"])
 
 
 def test_without_groups_the_whole_match_is_used():
     assert render("{0}!", match_of("done", "all done")) == "done!"
-    assert template_fault("{0}!", 0, []) is None
+    assert template_problem("{0}!", 0, []) is None
 
 
 def test_say_command_fills_the_first_group_from_either_kind_of_quote():

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from agentwire_tui.config.fields import BUILTIN_FIELDS, trigger_from_fields
 from agentwire_tui.triggers.model import Match
 from agentwire_tui.triggers.preview import preview_all
-from agentwire_tui.triggers.templates import Scene as Place
-from tests.ui.scenes import BUILD_LOG, TRIGGERS, Pasted, Scene
+from agentwire_tui.triggers.templates import MatchOrigin as Place
+from tests.ui.scenes import BUILD_LOG, TRIGGERS, MatchOrigin, Pasted
 from tests.ui.scripted import NOW, event, where
 
 CONFIG = "~/.agentwire/config.yaml"
@@ -232,7 +232,7 @@ class ScriptedLab:
 
 
 @dataclass
-class LabScene(Scene):
+class LabScene(MatchOrigin):
     def app(self):
         app = super().app()
         ScriptedLab(app.services.engine)

@@ -17,7 +17,7 @@ from agentwire_tui.cli.diagnosis import Finding, automation, away, chat, steerin
 from agentwire_tui.config.load import Config, load_config
 from agentwire_tui.config.settings import Settings
 from agentwire_tui.desktop import notify, sound, tts
-from agentwire_tui.desktop.programs import Command
+from agentwire_tui.desktop.commands import Command
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_unless_off
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused

@@ -16,11 +16,11 @@ from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
 from agentwire_tui.config.load import Config, load_config
 from agentwire_tui.engine.engine import Engine
 from agentwire_tui.engine.panes.heartbeat import Heartbeat
-from agentwire_tui.features.automation.feature import Automation
+from agentwire_tui.features.automation.feature import AutomationFeature
 from agentwire_tui.features.chat.feature import Chat
 from agentwire_tui.features.editor.feature import TriggerEditor
 from agentwire_tui.features.lab.feature import Lab
-from agentwire_tui.features.portal.feature import Portal
+from agentwire_tui.features.portal.feature import PortalFeature
 from agentwire_tui.features.rules.plans import Plans
 from agentwire_tui.features.rules.stream_rules import StreamRulesFeature
 from agentwire_tui.features.turns.feature import Turns
@@ -52,8 +52,8 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     temporary = context.TEMPORARY_features
     lab = Lab(context)
     editor = TriggerEditor(context)
-    automation = temporary.automation = Automation(context)
-    portal = Portal(context)
+    automation = temporary.automation = AutomationFeature(context)
+    portal = PortalFeature(context)
     stream_rules = temporary.stream_rules = StreamRulesFeature(context)
     plans = temporary.plans = Plans(context)
     turns = temporary.away = Turns(context)

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from agentwire_tui.config.builtins import BUILTINS
 from agentwire_tui.config.definitions import loss_in
 from agentwire_tui.config.read_trigger import read_trigger
 from agentwire_tui.configfile.problem import BadValue, Location, Problem
 from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, spelling
 from agentwire_tui.protocol.editing import FieldProblem, Fields
-from agentwire_tui.triggers.builtins import BUILTINS
 from agentwire_tui.triggers.model import Trigger
 
 _DEEPEST = 8

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from agentwire_tui.config.builtins import BUILTINS
 from agentwire_tui.config.definitions import Definitions, read_definitions
 from agentwire_tui.config.environment import with_overrides
 from agentwire_tui.config.kept_settings import KeptSettings, keep_settings
@@ -18,7 +19,6 @@ from agentwire_tui.configfile.files import LoadedFile, parse_yaml, read_source
 from agentwire_tui.configfile.json_tree import parse_json
 from agentwire_tui.configfile.problem import BadValue, Problem, quoted
 from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, SchemaReader, spelling
-from agentwire_tui.triggers.builtins import BUILTINS
 from agentwire_tui.triggers.model import Trigger, enabled_by_actions
 
 __all__ = ["Config", "Problem", "load_config"]

@@ -10,11 +10,11 @@ from agentwire_tui.configfile.problem import BadValue, Location, quoted, suggest
 from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, Readers, SchemaReader
 from agentwire_tui.text.aliases import NAME
 from agentwire_tui.triggers.commands import command_fault, command_risk
-from agentwire_tui.triggers.durations import in_words, seconds_in
+from agentwire_tui.triggers.durations import format_duration, parse_duration
 from agentwire_tui.triggers.keys import ACTION_KEYS, ACTIONS
 from agentwire_tui.triggers.model import ACTION_KINDS, CHANNELS, SCOPES, SOUNDS, Action
 from agentwire_tui.triggers.preview import templates_in, url_fault
-from agentwire_tui.triggers.templates import syntax_fault, template_fault
+from agentwire_tui.triggers.templates import syntax_problem, template_problem
 
 MAX_ACTIONS = 20
 YEAR = 31_536_000
@@ -28,33 +28,33 @@ _TEMPLATE_KEYS = tuple(
 )
 
 
-class Value(NamedTuple):
+class KeyValue(NamedTuple):
     value: Any
     location: Location
 
 
-Values = dict[str, Value]
+KeyValues = dict[str, KeyValue]
 
 
-def action_of(values: Values) -> Action:
+def action_of(values: KeyValues) -> Action:
     keys = {key: values[key].value for key in ACTION_KEYS if key in values}
     if isinstance(keys.get("body"), dict):
         keys["payload"] = json.dumps(keys.pop("body"))
     return Action(values["action"].value, **keys)
 
 
-def missing_key(values: Values) -> str | None:
+def missing_key(values: KeyValues) -> str | None:
     keys = ACTIONS[values["action"].value].keys
     return next((key.name for key in keys if key.required and key.name not in values), None)
 
 
 def duration(node: ConfigNode, least: float, most: float) -> float:
-    seconds = seconds_in(node.scalar or "")
+    seconds = parse_duration(node.scalar or "")
     if seconds is None or not least <= seconds <= most:
         given = f", not {quoted(node.scalar)}" if node.scalar else ""
         raise BadValue(
             node.location,
-            f"must be a number of seconds or a time such as 2m, from {least:g} s to {in_words(most)}{given}",
+            f"must be a number of seconds or a time such as 2m, from {least:g} s to {format_duration(most)}{given}",
         )
     return seconds
 
@@ -81,10 +81,10 @@ class ActionReader(SchemaReader):
         }
         return readers.get(key, self._text)(node)
 
-    def check_action(self, action: Values, group_count: int, names: Collection[str]) -> None:
+    def check_action(self, action: KeyValues, group_count: int, names: Collection[str]) -> None:
         for key in _TEMPLATE_KEYS:
             for template in templates_in(action[key].value) if key in action else ():
-                if fault := template_fault(template, group_count, names):
+                if fault := template_problem(template, group_count, names):
                     self.note(action[key].location, f"{key} {fault}")
         if "keys" in action and _CONTROL.search(action["keys"].value):
             self.note(action["keys"].location, "keys holds a control character, which is never typed")
@@ -127,13 +127,13 @@ class ActionReader(SchemaReader):
             )
         return node.word()
 
-    def _actions(self, node: ConfigNode) -> list[Values]:
+    def _actions(self, node: ConfigNode) -> list[KeyValues]:
         items = node.as_list()
         if not 0 < len(items) <= MAX_ACTIONS:
             raise BadValue(node.location, f"must name from 1 to {MAX_ACTIONS} actions")
         return [self._action(item) for item in items]
 
-    def _action(self, node: ConfigNode) -> Values:
+    def _action(self, node: ConfigNode) -> KeyValues:
         if node.entries is None:
             return {"action": self._kind(node)}
         own = self.keys(ConfigEntry("action", node.location, node), ("action", *ACTION_KEYS))
@@ -144,13 +144,13 @@ class ActionReader(SchemaReader):
         values = {"action": self._kind(own.pop("action").node)}
         for key, entry in own.items():
             try:
-                values[key] = Value(self.value(key, entry.node), entry.location)
+                values[key] = KeyValue(self.value(key, entry.node), entry.location)
             except BadValue as error:
                 raise BadValue(error.location, f"{values['action'].value}: {key} {error.cause}") from None
         return values
 
-    def _kind(self, node: ConfigNode) -> Value:
-        return Value(self._choice("action", node, ACTION_KINDS), node.location)
+    def _kind(self, node: ConfigNode) -> KeyValue:
+        return KeyValue(self._choice("action", node, ACTION_KINDS), node.location)
 
     def _body(self, root: ConfigNode) -> object:
         room = _MOST_BODY_VALUES  # anchors can make a short file a huge tree
@@ -175,7 +175,7 @@ class ActionReader(SchemaReader):
 
     def _url(self, node: ConfigNode) -> str:
         url = node.text().strip()
-        if fault := syntax_fault(url) or url_fault(url):
+        if fault := syntax_problem(url) or url_fault(url):
             raise BadValue(node.location, fault)
         return url
 
@@ -196,7 +196,7 @@ class ActionReader(SchemaReader):
             self._text(node)  # which notes a part that was read as a comment
         if not ((words := node.words()) and words[0]):
             raise BadValue(node.location, "is empty")
-        if fault := next(filter(None, map(syntax_fault, words)), None):
+        if fault := next(filter(None, map(syntax_problem, words)), None):
             raise BadValue(node.location, f"{fault}, where a brace of its own is written twice")
         if fault := command_fault(words):
             raise BadValue(node.location, fault)

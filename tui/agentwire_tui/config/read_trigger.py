@@ -8,8 +8,8 @@ from typing import Any
 from agentwire_tui.config.read_action import (
     YEAR,
     ActionReader,
-    Value,
-    Values,
+    KeyValue,
+    KeyValues,
     action_of,
     duration,
     missing_key,
@@ -36,60 +36,64 @@ _ANSWERS_ANYTHING = (
 class ParsedTrigger:
     name: str
     location: Location
-    values: Values = field(default_factory=dict)
+    values: KeyValues = field(default_factory=dict)
     broken: set[str] = field(default_factory=set)  # keys whose value was refused
     builtin: bool = False
 
     @classmethod
     def of_builtin(cls, trigger: Trigger) -> "ParsedTrigger":
         location = Location("built-in")
-        action = [{"action": Value(trigger.actions[0].kind, location)}]
+        action = [{"action": KeyValue(trigger.actions[0].kind, location)}]
         values = {"pattern": trigger.pattern, "mode": trigger.persistent, "action": action}
         return cls(
-            trigger.name, location, {key: Value(v, location) for key, v in values.items()}, builtin=True
+            trigger.name, location, {key: KeyValue(v, location) for key, v in values.items()}, builtin=True
         )
 
     @property
     def usable(self) -> bool:
         return not self.broken and self.fault() is None
 
-    def fault(self) -> Value | None:
+    def fault(self) -> KeyValue | None:
         """What keeps keys that are each valid from making a trigger."""
         causes = [key for key in CAUSES if key in self.values]
         if not causes:
-            return Value("has no pattern, event or every", self.location)
+            return KeyValue("has no pattern, event or every", self.location)
         if len(causes) > 1:
-            return Value(
+            return KeyValue(
                 f"has both {causes[0]} and {causes[1]}, but takes only one", self.values[causes[1]].location
             )
         if self.get("event", None) == "silent" and self.get("after", 0) < 1:
-            return Value("event silent needs after, of 1 s or more", self.values["event"].location)
+            return KeyValue("event silent needs after, of 1 s or more", self.values["event"].location)
         is_blocked = self.get("event", None) == "blocked"
         may_answer = is_blocked or causes == ["pattern"]
         if "if_command" in self.values and not may_answer:
-            return Value("if_command needs event: blocked or a pattern", self.values["if_command"].location)
+            return KeyValue(
+                "if_command needs event: blocked or a pattern", self.values["if_command"].location
+            )
         is_limited = self.get("prompts", ()) or "if_command" in self.values
         for action in self.actions():
             kind, location = action["action"]
             if key := missing_key(action):
-                return Value(f"action {kind} needs the key {key}", location)
+                return KeyValue(f"action {kind} needs the key {key}", location)
             if kind == "notify" and "body" in action and isinstance(action["body"].value, dict):
-                return Value("body must be text for notify, not a map", action["body"].location)
+                return KeyValue("body must be text for notify, not a map", action["body"].location)
             if kind == "popup" and causes != ["pattern"]:
-                return Value("action popup needs a pattern, whose groups it shows", location)
+                return KeyValue("action popup needs a pattern, whose groups it shows", location)
             if kind == "answer" and not may_answer:
-                return Value("action answer needs event: blocked or a pattern, to find its prompt", location)
+                return KeyValue(
+                    "action answer needs event: blocked or a pattern, to find its prompt", location
+                )
             if is_blocked and not is_limited and _answers_anything(action):
-                return Value(_ANSWERS_ANYTHING.format(kind=kind), location)
+                return KeyValue(_ANSWERS_ANYTHING.format(kind=kind), location)
         return None
 
     def get(self, key: str, default: Any) -> Any:
         return self.values[key].value if key in self.values else default
 
-    def actions(self) -> list[Values]:
+    def actions(self) -> list[KeyValues]:
         """Each action's own keys, over those that the trigger gives them all."""
         shared = {key: self.values[key] for key in ACTION_KEYS if key in self.values}
-        return [shared | own for own in self.get("action", [{"action": Value("tts", self.location)}])]
+        return [shared | own for own in self.get("action", [{"action": KeyValue("tts", self.location)}])]
 
     def used_keys(self) -> set[str]:
         """Those that any of its actions reads."""
@@ -146,7 +150,7 @@ def read_trigger(entry: ConfigEntry, base: ParsedTrigger | None, problems: list[
         # Switched off, not skipped: a room would fall back on the global trigger.
         key, location, _ = lost_limits[0]
         reader.note(location, f"without {key} it could type where it should not, so it is switched off")
-        draft.values["enabled"] = Value(False, location)
+        draft.values["enabled"] = KeyValue(False, location)
     if (fault := draft.fault()) is None:
         _check_whole(draft, reader)
     elif base and overriding:
@@ -172,11 +176,11 @@ def _misspelt_limits(node: ConfigNode) -> list[ConfigEntry]:
     return found + [entry for action in actions for entry in _misspelt_limits(action)]
 
 
-def _types_here(action: Values) -> bool:
+def _types_here(action: KeyValues) -> bool:
     return action["action"].value == "send_keys" and "target" not in action
 
 
-def _answers_anything(action: Values) -> bool:
+def _answers_anything(action: KeyValues) -> bool:
     """A label fits only the prompts that have it, and a refusal lets nothing happen."""
     if action["action"].value != "answer":
         return _types_here(action)
@@ -191,7 +195,7 @@ def _set(draft: ParsedTrigger, key: str, entry: ConfigEntry, reader: "_TriggerRe
     value = reader.value(key, entry.node)
     if key == "mode" and draft.builtin and value != draft.get("mode", False):
         raise BadValue(entry.location, "of a built-in cannot be changed")
-    draft.values[key] = Value(value, entry.location)
+    draft.values[key] = KeyValue(value, entry.location)
     draft.broken.discard(key)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentwire_tui.config.settings import Settings
 from agentwire_tui.desktop.chimes import CHIMES, chime_file
-from agentwire_tui.desktop.programs import Command, FallbackRunner, fill_command, installed
+from agentwire_tui.desktop.commands import Command, FallbackRunner, fill_command, installed
 from agentwire_tui.desktop.queue import SerialQueue
 from agentwire_tui.protocol.events import Event
 

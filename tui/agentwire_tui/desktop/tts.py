@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from agentwire_tui.config.settings import Settings
-from agentwire_tui.desktop.programs import Command, FallbackRunner, fill_command, installed
+from agentwire_tui.desktop.commands import Command, FallbackRunner, fill_command, installed
 from agentwire_tui.desktop.queue import SerialQueue
 from agentwire_tui.text.controls import one_line
 from agentwire_tui.triggers.preview import LONGEST_SPEECH
@@ -45,7 +45,7 @@ class Speech:
         if text := one_line(text, LONGEST_SPEECH):
             self._queue.put((text, command))
 
-    async def silent(self) -> None:
+    async def wait_until_silent(self) -> None:
         await self._queue.wait_until_empty()
 
     async def close(self) -> None:

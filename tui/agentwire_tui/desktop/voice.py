@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from agentwire_tui.base.regular_files import read_regular
-from agentwire_tui.desktop.programs import FallbackRunner, fill_command, installed
+from agentwire_tui.desktop.commands import FallbackRunner, fill_command, installed
 from agentwire_tui.desktop.tts import TIMEOUT_SECONDS, without_commands
 
 RECORDERS = (

@@ -5,10 +5,10 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.config.builtins import ASK_QUESTION
 from agentwire_tui.config.load import Config
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.listing import ListedPane
-from agentwire_tui.triggers.builtins import ASK_QUESTION
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.base.tasks import TaskSet
-from agentwire_tui.desktop.runner import Desktop
+from agentwire_tui.desktop.desktop import Desktop
 from agentwire_tui.engine.active_config import ActiveConfig
 from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.engine.faults import FaultGuard

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.config.load import Config
-from agentwire_tui.desktop.runner import Desktop
+from agentwire_tui.desktop.desktop import Desktop
 from agentwire_tui.engine.active_config import ActiveConfig
 from agentwire_tui.engine.attention import call_for_attention
 from agentwire_tui.engine.context import EngineContext

@@ -4,7 +4,7 @@ import contextlib
 import time
 from collections.abc import Iterator
 
-from agentwire_tui.actions.memory import Scope, Scoped
+from agentwire_tui.actions.scope import HitScope, ScopedValues
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.engine.pacing import HitPacing
@@ -24,7 +24,7 @@ class HitReporter:
         self.fired: Topic[[ListedPane, str, Match]] = Topic()  # an unmuted hit, with its recording
         self.mute_set: Topic[[str, str, bool]] = Topic()  # `pane` or `trigger`, its key, and whether muted
         self.pane_closed: Topic[[str]] = Topic()  # its recording
-        self.switches: Scoped[Switch] = Scoped()
+        self.switches: ScopedValues[Switch] = ScopedValues()
         self.mutes: set[tuple[str, str]] = set()
         self._cooling: dict[str, dict[tuple[str, Edge], float]] = {}  # by recording
         self.pacing = HitPacing(events)
@@ -54,7 +54,7 @@ class HitReporter:
         """A trigger that an action can enable is searched for all along, so a switch cannot double a hit."""
         if trigger.name not in self.switches.entries:
             return trigger.enabled
-        switch = self.switches.get(trigger.name, Scope(pane.session, recording))
+        switch = self.switches.get(trigger.name, HitScope(pane.session, recording))
         return switch["enabled"] if switch else trigger.enabled
 
     def is_muted(self, recording: str, trigger: str = "") -> bool:

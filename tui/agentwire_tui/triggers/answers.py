@@ -19,7 +19,7 @@ def is_bare_answer(text: str) -> bool:
     return _BARE.fullmatch(text) is not None
 
 
-def covers(pattern: str, command: str) -> bool:
+def matches_whole_command(pattern: str, command: str) -> bool:
     """Whether the pattern matches the whole command. A search that times out has not shown that."""
     try:
         return _compiled(pattern).fullmatch(command, concurrent=False, timeout=_TIMEOUT_SECONDS) is not None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from agentwire_tui.triggers.model import Match
-from agentwire_tui.triggers.templates import FIELDS, CannotRun, Scene, fields_in, literal_start, render
+from agentwire_tui.triggers.templates import FIELDS, CannotRun, MatchOrigin, fields_in, literal_start, render
 
 LONGEST_VALUE = 16_000
 
@@ -49,7 +49,7 @@ def command_risk(command: Sequence[str]) -> str | None:
     )
 
 
-def arguments(command: Sequence[str], match: Match, scene: Scene) -> tuple[str, ...]:
+def arguments(command: Sequence[str], match: Match, scene: MatchOrigin) -> tuple[str, ...]:
     code, words = _read_as_code(command), []
     as_data = _tmux_argument if _runs(_TMUX, _program(command)) else _argument
     for at, template in enumerate(command):
@@ -60,7 +60,7 @@ def arguments(command: Sequence[str], match: Match, scene: Scene) -> tuple[str, 
     return tuple(words)
 
 
-def environment(match: Match, scene: Scene) -> dict[str, str]:
+def environment(match: Match, scene: MatchOrigin) -> dict[str, str]:
     groups = {**{str(number): group for number, group in enumerate(match.groups)}, **match.named}
     values = {
         **{name: value(match, scene) for name, value in FIELDS.items()},

@@ -12,7 +12,7 @@ _UNITS = {
 _PART = re.compile(r"(\d{1,12}(?:\.\d*)?|\.\d+)\s*([a-z]+)\s*")
 
 
-def seconds_in(text: str) -> float | None:
+def parse_duration(text: str) -> float | None:
     """A bare number is seconds."""
     try:
         return float(text)
@@ -24,7 +24,7 @@ def seconds_in(text: str) -> float | None:
     return sum(float(number) * _UNITS[unit] for number, unit in parts)
 
 
-def in_words(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     """In the largest unit that divides it."""
     units = (("day", 86400), ("hour", 3600), ("minute", 60))
     unit, size = next((each for each in units if seconds and seconds % each[1] == 0), ("second", 1))

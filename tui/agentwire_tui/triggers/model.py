@@ -86,7 +86,7 @@ class Trigger:
         return any(action.kind == "popup" for action in self.actions)
 
 
-def every_version(triggers: Iterable[Trigger], rooms: Mapping[str, Iterable[Trigger]]) -> Iterator[Trigger]:
+def all_versions(triggers: Iterable[Trigger], rooms: Mapping[str, Iterable[Trigger]]) -> Iterator[Trigger]:
     """The global triggers, and each room's."""
     yield from triggers
     for room in rooms.values():

@@ -7,7 +7,7 @@ from typing import Any
 import re2
 
 from agentwire_tui.text.scan import LineFinder, byte_options, decode, encode
-from agentwire_tui.triggers.clues import ASCII_TWINS, clues_of
+from agentwire_tui.triggers.literals import ASCII_TWINS, clues_of
 
 SET_MEMORY = 32 << 20  # a ceiling: RE2 builds states as the text calls for them
 # A Set tells what matched but not where, so each candidate reads its chunk again: keep chunks small.

@@ -9,10 +9,17 @@ from urllib.parse import quote, urlsplit
 from agentwire_tui.text.controls import one_line, without_controls
 from agentwire_tui.triggers import commands
 from agentwire_tui.triggers.answers import is_bare_answer
-from agentwire_tui.triggers.durations import in_words
+from agentwire_tui.triggers.durations import format_duration
 from agentwire_tui.triggers.keys import ACTIONS, default_of
 from agentwire_tui.triggers.model import Action, Match
-from agentwire_tui.triggers.templates import NOWHERE, CannotRun, Scene, literal_start, popup_parts, render
+from agentwire_tui.triggers.templates import (
+    NO_ORIGIN,
+    CannotRun,
+    MatchOrigin,
+    literal_start,
+    popup_parts,
+    render,
+)
 
 LONGEST_SPEECH = 1000
 LONGEST_TITLE = 100
@@ -26,7 +33,7 @@ _HIT_FIELDS = ("trigger", "session", "pane", "label", "match", "line", "timestam
 class Step(NamedTuple):
     action: Action
     match: Match
-    scene: Scene
+    scene: MatchOrigin
     text: str = ""  # what is spoken, shown, typed, posted or set; a webhook's JSON
     url: str = ""
     argv: tuple[str, ...] = ()
@@ -36,13 +43,13 @@ class Step(NamedTuple):
         return self.action.timeout or float(default_of(self.action.kind, "timeout"))
 
 
-class Shown(NamedTuple):
+class ActionPreview(NamedTuple):
     kind: str
     rows: list[tuple[str, str]]  # a label and a value; plain text, never markup
     refused: str | None = None  # why it would not run
 
 
-def prepare(action: Action, match: Match, scene: Scene = NOWHERE) -> Step:
+def prepare(action: Action, match: Match, scene: MatchOrigin = NO_ORIGIN) -> Step:
     """Raises `CannotRun`."""
     kind, text = action.kind, ""
     if kind == "tts":
@@ -65,17 +72,17 @@ def prepare(action: Action, match: Match, scene: Scene = NOWHERE) -> Step:
     return Step(action, match, scene, text)
 
 
-def preview(action: Action, match: Match, scene: Scene = NOWHERE) -> Shown:
+def preview(action: Action, match: Match, scene: MatchOrigin = NO_ORIGIN) -> ActionPreview:
     try:
         rows = _rows(prepare(action, match, scene))
     except CannotRun as error:
-        return Shown(action.kind, [], str(error))
+        return ActionPreview(action.kind, [], str(error))
     if action.delay and action.kind not in ("log", "popup"):
-        rows.append(("after", in_words(action.delay)))
-    return Shown(action.kind, rows)
+        rows.append(("after", format_duration(action.delay)))
+    return ActionPreview(action.kind, rows)
 
 
-def preview_all(match: Match, scene: Scene = NOWHERE) -> list[Shown]:
+def preview_all(match: Match, scene: MatchOrigin = NO_ORIGIN) -> list[ActionPreview]:
     """Each of the trigger's actions, with the variables that those before it would set."""
     shown = []
     for action in match.trigger.actions:
@@ -126,7 +133,7 @@ def _as_plain_text(text: str) -> str:
     return without_controls(text).replace("\n", " ").replace("\t", " ")
 
 
-def _url(template: str, match: Match, scene: Scene) -> str:
+def _url(template: str, match: Match, scene: MatchOrigin) -> str:
     url = render(template, match, scene, lambda text: quote(text, safe="", errors="replace"))
     if len(url) > LONGEST_URL:
         raise CannotRun(f"its URL would be longer than {LONGEST_URL:,} characters")
@@ -136,7 +143,7 @@ def _url(template: str, match: Match, scene: Scene) -> str:
     return url
 
 
-def _json(action: Action, match: Match, scene: Scene) -> str:
+def _json(action: Action, match: Match, scene: MatchOrigin) -> str:
     def fill(template: str) -> str:
         return render(template, match, scene)
 

@@ -13,7 +13,7 @@ MOST_PADDING = 200
 _CONVERSIONS = {None: str, "s": str, "r": repr, "a": ascii}
 
 
-class Scene(NamedTuple):
+class MatchOrigin(NamedTuple):
     """Where and when a match was made."""
 
     session: str = ""
@@ -28,9 +28,9 @@ class CannotRun(Exception):
     """The action is not run with this text. The message is for the user."""
 
 
-NOWHERE = Scene()
+NO_ORIGIN = MatchOrigin()
 # What every template can name. A group of the same name comes first.
-FIELDS: dict[str, Callable[[Match, Scene], str]] = {
+FIELDS: dict[str, Callable[[Match, MatchOrigin], str]] = {
     "match": lambda match, _: match.text,
     "line": lambda match, _: match.line,
     "trigger": lambda match, _: match.trigger.name,
@@ -44,7 +44,7 @@ FIELDS: dict[str, Callable[[Match, Scene], str]] = {
 
 
 def render(
-    template: str | None, match: Match, scene: Scene = NOWHERE, escape: Callable[[str], str] = str
+    template: str | None, match: Match, scene: MatchOrigin = NO_ORIGIN, escape: Callable[[str], str] = str
 ) -> str:
     """A missing group stands for the whole match. No template, or a broken one, gives the default text.
 
@@ -63,7 +63,7 @@ def render(
     return escape(next((group for group in match.groups if group is not None), match.text).strip())
 
 
-def syntax_fault(template: str) -> str | None:
+def syntax_problem(template: str) -> str | None:
     try:
         for _, _, spec, conversion in _parts(template):
             _formatted("", spec, conversion)
@@ -72,9 +72,9 @@ def syntax_fault(template: str) -> str | None:
     return None
 
 
-def template_fault(template: str, group_count: int, names: Collection[str]) -> str | None:
+def template_problem(template: str, group_count: int, names: Collection[str]) -> str | None:
     """What is wrong with a template, for a pattern with these groups."""
-    if fault := syntax_fault(template):
+    if fault := syntax_problem(template):
         return f"{fault}; the default text is used"
     for field in fields_in(template):
         # Without groups, {0} is the usual way to ask for the whole match.
@@ -86,7 +86,7 @@ def template_fault(template: str, group_count: int, names: Collection[str]) -> s
 
 
 def fields_in(template: str) -> list[str]:
-    """Like `literal_start`, for a template with no `syntax_fault`."""
+    """Like `literal_start`, for a template with no `syntax_problem`."""
     return [field for _, field, _, _ in _parts(template) if field is not None]
 
 
@@ -118,7 +118,7 @@ def _parts(template: str) -> Iterator[tuple[str, str | None, str, str | None]]:
         yield literal, field, spec or "", conversion
 
 
-def _value(field: str, match: Match, scene: Scene) -> str:
+def _value(field: str, match: Match, scene: MatchOrigin) -> str:
     if field.startswith("@"):
         if field[1:] not in scene.variables:
             raise CannotRun(f"{{{field}}} has no value yet; tui.variables can give it one to start with")

@@ -7,8 +7,8 @@ from time import monotonic, thread_time
 import regex
 
 from agentwire_tui.triggers.dialect import for_regex, interruptible
-from agentwire_tui.triggers.growth import END, probe
 from agentwire_tui.triggers.model import Trigger
+from agentwire_tui.triggers.partial_match import END, probe
 from agentwire_tui.triggers.syntax import parse
 
 Found = regex.Match[str]

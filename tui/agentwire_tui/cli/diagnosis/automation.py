@@ -14,9 +14,9 @@ from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
 from agentwire_tui.triggers.keys import ACTION_KEYS
-from agentwire_tui.triggers.model import Action, Trigger, every_version
+from agentwire_tui.triggers.model import Action, Trigger, all_versions
 from agentwire_tui.triggers.preview import templates_of
-from agentwire_tui.triggers.templates import fields_in, literal_start, syntax_fault
+from agentwire_tui.triggers.templates import fields_in, literal_start, syntax_problem
 
 
 def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
@@ -60,14 +60,12 @@ def doctor(paths: EnginePaths, config: Config, arguments: Namespace) -> Iterable
 
 
 def _actions(config: Config) -> list[tuple[Trigger, Action]]:
-    return [
-        (each, action) for each in every_version(config.triggers, config.rooms) for action in each.actions
-    ]
+    return [(each, action) for each in all_versions(config.triggers, config.rooms) for action in each.actions]
 
 
 def _faults(trigger: Trigger, action: Action, config: Config, variables: set[str]) -> Iterator[str]:
     for template in templates_of(action):
-        for field in () if syntax_fault(template) else fields_in(template):
+        for field in () if syntax_problem(template) else fields_in(template):
             if field.startswith("@") and field[1:] not in variables:
                 yield f"{{{field}}} is not in tui.variables, and no set action gives it a value"
     for name in action.trigger if action.kind in ("enable", "disable") else ():

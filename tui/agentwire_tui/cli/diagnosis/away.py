@@ -7,8 +7,8 @@ import sqlite3
 from argparse import Namespace
 from collections.abc import Iterable
 
-from agentwire_tui.base.command_output import CommandFailed
 from agentwire_tui.base.paths import EnginePaths
+from agentwire_tui.base.programs import CommandFailed
 from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.away import AwaySettings, IMessageSettings
 from agentwire_tui.config.load import Config

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from agentwire_tui.desktop.runner import Desktop
+from agentwire_tui.desktop.desktop import Desktop
 from agentwire_tui.engine.active_config import ActiveConfig
 from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.engine.hits import HitReporter

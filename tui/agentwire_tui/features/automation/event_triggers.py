@@ -3,10 +3,10 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from agentwire_tui.actions.delays import LATE_SECONDS
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.registry import PaneRegistry
+from agentwire_tui.features.automation.delays import LATE_SECONDS
 from agentwire_tui.features.automation.trigger_replies import (
     UNKNOWN_COMMAND,
     fits_if_command,
@@ -14,13 +14,13 @@ from agentwire_tui.features.automation.trigger_replies import (
 )
 from agentwire_tui.protocol.events import Event, Pane
 from agentwire_tui.text.redact import redact
-from agentwire_tui.triggers.model import Trigger, every_version
-from agentwire_tui.triggers.occasions import occasion_match
+from agentwire_tui.triggers.event_match import match_for_event
+from agentwire_tui.triggers.model import Trigger, all_versions
 
 
 def fire_in(context: EngineContext, pane: WatchedPane, trigger: Trigger, detail: str = "") -> None:
     match, line = (
-        occasion_match(trigger, pane.listed.label, detail),
+        match_for_event(trigger, pane.listed.label, detail),
         max(0, pane.lanes.scanner.next_number - 1),
     )
     context.hits.fire(
@@ -49,7 +49,7 @@ class EventTriggers:
     def review(self) -> None:
         """After a change of the config. An edited trigger waits on; a new one counts from now."""
         config = self._context.active_config.config
-        if not any(trigger.event for trigger in every_version(config.triggers, config.rooms)):
+        if not any(trigger.event for trigger in all_versions(config.triggers, config.rooms)):
             self.close()
             return
         if not self._is_listening:

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterable, Sequence
 
-from agentwire_tui.actions.memory import Scope
+from agentwire_tui.actions.scope import HitScope
 from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
@@ -12,7 +12,7 @@ from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.queues.typing_gate import CHOICES, MODE_LOST, MOST_KEYSTROKES
-from agentwire_tui.features.automation.dispatch import Dispatch
+from agentwire_tui.features.automation.dispatcher import Dispatcher
 from agentwire_tui.features.automation.event_triggers import EventTriggers
 from agentwire_tui.features.automation.timers import Timers
 from agentwire_tui.features.automation.trial import LONGEST_LINE, try_trigger
@@ -21,16 +21,16 @@ from agentwire_tui.protocol.events import Event, Overview
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.wire import Json, Refused
 from agentwire_tui.text.redact import redact
-from agentwire_tui.triggers.model import every_version
+from agentwire_tui.triggers.model import all_versions
 
 _PUBLISH_SECONDS = 0.2
 
 
-class Automation(Feature):
+class AutomationFeature(Feature):
     def __init__(self, context: EngineContext) -> None:
         super().__init__(context)
         self.typing = context.delivery.typing
-        self.dispatch = Dispatch(context, self._publish_soon)
+        self.dispatch = Dispatcher(context, self._publish_soon)
         self._timers = Timers(self.context, context.panes)
         self._occasions = EventTriggers(self.context, context.panes)
         self._publishing: asyncio.TimerHandle | None = None
@@ -43,7 +43,7 @@ class Automation(Feature):
     @property
     def variables(self) -> dict[str, str]:
         """Those that hold everywhere."""
-        return self.dispatch.values_in(Scope())
+        return self.dispatch.values_in(HitScope())
 
     async def start(self) -> None:
         self._timers.review()
@@ -52,8 +52,8 @@ class Automation(Feature):
     def config_changed(self, before: Config) -> None:
         """What the user has just written counts for more than what an action did earlier."""
         self.typing.review()
-        self.context.desktop.follow(self.config.settings)
-        old, new = (set(every_version(each.triggers, each.rooms)) for each in (before, self.config))
+        self.context.desktop.apply_settings(self.config.settings)
+        old, new = (set(all_versions(each.triggers, each.rooms)) for each in (before, self.config))
         changed = {trigger.name for trigger in old ^ new}
         self.dispatch.delays.cancel(
             lambda step, _: step.match.trigger not in new, "the trigger was changed during its delay"
@@ -98,7 +98,7 @@ class Automation(Feature):
 
     async def _on_variables(self, peer: Peer, request: Json) -> Json:
         pane = await self._pane(request)
-        place = Scope(pane.listed.session, pane.output.recording) if pane else Scope()
+        place = HitScope(pane.listed.session, pane.output.recording) if pane else HitScope()
         return {"variables": self._state()["variables"], "values": self.dispatch.values_in(place)}
 
     async def _on_try_trigger(self, peer: Peer, request: Json) -> Json:
@@ -133,7 +133,7 @@ class Automation(Feature):
     def _drop_closed(self, recording: str) -> None:
         sessions = {"", *(pane.listed.session for pane in self.context.panes.by_id.values())}
 
-        def is_over(_: str, scope: Scope) -> bool:
+        def is_over(_: str, scope: HitScope) -> bool:
             return scope.recording == recording if scope.recording else scope.session not in sessions
 
         if self.dispatch.variables.drop(is_over) | self.context.hits.switches.drop(is_over):

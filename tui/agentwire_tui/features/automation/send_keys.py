@@ -5,11 +5,11 @@ import time
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from agentwire_tui.actions.delays import Delays
-from agentwire_tui.actions.limits import RateLimit, Result
-from agentwire_tui.actions.memory import Scope
+from agentwire_tui.actions.limits import Result
+from agentwire_tui.actions.scope import HitScope
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.driver import SETTLE_SECONDS
+from agentwire_tui.base.rate_limit import RateLimit
 from agentwire_tui.delivery.loops import Key
 from agentwire_tui.delivery.message import Message, Rejected, Verdict, Withheld, checked_text
 from agentwire_tui.delivery.prompts import asks_plainly
@@ -19,6 +19,7 @@ from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.registry import PaneRegistry
 from agentwire_tui.engine.queues.service import DeliveryService
 from agentwire_tui.engine.queues.typing_gate import LONGEST_CAUSE, UNRECORDED
+from agentwire_tui.features.automation.delays import Delays
 from agentwire_tui.features.automation.trigger_replies import (
     address_to_dialog,
     as_line_takes,
@@ -57,7 +58,7 @@ class SendKeys:
         self._tasks: set[asyncio.Task[None]] = set()
         self._drop_warnings = RateLimit(5, 30)
 
-    def run(self, step: Step, place: Scope) -> None:
+    def run(self, step: Step, place: HitScope) -> None:
         match, origin = step.match, self._delivery.pane_of(place.recording)
         key = (SOURCE + match.trigger.name, place.recording)
         if key in self._delivery.loops.stopped or self._delivery.closing:

@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import Iterable
 
-from agentwire_tui.actions.delays import LATE_SECONDS
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.registry import PaneRegistry
+from agentwire_tui.features.automation.delays import LATE_SECONDS
 from agentwire_tui.features.automation.event_triggers import fire_in
 from agentwire_tui.tmux.listing import ListedPane, PaneAddress
-from agentwire_tui.triggers.model import Trigger, every_version
-from agentwire_tui.triggers.occasions import occasion_match
+from agentwire_tui.triggers.event_match import match_for_event
+from agentwire_tui.triggers.model import Trigger, all_versions
 
 NO_PANE = ListedPane(
     "", [PaneAddress(-1, "", "timer")], "", "", (0, 0), (0, 0, 0), False, False, False, False
@@ -27,7 +27,7 @@ class Timers:
         """A timer's period starts when it is switched on. One that is off everywhere does not run."""
         config, switches = self._context.active_config.config, self._context.hits.switches.entries
         wanted = set()
-        for trigger in every_version(config.triggers, config.rooms):
+        for trigger in all_versions(config.triggers, config.rooms):
             changes = switches.get(trigger.name, ())
             as_configured = trigger.enabled and all(scope.session for scope, _ in changes)
             if trigger.every and (as_configured or any(switch["enabled"] for _, switch in changes)):
@@ -59,7 +59,7 @@ class Timers:
         everywhere = among(t for t in config.triggers if not t.sessions and hits.is_on(t, NO_PANE, ""))
         if everywhere:
             keep = config.settings.recording_enabled
-            hits.fire(NO_PANE, "", occasion_match(everywhere, ""), "appear", 0, keep)
+            hits.fire(NO_PANE, "", match_for_event(everywhere, ""), "appear", 0, keep)
         for pane in self._panes_for(name):
             trigger = among(config.triggers_for(pane.listed.session, standby=True))
             if trigger and trigger != everywhere:

@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 from agentwire_tui.actions.limits import Result
-from agentwire_tui.actions.memory import Scope
+from agentwire_tui.actions.scope import HitScope
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.features.automation.dispatch import Dispatch
+from agentwire_tui.features.automation.dispatcher import Dispatcher
 from agentwire_tui.features.automation.timers import NO_PANE
 from agentwire_tui.protocol.automation import Outcome
 from agentwire_tui.protocol.wire import Refused
-from agentwire_tui.triggers.answers import covers
+from agentwire_tui.triggers.answers import matches_whole_command
+from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.matcher import Matcher, to_match
 from agentwire_tui.triggers.model import Match, Trigger
-from agentwire_tui.triggers.occasions import occasion_match
 from agentwire_tui.triggers.preview import Step, prepare
 from agentwire_tui.triggers.templates import CannotRun
 
@@ -29,17 +29,17 @@ _STARTED = {
 
 
 async def try_trigger(
-    dispatch: Dispatch, trigger: Trigger, line: str, pane: WatchedPane | None
+    dispatch: Dispatcher, trigger: Trigger, line: str, pane: WatchedPane | None
 ) -> list[Outcome]:
     """No hit is listed, no delay is waited for, and a webhook is tried once."""
     listed, recording = (pane.listed, pane.output.recording) if pane else (NO_PANE, "")
     match, outcomes = _match(trigger, line, listed.label), []
-    if trigger.event and trigger.if_command and line and not covers(trigger.if_command, line):
+    if trigger.event and trigger.if_command and line and not matches_whole_command(trigger.if_command, line):
         raise Refused("if_command does not match this whole command")
     for action in trigger.actions:
         try:
             step = prepare(replace(action, delay=0), match, dispatch.scene(listed, recording))
-            result = await _run(dispatch, step, Scope(listed.session, recording, listed.label), pane)
+            result = await _run(dispatch, step, HitScope(listed.session, recording, listed.label), pane)
         except CannotRun as error:
             result = Result(False, str(error))
         outcomes.append(Outcome(kind=action.kind, ok=result.ok, text=result.text))
@@ -48,7 +48,7 @@ async def try_trigger(
 
 def _match(trigger: Trigger, line: str, label: str) -> Match:
     if not trigger.pattern:
-        return occasion_match(trigger, label, line)
+        return match_for_event(trigger, label, line)
     matcher = Matcher([trigger], lambda *_: None)
     matches = _in_window(matcher, line) if trigger.persistent else matcher.find(line)
     if not matches:
@@ -61,7 +61,7 @@ def _in_window(matcher: Matcher, text: str) -> list[Match]:
     return [to_match(pattern, found, 0, text) for found in pattern.run(text)[0]]
 
 
-async def _run(dispatch: Dispatch, step: Step, place: Scope, pane: WatchedPane | None) -> Result:
+async def _run(dispatch: Dispatcher, step: Step, place: HitScope, pane: WatchedPane | None) -> Result:
     match step.action.kind:
         case "webhook":
             return await dispatch.webhooks.post(step, may_retry=False)

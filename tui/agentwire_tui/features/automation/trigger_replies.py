@@ -17,7 +17,7 @@ from agentwire_tui.delivery.view import View, legible
 from agentwire_tui.text.redact import redact
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.tmux.listing import ListedPane
-from agentwire_tui.triggers.answers import covers
+from agentwire_tui.triggers.answers import matches_whole_command
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Match, Trigger
 
@@ -37,7 +37,7 @@ def may_fit_if_command(trigger: Trigger, dialog: Dialog) -> bool:
         return False
     rows = [row.strip() for row in dialog.command.drawn.split("\n")]
     guesses = (dialog.command.drawn, " ".join(rows), "".join(rows))
-    return any(covers(trigger.if_command, guess) for guess in guesses)
+    return any(matches_whole_command(trigger.if_command, guess) for guess in guesses)
 
 
 def address_to_dialog(message: Message, match: Match, matcher: Matcher, dialog: Dialog) -> None:
@@ -53,7 +53,7 @@ def address_to_dialog(message: Message, match: Match, matcher: Matcher, dialog: 
         pattern = trigger.if_command or ("" if message.is_choice else trigger.pattern)
         if not pattern:
             raise Rejected("the prompt is about a command, and to allow one the trigger needs if_command")
-        if command.exact is None or not covers(pattern, command.exact):
+        if command.exact is None or not matches_whole_command(pattern, command.exact):
             raise Rejected(_why_not_covered("its pattern", dialog))
         message.approved = fingerprint(command.exact)
     elif is_approval and trigger.pattern and _is_only_in_content(match, matcher, dialog):
@@ -74,7 +74,7 @@ def check_nothing_is_hidden(dialog: Dialog, agent: str | None, pane: ListedPane)
 
 def _covers_command(pattern: str, dialog: Dialog) -> bool:
     command = dialog.command.exact if dialog.command else None
-    return command is not None and covers(pattern, command)
+    return command is not None and matches_whole_command(pattern, command)
 
 
 def _why_not_covered(subject: str, dialog: Dialog) -> str:

@@ -9,10 +9,10 @@ from agentwire_tui.features.lab.match_cursor import LocatedMatch
 from agentwire_tui.features.lab.matching import raise_too_slow
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.protocol.lab import CONTEXT_LINES, LabMatch
+from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.model import Match, Trigger
-from agentwire_tui.triggers.occasions import occasion_match
-from agentwire_tui.triggers.preview import Shown, preview_all
-from agentwire_tui.triggers.templates import Scene
+from agentwire_tui.triggers.preview import ActionPreview, preview_all
+from agentwire_tui.triggers.templates import MatchOrigin
 from agentwire_tui.triggers.timed import Found, TimedPattern
 
 # As in a live hit: of a longer line, the part around the match.
@@ -61,11 +61,11 @@ class MatchDescriber:
         last = number + match.line.count("\n") * (edge == "appear")
         around = document.lines(number - CONTEXT_LINES, last + CONTEXT_LINES + 1)
         when = section.time_of(number)
-        scene = Scene(
+        scene = MatchOrigin(
             document.session, document.pane, document.label, "", when or time.time(), self._variables
         )
         start, end = within((match.start, match.end))
-        fired = occasion_match(match.trigger, document.label) if match.trigger.event else match
+        fired = match_for_event(match.trigger, document.label) if match.trigger.event else match
         return LabMatch(
             id=located.id,
             recording=document.recording,
@@ -112,7 +112,7 @@ def _fires(located: LocatedMatch) -> bool:
     return applies and (not trigger.persistent or trigger.on in (edge, "both"))
 
 
-def _in_words(shown: Shown) -> str:
+def _in_words(shown: ActionPreview) -> str:
     if shown.refused:
         return f"would not run: {shown.refused}"
     if shown.kind in ("tts", "sound") and len(shown.rows) == 1:

@@ -18,7 +18,7 @@ from agentwire_tui.features.lab.matching import (
     transient_matches,
 )
 from agentwire_tui.features.lab.re2_counter import Re2Counter
-from agentwire_tui.triggers.answers import covers
+from agentwire_tui.triggers.answers import matches_whole_command
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Match, Trigger
 from agentwire_tui.triggers.syntax import parse
@@ -151,7 +151,7 @@ class CommandFinder:
         for number, kind, others in section.notes:
             if kind == COMMAND:
                 command = "\n".join(document.lines(number, number + 1 + len(others)).values())
-                if covers(self._trigger.if_command, command):
+                if matches_whole_command(self._trigger.if_command, command):
                     match = Match(self._trigger, 0, command, 0, len(command), command, (), {})
                     line_matches.append(LineMatch(number, "appear", match))
                 yield

@@ -16,7 +16,7 @@ from agentwire_tui.protocol.wire import Json
 _RETRY_SECONDS = 2.0
 
 
-class Portal(Feature):
+class PortalFeature(Feature):
     def __init__(self, context: EngineContext) -> None:
         super().__init__(context)
         self._task: asyncio.Task[None] | None = None

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 
 from agentwire_tui.config.load import as_tmux_names_it
-from agentwire_tui.desktop.programs import FallbackRunner
+from agentwire_tui.desktop.commands import FallbackRunner
 from agentwire_tui.desktop.queue import SerialQueue
 from agentwire_tui.desktop.sound import DEFAULT_SOUND
 from agentwire_tui.desktop.voice import record
@@ -14,7 +14,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.prompt_events import prompt_as_speech, redacted_prompt
 from agentwire_tui.features.portal import messages
-from agentwire_tui.features.portal.server import Client
+from agentwire_tui.features.portal.server import PortalClient
 from agentwire_tui.protocol.events import Event, Prompt
 from agentwire_tui.protocol.wire import Json, Refused
 from agentwire_tui.text.controls import one_line
@@ -31,14 +31,14 @@ _REPLACED_SECONDS = 1.0
 @dataclass
 class _Room:
     name: str
-    clients: list[Client] = field(default_factory=list)
-    locked_by: Client | None = None
+    clients: list[PortalClient] = field(default_factory=list)
+    locked_by: PortalClient | None = None
     active: bool = False
     output: str | None = None
     is_reading: bool = False
     has_printed: bool = False  # since its output was read
 
-    def send(self, message: Json, but: Client | None = None) -> None:
+    def send(self, message: Json, but: PortalClient | None = None) -> None:
         for client in self.clients:
             if client is not but:
                 client.send(message)
@@ -62,7 +62,7 @@ class PortalRooms:
         self._context.TEMPORARY_features.automation.dispatch.followers.remove(self._hear_step)
         await self._speech.close()
 
-    async def join(self, room: str, client: Client) -> None:
+    async def join(self, room: str, client: PortalClient) -> None:
         """The session need not exist yet."""
         session = as_tmux_names_it(room)
         await self._context.panes.refresh()
@@ -77,7 +77,7 @@ class PortalRooms:
         for prompt in self._prompts_in(session):
             client.send(messages.opened(prompt))
 
-    def hear(self, room: str, client: Client, kind: object) -> None:
+    def hear(self, room: str, client: PortalClient, kind: object) -> None:
         """The lock tells the others that one client is recording its user's voice."""
         joined = self._rooms[as_tmux_names_it(room)]
         if kind == "recording_started" and joined.locked_by is None:
@@ -87,7 +87,7 @@ class PortalRooms:
             joined.locked_by = None
             joined.send({"type": "room_unlocked"}, but=client)
 
-    def leave(self, room: str, client: Client) -> None:
+    def leave(self, room: str, client: PortalClient) -> None:
         session = as_tmux_names_it(room)
         if client.fell_behind:
             self._context.events.warn(

@@ -26,7 +26,7 @@ _SILENT = logging.Logger("portal", logging.CRITICAL + 1)
 log = logging.getLogger(__name__)
 
 
-class Client:
+class PortalClient:
     """Sending never waits. A client that lets too much pile up is cut off."""
 
     def __init__(self, socket: web.WebSocketResponse, request: web.Request) -> None:
@@ -69,9 +69,9 @@ class Client:
 
 
 class Rooms(Protocol):
-    async def join(self, room: str, client: Client) -> None: ...
-    def hear(self, room: str, client: Client, kind: object) -> None: ...
-    def leave(self, room: str, client: Client) -> None: ...
+    async def join(self, room: str, client: PortalClient) -> None: ...
+    def hear(self, room: str, client: PortalClient, kind: object) -> None: ...
+    def leave(self, room: str, client: PortalClient) -> None: ...
     async def say(self, room: str, body: Json) -> None: ...
     async def answer(self, room: str, body: Json) -> None: ...
 
@@ -79,7 +79,7 @@ class Rooms(Protocol):
 class PortalServer:
     def __init__(self, settings: PortalSettings, token: str, rooms: Rooms) -> None:
         self._settings, self._token, self._rooms = settings, token, rooms
-        self._clients: set[Client] = set()
+        self._clients: set[PortalClient] = set()
         app = web.Application(middlewares=[self._guard], client_max_size=LONGEST_REQUEST)
         app.router.add_get("/ws/{room:.+}", self._socket, allow_head=False)
         app.router.add_post("/api/say/{room:.+}", _route(rooms.say))
@@ -133,7 +133,7 @@ class PortalServer:
         socket = web.WebSocketResponse(
             heartbeat=_HEARTBEAT_SECONDS, max_msg_size=LONGEST_REQUEST, compress=False
         )
-        room, client = request.match_info["room"], Client(socket, request)
+        room, client = request.match_info["room"], PortalClient(socket, request)
         await socket.prepare(request)
         self._clients.add(client)
         try:

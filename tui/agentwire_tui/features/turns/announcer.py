@@ -124,4 +124,4 @@ class Announcer:
     async def _silence(self) -> None:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_VOICE_SECONDS):
-                await self._context.desktop.speech.silent()
+                await self._context.desktop.speech.wait_until_silent()

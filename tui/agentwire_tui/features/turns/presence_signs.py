@@ -5,7 +5,7 @@ import os
 import shutil
 import time
 
-from agentwire_tui.base.command_output import CommandFailed, output_of
+from agentwire_tui.base.programs import CommandFailed, output_of
 from agentwire_tui.tmux.server import Tmux, TmuxError
 
 _SECONDS = 3.0

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
-from agentwire_tui.base.command_output import CommandFailed, output_of
+from agentwire_tui.base.programs import CommandFailed, output_of
 from agentwire_tui.config.away import AwaySettings
 from agentwire_tui.features.turns.report import TurnReport, shortened
 from agentwire_tui.protocol.away import NO_HOOK

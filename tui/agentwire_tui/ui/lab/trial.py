@@ -7,9 +7,9 @@ from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.protocol.automation import Outcome
 from agentwire_tui.protocol.events import Pane
 from agentwire_tui.protocol.lab import LabMatch
-from agentwire_tui.triggers.occasions import occasion_match
+from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.preview import preview_all
-from agentwire_tui.triggers.templates import Scene
+from agentwire_tui.triggers.templates import MatchOrigin
 from agentwire_tui.ui.engine_client import EngineClient
 from agentwire_tui.ui.lab.draft import TriggerDraft
 from agentwire_tui.ui.lab.facts import MatchSample
@@ -60,9 +60,9 @@ def occasion_sample(state: DashboardState, draft: TriggerDraft) -> MatchSample |
         if pane
         else ("api", "%1", "api:0.0", "~")
     )
-    match = occasion_match(trigger, place[2], _DETAILS.get(trigger.event or "", ""))
+    match = match_for_event(trigger, place[2], _DETAILS.get(trigger.event or "", ""))
     shown = preview_all(
-        match, Scene(*place, state.now(), state.overview["variables"] if state.overview else {})
+        match, MatchOrigin(*place, state.now(), state.overview["variables"] if state.overview else {})
     )
     effects = [(each.kind, each.refused or " · ".join(" ".join(row) for row in each.rows)) for each in shown]
     return MatchSample(match.text, list(match.named.items()), effects)

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from agentwire_tui.base.command_output import CommandFailed, CommandTimedOut, output_of
+from agentwire_tui.base.programs import CommandFailed, CommandTimedOut, output_of
 from agentwire_tui.config.chat import KEYRING, TOKEN_SHAPES, BotSettings
 from agentwire_tui.features.chat.channels.client import (
     ChannelBroken,

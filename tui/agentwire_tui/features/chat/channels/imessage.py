@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TypeVar
 
-from agentwire_tui.base.command_output import CommandFailed, CommandTimedOut, output_of
+from agentwire_tui.base.programs import CommandFailed, CommandTimedOut, output_of
 from agentwire_tui.config.away import IMessageSettings
 from agentwire_tui.features.chat.channels.client import (
     ChannelError,

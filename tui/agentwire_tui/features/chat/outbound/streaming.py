@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
-from agentwire_tui.actions.limits import RateLimit
+from agentwire_tui.base.rate_limit import RateLimit
 from agentwire_tui.engine.panes.pane_output import PaneOutput
 from agentwire_tui.features.chat.channels.client import ChatMessage, PaneRef
 from agentwire_tui.features.chat.outbound.outbox import Letter, Rank

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from agentwire_tui.actions.limits import Complain
-from agentwire_tui.actions.memory import Scope
+from agentwire_tui.actions.scope import HitScope
 from agentwire_tui.triggers.preview import Step
 
 MOST_DELAYED = 1000
@@ -16,9 +16,9 @@ _STOPPED = "the engine stopped during its delay"
 class Delays:
     def __init__(self, complain: Complain) -> None:
         self._complain, self._closed = complain, False
-        self._waiting: dict[asyncio.Future[bool], tuple[Step, Scope, asyncio.TimerHandle]] = {}
+        self._waiting: dict[asyncio.Future[bool], tuple[Step, HitScope, asyncio.TimerHandle]] = {}
 
-    def start(self, step: Step, place: Scope) -> asyncio.Future[bool]:
+    def start(self, step: Step, place: HitScope) -> asyncio.Future[bool]:
         """Gives True when the step is due, and False if it will never be."""
         loop = asyncio.get_running_loop()
         due: asyncio.Future[bool] = loop.create_future()
@@ -32,7 +32,7 @@ class Delays:
             due.set_result(False)
         return due
 
-    def cancel(self, is_meant: Callable[[Step, Scope], bool], cause: str = "") -> None:
+    def cancel(self, is_meant: Callable[[Step, HitScope], bool], cause: str = "") -> None:
         """With no `cause`, the config has asked for it, and there is nothing to warn of."""
         for due, (step, place, _) in list(self._waiting.items()):
             if is_meant(step, place):

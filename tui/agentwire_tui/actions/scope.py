@@ -8,39 +8,39 @@ from agentwire_tui.triggers.templates import CannotRun
 T = TypeVar("T")
 
 
-class Scope(NamedTuple):
+class HitScope(NamedTuple):
     session: str = ""
     recording: str = ""
     label: str = ""  # only to show
 
-    def holds(self, other: "Scope") -> bool:
+    def holds(self, other: "HitScope") -> bool:
         if self.recording:
             return self.recording == other.recording
         return self.session in ("", other.session)
 
-    def widened(self, scope: str) -> "Scope":
+    def widened(self, scope: str) -> "HitScope":
         if scope != "all" and not self.recording:
             raise CannotRun(f"scope: {scope} needs a pane, and a timer with no sessions has none")
-        return {"all": Scope(), "session": Scope(self.session, label=self.session), "pane": self}[scope]
+        return {"all": HitScope(), "session": HitScope(self.session, label=self.session), "pane": self}[scope]
 
 
-class Scoped(Generic[T]):
+class ScopedValues(Generic[T]):
     """Values by name. The latest one whose scope holds a place is the one that counts there."""
 
     def __init__(self) -> None:
-        self.entries: dict[str, list[tuple[Scope, T]]] = {}  # the latest first
+        self.entries: dict[str, list[tuple[HitScope, T]]] = {}  # the latest first
 
-    def put(self, name: str, scope: Scope, value: T) -> None:
+    def put(self, name: str, scope: HitScope, value: T) -> None:
         others = [entry for entry in self.entries.get(name, ()) if not scope.holds(entry[0])]
         self.entries[name] = [(scope, value), *others]
 
-    def get(self, name: str, place: Scope) -> T | None:
+    def get(self, name: str, place: HitScope) -> T | None:
         return next((value for scope, value in self.entries.get(name, ()) if scope.holds(place)), None)
 
-    def seen_from(self, place: Scope) -> dict[str, T]:
+    def seen_from(self, place: HitScope) -> dict[str, T]:
         return {name: value for name in self.entries if (value := self.get(name, place)) is not None}
 
-    def drop(self, is_over: Callable[[str, Scope], bool]) -> bool:
+    def drop(self, is_over: Callable[[str, HitScope], bool]) -> bool:
         """Whether anything went."""
         before = self.entries
         kept = {name: [each for each in before[name] if not is_over(name, each[0])] for name in before}

@@ -5,23 +5,23 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from agentwire_tui.actions.delays import Delays
-from agentwire_tui.actions.memory import Scope, Scoped
+from agentwire_tui.actions.scope import HitScope, ScopedValues
 from agentwire_tui.actions.script import Scripts
 from agentwire_tui.actions.webhook import Webhooks
 from agentwire_tui.engine.context import EngineContext
+from agentwire_tui.features.automation.delays import Delays
 from agentwire_tui.features.automation.send_keys import SendKeys
 from agentwire_tui.protocol.automation import Broadcast, Switch
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.model import Match
 from agentwire_tui.triggers.preview import Step, prepare
-from agentwire_tui.triggers.templates import CannotRun, Scene
+from agentwire_tui.triggers.templates import CannotRun, MatchOrigin
 
 
-class Dispatch:
+class Dispatcher:
     def __init__(self, context: EngineContext, on_memory_change: Callable[[], None]) -> None:
         self._context, self._on_memory_change = context, on_memory_change
-        self.variables: Scoped[str] = Scoped()
+        self.variables: ScopedValues[str] = ScopedValues()
         self.delays = Delays(self.complain)
         self.webhooks = Webhooks(self.complain)
         self.scripts = Scripts(context.paths.config.parent, context.paths.tmux_socket, self.complain)
@@ -31,7 +31,7 @@ class Dispatch:
 
     def run(self, pane: ListedPane, recording: str, match: Match) -> None:
         """Templates are filled now, even for an action that is delayed."""
-        place = Scope(pane.session, recording, pane.label)
+        place = HitScope(pane.session, recording, pane.label)
         for action in match.trigger.actions:
             if action.kind in ("log", "popup"):
                 continue
@@ -48,17 +48,17 @@ class Dispatch:
             else:
                 self._perform_or_complain(step, place)
 
-    def scene(self, pane: ListedPane, recording: str) -> Scene:
-        values = self.values_in(Scope(pane.session, recording))
-        return Scene(pane.session, pane.id, pane.label, pane.folder, time.time(), values)
+    def scene(self, pane: ListedPane, recording: str) -> MatchOrigin:
+        values = self.values_in(HitScope(pane.session, recording))
+        return MatchOrigin(pane.session, pane.id, pane.label, pane.folder, time.time(), values)
 
-    def values_in(self, place: Scope) -> dict[str, str]:
+    def values_in(self, place: HitScope) -> dict[str, str]:
         return {
             **self._context.active_config.settings.shorthand.variables,
             **self.variables.seen_from(place),
         }
 
-    def perform(self, step: Step, place: Scope) -> None:
+    def perform(self, step: Step, place: HitScope) -> None:
         """Anything but `send_keys` and `answer`. Raises `CannotRun`."""
         match step.action.kind:
             case "webhook":
@@ -90,11 +90,11 @@ class Dispatch:
         self.delays.close()
         await asyncio.gather(self.send_keys.close(), self.webhooks.close(), self.scripts.close())
 
-    def _when_due(self, step: Step, place: Scope, due: asyncio.Future[bool]) -> None:
+    def _when_due(self, step: Step, place: HitScope, due: asyncio.Future[bool]) -> None:
         if due.result():
             self._perform_or_complain(step, place)
 
-    def _perform_or_complain(self, step: Step, place: Scope) -> None:
+    def _perform_or_complain(self, step: Step, place: HitScope) -> None:
         try:
             self.perform(step, place)
         except CannotRun as error:
@@ -113,7 +113,7 @@ class Dispatch:
             )
         )
 
-    def _switch(self, step: Step, scope: Scope) -> None:
+    def _switch(self, step: Step, scope: HitScope) -> None:
         by, enabled = step.match.trigger.name, step.action.kind == "enable"
         switches = self._context.hits.switches
         wanted = {

@@ -1,18 +1,18 @@
 """The match that an event or a timer stands for. Its text is a sentence, which is what `tts` then says."""
 
-from agentwire_tui.triggers.durations import in_words
+from agentwire_tui.triggers.durations import format_duration
 from agentwire_tui.triggers.model import EVENTS, Match, Trigger
 
 
-def occasion_match(trigger: Trigger, label: str, detail: str = "") -> Match:
+def match_for_event(trigger: Trigger, label: str, detail: str = "") -> Match:
     """`detail` is the turn's summary, or the question that blocks the pane."""
-    duration, detail = in_words(trigger.after), " ".join(detail.split())
+    duration, detail = format_duration(trigger.after), " ".join(detail.split())
     sentences: dict[str | None, str] = {
         "finished": f"{label} has finished",
         "blocked": f"{label} has waited {duration}" if trigger.after else f"{label} needs you",
         "silent": f"{label} has been silent for {duration}",
         "died": f"{label} has died",
-        None: f"{trigger.name}: every {in_words(trigger.every)}",
+        None: f"{trigger.name}: every {format_duration(trigger.every)}",
     }
     text = sentences[trigger.event]
     named: dict[str, str | None] = {
