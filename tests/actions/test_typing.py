@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.base.errors import Refused
 from tests.support.waiting import wait_for
 
 ECHO = {"pattern": r"say (\w+)", "action": "send_keys", "keys": "echo got-{0}", "target": "shell"}

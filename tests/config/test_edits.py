@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.base.errors import Refused
 from tests.config.editing import Files
 
 CONFIG = """\

@@ -5,9 +5,9 @@ import stat
 
 import pytest
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.configfile.editing.disk import ChangedMeanwhile
 from agentwire_tui.features.editor.edits import EditPlanner
-from agentwire_tui.protocol.wire import Refused
 from tests.config.editing import Files
 
 CONFIG = """\

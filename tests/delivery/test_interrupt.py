@@ -2,10 +2,10 @@
 
 import pytest
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.delivery import interrupt
 from agentwire_tui.delivery.interrupt import Interrupter, NotStopped
 from agentwire_tui.delivery.view import look
-from agentwire_tui.protocol.wire import Refused
 from tests.agents.screens import read
 from tests.agents.test_answering import Slides
 from tests.agents.test_setups import SUBAGENT_SHOWN, WAITING, claude

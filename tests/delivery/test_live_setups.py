@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.base.errors import Refused
 from tests.rules.rules import wait_for_rule, write_rule
 from tests.support.agents import CLIS
 from tests.support.waiting import wait_for

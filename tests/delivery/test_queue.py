@@ -11,8 +11,9 @@ import time
 
 import pytest
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.launch import connect_if_running
-from agentwire_tui.protocol.wire import Refused, encode
+from agentwire_tui.protocol.wire import encode
 from tests.support.waiting import wait_for
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.base.errors import Refused
 from tests.support.printer import Printer
 
 OOM = {"pattern": r"Killed process (\d+)", "action": "log"}

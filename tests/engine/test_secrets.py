@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.base.errors import Refused
 from tests.support.made_up_secrets import leaks, made_up, stored_text
 from tests.support.printer import Printer
 from tests.support.waiting import wait_for

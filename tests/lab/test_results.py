@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.base.errors import Refused
 from tests.lab.asking import file
 from tests.support.waiting import wait_for
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.base.errors import Refused
 from tests.lab.asking import ALL, file, pane
 from tests.support.printer import Printer
 from tests.support.replay import RECORDINGS

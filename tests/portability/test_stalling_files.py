@@ -5,13 +5,13 @@ import threading
 
 import pytest
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.regular_files import NotRegular
 from agentwire_tui.configfile.editing.disk import replace_file
 from agentwire_tui.engine.panes import branches
 from agentwire_tui.features.portal.access import kept_token
 from agentwire_tui.features.turns.hook_input import turn_fields
 from agentwire_tui.features.turns.hook_settings import HOOK_AGENTS, BadHookSettings, set_hook
-from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.wrap.outbox import Outbox
 from tests.support.printer import Printer
 

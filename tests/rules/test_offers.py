@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.base.errors import Refused
 
 STEPS = ["Read the test", "Fix the parser", "Run the suite"]
 LIST = "\n".join(f"{number}. {step}" for number, step in enumerate(STEPS, 1))

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.panes.missed_panes import MissedPanes
-from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.tmux.listing import PaneListing
 from tests.delivery.conftest import ScriptedAgent
 from tests.delivery.queueing import Queue

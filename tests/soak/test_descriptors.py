@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
-from agentwire_tui.protocol.wire import Refused
 from tests.support.printer import Printer
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="sets the limits of a running process")

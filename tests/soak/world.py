@@ -13,9 +13,10 @@ from pathlib import Path
 
 import psutil
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
-from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable
 from tests.delivery.conftest import ScriptedAgent
 from tests.delivery.queueing import Queue
 from tests.support.product import Watch

@@ -1,6 +1,6 @@
 import pytest
 
-from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.base.errors import Refused
 from tests.ui.automation_scenes import KEYSTROKES, PLAN, SCENES, STANDING, keystroke
 from tests.ui.driver import dashboard
 from tests.ui.scenes import SIZES

@@ -5,7 +5,7 @@ import stat
 import pytest
 from textual import events
 
-from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.ui.app import AgentWireApp
 from agentwire_tui.ui.composer.external_editor import run_editor
 from agentwire_tui.ui.popup import controller

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.base.errors import Refused
 from tests.support.dashboard import Dashboard
 from tests.support.waiting import wait_for
 

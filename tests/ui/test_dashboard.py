@@ -1,7 +1,7 @@
 import pytest
 from textual import events
 
-from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.ui.state.dashboard_state import Badge
 from agentwire_tui.ui.state.hits import CAPACITY
 from tests.ui.driver import dashboard

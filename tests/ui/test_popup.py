@@ -4,7 +4,7 @@ import time
 import pytest
 from textual import events
 
-from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.ui import key_tables, keymap, views
 from agentwire_tui.ui.popup import controller, key_guard
 from tests.ui.driver import dashboard

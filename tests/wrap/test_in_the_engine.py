@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.wrap.bridge import MOST_ROUTED
 from tests.agents.test_saved_dialogs import SAVED
 from tests.support.waiting import wait_for

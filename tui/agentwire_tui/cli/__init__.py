@@ -6,9 +6,10 @@ import importlib
 import io
 import sys
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths, find_tmux_socket, inherit_state_home
 from agentwire_tui.cli import grammar
-from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable, Refused
+from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable
 
 DONE, FAILED, BAD_USAGE = 0, 1, 2
 _OBJECTS_PER_COLLECTION = 10_000  # at Python's 700, each repaint of the dashboard brings several

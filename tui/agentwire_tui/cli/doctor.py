@@ -11,6 +11,7 @@ from pathlib import Path
 
 from agentwire_tui import __version__
 from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import BAD_USAGE, DONE, FAILED
 from agentwire_tui.cli.diagnosis import Finding, automation, away, chat, steering
@@ -20,7 +21,7 @@ from agentwire_tui.desktop import notify, sound, tts
 from agentwire_tui.desktop.commands import Command
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_unless_off
-from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable, Json
 from agentwire_tui.tmux.server import Tmux, TmuxAbsent, TmuxError
 
 OLDEST_TMUX = (3, 2)

@@ -3,10 +3,11 @@
 import contextlib
 import time
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
-from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable
 
 LOOK_AGAIN_SECONDS = 0.5
 # Each is queued once its agent is in that state.

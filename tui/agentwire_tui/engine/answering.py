@@ -8,11 +8,11 @@ from collections.abc import AsyncIterator, Sequence
 from agentwire_tui.agents import answering
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.driver import NEW_DIALOG_SECONDS
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, obstacle_to_interrupt
 from agentwire_tui.delivery.view import look
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.tmux.server import TmuxError
 
 

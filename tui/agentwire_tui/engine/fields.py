@@ -2,7 +2,8 @@
 
 from typing import Any, TypeVar
 
-from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.base.errors import Refused
+from agentwire_tui.protocol.wire import Json
 
 T = TypeVar("T")
 _REQUIRED: Any = object()

@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 
 from agentwire_tui import __version__
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.delivery.message import Rejected
 from agentwire_tui.engine import answering
 from agentwire_tui.engine.context import EngineContext
@@ -18,7 +19,7 @@ from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.engine.queues.queue_requests import QueueRequests
 from agentwire_tui.protocol.events import Event, Forgot, Pane, Prompt, Ready
 from agentwire_tui.protocol.server import Peer, Reply
-from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.protocol.wire import Json
 from agentwire_tui.tmux.clients import show_pane
 from agentwire_tui.tmux.server import TmuxError
 

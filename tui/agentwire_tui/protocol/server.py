@@ -7,8 +7,9 @@ import math
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.descriptors import lack_of_descriptors
-from agentwire_tui.protocol.wire import LONGEST_REQUEST, Json, Refused, encode
+from agentwire_tui.protocol.wire import LONGEST_REQUEST, Json, encode
 
 MOST_UNREAD = 32 << 20
 _MOST_REQUESTS_AT_ONCE = 32

@@ -14,9 +14,10 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.editing import WarningCleared
 from agentwire_tui.protocol.events import Delivery, Event, Hit, Warned
-from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.automation.actions import EVERYWHERE
 from agentwire_tui.ui.automation.commands import commands
 from agentwire_tui.ui.composer.draft_store import DraftStore

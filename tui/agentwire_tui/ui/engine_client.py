@@ -6,13 +6,14 @@ import socket
 import time
 from typing import Protocol
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths, own_pane
 from agentwire_tui.protocol.async_client import AsyncClient
 from agentwire_tui.protocol.client import PATIENCE_SECONDS, no_answer
 from agentwire_tui.protocol.events import Event, Hit
 from agentwire_tui.protocol.greeting import other_release
 from agentwire_tui.protocol.launch import connect_if_running, connect_or_start
-from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable, Json
 from agentwire_tui.ui.state.dashboard_state import ConnectionStatus
 
 HISTORY = 2_000

@@ -6,9 +6,10 @@ from typing import Any
 
 from textual.app import App
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable, Json
 from agentwire_tui.ui.appearance import Appearance
 from agentwire_tui.ui.automation.status import AutomationStatus
 from agentwire_tui.ui.engine_client import EngineClient

@@ -7,10 +7,11 @@ import secrets
 import time
 from dataclasses import asdict
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths, own_pane
 from agentwire_tui.delivery.guard import Expected, NotTyped, ScreenChanged
 from agentwire_tui.protocol.server import MOST_UNREAD, Peer, Reply, Server
-from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.protocol.wire import Json
 from agentwire_tui.protocol.wrapped import RELAY_PREFIX, Description, screen_to_json
 from agentwire_tui.wrap.console import Console
 from agentwire_tui.wrap.emulator import HISTORY_ROWS

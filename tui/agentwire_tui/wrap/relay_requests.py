@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.delivery.courier import NotTyped
-from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.protocol.wire import Json
 from agentwire_tui.protocol.wrapped import RELAY_PREFIX, relay_heading
 from agentwire_tui.wrap.injection import Injection
 from agentwire_tui.wrap.injector import Injector, timestamp

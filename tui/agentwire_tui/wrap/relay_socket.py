@@ -9,7 +9,8 @@ import socket
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from agentwire_tui.protocol.wire import LONGEST_REQUEST, Json, Refused, encode
+from agentwire_tui.base.errors import Refused
+from agentwire_tui.protocol.wire import LONGEST_REQUEST, Json, encode
 
 MOST_CLIENTS = 128
 MOST_UNREAD = 1 << 20

@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 
 from agentwire_tui.agents.choices import is_denial
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.load import Config
@@ -12,7 +13,7 @@ from agentwire_tui.configfile.problem import Problem, quoted
 from agentwire_tui.features.portal.access import token_file
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
-from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable, Json
 from agentwire_tui.triggers.keys import ACTION_KEYS
 from agentwire_tui.triggers.model import Action, Trigger, all_versions
 from agentwire_tui.triggers.preview import templates_of

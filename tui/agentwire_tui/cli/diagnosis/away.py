@@ -7,6 +7,7 @@ import sqlite3
 from argparse import Namespace
 from collections.abc import Iterable
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.base.programs import CommandFailed
 from agentwire_tui.cli.diagnosis import Finding
@@ -19,7 +20,7 @@ from agentwire_tui.features.turns.presence_signs import is_locked, lock_program
 from agentwire_tui.protocol.away import NO_GRPC
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
-from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable
 
 _ANSWER_SECONDS = 10.0
 

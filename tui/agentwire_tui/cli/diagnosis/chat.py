@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.atlasbridge import usual_path
@@ -12,7 +13,7 @@ from agentwire_tui.config.load import Config
 from agentwire_tui.features.chat.channels.channel import missing_extra
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running, connect_or_start
-from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable, Json, Refused
+from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable, Json
 
 _NAMES = ("telegram", "slack", "imessage")
 _ANSWER_SECONDS = 120

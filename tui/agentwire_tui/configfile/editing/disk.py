@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.regular_files import read_regular
-from agentwire_tui.protocol.wire import Refused
 
 
 class ChangedMeanwhile(Refused):

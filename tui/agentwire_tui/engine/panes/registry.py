@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.engine.panes.bookmarks import OLD_HISTORY_ROWS, Bookmarks, FullCapture, StoredHistory
 from agentwire_tui.engine.panes.branches import Branches
@@ -14,7 +15,6 @@ from agentwire_tui.engine.panes.tap_budget import TapBudget, least_needed_taps
 from agentwire_tui.engine.panes.tap_health import TapHealth
 from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.engine.panes.wrappers import Wrappers
-from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.tmux.attach import Attached, Wanted, attach
 from agentwire_tui.tmux.jobs import Jobs, jobs_on
 from agentwire_tui.tmux.listing import Glancer, ListedPane, PaneListing, list_panes

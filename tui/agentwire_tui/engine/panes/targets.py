@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.protocol.wire import Refused
 
 
 def find_target(target: str, panes: Collection[WatchedPane]) -> WatchedPane:

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Literal, cast
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.delivery.guard import Expected, NotTyped, ScreenChanged
 from agentwire_tui.delivery.modes import Modes
 from agentwire_tui.protocol.async_client import AsyncClient
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable, Json
 from agentwire_tui.protocol.wrapped import Description, screen_from_json
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.server import TIMEOUT_SECONDS, TmuxError

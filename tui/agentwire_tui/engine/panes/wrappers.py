@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.panes.bookmarks import Bookmarks, StoredHistory
@@ -15,7 +16,7 @@ from agentwire_tui.engine.panes.pane import PaneTopics, WatchedPane
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.wrapper_link import WrapperLink
 from agentwire_tui.protocol.async_client import LONGEST_MESSAGE, AsyncClient
-from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable, Json
 from agentwire_tui.protocol.wrapped import SOCKETS, screen_from_json
 from agentwire_tui.tmux.attach import Attached
 from agentwire_tui.tmux.listing import PaneListing

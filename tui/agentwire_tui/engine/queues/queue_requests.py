@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import cast, get_args
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.delivery.message import HIDDEN, Message, Rejected, Verdict, checked_text, without_controls
 from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.engine.panes.pane import WatchedPane
@@ -12,7 +13,7 @@ from agentwire_tui.engine.queues.message_table import QueuedMessage
 from agentwire_tui.engine.queues.service import DeliveryService
 from agentwire_tui.protocol.events import Forecast, When
 from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import LARGEST_PRIORITY, Json, Refused, encode
+from agentwire_tui.protocol.wire import LARGEST_PRIORITY, Json, encode
 from agentwire_tui.store.store import Store
 
 _LONGEST_DRAFT = 256 << 10

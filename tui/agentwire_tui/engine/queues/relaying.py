@@ -2,12 +2,12 @@
 
 import asyncio
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.delivery.message import Message, Rejected, checked_text
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.registry import PaneRegistry
 from agentwire_tui.engine.queues.service import DeliveryService
-from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.protocol.wrapped import relay_heading
 
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 
 from agentwire_tui.actions.scope import HitScope
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
@@ -19,7 +20,7 @@ from agentwire_tui.features.automation.trial import LONGEST_LINE, try_trigger
 from agentwire_tui.protocol.automation import AutomationState, Variable
 from agentwire_tui.protocol.events import Event, Overview
 from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.protocol.wire import Json
 from agentwire_tui.text.redact import redact
 from agentwire_tui.triggers.model import all_versions
 

@@ -9,6 +9,7 @@ from agentwire_tui.actions.limits import Result
 from agentwire_tui.actions.scope import HitScope
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.driver import SETTLE_SECONDS
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.rate_limit import RateLimit
 from agentwire_tui.delivery.loops import Key
 from agentwire_tui.delivery.message import Message, Rejected, Verdict, Withheld, checked_text
@@ -28,7 +29,6 @@ from agentwire_tui.features.automation.trigger_replies import (
     matched_line,
     matched_question,
 )
-from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.text.redact import redact
 from agentwire_tui.triggers.answers import is_bare_answer
 from agentwire_tui.triggers.matcher import Matcher

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from agentwire_tui.actions.limits import Result
 from agentwire_tui.actions.scope import HitScope
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.automation.dispatcher import Dispatcher
 from agentwire_tui.features.automation.timers import NO_PANE
 from agentwire_tui.protocol.automation import Outcome
-from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.triggers.answers import matches_whole_command
 from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.matcher import Matcher, to_match

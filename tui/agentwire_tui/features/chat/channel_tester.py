@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.features.chat.channels.client import ChatButton, ChatMessage
 from agentwire_tui.features.chat.connection import Line
 from agentwire_tui.features.chat.outbound.outbox import Letter, Rank
 from agentwire_tui.features.chat.sent_messages import Address
 from agentwire_tui.protocol.chat import ChannelTest
-from agentwire_tui.protocol.wire import Refused
 
 if TYPE_CHECKING:
     from agentwire_tui.features.chat.runtime import Hub

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.chat import BotSettings
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.feature import Feature
@@ -11,7 +12,7 @@ from agentwire_tui.engine.fields import field
 from agentwire_tui.features.chat.channels.client import Channel, ChatMessage, PaneRef
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.protocol.wire import Json
 
 if TYPE_CHECKING:
     from agentwire_tui.features.chat.runtime import Hub

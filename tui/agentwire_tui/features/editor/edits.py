@@ -3,6 +3,7 @@
 import itertools
 from typing import Any, NamedTuple
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.fields import BUILTIN_FIELDS, as_listed, given, trigger_from_fields
 from agentwire_tui.config.load import Config
 from agentwire_tui.configfile.problem import quoted, suggestion
@@ -11,7 +12,6 @@ from agentwire_tui.features.editor.catalog import TriggerCatalog
 from agentwire_tui.features.editor.rewrite import Change
 from agentwire_tui.features.editor.starters import starters
 from agentwire_tui.protocol.editing import FieldProblem, Fields
-from agentwire_tui.protocol.wire import Refused
 
 LONGEST_NAME = 100
 # What a room writes to take back a key that cannot be left empty.

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.load import Config, as_tmux_names_it
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
@@ -11,7 +12,7 @@ from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.features.editor.hit_counts import HitCounts
 from agentwire_tui.protocol.editing import Listed, Listing, Saved
 from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.protocol.wire import Json
 
 if TYPE_CHECKING:  # what only the editor needs is imported when it is first used
     from agentwire_tui.features.editor.catalog import TriggerCatalog

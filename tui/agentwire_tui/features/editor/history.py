@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.fields import as_listed, fields_of, plain
 from agentwire_tui.config.load import Config, config_from
 from agentwire_tui.configfile.editing.disk import Write, write_all
@@ -16,7 +17,6 @@ from agentwire_tui.configfile.json_tree import parse_json
 from agentwire_tui.configfile.problem import BadValue
 from agentwire_tui.features.editor.edits import TriggerEdit
 from agentwire_tui.features.editor.rewrite import Change, entry_in, rewrite
-from agentwire_tui.protocol.wire import Refused
 
 MOST_STEPS = 50
 _COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.fields import as_listed, fields_of, plain, with_types
 from agentwire_tui.configfile.editing.document import EditableText, KeyPath, NotEditable
 from agentwire_tui.configfile.files import MAX_FILE_BYTES, parse_text, parser_for
 from agentwire_tui.configfile.problem import BadValue
 from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, spelling
 from agentwire_tui.protocol.editing import Fields
-from agentwire_tui.protocol.wire import Refused
 
 # Each small edit parses the file again, so a list that changes more than this is written whole.
 _MOST_LIST_EDITS = 8

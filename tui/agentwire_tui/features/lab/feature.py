@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from dataclasses import field as attribute
 from typing import Any, Literal
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.fields import field, optional_text
@@ -18,7 +19,7 @@ from agentwire_tui.features.lab.worker_protocol import UNRECORDED, SearchSpec, W
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.lab import MOST_PAGE_MATCHES, PAGE_MATCHES, LabResults, LabWarning, Selection
 from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.protocol.wire import Json
 
 UNUSED_SECONDS = 60.0
 _MOST_LINES_AROUND = 1000

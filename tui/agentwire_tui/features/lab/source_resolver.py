@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Literal
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.fields import field
 from agentwire_tui.engine.panes.bookmarks import OLD_HISTORY_ROWS
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.protocol.lab import Selection, Source, SourceInfo
-from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.protocol.wire import Json
 from agentwire_tui.store.recordings import Extent, RecordingInfo
 
 

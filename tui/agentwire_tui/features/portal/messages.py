@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.events import Prompt
-from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.protocol.wire import Json
 
 
 def opened(prompt: Prompt) -> Json:

@@ -4,6 +4,7 @@ import base64
 import time
 from dataclasses import dataclass, field
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.load import as_tmux_names_it
 from agentwire_tui.desktop.commands import FallbackRunner
 from agentwire_tui.desktop.queue import SerialQueue
@@ -16,7 +17,7 @@ from agentwire_tui.engine.panes.prompt_events import prompt_as_speech, redacted_
 from agentwire_tui.features.portal import messages
 from agentwire_tui.features.portal.server import PortalClient
 from agentwire_tui.protocol.events import Event, Prompt
-from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.protocol.wire import Json
 from agentwire_tui.text.controls import one_line
 from agentwire_tui.text.redact import redact, redact_rows
 from agentwire_tui.tmux.capture import capture

@@ -11,9 +11,10 @@ from typing import Protocol
 from aiohttp import WSCloseCode, WSMsgType, web
 from aiohttp.typedefs import Handler
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.portal import PortalSettings
 from agentwire_tui.features.portal.access import foreign, has_token
-from agentwire_tui.protocol.wire import Json, Refused, encode
+from agentwire_tui.protocol.wire import Json, encode
 
 MOST_CLIENTS = 64
 MOST_UNSENT_BYTES = 8 << 20

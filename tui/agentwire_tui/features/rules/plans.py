@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import cast, get_args
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.load import Config
 from agentwire_tui.delivery.message import Message, Rejected, checked_text
 from agentwire_tui.engine.context import EngineContext
@@ -18,7 +19,7 @@ from agentwire_tui.features.rules.plan_text import WINDOW, find_plan, is_proposa
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.rules import Decided, Decision, Plan, PlanClosed
 from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.protocol.wire import Json
 from agentwire_tui.text.redact import redact
 from agentwire_tui.text.screen import squeeze
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.load import Config
 from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.delivery.interrupt import NotStopped
@@ -36,7 +37,7 @@ from agentwire_tui.features.rules.trust import trust
 from agentwire_tui.protocol.events import Delivery, Event
 from agentwire_tui.protocol.rules import Outcome
 from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.protocol.wire import Json
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.tmux.server import TmuxError
 

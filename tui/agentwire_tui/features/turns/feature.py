@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import cast, get_args
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
@@ -21,7 +22,7 @@ from agentwire_tui.features.turns.report import TurnReport
 from agentwire_tui.protocol.away import PresenceMode, TurnSource
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.protocol.wire import Json
 
 
 class Turns(Feature):

@@ -10,10 +10,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.regular_files import read_regular
 from agentwire_tui.configfile.editing.disk import replace_file
 from agentwire_tui.configfile.editing.document import EditableText
-from agentwire_tui.protocol.wire import Refused
 
 _OURS = re.compile(r"agentwire[-_]tui'? (--config .* )?hook\b")
 _BOM = "\ufeff"

@@ -6,8 +6,9 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.automation.activity_log import ActivityLog, detail_rows
 from agentwire_tui.ui.automation.commands import set_typing
 from agentwire_tui.ui.automation.status import MOST_DEEDS

@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 from dataclasses import replace
 
-from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
+from agentwire_tui.base.errors import Refused
+from agentwire_tui.protocol.wire import EngineUnavailable, Json
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.draft import MessageDraft
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.base.errors import Refused
+from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.services import AppServices
 
 # The text changes with every key, and a pane enters copy mode unannounced, so it is asked this often.

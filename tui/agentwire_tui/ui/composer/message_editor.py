@@ -4,8 +4,9 @@ from functools import partial
 
 from textual.content import Content
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.events import Delivery, Event
-from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.composer.form import MessageForm
 from agentwire_tui.ui.formatting import plain
 from agentwire_tui.ui.services import AppServices

@@ -5,8 +5,9 @@ from functools import partial
 
 from textual.content import Content
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.events import Pane
-from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.text.aliases import CannotExpand, Completion
 from agentwire_tui.ui.composer import lines
 from agentwire_tui.ui.composer.draft_store import DraftStore

@@ -4,8 +4,9 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.editing import Fields, Listed, Starter
-from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.lab import saving, trial
 from agentwire_tui.ui.lab.draft import NEW_ACTION, TriggerDraft

@@ -3,8 +3,9 @@
 import json
 from typing import NamedTuple
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.editing import FieldProblem, Fields, Listed
-from agentwire_tui.protocol.wire import Json, Refused
+from agentwire_tui.protocol.wire import Json
 from agentwire_tui.ui.engine_client import EngineClient
 from agentwire_tui.ui.lab.draft import TriggerDraft
 

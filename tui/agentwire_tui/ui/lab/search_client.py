@@ -5,10 +5,11 @@ import itertools
 from collections.abc import Callable
 from functools import partial
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.editing import FieldProblem, Fields
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.lab import FieldError, LabResults, Source
-from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable, Json
 from agentwire_tui.ui.services import AppServices
 
 # The last results stay this long into a search that has found nothing yet, so that typing does not flicker.

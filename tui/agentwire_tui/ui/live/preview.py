@@ -4,8 +4,9 @@ import time
 
 from textual.content import Content
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.events import Hit, Pane
-from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.formatting import fit, plain, short_folder, time_of_day, wrapped
 from agentwire_tui.ui.live import empty
 from agentwire_tui.ui.live.screen_rows import screen_rows

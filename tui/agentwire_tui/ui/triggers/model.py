@@ -5,10 +5,11 @@ import contextlib
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.editing import Listed, Listing
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.rules import StreamRule
-from agentwire_tui.protocol.wire import EngineUnavailable, Json, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable, Json
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.services import AppServices
 

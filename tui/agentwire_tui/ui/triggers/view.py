@@ -5,8 +5,9 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.content import Content
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.editing import Listed, Starter
-from agentwire_tui.protocol.wire import EngineUnavailable, Refused
+from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.formatting import count, paragraphs, plain
 from agentwire_tui.ui.key_tables import ViewSelection
 from agentwire_tui.ui.lab import opening

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine import answering
 from agentwire_tui.features.chat.channels.client import (
     ButtonPress,
@@ -23,7 +24,6 @@ from agentwire_tui.features.chat.prompt_text import answer_in_words, choices_in,
 from agentwire_tui.features.chat.sent_messages import Address, Sent
 from agentwire_tui.protocol.events import Prompt
 from agentwire_tui.protocol.rules import Decision
-from agentwire_tui.protocol.wire import Refused
 
 if TYPE_CHECKING:
     from agentwire_tui.features.chat.runtime import Hub

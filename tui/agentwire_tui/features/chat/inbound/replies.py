@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from weakref import WeakKeyDictionary
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.delivery.message import LONGEST_TEXT_BYTES, Message, Rejected, checked_text
 from agentwire_tui.engine import answering
 from agentwire_tui.engine.context import EngineContext
@@ -25,7 +26,6 @@ from agentwire_tui.features.chat.inbound.routing import (
 from agentwire_tui.features.chat.prompt_text import answer_in_words, choices_in, is_numbers, why_not_from_chat
 from agentwire_tui.features.turns.report import TurnReport
 from agentwire_tui.features.turns.summarizer import Summarizer
-from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.store.durable_queue import MOST_ENTRIES, EventLog
 from agentwire_tui.store.journal import JournalEntry
 from agentwire_tui.text.redact import redact
