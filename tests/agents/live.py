@@ -19,16 +19,16 @@ class Live:
     def __init__(self, tmux, pane):
         self.tmux, self.pane = tmux, pane
         self.terminal = PaneTerminal(Tmux(tmux.socket), tmux.show(pane, SERVER_IDENTITY), pane, history=200)
-        self.reading = self.screen = None
+        self.screen_state = self.screen = None
 
     def read(self, screen):
-        self.screen, self.reading = screen, read(screen, self.reading)
-        return self.reading
+        self.screen, self.screen_state = screen, read(screen, self.screen_state)
+        return self.screen_state
 
     async def until(self, condition, timeout=30):
         deadline = time.monotonic() + timeout
-        while not (result := condition(self.read(await self.terminal.look()))):
-            assert time.monotonic() < deadline, f"{self.reading}\n{self.tmux.screen(self.pane)}"
+        while not (result := condition(self.read(await self.terminal.capture()))):
+            assert time.monotonic() < deadline, f"{self.screen_state}\n{self.tmux.screen(self.pane)}"
             await asyncio.sleep(0.02)
         return result
 
@@ -36,26 +36,26 @@ class Live:
         """The condition's result, once it has been the same and true for several looks."""
         results = []
 
-        def is_steady(reading):
-            results.append(condition(reading))
+        def is_steady(screen_state):
+            results.append(condition(screen_state))
             return results[-looks:] == [results[-1]] * looks and results[-1]
 
         return await self.until(is_steady)
 
     async def dialog(self, words=""):
-        def asked(reading):
-            dialog = reading.dialog
+        def asked(screen_state):
+            dialog = screen_state.dialog
             return dialog and words in f"{dialog.question} {dialog.detail}" and dialog
 
         return await self.steady(asked)
 
     async def idle(self):
-        await self.steady(lambda reading: reading.state == "idle")
+        await self.steady(lambda screen_state: screen_state.state == "idle")
 
     async def press(self, *keys):
         """As the user would in the pane: each key once the one before has shown."""
         for key in keys:
-            before = (await self.terminal.look()).styled_rows
+            before = (await self.terminal.capture()).styled_rows
             await self.terminal.press(key)
             await self.steady(lambda _, before=before: self.screen.styled_rows != before)
 
@@ -69,7 +69,7 @@ class Live:
         await self._explained(answering.switch_tab(self.terminal, self.read, dialog, step))
 
     def lines(self, role="output"):
-        return [line.text for line in output_lines(self.screen, self.reading) or [] if line.role == role]
+        return [line.text for line in output_lines(self.screen, self.screen_state) or [] if line.role == role]
 
     async def _explained(self, action):
         try:

@@ -18,7 +18,7 @@ class Slides:
     def __init__(self, *screens):
         self.screens, self.sent = screens, []
 
-    async def look(self):
+    async def capture(self):
         return self.screens[min(len(self.sent), len(self.screens) - 1)]
 
     async def press(self, key):

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from agentwire_tui.agents.answering import AnswerError, answer
-from agentwire_tui.agents.dialog import Option, dialog_from_groups
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.dialog import DialogOption, dialog_from_groups
+from agentwire_tui.agents.screen_state import ScreenState
 from tests.agents.live import Live
 from tests.agents.screens import read, screen_of
 
@@ -38,12 +38,12 @@ print("spare", os.read(0, 99))
     ],
 )
 def test_the_classic_shapes_are_recognised(text, header, question):
-    reading = read(screen_of(text))
-    assert (reading.agent, reading.state) == (None, "blocked")
-    assert (reading.dialog.header, reading.dialog.question) == (header, question)
-    assert reading.dialog.options == (
-        Option(1, "Redis", "Shared by workers"),
-        Option(2, "Type something.", "", True),
+    screen_state = read(screen_of(text))
+    assert (screen_state.agent, screen_state.state) == (None, "blocked")
+    assert (screen_state.dialog.header, screen_state.dialog.question) == (header, question)
+    assert screen_state.dialog.options == (
+        DialogOption(1, "Redis", "Shared by workers"),
+        DialogOption(2, "Type something.", "", True),
     )
 
 
@@ -63,7 +63,7 @@ def test_the_classic_shapes_are_recognised(text, header, question):
     ],
 )
 def test_other_text_is_no_question(text):
-    assert read(screen_of(text)) == Reading()
+    assert read(screen_of(text)) == ScreenState()
 
 
 async def test_it_is_answered_with_a_digit_and_no_enter(tmux):
@@ -81,7 +81,7 @@ async def test_a_popup_triggers_dialog_is_answered_the_same_way(tmux):
 
     def read_trigger(screen):
         text = "\n".join(screen.rows)
-        return Reading(state="blocked", dialog=dialog) if "got" not in text else Reading()
+        return ScreenState(state="blocked", dialog=dialog) if "got" not in text else ScreenState()
 
     live = Live(tmux, tmux.new_session("asks", shlex.join([sys.executable, "-c", PROGRAM])))
     await live.dialog()

@@ -103,9 +103,9 @@ def test_a_wrap_is_no_line_break_in_a_wider_pane_that_awaits_its_repaint(cli):
 )
 def test_commands_that_differ_have_different_ids_even_after_a_resize(first, second):
     before = read(older_claude(*first))
-    for reading in (before, read(older_claude(*first, width=70), before)):
-        assert reading.dialog.id == before.dialog.id
-        after = read(older_claude(*second, width=reading.memory.width), reading).dialog
+    for screen_state in (before, read(older_claude(*first, width=70), before)):
+        assert screen_state.dialog.id == before.dialog.id
+        after = read(older_claude(*second, width=screen_state.tracked.width), screen_state).dialog
         assert after.id != before.dialog.id
         assert after.command.exact == "\n".join(second)
 

@@ -157,7 +157,7 @@ async def test_codex_questions_are_opened(start):
     agent.type("half a thought")
     await live.answer(dialog, "Plain")
     assert named(agent.wait_for_log("user", "Plain files"), QUEUE) == {"Plain files"}
-    await live.until(lambda reading: reading.draft == "half a thought")
+    await live.until(lambda screen_state: screen_state.draft == "half a thought")
     await live.press("C-u")
 
     dialog = await ask(agent, live, "aside")
@@ -169,7 +169,7 @@ async def test_codex_questions_are_opened(start):
     dialog = await ask(agent, live, "buried")
     await live.until(lambda _: "Which queue" not in agent.screen())
     assert (await live.dialog()).id == dialog.id
-    live.reading = None  # as for an engine that starts now
+    live.screen_state = None  # as for an engine that starts now
     revealed = await live.reveal(await live.dialog())
     assert (revealed.question, revealed.options, revealed.more) == (dialog.question, dialog.options, False)
     await live.answer(revealed, "NATS")
@@ -181,10 +181,12 @@ async def test_a_draft_survives_in_claude(start):
     agent.submit("scenario later")
     agent.type("and then\ndeploy it")
     dialog = await live.dialog()
-    assert live.reading.draft == "and then\ndeploy it"
+    assert live.screen_state.draft == "and then\ndeploy it"
     await live.answer(dialog, "NATS")
     assert named(last_answer(agent, 1), QUEUE) == {"NATS"}
-    await live.steady(lambda reading: reading.state == "idle" and reading.draft == "and then\ndeploy it")
+    await live.steady(
+        lambda screen_state: screen_state.state == "idle" and screen_state.draft == "and then\ndeploy it"
+    )
 
 
 async def test_a_scrolling_list_is_revealed_and_left_as_it_was(start):
@@ -194,7 +196,7 @@ async def test_a_scrolling_list_is_revealed_and_left_as_it_was(start):
     await live.press("Down")
     whole = await live.reveal(dialog)
     assert [option.label for option in whole.options[3:]] == ["Rabbit", "Enter a custom value"]
-    assert (whole.id, whole.more, live.reading.sighting.cursor) == (dialog.id, False, 2)
+    assert (whole.id, whole.more, live.screen_state.on_screen.cursor) == (dialog.id, False, 2)
     await live.answer(whole, "5", text="Owls")
     assert "Owls" in last_answer(agent, 1)
     await live.answer(await ask(agent, live, "targets"), "All of the above")
@@ -229,7 +231,7 @@ async def test_trusting_a_folder(start, cli, choice):
     dialog = await live.dialog()
     assert dialog.kind == "trust"
     await live.answer(dialog, choice)
-    await live.until(lambda reading: reading.agent and reading.state == "idle", timeout=60)
+    await live.until(lambda screen_state: screen_state.agent and screen_state.state == "idle", timeout=60)
     agent.wait_until_ready()
     agent.submit("hello there")
     agent.wait_for_log("user", "hello there")

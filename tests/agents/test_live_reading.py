@@ -59,7 +59,7 @@ def labels(dialog):
 async def resize(live, width, height):
     """Returns once the agent has repainted, which tmux's own reflow of the old frame precedes."""
     live.tmux.resize(live.pane, width, height)
-    await live.steady(lambda reading: reading.sighting, looks=25)
+    await live.steady(lambda screen_state: screen_state.on_screen, looks=25)
 
 
 @pytest.mark.parametrize("cli", CLIS)
@@ -70,12 +70,12 @@ async def test_dialogs_keep_their_id_and_options_when_resized(start, cli):
         first = await live.dialog()
         for width in WIDTHS:
             await resize(live, width, 50)
-            assert live.reading.dialog.id == first.id, f"{first}\n{live.reading.dialog}"
-            fresh = live.reading.sighting.dialog
+            assert live.screen_state.dialog.id == first.id, f"{first}\n{live.screen_state.dialog}"
+            fresh = live.screen_state.on_screen.dialog
             assert labels(fresh) == labels(first)
             if scenario == "run":
                 assert "".join(fresh.command.drawn.split()) == "".join(COMMAND.split()), agent.screen()
-                assert live.reading.dialog.command.exact == (COMMAND if width == 200 else None)
+                assert live.screen_state.dialog.command.exact == (COMMAND if width == 200 else None)
         await live.answer(first, refusal)
         live.tmux.resize(live.pane, 120, 50)
         if scenario != "ask":
@@ -91,7 +91,7 @@ async def test_dialogs_taller_than_the_pane(start, cli):
     is_whole = all(f"part-{n}.txt" in dialog.detail for n in range(60))
     assert is_whole != ("not shown in the pane" in dialog.detail)
     await resize(live, 70, 24)
-    assert live.reading.dialog.id == dialog.id
+    assert live.screen_state.dialog.id == dialog.id
     await live.answer(dialog, "No")
     await live.idle()
 
@@ -127,22 +127,22 @@ async def test_paging_back_and_menus(start, cli):
     await live.until(lambda _: "End of the report." in live.lines())
     await live.idle()
     await live.press("PPage")
-    assert (live.reading.state, live.reading.scrolled) == ("idle", True)
+    assert (live.screen_state.state, live.screen_state.scrolled) == ("idle", True)
     assert all(line.endswith("lazy dog.") or "BUILD" in line for line in live.lines())
     await live.press("C-End")
-    assert not live.reading.scrolled
+    assert not live.screen_state.scrolled
 
     agent.submit("scenario working")
-    await live.until(lambda reading: reading.state == "working")
+    await live.until(lambda screen_state: screen_state.state == "working")
     await live.terminal.press("PPage")
-    await live.until(lambda reading: reading.scrolled and reading.state == "working")
+    await live.until(lambda screen_state: screen_state.scrolled and screen_state.state == "working")
     await live.terminal.press("C-End")
-    await live.until(lambda reading: not reading.scrolled)
-    await live.terminal.press(live.reading.profile.interrupt_key)
+    await live.until(lambda screen_state: not screen_state.scrolled)
+    await live.terminal.press(live.screen_state.profile.interrupt_key)
     await live.idle()
 
     await live.terminal.press("C-u")
-    await live.steady(lambda reading: not reading.draft)
+    await live.steady(lambda screen_state: not screen_state.draft)
     agent.submit("/model")
-    await live.steady(lambda reading: reading.state == "unknown")
-    assert (live.reading.agent, live.reading.dialog) == (cli, None)
+    await live.steady(lambda screen_state: screen_state.state == "unknown")
+    assert (live.screen_state.agent, live.screen_state.dialog) == (cli, None)

@@ -43,9 +43,11 @@ def frames(name, command):
             yield screen
 
 
-def meaning(screen, reading):
-    lines = [(line.role, re.sub("[▀-▟] *", "", line.text)) for line in output_lines(screen, reading) or ()]
-    return reading, [line for line in lines if line[1] and line[0] != "dialog"]
+def meaning(screen, screen_state):
+    lines = [
+        (line.role, re.sub("[▀-▟] *", "", line.text)) for line in output_lines(screen, screen_state) or ()
+    ]
+    return screen_state, [line for line in lines if line[1] and line[0] != "dialog"]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -57,9 +59,9 @@ def test_each_frame_reads_as_on_linux(name):
         rows = [on_macos(agent, row) for row in screen.styled_rows]
         other = replace(screen, styled_rows=rows, command=macos_process)
         linux, macos = read(screen, linux), read(other, macos)
-        reading, lines = meaning(screen, linux)
+        screen_state, lines = meaning(screen, linux)
         expected = (
-            reading,
+            screen_state,
             [(role, on_macos("codex", text) if agent == "codex" else text) for role, text in lines],
         )
         assert meaning(other, macos) == expected, "\n".join(other.rows)
@@ -68,8 +70,8 @@ def test_each_frame_reads_as_on_linux(name):
 
 @pytest.mark.parametrize("process", ["claude", "claude.exe", "2.1.358"])
 def test_claude_code_is_named_by_its_process_in_a_menu(process):
-    reading = read(screen_of(" Select model\n\n ❯ Opus\n   Sonnet\n\n Esc to cancel", command=process))
-    assert (reading.agent, reading.state) == ("claude", "unknown")
+    screen_state = read(screen_of(" Select model\n\n ❯ Opus\n   Sonnet\n\n Esc to cancel", command=process))
+    assert (screen_state.agent, screen_state.state) == ("claude", "unknown")
 
 
 def test_without_colours_the_macos_bullet_shows_that_a_turn_goes_on():

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from agentwire_tui.agents.profile import load_profiles
-from agentwire_tui.agents.reading import read_screen
+from agentwire_tui.agents.screen_state import read_screen
 from tests.agents.screens import recorded, screen_of
 
 MANUAL = Path(__file__).parents[2] / "docs/agents.md"
@@ -23,9 +23,9 @@ def test_a_missing_folder_gives_the_bundled_profiles(tmp_path):
 def test_an_override_changes_only_its_keys(tmp_path):
     text = "\ufeffagent: claude\r\ninterrupt_key: C-c\r\nworking:\r\n  footer: shortcuts\r\n"
     profiles, problems = load(tmp_path, text)
-    reading = read_screen(profiles, recorded("claude-idle-120x40"), None)
-    assert (problems, reading.state, reading.profile.interrupt_key) == ([], "working", "C-c")
-    assert reading.profile.working.line.search("✶ Thinking…")
+    screen_state = read_screen(profiles, recorded("claude-idle-120x40"), None)
+    assert (problems, screen_state.state, screen_state.profile.interrupt_key) == ([], "working", "C-c")
+    assert screen_state.profile.working.line.search("✶ Thinking…")
 
 
 @pytest.mark.parametrize(("word", "value"), [("Yes", True), ("on", True), ("'true'", True), ("OFF", False)])
@@ -78,6 +78,6 @@ def test_a_bad_file_is_skipped_with_its_line_and_cause(tmp_path, content, messag
 
 def test_a_slow_pattern_is_switched_off_and_named(tmp_path):
     profiles, _ = load(tmp_path, "agent: claude\nworking:\n  title: '(a|aa)+$'")
-    reading = read_screen(profiles, recorded("claude-idle-120x40", title="a" * 200 + "b"), None)
-    assert reading.state == "idle"
-    assert reading.profile.timed_out() == [f"{tmp_path}/mine.yaml, line 3"]
+    screen_state = read_screen(profiles, recorded("claude-idle-120x40", title="a" * 200 + "b"), None)
+    assert screen_state.state == "idle"
+    assert screen_state.profile.timed_out() == [f"{tmp_path}/mine.yaml, line 3"]

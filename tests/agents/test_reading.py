@@ -50,22 +50,26 @@ def test_a_remote_shell_prompt_ends_the_agent(prompt):
 
 def test_a_screen_that_fits_nothing_keeps_the_agent():
     half_drawn = screen_of("● Working on it\n\n────")
-    reading = read(half_drawn, read(recorded("claude-old-idle-120x40")))
-    assert (reading.agent, reading.state, output_lines(half_drawn, reading)) == ("claude", "unknown", None)
+    screen_state = read(half_drawn, read(recorded("claude-old-idle-120x40")))
+    assert (screen_state.agent, screen_state.state, output_lines(half_drawn, screen_state)) == (
+        "claude",
+        "unknown",
+        None,
+    )
     assert read(half_drawn).agent is None
 
 
 def test_an_unfamiliar_dialog_is_unknown():
-    reading = read(recorded("claude-shell-120x40", ("Do you want to proceed?", "Pick a colour theme")))
-    assert (reading.agent, reading.state, reading.dialog) == ("claude", "unknown", None)
+    screen_state = read(recorded("claude-shell-120x40", ("Do you want to proceed?", "Pick a colour theme")))
+    assert (screen_state.agent, screen_state.state, screen_state.dialog) == ("claude", "unknown", None)
 
 
 @pytest.mark.parametrize("name", ["claude-shell-48x30", "claude-old-ask-single-48x30", "codex-shell-48x30"])
 def test_a_dialog_in_a_draft_or_a_reply_is_only_text(name):
     quoted = recorded_text(name).replace("\n", "\n  ")
     for screen in (claude_screen("● Hello", f"look:\n  {quoted}"), claude_screen(f"● It said:\n  {quoted}")):
-        reading = read(screen)
-        assert (reading.agent, reading.state, reading.dialog) == ("claude", "idle", None)
+        screen_state = read(screen)
+        assert (screen_state.agent, screen_state.state, screen_state.dialog) == ("claude", "idle", None)
 
 
 @pytest.mark.parametrize("name", PERMISSIONS)
@@ -97,12 +101,12 @@ def test_a_dialog_that_tmux_has_cropped_for_a_narrower_pane_is_still_the_same(tm
     printer = Printer(tmux)
     printer.print("\x1b[?1049h\x1b[H" + recorded_text(name))
     wait_for(lambda: tmux.screen(printer.pane).rstrip("\n") == recorded_text(name))
-    reading = first = read(grab(tmux, printer.pane))
+    screen_state = first = read(grab(tmux, printer.pane))
     for size in ((70, 40), (50, 38), (50, 38), (47, 44)):
         tmux.resize(printer.pane, *size)
-        reading = read(grab(tmux, printer.pane), reading)
-        assert reading.dialog == first.dialog
-    assert reading.sighting.dialog.id != first.dialog.id
+        screen_state = read(grab(tmux, printer.pane), screen_state)
+        assert screen_state.dialog == first.dialog
+    assert screen_state.on_screen.dialog.id != first.dialog.id
 
 
 def test_a_command_that_ends_before_the_edge_of_a_narrower_pane_is_another_prompt():
@@ -161,13 +165,13 @@ def test_a_permission_waits_for_its_diff_to_load():
 @pytest.mark.parametrize("cli", ["claude", "claude-old"])
 def test_the_hint_under_a_plans_feedback_is_not_typed_text(cli):
     typing = recorded(f"{cli}-plan-120x40", ("Tell Claude what to change", "Test it first"))
-    assert read(typing).sighting.typed == "Test it first"
+    assert read(typing).on_screen.typed == "Test it first"
 
 
 def test_a_cropped_dialog_is_the_same_although_the_bullet_above_it_has_blinked():
     name = "claude-shell-48x30"
     first = read(recorded(name, ("  Creating the marker", "● Creating the marker"), alternate=True))
     cropped = "\n".join(row[:40] for row in recorded_text(name).split("\n"))
-    reading = read(screen_of(cropped, (40, 30), alternate=True), first)
-    assert reading.sighting.dialog.id != first.dialog.id
-    assert reading.dialog == first.dialog
+    screen_state = read(screen_of(cropped, (40, 30), alternate=True), first)
+    assert screen_state.on_screen.dialog.id != first.dialog.id
+    assert screen_state.dialog == first.dialog

@@ -15,22 +15,22 @@ def expected_options(name):
 def test_a_recording_reads_as_labelled(tmux, name):
     expected = label(name)
     screen = grab(tmux, Replay(tmux, name).wait().pane)
-    reading = read(screen)
+    screen_state = read(screen)
 
-    assert reading.agent == expected["agent"].removesuffix("-old")
-    assert reading.state == expected["state"]
-    assert bool(reading.draft) == ("draft" in name)
-    assert not reading.scrolled
+    assert screen_state.agent == expected["agent"].removesuffix("-old")
+    assert screen_state.state == expected["state"]
+    assert bool(screen_state.draft) == ("draft" in name)
+    assert not screen_state.scrolled
     if expected["prompt"]:
-        dialog = reading.dialog
+        dialog = screen_state.dialog
         for key in ("kind", "header", "question", "multi"):
             assert getattr(dialog, key) == expected["prompt"][key]
         assert [option.label for option in dialog.options] == expected_options(name)
         assert dialog.more == name.startswith("gemini-ask")
     else:
-        assert reading.dialog is None
+        assert screen_state.dialog is None
 
-    for line in output_lines(screen, reading):
+    for line in output_lines(screen, screen_state):
         assert line.text == line.text.strip() != ""
         if line.role == "output":
             chrome = r"^[●⎿✦•✓│]|for shortcuts|/effort|esc to (interrupt|cancel,)|focus-events|^\w+…$"

@@ -67,7 +67,7 @@ async def test_an_echo_confirms_no_answer(tmux, sandbox, monkeypatch, name):
     monkeypatch.setattr("agentwire_tui.agents.answering._GONE_SECONDS", 0)
     live = Live(tmux, tail(tmux, sandbox, name))
     with pytest.raises(AnswerError, match="may not have been taken"):
-        await live.answer(await live.until(lambda reading: reading.dialog), "1")
+        await live.answer(await live.until(lambda screen_state: screen_state.dialog), "1")
 
 
 @pytest.mark.skipif(not (SSHD and shutil.which("ssh")), reason="needs ssh and sshd")

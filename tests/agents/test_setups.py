@@ -24,13 +24,18 @@ def claude(transcript, box="❯\xa0", footer="  ? for shortcuts"):
     ],
 )
 def test_a_subagents_view_and_their_list_offer_no_input_box(box, agents):
-    reading = read(claude("● Sub finished.", box, f"  manual mode on\n\n{agents}"))
-    assert (reading.agent, reading.state, reading.subagent, reading.box) == ("claude", "unknown", True, None)
+    screen_state = read(claude("● Sub finished.", box, f"  manual mode on\n\n{agents}"))
+    assert (screen_state.agent, screen_state.state, screen_state.subagent, screen_state.box) == (
+        "claude",
+        "unknown",
+        True,
+        None,
+    )
 
 
 def test_the_same_words_in_a_reply_or_a_draft_are_no_subagent():
-    reading = read(claude(f"● It shows:\n{SUBAGENT_SHOWN}", f"❯\xa0Message @bob\n{SUBAGENT_SHOWN}"))
-    assert (reading.state, reading.subagent) == ("idle", False)
+    screen_state = read(claude(f"● It shows:\n{SUBAGENT_SHOWN}", f"❯\xa0Message @bob\n{SUBAGENT_SHOWN}"))
+    assert (screen_state.state, screen_state.subagent) == ("idle", False)
 
 
 def test_a_turn_goes_on_while_it_waits_for_background_agents():
@@ -73,5 +78,5 @@ def test_codexs_status_row_needs_no_bullet_and_no_title(status):
 def test_gemini_clis_vim_placeholder_and_footer_are_no_draft():
     box = "\x1b[48;5;236m >   Press 'Esc' for NORMAL mode.\x1b[49m"
     footer = "             workspace (/directory)\n [INSERT]    /tmp/project"
-    reading = read(screen_of(f"{RULE}\n Shift+Tab to accept edits\n\n{box}\n\n{footer}"))
-    assert (reading.agent, reading.state, reading.draft) == ("gemini", "idle", "")
+    screen_state = read(screen_of(f"{RULE}\n Shift+Tab to accept edits\n\n{box}\n\n{footer}"))
+    assert (screen_state.agent, screen_state.state, screen_state.draft) == ("gemini", "idle", "")

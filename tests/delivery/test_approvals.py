@@ -5,10 +5,10 @@ import pytest
 from agentwire_tui.agents.choices import resolve
 from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.delivery.closing_question import closing_question
-from agentwire_tui.delivery.holds import obstacle
-from agentwire_tui.delivery.message import Message, Rejected
-from agentwire_tui.delivery.replies import answer_dialog, meaning_of
-from agentwire_tui.delivery.view import View
+from agentwire_tui.delivery.holds import why_not_deliver
+from agentwire_tui.delivery.message import Message, MessageRejected
+from agentwire_tui.delivery.snapshot import TerminalSnapshot
+from agentwire_tui.delivery.trigger_answer import answer_dialog, requested_answer
 from agentwire_tui.features.automation.trigger_replies import (
     address_to_dialog,
     as_line_takes,
@@ -41,7 +41,7 @@ def answer_to(screen, fields, line="npm test"):
     dialog, (match, matcher) = read(screen).dialog, hit(fields, line)
     message = Message(fields.get("choice", fields.get("keys")), is_choice="choice" in fields)
     address_to_dialog(message, match, matcher, dialog)
-    (choice,) = meaning_of(message, dialog).choices
+    (choice,) = requested_answer(message, dialog).choices
     return message, next((option.label for option in dialog.options if str(option.number) == choice), choice)
 
 
@@ -55,13 +55,13 @@ def test_yes_and_allow_mean_this_once_on_every_agent(cli, fields):
 @pytest.mark.parametrize("case", ["two-lines", "described-as-another", "description-poses", "blank-lines"])
 @pytest.mark.parametrize("fields", [RECIPE, RECIPE | {"keys": ""}, RECIPE | {"keys": "2"}, ALLOW])
 def test_only_a_command_that_is_matched_whole_is_allowed(cli, case, fields):
-    with pytest.raises(Rejected, match=r"whole command|exactly what would run"):
+    with pytest.raises(MessageRejected, match=r"whole command|exactly what would run"):
         answer_to(drawn(cli, case), fields)
 
 
 @pytest.mark.parametrize("cli", CLIS)
 def test_no_pattern_allows_a_command_that_is_partly_unknown(cli):
-    with pytest.raises(Rejected, match="exactly what would run"):
+    with pytest.raises(MessageRejected, match="exactly what would run"):
         answer_to(drawn(cli, "wrapped"), ALLOW | {"if_command": "(?s).*"})
 
 
@@ -83,7 +83,7 @@ def test_without_if_command_no_option_allows_a_command_but_it_can_be_denied(cli)
     allowing = [option for option in read(screen).dialog.options if not option.label.startswith("No")]
     for choice in ("allow", *(o.label for o in allowing), *(str(o.number) for o in allowing)):
         for fields in ({"action": "answer", "choice": choice}, {"action": "send_keys", "keys": choice}):
-            with pytest.raises(Rejected, match="needs if_command"):
+            with pytest.raises(MessageRejected, match="needs if_command"):
                 answer_to(screen, BLOCKED | fields)
     for case in ("plain", "wrapped"):
         assert answer_to(drawn(cli, case), BLOCKED | {"action": "answer", "choice": "deny"})[1].startswith(
@@ -95,14 +95,14 @@ def test_without_if_command_no_option_allows_a_command_but_it_can_be_denied(cli)
 def test_an_edit_needs_no_if_command_and_is_not_allowed_by_one(cli):
     screen = recorded(f"{cli}-edit-120x40")
     assert answer_to(screen, BLOCKED | {"action": "answer", "choice": "allow"})[0].dialog
-    with pytest.raises(Rejected, match="no command"):
+    with pytest.raises(MessageRejected, match="no command"):
         answer_to(screen, ALLOW | {"if_command": "(?s).*"})
 
 
 @pytest.mark.parametrize("cli", CLIS)
 def test_a_match_in_a_diff_does_not_allow_the_edit(cli):
     screen = recorded(f"{cli}-edit-120x40")
-    with pytest.raises(Rejected, match="text of a file"):
+    with pytest.raises(MessageRejected, match="text of a file"):
         answer_to(screen, RECIPE | {"pattern": "Hello, "}, 'return f"Hello, {name}!"')
     question = read(screen).dialog.question
     assert answer_to(screen, RECIPE | {"pattern": question[:12]}, question)[0].dialog
@@ -117,13 +117,13 @@ def test_yes_to_a_plan_does_not_switch_to_an_automatic_mode(cli):
 def test_a_label_that_no_option_has_is_never_typed_as_free_text():
     fields, screen = {"event": "blocked", "action": "answer"}, recorded("claude-ask-single-120x40")
     assert answer_to(screen, fields | {"choice": "sqlite"})[1] == "SQLite"
-    with pytest.raises(Rejected, match="not an option"):
+    with pytest.raises(MessageRejected, match="not an option"):
         answer_to(screen, fields | {"choice": "Oracle"})
 
 
 def test_approval_matches_the_unmasked_command():
     screen = drawn("claude", "substitution")
-    with pytest.raises(Rejected):
+    with pytest.raises(MessageRejected):
         answer_to(screen, ALLOW | {"if_command": r'token="\[REDACTED\]" ls .*'})
     assert answer_to(screen, ALLOW | {"if_command": r'token="\$\(touch x; echo a\)" ls .*'})[0].approved
 
@@ -132,7 +132,7 @@ class ChangingTerminal:
     def __init__(self, screen):
         self.screen, self.keys = screen, []
 
-    async def look(self):
+    async def capture(self):
         return self.screen
 
     async def press(self, key):
@@ -145,12 +145,14 @@ async def test_no_key_follows_once_the_pane_shows_less_of_the_command_under_the_
     first, (message, _) = read(whole), answer_to(whole, ALLOW | {"if_command": "touch x"})
     terminal = ChangingTerminal(drawn(*case, ("m touch x\n", "m │ touch\n │  x\n"), width=81))
     assert read(terminal.screen, first).dialog.id == message.dialog
-    verdict = await answer_dialog(terminal, lambda screen: read(screen, first), message, View(whole, first))
+    verdict = await answer_dialog(
+        terminal, lambda screen: read(screen, first), message, TerminalSnapshot(whole, first)
+    )
     assert (verdict.status, terminal.keys) == ("failed", [])
 
 
 def view_of(screen):
-    return View(screen, read(screen))
+    return TerminalSnapshot(screen, read(screen))
 
 
 @pytest.mark.parametrize(
@@ -174,9 +176,9 @@ def test_a_bare_answer_is_for_a_closing_question_that_the_pattern_matched(reply,
 def test_a_bare_answer_that_waited_fails_once_another_question_is_the_last():
     asked = view_of(claude_with(["● Shall I go on?"]))
     message = Message("yes", agent="claude", closing_question=closing_question(asked))
-    assert obstacle(message, asked, "api") is None
+    assert why_not_deliver(message, asked, "api") is None
     later = view_of(claude_with(["● Shall I go on?", "", "● Or shall I delete it all?"]))
-    assert obstacle(message, later, "api").status == "failed"
+    assert why_not_deliver(message, later, "api").status == "failed"
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from agentwire_tui.delivery.courier import Courier, NotTyped, Patience
-from agentwire_tui.delivery.message import Message, Verdict
+from agentwire_tui.delivery.message import DeliveryVerdict, Message
+from agentwire_tui.delivery.screen_check import NotTyped
+from agentwire_tui.delivery.typer import MessageTyper, TypingTimeouts
 from agentwire_tui.engine.queues.message_table import KEEP_SECONDS, MOST_FINISHED, MessageTable, QueuedMessage
 from agentwire_tui.store.store import Store
 from tests.agents.screens import read, screen_of
@@ -23,7 +24,7 @@ class Box:
     def __init__(self, after_paste):
         self.after_paste, self.draft, self.sent = after_paste, "", []
 
-    async def look(self):
+    async def capture(self):
         return screen_of(f"\n{RULE}\n❯\xa0{self.draft}\n{RULE}\n  ? for shortcuts")
 
     async def press(self, key):
@@ -37,8 +38,8 @@ class Box:
 
 
 async def deliver(box, may_type=True):
-    courier = Courier(box, read, "api", Patience(echo=0.5, enter=0.05, retries=2))
-    return await courier.deliver(Message("hello"), lambda: asyncio.sleep(0, may_type))
+    typer = MessageTyper(box, read, "api", TypingTimeouts(echo=0.5, enter=0.05, retries=2))
+    return await typer.deliver(Message("hello"), lambda: asyncio.sleep(0, may_type))
 
 
 @pytest.mark.parametrize(
@@ -69,15 +70,15 @@ async def test_only_a_certain_refusal_may_be_tried_again(error, status):
 async def test_a_folded_paste_is_submitted_later_only_if_it_followed_our_paste(stage, marker):
     box = Box("")
     box.draft = FOLDED
-    courier = Courier(box, read, "api", Patience(echo=0.1, enter=0.05, retries=0))
-    verdict = await courier.deliver(Message("hi", stage=stage, marker=marker), lambda: asyncio.sleep(0, True))
+    typer = MessageTyper(box, read, "api", TypingTimeouts(echo=0.1, enter=0.05, retries=0))
+    verdict = await typer.deliver(Message("hi", stage=stage, marker=marker), lambda: asyncio.sleep(0, True))
     assert (verdict.status, box.sent) == (("unconfirmed", ["Enter"]) if marker == FOLDED else ("held", []))
 
 
 async def test_the_marker_that_follows_our_paste_is_remembered():
     message = Message("line\n" * 80)
-    courier = Courier(box := Box(FOLDED), read, "api", Patience(echo=0.1, enter=0.05, retries=0))
-    await courier.deliver(message, lambda: asyncio.sleep(0, True))
+    typer = MessageTyper(box := Box(FOLDED), read, "api", TypingTimeouts(echo=0.1, enter=0.05, retries=0))
+    await typer.deliver(message, lambda: asyncio.sleep(0, True))
     assert (message.marker, box.sent) == (FOLDED, [message.text, "Enter"])
 
 
@@ -104,7 +105,9 @@ async def test_finished_messages_expire_and_waiting_ones_do_not(open_store):
     messages = MessageTable(open_store())
     for status in ["held", "failed", *["delivered"] * (MOST_FINISHED - 1)]:
         messages.note(
-            parcel := QueuedMessage(Message(status, verdict=Verdict(status)), "s/%1", "%1", "api", "api:0.0")
+            parcel := QueuedMessage(
+                Message(status, verdict=DeliveryVerdict(status)), "s/%1", "%1", "api", "api:0.0"
+            )
         )
         if status != "delivered":
             parcel.changed = time.time() - KEEP_SECONDS - 1
@@ -112,7 +115,9 @@ async def test_finished_messages_expire_and_waiting_ones_do_not(open_store):
     assert {parcel.message.text for parcel in messages.by_id.values()} == {"held", "delivered"}
     for _ in range(5):
         messages.note(
-            QueuedMessage(Message("more", verdict=Verdict("cancelled")), "s/%1", "%1", "api", "api:0.0")
+            QueuedMessage(
+                Message("more", verdict=DeliveryVerdict("cancelled")), "s/%1", "%1", "api", "api:0.0"
+            )
         )
     messages.expire()
     assert await messages.save()

@@ -5,7 +5,7 @@ import pytest
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.delivery import interrupt
 from agentwire_tui.delivery.interrupt import Interrupter, NotStopped
-from agentwire_tui.delivery.view import look
+from agentwire_tui.delivery.snapshot import take_snapshot
 from tests.agents.screens import read
 from tests.agents.test_answering import Slides
 from tests.agents.test_setups import SUBAGENT_SHOWN, WAITING, claude
@@ -22,7 +22,7 @@ SUBAGENT = claude("● Hello", footer=f"  esc to stop\n\n{SUBAGENT_SHOWN}")
 
 async def keys_to_stop(monkeypatch, terminal):
     monkeypatch.setattr(interrupt, "STOP_SECONDS", 0.1)
-    await Interrupter(terminal, read).stop(await look(terminal, read))
+    await Interrupter(terminal, read).stop(await take_snapshot(terminal, read))
     return terminal.sent
 
 

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from agentwire_tui.delivery.modes import PasteMode
-from agentwire_tui.delivery.prompts import input_state
-from agentwire_tui.delivery.view import View
+from agentwire_tui.delivery.program_input import input_state
+from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from tests.agents.screens import read, screen_of
 from tests.support.waiting import wait_for
 
@@ -135,7 +135,7 @@ def test_the_echo_of_a_message_is_not_output(product, tmux, shell, queue):
 )
 def test_what_the_cursors_line_means(line, state):
     screen = screen_of(f"output\n{line}")
-    assert input_state(View(screen, read(screen))) == state
+    assert input_state(TerminalSnapshot(screen, read(screen))) == state
 
 
 @pytest.mark.parametrize("size", range(1, 12))

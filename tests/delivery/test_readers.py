@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from agentwire_tui.delivery.modes import Modes, read_modes
-from agentwire_tui.delivery.prompts import input_state
-from agentwire_tui.delivery.view import View
+from agentwire_tui.delivery.modes import TerminalModes, read_modes
+from agentwire_tui.delivery.program_input import input_state
+from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from tests.agents.screens import read, screen_of
 from tests.delivery.test_programs import only_linux, python
 from tests.delivery.test_send_keys import sends
@@ -130,9 +130,9 @@ def test_a_trigger_answers_questions_of_every_shape(product, tmux, shell, script
     assert [delivery["status"] for delivery in queue.all()] == ["delivered"] * 6
 
 
-READS = Modes(cooked=True, echo=True, reading=True, controls_jobs=False)
-HIDES = Modes(cooked=True, reading=True, controls_jobs=False)
-AT_PROMPT = Modes(reading=True, controls_jobs=True)
+READS = TerminalModes(cooked=True, echo=True, reading=True, controls_jobs=False)
+HIDES = TerminalModes(cooked=True, reading=True, controls_jobs=False)
+AT_PROMPT = TerminalModes(reading=True, controls_jobs=True)
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ AT_PROMPT = Modes(reading=True, controls_jobs=True)
 )
 def test_what_the_last_lines_mean(text, modes, state):
     screen = screen_of(text, command="bash")
-    assert input_state(View(screen, read(screen), modes)) == state
+    assert input_state(TerminalSnapshot(screen, read(screen), modes)) == state
 
 
 def test_a_message_for_a_busy_repl_never_reaches_the_shell(product, tmux, sandbox, shell, queue):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentwire_tui.delivery.loops import LoopBreaker
+from agentwire_tui.delivery.loop_breaker import LoopBreaker
 from tests.support.waiting import wait_for
 
 

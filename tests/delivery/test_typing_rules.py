@@ -5,30 +5,32 @@ from dataclasses import replace
 import pytest
 
 from agentwire_tui.delivery.addressee import address, follow
-from agentwire_tui.delivery.agent_exit import AgentExit
+from agentwire_tui.delivery.agent_exit import AgentExitDetector
 from agentwire_tui.delivery.evidence import awaits_enter
-from agentwire_tui.delivery.holds import obstacle
+from agentwire_tui.delivery.holds import why_not_deliver
 from agentwire_tui.delivery.message import Message
-from agentwire_tui.delivery.modes import Modes
+from agentwire_tui.delivery.modes import TerminalModes
+from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from agentwire_tui.delivery.typed_line import was_changed_before_enter
-from agentwire_tui.delivery.view import View
 from tests.agents.screens import PROFILES, read, screen_of
 
-SHELL = Modes(reading=True, job=False, group=1, controls_jobs=True, arguments=("bash",), bracketed_paste=True)
-RAW = Modes(reading=True, job=True, group=2, parent=1, controls_jobs=False, arguments=("tool",))
+SHELL = TerminalModes(
+    reading=True, job=False, group=1, controls_jobs=True, arguments=("bash",), bracketed_paste=True
+)
+RAW = TerminalModes(reading=True, job=True, group=2, parent=1, controls_jobs=False, arguments=("tool",))
 READS = replace(RAW, cooked=True, echo=True)
 BUSY = replace(READS, reading=False, busy=True)
 RULE = "─" * 120
 
 
-def view(text, modes, **more):
+def snapshot(text, modes, **more):
     screen = screen_of(text, command=modes.arguments[0], **more)
-    return View(screen, read(screen), modes)
+    return TerminalSnapshot(screen, read(screen), modes)
 
 
 def status(message, now):
     follow(message, now)
-    verdict = obstacle(message, now, "pane")
+    verdict = why_not_deliver(message, now, "pane")
     return verdict.status if verdict else "goes"
 
 
@@ -49,21 +51,25 @@ def queued_at(then, text="hello"):
     ],
 )
 def test_a_program_in_raw_mode_needs_a_visible_cursor_after_a_known_prompt(text, visible, expected):
-    now = view(text, RAW, cursor_visible=visible)
+    now = snapshot(text, RAW, cursor_visible=visible)
     assert status(queued_at(now), now) == expected
 
 
 @pytest.mark.parametrize(
     ("then", "now", "expected"),
     [
-        (view("$ make\n", BUSY), view("$ make\n$ ", SHELL), "goes"),
-        (view("$ make\n", BUSY), view("$ make\ncalc> ", READS), "failed"),
-        (view("$ make\n", BUSY), view("$ make\n$ ", replace(SHELL, group=2)), "failed"),
-        (view("me@far:~$ l", RAW), view("me@far:~$ ", RAW), "goes"),
-        (view("me@far:~$ l", RAW), view("me@other:~$ ", RAW), "held"),
-        (view("db=# s", RAW), view("me@far:~$ ", RAW), "held"),
-        (view("menu\n", RAW, cursor_visible=False), view("me@far:~$ ", RAW), "held"),
-        (view("$ python\n", replace(BUSY, arguments=("python",))), view("$ python\n$ ", SHELL), "held"),
+        (snapshot("$ make\n", BUSY), snapshot("$ make\n$ ", SHELL), "goes"),
+        (snapshot("$ make\n", BUSY), snapshot("$ make\ncalc> ", READS), "failed"),
+        (snapshot("$ make\n", BUSY), snapshot("$ make\n$ ", replace(SHELL, group=2)), "failed"),
+        (snapshot("me@far:~$ l", RAW), snapshot("me@far:~$ ", RAW), "goes"),
+        (snapshot("me@far:~$ l", RAW), snapshot("me@other:~$ ", RAW), "held"),
+        (snapshot("db=# s", RAW), snapshot("me@far:~$ ", RAW), "held"),
+        (snapshot("menu\n", RAW, cursor_visible=False), snapshot("me@far:~$ ", RAW), "held"),
+        (
+            snapshot("$ python\n", replace(BUSY, arguments=("python",))),
+            snapshot("$ python\n$ ", SHELL),
+            "held",
+        ),
     ],
 )
 def test_a_message_goes_only_to_the_reader_that_it_was_queued_for(then, now, expected):
@@ -71,27 +77,27 @@ def test_a_message_goes_only_to_the_reader_that_it_was_queued_for(then, now, exp
 
 
 @pytest.mark.parametrize(
-    ("first", "expected"), [(view("$ ", SHELL), "goes"), (view("$ make\n", BUSY), "held")]
+    ("first", "expected"), [(snapshot("$ ", SHELL), "goes"), (snapshot("$ make\n", BUSY), "held")]
 )
 def test_a_message_from_an_older_store_is_for_the_foreground_program(first, expected):
     follow(message := Message("hello"), first)
-    assert status(message, view("$ make\n$ ", SHELL)) == expected
+    assert status(message, snapshot("$ make\n$ ", SHELL)) == expected
 
 
 def test_force_does_not_put_a_text_into_a_question_that_came_later():
-    message = replace(queued_at(view("$ make\n", BUSY)), forced=True)
-    assert status(message, view("$ make\nDeploy? [y/N] ", READS)) == "held"
+    message = replace(queued_at(snapshot("$ make\n", BUSY)), forced=True)
+    assert status(message, snapshot("$ make\nDeploy? [y/N] ", READS)) == "held"
 
 
 def test_now_types_nothing_ahead_of_a_busy_command():
-    busy = view("$ make\n", BUSY)
+    busy = snapshot("$ make\n", BUSY)
     assert status(replace(queued_at(busy), when="now"), busy) == "queued"
 
 
 @pytest.mark.parametrize("command", ["psql -f dump.sql", "gdb -batch core", "node --version"])
 def test_a_repl_that_only_runs_something_is_a_command_like_any_other(command):
-    busy = view(f"$ {command}\n", replace(BUSY, arguments=command.split()))
-    assert status(queued_at(busy), view(f"$ {command}\n$ ", SHELL)) == "goes"
+    busy = snapshot(f"$ {command}\n", replace(BUSY, arguments=command.split()))
+    assert status(queued_at(busy), snapshot(f"$ {command}\n$ ", SHELL)) == "goes"
 
 
 @pytest.mark.parametrize(
@@ -110,14 +116,14 @@ def test_an_answer_that_came_before_its_question_fails_with_it(
     prompt, busy, asking, free, asked, text, expected
 ):
     start = f"{prompt}sudo make\n"
-    message = queued_at(view(start, busy), text)
-    assert status(message, view(start + asked, asking)) == "held"
-    assert status(message, view(f"{start}{asked}\n{prompt}", free)) == expected
+    message = queued_at(snapshot(start, busy), text)
+    assert status(message, snapshot(start + asked, asking)) == "held"
+    assert status(message, snapshot(f"{start}{asked}\n{prompt}", free)) == expected
     assert message.secret == (expected == "failed" and asked == "Password: ")
 
 
 def test_lines_wait_for_a_repl_that_is_not_known_to_take_them_as_one():
-    now = view(">>> ", RAW)
+    now = snapshot(">>> ", RAW)
     assert status(queued_at(now, "exit()\ntouch marker"), now) == "held"
 
 
@@ -137,19 +143,22 @@ def test_lines_wait_for_a_repl_that_is_not_known_to_take_them_as_one():
     ],
 )
 def test_enter_needs_a_line_with_exactly_the_text(text, shown, is_exact):
-    assert awaits_enter(Message(text, line_start="$ "), view("$ ", SHELL), view(shown, SHELL)) == is_exact
+    assert (
+        awaits_enter(Message(text, line_start="$ "), snapshot("$ ", SHELL), snapshot(shown, SHELL))
+        == is_exact
+    )
 
 
 def box(draft, above=""):
-    return view(f"{above}\n{RULE}\n❯\xa0{draft}\n{RULE}\n  ? for shortcuts", RAW)
+    return snapshot(f"{above}\n{RULE}\n❯\xa0{draft}\n{RULE}\n  ? for shortcuts", RAW)
 
 
 @pytest.mark.parametrize(
     ("ready", "after", "is_mixed"),
     [
-        (view("$ ls", SHELL), view("$ ls\n$ ", SHELL), False),
-        (view("$ ls", SHELL), view("$ lsx\n$ ", SHELL), True),
-        (view("$ ls", SHELL), view("$ l\n$ ", SHELL), True),
+        (snapshot("$ ls", SHELL), snapshot("$ ls\n$ ", SHELL), False),
+        (snapshot("$ ls", SHELL), snapshot("$ lsx\n$ ", SHELL), True),
+        (snapshot("$ ls", SHELL), snapshot("$ l\n$ ", SHELL), True),
         (box("go on"), box("", "❯ go on\n● go on, I will"), False),
         (box("go on"), box("", "❯ go onx"), True),
     ],
@@ -170,4 +179,4 @@ def test_a_key_that_slipped_in_before_enter_is_noticed(ready, after, is_mixed):
     ],
 )
 def test_the_screen_shows_an_exit_that_nobody_watched(text, agent):
-    assert AgentExit().agent(screen_of(text), PROFILES) == agent
+    assert AgentExitDetector().agent(screen_of(text), PROFILES) == agent

@@ -5,11 +5,11 @@ import asyncio
 import pytest
 
 from agentwire_tui.delivery.addressee import address
-from agentwire_tui.delivery.courier import Courier
 from agentwire_tui.delivery.message import Message
 from agentwire_tui.delivery.ps import Process
+from agentwire_tui.delivery.typer import MessageTyper
 from tests.agents.screens import read
-from tests.delivery.test_guard import terminal_of
+from tests.delivery.test_screen_check import terminal_of
 
 
 @pytest.fixture(autouse=True)
@@ -20,9 +20,9 @@ def no_proc(monkeypatch):
 
 
 async def send(tmux, pane, text):
-    courier, message = Courier(terminal_of(tmux, pane), read, "sh"), Message(text)
-    address(message, await courier.look())
-    return await courier.deliver(message, lambda: asyncio.sleep(0, True))
+    typer, message = MessageTyper(terminal_of(tmux, pane), read, "sh"), Message(text)
+    address(message, await typer.take_snapshot())
+    return await typer.deliver(message, lambda: asyncio.sleep(0, True))
 
 
 @pytest.mark.parametrize("shell", ["bash --norc --noprofile", "dash"])

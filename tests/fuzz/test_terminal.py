@@ -132,9 +132,9 @@ def test_a_damaged_screen_of_an_agent_is_read_without_a_fault(name, edits, row, 
     screen = Screen(
         rows, whole.width, height, cursor=(2, row % height), title=whole.title, alternate=row % 2 == 0
     )
-    reading = read(screen, read(whole) if known else None)
-    assert reading == read(screen, read(whole) if known else None)
-    assert not any("\x1b" in line.text for line in output_lines(screen, reading) or ())
-    if reading.dialog:
-        numbers = [option.number for option in reading.dialog.options]
+    screen_state = read(screen, read(whole) if known else None)
+    assert screen_state == read(screen, read(whole) if known else None)
+    assert not any("\x1b" in line.text for line in output_lines(screen, screen_state) or ())
+    if screen_state.dialog:
+        numbers = [option.number for option in screen_state.dialog.options]
         assert numbers == sorted(set(numbers))

@@ -12,7 +12,7 @@ from agentwire_tui.engine.panes import branches
 from agentwire_tui.features.portal.access import kept_token
 from agentwire_tui.features.turns.hook_input import turn_fields
 from agentwire_tui.features.turns.hook_settings import HOOK_AGENTS, BadHookSettings, set_hook
-from agentwire_tui.wrap.outbox import Outbox
+from agentwire_tui.wrap.relay_outbox import RelayOutbox
 from tests.support.printer import Printer
 
 
@@ -69,7 +69,7 @@ def test_no_reader_waits_for_a_fifo(sandbox):
     fifo = fifo_at(sandbox / "home/.codex/sessions/1/2/3/rollout-4-thread.jsonl")
     assert turn_fields({"hook_event_name": "Stop", "transcript_path": str(fifo)})["answer"] == ""
     assert turn_fields({"type": "agent-turn-complete", "thread-id": "thread"})["agent"] == "codex"
-    assert Outbox(fifo.parent, "me").take(fifo.name, "") is None
+    assert RelayOutbox(fifo.parent, "me").take(fifo.name, "") is None
     with pytest.raises(NotRegular):
         kept_token(fifo)
     with pytest.raises(Refused, match="is a pipe"):

@@ -4,7 +4,7 @@ import pytest
 
 from agentwire_tui.agents.output import output_lines
 from agentwire_tui.agents.profile import load_profiles
-from agentwire_tui.agents.reading import read_screen
+from agentwire_tui.agents.screen_state import read_screen
 from agentwire_tui.features.rules.conversation import Conversation
 from agentwire_tui.text.screen import Screen
 
@@ -89,8 +89,8 @@ class Follower:
         """A line's text is its identity."""
         rows = f"\n{transcript}{BOXES[self.agent]}".split("\n")
         screen = Screen(rows, 60, len(rows))
-        reading = read_screen([self.conversation.profile], screen, None)
-        lines = output_lines(screen, reading)
+        screen_state = read_screen([self.conversation.profile], screen, None)
+        lines = output_lines(screen, screen_state)
         texts = [line.text for line in lines]
         identities = [(text, texts[:index].count(text)) for index, text in enumerate(texts)]
         identities[:in_history] = [None] * in_history

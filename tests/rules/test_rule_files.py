@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from agentwire_tui.agents.blocks import Head
+from agentwire_tui.agents.output_blocks import BlockHead
 from agentwire_tui.agents.profile import BlockSpec
 from agentwire_tui.config.rule_settings import RuleSettings
 from agentwire_tui.features.rules.checker import RuleChecker
@@ -304,7 +304,7 @@ def test_a_settings_file_with_an_endless_string_is_refused(project):
 
 def test_a_slow_glob_is_given_up_with_a_warning(project):
     rule = with_front(project, f"condition: x\nscope: tool\nglobs: '{'*[ab]' * 20}[cd]'")
-    warnings, call = [], ConversationItem.whole(Head(BlockSpec("tool"), "edit", "a" * 80), "x")
+    warnings, call = [], ConversationItem.whole(BlockHead(BlockSpec("tool"), "edit", "a" * 80), "x")
     assert not list(RuleChecker(warnings.append).violations([rule], call, ["/p"]))
     assert "glob that is too slow" in warnings[0]
 

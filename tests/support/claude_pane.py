@@ -1,6 +1,6 @@
 """Frames of Claude Code, shown to the lanes on a clock of the test's own."""
 
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
@@ -23,7 +23,7 @@ class ClaudePane:
         self.hits, self.now = [], 100.0
         screen = first or Screen([""] * HEIGHT, width, HEIGHT, alternate=True)
         self.lanes = Lanes(Scanner(Matcher([Trigger("any", pattern)], print), self))
-        self.lanes.begin(FirstLook(screen, read(first) if first else Reading()), self.now, fire=False)
+        self.lanes.begin(FirstLook(screen, read(first) if first else ScreenState()), self.now, fire=False)
 
     def hit(self, match, edge, line_number):
         self.hits.append(match.text)

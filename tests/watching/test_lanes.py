@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
@@ -21,7 +21,7 @@ class Pane:
     def __init__(self, alternate=False):
         self.hits, self.recording, self.now, self.alternate = [], {}, 100.0, alternate
         self.lanes = Lanes(Scanner(MATCHER, self))
-        self.lanes.begin(FirstLook(self._screen([]), Reading()), self.now, fire=True)
+        self.lanes.begin(FirstLook(self._screen([]), ScreenState()), self.now, fire=True)
 
     def hit(self, match, edge, line_number):
         self.hits.append(match.text)
@@ -40,7 +40,7 @@ class Pane:
         self.feed(b"\x1b[H" + b"\n" * len(rows))
         for _ in range(2):
             self.lanes.capture_started()
-            self.lanes.show(self._screen(rows), Reading(), self.now, ignored=False)
+            self.lanes.show(self._screen(rows), ScreenState(), self.now, ignored=False)
             if self.lanes.capture_due is None:
                 return
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
 from tests.agents.screens import screen_of
 from tests.support.claude_pane import ClaudePane, claude_with
 
@@ -68,7 +68,7 @@ def test_a_burst_just_before_an_editor_opens_is_taken():
     pane, editor = ClaudePane(PATTERN, page(100)), screen_of("~", alternate=True)
     pane.glimpse(page(200))
     pane.lanes.capture_started()
-    pane.lanes.show(editor, Reading(), pane.now, ignored=True)
+    pane.lanes.show(editor, ScreenState(), pane.now, ignored=True)
     assert (pane.hits, pane.lanes.lags) == (items(200 - ROWS, 200), False)
 
 

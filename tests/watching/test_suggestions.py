@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.features.lab.document import lines_of
 from agentwire_tui.features.lab.scrollback import whole_pane
 from agentwire_tui.text.stream import render
@@ -51,7 +51,7 @@ def test_other_output_is_kept(output):
 def shown(suggestions, text, cursor):
     return [
         line
-        for _, line in suggestions.blank_screen(screen_of(text, cursor=cursor), Reading()).lines()
+        for _, line in suggestions.blank_screen(screen_of(text, cursor=cursor), ScreenState()).lines()
         if line
     ]
 

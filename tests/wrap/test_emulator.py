@@ -22,19 +22,19 @@ def played(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_recording_shows_and_reads_as_in_tmux(name):
     screen, expected = played(name), label(name)
-    reading = read(screen)
+    screen_state = read(screen)
 
     assert "\n".join(screen.rows[screen.top :]).rstrip("\n") == recorded_text(name)
-    assert reading.agent == expected["agent"].removesuffix("-old")
-    assert reading.state == expected["state"]
-    assert bool(reading.draft) == ("draft" in name)
+    assert screen_state.agent == expected["agent"].removesuffix("-old")
+    assert screen_state.state == expected["state"]
+    assert bool(screen_state.draft) == ("draft" in name)
     assert not any(line.startswith("scenario ") for line in said(screen))
     if expected["prompt"]:
         for key in ("kind", "header", "question", "multi"):
-            assert getattr(reading.dialog, key) == expected["prompt"][key]
-        assert [option.label for option in reading.dialog.options] == expected_options(name)
+            assert getattr(screen_state.dialog, key) == expected["prompt"][key]
+        assert [option.label for option in screen_state.dialog.options] == expected_options(name)
     else:
-        assert reading.dialog is None
+        assert screen_state.dialog is None
 
 
 @pytest.mark.parametrize("cli", ["claude", "claude-old", "gemini"])

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.wrap.bridge import MOST_ROUTED
+from agentwire_tui.wrap.engine_endpoint import MOST_ROUTED
 from tests.agents.test_saved_dialogs import SAVED
 from tests.support.waiting import wait_for
 from tests.support.wrapped import RelayClient, wrap_command, wrap_line

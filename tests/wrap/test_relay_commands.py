@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from agentwire_tui.wrap.outbox import Outbox
+from agentwire_tui.wrap.relay_outbox import RelayOutbox
 from tests.support.waiting import wait_for
 
 OUTPUT = """\
@@ -119,7 +119,7 @@ def test_a_plain_programs_echo_is_no_command_and_a_forgotten_file_is_reported(wr
 )
 def test_outbox_files(sandbox, name, content, expected):
     (sandbox / name).write_text(content)
-    command = Outbox(sandbox, "api").take("m", "->relay-file:m")
+    command = RelayOutbox(sandbox, "api").take("m", "->relay-file:m")
     assert (command and {key: command[key] for key in expected}) == expected
     assert (sandbox / name).exists() == (expected is None)
 
@@ -127,7 +127,7 @@ def test_outbox_files(sandbox, name, content, expected):
 def test_a_stale_file_is_reported_once(sandbox):
     (sandbox / "old").touch()
     os.utime(sandbox / "old", (0, 0))
-    outbox = Outbox(sandbox, "api")
+    outbox = RelayOutbox(sandbox, "api")
     assert [[stale["file"] for stale in outbox.newly_stale(600)] for _ in range(2)] == [["old"], []]
 
 

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from agentwire_tui.wrap.idleness import Idleness, shows_suggestion
-from agentwire_tui.wrap.injection import LONGEST_WAIT_SECONDS
+from agentwire_tui.wrap.idle_detector import IdleDetector, shows_suggestion
+from agentwire_tui.wrap.relay_delivery import LONGEST_WAIT_SECONDS
 from tests.agents.screens import screen_of
 from tests.support.waiting import wait_for
 
@@ -211,11 +211,11 @@ def test_a_line_of_the_users_holds_until_it_is_erased(wrap, got, erase):
 
 @pytest.mark.parametrize(("output", "line"), [(b"", None), (b"x\r\nyou: ", None), (b"x\b \b", "you: ")])
 def test_only_output_on_the_same_line_can_show_it_erased(output, line):
-    idleness = Idleness(None, 0.5)
-    idleness.feed(b"hello\r\nyou: ")
-    before = idleness.printed
-    idleness.feed(output)
-    assert idleness.line_redrawn_since(before, 80) == line
+    idle_detector = IdleDetector(None, 0.5)
+    idle_detector.feed(b"hello\r\nyou: ")
+    before = idle_detector.printed
+    idle_detector.feed(output)
+    assert idle_detector.line_redrawn_since(before, 80) == line
 
 
 def test_a_program_that_never_falls_idle_gets_the_message_after_ten_seconds(wrap, got):
@@ -241,10 +241,10 @@ def test_a_program_that_never_falls_idle_gets_the_message_after_ten_seconds(wrap
     ],
 )
 def test_signs_of_idleness(output, pattern, idle):
-    idleness = Idleness(pattern, 0.5)
+    idle_detector = IdleDetector(pattern, 0.5)
     for data in output:
-        idleness.feed(data)
-    assert (idleness.is_idle(0.1, 80), idleness.is_idle(0.5, 80)) == (idle, True)
+        idle_detector.feed(data)
+    assert (idle_detector.is_idle(0.1, 80), idle_detector.is_idle(0.5, 80)) == (idle, True)
 
 
 def test_ghost_text_is_recognised():

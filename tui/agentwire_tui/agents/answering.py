@@ -5,16 +5,16 @@ import re
 import time
 from collections.abc import Callable, Sequence
 
-from agentwire_tui.agents import moves
-from agentwire_tui.agents.choices import Answer, is_certain, resolve
+from agentwire_tui.agents import dialog_steps
+from agentwire_tui.agents.choices import ResolvedAnswer, is_certain, resolve
 from agentwire_tui.agents.dialog import GAP, Dialog
-from agentwire_tui.agents.driver import SETTLE_SECONDS, AnswerError, Driver, Read, Terminal
-from agentwire_tui.agents.menu import SUBMIT
+from agentwire_tui.agents.dialog_menu import SUBMIT
+from agentwire_tui.agents.driver import SETTLE_SECONDS, AnswerError, DialogDriver, ReadScreen, TerminalIO
 from agentwire_tui.agents.output import output_lines
-from agentwire_tui.agents.shell import at_shell_prompt
+from agentwire_tui.agents.shell_prompt import at_shell_prompt
 from agentwire_tui.text.screen import Screen, squeeze
 
-__all__ = ["AnswerError", "Read", "Terminal", "answer", "reveal", "switch_tab"]
+__all__ = ["AnswerError", "answer", "reveal", "switch_tab"]
 
 _CLASSIC_TEXT_PAUSE_SECONDS = 0.5
 # A screen that fits nothing for this long is not a half-drawn frame of the same dialog.
@@ -23,23 +23,23 @@ _RESTORE_SECONDS = 2.0
 
 
 async def answer(
-    terminal: Terminal, read: Read, dialog: Dialog, choices: Sequence[str], text: str | None
+    terminal: TerminalIO, read: ReadScreen, dialog: Dialog, choices: Sequence[str], text: str | None
 ) -> None:
     """`dialog` is what the user saw. Returns once the screen shows that the agent has taken the answer."""
-    driver = Driver(terminal, read, dialog)
+    driver = DialogDriver(terminal, read, dialog)
     wanted = resolve(dialog, choices, text) if is_certain(dialog, choices, text) else None
     await driver.check()
-    if driver.reading.profile is None:
+    if driver.screen_state.profile is None:
         await _answer_classic(driver, terminal, wanted or resolve(dialog, choices, text))
         return
-    is_stashed = await moves.gain_keys(driver)
+    is_stashed = await dialog_steps.gain_keys(driver)
     if wanted is None:
         await _scroll_and_return(driver)
         wanted = resolve(driver.dialog, choices, text)
     if dialog.multi and not _is_way_out(driver, wanted):
         await _answer_multi(driver, wanted)
     elif wanted.free_text:
-        await moves.type_text(driver, wanted.free_text.number, wanted.text)
+        await dialog_steps.type_text(driver, wanted.free_text.number, wanted.text)
         await _submit(driver, "Enter", lambda: _holds_only(driver, wanted.text))
     else:
         await _pick(driver, wanted.options[0].number)
@@ -47,38 +47,38 @@ async def answer(
         await _restore_draft(driver)
 
 
-async def reveal(terminal: Terminal, read: Read, dialog: Dialog) -> Dialog:
+async def reveal(terminal: TerminalIO, read: ReadScreen, dialog: Dialog) -> Dialog:
     """The dialog with all its options. The pane is left as it was."""
-    driver = Driver(terminal, read, dialog)
+    driver = DialogDriver(terminal, read, dialog)
     await driver.check()
     if not driver.dialog.more:
         return driver.dialog
-    profile, access = driver.reading.profile, driver.sighting.access
+    profile, access = driver.screen_state.profile, driver.on_screen.access
     if access == "held":
         raise driver.failure("a draft in the pane has the keys, so the list cannot be scrolled")
-    await moves.gain_keys(driver)
+    await dialog_steps.gain_keys(driver)
     await _scroll_and_return(driver)
     if profile and access == "unopened" and profile.unopened.close_key:
-        await driver.press(profile.unopened.close_key, lambda: driver.sighting.access == "open")
-        await driver.wait(lambda: driver.reading.box)
+        await driver.press(profile.unopened.close_key, lambda: driver.on_screen.access == "open")
+        await driver.wait(lambda: driver.screen_state.box)
     return driver.dialog
 
 
-async def switch_tab(terminal: Terminal, read: Read, dialog: Dialog, step: int) -> None:
+async def switch_tab(terminal: TerminalIO, read: ReadScreen, dialog: Dialog, step: int) -> None:
     """Go `step` tabs to the right, or to the left if it is negative."""
-    driver = Driver(terminal, read, dialog)
+    driver = DialogDriver(terminal, read, dialog)
     await driver.check()
     current = _current_tab(driver.dialog)
     if current is None or not 0 <= current + step < len(driver.dialog.tabs):
         raise driver.failure("there is no such tab")
     for _ in range(abs(step)):
-        await moves.gain_keys(driver)
-        await moves.leave_free_text(driver)
-        await driver.press("Right" if step > 0 else "Left", lambda: not moves.on_free_text(driver))
-        has_moved = await driver.wait(lambda: driver.reading.dialog and not driver.is_showing)
-        if not has_moved or driver.reading.dialog is None:
+        await dialog_steps.gain_keys(driver)
+        await dialog_steps.leave_free_text(driver)
+        await driver.press("Right" if step > 0 else "Left", lambda: not dialog_steps.on_free_text(driver))
+        has_moved = await driver.wait(lambda: driver.screen_state.dialog and not driver.is_showing)
+        if not has_moved or driver.screen_state.dialog is None:
             raise driver.failure("the tab did not change")
-        driver.follow(driver.reading.dialog)
+        driver.follow(driver.screen_state.dialog)
         await asyncio.sleep(SETTLE_SECONDS)
 
 
@@ -86,71 +86,71 @@ def _current_tab(dialog: Dialog) -> int | None:
     return next((position for position, tab in enumerate(dialog.tabs) if tab.current), None)
 
 
-async def _scroll_and_return(driver: Driver) -> None:
-    origin = driver.sighting.cursor
-    await moves.scroll_through(driver)
+async def _scroll_and_return(driver: DialogDriver) -> None:
+    origin = driver.on_screen.cursor
+    await dialog_steps.scroll_through(driver)
     if origin is not None:
-        await moves.move_to(driver, origin)
+        await dialog_steps.move_to(driver, origin)
 
 
-async def _pick(driver: Driver, number: int) -> None:
-    shape = driver.sighting.shape
-    if moves.on_free_text(driver) or moves.in_view(driver, number) is None:
-        await moves.move_to(driver, number)
-    if shape and shape.pick == "digit" and moves.takes_digit(driver, number):
-        await _submit(driver, str(number), lambda: moves.takes_digit(driver, number))
+async def _pick(driver: DialogDriver, number: int) -> None:
+    shape = driver.on_screen.shape
+    if dialog_steps.on_free_text(driver) or dialog_steps.in_view(driver, number) is None:
+        await dialog_steps.move_to(driver, number)
+    if shape and shape.pick == "digit" and dialog_steps.takes_digit(driver, number):
+        await _submit(driver, str(number), lambda: dialog_steps.takes_digit(driver, number))
     else:
-        await moves.move_to(driver, number)
-        await _submit(driver, "Enter", lambda: driver.sighting.cursor == number)
+        await dialog_steps.move_to(driver, number)
+        await _submit(driver, "Enter", lambda: driver.on_screen.cursor == number)
 
 
-def _holds_only(driver: Driver, text: str) -> bool:
-    return moves.on_free_text(driver) and moves.shows_only(driver.sighting.typed, text)
+def _holds_only(driver: DialogDriver, text: str) -> bool:
+    return dialog_steps.on_free_text(driver) and dialog_steps.shows_only(driver.on_screen.typed, text)
 
 
-def _is_way_out(driver: Driver, wanted: Answer) -> bool:
+def _is_way_out(driver: DialogDriver, wanted: ResolvedAnswer) -> bool:
     """A multi-select may end with an option that has no tick box, and acts at once."""
-    profile = driver.reading.profile
+    profile = driver.screen_state.profile
     if profile is None or wanted.text or len(wanted.options) != 1:
         return False
     return bool(profile.menus.no_digit.search(wanted.options[0].label))
 
 
-async def _answer_multi(driver: Driver, wanted: Answer) -> None:
+async def _answer_multi(driver: DialogDriver, wanted: ResolvedAnswer) -> None:
     ticks = _wanted_ticks(driver, wanted)
     for number, is_ticked in ticks.items():
-        await moves.set_tick(driver, number, is_ticked)
+        await dialog_steps.set_tick(driver, number, is_ticked)
     if own := next((option for option in driver.dialog.options if option.free_text), None):
         ticks[own.number] = bool(wanted.text)
-        if moves.in_view(driver, own.number) is None:
-            await moves.move_to(driver, own.number)
+        if dialog_steps.in_view(driver, own.number) is None:
+            await dialog_steps.move_to(driver, own.number)
         if wanted.text:
-            await moves.type_text(driver, own.number, wanted.text)
-        elif driver.sighting.typed:
-            await moves.erase_text(driver, own.number)
-        await moves.set_tick(driver, own.number, bool(wanted.text))
-    await moves.move_to(driver, SUBMIT)
+            await dialog_steps.type_text(driver, own.number, wanted.text)
+        elif driver.on_screen.typed:
+            await dialog_steps.erase_text(driver, own.number)
+        await dialog_steps.set_tick(driver, own.number, bool(wanted.text))
+    await dialog_steps.move_to(driver, SUBMIT)
 
     def is_ready() -> bool:
         as_wanted = (
             option.checked == ticks.get(option.number, option.checked) for option in driver.dialog.options
         )
-        return driver.sighting.cursor == SUBMIT and all(as_wanted)
+        return driver.on_screen.cursor == SUBMIT and all(as_wanted)
 
     is_alone = not driver.dialog.tabs and not driver.dialog.question.startswith(GAP)
     await _submit(driver, "Enter", is_ready)
-    following = driver.reading.sighting
+    following = driver.screen_state.on_screen
     if is_alone and following and following.shape and following.shape.review and not following.dialog.tabs:
-        driver.follow(driver.reading.dialog or following.dialog)
+        driver.follow(driver.screen_state.dialog or following.dialog)
         await asyncio.sleep(SETTLE_SECONDS)
         await driver.check()
         await _pick(driver, 1)
 
 
-def _wanted_ticks(driver: Driver, wanted: Answer) -> dict[int, bool]:
+def _wanted_ticks(driver: DialogDriver, wanted: ResolvedAnswer) -> dict[int, bool]:
     """An option that stands for all the others follows their ticks by itself."""
-    assert driver.reading.profile is not None
-    menus = driver.reading.profile.menus
+    assert driver.screen_state.profile is not None
+    menus = driver.screen_state.profile.menus
     chosen = {option.number for option in wanted.options}
     everything = any(menus.select_all.search(option.label) for option in wanted.options)
     ticks = {}
@@ -163,11 +163,11 @@ def _wanted_ticks(driver: Driver, wanted: Answer) -> dict[int, bool]:
     return ticks
 
 
-async def _answer_classic(driver: Driver, terminal: Terminal, wanted: Answer) -> None:
+async def _answer_classic(driver: DialogDriver, terminal: TerminalIO, wanted: ResolvedAnswer) -> None:
     number = (wanted.free_text or wanted.options[0]).number
     if number > 9:
         raise driver.failure(f"option {number} has no key of its own, so answer it in the pane")
-    needs_enter, key = driver.reading.needs_enter, str(number)
+    needs_enter, key = driver.screen_state.needs_enter, str(number)
     await driver.press(key)
     if needs_enter:
         await _await_echo(driver, key)
@@ -200,7 +200,7 @@ def _ends_a_line(screen: Screen, before: Screen, text: str) -> bool:
     return any(line.startswith(label) for label in labels for line in earlier)
 
 
-async def _await_echo(driver: Driver, key: str) -> None:
+async def _await_echo(driver: DialogDriver, key: str) -> None:
     """Raises unless the program's line comes to hold the key that was just pressed, and nothing else."""
     asked = driver.screen
     if not await driver.wait(
@@ -209,23 +209,23 @@ async def _await_echo(driver: Driver, key: str) -> None:
         raise driver.failure("the line does not hold the answer alone")
 
 
-async def _check_classic_text_entry(driver: Driver) -> None:
+async def _check_classic_text_entry(driver: DialogDriver) -> None:
     command = driver.screen.command
-    await driver.look()
-    seen = driver.reading.dialog
+    await driver.refresh()
+    seen = driver.screen_state.dialog
     if seen and seen.question != driver.dialog.question:
         raise driver.failure("the pane shows another prompt now")
     if at_shell_prompt(driver.screen) or driver.screen.command != command:
         raise driver.failure("the program ended before it took the text")
 
 
-async def _submit(driver: Driver, key: str, allowed: Callable[[], object] = lambda: True) -> None:
+async def _submit(driver: DialogDriver, key: str, allowed: Callable[[], object] = lambda: True) -> None:
     """The one key that gives the answer. It is never sent twice."""
     await driver.press(key, allowed)
     await _confirm(driver, key)
 
 
-async def _confirm(driver: Driver, key: str) -> None:
+async def _confirm(driver: DialogDriver, key: str) -> None:
     """Wait until the program has reacted to `key`, which was pressed right after the driver's last look."""
     driver.progress = "the answer was sent, but may not have been taken"
     driver.may_be_taken = True
@@ -239,7 +239,7 @@ async def _confirm(driver: Driver, key: str) -> None:
             return _surroundings(driver) != before
         if _shows_only_an_echo(driver.screen, asked, key):
             return False
-        return driver.reading.state != "unknown" or time.monotonic() - last_seen > _GONE_SECONDS
+        return driver.screen_state.state != "unknown" or time.monotonic() - last_seen > _GONE_SECONDS
 
     if not await driver.wait(has_moved_on):
         raise driver.failure("the same prompt is still showing")
@@ -255,25 +255,25 @@ def _shows_only_an_echo(screen: Screen, before: Screen, key: str) -> bool:
     return squeeze("".join(screen.rows)).endswith(squeeze("".join(rows)))
 
 
-def _surroundings(driver: Driver) -> object:
+def _surroundings(driver: DialogDriver) -> object:
     """What tells a dialog from an identical one that follows it, without the numbers that tick."""
     if not driver.is_showing:
         return None
-    if driver.reading.profile is None:
-        return driver.screen.history_size + driver.sighting.rows.start - driver.screen.top
+    if driver.screen_state.profile is None:
+        return driver.screen.history_size + driver.on_screen.rows.start - driver.screen.top
     if driver.dialog.kind != "permission":
-        return _current_tab(driver.sighting.dialog), driver.sighting.access
-    lines = output_lines(driver.screen, driver.reading) or []
+        return _current_tab(driver.on_screen.dialog), driver.on_screen.access
+    lines = output_lines(driver.screen, driver.screen_state) or []
     return [re.sub(r"\d+", "", line.text) for line in lines if line.role != "dialog"]
 
 
-async def _restore_draft(driver: Driver) -> None:
+async def _restore_draft(driver: DialogDriver) -> None:
     """If another dialog has followed, the agent itself restores the draft after the next message."""
-    profile = driver.reading.profile
-    if profile is None or not await driver.wait(lambda: driver.reading.box, _RESTORE_SECONDS):
+    profile = driver.screen_state.profile
+    if profile is None or not await driver.wait(lambda: driver.screen_state.box, _RESTORE_SECONDS):
         return
     await asyncio.sleep(SETTLE_SECONDS)
-    await driver.look()
-    if driver.reading.box and not driver.reading.draft:
+    await driver.refresh()
+    if driver.screen_state.box and not driver.screen_state.draft:
         await driver.press_unchecked(profile.held.stash_key)
-        await driver.wait(lambda: driver.reading.draft, _RESTORE_SECONDS)
+        await driver.wait(lambda: driver.screen_state.draft, _RESTORE_SECONDS)

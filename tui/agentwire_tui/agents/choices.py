@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agentwire_tui.agents.dialog import Dialog, Option, one_line
+from agentwire_tui.agents.dialog import Dialog, DialogOption, one_line
 from agentwire_tui.agents.driver import AnswerError
 
 _ALLOWS_ONCE = re.compile(
@@ -16,9 +16,9 @@ _LASTS = re.compile(r"(?i)\b(always|never|again|future|session)\b")
 
 
 @dataclass(frozen=True)
-class Answer:
-    options: tuple[Option, ...]  # without the free-text one
-    free_text: Option | None = None
+class ResolvedAnswer:
+    options: tuple[DialogOption, ...]  # without the free-text one
+    free_text: DialogOption | None = None
     text: str = ""
 
 
@@ -31,7 +31,7 @@ def is_certain(dialog: Dialog, choices: Sequence[str], text: str | None) -> bool
     return all(len(_exactly(dialog.options, choice)) == 1 for choice in choices)
 
 
-def resolve(dialog: Dialog, choices: Sequence[str], text: str | None) -> Answer:
+def resolve(dialog: Dialog, choices: Sequence[str], text: str | None) -> ResolvedAnswer:
     chosen = {option.number: option for option in (_find(dialog, choice) for choice in choices)}
     options = tuple(option for option in chosen.values() if not option.free_text)
     if text is None:
@@ -39,12 +39,12 @@ def resolve(dialog: Dialog, choices: Sequence[str], text: str | None) -> Answer:
             raise _refusal(dialog, "no option was chosen")
         if len(options) < len(chosen):
             raise _refusal(dialog, "that option needs a text")
-        answer = Answer(options)
+        answer = ResolvedAnswer(options)
     else:
         free_text = next((option for option in dialog.options if option.free_text), None)
         if free_text is None:
             raise _refusal(dialog, "this prompt takes no text")
-        answer = Answer(options, free_text, _typable(text))
+        answer = ResolvedAnswer(options, free_text, _typable(text))
         if not answer.text:
             raise _refusal(dialog, "the text is empty")
     if not dialog.multi and len(options) + (text is not None) > 1:
@@ -82,7 +82,7 @@ def _typable(text: str) -> str:
     ).strip()
 
 
-def _find(dialog: Dialog, choice: str) -> Option:
+def _find(dialog: Dialog, choice: str) -> DialogOption:
     wanted = _plain(choice)
     found = _exactly(dialog.options, choice)
     if not found and dialog.kind in ("permission", "plan") and wanted in ("yes", "allow", "deny"):
@@ -96,7 +96,7 @@ def _find(dialog: Dialog, choice: str) -> Option:
     return found[0]
 
 
-def _exactly(options: Sequence[Option], choice: str) -> list[Option]:
+def _exactly(options: Sequence[DialogOption], choice: str) -> list[DialogOption]:
     """A number means the option with that number, even if another has it as its label."""
     wanted = _plain(choice)
     numbered = [option for option in options if str(option.number) == wanted]

@@ -7,7 +7,7 @@ from typing import Literal
 
 from agentwire_tui.text.screen import squeeze
 
-Kind = Literal["question", "permission", "plan", "trust"]
+DialogKind = Literal["question", "permission", "plan", "trust"]
 
 GAP = "…"  # where text is missing
 CUT_NOTE = re.compile(rf"\[{GAP} [^]]* not shown in the pane\]")
@@ -18,7 +18,7 @@ _FREE_TEXT = re.compile(r"Type something\.?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Option:
+class DialogOption:
     number: int
     label: str
     description: str = ""
@@ -27,14 +27,14 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Tab:
+class DialogTab:
     label: str
     answered: bool
     current: bool
 
 
 @dataclass(frozen=True)
-class Command:
+class DialogCommand:
     """What a permission dialog would run."""
 
     exact: str | None  # None if any of it is unknown
@@ -48,15 +48,15 @@ class Command:
 @dataclass(frozen=True)
 class Dialog:
     id: str
-    kind: Kind
+    kind: DialogKind
     header: str | None
     question: str
     detail: str
     multi: bool
-    options: tuple[Option, ...]
+    options: tuple[DialogOption, ...]
     more: bool = False  # some options are out of view
-    tabs: tuple[Tab, ...] = ()
-    command: Command | None = None  # None unless it may run one
+    tabs: tuple[DialogTab, ...] = ()
+    command: DialogCommand | None = None  # None unless it may run one
 
 
 def identify(dialog: Dialog) -> Dialog:
@@ -86,12 +86,14 @@ def cut_note(count: str = "") -> str:
 
 def dialog_from_groups(header: str | None, question: str, options_block: str) -> Dialog:
     """A question in the classic shape: numbered options, each with indented lines that describe it."""
-    options: list[Option] = []
+    options: list[DialogOption] = []
     for line in options_block.splitlines():
         match = CLASSIC_OPTION.match(line)
         if match and (not options or int(match["number"]) == options[-1].number + 1):
             label = match["label"].strip()
-            options.append(Option(int(match["number"]), label, free_text=bool(_FREE_TEXT.fullmatch(label))))
+            options.append(
+                DialogOption(int(match["number"]), label, free_text=bool(_FREE_TEXT.fullmatch(label)))
+            )
         elif options and line.startswith("   "):
             options[-1] = replace(options[-1], description=one_line(f"{options[-1].description} {line}"))
     title = one_line(header or "") or None

@@ -4,14 +4,14 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agentwire_tui.agents.command import DrawnCommand, find_command, make_visible
-from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Command, Dialog, Tab, cut_note, one_line
-from agentwire_tui.agents.menu import Menu
-from agentwire_tui.agents.options import MARGIN, SLACK
-from agentwire_tui.agents.pattern import Match, group
+from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Dialog, DialogCommand, DialogTab, cut_note, one_line
+from agentwire_tui.agents.dialog_command import DrawnCommand, find_command, make_visible
+from agentwire_tui.agents.dialog_menu import MenuOnScreen
+from agentwire_tui.agents.dialog_options import MARGIN, SLACK
+from agentwire_tui.agents.pattern import RegexMatch, group
 from agentwire_tui.agents.profile import DialogSpec, MenuSpec, Profile
-from agentwire_tui.agents.rows import Row, indent, is_border, looks, style_at
-from agentwire_tui.agents.wrapping import continues_line, join
+from agentwire_tui.agents.rows import ScreenRow, indent, is_border, looks, style_at
+from agentwire_tui.agents.word_wrap import continues_line, join
 from agentwire_tui.text.screen import Screen, squeeze
 
 _TAB_BAR = "¶"  # stands for the tab bar in the text that a shape's `body` is matched against
@@ -19,7 +19,12 @@ _COMMAND = "\0"  # stands for the command there, so that none of it is read as t
 
 
 def read_body(
-    profile: Profile, shape: DialogSpec, screen: Screen, rows: Sequence[Row], menu: Menu, is_cut: bool
+    profile: Profile,
+    shape: DialogSpec,
+    screen: Screen,
+    rows: Sequence[ScreenRow],
+    menu: MenuOnScreen,
+    is_cut: bool,
 ) -> Dialog | None:
     """The dialog, as yet without options. `is_cut` says that its top row is out of view."""
     dialog = _read_text(profile, shape, screen, rows, menu, is_cut)
@@ -41,7 +46,7 @@ def read_body(
     # Any row may be a part of the command, so none is joined or left out.
     unjoined = _read_text(profile, shape, screen, rows, menu, is_cut, as_drawn=True) or dialog
     drawn = make_visible(unjoined.detail)
-    return replace(dialog, detail=drawn, command=Command(None, drawn, searchable=dialog.detail))
+    return replace(dialog, detail=drawn, command=DialogCommand(None, drawn, searchable=dialog.detail))
 
 
 def _with_command(dialog: Dialog, found: DrawnCommand, searchable: str) -> Dialog:
@@ -51,7 +56,7 @@ def _with_command(dialog: Dialog, found: DrawnCommand, searchable: str) -> Dialo
         before = ""
     detail = "\n\n".join(filter(str.strip, (before, found.prompt + found.text, after)))
     description = "\n\n".join(filter(str.strip, (before, after)))
-    command = Command(found.exact, found.text, description, searchable, found.rows)
+    command = DialogCommand(found.exact, found.text, description, searchable, found.rows)
     return replace(dialog, detail=detail, command=command)
 
 
@@ -63,8 +68,8 @@ def _read_text(
     profile: Profile,
     shape: DialogSpec,
     screen: Screen,
-    rows: Sequence[Row],
-    menu: Menu,
+    rows: Sequence[ScreenRow],
+    menu: MenuOnScreen,
     is_cut: bool,
     as_drawn: bool = False,
 ) -> Dialog | None:
@@ -88,7 +93,7 @@ def _read_text(
     return Dialog("", shape.kind, header, question, "\n\n".join(parts), False, (), tabs=several)
 
 
-def _detail(match: Match) -> list[str]:
+def _detail(match: RegexMatch) -> list[str]:
     captures = match.capturesdict().get("detail", [])
     texts = (textwrap.dedent(text.removeprefix(GAP).removeprefix(_TAB_BAR)).strip("\n") for text in captures)
     parts = [text.rstrip() for text in texts if text.strip()]
@@ -105,7 +110,9 @@ def _is_repeat(title: str, text: str) -> bool:
     return title == text or (title.endswith(GAP) and text.startswith(title[:-1]))
 
 
-def _split_tabs(form: MenuSpec, rows: Sequence[Row], screen: Screen) -> tuple[list[Row], list[Tab]]:
+def _split_tabs(
+    form: MenuSpec, rows: Sequence[ScreenRow], screen: Screen
+) -> tuple[list[ScreenRow], list[DialogTab]]:
     """The rows after the tab bar, and its tabs, of which the last is the review."""
     first = next((position for position, row in enumerate(rows[:4]) if form.tab_row.search(row.text)), None)
     if first is None:
@@ -117,14 +124,14 @@ def _split_tabs(form: MenuSpec, rows: Sequence[Row], screen: Screen) -> tuple[li
             if label := group(match, "label"):
                 style = style_at(screen.spans[row.number], match.start("label"))
                 current = bool(style.background or style.flags & {"reverse", "underline"})
-                tabs.append(Tab(label, bool(group(match, "answered")), current))
+                tabs.append(DialogTab(label, bool(group(match, "answered")), current))
     return list(rows[stop:]), tabs
 
 
-def body_text(profile: Profile, rows: Sequence[Row], screen: Screen, as_drawn: bool = False) -> str:
+def body_text(profile: Profile, rows: Sequence[ScreenRow], screen: Screen, as_drawn: bool = False) -> str:
     """The rows without rules, with a note where the agent left lines out, and unwrapped unless `as_drawn`."""
     form = profile.menus
-    lines: list[list[Row]] = []
+    lines: list[list[ScreenRow]] = []
     is_open = False
     for row in rows:
         row = row._replace(text="" if is_border(row.text) else form.gutter.blank(row.text))
@@ -142,7 +149,7 @@ def body_text(profile: Profile, rows: Sequence[Row], screen: Screen, as_drawn: b
     return textwrap.dedent(text).strip("\n")
 
 
-def _same_look(above: Row, below: Row, screen: Screen) -> bool:
+def _same_look(above: ScreenRow, below: ScreenRow, screen: Screen) -> bool:
     """A command and its description differ only in colour. Highlighted code has many, or a box."""
     if above.edge < screen.width:
         return True

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from agentwire_tui.agents.dialog import Dialog, Option, cut_note, identify
+from agentwire_tui.agents.dialog import Dialog, DialogOption, cut_note, identify
 from agentwire_tui.agents.dialog_body import body_text, read_body
-from agentwire_tui.agents.menu import Menu, parse_menu
-from agentwire_tui.agents.options import read_options
+from agentwire_tui.agents.dialog_menu import MenuOnScreen, parse_menu
+from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
+from agentwire_tui.agents.dialog_options import read_options
 from agentwire_tui.agents.profile import DialogSpec, MenuSpec, Profile
-from agentwire_tui.agents.rows import Row, indent, last_filled, unframe
-from agentwire_tui.agents.sighting import Sighting
+from agentwire_tui.agents.rows import ScreenRow, indent, last_filled, unframe
 from agentwire_tui.text.screen import Screen
 
 _LAST_OPTION_WITHIN = 12
@@ -20,16 +20,16 @@ _SPARE_ROWS = 4
 class _Frame:
     """The parts of something that may be a dialog."""
 
-    above: Sequence[Row]
-    body: Sequence[Row]  # from its top row to its options
-    menu: Menu
+    above: Sequence[ScreenRow]
+    body: Sequence[ScreenRow]  # from its top row to its options
+    menu: MenuOnScreen
     top: int | None  # None if that row is out of view
     is_held: bool
 
 
 def find_dialog(
     profile: Profile, screen: Screen, held_at: int | None = None, floor: int = 0
-) -> Sighting | None:
+) -> DialogOnScreen | None:
     """The dialog that ends the screen, or ends above the row `held_at`. Rows before `floor` are not read."""
     stop = last_filled(screen.rows, held_at) + 1
     tail = screen.rows[max(stop - _LAST_OPTION_WITHIN, 0) : stop]
@@ -38,16 +38,16 @@ def find_dialog(
     frame = _frame(profile.menus, screen, _rows(profile.menus, screen, floor, stop), held_at is not None)
     if frame is None:
         return None
-    sighting = next(filter(None, (_fit(profile, shape, screen, frame) for shape in profile.dialogs)), None)
-    if sighting is None:
+    on_screen = next(filter(None, (_fit(profile, shape, screen, frame) for shape in profile.dialogs)), None)
+    if on_screen is None:
         return None
     # Tabs and ticks change, and the history is never repainted.
-    tabs_hidden = sighting.dialog.tabs and sighting.rows.start + 1 < screen.top
+    tabs_hidden = on_screen.dialog.tabs and on_screen.rows.start + 1 < screen.top
     if tabs_hidden or any(entry.tick and entry.rows[0].number < screen.top for entry in frame.menu.entries):
         return find_dialog(profile, screen, held_at, screen.top)
     if held_at is not None:
-        return replace(sighting, rows=range(sighting.rows.start, held_at + 1), access="held")
-    return replace(sighting, rows=range(sighting.rows.start, stop))
+        return replace(on_screen, rows=range(on_screen.rows.start, held_at + 1), access="held")
+    return replace(on_screen, rows=range(on_screen.rows.start, stop))
 
 
 def _may_end_dialog(profile: Profile, tail: Sequence[str]) -> bool:
@@ -60,7 +60,7 @@ def _may_end_dialog(profile: Profile, tail: Sequence[str]) -> bool:
     )
 
 
-def _rows(form: MenuSpec, screen: Screen, floor: int, stop: int) -> list[Row]:
+def _rows(form: MenuSpec, screen: Screen, floor: int, stop: int) -> list[ScreenRow]:
     start = floor
     if form.bottom:  # only what is inside the box
         start = stop = stop - 1
@@ -73,7 +73,7 @@ def _rows(form: MenuSpec, screen: Screen, floor: int, stop: int) -> list[Row]:
     return rows
 
 
-def _frame(form: MenuSpec, screen: Screen, rows: Sequence[Row], is_held: bool) -> _Frame | None:
+def _frame(form: MenuSpec, screen: Screen, rows: Sequence[ScreenRow], is_held: bool) -> _Frame | None:
     menu = parse_menu(form, rows)
     if menu is None or not rows:
         return None
@@ -106,7 +106,7 @@ def _has_form(shape: DialogSpec, frame: _Frame) -> bool:
     return not shape.footer or bool(shape.footer.search(menu.footer))
 
 
-def _fit(profile: Profile, shape: DialogSpec, screen: Screen, frame: _Frame) -> Sighting | None:
+def _fit(profile: Profile, shape: DialogSpec, screen: Screen, frame: _Frame) -> DialogOnScreen | None:
     if not _has_form(shape, frame):
         return None
     menu = frame.menu
@@ -129,7 +129,7 @@ def _fit(profile: Profile, shape: DialogSpec, screen: Screen, frame: _Frame) -> 
     return _with_options(profile, shape, screen, menu, dialog, first if start is None else start)
 
 
-def _context(profile: Profile, shape: DialogSpec, screen: Screen, above: Sequence[Row]) -> str:
+def _context(profile: Profile, shape: DialogSpec, screen: Screen, above: Sequence[ScreenRow]) -> str:
     """A block of the transcript, for an agent that shows its diff or plan there and not in the dialog."""
     stop = len(above)
     for position, row in reversed(list(enumerate(above))):
@@ -146,20 +146,20 @@ def _context(profile: Profile, shape: DialogSpec, screen: Screen, above: Sequenc
     return cut_note()
 
 
-def _is_part_of_plan(profile: Profile, row: Row) -> bool:
+def _is_part_of_plan(profile: Profile, row: ScreenRow) -> bool:
     return not row.text or (indent(row.text) > 0 and not profile.transcript.chrome.search(row.text))
 
 
 def _with_options(
-    profile: Profile, shape: DialogSpec, screen: Screen, menu: Menu, dialog: Dialog, start: int
-) -> Sighting:
+    profile: Profile, shape: DialogSpec, screen: Screen, menu: MenuOnScreen, dialog: Dialog, start: int
+) -> DialogOnScreen:
     rows = range(start, start)
     if shape.button:
-        dialog = replace(dialog, options=(Option(1, shape.button),))
-        return Sighting(identify(dialog), rows, shape, cursor=1, unnumbered=frozenset({1}), total=1)
+        dialog = replace(dialog, options=(DialogOption(1, shape.button),))
+        return DialogOnScreen(identify(dialog), rows, shape, cursor=1, unnumbered=frozenset({1}), total=1)
     options, typed, total = read_options(profile, shape, menu, screen)
     multi = any(entry.tick for entry in menu.entries)
     dialog = replace(dialog, multi=multi, options=options, more=len(options) != total)
     cursor = next((entry.number for entry in (*menu.entries, menu.submit) if entry and entry.focused), None)
     unnumbered = frozenset(entry.number for entry in menu.entries if not entry.numbered)
-    return Sighting(identify(dialog), rows, shape, "open", cursor, typed, unnumbered, total)
+    return DialogOnScreen(identify(dialog), rows, shape, "open", cursor, typed, unnumbered, total)

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Protocol
 
-from agentwire_tui.agents.continuity import agrees, merge
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.agents.reading import Reading
-from agentwire_tui.agents.sighting import Sighting
+from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
+from agentwire_tui.agents.dialog_tracking import agrees, merge
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.screen import Screen
 
 EFFECT_SECONDS = 5.0
@@ -20,11 +20,11 @@ SETTLE_SECONDS = 0.12
 NEW_DIALOG_SECONDS = 0.5
 _REDRAW_SECONDS = 1.0
 
-Read = Callable[[Screen], Reading]
+ReadScreen = Callable[[Screen], ScreenState]
 
 
-class Terminal(Protocol):
-    async def look(self) -> Screen: ...
+class TerminalIO(Protocol):
+    async def capture(self) -> Screen: ...
     async def press(self, key: str) -> None: ...
     async def paste(self, text: str) -> None: ...
 
@@ -37,14 +37,14 @@ class AnswerError(Exception):
         self.may_be_taken = may_be_taken
 
 
-class Driver:
+class DialogDriver:
     """`screen` and `reading` are from the last look; `dialog` and `sighting` from the last that showed it."""
 
     screen: Screen
-    reading: Reading
-    sighting: Sighting
+    screen_state: ScreenState
+    on_screen: DialogOnScreen
 
-    def __init__(self, terminal: Terminal, read: Read, dialog: Dialog) -> None:
+    def __init__(self, terminal: TerminalIO, read: ReadScreen, dialog: Dialog) -> None:
         self._terminal, self._read = terminal, read
         self.dialog = dialog
         self.progress = "nothing was sent"
@@ -56,16 +56,16 @@ class Driver:
     def failure(self, cause: str) -> AnswerError:
         return AnswerError(f"{cause}; {self.progress}", self.may_be_taken)
 
-    async def look(self) -> None:
-        self.screen = await self._terminal.look()
-        self.reading = self._read(self.screen)
-        seen = self.reading.dialog
+    async def refresh(self) -> None:
+        self.screen = await self._terminal.capture()
+        self.screen_state = self._read(self.screen)
+        seen = self.screen_state.dialog
         self.is_showing = seen is not None and self._is_ours(seen)
         if seen and self.is_showing:
-            self.sighting = self.reading.sighting or Sighting(seen, total=len(seen.options))
-            self._total = self.sighting.total or self._total
+            self.on_screen = self.screen_state.on_screen or DialogOnScreen(seen, total=len(seen.options))
+            self._total = self.on_screen.total or self._total
             # The reading may remember ticks that are out of view; those in view come last.
-            self.dialog = merge(merge(self.dialog, seen, self._total), self.sighting.dialog, self._total)
+            self.dialog = merge(merge(self.dialog, seen, self._total), self.on_screen.dialog, self._total)
 
     def _is_ours(self, seen: Dialog) -> bool:
         if seen.id == self.dialog.id:
@@ -77,7 +77,7 @@ class Driver:
     async def wait(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
         deadline = time.monotonic() + (seconds or EFFECT_SECONDS)
         while True:
-            await self.look()
+            await self.refresh()
             if condition():
                 return True
             if time.monotonic() > deadline:
@@ -130,5 +130,5 @@ class Driver:
 
     def _mismatch(self) -> AnswerError:
         return self.failure(
-            "the pane shows another prompt now" if self.reading.dialog else "the prompt has gone"
+            "the pane shows another prompt now" if self.screen_state.dialog else "the prompt has gone"
         )

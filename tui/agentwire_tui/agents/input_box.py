@@ -9,14 +9,14 @@ from agentwire_tui.text.styles import split_spans
 
 
 @dataclass(frozen=True)
-class Box:
+class InputBoxOnScreen:
     top: int  # the index of its opening row
     draft: str
     footer: str
     row: int  # the index of the row with its prompt
 
 
-def find_box(form: InputBoxSpec, screen: Screen) -> Box | None:
+def find_box(form: InputBoxSpec, screen: Screen) -> InputBoxOnScreen | None:
     """The box is the lowest thing on a live screen but for its footer."""
     rows = screen.rows
     last = last_filled(rows)
@@ -71,7 +71,9 @@ def _on_a_shade(screen: Screen, first: int, last: int) -> tuple[int, int] | None
     return (first - 1, footer - 1) if footer and is_box else None
 
 
-def _box_at(form: InputBoxSpec, screen: Screen, first: int, column: int, last: int) -> Box | None:
+def _box_at(
+    form: InputBoxSpec, screen: Screen, first: int, column: int, last: int
+) -> InputBoxOnScreen | None:
     rows = screen.rows
     edges = _between_rules(form, screen, first, column, last)
     if edges is None and form.shaded:
@@ -84,7 +86,7 @@ def _box_at(form: InputBoxSpec, screen: Screen, first: int, column: int, last: i
     text = "\n".join(row[column:] for row in rows[first:stop]).rstrip()
     if text and (form.placeholder.search(text) or _is_dim(screen.styled_rows[first], column)):
         text = ""
-    return Box(top, text, "\n".join(rows[stop : last + 1]), first)
+    return InputBoxOnScreen(top, text, "\n".join(rows[stop : last + 1]), first)
 
 
 def _is_dim(styled_row: str, column: int) -> bool:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agentwire_tui.agents.profile import TranscriptSpec
-from agentwire_tui.agents.reading import Reading
-from agentwire_tui.agents.rows import Row, indent, is_border, last_filled, style_at, unframe
-from agentwire_tui.agents.wrapping import continues_line, join
+from agentwire_tui.agents.rows import ScreenRow, indent, is_border, last_filled, style_at, unframe
+from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.agents.word_wrap import continues_line, join
 from agentwire_tui.text.screen import Screen
 
 Role = Literal["output", "echo", "dialog"]
@@ -26,18 +26,18 @@ class OutputLine:
     spaced: bool = False  # a blank row or a rule lies above it
 
 
-def output_lines(screen: Screen, reading: Reading) -> list[OutputLine] | None:
+def output_lines(screen: Screen, screen_state: ScreenState) -> list[OutputLine] | None:
     """None unless the screen is an agent's and fits its profile."""
-    if reading.profile is None or reading.state == "unknown":
+    if screen_state.profile is None or screen_state.state == "unknown":
         return None
-    form = reading.profile.transcript
-    dialog = reading.sighting.rows if reading.sighting else range(0)
-    command = reading.sighting.dialog.command if reading.sighting else None
+    form = screen_state.profile.transcript
+    dialog = screen_state.on_screen.rows if screen_state.on_screen else range(0)
+    command = screen_state.on_screen.dialog.command if screen_state.on_screen else None
     speakers = _Speakers(form, screen)
-    lines: list[tuple[Role, list[Row]]] = []
+    lines: list[tuple[Role, list[ScreenRow]]] = []
     leads: list[tuple[str, bool]] = []
     is_open = False
-    for row in _transcript_rows(screen, reading, dialog):
+    for row in _transcript_rows(screen, screen_state, dialog):
         role = "dialog" if row.number in dialog else speakers.role(row)
         if role is None or not row.text or is_border(row.text):
             is_open = False
@@ -62,8 +62,8 @@ def output_lines(screen: Screen, reading: Reading) -> list[OutputLine] | None:
     ]
 
 
-def _transcript_rows(screen: Screen, reading: Reading, dialog: range) -> list[Row]:
-    stop = dialog.stop if dialog else _transcript_end(screen, reading)
+def _transcript_rows(screen: Screen, screen_state: ScreenState, dialog: range) -> list[ScreenRow]:
+    stop = dialog.stop if dialog else _transcript_end(screen, screen_state)
     # On the alternate screen tmux wraps nothing, though a row may keep the mark of an earlier wrap.
     lines = enumerate(screen.rows[:stop]) if screen.alternate else screen.lines(0, stop)
     return [unframe(index, text, _edge(screen, index, text)) for index, text in lines]
@@ -74,12 +74,12 @@ def _edge(screen: Screen, index: int, text: str) -> int:
     return 2 * len(text) if index in screen.wrapped and not screen.alternate else screen.width
 
 
-def _transcript_end(screen: Screen, reading: Reading) -> int:
+def _transcript_end(screen: Screen, screen_state: ScreenState) -> int:
     """The row over the input box is kept for hints, and a list of completions grows upwards from there."""
-    if reading.box is None or reading.profile is None:
+    if screen_state.box is None or screen_state.profile is None:
         return last_filled(screen.rows) + 1
-    stop = max(reading.box.top - 1, 0)
-    if screen.alternate and reading.profile.input_box.completing.search(reading.draft):
+    stop = max(screen_state.box.top - 1, 0)
+    if screen.alternate and screen_state.profile.input_box.completing.search(screen_state.draft):
         while stop and screen.rows[stop] and screen.rows[stop - 1]:
             stop -= 1
     is_queued = not screen.alternate and style_at(screen.spans[stop], indent(screen.rows[stop])).background
@@ -114,7 +114,7 @@ class _Speakers:
         self._shade = ""
         self._depth = 0
 
-    def role(self, row: Row) -> Role | None:
+    def role(self, row: ScreenRow) -> Role | None:
         form = self._form
         if self._screen.alternate and form.scrolled.search(row.text):
             return None
@@ -128,7 +128,7 @@ class _Speakers:
             return None
         return "output" if self._within in ("start", "output") else "echo"
 
-    def _goes_on(self, row: Row) -> bool:
+    def _goes_on(self, row: ScreenRow) -> bool:
         deeper = indent(row.text) > self._depth
         match self._within:
             case "start" if row.text:
@@ -149,7 +149,7 @@ class _Speakers:
                 return bool(row.text) and (deeper or not self._form.bullet.search(row.text))
         return False
 
-    def _begin(self, row: Row) -> None:
+    def _begin(self, row: ScreenRow) -> None:
         form = self._form
         self._within, self._depth = "output", indent(row.text)
         if not row.text:
@@ -161,5 +161,5 @@ class _Speakers:
         elif form.echo_section.search(row.text):
             self._within = "section"
 
-    def _background(self, row: Row) -> str:
+    def _background(self, row: ScreenRow) -> str:
         return style_at(self._screen.spans[row.number], indent(row.text)).background

@@ -8,10 +8,10 @@ TIMEOUT_SECONDS = 0.1
 # The `regex` module unrolls counted repeats while it compiles, where no timeout applies.
 _MOST_REPEATS = 100_000
 
-Match = regex.Match[str]
+RegexMatch = regex.Match[str]
 
 
-class Pattern:
+class SafePattern:
     """An empty pattern matches nothing, and so does one that has timed out."""
 
     def __init__(self, source: str = "", origin: str = "", trusted: bool = True) -> None:
@@ -26,7 +26,7 @@ class Pattern:
     def __bool__(self) -> bool:
         return self._compiled is not None
 
-    def search(self, text: str, start: int | None = None) -> Match | None:
+    def search(self, text: str, start: int | None = None) -> RegexMatch | None:
         if self._compiled is None:
             return None
         try:
@@ -42,8 +42,8 @@ class Pattern:
         except TimeoutError:
             return False
 
-    def find_all(self, text: str) -> list[Match]:
-        found: list[Match] = []
+    def find_all(self, text: str) -> list[RegexMatch]:
+        found: list[RegexMatch] = []
         start = 0
         while start <= len(text) and (match := self.search(text, start)):
             found.append(match)
@@ -58,9 +58,9 @@ class Pattern:
         return (text[: match.start()] + " " * len(match[0]) + text[match.end() :]).rstrip(" ")
 
 
-NOTHING = Pattern()
+NOTHING = SafePattern()
 
 
-def group(match: Match, name: str) -> str:
+def group(match: RegexMatch, name: str) -> str:
     """Empty if the group did not take part, or if the pattern has no such group."""
     return match.groupdict().get(name) or ""

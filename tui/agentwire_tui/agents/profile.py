@@ -7,64 +7,64 @@ from typing import Literal
 
 import yaml
 
-from agentwire_tui.agents.dialog import Kind
-from agentwire_tui.agents.pattern import NOTHING, Pattern
+from agentwire_tui.agents.dialog import DialogKind
+from agentwire_tui.agents.pattern import NOTHING, SafePattern
 from agentwire_tui.agents.schema import Builder, Key, ProfileError, entries
 from agentwire_tui.base.regular_files import read_regular
 
 _BUNDLED = Path(__file__).with_name("profiles")
 _ENTER, _ESCAPE, _NO_KEY = Key("Enter"), Key("Escape"), Key("")
-_ANY_COMMAND = Pattern(r"(?i)\A.*\n?.*\b(command|shell|bash|run|execut)")
+_ANY_COMMAND = SafePattern(r"(?i)\A.*\n?.*\b(command|shell|bash|run|execut)")
 
 
 @dataclass(frozen=True)
 class HintsSpec:
-    command: Pattern = NOTHING
-    title: Pattern = NOTHING
-    banner: Pattern = NOTHING
-    menu: Pattern = NOTHING
-    farewell: Pattern = NOTHING
+    command: SafePattern = NOTHING
+    title: SafePattern = NOTHING
+    banner: SafePattern = NOTHING
+    menu: SafePattern = NOTHING
+    farewell: SafePattern = NOTHING
 
 
 @dataclass(frozen=True)
 class InputBoxSpec:
-    prompt: Pattern
-    opening: Pattern
-    closing: Pattern
-    footer: Pattern
+    prompt: SafePattern
+    opening: SafePattern
+    closing: SafePattern
+    footer: SafePattern
     gap: int = 0
     shaded: bool = False
-    placeholder: Pattern = NOTHING
-    completing: Pattern = NOTHING
-    subagent: Pattern = NOTHING
+    placeholder: SafePattern = NOTHING
+    completing: SafePattern = NOTHING
+    subagent: SafePattern = NOTHING
 
 
 @dataclass(frozen=True)
 class WorkingSpec:
-    line: Pattern = NOTHING
-    footer: Pattern = NOTHING
-    title: Pattern = NOTHING
+    line: SafePattern = NOTHING
+    footer: SafePattern = NOTHING
+    title: SafePattern = NOTHING
     faint_prompt: bool = False
-    unfinished: Pattern = NOTHING
-    waiting: Pattern = NOTHING
-    thought: Pattern = NOTHING
+    unfinished: SafePattern = NOTHING
+    waiting: SafePattern = NOTHING
+    thought: SafePattern = NOTHING
 
 
 @dataclass(frozen=True)
 class TranscriptSpec:
-    bullet: Pattern = NOTHING
-    logo: Pattern = NOTHING
-    chrome: Pattern = NOTHING
-    chrome_block: Pattern = NOTHING
-    echo: Pattern = NOTHING
-    shaded_echo: Pattern = NOTHING
-    echo_block: Pattern = NOTHING
-    echo_section: Pattern = NOTHING
-    scrolled: Pattern = NOTHING
-    breaks_after: Pattern = NOTHING
+    bullet: SafePattern = NOTHING
+    logo: SafePattern = NOTHING
+    chrome: SafePattern = NOTHING
+    chrome_block: SafePattern = NOTHING
+    echo: SafePattern = NOTHING
+    shaded_echo: SafePattern = NOTHING
+    echo_block: SafePattern = NOTHING
+    echo_section: SafePattern = NOTHING
+    scrolled: SafePattern = NOTHING
+    breaks_after: SafePattern = NOTHING
     late_sign: bool = False
     pins_prompt: bool = False
-    interrupted: Pattern = NOTHING
+    interrupted: SafePattern = NOTHING
 
 
 @dataclass(frozen=True)
@@ -72,46 +72,46 @@ class BlockSpec:
     """How one kind of the model's output, or something else among it, is drawn."""
 
     kind: Literal["text", "thinking", "tool", "other"]
-    start: Pattern = NOTHING
-    dialog: Pattern = NOTHING
+    start: SafePattern = NOTHING
+    dialog: SafePattern = NOTHING
     tool: str = ""
-    line: Pattern = NOTHING
-    end: Pattern = NOTHING
+    line: SafePattern = NOTHING
+    end: SafePattern = NOTHING
 
 
 @dataclass(frozen=True)
 class MenuSpec:
-    top: Pattern = NOTHING
-    bottom: Pattern = NOTHING
+    top: SafePattern = NOTHING
+    bottom: SafePattern = NOTHING
     cursor: str = "❯"
-    footer: Pattern = NOTHING
-    plain_option: Pattern = NOTHING
-    submit: Pattern = NOTHING
-    select_all: Pattern = NOTHING
-    no_digit: Pattern = NOTHING
-    chosen: Pattern = NOTHING
-    aside: Pattern = NOTHING
-    gutter: Pattern = NOTHING
-    scroll_mark: Pattern = NOTHING
-    more_below: Pattern = NOTHING
-    hidden_options: Pattern = NOTHING
-    cut: Pattern = NOTHING
-    tab_row: Pattern = NOTHING
-    tab: Pattern = NOTHING
+    footer: SafePattern = NOTHING
+    plain_option: SafePattern = NOTHING
+    submit: SafePattern = NOTHING
+    select_all: SafePattern = NOTHING
+    no_digit: SafePattern = NOTHING
+    chosen: SafePattern = NOTHING
+    aside: SafePattern = NOTHING
+    gutter: SafePattern = NOTHING
+    scroll_mark: SafePattern = NOTHING
+    more_below: SafePattern = NOTHING
+    hidden_options: SafePattern = NOTHING
+    cut: SafePattern = NOTHING
+    tab_row: SafePattern = NOTHING
+    tab: SafePattern = NOTHING
 
 
 @dataclass(frozen=True)
 class DialogSpec:
-    kind: Kind
-    body: Pattern
-    footer: Pattern = NOTHING
-    options: Pattern = NOTHING
-    start: Pattern = NOTHING
-    context: Pattern = NOTHING
-    last_option: Pattern = NOTHING
-    free_text: Pattern = NOTHING
+    kind: DialogKind
+    body: SafePattern
+    footer: SafePattern = NOTHING
+    options: SafePattern = NOTHING
+    start: SafePattern = NOTHING
+    context: SafePattern = NOTHING
+    last_option: SafePattern = NOTHING
+    free_text: SafePattern = NOTHING
     free_text_label: str = ""
-    free_text_hint: Pattern = NOTHING
+    free_text_hint: SafePattern = NOTHING
     free_text_last: bool = False
     descriptions: bool = False
     pick: Literal["digit", "arrows"] = "digit"
@@ -123,11 +123,11 @@ class DialogSpec:
 class CommandLayout:
     """Where a permission dialog draws its command."""
 
-    opening: Pattern
-    line: Pattern
-    closing: Pattern = NOTHING
-    prompt: Pattern = NOTHING
-    gutter: Pattern = NOTHING
+    opening: SafePattern
+    line: SafePattern
+    closing: SafePattern = NOTHING
+    prompt: SafePattern = NOTHING
+    gutter: SafePattern = NOTHING
     padded: bool = False
     described: bool = False
     repeated: bool = False
@@ -135,30 +135,30 @@ class CommandLayout:
 
 @dataclass(frozen=True)
 class CommandSpec:
-    sign: Pattern = _ANY_COMMAND
+    sign: SafePattern = _ANY_COMMAND
     layouts: tuple[CommandLayout, ...] = ()
-    unsure: Pattern = NOTHING
-    warning: Pattern = NOTHING
-    announcement: Pattern = NOTHING
+    unsure: SafePattern = NOTHING
+    warning: SafePattern = NOTHING
+    announcement: SafePattern = NOTHING
 
 
 @dataclass(frozen=True)
 class HeldDialogSpec:
     """A dialog shown above the input box, which keeps the keys while it holds a draft."""
 
-    notice: Pattern = NOTHING
+    notice: SafePattern = NOTHING
     stash_key: Key = _NO_KEY
-    stash_taken: Pattern = NOTHING
+    stash_taken: SafePattern = NOTHING
 
 
 @dataclass(frozen=True)
 class UnopenedQuestionSpec:
     """A question that is printed in the transcript and has to be opened."""
 
-    notice: Pattern = NOTHING
-    question: Pattern = NOTHING
-    option: Pattern = NOTHING
-    answered: Pattern = NOTHING
+    notice: SafePattern = NOTHING
+    question: SafePattern = NOTHING
+    option: SafePattern = NOTHING
+    answered: SafePattern = NOTHING
     free_text_label: str = ""
     open_key: Key = _NO_KEY
     close_key: Key = _NO_KEY
@@ -170,10 +170,10 @@ class SendingSpec:
 
     queue_key: Key = _ENTER
     erase_key: Key = _NO_KEY
-    folded: Pattern = NOTHING
-    command: Pattern = NOTHING
-    shell_mode: Pattern = NOTHING
-    new_session: Pattern = NOTHING
+    folded: SafePattern = NOTHING
+    command: SafePattern = NOTHING
+    shell_mode: SafePattern = NOTHING
+    new_session: SafePattern = NOTHING
     forgets_request: bool = False
 
 
@@ -181,7 +181,7 @@ class SendingSpec:
 class VimSpec:
     """An insert mode that takes the first press of the interrupt key for itself."""
 
-    inserting: Pattern = NOTHING
+    inserting: SafePattern = NOTHING
     insert_key: Key = _NO_KEY
 
 
@@ -201,7 +201,7 @@ class Profile:
     unopened: UnopenedQuestionSpec = UnopenedQuestionSpec()
     sending: SendingSpec = SendingSpec()
     vim: VimSpec = VimSpec()
-    _patterns: tuple[Pattern, ...] = ()
+    _patterns: tuple[SafePattern, ...] = ()
 
     def timed_out(self) -> list[str]:
         """The file and line of each pattern that was too slow, and has matched nothing since."""

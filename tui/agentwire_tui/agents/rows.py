@@ -9,7 +9,7 @@ from agentwire_tui.text.styles import Style, StyleSpan
 _BORDER = re.compile(r"[ │]*(?:[╭╰┌└├][─┬┴┼]{2,}[╮╯┐┘┤]|[─━╌▔▀▄]{8,})[ │]*|╭─.*╮")
 
 
-class Row(NamedTuple):
+class ScreenRow(NamedTuple):
     """`text` keeps its columns, and `edge` is the column at which it would have been wrapped."""
 
     number: int
@@ -25,13 +25,13 @@ def is_border(text: str) -> bool:
     return _BORDER.fullmatch(text) is not None
 
 
-def unframe(number: int, text: str, width: int) -> Row:
+def unframe(number: int, text: str, width: int) -> ScreenRow:
     """The row with spaces in place of no-break spaces and of the sides of the boxes round it."""
     text = text.replace("\xa0", " ").rstrip(" ")
     while text.endswith("│") and text.lstrip(" ").startswith("│") and text.count("│") > 1:
         width -= 2
         text = text[:-1].replace("│", " ", 1).rstrip(" ")
-    return Row(number, text, width)
+    return ScreenRow(number, text, width)
 
 
 def last_filled(rows: Sequence[str], stop: int | None = None) -> int:

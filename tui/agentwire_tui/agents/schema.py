@@ -8,7 +8,7 @@ from typing import Any, Literal, NewType, get_args, get_origin, get_type_hints
 import regex
 import yaml
 
-from agentwire_tui.agents.pattern import Pattern
+from agentwire_tui.agents.pattern import SafePattern
 
 Key = NewType("Key", str)
 _KEY_NAME = regex.compile(
@@ -30,7 +30,7 @@ def entries(node: yaml.Node, name: str) -> dict[str, tuple[yaml.Node, yaml.Node]
 class Builder:
     def __init__(self, file: str, trusted: bool) -> None:
         self._file, self._trusted = file, trusted
-        self.patterns: list[Pattern] = []
+        self.patterns: list[SafePattern] = []
 
     def record(self, kind: Any, node: yaml.Node, name: str, base: Any = None) -> Any:
         """Keys that the node leaves out come from `base`, else from the dataclass's defaults."""
@@ -55,7 +55,7 @@ class Builder:
                 raise ProfileError(node, f"{name} must be a list")
             return tuple(self._value(get_args(kind)[0], item, f"an entry of {name}") for item in node.value)
         text = _text(node, name)
-        if kind is Pattern:
+        if kind is SafePattern:
             return self._pattern(text, node, name)
         if kind is bool:
             flags = yaml.SafeLoader.bool_values
@@ -68,9 +68,9 @@ class Builder:
             raise ProfileError(node, f"{name} must be a tmux key name, such as Escape or C-c")
         return int(text) if kind is int else text
 
-    def _pattern(self, source: str, node: yaml.Node, name: str) -> Pattern:
+    def _pattern(self, source: str, node: yaml.Node, name: str) -> SafePattern:
         try:
-            pattern = Pattern(source, f"{self._file}, line {node.start_mark.line + 1}", self._trusted)
+            pattern = SafePattern(source, f"{self._file}, line {node.start_mark.line + 1}", self._trusted)
         except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
             raise ProfileError(node, f"{name} is not a valid regex: {error}") from None
         self.patterns.append(pattern)

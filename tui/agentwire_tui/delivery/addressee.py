@@ -6,96 +6,98 @@ That is fixed when the message is queued. Nothing that takes the addressee's pla
 from collections.abc import Sequence
 
 from agentwire_tui.agents.profile import Profile
-from agentwire_tui.agents.shell import at_shell_prompt
+from agentwire_tui.agents.shell_prompt import at_shell_prompt
 from agentwire_tui.delivery.jobs import program_takes_keys
 from agentwire_tui.delivery.message import Message
-from agentwire_tui.delivery.programs import looks_like_command, starts_conversation, without_interpreter
-from agentwire_tui.delivery.prompts import (
+from agentwire_tui.delivery.program_input import (
     at_own_prompt,
     input_state,
     last_prompt,
     question_in,
     shell_has_keys,
 )
-from agentwire_tui.delivery.view import View
+from agentwire_tui.delivery.programs import looks_like_command, starts_conversation, without_interpreter
+from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from agentwire_tui.triggers.answers import is_bare_answer
 
 _AT_A_PROMPT = ("ready", "draft", "continued")
 
 
-def address(message: Message, view: View, profiles: Sequence[Profile] = ()) -> None:
+def address(message: Message, snapshot: TerminalSnapshot, profiles: Sequence[Profile] = ()) -> None:
     """Ties the message to what has the terminal now. `profiles` name an agent that is still starting."""
-    message.agent, message.job = view.reading.agent, view.modes.group
+    message.agent, message.job = snapshot.screen_state.agent, snapshot.modes.group
     message.program = message.prompt = message.question = message.question_row = None
     message.shell = False
     if message.agent:
         return
-    if question := question_in(view):
-        message.program = view.command
+    if question := question_in(snapshot):
+        message.program = snapshot.command
         message.question, message.question_row = question.id, question.row
         message.secret |= question.is_secret
-    elif agent := _starting_agent(view, profiles):
+    elif agent := _starting_agent(snapshot, profiles):
         message.agent = agent
     else:
-        address_to_reader(message, view)
+        address_to_reader(message, snapshot)
 
 
-def address_to_reader(message: Message, view: View) -> None:
+def address_to_reader(message: Message, snapshot: TerminalSnapshot) -> None:
     """Ties the message to the shell or program itself, whatever that asks at the moment."""
-    modes = view.modes
+    modes = snapshot.modes
     message.job = modes.group
-    if at_own_prompt(view):
+    if at_own_prompt(snapshot):
         message.shell = True
-    elif program_takes_keys(view):
-        message.program, message.prompt = view.command, None if modes.cooked else last_prompt(view)
-    elif shell_has_keys(view):
+    elif program_takes_keys(snapshot):
+        message.program, message.prompt = snapshot.command, None if modes.cooked else last_prompt(snapshot)
+    elif shell_has_keys(snapshot):
         message.shell = True
     elif modes.job:
         message.shell, message.job = True, modes.parent
     # Otherwise it is the pane's first process, which has yet to show what it is.
 
 
-def follow(message: Message, view: View) -> None:
+def follow(message: Message, snapshot: TerminalSnapshot) -> None:
     """Notes what a look tells of the addressee. Call it before each decision on a waiting message."""
-    is_same_job = _is_same_job(message, view)
+    is_same_job = _is_same_job(message, snapshot)
     if not (message.agent or message.program or message.shell or message.is_reply):
-        _complete(message, view)
-    elif _is_early_answer(message, view):
-        address(message, view)
+        _complete(message, snapshot)
+    elif _is_early_answer(message, snapshot):
+        address(message, snapshot)
         message.forced = False
-    elif message.program and view.reading.agent and is_same_job:
+    elif message.program and snapshot.screen_state.agent and is_same_job:
         if message.question is None and message.prompt in (None, "screen"):
-            message.agent = view.reading.agent  # it had not been recognised yet
-    elif has_left(message, view):
+            message.agent = snapshot.screen_state.agent  # it had not been recognised yet
+    elif has_left(message, snapshot):
         # A suspended program would have lost the terminal to another job. So this one has ended, and
         # what comes next in this job, as behind `ssh`, is another run.
-        message.addressee_ended |= message.job is not None and is_same_job and at_shell_prompt(view.screen)
+        message.addressee_ended |= (
+            message.job is not None and is_same_job and at_shell_prompt(snapshot.screen)
+        )
     elif message.job is None and not message.shell:
-        message.job = view.modes.group
+        message.job = snapshot.modes.group
 
 
-def has_left(message: Message, view: View) -> bool:
+def has_left(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether the agent or program that the message is for has lost the terminal."""
     if not (message.agent or message.program):
         return False
-    if message.addressee_ended or not _is_same_job(message, view):
+    if message.addressee_ended or not _is_same_job(message, snapshot):
         return True
     if message.agent:
         # Its input box may still show while a shell starts, but no agent leaves line editing to the driver.
-        return view.reading.agent != message.agent or view.modes.cooked
-    if view.reading.agent:
+        return snapshot.screen_state.agent != message.agent or snapshot.modes.cooked
+    if snapshot.screen_state.agent:
         return True
-    if message.program not in (view.command, view.screen.command):
-        return view.command != "" or at_shell_prompt(view.screen)
+    if message.program not in (snapshot.command, snapshot.screen.command):
+        return snapshot.command != "" or at_shell_prompt(snapshot.screen)
     if message.question is not None or message.is_reply:
         return False
-    return at_own_prompt(view) or _shows_another_prompt(message, view)
+    return at_own_prompt(snapshot) or _shows_another_prompt(message, snapshot)
 
 
-def is_starting(message: Message, view: View) -> bool:
+def is_starting(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether the agent that the message is for is running, and has not drawn its input box."""
-    name = without_interpreter(view.modes.arguments)[:1]
-    return name == [message.agent] and _is_same_job(message, view) and not message.addressee_ended
+    name = without_interpreter(snapshot.modes.arguments)[:1]
+    return name == [message.agent] and _is_same_job(message, snapshot) and not message.addressee_ended
 
 
 def is_for_a_shell(message: Message) -> bool:
@@ -103,77 +105,77 @@ def is_for_a_shell(message: Message) -> bool:
     return message.shell or (message.prompt or "").startswith("shell")
 
 
-def is_at_its_shell(message: Message, view: View) -> bool:
+def is_at_its_shell(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether the shell that the message is for would read it now."""
-    if view.reading.agent or not _is_same_job(message, view):
+    if snapshot.screen_state.agent or not _is_same_job(message, snapshot):
         return False
-    return at_own_prompt(view) or (message.job is not None and not shell_has_keys(view))
+    return at_own_prompt(snapshot) or (message.job is not None and not shell_has_keys(snapshot))
 
 
-def shell_is_replaced(message: Message, view: View) -> bool:
+def shell_is_replaced(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether an agent, a REPL or another shell takes messages in place of the message's shell."""
-    if not message.shell or is_at_its_shell(message, view):
+    if not message.shell or is_at_its_shell(message, snapshot):
         return False
-    if view.reading.agent:
+    if snapshot.screen_state.agent:
         return True
-    is_its_own_read = shell_has_keys(view) and _is_same_job(message, view)
-    return not is_its_own_read and input_state(view) in _AT_A_PROMPT
+    is_its_own_read = shell_has_keys(snapshot) and _is_same_job(message, snapshot)
+    return not is_its_own_read and input_state(snapshot) in _AT_A_PROMPT
 
 
-def question_has_gone(message: Message, view: View) -> bool:
+def question_has_gone(message: Message, snapshot: TerminalSnapshot) -> bool:
     if message.question is None or message.is_reply:
         return False
-    if has_left(message, view):
+    if has_left(message, snapshot):
         return True
-    now = question_in(view)
+    now = question_in(snapshot)
     if message.question_row is None and now is None:
         # A program's own prompt, such as `You: `, comes back after each line.
-        return input_state(view) in _AT_A_PROMPT
+        return input_state(snapshot) in _AT_A_PROMPT
     return now is None or (now.id, now.row) != (message.question, message.question_row)
 
 
-def _complete(message: Message, view: View) -> None:
+def _complete(message: Message, snapshot: TerminalSnapshot) -> None:
     """For a message from an older store, or for a first process that was still starting."""
     if message.job is None:
-        address(message, view)
-        if message.shell and not shell_has_keys(view):
-            message.shell, message.program, message.job = False, view.command, view.modes.group
-    elif view.reading.agent:
-        message.agent = view.reading.agent
-    elif _is_same_job(message, view) and input_state(view) in _AT_A_PROMPT:
-        address_to_reader(message, view)
-    elif not _is_same_job(message, view):
+        address(message, snapshot)
+        if message.shell and not shell_has_keys(snapshot):
+            message.shell, message.program, message.job = False, snapshot.command, snapshot.modes.group
+    elif snapshot.screen_state.agent:
+        message.agent = snapshot.screen_state.agent
+    elif _is_same_job(message, snapshot) and input_state(snapshot) in _AT_A_PROMPT:
+        address_to_reader(message, snapshot)
+    elif not _is_same_job(message, snapshot):
         message.shell = True  # it has started a job
 
 
-def _is_early_answer(message: Message, view: View) -> bool:
+def _is_early_answer(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether a text that waits for a shell was sent ahead of the question that its command now asks.
 
     `sudo` and `ssh` take a moment to ask, and the shell would run their password or their `yes` afterwards.
     """
-    if not is_for_a_shell(message) or message.typed or message.is_reply or view.reading.agent:
+    if not is_for_a_shell(message) or message.typed or message.is_reply or snapshot.screen_state.agent:
         return False
-    state = input_state(view)
+    state = input_state(snapshot)
     if state == "password":
         return not looks_like_command(message.text)
     return state == "question" and is_bare_answer(message.text)
 
 
-def _is_same_job(message: Message, view: View) -> bool:
-    return None in (message.job, view.modes.group) or message.job == view.modes.group
+def _is_same_job(message: Message, snapshot: TerminalSnapshot) -> bool:
+    return None in (message.job, snapshot.modes.group) or message.job == snapshot.modes.group
 
 
-def _shows_another_prompt(message: Message, view: View) -> bool:
+def _shows_another_prompt(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Behind `ssh` one process shows many readers, and only their prompts tell them apart."""
-    if message.prompt is None or view.modes.cooked or input_state(view) not in _AT_A_PROMPT:
+    if message.prompt is None or snapshot.modes.cooked or input_state(snapshot) not in _AT_A_PROMPT:
         return False
-    now = last_prompt(view)
+    now = last_prompt(snapshot)
     if message.prompt == "screen":
         return now not in (None, "repl")
     return now not in (None, message.prompt)
 
 
-def _starting_agent(view: View, profiles: Sequence[Profile]) -> str | None:
-    name, *arguments = without_interpreter(view.modes.arguments) or [""]
+def _starting_agent(snapshot: TerminalSnapshot, profiles: Sequence[Profile]) -> str | None:
+    name, *arguments = without_interpreter(snapshot.modes.arguments) or [""]
     is_known = any(profile.agent == name for profile in profiles)
-    return name if is_known and view.modes.cooked and starts_conversation(arguments) else None
+    return name if is_known and snapshot.modes.cooked and starts_conversation(arguments) else None

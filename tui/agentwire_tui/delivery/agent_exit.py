@@ -8,17 +8,17 @@ from collections import deque
 from collections.abc import Sequence
 
 from agentwire_tui.agents.profile import Profile
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.delivery.program_input import command_in
 from agentwire_tui.delivery.programs import starts_conversation, without_interpreter
-from agentwire_tui.delivery.prompts import command_in
-from agentwire_tui.delivery.view import legible
+from agentwire_tui.delivery.snapshot import comparable
 from agentwire_tui.text.screen import Screen
 
 _ASSIGNMENT = re.compile(r"\w+=.*")
 _MOST_OWN_LINES = 50
 
 
-class AgentExit:
+class AgentExitDetector:
     """One for each terminal. It reads the screen, so it also knows of an exit that nobody watched."""
 
     def __init__(self) -> None:
@@ -26,17 +26,17 @@ class AgentExit:
         self._left: list[str] | None = None  # the lines that showed when it had just gone
         self._own_lines: deque[str] = deque(maxlen=_MOST_OWN_LINES)
 
-    def observe(self, screen: Screen, reading: Reading) -> None:
+    def observe(self, screen: Screen, screen_state: ScreenState) -> None:
         """Takes each look at the terminal."""
-        if reading.agent:
-            self._agent, self._left = reading.agent, None
+        if screen_state.agent:
+            self._agent, self._left = screen_state.agent, None
             self._own_lines.clear()
         elif self._agent and self._left is None:
             self._left = _lines_above_cursor(screen)
 
     def forced(self, text: str) -> None:
         """Notes a message that passed the hold. It is not the user's own use of the shell."""
-        self._own_lines.extend(filter(None, map(legible, text.split("\n"))))
+        self._own_lines.extend(filter(None, map(comparable, text.split("\n"))))
 
     def agent(self, screen: Screen, profiles: Sequence[Profile]) -> str | None:
         """The agent that has exited, if no command has been entered after it."""
@@ -45,7 +45,7 @@ class AgentExit:
             if agent := _agent_that_drew(lines, index, profiles):
                 return agent
             command = command_in(lines[index])
-            if not command or legible(command) in self._own_lines:
+            if not command or comparable(command) in self._own_lines:
                 continue
             if self._showed_at_exit(lines, index, profiles):
                 return self._agent

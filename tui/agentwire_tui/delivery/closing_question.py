@@ -4,8 +4,8 @@ import re
 from itertools import dropwhile, takewhile
 
 from agentwire_tui.agents.output import output_lines
-from agentwire_tui.delivery.prompts import at_own_prompt
-from agentwire_tui.delivery.view import View
+from agentwire_tui.delivery.program_input import at_own_prompt
+from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from agentwire_tui.text.redact import redact
 
 _ASKS = re.compile(r"""[?？]["'”’*)]*( *[\[(][^][()]*[\])])?:? *$""")
@@ -14,9 +14,9 @@ _SENTENCE_END = re.compile(r"""[.!?;]["'”’*)]*\s+(?=[^\s\[(])|[。！？](?=
 _BARE_PROMPT = re.compile(r" *>{0,3} *")
 
 
-def closing_question(view: View) -> str | None:
+def closing_question(snapshot: TerminalSnapshot) -> str | None:
     """The last line of the output, with secrets masked, if it asks something. Options may follow it."""
-    last_first = dropwhile(_OPTION.match, _last_lines(view))
+    last_first = dropwhile(_OPTION.match, _last_lines(snapshot))
     line = next(last_first, "")
     return redact(line) if _ASKS.search(line) else None
 
@@ -25,16 +25,16 @@ def last_sentence_start(line: str) -> int:
     return max((end.end() for end in _SENTENCE_END.finditer(line)), default=0)
 
 
-def _last_lines(view: View) -> list[str]:
+def _last_lines(snapshot: TerminalSnapshot) -> list[str]:
     """What has been printed since the last input, from the last line upwards."""
-    reading = view.reading
-    if reading.dialog or reading.scrolled:
+    screen_state = snapshot.screen_state
+    if screen_state.dialog or screen_state.scrolled:
         return []
-    if reading.profile:
-        lines = reversed(output_lines(view.screen, reading) or [])
+    if screen_state.profile:
+        lines = reversed(output_lines(snapshot.screen, screen_state) or [])
         return [line.text for line in takewhile(lambda line: line.role == "output", lines)]
     # A shell would run the answer, whatever a command has printed above its prompt.
-    if at_own_prompt(view) or not _BARE_PROMPT.fullmatch(view.cursor_line):
+    if at_own_prompt(snapshot) or not _BARE_PROMPT.fullmatch(snapshot.cursor_line):
         return []
-    above = [text.strip() for first, text in view.screen.lines() if first < view.cursor_row]
+    above = [text.strip() for first, text in snapshot.screen.lines() if first < snapshot.cursor_row]
     return [text for text in reversed(above) if text]

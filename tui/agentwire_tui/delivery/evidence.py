@@ -1,133 +1,142 @@
 """What on a screen proves that a text has arrived, and that Enter has submitted it."""
 
 from agentwire_tui.delivery.message import Message
-from agentwire_tui.delivery.prompts import command_in, input_state
+from agentwire_tui.delivery.program_input import command_in, input_state
+from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
 from agentwire_tui.delivery.typed_line import begins_in_place, field_holds, line_holds
-from agentwire_tui.delivery.view import View, legible
 
 
-def as_typed(text: str, view: View) -> str:
+def as_typed(text: str, snapshot: TerminalSnapshot) -> str:
     """A space closes a list of completions and ends an escape, either of which would take the Enter."""
-    profile = view.reading.profile
+    profile = snapshot.screen_state.profile
     if profile and (text.endswith("\\") or profile.input_box.completing.search(text)):
         return text + " "
     return text
 
 
-def awaits_enter(message: Message, before: View | None, view: View) -> bool:
+def awaits_enter(message: Message, before: TerminalSnapshot | None, snapshot: TerminalSnapshot) -> bool:
     """Whether Enter would submit exactly the text. `before` is from before the paste."""
-    if view.reading.box:
-        return view.box_holds(message.text, message.marker)
-    if view.reading.profile and (before is None or before.reading.box):
+    if snapshot.screen_state.box:
+        return snapshot.box_holds(message.text, message.marker)
+    if snapshot.screen_state.profile and (before is None or before.screen_state.box):
         return False
     if before is None:
-        return line_holds(message.text, message.line_start, view)
-    if _may_be_a_key(message, before) and (view.modes.unread or (view.modes.echo and view.modes.busy)):
+        return line_holds(message.text, message.line_start, snapshot)
+    if _may_be_a_key(message, before) and (
+        snapshot.modes.unread or (snapshot.modes.echo and snapshot.modes.busy)
+    ):
         return False  # an echo by the driver does not show that the program wants more
-    if before.modes.cooked and before.modes.reading and view.modes.busy and "\n" not in message.text:
+    if before.modes.cooked and before.modes.reading and snapshot.modes.busy and "\n" not in message.text:
         return False  # it may be about to exit, and the next reader would get the whole line
     if not message.text or before.modes.hides_typing:
         # Nothing shows of the text, so the line must be the very one at which we pasted.
-        is_same = (_line_place(view), view.cursor_line) == (_line_place(before), before.cursor_line)
-        return is_same and view.modes.hides_typing == before.modes.hides_typing
+        is_same = (_line_place(snapshot), snapshot.cursor_line) == (_line_place(before), before.cursor_line)
+        return is_same and snapshot.modes.hides_typing == before.modes.hides_typing
     if message.is_reply and input_state(before) == "password":
-        masks = view.before_cursor.removeprefix(before.before_cursor)
+        masks = snapshot.before_cursor.removeprefix(before.before_cursor)
         is_masked = not masks or (len(masks) == len(message.text) and len(set(masks)) == 1)
-        if _line_place(view) == _line_place(before) and is_masked:
+        if _line_place(snapshot) == _line_place(before) and is_masked:
             return True
-    if not view.differs_from(before):
+    if not snapshot.differs_from(before):
         return False
-    if line_holds(message.text, message.line_start, view):
-        return begins_in_place(message.text, before, view)
-    draws_its_cursor = view.reading.profile or not view.screen.cursor_visible
-    return bool(draws_its_cursor) and field_holds(message.text, before, view)
+    if line_holds(message.text, message.line_start, snapshot):
+        return begins_in_place(message.text, before, snapshot)
+    draws_its_cursor = snapshot.screen_state.profile or not snapshot.screen.cursor_visible
+    return bool(draws_its_cursor) and field_holds(message.text, before, snapshot)
 
 
-def has_arrived(message: Message, before: View, view: View) -> bool:
+def has_arrived(message: Message, before: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
     """Whether the text shows, perhaps among other keys."""
-    return view.copies_of(message.text) > before.copies_of(message.text)
+    return snapshot.copies_of(message.text) > before.copies_of(message.text)
 
 
-def is_hidden_by_output(message: Message, before: View, view: View) -> bool:
+def is_hidden_by_output(message: Message, before: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
     """Whether the program may have printed into a line that the terminal driver is still editing."""
-    if not (view.modes.cooked and view.modes.echo and before.modes.cooked):
+    if not (snapshot.modes.cooked and snapshot.modes.echo and before.modes.cooked):
         return False
-    is_at_its_prompt = before.before_cursor.strip() and _line_place(view) == _line_place(before)
-    return has_arrived(message, before, view) and not is_at_its_prompt
+    is_at_its_prompt = before.before_cursor.strip() and _line_place(snapshot) == _line_place(before)
+    return has_arrived(message, before, snapshot) and not is_at_its_prompt
 
 
-def taken_as_key(message: Message, before: View | None, view: View) -> bool:
+def taken_as_key(message: Message, before: TerminalSnapshot | None, snapshot: TerminalSnapshot) -> bool:
     """Whether a question took its answer with no Enter, which would then answer the next one."""
     if before is None or not _may_be_a_key(message, before):
         return False
-    if view.modes.cooked or view.screen.dead or view.modes.group != before.modes.group:
+    if snapshot.modes.cooked or snapshot.screen.dead or snapshot.modes.group != before.modes.group:
         return True
-    if not view.differs_from(before) or view.cursor_follows(before.before_cursor + message.text):
+    if not snapshot.differs_from(before) or snapshot.cursor_follows(before.before_cursor + message.text):
         return False
-    has_left_line = _line_place(view) != _line_place(before)
-    asks_anew = input_state(view) == "question" and view.before_cursor != before.before_cursor
-    return has_left_line or (asks_anew and not view.cursor_follows(message.text))
+    has_left_line = _line_place(snapshot) != _line_place(before)
+    asks_anew = input_state(snapshot) == "question" and snapshot.before_cursor != before.before_cursor
+    return has_left_line or (asks_anew and not snapshot.cursor_follows(message.text))
 
 
-def may_take_one_key(message: Message, view: View) -> bool:
+def may_take_one_key(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether the text is longer than a question such as that of `read -n1` might read."""
-    is_longer = len(message.text) > 1 and bool(legible(message.text[0]))
-    return is_longer and _may_be_a_key(message, view) and input_state(view) != "password"
+    is_longer = len(message.text) > 1 and bool(comparable(message.text[0]))
+    return is_longer and _may_be_a_key(message, snapshot) and input_state(snapshot) != "password"
 
 
-def _may_be_a_key(message: Message, before: View) -> bool:
-    if before.reading.profile or before.modes.cooked or not message.text:
+def _may_be_a_key(message: Message, before: TerminalSnapshot) -> bool:
+    if before.screen_state.profile or before.modes.cooked or not message.text:
         return False
     return message.is_reply or input_state(before) == "question"
 
 
-def was_taken(message: Message, ready: View, view: View) -> bool:
+def was_taken(message: Message, ready: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
     """`ready` is from just before Enter."""
-    if not ready.reading.box:
-        if view.modes.unread or not (view.differs_from(ready) or view.screen.dead):
+    if not ready.screen_state.box:
+        if snapshot.modes.unread or not (snapshot.differs_from(ready) or snapshot.screen.dead):
             # With no echo, the only trace may be that a reader has emptied the line.
-            return ready.modes.hides_typing and ready.modes.reading and not view.modes.unread
-        has_moved = view.cursor_line != ready.cursor_line or _cursor_place(view) != _cursor_place(ready)
-        return has_moved or view.screen.dead or not view.cursor_follows(message.text)
-    if view.reading.box:
+            return ready.modes.hides_typing and ready.modes.reading and not snapshot.modes.unread
+        has_moved = snapshot.cursor_line != ready.cursor_line or _cursor_place(snapshot) != _cursor_place(
+            ready
+        )
+        return has_moved or snapshot.screen.dead or not snapshot.cursor_follows(message.text)
+    if snapshot.screen_state.box:
         # A stashed draft may come back in its place.
-        return not view.reading.draft or not _overlap(view.reading.draft, ready.reading.draft)
-    profile = ready.reading.profile
+        return not snapshot.screen_state.draft or not _overlap(
+            snapshot.screen_state.draft, ready.screen_state.draft
+        )
+    profile = ready.screen_state.profile
     if profile and profile.sending.command.search(message.text):
         return True  # it has opened a menu, or ended the agent
-    if view.reading.dialog:
+    if snapshot.screen_state.dialog:
         # An idle agent asks only because of the message. At work, the dialog may have hidden the box.
-        return ready.reading.state == "idle" or view.copies_of(message.text) >= max(
+        return ready.screen_state.state == "idle" or snapshot.copies_of(message.text) >= max(
             1, ready.copies_of(message.text)
         )
     return False
 
 
-def shows_as_command(message: Message, ready: View, view: View) -> bool:
+def shows_as_command(message: Message, ready: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
     """Whether the text has appeared after a shell's prompt since `ready`, the last look before Enter."""
-    wanted = legible(message.text.rpartition("\n")[2])
+    wanted = comparable(message.text.rpartition("\n")[2])
     then, now = (
-        sum(legible(command_in(line)) == wanted for _, line in each.screen.lines()) for each in (ready, view)
+        sum(comparable(command_in(line)) == wanted for _, line in each.screen.lines())
+        for each in (ready, snapshot)
     )
     return bool(wanted) and now > then
 
 
-def ignored_enter(message: Message, ready: View, view: View) -> bool:
+def ignored_enter(message: Message, ready: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
     """Whether another Enter could only submit the same text."""
-    if view.reading.box:
-        return view.box_holds(message.text, message.marker)
-    is_a_guess = ready.reading.profile or message.is_reply or message.source != "user" or not message.text
-    return not (is_a_guess or view.modes.cooked or view.modes.unread or view.differs_from(ready))
+    if snapshot.screen_state.box:
+        return snapshot.box_holds(message.text, message.marker)
+    is_a_guess = (
+        ready.screen_state.profile or message.is_reply or message.source != "user" or not message.text
+    )
+    return not (is_a_guess or snapshot.modes.cooked or snapshot.modes.unread or snapshot.differs_from(ready))
 
 
-def _cursor_place(view: View) -> tuple[int, int]:
-    column, row = view.screen.cursor
-    return view.screen.history_size + row, column
+def _cursor_place(snapshot: TerminalSnapshot) -> tuple[int, int]:
+    column, row = snapshot.screen.cursor
+    return snapshot.screen.history_size + row, column
 
 
-def _line_place(view: View) -> int:
-    return view.place_of(view.line_row)
+def _line_place(snapshot: TerminalSnapshot) -> int:
+    return snapshot.place_of(snapshot.line_row)
 
 
 def _overlap(draft: str, other: str) -> bool:
-    return legible(draft) in legible(other) or legible(other) in legible(draft)
+    return comparable(draft) in comparable(other) or comparable(other) in comparable(draft)

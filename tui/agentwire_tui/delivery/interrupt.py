@@ -4,10 +4,10 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from agentwire_tui.agents.driver import POLL_SECONDS, SETTLE_SECONDS, Read, Terminal
+from agentwire_tui.agents.driver import POLL_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
 from agentwire_tui.agents.output import output_lines
-from agentwire_tui.agents.reading import Reading, read_screen
-from agentwire_tui.delivery.view import View, look
+from agentwire_tui.agents.screen_state import ScreenState, read_screen
+from agentwire_tui.delivery.snapshot import TerminalSnapshot, take_snapshot
 
 STOP_SECONDS = 5.0
 # For what can follow a key's first effect: the stop itself, or the old prompt's return to the input box.
@@ -23,116 +23,130 @@ class NotStopped(Exception):
         self.pressed = pressed
 
 
-def obstacle_to_interrupt(view: View) -> str:
+def why_not_interrupt(snapshot: TerminalSnapshot) -> str:
     """Why the interrupt key may not be pressed, or "". Anywhere else it rewinds, or stops a subagent."""
-    reading = view.reading
-    if reading.profile is None:
+    screen_state = snapshot.screen_state
+    if screen_state.profile is None:
         return "shows no agent"
-    if view.screen.in_mode:
+    if snapshot.screen.in_mode:
         return "is in copy mode"
-    if reading.subagent:
+    if screen_state.subagent:
         return "shows a subagent"
-    if reading.waiting:
+    if screen_state.waiting:
         return "only waits for its background agents"
-    if reading.state == "unknown":
+    if screen_state.state == "unknown":
         return "shows an unknown screen"
-    return "is not at work" if reading.state == "idle" else ""
+    return "is not at work" if screen_state.state == "idle" else ""
 
 
 class Interrupter:
     """The caller keeps other typists out."""
 
-    def __init__(self, terminal: Terminal, read: Read) -> None:
+    def __init__(self, terminal: TerminalIO, read: ReadScreen) -> None:
         self._terminal, self._read = terminal, read
 
-    async def stop(self, before: View) -> None:
+    async def stop(self, before: TerminalSnapshot) -> None:
         """Press the key, and return once the turn that `before` shows has stopped. Raises `NotStopped`.
 
         The key is pressed a second time only if the first was seen to leave vim's insert mode instead.
         """
-        if obstacle := obstacle_to_interrupt(before):
+        if obstacle := why_not_interrupt(before):
             raise NotStopped(f"it {obstacle}")
-        profile = before.reading.profile
+        profile = before.screen_state.profile
         assert profile is not None
         key, notices = profile.interrupt_key, _notices(before)
 
-        def has_stopped(view: View) -> bool:
-            reading = view.reading
-            if reading.draft and not before.reading.draft:
+        def has_stopped(snapshot: TerminalSnapshot) -> bool:
+            screen_state = snapshot.screen_state
+            if screen_state.draft and not before.screen_state.draft:
                 # The old prompt is back, so work that is only assumed to go on behind a draft does not count.
-                reading = read_screen([profile], view.screen, None)
+                screen_state = read_screen([profile], snapshot.screen, None)
             # A message that the user had queued in the agent starts at once, and only the notice tells.
-            return reading.state == "idle" or reading.waiting or _notices(view) > notices
+            return screen_state.state == "idle" or screen_state.waiting or _notices(snapshot) > notices
 
-        def has_left_insert_mode(view: View) -> bool:
-            return _is_inserting(before.reading) and _has_keys(view) and not _is_inserting(view.reading)
+        def has_left_insert_mode(snapshot: TerminalSnapshot) -> bool:
+            return (
+                _is_inserting(before.screen_state)
+                and _has_keys(snapshot)
+                and not _is_inserting(snapshot.screen_state)
+            )
 
         await self._terminal.press(key)
-        view = await self._wait(lambda view: has_stopped(view) or has_left_insert_mode(view), STOP_SECONDS)
-        if has_left_insert_mode(view):
-            view = await self._wait(has_stopped, _AFTER_EFFECT_SECONDS)
-            if not has_stopped(view) and has_left_insert_mode(view):
+        snapshot = await self._wait(
+            lambda snapshot: has_stopped(snapshot) or has_left_insert_mode(snapshot), STOP_SECONDS
+        )
+        if has_left_insert_mode(snapshot):
+            snapshot = await self._wait(has_stopped, _AFTER_EFFECT_SECONDS)
+            if not has_stopped(snapshot) and has_left_insert_mode(snapshot):
                 await self._terminal.press(key)
-            view = await self._wait(has_stopped, STOP_SECONDS)
+            snapshot = await self._wait(has_stopped, STOP_SECONDS)
             await asyncio.sleep(SETTLE_SECONDS)
-            if has_left_insert_mode(await self._look()):
+            if has_left_insert_mode(await self._take_snapshot()):
                 await self._resume_inserting(profile.vim.insert_key)
-        if not has_stopped(view):
+        if not has_stopped(snapshot):
             raise NotStopped(f"it did not stop at {key}", pressed=True)
 
-    async def take_back_prompt(self, keep: Callable[[str], None]) -> View:
+    async def take_back_prompt(self, keep: Callable[[str], None]) -> TerminalSnapshot:
         """After `stop`, erase the prompt that the agent has put back in its input box, once `keep` has it."""
-        profile = (await self._look()).reading.profile
+        profile = (await self._take_snapshot()).screen_state.profile
         erase_key = profile.sending.erase_key if profile else ""
         if erase_key:
-            await self._wait(lambda view: view.reading.draft, _AFTER_EFFECT_SECONDS)
+            await self._wait(lambda snapshot: snapshot.screen_state.draft, _AFTER_EFFECT_SECONDS)
         await asyncio.sleep(SETTLE_SECONDS)
-        view = await self._look()
-        if not (erase_key and view.reading.draft and _has_keys(view)):
-            return view
-        keep(view.reading.draft)
+        snapshot = await self._take_snapshot()
+        if not (erase_key and snapshot.screen_state.draft and _has_keys(snapshot)):
+            return snapshot
+        keep(snapshot.screen_state.draft)
         for press in range(_MOST_ERASING_KEYS):
-            if not (view.reading.draft and _has_keys(view)):
+            if not (snapshot.screen_state.draft and _has_keys(snapshot)):
                 break
-            await self._terminal.press(_key_for_the_rest(view) if press % 2 else erase_key)
-            view = await self._wait(view.differs_from, _AFTER_EFFECT_SECONDS)
+            await self._terminal.press(_key_for_the_rest(snapshot) if press % 2 else erase_key)
+            snapshot = await self._wait(snapshot.differs_from, _AFTER_EFFECT_SECONDS)
         await asyncio.sleep(SETTLE_SECONDS)
-        return await self._look()
+        return await self._take_snapshot()
 
     async def _resume_inserting(self, key: str) -> None:
         """Leave the mode as the user had it, or their next words would be taken for commands."""
         if key:
             await self._terminal.press(key)
-            await self._wait(lambda view: _is_inserting(view.reading), STOP_SECONDS)
+            await self._wait(lambda snapshot: _is_inserting(snapshot.screen_state), STOP_SECONDS)
 
-    async def _look(self) -> View:
-        return await look(self._terminal, self._read)
+    async def _take_snapshot(self) -> TerminalSnapshot:
+        return await take_snapshot(self._terminal, self._read)
 
-    async def _wait(self, condition: Callable[[View], object], seconds: float) -> View:
+    async def _wait(
+        self, condition: Callable[[TerminalSnapshot], object], seconds: float
+    ) -> TerminalSnapshot:
         """The first view that meets the condition, else the last."""
         deadline = time.monotonic() + seconds
-        while not condition(view := await self._look()) and time.monotonic() < deadline:
+        while not condition(snapshot := await self._take_snapshot()) and time.monotonic() < deadline:
             await asyncio.sleep(POLL_SECONDS)
-        return view
+        return snapshot
 
 
-def _has_keys(view: View) -> bool:
+def _has_keys(snapshot: TerminalSnapshot) -> bool:
     """Whether a key would go to the main conversation's input box."""
-    return bool(view.reading.box and not view.reading.dialog and not view.screen.in_mode)
+    return bool(
+        snapshot.screen_state.box and not snapshot.screen_state.dialog and not snapshot.screen.in_mode
+    )
 
 
-def _is_inserting(reading: Reading) -> bool:
-    return bool(reading.profile and reading.box and reading.profile.vim.inserting.search(reading.box.footer))
+def _is_inserting(screen_state: ScreenState) -> bool:
+    return bool(
+        screen_state.profile
+        and screen_state.box
+        and screen_state.profile.vim.inserting.search(screen_state.box.footer)
+    )
 
 
-def _key_for_the_rest(view: View) -> str:
+def _key_for_the_rest(snapshot: TerminalSnapshot) -> str:
     """The erase key leaves the line break before it, and in vim's normal mode the letter under the cursor."""
-    box = view.reading.box
-    is_in_draft = box is not None and box.row <= view.cursor_row <= box.row + box.draft.count("\n")
-    return "DC" if is_in_draft and len(view.cursor_line) > len(view.before_cursor) > 0 else "BSpace"
+    box = snapshot.screen_state.box
+    is_in_draft = box is not None and box.row <= snapshot.cursor_row <= box.row + box.draft.count("\n")
+    return "DC" if is_in_draft and len(snapshot.cursor_line) > len(snapshot.before_cursor) > 0 else "BSpace"
 
 
-def _notices(view: View) -> int:
+def _notices(snapshot: TerminalSnapshot) -> int:
     """How many lines say that a turn was interrupted."""
-    profile, lines = view.reading.profile, output_lines(view.screen, view.reading) or ()
+    profile, lines = snapshot.screen_state.profile, output_lines(snapshot.screen, snapshot.screen_state) or ()
     return sum(bool(profile and profile.transcript.interrupted.search(line.text)) for line in lines)

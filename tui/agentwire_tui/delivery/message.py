@@ -20,16 +20,16 @@ Stage = Literal["new", "doubtful", "pasted", "entered"]
 _masked = lru_cache(maxsize=64)(redact)
 
 
-class Rejected(Exception):
+class MessageRejected(Exception):
     """The message was not queued, or not changed. The text is for the user."""
 
 
-class Withheld(Rejected):
+class AutomaticTypingOff(MessageRejected):
     """Automatic typing is paused or only rehearsed. The log of keystrokes has the text."""
 
 
 @dataclass(frozen=True)
-class Verdict:
+class DeliveryVerdict:
     status: DeliveryStatus
     reason: str = ""
     forceable: bool = False  # the hold is only doubt
@@ -44,7 +44,7 @@ class Message:
     id: str = field(default_factory=lambda: secrets.token_hex(4))
     created: float = field(default_factory=time.time)
     source: str = "user"
-    verdict: Verdict = Verdict("queued")
+    verdict: DeliveryVerdict = DeliveryVerdict("queued")
     order: int = 0  # among equal priorities; the queue sets it
     stage: Stage = "new"
     forced: bool = False
@@ -101,7 +101,7 @@ def checked_text(text: str, may_be_empty: bool = False) -> str:
     """The text as it will be typed. Its last line break is the Enter that every message gets."""
     text = without_controls(text).rstrip("\n")
     if not (text.strip() or may_be_empty):
-        raise Rejected("the message is empty")
+        raise MessageRejected("the message is empty")
     if len(text.encode()) > LONGEST_TEXT_BYTES:
-        raise Rejected(f"a message may be at most {LONGEST_TEXT_BYTES >> 10} KiB; name a file instead")
+        raise MessageRejected(f"a message may be at most {LONGEST_TEXT_BYTES >> 10} KiB; name a file instead")
     return text

@@ -19,7 +19,7 @@ _REMEMBERED_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
-class Modes:
+class TerminalModes:
     cooked: bool = False  # the driver edits lines, and the program gets each at its Enter
     echo: bool = False
     unread: int = 0  # bytes that wait for the program
@@ -48,7 +48,7 @@ class Modes:
 class HasModes(Protocol):
     """A `Terminal` may offer this too. Without it, a program with no profile is judged by its screen."""
 
-    async def modes(self) -> Modes: ...
+    async def modes(self) -> TerminalModes: ...
 
 
 class PasteMode:
@@ -77,7 +77,7 @@ class ModeMemory:
     def pasted(self, text: str) -> None:
         self._last_paste = text.rpartition("\n")[2][-_REMEMBERED_CHARACTERS:]
 
-    def complete(self, modes: Modes) -> Modes:
+    def complete(self, modes: TerminalModes) -> TerminalModes:
         if modes.reading:
             self._reader = modes.group
         has_read = modes.group is not None and modes.group == self._reader
@@ -86,24 +86,24 @@ class ModeMemory:
         return replace(modes, has_read=has_read, last_paste=self._last_paste, changed=changed)
 
 
-async def read_modes_async(tty: str, first_process: int, bracketed_paste: bool | None) -> Modes:
+async def read_modes_async(tty: str, first_process: int, bracketed_paste: bool | None) -> TerminalModes:
     """Keeps the event loop free while `ps` runs."""
     if processes.has_proc():
         return read_modes(tty, first_process, bracketed_paste)
     return await asyncio.to_thread(read_modes, tty, first_process, bracketed_paste)
 
 
-def read_modes(tty: str, first_process: int, bracketed_paste: bool | None) -> Modes:
+def read_modes(tty: str, first_process: int, bracketed_paste: bool | None) -> TerminalModes:
     """`tty` is the path of the program's side of the terminal. No input is taken from it."""
     try:
         descriptor = os.open(tty, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
     except OSError:
-        return Modes(bracketed_paste=bracketed_paste)
+        return TerminalModes(bracketed_paste=bracketed_paste)
     try:
         flags = termios.tcgetattr(descriptor)[3]
         unread = struct.unpack("i", fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4)))[0]
         cooked, echo = bool(flags & termios.ICANON), bool(flags & termios.ECHO)
-        modes = Modes(cooked, echo, unread, bracketed_paste=bracketed_paste)
+        modes = TerminalModes(cooked, echo, unread, bracketed_paste=bracketed_paste)
         if not processes.has_proc():
             return _with_job_from_ps(modes, tty, first_process)
         modes = _with_job_from_proc(modes, tty, first_process, descriptor)
@@ -111,12 +111,12 @@ def read_modes(tty: str, first_process: int, bracketed_paste: bool | None) -> Mo
             return replace(modes, reading=False)  # the reader has changed them meanwhile
         return modes
     except (OSError, termios.error):
-        return Modes(bracketed_paste=bracketed_paste)
+        return TerminalModes(bracketed_paste=bracketed_paste)
     finally:
         os.close(descriptor)
 
 
-def _with_job_from_proc(modes: Modes, tty: str, first_process: int, descriptor: int) -> Modes:
+def _with_job_from_proc(modes: TerminalModes, tty: str, first_process: int, descriptor: int) -> TerminalModes:
     group = processes.foreground_group(first_process)
     if group is None:
         return replace(modes, reading=_has_reader(descriptor))
@@ -135,7 +135,7 @@ def _with_job_from_proc(modes: Modes, tty: str, first_process: int, descriptor: 
     )
 
 
-def _with_job_from_ps(modes: Modes, tty: str, first_process: int) -> Modes:
+def _with_job_from_ps(modes: TerminalModes, tty: str, first_process: int) -> TerminalModes:
     listed = {process.id: process for process in ps.processes_on(tty)}
     if (first := listed.get(first_process)) is None:
         return modes

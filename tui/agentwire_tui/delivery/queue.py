@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from agentwire_tui.delivery.message import Message, Rejected
+from agentwire_tui.delivery.message import Message, MessageRejected
 
 MOST_WAITING = 200
 
 
-class QueueFull(Rejected):
+class QueueFull(MessageRejected):
     pass
 
 

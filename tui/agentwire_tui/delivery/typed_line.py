@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from rich.cells import cell_len, set_cell_size
 
-from agentwire_tui.delivery.prompts import after_prompt, at_own_prompt, has_text_at_cursor
-from agentwire_tui.delivery.view import View, legible
+from agentwire_tui.delivery.program_input import after_prompt, at_own_prompt, has_text_at_cursor
+from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
 
 _FOLDED = re.compile(r"(?i)\[pasted [^]]*\] *$")
 _CONTINUATION = re.compile(r" *\.\.\.[:>]? |\w+[-'(][#>] ")
@@ -15,51 +15,51 @@ _PLAIN = re.compile(r"[ -~]*")
 _VISIBLE_END = 200
 
 
-def line_holds(text: str, start: str | None, view: View) -> bool:
+def line_holds(text: str, start: str | None, snapshot: TerminalSnapshot) -> bool:
     """Whether the line at the cursor is `start` and the text. With no `start`, any known prompt will do."""
-    screen = view.screen
+    screen = snapshot.screen
     # bash draws a text that is taller than the screen over its own earlier rows.
     is_tall = text.count("\n") + len(text) // screen.width >= screen.height - 2
-    if has_text_at_cursor(view) and not is_tall:
+    if has_text_at_cursor(snapshot) and not is_tall:
         return False
-    if fold := _FOLDED.search(view.before_cursor):
+    if fold := _FOLDED.search(snapshot.before_cursor):
         text = fold[0]
     *earlier, last = text.split("\n")
     if len(last) > screen.width * (screen.height - 2):
-        end = legible(last)[-_VISIBLE_END:]
-        return any(legible(shown).endswith(end) for shown in _lines_to_cursor(view, len(end)))
-    for shown in _lines_to_cursor(view, len(legible(f"{start or ''}{last}")) + screen.width):
-        if _is_same(shown, f"{start or ''}{last}", view):
+        end = comparable(last)[-_VISIBLE_END:]
+        return any(comparable(shown).endswith(end) for shown in _lines_to_cursor(snapshot, len(end)))
+    for shown in _lines_to_cursor(snapshot, len(comparable(f"{start or ''}{last}")) + screen.width):
+        if _is_same(shown, f"{start or ''}{last}", snapshot):
             return True
         # A prompt can change while we type, and the later lines of a text get other prompts.
-        may_differ = earlier or start is None or after_prompt(start) == "" or at_own_prompt(view)
-        if may_differ and (typed := after_prompt(shown)) is not None and _is_same(typed, last, view):
+        may_differ = earlier or start is None or after_prompt(start) == "" or at_own_prompt(snapshot)
+        if may_differ and (typed := after_prompt(shown)) is not None and _is_same(typed, last, snapshot):
             return True
-        if earlier and legible(last) in (legible(shown), legible(_CONTINUATION.sub("", shown, 1))):
+        if earlier and comparable(last) in (comparable(shown), comparable(_CONTINUATION.sub("", shown, 1))):
             return True
     return False
 
 
-def begins_in_place(text: str, before: View, view: View) -> bool:
+def begins_in_place(text: str, before: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
     """Whether a long text follows its prompt directly. True if that row cannot be seen any more."""
-    if "\n" not in text and _is_reprinted(view):
+    if "\n" not in text and _is_reprinted(snapshot):
         return True  # output may have moved it, but all of it shows
-    start, first = legible(before.before_cursor), legible(text.partition("\n")[0])
-    row = _same_row(before, view)
-    if row is None or not (start or before.modes.cooked) or _FOLDED.search(view.before_cursor):
+    start, first = comparable(before.before_cursor), comparable(text.partition("\n")[0])
+    row = _same_row(before, snapshot)
+    if row is None or not (start or before.modes.cooked) or _FOLDED.search(snapshot.before_cursor):
         return True
-    shown = legible(row)
+    shown = comparable(row)
     rest = shown.removeprefix(start)
     return not shown.startswith(start) or rest.startswith(first) or first.startswith(rest)
 
 
-def field_holds(text: str, before: View, view: View) -> bool:
+def field_holds(text: str, before: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
     """For a program that draws a cursor of its own: whether the text has appeared with nothing beside it."""
-    wanted = legible(text)
-    if view.copies_of(text) <= before.copies_of(text):
+    wanted = comparable(text)
+    if snapshot.copies_of(text) <= before.copies_of(text):
         return False
-    rows, labels = list(map(legible, view.screen.rows)), set(map(legible, before.screen.rows))
-    for last in range(view.screen.top, len(rows)):
+    rows, labels = list(map(comparable, snapshot.screen.rows)), set(map(comparable, before.screen.rows))
+    for last in range(snapshot.screen.top, len(rows)):
         shown, first = rows[last], last
         while len(shown) < len(wanted) and first:
             first -= 1
@@ -70,11 +70,11 @@ def field_holds(text: str, before: View, view: View) -> bool:
     return False
 
 
-def was_changed_before_enter(ready: View, view: View) -> bool:
+def was_changed_before_enter(ready: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
     """Whether the submitted line shows a key that slipped in after `ready`, the last look before Enter."""
-    if ready.reading.box:
-        return _echo_is_longer(ready, view)
-    ours, shown = ready.before_cursor, _same_row(ready, view)
+    if ready.screen_state.box:
+        return _echo_is_longer(ready, snapshot)
+    ours, shown = ready.before_cursor, _same_row(ready, snapshot)
     if shown is None or ready.modes.hides_typing or not ready.screen.cursor_visible:
         return False
     if shown.startswith(ours):
@@ -85,49 +85,53 @@ def was_changed_before_enter(ready: View, view: View) -> bool:
     return bool(typed) and ours.rstrip().startswith(shown) and shown != ours.rstrip()
 
 
-def _echo_is_longer(ready: View, view: View) -> bool:
+def _echo_is_longer(ready: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
     """An agent repeats a message in its transcript, after the sign with which its input box begins."""
-    assert ready.reading.box is not None
-    end = legible(ready.reading.draft.rpartition("\n")[2])
-    sign = ready.screen.rows[ready.reading.box.row].lstrip()[:1]
-    old = set(ready.screen.rows[: ready.reading.box.top])
-    stop = view.reading.box.top if view.reading.box else len(view.screen.rows)
+    assert ready.screen_state.box is not None
+    end = comparable(ready.screen_state.draft.rpartition("\n")[2])
+    sign = ready.screen.rows[ready.screen_state.box.row].lstrip()[:1]
+    old = set(ready.screen.rows[: ready.screen_state.box.top])
+    stop = snapshot.screen_state.box.top if snapshot.screen_state.box else len(snapshot.screen.rows)
     echoes = [
-        legible(row.lstrip().removeprefix(sign))
-        for row in view.screen.rows[:stop]
-        if row not in old and ("\n" in ready.reading.draft or row.lstrip().startswith(sign))
+        comparable(row.lstrip().removeprefix(sign))
+        for row in snapshot.screen.rows[:stop]
+        if row not in old and ("\n" in ready.screen_state.draft or row.lstrip().startswith(sign))
     ]
     is_echoed = any(echo.endswith(end) for echo in echoes)
     return not is_echoed and any(echo.startswith(end) for echo in echoes)
 
 
-def _is_reprinted(view: View) -> bool:
+def _is_reprinted(snapshot: TerminalSnapshot) -> bool:
     """Whether the terminal driver has drawn the cursor's line again, at a Ctrl-R."""
-    return view.modes.cooked and view.line_row > 0 and view.screen.rows[view.line_row - 1].endswith("^R")
+    return (
+        snapshot.modes.cooked
+        and snapshot.line_row > 0
+        and snapshot.screen.rows[snapshot.line_row - 1].endswith("^R")
+    )
 
 
-def _lines_to_cursor(view: View, enough: int) -> Iterator[str]:
+def _lines_to_cursor(snapshot: TerminalSnapshot, enough: int) -> Iterator[str]:
     """Yields the cursor's row with ever more rows above it. tmux does not always know where a line begins."""
-    rows, row, width = view.screen.rows, view.cursor_row, view.screen.width
-    shown = view.row_before_cursor
+    rows, row, width = snapshot.screen.rows, snapshot.cursor_row, snapshot.screen.width
+    shown = snapshot.row_before_cursor
     yield shown
-    size = len(legible(shown))
-    while row and size < enough and (row > view.line_row or cell_len(rows[row - 1]) >= width // 2):
+    size = len(comparable(shown))
+    while row and size < enough and (row > snapshot.line_row or cell_len(rows[row - 1]) >= width // 2):
         above = rows[row - 1]
-        shown, row, size = set_cell_size(above, width) + shown, row - 1, size + len(legible(above))
+        shown, row, size = set_cell_size(above, width) + shown, row - 1, size + len(comparable(above))
         yield shown
 
 
-def _is_same(shown: str, wanted: str, view: View) -> bool:
+def _is_same(shown: str, wanted: str, snapshot: TerminalSnapshot) -> bool:
     """Spaces count too where the screen shows them reliably, which is in plain text on a single row."""
-    if _PLAIN.fullmatch(wanted) and len(shown) <= view.screen.cursor[0] < view.screen.width:
+    if _PLAIN.fullmatch(wanted) and len(shown) <= snapshot.screen.cursor[0] < snapshot.screen.width:
         return shown in (wanted, wanted.lstrip())
-    return legible(shown) == legible(wanted)
+    return comparable(shown) == comparable(wanted)
 
 
-def _same_row(earlier: View, view: View) -> str | None:
+def _same_row(earlier: TerminalSnapshot, snapshot: TerminalSnapshot) -> str | None:
     """The line that now begins where the cursor's line began in the earlier look."""
-    if view.screen.history_is_full or view.screen.alternate != earlier.screen.alternate:
+    if snapshot.screen.history_is_full or snapshot.screen.alternate != earlier.screen.alternate:
         return None
     place = earlier.place_of(earlier.line_row)
-    return next((text for first, text in view.screen.lines() if view.place_of(first) == place), None)
+    return next((text for first, text in snapshot.screen.lines() if snapshot.place_of(first) == place), None)

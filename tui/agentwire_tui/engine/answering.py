@@ -9,9 +9,9 @@ from agentwire_tui.agents import answering
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.driver import NEW_DIALOG_SECONDS
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.delivery.courier import NotTyped
-from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, obstacle_to_interrupt
-from agentwire_tui.delivery.view import look
+from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, why_not_interrupt
+from agentwire_tui.delivery.screen_check import NotTyped
+from agentwire_tui.delivery.snapshot import take_snapshot
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.tmux.server import TmuxError
 
@@ -49,11 +49,11 @@ async def interrupt(pane: WatchedPane) -> None:
     """Stops the agent's turn with its interrupt key."""
     async with _keyboard(pane) as terminal:
         await _let_dialog_settle(pane)
-        view = await look(terminal, pane.read)
-        if obstacle := obstacle_to_interrupt(view):
+        snapshot = await take_snapshot(terminal, pane.read)
+        if obstacle := why_not_interrupt(snapshot):
             raise Refused(f"{pane.listed.label} {obstacle}; nothing was sent")
         try:
-            await Interrupter(terminal, pane.read).stop(view)
+            await Interrupter(terminal, pane.read).stop(snapshot)
         except NotStopped as error:
             raise Refused(f"{pane.listed.label} was not interrupted, as {error}") from error
 

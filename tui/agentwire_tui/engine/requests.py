@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from agentwire_tui import __version__
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.delivery.message import Rejected
+from agentwire_tui.delivery.message import MessageRejected
 from agentwire_tui.engine import answering
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.event_bus import Subscriber
@@ -46,7 +46,7 @@ class Requests:
         elif name in self._handlers:
             try:
                 reply(await self._handlers[name](peer, request) or {})
-            except Rejected as error:
+            except MessageRejected as error:
                 raise Refused(str(error)) from error
         else:
             raise Refused(f"this engine ({__version__}) has no request {name!r}")

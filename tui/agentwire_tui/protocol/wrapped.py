@@ -11,7 +11,7 @@ SOCKETS = "w??????.sock"
 RELAY_PREFIX = "Relay message from "
 
 
-class Description(TypedDict):
+class WrapperDescription(TypedDict):
     name: str
     command: str
     folder: str

@@ -3,9 +3,9 @@
 import re
 import secrets
 
-from agentwire_tui.delivery.guard import Expected, NotTyped, ScreenChanged
-from agentwire_tui.delivery.message import without_controls
-from agentwire_tui.delivery.modes import ModeMemory, Modes, PasteMode, read_modes_async
+from agentwire_tui.delivery.modes import ModeMemory, PasteMode, TerminalModes, read_modes_async
+from agentwire_tui.delivery.screen_check import ExpectedScreen, NotTyped, ScreenChanged
+from agentwire_tui.text.controls import without_controls
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.capture import capture_commands, run_per_pane
 from agentwire_tui.tmux.server import SERVER_IDENTITY, Command, Tmux, TmuxError, when
@@ -38,9 +38,9 @@ class PaneTerminal:
         self._memory = memory or ModeMemory()
         self._command = ""  # at the last look
         self._device: list[str] = []
-        self._expected = Expected()
+        self._expected = ExpectedScreen()
 
-    async def look(self) -> Screen:
+    async def capture(self) -> Screen:
         device: Command = ["display-message", "-p", "-t", self._pane, "#{pane_pid} #{pane_tty}"]
         commands = [*capture_commands(self._pane, self._history), device]
         if not (captured := (await run_per_pane(self._tmux, {self._pane: commands})).get(self._pane)):
@@ -49,15 +49,15 @@ class PaneTerminal:
         self._command, self._device = screen.command, after.split()
         return screen
 
-    async def modes(self) -> Modes:
+    async def modes(self) -> TerminalModes:
         if not self._device:
-            await self.look()
+            await self.capture()
         if len(self._device) != 2:
-            return Modes()
+            return TerminalModes()
         modes = await read_modes_async(self._device[1], int(self._device[0]), self._paste_mode.bracketed)
         return self._memory.complete(modes)
 
-    def expect(self, expected: Expected) -> None:
+    def expect(self, expected: ExpectedScreen) -> None:
         self._expected = expected
 
     async def press(self, key: str) -> None:
@@ -93,7 +93,7 @@ class PaneTerminal:
         """Runs the commands if tmux finds no obstacle in the same call. `buffer` is loaded for them first."""
         obstacles = self._obstacles() | ({"pane_synchronized": _SYNCHRONIZED} if unless_synchronized else {})
         is_clear, reason = "1", ""
-        expected, self._expected = self._expected, Expected()
+        expected, self._expected = self._expected, ExpectedScreen()
         obstacles |= _changes(expected)
         for obstacle, words in reversed(obstacles.items()):
             is_clear, reason = f"#{{?{obstacle},0,{is_clear}}}", f"#{{?{obstacle},{words},{reason}}}"
@@ -131,7 +131,7 @@ class PaneTerminal:
         }
 
 
-def _changes(expected: Expected) -> dict[str, str]:
+def _changes(expected: ExpectedScreen) -> dict[str, str]:
     """The conditions under which the screen is not as expected."""
     conditions = []
     if expected.cursor:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
 
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.escapes import (
     ALTERNATE_SCREEN,
     CLEAR,
@@ -59,7 +59,7 @@ class FirstLook:
     """A pane at the very moment from which its bytes will be fed."""
 
     screen: Screen
-    reading: Reading
+    screen_state: ScreenState
     behind: Sequence[str] = ()  # what the alternate screen hides
     ignored: bool = False
 
@@ -120,22 +120,22 @@ class Lanes:
         )
         return min((time for time in times if time is not None), default=None)
 
-    def history_for(self, reading: Reading | None) -> int:
+    def history_for(self, screen_state: ScreenState | None) -> int:
         """How many rows of history the next capture needs, after this reading."""
-        plain = reading is None or reading.state in ("idle", "working")
+        plain = screen_state is None or screen_state.state in ("idle", "working")
         return max(self._history_wanted, 0 if plain else DIALOG_HISTORY_ROWS)
 
     def begin(self, first: FirstLook, now: float, fire: bool, earlier: Resumption | None = None) -> None:
         """`earlier` is for a pane that may have been recorded before. Nothing that it shows then fires."""
-        first = replace(first, screen=self._suggestions.blank_screen(first.screen, first.reading))
-        self._note(first.screen, first.reading, first.ignored)
+        first = replace(first, screen=self._suggestions.blank_screen(first.screen, first.screen_state))
+        self._note(first.screen, first.screen_state, first.ignored)
         self.screen_lane.begin_behind(first.behind, first.screen, fire, earlier)
         if first.ignored:
             self.screen_lane.begin_ignored(first.screen, now)
             if earlier:
                 earlier.is_complete = first.screen.alternate
         else:
-            self.screen_lane.begin(first.screen, first.reading, now, fire, earlier)
+            self.screen_lane.begin(first.screen, first.screen_state, now, fire, earlier)
         if place := self._place_for_stream(first.screen):
             self._enter_stream(*place)
 
@@ -205,28 +205,30 @@ class Lanes:
         self.capturing = False
         self.look(retry_at)
 
-    def judge_held(self, screen: Screen, reading: Reading, now: float) -> bool:
+    def judge_held(self, screen: Screen, screen_state: ScreenState, now: float) -> bool:
         """Whether a held frame was taken. Call it before `show` to see that frame's lines on their own."""
-        return not self._drawing.spoils_capture(now) and self.screen_lane.judge_held(screen, reading, now)
+        return not self._drawing.spoils_capture(now) and self.screen_lane.judge_held(
+            screen, screen_state, now
+        )
 
-    def show(self, screen: Screen, reading: Reading, now: float, ignored: bool) -> None:
+    def show(self, screen: Screen, screen_state: ScreenState, now: float, ignored: bool) -> None:
         """Feed the output that has arrived meanwhile first: the capture may already hold it."""
         self.capturing = False
-        screen = self._suggestions.blank_screen(screen, reading)
-        if self._stream_lane and (reading.agent or ignored):
+        screen = self._suggestions.blank_screen(screen, screen_state)
+        if self._stream_lane and (screen_state.agent or ignored):
             self.expect_gap(now)
         if self._stream_lane:
             return
         if self._drawing.spoils_capture(now):
             self.look(now)
             return
-        self.judge_held(screen, reading, now)
+        self.judge_held(screen, screen_state, now)
         if ignored and screen.alternate:
-            self._note(screen, reading, ignored)
+            self._note(screen, screen_state, ignored)
             return
-        self._drawing.cleared |= not self.tapped and self.screen_lane.suggests_clear(screen, reading)
-        outcome = self.screen_lane.take(screen, reading, now, self._drawn(screen, now), ignored)
-        self._note(screen, reading, ignored)
+        self._drawing.cleared |= not self.tapped and self.screen_lane.suggests_clear(screen, screen_state)
+        outcome = self.screen_lane.take(screen, screen_state, now, self._drawn(screen, now), ignored)
+        self._note(screen, screen_state, ignored)
         if outcome is CaptureOutcome.NEEDS_HISTORY:
             self._drawing.scrolled_rows = 8 * (screen.top + _SPARE_ROWS)
             self.look(now)
@@ -400,9 +402,9 @@ class Lanes:
     def _place_for_stream(self, screen: Screen) -> tuple[str, int] | None:
         return cursor_line(screen) if self.tapped and self._tracks_runs else None
 
-    def _note(self, screen: Screen, reading: Reading, ignored: bool) -> None:
+    def _note(self, screen: Screen, screen_state: ScreenState, ignored: bool) -> None:
         self._size = (screen.width, screen.height)
-        self.program_changed |= self._agent and reading.agent is None
-        self._agent, self._ignored = reading.agent is not None, ignored
+        self.program_changed |= self._agent and screen_state.agent is None
+        self._agent, self._ignored = screen_state.agent is not None, ignored
         if not self._drawing.since.switched_screens:
             self._alternate = screen.alternate

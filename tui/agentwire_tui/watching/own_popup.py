@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.redact import redact
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.model import Trigger
@@ -20,11 +20,11 @@ class OwnPopup:
         self.trigger, self.dialog, self._key = trigger, dialog, line_key(matched_lines)
         self._after: str | None = None
 
-    def added_to(self, reading: Reading, screen: Screen) -> Reading:
-        if reading.dialog or (reading.agent and reading.state != "unknown"):
-            return reading
+    def added_to(self, screen_state: ScreenState, screen: Screen) -> ScreenState:
+        if screen_state.dialog or (screen_state.agent and screen_state.state != "unknown"):
+            return screen_state
         _, found, after = line_key(redact("\n".join(screen.rows[screen.top :]))).rpartition(self._key)
         if not found or len(after) > _MOST_LETTERS_AFTER or self._after not in (None, after):
-            return reading
+            return screen_state
         self._after = after
-        return replace(reading, profile=None, state="blocked", dialog=self.dialog)
+        return replace(screen_state, profile=None, state="blocked", dialog=self.dialog)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agentwire_tui.agents.output import OutputLine
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.alignment import LINES_STILL_CHANGING
 from agentwire_tui.watching.line import line_key
@@ -18,7 +18,7 @@ class HeldFrame(NamedTuple):
     """A frame that is either a burst of new text or an old page. The next frame tells which."""
 
     screen: Screen
-    reading: Reading
+    screen_state: ScreenState
     output: Sequence[OutputLine]
     view: TranscriptView
     captured_at: float
@@ -28,14 +28,14 @@ class HeldFrame(NamedTuple):
         return self.captured_at + _SIGN_SECONDS
 
 
-def sign_may_be_late(screen: Screen, reading: Reading, previous: Reading) -> bool:
+def sign_may_be_late(screen: Screen, screen_state: ScreenState, previous: ScreenState) -> bool:
     """Paging changes neither what the agent is doing nor its draft."""
     return (
-        reading.profile is not None
-        and reading.profile.transcript.late_sign
+        screen_state.profile is not None
+        and screen_state.profile.transcript.late_sign
         and screen.alternate
-        and not reading.scrolled
-        and (reading.state, reading.draft) == (previous.state, previous.draft)
+        and not screen_state.scrolled
+        and (screen_state.state, screen_state.draft) == (previous.state, previous.draft)
     )
 
 

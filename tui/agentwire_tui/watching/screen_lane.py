@@ -7,7 +7,7 @@ from math import inf
 from typing import NamedTuple
 
 from agentwire_tui.agents.output import OutputLine, output_lines
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.redact import NOTHING, Carry, redact_lines, redact_rows
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.bookmark import ScreenText
@@ -63,7 +63,7 @@ class ScreenLane:
         self.added: list[LiveLine] = []  # by the last capture
         self.last_output_time = float("-inf")
         self.held: HeldFrame | None = None
-        self._reading = Reading(state="unknown")  # of the last capture that was taken
+        self._screen_state = ScreenState(state="unknown")  # of the last capture that was taken
         self._mark: ScrollMark | None = None
         self._size = (0, 0)
         self._agent: str | None = None
@@ -80,13 +80,13 @@ class ScreenLane:
         return last if last and last.being_written else None
 
     def begin(
-        self, screen: Screen, reading: Reading, now: float, fire: bool, earlier: Resumption | None
+        self, screen: Screen, screen_state: ScreenState, now: float, fire: bool, earlier: Resumption | None
     ) -> None:
         """The first capture, with all its history. With `earlier`, only its new lines are recorded."""
         self.transcript = self._alternate if screen.alternate else self.main
-        self._size, self._agent = (screen.width, screen.height), reading.agent
-        lines = self._lines(screen, reading, 0)
-        is_the_end = lines is not None and not reading.scrolled
+        self._size, self._agent = (screen.width, screen.height), screen_state.agent
+        lines = self._lines(screen, screen_state, 0)
+        is_the_end = lines is not None and not screen_state.scrolled
         if lines is None:
             # Nothing of this can be told from old text later on, so it is all remembered as such.
             lines, fire = program_lines(screen, 0), False
@@ -97,9 +97,9 @@ class ScreenLane:
         edits = self.transcript.apply(TranscriptView(on_screen, same_top=True), [], now)
         if earlier is None:
             carry = self._scanner.scan_block(self._old_text(history), fire=fire)[1] if history else NOTHING
-            self._scan(edits, now, reading, fire, carry)
+            self._scan(edits, now, screen_state, fire, carry)
         else:
-            text = ScreenText.of(lines, screen, reading.agent is not None)
+            text = ScreenText.of(lines, screen, screen_state.agent is not None)
             if is_the_end or not earlier.knew_an_agent:
                 resumed, earlier.is_complete = earlier.compare(text, screen), is_the_end
             else:
@@ -107,8 +107,8 @@ class ScreenLane:
             self._record_new(text.lines[: len(history)], resumed)
             carry = redact_lines("\n".join(history[-_LONGEST_KEY_LINES:]))[1]
             old = self._resume(edits, text.lines[len(history) :], resumed[len(history) :])
-            self._scan(edits, now, reading, False, carry, already_recorded=old)
-        self._note(screen, reading, now, cleared=False)
+            self._scan(edits, now, screen_state, False, carry, already_recorded=old)
+        self._note(screen, screen_state, now, cleared=False)
 
     def begin_ignored(self, screen: Screen, now: float) -> None:
         self._size = (screen.width, screen.height)
@@ -173,8 +173,8 @@ class ScreenLane:
         self._mark = None
         self.main.recall(_RECALLED_LINES - len(self.main.window))
 
-    def suggests_clear(self, screen: Screen, reading: Reading) -> bool:
-        return self._mark is not None and self._mark.suggests_clear(screen, reading.agent is not None)
+    def suggests_clear(self, screen: Screen, screen_state: ScreenState) -> bool:
+        return self._mark is not None and self._mark.suggests_clear(screen, screen_state.agent is not None)
 
     def release_line(self, text: str) -> LiveLine:
         """Hand the cursor's line, which now reads `text`, to the stream lane."""
@@ -205,22 +205,22 @@ class ScreenLane:
         self.main.retire(len(self.main.window))
 
     def take(
-        self, screen: Screen, reading: Reading, now: float, drawn: Drawn, ignored: bool
+        self, screen: Screen, screen_state: ScreenState, now: float, drawn: Drawn, ignored: bool
     ) -> CaptureOutcome:
         if self.held:
             return CaptureOutcome.HELD
-        self._enter(screen, reading, now)
-        view = self._view(screen, reading, now, drawn)
+        self._enter(screen, screen_state, now)
+        view = self._view(screen, screen_state, now, drawn)
         if isinstance(view, CaptureOutcome):
             return view
         anchors = self.transcript.align(view)
         is_unsure = (
             not (ignored or view.reshaped)
-            and sign_may_be_late(screen, reading, self._reading)
+            and sign_may_be_late(screen, screen_state, self._screen_state)
             and may_be_a_page(self.transcript, view, anchors)
         )
         if screen.alternate and not is_unsure:
-            anchors = self._after_request(view, anchors, reading)
+            anchors = self._after_request(view, anchors, screen_state)
         if not (anchors or view.same_top) and _has_more_history(screen):
             return CaptureOutcome.NEEDS_HISTORY
         if len(view.lines) - (anchors[-1][1] if anchors else 0) > drawn.lines and not (
@@ -231,7 +231,7 @@ class ScreenLane:
         if self._doubted:
             return CaptureOutcome.LOOK_AGAIN
         if is_unsure:
-            self.held = HeldFrame(screen, reading, self.output, view, now)
+            self.held = HeldFrame(screen, screen_state, self.output, view, now)
             return CaptureOutcome.HELD
         if ignored:
             self.transcript.absorb(view, anchors, now)
@@ -248,19 +248,19 @@ class ScreenLane:
             )
         if drawn.cleared and not screen.alternate:
             self._scanner.notes.erase_all(self._scanner.next_number, now)
-        self._commit(view, anchors, reading, now)
+        self._commit(view, anchors, screen_state, now)
         self._note_erasures(screen.alternate or view.same_top, now)
-        self._note(screen, reading, now, drawn.cleared)
+        self._note(screen, screen_state, now, drawn.cleared)
         return CaptureOutcome.TAKEN
 
-    def judge_held(self, screen: Screen, reading: Reading, now: float) -> bool:
+    def judge_held(self, screen: Screen, screen_state: ScreenState, now: float) -> bool:
         """By a later capture, before that one is taken. Returns whether the held frame was taken."""
         if self.held is None or (
             screen.styled_rows == self.held.screen.styled_rows and now < self.held.until
         ):
             return False
-        lines = self._lines(screen, reading, 0) if screen.alternate and reading.agent else None
-        if reading.scrolled or (
+        lines = self._lines(screen, screen_state, 0) if screen.alternate and screen_state.agent else None
+        if screen_state.scrolled or (
             lines and is_back_at_the_end(self.transcript, TranscriptView(lines, agent=True))
         ):
             self.held = None
@@ -272,16 +272,18 @@ class ScreenLane:
         """At its own time, so that waiting lets no vanished line lapse."""
         if self.held is None:
             return
-        (screen, reading, self.output, view, then), self.held = self.held, None
-        self._commit(view, self._after_request(view, self.transcript.align(view), reading), reading, then)
+        (screen, screen_state, self.output, view, then), self.held = self.held, None
+        self._commit(
+            view, self._after_request(view, self.transcript.align(view), screen_state), screen_state, then
+        )
         self._note_erasures(True, then)
-        self._note(screen, reading, then, cleared=False)
+        self._note(screen, screen_state, then, cleared=False)
 
     def _view(
-        self, screen: Screen, reading: Reading, now: float, drawn: Drawn
+        self, screen: Screen, screen_state: ScreenState, now: float, drawn: Drawn
     ) -> TranscriptView | CaptureOutcome:
         """The part of the capture that can hold something new."""
-        agent, cleared = reading.agent is not None, drawn.cleared and not screen.alternate
+        agent, cleared = screen_state.agent is not None, drawn.cleared and not screen.alternate
         # An agent that clears its screen prints its whole conversation again, into the history.
         self._reshaped |= agent and cleared
         mark = None if screen.alternate or (agent and cleared) else self._mark
@@ -290,8 +292,8 @@ class ScreenLane:
             return CaptureOutcome.AHEAD
         if mark and not cleared and start is None and _has_more_history(screen):
             return CaptureOutcome.NEEDS_HISTORY
-        lines = self._lines(screen, reading, start or 0)
-        if lines is None or (reading.scrolled and not self.transcript.continues_in(lines)):
+        lines = self._lines(screen, screen_state, start or 0)
+        if lines is None or (screen_state.scrolled and not self.transcript.continues_in(lines)):
             return CaptureOutcome.SKIPPED
         if agent and start is None:
             lines = from_last_copy(lines, {line.key for line in self.transcript.window})
@@ -306,11 +308,11 @@ class ScreenLane:
             self.departure.text,
         )
 
-    def _enter(self, screen: Screen, reading: Reading, now: float) -> None:
+    def _enter(self, screen: Screen, screen_state: ScreenState, now: float) -> None:
         """Notice another screen, another size or another program."""
-        self.departure.observe(self._agent, reading.agent, self.transcript, now)
+        self.departure.observe(self._agent, screen_state.agent, self.transcript, now)
         if screen.alternate != (self.transcript is self._alternate):
-            self._reshaped |= reading.agent is not None
+            self._reshaped |= screen_state.agent is not None
             self._scanner.settle_all(now)
             self._scanner.notes.erase_all(self._scanner.next_number, now)
             self._alternate.retire(len(self._alternate.window))
@@ -319,40 +321,44 @@ class ScreenLane:
             self._size, self._reshaped = (screen.width, screen.height), True
             self._repainted_by = now + _REPAINT_AFTER_RESIZE_SECONDS
             self.lose_place()
-        if reading.agent != self._agent:
-            self._agent, self._reshaped = reading.agent, True
+        if screen_state.agent != self._agent:
+            self._agent, self._reshaped = screen_state.agent, True
 
-    def _lines(self, screen: Screen, reading: Reading, start: int) -> list[ShownLine] | None:
-        if not reading.agent:
+    def _lines(self, screen: Screen, screen_state: ScreenState, start: int) -> list[ShownLine] | None:
+        if not screen_state.agent:
             self.output = ()
             return program_lines(screen, start)
-        output = output_lines(screen, reading)
+        output = output_lines(screen, screen_state)
         if output is None:
             return None
         self.output = output
-        return agent_lines(output, screen, start, reading.state == "working")
+        return agent_lines(output, screen, start, screen_state.state == "working")
 
-    def _after_request(self, view: TranscriptView, anchors: list[Anchor], reading: Reading) -> list[Anchor]:
+    def _after_request(
+        self, view: TranscriptView, anchors: list[Anchor], screen_state: ScreenState
+    ) -> list[Anchor]:
         window, request = self.transcript.window, self._request
         if not (anchors and request and request.gone_since is None and request in window):
             return anchors
         # A message leaves the screen only by the top, or back into the input box. So if it is missing, what
         # looks like the lines above it is a reply that repeats them.
-        pushed_off = not (reading.draft or view.reshaped or any(shown.echo for shown in view.lines))
+        pushed_off = not (screen_state.draft or view.reshaped or any(shown.echo for shown in view.lines))
         if pushed_off and anchors[-1][0] < window.index(request):
             self.transcript.retire(window.index(request) + 1)
             return self.transcript.align(view)
         return anchors
 
-    def _commit(self, view: TranscriptView, anchors: Sequence[Anchor], reading: Reading, now: float) -> None:
+    def _commit(
+        self, view: TranscriptView, anchors: Sequence[Anchor], screen_state: ScreenState, now: float
+    ) -> None:
         echoes = {line for line in self.transcript.window if line.echo}
         edits = self.transcript.apply(view, anchors, now)
         new_echoes = [line for line in self.transcript.window if line.echo and line not in echoes]
-        if new_echoes and self._reading.state == "idle":
+        if new_echoes and self._screen_state.state == "idle":
             self._request = new_echoes[-1]
         if repeated := self.dialog_text.replaced(now):
             edits = [edit._replace(replaced=[*edit.replaced, *repeated]) for edit in edits]
-        self._scan(edits, now, reading, fire=True)
+        self._scan(edits, now, screen_state, fire=True)
 
     def _note_erasures(self, top_is_known: bool, now: float) -> None:
         """Otherwise the lines above the view may only have scrolled into the history."""
@@ -365,17 +371,17 @@ class ScreenLane:
         self,
         edits: Sequence[TranscriptEdit],
         now: float,
-        reading: Reading,
+        screen_state: ScreenState,
         fire: bool,
         carry: Carry = NOTHING,
         already_recorded: Container[LiveLine] = (),
     ) -> None:
-        quiet_after = _WORKING_QUIET_SECONDS if reading.state == "working" else QUIET_SECONDS
+        quiet_after = _WORKING_QUIET_SECONDS if screen_state.state == "working" else QUIET_SECONDS
         self.added = [edit.line for edit in edits if edit.added]
         if edits:
             self.last_output_time = now
         for line, replaced, above, _ in edits:
-            line.from_agent = reading.agent is not None
+            line.from_agent = screen_state.agent is not None
             if above:
                 line.carry_in = self._scanner.carry_from(above)
             elif carry != NOTHING:
@@ -387,20 +393,20 @@ class ScreenLane:
             if line not in already_recorded and (line.number is not None or line.key != line.old_key):
                 self._scanner.record_line(line, text)
 
-    def _note(self, screen: Screen, reading: Reading, now: float, cleared: bool) -> None:
+    def _note(self, screen: Screen, screen_state: ScreenState, now: float, cleared: bool) -> None:
         self._reshaped = False
-        self._reading = reading
-        if reading.agent:
+        self._screen_state = screen_state
+        if screen_state.agent:
             self.departure = ExitReprintFilter()
         if not screen.alternate:
             self._mark = ScrollMark(screen)
             if cleared or screen.history_size < self._erased_history:
                 self._erased_history = screen.history_size if cleared else 0
-        if self._presence.needed and not reading.scrolled:
+        if self._presence.needed and not screen_state.scrolled:
             start = max(0, screen.top - screen.history_size + self._erased_history)
             self._presence.show_screen(
-                *rendered_lines(screen, min(start, screen.top), reading, self.output),
-                reading.agent is not None,
+                *rendered_lines(screen, min(start, screen.top), screen_state, self.output),
+                screen_state.agent is not None,
                 now,
             )
 

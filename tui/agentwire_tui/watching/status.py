@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.protocol.events import PaneState
 from agentwire_tui.watching.settled import Settled
 
@@ -38,8 +38,10 @@ class Status:
             return "working" if printing else "idle"
         return "unknown" if state == "blocked" else state
 
-    def observe(self, reading: Reading, now: float, transcript_grows: bool, first: bool = False) -> None:
-        dialog = reading.dialog
+    def observe(
+        self, screen_state: ScreenState, now: float, transcript_grows: bool, first: bool = False
+    ) -> None:
+        dialog = screen_state.dialog
         self._dialog_id.observe(
             dialog.id if dialog else None, now, _OPEN_SECONDS if dialog else _CLOSE_SECONDS
         )
@@ -47,17 +49,19 @@ class Status:
             self.dialog = None
         elif dialog and dialog.id == self._dialog_id.value:
             self.dialog = _with_known_options(dialog, self.dialog)
-        state: PaneState = reading.state
-        if state == "idle" and reading.draft and transcript_grows and self._agent.value[1] == "working":
+        state: PaneState = screen_state.state
+        if state == "idle" and screen_state.draft and transcript_grows and self._agent.value[1] == "working":
             state = "working"  # a draft can hide the only sign of work
         if dialog:
             # What the agent was doing stands in until the prompt has settled, and after it has closed.
             state = "working"
         patience = (
-            0 if first or (reading.agent and not self.agent and state != "unknown") else _STATE_SECONDS[state]
+            0
+            if first or (screen_state.agent and not self.agent and state != "unknown")
+            else _STATE_SECONDS[state]
         )
         if not dialog or self.dialog or first:
-            self._agent.observe((reading.agent, state), now, patience)
+            self._agent.observe((screen_state.agent, state), now, patience)
 
     def answered(self) -> None:
         """If the same dialog shows now, it is a new one."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.screen import Screen, squeeze
 from agentwire_tui.text.styles import SGR, Style, restyled
 
@@ -61,9 +61,9 @@ class Suggestions:
                     characters[piece.start() : piece.end()] = " " * len(piece[0])
         return "".join(characters)
 
-    def blank_screen(self, screen: Screen, reading: Reading) -> Screen:
+    def blank_screen(self, screen: Screen, screen_state: ScreenState) -> Screen:
         """The screen with spaces in place of suggestions. If it has any, it loses its styles."""
-        if reading.agent or screen.alternate:
+        if screen_state.agent or screen.alternate:
             return screen
         cursor = _text_at_cursor(screen)
         if cursor is None and not self._recent:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from agentwire_tui.agents.output import OutputLine, output_lines
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.redact import splits_secret
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.line import line_key
@@ -64,12 +64,12 @@ def agent_lines(output: Sequence[OutputLine], screen: Screen, start: int, workin
     ]
 
 
-def conversation_or_rows(screen: Screen, reading: Reading) -> list[ShownLine] | None:
+def conversation_or_rows(screen: Screen, screen_state: ScreenState) -> list[ShownLine] | None:
     """All the lines of a capture. None if it is an agent's, and does not show its conversation."""
-    if not reading.agent:
+    if not screen_state.agent:
         return program_lines(screen, 0)
-    output = output_lines(screen, reading)
-    return None if output is None else agent_lines(output, screen, 0, reading.state == "working")
+    output = output_lines(screen, screen_state)
+    return None if output is None else agent_lines(output, screen, 0, screen_state.state == "working")
 
 
 def from_last_copy(lines: list[ShownLine], known: set[str]) -> list[ShownLine]:
@@ -99,10 +99,10 @@ def without_earlier_frames(lines: Sequence[ShownLine], known: set[str], placed: 
 
 
 def rendered_lines(
-    screen: Screen, start: int, reading: Reading, output: Sequence[OutputLine]
+    screen: Screen, start: int, screen_state: ScreenState, output: Sequence[OutputLine]
 ) -> tuple[list[str], list[str]]:
     """What persistent triggers search: the lines above the cursor's, and the rest."""
-    if not reading.agent:
+    if not screen_state.agent:
         lines = screen.lines(start)
         above = sum(row <= screen.top + screen.cursor[1] for row, _ in lines) - 1
         return [text for _, text in lines[:above]], [text for _, text in lines[above:]]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Options:
+class WrapOptions:
     name: str
     program: list[str]
     socket: Path | None

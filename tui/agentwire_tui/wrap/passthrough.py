@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable
 
 from agentwire_tui.wrap.console import STDOUT
-from agentwire_tui.wrap.outlet import Outlet, write_all
+from agentwire_tui.wrap.non_blocking_writer import NonBlockingWriter, write_all
 
 _READ_BYTES = 1 << 13
 _LONGEST_BACKLOG = 32 << 20
@@ -19,7 +19,7 @@ _MOST_AFTER_THE_END = 1 << 18
 class Passthrough:
     """`on_backlog` is called, in the thread, when there is something to `take` again."""
 
-    def __init__(self, master: int, log: Outlet | None, on_backlog: Callable[[], object]) -> None:
+    def __init__(self, master: int, log: NonBlockingWriter | None, on_backlog: Callable[[], object]) -> None:
         self._master, self._log, self._on_backlog = master, log, on_backlog
         os.set_blocking(master, False)
         self._backlog: deque[bytes] = deque()

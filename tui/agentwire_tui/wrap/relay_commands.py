@@ -13,7 +13,7 @@ from agentwire_tui.text.redact import redact
 from agentwire_tui.triggers.model import Edge, Match, Trigger
 from agentwire_tui.watching.line import line_key
 from agentwire_tui.wrap import relay_syntax
-from agentwire_tui.wrap.outbox import Outbox
+from agentwire_tui.wrap.relay_outbox import RelayOutbox
 from agentwire_tui.wrap.relay_syntax import FENCE, FENCE_END, FILE, MARK
 
 TRIGGER = Trigger("relay", r"->relay(?::|-file:).*")
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 class RelayCommands:
     """The lanes' sink."""
 
-    def __init__(self, sender: str, outbox: Outbox | None, report: Callable[[Json], None]) -> None:
+    def __init__(self, sender: str, outbox: RelayOutbox | None, report: Callable[[Json], None]) -> None:
         self._sender, self._outbox, self._report = sender, outbox, report
         self._lines: dict[int, str] = {}
         self.gaps: dict[int, int] = {}  # line number -> blank rows under it, on an agent's screen

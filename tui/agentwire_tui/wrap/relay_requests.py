@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.delivery.courier import NotTyped
+from agentwire_tui.delivery.screen_check import NotTyped
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.protocol.wrapped import RELAY_PREFIX, relay_heading
-from agentwire_tui.wrap.injection import Injection
-from agentwire_tui.wrap.injector import Injector, timestamp
-from agentwire_tui.wrap.observer import Observer
-from agentwire_tui.wrap.options import Options
-from agentwire_tui.wrap.relay_socket import Client, RelaySocket
+from agentwire_tui.wrap.options import WrapOptions
+from agentwire_tui.wrap.output_follower import OutputFollower
+from agentwire_tui.wrap.relay_delivery import RelayDelivery
+from agentwire_tui.wrap.relay_queue import RelayQueue, timestamp
+from agentwire_tui.wrap.relay_socket import RelayClient, RelaySocket
 from agentwire_tui.wrap.terminal import PtyTerminal
 
 LONGEST_ID = 256
@@ -18,14 +18,18 @@ LONGEST_ID = 256
 
 class RelayRequests:
     def __init__(
-        self, terminal: PtyTerminal, observer: Observer, options: Options, shut_down: Callable[[], None]
+        self,
+        terminal: PtyTerminal,
+        follower: OutputFollower,
+        options: WrapOptions,
+        shut_down: Callable[[], None],
     ) -> None:
-        self._observer, self._shut_down = observer, shut_down
-        self._injection = Injection(terminal, observer, options)
+        self._follower, self._shut_down = follower, shut_down
+        self._delivery = RelayDelivery(terminal, follower, options)
         self.socket = RelaySocket(self._handle)
-        self.injector = Injector(self._injection, options, self.socket.tell_pressure)
+        self.queue = RelayQueue(self._delivery, options, self.socket.tell_pressure)
 
-    async def _handle(self, client: Client, request: Json) -> None:
+    async def _handle(self, client: RelayClient, request: Json) -> None:
         match _text(request, "type"):
             case "inject":
                 await self._inject(client, request)
@@ -42,27 +46,27 @@ class RelayRequests:
                     f"unknown type {other[:40]!r}; there are inject, status, send_enter and shutdown"
                 )
 
-    async def _inject(self, client: Client, request: Json) -> None:
+    async def _inject(self, client: RelayClient, request: Json) -> None:
         id, sender, body = _id(request), _text(request, "from"), _text(request, "body")
         priority = request.get("priority", 0)
         if type(priority) is not int:
             raise Refused("`priority` must be a whole number")
         text = body if body.startswith(RELAY_PREFIX) else f"{relay_heading(sender, id)}: {body}"
-        await self.injector.add(client, id, text, priority)
+        await self.queue.add(client, id, text, priority)
 
     def _status(self) -> Json:
         return {
             "type": "status",
-            "agent_idle": self._observer.is_idle(self._observer.look()),
-            "queue_length": self.injector.waiting,
+            "agent_idle": self._follower.is_idle(self._follower.current_screen()),
+            "queue_length": self.queue.waiting,
             "cursor_position": None,
-            "last_output_ms": int(self._observer.silent_for * 1000),
+            "last_output_ms": int(self._follower.silent_for * 1000),
         }
 
     async def _send_enter(self, id: str) -> Json:
         outcome: Json = {"success": True}
         try:
-            await self._injection.send_enter()
+            await self._delivery.send_enter()
         except NotTyped as refusal:
             outcome = {"success": False, "error": str(refusal)}
         return {"type": "send_enter_result", "id": id, **outcome, "timestamp": timestamp()}

@@ -44,7 +44,7 @@ class BoundSocket:
                 self.path.unlink()
 
 
-class Client:
+class RelayClient:
     def __init__(self, writer: asyncio.StreamWriter) -> None:
         self._writer = writer
         self._owed, self._finished_asking = 0, False
@@ -94,9 +94,9 @@ def error(message: str) -> Json:
 class RelaySocket:
     """`handle` raises `Refused` for a request that does not have the protocol's form."""
 
-    def __init__(self, handle: Callable[[Client, Json], Awaitable[None]]) -> None:
+    def __init__(self, handle: Callable[[RelayClient, Json], Awaitable[None]]) -> None:
         self._handle = handle
-        self._clients: set[Client] = set()
+        self._clients: set[RelayClient] = set()
         self._listener: asyncio.Server | None = None
 
     async def serve(self, bound: BoundSocket) -> None:
@@ -114,7 +114,7 @@ class RelaySocket:
         await asyncio.gather(*(client.close() for client in self._clients))
 
     async def _converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        client = Client(writer)
+        client = RelayClient(writer)
         try:
             if len(self._clients) >= MOST_CLIENTS:
                 client.send(error(f"at most {MOST_CLIENTS} clients can be connected"))
@@ -130,7 +130,7 @@ class RelaySocket:
             self._clients.discard(client)
             client.finish_asking()
 
-    async def _answer(self, client: Client, line: bytes) -> None:
+    async def _answer(self, client: RelayClient, line: bytes) -> None:
         try:
             await self._handle(client, _parse(line))
         except Refused as refusal:
@@ -147,7 +147,7 @@ def _parse(line: bytes) -> Json:
     return request
 
 
-async def _next_line(reader: asyncio.StreamReader, client: Client) -> bytes:
+async def _next_line(reader: asyncio.StreamReader, client: RelayClient) -> bytes:
     """Empty at the end. A line over the limit is answered, and comes out blank."""
     too_long = False
     while True:

@@ -3,32 +3,32 @@
 import asyncio
 import time
 
-from agentwire_tui.delivery.guard import Expected, NotTyped, ScreenChanged
-from agentwire_tui.delivery.message import without_controls
-from agentwire_tui.delivery.modes import ModeMemory, Modes, read_modes_async
+from agentwire_tui.delivery.modes import ModeMemory, TerminalModes, read_modes_async
+from agentwire_tui.delivery.screen_check import ExpectedScreen, NotTyped, ScreenChanged
+from agentwire_tui.text.controls import without_controls
 from agentwire_tui.text.screen import Screen
+from agentwire_tui.wrap.agent_input import AgentInput
 from agentwire_tui.wrap.child import Child
 from agentwire_tui.wrap.emulator import APPLICATION_CURSOR_KEYS, BRACKETED_PASTE
-from agentwire_tui.wrap.keyboard import Keyboard
 from agentwire_tui.wrap.keys import key_bytes
-from agentwire_tui.wrap.observer import Observer
+from agentwire_tui.wrap.output_follower import OutputFollower
 
 _POLL_SECONDS = 0.02
 
 
 class PtyTerminal:
-    def __init__(self, child: Child, keyboard: Keyboard, observer: Observer) -> None:
-        self.child, self.keyboard, self._observer = child, keyboard, observer
+    def __init__(self, child: Child, agent_input: AgentInput, follower: OutputFollower) -> None:
+        self.child, self.agent_input, self._follower = child, agent_input, follower
         self.typist: object | None = None
         self.suspended = False
         self._memory = ModeMemory()
         self._typed_at = float("-inf")
-        self._expected: Expected | None = None
+        self._expected: ExpectedScreen | None = None
 
     async def take_turn(self, typist: object, seconds: float) -> None:
         """Raises `NotTyped` if the turn does not come in time."""
         deadline = time.monotonic() + seconds
-        while self.suspended or self.typist or not self.keyboard.begin_turn():
+        while self.suspended or self.typist or not self.agent_input.begin_turn():
             if self.suspended:
                 raise NotTyped("the agent is suspended")
             if time.monotonic() >= deadline:
@@ -39,43 +39,43 @@ class PtyTerminal:
     def end_turn(self, typist: object) -> None:
         if self.typist is typist:
             self.typist = None
-            self.keyboard.end_turn()
+            self.agent_input.end_turn()
 
-    def still_for(self) -> float:
+    def quiet_seconds(self) -> float:
         """Seconds since anything was printed or typed."""
-        passthrough = self._observer.passthrough
-        last = max(passthrough.printed_at, self._typed_at, self.keyboard.user_typed_at)
+        passthrough = self._follower.passthrough
+        last = max(passthrough.printed_at, self._typed_at, self.agent_input.user_typed_at)
         return 0.0 if passthrough.behind else time.monotonic() - last
 
-    async def look(self) -> Screen:
-        return self._observer.look()
+    async def capture(self) -> Screen:
+        return self._follower.current_screen()
 
-    async def modes(self) -> Modes:
-        bracketed = self._observer.emulator.mode(BRACKETED_PASTE)
+    async def modes(self) -> TerminalModes:
+        bracketed = self._follower.emulator.mode(BRACKETED_PASTE)
         return self._memory.complete(await read_modes_async(self.child.device, self.child.pid, bracketed))
 
-    def expect(self, expected: Expected) -> None:
+    def expect(self, expected: ExpectedScreen) -> None:
         self._expected = expected
 
     async def press(self, key: str) -> None:
-        self._type(key_bytes(key, self._observer.emulator.mode(APPLICATION_CURSOR_KEYS)))
+        self._type(key_bytes(key, self._follower.emulator.mode(APPLICATION_CURSOR_KEYS)))
 
     async def paste(self, text: str) -> None:
         text = without_controls(text)
         data = text.replace("\n", "\r").encode()
-        self._type(b"\x1b[200~%s\x1b[201~" % data if self._observer.emulator.mode(BRACKETED_PASTE) else data)
+        self._type(b"\x1b[200~%s\x1b[201~" % data if self._follower.emulator.mode(BRACKETED_PASTE) else data)
         self._memory.pasted(text)
-        if not self._observer.reading.agent:
-            self._observer.commands.expect_echo(text)
+        if not self._follower.screen_state.agent:
+            self._follower.commands.expect_echo(text)
 
     def _type(self, data: bytes) -> None:
         expected, self._expected = self._expected, None
-        if expected and not expected.is_met(self._observer.look()):
+        if expected and not expected.is_met(self._follower.current_screen()):
             raise ScreenChanged
         if self.suspended:
             raise NotTyped("the agent is suspended")
-        if self.keyboard.is_stuck:
+        if self.agent_input.is_stuck:
             raise NotTyped("the agent is not reading its input")
-        if not self.keyboard.type(data):
+        if not self.agent_input.type(data):
             raise NotTyped("the user is typing")
         self._typed_at = time.monotonic()

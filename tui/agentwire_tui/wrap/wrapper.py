@@ -13,20 +13,20 @@ from agentwire_tui.agents.profile import load_profiles
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.config.load import profiles_folder
 from agentwire_tui.protocol.wire import Json
-from agentwire_tui.wrap.bridge import Bridge
+from agentwire_tui.wrap.agent_input import AgentInput
 from agentwire_tui.wrap.child import ENDING_SIGNALS, Child
 from agentwire_tui.wrap.console import STDERR, STDOUT, Console, switch_off
-from agentwire_tui.wrap.idleness import Idleness
-from agentwire_tui.wrap.keyboard import Keyboard
-from agentwire_tui.wrap.lifetime import Lifetime
-from agentwire_tui.wrap.observer import Observer
-from agentwire_tui.wrap.options import Options, default_socket
-from agentwire_tui.wrap.outbox import Outbox
-from agentwire_tui.wrap.outlet import Outlet, write_all
+from agentwire_tui.wrap.engine_endpoint import EngineEndpoint
+from agentwire_tui.wrap.idle_detector import IdleDetector
+from agentwire_tui.wrap.job_control import JobControl
+from agentwire_tui.wrap.non_blocking_writer import NonBlockingWriter, write_all
+from agentwire_tui.wrap.options import WrapOptions, default_socket
+from agentwire_tui.wrap.output_follower import OutputFollower
 from agentwire_tui.wrap.relay_commands import RelayCommands
+from agentwire_tui.wrap.relay_outbox import RelayOutbox
 from agentwire_tui.wrap.relay_requests import RelayRequests
 from agentwire_tui.wrap.relay_socket import BoundSocket
-from agentwire_tui.wrap.reporting import Reporter
+from agentwire_tui.wrap.stderr_log import StderrLog
 from agentwire_tui.wrap.terminal import PtyTerminal
 
 _ROUND_SECONDS = 0.5
@@ -38,7 +38,7 @@ _SWITCH_SECONDS = 0.0005
 log = logging.getLogger(__name__)
 
 
-def wrap(paths: EnginePaths, options: Options) -> None:
+def wrap(paths: EnginePaths, options: WrapOptions) -> None:
     """Raises OSError if the agent cannot be started."""
     _fill_closed_descriptors()
     console = Console(options.cols, options.rows)
@@ -63,76 +63,76 @@ def wrap(paths: EnginePaths, options: Options) -> None:
 
 class _Wrapper:
     def __init__(
-        self, paths: EnginePaths, options: Options, console: Console, child: Child, log_file: int | None
+        self, paths: EnginePaths, options: WrapOptions, console: Console, child: Child, log_file: int | None
     ) -> None:
         self._options, self._console = options, console
-        self._reporter = Reporter(console, options.log_level, options.json_output)
-        self._log_file = None if log_file is None else Outlet(log_file, _MOST_UNLOGGED)
-        self._outbox = Outbox(options.outbox, options.name) if options.outbox else None
+        self._stderr = StderrLog(console, options.log_level, options.json_output)
+        self._log_file = None if log_file is None else NonBlockingWriter(log_file, _MOST_UNLOGGED)
+        self._outbox = RelayOutbox(options.outbox, options.name) if options.outbox else None
         profiles, problems = load_profiles(profiles_folder(paths.config))
-        idleness = Idleness(options.prompt_pattern, options.idle_timeout / 1000)
-        for problem in filter(None, [*problems, idleness.problem]):
+        idle_detector = IdleDetector(options.prompt_pattern, options.idle_timeout / 1000)
+        for problem in filter(None, [*problems, idle_detector.problem]):
             log.error("%s", problem)
         commands = RelayCommands(options.name, self._outbox, self._on_command)
-        self._observer = Observer(child, profiles, idleness, commands, self._log_file)
-        self._keyboard = Keyboard(child.master, idleness)
+        self._follower = OutputFollower(child, profiles, idle_detector, commands, self._log_file)
+        self._agent_input = AgentInput(child.master, idle_detector)
         if not console.is_interactive:
             # No terminal will, and some agents do not start without an answer.
-            self._observer.emulator.answer_queries(self._keyboard.report)
-        terminal = PtyTerminal(child, self._keyboard, self._observer)
-        self._bridge = Bridge(paths, options.name, console, terminal, self._observer)
-        self._lifetime = Lifetime(console, terminal, self._observer, self._bridge.describe)
-        self._relay = RelayRequests(terminal, self._observer, options, self._lifetime.end)
+            self._follower.emulator.answer_queries(self._agent_input.report)
+        terminal = PtyTerminal(child, self._agent_input, self._follower)
+        self._endpoint = EngineEndpoint(paths, options.name, console, terminal, self._follower)
+        self._job_control = JobControl(console, terminal, self._follower, self._endpoint.describe)
+        self._relay = RelayRequests(terminal, self._follower, options, self._job_control.end)
 
     async def run(self, bound: BoundSocket) -> None:
         self._console.make_raw()
-        self._lifetime.resize()
-        self._observer.passthrough.start()
-        self._keyboard.start()
-        await self._bridge.keep_up()
+        self._job_control.resize()
+        self._follower.passthrough.start()
+        self._agent_input.start()
+        await self._endpoint.keep_up()
         await self._relay.socket.serve(bound)
         log.info("%s listens on %s", self._options.name, bound.path)
-        tasks = [asyncio.create_task(work) for work in (self._relay.injector.run(), self._keep_house())]
-        await self._lifetime.agent_ended.wait()
+        tasks = [asyncio.create_task(work) for work in (self._relay.queue.run(), self._keep_house())]
+        await self._job_control.agent_ended.wait()
         bound.remove()
         await self._hand_back_terminal()
         for task in tasks:
             task.cancel()
-        self._relay.injector.fail_all("the agent has ended")
-        await asyncio.gather(self._relay.socket.close(), self._bridge.close())
-        for outlet in filter(None, [self._log_file, self._reporter.outlet]):
-            outlet.flush(_FLUSH_SECONDS)
+        self._relay.queue.fail_all("the agent has ended")
+        await asyncio.gather(self._relay.socket.close(), self._endpoint.close())
+        for writer in filter(None, [self._log_file, self._stderr.writer]):
+            writer.flush(_FLUSH_SECONDS)
 
     def _on_command(self, command: Json) -> None:
-        self._reporter.print_object(command)
+        self._stderr.print_object(command)
         if self._options.route:
-            self._bridge.route(command)
+            self._endpoint.route(command)
 
     async def _keep_house(self) -> None:
         swept_at, trouble = time.monotonic(), None
         while True:
             await asyncio.sleep(_ROUND_SECONDS)
-            await self._bridge.keep_up()
+            await self._endpoint.keep_up()
             if time.monotonic() - swept_at >= self._options.cleanup_interval:
                 swept_at = time.monotonic()
-                self._relay.injector.forget_old_ids()
+                self._relay.queue.forget_old_ids()
             if self._outbox and self._options.stale_outbox_timeout:
                 for stale in self._outbox.newly_stale(self._options.stale_outbox_timeout):
                     log.warning("the outbox file %s was never announced", stale["file"])
-                    self._reporter.print_object(stale)
+                    self._stderr.print_object(stale)
             if self._log_file and self._log_file.trouble != trouble:
                 trouble = self._log_file.trouble
                 log.error("output is missing from %s: %s", self._options.log_file, trouble)
 
     async def _hand_back_terminal(self) -> None:
-        passthrough, emulator = self._observer.passthrough, self._observer.emulator
+        passthrough, emulator = self._follower.passthrough, self._follower.emulator
         passthrough.finish()
         patience = _FLUSH_SECONDS
         # A slow reader gets all of the output, unless we have been told to end.
         while not passthrough.finished and patience > 0:
             await asyncio.sleep(0.005)
-            patience -= 0.005 * self._lifetime.ending
-        self._observer.finish()
+            patience -= 0.005 * self._job_control.ending
+        self._follower.finish()
         if self._console.device and passthrough.finished:
             with contextlib.suppress(OSError):
                 write_all(STDOUT, switch_off(emulator.mode, emulator.alternate, emulator.has_extended_keys))

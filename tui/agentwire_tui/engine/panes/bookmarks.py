@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.engine.panes.forgotten_panes import ForgottenPanes
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.services import PaneServices
@@ -75,7 +75,7 @@ class Bookmarks:
         pane.begin(attached, new, resumption)
         is_wanted = self._services.active_config.records(pane.listed) or resumption.bookmark.covers_all
         if is_wanted and not new and resumption.is_complete:
-            bookmark = _numbered(_bookmark_of(attached, resumption.texts, pane.reading), pane)
+            bookmark = _numbered(_bookmark_of(attached, resumption.texts, pane.screen_state), pane)
             # Only the lines on the screen can be revised, and they were numbered last.
             first = max(0, min(resumption.next_line, bookmark.next_line) - 1)
             first = max(first, bookmark.next_line - attached.screen.height)
@@ -94,8 +94,8 @@ class Bookmarks:
                 before = pane.lanes.scanner.next_number, pane.printed_at
                 with contextlib.suppress(TmuxError, TimeoutError):
                     if attached := await pane.capture_whole(OLD_HISTORY_ROWS):
-                        texts, reading = _texts(pane, attached)
-                        bookmark = None if texts is None else _bookmark_of(attached, texts, reading)
+                        texts, screen_state = _texts(pane, attached)
+                        bookmark = None if texts is None else _bookmark_of(attached, texts, screen_state)
                         looks[pane] = FullCapture(bookmark, _last_lines(attached, texts or ()), *before)
 
         if tasks := [asyncio.create_task(look_at(pane)) for pane in panes]:
@@ -150,8 +150,10 @@ def _all_forgotten(next_line: int) -> Bookmark:
     return Bookmark(covers_all=True, next_line=next_line, forgot_at=next_line)
 
 
-def _bookmark_of(attached: Attached, texts: Sequence[ScreenText], reading: Reading | None) -> Bookmark:
-    dialog = reading.dialog.id if reading and reading.dialog else ""
+def _bookmark_of(
+    attached: Attached, texts: Sequence[ScreenText], screen_state: ScreenState | None
+) -> Bookmark:
+    dialog = screen_state.dialog.id if screen_state and screen_state.dialog else ""
     return replace(Bookmark.of(texts, attached.screen), dialog=dialog)
 
 
@@ -167,16 +169,16 @@ def _numbered(bookmark: Bookmark, pane: WatchedPane) -> Bookmark:
     )
 
 
-def _texts(pane: WatchedPane, attached: Attached) -> tuple[list[ScreenText] | None, Reading]:
+def _texts(pane: WatchedPane, attached: Attached) -> tuple[list[ScreenText] | None, ScreenState]:
     """The texts are None while an agent shows something other than the end of its conversation."""
     screen, is_ignored = attached.screen, pane.screen_reader.ignored
-    reading = Reading() if is_ignored else pane.read(screen)
+    screen_state = ScreenState() if is_ignored else pane.read(screen)
     texts = [ScreenText.behind(attached.behind, screen)] if screen.alternate else []
     if is_ignored and screen.alternate:
-        return texts, reading
-    if reading.scrolled or (lines := conversation_or_rows(screen, reading)) is None:
-        return None, reading
-    return [*texts, ScreenText.of(lines, screen, reading.agent is not None)], reading
+        return texts, screen_state
+    if screen_state.scrolled or (lines := conversation_or_rows(screen, screen_state)) is None:
+        return None, screen_state
+    return [*texts, ScreenText.of(lines, screen, screen_state.agent is not None)], screen_state
 
 
 def _last_lines(attached: Attached, texts: Iterable[ScreenText]) -> str:

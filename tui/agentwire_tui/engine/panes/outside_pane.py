@@ -7,14 +7,14 @@ from agentwire_tui.engine.panes.pane import PaneTopics, WatchedPane
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.wrapper_link import WrapperError, WrapperLink
 from agentwire_tui.protocol.wire import Json
-from agentwire_tui.protocol.wrapped import Description, screen_from_json
+from agentwire_tui.protocol.wrapped import WrapperDescription, screen_from_json
 from agentwire_tui.tmux.attach import Attached
 from agentwire_tui.tmux.listing import ListedPane, PaneAddress
 
 SERVER = "wrap"
 
 
-def as_listed(id: str, description: Description) -> ListedPane:
+def as_listed(id: str, description: WrapperDescription) -> ListedPane:
     name, size = description["name"], (description["width"], description["height"])
     return ListedPane(
         id=id,

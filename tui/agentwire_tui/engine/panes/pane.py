@@ -3,8 +3,8 @@
 import asyncio
 import time
 
-from agentwire_tui.agents.driver import Terminal
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.driver import TerminalIO
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.delivery.modes import ModeMemory, PasteMode
 from agentwire_tui.engine.panes.pane_output import PaneOutput, TextTopics
@@ -80,9 +80,9 @@ class WatchedPane:
         return self.output.listed
 
     @property
-    def reading(self) -> Reading | None:
+    def screen_state(self) -> ScreenState | None:
         """Of the last capture, which may not have settled."""
-        return self.screen_reader.reading
+        return self.screen_reader.screen_state
 
     @property
     def screen(self) -> Screen | None:
@@ -93,7 +93,7 @@ class WatchedPane:
     def wrap_name(self) -> str | None:
         return self.wrapper.description["name"] if self.wrapper else None
 
-    def terminal(self) -> Terminal:
+    def terminal(self) -> TerminalIO:
         if self.wrapper:
             return WrapperTerminal(self.wrapper, DIALOG_HISTORY_ROWS)
         return PaneTerminal(
@@ -124,17 +124,17 @@ class WatchedPane:
         now, screen = self._loop.time(), attached.screen
         self.output.catching_up = not new
         self.lanes.tapped = self._gets_bytes
-        reading = self._judge(screen)
-        self.status.observe(reading, now, transcript_grows=False, first=True)
+        screen_state = self._judge(screen)
+        self.status.observe(screen_state, now, transcript_grows=False, first=True)
         self.publish()
-        first = FirstLook(screen, reading, attached.behind, self.screen_reader.ignored)
+        first = FirstLook(screen, screen_state, attached.behind, self.screen_reader.ignored)
         self.lanes.begin(first, now, new, None if new else earlier)
-        if not new and reading.dialog and earlier.has_dialog(reading.dialog.id, self._dialog_lines):
-            self._recorded_dialog = reading.dialog.id
+        if not new and screen_state.dialog and earlier.has_dialog(screen_state.dialog.id, self._dialog_lines):
+            self._recorded_dialog = screen_state.dialog.id
         self.use_tap(self.tap)
         if screen.top > DIALOG_HISTORY_ROWS:
             self.lanes.look(now)  # or an idle pane would keep its whole history in memory
-        self._after_capture(screen, reading, now)
+        self._after_capture(screen, screen_state, now)
 
     async def capture_whole(self, history: int) -> Attached | None:
         """Capture both screens and the history, apart from the lanes. None if the pane has gone."""
@@ -194,7 +194,7 @@ class WatchedPane:
         self.screen_reader.preview_owed = True
         self.look()
 
-    def read(self, screen: Screen) -> Reading:
+    def read(self, screen: Screen) -> ScreenState:
         return self.screen_reader.read(screen)
 
     def close(self, gone: bool) -> None:
@@ -239,7 +239,7 @@ class WatchedPane:
 
     def capture_started(self) -> int:
         self._clock.capture_started()
-        return self.lanes.history_for(self.screen_reader.reading)
+        return self.lanes.history_for(self.screen_reader.screen_state)
 
     def capture_ended(self, screen: Screen | None) -> None:
         if self.tap:
@@ -253,14 +253,14 @@ class WatchedPane:
             return
         if self.lanes.lags and self.lanes.judge_held(screen, self.screen_reader.read(screen), now):
             self._tell_followers()
-        reading = self._judge(screen)
+        screen_state = self._judge(screen)
         if self.tap and self.tap.behind:
             self.lanes.capture_failed(now + LAZY_SECONDS)
         elif self.lanes.program_changed:
             self.lanes.capture_failed(now)  # only `ps` can say whether this screen is output
         else:
-            self.lanes.show(screen, reading, now, self.screen_reader.ignored)
-        self._after_capture(screen, reading, now)
+            self.lanes.show(screen, screen_state, now, self.screen_reader.ignored)
+        self._after_capture(screen, screen_state, now)
 
     def publish(self) -> None:
         listed, now = self.listed, time.time()
@@ -333,13 +333,13 @@ class WatchedPane:
     def _note_output(self, size: int, now: float) -> None:
         self.printed, self.printed_at, self.output.catching_up = self.printed + size, now, False
 
-    def _judge(self, screen: Screen) -> Reading:
+    def _judge(self, screen: Screen) -> ScreenState:
         wrapped = self.wrapper.description if self.in_tmux and self.wrapper else None
         return self.screen_reader.judge(
             screen, wrapped["command"] if wrapped and not wrapped["suspended"] else None
         )
 
-    def _after_capture(self, screen: Screen, reading: Reading, now: float) -> None:
+    def _after_capture(self, screen: Screen, screen_state: ScreenState, now: float) -> None:
         if self.screen_reader.keep(screen) and not self._gets_bytes:
             self._note_output(screen.width, now)
         self._looks += 1
@@ -347,11 +347,11 @@ class WatchedPane:
         # While we answer, the screen passes through steps that are ours and no news.
         if not self.typing.locked():
             grows = now - self.lanes.screen_lane.last_output_time < BUSY_SECONDS
-            self.status.observe(reading, now, grows)
+            self.status.observe(screen_state, now, grows)
             self.announce()
             if (again := self.status.look_again) is not None:
                 self.lanes.look(again)
-            elif grows and reading.draft:
+            elif grows and screen_state.draft:
                 self.lanes.look(now + BUSY_SECONDS)
         if not self._gets_bytes and not screen.dead:
             at_work = self.status.state(printing=False) == "working"

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from agentwire_tui.agents.dialog import Dialog, dialog_from_groups
-from agentwire_tui.agents.reading import Reading, read_screen
-from agentwire_tui.delivery.agent_exit import AgentExit
-from agentwire_tui.delivery.modes import Modes, is_cooked, read_modes
+from agentwire_tui.agents.screen_state import ScreenState, read_screen
+from agentwire_tui.delivery.agent_exit import AgentExitDetector
+from agentwire_tui.delivery.modes import TerminalModes, is_cooked, read_modes
 from agentwire_tui.engine.active_config import works_by_profiles
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.events import Preview
@@ -29,50 +29,56 @@ class ScreenReader:
         """`device` gives the terminal that the pane's program reads, and that terminal's first process."""
         self._services, self._pane, self._device, self._lanes = services, pane, device, lanes
         self.screen: Screen | None = None
-        self.reading: Reading | None = None
+        self.screen_state: ScreenState | None = None
         self.jobs = Jobs()
         self.ignored = False
         self.preview_owed = False
-        self.agent_exit = AgentExit()
+        self.agent_exit = AgentExitDetector()
         self._own_popup: OwnPopup | None = None
 
-    def _read(self, screen: Screen) -> Reading:
-        reading = read_screen(self._services.active_config.profiles, screen, self.reading)
-        modes = self._cooked_modes() if reading.dialog or self._own_popup else None
+    def _read(self, screen: Screen) -> ScreenState:
+        screen_state = read_screen(self._services.active_config.profiles, screen, self.screen_state)
+        modes = self._cooked_modes() if screen_state.dialog or self._own_popup else None
         # An agent reads single keys, also through ssh. Another program may read a line, now or in a moment.
-        if modes and reading.dialog and (reading.agent or modes.busy):
+        if modes and screen_state.dialog and (screen_state.agent or modes.busy):
             self._lanes.look(time.monotonic() + _READER_SECONDS)
-            reading = Reading()
+            screen_state = ScreenState()
         if self._own_popup:
-            reading = self._own_popup.added_to(reading, screen)
-        return replace(reading, needs_enter=True) if modes and modes.reading and modes.echo else reading
+            screen_state = self._own_popup.added_to(screen_state, screen)
+        return (
+            replace(screen_state, needs_enter=True)
+            if modes and modes.reading and modes.echo
+            else screen_state
+        )
 
-    def _cooked_modes(self) -> Modes | None:
+    def _cooked_modes(self) -> TerminalModes | None:
         """The terminal's modes, if its program gets no key before Enter."""
         tty, first_process = self._device()
         return read_modes(tty, first_process, None) if is_cooked(tty) else None
 
-    def read(self, screen: Screen) -> Reading:
+    def read(self, screen: Screen) -> ScreenState:
         """Reads a look of a typist's, who must also know whether an agent has left this shell behind."""
-        reading = self._read(screen)
-        self.agent_exit.observe(screen, reading)
-        if reading.agent:
-            return reading
-        return replace(reading, exited=self.agent_exit.agent(screen, self._services.active_config.profiles))
+        screen_state = self._read(screen)
+        self.agent_exit.observe(screen, screen_state)
+        if screen_state.agent:
+            return screen_state
+        return replace(
+            screen_state, exited=self.agent_exit.agent(screen, self._services.active_config.profiles)
+        )
 
-    def judge(self, screen: Screen, wrapped_command: str | None) -> Reading:
+    def judge(self, screen: Screen, wrapped_command: str | None) -> ScreenState:
         """Reads a capture and keeps the reading. To tmux, a wrapped agent's command is the wrapper."""
         rules = self._services.active_config
         screen = screen if wrapped_command is None else replace(screen, command=wrapped_command)
         self.ignored = rules.ignores_screen(screen)
-        self.reading = Reading() if self.ignored else self._read(screen)
-        is_agent = self.reading.agent and self.reading.state != "unknown"
+        self.screen_state = ScreenState() if self.ignored else self._read(screen)
+        is_agent = self.screen_state.agent and self.screen_state.state != "unknown"
         if not is_agent and rules.ignores_job(self.jobs.foreground):
             self._lanes.program_changed |= self.screen is not None and self.screen.command != screen.command
-            self.ignored, self.reading = True, Reading()
-        self.agent_exit.observe(screen, self.reading)
+            self.ignored, self.screen_state = True, ScreenState()
+        self.agent_exit.observe(screen, self.screen_state)
         self._lanes.screen_lane.departure.suspended = self.jobs.suspended
-        return self.reading
+        return self.screen_state
 
     def keep(self, screen: Screen) -> bool:
         """Sends it to those who preview the pane. Returns whether it looks unlike the last one."""

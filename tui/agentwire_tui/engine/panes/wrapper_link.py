@@ -8,12 +8,12 @@ from dataclasses import asdict
 from typing import Literal, cast
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.delivery.guard import Expected, NotTyped, ScreenChanged
-from agentwire_tui.delivery.modes import Modes
+from agentwire_tui.delivery.modes import TerminalModes
+from agentwire_tui.delivery.screen_check import ExpectedScreen, NotTyped, ScreenChanged
 from agentwire_tui.protocol.async_client import AsyncClient
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.wire import EngineUnavailable, Json
-from agentwire_tui.protocol.wrapped import Description, screen_from_json
+from agentwire_tui.protocol.wrapped import WrapperDescription, screen_from_json
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.server import TIMEOUT_SECONDS, TmuxError
 
@@ -27,7 +27,7 @@ class WrapperRefused(WrapperError, NotTyped):
 
 
 class WrapperLink:
-    description: Description
+    description: WrapperDescription
 
     def __init__(self, client: AsyncClient, on_event: Callable[[Json], None]) -> None:
         self._client, self._on_event = client, on_event
@@ -75,7 +75,7 @@ class WrapperLink:
         with contextlib.suppress(EngineUnavailable, Refused):
             await self._client.request("end_turn")
 
-    def _describe(self, description: Description) -> None:
+    def _describe(self, description: WrapperDescription) -> None:
         self.description, self._suspended = description, description["suspended"]
 
     def _receive(self, received: Event) -> None:
@@ -90,13 +90,13 @@ class WrapperTerminal:
         self._link, self._history = link, history
         self._expected: Json | None = None
 
-    async def look(self) -> Screen:
+    async def capture(self) -> Screen:
         return await self._link.screen(self._history)
 
-    async def modes(self) -> Modes:
-        return Modes(**(await self._link.request("modes"))["modes"])
+    async def modes(self) -> TerminalModes:
+        return TerminalModes(**(await self._link.request("modes"))["modes"])
 
-    def expect(self, expected: Expected) -> None:
+    def expect(self, expected: ExpectedScreen) -> None:
         self._expected = asdict(expected)
 
     async def press(self, key: str) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import time
 from dataclasses import asdict, dataclass
 
-from agentwire_tui.delivery.message import Message, Verdict
+from agentwire_tui.delivery.message import DeliveryVerdict, Message
 from agentwire_tui.protocol.events import Delivery
 from agentwire_tui.store.messages import JsonRow
 from agentwire_tui.store.store import Store
@@ -124,5 +124,5 @@ def _row(queued: QueuedMessage) -> JsonRow:
 
 
 def _parcel(row: JsonRow) -> QueuedMessage:
-    fields = row["message"] | {"verdict": Verdict(**row["message"]["verdict"])}
+    fields = row["message"] | {"verdict": DeliveryVerdict(**row["message"]["verdict"])}
     return QueuedMessage(Message(**fields), **{key: value for key, value in row.items() if key != "message"})

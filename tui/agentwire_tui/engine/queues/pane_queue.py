@@ -7,11 +7,12 @@ import logging
 from typing import TYPE_CHECKING
 
 from agentwire_tui.delivery.addressee import has_left
-from agentwire_tui.delivery.courier import Courier, NotTyped
-from agentwire_tui.delivery.holds import choose
-from agentwire_tui.delivery.message import Message, Verdict
+from agentwire_tui.delivery.holds import choose_next
+from agentwire_tui.delivery.message import DeliveryVerdict, Message
 from agentwire_tui.delivery.queue import MessageQueue
-from agentwire_tui.delivery.view import View, look
+from agentwire_tui.delivery.screen_check import NotTyped
+from agentwire_tui.delivery.snapshot import TerminalSnapshot, take_snapshot
+from agentwire_tui.delivery.typer import MessageTyper
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.tmux.server import TmuxError
 
@@ -24,7 +25,7 @@ _GLANCE_SECONDS = 0.1
 # A wrapped agent takes a moment to find an engine that has just started.
 _PANE_RETURNS_SECONDS = 3.0
 AGENT_RETURNS_SECONDS = 60.0
-_STORE_FAILS = Verdict("held", "the store cannot be written, and a crash could then send it twice")
+_STORE_FAILS = DeliveryVerdict("held", "the store cannot be written, and a crash could then send it twice")
 
 log = logging.getLogger(__name__)
 
@@ -56,10 +57,12 @@ class PaneQueue:
                 elif await self._step(pane):
                     continue
             except (TmuxError, NotTyped, OSError) as error:
-                await self._delivery.report(dict.fromkeys(self.queue, Verdict("held", str(error))))
+                await self._delivery.report(dict.fromkeys(self.queue, DeliveryVerdict("held", str(error))))
             except Exception:
                 log.exception("delivering to %s failed", self.recording)
-                fault = Verdict("held", "the engine met a fault; `agentwire-tui doctor` names its log")
+                fault = DeliveryVerdict(
+                    "held", "the engine met a fault; `agentwire-tui doctor` names its log"
+                )
                 await self._delivery.report(dict.fromkeys(self.queue, fault))
             await self._rest(pane)
 
@@ -68,7 +71,7 @@ class PaneQueue:
             reason = "the pane has gone"
             await self._delivery.report(
                 {
-                    message: Verdict("unconfirmed" if message.typed else "failed", reason)
+                    message: DeliveryVerdict("unconfirmed" if message.typed else "failed", reason)
                     for message in self.queue
                 }
             )
@@ -76,29 +79,33 @@ class PaneQueue:
 
     async def _step(self, pane: WatchedPane) -> bool:
         """Whether a message was finished, so that the next need not wait."""
-        view = await look(pane.terminal(), pane.read)
+        snapshot = await take_snapshot(pane.terminal(), pane.read)
         for message in self.queue:
-            await self._delivery.follow(message, view)
+            await self._delivery.follow(message, snapshot)
         paused = {message: pause for message in self.queue if (pause := self._delivery.pause_of(message))}
-        chosen, verdicts = choose((m for m in self.queue if m not in paused), view, pane.listed.label)
-        await self._delivery.report(verdicts | paused | self._given_up(view))
+        chosen, verdicts = choose_next(
+            (m for m in self.queue if m not in paused), snapshot, pane.listed.label
+        )
+        await self._delivery.report(verdicts | paused | self._given_up(snapshot))
         if chosen is None or self._delivery.closing:
             return False
-        await self._deliver(pane, chosen, view)
+        await self._deliver(pane, chosen, snapshot)
         return chosen.finished
 
-    def _given_up(self, view: View) -> dict[Message, Verdict]:
+    def _given_up(self, snapshot: TerminalSnapshot) -> dict[Message, DeliveryVerdict]:
         """Fails the messages whose agent or program has been gone for a minute."""
         now = self._clock()
-        absent = [message for message in self.queue if not message.typed and has_left(message, view)]
+        absent = [message for message in self.queue if not message.typed and has_left(message, snapshot)]
         self._absent_since = {message: self._absent_since.get(message, now) for message in absent}
         return {
-            message: Verdict("failed", f"{message.agent or message.program} has gone, and has not come back")
+            message: DeliveryVerdict(
+                "failed", f"{message.agent or message.program} has gone, and has not come back"
+            )
             for message in absent
             if now - self._absent_since[message] > AGENT_RETURNS_SECONDS
         }
 
-    async def _deliver(self, pane: WatchedPane, message: Message, view: View) -> None:
+    async def _deliver(self, pane: WatchedPane, message: Message, snapshot: TerminalSnapshot) -> None:
         echoes, ahead = pane.lanes.scanner.echoes, self._ahead_of(message)
 
         async def before_typing() -> bool:
@@ -107,16 +114,16 @@ class PaneQueue:
                 return False
             if self._delivery.is_withdrawn(message):
                 return False
-            if not await self._delivery.report({message: Verdict("injecting")}):
-                await self._delivery.report({message: _STORE_FAILS}, by_courier=True)
+            if not await self._delivery.report({message: DeliveryVerdict("injecting")}):
+                await self._delivery.report({message: _STORE_FAILS}, by_typer=True)
                 return False
             if message.finished:  # the request that brought it could not store it, and has said so
                 return False
-            if view.reading.profile is None and not (
-                view.modes.hides_typing or message.secret or message.typed
+            if snapshot.screen_state.profile is None and not (
+                snapshot.modes.hides_typing or message.secret or message.typed
             ):
                 echoes.expect(message.text)
-            if view.reading.exited:
+            if snapshot.screen_state.exited:
                 pane.screen_reader.agent_exit.forced(message.text)
             self._delivery.on_typing(message)
             return True
@@ -124,9 +131,9 @@ class PaneQueue:
         self.is_typing = True
         try:
             async with pane.typing:
-                courier = Courier(self._delivery.terminal_for(message, pane), pane.read, pane.listed.label)
-                courier.expect_echo = echoes.expect
-                verdict = await courier.deliver(message, before_typing)
+                typer = MessageTyper(self._delivery.terminal_for(message, pane), pane.read, pane.listed.label)
+                typer.expect_echo = echoes.expect
+                verdict = await typer.deliver(message, before_typing)
                 if verdict.status == "delivered" and message.dialog is not None:
                     pane.prompt_answered()
         finally:
@@ -136,7 +143,7 @@ class PaneQueue:
         if message.displaced:
             await self._delivery.keep_displaced(pane, message.displaced)
             message.displaced = ""
-        await self._delivery.report({message: verdict}, by_courier=True)
+        await self._delivery.report({message: verdict}, by_typer=True)
 
     def _ahead_of(self, message: Message) -> list[Message]:
         return list(itertools.takewhile(lambda other: other is not message, self.queue))

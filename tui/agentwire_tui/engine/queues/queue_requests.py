@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import cast, get_args
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.delivery.message import HIDDEN, Message, Rejected, Verdict, checked_text, without_controls
+from agentwire_tui.delivery.message import HIDDEN, DeliveryVerdict, Message, MessageRejected, checked_text
 from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.registry import PaneRegistry
@@ -15,6 +15,7 @@ from agentwire_tui.protocol.events import Forecast, When
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.wire import LARGEST_PRIORITY, Json, encode
 from agentwire_tui.store.store import Store
+from agentwire_tui.text.controls import without_controls
 
 _LONGEST_DRAFT = 256 << 10
 _LONGEST_SOURCE = 100
@@ -58,7 +59,7 @@ class QueueRequests:
     async def _on_cancel(self, peer: Peer, request: Json) -> Json:
         queued = self._waiting(request, may_be_typed=True)
         reason = "its text is still in the input box" if queued.message.typed else "cancelled by the user"
-        queued.message.verdict = Verdict("cancelled", reason)
+        queued.message.verdict = DeliveryVerdict("cancelled", reason)
         return await self._saved(queued)
 
     async def _on_retry(self, peer: Peer, request: Json) -> Json:
@@ -76,7 +77,7 @@ class QueueRequests:
             raise Refused(
                 f"message {message.id} cannot be forced: {message.verdict.reason or 'it is not held'}"
             )
-        message.forced, message.verdict = True, Verdict("queued", "forced")
+        message.forced, message.verdict = True, DeliveryVerdict("queued", "forced")
         return await self._saved(queued)
 
     async def _on_edit(self, peer: Peer, request: Json) -> Json:
@@ -133,7 +134,7 @@ class QueueRequests:
     async def _forecast(self, target: str, message: Message) -> Forecast:
         try:
             verdict = await self._delivery.forecast(message, self._panes.addressed_by(target))
-        except (Refused, Rejected) as error:
+        except (Refused, MessageRejected) as error:
             return Forecast(target=target, waits=True, reason=str(error))
         return Forecast(target=target, waits=verdict is not None, reason=verdict.reason if verdict else "")
 

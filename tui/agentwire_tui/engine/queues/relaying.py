@@ -4,7 +4,7 @@ import asyncio
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.tasks import TaskSet
-from agentwire_tui.delivery.message import Message, Rejected, checked_text
+from agentwire_tui.delivery.message import Message, MessageRejected, checked_text
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.registry import PaneRegistry
 from agentwire_tui.engine.queues.service import DeliveryService
@@ -30,12 +30,12 @@ class RelayRouter:
                 await self._panes.refresh()
                 target = self._panes.addressed_by(to)
                 if target is sender:
-                    raise Rejected("that is its own name")
+                    raise MessageRejected("that is its own name")
                 message = Message("", source=f"relay:{name}")
                 message.text = checked_text(f"{relay_heading(name, message.id)}: {body}")
                 await self._delivery.address(message, target)
                 if message.agent is None:
-                    raise Rejected(f"{target.listed.label} shows no agent, and might run the text")
+                    raise MessageRejected(f"{target.listed.label} shows no agent, and might run the text")
                 await self._delivery.accept(message, target)
-            except (Rejected, Refused, OSError) as error:
+            except (MessageRejected, Refused, OSError) as error:
                 sender.output.warn(f"wrote to {to}, but that was not routed: {error}")

@@ -5,14 +5,14 @@ import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from weakref import WeakSet
 
-from agentwire_tui.agents.driver import Terminal
+from agentwire_tui.agents.driver import TerminalIO
 from agentwire_tui.delivery.addressee import address, follow
-from agentwire_tui.delivery.courier import NotTyped
-from agentwire_tui.delivery.holds import choose
-from agentwire_tui.delivery.loops import LoopBreaker
-from agentwire_tui.delivery.message import Message, Rejected, Verdict, Withheld
+from agentwire_tui.delivery.holds import choose_next
+from agentwire_tui.delivery.loop_breaker import LoopBreaker
+from agentwire_tui.delivery.message import AutomaticTypingOff, DeliveryVerdict, Message, MessageRejected
 from agentwire_tui.delivery.queue import MessageQueue, QueueFull
-from agentwire_tui.delivery.view import View, look
+from agentwire_tui.delivery.screen_check import NotTyped
+from agentwire_tui.delivery.snapshot import TerminalSnapshot, take_snapshot
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.registry import PaneRegistry
 from agentwire_tui.engine.panes.services import PaneServices
@@ -28,13 +28,15 @@ MOST_UNFINISHED = 2000
 MOST_UNFINISHED_CHARACTERS = 4 << 20
 _FINISH_TYPING_SECONDS = 3.0
 _SETTLE_SECONDS = 1.0
-_CRASHED = Verdict(
+_CRASHED = DeliveryVerdict(
     "unconfirmed", "the engine stopped while it was typing this; look at the pane before a retry"
 )
-_SECRET_LOST = Verdict("failed", "the engine stopped, and a text for a password prompt is never stored")
-_EDITED = Verdict("queued", "waits until it has been edited")
-_BEHIND_EDITED = Verdict("queued", "waits behind a message that is being edited")
-_PAUSED = Verdict("queued", "waits a moment, to see whether its trigger feeds itself")
+_SECRET_LOST = DeliveryVerdict(
+    "failed", "the engine stopped, and a text for a password prompt is never stored"
+)
+_EDITED = DeliveryVerdict("queued", "waits until it has been edited")
+_BEHIND_EDITED = DeliveryVerdict("queued", "waits behind a message that is being edited")
+_PAUSED = DeliveryVerdict("queued", "waits a moment, to see whether its trigger feeds itself")
 
 
 class DeliveryService:
@@ -71,7 +73,7 @@ class DeliveryService:
                 message.verdict = _SECRET_LOST
                 self.messages.note(queued)
             elif message.is_automatic and self.typing.reason:
-                message.verdict = Verdict("cancelled", self.typing.reason)
+                message.verdict = DeliveryVerdict("cancelled", self.typing.reason)
                 self.messages.note(queued)
             else:
                 self._queue_of(queued.recording).queue.restore(message)
@@ -110,26 +112,26 @@ class DeliveryService:
     def pane_of(self, recording: str) -> WatchedPane | None:
         return next((pane for pane in self._panes.by_id.values() if pane.output.recording == recording), None)
 
-    async def address(self, message: Message, pane: WatchedPane) -> View:
+    async def address(self, message: Message, pane: WatchedPane) -> TerminalSnapshot:
         try:
-            view = await look(pane.terminal(), pane.read)
+            snapshot = await take_snapshot(pane.terminal(), pane.read)
         except (TmuxError, NotTyped, OSError) as error:
-            raise Rejected(f"{pane.listed.label}: {error}") from error
-        if view.screen.dead:
-            raise Rejected(f"the program in {pane.listed.label} has gone")
-        address(message, view, self._services.active_config.profiles)
+            raise MessageRejected(f"{pane.listed.label}: {error}") from error
+        if snapshot.screen.dead:
+            raise MessageRejected(f"the program in {pane.listed.label} has gone")
+        address(message, snapshot, self._services.active_config.profiles)
         if message.agent is None and pane.status.agent:
             # A half-drawn frame must not free the message for the shell that follows.
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(pane.caught_up(), _SETTLE_SECONDS)
             if pane.status.agent:
                 message.agent, message.question = pane.status.agent, None
-        return view
+        return snapshot
 
-    async def follow(self, message: Message, view: View) -> None:
+    async def follow(self, message: Message, snapshot: TerminalSnapshot) -> None:
         """Notes what a look tells of the addressee, and erases a text that turns out to be a password."""
         was_secret = message.secret
-        follow(message, view)
+        follow(message, snapshot)
         if message.secret and not was_secret:
             await self._services.store.forget_history([], [redact(message.text)])
             await self._record([self.messages.by_id[message.id]], announce_anyway=True)
@@ -137,26 +139,26 @@ class DeliveryService:
     async def asks_for_password(self, pane: WatchedPane) -> bool:
         probe = Message("")
         if not pane.status.agent:
-            with contextlib.suppress(Rejected):
+            with contextlib.suppress(MessageRejected):
                 await self.address(probe, pane)
         return probe.secret
 
-    async def forecast(self, message: Message, pane: WatchedPane) -> Verdict | None:
+    async def forecast(self, message: Message, pane: WatchedPane) -> DeliveryVerdict | None:
         """What the message would wait for."""
-        view, pane_queue = await self.address(message, pane), self._queues.get(pane.output.recording)
+        snapshot, pane_queue = await self.address(message, pane), self._queues.get(pane.output.recording)
         queue = list(pane_queue.queue) if pane_queue else []
         if pane_queue and len(queue) >= pane_queue.queue.limit:
             raise QueueFull(f"the queue of {pane.listed.label} is full")
         ahead = [other for other in queue if other.priority <= message.priority]
-        own = choose([message], view, pane.listed.label)[1].get(message)
-        return own or choose([*ahead, message], view, pane.listed.label)[1].get(message)
+        own = choose_next([message], snapshot, pane.listed.label)[1].get(message)
+        return own or choose_next([*ahead, message], snapshot, pane.listed.label)[1].get(message)
 
     async def accept(
         self, message: Message, pane: WatchedPane, origin: str = "", first: bool = False
     ) -> QueuedMessage:
-        """`first` puts it ahead of all that waits. Raises `Withheld` for automatic text while that is off."""
+        """`first` puts it ahead of all that waits. Raises `AutomaticTypingOff` for automatic text while that is off."""
         if message.is_automatic and not self.typing.admits(pane, message, origin):
-            raise Withheld(self.typing.reason)
+            raise AutomaticTypingOff(self.typing.reason)
         if first:
             message.priority, message.order = -LARGEST_PRIORITY, 1
         listed = pane.listed
@@ -165,10 +167,10 @@ class DeliveryService:
         )
         self._admit(queued)
         if not await self.save(queued, announce_anyway=False):
-            message.verdict = Verdict("failed")
+            message.verdict = DeliveryVerdict("failed")
             self._queue_of(queued.recording).queue.remove(message)
             self.messages.drop(queued)
-            raise Rejected(
+            raise MessageRejected(
                 "the store cannot be written, so the message was not queued; see `agentwire-tui doctor`"
             )
         return queued
@@ -176,18 +178,18 @@ class DeliveryService:
     async def retry(self, queued: QueuedMessage) -> None:
         message = queued.message
         if self.pane_of(queued.recording) is None:
-            raise Rejected(f"{queued.label} has gone; send the text to another pane")
+            raise MessageRejected(f"{queued.label} has gone; send the text to another pane")
         if message.secret:
-            raise Rejected("it was for a password prompt, so its text was not kept")
+            raise MessageRejected("it was for a password prompt, so its text was not kept")
         if message.masked:
-            raise Rejected("it had a secret in it, which was not kept; send the text again")
+            raise MessageRejected("it had a secret in it, which was not kept; send the text again")
         if message.is_automatic and self.typing.reason:
-            raise Withheld(f"{self.typing.reason}; `agentwire-tui typing resume` ends that")
+            raise AutomaticTypingOff(f"{self.typing.reason}; `agentwire-tui typing resume` ends that")
         self._withdrawn.discard(message)
         self._admit(queued)
         was_typed = message.typed or message.stage == "doubtful" or message.verdict == _CRASHED
         message.stage, message.forced = "doubtful" if was_typed else "new", False
-        message.verdict = Verdict("queued")
+        message.verdict = DeliveryVerdict("queued")
         if message.question is None:  # a retry may be for a new run of the same agent, program or shell
             message.job, message.addressee_ended = None, False
         await self.save(queued)
@@ -207,11 +209,11 @@ class DeliveryService:
             self._queue_of(queued.recording).wake()
         return await self._record(parcels, announce_anyway)
 
-    async def report(self, verdicts: Mapping[Message, Verdict], by_courier: bool = False) -> bool:
+    async def report(self, verdicts: Mapping[Message, DeliveryVerdict], by_typer: bool = False) -> bool:
         """Whether the new statuses are on the disk. Only the courier ends `injecting`."""
         changed = []
         for message, verdict in verdicts.items():
-            is_open = not message.finished and (by_courier or not self._is_being_typed(message))
+            is_open = not message.finished and (by_typer or not self._is_being_typed(message))
             if is_open and verdict != message.verdict:
                 message.verdict = verdict
                 changed.append(self.messages.by_id[message.id])
@@ -230,7 +232,7 @@ class DeliveryService:
         for each in filter(None, (before, queued)):
             self._queue_of(each.recording).wake()
 
-    def pause_of(self, message: Message) -> Verdict | None:
+    def pause_of(self, message: Message) -> DeliveryVerdict | None:
         if message.typed:
             return None
         queued = self.messages.by_id[message.id]
@@ -240,7 +242,7 @@ class DeliveryService:
                 return _EDITED if edited is queued else _BEHIND_EDITED
         return _PAUSED if self.loops.is_paused((message.source, queued.origin)) else None
 
-    def terminal_for(self, message: Message, pane: WatchedPane) -> Terminal:
+    def terminal_for(self, message: Message, pane: WatchedPane) -> TerminalIO:
         if not message.is_automatic:
             return pane.terminal()
         origin = self.messages.by_id[message.id].origin
@@ -254,10 +256,10 @@ class DeliveryService:
         for message in filter(self.is_withdrawn, queue):
             left = "; its text is still in the input box" if message.stage == "pasted" else ""
             is_doubtful = message.stage == "entered"
-            verdicts[message] = Verdict("unconfirmed" if is_doubtful else "cancelled", reason + left)
+            verdicts[message] = DeliveryVerdict("unconfirmed" if is_doubtful else "cancelled", reason + left)
             if pane and not message.typed:
                 self.typing.log_dropped(pane, message, self.messages.by_id[message.id].origin)
-        await self.report(verdicts, by_courier=True)
+        await self.report(verdicts, by_typer=True)
 
     def on_typing(self, message: Message) -> None:
         if origin := self.messages.by_id[message.id].origin:
@@ -291,7 +293,7 @@ class DeliveryService:
 
     def _admit(self, queued: QueuedMessage) -> None:
         if self.closing:
-            raise Rejected("the engine is stopping")
+            raise MessageRejected("the engine is stopping")
         if self.waiting >= MOST_UNFINISHED:
             raise QueueFull(f"the queues are full ({MOST_UNFINISHED} messages in all); try again later")
         self.check_room(len(queued.message.text))

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, cast, get_args
 
-from agentwire_tui.agents.driver import Terminal
+from agentwire_tui.agents.driver import TerminalIO
 from agentwire_tui.base.topic import Topic
-from agentwire_tui.delivery.courier import NotTyped
-from agentwire_tui.delivery.guard import ChecksScreen, Expected
 from agentwire_tui.delivery.message import HIDDEN, Message
-from agentwire_tui.delivery.modes import HasModes, Modes
-from agentwire_tui.delivery.prompts import asks_for_secret
+from agentwire_tui.delivery.modes import HasModes, TerminalModes
+from agentwire_tui.delivery.program_input import asks_for_secret
+from agentwire_tui.delivery.screen_check import ChecksScreen, ExpectedScreen, NotTyped
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.automation import Keystroke, Typing, TypingMode
 from agentwire_tui.store.journal import JournalEntry
@@ -121,7 +120,7 @@ class TypingGate:
 
     def terminal(
         self, pane: "WatchedPane", source: str, cause: str, origin: str = "", secret: bool = False
-    ) -> Terminal:
+    ) -> TerminalIO:
         """The pane's terminal, which logs each key, and raises `NotTyped` once the mode has changed."""
         why, changes = _Why(source, cause, origin), self.changes
 
@@ -206,18 +205,18 @@ def _append(entries: list[Keystroke], tables: StoreTables) -> None:
 
 @dataclass
 class _Gated:
-    terminal: Terminal
+    terminal: TerminalIO
     check: Callable[[str, bool], None]
     log: Callable[[str, bool], None]
     secret: bool  # what is pasted is a password
 
-    async def look(self) -> Screen:
-        return await self.terminal.look()
+    async def capture(self) -> Screen:
+        return await self.terminal.capture()
 
-    async def modes(self) -> Modes:
-        return await self.terminal.modes() if isinstance(self.terminal, HasModes) else Modes()
+    async def modes(self) -> TerminalModes:
+        return await self.terminal.modes() if isinstance(self.terminal, HasModes) else TerminalModes()
 
-    def expect(self, expected: Expected) -> None:
+    def expect(self, expected: ExpectedScreen) -> None:
         if isinstance(self.terminal, ChecksScreen):
             self.terminal.expect(expected)
 

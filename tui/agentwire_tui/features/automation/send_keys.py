@@ -11,9 +11,15 @@ from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.driver import SETTLE_SECONDS
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.rate_limit import RateLimit
-from agentwire_tui.delivery.loops import Key
-from agentwire_tui.delivery.message import Message, Rejected, Verdict, Withheld, checked_text
-from agentwire_tui.delivery.prompts import asks_plainly
+from agentwire_tui.delivery.loop_breaker import LoopKey
+from agentwire_tui.delivery.message import (
+    AutomaticTypingOff,
+    DeliveryVerdict,
+    Message,
+    MessageRejected,
+    checked_text,
+)
+from agentwire_tui.delivery.program_input import asks_plainly
 from agentwire_tui.delivery.queue import MOST_WAITING
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
@@ -69,14 +75,14 @@ class SendKeys:
             hit = _Hit(origin, match, asked, origin.status.agent, time.monotonic())
         try:
             if len(self._tasks) >= MOST_WAITING:
-                raise Rejected("its hits come faster than they can be queued")
+                raise MessageRejected("its hits come faster than they can be queued")
             # An answer is logged only once it is known that it would have been given.
             if is_off and not (_needs_prompt(step) or (hit and hit.asked)):
                 self._delivery.typing.admits(
                     self._target(step, origin), self._message(step, origin), place.recording
                 )
                 return
-        except (Rejected, Refused) as error:
+        except (MessageRejected, Refused) as error:
             self._warn(step, str(error))
             return
         loop = None
@@ -100,14 +106,14 @@ class SendKeys:
         try:
             message, target = self._message(step, pane), self._target(step, pane)
             if _needs_prompt(step):
-                raise Rejected("it would only answer a prompt, which a trial never does")
+                raise MessageRejected("it would only answer a prompt, which a trial never does")
             if not self._delivery.typing.admits(target, message, ""):
-                raise Withheld(self._delivery.typing.reason)
+                raise AutomaticTypingOff(self._delivery.typing.reason)
             verdict = await self._delivery.forecast(message, target)
             if verdict and verdict.status != "queued":
-                raise Rejected(verdict.reason)
+                raise MessageRejected(verdict.reason)
             await self._delivery.accept(message, target)
-        except (Rejected, Refused) as error:
+        except (MessageRejected, Refused) as error:
             return Result(False, f"nothing was typed: {error}")
         return Result(True, f"queued for {target.listed.label}" + (f": {verdict.reason}" if verdict else ""))
 
@@ -122,11 +128,11 @@ class SendKeys:
         )
         try:
             if trigger.prompts and dialog.kind not in trigger.prompts:
-                raise Rejected(f"it is a {dialog.kind}, which `prompts` leaves out")
+                raise MessageRejected(f"it is a {dialog.kind}, which `prompts` leaves out")
             if trigger.pattern and not matched_dialog(step.match, matcher, dialog):
-                raise Rejected("the pattern does not match it")
+                raise MessageRejected("the pattern does not match it")
             address_to_dialog(self._message(step, pane), step.match, matcher, dialog)
-        except Rejected as error:
+        except MessageRejected as error:
             return Result(False, f"it would leave the prompt in {pane.listed.label} alone: {error}")
         return Result(
             True, f"it would answer {step.text} to the prompt in {pane.listed.label}; a trial presses no key"
@@ -150,7 +156,7 @@ class SendKeys:
             message, target = self._message(step, origin), self._target(step, origin)
             await self._address(step, message, target, hit)
             self._delivery.typing.log_dropped(target, message, target.output.recording)
-        except (Rejected, Refused) as error:
+        except (MessageRejected, Refused) as error:
             self._warn(step, str(error))
 
     async def _queue(
@@ -172,15 +178,15 @@ class SendKeys:
                     typing.log_dropped(target, message, recording)
                     return
                 if due and message.dialog and prompts not in (None, target.prompt.opened):
-                    raise Rejected("the prompt that it matched has gone")
+                    raise MessageRejected("the prompt that it matched has gone")
                 if not step.match.trigger.pattern and self._waits_already(message, target):
-                    raise Rejected(f"its last text still waits for {target.listed.label}")
+                    raise MessageRejected(f"its last text still waits for {target.listed.label}")
                 is_stopped = (message.source, recording) in self._delivery.loops.stopped
                 if not (is_stopped or self._is_answered_already(message, target)):
                     await self._delivery.accept(message, target, origin=recording)
-        except Withheld:
+        except AutomaticTypingOff:
             pass
-        except (Rejected, Refused) as error:
+        except (MessageRejected, Refused) as error:
             self._warn(step, str(error))
 
     def _message(self, step: Step, origin: WatchedPane | None) -> Message:
@@ -198,11 +204,15 @@ class SendKeys:
         if (name := _target_name(step)) is not None:
             return self._fleet.addressed_by(name)
         if origin is None:
-            raise Rejected("its pane has gone" if step.scene.pane else "it has no pane, so it needs a target")
+            raise MessageRejected(
+                "its pane has gone" if step.scene.pane else "it has no pane, so it needs a target"
+            )
         trigger = step.match.trigger
         # Nothing that it printed has chosen this pane, and a shell would run the text as a command.
         if (trigger.every or trigger.event == "silent") and not (origin.status.agent or origin.wrap_name):
-            raise Rejected(f"no agent runs in {origin.listed.label}; any other program must be its `target`")
+            raise MessageRejected(
+                f"no agent runs in {origin.listed.label}; any other program must be its `target`"
+            )
         return origin
 
     async def _address(self, step: Step, message: Message, target: WatchedPane, hit: _Hit | None) -> None:
@@ -220,9 +230,9 @@ class SendKeys:
             if asked.command:
                 message.cause = self._cause(target, redact(asked.command.drawn))
         elif _needs_dialog(step):
-            raise Rejected(f"{target.listed.label} shows no prompt that it matched")
+            raise MessageRejected(f"{target.listed.label} shows no prompt that it matched")
         elif _needs_prompt(step) and not (message.line or message.closing_question):
-            raise Rejected(
+            raise MessageRejected(
                 f"{message.text.strip()} is a bare answer, "
                 f"and it matched no prompt or closing question in {target.listed.label}"
             )
@@ -239,25 +249,27 @@ class SendKeys:
     async def _address_to_origin(self, step: Step, message: Message, hit: _Hit) -> Dialog | None:
         """Returns the dialog that it matched, which may come a moment after the line that matched."""
         await asyncio.sleep(hit.time + SETTLE_SECONDS - time.monotonic())
-        view = await self._delivery.address(message, hit.pane)
-        while not hit.asked and view.reading.state in ("working", "unknown"):
+        snapshot = await self._delivery.address(message, hit.pane)
+        while not hit.asked and snapshot.screen_state.state in ("working", "unknown"):
             if time.monotonic() > hit.time + _DIALOG_FOLLOWS_SECONDS:
                 break
             await asyncio.sleep(SETTLE_SECONDS)
-            view = await self._delivery.address(message, hit.pane)
+            snapshot = await self._delivery.address(message, hit.pane)
         message.agent = hit.agent or message.agent
-        asked, showing = hit.asked, view.reading.dialog
+        asked, showing = hit.asked, snapshot.screen_state.dialog
         # A menu with no profile may have been seen half printed.
         if showing and not (asked and (hit.agent or asked.question != showing.question)):
             asked = (
-                showing if matched_dialog(hit.match, hit.pane.lanes.scanner.matcher, showing, view) else asked
+                showing
+                if matched_dialog(hit.match, hit.pane.lanes.scanner.matcher, showing, snapshot)
+                else asked
             )
         if asked is None:
-            message.line = matched_line(hit.match, view)
+            message.line = matched_line(hit.match, snapshot)
             if message.line is not None:
                 message.text = as_line_takes(message.text, message.line)
             elif _needs_prompt(step):
-                message.closing_question = matched_question(hit.match, view)
+                message.closing_question = matched_question(hit.match, snapshot)
         elif hit.asked is None:
             self._delivery.loops.hit((message.source, hit.pane.output.recording), asked.id, "", asks=True)
         return asked
@@ -272,7 +284,7 @@ class SendKeys:
             for queued in self._delivery.messages.unfinished
         )
 
-    async def _break(self, loop: list[Key]) -> None:
+    async def _break(self, loop: list[LoopKey]) -> None:
         names = sorted({source.removeprefix(SOURCE) for source, _ in loop})
         panes = [pane for _, recording in loop if (pane := self._delivery.pane_of(recording))]
         where = ", ".join(sorted({pane.listed.label for pane in panes}))
@@ -288,7 +300,7 @@ class SendKeys:
         waiting = [
             p.message for p in self._delivery.messages.unfinished if (p.message.source, p.origin) in loop
         ]
-        stopped = Verdict("cancelled", f"{_STOPPED} {' and '.join(names)}")
+        stopped = DeliveryVerdict("cancelled", f"{_STOPPED} {' and '.join(names)}")
         await self._delivery.report({message: stopped for message in waiting if not message.typed})
 
     def _warn(self, step: Step, cause: str) -> None:
@@ -315,5 +327,5 @@ def _needs_prompt(step: Step) -> bool:
 def _asked_by(pane: WatchedPane, match: Match) -> Dialog | None:
     if not match.trigger.pattern:
         return pane.prompt.dialog if match.trigger.event == "blocked" else None
-    dialog = pane.reading.dialog if pane.reading else None
+    dialog = pane.screen_state.dialog if pane.screen_state else None
     return dialog if dialog and matched_dialog(match, pane.lanes.scanner.matcher, dialog) else None

@@ -9,11 +9,11 @@ from agentwire_tui.agents.driver import AnswerError
 from agentwire_tui.agents.gemini_chats import hides_text
 from agentwire_tui.agents.output import output_lines
 from agentwire_tui.delivery.closing_question import closing_question, last_sentence_start
-from agentwire_tui.delivery.message import Message, Rejected
+from agentwire_tui.delivery.message import Message, MessageRejected
 from agentwire_tui.delivery.processes import environment_of, foreground_group
-from agentwire_tui.delivery.prompts import asking_line, asks_plainly, input_state
-from agentwire_tui.delivery.replies import approves, fingerprint, meaning_of
-from agentwire_tui.delivery.view import View, legible
+from agentwire_tui.delivery.program_input import asking_line, asks_plainly, input_state
+from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
+from agentwire_tui.delivery.trigger_answer import approves, fingerprint, requested_answer
 from agentwire_tui.text.redact import redact
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.tmux.listing import ListedPane
@@ -41,33 +41,37 @@ def may_fit_if_command(trigger: Trigger, dialog: Dialog) -> bool:
 
 
 def address_to_dialog(message: Message, match: Match, matcher: Matcher, dialog: Dialog) -> None:
-    """Makes the message this dialog's answer. Raises `Rejected` if the trigger may not give it."""
+    """Makes the message this dialog's answer. Raises `MessageRejected` if the trigger may not give it."""
     trigger, command = match.trigger, dialog.command
     if not fits_if_command(trigger, dialog):
-        raise Rejected(_why_not_covered("if_command", dialog) if command else "the prompt has no command")
+        raise MessageRejected(
+            _why_not_covered("if_command", dialog) if command else "the prompt has no command"
+        )
     try:
-        is_approval = approves(meaning_of(message, dialog), dialog)
+        is_approval = approves(requested_answer(message, dialog), dialog)
     except AnswerError as error:
-        raise Rejected(redact(str(error))) from None
+        raise MessageRejected(redact(str(error))) from None
     if is_approval and command:
         pattern = trigger.if_command or ("" if message.is_choice else trigger.pattern)
         if not pattern:
-            raise Rejected("the prompt is about a command, and to allow one the trigger needs if_command")
+            raise MessageRejected(
+                "the prompt is about a command, and to allow one the trigger needs if_command"
+            )
         if command.exact is None or not matches_whole_command(pattern, command.exact):
-            raise Rejected(_why_not_covered("its pattern", dialog))
+            raise MessageRejected(_why_not_covered("its pattern", dialog))
         message.approved = fingerprint(command.exact)
     elif is_approval and trigger.pattern and _is_only_in_content(match, matcher, dialog):
-        raise Rejected("its pattern matched the text of a file or plan, and not what the prompt asks")
+        raise MessageRejected("its pattern matched the text of a file or plan, and not what the prompt asks")
     message.dialog = dialog.id
 
 
 def check_nothing_is_hidden(dialog: Dialog, agent: str | None, pane: ListedPane) -> None:
-    """Raises `Rejected` if the agent's own files have more of the command than its dialog. Reads the disk."""
+    """Raises `MessageRejected` if the agent's own files have more of the command than its dialog. Reads the disk."""
     if agent != "gemini" or dialog.command is None:
         return
     environment = environment_of(foreground_group(pane.pid) or pane.pid) or os.environ
     if hides_text(dialog.command.drawn, pane.folder, environment):
-        raise Rejected(
+        raise MessageRejected(
             f"Gemini CLI hides a part of the command in {pane.label}, which has control characters"
         )
 
@@ -90,26 +94,28 @@ def _is_only_in_content(match: Match, matcher: Matcher, dialog: Dialog) -> bool:
         if dialog.kind != "permission" or not (diff := _NUMBERED_LINE.search(dialog.detail)):
             return False
         start = diff.start()
-    is_in_content = legible(_last_line(match)) in legible(redact(dialog.detail[start:]))
+    is_in_content = comparable(_last_line(match)) in comparable(redact(dialog.detail[start:]))
     return is_in_content and not matched_dialog(match, matcher, replace(dialog, detail=dialog.detail[:start]))
 
 
-def matched_question(match: Match, view: View) -> str | None:
+def matched_question(match: Match, snapshot: TerminalSnapshot) -> str | None:
     """The question with which the output ends, if the match reaches into its last sentence."""
-    question, matched = closing_question(view), legible(match.text.strip().rpartition("\n")[2])
-    if not (question and matched) or legible(_last_line(match)) not in legible(question):
+    question, matched = closing_question(snapshot), comparable(match.text.strip().rpartition("\n")[2])
+    if not (question and matched) or comparable(_last_line(match)) not in comparable(question):
         return None
-    end = legible(question).rfind(matched) + len(matched)
-    return question if end > len(legible(question[: last_sentence_start(question)])) else None
+    end = comparable(question).rfind(matched) + len(matched)
+    return question if end > len(comparable(question[: last_sentence_start(question)])) else None
 
 
-def matched_dialog(match: Match, matcher: Matcher, dialog: Dialog, view: View | None = None) -> bool:
+def matched_dialog(
+    match: Match, matcher: Matcher, dialog: Dialog, snapshot: TerminalSnapshot | None = None
+) -> bool:
     """Whether the pattern fits some part of the dialog itself, and not only the output above it."""
     options = (f"{option.number}. {option.label}" for option in dialog.options)
     command = dialog.command.drawn if dialog.command else ""
-    parts = [dialog.header or "", dialog.question, dialog.detail, command, *options, *_drawn(view)]
+    parts = [dialog.header or "", dialog.question, dialog.detail, command, *options, *_drawn(snapshot)]
     block = redact("\n".join(parts))
-    if (line := legible(_last_line(match))) and line in map(legible, block.split("\n")):
+    if (line := comparable(_last_line(match))) and line in map(comparable, block.split("\n")):
         return True
     # An agent prints a command and then asks about it, and only the first of the two fires.
     return any(
@@ -118,14 +124,14 @@ def matched_dialog(match: Match, matcher: Matcher, dialog: Dialog, view: View | 
     )
 
 
-def matched_line(match: Match, view: View) -> str | None:
+def matched_line(match: Match, snapshot: TerminalSnapshot) -> str | None:
     """The line on which a program with no profile asks, if the match is in it."""
-    if view.reading.profile:
+    if snapshot.screen_state.profile:
         return None
     line = _last_line(match)
-    is_waiting = input_state(view) in ("question", "password", "unclear")
-    if is_waiting and legible(line) and legible(line) in legible(redact(asking_line(view))):
-        return asking_line(view)
+    is_waiting = input_state(snapshot) in ("question", "password", "unclear")
+    if is_waiting and comparable(line) and comparable(line) in comparable(redact(asking_line(snapshot))):
+        return asking_line(snapshot)
     # Such a line has been answered meanwhile, and the recheck will say so.
     return line if asks_plainly(line) else None
 
@@ -140,9 +146,9 @@ def _last_line(match: Match) -> str:
     return match.line.rstrip().rpartition("\n")[2]
 
 
-def _drawn(view: View | None) -> list[str]:
-    if view is None or view.reading.sighting is None:
+def _drawn(snapshot: TerminalSnapshot | None) -> list[str]:
+    if snapshot is None or snapshot.screen_state.on_screen is None:
         return []
-    if lines := output_lines(view.screen, view.reading):
+    if lines := output_lines(snapshot.screen, snapshot.screen_state):
         return [line.text for line in lines if line.role == "dialog"]
-    return [view.screen.rows[row] for row in view.reading.sighting.rows]
+    return [snapshot.screen.rows[row] for row in snapshot.screen_state.on_screen.rows]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from agentwire_tui.agents.profile import Profile, load_profiles
-from agentwire_tui.agents.reading import Reading, read_screen
+from agentwire_tui.agents.screen_state import ScreenState, read_screen
 from agentwire_tui.features.lab.asciicast import Cast, Size
 from agentwire_tui.features.lab.document import Section
 from agentwire_tui.features.lab.matching import raise_too_slow
@@ -51,9 +51,9 @@ class _CastPlayer:
         self.notes: list[RecordingNote] = []
         self._pane, self._profiles, self._began = empty, profiles, began
         self._now = self._captured_at = 0.0
-        self._reading, self._status = Reading(), Status()
+        self._screen_state, self._status = ScreenState(), Status()
         self._lanes = Lanes(Scanner(Matcher([], raise_too_slow), self, note=self.notes.append))
-        self._lanes.begin(FirstLook(empty.capture(0), self._reading), self._now, fire=True)
+        self._lanes.begin(FirstLook(empty.capture(0), self._screen_state), self._now, fire=True)
 
     def print(self, data: bytes) -> None:
         self._pane.write(data)
@@ -85,15 +85,15 @@ class _CastPlayer:
         lanes, now = self._lanes, self._now
         self._captured_at = now
         lanes.capture_started()
-        screen = self._pane.capture(lanes.history_for(self._reading))
-        self._reading = read_screen(self._profiles, screen, self._reading)
-        lanes.show(screen, self._reading, now, ignored=False)
+        screen = self._pane.capture(lanes.history_for(self._screen_state))
+        self._screen_state = read_screen(self._profiles, screen, self._screen_state)
+        lanes.show(screen, self._screen_state, now, ignored=False)
         self._follow_dialog()
 
     def _follow_dialog(self) -> None:
         status, lane = self._status, self._lanes.screen_lane
         before = status.dialog and status.dialog.id
-        status.observe(self._reading, self._now, transcript_grows=False)
+        status.observe(self._screen_state, self._now, transcript_grows=False)
         if (status.dialog and status.dialog.id) != before:
             if before:
                 lane.dialog_text.closed(self._now)

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.features.lab.document import SearchDocument, Section, lines_of
 from agentwire_tui.text.redact import redact_lines
 from agentwire_tui.tmux.capture import capture
@@ -32,7 +32,7 @@ def whole_pane(tmux: Tmux, pane: str, bookmark: Bookmark | None) -> Section | No
         screen = None
     if screen is None:
         return None
-    screen = Suggestions().blank_screen(screen, Reading())
+    screen = Suggestions().blank_screen(screen, ScreenState())
     if bookmark is None or not bookmark.forgot_at:
         # A capture of the alternate screen leaves out the history behind it.
         shown = "\n".join(line for _, line in screen.lines())

@@ -4,9 +4,17 @@ from collections import deque
 from collections.abc import Collection, Hashable, Sequence
 from itertools import takewhile
 
-from agentwire_tui.agents.blocks import Block, Head, Piece, prose_head, read_call, read_pieces, split_blocks
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.output import OutputLine
+from agentwire_tui.agents.output_blocks import (
+    BlockHead,
+    BlockText,
+    OutputBlock,
+    prose_head,
+    read_call,
+    read_pieces,
+    split_blocks,
+)
 from agentwire_tui.agents.profile import BlockSpec, Profile
 from agentwire_tui.features.rules.conversation_item import ConversationItem, ItemLine
 from agentwire_tui.features.rules.correction import is_correction
@@ -14,7 +22,7 @@ from agentwire_tui.text.screen import squeeze
 
 _MOST_PASSAGES = 60
 _MOST_LINES = 3000  # of one passage
-_THOUGHT = Head(BlockSpec("thinking"))
+_THOUGHT = BlockHead(BlockSpec("thinking"))
 
 
 class Conversation:
@@ -110,7 +118,7 @@ class Conversation:
 
     def _absorb(
         self,
-        block: Block,
+        block: OutputBlock,
         lines: Sequence[OutputLine],
         identities: Sequence[Hashable | None],
         owners: dict[Hashable, ConversationItem],
@@ -137,7 +145,10 @@ class Conversation:
         return item
 
     def _written(
-        self, pieces: Sequence[Piece], identities: Sequence[Hashable | None], whole: ConversationItem | None
+        self,
+        pieces: Sequence[BlockText],
+        identities: Sequence[Hashable | None],
+        whole: ConversationItem | None,
     ) -> dict[Hashable, ItemLine]:
         """One that shows `whole` is read afresh: Gemini CLI draws the lines that it hid at the end."""
         first = next(iter(whole.lines.values()), None) if whole and pieces else None
@@ -150,7 +161,7 @@ class Conversation:
                 )
         return written
 
-    def _guess_head(self, block: Block, lines: Sequence[OutputLine]) -> Head | None:
+    def _guess_head(self, block: OutputBlock, lines: Sequence[OutputLine]) -> BlockHead | None:
         """A burst can push a block's start off the screen before it is ever drawn."""
         words = squeeze("".join(lines[index].text for index in block.lines[1:] or block.lines))
         if any(words in said for said in self._users_words):
@@ -160,7 +171,7 @@ class Conversation:
         head = next(filter(None, (prose_head(self.profile, lines[index]) for index in block.lines[:3])), None)
         return self.last.head if head and self.last and self.last.head == head else head
 
-    def _begin(self, head: Head, lines: Collection[ItemLine]) -> ConversationItem:
+    def _begin(self, head: BlockHead, lines: Collection[ItemLine]) -> ConversationItem:
         # Gemini CLI shows the whole path only while the call waits.
         longer = (p.head.path for p in list(self.items)[-2:] if p.head.path.endswith(f"/{head.path}"))
         self.items.append(ConversationItem(head._replace(path=next(longer, head.path))))

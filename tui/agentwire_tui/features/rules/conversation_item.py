@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import cast
 
-from agentwire_tui.agents.blocks import Head
+from agentwire_tui.agents.output_blocks import BlockHead
 from agentwire_tui.protocol.rules import Source
 
 LONGEST_TEXT = 100_000  # characters, from the end
@@ -19,13 +19,13 @@ class ItemLine:
 
 @dataclass(eq=False)
 class ConversationItem:
-    head: Head
+    head: BlockHead
     lines: dict[Hashable, ItemLine] = field(default_factory=dict)  # by the identity of the line on the screen
     is_open: bool = False  # its last line may still grow
     matched_rules: set[str] = field(default_factory=set)  # the rules that have matched it
 
     @classmethod
-    def whole(cls, head: Head, text: str) -> "ConversationItem":
+    def whole(cls, head: BlockHead, text: str) -> "ConversationItem":
         return cls(head, {None: ItemLine("", text, is_new=True)})
 
     @property

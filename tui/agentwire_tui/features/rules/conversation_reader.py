@@ -5,10 +5,10 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 
-from agentwire_tui.agents.blocks import status_thought
 from agentwire_tui.agents.output import OutputLine
+from agentwire_tui.agents.output_blocks import status_thought
 from agentwire_tui.agents.profile import Profile
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.rules.checker import CorrectionCounts
@@ -54,48 +54,50 @@ class AgentRun:
         self._replays_until = time.monotonic() + _REPLAY_SECONDS if is_command else 0
         self.next_turn()
 
-    def read(self, reading: Reading) -> None:
+    def read(self, screen_state: ScreenState) -> None:
         pane, conversation = self.pane, self.conversation
-        conversation.profile = reading.profile or conversation.profile
-        self._note_signs(reading)
+        conversation.profile = screen_state.profile or conversation.profile
+        self._note_signs(screen_state)
         lane = pane.lanes.screen_lane
-        if lane.added is not self._added and reading.state != "unknown":
+        if lane.added is not self._added and screen_state.state != "unknown":
             is_replay = self._is_first or time.monotonic() < self._replays_until
             self._added = lane.added
             output = [line for line in lane.output if line.role != "dialog"]
             identities = self._identify(output, lane.transcript.showing, lane.added)
-            may_clear = time.monotonic() < self._may_clear_until and reading.state == "idle"
-            if may_clear and not reading.scrolled and conversation.has_lost_sight_of_end(identities):
+            may_clear = time.monotonic() < self._may_clear_until and screen_state.state == "idle"
+            if may_clear and not screen_state.scrolled and conversation.has_lost_sight_of_end(identities):
                 self.end_session()
-            conversation.show(output, identities, set() if is_replay else set(lane.added), reading.scrolled)
-        self.is_resting = reading.state == "idle" == pane.status.state(printing=False)
-        if reading.state != "unknown":
-            conversation.note_work(reading.state != "blocked" and not self.is_resting)
+            conversation.show(
+                output, identities, set() if is_replay else set(lane.added), screen_state.scrolled
+            )
+        self.is_resting = screen_state.state == "idle" == pane.status.state(printing=False)
+        if screen_state.state != "unknown":
+            conversation.note_work(screen_state.state != "blocked" and not self.is_resting)
         if pane.screen and conversation.profile.working.thought:
-            conversation.add_thought(status_thought(pane.screen, reading), not self._is_first)
+            conversation.add_thought(status_thought(pane.screen, screen_state), not self._is_first)
         if pane.prompt.dialog and pane.prompt.opened != self._prompts:
             conversation.add_call_from(pane.prompt.dialog)
         self._prompts, self._is_first = pane.prompt.opened, False
 
-    def _note_signs(self, reading: Reading) -> None:
+    def _note_signs(self, screen_state: ScreenState) -> None:
         screen, sending = self.pane.screen, self.conversation.profile.sending
         size, self._size = self._size, (screen.width, screen.height) if screen else self._size
-        if reading.state in ("working", "blocked"):
+        if screen_state.state in ("working", "blocked"):
             self._replays_until = 0
-        elif reading.state == "idle" and (draft := reading.draft or self._draft):
+        elif screen_state.state == "idle" and (draft := screen_state.draft or self._draft):
             self.expect_reply(draft)
-        if self.is_resting and (size != self._size or reading.state == "unknown"):
+        if self.is_resting and (size != self._size or screen_state.state == "unknown"):
             self._replays_until = time.monotonic() + _REPLAY_SECONDS
-        if reading.state == "unknown":
+        if screen_state.state == "unknown":
             return
-        if reading.draft:
-            self.conversation.note_user_text(reading.draft)
+        if screen_state.draft:
+            self.conversation.note_user_text(screen_state.draft)
             self._may_clear_until = 0.0
         elif sending.new_session.search(self._draft):
             self.end_session()
         elif len(self._draft) > 1 and sending.new_session.may_become(self._draft):
             self._may_clear_until = time.monotonic() + _REPLAY_SECONDS
-        self._draft = reading.draft
+        self._draft = screen_state.draft
 
     def _identify(
         self, output: list[OutputLine], showing: list[LiveLine], added: list[LiveLine]
@@ -148,15 +150,15 @@ class ConversationReader:
             listener(run)
 
     def _on_screen(self, pane: WatchedPane) -> None:
-        reading = pane.reading
-        if not (reading and reading.profile and reading.agent == pane.status.agent):
+        screen_state = pane.screen_state
+        if not (screen_state and screen_state.profile and screen_state.agent == pane.status.agent):
             return
         run = self.by_pane.get(pane.id)
-        if not (run and run.pane is pane and run.conversation.profile.agent == reading.agent):
+        if not (run and run.pane is pane and run.conversation.profile.agent == screen_state.agent):
             self._leave(pane.id)
-            run = self.by_pane[pane.id] = AgentRun(pane, reading.profile, self._session_ended)
+            run = self.by_pane[pane.id] = AgentRun(pane, screen_state.profile, self._session_ended)
         try:
-            run.read(reading)
+            run.read(screen_state)
             for follower in self._followers:
                 follower(run)
         except Exception:

@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import TypedDict
 
-from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.delivery.modes import HasModes
+from agentwire_tui.delivery.screen_check import NotTyped
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.rules.checker import CorrectionCounts

@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable
 
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.agents.driver import NEW_DIALOG_SECONDS, Terminal
-from agentwire_tui.delivery.courier import Courier
-from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, obstacle_to_interrupt
+from agentwire_tui.agents.driver import NEW_DIALOG_SECONDS, TerminalIO
+from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, why_not_interrupt
 from agentwire_tui.delivery.message import Message
-from agentwire_tui.delivery.view import View
+from agentwire_tui.delivery.snapshot import TerminalSnapshot
+from agentwire_tui.delivery.typer import MessageTyper
 from agentwire_tui.engine.panes.pane import WatchedPane
 
 # For copy mode, a draft or a dialog to go. A later key would stop work that the user has seen and let pass.
@@ -22,14 +22,14 @@ class Interruption:
     def __init__(
         self,
         pane: WatchedPane,
-        terminal: Terminal,
+        terminal: TerminalIO,
         correction: Message,
         is_same_turn: Callable[[], bool],
         breaks_rule: Callable[[Dialog], bool],
     ) -> None:
         self._pane, self._terminal, self._correction = pane, terminal, correction
         self._is_same_turn, self._breaks_rule = is_same_turn, breaks_rule
-        self._courier = Courier(terminal, pane.read, pane.listed.label)
+        self._typer = MessageTyper(terminal, pane.read, pane.listed.label)
         self._dialog_seen = ("", 0.0)
 
     async def run(self) -> None:
@@ -38,11 +38,11 @@ class Interruption:
         try:
             while time.monotonic() < deadline:
                 async with self._pane.typing:
-                    view = await self._courier.look()
+                    snapshot = await self._typer.take_snapshot()
                     if not self._is_same_turn():
                         raise NotStopped(obstacle)
-                    if not (obstacle := self._obstacle(view)):
-                        return await self._press(view)
+                    if not (obstacle := self._obstacle(snapshot)):
+                        return await self._press(snapshot)
                 self._pane.look()
                 await asyncio.sleep(_RETRY_SECONDS)
         finally:
@@ -50,26 +50,26 @@ class Interruption:
         self._correction.when = "now"
         raise NotStopped(obstacle)
 
-    def _obstacle(self, view: View) -> str:
-        reading = view.reading
-        if reading.agent != self._correction.agent:
+    def _obstacle(self, snapshot: TerminalSnapshot) -> str:
+        screen_state = snapshot.screen_state
+        if screen_state.agent != self._correction.agent:
             return "it had gone"
-        if view.screen.in_mode or reading.scrolled:
-            return "its pane was in copy mode" if view.screen.in_mode else "it was scrolled back"
-        if reading.draft:
+        if snapshot.screen.in_mode or screen_state.scrolled:
+            return "its pane was in copy mode" if snapshot.screen.in_mode else "it was scrolled back"
+        if screen_state.draft:
             return "it had a draft in its input box"
-        if dialog := reading.dialog:
+        if dialog := screen_state.dialog:
             if dialog.id != self._dialog_seen[0]:
                 self._dialog_seen = (dialog.id, time.monotonic())
             is_ready = time.monotonic() - self._dialog_seen[1] >= NEW_DIALOG_SECONDS
             return "" if is_ready and self._breaks_rule(dialog) else "it was showing a dialog"
-        if reading.state == "idle" or reading.waiting:
+        if screen_state.state == "idle" or screen_state.waiting:
             return _ENDED
-        return f"it {obstacle}" if (obstacle := obstacle_to_interrupt(view)) else ""
+        return f"it {obstacle}" if (obstacle := why_not_interrupt(snapshot)) else ""
 
-    async def _press(self, before: View) -> None:
+    async def _press(self, before: TerminalSnapshot) -> None:
         self._correction.when = "now"  # whether or not it stops
-        if before.reading.dialog:  # a draft that comes back after this is the user's
+        if before.screen_state.dialog:  # a draft that comes back after this is the user's
             await Interrupter(self._terminal, self._pane.read).stop(before)
         else:
-            await self._courier.interrupt(self._correction, before)
+            await self._typer.interrupt(self._correction, before)

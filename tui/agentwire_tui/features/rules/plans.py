@@ -9,7 +9,7 @@ from typing import cast, get_args
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.load import Config
-from agentwire_tui.delivery.message import Message, Rejected, checked_text
+from agentwire_tui.delivery.message import Message, MessageRejected, checked_text
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.fields import field
@@ -77,7 +77,7 @@ class Plans(Feature):
         offer.is_being_decided = True
         try:
             decided = await self._carry_out(offer, decision, text, source)
-        except Rejected as error:
+        except MessageRejected as error:
             raise Refused(str(error)) from error
         finally:
             offer.is_being_decided = False
@@ -102,10 +102,12 @@ class Plans(Feature):
             return Decided(message="The plan is dismissed; nothing was sent", delivery=None)
         words = {"execute": _GO_AHEAD, "cancel": _CANCEL, "modify": _MODIFY + text.strip()}[decision]
         message = Message(checked_text(words), source=source)
-        view = await self.context.delivery.address(message, pane)
+        snapshot = await self.context.delivery.address(message, pane)
         if message.agent != offer.event["agent"]:
             raise Refused(f"{offer.event['agent']} has gone from {label}; nothing was sent")
-        has_moved_on = view.reading.state in ("working", "blocked") or self._offers.get(pane.id) is not offer
+        has_moved_on = (
+            snapshot.screen_state.state in ("working", "blocked") or self._offers.get(pane.id) is not offer
+        )
         if decision == "execute" and has_moved_on:
             return Decided(message=f"{label} is already at work; nothing was sent", delivery=None)
         if decision == "execute":

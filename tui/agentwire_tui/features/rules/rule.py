@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from agentwire_tui.agents.pattern import Pattern
+from agentwire_tui.agents.pattern import SafePattern
 from agentwire_tui.config.rule_settings import InterruptMode, RepeatMode, RuleSettings
 from agentwire_tui.protocol.rules import Source
 
@@ -104,7 +104,7 @@ def _fits(globs: tuple[str, ...], paths: Sequence[str], by_folder: bool) -> bool
 
 
 @lru_cache(maxsize=2048)
-def _translated(globs: tuple[str, ...], by_folder: bool) -> tuple[Pattern, Pattern]:
+def _translated(globs: tuple[str, ...], by_folder: bool) -> tuple[SafePattern, SafePattern]:
     """wcmatch itself would run them with `re`, which cannot be stopped."""
     from wcmatch import fnmatch, glob
 
@@ -114,4 +114,4 @@ def _translated(globs: tuple[str, ...], by_folder: bool) -> tuple[Pattern, Patte
     else:
         flags = fnmatch.BRACE | fnmatch.DOTMATCH | fnmatch.EXTMATCH
         wanted, unwanted = fnmatch.translate(globs, flags=flags, limit=MOST_GLOBS)
-    return Pattern("|".join(wanted), trusted=False), Pattern("|".join(unwanted), trusted=False)
+    return SafePattern("|".join(wanted), trusted=False), SafePattern("|".join(unwanted), trusted=False)

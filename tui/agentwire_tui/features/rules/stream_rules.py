@@ -10,9 +10,15 @@ from pathlib import Path
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.load import Config
-from agentwire_tui.delivery.courier import NotTyped
 from agentwire_tui.delivery.interrupt import NotStopped
-from agentwire_tui.delivery.message import FINISHED, Message, Rejected, Withheld, checked_text
+from agentwire_tui.delivery.message import (
+    FINISHED,
+    AutomaticTypingOff,
+    Message,
+    MessageRejected,
+    checked_text,
+)
+from agentwire_tui.delivery.screen_check import NotTyped
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.fields import field
@@ -263,12 +269,12 @@ class StreamRulesFeature(Feature):
             message.text = checked_text(message.text)
             # Queued before the key, so that nothing passes it, and no crash leaves the agent stopped.
             queued = await self.context.delivery.accept(message, pane, first=True)
-        except Rejected as error:
+        except MessageRejected as error:
             self._pending.pop(message.id, None)
             run.skipped.update(pending.names)
-            if not isinstance(error, Withheld):
+            if not isinstance(error, AutomaticTypingOff):
                 pane.output.warn(f"broke the rule {pending.names[0]}, and could not be corrected: {error}")
-            outcome: Outcome = "withheld" if isinstance(error, Withheld) else "failed"
+            outcome: Outcome = "withheld" if isinstance(error, AutomaticTypingOff) else "failed"
             await self._report(run, pending.violations, outcome, str(error))
             return
         pending.counts.attempts.update(pending.names)
@@ -311,7 +317,7 @@ class StreamRulesFeature(Feature):
             return "withheld", "automatic typing was paused"
         if not (pending.is_typed or message.finished):
             if request := _lost_request(run, message, result[0] == "interrupted"):
-                with contextlib.suppress(Rejected):  # too long: the rule matters more
+                with contextlib.suppress(MessageRejected):  # too long: the rule matters more
                     message.text = checked_text(with_request(message.text, request))
             await delivery.save(queued)
         return result

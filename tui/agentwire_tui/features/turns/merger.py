@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from agentwire_tui.delivery.courier import NotTyped
+from agentwire_tui.delivery.screen_check import NotTyped
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.turns.report import TurnReport
@@ -52,15 +52,19 @@ class TurnMerger:
         self._hooked: set[str | None] = set()  # agents
 
     def observe(self, pane: WatchedPane) -> None:
-        screen, reading = pane.screen, pane.reading
-        if not (screen and reading and reading.agent):
+        screen, screen_state = pane.screen, pane.screen_state
+        if not (screen and screen_state and screen_state.agent):
             if self._followed and not pane.status.agent:
                 self._followed.pop(pane, None)
             return
         followed = self._followed.get(pane)
-        if followed is None or followed.agent != reading.agent:
-            followed = self._followed[pane] = _Followed(reading.agent, TurnTracker(pane.output.catching_up))
-        self._ended(pane, followed.tracker.observe(screen, reading, pane.lanes.screen_lane, time.monotonic()))
+        if followed is None or followed.agent != screen_state.agent:
+            followed = self._followed[pane] = _Followed(
+                screen_state.agent, TurnTracker(pane.output.catching_up)
+            )
+        self._ended(
+            pane, followed.tracker.observe(screen, screen_state, pane.lanes.screen_lane, time.monotonic())
+        )
         if followed.tracker.resting and not followed.confirming:
             followed.confirming = True
             self._context.tasks.spawn(self._confirm(pane, followed))
@@ -94,7 +98,7 @@ class TurnMerger:
         ):
             return False
         try:
-            screen = await pane.terminal().look()
+            screen = await pane.terminal().capture()
         except (TmuxError, NotTyped, OSError):
             return False
         return report.shows_in("\n".join(screen.rows))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.profile import Profile
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.line import LiveLine
 from agentwire_tui.watching.screen_lane import ScreenLane
@@ -23,8 +23,8 @@ class Ending(NamedTuple):
 class _Conversation:
     """What one screen shows of it."""
 
-    def __init__(self, screen: Screen, reading: Reading, profile: Profile) -> None:
-        self.profile, self._screen, self._reading = profile, screen, reading
+    def __init__(self, screen: Screen, screen_state: ScreenState, profile: Profile) -> None:
+        self.profile, self._screen, self._screen_state = profile, screen, screen_state
 
     def messages(self) -> list[str]:
         """The first line of each that the user has sent."""
@@ -47,7 +47,7 @@ class _Conversation:
         )
 
     def _lines(self) -> list[OutputLine]:
-        return output_lines(self._screen, self._reading) or []
+        return output_lines(self._screen, self._screen_state) or []
 
     def _opens_message(self, line: OutputLine) -> bool:
         return line.role == "echo" and bool(self.profile.transcript.echo.search(self._screen.rows[line.row]))
@@ -80,15 +80,23 @@ class TurnTracker:
     def claim(self) -> None:
         self._claimed = self.in_turn
 
-    def observe(self, screen: Screen, reading: Reading, lane: ScreenLane, now: float) -> Ending | None:
-        before, self._state = self._state, reading.state
-        if reading.profile is None or reading.state == "unknown":
+    def observe(
+        self, screen: Screen, screen_state: ScreenState, lane: ScreenLane, now: float
+    ) -> Ending | None:
+        before, self._state = self._state, screen_state.state
+        if screen_state.profile is None or screen_state.state == "unknown":
             return None
-        shown, news, ending = _Conversation(screen, reading, reading.profile), self._news(lane), None
-        works = reading.state != "idle" and not (reading.dialog and reading.dialog.kind == "trust")
+        shown, news, ending = (
+            _Conversation(screen, screen_state, screen_state.profile),
+            self._news(lane),
+            None,
+        )
+        works = screen_state.state != "idle" and not (
+            screen_state.dialog and screen_state.dialog.kind == "trust"
+        )
         if not before:
             self._printed = works and self._joined_late
-        self._conversing |= bool(reading.draft)
+        self._conversing |= bool(screen_state.draft)
         if any(line.echo for line in news):
             self._conversing, messages = True, shown.messages()
             sent = [index for index, line in enumerate(news) if line.echo and line.text in messages]
@@ -103,11 +111,15 @@ class TurnTracker:
         if self.in_turn and any(not line.echo for line in news):
             self._printed, self._rest = True, None
         # A draft can hide every sign of work, and a view that is scrolled back hides the end.
-        if reading.state == "idle" and not reading.scrolled and (self._worked or not reading.draft):
+        if (
+            screen_state.state == "idle"
+            and not screen_state.scrolled
+            and (self._worked or not screen_state.draft)
+        ):
             if self._rest is None or before != "idle":
                 self.rests_since = now
             self._rest = shown if self._printed or self._worked else None
-        elif reading.dialog:
+        elif screen_state.dialog:
             self._rest = None
         return ending
 

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from weakref import WeakKeyDictionary
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.delivery.message import LONGEST_TEXT_BYTES, Message, Rejected, checked_text
+from agentwire_tui.delivery.message import LONGEST_TEXT_BYTES, Message, MessageRejected, checked_text
 from agentwire_tui.engine import answering
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
@@ -138,7 +138,7 @@ class Replies:
         try:
             if id not in self._context.delivery.messages.by_id:
                 owed.text = await self._route(entry, id)
-        except (Unroutable, Rejected, Refused) as error:
+        except (Unroutable, MessageRejected, Refused) as error:
             owed.text = f"Not sent: {error}"
         await self.log.advance(entry, self.outcomes.owe(id, owed))
         self.outcomes.tell(id)

@@ -17,7 +17,7 @@ LARGEST_FILE = 1 << 20
 log = logging.getLogger(__name__)
 
 
-class Outbox:
+class RelayOutbox:
     def __init__(self, folder: Path, sender: str) -> None:
         self._folder, self._sender = folder.absolute(), sender
         self._reported: set[tuple[str, float]] = set()

@@ -11,7 +11,7 @@ Access = Literal["open", "held", "unopened"]
 
 
 @dataclass(frozen=True)
-class Sighting:
+class DialogOnScreen:
     dialog: Dialog  # with only the options that are in view
     rows: range = range(0)
     shape: DialogSpec | None = None

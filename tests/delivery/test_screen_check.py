@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from agentwire_tui.delivery.addressee import address
-from agentwire_tui.delivery.courier import Courier
-from agentwire_tui.delivery.guard import ScreenChanged, expected_from
 from agentwire_tui.delivery.message import Message
-from agentwire_tui.delivery.view import look
+from agentwire_tui.delivery.screen_check import ScreenChanged, expected_from
+from agentwire_tui.delivery.snapshot import take_snapshot
+from agentwire_tui.delivery.typer import MessageTyper
 from agentwire_tui.tmux.keyboard import PaneTerminal
 from agentwire_tui.tmux.server import SERVER_IDENTITY, Tmux
 from tests.agents.screens import read
@@ -22,7 +22,7 @@ def terminal_of(tmux, pane):
 
 
 async def press_after(terminal, change):
-    terminal.expect(expected_from(await look(terminal, read)))
+    terminal.expect(expected_from(await take_snapshot(terminal, read)))
     change()
     await terminal.press("Enter")
 
@@ -74,7 +74,7 @@ async def test_a_pane_that_keeps_printing_is_still_checked_with_the_key(tmux, la
         await paste(text)
 
     terminal.paste = paste_after_a_change
-    courier, message = Courier(terminal, read, "reader"), Message("hello")
-    address(message, await courier.look())
-    assert (await courier.deliver(message, lambda: asyncio.sleep(0, True))).status == expected
+    typer, message = MessageTyper(terminal, read, "reader"), Message("hello")
+    address(message, await typer.take_snapshot())
+    assert (await typer.deliver(message, lambda: asyncio.sleep(0, True))).status == expected
     assert ("hello" in tmux.screen(pane)) == (expected == "delivered")

@@ -8,8 +8,8 @@ import threading
 import time
 
 from agentwire_tui.wrap.console import STDIN
-from agentwire_tui.wrap.idleness import Idleness, Printed
-from agentwire_tui.wrap.outlet import Outlet
+from agentwire_tui.wrap.idle_detector import IdleDetector, OutputTail
+from agentwire_tui.wrap.non_blocking_writer import NonBlockingWriter
 
 # By then a key that the user pressed shows on the screen, where the holds can see it.
 USER_QUIET_SECONDS = 0.7
@@ -23,15 +23,17 @@ _CONTROL_C = re.compile(rb"\x03|\x1b\[(?:99;5(?::1)?u|27;5;99~)")
 _ENDS_A_LINE = re.compile(rb"(?:[\r\n\x03\x04\x15]|\x1b\[13u)\Z")
 
 
-class Keyboard:
-    def __init__(self, master: int, idleness: Idleness) -> None:
-        self._idleness = idleness
-        self._outlet = Outlet(master, _MOST_UNREAD)
+class AgentInput:
+    def __init__(self, master: int, idle_detector: IdleDetector) -> None:
+        self._idle_detector = idle_detector
+        self._writer = NonBlockingWriter(master, _MOST_UNREAD)
         self._lock = threading.Lock()
         self._waiting: list[bytes] | None = None  # a list during a turn
         self._waiting_since = 0.0
         self.user_typed_at = float("-inf")
-        self.line_start: Printed | None = None  # while the user is in a line: the output before its first key
+        self.line_start: OutputTail | None = (
+            None  # while the user is in a line: the output before its first key
+        )
         self.user_lines = 0
 
     def start(self) -> None:
@@ -39,7 +41,7 @@ class Keyboard:
 
     @property
     def is_stuck(self) -> bool:
-        return self._outlet.unwritten > _MOST_UNREAD // 2
+        return self._writer.unwritten > _MOST_UNREAD // 2
 
     def begin_turn(self) -> bool:
         """False while the user is typing."""
@@ -53,7 +55,7 @@ class Keyboard:
         """False, with nothing typed, if the user has taken the keyboard back."""
         with self._lock:
             if self._waiting is not None:
-                self._outlet.put(data)
+                self._writer.put(data)
             return self._waiting is not None
 
     def end_turn(self) -> None:
@@ -69,13 +71,13 @@ class Keyboard:
                 self.line_start = None
 
     def report(self, data: bytes) -> None:
-        self._outlet.offer(data)
+        self._writer.offer(data)
 
     def _follow_user(self) -> None:
         # The end of our input is not passed on: a daemon starts us with none.
         with contextlib.suppress(OSError):
             while True:
-                self._outlet.wait_for_room()
+                self._writer.wait_for_room()
                 left = self._waiting_since + LONGEST_WAIT_SECONDS - time.monotonic()
                 if self._waiting and (left <= 0 or sum(map(len, self._waiting)) > _MOST_UNREAD):
                     self.end_turn()
@@ -92,7 +94,7 @@ class Keyboard:
                 self._pass_on(data)
                 return
             if reports := b"".join(_REPORT.findall(data)):
-                self._outlet.put(reports)
+                self._writer.put(reports)
             if not self._waiting:
                 self._waiting_since = time.monotonic()
             self._waiting.append(keys)
@@ -103,6 +105,8 @@ class Keyboard:
         # Noted first, so that the output cannot hold the echo of these keys.
         if keys := _REPORT.sub(b"", data):
             self.user_typed_at = time.monotonic()
-            self.line_start = None if _ENDS_A_LINE.search(keys) else self.line_start or self._idleness.printed
+            self.line_start = (
+                None if _ENDS_A_LINE.search(keys) else self.line_start or self._idle_detector.printed
+            )
             self.user_lines += self.line_start is None
-        self._outlet.put(data)
+        self._writer.put(data)

@@ -8,7 +8,7 @@ from math import inf
 
 from agentwire_tui.agents.output import output_lines
 from agentwire_tui.agents.profile import Profile
-from agentwire_tui.agents.reading import Reading, read_screen
+from agentwire_tui.agents.screen_state import ScreenState, read_screen
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.watching.clock import LaneClock
@@ -16,12 +16,12 @@ from agentwire_tui.watching.lanes import DIALOG_HISTORY_ROWS, FirstLook, Lanes
 from agentwire_tui.watching.scanner import Scanner
 from agentwire_tui.wrap.child import Child
 from agentwire_tui.wrap.emulator import HISTORY_ROWS, Emulator
+from agentwire_tui.wrap.flood_skipper import FloodSkipper
 from agentwire_tui.wrap.gaps import blank_rows_after
-from agentwire_tui.wrap.idleness import Idleness, shows_suggestion
-from agentwire_tui.wrap.outlet import Outlet
+from agentwire_tui.wrap.idle_detector import IdleDetector, shows_suggestion
+from agentwire_tui.wrap.non_blocking_writer import NonBlockingWriter
 from agentwire_tui.wrap.passthrough import Passthrough
 from agentwire_tui.wrap.relay_commands import LONGEST_FENCE_LINES, TRIGGER, RelayCommands
-from agentwire_tui.wrap.thinning import Thinner
 
 _SLICE, _GATHER_SECONDS = 1 << 16, 0.004
 # A flood that is being thinned costs little, and mostly by interrupting the thread that copies it.
@@ -34,29 +34,34 @@ _SLICES_PER_LOOK = 16
 log = logging.getLogger(__name__)
 
 
-class Observer:
+class OutputFollower:
     def __init__(
         self,
         child: Child,
         profiles: Sequence[Profile],
-        idleness: Idleness,
+        idle_detector: IdleDetector,
         commands: RelayCommands,
-        log_file: Outlet | None,
+        log_file: NonBlockingWriter | None,
     ) -> None:
-        self._child, self.profiles, self.idleness, self.commands = child, profiles, idleness, commands
+        self._child, self.profiles, self.idle_detector, self.commands = (
+            child,
+            profiles,
+            idle_detector,
+            commands,
+        )
         self._loop = asyncio.get_running_loop()
         self.emulator = Emulator(*child.size)
         self.passthrough = Passthrough(
             child.master, log_file, lambda: self._loop.call_soon_threadsafe(self._work_off_soon)
         )
         self.on_output: Callable[[memoryview, bool], None] = lambda data, after_gap: None
-        self.reading = Reading()
+        self.screen_state = ScreenState()
         self.last_agent: str | None = None
         self.agent_came_at = float("-inf")
         self._lanes = Lanes(Scanner(Matcher([TRIGGER], lambda _, problem: log.warning(problem)), commands))
-        self._lanes.begin(FirstLook(self.emulator.screen(), self.reading), self._loop.time(), fire=True)
+        self._lanes.begin(FirstLook(self.emulator.screen(), self.screen_state), self._loop.time(), fire=True)
         self._clock = LaneClock(self._lanes, _BREATH_SECONDS, self._capture, self._woke)
-        self._thinner = Thinner(LONGEST_FENCE_LINES, HISTORY_ROWS + child.size[1])
+        self._skipper = FloodSkipper(LONGEST_FENCE_LINES, HISTORY_ROWS + child.size[1])
         self._flood_ends = 0.0
         self._release_timer: asyncio.TimerHandle | None = None
         self._turn_booked = self._was_pending = False
@@ -66,39 +71,39 @@ class Observer:
     def silent_for(self) -> float:
         return time.monotonic() - self.passthrough.printed_at
 
-    def look(self, history: int = DIALOG_HISTORY_ROWS) -> Screen:
+    def current_screen(self, history: int = DIALOG_HISTORY_ROWS) -> Screen:
         """It shows exactly the output that `on_output` has been given."""
         for _ in range(_SLICES_PER_LOOK):
             self._take()
-        self._follow(self._thinner.release())
+        self._follow(self._skipper.release())
         return self.emulator.screen(history, self._child.command)
 
-    def read(self, screen: Screen) -> Reading:
-        self.reading = read_screen(self.profiles, screen, self.reading)
-        if self.reading.agent not in (None, self.last_agent):
-            self.last_agent, self.agent_came_at = self.reading.agent, time.monotonic()
-        return self.reading
+    def read(self, screen: Screen) -> ScreenState:
+        self.screen_state = read_screen(self.profiles, screen, self.screen_state)
+        if self.screen_state.agent not in (None, self.last_agent):
+            self.last_agent, self.agent_came_at = self.screen_state.agent, time.monotonic()
+        return self.screen_state
 
     def is_idle(self, screen: Screen) -> bool:
         """A profile knows better than silence does: an agent that asks a question is silent too."""
         if shows_suggestion(screen):
             return False
-        if (reading := self.read(screen)).agent or reading.dialog:
-            return reading.state == "idle"
-        return self.idleness.is_idle(self.silent_for, screen.width)
+        if (screen_state := self.read(screen)).agent or screen_state.dialog:
+            return screen_state.state == "idle"
+        return self.idle_detector.is_idle(self.silent_for, screen.width)
 
     def resize(self, width: int, height: int) -> None:
-        self.look(0)
+        self.current_screen(0)
         self.emulator.resize(width, height)
         self._lanes.resize(width, height)
-        self._thinner.last_lines = HISTORY_ROWS + height
+        self._skipper.last_lines = HISTORY_ROWS + height
         self._clock.look()
 
     def finish(self) -> None:
         """The agent has ended, and its last words may be a command."""
         while self.passthrough.behind:
             self._take()
-        self._follow(self._thinner.release())
+        self._follow(self._skipper.release())
         for _ in range(3):  # a capture can ask for another
             if self._lanes.capture_due is not None:
                 self._capture()
@@ -108,7 +113,7 @@ class Observer:
 
     def _work_off_soon(self) -> None:
         """A flood comes in small reads, which cost less when they are taken together."""
-        seconds = _THINNED_GATHER_SECONDS if self._thinner.is_holding else _GATHER_SECONDS
+        seconds = _THINNED_GATHER_SECONDS if self._skipper.is_holding else _GATHER_SECONDS
         self._loop.call_later(seconds, self._work_off)
 
     def _work_off(self, booked: bool = False) -> None:
@@ -120,31 +125,31 @@ class Observer:
             self._loop.call_soon(self._work_off, True)
 
     def _take(self) -> None:
-        data, after_gap = self.passthrough.take(_THINNED_SLICE if self._thinner.is_holding else _SLICE)
+        data, after_gap = self.passthrough.take(_THINNED_SLICE if self._skipper.is_holding else _SLICE)
         if not data:
             return
         now = self._loop.time()
         if after_gap:
             log.warning("the agent prints faster than its output can be searched; some was skipped")
-            self._follow(self._thinner.release())
+            self._follow(self._skipper.release())
             self._lanes.expect_gap(now)
-        self.idleness.feed(data)
+        self.idle_detector.feed(data)
         for start in range(0, len(data), _SLICE):
             self.on_output(memoryview(data)[start : start + _SLICE], after_gap and not start)
         if len(data) > _FLOOD_BYTES:
             self._flood_ends = now + _FLOOD_ENDS_SECONDS
-        was_holding = self._thinner.is_holding
-        self._follow(self._thinner.feed(data))
-        if self._thinner.is_holding and not was_holding:
+        was_holding = self._skipper.is_holding
+        self._follow(self._skipper.feed(data))
+        if self._skipper.is_holding and not was_holding:
             self._release_after_flood()
 
     def _release_after_flood(self) -> None:
         if self._release_timer:
             self._release_timer.cancel()
-        if self._thinner.is_holding and self._loop.time() < self._flood_ends:
+        if self._skipper.is_holding and self._loop.time() < self._flood_ends:
             self._release_timer = self._loop.call_at(self._flood_ends, self._release_after_flood)
         else:
-            self._follow(self._thinner.release())
+            self._follow(self._skipper.release())
 
     def _follow(self, data: bytes) -> None:
         if data:
@@ -155,17 +160,17 @@ class Observer:
     def _capture(self) -> None:
         now = self._loop.time()
         self._clock.capture_started()
-        screen = self.emulator.screen(self._lanes.history_for(self.reading), self._child.command)
+        screen = self.emulator.screen(self._lanes.history_for(self.screen_state), self._child.command)
         self._lanes.show(screen, self.read(screen), now, ignored=False)
         self.commands.unmeasured, self._was_pending = (), bool(self.commands.pending)
-        if self.commands.pending and self.reading.agent:
+        if self.commands.pending and self.screen_state.agent:
             self._measure_gaps(screen, now)
 
     def _measure_gaps(self, screen: Screen, now: float) -> None:
         """Only what two looks agree on counts, since a frame may be half drawn."""
-        output = output_lines(screen, self.reading) or []
+        output = output_lines(screen, self.screen_state) or []
         lines = self._lanes.screen_lane.transcript.showing
-        gaps = blank_rows_after(lines, output, screen, self.reading.state == "idle")
+        gaps = blank_rows_after(lines, output, screen, self.screen_state.state == "idle")
         self.commands.gaps.update(gaps.items() & self._gaps.items())
         self.commands.unmeasured = {number for number, _ in gaps.items() - self._gaps.items()}
         if self.commands.unmeasured:
@@ -175,16 +180,16 @@ class Observer:
     def _resolve(self, ended: bool = False) -> None:
         window = self._lanes.screen_lane.transcript.window if self.commands.pending else ()
         erased = {line.number for line in window if line.number is not None and line.gone_since is not None}
-        showing = (line.number for line in window if self.reading.agent and line.gone_since is None)
+        showing = (line.number for line in window if self.screen_state.agent and line.gone_since is None)
         self.commands.on_screen = [number for number in showing if number is not None]
-        writing = (self.reading.state == "working" or self._lanes.lags) and not self._lanes.streaming
-        in_a_line = not self.reading.agent and self.emulator.cursor[0] > 0
+        writing = (self.screen_state.state == "working" or self._lanes.lags) and not self._lanes.streaming
+        in_a_line = not self.screen_state.agent and self.emulator.cursor[0] > 0
         self.commands.resolve(erased, writing, in_a_line, ended)
         self._was_pending = bool(self.commands.pending)
         self._clock.schedule(self._loop.time() + _RESOLVE_SECONDS if self._was_pending else inf)
 
     def _woke(self) -> None:
         """A line that has just fallen quiet may be a command, whose gaps have yet to be measured."""
-        if self.commands.pending and not self._was_pending and self.reading.agent:
+        if self.commands.pending and not self._was_pending and self.screen_state.agent:
             self._capture()
         self._resolve()

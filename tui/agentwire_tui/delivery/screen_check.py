@@ -7,7 +7,7 @@ as the key, so a dialog or a person's key that came in between does not get our 
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
-from agentwire_tui.delivery.view import View
+from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from agentwire_tui.text.screen import Screen
 
 
@@ -21,7 +21,7 @@ class ScreenChanged(NotTyped):
 
 
 @dataclass(frozen=True)
-class Expected:
+class ExpectedScreen:
     """What the screen must still show."""
 
     row: str = ""  # anywhere, since an agent's input box moves while it writes
@@ -35,14 +35,14 @@ class Expected:
 
 @runtime_checkable
 class ChecksScreen(Protocol):
-    def expect(self, expected: Expected) -> None:
+    def expect(self, expected: ExpectedScreen) -> None:
         """Makes the next key or paste raise `ScreenChanged` unless the screen is as expected."""
 
 
-def expected_from(view: View) -> Expected:
-    if box := view.reading.box:
-        return Expected(row=view.screen.rows[box.row + box.draft.count("\n")])
-    return Expected(cursor=_cursor(view.screen) if view.screen.cursor_visible else "")
+def expected_from(snapshot: TerminalSnapshot) -> ExpectedScreen:
+    if box := snapshot.screen_state.box:
+        return ExpectedScreen(row=snapshot.screen.rows[box.row + box.draft.count("\n")])
+    return ExpectedScreen(cursor=_cursor(snapshot.screen) if snapshot.screen.cursor_visible else "")
 
 
 def _cursor(screen: Screen) -> str:

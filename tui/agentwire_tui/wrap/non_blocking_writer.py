@@ -16,7 +16,7 @@ def write_all(descriptor: int, data: bytes) -> None:
             select.select([], [descriptor], [])
 
 
-class Outlet:
+class NonBlockingWriter:
     """A thread writes the pieces in order, each by itself."""
 
     def __init__(self, descriptor: int, most_unwritten: int) -> None:

@@ -8,9 +8,9 @@ from pathlib import PurePath
 
 from rich.cells import cell_len
 
-from agentwire_tui.agents.driver import Read, Terminal
-from agentwire_tui.agents.reading import Reading
-from agentwire_tui.delivery.modes import HasModes, Modes
+from agentwire_tui.agents.driver import ReadScreen, TerminalIO
+from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.delivery.modes import HasModes, TerminalModes
 from agentwire_tui.text.screen import Screen
 
 _TAIL = 24
@@ -20,16 +20,16 @@ _ARGUMENT_HINT = re.compile(r"  +[\[<].*", re.DOTALL)
 _UNRELIABLE = re.compile(r"[^!-~\w]")
 
 
-def legible(text: str) -> str:
+def comparable(text: str) -> str:
     """The characters that any screen shows as they were typed."""
     return _UNRELIABLE.sub("", unicodedata.normalize("NFC", text))
 
 
 @dataclass(frozen=True)
-class View:
+class TerminalSnapshot:
     screen: Screen
-    reading: Reading
-    modes: Modes = field(default_factory=Modes)
+    screen_state: ScreenState
+    modes: TerminalModes = field(default_factory=TerminalModes)
 
     @cached_property
     def cursor_row(self) -> int:
@@ -51,9 +51,9 @@ class View:
 
     def _follows_our_line(self, row: int) -> bool:
         """If a line that we entered filled its last row exactly, tmux still joins the next row to it."""
-        ours, rows = legible(self.modes.last_paste)[-_TAIL:], self.screen.rows
-        above = legible(rows[row - 1])
-        is_new = row == self.cursor_row and not (above + legible(rows[row])).endswith(ours)
+        ours, rows = comparable(self.modes.last_paste)[-_TAIL:], self.screen.rows
+        above = comparable(rows[row - 1])
+        is_new = row == self.cursor_row and not (above + comparable(rows[row])).endswith(ours)
         return is_new and above.endswith(ours)
 
     def place_of(self, row: int) -> int:
@@ -82,36 +82,36 @@ class View:
     def cursor_line(self) -> str:
         return next(text for first, text in reversed(self.screen.lines()) if first <= self.cursor_row)
 
-    def differs_from(self, other: "View") -> bool:
+    def differs_from(self, other: "TerminalSnapshot") -> bool:
         """Whether anything has been drawn between the two."""
         one, two = ((s.rows[s.top :], s.cursor, s.history_size) for s in (self.screen, other.screen))
         return one != two
 
     def copies_of(self, text: str) -> int:
         """How often the end of the text shows."""
-        tail = legible(text)[-_TAIL:]
-        return legible("".join(self.screen.rows)).count(tail) if tail else 0
+        tail = comparable(text)[-_TAIL:]
+        return comparable("".join(self.screen.rows)).count(tail) if tail else 0
 
     def cursor_follows(self, text: str) -> bool:
         above = self.screen.rows[max(self.cursor_row - _TAIL, 0) : self.cursor_row]
-        tail = legible(text)[-_TAIL:]
-        shown = (legible(self.before_cursor), legible("".join(above) + self.before_cursor))
+        tail = comparable(text)[-_TAIL:]
+        shown = (comparable(self.before_cursor), comparable("".join(above) + self.before_cursor))
         return bool(self.before_cursor.strip()) and any(part.endswith(tail) for part in shown)
 
     @cached_property
     def marker(self) -> str:
         """The draft, if it is only a folded paste such as `[Pasted text #1]`, which could be anyone's."""
-        draft, profile = " ".join(self.reading.draft.split()), self.reading.profile
+        draft, profile = " ".join(self.screen_state.draft.split()), self.screen_state.profile
         return draft if profile and profile.sending.folded.search(draft) else ""
 
     def box_holds(self, text: str, marker: str) -> bool:
         """Whether the agent's input box holds the text, or its own marker, and nothing else."""
-        draft, profile = self.reading.draft, self.reading.profile
+        draft, profile = self.screen_state.draft, self.screen_state.profile
         if not (draft and profile):
             return False
         if profile.sending.command.search(text) and not _ARGUMENT_HINT.search(text):
             draft = _ARGUMENT_HINT.sub("", draft)
-        shown, wanted = legible(draft), legible(text)
+        shown, wanted = comparable(draft), comparable(text)
         # A leading `!` becomes the box's prompt, and a tall text scrolls.
         if shown in (wanted, wanted.removeprefix("!")) or (
             "\n" in draft and shown and wanted.endswith(shown)
@@ -120,11 +120,11 @@ class View:
         return bool(marker) and self.marker == marker
 
 
-async def look(terminal: Terminal, read: Read) -> View:
+async def take_snapshot(terminal: TerminalIO, read: ReadScreen) -> TerminalSnapshot:
     """Reads the screen and then the modes, and again if another reader may have come between the two."""
     for _ in range(_MOST_LOOKS):
-        screen = await terminal.look()
-        modes = await terminal.modes() if isinstance(terminal, HasModes) else Modes()
+        screen = await terminal.capture()
+        modes = await terminal.modes() if isinstance(terminal, HasModes) else TerminalModes()
         if not modes.changed:
             break
-    return View(screen, read(screen), modes)
+    return TerminalSnapshot(screen, read(screen), modes)

@@ -14,7 +14,7 @@ _TAIL_BYTES = 4096
 _MATCH_SECONDS = 0.05
 
 
-class Printed(NamedTuple):
+class OutputTail(NamedTuple):
     """The output up to one moment. It never changes, so another thread may keep it."""
 
     tail: bytes = b""
@@ -22,10 +22,10 @@ class Printed(NamedTuple):
     line_start: int = 0  # where, of `size`, the last line begins
 
 
-class Idleness:
+class IdleDetector:
     def __init__(self, prompt_pattern: str | None, silence_seconds: float) -> None:
         self._silence_seconds = silence_seconds
-        self.printed = Printed()
+        self.printed = OutputTail()
         self._newest = 0  # how much of the tail the last output was
         self.problem: str | None = None
         try:
@@ -38,10 +38,10 @@ class Idleness:
         tail, size, line_start = self.printed
         if (newline := data.rfind(b"\n")) >= 0:
             line_start = size + newline + 1
-        self.printed = Printed((tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:], size + len(data), line_start)
+        self.printed = OutputTail((tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:], size + len(data), line_start)
         self._newest = len(data)
 
-    def line_redrawn_since(self, earlier: Printed, width: int) -> str | None:
+    def line_redrawn_since(self, earlier: OutputTail, width: int) -> str | None:
         """The last line as it was then, if there has been output since and all of it on that line."""
         if self.printed.size == earlier.size or self.printed.line_start != earlier.line_start:
             return None

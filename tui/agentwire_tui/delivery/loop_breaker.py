@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from agentwire_tui.text.screen import squeeze
 
-Key = tuple[str, str]  # a trigger, and the pane in which it matches
+LoopKey = tuple[str, str]  # a trigger, and the pane in which it matches
 
 _LIMIT = 100
 # The hit is in text that a trigger typed; is a line that it has seen before; is a new line.
@@ -37,23 +37,23 @@ class _Rounds:
 class LoopBreaker:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
-        self.stopped: set[Key] = set()
-        self._rounds: dict[Key, _Rounds] = {}
+        self.stopped: set[LoopKey] = set()
+        self._rounds: dict[LoopKey, _Rounds] = {}
         self._texts: deque[tuple[float, str]] = deque(maxlen=_REMEMBERED)
 
-    def typed(self, key: Key, text: str) -> None:
+    def typed(self, key: LoopKey, text: str) -> None:
         now = self._clock()
         self._texts.extend((now, squeeze(line)) for line in text.split("\n", _REMEMBERED) if line.strip())
         if rounds := self._rounds.get(key):
             rounds.typed_at = now
 
-    def is_paused(self, key: Key) -> bool:
+    def is_paused(self, key: LoopKey) -> bool:
         return key in self._rounds and self._clock() < self._rounds[key].paused_until
 
     def resume(self, trigger: str) -> None:
         self.stopped = {key for key in self.stopped if key[0] != trigger}
 
-    def hit(self, key: Key, line: str, matched: str, asks: bool = False) -> list[Key]:
+    def hit(self, key: LoopKey, line: str, matched: str, asks: bool = False) -> list[LoopKey]:
         """The members of the loop that this hit has proved, if any. They are in `stopped` from now on.
 
         `asks` if the line is a live question. Answering one new question after another is progress.
@@ -86,7 +86,7 @@ class LoopBreaker:
             rounds.paused_until = now + 1.5 * _BURST_SECONDS + min(2 * rounds.longest, _CAUSE_SECONDS)
         rounds.score, rounds.counted_at, rounds.typed_at = rounds.score + weight, now, None
 
-    def _stop(self, now: float, longest_round: float) -> list[Key]:
+    def _stop(self, now: float, longest_round: float) -> list[LoopKey]:
         members = [
             key
             for key, rounds in self._rounds.items()

@@ -7,12 +7,12 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from agentwire_tui.delivery.message import FINISHED, Message, Rejected, Verdict, checked_text
+from agentwire_tui.delivery.message import FINISHED, DeliveryVerdict, Message, MessageRejected, checked_text
 from agentwire_tui.delivery.queue import MessageQueue
 from agentwire_tui.protocol.wire import Json
-from agentwire_tui.wrap.injection import IDLE_POLL_SECONDS, Injection
-from agentwire_tui.wrap.options import Options
-from agentwire_tui.wrap.relay_socket import Client
+from agentwire_tui.wrap.options import WrapOptions
+from agentwire_tui.wrap.relay_delivery import IDLE_POLL_SECONDS, RelayDelivery
+from agentwire_tui.wrap.relay_socket import RelayClient
 
 MOST_REMEMBERED_IDS = 100_000
 _HELD_POLL_SECONDS = 0.2
@@ -20,8 +20,8 @@ _HELD_POLL_SECONDS = 0.2
 log = logging.getLogger(__name__)
 
 
-class _Sent(NamedTuple):
-    client: Client
+class _Accepted(NamedTuple):
+    client: RelayClient
     at: float
 
 
@@ -29,12 +29,14 @@ def timestamp() -> int:
     return int(time.time() * 1000)
 
 
-class Injector:
-    def __init__(self, injection: Injection, options: Options, broadcast: Callable[[Json], None]) -> None:
-        self._injection, self._options, self._broadcast = injection, options, broadcast
+class RelayQueue:
+    def __init__(
+        self, delivery: RelayDelivery, options: WrapOptions, broadcast: Callable[[Json], None]
+    ) -> None:
+        self._delivery, self._options, self._broadcast = delivery, options, broadcast
         self._queue = MessageQueue(options.queue_max)
         self._in_hand: Message | None = None  # has left the queue
-        self._unfinished: dict[str, _Sent] = {}
+        self._unfinished: dict[str, _Accepted] = {}
         self._finished: dict[str, float] = {}  # oldest first
         self._accepting = True
         self._arrived = asyncio.Event()
@@ -44,20 +46,20 @@ class Injector:
     def waiting(self) -> int:
         return len(self._queue)
 
-    async def add(self, client: Client, id: str, text: str, priority: int) -> None:
-        view = await self._injection.look()
+    async def add(self, client: RelayClient, id: str, text: str, priority: int) -> None:
+        snapshot = await self._delivery.take_snapshot()
         try:
             if id in self._unfinished or id in self._finished:
-                raise Rejected("a message with this id has been accepted before")
+                raise MessageRejected("a message with this id has been accepted before")
             message = Message(checked_text(text), priority, id=id, source="relay")
             self._queue.add(message)
-        except Rejected as refusal:
+        except MessageRejected as refusal:
             client.send(_result(id, "failed", str(refusal)))
             if self.waiting >= self._queue.limit and not self._accepting:
                 client.tell_pressure(self._pressure())
             return
-        self._injection.address(message, view)
-        self._unfinished[id] = _Sent(client, time.monotonic())
+        self._delivery.address(message, snapshot)
+        self._unfinished[id] = _Accepted(client, time.monotonic())
         client.owe(1)
         client.send(_result(id, "queued"))
         self._announce_pressure()
@@ -85,14 +87,14 @@ class Injector:
             detail = (
                 "the text was typed, and may have been submitted" if message.typed else "nothing was typed"
             )
-            self._finish(message, Verdict("failed", f"{reason}; {detail}"))
+            self._finish(message, DeliveryVerdict("failed", f"{reason}; {detail}"))
 
     def forget_old_ids(self) -> None:
         if self._options.seen_ttl is not None:
             oldest = time.monotonic() - self._options.seen_ttl
             self._finished = {id: at for id, at in self._finished.items() if at > oldest}
 
-    async def _try(self, message: Message) -> Verdict:
+    async def _try(self, message: Message) -> DeliveryVerdict:
         def on_injecting() -> None:
             self._in_hand = message
             self._queue.remove(message)
@@ -101,16 +103,16 @@ class Injector:
 
         sent = self._unfinished[message.id]
         try:
-            view = await self._injection.look()
+            snapshot = await self._delivery.take_snapshot()
             waited = time.monotonic() - max(sent.at, self._free_since)
-            return self._injection.obstacle(message, view, waited) or await self._injection.attempt(
-                message, view, on_injecting
+            return self._delivery.why_not_deliver(message, snapshot, waited) or await self._delivery.attempt(
+                message, snapshot, on_injecting
             )
         except Exception as error:
             log.debug("delivering failed", exc_info=True)
-            return Verdict("failed", f"the wrapper met a fault: {error!r}")
+            return DeliveryVerdict("failed", f"the wrapper met a fault: {error!r}")
 
-    def _finish(self, message: Message, verdict: Verdict) -> None:
+    def _finish(self, message: Message, verdict: DeliveryVerdict) -> None:
         self._queue.remove(message)
         self._in_hand, self._free_since = None, time.monotonic()
         self._finished[message.id] = self._free_since

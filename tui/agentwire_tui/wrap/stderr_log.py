@@ -6,17 +6,17 @@ from collections.abc import Mapping
 
 from agentwire_tui.protocol.wire import encode
 from agentwire_tui.wrap.console import STDERR, Console
-from agentwire_tui.wrap.outlet import Outlet
+from agentwire_tui.wrap.non_blocking_writer import NonBlockingWriter
 
 _LEVELS = {"error": logging.ERROR, "warn": logging.WARNING, "info": logging.INFO}
 _MOST_UNREAD = 8 << 20
 
 
-class Reporter(logging.Handler):
+class StderrLog(logging.Handler):
     def __init__(self, console: Console, level: str | None, json_output: bool) -> None:
         super().__init__()
         self._console, self._json_output, self._on_terminal = console, json_output, os.isatty(STDERR)
-        self.outlet = Outlet(STDERR, _MOST_UNREAD)
+        self.writer = NonBlockingWriter(STDERR, _MOST_UNREAD)
         # On a terminal, a line of ours would land in the middle of the agent's screen.
         level = level or ("error" if self._on_terminal else "info")
         logging.basicConfig(format="agentwire-pty: %(levelname)s %(message)s", handlers=[self])
@@ -30,6 +30,6 @@ class Reporter(logging.Handler):
             self._write(encode(message))
 
     def _write(self, line: bytes) -> None:
-        self.outlet.offer(
+        self.writer.offer(
             line.replace(b"\n", b"\r\n") if self._on_terminal and self._console.is_raw else line
         )

@@ -9,13 +9,13 @@ from dataclasses import asdict
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths, own_pane
-from agentwire_tui.delivery.guard import Expected, NotTyped, ScreenChanged
+from agentwire_tui.delivery.screen_check import ExpectedScreen, NotTyped, ScreenChanged
 from agentwire_tui.protocol.server import MOST_UNREAD, Peer, Reply, Server
 from agentwire_tui.protocol.wire import Json
-from agentwire_tui.protocol.wrapped import RELAY_PREFIX, Description, screen_to_json
+from agentwire_tui.protocol.wrapped import RELAY_PREFIX, WrapperDescription, screen_to_json
 from agentwire_tui.wrap.console import Console
 from agentwire_tui.wrap.emulator import HISTORY_ROWS
-from agentwire_tui.wrap.observer import Observer
+from agentwire_tui.wrap.output_follower import OutputFollower
 from agentwire_tui.wrap.relay_syntax import addressee
 from agentwire_tui.wrap.terminal import PtyTerminal
 
@@ -29,20 +29,20 @@ _MOST_BEHIND = (32 << 20) * 4 // 3  # as base64
 log = logging.getLogger(__name__)
 
 
-class Bridge:
+class EngineEndpoint:
     def __init__(
-        self, paths: EnginePaths, name: str, console: Console, terminal: PtyTerminal, observer: Observer
+        self, paths: EnginePaths, name: str, console: Console, terminal: PtyTerminal, follower: OutputFollower
     ) -> None:
         self._paths, self._name, self._console = paths, name, console
-        self._terminal, self._observer = terminal, observer
+        self._terminal, self._follower = terminal, follower
         self._path = paths.runtime / f"w{secrets.token_hex(3)}.sock"
         self._server = Server(self._handle, self._on_left, log.warning)
         self._watchers: dict[Peer, bool] = {}  # with whether output is being skipped for it
-        self._described: Description | None = None
+        self._described: WrapperDescription | None = None
         self._heard_at = 0.0
         self._routed = self._user_lines = 0
         self._complained = False
-        observer.on_output = self._pass_output
+        follower.on_output = self._pass_output
 
     async def keep_up(self) -> None:
         """Also listens again after a cleaner of temporary files has removed the socket."""
@@ -71,8 +71,8 @@ class Bridge:
     def route(self, command: Json) -> None:
         if command.get("kind") != "message":
             return
-        if self._user_lines != self._terminal.keyboard.user_lines:
-            self._routed, self._user_lines = 0, self._terminal.keyboard.user_lines
+        if self._user_lines != self._terminal.agent_input.user_lines:
+            self._routed, self._user_lines = 0, self._terminal.agent_input.user_lines
         to, peer = addressee(command), next(iter(self._server.peers), None)
         if peer is None:
             log.error("the message to %s was not routed, as no engine runs (agentwire-tui serve)", to)
@@ -92,9 +92,9 @@ class Bridge:
             self._path.unlink()
         await self._server.close()
 
-    def _description(self) -> Description:
-        width, height = self._observer.emulator.size
-        return Description(
+    def _description(self) -> WrapperDescription:
+        width, height = self._follower.emulator.size
+        return WrapperDescription(
             name=self._name,
             command=self._terminal.child.command,
             folder=self._terminal.child.folder,
@@ -134,11 +134,16 @@ class Bridge:
                 return {"description": self._description()}
             case "watch":
                 # An event, so that the engine has it before the output that follows it.
-                peer.send({"type": "first_look", "screen": screen_to_json(self._observer.look(HISTORY_ROWS))})
+                peer.send(
+                    {
+                        "type": "first_look",
+                        "screen": screen_to_json(self._follower.current_screen(HISTORY_ROWS)),
+                    }
+                )
                 self._watchers[peer] = False
                 peer.most_unread = MOST_UNREAD + _MOST_BEHIND
             case "look":
-                return {"screen": screen_to_json(self._observer.look(request["history"]))}
+                return {"screen": screen_to_json(self._follower.current_screen(request["history"]))}
             case "modes":
                 return {"modes": asdict(await self._terminal.modes())}
             case "take_turn":
@@ -158,7 +163,7 @@ class Bridge:
         if self._terminal.typist is not peer or time.time() > request["expires"]:
             raise NotTyped("the engine's turn to type is over")
         if expected := request.get("expected"):
-            self._terminal.expect(Expected(**expected))
+            self._terminal.expect(ExpectedScreen(**expected))
         if request["request"] == "press":
             await self._terminal.press(request["key"])
         else:

@@ -4,9 +4,9 @@ import asyncio
 import re
 import unicodedata
 
-from agentwire_tui.agents.dialog import GAP, Option
-from agentwire_tui.agents.driver import SETTLE_SECONDS, Driver
-from agentwire_tui.agents.menu import SUBMIT
+from agentwire_tui.agents.dialog import GAP, DialogOption
+from agentwire_tui.agents.dialog_menu import SUBMIT
+from agentwire_tui.agents.driver import SETTLE_SECONDS, DialogDriver
 from agentwire_tui.text.screen import squeeze
 
 _MOST_STEPS = 100
@@ -17,106 +17,108 @@ _ERASE_SECONDS = 0.5
 _TOO_SMALL = "the pane is too small to show the prompt's cursor, so enlarge it or answer there"
 
 
-async def gain_keys(driver: Driver) -> bool:
+async def gain_keys(driver: DialogDriver) -> bool:
     """Make the dialog the one that takes keys. Returns whether a draft was put aside for it."""
     await driver.check()
-    profile, access = driver.reading.profile, driver.sighting.access
+    profile, access = driver.screen_state.profile, driver.on_screen.access
     if profile is None or access == "open":
         return False
-    has_draft = access == "held" and bool(driver.reading.draft)
+    has_draft = access == "held" and bool(driver.screen_state.draft)
     if access == "unopened":
-        await driver.press(profile.unopened.open_key, lambda: driver.sighting.access == "unopened")
+        await driver.press(profile.unopened.open_key, lambda: driver.on_screen.access == "unopened")
     elif has_draft:
         if not profile.held.stash_key or profile.held.stash_taken.search("\n".join(_notice_rows(driver))):
             raise driver.failure("a draft in the pane has the keys and cannot be put aside: send or clear it")
-        await driver.press(profile.held.stash_key, lambda: driver.reading.draft)
+        await driver.press(profile.held.stash_key, lambda: driver.screen_state.draft)
         driver.progress = (
             f"no answer was submitted, and your draft is stashed ({profile.held.stash_key} restores it)"
         )
-    await driver.expect(lambda: driver.sighting.access == "open", "the prompt did not open")
+    await driver.expect(lambda: driver.on_screen.access == "open", "the prompt did not open")
     return has_draft
 
 
-def _notice_rows(driver: Driver) -> list[str]:
-    box = driver.reading.box
-    return driver.screen.rows[driver.sighting.rows.stop - 1 : box.top] if box else []
+def _notice_rows(driver: DialogDriver) -> list[str]:
+    box = driver.screen_state.box
+    return driver.screen.rows[driver.on_screen.rows.stop - 1 : box.top] if box else []
 
 
-def in_view(driver: Driver, number: int | None) -> Option | None:
-    return next((option for option in driver.sighting.dialog.options if option.number == number), None)
+def in_view(driver: DialogDriver, number: int | None) -> DialogOption | None:
+    return next((option for option in driver.on_screen.dialog.options if option.number == number), None)
 
 
-def on_free_text(driver: Driver) -> bool:
-    option = in_view(driver, driver.sighting.cursor)
+def on_free_text(driver: DialogDriver) -> bool:
+    option = in_view(driver, driver.on_screen.cursor)
     return option is not None and option.free_text
 
 
-def takes_digit(driver: Driver, number: int) -> bool:
-    profile, option = driver.reading.profile, in_view(driver, number)
+def takes_digit(driver: DialogDriver, number: int) -> bool:
+    profile, option = driver.screen_state.profile, in_view(driver, number)
     return (
         option is not None
         and number <= 9
-        and driver.sighting.access == "open"
-        and number not in driver.sighting.unnumbered
+        and driver.on_screen.access == "open"
+        and number not in driver.on_screen.unnumbered
         and not on_free_text(driver)
         and not (profile and profile.menus.no_digit.search(option.label))
     )
 
 
-async def step(driver: Driver, key: str) -> None:
+async def step(driver: DialogDriver, key: str) -> None:
     """One arrow key, which in typed text of several lines may move only the text cursor."""
 
     def place() -> object:
-        return driver.sighting.cursor, on_free_text(driver) and driver.sighting.typed and _dialog_rows(driver)
+        return driver.on_screen.cursor, on_free_text(driver) and driver.on_screen.typed and _dialog_rows(
+            driver
+        )
 
     before = place()
-    cursor = driver.sighting.cursor
-    await driver.press(key, lambda: driver.sighting.access == "open" and driver.sighting.cursor == cursor)
-    missing = _TOO_SMALL if driver.sighting.cursor is None else "the cursor did not move"
+    cursor = driver.on_screen.cursor
+    await driver.press(key, lambda: driver.on_screen.access == "open" and driver.on_screen.cursor == cursor)
+    missing = _TOO_SMALL if driver.on_screen.cursor is None else "the cursor did not move"
     await driver.expect(lambda: place() != before, missing)
 
 
-def _dialog_rows(driver: Driver) -> object:
-    rows = driver.sighting.rows
+def _dialog_rows(driver: DialogDriver) -> object:
+    rows = driver.on_screen.rows
     return list(driver.screen.styled_rows[rows.start : rows.stop])
 
 
-async def move_to(driver: Driver, number: int) -> None:
+async def move_to(driver: DialogDriver, number: int) -> None:
     for _ in range(_MOST_STEPS):
-        cursor = driver.sighting.cursor
+        cursor = driver.on_screen.cursor
         if cursor == number:
             return
         await step(driver, "Down" if cursor is None or _is_after(driver, number, cursor) else "Up")
     raise driver.failure("the cursor did not reach the option")
 
 
-def _is_after(driver: Driver, number: int, cursor: int) -> bool:
+def _is_after(driver: DialogDriver, number: int, cursor: int) -> bool:
     """The Submit row comes right after the options that can be ticked."""
     last = max((option.number for option in driver.dialog.options if option.free_text), default=SUBMIT)
     target, origin = (last + 0.5 if place == SUBMIT else place for place in (number, cursor))
     return target > origin
 
 
-async def leave_free_text(driver: Driver) -> None:
+async def leave_free_text(driver: DialogDriver) -> None:
     """There, digits would be typed as text and side arrows would move within it."""
-    if on_free_text(driver) and driver.sighting.cursor:
-        await move_to(driver, driver.sighting.cursor - 1 or 2)
+    if on_free_text(driver) and driver.on_screen.cursor:
+        await move_to(driver, driver.on_screen.cursor - 1 or 2)
 
 
-async def scroll_through(driver: Driver) -> None:
+async def scroll_through(driver: DialogDriver) -> None:
     for _ in range(_MOST_STEPS):
         if not driver.dialog.more:
             return
         numbers = [option.number for option in driver.dialog.options]
-        cursor = driver.sighting.cursor or 0
+        cursor = driver.on_screen.cursor or 0
         is_missing_above = any(number not in numbers for number in range(1, min(cursor, numbers[-1])))
         await step(driver, "Up" if is_missing_above else "Down")
-        if driver.sighting.cursor == 1 and not is_missing_above and cursor > 1:
+        if driver.on_screen.cursor == 1 and not is_missing_above and cursor > 1:
             driver.dialog = driver.whole_dialog()  # it went round
     raise driver.failure("the list of options has no end")
 
 
-async def set_tick(driver: Driver, number: int, wanted: bool) -> None:
+async def set_tick(driver: DialogDriver, number: int, wanted: bool) -> None:
     def is_set() -> bool:
         option = in_view(driver, number)
         return option is not None and option.checked == wanted
@@ -131,16 +133,16 @@ async def set_tick(driver: Driver, number: int, wanted: bool) -> None:
         await driver.press(str(number), lambda: takes_digit(driver, number) and not is_set())
     else:
         await move_to(driver, number)
-        await driver.press("Space", lambda: driver.sighting.cursor == number and not is_set())
+        await driver.press("Space", lambda: driver.on_screen.cursor == number and not is_set())
     await driver.expect(is_set, "the tick did not change")
 
 
-async def erase_text(driver: Driver, number: int) -> None:
+async def erase_text(driver: DialogDriver, number: int) -> None:
     """The text cursor can be anywhere in what is typed, so erase on both sides of it."""
     await move_to(driver, number)
     fruitless = 0
     for _ in range(_MOST_STEPS):
-        if not driver.sighting.typed:
+        if not driver.on_screen.typed:
             return
         changed = await _erases(driver, _ERASE_KEYS[fruitless % len(_ERASE_KEYS)])
         fruitless = 0 if changed else fruitless + 1
@@ -149,7 +151,7 @@ async def erase_text(driver: Driver, number: int) -> None:
     raise driver.failure("the text already typed in the prompt could not be erased")
 
 
-async def _erases(driver: Driver, key: str) -> bool:
+async def _erases(driver: DialogDriver, key: str) -> bool:
     before = _dialog_rows(driver)
     await driver.press(key, lambda: on_free_text(driver))
     changed = await driver.wait(lambda: driver.is_showing and _dialog_rows(driver) != before, _ERASE_SECONDS)
@@ -158,11 +160,11 @@ async def _erases(driver: Driver, key: str) -> bool:
     return changed
 
 
-async def type_text(driver: Driver, number: int, text: str) -> None:
+async def type_text(driver: DialogDriver, number: int, text: str) -> None:
     await erase_text(driver, number)
-    await driver.paste(text, lambda: driver.sighting.cursor == number and not driver.sighting.typed)
+    await driver.paste(text, lambda: driver.on_screen.cursor == number and not driver.on_screen.typed)
     await driver.expect(
-        lambda: shows_only(driver.sighting.typed, text), "the text did not show in the prompt"
+        lambda: shows_only(driver.on_screen.typed, text), "the text did not show in the prompt"
     )
     await asyncio.sleep(SETTLE_SECONDS)  # an Enter close to a paste is taken for part of it
     await driver.check()

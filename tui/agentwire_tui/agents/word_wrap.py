@@ -7,8 +7,8 @@ from itertools import pairwise
 from rich.cells import cell_len
 
 from agentwire_tui.agents.dialog import DIFF_ROW
-from agentwire_tui.agents.pattern import Pattern
-from agentwire_tui.agents.rows import Row, indent
+from agentwire_tui.agents.pattern import SafePattern
+from agentwire_tui.agents.rows import ScreenRow, indent
 from agentwire_tui.text.redact import splits_secret
 
 # List items, numbered lines of a diff, table rows and log lines.
@@ -20,7 +20,7 @@ _WIDEST_PADDING = 12
 _SECRET_ROWS = 8
 
 
-def is_full(above: Row, below: Row, slack: int = 0) -> bool:
+def is_full(above: ScreenRow, below: ScreenRow, slack: int = 0) -> bool:
     """Whether the first word of `below` had no room at the end of `above`."""
     word = below.text.lstrip(" ").partition(" ")[0]
     if word and _is_wide(word[0]) and _is_wide(above.text[-1:]):
@@ -28,7 +28,7 @@ def is_full(above: Row, below: Row, slack: int = 0) -> bool:
     return cell_len(above.text) + 1 + cell_len(word) > above.edge - slack
 
 
-def continues_line(line: Sequence[Row], row: Row, slack: int = 0) -> bool:
+def continues_line(line: Sequence[ScreenRow], row: ScreenRow, slack: int = 0) -> bool:
     """Whether `row` is the wrapped rest of the line that has these rows so far."""
     first, above = line[0], line[-1]
     if _continues_secret(line[-_SECRET_ROWS:], row):
@@ -49,7 +49,7 @@ def continues_line(line: Sequence[Row], row: Row, slack: int = 0) -> bool:
     )
 
 
-def join(rows: Sequence[Row], breaks_after: Pattern, margin: int = 0) -> str:
+def join(rows: Sequence[ScreenRow], breaks_after: SafePattern, margin: int = 0) -> str:
     """The rows of one line as one text, without its indent."""
     text = rows[0].text.strip(" ") if rows else ""
     for above, below in pairwise(rows):
@@ -59,7 +59,7 @@ def join(rows: Sequence[Row], breaks_after: Pattern, margin: int = 0) -> str:
     return text
 
 
-def _continues_secret(rows: Sequence[Row], row: Row) -> bool:
+def _continues_secret(rows: Sequence[ScreenRow], row: ScreenRow) -> bool:
     if not (_KEY_LIKE.match(row.text) and is_full(rows[-1], row, _WIDEST_PADDING)):
         return False
     text = rows[0].text
@@ -69,12 +69,12 @@ def _continues_secret(rows: Sequence[Row], row: Row) -> bool:
     return _splits_secret(text, rows[-1], row)
 
 
-def _splits_secret(text: str, above: Row, below: Row) -> bool:
+def _splits_secret(text: str, above: ScreenRow, below: ScreenRow) -> bool:
     """Whether a key goes on in `below`. Half a key would escape redaction, so a padded row counts as full."""
     return splits_secret(text, below.text, above.edge - cell_len(above.text) <= _WIDEST_PADDING)
 
 
-def _splits_word(above: Row, below: Row, margin: int) -> bool:
+def _splits_word(above: ScreenRow, below: ScreenRow, margin: int) -> bool:
     """A word is split only if it is longer than a whole row."""
     head, tail = above.text.rpartition(" ")[2], below.text.lstrip(" ").partition(" ")[0]
     spare = above.edge - margin - cell_len(above.text)

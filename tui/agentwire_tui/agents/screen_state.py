@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from agentwire_tui.agents.classic import find_classic
-from agentwire_tui.agents.continuity import Memory, has_stale_top, remember
+from agentwire_tui.agents.classic_dialog import find_classic
 from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.dialog_reader import find_dialog
-from agentwire_tui.agents.input_box import Box, find_box
+from agentwire_tui.agents.dialog_tracking import TrackedDialog, has_stale_top, track_dialog
+from agentwire_tui.agents.input_box import InputBoxOnScreen, find_box
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.rows import indent, last_filled, style_at
-from agentwire_tui.agents.shell import at_shell_prompt
-from agentwire_tui.agents.sighting import Sighting
-from agentwire_tui.agents.unopened import find_unopened
+from agentwire_tui.agents.shell_prompt import at_shell_prompt
+from agentwire_tui.agents.unopened_question import find_unopened
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.text.styles import split_spans
 
-State = Literal["idle", "working", "blocked", "unknown"]
+AgentState = Literal["idle", "working", "blocked", "unknown"]
 
 _NEAR_ROWS = 4
 _STATUS_ROWS = 20
@@ -25,10 +25,10 @@ _LIGHT_GREY = "37"  # what a dark theme of 16 colours has for faint
 
 
 @dataclass(frozen=True)
-class Reading:
+class ScreenState:
     profile: Profile | None = field(default=None, repr=False)
     agent: str | None = None
-    state: State = "idle"
+    state: AgentState = "idle"
     dialog: Dialog | None = None
     draft: str = ""
     scrolled: bool = False
@@ -37,18 +37,18 @@ class Reading:
     needs_enter: bool = False  # the dialog's program reads whole lines; only the engine knows this
     exited: str | None = None  # the agent that left this shell behind, unused since; only set for typing
     # The rest is for this package: where things are, and what the next reading needs to know.
-    box: Box | None = field(default=None, compare=False, repr=False)
-    sighting: Sighting | None = field(default=None, compare=False, repr=False)
-    memory: Memory | None = field(default=None, compare=False, repr=False)
+    box: InputBoxOnScreen | None = field(default=None, compare=False, repr=False)
+    on_screen: DialogOnScreen | None = field(default=None, compare=False, repr=False)
+    tracked: TrackedDialog | None = field(default=None, compare=False, repr=False)
     command: str = field(default="", compare=False, repr=False)
     alternate: bool = field(default=False, compare=False, repr=False)
 
 
-def read_screen(profiles: Sequence[Profile], screen: Screen, previous: Reading | None) -> Reading:
+def read_screen(profiles: Sequence[Profile], screen: Screen, previous: ScreenState | None) -> ScreenState:
     """Pass the pane's last reading as `previous`: it carries the agent and a dialog's id over."""
     if screen.dead or at_shell_prompt(screen):
-        return Reading()
-    previous = previous or Reading()
+        return ScreenState()
+    previous = previous or ScreenState()
     if screen.top and not any(screen.rows[screen.top :]):
         # tmux keeps a cleared screen in the history, where it would pass for the pane's last rows.
         screen = replace(screen, styled_rows=screen.styled_rows[screen.top :], wrapped=frozenset())
@@ -57,24 +57,24 @@ def read_screen(profiles: Sequence[Profile], screen: Screen, previous: Reading |
         if box := find_box(profile.input_box, screen):
             return _read_with_box(profile, screen, box, previous)
     for profile in ordered:
-        sighting = find_dialog(profile, screen)
-        if sighting and has_stale_top(previous.memory, sighting, screen):
-            sighting = find_dialog(profile, screen, floor=screen.top)
-        if sighting:
-            return _blocked(_base(profile, screen, sighting.rows.start), sighting, screen, previous)
+        on_screen = find_dialog(profile, screen)
+        if on_screen and has_stale_top(previous.tracked, on_screen, screen):
+            on_screen = find_dialog(profile, screen, floor=screen.top)
+        if on_screen:
+            return _blocked(_base(profile, screen, on_screen.rows.start), on_screen, screen, previous)
     if ordered and ordered[0].agent == previous.agent and not _has_left(ordered[0], screen, previous):
         unknown = _base(ordered[0], screen, 0)
-        return replace(unknown, memory=previous.memory, alternate=previous.alternate)
-    if sighting := find_classic(screen):
-        return Reading(state="blocked", dialog=sighting.dialog, sighting=sighting)
+        return replace(unknown, tracked=previous.tracked, alternate=previous.alternate)
+    if on_screen := find_classic(screen):
+        return ScreenState(state="blocked", dialog=on_screen.dialog, on_screen=on_screen)
     hinted = next((profile for profile in ordered if _is_hinted(profile, screen)), None)
-    return _base(hinted, screen, 0) if hinted else Reading()
+    return _base(hinted, screen, 0) if hinted else ScreenState()
 
 
-def _base(profile: Profile, screen: Screen, transcript_end: int) -> Reading:
+def _base(profile: Profile, screen: Screen, transcript_end: int) -> ScreenState:
     near = screen.rows[max(transcript_end - _NEAR_ROWS, 0) : transcript_end]
     scrolled = screen.alternate and any(map(profile.transcript.scrolled.search, near))
-    return Reading(
+    return ScreenState(
         profile,
         profile.agent,
         "unknown",
@@ -84,31 +84,41 @@ def _base(profile: Profile, screen: Screen, transcript_end: int) -> Reading:
     )
 
 
-def _blocked(reading: Reading, sighting: Sighting, screen: Screen, previous: Reading) -> Reading:
-    memory = remember(previous.memory if previous.agent == reading.agent else None, sighting, screen)
-    return replace(reading, state="blocked", dialog=memory.dialog, sighting=sighting, memory=memory)
+def _blocked(
+    screen_state: ScreenState, on_screen: DialogOnScreen, screen: Screen, previous: ScreenState
+) -> ScreenState:
+    tracked = track_dialog(
+        previous.tracked if previous.agent == screen_state.agent else None, on_screen, screen
+    )
+    return replace(screen_state, state="blocked", dialog=tracked.dialog, on_screen=on_screen, tracked=tracked)
 
 
-def _read_with_box(profile: Profile, screen: Screen, box: Box, previous: Reading) -> Reading:
-    reading = _base(profile, screen, box.top)
+def _read_with_box(
+    profile: Profile, screen: Screen, box: InputBoxOnScreen, previous: ScreenState
+) -> ScreenState:
+    screen_state = _base(profile, screen, box.top)
     if profile.input_box.subagent.search(f"{screen.rows[box.row]}\n{box.footer}"):
-        return replace(reading, subagent=True, scrolled=False)
-    reading = replace(reading, box=box, draft=box.draft)
+        return replace(screen_state, subagent=True, scrolled=False)
+    screen_state = replace(screen_state, box=box, draft=box.draft)
     near = range(max(box.top - _NEAR_ROWS + 1, 0), box.top)
     notice = next((index for index in near if profile.held.notice.search(screen.rows[index])), None)
     if notice is not None:
         held = find_dialog(profile, screen, notice)
-        return _blocked(reading, held, screen, previous) if held else replace(reading, memory=previous.memory)
+        return (
+            _blocked(screen_state, held, screen, previous)
+            if held
+            else replace(screen_state, tracked=previous.tracked)
+        )
     if unopened := find_unopened(profile, screen, box.top):
-        return _blocked(reading, unopened, screen, previous)
+        return _blocked(screen_state, unopened, screen, previous)
     if _is_working(profile, screen, box, previous):
-        return replace(reading, state="working")
-    if profile.working.waiting.search(_last_block(screen, box)) and not reading.scrolled:
-        return replace(reading, state="working", waiting=True)
-    return replace(reading, state="idle")
+        return replace(screen_state, state="working")
+    if profile.working.waiting.search(_last_block(screen, box)) and not screen_state.scrolled:
+        return replace(screen_state, state="working", waiting=True)
+    return replace(screen_state, state="idle")
 
 
-def _is_working(profile: Profile, screen: Screen, box: Box, previous: Reading) -> bool:
+def _is_working(profile: Profile, screen: Screen, box: InputBoxOnScreen, previous: ScreenState) -> bool:
     signs = profile.working
     if signs.footer.search(box.footer) or signs.title.search(screen.title):
         return True
@@ -124,13 +134,13 @@ def _is_working(profile: Profile, screen: Screen, box: Box, previous: Reading) -
     return not block or bool(signs.unfinished.search(block))
 
 
-def _is_prompt_faint(screen: Screen, box: Box) -> bool:
+def _is_prompt_faint(screen: Screen, box: InputBoxOnScreen) -> bool:
     # The rule above it has a colour of its own, so no style comes from further up.
     style = style_at(split_spans(screen.styled_rows[box.top : box.row + 1])[-1], 0)
     return style.is_faint or style.foreground == _LIGHT_GREY
 
 
-def _last_block(screen: Screen, box: Box) -> str:
+def _last_block(screen: Screen, box: InputBoxOnScreen) -> str:
     """The transcript from its last row that is not indented, or "" if there is none."""
     rows = screen.rows
     start = next(
@@ -139,7 +149,7 @@ def _last_block(screen: Screen, box: Box) -> str:
     return "\n".join(rows[start : box.top])
 
 
-def _has_left(profile: Profile, screen: Screen, previous: Reading) -> bool:
+def _has_left(profile: Profile, screen: Screen, previous: ScreenState) -> bool:
     if screen.command != previous.command:
         return True
     if previous.alternate and not screen.alternate and not profile.hints.command.search(screen.command):

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from agentwire_tui.agents.dialog import Option
-from agentwire_tui.agents.menu import Entry, Menu
+from agentwire_tui.agents.dialog import DialogOption
+from agentwire_tui.agents.dialog_menu import MenuEntry, MenuOnScreen
 from agentwire_tui.agents.profile import DialogSpec, Profile
-from agentwire_tui.agents.rows import Row, indent, style_at
-from agentwire_tui.agents.wrapping import is_full, join
+from agentwire_tui.agents.rows import ScreenRow, indent, style_at
+from agentwire_tui.agents.word_wrap import is_full, join
 from agentwire_tui.text.screen import Screen
 
 # Dialogs are padded, by an amount that differs from part to part.
@@ -15,8 +15,8 @@ MARGIN = 2
 
 
 def read_options(
-    profile: Profile, shape: DialogSpec, menu: Menu, screen: Screen
-) -> tuple[tuple[Option, ...], str, int | None]:
+    profile: Profile, shape: DialogSpec, menu: MenuOnScreen, screen: Screen
+) -> tuple[tuple[DialogOption, ...], str, int | None]:
     """The options in view, the text typed into one of them, and their total if the list's end shows."""
     options = [_option(profile, shape, entry, screen) for entry in menu.entries]
     if not options:
@@ -33,7 +33,7 @@ def read_options(
     return tuple(options), typed, options[-1].number if at_end else None
 
 
-def _option(profile: Profile, shape: DialogSpec, entry: Entry, screen: Screen) -> Option:
+def _option(profile: Profile, shape: DialogSpec, entry: MenuEntry, screen: Screen) -> DialogOption:
     free_text = bool(shape.free_text.search(entry.rows[0].text.strip()))
     size = 1 if free_text else _label_size(entry.rows, screen) if shape.descriptions else len(entry.rows)
     label, description = (
@@ -41,10 +41,12 @@ def _option(profile: Profile, shape: DialogSpec, entry: Entry, screen: Screen) -
     )
     chosen = profile.menus.chosen.search(label)
     checked = bool((entry.tick or "").strip() or chosen)
-    return Option(entry.number, label[: chosen.start()] if chosen else label, description, free_text, checked)
+    return DialogOption(
+        entry.number, label[: chosen.start()] if chosen else label, description, free_text, checked
+    )
 
 
-def _label_size(rows: list[Row], screen: Screen) -> int:
+def _label_size(rows: list[ScreenRow], screen: Screen) -> int:
     """A wrapped label can be indented just like its description, so that only colour parts them."""
     if len(rows) == 1:
         return 1
@@ -58,7 +60,7 @@ def _label_size(rows: list[Row], screen: Screen) -> int:
     return size
 
 
-def _shows_end(shape: DialogSpec, menu: Menu, last: Option) -> bool:
+def _shows_end(shape: DialogSpec, menu: MenuOnScreen, last: DialogOption) -> bool:
     if shape.last_option:
         return bool(shape.last_option.search(last.label))
     if last.free_text or (menu.submit and not shape.free_text_last):
@@ -66,7 +68,7 @@ def _shows_end(shape: DialogSpec, menu: Menu, last: Option) -> bool:
     return not menu.more_below
 
 
-def _has_text_cursor(entry: Entry, screen: Screen) -> bool:
+def _has_text_cursor(entry: MenuEntry, screen: Screen) -> bool:
     """Agents draw it as one cell in reverse video."""
     return entry.focused and any(
         len(text) == 1 and "reverse" in style.flags

@@ -4,7 +4,7 @@ import pytest
 
 from agentwire_tui.text.stream import render
 from agentwire_tui.wrap.emulator import Emulator
-from agentwire_tui.wrap.thinning import Thinner
+from agentwire_tui.wrap.flood_skipper import FloodSkipper
 
 FIRST, HISTORY, HEIGHT = 8, 10, 5
 STYLES = ["\x1b[1m", "\x1b[22m", "\x1b[31m", "\x1b[39m", "\x1b[44m", "\x1b[0m", "\x1b[m", "\x1b(B", "\x1b[K"]
@@ -27,12 +27,12 @@ def flood(chance):
 
 
 def thinned(data, chance):
-    thinner, passed, done = Thinner(FIRST, HISTORY + HEIGHT), [], 0
+    skipper, passed, done = FloodSkipper(FIRST, HISTORY + HEIGHT), [], 0
     while done < len(data):
         size = chance.choice([1, 7, 60, 300, 300, 1500])
-        passed += thinner.feed(data[done : done + size]), thinner.release() if chance.random() < 0.01 else b""
+        passed += skipper.feed(data[done : done + size]), skipper.release() if chance.random() < 0.01 else b""
         done += size
-    return b"".join([*passed, thinner.release()])
+    return b"".join([*passed, skipper.release()])
 
 
 def shown(data):
@@ -59,21 +59,21 @@ def test_the_screen_and_every_command_are_those_of_the_whole_flood(seed):
 
 
 def test_long_lines_are_not_held_without_limit():
-    thinner, line = Thinner(1, 5000), b"x" * 60_000 + b"\r\n"
-    passed = b"".join(thinner.feed(line) for _ in range(200))
-    held = thinner.release()
+    skipper, line = FloodSkipper(1, 5000), b"x" * 60_000 + b"\r\n"
+    passed = b"".join(skipper.feed(line) for _ in range(200))
+    held = skipper.release()
     assert len(held) < 9 << 20
     assert passed + held == line * 200
 
 
 def test_a_line_without_end_is_passed_on_once():
-    thinner, pieces = Thinner(1, 5), [b"a\r\n"] * 4 + [b"%d" % digit * 50_000 for digit in range(5)]
-    assert b"".join(map(thinner.feed, pieces)) == b"".join(pieces)
-    assert thinner.feed(b"end\r\n") + thinner.release() == b"end\r\n"
+    skipper, pieces = FloodSkipper(1, 5), [b"a\r\n"] * 4 + [b"%d" % digit * 50_000 for digit in range(5)]
+    assert b"".join(map(skipper.feed, pieces)) == b"".join(pieces)
+    assert skipper.feed(b"end\r\n") + skipper.release() == b"end\r\n"
 
 
 def test_line_drawing_that_ends_in_the_part_left_out_has_ended():
-    thinner, lines = Thinner(FIRST, HISTORY + HEIGHT), [b"q\r\n"] * 50
-    thin = b"".join(map(thinner.feed, [b"\x1b(0", *lines, b"\x1b(B\x1b[m", *lines])) + thinner.release()
+    skipper, lines = FloodSkipper(FIRST, HISTORY + HEIGHT), [b"q\r\n"] * 50
+    thin = b"".join(map(skipper.feed, [b"\x1b(0", *lines, b"\x1b(B\x1b[m", *lines])) + skipper.release()
     assert thin.count(b"q") < 50
     assert shown(thin) == shown(b"".join(lines))

@@ -9,7 +9,7 @@ from functools import partial
 
 from agentwire_tui.wrap.child import ENDING_SIGNALS, KILL_SECONDS, STOPPED
 from agentwire_tui.wrap.console import Console
-from agentwire_tui.wrap.observer import Observer
+from agentwire_tui.wrap.output_follower import OutputFollower
 from agentwire_tui.wrap.terminal import PtyTerminal
 
 _RESUME_SECONDS = 0.05
@@ -17,11 +17,11 @@ _RESUME_SECONDS = 0.05
 log = logging.getLogger(__name__)
 
 
-class Lifetime:
+class JobControl:
     def __init__(
-        self, console: Console, terminal: PtyTerminal, observer: Observer, on_change: Callable[[], None]
+        self, console: Console, terminal: PtyTerminal, follower: OutputFollower, on_change: Callable[[], None]
     ) -> None:
-        self._console, self._terminal, self._observer = console, terminal, observer
+        self._console, self._terminal, self._follower = console, terminal, follower
         self._child, self._on_change = terminal.child, on_change
         self._loop = asyncio.get_running_loop()
         self.agent_ended = asyncio.Event()
@@ -49,8 +49,8 @@ class Lifetime:
         self._loop.call_later(KILL_SECONDS, self._signal_agent, signal.SIGKILL)
 
     def resize(self) -> None:
-        if (size := self._console.size) != self._observer.emulator.size:
-            self._observer.resize(*size)
+        if (size := self._console.size) != self._follower.emulator.size:
+            self._follower.resize(*size)
             self._child.resize(size, self._console.pixels)
             self._on_change()
 
@@ -72,7 +72,7 @@ class Lifetime:
     def _stop_too(self) -> None:
         """With no shell to resume us, the kernel discards the signal, and the agent goes on at once."""
         log.debug("the agent was suspended")
-        self._observer.passthrough.flush()
+        self._follower.passthrough.flush()
         self._console.restore()
         handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
         os.killpg(0, signal.SIGTSTP)

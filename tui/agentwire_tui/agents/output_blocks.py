@@ -6,23 +6,23 @@ from typing import NamedTuple
 
 from agentwire_tui.agents.dialog import CUT_NOTE, Dialog
 from agentwire_tui.agents.output import OutputLine
-from agentwire_tui.agents.pattern import Match, Pattern, group
+from agentwire_tui.agents.pattern import RegexMatch, SafePattern, group
 from agentwire_tui.agents.profile import BlockSpec, Profile
-from agentwire_tui.agents.reading import Reading
+from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.screen import Screen
 
 # For a profile with no shapes, all output is prose.
-_ANY_PROSE = BlockSpec("text", line=Pattern(r"^ *(?P<text>.*)"))
+_ANY_PROSE = BlockSpec("text", line=SafePattern(r"^ *(?P<text>.*)"))
 _STATUS_ROWS = 6
 
 
-class Head(NamedTuple):
+class BlockHead(NamedTuple):
     shape: BlockSpec
     tool: str = ""
     path: str = ""
 
 
-class Piece(NamedTuple):
+class BlockText(NamedTuple):
     """What the model wrote on one line."""
 
     line: int  # an index into the lines that were read
@@ -30,15 +30,15 @@ class Piece(NamedTuple):
     text: str
 
 
-class Block(NamedTuple):
-    head: Head | None  # None if its start is out of view
+class OutputBlock(NamedTuple):
+    head: BlockHead | None  # None if its start is out of view
     lines: range
 
 
-def split_blocks(profile: Profile, lines: Sequence[OutputLine]) -> list[Block]:
+def split_blocks(profile: Profile, lines: Sequence[OutputLine]) -> list[OutputBlock]:
     """The user's words, notices and dialogs are in no block."""
-    blocks: list[Block] = []
-    head: Head | None = None
+    blocks: list[OutputBlock] = []
+    head: BlockHead | None = None
     start: int | None = 0
     drawn = [line.lead + line.text for line in lines] + [""]
     opening = _opener(profile.blocks)
@@ -47,31 +47,31 @@ def split_blocks(profile: Profile, lines: Sequence[OutputLine]) -> list[Block]:
         if line.role == "output" and profile.blocks:
             opened = opening(f"{drawn[index]}\n{drawn[index + 1]}")
         elif line.role == "output" and start is None:
-            opened = Head(_ANY_PROSE)
+            opened = BlockHead(_ANY_PROSE)
         is_foreign = line.role != "output" or (bool(profile.blocks) and not drawn[index].startswith(" "))
         if opened or is_foreign:
             if start is not None and start < index:
-                blocks.append(Block(head, range(start, index)))
+                blocks.append(OutputBlock(head, range(start, index)))
             head, start = opened, index if opened else None
     if start is not None and start < len(lines):
-        blocks.append(Block(head, range(start, len(lines))))
+        blocks.append(OutputBlock(head, range(start, len(lines))))
     return blocks
 
 
-def prose_head(profile: Profile, first: OutputLine) -> Head | None:
+def prose_head(profile: Profile, first: OutputLine) -> BlockHead | None:
     """For a block whose start was never drawn: prose, unless it is indented like a tool's output."""
     shape = next((shape for shape in profile.blocks or [_ANY_PROSE] if shape.kind == "text"), None)
     found = shape and shape.line.search(first.lead + first.text)
-    return Head(shape) if shape and found and group(found, "text") == first.text else None
+    return BlockHead(shape) if shape and found and group(found, "text") == first.text else None
 
 
-def read_pieces(shape: BlockSpec, lines: Sequence[OutputLine], block: Block) -> list[Piece]:
-    pieces: list[Piece] = []
+def read_pieces(shape: BlockSpec, lines: Sequence[OutputLine], block: OutputBlock) -> list[BlockText]:
+    pieces: list[BlockText] = []
     for index in block.lines:
         drawn = lines[index].lead + lines[index].text
         if block.head and shape.start and index == block.lines.start:
             below = lines[index + 1].lead + lines[index + 1].text if index + 1 < len(lines) else ""
-            pieces.append(Piece(index, "", _group(shape.start.search(f"{drawn}\n{below}"), "text")))
+            pieces.append(BlockText(index, "", _group(shape.start.search(f"{drawn}\n{below}"), "text")))
         elif shape.end.search(drawn):
             break
         elif piece := _piece(shape, index, drawn, lines[index].spaced):
@@ -81,7 +81,7 @@ def read_pieces(shape: BlockSpec, lines: Sequence[OutputLine], block: Block) -> 
     return pieces
 
 
-def read_call(profile: Profile, dialog: Dialog) -> tuple[Head, str] | None:
+def read_call(profile: Profile, dialog: Dialog) -> tuple[BlockHead, str] | None:
     """The tool call for which a dialog asks permission, and its command or new text."""
     if dialog.kind != "permission":
         return None
@@ -92,40 +92,40 @@ def read_call(profile: Profile, dialog: Dialog) -> tuple[Head, str] | None:
             pieces = filter(None, (_piece(shape, 0, line) for line in shown[found.end() :].splitlines()))
             text = group(found, "text") + "".join(piece.joint + piece.text for piece in pieces)
             return _head(shape, found), text.strip("\n")
-    return Head(BlockSpec("tool"), (dialog.header or "").lower()), CUT_NOTE.sub("", detail)
+    return BlockHead(BlockSpec("tool"), (dialog.header or "").lower()), CUT_NOTE.sub("", detail)
 
 
-def status_thought(screen: Screen, reading: Reading) -> str:
+def status_thought(screen: Screen, screen_state: ScreenState) -> str:
     """The thought that an agent shows beside its spinner."""
-    if not (reading.profile and reading.box and reading.state == "working"):
+    if not (screen_state.profile and screen_state.box and screen_state.state == "working"):
         return ""
-    rows = screen.rows[max(reading.box.top - _STATUS_ROWS, 0) : reading.box.top]
-    return _group(next(filter(None, map(reading.profile.working.thought.search, rows)), None), "text")
+    rows = screen.rows[max(screen_state.box.top - _STATUS_ROWS, 0) : screen_state.box.top]
+    return _group(next(filter(None, map(screen_state.profile.working.thought.search, rows)), None), "text")
 
 
 @lru_cache(maxsize=32)
-def _opener(shapes: tuple[BlockSpec, ...]) -> Callable[[str], Head | None]:
+def _opener(shapes: tuple[BlockSpec, ...]) -> Callable[[str], BlockHead | None]:
     """Most lines of a capture were in the one before, so the answers are kept."""
 
     @lru_cache(maxsize=2048)
-    def opening(two_lines: str) -> Head | None:
+    def opening(two_lines: str) -> BlockHead | None:
         found = ((shape, shape.start.search(two_lines)) for shape in shapes)
         return next((_head(shape, match) for shape, match in found if match and match.start() == 0), None)
 
     return opening
 
 
-def _piece(shape: BlockSpec, index: int, drawn: str, spaced: bool = False) -> Piece | None:
+def _piece(shape: BlockSpec, index: int, drawn: str, spaced: bool = False) -> BlockText | None:
     if not (found := shape.line.search(drawn)):
         return None
     if rest := group(found, "rest"):
-        return Piece(index, "", rest)
-    return Piece(index, "\n\n" if spaced and shape.kind != "tool" else "\n", group(found, "text"))
+        return BlockText(index, "", rest)
+    return BlockText(index, "\n\n" if spaced and shape.kind != "tool" else "\n", group(found, "text"))
 
 
-def _head(shape: BlockSpec, found: Match) -> Head:
-    return Head(shape, (shape.tool or group(found, "tool")).lower(), group(found, "path").strip())
+def _head(shape: BlockSpec, found: RegexMatch) -> BlockHead:
+    return BlockHead(shape, (shape.tool or group(found, "tool")).lower(), group(found, "path").strip())
 
 
-def _group(found: Match | None, name: str) -> str:
+def _group(found: RegexMatch | None, name: str) -> str:
     return group(found, name) if found else ""

@@ -5,11 +5,11 @@ import re
 from typing import Literal, NamedTuple
 
 from agentwire_tui.agents.rows import style_at
-from agentwire_tui.agents.shell import at_shell_prompt, starts_with_prompt
+from agentwire_tui.agents.shell_prompt import at_shell_prompt, starts_with_prompt
 from agentwire_tui.delivery.programs import SHELLS
-from agentwire_tui.delivery.view import View, legible
+from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
 
-Input = Literal["ready", "busy", "draft", "continued", "password", "question", "unclear"]
+InputState = Literal["ready", "busy", "draft", "continued", "password", "question", "unclear"]
 
 _SECRET = re.compile(r"(?i)\b(pass(word|phrase|code)|pin|token|secret|verification code)\b")
 _PASSWORD = re.compile(_SECRET.pattern + r"[^:]*:[ >❯›»]*$")
@@ -42,7 +42,7 @@ _PROMPT = re.compile(
 )
 
 
-class Question(NamedTuple):
+class ProgramQuestion(NamedTuple):
     """What a program asks."""
 
     text: str
@@ -52,7 +52,7 @@ class Question(NamedTuple):
     @property
     def id(self) -> str:
         """A hash of the words, which may hold a secret or come from a pane that is not recorded."""
-        return hashlib.sha256(legible(self.text).encode()).hexdigest()[:16]
+        return hashlib.sha256(comparable(self.text).encode()).hexdigest()[:16]
 
 
 def asks_plainly(line: str) -> bool:
@@ -70,20 +70,20 @@ def asks_for_secret(line: str) -> bool:
     return bool(_PASSWORD.search(line) or (is_request and _NAMES_SECRET.search(line)))
 
 
-def shell_has_keys(view: View) -> bool:
+def shell_has_keys(snapshot: TerminalSnapshot) -> bool:
     """Whether an interactive shell is in the foreground, and not a script."""
-    return view.command in SHELLS and view.modes.controls_jobs is not False
+    return snapshot.command in SHELLS and snapshot.modes.controls_jobs is not False
 
 
-def at_own_prompt(view: View) -> bool:
+def at_own_prompt(snapshot: TerminalSnapshot) -> bool:
     """Whether the terminal's foreground process is a shell that waits for a command."""
-    if not shell_has_keys(view):
+    if not shell_has_keys(snapshot):
         return False
-    if not view.modes.cooked or at_shell_prompt(view.screen):
+    if not snapshot.modes.cooked or at_shell_prompt(snapshot.screen):
         return True
     # The others edit their line themselves, so with them this is the prompt of a `read`.
-    has_no_editor = view.command not in ("bash", "zsh", "fish")
-    return has_no_editor and _PROMPT.match(view.before_cursor) is not None
+    has_no_editor = snapshot.command not in ("bash", "zsh", "fish")
+    return has_no_editor and _PROMPT.match(snapshot.before_cursor) is not None
 
 
 def is_shell_line(row: str) -> bool:
@@ -105,22 +105,24 @@ def after_prompt(line: str) -> str | None:
     return line[prompt.end() :] if prompt else None
 
 
-def last_prompt(view: View) -> str | None:
+def last_prompt(snapshot: TerminalSnapshot) -> str | None:
     """Who showed the last prompt: `repl`, or `shell` with any user@host. `screen` is a program with none."""
-    if view.screen.alternate or not view.screen.cursor_visible:
+    if snapshot.screen.alternate or not snapshot.screen.cursor_visible:
         return "screen"
-    line = "" if view.modes.busy else view.before_cursor
-    if _REPL_PROMPT.match(line) and not (_SHELL_CONTINUES.fullmatch(line) and _is_continued_by_shell(view)):
+    line = "" if snapshot.modes.busy else snapshot.before_cursor
+    if _REPL_PROMPT.match(line) and not (
+        _SHELL_CONTINUES.fullmatch(line) and _is_continued_by_shell(snapshot)
+    ):
         return "repl"
-    if line and (at_shell_prompt(view.screen) or command_in(line)):
+    if line and (at_shell_prompt(snapshot.screen) or command_in(line)):
         return _shell_of(line)
-    return _last_prompt_in(_lines_above(view))
+    return _last_prompt_in(_lines_above(snapshot))
 
 
-def was_printed_in_repl(output: str, view: View) -> bool:
+def was_printed_in_repl(output: str, snapshot: TerminalSnapshot) -> bool:
     """Whether the last line that shows this output comes after a REPL's prompt, and not after a shell's."""
-    lines, wanted = _lines_above(view), legible(output)
-    ends = [end for end, line in enumerate(lines, 1) if wanted and wanted in legible(line)]
+    lines, wanted = _lines_above(snapshot), comparable(output)
+    ends = [end for end, line in enumerate(lines, 1) if wanted and wanted in comparable(line)]
     return bool(ends) and _last_prompt_in(lines[: ends[-1]]) == "repl"
 
 
@@ -140,82 +142,82 @@ def _shell_of(line: str) -> str:
     return f"shell {account[0]}" if account else "shell"
 
 
-def _lines_above(view: View) -> list[str]:
-    return [text for first, text in view.screen.lines() if first < view.line_row]
+def _lines_above(snapshot: TerminalSnapshot) -> list[str]:
+    return [text for first, text in snapshot.screen.lines() if first < snapshot.line_row]
 
 
-def asking_line(view: View) -> str:
+def asking_line(snapshot: TerminalSnapshot) -> str:
     """The cursor's line, after the line above if the question is there."""
-    above = _question_above(view)
-    return f"{above}\n{view.cursor_line}" if above else view.cursor_line
+    above = _question_above(snapshot)
+    return f"{above}\n{snapshot.cursor_line}" if above else snapshot.cursor_line
 
 
-def question_in(view: View) -> Question | None:
+def question_in(snapshot: TerminalSnapshot) -> ProgramQuestion | None:
     """What a program with no profile asks, if it does."""
-    if dialog := view.reading.dialog:
-        rows = view.reading.sighting.rows if view.reading.sighting else range(0)
-        return Question(dialog.question, view.place_of(rows.start) if rows else 0)
-    state, line = input_state(view), view.before_cursor
+    if dialog := snapshot.screen_state.dialog:
+        rows = snapshot.screen_state.on_screen.rows if snapshot.screen_state.on_screen else range(0)
+        return ProgramQuestion(dialog.question, snapshot.place_of(rows.start) if rows else 0)
+    state, line = input_state(snapshot), snapshot.before_cursor
     if state in ("question", "password"):
         # The bare prompt under a question may be printed later, so only the question counts.
-        row, text = _row_above(view) if _question_above(view) else (view.line_row, line)
-        return Question(text, view.place_of(row), state == "password")
-    is_waiting = view.modes.reading if view.modes.cooked else line.endswith((" ", ":"))
-    if state == "unclear" and line.strip() and is_waiting and view.screen.cursor_visible:
-        return None if view.screen.alternate else Question(line, None)
+        row, text = _row_above(snapshot) if _question_above(snapshot) else (snapshot.line_row, line)
+        return ProgramQuestion(text, snapshot.place_of(row), state == "password")
+    is_waiting = snapshot.modes.reading if snapshot.modes.cooked else line.endswith((" ", ":"))
+    if state == "unclear" and line.strip() and is_waiting and snapshot.screen.cursor_visible:
+        return None if snapshot.screen.alternate else ProgramQuestion(line, None)
     return None
 
 
-def input_state(view: View) -> Input:
-    state = _shown_state(view)
-    return "busy" if state == "ready" and is_busy(view) else state
+def input_state(snapshot: TerminalSnapshot) -> InputState:
+    state = _shown_state(snapshot)
+    return "busy" if state == "ready" and is_busy(snapshot) else state
 
 
-def is_busy(view: View) -> bool:
+def is_busy(snapshot: TerminalSnapshot) -> bool:
     """Whether typed text may wait for whatever reads next, whatever the screen shows."""
-    modes = view.modes
+    modes = snapshot.modes
     return modes.cooked and not modes.reading and modes.group is not None
 
 
-def _shown_state(view: View) -> Input:
-    line, modes = view.before_cursor, view.modes
-    if above := _question_above(view):
+def _shown_state(snapshot: TerminalSnapshot) -> InputState:
+    line, modes = snapshot.before_cursor, snapshot.modes
+    if above := _question_above(snapshot):
         is_hidden = modes.hides_typing and not _asks_openly(above)
         return "password" if is_hidden or (not modes.cooked and asks_for_secret(above)) else "question"
     if modes.hides_typing and not (_asks_openly(line) or (modes.says_ready and not line.strip())):
         # Echo is off. Unless the program is known not to read, it wants something that must not show.
         return "busy" if modes.busy and not asks_for_secret(line) else "password"
     if not line.strip():
-        return _state_of_blank_line(view)
-    if _continues(view):
-        return "ready" if _is_ours(_row_above(view)[1], view) else "continued"
-    prompt = _known_prompt(view)
+        return _state_of_blank_line(snapshot)
+    if _continues(snapshot):
+        return "ready" if _is_ours(_row_above(snapshot)[1], snapshot) else "continued"
+    prompt = _known_prompt(snapshot)
     if prompt and not line[prompt.end() :].strip() and not asks_plainly(line):
-        return "draft" if has_text_at_cursor(view) else "ready"
+        return "draft" if has_text_at_cursor(snapshot) else "ready"
     if _PASSWORD.search(line) or (not prompt and asks_for_secret(line)):
         return "password"
     if _YES_OR_NO.search(line) or (not prompt and (_QUESTION.search(line) or line.startswith("? "))):
         return "question"
-    return "draft" if prompt and (at_shell_prompt(view.screen) or prompt.end() < 16) else "unclear"
+    return "draft" if prompt and (at_shell_prompt(snapshot.screen) or prompt.end() < 16) else "unclear"
 
 
-def _known_prompt(view: View) -> re.Match[str] | None:
+def _known_prompt(snapshot: TerminalSnapshot) -> re.Match[str] | None:
     """In raw mode only the screen is evidence: a visible cursor, and a prompt that is not a sentence."""
-    prompt = _PROMPT.match(view.before_cursor)
-    if prompt is None or not (view.modes.cooked or view.screen.cursor_visible):
+    prompt = _PROMPT.match(snapshot.before_cursor)
+    if prompt is None or not (snapshot.modes.cooked or snapshot.screen.cursor_visible):
         return None
     text = prompt[0].rstrip()
     if text.endswith(("$", "#", "%")) or starts_with_prompt(prompt[0]):
         return prompt
-    return None if asks_for_secret(text) or (_SENTENCE.match(text) and not view.modes.cooked) else prompt
+    return None if asks_for_secret(text) or (_SENTENCE.match(text) and not snapshot.modes.cooked) else prompt
 
 
-def _state_of_blank_line(view: View) -> Input:
-    if view.cursor_line.strip():
+def _state_of_blank_line(snapshot: TerminalSnapshot) -> InputState:
+    if snapshot.cursor_line.strip():
         return "unclear"
-    if not view.modes.cooked:
-        return "busy" if shell_has_keys(view) else "unclear"
-    return "busy" if _runs_for_a_shell(view) else "ready"
+    if not snapshot.modes.cooked:
+        return "busy" if shell_has_keys(snapshot) else "unclear"
+    return "busy" if _runs_for_a_shell(snapshot) else "ready"
 
 
 def _asks_openly(line: str) -> bool:
@@ -223,18 +225,18 @@ def _asks_openly(line: str) -> bool:
     return bool(_YES_OR_NO.search(line) or _ASKS_ABOVE.search(line)) and not _PASSWORD.search(line)
 
 
-def _question_above(view: View) -> str | None:
-    modes = view.modes
-    if not _BARE_PROMPT.fullmatch(view.cursor_line) or (shell_has_keys(view) and not modes.cooked):
+def _question_above(snapshot: TerminalSnapshot) -> str | None:
+    modes = snapshot.modes
+    if not _BARE_PROMPT.fullmatch(snapshot.cursor_line) or (shell_has_keys(snapshot) and not modes.cooked):
         return None
-    above = _row_above(view)[1]
-    if starts_with_prompt(above) or (_asks(modes.last_paste) and _is_ours(above, view)):
+    above = _row_above(snapshot)[1]
+    if starts_with_prompt(above) or (_asks(modes.last_paste) and _is_ours(above, snapshot)):
         return None
     is_unexplained = not (modes.busy or modes.says_ready) or asks_for_secret(above)
     if _asks(above) or (modes.hides_typing and is_unexplained):
         return above or None
     # Behind `ssh` the modes are those of `ssh`, so a request with nothing under it is all there is to see.
-    is_unprompted = not (modes.cooked or view.cursor_line) and view.screen.cursor_visible
+    is_unprompted = not (modes.cooked or snapshot.cursor_line) and snapshot.screen.cursor_visible
     return above if is_unprompted and _REQUEST.fullmatch(above) else None
 
 
@@ -242,53 +244,55 @@ def _asks(line: str) -> bool:
     return asks_plainly(line) or _ASKS_ABOVE.search(line) is not None
 
 
-def _row_above(view: View) -> tuple[int, str]:
+def _row_above(snapshot: TerminalSnapshot) -> tuple[int, str]:
     """Under a prompt an empty line is only spacing. Elsewhere it is an answer that has been given."""
-    lines = [line for line in view.screen.lines() if line[0] <= view.cursor_row][-3:-1]
-    if view.cursor_line:
+    lines = [line for line in snapshot.screen.lines() if line[0] <= snapshot.cursor_row][-3:-1]
+    if snapshot.cursor_line:
         lines = [line for line in lines if line[1]]
     return lines[-1] if lines else (0, "")
 
 
-def _is_ours(line: str, view: View) -> bool:
+def _is_ours(line: str, snapshot: TerminalSnapshot) -> bool:
     """Whether the line ends in the text that we typed last, as an echo or a filter's copy does."""
-    ours = legible(view.modes.last_paste).casefold()
-    return bool(ours) and legible(line).casefold().endswith(ours)
+    ours = comparable(snapshot.modes.last_paste).casefold()
+    return bool(ours) and comparable(line).casefold().endswith(ours)
 
 
-def _continues(view: View) -> bool:
+def _continues(snapshot: TerminalSnapshot) -> bool:
     """Whether the prompt asks for the rest of a command that earlier lines began."""
-    if has_text_at_cursor(view) or not view.screen.cursor_visible:
+    if has_text_at_cursor(snapshot) or not snapshot.screen.cursor_visible:
         return False
-    if _REPL_CONTINUES.fullmatch(view.before_cursor):
+    if _REPL_CONTINUES.fullmatch(snapshot.before_cursor):
         return True
-    return _SHELL_CONTINUES.fullmatch(view.before_cursor) is not None and _is_continued_by_shell(view)
+    return _SHELL_CONTINUES.fullmatch(snapshot.before_cursor) is not None and _is_continued_by_shell(snapshot)
 
 
-def _is_continued_by_shell(view: View) -> bool:
+def _is_continued_by_shell(snapshot: TerminalSnapshot) -> bool:
     """Whether a `> ` is a shell's request for more, and not the ordinary prompt of a shell or a REPL."""
-    if not shell_has_keys(view):
+    if not shell_has_keys(snapshot):
         # Behind `ssh`, the command must be visibly unfinished. A REPL would have been started by a whole one.
-        earlier = (line for line in reversed(_lines_above(view)) if not _SHELL_CONTINUES.match(f"{line} "))
-        return not view.modes.cooked and _UNFINISHED.search(command_in(next(earlier, ""))) is not None
-    opening = next(filter(is_shell_line, reversed(view.screen.rows[: view.cursor_row])), None)
+        earlier = (
+            line for line in reversed(_lines_above(snapshot)) if not _SHELL_CONTINUES.match(f"{line} ")
+        )
+        return not snapshot.modes.cooked and _UNFINISHED.search(command_in(next(earlier, ""))) is not None
+    opening = next(filter(is_shell_line, reversed(snapshot.screen.rows[: snapshot.cursor_row])), None)
     return opening is not None and "PS1=" not in opening
 
 
-def _runs_for_a_shell(view: View) -> bool:
+def _runs_for_a_shell(snapshot: TerminalSnapshot) -> bool:
     """Then what the command does not read is run by the shell afterwards."""
-    modes = view.modes
+    modes = snapshot.modes
     if modes.reading:
         return False
     return (modes.cooked if modes.job is None else modes.job) or any(
-        map(starts_with_prompt, view.screen.rows)
+        map(starts_with_prompt, snapshot.screen.rows)
     )
 
 
-def has_text_at_cursor(view: View) -> bool:
+def has_text_at_cursor(snapshot: TerminalSnapshot) -> bool:
     """A suggestion is dim or grey, and a right-hand prompt stands apart."""
-    column = view.screen.cursor[0]
-    if not view.screen.rows[view.cursor_row][column : column + 2].strip():
+    column = snapshot.screen.cursor[0]
+    if not snapshot.screen.rows[snapshot.cursor_row][column : column + 2].strip():
         return False
-    style = style_at(view.screen.spans[view.cursor_row], column + 1)
+    style = style_at(snapshot.screen.spans[snapshot.cursor_row], column + 1)
     return "dim" not in style.flags and not _GREY.fullmatch(style.foreground)

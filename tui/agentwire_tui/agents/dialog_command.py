@@ -26,7 +26,7 @@ class DrawnCommand(NamedTuple):
     prompt: str  # what is drawn in front of it, such as `$ `
 
 
-class _Line(NamedTuple):
+class _CommandRow(NamedTuple):
     row: int
     text: str
     column: int  # where the text starts
@@ -63,7 +63,7 @@ def _is_invisible(char: str) -> bool:
     return char not in " \n" and unicodedata.category(char) in _INVISIBLE
 
 
-def _lines(layout: CommandLayout, screen: Screen, body: range) -> list[_Line]:
+def _lines(layout: CommandLayout, screen: Screen, body: range) -> list[_CommandRow]:
     rows = screen.rows
     after = (row + 1 for row in body if layout.opening.search(rows[row]))
     starts = (row for row in after if row in body and layout.prompt.search(rows[row]))
@@ -88,16 +88,16 @@ def _lines(layout: CommandLayout, screen: Screen, body: range) -> list[_Line]:
         # A command of one row may have no gutter, and itself start with the gutter's character.
         if (gutter := layout.gutter.search(rows[row])) and (len(own) > 1 or _is_coloured(screen, row)):
             text, column = rows[row][gutter.end() :], gutter.end()
-        lines.append(_Line(row, text.rstrip(" "), column))
+        lines.append(_CommandRow(row, text.rstrip(" "), column))
     return _without_blank_end(lines)
 
 
-def _without_blank_end(lines: Sequence[_Line]) -> list[_Line]:
+def _without_blank_end(lines: Sequence[_CommandRow]) -> list[_CommandRow]:
     stop = max((index + 1 for index, line in enumerate(lines) if line.text), default=0)
     return list(lines[:stop])
 
 
-def _without_description(lines: list[_Line], screen: Screen) -> tuple[list[_Line], bool]:
+def _without_description(lines: list[_CommandRow], screen: Screen) -> tuple[list[_CommandRow], bool]:
     """Takes off the grey description under the command. False if no colour says where that starts."""
     filled = [line for line in lines if line.text]
     grey = [_is_coloured(screen, line.row) for line in filled]
@@ -120,7 +120,7 @@ def _with_cut_note(profile: Profile, text: str) -> str:
     return "\n".join(filter(None, (text[: cut.start()].rstrip(" "), cut_note(group(cut, "count")))))
 
 
-def _is_all_shown(profile: Profile, screen: Screen, body: range, lines: Sequence[_Line]) -> bool:
+def _is_all_shown(profile: Profile, screen: Screen, body: range, lines: Sequence[_CommandRow]) -> bool:
     """Whether the rows hold all of the command, and nothing but the command."""
     if body.start < screen.top:
         return False  # an agent cannot repaint the history, which may hold an earlier command's top
@@ -150,7 +150,9 @@ def _is_announced_otherwise(profile: Profile, screen: Screen, body: range, first
     )
 
 
-def _has_only_real_breaks(layout: CommandLayout, screen: Screen, body: range, lines: Sequence[_Line]) -> bool:
+def _has_only_real_breaks(
+    layout: CommandLayout, screen: Screen, body: range, lines: Sequence[_CommandRow]
+) -> bool:
     """Whether each row break is a line break of the command, and not the agent's wrapping."""
     if len(lines) == 1:
         return True
@@ -168,13 +170,13 @@ def _has_only_real_breaks(layout: CommandLayout, screen: Screen, body: range, li
     return True
 
 
-def _is_repeated(screen: Screen, body: range, lines: Sequence[_Line]) -> bool:
+def _is_repeated(screen: Screen, body: range, lines: Sequence[_CommandRow]) -> bool:
     title = [screen.rows[row].strip(" │") for row in range(body.start, lines[0].row - 1)]
     first, *others = (line.text for line in lines)
     return bool(title) and title[0].endswith(first) and title[1:] == others
 
 
-def _end_column(screen: Screen, line: _Line) -> int:
+def _end_column(screen: Screen, line: _CommandRow) -> int:
     return cell_len(screen.rows[line.row][: line.column] + line.text)
 
 

@@ -1,17 +1,17 @@
 """A question that the agent prints in its transcript and announces above the input box, while it works on."""
 
-from agentwire_tui.agents.dialog import GAP, Dialog, Option, identify
-from agentwire_tui.agents.pattern import Pattern, group
+from agentwire_tui.agents.dialog import GAP, Dialog, DialogOption, identify
+from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
+from agentwire_tui.agents.pattern import SafePattern, group
 from agentwire_tui.agents.profile import Profile
-from agentwire_tui.agents.rows import Row, indent, unframe
-from agentwire_tui.agents.sighting import Sighting
-from agentwire_tui.agents.wrapping import join
+from agentwire_tui.agents.rows import ScreenRow, indent, unframe
+from agentwire_tui.agents.word_wrap import join
 from agentwire_tui.text.screen import Screen, squeeze
 
 _NOTICE_WITHIN = 5
 
 
-def find_unopened(profile: Profile, screen: Screen, box_top: int) -> Sighting | None:
+def find_unopened(profile: Profile, screen: Screen, box_top: int) -> DialogOnScreen | None:
     form = profile.unopened
     near = screen.rows[max(box_top - _NOTICE_WITHIN, 0) : box_top] if form.notice else []
     notice = next(filter(None, map(form.notice.search, near)), None)
@@ -30,14 +30,14 @@ def find_unopened(profile: Profile, screen: Screen, box_top: int) -> Sighting | 
             asked = [entry for entry in asked if squeeze(entry[0]) != done]
     # The oldest question opens first. If it has scrolled away, only opening it shows what it asks.
     question, labels = asked[-waiting] if len(asked) >= waiting else (GAP, [])
-    options = [Option(number, label) for number, label in enumerate(labels, 1)]
+    options = [DialogOption(number, label) for number, label in enumerate(labels, 1)]
     if options and form.free_text_label:
-        options.append(Option(len(options) + 1, form.free_text_label, free_text=True))
+        options.append(DialogOption(len(options) + 1, form.free_text_label, free_text=True))
     dialog = Dialog("", "question", None, question, "", False, tuple(options), more=not options)
-    return Sighting(identify(dialog), access="unopened", total=len(options) or None, waiting=waiting)
+    return DialogOnScreen(identify(dialog), access="unopened", total=len(options) or None, waiting=waiting)
 
 
-def _item(profile: Profile, rows: list[Row], start: int, marker: Pattern) -> tuple[str, int]:
+def _item(profile: Profile, rows: list[ScreenRow], start: int, marker: SafePattern) -> tuple[str, int]:
     """The text that starts with a marker, and the index of the row after it."""
     stop = start + 1
     depth = indent(rows[start].text)
@@ -49,7 +49,7 @@ def _item(profile: Profile, rows: list[Row], start: int, marker: Pattern) -> tup
     return join([first, *rows[start + 1 : stop]], profile.transcript.breaks_after), stop
 
 
-def _labels(profile: Profile, rows: list[Row], index: int) -> list[str]:
+def _labels(profile: Profile, rows: list[ScreenRow], index: int) -> list[str]:
     labels = []
     while index < len(rows):
         if profile.unopened.option.search(rows[index].text):

@@ -16,7 +16,7 @@ _PLAIN_LETTERS = b"\x1b(B"
 _OTHER_LETTERS = re.compile(rb"\x1b\([^B]")
 
 
-class Thinner:
+class FloodSkipper:
     """Of a run of lines with nothing but text and colours, it passes on the first and the last ones.
 
     They leave a terminal as the whole run would, and hold every relay command that it had.

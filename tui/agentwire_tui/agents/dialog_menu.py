@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from agentwire_tui.agents.pattern import group
 from agentwire_tui.agents.profile import MenuSpec
-from agentwire_tui.agents.rows import Row, indent, is_border
-from agentwire_tui.agents.wrapping import is_full
+from agentwire_tui.agents.rows import ScreenRow, indent, is_border
+from agentwire_tui.agents.word_wrap import is_full
 
 SUBMIT = 1000  # stands for the Submit row's number, which sorts after every option
 _NUMBERED = re.compile(r" *(?:[^\w\s] *)?(?P<number>\d\d?)\.(?: ?\[(?P<tick>.)\])? *")
@@ -17,20 +17,20 @@ _FOOTER_SLACK = 10
 
 
 @dataclass
-class Entry:
+class MenuEntry:
     """One choice, as drawn. Its first row has spaces in place of the cursor, number and tick."""
 
     number: int
-    rows: list[Row]
+    rows: list[ScreenRow]
     focused: bool
     numbered: bool = True
     tick: str | None = None
 
 
 @dataclass
-class Menu:
-    entries: list[Entry] = field(default_factory=list)
-    submit: Entry | None = None
+class MenuOnScreen:
+    entries: list[MenuEntry] = field(default_factory=list)
+    submit: MenuEntry | None = None
     start: int = 0  # where the list starts among the rows
     footer: str = ""
     marks: list[str] = field(default_factory=list)  # rows which say that something is out of view
@@ -38,10 +38,10 @@ class Menu:
     more_below: bool = False
 
 
-def parse_menu(form: MenuSpec, rows: Sequence[Row]) -> Menu | None:
+def parse_menu(form: MenuSpec, rows: Sequence[ScreenRow]) -> MenuOnScreen | None:
     """`rows` end where the dialog ends. None if something foreign is among its choices."""
     stop = _footer_start(form, rows)
-    menu = Menu(start=stop, footer=" ".join(row.text.strip() for row in rows[stop:]))
+    menu = MenuOnScreen(start=stop, footer=" ".join(row.text.strip() for row in rows[stop:]))
     heads = _find_heads(form, rows[:stop])
     if not heads:
         return menu
@@ -50,7 +50,7 @@ def parse_menu(form: MenuSpec, rows: Sequence[Row]) -> Menu | None:
         menu.start -= 1
         menu.has_top_mark = True
     multi = any(head.tick for head in heads.values())
-    current: Entry | None = None
+    current: MenuEntry | None = None
     for position in range(menu.start, stop):
         row = rows[position]
         menu.more_below |= bool(form.more_below.search(row.text))
@@ -61,7 +61,7 @@ def parse_menu(form: MenuSpec, rows: Sequence[Row]) -> Menu | None:
         elif form.scroll_mark.search(row.text):
             menu.marks.append(row.text)
         elif multi and form.submit.search(row.text):
-            current = menu.submit = Entry(SUBMIT, [row], _has_cursor(form, row), numbered=False)
+            current = menu.submit = MenuEntry(SUBMIT, [row], _has_cursor(form, row), numbered=False)
         elif row.text and not is_border(row.text):
             if current is None or not indent(row.text):
                 return None
@@ -76,7 +76,7 @@ def _hidden_options(form: MenuSpec, marks: Sequence[str]) -> int:
     return sum(int(count) for count in counts if count.isdecimal())
 
 
-def _footer_start(form: MenuSpec, rows: Sequence[Row]) -> int:
+def _footer_start(form: MenuSpec, rows: Sequence[ScreenRow]) -> int:
     start = len(rows)
     for position in range(len(rows) - 1, max(len(rows) - 1 - _FOOTER_ROWS, -1), -1):
         text = rows[position].text
@@ -92,36 +92,36 @@ def _footer_start(form: MenuSpec, rows: Sequence[Row]) -> int:
     return start
 
 
-def _find_heads(form: MenuSpec, rows: Sequence[Row]) -> dict[int, Entry]:
+def _find_heads(form: MenuSpec, rows: Sequence[ScreenRow]) -> dict[int, MenuEntry]:
     """The first row of each choice: numbers in one column that count down, going up."""
     column = _number_column(form, rows)
-    heads: dict[int, Entry] = {}
-    below: Entry | None = None
+    heads: dict[int, MenuEntry] = {}
+    below: MenuEntry | None = None
     for position in range(len(rows) - 1, -1, -1):
         row = rows[position]
         match = _NUMBERED.match(row.text)
         if match and abs(match.end("number") - column) <= 1 and _precedes(match, below):
             text = " " * match.end() + form.aside.blank(row.text)[match.end() :]
-            below = Entry(int(match["number"]), [row._replace(text=text)], _has_cursor(form, row))
+            below = MenuEntry(int(match["number"]), [row._replace(text=text)], _has_cursor(form, row))
             below.tick = match["tick"]
             heads[position] = below
             if below.number <= 1:
                 break
         elif below is None and (plain := form.plain_option.search(row.text)):
             label = group(plain, "label").rjust(len(row.text))
-            heads[position] = Entry(0, [row._replace(text=label)], _has_cursor(form, row), numbered=False)
+            heads[position] = MenuEntry(0, [row._replace(text=label)], _has_cursor(form, row), numbered=False)
         elif form.top.search(row.text) and position + 1 not in heads:
             break
     return heads
 
 
-def _precedes(match: re.Match[str], below: Entry | None) -> bool:
+def _precedes(match: re.Match[str], below: MenuEntry | None) -> bool:
     if below is None:
         return True
     return int(match["number"]) == below.number - 1 and bool(match["tick"] or not below.tick)
 
 
-def _number_column(form: MenuSpec, rows: Sequence[Row]) -> int:
+def _number_column(form: MenuSpec, rows: Sequence[ScreenRow]) -> int:
     """Descriptions may hold numbered lists too, but further right."""
     columns: list[int] = []
     for row in reversed(rows):
@@ -134,5 +134,5 @@ def _number_column(form: MenuSpec, rows: Sequence[Row]) -> int:
     return min(columns, default=0)
 
 
-def _has_cursor(form: MenuSpec, row: Row) -> bool:
+def _has_cursor(form: MenuSpec, row: ScreenRow) -> bool:
     return row.text.lstrip(" ").startswith(form.cursor)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from agentwire_tui.agents.dialog import CLASSIC_OPTION, dialog_from_groups
+from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.rows import is_border, last_filled
-from agentwire_tui.agents.sighting import Sighting
 from agentwire_tui.text.screen import Screen
 
 _HEADER = re.compile(r"\s*☐\s+(?P<header>\S.*)|\s*←.*?☐\s+(?P<header_word>\S+).*")
@@ -15,7 +15,7 @@ _MOST_ROWS = 200
 _MOST_QUESTION_LINES = 8
 
 
-def find_classic(screen: Screen) -> Sighting | None:
+def find_classic(screen: Screen) -> DialogOnScreen | None:
     stop = last_filled(screen.rows) + 1
     if not any("1. " in row for row in screen.rows[max(stop - _MOST_ROWS, 0) : stop]):
         return None
@@ -41,7 +41,7 @@ def find_classic(screen: Screen) -> Sighting | None:
             return None
     else:
         return None
-    return Sighting(dialog, range(numbered[start][0], stop), total=len(dialog.options))
+    return DialogOnScreen(dialog, range(numbered[start][0], stop), total=len(dialog.options))
 
 
 def _options_end(lines: Sequence[str], on_last_line: bool) -> int:

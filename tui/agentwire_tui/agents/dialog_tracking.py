@@ -4,16 +4,24 @@ from dataclasses import dataclass, replace
 
 from rich.cells import cell_len
 
-from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Command, Dialog, Option, one_line, unwrapped
+from agentwire_tui.agents.dialog import (
+    CUT_NOTE,
+    GAP,
+    Dialog,
+    DialogCommand,
+    DialogOption,
+    one_line,
+    unwrapped,
+)
+from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.rows import last_filled
-from agentwire_tui.agents.sighting import Sighting
 from agentwire_tui.text.screen import Screen, squeeze
 
 
 @dataclass(frozen=True)
-class Memory:
+class TrackedDialog:
     dialog: Dialog  # all that has been seen of it, under its first id
-    latest: Sighting
+    latest: DialogOnScreen
     layout: tuple[int, int, bool] | None  # None once the room for the dialog has changed
     total: int | None
     above: tuple[str, ...]  # its rows in the history
@@ -21,56 +29,58 @@ class Memory:
     width: int
 
 
-def remember(memory: Memory | None, sighting: Sighting, screen: Screen) -> Memory:
-    layout = (screen.width, screen.height, sighting.access == "held")
-    above = rows_in_history(sighting, screen) or (memory.above if memory else ())
+def track_dialog(tracked: TrackedDialog | None, on_screen: DialogOnScreen, screen: Screen) -> TrackedDialog:
+    layout = (screen.width, screen.height, on_screen.access == "held")
+    above = rows_in_history(on_screen, screen) or (tracked.above if tracked else ())
     shown = screen.rows[screen.top :]
-    if memory is not None:
-        reshaped = memory.layout != layout
-        if _is_same(memory, sighting, reshaped):
-            total = sighting.total or memory.total
-            dialog = merge(memory.dialog, sighting.dialog, total)
+    if tracked is not None:
+        reshaped = tracked.layout != layout
+        if _is_same(tracked, on_screen, reshaped):
+            total = on_screen.total or tracked.total
+            dialog = merge(tracked.dialog, on_screen.dialog, total)
             kept = None if reshaped else layout
-            if dialog.command and reshaped and sighting.dialog.id != memory.latest.dialog.id:
+            if dialog.command and reshaped and on_screen.dialog.id != tracked.latest.dialog.id:
                 kept = layout  # this is the repaint, so any further change is another command
-            return Memory(dialog, sighting, kept, total, above, shown, screen.width)
-        if _is_cropped(memory, sighting, screen):
-            return replace(memory, layout=None)
-    return Memory(sighting.dialog, sighting, layout, sighting.total, above, shown, screen.width)
+            return TrackedDialog(dialog, on_screen, kept, total, above, shown, screen.width)
+        if _is_cropped(tracked, on_screen, screen):
+            return replace(tracked, layout=None)
+    return TrackedDialog(on_screen.dialog, on_screen, layout, on_screen.total, above, shown, screen.width)
 
 
-def rows_in_history(sighting: Sighting, screen: Screen) -> tuple[str, ...]:
-    return tuple(screen.rows[sighting.rows.start : screen.top]) if sighting.rows else ()
+def rows_in_history(on_screen: DialogOnScreen, screen: Screen) -> tuple[str, ...]:
+    return tuple(screen.rows[on_screen.rows.start : screen.top]) if on_screen.rows else ()
 
 
-def has_stale_top(memory: Memory | None, sighting: Sighting, screen: Screen) -> bool:
+def has_stale_top(tracked: TrackedDialog | None, on_screen: DialogOnScreen, screen: Screen) -> bool:
     """An agent cannot repaint the history, so a tall dialog's top may be that of the dialog before."""
-    above = rows_in_history(sighting, screen)
-    if not above or memory is None or memory.above != above:
+    above = rows_in_history(on_screen, screen)
+    if not above or tracked is None or tracked.above != above:
         return False
-    return sighting.dialog.id != memory.latest.dialog.id
+    return on_screen.dialog.id != tracked.latest.dialog.id
 
 
-def _is_same(memory: Memory, sighting: Sighting, reshaped: bool) -> bool:
-    if sighting.waiting and sighting.waiting < memory.latest.waiting:
+def _is_same(tracked: TrackedDialog, on_screen: DialogOnScreen, reshaped: bool) -> bool:
+    if on_screen.waiting and on_screen.waiting < tracked.latest.waiting:
         return False
-    if memory.total and any(option.number > memory.total for option in sighting.dialog.options):
+    if tracked.total and any(option.number > tracked.total for option in on_screen.dialog.options):
         return False
-    return sighting.dialog.id == memory.latest.dialog.id or agrees(memory.dialog, sighting.dialog, reshaped)
+    return on_screen.dialog.id == tracked.latest.dialog.id or agrees(
+        tracked.dialog, on_screen.dialog, reshaped
+    )
 
 
-def _is_cropped(memory: Memory, sighting: Sighting, screen: Screen) -> bool:
+def _is_cropped(tracked: TrackedDialog, on_screen: DialogOnScreen, screen: Screen) -> bool:
     """tmux does not rewrap the alternate screen: it cuts the old rows off until the agent repaints."""
-    known, seen = memory.dialog, sighting.dialog
-    if not screen.alternate or screen.width >= memory.width:
+    known, seen = tracked.dialog, on_screen.dialog
+    if not screen.alternate or screen.width >= tracked.width:
         return False
     if (known.kind, known.multi) != (seen.kind, seen.multi):
         return False
     # Only the dialog's own rows, since a bullet above it blinks.
-    rows = screen.rows[max(screen.top, sighting.rows.start) : last_filled(screen.rows) + 1]
+    rows = screen.rows[max(screen.top, on_screen.rows.start) : last_filled(screen.rows) + 1]
     return any(
-        all(_is_cut_from(row, old, screen.width) for row, old in zip(rows, memory.shown[top:], strict=False))
-        for top in range(len(memory.shown) - len(rows) + 1)
+        all(_is_cut_from(row, old, screen.width) for row, old in zip(rows, tracked.shown[top:], strict=False))
+        for top in range(len(tracked.shown) - len(rows) + 1)
     )
 
 
@@ -100,7 +110,7 @@ def agrees(known: Dialog, seen: Dialog, reshaped: bool = False) -> bool:
     return texts_agree and _options_agree(known, seen)
 
 
-def _commands_agree(known: Command | None, seen: Command | None, reshaped: bool) -> bool:
+def _commands_agree(known: DialogCommand | None, seen: DialogCommand | None, reshaped: bool) -> bool:
     """White space counts in a command, unless the pane has rewrapped or cut it."""
     if known is None or seen is None:
         return known is seen
@@ -109,7 +119,7 @@ def _commands_agree(known: Command | None, seen: Command | None, reshaped: bool)
     return reshaped or known.drawn == seen.drawn or bool(CUT_NOTE.search(known.drawn + seen.drawn))
 
 
-def _latest_command(known: Command | None, seen: Command | None) -> Command | None:
+def _latest_command(known: DialogCommand | None, seen: DialogCommand | None) -> DialogCommand | None:
     """A command is as the pane shows it now. But the same rows in a wider pane may await their repaint."""
     if known and seen and known.drawn == seen.drawn and known.exact is None:
         return replace(seen, exact=None)
@@ -133,7 +143,7 @@ def merge(known: Dialog, seen: Dialog, total: int | None) -> Dialog:
     )
 
 
-def _merge_option(known: Option, seen: Option) -> Option:
+def _merge_option(known: DialogOption, seen: DialogOption) -> DialogOption:
     if known.free_text:
         return replace(known, checked=seen.checked)
     label, description = _fuller(known.label, seen.label), _fuller(known.description, seen.description)

@@ -1,0 +1,329 @@
+"""Delivering one message in a closed loop. The text is typed once; only Enter is ever tried again."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from typing import Protocol, runtime_checkable
+
+from agentwire_tui.agents.driver import POLL_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
+from agentwire_tui.delivery import evidence
+from agentwire_tui.delivery.holds import has_lost_addressee, is_left_over, why_not_deliver, why_not_submit
+from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, why_not_interrupt
+from agentwire_tui.delivery.message import DeliveryVerdict, Message
+from agentwire_tui.delivery.screen_check import (
+    ChecksScreen,
+    ExpectedScreen,
+    NotTyped,
+    ScreenChanged,
+    expected_from,
+)
+from agentwire_tui.delivery.snapshot import TerminalSnapshot, take_snapshot
+from agentwire_tui.delivery.trigger_answer import answer_dialog
+from agentwire_tui.delivery.typed_line import line_holds, was_changed_before_enter
+from agentwire_tui.text.redact import redact
+
+_SLOWEST_POLL_SECONDS = 0.25
+_MOST_REPRINTS = 3
+_MOST_REFUSED_KEYS = 5
+_REPRINT_SECONDS = 0.3
+_MIXED = DeliveryVerdict(
+    "unconfirmed", "another key came just before Enter, so more than the text may have been submitted"
+)
+_LEFT_TO_SHELL = DeliveryVerdict(
+    "unconfirmed", "its reader ended just as Enter came, and the shell got the line"
+)
+
+# Awaited before the first key, to record `injecting`. If it returns False, nothing is typed.
+BeforeTyping = Callable[[], Awaitable[bool]]
+
+
+@runtime_checkable
+class ReportsQuietTime(Protocol):
+    def quiet_seconds(self) -> float:
+        """Seconds since anything was printed or typed."""
+
+
+@dataclass(frozen=True)
+class TypingTimeouts:
+    echo: float = 20.0  # for the text to show, and again for Enter to have an effect
+    enter: float = 2.0  # between two Enters
+    retries: int = 3  # of Enter
+    unread: float = 600.0  # for a busy program to read what waits in its terminal's input
+
+
+class MessageTyper:
+    """The caller keeps other typists out while `deliver` runs, and lets them in between calls."""
+
+    def __init__(
+        self, terminal: TerminalIO, read: ReadScreen, name: str, patience: TypingTimeouts | None = None
+    ) -> None:
+        self._terminal, self._read, self._name = terminal, read, name
+        self._patience = patience or TypingTimeouts()
+        self._saw_work = False
+        self._refusals = 0
+        self.expect_echo: Callable[[str], None] = lambda text: None  # told when the text will show once more
+
+    async def take_snapshot(self) -> TerminalSnapshot:
+        snapshot = await take_snapshot(self._terminal, self._read)
+        self._saw_work |= snapshot.screen_state.state == "working"
+        return snapshot
+
+    async def deliver(self, message: Message, before_typing: BeforeTyping) -> DeliveryVerdict:
+        """One try. After `queued` or `held`, call it again later: `message.stage` says where to go on."""
+        self._saw_work = False
+        try:
+            # An agent can look idle for a frame between two steps.
+            for _ in range(2):
+                if verdict := why_not_deliver(message, await self.take_snapshot(), self._name):
+                    return verdict
+                if self._has_been_still():
+                    break
+                await asyncio.sleep(SETTLE_SECONDS)
+            if not await before_typing():
+                return message.verdict
+            return await self._type(message)
+        except NotTyped as refusal:
+            return DeliveryVerdict(
+                "held", f"typed, but not submitted: {refusal}" if message.typed else str(refusal)
+            )
+        except Exception as error:  # each transport has errors of its own
+            reason = f"{self._name} could not be reached: {error}"
+            return DeliveryVerdict("unconfirmed" if message.typed else "held", reason)
+
+    def _has_been_still(self) -> bool:
+        """Then earlier looks would have shown the same screen."""
+        return (
+            isinstance(self._terminal, ReportsQuietTime)
+            and self._terminal.quiet_seconds() >= 2 * SETTLE_SECONDS
+        )
+
+    async def _type(self, message: Message) -> DeliveryVerdict:
+        snapshot = await self.take_snapshot()
+        if verdict := why_not_deliver(message, snapshot, self._name):
+            return verdict
+        if message.dialog is not None:
+            return await answer_dialog(self._terminal, self._read, message, snapshot)
+        if message.typed:
+            return await self._submit(message, None)
+        message.agent = message.agent or snapshot.screen_state.agent
+        if is_left_over(message, snapshot):
+            message.stage = "pasted"
+            return await self._submit(message, None)
+        if message.when == "interrupt" and not why_not_interrupt(snapshot):
+            try:
+                snapshot = await self.interrupt(message, snapshot)
+            except NotStopped as error:
+                return DeliveryVerdict(
+                    "failed", f"{self._name} was not interrupted, as {error}; the text was not sent"
+                )
+            if verdict := why_not_deliver(message, snapshot, self._name):
+                return verdict
+        text = evidence.as_typed(message.text, snapshot)
+        tries_one_key = evidence.may_take_one_key(message, snapshot)
+        stage, message.stage, message.marker = message.stage, "pasted", ""
+        message.line_start = None if snapshot.screen_state.profile else snapshot.before_cursor
+        try:
+            if text:
+                self._guard_next_key(snapshot)
+                await self._terminal.paste(text[0] if tries_one_key else text)
+        except ScreenChanged:
+            message.stage = stage
+            self._refusals += 1
+            return await self._type(message)
+        except NotTyped:
+            message.stage = stage
+            raise
+        if tries_one_key and (verdict := await self._paste_rest(message, snapshot)):
+            return verdict
+        return await self._submit(message, snapshot)
+
+    async def _paste_rest(self, message: Message, before: TerminalSnapshot) -> DeliveryVerdict | None:
+        """Goes on only if the question wants more than its first key. The next reader would get the rest."""
+        first = replace(message, text=message.text[0])
+        snapshot = await self._await_text(first, before)
+        if evidence.taken_as_key(first, before, snapshot):
+            message.stage = "entered"
+            return DeliveryVerdict(
+                "unconfirmed", "the prompt took only the first character, so no more was typed"
+            )
+        if why_not_submit(first, snapshot, self._name) or not evidence.awaits_enter(first, before, snapshot):
+            return DeliveryVerdict(
+                "unconfirmed", f"only the first character was typed, as {self._name} changed then"
+            )
+        await self._terminal.paste(message.text[1:])
+        return None
+
+    async def _submit(self, message: Message, before: TerminalSnapshot | None) -> DeliveryVerdict:
+        """`before` is the terminal before the paste, unless an earlier call made that."""
+        snapshot = await self._await_text(message, before)
+        if evidence.taken_as_key(message, before, snapshot):
+            message.stage = "entered"
+            return DeliveryVerdict("delivered", "the prompt took it without Enter")
+        if before and has_lost_addressee(message, snapshot) and (verdict := await self._take_back(message)):
+            return verdict
+        if verdict := why_not_submit(message, snapshot, self._name):
+            return verdict
+        if evidence.awaits_enter(message, before, snapshot):
+            try:
+                return await self._press_enter(message, snapshot)
+            except ScreenChanged:
+                self._refusals += 1
+                return await self._submit(message, before)
+        if before is None:
+            return DeliveryVerdict(
+                "unconfirmed", f"the text was typed, and {self._name} no longer shows it waiting"
+            )
+        if snapshot.screen_state.draft or evidence.has_arrived(message, before, snapshot):
+            where = "input box" if snapshot.screen_state.box else "line"
+            return DeliveryVerdict(
+                "unconfirmed", f"the {where} holds other text too, so Enter was not pressed"
+            )
+        return DeliveryVerdict(
+            "unconfirmed", f"the text did not show in {self._name}, so Enter was not pressed"
+        )
+
+    async def _await_text(self, message: Message, before: TerminalSnapshot | None) -> TerminalSnapshot:
+        """Waits until the pasted text is ready for Enter, or will plainly not be."""
+
+        def shows(snapshot: TerminalSnapshot) -> bool:
+            return evidence.awaits_enter(message, before, snapshot)
+
+        def decided(snapshot: TerminalSnapshot) -> bool:
+            # Only now is a marker known to be ours: the box was empty, and we have watched it since.
+            if before and snapshot.marker and not message.marker:
+                message.marker = snapshot.marker
+            is_over = shows(snapshot) or evidence.taken_as_key(message, before, snapshot)
+            return is_over or why_not_submit(message, snapshot, self._name) is not None
+
+        def arrived(snapshot: TerminalSnapshot) -> bool:
+            return decided(snapshot) or (
+                before is not None and evidence.has_arrived(message, before, snapshot)
+            )
+
+        snapshot = await self._wait(arrived, self._patience.echo if before else self._patience.enter)
+        limit = time.monotonic() + self._patience.unread
+        while not decided(snapshot) and snapshot.modes.unread and time.monotonic() < limit:
+            snapshot = await self._wait(decided, self._patience.enter)
+        for _ in range(_MOST_REPRINTS):
+            if before and not decided(snapshot) and evidence.is_hidden_by_output(message, before, snapshot):
+                await self._reprint(message)
+                snapshot = await self._wait(decided, _REPRINT_SECONDS)
+        if before and not decided(snapshot) and arrived(snapshot):
+            snapshot = await self._wait(decided, self._patience.enter)
+        if (shows(snapshot) and not snapshot.modes.cooked) or evidence.taken_as_key(
+            message, before, snapshot
+        ):
+            # A program drops an Enter on the heels of a paste, or takes it for a line break.
+            await asyncio.sleep(SETTLE_SECONDS)
+            snapshot = await self._wait(decided, self._patience.enter)
+        return snapshot
+
+    async def _reprint(self, message: Message) -> None:
+        """Has the terminal driver draw the unfinished line again, on a new row. No program gets this key."""
+        self.expect_echo(message.text.rpartition("\n")[2])
+        await self._terminal.press("C-r")
+        message.line_start = ""
+
+    async def _take_back(self, message: Message) -> DeliveryVerdict | None:
+        """Erases a text that its addressee left unread, before the user's next Enter has a shell run it."""
+
+        def is_at_prompt(snapshot: TerminalSnapshot) -> bool:
+            is_free = not (snapshot.screen_state.profile or snapshot.screen.in_mode)
+            return is_free and bool(message.text) and line_holds(message.text, None, snapshot)
+
+        snapshot = await self._wait(
+            lambda snapshot: is_at_prompt(snapshot) or snapshot.screen.dead, self._patience.enter
+        )
+        if snapshot.screen.dead or not is_at_prompt(snapshot):
+            return None
+        await self._terminal.press("C-u")
+        if is_at_prompt(await self._wait(lambda snapshot: not is_at_prompt(snapshot), self._patience.enter)):
+            return None
+        message.stage = "new"
+        return DeliveryVerdict(
+            "failed", f"its reader left {self._name} just then, so the text was erased again"
+        )
+
+    async def _press_enter(self, message: Message, ready: TerminalSnapshot) -> DeliveryVerdict:
+        def taken(snapshot: TerminalSnapshot) -> bool:
+            return evidence.was_taken(message, ready, snapshot)
+
+        def decided(snapshot: TerminalSnapshot) -> bool:
+            return taken(snapshot) or bool(snapshot.screen_state.dialog) or snapshot.screen.dead
+
+        deadline = time.monotonic() + self._patience.echo
+        limit = time.monotonic() + self._patience.unread
+        snapshot, presses = ready, 0
+        while True:
+            if not presses or (
+                presses <= self._patience.retries and evidence.ignored_enter(message, ready, snapshot)
+            ):
+                if not presses:
+                    self._guard_next_key(snapshot)
+                await self._terminal.press(self._submit_key(snapshot))
+                message.stage, presses = "entered", presses + 1
+            snapshot = await self._wait(decided, self._patience.enter)
+            if taken(snapshot):
+                message.marker = ""  # the agent may use it again for another paste
+                if has_lost_addressee(message, snapshot) and evidence.shows_as_command(
+                    message, ready, snapshot
+                ):
+                    return _LEFT_TO_SHELL
+                is_mixed = was_changed_before_enter(ready, snapshot)
+                return _MIXED if is_mixed else DeliveryVerdict("delivered", _note(message, ready))
+            if verdict := why_not_submit(message, snapshot, self._name):
+                return verdict
+            if snapshot.modes.unread and time.monotonic() < limit:
+                # It will still be read, so a sender who was told of a failure would double it.
+                deadline = time.monotonic() + self._patience.echo
+            elif time.monotonic() > deadline:
+                return DeliveryVerdict(
+                    "unconfirmed", f"Enter was pressed, but {self._name} has not taken the text"
+                )
+
+    def _guard_next_key(self, snapshot: TerminalSnapshot) -> None:
+        """Output can keep moving the cursor's row. Its column still shows a key of somebody else's."""
+        if self._refusals >= 2 * _MOST_REFUSED_KEYS:
+            raise NotTyped(f"{self._name} changes each time just before the key")
+        if isinstance(self._terminal, ChecksScreen):
+            is_restless = self._refusals >= _MOST_REFUSED_KEYS
+            column = snapshot.screen.cursor[0]
+            self._terminal.expect(ExpectedScreen(column=column) if is_restless else expected_from(snapshot))
+
+    def _submit_key(self, snapshot: TerminalSnapshot) -> str:
+        profile = snapshot.screen_state.profile
+        is_working = self._saw_work and snapshot.screen_state.box
+        return profile.sending.queue_key if profile and is_working else "Enter"
+
+    async def interrupt(self, message: Message, snapshot: TerminalSnapshot) -> TerminalSnapshot:
+        """Stop the agent and clear its input box for the message. Raises `NotStopped`."""
+
+        def keep(prompt: str) -> None:
+            message.displaced = prompt
+
+        interrupter = Interrupter(self._terminal, self._read)
+        await interrupter.stop(snapshot)
+        message.when = "now"  # a second press, on a later try, would stop another turn
+        self._saw_work = False
+        return await interrupter.take_back_prompt(keep)
+
+    async def _wait(
+        self, condition: Callable[[TerminalSnapshot], object], seconds: float
+    ) -> TerminalSnapshot:
+        """The first view that meets the condition, else the last."""
+        began = time.monotonic()
+        while (
+            not condition(snapshot := await self.take_snapshot())
+            and (waited := time.monotonic() - began) < seconds
+        ):
+            await asyncio.sleep(min(POLL_SECONDS + waited / 10, _SLOWEST_POLL_SECONDS))
+        return snapshot
+
+
+def _note(message: Message, ready: TerminalSnapshot) -> str:
+    if message.displaced:
+        return f"the interrupted prompt was taken out of the input box: {redact(message.displaced)}"
+    if ready.screen_state.waiting:
+        return "the agent has it, and its background agents work on"
+    return "the agent has it, and reads it when it can" if ready.screen_state.state == "working" else ""
