@@ -8,8 +8,8 @@ from textual.geometry import Size
 
 from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.triggers.keys import ACTIONS, TRIGGER_KEYS
-from agentwire_tui.ui.lab.draft import WHENS, TriggerDraft
-from agentwire_tui.ui.lab.facts import bars
+from agentwire_tui.ui.lab.chart import bars
+from agentwire_tui.ui.lab.draft import WHEN_HELP, TriggerDraft
 from agentwire_tui.ui.lab.highlight import excerpt, group_names, highlighted
 from agentwire_tui.ui.lab.layout import WantedPanels, arrange, pattern_rows
 
@@ -48,7 +48,7 @@ def test_an_untouched_trigger_comes_out_as_it_went_in():
     write(draft, "cooldown", "5")
     assert draft.fields() == SEVERAL | {"cooldown": "5"}
     assert draft.undo()
-    assert not draft.unsaved()
+    assert not draft.has_unsaved_changes()
 
 
 def test_editing_one_action_leaves_the_others_alone():
@@ -135,7 +135,7 @@ def test_panels_never_overlap_and_the_one_with_the_keys_shows(width, height, for
 
 def test_every_key_of_a_trigger_has_a_row_under_some_cause():
     draft, shown = TriggerDraft("t", {"mode": "persistent"}), {"pattern", "event"}
-    for when in WHENS:
+    for when in WHEN_HELP:
         write(draft, "when", when)
         shown |= {row.entry.key.name for row in draft.rows() if row.entry}
     assert shown >= {key.name for key in TRIGGER_KEYS}

@@ -111,7 +111,7 @@ async def test_a_persistent_trigger_shows_both_edges(workshop):
         await ui.sees("1 hit")
         printed(workshop, "".join(f"line {n}\n" for n in range(150)))
         ui.burst("f2", "slash", *"busy", "enter", "enter")
-        await ui.sees("2 edges", "▲ appears", "▼ disappears, no action")
+        await ui.sees("Came or went 2 times", "▲ appears", "▼ disappears, no action")
 
 
 async def test_pinned_lines_are_judged_and_saved(workshop):
@@ -200,9 +200,9 @@ async def test_the_mouse_selects_and_places_the_cursor(workshop):
         await ui.sees("tab actions")
         ui.type("\\")
         await ui.sees("rror\\.E", "No match")
-        await ui.click("transient")
-        await ui.click("‹ transient")
-        await ui.sees("‹ persistent ›")
+        await ui.click("each match")
+        await ui.click("‹ each match")
+        await ui.sees("‹ match comes or goes ›")
 
 
 async def test_the_search_goes_on_after_the_engine_has_restarted(workshop):

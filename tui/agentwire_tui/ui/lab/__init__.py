@@ -1,1 +1,5 @@
-"""The lab: a trigger is edited while its pattern runs over recorded output."""
+"""Lets the user edit a trigger while its pattern runs over recorded output.
+
+`opening` builds a `LabScreen`, which handles the keys. `LabPanels` lays out and draws the panels,
+`TriggerDraft` holds what is being edited, and `SearchClient` talks to the engine's lab.
+"""

@@ -1,8 +1,10 @@
-"""The lab's actions that ask the engine for something, or that could lose the user's work."""
+"""Carries out the lab's commands that wait for the engine, or that could lose the user's work."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Protocol
+
+from textual.app import App
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.editing import Fields, Listed, Starter
@@ -11,21 +13,39 @@ from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.lab import saving, trial
 from agentwire_tui.ui.lab.draft import NEW_ACTION, TriggerDraft
 from agentwire_tui.ui.lab.output_list import OutputList
+from agentwire_tui.ui.lab.panels import LabPanels, Zone
 from agentwire_tui.ui.modals.confirmation import Confirmation
+from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.triggers.starters import StartersDialog
+from agentwire_tui.ui.widgets.base_screen import BaseScreen
 
-if TYPE_CHECKING:
-    from agentwire_tui.ui.lab.screen import LabScreen
+
+class CommandScreen(Protocol):
+    """What the commands need of the lab's screen."""
+
+    @property
+    def app(self) -> App[object]: ...
+
+    def enter(self, zone: Zone, selected: bool = False) -> None: ...
+
+    def redraw(self) -> None: ...
+
+    def close(self) -> None: ...
+
+    async def open(self, screen: BaseScreen) -> None: ...
 
 
 class LabCommands:
-    def __init__(self, lab: "LabScreen", saved: Callable[[Listed], None]) -> None:
-        self._lab, self._panels, self._saved = lab, lab.panels, saved
-        self._services, self._engine, self._reply = (
-            lab.services,
-            lab.services.engine,
-            lab.services.toasts.reply,
-        )
+    def __init__(
+        self,
+        services: AppServices,
+        screen: CommandScreen,
+        panels: LabPanels,
+        on_saved: Callable[[Listed], None],
+    ) -> None:
+        self._services, self._screen, self._panels, self._on_saved = services, screen, panels, on_saved
+        self._engine = services.engine
+        self._reply = services.toasts.reply
         self._saving = False
         self.by_action: dict[str, Callable[[], Awaitable[None]]] = {
             "save": self.save,
@@ -34,7 +54,7 @@ class LabCommands:
         }
 
     def leave(self, then: Callable[[], None]) -> None:
-        """Only its own key drops unsaved work: one more Esc goes back to it."""
+        """Calls `then`, after asking if there is unsaved work. A second Esc only cancels the question."""
         if not self._panels.unsaved:
             then()
             return
@@ -45,24 +65,26 @@ class LabCommands:
         question = (
             f"{name} has changes that are not saved. Discard them?\n\nTo keep them, cancel and press {save}."
         )
-        self._lab.app.push_screen(Confirmation(self._services, "Discard", question, then))
+        self._screen.app.push_screen(Confirmation(self._services, "Discard", question, then))
 
     def pin(self, must_match: bool) -> None:
+        """Makes the selected line an example that the pattern must, or must not, match."""
         if (
-            (line := self._line()) is None
+            (line := self._selected_line()) is None
             or self._panels.draft.read_only
-            or not self._panels.draft.has_pattern
+            or not self._panels.draft.fires_on_output
         ):
             return
         pinned = self._panels.draft.pin(line, must_match)
         self._panels.purpose = "edit"
-        self._lab.enter(self._panels.zone)
+        self._screen.enter(self._panels.zone)
         self._reply(
             f"Pinned: it must {'' if must_match else 'not '}match this line." if pinned else "Unpinned."
         )
 
     async def from_line(self) -> None:
-        if (line := self._line()) is None:
+        """Starts a new trigger from the selected line."""
+        if (line := self._selected_line()) is None:
             return
         line = next(filter(str.strip, line.split("\n")))
         if self._panels.unsaved:
@@ -71,6 +93,7 @@ class LabCommands:
             await self.propose(line)
 
     async def propose(self, line: str) -> None:
+        """Replaces the draft with the trigger that the engine proposes for this line."""
         try:
             proposal = await self._engine.request("lab_propose", line=line)
         except (Refused, EngineUnavailable) as error:
@@ -81,11 +104,11 @@ class LabCommands:
             "action": NEW_ACTION,
             "examples": {"match": [proposal["line"]]},
         }
-        self._begin(proposal["name"], fields)
+        self._start_draft(proposal["name"], fields)
 
     def starters(self) -> StartersDialog:
         def try_out(starter: Starter) -> None:
-            self.leave(partial(self._begin, starter["name"], starter["fields"]))
+            self.leave(partial(self._start_draft, starter["name"], starter["fields"]))
 
         return StartersDialog(self._services, self._panels.draft.room, try_out)
 
@@ -94,37 +117,43 @@ class LabCommands:
         if draft.read_only:
             self._reply("A stream rule is edited in its file.", "warning")
         elif panels.purpose != "edit":
-            self._lab.enter("form")
-        elif draft.as_saved:
-            self._lab.close() if then_close else self._reply("Nothing has changed.")
-        else:
+            self._screen.enter("form")
+        elif not draft.matches_saved:
             await self._save(draft.fields(), draft.listed, then_close)
+        elif then_close:
+            self._screen.close()
+        else:
+            self._reply("Nothing has changed.")
 
     async def try_once(self) -> None:
-        panels, source = self._panels, self._lab.source
+        """Runs the draft's actions once, after asking if one of them changes anything."""
+        panels, source = self._panels, self._panels.source
         pane = self._services.state.panes.get(source.get("name", "")) if source["kind"] == "pane" else None
         planned = trial.plan(self._services.state, panels.draft, panels.selected, pane)
-        if panels.draft.read_only or panels.purpose != "edit":
+        if not panels.is_editing:
             self._reply("Only a trigger has actions to try.", "warning")
         elif panels.search.error or not planned:
-            self._reply("A trial needs a match, or a line that it must match.", "warning")
+            self._reply("To try it, select a match, or add a line that it must match.", "warning")
         elif planned.question:
             fire = partial(self._services.spawn, partial(self._fire, planned))
-            await self._lab.open(Confirmation(self._services, "Run", planned.question, fire))
+            await self._screen.open(Confirmation(self._services, "Run", planned.question, fire))
         else:
             self._services.spawn(partial(self._fire, planned))
 
     async def _fire(self, planned: trial.PlannedTrial) -> None:
         try:
-            self._panels.outcomes = await trial.fire(self._engine, self._panels.draft, planned)
+            self._panels.trial_outcomes = await trial.fire(self._engine, self._panels.draft, planned)
         except (Refused, EngineUnavailable) as error:
             self._reply(f"Not tried: {error}", "error")
         else:
             if not self._panels.shows_match:
-                self._reply("; ".join(f"{each['kind']}: {each['text']}" for each in self._panels.outcomes))
-        self._lab.redraw()
+                self._reply(
+                    "; ".join(f"{each['kind']}: {each['text']}" for each in self._panels.trial_outcomes)
+                )
+        self._screen.redraw()
 
-    def _line(self) -> str | None:
+    def _selected_line(self) -> str | None:
+        """Returns the line under the cursor, or asks the user to select one and returns None."""
         results = self._panels.results
         line = (
             results.line if isinstance(results, OutputList) else results.selected and results.selected["line"]
@@ -134,45 +163,49 @@ class LabCommands:
         self._reply("Select a line of the output first.", "warning")
         return None
 
-    def _begin(self, name: str, fields: Fields) -> None:
-        """With the name selected, so that typing replaces it."""
+    def _start_draft(self, name: str, fields: Fields) -> None:
+        """Starts a new draft with its name selected, so that typing replaces the name."""
         panels = self._panels
         rooms = [pane["session"] for pane in self._services.state.panes.values()]
         panels.form.draft = TriggerDraft(name, fields, panels.draft.room, rooms=rooms)
-        panels.form.cursor, panels.whole_output, panels.refusal, panels.outcomes = 0, False, "", ()
-        self._lab.enter("form", selected=True)
+        panels.form.cursor = 0
+        panels.shows_output = False
+        panels.clear_feedback()
+        self._screen.enter("form", selected=True)
 
     async def _save(self, fields: Fields, over: Listed | None, then_close: bool) -> None:
         if self._saving:
             return
-        panels, draft, self._saving = self._panels, self._panels.draft, True
+        self._saving = True
+        panels, draft = self._panels, self._panels.draft
         before = (draft.name.text, draft.fields())
         try:
-            if problem := await saving.obstacle(self._engine, draft):
-                panels.refusal = problem["message"]
-                self._lab.enter("form" if panels.form.go_to(problem["key"] or "") else "pattern")
+            if problem := await saving.first_problem(self._engine, draft):
+                panels.save_error = problem["message"]
+                self._screen.enter("form" if panels.form.go_to(problem["key"] or "") else "pattern")
                 return
             outcome = await saving.save(self._engine, draft, fields, over)
         except (Refused, EngineUnavailable) as error:
-            panels.refusal = str(error)
+            panels.save_error = str(error)
             return
         finally:
             self._saving = False
-            self._lab.redraw()
+            self._screen.redraw()
         if isinstance(outcome, saving.SaveConflict):
             again = partial(
                 self._services.spawn, partial(self._save, outcome.merged, outcome.theirs, then_close)
             )
-            await self._lab.open(Confirmation(self._services, "Save", outcome.question, again))
+            await self._screen.open(Confirmation(self._services, "Save", outcome.question, again))
             return
         self._reply(f"{outcome['done']}.")
-        self._saved(outcome["trigger"])
+        self._on_saved(outcome["trigger"])
         if before != (draft.name.text, draft.fields()):  # typed while a slow engine was saving
             draft.listed = outcome["trigger"]
         elif then_close:
-            self._lab.close()
+            self._screen.close()
         else:
             row = panels.form.current.entry
-            panels.form.draft, panels.refusal = TriggerDraft.of(outcome["trigger"]), ""
+            panels.form.draft = TriggerDraft.of(outcome["trigger"])
+            panels.save_error = ""
             panels.form.go_to(row.key.name if row else "action")
-            self._lab.enter(panels.zone)
+            self._screen.enter(panels.zone)

@@ -1,4 +1,4 @@
-"""A trigger that is being edited. What the user has not touched comes out as it went in."""
+"""Holds a trigger while it is edited. The keys that the user has not touched are saved as they were."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from agentwire_tui.triggers.keys import ACTIONS, CAUSES, TRIGGER_KEYS, Key
 from agentwire_tui.ui.lab.entry import FormEntry
 
 EVERYWHERE = "all rooms"
-WHENS = {
+WHEN_HELP = {
     "output": "Fires when a pane prints a match of the pattern.",
     "finished": "Fires when an agent finishes a turn.",
     "blocked": "Fires when an agent has waited for an answer.",
@@ -17,17 +17,20 @@ WHENS = {
     "timer": "Fires again and again, on a timer.",
 }
 _NAME = Key("name", "Name", "How hits, mutes and other triggers refer to it.", required=True)
-_WHEN = Key("when", "When", "", "choice", "output", tuple(WHENS))
+_WHEN = Key("when", "When", "", "choice", "output", tuple(WHEN_HELP))
 _KIND = Key("action", "Action", "", "choice", "tts", tuple(ACTIONS))
 _EXAMPLES = (
     Key("match", "Matches", "A line that it must match. The check command tries these."),
     Key("no_match", "Never", "A line that it must not match. The check command tries these."),
 )
-NEW_ACTION = "notify"  # it neither speaks nor types
+NEW_ACTION = "notify"  # a new trigger's action, chosen because it neither speaks nor types
 
 
 class ActionStep:
-    """One action. It keeps the keys of each kind that it has been, so trying another kind loses nothing."""
+    """One of the draft's actions, with its form entries.
+
+    It keeps the entries of each kind that it has been, so that trying another kind loses nothing.
+    """
 
     def __init__(self, item: Any, shared: Fields) -> None:
         self.own: Fields = dict(item) if isinstance(item, dict) else {"action": item}
@@ -51,13 +54,16 @@ class ActionStep:
 
     @property
     def unknown(self) -> Fields:
+        """The action's own keys that the form has no entry for. They are saved unchanged."""
         known = {key.name for key in (*self._first_keys, *self._keys())}
         return {name: value for name, value in self.own.items() if name not in known}
 
 
 class FormRow(NamedTuple):
+    """One row of the form."""
+
     entry: FormEntry | None  # None for the row that adds an action
-    item: int = 0  # of the entry's texts
+    item: int = 0  # the index into the entry's texts
     step: ActionStep | None = None
 
     @property
@@ -66,6 +72,8 @@ class FormRow(NamedTuple):
 
 
 class TriggerDraft:
+    """A trigger as the form holds it, with the history for undo."""
+
     read_only = False
 
     def __init__(
@@ -76,14 +84,14 @@ class TriggerDraft:
         listed: Listed | None = None,
         rooms: Sequence[str] = (),
     ) -> None:
-        """`listed` is the saved trigger that it began as."""
+        """Starts from `fields`. `listed` is the saved trigger, if the draft edits one."""
         self.listed = listed
         self._original: Fields = {"action": NEW_ACTION} if fields is None else fields
         given, examples = self._original, self._original.get("examples")
         self.name = FormEntry(_NAME, name)
-        paths = (EVERYWHERE, *sorted({*rooms, *filter(None, [room])}))
+        room_choices = (EVERYWHERE, *sorted({*rooms, *filter(None, [room])}))
         help = "A room is a tmux session. Its own triggers are saved in rooms.json."
-        self._room = FormEntry(Key("room", "Room", help, "choice", EVERYWHERE, paths), room)
+        self._room = FormEntry(Key("room", "Room", help, "choice", EVERYWHERE, room_choices), room)
         self.keys = {key.name: FormEntry(key, given.get(key.name)) for key in TRIGGER_KEYS}
         self.pattern = self.keys["pattern"]
         when = given.get("event") or ("timer" if given.get("every") else "output")
@@ -97,9 +105,9 @@ class TriggerDraft:
         examples = examples if isinstance(examples, dict) else {}
         self.examples = {key.name: FormEntry(key, examples.get(key.name), lines=True) for key in _EXAMPLES}
         self._first_examples = self._example_values()
-        self._clean = self._state()
+        self._first_state = self._state()
         self._undo: list[Callable[[], None]] = []
-        self._typing_in: FormRow | None = None
+        self._typed_row: FormRow | None = None
 
     @classmethod
     def of(cls, listed: Listed) -> "TriggerDraft":
@@ -110,7 +118,7 @@ class TriggerDraft:
         return None if self._room.text in ("", EVERYWHERE) else self._room.text
 
     @property
-    def has_pattern(self) -> bool:
+    def fires_on_output(self) -> bool:
         return self.when.choice == "output"
 
     @property
@@ -119,23 +127,26 @@ class TriggerDraft:
 
     @property
     def searches(self) -> bool:
-        """Whether recorded output can show what it would do: its lines, or the commands of its prompts."""
-        return self.has_pattern or (self.when.choice == "blocked" and self.answers_prompts)
+        """Whether recorded output can be searched for it, by its pattern or by its `if_command`."""
+        return self.fires_on_output or (self.when.choice == "blocked" and self.answers_prompts)
 
     @property
     def persistent(self) -> bool:
-        return self.has_pattern and self.keys["mode"].choice == "persistent"
+        return self.fires_on_output and self.keys["mode"].choice == "persistent"
 
-    def unsaved(self, but_for: str = "") -> bool:
+    def has_unsaved_changes(self, ignored_key: str = "") -> bool:
         now = self._state()
-        return any(now.get(key) != self._clean.get(key) for key in {*now, *self._clean} - {but_for})
+        return any(
+            now.get(key) != self._first_state.get(key) for key in {*now, *self._first_state} - {ignored_key}
+        )
 
     @property
-    def as_saved(self) -> bool:
+    def matches_saved(self) -> bool:
         listed = self.listed
         return listed is not None and (listed["name"], listed["fields"]) == (self.name.text, self.fields())
 
     def rows(self) -> Iterator[FormRow]:
+        """Yields the form's rows, which depend on when it fires and on the chosen actions."""
         yield FormRow(self.name)
         if not self.listed:
             yield FormRow(self._room)
@@ -147,44 +158,46 @@ class TriggerDraft:
                 yield from _rows_of(entry, step)
         yield FormRow(None)
         yield from (FormRow(self.keys[name]) for name in ("sessions", "cooldown", "enabled"))
-        for entry in self.examples.values() if self.has_pattern else ():
+        for entry in self.examples.values() if self.fires_on_output else ():
             yield from _rows_of(entry, None)
 
     def fields(self) -> Fields:
+        """Returns the trigger's keys as they are to be saved."""
         fields = self._original | {name: entry.value for name, entry in self.keys.items()}
         when = self.when.choice
-        shown = {*self._cause_keys(), *(("pattern", "examples") if self.has_pattern else ())}
-        same = (when, self.persistent) == self._first_cause
+        shown = {*self._cause_keys(), *(("pattern", "examples") if self.fires_on_output else ())}
+        has_same_cause = (when, self.persistent) == self._first_cause
         for cause, companions in CAUSES.items():
             for name in {cause, *companions} - shown:
-                fields[name] = self._original.get(name) if same and name != cause else None
-        if "if_command" not in shown and not same:
+                fields[name] = self._original.get(name) if has_same_cause and name != cause else None
+        if "if_command" not in shown and not has_same_cause:
             fields["if_command"] = None
-        if when != "timer" and not self.has_pattern:
+        if when != "timer" and not self.fires_on_output:
             fields["event"] = self.when.text
         if self._step_values() != self._first_steps:
             fields |= self._action_fields()
-        if self.has_pattern and (examples := self._example_values()) != self._first_examples:
+        if self.fires_on_output and (examples := self._example_values()) != self._first_examples:
             fields["examples"] = examples or None
         return {name: value for name, value in fields.items() if value is not None}
 
     def write(self, row: FormRow, text: str) -> None:
-        """A run of typed characters is undone as one."""
+        """Sets the row's text. Characters that are typed one after another are undone together."""
         if (entry := row.entry) and text != row.text:
             typed = len(text) == len(row.text) + 1 and not entry.choices
-            if not (typed and self._typing_in == row):
+            if not (typed and self._typed_row == row):
                 self._remember(entry.texts)
             entry.texts[row.item : row.item + 1] = [text]
-            self._typing_in = row if typed else None
+            self._typed_row = row if typed else None
 
     def pin(self, line: str, must_match: bool) -> bool:
-        """Pinning a line again takes the pin off, which gives False."""
+        """Adds the line to the examples and returns True, or removes it if it is there already."""
         wanted = self.examples["match" if must_match else "no_match"]
         pinned = line not in wanted.texts
         self._remember(*(entry.texts for entry in self.examples.values()))
         for entry in self.examples.values():
             entry.texts[:] = [text for text in entry.texts if text and text != line]
-        wanted.texts += [line] * pinned
+        if pinned:
+            wanted.texts.append(line)
         return pinned
 
     def add_step(self) -> ActionStep:
@@ -197,12 +210,16 @@ class TriggerDraft:
         self.steps.remove(step)
 
     def undo(self) -> bool:
-        self._typing_in = None
-        if undone := bool(self._undo):
-            self._undo.pop()()
-        return undone
+        """Takes back the last change. Returns False if there is none."""
+        self._typed_row = None
+        if not self._undo:
+            return False
+        restore = self._undo.pop()
+        restore()
+        return True
 
     def _remember(self, *lists: list[Any]) -> None:
+        """Records the present contents of these lists, for `undo`."""
         copies = [list(each) for each in lists]
 
         def restore() -> None:
@@ -210,10 +227,11 @@ class TriggerDraft:
                 each[:] = copy
 
         self._undo.append(restore)
-        self._typing_in = None
+        self._typed_row = None
 
     def _cause_keys(self) -> tuple[str, ...]:
-        if self.has_pattern:
+        """Returns the keys that the form shows under "When"."""
+        if self.fires_on_output:
             keys = ("mode", "on") if self.persistent else ("mode",)
             had_one = "if_command" in self._original
             return (*keys, "if_command") if had_one or self.answers_prompts else keys
@@ -230,7 +248,7 @@ class TriggerDraft:
         return {name: entry.value for name, entry in self.examples.items() if entry.value}
 
     def _action_fields(self) -> Fields:
-        """A key stays on the trigger itself for as long as all the actions that read it agree."""
+        """Returns the actions' keys. A key stays on the trigger while all actions that read it agree."""
         fields: Fields = {name: None for _, values in self._first_steps for name in values}
         items = [(step, step.values, step.unknown) for step in self.steps]
         for _, values, own in items:
@@ -243,9 +261,13 @@ class TriggerDraft:
         written = [{"action": step.kind.choice, **own} if own else step.kind.choice for step, _, own in items]
         alone = len(written) == 1 and not isinstance(self._original.get("action"), list)
         implied = written == [_KIND.default] and "action" not in self._original
-        return fields | {"action": None if implied else written[0] if alone else written}
+        if implied:
+            return fields | {"action": None}
+        return fields | {"action": written[0] if alone else written}
 
 
 def _rows_of(entry: FormEntry, step: ActionStep | None) -> Iterator[FormRow]:
-    spare = entry.many and (not entry.texts or bool(entry.texts[-1]))
-    return (FormRow(entry, item, step) for item in range(len(entry.texts) + spare))
+    row_count = len(entry.texts)
+    if entry.has_many_rows and (not entry.texts or entry.texts[-1]):
+        row_count += 1  # an empty row, for adding an item
+    return (FormRow(entry, item, step) for item in range(row_count))

@@ -1,4 +1,4 @@
-"""One key of a trigger as the form holds it: the texts that the user types, and the value that they mean."""
+"""Converts between the value of one trigger key and the text that the user types for it."""
 
 import json
 import re
@@ -9,15 +9,20 @@ from typing import Any
 from agentwire_tui.triggers.keys import Key
 
 _PAIR = re.compile(r"\s*([^{}]+?):(?!//) ?(.*)", re.DOTALL)
+# What the user reads in place of a value of the config, by key.
+_CHOICE_LABELS = {"mode": {"transient": "each match", "persistent": "match comes or goes"}}
 
 
 class FormEntry:
-    """While its texts are untouched it gives back the value that it got, in whatever form that had."""
+    """One key of a trigger, as the form edits it.
+
+    Until the user changes its text, it returns the value that it was given, in whatever form that had.
+    """
 
     def __init__(self, key: Key, original: Any = None, lines: bool = False) -> None:
         self.key, self._original, self._lines = key, original, lines
-        # It has a row for each of its items, and an empty one to add another.
-        self.many = lines or (key.type == "map" and not isinstance(original, str))
+        # Such an entry has a row for each of its items, and an empty row for adding another.
+        self.has_many_rows = lines or (key.type == "map" and not isinstance(original, str))
         self.texts = self._texts_of(original)
         self._untouched = list(self.texts)
 
@@ -27,22 +32,32 @@ class FormEntry:
 
     @property
     def choices(self) -> tuple[str, ...]:
+        """The values to choose from, with "" if the key may be left out. Empty for a typed text."""
         key = self.key
         if key.type == "flag":
             return ("true", "false")
-        return key.choices if key.default or key.required or not key.choices else ("", *key.choices)
+        if key.choices and not (key.default or key.required):
+            return ("", *key.choices)
+        return key.choices
 
     @property
     def choice(self) -> str:
+        """The chosen value, or the key's default if none is chosen."""
         word = self.text.strip()
-        return word if word in self.choices and word else word.lower() or self.key.default
+        if word and word in self.choices:
+            return word
+        return word.lower() or self.key.default
+
+    def label_of(self, choice: str) -> str:
+        """Returns the words in which a choice is shown."""
+        return _CHOICE_LABELS.get(self.key.name, {}).get(choice, choice)
 
     @property
     def value(self) -> Any:
-        """None if the key is not to be set."""
+        """The value to save, or None if the key is to be left out."""
         if self.texts == self._untouched:
             return self._original
-        if self.many:
+        if self.has_many_rows:
             filled = [text for text in self.texts if text.strip()]
             if self._lines:
                 return filled or None
@@ -56,9 +71,9 @@ class FormEntry:
         return (self.text.strip() if self.key.type in ("number", "duration") else self.text) or None
 
     @property
-    def fault(self) -> str | None:
-        """What no value can express, and so would be lost."""
-        if self._lines or not self.many or self.texts == self._untouched:
+    def problem(self) -> str | None:
+        """Says what is wrong with a map's rows, if saving them would lose some of the text."""
+        if self._lines or not self.has_many_rows or self.texts == self._untouched:
             return None
         pairs = self._pairs()
         if len(pairs) > 1 and not all(pairs):
@@ -73,18 +88,21 @@ class FormEntry:
 
     def _texts_of(self, value: Any) -> list[str]:
         if value is None:
-            return [] if self.many else [""]
+            return [] if self.has_many_rows else [""]
         if self._lines:
             return [_text(item) for item in (value if isinstance(value, list) else [value])]
-        if self.many and isinstance(value, dict):
+        if self.has_many_rows and isinstance(value, dict):
             return [f"{name}: {_text(item)}" for name, item in value.items()]
         if isinstance(value, list) and self.key.type in ("texts", "command"):
-            return [(shlex.join if self.key.type == "command" else ", ".join)(map(_text, value))]
+            words = [_text(item) for item in value]
+            return [shlex.join(words) if self.key.type == "command" else ", ".join(words)]
         return [_text(value)]
 
 
 def _text(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _pair(row: str) -> tuple[str, Any] | None:
@@ -93,6 +111,7 @@ def _pair(row: str) -> tuple[str, Any] | None:
 
 
 def _nested(text: str) -> Any:
+    """Returns the map or list that the text spells in JSON, or else the text."""
     with suppress(ValueError, RecursionError):
         if isinstance(value := json.loads(text), dict | list):
             return value

@@ -1,4 +1,4 @@
-"""The lab's one text field. It is never seen: the panels draw its text, wrapped and in colour."""
+"""Takes the lab's typing in one invisible field, whose text the panels draw wrapped and in colour."""
 
 from collections.abc import Callable
 
@@ -8,39 +8,42 @@ from textual.widgets.input import Selection
 
 from agentwire_tui.ui.widgets.text_field import TextField
 
-LONGEST = 10_000  # as for a pattern
+LONGEST_TEXT = 10_000  # characters, which is also the limit for a pattern
 
 
 class HiddenInput(TextField):
-    def __init__(self, typed: Callable[[str], None], moved: Callable[[], None]) -> None:
-        self._typed: Callable[[str], None] | None = None
-        self._moved = moved
+    """An input of no height, which edits the text of whichever row has the cursor."""
+
+    def __init__(self, on_typed: Callable[[str], None], on_moved: Callable[[], None]) -> None:
+        self._on_typed: Callable[[str], None] | None = None  # None while the value is set by code
+        self._on_moved = on_moved
         super().__init__("")
         self.styles.height = 0
-        self._typed = typed
+        self._on_typed = on_typed
 
     def load(self, text: str, selected: bool = False) -> None:
-        typed, self._typed = self._typed, None
+        """Replaces the value without reporting that as typing."""
+        on_typed, self._on_typed = self._on_typed, None
         self.value = text
         self.selection = Selection(0 if selected else len(text), len(text))
-        self._typed = typed
+        self._on_typed = on_typed
 
     def take(self, text: str) -> None:
-        if len(self.value) + len(text) <= LONGEST:
+        if len(self.value) + len(text) <= LONGEST_TEXT:
             super().take(text)
         else:
-            self.notify(f"A field holds at most {LONGEST:,} characters.", severity="warning")
+            self.notify(f"A field holds at most {LONGEST_TEXT:,} characters.", severity="warning")
 
     def watch_value(self, value: str) -> None:
-        if self._typed:
-            self._typed(value)
+        if self._on_typed:
+            self._on_typed(value)
 
     def watch_selection(self) -> None:
-        if self._typed:
-            self._moved()
+        if self._on_typed:
+            self._on_moved()
 
     def drawn_on(self, text: Content) -> Content:
-        """`text`, which is the value in any colours, with the selection and the cursor."""
+        """Draws the selection and the cursor on `text`, which is the value in any colours."""
         start, end = sorted(self.selection)
         at = self.cursor_position
         text = (text + Content(" ")).stylize("underline on $primary 35%", start, end)
@@ -48,7 +51,7 @@ class HiddenInput(TextField):
 
 
 def row_starts(text: str, width: int) -> list[int]:
-    """The offset at which each row starts, when every row is filled."""
+    """Returns the offset at which each row starts, if the text is cut at `width` cells."""
     starts, used = [0], 0
     for offset, character in enumerate(text):
         cells = cell_len(character)
@@ -60,5 +63,8 @@ def row_starts(text: str, width: int) -> list[int]:
 
 
 def offset_at(text: str, start: int, x: int) -> int:
-    """Of the character `x` cells into the row that begins at `start`."""
-    return start + [*row_starts(text[start : start + x + 2], x), len(text) - start][1] if x > 0 else start
+    """Returns the offset of the character that lies `x` cells into the row that begins at `start`."""
+    if x <= 0:
+        return start
+    starts = row_starts(text[start : start + x + 2], x)
+    return start + starts[1] if len(starts) > 1 else len(text)

@@ -1,4 +1,4 @@
-"""Colours for a pattern and for what it matches. A group has the same colour in both."""
+"""Colours a pattern, its matches and its templates. A group has the same colour in all three."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ _STYLES = {
 
 
 class PatternLexer(RegexLexer):
-    """Python's `re`, also while it is half typed."""
+    """Splits a pattern of Python's `re` into tokens, even while it is half typed."""
 
     tokens: ClassVar[dict[str, list[Any]]] = {
         "root": [
@@ -55,7 +55,7 @@ def group_style(index: int) -> str:
 
 @lru_cache(maxsize=512)
 def highlighted(pattern: str) -> Content:
-    """One character for one, so that a column of the pattern is an offset into it."""
+    """Colours a pattern. It keeps one character for one, so a column of the pattern stays valid."""
     spans: list[Span] = []
     groups = 0
     opened: list[tuple[int, int | None]] = []
@@ -78,7 +78,7 @@ def highlighted(pattern: str) -> Content:
 
 
 def match_spans(match: LabMatch, shift: int = 0) -> list[Span]:
-    """An inner group comes after its outer one, and so shows over it."""
+    """Returns the styles of a match and its groups. An inner group comes later, so it shows on top."""
     spans = [Span(match["start"] + shift, match["end"] + shift, MATCH)]
     for index, span in enumerate(match["spans"]):
         if span:
@@ -87,11 +87,11 @@ def match_spans(match: LabMatch, shift: int = 0) -> list[Span]:
 
 
 def excerpt(line: str, spans: Sequence[Span], width: int, style: str = "") -> Content:
-    """`width` cells of a line of any length, placed so that the first span shows."""
+    """Returns `width` cells of a line of any length, chosen so that the first span shows."""
     start, end = (max(0, spans[0].start), min(spans[0].end, len(line))) if spans else (0, 0)
     cut = max(0, start - width)
     text = line[cut : cut + 3 * width]
-    inside = [Span(max(0, a - cut), min(len(text), b - cut), look) for a, b, look in spans]
+    inside = [Span(max(0, span.start - cut), min(len(text), span.end - cut), span.style) for span in spans]
     content = Content(one_line(text), [span for span in inside if span.start < span.end])
     skipped, wanted = 0, min(end - cut, start - cut + width * 3 // 4)
     while skipped < start - cut and Content(text[skipped:wanted]).cell_length > width - 2:
@@ -101,8 +101,8 @@ def excerpt(line: str, spans: Sequence[Span], width: int, style: str = "") -> Co
     return fit(content.stylize_before(style) if style else content, width)
 
 
-def template(text: str, group_names: Sequence[str | None]) -> Content:
-    """Each field in the colour of the group that fills it."""
+def highlighted_template(text: str, group_names: Sequence[str | None]) -> Content:
+    """Colours each field of a template like the group that fills it."""
     groups = {name: index for index, given in enumerate(group_names) for name in (given, str(index))}
     spans = [
         Span(*field.span(), f"bold {group_colour(groups[field[1]])}" if field[1] in groups else "$warning")
@@ -113,5 +113,6 @@ def template(text: str, group_names: Sequence[str | None]) -> Content:
 
 
 def group_names(pattern: str) -> list[str | None]:
+    """Returns the name of each group of a pattern, or None for a group without one."""
     tokens = PatternLexer().get_tokens_unprocessed(pattern)
     return [text[4:-1] or None for _, token, text in tokens if token is Punctuation.Capture]

@@ -1,61 +1,92 @@
-"""The keys that the lab's footer offers, the most useful first."""
+"""Chooses the keys that the lab's footer offers, the most useful first."""
 
-from typing import TYPE_CHECKING
-
+from agentwire_tui.ui.lab.panels import LabPanels
+from agentwire_tui.ui.widgets.base_screen import BaseScreen
 from agentwire_tui.ui.widgets.key_bar import Hint
 
-if TYPE_CHECKING:
-    from agentwire_tui.ui.lab.screen import LabScreen
 
-
-def hints(lab: "LabScreen") -> list[Hint]:
-    panels, hint, draft = lab.panels, lab.hint, lab.panels.draft
-    editable = panels.purpose == "edit" and not draft.read_only
-    output = hint("output", "matches" if panels.whole_output else "output")
-    conditions = [lab.pair_hint("previous_choice", "next_choice", "condition")] * bool(
-        draft.pattern.choices[1:]
-    )
+def lab_hints(screen: BaseScreen, panels: LabPanels) -> list[Hint]:
+    hint = screen.hint
     if panels.purpose == "pick":
-        own = [
+        hints = [
             hint("confirm", "trigger from line"),
-            lab.move_hint(),
+            screen.move_hint(),
             hint("next_zone", "own pattern"),
             hint("source"),
         ]
     elif panels.zone == "pattern":
-        save = [hint("save", "save" if editable else "make trigger")] * (not draft.read_only)
-        after = "results" if panels.purpose == "search" else "details" if draft.read_only else "actions"
-        own = [hint("next_zone", after), *conditions, *save, hint("source"), lab.move_hint("match"), output]
-        own += [hint("trial"), hint("starters")] * editable
+        hints = _in_pattern(screen, panels)
     elif panels.zone == "results":
-        pins = (
-            [hint("must_match"), hint("must_not_match")] if draft.has_pattern and not draft.read_only else []
-        )
-        own = [hint("from_line"), *pins]
-        own += [
-            hint("confirm", "matches" if panels.whole_output else "in output"),
-            hint("next_zone", "pattern" if draft.has_pattern else "form"),
-        ]
-        own += [*[hint("save")] * editable, hint("source"), hint("next_match")]
+        hints = _in_results(screen, panels)
     else:
-        own = [
-            *(_form_hints(lab) if editable else conditions),
-            *[hint("next_zone", "results")] * draft.searches,
-        ]
-        own += [hint("trial")] * editable + [lab.move_hint(), *[hint("source")] * draft.searches]
-    answer = [hint("answer")] * bool(lab.state.prompts and not lab.typing)
-    offered = [*own, *answer, hint("lab_help"), hint("back", essential=True)]
-    return [each for each in offered if each.action.current_keys]
+        hints = _in_form(screen, panels)
+    if screen.state.prompts and not screen.typing:
+        hints.append(hint("answer"))
+    hints += [hint("lab_help"), hint("back", essential=True)]
+    return [each for each in hints if each.action.current_keys]
 
 
-def _form_hints(lab: "LabScreen") -> list[Hint]:
-    row, hint = lab.panels.form.current, lab.hint
+def _in_pattern(screen: BaseScreen, panels: LabPanels) -> list[Hint]:
+    hint, draft = screen.hint, panels.draft
+    form_label = "details" if draft.read_only else "actions"
+    hints = [
+        hint("next_zone", "results" if panels.purpose == "search" else form_label),
+        *_for_conditions(screen, panels),
+    ]
+    if not draft.read_only:
+        hints.append(hint("save", "save" if panels.is_editing else "make trigger"))
+    hints += [
+        hint("source"),
+        screen.move_hint("match"),
+        hint("output", "matches" if panels.shows_output else "output"),
+    ]
+    if panels.is_editing:
+        hints += [hint("trial"), hint("starters")]
+    return hints
+
+
+def _in_results(screen: BaseScreen, panels: LabPanels) -> list[Hint]:
+    hint, draft = screen.hint, panels.draft
+    hints = [hint("from_line")]
+    if draft.fires_on_output and not draft.read_only:
+        hints += [hint("must_match"), hint("must_not_match")]
+    hints += [
+        hint("confirm", "matches" if panels.shows_output else "in output"),
+        hint("next_zone", "pattern" if draft.fires_on_output else "form"),
+    ]
+    if panels.is_editing:
+        hints.append(hint("save"))
+    return [*hints, hint("source"), hint("next_match")]
+
+
+def _in_form(screen: BaseScreen, panels: LabPanels) -> list[Hint]:
+    hints = _for_form_row(screen, panels) if panels.is_editing else _for_conditions(screen, panels)
+    if panels.draft.searches:
+        hints.append(screen.hint("next_zone", "results"))
+    if panels.is_editing:
+        hints.append(screen.hint("trial"))
+    hints.append(screen.move_hint())
+    if panels.draft.searches:
+        hints.append(screen.hint("source"))
+    return hints
+
+
+def _for_form_row(screen: BaseScreen, panels: LabPanels) -> list[Hint]:
+    row, hint = panels.form.current, screen.hint
     if not row.entry:
         return [hint("confirm", "add"), hint("save")]
     hints = [hint("confirm", "save")]
     if row.entry.choices:
-        hints.append(lab.pair_hint("previous_choice", "next_choice", "change"))
-        hints += [hint("choose")] * (len(row.entry.choices) > 2)
-    if row.step and row.entry is row.step.kind and lab.panels.draft.steps[1:]:
+        hints.append(screen.pair_hint("previous_choice", "next_choice", "change"))
+    if len(row.entry.choices) > 2:
+        hints.append(hint("choose"))
+    if panels.form.removable_step:
         hints.append(hint("remove"))
     return hints
+
+
+def _for_conditions(screen: BaseScreen, panels: LabPanels) -> list[Hint]:
+    """Offers to step through a stream rule's conditions, if it has several."""
+    if len(panels.draft.pattern.choices) > 1:
+        return [screen.pair_hint("previous_choice", "next_choice", "condition")]
+    return []

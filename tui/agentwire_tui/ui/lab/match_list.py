@@ -1,4 +1,4 @@
-"""The matches in their context, newest first. Only those near the rows in sight are ever fetched."""
+"""Lists the matches with their context, the newest first."""
 
 import asyncio
 from collections.abc import Callable
@@ -15,24 +15,26 @@ from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.rows import ChoiceView, RowView, marked
 
-WINDOW = 200
+PAGE_SIZE = 200
 _EDGES = {"appear": ("▲", "appears", "$success"), "disappear": ("▼", "disappears", "$error")}
 
 
 class MatchList(RowView):
-    def __init__(self, services: AppServices, search: SearchClient, changed: Callable[[], None]) -> None:
+    """A list that fetches only the matches near the rows in view."""
+
+    def __init__(self, services: AppServices, search: SearchClient, on_change: Callable[[], None]) -> None:
         super().__init__("matches")
-        self._services, self._search, self._changed = services, search, changed
+        self._services, self._search, self._on_change = services, search, on_change
         self.active = False
-        self.edges = False  # the trigger is persistent
+        self.shows_edges = False  # the trigger is persistent
         self.cursor = 0
-        self.loaded = asyncio.Event()  # the selected match is at hand
+        self.loaded = asyncio.Event()  # set once the selected match has been fetched
         self._results: LabResults | None = None
-        self._known: dict[int, LabMatch] = {}
+        self._known: dict[int, LabMatch] = {}  # by index in the list
         self._count = 0
-        self._moved = False  # new matches have pushed the known ones down
+        self._has_shifted = False  # new matches have pushed the known ones down
         self._fetching = False
-        self._around = 0
+        self._context_lines = 0
         self._names: dict[str, str] = {}
         self._name_width = 0
 
@@ -42,32 +44,40 @@ class MatchList(RowView):
 
     @property
     def _item_height(self) -> int:
-        return 2 + 2 * self._around if self._around else 1
+        return 2 + 2 * self._context_lines if self._context_lines else 1
 
     def redraw(self) -> None:
         results, before = self._search.results, self._results
         if results is not before:
             self._results = results
-            self._take(results, before)
-        height, context = self.size.height, self._around
-        roomy = self._count * (2 + 2 * CONTEXT_LINES) <= height
-        self._around = CONTEXT_LINES if roomy else int(height >= 16 or self._count * 4 <= height)
+            self._take_results(results, before)
+        context_before, self._context_lines = self._context_lines, self._context_that_fits()
         self._names = self._services.state.short_names()
         widths = [cell_len(self._pane_name(match)) for match in self._known.values()]
         self._name_width = min(max(widths, default=0), self.row_width // 5)
-        look = (self._known, self.cursor, self.active, self.edges, self._names)
+        look = (self._known, self.cursor, self.active, self.shows_edges, self._names)
         self.paint(self._count * self._item_height, look)
-        if context != self._around:
+        if context_before != self._context_lines:
             self._show_cursor()
         self._fetch()
 
-    def _take(self, results: LabResults | None, before: LabResults | None) -> None:
-        same = results and before and results["search"] == before["search"]
-        if results and same and (self.cursor or self.scroll_offset.y) and results["count"]:
-            self._moved |= results["count"] != self._count
+    def _context_that_fits(self) -> int:
+        """Returns how many lines to show above and below each match."""
+        height = self.size.height
+        if self._count * (2 + 2 * CONTEXT_LINES) <= height:
+            return CONTEXT_LINES
+        return 1 if height >= 16 or self._count * 4 <= height else 0
+
+    def _take_results(self, results: LabResults | None, before: LabResults | None) -> None:
+        """Starts again from the top, unless the user has moved down the list of this same search."""
+        is_same_search = results and before and results["search"] == before["search"]
+        if results and is_same_search and (self.cursor or self.scroll_offset.y) and results["count"]:
+            self._has_shifted |= results["count"] != self._count
             return
         self._known = dict(enumerate(results["matches"])) if results else {}
-        self._count, self.cursor, self._moved = results["count"] if results else 0, 0, False
+        self._count = results["count"] if results else 0
+        self.cursor = 0
+        self._has_shifted = False
         self.scroll_to_row(0)
 
     def move(self, movement: str) -> None:
@@ -95,54 +105,58 @@ class MatchList(RowView):
         if row is not None:
             self.post_message(ChoiceView.Clicked(self, row // self._item_height, twice=event.chain > 1))
 
-    def _missing(self) -> int | None:
+    def _first_missing(self) -> int | None:
         top = self.scroll_offset.y // self._item_height
         wanted = [self.cursor, *range(top, top + self.size.height // self._item_height + 2)]
         return next((index for index in wanted if index < self._count and index not in self._known), None)
 
     def _fetch(self) -> None:
-        self.loaded.set() if self.selected else self.loaded.clear()
-        if not self._fetching and (self._moved or self._missing() is not None):
+        if self.selected:
+            self.loaded.set()
+        else:
+            self.loaded.clear()
+        if not self._fetching and (self._has_shifted or self._first_missing() is not None):
             self._fetching = True
             self._services.spawn(self._fetch_page)
 
     async def _fetch_page(self) -> None:
         try:
-            fetched = await (self._catch_up() if self._moved else self._fill())
+            fetched = await (self._fetch_after_shift() if self._has_shifted else self._fetch_missing())
         finally:
             self._fetching = False
         if fetched:
-            self._changed()
+            self._on_change()
 
-    async def _fill(self) -> bool:
-        index, held = self._missing(), self._known
+    async def _fetch_missing(self) -> bool:
+        """Fetches the page around the first match that is in view but unknown. True asks for a redraw."""
+        index, held = self._first_missing(), self._known
         if index is None:
             return True
-        page = await self._search.ask("lab_page", offset=max(0, index - WINDOW // 2), count=WINDOW)
+        page = await self._search.ask("lab_page", offset=max(0, index - PAGE_SIZE // 2), count=PAGE_SIZE)
         if not page or held is not self._known:
             return held is not self._known
         if page["count"] != self._count and self.selected:
-            self._moved = True
+            self._has_shifted = True
             return True
-        near = {i: match for i, match in held.items() if abs(i - self.cursor) < WINDOW}
+        near = {i: match for i, match in held.items() if abs(i - self.cursor) < PAGE_SIZE}
         self._known, self._count = near | dict(enumerate(page["matches"], page["offset"])), page["count"]
         self.cursor = max(0, min(self.cursor, self._count - 1))
         return bool(page["matches"])
 
-    async def _catch_up(self) -> bool:
-        """The selection stays on its match, and the match on its row."""
-        self._moved, held = False, self._known
+    async def _fetch_after_shift(self) -> bool:
+        """Renumbers the matches after new ones have come. The selected match stays on its row."""
+        self._has_shifted, held = False, self._known
         anchor = min(held, key=lambda index: abs(index - self.cursor), default=None)
         if anchor is None:
             return True
-        page = await self._search.ask("lab_page", match=held[anchor]["id"], count=WINDOW)
+        page = await self._search.ask("lab_page", match=held[anchor]["id"], count=PAGE_SIZE)
         if held is not self._known:
             return True
         if not page:  # the match is gone, as its recording was trimmed
             self._results = None
             return True
         shift, top = page["offset"] - anchor, self.scroll_offset.y
-        above = {index + shift: match for index, match in held.items() if anchor - WINDOW < index < anchor}
+        above = {index + shift: match for index, match in held.items() if anchor - PAGE_SIZE < index < anchor}
         self._known = {i: match for i, match in above.items() if i >= 0}
         self._known |= dict(enumerate(page["matches"], page["offset"]))
         self._count, self.cursor = page["count"], max(0, self.cursor + shift)
@@ -156,8 +170,8 @@ class MatchList(RowView):
             return Content()
         width, match = self.row_width, self._known.get(item)
         if not match:
-            return Content.styled("  ⋯" * (not part), FAINT)
-        if not self._around:
+            return Content.styled("" if part else "  ⋯", FAINT)
+        if not self._context_lines:
             return marked(self._compact(match, width - 1), width, item == self.cursor, self.active)
         if not part:
             return self._heading(match, width - 1).pad_left(1)
@@ -177,9 +191,9 @@ class MatchList(RowView):
     def _compact(self, match: LabMatch, width: int) -> Content:
         glyph, _, colour = _EDGES[match["edge"]]
         start = Content.assemble(
-            (f"{self._when(match)} " * (width >= 50), FAINT),
+            (f"{self._when(match)} " if width >= 50 else "", FAINT),
             fit_name(plain(self._pane_name(match), "bold"), self._name_width),
-            (f" {glyph}" * self.edges, colour if match["fires"] else FAINT),
+            (f" {glyph}" if self.shows_edges else "", colour if match["fires"] else FAINT),
             " ",
         )
         indent = min(match["start"], len(match["line"]) - len(match["line"].lstrip()))
@@ -191,21 +205,20 @@ class MatchList(RowView):
         title = Content.assemble(
             plain(self._pane_name(match), "bold"),
             (f" {self._when(match).strip()} ", FAINT),
-            edge if self.edges else "",
+            edge if self.shows_edges else "",
         )
         return title + Content.styled("─" * (width - title.cell_length), "$foreground 14%")
 
     def _line(self, match: LabMatch, index: int, width: int) -> tuple[Content, bool]:
-        """A row of the match's context, and whether the match is on it. Its own lines go first."""
-        own, rows = match["line"].split("\n"), 1 + 2 * self._around
+        """Returns one row of a match with its context, and whether the match is on that row."""
+        own, rows = match["line"].split("\n"), 1 + 2 * self._context_lines
         above = max(0, rows - len(own)) // 2
         index -= above
         if 0 <= index < len(own):
             shift = -sum(len(line) + 1 for line in own[:index])
             return excerpt(own[index], match_spans(match, shift), width), True
-        others, index = (
-            (match["before"], len(match["before"]) + index)
-            if index < 0
-            else (match["after"], index - len(own))
-        )
+        if index < 0:
+            others, index = match["before"], len(match["before"]) + index
+        else:
+            others, index = match["after"], index - len(own)
         return excerpt(others[index] if 0 <= index < len(others) else "", (), width, MUTED), False

@@ -1,4 +1,4 @@
-"""The ways into the lab."""
+"""Builds the lab's screen for each way of opening it."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ from agentwire_tui.ui.lab.screen import LabScreen
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 
-ALL = (Source(kind="all"), "all panes")
+ALL_PANES = (Source(kind="all"), "all panes")
 
 
 def rooms(state: DashboardState) -> list[str]:
@@ -18,23 +18,25 @@ def rooms(state: DashboardState) -> list[str]:
 
 
 def edit(services: AppServices, draft: TriggerDraft, saved: Callable[[Listed], None]) -> LabScreen:
-    source = (Source(kind="session", name=draft.room), draft.room) if draft.room else ALL
+    """Opens the lab on a trigger or a stream rule. `saved` is called after each save."""
+    source = (Source(kind="session", name=draft.room), draft.room) if draft.room else ALL_PANES
     return LabScreen(services, draft, source, "edit", saved)
 
 
 def search(services: AppServices) -> LabScreen:
+    """Opens the lab as a plain search of all panes, starting from the last search."""
     fields = {"pattern": services.state.last_search, "action": NEW_ACTION}
-    return LabScreen(services, TriggerDraft("", fields, rooms=rooms(services.state)), ALL, "search")
+    return LabScreen(services, TriggerDraft("", fields, rooms=rooms(services.state)), ALL_PANES, "search")
 
 
 def from_line(services: AppServices, selection: ViewSelection) -> LabScreen:
-    """A hit is a line already. In a pane, the user first picks one."""
-    draft, source = TriggerDraft(rooms=rooms(services.state)), ALL
+    """Opens the lab to make a trigger from a hit's line, or from a line that the user will pick."""
+    draft, source = TriggerDraft(rooms=rooms(services.state)), ALL_PANES
     if selection.pane:
         source = (Source(kind="pane", name=selection.pane["pane"]), selection.pane["label"])
     elif selection.hit:
         source = (Source(kind="recording", name=selection.hit["recording"]), selection.hit["label"])
     lab = LabScreen(services, draft, source, "pick")
     if hit := selection.hit:
-        lab.line_given = hit["line"].split("\n")[hit["line"].count("\n", 0, hit["start"])]
+        lab.first_line = hit["line"].split("\n")[hit["line"].count("\n", 0, hit["start"])]
     return lab

@@ -1,4 +1,4 @@
-"""The source as it was printed, with its matches marked and a cursor that can rest on any line."""
+"""Lists the source's lines as they were printed, with the matches marked."""
 
 import asyncio
 import re
@@ -16,32 +16,36 @@ from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import MATCH
 from agentwire_tui.ui.widgets.rows import ChoiceView, RowView, marked
 
-AROUND = 200
+LINES_AROUND = 200
 _NO_OUTPUT = re.compile(r"\W*|.*[$#%❯>] ?")  # blank, a rule, or a shell's prompt
 
 
 class OutputList(RowView):
-    def __init__(self, services: AppServices, search: SearchClient, changed: Callable[[], None]) -> None:
+    """A list that holds only the page of lines around its cursor, and fetches another as that moves."""
+
+    def __init__(self, services: AppServices, search: SearchClient, on_change: Callable[[], None]) -> None:
         super().__init__("source")
-        self._services, self._search, self._changed = services, search, changed
+        self._services, self._search, self._on_change = services, search, on_change
         self.active = False
         self.follows = True  # at the end, the cursor moves on to what is printed
         self.advice: Advice = ("", "")
         self.page: Lines | None = None
         self.loaded = asyncio.Event()
-        self._place: tuple[str, int] | None = None  # the cursor's; None follows the end
+        self._position: tuple[str, int] | None = None  # the cursor's recording and line; None follows the end
         self._marks: dict[int, list[tuple[LabMatch, list[Span]]]] = {}
         self._results: LabResults | None = None
-        self._stale = self._fetching = self._centre = False
+        self._stale = False  # the page must be fetched again
+        self._fetching = False
+        self._centre = False  # the next page is shown with the cursor in its middle
         self._fetched_at_line = 0
 
     @property
     def cursor(self) -> int:
         lines = self.page["lines"] if self.page else []
-        if self.page and self._place:
-            return max(0, min(self._place[1] - self.page["first"], len(lines) - 1))
-        worth = (i for i in reversed(range(len(lines))) if not _NO_OUTPUT.fullmatch(lines[i][:200]))
-        return next(worth, max(0, len(lines) - 1))
+        if self.page and self._position:
+            return max(0, min(self._position[1] - self.page["first"], len(lines) - 1))
+        with_output = (i for i in reversed(range(len(lines))) if not _NO_OUTPUT.fullmatch(lines[i][:200]))
+        return next(with_output, max(0, len(lines) - 1))
 
     @property
     def line(self) -> str | None:
@@ -52,8 +56,9 @@ class OutputList(RowView):
         marks = self._marks.get(self.cursor)
         return marks[0][0] if marks else None
 
-    def go_to(self, place: tuple[str, int] | None) -> None:
-        self._place, self._stale, self._centre = place, True, True
+    def go_to(self, position: tuple[str, int] | None) -> None:
+        """Moves the cursor to a recording's line, or to the end for None."""
+        self._position, self._stale, self._centre = position, True, True
         self.loaded.clear()
 
     def redraw(self) -> None:
@@ -84,8 +89,8 @@ class OutputList(RowView):
     def select(self, index: int) -> None:
         if self.page and self.page["lines"]:
             index = max(0, min(index, len(self.page["lines"]) - 1))
-            self._place = (self.page["recording"], self.page["first"] + index)
-            self._stale |= abs(self._place[1] - self._fetched_at_line) > AROUND // 2
+            self._position = (self.page["recording"], self.page["first"] + index)
+            self._stale |= abs(self._position[1] - self._fetched_at_line) > LINES_AROUND // 2
             self.bring_into_view(index, index)
             self.set_row_count(len(self.page["lines"]))
 
@@ -94,7 +99,7 @@ class OutputList(RowView):
         self._show_cursor(centred=True)
 
     def on_mouse_scroll_up(self) -> None:
-        if not self._place:
+        if not self._position:
             self.select(self.cursor)
 
     def on_click(self, event: events.Click) -> None:
@@ -102,24 +107,24 @@ class OutputList(RowView):
             self.post_message(ChoiceView.Clicked(self, row, twice=event.chain > 1))
 
     def _show_cursor(self, centred: bool) -> None:
-        if not self._place:
+        if not self._position:
             self.scroll_to_row(self.virtual_size.height)
         elif centred:
             self.scroll_to_row(self.cursor - self.size.height // 2)
         self.bring_into_view(self.cursor, self.cursor)
 
     async def _fetch(self) -> None:
-        place, centre = self._place, self._centre
+        position, centre = self._position, self._centre
         self._centre = False
-        where = {"recording": place[0], "line_number": place[1]} if place else {}
+        where = {"recording": position[0], "line_number": position[1]} if position else {}
         try:
             page: Lines | None = await self._search.ask(  # type: ignore[assignment]
-                "lab_lines", before=AROUND, after=AROUND, **where
+                "lab_lines", before=LINES_AROUND, after=LINES_AROUND, **where
             )
         finally:
             self._fetching = False
         self._centre |= centre and not page
-        if page and place and not page["lines"] and self.page and self.page["recording"] == place[0]:
+        if page and position and not page["lines"] and self.page and self.page["recording"] == position[0]:
             self.select(0)  # the recording's start has been trimmed
             self.loaded.set()
         elif page and not self._centre:
@@ -129,13 +134,13 @@ class OutputList(RowView):
             self.rows = ()
             self.set_row_count(len(page["lines"]))
             self.scroll_to_row(top)
-            if centre or not self._place:
+            if centre or not self._position:
                 self._show_cursor(centred=True)
-            if not (self.follows or self._place):
+            if not (self.follows or self._position):
                 self.select(self.cursor)
             if page["lines"] or (self._results and self._results["state"] != "loading"):
                 self.loaded.set()
-        self._changed()
+        self._on_change()
 
     def row(self, index: int) -> Content:
         if not self.page or index >= len(self.page["lines"]):
@@ -148,6 +153,7 @@ class OutputList(RowView):
 
 
 def _marks(page: Lines) -> dict[int, list[tuple[LabMatch, list[Span]]]]:
+    """Returns the matches on each row of the page, with their styles."""
     marks: dict[int, list[tuple[LabMatch, list[Span]]]] = defaultdict(list)
     for match in page["matches"]:
         shift = 0

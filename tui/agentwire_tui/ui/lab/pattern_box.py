@@ -1,4 +1,4 @@
-"""The pattern, and under it what is wrong with it or how its search stands."""
+"""Draws the pattern, and under it what is wrong with it or how its search is going."""
 
 from bisect import bisect_right
 
@@ -37,25 +37,23 @@ class PatternBox(RowView):
         placeholder: str,
         room: tuple[int, int],
     ) -> None:
-        """In too few rows, the pattern scrolls with its cursor, so that the first note always shows."""
+        """Draws the panel. With too few rows the pattern scrolls, so that the first note always shows."""
         width, height = room
-        text = highlighted(pattern) + Content(" " * (not text_input))
-        text = text_input.drawn_on(text) if text_input else text
+        text = highlighted(pattern)
+        text = text_input.drawn_on(text) if text_input else text + Content(" ")
         column = None if not error or error["column"] is None else min(error["column"], len(pattern))
         if column is not None:
             text = text.stylize("bold underline $error on $error 25%", column, column + 1)
         starts = row_starts(text.plain, width)
-        rows = text.divide(starts[1:]) if starts[1:] else [text]
+        rows = text.divide(starts[1:]) if len(starts) > 1 else [text]
         if not pattern:
             rows = [fit(rows[0] + Content.styled(placeholder, FAINT), width)]
         shown = max(1, min(len(rows), height - max(1, min(len(notes), height // 2))))
         at = bisect_right(starts, text_input.cursor_position if text_input else column or 0) - 1
         first = max(0, at - shown + 1)
-        self._text, self._starts, rows = (
-            text.plain,
-            starts[first : first + shown],
-            rows[first : first + shown],
-        )
+        self._text = text.plain
+        self._starts = starts[first : first + shown]
+        rows = rows[first : first + shown]
         below = [row for note in notes for row in wrapped(note, width)]
         if error:
             row = -1 if column is None else bisect_right(starts, column) - 1 - first
@@ -78,7 +76,7 @@ class PatternBox(RowView):
 
 
 def _pointer(message: str, x: int, width: int) -> list[Content]:
-    """The message goes on whichever side of the arrow has room."""
+    """Returns an arrow at column `x`, with the message on whichever side has room."""
     arrow, words = Content.styled("▲", "bold $error"), plain(message, "$error")
     if x + 2 + words.cell_length <= width:
         return [Content.assemble(" " * x, arrow, " ", words)]

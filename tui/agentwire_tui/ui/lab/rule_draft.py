@@ -1,4 +1,4 @@
-"""A stream rule in the lab. Its file is the place to edit it, so here it is only read and tried."""
+"""Shows a stream rule in the lab, where it can be tried but not edited."""
 
 from collections.abc import Iterator
 
@@ -11,21 +11,23 @@ from agentwire_tui.ui.triggers.words import rule_details
 
 
 class RuleDraft(TriggerDraft):
+    """A read-only draft whose pattern is one of the rule's conditions."""
+
     read_only = True
 
     def __init__(self, rule: StreamRule) -> None:
         conditions = tuple(dict.fromkeys(rule["conditions"]))
         super().__init__(rule["name"], {})
-        help = "Any one may match. The lab tries it line by line; the rule, on an agent's whole message."
+        help = "One match breaks the rule. The lab searches single lines; the rule searches whole messages."
         self.pattern = FormEntry(Key("pattern", "Condition", help, choices=conditions, required=True), "")
         self.pattern.texts = list(conditions[:1] or [""])
-        self._facts = [FormEntry(Key(label, label, ""), text) for label, text in rule_details(rule)]
+        self._details = [FormEntry(Key(label, label, ""), text) for label, text in rule_details(rule)]
 
     def rows(self) -> Iterator[FormRow]:
-        return map(FormRow, (self.pattern, *self._facts))
+        return map(FormRow, (self.pattern, *self._details))
 
     def fields(self) -> Fields:
         return {"pattern": self.pattern.text, "action": "log"}
 
-    def unsaved(self, but_for: str = "") -> bool:
+    def has_unsaved_changes(self, ignored_key: str = "") -> bool:
         return False

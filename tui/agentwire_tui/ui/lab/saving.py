@@ -1,4 +1,4 @@
-"""Saving a draft, also when someone else has changed the trigger meanwhile."""
+"""Saves a draft, and merges it with any change that was made to the trigger's file meanwhile."""
 
 import json
 from typing import NamedTuple
@@ -13,17 +13,19 @@ LONGEST_SHOWN = 160
 
 
 class SaveConflict(NamedTuple):
+    """The trigger was changed or deleted in its file while the user edited it."""
+
     question: str
     theirs: Listed | None  # None if it was deleted
     merged: Fields  # the user's changes over theirs
 
 
-async def obstacle(engine: EngineClient, draft: TriggerDraft) -> FieldProblem | None:
-    """The first reason why it cannot be saved."""
+async def first_problem(engine: EngineClient, draft: TriggerDraft) -> FieldProblem | None:
+    """Returns the first reason why the draft cannot be saved, if there is one."""
     for row in draft.rows():
-        if row.entry and (fault := row.entry.fault):
-            return FieldProblem(key=row.entry.key.name, message=fault, blocking=True)
-    if draft.has_pattern and not draft.pattern.text:
+        if row.entry and (problem := row.entry.problem):
+            return FieldProblem(key=row.entry.key.name, message=problem, blocking=True)
+    if draft.fires_on_output and not draft.pattern.text:
         return FieldProblem(key="pattern", message="it needs a pattern", blocking=True)
     if not draft.name.text.strip():
         return FieldProblem(key="name", message="it needs a name", blocking=True)
@@ -34,7 +36,7 @@ async def obstacle(engine: EngineClient, draft: TriggerDraft) -> FieldProblem | 
 async def save(
     engine: EngineClient, draft: TriggerDraft, fields: Fields, over: Listed | None
 ) -> Json | SaveConflict:
-    """`over` is the saved form that it replaces. Any other refusal is raised."""
+    """Saves `fields` in place of the trigger `over`, if any. Any refusal but a conflict is raised."""
     name = draft.name.text.strip()
     known = {"name": over["name"], "version": over["version"]} if over else {"name": name}
     known |= {"new_name": name} if name != known["name"] else {}
@@ -56,9 +58,9 @@ def _conflict(base: Listed, mine: Fields, theirs: Listed | None) -> SaveConflict
             f"{base['name']} was deleted or renamed while you edited it. Save it anew?", None, mine
         )
     old, new = base["fields"], theirs["fields"]
-    changed_by_me = _changed(old, mine)
+    changed_by_me = _changed_keys(old, mine)
     lines = [f"{base['name']} was changed in its file while you edited it. Nothing is saved yet.", ""]
-    for key in _changed(old, new):
+    for key in _changed_keys(old, new):
         if key in changed_by_me and mine.get(key) != new.get(key):
             lines += [f"{key} is now {_shown(new.get(key))}", f"  yours replaces it: {_shown(mine.get(key))}"]
         else:
@@ -68,16 +70,12 @@ def _conflict(base: Listed, mine: Fields, theirs: Listed | None) -> SaveConflict
     return SaveConflict("\n".join([*lines, "", "Save your changes on top?"]), theirs, merged)
 
 
-def _changed(old: Fields, new: Fields) -> list[str]:
+def _changed_keys(old: Fields, new: Fields) -> list[str]:
     return [key for key in old | new if old.get(key) != new.get(key)]
 
 
 def _shown(value: object) -> str:
-    text = (
-        "not set"
-        if value is None
-        else value
-        if isinstance(value, str)
-        else json.dumps(value, ensure_ascii=False)
-    )
-    return text[:LONGEST_SHOWN] + "…" * (len(text) > LONGEST_SHOWN)
+    if value is None:
+        return "not set"
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text[:LONGEST_SHOWN] + "…" if len(text) > LONGEST_SHOWN else text

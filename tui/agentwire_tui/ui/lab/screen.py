@@ -1,4 +1,4 @@
-"""The lab's screen: where the keys go, and what they do."""
+"""Handles the keys and the clicks in the lab."""
 
 from collections.abc import Callable, Sequence
 from typing import ClassVar
@@ -13,9 +13,9 @@ from agentwire_tui.triggers.keys import ACTIONS
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.key_tables import KeyAction, ViewSelection
 from agentwire_tui.ui.lab.commands import LabCommands
-from agentwire_tui.ui.lab.draft import WHENS, FormRow, TriggerDraft
+from agentwire_tui.ui.lab.draft import WHEN_HELP, FormRow, TriggerDraft
 from agentwire_tui.ui.lab.hidden_input import HiddenInput
-from agentwire_tui.ui.lab.hints import hints
+from agentwire_tui.ui.lab.hints import lab_hints
 from agentwire_tui.ui.lab.panels import LabPanels, Purpose, Zone
 from agentwire_tui.ui.lab.pattern_box import PatternBox
 from agentwire_tui.ui.lab.source_picker import SourcePicker
@@ -27,18 +27,19 @@ from agentwire_tui.ui.widgets.rows import ChoiceView
 from agentwire_tui.ui.widgets.top_bar import TopBar
 
 _ZONES: tuple[Zone, ...] = ("pattern", "form", "results")
-_ON_A_LINE = ("confirm", "from_line", "must_match", "must_not_match", "output")
-_DESCRIPTIONS = {"action": {name: kind.help for name, kind in ACTIONS.items()}, "when": WHENS}
+_SEARCH_ZONES: tuple[Zone, ...] = ("pattern", "results")
+_ON_A_LINE = ("confirm", "from_line", "must_match", "must_not_match", "output")  # need the selected line
+_DESCRIPTIONS = {"action": {name: kind.help for name, kind in ACTIONS.items()}, "when": WHEN_HELP}
 
 
 def _zones_of(draft: TriggerDraft) -> tuple[Zone, ...]:
-    if draft.has_pattern:
+    if draft.fires_on_output:
         return _ZONES
     return ("form", "results") if draft.searches else ("form",)
 
 
 class LabScreen(BaseScreen, ModalScreen[None]):
-    """It is modal, so no popup opens over it unasked."""
+    """The lab's screen. It is modal, so that no popup opens over it unasked."""
 
     ACTIONS: ClassVar[Sequence[KeyAction]] = (*key_tables.LAB, *key_tables.MOVEMENT)
     BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(ACTIONS)
@@ -52,17 +53,16 @@ class LabScreen(BaseScreen, ModalScreen[None]):
         draft: TriggerDraft,
         source: tuple[Source, str],
         purpose: Purpose,
-        saved: Callable[[Listed], None] = lambda _: None,
+        on_saved: Callable[[Listed], None] = lambda _: None,
     ) -> None:
         super().__init__(services)
-        self._text_input = HiddenInput(self._typed, self._redraw_soon)
+        self._text_input = HiddenInput(self._on_typed, self._redraw_soon)
         self._top_bar = TopBar(self.state)
         self._top_bar.view = "triggers"
-        self.panels = LabPanels(services, draft, purpose, self._text_input, self._redraw_soon)
-        self.source, self.panels.source_label = source
-        self.commands = LabCommands(self, saved)
-        self.line_given: str | None = None  # to make the trigger from, at once
-        self._edited: FormRow | None = None
+        self.panels = LabPanels(services, draft, source, purpose, self._text_input, self._redraw_soon)
+        self.commands = LabCommands(services, self, self.panels, on_saved)
+        self.first_line: str | None = None  # a line to make a trigger from as soon as the lab opens
+        self._edited_row: FormRow | None = None
         self._redraw_is_due = False
 
     def compose(self) -> ComposeResult:
@@ -72,29 +72,31 @@ class LabScreen(BaseScreen, ModalScreen[None]):
         yield self.key_bar
 
     def on_mount(self) -> None:
-        panels = self.panels
-        panels.search.open()
-        zone: Zone = (
-            "results" if panels.purpose == "pick" else "pattern" if panels.draft.has_pattern else "form"
-        )
-        self.enter(zone, selected=panels.purpose == "search")
+        self.panels.search.open()
+        if self.panels.purpose == "pick":
+            self.enter("results")
+        else:
+            self.enter("pattern", selected=self.panels.purpose == "search")
 
     async def load(self) -> None:
-        if self.line_given is not None:
-            await self.commands.propose(self.line_given)
+        if self.first_line is not None:
+            await self.commands.propose(self.first_line)
 
-    async def _line_is_at_hand(self) -> None:
+    async def _wait_for_results(self) -> None:
         await self.panels.results.loaded.wait()
 
     def enter(self, zone: Zone, selected: bool = False) -> None:
-        """Gives the keys to that panel, and its text to the caret. Also after any change but typing."""
+        """Gives the keys to a panel, or to the form if the draft has no such panel.
+
+        It also reloads the text input and searches again, so call it after any change but typing.
+        """
         panels, draft = self.panels, self.panels.draft
         panels.zone = zone = zone if zone in _zones_of(draft) else "form"
         if zone == "form" or (zone == "pattern" and panels.purpose == "pick"):
             panels.purpose = "edit"
         row = FormRow(draft.pattern) if zone == "pattern" else panels.form.current
         typed = zone != "results" and row.entry and not row.entry.choices and not draft.read_only
-        self._edited = row if typed else None
+        self._edited_row = row if typed else None
         if typed:
             self._text_input.load(row.text, selected)
         self.set_focus(self._text_input if typed else None, scroll_visible=False)
@@ -105,7 +107,7 @@ class LabScreen(BaseScreen, ModalScreen[None]):
         if self.panels.is_mounted and self.panels.is_attached:
             self.panels.redraw()
             self._top_bar.redraw()
-            self.key_bar.show(hints(self))
+            self.key_bar.show(lab_hints(self, self.panels))
 
     @property
     def has_unsaved_work(self) -> bool:
@@ -125,12 +127,12 @@ class LabScreen(BaseScreen, ModalScreen[None]):
             action in key_tables.MOVEMENT and panels.results is panels.output
         )
         if on_a_line and panels.zone == "results" and not panels.results.loaded.is_set():
-            await self.run_before_next_key(self._line_is_at_hand())
+            await self.run_before_next_key(self._wait_for_results())
         if action in key_tables.MOVEMENT:
             self._move(action.id)
         elif action.id in ("next_zone", "previous_zone"):
             step = 1 if action.id == "next_zone" else -1
-            zones = _ZONES[::2] if panels.purpose == "search" else _zones_of(panels.draft)
+            zones = _SEARCH_ZONES if panels.purpose == "search" else _zones_of(panels.draft)
             self.enter(zones[(zones.index(panels.zone) + step) % len(zones)])
         elif action.id in ("next_match", "previous_match"):
             self._go_to_match(1 if action.id == "next_match" else -1)
@@ -140,8 +142,8 @@ class LabScreen(BaseScreen, ModalScreen[None]):
             commands.pin(must_match=action.id == "must_match")
         elif action.id == "confirm":
             await self._confirm()
-        elif asking := commands.by_action.get(action.id):
-            await self.run_before_next_key(asking())
+        elif command := commands.by_action.get(action.id):
+            await self.run_before_next_key(command())
         elif action.id == "starters":
             await self.open(commands.starters())
         elif action.id == "answer":
@@ -151,6 +153,7 @@ class LabScreen(BaseScreen, ModalScreen[None]):
         self.redraw()
 
     def _handlers(self) -> dict[str, Callable[[], BaseScreen | None]]:
+        """Returns the handlers that need not wait. Each may return a screen to open."""
         return {
             "source": lambda: SourcePicker(self.services, self._use_source),
             "output": self._switch_results,
@@ -173,21 +176,21 @@ class LabScreen(BaseScreen, ModalScreen[None]):
             self._redraw_is_due = True
             self.call_later(self.redraw)
 
-    def _typed(self, text: str) -> None:
-        if self._edited:
-            self.panels.draft.write(self._edited, text)
-            self.panels.refusal, self.panels.outcomes = "", ()
+    def _on_typed(self, text: str) -> None:
+        if self._edited_row:
+            self.panels.draft.write(self._edited_row, text)
+            self.panels.clear_feedback()
             self._search()
 
     def _search(self) -> None:
         panels, draft = self.panels, self.panels.draft
         if panels.purpose == "search":
             self.state.last_search = draft.pattern.text
-        panels.search.run(self.source, draft.name.text.strip(), draft.fields(), draft.searches)
+        panels.search.run(self.panels.source, draft.name.text.strip(), draft.fields(), draft.searches)
         self._redraw_soon()
 
     def _use_source(self, source: Source, label: str) -> None:
-        self.source, self.panels.source_label = source, label
+        self.panels.source, self.panels.source_label = source, label
         self.panels.output.go_to(None)
         self._search()
 
@@ -202,7 +205,7 @@ class LabScreen(BaseScreen, ModalScreen[None]):
     def _go_to_match(self, step: int) -> None:
         panels = self.panels
         panels.matches.select(panels.matches.cursor + step)
-        if panels.whole_output:
+        if panels.shows_output:
             self._show_in_output()
 
     def _show_in_output(self) -> None:
@@ -210,8 +213,8 @@ class LabScreen(BaseScreen, ModalScreen[None]):
         self.panels.output.go_to((match["recording"], match["line_number"]) if match else None)
 
     def _switch_results(self) -> None:
-        self.panels.whole_output = not self.panels.whole_output
-        if self.panels.whole_output:
+        self.panels.shows_output = not self.panels.shows_output
+        if self.panels.shows_output:
             self._show_in_output()
         if self.panels.zone == "form":
             self.enter("results")
@@ -236,7 +239,7 @@ class LabScreen(BaseScreen, ModalScreen[None]):
 
     def _set_choice(self, row: FormRow, choice: str) -> None:
         self.panels.draft.write(row, choice)
-        self.panels.refusal, self.panels.outcomes = "", ()
+        self.panels.clear_feedback()
         self.enter(self.panels.zone)
 
     def _cycle(self, step: int) -> None:
@@ -247,7 +250,7 @@ class LabScreen(BaseScreen, ModalScreen[None]):
             )
 
     def _choose(self) -> ChoiceModal | None:
-        """From a list, unless there are only two to choose from."""
+        """Changes the row's choice, from a list if there are more than two, or adds an action."""
         form, row = self.panels.form, self._choice_row()
         if self.panels.zone == "form" and not form.current.entry:
             form.draft.add_step()  # its first row takes the place of the one that added it
@@ -263,14 +266,8 @@ class LabScreen(BaseScreen, ModalScreen[None]):
         return None
 
     def _remove(self) -> None:
-        draft, step = self.panels.draft, self.panels.form.current.step
-        if (
-            self.panels.zone == "form"
-            and step
-            and self.panels.form.current.entry is step.kind
-            and draft.steps[1:]
-        ):
-            draft.remove_step(step)
+        if self.panels.zone == "form" and (step := self.panels.form.removable_step):
+            self.panels.draft.remove_step(step)
             self.enter("form")
 
     def _undo(self) -> None:
@@ -288,7 +285,7 @@ class LabScreen(BaseScreen, ModalScreen[None]):
             again = panels.zone == "form" and panels.form.cursor == message.index
             panels.form.cursor = message.index
             self.enter("form")
-            if (again or not panels.form.current.entry) and not self._edited:
+            if (again or not panels.form.current.entry) and not self._edited_row:
                 self.app.call_later(self.action_perform, "choose", "")
         else:
             panels.results.select(message.index)

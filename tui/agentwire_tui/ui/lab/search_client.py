@@ -1,9 +1,10 @@
-"""The lab's conversation with the engine. Nothing here makes a key wait."""
+"""Sends the lab's searches to the engine in the background, and keeps the latest results."""
 
 import copy
 import itertools
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.editing import FieldProblem, Fields
@@ -13,22 +14,30 @@ from agentwire_tui.protocol.wire import EngineUnavailable, Json
 from agentwire_tui.ui.services import AppServices
 
 # The last results stay this long into a search that has found nothing yet, so that typing does not flicker.
-PATIENCE_SECONDS = 0.25
+KEEP_RESULTS_SECONDS = 0.25
 _numbers = itertools.count(1)
 
 
+class _Query(NamedTuple):
+    source: Source
+    name: str
+    fields: Fields
+
+
 class SearchClient:
-    def __init__(self, services: AppServices, changed: Callable[[], None]) -> None:
-        self._services, self._changed = services, changed
+    """The state of the lab's search. No key waits for it; it calls `on_change` when it has news."""
+
+    def __init__(self, services: AppServices, on_change: Callable[[], None]) -> None:
+        self._services, self._on_change = services, on_change
         self.results: LabResults | None = None
-        self.error: FieldError | None = None  # in the pattern; the results are then of the last good one
+        self.error: FieldError | None = None  # in the pattern; `results` are then those of the last valid one
         self.problems: list[FieldProblem] = []
-        self.failure = ""
-        self._wanted: tuple[Source, str, Fields] | None = None
-        self._good: tuple[Source, Fields] | None = None
-        self._latest = 0
+        self.failure = ""  # why the engine could not search
+        self._wanted: _Query | None = None
+        self._last_valid: tuple[Source, Fields] | None = None
+        self._latest_number = 0
         self._group_names: dict[int, list[str | None]] = {}
-        self._first = next(_numbers)
+        self._first_number = next(_numbers)
 
     @property
     def group_names(self) -> list[str | None]:
@@ -39,15 +48,17 @@ class SearchClient:
 
     def close(self) -> None:
         self._services.events.unsubscribe(self._on_event)
-        self._latest = 0
+        self._latest_number = 0
         self._services.send("lab_close", quiet=True)
 
-    def run(self, source: Source, name: str, fields: Fields, has_pattern: bool) -> None:
-        before, self._wanted = self._wanted, (source, name, copy.deepcopy(fields))
-        if not before or before[1:] != self._wanted[1:]:
-            self._services.spawn(partial(self._check, *self._wanted[1:]))
-        if has_pattern and (not before or before[::2] != self._wanted[::2]):
-            self._start(*self._wanted)
+    def run(self, source: Source, name: str, fields: Fields, is_searchable: bool) -> None:
+        """Has the draft checked, and searched for, unless it is the same as the last time."""
+        before = self._wanted
+        self._wanted = wanted = _Query(source, name, copy.deepcopy(fields))
+        if not before or (before.name, before.fields) != (name, fields):
+            self._services.spawn(partial(self._check, name, wanted.fields))
+        if is_searchable and (not before or (before.source, before.fields) != (source, fields)):
+            self._start(*wanted)
 
     async def ask(self, request: str, **fields: object) -> Json | None:
         """About the search whose results show. None if it has been replaced meanwhile."""
@@ -61,10 +72,12 @@ class SearchClient:
         return reply if self.results and number == self.results["search"] else None
 
     def _start(self, source: Source, name: str, fields: Fields) -> None:
-        self._latest = next(_numbers)
-        self._services.spawn(partial(self._search, self._latest, source, name, fields))
+        self._latest_number = next(_numbers)
+        self._services.spawn(partial(self._search, self._latest_number, source, name, fields))
 
     async def _search(self, number: int, source: Source, name: str, fields: Fields) -> None:
+        """Starts a search. If the pattern is invalid and the source is new, the last valid one is used."""
+
         async def attempt(fields: Fields) -> FieldError | None:
             reply = await self._services.engine.request(
                 "lab_search",
@@ -74,42 +87,45 @@ class SearchClient:
                 fields={"pattern": ""} | fields,
             )
             if not reply["error"]:
-                self._group_names[number], self._good = reply["group_names"], (source, fields)
+                self._group_names[number], self._last_valid = reply["group_names"], (source, fields)
             return reply["error"]  # type: ignore[no-any-return]
 
         try:
             error = await attempt(fields)
-            if error and number == self._latest and (not self._good or self._good[0] != source):
-                await attempt(self._good[1] if self._good else {"pattern": ""})
+            if (
+                error
+                and number == self._latest_number
+                and (not self._last_valid or self._last_valid[0] != source)
+            ):
+                await attempt(self._last_valid[1] if self._last_valid else {"pattern": ""})
             failure = ""
         except (Refused, EngineUnavailable) as refusal:
             error, failure = None, str(refusal)
-        if number == self._latest:
+        if number == self._latest_number:
             self.error, self.failure = error, failure
             if failure:
                 self.results = None
-            self._changed()
+            self._on_change()
 
     async def _check(self, name: str, fields: Fields) -> None:
         try:
             reply = await self._services.engine.request("check_trigger", name=name or "lab", fields=fields)
         except (Refused, EngineUnavailable):
             return
-        if self._wanted and self._wanted[1:] == (name, fields):
+        if self._wanted and (self._wanted.name, self._wanted.fields) == (name, fields):
             self.problems = reply["problems"]
-            self._changed()
+            self._on_change()
 
     def _on_event(self, event: Event) -> None:
         if event["type"] in ("ready", "forgot") and self._wanted:
-            self._good = None
+            self._last_valid = None
             self._start(*self._wanted)
         elif event["type"] == "lab_results":
-            shown = self.results["search"] if self.results else self._first
-            early = event["state"] in ("loading", "searching") and event["seconds"] < PATIENCE_SECONDS
-            if event["search"] < shown or (
-                self.results and early and not (event["count"] or event["message"])
-            ):
+            shown = self.results["search"] if self.results else self._first_number
+            early = event["state"] in ("loading", "searching") and event["seconds"] < KEEP_RESULTS_SECONDS
+            would_flicker = self.results and early and not (event["count"] or event["message"])
+            if event["search"] < shown or would_flicker:
                 return
             self.results = event
             self._group_names = {n: names for n, names in self._group_names.items() if n >= event["search"]}
-            self._changed()
+            self._on_change()

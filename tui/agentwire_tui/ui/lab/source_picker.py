@@ -1,4 +1,4 @@
-"""Choosing what the lab searches."""
+"""Lets the user choose what the lab searches: panes, a session or a file."""
 
 import contextlib
 import os
@@ -53,13 +53,17 @@ class SourcePicker(SearchModal[SourceInfo]):
     def rows(self, title: Content, subject: SourceInfo, width: int) -> Rows:
         kind, label = subject["source"]["kind"], subject["label"]
         if kind == "file":
-            what = "folder" if label.endswith("/") else "asciicast" if label.endswith(".cast") else "file"
+            what = _file_kind(label)
             return [spread(title[max(0, len(title) - width + 12) :], Content.styled(what, MUTED), width)]
-        size = count(subject["lines"], "line") * (width > 50)
+        notes = [count(subject["lines"], "line")] if width > 50 else []
         if not subject["live"] and subject["last"]:
-            size += " · " * bool(size) + f"{duration(self.state.now() - subject['last'])} ago"
+            notes.append(f"{duration(self.state.now() - subject['last'])} ago")
         return [
-            spread(title + Content.styled(f"  {_KINDS[kind]}", MUTED), Content.styled(size, FAINT), width)
+            spread(
+                title + Content.styled(f"  {_KINDS[kind]}", MUTED),
+                Content.styled(" · ".join(notes), FAINT),
+                width,
+            )
         ]
 
     def hints(self) -> list[Hint]:
@@ -90,7 +94,7 @@ class SourcePicker(SearchModal[SourceInfo]):
 
 
 def _files(typed: str) -> list[SourceInfo]:
-    """Those whose path starts with the text. A relative one starts from where the dashboard was run."""
+    """Lists the files whose path starts with the text. A relative path starts in the dashboard's folder."""
     folder, start = os.path.split(typed)
     found = []
     with (
@@ -99,10 +103,17 @@ def _files(typed: str) -> list[SourceInfo]:
     ):
         exact = Path(typed).expanduser()
         paths = {Path(item.path) for item in islice(items, _MOST_LOOKED_AT) if item.name.startswith(start)}
-        paths |= {exact} if start and exact.exists() else set()
+        if start and exact.exists():
+            paths.add(exact)
         for path in sorted(paths)[:MOST_FILES] if typed else ():
             if start or not path.name.startswith("."):
-                label = os.path.join(folder, path.name) + "/" * path.is_dir()  # noqa: PTH118
+                label = os.path.join(folder, path.name) + ("/" if path.is_dir() else "")  # noqa: PTH118
                 source = Source(kind="file", name=str(path.absolute()))
                 found.append(SourceInfo(source=source, label=label, live=False, lines=0, last=None))
     return found
+
+
+def _file_kind(label: str) -> str:
+    if label.endswith("/"):
+        return "folder"
+    return "asciicast" if label.endswith(".cast") else "file"

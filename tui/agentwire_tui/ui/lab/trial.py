@@ -1,4 +1,4 @@
-"""Firing a draft once, and showing what an event's or a timer's actions would do."""
+"""Fires a draft once as a trial, and makes up a match for a trigger on an event or a timer."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,25 +12,28 @@ from agentwire_tui.triggers.preview import preview_all
 from agentwire_tui.triggers.templates import MatchOrigin
 from agentwire_tui.ui.engine_client import EngineClient
 from agentwire_tui.ui.lab.draft import TriggerDraft
-from agentwire_tui.ui.lab.facts import MatchSample
+from agentwire_tui.ui.lab.match_details import MatchSample
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 
 _HARMLESS = {"log", "popup", "tts", "notify", "sound", "answer"}  # in a trial, `answer` presses no key
-_DETAILS = {"finished": "All tests pass.", "blocked": "Which database?"}
+_MADE_UP_DETAILS = {"finished": "All tests pass.", "blocked": "Which database?"}
 
 
 class PlannedTrial(NamedTuple):
     line: str
     pane: Pane | None
-    question: str  # empty if nothing that it does reaches beyond the user's own screen and speakers
+    question: str  # to confirm first; empty if no action reaches beyond the user's screen and speakers
 
 
 def plan(
     state: DashboardState, draft: TriggerDraft, match: LabMatch | None, pane: Pane | None
 ) -> PlannedTrial | None:
-    """On the selected match, else on a must-match example. `pane` is the source, if that is one pane."""
+    """Plans a trial on the selected match, or else on the first line that the draft must match.
+
+    Returns None if it needs a line and has none. `pane` is the lab's source, if that is one pane.
+    """
     line = match["line"] if match else next(filter(None, draft.examples["match"].texts), "")
-    if draft.has_pattern and not line:
+    if draft.fires_on_output and not line:
         return None
     if match:
         found = state.panes.get(match["pane"])
@@ -50,7 +53,7 @@ async def fire(engine: EngineClient, draft: TriggerDraft, trial: PlannedTrial) -
 
 
 def occasion_sample(state: DashboardState, draft: TriggerDraft) -> MatchSample | None:
-    """An event leaves nothing in a recording to search for, so this one is made up."""
+    """Makes up a match for a trigger on an event or a timer, which no recording holds."""
     trigger = trigger_from_fields(draft.name.text.strip() or "trial", draft.fields()).trigger
     if not trigger:
         return None
@@ -60,7 +63,7 @@ def occasion_sample(state: DashboardState, draft: TriggerDraft) -> MatchSample |
         if pane
         else ("api", "%1", "api:0.0", "~")
     )
-    match = match_for_event(trigger, place[2], _DETAILS.get(trigger.event or "", ""))
+    match = match_for_event(trigger, place[2], _MADE_UP_DETAILS.get(trigger.event or "", ""))
     shown = preview_all(
         match, MatchOrigin(*place, state.now(), state.overview["variables"] if state.overview else {})
     )

@@ -1,1 +1,1 @@
-"""The Triggers view: every trigger and stream rule."""
+"""Shows every trigger and stream rule, in the dashboard's Triggers view."""

@@ -1,4 +1,4 @@
-"""The selected trigger or stream rule in full."""
+"""Shows the selected trigger or stream rule in full."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -21,14 +21,14 @@ from agentwire_tui.ui.formatting import (
 )
 from agentwire_tui.ui.lab.draft import TriggerDraft
 from agentwire_tui.ui.lab.form import problem_line
-from agentwire_tui.ui.lab.highlight import group_names, highlighted, template
+from agentwire_tui.ui.lab.highlight import group_names, highlighted, highlighted_template
 from agentwire_tui.ui.live.hit_list import excerpt
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.triggers import words
 from agentwire_tui.ui.widgets.rows import RowView
 
-LABELS = 11
+LABEL_WIDTH = 11
 RECENT_HITS, HITS_LOOKED_AT = 8, 2_000
 
 
@@ -38,8 +38,9 @@ class TriggerDetails(RowView):
     def __init__(self, state: DashboardState) -> None:
         super().__init__("details")
         self._state = state
-        self._subject = ""
-        self._about: tuple[object, list[Content]] = (None, [])
+        self._shown_name = ""
+        self._cached_for: object = None
+        self._cached_rows: list[Content] = []
 
     def show_trigger(self, trigger: Listed, advice: str) -> None:
         width = self.row_width - 1
@@ -54,28 +55,31 @@ class TriggerDetails(RowView):
             trigger["locked"],
             width,
         )
-        if key != self._about[0]:
-            self._about = (key, _about(trigger, width))
-        self.show(
-            [*self._about[1], *self._hits(trigger, width), Content(), *paragraphs(advice, width, FAINT)][
-                : None if advice else -2
-            ]
-        )
+        if key != self._cached_for:
+            self._cached_for, self._cached_rows = key, _settings_rows(trigger, width)
+        rows = self._cached_rows + self._hits(trigger, width)
+        if advice:
+            rows += [Content(), *paragraphs(advice, width, FAINT)]
+        self.show(rows)
 
     def show_rule(self, rule: StreamRule) -> None:
         width, panes = self.row_width - 1, self._state.panes
         self._title(rule["name"], " stream rule", "")
         watched = ", ".join(panes[pane]["label"] if pane in panes else pane for pane in rule["panes"])
         rows = [row for condition in rule["conditions"] for row in folded(highlighted(condition), width)]
-        rows += [Content()] * bool(rows)
-        for label, text in [*[("Agents", watched)] * bool(watched), *words.rule_details(rule)]:
+        if rows:
+            rows.append(Content())
+        details = words.rule_details(rule)
+        if watched:
+            details.insert(0, ("Agents", watched))
+        for label, text in details:
             style = "$error" if label == "Problem" else ""
-            rows += _labelled(label, paragraphs(text, width - LABELS, style))
+            rows += _labelled(label, paragraphs(text, width - LABEL_WIDTH, style))
         self.show(rows)
 
     def _title(self, name: str, kind: str, place: str) -> None:
-        if name != self._subject:
-            self._subject = name
+        if name != self._shown_name:
+            self._shown_name = name
             self.scroll_to_row(0)
         self.set_titles(plain(name) + plain(kind, f"not bold {MUTED}"), plain(place, FAINT))
 
@@ -98,22 +102,23 @@ class TriggerDetails(RowView):
 
 def _hit_row(hit: Hit, now: float, width: int) -> Content:
     start = Content.assemble(
-        (f"{time_of_day(hit['time'], now)} " * (width > 44), FAINT),
+        (f"{time_of_day(hit['time'], now)} " if width > 44 else "", FAINT),
         fit(plain(hit["session"], "bold"), 7),
         " ",
     )
     return start + excerpt(hit, width - start.cell_length)
 
 
-def _about(trigger: Listed, width: int) -> list[Content]:
+def _settings_rows(trigger: Listed, width: int) -> list[Content]:
+    """Returns the rows for a trigger's cause, its problems, and each key that it sets."""
     draft = TriggerDraft.of(trigger)
     notes = [problem_line(problem) for problem in trigger["problems"]]
     if trigger["running"] and words.state_mark(trigger) == words.BROKEN:
-        notes.append(Content.styled("Its last good form still runs.", MUTED))
+        notes.append(Content.styled("Its last working version still runs.", MUTED))
     if trigger["locked"]:
         notes.append(plain(f"Read only: {trigger['locked']}", "$warning"))
     rows = [
-        *folded(words.cause(trigger["fields"], 10_000), width),
+        *folded(words.cause_text(trigger["fields"], 10_000), width),
         *(r for n in notes for r in wrapped(n, width)),
     ]
     rows.append(Content())
@@ -125,15 +130,18 @@ def _about(trigger: Listed, width: int) -> list[Content]:
         if entry.key.name == "action":
             rows += _labelled("Action", [plain(entry.choice, "bold $secondary")])
         elif row.text:
-            text = row.text.partition(":")[0] + ": …" if entry.key.name == "headers" else row.text[:2_000]
-            value = template(text, names) if entry.key.template else plain(text)
-            rows += _labelled(
-                "" if row.item else " " * bool(row.step) + entry.key.label, wrapped(value, width - LABELS)
-            )
+            text = entry.label_of(row.text)[:2_000]
+            if entry.key.name == "headers":  # their values are often secrets
+                text = row.text.partition(":")[0] + ": …"
+            label = f" {entry.key.label}" if row.step else entry.key.label
+            value = highlighted_template(text, names) if entry.key.template else plain(text)
+            rows += _labelled("" if row.item else label, wrapped(value, width - LABEL_WIDTH))
     if trigger["overridden_in"]:
-        rows += _labelled("Differs", paragraphs("in " + ", ".join(trigger["overridden_in"]), width - LABELS))
+        rows += _labelled(
+            "Differs", paragraphs("in " + ", ".join(trigger["overridden_in"]), width - LABEL_WIDTH)
+        )
     return rows
 
 
 def _labelled(label: str, rows: Sequence[Content]) -> list[Content]:
-    return [fit(plain("" if index else label, MUTED), LABELS) + row for index, row in enumerate(rows)]
+    return [fit(plain("" if index else label, MUTED), LABEL_WIDTH) + row for index, row in enumerate(rows)]

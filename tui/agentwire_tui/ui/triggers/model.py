@@ -1,4 +1,4 @@
-"""The triggers of one scope and the stream rules, kept up to date while they are in sight."""
+"""Keeps the view's triggers and stream rules up to date, and sends its edits to the engine."""
 
 import asyncio
 import contextlib
@@ -15,18 +15,21 @@ from agentwire_tui.ui.services import AppServices
 
 
 class TriggersModel:
-    def __init__(self, services: AppServices, changed: Callable[[str | None], None]) -> None:
-        """`changed` is given the name of a trigger that the user has just made or changed."""
-        self._services, self._changed = services, changed
+    """The triggers of one room, or the global ones, and all stream rules. Its requests run in order."""
+
+    def __init__(self, services: AppServices, on_change: Callable[[str | None], None]) -> None:
+        """Takes `on_change`, which gets the name of a trigger that the user has just made or changed."""
+        self._services, self._on_change = services, on_change
         self.room: str | None = None
         self.listing: Listing | None = None
         self.failure = ""
         self.triggers: dict[str, Listed] = {}
         self.rules: list[StreamRule] = []
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._pending = 0
 
     def follow(self) -> None:
+        """Loads the lists, and keeps them up to date until `unfollow`."""
         self.unfollow()
         self._services.events.subscribe(self._on_event)
         self.reload()
@@ -40,9 +43,10 @@ class TriggersModel:
         return self._pending > 0
 
     async def settled(self) -> None:
+        """Returns once no request is pending."""
         while self.busy:
-            await asyncio.sleep(0)  # lets what has just been asked for take its turn
-            async with self._turn:
+            await asyncio.sleep(0)  # lets a request that has just been spawned take the lock first
+            async with self._lock:
                 pass
 
     def choose_room(self, room: str | None) -> None:
@@ -50,15 +54,15 @@ class TriggersModel:
         self.reload()
 
     def reload(self, select: str | None = None) -> None:
-        self._in_order(partial(self._load, select))
+        self._run_in_order(partial(self._load, select))
 
     def edit(self, request: str, trigger: Listed | None = None, **fields: object) -> None:
         known = {"name": trigger["name"], "version": trigger["version"]} if trigger else {}
-        self._in_order(partial(self._edit, request, {"room": self.room, **known, **fields}))
+        self._run_in_order(partial(self._edit, request, {"room": self.room, **known, **fields}))
 
-    def _in_order(self, work: Callable[[], Awaitable[None]]) -> None:
+    def _run_in_order(self, work: Callable[[], Awaitable[None]]) -> None:
         async def run() -> None:
-            async with self._turn:
+            async with self._lock:
                 try:
                     await work()
                 finally:
@@ -89,7 +93,7 @@ class TriggersModel:
             self.failure = str(error)
         with contextlib.suppress(Refused, EngineUnavailable):
             self.rules = (await engine.request("stream_rules"))["rules"]
-        self._changed(select)
+        self._on_change(select)
 
     def _on_event(self, event: Event) -> None:
         if event["type"] == "hit":

@@ -1,4 +1,4 @@
-"""The starter pack: ready-made triggers to switch on, or to try in the lab first."""
+"""Offers the starter pack: ready-made triggers to switch on, or to try in the lab first."""
 
 from collections.abc import Callable, Sequence
 from typing import ClassVar
@@ -54,16 +54,13 @@ class StartersDialog(ListModal):
         for index, starter in enumerate(starters):
             box = ("[✓] ", "bold $success") if starter["enabled"] else ("[ ] ", FAINT)
             start = Content.assemble(box, fit(plain(starter["name"], "bold"), name_width))
-            first = not index or starter["group"] != starters[index - 1]["group"]
-            group = plain(starter["group"] * (first and width > 80), "$secondary")
-            rows = [spread(start + plain(starter["description"] * (width > 50), MUTED), group, width)]
+            starts_group = index == 0 or starter["group"] != starters[index - 1]["group"]
+            group = plain(starter["group"] if starts_group and width > 80 else "", "$secondary")
+            rows = [spread(start + plain(starter["description"] if width > 50 else "", MUTED), group, width)]
             if index == self.view.cursor and height > 4:
-                rows += [
-                    row.pad_left(4)
-                    for row in paragraphs(starter["description"], width - 4, MUTED)
-                    if width <= 50
-                ]
-                rows.append(fit(words.cause(starter["fields"]).pad_left(4), width))
+                if width <= 50:
+                    rows += [row.pad_left(4) for row in paragraphs(starter["description"], width - 4, MUTED)]
+                rows.append(fit(words.cause_text(starter["fields"]).pad_left(4), width))
             items.append(rows)
         self.view.show_items(items, self.view.cursor)
         self.fit_view(height)

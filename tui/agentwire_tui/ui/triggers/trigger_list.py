@@ -1,4 +1,4 @@
-"""The triggers of one scope, then the stream rules."""
+"""Lists the triggers of one room, or the global ones, and then the stream rules."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -23,20 +23,22 @@ WIDE = 70
 
 
 class _ListItem(NamedTuple):
+    """What the list shows of a trigger or a rule. It can be hashed, so that its rows can be cached."""
+
     mark: tuple[str, str]
     name: str
     cause: tuple[tuple[str, str], ...]  # the fields that say when it fires
     problem: str
-    does: str
-    note: str
-    hits: str
-    last: str
+    actions_text: str
+    note: str = ""
+    hits: str = ""
+    last: str = ""  # how long ago it last fired
 
 
 class _ColumnWidths(NamedTuple):
     width: int
     name: int
-    does: int
+    actions_text: int
     hits: int
     one_row: bool
 
@@ -56,6 +58,7 @@ class TriggerList(KeyedList):
         return self.rules().get(self._selected_id) if self._state.connected else None
 
     def rules(self) -> dict[str, StreamRule]:
+        """Returns the stream rules by their id in the list, which no trigger's name can equal."""
         return {f"\0{rule['path']}\0{rule['name']}": rule for rule in self._model.rules}
 
     def redraw(self) -> None:
@@ -67,34 +70,34 @@ class TriggerList(KeyedList):
             self.show_message(empty.advice_rows(advice, self.row_width, height))
             return
         rules = self.rules()
-        entries = [*map(self._entry, model.triggers.values()), *map(_rule_entry, rules.values())]
+        items = [*map(self._trigger_item, model.triggers.values()), *map(_rule_item, rules.values())]
         order_before, self._order = self._order, [*model.triggers, *rules]
-        if not entries:
+        if not items:
             self.show_message([])
             return
         if self._selected_id not in self._order:
-            self._selected_id = self._order[min(self.cursor, len(entries) - 1)]
-        drawn, self._drawn = self._drawn, (entries, self._selected_id, self.size)
+            self._selected_id = self._order[min(self.cursor, len(items) - 1)]
+        drawn, self._drawn = self._drawn, (items, self._selected_id, self.size)
         if drawn == self._drawn:
             return
         columns = _ColumnWidths(
             width,
-            name=min(_widest(f"{entry.name} {entry.note}".strip() for entry in entries), width // 3),
-            does=min(_widest(entry.does for entry in entries), width // 5),
-            hits=_widest(entry.hits for entry in entries),
-            one_row=2 * len(entries) > height and (width >= WIDE or height < 16),
+            name=min(_widest(f"{item.name} {item.note}".strip() for item in items), width // 3),
+            actions_text=min(_widest(item.actions_text for item in items), width // 5),
+            hits=_widest(item.hits for item in items),
+            one_row=2 * len(items) > height and (width >= WIDE or height < 16),
         )
-        items = [_rows(entry, columns) for entry in entries]
-        roomy = not columns.one_row and 3 * len(items) - 1 <= height
-        self.show_items(items, self._order.index(self._selected_id), gap=int(roomy))
+        item_rows = [_rows(item, columns) for item in items]
+        roomy = not columns.one_row and 3 * len(item_rows) - 1 <= height
+        self.show_items(item_rows, self._order.index(self._selected_id), gap=1 if roomy else 0)
         if self._order != order_before:
             self.show_cursor()
 
-    def _entry(self, trigger: Listed) -> _ListItem:
+    def _trigger_item(self, trigger: Listed) -> _ListItem:
         fields, last = trigger["fields"], trigger["last_fired"]
-        notes = ["muted"] * self._state.trigger_is_muted(trigger["name"])
-        if trigger["room"]:
-            notes += ["own" if trigger["origin"] == "room" else "changed"] * bool(trigger["own"])
+        notes = ["muted"] if self._state.trigger_is_muted(trigger["name"]) else []
+        if trigger["room"] and trigger["own"]:
+            notes.append("own" if trigger["origin"] == "room" else "changed")
         return _ListItem(
             words.state_mark(trigger),
             trigger["name"],
@@ -104,14 +107,14 @@ class TriggerList(KeyedList):
                 if fields.get(key)
             ),
             next((problem["message"] for problem in trigger["problems"] if problem["blocking"]), ""),
-            " ".join(words.kinds(fields)),
+            " ".join(words.action_kinds(fields)),
             " ".join(notes),
             f"{trigger['hits']:,}×" if trigger["hits"] else "",
             duration(self._state.now() - last) if last else "",
         )
 
 
-def advice_for_few() -> str:
+def advice_for_first_trigger() -> str:
     new, pack, line = (
         key_tables.key_name(name, key_tables.TRIGGERS + key_tables.DASHBOARD)
         for name in ("new", "starters", "from_line")
@@ -121,19 +124,14 @@ def advice_for_few() -> str:
     )
 
 
-def _rule_entry(rule: StreamRule) -> _ListItem:
+def _rule_item(rule: StreamRule) -> _ListItem:
     file = PurePath(rule["path"]).name or "built in"
-    cause = (("pattern", "  ".join(rule["conditions"])),)
-    problem = rule["problem"] if rule["state"] == "invalid" else ""
     return _ListItem(
-        words.rule_mark(rule),
-        rule["name"],
-        cause,
-        problem and f"{file}: {problem}",
-        "stream rule",
-        "",
-        "",
-        "",
+        mark=words.rule_mark(rule),
+        name=rule["name"],
+        cause=(("pattern", "  ".join(rule["conditions"])),),
+        problem=f"{file}: {rule['problem']}" if rule["state"] == "invalid" and rule["problem"] else "",
+        actions_text="stream rule",
     )
 
 
@@ -142,21 +140,25 @@ def _widest(texts: Iterable[str]) -> int:
 
 
 @lru_cache(maxsize=2048)
-def _rows(entry: _ListItem, columns: _ColumnWidths) -> list[Content]:
-    width, off = columns.width, entry.mark == words.OFF
-    name = plain(entry.name, MUTED if off else "bold") + plain(f" {entry.note}".rstrip(), f"italic {MUTED}")
-    cause = plain(entry.problem, "$error") if entry.problem else words.cause(dict(entry.cause))
+def _rows(item: _ListItem, columns: _ColumnWidths) -> list[Content]:
+    width, off = columns.width, item.mark == words.OFF
+    name = plain(item.name, MUTED if off else "bold") + plain(f" {item.note}".rstrip(), f"italic {MUTED}")
+    cause = plain(item.problem, "$error") if item.problem else words.cause_text(dict(item.cause))
     cause = Content.styled(cause.plain, FAINT) if off else cause
-    does = plain(entry.does, FAINT if off else "$secondary")
-    fired = Content.assemble((entry.hits.rjust(columns.hits), "$accent"), (entry.last.rjust(4), FAINT))
-    mark = Content.assemble(entry.mark, " ")
+    actions_text = plain(item.actions_text, FAINT if off else "$secondary")
+    fired = Content.assemble((item.hits.rjust(columns.hits), "$accent"), (item.last.rjust(4), FAINT))
+    mark = Content.assemble(item.mark, " ")
     if not columns.one_row:
         name = fit(name, min(max(columns.name, name.cell_length), width - 2))
         return [
-            spread(Content.assemble(mark, name, " ", does), fired if entry.hits else Content(), width),
+            spread(Content.assemble(mark, name, " ", actions_text), fired if item.hits else Content(), width),
             fit(cause.pad_left(2), width),
         ]
     start = Content.assemble(mark, fit(name, columns.name if width >= WIDE else width // 2), "  ")
     if width < WIDE:
-        return [spread(start + (cause if entry.problem else does), fired, width)]
-    return [spread(start + cause, Content.assemble(" ", fit(does, columns.does), " ", fired), width)]
+        return [spread(start + (cause if item.problem else actions_text), fired, width)]
+    return [
+        spread(
+            start + cause, Content.assemble(" ", fit(actions_text, columns.actions_text), " ", fired), width
+        )
+    ]

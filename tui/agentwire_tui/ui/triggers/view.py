@@ -1,4 +1,4 @@
-"""The list of triggers and stream rules, and the selected one in full."""
+"""Lays out the Triggers view, and handles its keys."""
 
 from functools import partial
 
@@ -24,7 +24,7 @@ from agentwire_tui.ui.triggers import words
 from agentwire_tui.ui.triggers.details import TriggerDetails
 from agentwire_tui.ui.triggers.model import TriggersModel
 from agentwire_tui.ui.triggers.starters import StartersDialog
-from agentwire_tui.ui.triggers.trigger_list import TriggerList, advice_for_few
+from agentwire_tui.ui.triggers.trigger_list import TriggerList, advice_for_first_trigger
 from agentwire_tui.ui.widgets.dashboard_view import DashboardView, Handler
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
@@ -44,7 +44,7 @@ class TriggersView(DashboardView):
 
     def __init__(self, services: AppServices) -> None:
         super().__init__(services)
-        self.model = TriggersModel(services, self._listed)
+        self.model = TriggersModel(services, self._on_model_change)
         self.list = TriggerList(self.state, self.model).add_class("panel")
         self.details = TriggerDetails(self.state).add_class("panel")
         self._file_error = RowView("file-error")
@@ -96,16 +96,15 @@ class TriggersView(DashboardView):
         for panel in (self.list, self.details):
             panel.set_class(self.active is panel, "-active")
         triggers = model.triggers.values()
-        totals = f"{sum(each['running'] for each in triggers)} of {len(triggers)} on"
-        rules = f" · {count(len(model.rules), 'stream rule')}" * bool(model.rules)
+        totals = f"{sum(each['running'] for each in triggers)} of {len(triggers)} on" if triggers else ""
+        if triggers and model.rules:
+            totals += f" · {count(len(model.rules), 'stream rule')}"
         room = (
             plain(f" room {model.room}", "$accent")
             if model.room
             else plain(f" {EVERYWHERE}", f"not bold {MUTED}")
         )
-        self.list.set_titles(
-            Content("Triggers") + room, Content.styled((totals + rules) * bool(triggers), FAINT)
-        )
+        self.list.set_titles(Content("Triggers") + room, Content.styled(totals, FAINT))
         error = model.listing and model.listing["error"]
         self._file_error.display = bool(error)
         if error:
@@ -114,18 +113,21 @@ class TriggersView(DashboardView):
             self._file_error.styles.height = min(len(rows), max(1, height // 5))
         if trigger:
             only_builtins = all(each["origin"] == "builtin" for each in triggers)
-            self.details.show_trigger(trigger, advice_for_few() if only_builtins else "")
+            self.details.show_trigger(trigger, advice_for_first_trigger() if only_builtins else "")
         elif rule:
             self.details.show_rule(rule)
 
     def hints(self, selection: ViewSelection) -> list[Hint]:
         hint, trigger, listing = self.hint, self.list.trigger, self.model.listing
-        hints = [hint("back")] * bool(self.zoomed or self.model.room)
+        hints = [hint("back")] if self.zoomed or self.model.room else []
         hints += [hint("open_lab", "edit" if trigger else "try"), hint("new")]
         if trigger:
             hints.append(hint("enable", "off" if trigger["enabled"] else "on"))
-        hints += [hint("undo")] * bool(listing and listing["undo"]) + [hint("starters")]
-        hints += [hint(name) for name in ("duplicate", "rename", "delete") if trigger]
+        if listing and listing["undo"]:
+            hints.append(hint("undo"))
+        hints.append(hint("starters"))
+        if trigger:
+            hints += [hint("duplicate"), hint("rename"), hint("delete")]
         return [*hints, hint("room"), hint("search")]
 
     def handlers(self, selection: ViewSelection) -> dict[str, Handler]:
@@ -155,7 +157,7 @@ class TriggersView(DashboardView):
         self.list.select_index(message.index)
         self.post_message(self.Changed(opened=message.twice))
 
-    def _listed(self, select: str | None) -> None:
+    def _on_model_change(self, select: str | None) -> None:
         if select in self.model.triggers:
             self.list.select(select)
         self.post_message(self.Changed())
@@ -164,10 +166,11 @@ class TriggersView(DashboardView):
         return opening.edit(self.services, draft, saved=lambda trigger: self.model.reload(trigger["name"]))
 
     def _open(self) -> LabScreen | None:
-        trigger, rule = self.list.trigger, self.list.rule
-        return (
-            self._lab(TriggerDraft.of(trigger)) if trigger else self._lab(RuleDraft(rule)) if rule else None
-        )
+        if trigger := self.list.trigger:
+            return self._lab(TriggerDraft.of(trigger))
+        if rule := self.list.rule:
+            return self._lab(RuleDraft(rule))
+        return None
 
     def _try_starter(self, starter: Starter) -> None:
         added = self.model.triggers.get(starter["name"])
@@ -188,7 +191,9 @@ class TriggersView(DashboardView):
         return ChoiceModal(self.services, "Room", rooms, self.model.room or EVERYWHERE, chosen)
 
     def _find(self) -> ChoiceModal:
-        triggers = {name: words.cause(each["fields"]).plain for name, each in self.model.triggers.items()}
+        triggers = {
+            name: words.cause_text(each["fields"]).plain for name, each in self.model.triggers.items()
+        }
         rules = {rule["name"]: key for key, rule in self.list.rules().items() if rule["name"] not in triggers}
 
         def found(name: str) -> None:
@@ -197,6 +202,7 @@ class TriggersView(DashboardView):
         return ChoiceModal(self.services, "Find", triggers | dict.fromkeys(rules, "stream rule"), "", found)
 
     async def _rename(self, trigger: Listed, new_name: str) -> str:
+        """Renames the trigger. Returns the reason if that fails, or else ""."""
         known = {"name": trigger["name"], "room": trigger["room"], "version": trigger["version"]}
         try:
             saved = await self.services.engine.request("rename_trigger", new_name=new_name, **known)
@@ -207,7 +213,7 @@ class TriggersView(DashboardView):
         return ""
 
     def _delete(self, trigger: Listed) -> Confirmation | None:
-        """Undo takes it back, so only one that reaches into other rooms asks first."""
+        """Deletes the trigger. As that can be undone, it asks first only if rooms override it."""
         rooms = trigger["overridden_in"]
         delete = partial(self.model.edit, "delete_trigger", trigger, with_overrides=bool(rooms))
         if rooms:
