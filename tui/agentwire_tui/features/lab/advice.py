@@ -1,4 +1,4 @@
-"""Warnings about a pattern."""
+"""Tries a trigger's examples, and warns of a pattern that is slow or matches too much."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from agentwire_tui.triggers.syntax import parse
 from agentwire_tui.triggers.timed import TimedPattern
 
 _SAMPLE_SECTIONS = 4
-_SAMPLE_LINES = 40  # of each
+_SAMPLE_LINES = 40  # of each section
 _FEWEST_LINES = 10
 _LONGEST_SAMPLE_LINE = 500
 _NEARLY_ALL = 0.9
@@ -22,8 +22,8 @@ _SECONDS_PER_LINE = 25e-6
 _SECONDS_PER_MATCH = 10e-6
 
 
-def verdicts(trigger: Trigger) -> list[Verdict]:
-    """Each example is run as `check` runs it."""
+def check_examples(trigger: Trigger) -> list[Verdict]:
+    """Returns whether each example passes, tried by itself and as `check` would try it."""
 
     def verdict(line: str, alone: Examples) -> Verdict:
         passed = not any(failures(replace(trigger, examples=alone)))
@@ -35,7 +35,8 @@ def verdicts(trigger: Trigger) -> list[Verdict]:
     ]
 
 
-def about_form(trigger: Trigger) -> Iterator[LabWarning]:
+def syntax_warnings(trigger: Trigger) -> Iterator[LabWarning]:
+    """Yields what is doubtful in the pattern itself, before any search."""
     nodes = parse(trigger.pattern).nodes
     if can_be_empty(nodes):
         outcome = "so it may appear at once and stay" if trigger.persistent else "which is never a hit"
@@ -48,13 +49,15 @@ def about_form(trigger: Trigger) -> Iterator[LabWarning]:
         )
 
 
-def about_cost(seconds: float, lines: int, matches: int) -> Iterator[LabWarning]:
+def speed_warnings(seconds: float, lines: int, matches: int) -> Iterator[LabWarning]:
+    """Yields a warning if the search took longer than its lines and matches explain."""
     if seconds > _SLOW_SECONDS + lines * _SECONDS_PER_LINE + matches * _SECONDS_PER_MATCH:
         rate = lines / seconds
         yield LabWarning(kind="slow", message=f"It is slow: it searches only {rate:,.0f} lines a second.")
 
 
-def about_breadth(pattern: TimedPattern, sections: Sequence[Section]) -> Iterator[LabWarning]:
+def breadth_warnings(pattern: TimedPattern, sections: Sequence[Section]) -> Iterator[LabWarning]:
+    """Yields a warning if the pattern matches nearly all of a sample of the lines."""
     spaced = sections[:: max(1, len(sections) // _SAMPLE_SECTIONS)]
     sample = [line for section in spaced for line in _sample(section)]
     matching = sum(any(found[0] for found in pattern.run(line)[0]) for line in sample)

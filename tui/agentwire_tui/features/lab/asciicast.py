@@ -1,4 +1,4 @@
-"""Reads an asciicast of version 2 or 3."""
+"""Reads an asciicast (asciinema's recording format) of version 2 or 3."""
 
 import json
 import re
@@ -21,13 +21,15 @@ class CastHeader(NamedTuple):
 
 
 class Cast(NamedTuple):
+    """A whole asciicast."""
+
     size: Size
     began: float  # Unix seconds; without a timestamp, it counts as having just ended
     events: list[tuple[float, bytes | Size]]  # output or a new size, by the seconds since it began
 
 
 def header_in(line: str, name: str) -> CastHeader | None:
-    """None unless this is the first line of an asciicast."""
+    """Returns the header if `line` is an asciicast's first line, or else None. `name` is for errors."""
     header = _json(line)
     if not isinstance(header, dict) or "version" not in header:
         return None
@@ -47,6 +49,7 @@ def header_in(line: str, name: str) -> CastHeader | None:
 
 
 def read(header: CastHeader, lines: Iterable[str], name: str) -> Cast:
+    """Reads the lines that follow the header. Raises `UnreadableSource` at the first bad one."""
     events: list[tuple[float, bytes | Size]] = []
     now = 0.0
     for number, line in enumerate(lines, 2):
@@ -58,10 +61,9 @@ def read(header: CastHeader, lines: Iterable[str], name: str) -> Cast:
                 if code == "o":
                     events.append((now, data.encode(errors="replace")))
                 elif code == "r":
-                    sides = _SIZE.fullmatch(data)
-                    events.append(
-                        (now, _size(tuple(map(int, sides.groups() if sides else ())), f"{name}:{number}"))
-                    )
+                    found = _SIZE.fullmatch(data)
+                    sides = (int(found[1]), int(found[2])) if found else ()
+                    events.append((now, _size(sides, f"{name}:{number}")))
             case None if not line.endswith("\n"):
                 break  # it is still being recorded, or was cut off
             case _:
@@ -80,7 +82,9 @@ def _is_time(value: Any) -> bool:
     return type(value) in (int, float) and 0 <= value < 1e11
 
 
-def _size(sides: tuple[Any, ...], place: str) -> Size:
+def _size(sides: tuple[Any, ...], location: str) -> Size:
     if len(sides) != 2 or not all(type(side) is int and 0 < side <= LARGEST_SIDE for side in sides):
-        raise UnreadableSource(f"{place}: the terminal's width and height must be from 1 to {LARGEST_SIDE:,}")
+        raise UnreadableSource(
+            f"{location}: the terminal's width and height must be from 1 to {LARGEST_SIDE:,}"
+        )
     return sides[0], sides[1]

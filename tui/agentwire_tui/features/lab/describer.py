@@ -1,4 +1,4 @@
-"""A finding as the lab shows it, and as `test` prints it."""
+"""Turns a match into what the lab shows (`LabMatch`), or into the hit that `test` prints."""
 
 import time
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ from agentwire_tui.triggers.preview import ActionPreview, preview_all
 from agentwire_tui.triggers.templates import MatchOrigin
 from agentwire_tui.triggers.timed import Found, TimedPattern
 
-# As in a live hit: of a longer line, the part around the match.
+# A long line is cut this many characters before and after its match, as in a live hit.
 _AROUND = 2000
 LONGEST_SHOWN = 2 * _AROUND
 
@@ -45,6 +45,8 @@ def as_hit(located: LocatedMatch) -> Hit:
 
 
 class MatchDescriber:
+    """Adds to a match its context, the spans of its groups, and a preview of each action."""
+
     def __init__(self, trigger: Trigger, variables: Mapping[str, str]) -> None:
         self.pattern = TimedPattern(trigger, raise_too_slow)
         self._variables = variables
@@ -58,10 +60,10 @@ class MatchDescriber:
         def within(span: Span) -> Span:
             return min(max(0, span[0] - left), len(line)), min(max(0, span[1] - left), len(line))
 
-        last = number + match.line.count("\n") * (edge == "appear")
+        last = number + match.line.count("\n") if edge == "appear" else number
         around = document.lines(number - CONTEXT_LINES, last + CONTEXT_LINES + 1)
         when = section.time_of(number)
-        scene = MatchOrigin(
+        origin = MatchOrigin(
             document.session, document.pane, document.label, "", when or time.time(), self._variables
         )
         start, end = within((match.start, match.end))
@@ -85,17 +87,17 @@ class MatchDescriber:
             named={name: group and group[:LONGEST_SHOWN] for name, group in match.named.items()},
             before=[text[:_AROUND] for at, text in around.items() if at < number],
             after=[text[:_AROUND] for at, text in around.items() if at > last],
-            actions=[(shown.kind, _in_words(shown)) for shown in preview_all(fired, scene)],
+            actions=[(preview.kind, _in_words(preview)) for preview in preview_all(fired, origin)],
         )
 
     def _spans(self, match: Match) -> list[Span | None]:
-        """A live match keeps no spans, so its line is searched again."""
+        """Returns each group's span. A `Match` keeps no spans, so its line is searched again."""
         if not match.groups:
             return []
         found = self._found_in(match.line).get(match.start)
         if found and found.groups() == match.groups:
             return [span if span[0] >= 0 else None for span in found.regs[1:]]
-        # A persistent match that looks beyond its own lines.
+        # A persistent match may depend on other lines and not be found again. Look for each group's text.
         starts = [-1 if group is None else match.line.find(group, match.start) for group in match.groups]
         return [
             None if at < 0 else (at, at + len(g or "")) for at, g in zip(starts, match.groups, strict=True)
@@ -106,15 +108,16 @@ class MatchDescriber:
 
 
 def _fires(located: LocatedMatch) -> bool:
+    """Returns whether the trigger's `sessions` and `on` would let this match run its actions."""
     _, edge, match = located.line_match
     trigger, session = match.trigger, located.document.session
     applies = not session or any(fnmatchcase(session, glob) for glob in trigger.sessions or ("*",))
     return applies and (not trigger.persistent or trigger.on in (edge, "both"))
 
 
-def _in_words(shown: ActionPreview) -> str:
-    if shown.refused:
-        return f"would not run: {shown.refused}"
-    if shown.kind in ("tts", "sound") and len(shown.rows) == 1:
-        return shown.rows[0][1]
-    return "  ".join(f"{label}: {value[:_AROUND]}" for label, value in shown.rows if value)
+def _in_words(preview: ActionPreview) -> str:
+    if preview.refused:
+        return f"would not run: {preview.refused}"
+    if preview.kind in ("tts", "sound") and len(preview.rows) == 1:
+        return preview.rows[0][1]
+    return "  ".join(f"{label}: {value[:_AROUND]}" for label, value in preview.rows if value)

@@ -1,4 +1,7 @@
-"""The lines of one recording or file, in the form that is searched."""
+"""Holds the lines of one recording or file in the form in which they are searched.
+
+A `SearchDocument` has `Section`s, which are the store's blocks or a file's reads. A section has `Chunk`s.
+"""
 
 import unicodedata
 from bisect import bisect_left, bisect_right
@@ -11,14 +14,15 @@ from typing import Literal
 from agentwire_tui.store.blocks import Arrival
 from agentwire_tui.watching.notes import RecordingNote
 
-# A search can be cancelled between two pieces.
+# A search can be cancelled between two chunks.
 CHUNK_BYTES = 64 << 10
 LONG_LINE_BYTES = 4096
 _FEW_LINES = 100
 _ASCII = bytes(range(128))
 
-# Whether a text has letters or digits beyond ASCII. An odd one has a long line or a strange character.
-TextKind = Literal["narrow", "wide", "odd"]
+# Tells `Re2Counter` how it may read a chunk. In "ascii" text, all letters and digits are ASCII. "unicode" text
+# has others. "irregular" text has a very long line, a NUL or an unassigned character.
+TextKind = Literal["ascii", "unicode", "irregular"]
 
 
 class UnreadableSource(Exception):
@@ -27,24 +31,26 @@ class UnreadableSource(Exception):
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Chunk:
+    """Some whole lines of a section, as bytes."""
+
     first: int
     end: int  # one past its last line
     data: bytes  # valid UTF-8, with newlines between the lines
     kind: TextKind
 
     def halves(self) -> tuple["Chunk", "Chunk"]:
-        """Of a piece with several lines."""
+        """Splits it at a line near its middle. It must have at least two lines."""
         middle = len(self.data) // 2
         cut = self.data.find(b"\n", middle)
         cut = self.data.rfind(b"\n", 0, middle) if cut < 0 else cut
-        return self._parted(cut, self.first + self.data.count(b"\n", 0, cut) + 1)
+        return self._split(cut, self.first + self.data.count(b"\n", 0, cut) + 1)
 
     def cut_before(self, line: int) -> tuple["Chunk", "Chunk"]:
         rest = self.data.split(b"\n", line - self.first)[-1]
-        return self._parted(len(self.data) - len(rest) - 1, line)
+        return self._split(len(self.data) - len(rest) - 1, line)
 
     def lines_at(self, offsets: Iterable[int]) -> Iterator["Chunk"]:
-        """Each line that holds one of these bytes, which come in order."""
+        """Yields, as a chunk, each line that holds one of these byte offsets. They must be in order."""
         number, start, stop = self.first, 0, -1
         for offset in offsets:
             if offset > stop:
@@ -53,7 +59,7 @@ class Chunk:
                 stop = len(self.data) if found < 0 else found
                 yield Chunk(number, number + 1, self.data[start:stop], self.kind)
 
-    def _parted(self, cut: int, line: int) -> tuple["Chunk", "Chunk"]:
+    def _split(self, cut: int, line: int) -> tuple["Chunk", "Chunk"]:
         return (
             Chunk(self.first, line, self.data[:cut], self.kind),
             Chunk(line, self.end, self.data[cut + 1 :], self.kind),
@@ -61,7 +67,7 @@ class Chunk:
 
 
 def chunks_of(first: int, text: bytes) -> Iterator[Chunk]:
-    """Each line of `text` ends with a newline."""
+    """Cuts `text` into chunks, numbering its lines from `first`. Each line must end with a newline."""
     start = 0
     while start < len(text):
         stop = text.find(b"\n", min(start + CHUNK_BYTES, len(text) - 1))
@@ -74,12 +80,12 @@ def chunks_of(first: int, text: bytes) -> Iterator[Chunk]:
 def _kind_of(data: bytes) -> TextKind:
     strides = range(0, len(data) - LONG_LINE_BYTES, LONG_LINE_BYTES)
     if b"\0" in data or any(data.find(b"\n", at, at + LONG_LINE_BYTES) < 0 for at in strides):
-        return "odd"
+        return "irregular"
     others = "" if data.isascii() else "".join(set(data.translate(None, _ASCII).decode()))
     # Libraries may know a character that is too new for Python, and disagree on it.
     if any(unicodedata.category(character) == "Cn" for character in others):
-        return "odd"
-    return "wide" if any(map(str.isalnum, others)) else "narrow"
+        return "irregular"
+    return "unicode" if any(map(str.isalnum, others)) else "ascii"
 
 
 class SectionText:
@@ -91,7 +97,7 @@ class SectionText:
 
     @property
     def chunks(self) -> list[Chunk]:
-        """Without a lock, so that threads can unpack several sections at once."""
+        """The text in chunks. It takes no lock, so that threads can unpack several sections at once."""
         if not isinstance(held := self._held, list):
             self._held = held = list(chunks_of(self._first, held()))
         return held
@@ -99,18 +105,18 @@ class SectionText:
 
 @dataclass(frozen=True, eq=False)
 class Section:
-    """Consecutive lines. It never changes, so what a search has found in it stays true."""
+    """Consecutive lines of a document. It never changes, so what a search has found in it stays true."""
 
     first: int
     end: int
-    content: SectionText
+    text: SectionText
     arrivals: Sequence[Arrival] = ()  # none if the times are not known
     notes: Sequence[RecordingNote] = ()
 
     @classmethod
     def of(cls, first: int, lines: str, arrivals: Sequence[Arrival] = ()) -> "Section":
-        text = lines.encode(errors="replace") + b"\n"
-        return cls(first, first + text.count(b"\n"), SectionText(first, lambda: text), arrivals)
+        data = lines.encode(errors="replace") + b"\n"
+        return cls(first, first + data.count(b"\n"), SectionText(first, lambda: data), arrivals)
 
     def time_of(self, line_number: int) -> float | None:
         if not self.arrivals:
@@ -118,13 +124,15 @@ class Section:
         return self.arrivals[max(0, bisect_right(self.arrivals, line_number, key=itemgetter(0)) - 1)].time
 
     def with_notes(self, notes: Sequence[RecordingNote]) -> "Section":
-        """Given all of the document's, in order."""
+        """Returns the section with those of the document's sorted notes that concern its lines."""
         own = notes[bisect_left(notes, (self.first,)) : bisect_left(notes, (self.end,))]
         return self if list(own) == list(self.notes) else replace(self, notes=own)
 
 
 @dataclass(eq=False)
 class SearchDocument:
+    """One recording or file."""
+
     recording: str
     label: str
     pane: str = ""
@@ -136,14 +144,14 @@ class SearchDocument:
         return self.sections[-1].end if self.sections else 0
 
     def section_at(self, line_number: int) -> Section | None:
-        return next((each for each in self.sections_in(line_number, line_number + 1)), None)
+        return next(iter(self.sections_in(line_number, line_number + 1)), None)
 
     def sections_in(self, first: int, end: int) -> list[Section]:
         start = bisect_right(self.sections, first, key=attrgetter("end"))
         return self.sections[start : bisect_left(self.sections, end, key=attrgetter("first"))]
 
     def lines(self, first: int, end: int) -> dict[int, str]:
-        """Those of the range that it holds, by number."""
+        """Returns the lines from `first` up to `end` that it holds, by number."""
         lines: dict[int, str] = {}
         for section in self.sections_in(first, end):
             for chunk in section.text.chunks:
@@ -154,7 +162,7 @@ class SearchDocument:
 
 
 def _small_parts(chunk: Chunk, first: int, end: int) -> Iterator[Chunk]:
-    """Those that hold the range. Halving costs far less than splitting a whole piece into lines."""
+    """Yields small parts of the chunk that cover the range. Halving is far cheaper than splitting."""
     if chunk.first < end and first < chunk.end:
         if chunk.end - chunk.first <= max(_FEW_LINES, end - first):
             yield chunk

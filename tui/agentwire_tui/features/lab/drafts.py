@@ -1,4 +1,4 @@
-"""What the lab makes of a trigger that is still being written."""
+"""Reads a trigger that is still being written, and makes as much of it usable as it can."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ class ParsedDraft(NamedTuple):
 
 
 def read_draft(name: str, fields: Fields) -> ParsedDraft:
-    """Only a fault in the pattern stops the search. With another, it goes on without the actions."""
+    """Parses a draft. Only a mistake in the pattern stops the search; any other drops the actions."""
     fields = BUILTIN_FIELDS.get(name, {}) | given(fields)
     pattern = fields.get("pattern", "")
     if pattern == "":
@@ -45,7 +45,7 @@ def read_draft(name: str, fields: Fields) -> ParsedDraft:
 
 
 def _command_draft(name: str, fields: Fields) -> ParsedDraft:
-    """A trigger on `blocked` has no pattern, but its `if_command` is tried on the recorded prompts."""
+    """Parses a draft without a pattern. One on `blocked` can be searched for by its `if_command`."""
     if_command = fields.get("if_command")
     if not (if_command and isinstance(if_command, str)) or str(fields.get("event")).lower() != "blocked":
         return ParsedDraft(None, None, [])
@@ -59,6 +59,7 @@ def _command_draft(name: str, fields: Fields) -> ParsedDraft:
 
 
 def pattern_error(pattern: str) -> FieldError | None:
+    """Returns what is wrong with the pattern and in which column, or None if it is valid."""
     try:
         parse(pattern)
     except BadPattern as error:

@@ -1,4 +1,4 @@
-"""A text file or an asciicast as sections, read a step at a time."""
+"""Reads a text file or an asciicast as sections, a step at a time."""
 
 import codecs
 import io
@@ -17,7 +17,10 @@ _WIDTH = 10_000
 
 
 def read_file(file: io.BufferedIOBase, name: str, profiles: Path) -> Iterator[Section | float]:
-    """While an asciicast plays, it yields the share that is done. `profiles` is the user's folder."""
+    """Yields the file's sections and, while an asciicast plays, the share of it that is done.
+
+    `profiles` is the folder of the user's agent profiles.
+    """
     start = file.readline(_READ_BYTES)
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and b"\0" in start:
         raise UnreadableSource(f"{name} is UTF-16; save it as UTF-8")
@@ -26,7 +29,7 @@ def read_file(file: io.BufferedIOBase, name: str, profiles: Path) -> Iterator[Se
 
         yield from play(asciicast.read(header, codecs.iterdecode(file, "utf-8", "replace"), name), profiles)
     else:
-        # Whatever has come, so that a pipe's hits are printed as its lines arrive.
+        # read1 returns what has come so far, so that a pipe's hits are printed as its lines arrive.
         data = chain([start], iter(lambda: file.read1(_READ_BYTES), b""))
         yield from _plain_sections(codecs.iterdecode(data, "utf-8-sig", "replace"))
 

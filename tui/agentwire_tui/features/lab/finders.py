@@ -1,4 +1,8 @@
-"""A search's matches, known at first only by their number in each run of lines, and opened when needed."""
+"""Finds a trigger's matches in a section, with one finder for each kind of trigger.
+
+A finder returns `LineRange`s. For a transient trigger they hold only counts at first, because counting is far
+faster than matching, and only the few matches that a page shows are ever needed.
+"""
 
 import os
 from collections import deque
@@ -33,22 +37,23 @@ _pool = ThreadPoolExecutor(_THREADS)
 class LineRange:
     """Some lines of a section, and how many matches they hold."""
 
-    line_matches: Sequence[LineMatch] = ()  # only in a run of one line, which has no parts
+    line_matches: Sequence[LineMatch] = ()  # only in a range of one line, which has no parts
 
     def __init__(self, section: Section, first: int, end: int, count: int) -> None:
         self.section, self.first, self.end, self.count = section, first, end, count
 
     @cached_property
     def parts(self) -> list["LineRange"]:
-        """Smaller runs with the same matches, in order."""
+        """Smaller ranges that together hold the same matches, in order."""
         return []
 
     def cut_before(self, line: int) -> list["LineRange"]:
-        """Likewise, parted at a line after its first."""
+        """Splits the range before a line that is not its first."""
         return [self]
 
 
 def ranges_of(section: Section, line_matches: Iterable[LineMatch]) -> list[LineRange]:
+    """Returns one range for each line that has matches."""
     ranges = []
     for number, on_line in groupby(line_matches, attrgetter("line_number")):
         listed = list(on_line)
@@ -58,28 +63,33 @@ def ranges_of(section: Section, line_matches: Iterable[LineMatch]) -> list[LineR
 
 
 class _CountedRange(LineRange):
+    """A range whose matches have been counted but not found yet."""
+
     def __init__(
-        self, counter: "TransientFinder", section: Section, chunk: Chunk, count: int, ignored: IgnoredMatches
+        self, finder: "TransientFinder", section: Section, chunk: Chunk, count: int, ignored: IgnoredMatches
     ) -> None:
         super().__init__(section, chunk.first, chunk.end, count)
-        self._counter, self._chunk, self._ignored = counter, chunk, ignored
+        self._finder, self._chunk, self._ignored = finder, chunk, ignored
 
     @cached_property
     def parts(self) -> list[LineRange]:
-        counter, chunk = self._counter, self._chunk
+        chunk = self._chunk
         if chunk.end - chunk.first == 1 or self.count <= _FEW_MATCHES:
-            return ranges_of(self.section, counter.line_matches(chunk, self._ignored))
-        return self._shared_by(chunk.halves())
+            return ranges_of(self.section, self._finder.line_matches(chunk, self._ignored))
+        return self._divide(chunk.halves())
 
     def cut_before(self, line: int) -> list[LineRange]:
-        return self._shared_by(self._chunk.cut_before(line))
+        return self._divide(self._chunk.cut_before(line))
 
-    def _shared_by(self, two: tuple[Chunk, Chunk]) -> list[LineRange]:
+    def _divide(self, two: tuple[Chunk, Chunk]) -> list[LineRange]:
+        """Returns a range for each of two chunks that has matches. It counts only in the shorter one."""
         shorter = min(two, key=lambda chunk: len(chunk.data))
-        in_shorter = self._counter.count(shorter) - _ignored_count(self._ignored, shorter)
+        in_shorter = self._finder.count(shorter) - _ignored_count(self._ignored, shorter)
         counts = ((chunk, in_shorter if chunk is shorter else self.count - in_shorter) for chunk in two)
         return [
-            _CountedRange(self._counter, self.section, chunk, n, self._ignored) for chunk, n in counts if n
+            _CountedRange(self._finder, self.section, chunk, count, self._ignored)
+            for chunk, count in counts
+            if count
         ]
 
 
@@ -88,6 +98,8 @@ def _ignored_count(ignored: IgnoredMatches, chunk: Chunk) -> int:
 
 
 class TransientFinder:
+    """Counts a transient trigger's matches, with RE2 where it can, and several sections ahead."""
+
     def __init__(self, trigger: Trigger, matcher: Matcher) -> None:
         self.matcher = matcher
         self._counter = Re2Counter(parse(trigger.pattern).nodes)
@@ -95,14 +107,14 @@ class TransientFinder:
         self._ahead: dict[Section, Future[list[int | None]]] = {}
 
     def count(self, chunk: Chunk) -> int:
-        return self._or_by_matcher(chunk, self._counter.count(chunk))
+        return self._exact_count(chunk, self._counter.count(chunk))
 
     def line_matches(self, chunk: Chunk, ignored: IgnoredMatches) -> Iterator[LineMatch]:
         for part in self._counter.matching_parts(chunk):
             yield from transient_matches(self.matcher, part, ignored)
 
     def expect(self, sections: Iterable[Section]) -> None:
-        """Those that will be scanned, in that order."""
+        """Takes the sections that will be scanned, in that order, so that threads can count ahead."""
         self._expected, self._ahead = deque(sections), {}
 
     def is_current(self, previous: Section | None, section: Section) -> bool:
@@ -111,25 +123,26 @@ class TransientFinder:
     def scan(
         self, document: SearchDocument, previous: Section | None, section: Section
     ) -> Generator[None, None, list[LineRange]]:
+        """Returns the section's ranges. It yields after slow work, so that a search can be cancelled."""
         ranges: list[LineRange] = []
         while self._expected and len(self._ahead) < 2 * _THREADS:
             coming = self._expected.popleft()
-            self._ahead[coming] = _pool.submit(self._tallies, coming)
-        tallies = self._ahead.pop(section).result()
-        for chunk, tally in zip(section.text.chunks, tallies, strict=True):
-            if count := self._or_by_matcher(chunk, tally):
+            self._ahead[coming] = _pool.submit(self._re2_counts, coming)
+        re2_counts = self._ahead.pop(section).result()
+        for chunk, re2_count in zip(section.text.chunks, re2_counts, strict=True):
+            if count := self._exact_count(chunk, re2_count):
                 ignored = ignored_matches(self.matcher, document, section, chunk) if section.notes else {}
                 if count := count - _ignored_count(ignored, chunk):
                     ranges.append(_CountedRange(self, section, chunk, count, ignored))
-            if tally is None or section.notes:
+            if re2_count is None or section.notes:
                 yield
         return ranges
 
-    def _tallies(self, section: Section) -> list[int | None]:
+    def _re2_counts(self, section: Section) -> list[int | None]:
         return [self._counter.count(chunk) for chunk in section.text.chunks]
 
-    def _or_by_matcher(self, chunk: Chunk, tally: int | None) -> int:
-        return len(self.matcher.find(chunk.data.decode())) if tally is None else tally
+    def _exact_count(self, chunk: Chunk, re2_count: int | None) -> int:
+        return len(self.matcher.find(chunk.data.decode())) if re2_count is None else re2_count
 
 
 class CommandFinder:
@@ -159,29 +172,30 @@ class CommandFinder:
 
 
 class PersistentFinder:
-    """Sections are scanned in order, and again if what comes before them has changed."""
+    """Follows a persistent trigger through the sections in order."""
 
     def __init__(self, matcher: Matcher) -> None:
         self._matcher = matcher
-        self._windows: dict[Section, tuple[PersistentState, PersistentState]] = {}  # before it, and after
+        self._states: dict[Section, tuple[PersistentState, PersistentState]] = {}  # before and after
 
     def is_current(self, previous: Section | None, section: Section) -> bool:
-        return section in self._windows and self._windows[section][0] == self._after(previous)
+        """Returns whether the section's last scan holds, as what precedes it is unchanged."""
+        return section in self._states and self._states[section][0] == self._after(previous)
 
     def keep_only(self, sections: Iterable[Section]) -> None:
-        self._windows = {section: self._windows[section] for section in sections if section in self._windows}
+        self._states = {section: self._states[section] for section in sections if section in self._states}
 
     def scan(
         self, document: SearchDocument, previous: Section | None, section: Section
     ) -> Generator[None, None, list[LineRange]]:
         before = self._after(previous)
-        edges = PersistentScanner(self._matcher, document, before)
+        scanner = PersistentScanner(self._matcher, document, before)
         line_matches: list[LineMatch] = []
         for chunk in section.text.chunks:
-            line_matches += edges.through(section, chunk)
+            line_matches += scanner.scan(section, chunk)
             yield
-        self._windows[section] = before, edges.window
+        self._states[section] = before, scanner.state
         return ranges_of(section, line_matches)
 
     def _after(self, section: Section | None) -> PersistentState:
-        return self._windows[section][1] if section else PersistentState()
+        return self._states[section][1] if section else PersistentState()

@@ -1,4 +1,4 @@
-"""Walks the matches of several documents from the newest, opening only the runs that it has to."""
+"""Pages through the matches of several documents, the newest first."""
 
 import heapq
 from collections.abc import Mapping, Sequence
@@ -9,10 +9,12 @@ from agentwire_tui.features.lab.document import SearchDocument, Section
 from agentwire_tui.features.lab.finders import LineRange
 from agentwire_tui.features.lab.matching import LineMatch
 
-Age = tuple[float, int, int]  # the newest is the least
+Age = tuple[float, int, int]  # sorts lines so that the newest comes first
 
 
 class LocatedMatch(NamedTuple):
+    """A match with the document and the section that hold it."""
+
     document: SearchDocument
     section: Section
     line_match: LineMatch
@@ -24,12 +26,14 @@ class LocatedMatch(NamedTuple):
 
 
 def line_of(id: str) -> tuple[str, int] | None:
-    """The recording and line that a match's id names."""
+    """Returns the recording and the line number in a match's id, or None for a malformed id."""
     recording, *rest = id.rsplit(":", 3)
     return (recording, int(rest[0])) if len(rest) == 3 and rest[0].removeprefix("-").isdecimal() else None
 
 
 class MatchCursor:
+    """Merges the documents' ranges by age. It skips a range by its count, without matching in it."""
+
     def __init__(self, ranges: Mapping[SearchDocument, Sequence[LineRange]]) -> None:
         self.offset = 0
         self._documents = list(ranges)
@@ -43,7 +47,7 @@ class MatchCursor:
         self._skip(self.offset + count, None)
 
     def skip_to(self, id: str) -> None:
-        """Up to that match or, if it is no longer there, to the next older one."""
+        """Skips to that match or, if it is no longer there, to the next older one."""
         recording, number = line_of(id) or ("", 0)
         for index, document in enumerate(self._documents):
             if document.recording == recording and (section := document.section_at(number)):
@@ -62,6 +66,7 @@ class MatchCursor:
         return taken
 
     def _skip(self, offset: float, age: Age | None) -> None:
+        """Skips matches until this offset, or until a line of this age."""
         while self._heap and self.offset < offset and not self._opened:
             index, line_range = self._pop()
             oldest = _age(line_range.section, index, line_range.first)
@@ -80,6 +85,7 @@ class MatchCursor:
         return index, self._stacks[index].pop()
 
     def _open(self, index: int, line_range: LineRange) -> None:
+        """Replaces a range by its matches if it is one line, or else by its smaller parts."""
         self._opened = [
             LocatedMatch(self._documents[index], line_range.section, line_match)
             for line_match in line_range.line_matches

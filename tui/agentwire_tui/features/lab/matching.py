@@ -1,4 +1,4 @@
-"""The hits that a trigger would have given in a document, as the live engine's matcher finds them."""
+"""Finds the hits that a trigger would have given in a document, with the live engine's matcher."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -12,7 +12,7 @@ from agentwire_tui.triggers.persistent import WINDOW_LINES, PersistentWatch
 from agentwire_tui.watching.line import line_key
 from agentwire_tui.watching.notes import BACK, ECHO, GONE, REACH_LINES, REPEAT, RecordingNote
 
-IgnoredMatches = dict[int, set[int]]  # by line, where the matches that are no hits start
+IgnoredMatches = dict[int, set[int]]  # by line number, the starts of the matches that would be no hits
 
 
 class PatternTooSlow(Exception):
@@ -20,12 +20,15 @@ class PatternTooSlow(Exception):
 
 
 class LineMatch(NamedTuple):
+    """A match, with the number of its line and whether it appeared or disappeared there."""
+
     line_number: int
     edge: Edge
     match: Match
 
 
 def raise_too_slow(trigger: Trigger, message: str) -> None:
+    """Serves as a matcher's `on_timeout`, and ends the search."""
     raise PatternTooSlow(message.replace(f"Trigger {trigger.name}", "The pattern", 1))
 
 
@@ -44,7 +47,10 @@ def transient_matches(matcher: Matcher, chunk: Chunk, ignored: IgnoredMatches) -
 def ignored_matches(
     matcher: Matcher, document: SearchDocument, section: Section, chunk: Chunk
 ) -> IgnoredMatches:
-    """Matches in the echo of a message, and those that a repaint has only drawn again."""
+    """Returns the matches that lie in the echo of a message, or that a repaint only drew again.
+
+    Each match in an earlier line can be the original of only one repeat.
+    """
     ignored: IgnoredMatches = {}
     claimed: IgnoredMatches = {}
 
@@ -64,9 +70,9 @@ def ignored_matches(
                 for old in matches(other)
                 if old.start not in claimed.get(other, ()) and _is_repeated(matcher, old, match)
             )
-            if credit := next(earlier, None):
-                claimed.setdefault(credit[0], set()).add(credit[1])
-            if credit or kind == ECHO:
+            if original := next(earlier, None):
+                claimed.setdefault(original[0], set()).add(original[1])
+            if original or kind == ECHO:
                 ignored.setdefault(number, set()).add(match.start)
     return ignored
 
@@ -78,27 +84,28 @@ def _is_repeated(matcher: Matcher, old: Match, new: Match) -> bool:
 
 
 class PersistentState(NamedTuple):
-    """All that a persistent trigger carries from one piece to the next."""
+    """What a persistent trigger carries from one chunk to the next."""
 
     lines: tuple[tuple[int, str], ...] = ()  # the last ones that have not been erased, with their numbers
     present: Match | None = None
 
 
 class PersistentScanner:
-    """Follows one persistent trigger through a document, from its start."""
+    """Finds where a persistent trigger's match appears and disappears in a document."""
 
-    def __init__(self, matcher: Matcher, document: SearchDocument, window: PersistentState) -> None:
+    def __init__(self, matcher: Matcher, document: SearchDocument, state: PersistentState) -> None:
         self._matcher, self._document = matcher, document
-        self._lines = dict(window.lines)
+        self._lines = dict(state.lines)
         self._watch = PersistentWatch()
-        if window.present:
-            self._watch.present[window.present.trigger.name] = window.present
+        if state.present:
+            self._watch.present[state.present.trigger.name] = state.present
 
     @property
-    def window(self) -> PersistentState:
+    def state(self) -> PersistentState:
         return PersistentState(tuple(self._lines.items()), next(iter(self._watch.present.values()), None))
 
-    def through(self, section: Section, chunk: Chunk) -> Iterator[LineMatch]:
+    def scan(self, section: Section, chunk: Chunk) -> Iterator[LineMatch]:
+        """Yields the matches in a chunk. Chunks must be scanned in order."""
         lines, done = lines_of(chunk), chunk.first
         for note in section.notes:
             if note.kind in (GONE, BACK) and chunk.first <= note.line_number < chunk.end:
@@ -119,6 +126,7 @@ class PersistentScanner:
         self._lines = dict([*self._lines.items(), *added][-REACH_LINES:])
 
     def _repaint(self, note: RecordingNote) -> Iterator[LineMatch]:
+        """Applies a note that lines were erased from the screen, or came back."""
         for number in note.others:
             if note.kind == GONE:
                 self._lines.pop(number, None)
@@ -135,13 +143,13 @@ class PersistentScanner:
 def all_matches(
     trigger: Trigger, document: SearchDocument, sections: Iterable[Section]
 ) -> Iterator[tuple[Section, LineMatch]]:
-    """Oldest first."""
+    """Yields every match in the sections, the oldest first."""
     matcher = matcher_for(trigger)
-    edges = PersistentScanner(matcher, document, PersistentState())
+    scanner = PersistentScanner(matcher, document, PersistentState())
     for section in sections:
         for chunk in section.text.chunks:
             if trigger.persistent:
-                line_matches = list(edges.through(section, chunk))
+                line_matches = list(scanner.scan(section, chunk))
             else:
                 line_matches = transient_matches(
                     matcher, chunk, ignored_matches(matcher, document, section, chunk)

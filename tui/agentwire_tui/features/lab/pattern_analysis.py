@@ -1,4 +1,4 @@
-"""What a pattern's form says about it, before it has met any text."""
+"""Answers questions about a pattern from its parse tree alone."""
 
 import re
 import warnings
@@ -9,6 +9,7 @@ _ANY_BUT_NEWLINE = Chars(((10, 10),), negated=True)
 
 
 def can_be_empty(nodes: Nodes) -> bool:
+    """Returns whether the pattern may match the empty string."""
     return all(map(_can_be_empty, nodes))
 
 
@@ -26,13 +27,13 @@ def _can_be_empty(node: Node) -> bool:
 
 
 def starts_with_anything(nodes: Nodes) -> bool:
-    """A `.*` with more after it, which is tried again from every character of a line."""
+    """Finds a leading `.*` with more after it, which is tried from every character of a line."""
     flat = _without_groups(nodes)
     return len(flat) > 1 and _is_endless(flat[0]) and children(flat[0]) == ((_ANY_BUT_NEWLINE,),)
 
 
 def has_nested_repeat(nodes: Nodes) -> bool:
-    """As in `(a+)+` or `(\\w+\\s?)*`, where the two repeats can share one text in countless ways."""
+    """Finds repeats such as `(a+)+`, where two repeats can share one text in countless ways."""
     for node in nodes:
         if isinstance(node, Repeat) and _is_endless(node):
             body = _without_groups(node.body)
@@ -46,7 +47,7 @@ def has_nested_repeat(nodes: Nodes) -> bool:
 
 
 def error_column(pattern: str) -> int | None:
-    """Where `re` finds the pattern wrong."""
+    """Returns the column at which `re` rejects the pattern, or None if it names none."""
     try:
         with warnings.catch_warnings(action="ignore"):
             re.compile(pattern)

@@ -1,8 +1,9 @@
-"""The engine's end of the search process."""
+"""Starts the lab's worker process, and exchanges messages with it."""
 
 import asyncio
 import contextlib
 import itertools
+import logging
 import pickle
 import sys
 from collections.abc import Callable, Sequence
@@ -11,11 +12,13 @@ from typing import Any
 
 from agentwire_tui.features.lab.worker_protocol import HEADER, WorkerReply, WorkerRequest, framed
 
-_LEAVE_SECONDS = 1.0
+_EXIT_SECONDS = 1.0
+
+log = logging.getLogger(__name__)
 
 
 class SearchProcess:
-    """Questions can be put at once, and wait in order while it starts."""
+    """The engine's end of the worker. Requests that are sent while it starts wait in order."""
 
     def __init__(
         self, paths: Sequence[Path], on_results: Callable[[WorkerReply], None], on_death: Callable[[], None]
@@ -27,7 +30,7 @@ class SearchProcess:
         self._awaited: dict[int, asyncio.Future[Any]] = {}
         self._closing = False
         self._started = asyncio.Event()
-        self._life = asyncio.create_task(self._live(paths, on_death))
+        self._task = asyncio.create_task(self._run(paths, on_death))
 
     def send(self, request: WorkerRequest) -> None:
         if self._process is None:
@@ -36,7 +39,7 @@ class SearchProcess:
             self._process.stdin.write(framed(request))
 
     async def ask(self, request: WorkerRequest) -> Any:
-        """None if the search is over."""
+        """Sends a request and returns its reply's body, or None if the search is over."""
         ref = next(self._refs)
         self._awaited[ref] = asyncio.get_running_loop().create_future()
         self.send(request._replace(ref=ref))
@@ -47,12 +50,12 @@ class SearchProcess:
         await self._started.wait()
         if self._process and self._process.stdin:
             self._process.stdin.close()
-            await asyncio.wait([self._life], timeout=_LEAVE_SECONDS)
+            await asyncio.wait([self._task], timeout=_EXIT_SECONDS)
             with contextlib.suppress(ProcessLookupError):
                 self._process.kill()
-        await self._life
+        await self._task
 
-    async def _live(self, paths: Sequence[Path], on_death: Callable[[], None]) -> None:
+    async def _run(self, paths: Sequence[Path], on_death: Callable[[], None]) -> None:
         try:
             process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", "-m", "agentwire_tui.features.lab.worker", *map(str, paths)),
@@ -65,9 +68,10 @@ class SearchProcess:
             process.stdin.write(b"".join(self._unsent))
             self._started.set()
             with contextlib.suppress(asyncio.IncompleteReadError):
-                await self._listen(process.stdout)
+                await self._read_replies(process.stdout)
             await process.wait()
         except OSError:
+            log.exception("running the lab's worker failed")
             self._started.set()
         for future in self._awaited.values():
             if not future.done():
@@ -75,10 +79,10 @@ class SearchProcess:
         if not self._closing:
             on_death()
 
-    async def _listen(self, answers: asyncio.StreamReader) -> None:
+    async def _read_replies(self, stdout: asyncio.StreamReader) -> None:
         while True:
-            (size,) = HEADER.unpack(await answers.readexactly(HEADER.size))
-            reply: WorkerReply = pickle.loads(await answers.readexactly(size))
+            (size,) = HEADER.unpack(await stdout.readexactly(HEADER.size))
+            reply: WorkerReply = pickle.loads(await stdout.readexactly(size))
             if self._closing:
                 continue
             if reply.ref is None:

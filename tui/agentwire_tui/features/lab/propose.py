@@ -45,12 +45,15 @@ _FILLERS = frozenset(
 
 
 class _ValueKind(NamedTuple):
+    """A kind of value that varies from line to line, such as a path or a number."""
+
     name: str
-    found_by: str
-    written: str  # matches all that `found_by` does
+    found_by: str  # the strict pattern that recognises it in the line
+    written: str  # the looser pattern for the proposal; it matches all that `found_by` does
 
 
-def _alike(name: str, pattern: str, before: str = r"(?<![\w.])", after: str = r"(?!\w)") -> _ValueKind:
+def _word_kind(name: str, pattern: str, before: str = r"(?<![\w.])", after: str = r"(?!\w)") -> _ValueKind:
+    """Returns a kind that is recognised and written by the same pattern."""
     return _ValueKind(name, f"{before}{pattern}{after}", pattern)
 
 
@@ -62,13 +65,13 @@ _KINDS = (
     _ValueKind(
         "time", rf"\b{_DATE}[T ]{_CLOCK}(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?", rf"{_DATE}[T ][\d:.,Z+-]+"
     ),
-    _alike("date", _DATE),
+    _word_kind("date", _DATE),
     _ValueKind("time", rf"(?<![\w:]){_CLOCK}(?:\.\d+)?(?![\w:])", r"\d+:\d\d:[\d.]+"),
     _ValueKind("email", r"\b[\w.+-]+@[A-Za-z][\w-]*(?:\.[\w-]+)*\.[A-Za-z]{2,}\b", r"[\w.+-]+@[\w.-]+"),
     _ValueKind("address", r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b", r"\d+\.\d+\.\d+\.[\d:]+"),
     _ValueKind("address", r"\blocalhost:\d+\b", r"[\w.-]+:\d+"),
     _ValueKind("address", r"(?<![\w:])(?:[0-9a-fA-F]{1,4}::?){4,}[0-9a-fA-F]{1,4}\b", r"[0-9a-fA-F:]+"),
-    _alike("address", r"0x[0-9a-fA-F]+"),
+    _word_kind("address", r"0x[0-9a-fA-F]+"),
     # A slash between two words or two numbers, as in and/or or 3/10, makes no path.
     _ValueKind(
         "path",
@@ -93,22 +96,22 @@ _VARIABLE = re.compile("|".join(f"({kind.found_by})" for kind in _KINDS))
 
 
 class NothingToMatch(ValueError):
-    pass
+    """The line is empty."""
 
 
 def propose(line: str, taken: Collection[str] = ()) -> Proposal:
-    """Of several lines, the first with any text is used. The pattern matches the returned line."""
+    """Proposes a pattern for the first line that has text, and a name that is not `taken`."""
     lines = redact(render(line[: 100 * LONGEST_LINE].encode(errors="replace").decode(), 10_000)).split("\n")
     line = next((each.rstrip() for each in lines if each.strip()), "")
     if not line:
         raise NothingToMatch("this line is empty, so there is nothing to match")
-    core = _core(line)
-    pieces = list(_pieces(core))
+    core = _without_decoration(line)
+    pieces = list(_split_at_values(core))
     fixed = " ".join(text for text, kind in pieces if kind is None)
     return Proposal(pattern=_pattern(pieces), name=_name(fixed, taken), line=line)
 
 
-def _core(line: str) -> str:
+def _without_decoration(line: str) -> str:
     gutter = _GUTTER.match(line)
     core = line[gutter.end() if gutter else 0 :][: LONGEST_LINE + 1]
     if len(core) > LONGEST_LINE:
@@ -116,7 +119,8 @@ def _core(line: str) -> str:
     return _BORDER.sub("", core) or line.strip()[:LONGEST_LINE]
 
 
-def _pieces(text: str) -> Iterator[tuple[str, _ValueKind | None]]:
+def _split_at_values(text: str) -> Iterator[tuple[str, _ValueKind | None]]:
+    """Yields the fixed texts (with None) and the values (with their kinds) in turn."""
     done = 0
     for found, _ in zip(_VARIABLE.finditer(text), range(_MOST_GROUPS), strict=False):
         yield text[done : found.start()], None
@@ -128,22 +132,23 @@ def _pieces(text: str) -> Iterator[tuple[str, _ValueKind | None]]:
 
 
 def _pattern(pieces: list[tuple[str, _ValueKind | None]]) -> str:
-    written, used = "", Counter[str]()
-    before = ["", ""]  # the last group's name, and the text after it
+    pattern, uses = "", Counter[str]()
+    last_group = text_since = ""
     for text, kind in pieces:
         if kind is None:
-            written += _escaped(text)
-            before[1] = text
+            pattern += _escaped(text)
+            text_since = text
             continue
-        name = _number_name(*before) if kind.name == "number" else kind.name
-        used[name] += 1
-        written += f"(?P<{name}{used[name] if used[name] > 1 else ''}>{kind.written})"
-        before[0] = name
-    return written
+        name = _number_name(last_group, text_since) if kind.name == "number" else kind.name
+        uses[name] += 1
+        numbered = f"{name}{uses[name]}" if uses[name] > 1 else name
+        pattern += f"(?P<{numbered}>{kind.written})"
+        last_group = name
+    return pattern
 
 
 def _number_name(group_before: str, between: str) -> str:
-    """`line` and `column` alone would hide the templates' own fields."""
+    """Names a number by what precedes it. It avoids `line`, which is a field of every template."""
     if between in (":", ",", "(") and group_before in ("path", "line_number"):
         return "line_number" if group_before == "path" else "column"
     word = between.rstrip(" :=#").rpartition(" ")[2].lower()
@@ -153,7 +158,7 @@ def _number_name(group_before: str, between: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Only what must be. Padding varies with what it aligns, and agents print no-break spaces."""
+    """Escapes only what needs it. Any space but a single plain one becomes a repeat, as padding varies."""
     parts = _SPACE.split(text)
     parts[::2] = [_SPECIAL.sub(r"\\\g<0>", part) for part in parts[::2]]
     parts[1::2] = [" " if part == " " else r"\s+" for part in parts[1::2]]

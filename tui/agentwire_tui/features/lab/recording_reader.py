@@ -1,4 +1,4 @@
-"""Reads recordings from the store's file, beside the engine that writes it."""
+"""Reads recordings from the store's file, while the engine goes on writing to it."""
 
 import json
 import sqlite3
@@ -33,24 +33,25 @@ class _BlockRow(NamedTuple):
 
 
 class RecordingReader:
-    """The wanted recordings as they now are. What has not changed since the last look is not read again."""
+    """Reads the store over a read-only connection. It never reads an unchanged block twice."""
 
     def __init__(self, path: Path, most_bytes: float = inf) -> None:
         self._path, self._most_bytes = path, most_bytes
         self._sections: dict[_BlockRow, Section] = {}
         self._notes: dict[_BlockRow, list[RecordingNote]] = {}
         self._connection: sqlite3.Connection | None = None
-        self.is_cut = False  # the oldest lines were left out
+        self.is_cut = False  # the oldest lines were left out, to stay under `most_bytes`
 
     @property
     def version(self) -> int:
-        """Changes when the engine has written."""
+        """A number that changes whenever the engine has written."""
         try:
             return int(self._connect().execute("PRAGMA data_version").fetchone()[0])
         except sqlite3.Error as error:
             raise self._unreadable(error) from error
 
     def documents(self, wants: Callable[[RecordingInfo], bool]) -> list[SearchDocument]:
+        """Returns a document for each recording that `wants` accepts, all as of one moment."""
         try:
             with self._connect() as connection:
                 connection.execute("BEGIN")
@@ -90,7 +91,7 @@ class RecordingReader:
         rows = [_BlockRow(*row) for row in connection.execute(_BLOCKS) if row[1] in infos]
         wanted = [row for row in rows if infos[row.recording].key.removesuffix(NOTES) in documents]
         wanted = list(self._within_limit(wanted))
-        self._forget_others(rows, wanted)
+        self._trim_cache(rows, wanted)
         notes: dict[str, list[RecordingNote]] = {}
         for row in sorted(wanted, key=lambda row: row.first):
             if (key := infos[row.recording].key).endswith(NOTES):
@@ -112,8 +113,11 @@ class RecordingReader:
                 return
             yield row
 
-    def _forget_others(self, rows: list[_BlockRow], wanted: list[_BlockRow]) -> None:
-        """Other recordings stay unpacked while there is room, as the user may come back to them."""
+    def _trim_cache(self, rows: list[_BlockRow], wanted: list[_BlockRow]) -> None:
+        """Drops blocks that have left the store, and unwanted ones if they no longer fit.
+
+        Unwanted ones stay while there is room, because the user may come back to them.
+        """
         held = {row for row in rows if row in self._sections or row in self._notes}.union(wanted)
         kept = held if sum(row.text_bytes for row in held) <= self._most_bytes else set(wanted)
         self._sections = {row: section for row, section in self._sections.items() if row in kept}
@@ -121,19 +125,19 @@ class RecordingReader:
 
     def _notes_of(self, connection: sqlite3.Connection, row: _BlockRow) -> list[RecordingNote]:
         if row not in self._notes:
-            written = isal_zlib.decompress(_stored(connection, row)[1]).decode()
+            written = isal_zlib.decompress(_read_block(connection, row)[1]).decode()
             self._notes[row] = list(map(RecordingNote.read, written.splitlines()))
         return self._notes[row]
 
 
-def _stored(connection: sqlite3.Connection, row: _BlockRow) -> tuple[bytes, bytes]:
+def _read_block(connection: sqlite3.Connection, row: _BlockRow) -> tuple[bytes, bytes]:
     with closing(connection.execute("SELECT arrivals, text FROM blocks WHERE id = ?", (row.id,))) as found:
         arrivals, text = found.fetchone()
     return arrivals, text
 
 
 def _section(connection: sqlite3.Connection, row: _BlockRow) -> Section:
-    arrivals, text = _stored(connection, row)
+    arrivals, text = _read_block(connection, row)
     content = SectionText(row.first, partial(_unpack, text, row.text_bytes))
     return Section(row.first, row.end, content, unpack_arrivals(arrivals))
 

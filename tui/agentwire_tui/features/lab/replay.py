@@ -20,15 +20,15 @@ from agentwire_tui.watching.notes import RecordingNote
 from agentwire_tui.watching.scanner import Scanner
 from agentwire_tui.watching.status import Status
 
-# Between two captures, as for a live pane.
-_BREATH_SECONDS = 0.02
+# The least time between two captures, as for a live pane.
+_CAPTURE_GAP_SECONDS = 0.02
 _SETTLE_SECONDS = 2.0
 
 
 def play(cast: Cast, profiles: Path) -> Iterator[Section | float]:
-    """The share that is done, again and again, and at last the lines."""
-    with open_scratch_pane(cast.size) as empty:
-        player = _CastPlayer(empty, load_profiles(profiles)[0], cast.began)
+    """Yields the share that is done after each event, and at last a section with all the lines."""
+    with open_scratch_pane(cast.size) as pane:
+        player = _CastPlayer(pane, load_profiles(profiles)[0], cast.began)
         for index, (moment, event) in enumerate(cast.events):
             player.wait_until(moment)
             if isinstance(event, bytes):
@@ -43,17 +43,17 @@ def play(cast: Cast, profiles: Path) -> Iterator[Section | float]:
 
 
 class _CastPlayer:
-    """It is also the lanes' sink."""
+    """Feeds an asciicast to the lanes as the engine would, and is the sink that records their lines."""
 
-    def __init__(self, empty: ScratchPane, profiles: Sequence[Profile], began: float) -> None:
+    def __init__(self, pane: ScratchPane, profiles: Sequence[Profile], began: float) -> None:
         self.lines: list[str] = []
         self.arrivals: list[Arrival] = []
         self.notes: list[RecordingNote] = []
-        self._pane, self._profiles, self._began = empty, profiles, began
+        self._pane, self._profiles, self._began = pane, profiles, began
         self._now = self._captured_at = 0.0
         self._screen_state, self._status = ScreenState(), Status()
         self._lanes = Lanes(Scanner(Matcher([], raise_too_slow), self, note=self.notes.append))
-        self._lanes.begin(FirstLook(empty.capture(0), self._screen_state), self._now, fire=True)
+        self._lanes.begin(FirstLook(pane.capture(0), self._screen_state), self._now, fire=True)
 
     def print(self, data: bytes) -> None:
         self._pane.write(data)
@@ -65,9 +65,10 @@ class _CastPlayer:
         self._lanes.look(self._now)
 
     def wait_until(self, moment: float) -> None:
+        """Moves the clock on, and does each tick and capture that falls due on the way."""
         while True:
             due = self._lanes.capture_due
-            capture_at = None if due is None else max(due, self._captured_at + _BREATH_SECONDS)
+            capture_at = None if due is None else max(due, self._captured_at + _CAPTURE_GAP_SECONDS)
             times = [time for time in (self._lanes.deadline, capture_at) if time is not None]
             if not times or min(times) >= moment:
                 break
@@ -113,7 +114,7 @@ class _CastPlayer:
         self.lines[line_number] = text
 
     def hit(self, match: Match, edge: Edge, line_number: int) -> None:
-        """It has no triggers."""
+        """Does nothing, as the player has no triggers."""
 
     def warn(self, message: str) -> None:
-        """Only a full history is warned of."""
+        """Does nothing. The lanes warn only of a full history, which does not matter here."""

@@ -1,4 +1,4 @@
-"""A private tmux server with one empty pane, which renders the bytes that it is given."""
+"""Runs a private tmux server with one empty pane, in which an asciicast is rendered."""
 
 import asyncio
 import contextlib
@@ -20,11 +20,15 @@ _PANE = "%1"
 _HISTORY_ROWS = 50_000
 # An empty pane begins in newline mode, unlike a terminal.
 _RESET = b"\x1bc"
-# Clears up even if this process is killed.
-_JANITOR = 'while kill -0 "$1"; do sleep 1; done; trap "" HUP; tmux -S "$2/tmux" kill-server; rm -rf "$2"'
+# Runs in the server's first pane, and removes the server even if this process is killed.
+_CLEANUP_SCRIPT = (
+    'while kill -0 "$1"; do sleep 1; done; trap "" HUP; tmux -S "$2/tmux" kill-server; rm -rf "$2"'
+)
 
 
 class ScratchPane:
+    """A pane without a program, which shows the bytes that are written to it."""
+
     def __init__(self, tmux: Tmux, runner: asyncio.Runner) -> None:
         self._tmux, self._runner = tmux, runner
         self._unsent = bytearray(_RESET)
@@ -40,7 +44,7 @@ class ScratchPane:
         return replace(screen, dead=False)
 
     def _run(self, *commands: Command) -> str:
-        """tmux runs them once it has rendered all that was written."""
+        """Sends what was written, and runs the commands once tmux has rendered it."""
         data, self._unsent = bytes(self._unsent), bytearray()
         render = [["display-message", "-I", "-t", _PANE]] if data else []
         return self._runner.run(self._tmux.run(*render, *commands, stdin=data or None))
@@ -48,6 +52,7 @@ class ScratchPane:
 
 @contextlib.contextmanager
 def open_scratch_pane(size: Size) -> Iterator[ScratchPane]:
+    """Starts the server, and ends it after the block. Raises `UnreadableSource` if tmux fails."""
     if not shutil.which("tmux"):
         raise UnreadableSource("an asciicast is played through tmux, which is not installed")
     # Not in $TMPDIR, whose path may be too long for a socket.
@@ -58,9 +63,9 @@ def open_scratch_pane(size: Size) -> Iterator[ScratchPane]:
         tmux = Tmux(Path(folder, "tmux"))
         try:
             _start(tmux.socket)
-            empty = ScratchPane(tmux, runner)
-            empty.resize(size)
-            yield empty
+            pane = ScratchPane(tmux, runner)
+            pane.resize(size)
+            yield pane
         except (TmuxError, subprocess.SubprocessError) as error:
             raise UnreadableSource(f"the asciicast could not be played through tmux: {error}") from error
         finally:
@@ -69,10 +74,10 @@ def open_scratch_pane(size: Size) -> Iterator[ScratchPane]:
 
 
 def _start(socket: Path) -> None:
-    janitor = ["sh", "-c", _JANITOR, "sh", str(os.getpid()), str(socket.parent)]
+    cleanup = ["sh", "-c", _CLEANUP_SCRIPT, "sh", str(os.getpid()), str(socket.parent)]
     commands = [
         *("set-option", "-g", "history-limit", str(_HISTORY_ROWS), ";"),
-        *("new-session", "-d", *janitor, ";"),
+        *("new-session", "-d", *cleanup, ";"),
         *("split-window", "-d", "", ";"),
         *("break-pane", "-d", "-s", _PANE),
     ]

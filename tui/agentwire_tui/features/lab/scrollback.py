@@ -1,4 +1,4 @@
-"""The part of a pane's tmux history that its recording lacks."""
+"""Reads the part of a pane's tmux history that its recording lacks."""
 
 import asyncio
 
@@ -14,18 +14,18 @@ from agentwire_tui.watching.resuming import Resumption
 from agentwire_tui.watching.suggestions import Suggestions
 from agentwire_tui.watching.views import program_lines
 
-_LINES_TO_PLACE = 50
-# What was printed between the two looks, and lines that were repainted.
+_LINES_TO_COMPARE = 50
+# Allows for lines that were repainted, or printed between reading the store and reading tmux.
 _SPARE_LINES = 200
 
 
 def history_sizes(tmux: Tmux) -> dict[str, int]:
-    rows = _ask(tmux, ["list-panes", "-a", "-F", "#{pane_id} #{history_size}"]).splitlines()
+    rows = _run_tmux(tmux, ["list-panes", "-a", "-F", "#{pane_id} #{history_size}"]).splitlines()
     return {pane: int(size) for pane, size in map(str.split, rows)}
 
 
 def whole_pane(tmux: Tmux, pane: str, bookmark: Bookmark | None) -> Section | None:
-    """All that the pane holds, less what was forgotten and what its shell suggests now."""
+    """Returns all that the pane holds, less what was forgotten and what its shell now suggests."""
     try:
         screen = asyncio.run(capture(tmux, {pane: WHOLE_HISTORY})).get(pane)
     except TmuxError:
@@ -43,22 +43,27 @@ def whole_pane(tmux: Tmux, pane: str, bookmark: Bookmark | None) -> Section | No
 
 
 def older_lines(tmux: Tmux, document: SearchDocument) -> Section | None:
-    """There are none if the recording's own first lines were forgotten or trimmed."""
+    """Returns the history above the recording's first line, or None if that line cannot be found."""
     if not document.sections or document.sections[0].first != 0:
         return None
     lines = _lines(tmux, document.pane)
     # The very first recorded line may be only the end of a wrapped one.
-    wanted = [line_key(line) for line in document.lines(1, _LINES_TO_PLACE).values() if line.strip()]
+    wanted = [line_key(line) for line in document.lines(1, _LINES_TO_COMPARE).values() if line.strip()]
+    if not wanted:
+        return None
     keys = [line_key(line) for line in lines]
     # The first place that fits, so that no line is searched twice.
-    for index in range(1, len(keys)) if wanted else ():
+    for index in range(1, len(keys)):
         if keys[index] == wanted[0] and keys[index : index + len(wanted)] == wanted:
             return _numbered(lines[: index - 1]) if _fits_in(document, len(keys) - index) else None
     return None
 
 
 def _fits_in(document: SearchDocument, count: int) -> bool:
-    """If not, the history has lost the recording's start, and what looks like it is a repeat."""
+    """Returns whether the recording has no more lines than the `count` that the history has from there.
+
+    If it has more, the history has lost the recording's start, and what looks like the start is a repeat.
+    """
     for section in document.sections:
         for chunk in section.text.chunks:
             if (count := count - sum(bool(line.strip()) for line in lines_of(chunk))) < -_SPARE_LINES:
@@ -67,7 +72,7 @@ def _fits_in(document: SearchDocument, count: int) -> bool:
 
 
 def _lines(tmux: Tmux, pane: str) -> list[str]:
-    return _redacted(_ask(tmux, ["capture-pane", "-pJ", "-S", "-", "-t", pane]))
+    return _redacted(_run_tmux(tmux, ["capture-pane", "-pJ", "-S", "-", "-t", pane]))
 
 
 def _redacted(captured: str) -> list[str]:
@@ -75,10 +80,11 @@ def _redacted(captured: str) -> list[str]:
 
 
 def _numbered(lines: list[str]) -> Section | None:
+    """Returns the lines as a section that ends before line 0, where the recording starts."""
     return Section.of(-len(lines), "\n".join(lines)) if lines else None
 
 
-def _ask(tmux: Tmux, command: Command) -> str:
+def _run_tmux(tmux: Tmux, command: Command) -> str:
     try:
         return asyncio.run(tmux.run(command))
     except TmuxError:

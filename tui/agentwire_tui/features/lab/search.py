@@ -1,4 +1,4 @@
-"""One trigger over one source. It works in small steps, so that the next keystroke can replace it at once."""
+"""Runs one trigger over one source in small steps, so that the next keystroke can replace it at once."""
 
 import time
 from collections import Counter
@@ -31,11 +31,13 @@ Steps = Generator[None, None, None]
 
 
 class Search:
+    """One search, which the worker drives by calling `step`. Once it is done, it follows new output."""
+
     def __init__(self, spec: SearchSpec, loader: SourceLoader) -> None:
         self.spec, self._loader = spec, loader
         self.state: State = "loading"
         self.count = 0
-        self.changed = True  # since the last results
+        self.changed = True  # since `results` was last called
         self._message = ""
         self._documents: list[SearchDocument] = []
         self._ranges: dict[Section, list[LineRange]] = {}
@@ -57,11 +59,12 @@ class Search:
 
     @property
     def is_changing(self) -> bool:
-        """Its lines are not there yet, or matches that it has reported are being found again."""
+        """Whether a page must wait, because the source is loading or being scanned again."""
         return self.busy and self.state != "searching"
 
     @property
     def follows(self) -> bool:
+        """Whether new output may still add matches."""
         return self.state == "done" and self._is_recorded
 
     def step(self) -> None:
@@ -72,7 +75,8 @@ class Search:
             self._steps = None
         except (PatternTooSlow, UnreadableSource) as error:
             self._stop(error)
-        self._seconds += (time.process_time() - began) * searching
+        if searching:
+            self._seconds += time.process_time() - began
 
     def look_for_more(self) -> None:
         if self.follows and not self.busy:
@@ -82,13 +86,13 @@ class Search:
         matches = self.page(0, None, self.spec.first_page)["matches"]
         self.changed = False
         counts = {
-            d: sum(line_range.count for line_range in ranges)
-            for d, ranges in self._ranges_by_document().items()
+            document: sum(line_range.count for line_range in ranges)
+            for document, ranges in self._ranges_by_document().items()
         }
         sections = [section for document in self._documents for section in document.sections]
         histogram: Counter[int] = Counter()
-        for each in self._histograms.values():
-            histogram.update(each)
+        for counts_by_bucket in self._histograms.values():
+            histogram.update(counts_by_bucket)
         return LabResults(
             type="lab_results",
             time=time.time(),
@@ -101,9 +105,14 @@ class Search:
             seconds=self._seconds,
             matches=matches,
             panes=[
-                PaneCount(recording=d.recording, pane=d.pane, label=d.label, count=counts[d])
-                for d in sorted(counts, key=counts.__getitem__, reverse=True)
-                if counts[d]
+                PaneCount(
+                    recording=document.recording,
+                    pane=document.pane,
+                    label=document.label,
+                    count=counts[document],
+                )
+                for document in sorted(counts, key=counts.__getitem__, reverse=True)
+                if counts[document]
             ],
             sparkline=self._axis.sparkline(histogram) if sections else None,
             examples=self._verdicts,
@@ -111,19 +120,28 @@ class Search:
         )
 
     def page(self, offset: int, match: str | None, count: int) -> Page:
-        walk, matches = MatchCursor(self._ranges_by_document()), []
+        """Returns `count` matches from `offset` on, or from the one whose id is `match`."""
+        cursor, matches = MatchCursor(self._ranges_by_document()), []
         try:
-            walk.skip_to(match) if match else walk.skip(offset)
-            matches = self._describe(walk.take(count))
+            if match:
+                cursor.skip_to(match)
+            else:
+                cursor.skip(offset)
+            matches = self._describe(cursor.take(count))
         except PatternTooSlow as error:
             self._stop(error)
-        return Page(offset=walk.offset, count=self.count, matches=matches)
+        return Page(offset=cursor.offset, count=self.count, matches=matches)
 
     def lines(self, recording: str | None, line_number: int | None, before: int, after: int) -> Lines:
-        named = [d for d in self._documents if d.sections and recording in (None, d.recording)]
+        """Returns the lines around one line, with their matches. None means the newest recording or line."""
+        named = [
+            document
+            for document in self._documents
+            if document.sections and recording in (None, document.recording)
+        ]
         if not named:
             return Lines(recording=recording or "", label="", first=0, lines=[], matches=[])
-        document = max(named, key=lambda d: d.sections[-1].time_of(d.end) or 0)
+        document = max(named, key=lambda document: document.sections[-1].time_of(document.end) or 0)
         middle = document.end - 1 if line_number is None else line_number
         held = document.lines(middle - before, middle + after + 1)
         first, end = min(held, default=middle), max(held, default=middle - 1) + 1
@@ -147,18 +165,18 @@ class Search:
     def _first_pass(self) -> Steps:
         trigger = self.spec.trigger
         if trigger and trigger.pattern:
-            self._warnings += advice.about_form(trigger)
-            self._verdicts = advice.verdicts(trigger)
-        self._take((yield from self._load()))
+            self._warnings += advice.syntax_warnings(trigger)
+            self._verdicts = advice.check_examples(trigger)
+        self._set_documents((yield from self._load()))
         self.state, self._message = "searching", ""
         yield from self._scan()
         sections = list(self._ranges)
         if trigger and trigger.pattern:
             lines = sum(section.end - section.first for section in sections)
             if not any(warning["kind"] == "slow" for warning in self._warnings):
-                self._warnings += advice.about_cost(self._seconds, lines, self.count)
+                self._warnings += advice.speed_warnings(self._seconds, lines, self.count)
             if self.count and not trigger.persistent:
-                self._warnings += advice.about_breadth(self._describer.pattern, sections)
+                self._warnings += advice.breadth_warnings(self._describer.pattern, sections)
         if self._is_recorded and self._loader.recordings.is_cut:
             message = (
                 f"Only the newest {MOST_BYTES >> 20} MB are searched; `agentwire-tui test` has no limit."
@@ -167,10 +185,11 @@ class Search:
         self.state, self.changed = "done", True
 
     def _later_pass(self) -> Steps:
+        """Scans what has been recorded since the last pass."""
         if self._loader.recordings.version != self._version:
             documents = yield from self._load()
             if _contents(documents) != _contents(self._documents):
-                self._take(documents)
+                self._set_documents(documents)
                 yield from self._scan()
                 self.changed = True
 
@@ -187,7 +206,8 @@ class Search:
                 self._message, self.changed = doing, True
             yield
 
-    def _take(self, documents: list[SearchDocument]) -> None:
+    def _set_documents(self, documents: list[SearchDocument]) -> None:
+        """Takes newly loaded documents, and keeps what is known of the sections that they still have."""
         self._documents, self._described = documents, {}
         sections = [section for document in documents for section in document.sections]
         axis, self._axis = self._axis, SparklineAxis(sections)
@@ -199,27 +219,29 @@ class Search:
         self.count = sum(line_range.count for ranges in self._ranges.values() for line_range in ranges)
 
     def _scan(self) -> Steps:
-        """The newest lines first, except that a persistent trigger has to start at the beginning."""
-        paths = [
-            (d, *pair) for d in self._documents for pair in zip([None, *d.sections], d.sections, strict=False)
+        """Scans the newest sections first, except that a persistent trigger starts at the beginning."""
+        entries = [
+            (document, *pair)
+            for document in self._documents
+            for pair in zip([None, *document.sections], document.sections, strict=False)
         ]
         if not self.spec.trigger:
-            self._ranges = {section: [] for d in self._documents for section in d.sections}
+            self._ranges = {section: [] for document in self._documents for section in document.sections}
             return
         finder = self._finder
         if isinstance(finder, PersistentFinder):
             finder.keep_only(self._ranges)
         else:
-            paths.sort(key=lambda place: _newness(place[2]), reverse=True)
-            finder.expect(section for _, _, section in paths if section not in self._ranges)
-        for document, previous, section in paths:
+            entries.sort(key=lambda entry: _newness(entry[2]), reverse=True)
+            finder.expect(section for _, _, section in entries if section not in self._ranges)
+        for document, previous, section in entries:
             if not finder.is_current(previous, section) or section not in self._ranges:
-                self._keep(section, (yield from finder.scan(document, previous, section)))
+                self._set_ranges(section, (yield from finder.scan(document, previous, section)))
             if section not in self._histograms:
                 self._histograms[section] = self._axis.histogram(self._ranges[section])
                 yield
 
-    def _keep(self, section: Section, ranges: list[LineRange]) -> None:
+    def _set_ranges(self, section: Section, ranges: list[LineRange]) -> None:
         self.count += sum(line_range.count for line_range in ranges) - sum(
             line_range.count for line_range in self._ranges.get(section, ())
         )
@@ -257,8 +279,9 @@ class Search:
                 room -= len(line_range.line_matches)
 
     def _describe(self, page: list[LocatedMatch]) -> list[LabMatch]:
+        """Describes a page's matches, and reuses the descriptions of the last page."""
         known = self._described
-        self._described = {p.id: known.get(p.id) or self._describer.describe(p) for p in page}
+        self._described = {each.id: known.get(each.id) or self._describer.describe(each) for each in page}
         return [self._described[located.id] for located in page]
 
 

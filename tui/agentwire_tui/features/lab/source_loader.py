@@ -1,10 +1,11 @@
-"""Turns a source into documents, and keeps them so that the next keystroke finds them ready."""
+"""Loads a source as documents, and caches them so that the next keystroke finds them ready."""
 
 import stat
 import time
 from collections.abc import Generator
 from math import inf
 from pathlib import Path
+from typing import NamedTuple
 
 from agentwire_tui.base.regular_files import open_regular
 from agentwire_tui.features.lab import scrollback
@@ -17,20 +18,31 @@ from agentwire_tui.tmux.server import Tmux
 
 MOST_BYTES = 512 << 20
 _FILES_KEPT = 2
-_SNAPSHOT_SECONDS = 5.0
+_SCROLLBACK_SECONDS = 5.0
 
 Loading = Generator[str, None, list[SearchDocument]]  # yields what it is busy with
 
 
+class _Scrollback(NamedTuple):
+    """The text of a pane that is not recorded."""
+
+    recording: str
+    expires: float
+    section: Section | None
+
+
 class SourceLoader:
+    """Loads recordings from the store, scrollback from tmux, and files."""
+
     def __init__(self, store: Path, tmux_socket: Path, profiles: Path, most_bytes: float = inf) -> None:
         self.recordings = RecordingReader(store, most_bytes)
         self._tmux, self._profiles = Tmux(tmux_socket), profiles
         self._files: dict[tuple[Path, int, int], _FileReader] = {}
-        self._older: dict[str, Section | None] = {}  # by recording
-        self._snapshot: tuple[str, float, Section | None] = ("", 0.0, None)
+        self._older_lines: dict[str, Section | None] = {}  # by recording: the scrollback from before it began
+        self._scrollback: _Scrollback | None = None
 
     def load(self, selection: Selection) -> Loading:
+        """Returns a generator that loads the source in small steps, and returns its documents."""
         if selection["kind"] == "file":
             return self._file(Path(selection["name"])).load()
         return self._unrecorded(selection) if selection["kind"] == "unrecorded" else self._recorded(selection)
@@ -54,7 +66,7 @@ class SourceLoader:
 
         documents = self.recordings.documents(wants)
         unknown = [
-            d for d in documents if d.recording in selection["live"] and d.recording not in self._older
+            d for d in documents if d.recording in selection["live"] and d.recording not in self._older_lines
         ]
         sizes = scrollback.history_sizes(self._tmux) if unknown else {}
         for document in unknown:
@@ -62,22 +74,23 @@ class SourceLoader:
             if sizes.get(document.pane, 0) > selection["recorded_rows"]:
                 yield f"reading the scrollback of {document.label}"
                 older = scrollback.older_lines(self._tmux, document)
-            self._older[document.recording] = older
+            self._older_lines[document.recording] = older
         for document in documents:
-            if older := self._older.get(document.recording):
+            if older := self._older_lines.get(document.recording):
                 document.sections.insert(0, older)
         return documents
 
     def _unrecorded(self, selection: Selection) -> Loading:
-        info = RecordingInfo(selection["name"], *selection["names"])
-        if self._snapshot[0] != info.key or time.monotonic() > self._snapshot[1]:
+        info, kept = RecordingInfo(selection["name"], *selection["names"]), self._scrollback
+        if kept is None or kept.recording != info.key or time.monotonic() > kept.expires:
             yield f"reading the scrollback of {info.label}"
             section = scrollback.whole_pane(self._tmux, info.pane, self.recordings.bookmark(info.key))
-            self._snapshot = info.key, time.monotonic() + _SNAPSHOT_SECONDS, section
-        sections = [self._snapshot[2]] if self._snapshot[2] else []
+            self._scrollback = kept = _Scrollback(info.key, time.monotonic() + _SCROLLBACK_SECONDS, section)
+        sections = [kept.section] if kept.section else []
         return [SearchDocument(info.key, info.label, info.pane, info.session, sections)]
 
     def _file(self, path: Path) -> "_FileReader":
+        """Returns the reader of the file as it now is. It keeps the readers of the last few files."""
         try:
             found = path.stat()
         except (OSError, ValueError) as error:
@@ -98,7 +111,7 @@ class SourceLoader:
 
 
 class _FileReader:
-    """Each search takes the reading up where the last one left it."""
+    """Reads one file in steps. A new search goes on from where the last one stopped."""
 
     def __init__(self, path: Path, profiles: Path) -> None:
         self._document = SearchDocument(str(path), path.name)

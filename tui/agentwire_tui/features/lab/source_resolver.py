@@ -1,4 +1,4 @@
-"""The lab's sources, by the names that people give them."""
+"""Lists the sources that the lab can search, and resolves the name of one to a `Selection`."""
 
 from pathlib import Path
 from typing import Literal
@@ -19,9 +19,10 @@ class SourceResolver:
         self._panes, self._context = context.panes, context
 
     async def listed(self) -> list[SourceInfo]:
+        """Returns all panes together, each session, each live pane, and then each closed pane."""
         store, nothing = self._context.store, dict[str, Extent]()
         extents = await store.ask(lambda tables: tables.recordings.extents(), nothing)
-        live = {key: _names(pane) for key, pane in self._live().items()}
+        live = {key: _recording_info(pane) for key, pane in self._live().items()}
         closed = [info for info in await store.recordings() if info.key in extents and info.key not in live]
         closed.sort(key=lambda info: extents[info.key].last, reverse=True)
         infos = [*live.values(), *closed]
@@ -40,14 +41,22 @@ class SourceResolver:
         return [
             source({"kind": "all"}, "all panes", infos),
             *(
-                source({"kind": "session", "name": s}, s, [i for i in infos if i.session == s])
-                for s in sessions
+                source(
+                    {"kind": "session", "name": session},
+                    session,
+                    [info for info in infos if info.session == session],
+                )
+                for session in sessions
             ),
             *(source({"kind": "pane", "name": info.pane}, info.label, [info]) for info in live.values()),
-            *(source({"kind": "recording", "name": i.key}, i.label or i.pane, [i]) for i in closed),
+            *(
+                source({"kind": "recording", "name": info.key}, info.label or info.pane, [info])
+                for info in closed
+            ),
         ]
 
     async def select(self, source: Json) -> Selection:
+        """Returns what the worker needs to load a source. Raises `Refused` for an unknown one."""
         kind = field(source, "kind", str)
         if kind == "all":
             return self._selection("all", "")
@@ -60,9 +69,8 @@ class SourceResolver:
             return await self._pane(name)
         if kind != "recording":
             raise Refused("a source's `kind` is all, session, pane, recording or file")
-        return (
-            self._of_live(self._live()[name]) if name in self._live() else self._selection("recording", name)
-        )
+        pane = self._live().get(name)
+        return self._of_live(pane) if pane else self._selection("recording", name)
 
     async def _session(self, name: str) -> Selection:
         known = {pane.listed.session for pane in self._panes.by_id.values()}
@@ -74,7 +82,7 @@ class SourceResolver:
         return self._selection("session", name)
 
     async def _pane(self, target: str) -> Selection:
-        """A closed pane can be named too. Pane ids are reused by a new server, so only its own count."""
+        """Finds a live pane, or else a closed one. An id counts only on this server, as ids are reused."""
         panes = self._panes.by_id.values()
         try:
             return self._of_live(find_target(target, panes))
@@ -93,7 +101,7 @@ class SourceResolver:
         return self._selection("recording", closed[-1].key)
 
     def _of_live(self, pane: WatchedPane) -> Selection:
-        info = _names(pane)
+        info = _recording_info(pane)
         if self._context.active_config.records(pane.listed):
             return self._selection("recording", info.key)
         return {**self._selection("unrecorded", info.key), "names": [info.pane, info.session, info.label]}
@@ -105,10 +113,11 @@ class SourceResolver:
         return Selection(kind=kind, name=name, names=[], live=in_tmux, recorded_rows=OLD_HISTORY_ROWS)
 
     def _live(self) -> dict[str, WatchedPane]:
+        """Returns the live panes by their recording."""
         return {pane.output.recording: pane for pane in self._panes.by_id.values()}
 
 
-def _names(pane: WatchedPane) -> RecordingInfo:
+def _recording_info(pane: WatchedPane) -> RecordingInfo:
     return RecordingInfo(pane.output.recording, pane.id, pane.listed.session, pane.listed.label)
 
 

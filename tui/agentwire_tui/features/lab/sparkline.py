@@ -1,4 +1,4 @@
-"""When the matches came or, in a source without times, where."""
+"""Sorts matches into buckets by their time or, in a source without times, by their line."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -11,12 +11,12 @@ from agentwire_tui.protocol.lab import SPARKLINE_BUCKETS, Sparkline
 
 
 class SparklineAxis:
-    """A bucket's width is a power of two, so that the buckets seldom move while a source grows."""
+    """The buckets for one source. Their width is a power of two, so they seldom move as it grows."""
 
     def __init__(self, sections: Sequence[Section]) -> None:
         times = [section.arrivals[end].time for section in sections if section.arrivals for end in (0, -1)]
-        paths = times or [number for section in sections for number in (section.first, section.end - 1)]
-        low, high = int(min(paths, default=0)), int(max(paths, default=0))
+        positions = times or [number for section in sections for number in (section.first, section.end - 1)]
+        low, high = int(min(positions, default=0)), int(max(positions, default=0))
         width = 1
         while high // width - low // width >= SPARKLINE_BUCKETS:
             width *= 2
@@ -24,7 +24,7 @@ class SparklineAxis:
         self._buckets = range(low // width, high // width + 1)
 
     def histogram(self, ranges: Iterable[LineRange]) -> Counter[int]:
-        """The matches in each bucket."""
+        """Returns the number of matches in each bucket. It cuts a range that spans two."""
         counts: Counter[int] = Counter()
         waiting = list(ranges)
         while waiting:
@@ -51,7 +51,7 @@ class SparklineAxis:
         )
 
     def _next_start(self, line_range: LineRange, bucket: int) -> int:
-        """The first line of a later bucket."""
+        """Returns the first line that falls in a later bucket."""
         by_time, width = self.scale
         if not by_time:
             return (bucket + 1) * width
@@ -61,5 +61,5 @@ class SparklineAxis:
 
     def _bucket(self, section: Section, line_number: int) -> int | None:
         by_time, width = self.scale
-        place = section.time_of(line_number) if by_time else line_number
-        return None if place is None else int(place) // width
+        position = section.time_of(line_number) if by_time else line_number
+        return None if position is None else int(position) // width

@@ -1,4 +1,4 @@
-"""The process that searches, so that no pattern can hold up the engine. It ends when its input does."""
+"""Runs the lab's searches in a process of their own, which ends when its standard input does."""
 
 import os
 import pickle
@@ -14,7 +14,7 @@ from agentwire_tui.features.lab.source_loader import MOST_BYTES, SourceLoader
 from agentwire_tui.features.lab.worker_protocol import HEADER, WorkerReply, WorkerRequest, framed
 from agentwire_tui.protocol.wire import encode
 
-# Between two results, until the first page is full and after that.
+# The time between two `lab_results` events, before and after the first page is full.
 FIRST_RESULTS_SECONDS = 0.02
 RESULTS_SECONDS = 0.1
 FOLLOW_SECONDS = 0.15
@@ -28,6 +28,8 @@ class _ClientSearch:
 
 
 class SearchWorker:
+    """Takes requests from the engine, and advances each client's search one step at a time."""
+
     def __init__(self, loader: SourceLoader) -> None:
         self._loader = loader
         self._clients: dict[int, _ClientSearch] = {}
@@ -37,8 +39,8 @@ class SearchWorker:
     def run(self) -> None:
         while True:
             # All that has come is read first, so a search that is already stale never starts.
-            while select.select([0], [], [], self._patience())[0]:
-                self._take(pickle.loads(_read(HEADER.unpack(_read(HEADER.size))[0])))
+            while select.select([0], [], [], self._seconds_to_wait())[0]:
+                self._handle(_receive())
             if (now := time.monotonic()) >= self._follow_at:
                 self._follow_at = now + FOLLOW_SECONDS
                 for client in self._clients.values():
@@ -49,15 +51,18 @@ class SearchWorker:
                 self._publish(number, client)
             waiting, self._waiting = self._waiting, []
             for request in waiting:
-                self._take(request)
+                self._handle(request)
 
-    def _patience(self) -> float | None:
+    def _seconds_to_wait(self) -> float | None:
+        """Returns how long to wait for a request before there is other work, or None."""
         searches = [client.search for client in self._clients.values()]
         if any(search.busy or search.changed for search in searches):
             return 0
-        return max(0, self._follow_at - time.monotonic()) if any(s.follows for s in searches) else None
+        return (
+            max(0, self._follow_at - time.monotonic()) if any(search.follows for search in searches) else None
+        )
 
-    def _take(self, request: WorkerRequest) -> None:
+    def _handle(self, request: WorkerRequest) -> None:
         client = self._clients.get(request.client)
         if request.kind == "search":
             search = Search(request.arguments[0], self._loader)
@@ -69,10 +74,12 @@ class SearchWorker:
         elif client.search.is_changing:
             self._waiting.append(request)
         else:
-            reply = getattr(client.search, request.kind)(*request.arguments)
+            method = client.search.page if request.kind == "page" else client.search.lines
+            reply = method(*request.arguments)
             _send(WorkerReply(request.client, request.search, request.ref, reply))
 
     def _publish(self, number: int, client: _ClientSearch) -> None:
+        """Sends a search's results if they have changed, and are complete, fill a page or are due."""
         search = client.search
         page_filled = not client.has_full_page and search.count >= max(1, search.spec.first_page)
         if search.changed and (page_filled or not search.busy or time.monotonic() >= client.results_due):
@@ -83,6 +90,12 @@ class SearchWorker:
                 if client.has_full_page or search.state == "loading"
                 else FIRST_RESULTS_SECONDS
             )
+
+
+def _receive() -> WorkerRequest:
+    (size,) = HEADER.unpack(_read(HEADER.size))
+    request: WorkerRequest = pickle.loads(_read(size))
+    return request
 
 
 def _read(size: int) -> bytes:

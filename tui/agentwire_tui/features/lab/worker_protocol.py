@@ -1,4 +1,4 @@
-"""What the engine and its search process tell each other, pickled, over a pair of private pipes."""
+"""Defines the messages between the engine and the lab's worker, which are pickled over private pipes."""
 
 import pickle
 import struct
@@ -8,28 +8,34 @@ from typing import Any, Literal, NamedTuple
 from agentwire_tui.protocol.lab import LabWarning, Selection
 from agentwire_tui.triggers.model import Trigger
 
-HEADER = struct.Struct("<Q")  # a message's size
+HEADER = struct.Struct("<Q")  # the size of the message that follows
 UNRECORDED = "This pane is not recorded, so only its scrollback is searched."
 
 
 class SearchSpec(NamedTuple):
+    """Says what to search for, and where."""
+
     number: int
     selection: Selection
     trigger: Trigger | None  # None while there is no pattern
-    first_page: int
+    first_page: int  # how many matches go with each `lab_results` event
     warnings: Sequence[LabWarning] = ()
     variables: Mapping[str, str] = {}
 
 
 class WorkerRequest(NamedTuple):
+    """Starts or closes a client's search, or asks for a page of its matches or of its lines."""
+
     client: int
     search: int
     kind: Literal["search", "close", "page", "lines"]
     arguments: tuple[Any, ...] = ()
-    ref: int | None = None
+    ref: int | None = None  # comes back in the reply
 
 
 class WorkerReply(NamedTuple):
+    """Answers a request, or brings a search's new results."""
+
     client: int
     search: int
     ref: int | None  # None for results, which are an encoded event
