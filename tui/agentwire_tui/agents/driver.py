@@ -4,29 +4,16 @@ import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Protocol
 
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.dialog_tracking import agrees, merge
 from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.agents.terminal import NEW_DIALOG_SECONDS, POLL_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
 from agentwire_tui.text.screen import Screen
 
 EFFECT_SECONDS = 5.0
-POLL_SECONDS = 0.03
-# An agent draws a dialog, or the effect of a key, a moment before it is ready for the next key.
-SETTLE_SECONDS = 0.12
-# Claude Code drops the keys of a dialog's first 0.15 s, which were meant for what came before it.
-NEW_DIALOG_SECONDS = 0.5
 _REDRAW_SECONDS = 1.0
-
-ReadScreen = Callable[[Screen], ScreenState]
-
-
-class TerminalIO(Protocol):
-    async def capture(self) -> Screen: ...
-    async def press(self, key: str) -> None: ...
-    async def paste(self, text: str) -> None: ...
 
 
 class AnswerError(Exception):

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.shell_prompt import at_shell_prompt
-from agentwire_tui.delivery.jobs import program_takes_keys
 from agentwire_tui.delivery.message import Message
 from agentwire_tui.delivery.program_input import (
     at_own_prompt,
     input_state,
     last_prompt,
+    program_takes_keys,
     question_in,
     shell_has_keys,
 )

@@ -9,7 +9,6 @@ from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.shell_prompt import at_shell_prompt
 from agentwire_tui.delivery import addressee
 from agentwire_tui.delivery.closing_question import closing_question
-from agentwire_tui.delivery.jobs import may_leave_lines
 from agentwire_tui.delivery.message import DeliveryVerdict, Message
 from agentwire_tui.delivery.modes import LONGEST_COOKED_LINE
 from agentwire_tui.delivery.program_input import (
@@ -20,6 +19,7 @@ from agentwire_tui.delivery.program_input import (
     input_state,
     is_busy,
     last_prompt,
+    may_leave_lines,
 )
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
 from agentwire_tui.delivery.typed_line import line_holds

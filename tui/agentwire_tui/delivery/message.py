@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from agentwire_tui.protocol.events import DeliveryStatus, When
-from agentwire_tui.text.controls import without_controls as without_controls
+from agentwire_tui.text.controls import without_controls
 from agentwire_tui.text.redact import redact
 
 LONGEST_TEXT_BYTES = 64 << 10

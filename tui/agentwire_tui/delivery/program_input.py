@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from agentwire_tui.agents.rows import style_at
 from agentwire_tui.agents.shell_prompt import at_shell_prompt, starts_with_prompt
-from agentwire_tui.delivery.programs import SHELLS
+from agentwire_tui.delivery.programs import FILTERS, SHELLS, starts_repl
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
 
 InputState = Literal["ready", "busy", "draft", "continued", "password", "question", "unclear"]
@@ -84,6 +84,27 @@ def at_own_prompt(snapshot: TerminalSnapshot) -> bool:
     # The others edit their line themselves, so with them this is the prompt of a `read`.
     has_no_editor = snapshot.command not in ("bash", "zsh", "fish")
     return has_no_editor and _PROMPT.match(snapshot.before_cursor) is not None
+
+
+def program_takes_keys(snapshot: TerminalSnapshot) -> bool:
+    """Whether the foreground program reads the terminal, or is known to do so again. `make` is not."""
+    modes = snapshot.modes
+    if shell_has_keys(snapshot):
+        return modes.reading  # as its `read` does
+    if snapshot.screen.alternate or modes.reading or modes.has_read or not modes.cooked:
+        return True
+    return input_state(snapshot) == "ready" or last_prompt(snapshot) == "repl" or starts_repl(modes.arguments)
+
+
+def _shell_is_behind(snapshot: TerminalSnapshot) -> bool:
+    if snapshot.modes.job is None:
+        return any(map(starts_with_prompt, snapshot.screen.rows))
+    return snapshot.modes.job or shell_has_keys(snapshot)
+
+
+def may_leave_lines(snapshot: TerminalSnapshot) -> bool:
+    """Whether the program may end after one line, and a shell run the others."""
+    return _shell_is_behind(snapshot) and snapshot.command not in FILTERS
 
 
 def is_shell_line(row: str) -> bool:

@@ -4,20 +4,21 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Sequence
+from itertools import dropwhile, takewhile
 from math import inf
 
-from agentwire_tui.agents.output import output_lines
+from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.screen_state import ScreenState, read_screen
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.watching.clock import LaneClock
 from agentwire_tui.watching.lanes import DIALOG_HISTORY_ROWS, FirstLook, Lanes
+from agentwire_tui.watching.line import LiveLine, line_key
 from agentwire_tui.watching.scanner import Scanner
 from agentwire_tui.wrap.child import Child
 from agentwire_tui.wrap.emulator import HISTORY_ROWS, Emulator
 from agentwire_tui.wrap.flood_skipper import FloodSkipper
-from agentwire_tui.wrap.gaps import blank_rows_after
 from agentwire_tui.wrap.idle_detector import IdleDetector, shows_suggestion
 from agentwire_tui.wrap.non_blocking_writer import NonBlockingWriter
 from agentwire_tui.wrap.passthrough import Passthrough
@@ -170,7 +171,7 @@ class OutputFollower:
         """Only what two looks agree on counts, since a frame may be half drawn."""
         output = output_lines(screen, self.screen_state) or []
         lines = self._lanes.screen_lane.transcript.showing
-        gaps = blank_rows_after(lines, output, screen, self.screen_state.state == "idle")
+        gaps = _blank_rows_after(lines, output, screen, self.screen_state.state == "idle")
         self.commands.gaps.update(gaps.items() & self._gaps.items())
         self.commands.unmeasured = {number for number, _ in gaps.items() - self._gaps.items()}
         if self.commands.unmeasured:
@@ -193,3 +194,24 @@ class OutputFollower:
         if self.commands.pending and not self._was_pending and self.screen_state.agent:
             self._capture()
         self._resolve()
+
+
+def _blank_rows_after(
+    lines: Sequence[LiveLine], output: Sequence[OutputLine], screen: Screen, turn_is_over: bool
+) -> dict[int, int]:
+    """By line number. Under the last line of a turn that goes on, they are only room for more."""
+    gaps, unmatched = {}, list(output)
+    for line in reversed(lines):
+        paths = (
+            place for place in reversed(range(len(unmatched))) if line_key(output[place].text) == line.key
+        )
+        if (place := next(paths, None)) is None:
+            continue
+        del unmatched[place:]
+        if line.number is not None and (turn_is_over or place + 1 < len(output)):
+            end = output[place + 1].row if place + 1 < len(output) else None
+            below = dropwhile(str.strip, screen.rows[output[place].row : end])
+            # A tip may be drawn in the midst of the blank rows that end a turn.
+            rows = takewhile(lambda row: not row.strip(), below) if end else below
+            gaps[line.number] = sum(not row.strip() for row in rows)
+    return gaps
