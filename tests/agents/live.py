@@ -63,7 +63,7 @@ class Live:
         await self._explained(answering.answer(self.terminal, self.read, dialog, choices, text))
 
     async def reveal(self, dialog):
-        return await self._explained(answering.reveal(self.terminal, self.read, dialog))
+        return await self._explained(answering.reveal_options(self.terminal, self.read, dialog))
 
     async def switch_tab(self, dialog, step):
         await self._explained(answering.switch_tab(self.terminal, self.read, dialog, step))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from agentwire_tui.delivery.addressee import address
+from agentwire_tui.delivery.addressee import set_addressee
 from agentwire_tui.delivery.message import Message
 from agentwire_tui.delivery.screen_check import ScreenChanged, expected_from
 from agentwire_tui.delivery.snapshot import take_snapshot
@@ -75,6 +75,6 @@ async def test_a_pane_that_keeps_printing_is_still_checked_with_the_key(tmux, la
 
     terminal.paste = paste_after_a_change
     typer, message = MessageTyper(terminal, read, "reader"), Message("hello")
-    address(message, await typer.take_snapshot())
+    set_addressee(message, await typer.take_snapshot())
     assert (await typer.deliver(message, lambda: asyncio.sleep(0, True))).status == expected
     assert ("hello" in tmux.screen(pane)) == (expected == "delivered")

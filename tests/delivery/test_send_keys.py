@@ -118,12 +118,12 @@ def play(seconds, outside_every=None, replies=0, line="failed", asks=False):
             hits.append(now)
         while hits and min(hits) <= now:
             hits.remove(min(hits))
-            if breaker.hit(key, line.format(tick), "failed", asks):
+            if breaker.note_hit(key, line.format(tick), "failed", asks):
                 return now
             waiting = min(waiting + 1, 200)
         if waiting and tick % 5 == 0 and not breaker.is_paused(key):
             waiting -= 1
-            breaker.typed(key, "try once more")
+            breaker.note_typed(key, "try once more")
             hits += [now + 0.2] * replies
     return None
 

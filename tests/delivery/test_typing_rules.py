@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from agentwire_tui.delivery.addressee import address, follow
+from agentwire_tui.delivery.addressee import set_addressee, update_addressee
 from agentwire_tui.delivery.agent_exit import AgentExitDetector
 from agentwire_tui.delivery.evidence import awaits_enter
 from agentwire_tui.delivery.holds import why_not_deliver
@@ -29,13 +29,13 @@ def snapshot(text, modes, **more):
 
 
 def status(message, now):
-    follow(message, now)
+    update_addressee(message, now)
     verdict = why_not_deliver(message, now, "pane")
     return verdict.status if verdict else "goes"
 
 
 def queued_at(then, text="hello"):
-    address(message := Message(text), then)
+    set_addressee(message := Message(text), then)
     return message
 
 
@@ -80,7 +80,7 @@ def test_a_message_goes_only_to_the_reader_that_it_was_queued_for(then, now, exp
     ("first", "expected"), [(snapshot("$ ", SHELL), "goes"), (snapshot("$ make\n", BUSY), "held")]
 )
 def test_a_message_from_an_older_store_is_for_the_foreground_program(first, expected):
-    follow(message := Message("hello"), first)
+    update_addressee(message := Message("hello"), first)
     assert status(message, snapshot("$ make\n$ ", SHELL)) == expected
 
 
@@ -179,4 +179,4 @@ def test_a_key_that_slipped_in_before_enter_is_noticed(ready, after, is_mixed):
     ],
 )
 def test_the_screen_shows_an_exit_that_nobody_watched(text, agent):
-    assert AgentExitDetector().agent(screen_of(text), PROFILES) == agent
+    assert AgentExitDetector().exited_agent(screen_of(text), PROFILES) == agent

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from agentwire_tui.delivery.addressee import address
+from agentwire_tui.delivery.addressee import set_addressee
 from agentwire_tui.delivery.message import Message
 from agentwire_tui.delivery.ps import Process
 from agentwire_tui.delivery.typer import MessageTyper
@@ -21,7 +21,7 @@ def no_proc(monkeypatch):
 
 async def send(tmux, pane, text):
     typer, message = MessageTyper(terminal_of(tmux, pane), read, "sh"), Message(text)
-    address(message, await typer.take_snapshot())
+    set_addressee(message, await typer.take_snapshot())
     return await typer.deliver(message, lambda: asyncio.sleep(0, True))
 
 

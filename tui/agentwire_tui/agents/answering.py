@@ -9,12 +9,13 @@ from agentwire_tui.agents import dialog_steps
 from agentwire_tui.agents.choices import ResolvedAnswer, is_certain, resolve
 from agentwire_tui.agents.dialog import GAP, Dialog
 from agentwire_tui.agents.dialog_menu import SUBMIT
-from agentwire_tui.agents.driver import SETTLE_SECONDS, AnswerError, DialogDriver, ReadScreen, TerminalIO
+from agentwire_tui.agents.driver import AnswerError, DialogDriver
 from agentwire_tui.agents.output import output_lines
 from agentwire_tui.agents.shell_prompt import at_shell_prompt
+from agentwire_tui.agents.terminal import SETTLE_SECONDS, ReadScreen, TerminalIO
 from agentwire_tui.text.screen import Screen, squeeze
 
-__all__ = ["AnswerError", "answer", "reveal", "switch_tab"]
+__all__ = ["AnswerError", "TerminalIO", "answer", "reveal_options", "switch_tab"]
 
 _CLASSIC_TEXT_PAUSE_SECONDS = 0.5
 # A screen that fits nothing for this long is not a half-drawn frame of the same dialog.
@@ -28,35 +29,35 @@ async def answer(
     """`dialog` is what the user saw. Returns once the screen shows that the agent has taken the answer."""
     driver = DialogDriver(terminal, read, dialog)
     wanted = resolve(dialog, choices, text) if is_certain(dialog, choices, text) else None
-    await driver.check()
+    await driver.require_showing()
     if driver.screen_state.profile is None:
         await _answer_classic(driver, terminal, wanted or resolve(dialog, choices, text))
         return
-    is_stashed = await dialog_steps.gain_keys(driver)
+    is_stashed = await dialog_steps.focus_dialog(driver)
     if wanted is None:
         await _scroll_and_return(driver)
         wanted = resolve(driver.dialog, choices, text)
-    if dialog.multi and not _is_way_out(driver, wanted):
+    if dialog.multi and not _needs_no_tick(driver, wanted):
         await _answer_multi(driver, wanted)
     elif wanted.free_text:
         await dialog_steps.type_text(driver, wanted.free_text.number, wanted.text)
-        await _submit(driver, "Enter", lambda: _holds_only(driver, wanted.text))
+        await _submit(driver, "Enter", lambda: _free_text_is(driver, wanted.text))
     else:
         await _pick(driver, wanted.options[0].number)
     if is_stashed:
         await _restore_draft(driver)
 
 
-async def reveal(terminal: TerminalIO, read: ReadScreen, dialog: Dialog) -> Dialog:
+async def reveal_options(terminal: TerminalIO, read: ReadScreen, dialog: Dialog) -> Dialog:
     """The dialog with all its options. The pane is left as it was."""
     driver = DialogDriver(terminal, read, dialog)
-    await driver.check()
+    await driver.require_showing()
     if not driver.dialog.more:
         return driver.dialog
     profile, access = driver.screen_state.profile, driver.on_screen.access
     if access == "held":
         raise driver.failure("a draft in the pane has the keys, so the list cannot be scrolled")
-    await dialog_steps.gain_keys(driver)
+    await dialog_steps.focus_dialog(driver)
     await _scroll_and_return(driver)
     if profile and access == "unopened" and profile.unopened.close_key:
         await driver.press(profile.unopened.close_key, lambda: driver.on_screen.access == "open")
@@ -67,18 +68,18 @@ async def reveal(terminal: TerminalIO, read: ReadScreen, dialog: Dialog) -> Dial
 async def switch_tab(terminal: TerminalIO, read: ReadScreen, dialog: Dialog, step: int) -> None:
     """Go `step` tabs to the right, or to the left if it is negative."""
     driver = DialogDriver(terminal, read, dialog)
-    await driver.check()
+    await driver.require_showing()
     current = _current_tab(driver.dialog)
     if current is None or not 0 <= current + step < len(driver.dialog.tabs):
         raise driver.failure("there is no such tab")
     for _ in range(abs(step)):
-        await dialog_steps.gain_keys(driver)
+        await dialog_steps.focus_dialog(driver)
         await dialog_steps.leave_free_text(driver)
         await driver.press("Right" if step > 0 else "Left", lambda: not dialog_steps.on_free_text(driver))
         has_moved = await driver.wait(lambda: driver.screen_state.dialog and not driver.is_showing)
         if not has_moved or driver.screen_state.dialog is None:
             raise driver.failure("the tab did not change")
-        driver.follow(driver.screen_state.dialog)
+        driver.switch_to(driver.screen_state.dialog)
         await asyncio.sleep(SETTLE_SECONDS)
 
 
@@ -95,7 +96,7 @@ async def _scroll_and_return(driver: DialogDriver) -> None:
 
 async def _pick(driver: DialogDriver, number: int) -> None:
     shape = driver.on_screen.shape
-    if dialog_steps.on_free_text(driver) or dialog_steps.in_view(driver, number) is None:
+    if dialog_steps.on_free_text(driver) or dialog_steps.visible_option(driver, number) is None:
         await dialog_steps.move_to(driver, number)
     if shape and shape.pick == "digit" and dialog_steps.takes_digit(driver, number):
         await _submit(driver, str(number), lambda: dialog_steps.takes_digit(driver, number))
@@ -104,11 +105,11 @@ async def _pick(driver: DialogDriver, number: int) -> None:
         await _submit(driver, "Enter", lambda: driver.on_screen.cursor == number)
 
 
-def _holds_only(driver: DialogDriver, text: str) -> bool:
+def _free_text_is(driver: DialogDriver, text: str) -> bool:
     return dialog_steps.on_free_text(driver) and dialog_steps.shows_only(driver.on_screen.typed, text)
 
 
-def _is_way_out(driver: DialogDriver, wanted: ResolvedAnswer) -> bool:
+def _needs_no_tick(driver: DialogDriver, wanted: ResolvedAnswer) -> bool:
     """A multi-select may end with an option that has no tick box, and acts at once."""
     profile = driver.screen_state.profile
     if profile is None or wanted.text or len(wanted.options) != 1:
@@ -122,7 +123,7 @@ async def _answer_multi(driver: DialogDriver, wanted: ResolvedAnswer) -> None:
         await dialog_steps.set_tick(driver, number, is_ticked)
     if own := next((option for option in driver.dialog.options if option.free_text), None):
         ticks[own.number] = bool(wanted.text)
-        if dialog_steps.in_view(driver, own.number) is None:
+        if dialog_steps.visible_option(driver, own.number) is None:
             await dialog_steps.move_to(driver, own.number)
         if wanted.text:
             await dialog_steps.type_text(driver, own.number, wanted.text)
@@ -141,9 +142,9 @@ async def _answer_multi(driver: DialogDriver, wanted: ResolvedAnswer) -> None:
     await _submit(driver, "Enter", is_ready)
     following = driver.screen_state.on_screen
     if is_alone and following and following.shape and following.shape.review and not following.dialog.tabs:
-        driver.follow(driver.screen_state.dialog or following.dialog)
+        driver.switch_to(driver.screen_state.dialog or following.dialog)
         await asyncio.sleep(SETTLE_SECONDS)
-        await driver.check()
+        await driver.require_showing()
         await _pick(driver, 1)
 
 
@@ -173,7 +174,7 @@ async def _answer_classic(driver: DialogDriver, terminal: TerminalIO, wanted: Re
         await _await_echo(driver, key)
         await driver.press_unchecked(key := "Enter")
     if wanted.free_text is None:
-        await _confirm(driver, key)
+        await _await_taken(driver, key)
         return
     await asyncio.sleep(_CLASSIC_TEXT_PAUSE_SECONDS)
     # The program may have swapped its menu for a text prompt, but must not have ended or asked anew.
@@ -189,7 +190,7 @@ async def _answer_classic(driver: DialogDriver, terminal: TerminalIO, wanted: Re
     ):
         raise driver.failure("the line does not hold the answer alone")
     await driver.press_unchecked("Enter")
-    await _confirm(driver, "Enter")
+    await _await_taken(driver, "Enter")
 
 
 def _ends_a_line(screen: Screen, before: Screen, text: str) -> bool:
@@ -222,21 +223,21 @@ async def _check_classic_text_entry(driver: DialogDriver) -> None:
 async def _submit(driver: DialogDriver, key: str, allowed: Callable[[], object] = lambda: True) -> None:
     """The one key that gives the answer. It is never sent twice."""
     await driver.press(key, allowed)
-    await _confirm(driver, key)
+    await _await_taken(driver, key)
 
 
-async def _confirm(driver: DialogDriver, key: str) -> None:
+async def _await_taken(driver: DialogDriver, key: str) -> None:
     """Wait until the program has reacted to `key`, which was pressed right after the driver's last look."""
     driver.progress = "the answer was sent, but may not have been taken"
     driver.may_be_taken = True
-    before, asked = _surroundings(driver), driver.screen
+    before, asked = _dialog_position(driver), driver.screen
     last_seen = time.monotonic()
 
     def has_moved_on() -> bool:
         nonlocal last_seen
         if driver.is_showing:
             last_seen = time.monotonic()
-            return _surroundings(driver) != before
+            return _dialog_position(driver) != before
         if _shows_only_an_echo(driver.screen, asked, key):
             return False
         return driver.screen_state.state != "unknown" or time.monotonic() - last_seen > _GONE_SECONDS
@@ -255,7 +256,7 @@ def _shows_only_an_echo(screen: Screen, before: Screen, key: str) -> bool:
     return squeeze("".join(screen.rows)).endswith(squeeze("".join(rows)))
 
 
-def _surroundings(driver: DialogDriver) -> object:
+def _dialog_position(driver: DialogDriver) -> object:
     """What tells a dialog from an identical one that follows it, without the numbers that tick."""
     if not driver.is_showing:
         return None

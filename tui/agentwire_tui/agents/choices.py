@@ -12,7 +12,7 @@ _ALLOWS_ONCE = re.compile(
     r"( \(\w+\))?"
 )
 _DENIES = re.compile(r"(?i)(no|deny)(?!\w)")
-_LASTS = re.compile(r"(?i)\b(always|never|again|future|session)\b")
+_PERMANENT = re.compile(r"(?i)\b(always|never|again|future|session)\b")
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ def is_certain(dialog: Dialog, choices: Sequence[str], text: str | None) -> bool
         return True
     if dialog.multi or text is not None:
         return False
-    return all(len(_exactly(dialog.options, choice)) == 1 for choice in choices)
+    return all(len(_exact_matches(dialog.options, choice)) == 1 for choice in choices)
 
 
 def resolve(dialog: Dialog, choices: Sequence[str], text: str | None) -> ResolvedAnswer:
-    chosen = {option.number: option for option in (_find(dialog, choice) for choice in choices)}
+    chosen = {option.number: option for option in (_find_option(dialog, choice) for choice in choices)}
     options = tuple(option for option in chosen.values() if not option.free_text)
     if text is None:
         if not chosen:
@@ -52,7 +52,7 @@ def resolve(dialog: Dialog, choices: Sequence[str], text: str | None) -> Resolve
     return answer
 
 
-def allowing_once(dialog: Dialog) -> str:
+def allow_once_choice(dialog: Dialog) -> str:
     """The number of the option that allows what is asked, and nothing more."""
     found = next((option for option in dialog.options if _ALLOWS_ONCE.fullmatch(option.label)), None)
     if found is None:
@@ -60,10 +60,10 @@ def allowing_once(dialog: Dialog) -> str:
     return str(found.number)
 
 
-def denying(dialog: Dialog) -> str:
+def deny_choice(dialog: Dialog) -> str:
     """The choice that refuses this once. It is the start of a label if the option is out of view."""
     for option in dialog.options:
-        if is_denial(option.label) and not (option.free_text or _LASTS.search(option.label)):
+        if is_denial(option.label) and not (option.free_text or _PERMANENT.search(option.label)):
             return str(option.number)
     if dialog.more:
         return "No"
@@ -82,13 +82,13 @@ def _typable(text: str) -> str:
     ).strip()
 
 
-def _find(dialog: Dialog, choice: str) -> DialogOption:
-    wanted = _plain(choice)
-    found = _exactly(dialog.options, choice)
+def _find_option(dialog: Dialog, choice: str) -> DialogOption:
+    wanted = _normalized(choice)
+    found = _exact_matches(dialog.options, choice)
     if not found and dialog.kind in ("permission", "plan") and wanted in ("yes", "allow", "deny"):
-        return _find(dialog, denying(dialog) if wanted == "deny" else allowing_once(dialog))
+        return _find_option(dialog, deny_choice(dialog) if wanted == "deny" else allow_once_choice(dialog))
     if not found and wanted and not wanted.isdecimal():
-        found = [option for option in dialog.options if _plain(option.label).startswith(wanted)]
+        found = [option for option in dialog.options if _normalized(option.label).startswith(wanted)]
     if not found:
         raise _refusal(dialog, f"{choice!r} is not an option")
     if len(found) > 1:
@@ -96,14 +96,14 @@ def _find(dialog: Dialog, choice: str) -> DialogOption:
     return found[0]
 
 
-def _exactly(options: Sequence[DialogOption], choice: str) -> list[DialogOption]:
+def _exact_matches(options: Sequence[DialogOption], choice: str) -> list[DialogOption]:
     """A number means the option with that number, even if another has it as its label."""
-    wanted = _plain(choice)
+    wanted = _normalized(choice)
     numbered = [option for option in options if str(option.number) == wanted]
-    return numbered or [option for option in options if _plain(option.label) == wanted]
+    return numbered or [option for option in options if _normalized(option.label) == wanted]
 
 
-def _plain(text: str) -> str:
+def _normalized(text: str) -> str:
     return one_line(text).casefold()
 
 

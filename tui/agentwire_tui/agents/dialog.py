@@ -59,12 +59,12 @@ class Dialog:
     command: DialogCommand | None = None  # None unless it may run one
 
 
-def identify(dialog: Dialog) -> Dialog:
+def with_id(dialog: Dialog) -> Dialog:
     """The dialog with its id, which covers what it asks and nothing that the user can change."""
     labels = [option.label for option in dialog.options if not option.free_text]
     words = map(squeeze, (dialog.kind, dialog.header or "", dialog.question, str(dialog.multi), *labels))
     command = dialog.command
-    body = (command.drawn, squeeze(command.description)) if command else (unwrapped(dialog.detail),)
+    body = (command.drawn, squeeze(command.description)) if command else (ignoring_wraps(dialog.detail),)
     asked = "\0".join((*words, *body))
     return replace(dialog, id=hashlib.sha256(asked.encode(errors="replace")).hexdigest()[:12])
 
@@ -73,7 +73,7 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def unwrapped(detail: str) -> str:
+def ignoring_wraps(detail: str) -> str:
     """A space changes what a command does, but a diff is wrapped anywhere, and repeats its sign there."""
     return squeeze(_REPEATED_SIGN.sub("", detail)) if DIFF_ROW.search(detail) else one_line(detail)
 
@@ -97,4 +97,4 @@ def dialog_from_groups(header: str | None, question: str, options_block: str) ->
         elif options and line.startswith("   "):
             options[-1] = replace(options[-1], description=one_line(f"{options[-1].description} {line}"))
     title = one_line(header or "") or None
-    return identify(Dialog("", "question", title, one_line(question), "", False, tuple(options)))
+    return with_id(Dialog("", "question", title, one_line(question), "", False, tuple(options)))

@@ -10,8 +10,8 @@ from agentwire_tui.agents.dialog_menu import MenuOnScreen
 from agentwire_tui.agents.dialog_options import MARGIN, SLACK
 from agentwire_tui.agents.pattern import RegexMatch, group
 from agentwire_tui.agents.profile import DialogSpec, MenuSpec, Profile
-from agentwire_tui.agents.rows import ScreenRow, indent, is_border, looks, style_at
-from agentwire_tui.agents.word_wrap import continues_line, join
+from agentwire_tui.agents.rows import ScreenRow, colours_in, indent, is_border, style_at
+from agentwire_tui.agents.word_wrap import continues_line, join_rows
 from agentwire_tui.text.screen import Screen, squeeze
 
 _TAB_BAR = "¶"  # stands for the tab bar in the text that a shape's `body` is matched against
@@ -111,16 +111,16 @@ def _is_repeat(title: str, text: str) -> bool:
 
 
 def _split_tabs(
-    form: MenuSpec, rows: Sequence[ScreenRow], screen: Screen
+    spec: MenuSpec, rows: Sequence[ScreenRow], screen: Screen
 ) -> tuple[list[ScreenRow], list[DialogTab]]:
     """The rows after the tab bar, and its tabs, of which the last is the review."""
-    first = next((position for position, row in enumerate(rows[:4]) if form.tab_row.search(row.text)), None)
+    first = next((position for position, row in enumerate(rows[:4]) if spec.tab_row.search(row.text)), None)
     if first is None:
         return list(rows), []
     stop = next((position for position in range(first, len(rows)) if not rows[position].text), first + 1)
     tabs = []
     for row in rows[first:stop]:
-        for match in form.tab.find_all(row.text):
+        for match in spec.tab.find_all(row.text):
             if label := group(match, "label"):
                 style = style_at(screen.spans[row.number], match.start("label"))
                 current = bool(style.background or style.flags & {"reverse", "underline"})
@@ -130,28 +130,28 @@ def _split_tabs(
 
 def body_text(profile: Profile, rows: Sequence[ScreenRow], screen: Screen, as_drawn: bool = False) -> str:
     """The rows without rules, with a note where the agent left lines out, and unwrapped unless `as_drawn`."""
-    form = profile.menus
+    spec = profile.menus
     lines: list[list[ScreenRow]] = []
     is_open = False
     for row in rows:
-        row = row._replace(text="" if is_border(row.text) else form.gutter.blank(row.text))
-        if cut := form.cut.search(row.text):
+        row = row._replace(text="" if is_border(row.text) else spec.gutter.blank(row.text))
+        if cut := spec.cut.search(row.text):
             kept = row.text[: cut.start()].rstrip()
             note = " " * indent(row.text) + cut_note(group(cut, "count"))
             lines += [[row._replace(text=text)] for text in (kept, note) if text]
-        elif is_open and continues_line(lines[-1], row, SLACK) and _same_look(lines[-1][-1], row, screen):
+        elif is_open and continues_line(lines[-1], row, SLACK) and _same_colour(lines[-1][-1], row, screen):
             lines[-1].append(row)
         elif row.text or (lines and lines[-1][0].text):
             lines.append([row])
         is_open = bool(row.text) and not (cut or as_drawn)
     breaks_after = profile.transcript.breaks_after
-    text = "\n".join(" " * indent(line[0].text) + join(line, breaks_after, MARGIN) for line in lines)
+    text = "\n".join(" " * indent(line[0].text) + join_rows(line, breaks_after, MARGIN) for line in lines)
     return textwrap.dedent(text).strip("\n")
 
 
-def _same_look(above: ScreenRow, below: ScreenRow, screen: Screen) -> bool:
+def _same_colour(above: ScreenRow, below: ScreenRow, screen: Screen) -> bool:
     """A command and its description differ only in colour. Highlighted code has many, or a box."""
     if above.edge < screen.width:
         return True
-    first, second = looks(screen.spans[above.number]), looks(screen.spans[below.number])
+    first, second = colours_in(screen.spans[above.number]), colours_in(screen.spans[below.number])
     return first == second or len(first) > 1 or len(second) > 1

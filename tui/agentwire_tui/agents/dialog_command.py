@@ -35,7 +35,7 @@ class _CommandRow(NamedTuple):
 def find_command(profile: Profile, screen: Screen, body: range) -> DrawnCommand | None:
     """The command among the rows `body` of the screen, if one of the profile's layouts fits."""
     for layout in profile.commands.layouts:
-        lines = _lines(layout, screen, body)
+        lines = _command_rows(layout, screen, body)
         if not lines:
             continue
         lines, is_delimited = _without_description(lines, screen) if layout.described else (lines, True)
@@ -63,7 +63,7 @@ def _is_invisible(char: str) -> bool:
     return char not in " \n" and unicodedata.category(char) in _INVISIBLE
 
 
-def _lines(layout: CommandLayout, screen: Screen, body: range) -> list[_CommandRow]:
+def _command_rows(layout: CommandLayout, screen: Screen, body: range) -> list[_CommandRow]:
     rows = screen.rows
     after = (row + 1 for row in body if layout.opening.search(rows[row]))
     starts = (row for row in after if row in body and layout.prompt.search(rows[row]))

@@ -38,79 +38,79 @@ class MenuOnScreen:
     more_below: bool = False
 
 
-def parse_menu(form: MenuSpec, rows: Sequence[ScreenRow]) -> MenuOnScreen | None:
+def parse_menu(spec: MenuSpec, rows: Sequence[ScreenRow]) -> MenuOnScreen | None:
     """`rows` end where the dialog ends. None if something foreign is among its choices."""
-    stop = _footer_start(form, rows)
+    stop = _footer_start(spec, rows)
     menu = MenuOnScreen(start=stop, footer=" ".join(row.text.strip() for row in rows[stop:]))
-    heads = _find_heads(form, rows[:stop])
+    heads = _find_heads(spec, rows[:stop])
     if not heads:
         return menu
     menu.start = min(heads)
-    if menu.start and form.scroll_mark.search(rows[menu.start - 1].text):
+    if menu.start and spec.scroll_mark.search(rows[menu.start - 1].text):
         menu.start -= 1
         menu.has_top_mark = True
     multi = any(head.tick for head in heads.values())
     current: MenuEntry | None = None
     for position in range(menu.start, stop):
         row = rows[position]
-        menu.more_below |= bool(form.more_below.search(row.text))
+        menu.more_below |= bool(spec.more_below.search(row.text))
         if position in heads:
             current = heads[position]
             current.number = current.number or (menu.entries[-1].number + 1 if menu.entries else 1)
             menu.entries.append(current)
-        elif form.scroll_mark.search(row.text):
+        elif spec.scroll_mark.search(row.text):
             menu.marks.append(row.text)
-        elif multi and form.submit.search(row.text):
-            current = menu.submit = MenuEntry(SUBMIT, [row], _has_cursor(form, row), numbered=False)
+        elif multi and spec.submit.search(row.text):
+            current = menu.submit = MenuEntry(SUBMIT, [row], _has_cursor(spec, row), numbered=False)
         elif row.text and not is_border(row.text):
             if current is None or not indent(row.text):
                 return None
-            if text := form.aside.blank(row.text):
+            if text := spec.aside.blank(row.text):
                 current.rows.append(row._replace(text=text))
-    menu.more_below |= _hidden_options(form, menu.marks) > menu.entries[0].number - 1
+    menu.more_below |= _hidden_options(spec, menu.marks) > menu.entries[0].number - 1
     return menu
 
 
-def _hidden_options(form: MenuSpec, marks: Sequence[str]) -> int:
-    counts = (group(match, "count") for match in map(form.hidden_options.search, marks) if match)
+def _hidden_options(spec: MenuSpec, marks: Sequence[str]) -> int:
+    counts = (group(match, "count") for match in map(spec.hidden_options.search, marks) if match)
     return sum(int(count) for count in counts if count.isdecimal())
 
 
-def _footer_start(form: MenuSpec, rows: Sequence[ScreenRow]) -> int:
+def _footer_start(spec: MenuSpec, rows: Sequence[ScreenRow]) -> int:
     start = len(rows)
     for position in range(len(rows) - 1, max(len(rows) - 1 - _FOOTER_ROWS, -1), -1):
         text = rows[position].text
-        if not text or _NUMBERED.match(text) or form.scroll_mark.search(text):
+        if not text or _NUMBERED.match(text) or spec.scroll_mark.search(text):
             break
-        if form.footer.search(text):
+        if spec.footer.search(text):
             start = position
     # Whatever else follows the hints was printed after the agent had gone.
     for above, row in pairwise(rows[start:]):
         is_wrapped = abs(indent(row.text) - indent(above.text)) <= 1 and is_full(above, row, _FOOTER_SLACK)
-        if not is_wrapped and not form.footer.search(row.text):
+        if not is_wrapped and not spec.footer.search(row.text):
             return len(rows)
     return start
 
 
-def _find_heads(form: MenuSpec, rows: Sequence[ScreenRow]) -> dict[int, MenuEntry]:
+def _find_heads(spec: MenuSpec, rows: Sequence[ScreenRow]) -> dict[int, MenuEntry]:
     """The first row of each choice: numbers in one column that count down, going up."""
-    column = _number_column(form, rows)
+    column = _number_column(spec, rows)
     heads: dict[int, MenuEntry] = {}
     below: MenuEntry | None = None
     for position in range(len(rows) - 1, -1, -1):
         row = rows[position]
         match = _NUMBERED.match(row.text)
         if match and abs(match.end("number") - column) <= 1 and _precedes(match, below):
-            text = " " * match.end() + form.aside.blank(row.text)[match.end() :]
-            below = MenuEntry(int(match["number"]), [row._replace(text=text)], _has_cursor(form, row))
+            text = " " * match.end() + spec.aside.blank(row.text)[match.end() :]
+            below = MenuEntry(int(match["number"]), [row._replace(text=text)], _has_cursor(spec, row))
             below.tick = match["tick"]
             heads[position] = below
             if below.number <= 1:
                 break
-        elif below is None and (plain := form.plain_option.search(row.text)):
+        elif below is None and (plain := spec.plain_option.search(row.text)):
             label = group(plain, "label").rjust(len(row.text))
-            heads[position] = MenuEntry(0, [row._replace(text=label)], _has_cursor(form, row), numbered=False)
-        elif form.top.search(row.text) and position + 1 not in heads:
+            heads[position] = MenuEntry(0, [row._replace(text=label)], _has_cursor(spec, row), numbered=False)
+        elif spec.top.search(row.text) and position + 1 not in heads:
             break
     return heads
 
@@ -121,12 +121,12 @@ def _precedes(match: re.Match[str], below: MenuEntry | None) -> bool:
     return int(match["number"]) == below.number - 1 and bool(match["tick"] or not below.tick)
 
 
-def _number_column(form: MenuSpec, rows: Sequence[ScreenRow]) -> int:
+def _number_column(spec: MenuSpec, rows: Sequence[ScreenRow]) -> int:
     """Descriptions may hold numbered lists too, but further right."""
     columns: list[int] = []
     for row in reversed(rows):
         if match := _NUMBERED.match(row.text):
-            if _has_cursor(form, row):
+            if _has_cursor(spec, row):
                 return match.end("number")
             columns.append(match.end("number"))
         elif columns and (not row.text or is_border(row.text)):
@@ -134,5 +134,5 @@ def _number_column(form: MenuSpec, rows: Sequence[ScreenRow]) -> int:
     return min(columns, default=0)
 
 
-def _has_cursor(form: MenuSpec, row: ScreenRow) -> bool:
-    return row.text.lstrip(" ").startswith(form.cursor)
+def _has_cursor(spec: MenuSpec, row: ScreenRow) -> bool:
+    return row.text.lstrip(" ").startswith(spec.cursor)

@@ -6,7 +6,7 @@ from agentwire_tui.agents.dialog import DialogOption
 from agentwire_tui.agents.dialog_menu import MenuEntry, MenuOnScreen
 from agentwire_tui.agents.profile import DialogSpec, Profile
 from agentwire_tui.agents.rows import ScreenRow, indent, style_at
-from agentwire_tui.agents.word_wrap import is_full, join
+from agentwire_tui.agents.word_wrap import is_full, join_rows
 from agentwire_tui.text.screen import Screen
 
 # Dialogs are padded, by an amount that differs from part to part.
@@ -37,7 +37,8 @@ def _option(profile: Profile, shape: DialogSpec, entry: MenuEntry, screen: Scree
     free_text = bool(shape.free_text.search(entry.rows[0].text.strip()))
     size = 1 if free_text else _label_size(entry.rows, screen) if shape.descriptions else len(entry.rows)
     label, description = (
-        join(rows, profile.transcript.breaks_after, MARGIN) for rows in (entry.rows[:size], entry.rows[size:])
+        join_rows(rows, profile.transcript.breaks_after, MARGIN)
+        for rows in (entry.rows[:size], entry.rows[size:])
     )
     chosen = profile.menus.chosen.search(label)
     checked = bool((entry.tick or "").strip() or chosen)
@@ -51,9 +52,9 @@ def _label_size(rows: list[ScreenRow], screen: Screen) -> int:
     if len(rows) == 1:
         return 1
     styles = [style_at(screen.spans[row.number], indent(row.text)) for row in rows]
-    looks = [(style.foreground, "dim" in style.flags) for style in styles]
-    if len(set(looks)) > 1:
-        return next(position for position, look in enumerate(looks) if look != looks[0])
+    colours = [(style.foreground, "dim" in style.flags) for style in styles]
+    if len(set(colours)) > 1:
+        return next(position for position, colour in enumerate(colours) if colour != colours[0])
     size = 1
     while size < len(rows) and is_full(rows[size - 1], rows[size], SLACK):
         size += 1

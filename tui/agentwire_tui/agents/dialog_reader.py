@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from agentwire_tui.agents.dialog import Dialog, DialogOption, cut_note, identify
+from agentwire_tui.agents.dialog import Dialog, DialogOption, cut_note, with_id
 from agentwire_tui.agents.dialog_body import body_text, read_body
 from agentwire_tui.agents.dialog_menu import MenuOnScreen, parse_menu
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
@@ -35,10 +35,14 @@ def find_dialog(
     tail = screen.rows[max(stop - _LAST_OPTION_WITHIN, 0) : stop]
     if stop <= screen.top or not _may_end_dialog(profile, tail):
         return None
-    frame = _frame(profile.menus, screen, _rows(profile.menus, screen, floor, stop), held_at is not None)
+    frame = _find_frame(
+        profile.menus, screen, _candidate_rows(profile.menus, screen, floor, stop), held_at is not None
+    )
     if frame is None:
         return None
-    on_screen = next(filter(None, (_fit(profile, shape, screen, frame) for shape in profile.dialogs)), None)
+    on_screen = next(
+        filter(None, (_read_as(profile, shape, screen, frame) for shape in profile.dialogs)), None
+    )
     if on_screen is None:
         return None
     # Tabs and ticks change, and the history is never repainted.
@@ -52,35 +56,35 @@ def find_dialog(
 
 def _may_end_dialog(profile: Profile, tail: Sequence[str]) -> bool:
     """A quick test that spares most screens the rest."""
-    form = profile.menus
-    if form.bottom:
-        return bool(form.bottom.search(tail[-1]))
+    spec = profile.menus
+    if spec.bottom:
+        return bool(spec.bottom.search(tail[-1]))
     return any(
-        form.footer.search(row) or form.scroll_mark.search(row) or ". " in row[:10] for row in reversed(tail)
+        spec.footer.search(row) or spec.scroll_mark.search(row) or ". " in row[:10] for row in reversed(tail)
     )
 
 
-def _rows(form: MenuSpec, screen: Screen, floor: int, stop: int) -> list[ScreenRow]:
+def _candidate_rows(spec: MenuSpec, screen: Screen, floor: int, stop: int) -> list[ScreenRow]:
     start = floor
-    if form.bottom:  # only what is inside the box
+    if spec.bottom:  # only what is inside the box
         start = stop = stop - 1
         while start > floor and screen.rows[start - 1].lstrip(" ").startswith("│"):
             start -= 1
-        start -= start > floor and bool(form.top.search(screen.rows[start - 1]))
+        start -= start > floor and bool(spec.top.search(screen.rows[start - 1]))
     rows = [unframe(index, screen.rows[index], screen.width) for index in range(start, stop)]
     while rows and not rows[-1].text:
         rows.pop()
     return rows
 
 
-def _frame(form: MenuSpec, screen: Screen, rows: Sequence[ScreenRow], is_held: bool) -> _Frame | None:
-    menu = parse_menu(form, rows)
+def _find_frame(spec: MenuSpec, screen: Screen, rows: Sequence[ScreenRow], is_held: bool) -> _Frame | None:
+    menu = parse_menu(spec, rows)
     if menu is None or not rows:
         return None
     for entry in menu.entries:
         entry.focused &= entry.rows[0].number >= screen.top
     cursors = sum(entry.focused for entry in (*menu.entries, menu.submit) if entry)
-    first = next((at for at in range(menu.start - 1, -1, -1) if form.top.search(rows[at].text)), None)
+    first = next((at for at in range(menu.start - 1, -1, -1) if spec.top.search(rows[at].text)), None)
     starts_hidden = first is None or rows[first].number < screen.top
     # A live list has one cursor, unless that is out of view or a draft has the keys.
     if menu.entries and cursors != 1 and (cursors or not (is_held or (starts_hidden and menu.footer))):
@@ -94,7 +98,7 @@ def _fills_screen(screen: Screen) -> bool:
     return last_filled(screen.rows) >= len(screen.rows) - _SPARE_ROWS
 
 
-def _has_form(shape: DialogSpec, frame: _Frame) -> bool:
+def _has_controls_of(shape: DialogSpec, frame: _Frame) -> bool:
     menu = frame.menu
     if bool(shape.button) == bool(menu.entries):
         return False
@@ -106,8 +110,8 @@ def _has_form(shape: DialogSpec, frame: _Frame) -> bool:
     return not shape.footer or bool(shape.footer.search(menu.footer))
 
 
-def _fit(profile: Profile, shape: DialogSpec, screen: Screen, frame: _Frame) -> DialogOnScreen | None:
-    if not _has_form(shape, frame):
+def _read_as(profile: Profile, shape: DialogSpec, screen: Screen, frame: _Frame) -> DialogOnScreen | None:
+    if not _has_controls_of(shape, frame):
         return None
     menu = frame.menu
     skipped = next((at for at, row in enumerate(frame.body) if shape.start.search(row.text)), None)
@@ -156,10 +160,10 @@ def _with_options(
     rows = range(start, start)
     if shape.button:
         dialog = replace(dialog, options=(DialogOption(1, shape.button),))
-        return DialogOnScreen(identify(dialog), rows, shape, cursor=1, unnumbered=frozenset({1}), total=1)
+        return DialogOnScreen(with_id(dialog), rows, shape, cursor=1, unnumbered=frozenset({1}), total=1)
     options, typed, total = read_options(profile, shape, menu, screen)
     multi = any(entry.tick for entry in menu.entries)
     dialog = replace(dialog, multi=multi, options=options, more=len(options) != total)
     cursor = next((entry.number for entry in (*menu.entries, menu.submit) if entry and entry.focused), None)
     unnumbered = frozenset(entry.number for entry in menu.entries if not entry.numbered)
-    return DialogOnScreen(identify(dialog), rows, shape, "open", cursor, typed, unnumbered, total)
+    return DialogOnScreen(with_id(dialog), rows, shape, "open", cursor, typed, unnumbered, total)

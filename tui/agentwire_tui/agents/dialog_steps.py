@@ -6,7 +6,8 @@ import unicodedata
 
 from agentwire_tui.agents.dialog import GAP, DialogOption
 from agentwire_tui.agents.dialog_menu import SUBMIT
-from agentwire_tui.agents.driver import SETTLE_SECONDS, DialogDriver
+from agentwire_tui.agents.driver import DialogDriver
+from agentwire_tui.agents.terminal import SETTLE_SECONDS
 from agentwire_tui.text.screen import squeeze
 
 _MOST_STEPS = 100
@@ -17,9 +18,9 @@ _ERASE_SECONDS = 0.5
 _TOO_SMALL = "the pane is too small to show the prompt's cursor, so enlarge it or answer there"
 
 
-async def gain_keys(driver: DialogDriver) -> bool:
+async def focus_dialog(driver: DialogDriver) -> bool:
     """Make the dialog the one that takes keys. Returns whether a draft was put aside for it."""
-    await driver.check()
+    await driver.require_showing()
     profile, access = driver.screen_state.profile, driver.on_screen.access
     if profile is None or access == "open":
         return False
@@ -33,7 +34,7 @@ async def gain_keys(driver: DialogDriver) -> bool:
         driver.progress = (
             f"no answer was submitted, and your draft is stashed ({profile.held.stash_key} restores it)"
         )
-    await driver.expect(lambda: driver.on_screen.access == "open", "the prompt did not open")
+    await driver.await_effect(lambda: driver.on_screen.access == "open", "the prompt did not open")
     return has_draft
 
 
@@ -42,17 +43,17 @@ def _notice_rows(driver: DialogDriver) -> list[str]:
     return driver.screen.rows[driver.on_screen.rows.stop - 1 : box.top] if box else []
 
 
-def in_view(driver: DialogDriver, number: int | None) -> DialogOption | None:
+def visible_option(driver: DialogDriver, number: int | None) -> DialogOption | None:
     return next((option for option in driver.on_screen.dialog.options if option.number == number), None)
 
 
 def on_free_text(driver: DialogDriver) -> bool:
-    option = in_view(driver, driver.on_screen.cursor)
+    option = visible_option(driver, driver.on_screen.cursor)
     return option is not None and option.free_text
 
 
 def takes_digit(driver: DialogDriver, number: int) -> bool:
-    profile, option = driver.screen_state.profile, in_view(driver, number)
+    profile, option = driver.screen_state.profile, visible_option(driver, number)
     return (
         option is not None
         and number <= 9
@@ -63,7 +64,7 @@ def takes_digit(driver: DialogDriver, number: int) -> bool:
     )
 
 
-async def step(driver: DialogDriver, key: str) -> None:
+async def _press_arrow(driver: DialogDriver, key: str) -> None:
     """One arrow key, which in typed text of several lines may move only the text cursor."""
 
     def place() -> object:
@@ -75,7 +76,7 @@ async def step(driver: DialogDriver, key: str) -> None:
     cursor = driver.on_screen.cursor
     await driver.press(key, lambda: driver.on_screen.access == "open" and driver.on_screen.cursor == cursor)
     missing = _TOO_SMALL if driver.on_screen.cursor is None else "the cursor did not move"
-    await driver.expect(lambda: place() != before, missing)
+    await driver.await_effect(lambda: place() != before, missing)
 
 
 def _dialog_rows(driver: DialogDriver) -> object:
@@ -88,7 +89,7 @@ async def move_to(driver: DialogDriver, number: int) -> None:
         cursor = driver.on_screen.cursor
         if cursor == number:
             return
-        await step(driver, "Down" if cursor is None or _is_after(driver, number, cursor) else "Up")
+        await _press_arrow(driver, "Down" if cursor is None or _is_after(driver, number, cursor) else "Up")
     raise driver.failure("the cursor did not reach the option")
 
 
@@ -112,7 +113,7 @@ async def scroll_through(driver: DialogDriver) -> None:
         numbers = [option.number for option in driver.dialog.options]
         cursor = driver.on_screen.cursor or 0
         is_missing_above = any(number not in numbers for number in range(1, min(cursor, numbers[-1])))
-        await step(driver, "Up" if is_missing_above else "Down")
+        await _press_arrow(driver, "Up" if is_missing_above else "Down")
         if driver.on_screen.cursor == 1 and not is_missing_above and cursor > 1:
             driver.dialog = driver.whole_dialog()  # it went round
     raise driver.failure("the list of options has no end")
@@ -120,10 +121,10 @@ async def scroll_through(driver: DialogDriver) -> None:
 
 async def set_tick(driver: DialogDriver, number: int, wanted: bool) -> None:
     def is_set() -> bool:
-        option = in_view(driver, number)
+        option = visible_option(driver, number)
         return option is not None and option.checked == wanted
 
-    if in_view(driver, number) is None:
+    if visible_option(driver, number) is None:
         await move_to(driver, number)
     if not is_set():
         await leave_free_text(driver)
@@ -134,7 +135,7 @@ async def set_tick(driver: DialogDriver, number: int, wanted: bool) -> None:
     else:
         await move_to(driver, number)
         await driver.press("Space", lambda: driver.on_screen.cursor == number and not is_set())
-    await driver.expect(is_set, "the tick did not change")
+    await driver.await_effect(is_set, "the tick did not change")
 
 
 async def erase_text(driver: DialogDriver, number: int) -> None:
@@ -144,30 +145,30 @@ async def erase_text(driver: DialogDriver, number: int) -> None:
     for _ in range(_MOST_STEPS):
         if not driver.on_screen.typed:
             return
-        changed = await _erases(driver, _ERASE_KEYS[fruitless % len(_ERASE_KEYS)])
+        changed = await _press_erase_key(driver, _ERASE_KEYS[fruitless % len(_ERASE_KEYS)])
         fruitless = 0 if changed else fruitless + 1
         if fruitless > 2 * len(_ERASE_KEYS):
             break
     raise driver.failure("the text already typed in the prompt could not be erased")
 
 
-async def _erases(driver: DialogDriver, key: str) -> bool:
+async def _press_erase_key(driver: DialogDriver, key: str) -> bool:
     before = _dialog_rows(driver)
     await driver.press(key, lambda: on_free_text(driver))
     changed = await driver.wait(lambda: driver.is_showing and _dialog_rows(driver) != before, _ERASE_SECONDS)
     await asyncio.sleep(SETTLE_SECONDS)
-    await driver.check()
+    await driver.require_showing()
     return changed
 
 
 async def type_text(driver: DialogDriver, number: int, text: str) -> None:
     await erase_text(driver, number)
     await driver.paste(text, lambda: driver.on_screen.cursor == number and not driver.on_screen.typed)
-    await driver.expect(
+    await driver.await_effect(
         lambda: shows_only(driver.on_screen.typed, text), "the text did not show in the prompt"
     )
     await asyncio.sleep(SETTLE_SECONDS)  # an Enter close to a paste is taken for part of it
-    await driver.check()
+    await driver.require_showing()
 
 
 def shows_only(typed: str, text: str) -> bool:

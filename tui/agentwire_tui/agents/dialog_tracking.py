@@ -10,8 +10,8 @@ from agentwire_tui.agents.dialog import (
     Dialog,
     DialogCommand,
     DialogOption,
+    ignoring_wraps,
     one_line,
-    unwrapped,
 )
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.rows import last_filled
@@ -24,27 +24,29 @@ class TrackedDialog:
     latest: DialogOnScreen
     layout: tuple[int, int, bool] | None  # None once the room for the dialog has changed
     total: int | None
-    above: tuple[str, ...]  # its rows in the history
-    shown: list[str]  # the visible rows of the screen on which it was seen last
+    history_rows: tuple[str, ...]  # its rows in the history
+    visible_rows: list[str]  # the visible rows of the screen on which it was seen last
     width: int
 
 
 def track_dialog(tracked: TrackedDialog | None, on_screen: DialogOnScreen, screen: Screen) -> TrackedDialog:
     layout = (screen.width, screen.height, on_screen.access == "held")
-    above = rows_in_history(on_screen, screen) or (tracked.above if tracked else ())
-    shown = screen.rows[screen.top :]
+    history_rows = rows_in_history(on_screen, screen) or (tracked.history_rows if tracked else ())
+    visible_rows = screen.rows[screen.top :]
     if tracked is not None:
-        reshaped = tracked.layout != layout
-        if _is_same(tracked, on_screen, reshaped):
+        layout_changed = tracked.layout != layout
+        if _is_same(tracked, on_screen, layout_changed):
             total = on_screen.total or tracked.total
-            dialog = merge(tracked.dialog, on_screen.dialog, total)
-            kept = None if reshaped else layout
-            if dialog.command and reshaped and on_screen.dialog.id != tracked.latest.dialog.id:
+            dialog = merge_dialogs(tracked.dialog, on_screen.dialog, total)
+            kept = None if layout_changed else layout
+            if dialog.command and layout_changed and on_screen.dialog.id != tracked.latest.dialog.id:
                 kept = layout  # this is the repaint, so any further change is another command
-            return TrackedDialog(dialog, on_screen, kept, total, above, shown, screen.width)
+            return TrackedDialog(dialog, on_screen, kept, total, history_rows, visible_rows, screen.width)
         if _is_cropped(tracked, on_screen, screen):
             return replace(tracked, layout=None)
-    return TrackedDialog(on_screen.dialog, on_screen, layout, on_screen.total, above, shown, screen.width)
+    return TrackedDialog(
+        on_screen.dialog, on_screen, layout, on_screen.total, history_rows, visible_rows, screen.width
+    )
 
 
 def rows_in_history(on_screen: DialogOnScreen, screen: Screen) -> tuple[str, ...]:
@@ -53,19 +55,19 @@ def rows_in_history(on_screen: DialogOnScreen, screen: Screen) -> tuple[str, ...
 
 def has_stale_top(tracked: TrackedDialog | None, on_screen: DialogOnScreen, screen: Screen) -> bool:
     """An agent cannot repaint the history, so a tall dialog's top may be that of the dialog before."""
-    above = rows_in_history(on_screen, screen)
-    if not above or tracked is None or tracked.above != above:
+    history_rows = rows_in_history(on_screen, screen)
+    if not history_rows or tracked is None or tracked.history_rows != history_rows:
         return False
     return on_screen.dialog.id != tracked.latest.dialog.id
 
 
-def _is_same(tracked: TrackedDialog, on_screen: DialogOnScreen, reshaped: bool) -> bool:
+def _is_same(tracked: TrackedDialog, on_screen: DialogOnScreen, layout_changed: bool) -> bool:
     if on_screen.waiting and on_screen.waiting < tracked.latest.waiting:
         return False
     if tracked.total and any(option.number > tracked.total for option in on_screen.dialog.options):
         return False
-    return on_screen.dialog.id == tracked.latest.dialog.id or agrees(
-        tracked.dialog, on_screen.dialog, reshaped
+    return on_screen.dialog.id == tracked.latest.dialog.id or may_be_same_dialog(
+        tracked.dialog, on_screen.dialog, layout_changed
     )
 
 
@@ -79,8 +81,11 @@ def _is_cropped(tracked: TrackedDialog, on_screen: DialogOnScreen, screen: Scree
     # Only the dialog's own rows, since a bullet above it blinks.
     rows = screen.rows[max(screen.top, on_screen.rows.start) : last_filled(screen.rows) + 1]
     return any(
-        all(_is_cut_from(row, old, screen.width) for row, old in zip(rows, tracked.shown[top:], strict=False))
-        for top in range(len(tracked.shown) - len(rows) + 1)
+        all(
+            _is_cut_from(row, old, screen.width)
+            for row, old in zip(rows, tracked.visible_rows[top:], strict=False)
+        )
+        for top in range(len(tracked.visible_rows) - len(rows) + 1)
     )
 
 
@@ -91,17 +96,17 @@ def _is_cut_from(row: str, old: str, width: int) -> bool:
     return not lost or cell_len(old) - cell_len(lost[1:]) > width
 
 
-def agrees(known: Dialog, seen: Dialog, reshaped: bool = False) -> bool:
+def may_be_same_dialog(known: Dialog, seen: Dialog, layout_changed: bool = False) -> bool:
     """Whether `seen` can be another view of `known`. A command must be identical unless `reshaped`."""
     if known.kind != seen.kind or (known.options and seen.options and known.multi != seen.multi):
         return False
     if known.header and seen.header and not _overlaps(known.header, seen.header):
         return False
-    if not _commands_agree(known.command, seen.command, reshaped):
+    if not _commands_agree(known.command, seen.command, layout_changed):
         return False
     # A list that scrolls takes more or less room from the text above it.
-    if reshaped or seen.more or known.kind == "question":
-        texts_agree = _overlaps(_plain(known.question), _plain(seen.question))
+    if layout_changed or seen.more or known.kind == "question":
+        texts_agree = _overlaps(_without_markdown(known.question), _without_markdown(seen.question))
         texts_agree = texts_agree and _overlaps(known.detail, seen.detail)
     else:
         texts_agree = one_line(f"{known.question} {known.detail}") == one_line(
@@ -110,13 +115,13 @@ def agrees(known: Dialog, seen: Dialog, reshaped: bool = False) -> bool:
     return texts_agree and _options_agree(known, seen)
 
 
-def _commands_agree(known: DialogCommand | None, seen: DialogCommand | None, reshaped: bool) -> bool:
+def _commands_agree(known: DialogCommand | None, seen: DialogCommand | None, layout_changed: bool) -> bool:
     """White space counts in a command, unless the pane has rewrapped or cut it."""
     if known is None or seen is None:
         return known is seen
     if known.exact is not None and seen.exact is not None:
         return known.exact == seen.exact
-    return reshaped or known.drawn == seen.drawn or bool(CUT_NOTE.search(known.drawn + seen.drawn))
+    return layout_changed or known.drawn == seen.drawn or bool(CUT_NOTE.search(known.drawn + seen.drawn))
 
 
 def _latest_command(known: DialogCommand | None, seen: DialogCommand | None) -> DialogCommand | None:
@@ -126,7 +131,7 @@ def _latest_command(known: DialogCommand | None, seen: DialogCommand | None) -> 
     return seen
 
 
-def merge(known: Dialog, seen: Dialog, total: int | None) -> Dialog:
+def merge_dialogs(known: Dialog, seen: Dialog, total: int | None) -> Dialog:
     options = {option.number: option for option in known.options}
     for option in seen.options:
         before = options.get(option.number)
@@ -134,8 +139,8 @@ def merge(known: Dialog, seen: Dialog, total: int | None) -> Dialog:
     return replace(
         known,
         header=known.header or seen.header,
-        question=_fuller(known.question, seen.question),
-        detail=seen.detail if seen.command else _fuller(known.detail, seen.detail),
+        question=_more_complete(known.question, seen.question),
+        detail=seen.detail if seen.command else _more_complete(known.detail, seen.detail),
         command=_latest_command(known.command, seen.command),
         options=tuple(options[number] for number in sorted(options)),
         more=len(options) != total and known.more and seen.more,
@@ -146,7 +151,10 @@ def merge(known: Dialog, seen: Dialog, total: int | None) -> Dialog:
 def _merge_option(known: DialogOption, seen: DialogOption) -> DialogOption:
     if known.free_text:
         return replace(known, checked=seen.checked)
-    label, description = _fuller(known.label, seen.label), _fuller(known.description, seen.description)
+    label, description = (
+        _more_complete(known.label, seen.label),
+        _more_complete(known.description, seen.description),
+    )
     return replace(seen, label=label, description=description)
 
 
@@ -162,31 +170,31 @@ def _options_agree(known: Dialog, seen: Dialog) -> bool:
             continue
         # The pane's edge may cut the last label in view.
         is_cut = (seen.more and option is seen.options[-1]) or (known.more and other is known.options[-1])
-        first, second = _plain(other.label), _plain(option.label)
+        first, second = _without_markdown(other.label), _without_markdown(option.label)
         if first != second and not (is_cut and (first.startswith(second) or second.startswith(first))):
             return False
     return True
 
 
-def _plain(text: str) -> str:
+def _without_markdown(text: str) -> str:
     """A transcript renders the Markdown that a dialog shows as it is."""
     return squeeze(text).replace("`", "").replace("**", "")
 
 
-def _fuller(known: str, seen: str) -> str:
-    return max(known, seen, key=lambda text: (len(_comparable(text).replace(GAP, "")), -text.count(GAP)))
+def _more_complete(known: str, seen: str) -> str:
+    return max(known, seen, key=lambda text: (len(_normalized(text).replace(GAP, "")), -text.count(GAP)))
 
 
-def _comparable(text: str) -> str:
-    return squeeze(unwrapped(CUT_NOTE.sub(GAP, text)))
+def _normalized(text: str) -> str:
+    return squeeze(ignoring_wraps(CUT_NOTE.sub(GAP, text)))
 
 
 def _overlaps(first: str, second: str) -> bool:
-    first, second = _comparable(first), _comparable(second)
-    return _fits(first, second) or _fits(second, first)
+    first, second = _normalized(first), _normalized(second)
+    return _gaps_can_give(first, second) or _gaps_can_give(second, first)
 
 
-def _fits(partial: str, whole: str) -> bool:
+def _gaps_can_give(partial: str, whole: str) -> bool:
     """Whether filling the gaps in `partial` can give `whole`."""
     first, *pieces = partial.split(GAP)
     if not pieces or not whole.startswith(first):

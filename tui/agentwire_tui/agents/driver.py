@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
-from agentwire_tui.agents.dialog_tracking import agrees, merge
+from agentwire_tui.agents.dialog_tracking import may_be_same_dialog, merge_dialogs
 from agentwire_tui.agents.screen_state import ScreenState
-from agentwire_tui.agents.terminal import NEW_DIALOG_SECONDS, POLL_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
+from agentwire_tui.agents.terminal import POLL_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
 from agentwire_tui.text.screen import Screen
 
 EFFECT_SECONDS = 5.0
@@ -52,14 +52,16 @@ class DialogDriver:
             self.on_screen = self.screen_state.on_screen or DialogOnScreen(seen, total=len(seen.options))
             self._total = self.on_screen.total or self._total
             # The reading may remember ticks that are out of view; those in view come last.
-            self.dialog = merge(merge(self.dialog, seen, self._total), self.on_screen.dialog, self._total)
+            self.dialog = merge_dialogs(
+                merge_dialogs(self.dialog, seen, self._total), self.on_screen.dialog, self._total
+            )
 
     def _is_ours(self, seen: Dialog) -> bool:
         if seen.id == self.dialog.id:
             return True
         # Scrolling gives another id to a reader that has not followed the dialog.
         # Once we are at work in it, typed text can also push a part of it out of view.
-        return (seen.more or self._has_typed) and agrees(self.dialog, seen, self._has_typed)
+        return (seen.more or self._has_typed) and may_be_same_dialog(self.dialog, seen, self._has_typed)
 
     async def wait(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
         deadline = time.monotonic() + (seconds or EFFECT_SECONDS)
@@ -71,7 +73,7 @@ class DialogDriver:
                 return False
             await asyncio.sleep(POLL_SECONDS)
 
-    async def check(self) -> None:
+    async def require_showing(self) -> None:
         """Raises unless the dialog is on the screen now. A frame may be half drawn, so it gets a moment."""
         if not await self.wait(lambda: self.is_showing, _REDRAW_SECONDS):
             raise self._mismatch()
@@ -80,7 +82,7 @@ class DialogDriver:
 
     async def press(self, key: str, allowed: Callable[[], object] = lambda: True) -> None:
         """`allowed` is what the key's meaning depends on, such as the place of the cursor."""
-        await self.check()
+        await self.require_showing()
         if not allowed():
             raise self.failure("the prompt was changed in the pane meanwhile")
         await self.press_unchecked(key)
@@ -90,21 +92,21 @@ class DialogDriver:
         self._note_keys()
 
     async def paste(self, text: str, allowed: Callable[[], object]) -> None:
-        await self.check()
+        await self.require_showing()
         if not allowed():
             raise self.failure("the prompt was changed in the pane meanwhile")
         await self._terminal.paste(text)
         self._has_typed = True
         self._note_keys()
 
-    async def expect(self, effect: Callable[[], object], missing: str) -> None:
+    async def await_effect(self, effect: Callable[[], object], missing: str) -> None:
         """Wait for an effect within the dialog."""
         if not await self.wait(lambda: self.is_showing and effect()):
             raise self.failure(missing) if self.is_showing else self._mismatch()
         await asyncio.sleep(SETTLE_SECONDS)
-        await self.check()
+        await self.require_showing()
 
-    def follow(self, dialog: Dialog) -> None:
+    def switch_to(self, dialog: Dialog) -> None:
         """Go on with the dialog that has taken this one's place."""
         self.dialog, self._total, self._has_typed = dialog, None, False
 

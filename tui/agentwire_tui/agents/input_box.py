@@ -16,35 +16,35 @@ class InputBoxOnScreen:
     row: int  # the index of the row with its prompt
 
 
-def find_box(form: InputBoxSpec, screen: Screen) -> InputBoxOnScreen | None:
+def find_box(spec: InputBoxSpec, screen: Screen) -> InputBoxOnScreen | None:
     """The box is the lowest thing on a live screen but for its footer."""
     rows = screen.rows
     last = last_filled(rows)
-    strangers = 0
+    foreign_rows = 0
     for index in range(last, screen.top - 1, -1):
-        if prompt := form.prompt.search(rows[index]):
-            if box := _box_at(form, screen, index, prompt.end(), last):
+        if prompt := spec.prompt.search(rows[index]):
+            if box := _box_at(spec, screen, index, prompt.end(), last):
                 return box
-        elif rows[index][:1].strip() and not form.footer.search(rows[index]):
-            strangers += 1
-            if strangers > 1:  # the closing row is the only one allowed
+        elif rows[index][:1].strip() and not spec.footer.search(rows[index]):
+            foreign_rows += 1
+            if foreign_rows > 1:  # the closing row is the only one allowed
                 break
     return None
 
 
-def _between_rules(
-    form: InputBoxSpec, screen: Screen, first: int, column: int, last: int
+def _edges_of_rules(
+    spec: InputBoxSpec, screen: Screen, first: int, column: int, last: int
 ) -> tuple[int, int] | None:
     """The box's opening and closing rows."""
     rows = screen.rows
-    above = range(first - 1, max(first - 2 - form.gap, -1), -1)
-    top = next((index for index in above if form.opening.search(rows[index])), None)
+    above = range(first - 1, max(first - 2 - spec.gap, -1), -1)
+    top = next((index for index in above if spec.opening.search(rows[index])), None)
     stop = first + 1
     while stop <= last and (not rows[stop] or indent(rows[stop]) >= max(column, 1)):
         stop += 1
     stop = _end_of_shade(screen, first, stop)
     return (
-        (top, stop) if top is not None and form.closing.search(rows[stop] if stop <= last else "") else None
+        (top, stop) if top is not None and spec.closing.search(rows[stop] if stop <= last else "") else None
     )
 
 
@@ -60,7 +60,7 @@ def _background(screen: Screen, index: int) -> str:
     return style_at(screen.spans[index], indent(screen.rows[index])).background
 
 
-def _on_a_shade(screen: Screen, first: int, last: int) -> tuple[int, int] | None:
+def _edges_of_shade(screen: Screen, first: int, last: int) -> tuple[int, int] | None:
     """A message in the transcript is shaded too, but only the box has the cursor."""
     rows, cursor = screen.rows, screen.top + screen.cursor[1]
     if not first or rows[first - 1] or not (shade := style_at(screen.spans[first], 0).background):
@@ -72,19 +72,19 @@ def _on_a_shade(screen: Screen, first: int, last: int) -> tuple[int, int] | None
 
 
 def _box_at(
-    form: InputBoxSpec, screen: Screen, first: int, column: int, last: int
+    spec: InputBoxSpec, screen: Screen, first: int, column: int, last: int
 ) -> InputBoxOnScreen | None:
     rows = screen.rows
-    edges = _between_rules(form, screen, first, column, last)
-    if edges is None and form.shaded:
-        edges = _on_a_shade(screen, first, last)
+    edges = _edges_of_rules(spec, screen, first, column, last)
+    if edges is None and spec.shaded:
+        edges = _edges_of_shade(screen, first, last)
     if edges is None:
         return None
     top, stop = edges
-    if not all(form.footer.search(row) for row in rows[stop + 1 : last + 1]):
+    if not all(spec.footer.search(row) for row in rows[stop + 1 : last + 1]):
         return None
     text = "\n".join(row[column:] for row in rows[first:stop]).rstrip()
-    if text and (form.placeholder.search(text) or _is_dim(screen.styled_rows[first], column)):
+    if text and (spec.placeholder.search(text) or _is_dim(screen.styled_rows[first], column)):
         text = ""
     return InputBoxOnScreen(top, text, "\n".join(rows[stop : last + 1]), first)
 

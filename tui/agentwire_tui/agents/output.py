@@ -7,7 +7,7 @@ from typing import Literal
 from agentwire_tui.agents.profile import TranscriptSpec
 from agentwire_tui.agents.rows import ScreenRow, indent, is_border, last_filled, style_at, unframe
 from agentwire_tui.agents.screen_state import ScreenState
-from agentwire_tui.agents.word_wrap import continues_line, join
+from agentwire_tui.agents.word_wrap import continues_line, join_rows
 from agentwire_tui.text.screen import Screen
 
 Role = Literal["output", "echo", "dialog"]
@@ -30,15 +30,15 @@ def output_lines(screen: Screen, screen_state: ScreenState) -> list[OutputLine] 
     """None unless the screen is an agent's and fits its profile."""
     if screen_state.profile is None or screen_state.state == "unknown":
         return None
-    form = screen_state.profile.transcript
+    spec = screen_state.profile.transcript
     dialog = screen_state.on_screen.rows if screen_state.on_screen else range(0)
     command = screen_state.on_screen.dialog.command if screen_state.on_screen else None
-    speakers = _Speakers(form, screen)
+    roles = _RoleReader(spec, screen)
     lines: list[tuple[Role, list[ScreenRow]]] = []
     leads: list[tuple[str, bool]] = []
     is_open = False
     for row in _transcript_rows(screen, screen_state, dialog):
-        role = "dialog" if row.number in dialog else speakers.role(row)
+        role = "dialog" if row.number in dialog else roles.role(row)
         if role is None or not row.text or is_border(row.text):
             is_open = False
             continue
@@ -48,7 +48,7 @@ def output_lines(screen: Screen, screen_state: ScreenState) -> list[OutputLine] 
             is_open &= row.number not in (command.rows.start, command.rows.stop)
             if row.number == command.rows.start:
                 row = row._replace(text=_without_prompt(row.text, command.drawn))
-        text = _without_marker(form, row.text, role)
+        text = _without_marker(spec, row.text, role)
         slack = int(role != "output")  # shaded rows and dialogs are padded
         if is_open and text == row.text and role == lines[-1][0] and continues_line(lines[-1][1], row, slack):
             lines[-1][1].append(row)
@@ -57,7 +57,7 @@ def output_lines(screen: Screen, screen_state: ScreenState) -> list[OutputLine] 
             leads.append((row.text[: indent(text)], not is_open))
         is_open = bool(text)
     return [
-        OutputLine(join(rows, form.breaks_after), role, rows[0].number, *lead)
+        OutputLine(join_rows(rows, spec.breaks_after), role, rows[0].number, *lead)
         for (role, rows), lead in zip(lines, leads, strict=True)
     ]
 
@@ -96,45 +96,45 @@ def _without_prompt(text: str, command: str) -> str:
     return first.rjust(len(text)) if first and text.endswith(first) else text
 
 
-def _without_marker(form: TranscriptSpec, text: str, role: Role) -> str:
+def _without_marker(spec: TranscriptSpec, text: str, role: Role) -> str:
     text = _without_gutter(text)
     if role == "dialog":
         return _CURSOR.sub(lambda cursor: " " * len(cursor[0]), text).rstrip(" ")
     if role == "echo":
-        text = form.shaded_echo.blank(form.echo.blank(text))
-    return form.bullet.blank(form.logo.blank(text))
+        text = spec.shaded_echo.blank(spec.echo.blank(text))
+    return spec.bullet.blank(spec.logo.blank(text))
 
 
-class _Speakers:
+class _RoleReader:
     """Says whose each row is, given the rows in order. None is chrome."""
 
-    def __init__(self, form: TranscriptSpec, screen: Screen) -> None:
-        self._form, self._screen = form, screen
+    def __init__(self, spec: TranscriptSpec, screen: Screen) -> None:
+        self._spec, self._screen = spec, screen
         self._within: Literal["start", "message", "block", "section", "chrome", "output"] = "start"
         self._shade = ""
         self._depth = 0
 
     def role(self, row: ScreenRow) -> Role | None:
-        form = self._form
-        if self._screen.alternate and form.scrolled.search(row.text):
+        spec = self._spec
+        if self._screen.alternate and spec.scrolled.search(row.text):
             return None
-        if form.echo.search(row.text) or (form.shaded_echo.search(row.text) and self._background(row)):
-            if form.pins_prompt and self._screen.alternate and row.number == self._screen.top:
+        if spec.echo.search(row.text) or (spec.shaded_echo.search(row.text) and self._background(row)):
+            if spec.pins_prompt and self._screen.alternate and row.number == self._screen.top:
                 return None
             self._within, self._shade, self._depth = "message", self._background(row), indent(row.text)
-        elif not self._goes_on(row):
-            self._begin(row)
-        if self._within == "chrome" or (row.text and form.chrome.search(row.text)):
+        elif not self._continues_part(row):
+            self._begin_part(row)
+        if self._within == "chrome" or (row.text and spec.chrome.search(row.text)):
             return None
         return "output" if self._within in ("start", "output") else "echo"
 
-    def _goes_on(self, row: ScreenRow) -> bool:
+    def _continues_part(self, row: ScreenRow) -> bool:
         deeper = indent(row.text) > self._depth
         match self._within:
             case "start" if row.text:
                 # The end of a message whose start has scrolled away.
                 self._shade = style_at(self._screen.spans[row.number], 0).background
-                if self._shade and not (_DIFF_ROW.match(row.text) or self._form.logo.search(row.text)):
+                if self._shade and not (_DIFF_ROW.match(row.text) or self._spec.logo.search(row.text)):
                     self._within = "message"
                 return self._within == "message"
             case "start":
@@ -144,21 +144,21 @@ class _Speakers:
             case "message" | "block":
                 return deeper
             case "section":
-                return not row.text or (deeper and not self._form.bullet.search(row.text))
+                return not row.text or (deeper and not self._spec.bullet.search(row.text))
             case "chrome":
-                return bool(row.text) and (deeper or not self._form.bullet.search(row.text))
+                return bool(row.text) and (deeper or not self._spec.bullet.search(row.text))
         return False
 
-    def _begin(self, row: ScreenRow) -> None:
-        form = self._form
+    def _begin_part(self, row: ScreenRow) -> None:
+        spec = self._spec
         self._within, self._depth = "output", indent(row.text)
         if not row.text:
             return
-        if form.chrome_block.search(row.text):
+        if spec.chrome_block.search(row.text):
             self._within = "chrome"
-        elif form.echo_block.search(row.text):
+        elif spec.echo_block.search(row.text):
             self._within = "block"
-        elif form.echo_section.search(row.text):
+        elif spec.echo_section.search(row.text):
             self._within = "section"
 
     def _background(self, row: ScreenRow) -> str:

@@ -22,11 +22,11 @@ class BlockHead(NamedTuple):
     path: str = ""
 
 
-class BlockText(NamedTuple):
+class BlockPiece(NamedTuple):
     """What the model wrote on one line."""
 
     line: int  # an index into the lines that were read
-    joint: str  # what comes between the piece before and this one
+    separator: str  # what comes between the piece before and this one
     text: str
 
 
@@ -41,11 +41,11 @@ def split_blocks(profile: Profile, lines: Sequence[OutputLine]) -> list[OutputBl
     head: BlockHead | None = None
     start: int | None = 0
     drawn = [line.lead + line.text for line in lines] + [""]
-    opening = _opener(profile.blocks)
+    find_head = _head_finder(profile.blocks)
     for index, line in enumerate(lines):
         opened = None
         if line.role == "output" and profile.blocks:
-            opened = opening(f"{drawn[index]}\n{drawn[index + 1]}")
+            opened = find_head(f"{drawn[index]}\n{drawn[index + 1]}")
         elif line.role == "output" and start is None:
             opened = BlockHead(_ANY_PROSE)
         is_foreign = line.role != "output" or (bool(profile.blocks) and not drawn[index].startswith(" "))
@@ -65,17 +65,17 @@ def prose_head(profile: Profile, first: OutputLine) -> BlockHead | None:
     return BlockHead(shape) if shape and found and group(found, "text") == first.text else None
 
 
-def read_pieces(shape: BlockSpec, lines: Sequence[OutputLine], block: OutputBlock) -> list[BlockText]:
-    pieces: list[BlockText] = []
+def read_pieces(shape: BlockSpec, lines: Sequence[OutputLine], block: OutputBlock) -> list[BlockPiece]:
+    pieces: list[BlockPiece] = []
     for index in block.lines:
         drawn = lines[index].lead + lines[index].text
         if block.head and shape.start and index == block.lines.start:
             below = lines[index + 1].lead + lines[index + 1].text if index + 1 < len(lines) else ""
-            pieces.append(BlockText(index, "", _group(shape.start.search(f"{drawn}\n{below}"), "text")))
+            pieces.append(BlockPiece(index, "", _group(shape.start.search(f"{drawn}\n{below}"), "text")))
         elif shape.end.search(drawn):
             break
         elif piece := _piece(shape, index, drawn, lines[index].spaced):
-            is_rest_of_another = not piece.joint and pieces and pieces[-1].line != index - 1
+            is_rest_of_another = not piece.separator and pieces and pieces[-1].line != index - 1
             if shape.kind != "tool" or not is_rest_of_another:  # such as a removed line
                 pieces.append(piece)
     return pieces
@@ -90,7 +90,7 @@ def read_call(profile: Profile, dialog: Dialog) -> tuple[BlockHead, str] | None:
     for shape in profile.blocks:
         if found := shape.dialog.search(shown):
             pieces = filter(None, (_piece(shape, 0, line) for line in shown[found.end() :].splitlines()))
-            text = group(found, "text") + "".join(piece.joint + piece.text for piece in pieces)
+            text = group(found, "text") + "".join(piece.separator + piece.text for piece in pieces)
             return _head(shape, found), text.strip("\n")
     return BlockHead(BlockSpec("tool"), (dialog.header or "").lower()), CUT_NOTE.sub("", detail)
 
@@ -104,23 +104,23 @@ def status_thought(screen: Screen, screen_state: ScreenState) -> str:
 
 
 @lru_cache(maxsize=32)
-def _opener(shapes: tuple[BlockSpec, ...]) -> Callable[[str], BlockHead | None]:
+def _head_finder(shapes: tuple[BlockSpec, ...]) -> Callable[[str], BlockHead | None]:
     """Most lines of a capture were in the one before, so the answers are kept."""
 
     @lru_cache(maxsize=2048)
-    def opening(two_lines: str) -> BlockHead | None:
+    def find_head(two_lines: str) -> BlockHead | None:
         found = ((shape, shape.start.search(two_lines)) for shape in shapes)
         return next((_head(shape, match) for shape, match in found if match and match.start() == 0), None)
 
-    return opening
+    return find_head
 
 
-def _piece(shape: BlockSpec, index: int, drawn: str, spaced: bool = False) -> BlockText | None:
+def _piece(shape: BlockSpec, index: int, drawn: str, spaced: bool = False) -> BlockPiece | None:
     if not (found := shape.line.search(drawn)):
         return None
     if rest := group(found, "rest"):
-        return BlockText(index, "", rest)
-    return BlockText(index, "\n\n" if spaced and shape.kind != "tool" else "\n", group(found, "text"))
+        return BlockPiece(index, "", rest)
+    return BlockPiece(index, "\n\n" if spaced and shape.kind != "tool" else "\n", group(found, "text"))
 
 
 def _head(shape: BlockSpec, found: RegexMatch) -> BlockHead:

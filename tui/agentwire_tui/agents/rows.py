@@ -50,6 +50,6 @@ def style_at(spans: Sequence[StyleSpan], offset: int) -> Style:
     return Style()
 
 
-def looks(spans: Sequence[StyleSpan]) -> set[tuple[str, bool]]:
+def colours_in(spans: Sequence[StyleSpan]) -> set[tuple[str, bool]]:
     """The colour and dimness of each run of words in the row."""
     return {(style.foreground, "dim" in style.flags) for text, style in spans if text.strip(" │\xa0")}

@@ -61,17 +61,19 @@ def read_screen(profiles: Sequence[Profile], screen: Screen, previous: ScreenSta
         if on_screen and has_stale_top(previous.tracked, on_screen, screen):
             on_screen = find_dialog(profile, screen, floor=screen.top)
         if on_screen:
-            return _blocked(_base(profile, screen, on_screen.rows.start), on_screen, screen, previous)
+            return _with_dialog(
+                _unknown_state(profile, screen, on_screen.rows.start), on_screen, screen, previous
+            )
     if ordered and ordered[0].agent == previous.agent and not _has_left(ordered[0], screen, previous):
-        unknown = _base(ordered[0], screen, 0)
+        unknown = _unknown_state(ordered[0], screen, 0)
         return replace(unknown, tracked=previous.tracked, alternate=previous.alternate)
     if on_screen := find_classic(screen):
         return ScreenState(state="blocked", dialog=on_screen.dialog, on_screen=on_screen)
     hinted = next((profile for profile in ordered if _is_hinted(profile, screen)), None)
-    return _base(hinted, screen, 0) if hinted else ScreenState()
+    return _unknown_state(hinted, screen, 0) if hinted else ScreenState()
 
 
-def _base(profile: Profile, screen: Screen, transcript_end: int) -> ScreenState:
+def _unknown_state(profile: Profile, screen: Screen, transcript_end: int) -> ScreenState:
     near = screen.rows[max(transcript_end - _NEAR_ROWS, 0) : transcript_end]
     scrolled = screen.alternate and any(map(profile.transcript.scrolled.search, near))
     return ScreenState(
@@ -84,7 +86,7 @@ def _base(profile: Profile, screen: Screen, transcript_end: int) -> ScreenState:
     )
 
 
-def _blocked(
+def _with_dialog(
     screen_state: ScreenState, on_screen: DialogOnScreen, screen: Screen, previous: ScreenState
 ) -> ScreenState:
     tracked = track_dialog(
@@ -96,7 +98,7 @@ def _blocked(
 def _read_with_box(
     profile: Profile, screen: Screen, box: InputBoxOnScreen, previous: ScreenState
 ) -> ScreenState:
-    screen_state = _base(profile, screen, box.top)
+    screen_state = _unknown_state(profile, screen, box.top)
     if profile.input_box.subagent.search(f"{screen.rows[box.row]}\n{box.footer}"):
         return replace(screen_state, subagent=True, scrolled=False)
     screen_state = replace(screen_state, box=box, draft=box.draft)
@@ -105,12 +107,12 @@ def _read_with_box(
     if notice is not None:
         held = find_dialog(profile, screen, notice)
         return (
-            _blocked(screen_state, held, screen, previous)
+            _with_dialog(screen_state, held, screen, previous)
             if held
             else replace(screen_state, tracked=previous.tracked)
         )
     if unopened := find_unopened(profile, screen, box.top):
-        return _blocked(screen_state, unopened, screen, previous)
+        return _with_dialog(screen_state, unopened, screen, previous)
     if _is_working(profile, screen, box, previous):
         return replace(screen_state, state="working")
     if profile.working.waiting.search(_last_block(screen, box)) and not screen_state.scrolled:

@@ -1,20 +1,20 @@
 """A question that the agent prints in its transcript and announces above the input box, while it works on."""
 
-from agentwire_tui.agents.dialog import GAP, Dialog, DialogOption, identify
+from agentwire_tui.agents.dialog import GAP, Dialog, DialogOption, with_id
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.pattern import SafePattern, group
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.rows import ScreenRow, indent, unframe
-from agentwire_tui.agents.word_wrap import join
+from agentwire_tui.agents.word_wrap import join_rows
 from agentwire_tui.text.screen import Screen, squeeze
 
 _NOTICE_WITHIN = 5
 
 
 def find_unopened(profile: Profile, screen: Screen, box_top: int) -> DialogOnScreen | None:
-    form = profile.unopened
-    near = screen.rows[max(box_top - _NOTICE_WITHIN, 0) : box_top] if form.notice else []
-    notice = next(filter(None, map(form.notice.search, near)), None)
+    spec = profile.unopened
+    near = screen.rows[max(box_top - _NOTICE_WITHIN, 0) : box_top] if spec.notice else []
+    notice = next(filter(None, map(spec.notice.search, near)), None)
     if notice is None:
         return None
     count = group(notice, "count")
@@ -22,22 +22,22 @@ def find_unopened(profile: Profile, screen: Screen, box_top: int) -> DialogOnScr
     rows = [unframe(index, text, screen.width) for index, text in enumerate(screen.rows[:box_top])]
     asked: list[tuple[str, list[str]]] = []
     for row in rows:
-        if form.question.search(row.text):
-            question, after = _item(profile, rows, row.number, form.question)
+        if spec.question.search(row.text):
+            question, after = _marked_text(profile, rows, row.number, spec.question)
             asked.append((question, _labels(profile, rows, after)))
-        elif form.answered.search(row.text):
-            done = squeeze(_item(profile, rows, row.number, form.answered)[0])
+        elif spec.answered.search(row.text):
+            done = squeeze(_marked_text(profile, rows, row.number, spec.answered)[0])
             asked = [entry for entry in asked if squeeze(entry[0]) != done]
     # The oldest question opens first. If it has scrolled away, only opening it shows what it asks.
     question, labels = asked[-waiting] if len(asked) >= waiting else (GAP, [])
     options = [DialogOption(number, label) for number, label in enumerate(labels, 1)]
-    if options and form.free_text_label:
-        options.append(DialogOption(len(options) + 1, form.free_text_label, free_text=True))
+    if options and spec.free_text_label:
+        options.append(DialogOption(len(options) + 1, spec.free_text_label, free_text=True))
     dialog = Dialog("", "question", None, question, "", False, tuple(options), more=not options)
-    return DialogOnScreen(identify(dialog), access="unopened", total=len(options) or None, waiting=waiting)
+    return DialogOnScreen(with_id(dialog), access="unopened", total=len(options) or None, waiting=waiting)
 
 
-def _item(profile: Profile, rows: list[ScreenRow], start: int, marker: SafePattern) -> tuple[str, int]:
+def _marked_text(profile: Profile, rows: list[ScreenRow], start: int, marker: SafePattern) -> tuple[str, int]:
     """The text that starts with a marker, and the index of the row after it."""
     stop = start + 1
     depth = indent(rows[start].text)
@@ -46,14 +46,14 @@ def _item(profile: Profile, rows: list[ScreenRow], start: int, marker: SafePatte
             break
         stop += 1
     first = rows[start]._replace(text=marker.blank(rows[start].text))
-    return join([first, *rows[start + 1 : stop]], profile.transcript.breaks_after), stop
+    return join_rows([first, *rows[start + 1 : stop]], profile.transcript.breaks_after), stop
 
 
 def _labels(profile: Profile, rows: list[ScreenRow], index: int) -> list[str]:
     labels = []
     while index < len(rows):
         if profile.unopened.option.search(rows[index].text):
-            label, index = _item(profile, rows, index, profile.unopened.option)
+            label, index = _marked_text(profile, rows, index, profile.unopened.option)
             labels.append(label)
         elif rows[index].text:
             break

@@ -42,14 +42,14 @@ def continues_line(line: Sequence[ScreenRow], row: ScreenRow, slack: int = 0) ->
         or above.text.endswith("…")
         or _STARTS_LINE.match(row.text.lstrip(" "))
         or (words[0][0] in "-+" and (DIFF_ROW.match(first.text) or opening[0][0] == words[0][0]))
-        or _counts_on(first.text, row.text)
+        or _both_have_line_numbers(first.text, row.text)
         or (words[0] == opening[0] and not (words[0].isalpha() and words[0].islower()))
         # A column of long names, such as paths.
         or (len(words) == len(opening) == len(line) == 1 and cell_len(above.text) < above.edge - 1 - slack)
     )
 
 
-def join(rows: Sequence[ScreenRow], breaks_after: SafePattern, margin: int = 0) -> str:
+def join_rows(rows: Sequence[ScreenRow], breaks_after: SafePattern, margin: int = 0) -> str:
     """The rows of one line as one text, without its indent."""
     text = rows[0].text.strip(" ") if rows else ""
     for above, below in pairwise(rows):
@@ -83,7 +83,7 @@ def _splits_word(above: ScreenRow, below: ScreenRow, margin: int) -> bool:
     return spare <= 0 and cell_len(head + tail) > cell_len(above.text) - indent(below.text)
 
 
-def _counts_on(first: str, text: str) -> bool:
+def _both_have_line_numbers(first: str, text: str) -> bool:
     before, after = _NUMBERED.match(first), _NUMBERED.match(text + " ")
     return bool(before and after and abs(before.end() - after.end()) <= 1)
 

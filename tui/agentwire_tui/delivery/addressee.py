@@ -23,7 +23,7 @@ from agentwire_tui.triggers.answers import is_bare_answer
 _AT_A_PROMPT = ("ready", "draft", "continued")
 
 
-def address(message: Message, snapshot: TerminalSnapshot, profiles: Sequence[Profile] = ()) -> None:
+def set_addressee(message: Message, snapshot: TerminalSnapshot, profiles: Sequence[Profile] = ()) -> None:
     """Ties the message to what has the terminal now. `profiles` name an agent that is still starting."""
     message.agent, message.job = snapshot.screen_state.agent, snapshot.modes.group
     message.program = message.prompt = message.question = message.question_row = None
@@ -37,10 +37,10 @@ def address(message: Message, snapshot: TerminalSnapshot, profiles: Sequence[Pro
     elif agent := _starting_agent(snapshot, profiles):
         message.agent = agent
     else:
-        address_to_reader(message, snapshot)
+        _address_to_reader(message, snapshot)
 
 
-def address_to_reader(message: Message, snapshot: TerminalSnapshot) -> None:
+def _address_to_reader(message: Message, snapshot: TerminalSnapshot) -> None:
     """Ties the message to the shell or program itself, whatever that asks at the moment."""
     modes = snapshot.modes
     message.job = modes.group
@@ -55,13 +55,13 @@ def address_to_reader(message: Message, snapshot: TerminalSnapshot) -> None:
     # Otherwise it is the pane's first process, which has yet to show what it is.
 
 
-def follow(message: Message, snapshot: TerminalSnapshot) -> None:
+def update_addressee(message: Message, snapshot: TerminalSnapshot) -> None:
     """Notes what a look tells of the addressee. Call it before each decision on a waiting message."""
     is_same_job = _is_same_job(message, snapshot)
     if not (message.agent or message.program or message.shell or message.is_reply):
-        _complete(message, snapshot)
+        _fill_in_addressee(message, snapshot)
     elif _is_early_answer(message, snapshot):
-        address(message, snapshot)
+        set_addressee(message, snapshot)
         message.forced = False
     elif message.program and snapshot.screen_state.agent and is_same_job:
         if message.question is None and message.prompt in (None, "screen"):
@@ -134,16 +134,16 @@ def question_has_gone(message: Message, snapshot: TerminalSnapshot) -> bool:
     return now is None or (now.id, now.row) != (message.question, message.question_row)
 
 
-def _complete(message: Message, snapshot: TerminalSnapshot) -> None:
+def _fill_in_addressee(message: Message, snapshot: TerminalSnapshot) -> None:
     """For a message from an older store, or for a first process that was still starting."""
     if message.job is None:
-        address(message, snapshot)
+        set_addressee(message, snapshot)
         if message.shell and not shell_has_keys(snapshot):
             message.shell, message.program, message.job = False, snapshot.command, snapshot.modes.group
     elif snapshot.screen_state.agent:
         message.agent = snapshot.screen_state.agent
     elif _is_same_job(message, snapshot) and input_state(snapshot) in _AT_A_PROMPT:
-        address_to_reader(message, snapshot)
+        _address_to_reader(message, snapshot)
     elif not _is_same_job(message, snapshot):
         message.shell = True  # it has started a job
 

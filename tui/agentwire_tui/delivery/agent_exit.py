@@ -15,7 +15,7 @@ from agentwire_tui.delivery.snapshot import comparable
 from agentwire_tui.text.screen import Screen
 
 _ASSIGNMENT = re.compile(r"\w+=.*")
-_MOST_OWN_LINES = 50
+_MOST_FORCED_LINES = 50
 
 
 class AgentExitDetector:
@@ -23,41 +23,41 @@ class AgentExitDetector:
 
     def __init__(self) -> None:
         self._agent: str | None = None  # the last that was seen, until the user has used its shell
-        self._left: list[str] | None = None  # the lines that showed when it had just gone
-        self._own_lines: deque[str] = deque(maxlen=_MOST_OWN_LINES)
+        self._lines_at_exit: list[str] | None = None  # the lines that showed when it had just gone
+        self._forced_lines: deque[str] = deque(maxlen=_MOST_FORCED_LINES)
 
     def observe(self, screen: Screen, screen_state: ScreenState) -> None:
         """Takes each look at the terminal."""
         if screen_state.agent:
-            self._agent, self._left = screen_state.agent, None
-            self._own_lines.clear()
-        elif self._agent and self._left is None:
-            self._left = _lines_above_cursor(screen)
+            self._agent, self._lines_at_exit = screen_state.agent, None
+            self._forced_lines.clear()
+        elif self._agent and self._lines_at_exit is None:
+            self._lines_at_exit = _lines_above_cursor(screen)
 
-    def forced(self, text: str) -> None:
+    def note_forced_text(self, text: str) -> None:
         """Notes a message that passed the hold. It is not the user's own use of the shell."""
-        self._own_lines.extend(filter(None, map(comparable, text.split("\n"))))
+        self._forced_lines.extend(filter(None, map(comparable, text.split("\n"))))
 
-    def agent(self, screen: Screen, profiles: Sequence[Profile]) -> str | None:
+    def exited_agent(self, screen: Screen, profiles: Sequence[Profile]) -> str | None:
         """The agent that has exited, if no command has been entered after it."""
         lines = _lines_above_cursor(screen)
         for index in reversed(range(len(lines))):
             if agent := _agent_that_drew(lines, index, profiles):
                 return agent
             command = command_in(lines[index])
-            if not command or comparable(command) in self._own_lines:
+            if not command or comparable(command) in self._forced_lines:
                 continue
             if self._showed_at_exit(lines, index, profiles):
                 return self._agent
             self._agent = None
             return _agent_started_by(command, profiles)
-        if self._left and self._left[-1] not in lines:
+        if self._lines_at_exit and self._lines_at_exit[-1] not in lines:
             self._agent = None  # a command has cleared the screen, or filled it
         return self._agent
 
     def _showed_at_exit(self, lines: list[str], index: int, profiles: Sequence[Profile]) -> bool:
         """Whether the command is the one that started the agent, which then left no trace."""
-        left = self._left or []
+        left = self._lines_at_exit or []
         if lines[index] not in left or lines.count(lines[index]) > left.count(lines[index]):
             return False
         # A quick user can enter one before our first look. The agent's last words are then right above it.

@@ -6,7 +6,7 @@ from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
 from agentwire_tui.delivery.typed_line import begins_in_place, field_holds, line_holds
 
 
-def as_typed(text: str, snapshot: TerminalSnapshot) -> str:
+def text_to_paste(text: str, snapshot: TerminalSnapshot) -> str:
     """A space closes a list of completions and ends an escape, either of which would take the Enter."""
     profile = snapshot.screen_state.profile
     if profile and (text.endswith("\\") or profile.input_box.completing.search(text)):
@@ -30,12 +30,15 @@ def awaits_enter(message: Message, before: TerminalSnapshot | None, snapshot: Te
         return False  # it may be about to exit, and the next reader would get the whole line
     if not message.text or before.modes.hides_typing:
         # Nothing shows of the text, so the line must be the very one at which we pasted.
-        is_same = (_line_place(snapshot), snapshot.cursor_line) == (_line_place(before), before.cursor_line)
+        is_same = (_line_position(snapshot), snapshot.cursor_line) == (
+            _line_position(before),
+            before.cursor_line,
+        )
         return is_same and snapshot.modes.hides_typing == before.modes.hides_typing
     if message.is_reply and input_state(before) == "password":
         masks = snapshot.before_cursor.removeprefix(before.before_cursor)
         is_masked = not masks or (len(masks) == len(message.text) and len(set(masks)) == 1)
-        if _line_place(snapshot) == _line_place(before) and is_masked:
+        if _line_position(snapshot) == _line_position(before) and is_masked:
             return True
     if not snapshot.differs_from(before):
         return False
@@ -54,7 +57,7 @@ def is_hidden_by_output(message: Message, before: TerminalSnapshot, snapshot: Te
     """Whether the program may have printed into a line that the terminal driver is still editing."""
     if not (snapshot.modes.cooked and snapshot.modes.echo and before.modes.cooked):
         return False
-    is_at_its_prompt = before.before_cursor.strip() and _line_place(snapshot) == _line_place(before)
+    is_at_its_prompt = before.before_cursor.strip() and _line_position(snapshot) == _line_position(before)
     return has_arrived(message, before, snapshot) and not is_at_its_prompt
 
 
@@ -66,7 +69,7 @@ def taken_as_key(message: Message, before: TerminalSnapshot | None, snapshot: Te
         return True
     if not snapshot.differs_from(before) or snapshot.cursor_follows(before.before_cursor + message.text):
         return False
-    has_left_line = _line_place(snapshot) != _line_place(before)
+    has_left_line = _line_position(snapshot) != _line_position(before)
     asks_anew = input_state(snapshot) == "question" and snapshot.before_cursor != before.before_cursor
     return has_left_line or (asks_anew and not snapshot.cursor_follows(message.text))
 
@@ -89,9 +92,9 @@ def was_taken(message: Message, ready: TerminalSnapshot, snapshot: TerminalSnaps
         if snapshot.modes.unread or not (snapshot.differs_from(ready) or snapshot.screen.dead):
             # With no echo, the only trace may be that a reader has emptied the line.
             return ready.modes.hides_typing and ready.modes.reading and not snapshot.modes.unread
-        has_moved = snapshot.cursor_line != ready.cursor_line or _cursor_place(snapshot) != _cursor_place(
-            ready
-        )
+        has_moved = snapshot.cursor_line != ready.cursor_line or _cursor_position(
+            snapshot
+        ) != _cursor_position(ready)
         return has_moved or snapshot.screen.dead or not snapshot.cursor_follows(message.text)
     if snapshot.screen_state.box:
         # A stashed draft may come back in its place.
@@ -129,13 +132,13 @@ def ignored_enter(message: Message, ready: TerminalSnapshot, snapshot: TerminalS
     return not (is_a_guess or snapshot.modes.cooked or snapshot.modes.unread or snapshot.differs_from(ready))
 
 
-def _cursor_place(snapshot: TerminalSnapshot) -> tuple[int, int]:
+def _cursor_position(snapshot: TerminalSnapshot) -> tuple[int, int]:
     column, row = snapshot.screen.cursor
     return snapshot.screen.history_size + row, column
 
 
-def _line_place(snapshot: TerminalSnapshot) -> int:
-    return snapshot.place_of(snapshot.line_row)
+def _line_position(snapshot: TerminalSnapshot) -> int:
+    return snapshot.history_row_of(snapshot.line_row)
 
 
 def _overlap(draft: str, other: str) -> bool:

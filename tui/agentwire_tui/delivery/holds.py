@@ -56,7 +56,7 @@ def why_not_deliver(message: Message, snapshot: TerminalSnapshot, name: str) -> 
         return why_not_submit(message, snapshot, name)
     if snapshot.screen.dead:
         return DeliveryVerdict("failed", f"the program in {name} has gone")
-    if verdict := _absence(message, snapshot, name):
+    if verdict := _check_addressee(message, snapshot, name):
         return verdict
     if (message.is_reply or message.closing_question) and not _still_asks(message, snapshot):
         return DeliveryVerdict("failed", "the prompt that the trigger matched has gone; nothing was sent")
@@ -69,7 +69,9 @@ def why_not_deliver(message: Message, snapshot: TerminalSnapshot, name: str) -> 
     if dialog := snapshot.screen_state.dialog:
         return DeliveryVerdict("held", f"{name} {_ASKS[dialog.kind]}")
     profile = snapshot.screen_state.profile
-    return _in_agent(message, snapshot, profile, name) if profile else _in_program(message, snapshot, name)
+    return (
+        _check_agent(message, snapshot, profile, name) if profile else _check_program(message, snapshot, name)
+    )
 
 
 def why_not_submit(message: Message, snapshot: TerminalSnapshot, name: str) -> DeliveryVerdict | None:
@@ -107,7 +109,7 @@ def why_not_press_enter(last: Message | None, snapshot: TerminalSnapshot, name: 
     if last and line_holds(last.text, last.line_start, snapshot) and not snapshot.modes.user_in_line:
         verdict = why_not_submit(last, snapshot, name)
     else:
-        verdict = _in_program(Message(""), snapshot, name)
+        verdict = _check_program(Message(""), snapshot, name)
     return verdict.reason if verdict else None
 
 
@@ -119,7 +121,7 @@ def has_lost_addressee(message: Message, snapshot: TerminalSnapshot) -> bool:
     return addressee.has_left(message, snapshot) or addressee.shell_is_replaced(message, snapshot)
 
 
-def _absence(message: Message, snapshot: TerminalSnapshot, name: str) -> DeliveryVerdict | None:
+def _check_addressee(message: Message, snapshot: TerminalSnapshot, name: str) -> DeliveryVerdict | None:
     """Why the addressee would not get the text."""
     has_left = addressee.has_left(message, snapshot)
     if addressee.question_has_gone(message, snapshot):
@@ -165,11 +167,11 @@ def _still_asks(message: Message, snapshot: TerminalSnapshot) -> bool:
     )
 
 
-def _doubt(message: Message, reason: str) -> DeliveryVerdict | None:
+def _hold_unless_forced(message: Message, reason: str) -> DeliveryVerdict | None:
     return None if message.forced else DeliveryVerdict("held", reason, forceable=True)
 
 
-def _in_agent(
+def _check_agent(
     message: Message, snapshot: TerminalSnapshot, profile: Profile, name: str
 ) -> DeliveryVerdict | None:
     screen_state = snapshot.screen_state
@@ -180,7 +182,7 @@ def _in_agent(
             "held", f"{name} shows a subagent or their list; go back to its main conversation"
         )
     if screen_state.state == "unknown":
-        return _doubt(message, f"{name} shows an unknown screen, which may be a dialog")
+        return _hold_unless_forced(message, f"{name} shows an unknown screen, which may be a dialog")
     if screen_state.draft and not is_left_over(message, snapshot):
         return DeliveryVerdict("held", f"{name} has a draft in its input box")
     if (
@@ -190,16 +192,16 @@ def _in_agent(
     ):
         return DeliveryVerdict("held", f"{name} is in shell mode, and would run the text")
     if profile.sending.command.search(message.text) and not message.forced:
-        return _doubt(message, f"{name} would run this as a command, not read it")
+        return _hold_unless_forced(message, f"{name} would run this as a command, not read it")
     if screen_state.state == "working" and message.when == "idle":
         return DeliveryVerdict("queued", f"{name} is working", passable=True)
     return None
 
 
-def _in_program(message: Message, snapshot: TerminalSnapshot, name: str) -> DeliveryVerdict | None:
+def _check_program(message: Message, snapshot: TerminalSnapshot, name: str) -> DeliveryVerdict | None:
     state: InputState = "ready" if is_left_over(message, snapshot) else input_state(snapshot)
     if state in ("password", "question"):
-        return _at_question(message, snapshot, state, name)
+        return _check_question(message, snapshot, state, name)
     if state == "busy" or is_busy(snapshot):
         if not (message.forced or snapshot.modes.says_ready):
             shell = "; the shell will get it afterwards" if message.shell else ""
@@ -211,13 +213,13 @@ def _in_program(message: Message, snapshot: TerminalSnapshot, name: str) -> Deli
             "held", f"it is for the shell, and {snapshot.command} has the keys in {name}", passable=True
         )
     return (
-        _after_an_agent(message, snapshot, name)
-        or _at_line(message, snapshot, state, name)
-        or _for_its_shape(message, snapshot, name)
+        _check_exited_agent(message, snapshot, name)
+        or _check_input_line(message, snapshot, state, name)
+        or _check_text_shape(message, snapshot, name)
     )
 
 
-def _at_question(
+def _check_question(
     message: Message, snapshot: TerminalSnapshot, state: InputState, name: str
 ) -> DeliveryVerdict | None:
     """Only a text that was queued for this very question can be forced into it."""
@@ -229,22 +231,22 @@ def _at_question(
     else:
         reason, may_force = f"{name} has echo off, so it may be asking for a password", True
     if may_force and message.question is not None:
-        return _doubt(message, reason) or _for_its_shape(message, snapshot, name)
+        return _hold_unless_forced(message, reason) or _check_text_shape(message, snapshot, name)
     # A later text for the question need not wait for this one.
     return DeliveryVerdict("held", reason, passable=message.question is None)
 
 
-def _after_an_agent(message: Message, snapshot: TerminalSnapshot, name: str) -> DeliveryVerdict | None:
+def _check_exited_agent(message: Message, snapshot: TerminalSnapshot, name: str) -> DeliveryVerdict | None:
     agent = snapshot.screen_state.exited
     if not (agent and (message.shell or (last_prompt(snapshot) or "").startswith("shell"))):
         return None
     reason = f"{agent} has exited in {name}, and its shell would run the text"
     if message.is_automatic:
         return DeliveryVerdict("failed", reason)
-    return _doubt(message, f"{reason}; it waits until you have used that shell")
+    return _hold_unless_forced(message, f"{reason}; it waits until you have used that shell")
 
 
-def _at_line(
+def _check_input_line(
     message: Message, snapshot: TerminalSnapshot, state: InputState, name: str
 ) -> DeliveryVerdict | None:
     modes = snapshot.modes
@@ -252,24 +254,26 @@ def _at_line(
         # Only at a shell's prompt is it certain where the prompt ends.
         reason = f"{name} has a draft: a half-typed line"
         return (
-            DeliveryVerdict("held", reason) if at_shell_prompt(snapshot.screen) else _doubt(message, reason)
+            DeliveryVerdict("held", reason)
+            if at_shell_prompt(snapshot.screen)
+            else _hold_unless_forced(message, reason)
         )
     is_announced = modes.says_ready or modes.shows_own_prompt
     if snapshot.screen.alternate and not is_announced:
-        return _doubt(message, f"{name} shows an unknown full-screen program")
+        return _hold_unless_forced(message, f"{name} shows an unknown full-screen program")
     if state == "continued":
-        return _doubt(message, f"{name} has a draft: an unfinished command")
+        return _hold_unless_forced(message, f"{name} has a draft: an unfinished command")
     # A wrapper knows that the user has typed none of the line, so a program that reads it has printed it.
     is_a_prompt = modes.user_in_line is False and modes.cooked and modes.reading
     has_our_text = bool(modes.last_paste) and snapshot.cursor_follows(modes.last_paste)
     if state != "unclear" or ((is_announced or is_a_prompt) and not has_our_text):
         return None
     if snapshot.cursor_line.strip() and snapshot.screen.cursor_visible:
-        return _doubt(message, f"{name} shows an unknown prompt, or a half-typed line")
-    return _doubt(message, f"{name} shows no prompt, so its program may take the text as keys")
+        return _hold_unless_forced(message, f"{name} shows an unknown prompt, or a half-typed line")
+    return _hold_unless_forced(message, f"{name} shows no prompt, so its program may take the text as keys")
 
 
-def _for_its_shape(message: Message, snapshot: TerminalSnapshot, name: str) -> DeliveryVerdict | None:
+def _check_text_shape(message: Message, snapshot: TerminalSnapshot, name: str) -> DeliveryVerdict | None:
     """Long lines, line breaks and tabs mean something else to some readers."""
     modes, has_lines = snapshot.modes, "\n" in message.text
     if modes.cooked and max(map(len, message.text.encode().split(b"\n"))) > LONGEST_COOKED_LINE:
@@ -284,9 +288,13 @@ def _for_its_shape(message: Message, snapshot: TerminalSnapshot, name: str) -> D
         return None  # the program was wrapped in order to get such texts, and no shell is behind it
     # With no prompt, it reads a stream, to which a line break is only a line break.
     if has_lines and snapshot.before_cursor.strip():
-        return _doubt(message, f"{name} shows no bracketed paste, and may run each line by itself")
+        return _hold_unless_forced(
+            message, f"{name} shows no bracketed paste, and may run each line by itself"
+        )
     if has_lines and may_leave_lines(snapshot):
-        return _doubt(message, f"the shell in {name} would run any line that the program does not read")
+        return _hold_unless_forced(
+            message, f"the shell in {name} would run any line that the program does not read"
+        )
     if "\t" in message.text and not modes.cooked:
-        return _doubt(message, f"{name} shows no bracketed paste, and may take a tab as a key")
+        return _hold_unless_forced(message, f"{name} shows no bracketed paste, and may take a tab as a key")
     return None

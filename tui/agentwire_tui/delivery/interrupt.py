@@ -4,9 +4,9 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from agentwire_tui.agents.driver import POLL_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
 from agentwire_tui.agents.output import output_lines
 from agentwire_tui.agents.screen_state import ScreenState, read_screen
+from agentwire_tui.agents.terminal import POLL_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, take_snapshot
 
 STOP_SECONDS = 5.0
@@ -54,7 +54,7 @@ class Interrupter:
             raise NotStopped(f"it {obstacle}")
         profile = before.screen_state.profile
         assert profile is not None
-        key, notices = profile.interrupt_key, _notices(before)
+        key, notices = profile.interrupt_key, _count_interruptions(before)
 
         def has_stopped(snapshot: TerminalSnapshot) -> bool:
             screen_state = snapshot.screen_state
@@ -62,12 +62,16 @@ class Interrupter:
                 # The old prompt is back, so work that is only assumed to go on behind a draft does not count.
                 screen_state = read_screen([profile], snapshot.screen, None)
             # A message that the user had queued in the agent starts at once, and only the notice tells.
-            return screen_state.state == "idle" or screen_state.waiting or _notices(snapshot) > notices
+            return (
+                screen_state.state == "idle"
+                or screen_state.waiting
+                or _count_interruptions(snapshot) > notices
+            )
 
         def has_left_insert_mode(snapshot: TerminalSnapshot) -> bool:
             return (
                 _is_inserting(before.screen_state)
-                and _has_keys(snapshot)
+                and _box_has_focus(snapshot)
                 and not _is_inserting(snapshot.screen_state)
             )
 
@@ -86,7 +90,7 @@ class Interrupter:
         if not has_stopped(snapshot):
             raise NotStopped(f"it did not stop at {key}", pressed=True)
 
-    async def take_back_prompt(self, keep: Callable[[str], None]) -> TerminalSnapshot:
+    async def clear_input_box(self, keep: Callable[[str], None]) -> TerminalSnapshot:
         """After `stop`, erase the prompt that the agent has put back in its input box, once `keep` has it."""
         profile = (await self._take_snapshot()).screen_state.profile
         erase_key = profile.sending.erase_key if profile else ""
@@ -94,11 +98,11 @@ class Interrupter:
             await self._wait(lambda snapshot: snapshot.screen_state.draft, _AFTER_EFFECT_SECONDS)
         await asyncio.sleep(SETTLE_SECONDS)
         snapshot = await self._take_snapshot()
-        if not (erase_key and snapshot.screen_state.draft and _has_keys(snapshot)):
+        if not (erase_key and snapshot.screen_state.draft and _box_has_focus(snapshot)):
             return snapshot
         keep(snapshot.screen_state.draft)
         for press in range(_MOST_ERASING_KEYS):
-            if not (snapshot.screen_state.draft and _has_keys(snapshot)):
+            if not (snapshot.screen_state.draft and _box_has_focus(snapshot)):
                 break
             await self._terminal.press(_key_for_the_rest(snapshot) if press % 2 else erase_key)
             snapshot = await self._wait(snapshot.differs_from, _AFTER_EFFECT_SECONDS)
@@ -124,7 +128,7 @@ class Interrupter:
         return snapshot
 
 
-def _has_keys(snapshot: TerminalSnapshot) -> bool:
+def _box_has_focus(snapshot: TerminalSnapshot) -> bool:
     """Whether a key would go to the main conversation's input box."""
     return bool(
         snapshot.screen_state.box and not snapshot.screen_state.dialog and not snapshot.screen.in_mode
@@ -146,7 +150,7 @@ def _key_for_the_rest(snapshot: TerminalSnapshot) -> str:
     return "DC" if is_in_draft and len(snapshot.cursor_line) > len(snapshot.before_cursor) > 0 else "BSpace"
 
 
-def _notices(snapshot: TerminalSnapshot) -> int:
+def _count_interruptions(snapshot: TerminalSnapshot) -> int:
     """How many lines say that a turn was interrupted."""
     profile, lines = snapshot.screen_state.profile, output_lines(snapshot.screen, snapshot.screen_state) or ()
     return sum(bool(profile and profile.transcript.interrupted.search(line.text)) for line in lines)

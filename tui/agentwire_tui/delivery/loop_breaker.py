@@ -41,7 +41,7 @@ class LoopBreaker:
         self._rounds: dict[LoopKey, _Rounds] = {}
         self._texts: deque[tuple[float, str]] = deque(maxlen=_REMEMBERED)
 
-    def typed(self, key: LoopKey, text: str) -> None:
+    def note_typed(self, key: LoopKey, text: str) -> None:
         now = self._clock()
         self._texts.extend((now, squeeze(line)) for line in text.split("\n", _REMEMBERED) if line.strip())
         if rounds := self._rounds.get(key):
@@ -53,7 +53,7 @@ class LoopBreaker:
     def resume(self, trigger: str) -> None:
         self.stopped = {key for key in self.stopped if key[0] != trigger}
 
-    def hit(self, key: LoopKey, line: str, matched: str, asks: bool = False) -> list[LoopKey]:
+    def note_hit(self, key: LoopKey, line: str, matched: str, asks: bool = False) -> list[LoopKey]:
         """The members of the loop that this hit has proved, if any. They are in `stopped` from now on.
 
         `asks` if the line is a live question. Answering one new question after another is progress.

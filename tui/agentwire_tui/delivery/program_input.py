@@ -177,12 +177,12 @@ def question_in(snapshot: TerminalSnapshot) -> ProgramQuestion | None:
     """What a program with no profile asks, if it does."""
     if dialog := snapshot.screen_state.dialog:
         rows = snapshot.screen_state.on_screen.rows if snapshot.screen_state.on_screen else range(0)
-        return ProgramQuestion(dialog.question, snapshot.place_of(rows.start) if rows else 0)
+        return ProgramQuestion(dialog.question, snapshot.history_row_of(rows.start) if rows else 0)
     state, line = input_state(snapshot), snapshot.before_cursor
     if state in ("question", "password"):
         # The bare prompt under a question may be printed later, so only the question counts.
         row, text = _row_above(snapshot) if _question_above(snapshot) else (snapshot.line_row, line)
-        return ProgramQuestion(text, snapshot.place_of(row), state == "password")
+        return ProgramQuestion(text, snapshot.history_row_of(row), state == "password")
     is_waiting = snapshot.modes.reading if snapshot.modes.cooked else line.endswith((" ", ":"))
     if state == "unclear" and line.strip() and is_waiting and snapshot.screen.cursor_visible:
         return None if snapshot.screen.alternate else ProgramQuestion(line, None)
@@ -211,7 +211,7 @@ def _shown_state(snapshot: TerminalSnapshot) -> InputState:
     if not line.strip():
         return _state_of_blank_line(snapshot)
     if _continues(snapshot):
-        return "ready" if _is_ours(_row_above(snapshot)[1], snapshot) else "continued"
+        return "ready" if _ends_with_our_text(_row_above(snapshot)[1], snapshot) else "continued"
     prompt = _known_prompt(snapshot)
     if prompt and not line[prompt.end() :].strip() and not asks_plainly(line):
         return "draft" if has_text_at_cursor(snapshot) else "ready"
@@ -251,7 +251,7 @@ def _question_above(snapshot: TerminalSnapshot) -> str | None:
     if not _BARE_PROMPT.fullmatch(snapshot.cursor_line) or (shell_has_keys(snapshot) and not modes.cooked):
         return None
     above = _row_above(snapshot)[1]
-    if starts_with_prompt(above) or (_asks(modes.last_paste) and _is_ours(above, snapshot)):
+    if starts_with_prompt(above) or (_asks(modes.last_paste) and _ends_with_our_text(above, snapshot)):
         return None
     is_unexplained = not (modes.busy or modes.says_ready) or asks_for_secret(above)
     if _asks(above) or (modes.hides_typing and is_unexplained):
@@ -273,7 +273,7 @@ def _row_above(snapshot: TerminalSnapshot) -> tuple[int, str]:
     return lines[-1] if lines else (0, "")
 
 
-def _is_ours(line: str, snapshot: TerminalSnapshot) -> bool:
+def _ends_with_our_text(line: str, snapshot: TerminalSnapshot) -> bool:
     """Whether the line ends in the text that we typed last, as an echo or a filter's copy does."""
     ours = comparable(snapshot.modes.last_paste).casefold()
     return bool(ours) and comparable(line).casefold().endswith(ours)

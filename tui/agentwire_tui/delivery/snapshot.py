@@ -8,8 +8,8 @@ from pathlib import PurePath
 
 from rich.cells import cell_len
 
-from agentwire_tui.agents.driver import ReadScreen, TerminalIO
 from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.agents.terminal import ReadScreen, TerminalIO
 from agentwire_tui.delivery.modes import HasModes, TerminalModes
 from agentwire_tui.text.screen import Screen
 
@@ -56,7 +56,7 @@ class TerminalSnapshot:
         is_new = row == self.cursor_row and not (above + comparable(rows[row])).endswith(ours)
         return is_new and above.endswith(ours)
 
-    def place_of(self, row: int) -> int:
+    def history_row_of(self, row: int) -> int:
         """The row's number in the pane's whole history, which scrolling does not change."""
         return self.screen.history_size + row - self.screen.top
 

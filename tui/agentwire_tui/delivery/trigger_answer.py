@@ -7,16 +7,11 @@ from functools import partial
 from typing import NamedTuple
 
 from agentwire_tui.agents import answering
-from agentwire_tui.agents.choices import allowing_once, denying, is_certain, is_denial, resolve
+from agentwire_tui.agents.choices import allow_once_choice, deny_choice, is_certain, is_denial, resolve
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.agents.driver import (
-    NEW_DIALOG_SECONDS,
-    SETTLE_SECONDS,
-    AnswerError,
-    ReadScreen,
-    TerminalIO,
-)
+from agentwire_tui.agents.driver import AnswerError
 from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.agents.terminal import NEW_DIALOG_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
 from agentwire_tui.delivery.message import DeliveryVerdict, Message
 from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from agentwire_tui.text.screen import Screen
@@ -36,14 +31,14 @@ async def answer_dialog(
     dialog, on_screen = snapshot.screen_state.dialog, snapshot.screen_state.on_screen
     assert dialog is not None
     try:
-        meaning = requested_answer(message, dialog, on_screen.cursor if on_screen else None)
-        if dialog.command and approves(meaning, dialog):
+        requested = requested_answer(message, dialog, on_screen.cursor if on_screen else None)
+        if dialog.command and approves(requested, dialog):
             if not _shows_approved(message, dialog):
                 raise AnswerError("the pane does not show the command that it allows; nothing was sent")
             read = partial(_read_approved, read, message)
         await asyncio.sleep(NEW_DIALOG_SECONDS - 2 * SETTLE_SECONDS)  # the courier has seen it that long
         message.stage = "entered"
-        await answering.answer(terminal, read, dialog, *meaning)
+        await answering.answer(terminal, read, dialog, *requested)
     except AnswerError as error:
         return DeliveryVerdict("unconfirmed" if error.may_be_taken else "failed", str(error))
     return DeliveryVerdict("delivered", "answered the prompt")
@@ -66,9 +61,9 @@ def requested_answer(message: Message, dialog: Dialog, cursor: int | None = None
     # `Yes` also starts the options that allow for good, so an approval never goes by that word alone.
     is_approval = dialog.kind in ("permission", "plan")
     if (wanted == "allow" and (is_approval or message.is_choice)) or (wanted == "yes" and is_approval):
-        return RequestedAnswer([allowing_once(dialog)])
+        return RequestedAnswer([allow_once_choice(dialog)])
     if wanted == "deny" and (is_approval or message.is_choice):
-        return RequestedAnswer([denying(dialog)])
+        return RequestedAnswer([deny_choice(dialog)])
     for option in dialog.options:
         if wanted in (option.label.casefold(), option.label.casefold().partition(",")[0]):
             return RequestedAnswer([str(option.number)])
@@ -77,13 +72,13 @@ def requested_answer(message: Message, dialog: Dialog, cursor: int | None = None
     return RequestedAnswer([wanted])
 
 
-def approves(meaning: RequestedAnswer, dialog: Dialog) -> bool:
+def approves(requested: RequestedAnswer, dialog: Dialog) -> bool:
     """Whether the answer may let the agent go ahead: any option does, unless it is known to refuse."""
-    if meaning.text is not None:
+    if requested.text is not None:
         return False
-    if is_certain(dialog, *meaning):
-        return not all(is_denial(option.label) for option in resolve(dialog, *meaning).options)
-    return not all(map(is_denial, meaning.choices))
+    if is_certain(dialog, *requested):
+        return not all(is_denial(option.label) for option in resolve(dialog, *requested).options)
+    return not all(map(is_denial, requested.choices))
 
 
 def _read_approved(read: ReadScreen, message: Message, screen: Screen) -> ScreenState:

@@ -133,5 +133,7 @@ def _same_row(earlier: TerminalSnapshot, snapshot: TerminalSnapshot) -> str | No
     """The line that now begins where the cursor's line began in the earlier look."""
     if snapshot.screen.history_is_full or snapshot.screen.alternate != earlier.screen.alternate:
         return None
-    place = earlier.place_of(earlier.line_row)
-    return next((text for first, text in snapshot.screen.lines() if snapshot.place_of(first) == place), None)
+    place = earlier.history_row_of(earlier.line_row)
+    return next(
+        (text for first, text in snapshot.screen.lines() if snapshot.history_row_of(first) == place), None
+    )

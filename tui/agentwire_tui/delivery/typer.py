@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Protocol, runtime_checkable
 
-from agentwire_tui.agents.driver import POLL_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
+from agentwire_tui.agents.terminal import POLL_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
 from agentwire_tui.delivery import evidence
 from agentwire_tui.delivery.holds import has_lost_addressee, is_left_over, why_not_deliver, why_not_submit
 from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, why_not_interrupt
@@ -56,10 +56,10 @@ class MessageTyper:
     """The caller keeps other typists out while `deliver` runs, and lets them in between calls."""
 
     def __init__(
-        self, terminal: TerminalIO, read: ReadScreen, name: str, patience: TypingTimeouts | None = None
+        self, terminal: TerminalIO, read: ReadScreen, name: str, timeouts: TypingTimeouts | None = None
     ) -> None:
         self._terminal, self._read, self._name = terminal, read, name
-        self._patience = patience or TypingTimeouts()
+        self._timeouts = timeouts or TypingTimeouts()
         self._saw_work = False
         self._refusals = 0
         self.expect_echo: Callable[[str], None] = lambda text: None  # told when the text will show once more
@@ -77,7 +77,7 @@ class MessageTyper:
             for _ in range(2):
                 if verdict := why_not_deliver(message, await self.take_snapshot(), self._name):
                     return verdict
-                if self._has_been_still():
+                if self._has_been_quiet():
                     break
                 await asyncio.sleep(SETTLE_SECONDS)
             if not await before_typing():
@@ -91,7 +91,7 @@ class MessageTyper:
             reason = f"{self._name} could not be reached: {error}"
             return DeliveryVerdict("unconfirmed" if message.typed else "held", reason)
 
-    def _has_been_still(self) -> bool:
+    def _has_been_quiet(self) -> bool:
         """Then earlier looks would have shown the same screen."""
         return (
             isinstance(self._terminal, ReportsQuietTime)
@@ -119,13 +119,13 @@ class MessageTyper:
                 )
             if verdict := why_not_deliver(message, snapshot, self._name):
                 return verdict
-        text = evidence.as_typed(message.text, snapshot)
+        text = evidence.text_to_paste(message.text, snapshot)
         tries_one_key = evidence.may_take_one_key(message, snapshot)
         stage, message.stage, message.marker = message.stage, "pasted", ""
         message.line_start = None if snapshot.screen_state.profile else snapshot.before_cursor
         try:
             if text:
-                self._guard_next_key(snapshot)
+                self._expect_screen(snapshot)
                 await self._terminal.paste(text[0] if tries_one_key else text)
         except ScreenChanged:
             message.stage = stage
@@ -160,7 +160,11 @@ class MessageTyper:
         if evidence.taken_as_key(message, before, snapshot):
             message.stage = "entered"
             return DeliveryVerdict("delivered", "the prompt took it without Enter")
-        if before and has_lost_addressee(message, snapshot) and (verdict := await self._take_back(message)):
+        if (
+            before
+            and has_lost_addressee(message, snapshot)
+            and (verdict := await self._erase_unread_text(message))
+        ):
             return verdict
         if verdict := why_not_submit(message, snapshot, self._name):
             return verdict
@@ -201,22 +205,22 @@ class MessageTyper:
                 before is not None and evidence.has_arrived(message, before, snapshot)
             )
 
-        snapshot = await self._wait(arrived, self._patience.echo if before else self._patience.enter)
-        limit = time.monotonic() + self._patience.unread
+        snapshot = await self._wait(arrived, self._timeouts.echo if before else self._timeouts.enter)
+        limit = time.monotonic() + self._timeouts.unread
         while not decided(snapshot) and snapshot.modes.unread and time.monotonic() < limit:
-            snapshot = await self._wait(decided, self._patience.enter)
+            snapshot = await self._wait(decided, self._timeouts.enter)
         for _ in range(_MOST_REPRINTS):
             if before and not decided(snapshot) and evidence.is_hidden_by_output(message, before, snapshot):
                 await self._reprint(message)
                 snapshot = await self._wait(decided, _REPRINT_SECONDS)
         if before and not decided(snapshot) and arrived(snapshot):
-            snapshot = await self._wait(decided, self._patience.enter)
+            snapshot = await self._wait(decided, self._timeouts.enter)
         if (shows(snapshot) and not snapshot.modes.cooked) or evidence.taken_as_key(
             message, before, snapshot
         ):
             # A program drops an Enter on the heels of a paste, or takes it for a line break.
             await asyncio.sleep(SETTLE_SECONDS)
-            snapshot = await self._wait(decided, self._patience.enter)
+            snapshot = await self._wait(decided, self._timeouts.enter)
         return snapshot
 
     async def _reprint(self, message: Message) -> None:
@@ -225,7 +229,7 @@ class MessageTyper:
         await self._terminal.press("C-r")
         message.line_start = ""
 
-    async def _take_back(self, message: Message) -> DeliveryVerdict | None:
+    async def _erase_unread_text(self, message: Message) -> DeliveryVerdict | None:
         """Erases a text that its addressee left unread, before the user's next Enter has a shell run it."""
 
         def is_at_prompt(snapshot: TerminalSnapshot) -> bool:
@@ -233,12 +237,12 @@ class MessageTyper:
             return is_free and bool(message.text) and line_holds(message.text, None, snapshot)
 
         snapshot = await self._wait(
-            lambda snapshot: is_at_prompt(snapshot) or snapshot.screen.dead, self._patience.enter
+            lambda snapshot: is_at_prompt(snapshot) or snapshot.screen.dead, self._timeouts.enter
         )
         if snapshot.screen.dead or not is_at_prompt(snapshot):
             return None
         await self._terminal.press("C-u")
-        if is_at_prompt(await self._wait(lambda snapshot: not is_at_prompt(snapshot), self._patience.enter)):
+        if is_at_prompt(await self._wait(lambda snapshot: not is_at_prompt(snapshot), self._timeouts.enter)):
             return None
         message.stage = "new"
         return DeliveryVerdict(
@@ -252,18 +256,18 @@ class MessageTyper:
         def decided(snapshot: TerminalSnapshot) -> bool:
             return taken(snapshot) or bool(snapshot.screen_state.dialog) or snapshot.screen.dead
 
-        deadline = time.monotonic() + self._patience.echo
-        limit = time.monotonic() + self._patience.unread
+        deadline = time.monotonic() + self._timeouts.echo
+        limit = time.monotonic() + self._timeouts.unread
         snapshot, presses = ready, 0
         while True:
             if not presses or (
-                presses <= self._patience.retries and evidence.ignored_enter(message, ready, snapshot)
+                presses <= self._timeouts.retries and evidence.ignored_enter(message, ready, snapshot)
             ):
                 if not presses:
-                    self._guard_next_key(snapshot)
+                    self._expect_screen(snapshot)
                 await self._terminal.press(self._submit_key(snapshot))
                 message.stage, presses = "entered", presses + 1
-            snapshot = await self._wait(decided, self._patience.enter)
+            snapshot = await self._wait(decided, self._timeouts.enter)
             if taken(snapshot):
                 message.marker = ""  # the agent may use it again for another paste
                 if has_lost_addressee(message, snapshot) and evidence.shows_as_command(
@@ -271,18 +275,18 @@ class MessageTyper:
                 ):
                     return _LEFT_TO_SHELL
                 is_mixed = was_changed_before_enter(ready, snapshot)
-                return _MIXED if is_mixed else DeliveryVerdict("delivered", _note(message, ready))
+                return _MIXED if is_mixed else DeliveryVerdict("delivered", _delivery_note(message, ready))
             if verdict := why_not_submit(message, snapshot, self._name):
                 return verdict
             if snapshot.modes.unread and time.monotonic() < limit:
                 # It will still be read, so a sender who was told of a failure would double it.
-                deadline = time.monotonic() + self._patience.echo
+                deadline = time.monotonic() + self._timeouts.echo
             elif time.monotonic() > deadline:
                 return DeliveryVerdict(
                     "unconfirmed", f"Enter was pressed, but {self._name} has not taken the text"
                 )
 
-    def _guard_next_key(self, snapshot: TerminalSnapshot) -> None:
+    def _expect_screen(self, snapshot: TerminalSnapshot) -> None:
         """Output can keep moving the cursor's row. Its column still shows a key of somebody else's."""
         if self._refusals >= 2 * _MOST_REFUSED_KEYS:
             raise NotTyped(f"{self._name} changes each time just before the key")
@@ -306,7 +310,7 @@ class MessageTyper:
         await interrupter.stop(snapshot)
         message.when = "now"  # a second press, on a later try, would stop another turn
         self._saw_work = False
-        return await interrupter.take_back_prompt(keep)
+        return await interrupter.clear_input_box(keep)
 
     async def _wait(
         self, condition: Callable[[TerminalSnapshot], object], seconds: float
@@ -321,7 +325,7 @@ class MessageTyper:
         return snapshot
 
 
-def _note(message: Message, ready: TerminalSnapshot) -> str:
+def _delivery_note(message: Message, ready: TerminalSnapshot) -> str:
     if message.displaced:
         return f"the interrupted prompt was taken out of the input box: {redact(message.displaced)}"
     if ready.screen_state.waiting:

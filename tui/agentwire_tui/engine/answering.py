@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Sequence
 
 from agentwire_tui.agents import answering
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.agents.driver import NEW_DIALOG_SECONDS
+from agentwire_tui.agents.terminal import NEW_DIALOG_SECONDS
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, why_not_interrupt
 from agentwire_tui.delivery.screen_check import NotTyped
@@ -32,7 +32,7 @@ async def reveal(pane: WatchedPane, id: str | None) -> None:
     async with _keyboard(pane) as terminal:
         if (dialog := _open_dialog(pane, id)).more:
             await _let_dialog_settle(pane)
-            pane.status.dialog = await answering.reveal(terminal, pane.read, dialog)
+            pane.status.dialog = await answering.reveal_options(terminal, pane.read, dialog)
             pane.announce()
 
 
@@ -75,7 +75,7 @@ def _open_dialog(pane: WatchedPane, id: str | None) -> Dialog:
 
 
 @contextlib.asynccontextmanager
-async def _keyboard(pane: WatchedPane) -> AsyncIterator[answering.Terminal]:
+async def _keyboard(pane: WatchedPane) -> AsyncIterator[answering.TerminalIO]:
     """Waits for the pane's keyboard, and refuses if another prompt has opened during the wait."""
     serial = pane.prompt.serial
     try:

@@ -28,8 +28,8 @@ class AgentInput:
         self._idle_detector = idle_detector
         self._writer = NonBlockingWriter(master, _MOST_UNREAD)
         self._lock = threading.Lock()
-        self._waiting: list[bytes] | None = None  # a list during a turn
-        self._waiting_since = 0.0
+        self._held_keys: list[bytes] | None = None  # a list during a turn
+        self._held_since = 0.0
         self.user_typed_at = float("-inf")
         self.line_start: OutputTail | None = (
             None  # while the user is in a line: the output before its first key
@@ -37,31 +37,31 @@ class AgentInput:
         self.user_lines = 0
 
     def start(self) -> None:
-        threading.Thread(target=self._follow_user, daemon=True).start()
+        threading.Thread(target=self._read_user_input, daemon=True).start()
 
     @property
     def is_stuck(self) -> bool:
         return self._writer.unwritten > _MOST_UNREAD // 2
 
-    def begin_turn(self) -> bool:
+    def hold_user_keys(self) -> bool:
         """False while the user is typing."""
         with self._lock:
             if time.monotonic() - self.user_typed_at < USER_QUIET_SECONDS:
                 return False
-            self._waiting = []
+            self._held_keys = []
             return True
 
     def type(self, data: bytes) -> bool:
         """False, with nothing typed, if the user has taken the keyboard back."""
         with self._lock:
-            if self._waiting is not None:
+            if self._held_keys is not None:
                 self._writer.put(data)
-            return self._waiting is not None
+            return self._held_keys is not None
 
-    def end_turn(self) -> None:
+    def release_user_keys(self) -> None:
         with self._lock:
-            waiting, self._waiting = self._waiting or [], None
-            for keys in waiting:
+            held, self._held_keys = self._held_keys or [], None
+            for keys in held:
                 self._pass_on(keys)
 
     def forget_line(self, typed_at: float) -> None:
@@ -70,36 +70,36 @@ class AgentInput:
             if self.user_typed_at == typed_at:
                 self.line_start = None
 
-    def report(self, data: bytes) -> None:
+    def answer_query(self, data: bytes) -> None:
         self._writer.offer(data)
 
-    def _follow_user(self) -> None:
+    def _read_user_input(self) -> None:
         # The end of our input is not passed on: a daemon starts us with none.
         with contextlib.suppress(OSError):
             while True:
                 self._writer.wait_for_room()
-                left = self._waiting_since + LONGEST_WAIT_SECONDS - time.monotonic()
-                if self._waiting and (left <= 0 or sum(map(len, self._waiting)) > _MOST_UNREAD):
-                    self.end_turn()
-                elif select.select([STDIN], [], [], left if self._waiting else None)[0]:
+                left = self._held_since + LONGEST_WAIT_SECONDS - time.monotonic()
+                if self._held_keys and (left <= 0 or sum(map(len, self._held_keys)) > _MOST_UNREAD):
+                    self.release_user_keys()
+                elif select.select([STDIN], [], [], left if self._held_keys else None)[0]:
                     with contextlib.suppress(BlockingIOError):
                         if not (data := os.read(STDIN, 1 << 16)):
                             return
-                        self._take(data)
+                        self._on_user_input(data)
 
-    def _take(self, data: bytes) -> None:
+    def _on_user_input(self, data: bytes) -> None:
         keys = _REPORT.sub(b"", data)
         with self._lock:
-            if self._waiting is None or not keys:
+            if self._held_keys is None or not keys:
                 self._pass_on(data)
                 return
             if reports := b"".join(_REPORT.findall(data)):
                 self._writer.put(reports)
-            if not self._waiting:
-                self._waiting_since = time.monotonic()
-            self._waiting.append(keys)
+            if not self._held_keys:
+                self._held_since = time.monotonic()
+            self._held_keys.append(keys)
         if _CONTROL_C.search(keys):
-            self.end_turn()
+            self.release_user_keys()
 
     def _pass_on(self, data: bytes) -> None:
         # Noted first, so that the output cannot hold the echo of these keys.

@@ -28,7 +28,7 @@ KILL_SECONDS = 2.0
 ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
 
-class Child:
+class ChildProcess:
     """Create it before any thread, since it forks."""
 
     def __init__(self, command: Sequence[str], console: Console, not_inherited: Sequence[int]) -> None:
@@ -44,7 +44,7 @@ class Child:
         if not self._keeper:
             for descriptor in (self.master, self.reports, self._lifeline, *not_inherited):
                 os.close(descriptor)
-            _keep(command, slave, report, lifeline, console)
+            _run_keeper(command, slave, report, lifeline, console)
         for descriptor in (slave, report, lifeline):
             os.close(descriptor)
         first = b"".join(iter(lambda: os.read(self.reports, 1).strip(b"\n"), b"")).decode()
@@ -107,7 +107,7 @@ def _name_from_ps(pid: int) -> str:
     return ""
 
 
-def _keep(command: Sequence[str], slave: int, report: int, lifeline: int, console: Console) -> NoReturn:
+def _run_keeper(command: Sequence[str], slave: int, report: int, lifeline: int, console: Console) -> NoReturn:
     try:
         os.setsid()
         fcntl.ioctl(slave, termios.TIOCSCTTY, 0)

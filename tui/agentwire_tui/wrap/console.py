@@ -18,7 +18,7 @@ _CURSOR_SHOWN = 25
 _POP_EXTENDED_KEYS = "\x1b[<99u"
 
 
-def switch_off(is_set: Callable[[int], bool], alternate: bool, extended_keys: bool) -> bytes:
+def mode_resets(is_set: Callable[[int], bool], alternate: bool, extended_keys: bool) -> bytes:
     """What undoes the modes that an agent has left on. Nothing, after one that cleaned up."""
     sequences = [_POP_EXTENDED_KEYS] * extended_keys + ["\x1b[?1049l"] * alternate
     sequences += [f"\x1b[?{mode}l" for mode in _SWITCHED_OFF if is_set(mode)]
@@ -84,5 +84,5 @@ class Console:
                 termios.tcsetattr(STDIN, termios.TCSANOW, self.settings)
             if self.device:
                 # The shell may have asked for bracketed paste by now, and 1049 would move its cursor.
-                modes = switch_off(lambda mode: mode not in (_CURSOR_SHOWN, 2004), False, True)
+                modes = mode_resets(lambda mode: mode not in (_CURSOR_SHOWN, 2004), False, True)
                 os.write(STDOUT, modes + b"\x1b[?1047l")

@@ -16,7 +16,7 @@ from agentwire_tui.protocol.wrapped import RELAY_PREFIX, WrapperDescription, scr
 from agentwire_tui.wrap.console import Console
 from agentwire_tui.wrap.emulator import HISTORY_ROWS
 from agentwire_tui.wrap.output_follower import OutputFollower
-from agentwire_tui.wrap.relay_syntax import addressee
+from agentwire_tui.wrap.relay_syntax import recipient
 from agentwire_tui.wrap.terminal import PtyTerminal
 
 # Between two messages from a person. Two agents that answer each other run out of these.
@@ -44,12 +44,12 @@ class EngineEndpoint:
         self._complained = False
         follower.on_output = self._pass_output
 
-    async def keep_up(self) -> None:
+    async def maintain(self) -> None:
         """Also listens again after a cleaner of temporary files has removed the socket."""
-        if isinstance(peer := self._terminal.typist, Peer) and (
+        if isinstance(peer := self._terminal.lock_owner, Peer) and (
             time.monotonic() - self._heard_at > _LONGEST_IDLE_TURN_SECONDS
         ):
-            self._terminal.end_turn(peer)
+            self._terminal.unlock_typing(peer)
         self.describe()
         try:
             if not self._path.exists():
@@ -73,7 +73,7 @@ class EngineEndpoint:
             return
         if self._user_lines != self._terminal.agent_input.user_lines:
             self._routed, self._user_lines = 0, self._terminal.agent_input.user_lines
-        to, peer = addressee(command), next(iter(self._server.peers), None)
+        to, peer = recipient(command), next(iter(self._server.peers), None)
         if peer is None:
             log.error("the message to %s was not routed, as no engine runs (agentwire-tui serve)", to)
         elif self._routed >= MOST_ROUTED:
@@ -119,7 +119,7 @@ class EngineEndpoint:
 
     def _on_left(self, peer: Peer) -> None:
         self._watchers.pop(peer, None)
-        self._terminal.end_turn(peer)
+        self._terminal.unlock_typing(peer)
 
     async def _handle(self, peer: Peer, request: Json, reply: Reply) -> None:
         self._heard_at = time.monotonic()
@@ -147,9 +147,9 @@ class EngineEndpoint:
             case "modes":
                 return {"modes": asdict(await self._terminal.modes())}
             case "take_turn":
-                await self._terminal.take_turn(peer, _TURN_WAIT_SECONDS)
+                await self._terminal.lock_typing(peer, _TURN_WAIT_SECONDS)
             case "end_turn":
-                self._terminal.end_turn(peer)
+                self._terminal.unlock_typing(peer)
             case "press" | "paste":
                 try:
                     await self._type(peer, request)
@@ -160,7 +160,7 @@ class EngineEndpoint:
         return {}
 
     async def _type(self, peer: Peer, request: Json) -> None:
-        if self._terminal.typist is not peer or time.time() > request["expires"]:
+        if self._terminal.lock_owner is not peer or time.time() > request["expires"]:
             raise NotTyped("the engine's turn to type is over")
         if expected := request.get("expected"):
             self._terminal.expect(ExpectedScreen(**expected))

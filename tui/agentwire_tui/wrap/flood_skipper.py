@@ -73,16 +73,16 @@ class FloodSkipper:
             oldest, count = self._held.popleft()
             self._held_lines -= count
             self._held_size -= len(oldest)
-            passed.append(self._stand_in(oldest) if self._held_lines >= self.last_lines else oldest)
+            passed.append(self._blank_line_for(oldest) if self._held_lines >= self.last_lines else oldest)
         return b"".join(passed)
 
     def _only_last(self, lines: bytes, count: int) -> bytes:
         unneeded, *last = lines.rsplit(_LINE_END, count + 1)
         if len(last) <= count:
             return lines
-        return self._stand_in(unneeded) + _LINE_END.join(last)
+        return self._blank_line_for(unneeded) + _LINE_END.join(last)
 
-    def _stand_in(self, lines: bytes) -> bytes:
+    def _blank_line_for(self, lines: bytes) -> bytes:
         """A blank line that leaves the same style in force."""
         reset = max(0, lines.rfind(b"\x1b[0m"))
         reset = max(reset, lines.rfind(b"\x1b[m", reset))

@@ -30,7 +30,7 @@ class JobControl:
         self._loop.add_reader(self._child.reports, self._read_report)
         handlers: dict[int, Callable[[], None]] = {
             signal.SIGWINCH: self.resize,
-            signal.SIGCONT: self._go_on_soon,
+            signal.SIGCONT: self._resume_soon,
             signal.SIGTERM: self.end,
             signal.SIGHUP: partial(self.end, signal.SIGHUP),
         }
@@ -77,21 +77,21 @@ class JobControl:
         handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
         os.killpg(0, signal.SIGTSTP)
         signal.signal(signal.SIGTSTP, handler)
-        self._go_on_soon()
+        self._resume_soon()
 
-    def _go_on_soon(self) -> None:
+    def _resume_soon(self) -> None:
         """Not at once: `kill %1` sends SIGTERM too, which must be seen before we stop again."""
         if self._resuming:
             self._resuming.cancel()
-        self._resuming = self._loop.call_later(_RESUME_SECONDS, self._go_on)
+        self._resuming = self._loop.call_later(_RESUME_SECONDS, self._resume)
 
-    def _go_on(self) -> None:
+    def _resume(self) -> None:
         if self.ending or self.agent_ended.is_set():
             return
         if self._console.is_in_background:
             self._console.is_raw = False  # the shell has set its own modes
             os.killpg(0, signal.SIGTTOU)
-            self._go_on_soon()
+            self._resume_soon()
         else:
             self._console.make_raw()
             self.resize()

@@ -24,13 +24,13 @@ class NonBlockingWriter:
         self._pieces: deque[bytes] = deque()
         self._changed = threading.Condition()
         self.unwritten = 0
-        self.trouble: str | None = None  # why something was lost
+        self.loss_reason: str | None = None  # why something was lost
         threading.Thread(target=self._run, daemon=True).start()
 
     def offer(self, data: bytes) -> None:
         """Dropped if too much is waiting already."""
         if self.unwritten > self._most_unwritten:
-            self.trouble = "it is not read fast enough"
+            self.loss_reason = "it is not read fast enough"
         else:
             self.put(data)
 
@@ -56,7 +56,7 @@ class NonBlockingWriter:
             try:
                 write_all(self._descriptor, data)
             except OSError as error:
-                self.trouble = error.strerror
+                self.loss_reason = error.strerror
             with self._changed:
                 self.unwritten -= len(data)
                 self._changed.notify_all()

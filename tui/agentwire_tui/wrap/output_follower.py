@@ -16,7 +16,7 @@ from agentwire_tui.watching.clock import LaneClock
 from agentwire_tui.watching.lanes import DIALOG_HISTORY_ROWS, FirstLook, Lanes
 from agentwire_tui.watching.line import LiveLine, line_key
 from agentwire_tui.watching.scanner import Scanner
-from agentwire_tui.wrap.child import Child
+from agentwire_tui.wrap.child import ChildProcess
 from agentwire_tui.wrap.emulator import HISTORY_ROWS, Emulator
 from agentwire_tui.wrap.flood_skipper import FloodSkipper
 from agentwire_tui.wrap.idle_detector import IdleDetector, shows_suggestion
@@ -26,11 +26,11 @@ from agentwire_tui.wrap.relay_commands import LONGEST_FENCE_LINES, TRIGGER, Rela
 
 _SLICE, _GATHER_SECONDS = 1 << 16, 0.004
 # A flood that is being thinned costs little, and mostly by interrupting the thread that copies it.
-_THINNED_SLICE, _THINNED_GATHER_SECONDS = 1 << 21, 0.04
+_FLOOD_SLICE, _FLOOD_GATHER_SECONDS = 1 << 21, 0.04
 _BREATH_SECONDS = 0.04
 _RESOLVE_SECONDS = 0.2
 _FLOOD_BYTES, _FLOOD_ENDS_SECONDS = 2048, 0.1
-_SLICES_PER_LOOK = 16
+_SLICES_PER_SCREEN = 16
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 class OutputFollower:
     def __init__(
         self,
-        child: Child,
+        child: ChildProcess,
         profiles: Sequence[Profile],
         idle_detector: IdleDetector,
         commands: RelayCommands,
@@ -53,7 +53,7 @@ class OutputFollower:
         self._loop = asyncio.get_running_loop()
         self.emulator = Emulator(*child.size)
         self.passthrough = Passthrough(
-            child.master, log_file, lambda: self._loop.call_soon_threadsafe(self._work_off_soon)
+            child.master, log_file, lambda: self._loop.call_soon_threadsafe(self._process_backlog_soon)
         )
         self.on_output: Callable[[memoryview, bool], None] = lambda data, after_gap: None
         self.screen_state = ScreenState()
@@ -61,7 +61,7 @@ class OutputFollower:
         self.agent_came_at = float("-inf")
         self._lanes = Lanes(Scanner(Matcher([TRIGGER], lambda _, problem: log.warning(problem)), commands))
         self._lanes.begin(FirstLook(self.emulator.screen(), self.screen_state), self._loop.time(), fire=True)
-        self._clock = LaneClock(self._lanes, _BREATH_SECONDS, self._capture, self._woke)
+        self._clock = LaneClock(self._lanes, _BREATH_SECONDS, self._capture, self._on_timer)
         self._skipper = FloodSkipper(LONGEST_FENCE_LINES, HISTORY_ROWS + child.size[1])
         self._flood_ends = 0.0
         self._release_timer: asyncio.TimerHandle | None = None
@@ -74,9 +74,9 @@ class OutputFollower:
 
     def current_screen(self, history: int = DIALOG_HISTORY_ROWS) -> Screen:
         """It shows exactly the output that `on_output` has been given."""
-        for _ in range(_SLICES_PER_LOOK):
-            self._take()
-        self._follow(self._skipper.release())
+        for _ in range(_SLICES_PER_SCREEN):
+            self._process_slice()
+        self._feed(self._skipper.release())
         return self.emulator.screen(history, self._child.command)
 
     def read(self, screen: Screen) -> ScreenState:
@@ -103,36 +103,36 @@ class OutputFollower:
     def finish(self) -> None:
         """The agent has ended, and its last words may be a command."""
         while self.passthrough.behind:
-            self._take()
-        self._follow(self._skipper.release())
+            self._process_slice()
+        self._feed(self._skipper.release())
         for _ in range(3):  # a capture can ask for another
             if self._lanes.capture_due is not None:
                 self._capture()
         self._lanes.end(self._loop.time())
         self.commands.unmeasured = ()
-        self._resolve(ended=True)
+        self._resolve_commands(ended=True)
 
-    def _work_off_soon(self) -> None:
+    def _process_backlog_soon(self) -> None:
         """A flood comes in small reads, which cost less when they are taken together."""
-        seconds = _THINNED_GATHER_SECONDS if self._skipper.is_holding else _GATHER_SECONDS
-        self._loop.call_later(seconds, self._work_off)
+        seconds = _FLOOD_GATHER_SECONDS if self._skipper.is_holding else _GATHER_SECONDS
+        self._loop.call_later(seconds, self._process_backlog)
 
-    def _work_off(self, booked: bool = False) -> None:
+    def _process_backlog(self, booked: bool = False) -> None:
         """A slice at a time, so that a flood leaves room for the sockets."""
         self._turn_booked &= not booked
-        self._take()
+        self._process_slice()
         if self.passthrough.behind and not self._turn_booked:
             self._turn_booked = True
-            self._loop.call_soon(self._work_off, True)
+            self._loop.call_soon(self._process_backlog, True)
 
-    def _take(self) -> None:
-        data, after_gap = self.passthrough.take(_THINNED_SLICE if self._skipper.is_holding else _SLICE)
+    def _process_slice(self) -> None:
+        data, after_gap = self.passthrough.take(_FLOOD_SLICE if self._skipper.is_holding else _SLICE)
         if not data:
             return
         now = self._loop.time()
         if after_gap:
             log.warning("the agent prints faster than its output can be searched; some was skipped")
-            self._follow(self._skipper.release())
+            self._feed(self._skipper.release())
             self._lanes.expect_gap(now)
         self.idle_detector.feed(data)
         for start in range(0, len(data), _SLICE):
@@ -140,7 +140,7 @@ class OutputFollower:
         if len(data) > _FLOOD_BYTES:
             self._flood_ends = now + _FLOOD_ENDS_SECONDS
         was_holding = self._skipper.is_holding
-        self._follow(self._skipper.feed(data))
+        self._feed(self._skipper.feed(data))
         if self._skipper.is_holding and not was_holding:
             self._release_after_flood()
 
@@ -150,13 +150,13 @@ class OutputFollower:
         if self._skipper.is_holding and self._loop.time() < self._flood_ends:
             self._release_timer = self._loop.call_at(self._flood_ends, self._release_after_flood)
         else:
-            self._follow(self._skipper.release())
+            self._feed(self._skipper.release())
 
-    def _follow(self, data: bytes) -> None:
+    def _feed(self, data: bytes) -> None:
         if data:
             self.emulator.feed(data)
             self._lanes.feed(data, self._loop.time())
-            self._resolve()
+            self._resolve_commands()
 
     def _capture(self) -> None:
         now = self._loop.time()
@@ -178,7 +178,7 @@ class OutputFollower:
             self._lanes.look(now + _RESOLVE_SECONDS)
         self._gaps = gaps
 
-    def _resolve(self, ended: bool = False) -> None:
+    def _resolve_commands(self, ended: bool = False) -> None:
         window = self._lanes.screen_lane.transcript.window if self.commands.pending else ()
         erased = {line.number for line in window if line.number is not None and line.gone_since is not None}
         showing = (line.number for line in window if self.screen_state.agent and line.gone_since is None)
@@ -189,11 +189,11 @@ class OutputFollower:
         self._was_pending = bool(self.commands.pending)
         self._clock.schedule(self._loop.time() + _RESOLVE_SECONDS if self._was_pending else inf)
 
-    def _woke(self) -> None:
+    def _on_timer(self) -> None:
         """A line that has just fallen quiet may be a command, whose gaps have yet to be measured."""
         if self.commands.pending and not self._was_pending and self.screen_state.agent:
             self._capture()
-        self._resolve()
+        self._resolve_commands()
 
 
 def _blank_rows_after(

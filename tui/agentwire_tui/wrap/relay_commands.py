@@ -19,7 +19,7 @@ from agentwire_tui.wrap.relay_syntax import FENCE, FENCE_END, FILE, MARK
 TRIGGER = Trigger("relay", r"->relay(?::|-file:).*")
 LONGEST_FENCE_LINES = 1000
 # For the end of an unfinished line, and for the end of a fence that has commands after its start.
-_PATIENCE_SECONDS = 2.0
+_WAIT_FOR_END_SECONDS = 2.0
 _ECHO_SECONDS = 30.0
 # Markdown makes an empty quotation of a `>>>` line. Its only trace is more space than between paragraphs.
 _ROWS_OF_A_HIDDEN_END = 2
@@ -68,16 +68,16 @@ class RelayCommands:
 
     def resolve(self, erased: Collection[int], writing: bool, in_a_line: bool, ended: bool) -> None:
         """`writing` and `in_a_line` say that the last line will grow, or that it may."""
-        patient = not ended and time.monotonic() - self._changed_at < _PATIENCE_SECONDS
-        paths = {number: place for place, number in enumerate(self.on_screen)}
-        for number in sorted(self._marked, key=lambda number: (paths.get(number, -1), number)):
+        may_wait = not ended and time.monotonic() - self._changed_at < _WAIT_FOR_END_SECONDS
+        positions = {number: place for place, number in enumerate(self.on_screen)}
+        for number in sorted(self._marked, key=lambda number: (positions.get(number, -1), number)):
             if number not in self._marked or (number in erased and self._move_to_redrawn(number)):
                 continue
-            if number == self._last and not ended and (writing or (in_a_line and patient)):
+            if number == self._last and not ended and (writing or (in_a_line and may_wait)):
                 break
-            if writing and patient and number in self.on_screen[-2:]:
+            if writing and may_wait and number in self.on_screen[-2:]:
                 break  # the row under it may yet turn out to be its own wrapped end
-            if not self._resolve_line(number, erased) and patient:
+            if not self._resolve_line(number, erased) and may_wait:
                 break
         if len(self._lines) > 4 * LONGEST_FENCE_LINES:
             oldest = min([self._last - LONGEST_FENCE_LINES, *self._marked])
@@ -94,12 +94,12 @@ class RelayCommands:
                 self._marked[number] = done
                 return self._close_fence(number, opening.start(), erased)
             body = rest.partition(FENCE_END)[0]
-            self._report(relay_syntax.fenced(self._sender, opening, body))
+            self._report(relay_syntax.parse_fenced(self._sender, opening, body))
             done = opening.end() + len(body) + len(FENCE_END)
         del self._marked[number]
         if echo:
             return True
-        if not done and (command := relay_syntax.one_line(self._sender, line)):
+        if not done and (command := relay_syntax.parse_one_line(self._sender, line)):
             self._report(command)
             return True
         for found in FILE.finditer(line, done):
@@ -123,7 +123,7 @@ class RelayCommands:
             gap = 0 if closed else self.gaps.get(number, 0)
             body.append(text + "\n" * min(gap, 1))
             if closed or gap >= _ROWS_OF_A_HIDDEN_END:
-                self._report(relay_syntax.fenced(self._sender, opening, "\n".join(body)))
+                self._report(relay_syntax.parse_fenced(self._sender, opening, "\n".join(body)))
                 self._marked = {n: done for n, done in self._marked.items() if n not in inside}
                 self._last_fence = inside
                 if MARK in self._lines[number][len(text) :]:

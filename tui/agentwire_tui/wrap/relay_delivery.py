@@ -24,12 +24,12 @@ from agentwire_tui.wrap.terminal import PtyTerminal
 IDLE_POLL_SECONDS = 0.05
 # Then a message no longer waits for silence or for an agent's turn to end. The holds still apply.
 LONGEST_WAIT_SECONDS = 10.0
-_ENTER_TURN_SECONDS = 5.0
+_ENTER_LOCK_SECONDS = 5.0
 # An agent draws its input box before it reads keys.
 _STARTING_SECONDS = 1.5
 
 
-class _WatchedTerminal:
+class _TerminalWithWrapperModes:
     """Adds to the PTY's modes what only a wrapper knows: the user's keys, and relay-pty's signs."""
 
     def __init__(self, terminal: PtyTerminal, follower: OutputFollower) -> None:
@@ -65,7 +65,7 @@ class _WatchedTerminal:
 class RelayDelivery:
     def __init__(self, terminal: PtyTerminal, follower: OutputFollower, options: WrapOptions) -> None:
         self._terminal, self._follower, self._options = terminal, follower, options
-        self._watched = _WatchedTerminal(terminal, follower)
+        self._with_modes = _TerminalWithWrapperModes(terminal, follower)
         self._name = options.name
         program = Path(options.program[0]).name
         # An agent that is still starting is silent, and may be about to ask whether to trust its folder.
@@ -75,11 +75,11 @@ class RelayDelivery:
         self._last: Message | None = None
 
     async def take_snapshot(self) -> TerminalSnapshot:
-        return await take_snapshot(self._watched, self._follower.read)
+        return await take_snapshot(self._with_modes, self._follower.read)
 
-    def address(self, message: Message, snapshot: TerminalSnapshot) -> None:
+    def set_addressee(self, message: Message, snapshot: TerminalSnapshot) -> None:
         """Once an agent has been here, no message is for the shell that it may leave behind."""
-        addressee.address(message, snapshot, self._follower.profiles)
+        addressee.set_addressee(message, snapshot, self._follower.profiles)
         if message.agent:
             return
         is_wrapped_program = not (self._terminal.child.runs_job or shell_has_keys(snapshot))
@@ -94,7 +94,7 @@ class RelayDelivery:
         overdue = waited >= LONGEST_WAIT_SECONDS
         if message.typed:
             return why_not_submit(message, snapshot, self._name)
-        addressee.follow(message, snapshot)
+        addressee.update_addressee(message, snapshot)
         if addressee.has_left(message, snapshot) and message.question is None:
             if message.agent and not self._follower.last_agent:
                 return DeliveryVerdict("held", f"{message.agent} has not shown its input box yet")
@@ -120,7 +120,7 @@ class RelayDelivery:
             return True
 
         try:
-            await self._terminal.take_turn(self, 0)
+            await self._terminal.lock_typing(self, 0)
         except NotTyped as refusal:
             return DeliveryVerdict("held", str(refusal))
         try:
@@ -135,12 +135,12 @@ class RelayDelivery:
         except NotTyped as refusal:
             return DeliveryVerdict("unconfirmed", f"typed, but perhaps not submitted: {refusal}")
         finally:
-            self._terminal.end_turn(self)
+            self._terminal.unlock_typing(self)
 
     async def send_enter(self) -> None:
         """Raises `NotTyped` where Enter would answer a dialog or submit a text that is not ours."""
-        typist = object()
-        await self._terminal.take_turn(typist, _ENTER_TURN_SECONDS)
+        lock_owner = object()
+        await self._terminal.lock_typing(lock_owner, _ENTER_LOCK_SECONDS)
         try:
             snapshot = await self.take_snapshot()
             if reason := why_not_press_enter(self._last, snapshot, self._name):
@@ -150,15 +150,15 @@ class RelayDelivery:
             profile, at_work = snapshot.screen_state.profile, snapshot.screen_state.state == "working"
             await self._terminal.press(profile.sending.queue_key if profile and at_work else "Enter")
         finally:
-            self._terminal.end_turn(typist)
+            self._terminal.unlock_typing(lock_owner)
 
     def _typer(self, snapshot: TerminalSnapshot) -> MessageTyper:
         usual, options = TypingTimeouts(), self._options
-        patience = replace(usual, echo=self._echo_seconds, retries=0)
+        timeouts = replace(usual, echo=self._echo_seconds, retries=0)
         if snapshot.screen_state.profile:
             pause = max(usual.enter, options.retry_delay / 1000)
-            patience = TypingTimeouts(max(usual.echo, self._echo_seconds), pause, options.max_retries)
-        typer = MessageTyper(self._watched, self._follower.read, self._name, patience)
+            timeouts = TypingTimeouts(max(usual.echo, self._echo_seconds), pause, options.max_retries)
+        typer = MessageTyper(self._with_modes, self._follower.read, self._name, timeouts)
         typer.expect_echo = self._follower.commands.expect_echo
         return typer
 

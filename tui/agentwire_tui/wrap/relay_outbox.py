@@ -69,12 +69,17 @@ class RelayOutbox:
         body = fields.get("body", "").strip()
         match fields.get("kind", "message").lower():
             case "message":
-                return relay_syntax.message(self._sender, required("to"), body, raw, fields.get("thread"))
+                return relay_syntax.message_command(
+                    self._sender, required("to"), body, raw, fields.get("thread")
+                )
             case "spawn":
                 folder = {"spawn_cwd": fields["cwd"]} if fields.get("cwd") else {}
-                return relay_syntax.spawn(self._sender, required("name"), required("cli"), body, raw) | folder
+                return (
+                    relay_syntax.spawn_command(self._sender, required("name"), required("cli"), body, raw)
+                    | folder
+                )
             case "release":
-                return relay_syntax.release(self._sender, required("name"), raw)
+                return relay_syntax.release_command(self._sender, required("name"), raw)
             case "continuity" if (action := required("action").lower()) in ("save", "load", "uncertain"):
                 return {"type": "continuity", "action": action, "content": body}
         raise ValueError("its KIND or ACTION is unknown")

@@ -35,7 +35,7 @@ class RelayQueue:
     ) -> None:
         self._delivery, self._options, self._broadcast = delivery, options, broadcast
         self._queue = MessageQueue(options.queue_max)
-        self._in_hand: Message | None = None  # has left the queue
+        self._current: Message | None = None  # has left the queue
         self._unfinished: dict[str, _Accepted] = {}
         self._finished: dict[str, float] = {}  # oldest first
         self._accepting = True
@@ -56,19 +56,19 @@ class RelayQueue:
         except MessageRejected as refusal:
             client.send(_result(id, "failed", str(refusal)))
             if self.waiting >= self._queue.limit and not self._accepting:
-                client.tell_pressure(self._pressure())
+                client.send_backpressure(self._backpressure())
             return
-        self._delivery.address(message, snapshot)
+        self._delivery.set_addressee(message, snapshot)
         self._unfinished[id] = _Accepted(client, time.monotonic())
         client.owe(1)
         client.send(_result(id, "queued"))
-        self._announce_pressure()
+        self._announce_backpressure()
         self._arrived.set()
 
     async def run(self) -> None:
         while True:
             self._arrived.clear()
-            message = self._in_hand or next(iter(self._queue), None)
+            message = self._current or next(iter(self._queue), None)
             if message is None:
                 await self._arrived.wait()
             elif (verdict := await self._try(message)).status in FINISHED:
@@ -83,7 +83,7 @@ class RelayQueue:
                         await self._arrived.wait()
 
     def fail_all(self, reason: str) -> None:
-        for message in [*filter(None, [self._in_hand]), *self._queue]:
+        for message in [*filter(None, [self._current]), *self._queue]:
             detail = (
                 "the text was typed, and may have been submitted" if message.typed else "nothing was typed"
             )
@@ -96,10 +96,10 @@ class RelayQueue:
 
     async def _try(self, message: Message) -> DeliveryVerdict:
         def on_injecting() -> None:
-            self._in_hand = message
+            self._current = message
             self._queue.remove(message)
             sent.client.send(_result(message.id, "injecting"))
-            self._announce_pressure()
+            self._announce_backpressure()
 
         sent = self._unfinished[message.id]
         try:
@@ -114,7 +114,7 @@ class RelayQueue:
 
     def _finish(self, message: Message, verdict: DeliveryVerdict) -> None:
         self._queue.remove(message)
-        self._in_hand, self._free_since = None, time.monotonic()
+        self._current, self._free_since = None, time.monotonic()
         self._finished[message.id] = self._free_since
         if len(self._finished) > MOST_REMEMBERED_IDS:
             del self._finished[next(iter(self._finished))]
@@ -125,17 +125,17 @@ class RelayQueue:
         else:
             log.warning("message %s failed: %s", message.id, verdict.reason)
             client.send(_result(message.id, "failed", verdict.reason))
-        self._announce_pressure()
+        self._announce_backpressure()
         client.owe(-1)
 
-    def _announce_pressure(self) -> None:
+    def _announce_backpressure(self) -> None:
         limit = self._queue.limit
         accepting = self.waiting < limit if self._accepting else self.waiting <= limit // 2
         if accepting != self._accepting:
             self._accepting = accepting
-            self._broadcast(self._pressure())
+            self._broadcast(self._backpressure())
 
-    def _pressure(self) -> Json:
+    def _backpressure(self) -> Json:
         return {"type": "backpressure", "queue_length": self.waiting, "accept": self._accepting}
 
 

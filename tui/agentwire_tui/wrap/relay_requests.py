@@ -27,7 +27,7 @@ class RelayRequests:
         self._follower, self._shut_down = follower, shut_down
         self._delivery = RelayDelivery(terminal, follower, options)
         self.socket = RelaySocket(self._handle)
-        self.queue = RelayQueue(self._delivery, options, self.socket.tell_pressure)
+        self.queue = RelayQueue(self._delivery, options, self.socket.send_backpressure)
 
     async def _handle(self, client: RelayClient, request: Json) -> None:
         match _text(request, "type"):
@@ -39,7 +39,7 @@ class RelayRequests:
                 client.send(await self._send_enter(_id(request)))
             case "shutdown":
                 client.send({"type": "shutdown_ack"})
-                client.finish_asking()
+                client.end_requests()
                 self._shut_down()
             case other:
                 raise Refused(

@@ -15,7 +15,7 @@ from agentwire_tui.protocol.wire import LONGEST_REQUEST, Json, encode
 MOST_CLIENTS = 128
 MOST_UNREAD = 1 << 20
 _CUT_OFF_SECONDS = 30.0
-_FAREWELL_SECONDS = 0.5
+_CLOSE_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ class BoundSocket:
 class RelayClient:
     def __init__(self, writer: asyncio.StreamWriter) -> None:
         self._writer = writer
-        self._owed, self._finished_asking = 0, False
+        self._owed, self._requests_ended = 0, False
         self._may_send = True
 
     @property
@@ -65,7 +65,7 @@ class RelayClient:
             self._writer.close()
             asyncio.get_running_loop().call_later(_CUT_OFF_SECONDS, self._writer.transport.abort)
 
-    def tell_pressure(self, pressure: Json) -> None:
+    def send_backpressure(self, pressure: Json) -> None:
         """Only when it is news to this client."""
         if pressure["accept"] != self._may_send:
             self._may_send = pressure["accept"]
@@ -74,17 +74,17 @@ class RelayClient:
     def owe(self, results: int) -> None:
         """A client that has closed only its sending half still gets its results."""
         self._owed += results
-        if self._finished_asking and not self._owed:
+        if self._requests_ended and not self._owed:
             self._writer.close()
 
-    def finish_asking(self) -> None:
-        self._finished_asking = True
+    def end_requests(self) -> None:
+        self._requests_ended = True
         self.owe(0)
 
     async def close(self) -> None:
         self._writer.close()
         with contextlib.suppress(OSError):
-            await asyncio.wait_for(self._writer.wait_closed(), _FAREWELL_SECONDS)
+            await asyncio.wait_for(self._writer.wait_closed(), _CLOSE_SECONDS)
 
 
 def error(message: str) -> Json:
@@ -101,19 +101,19 @@ class RelaySocket:
 
     async def serve(self, bound: BoundSocket) -> None:
         self._listener = await asyncio.start_unix_server(
-            self._converse, sock=bound.socket, limit=LONGEST_REQUEST, backlog=MOST_CLIENTS
+            self._serve_client, sock=bound.socket, limit=LONGEST_REQUEST, backlog=MOST_CLIENTS
         )
 
-    def tell_pressure(self, pressure: Json) -> None:
+    def send_backpressure(self, pressure: Json) -> None:
         for client in self._clients:
-            client.tell_pressure(pressure)
+            client.send_backpressure(pressure)
 
     async def close(self) -> None:
         if self._listener:
             self._listener.close()
         await asyncio.gather(*(client.close() for client in self._clients))
 
-    async def _converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _serve_client(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         client = RelayClient(writer)
         try:
             if len(self._clients) >= MOST_CLIENTS:
@@ -128,7 +128,7 @@ class RelaySocket:
             pass  # the client has gone, or we are leaving and Python 3.11 would log that as a fault
         finally:
             self._clients.discard(client)
-            client.finish_asking()
+            client.end_requests()
 
     async def _answer(self, client: RelayClient, line: bytes) -> None:
         try:

@@ -8,7 +8,7 @@ from agentwire_tui.delivery.screen_check import ExpectedScreen, NotTyped, Screen
 from agentwire_tui.text.controls import without_controls
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.wrap.agent_input import AgentInput
-from agentwire_tui.wrap.child import Child
+from agentwire_tui.wrap.child import ChildProcess
 from agentwire_tui.wrap.emulator import APPLICATION_CURSOR_KEYS, BRACKETED_PASTE
 from agentwire_tui.wrap.keys import key_bytes
 from agentwire_tui.wrap.output_follower import OutputFollower
@@ -17,29 +17,29 @@ _POLL_SECONDS = 0.02
 
 
 class PtyTerminal:
-    def __init__(self, child: Child, agent_input: AgentInput, follower: OutputFollower) -> None:
+    def __init__(self, child: ChildProcess, agent_input: AgentInput, follower: OutputFollower) -> None:
         self.child, self.agent_input, self._follower = child, agent_input, follower
-        self.typist: object | None = None
+        self.lock_owner: object | None = None
         self.suspended = False
         self._memory = ModeMemory()
         self._typed_at = float("-inf")
         self._expected: ExpectedScreen | None = None
 
-    async def take_turn(self, typist: object, seconds: float) -> None:
+    async def lock_typing(self, lock_owner: object, seconds: float) -> None:
         """Raises `NotTyped` if the turn does not come in time."""
         deadline = time.monotonic() + seconds
-        while self.suspended or self.typist or not self.agent_input.begin_turn():
+        while self.suspended or self.lock_owner or not self.agent_input.hold_user_keys():
             if self.suspended:
                 raise NotTyped("the agent is suspended")
             if time.monotonic() >= deadline:
-                raise NotTyped("another message is being typed" if self.typist else "the user is typing")
+                raise NotTyped("another message is being typed" if self.lock_owner else "the user is typing")
             await asyncio.sleep(_POLL_SECONDS)
-        self.typist = typist
+        self.lock_owner = lock_owner
 
-    def end_turn(self, typist: object) -> None:
-        if self.typist is typist:
-            self.typist = None
-            self.agent_input.end_turn()
+    def unlock_typing(self, lock_owner: object) -> None:
+        if self.lock_owner is lock_owner:
+            self.lock_owner = None
+            self.agent_input.release_user_keys()
 
     def quiet_seconds(self) -> float:
         """Seconds since anything was printed or typed."""

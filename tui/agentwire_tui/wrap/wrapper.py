@@ -14,8 +14,8 @@ from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.config.load import profiles_folder
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.wrap.agent_input import AgentInput
-from agentwire_tui.wrap.child import ENDING_SIGNALS, Child
-from agentwire_tui.wrap.console import STDERR, STDOUT, Console, switch_off
+from agentwire_tui.wrap.child import ENDING_SIGNALS, ChildProcess
+from agentwire_tui.wrap.console import STDERR, STDOUT, Console, mode_resets
 from agentwire_tui.wrap.engine_endpoint import EngineEndpoint
 from agentwire_tui.wrap.idle_detector import IdleDetector
 from agentwire_tui.wrap.job_control import JobControl
@@ -49,11 +49,11 @@ def wrap(paths: EnginePaths, options: WrapOptions) -> None:
     bound = BoundSocket(options.socket or default_socket(options.name))
     sys.setswitchinterval(_SWITCH_SECONDS)
 
-    async def run(child: Child) -> None:
+    async def run(child: ChildProcess) -> None:
         await _Wrapper(paths, options, console, child, log_file).run(bound)
 
     try:
-        child = Child(options.program, console, [bound.socket.fileno()])
+        child = ChildProcess(options.program, console, [bound.socket.fileno()])
         asyncio.run(run(child))
         child.close()
     finally:
@@ -63,7 +63,12 @@ def wrap(paths: EnginePaths, options: WrapOptions) -> None:
 
 class _Wrapper:
     def __init__(
-        self, paths: EnginePaths, options: WrapOptions, console: Console, child: Child, log_file: int | None
+        self,
+        paths: EnginePaths,
+        options: WrapOptions,
+        console: Console,
+        child: ChildProcess,
+        log_file: int | None,
     ) -> None:
         self._options, self._console = options, console
         self._stderr = StderrLog(console, options.log_level, options.json_output)
@@ -78,7 +83,7 @@ class _Wrapper:
         self._agent_input = AgentInput(child.master, idle_detector)
         if not console.is_interactive:
             # No terminal will, and some agents do not start without an answer.
-            self._follower.emulator.answer_queries(self._agent_input.report)
+            self._follower.emulator.answer_queries(self._agent_input.answer_query)
         terminal = PtyTerminal(child, self._agent_input, self._follower)
         self._endpoint = EngineEndpoint(paths, options.name, console, terminal, self._follower)
         self._job_control = JobControl(console, terminal, self._follower, self._endpoint.describe)
@@ -89,10 +94,10 @@ class _Wrapper:
         self._job_control.resize()
         self._follower.passthrough.start()
         self._agent_input.start()
-        await self._endpoint.keep_up()
+        await self._endpoint.maintain()
         await self._relay.socket.serve(bound)
         log.info("%s listens on %s", self._options.name, bound.path)
-        tasks = [asyncio.create_task(work) for work in (self._relay.queue.run(), self._keep_house())]
+        tasks = [asyncio.create_task(work) for work in (self._relay.queue.run(), self._do_periodic_work())]
         await self._job_control.agent_ended.wait()
         bound.remove()
         await self._hand_back_terminal()
@@ -108,11 +113,11 @@ class _Wrapper:
         if self._options.route:
             self._endpoint.route(command)
 
-    async def _keep_house(self) -> None:
-        swept_at, trouble = time.monotonic(), None
+    async def _do_periodic_work(self) -> None:
+        swept_at, loss_reason = time.monotonic(), None
         while True:
             await asyncio.sleep(_ROUND_SECONDS)
-            await self._endpoint.keep_up()
+            await self._endpoint.maintain()
             if time.monotonic() - swept_at >= self._options.cleanup_interval:
                 swept_at = time.monotonic()
                 self._relay.queue.forget_old_ids()
@@ -120,9 +125,9 @@ class _Wrapper:
                 for stale in self._outbox.newly_stale(self._options.stale_outbox_timeout):
                     log.warning("the outbox file %s was never announced", stale["file"])
                     self._stderr.print_object(stale)
-            if self._log_file and self._log_file.trouble != trouble:
-                trouble = self._log_file.trouble
-                log.error("output is missing from %s: %s", self._options.log_file, trouble)
+            if self._log_file and self._log_file.loss_reason != loss_reason:
+                loss_reason = self._log_file.loss_reason
+                log.error("output is missing from %s: %s", self._options.log_file, loss_reason)
 
     async def _hand_back_terminal(self) -> None:
         passthrough, emulator = self._follower.passthrough, self._follower.emulator
@@ -135,7 +140,7 @@ class _Wrapper:
         self._follower.finish()
         if self._console.device and passthrough.finished:
             with contextlib.suppress(OSError):
-                write_all(STDOUT, switch_off(emulator.mode, emulator.alternate, emulator.has_extended_keys))
+                write_all(STDOUT, mode_resets(emulator.mode, emulator.alternate, emulator.has_extended_keys))
         self._console.restore()
 
 

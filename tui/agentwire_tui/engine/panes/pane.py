@@ -3,8 +3,8 @@
 import asyncio
 import time
 
-from agentwire_tui.agents.driver import TerminalIO
 from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.agents.terminal import TerminalIO
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.delivery.modes import ModeMemory, PasteMode
 from agentwire_tui.engine.panes.pane_output import PaneOutput, TextTopics

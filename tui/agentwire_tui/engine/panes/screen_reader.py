@@ -63,7 +63,7 @@ class ScreenReader:
         if screen_state.agent:
             return screen_state
         return replace(
-            screen_state, exited=self.agent_exit.agent(screen, self._services.active_config.profiles)
+            screen_state, exited=self.agent_exit.exited_agent(screen, self._services.active_config.profiles)
         )
 
     def judge(self, screen: Screen, wrapped_command: str | None) -> ScreenState:

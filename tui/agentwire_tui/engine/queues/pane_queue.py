@@ -124,7 +124,7 @@ class PaneQueue:
             ):
                 echoes.expect(message.text)
             if snapshot.screen_state.exited:
-                pane.screen_reader.agent_exit.forced(message.text)
+                pane.screen_reader.agent_exit.note_forced_text(message.text)
             self._delivery.on_typing(message)
             return True
 

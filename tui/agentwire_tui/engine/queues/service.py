@@ -5,8 +5,8 @@ import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from weakref import WeakSet
 
-from agentwire_tui.agents.driver import TerminalIO
-from agentwire_tui.delivery.addressee import address, follow
+from agentwire_tui.agents.terminal import TerminalIO
+from agentwire_tui.delivery.addressee import set_addressee, update_addressee
 from agentwire_tui.delivery.holds import choose_next
 from agentwire_tui.delivery.loop_breaker import LoopBreaker
 from agentwire_tui.delivery.message import AutomaticTypingOff, DeliveryVerdict, Message, MessageRejected
@@ -119,7 +119,7 @@ class DeliveryService:
             raise MessageRejected(f"{pane.listed.label}: {error}") from error
         if snapshot.screen.dead:
             raise MessageRejected(f"the program in {pane.listed.label} has gone")
-        address(message, snapshot, self._services.active_config.profiles)
+        set_addressee(message, snapshot, self._services.active_config.profiles)
         if message.agent is None and pane.status.agent:
             # A half-drawn frame must not free the message for the shell that follows.
             with contextlib.suppress(TimeoutError):
@@ -131,7 +131,7 @@ class DeliveryService:
     async def follow(self, message: Message, snapshot: TerminalSnapshot) -> None:
         """Notes what a look tells of the addressee, and erases a text that turns out to be a password."""
         was_secret = message.secret
-        follow(message, snapshot)
+        update_addressee(message, snapshot)
         if message.secret and not was_secret:
             await self._services.store.forget_history([], [redact(message.text)])
             await self._record([self.messages.by_id[message.id]], announce_anyway=True)
@@ -263,7 +263,7 @@ class DeliveryService:
 
     def on_typing(self, message: Message) -> None:
         if origin := self.messages.by_id[message.id].origin:
-            self.loops.typed((message.source, origin), message.shown_text)
+            self.loops.note_typed((message.source, origin), message.shown_text)
 
     async def keep_displaced(self, pane: WatchedPane, prompt: str) -> None:
         await self._services.store.remember(redact(prompt), pane.output.recording)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, cast, get_args
 
-from agentwire_tui.agents.driver import TerminalIO
+from agentwire_tui.agents.terminal import TerminalIO
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.delivery.message import HIDDEN, Message
 from agentwire_tui.delivery.modes import HasModes, TerminalModes

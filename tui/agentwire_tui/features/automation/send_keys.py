@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from agentwire_tui.actions.limits import Result
 from agentwire_tui.actions.scope import HitScope
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.agents.driver import SETTLE_SECONDS
+from agentwire_tui.agents.terminal import SETTLE_SECONDS
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.rate_limit import RateLimit
 from agentwire_tui.delivery.loop_breaker import LoopKey
@@ -89,7 +89,9 @@ class SendKeys:
         # A timer fires whatever is typed, so it cannot feed itself.
         if hit and not (is_off or match.trigger.every):
             line = f"{match.line} {hit.asked.id}" if hit.asked else match.line
-            loop = self._delivery.loops.hit(key, line, match.text, asks=bool(hit.asked) or asks_plainly(line))
+            loop = self._delivery.loops.note_hit(
+                key, line, match.text, asks=bool(hit.asked) or asks_plainly(line)
+            )
         if is_off:
             work = self._rehearse(step, hit)
         elif loop:
@@ -271,7 +273,9 @@ class SendKeys:
             elif _needs_prompt(step):
                 message.closing_question = matched_question(hit.match, snapshot)
         elif hit.asked is None:
-            self._delivery.loops.hit((message.source, hit.pane.output.recording), asked.id, "", asks=True)
+            self._delivery.loops.note_hit(
+                (message.source, hit.pane.output.recording), asked.id, "", asks=True
+            )
         return asked
 
     def _is_answered_already(self, message: Message, pane: WatchedPane) -> bool:

@@ -77,8 +77,8 @@ class RuleChecker:
 
 
 def _redacted(item: ConversationItem) -> str:
-    above, joint, last = item.text().rpartition("\n")
-    return redact_lines(above + joint + last[: secret_start(last) if item.is_open else None])[0]
+    above, separator, last = item.text().rpartition("\n")
+    return redact_lines(above + separator + last[: secret_start(last) if item.is_open else None])[0]
 
 
 class CorrectionCounts:

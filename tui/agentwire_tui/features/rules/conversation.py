@@ -8,7 +8,7 @@ from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.output import OutputLine
 from agentwire_tui.agents.output_blocks import (
     BlockHead,
-    BlockText,
+    BlockPiece,
     OutputBlock,
     prose_head,
     read_call,
@@ -146,7 +146,7 @@ class Conversation:
 
     def _written(
         self,
-        pieces: Sequence[BlockText],
+        pieces: Sequence[BlockPiece],
         identities: Sequence[Hashable | None],
         whole: ConversationItem | None,
     ) -> dict[Hashable, ItemLine]:
@@ -154,10 +154,10 @@ class Conversation:
         first = next(iter(whole.lines.values()), None) if whole and pieces else None
         began_new = bool(first and first.is_new and first.text and pieces[0].text.startswith(first.text))
         written: dict[Hashable, ItemLine] = {}
-        for index, joint, text in pieces:
+        for index, separator, text in pieces:
             if (identity := identities[index]) is not None or whole:
                 written[identity or (text, len(written))] = ItemLine(
-                    joint, text, began_new or identity in self._new
+                    separator, text, began_new or identity in self._new
                 )
         return written
 
@@ -186,7 +186,7 @@ def _continued(before: dict[Hashable, ItemLine], shown: dict[Hashable, ItemLine]
     kept = []
     for identity, line in before.items():
         if identity in shown:
-            shown[identity].joint = line.joint  # what lay above it is out of view
+            shown[identity].separator = line.separator  # what lay above it is out of view
             break
         kept.append((identity, line))
     return dict((kept + lines[start:])[-_MOST_LINES:])

@@ -12,7 +12,7 @@ LONGEST_TEXT = 100_000  # characters, from the end
 
 @dataclass(slots=True)
 class ItemLine:
-    joint: str
+    separator: str
     text: str
     is_new: bool  # printed in this turn, while we watched
 
@@ -37,5 +37,5 @@ class ConversationItem:
         return any(line.is_new for line in self.lines.values())
 
     def text(self, old_too: bool = False) -> str:
-        parts = (line.joint + line.text for line in self.lines.values() if line.is_new or old_too)
+        parts = (line.separator + line.text for line in self.lines.values() if line.is_new or old_too)
         return "".join(parts).lstrip("\n")[-LONGEST_TEXT:]

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.agents.driver import NEW_DIALOG_SECONDS, TerminalIO
+from agentwire_tui.agents.terminal import NEW_DIALOG_SECONDS, TerminalIO
 from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, why_not_interrupt
 from agentwire_tui.delivery.message import Message
 from agentwire_tui.delivery.snapshot import TerminalSnapshot
