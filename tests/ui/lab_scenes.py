@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from agentwire_tui.config.fields import BUILTIN_FIELDS, trigger_from_fields
 from agentwire_tui.triggers.model import Match
 from agentwire_tui.triggers.preview import preview_all
-from agentwire_tui.triggers.templates import MatchOrigin as Place
-from tests.ui.scenes import BUILD_LOG, TRIGGERS, MatchOrigin, Pasted
+from agentwire_tui.triggers.templates import MatchOrigin
+from tests.ui.scenes import BUILD_LOG, TRIGGERS, Pasted, Scene
 from tests.ui.scripted import NOW, event, where
 
 CONFIG = "~/.agentwire/config.yaml"
@@ -207,7 +207,7 @@ class ScriptedLab:
                 if not (found := pattern.search(line)):
                     continue
                 match = Match(trigger, 0, line, *found.span(), found[0], found.groups(), found.groupdict())
-                shown = preview_all(match, Place(**where(name, number)))
+                shown = preview_all(match, MatchOrigin(**where(name, number)))
                 edge = "disappear" if trigger.persistent and index % 2 else "appear"
                 age = AGES[max(0, 38 - index) // 3] if name == "build" else 250 * number
                 yield {
@@ -232,7 +232,7 @@ class ScriptedLab:
 
 
 @dataclass
-class LabScene(MatchOrigin):
+class LabScene(Scene):
     def app(self):
         app = super().app()
         ScriptedLab(app.services.engine)

@@ -18,8 +18,8 @@ def run(paths: EnginePaths, arguments: argparse.Namespace) -> int:
 
     app = AgentWireApp(ReconnectingClient(paths), config=paths.config)
     app.run_until_quit()
-    if app.board.connected and app.board.overview:
-        if app.board.overview["stays"]:
+    if app.state.connected and app.state.overview:
+        if app.state.overview["stays"]:
             complain("the engine keeps running; `agentwire-tui stop` ends it")
         else:
             complain("the engine stops once its last client has left")

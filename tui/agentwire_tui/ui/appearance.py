@@ -95,7 +95,9 @@ class Appearance:
             SchemaReader(problems),
         )
         if not problems:
-            section = reader.keys(ConfigEntry("the file", root.place, root), ("tui",), shared=True).get("tui")
+            section = reader.keys(ConfigEntry("the file", root.location, root), ("tui",), shared=True).get(
+                "tui"
+            )
             self._settings = looks.read(reader.keys(section, looks.KEYS, shared=True), problems)
 
 

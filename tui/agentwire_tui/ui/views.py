@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agentwire_tui.ui import key_tables
-from agentwire_tui.ui.automation import key_tables as automation
+from agentwire_tui.ui.automation import actions as automation
 from agentwire_tui.ui.key_tables import KeyAction
 
 

@@ -49,7 +49,7 @@ class SearchClient:
     def close(self) -> None:
         self._services.events.unsubscribe(self._on_event)
         self._latest_number = 0
-        self._services.send("lab_close", quiet=True)
+        self._services.send_request("lab_close", quiet=True)
 
     def run(self, source: Source, name: str, fields: Fields, is_searchable: bool) -> None:
         """Has the draft checked, and searched for, unless it is the same as the last time."""

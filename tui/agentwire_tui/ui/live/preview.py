@@ -41,7 +41,7 @@ class PreviewPanel(RowView):
         if target != self._streamed:
             self._streamed = target
             self._drawn = ()
-            self._services.send("preview", target=target, quiet=True)
+            self._services.send_request("preview", target=target, quiet=True)
         if hit and not self._fetching and self._needs_context(hit):
             self._fetching = True
             self.set_timer(CONTEXT_DELAY_SECONDS, lambda: self._services.spawn(self._fetch_context))

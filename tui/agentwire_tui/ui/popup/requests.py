@@ -32,7 +32,9 @@ class PromptRequests:
         self._begin(entry, "Reading the other options…", "reveal", {})
 
     def reveal_unasked(self, entry: OpenPrompt) -> None:
-        self._services.send("reveal", target=entry.pane, id=entry.prompt["id"], unasked=True, quiet=True)
+        self._services.send_request(
+            "reveal", target=entry.pane, id=entry.prompt["id"], unasked=True, quiet=True
+        )
 
     def _begin(self, entry: OpenPrompt, progress: str, request: str, fields: dict[str, object]) -> None:
         entry.progress, entry.problem = progress, ""
