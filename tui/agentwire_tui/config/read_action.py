@@ -54,7 +54,8 @@ def duration(node: ConfigNode, least: float, most: float) -> float:
         given = f", not {quoted(node.scalar)}" if node.scalar else ""
         raise BadValue(
             node.location,
-            f"must be a number of seconds or a time such as 2m, from {least:g} s to {format_duration(most)}{given}",
+            f"must be a number of seconds or a time such as 2m, "
+            f"from {least:g} s to {format_duration(most)}{given}",
         )
     return seconds
 

@@ -69,7 +69,8 @@ def _summary(rule_set: RuleSet) -> Iterator[str]:
         return
     yield f"on in this folder: {_names(rule_set)}"
     if rule_set.trusted:
-        yield f"you trust {' and '.join(map(str, rule_set.trusted))}; `agentwire-tui trust --remove` ends that"
+        trusted = " and ".join(map(str, rule_set.trusted))
+        yield f"you trust {trusted}; `agentwire-tui trust --remove` ends that"
     elif rule_set.projects and not rule_set.untrusted:
         yield "`tui.ttsr` agrees to the rules of every project, also of those that you clone"
     yield _CONTEXT[rule_set.settings.context_mode]

@@ -156,7 +156,10 @@ class DeliveryService:
     async def accept(
         self, message: Message, pane: WatchedPane, origin: str = "", first: bool = False
     ) -> QueuedMessage:
-        """`first` puts it ahead of all that waits. Raises `AutomaticTypingOff` for automatic text while that is off."""
+        """`first` puts it ahead of all that waits.
+
+        Raises `AutomaticTypingOff` for automatic text while that is off.
+        """
         if message.is_automatic and not self.typing.admits(pane, message, origin):
             raise AutomaticTypingOff(self.typing.reason)
         if first:

@@ -66,7 +66,10 @@ def address_to_dialog(message: Message, match: Match, matcher: Matcher, dialog: 
 
 
 def check_nothing_is_hidden(dialog: Dialog, agent: str | None, pane: ListedPane) -> None:
-    """Raises `MessageRejected` if the agent's own files have more of the command than its dialog. Reads the disk."""
+    """Raises `MessageRejected` if the agent's own files have more of the command than its dialog.
+
+    Reads the disk.
+    """
     if agent != "gemini" or dialog.command is None:
         return
     environment = environment_of(foreground_group(pane.pid) or pane.pid) or os.environ

@@ -20,8 +20,8 @@ LONG_LINE_BYTES = 4096
 _FEW_LINES = 100
 _ASCII = bytes(range(128))
 
-# Tells `Re2Counter` how it may read a chunk. In "ascii" text, all letters and digits are ASCII. "unicode" text
-# has others. "irregular" text has a very long line, a NUL or an unassigned character.
+# Tells `Re2Counter` how it may read a chunk. In "ascii" text, all letters and digits are ASCII. "unicode"
+# text has others. "irregular" text has a very long line, a NUL or an unassigned character.
 TextKind = Literal["ascii", "unicode", "irregular"]
 
 

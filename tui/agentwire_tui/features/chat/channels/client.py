@@ -107,7 +107,10 @@ class ChannelClient(Protocol):
     """Talks to a service. The hub queues, paces, retries and reports health."""
 
     async def listen(self, inbox: ChannelInbox) -> None:
-        """Until cancelled. Called again after `ChannelUnavailable`; after a plain ChannelError it only sends."""
+        """Until cancelled.
+
+        Called again after `ChannelUnavailable`; after a plain ChannelError it only sends.
+        """
 
     async def send(self, recipient: str, post: ChatMessage) -> str | None:
         """The new message's id, if the service tells it."""
