@@ -2,22 +2,20 @@
 
 import json
 import random
-import re
 import socket
-from pathlib import Path
 
 import pytest
 
-from agentwire_tui import engine
+from agentwire_tui.protocol.catalog import declared_requests
 from agentwire_tui.protocol.launch import connect_if_running
+from agentwire_tui.protocol.router import field_types
 from tests.fuzz.strategies import ODD_VALUES, SCALE, SEED, mutated
 from tests.support.printer import Printer
 from tests.support.wrapped import Wrapped
 
-SOURCE = "".join(file.read_text() for file in Path(engine.__file__).parent.rglob("*.py"))
-HANDLERS = re.findall(r"async def _on_(\w+)\(self, peer: Peer, request: Json\)", SOURCE)
+DECLARED = {request.wire_name: request for request in declared_requests()}
 # `subscribe` comes last, since it can take the pane out of the engine's sight.
-REQUESTS = [*sorted({*HANDLERS} - {"stop"}), "subscribe"]
+REQUESTS = [*sorted(DECLARED.keys() - {"stop", "subscribe"}), "subscribe"]
 BAD_LINES = [
     b"{",
     b"[]",
@@ -81,12 +79,10 @@ def spoiled(fields, names, choose):
 
 
 def fields_read_by(request, known):
-    """Those named in the file that handles it, and those named in its handler."""
-    files = (file.read_text() for file in Path(engine.__file__).parent.rglob("*.py"))
-    text = next(text for text in files if re.search(rf"async def (_on)?_{request}\(self, peer", text))
-    body = re.search(rf"(?s)async def (_on)?_{request}\(self, peer.*?(?=\n    (async )?def |\Z)", text)[0]
-    named = [name for name in known if f'"{name}"' in text]
-    return [*named, "ref", "target"], [name for name in named if f'"{name}"' in body]
+    """Returns the fields of all the requests in this request's module, and its own fields."""
+    related = [other for other in DECLARED.values() if other.__module__ == DECLARED[request].__module__]
+    nearby = [name for name in known if any(name in field_types(other) for other in related)]
+    return [*nearby, "ref", "target"], [name for name in nearby if name in field_types(DECLARED[request])]
 
 
 class Asker:

@@ -6,9 +6,12 @@ import time
 from collections.abc import Awaitable
 from types import SimpleNamespace
 
+from agentwire_tui import __version__
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.config.load import Config
+from agentwire_tui.delivery.message import MessageRejected
 from agentwire_tui.desktop.desktop import Desktop
 from agentwire_tui.engine.active_config import ActiveConfig
 from agentwire_tui.engine.attention import call_for_attention
@@ -23,13 +26,16 @@ from agentwire_tui.engine.overview import build_overview
 from agentwire_tui.engine.panes.captures import Captures
 from agentwire_tui.engine.panes.registry import PaneRegistry
 from agentwire_tui.engine.panes.services import PaneServices
+from agentwire_tui.engine.queues.queue_requests import QueueRequests
 from agentwire_tui.engine.queues.relaying import RelayRouter
 from agentwire_tui.engine.queues.service import DeliveryService
 from agentwire_tui.engine.reloading import Reloader
-from agentwire_tui.engine.requests import Requests
+from agentwire_tui.engine.requests import EngineRequests
 from agentwire_tui.protocol.engine_lock import EngineLock
 from agentwire_tui.protocol.events import Activity, Stopping
+from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer, Server
+from agentwire_tui.protocol.wire import Json
 from agentwire_tui.store.store import Store
 from agentwire_tui.tmux.server import Tmux
 
@@ -70,8 +76,10 @@ class Engine:
             TEMPORARY_features=SimpleNamespace(),
         )
         self._relaying = RelayRouter(delivery, panes)
-        self._requests = Requests(self.context, self._features)
-        self._server = Server(self._requests.handle, self._on_client_left, services.events.warn)
+        self.router = Router(unknown=lambda name: f"this engine ({__version__}) has no request {name!r}")
+        EngineRequests(self.context, self._features).add_requests(self.router)
+        QueueRequests(self.context).add_requests(self.router)
+        self._server = Server(self._handle_request, self._on_client_left, services.events.warn)
         self._listener = SocketListener(self.context, self._server, lock)
         self.context.reloader.config_changed.subscribe(self._on_config_changed)
         lifetime.work_changed.subscribe(self._publish_overview)
@@ -81,7 +89,7 @@ class Engine:
         """Adds features before `run`. They start and close in this order."""
         self._features += features
         for feature in features:
-            self._requests.add_handlers(feature)
+            feature.add_requests(self.router)
 
     async def run(self) -> None:
         """Serves until the engine is stopped, or has been idle, and then closes everything."""
@@ -158,6 +166,12 @@ class Engine:
         for feature in self._features:
             with self.context.faults.guard(f"applying the config to {type(feature).__name__}"):
                 feature.config_changed(before)
+
+    async def _handle_request(self, peer: Peer, request: Json) -> Json:
+        try:
+            return await self.router.handle(peer, request)
+        except MessageRejected as error:
+            raise Refused(str(error)) from error
 
     def _on_client_left(self, peer: Peer) -> None:
         for feature in self._features:

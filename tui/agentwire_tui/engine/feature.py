@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.protocol.events import Event, Overview
+from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
 
 
@@ -22,6 +23,9 @@ class Feature:
     def keeps_engine(self) -> bool:
         """Whether the engine must watch without a client. Call `recheck_idle_exit` when this changes."""
         return False
+
+    def add_requests(self, router: Router) -> None:
+        """Adds a handler for each request that it answers."""
 
     async def start(self) -> None:
         """Loads its state and subscribes to topics. It runs before the first client and the first pane."""

@@ -1,96 +1,104 @@
-"""The socket's requests, as docs/protocol.md lists them."""
+"""Handles the requests that protocol/control.py and protocol/panes.py declare."""
 
+import asyncio
 import os
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 
 from agentwire_tui import __version__
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.delivery.message import MessageRejected
 from agentwire_tui.engine import answering
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.event_bus import Subscriber
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.engine.overview import build_overview
-from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.prompt_events import redacted_prompt
 from agentwire_tui.engine.panes.targets import find_target
-from agentwire_tui.engine.queues.queue_requests import QueueRequests
+from agentwire_tui.protocol.control import Forget, GetStatus, SetFocus, StatusReply, Stop, Subscribe
 from agentwire_tui.protocol.events import Event, Forgot, Pane, Prompt, Ready
-from agentwire_tui.protocol.server import Peer, Reply
-from agentwire_tui.protocol.wire import Json
+from agentwire_tui.protocol.panes import (
+    AnswerPrompt,
+    GetHitContext,
+    HitContextReply,
+    HitsReply,
+    InterruptAgent,
+    JumpToPane,
+    ListHits,
+    ListPanes,
+    ListPrompts,
+    PanesReply,
+    PreviewPane,
+    PromptsReply,
+    RevealOptions,
+    SetMute,
+    SwitchTab,
+)
+from agentwire_tui.protocol.router import Router
+from agentwire_tui.protocol.server import Peer
 from agentwire_tui.tmux.clients import show_pane
 from agentwire_tui.tmux.server import TmuxError
 
 _MOST_CONTEXT_LINES = 1000
 
 
-class Requests:
+class EngineRequests:
     def __init__(self, context: EngineContext, features: Sequence[Feature]) -> None:
         self._context, self._panes, self._features = context, context.panes, features
-        queue = QueueRequests(context.delivery, context.panes, context.store, self.target)
-        self._handlers: dict[str, Callable[[Peer, Json], Awaitable[Json | None]]] = {}
-        self.add_handlers(self)
-        self.add_handlers(queue)
 
-    def add_handlers(self, owner: object) -> None:
-        self._handlers |= {
-            name.removeprefix("_on_"): getattr(owner, name) for name in dir(owner) if name.startswith("_on_")
-        }
+    def add_requests(self, router: Router) -> None:
+        router.add_with_peer(Subscribe, self._subscribe)
+        router.add(ListPanes, self._list_panes)
+        router.add(ListPrompts, self._list_prompts)
+        router.add(GetStatus, self._get_status)
+        router.add(AnswerPrompt, self._answer_prompt)
+        router.add(RevealOptions, self._reveal_options)
+        router.add(SwitchTab, self._switch_tab)
+        router.add(InterruptAgent, self._interrupt_agent)
+        router.add_with_peer(JumpToPane, self._jump_to_pane)
+        router.add(SetMute, self._set_mute)
+        router.add(ListHits, self._list_hits)
+        router.add(GetHitContext, self._get_hit_context)
+        router.add_with_peer(PreviewPane, self._preview_pane)
+        router.add_with_peer(SetFocus, self._set_focus)
+        router.add(Forget, self._forget)
+        router.add(Stop, self._stop)
 
-    async def handle(self, peer: Peer, request: Json, reply: Reply) -> None:
-        name = field(request, "request", str)
-        if name == "subscribe":
-            await self._subscribe(peer, request, reply)
-        elif name in self._handlers:
-            try:
-                reply(await self._handlers[name](peer, request) or {})
-            except MessageRejected as error:
-                raise Refused(str(error)) from error
-        else:
-            raise Refused(f"this engine ({__version__}) has no request {name!r}")
-
-    async def _subscribe(self, peer: Peer, request: Json, reply: Reply) -> None:
-        events = self._context.events
-        subscriber = Subscriber(
-            peer, field(request, "dashboard", bool, False), optional_text(request, "pane")
-        )
-        awaited = optional_text(request, "delivery")
-        events.subscribers[peer] = subscriber
+    async def _subscribe(self, request: Subscribe, peer: Peer) -> None:
+        subscriber = Subscriber(peer, request.dashboard, request.pane)
+        self._context.events.subscribers[peer] = subscriber
         if subscriber.pane:
             self._panes.release(subscriber.pane)
         await self._catch_up()
-        reply({})
+        # The reply goes out as soon as this returns, and must come before the first event.
+        asyncio.get_running_loop().call_soon(self._send_initial_events, subscriber, request.delivery)
+
+    def _send_initial_events(self, subscriber: Subscriber, awaited_message: str | None) -> None:
+        """Describes the present to a new subscriber, and ends with `ready`."""
+        events, messages = self._context.events, self._context.delivery.messages
         panes = self._pane_events()
         ready = Ready(type="ready", time=time.time(), panes=len(panes))
-        messages = self._context.delivery.messages
-        parcels = [
-            *(queued for queued in messages.finished if queued.message.id == awaited),
-            *messages.unfinished,
-        ]
-        deliveries = [queued.event() for queued in parcels]
+        awaited = [queued for queued in messages.finished if queued.message.id == awaited_message]
         present: list[Event] = [
             build_overview(self._context, self._features),
             *panes,
             *self._prompts(),
-            *deliveries,
+            *(queued.event() for queued in (*awaited, *messages.unfinished)),
         ]
         for feature in self._features:
             with self._context.faults.guard("greeting a client"):
                 present += feature.initial_events()
         events.welcome(subscriber, [*present, *events.sticky, ready])
 
-    async def _on_panes(self, peer: Peer, request: Json) -> Json:
+    async def _list_panes(self, request: ListPanes) -> PanesReply:
         await self._catch_up()
         await self._panes.wait_for_first_output()
         return {"panes": self._pane_events()}
 
-    async def _on_prompts(self, peer: Peer, request: Json) -> Json:
+    async def _list_prompts(self, request: ListPrompts) -> PromptsReply:
         await self._catch_up()
         return {"prompts": [redacted_prompt(prompt) for prompt in self._prompts()]}
 
-    async def _on_status(self, peer: Peer, request: Json) -> Json:
+    async def _get_status(self, request: GetStatus) -> StatusReply:
         panes = self._pane_events()
         return {
             "panes": len(panes),
@@ -103,25 +111,26 @@ class Requests:
             "config": str(self._context.paths.config),
         }
 
-    async def _on_answer(self, peer: Peer, request: Json) -> None:
-        choices = [str(choice) for choice in field(request, "choices", list, [])]
-        id, text = optional_text(request, "id"), optional_text(request, "text")
-        await answering.answer(await self.target(request), id, choices, text)
+    async def _answer_prompt(self, request: AnswerPrompt) -> None:
+        choices = [str(choice) for choice in request.choices]
+        await answering.answer(
+            await self._context.find_pane(request.target), request.id, choices, request.text
+        )
 
-    async def _on_reveal(self, peer: Peer, request: Json) -> None:
-        pane = await self.target(request)
-        if not (field(request, "unasked", bool, False) and pane.listed.in_use):
-            await answering.reveal(pane, optional_text(request, "id"))
+    async def _reveal_options(self, request: RevealOptions) -> None:
+        pane = await self._context.find_pane(request.target)
+        if not (request.unasked and pane.listed.in_use):
+            await answering.reveal(pane, request.id)
 
-    async def _on_switch_tab(self, peer: Peer, request: Json) -> None:
-        id, step = optional_text(request, "id"), 1 if field(request, "step", int) > 0 else -1
-        await answering.switch_tab(await self.target(request), id, step)
+    async def _switch_tab(self, request: SwitchTab) -> None:
+        step = 1 if request.step > 0 else -1
+        await answering.switch_tab(await self._context.find_pane(request.target), request.id, step)
 
-    async def _on_interrupt(self, peer: Peer, request: Json) -> None:
-        await answering.interrupt(await self.target(request))
+    async def _interrupt_agent(self, request: InterruptAgent) -> None:
+        await answering.interrupt(await self._context.find_pane(request.target))
 
-    async def _on_jump(self, peer: Peer, request: Json) -> None:
-        pane, tmux = await self.target(request), self._context.tmux
+    async def _jump_to_pane(self, request: JumpToPane, peer: Peer) -> None:
+        pane, tmux = await self._context.find_pane(request.target), self._context.tmux
         if not pane.in_tmux:
             device = pane.wrapper and pane.wrapper.description["device"]
             where = f"on the terminal {device}" if device else "with no terminal"
@@ -139,45 +148,44 @@ class Requests:
                 f"{pane.listed.label} is selected, but no client is attached: tmux -S {tmux.socket} attach"
             )
 
-    async def _on_mute(self, peer: Peer, request: Json) -> None:
-        muted = field(request, "muted", bool, True)
-        if (trigger := optional_text(request, "trigger")) is not None:
-            self._context.hits.set_mute("trigger", trigger, muted)
+    async def _set_mute(self, request: SetMute) -> None:
+        if request.trigger is not None:
+            self._context.hits.set_mute("trigger", request.trigger, request.muted)
             self._context.publish_overview()
+        elif request.target is None:
+            raise Refused("`target` must be text")
         else:
-            pane = await self.target(request)
-            self._context.hits.set_mute("pane", pane.output.recording, muted)
+            pane = await self._context.find_pane(request.target)
+            self._context.hits.set_mute("pane", pane.output.recording, request.muted)
             pane.publish()
 
-    async def _on_hits(self, peer: Peer, request: Json) -> Json:
-        limit = max(0, field(request, "limit", int, 1000))
+    async def _list_hits(self, request: ListHits) -> HitsReply:
+        limit = max(0, request.limit)
         # The reply must also hold the hits that are sent while the store is being read.
         with self._context.hits.collecting() as meanwhile:
             hits = await self._context.store.recent_hits(limit)
         return {"hits": (hits + meanwhile)[-limit:] if limit else []}
 
-    async def _on_context(self, peer: Peer, request: Json) -> Json:
-        around = min(max(0, field(request, "around", int, 20)), _MOST_CONTEXT_LINES)
-        line = field(request, "line_number", int)
+    async def _get_hit_context(self, request: GetHitContext) -> HitContextReply:
+        around = min(max(0, request.around), _MOST_CONTEXT_LINES)
+        line = request.line_number
         start = max(0, line - around)
-        first, lines = await self._context.store.lines(
-            field(request, "recording", str), start, line + around + 1 - start
-        )
+        first, lines = await self._context.store.lines(request.recording, start, line + around + 1 - start)
         return {"first": first, "lines": lines}
 
-    async def _on_preview(self, peer: Peer, request: Json) -> None:
-        subscriber, target = self._subscriber(peer), optional_text(request, "target")
+    async def _preview_pane(self, request: PreviewPane, peer: Peer) -> None:
+        subscriber, target = self._subscriber(peer), request.target
         subscriber.previewing = None
         if target is not None:
             pane = find_target(target, self._panes.by_id.values())
             subscriber.previewing = pane.id
             pane.preview()
 
-    async def _on_focus(self, peer: Peer, request: Json) -> None:
-        self._subscriber(peer).focused = field(request, "focused", bool)
+    async def _set_focus(self, request: SetFocus, peer: Peer) -> None:
+        self._subscriber(peer).focused = request.focused
 
-    async def _on_forget(self, peer: Peer, request: Json) -> None:
-        target = optional_text(request, "target")
+    async def _forget(self, request: Forget) -> None:
+        target = request.target
         await self._catch_up()
         recordings = None if target is None else await self._recordings_of(target)
         looks = await self._panes.look_before_forgetting(recordings)
@@ -193,7 +201,7 @@ class Requests:
         if not erased:
             raise Refused(f"some text may remain in {self._context.paths.store}; the engine's log says why")
 
-    async def _on_stop(self, peer: Peer, request: Json) -> None:
+    async def _stop(self, request: Stop) -> None:
         self._context.lifetime.stop()
 
     async def _recordings_of(self, target: str) -> list[str]:
@@ -216,9 +224,6 @@ class Requests:
         self._context.lifetime.start_watching()
         await self._panes.refresh()
         await self._panes.settle()
-
-    async def target(self, request: Json) -> WatchedPane:
-        return await self._context.find_pane(field(request, "target", str))
 
     def _subscriber(self, peer: Peer) -> Subscriber:
         if peer not in self._context.events.subscribers:

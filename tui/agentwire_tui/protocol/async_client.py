@@ -5,8 +5,10 @@ import itertools
 import json
 import socket
 from collections.abc import Callable
+from typing import cast
 
 from agentwire_tui.protocol.events import Event
+from agentwire_tui.protocol.request import ReplyT, Request
 from agentwire_tui.protocol.wire import EngineUnavailable, Json, encode, unwrap
 
 LONGEST_MESSAGE = 1 << 26
@@ -22,13 +24,22 @@ class AsyncClient:
     async def open(cls, connection: socket.socket) -> "AsyncClient":
         return cls(*await asyncio.open_unix_connection(sock=connection, limit=LONGEST_MESSAGE))
 
+    async def call(self, request: Request[ReplyT]) -> ReplyT:
+        """Sends a request and returns its reply, which `listen` must be running to receive.
+
+        Raises `Refused` or `EngineUnavailable`.
+        """
+        return cast(ReplyT, await self._exchange(request.to_wire()))
+
     async def request(self, request: str, **fields: object) -> Json:
-        """Needs `listen` to be running."""
+        return await self._exchange({"request": request, **fields})
+
+    async def _exchange(self, request: Json) -> Json:
         if self._writer.is_closing():
             raise EngineUnavailable("the engine has stopped")
         reference = next(self._references)
         reply = self._waiting[reference] = asyncio.get_running_loop().create_future()
-        self._writer.write(encode({"request": request, "ref": reference, **fields}))
+        self._writer.write(encode({**request, "ref": reference}))
         try:
             return unwrap(await reply)
         finally:

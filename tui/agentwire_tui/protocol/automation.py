@@ -1,16 +1,12 @@
-"""Automation's events and replies.
-
-| Request | Fields | Reply |
-|---|---|---|
-| `typing` | `mode`, to change it; `resume` ends a pause, else a dry run | `mode` |
-| `keystrokes` | `limit` (200) | `keystrokes`, oldest first |
-| `variables` | `target`, optional | `variables`, and `values`: what each name gives in that pane |
-| `try_trigger` | `name`, `fields`, `line`, and `target` for its pane | `outcomes`, one for each action |
-"""
+"""Events and requests about what triggers do: automatic typing, variables, and trials of actions."""
 
 from typing import Literal, TypedDict
 
+from agentwire_tui.protocol.editing import Fields
+from agentwire_tui.protocol.request import Request
+
 TypingMode = Literal["on", "paused", "dry-run"]
+TypingChoice = Literal[TypingMode, "resume"]
 
 
 class Typing(TypedDict):
@@ -81,3 +77,49 @@ class Outcome(TypedDict):
 
 Event = Typing | Keystroke | Broadcast | AutomationState
 DASHBOARD_ONLY = frozenset({"typing", "automation"})
+
+
+class TypingReply(TypedDict):
+    mode: TypingMode
+    reason: str | None  # why typing is paused, if the user did not pause it
+
+
+class SetTyping(Request[TypingReply], name="typing"):
+    """Changes whether triggers and rules may type, and returns the mode that now holds."""
+
+    # `resume` ends a pause, or else a dry run. Without it, nothing changes.
+    mode: TypingChoice | None = None
+
+
+class KeystrokesReply(TypedDict):
+    keystrokes: list[Keystroke]
+
+
+class ListKeystrokes(Request[KeystrokesReply], name="keystrokes"):
+    """Lists what triggers and rules have last typed, or would have, oldest first."""
+
+    limit: int = 200
+
+
+class VariablesReply(TypedDict):
+    variables: list[Variable]  # those that actions have set
+    values: dict[str, str]  # what each name gives in that pane
+
+
+class ListVariables(Request[VariablesReply], name="variables"):
+    """Lists the variables, and their values in a pane."""
+
+    target: str | None = None  # without it, the values that hold everywhere
+
+
+class TrialReply(TypedDict):
+    outcomes: list[Outcome]  # one for each action
+
+
+class TryTrigger(Request[TrialReply], name="try_trigger"):
+    """Runs a trigger's actions once, as if a line had matched. The trigger need not be saved."""
+
+    fields: Fields
+    name: str = ""
+    line: str = ""
+    target: str | None = None  # the pane in which the line is taken to have matched

@@ -1,6 +1,8 @@
-"""Finished turns and the user's presence. docs/turns.md has the requests."""
+"""Events and requests about agents' finished turns, and about whether the user is at the computer."""
 
 from typing import Literal, TypedDict
+
+from agentwire_tui.protocol.request import Request
 
 NO_HOOK = "AGENTWIRE_NO_HOOK"  # a variable that makes `hook` do nothing
 NO_EXTRA = "the `{}` extra is not installed; in the checkout, run: uv tool install --force '.[away]'"
@@ -39,3 +41,44 @@ class Presence(TypedDict):
 
 Event = Turn | Presence
 DASHBOARD_ONLY: frozenset[str] = frozenset()
+
+
+class PresenceReply(TypedDict):
+    presence: Presence
+    harold: str  # Harold's port: `off`, `listening`, or why it is not open
+
+
+class SetPresence(Request[PresenceReply], name="presence"):
+    """Sets the here/away toggle, and returns the user's presence as it now is."""
+
+    mode: PresenceMode | None = None  # without it, nothing changes
+
+
+class TurnReply(TypedDict):
+    accepted: bool
+
+
+class ReportTurn(Request[TurnReply], name="turn"):
+    """Reports that an agent has finished a turn. The `hook` command sends this."""
+
+    pane: str | None = None  # the id of the agent's pane
+    label: str = ""
+    prompt: str = ""  # what the user had asked
+    answer: str = ""
+    context: str = ""  # the branch, repository or folder
+    agent: str | None = None
+    folder: str = ""  # the agent's folder; if given, `pane` is not trusted and the pane is searched for
+    headless: bool = False  # the agent has no screen, so the turn is dropped if another agent has the pane
+
+
+class OfferTurn(Request[TurnReply], name="offer_turn"):
+    """Offers a turn to the engine of another tmux server, which accepts it if the pane is its own."""
+
+    source: TurnSource = "hook"
+    pane: str = ""
+    label: str = ""
+    prompt: str = ""
+    answer: str = ""
+    context: str = ""
+    agent: str | None = None
+    folder: str = ""

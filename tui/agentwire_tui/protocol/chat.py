@@ -1,6 +1,8 @@
-"""The chat channels' events and replies. docs/channels.md has the requests."""
+"""Events and requests about the chat channels: Telegram, Slack and iMessage."""
 
 from typing import Literal, TypedDict
+
+from agentwire_tui.protocol.request import Request
 
 ChannelState = Literal[
     "connecting",
@@ -33,3 +35,28 @@ class ChannelTest(TypedDict):
 
 Event = ChannelHealth
 DASHBOARD_ONLY: frozenset[str] = frozenset()
+
+
+class ChannelsReply(TypedDict):
+    channels: list[ChannelHealth]
+
+
+class ListChannels(Request[ChannelsReply], name="channels"):
+    """Lists the channels that are on, with their health."""
+
+
+class StartChannelTest(Request[ChannelTest], name="test_channel"):
+    """Sends a test message to each recipient of a channel."""
+
+    channel: str
+
+
+class ChannelAnswerReply(TypedDict):
+    answer: str | None  # who answered and how or, with nobody allowed yet, who has written; null if nobody
+
+
+class AwaitChannelTest(Request[ChannelAnswerReply], name="await_channel_test"):
+    """Waits for the answer to the test message. `test_channel` comes first."""
+
+    channel: str
+    seconds: int = 120  # at most 600

@@ -1,12 +1,19 @@
 """The blocking client, for commands. It imports little, so that they start fast."""
 
+from __future__ import annotations
+
 import json
 import select
 import socket
 import sys
 from collections.abc import Iterator
 
+from agentwire_tui.protocol.control import GetStatus
 from agentwire_tui.protocol.wire import EngineLeft, EngineUnavailable, Json, encode, unwrap
+
+TYPE_CHECKING = False  # see request.py
+if TYPE_CHECKING:
+    from agentwire_tui.protocol.request import ReplyT, Request
 
 PATIENCE_SECONDS = 15.0
 
@@ -16,7 +23,7 @@ class Client:
         self._connection = connection
         self._lines = connection.makefile("rb")
 
-    def __enter__(self) -> "Client":
+    def __enter__(self) -> Client:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -26,12 +33,19 @@ class Client:
         self._lines.close()
         self._connection.close()
 
+    def call(self, request: Request[ReplyT]) -> ReplyT:
+        """Sends a request and returns its reply. Raises `Refused` or `EngineUnavailable`."""
+        return self._exchange(request.to_wire())  # type: ignore[return-value]
+
     def request(self, request: str, **fields: object) -> Json:
+        return self._exchange({"request": request, **fields})
+
+    def _exchange(self, request: Json) -> Json:
         """Unless the connection has a timeout, it waits for as long as the engine shows signs of life."""
         try:
-            self._connection.sendall(encode({"request": request, **fields}))
+            self._connection.sendall(encode(request))
             if self._connection.gettimeout() is None:
-                self._await_reply(is_quick=request == "status")
+                self._await_reply(is_quick=request["request"] == GetStatus.wire_name)
             line = self._lines.readline()
         except TimeoutError:
             raise no_answer(self._connection) from None
@@ -61,7 +75,7 @@ class Client:
                 # An engine that is leaving no longer listens, and still answers.
                 if not other.connect_ex(self._connection.getpeername()):
                     with Client(other) as client:
-                        client.request("status")
+                        client.call(GetStatus())
 
 
 def no_answer(connection: socket.socket) -> EngineUnavailable:

@@ -1,30 +1,17 @@
-"""The trigger editor's requests, replies and events.
+"""Events and requests about listing and editing the triggers in the config files.
 
-A trigger travels as `fields`: a JSON map with the keys that it has in config.yaml. In replies each scalar is
+A trigger travels as `fields`: an object with the keys that it has in config.yaml. In replies each scalar is
 text, but for `enabled`; requests may also use numbers and booleans. A key that is missing or null is not set.
 
-Every request takes `room`, a session's name. Without it, it is about the global triggers. `version` is that
-of the `Listed` which the client saw: if someone has changed that trigger since, the request is refused.
-Where it is optional, leaving it out skips that test. A refusal has written nothing, and names the cause.
-
-| Request | Fields | Reply |
-|---|---|---|
-| `triggers` | | `Listing` |
-| `check_trigger` | `name`, `fields` | `problems` (`FieldProblem`s). Saves nothing. |
-| `save_trigger` | `name`; `fields` (inherited ones too); `version` (none creates); `new_name` | `Saved` |
-| `rename_trigger` | `name`, `new_name`; `version` | `Saved`. The rooms' overrides follow a global one. |
-| `duplicate_trigger` | `name`; `new_name` (default: a free one) | `Saved` |
-| `enable_trigger` | `name`, `enabled`; `version` | `Saved` |
-| `delete_trigger` | `name`; `version`; `with_overrides` (needed if `overridden_in` is set) | `Saved` |
-| `undo_trigger_edit` | | `Saved`, about the edit that was undone |
-| `starters` | | `starters` (`Starter`s) |
-| `add_starter` | `name` | `Saved`. One that is there already is enabled. |
-
-Saving an inherited trigger writes only the keys that differ from `inherited`. Deleting removes them.
-The engine runs the new config before it replies.
+`room` is a session's name. Without it, a request is about the global triggers. `version` is that of the
+trigger as the client saw it: if someone has changed the trigger since, the request is refused. Leaving it out
+skips that test. A refusal has written nothing, and names the cause. After an edit, the engine runs the new
+config before it replies.
 """
 
 from typing import Any, Literal, TypedDict
+
+from agentwire_tui.protocol.request import Request
 
 Fields = dict[str, Any]
 
@@ -104,3 +91,86 @@ class WarningCleared(TypedDict):
 
 Event = TriggersChanged | LooksChanged | WarningCleared
 DASHBOARD_ONLY = frozenset({"triggers_changed", "looks_changed"})
+
+
+class ListTriggers(Request[Listing], name="triggers"):
+    """Lists the global triggers, or those that hold in a room."""
+
+    room: str | None = None
+
+
+class ProblemsReply(TypedDict):
+    problems: list[FieldProblem]
+
+
+class CheckTrigger(Request[ProblemsReply], name="check_trigger"):
+    """Lists what is wrong with a trigger. It saves nothing."""
+
+    name: str
+    fields: Fields
+
+
+class SaveTrigger(Request[Saved], name="save_trigger"):
+    """Creates or changes a trigger. Of an inherited one it writes only the keys that differ."""
+
+    name: str
+    fields: Fields  # the inherited ones too
+    version: str | None = None  # without it, the trigger is created
+    new_name: str | None = None
+    room: str | None = None
+
+
+class RenameTrigger(Request[Saved], name="rename_trigger"):
+    """Renames a trigger. The rooms' overrides follow a global one."""
+
+    name: str
+    new_name: str
+    version: str | None = None
+    room: str | None = None
+
+
+class DuplicateTrigger(Request[Saved], name="duplicate_trigger"):
+    """Saves a copy of a trigger."""
+
+    name: str
+    new_name: str | None = None  # without it, a free name is chosen
+    room: str | None = None
+
+
+class EnableTrigger(Request[Saved], name="enable_trigger"):
+    """Switches a trigger on or off in its file."""
+
+    name: str
+    enabled: bool
+    version: str | None = None
+    room: str | None = None
+
+
+class DeleteTrigger(Request[Saved], name="delete_trigger"):
+    """Deletes a trigger. Of an inherited one it removes only the keys that this file sets."""
+
+    name: str
+    version: str | None = None
+    with_overrides: bool = False  # needed if `overridden_in` names any room
+    room: str | None = None
+
+
+class UndoTriggerEdit(Request[Saved], name="undo_trigger_edit"):
+    """Undoes the last edit. The reply is about the edit that was undone."""
+
+
+class StartersReply(TypedDict):
+    starters: list[Starter]
+
+
+class ListStarters(Request[StartersReply], name="starters"):
+    """Lists the ready-made triggers."""
+
+    room: str | None = None
+
+
+class AddStarter(Request[Saved], name="add_starter"):
+    """Saves a ready-made trigger. One that is there already is enabled."""
+
+    name: str
+    room: str | None = None

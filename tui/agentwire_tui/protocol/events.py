@@ -130,12 +130,6 @@ class Delivery(TypedDict):
     source: str  # `user`, `trigger:NAME`, or what a `send` request gave
 
 
-class Forecast(TypedDict):
-    target: str
-    waits: bool
-    reason: str
-
-
 class Warned(TypedDict):
     type: Literal["warning"]
     time: float

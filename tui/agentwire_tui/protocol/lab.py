@@ -1,27 +1,14 @@
-"""The lab's requests, replies and events. A client has one search at a time, and only it gets the events.
+"""Events and requests of the lab, which tries a pattern on recorded output.
 
-| Request | Fields | Reply |
-|---|---|---|
-| `lab_sources` | | `sources`: a list of `SourceInfo`, without files |
-| `lab_search` | `search` (any number), `source`, `fields`, `name`?, `count`? | `Searching` |
-| `lab_page` | `search`, `offset`? or `match`?, `count`? | `Page` |
-| `lab_lines` | `search`, `recording`?, `line_number`?, `before`?, `after`? | `Lines` |
-| `lab_propose` | `line` | `Proposal` |
-| `lab_select` | `source` | `selection`: a `Selection`, once all output so far is in the store |
-| `lab_close` | | Ends the search. Leaving the socket does too. |
-
-`fields` is a trigger as in config.yaml: `{"pattern": "…", "mode": "persistent", "action": "tts", …}`.
-`lab_search` is answered before any matching, and then `lab_results` events follow. It replaces the client's
-last search, unless its reply has an `error`: then the last search goes on. An empty pattern is no error: it
-has no matches, and `lab_lines` shows the source. A source that cannot be named is refused; one that cannot be
-read gives results with the state `failed`.
-
-Matches are ordered newest first, so `offset` 0 is the newest, and offsets grow as a live pane prints. `match`
-asks for the page that starts at the match with that `id`, wherever it now is. `lab_page` and `lab_lines` are
-refused for a search that was replaced.
+A client has one search at a time, and only that client gets its events. Matches are ordered newest first, so
+`offset` 0 is the newest, and offsets grow as a live pane prints. `lab_page` and `lab_lines` are refused for a
+search that was replaced.
 """
 
 from typing import Literal, NotRequired, TypedDict
+
+from agentwire_tui.protocol.editing import Fields
+from agentwire_tui.protocol.request import Request
 
 SourceKind = Literal["all", "session", "pane", "recording", "file"]
 WarningKind = Literal["slow", "empty", "broad", "template", "field", "source"]
@@ -163,3 +150,65 @@ class Proposal(TypedDict):
 
 Event = LabResults
 DASHBOARD_ONLY: frozenset[str] = frozenset()
+
+
+class SourcesReply(TypedDict):
+    sources: list[SourceInfo]
+
+
+class ListSources(Request[SourcesReply], name="lab_sources"):
+    """Lists what can be searched: all panes, the sessions, the live panes, then the closed ones."""
+
+
+class SelectionReply(TypedDict):
+    selection: Selection
+
+
+class SelectSource(Request[SelectionReply], name="lab_select"):
+    """Resolves a source for a program that reads the store itself, once all output so far is stored."""
+
+    source: Source
+
+
+class StartSearch(Request[Searching], name="lab_search"):
+    """Starts a search in place of the client's last one, and replies before any matching.
+
+    `lab_results` events follow. If the reply has an `error`, the last search goes on. An empty pattern is no
+    error: it has no matches, and `lab_lines` shows the source. A source that cannot be named is refused; one
+    that cannot be read gives results with the state `failed`.
+    """
+
+    search: int  # any number; the events and later requests carry it
+    source: Source
+    fields: Fields  # the trigger, with the keys that it has in config.yaml
+    name: str | None = None  # the trigger's name
+    count: int = PAGE_MATCHES  # matches in the first page, at most 500
+
+
+class GetMatches(Request[Page], name="lab_page"):
+    """Returns a page of a search's matches."""
+
+    search: int
+    offset: int = 0
+    match: str | None = None  # start at the match with this `id`, wherever it now is
+    count: int = PAGE_MATCHES  # at most 500
+
+
+class GetLines(Request[Lines], name="lab_lines"):
+    """Returns the source's lines around one line or, by default, the end of the latest output."""
+
+    search: int
+    recording: str | None = None
+    line_number: int | None = None
+    before: int = 20  # at most 1,000
+    after: int = 20  # at most 1,000
+
+
+class ProposePattern(Request[Proposal], name="lab_propose"):
+    """Proposes a pattern that matches a line, and a name for its trigger."""
+
+    line: str
+
+
+class CloseSearch(Request[None], name="lab_close"):
+    """Ends the client's search. Leaving the socket does too."""

@@ -1,14 +1,8 @@
-"""Stream rules' and plans' events and replies.
-
-| Request | Fields | Reply |
-|---|---|---|
-| `stream_rules` | | `StreamRules`' fields. It also reads the files while stream rules are off. |
-| `trust` | `folder`, an absolute path | `folders`, those that are trusted by it |
-| `interventions` | `limit` (200) | `interventions`, oldest first |
-| `decide_plan` | `plan` (its id), `decision`, and `text` for `modify` | `Decided` |
-"""
+"""Events and requests about stream rules, and about the plans that agents print."""
 
 from typing import Literal, TypedDict
+
+from agentwire_tui.protocol.request import Request
 
 # `off`: stream rules are switched off. `disabled`: its file says so. `invalid`: see `problem`.
 # `untrusted`: it waits for the user's consent to a project.
@@ -107,3 +101,41 @@ class Decided(TypedDict):
 
 Event = StreamRules | Intervention | Plan | PlanClosed
 DASHBOARD_ONLY: frozenset[str] = frozenset({"stream_rules"})
+
+
+class RulesReply(TypedDict):
+    enabled: bool
+    rules: list[StreamRule]
+    untrusted: list[UntrustedProject]
+
+
+class ListRules(Request[RulesReply], name="stream_rules"):
+    """Lists the stream rules. It reads their files even while stream rules are off."""
+
+
+class TrustReply(TypedDict):
+    folders: list[str]  # those that are trusted by it
+
+
+class TrustFolder(Request[TrustReply], name="trust"):
+    """Saves the user's consent to a project's settings and rules."""
+
+    folder: str  # an absolute path
+
+
+class InterventionsReply(TypedDict):
+    interventions: list[Intervention]
+
+
+class ListInterventions(Request[InterventionsReply], name="interventions"):
+    """Lists the latest times that a rule matched, oldest first."""
+
+    limit: int = 200
+
+
+class DecidePlan(Request[Decided], name="decide_plan"):
+    """Queues the message that carries out, changes or cancels a plan, or dismisses the plan."""
+
+    decision: Decision
+    plan: str  # its id
+    text: str = ""  # what to change, for `modify`

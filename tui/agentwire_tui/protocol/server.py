@@ -82,9 +82,7 @@ class Peer:
             self._writer.transport.abort()
 
 
-# A handler calls `reply` with the reply's fields, and so decides which events come before and after it.
-Reply = Callable[[Json], None]
-Handler = Callable[[Peer, Json, Reply], Awaitable[None]]
+Handler = Callable[[Peer, Json], Awaitable[Json]]  # takes a request, and returns the fields of its reply
 
 
 class Server:
@@ -137,7 +135,7 @@ class Server:
 
         try:
             request = _parse(line)
-            await self._handle(peer, request, reply)
+            reply(await self._handle(peer, request))
         except Refused as refusal:
             reply({"ok": False, "error": str(refusal)})
         except Exception as error:

@@ -10,7 +10,7 @@ from dataclasses import asdict
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths, own_pane
 from agentwire_tui.delivery.screen_check import ExpectedScreen, NotTyped, ScreenChanged
-from agentwire_tui.protocol.server import MOST_UNREAD, Peer, Reply, Server
+from agentwire_tui.protocol.server import MOST_UNREAD, Peer, Server
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.protocol.wrapped import RELAY_PREFIX, WrapperDescription, screen_to_json
 from agentwire_tui.wrap.console import Console
@@ -121,10 +121,10 @@ class EngineEndpoint:
         self._watchers.pop(peer, None)
         self._terminal.unlock_typing(peer)
 
-    async def _handle(self, peer: Peer, request: Json, reply: Reply) -> None:
+    async def _handle(self, peer: Peer, request: Json) -> Json:
         self._heard_at = time.monotonic()
         try:
-            reply(await self._result(peer, request))
+            return await self._result(peer, request)
         except NotTyped as refusal:
             raise Refused(str(refusal)) from None
 

@@ -1,20 +1,32 @@
 """The requests that add to a queue, change it or ask about it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from typing import cast, get_args
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.delivery.message import HIDDEN, DeliveryVerdict, Message, MessageRejected, checked_text
-from agentwire_tui.engine.fields import field, optional_text
-from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.panes.registry import PaneRegistry
+from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.queues.message_table import QueuedMessage
-from agentwire_tui.engine.queues.service import DeliveryService
-from agentwire_tui.protocol.events import Forecast, When
+from agentwire_tui.protocol.queue import (
+    CancelMessage,
+    ComposerReply,
+    EditMessage,
+    ForceMessage,
+    Forecast,
+    ForecastDelivery,
+    ForecastReply,
+    GetComposer,
+    HoldForEdit,
+    ListQueue,
+    MessageReply,
+    MoveMessage,
+    QueueReply,
+    RetryMessage,
+    SaveDraft,
+    SendMessage,
+)
+from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.protocol.wire import LARGEST_PRIORITY, Json, encode
-from agentwire_tui.store.store import Store
 from agentwire_tui.text.controls import without_controls
 
 _LONGEST_DRAFT = 256 << 10
@@ -23,55 +35,62 @@ _MOST_FORECASTS = 200
 
 
 class QueueRequests:
-    def __init__(
-        self,
-        delivery: DeliveryService,
-        panes: PaneRegistry,
-        store: Store,
-        target: Callable[[Json], Awaitable[WatchedPane]],
-    ) -> None:
-        self._delivery, self._panes, self._store, self._target = delivery, panes, store, target
+    def __init__(self, context: EngineContext) -> None:
+        self._context = context
+        self._delivery, self._panes, self._store = context.delivery, context.panes, context.store
         self._in_order = asyncio.Lock()  # requests run side by side, and messages must keep their order
 
-    async def _on_send(self, peer: Peer, request: Json) -> Json:
+    def add_requests(self, router: Router) -> None:
+        router.add(SendMessage, self._send_message)
+        router.add(ListQueue, self._list_queue)
+        router.add(CancelMessage, self._cancel_message)
+        router.add(RetryMessage, self._retry_message)
+        router.add(ForceMessage, self._force_message)
+        router.add(EditMessage, self._edit_message)
+        router.add_with_peer(HoldForEdit, self._hold_for_edit)
+        router.add(MoveMessage, self._move_message)
+        router.add(ForecastDelivery, self._forecast_delivery)
+        router.add(GetComposer, self._get_composer)
+        router.add(SaveDraft, self._save_draft)
+
+    async def _send_message(self, request: SendMessage) -> MessageReply:
         message = Message(
-            checked_text(field(request, "text", str)),
-            _priority(request, 0),
-            _when(request, "idle"),
-            source=without_controls(field(request, "source", str, "user"))[:_LONGEST_SOURCE],
-            forced=field(request, "force", bool, False),
+            checked_text(request.text),
+            _checked_priority(request.priority),
+            request.when,
+            source=without_controls(request.source)[:_LONGEST_SOURCE],
+            forced=request.force,
         )
-        remember = field(request, "remember", bool, False)
         async with self._in_order:
-            pane = await self._target(request)
-            if optional_text(request, "server") not in (None, pane.server):
+            pane = await self._context.find_pane(request.target)
+            if request.server not in (None, pane.server):
                 raise Refused(f"tmux has restarted, and {pane.id} is another pane now")
             await self._delivery.address(message, pane)
             queued = await self._delivery.accept(message, pane)
-        if remember and not message.secret:
+        if request.remember and not message.secret:
             await self._store.remember(message.shown_text, queued.recording)
         return {"delivery": queued.event()}
 
-    async def _on_queue(self, peer: Peer, request: Json) -> Json:
+    async def _list_queue(self, request: ListQueue) -> QueueReply:
         messages = self._delivery.messages
         return {"deliveries": [queued.event() for queued in (*messages.finished, *messages.unfinished)]}
 
-    async def _on_cancel(self, peer: Peer, request: Json) -> Json:
-        queued = self._waiting(request, may_be_typed=True)
+    async def _cancel_message(self, request: CancelMessage) -> MessageReply:
+        queued = self._waiting(request.id, may_be_typed=True)
         reason = "its text is still in the input box" if queued.message.typed else "cancelled by the user"
         queued.message.verdict = DeliveryVerdict("cancelled", reason)
         return await self._saved(queued)
 
-    async def _on_retry(self, peer: Peer, request: Json) -> Json:
+    async def _retry_message(self, request: RetryMessage) -> MessageReply:
         await self._panes.refresh()
-        queued = self._parcel(request)
+        queued = self._message(request.id)
         if (status := queued.message.verdict.status) not in ("unconfirmed", "failed", "cancelled"):
             raise Refused(f"message {queued.message.id} is {status}, so there is nothing to retry")
         await self._delivery.retry(queued)
         return {"delivery": queued.event()}
 
-    async def _on_force(self, peer: Peer, request: Json) -> Json:
-        queued = self._waiting(request)
+    async def _force_message(self, request: ForceMessage) -> MessageReply:
+        queued = self._waiting(request.id)
         message = queued.message
         if not message.verdict.forceable:
             raise Refused(
@@ -80,43 +99,43 @@ class QueueRequests:
         message.forced, message.verdict = True, DeliveryVerdict("queued", "forced")
         return await self._saved(queued)
 
-    async def _on_edit(self, peer: Peer, request: Json) -> Json:
-        queued, text = self._waiting(request), optional_text(request, "text")
+    async def _edit_message(self, request: EditMessage) -> MessageReply:
+        queued, text = self._waiting(request.id), request.text
         message = queued.message
         text = message.text if text in (None, message.shown_text) else checked_text(text or "")
         if text != message.text and message.text != message.shown_text and HIDDEN in text:
             raise Refused(f"{HIDDEN} stands for a secret that is not shown; write it again, or take that out")
-        priority, when = _priority(request, message.priority), _when(request, message.when)
+        priority = message.priority if request.priority is None else _checked_priority(request.priority)
         self._delivery.check_room(len(text) - len(message.text))
         if text != message.text:
             message.forced, message.stage = False, "new"
-        message.text, message.priority, message.when = text, priority, when
+        message.text, message.priority, message.when = text, priority, request.when or message.when
         return await self._saved(queued)
 
-    async def _on_hold_for_edit(self, peer: Peer, request: Json) -> None:
-        self._delivery.hold_for_edit(peer, None if request.get("id") is None else self._waiting(request))
+    async def _hold_for_edit(self, request: HoldForEdit, peer: Peer) -> None:
+        self._delivery.hold_for_edit(peer, None if request.id is None else self._waiting(request.id))
 
-    async def _on_move(self, peer: Peer, request: Json) -> Json:
-        queued = self._waiting(request)
-        if (step := field(request, "step", int)) not in (1, -1):
+    async def _move_message(self, request: MoveMessage) -> MessageReply:
+        queued = self._waiting(request.id)
+        if request.step not in (1, -1):
             raise Refused("`step` must be 1 or -1")
-        await self._delivery.move(queued, step)
+        await self._delivery.move(queued, request.step)
         return {"delivery": queued.event()}
 
-    async def _on_forecast(self, peer: Peer, request: Json) -> Json:
-        targets, when = field(request, "targets", list), _when(request, "idle")
+    async def _forecast_delivery(self, request: ForecastDelivery) -> ForecastReply:
+        targets, when = request.targets, request.when
         if len(targets) > _MOST_FORECASTS or not all(isinstance(target, str) for target in targets):
             raise Refused(f"`targets` must be a list of at most {_MOST_FORECASTS} names")
-        text = without_controls(field(request, "text", str, "")).rstrip() or "text"
-        priority = _priority(request, 0)
+        text = without_controls(request.text).rstrip() or "text"
+        priority = _checked_priority(request.priority)
         return {"forecasts": [await self._forecast(t, Message(text, priority, when)) for t in targets]}
 
-    async def _on_composer(self, peer: Peer, request: Json) -> Json:
+    async def _get_composer(self, request: GetComposer) -> ComposerReply:
         draft, history = await self._store.composer()
         return {"draft": draft, "history": history}
 
-    async def _on_save_draft(self, peer: Peer, request: Json) -> None:
-        draft = None if request.get("draft") is None else field(request, "draft", dict)
+    async def _save_draft(self, request: SaveDraft) -> None:
+        draft = request.draft
         if draft and len(encode(draft)) > _LONGEST_DRAFT:
             raise Refused(f"a draft may be at most {_LONGEST_DRAFT >> 10} KiB")
         is_secret = draft is not None and await self._is_for_password(draft)
@@ -138,19 +157,18 @@ class QueueRequests:
             return Forecast(target=target, waits=True, reason=str(error))
         return Forecast(target=target, waits=verdict is not None, reason=verdict.reason if verdict else "")
 
-    async def _saved(self, queued: QueuedMessage) -> Json:
+    async def _saved(self, queued: QueuedMessage) -> MessageReply:
         if not await self._delivery.save(queued):
             raise Refused("the store cannot be written, so the change is lost if the engine stops")
         return {"delivery": queued.event()}
 
-    def _parcel(self, request: Json) -> QueuedMessage:
-        id = field(request, "id", str)
+    def _message(self, id: str) -> QueuedMessage:
         if id not in self._delivery.messages.by_id:
             raise Refused(f"there is no message {id[:40]!r}; `agentwire-tui queue` lists them")
         return self._delivery.messages.by_id[id]
 
-    def _waiting(self, request: Json, may_be_typed: bool = False) -> QueuedMessage:
-        queued = self._parcel(request)
+    def _waiting(self, id: str, may_be_typed: bool = False) -> QueuedMessage:
+        queued = self._message(id)
         message = queued.message
         if message.finished:
             raise Refused(f"message {message.id} is {message.verdict.status} already")
@@ -159,15 +177,7 @@ class QueueRequests:
         return queued
 
 
-def _priority(request: Json, default: int) -> int:
-    priority = field(request, "priority", int, default)
+def _checked_priority(priority: int) -> int:
     if abs(priority) > LARGEST_PRIORITY:
         raise Refused(f"`priority` must be between -{LARGEST_PRIORITY} and {LARGEST_PRIORITY}")
     return priority
-
-
-def _when(request: Json, default: When) -> When:
-    when = field(request, "when", str, default)
-    if when not in get_args(When):
-        raise Refused(f"`when` must be one of {', '.join(get_args(When))}")
-    return cast(When, when)

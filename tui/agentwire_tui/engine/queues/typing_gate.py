@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, cast, get_args
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from agentwire_tui.agents.terminal import TerminalIO
 from agentwire_tui.base.topic import Topic
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from agentwire_tui.engine.panes.pane import WatchedPane
 
 MOST_KEYSTROKES = 2000
-CHOICES = (*get_args(TypingMode), "resume")
 _LONGEST_KEYS = 4000
 LONGEST_CAUSE = 500
 _STREAM, _MODE_KEY, _MODE_LOST_KEY = "keystrokes", "typing", "typing.lost"

@@ -10,17 +10,26 @@ from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.queues.typing_gate import CHOICES, MODE_LOST, MOST_KEYSTROKES
+from agentwire_tui.engine.queues.typing_gate import MODE_LOST, MOST_KEYSTROKES
 from agentwire_tui.features.automation.dispatcher import Dispatcher
 from agentwire_tui.features.automation.event_triggers import EventTriggers
 from agentwire_tui.features.automation.timers import Timers
 from agentwire_tui.features.automation.trial import LONGEST_LINE, try_trigger
-from agentwire_tui.protocol.automation import AutomationState, Variable
+from agentwire_tui.protocol.automation import (
+    AutomationState,
+    KeystrokesReply,
+    ListKeystrokes,
+    ListVariables,
+    SetTyping,
+    TrialReply,
+    TryTrigger,
+    TypingReply,
+    Variable,
+    VariablesReply,
+)
 from agentwire_tui.protocol.events import Event, Overview
-from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import Json
+from agentwire_tui.protocol.router import Router
 from agentwire_tui.text.redact import redact
 from agentwire_tui.triggers.model import all_versions
 
@@ -45,6 +54,12 @@ class AutomationFeature(Feature):
     def variables(self) -> dict[str, str]:
         """Those that hold everywhere."""
         return self.dispatch.values_in(HitScope())
+
+    def add_requests(self, router: Router) -> None:
+        router.add(SetTyping, self._set_typing)
+        router.add(ListKeystrokes, self._list_keystrokes)
+        router.add(ListVariables, self._list_variables)
+        router.add(TryTrigger, self._try_trigger)
 
     async def start(self) -> None:
         self._timers.review()
@@ -83,39 +98,37 @@ class AutomationFeature(Feature):
         self._occasions.close()
         await self.dispatch.close()
 
-    async def _on_typing(self, peer: Peer, request: Json) -> Json:
-        if (mode := optional_text(request, "mode")) is not None:
-            if mode not in CHOICES:
-                raise Refused(f"`mode` must be one of {', '.join(CHOICES)}")
-            if not await self.typing.choose(mode):
-                self.context.events.warn(
-                    "the store cannot be written; until it can, a restart forgets the typing mode"
-                )
+    async def _set_typing(self, request: SetTyping) -> TypingReply:
+        if request.mode is not None and not await self.typing.choose(request.mode):
+            self.context.events.warn(
+                "the store cannot be written; until it can, a restart forgets the typing mode"
+            )
         return {"mode": self.typing.mode, "reason": MODE_LOST if self.typing.mode_was_lost else None}
 
-    async def _on_keystrokes(self, peer: Peer, request: Json) -> Json:
-        limit = min(max(0, field(request, "limit", int, 200)), MOST_KEYSTROKES)
+    async def _list_keystrokes(self, request: ListKeystrokes) -> KeystrokesReply:
+        limit = min(max(0, request.limit), MOST_KEYSTROKES)
         return {"keystrokes": await self.typing.recent(limit)}
 
-    async def _on_variables(self, peer: Peer, request: Json) -> Json:
-        pane = await self._pane(request)
+    async def _list_variables(self, request: ListVariables) -> VariablesReply:
+        pane = await self._pane(request.target)
         place = HitScope(pane.listed.session, pane.output.recording) if pane else HitScope()
         return {"variables": self._state()["variables"], "values": self.dispatch.values_in(place)}
 
-    async def _on_try_trigger(self, peer: Peer, request: Json) -> Json:
-        line = field(request, "line", str, "")
+    async def _try_trigger(self, request: TryTrigger) -> TrialReply:
+        line = request.line
         if len(line) > LONGEST_LINE:
             raise Refused(f"`line` may hold at most {LONGEST_LINE:,} characters")
-        name = field(request, "name", str, "") or "trial"
-        trigger, problems = trigger_from_fields(name, field(request, "fields", dict))
+        name = request.name or "trial"
+        trigger, problems = trigger_from_fields(name, request.fields)
         if trigger is None:
             raise Refused("; ".join(problem["message"] for problem in problems if problem["blocking"]))
         return {
-            "outcomes": await try_trigger(self.dispatch, trigger, redact(line), await self._pane(request))
+            "outcomes": await try_trigger(
+                self.dispatch, trigger, redact(line), await self._pane(request.target)
+            )
         }
 
-    async def _pane(self, request: Json) -> WatchedPane | None:
-        target = optional_text(request, "target")
+    async def _pane(self, target: str | None) -> WatchedPane | None:
         return await self.context.find_pane(target) if target else None
 
     def _mute_set(self, kind: str, key: str, muted: bool) -> None:

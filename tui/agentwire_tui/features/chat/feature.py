@@ -8,11 +8,17 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.chat import BotSettings
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.engine.fields import field
 from agentwire_tui.features.chat.channels.client import Channel, ChatMessage, PaneRef
-from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import Json
+from agentwire_tui.protocol.chat import (
+    AwaitChannelTest,
+    ChannelAnswerReply,
+    ChannelHealth,
+    ChannelsReply,
+    ChannelTest,
+    ListChannels,
+    StartChannelTest,
+)
+from agentwire_tui.protocol.router import Router
 
 if TYPE_CHECKING:
     from agentwire_tui.features.chat.runtime import Hub
@@ -74,13 +80,18 @@ class Chat(Feature):
         if self._hub:
             await self._hub.stop_listening()
 
+    def add_requests(self, router: Router) -> None:
+        router.add(ListChannels, self._list_channels)
+        router.add(StartChannelTest, self._start_channel_test)
+        router.add(AwaitChannelTest, self._await_channel_test)
+
     async def start(self) -> None:
         self._follow_config(())
 
     def config_changed(self, before: Config) -> None:
         self._follow_config(before.settings.chat.bots)
 
-    def initial_events(self) -> Iterable[Event]:
+    def initial_events(self) -> Iterable[ChannelHealth]:
         return [line.health for line in self._hub.lines.values()] if self._hub else ()
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
@@ -107,17 +118,18 @@ class Chat(Feature):
         else:
             self.context.events.withdraw(_UNREDACTED)
 
-    async def _on_channels(self, peer: Peer, request: Json) -> Json:
+    async def _list_channels(self, request: ListChannels) -> ChannelsReply:
         return {"channels": list(self.initial_events())}
 
-    async def _on_test_channel(self, peer: Peer, request: Json) -> Json:
-        return dict(await self._hub_with(request).trials.begin(request["channel"]))
+    async def _start_channel_test(self, request: StartChannelTest) -> ChannelTest:
+        return await self._hub_with(request.channel).trials.begin(request.channel)
 
-    async def _on_await_channel_test(self, peer: Peer, request: Json) -> Json:
-        seconds = field(request, "seconds", int, 120)
-        return {"answer": await self._hub_with(request).trials.answer(request["channel"], seconds)}
+    async def _await_channel_test(self, request: AwaitChannelTest) -> ChannelAnswerReply:
+        return {
+            "answer": await self._hub_with(request.channel).trials.answer(request.channel, request.seconds)
+        }
 
-    def _hub_with(self, request: Json) -> "Hub":
-        if (name := field(request, "channel", str)) not in self.channels or self._hub is None:
+    def _hub_with(self, name: str) -> "Hub":
+        if name not in self.channels or self._hub is None:
             raise Refused(f"no channel called {name!r} is on (on: {', '.join(self.channels) or 'none'})")
         return self._hub

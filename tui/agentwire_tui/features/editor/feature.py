@@ -8,11 +8,25 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.load import Config, as_tmux_names_it
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.features.editor.hit_counts import HitCounts
-from agentwire_tui.protocol.editing import Listed, Listing, Saved
-from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import Json
+from agentwire_tui.protocol.editing import (
+    AddStarter,
+    CheckTrigger,
+    DeleteTrigger,
+    DuplicateTrigger,
+    EnableTrigger,
+    Listed,
+    Listing,
+    ListStarters,
+    ListTriggers,
+    ProblemsReply,
+    RenameTrigger,
+    Saved,
+    SaveTrigger,
+    StartersReply,
+    UndoTriggerEdit,
+)
+from agentwire_tui.protocol.router import Router
 
 if TYPE_CHECKING:  # what only the editor needs is imported when it is first used
     from agentwire_tui.features.editor.catalog import TriggerCatalog
@@ -29,6 +43,18 @@ class TriggerEditor(Feature):
         self._counts = HitCounts(self.context.store, context.tasks.spawn)
         self._history: EditHistory | None = None
 
+    def add_requests(self, router: Router) -> None:
+        router.add(ListTriggers, self._list_triggers)
+        router.add(CheckTrigger, self._check_trigger)
+        router.add(SaveTrigger, self._save_trigger)
+        router.add(RenameTrigger, self._rename_trigger)
+        router.add(DuplicateTrigger, self._duplicate_trigger)
+        router.add(EnableTrigger, self._enable_trigger)
+        router.add(DeleteTrigger, self._delete_trigger)
+        router.add(UndoTriggerEdit, self._undo_trigger_edit)
+        router.add(ListStarters, self._list_starters)
+        router.add(AddStarter, self._add_starter)
+
     async def start(self) -> None:
         await self._counts.load()
         self.context.events.emitted.subscribe(self._counts.notice)
@@ -41,11 +67,11 @@ class TriggerEditor(Feature):
     async def close(self) -> None:
         await self._counts.save()
 
-    async def _on_triggers(self, peer: Peer, request: Json) -> Json:
-        catalog = self._catalog(_room(request))
+    async def _list_triggers(self, request: ListTriggers) -> Listing:
+        catalog = self._catalog(_checked_room(request.room))
         source = self.config.sources.source(catalog.room)
         sessions = {pane.listed.session for pane in self.context.panes.by_id.values()}
-        listing = Listing(
+        return Listing(
             room=catalog.room,
             file=str(source.path),
             error=str(source.error) if source.error else None,
@@ -53,61 +79,55 @@ class TriggerEditor(Feature):
             rooms=sorted(sessions | self.config.sources.room_keys.keys()),
             undo=self._next_undo,
         )
-        return dict(listing)
 
-    async def _on_check_trigger(self, peer: Peer, request: Json) -> Json:
+    async def _check_trigger(self, request: CheckTrigger) -> ProblemsReply:
         from agentwire_tui.features.editor.edits import problems_of
 
-        name, fields = field(request, "name", str), field(request, "fields", dict)
-        return {"problems": await asyncio.to_thread(problems_of, name, fields)}
+        return {"problems": await asyncio.to_thread(problems_of, request.name, request.fields)}
 
-    async def _on_save_trigger(self, peer: Peer, request: Json) -> Json:
-        name, fields = field(request, "name", str), field(request, "fields", dict)
-        version, new_name = optional_text(request, "version"), optional_text(request, "new_name")
+    async def _save_trigger(self, request: SaveTrigger) -> Saved:
+        name, fields = request.name, request.fields
+        version, new_name = request.version, request.new_name
         if version is None:
-            return await self._edit(request, lambda editor: editor.create(new_name or name, fields))
-        return await self._edit(request, lambda editor: editor.save(name, fields, version, new_name))
+            return await self._edit(request.room, lambda editor: editor.create(new_name or name, fields))
+        return await self._edit(request.room, lambda editor: editor.save(name, fields, version, new_name))
 
-    async def _on_rename_trigger(self, peer: Peer, request: Json) -> Json:
-        name, new_name = field(request, "name", str), field(request, "new_name", str)
-        version = optional_text(request, "version")
-        return await self._edit(request, lambda editor: editor.rename(name, new_name, version))
+    async def _rename_trigger(self, request: RenameTrigger) -> Saved:
+        name, new_name, version = request.name, request.new_name, request.version
+        return await self._edit(request.room, lambda editor: editor.rename(name, new_name, version))
 
-    async def _on_duplicate_trigger(self, peer: Peer, request: Json) -> Json:
-        name, new_name = field(request, "name", str), optional_text(request, "new_name")
-        return await self._edit(request, lambda editor: editor.duplicate(name, new_name))
+    async def _duplicate_trigger(self, request: DuplicateTrigger) -> Saved:
+        name, new_name = request.name, request.new_name
+        return await self._edit(request.room, lambda editor: editor.duplicate(name, new_name))
 
-    async def _on_enable_trigger(self, peer: Peer, request: Json) -> Json:
-        name, enabled = field(request, "name", str), field(request, "enabled", bool)
-        version = optional_text(request, "version")
-        return await self._edit(request, lambda editor: editor.enable(name, enabled, version))
+    async def _enable_trigger(self, request: EnableTrigger) -> Saved:
+        name, enabled, version = request.name, request.enabled, request.version
+        return await self._edit(request.room, lambda editor: editor.enable(name, enabled, version))
 
-    async def _on_delete_trigger(self, peer: Peer, request: Json) -> Json:
-        name, version = field(request, "name", str), optional_text(request, "version")
-        with_overrides = field(request, "with_overrides", bool, False)
-        return await self._edit(request, lambda editor: editor.delete(name, version, with_overrides))
+    async def _delete_trigger(self, request: DeleteTrigger) -> Saved:
+        name, version, with_overrides = request.name, request.version, request.with_overrides
+        return await self._edit(request.room, lambda editor: editor.delete(name, version, with_overrides))
 
-    async def _on_undo_trigger_edit(self, peer: Peer, request: Json) -> Json:
+    async def _undo_trigger_edit(self, request: UndoTriggerEdit) -> Saved:
         return await self._write(lambda history, config: history.undo(config))
 
-    async def _on_starters(self, peer: Peer, request: Json) -> Json:
+    async def _list_starters(self, request: ListStarters) -> StartersReply:
         from agentwire_tui.features.editor.starters import starters_in
 
-        return {"starters": starters_in(self._catalog(_room(request)))}
+        return {"starters": starters_in(self._catalog(_checked_room(request.room)))}
 
-    async def _on_add_starter(self, peer: Peer, request: Json) -> Json:
-        name = field(request, "name", str)
-        return await self._edit(request, lambda editor: editor.add_starter(name))
+    async def _add_starter(self, request: AddStarter) -> Saved:
+        return await self._edit(request.room, lambda editor: editor.add_starter(request.name))
 
-    async def _edit(self, request: Json, plan: Callable[["EditPlanner"], "TriggerEdit"]) -> Json:
+    async def _edit(self, room: str | None, plan: Callable[["EditPlanner"], "TriggerEdit"]) -> Saved:
         from agentwire_tui.features.editor.edits import EditPlanner
 
-        room = _room(request)
+        room = _checked_room(room)
         return await self._write(
             lambda history, config: history.apply(config, plan(EditPlanner(config, room)))
         )
 
-    async def _write(self, write: Callable[["EditHistory", Config], "TriggerEdit"]) -> Json:
+    async def _write(self, write: Callable[["EditHistory", Config], "TriggerEdit"]) -> Saved:
         from agentwire_tui.configfile.editing.disk import ChangedMeanwhile
         from agentwire_tui.features.editor.history import EditHistory
 
@@ -124,7 +144,7 @@ class TriggerEditor(Feature):
             await self._reloader.reload(wait=False, meanwhile=lambda: self._follow_name(edit))
         catalog = self._catalog(edit.room)
         trigger = self._listed(catalog, edit.new_name) if edit.new_name in catalog.names else None
-        return dict(Saved(trigger=trigger, room=edit.room, done=edit.done, undo=self._next_undo))
+        return Saved(trigger=trigger, room=edit.room, done=edit.done, undo=self._next_undo)
 
     def _follow_name(self, edit: "TriggerEdit") -> None:
         """The count and the mute go with a renamed trigger. A new one has none from an old namesake."""
@@ -154,8 +174,7 @@ class TriggerEditor(Feature):
         return {**catalog.listed(name), "hits": hits, "last_fired": last_fired, "muted": muted}
 
 
-def _room(request: Json) -> str | None:
-    room = optional_text(request, "room")
+def _checked_room(room: str | None) -> str | None:
     if room is not None and not (room and room.isprintable()):
         raise Refused("`room` must be a session's name")
     return room and as_tmux_names_it(room)

@@ -4,22 +4,38 @@ import asyncio
 import itertools
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
-from dataclasses import field as attribute
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal, cast
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.features.lab.drafts import read_draft
 from agentwire_tui.features.lab.process import SearchProcess
 from agentwire_tui.features.lab.source_resolver import SourceResolver
 from agentwire_tui.features.lab.worker_protocol import UNRECORDED, SearchSpec, WorkerReply, WorkerRequest
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.lab import MOST_PAGE_MATCHES, PAGE_MATCHES, LabResults, LabWarning, Selection
+from agentwire_tui.protocol.lab import (
+    MOST_PAGE_MATCHES,
+    CloseSearch,
+    GetLines,
+    GetMatches,
+    LabResults,
+    LabWarning,
+    Lines,
+    ListSources,
+    Page,
+    Proposal,
+    ProposePattern,
+    Searching,
+    Selection,
+    SelectionReply,
+    SelectSource,
+    SourcesReply,
+    StartSearch,
+)
+from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import Json
 
 UNUSED_SECONDS = 60.0
 _MOST_LINES_AROUND = 1000
@@ -30,7 +46,7 @@ class _LabClient:
     number: int
     spec: SearchSpec | None = None
     # Its requests are taken in the order in which they came, though naming a source may wait.
-    turn: asyncio.Lock = attribute(default_factory=asyncio.Lock)
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 class Lab(Feature):
@@ -41,6 +57,15 @@ class Lab(Feature):
         self._numbers = itertools.count()
         self._process: SearchProcess | None = None
         self._leave_timer: asyncio.TimerHandle | None = None
+
+    def add_requests(self, router: Router) -> None:
+        router.add(ListSources, self._list_sources)
+        router.add(SelectSource, self._select_source)
+        router.add_with_peer(StartSearch, self._start_search)
+        router.add_with_peer(GetMatches, self._get_matches)
+        router.add_with_peer(GetLines, self._get_lines)
+        router.add(ProposePattern, self._propose_pattern)
+        router.add_with_peer(CloseSearch, self._close_search)
 
     def client_left(self, peer: Peer) -> None:
         if client := self._clients.pop(peer, None):
@@ -57,55 +82,51 @@ class Lab(Feature):
         if process:
             await process.close()
 
-    async def _on_lab_sources(self, peer: Peer, request: Json) -> Json:
+    async def _list_sources(self, request: ListSources) -> SourcesReply:
         await self._watch()
         return {"sources": await self._sources.listed()}
 
-    async def _on_lab_select(self, peer: Peer, request: Json) -> Json:
+    async def _select_source(self, request: SelectSource) -> SelectionReply:
         await self._watch()
-        selection = await self._sources.select(field(request, "source", dict))
+        selection = await self._sources.select(request.source)
         await self._written()
         return {"selection": selection}
 
-    async def _on_lab_search(self, peer: Peer, request: Json) -> Json:
-        number, count = field(request, "search", int), _count(request)
+    async def _start_search(self, request: StartSearch, peer: Peer) -> Searching:
+        number, count = request.search, _page_size(request.count)
         client = self._clients.setdefault(peer, _LabClient(next(self._numbers)))
         async with client.turn:
-            draft = read_draft(optional_text(request, "name") or "new", field(request, "fields", dict))
+            draft = read_draft(request.name or "new", request.fields)
             if not draft.error:
                 if client.spec is None:
                     self._started()
                     await self._watch()
                     await self._written()
-                selection = await self._sources.select(field(request, "source", dict))
+                selection = await self._sources.select(request.source)
                 warnings = draft.warnings + self._about(selection)
                 variables = self.context.TEMPORARY_features.automation.variables
                 client.spec = SearchSpec(number, selection, draft.trigger, count, warnings, variables)
                 self._begin(client)
         return {"error": draft.error, "group_names": draft.group_names}
 
-    async def _on_lab_page(self, peer: Peer, request: Json) -> Json:
-        offset = max(0, field(request, "offset", int, 0))
-        return await self._ask(
-            peer, request, "page", offset, optional_text(request, "match"), _count(request)
-        )
+    async def _get_matches(self, request: GetMatches, peer: Peer) -> Page:
+        offset, count = max(0, request.offset), _page_size(request.count)
+        return cast(Page, await self._ask(peer, request.search, "page", offset, request.match, count))
 
-    async def _on_lab_lines(self, peer: Peer, request: Json) -> Json:
-        number = None if request.get("line_number") is None else field(request, "line_number", int)
-        around = [
-            min(max(0, field(request, side, int, 20)), _MOST_LINES_AROUND) for side in ("before", "after")
-        ]
-        return await self._ask(peer, request, "lines", optional_text(request, "recording"), number, *around)
+    async def _get_lines(self, request: GetLines, peer: Peer) -> Lines:
+        around = [min(max(0, count), _MOST_LINES_AROUND) for count in (request.before, request.after)]
+        place = request.recording, request.line_number
+        return cast(Lines, await self._ask(peer, request.search, "lines", *place, *around))
 
-    async def _on_lab_propose(self, peer: Peer, request: Json) -> Json:
+    async def _propose_pattern(self, request: ProposePattern) -> Proposal:
         from agentwire_tui.features.lab.propose import NothingToMatch, propose
 
         try:
-            return dict(propose(field(request, "line", str), [t.name for t in self.config.all_triggers]))
+            return propose(request.line, [t.name for t in self.config.all_triggers])
         except NothingToMatch as error:
             raise Refused(str(error)) from error
 
-    async def _on_lab_close(self, peer: Peer, request: Json) -> None:
+    async def _close_search(self, request: CloseSearch, peer: Peer) -> None:
         if client := self._clients.get(peer):
             async with client.turn:
                 self._end_search(client)
@@ -118,8 +139,8 @@ class Lab(Feature):
     async def _written(self) -> None:
         await self.context.store.ask(lambda _: None, None)
 
-    async def _ask(self, peer: Peer, request: Json, kind: Literal["page", "lines"], *arguments: Any) -> Json:
-        number, answer = field(request, "search", int), None
+    async def _ask(self, peer: Peer, number: int, kind: Literal["page", "lines"], *arguments: Any) -> object:
+        answer = None
         if client := self._clients.get(peer):
             async with client.turn:
                 process = self._process if client.spec else None
@@ -127,7 +148,7 @@ class Lab(Feature):
                 answer = await process.ask(WorkerRequest(client.number, number, kind, arguments))
         if answer is None:
             raise Refused(f"search {number} is not the current one")
-        return dict(answer)
+        return answer
 
     def _about(self, selection: Selection) -> list[LabWarning]:
         if selection["kind"] == "unrecorded":
@@ -190,8 +211,8 @@ class Lab(Feature):
                 client.spec = None
 
 
-def _count(request: Json) -> int:
-    return min(max(0, field(request, "count", int, PAGE_MATCHES)), MOST_PAGE_MATCHES)
+def _page_size(count: int) -> int:
+    return min(max(0, count), MOST_PAGE_MATCHES)
 
 
 def _failed(search: int, message: str) -> LabResults:

@@ -5,12 +5,11 @@ from typing import Literal
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.context import EngineContext
-from agentwire_tui.engine.fields import field
 from agentwire_tui.engine.panes.bookmarks import OLD_HISTORY_ROWS
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.protocol.lab import Selection, Source, SourceInfo
-from agentwire_tui.protocol.wire import Json
+from agentwire_tui.protocol.router import read_field
 from agentwire_tui.store.recordings import Extent, RecordingInfo
 
 
@@ -55,12 +54,12 @@ class SourceResolver:
             ),
         ]
 
-    async def select(self, source: Json) -> Selection:
+    async def select(self, source: Source) -> Selection:
         """Returns what the worker needs to load a source. Raises `Refused` for an unknown one."""
-        kind = field(source, "kind", str)
+        kind = read_field(source, "kind", str)
         if kind == "all":
             return self._selection("all", "")
-        name = field(source, "name", str)
+        name = read_field(source, "name", str)
         if kind == "file":
             return self._selection("file", _absolute(name))
         if kind == "session":

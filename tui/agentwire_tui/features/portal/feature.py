@@ -10,8 +10,8 @@ from agentwire_tui.config.load import Config
 from agentwire_tui.config.portal import PortalSettings
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import Json
+from agentwire_tui.protocol.portal import GetPortal, PortalReply
+from agentwire_tui.protocol.router import Router
 
 _RETRY_SECONDS = 2.0
 
@@ -32,6 +32,9 @@ class PortalFeature(Feature):
     def _settings(self) -> PortalSettings:
         return self.config.settings.automation.portal
 
+    def add_requests(self, router: Router) -> None:
+        router.add(GetPortal, self._get_portal)
+
     async def start(self) -> None:
         if self._settings.enabled:
             self._task = asyncio.create_task(self._run())
@@ -50,7 +53,7 @@ class PortalFeature(Feature):
         if self._task:
             await self._task
 
-    async def _on_portal(self, peer: Peer, request: Json) -> Json:
+    async def _get_portal(self, request: GetPortal) -> PortalReply:
         return {"open": self._is_open, "address": self._settings.address, "problem": self._problem}
 
     async def _run(self) -> None:

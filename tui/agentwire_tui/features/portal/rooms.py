@@ -10,13 +10,14 @@ from agentwire_tui.desktop.commands import FallbackRunner
 from agentwire_tui.desktop.queue import SerialQueue
 from agentwire_tui.desktop.sound import DEFAULT_SOUND
 from agentwire_tui.desktop.voice import record
-from agentwire_tui.engine import answering, fields
+from agentwire_tui.engine import answering
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.prompt_events import prompt_as_speech, redacted_prompt
 from agentwire_tui.features.portal import messages
 from agentwire_tui.features.portal.server import PortalClient
 from agentwire_tui.protocol.events import Event, Prompt
+from agentwire_tui.protocol.router import read_field
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.text.controls import one_line
 from agentwire_tui.text.redact import redact, redact_rows
@@ -101,7 +102,7 @@ class PortalRooms:
                 del self._rooms[session]
 
     async def say(self, room: str, body: Json) -> None:
-        if not (text := one_line(redact(fields.field(body, "text", str)), LONGEST_SPEECH)):
+        if not (text := one_line(redact(read_field(body, "text", str)), LONGEST_SPEECH)):
             raise Refused("`text` is empty")
         self._context.desktop.speak(text)
         self._speak(as_tmux_names_it(room), text)

@@ -5,21 +5,18 @@ import secrets
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import cast, get_args
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.load import Config
 from agentwire_tui.delivery.message import Message, MessageRejected, checked_text
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.engine.fields import field
 from agentwire_tui.engine.withdrawing import withdraw
 from agentwire_tui.features.rules.conversation_reader import AgentRun
 from agentwire_tui.features.rules.plan_text import WINDOW, find_plan, is_proposal
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.rules import Decided, Decision, Plan, PlanClosed
-from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import Json
+from agentwire_tui.protocol.router import Router
+from agentwire_tui.protocol.rules import Decided, DecidePlan, Decision, Plan, PlanClosed
 from agentwire_tui.text.redact import redact
 from agentwire_tui.text.screen import squeeze
 
@@ -49,6 +46,9 @@ class Plans(Feature):
     @property
     def offers(self) -> dict[str, Plan]:
         return {offer.event["id"]: offer.event for offer in self._offers.values()}
+
+    def add_requests(self, router: Router) -> None:
+        router.add(DecidePlan, self._decide_plan)
 
     async def start(self) -> None:
         self._decided = await self.context.store.ask(lambda t: t.journal.kept(_DECIDED_KEY) or [], [])
@@ -90,11 +90,8 @@ class Plans(Feature):
         await self.context.store.ask(lambda t: t.journal.keep({_DECIDED_KEY: self._decided}), False)
         return decided
 
-    async def _on_decide_plan(self, peer: Peer, request: Json) -> Json:
-        if (decision := field(request, "decision", str)) not in get_args(Decision):
-            raise Refused(f"`decision` must be one of {', '.join(get_args(Decision))}")
-        id, text = field(request, "plan", str), field(request, "text", str, "")
-        return dict(await self.decide(id, cast(Decision, decision), text))
+    async def _decide_plan(self, request: DecidePlan) -> Decided:
+        return await self.decide(request.plan, request.decision, request.text)
 
     async def _carry_out(self, offer: _PlanOffer, decision: Decision, text: str, source: str) -> Decided:
         pane, label = offer.run.pane, offer.run.pane.listed.label

@@ -21,7 +21,6 @@ from agentwire_tui.delivery.message import (
 from agentwire_tui.delivery.screen_check import NotTyped
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.engine.fields import field
 from agentwire_tui.engine.queues.message_table import QueuedMessage
 from agentwire_tui.engine.withdrawing import withdraw
 from agentwire_tui.features.rules.checker import CorrectionCounts, RuleChecker, Violation
@@ -41,9 +40,16 @@ from agentwire_tui.features.rules.rule_set import RuleSet
 from agentwire_tui.features.rules.rule_set_loader import RuleSetLoader
 from agentwire_tui.features.rules.trust import trust
 from agentwire_tui.protocol.events import Delivery, Event
-from agentwire_tui.protocol.rules import Outcome
-from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import Json
+from agentwire_tui.protocol.router import Router
+from agentwire_tui.protocol.rules import (
+    InterventionsReply,
+    ListInterventions,
+    ListRules,
+    Outcome,
+    RulesReply,
+    TrustFolder,
+    TrustReply,
+)
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.tmux.server import TmuxError
 
@@ -85,6 +91,11 @@ class StreamRulesFeature(Feature):
     def keeps_engine(self) -> bool:
         return self._loader.enabled
 
+    def add_requests(self, router: Router) -> None:
+        router.add(ListRules, self._list_rules)
+        router.add(TrustFolder, self._trust_folder)
+        router.add(ListInterventions, self._list_interventions)
+
     async def start(self) -> None:
         await self._saved_counts.load()
         self.context.events.emitted.subscribe(self._notice)
@@ -109,14 +120,14 @@ class StreamRulesFeature(Feature):
         self.conversations.follow(self._judge, False)
         await self._loader.close()
 
-    async def _on_stream_rules(self, peer: Peer, request: Json) -> Json:
+    async def _list_rules(self, request: ListRules) -> RulesReply:
         self.context.lifetime.start_watching()
         await self.context.panes.refresh()
         event = await self._loader.event_with_unused_rules()
         return {"enabled": event["enabled"], "rules": event["rules"], "untrusted": event["untrusted"]}
 
-    async def _on_trust(self, peer: Peer, request: Json) -> Json:
-        folder = Path(field(request, "folder", str))
+    async def _trust_folder(self, request: TrustFolder) -> TrustReply:
+        folder = Path(request.folder)
         if not (folder.is_absolute() and os.path.isdir(folder)):  # noqa: PTH112 (it never raises)
             raise Refused("`folder` must be the absolute path of a folder")
         try:
@@ -127,8 +138,8 @@ class StreamRulesFeature(Feature):
         await self._loader.loaded()
         return {"folders": list(map(str, folders))}
 
-    async def _on_interventions(self, peer: Peer, request: Json) -> Json:
-        limit = min(max(field(request, "limit", int, 200), 0), MOST_INTERVENTIONS)
+    async def _list_interventions(self, request: ListInterventions) -> InterventionsReply:
+        limit = min(max(request.limit, 0), MOST_INTERVENTIONS)
         return {"interventions": await self._log.recent(limit)}
 
     def _books_changed(self) -> None:

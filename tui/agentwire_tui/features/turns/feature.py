@@ -3,13 +3,10 @@
 import asyncio
 import contextlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import cast, get_args
 
-from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.engine.fields import field, optional_text
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.chat.channels.client import IncomingText
 from agentwire_tui.features.chat.inbound.replies import Replies
@@ -19,10 +16,16 @@ from agentwire_tui.features.turns.locator import TurnLocator
 from agentwire_tui.features.turns.merger import TurnMerger
 from agentwire_tui.features.turns.presence import UserPresence
 from agentwire_tui.features.turns.report import TurnReport
-from agentwire_tui.protocol.away import PresenceMode, TurnSource
+from agentwire_tui.protocol.away import (
+    OfferTurn,
+    PresenceReply,
+    ReportTurn,
+    SetPresence,
+    TurnReply,
+    TurnSource,
+)
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.server import Peer
-from agentwire_tui.protocol.wire import Json
+from agentwire_tui.protocol.router import Router
 
 
 class Turns(Feature):
@@ -62,6 +65,11 @@ class Turns(Feature):
         if pane := self.context.delivery.pane_of(recording):
             self._replies.note_asked(pane)
 
+    def add_requests(self, router: Router) -> None:
+        router.add(SetPresence, self._set_presence)
+        router.add(ReportTurn, self._report_turn)
+        router.add(OfferTurn, self._offer_turn)
+
     async def start(self) -> None:
         self.context.panes.topics.screen_read.subscribe(self._turns.observe)
         self.context.events.emitted.subscribe(self._hear)
@@ -92,24 +100,20 @@ class Turns(Feature):
             self.context.events.emitted.unsubscribe(self._hear)
         self._whereabouts.follow(False)
 
-    async def _on_presence(self, peer: Peer, request: Json) -> Json:
-        if (mode := optional_text(request, "mode")) is not None:
-            if mode not in get_args(PresenceMode):
-                raise Refused(f"`mode` must be one of {', '.join(get_args(PresenceMode))}")
-            await self._whereabouts.switch(cast(PresenceMode, mode))
+    async def _set_presence(self, request: SetPresence) -> PresenceReply:
+        if request.mode is not None:
+            await self._whereabouts.switch(request.mode)
         return {"presence": await self._whereabouts.look(), "harold": self._harold.state}
 
-    async def _on_turn(self, peer: Peer, request: Json) -> Json:
+    async def _report_turn(self, request: ReportTurn) -> TurnReply:
         report = _report(request, "hook")
-        if folder := field(request, "folder", str, ""):
-            return {"accepted": await self._placing.from_anywhere(report, folder)}
-        return {
-            "accepted": await self._placing.from_our_pane(report, field(request, "headless", bool, False))
-        }
+        if request.folder:
+            return {"accepted": await self._placing.from_anywhere(report, request.folder)}
+        return {"accepted": await self._placing.from_our_pane(report, request.headless)}
 
-    async def _on_offer_turn(self, peer: Peer, request: Json) -> Json:
-        report = _report(request, "grpc" if request.get("source") == "grpc" else "hook")
-        return {"accepted": bool(await self._placing.offered(report, field(request, "folder", str, "")))}
+    async def _offer_turn(self, request: OfferTurn) -> TurnReply:
+        report = _report(request, "grpc" if request.source == "grpc" else "hook")
+        return {"accepted": bool(await self._placing.offered(report, request.folder))}
 
     def _apply(self, before: Config | None) -> None:
         settings = self.config.settings.away
@@ -136,7 +140,6 @@ class Turns(Feature):
             self._note_agent(self.context.panes.by_id.get(event["pane"]))
 
 
-def _report(request: Json, source: TurnSource) -> TurnReport:
-    texts = (field(request, name, str, "") for name in ("pane", "label", "prompt", "answer", "context"))
-    pane, label, prompt, answer, context = texts
-    return TurnReport(source, pane, label, prompt, answer, context, optional_text(request, "agent"))
+def _report(request: ReportTurn | OfferTurn, source: TurnSource) -> TurnReport:
+    texts = request.label, request.prompt, request.answer, request.context
+    return TurnReport(source, request.pane or "", *texts, request.agent)

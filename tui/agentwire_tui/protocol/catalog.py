@@ -1,0 +1,29 @@
+"""Lists every request that the engine answers, for the generated docs and the tests."""
+
+from types import ModuleType
+from typing import Any
+
+from agentwire_tui.protocol import automation, away, chat, control, editing, lab, panes, portal, queue, rules
+from agentwire_tui.protocol.request import Request
+
+# In the order of docs/reference/protocol.md, with its headings.
+REQUEST_MODULES = {
+    "The engine": control,
+    "Panes, prompts and hits": panes,
+    "Messages": queue,
+    "Editing triggers": editing,
+    "The lab": lab,
+    "Automation": automation,
+    "The portal": portal,
+    "Stream rules and plans": rules,
+    "Turns and presence": away,
+    "Chat": chat,
+}
+
+
+def requests_in(module: ModuleType) -> list[type[Request[Any]]]:
+    return [kind for kind in Request.__subclasses__() if kind.__module__ == module.__name__]
+
+
+def declared_requests() -> list[type[Request[Any]]]:
+    return [kind for module in REQUEST_MODULES.values() for kind in requests_in(module)]
