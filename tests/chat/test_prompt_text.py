@@ -1,6 +1,6 @@
 """A chat shows the command that would run, or does not offer to allow it."""
 
-from agentwire_tui.engine.panes.prompt_events import prompt_event, redacted_prompt
+from agentwire_tui.engine.prompt_events import prompt_event, redacted_prompt
 from agentwire_tui.features.automation.timers import NO_PANE
 from agentwire_tui.features.chat.channels.layout import lay_out
 from agentwire_tui.features.chat.prompt_text import prompt_message, why_not_from_chat

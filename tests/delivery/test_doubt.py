@@ -104,7 +104,7 @@ def open_store(tmp_path):
 async def test_finished_messages_expire_and_waiting_ones_do_not(open_store):
     messages = MessageTable(open_store())
     for status in ["held", "failed", *["delivered"] * (MOST_FINISHED - 1)]:
-        messages.note(
+        messages.mark_changed(
             parcel := QueuedMessage(
                 Message(status, verdict=DeliveryVerdict(status)), "s/%1", "%1", "api", "api:0.0"
             )
@@ -114,7 +114,7 @@ async def test_finished_messages_expire_and_waiting_ones_do_not(open_store):
     messages.expire()
     assert {parcel.message.text for parcel in messages.by_id.values()} == {"held", "delivered"}
     for _ in range(5):
-        messages.note(
+        messages.mark_changed(
             QueuedMessage(
                 Message("more", verdict=DeliveryVerdict("cancelled")), "s/%1", "%1", "api", "api:0.0"
             )

@@ -1,6 +1,6 @@
 """The cheap listing that runs every second, held to the full one."""
 
-from agentwire_tui.tmux.listing import Glancer, list_panes
+from agentwire_tui.tmux.listing import QuickLister, list_panes
 from agentwire_tui.tmux.server import Tmux
 from tests.support.waiting import wait_for
 
@@ -8,7 +8,7 @@ from tests.support.waiting import wait_for
 async def test_a_glance_sees_all_but_a_silent_panes_command(tmux):
     panes = [tmux.new_session(f"s, {n}}}", "read go; exec sleep 99") for n in range(11)]
     server = Tmux(tmux.socket)
-    glancer, full = Glancer(server), await list_panes(server)
+    glancer, full = QuickLister(server), await list_panes(server)
     known = await glancer.glance(full, [])
     assert await glancer.glance(known, []) is known
 

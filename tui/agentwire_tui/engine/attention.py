@@ -4,7 +4,7 @@ import time
 
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.event_bus import Subscriber
-from agentwire_tui.engine.panes.prompt_events import redacted_prompt
+from agentwire_tui.engine.prompt_events import redacted_prompt
 from agentwire_tui.protocol.events import Bell, Prompt
 
 

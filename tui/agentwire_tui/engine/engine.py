@@ -55,9 +55,9 @@ class Engine:
             on_demand, self._has_work, has_clients=lambda: bool(self._server.peers)
         )
         self._services = services = self._build_services(paths, config)
-        tasks, faults = TaskSet(), FaultGuard(services.events, paths.log, lifetime.watching.is_set)
-        panes = PaneRegistry(services, paths, on_server_change=self._publish_overview)
-        delivery = DeliveryService(services, panes, on_busy_change=lifetime.recheck_idle_exit)
+        tasks, faults = TaskSet(), services.faults
+        panes = PaneRegistry(services, paths)
+        delivery = DeliveryService(services, panes)
         self.context = EngineContext(
             paths=paths,
             active_config=services.active_config,
@@ -82,6 +82,8 @@ class Engine:
         self._server = Server(self._handle_request, self._on_client_left, services.events.warn)
         self._listener = SocketListener(self.context, self._server, lock)
         self.context.reloader.config_changed.subscribe(self._on_config_changed)
+        panes.server_changed.subscribe(self._publish_overview)
+        delivery.busy_changed.subscribe(lifetime.recheck_idle_exit)
         lifetime.work_changed.subscribe(self._publish_overview)
         lifetime.exiting_idle.subscribe(self._server.stop_listening)
 
@@ -124,6 +126,7 @@ class Engine:
             store=store,
             hits=HitReporter(events, store),
             desktop=Desktop(settings, tmux, paths.state / "sounds", events.emit, events.warn),
+            faults=FaultGuard(events, paths.log, self._lifetime.watching.is_set),
             captures=Captures(tmux, events.warn),
             list_panes_soon=self._list_now.set,
             call_for_attention=lambda prompt: call_for_attention(self.context, prompt),
@@ -141,8 +144,8 @@ class Engine:
             self._list_now.clear()
             with context.faults.guard("following the panes"):
                 await self._listener.restore_if_removed()
-                await context.panes.refresh(glance=True)
-                context.delivery.panes_known.set()
+                await context.panes.refresh(quick=True)
+                context.panes.first_listed.set()
                 context.tasks.spawn(context.delivery.tidy())
                 if (listings := listings + 1) % _LISTINGS_PER_BRANCH_CHECK == 0:
                     context.tasks.spawn(context.panes.read_branches())

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from agentwire_tui.base.topic import Topic
-from agentwire_tui.engine.panes.prompt_events import redacted_prompt
+from agentwire_tui.engine.prompt_events import redacted_prompt
 from agentwire_tui.protocol.editing import WarningCleared
 from agentwire_tui.protocol.events import DASHBOARD_ONLY, Event, Warned
 from agentwire_tui.protocol.server import Peer
@@ -33,6 +33,11 @@ class Subscriber:
     previewing: str | None = None
     held: list[Event] | None = field(default_factory=list)  # events that came before it was ready
 
+    @property
+    def is_ready(self) -> bool:
+        """Whether it has been sent the present state, and so gets each event as it comes."""
+        return self.held is None
+
 
 class _StickyWarning(NamedTuple):
     key: str
@@ -45,6 +50,7 @@ class EventBus:
     def __init__(self) -> None:
         self.subscribers: dict[Peer, Subscriber] = {}
         self.emitted: Topic[[Event]] = Topic()  # every event, for the features
+        self.listener_failed: Topic[[str, Exception]] = Topic()  # the other listeners still get the event
         self._sticky: dict[str, _StickyWarning] = {}  # by message
         self._warned_at: dict[tuple[str, str | None], float] = {}
 
@@ -75,8 +81,8 @@ class EventBus:
         for listener in self.emitted:
             try:
                 listener(event)
-            except Exception:
-                log.exception("a feature failed on a %s event", event["type"])
+            except Exception as error:
+                self.listener_failed.publish(f"handling a {event['type']} event", error)
 
     def welcome(self, subscriber: Subscriber, present: Iterable[Event]) -> None:
         """Sends a new subscriber the present state, then the events that came while it was not ready."""

@@ -18,6 +18,7 @@ class FaultGuard:
 
     def __init__(self, events: EventBus, log_file: Path, is_watching: Callable[[], bool]) -> None:
         self._events, self._log_file, self._is_watching = events, log_file, is_watching
+        events.listener_failed.subscribe(self.report)
 
     @contextlib.contextmanager
     def guard(self, doing: str) -> Iterator[None]:

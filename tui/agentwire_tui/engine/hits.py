@@ -1,4 +1,4 @@
-"""What becomes of a match: an event, a row in the store, and its actions."""
+"""Turns a match into a hit: an event, a row in the store, and a call to whatever runs its actions."""
 
 import contextlib
 import time
@@ -19,6 +19,8 @@ _CONTEXT_CHARACTERS = 2000
 
 
 class HitReporter:
+    """Reports hits, and keeps what can hold one back: mutes, cooldowns and triggers switched off."""
+
     def __init__(self, events: EventBus, store: Store) -> None:
         self._events, self._store = events, store
         self.fired: Topic[[ListedPane, str, Match]] = Topic()  # an unmuted hit, with its recording
@@ -26,7 +28,7 @@ class HitReporter:
         self.pane_closed: Topic[[str]] = Topic()  # its recording
         self.switches: ScopedValues[Switch] = ScopedValues()
         self.mutes: set[tuple[str, str]] = set()
-        self._cooling: dict[str, dict[tuple[str, Edge], float]] = {}  # by recording
+        self._cooldown_ends: dict[str, dict[tuple[str, Edge], float]] = {}  # by recording
         self.pacing = HitPacing(events)
         self._collectors: dict[object, list[Hit]] = {}
 
@@ -35,6 +37,7 @@ class HitReporter:
 
     @contextlib.contextmanager
     def collecting(self) -> Iterator[list[Hit]]:
+        """Collects the hits that fire during the block."""
         token = object()
         try:
             yield self._collectors.setdefault(token, [])
@@ -42,16 +45,24 @@ class HitReporter:
             del self._collectors[token]
 
     def set_mute(self, kind: str, key: str, muted: bool) -> None:
-        (self.mutes.add if muted else self.mutes.discard)((kind, key))
+        if muted:
+            self.mutes.add((kind, key))
+        else:
+            self.mutes.discard((kind, key))
         self._store.set_mute(kind, key, muted)
         self.mute_set.publish(kind, key, muted)
 
     def save_mutes_again(self) -> None:
+        """Writes every mute to a store that may have been replaced."""
         for kind, key in self.mutes:
             self._store.set_mute(kind, key, True)
 
     def is_on(self, trigger: Trigger, pane: ListedPane, recording: str) -> bool:
-        """A trigger that an action can enable is searched for all along, so a switch cannot double a hit."""
+        """Returns whether the trigger is enabled for this pane, by its config or by an action.
+
+        A trigger that an action can enable is searched for all along, so that enabling it cannot double a
+        hit.
+        """
         if trigger.name not in self.switches.entries:
             return trigger.enabled
         switch = self.switches.get(trigger.name, HitScope(pane.session, recording))
@@ -61,7 +72,8 @@ class HitReporter:
         return ("pane", recording) in self.mutes or ("trigger", trigger) in self.mutes
 
     def forget_pane(self, recording: str) -> None:
-        self._cooling.pop(recording, None)
+        """Drops what was kept for a pane that has closed."""
+        self._cooldown_ends.pop(recording, None)
         self.pacing.forget(recording)
         self.pane_closed.publish(recording)
         if self.is_muted(recording):
@@ -70,16 +82,17 @@ class HitReporter:
     def fire(
         self, pane: ListedPane, recording: str, match: Match, edge: Edge, line_number: int, keep: bool
     ) -> None:
+        """Reports one match, unless its trigger is off or cooling down. `keep` also stores the hit."""
         trigger = match.trigger
         if trigger.persistent and trigger.on not in (edge, "both"):
             return
         if not self.is_on(trigger, pane, recording):
             return
         if trigger.cooldown:
-            cooling, now = self._cooling.setdefault(recording, {}), time.monotonic()
-            if now < cooling.get((trigger.name, edge), 0):
+            ends, now = self._cooldown_ends.setdefault(recording, {}), time.monotonic()
+            if now < ends.get((trigger.name, edge), 0):
                 return
-            cooling[trigger.name, edge] = now + trigger.cooldown
+            ends[trigger.name, edge] = now + trigger.cooldown
         left = max(0, match.start - _CONTEXT_CHARACTERS)
         if not self.pacing.admits(recording):
             self._events.warn(f"{pane.label} has more hits than clients can read; some were skipped", pane.id)

@@ -7,7 +7,7 @@ from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.protocol.server import MOST_UNREAD
 
 _MANY_HITS = 50
-_LONGEST_REST_SECONDS = 0.05  # a longer time between two questions went on other work
+_LONGEST_WAIT_SECONDS = 0.05  # a longer time between two calls of `should_wait` went on other work
 _WAIT_ABOVE = MOST_UNREAD // 8
 _SKIP_ABOVE = MOST_UNREAD * 7 // 8
 
@@ -19,17 +19,21 @@ class HitPacing:
         self._hits: Counter[str] = Counter()  # by recording, since the clients were last seen to keep up
 
     def should_wait(self, recording: str) -> bool:
-        """Before more of the pane's output is searched. A pane with few hits never waits."""
+        """Returns whether to pause the search of this pane's output. A pane with few hits never waits."""
         if self._hits[recording] < _MANY_HITS:
             return False
         before, self._asked_at = self._asked_at, time.monotonic()
-        if self._unread(min(self._asked_at - before, _LONGEST_REST_SECONDS)) > _WAIT_ABOVE:
+        if self._unread(min(self._asked_at - before, _LONGEST_WAIT_SECONDS)) > _WAIT_ABOVE:
             return True
         self.forget(recording)
         return False
 
     def admits(self, recording: str) -> bool:
-        """False as the last resort: one stretch of output has made more hits than a client may hold."""
+        """Counts a hit, and returns False if it must be skipped.
+
+        That is the last resort, for one stretch of output that makes more hits than a client may leave
+        unread.
+        """
         self._hits[recording] += 1
         return self._hits[recording] < _MANY_HITS or self._unread() < _SKIP_ABOVE
 

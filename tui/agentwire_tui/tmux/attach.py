@@ -1,4 +1,4 @@
-"""Capturing a pane and tapping it in one step, so that the bytes begin exactly where the capture ends."""
+"""Captures a pane and taps it in one step, so that the bytes begin exactly where the capture ends."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from agentwire_tui.tmux.server import Command, Tmux, when, when_set
 from agentwire_tui.tmux.tap import Tap
 
 
-class Wanted(NamedTuple):
+class AttachRequest(NamedTuple):
     pane: str
     history: int
     tap: Tap | None
@@ -22,9 +22,9 @@ class Attached(NamedTuple):
     behind: list[str]  # the main screen and its history, while the alternate screen hides them
 
 
-async def attach(tmux: Tmux, wanted: Sequence[Wanted]) -> dict[str, Attached]:
-    """Someone else's pipe is never replaced. A pane that has gone is left out."""
-    results = await run_per_pane(tmux, {one.pane: _commands(one) for one in wanted})
+async def attach(tmux: Tmux, requests: Sequence[AttachRequest]) -> dict[str, Attached]:
+    """Captures each pane, and taps it unless someone else pipes it. A pane that has gone is left out."""
+    results = await run_per_pane(tmux, {one.pane: _commands(one) for one in requests})
     attached = {}
     for pane, (screen, after) in results.items():
         verdict, *behind = after.split("\n")
@@ -32,15 +32,15 @@ async def attach(tmux: Tmux, wanted: Sequence[Wanted]) -> dict[str, Attached]:
     return attached
 
 
-def _commands(wanted: Wanted) -> list[Command]:
-    pane = wanted.pane
+def _commands(request: AttachRequest) -> list[Command]:
+    pane = request.pane
     untapped: list[Command] = [["display-message", "-p", "untapped"]]
-    tapped = [wanted.tap.command, ["display-message", "-p", "tapped"]] if wanted.tap else untapped
-    is_free = "#{==:#{pane_dead},0}" if wanted.pipe_is_ours else "#{==:#{pane_dead}#{pane_pipe},00}"
+    tapped = [request.tap.command, ["display-message", "-p", "tapped"]] if request.tap else untapped
+    is_free = "#{==:#{pane_dead},0}" if request.pipe_is_ours else "#{==:#{pane_dead}#{pane_pipe},00}"
     capture = ["capture-pane", "-pJ", "-t", pane]
-    history = when_set(pane, "history_size", [[*capture, "-S", str(-wanted.history), "-E", "-1"]])
+    history = when_set(pane, "history_size", [[*capture, "-S", str(-request.history), "-E", "-1"]])
     return [
-        *capture_commands(pane, wanted.history),
+        *capture_commands(pane, request.history),
         when(pane, is_free, tapped, untapped),
         when_set(pane, "alternate_on", [history, [*capture, "-aq"]]),
     ]

@@ -1,4 +1,4 @@
-"""Reading rendered panes, many in one tmux call."""
+"""Captures rendered panes, many in one tmux call."""
 
 import re
 import secrets
@@ -40,7 +40,7 @@ def capture_commands(pane: str, history: int) -> list[Command]:
 
 
 def parse_captures(output: str) -> dict[str, tuple[Screen, str]]:
-    """Each complete capture, with whatever the commands after it printed."""
+    """Returns each complete capture, with whatever the commands after it printed."""
     if not _MARKS_IN_ORDER.fullmatch("".join(part[:1] for part in output.split(_MARK)[1:])):
         raise FormatTimedOut
     screens = {}
@@ -79,7 +79,7 @@ def parse_captures(output: str) -> dict[str, tuple[Screen, str]]:
 async def run_per_pane(
     tmux: Tmux, commands: Mapping[str, Sequence[Command]]
 ) -> dict[str, tuple[Screen, str]]:
-    """Run each pane's commands, which begin with its capture. A pane that has gone is left out."""
+    """Runs each pane's commands, which begin with its capture. A pane that has gone is left out."""
     results: dict[str, tuple[Screen, str]] = {}
     waiting = list(commands)
     while waiting:

@@ -1,4 +1,4 @@
-"""Bringing a pane before the user's eyes."""
+"""Switches the user's tmux client to a pane."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,10 @@ _CLIENT_FIELDS = "client_control_mode client_readonly client_activity session_id
 
 
 async def show_pane(tmux: Tmux, pane: ListedPane, asked_from: Sequence[int]) -> bool:
-    """`asked_from` is the sessions that show the asking dashboard. False if no client is attached."""
+    """Shows the pane in the client that most likely asked. Returns False if no client is attached.
+
+    `asked_from` is the sessions that show the asking dashboard.
+    """
     listed = await tmux.run(
         ["list-clients", "-F", " ".join(f"#{{{name}}}" for name in _CLIENT_FIELDS.split())]
     )

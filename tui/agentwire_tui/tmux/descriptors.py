@@ -1,4 +1,4 @@
-"""How many taps the tmux server can spare descriptors for. Each takes one, and macOS allows it 256."""
+"""Works out how many taps the tmux server can afford. Each takes a descriptor, and macOS allows 256."""
 
 import contextlib
 from pathlib import Path
@@ -12,7 +12,7 @@ _RESERVE = 32  # for tmux's own files, its clients and its jobs
 
 
 async def descriptor_limit(tmux: Tmux, folder: Path) -> int:
-    """Asks a child of the server, since macOS does not tell another process's limits."""
+    """Returns the server's limit. It asks a child of the server, as macOS hides a process's limits."""
     answer = folder / "descriptor-limit"
     try:
         # Unlike run-shell, if-shell never shows anything in a pane.
@@ -27,5 +27,5 @@ async def descriptor_limit(tmux: Tmux, folder: Path) -> int:
 
 
 def most_taps(limit: int, panes: int, other_pipes: int) -> int:
-    """Half of what is free. The rest lets the user open many panes before we notice and close taps."""
+    """Returns half of the free descriptors. The rest lets the user open many panes before we close taps."""
     return max(0, (limit - _RESERVE - panes - other_pipes) // 2)

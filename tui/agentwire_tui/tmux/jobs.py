@@ -1,4 +1,4 @@
-"""What runs on a pane's terminal. tmux names only the leader of the job, such as `git` for its pager."""
+"""Asks `ps` what runs on a pane's terminal. tmux names only a job's leader, such as `git` for its pager."""
 
 import asyncio
 import contextlib
@@ -18,7 +18,7 @@ class Jobs(NamedTuple):
 
 
 async def jobs_on(terminals: Collection[str]) -> dict[str, Jobs]:
-    """By the terminal's path. Without a working `ps`, nothing is known."""
+    """Returns the jobs of each terminal, by its path. Without a working `ps`, they are all empty."""
     found = dict.fromkeys(terminals, Jobs())
     if not (names := ",".join(filter(None, terminals))):
         return found

@@ -1,4 +1,4 @@
-"""Typing into one pane, and into no other."""
+"""Types into one pane. tmux checks in the same call that it is still the pane that was looked at."""
 
 import re
 import secrets
@@ -18,7 +18,7 @@ _TRIES = 3  # a refusal with no reason means that tmux ran out of time, and type
 
 
 class KeysRefused(TmuxError, NotTyped):
-    pass
+    """tmux has found an obstacle, and has typed nothing."""
 
 
 class PaneTerminal:
@@ -58,10 +58,11 @@ class PaneTerminal:
         return self._memory.complete(modes)
 
     def expect(self, expected: ExpectedScreen) -> None:
+        """Makes the next key or paste depend on the screen still being as expected."""
         self._expected = expected
 
     async def press(self, key: str) -> None:
-        """`key` is a tmux key name, from a profile and never from pane text."""
+        """Presses a key. `key` is a tmux key name, from a profile and never from pane text."""
         try:
             send = [*await self._tmux.send_keys_command(self._server), "-t", self._pane, "--", key]
         except TmuxError as error:
@@ -78,7 +79,7 @@ class PaneTerminal:
             await self._type([[*option, "synchronize-panes", "off"], send, restore])
 
     async def paste(self, text: str) -> None:
-        """In one tmux call, so that no buffer stays behind even if we are killed."""
+        """Pastes the text in one tmux call, so that no buffer stays behind even if we are killed."""
         buffer = f"agentwire-{secrets.token_hex(6)}"
         paste = ["paste-buffer", "-p", "-d", "-b", buffer, "-t", self._pane]
         await self._type([paste], buffer=(buffer, without_controls(text).encode()))
@@ -117,7 +118,7 @@ class PaneTerminal:
         raise KeysRefused("tmux is too busy to check the pane")
 
     def _obstacles(self) -> dict[str, str]:
-        """Each condition that forbids typing, with the words for it."""
+        """Returns each tmux condition that forbids typing, with the reason to give for it."""
         obstacles = {
             f"#{{!=:{SERVER_IDENTITY} #{{pane_id}},{self._server} {self._pane}}}": "the pane has gone",
             "pane_dead": "the pane's program has ended",
@@ -132,7 +133,7 @@ class PaneTerminal:
 
 
 def _changes(expected: ExpectedScreen) -> dict[str, str]:
-    """The conditions under which the screen is not as expected."""
+    """Returns the tmux conditions under which the screen is not as expected."""
     conditions = []
     if expected.cursor:
         conditions.append(f"#{{!=:#{{cursor_x}} #{{cursor_y}} #{{history_size}},{expected.cursor}}}")
@@ -145,4 +146,4 @@ def _changes(expected: ExpectedScreen) -> dict[str, str]:
 
 
 class _Synchronized(TmuxError):
-    pass
+    """The pane's window has `synchronize-panes` on, so the key was not pressed."""

@@ -1,4 +1,4 @@
-"""Every pane of the server, from one `list-panes`."""
+"""Lists every pane of the server with one `list-panes`."""
 
 import secrets
 from collections.abc import Collection, Mapping
@@ -52,7 +52,7 @@ class ListedPane:
 
 
 class PaneListing(NamedTuple):
-    server: str | None  # differs after a restart
+    server: str | None  # its identity, which differs after a restart; None if there is no server
     panes: dict[str, ListedPane]
 
 
@@ -61,18 +61,21 @@ async def list_panes(tmux: Tmux) -> PaneListing:
     return PaneListing(server, _parse(records, {}))
 
 
-class Glancer:
-    """Lists the panes more cheaply, by taking it that a silent one has kept its command and folder."""
+class QuickLister:
+    """Lists the panes more cheaply, by assuming that a silent one has kept its command and folder."""
 
     def __init__(self, tmux: Tmux) -> None:
         self._tmux = tmux
         self._last: tuple[PaneListing, list[str]] | None = None
 
-    async def glance(self, known: PaneListing, lively: Collection[str]) -> PaneListing:
-        """Returns `known` itself if that came from the last glance and nothing has changed."""
-        if len(lively) > _MOST_NAMED:
+    async def list_panes(self, known: PaneListing, active: Collection[str]) -> PaneListing:
+        """Lists the panes, with fresh details for the `active` ones only.
+
+        Returns `known` itself if that came from the last call and nothing has changed.
+        """
+        if len(active) > _MOST_NAMED:
             return await list_panes(self._tmux)
-        details = f"#{{?#{{m:* #{{pane_id}} *, {' '.join(lively)} }},{_DETAILS},}}" if lively else ""
+        details = f"#{{?#{{m:* #{{pane_id}} *, {' '.join(active)} }},{_DETAILS},}}" if active else ""
         server, records = await _list(self._tmux, details)
         if server == known.server and self._last and self._last[0] is known and self._last[1] == records:
             return known

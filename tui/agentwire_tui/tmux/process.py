@@ -22,7 +22,7 @@ class Finished(NamedTuple):
 async def run(
     command: Sequence[str], stdin: bytes | None = None, environment: Mapping[str, str] | None = None
 ) -> Finished:
-    """When cancelled, it kills the process."""
+    """Runs the command to its end. If the task is cancelled, the process is killed."""
     with contextlib.ExitStack() as undo:
         theirs = None
         if stdin is not None:
@@ -48,7 +48,8 @@ async def run(
         # A process closes its pipes a moment before it has ended.
         polls = 0
         while (status := process.poll()) is None:
-            await asyncio.sleep(_EXIT_POLL_SECONDS * ((polls := polls + 1) > _EXIT_POLLS_AT_ONCE))
+            polls += 1
+            await asyncio.sleep(_EXIT_POLL_SECONDS if polls > _EXIT_POLLS_AT_ONCE else 0)
         return Finished(status, *printed)
 
 

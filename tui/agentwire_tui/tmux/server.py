@@ -1,4 +1,4 @@
-"""Running tmux commands.
+"""Runs tmux commands.
 
 libtmux waits without a timeout and decodes by the locale, so the engine's calls do not go through it.
 """
@@ -16,11 +16,12 @@ Command = Sequence[str]
 
 SERVER_IDENTITY = "#{pid}-#{start_time}"
 TIMEOUT_SECONDS = 5.0
+# tmux exits with 1 for every failure, so only its words tell that there is no server.
 _ABSENT = ("no server running", "error connecting to", "server exited", "lost server", "no current target")
 
 
 class TmuxError(Exception):
-    """`output` is what the commands before the failed one printed."""
+    """A tmux call has failed. `output` is what the commands before the failed one printed."""
 
     def __init__(self, message: str, output: str = "") -> None:
         super().__init__(message)
@@ -28,15 +29,15 @@ class TmuxError(Exception):
 
 
 class TmuxAbsent(TmuxError):
-    pass
+    """No server runs on the socket, or tmux is not installed."""
 
 
 class TmuxTimeout(TmuxError):
-    pass
+    """The server did not answer in time. It may still carry the commands out."""
 
 
 class TmuxNotRun(TmuxError):
-    """It says nothing of the server or its panes."""
+    """The call could not be made. That says nothing about the server or its panes."""
 
 
 class FormatTimedOut(TmuxNotRun):
@@ -47,6 +48,8 @@ class FormatTimedOut(TmuxNotRun):
 
 
 class Tmux:
+    """The tmux server on one socket. It never starts a server."""
+
     def __init__(self, socket: Path) -> None:
         self.socket = socket
         self._environment = {k: v for k, v in os.environ.items() if k not in ("TMUX", "TMUX_PANE")}
@@ -54,7 +57,7 @@ class Tmux:
         self._send_keys: dict[str, Command] = {}  # by server
 
     async def send_keys_command(self, server: str) -> Command:
-        """`send-keys`, with what keeps it working on this server while someone is attached read-only.
+        """Returns `send-keys`, with the flag that keeps it working while someone is attached read-only.
 
         tmux 3.7 refuses it if the client that was last used is read-only, unless `-c` names another, which
         need not exist. Before 3.4 there is no `-c`.
@@ -68,7 +71,7 @@ class Tmux:
         return self._send_keys[server]
 
     async def run(self, *commands: Command, stdin: bytes | None = None, inside: str | None = None) -> str:
-        """Run the commands in one call. tmux reads no pane output between them, and stops at a failure.
+        """Runs the commands in one call. tmux reads no pane output between them, and stops at a failure.
 
         With `inside`, tmux takes them as typed in that pane.
         """
@@ -92,7 +95,7 @@ class Tmux:
 
 
 def when(pane: str, condition: str, then: Sequence[Command], otherwise: Sequence[Command] = ()) -> Command:
-    """A command that tests a format and acts on it with nothing in between.
+    """Returns a command that tests a format and acts on it with nothing in between.
 
     Once a format has taken 100 ms, tmux 3.7 expands whatever is nested in it to nothing, and finds two
     nothings equal. The 1 is expanded last, so it proves that the whole condition was read in time.
@@ -102,18 +105,18 @@ def when(pane: str, condition: str, then: Sequence[Command], otherwise: Sequence
 
 
 def when_set(pane: str, variable: str, then: Sequence[Command]) -> Command:
-    """Like `when` for one variable. Nothing is nested, so it holds however slow tmux is."""
+    """Does what `when` does, for one variable. Nothing is nested, so it holds however slow tmux is."""
     return ["if-shell", "-F", "-t", pane, f"#{{{variable}}}", _script(then)]
 
 
 def shell_path(path: Path) -> str:
-    """A path for a shell command that tmux runs. In octal, it means nothing to tmux's formats or to sh."""
+    """Quotes a path for a shell command that tmux runs. In octal, it means nothing to formats or to sh."""
     escaped = re.sub(rb"[^\w/.]", lambda byte: b"\\%03o" % ord(byte[0]), os.fsencode(path)).decode()
     return f"\"$(printf '{escaped}')\""
 
 
 def literal(text: str) -> str:
-    """Text for an argument that tmux expands as a format, where `#(…)` would run a command."""
+    """Escapes text for an argument that tmux expands as a format, where `#(…)` would run a command."""
     # tmux leaves a run of # alone before `[`, so part them with an empty expansion.
     return text.replace("%", "%%").replace("#", "##").replace("#[", "##{l:}[")
 

@@ -1,4 +1,4 @@
-"""A pane's output, piped by tmux through `cat` into a FIFO of ours."""
+"""Reads a pane's output, which tmux pipes through `cat` into a FIFO of ours."""
 
 import asyncio
 import contextlib
@@ -29,7 +29,7 @@ _HELPER_STARTS_SECONDS = 10.0
 _FLOOD_ENDS_SECONDS = 0.04
 # Output that is quick to search gets several slices a turn.
 _MOST_SLICES, _QUICK_TURN_SECONDS = 4, 0.008
-_REST_SECONDS = 0.02
+_PAUSE_SECONDS = 0.02
 _FLUSH_SECONDS = 3.0  # of processor time, for which every other pane waits
 
 
@@ -54,69 +54,71 @@ class Tap:
             self._placeholder: int | None = os.open(self._path, os.O_WRONLY | os.O_NONBLOCK)
             undo.pop_all()
         self._helper: int | None = None
-        self._listener: TapReader | None = None
+        self._reader: TapReader | None = None
         self._backlog: deque[bytes] = deque()
         self._backlog_size = 0
         self._burst_size, self._burst_ends, self._slices = 0, 0.0, 1
         self._is_large: bool | None = None  # None until it has been tried
-        self._ended = self._closed = self._turn_booked = self._at_line_end = False
+        self._ended = self._closed = self._turn_scheduled = self._at_line_end = False
 
     @property
     def command(self) -> Command:
         # -I makes tmux notice at once when `cat` ends. Nothing is typed, as all its output is redirected.
         # Without the test, a shell that starts after the tap has closed would write the pane to a file.
+        """The tmux command that starts the pipe."""
         copy = f'fifo={shell_path(self._path)}; test -p "$fifo" && {{ echo $$; exec cat; }} >"$fifo"'
         return ["pipe-pane", "-IO", "-t", self._pane, copy]
 
     @property
     def behind(self) -> bool:
+        """Whether there is output that the reader has not been given yet."""
         return bool(self._backlog)
 
     @property
     def has_name(self) -> bool:
-        """False once something has removed the FIFO from its folder."""
+        """Whether the FIFO is still in its folder. A cleaner of temporary files may remove it."""
         return self._path.exists()
 
     @property
     def helper_is_stopped(self) -> bool:
-        """Only Linux can tell this cheaply."""
+        """Whether `cat` is suspended. It is always False off Linux, where that is costly to learn."""
         with contextlib.suppress(OSError):
             return Path(f"/proc/{self._helper}/stat").read_bytes().rpartition(b") ")[2].startswith(b"T")
         return False
 
-    def start(self, listener: TapReader) -> None:
-        self._listener = listener
+    def start(self, reader: TapReader) -> None:
+        self._reader = reader
         self._listen()
 
     def drain(self, read: bool = True) -> None:
-        """Empty the FIFO, and give the listener one turn."""
-        if self._closed or self._listener is None:
+        """Empties the FIFO into the backlog, and gives the reader one turn's worth of that."""
+        if self._closed or self._reader is None:
             return
         if read:
             self._read()
         if self._backlog_size > LONGEST_BACKLOG:
             self._backlog.clear()
             self._backlog_size = 0
-            self._listener.on_tap_overflow()
-        resting = bool(self._backlog) and not self._listener.wants_output()
-        if self._backlog and not (resting and self._at_line_end):
-            self._take_turn(self._listener, to_line_end=resting)
-        if self._backlog and not self._turn_booked:
-            self._turn_booked = True
-            if resting and self._at_line_end:
-                asyncio.get_running_loop().call_later(_REST_SECONDS, self._next_turn)
+            self._reader.on_tap_overflow()
+        paused = bool(self._backlog) and not self._reader.wants_output()
+        if self._backlog and not (paused and self._at_line_end):
+            self._take_turn(self._reader, to_line_end=paused)
+        if self._backlog and not self._turn_scheduled:
+            self._turn_scheduled = True
+            if paused and self._at_line_end:
+                asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._next_turn)
             else:
                 asyncio.get_running_loop().call_soon(self._next_turn)
         elif self._ended and not self._backlog:
             self.close()
-            self._listener.on_tap_closed()
+            self._reader.on_tap_closed()
 
     def close(self) -> None:
         if self._closed:
             return
         self._read()
         self._closed = True
-        if self._listener is None or self._helper or self._ended:
+        if self._reader is None or self._helper or self._ended:
             self._release()
             return
         # `cat` is still starting. It can be ended, and the pane freed, only once it has given its number.
@@ -131,17 +133,17 @@ class Tap:
         loop.add_reader(self._fd, on_number)
 
     def flush(self) -> None:
-        """Hand the listener all that has arrived."""
-        if self._listener and not self._closed:
+        """Hands the reader all that has arrived."""
+        if self._reader and not self._closed:
             self._read()
             deadline = time.thread_time() + _FLUSH_SECONDS
             while self._backlog and time.thread_time() < deadline:
-                self._listener.on_output(self._backlog.popleft())
+                self._reader.on_output(self._backlog.popleft())
             if self._backlog:
-                self._listener.on_tap_overflow()
+                self._reader.on_tap_overflow()
 
     async def wait_for_helper(self) -> None:
-        """A `cat` that has not yet given its number could not be ended."""
+        """Waits until `cat` has given its process number, without which it cannot be ended."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(1):
                 while self._helper is None and not self._closed:
@@ -163,13 +165,17 @@ class Tap:
     def _on_readable(self) -> None:
         self.drain()
         if self._ended and not self._closed:
-            asyncio.get_running_loop().remove_reader(self._fd)  # the booked turns do the rest
+            asyncio.get_running_loop().remove_reader(self._fd)  # the scheduled turns do the rest
         elif self._burst_size > _FLOOD_BYTES and not self._closed and self._enlarge():
             asyncio.get_running_loop().remove_reader(self._fd)
             asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._listen)
 
-    def _take_turn(self, listener: TapReader, to_line_end: bool) -> None:
-        """Before a rest, half a line would pass for a quiet one and fire too early."""
+    def _take_turn(self, reader: TapReader, to_line_end: bool) -> None:
+        """Hands the reader the next slices of the backlog, and more of them while it keeps up with a flood.
+
+        Before a pause it stops at a line's end, since half a line would pass for a quiet one and fire too
+        early.
+        """
         began = time.monotonic()
         data = b"".join([self._backlog.popleft() for _ in range(min(self._slices, len(self._backlog)))])
         if to_line_end and 0 < (end := data.find(b"\n") + 1) < len(data):
@@ -179,12 +185,12 @@ class Tap:
         self._backlog_size -= len(data)
         self._burst_size = len(data) + (self._burst_size if began < self._burst_ends else 0)
         self._burst_ends = began + _FLOOD_ENDS_SECONDS
-        listener.on_output(data)
+        reader.on_output(data)
         is_quick = self._burst_size > _FLOOD_BYTES and time.monotonic() - began < _QUICK_TURN_SECONDS
         self._slices = min(2 * self._slices, _MOST_SLICES) if is_quick else 1
 
     def _next_turn(self) -> None:
-        self._turn_booked = False
+        self._turn_scheduled = False
         self.drain(read=False)
 
     def _read(self) -> None:
@@ -210,7 +216,7 @@ class Tap:
             pid, _, gathered = gathered.partition(b"\n")
             self._helper = int(pid)
             self._drop_placeholder()
-            with contextlib.suppress(OSError):  # the name tells the lifeguard whom to end
+            with contextlib.suppress(OSError):  # the name tells the watchdog which process to end
                 self._path = self._path.rename(self._path.with_suffix(f".{self._helper}.fifo"))
         self._backlog.extend(bytes(gathered[at : at + SLICE]) for at in range(0, len(gathered), SLICE))
         self._backlog_size += len(gathered)
@@ -229,7 +235,10 @@ class Tap:
         return bool(more.poll(1000 * (_GATHER_SECONDS if floods else _REFILL_SECONDS)))
 
     def _enlarge(self) -> bool:
-        """Only for a pane that floods: a user's pipes share a quota."""
+        """Enlarges the FIFO once, and returns whether it is large.
+
+        Only a flood gets that: pipes share a quota.
+        """
         if sys.platform == "linux" and self._is_large is None:
             self._is_large = False
             with contextlib.suppress(OSError):
@@ -244,7 +253,7 @@ class Tap:
 
 
 def abandoned_taps(folder: Path) -> set[tuple[str, str]]:
-    """The servers and panes that an engine which crashed is still piping. Removes its FIFOs."""
+    """Returns the servers and panes that a crashed engine is still piping, and removes its FIFOs."""
     found = set()
     for path in folder.glob("*_*_*.fifo"):
         server, number, _ = path.stem.split("_")

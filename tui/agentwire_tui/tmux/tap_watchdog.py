@@ -17,35 +17,38 @@ _ROUNDS_WHILE_BUSY = 64  # on a loaded machine, an engine that still works may b
 
 
 def end_helper(helper: int, server: int) -> None:
-    """Ending our own `cat` closes our pipe, and can never close one that has replaced it."""
+    """Closes our pipe by killing its `cat`. Unlike `pipe-pane`, that cannot close a pipe that replaced it."""
     with contextlib.suppress(OSError):
         # Proof that tmux's process numbers are ours too, which they are not across containers.
         if os.getsid(helper) == os.getsid(server) == server:
             os.kill(helper, signal.SIGKILL)
 
 
-def _guard(folder: str) -> None:
-    patience, rounds, ended = _SILENCE_SECONDS, 0, set[str]()
+def _watch(folder: str) -> None:
+    timeout, rounds, ended = _SILENCE_SECONDS, 0, set[str]()
     while True:
-        if not select.select([0], [], [], patience)[0]:
-            patience, rounds = _ROUND_SECONDS, rounds + 1
+        if not select.select([0], [], [], timeout)[0]:
+            timeout, rounds = _ROUND_SECONDS, rounds + 1
             if rounds > _ROUNDS_WHILE_BUSY or not _engine_is_busy():
                 _end_blocked_helpers(folder, ended)
         elif os.read(0, 4096):
-            patience, rounds = _SILENCE_SECONDS, 0
+            timeout, rounds = _SILENCE_SECONDS, 0
         else:
             return
 
 
 def _engine_is_busy() -> bool:
-    """Rather than suspended. Only Linux can tell this cheaply."""
+    """Returns whether the engine is running, and not suspended. Only Linux can tell this cheaply."""
     with contextlib.suppress(OSError), open(f"/proc/{os.getppid()}/stat", "rb") as stat:  # noqa: PTH123
         return not stat.read().rpartition(b") ")[2].lower().startswith(b"t")
     return False
 
 
 def _end_blocked_helpers(folder: str, ended: set[str]) -> None:
-    """A FIFO is named `SERVER-STARTED_PANE_TOKEN.HELPER.fifo` once its `cat` runs."""
+    """Kills the `cat` of each FIFO that is full.
+
+    A FIFO is named `SERVER-STARTED_PANE_TOKEN.HELPER.fifo` once its `cat` runs.
+    """
     with contextlib.suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             match entry.name.split("."):
@@ -66,4 +69,4 @@ def _is_full(fifo: str) -> bool:
 
 
 if __name__ == "__main__":
-    _guard(sys.argv[1])
+    _watch(sys.argv[1])

@@ -24,8 +24,8 @@ OLD_HISTORY_ROWS = 5000
 # A recording also has lines that were overwritten or cleared.
 _MOST_RECORDED_LINES = 2 * OLD_HISTORY_ROWS
 _RECALLED_HITS = 300
-_LOOK_SECONDS = 2.0
-_LOOKS_AT_ONCE = 4
+_CAPTURE_SECONDS = 2.0
+_CAPTURES_AT_ONCE = 4
 
 
 class StoredHistory(NamedTuple):
@@ -46,12 +46,14 @@ class FullCapture(NamedTuple):
 
 
 class Bookmarks:
+    """Lets a later engine go on where this one stopped, so that it records and fires nothing twice."""
+
     def __init__(self, services: PaneServices, forgotten_folder: Path) -> None:
         self._services, self._store = services, services.store
         self._forgotten = ForgottenPanes(forgotten_folder)
         self._open: Collection[str] | None = None
 
-    async def earlier(self, recording: str) -> StoredHistory:
+    async def stored_history(self, recording: str) -> StoredHistory:
         if_lost = _all_forgotten(1) if recording in self._forgotten else None
 
         def read(tables: StoreTables) -> StoredHistory:
@@ -67,7 +69,7 @@ class Bookmarks:
         return await self._store.ask(read, StoredHistory(Resumption(if_lost)))
 
     def begin(self, pane: WatchedPane, attached: Attached, new: bool, earlier: StoredHistory) -> None:
-        """Begin to watch the pane. A new one needs no bookmark yet, as all that it shows is recorded."""
+        """Begins to watch the pane. A new one needs no bookmark yet, as all that it shows is recorded."""
         resumption, output = earlier.resumption, pane.output
         output.resume(earlier.hits, resumption.bookmark)
         if resumption.bookmark.covers_all:
@@ -75,62 +77,63 @@ class Bookmarks:
         pane.begin(attached, new, resumption)
         is_wanted = self._services.active_config.records(pane.listed) or resumption.bookmark.covers_all
         if is_wanted and not new and resumption.is_complete:
-            bookmark = _numbered(_bookmark_of(attached, resumption.texts, pane.screen_state), pane)
+            bookmark = _with_position(_bookmark_of(attached, resumption.texts, pane.screen_state), pane)
             # Only the lines on the screen can be revised, and they were numbered last.
             first = max(0, min(resumption.next_line, bookmark.next_line) - 1)
             first = max(first, bookmark.next_line - attached.screen.height)
-            self._keep(output.recording, replace(bookmark, revisable_from=first))
+            self._save(output.recording, replace(bookmark, revisable_from=first))
 
-    async def look(self, panes: Iterable[WatchedPane]) -> dict[WatchedPane, FullCapture]:
-        """Capture the panes with their history. Those that do not answer in time are left out.
+    async def capture_all(self, panes: Iterable[WatchedPane]) -> dict[WatchedPane, FullCapture]:
+        """Captures the panes with their history. Those that do not answer in time are left out.
 
         All the costly work is done here, a pane at a time, so that hits go on meanwhile.
         """
-        looks: dict[WatchedPane, FullCapture] = {}
-        turns = asyncio.Semaphore(_LOOKS_AT_ONCE)
+        captures: dict[WatchedPane, FullCapture] = {}
+        slots = asyncio.Semaphore(_CAPTURES_AT_ONCE)
 
-        async def look_at(pane: WatchedPane) -> None:
-            async with turns:
+        async def capture_one(pane: WatchedPane) -> None:
+            async with slots:
                 before = pane.lanes.scanner.next_number, pane.printed_at
                 with contextlib.suppress(TmuxError, TimeoutError):
                     if attached := await pane.capture_whole(OLD_HISTORY_ROWS):
                         texts, screen_state = _texts(pane, attached)
                         bookmark = None if texts is None else _bookmark_of(attached, texts, screen_state)
-                        looks[pane] = FullCapture(bookmark, _last_lines(attached, texts or ()), *before)
+                        captures[pane] = FullCapture(bookmark, _last_lines(attached, texts or ()), *before)
 
-        if tasks := [asyncio.create_task(look_at(pane)) for pane in panes]:
-            await asyncio.wait(tasks, timeout=_LOOK_SECONDS)
+        if tasks := [asyncio.create_task(capture_one(pane)) for pane in panes]:
+            await asyncio.wait(tasks, timeout=_CAPTURE_SECONDS)
             for task in tasks:
                 task.cancel()
-        return looks
+        return captures
 
     def is_outdated(self, pane: WatchedPane) -> bool:
+        """Returns whether the pane has printed something to record since its bookmark was saved."""
         return not pane.output.catching_up and self._services.active_config.records(pane.listed)
 
-    def end(self, pane: WatchedPane, look: FullCapture) -> None:
-        """For a pane that has been closed, and all of whose output has been recorded."""
-        if look.bookmark:
-            bookmark = _numbered(look.bookmark, pane)
-            if pane.printed_at != look.printed_at:
-                bookmark = replace(bookmark, next_line=look.next_line, revisable_from=look.next_line)
-            self._keep(pane.output.recording, bookmark)
+    def end(self, pane: WatchedPane, capture: FullCapture) -> None:
+        """Saves the last bookmark of a pane. Call it once the pane is closed and all its output recorded."""
+        if capture.bookmark:
+            bookmark = _with_position(capture.bookmark, pane)
+            if pane.printed_at != capture.printed_at:
+                bookmark = replace(bookmark, next_line=capture.next_line, revisable_from=capture.next_line)
+            self._save(pane.output.recording, bookmark)
 
-    def forget(self, pane: WatchedPane, look: FullCapture | None) -> None:
-        """Mark all that the pane shows as forgotten. Erase its recording before it is given more lines."""
-        pane.output.forget(pane.lanes.forget(), look.last_lines if look else "")
-        if look and look.bookmark:
+    def forget(self, pane: WatchedPane, capture: FullCapture | None) -> None:
+        """Marks all that the pane shows as forgotten. Erase its recording before it gets more lines."""
+        pane.output.forget(pane.lanes.forget(), capture.last_lines if capture else "")
+        if capture and capture.bookmark:
             self._forgotten.add(pane.output.recording)
-            self._keep(pane.output.recording, _numbered(look.bookmark, pane))
+            self._save(pane.output.recording, _with_position(capture.bookmark, pane))
         else:
             self.forget_unread(pane.output.recording, pane.output.forgot_at)
 
     def forget_unread(self, recording: str, next_line: int = 1) -> None:
-        """For a pane that is not watched now, or cannot be read."""
+        """Marks all of a pane as forgotten without reading it, as it is unwatched or does not answer."""
         self._forgotten.add(recording)
-        self._keep(recording, _all_forgotten(next_line))
+        self._save(recording, _all_forgotten(next_line))
 
     async def keep_only(self, recordings: Collection[str]) -> None:
-        """Remove the bookmarks of panes that have closed."""
+        """Removes the bookmarks of panes that have closed."""
 
         def closed(tables: StoreTables) -> list[str]:
             keys = tables.journal.keys(KEY_PREFIX)
@@ -142,7 +145,7 @@ class Bookmarks:
             for key in await self._store.ask(closed, list[str]()):
                 self._store.keep_soon(key, None)
 
-    def _keep(self, recording: str, bookmark: Bookmark) -> None:
+    def _save(self, recording: str, bookmark: Bookmark) -> None:
         self._store.keep_soon(KEY_PREFIX + recording, bookmark.as_json())
 
 
@@ -157,8 +160,8 @@ def _bookmark_of(
     return replace(Bookmark.of(texts, attached.screen), dialog=dialog)
 
 
-def _numbered(bookmark: Bookmark, pane: WatchedPane) -> Bookmark:
-    """Adds where the pane's recording stands now."""
+def _with_position(bookmark: Bookmark, pane: WatchedPane) -> Bookmark:
+    """Returns the bookmark with the place where the pane's recording stands now."""
     next_line = pane.lanes.scanner.next_number
     return replace(
         bookmark,
@@ -170,7 +173,10 @@ def _numbered(bookmark: Bookmark, pane: WatchedPane) -> Bookmark:
 
 
 def _texts(pane: WatchedPane, attached: Attached) -> tuple[list[ScreenText] | None, ScreenState]:
-    """The texts are None while an agent shows something other than the end of its conversation."""
+    """Returns the text of each of the pane's screens, and its state.
+
+    The texts are None while an agent shows something other than the end of its conversation.
+    """
     screen, is_ignored = attached.screen, pane.screen_reader.ignored
     screen_state = ScreenState() if is_ignored else pane.read(screen)
     texts = [ScreenText.behind(attached.behind, screen)] if screen.alternate else []
@@ -182,7 +188,7 @@ def _texts(pane: WatchedPane, attached: Attached) -> tuple[list[ScreenText] | No
 
 
 def _last_lines(attached: Attached, texts: Iterable[ScreenText]) -> str:
-    """Fingerprints of all that a persistent trigger can see: lines, and rows as they are drawn."""
+    """Returns fingerprints of all that a persistent trigger can see: lines, and rows as drawn."""
     screen = attached.screen
     reach = WINDOW_LINES + screen.height
     drawn = redacted(screen.rows[-reach:]), redacted([text for _, text in screen.lines()[-reach:]])

@@ -1,4 +1,4 @@
-"""The git branch of a folder, read from its HEAD file: running git for every pane would cost too much."""
+"""Reads a folder's git branch from its HEAD file. Running git for every pane would cost too much."""
 
 import asyncio
 import contextlib
@@ -9,7 +9,7 @@ from pathlib import Path
 from agentwire_tui.base.regular_files import read_regular
 
 _SHORT_HASH = 7
-_PATIENCE_SECONDS = 0.5
+_TIMEOUT_SECONDS = 0.5
 
 
 class Branches:
@@ -19,7 +19,7 @@ class Branches:
         self._reading: set[str] = set()
 
     async def of(self, folders: Collection[str]) -> dict[str, str | None]:
-        """Leaves out the folders that do not answer in time, and those that still hold up a thread."""
+        """Returns each folder's branch, without folders that do not answer in time or still block a thread."""
         loop, done = asyncio.get_running_loop(), asyncio.Event()
         found: dict[str, str | None] = {}
 
@@ -34,12 +34,13 @@ class Branches:
 
         threading.Thread(target=read, name="branches", daemon=True).start()
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_PATIENCE_SECONDS):
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
                 await done.wait()
         return found.copy()
 
 
 def branch_of(folder: str) -> str | None:
+    """Returns the branch, or the short hash of a detached HEAD, or None outside a repository."""
     start = Path(folder)
     for git in (parent / ".git" for parent in (start, *start.parents) if start.is_absolute()):
         try:

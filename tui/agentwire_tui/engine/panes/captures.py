@@ -22,6 +22,8 @@ class Capturable(Protocol):
 
 
 class Captures:
+    """Batches the requests for captures. It tells each pane when its capture starts and ends."""
+
     def __init__(self, tmux: Tmux, warn: Callable[[str], None]) -> None:
         self._tmux, self._warn = tmux, warn
         self._due: dict[str, Capturable] = {}

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 
 class ForgottenPanes:
-    """Each is an empty file, named after its recording. If the disk is full, the store says so."""
+    """A set of recordings, kept as one empty file each. A full disk is left to the store to report."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

@@ -1,4 +1,4 @@
-"""Tells of panes that came and went between two listings. tmux numbers its panes without gaps."""
+"""Warns of panes that opened and closed between two listings. tmux numbers its panes without gaps."""
 
 from collections.abc import Callable, Collection
 
@@ -10,19 +10,19 @@ _MOST_NAMED = 8
 class MissedPanes:
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn
-        self._newest: int | None = None  # unknown until a pane has been born before our eyes
+        self._newest: int | None = None  # the highest pane number; unknown until we have seen a pane open
 
     def follow(self, before: PaneListing, listing: PaneListing, awaited: Collection[str]) -> None:
-        """`awaited` is the new panes that were listed before, and are not yet watched."""
+        """Compares two listings. `awaited` is the new panes that were listed before and are not yet watched."""
         restarted = listing.server != before.server
-        born = {int(id[1:]) for id in listing.panes if restarted or id not in before.panes}
+        opened = {int(id[1:]) for id in listing.panes if restarted or id not in before.panes}
         missed = {int(id[1:]) for id in awaited if restarted or id not in listing.panes}
         if restarted:
             self._newest = -1
-        if born:
-            first = min(born) if self._newest is None else self._newest + 1
-            missed |= set(range(first, max(born))) - born
-            self._newest = max(first - 1, *born)
+        if opened:
+            first = min(opened) if self._newest is None else self._newest + 1
+            missed |= set(range(first, max(opened))) - opened
+            self._newest = max(first - 1, *opened)
         if missed:
             self._warn(_message(sorted(missed)))
 

@@ -1,4 +1,4 @@
-"""A wrapped agent that is in none of our tmux panes. Its bytes and screens come from its wrapper."""
+"""Watches a wrapped agent that is in none of our tmux panes. Its bytes and screens come from `wrap`."""
 
 import asyncio
 import base64
@@ -15,6 +15,7 @@ SERVER = "wrap"
 
 
 def as_listed(id: str, description: WrapperDescription) -> ListedPane:
+    """Describes a wrapped agent as if tmux had listed it."""
     name, size = description["name"], (description["width"], description["height"])
     return ListedPane(
         id=id,

@@ -1,4 +1,4 @@
-"""One watched pane: its tap and its captures feed its lanes, on the event loop's clock."""
+"""Watches one pane: feeds its tap and its captures to its lanes, and publishes its state and prompt."""
 
 import asyncio
 import time
@@ -14,7 +14,7 @@ from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.wrapper_link import TypingLock, WrapperLink, WrapperTerminal
 from agentwire_tui.protocol.events import Pane, PaneState
 from agentwire_tui.text.screen import Screen
-from agentwire_tui.tmux.attach import Attached, Wanted, attach
+from agentwire_tui.tmux.attach import Attached, AttachRequest, attach
 from agentwire_tui.tmux.jobs import jobs_on
 from agentwire_tui.tmux.keyboard import PaneTerminal
 from agentwire_tui.tmux.listing import ListedPane
@@ -27,7 +27,7 @@ from agentwire_tui.watching.status import BUSY_SECONDS, Status
 
 UNTAPPED_SECONDS = 2 * LAZY_SECONDS
 _UNTAPPED_AT_WORK_SECONDS = 0.1
-_BREATH_SECONDS = 0.02
+_CAPTURE_PAUSE_SECONDS = 0.02
 _RETRY_SECONDS = 0.5
 
 
@@ -40,6 +40,8 @@ class PaneTopics(TextTopics):
 
 
 class WatchedPane:
+    """One pane. It is its tap's reader, and the target of the captures that it requests."""
+
     in_tmux = True
 
     def __init__(
@@ -56,7 +58,7 @@ class WatchedPane:
         self.output.match_appeared.subscribe(
             lambda match: self.screen_reader.watch_for_popup(match, self._loop.time())
         )
-        self._clock = LaneClock(self.lanes, _BREATH_SECONDS, self._start_capture, catch_up=self._drain)
+        self._clock = LaneClock(self.lanes, _CAPTURE_PAUSE_SECONDS, self._start_capture, catch_up=self._drain)
         self.status = Status()
         self.tap: Tap | None = None
         self.tap_lost_at: float | None = None
@@ -67,13 +69,13 @@ class WatchedPane:
         self.paste_mode = PasteMode()
         self._mode_memory = ModeMemory()
         self.branch: str | None = None
-        self._asking_ps: asyncio.Task[None] | None = None
+        self._ps_task: asyncio.Task[None] | None = None
         self.printed = 0  # bytes, since the last `activity` event
         self.printed_at = float("-inf")
         self.event: Pane | None = None
         self._gone = False
         self._recorded_dialog: str | None = None  # the id of an open prompt that an earlier engine saw
-        self._looks, self._looked = 0, asyncio.Event()
+        self._captures_read, self._capture_was_read = 0, asyncio.Event()
 
     @property
     def listed(self) -> ListedPane:
@@ -81,7 +83,7 @@ class WatchedPane:
 
     @property
     def screen_state(self) -> ScreenState | None:
-        """Of the last capture, which may not have settled."""
+        """What the last capture showed. Unlike `status`, it may be a half-drawn frame."""
         return self.screen_reader.screen_state
 
     @property
@@ -94,6 +96,7 @@ class WatchedPane:
         return self.wrapper.description["name"] if self.wrapper else None
 
     def terminal(self) -> TerminalIO:
+        """Returns the means to capture the pane and type into it. Hold `typing` while pressing keys."""
         if self.wrapper:
             return WrapperTerminal(self.wrapper, DIALOG_HISTORY_ROWS)
         return PaneTerminal(
@@ -101,30 +104,33 @@ class WatchedPane:
         )
 
     async def caught_up(self) -> None:
-        """Wait until what the pane has printed so far has been read, and any prompt in it confirmed."""
+        """Waits until what the pane has printed so far has been read, and any prompt in it confirmed."""
         if self.lanes.capture_due is not None or self.lanes.capturing:
             self.look()
-            seen = self._looks + self.lanes.capturing
-            while not self._gone and (self._looks <= seen or self.status.look_again is not None):
-                self._looked.clear()
-                await self._looked.wait()
+            # A capture that is under way may have begun before the output.
+            seen = self._captures_read + (1 if self.lanes.capturing else 0)
+            while not self._gone and (self._captures_read <= seen or self.status.look_again is not None):
+                self._capture_was_read.clear()
+                await self._capture_was_read.wait()
 
     def take_printed(self) -> int:
+        """Returns the number of bytes printed since the last call."""
         printed, self.printed = self.printed, 0
         return printed
 
     def prompt_answered(self) -> None:
+        """Closes the prompt at once, without waiting for a capture that shows it gone."""
         self.screen_reader.forget_popup()
         self.status.answered()
         self.prompt.handled()
         self.announce()
 
     def begin(self, attached: Attached, new: bool, earlier: Resumption) -> None:
-        """All that a new pane shows is output; what an old one shows fires no transient trigger."""
+        """Begins to watch. All that a new pane shows is output; an old one's text fires no transient trigger."""
         now, screen = self._loop.time(), attached.screen
         self.output.catching_up = not new
         self.lanes.tapped = self._gets_bytes
-        screen_state = self._judge(screen)
+        screen_state = self._read_capture(screen)
         self.status.observe(screen_state, now, transcript_grows=False, first=True)
         self.publish()
         first = FirstLook(screen, screen_state, attached.behind, self.screen_reader.ignored)
@@ -137,8 +143,8 @@ class WatchedPane:
         self._after_capture(screen, screen_state, now)
 
     async def capture_whole(self, history: int) -> Attached | None:
-        """Capture both screens and the history, apart from the lanes. None if the pane has gone."""
-        return (await attach(self._services.tmux, [Wanted(self.id, history, tap=None)])).get(self.id)
+        """Captures both screens and the history, without the lanes. Returns None if the pane has gone."""
+        return (await attach(self._services.tmux, [AttachRequest(self.id, history, tap=None)])).get(self.id)
 
     def use_tap(self, tap: Tap | None) -> None:
         self.tap = tap
@@ -148,7 +154,10 @@ class WatchedPane:
             tap.start(self)
 
     def resume(self, tap: Tap | None, screen: Screen) -> None:
-        """The screen lane bridges the time without a tap, which ended at `screen`."""
+        """Goes on with a new tap after a time without one, which ended at `screen`.
+
+        The screen lane finds the text that was printed meanwhile.
+        """
         if not self.lanes.capturing:
             self.capture_started()
             self.capture_ended(screen)
@@ -160,10 +169,11 @@ class WatchedPane:
         self._clock.schedule()
 
     def update(self, listed: ListedPane) -> None:
-        before, rules = self.listed, self._services.active_config
+        """Takes the pane's latest listing, and asks for a capture if its size or program has changed."""
+        before, config = self.listed, self._services.active_config
         self.output.listed = listed
         if listed.addresses != before.addresses:
-            self.apply_rules()
+            self._apply_config()
         if listed.size != before.size:
             self.lanes.resize(*listed.size)
         resized = listed.size != before.size and (not self.lanes.streaming or self._every_change_matters)
@@ -171,7 +181,7 @@ class WatchedPane:
             self.screen_reader.ignored
             or self.status.agent
             or self.status.dialog
-            or rules.ignores_command(listed.command)
+            or config.ignores_command(listed.command)
         )
         if listed.command != before.command and (new_program or not self.lanes.streaming):
             self.lanes.program_changed = True
@@ -179,32 +189,35 @@ class WatchedPane:
             self.look()
         self.publish()
 
-    def apply_rules(self) -> None:
+    def _apply_config(self) -> None:
         self.output.describe(self.listed)
         self.lanes.scanner.matcher = self._services.active_config.matcher(self.listed.session)
 
     def reload_rules(self) -> None:
-        self.apply_rules()
+        """Switches to the triggers of a reloaded config, without firing on what is already shown."""
+        self._apply_config()
         self.lanes.presence.adopt()
 
     def look(self) -> None:
+        """Asks for a capture as soon as possible."""
         self._clock.look()
 
     def preview(self) -> None:
-        self.screen_reader.preview_owed = True
+        """Sends the next capture to the clients that preview the pane, even if nothing has changed."""
+        self.screen_reader.preview_requested = True
         self.look()
 
     def read(self, screen: Screen) -> ScreenState:
         return self.screen_reader.read(screen)
 
     def close(self, gone: bool) -> None:
-        """`gone` unless the engine is stopping, which ends nothing in the pane."""
+        """Stops watching. `gone` is False when the engine stops, which ends no prompt or match in the pane."""
         if self.tap:
             self.tap.flush()
             self.tap.close()
         self.lanes.end(self._loop.time())
         self._gone = True
-        self._looked.set()
+        self._capture_was_read.set()
         self._clock.stop()
         if gone:
             self.lanes.presence.end()
@@ -238,10 +251,12 @@ class WatchedPane:
         self._clock.schedule()
 
     def capture_started(self) -> int:
+        """Notes that a capture has begun, and returns how many rows of history it needs."""
         self._clock.capture_started()
         return self.lanes.history_for(self.screen_reader.screen_state)
 
     def capture_ended(self, screen: Screen | None) -> None:
+        """Reads a capture, or plans another if it failed (None) or may be ahead of the tap."""
         if self.tap:
             self.tap.drain()
         if self._gone:
@@ -252,8 +267,8 @@ class WatchedPane:
             self._clock.schedule()
             return
         if self.lanes.lags and self.lanes.judge_held(screen, self.screen_reader.read(screen), now):
-            self._tell_followers()
-        screen_state = self._judge(screen)
+            self._publish_screen_read()
+        screen_state = self._read_capture(screen)
         if self.tap and self.tap.behind:
             self.lanes.capture_failed(now + LAZY_SECONDS)
         elif self.lanes.program_changed:
@@ -263,6 +278,7 @@ class WatchedPane:
         self._after_capture(screen, screen_state, now)
 
     def publish(self) -> None:
+        """Emits a `pane` event if anything in it has changed."""
         listed, now = self.listed, time.time()
         state: PaneState = self.status.state(
             self._loop.time() - self.printed_at < BUSY_SECONDS and not self.screen_reader.ignored
@@ -290,7 +306,7 @@ class WatchedPane:
             self._services.events.emit(self.event)
 
     def announce(self) -> None:
-        """Bring the clients up to date with the pane's settled prompt and state."""
+        """Brings the clients up to date with the pane's settled prompt and state."""
         dialog, known = None if self.listed.dead else self.status.dialog, self.prompt.dialog
         lane = self.lanes.screen_lane
         if known and (dialog is None or dialog.id != known.id):
@@ -305,7 +321,9 @@ class WatchedPane:
                 lane.dialog_text.opened(lines, lane.transcript.showing, fire, record=not is_old)
                 if not is_old:
                     self.lanes.scanner.notes.command(dialog, lines, self.lanes.scanner.next_number)
-            self.prompt.open(dialog, self.status.agent, self.screen_reader.finder_of(dialog), self._last_line)
+            self.prompt.open(
+                dialog, self.status.agent, self.screen_reader.trigger_that_found(dialog), self._last_line
+            )
         elif dialog and dialog != known:
             self.prompt.change(dialog)
 
@@ -333,17 +351,17 @@ class WatchedPane:
     def _note_output(self, size: int, now: float) -> None:
         self.printed, self.printed_at, self.output.catching_up = self.printed + size, now, False
 
-    def _judge(self, screen: Screen) -> ScreenState:
+    def _read_capture(self, screen: Screen) -> ScreenState:
         wrapped = self.wrapper.description if self.in_tmux and self.wrapper else None
-        return self.screen_reader.judge(
+        return self.screen_reader.read_and_keep(
             screen, wrapped["command"] if wrapped and not wrapped["suspended"] else None
         )
 
     def _after_capture(self, screen: Screen, screen_state: ScreenState, now: float) -> None:
-        if self.screen_reader.keep(screen) and not self._gets_bytes:
+        if self.screen_reader.publish_preview(screen) and not self._gets_bytes:
             self._note_output(screen.width, now)
-        self._looks += 1
-        self._looked.set()
+        self._captures_read += 1
+        self._capture_was_read.set()
         # While we answer, the screen passes through steps that are ours and no news.
         if not self.typing.locked():
             grows = now - self.lanes.screen_lane.last_output_time < BUSY_SECONDS
@@ -356,12 +374,11 @@ class WatchedPane:
         if not self._gets_bytes and not screen.dead:
             at_work = self.status.state(printing=False) == "working"
             self.lanes.look(on_the_beat(now, _UNTAPPED_AT_WORK_SECONDS if at_work else UNTAPPED_SECONDS))
-        self._tell_followers()
+        self._publish_screen_read()
         self._clock.schedule()
 
-    def _tell_followers(self) -> None:
-        for follow in self._topics.screen_read:
-            follow(self)
+    def _publish_screen_read(self) -> None:
+        self._topics.screen_read.publish(self)
 
     def _drain(self) -> None:
         if self.tap:
@@ -369,7 +386,7 @@ class WatchedPane:
 
     def _start_capture(self) -> None:
         if self.lanes.program_changed:
-            self._asking_ps = asyncio.create_task(self._capture_after_ps())
+            self._ps_task = asyncio.create_task(self._capture_after_ps())
         else:
             self._request_capture()
 

@@ -1,4 +1,4 @@
-"""Where one pane's hits and lines go."""
+"""Takes one pane's matches and lines, and hands them to the hit reporter, the store and the features."""
 
 import time
 from collections.abc import Iterable
@@ -26,8 +26,8 @@ class PaneOutput:
         self._services, self._topics = services, topics
         self.recording = f"{server}/{listed.id}"
         self.match_appeared: Topic[[Match]] = Topic()
-        self.catching_up = False  # on what the pane showed before we came
-        self.forgot_at = 0  # as in `Bookmark`, like `forgotten`
+        self.catching_up = False  # true while reading what the pane showed before we came
+        self.forgot_at = 0  # this and `forgotten` are explained in `Bookmark`
         self.forgotten: set[str] = set()
         self._fired_before: set[tuple[str, str]] = set()  # triggers and texts, of an earlier engine
         # By trigger, the persistent matches that show now and have not been forgotten.
@@ -35,18 +35,19 @@ class PaneOutput:
         self.describe(listed)
 
     def resume(self, hits: Iterable[Hit], bookmark: Bookmark) -> None:
-        """Take over from an earlier engine, which stored these hits last."""
+        """Takes over from an earlier engine, which stored these hits last."""
         latest = {hit["trigger"]: hit for hit in hits}
         self._fired_before = {(name, hit["text"]) for name, hit in latest.items() if hit["edge"] == "appear"}
         self.forgot_at, self.forgotten = bookmark.forgot_at, set(bookmark.forgotten)
 
     def forget(self, next_line: int, shown: str) -> None:
-        """Store no more hits of persistent triggers on the lines with these fingerprints."""
+        """Stops storing hits of persistent triggers on the lines with these fingerprints."""
         matched = fingerprints(line for match in self._showing.values() for line in match.line.split("\n"))
         self.forgot_at, self.forgotten = next_line, {*shown, *matched}
         self._showing.clear()
 
     def describe(self, listed: ListedPane) -> None:
+        """Takes the pane's latest listing, and names its recording in the store."""
         self.listed = listed
         self._recorded = self._services.active_config.records(listed)
         if self._recorded:
@@ -59,6 +60,7 @@ class PaneOutput:
         return self._services.hits.is_muted(self.recording)
 
     def hit(self, match: Match, edge: Edge, line_number: int) -> None:
+        """Reports a match, unless an earlier engine has reported it already."""
         if not self._services.hits.is_on(match.trigger, self.listed, self.recording):
             return
         if edge == "appear":
@@ -70,7 +72,7 @@ class PaneOutput:
             self._services.hits.fire(self.listed, self.recording, match, edge, line_number, keep)
 
     def _follow_persistent(self, match: Match, edge: Edge) -> bool:
-        """Note the match's coming or going. Returns whether its text is forgotten."""
+        """Notes that a persistent match has come or gone. Returns whether its text is forgotten."""
         lines = set(fingerprints(match.line.split("\n"))) if self.forgotten else set()
         if edge == "disappear":
             self.forgotten -= lines
@@ -99,9 +101,10 @@ class PaneOutput:
             self._services.store.record(self.recording + NOTES, 0, note.written(), time.time())
 
     def warn(self, message: str) -> None:
+        """Warns about this pane. The message continues a sentence that begins with the pane's label."""
         self._services.events.warn(f"{self.listed.label} {message}", pane=self.listed.id)
 
     def warn_even_if_repeated(self, message: str) -> None:
-        """Of a new gap, which the same words a moment ago did not cover."""
+        """Warns even if the same message was shown in the last 30 s, as it tells of a new gap."""
         self._services.events.withdraw(f"{self.listed.label} {message}")
         self.warn(message)

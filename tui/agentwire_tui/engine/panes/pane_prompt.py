@@ -5,8 +5,8 @@ import time
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.engine.active_config import works_by_profiles
 from agentwire_tui.engine.panes.pane_output import PaneOutput
-from agentwire_tui.engine.panes.prompt_events import prompt_as_speech, prompt_event, question_match
 from agentwire_tui.engine.panes.services import PaneServices
+from agentwire_tui.engine.prompt_events import prompt_as_speech, prompt_event, question_match
 from agentwire_tui.protocol.events import Prompt, PromptChanged, PromptClosed
 from agentwire_tui.triggers.model import Match, Trigger
 

@@ -2,10 +2,11 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
+from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.panes.bookmarks import OLD_HISTORY_ROWS, Bookmarks, FullCapture, StoredHistory
 from agentwire_tui.engine.panes.branches import Branches
 from agentwire_tui.engine.panes.missed_panes import MissedPanes
@@ -15,9 +16,9 @@ from agentwire_tui.engine.panes.tap_budget import TapBudget, least_needed_taps
 from agentwire_tui.engine.panes.tap_health import TapHealth
 from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.engine.panes.wrappers import Wrappers
-from agentwire_tui.tmux.attach import Attached, Wanted, attach
+from agentwire_tui.tmux.attach import Attached, AttachRequest, attach
 from agentwire_tui.tmux.jobs import Jobs, jobs_on
-from agentwire_tui.tmux.listing import Glancer, ListedPane, PaneListing, list_panes
+from agentwire_tui.tmux.listing import ListedPane, PaneListing, QuickLister, list_panes
 from agentwire_tui.tmux.server import TmuxAbsent, TmuxError
 from agentwire_tui.tmux.tap import Tap, abandoned_taps
 from agentwire_tui.watching.lanes import WHOLE_HISTORY
@@ -28,14 +29,16 @@ _FINISH_TYPING_SECONDS = 3.0
 _SETTLE_SECONDS = 1.0
 _FIRST_READING_SECONDS, _FIRST_OUTPUT_SECONDS = 10.0, 0.3
 _FULL_LISTING_SECONDS = 10.0
-_LIVELY_SECONDS = 2 * BUSY_SECONDS
+_ACTIVE_SECONDS = 2 * BUSY_SECONDS
 
 
 class PaneRegistry:
-    def __init__(
-        self, services: PaneServices, paths: EnginePaths, on_server_change: Callable[[], None]
-    ) -> None:
-        self._services, self._paths, self._on_server_change = services, paths, on_server_change
+    """Holds the watched panes, both those in tmux and the agents that `wrap` runs outside it."""
+
+    def __init__(self, services: PaneServices, paths: EnginePaths) -> None:
+        self._services, self._paths = services, paths
+        self.server_changed: Topic[[]] = Topic()  # tmux has started, stopped or been replaced
+        self.first_listed = asyncio.Event()
         self.by_id: dict[str, WatchedPane] = {}
         self.listing = PaneListing(None, {})
         self.topics = PaneTopics()
@@ -43,35 +46,37 @@ class PaneRegistry:
         self.wrappers = Wrappers(
             services, self.topics, self.bookmarks, paths.runtime, self.by_id, self.release
         )
-        self._health = TapHealth()
+        self._tap_health = TapHealth()
         self._branches = Branches()
-        self._budget = TapBudget(services, paths.runtime)
-        self._unseen = MissedPanes(services.events.warn)
-        self._glancer = Glancer(services.tmux)
+        self._tap_budget = TapBudget(services, paths.runtime)
+        self._missed = MissedPanes(services.events.warn)
+        self._quick_lister = QuickLister(services.tmux)
         self._listed_fully_at = float("-inf")
-        self._abandoned = abandoned_taps(paths.runtime)
-        self._born_later: set[str] = set()  # and not yet watched
+        self._abandoned_taps = abandoned_taps(paths.runtime)
+        self._new_panes: set[str] = set()  # opened since the first listing, and not yet watched
         self._unconfirmed: dict[WatchedPane, float] = {}  # until when a second look is waited for
         self._first_watched_at = 0.0
         self._listed_once = self._closed = False
         self._listing_failure = ""
         self._refreshing = asyncio.Lock()
 
-    async def refresh(self, glance: bool = False) -> None:
+    async def refresh(self, quick: bool = False) -> None:
         """Returns once every pane that exists now is watched, and a prompt that it came with is known.
 
-        A glance does not wait for those prompts, and can miss a silent new command.
+        A quick refresh does not wait for those prompts, and can miss a silent new command.
         """
-        await self._refresh(glance)
+        await self._refresh(quick)
         now = asyncio.get_running_loop().time()
         self._unconfirmed = {pane: until for pane, until in self._unconfirmed.items() if until > now}
-        for pane, until in [] if glance else list(self._unconfirmed.items()):
+        if quick:
+            return
+        for pane, until in list(self._unconfirmed.items()):
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout_at(until):
                     await pane.caught_up()
             self._unconfirmed.pop(pane, None)
 
-    async def _refresh(self, glance: bool) -> None:
+    async def _refresh(self, quick: bool) -> None:
         async with self._refreshing:
             if self._closed:
                 return
@@ -79,21 +84,24 @@ class PaneRegistry:
             began = asyncio.get_running_loop().time()
             listing = None
             try:
-                listing = await self._list(glance, began)
+                listing = await self._list(quick, began)
                 self._listing_failure = ""
-                self._follow(self.wrappers.amend(listing), began)
+                self._apply_listing(self.wrappers.amend(listing), began)
                 await self._attach_missing()
                 self.wrappers.link_tmux_panes()
                 if listing.server:
                     await self.bookmarks.keep_only({*self._listed_recordings(), *self.wrappers.recordings})
             except TmuxAbsent:
-                self._follow(PaneListing(None, {}), began)
+                self._apply_listing(PaneListing(None, {}), began)
             except TmuxError as error:
                 self._listing_failure = "" if listing else str(error)
                 self._services.events.warn(str(error))
 
+    def by_recording(self, recording: str) -> WatchedPane | None:
+        return next((pane for pane in self.by_id.values() if pane.output.recording == recording), None)
+
     def addressed_by(self, target: str) -> WatchedPane:
-        """For whatever may be typed into the pane."""
+        """Returns the pane that a target names, to be typed into, or raises `Refused`."""
         pane = find_target(target, self.by_id.values())
         if target not in (pane.id, pane.wrap_name):
             self.check_name_is_current(pane)
@@ -105,7 +113,7 @@ class PaneRegistry:
             raise Refused(f"{pane.listed.label} may be another pane by now: {self._listing_failure}")
 
     async def settle(self, only: str | None = None) -> None:
-        """Wait until what the panes (or only one) show now has been read, and any prompt on it confirmed."""
+        """Waits until what the panes (or one) show has been read, and any prompt in it confirmed."""
         panes = [pane for pane in self.by_id.values() if only in (None, pane.id)]
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_SETTLE_SECONDS):
@@ -126,7 +134,10 @@ class PaneRegistry:
                 pane.publish()
 
     def close_nameless_taps(self) -> None:
-        """Without its FIFO's name, neither the lifeguard nor a later engine knows a pipe as ours."""
+        """Closes the taps whose FIFO has been deleted, so that they are made anew.
+
+        Without its FIFO's name, neither the tap watchdog nor a later engine knows a pipe as ours.
+        """
         for pane in self.by_id.values():
             if pane.tap and not pane.tap.has_name:
                 _close_tap(pane)
@@ -137,27 +148,29 @@ class PaneRegistry:
     async def look_before_forgetting(
         self, recordings: Collection[str] | None
     ) -> dict[WatchedPane, FullCapture]:
-        """Capture these recordings' panes (None: all), and wait until what they show has been recorded."""
-        looks = await self.bookmarks.look(self._panes_of(recordings))
+        """Captures these recordings' panes (None: all), and waits until what they show is recorded."""
+        captures = await self.bookmarks.capture_all(self._panes_of(recordings))
         await self.settle()
-        return looks
+        return captures
 
-    def forget(self, recordings: Collection[str] | None, looks: Mapping[WatchedPane, FullCapture]) -> None:
-        """Keep later engines from recording what these panes show. Erase the recordings right after."""
+    def forget(self, recordings: Collection[str] | None, captures: Mapping[WatchedPane, FullCapture]) -> None:
+        """Keeps later engines from recording what these panes show. Erase the recordings right after."""
         watched = self._panes_of(recordings)
         for pane in watched:
-            self.bookmarks.forget(pane, looks.get(pane))
+            self.bookmarks.forget(pane, captures.get(pane))
         for recording in self._listed_recordings() - {pane.output.recording for pane in watched}:
             if recordings is None or recording in recordings:
                 self.bookmarks.forget_unread(recording)
 
     def release(self, pane_id: str) -> None:
+        """Stops watching a pane, and tells the clients that it has gone."""
         if pane := self.by_id.pop(pane_id, None):
             pane.close(gone=True)
-            self._health.forget(pane_id)
+            self._tap_health.forget(pane_id)
 
     async def close(self) -> None:
         # Half an answer would leave a dialog in a state that nobody chose.
+        """Bookmarks and untaps every pane, once the keys that are being pressed are through."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_FINISH_TYPING_SECONDS):
                 for pane in list(self.by_id.values()):
@@ -165,13 +178,13 @@ class PaneRegistry:
         async with self._refreshing:
             self._closed = True
             outdated = [pane for pane in self.by_id.values() if self.bookmarks.is_outdated(pane)]
-            if looks := await self.bookmarks.look(outdated):
+            if captures := await self.bookmarks.capture_all(outdated):
                 await self.settle()
             await asyncio.gather(*(pane.tap.wait_for_helper() for pane in self.by_id.values() if pane.tap))
             while self.by_id:
                 self.by_id.popitem()[1].close(gone=False)
-            for pane, look in looks.items():
-                self.bookmarks.end(pane, look)
+            for pane, capture in captures.items():
+                self.bookmarks.end(pane, capture)
             await self.wrappers.close()
 
     def _panes_of(self, recordings: Collection[str] | None) -> list[WatchedPane]:
@@ -180,38 +193,37 @@ class PaneRegistry:
     def _listed_recordings(self) -> set[str]:
         return {f"{self.listing.server}/{pane}" for pane in self.listing.panes}
 
-    async def _list(self, glance: bool, now: float) -> PaneListing:
-        if not glance or now - self._listed_fully_at > _FULL_LISTING_SECONDS:
+    async def _list(self, quick: bool, now: float) -> PaneListing:
+        if not quick or now - self._listed_fully_at > _FULL_LISTING_SECONDS:
             self._listed_fully_at = now
             return await list_panes(self._services.tmux)
-        lively = [id for id, pane in self.by_id.items() if pane.in_tmux and _is_lively(pane, now)]
-        return await self._glancer.glance(self.listing, lively)
+        active = [id for id, pane in self.by_id.items() if pane.in_tmux and _may_have_changed(pane, now)]
+        return await self._quick_lister.list_panes(self.listing, active)
 
-    def _follow(self, listing: PaneListing, began: float) -> None:
+    def _apply_listing(self, listing: PaneListing, began: float) -> None:
+        """Updates the watched panes from a listing, and releases those that have gone."""
         before, self.listing = self.listing, listing
         restarted = listing.server != before.server
         if self._listed_once and listing is not before:
-            self._unseen.follow(before, listing, self._born_later)
-            self._born_later |= (
-                set(listing.panes) if restarted else listing.panes.keys() - before.panes.keys()
-            )
+            self._missed.follow(before, listing, self._new_panes)
+            self._new_panes |= set(listing.panes) if restarted else listing.panes.keys() - before.panes.keys()
         self._listed_once = True
-        self._born_later = {pane for pane in self._born_later if self._is_wanted(pane)}
+        self._new_panes = {pane for pane in self._new_panes if self._should_watch(pane)}
         for pane in [pane for pane in self.by_id.values() if pane.in_tmux]:
             if not restarted and pane.id not in listing.panes and pane.tap and pane.tap.behind:
                 continue  # it has closed, and its last output is still being searched
             if restarted or pane.id not in listing.panes:
                 self._services.hits.forget_pane(pane.output.recording)
-            if restarted or not self._is_wanted(pane.id):
+            if restarted or not self._should_watch(pane.id):
                 self.release(pane.id)
             else:
-                if listing is not before or _is_lively(pane, began):
+                if listing is not before or _may_have_changed(pane, began):
                     pane.update(listing.panes[pane.id])
-                self._health.check(pane, began)
+                self._tap_health.check(pane, began)
         if restarted:
-            self._on_server_change()
+            self.server_changed.publish()
 
-    def _is_wanted(self, pane_id: str) -> bool:
+    def _should_watch(self, pane_id: str) -> bool:
         listed = self.listing.panes.get(pane_id)
         return bool(
             listed
@@ -220,20 +232,23 @@ class PaneRegistry:
         )
 
     async def _attach_missing(self) -> None:
-        spare = await self._budget.spare_taps(self.listing, self.by_id)
+        """Begins to watch new panes, and taps as many untapped ones as tmux can afford."""
+        spare = await self._tap_budget.spare_taps(self.listing, self.by_id)
         for pane in least_needed_taps(self.by_id.values())[: max(0, -spare)]:
             _close_tap(pane)
         new = [
-            one for one in self.listing.panes.values() if one.id not in self.by_id and self._is_wanted(one.id)
+            one
+            for one in self.listing.panes.values()
+            if one.id not in self.by_id and self._should_watch(one.id)
         ]
         untapped = [
             one
             for one in self.listing.panes.values()
-            if one.id in self.by_id and self._health.wants_tap(self.by_id[one.id])
+            if one.id in self.by_id and self._tap_health.wants_tap(self.by_id[one.id])
         ]
         free = [one for one in (*new, *untapped) if not one.dead and (not one.piped or self._was_ours(one))]
         to_tap = {one.id for one in free[: max(0, spare)]}
-        self._budget.tell_of_shortage(len(free) > spare)
+        self._tap_budget.warn_of_shortage(len(free) > spare)
         waiting = [*new, *(one for one in untapped if one.id in to_tap)]
         jobs = await jobs_on([listed.tty for listed in waiting])
         # A few at a time: their output waits in the FIFOs until their history has been read.
@@ -243,26 +258,27 @@ class PaneRegistry:
     async def _attach(
         self, server: str, panes: Sequence[ListedPane], jobs: Mapping[str, Jobs], to_tap: Collection[str]
     ) -> None:
+        """Captures and taps these panes in one tmux call, then begins or resumes each."""
         earlier = {
-            listed.id: await self.bookmarks.earlier(f"{server}/{listed.id}")
+            listed.id: await self.bookmarks.stored_history(f"{server}/{listed.id}")
             for listed in panes
             if listed.id not in self.by_id
         }
         branches = await self._branches.of({listed.folder for listed in panes})
-        wanted = [self._wanted(server, listed, listed.id in to_tap) for listed in panes]
+        requests = [self._attach_request(server, listed, listed.id in to_tap) for listed in panes]
         results: dict[str, Attached] = {}
-        tapped_anew = [self.by_id[one.pane] for one in wanted if one.tap and one.pane in self.by_id]
+        tapped_anew = [self.by_id[one.pane] for one in requests if one.tap and one.pane in self.by_id]
         for waiting in tapped_anew:
             waiting.awaits_tap = True
         try:
-            results = await attach(self._services.tmux, wanted)
+            results = await attach(self._services.tmux, requests)
         finally:
             for waiting in tapped_anew:
                 waiting.awaits_tap = False
-            for one in wanted:
+            for one in requests:
                 if one.tap and not (one.pane in results and results[one.pane].tapped):
                     one.tap.close()
-        for listed, one in zip(panes, wanted, strict=True):
+        for listed, one in zip(panes, requests, strict=True):
             if attached := results.get(listed.id):
                 tap = one.tap if attached.tapped else None
                 if pane := self.by_id.get(listed.id):
@@ -276,9 +292,9 @@ class PaneRegistry:
                 self._begin(pane, attached, tap, earlier[listed.id])
 
     def _begin(self, pane: WatchedPane, attached: Attached, tap: Tap | None, earlier: StoredHistory) -> None:
-        new = pane.id in self._born_later
-        self._born_later.discard(pane.id)
-        self._abandoned.discard((pane.server, pane.id))
+        new = pane.id in self._new_panes
+        self._new_panes.discard(pane.id)
+        self._abandoned_taps.discard((pane.server, pane.id))
         pane.tap = tap
         self.bookmarks.begin(pane, attached, new, earlier)
         now = asyncio.get_running_loop().time()
@@ -289,11 +305,11 @@ class PaneRegistry:
             pane.output.warn("had filled its tmux history before it was found; its first lines may be missed")
 
     def _was_ours(self, listed: ListedPane) -> bool:
-        """Whether an engine that crashed has left its pipe on the pane."""
-        return (self.listing.server, listed.id) in self._abandoned
+        """Returns whether an engine that crashed has left its pipe on the pane."""
+        return (self.listing.server, listed.id) in self._abandoned_taps
 
-    def _wanted(self, server: str, listed: ListedPane, to_tap: bool) -> Wanted:
-        history = WHOLE_HISTORY if listed.id in self._born_later else OLD_HISTORY_ROWS
+    def _attach_request(self, server: str, listed: ListedPane, to_tap: bool) -> AttachRequest:
+        history = WHOLE_HISTORY if listed.id in self._new_panes else OLD_HISTORY_ROWS
         tap = None
         if to_tap:
             try:
@@ -302,11 +318,11 @@ class PaneRegistry:
                 self._services.events.warn(
                     f"some panes cannot be tapped and are watched more slowly: {error.strerror}"
                 )
-        return Wanted(listed.id, history, tap, self._was_ours(listed))
+        return AttachRequest(listed.id, history, tap, self._was_ours(listed))
 
 
 def _close_tap(pane: WatchedPane) -> None:
-    """Our own doing, so the pane may be tapped again at once."""
+    """Closes a tap on purpose. Unlike a tap that was taken from us, it may be replaced at once."""
     if tap := pane.tap:
         tap.flush()
         tap.close()
@@ -315,12 +331,16 @@ def _close_tap(pane: WatchedPane) -> None:
         pane.publish()
 
 
-def _is_lively(pane: WatchedPane, now: float) -> bool:
-    return now - pane.printed_at < _LIVELY_SECONDS or not pane.tap or pane.wrapper is not None
+def _may_have_changed(pane: WatchedPane, now: float) -> bool:
+    """Returns whether the pane may have another command or folder than at the last listing."""
+    return now - pane.printed_at < _ACTIVE_SECONDS or not pane.tap or pane.wrapper is not None
 
 
 def _batches(panes: Sequence[ListedPane]) -> Iterator[list[ListedPane]]:
-    """The memory that long histories take while they are read is not given back to the system."""
+    """Splits the panes into batches with a limited number of history rows.
+
+    The memory that long histories take while they are read is not given back to the system.
+    """
     batch: list[ListedPane] = []
     for pane in panes:
         batch.append(pane)

@@ -1,4 +1,4 @@
-"""What one pane's last capture shows, and whose it is: an agent's, an ignored program's, or plain output."""
+"""Reads one pane's captures, and decides whose each is: an agent's, an ignored program's, or plain output."""
 
 import time
 from collections.abc import Callable
@@ -26,13 +26,13 @@ class ScreenReader:
     def __init__(
         self, services: PaneServices, pane: str, device: Callable[[], tuple[str, int]], lanes: Lanes
     ) -> None:
-        """`device` gives the terminal that the pane's program reads, and that terminal's first process."""
+        """`device` returns the terminal that the pane's program reads, and that terminal's first process."""
         self._services, self._pane, self._device, self._lanes = services, pane, device, lanes
         self.screen: Screen | None = None
         self.screen_state: ScreenState | None = None
         self.jobs = Jobs()
         self.ignored = False
-        self.preview_owed = False
+        self.preview_requested = False
         self.agent_exit = AgentExitDetector()
         self._own_popup: OwnPopup | None = None
 
@@ -52,12 +52,12 @@ class ScreenReader:
         )
 
     def _cooked_modes(self) -> TerminalModes | None:
-        """The terminal's modes, if its program gets no key before Enter."""
+        """Returns the terminal's modes if its program gets no key before Enter, or else None."""
         tty, first_process = self._device()
         return read_modes(tty, first_process, None) if is_cooked(tty) else None
 
     def read(self, screen: Screen) -> ScreenState:
-        """Reads a look of a typist's, who must also know whether an agent has left this shell behind."""
+        """Reads a screen that was captured in order to type, and adds whether an agent has exited to it."""
         screen_state = self._read(screen)
         self.agent_exit.observe(screen, screen_state)
         if screen_state.agent:
@@ -66,32 +66,39 @@ class ScreenReader:
             screen_state, exited=self.agent_exit.exited_agent(screen, self._services.active_config.profiles)
         )
 
-    def judge(self, screen: Screen, wrapped_command: str | None) -> ScreenState:
-        """Reads a capture and keeps the reading. To tmux, a wrapped agent's command is the wrapper."""
-        rules = self._services.active_config
+    def read_and_keep(self, screen: Screen, wrapped_command: str | None) -> ScreenState:
+        """Reads a capture of the watching loop, and keeps the result as `screen_state`.
+
+        `wrapped_command` is needed because, to tmux, a wrapped agent's command is the wrapper.
+        """
+        config = self._services.active_config
         screen = screen if wrapped_command is None else replace(screen, command=wrapped_command)
-        self.ignored = rules.ignores_screen(screen)
+        self.ignored = config.ignores_screen(screen)
         self.screen_state = ScreenState() if self.ignored else self._read(screen)
         is_agent = self.screen_state.agent and self.screen_state.state != "unknown"
-        if not is_agent and rules.ignores_job(self.jobs.foreground):
+        if not is_agent and config.ignores_job(self.jobs.foreground):
             self._lanes.program_changed |= self.screen is not None and self.screen.command != screen.command
             self.ignored, self.screen_state = True, ScreenState()
         self.agent_exit.observe(screen, self.screen_state)
         self._lanes.screen_lane.departure.suspended = self.jobs.suspended
         return self.screen_state
 
-    def keep(self, screen: Screen) -> bool:
-        """Sends it to those who preview the pane. Returns whether it looks unlike the last one."""
+    def publish_preview(self, screen: Screen) -> bool:
+        """Keeps the capture as `screen`, and sends it to the clients that preview the pane.
+
+        Returns whether it differs from the last one.
+        """
         last, self.screen = self.screen, screen
         changed = last is not None and screen.styled_rows[screen.top :] != last.styled_rows[last.top :]
-        if changed or last is None or self.preview_owed:
+        if changed or last is None or self.preview_requested:
             for subscriber in self._services.events.previewers(self._pane):
                 rows = screen.visible_styled_rows
                 subscriber.peer.send(Preview(type="preview", time=time.time(), pane=self._pane, rows=rows))
-        self.preview_owed = False
+        self.preview_requested = False
         return changed
 
     def watch_for_popup(self, match: Match, now: float) -> None:
+        """Makes a prompt of a match of the user's own `popup` trigger, while its text shows."""
         if match.trigger.pops_up and not works_by_profiles(match.trigger):
             header, question, options = popup_parts(match)
             if question:
@@ -102,7 +109,7 @@ class ScreenReader:
     def forget_popup(self) -> None:
         self._own_popup = None
 
-    def finder_of(self, dialog: Dialog) -> Trigger | None:
-        """The user's own trigger, if no profile found the dialog."""
+    def trigger_that_found(self, dialog: Dialog) -> Trigger | None:
+        """Returns the user's own trigger that found the dialog, or None if a profile did."""
         own = self._own_popup
         return own.trigger if own and own.dialog is dialog else None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from agentwire_tui.desktop.desktop import Desktop
 from agentwire_tui.engine.active_config import ActiveConfig
 from agentwire_tui.engine.event_bus import EventBus
+from agentwire_tui.engine.faults import FaultGuard
 from agentwire_tui.engine.hits import HitReporter
 from agentwire_tui.engine.panes.captures import Captures
 from agentwire_tui.protocol.events import Prompt
@@ -21,6 +22,7 @@ class PaneServices:
     store: Store
     hits: HitReporter
     desktop: Desktop
+    faults: FaultGuard
     captures: Captures
     list_panes_soon: Callable[[], None]
     call_for_attention: Callable[[Prompt], None]

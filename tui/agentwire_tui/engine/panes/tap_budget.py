@@ -17,7 +17,7 @@ class TapBudget:
         self._warning: str | None = None
 
     async def spare_taps(self, listing: PaneListing, watched: Mapping[str, WatchedPane]) -> int:
-        """How many more taps there may be. Below zero, that many have to be closed."""
+        """Returns how many more taps there may be. Below zero, that many have to be closed."""
         if listing.server and listing.server != self._server:
             self._limit = await descriptor_limit(self._services.tmux, self._folder)
             self._server = listing.server
@@ -25,7 +25,8 @@ class TapBudget:
         other_pipes = sum(listed.piped for id, listed in listing.panes.items() if id not in ours)
         return most_taps(self._limit, len(listing.panes), other_pipes) - len(ours)
 
-    def tell_of_shortage(self, is_short: bool) -> None:
+    def warn_of_shortage(self, is_short: bool) -> None:
+        """Keeps a sticky warning up for as long as some panes cannot be tapped."""
         if is_short and not self._warning:
             self._warning = (
                 f"tmux may open only {self._limit} files, so some panes are watched by capture, which is "
@@ -38,6 +39,6 @@ class TapBudget:
 
 
 def least_needed_taps(panes: Iterable[WatchedPane]) -> list[WatchedPane]:
-    """The tapped panes: first those with no agent, and of them the longest silent."""
+    """Returns the tapped panes: first those with no agent, and of them the longest silent."""
     tapped = [pane for pane in panes if pane.tap]
     return sorted(tapped, key=lambda pane: (pane.status.agent is not None, pane.printed_at))

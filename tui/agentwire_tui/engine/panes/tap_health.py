@@ -6,11 +6,12 @@ from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.tmux.listing import ListedPane
 
 # A user's `pipe-pane -o` only closes our pipe. Their next try must find the pane free.
-COURTESY_SECONDS = 5.0
+RETAP_DELAY_SECONDS = 5.0
 _STALL_SECONDS = 1.5
 
 
 def _has_moved(before: ListedPane, now: ListedPane) -> bool:
+    """Returns whether the cursor or the history shows that the pane has printed between two listings."""
     history_was_cleared = now.progress[0] == 0 and now.progress[1:] == before.progress[1:]
     return before.size == now.size and before.progress != now.progress and not history_was_cleared
 
@@ -30,10 +31,11 @@ class TapHealth:
             return False
         return (
             pane.tap_lost_at is None
-            or asyncio.get_running_loop().time() - pane.tap_lost_at > COURTESY_SECONDS
+            or asyncio.get_running_loop().time() - pane.tap_lost_at > RETAP_DELAY_SECONDS
         )
 
     def check(self, pane: WatchedPane, listed_at: float) -> None:
+        """Closes the pane's tap if it has stalled, and warns once if it has been lost."""
         if pane.tap and not pane.tap.behind and self._has_stalled(pane, listed_at):
             pane.tap.close()
             pane.on_tap_closed()
@@ -53,7 +55,7 @@ class TapHealth:
                 )
 
     def _has_stalled(self, pane: WatchedPane, listed_at: float) -> bool:
-        """tmux says that the pane has printed, and no byte has come."""
+        """Returns whether tmux says that the pane has printed, though no byte has come."""
         now = listed_at, pane.listed
         seen_at, before = self._seen.get(pane.id, now)
         self._seen[pane.id] = now

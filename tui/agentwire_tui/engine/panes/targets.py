@@ -1,4 +1,4 @@
-"""Finding the pane that a person means. Names match exactly, and doubt is refused."""
+"""Finds the pane that a person means by a name. Names match exactly, and an ambiguous one is refused."""
 
 from collections.abc import Collection
 
@@ -7,10 +7,15 @@ from agentwire_tui.engine.panes.pane import WatchedPane
 
 
 def find_target(target: str, panes: Collection[WatchedPane]) -> WatchedPane:
-    places = [(pane, pane.listed.addresses if pane.in_tmux else []) for pane in panes]
-    named = [p for p, addresses in places if p.id == target or any(a.label == target for a in addresses)]
-    in_session = [p for p, addresses in places if any(a.session == target for a in addresses)]
-    in_window = [p for p, addresses in places if any(a.label.rpartition(".")[0] == target for a in addresses)]
+    """Returns the pane with this id, label or `wrap` name, or the one agent or pane of this session or
+    window.
+    """
+    addressed = [(pane, pane.listed.addresses if pane.in_tmux else []) for pane in panes]
+    named = [p for p, addresses in addressed if p.id == target or any(a.label == target for a in addresses)]
+    in_session = [p for p, addresses in addressed if any(a.session == target for a in addresses)]
+    in_window = [
+        p for p, addresses in addressed if any(a.label.rpartition(".")[0] == target for a in addresses)
+    ]
     group = in_session or in_window
     candidates = named or [pane for pane in group if pane.status.agent] or group
     if wrapped := [pane for pane in panes if pane.wrap_name == target and not named]:

@@ -1,1 +1,1 @@
-"""The panes' message queues."""
+"""The panes' message queues, and the gate that every automatic key passes."""

@@ -1,4 +1,4 @@
-"""Every message that the engine knows, in memory and on the disk."""
+"""Holds every message that the engine knows, in memory and on the disk."""
 
 import asyncio
 import time
@@ -17,7 +17,7 @@ _MOST_FINISHED_CHARACTERS = 2 << 20
 
 @dataclass(eq=False)
 class QueuedMessage:
-    """A message with its address."""
+    """A message and the pane that it is for. The field names are part of the store's format."""
 
     message: Message
     recording: str  # the server's identity and the pane's id
@@ -63,21 +63,24 @@ class MessageTable:
 
     @property
     def finished(self) -> list[QueuedMessage]:
-        """Oldest first."""
+        """The finished messages, oldest first."""
         done = (queued for queued in self.by_id.values() if queued.message.finished)
         return sorted(done, key=lambda queued: queued.changed)
 
     @property
     def needs_saving(self) -> bool:
-        """Not while a save is under way: on a locked store, retries would pile up before every request."""
+        """Whether there are unsaved changes and no save is under way.
+
+        On a locked store, retries would otherwise pile up before every request.
+        """
         return bool(self._unsaved) and not self._saving.locked()
 
     async def load(self) -> None:
-        self.by_id = {queued.message.id: queued for queued in map(_parcel, await self._store.deliveries())}
+        self.by_id = {queued.message.id: queued for queued in map(_from_row, await self._store.deliveries())}
         self.expire()
 
-    def note(self, queued: QueuedMessage) -> None:
-        """The parcel is new or has changed, and goes with the next `save`."""
+    def mark_changed(self, queued: QueuedMessage) -> None:
+        """Adds or updates a message. The next `save` writes it."""
         queued.changed = time.time()
         if queued.message.finished and queued.message.secret:
             queued.message.text = queued.message.shown_text
@@ -85,6 +88,7 @@ class MessageTable:
         self._unsaved.add(queued.message.id)
 
     def save_all_again(self) -> None:
+        """Makes the next `save` write every message, for a store that has been replaced."""
         self._unsaved |= self.by_id.keys()
 
     def drop(self, queued: QueuedMessage) -> None:
@@ -92,17 +96,18 @@ class MessageTable:
         self._unsaved.add(queued.message.id)
 
     def expire(self) -> None:
+        """Drops the finished messages that are too old or too many."""
         room, oldest = _MOST_FINISHED_CHARACTERS, time.time() - KEEP_SECONDS
-        for place, queued in enumerate(reversed(self.finished)):
+        for age, queued in enumerate(reversed(self.finished)):
             room -= len(queued.message.text)
-            if place >= MOST_FINISHED or room < 0 or queued.changed < oldest:
+            if age >= MOST_FINISHED or room < 0 or queued.changed < oldest:
                 self.drop(queued)
 
     async def save(self) -> bool:
-        """Whether all that was noted is on the disk now."""
+        """Writes the changed messages, and returns whether all of them are on the disk now."""
         async with self._saving:
             ids, self._unsaved = self._unsaved, set()
-            rows = {id: _row(self.by_id[id]) if id in self.by_id else None for id in ids}
+            rows = {id: _to_row(self.by_id[id]) if id in self.by_id else None for id in ids}
             drops_secrets = any(row and row["message"]["masked"] for row in rows.values())
             saved = False
             try:
@@ -113,8 +118,8 @@ class MessageTable:
             return saved
 
 
-def _row(queued: QueuedMessage) -> JsonRow:
-    """A password stays out of the store, and so does the pane's own text."""
+def _to_row(queued: QueuedMessage) -> JsonRow:
+    """Returns a message as it is stored, without a password and without the pane's own text."""
     row = asdict(queued)
     message, text = queued.message, queued.message.stored_text
     row["message"] |= {"text": text, "masked": message.masked or text != message.text, "line_start": None}
@@ -123,6 +128,6 @@ def _row(queued: QueuedMessage) -> JsonRow:
     return row
 
 
-def _parcel(row: JsonRow) -> QueuedMessage:
+def _from_row(row: JsonRow) -> QueuedMessage:
     fields = row["message"] | {"verdict": DeliveryVerdict(**row["message"]["verdict"])}
     return QueuedMessage(Message(**fields), **{key: value for key, value in row.items() if key != "message"})

@@ -1,101 +1,140 @@
-"""Works through one pane's queue, one message at a time."""
+"""Delivers the messages in one pane's queue, one at a time."""
 
 import asyncio
 import contextlib
 import itertools
-import logging
-from typing import TYPE_CHECKING
 
-from agentwire_tui.delivery.addressee import has_left
+from agentwire_tui.agents.terminal import TerminalIO
+from agentwire_tui.delivery.addressee import has_left, update_addressee
 from agentwire_tui.delivery.holds import choose_next
 from agentwire_tui.delivery.message import DeliveryVerdict, Message
-from agentwire_tui.delivery.queue import MessageQueue
 from agentwire_tui.delivery.screen_check import NotTyped
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, take_snapshot
 from agentwire_tui.delivery.typer import MessageTyper
 from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.engine.panes.registry import PaneRegistry
+from agentwire_tui.engine.panes.services import PaneServices
+from agentwire_tui.engine.queues.tracker import MessageTracker
+from agentwire_tui.engine.queues.typing_gate import WAS_PAUSED, TypingGate
+from agentwire_tui.text.redact import redact
 from agentwire_tui.tmux.server import TmuxError
-
-if TYPE_CHECKING:
-    from agentwire_tui.engine.queues.service import DeliveryService
 
 # Copy mode and a terminal's modes change with no output, so a waiting queue looks this often anyway.
 _LOOK_SECONDS = 1.0
-_GLANCE_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 # A wrapped agent takes a moment to find an engine that has just started.
 _PANE_RETURNS_SECONDS = 3.0
 AGENT_RETURNS_SECONDS = 60.0
 _STORE_FAILS = DeliveryVerdict("held", "the store cannot be written, and a crash could then send it twice")
-
-log = logging.getLogger(__name__)
+_FAULT = DeliveryVerdict("held", "the engine met a fault; `agentwire-tui doctor` names its log")
 
 
 class PaneQueue:
-    def __init__(self, delivery: "DeliveryService", recording: str) -> None:
-        self._delivery, self.recording = delivery, recording
-        self.queue = MessageQueue()
+    """Runs one task for as long as the pane has unfinished messages."""
+
+    def __init__(
+        self,
+        recording: str,
+        tracker: MessageTracker,
+        gate: TypingGate,
+        services: PaneServices,
+        panes: PaneRegistry,
+    ) -> None:
+        self._recording, self._tracker, self._gate = recording, tracker, gate
+        self._services, self._panes = services, panes
+        self.messages = tracker.queues[recording]
         self.task: asyncio.Task[None] | None = None
-        self.is_typing = False
         self._changed = asyncio.Event()
         self._clock = asyncio.get_running_loop().time
         self._absent_since: dict[Message | None, float] = {}  # None is the pane itself
 
+    @property
+    def is_running(self) -> bool:
+        return self.task is not None and not self.task.done()
+
     def wake(self) -> None:
+        """Makes the queue look at its messages again, and starts its task if that is needed."""
         self._changed.set()
-        if self.queue and (self.task is None or self.task.done()):
+        if self.messages and not self.is_running:
             self.task = asyncio.create_task(self._run())
 
     async def _run(self) -> None:
-        await self._delivery.panes_known.wait()
-        while self.queue and not self._delivery.closing:
+        await self._panes.first_listed.wait()
+        while self.messages and not self._tracker.closing:
             self._changed.clear()
-            pane = self._delivery.pane_of(self.recording)
+            pane = self._panes.by_recording(self._recording)
             try:
-                await self._delivery.cancel_withdrawn(self.queue, pane)
+                await self._cancel_withdrawn(pane)
                 if pane is None:
-                    await self._miss_pane()
-                elif await self._step(pane):
+                    await self._fail_if_pane_stays_gone()
+                elif await self._deliver_next(pane):
                     continue
             except (TmuxError, NotTyped, OSError) as error:
-                await self._delivery.report(dict.fromkeys(self.queue, DeliveryVerdict("held", str(error))))
-            except Exception:
-                log.exception("delivering to %s failed", self.recording)
-                fault = DeliveryVerdict(
-                    "held", "the engine met a fault; `agentwire-tui doctor` names its log"
-                )
-                await self._delivery.report(dict.fromkeys(self.queue, fault))
-            await self._rest(pane)
+                await self._tracker.report(dict.fromkeys(self.messages, DeliveryVerdict("held", str(error))))
+            except Exception as error:
+                self._services.faults.report("delivering a message", error)
+                await self._tracker.report(dict.fromkeys(self.messages, _FAULT))
+            await self._wait_for_change(pane)
 
-    async def _miss_pane(self) -> None:
+    async def _cancel_withdrawn(self, pane: WatchedPane | None) -> None:
+        """Ends the automatic messages that a pause has overtaken, and says how far each had got."""
+        reason, verdicts = self._gate.reason or WAS_PAUSED, {}
+        for message in self.messages:
+            if message in self._tracker.withdrawn:
+                left = "; its text is still in the input box" if message.stage == "pasted" else ""
+                may_have_arrived = message.stage == "entered"
+                verdicts[message] = DeliveryVerdict(
+                    "unconfirmed" if may_have_arrived else "cancelled", reason + left
+                )
+                if pane and not message.typed:
+                    self._gate.log_dropped(pane, message, self._origin_of(message))
+        await self._tracker.report(verdicts, by_typer=True)
+
+    async def _fail_if_pane_stays_gone(self) -> None:
         if self._clock() - self._absent_since.setdefault(None, self._clock()) >= _PANE_RETURNS_SECONDS:
-            reason = "the pane has gone"
-            await self._delivery.report(
+            await self._tracker.report(
                 {
-                    message: DeliveryVerdict("unconfirmed" if message.typed else "failed", reason)
-                    for message in self.queue
+                    message: DeliveryVerdict(
+                        "unconfirmed" if message.typed else "failed", "the pane has gone"
+                    )
+                    for message in self.messages
                 }
             )
             self._absent_since.clear()
 
-    async def _step(self, pane: WatchedPane) -> bool:
-        """Whether a message was finished, so that the next need not wait."""
+    async def _deliver_next(self, pane: WatchedPane) -> bool:
+        """Looks at the pane, updates every status, and types one message if the pane is ready for it.
+
+        Returns whether that message is finished, so that the next need not wait.
+        """
+        tracker = self._tracker
         snapshot = await take_snapshot(pane.terminal(), pane.read)
-        for message in self.queue:
-            await self._delivery.follow(message, snapshot)
-        paused = {message: pause for message in self.queue if (pause := self._delivery.pause_of(message))}
-        chosen, verdicts = choose_next(
-            (m for m in self.queue if m not in paused), snapshot, pane.listed.label
-        )
-        await self._delivery.report(verdicts | paused | self._given_up(snapshot))
-        if chosen is None or self._delivery.closing:
+        for message in self.messages:
+            await self._update_addressee(message, snapshot)
+        waiting = {message: why for message in self.messages if (why := tracker.reason_to_wait(message))}
+        candidates = (message for message in self.messages if message not in waiting)
+        chosen, verdicts = choose_next(candidates, snapshot, pane.listed.label)
+        await tracker.report(verdicts | waiting | self._fail_without_addressee(snapshot))
+        if chosen is None or tracker.closing:
             return False
         await self._deliver(pane, chosen, snapshot)
         return chosen.finished
 
-    def _given_up(self, snapshot: TerminalSnapshot) -> dict[Message, DeliveryVerdict]:
-        """Fails the messages whose agent or program has been gone for a minute."""
+    async def _update_addressee(self, message: Message, snapshot: TerminalSnapshot) -> None:
+        """Notes what the pane shows of the addressee, and erases a text that turns out to be a password."""
+        was_secret = message.secret
+        update_addressee(message, snapshot)
+        if message.secret and not was_secret:
+            await self._services.store.forget_history([], [redact(message.text)])
+            await self._tracker.record([self._tracker.messages.by_id[message.id]])
+
+    def _fail_without_addressee(self, snapshot: TerminalSnapshot) -> dict[Message, DeliveryVerdict]:
+        """Fails the messages whose agent or program has been gone for a minute.
+
+        Otherwise an agent that is started in this pane much later would receive them.
+        """
         now = self._clock()
-        absent = [message for message in self.queue if not message.typed and has_left(message, snapshot)]
+        absent = [message for message in self.messages if not message.typed and has_left(message, snapshot)]
         self._absent_since = {message: self._absent_since.get(message, now) for message in absent}
         return {
             message: DeliveryVerdict(
@@ -106,16 +145,16 @@ class PaneQueue:
         }
 
     async def _deliver(self, pane: WatchedPane, message: Message, snapshot: TerminalSnapshot) -> None:
-        echoes, ahead = pane.lanes.scanner.echoes, self._ahead_of(message)
+        tracker, echoes, ahead = self._tracker, pane.lanes.scanner.echoes, self._ahead_of(message)
 
         async def before_typing() -> bool:
-            # It may have been cancelled or moved while the courier was looking.
-            if message.finished or self._ahead_of(message) != ahead or self._delivery.closing:
+            # It may have been cancelled or moved while the typer was looking.
+            if message.finished or self._ahead_of(message) != ahead or tracker.closing:
                 return False
-            if self._delivery.is_withdrawn(message):
+            if message in tracker.withdrawn:
                 return False
-            if not await self._delivery.report({message: DeliveryVerdict("injecting")}):
-                await self._delivery.report({message: _STORE_FAILS}, by_typer=True)
+            if not await tracker.report({message: DeliveryVerdict("injecting")}):
+                await tracker.report({message: _STORE_FAILS}, by_typer=True)
                 return False
             if message.finished:  # the request that brought it could not store it, and has said so
                 return False
@@ -125,41 +164,63 @@ class PaneQueue:
                 echoes.expect(message.text)
             if snapshot.screen_state.exited:
                 pane.screen_reader.agent_exit.note_forced_text(message.text)
-            self._delivery.on_typing(message)
+            if origin := self._origin_of(message):
+                tracker.loops.note_typed((message.source, origin), message.shown_text)
             return True
 
-        self.is_typing = True
+        tracker.typing_in.add(self._recording)
         try:
             async with pane.typing:
-                typer = MessageTyper(self._delivery.terminal_for(message, pane), pane.read, pane.listed.label)
+                typer = MessageTyper(self._terminal_for(message, pane), pane.read, pane.listed.label)
                 typer.expect_echo = echoes.expect
                 verdict = await typer.deliver(message, before_typing)
                 if verdict.status == "delivered" and message.dialog is not None:
                     pane.prompt_answered()
         finally:
-            self.is_typing = False
+            tracker.typing_in.discard(self._recording)
             echoes.expect_no_more()
             pane.look()
         if message.displaced:
-            await self._delivery.keep_displaced(pane, message.displaced)
+            await self._keep_displaced(pane, message.displaced)
             message.displaced = ""
-        await self._delivery.report({message: verdict}, by_typer=True)
+        await tracker.report({message: verdict}, by_typer=True)
+
+    def _terminal_for(self, message: Message, pane: WatchedPane) -> TerminalIO:
+        """Returns the pane's terminal, behind the typing gate unless the user wrote the message."""
+        if not message.is_automatic:
+            return pane.terminal()
+        return self._gate.terminal(
+            pane, message.source, message.cause, self._origin_of(message), message.secret
+        )
+
+    async def _keep_displaced(self, pane: WatchedPane, prompt: str) -> None:
+        """Saves the user's prompt that was cleared from the input box to make room for a message."""
+        await self._services.store.remember(redact(prompt), pane.output.recording)
+        pane.output.warn(
+            "put its interrupted prompt back in the input box; it is in the composer's history now"
+        )
+
+    def _origin_of(self, message: Message) -> str:
+        return self._tracker.messages.by_id[message.id].origin
 
     def _ahead_of(self, message: Message) -> list[Message]:
-        return list(itertools.takewhile(lambda other: other is not message, self.queue))
+        return list(itertools.takewhile(lambda other: other is not message, self.messages))
 
-    async def _rest(self, pane: WatchedPane | None) -> None:
-        """Until the queue or the pane changes. An agent at work prints all the time, which is no news."""
+    async def _wait_for_change(self, pane: WatchedPane | None) -> None:
+        """Waits until the queue or the pane changes, for a second at most.
 
-        def signs() -> object:
+        The output of a working agent does not count as a change, because it never stops.
+        """
+
+        def pane_activity() -> object:
             if pane is None or pane.event is None:
                 return None
-            is_at_work = pane.event["agent"] and pane.event["state"] == "working"
-            return pane.event["state"], None if is_at_work else pane.printed_at
+            is_working = pane.event["agent"] and pane.event["state"] == "working"
+            return pane.event["state"], None if is_working else pane.printed_at
 
-        before, until = signs(), self._clock() + _LOOK_SECONDS
+        before, until = pane_activity(), self._clock() + _LOOK_SECONDS
         while True:
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), _GLANCE_SECONDS)
-            if self._changed.is_set() or signs() != before or self._clock() >= until:
+                await asyncio.wait_for(self._changed.wait(), _POLL_SECONDS)
+            if self._changed.is_set() or pane_activity() != before or self._clock() >= until:
                 return

@@ -12,6 +12,8 @@ from agentwire_tui.protocol.wrapped import relay_heading
 
 
 class RelayRouter:
+    """Routes what wrapped agents write to each other. A message that cannot be routed is a warning."""
+
     def __init__(self, delivery: DeliveryService, panes: PaneRegistry) -> None:
         self._delivery, self._panes = delivery, panes
         self._in_order = asyncio.Lock()

@@ -1,11 +1,11 @@
-"""Every automatic key passes here: it is refused while typing is paused or rehearsed, and always logged."""
+"""Refuses automatic keys while typing is paused or in a dry run, and logs every automatic key."""
 
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple, cast, get_args
 
 from agentwire_tui.agents.terminal import TerminalIO
 from agentwire_tui.base.topic import Topic
@@ -13,15 +13,13 @@ from agentwire_tui.delivery.message import HIDDEN, Message
 from agentwire_tui.delivery.modes import HasModes, TerminalModes
 from agentwire_tui.delivery.program_input import asks_for_secret
 from agentwire_tui.delivery.screen_check import ChecksScreen, ExpectedScreen, NotTyped
+from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.automation import Keystroke, Typing, TypingMode
 from agentwire_tui.store.journal import JournalEntry
 from agentwire_tui.store.tables import StoreTables
 from agentwire_tui.text.redact import redact
 from agentwire_tui.text.screen import Screen
-
-if TYPE_CHECKING:
-    from agentwire_tui.engine.panes.pane import WatchedPane
 
 MOST_KEYSTROKES = 2000
 _LONGEST_KEYS = 4000
@@ -36,102 +34,113 @@ UNRECORDED = "(a line in a pane that is not recorded)"
 _REASONS = {"paused": "automatic typing is paused", "dry-run": "automatic typing is in a dry run"}
 
 
-class _Why(NamedTuple):
+class _KeySource(NamedTuple):
+    """Who typed a key and why, as in the `keystroke` event."""
+
     source: str
     cause: str
     origin: str
 
 
 class TypingGate:
+    """Holds the typing mode and the keystroke log. Every key of a trigger or a rule passes through it."""
+
     def __init__(self, services: PaneServices) -> None:
         self._services = services
         self.mode: TypingMode = "on"
-        self.changes = 0  # what was matched before a change is not typed after it
-        self.switched_off: Topic[[]] = Topic()
-        # As chosen at run time. A pause lies over a dry run, and does not end it.
-        self._paused = self._rehearsing = False
-        self.mode_was_lost = False  # so the pause is ours, until the user chooses
+        self.changes = 0  # of the mode; what was matched before a change is not typed after it
+        self.mode_changed: Topic[[]] = Topic()
+        # As chosen at run time. A pause does not end a dry run, which goes on afterwards.
+        self._paused = self._dry_run = False
+        self.mode_was_lost = False  # the engine paused typing itself, until the user chooses a mode
         self._loaded = False
         self._unsaved: list[Keystroke] = []
         self._saving: asyncio.Task[None] | None = None
 
     @property
     def reason(self) -> str:
-        """Why nothing is typed; empty while typing is on."""
+        """The reason why nothing is typed, or an empty string while typing is on."""
         return _REASONS.get(self.mode, "")
 
     def event(self) -> Typing:
         return Typing(type="typing", time=time.time(), mode=self.mode)
 
     async def load(self) -> None:
-        """Start paused unless the store shows that typing was on."""
-        kept = await self._services.store.ask(_kept_mode, None)
-        self._paused, self._rehearsing, self.mode_was_lost = kept or (True, False, True)
+        """Loads the stored mode. Typing starts paused unless the store shows that it was on."""
+        kept = await self._services.store.ask(_stored_mode, None)
+        self._paused, self._dry_run, self.mode_was_lost = kept or (True, False, True)
         self._loaded = True
         if self.mode_was_lost:
             self._services.events.warn(MODE_LOST, sticky=True)
         self.review()
 
     async def choose(self, choice: str) -> bool:
-        """Whether the choice is on the disk. It holds at once either way."""
+        """Switches to one of `CHOICES` at once, and returns whether the choice is on the disk."""
         if not (choice == "paused" or (choice == "resume" and self._paused)):
-            self._rehearsing = choice == "dry-run"
+            self._dry_run = choice == "dry-run"
         self._paused, self.mode_was_lost = choice == "paused", False
         self._services.events.withdraw(MODE_LOST)
         self.review()
         return await self._save_mode()
 
     async def save_again(self) -> None:
-        """For a store that may be new. Before `load`, this engine does not know the mode."""
+        """Writes the mode to a store that may have been replaced. Before `load` it does nothing."""
         if self._loaded:
             await self._save_mode()
 
     async def _save_mode(self) -> bool:
-        kept = {_MODE_KEY: [self._paused, self._rehearsing], _MODE_LOST_KEY: self.mode_was_lost or None}
+        kept = {_MODE_KEY: [self._paused, self._dry_run], _MODE_LOST_KEY: self.mode_was_lost or None}
         for key, value in kept.items():
             self._services.store.keep_soon(key, value)  # which is retried while the disk is full
         return await self._services.store.ask(lambda tables: tables.journal.keep(kept), False)
 
     def review(self) -> None:
-        """With `tui.dry_run`, nothing that is chosen at run time lets a key through."""
-        rehearses = self._rehearsing or self._services.active_config.config.settings.automation.dry_run
-        mode: TypingMode = "paused" if self._paused else "dry-run" if rehearses else "on"
+        """Works out the mode from the user's choice and the config, and announces a change.
+
+        With `tui.dry_run`, nothing that is chosen at run time lets a key through.
+        """
+        is_dry_run = self._dry_run or self._services.active_config.config.settings.automation.dry_run
+        mode: TypingMode = "paused" if self._paused else "dry-run" if is_dry_run else "on"
         if mode != self.mode:
             self.mode, self.changes = mode, self.changes + 1
             self._services.events.emit(self.event())
-            self.switched_off.publish()
+            self.mode_changed.publish()
 
     def allows(
-        self, pane: "WatchedPane", keys: str, source: str, cause: str, is_key: bool = False, origin: str = ""
+        self, pane: WatchedPane, keys: str, source: str, cause: str, is_key: bool = False, origin: str = ""
     ) -> bool:
-        """If not, the log says what would have been typed. If so, type through `terminal` or the queue."""
+        """Returns whether typing is on. If it is not, logs what would have been typed.
+
+        If it is, the caller types through `terminal` or the queue, which log the keys.
+        """
         if self.mode != "on":
-            self._log(pane, keys, is_key, _Why(source, cause, origin), self.mode)
+            self._log(pane, keys, is_key, _KeySource(source, cause, origin), self.mode)
         return self.mode == "on"
 
-    def admits(self, pane: "WatchedPane", message: Message, origin: str) -> bool:
-        return self.allows(pane, _logged(message), message.source, message.cause, origin=origin)
+    def admits(self, pane: WatchedPane, message: Message, origin: str) -> bool:
+        """Does what `allows` does, for a whole message."""
+        return self.allows(pane, _text_for_log(message), message.source, message.cause, origin=origin)
 
-    def log_dropped(self, pane: "WatchedPane", message: Message, origin: str) -> None:
-        """For a message that a pause has overtaken, even one that is over."""
-        why = _Why(message.source, message.cause, origin)
-        self._log(pane, _logged(message), False, why, "dry-run" if self.mode == "dry-run" else "paused")
+    def log_dropped(self, pane: WatchedPane, message: Message, origin: str) -> None:
+        """Logs a message that a pause has overtaken, even if that pause is over."""
+        why = _KeySource(message.source, message.cause, origin)
+        self._log(pane, _text_for_log(message), False, why, "dry-run" if self.mode == "dry-run" else "paused")
 
     def terminal(
-        self, pane: "WatchedPane", source: str, cause: str, origin: str = "", secret: bool = False
+        self, pane: WatchedPane, source: str, cause: str, origin: str = "", secret: bool = False
     ) -> TerminalIO:
-        """The pane's terminal, which logs each key, and raises `NotTyped` once the mode has changed."""
-        why, changes = _Why(source, cause, origin), self.changes
+        """Returns a terminal that logs each key, and raises `NotTyped` once the mode has changed."""
+        why, changes = _KeySource(source, cause, origin), self.changes
 
         def check(keys: str, is_key: bool) -> None:
             if not self.allows(pane, keys, source, cause, is_key, origin) or self.changes != changes:
                 raise NotTyped(self.reason or WAS_PAUSED)
 
-        return _Gated(
+        return _GatedTerminal(
             pane.terminal(), check, lambda keys, is_key: self._log(pane, keys, is_key, why, "on"), secret
         )
 
-    def _log(self, pane: "WatchedPane", keys: str, is_key: bool, why: _Why, mode: TypingMode) -> None:
+    def _log(self, pane: WatchedPane, keys: str, is_key: bool, why: _KeySource, mode: TypingMode) -> None:
         # Whether another pane is recorded is for its caller to know.
         may_quote = why.origin not in ("", pane.output.recording) or self._services.active_config.records(
             pane.listed
@@ -163,7 +172,9 @@ class TypingGate:
         return [cast(Keystroke, entry.fields) for entry in entries]
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
-        def is_meant(entry: JournalEntry) -> bool:
+        """Erases the logged keys that went to or came from these recordings (None: all)."""
+
+        def is_forgotten(entry: JournalEntry) -> bool:
             return recordings is None or any(
                 entry.fields[key] in recordings for key in ("recording", "origin")
             )
@@ -171,9 +182,10 @@ class TypingGate:
         if self.mode_was_lost:
             await self._save_mode()  # the damaged store, which is the sign of it, is about to be deleted
         await self.flush()
-        await self._services.store.ask(lambda tables: tables.journal.erase(_STREAM, is_meant), None)
+        await self._services.store.ask(lambda tables: tables.journal.erase(_STREAM, is_forgotten), None)
 
     async def flush(self) -> None:
+        """Waits until the logged keys are on the disk."""
         if self._saving:
             await asyncio.shield(self._saving)
 
@@ -183,18 +195,21 @@ class TypingGate:
             await self._services.store.ask(partial(_append, entries), None)
 
 
-def _kept_mode(tables: StoreTables) -> tuple[bool, bool, bool] | None:
-    """Whether typing is paused, is a dry run, and was paused for a lost mode. None if that is unknown."""
+def _stored_mode(tables: StoreTables) -> tuple[bool, bool, bool] | None:
+    """Returns whether typing is paused, is a dry run, and was paused for a lost mode, or None."""
     match tables.journal.kept(_MODE_KEY):
-        case [bool(paused), bool(rehearsing)]:
-            return paused, rehearsing, bool(tables.journal.kept(_MODE_LOST_KEY))
+        case [bool(paused), bool(dry_run)]:
+            return paused, dry_run, bool(tables.journal.kept(_MODE_LOST_KEY))
         case None if not tables.may_lack_data:
             return False, False, False
     return None
 
 
-def _logged(message: Message) -> str:
-    """While typing is off a message has no addressee, so only the line that matched shows a password."""
+def _text_for_log(message: Message) -> str:
+    """Returns the message's text, or a placeholder if it answers a password prompt.
+
+    While typing is off a message has no addressee, so only the line that matched can show that.
+    """
     return HIDDEN if asks_for_secret(message.cause) else message.shown_text
 
 
@@ -203,7 +218,9 @@ def _append(entries: list[Keystroke], tables: StoreTables) -> None:
 
 
 @dataclass
-class _Gated:
+class _GatedTerminal:
+    """A terminal that asks `check` before each key or paste, and tells `log` afterwards."""
+
     terminal: TerminalIO
     check: Callable[[str, bool], None]
     log: Callable[[str, bool], None]

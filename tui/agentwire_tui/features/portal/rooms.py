@@ -13,7 +13,7 @@ from agentwire_tui.desktop.voice import record
 from agentwire_tui.engine import answering
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.panes.prompt_events import prompt_as_speech, redacted_prompt
+from agentwire_tui.engine.prompt_events import prompt_as_speech, redacted_prompt
 from agentwire_tui.features.portal import messages
 from agentwire_tui.features.portal.server import PortalClient
 from agentwire_tui.protocol.events import Event, Prompt

@@ -11,7 +11,6 @@ from agentwire_tui.config.load import Config
 from agentwire_tui.delivery.message import Message, MessageRejected, checked_text
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.engine.withdrawing import withdraw
 from agentwire_tui.features.rules.conversation_reader import AgentRun
 from agentwire_tui.features.rules.plan_text import WINDOW, find_plan, is_proposal
 from agentwire_tui.protocol.events import Event
@@ -128,7 +127,7 @@ class Plans(Feature):
         if pane in self._go_aheads:
             message, _ = self._go_aheads.pop(pane)
             self.context.tasks.spawn(
-                withdraw(self.context.delivery, message, "the agent has moved on from that plan")
+                self.context.delivery.cancel_unless_typed(message, "the agent has moved on from that plan")
             )
 
     def _consider(self, run: AgentRun) -> None:

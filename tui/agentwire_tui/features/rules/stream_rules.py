@@ -22,7 +22,6 @@ from agentwire_tui.delivery.screen_check import NotTyped
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.queues.message_table import QueuedMessage
-from agentwire_tui.engine.withdrawing import withdraw
 from agentwire_tui.features.rules.checker import CorrectionCounts, RuleChecker, Violation
 from agentwire_tui.features.rules.conversation_item import ConversationItem
 from agentwire_tui.features.rules.conversation_reader import AgentRun, ConversationReader
@@ -102,7 +101,7 @@ class StreamRulesFeature(Feature):
         self.conversations.on_session_end.append(self._end_session)
         self._loader.configure(self.config.settings.steering.ttsr)
         for message, reason in self._no_longer_allowed():  # which an earlier engine has left
-            await withdraw(self.context.delivery, message, reason)
+            await self.context.delivery.cancel_unless_typed(message, reason)
         await self._loader.loaded()
 
     def config_changed(self, before: Config) -> None:
@@ -149,7 +148,7 @@ class StreamRulesFeature(Feature):
         else:
             self.context.tasks.spawn(self._announce_off())
         for message, reason in self._no_longer_allowed():
-            self.context.tasks.spawn(withdraw(self.context.delivery, message, reason))
+            self.context.tasks.spawn(self.context.delivery.cancel_unless_typed(message, reason))
         if self._was_enabled != self._loader.enabled:
             self._was_enabled = self._loader.enabled
             if self._was_enabled:
@@ -189,7 +188,7 @@ class StreamRulesFeature(Feature):
         return [pending for pending in self._pending.values() if pending.run is run and not pending.is_typed]
 
     def _withdraw(self, pending: _PendingCorrection, reason: str) -> None:
-        self.context.tasks.spawn(withdraw(self.context.delivery, pending.message, reason))
+        self.context.tasks.spawn(self.context.delivery.cancel_unless_typed(pending.message, reason))
 
     def _follow_delivery(self, pending: _PendingCorrection, event: Delivery) -> None:
         conversation = pending.run.conversation

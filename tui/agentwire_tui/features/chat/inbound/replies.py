@@ -11,7 +11,7 @@ from agentwire_tui.delivery.message import LONGEST_TEXT_BYTES, Message, MessageR
 from agentwire_tui.engine import answering
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.panes.prompt_events import redacted_prompt
+from agentwire_tui.engine.prompt_events import redacted_prompt
 from agentwire_tui.features.chat.channels.client import IncomingText, PaneRef
 from agentwire_tui.features.chat.inbound.receipts import Outcomes, Owed
 from agentwire_tui.features.chat.inbound.routing import (

@@ -1,4 +1,4 @@
-"""A dialog as an event, as a hit of `ask_question`, and as speech."""
+"""Describes a dialog as a `prompt` event, as a match of `ask_question`, and as speech."""
 
 import time
 
@@ -44,7 +44,7 @@ def prompt_event(dialog: Dialog, pane: ListedPane, agent: str | None) -> Prompt:
 
 
 def redacted_prompt(prompt: Prompt) -> Prompt:
-    """Only the local popup shows a command as it will be run."""
+    """Returns the prompt with its secrets masked. Only the local popup gets it unmasked."""
     masked: Prompt = {
         **prompt,
         "header": prompt["header"] and redact(prompt["header"]),
@@ -63,7 +63,7 @@ def redacted_prompt(prompt: Prompt) -> Prompt:
 
 
 def question_match(trigger: Trigger, prompt: Prompt) -> Match:
-    """The groups that the classic pattern would have given."""
+    """Returns a match with the groups that AgentWire's `ask_question` pattern would have given."""
     prompt = redacted_prompt(prompt)
     options = "\n".join(f"  {option['number']}. {option['label']}" for option in prompt["options"])
     named: dict[str, str | None] = {
