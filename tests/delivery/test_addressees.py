@@ -102,7 +102,7 @@ def test_a_password_that_is_typed_is_not_kept_either(product, tmux, shell, queue
     ask(tmux, shell, 'read -sp Passphrase: x; echo " got ${#x}"', "got 7")
     ask(tmux, shell, 'echo "It is locked"; read -s x; echo "got ${#x}"', "\nIt is locked")
     id = queue.send(shell, "hunter22")
-    assert queue.wait(id, "held", "echo off")["forceable"]
+    assert queue.wait(id, "held", "hides what is typed")["forceable"]
     product.run("queue", "force", id)
     queue.wait(id, "delivered")
     tmux.wait_for_screen(shell, "got 8")

@@ -61,8 +61,23 @@ async def test_doubt_is_unconfirmed_and_the_text_is_never_typed_again(after_past
 @pytest.mark.parametrize(
     ("error", "status"), [(NotTyped("refused"), "held"), (OSError("lost"), "unconfirmed")]
 )
-async def test_only_a_certain_refusal_may_be_tried_again(error, status):
+async def test_only_a_certain_refusal_may_be_tried_again(error, status, caplog):
     assert (await deliver(Box(error))).status == status
+    assert not caplog.records
+
+
+async def test_a_bug_while_typing_is_logged_and_the_text_is_not_typed_again(caplog):
+    verdict = await deliver(Box(KeyError("bug")))
+    assert (verdict.status, "met a fault" in verdict.reason) == ("unconfirmed", True)
+    assert [record.exc_info[0] for record in caplog.records] == [KeyError]
+
+
+async def test_a_bug_before_typing_holds_the_message_and_is_logged_once(caplog):
+    box, message = Box("hello"), Message("hello")
+    typer = MessageTyper(box, lambda screen: {}["bug"], "api")
+    for _ in range(2):
+        message.verdict = await typer.deliver(message, lambda: asyncio.sleep(0, True))
+    assert (message.verdict.status, box.sent, len(caplog.records)) == ("held", [], 1)
 
 
 @pytest.mark.parametrize("stage", ["doubtful", "pasted"])

@@ -61,7 +61,7 @@ def test_lines_are_held_from_a_prompt_without_bracketed_paste(product, tmux, que
     queue.wait(queue.send("repl", "one"), "delivered")
     queue.wait(queue.send("repl", "x" * 5000), "failed", "cut off")
     id = queue.send("repl", "two\nthree")
-    queue.wait(id, "held", "no bracketed paste")
+    queue.wait(id, "held", "may run each line")
     product.run("queue", "force", id)
     queue.wait(id, "delivered")
     tmux.wait_for_screen(pane, "(?s)got ONE.*got TWO.*got THREE")

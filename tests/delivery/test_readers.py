@@ -210,7 +210,7 @@ def test_a_select_that_may_not_be_inspected_is_judged_by_its_files(tmux, monkeyp
         refused.append(task)
         raise PermissionError
 
-    monkeypatch.setattr("agentwire_tui.delivery.processes._awaited", refuse)
+    monkeypatch.setattr("agentwire_tui.delivery.processes._polled_descriptors", refuse)
     pane = tmux.new_session("waits", python(f"import os, select; select.select([{awaited}], [], [])"))
     tty, pid = tmux.show(pane, "#{pane_tty} #{pane_pid}").split()
     wait_for(lambda: read_modes(tty, int(pid), None) and refused)

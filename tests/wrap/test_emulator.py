@@ -5,7 +5,7 @@ import pytest
 
 from agentwire_tui.text.styles import SGR
 from agentwire_tui.wrap.emulator import Emulator
-from agentwire_tui.wrap.keys import key_bytes
+from agentwire_tui.wrap.terminal import key_bytes
 from tests.agents.screens import read, recorded_text, said
 from tests.agents.test_recordings import expected_options
 from tests.support.replay import NAMES, RECORDINGS, label

@@ -115,7 +115,7 @@ def test_a_program_with_echo_off_gets_nothing(wrap, got):
     wrapped.wait_for_output("ready")
     client = wrapped.connect()
     client.inject("1", "hello")
-    wrapped.wait_for_log("echo off")
+    wrapped.wait_for_log("hides what is typed")
     wrapped.type("sesame\r")
     assert (wait_for(got), client.statuses("1")[:1]) == (["sesame"], ["queued"])
     assert "injecting" not in client.statuses("1")

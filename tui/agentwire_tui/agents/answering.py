@@ -56,7 +56,7 @@ async def reveal_options(terminal: TerminalIO, read: ReadScreen, dialog: Dialog)
         return driver.dialog
     profile, access = driver.screen_state.profile, driver.on_screen.access
     if access == "held":
-        raise driver.failure("a draft in the pane has the keys, so the list cannot be scrolled")
+        raise driver.failure("the agent's input box holds a draft, so the list cannot be scrolled")
     await dialog_steps.focus_dialog(driver)
     await _scroll_and_return(driver)
     if profile and access == "unopened" and profile.unopened.close_key:
@@ -121,15 +121,15 @@ async def _answer_multi(driver: DialogDriver, wanted: ResolvedAnswer) -> None:
     ticks = _wanted_ticks(driver, wanted)
     for number, is_ticked in ticks.items():
         await dialog_steps.set_tick(driver, number, is_ticked)
-    if own := next((option for option in driver.dialog.options if option.free_text), None):
-        ticks[own.number] = bool(wanted.text)
-        if dialog_steps.visible_option(driver, own.number) is None:
-            await dialog_steps.move_to(driver, own.number)
+    if free_text := next((option for option in driver.dialog.options if option.free_text), None):
+        ticks[free_text.number] = bool(wanted.text)
+        if dialog_steps.visible_option(driver, free_text.number) is None:
+            await dialog_steps.move_to(driver, free_text.number)
         if wanted.text:
-            await dialog_steps.type_text(driver, own.number, wanted.text)
+            await dialog_steps.type_text(driver, free_text.number, wanted.text)
         elif driver.on_screen.typed:
-            await dialog_steps.erase_text(driver, own.number)
-        await dialog_steps.set_tick(driver, own.number, bool(wanted.text))
+            await dialog_steps.erase_text(driver, free_text.number)
+        await dialog_steps.set_tick(driver, free_text.number, bool(wanted.text))
     await dialog_steps.move_to(driver, SUBMIT)
 
     def is_ready() -> bool:
@@ -138,10 +138,16 @@ async def _answer_multi(driver: DialogDriver, wanted: ResolvedAnswer) -> None:
         )
         return driver.on_screen.cursor == SUBMIT and all(as_wanted)
 
-    is_alone = not driver.dialog.tabs and not driver.dialog.question.startswith(GAP)
+    is_only_question = not driver.dialog.tabs and not driver.dialog.question.startswith(GAP)
     await _submit(driver, "Enter", is_ready)
     following = driver.screen_state.on_screen
-    if is_alone and following and following.shape and following.shape.review and not following.dialog.tabs:
+    if (
+        is_only_question
+        and following
+        and following.shape
+        and following.shape.review
+        and not following.dialog.tabs
+    ):
         driver.switch_to(driver.screen_state.dialog or following.dialog)
         await asyncio.sleep(SETTLE_SECONDS)
         await driver.require_showing()

@@ -44,7 +44,7 @@ def resolve(dialog: Dialog, choices: Sequence[str], text: str | None) -> Resolve
         free_text = next((option for option in dialog.options if option.free_text), None)
         if free_text is None:
             raise _refusal(dialog, "this prompt takes no text")
-        answer = ResolvedAnswer(options, free_text, _typable(text))
+        answer = ResolvedAnswer(options, free_text, _without_controls(text))
         if not answer.text:
             raise _refusal(dialog, "the text is empty")
     if not dialog.multi and len(options) + (text is not None) > 1:
@@ -74,7 +74,7 @@ def is_denial(label: str) -> bool:
     return _DENIES.match(label) is not None
 
 
-def _typable(text: str) -> str:
+def _without_controls(text: str) -> str:
     """Without control characters, which an agent would take for keys."""
     lines = text.replace("\t", "    ").splitlines()
     return "\n".join(

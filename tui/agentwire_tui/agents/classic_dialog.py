@@ -15,7 +15,7 @@ _MOST_ROWS = 200
 _MOST_QUESTION_LINES = 8
 
 
-def find_classic(screen: Screen) -> DialogOnScreen | None:
+def find_classic_dialog(screen: Screen) -> DialogOnScreen | None:
     stop = last_filled(screen.rows) + 1
     if not any("1. " in row for row in screen.rows[max(stop - _MOST_ROWS, 0) : stop]):
         return None

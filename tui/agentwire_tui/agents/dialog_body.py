@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Dialog, DialogCommand, DialogTab, cut_note, one_line
 from agentwire_tui.agents.dialog_command import DrawnCommand, find_command, make_visible
-from agentwire_tui.agents.dialog_menu import MenuOnScreen
-from agentwire_tui.agents.dialog_options import MARGIN, SLACK
+from agentwire_tui.agents.dialog_menu import WRAP_MARGIN, WRAP_SLACK, MenuOnScreen
 from agentwire_tui.agents.pattern import RegexMatch, group
 from agentwire_tui.agents.profile import DialogSpec, MenuSpec, Profile
 from agentwire_tui.agents.rows import ScreenRow, colours_in, indent, is_border, style_at
@@ -83,7 +82,7 @@ def _read_text(
     if match is None:
         return None
     question = one_line(group(match, "question").removeprefix(_TAB_BAR))
-    parts = _detail(match)
+    parts = _detail_parts(match)
     if is_cut:
         cut = next(filter(None, map(profile.menus.cut.search, menu.marks)), None)
         parts[:1] = ["\n".join((cut_note(group(cut, "count") if cut else ""), *parts[:1]))]
@@ -93,7 +92,7 @@ def _read_text(
     return Dialog("", shape.kind, header, question, "\n\n".join(parts), False, (), tabs=several)
 
 
-def _detail(match: RegexMatch) -> list[str]:
+def _detail_parts(match: RegexMatch) -> list[str]:
     captures = match.capturesdict().get("detail", [])
     texts = (textwrap.dedent(text.removeprefix(GAP).removeprefix(_TAB_BAR)).strip("\n") for text in captures)
     parts = [text.rstrip() for text in texts if text.strip()]
@@ -132,20 +131,26 @@ def body_text(profile: Profile, rows: Sequence[ScreenRow], screen: Screen, as_dr
     """The rows without rules, with a note where the agent left lines out, and unwrapped unless `as_drawn`."""
     spec = profile.menus
     lines: list[list[ScreenRow]] = []
-    is_open = False
+    may_continue = False
     for row in rows:
         row = row._replace(text="" if is_border(row.text) else spec.gutter.blank(row.text))
         if cut := spec.cut.search(row.text):
             kept = row.text[: cut.start()].rstrip()
             note = " " * indent(row.text) + cut_note(group(cut, "count"))
             lines += [[row._replace(text=text)] for text in (kept, note) if text]
-        elif is_open and continues_line(lines[-1], row, SLACK) and _same_colour(lines[-1][-1], row, screen):
+        elif (
+            may_continue
+            and continues_line(lines[-1], row, WRAP_SLACK)
+            and _same_colour(lines[-1][-1], row, screen)
+        ):
             lines[-1].append(row)
         elif row.text or (lines and lines[-1][0].text):
             lines.append([row])
-        is_open = bool(row.text) and not (cut or as_drawn)
+        may_continue = bool(row.text) and not (cut or as_drawn)
     breaks_after = profile.transcript.breaks_after
-    text = "\n".join(" " * indent(line[0].text) + join_rows(line, breaks_after, MARGIN) for line in lines)
+    text = "\n".join(
+        " " * indent(line[0].text) + join_rows(line, breaks_after, WRAP_MARGIN) for line in lines
+    )
     return textwrap.dedent(text).strip("\n")
 
 

@@ -14,7 +14,7 @@ from agentwire_tui.agents.rows import indent, is_border, style_at
 from agentwire_tui.text.screen import Screen, squeeze
 
 # Agents wrap up to 5 columns before the edge, and leave a space at a row's end.
-_WRAP_MARGIN = 8
+_UNCERTAIN_COLUMNS = 8
 _ANNOUNCED_WITHIN = 4  # rows above the dialog
 _INVISIBLE = frozenset({"Cc", "Cf", "Zl", "Zp", "Zs"})
 
@@ -78,15 +78,17 @@ def _command_rows(layout: CommandLayout, screen: Screen, body: range) -> list[_C
     stop = (
         next((row for row in rest if layout.closing.search(rows[row])), None) if layout.closing else body.stop
     )
-    own, lines = range(start, stop or start), []
-    for row in own:
+    command_rows, lines = range(start, stop or start), []
+    for row in command_rows:
         found = (layout.prompt if row == start and layout.prompt else layout.line).search(rows[row])
         if found is None and rows[row]:
             return []
         text = group(found, "text") if found else ""
         column = found.start("text") if found and text else len(rows[row])
         # A command of one row may have no gutter, and itself start with the gutter's character.
-        if (gutter := layout.gutter.search(rows[row])) and (len(own) > 1 or _is_coloured(screen, row)):
+        if (gutter := layout.gutter.search(rows[row])) and (
+            len(command_rows) > 1 or _is_coloured(screen, row)
+        ):
             text, column = rows[row][gutter.end() :], gutter.end()
         lines.append(_CommandRow(row, text.rstrip(" "), column))
     return _without_blank_end(lines)
@@ -124,8 +126,8 @@ def _is_all_shown(profile: Profile, screen: Screen, body: range, lines: Sequence
     """Whether the rows hold all of the command, and nothing but the command."""
     if body.start < screen.top:
         return False  # an agent cannot repaint the history, which may hold an earlier command's top
-    own = range(lines[0].row, lines[-1].row + 1)
-    if any(profile.commands.warning.search(screen.rows[row]) for row in body if row not in own):
+    command_rows = range(lines[0].row, lines[-1].row + 1)
+    if any(profile.commands.warning.search(screen.rows[row]) for row in body if row not in command_rows):
         return False
     if _is_announced_otherwise(profile, screen, body, lines[0].text):
         return False
@@ -158,12 +160,12 @@ def _has_only_real_breaks(
         return True
     if layout.repeated and not _is_repeated(screen, body, lines):
         return False
-    edge = _drawn_width(screen, body) - _WRAP_MARGIN
+    edge = _drawn_width(screen, body) - _UNCERTAIN_COLUMNS
     for above, below in pairwise(lines):
         word = below.text.partition(" ")[0]
         # An agent may count a character as wider than we do.
-        doubt = sum(not char.isascii() for char in above.text + word)
-        had_no_room = _end_column(screen, above) + 1 + cell_len(word) + doubt > edge
+        extra_width = sum(not char.isascii() for char in above.text + word)
+        had_no_room = _end_column(screen, above) + 1 + cell_len(word) + extra_width > edge
         # An indent may be a wrapped run of spaces. After a backslash, an unseen space would end the line.
         if had_no_room or indent(below.text) or above.text.endswith("\\"):
             return False

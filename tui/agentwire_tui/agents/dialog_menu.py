@@ -2,18 +2,23 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
+from agentwire_tui.agents.dialog import DialogOption
 from agentwire_tui.agents.pattern import group
-from agentwire_tui.agents.profile import MenuSpec
-from agentwire_tui.agents.rows import ScreenRow, indent, is_border
-from agentwire_tui.agents.word_wrap import is_full
+from agentwire_tui.agents.profile import DialogSpec, MenuSpec, Profile
+from agentwire_tui.agents.rows import ScreenRow, indent, is_border, style_at
+from agentwire_tui.agents.word_wrap import is_full, join_rows
+from agentwire_tui.text.screen import Screen
 
 SUBMIT = 1000  # stands for the Submit row's number, which sorts after every option
 _NUMBERED = re.compile(r" *(?:[^\w\s] *)?(?P<number>\d\d?)\.(?: ?\[(?P<tick>.)\])? *")
 _FOOTER_ROWS = 4
 _FOOTER_SLACK = 10
+# Dialogs are padded, by an amount that differs from part to part.
+WRAP_SLACK = 4
+WRAP_MARGIN = 2
 
 
 @dataclass
@@ -42,20 +47,20 @@ def parse_menu(spec: MenuSpec, rows: Sequence[ScreenRow]) -> MenuOnScreen | None
     """`rows` end where the dialog ends. None if something foreign is among its choices."""
     stop = _footer_start(spec, rows)
     menu = MenuOnScreen(start=stop, footer=" ".join(row.text.strip() for row in rows[stop:]))
-    heads = _find_heads(spec, rows[:stop])
-    if not heads:
+    entries_by_row = _find_entries(spec, rows[:stop])
+    if not entries_by_row:
         return menu
-    menu.start = min(heads)
+    menu.start = min(entries_by_row)
     if menu.start and spec.scroll_mark.search(rows[menu.start - 1].text):
         menu.start -= 1
         menu.has_top_mark = True
-    multi = any(head.tick for head in heads.values())
+    multi = any(entry.tick for entry in entries_by_row.values())
     current: MenuEntry | None = None
     for position in range(menu.start, stop):
         row = rows[position]
         menu.more_below |= bool(spec.more_below.search(row.text))
-        if position in heads:
-            current = heads[position]
+        if position in entries_by_row:
+            current = entries_by_row[position]
             current.number = current.number or (menu.entries[-1].number + 1 if menu.entries else 1)
             menu.entries.append(current)
         elif spec.scroll_mark.search(row.text):
@@ -67,11 +72,11 @@ def parse_menu(spec: MenuSpec, rows: Sequence[ScreenRow]) -> MenuOnScreen | None
                 return None
             if text := spec.aside.blank(row.text):
                 current.rows.append(row._replace(text=text))
-    menu.more_below |= _hidden_options(spec, menu.marks) > menu.entries[0].number - 1
+    menu.more_below |= _count_hidden_options(spec, menu.marks) > menu.entries[0].number - 1
     return menu
 
 
-def _hidden_options(spec: MenuSpec, marks: Sequence[str]) -> int:
+def _count_hidden_options(spec: MenuSpec, marks: Sequence[str]) -> int:
     counts = (group(match, "count") for match in map(spec.hidden_options.search, marks) if match)
     return sum(int(count) for count in counts if count.isdecimal())
 
@@ -92,30 +97,32 @@ def _footer_start(spec: MenuSpec, rows: Sequence[ScreenRow]) -> int:
     return start
 
 
-def _find_heads(spec: MenuSpec, rows: Sequence[ScreenRow]) -> dict[int, MenuEntry]:
+def _find_entries(spec: MenuSpec, rows: Sequence[ScreenRow]) -> dict[int, MenuEntry]:
     """The first row of each choice: numbers in one column that count down, going up."""
     column = _number_column(spec, rows)
-    heads: dict[int, MenuEntry] = {}
+    entries_by_row: dict[int, MenuEntry] = {}
     below: MenuEntry | None = None
     for position in range(len(rows) - 1, -1, -1):
         row = rows[position]
         match = _NUMBERED.match(row.text)
-        if match and abs(match.end("number") - column) <= 1 and _precedes(match, below):
+        if match and abs(match.end("number") - column) <= 1 and _is_entry_above(match, below):
             text = " " * match.end() + spec.aside.blank(row.text)[match.end() :]
             below = MenuEntry(int(match["number"]), [row._replace(text=text)], _has_cursor(spec, row))
             below.tick = match["tick"]
-            heads[position] = below
+            entries_by_row[position] = below
             if below.number <= 1:
                 break
         elif below is None and (plain := spec.plain_option.search(row.text)):
             label = group(plain, "label").rjust(len(row.text))
-            heads[position] = MenuEntry(0, [row._replace(text=label)], _has_cursor(spec, row), numbered=False)
-        elif spec.top.search(row.text) and position + 1 not in heads:
+            entries_by_row[position] = MenuEntry(
+                0, [row._replace(text=label)], _has_cursor(spec, row), numbered=False
+            )
+        elif spec.top.search(row.text) and position + 1 not in entries_by_row:
             break
-    return heads
+    return entries_by_row
 
 
-def _precedes(match: re.Match[str], below: MenuEntry | None) -> bool:
+def _is_entry_above(match: re.Match[str], below: MenuEntry | None) -> bool:
     if below is None:
         return True
     return int(match["number"]) == below.number - 1 and bool(match["tick"] or not below.tick)
@@ -136,3 +143,69 @@ def _number_column(spec: MenuSpec, rows: Sequence[ScreenRow]) -> int:
 
 def _has_cursor(spec: MenuSpec, row: ScreenRow) -> bool:
     return row.text.lstrip(" ").startswith(spec.cursor)
+
+
+def read_options(
+    profile: Profile, shape: DialogSpec, menu: MenuOnScreen, screen: Screen
+) -> tuple[tuple[DialogOption, ...], str, int | None]:
+    """The options in view, the text typed into one of them, and their total if the list's end shows."""
+    options = [_read_option(profile, shape, entry, screen) for entry in menu.entries]
+    if not options:
+        return (), "", None
+    at_end = _shows_last_option(shape, menu, options[-1])
+    own = [option.number for option in options if not profile.menus.no_digit.search(option.label)]
+    typed = ""
+    for position, (entry, option) in enumerate(zip(menu.entries, options, strict=True)):
+        is_last = at_end and [option.number] == own[-1:] and (shape.free_text_last or bool(menu.submit))
+        if not option.free_text and (is_last or _has_text_cursor(entry, screen)):
+            typed = shape.free_text_hint.blank(option.label + option.description)
+            label = shape.free_text_label or option.label
+            options[position] = replace(option, label=label, description="", free_text=True)
+    return tuple(options), typed, options[-1].number if at_end else None
+
+
+def _read_option(profile: Profile, shape: DialogSpec, entry: MenuEntry, screen: Screen) -> DialogOption:
+    free_text = bool(shape.free_text.search(entry.rows[0].text.strip()))
+    size = (
+        1 if free_text else _count_label_rows(entry.rows, screen) if shape.descriptions else len(entry.rows)
+    )
+    label, description = (
+        join_rows(rows, profile.transcript.breaks_after, WRAP_MARGIN)
+        for rows in (entry.rows[:size], entry.rows[size:])
+    )
+    chosen = profile.menus.chosen.search(label)
+    checked = bool((entry.tick or "").strip() or chosen)
+    return DialogOption(
+        entry.number, label[: chosen.start()] if chosen else label, description, free_text, checked
+    )
+
+
+def _count_label_rows(rows: list[ScreenRow], screen: Screen) -> int:
+    """A wrapped label can be indented just like its description, so that only colour parts them."""
+    if len(rows) == 1:
+        return 1
+    styles = [style_at(screen.spans[row.number], indent(row.text)) for row in rows]
+    colours = [(style.foreground, "dim" in style.flags) for style in styles]
+    if len(set(colours)) > 1:
+        return next(position for position, colour in enumerate(colours) if colour != colours[0])
+    size = 1
+    while size < len(rows) and is_full(rows[size - 1], rows[size], WRAP_SLACK):
+        size += 1
+    return size
+
+
+def _shows_last_option(shape: DialogSpec, menu: MenuOnScreen, last: DialogOption) -> bool:
+    if shape.last_option:
+        return bool(shape.last_option.search(last.label))
+    if last.free_text or (menu.submit and not shape.free_text_last):
+        return True
+    return not menu.more_below
+
+
+def _has_text_cursor(entry: MenuEntry, screen: Screen) -> bool:
+    """Agents draw it as one cell in reverse video."""
+    return entry.focused and any(
+        len(text) == 1 and "reverse" in style.flags
+        for row in entry.rows
+        for text, style in screen.spans[row.number]
+    )

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 from agentwire_tui.agents.dialog import Dialog, DialogOption, cut_note, with_id
 from agentwire_tui.agents.dialog_body import body_text, read_body
-from agentwire_tui.agents.dialog_menu import MenuOnScreen, parse_menu
+from agentwire_tui.agents.dialog_menu import MenuOnScreen, parse_menu, read_options
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
-from agentwire_tui.agents.dialog_options import read_options
 from agentwire_tui.agents.profile import DialogSpec, MenuSpec, Profile
 from agentwire_tui.agents.rows import ScreenRow, indent, last_filled, unframe
 from agentwire_tui.text.screen import Screen
@@ -17,7 +16,7 @@ _SPARE_ROWS = 4
 
 
 @dataclass(frozen=True)
-class _Frame:
+class _DialogParts:
     """The parts of something that may be a dialog."""
 
     above: Sequence[ScreenRow]
@@ -28,26 +27,26 @@ class _Frame:
 
 
 def find_dialog(
-    profile: Profile, screen: Screen, held_at: int | None = None, floor: int = 0
+    profile: Profile, screen: Screen, held_at: int | None = None, first_row: int = 0
 ) -> DialogOnScreen | None:
-    """The dialog that ends the screen, or ends above the row `held_at`. Rows before `floor` are not read."""
+    """The dialog that ends the screen, or ends above the row `held_at`. Rows before `first_row` are not read."""
     stop = last_filled(screen.rows, held_at) + 1
     tail = screen.rows[max(stop - _LAST_OPTION_WITHIN, 0) : stop]
     if stop <= screen.top or not _may_end_dialog(profile, tail):
         return None
-    frame = _find_frame(
-        profile.menus, screen, _candidate_rows(profile.menus, screen, floor, stop), held_at is not None
+    parts = _split_into_parts(
+        profile.menus, screen, _candidate_rows(profile.menus, screen, first_row, stop), held_at is not None
     )
-    if frame is None:
+    if parts is None:
         return None
     on_screen = next(
-        filter(None, (_read_as(profile, shape, screen, frame) for shape in profile.dialogs)), None
+        filter(None, (_read_as(profile, shape, screen, parts) for shape in profile.dialogs)), None
     )
     if on_screen is None:
         return None
     # Tabs and ticks change, and the history is never repainted.
     tabs_hidden = on_screen.dialog.tabs and on_screen.rows.start + 1 < screen.top
-    if tabs_hidden or any(entry.tick and entry.rows[0].number < screen.top for entry in frame.menu.entries):
+    if tabs_hidden or any(entry.tick and entry.rows[0].number < screen.top for entry in parts.menu.entries):
         return find_dialog(profile, screen, held_at, screen.top)
     if held_at is not None:
         return replace(on_screen, rows=range(on_screen.rows.start, held_at + 1), access="held")
@@ -64,20 +63,22 @@ def _may_end_dialog(profile: Profile, tail: Sequence[str]) -> bool:
     )
 
 
-def _candidate_rows(spec: MenuSpec, screen: Screen, floor: int, stop: int) -> list[ScreenRow]:
-    start = floor
+def _candidate_rows(spec: MenuSpec, screen: Screen, first_row: int, stop: int) -> list[ScreenRow]:
+    start = first_row
     if spec.bottom:  # only what is inside the box
         start = stop = stop - 1
-        while start > floor and screen.rows[start - 1].lstrip(" ").startswith("│"):
+        while start > first_row and screen.rows[start - 1].lstrip(" ").startswith("│"):
             start -= 1
-        start -= start > floor and bool(spec.top.search(screen.rows[start - 1]))
+        start -= start > first_row and bool(spec.top.search(screen.rows[start - 1]))
     rows = [unframe(index, screen.rows[index], screen.width) for index in range(start, stop)]
     while rows and not rows[-1].text:
         rows.pop()
     return rows
 
 
-def _find_frame(spec: MenuSpec, screen: Screen, rows: Sequence[ScreenRow], is_held: bool) -> _Frame | None:
+def _split_into_parts(
+    spec: MenuSpec, screen: Screen, rows: Sequence[ScreenRow], is_held: bool
+) -> _DialogParts | None:
     menu = parse_menu(spec, rows)
     if menu is None or not rows:
         return None
@@ -90,33 +91,35 @@ def _find_frame(spec: MenuSpec, screen: Screen, rows: Sequence[ScreenRow], is_he
     if menu.entries and cursors != 1 and (cursors or not (is_held or (starts_hidden and menu.footer))):
         return None
     if first is None:
-        return _Frame([], rows[: menu.start], menu, None, is_held)
-    return _Frame(rows[: first + 1], rows[first + 1 : menu.start], menu, rows[first].number, is_held)
+        return _DialogParts([], rows[: menu.start], menu, None, is_held)
+    return _DialogParts(rows[: first + 1], rows[first + 1 : menu.start], menu, rows[first].number, is_held)
 
 
 def _fills_screen(screen: Screen) -> bool:
     return last_filled(screen.rows) >= len(screen.rows) - _SPARE_ROWS
 
 
-def _has_controls_of(shape: DialogSpec, frame: _Frame) -> bool:
-    menu = frame.menu
+def _has_controls_of(shape: DialogSpec, parts: _DialogParts) -> bool:
+    menu = parts.menu
     if bool(shape.button) == bool(menu.entries):
         return False
     labels = "\n".join(entry.rows[0].text.strip() for entry in menu.entries)
     if shape.options and not shape.options.search(labels):
         return False
-    if frame.is_held:  # it has a notice in place of its footer
+    if parts.is_held:  # it has a notice in place of its footer
         return not shape.footer or bool(shape.free_text)
     return not shape.footer or bool(shape.footer.search(menu.footer))
 
 
-def _read_as(profile: Profile, shape: DialogSpec, screen: Screen, frame: _Frame) -> DialogOnScreen | None:
-    if not _has_controls_of(shape, frame):
+def _read_as(
+    profile: Profile, shape: DialogSpec, screen: Screen, parts: _DialogParts
+) -> DialogOnScreen | None:
+    if not _has_controls_of(shape, parts):
         return None
-    menu = frame.menu
-    skipped = next((at for at, row in enumerate(frame.body) if shape.start.search(row.text)), None)
-    body = frame.body[skipped:]
-    start = frame.top if skipped is None else body[0].number
+    menu = parts.menu
+    skipped = next((at for at, row in enumerate(parts.body) if shape.start.search(row.text)), None)
+    body = parts.body[skipped:]
+    start = parts.top if skipped is None else body[0].number
     if start is None and not _fills_screen(screen):
         return None
     if any(not indent(row.text) and profile.transcript.bullet.search(row.text) for row in body):
@@ -128,12 +131,12 @@ def _read_as(profile: Profile, shape: DialogSpec, screen: Screen, frame: _Frame)
     if dialog is None:
         return None
     if shape.context:
-        context = _context(profile, shape, screen, [*frame.above, *frame.body[: skipped or 0]])
+        context = _read_context(profile, shape, screen, [*parts.above, *parts.body[: skipped or 0]])
         dialog = replace(dialog, detail=f"{dialog.detail}\n\n{context}".lstrip("\n"))
     return _with_options(profile, shape, screen, menu, dialog, first if start is None else start)
 
 
-def _context(profile: Profile, shape: DialogSpec, screen: Screen, above: Sequence[ScreenRow]) -> str:
+def _read_context(profile: Profile, shape: DialogSpec, screen: Screen, above: Sequence[ScreenRow]) -> str:
     """A block of the transcript, for an agent that shows its diff or plan there and not in the dialog."""
     stop = len(above)
     for position, row in reversed(list(enumerate(above))):

@@ -29,7 +29,9 @@ async def focus_dialog(driver: DialogDriver) -> bool:
         await driver.press(profile.unopened.open_key, lambda: driver.on_screen.access == "unopened")
     elif has_draft:
         if not profile.held.stash_key or profile.held.stash_taken.search("\n".join(_notice_rows(driver))):
-            raise driver.failure("a draft in the pane has the keys and cannot be put aside: send or clear it")
+            raise driver.failure(
+                "the agent's input box holds a draft that cannot be put aside: send or clear it"
+            )
         await driver.press(profile.held.stash_key, lambda: driver.screen_state.draft)
         driver.progress = (
             f"no answer was submitted, and your draft is stashed ({profile.held.stash_key} restores it)"
@@ -68,9 +70,9 @@ async def _press_arrow(driver: DialogDriver, key: str) -> None:
     """One arrow key, which in typed text of several lines may move only the text cursor."""
 
     def place() -> object:
-        return driver.on_screen.cursor, on_free_text(driver) and driver.on_screen.typed and _dialog_rows(
+        return driver.on_screen.cursor, on_free_text(
             driver
-        )
+        ) and driver.on_screen.typed and _styled_dialog_rows(driver)
 
     before = place()
     cursor = driver.on_screen.cursor
@@ -79,7 +81,7 @@ async def _press_arrow(driver: DialogDriver, key: str) -> None:
     await driver.await_effect(lambda: place() != before, missing)
 
 
-def _dialog_rows(driver: DialogDriver) -> object:
+def _styled_dialog_rows(driver: DialogDriver) -> object:
     rows = driver.on_screen.rows
     return list(driver.screen.styled_rows[rows.start : rows.stop])
 
@@ -141,21 +143,23 @@ async def set_tick(driver: DialogDriver, number: int, wanted: bool) -> None:
 async def erase_text(driver: DialogDriver, number: int) -> None:
     """The text cursor can be anywhere in what is typed, so erase on both sides of it."""
     await move_to(driver, number)
-    fruitless = 0
+    presses_without_effect = 0
     for _ in range(_MOST_STEPS):
         if not driver.on_screen.typed:
             return
-        changed = await _press_erase_key(driver, _ERASE_KEYS[fruitless % len(_ERASE_KEYS)])
-        fruitless = 0 if changed else fruitless + 1
-        if fruitless > 2 * len(_ERASE_KEYS):
+        changed = await _press_erase_key(driver, _ERASE_KEYS[presses_without_effect % len(_ERASE_KEYS)])
+        presses_without_effect = 0 if changed else presses_without_effect + 1
+        if presses_without_effect > 2 * len(_ERASE_KEYS):
             break
     raise driver.failure("the text already typed in the prompt could not be erased")
 
 
 async def _press_erase_key(driver: DialogDriver, key: str) -> bool:
-    before = _dialog_rows(driver)
+    before = _styled_dialog_rows(driver)
     await driver.press(key, lambda: on_free_text(driver))
-    changed = await driver.wait(lambda: driver.is_showing and _dialog_rows(driver) != before, _ERASE_SECONDS)
+    changed = await driver.wait(
+        lambda: driver.is_showing and _styled_dialog_rows(driver) != before, _ERASE_SECONDS
+    )
     await asyncio.sleep(SETTLE_SECONDS)
     await driver.require_showing()
     return changed
@@ -173,11 +177,14 @@ async def type_text(driver: DialogDriver, number: int, text: str) -> None:
 
 def shows_only(typed: str, text: str) -> bool:
     """Whether the row holds the text and no other key. Of a long one it shows a part, or a label."""
-    parts, whole = [_letters(part) for part in squeeze(typed).split(GAP)], _letters(text)
+    parts, whole = (
+        [_reliable_characters(part) for part in squeeze(typed).split(GAP)],
+        _reliable_characters(text),
+    )
     is_part = all(part in whole for part in parts) and (len(whole) > _LONG_TEXT or parts == [whole])
     return bool(squeeze(typed)) and (is_part or _FOLDED.fullmatch(typed.strip()) is not None)
 
 
-def _letters(text: str) -> str:
+def _reliable_characters(text: str) -> str:
     """The characters that every agent shows as they were typed."""
     return re.sub(r"[^!-~\w]", "", unicodedata.normalize("NFC", text))

@@ -34,20 +34,20 @@ class DialogDriver:
     def __init__(self, terminal: TerminalIO, read: ReadScreen, dialog: Dialog) -> None:
         self._terminal, self._read = terminal, read
         self.dialog = dialog
-        self.progress = "nothing was sent"
+        self.progress: str | None = None  # what has been done to the pane so far, in words for an error
         self.may_be_taken = False
         self.is_showing = False
         self._has_typed = False
         self._total: int | None = None
 
     def failure(self, cause: str) -> AnswerError:
-        return AnswerError(f"{cause}; {self.progress}", self.may_be_taken)
+        return AnswerError(f"{cause}; {self.progress or 'nothing was sent'}", self.may_be_taken)
 
     async def refresh(self) -> None:
         self.screen = await self._terminal.capture()
         self.screen_state = self._read(self.screen)
         seen = self.screen_state.dialog
-        self.is_showing = seen is not None and self._is_ours(seen)
+        self.is_showing = seen is not None and self._is_same_dialog(seen)
         if seen and self.is_showing:
             self.on_screen = self.screen_state.on_screen or DialogOnScreen(seen, total=len(seen.options))
             self._total = self.on_screen.total or self._total
@@ -56,7 +56,7 @@ class DialogDriver:
                 merge_dialogs(self.dialog, seen, self._total), self.on_screen.dialog, self._total
             )
 
-    def _is_ours(self, seen: Dialog) -> bool:
+    def _is_same_dialog(self, seen: Dialog) -> bool:
         if seen.id == self.dialog.id:
             return True
         # Scrolling gives another id to a reader that has not followed the dialog.
@@ -76,7 +76,7 @@ class DialogDriver:
     async def require_showing(self) -> None:
         """Raises unless the dialog is on the screen now. A frame may be half drawn, so it gets a moment."""
         if not await self.wait(lambda: self.is_showing, _REDRAW_SECONDS):
-            raise self._mismatch()
+            raise self._not_showing_error()
         if self.screen.in_mode:
             raise self.failure("the pane is in copy mode")
 
@@ -89,7 +89,7 @@ class DialogDriver:
 
     async def press_unchecked(self, key: str) -> None:
         await self._terminal.press(key)
-        self._note_keys()
+        self._note_keys_sent()
 
     async def paste(self, text: str, allowed: Callable[[], object]) -> None:
         await self.require_showing()
@@ -97,12 +97,12 @@ class DialogDriver:
             raise self.failure("the prompt was changed in the pane meanwhile")
         await self._terminal.paste(text)
         self._has_typed = True
-        self._note_keys()
+        self._note_keys_sent()
 
-    async def await_effect(self, effect: Callable[[], object], missing: str) -> None:
+    async def await_effect(self, effect: Callable[[], object], cause: str) -> None:
         """Wait for an effect within the dialog."""
         if not await self.wait(lambda: self.is_showing and effect()):
-            raise self.failure(missing) if self.is_showing else self._mismatch()
+            raise self.failure(cause) if self.is_showing else self._not_showing_error()
         await asyncio.sleep(SETTLE_SECONDS)
         await self.require_showing()
 
@@ -113,11 +113,11 @@ class DialogDriver:
     def whole_dialog(self) -> Dialog:
         return replace(self.dialog, more=False)
 
-    def _note_keys(self) -> None:
-        if self.progress == "nothing was sent":
+    def _note_keys_sent(self) -> None:
+        if self.progress is None:
             self.progress = "keys were sent, but no answer was submitted"
 
-    def _mismatch(self) -> AnswerError:
+    def _not_showing_error(self) -> AnswerError:
         return self.failure(
             "the pane shows another prompt now" if self.screen_state.dialog else "the prompt has gone"
         )

@@ -16,7 +16,7 @@ class InputBoxOnScreen:
     row: int  # the index of the row with its prompt
 
 
-def find_box(spec: InputBoxSpec, screen: Screen) -> InputBoxOnScreen | None:
+def find_input_box(spec: InputBoxSpec, screen: Screen) -> InputBoxOnScreen | None:
     """The box is the lowest thing on a live screen but for its footer."""
     rows = screen.rows
     last = last_filled(rows)

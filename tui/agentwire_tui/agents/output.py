@@ -36,26 +36,31 @@ def output_lines(screen: Screen, screen_state: ScreenState) -> list[OutputLine] 
     roles = _RoleReader(spec, screen)
     lines: list[tuple[Role, list[ScreenRow]]] = []
     leads: list[tuple[str, bool]] = []
-    is_open = False
+    may_continue = False
     for row in _transcript_rows(screen, screen_state, dialog):
         role = "dialog" if row.number in dialog else roles.role(row)
         if role is None or not row.text or is_border(row.text):
-            is_open = False
+            may_continue = False
             continue
         if role == "dialog":  # there a gutter marks wrapped text, and not the start of a line
             row = row._replace(text=_without_gutter(row.text))
         if command and command.rows:  # it is the same line for a trigger, whichever agent asks
-            is_open &= row.number not in (command.rows.start, command.rows.stop)
+            may_continue &= row.number not in (command.rows.start, command.rows.stop)
             if row.number == command.rows.start:
                 row = row._replace(text=_without_prompt(row.text, command.drawn))
         text = _without_marker(spec, row.text, role)
         slack = int(role != "output")  # shaded rows and dialogs are padded
-        if is_open and text == row.text and role == lines[-1][0] and continues_line(lines[-1][1], row, slack):
+        if (
+            may_continue
+            and text == row.text
+            and role == lines[-1][0]
+            and continues_line(lines[-1][1], row, slack)
+        ):
             lines[-1][1].append(row)
         elif text:
             lines.append((role, [row._replace(text=text)]))
-            leads.append((row.text[: indent(text)], not is_open))
-        is_open = bool(text)
+            leads.append((row.text[: indent(text)], not may_continue))
+        may_continue = bool(text)
     return [
         OutputLine(join_rows(rows, spec.breaks_after), role, rows[0].number, *lead)
         for (role, rows), lead in zip(lines, leads, strict=True)
@@ -66,10 +71,10 @@ def _transcript_rows(screen: Screen, screen_state: ScreenState, dialog: range) -
     stop = dialog.stop if dialog else _transcript_end(screen, screen_state)
     # On the alternate screen tmux wraps nothing, though a row may keep the mark of an earlier wrap.
     lines = enumerate(screen.rows[:stop]) if screen.alternate else screen.lines(0, stop)
-    return [unframe(index, text, _edge(screen, index, text)) for index, text in lines]
+    return [unframe(index, text, _wrap_column(screen, index, text)) for index, text in lines]
 
 
-def _edge(screen: Screen, index: int, text: str) -> int:
+def _wrap_column(screen: Screen, index: int, text: str) -> int:
     """A row that tmux wrapped was drawn for a wider pane, whose width is lost."""
     return 2 * len(text) if index in screen.wrapped and not screen.alternate else screen.width
 

@@ -71,10 +71,12 @@ def read_pieces(shape: BlockSpec, lines: Sequence[OutputLine], block: OutputBloc
         drawn = lines[index].lead + lines[index].text
         if block.head and shape.start and index == block.lines.start:
             below = lines[index + 1].lead + lines[index + 1].text if index + 1 < len(lines) else ""
-            pieces.append(BlockPiece(index, "", _group(shape.start.search(f"{drawn}\n{below}"), "text")))
+            pieces.append(
+                BlockPiece(index, "", _group_or_empty(shape.start.search(f"{drawn}\n{below}"), "text"))
+            )
         elif shape.end.search(drawn):
             break
-        elif piece := _piece(shape, index, drawn, lines[index].spaced):
+        elif piece := _read_piece(shape, index, drawn, lines[index].spaced):
             is_rest_of_another = not piece.separator and pieces and pieces[-1].line != index - 1
             if shape.kind != "tool" or not is_rest_of_another:  # such as a removed line
                 pieces.append(piece)
@@ -89,9 +91,9 @@ def read_call(profile: Profile, dialog: Dialog) -> tuple[BlockHead, str] | None:
     shown = CUT_NOTE.sub("", f"{dialog.header or ''}\n{detail}")
     for shape in profile.blocks:
         if found := shape.dialog.search(shown):
-            pieces = filter(None, (_piece(shape, 0, line) for line in shown[found.end() :].splitlines()))
+            pieces = filter(None, (_read_piece(shape, 0, line) for line in shown[found.end() :].splitlines()))
             text = group(found, "text") + "".join(piece.separator + piece.text for piece in pieces)
-            return _head(shape, found), text.strip("\n")
+            return _block_head(shape, found), text.strip("\n")
     return BlockHead(BlockSpec("tool"), (dialog.header or "").lower()), CUT_NOTE.sub("", detail)
 
 
@@ -100,7 +102,9 @@ def status_thought(screen: Screen, screen_state: ScreenState) -> str:
     if not (screen_state.profile and screen_state.box and screen_state.state == "working"):
         return ""
     rows = screen.rows[max(screen_state.box.top - _STATUS_ROWS, 0) : screen_state.box.top]
-    return _group(next(filter(None, map(screen_state.profile.working.thought.search, rows)), None), "text")
+    return _group_or_empty(
+        next(filter(None, map(screen_state.profile.working.thought.search, rows)), None), "text"
+    )
 
 
 @lru_cache(maxsize=32)
@@ -110,12 +114,14 @@ def _head_finder(shapes: tuple[BlockSpec, ...]) -> Callable[[str], BlockHead | N
     @lru_cache(maxsize=2048)
     def find_head(two_lines: str) -> BlockHead | None:
         found = ((shape, shape.start.search(two_lines)) for shape in shapes)
-        return next((_head(shape, match) for shape, match in found if match and match.start() == 0), None)
+        return next(
+            (_block_head(shape, match) for shape, match in found if match and match.start() == 0), None
+        )
 
     return find_head
 
 
-def _piece(shape: BlockSpec, index: int, drawn: str, spaced: bool = False) -> BlockPiece | None:
+def _read_piece(shape: BlockSpec, index: int, drawn: str, spaced: bool = False) -> BlockPiece | None:
     if not (found := shape.line.search(drawn)):
         return None
     if rest := group(found, "rest"):
@@ -123,9 +129,9 @@ def _piece(shape: BlockSpec, index: int, drawn: str, spaced: bool = False) -> Bl
     return BlockPiece(index, "\n\n" if spaced and shape.kind != "tool" else "\n", group(found, "text"))
 
 
-def _head(shape: BlockSpec, found: RegexMatch) -> BlockHead:
+def _block_head(shape: BlockSpec, found: RegexMatch) -> BlockHead:
     return BlockHead(shape, (shape.tool or group(found, "tool")).lower(), group(found, "path").strip())
 
 
-def _group(found: RegexMatch | None, name: str) -> str:
+def _group_or_empty(found: RegexMatch | None, name: str) -> str:
     return group(found, name) if found else ""

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from agentwire_tui.agents.classic_dialog import find_classic
+from agentwire_tui.agents.classic_dialog import find_classic_dialog
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.dialog_reader import find_dialog
 from agentwire_tui.agents.dialog_tracking import TrackedDialog, has_stale_top, track_dialog
-from agentwire_tui.agents.input_box import InputBoxOnScreen, find_box
+from agentwire_tui.agents.input_box import InputBoxOnScreen, find_input_box
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.rows import indent, last_filled, style_at
 from agentwire_tui.agents.shell_prompt import at_shell_prompt
-from agentwire_tui.agents.unopened_question import find_unopened
+from agentwire_tui.agents.unopened_question import find_unopened_question
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.text.styles import split_spans
 
@@ -54,22 +54,22 @@ def read_screen(profiles: Sequence[Profile], screen: Screen, previous: ScreenSta
         screen = replace(screen, styled_rows=screen.styled_rows[screen.top :], wrapped=frozenset())
     ordered = sorted(profiles, key=lambda profile: profile.agent != previous.agent)
     for profile in ordered:
-        if box := find_box(profile.input_box, screen):
+        if box := find_input_box(profile.input_box, screen):
             return _read_with_box(profile, screen, box, previous)
     for profile in ordered:
         on_screen = find_dialog(profile, screen)
         if on_screen and has_stale_top(previous.tracked, on_screen, screen):
-            on_screen = find_dialog(profile, screen, floor=screen.top)
+            on_screen = find_dialog(profile, screen, first_row=screen.top)
         if on_screen:
             return _with_dialog(
                 _unknown_state(profile, screen, on_screen.rows.start), on_screen, screen, previous
             )
-    if ordered and ordered[0].agent == previous.agent and not _has_left(ordered[0], screen, previous):
+    if ordered and ordered[0].agent == previous.agent and not _agent_has_left(ordered[0], screen, previous):
         unknown = _unknown_state(ordered[0], screen, 0)
         return replace(unknown, tracked=previous.tracked, alternate=previous.alternate)
-    if on_screen := find_classic(screen):
+    if on_screen := find_classic_dialog(screen):
         return ScreenState(state="blocked", dialog=on_screen.dialog, on_screen=on_screen)
-    hinted = next((profile for profile in ordered if _is_hinted(profile, screen)), None)
+    hinted = next((profile for profile in ordered if _hints_match(profile, screen)), None)
     return _unknown_state(hinted, screen, 0) if hinted else ScreenState()
 
 
@@ -111,7 +111,7 @@ def _read_with_box(
             if held
             else replace(screen_state, tracked=previous.tracked)
         )
-    if unopened := find_unopened(profile, screen, box.top):
+    if unopened := find_unopened_question(profile, screen, box.top):
         return _with_dialog(screen_state, unopened, screen, previous)
     if _is_working(profile, screen, box, previous):
         return replace(screen_state, state="working")
@@ -151,7 +151,7 @@ def _last_block(screen: Screen, box: InputBoxOnScreen) -> str:
     return "\n".join(rows[start : box.top])
 
 
-def _has_left(profile: Profile, screen: Screen, previous: ScreenState) -> bool:
+def _agent_has_left(profile: Profile, screen: Screen, previous: ScreenState) -> bool:
     if screen.command != previous.command:
         return True
     if previous.alternate and not screen.alternate and not profile.hints.command.search(screen.command):
@@ -159,7 +159,7 @@ def _has_left(profile: Profile, screen: Screen, previous: ScreenState) -> bool:
     return any(map(profile.hints.farewell.search, screen.rows[screen.top :]))
 
 
-def _is_hinted(profile: Profile, screen: Screen) -> bool:
+def _hints_match(profile: Profile, screen: Screen) -> bool:
     """A banner or title outlives its agent, so it needs the agent's process or one of its menus."""
     hints = profile.hints
     runs = hints.command.search(screen.command)

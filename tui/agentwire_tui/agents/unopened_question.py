@@ -11,7 +11,7 @@ from agentwire_tui.text.screen import Screen, squeeze
 _NOTICE_WITHIN = 5
 
 
-def find_unopened(profile: Profile, screen: Screen, box_top: int) -> DialogOnScreen | None:
+def find_unopened_question(profile: Profile, screen: Screen, box_top: int) -> DialogOnScreen | None:
     spec = profile.unopened
     near = screen.rows[max(box_top - _NOTICE_WITHIN, 0) : box_top] if spec.notice else []
     notice = next(filter(None, map(spec.notice.search, near)), None)
@@ -24,7 +24,7 @@ def find_unopened(profile: Profile, screen: Screen, box_top: int) -> DialogOnScr
     for row in rows:
         if spec.question.search(row.text):
             question, after = _marked_text(profile, rows, row.number, spec.question)
-            asked.append((question, _labels(profile, rows, after)))
+            asked.append((question, _option_labels(profile, rows, after)))
         elif spec.answered.search(row.text):
             done = squeeze(_marked_text(profile, rows, row.number, spec.answered)[0])
             asked = [entry for entry in asked if squeeze(entry[0]) != done]
@@ -49,7 +49,7 @@ def _marked_text(profile: Profile, rows: list[ScreenRow], start: int, marker: Sa
     return join_rows([first, *rows[start + 1 : stop]], profile.transcript.breaks_after), stop
 
 
-def _labels(profile: Profile, rows: list[ScreenRow], index: int) -> list[str]:
+def _option_labels(profile: Profile, rows: list[ScreenRow], index: int) -> list[str]:
     labels = []
     while index < len(rows):
         if profile.unopened.option.search(rows[index].text):

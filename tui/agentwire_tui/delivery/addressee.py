@@ -9,12 +9,12 @@ from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.shell_prompt import at_shell_prompt
 from agentwire_tui.delivery.message import Message
 from agentwire_tui.delivery.program_input import (
-    at_own_prompt,
+    at_local_shell_prompt,
     input_state,
     last_prompt,
-    program_takes_keys,
+    program_reads_input,
     question_in,
-    shell_has_keys,
+    shell_is_in_foreground,
 )
 from agentwire_tui.delivery.programs import looks_like_command, starts_conversation, without_interpreter
 from agentwire_tui.delivery.snapshot import TerminalSnapshot
@@ -44,11 +44,11 @@ def _address_to_reader(message: Message, snapshot: TerminalSnapshot) -> None:
     """Ties the message to the shell or program itself, whatever that asks at the moment."""
     modes = snapshot.modes
     message.job = modes.group
-    if at_own_prompt(snapshot):
+    if at_local_shell_prompt(snapshot):
         message.shell = True
-    elif program_takes_keys(snapshot):
+    elif program_reads_input(snapshot):
         message.program, message.prompt = snapshot.command, None if modes.cooked else last_prompt(snapshot)
-    elif shell_has_keys(snapshot):
+    elif shell_is_in_foreground(snapshot):
         message.shell = True
     elif modes.job:
         message.shell, message.job = True, modes.parent
@@ -91,7 +91,7 @@ def has_left(message: Message, snapshot: TerminalSnapshot) -> bool:
         return snapshot.command != "" or at_shell_prompt(snapshot.screen)
     if message.question is not None or message.is_reply:
         return False
-    return at_own_prompt(snapshot) or _shows_another_prompt(message, snapshot)
+    return at_local_shell_prompt(snapshot) or _shows_another_prompt(message, snapshot)
 
 
 def is_starting(message: Message, snapshot: TerminalSnapshot) -> bool:
@@ -109,7 +109,9 @@ def is_at_its_shell(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether the shell that the message is for would read it now."""
     if snapshot.screen_state.agent or not _is_same_job(message, snapshot):
         return False
-    return at_own_prompt(snapshot) or (message.job is not None and not shell_has_keys(snapshot))
+    return at_local_shell_prompt(snapshot) or (
+        message.job is not None and not shell_is_in_foreground(snapshot)
+    )
 
 
 def shell_is_replaced(message: Message, snapshot: TerminalSnapshot) -> bool:
@@ -118,7 +120,7 @@ def shell_is_replaced(message: Message, snapshot: TerminalSnapshot) -> bool:
         return False
     if snapshot.screen_state.agent:
         return True
-    is_its_own_read = shell_has_keys(snapshot) and _is_same_job(message, snapshot)
+    is_its_own_read = shell_is_in_foreground(snapshot) and _is_same_job(message, snapshot)
     return not is_its_own_read and input_state(snapshot) in _AT_A_PROMPT
 
 
@@ -138,7 +140,7 @@ def _fill_in_addressee(message: Message, snapshot: TerminalSnapshot) -> None:
     """For a message from an older store, or for a first process that was still starting."""
     if message.job is None:
         set_addressee(message, snapshot)
-        if message.shell and not shell_has_keys(snapshot):
+        if message.shell and not shell_is_in_foreground(snapshot):
             message.shell, message.program, message.job = False, snapshot.command, snapshot.modes.group
     elif snapshot.screen_state.agent:
         message.agent = snapshot.screen_state.agent

@@ -57,8 +57,8 @@ class AgentExitDetector:
 
     def _showed_at_exit(self, lines: list[str], index: int, profiles: Sequence[Profile]) -> bool:
         """Whether the command is the one that started the agent, which then left no trace."""
-        left = self._lines_at_exit or []
-        if lines[index] not in left or lines.count(lines[index]) > left.count(lines[index]):
+        at_exit = self._lines_at_exit or []
+        if lines[index] not in at_exit or lines.count(lines[index]) > at_exit.count(lines[index]):
             return False
         # A quick user can enter one before our first look. The agent's last words are then right above it.
         for earlier in reversed(range(index)):

@@ -22,7 +22,7 @@ def awaits_enter(message: Message, before: TerminalSnapshot | None, snapshot: Te
         return False
     if before is None:
         return line_holds(message.text, message.line_start, snapshot)
-    if _may_be_a_key(message, before) and (
+    if _may_be_taken_as_key(message, before) and (
         snapshot.modes.unread or (snapshot.modes.echo and snapshot.modes.busy)
     ):
         return False  # an echo by the driver does not show that the program wants more
@@ -63,7 +63,7 @@ def is_hidden_by_output(message: Message, before: TerminalSnapshot, snapshot: Te
 
 def taken_as_key(message: Message, before: TerminalSnapshot | None, snapshot: TerminalSnapshot) -> bool:
     """Whether a question took its answer with no Enter, which would then answer the next one."""
-    if before is None or not _may_be_a_key(message, before):
+    if before is None or not _may_be_taken_as_key(message, before):
         return False
     if snapshot.modes.cooked or snapshot.screen.dead or snapshot.modes.group != before.modes.group:
         return True
@@ -77,59 +77,63 @@ def taken_as_key(message: Message, before: TerminalSnapshot | None, snapshot: Te
 def may_take_one_key(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether the text is longer than a question such as that of `read -n1` might read."""
     is_longer = len(message.text) > 1 and bool(comparable(message.text[0]))
-    return is_longer and _may_be_a_key(message, snapshot) and input_state(snapshot) != "password"
+    return is_longer and _may_be_taken_as_key(message, snapshot) and input_state(snapshot) != "password"
 
 
-def _may_be_a_key(message: Message, before: TerminalSnapshot) -> bool:
+def _may_be_taken_as_key(message: Message, before: TerminalSnapshot) -> bool:
     if before.screen_state.profile or before.modes.cooked or not message.text:
         return False
     return message.is_reply or input_state(before) == "question"
 
 
-def was_taken(message: Message, ready: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
-    """`ready` is from just before Enter."""
-    if not ready.screen_state.box:
-        if snapshot.modes.unread or not (snapshot.differs_from(ready) or snapshot.screen.dead):
+def was_submitted(message: Message, before_enter: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
+    """`before_enter` is from just before Enter."""
+    if not before_enter.screen_state.box:
+        if snapshot.modes.unread or not (snapshot.differs_from(before_enter) or snapshot.screen.dead):
             # With no echo, the only trace may be that a reader has emptied the line.
-            return ready.modes.hides_typing and ready.modes.reading and not snapshot.modes.unread
-        has_moved = snapshot.cursor_line != ready.cursor_line or _cursor_position(
+            return (
+                before_enter.modes.hides_typing and before_enter.modes.reading and not snapshot.modes.unread
+            )
+        has_moved = snapshot.cursor_line != before_enter.cursor_line or _cursor_position(
             snapshot
-        ) != _cursor_position(ready)
+        ) != _cursor_position(before_enter)
         return has_moved or snapshot.screen.dead or not snapshot.cursor_follows(message.text)
     if snapshot.screen_state.box:
         # A stashed draft may come back in its place.
         return not snapshot.screen_state.draft or not _overlap(
-            snapshot.screen_state.draft, ready.screen_state.draft
+            snapshot.screen_state.draft, before_enter.screen_state.draft
         )
-    profile = ready.screen_state.profile
+    profile = before_enter.screen_state.profile
     if profile and profile.sending.command.search(message.text):
         return True  # it has opened a menu, or ended the agent
     if snapshot.screen_state.dialog:
         # An idle agent asks only because of the message. At work, the dialog may have hidden the box.
-        return ready.screen_state.state == "idle" or snapshot.copies_of(message.text) >= max(
-            1, ready.copies_of(message.text)
+        return before_enter.screen_state.state == "idle" or snapshot.copies_of(message.text) >= max(
+            1, before_enter.copies_of(message.text)
         )
     return False
 
 
-def shows_as_command(message: Message, ready: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
-    """Whether the text has appeared after a shell's prompt since `ready`, the last look before Enter."""
+def shows_as_command(message: Message, before_enter: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
+    """Whether the text has appeared after a shell's prompt since `before_enter`, the last look before Enter."""
     wanted = comparable(message.text.rpartition("\n")[2])
     then, now = (
         sum(comparable(command_in(line)) == wanted for _, line in each.screen.lines())
-        for each in (ready, snapshot)
+        for each in (before_enter, snapshot)
     )
     return bool(wanted) and now > then
 
 
-def ignored_enter(message: Message, ready: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
+def ignored_enter(message: Message, before_enter: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
     """Whether another Enter could only submit the same text."""
     if snapshot.screen_state.box:
         return snapshot.box_holds(message.text, message.marker)
     is_a_guess = (
-        ready.screen_state.profile or message.is_reply or message.source != "user" or not message.text
+        before_enter.screen_state.profile or message.is_reply or message.source != "user" or not message.text
     )
-    return not (is_a_guess or snapshot.modes.cooked or snapshot.modes.unread or snapshot.differs_from(ready))
+    return not (
+        is_a_guess or snapshot.modes.cooked or snapshot.modes.unread or snapshot.differs_from(before_enter)
+    )
 
 
 def _cursor_position(snapshot: TerminalSnapshot) -> tuple[int, int]:

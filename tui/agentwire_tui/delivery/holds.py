@@ -15,17 +15,17 @@ from agentwire_tui.delivery.program_input import (
     InputState,
     asking_line,
     asks_for_secret,
-    at_own_prompt,
+    at_local_shell_prompt,
     input_state,
     is_busy,
     last_prompt,
-    may_leave_lines,
+    shell_may_get_later_lines,
 )
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
 from agentwire_tui.delivery.typed_line import line_holds
 
-BEHIND = DeliveryVerdict("queued", "waits for the messages before it")
-_ASKS = {
+_WAITS_FOR_EARLIER = DeliveryVerdict("queued", "waits for the messages before it")
+_DIALOG_REASONS = {
     "question": "is asking a question",
     "permission": "is asking for permission",
     "plan": "is asking about a plan",
@@ -40,8 +40,8 @@ def choose_next(
     chosen, blocked = None, False
     verdicts: dict[Message, DeliveryVerdict] = {}
     for message in messages:
-        if chosen or (blocked and not (message.is_reply or is_left_over(message, snapshot))):
-            verdicts[message] = BEHIND
+        if chosen or (blocked and not (message.is_reply or is_left_from_earlier_try(message, snapshot))):
+            verdicts[message] = _WAITS_FOR_EARLIER
         elif verdict := why_not_deliver(message, snapshot, name):
             verdicts[message] = verdict
             blocked |= not verdict.passable and verdict.status != "failed"
@@ -65,9 +65,13 @@ def why_not_deliver(message: Message, snapshot: TerminalSnapshot, name: str) -> 
     if message.is_reply:
         # Until the program reads, a question on the line above may be one that has been answered.
         is_early = "\n" in (message.line or "") and is_busy(snapshot)
-        return DeliveryVerdict("queued", f"{name} is not reading yet", passable=True) if is_early else None
+        return (
+            DeliveryVerdict("queued", f"{name} is not waiting for input yet", passable=True)
+            if is_early
+            else None
+        )
     if dialog := snapshot.screen_state.dialog:
-        return DeliveryVerdict("held", f"{name} {_ASKS[dialog.kind]}")
+        return DeliveryVerdict("held", f"{name} {_DIALOG_REASONS[dialog.kind]}")
     profile = snapshot.screen_state.profile
     return (
         _check_agent(message, snapshot, profile, name) if profile else _check_program(message, snapshot, name)
@@ -80,14 +84,14 @@ def why_not_submit(message: Message, snapshot: TerminalSnapshot, name: str) -> D
         gone = message.agent or message.program or "the program"
         return DeliveryVerdict("unconfirmed", f"{gone} has gone from {name} while the text was being typed")
     if dialog := snapshot.screen_state.dialog:
-        return DeliveryVerdict("held", f"typed, but not submitted: {name} {_ASKS[dialog.kind]}")
+        return DeliveryVerdict("held", f"typed, but not submitted: {name} {_DIALOG_REASONS[dialog.kind]}")
     if snapshot.screen.in_mode:
         return DeliveryVerdict("held", f"typed, but not submitted: {name} is in copy mode")
     if snapshot.screen_state.subagent:
         return DeliveryVerdict("held", f"typed, but not submitted: {name} shows a subagent")
     if snapshot.marker and not snapshot.box_holds(message.text, message.marker):
         return DeliveryVerdict(
-            "held", f"typed, but not submitted: {name} shows a folded paste, which may be yours"
+            "held", f"typed, but not submitted: {name} shows a collapsed paste, which may be yours"
         )
     return None
 
@@ -115,7 +119,7 @@ def why_not_press_enter(last: Message | None, snapshot: TerminalSnapshot, name: 
 
 def has_lost_addressee(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether text that has been pasted now waits for another reader than the one it is for."""
-    if message.question is not None and message.job is not None and at_own_prompt(snapshot):
+    if message.question is not None and message.job is not None and at_local_shell_prompt(snapshot):
         # The shell's own `read` has ended. A `read` that edits its line looks the same, but for the prompt.
         return at_shell_prompt(snapshot.screen) or addressee.has_left(message, snapshot)
     return addressee.has_left(message, snapshot) or addressee.shell_is_replaced(message, snapshot)
@@ -138,12 +142,12 @@ def _check_addressee(message: Message, snapshot: TerminalSnapshot, name: str) ->
     if addressee.shell_is_replaced(message, snapshot) and not message.is_reply:
         reader = snapshot.screen_state.agent or snapshot.command
         return DeliveryVerdict(
-            "failed", f"it was for the shell in {name}, where {reader} reads now; nothing was sent"
+            "failed", f"it was for the shell in {name}, where {reader} is running now; nothing was sent"
         )
     return None
 
 
-def is_left_over(message: Message, snapshot: TerminalSnapshot) -> bool:
+def is_left_from_earlier_try(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether an earlier try left the text waiting for its Enter."""
     if message.stage != "doubtful":
         return False
@@ -183,7 +187,7 @@ def _check_agent(
         )
     if screen_state.state == "unknown":
         return _hold_unless_forced(message, f"{name} shows an unknown screen, which may be a dialog")
-    if screen_state.draft and not is_left_over(message, snapshot):
+    if screen_state.draft and not is_left_from_earlier_try(message, snapshot):
         return DeliveryVerdict("held", f"{name} has a draft in its input box")
     if (
         screen_state.box
@@ -199,7 +203,7 @@ def _check_agent(
 
 
 def _check_program(message: Message, snapshot: TerminalSnapshot, name: str) -> DeliveryVerdict | None:
-    state: InputState = "ready" if is_left_over(message, snapshot) else input_state(snapshot)
+    state: InputState = "ready" if is_left_from_earlier_try(message, snapshot) else input_state(snapshot)
     if state in ("password", "question"):
         return _check_question(message, snapshot, state, name)
     if state == "busy" or is_busy(snapshot):
@@ -210,7 +214,7 @@ def _check_program(message: Message, snapshot: TerminalSnapshot, name: str) -> D
             )
     elif message.shell and not addressee.is_at_its_shell(message, snapshot):
         return DeliveryVerdict(
-            "held", f"it is for the shell, and {snapshot.command} has the keys in {name}", passable=True
+            "held", f"it is for the shell, and {snapshot.command} is running in {name}", passable=True
         )
     return (
         _check_exited_agent(message, snapshot, name)
@@ -229,7 +233,7 @@ def _check_question(
     elif snapshot.cursor_line or asks_for_secret(asked):
         reason, may_force = f"{name} is asking for a password", False
     else:
-        reason, may_force = f"{name} has echo off, so it may be asking for a password", True
+        reason, may_force = f"{name} hides what is typed, so it may be asking for a password", True
     if may_force and message.question is not None:
         return _hold_unless_forced(message, reason) or _check_text_shape(message, snapshot, name)
     # A later text for the question need not wait for this one.
@@ -258,19 +262,21 @@ def _check_input_line(
             if at_shell_prompt(snapshot.screen)
             else _hold_unless_forced(message, reason)
         )
-    is_announced = modes.says_ready or modes.shows_own_prompt
-    if snapshot.screen.alternate and not is_announced:
+    says_it_is_ready = modes.says_ready or modes.shows_own_prompt
+    if snapshot.screen.alternate and not says_it_is_ready:
         return _hold_unless_forced(message, f"{name} shows an unknown full-screen program")
     if state == "continued":
         return _hold_unless_forced(message, f"{name} has a draft: an unfinished command")
     # A wrapper knows that the user has typed none of the line, so a program that reads it has printed it.
     is_a_prompt = modes.user_in_line is False and modes.cooked and modes.reading
     has_our_text = bool(modes.last_paste) and snapshot.cursor_follows(modes.last_paste)
-    if state != "unclear" or ((is_announced or is_a_prompt) and not has_our_text):
+    if state != "unclear" or ((says_it_is_ready or is_a_prompt) and not has_our_text):
         return None
     if snapshot.cursor_line.strip() and snapshot.screen.cursor_visible:
         return _hold_unless_forced(message, f"{name} shows an unknown prompt, or a half-typed line")
-    return _hold_unless_forced(message, f"{name} shows no prompt, so its program may take the text as keys")
+    return _hold_unless_forced(
+        message, f"{name} shows no prompt, so its program may take each letter as a command"
+    )
 
 
 def _check_text_shape(message: Message, snapshot: TerminalSnapshot, name: str) -> DeliveryVerdict | None:
@@ -280,7 +286,7 @@ def _check_text_shape(message: Message, snapshot: TerminalSnapshot, name: str) -
         return DeliveryVerdict("failed", f"{name} would cut off a line after {LONGEST_COOKED_LINE} bytes")
     # A program that was there before the engine has not said whether it brackets pastes. Today's shells do.
     is_unknown = modes.bracketed_paste is None and not (
-        at_own_prompt(snapshot) or at_shell_prompt(snapshot.screen)
+        at_local_shell_prompt(snapshot) or at_shell_prompt(snapshot.screen)
     )
     if not (modes.cooked or modes.bracketed_paste is False or is_unknown):
         return None
@@ -288,13 +294,11 @@ def _check_text_shape(message: Message, snapshot: TerminalSnapshot, name: str) -
         return None  # the program was wrapped in order to get such texts, and no shell is behind it
     # With no prompt, it reads a stream, to which a line break is only a line break.
     if has_lines and snapshot.before_cursor.strip():
-        return _hold_unless_forced(
-            message, f"{name} shows no bracketed paste, and may run each line by itself"
-        )
-    if has_lines and may_leave_lines(snapshot):
+        return _hold_unless_forced(message, f"{name} may run each line of the text by itself")
+    if has_lines and shell_may_get_later_lines(snapshot):
         return _hold_unless_forced(
             message, f"the shell in {name} would run any line that the program does not read"
         )
     if "\t" in message.text and not modes.cooked:
-        return _hold_unless_forced(message, f"{name} shows no bracketed paste, and may take a tab as a key")
+        return _hold_unless_forced(message, f"{name} may take a tab in the text as the Tab key")
     return None

@@ -104,7 +104,7 @@ class Interrupter:
         for press in range(_MOST_ERASING_KEYS):
             if not (snapshot.screen_state.draft and _box_has_focus(snapshot)):
                 break
-            await self._terminal.press(_key_for_the_rest(snapshot) if press % 2 else erase_key)
+            await self._terminal.press(_key_to_erase_rest(snapshot) if press % 2 else erase_key)
             snapshot = await self._wait(snapshot.differs_from, _AFTER_EFFECT_SECONDS)
         await asyncio.sleep(SETTLE_SECONDS)
         return await self._take_snapshot()
@@ -143,7 +143,7 @@ def _is_inserting(screen_state: ScreenState) -> bool:
     )
 
 
-def _key_for_the_rest(snapshot: TerminalSnapshot) -> str:
+def _key_to_erase_rest(snapshot: TerminalSnapshot) -> str:
     """The erase key leaves the line break before it, and in vim's normal mode the letter under the cursor."""
     box = snapshot.screen_state.box
     is_in_draft = box is not None and box.row <= snapshot.cursor_row <= box.row + box.draft.count("\n")

@@ -13,10 +13,10 @@ from agentwire_tui.text.screen import squeeze
 
 LoopKey = tuple[str, str]  # a trigger, and the pane in which it matches
 
-_LIMIT = 100
+_STOP_AT_SCORE = 100
 # The hit is in text that a trigger typed; is a line that it has seen before; is a new line.
 _OWN_TEXT, _SAME_LINE, _NEW_LINE = 20, 4, 1
-_PAUSE_AT = (40, 80)
+_PAUSE_AT_SCORES = (40, 80)
 _PARTNER_SCORE = 75
 # One message can cause several hits, which come close together.
 _BURST_SECONDS = 1.0
@@ -25,11 +25,11 @@ _REMEMBERED = 20
 
 
 @dataclass
-class _Rounds:
+class _LoopScore:
     score: int = 0
     counted_at: float = float("-inf")
     typed_at: float | None = None  # since the last hit that was counted
-    longest: float = 0.0
+    longest_round: float = 0.0
     paused_until: float = 0.0
     lines: deque[str] = field(default_factory=lambda: deque(maxlen=_REMEMBERED))
 
@@ -38,17 +38,19 @@ class LoopBreaker:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self.stopped: set[LoopKey] = set()
-        self._rounds: dict[LoopKey, _Rounds] = {}
-        self._texts: deque[tuple[float, str]] = deque(maxlen=_REMEMBERED)
+        self._scores: dict[LoopKey, _LoopScore] = {}
+        self._typed_lines: deque[tuple[float, str]] = deque(maxlen=_REMEMBERED)
 
     def note_typed(self, key: LoopKey, text: str) -> None:
         now = self._clock()
-        self._texts.extend((now, squeeze(line)) for line in text.split("\n", _REMEMBERED) if line.strip())
-        if rounds := self._rounds.get(key):
-            rounds.typed_at = now
+        self._typed_lines.extend(
+            (now, squeeze(line)) for line in text.split("\n", _REMEMBERED) if line.strip()
+        )
+        if entry := self._scores.get(key):
+            entry.typed_at = now
 
     def is_paused(self, key: LoopKey) -> bool:
-        return key in self._rounds and self._clock() < self._rounds[key].paused_until
+        return key in self._scores and self._clock() < self._scores[key].paused_until
 
     def resume(self, trigger: str) -> None:
         self.stopped = {key for key in self.stopped if key[0] != trigger}
@@ -59,41 +61,45 @@ class LoopBreaker:
         `asks` if the line is a live question. Answering one new question after another is progress.
         """
         now, line = self._clock(), squeeze(line)
-        if key not in self._rounds:
-            self._rounds = {k: r for k, r in self._rounds.items() if now - r.counted_at < _CAUSE_SECONDS}
-        rounds = self._rounds.setdefault(key, _Rounds())
-        is_own = self._was_typed(line, squeeze(matched), now)
-        if asks and not is_own and line not in rounds.lines:
-            rounds = self._rounds[key] = _Rounds(counted_at=now, lines=rounds.lines)
-        elif rounds.typed_at is not None and now - rounds.typed_at < _CAUSE_SECONDS:
-            self._count(
-                rounds, _OWN_TEXT if is_own else _SAME_LINE if line in rounds.lines else _NEW_LINE, now
+        if key not in self._scores:
+            self._scores = {k: r for k, r in self._scores.items() if now - r.counted_at < _CAUSE_SECONDS}
+        entry = self._scores.setdefault(key, _LoopScore())
+        is_own_text = self._was_typed(line, squeeze(matched), now)
+        if asks and not is_own_text and line not in entry.lines:
+            entry = self._scores[key] = _LoopScore(counted_at=now, lines=entry.lines)
+        elif entry.typed_at is not None and now - entry.typed_at < _CAUSE_SECONDS:
+            self._count_round(
+                entry, _OWN_TEXT if is_own_text else _SAME_LINE if line in entry.lines else _NEW_LINE, now
             )
-        elif now - rounds.counted_at > _BURST_SECONDS:
-            rounds = self._rounds[key] = _Rounds(counted_at=now)
-        rounds.lines.append(line)
-        return self._stop(now, rounds.longest) if rounds.score >= _LIMIT else []
+        elif now - entry.counted_at > _BURST_SECONDS:
+            entry = self._scores[key] = _LoopScore(counted_at=now)
+        entry.lines.append(line)
+        return self._stop_loop(now, entry.longest_round) if entry.score >= _STOP_AT_SCORE else []
 
     def _was_typed(self, line: str, matched: str, now: float) -> bool:
-        return any(now - at < _CAUSE_SECONDS and matched in text and text in line for at, text in self._texts)
+        return any(
+            now - at < _CAUSE_SECONDS and matched in text and text in line for at, text in self._typed_lines
+        )
 
-    def _count(self, rounds: _Rounds, weight: int, now: float) -> None:
+    def _count_round(self, entry: _LoopScore, weight: int, now: float) -> None:
         # A pause, its own or a partner's, is no part of a round's length.
-        pause_ends = [other.paused_until for other in self._rounds.values() if other.paused_until <= now]
-        rounds.longest = max(rounds.longest, now - max([rounds.counted_at, *pause_ends]))
+        pause_ends = [other.paused_until for other in self._scores.values() if other.paused_until <= now]
+        entry.longest_round = max(entry.longest_round, now - max([entry.counted_at, *pause_ends]))
         # Its own text is strong evidence, so one pause will do.
-        if any(rounds.score < mark <= rounds.score + weight for mark in _PAUSE_AT[weight == _OWN_TEXT :]):
-            rounds.paused_until = now + 1.5 * _BURST_SECONDS + min(2 * rounds.longest, _CAUSE_SECONDS)
-        rounds.score, rounds.counted_at, rounds.typed_at = rounds.score + weight, now, None
+        if any(
+            entry.score < mark <= entry.score + weight for mark in _PAUSE_AT_SCORES[weight == _OWN_TEXT :]
+        ):
+            entry.paused_until = now + 1.5 * _BURST_SECONDS + min(2 * entry.longest_round, _CAUSE_SECONDS)
+        entry.score, entry.counted_at, entry.typed_at = entry.score + weight, now, None
 
-    def _stop(self, now: float, longest_round: float) -> list[LoopKey]:
+    def _stop_loop(self, now: float, longest_round: float) -> list[LoopKey]:
         members = [
             key
-            for key, rounds in self._rounds.items()
-            if rounds.score >= _PARTNER_SCORE
-            and now - max(rounds.counted_at, rounds.paused_until) <= 3 * longest_round + _BURST_SECONDS
+            for key, entry in self._scores.items()
+            if entry.score >= _PARTNER_SCORE
+            and now - max(entry.counted_at, entry.paused_until) <= 3 * longest_round + _BURST_SECONDS
         ]
         for key in members:
-            del self._rounds[key]
+            del self._scores[key]
         self.stopped.update(members)
         return members

@@ -17,7 +17,7 @@ FINISHED: frozenset[DeliveryStatus] = frozenset({"delivered", "unconfirmed", "fa
 # How far the text has got. `doubtful`: an earlier try may have left it in the input box.
 Stage = Literal["new", "doubtful", "pasted", "entered"]
 
-_masked = lru_cache(maxsize=64)(redact)
+_redact_cached = lru_cache(maxsize=64)(redact)
 
 
 class MessageRejected(Exception):
@@ -73,7 +73,7 @@ class Message:
     @property
     def shown_text(self) -> str:
         """The text for events, logs and the composer's history."""
-        return HIDDEN if self.secret else _masked(self.text)
+        return HIDDEN if self.secret else _redact_cached(self.text)
 
     @property
     def stored_text(self) -> str:

@@ -56,21 +56,21 @@ class PasteMode:
 
     def __init__(self) -> None:
         self.bracketed: bool | None = None
-        self._end = b""
+        self._tail = b""
 
     def feed(self, data: bytes) -> None:
         size = len(_BRACKETED_PASTE)
-        for part in (self._end + data[:size], data):
+        for part in (self._tail + data[:size], data):
             if b"\x1b" in part and (at := part.rfind(_BRACKETED_PASTE, 0, len(part) - 1)) >= 0:
                 self.bracketed = part[at + size] == ord("h")
-        self._end = (self._end + data[-size:])[-size:]
+        self._tail = (self._tail + data[-size:])[-size:]
 
 
 class ModeMemory:
     """What earlier looks at one terminal, and our pastes into it, add to its modes."""
 
     def __init__(self) -> None:
-        self._reader: int | None = None
+        self._reading_group: int | None = None
         self._last_paste = ""
         self._last_state: object = None
 
@@ -79,8 +79,8 @@ class ModeMemory:
 
     def complete(self, modes: TerminalModes) -> TerminalModes:
         if modes.reading:
-            self._reader = modes.group
-        has_read = modes.group is not None and modes.group == self._reader
+            self._reading_group = modes.group
+        has_read = modes.group is not None and modes.group == self._reading_group
         state = (modes.group, modes.cooked, modes.echo, modes.cooked and modes.reading)
         changed, self._last_state = state != self._last_state, state
         return replace(modes, has_read=has_read, last_paste=self._last_paste, changed=changed)

@@ -67,7 +67,7 @@ def polls_terminal(first_process: int, group: int, tty: str) -> bool | None:
     if not Path("/proc/kallsyms").exists():
         return None  # the kernel cannot name the place where a thread waits
     try:
-        members = [process for process in _family(first_process) if group_of(process) == group]
+        members = [process for process in _with_descendants(first_process) if group_of(process) == group]
     except OSError:
         return None
     answers = {_polls(Path(f"/proc/{process}"), tty) for process in members}
@@ -81,12 +81,12 @@ def _stat(process: int, field: int) -> int | None:
         return None
 
 
-def _family(process: int) -> Iterator[int]:
+def _with_descendants(process: int) -> Iterator[int]:
     yield process
     for task in Path(f"/proc/{process}/task").iterdir():
         try:
             for child in (task / "children").read_text().split():
-                yield from _family(int(child))
+                yield from _with_descendants(int(child))
         except (FileNotFoundError, ProcessLookupError):
             if not Path("/proc/thread-self/children").exists():
                 raise  # otherwise it has just ended
@@ -95,8 +95,10 @@ def _family(process: int) -> Iterator[int]:
 def _polls(process: Path, tty: str) -> bool | None:
     try:
         files = _open_files(process)
-        ours = {number for number, name in files.items() if name in (tty, "/dev/tty")}
-        return bool(ours) and any(_thread_polls(task, files, ours) for task in (process / "task").iterdir())
+        terminal_descriptors = {number for number, name in files.items() if name in (tty, "/dev/tty")}
+        return bool(terminal_descriptors) and any(
+            _thread_polls(task, files, terminal_descriptors) for task in (process / "task").iterdir()
+        )
     except (FileNotFoundError, ProcessLookupError):
         return False
     except OSError:
@@ -114,25 +116,28 @@ def _open_files(process: Path) -> dict[int, str]:
     return files
 
 
-def _thread_polls(task: Path, files: dict[int, str], ours: set[int]) -> bool:
-    place = (task / "wchan").read_text()
-    if "ep_poll" in place or "epoll" in place:
+def _thread_polls(task: Path, files: dict[int, str], terminal_descriptors: set[int]) -> bool:
+    wait_channel = (task / "wchan").read_text()
+    if "ep_poll" in wait_channel or "epoll" in wait_channel:
         lists = (task / "fdinfo" / str(number) for number, name in files.items() if "[eventpoll]" in name)
         entries = (entry for path in lists for entry in _EPOLL_ENTRY.findall(path.read_text()))
-        return any(int(number) in ours and int(events, 16) & select.POLLIN for number, events in entries)
-    if "poll" not in place and "select" not in place:
+        return any(
+            int(number) in terminal_descriptors and int(events, 16) & select.POLLIN
+            for number, events in entries
+        )
+    if "poll" not in wait_channel and "select" not in wait_channel:
         return False
     try:
-        return bool(ours & _awaited(task))
+        return bool(terminal_descriptors & _polled_descriptors(task))
     except (OSError, ValueError, struct.error):
         # Only a debugger may see the call. With no socket or pipe of its own, it can only mean the terminal.
         has_others = any(
             number > 2 and name.startswith(("socket:", "pipe:")) for number, name in files.items()
         )
-        return 0 in ours and not has_others
+        return 0 in terminal_descriptors and not has_others
 
 
-def _awaited(task: Path) -> set[int]:
+def _polled_descriptors(task: Path) -> set[int]:
     """The descriptors that the thread's select or poll wants to read."""
     call, first, second = (int(word, 0) for word in (task / "syscall").read_text().split()[:3])
     with (task / "mem").open("rb", buffering=0) as memory:

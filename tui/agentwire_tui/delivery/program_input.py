@@ -21,7 +21,7 @@ _REQUEST = re.compile(r"(?i)\W*(please|enter|type|paste|input|provide|confirm)\b
 _SENTENCE = re.compile(r"\W*[A-Z][a-z]+ [a-z]+\b| *\? ")
 _YES_OR_NO = re.compile(r"(?i)[\[(] *y(es)? */ *no?\b[^\])]*[\])][ ?:>❯›»→-]*$")
 # A bare question mark is not enough on the line above: that is how a chat program ends its turn.
-_ASKS_ABOVE = re.compile(r"(?i)\? *[\[(].*[\])][ :]*$|\bpress (enter|return|any key)\b")
+_QUESTION_ABOVE_PROMPT = re.compile(r"(?i)\? *[\[(].*[\])][ :]*$|\bpress (enter|return|any key)\b")
 _BARE_PROMPT = re.compile(r" *([-=>]?>|[:?❯›»→])? *")
 _SHELL_LINE = re.compile(r"➜ |(\S.{0,80}?)?([$❯»λ]|(?<![\d ])%|(?<=[\w~/\]])#) +\S")
 _REPL_PROMPT = re.compile(
@@ -55,7 +55,7 @@ class ProgramQuestion(NamedTuple):
         return hashlib.sha256(comparable(self.text).encode()).hexdigest()[:16]
 
 
-def asks_plainly(line: str) -> bool:
+def is_plain_question(line: str) -> bool:
     """Whether the line can only be a program's question."""
     return bool(_PASSWORD.search(line) or _YES_OR_NO.search(line))
 
@@ -70,14 +70,14 @@ def asks_for_secret(line: str) -> bool:
     return bool(_PASSWORD.search(line) or (is_request and _NAMES_SECRET.search(line)))
 
 
-def shell_has_keys(snapshot: TerminalSnapshot) -> bool:
+def shell_is_in_foreground(snapshot: TerminalSnapshot) -> bool:
     """Whether an interactive shell is in the foreground, and not a script."""
     return snapshot.command in SHELLS and snapshot.modes.controls_jobs is not False
 
 
-def at_own_prompt(snapshot: TerminalSnapshot) -> bool:
+def at_local_shell_prompt(snapshot: TerminalSnapshot) -> bool:
     """Whether the terminal's foreground process is a shell that waits for a command."""
-    if not shell_has_keys(snapshot):
+    if not shell_is_in_foreground(snapshot):
         return False
     if not snapshot.modes.cooked or at_shell_prompt(snapshot.screen):
         return True
@@ -86,25 +86,25 @@ def at_own_prompt(snapshot: TerminalSnapshot) -> bool:
     return has_no_editor and _PROMPT.match(snapshot.before_cursor) is not None
 
 
-def program_takes_keys(snapshot: TerminalSnapshot) -> bool:
+def program_reads_input(snapshot: TerminalSnapshot) -> bool:
     """Whether the foreground program reads the terminal, or is known to do so again. `make` is not."""
     modes = snapshot.modes
-    if shell_has_keys(snapshot):
+    if shell_is_in_foreground(snapshot):
         return modes.reading  # as its `read` does
     if snapshot.screen.alternate or modes.reading or modes.has_read or not modes.cooked:
         return True
     return input_state(snapshot) == "ready" or last_prompt(snapshot) == "repl" or starts_repl(modes.arguments)
 
 
-def _shell_is_behind(snapshot: TerminalSnapshot) -> bool:
+def _shell_reads_next(snapshot: TerminalSnapshot) -> bool:
     if snapshot.modes.job is None:
         return any(map(starts_with_prompt, snapshot.screen.rows))
-    return snapshot.modes.job or shell_has_keys(snapshot)
+    return snapshot.modes.job or shell_is_in_foreground(snapshot)
 
 
-def may_leave_lines(snapshot: TerminalSnapshot) -> bool:
+def shell_may_get_later_lines(snapshot: TerminalSnapshot) -> bool:
     """Whether the program may end after one line, and a shell run the others."""
-    return _shell_is_behind(snapshot) and snapshot.command not in FILTERS
+    return _shell_reads_next(snapshot) and snapshot.command not in FILTERS
 
 
 def is_shell_line(row: str) -> bool:
@@ -203,9 +203,9 @@ def is_busy(snapshot: TerminalSnapshot) -> bool:
 def _shown_state(snapshot: TerminalSnapshot) -> InputState:
     line, modes = snapshot.before_cursor, snapshot.modes
     if above := _question_above(snapshot):
-        is_hidden = modes.hides_typing and not _asks_openly(above)
+        is_hidden = modes.hides_typing and not _asks_for_choice(above)
         return "password" if is_hidden or (not modes.cooked and asks_for_secret(above)) else "question"
-    if modes.hides_typing and not (_asks_openly(line) or (modes.says_ready and not line.strip())):
+    if modes.hides_typing and not (_asks_for_choice(line) or (modes.says_ready and not line.strip())):
         # Echo is off. Unless the program is known not to read, it wants something that must not show.
         return "busy" if modes.busy and not asks_for_secret(line) else "password"
     if not line.strip():
@@ -213,7 +213,7 @@ def _shown_state(snapshot: TerminalSnapshot) -> InputState:
     if _continues(snapshot):
         return "ready" if _ends_with_our_text(_row_above(snapshot)[1], snapshot) else "continued"
     prompt = _known_prompt(snapshot)
-    if prompt and not line[prompt.end() :].strip() and not asks_plainly(line):
+    if prompt and not line[prompt.end() :].strip() and not is_plain_question(line):
         return "draft" if has_text_at_cursor(snapshot) else "ready"
     if _PASSWORD.search(line) or (not prompt and asks_for_secret(line)):
         return "password"
@@ -237,18 +237,20 @@ def _state_of_blank_line(snapshot: TerminalSnapshot) -> InputState:
     if snapshot.cursor_line.strip():
         return "unclear"
     if not snapshot.modes.cooked:
-        return "busy" if shell_has_keys(snapshot) else "unclear"
+        return "busy" if shell_is_in_foreground(snapshot) else "unclear"
     return "busy" if _runs_for_a_shell(snapshot) else "ready"
 
 
-def _asks_openly(line: str) -> bool:
+def _asks_for_choice(line: str) -> bool:
     """Whether the line asks for a choice or a key press, which is no secret even with echo off."""
-    return bool(_YES_OR_NO.search(line) or _ASKS_ABOVE.search(line)) and not _PASSWORD.search(line)
+    return bool(_YES_OR_NO.search(line) or _QUESTION_ABOVE_PROMPT.search(line)) and not _PASSWORD.search(line)
 
 
 def _question_above(snapshot: TerminalSnapshot) -> str | None:
     modes = snapshot.modes
-    if not _BARE_PROMPT.fullmatch(snapshot.cursor_line) or (shell_has_keys(snapshot) and not modes.cooked):
+    if not _BARE_PROMPT.fullmatch(snapshot.cursor_line) or (
+        shell_is_in_foreground(snapshot) and not modes.cooked
+    ):
         return None
     above = _row_above(snapshot)[1]
     if starts_with_prompt(above) or (_asks(modes.last_paste) and _ends_with_our_text(above, snapshot)):
@@ -262,7 +264,7 @@ def _question_above(snapshot: TerminalSnapshot) -> str | None:
 
 
 def _asks(line: str) -> bool:
-    return asks_plainly(line) or _ASKS_ABOVE.search(line) is not None
+    return is_plain_question(line) or _QUESTION_ABOVE_PROMPT.search(line) is not None
 
 
 def _row_above(snapshot: TerminalSnapshot) -> tuple[int, str]:
@@ -290,7 +292,7 @@ def _continues(snapshot: TerminalSnapshot) -> bool:
 
 def _is_continued_by_shell(snapshot: TerminalSnapshot) -> bool:
     """Whether a `> ` is a shell's request for more, and not the ordinary prompt of a shell or a REPL."""
-    if not shell_has_keys(snapshot):
+    if not shell_is_in_foreground(snapshot):
         # Behind `ssh`, the command must be visibly unfinished. A REPL would have been started by a whole one.
         earlier = (
             line for line in reversed(_lines_above(snapshot)) if not _SHELL_CONTINUES.match(f"{line} ")

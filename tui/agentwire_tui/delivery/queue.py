@@ -21,7 +21,7 @@ class MessageQueue:
 
     def __iter__(self) -> Iterator[Message]:
         """A message whose text is in the terminal already comes before any other."""
-        return iter(sorted(self._messages, key=lambda m: (not _is_under_way(m), m.priority, m.order)))
+        return iter(sorted(self._messages, key=lambda m: (not _is_being_typed(m), m.priority, m.order)))
 
     def add(self, message: Message) -> None:
         if len(self) >= self.limit:
@@ -41,7 +41,7 @@ class MessageQueue:
 
     def move(self, message: Message, step: int) -> list[Message]:
         """Swap places, and so priorities, with a neighbour. Returns the messages that changed."""
-        waiting = [other for other in self if not _is_under_way(other)]
+        waiting = [other for other in self if not _is_being_typed(other)]
         place = waiting.index(message) + step
         if not 0 <= place < len(waiting):
             return []
@@ -51,5 +51,5 @@ class MessageQueue:
         return [message, other]
 
 
-def _is_under_way(message: Message) -> bool:
+def _is_being_typed(message: Message) -> bool:
     return message.typed or message.verdict.status == "injecting"

@@ -13,16 +13,16 @@ from agentwire_tui.agents.terminal import ReadScreen, TerminalIO
 from agentwire_tui.delivery.modes import HasModes, TerminalModes
 from agentwire_tui.text.screen import Screen
 
-_TAIL = 24
-_MOST_LOOKS = 4
+_COMPARED_CHARACTERS = 24
+_MOST_CAPTURES = 4
 _ARGUMENT_HINT = re.compile(r"  +[\[<].*", re.DOTALL)
 # Terminals and agents disagree on emoji and marks, and wrap where they like.
-_UNRELIABLE = re.compile(r"[^!-~\w]")
+_UNRELIABLE_CHARACTER = re.compile(r"[^!-~\w]")
 
 
 def comparable(text: str) -> str:
     """The characters that any screen shows as they were typed."""
-    return _UNRELIABLE.sub("", unicodedata.normalize("NFC", text))
+    return _UNRELIABLE_CHARACTER.sub("", unicodedata.normalize("NFC", text))
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class TerminalSnapshot:
 
     def _follows_our_line(self, row: int) -> bool:
         """If a line that we entered filled its last row exactly, tmux still joins the next row to it."""
-        ours, rows = comparable(self.modes.last_paste)[-_TAIL:], self.screen.rows
+        ours, rows = comparable(self.modes.last_paste)[-_COMPARED_CHARACTERS:], self.screen.rows
         above = comparable(rows[row - 1])
         is_new = row == self.cursor_row and not (above + comparable(rows[row])).endswith(ours)
         return is_new and above.endswith(ours)
@@ -89,12 +89,12 @@ class TerminalSnapshot:
 
     def copies_of(self, text: str) -> int:
         """How often the end of the text shows."""
-        tail = comparable(text)[-_TAIL:]
+        tail = comparable(text)[-_COMPARED_CHARACTERS:]
         return comparable("".join(self.screen.rows)).count(tail) if tail else 0
 
     def cursor_follows(self, text: str) -> bool:
-        above = self.screen.rows[max(self.cursor_row - _TAIL, 0) : self.cursor_row]
-        tail = comparable(text)[-_TAIL:]
+        above = self.screen.rows[max(self.cursor_row - _COMPARED_CHARACTERS, 0) : self.cursor_row]
+        tail = comparable(text)[-_COMPARED_CHARACTERS:]
         shown = (comparable(self.before_cursor), comparable("".join(above) + self.before_cursor))
         return bool(self.before_cursor.strip()) and any(part.endswith(tail) for part in shown)
 
@@ -122,7 +122,7 @@ class TerminalSnapshot:
 
 async def take_snapshot(terminal: TerminalIO, read: ReadScreen) -> TerminalSnapshot:
     """Reads the screen and then the modes, and again if another reader may have come between the two."""
-    for _ in range(_MOST_LOOKS):
+    for _ in range(_MOST_CAPTURES):
         screen = await terminal.capture()
         modes = await terminal.modes() if isinstance(terminal, HasModes) else TerminalModes()
         if not modes.changed:

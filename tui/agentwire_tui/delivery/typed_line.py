@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rich.cells import cell_len, set_cell_size
 
-from agentwire_tui.delivery.program_input import after_prompt, at_own_prompt, has_text_at_cursor
+from agentwire_tui.delivery.program_input import after_prompt, at_local_shell_prompt, has_text_at_cursor
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
 
 _FOLDED = re.compile(r"(?i)\[pasted [^]]*\] *$")
@@ -32,7 +32,7 @@ def line_holds(text: str, start: str | None, snapshot: TerminalSnapshot) -> bool
         if _is_same(shown, f"{start or ''}{last}", snapshot):
             return True
         # A prompt can change while we type, and the later lines of a text get other prompts.
-        may_differ = earlier or start is None or after_prompt(start) == "" or at_own_prompt(snapshot)
+        may_differ = earlier or start is None or after_prompt(start) == "" or at_local_shell_prompt(snapshot)
         if may_differ and (typed := after_prompt(shown)) is not None and _is_same(typed, last, snapshot):
             return True
         if earlier and comparable(last) in (comparable(shown), comparable(_CONTINUATION.sub("", shown, 1))):
@@ -45,7 +45,7 @@ def begins_in_place(text: str, before: TerminalSnapshot, snapshot: TerminalSnaps
     if "\n" not in text and _is_reprinted(snapshot):
         return True  # output may have moved it, but all of it shows
     start, first = comparable(before.before_cursor), comparable(text.partition("\n")[0])
-    row = _same_row(before, snapshot)
+    row = _line_at_same_row(before, snapshot)
     if row is None or not (start or before.modes.cooked) or _FOLDED.search(snapshot.before_cursor):
         return True
     shown = comparable(row)
@@ -70,32 +70,32 @@ def field_holds(text: str, before: TerminalSnapshot, snapshot: TerminalSnapshot)
     return False
 
 
-def was_changed_before_enter(ready: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
-    """Whether the submitted line shows a key that slipped in after `ready`, the last look before Enter."""
-    if ready.screen_state.box:
-        return _echo_is_longer(ready, snapshot)
-    ours, shown = ready.before_cursor, _same_row(ready, snapshot)
-    if shown is None or ready.modes.hides_typing or not ready.screen.cursor_visible:
+def was_changed_before_enter(before_enter: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
+    """Whether the submitted line shows a key that slipped in after `before_enter`, the last look before Enter."""
+    if before_enter.screen_state.box:
+        return _transcript_shows_extra_keys(before_enter, snapshot)
+    ours, shown = before_enter.before_cursor, _line_at_same_row(before_enter, snapshot)
+    if shown is None or before_enter.modes.hides_typing or not before_enter.screen.cursor_visible:
         return False
     if shown.startswith(ours):
-        if ready.screen.cursor[0] in (0, ready.screen.width):
+        if before_enter.screen.cursor[0] in (0, before_enter.screen.width):
             return False  # after a line that fills its row, tmux cannot tell a key from the next line
-        return bool(shown[len(ours) :][:2].strip()) and shown != ready.cursor_line
+        return bool(shown[len(ours) :][:2].strip()) and shown != before_enter.cursor_line
     typed = after_prompt(shown)
     return bool(typed) and ours.rstrip().startswith(shown) and shown != ours.rstrip()
 
 
-def _echo_is_longer(ready: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
+def _transcript_shows_extra_keys(before_enter: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
     """An agent repeats a message in its transcript, after the sign with which its input box begins."""
-    assert ready.screen_state.box is not None
-    end = comparable(ready.screen_state.draft.rpartition("\n")[2])
-    sign = ready.screen.rows[ready.screen_state.box.row].lstrip()[:1]
-    old = set(ready.screen.rows[: ready.screen_state.box.top])
+    assert before_enter.screen_state.box is not None
+    end = comparable(before_enter.screen_state.draft.rpartition("\n")[2])
+    sign = before_enter.screen.rows[before_enter.screen_state.box.row].lstrip()[:1]
+    old = set(before_enter.screen.rows[: before_enter.screen_state.box.top])
     stop = snapshot.screen_state.box.top if snapshot.screen_state.box else len(snapshot.screen.rows)
     echoes = [
         comparable(row.lstrip().removeprefix(sign))
         for row in snapshot.screen.rows[:stop]
-        if row not in old and ("\n" in ready.screen_state.draft or row.lstrip().startswith(sign))
+        if row not in old and ("\n" in before_enter.screen_state.draft or row.lstrip().startswith(sign))
     ]
     is_echoed = any(echo.endswith(end) for echo in echoes)
     return not is_echoed and any(echo.startswith(end) for echo in echoes)
@@ -129,7 +129,7 @@ def _is_same(shown: str, wanted: str, snapshot: TerminalSnapshot) -> bool:
     return comparable(shown) == comparable(wanted)
 
 
-def _same_row(earlier: TerminalSnapshot, snapshot: TerminalSnapshot) -> str | None:
+def _line_at_same_row(earlier: TerminalSnapshot, snapshot: TerminalSnapshot) -> str | None:
     """The line that now begins where the cursor's line began in the earlier look."""
     if snapshot.screen.history_is_full or snapshot.screen.alternate != earlier.screen.alternate:
         return None

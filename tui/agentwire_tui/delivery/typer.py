@@ -1,14 +1,22 @@
 """Delivering one message in a closed loop. The text is typed once; only Enter is ever tried again."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Protocol, runtime_checkable
 
 from agentwire_tui.agents.terminal import POLL_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
+from agentwire_tui.base.errors import TerminalError
+from agentwire_tui.base.topic import Topic
 from agentwire_tui.delivery import evidence
-from agentwire_tui.delivery.holds import has_lost_addressee, is_left_over, why_not_deliver, why_not_submit
+from agentwire_tui.delivery.holds import (
+    has_lost_addressee,
+    is_left_from_earlier_try,
+    why_not_deliver,
+    why_not_submit,
+)
 from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, why_not_interrupt
 from agentwire_tui.delivery.message import DeliveryVerdict, Message
 from agentwire_tui.delivery.screen_check import (
@@ -25,17 +33,20 @@ from agentwire_tui.text.redact import redact
 
 _SLOWEST_POLL_SECONDS = 0.25
 _MOST_REPRINTS = 3
-_MOST_REFUSED_KEYS = 5
+_MOST_SCREEN_CHANGES = 5
 _REPRINT_SECONDS = 0.3
-_MIXED = DeliveryVerdict(
+_FAULT = "agentwire-tui met a fault while typing; its log has the details"
+_MIXED_WITH_OTHER_KEYS = DeliveryVerdict(
     "unconfirmed", "another key came just before Enter, so more than the text may have been submitted"
 )
 _LEFT_TO_SHELL = DeliveryVerdict(
-    "unconfirmed", "its reader ended just as Enter came, and the shell got the line"
+    "unconfirmed", "the program ended just as Enter was pressed, and the shell got the line"
 )
 
 # Awaited before the first key, to record `injecting`. If it returns False, nothing is typed.
 BeforeTyping = Callable[[], Awaitable[bool]]
+
+log = logging.getLogger(__name__)
 
 
 @runtime_checkable
@@ -61,8 +72,8 @@ class MessageTyper:
         self._terminal, self._read, self._name = terminal, read, name
         self._timeouts = timeouts or TypingTimeouts()
         self._saw_work = False
-        self._refusals = 0
-        self.expect_echo: Callable[[str], None] = lambda text: None  # told when the text will show once more
+        self._screen_changes = 0
+        self.echo_expected: Topic[[str]] = Topic()  # a line of the message is about to show once more
 
     async def take_snapshot(self) -> TerminalSnapshot:
         snapshot = await take_snapshot(self._terminal, self._read)
@@ -87,9 +98,14 @@ class MessageTyper:
             return DeliveryVerdict(
                 "held", f"typed, but not submitted: {refusal}" if message.typed else str(refusal)
             )
-        except Exception as error:  # each transport has errors of its own
-            reason = f"{self._name} could not be reached: {error}"
-            return DeliveryVerdict("unconfirmed" if message.typed else "held", reason)
+        except (TerminalError, OSError) as error:
+            return _verdict_after_error(message, f"{self._name} could not be reached: {error}")
+        except Exception:
+            # A bug. It still gets a verdict, because only this code knows whether another try is safe.
+            verdict = _verdict_after_error(message, _FAULT)
+            if verdict != message.verdict:  # a held message is tried again several times a second
+                log.exception("typing message %s into %s failed", message.id, self._name)
+            return verdict
 
     def _has_been_quiet(self) -> bool:
         """Then earlier looks would have shown the same screen."""
@@ -107,7 +123,7 @@ class MessageTyper:
         if message.typed:
             return await self._submit(message, None)
         message.agent = message.agent or snapshot.screen_state.agent
-        if is_left_over(message, snapshot):
+        if is_left_from_earlier_try(message, snapshot):
             message.stage = "pasted"
             return await self._submit(message, None)
         if message.when == "interrupt" and not why_not_interrupt(snapshot):
@@ -129,7 +145,7 @@ class MessageTyper:
                 await self._terminal.paste(text[0] if tries_one_key else text)
         except ScreenChanged:
             message.stage = stage
-            self._refusals += 1
+            self._screen_changes += 1
             return await self._type(message)
         except NotTyped:
             message.stage = stage
@@ -172,7 +188,7 @@ class MessageTyper:
             try:
                 return await self._press_enter(message, snapshot)
             except ScreenChanged:
-                self._refusals += 1
+                self._screen_changes += 1
                 return await self._submit(message, before)
         if before is None:
             return DeliveryVerdict(
@@ -190,42 +206,46 @@ class MessageTyper:
     async def _await_text(self, message: Message, before: TerminalSnapshot | None) -> TerminalSnapshot:
         """Waits until the pasted text is ready for Enter, or will plainly not be."""
 
-        def shows(snapshot: TerminalSnapshot) -> bool:
+        def awaits_enter(snapshot: TerminalSnapshot) -> bool:
             return evidence.awaits_enter(message, before, snapshot)
 
-        def decided(snapshot: TerminalSnapshot) -> bool:
+        def is_decided(snapshot: TerminalSnapshot) -> bool:
             # Only now is a marker known to be ours: the box was empty, and we have watched it since.
             if before and snapshot.marker and not message.marker:
                 message.marker = snapshot.marker
-            is_over = shows(snapshot) or evidence.taken_as_key(message, before, snapshot)
+            is_over = awaits_enter(snapshot) or evidence.taken_as_key(message, before, snapshot)
             return is_over or why_not_submit(message, snapshot, self._name) is not None
 
-        def arrived(snapshot: TerminalSnapshot) -> bool:
-            return decided(snapshot) or (
+        def has_arrived(snapshot: TerminalSnapshot) -> bool:
+            return is_decided(snapshot) or (
                 before is not None and evidence.has_arrived(message, before, snapshot)
             )
 
-        snapshot = await self._wait(arrived, self._timeouts.echo if before else self._timeouts.enter)
+        snapshot = await self._wait(has_arrived, self._timeouts.echo if before else self._timeouts.enter)
         limit = time.monotonic() + self._timeouts.unread
-        while not decided(snapshot) and snapshot.modes.unread and time.monotonic() < limit:
-            snapshot = await self._wait(decided, self._timeouts.enter)
+        while not is_decided(snapshot) and snapshot.modes.unread and time.monotonic() < limit:
+            snapshot = await self._wait(is_decided, self._timeouts.enter)
         for _ in range(_MOST_REPRINTS):
-            if before and not decided(snapshot) and evidence.is_hidden_by_output(message, before, snapshot):
+            if (
+                before
+                and not is_decided(snapshot)
+                and evidence.is_hidden_by_output(message, before, snapshot)
+            ):
                 await self._reprint(message)
-                snapshot = await self._wait(decided, _REPRINT_SECONDS)
-        if before and not decided(snapshot) and arrived(snapshot):
-            snapshot = await self._wait(decided, self._timeouts.enter)
-        if (shows(snapshot) and not snapshot.modes.cooked) or evidence.taken_as_key(
+                snapshot = await self._wait(is_decided, _REPRINT_SECONDS)
+        if before and not is_decided(snapshot) and has_arrived(snapshot):
+            snapshot = await self._wait(is_decided, self._timeouts.enter)
+        if (awaits_enter(snapshot) and not snapshot.modes.cooked) or evidence.taken_as_key(
             message, before, snapshot
         ):
             # A program drops an Enter on the heels of a paste, or takes it for a line break.
             await asyncio.sleep(SETTLE_SECONDS)
-            snapshot = await self._wait(decided, self._timeouts.enter)
+            snapshot = await self._wait(is_decided, self._timeouts.enter)
         return snapshot
 
     async def _reprint(self, message: Message) -> None:
         """Has the terminal driver draw the unfinished line again, on a new row. No program gets this key."""
-        self.expect_echo(message.text.rpartition("\n")[2])
+        self.echo_expected.publish(message.text.rpartition("\n")[2])
         await self._terminal.press("C-r")
         message.line_start = ""
 
@@ -246,36 +266,40 @@ class MessageTyper:
             return None
         message.stage = "new"
         return DeliveryVerdict(
-            "failed", f"its reader left {self._name} just then, so the text was erased again"
+            "failed", f"the program in {self._name} ended just then, so the text was erased again"
         )
 
-    async def _press_enter(self, message: Message, ready: TerminalSnapshot) -> DeliveryVerdict:
-        def taken(snapshot: TerminalSnapshot) -> bool:
-            return evidence.was_taken(message, ready, snapshot)
+    async def _press_enter(self, message: Message, before_enter: TerminalSnapshot) -> DeliveryVerdict:
+        def was_submitted(snapshot: TerminalSnapshot) -> bool:
+            return evidence.was_submitted(message, before_enter, snapshot)
 
-        def decided(snapshot: TerminalSnapshot) -> bool:
-            return taken(snapshot) or bool(snapshot.screen_state.dialog) or snapshot.screen.dead
+        def is_decided(snapshot: TerminalSnapshot) -> bool:
+            return was_submitted(snapshot) or bool(snapshot.screen_state.dialog) or snapshot.screen.dead
 
         deadline = time.monotonic() + self._timeouts.echo
         limit = time.monotonic() + self._timeouts.unread
-        snapshot, presses = ready, 0
+        snapshot, presses = before_enter, 0
         while True:
             if not presses or (
-                presses <= self._timeouts.retries and evidence.ignored_enter(message, ready, snapshot)
+                presses <= self._timeouts.retries and evidence.ignored_enter(message, before_enter, snapshot)
             ):
                 if not presses:
                     self._expect_screen(snapshot)
                 await self._terminal.press(self._submit_key(snapshot))
                 message.stage, presses = "entered", presses + 1
-            snapshot = await self._wait(decided, self._timeouts.enter)
-            if taken(snapshot):
+            snapshot = await self._wait(is_decided, self._timeouts.enter)
+            if was_submitted(snapshot):
                 message.marker = ""  # the agent may use it again for another paste
                 if has_lost_addressee(message, snapshot) and evidence.shows_as_command(
-                    message, ready, snapshot
+                    message, before_enter, snapshot
                 ):
                     return _LEFT_TO_SHELL
-                is_mixed = was_changed_before_enter(ready, snapshot)
-                return _MIXED if is_mixed else DeliveryVerdict("delivered", _delivery_note(message, ready))
+                is_mixed = was_changed_before_enter(before_enter, snapshot)
+                return (
+                    _MIXED_WITH_OTHER_KEYS
+                    if is_mixed
+                    else DeliveryVerdict("delivered", _delivery_note(message, before_enter))
+                )
             if verdict := why_not_submit(message, snapshot, self._name):
                 return verdict
             if snapshot.modes.unread and time.monotonic() < limit:
@@ -288,12 +312,14 @@ class MessageTyper:
 
     def _expect_screen(self, snapshot: TerminalSnapshot) -> None:
         """Output can keep moving the cursor's row. Its column still shows a key of somebody else's."""
-        if self._refusals >= 2 * _MOST_REFUSED_KEYS:
+        if self._screen_changes >= 2 * _MOST_SCREEN_CHANGES:
             raise NotTyped(f"{self._name} changes each time just before the key")
         if isinstance(self._terminal, ChecksScreen):
-            is_restless = self._refusals >= _MOST_REFUSED_KEYS
+            keeps_changing = self._screen_changes >= _MOST_SCREEN_CHANGES
             column = snapshot.screen.cursor[0]
-            self._terminal.expect(ExpectedScreen(column=column) if is_restless else expected_from(snapshot))
+            self._terminal.expect(
+                ExpectedScreen(column=column) if keeps_changing else expected_from(snapshot)
+            )
 
     def _submit_key(self, snapshot: TerminalSnapshot) -> str:
         profile = snapshot.screen_state.profile
@@ -325,9 +351,16 @@ class MessageTyper:
         return snapshot
 
 
-def _delivery_note(message: Message, ready: TerminalSnapshot) -> str:
+def _verdict_after_error(message: Message, reason: str) -> DeliveryVerdict:
+    """Holds a message for another try only if none of it can have been typed."""
+    return DeliveryVerdict("unconfirmed" if message.typed else "held", reason)
+
+
+def _delivery_note(message: Message, before_enter: TerminalSnapshot) -> str:
     if message.displaced:
         return f"the interrupted prompt was taken out of the input box: {redact(message.displaced)}"
-    if ready.screen_state.waiting:
+    if before_enter.screen_state.waiting:
         return "the agent has it, and its background agents work on"
-    return "the agent has it, and reads it when it can" if ready.screen_state.state == "working" else ""
+    return (
+        "the agent has it, and reads it when it can" if before_enter.screen_state.state == "working" else ""
+    )

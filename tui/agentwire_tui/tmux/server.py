@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from agentwire_tui.base.errors import TerminalError
 from agentwire_tui.base.paths import path_to_find_tmux
 from agentwire_tui.tmux import process
 
@@ -20,7 +21,7 @@ TIMEOUT_SECONDS = 5.0
 _ABSENT = ("no server running", "error connecting to", "server exited", "lost server", "no current target")
 
 
-class TmuxError(Exception):
+class TmuxError(TerminalError):
     """A tmux call has failed. `output` is what the commands before the failed one printed."""
 
     def __init__(self, message: str, output: str = "") -> None:

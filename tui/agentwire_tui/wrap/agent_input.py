@@ -16,7 +16,7 @@ USER_QUIET_SECONDS = 0.7
 LONGEST_WAIT_SECONDS = 5.0
 _MOST_UNREAD = 1 << 20
 # A terminal's answers to the agent's queries, its focus reports and mouse movements are not typing.
-_REPORT = re.compile(
+_TERMINAL_REPORT = re.compile(
     rb"\x1b(?:\[(?:[?>][\d;]*(?:[cunR]|\$y)|[\d;]+(?:[Rnt]|\$y)|[IO]|<35;\d+;\d+M)|[\]P_][^\x07\x1b]*(?:\x07|\x1b\\))"
 )
 _CONTROL_C = re.compile(rb"\x03|\x1b\[(?:99;5(?::1)?u|27;5;99~)")
@@ -62,7 +62,7 @@ class AgentInput:
         with self._lock:
             held, self._held_keys = self._held_keys or [], None
             for keys in held:
-                self._pass_on(keys)
+                self._forward_user_input(keys)
 
     def forget_line(self, typed_at: float) -> None:
         """The user has erased it, unless they have pressed a key after `typed_at`."""
@@ -88,12 +88,12 @@ class AgentInput:
                         self._on_user_input(data)
 
     def _on_user_input(self, data: bytes) -> None:
-        keys = _REPORT.sub(b"", data)
+        keys = _TERMINAL_REPORT.sub(b"", data)
         with self._lock:
             if self._held_keys is None or not keys:
-                self._pass_on(data)
+                self._forward_user_input(data)
                 return
-            if reports := b"".join(_REPORT.findall(data)):
+            if reports := b"".join(_TERMINAL_REPORT.findall(data)):
                 self._writer.put(reports)
             if not self._held_keys:
                 self._held_since = time.monotonic()
@@ -101,9 +101,9 @@ class AgentInput:
         if _CONTROL_C.search(keys):
             self.release_user_keys()
 
-    def _pass_on(self, data: bytes) -> None:
+    def _forward_user_input(self, data: bytes) -> None:
         # Noted first, so that the output cannot hold the echo of these keys.
-        if keys := _REPORT.sub(b"", data):
+        if keys := _TERMINAL_REPORT.sub(b"", data):
             self.user_typed_at = time.monotonic()
             self.line_start = (
                 None if _ENDS_A_LINE.search(keys) else self.line_start or self._idle_detector.printed

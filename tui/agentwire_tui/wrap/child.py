@@ -39,17 +39,17 @@ class ChildProcess:
             termios.tcsetattr(slave, termios.TCSANOW, console.settings)
         self.resize(console.size, console.pixels)
         self.reports, report = os.pipe()
-        lifeline, self._lifeline = os.pipe()
-        self._keeper = os.fork()
-        if not self._keeper:
-            for descriptor in (self.master, self.reports, self._lifeline, *not_inherited):
+        wrapper_alive, self._wrapper_alive = os.pipe()
+        self._leader = os.fork()
+        if not self._leader:
+            for descriptor in (self.master, self.reports, self._wrapper_alive, *not_inherited):
                 os.close(descriptor)
-            _run_keeper(command, slave, report, lifeline, console)
-        for descriptor in (slave, report, lifeline):
+            _run_session_leader(command, slave, report, wrapper_alive, console)
+        for descriptor in (slave, report, wrapper_alive):
             os.close(descriptor)
         first = b"".join(iter(lambda: os.read(self.reports, 1).strip(b"\n"), b"")).decode()
         if not first.isdigit():
-            os.waitpid(self._keeper, 0)
+            os.waitpid(self._leader, 0)
             raise OSError(f"cannot run {command[0]}: {first or 'no PTY could be set up'}")
         self.pid = int(first)
 
@@ -65,9 +65,9 @@ class ChildProcess:
     def close(self) -> None:
         """Tell the keeper that the wrapper ends in good order."""
         with contextlib.suppress(OSError):
-            os.write(self._lifeline, b".")
+            os.write(self._wrapper_alive, b".")
         os.close(self.master)
-        os.waitpid(self._keeper, 0)
+        os.waitpid(self._leader, 0)
 
     @property
     def runs_job(self) -> bool:
@@ -107,7 +107,9 @@ def _name_from_ps(pid: int) -> str:
     return ""
 
 
-def _run_keeper(command: Sequence[str], slave: int, report: int, lifeline: int, console: Console) -> NoReturn:
+def _run_session_leader(
+    command: Sequence[str], slave: int, report: int, wrapper_alive: int, console: Console
+) -> NoReturn:
     try:
         os.setsid()
         fcntl.ioctl(slave, termios.TIOCSCTTY, 0)
@@ -125,8 +127,8 @@ def _run_keeper(command: Sequence[str], slave: int, report: int, lifeline: int, 
             os._exit(1)
         os.write(report, b"%d\n" % agent.pid)
         threading.Thread(target=_report_until_it_ends, args=(agent.pid, report), daemon=True).start()
-        if not os.read(lifeline, 1):
-            console.rescue()
+        if not os.read(wrapper_alive, 1):
+            console.restore_after_kill()
             _hang_up(agent.pid)
     finally:
         os._exit(0)

@@ -13,7 +13,7 @@ from typing import Any
 STDIN, STDOUT, STDERR = 0, 1, 2
 DEFAULT_SIZE = (80, 24)
 # Cursor keys, the mouse, focus reports, bracketed paste, synchronized output and theme reports.
-_SWITCHED_OFF = (1, 1000, 1002, 1003, 1004, 1006, 2004, 2026, 2031)
+_MODES_TO_RESET = (1, 1000, 1002, 1003, 1004, 1006, 2004, 2026, 2031)
 _CURSOR_SHOWN = 25
 _POP_EXTENDED_KEYS = "\x1b[<99u"
 
@@ -21,7 +21,7 @@ _POP_EXTENDED_KEYS = "\x1b[<99u"
 def mode_resets(is_set: Callable[[int], bool], alternate: bool, extended_keys: bool) -> bytes:
     """What undoes the modes that an agent has left on. Nothing, after one that cleaned up."""
     sequences = [_POP_EXTENDED_KEYS] * extended_keys + ["\x1b[?1049l"] * alternate
-    sequences += [f"\x1b[?{mode}l" for mode in _SWITCHED_OFF if is_set(mode)]
+    sequences += [f"\x1b[?{mode}l" for mode in _MODES_TO_RESET if is_set(mode)]
     sequences += [f"\x1b[?{_CURSOR_SHOWN}h"] * (not is_set(_CURSOR_SHOWN))
     return "".join([*sequences, "\x1b[m"]).encode() if sequences else b""
 
@@ -76,7 +76,7 @@ class Console:
             with contextlib.suppress(termios.error):  # the terminal may have gone
                 termios.tcsetattr(STDIN, termios.TCSANOW, self.settings)
 
-    def rescue(self) -> None:
+    def restore_after_kill(self) -> None:
         """For the process that outlives a killed wrapper, and cannot know which modes are on."""
         with contextlib.suppress(termios.error, OSError):
             # A shell that has taken the terminal back has switched signals on again.

@@ -24,7 +24,7 @@ MOST_ROUTED = 10
 _TURN_WAIT_SECONDS = 2.0
 # An engine that hangs in its turn must not hold up the socket's queue for ever.
 _LONGEST_IDLE_TURN_SECONDS = 30.0
-_MOST_BEHIND = (32 << 20) * 4 // 3  # as base64
+_MOST_UNREAD_OUTPUT = (32 << 20) * 4 // 3  # as base64
 
 log = logging.getLogger(__name__)
 
@@ -39,15 +39,15 @@ class EngineEndpoint:
         self._server = Server(self._handle, self._on_left, log.warning)
         self._watchers: dict[Peer, bool] = {}  # with whether output is being skipped for it
         self._described: WrapperDescription | None = None
-        self._heard_at = 0.0
+        self._last_request_at = 0.0
         self._routed = self._user_lines = 0
-        self._complained = False
+        self._has_warned = False
         follower.on_output = self._pass_output
 
     async def maintain(self) -> None:
         """Also listens again after a cleaner of temporary files has removed the socket."""
         if isinstance(peer := self._terminal.lock_owner, Peer) and (
-            time.monotonic() - self._heard_at > _LONGEST_IDLE_TURN_SECONDS
+            time.monotonic() - self._last_request_at > _LONGEST_IDLE_TURN_SECONDS
         ):
             self._terminal.unlock_typing(peer)
         self.describe()
@@ -56,9 +56,9 @@ class EngineEndpoint:
                 self._paths.create_runtime()
                 await self._server.listen(self._path)
         except OSError as error:
-            if not self._complained:
+            if not self._has_warned:
                 log.warning("the dashboard cannot find this agent: %s", error)
-            self._complained = True
+            self._has_warned = True
 
     def describe(self) -> None:
         """At once, as the wrapper may be about to stop."""
@@ -110,7 +110,7 @@ class EngineEndpoint:
     def _pass_output(self, data: memoryview, after_gap: bool) -> None:
         """A gap is told at its start too, since no more output may follow it."""
         for peer, was_skipping in self._watchers.items():
-            skipping = self._watchers[peer] = peer.unread > _MOST_BEHIND // (2 if was_skipping else 1)
+            skipping = self._watchers[peer] = peer.unread > _MOST_UNREAD_OUTPUT // (2 if was_skipping else 1)
             if not (skipping and was_skipping):
                 encoded = "" if skipping else base64.b64encode(data).decode()
                 peer.send(
@@ -122,7 +122,7 @@ class EngineEndpoint:
         self._terminal.unlock_typing(peer)
 
     async def _handle(self, peer: Peer, request: Json) -> Json:
-        self._heard_at = time.monotonic()
+        self._last_request_at = time.monotonic()
         try:
             return await self._result(peer, request)
         except NotTyped as refusal:
@@ -141,7 +141,7 @@ class EngineEndpoint:
                     }
                 )
                 self._watchers[peer] = False
-                peer.most_unread = MOST_UNREAD + _MOST_BEHIND
+                peer.most_unread = MOST_UNREAD + _MOST_UNREAD_OUTPUT
             case "look":
                 return {"screen": screen_to_json(self._follower.current_screen(request["history"]))}
             case "modes":

@@ -7,13 +7,13 @@ from agentwire_tui.text.escapes import MORE_THAN_STYLES, STYLE, STYLES
 from agentwire_tui.text.scan import LineFinder
 from agentwire_tui.wrap.relay_syntax import MARK
 
-_NOTABLE = LineFinder(f"{MORE_THAN_STYLES}|{f'(?:{STYLE})*'.join(MARK)}")
+_CANNOT_BE_SKIPPED = LineFinder(f"{MORE_THAN_STYLES}|{f'(?:{STYLE})*'.join(MARK)}")
 # Only after both is the cursor's column independent of the lines above.
 _LINE_END = b"\r\n"
 _LONGEST_HELD_LINE = 1 << 16
 _MOST_HELD = 8 << 20
-_PLAIN_LETTERS = b"\x1b(B"
-_OTHER_LETTERS = re.compile(rb"\x1b\([^B]")
+_ASCII_CHARSET = b"\x1b(B"
+_OTHER_CHARSET = re.compile(rb"\x1b\([^B]")
 
 
 class FloodSkipper:
@@ -27,7 +27,7 @@ class FloodSkipper:
         self._passed_lines = 0
         self._held: deque[tuple[bytes, int]] = deque()  # whole lines, and their number
         self._held_lines = self._held_size = 0
-        self._switches_letters = False
+        self._switches_charset = False
         self._unfinished = b""  # or, until `is_holding`, a copy of what has been passed on
 
     @property
@@ -40,8 +40,8 @@ class FloodSkipper:
         data = self._unfinished + data
         end = found + len(_LINE_END) if (found := data.rfind(_LINE_END)) >= 0 else 0
         lines, unfinished = data[:end], data[end:]
-        if len(unfinished) > _LONGEST_HELD_LINE or _NOTABLE.first(lines) >= 0:
-            self._switches_letters = self._switches_letters or bool(_OTHER_LETTERS.search(data))
+        if len(unfinished) > _LONGEST_HELD_LINE or _CANNOT_BE_SKIPPED.first(lines) >= 0:
+            self._switches_charset = self._switches_charset or bool(_OTHER_CHARSET.search(data))
             self._unfinished = b""
             earlier = self.release()
             self._unfinished = unfinished[-_LONGEST_HELD_LINE:]
@@ -87,5 +87,5 @@ class FloodSkipper:
         reset = max(0, lines.rfind(b"\x1b[0m"))
         reset = max(reset, lines.rfind(b"\x1b[m", reset))
         last_first = dict.fromkeys(reversed(STYLES.findall(lines, reset)))
-        plain_again = self._switches_letters and _PLAIN_LETTERS in lines
-        return b"".join([_PLAIN_LETTERS * plain_again, *reversed(last_first), _LINE_END])
+        returns_to_ascii = self._switches_charset and _ASCII_CHARSET in lines
+        return b"".join([_ASCII_CHARSET * returns_to_ascii, *reversed(last_first), _LINE_END])

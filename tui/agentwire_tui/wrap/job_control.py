@@ -67,9 +67,9 @@ class JobControl:
         self._terminal.suspended = report == STOPPED
         self._on_change()
         if report == STOPPED and self._console.settings and not self.ending:
-            self._stop_too()
+            self._suspend_wrapper()
 
-    def _stop_too(self) -> None:
+    def _suspend_wrapper(self) -> None:
         """With no shell to resume us, the kernel discards the signal, and the agent goes on at once."""
         log.debug("the agent was suspended")
         self._follower.passthrough.flush()

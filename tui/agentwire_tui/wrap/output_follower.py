@@ -27,7 +27,7 @@ from agentwire_tui.wrap.relay_commands import LONGEST_FENCE_LINES, TRIGGER, Rela
 _SLICE, _GATHER_SECONDS = 1 << 16, 0.004
 # A flood that is being thinned costs little, and mostly by interrupting the thread that copies it.
 _FLOOD_SLICE, _FLOOD_GATHER_SECONDS = 1 << 21, 0.04
-_BREATH_SECONDS = 0.04
+_CAPTURE_INTERVAL_SECONDS = 0.04
 _RESOLVE_SECONDS = 0.2
 _FLOOD_BYTES, _FLOOD_ENDS_SECONDS = 2048, 0.1
 _SLICES_PER_SCREEN = 16
@@ -58,14 +58,14 @@ class OutputFollower:
         self.on_output: Callable[[memoryview, bool], None] = lambda data, after_gap: None
         self.screen_state = ScreenState()
         self.last_agent: str | None = None
-        self.agent_came_at = float("-inf")
+        self.agent_appeared_at = float("-inf")
         self._lanes = Lanes(Scanner(Matcher([TRIGGER], lambda _, problem: log.warning(problem)), commands))
         self._lanes.begin(FirstLook(self.emulator.screen(), self.screen_state), self._loop.time(), fire=True)
-        self._clock = LaneClock(self._lanes, _BREATH_SECONDS, self._capture, self._on_timer)
+        self._clock = LaneClock(self._lanes, _CAPTURE_INTERVAL_SECONDS, self._capture, self._on_timer)
         self._skipper = FloodSkipper(LONGEST_FENCE_LINES, HISTORY_ROWS + child.size[1])
         self._flood_ends = 0.0
         self._release_timer: asyncio.TimerHandle | None = None
-        self._turn_booked = self._was_pending = False
+        self._slice_scheduled = self._was_pending = False
         self._gaps: dict[int, int] = {}
 
     @property
@@ -82,7 +82,7 @@ class OutputFollower:
     def read(self, screen: Screen) -> ScreenState:
         self.screen_state = read_screen(self.profiles, screen, self.screen_state)
         if self.screen_state.agent not in (None, self.last_agent):
-            self.last_agent, self.agent_came_at = self.screen_state.agent, time.monotonic()
+            self.last_agent, self.agent_appeared_at = self.screen_state.agent, time.monotonic()
         return self.screen_state
 
     def is_idle(self, screen: Screen) -> bool:
@@ -102,7 +102,7 @@ class OutputFollower:
 
     def finish(self) -> None:
         """The agent has ended, and its last words may be a command."""
-        while self.passthrough.behind:
+        while self.passthrough.has_backlog:
             self._process_slice()
         self._feed(self._skipper.release())
         for _ in range(3):  # a capture can ask for another
@@ -117,12 +117,12 @@ class OutputFollower:
         seconds = _FLOOD_GATHER_SECONDS if self._skipper.is_holding else _GATHER_SECONDS
         self._loop.call_later(seconds, self._process_backlog)
 
-    def _process_backlog(self, booked: bool = False) -> None:
+    def _process_backlog(self, is_scheduled: bool = False) -> None:
         """A slice at a time, so that a flood leaves room for the sockets."""
-        self._turn_booked &= not booked
+        self._slice_scheduled &= not is_scheduled
         self._process_slice()
-        if self.passthrough.behind and not self._turn_booked:
-            self._turn_booked = True
+        if self.passthrough.has_backlog and not self._slice_scheduled:
+            self._slice_scheduled = True
             self._loop.call_soon(self._process_backlog, True)
 
     def _process_slice(self) -> None:
@@ -202,10 +202,10 @@ def _blank_rows_after(
     """By line number. Under the last line of a turn that goes on, they are only room for more."""
     gaps, unmatched = {}, list(output)
     for line in reversed(lines):
-        paths = (
+        matches = (
             place for place in reversed(range(len(unmatched))) if line_key(output[place].text) == line.key
         )
-        if (place := next(paths, None)) is None:
+        if (place := next(matches, None)) is None:
             continue
         del unmatched[place:]
         if line.number is not None and (turn_is_over or place + 1 < len(output)):

@@ -35,7 +35,7 @@ class Passthrough:
         self._thread.start()
 
     @property
-    def behind(self) -> bool:
+    def has_backlog(self) -> bool:
         return bool(self._backlog)
 
     @property

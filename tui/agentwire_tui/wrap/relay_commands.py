@@ -36,14 +36,14 @@ class RelayCommands:
         self.gaps: dict[int, int] = {}  # line number -> blank rows under it, on an agent's screen
         self.unmeasured: Collection[int] = ()  # lines whose gap has been seen only once
         self.on_screen: list[int] = []  # a redrawn line can have a number that is out of order
-        self._marked: dict[int, int] = {}  # line number -> how much of the line is dealt with
-        self._last, self._changed_at = -1, 0.0
+        self._unresolved: dict[int, int] = {}  # line number -> how much of the line is dealt with
+        self._last_line, self._changed_at = -1, 0.0
         self._last_fence: Collection[int] = ()
         self._echoes: deque[tuple[str, float]] = deque(maxlen=LONGEST_FENCE_LINES)
 
     @property
     def pending(self) -> bool:
-        return bool(self._marked)
+        return bool(self._unresolved)
 
     def expect_echo(self, typed: str) -> None:
         """Without a profile, only its text tells the echo of a message from output."""
@@ -53,11 +53,11 @@ class RelayCommands:
     def hit(self, match: Match, edge: Edge, line_number: int) -> None:
         if line_number not in self._last_fence:
             self._lines[line_number] = match.line
-            self._marked.setdefault(line_number, 0)
+            self._unresolved.setdefault(line_number, 0)
 
     def record(self, first_line: int, block: str) -> None:
-        self._last, self._changed_at = first_line + block.count("\n"), time.monotonic()
-        if self._marked or MARK in block or first_line == self._last:
+        self._last_line, self._changed_at = first_line + block.count("\n"), time.monotonic()
+        if self._unresolved or MARK in block or first_line == self._last_line:
             self._lines.update(enumerate(block.split("\n"), first_line))
 
     def revise(self, line_number: int, text: str) -> None:
@@ -70,33 +70,33 @@ class RelayCommands:
         """`writing` and `in_a_line` say that the last line will grow, or that it may."""
         may_wait = not ended and time.monotonic() - self._changed_at < _WAIT_FOR_END_SECONDS
         positions = {number: place for place, number in enumerate(self.on_screen)}
-        for number in sorted(self._marked, key=lambda number: (positions.get(number, -1), number)):
-            if number not in self._marked or (number in erased and self._move_to_redrawn(number)):
+        for number in sorted(self._unresolved, key=lambda number: (positions.get(number, -1), number)):
+            if number not in self._unresolved or (number in erased and self._move_to_redrawn(number)):
                 continue
-            if number == self._last and not ended and (writing or (in_a_line and may_wait)):
+            if number == self._last_line and not ended and (writing or (in_a_line and may_wait)):
                 break
             if writing and may_wait and number in self.on_screen[-2:]:
                 break  # the row under it may yet turn out to be its own wrapped end
             if not self._resolve_line(number, erased) and may_wait:
                 break
         if len(self._lines) > 4 * LONGEST_FENCE_LINES:
-            oldest = min([self._last - LONGEST_FENCE_LINES, *self._marked])
+            oldest = min([self._last_line - LONGEST_FENCE_LINES, *self._unresolved])
             self._lines = {number: text for number, text in self._lines.items() if number >= oldest}
             self.gaps = {number: rows for number, rows in self.gaps.items() if number >= oldest}
 
     def _resolve_line(self, number: int, erased: Collection[int]) -> bool:
         """False while a fence that it opens is not closed."""
-        line, done = self._lines[number], self._marked[number]
+        line, done = self._lines[number], self._unresolved[number]
         echo = not done and self._is_echo(line)
         while not echo and (opening := FENCE.search(line, done)):
             rest = line[opening.end() :]
             if FENCE_END not in rest:
-                self._marked[number] = done
+                self._unresolved[number] = done
                 return self._close_fence(number, opening.start(), erased)
             body = rest.partition(FENCE_END)[0]
             self._report(relay_syntax.parse_fenced(self._sender, opening, body))
             done = opening.end() + len(body) + len(FENCE_END)
-        del self._marked[number]
+        del self._unresolved[number]
         if echo:
             return True
         if not done and (command := relay_syntax.parse_one_line(self._sender, line)):
@@ -124,30 +124,30 @@ class RelayCommands:
             body.append(text + "\n" * min(gap, 1))
             if closed or gap >= _ROWS_OF_A_HIDDEN_END:
                 self._report(relay_syntax.parse_fenced(self._sender, opening, "\n".join(body)))
-                self._marked = {n: done for n, done in self._marked.items() if n not in inside}
+                self._unresolved = {n: done for n, done in self._unresolved.items() if n not in inside}
                 self._last_fence = inside
                 if MARK in self._lines[number][len(text) :]:
-                    self._marked[number] = len(text) + len(FENCE_END)
+                    self._unresolved[number] = len(text) + len(FENCE_END)
                     self._resolve_line(number, erased)
                 return True
         else:
-            if self._last < first + LONGEST_FENCE_LINES:
+            if self._last_line < first + LONGEST_FENCE_LINES:
                 return False
         log.warning("a relay message was dropped, as its <<< was never closed")
-        del self._marked[first]
+        del self._unresolved[first]
         return True
 
     def _numbers_after(self, first: int) -> Sequence[int]:
         if first in self.on_screen:
             return self.on_screen[self.on_screen.index(first) + 1 :]
-        return range(first + 1, min(self._last, first + LONGEST_FENCE_LINES) + 1)
+        return range(first + 1, min(self._last_line, first + LONGEST_FENCE_LINES) + 1)
 
     def _move_to_redrawn(self, number: int) -> bool:
         """A line that was erased and drawn again longer is not marked a second time."""
         key = line_key(self._lines[number])
         for later, text in self._lines.items():
-            if later > number and later not in self._marked and line_key(text).startswith(key):
-                self._marked[later] = self._marked.pop(number, 0)
+            if later > number and later not in self._unresolved and line_key(text).startswith(key):
+                self._unresolved[later] = self._unresolved.pop(number, 0)
                 return True
         return False
 

@@ -10,7 +10,7 @@ from agentwire_tui.delivery import addressee
 from agentwire_tui.delivery.holds import why_not_deliver, why_not_press_enter, why_not_submit
 from agentwire_tui.delivery.message import DeliveryVerdict, Message
 from agentwire_tui.delivery.modes import TerminalModes
-from agentwire_tui.delivery.program_input import shell_has_keys
+from agentwire_tui.delivery.program_input import shell_is_in_foreground
 from agentwire_tui.delivery.screen_check import NotTyped
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, take_snapshot
 from agentwire_tui.delivery.typer import MessageTyper, TypingTimeouts
@@ -65,25 +65,27 @@ class _TerminalWithWrapperModes:
 class RelayDelivery:
     def __init__(self, terminal: PtyTerminal, follower: OutputFollower, options: WrapOptions) -> None:
         self._terminal, self._follower, self._options = terminal, follower, options
-        self._with_modes = _TerminalWithWrapperModes(terminal, follower)
+        self._wrapper_terminal = _TerminalWithWrapperModes(terminal, follower)
         self._name = options.name
         program = Path(options.program[0]).name
         # An agent that is still starting is silent, and may be about to ask whether to trust its folder.
-        self._expected = next((p.agent for p in follower.profiles if p.hints.command.search(program)), None)
+        self._expected_agent = next(
+            (p.agent for p in follower.profiles if p.hints.command.search(program)), None
+        )
         retries = options.max_retries
         self._echo_seconds = (4 * options.idle_timeout * (1 + retries) + options.retry_delay * retries) / 1000
-        self._last: Message | None = None
+        self._last_typed: Message | None = None
 
     async def take_snapshot(self) -> TerminalSnapshot:
-        return await take_snapshot(self._with_modes, self._follower.read)
+        return await take_snapshot(self._wrapper_terminal, self._follower.read)
 
     def set_addressee(self, message: Message, snapshot: TerminalSnapshot) -> None:
         """Once an agent has been here, no message is for the shell that it may leave behind."""
         addressee.set_addressee(message, snapshot, self._follower.profiles)
         if message.agent:
             return
-        is_wrapped_program = not (self._terminal.child.runs_job or shell_has_keys(snapshot))
-        if agent := self._follower.last_agent or self._expected:
+        is_wrapped_program = not (self._terminal.child.runs_job or shell_is_in_foreground(snapshot))
+        if agent := self._follower.last_agent or self._expected_agent:
             message.agent, message.job, message.question = agent, None, None
         elif message.question is not None and is_wrapped_program and not message.secret:
             message.question = None  # it stands for an agent, whose messages wait out its questions
@@ -105,7 +107,7 @@ class RelayDelivery:
         message.when = "now" if overdue and snapshot.screen_state.profile else "idle"
         if verdict := why_not_deliver(message, snapshot, self._name):
             return verdict
-        if time.monotonic() - self._follower.agent_came_at < _STARTING_SECONDS:
+        if time.monotonic() - self._follower.agent_appeared_at < _STARTING_SECONDS:
             return DeliveryVerdict("queued", f"{self._name} is starting")
         if overdue or snapshot.screen_state.profile or self._follower.is_idle(snapshot.screen):
             return None
@@ -115,7 +117,7 @@ class RelayDelivery:
         self, message: Message, snapshot: TerminalSnapshot, on_injecting: Callable[[], None]
     ) -> DeliveryVerdict:
         async def before_typing() -> bool:
-            self._last = message
+            self._last_typed = message
             on_injecting()
             return True
 
@@ -124,7 +126,7 @@ class RelayDelivery:
         except NotTyped as refusal:
             return DeliveryVerdict("held", str(refusal))
         try:
-            verdict = await self._typer(snapshot).deliver(message, before_typing)
+            verdict = await self._make_typer(snapshot).deliver(message, before_typing)
             if (
                 not snapshot.screen_state.profile
                 and verdict.status == "unconfirmed"
@@ -143,7 +145,7 @@ class RelayDelivery:
         await self._terminal.lock_typing(lock_owner, _ENTER_LOCK_SECONDS)
         try:
             snapshot = await self.take_snapshot()
-            if reason := why_not_press_enter(self._last, snapshot, self._name):
+            if reason := why_not_press_enter(self._last_typed, snapshot, self._name):
                 raise NotTyped(reason)
             if not snapshot.screen_state.profile and shows_suggestion(snapshot.screen):
                 raise NotTyped(f"Enter could submit the suggestion that {self._name} shows")
@@ -152,14 +154,14 @@ class RelayDelivery:
         finally:
             self._terminal.unlock_typing(lock_owner)
 
-    def _typer(self, snapshot: TerminalSnapshot) -> MessageTyper:
+    def _make_typer(self, snapshot: TerminalSnapshot) -> MessageTyper:
         usual, options = TypingTimeouts(), self._options
         timeouts = replace(usual, echo=self._echo_seconds, retries=0)
         if snapshot.screen_state.profile:
             pause = max(usual.enter, options.retry_delay / 1000)
             timeouts = TypingTimeouts(max(usual.echo, self._echo_seconds), pause, options.max_retries)
-        typer = MessageTyper(self._with_modes, self._follower.read, self._name, timeouts)
-        typer.expect_echo = self._follower.commands.expect_echo
+        typer = MessageTyper(self._wrapper_terminal, self._follower.read, self._name, timeouts)
+        typer.echo_expected.subscribe(self._follower.commands.expect_echo)
         return typer
 
     async def _enter_again(
@@ -174,7 +176,7 @@ class RelayDelivery:
             if (snapshot := await self.take_snapshot()).differs_from(ignored):
                 return verdict if snapshot.cursor_follows(message.text) else DeliveryVerdict("delivered")
 
-        async def agreed() -> bool:
+        async def always_allow() -> bool:
             return True
 
-        return await self._typer(ignored).deliver(message, agreed)
+        return await self._make_typer(ignored).deliver(message, always_allow)

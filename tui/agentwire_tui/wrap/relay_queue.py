@@ -20,7 +20,7 @@ _HELD_POLL_SECONDS = 0.2
 log = logging.getLogger(__name__)
 
 
-class _Accepted(NamedTuple):
+class _AcceptedMessage(NamedTuple):
     client: RelayClient
     at: float
 
@@ -36,7 +36,7 @@ class RelayQueue:
         self._delivery, self._options, self._broadcast = delivery, options, broadcast
         self._queue = MessageQueue(options.queue_max)
         self._current: Message | None = None  # has left the queue
-        self._unfinished: dict[str, _Accepted] = {}
+        self._unfinished: dict[str, _AcceptedMessage] = {}
         self._finished: dict[str, float] = {}  # oldest first
         self._accepting = True
         self._arrived = asyncio.Event()
@@ -59,7 +59,7 @@ class RelayQueue:
                 client.send_backpressure(self._backpressure())
             return
         self._delivery.set_addressee(message, snapshot)
-        self._unfinished[id] = _Accepted(client, time.monotonic())
+        self._unfinished[id] = _AcceptedMessage(client, time.monotonic())
         client.owe(1)
         client.send(_result(id, "queued"))
         self._announce_backpressure()
@@ -71,7 +71,7 @@ class RelayQueue:
             message = self._current or next(iter(self._queue), None)
             if message is None:
                 await self._arrived.wait()
-            elif (verdict := await self._try(message)).status in FINISHED:
+            elif (verdict := await self._try_to_deliver(message)).status in FINISHED:
                 self._finish(message, verdict)
             else:
                 if verdict != message.verdict:
@@ -84,33 +84,31 @@ class RelayQueue:
 
     def fail_all(self, reason: str) -> None:
         for message in [*filter(None, [self._current]), *self._queue]:
-            detail = (
-                "the text was typed, and may have been submitted" if message.typed else "nothing was typed"
-            )
-            self._finish(message, DeliveryVerdict("failed", f"{reason}; {detail}"))
+            self._finish(message, _failure(message, reason))
 
     def forget_old_ids(self) -> None:
         if self._options.seen_ttl is not None:
             oldest = time.monotonic() - self._options.seen_ttl
             self._finished = {id: at for id, at in self._finished.items() if at > oldest}
 
-    async def _try(self, message: Message) -> DeliveryVerdict:
+    async def _try_to_deliver(self, message: Message) -> DeliveryVerdict:
         def on_injecting() -> None:
             self._current = message
             self._queue.remove(message)
-            sent.client.send(_result(message.id, "injecting"))
+            accepted.client.send(_result(message.id, "injecting"))
             self._announce_backpressure()
 
-        sent = self._unfinished[message.id]
+        accepted = self._unfinished[message.id]
         try:
             snapshot = await self._delivery.take_snapshot()
-            waited = time.monotonic() - max(sent.at, self._free_since)
+            waited = time.monotonic() - max(accepted.at, self._free_since)
             return self._delivery.why_not_deliver(message, snapshot, waited) or await self._delivery.attempt(
                 message, snapshot, on_injecting
             )
         except Exception as error:
-            log.debug("delivering failed", exc_info=True)
-            return DeliveryVerdict("failed", f"the wrapper met a fault: {error!r}")
+            # A bug. The sender is told, and the queue goes on with the next message.
+            log.exception("delivering message %s failed", message.id)
+            return _failure(message, f"the wrapper met a fault: {error!r}")
 
     def _finish(self, message: Message, verdict: DeliveryVerdict) -> None:
         self._queue.remove(message)
@@ -137,6 +135,12 @@ class RelayQueue:
 
     def _backpressure(self) -> Json:
         return {"type": "backpressure", "queue_length": self.waiting, "accept": self._accepting}
+
+
+def _failure(message: Message, reason: str) -> DeliveryVerdict:
+    """Returns a failure that says whether anything was typed, so that the sender does not send it twice."""
+    detail = "the text was typed, and may have been submitted" if message.typed else "nothing was typed"
+    return DeliveryVerdict("failed", f"{reason}; {detail}")
 
 
 def _result(id: str, status: str, error: str | None = None) -> Json:

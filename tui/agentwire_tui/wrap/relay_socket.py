@@ -47,7 +47,7 @@ class BoundSocket:
 class RelayClient:
     def __init__(self, writer: asyncio.StreamWriter) -> None:
         self._writer = writer
-        self._owed, self._requests_ended = 0, False
+        self._pending_results, self._requests_ended = 0, False
         self._may_send = True
 
     @property
@@ -73,8 +73,8 @@ class RelayClient:
 
     def owe(self, results: int) -> None:
         """A client that has closed only its sending half still gets its results."""
-        self._owed += results
-        if self._requests_ended and not self._owed:
+        self._pending_results += results
+        if self._requests_ended and not self._pending_results:
             self._writer.close()
 
     def end_requests(self) -> None:

@@ -1,6 +1,7 @@
 """The agent's PTY as a `Terminal`, at which the wrapper's own queue and the engine take turns."""
 
 import asyncio
+import re
 import time
 
 from agentwire_tui.delivery.modes import ModeMemory, TerminalModes, read_modes_async
@@ -10,10 +11,25 @@ from agentwire_tui.text.screen import Screen
 from agentwire_tui.wrap.agent_input import AgentInput
 from agentwire_tui.wrap.child import ChildProcess
 from agentwire_tui.wrap.emulator import APPLICATION_CURSOR_KEYS, BRACKETED_PASTE
-from agentwire_tui.wrap.keys import key_bytes
 from agentwire_tui.wrap.output_follower import OutputFollower
 
 _POLL_SECONDS = 0.02
+_PLAIN_KEYS = {"enter": "\r", "escape": "\x1b", "tab": "\t", "btab": "\x1b[Z", "space": " ", "bspace": "\x7f"}
+_CURSOR_KEYS = {"up": "A", "down": "B", "right": "C", "left": "D", "home": "H", "end": "F"}
+_FUNCTION_KEYS = {"f1": "P", "f2": "Q", "f3": "R", "f4": "S"}
+_NUMBERED_KEYS = {
+    "ic": 2,
+    "dc": 3,
+    "ppage": 5,
+    "pageup": 5,
+    "pgup": 5,
+    "npage": 6,
+    "pagedown": 6,
+    "pgdn": 6,
+    **{f"f{key}": code for key, code in enumerate((15, 17, 18, 19, 20, 21, 23, 24), 5)},
+}
+_MODIFIERS = {"S": 1, "M": 2, "C": 4}
+_KEY_NAME = re.compile(r"((?:[SMC]-)*)(.+)", re.DOTALL)
 
 
 class PtyTerminal:
@@ -45,7 +61,7 @@ class PtyTerminal:
         """Seconds since anything was printed or typed."""
         passthrough = self._follower.passthrough
         last = max(passthrough.printed_at, self._typed_at, self.agent_input.user_typed_at)
-        return 0.0 if passthrough.behind else time.monotonic() - last
+        return 0.0 if passthrough.has_backlog else time.monotonic() - last
 
     async def capture(self) -> Screen:
         return self._follower.current_screen()
@@ -79,3 +95,25 @@ class PtyTerminal:
         if not self.agent_input.type(data):
             raise NotTyped("the user is typing")
         self._typed_at = time.monotonic()
+
+
+def key_bytes(key: str, application_cursor_keys: bool) -> bytes:
+    """As in tmux, what is not a key's name is typed as text."""
+    found = _KEY_NAME.fullmatch(key)
+    modifiers, name = (set(found[1][::2]), found[2]) if found else (set(), "")
+    modifier, word = 1 + sum(_MODIFIERS[letter] for letter in modifiers), name.lower()
+    if letter := (_CURSOR_KEYS | _FUNCTION_KEYS).get(word):
+        prefix = (
+            f"[1;{modifier}"
+            if modifiers
+            else "O"
+            if application_cursor_keys or word in _FUNCTION_KEYS
+            else "["
+        )
+        return f"\x1b{prefix}{letter}".encode()
+    if word in _NUMBERED_KEYS:
+        return f"\x1b[{_NUMBERED_KEYS[word]}{f';{modifier}' if held else ''}~".encode()
+    text = _PLAIN_KEYS.get("btab" if word == "tab" and "S" in modifiers else word, name)
+    if "C" in modifiers and len(text) == 1:
+        text = chr(ord(text) & 0x1F)
+    return ("\x1b" * ("M" in modifiers) + text).encode(errors="replace")

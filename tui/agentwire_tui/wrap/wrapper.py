@@ -29,8 +29,8 @@ from agentwire_tui.wrap.relay_socket import BoundSocket
 from agentwire_tui.wrap.stderr_log import StderrLog
 from agentwire_tui.wrap.terminal import PtyTerminal
 
-_ROUND_SECONDS = 0.5
-_MOST_UNLOGGED = 32 << 20
+_PERIODIC_SECONDS = 0.5
+_MOST_UNWRITTEN_LOG = 32 << 20
 _FLUSH_SECONDS = 2.0
 # How long the passthrough's threads can be kept from running.
 _SWITCH_SECONDS = 0.0005
@@ -72,7 +72,7 @@ class _Wrapper:
     ) -> None:
         self._options, self._console = options, console
         self._stderr = StderrLog(console, options.log_level, options.json_output)
-        self._log_file = None if log_file is None else NonBlockingWriter(log_file, _MOST_UNLOGGED)
+        self._log_file = None if log_file is None else NonBlockingWriter(log_file, _MOST_UNWRITTEN_LOG)
         self._outbox = RelayOutbox(options.outbox, options.name) if options.outbox else None
         profiles, problems = load_profiles(profiles_folder(paths.config))
         idle_detector = IdleDetector(options.prompt_pattern, options.idle_timeout / 1000)
@@ -100,7 +100,7 @@ class _Wrapper:
         tasks = [asyncio.create_task(work) for work in (self._relay.queue.run(), self._do_periodic_work())]
         await self._job_control.agent_ended.wait()
         bound.remove()
-        await self._hand_back_terminal()
+        await self._restore_terminal()
         for task in tasks:
             task.cancel()
         self._relay.queue.fail_all("the agent has ended")
@@ -114,12 +114,12 @@ class _Wrapper:
             self._endpoint.route(command)
 
     async def _do_periodic_work(self) -> None:
-        swept_at, loss_reason = time.monotonic(), None
+        cleaned_at, loss_reason = time.monotonic(), None
         while True:
-            await asyncio.sleep(_ROUND_SECONDS)
+            await asyncio.sleep(_PERIODIC_SECONDS)
             await self._endpoint.maintain()
-            if time.monotonic() - swept_at >= self._options.cleanup_interval:
-                swept_at = time.monotonic()
+            if time.monotonic() - cleaned_at >= self._options.cleanup_interval:
+                cleaned_at = time.monotonic()
                 self._relay.queue.forget_old_ids()
             if self._outbox and self._options.stale_outbox_timeout:
                 for stale in self._outbox.newly_stale(self._options.stale_outbox_timeout):
@@ -129,14 +129,14 @@ class _Wrapper:
                 loss_reason = self._log_file.loss_reason
                 log.error("output is missing from %s: %s", self._options.log_file, loss_reason)
 
-    async def _hand_back_terminal(self) -> None:
+    async def _restore_terminal(self) -> None:
         passthrough, emulator = self._follower.passthrough, self._follower.emulator
         passthrough.finish()
-        patience = _FLUSH_SECONDS
+        seconds_left = _FLUSH_SECONDS
         # A slow reader gets all of the output, unless we have been told to end.
-        while not passthrough.finished and patience > 0:
+        while not passthrough.finished and seconds_left > 0:
             await asyncio.sleep(0.005)
-            patience -= 0.005 * self._job_control.ending
+            seconds_left -= 0.005 * self._job_control.ending
         self._follower.finish()
         if self._console.device and passthrough.finished:
             with contextlib.suppress(OSError):

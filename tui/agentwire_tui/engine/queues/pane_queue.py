@@ -172,7 +172,7 @@ class PaneQueue:
         try:
             async with pane.typing:
                 typer = MessageTyper(self._terminal_for(message, pane), pane.read, pane.listed.label)
-                typer.expect_echo = echoes.expect
+                typer.echo_expected.subscribe(echoes.expect)
                 verdict = await typer.deliver(message, before_typing)
                 if verdict.status == "delivered" and message.dialog is not None:
                     pane.prompt_answered()

@@ -19,7 +19,7 @@ from agentwire_tui.delivery.message import (
     MessageRejected,
     checked_text,
 )
-from agentwire_tui.delivery.program_input import asks_plainly
+from agentwire_tui.delivery.program_input import is_plain_question
 from agentwire_tui.delivery.queue import MOST_WAITING
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
@@ -90,7 +90,7 @@ class SendKeys:
         if hit and not (is_off or match.trigger.every):
             line = f"{match.line} {hit.asked.id}" if hit.asked else match.line
             loop = self._delivery.loops.note_hit(
-                key, line, match.text, asks=bool(hit.asked) or asks_plainly(line)
+                key, line, match.text, asks=bool(hit.asked) or is_plain_question(line)
             )
         if is_off:
             work = self._rehearse(step, hit)

@@ -11,7 +11,7 @@ from agentwire_tui.agents.output import output_lines
 from agentwire_tui.delivery.closing_question import closing_question, last_sentence_start
 from agentwire_tui.delivery.message import Message, MessageRejected
 from agentwire_tui.delivery.processes import environment_of, foreground_group
-from agentwire_tui.delivery.program_input import asking_line, asks_plainly, input_state
+from agentwire_tui.delivery.program_input import asking_line, input_state, is_plain_question
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
 from agentwire_tui.delivery.trigger_answer import approves, fingerprint, requested_answer
 from agentwire_tui.text.redact import redact
@@ -136,7 +136,7 @@ def matched_line(match: Match, snapshot: TerminalSnapshot) -> str | None:
     if is_waiting and comparable(line) and comparable(line) in comparable(redact(asking_line(snapshot))):
         return asking_line(snapshot)
     # Such a line has been answered meanwhile, and the recheck will say so.
-    return line if asks_plainly(line) else None
+    return line if is_plain_question(line) else None
 
 
 def as_line_takes(text: str, line: str) -> str:

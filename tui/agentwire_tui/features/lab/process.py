@@ -27,7 +27,7 @@ class SearchProcess:
         self._unsent: list[bytes] = []
         self._process: asyncio.subprocess.Process | None = None
         self._refs = itertools.count()
-        self._awaited: dict[int, asyncio.Future[Any]] = {}
+        self._polled_descriptors: dict[int, asyncio.Future[Any]] = {}
         self._closing = False
         self._started = asyncio.Event()
         self._task = asyncio.create_task(self._run(paths, on_death))
@@ -41,9 +41,9 @@ class SearchProcess:
     async def ask(self, request: WorkerRequest) -> Any:
         """Sends a request and returns its reply's body, or None if the search is over."""
         ref = next(self._refs)
-        self._awaited[ref] = asyncio.get_running_loop().create_future()
+        self._polled_descriptors[ref] = asyncio.get_running_loop().create_future()
         self.send(request._replace(ref=ref))
-        return await self._awaited[ref]
+        return await self._polled_descriptors[ref]
 
     async def close(self) -> None:
         self._closing = True
@@ -73,7 +73,7 @@ class SearchProcess:
         except OSError:
             log.exception("running the lab's worker failed")
             self._started.set()
-        for future in self._awaited.values():
+        for future in self._polled_descriptors.values():
             if not future.done():
                 future.set_result(None)
         if not self._closing:
@@ -87,5 +87,5 @@ class SearchProcess:
                 continue
             if reply.ref is None:
                 self._on_results(reply)
-            elif not (future := self._awaited.pop(reply.ref)).done():
+            elif not (future := self._polled_descriptors.pop(reply.ref)).done():
                 future.set_result(reply.body)

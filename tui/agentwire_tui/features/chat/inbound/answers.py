@@ -57,7 +57,7 @@ class _Awaited(NamedTuple):
 class Answers:
     def __init__(self, hub: "Hub") -> None:
         self._hub, self._context = hub, hub.context
-        self._awaited: dict[Address, _Awaited] = {}
+        self._polled_descriptors: dict[Address, _Awaited] = {}
 
     async def press(self, press: ButtonPress) -> None:
         if await self._hub.book.is_taken(press.channel, press.key):
@@ -69,7 +69,7 @@ class Answers:
         if (notice := self._hub.notices.with_ticket(ticket)) is None:
             self._hub.say(to, _STALE)
             return
-        self._awaited.pop(to, None)
+        self._polled_descriptors.pop(to, None)
         if action == "back":
             self._hub.say(to, "No text is awaited now.")
         elif notice.subject["type"] == "prompt":
@@ -137,7 +137,7 @@ class Answers:
 
     def _step(self, incoming: IncomingText, to: Address) -> Step | PaneRef | None:
         """What to do with the text here, else the pane to name to the router."""
-        awaited = self._awaited.get(to)
+        awaited = self._polled_descriptors.get(to)
         if awaited and time.monotonic() > awaited.until:
             awaited = None
         if incoming.reply_to:
@@ -150,7 +150,7 @@ class Answers:
                 return self._reply_to_notice(notice, incoming, to)
         if awaited is None or (not incoming.reply_to and TAG.match(incoming.text)):
             return None
-        del self._awaited[to]
+        del self._polled_descriptors[to]
         return lambda: self._give_text(awaited.notice, to, incoming.text)
 
     def _after_closing(self, sent: Sent, text: str, to: Address) -> Step | PaneRef | None:
@@ -195,7 +195,7 @@ class Answers:
             self._answer(notice, prompt, to, [action], None)
 
     def _ask_for_text(self, notice: Notice, to: Address, request: str) -> None:
-        self._awaited[to] = _Awaited(notice, time.monotonic() + _AWAIT_TEXT_SECONDS)
+        self._polled_descriptors[to] = _Awaited(notice, time.monotonic() + _AWAIT_TEXT_SECONDS)
         back = ChatButton("Never mind", f"{notice.ticket}:back")
         post = ChatMessage(request, title=notice.about.label, buttons=[[back]], about=notice.about)
         notice.asides.append((to, letter := Letter(post, Rank.QUESTION, notice.asks)))
