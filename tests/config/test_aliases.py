@@ -1,3 +1,6 @@
+from agentwire_tui.text.aliases import AliasExpander
+
+
 def test_aliases_and_variables_are_read_and_mistakes_are_placed(load, messages):
     config = load(
         """
@@ -13,7 +16,10 @@ def test_aliases_and_variables_are_read_and_mistakes_are_placed(load, messages):
             none:
         """
     )
-    assert config.settings.shorthand.expand("/fix it") == "Fix it, then pytest"
+    assert (
+        AliasExpander(config.settings.aliases, config.settings.variables).expand("/fix it")
+        == "Fix it, then pytest"
+    )
     assert messages(config) == [
         "config.yaml:4: tui.aliases: 'two words' is not a name of letters, digits, _ and -; it is skipped",
         "config.yaml:5: tui.aliases: 'bare' must be text, not a map; put text that starts with { in quotes; "

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from agentwire_tui.config.builtins import BUILTINS
 from agentwire_tui.config.load import load_config
-from agentwire_tui.config.settings import EDITORS_AND_PAGERS, Settings
+from agentwire_tui.config.settings import EDITORS_AND_PAGERS, IgnoreSettings, RecordingSettings, Settings
+from agentwire_tui.text.aliases import AliasExpander
 
 EXAMPLE = Path(__file__).parents[2] / "config.example.yaml"
 ROOMS = '{"café": {"triggers": {"oom": {"pattern": "tué"}}}}'
@@ -31,8 +32,9 @@ def test_the_example_is_valid_and_silent():
     assert config.problems == []
     kinds = {action.kind for trigger in config.triggers_for("prod-1") for action in trigger.actions}
     assert kinds == {"log", "notify", "popup"}
-    assert config.settings == Settings(speak_questions=False, shorthand=config.settings.shorthand)
-    assert config.settings.shorthand.expand("/review a.py").startswith("Review a.py for bugs")
+    aliases, variables = config.settings.aliases, config.settings.variables
+    assert config.settings == Settings(speak_questions=False, aliases=aliases, variables=variables)
+    assert AliasExpander(aliases, variables).expand("/review a.py").startswith("Review a.py for bugs")
 
 
 def test_a_very_long_path_is_named_by_its_ends(load):
@@ -103,20 +105,18 @@ def test_settings(load):
     """)
     assert config.problems == []
     assert config.settings == Settings(
-        ignore_sessions=("scratch-*", "7"),
-        ignore_commands=(),
-        unrecorded_sessions=("api:0.1",),
-        recording_enabled=False,
-        recording_max_bytes=1_572_864,
+        ignore=IgnoreSettings(sessions=("scratch-*", "7"), commands=()),
+        recording=RecordingSettings(enabled=False, max_mb=1.5, exclude=("api:0.1",)),
         max_hits=1000,
         tts_command=("say", "-v", "Bad News"),
         sound_command=("play", "-v", "2"),
         auto_popup=False,
     )
+    assert config.settings.recording.max_bytes == 1_572_864
 
 
 def test_a_plain_ignore_list_names_sessions_and_more_commands(load):
-    expected = Settings(ignore_sessions=("htop",), ignore_commands=(*EDITORS_AND_PAGERS, "htop"))
+    expected = Settings(ignore=IgnoreSettings(("htop",), (*EDITORS_AND_PAGERS, "htop")))
     assert load("tui: {ignore: [htop]}").settings == expected
 
 
@@ -166,7 +166,7 @@ def test_a_variable_takes_its_type_from_the_setting(load, monkeypatch, path, val
         config = load(yaml.safe_dump(tree))
         assert config.problems == []
         remaps = [remap[:2] for remap in config.settings.looks.remaps]
-        return replace(config.settings, looks=None), remaps, config.triggers
+        return replace(config.settings, remaps=()), remaps, config.triggers
 
     tree = branch = {"triggers": {"t": {"event": "blocked", "action": "log"}}}
     without = copy.deepcopy(tree)

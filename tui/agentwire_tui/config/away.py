@@ -1,136 +1,105 @@
-"""Settings of finished turns, presence, replies and iMessage."""
+"""Declares `tui.away` and `tui.imessage`, and reads them over Harold's config."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agentwire_tui.config.harold import read_harold
-from agentwire_tui.configfile.problem import BadValue, Problem
-from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, Readers, SchemaReader
+from agentwire_tui.config.harold import HandleIds, PathOrBlank, TextOrBlank, read_harold, read_text
+from agentwire_tui.configfile.schema import REQUIRED, Command, Entries, SchemaReader, setting
+from agentwire_tui.configfile.tree import ConfigEntry, spelling
 
-KEYS: tuple[str, ...] = ("harold", "away", "imessage")  # under `tui:`
-
-Command = tuple[str, ...]
-Values = dict[str, Any]
+Values = dict[str, Any]  # by field
 
 
 @dataclass(frozen=True)
 class IMessageSettings:
-    recipient: str
-    handle_ids: tuple[int, ...] = ()  # with none, the recipient's own
-    chat_db: Path = field(default_factory=lambda: Path.home() / "Library/Messages/chat.db")
+    recipient: TextOrBlank = setting(REQUIRED, "The phone number, with its country code, or the address.")
+    handle_ids: HandleIds = setting(
+        (), "Rows of the `handle` table whose conversations are read, instead of the recipient's own."
+    )
+    chat_db: PathOrBlank = setting(
+        lambda: Path.home() / "Library/Messages/chat.db",
+        "The database of Messages. It is opened read-only, once a second.",
+    )
+    enabled: bool = setting(
+        True, "`false` also switches off one that Harold's config sets up.", is_switch=True
+    )
 
 
 @dataclass(frozen=True)
 class AwaySettings:
-    harold: bool = False
+    announce: bool = setting(
+        False, "Speaks or sends finished turns. With `harold` it is on by default.", is_switch=True
+    )
+    idle_minutes: float = setting(
+        10.0, "This long with no key in tmux means away; `0` switches that off.", limits=(0, 10_000)
+    )
+    skip_if_session_active: bool = setting(
+        True, "Says nothing while a client is attached to the pane's session."
+    )
+    skip_if_pane_active: bool = setting(False, "Says nothing while the pane is a client's focused one.")
+    summary_command: Command | None = setting(None, "A program that summarizes a finished turn.")
+    reply_prefix: str = setting("📱 ", "Is typed before a reply to an agent.", read=read_text)
+    sticky_replies: bool = setting(
+        True, "Lets a reply that names no pane go to the pane that got the last one."
+    )
+    # Only Harold's config sets the rest.
     host: str = "127.0.0.1"
     port: int = 50060
-    announce: bool = False
-    idle_minutes: float = 10.0
-    skip_if_session_active: bool = True
-    skip_if_pane_active: bool = False
-    summary_command: Command | None = None
     ai_cli: Path | None = None
     local_model: str = ""
     local_model_dir: Path | None = None
-    tts_command: Command | None = None  # Harold's, in place of `tui.tts_command`
-    reply_prefix: str = "📱 "
-    sticky_replies: bool = True
-    imessage: IMessageSettings | None = None
+    tts_command: Command | None = None  # in place of `tui.tts_command`
+    harold: bool = False  # TEMPORARY
+    imessage: IMessageSettings | None = None  # TEMPORARY
 
 
-def read(given: dict[str, ConfigEntry], problems: list[Problem]) -> AwaySettings:
-    top = SchemaReader(problems, "tui")
-    values = _values(top, given, {"harold": ConfigNode.flag})
-    imessage: Values = {}
-    if values.get("harold"):
-        root = read_harold(os.environ, problems)
-        values |= {"announce": True} | _from_harold(root, SchemaReader(problems))
-        imessage = {key: values.pop(key) for key in ("recipient", "handle_ids", "chat_db") if key in values}
-    values |= _section(given.get("away"), _AWAY, "announce", problems)
-    imessage |= _section(given.get("imessage"), _IMESSAGE, "enabled", problems)
-    if imessage.pop("enabled", True):
-        if imessage.get("recipient"):
-            values["imessage"] = IMessageSettings(**imessage)
-        elif "imessage" in given and not given["imessage"].node.empty:
-            top.note(given["imessage"].location, "imessage needs a recipient: a phone number or an address")
-    return AwaySettings(**values)
+def read_away(
+    given: Entries, with_harold: bool, reader: SchemaReader
+) -> tuple[AwaySettings, IMessageSettings | None]:
+    """Reads the entries `away` and `imessage` of `tui:`. The second result is None if iMessage is off."""
+    away, imessage = _from_harold(reader) if with_harold else ({}, {})
+    away |= _read_section(AwaySettings, given.get("away"), reader)
+    section = given.get("imessage")
+    imessage |= _read_section(IMessageSettings, section, reader)
+    if imessage.get("enabled", True):
+        if "recipient" in imessage:
+            return AwaySettings(**away), IMessageSettings(**imessage)
+        if section and not section.node.empty:
+            reader.note(section.location, "imessage needs a recipient: a phone number or an address")
+    return AwaySettings(**away), None
 
 
-def _section(entry: ConfigEntry | None, keys: Readers, switch: str, problems: list[Problem]) -> Values:
-    """A plain true or false in place of the map sets its `switch`."""
-    if entry and entry.node.scalar is not None:
-        return _values(SchemaReader(problems, "tui"), {switch: entry}, keys)
-    reader = SchemaReader(problems, f"tui.{entry.key}" if entry else "")
-    return _values(reader, reader.keys(entry, tuple(keys)), keys)
+def _from_harold(reader: SchemaReader) -> tuple[Values, Values]:
+    """Returns the fields of `AwaySettings` and of `IMessageSettings` that Harold's config sets."""
+    harold = read_harold(os.environ, reader.problems)
+    away = {
+        "announce": True,
+        "skip_if_session_active": harold.skip_if_session_active,
+        "skip_if_pane_active": harold.skip_if_pane_active,
+        "host": harold.host,
+        "port": harold.port,
+        "ai_cli": harold.ai_cli,
+        "local_model": harold.local_model,
+        "local_model_dir": harold.local_model_dir,
+        "tts_command": harold.tts_command,
+    }
+    imessage = {
+        "recipient": harold.recipient,
+        "handle_ids": harold.handle_ids or harold.handle_id,
+        "chat_db": harold.chat_db,
+    }
+    return _without_none(away), _without_none(imessage)
 
 
-def _from_harold(root: ConfigNode, reader: SchemaReader) -> Values:
-    values: Values = {}
-    for name, table in reader.keys(
-        ConfigEntry("the file", root.location, root), tuple(_HAROLD), shared=True
-    ).items():
-        found = reader.keys(table, tuple(_HAROLD[name]), shared=True)
-        given = {key: entry._replace(key=f"{name}.{key}") for key, entry in found.items()}
-        values |= _values(reader, given, _HAROLD[name])
-    values = {_HAROLDS_NAMES.get(key, key): value for key, value in values.items()}
-    older_handle = values.pop("handle_id", ())
-    values["handle_ids"] = values.get("handle_ids") or older_handle
-    program, arguments, voice = values.pop("command", ""), values.pop("args", ()), values.pop("voice", "")
-    if program or arguments or voice:
-        command = (os.path.expanduser(program or "say"), *arguments)  # noqa: PTH111 (Path drops a `./`)
-        values["tts_command"] = (*command, "-v", voice) if voice else command
-    return values
+def _read_section(section: type, entry: ConfigEntry | None, reader: SchemaReader) -> Values:
+    """Reads the keys that have a value. A blank one counts as left out, as in Harold's files."""
+    if entry and entry.node.entries is not None:
+        reader = reader.within(spelling(entry.key))
+    given = {key: child for key, child in reader.entries(section, entry).items() if not child.node.empty}
+    return _without_none(reader.values(section, given))
 
 
-def _values(reader: SchemaReader, given: dict[str, ConfigEntry], readers: Readers) -> Values:
-    """Harold's stock file leaves keys blank."""
-    values = reader.values({key: entry for key, entry in given.items() if not entry.node.empty}, readers)
-    return {key: value for key, value in values.items() if value is not None}
-
-
-def _text(node: ConfigNode) -> str:
-    if "\0" in node.text():
-        raise BadValue(node.location, "holds a NUL character")
-    return node.text()
-
-
-def _word(node: ConfigNode) -> str | None:
-    return _text(node).strip() or None
-
-
-def _path(node: ConfigNode) -> Path | None:
-    try:
-        return Path(text).expanduser() if (text := _word(node)) else None
-    except RuntimeError:
-        raise BadValue(node.location, "names the home folder of an unknown user") from None
-
-
-def _handles(node: ConfigNode) -> tuple[int, ...]:
-    """A variable holds them as `36,37`. Harold's stock file has 0 for none."""
-    words = [word for text in node.texts() for word in text.strip("[]").replace(",", " ").split()]
-    return tuple(filter(None, (ConfigNode(node.location, word).whole(0, 2**53) for word in words)))
-
-
-_SKIPS: Readers = {"skip_if_session_active": ConfigNode.flag, "skip_if_pane_active": ConfigNode.flag}
-_AWAY: Readers = {
-    **_SKIPS,
-    "announce": ConfigNode.flag,
-    "idle_minutes": lambda node: node.number(0, 10_000),
-    "summary_command": ConfigNode.command,
-    "reply_prefix": _text,
-    "sticky_replies": ConfigNode.flag,
-}
-_ADDRESS: Readers = {"recipient": _word, "handle_ids": _handles}
-_IMESSAGE: Readers = {**_ADDRESS, "enabled": ConfigNode.flag, "chat_db": _path}
-_HAROLD: dict[str, Readers] = {
-    "grpc": {"host": _word, "port": lambda node: node.whole(1, 65535)},
-    "imessage": {**_ADDRESS, "handle_id": _handles},
-    "chat_db": {"path": _path},
-    "ai": {"cli_path": _path, "local_model": _word, "local_model_dir": _path},
-    "tts": {"command": _word, "args": ConfigNode.words, "voice": _word},
-    "notify": _SKIPS,
-}
-_HAROLDS_NAMES = {"path": "chat_db", "cli_path": "ai_cli"}
+def _without_none(values: Values) -> Values:
+    return {name: value for name, value in values.items() if value is not None}

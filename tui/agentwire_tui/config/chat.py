@@ -1,66 +1,28 @@
-"""Settings of the chat channels."""
+"""Declares `tui.chat`, `tui.streaming` and each bot's section, and reads them over AtlasBridge's config."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
-from agentwire_tui.config.atlasbridge import BOT_KEYS, Sections, chosen_path, read_sections
+from agentwire_tui.base.chat_services import CHAT_SERVICES, TextFormat
+from agentwire_tui.config import atlasbridge
 from agentwire_tui.configfile.problem import BadValue, Location, Problem, quoted
-from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, Readers, SchemaReader
+from agentwire_tui.configfile.schema import Entries, SchemaReader, keys_of, setting
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode
 from agentwire_tui.text.redact import redact
 
-KEYS: tuple[str, ...] = ("atlasbridge", "telegram", "slack", "chat", "streaming")  # under `tui:`
+# Each of these services has a section `tui.NAME`, with the keys of `BotSettings`.
+BOT_ACCOUNTS = {name: service.bot for name, service in CHAT_SERVICES.items() if service.bot}
+KEYRING = r"keyring:([^:\0]+):([^\0]+)"  # in place of a token
+TOKEN_SHAPES = {(n, k): f for n, a in BOT_ACCOUNTS.items() for k, f in a.tokens.items()}  # TEMPORARY
 
 When = Literal["away", "always", "never"]
 
-KEYRING = r"keyring:([^:\0]+):([^\0]+)"
-# For each token, its shape and that shape in words.
-TOKEN_SHAPES = {
-    ("telegram", "bot_token"): (r"[0-9]+:[A-Za-z0-9_-]{20,}", "digits, a colon and 35 more characters"),
-    ("slack", "bot_token"): (r"xoxb-[A-Za-z0-9-]+", "xoxb-…"),
-    ("slack", "app_token"): (r"xapp-[A-Za-z0-9-]+", "xapp-…"),
-}
-_USER_SHAPES = {
-    "telegram": (r"[1-9][0-9]{0,18}", "a number, not a name"),
-    "slack": (r"[UW][A-Z0-9]{2,20}", "a member ID such as U012AB3CD"),
-}
-_API_URLS = {"telegram": "https://api.telegram.org", "slack": "https://slack.com/api"}
 
-
-@dataclass(frozen=True)
-class BotSettings:
-    name: str
-    api_url: str
-    allowed_users: tuple[str, ...] = ()
-    bot_token: str = field(default="", repr=False)  # or a keyring reference
-    app_token: str = field(default="", repr=False)
-
-
-@dataclass(frozen=True)
-class StreamingSettings:
-    panes: tuple[str, ...] = ()  # globs of session names, pane labels, pane ids or `wrap` names
-    when: When = "always"
-    batch_interval_s: float = 2.0
-    max_output_chars: int = 2000
-    max_messages_per_minute: int = 15
-    min_meaningful_chars: int = 10
-    edit_last_message: bool = True
-    redact_secrets: bool = True
-
-
-@dataclass(frozen=True)
-class ChatSettings:
-    bots: tuple[BotSettings, ...] = ()
-    prompts: When = "away"
-    plans: When = "away"
-    streaming: StreamingSettings = StreamingSettings()
-    atlasbridge: Path | None = None
-
-
-def _when(node: ConfigNode) -> str:
-    if node.word() in ("away", "always", "never"):
+def _read_when(node: ConfigNode) -> str:
+    """Reads a `When`, for which true and false may stand."""
+    if node.word() in get_args(When):
         return node.word()
     try:
         return "always" if node.flag() else "never"
@@ -68,105 +30,159 @@ def _when(node: ConfigNode) -> str:
         raise BadValue(node.location, f"must be away, always or never, not {quoted(node.text())}") from None
 
 
-def _words(node: ConfigNode) -> tuple[str, ...]:
-    """A list, or text with commas."""
-    words = (word.strip() for text in node.texts() for word in text.split(","))
-    return tuple(dict.fromkeys(word for word in words if word))
+def _read_names(node: ConfigNode) -> tuple[str, ...]:
+    """Reads a list, or text with commas, and drops repeats."""
+    names = (name.strip() for text in node.texts() for name in text.split(","))
+    return tuple(dict.fromkeys(name for name in names if name))
 
 
-def _url(node: ConfigNode) -> str:
+def _read_url(node: ConfigNode) -> str:
     url = node.text().strip().rstrip("/")
     if not re.fullmatch(r"https?://[^\s/?#]+(/[^\s?#]*)?", url, re.IGNORECASE):
         raise BadValue(node.location, "must be a URL that starts with https:// or http://")
     return url
 
 
-_CHAT: Readers = {"prompts": _when, "plans": _when}
-_STREAMING: Readers = {
-    "panes": _words,
-    "when": _when,
-    "batch_interval_s": lambda node: node.number(0.5, 30),
-    "max_output_chars": lambda node: node.whole(1, 100_000),
-    "max_messages_per_minute": lambda node: node.whole(1, 60),
-    "min_meaningful_chars": lambda node: node.whole(0, 100_000),
-    "edit_last_message": ConfigNode.flag,
-    "redact_secrets": ConfigNode.flag,
-}
+def _read_token(node: ConfigNode) -> str:
+    return node.text().strip()
 
 
-def read(given: dict[str, ConfigEntry], problems: list[Problem]) -> ChatSettings:
-    found: list[Problem] = []
-    settings = _read(given, found)
-    # A token under the wrong key would be quoted.
-    problems += (replace(problem, cause=redact(problem.cause)) for problem in found)
-    return settings
+@dataclass(frozen=True)
+class BotSettings:
+    """The section of one service. `CHAT_SERVICES` says which tokens it has, and what they look like."""
+
+    name: str
+    api_url: str = setting("", "The address of the API, instead of the service's own.", read=_read_url)
+    allowed_users: tuple[str, ...] = setting(
+        (), "The ids of the users who get messages and may answer.", read=_read_names
+    )
+    bot_token: str = setting("", "The bot's token. It is required.", secret=True, read=_read_token)
+    app_token: str = setting(
+        "", "The app's token, only for a service that requires one (Slack).", secret=True, read=_read_token
+    )
+    enabled: bool = setting(True, "`false` switches the channel off and keeps its keys.", is_switch=True)
 
 
-def _read(given: dict[str, ConfigEntry], problems: list[Problem]) -> ChatSettings:
-    path = None
-    if (switch := given.get("atlasbridge")) and not switch.node.empty:
-        path = SchemaReader(problems, "tui").values({"path": switch}, {"path": chosen_path}).get("path")
-    known = len(problems)
-    theirs: Sections = read_sections(path, problems) if path else {}
-    if path and len(problems) == known and not any(theirs[name] or name in given for name in BOT_KEYS):
-        problems.append(Problem(Location(str(path)), "has neither a [telegram] nor a [slack] section"))
-    bots = [_bot(name, given.get(name), theirs.get(name, {}), problems) for name in BOT_KEYS]
-    chat, streaming = SchemaReader(problems, "chat"), SchemaReader(problems, "streaming")
-    streaming_keys = theirs.get("streaming", {}) | streaming.keys(given.get("streaming"), tuple(_STREAMING))
-    return ChatSettings(
-        bots=tuple(bot for bot in bots if bot),
-        streaming=StreamingSettings(**streaming.values(streaming_keys, _STREAMING)),
-        atlasbridge=path,
-        **chat.values(chat.keys(given.get("chat"), tuple(_CHAT)), _CHAT),
+@dataclass(frozen=True)
+class StreamingSettings:
+    panes: tuple[str, ...] = setting(
+        (),
+        "Globs of session names, labels, pane ids or `wrap` names. Muting a pane pauses its stream.",
+        read=_read_names,
+    )
+    when: When = setting("always", "When output is sent.", read=_read_when)
+    batch_interval_s: float = setting(
+        2.0,
+        "The seconds of output in one batch. A last line that still grows waits one more batch, or up to 10 "
+        "while an agent writes it. The last batch is sent on shutdown.",
+        limits=(0.5, 30),
+    )
+    max_output_chars: int = setting(
+        2000, "A longer batch keeps its start and ends in `...(truncated)`.", limits=(1, 100_000)
+    )
+    max_messages_per_minute: int = setting(
+        15,
+        "For all panes together, edits included. A batch over the limit is dropped with a warning, and the "
+        "next message counts it.",
+        limits=(1, 60),
+    )
+    min_meaningful_chars: int = setting(
+        10, "A shorter batch is skipped, as is one with no letter or digit.", limits=(0, 100_000)
+    )
+    edit_last_message: bool = setting(
+        True, "Command output replaces the pane's last such message, until prose, a prompt or a plan comes."
+    )
+    redact_secrets: bool = setting(
+        True,
+        "`false` sends prompts with their secrets, and gives a warning. Output stays redacted, as that "
+        "happens where a pane is read.",
     )
 
 
-def _bot(
-    name: str, ours: ConfigEntry | None, keys: dict[str, ConfigEntry], problems: list[Problem]
+@dataclass(frozen=True)
+class ChatSettings:
+    prompts: When = setting("away", "When the prompts of agents are sent.", read=_read_when)
+    plans: When = setting("away", "When their plans are sent.", read=_read_when)
+    bots: tuple[BotSettings, ...] = ()  # TEMPORARY
+    streaming: StreamingSettings = StreamingSettings()  # TEMPORARY
+    atlasbridge: Path | None = None  # TEMPORARY
+
+
+def read_chat(
+    given: Entries, atlasbridge_file: Path | None, problems: list[Problem]
+) -> tuple[ChatSettings, StreamingSettings, tuple[BotSettings, ...]]:
+    """Reads the entries of `tui:` that are about chat. Of the bots, it returns those that are on."""
+    reader = SchemaReader([])
+    theirs = _read_atlasbridge(atlasbridge_file, given, reader) if atlasbridge_file else {}
+    bots = [
+        _read_bot(name, given.get(name), theirs.get(name, {}), reader.within(name)) for name in BOT_ACCOUNTS
+    ]
+
+    streaming_reader = reader.within("streaming")
+    entries = theirs.get("streaming", {}) | streaming_reader.entries(
+        StreamingSettings, given.get("streaming")
+    )
+    streaming = StreamingSettings(**streaming_reader.values(StreamingSettings, entries))
+    chat = reader.within("chat").section(ChatSettings, given["chat"]) if "chat" in given else ChatSettings()
+
+    # A problem would quote a token that was put under the wrong key.
+    problems += (replace(problem, cause=redact(problem.cause)) for problem in reader.problems)
+    return chat, streaming, tuple(bot for bot in bots if bot)
+
+
+def _read_atlasbridge(path: Path, given: Entries, reader: SchemaReader) -> dict[str, Entries]:
+    tables = atlasbridge.read_tables(path, reader.problems)
+    if not reader.problems and not any(tables[name] or name in given for name in atlasbridge.BOT_KEYS):
+        reader.note(Location(str(path)), "has neither a [telegram] nor a [slack] section")
+    return tables
+
+
+def _read_bot(
+    name: str, ours: ConfigEntry | None, theirs: Entries, reader: SchemaReader
 ) -> BotSettings | None:
-    reader = SchemaReader(problems, name)
-    tokens = [key for key in BOT_KEYS[name] if key.endswith("_token")]
-    readers: Readers = {
-        "enabled": ConfigNode.flag,
-        "api_url": _url,
-        "allowed_users": lambda node: _users(name, node),
-        **{key: _token_reader(name, key) for key in tokens},
-    }
-    known = len(problems)
-    is_switch = ours is not None and ours.node.scalar is not None
-    keys = keys | ({"enabled": ours} if ours and is_switch else reader.keys(ours, tuple(readers)))
-    if not keys:
+    """Returns None if the bot is off. Any mistake switches it off, so that nothing goes to a wrong place."""
+    account = BOT_ACCOUNTS[name]
+    problems_before = len(reader.problems)
+    if ours and ours.node.scalar is not None:
+        given = theirs | reader.entries(BotSettings, ours)
+    else:
+        known = [key for key in keys_of(BotSettings) if key in account.tokens or not key.endswith("_token")]
+        given = theirs | reader.keys(ours, known)
+    if not given:
         return None
-    values = reader.values(keys, readers)
-    if "enabled" in keys and not values.pop("enabled", False):
+
+    values = reader.values(BotSettings, given)
+    for key, token_format in account.tokens.items():
+        if key in values and not re.fullmatch(f"{token_format.pattern}|{KEYRING}", values[key]):
+            cause = f"{given[key].key} must be {token_format.description}, or keyring:SERVICE:KEY"
+            reader.note(given[key].node.location, cause, outcome="the channel is off")
+    if users := values.get("allowed_users"):
+        values["allowed_users"] = _checked_users(users, account.user_id, given["allowed_users"], reader)
+    if "enabled" in given and not values.get("enabled"):
         return None
-    location = (ours or next(iter(keys.values()))).location
-    for key in tokens:
-        if key not in keys:
+
+    location = (ours or next(iter(given.values()))).location
+    for key in account.tokens:
+        if key not in given:
             reader.note(location, f"{key} is missing, so the channel is off")
-    # With a mistyped `api_url` or `enabled`, nothing may go to the service.
-    if len(problems) > known:
+    if len(reader.problems) > problems_before:
         return None
-    if not values.get("allowed_users"):
+    if not users:
         advice = f"`agentwire-tui doctor --channel {name}` tells you your id"
         reader.note(location, f"allowed_users is empty, so nobody gets messages; {advice}")
-    return BotSettings(name, **{"api_url": _API_URLS[name], **values})
+    return replace(BotSettings(name, account.api_url), **values)
 
 
-def _token_reader(name: str, key: str) -> Callable[[ConfigNode], str]:
-    shape, in_words = TOKEN_SHAPES[name, key]
-
-    def read_token(node: ConfigNode) -> str:
-        if not re.fullmatch(f"{shape}|{KEYRING}", token := node.text().strip()):
-            raise BadValue(node.location, f"must be {in_words}, or keyring:SERVICE:KEY; the channel is off")
-        return token
-
-    return read_token
-
-
-def _users(name: str, node: ConfigNode) -> tuple[str, ...]:
-    shape, in_words = _USER_SHAPES[name]
-    for user in _words(node):
-        if not re.fullmatch(shape, user.upper()):
-            raise BadValue(node.location, f"holds {quoted(user)}; a user is {in_words}")
-    return tuple(dict.fromkeys(user.upper() for user in _words(node)))
+def _checked_users(
+    users: tuple[str, ...], user_id: TextFormat, entry: ConfigEntry, reader: SchemaReader
+) -> tuple[str, ...]:
+    """Returns the ids, in capitals where only that fits the service. The first bad one is reported."""
+    checked = []
+    for user in users:
+        fitting = [form for form in (user, user.upper()) if re.fullmatch(user_id.pattern, form)]
+        if not fitting:
+            cause = f"{entry.key} holds {quoted(user)}; a user is {user_id.description}"
+            reader.note(entry.node.location, cause)
+            break
+        checked.append(fitting[0])
+    return tuple(dict.fromkeys(checked))

@@ -1,4 +1,4 @@
-"""A trigger as `fields`: a JSON map with the keys that it has in config.yaml."""
+"""Converts between a trigger in a file and its `fields`: a JSON map with the keys of config.yaml."""
 
 import json
 import re
@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from agentwire_tui.config.builtins import BUILTINS
-from agentwire_tui.config.definitions import loss_in
 from agentwire_tui.config.read_trigger import read_trigger
 from agentwire_tui.configfile.problem import BadValue, Location, Problem
 from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, spelling
@@ -31,6 +30,8 @@ BUILTIN_FIELDS: dict[str, Fields] = {
 
 
 class Checked(NamedTuple):
+    """The result of reading `fields`."""
+
     trigger: Trigger | None  # None if a problem is blocking
     problems: list[FieldProblem]
 
@@ -40,12 +41,13 @@ def trigger_from_fields(name: str, fields: Fields) -> Checked:
     builtin = next((trigger for trigger in BUILTINS if trigger.name == name), None)
     found: list[Problem] = []
     try:
-        entry = entry_of(name, BUILTIN_FIELDS.get(name, {}) | given(fields))
+        entry = _entry_of(name, BUILTIN_FIELDS.get(name, {}) | given(fields))
     except BadValue as error:
         return Checked(None, [FieldProblem(key=error.location.file, message=error.cause, blocking=True)])
-    draft = read_trigger(entry, None, found)
-    problems = [field_problem(problem, problem.location.file or None) for problem in dict.fromkeys(found)]
-    trigger = draft.trigger() if draft.usable else None
+    parsed = read_trigger(entry, None, found)
+    # A problem of the whole trigger, such as that nothing fires it, is shown at the pattern.
+    problems = [field_problem(each, each.location.file or "pattern") for each in dict.fromkeys(found)]
+    trigger = parsed.trigger() if parsed.usable else None
     if trigger and builtin:
         if trigger.persistent != builtin.persistent:
             fixed = FieldProblem(key="mode", message="mode of a built-in cannot be changed", blocking=True)
@@ -55,19 +57,17 @@ def trigger_from_fields(name: str, fields: Fields) -> Checked:
 
 
 def field_problem(problem: Problem, key: str | None) -> FieldProblem:
-    cause = problem.cause.removeprefix(f"trigger {problem.trigger}: ")
-    loss = loss_in(cause)
-    key = key or ("pattern" if "pattern" in cause else None)
-    return FieldProblem(key=key, message=cause.removesuffix(loss or ""), blocking=loss is not None)
+    """Words a problem for a form, which shows it beside the field `key`."""
+    return FieldProblem(key=key, message=problem.cause, blocking=problem.blocking)
 
 
 def as_listed(fields: Fields) -> Fields:
-    """As they would come back from a file."""
-    return fields_of(entry_of("", fields).node)
+    """Returns the fields as they would be read back from a file, with their scalars as text."""
+    return fields_of(_entry_of("", fields).node)
 
 
 def with_types(fields: Fields) -> Fields:
-    """As they are written. Other programs read these files too, and tell 5 from "5"."""
+    """Returns the fields as they are written, with numbers as numbers: other programs tell 5 from "5"."""
     typed = as_listed(fields)
     actions = typed["action"] if isinstance(typed.get("action"), list) else [typed.get("action")]
     for keys in (typed, *(action for action in actions if isinstance(action, dict))):
@@ -78,32 +78,34 @@ def with_types(fields: Fields) -> Fields:
 
 
 def given(fields: Fields) -> Fields:
+    """Normalizes the keys, and drops those that have no value."""
     return {spelling(key): value for key, value in fields.items() if value is not None}
 
 
-def entry_of(name: str, fields: Fields) -> ConfigEntry:
-    """Each node's place is its key in `fields`, so that a problem names the key."""
+def _entry_of(name: str, fields: Fields) -> ConfigEntry:
+    """Builds the tree of a trigger. Each node's location is its key in `fields`, so a problem names the key."""
     entries = [
-        ConfigEntry(key, Location(key), node_of(value, Location(key))) for key, value in fields.items()
+        ConfigEntry(key, Location(key), _node_of(value, Location(key))) for key, value in fields.items()
     ]
     return ConfigEntry(name, Location(""), ConfigNode(Location(""), entries=entries))
 
 
-def node_of(value: object, location: Location, depth: int = 0) -> ConfigNode:
+def _node_of(value: object, location: Location, depth: int = 0) -> ConfigNode:
     if depth > _DEEPEST:
         raise BadValue(location, f"{location.file} is nested too deeply")
     if isinstance(value, dict):
         entries = [
-            ConfigEntry(str(key), location, node_of(child, location, depth + 1))
+            ConfigEntry(str(key), location, _node_of(child, location, depth + 1))
             for key, child in value.items()
         ]
         return ConfigNode(location, entries=entries)
     if isinstance(value, list | tuple):
-        return ConfigNode(location, items=[node_of(item, location, depth + 1) for item in value])
+        return ConfigNode(location, items=[_node_of(item, location, depth + 1) for item in value])
     return ConfigNode(location, value if value is None or isinstance(value, str) else json.dumps(value))
 
 
 def fields_of(trigger: ConfigNode) -> Fields:
+    """Returns the fields of a trigger in a file. Scalars stay text, but for `enabled`."""
     fields = {}
     for key, _, node in trigger.entries or ():
         key = spelling(key)
@@ -115,7 +117,7 @@ def fields_of(trigger: ConfigNode) -> Fields:
 
 
 def plain(node: ConfigNode, fixed_keys: bool = False) -> Any:
-    """A node as lists, maps and text."""
+    """Converts a node to lists, dicts and text. `fixed_keys` normalizes the keys of its outermost maps."""
     if node.items is not None:
         return [plain(item, fixed_keys) for item in node.items]
     if node.entries is not None:

@@ -23,7 +23,7 @@ from agentwire_tui.triggers.syntax import BadPattern, parse
 
 MOST_EXAMPLES = 200
 
-_KEYS = (*(key.name for key in TRIGGER_KEYS), "action", "examples", *ACTION_KEYS)
+KNOWN_KEYS = (*(key.name for key in TRIGGER_KEYS), "action", "examples", *ACTION_KEYS)
 _MAY_BE_EMPTY = (*ACTION_KEYS, "cooldown", "after", "prompts", "examples")
 _LIMITS = ("enabled", "sessions", "prompts", "if_command", "target", "after", "cooldown", "dry_run")
 _ANSWERS_ANYTHING = (
@@ -129,9 +129,10 @@ def read_trigger(entry: ConfigEntry, base: ParsedTrigger | None, problems: list[
     overriding = base is not None and base.usable
     if entry.node.entries is None:
         example = "enabled: false" if base else "pattern: …"
-        reader.note(entry.location, f"must be a map, such as {{{example}}}; this entry is skipped")
+        cause = f"must be a map, such as {{{example}}}"
+        reader.note(entry.location, cause, outcome="this entry is skipped", blocking=True)
         return draft
-    given = reader.keys(entry, _KEYS)
+    given = reader.keys(entry, KNOWN_KEYS)
     lost_limits = _misspelt_limits(entry.node)
     for key in sorted(given, key=lambda key: key != "action"):
         try:
@@ -139,7 +140,7 @@ def read_trigger(entry: ConfigEntry, base: ParsedTrigger | None, problems: list[
         except BadValue as error:
             is_spared = overriding or (key in ACTION_KEYS and key not in draft.used_keys())
             outcome = "this key is ignored" if is_spared else "the trigger is skipped"
-            reader.note(error.location, f"{key} {error.cause}; {outcome}")
+            reader.note(error.location, f"{key} {error.cause}", outcome=outcome, blocking=True, key=key)
             if not is_spared:
                 draft.broken.add(key)
             elif key in _LIMITS:
@@ -154,10 +155,10 @@ def read_trigger(entry: ConfigEntry, base: ParsedTrigger | None, problems: list[
     if (fault := draft.fault()) is None:
         _check_whole(draft, reader)
     elif base and overriding:
-        reader.note(fault.location, f"{fault.value}; this entry is ignored")
+        reader.note(fault.location, fault.value, outcome="this entry is ignored", blocking=True)
         return base
     elif base is None or base.fault() != fault:
-        reader.note(fault.location, f"{fault.value}; the trigger is skipped")
+        reader.note(fault.location, fault.value, outcome="the trigger is skipped", blocking=True)
     return draft
 
 
@@ -167,7 +168,7 @@ def _misspelt_limits(node: ConfigNode) -> list[ConfigEntry]:
     found = [
         entry
         for entry in entries
-        if spelling(entry.key) not in _KEYS
+        if spelling(entry.key) not in KNOWN_KEYS
         and get_close_matches(spelling(entry.key)[:60], _LIMITS, cutoff=0.75)
     ]
     actions = (

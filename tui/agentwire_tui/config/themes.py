@@ -3,51 +3,77 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from agentwire_tui.config.bundled import bundled
-from agentwire_tui.config.looks import LooksSettings, theme_name
+from agentwire_tui.config.looks import AppearanceSettings, theme_name
 from agentwire_tui.configfile.files import read_yaml
 from agentwire_tui.configfile.problem import BadValue, Problem, quoted, suggestion
-from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, SchemaReader
+from agentwire_tui.configfile.schema import Entries, SchemaReader, ValueType, keys_of, setting
+from agentwire_tui.configfile.tree import ConfigNode
 
 DEFAULT = "agentwire"
 TERMINAL_COLOURS = ("red", "green", "yellow", "blue", "magenta", "cyan")
 
 ACCENTS = ("error", "success", "warning", "primary", "secondary", "accent")  # as ANSI's colours 1 to 6
 _GROUND = ("background", "surface", "panel", "foreground")
-_KEYS = ("description", "base", "terminal", "muted", "faint", *_GROUND, *ACCENTS)
 _HEX = re.compile(r"#?([0-9a-f]{3}|[0-9a-f]{6})")
+
+
+def _read_colour(node: ConfigNode) -> str:
+    """Reads `#rgb` or `#rrggbb`, with or without the `#`, as `#rrggbb`."""
+    if not (found := _HEX.fullmatch(node.word())):
+        raise BadValue(node.location, f'must be a colour such as "#7fb0ff", not {quoted(node.text())}')
+    return "#" + (found[1] if len(found[1]) == 6 else "".join(2 * digit for digit in found[1]))
+
+
+def _read_percent(node: ConfigNode) -> float:
+    return replace(node, scalar=node.scalar and node.scalar.removesuffix("%")).number(20, 100)
+
+
+Colour = Annotated[str, ValueType("colour", _read_colour)]
+Percent = Annotated[float, ValueType("percent, 20 to 100", _read_percent)]
 
 
 @dataclass(frozen=True)
 class ThemeColours:
-    """Colours are `#rrggbb`. In a `terminal` one the accents are names, and the ground is the terminal's."""
+    """One theme. Colours are `#rrggbb`; in a `terminal` theme the accents are names, and the rest empty."""
 
     name: str
-    description: str = ""
-    terminal: bool = False
-    background: str = ""
-    surface: str = ""
-    panel: str = ""
-    foreground: str = ""
-    primary: str = ""
-    secondary: str = ""
-    accent: str = ""
-    success: str = ""
-    warning: str = ""
-    error: str = ""
-    muted: float = 62  # percent of the foreground, like `faint`
-    faint: float = 40
+    description: str = setting("", "Is shown in the list of themes.")
+    base: str = setting(
+        "",
+        "The bundled theme that gives what is left out. By default it is the one of the same name, else "
+        "`daylight` for a light `background`, else `agentwire`.",
+    )
+    terminal: bool = setting(
+        False,
+        "Keeps the terminal's own background and text. The six other colours are then `red`, `green`, "
+        "`yellow`, `blue`, `magenta` or `cyan`.",
+    )
+    background: Colour = setting("", "The screen. If it is given alone, the next two are derived from it.")
+    surface: Colour = setting("", "Raised areas, such as popups.")
+    panel: Colour = setting("", "Bars and borders.")
+    foreground: Colour = setting("", "Text.")
+    primary: Colour = setting("", "The main colour, and blue in a pane's preview.")
+    secondary: Colour = setting("", "The second colour, and magenta in a preview.")
+    accent: Colour = setting("", "Highlights, and cyan in a preview.")
+    success: Colour = setting("", "What went well, and green in a preview.")
+    warning: Colour = setting("", "What needs attention, and yellow in a preview.")
+    error: Colour = setting("", "What failed, and red in a preview.")
+    muted: Percent = setting(62, "The strength of lesser text.")
+    faint: Percent = setting(40, "The strength of the faintest text.")
 
 
-def themes_folder(config: Path) -> Path:
-    return config.parent / "themes"
+def themes_folder(config_path: Path) -> Path:
+    return config_path.parent / "themes"
 
 
-def theme_files(config: Path | None) -> dict[str, Path]:
-    """By name. A user's file replaces the bundled one of its name."""
-    folders = [bundled("themes"), *([themes_folder(config)] if config else [])]
+def theme_files(config_path: Path | None) -> dict[str, Path]:
+    """Returns the theme files by name. A user's file replaces the bundled one of its name."""
+    folders = [bundled("themes")]
+    if config_path:
+        folders.append(themes_folder(config_path))
     return {
         theme_name(file.stem): file
         for folder in folders
@@ -56,39 +82,43 @@ def theme_files(config: Path | None) -> dict[str, Path]:
     }
 
 
-def unknown_theme(settings: LooksSettings, files: dict[str, Path]) -> list[Problem]:
-    name, location = settings.theme, settings.theme_location
-    if name and location and name not in files:
-        return [Problem(location, f"tui: unknown theme {quoted(name)}; {suggestion(name, files)}")]
+def unknown_theme(settings: AppearanceSettings, files: dict[str, Path]) -> list[Problem]:
+    """Returns a problem if `tui.theme` names none of the files."""
+    theme = settings.theme
+    if theme and theme.name and theme.name not in files:
+        cause = f"unknown theme {quoted(theme.name)}; {suggestion(theme.name, files)}"
+        return [Problem(theme.location, cause, subject="tui")]
     return []
 
 
 def read_theme(file: Path, problems: list[Problem]) -> ThemeColours | None:
-    """None if anything in it is wrong: half a theme can be unreadable."""
-    name, before = theme_name(file.stem), len(problems)
-    root, reader = read_yaml(file, True, problems), SchemaReader(problems)
-    given = reader.keys(ConfigEntry("the file", root.location, root), _KEYS)
-    if root.empty and len(problems) == before:
+    """Reads a theme over its base. Returns None if anything is wrong, as half a theme can be unreadable."""
+    name = theme_name(file.stem)
+    problems_before = len(problems)
+    reader = SchemaReader(problems)
+    root = read_yaml(file, True, problems)
+    given = reader.keys(root.as_entry(), keys_of(ThemeColours))
+    if root.empty and len(problems) == problems_before:
         reader.note(root.location, "is empty")
     try:
-        base = ThemeColours(name) if file.parent == bundled("themes") else _base(name, given)
-        terminal = given["terminal"].node.flag() if "terminal" in given else base.terminal
+        base = ThemeColours(name) if file.parent == bundled("themes") else _base_theme(name, given)
+        is_terminal = given["terminal"].node.flag() if "terminal" in given else base.terminal
     except BadValue as error:
         reader.note(error.location, error.cause)
         return None
-    values: dict[str, Any] = {"name": name, "description": "", "terminal": terminal}
-    for key in given.keys() - {"base", "terminal"}:
-        try:
-            values[key] = _value(key, given[key].node, terminal)
-        except BadValue as error:
-            reader.note(error.location, f"{key} {error.cause}")
-    if "background" in values and base.background:  # the base's panels belong to another ground
-        values = {"surface": "", "panel": ""} | values
-    return replace(base, **values) if len(problems) == before else None
+
+    values: dict[str, Any] = {"name": name, "description": "", "terminal": is_terminal}
+    if "background" in given and base.background:  # the base's panels belong to another background
+        values |= {"surface": "", "panel": ""}
+    if is_terminal:
+        colours = {key: given.pop(key) for key in (*_GROUND, *ACCENTS) if key in given}
+        values |= _read_terminal_colours(colours, reader)
+    values |= reader.values(ThemeColours, given)
+    return replace(base, **values) if len(problems) == problems_before else None
 
 
-def _base(name: str, given: dict[str, ConfigEntry]) -> ThemeColours:
-    """The bundled theme that gives what the user's leaves out."""
+def _base_theme(name: str, given: Entries) -> ThemeColours:
+    """Returns the bundled theme that gives what the user's leaves out."""
     files = theme_files(None)
     if "base" in given:
         name = theme_name(given["base"].node.text())
@@ -103,28 +133,24 @@ def _base(name: str, given: dict[str, ConfigEntry]) -> ThemeColours:
 
 def _is_light(node: ConfigNode) -> bool:
     try:
-        return sum(bytes.fromhex(_colour(node)[1:])) > 3 * 127
+        return sum(bytes.fromhex(_read_colour(node)[1:])) > 3 * 127
     except BadValue:
-        return False  # reported with the other colours
+        return False  # it is reported with the other colours
 
 
-def _value(key: str, node: ConfigNode, terminal: bool) -> object:
-    if key == "description":
-        return node.text()
-    if key in ("muted", "faint"):
-        return replace(node, scalar=node.scalar and node.scalar.removesuffix("%")).number(20, 100)
-    if not terminal:
-        return _colour(node)
-    if key in _GROUND:
-        raise BadValue(node.location, "cannot be set with terminal: true, as the terminal's own is used")
-    if node.word() not in TERMINAL_COLOURS:
-        raise BadValue(
-            node.location, f"must name a terminal colour; {suggestion(node.word(), TERMINAL_COLOURS)}"
-        )
-    return node.word()
-
-
-def _colour(node: ConfigNode) -> str:
-    if not (found := _HEX.fullmatch(node.word())):
-        raise BadValue(node.location, f'must be a colour such as "#7fb0ff", not {quoted(node.text())}')
-    return "#" + (found[1] if len(found[1]) == 6 else "".join(2 * digit for digit in found[1]))
+def _read_terminal_colours(given: Entries, reader: SchemaReader) -> dict[str, str]:
+    """Reads the colours of a `terminal` theme, which are names."""
+    colours = {}
+    for key, (_, _, node) in given.items():
+        word = node.word() if node.scalar else ""
+        if key in _GROUND:
+            reader.note(
+                node.location, f"{key} cannot be set with terminal: true, as the terminal's own is used"
+            )
+        elif word in TERMINAL_COLOURS:
+            colours[key] = word
+        else:
+            reader.note(
+                node.location, f"{key} must name a terminal colour; {suggestion(word, TERMINAL_COLOURS)}"
+            )
+    return colours

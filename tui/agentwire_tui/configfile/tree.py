@@ -1,4 +1,4 @@
-"""A config file as a tree that remembers its lines.
+"""Holds a config file as a tree that remembers its lines.
 
 Scalars stay as they were typed, and the key decides what they mean. So `on:` is a key, `template: yes` says
 "yes", and `pattern: 007` keeps its zeros.
@@ -7,29 +7,37 @@ Scalars stay as they were typed, and the key decides what they mean. So `on:` is
 import math
 import os
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
-from agentwire_tui.configfile.problem import BadValue, Location, Problem, quoted, suggestion
+from agentwire_tui.configfile.problem import BadValue, Location, quoted, suggestion
+
+Word = TypeVar("Word", bound=str)
 
 _FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
 class ConfigEntry(NamedTuple):
+    """One key of a map, as it was typed, with its value."""
+
     key: str
-    location: Location
+    location: Location  # of the key
     node: "ConfigNode"
 
     def locations(self) -> Iterator[Location]:
-        """Of the key, and of all that it holds."""
+        """Yields the location of the key and of everything under it."""
         yield self.location
         yield from self.node.locations()
 
 
 @dataclass
 class ConfigNode:
-    """One of `scalar`, `items` and `entries` is set, or none for a missing value."""
+    """A value in a file. One of `scalar`, `items` and `entries` is set, or none for a missing value.
+
+    The methods that convert it raise `BadValue` if it does not fit.
+    """
 
     location: Location
     scalar: str | None = None
@@ -43,6 +51,7 @@ class ConfigNode:
         return self.scalar is None and self.items is None and self.entries is None
 
     def locations(self) -> Iterator[Location]:
+        """Yields its own location and that of everything in it."""
         yield self.location
         for child in self.items or self.entries or ():
             yield from child.locations()
@@ -60,11 +69,20 @@ class ConfigNode:
         raise BadValue(self.location, "has no value")
 
     def word(self) -> str:
+        """Returns the text in the spelling in which keys and fixed words are compared."""
         return spelling(self.text())
+
+    def choice(self, choices: Iterable[Word]) -> Word:
+        """Returns the choice that it names, in any letter case and with or without `-` and `_`."""
+        known = {bare_key(choice): choice for choice in choices}
+        text = self.text()
+        if bare_key(text) not in known:
+            raise BadValue(self.location, f"cannot be {quoted(text)}; {suggestion(text, known.values())}")
+        return known[bare_key(text)]
 
     def flag(self) -> bool:
         if self.scalar is None or self.word() not in _FLAGS:
-            raise self._not("true or false")
+            raise self.mismatch("true or false")
         return _FLAGS[self.word()]
 
     def number(self, least: float, most: float) -> float:
@@ -73,16 +91,26 @@ class ConfigNode:
         except ValueError:
             value = math.nan
         if not least <= value <= most:
-            raise self._not(f"a number from {least:.16g} to {most:.16g}")
+            raise self.mismatch(f"a number from {least:.16g} to {most:.16g}")
         return value
 
-    def whole(self, least: int, most: int) -> int:
+    def whole(self, least: float, most: float) -> int:
         if not (number := self.number(least, most)).is_integer():
-            raise self._not("a whole number")
+            raise self.mismatch("a whole number")
         return int(number)
 
+    def path(self) -> Path:
+        """Returns the text as a path, with a leading `~` expanded."""
+        text = self.text().strip()
+        if "\0" in text:
+            raise BadValue(self.location, "holds a NUL character")
+        try:
+            return Path(text).expanduser()
+        except RuntimeError:
+            raise BadValue(self.location, "names the home folder of an unknown user") from None
+
     def words(self) -> tuple[str, ...]:
-        """A list of arguments, or a line that is split as a shell would split it."""
+        """Returns a list of arguments, or splits a line as a shell would."""
         try:
             words = self.texts() if self.scalar is None else tuple(shlex.split(self.scalar))
         except ValueError as error:
@@ -92,12 +120,13 @@ class ConfigNode:
         return words
 
     def command(self) -> tuple[str, ...] | None:
+        """Returns a program with its arguments, or None if there are no words."""
         words = self.words()
         return (os.path.expanduser(words[0]), *words[1:]) if words else None  # noqa: PTH111 (Path drops a `./`)
 
     def as_list(self) -> list["ConfigNode"]:
-        """A single value counts as a list of one."""
-        if self.from_variable and self.items is None:  # kept, so that it is listed as it was read
+        """Returns the items. A single value counts as a list of one."""
+        if self.from_variable and self.items is None:  # kept, so that the editor lists it as it was read
             texts = (text.strip() for text in (self.scalar or "").split(","))
             self.items = [ConfigNode(self.location, text) for text in texts if text]
         if self.items is not None:
@@ -108,79 +137,34 @@ class ConfigNode:
         return tuple(item.text() for item in self.as_list())
 
     def as_map(self) -> list[ConfigEntry]:
+        """Returns the entries. A missing value counts as an empty map."""
         if self.entries is None and not self.empty:
-            raise self._not("a map of keys and values")
+            raise self.mismatch("a map of keys and values")
         return self.entries or []
 
-    def _not(self, wanted: str) -> BadValue:
-        found = "a list" if self.items is not None else "empty" if self.empty else "a map"
-        return BadValue(
-            self.location, f"must be {wanted}, not {quoted(self.scalar) if self.scalar else found}"
-        )
+    def as_entry(self, key: str = "the file") -> ConfigEntry:
+        """Wraps a value that has no key, such as a file's root. Problems call it `key`."""
+        return ConfigEntry(key, self.location, self)
+
+    def mismatch(self, wanted: str) -> BadValue:
+        """Makes the error "must be `wanted`, not ..."."""
+        if self.scalar:
+            found = quoted(self.scalar)
+        elif self.items is not None:
+            found = "a list"
+        else:
+            found = "empty" if self.entries is None else "a map"
+        return BadValue(self.location, f"must be {wanted}, not {found}")
 
 
 Readers = Mapping[str, Callable[[ConfigNode], object]]  # how to read each key's value
 
 
 def spelling(key: str) -> str:
+    """Normalizes a key, so that `Max-Hits` and `max_hits` are equal."""
     return key.strip().lower().replace("-", "_")
 
 
-class SchemaReader:
-    """Reads maps for one part of the config, and notes what is wrong with them."""
-
-    def __init__(self, problems: list[Problem], subject: str = "", trigger: str | None = None) -> None:
-        self.problems = problems
-        self._prefix = f"{subject}: " if subject else ""
-        self._trigger = trigger
-
-    def note(self, location: Location, cause: str) -> None:
-        self.problems.append(Problem(location, self._prefix + cause, self._trigger))
-
-    def names(self, entry: ConfigEntry | None) -> dict[str, ConfigEntry]:
-        """A map whose keys the user chose."""
-        return self._unique([(child.key, child) for child in self._children(entry)])
-
-    def keys(
-        self, entry: ConfigEntry | None, known: tuple[str, ...], *, shared: bool = False
-    ) -> dict[str, ConfigEntry]:
-        """A map of known keys, in any letter case. In a `shared` one the other keys are AgentWire's."""
-        found = []
-        for child in self._children(entry):
-            if (key := spelling(child.key)) in known:
-                found.append((key, child))
-            elif not shared:
-                self.note(child.location, f"unknown key {quoted(child.key)}; {suggestion(key, known)}")
-        return self._unique(found)
-
-    def values(self, entries: Mapping[str, ConfigEntry], readers: Readers) -> dict[str, Any]:
-        """Of those entries that have a reader. A bad value is noted and left out."""
-        values = {}
-        for key, entry in entries.items():
-            try:
-                if key in readers:
-                    values[key] = readers[key](entry.node)
-            except BadValue as error:
-                self.note(error.location, f"{entry.key} {error.cause}")
-        return values
-
-    def _children(self, entry: ConfigEntry | None) -> list[ConfigEntry]:
-        if entry is None:
-            return []
-        try:
-            return entry.node.as_map()
-        except BadValue as error:
-            self.note(error.location, f"{entry.key} {error.cause}")
-            return []
-
-    def _unique(self, pairs: list[tuple[str, ConfigEntry]]) -> dict[str, ConfigEntry]:
-        found: dict[str, ConfigEntry] = {}
-        for key, entry in pairs:
-            if key in found:
-                first = found[key].location.line
-                self.note(
-                    entry.location,
-                    f"{quoted(entry.key)} is already set on line {first}; the later one is used",
-                )
-            found[key] = entry
-        return found
+def bare_key(key: str) -> str:
+    """Normalizes a key further, so that `repeatMode` and `repeat_mode` are equal too."""
+    return spelling(key).replace("_", "")

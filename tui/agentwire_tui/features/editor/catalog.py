@@ -96,5 +96,7 @@ def _problems(name: str, fields: Fields, *definitions: Definition | None) -> lis
     if not in_files:
         return []
     keys = {problem["message"]: problem["key"] for problem in trigger_from_fields(name, fields).problems}
-    problems = {found["message"]: found for found in (field_problem(problem, None) for problem in in_files)}
+    problems = {
+        found["message"]: found for found in (field_problem(problem, problem.key) for problem in in_files)
+    }
     return [{**found, "key": keys.get(message, found["key"])} for message, found in problems.items()]

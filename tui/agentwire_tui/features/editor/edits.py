@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.fields import BUILTIN_FIELDS, as_listed, given, trigger_from_fields
 from agentwire_tui.config.load import Config
+from agentwire_tui.config.read_trigger import KNOWN_KEYS
 from agentwire_tui.configfile.problem import quoted, suggestion
 from agentwire_tui.configfile.tree import spelling
 from agentwire_tui.features.editor.catalog import TriggerCatalog
@@ -66,7 +67,7 @@ class EditPlanner:
         name = self._editable(name, version)
         own, inherited = self._catalog.own(name), self._catalog.inherited(name)
         mentioned = {spelling(key) for key in fields}
-        unknown = {key: own[key] for key in _unknown_keys(name, own) if key not in mentioned}
+        unknown = {key: own[key] for key in own if key not in KNOWN_KEYS and key not in mentioned}
         wanted = _valid(name, BUILTIN_FIELDS.get(name, {}) | given(fields)) | unknown
         cleared = {key: _DEFAULTS.get(key) for key in (*inherited, *own) if key not in wanted}
         kept = {
@@ -206,13 +207,6 @@ def _valid(name: str, fields: Fields) -> Fields:
     if blocking := [p["message"] for p in trigger_from_fields(name, fields).problems if p["blocking"]]:
         raise Refused(f"{name} was not saved: {'; '.join(blocking)}")
     return as_listed(fields)
-
-
-def _unknown_keys(name: str, own: Fields) -> list[str]:
-    problems = trigger_from_fields(name, own).problems
-    return [
-        key for key in own if any(p["message"].startswith(f"unknown key {quoted(key)}") for p in problems)
-    ]
 
 
 def _following(value: Any, name: str, new_name: str, key: str = "action") -> Any:
