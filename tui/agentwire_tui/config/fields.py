@@ -83,7 +83,7 @@ def given(fields: Fields) -> Fields:
 
 
 def _entry_of(name: str, fields: Fields) -> ConfigEntry:
-    """Builds the tree of a trigger. Each node's location is its key in `fields`, so a problem names the key."""
+    """Builds a trigger's tree. Each node's location is its key in `fields`, so a problem names the key."""
     entries = [
         ConfigEntry(key, Location(key), _node_of(value, Location(key))) for key, value in fields.items()
     ]

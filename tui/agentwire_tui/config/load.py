@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from agentwire_tui.config.builtins import BUILTINS
 from agentwire_tui.config.definitions import Definitions, read_definitions
 from agentwire_tui.config.environment import with_overrides
 from agentwire_tui.config.kept_settings import KeptSettings, keep_settings
@@ -19,7 +20,6 @@ from agentwire_tui.configfile.json_tree import parse_json
 from agentwire_tui.configfile.problem import BadValue, Problem
 from agentwire_tui.configfile.schema import SchemaReader
 from agentwire_tui.configfile.tree import ConfigEntry
-from agentwire_tui.triggers.builtins import BUILTINS
 from agentwire_tui.triggers.model import Trigger, enabled_by_actions
 
 
@@ -75,7 +75,7 @@ class Config:
         return enabled_by_actions(chain(self.triggers, *self.rooms.values()))
 
     def triggers_for(self, session: str, standby: bool = False) -> tuple[Trigger, ...]:
-        """Returns the triggers that run in a session. With `standby`, also those that an action may enable."""
+        """Returns the triggers that run in a session. `standby` adds those that an action may enable."""
         room = self.rooms.get(session) or self.rooms.get(as_tmux_names_it(session), ())
         merged = {trigger.name: trigger for trigger in (*self.triggers, *room)}
         return tuple(

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from agentwire_tui.config.aliases import note_unknown_variables, read_aliases, read_variables
-from agentwire_tui.config.looks import AppearanceSettings
 from agentwire_tui.config.atlasbridge import AtlasBridgeFile
 from agentwire_tui.config.away import AwaySettings, IMessageSettings, read_away
 from agentwire_tui.config.chat import BOT_ACCOUNTS, BotSettings, ChatSettings, StreamingSettings, read_chat
+from agentwire_tui.config.looks import AppearanceSettings
 from agentwire_tui.config.portal import PortalSettings, read_portal
 from agentwire_tui.config.rule_settings import RuleSettingsLayer, read_ttsr
 from agentwire_tui.configfile.problem import Problem

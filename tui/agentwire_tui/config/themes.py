@@ -52,8 +52,8 @@ class ThemeColours:
         "`yellow`, `blue`, `magenta` or `cyan`.",
     )
     background: Colour = setting("", "The screen. If it is given alone, the next two are derived from it.")
-    surface: Colour = setting("", "Raised areas, such as popups.")
-    panel: Colour = setting("", "Bars and borders.")
+    surface: Colour = setting("", "Bars and popups.")
+    panel: Colour = setting("", "Toasts.")
     foreground: Colour = setting("", "Text.")
     primary: Colour = setting("", "The main colour, and blue in a pane's preview.")
     secondary: Colour = setting("", "The second colour, and magenta in a preview.")

@@ -151,7 +151,7 @@ class SchemaReader:
         return inner
 
     def section(self, section: type[Section], entry: ConfigEntry, base: Section | None = None) -> Section:
-        """Reads a map into a dataclass. A key that is left out or bad keeps its value in `base`, or its default.
+        """Reads a map into a dataclass. A missing or bad key keeps its value in `base`, or its default.
 
         Raises `BadValue` if that leaves a required key with no value.
         """
@@ -178,7 +178,7 @@ class SchemaReader:
         return self.keys(entry, declared, shared=shared)
 
     def values(self, section: type, entries: Mapping[str, ConfigEntry], base: Any = None) -> dict[str, Any]:
-        """Reads entries of declared keys, and returns their values by field. A bad one is noted and left out."""
+        """Returns the values of declared keys by field. A bad one is noted and left out."""
         values = {}
         for spelt, entry in entries.items():
             key = keys_of(section)[spelt]
