@@ -128,7 +128,7 @@ def test_a_fault_keeps_the_portal_shut(sandbox, keys):
     (sandbox / "config.yaml").write_text(f"tui:\n  portal:\n    {keys}\n")
     config = load_config(sandbox / "config.yaml")
     assert "config.yaml:3: tui.portal: " in str(*config.problems)
-    assert not config.settings.automation.portal.enabled
+    assert not config.settings.portal.enabled
 
 
 @pytest.mark.parametrize(

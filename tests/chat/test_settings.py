@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from agentwire_tui.config.chat import ChatSettings, StreamingSettings
+from agentwire_tui.config.chat import StreamingSettings
 from agentwire_tui.config.load import load_config
+from agentwire_tui.config.settings import Settings
 from tests.chat.fake_slack import APP_TOKEN, BOT_TOKEN
 from tests.chat.fake_telegram import TOKEN
 
@@ -47,14 +48,14 @@ def load(sandbox):
         (sandbox / "config.yaml").write_text(f"tui: {tui}")
         config = load_config(sandbox / "config.yaml")
         assert not any(problem.fatal for problem in config.problems)
-        return config.settings.chat, [re.sub(r"^\S*/", "", str(problem)) for problem in config.problems]
+        return config.settings, [re.sub(r"^\S*/", "", str(problem)) for problem in config.problems]
 
     return load
 
 
 def test_their_file_and_variables_switch_nothing_on(load, monkeypatch):
     monkeypatch.setenv("ATLASBRIDGE_TELEGRAM_BOT_TOKEN", TOKEN)
-    assert load("{}", THEIRS) == (ChatSettings(), [])
+    assert load("{}", THEIRS) == (Settings(), [])
 
 
 @pytest.mark.parametrize(

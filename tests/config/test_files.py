@@ -142,7 +142,7 @@ def test_the_environment_overrides_the_file(load, messages, monkeypatch):
     monkeypatch.setenv("AGENTWIRE_SERVER__PORT", "1")
     config = load("triggers: {Build: &shared {pattern: x}, twin: *shared}")
     assert [(t.name, t.enabled) for t in config.triggers[2:]] == [("Build", False), ("twin", True)]
-    assert config.settings.ignore_sessions == ("a", "b")
+    assert config.settings.ignore.sessions == ("a", "b")
     assert [message.split(": ")[0] for message in messages(config)] == ["$AGENTWIRE_TUI__AUTO_POPUP"]
 
 
@@ -165,7 +165,7 @@ def test_a_variable_takes_its_type_from_the_setting(load, monkeypatch, path, val
     def outcome(tree):
         config = load(yaml.safe_dump(tree))
         assert config.problems == []
-        remaps = [remap[:2] for remap in config.settings.looks.remaps]
+        remaps = [remap[:2] for remap in config.settings.remaps]
         return replace(config.settings, remaps=()), remaps, config.triggers
 
     tree = branch = {"triggers": {"t": {"event": "blocked", "action": "log"}}}
@@ -228,5 +228,5 @@ def test_a_top_key_that_was_meant_for_us_is_not_taken_for_agentwires(load, text,
 )
 def test_a_misspelt_or_misplaced_dry_run_lets_nothing_be_typed(load, text, is_dry_run):
     config = load(text)
-    assert config.settings.automation.dry_run == is_dry_run
+    assert config.settings.dry_run == is_dry_run
     assert any("is in a dry run" in problem.cause for problem in config.problems) == is_dry_run

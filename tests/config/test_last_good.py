@@ -57,7 +57,7 @@ def test_the_rest_of_a_broken_edit_applies(edit, messages):
         .replace("g: {enabled: f", "g: {enabled: ")
     )
     config = edit(text)
-    assert (config.settings.max_hits, config.settings.recording_enabled) == (20, False)
+    assert (config.settings.max_hits, config.settings.recording.enabled) == (20, False)
     assert (config.triggers[-1].pattern, config.triggers[-1].enabled) == ("Killed", False)
     assert messages(config)[0].endswith("; its last good form keeps running")
     assert messages(config)[1].endswith("not 'alse'; the last good value is still in use")
@@ -87,4 +87,4 @@ def test_a_standing_mistake_keeps_its_words_through_further_reloads(load, sandbo
     once = load_config(sandbox / "config.yaml", last=good)
     twice = load_config(sandbox / "config.yaml", last=once)
     assert twice.problems == once.problems != []
-    assert twice.settings.automation.dry_run
+    assert twice.settings.dry_run

@@ -172,7 +172,7 @@ def settings_with(product, **files):
     for name, text in files.items():
         (folder / f"{name}.toml").write_bytes(text.encode())
     config = load_config(product.config)
-    return config.settings.away, [str(problem).removeprefix(f"{folder}/") for problem in config.problems]
+    return config.settings, [str(problem).removeprefix(f"{folder}/") for problem in config.problems]
 
 
 def test_harolds_files_and_variables_are_layered_under_ours(product, configure, monkeypatch, port):
@@ -188,12 +188,17 @@ def test_harolds_files_and_variables_are_layered_under_ours(product, configure, 
         '[chat_db]\r\npath = "~/c.db"\r\n',
     )
     assert problems == []
-    assert (settings.port, settings.announce, settings.skip_if_pane_active) == (port, True, True)
-    assert settings.tts_command == ("say", "-r", "200", "-v", "Ava")
+    assert (settings.away.port, settings.away.announce, settings.away.skip_if_pane_active) == (
+        port,
+        True,
+        True,
+    )
+    assert settings.away.tts_command == ("say", "-r", "200", "-v", "Ava")
     assert vars(settings.imessage) == {
         "recipient": "+1",
         "handle_ids": (36, 40),
         "chat_db": Path.home() / "c.db",
+        "enabled": True,
     }
 
 
@@ -201,14 +206,14 @@ def test_harolds_config_needs_no_imessage_and_its_faults_are_named(product, conf
     configure(harold=True)
     default = '[imessage]\nrecipient = ""\n\n[notify]\nskip_if_session_active = "maybe"\n'
     settings, problems = settings_with(product, default=default, local="\n[ai\n")
-    assert (settings.harold, settings.imessage, settings.skip_if_session_active) == (True, None, True)
+    assert (settings.harold, settings.imessage, settings.away.skip_if_session_active) == (True, None, True)
     assert problems[0] == "default.toml:5: notify.skip_if_session_active must be true or false, not 'maybe'"
     assert problems[1].startswith("local.toml:2: invalid TOML")
 
 
 def test_harolds_config_is_read_only_when_asked_for(product):
     settings, _ = settings_with(product, default='[imessage]\nrecipient = "+1"\nhandle_id = 3\n')
-    assert (settings.imessage, settings.announce) == (None, False)
+    assert (settings.imessage, settings.away.announce) == (None, False)
 
 
 def test_harolds_voice_is_taken_from_its_file_while_the_engine_runs(product, api, configure, mac):

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from agentwire_tui.config.looks import Remap
+from agentwire_tui.config.appearance import Remap
 from agentwire_tui.configfile.problem import Location
 from agentwire_tui.ui import keymap, remapping
 from tests.support.dashboard import Dashboard

@@ -26,7 +26,7 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
         lines = lines or [f"{folder} was not trusted"]
     else:
         lines = [f"{each} is trusted" for each in trust(folder)]
-    own = load_config(paths.config).settings.steering.ttsr
+    own = load_config(paths.config).settings.ttsr
     rule_set = load_rule_set(str(folder), own)
     if arguments.remove:
         if rule_set.settings.enabled and not rule_set.untrusted:

@@ -51,8 +51,6 @@ class AwaySettings:
     local_model: str = ""
     local_model_dir: Path | None = None
     tts_command: Command | None = None  # in place of `tui.tts_command`
-    harold: bool = False  # TEMPORARY
-    imessage: IMessageSettings | None = None  # TEMPORARY
 
 
 def read_away(

@@ -15,7 +15,6 @@ from agentwire_tui.text.redact import redact
 # Each of these services has a section `tui.NAME`, with the keys of `BotSettings`.
 BOT_ACCOUNTS = {name: service.bot for name, service in CHAT_SERVICES.items() if service.bot}
 KEYRING = r"keyring:([^:\0]+):([^\0]+)"  # in place of a token
-TOKEN_SHAPES = {(n, k): f for n, a in BOT_ACCOUNTS.items() for k, f in a.tokens.items()}  # TEMPORARY
 
 When = Literal["away", "always", "never"]
 
@@ -103,9 +102,6 @@ class StreamingSettings:
 class ChatSettings:
     prompts: When = setting("away", "When the prompts of agents are sent.", read=_read_when)
     plans: When = setting("away", "When their plans are sent.", read=_read_when)
-    bots: tuple[BotSettings, ...] = ()  # TEMPORARY
-    streaming: StreamingSettings = StreamingSettings()  # TEMPORARY
-    atlasbridge: Path | None = None  # TEMPORARY
 
 
 def read_chat(

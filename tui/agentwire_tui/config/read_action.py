@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentwire_tui.configfile.problem import BadValue, Location, quoted, suggestion
-from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, Readers, SchemaReader
+from agentwire_tui.configfile.schema import SchemaReader
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, Readers
 from agentwire_tui.text.aliases import NAME
 from agentwire_tui.triggers.commands import command_fault, command_risk
 from agentwire_tui.triggers.durations import format_duration, parse_duration

@@ -1,11 +1,11 @@
 """Declares how stream rules behave. `tui.ttsr` and oh-my-opencode's `ttsr` have the same keys."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from agentwire_tui.configfile.problem import BadValue
 from agentwire_tui.configfile.schema import SchemaReader, setting
-from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode
+from agentwire_tui.configfile.tree import ConfigEntry
 
 ContextMode = Literal["discard", "keep"]
 InterruptMode = Literal["always", "prose-only", "tool-only", "never"]
@@ -59,7 +59,3 @@ def read_ttsr(entry: ConfigEntry | None, reader: SchemaReader) -> RuleSettingsLa
     except BadValue as error:
         reader.note(error.location, f"{error.cause}; it may also be a map of settings")
         return {}
-
-
-def one_of(words: Any, node: ConfigNode) -> Any:  # TEMPORARY
-    return node.choice(get_args(words))

@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from agentwire_tui.config.aliases import note_unknown_variables, read_aliases, read_variables
+from agentwire_tui.config.appearance import AppearanceSettings
 from agentwire_tui.config.atlasbridge import AtlasBridgeFile
 from agentwire_tui.config.away import AwaySettings, IMessageSettings, read_away
 from agentwire_tui.config.chat import BOT_ACCOUNTS, BotSettings, ChatSettings, StreamingSettings, read_chat
-from agentwire_tui.config.looks import AppearanceSettings
 from agentwire_tui.config.portal import PortalSettings, read_portal
 from agentwire_tui.config.rule_settings import RuleSettingsLayer, read_ttsr
 from agentwire_tui.configfile.problem import Problem
-from agentwire_tui.configfile.schema import Command, SchemaReader, keys_of, setting
+from agentwire_tui.configfile.schema import Command, Entries, SchemaReader, keys_of, setting
 from agentwire_tui.configfile.tree import ConfigEntry
 
 MEGABYTE = 1024 * 1024
@@ -113,7 +113,7 @@ def read_settings(section: ConfigEntry | None, problems: list[Problem]) -> Setti
     reader = SchemaReader(problems, "tui")
     given = reader.keys(section, (*keys_of(Settings), *BOT_ACCOUNTS))
     # These are read last, over what Harold's and AtlasBridge's own files say.
-    over_harold = {key: given.pop(key) for key in ("away", "imessage") if key in given}
+    over_harold: Entries = {key: given.pop(key) for key in ("away", "imessage") if key in given}
     over_atlasbridge = {key: given.pop(key) for key in ("chat", "streaming", *BOT_ACCOUNTS) if key in given}
 
     values = reader.values(Settings, given)
@@ -123,6 +123,4 @@ def read_settings(section: ConfigEntry | None, problems: list[Problem]) -> Setti
 
     away, imessage = read_away(over_harold, settings.harold, reader)
     chat, streaming, bots = read_chat(over_atlasbridge, settings.atlasbridge, problems)
-    away = replace(away, harold=settings.harold, imessage=imessage)  # TEMPORARY
-    chat = replace(chat, bots=bots, streaming=streaming, atlasbridge=settings.atlasbridge)  # TEMPORARY
     return replace(settings, away=away, imessage=imessage, chat=chat, streaming=streaming, bots=bots)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
+from agentwire_tui.config.appearance import AppearanceSettings, theme_name
 from agentwire_tui.config.bundled import bundled
-from agentwire_tui.config.looks import AppearanceSettings, theme_name
 from agentwire_tui.configfile.files import read_yaml
 from agentwire_tui.configfile.problem import BadValue, Problem, quoted, suggestion
 from agentwire_tui.configfile.schema import Entries, SchemaReader, ValueType, keys_of, setting

@@ -158,9 +158,7 @@ class SchemaReader:
         values = self.values(section, self.entries(section, entry), base)
         if base is not None:
             return dataclasses.replace(base, **values)  # type: ignore[type-var]
-        for key in keys_of(section).values():
-            if key.required and key.name not in values:
-                raise BadValue(entry.node.location, f"needs the key {quoted(key.key)}")
+        _check_required(section, values, entry)
         return section(**values)
 
     def subsection(self, section: type[Section], entry: ConfigEntry, base: Section | None = None) -> Section:
@@ -183,12 +181,12 @@ class SchemaReader:
         for spelt, entry in entries.items():
             key = keys_of(section)[spelt]
             try:
-                values[key.name] = self.value(key, entry, getattr(base, key.name, None))
+                values[key.name] = self.read_value(key, entry, getattr(base, key.name, None))
             except BadValue as error:
                 self.note(error.location, f"{entry.key} {error.cause}")
         return values
 
-    def value(self, key: DeclaredKey, entry: ConfigEntry, base: Any = None) -> Any:
+    def read_value(self, key: DeclaredKey, entry: ConfigEntry, base: Any = None) -> Any:
         """Reads the value of one declared key, or raises `BadValue`."""
         if key.read_entry:
             return key.read_entry(entry, self)
@@ -253,3 +251,9 @@ class SchemaReader:
                 self.note(entry.location, f"{cause}; the later one is used", key=key)
             found[key] = entry
         return found
+
+
+def _check_required(section: type, values: Collection[str], entry: ConfigEntry) -> None:
+    for key in keys_of(section).values():
+        if key.required and key.name not in values:
+            raise BadValue(entry.node.location, f"needs the key {quoted(key.key)}")

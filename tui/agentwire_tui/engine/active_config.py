@@ -41,14 +41,14 @@ class ActiveConfig:
         return next((t for t in self.config.triggers_for(session) if t.name == ASK_QUESTION.name), None)
 
     def ignores_session(self, pane: ListedPane) -> bool:
-        globs = self.settings.ignore_sessions
+        globs = self.settings.ignore.sessions
         return bool(globs) and _matches([address.session for address in pane.addresses], globs)
 
     def ignores_command(self, command: str) -> bool:
-        return _matches([command], self.settings.ignore_commands)
+        return _matches([command], self.settings.ignore.commands)
 
     def ignores_job(self, programs: Iterable[str]) -> bool:
-        return _matches(programs, self.settings.ignore_commands)
+        return _matches(programs, self.settings.ignore.commands)
 
     def ignores_screen(self, screen: Screen) -> bool:
         return self.ignores_command(screen.command) or (
@@ -57,7 +57,7 @@ class ActiveConfig:
 
     def records(self, pane: ListedPane) -> bool:
         names = [name for address in pane.addresses for name in (address.session, address.label)]
-        return self.settings.recording_enabled and not _matches(names, self.settings.unrecorded_sessions)
+        return self.settings.recording.enabled and not _matches(names, self.settings.recording.exclude)
 
 
 def works_by_profiles(trigger: Trigger) -> bool:

@@ -115,7 +115,7 @@ class Engine:
         events, tmux, settings = EventBus(), Tmux(paths.tmux_socket), config.settings
         store = Store(
             paths.store,
-            max_recording_bytes=settings.recording_max_bytes,
+            max_recording_bytes=settings.recording.max_bytes,
             max_hits=settings.max_hits,
             warn=self._warn_from_store_thread,
         )

@@ -31,7 +31,7 @@ def build_overview(context: EngineContext, features: Iterable[Feature]) -> Overv
         auto_popup=config.settings.auto_popup,
         stays=context.lifetime.stays_without_clients or len(context.events.subscribers) > 1,
         triggers=triggers,
-        aliases=dict(config.settings.shorthand.aliases),
+        aliases=dict(config.settings.aliases),
         variables={},
     )
     for feature in features:

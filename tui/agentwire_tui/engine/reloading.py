@@ -125,11 +125,11 @@ class Reloader:
     def _apply(self, before: Config, config: Config) -> None:
         settings = config.settings
         self._active.config, self._active.settings = config, settings
-        self._services.store.set_limits(settings.recording_max_bytes, settings.max_hits)
+        self._services.store.set_limits(settings.recording.max_bytes, settings.max_hits)
         for pane in self._panes.by_id.values():
             with self._faults.guard(f"applying the config to {pane.id}"):
-                _apply_to(pane, settings.ignore_commands != before.settings.ignore_commands)
-        if settings.ignore_sessions != before.settings.ignore_sessions:
+                _apply_to(pane, settings.ignore.commands != before.settings.ignore.commands)
+        if settings.ignore.sessions != before.settings.ignore.sessions:
             self._services.list_panes_soon()
         self.config_changed.publish(before)
         if _files(config) != _files(before):
@@ -169,10 +169,8 @@ def _apply_to(pane: WatchedPane, ignores_changed: bool) -> None:
 
 
 def _files(config: Config) -> set[Path]:
-    harolds = harold_files(os.environ) if config.settings.away.harold else ()
-    return {
-        path for path in (config.path, config.rooms_path, config.settings.chat.atlasbridge, *harolds) if path
-    }
+    harolds = harold_files(os.environ) if config.settings.harold else ()
+    return {path for path in (config.path, config.rooms_path, config.settings.atlasbridge, *harolds) if path}
 
 
 def _patience(before: Config, after: Config) -> float:

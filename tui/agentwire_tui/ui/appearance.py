@@ -11,12 +11,12 @@ from textual.app import App
 
 from agentwire_tui.base.paths import make_private_folder, state_root
 from agentwire_tui.base.regular_files import read_regular
-from agentwire_tui.config import looks
+from agentwire_tui.config.appearance import AppearanceSettings, read_appearance
 from agentwire_tui.config.environment import with_overrides
 from agentwire_tui.config.themes import ACCENTS, DEFAULT, ThemeColours, read_theme, theme_files, unknown_theme
 from agentwire_tui.configfile.files import read_yaml
 from agentwire_tui.configfile.problem import Problem
-from agentwire_tui.configfile.tree import ConfigEntry, SchemaReader
+from agentwire_tui.configfile.schema import SchemaReader
 from agentwire_tui.ui import keymap, remapping
 from agentwire_tui.ui.theme import preview_colours, textual_theme
 
@@ -27,7 +27,7 @@ class Appearance:
     def __init__(self, app: App[Any], config: Path | None) -> None:
         """Without a config, nothing of the user's is read or written."""
         self._app, self._config = app, config
-        self._settings = looks.LooksSettings()
+        self._settings = AppearanceSettings()
         self._last_good: dict[str, ThemeColours] = {}
         self.palette = ThemeColours("")
         self.problems: list[Problem] = []
@@ -42,7 +42,7 @@ class Appearance:
         self.problems = []
         self._read_settings()
         keymap.remapped = remapping.resolve(self._settings.remaps, self.problems)
-        files, configured = theme_files(self._config), self._settings.theme
+        files, configured = theme_files(self._config), self._settings.theme_name
         self.problems += unknown_theme(self._settings, files)
         for name in (self._remembered(), configured, self.palette.name, DEFAULT):
             if name in files and (palette := self._read(name, files[name], self.problems)):
@@ -71,7 +71,7 @@ class Appearance:
         """The choice holds until `tui.theme` is changed."""
         if self._config:
             make_private_folder(_choice_file().parent)
-            choice = {"theme": self.palette.name, "configured": self._settings.theme}
+            choice = {"theme": self.palette.name, "configured": self._settings.theme_name}
             descriptor = os.open(_choice_file(), os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NONBLOCK, 0o600)
             with os.fdopen(descriptor, "w") as file:
                 json.dump(choice, file)
@@ -79,7 +79,7 @@ class Appearance:
     def _remembered(self) -> str | None:
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
             if self._config and (choice := json.loads(read_regular(_choice_file()))):
-                return str(choice["theme"]) if choice["configured"] == self._settings.theme else None
+                return str(choice["theme"]) if choice["configured"] == self._settings.theme_name else None
         return None
 
     def _read(self, name: str, file: Path, problems: list[Problem]) -> ThemeColours | None:
@@ -95,10 +95,15 @@ class Appearance:
             SchemaReader(problems),
         )
         if not problems:
+<<<<<<< HEAD
             section = reader.keys(ConfigEntry("the file", root.location, root), ("tui",), shared=True).get(
                 "tui"
             )
             self._settings = looks.read(reader.keys(section, looks.KEYS, shared=True), problems)
+=======
+            section = reader.keys(root.as_entry(), ("tui",), shared=True).get("tui")
+            self._settings = read_appearance(section, problems)
+>>>>>>> eaa324a (Use the declared settings everywhere)
 
 
 def _choice_file() -> Path:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from textual.keys import Keys
 
-from agentwire_tui.config.looks import Remap
+from agentwire_tui.config.appearance import Remap
 from agentwire_tui.configfile.problem import BadValue, Problem, quoted, suggestion
 from agentwire_tui.ui import key_tables, views
 from agentwire_tui.ui.key_tables import KeyAction

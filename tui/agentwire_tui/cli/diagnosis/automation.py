@@ -23,7 +23,7 @@ from agentwire_tui.triggers.templates import fields_in, literal_start, syntax_pr
 def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
     """What shows only when triggers are read together."""
     actions = _actions(config)
-    variables = {*config.settings.shorthand.variables, *(a.variable for _, a in actions if a.kind == "set")}
+    variables = {*config.settings.variables, *(a.variable for _, a in actions if a.kind == "set")}
     in_rooms = {trigger for room in config.rooms.values() for trigger in room} - set(config.triggers)
     findings = [
         Finding("FAIL", "actions", f"{path}: trigger {trigger.name}: {fault}")
@@ -32,9 +32,9 @@ def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
         for fault in _faults(trigger, action, config, variables)
     ]
     findings += (Finding("note", "actions", text) for text in _notes(config))
-    if config.settings.automation.dry_run:
+    if config.settings.dry_run:
         findings.append(Finding("note", "typing", "tui.dry_run is set, so triggers and rules type nothing"))
-    portal = config.settings.automation.portal
+    portal = config.settings.portal
     if portal.enabled and not portal.is_local:
         text = f"the portal on {portal.address} can be reached from other machines, and is not encrypted"
         findings.append(Finding("note", "portal", text))
@@ -49,7 +49,7 @@ def doctor(paths: EnginePaths, config: Config, arguments: Namespace) -> Iterable
             yield Finding("FAIL", "script", f"{program} is not found, or may not be run")
     if _ask(paths, "typing").get("mode") == "paused":
         yield Finding("note", "typing", "paused; `agentwire-tui typing resume` lets triggers and rules type")
-    portal = config.settings.automation.portal
+    portal = config.settings.portal
     if portal.enabled:
         state = _ask(paths, "portal")
         token = "the token is in " + ("tui.portal.token" if portal.token else str(token_file(paths)))

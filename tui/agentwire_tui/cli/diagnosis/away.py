@@ -13,6 +13,7 @@ from agentwire_tui.base.programs import CommandFailed
 from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.away import AwaySettings, IMessageSettings
 from agentwire_tui.config.load import Config
+from agentwire_tui.config.settings import Settings
 from agentwire_tui.features.chat.channels.imessage import NO_ACCESS
 from agentwire_tui.features.chat.channels.imessage_db import IMessageDatabase
 from agentwire_tui.features.turns.hook_settings import HOOK_AGENTS, BadHookSettings, is_installed
@@ -26,17 +27,19 @@ _ANSWER_SECONDS = 10.0
 
 
 def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
-    settings = config.settings.away
+    settings = config.settings
     if settings.harold:
         if not all(map(_can_import, ("grpc", "google.protobuf"))):
             yield Finding("FAIL", "harold", NO_GRPC)
-        if settings.host not in ("localhost", "::1", "[::1]") and not settings.host.startswith("127."):
-            yield Finding("note", "harold", f"anyone who can reach {settings.host} can report a turn")
+        if settings.away.host not in ("localhost", "::1", "[::1]") and not settings.away.host.startswith(
+            "127."
+        ):
+            yield Finding("note", "harold", f"anyone who can reach {settings.away.host} can report a turn")
     programs = {
-        "summary_command": settings.summary_command and settings.summary_command[0],
-        "ai.cli_path": settings.ai_cli and str(settings.ai_cli),
-        "ai.local_model": settings.local_model and settings.local_model_dir and "uv",
-        "tts.command": settings.tts_command and settings.tts_command[0],
+        "summary_command": settings.away.summary_command and settings.away.summary_command[0],
+        "ai.cli_path": settings.away.ai_cli and str(settings.away.ai_cli),
+        "ai.local_model": settings.away.local_model and settings.away.local_model_dir and "uv",
+        "tts.command": settings.away.tts_command and settings.away.tts_command[0],
     }
     for key, program in programs.items():
         if program and not shutil.which(str(program)):
@@ -46,13 +49,13 @@ def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
 
 
 def doctor(paths: EnginePaths, config: Config, arguments: Namespace) -> Iterable[Finding]:
-    settings = config.settings.away
+    settings = config.settings
     yield from check(paths, config)
-    if settings.announce:
+    if settings.away.announce:
         yield from _hooks()
-    if settings.announce or settings.imessage:
-        yield _lock(settings)
-    if settings.announce or settings.harold or settings.imessage:
+    if settings.away.announce or settings.imessage:
+        yield _lock(settings.away)
+    if settings.away.announce or settings.harold or settings.imessage:
         yield from _engine(paths, settings)
     if settings.imessage:
         yield _database(settings.imessage)
@@ -86,7 +89,7 @@ def _lock(settings: AwaySettings) -> Finding:
     return Finding("ok", "lock", f"{lock_program()} says that the screen is {state}")
 
 
-def _engine(paths: EnginePaths, settings: AwaySettings) -> Iterable[Finding]:
+def _engine(paths: EnginePaths, settings: Settings) -> Iterable[Finding]:
     try:
         if (connection := connect_if_running(paths)) is None:
             yield Finding(
@@ -100,7 +103,7 @@ def _engine(paths: EnginePaths, settings: AwaySettings) -> Iterable[Finding]:
         return  # the engine's own finding says so
     yield Finding("ok", "presence", "{state}: {reason}".format_map(reply["presence"]))
     if reply["harold"] == "listening":
-        yield Finding("ok", "harold", f"listening on {settings.host}:{settings.port}")
+        yield Finding("ok", "harold", f"listening on {settings.away.host}:{settings.away.port}")
     elif settings.harold and reply["harold"] != NO_GRPC:
         yield Finding("note", "harold", reply["harold"])
 

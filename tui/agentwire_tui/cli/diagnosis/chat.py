@@ -21,7 +21,7 @@ _ENGINE_SECONDS = 5.0
 
 
 def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
-    settings = config.settings.chat
+    settings = config.settings
     for bot in settings.bots:
         if lack := missing_extra(bot):
             yield Finding("FAIL", bot.name, lack)
@@ -42,10 +42,10 @@ def doctor(paths: EnginePaths, config: Config, arguments: Namespace) -> Iterable
         return
     health = {event["channel"]: event for event in _health(paths)}
     yield from (_state(name, event) for name, event in health.items())
-    for bot in config.settings.chat.bots:
+    for bot in config.settings.bots:
         if bot.name not in health and not missing_extra(bot):
             yield Finding("ok", bot.name, f"set up, not connected; `doctor --channel {bot.name}` tests it")
-    if config.settings.chat.atlasbridge is None and not config.settings.chat.bots:
+    if config.settings.atlasbridge is None and not config.settings.bots:
         with contextlib.suppress(OSError):
             if usual_path().is_file():
                 yield Finding(
@@ -85,7 +85,7 @@ def _test(paths: EnginePaths, config: Config, name: str) -> Iterator[Finding]:
             "FAIL", "chat", f"there is no channel called {name!r}; expected one of: {', '.join(_NAMES)}"
         )
         return
-    if name != "imessage" and name not in (bot.name for bot in config.settings.chat.bots):
+    if name != "imessage" and name not in (bot.name for bot in config.settings.bots):
         yield Finding("FAIL", name, f"not set up; add `{name}:` under `tui:` in {config.path}")
         return
     try:

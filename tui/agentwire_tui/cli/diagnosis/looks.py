@@ -10,7 +10,7 @@ from agentwire_tui.configfile.problem import Problem
 
 
 def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
-    settings, files = config.settings.looks, theme_files(config.path)
+    settings, files = config.settings, theme_files(config.path)
     problems: list[Problem] = unknown_theme(settings, files)
     for file in files.values():
         read_theme(file, problems)

@@ -32,7 +32,7 @@ def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
         folder: str | None = str(Path.cwd())
     except OSError:  # it has been removed
         folder = None
-    rule_set = load_rule_set(folder, config.settings.steering.ttsr, even_if_off=True)
+    rule_set = load_rule_set(folder, config.settings.ttsr, even_if_off=True)
     whole = rule_set.with_consent or rule_set  # a project's files are checked before the user agrees to them
     problems = [*map(str, whole.problems), *(rule.problem for rule in whole.rules if rule.problem)]
     yield from (Finding("FAIL", _SUBJECT, problem) for problem in problems)

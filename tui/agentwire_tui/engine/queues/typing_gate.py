@@ -99,7 +99,7 @@ class TypingGate:
 
         With `tui.dry_run`, nothing that is chosen at run time lets a key through.
         """
-        is_dry_run = self._dry_run or self._services.active_config.config.settings.automation.dry_run
+        is_dry_run = self._dry_run or self._services.active_config.config.settings.dry_run
         mode: TypingMode = "paused" if self._paused else "dry-run" if is_dry_run else "on"
         if mode != self.mode:
             self.mode, self.changes = mode, self.changes + 1

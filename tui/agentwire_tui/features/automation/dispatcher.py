@@ -54,7 +54,7 @@ class Dispatcher:
 
     def values_in(self, place: HitScope) -> dict[str, str]:
         return {
-            **self._context.active_config.settings.shorthand.variables,
+            **self._context.active_config.settings.variables,
             **self.variables.seen_from(place),
         }
 

@@ -74,7 +74,7 @@ class AutomationFeature(Feature):
         self.dispatch.delays.cancel(
             lambda step, _: step.match.trigger not in new, "the trigger was changed during its delay"
         )
-        were, are = before.settings.shorthand.variables, self.config.settings.shorthand.variables
+        were, are = before.settings.variables, self.config.settings.variables
         switched = self.context.hits.switches.drop(lambda name, _: name in changed)
         if self.dispatch.variables.drop(lambda name, _: were.get(name) != are.get(name)) or switched:
             self._publish_soon()

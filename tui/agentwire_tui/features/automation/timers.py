@@ -58,7 +58,7 @@ class Timers:
 
         everywhere = among(t for t in config.triggers if not t.sessions and hits.is_on(t, NO_PANE, ""))
         if everywhere:
-            keep = config.settings.recording_enabled
+            keep = config.settings.recording.enabled
             hits.fire(NO_PANE, "", match_for_event(everywhere, ""), "appear", 0, keep)
         for pane in self._panes_for(name):
             trigger = among(config.triggers_for(pane.listed.session, standby=True))

@@ -89,7 +89,7 @@ class Chat(Feature):
         self._follow_config(())
 
     def config_changed(self, before: Config) -> None:
-        self._follow_config(before.settings.chat.bots)
+        self._follow_config(before.settings.bots)
 
     def initial_events(self) -> Iterable[ChannelHealth]:
         return [line.health for line in self._hub.lines.values()] if self._hub else ()
@@ -103,7 +103,7 @@ class Chat(Feature):
             await self._hub.close()
 
     def _follow_config(self, before: Sequence[BotSettings]) -> None:
-        settings = self.config.settings.chat
+        settings = self.config.settings
         for name in {bot.name for bot in before} - {bot.name for bot in settings.bots}:
             self.remove(name)
         for bot in settings.bots:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from typing import Any
 
-from agentwire_tui.config.chat import ChatSettings, When
+from agentwire_tui.config.settings import Settings, When
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.features.chat.channel_lock import Claim
 from agentwire_tui.features.chat.channel_tester import Trials
@@ -48,8 +48,8 @@ class Hub:
         context.tasks.spawn(self._get_ready())
 
     @property
-    def settings(self) -> ChatSettings:
-        return self.context.active_config.config.settings.chat
+    def settings(self) -> Settings:
+        return self.context.active_config.config.settings
 
     def is_time(self, when: When) -> bool:
         return when == "always" or (when == "away" and self.context.TEMPORARY_features.away.is_away)

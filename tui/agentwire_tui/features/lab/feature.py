@@ -153,7 +153,7 @@ class Lab(Feature):
     def _about(self, selection: Selection) -> list[LabWarning]:
         if selection["kind"] == "unrecorded":
             return [LabWarning(kind="source", message=UNRECORDED)]
-        if selection["kind"] in ("all", "session") and not self.config.settings.recording_enabled:
+        if selection["kind"] in ("all", "session") and not self.config.settings.recording.enabled:
             return [
                 LabWarning(kind="source", message="Recording is off. Pick one pane to search its scrollback.")
             ]

@@ -30,7 +30,7 @@ class PortalFeature(Feature):
 
     @property
     def _settings(self) -> PortalSettings:
-        return self.config.settings.automation.portal
+        return self.config.settings.portal
 
     def add_requests(self, router: Router) -> None:
         router.add(GetPortal, self._get_portal)
@@ -41,7 +41,7 @@ class PortalFeature(Feature):
             await self._tried.wait()
 
     def config_changed(self, before: Config) -> None:
-        if self._settings != before.settings.automation.portal:
+        if self._settings != before.settings.portal:
             self._changed.set()
             if self._task is None or self._task.done():
                 self._task = asyncio.create_task(self._run())

@@ -58,7 +58,7 @@ class Plans(Feature):
         self.config_changed(self.config)
 
     def config_changed(self, before: Config) -> None:
-        wanted = self.config.settings.steering.plans
+        wanted = self.config.settings.plans
         self.context.TEMPORARY_features.stream_rules.conversations.follow(self._consider, wanted)
         for pane in [] if wanted else list(self._offers):
             self._close(pane)

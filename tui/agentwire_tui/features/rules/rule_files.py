@@ -5,13 +5,12 @@ import unicodedata
 from collections.abc import Callable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from agentwire_tui.config.rule_settings import InterruptMode, RepeatMode
-from agentwire_tui.config.stream_rules import bare_key, one_of
 from agentwire_tui.configfile.files import text_of
 from agentwire_tui.configfile.problem import BadValue, Location, Problem, quoted
-from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode
+from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, bare_key
 from agentwire_tui.configfile.yaml_tree import parse_yaml
 from agentwire_tui.features.rules.javascript import to_python
 from agentwire_tui.features.rules.rule import Rule, RuleScope, fits_globs, fits_scope, read_scope
@@ -87,8 +86,8 @@ def _parse(name: str, text: str, file: str, omp: bool, notes: list[Problem]) -> 
         tuple(_scopes(keys.get("scope"), notes) + file_scopes or default),
         _globs(keys.get("globs")),
         needs_path=omp,
-        interrupt_mode=_value(keys.get("interruptmode"), lambda node: one_of(InterruptMode, node)),
-        repeat_mode=_value(keys.get("repeatmode"), lambda node: one_of(RepeatMode, node)),
+        interrupt_mode=_value(keys.get("interruptmode"), lambda node: node.choice(get_args(InterruptMode))),
+        repeat_mode=_value(keys.get("repeatmode"), lambda node: node.choice(get_args(RepeatMode))),
     )
 
 

@@ -14,12 +14,12 @@ from pathlib import Path
 from time import thread_time
 from typing import NamedTuple
 
-from agentwire_tui.config.rule_settings import RuleSettings
-from agentwire_tui.config.stream_rules import RuleSettingsLayer, bare_key, read_ttsr
+from agentwire_tui.config.rule_settings import RuleSettings, RuleSettingsLayer, read_ttsr
 from agentwire_tui.configfile.files import read_tree
 from agentwire_tui.configfile.json_tree import parse_json
 from agentwire_tui.configfile.problem import Location, Problem
-from agentwire_tui.configfile.tree import ConfigNode, SchemaReader
+from agentwire_tui.configfile.schema import SchemaReader
+from agentwire_tui.configfile.tree import ConfigNode, bare_key
 from agentwire_tui.features.rules.rule import BUILT_IN, Rule
 from agentwire_tui.features.rules.trust import is_trusted, project_folders, records_folder
 

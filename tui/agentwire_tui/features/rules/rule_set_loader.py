@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from agentwire_tui.config.stream_rules import RuleSettingsLayer
+from agentwire_tui.config.rule_settings import RuleSettingsLayer
 from agentwire_tui.configfile.problem import Location, Problem
 from agentwire_tui.configfile.watcher import FileWatcher
 from agentwire_tui.engine.context import EngineContext

@@ -99,14 +99,14 @@ class StreamRulesFeature(Feature):
         await self._saved_counts.load()
         self.context.events.emitted.subscribe(self._notice)
         self.conversations.on_session_end.append(self._end_session)
-        self._loader.configure(self.config.settings.steering.ttsr)
+        self._loader.configure(self.config.settings.ttsr)
         for message, reason in self._no_longer_allowed():  # which an earlier engine has left
             await self.context.delivery.cancel_unless_typed(message, reason)
         await self._loader.loaded()
 
     def config_changed(self, before: Config) -> None:
-        if self.config.settings.steering.ttsr != before.settings.steering.ttsr:
-            self._loader.configure(self.config.settings.steering.ttsr)
+        if self.config.settings.ttsr != before.settings.ttsr:
+            self._loader.configure(self.config.settings.ttsr)
 
     def initial_events(self) -> Iterable[Event]:
         return [self._loader.event()] if self._loader.is_wanted else []

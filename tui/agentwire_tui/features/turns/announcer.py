@@ -43,7 +43,7 @@ class Announcer:
             return True
         fields, pane = asdict(report), self._context.delivery.pane_of(report.recording or "")
         rules = self._context.active_config
-        if not (rules.records(pane.listed) if pane else rules.settings.recording_enabled):
+        if not (rules.records(pane.listed) if pane else rules.settings.recording.enabled):
             self._unrecorded[mark := time.time()] = report
             fields |= {**_NO_TEXT, "mark": mark}
         return await self.log.append(fields)

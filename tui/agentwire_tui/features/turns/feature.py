@@ -46,8 +46,8 @@ class Turns(Feature):
 
     @property
     def keeps_engine(self) -> bool:
-        settings = self.config.settings.away
-        return settings.harold or settings.announce or self._replies.log.busy
+        settings = self.config.settings
+        return settings.harold or settings.away.announce or self._replies.log.busy
 
     def follow_presence(self, has_channels: bool) -> None:
         """Presence is only looked at while announcing is on, or a channel needs it."""
@@ -77,7 +77,7 @@ class Turns(Feature):
         await self._replies.start()
         await self._announcer.log.start()
         self._apply(None)
-        if self.config.settings.away.harold:
+        if self.config.settings.harold:
             await self._harold.tried.wait()  # so the port is open by `ready`
 
     def config_changed(self, before: Config) -> None:
@@ -116,9 +116,9 @@ class Turns(Feature):
         return {"accepted": bool(await self._placing.offered(report, request.folder))}
 
     def _apply(self, before: Config | None) -> None:
-        settings = self.config.settings.away
-        self._harold.serve((settings.host, settings.port) if settings.harold else None)
-        if settings.imessage != (before and before.settings.away.imessage):
+        settings = self.config.settings
+        self._harold.serve((settings.away.host, settings.away.port) if settings.harold else None)
+        if settings.imessage != (before and before.settings.imessage):
             if settings.imessage:
                 from agentwire_tui.features.chat.channels.imessage import IMessage
 

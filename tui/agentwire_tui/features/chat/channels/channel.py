@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from agentwire_tui.base.programs import CommandFailed, CommandTimedOut, output_of
-from agentwire_tui.config.chat import KEYRING, TOKEN_SHAPES, BotSettings
+from agentwire_tui.config.chat import BOT_ACCOUNTS, KEYRING, BotSettings
 from agentwire_tui.features.chat.channels.client import (
     ChannelBroken,
     ChannelClient,
@@ -93,7 +93,7 @@ class Bot:
         if not (reference := re.fullmatch(KEYRING, given)):
             return given
         token = await _from_keyring(reference[1], reference[2])
-        shape, in_words = TOKEN_SHAPES[self.name, key]
+        shape, in_words = BOT_ACCOUNTS[self.name].tokens[key]
         if not re.fullmatch(shape, token):
             raise ChannelBroken(f"{given} does not hold a {key} ({in_words})")
         return token

@@ -179,9 +179,9 @@ class Notices:
     def _is_wanted(self, notice: Notice) -> bool:
         settings, pane = self._hub.settings, notice.pane
         if notice.subject["type"] == "prompt":
-            return self._hub.is_time(settings.prompts) and not pane.output.muted
-        is_streamed = settings.plans != "never" and self._hub.streams.follows(pane.output)
-        return is_streamed or (self._hub.is_time(settings.plans) and not pane.output.muted)
+            return self._hub.is_time(settings.chat.prompts) and not pane.output.muted
+        is_streamed = settings.chat.plans != "never" and self._hub.streams.follows(pane.output)
+        return is_streamed or (self._hub.is_time(settings.chat.plans) and not pane.output.muted)
 
     def _show(self, notice: Notice) -> None:
         is_wanted = self._is_wanted(notice)
