@@ -5,7 +5,7 @@ import pytest
 from agentwire_tui.agents.output import output_lines
 from agentwire_tui.agents.profile import load_profiles
 from agentwire_tui.agents.screen_state import read_screen
-from agentwire_tui.features.rules.conversation import Conversation
+from agentwire_tui.features.rules.conversation_buffer import ConversationBuffer
 from agentwire_tui.text.screen import Screen
 
 RULE = "─" * 60
@@ -79,10 +79,10 @@ GEMINI = """ > my words
 ╰──────────────────────╯"""
 
 
-class Follower:
+class ScreenFeeder:
     def __init__(self, agent, folder=None):
         self.agent, self.profiles = agent, load_profiles(folder)[0]
-        self.conversation = Conversation(next(p for p in self.profiles if p.agent == agent))
+        self.conversation = ConversationBuffer(next(p for p in self.profiles if p.agent == agent))
         self.seen = set()
 
     def show(self, transcript, in_history=0):
@@ -94,14 +94,16 @@ class Follower:
         texts = [line.text for line in lines]
         identities = [(text, texts[:index].count(text)) for index, text in enumerate(texts)]
         identities[:in_history] = [None] * in_history
-        self.conversation.show(lines, identities, set(identities) - self.seen)
+        self.conversation.add_screen(lines, identities, set(identities) - self.seen)
         self.seen.update(identities)
-        self.conversation.note_work(True)
-        return [(p.head.tool or p.source, p.head.path, p.text()) for p in self.conversation.items]
+        self.conversation.set_working(True)
+        return [
+            (item.head.tool or item.source, item.head.path, item.text()) for item in self.conversation.items
+        ]
 
 
 @pytest.mark.parametrize(
-    ("agent", "transcript", "passages"),
+    ("agent", "transcript", "items"),
     [
         (
             "claude",
@@ -134,53 +136,53 @@ class Follower:
     ids=["claude", "codex", "gemini"],
 )
 def test_each_kind_of_output_is_told_apart(agent, transcript, items):
-    follower = Follower(agent)
-    assert follower.show(transcript) == items
-    assert follower.conversation.request == "my words"
+    feeder = ScreenFeeder(agent)
+    assert feeder.show(transcript) == items
+    assert feeder.conversation.request == "my words"
 
 
 def test_a_message_stays_whole_when_its_start_scrolls_away():
-    follower = Follower("claude")
-    follower.show("● One\n  Two")
-    follower.show("  Two\n  Three")
-    assert follower.show("  Nine\n  Ten") == [("text", "", "One\nTwo\nThree\n\nNine\nTen")]
+    feeder = ScreenFeeder("claude")
+    feeder.show("● One\n  Two")
+    feeder.show("  Two\n  Three")
+    assert feeder.show("  Nine\n  Ten") == [("text", "", "One\nTwo\nThree\n\nNine\nTen")]
 
 
 def test_a_line_that_is_hidden_for_want_of_room_stays_in_its_message():
-    follower = Follower("gemini")
-    follower.show("✦ One\n  Two\n  Three")
-    assert follower.show("✦ One\n  Three\n  Four") == [("text", "", "One\nTwo\nThree\nFour")]
+    feeder = ScreenFeeder("gemini")
+    feeder.show("✦ One\n  Two\n  Three")
+    assert feeder.show("✦ One\n  Three\n  Four") == [("text", "", "One\nTwo\nThree\nFour")]
 
 
 def test_a_line_that_is_first_drawn_in_the_history_joins_its_message():
-    follower = Follower("gemini")
-    follower.show("✦ One\n  Three")
-    assert follower.show("✦ One\n  Two\n  Three", in_history=2) == [("text", "", "One\nTwo\nThree")]
+    feeder = ScreenFeeder("gemini")
+    feeder.show("✦ One\n  Three")
+    assert feeder.show("✦ One\n  Two\n  Three", in_history=2) == [("text", "", "One\nTwo\nThree")]
 
 
 def test_an_old_message_that_is_paged_to_does_not_join_the_new_one():
-    follower = Follower("claude")
-    follower.seen |= {("Old start", 0), ("Old end", 0)}
-    follower.show("● New")
-    follower.show("  Old end")
-    assert [text for _, _, text in follower.show("● Old start\n  Old end")] == ["New", ""]
+    feeder = ScreenFeeder("claude")
+    feeder.seen |= {("Old start", 0), ("Old end", 0)}
+    feeder.show("● New")
+    feeder.show("  Old end")
+    assert [text for _, _, text in feeder.show("● Old start\n  Old end")] == ["New", ""]
 
 
 def test_a_line_that_is_drawn_early_or_taken_back_is_still_new():
-    follower = Follower("codex")
-    follower.show("› go\n\n✔ A notice\n  Two")
-    follower.show("› go\n\n• One")
-    assert follower.show("› go\n\n• One\n  Two") == [("text", "", "One\nTwo")]
+    feeder = ScreenFeeder("codex")
+    feeder.show("› go\n\n✔ A notice\n  Two")
+    feeder.show("› go\n\n• One")
+    assert feeder.show("› go\n\n• One\n  Two") == [("text", "", "One\nTwo")]
 
 
 def test_the_end_of_the_users_words_is_not_taken_for_prose():
-    follower = Follower("claude")
-    follower.conversation.note_user_text("A long message.\nNever call\ntime.sleep(1).")
-    assert follower.show("  Never call\n  time.sleep(1).") == []
+    feeder = ScreenFeeder("claude")
+    feeder.conversation.note_user_text("A long message.\nNever call\ntime.sleep(1).")
+    assert feeder.show("  Never call\n  time.sleep(1).") == []
 
 
 def test_all_output_is_prose_for_a_profile_with_no_blocks(tmp_path):
     box = "{opening: '^=====', prompt: '^robin> ?', closing: '^=====', footer: '^ '}"
     (tmp_path / "robin.yaml").write_text(f"agent: robin\ninput_box: {box}\ntranscript: {{echo: '^you: '}}")
-    shown = Follower("robin", tmp_path).show("you: hello\nOne\nTwo\nyou: more\nThree")
+    shown = ScreenFeeder("robin", tmp_path).show("you: hello\nOne\nTwo\nyou: more\nThree")
     assert shown == [("text", "", "One\nTwo"), ("text", "", "Three")]

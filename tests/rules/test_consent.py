@@ -7,7 +7,6 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -18,7 +17,7 @@ from agentwire_tui.features.rules.rule_set import load_rule_set
 from agentwire_tui.features.rules.rule_set_loader import RuleSetLoader
 from agentwire_tui.features.rules.trust import remove_trust, trust, trusted_folders
 from tests.rules.rules import BODY, outcomes, switch_on, wait_for_rule, write_rule
-from tests.rules.test_interventions import OFFENCE, offend
+from tests.rules.test_interventions import VIOLATION, break_rule
 from tests.support.waiting import wait_for
 
 
@@ -177,17 +176,17 @@ def test_a_running_engine_follows_the_consent(product, agent):
         BODY,
     )
     agent.work(watch)
-    agent.say(f"{OFFENCE} multi_tool_use.parallel too.")
+    agent.say(f"{VIOLATION} multi_tool_use.parallel too.")
     agent.fence(watch)
     assert outcomes(watch) == agent.log("key") == []
 
     product.run("trust", str(agent.folder))
     watch.wait("warning_cleared", message=notice)
-    assert offend(agent, watch, f"Again. {OFFENCE}")["outcome"] == "interrupted"
+    assert break_rule(agent, watch, f"Again. {VIOLATION}")["outcome"] == "interrupted"
 
     agent.work(watch)
     remove_trust(agent.folder)  # sooner than the engine hears of it
-    agent.say(f"Once more. {OFFENCE}")
+    agent.say(f"Once more. {VIOLATION}")
     agent.fence(watch)
     watch.wait("warning", 2, message=notice)
     assert agent.escapes == len(agent.log("message")) == len(outcomes(watch)) == 1
@@ -202,7 +201,7 @@ def test_a_waiting_reminder_ends_with_the_consent(product, sandbox, agent, engin
     product.request("trust", folder=str(agent.folder))
     wait_for_rule(product, agent.pane)
     agent.work(watch)
-    agent.say(OFFENCE)
+    agent.say(VIOLATION)
     watch.wait("intervention", outcome="reminded")
     if not engine_runs:
         product.run("stop")
@@ -223,14 +222,14 @@ async def test_the_engine_goes_on_while_a_projects_files_are_slow_to_read(repo, 
         return text_of(path)
 
     monkeypatch.setattr(rule_files, "text_of", slowly)
-    rule_sets = RuleSetLoader(SimpleNamespace(events=EventBus()), lambda: None)
+    rule_sets = RuleSetLoader(EventBus())
     rule_sets.configure({"enabled": True})
-    rule_sets.place("%1", str(repo))
+    rule_sets.set_folder("%1", str(repo))
     assert await asyncio.to_thread(began.wait, 20)
-    assert rule_sets.of("%1") is None
+    assert rule_sets.for_pane("%1") is None
     may_end.set()
     await rule_sets.loaded()
-    assert rule_sets.of("%1").active[-1].name == "theirs"
+    assert rule_sets.for_pane("%1").active[-1].name == "theirs"
     await rule_sets.close()
 
 
@@ -239,9 +238,9 @@ async def test_a_project_cannot_flood_the_engine_with_warnings(repo):
         write_rule(repo, f"broken{number}", "condition: '('")
     switch_on(repo, {f"key{number}": 1 for number in range(5000)})
     events = EventBus()
-    rule_sets = RuleSetLoader(SimpleNamespace(events=events), lambda: None)
+    rule_sets = RuleSetLoader(events)
     rule_sets.configure({"enabled": True})
-    rule_sets.place("%1", str(repo))
+    rule_sets.set_folder("%1", str(repo))
     await rule_sets.loaded()
     await rule_sets.close()
     assert len(events.sticky) == 21

@@ -5,7 +5,7 @@ import pytest
 from tests.rules.rules import BODY, NO_SLEEP, outcomes, switch_on, wait_for_rule, write_rule
 from tests.support.waiting import wait_for
 
-OFFENCE = "I will call time.sleep(5) now."
+VIOLATION = "I will call time.sleep(5) now."
 AGAIN = {"repeatMode": "after-gap", "repeatGap": 1}
 
 
@@ -22,7 +22,7 @@ def steer(product, agent):
     return steer
 
 
-def offend(agent, watch, text=OFFENCE):
+def break_rule(agent, watch, text=VIOLATION):
     """Returns the intervention, once its message has been delivered."""
     count = len(watch.of("intervention"))
     agent.work(watch)
@@ -37,15 +37,15 @@ def offend(agent, watch, text=OFFENCE):
 def test_the_correction_goes_first_and_is_listed_for_good(product, agent, steer):
     watch = steer()
     product.run("send", agent.pane, "urgent", "--priority", "-1000")
-    event = offend(agent, watch)
+    event = break_rule(agent, watch)
     correction, urgent = agent.wait_for_messages(2)
     head = f'<system-interrupt reason="rule_violation" rule="no-sleep" path="{event["path"]}">'
     lines = correction.split("\n")
     assert [lines[0], *lines[4:]] == [head, "", BODY, "</system-interrupt>"]
-    assert (urgent, agent.escapes, event["outcome"], event["line"]) == ("urgent", 1, "interrupted", OFFENCE)
+    assert (urgent, agent.escapes, event["outcome"], event["line"]) == ("urgent", 1, "interrupted", VIOLATION)
     assert watch.of("keystroke", source="rule:no-sleep")[0]["keys"] == "Escape"
 
-    assert "once" in offend(agent, watch)["reason"]
+    assert "once" in break_rule(agent, watch)["reason"]
     assert agent.escapes == 1
     product.run("stop")
     later = product.watch()
@@ -56,7 +56,7 @@ def test_the_correction_goes_first_and_is_listed_for_good(product, agent, steer)
 
 def test_the_gap_and_the_retry_limit_hold(agent, steer):
     watch = steer(repeatMode="after-gap", repeatGap=2, maxRetriesPerRule=2)
-    events = [offend(agent, watch, f"{OFFENCE} Take {count}.") for count in range(5)]
+    events = [break_rule(agent, watch, f"{VIOLATION} Take {count}.") for count in range(5)]
     assert outcomes(watch) == ["interrupted", "skipped", "interrupted", "skipped", "skipped"]
     assert "repeatGap" in events[1]["reason"]
     assert "retry limit" in events[4]["reason"]
@@ -65,14 +65,14 @@ def test_the_gap_and_the_retry_limit_hold(agent, steer):
 
 def test_a_new_session_starts_the_count_again(product, tmux, agent, steer):
     watch = steer()
-    offend(agent, watch)
+    break_rule(agent, watch)
     product.run("send", agent.pane, "/clear", "--force", "--wait")
-    assert offend(agent, watch, f"Afresh. {OFFENCE}")["outcome"] == "interrupted"
+    assert break_rule(agent, watch, f"Afresh. {VIOLATION}")["outcome"] == "interrupted"
 
 
 def test_a_command_that_enter_completes_starts_a_new_session_too(tmux, agent, steer):
     watch = steer()
-    offend(agent, watch)
+    break_rule(agent, watch)
     tmux.keys(agent.pane, "/cle")
     agent.fence(watch)
     tmux.keys(agent.pane, "Enter")
@@ -80,35 +80,35 @@ def test_a_command_that_enter_completes_starts_a_new_session_too(tmux, agent, st
     wait_for(lambda: "FENCE" not in tmux.screen(agent.pane))
     agent.write(" FENCE-800.")
     watch.wait("hit", text="FENCE-800.")
-    assert offend(agent, watch, f"Afresh. {OFFENCE}")["outcome"] == "interrupted"
+    assert break_rule(agent, watch, f"Afresh. {VIOLATION}")["outcome"] == "interrupted"
 
 
 def test_the_count_outlives_the_engine(product, agent, steer):
-    offend(agent, steer())
+    break_rule(agent, steer())
     product.run("stop")
     watch = steer()
-    assert "once" in offend(agent, watch, f"Later. {OFFENCE}")["reason"]
+    assert "once" in break_rule(agent, watch, f"Later. {VIOLATION}")["reason"]
     assert agent.escapes == 1
 
 
 def test_a_gap_can_pass_within_one_turn(agent, steer):
     watch = steer(repeatMode="after-gap", repeatGap=3)
-    offend(agent, watch)
+    break_rule(agent, watch)
     agent.work(watch)
-    agent.say(f"Too soon. {OFFENCE}")
+    agent.say(f"Too soon. {VIOLATION}")
     watch.wait("intervention", outcome="skipped")
     agent.fence(watch)
     agent.fence(watch)
-    assert offend(agent, watch, f"Late enough. {OFFENCE}")["outcome"] == "interrupted"
+    assert break_rule(agent, watch, f"Late enough. {VIOLATION}")["outcome"] == "interrupted"
 
 
 def test_a_rule_fires_in_the_turn_in_which_typing_resumes(product, agent, steer):
     watch = steer()
     product.request("typing", mode="paused")
-    agent.say(OFFENCE)
+    agent.say(VIOLATION)
     watch.wait("intervention", outcome="withheld")
     product.request("typing", mode="on")
-    assert offend(agent, watch, f"Again. {OFFENCE}")["outcome"] == "interrupted"
+    assert break_rule(agent, watch, f"Again. {VIOLATION}")["outcome"] == "interrupted"
 
 
 def test_a_waiting_reminder_lets_no_call_through(agent, steer):
@@ -126,7 +126,7 @@ def test_a_waiting_reminder_lets_no_call_through(agent, steer):
 @pytest.mark.parametrize("cause", ["exit", "/clear", "switched off"])
 def test_a_waiting_correction_does_not_outlive_its_occasion(product, tmux, agent, steer, cause):
     watch = steer(interruptMode="never")
-    agent.say(OFFENCE)
+    agent.say(VIOLATION)
     delivery = watch.wait("intervention")["delivery"]
     if cause == "exit":
         agent.order("exit")
@@ -141,14 +141,14 @@ def test_a_waiting_correction_does_not_outlive_its_occasion(product, tmux, agent
 
 
 def test_only_new_words_of_the_agent_match(product, tmux, agent, steer):
-    agent.say(f"Before the engine: {OFFENCE}")
+    agent.say(f"Before the engine: {VIOLATION}")
     watch = steer(**AGAIN)
-    product.run("send", agent.pane, f"Mine:\n\n{OFFENCE}", "--now", "--wait")
-    agent.write(f"\n\n● Bash(cat app.py)\n  ⎿  {OFFENCE}\n     {OFFENCE}")
+    product.run("send", agent.pane, f"Mine:\n\n{VIOLATION}", "--now", "--wait")
+    agent.write(f"\n\n● Bash(cat app.py)\n  ⎿  {VIOLATION}\n     {VIOLATION}")
     agent.fence(watch)
     assert outcomes(watch) == []
 
-    offend(agent, watch, f"A long line that is wrapped differently in a narrow pane. {OFFENCE}")
+    break_rule(agent, watch, f"A long line that is wrapped differently in a narrow pane. {VIOLATION}")
     agent.work(watch)
     for size in ((40, 12), (100, 60)):
         tmux.resize(agent.pane, *size)
@@ -171,7 +171,7 @@ def test_a_match_spans_rows_and_captures_but_takes_no_half_word(agent, steer):
 def test_several_rules_share_one_prompt(agent, steer):
     write_rule(agent.folder, "no-five", "condition: '5'", "No fives.")
     watch = steer()
-    offend(agent, watch)
+    break_rule(agent, watch)
     (correction,) = agent.log("message")
     assert correction.count("</system-interrupt>\n\n<system-interrupt ") == agent.escapes == 1
     assert {event["rule"] for event in watch.of("intervention")} == {"no-five", "no-sleep"}
@@ -179,7 +179,7 @@ def test_several_rules_share_one_prompt(agent, steer):
 
 def test_an_agent_that_has_finished_gets_the_correction_but_no_key(agent, steer):
     watch = steer()
-    agent.order(f"idle\nsay {OFFENCE}")
+    agent.order(f"idle\nsay {VIOLATION}")
     assert "turn had ended" in watch.wait("intervention", outcome="corrected")["reason"]
     assert BODY in agent.wait_for_messages(1)[0]
     assert agent.escapes == 0
@@ -193,7 +193,7 @@ def test_the_key_is_kept_from_where_it_means_something_else(tmux, agent, steer, 
     elif obstacle == "draft":
         tmux.keys(agent.pane, "mine")
         tmux.wait_for_screen(agent.pane, "mine")
-    agent.order("asking\n" * (obstacle == "dialog") + f"say {OFFENCE}")
+    agent.order("asking\n" * (obstacle == "dialog") + f"say {VIOLATION}")
     event = watch.wait("intervention", outcome="corrected")
     assert obstacle in event["reason"]
     watch.wait("delivery", id=event["delivery"], status="held")
@@ -214,7 +214,7 @@ def test_a_call_that_breaks_a_rule_is_refused(agent, steer):
 def test_an_agent_that_does_not_stop_is_reported_and_gets_no_second_key(agent, steer):
     watch = steer()
     agent.order("stubborn")
-    assert "did not stop" in offend(agent, watch)["reason"]
+    assert "did not stop" in break_rule(agent, watch)["reason"]
     watch.wait_for_warning("could not be stopped")
     assert agent.escapes == len(agent.log("message")) == 1
 
@@ -223,15 +223,15 @@ def test_a_request_that_the_interrupt_takes_back_goes_with_the_correction(produc
     watch = steer()
     product.run("send", agent.pane, "fix the tests", "--now", "--wait")
     agent.order("unanswered")
-    offend(agent, watch)
+    break_rule(agent, watch)
     assert agent.log("message")[1].endswith("</system-interrupt>\n\nThe request to answer:\nfix the tests")
 
 
 def test_a_match_that_does_not_interrupt_is_a_reminder_after_the_turn(agent, steer):
     watch = steer(interruptMode="tool-only")
-    agent.say(OFFENCE)
+    agent.say(VIOLATION)
     watch.wait("intervention", outcome="reminded")
-    agent.say(f"Once more. {OFFENCE}")
+    agent.say(f"Once more. {VIOLATION}")
     agent.fence(watch)
     assert not agent.log("paste")
     agent.rest(watch)
@@ -243,11 +243,11 @@ def test_a_match_that_does_not_interrupt_is_a_reminder_after_the_turn(agent, ste
 def test_nothing_is_typed_or_used_up_while_typing_is_off(product, agent, steer, mode):
     watch = steer()
     product.request("typing", mode=mode)
-    assert offend(agent, watch)["outcome"] == "withheld"
+    assert break_rule(agent, watch)["outcome"] == "withheld"
     assert [(key["is_key"], key["outcome"]) for key in watch.of("keystroke")] == [(True, mode), (False, mode)]
     assert not agent.log("key")
     product.request("typing", mode="on")
-    assert offend(agent, watch, f"Again. {OFFENCE}")["outcome"] == "interrupted"
+    assert break_rule(agent, watch, f"Again. {VIOLATION}")["outcome"] == "interrupted"
 
 
 def test_a_trusted_project_can_switch_rules_on_later(product, agent):
@@ -255,14 +255,16 @@ def test_a_trusted_project_can_switch_rules_on_later(product, agent):
     product.run("trust", str(agent.folder))
     watch = product.watch()
     agent.work(watch)
-    agent.say(OFFENCE)
+    agent.say(VIOLATION)
     agent.fence(watch)
     agent.rest(watch)
     assert {rule["state"] for rule in product.request("stream_rules")["rules"]} == {"off"}
     switch_on(agent.folder)
     agent.work(watch)
     wait_for_rule(product, agent.pane)
-    assert offend(agent, watch, "Calling multi_tool_use.parallel now.")["rule"] == "multi-tool-use-parallel"
+    assert (
+        break_rule(agent, watch, "Calling multi_tool_use.parallel now.")["rule"] == "multi-tool-use-parallel"
+    )
     assert 'path="">' in agent.log("message")[0]
     assert outcomes(watch) == ["interrupted"]
 
@@ -278,7 +280,7 @@ def test_the_engine_stays_and_later_rules_reach_running_agents(product, sandbox,
     wait_for_rule(product, agent.pane)
     agent.work(watch)
     watch.process.kill()
-    agent.say(OFFENCE)
+    agent.say(VIOLATION)
     agent.wait_for_messages(1)
     assert product.engine_pid() == pid
     product.configure({"ttsr": False})
@@ -288,6 +290,6 @@ def test_the_engine_stays_and_later_rules_reach_running_agents(product, sandbox,
 def test_a_slow_condition_times_out_and_spares_the_others(agent, steer):
     write_rule(agent.folder, "slow", "condition: '(z|z)+\\1\\d'")
     watch = steer()
-    offend(agent, watch, f"{'z' * 70}! {OFFENCE}")
+    break_rule(agent, watch, f"{'z' * 70}! {VIOLATION}")
     watch.wait_for_warning("Stream rule slow timed out")
     assert outcomes(watch) == ["interrupted"]

@@ -119,7 +119,7 @@ def test_thinking_is_matched_where_it_shows(start_agent, product, cli):
 
 
 @pytest.mark.parametrize("cli", CLIS)
-def test_an_old_offence_that_is_paged_to_or_repainted_does_not_match(start_agent, product, tmux, cli):
+def test_an_old_violation_that_is_paged_to_or_repainted_does_not_match(start_agent, product, tmux, cli):
     agent = start_agent(cli, scenarios=SCENARIOS)
     watch = steer(
         product, agent, {"enabled": True, "interruptMode": "never"}, name="other", front="condition: zzz"

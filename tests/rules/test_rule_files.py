@@ -11,7 +11,7 @@ from agentwire_tui.agents.output_blocks import BlockHead
 from agentwire_tui.agents.profile import BlockSpec
 from agentwire_tui.config.rule_settings import RuleSettings
 from agentwire_tui.features.rules.checker import RuleChecker
-from agentwire_tui.features.rules.conversation_item import ConversationItem
+from agentwire_tui.features.rules.conversation_buffer import ConversationItem
 from agentwire_tui.features.rules.javascript import to_python
 from agentwire_tui.features.rules.rule import path_spellings
 from agentwire_tui.features.rules.rule_set import load_rule_set

@@ -21,8 +21,9 @@ from agentwire_tui.features.chat.feature import Chat
 from agentwire_tui.features.editor.feature import TriggerEditor
 from agentwire_tui.features.lab.feature import Lab
 from agentwire_tui.features.portal.feature import PortalFeature
+from agentwire_tui.features.rules.conversation_reader import ConversationReader
+from agentwire_tui.features.rules.feature import StreamRulesFeature
 from agentwire_tui.features.rules.plans import Plans
-from agentwire_tui.features.rules.stream_rules import StreamRulesFeature
 from agentwire_tui.features.turns.feature import Turns
 from agentwire_tui.protocol.engine_lock import EngineLock
 from agentwire_tui.protocol.launch import ALREADY_RUNNING, connect_unless_off
@@ -54,8 +55,9 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     editor = TriggerEditor(context)
     automation = temporary.automation = AutomationFeature(context)
     portal = PortalFeature(context)
-    stream_rules = temporary.stream_rules = StreamRulesFeature(context)
-    plans = temporary.plans = Plans(context)
+    conversations = ConversationReader(context)
+    stream_rules = StreamRulesFeature(context, conversations)
+    plans = temporary.plans = Plans(context, conversations)
     turns = temporary.away = Turns(context)
     chat = temporary.chat = Chat(context)
     engine.add_features(lab, editor, automation, portal, stream_rules, plans, turns, chat)

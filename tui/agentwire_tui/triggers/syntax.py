@@ -18,7 +18,11 @@ _REPEAT_MODIFIERS = {"MAX_REPEAT": "", "MIN_REPEAT": "?", "POSSESSIVE_REPEAT": "
 
 
 class BadPattern(ValueError):
-    pass
+    """A pattern is invalid or too large. `cause` is the message without the position of the mistake."""
+
+    def __init__(self, message: str, cause: str = "") -> None:
+        super().__init__(message)
+        self.cause = cause or message
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,9 @@ def parse(pattern: str, any_lookbehind: bool = False) -> Syntax:
             tree = _parser.parse(pattern)
     except RecursionError:
         raise BadPattern(f"it nests more than {MAX_NESTING} levels deep") from None
-    except (re.error, OverflowError, ValueError) as error:
+    except re.error as error:
+        raise BadPattern(str(error), error.msg) from None
+    except (OverflowError, ValueError) as error:
         raise BadPattern(str(error)) from None
     nodes = _convert(tree, tree.state.flags, 0)
     if _unrolled_size(nodes) > MAX_UNROLLED_SIZE:

@@ -33,13 +33,18 @@ LONGEST_PAUSE = 600
 
 class TimedPattern:
     def __init__(
-        self, trigger: Trigger, on_timeout: Callable[[Trigger, str], None], any_lookbehind: bool = False
+        self,
+        trigger: Trigger,
+        on_timeout: Callable[[Trigger, str], None],
+        any_lookbehind: bool = False,
+        called: str = "Trigger",
     ) -> None:
         self.trigger = trigger
         self.syntax = (
             parse(trigger.pattern, any_lookbehind=True) if any_lookbehind else parse(trigger.pattern)
         )
         self._on_timeout = on_timeout
+        self._called = called  # what its warnings call the pattern's owner
         self._last_probed = ("", 0)
         self._debt = 0.0
         self._charged_at = 0.0
@@ -77,7 +82,7 @@ class TimedPattern:
                 what = (
                     f"matches more than {MOST_MATCHES:,} times in a line; the rest of that line was skipped"
                 )
-                self._on_timeout(self.trigger, f"Trigger {self.trigger.name} {what}.")
+                self._on_timeout(self.trigger, f"{self._called} {self.trigger.name} {what}.")
                 return found[:-1], False
             if finished:
                 if spent > FREE_PER_SEARCH:
@@ -116,7 +121,7 @@ class TimedPattern:
 
     def _warn(self, what: str) -> None:
         advice = "Avoid a leading .* and nested repeats such as (a+)+."
-        self._on_timeout(self.trigger, f"Trigger {self.trigger.name} {what}. {advice}")
+        self._on_timeout(self.trigger, f"{self._called} {self.trigger.name} {what}. {advice}")
 
 
 def _attempt(

@@ -63,6 +63,5 @@ def pattern_error(pattern: str) -> FieldError | None:
     try:
         parse(pattern)
     except BadPattern as error:
-        message = str(error).partition(" at position ")[0]
-        return FieldError(field="pattern", message=message, column=error_column(pattern))
+        return FieldError(field="pattern", message=error.cause, column=error_column(pattern))
     return None

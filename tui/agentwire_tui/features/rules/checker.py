@@ -1,38 +1,42 @@
-"""Finds the rules that a passage breaks, and keeps one agent's count of them."""
+"""Finds the rules that a message, a thought or a tool call breaks."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
 from time import thread_time
 
-from agentwire_tui.config.rule_settings import RuleSettings
-from agentwire_tui.features.rules.conversation_item import ConversationItem
+from agentwire_tui.features.rules.conversation_buffer import ConversationItem
 from agentwire_tui.features.rules.rule import Rule, SlowGlob, path_spellings
 from agentwire_tui.text.redact import redact_lines, secret_start
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.timed import TimedPattern
 
 _LONGEST_QUOTE = 400
-_MOST_SECONDS = 1.0  # of processor time, for all rules on one passage
+_MOST_SECONDS = 1.0  # of processor time, for all rules on one item
 
 
 @dataclass(frozen=True)
 class Violation:
+    """A match of a rule in an item."""
+
     rule: Rule
     item: ConversationItem
-    text: str
-    line: str
+    text: str  # the match
+    line: str  # the line in which it starts
 
 
 class RuleChecker:
+    """Matches rules against items, within limits of time so that no rule can stall the engine."""
+
     def __init__(self, warn: Callable[[str], None]) -> None:
         def compiled(name: str, condition: str) -> TimedPattern:
             def on_timeout(_: Trigger, message: str) -> None:
-                warn(message.replace("Trigger", "Stream rule", 1))
+                warn(message)
 
-            return TimedPattern(Trigger(name, condition), on_timeout, any_lookbehind=True)
+            return TimedPattern(
+                Trigger(name, condition), on_timeout, any_lookbehind=True, called="Stream rule"
+            )
 
         self._warn = warn
         self._pattern = lru_cache(maxsize=4096)(compiled)
@@ -40,6 +44,10 @@ class RuleChecker:
     def violations(
         self, rules: Iterable[Rule], item: ConversationItem, folders: Sequence[str]
     ) -> Iterator[Violation]:
+        """Yields the first match of each rule that applies to the item and has not matched it before.
+
+        `folders` are those from which a glob may start, the agent's own first.
+        """
         paths = path_spellings(item.head.path, *folders)
         text, deadline = None, thread_time() + _MOST_SECONDS
         for rule in rules:
@@ -67,6 +75,7 @@ class RuleChecker:
             return False
 
     def _search(self, name: str, condition: str, text: str, is_open: bool) -> tuple[int, int] | None:
+        """Returns the span of the first match, unless it is in a last line that may still grow past it."""
         pattern = self._pattern(name, condition)
         if not (found := pattern.run(text, first_only=True)[0]):
             return None
@@ -77,26 +86,6 @@ class RuleChecker:
 
 
 def _redacted(item: ConversationItem) -> str:
+    """Returns the item's new text without its secrets, and without one that is only half printed."""
     above, separator, last = item.text().rpartition("\n")
     return redact_lines(above + separator + last[: secret_start(last) if item.is_open else None])[0]
-
-
-class CorrectionCounts:
-    """What has been done about each rule in one agent's session."""
-
-    def __init__(self) -> None:
-        self.attempts: Counter[str] = Counter()
-        self.injected_at: dict[str, int] = {}  # the count of messages at that time
-        self.is_over = False
-
-    def reason_to_skip(self, rule: Rule, settings: RuleSettings, message_count: int) -> str:
-        """Why the rule may not fire again; empty if it may."""
-        if rule.name in self.injected_at:
-            if (rule.repeat_mode or settings.repeat_mode) == "once":
-                return "the rule has been given once, and repeatMode is once"
-            # A call that only its dialog shows is a message too.
-            if (passed := max(message_count - self.injected_at[rule.name], 1)) < settings.repeat_gap:
-                return f"only {passed} of the {settings.repeat_gap} messages of repeatGap have passed"
-        if self.attempts[rule.name] >= settings.max_retries:
-            return f"the retry limit of {settings.max_retries} is reached"
-        return ""

@@ -1,6 +1,5 @@
-"""Feeds each agent's captures to a `Conversation`, for as long as stream rules or plans need them."""
+"""Feeds each agent's screens to a `ConversationBuffer`, for as long as stream rules or plans need them."""
 
-import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -9,84 +8,96 @@ from agentwire_tui.agents.output import OutputLine
 from agentwire_tui.agents.output_blocks import status_thought
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.features.rules.checker import CorrectionCounts
-from agentwire_tui.features.rules.conversation import Conversation
-from agentwire_tui.protocol.events import Delivery, Event
+from agentwire_tui.features.rules.conversation_buffer import ConversationBuffer
+from agentwire_tui.features.rules.correction_counts import CorrectionCounts
+from agentwire_tui.protocol.events import Event, Pane
 from agentwire_tui.watching.line import LiveLine
 
 # An agent that starts, is resized or is told to resume prints an old conversation within this time.
 _REPLAY_SECONDS = 5.0
 
-log = logging.getLogger(__name__)
+
+def has_agent(pane: Pane) -> bool:
+    """Returns whether a `pane` event shows an agent that still runs."""
+    return pane["agent"] is not None and pane["state"] not in ("dead", "gone")
 
 
 class AgentRun:
-    """One run of an agent in a pane."""
+    """One agent in one pane, from when it is first seen until it exits."""
 
-    def __init__(self, pane: WatchedPane, profile: Profile, on_session_end: "SessionEnd") -> None:
-        self.pane, self.conversation = pane, Conversation(profile)
-        self.counts, self._on_session_end = CorrectionCounts(), on_session_end
+    def __init__(self, pane: WatchedPane, profile: Profile, session_ended: "Topic[[AgentRun]]") -> None:
+        self.pane, self.conversation = pane, ConversationBuffer(profile)
+        self.counts = CorrectionCounts()
+        self._session_ended = session_ended
         self.turn = 0  # rises whenever the agent may have been given something else to do
-        self.is_resting = False
-        self.skipped: set[str] = set()  # the rules that were held back, and listed, in this turn
-        self._is_first = True
-        self._added: list[LiveLine] | None = None
-        self._lines: list[LiveLine] = []
-        self._prompts = pane.prompt.opened
+        self.is_idle = False  # its screen and the pane's status both say so
+        self.skipped: set[str] = set()  # the rules that were not applied in this turn, and are logged already
+        self._is_first_screen = True
+        self._added: list[LiveLine] | None = None  # the lane's list when it was last read
+        self._lines: list[LiveLine] = []  # those on the last screen
+        self._prompts_opened = pane.prompt.opened
         self._draft, self._size = "", (0, 0)
-        self._may_clear_until = 0.0  # after a draft such as `/cle`, which Enter completes
-        self._replays_until = time.monotonic() + _REPLAY_SECONDS
+        # A draft such as `/cle` may have been completed by Enter. Until then, a blank view means `/clear`.
+        self._may_clear_until = 0.0
+        self._replays_until = time.monotonic() + _REPLAY_SECONDS  # until then, no line counts as new
 
     def next_turn(self) -> None:
         self.turn += 1
         self.skipped.clear()
 
     def end_session(self) -> None:
-        self.counts.is_over, self._may_clear_until = True, 0.0
+        """Starts the counts and the conversation afresh, as after `/clear`, and tells the subscribers."""
+        self.counts.session_ended, self._may_clear_until = True, 0.0
         self.counts, self.conversation.last, self.conversation.request = CorrectionCounts(), None, ""
-        self._on_session_end(self)
+        self._session_ended.publish(self)
 
     def expect_reply(self, words: str) -> None:
-        """To words that the agent is given, or may be in a moment."""
+        """Starts a turn for words that the agent is given, or may be in a moment.
+
+        A command such as `/resume` may print an old conversation, so what follows one is not new.
+        """
         is_command = self.conversation.profile.sending.command.search(words)
         self._replays_until = time.monotonic() + _REPLAY_SECONDS if is_command else 0
         self.next_turn()
 
     def read(self, screen_state: ScreenState) -> None:
+        """Adds the pane's latest screen to the conversation."""
         pane, conversation = self.pane, self.conversation
         conversation.profile = screen_state.profile or conversation.profile
-        self._note_signs(screen_state)
+        self._detect_replay_or_clear(screen_state)
         lane = pane.lanes.screen_lane
         if lane.added is not self._added and screen_state.state != "unknown":
-            is_replay = self._is_first or time.monotonic() < self._replays_until
+            is_replay = self._is_first_screen or time.monotonic() < self._replays_until
             self._added = lane.added
             output = [line for line in lane.output if line.role != "dialog"]
             identities = self._identify(output, lane.transcript.showing, lane.added)
             may_clear = time.monotonic() < self._may_clear_until and screen_state.state == "idle"
-            if may_clear and not screen_state.scrolled and conversation.has_lost_sight_of_end(identities):
+            if may_clear and not screen_state.scrolled and conversation.end_is_out_of_view(identities):
                 self.end_session()
-            conversation.show(
+            conversation.add_screen(
                 output, identities, set() if is_replay else set(lane.added), screen_state.scrolled
             )
-        self.is_resting = screen_state.state == "idle" == pane.status.state(printing=False)
+        self.is_idle = screen_state.state == "idle" == pane.status.state(printing=False)
         if screen_state.state != "unknown":
-            conversation.note_work(screen_state.state != "blocked" and not self.is_resting)
+            conversation.set_working(screen_state.state != "blocked" and not self.is_idle)
         if pane.screen and conversation.profile.working.thought:
-            conversation.add_thought(status_thought(pane.screen, screen_state), not self._is_first)
-        if pane.prompt.dialog and pane.prompt.opened != self._prompts:
+            conversation.add_thought(status_thought(pane.screen, screen_state), not self._is_first_screen)
+        if pane.prompt.dialog and pane.prompt.opened != self._prompts_opened:
             conversation.add_call_from(pane.prompt.dialog)
-        self._prompts, self._is_first = pane.prompt.opened, False
+        self._prompts_opened, self._is_first_screen = pane.prompt.opened, False
 
-    def _note_signs(self, screen_state: ScreenState) -> None:
+    def _detect_replay_or_clear(self, screen_state: ScreenState) -> None:
+        """Looks in the state, the size and the draft for signs of a replay or of a new session."""
         screen, sending = self.pane.screen, self.conversation.profile.sending
         size, self._size = self._size, (screen.width, screen.height) if screen else self._size
         if screen_state.state in ("working", "blocked"):
             self._replays_until = 0
         elif screen_state.state == "idle" and (draft := screen_state.draft or self._draft):
             self.expect_reply(draft)
-        if self.is_resting and (size != self._size or screen_state.state == "unknown"):
+        if self.is_idle and (size != self._size or screen_state.state == "unknown"):
             self._replays_until = time.monotonic() + _REPLAY_SECONDS
         if screen_state.state == "unknown":
             return
@@ -102,7 +113,7 @@ class AgentRun:
     def _identify(
         self, output: list[OutputLine], showing: list[LiveLine], added: list[LiveLine]
     ) -> list[LiveLine | None]:
-        """The lane's line for each, where it still has one: those that reached the history it has let go."""
+        """Returns the lane's line for each line of output, or None for one that has left for the history."""
         by_text = defaultdict(list)
         for line in dict.fromkeys(
             [*(line for line in (*self._lines, *added) if line not in showing), *showing]
@@ -112,58 +123,53 @@ class AgentRun:
         return [by_text[line.text].pop() if by_text[line.text] else None for line in reversed(output)][::-1]
 
 
-SessionEnd = Callable[[AgentRun], None]
-
-
 class ConversationReader:
-    def __init__(self, context: EngineContext, text_of: Callable[[Delivery], str]) -> None:
-        self._context, self._text_of = context, text_of
-        self.by_pane: dict[str, AgentRun] = {}
-        self.on_session_end: list[SessionEnd] = []  # the agent has left, or has been told to start afresh
-        self._followers: list[Callable[[AgentRun], None]] = []
+    """Reads every agent's screens into an `AgentRun`, but only while it has a subscriber."""
 
-    def follow(self, follower: Callable[[AgentRun], None], wanted: bool) -> None:
-        was_on = bool(self._followers)
-        self._followers = [other for other in self._followers if other != follower] + [follower] * wanted
-        if self._followers and not was_on:
-            self._context.panes.topics.screen_read.subscribe(self._on_screen)
-            self._context.events.emitted.subscribe(self._on_event)
-        elif was_on and not self._followers:
+    def __init__(self, context: EngineContext) -> None:
+        self._context = context
+        self._runs: dict[str, AgentRun] = {}  # by pane
+        self._updated = Topic[[AgentRun]]()
+        self.session_ended = Topic[[AgentRun]]()  # the agent has exited, or has been told to start afresh
+
+    def subscribe(self, subscriber: Callable[[AgentRun], None]) -> None:
+        """Calls the subscriber after each screen of an agent has been read."""
+        self._updated.subscribe(subscriber)
+        self._context.panes.topics.screen_read.subscribe(self._on_screen)
+        self._context.events.emitted.subscribe(self._on_event)
+
+    def unsubscribe(self, subscriber: Callable[[AgentRun], None]) -> None:
+        """Removes the subscriber. After the last one, reading stops and what was read is dropped."""
+        self._updated.unsubscribe(subscriber)
+        if not any(self._updated):
             self._context.panes.topics.screen_read.unsubscribe(self._on_screen)
             self._context.events.emitted.unsubscribe(self._on_event)
-            self.by_pane.clear()
+            self._runs.clear()
 
     def _on_event(self, event: Event) -> None:
-        if event["type"] == "pane" and (event["agent"] is None or event["state"] in ("dead", "gone")):
-            self._leave(event["pane"])
-        elif event["type"] == "delivery" and event["status"] == "injecting" and event["pane"] in self.by_pane:
-            run, text = self.by_pane[event["pane"]], self._text_of(event)
+        if event["type"] == "pane" and not has_agent(event):
+            self._end_run(event["pane"])
+        elif event["type"] == "delivery" and event["status"] == "injecting" and event["pane"] in self._runs:
+            run, text = self._runs[event["pane"]], self._context.delivery.text_of(event)
             run.expect_reply(text)
             run.conversation.note_user_text(text)
 
-    def _leave(self, pane: str) -> None:
-        if run := self.by_pane.pop(pane, None):
+    def _end_run(self, pane: str) -> None:
+        if run := self._runs.pop(pane, None):
             run.end_session()
-
-    def _session_ended(self, run: AgentRun) -> None:
-        for listener in self.on_session_end:
-            listener(run)
 
     def _on_screen(self, pane: WatchedPane) -> None:
         screen_state = pane.screen_state
         if not (screen_state and screen_state.profile and screen_state.agent == pane.status.agent):
             return
-        run = self.by_pane.get(pane.id)
+        run = self._runs.get(pane.id)
         if not (run and run.pane is pane and run.conversation.profile.agent == screen_state.agent):
-            self._leave(pane.id)
-            run = self.by_pane[pane.id] = AgentRun(pane, screen_state.profile, self._session_ended)
-        try:
+            self._end_run(pane.id)
+            run = self._runs[pane.id] = AgentRun(pane, screen_state.profile, self.session_ended)
+        with self._context.faults.guard(f"reading the conversation in {pane.listed.label}"):
             run.read(screen_state)
-            for follower in self._followers:
-                follower(run)
-        except Exception:
-            log.exception("following the conversation in %s failed", pane.listed.label)
+            self._updated.publish(run)
         run.conversation.take_changed()
-        if run.is_resting:
+        if run.is_idle:
             run.conversation.end_turn()
             run.next_turn()

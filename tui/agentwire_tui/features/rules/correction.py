@@ -1,4 +1,4 @@
-"""What an agent is told when it has broken a rule."""
+"""Words the message that an agent gets when it has broken a rule."""
 
 import re
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ _HEAD = re.compile(r'^<system-\w+ reason="rule_violation" rule="[^"]*" path="([^
 
 
 def interrupt_text(rules: Iterable[Rule], context_mode: ContextMode) -> str:
-    opening = _STOPPED + _DISCARD * (context_mode == "discard")
+    opening = _STOPPED + _DISCARD if context_mode == "discard" else _STOPPED
     return "\n\n".join(_block("system-interrupt", rule, opening) for rule in rules)
 
 
@@ -31,7 +31,7 @@ def _block(tag: str, rule: Rule, opening: str) -> str:
 
 
 def with_request(correction: str, request: str) -> str:
-    """For an agent whose interrupt takes the user's request out of the conversation."""
+    """Appends the user's request, for an agent that drops it from the conversation when interrupted."""
     return f"{correction}\n\nThe request to answer:\n{request}"
 
 

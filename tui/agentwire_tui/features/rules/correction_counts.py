@@ -1,68 +1,93 @@
-"""Keeps each agent's count of corrections for the next engine, so that a restart repeats none."""
+"""Counts the corrections that each agent has had, and stores the counts so that a restart repeats none."""
 
 from collections import Counter
 from typing import TypedDict
 
+from agentwire_tui.config.rule_settings import RuleSettings
 from agentwire_tui.delivery.modes import HasModes
 from agentwire_tui.delivery.screen_check import NotTyped
-from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.features.rules.checker import CorrectionCounts
-from agentwire_tui.features.rules.conversation_reader import AgentRun
+from agentwire_tui.features.rules.rule import Rule
+from agentwire_tui.store.store import Store
 from agentwire_tui.tmux.server import TmuxError
 
-_KEY = "rule_records"
-_MOST_KEPT = 200
+_STORE_KEY = "rule_records"
+_MOST_SAVED = 200
 
 
-class _Kept(TypedDict):
+class CorrectionCounts:
+    """Counts the corrections for each rule in one session of an agent."""
+
+    def __init__(self) -> None:
+        self.attempts: Counter[str] = Counter()
+        self.typed_at: dict[str, int] = {}  # by rule: the message count when its correction was typed
+        self.session_ended = False
+
+    def reason_to_skip(self, rule: Rule, settings: RuleSettings, message_count: int) -> str:
+        """Returns why the rule may not fire again, or "" if it may."""
+        if rule.name in self.typed_at:
+            if (rule.repeat_mode or settings.repeat_mode) == "once":
+                return "the rule has been given once, and repeatMode is once"
+            # A call that only its dialog shows is a message too.
+            if (passed := max(message_count - self.typed_at[rule.name], 1)) < settings.repeat_gap:
+                return f"only {passed} of the {settings.repeat_gap} messages of repeatGap have passed"
+        if self.attempts[rule.name] >= settings.max_retries:
+            return f"the retry limit of {settings.max_retries} is reached"
+        return ""
+
+
+class _SavedEntry(TypedDict):
+    """One agent's counts. The keys are the store's format."""
+
     agent: str
-    job: int | None  # tells this run of the agent from a later one in its pane
+    job: int | None  # its process group, which tells this run of the agent from a later one in the pane
     attempts: dict[str, int]
 
 
 class SavedCounts:
-    def __init__(self, context: EngineContext) -> None:
-        self._store = context.store
-        self._kept: dict[str, _Kept] = {}  # by recording
-        self._unclaimed: set[str] = set()  # those of an earlier engine
+    """Keeps each agent's `CorrectionCounts` in the store, for the next engine."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._entries: dict[str, _SavedEntry] = {}  # by recording
+        self._to_restore: set[str] = set()  # the recordings whose entries an earlier engine saved
 
     async def load(self) -> None:
-        self._kept = await self._store.ask(lambda tables: tables.journal.kept(_KEY) or {}, {})
-        self._unclaimed = set(self._kept)
+        self._entries = await self._store.ask(lambda tables: tables.journal.kept(_STORE_KEY) or {}, {})
+        self._to_restore = set(self._entries)
 
-    def awaits(self, run: AgentRun) -> bool:
-        return run.pane.output.recording in self._unclaimed
+    def can_restore(self, pane: WatchedPane) -> bool:
+        return pane.output.recording in self._to_restore
 
-    async def restore(self, run: AgentRun) -> None:
-        if not self.awaits(run):
+    async def restore(self, pane: WatchedPane, agent: str, counts: CorrectionCounts) -> None:
+        """Adds an earlier engine's counts to `counts`, if the same agent process still runs in the pane."""
+        if not self.can_restore(pane):
             return
-        recording, counts = run.pane.output.recording, run.counts
-        self._unclaimed.discard(recording)
-        kept = self._kept[recording]
-        if (kept["agent"], kept["job"]) == (run.conversation.profile.agent, await _job(run.pane)):
-            counts.attempts += Counter(kept["attempts"])
-            counts.injected_at = dict.fromkeys(kept["attempts"], 0) | counts.injected_at
+        self._to_restore.discard(pane.output.recording)
+        saved = self._entries[pane.output.recording]
+        if (saved["agent"], saved["job"]) == (agent, await _foreground_group(pane)):
+            counts.attempts += Counter(saved["attempts"])
+            counts.typed_at = dict.fromkeys(saved["attempts"], 0) | counts.typed_at
 
-    async def keep(self, run: AgentRun, counts: CorrectionCounts) -> None:
-        pane, agent = run.pane, run.conversation.profile.agent
-        kept = _Kept(agent=agent, job=await _job(pane), attempts=dict(counts.attempts))
-        if not counts.is_over:
-            self._kept.pop(pane.output.recording, None)
-            self._kept = dict([*self._kept.items(), (pane.output.recording, kept)][-_MOST_KEPT:])
-            await self._save()
+    async def save(self, pane: WatchedPane, agent: str, counts: CorrectionCounts) -> None:
+        entry = _SavedEntry(agent=agent, job=await _foreground_group(pane), attempts=dict(counts.attempts))
+        if not counts.session_ended:
+            self._entries.pop(pane.output.recording, None)
+            self._entries = dict([*self._entries.items(), (pane.output.recording, entry)][-_MOST_SAVED:])
+            await self._write()
 
-    async def drop(self, recording: str) -> None:
-        self._unclaimed.discard(recording)
-        if self._kept.pop(recording, None):
-            await self._save()
+    async def delete(self, recording: str) -> None:
+        self._to_restore.discard(recording)
+        if self._entries.pop(recording, None):
+            await self._write()
 
-    async def _save(self) -> None:
-        kept = dict(self._kept)
-        await self._store.ask(lambda tables: tables.journal.keep({_KEY: kept}), False)
+    async def _write(self) -> None:
+        entries = dict(self._entries)
+        await self._store.ask(lambda tables: tables.journal.keep({_STORE_KEY: entries}), False)
 
 
-async def _job(pane: WatchedPane) -> int | None:
+async def _foreground_group(pane: WatchedPane) -> int | None:
+    """Returns the process group in the pane's foreground, or None if it cannot be read."""
     terminal = pane.terminal()
     try:
         return (await terminal.modes()).group if isinstance(terminal, HasModes) else None

@@ -1,4 +1,4 @@
-"""Stops an agent for a broken rule. Its key is pressed only where it means nothing else."""
+"""Stops an agent that has broken a rule. It presses the interrupt key only where that means nothing else."""
 
 import asyncio
 import time
@@ -12,13 +12,16 @@ from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from agentwire_tui.delivery.typer import MessageTyper
 from agentwire_tui.engine.panes.pane import WatchedPane
 
-# For copy mode, a draft or a dialog to go. A later key would stop work that the user has seen and let pass.
-_PATIENCE_SECONDS = 5.0
+# How long to wait for copy mode, a draft or a dialog to go. A later key would stop work that the user has
+# seen and let pass.
+_WAIT_SECONDS = 5.0
 _RETRY_SECONDS = 0.1
 _ENDED = "its turn had ended"
 
 
 class Interruption:
+    """One attempt to stop an agent, so that its queued correction can be typed."""
+
     def __init__(
         self,
         pane: WatchedPane,
@@ -30,11 +33,11 @@ class Interruption:
         self._pane, self._terminal, self._correction = pane, terminal, correction
         self._is_same_turn, self._breaks_rule = is_same_turn, breaks_rule
         self._typer = MessageTyper(terminal, pane.read, pane.listed.label)
-        self._dialog_seen = ("", 0.0)
+        self._dialog_id, self._dialog_since = "", 0.0
 
     async def run(self) -> None:
-        """Returns once the agent has stopped."""
-        deadline, obstacle = time.monotonic() + _PATIENCE_SECONDS, _ENDED
+        """Returns once the agent has stopped, or raises `NotStopped` with the reason."""
+        deadline, obstacle = time.monotonic() + _WAIT_SECONDS, _ENDED
         try:
             while time.monotonic() < deadline:
                 async with self._pane.typing:
@@ -51,6 +54,7 @@ class Interruption:
         raise NotStopped(obstacle)
 
     def _obstacle(self, snapshot: TerminalSnapshot) -> str:
+        """Returns why the key may not be pressed on this screen, or "" if it may."""
         screen_state = snapshot.screen_state
         if screen_state.agent != self._correction.agent:
             return "it had gone"
@@ -59,9 +63,9 @@ class Interruption:
         if screen_state.draft:
             return "it had a draft in its input box"
         if dialog := screen_state.dialog:
-            if dialog.id != self._dialog_seen[0]:
-                self._dialog_seen = (dialog.id, time.monotonic())
-            is_ready = time.monotonic() - self._dialog_seen[1] >= NEW_DIALOG_SECONDS
+            if dialog.id != self._dialog_id:
+                self._dialog_id, self._dialog_since = dialog.id, time.monotonic()
+            is_ready = time.monotonic() - self._dialog_since >= NEW_DIALOG_SECONDS
             return "" if is_ready and self._breaks_rule(dialog) else "it was showing a dialog"
         if screen_state.state == "idle" or screen_state.waiting:
             return _ENDED

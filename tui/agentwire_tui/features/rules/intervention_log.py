@@ -1,4 +1,4 @@
-"""The list of what was done about each broken rule."""
+"""Records what was done about each broken rule, in the store and as `intervention` events."""
 
 import secrets
 import time
@@ -28,6 +28,7 @@ class InterventionLog:
         attempt: int,
         delivery: str | None,
     ) -> None:
+        """Stores and emits an intervention. The matched text is stored only if the pane is recorded."""
         event = Intervention(
             type="intervention",
             time=time.time(),
@@ -60,7 +61,9 @@ class InterventionLog:
         return [cast(Intervention, entry.fields) for entry in entries]
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
-        def is_meant(entry: JournalEntry) -> bool:
+        """Erases the interventions in these recordings, or all of them for None."""
+
+        def is_forgotten(entry: JournalEntry) -> bool:
             return recordings is None or entry.fields["recording"] in recordings
 
-        await self._context.store.ask(lambda tables: tables.journal.erase(_STREAM, is_meant), None)
+        await self._context.store.ask(lambda tables: tables.journal.erase(_STREAM, is_forgotten), None)

@@ -15,7 +15,7 @@ _ASCII_ONLY = re.compile(r"(?<!\\)(?:\\\\)*\\[bBdDwW]")
 
 
 def to_python(source: str) -> str:
-    """A leading `(?i)`, `(?m)` or `(?s)` stands for that flag."""
+    """Returns the Python form of a regex. A leading `(?i)`, `(?m)` or `(?s)` stands for that flag."""
     flags = ""
     while leading := _FLAGS.match(source):
         flags, source = flags + leading[1], source[leading.end() :]
@@ -27,7 +27,10 @@ def to_python(source: str) -> str:
 
 
 def _with_numbered_groups(tokens: list[str]) -> Iterator[str]:
-    """In JavaScript a reference to a group that has taken no part, or has yet to end, is empty."""
+    """Yields the tokens with named groups numbered, and with backreferences as JavaScript reads them.
+
+    There, a reference to a group that has taken no part, or has yet to end, matches the empty string.
+    """
     openings = [token for token in tokens if token == "(" or token.startswith("(?<")]
     numbers = {rf"\{number}": number for number in range(1, len(openings) + 1)}
     names = {rf"\k{token[2:]}": number for number, token in enumerate(openings, 1) if token != "("}
@@ -65,13 +68,13 @@ def _token(token: str, multiline: bool) -> str:
 def _set(token: str) -> str:
     opening = "[^" if token.startswith("[^") else "["
     members = _MEMBER.findall(token[len(opening) : -1])
-    written = []
+    item_lines = []
     for index, member in enumerate(members):
         beside_category = not _CATEGORIES.isdisjoint(members[max(index - 1, 0) : index + 2])
         if member == "[" or (member == "-" and beside_category):
             member = "\\" + member
-        written.append("B" if member == r"\B" else _escape(member) if member.startswith("\\") else member)
-    return f"{opening}{''.join(written)}]"
+        item_lines.append("B" if member == r"\B" else _escape(member) if member.startswith("\\") else member)
+    return f"{opening}{''.join(item_lines)}]"
 
 
 def _escape(token: str) -> str:

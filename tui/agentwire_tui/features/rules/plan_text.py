@@ -26,7 +26,7 @@ _ASKS = re.compile(
     r"[^.?!\n]{0,40}\b(?:proceed|go[ -]ahead|start|begin|implement|approv|confirm)",
     re.I,
 )
-# It reports what was done, or tells the user what to do.
+# Words that report what was done, or tell the user what to do.
 _REPORTS = re.compile(
     r"\b(?:what I did|what(?: has| was)? (?:changed|done)|summary|recap|changes made|(?:all|I'm) done"
     r"|I(?: have|['’]ve)? (?:now |just )?(?:made|did|done|wrote|written|built|added|fixed|implemented"
@@ -59,6 +59,7 @@ class _NumberedLine(NamedTuple):
 
 
 def find_plan(text: str) -> FoundPlan | None:
+    """Returns the plan in the last `WINDOW` characters, if there is one."""
     text = text[-WINDOW:].replace("\r", "")
     steps = [_NumberedLine(int(step[1]), step[2].strip(), *step.span()) for step in STEP.finditer(text)]
     if (header := _HEADER.search(text)) and len(later := [s for s in steps if s.start > header.end()]) >= 2:
@@ -70,7 +71,7 @@ def find_plan(text: str) -> FoundPlan | None:
 
 
 def is_proposal(plan: FoundPlan) -> bool:
-    """False for a list that sums up finished work, or that instructs the user."""
+    """Returns whether the agent proposes these steps, and does not report them or instruct the user."""
     if 2 * sum(bool(_DONE_STEP.match(step)) for step in plan.steps) > len(plan.steps):
         return False
     if plan.has_header or _ASKS.search(plan.after):

@@ -1,4 +1,4 @@
-"""Offers the plans that agents print."""
+"""Offers the user each plan that an agent prints and waits on, and sends the agent their decision."""
 
 import hashlib
 import secrets
@@ -11,7 +11,7 @@ from agentwire_tui.config.load import Config
 from agentwire_tui.delivery.message import Message, MessageRejected, checked_text
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
-from agentwire_tui.features.rules.conversation_reader import AgentRun
+from agentwire_tui.features.rules.conversation_reader import AgentRun, ConversationReader, has_agent
 from agentwire_tui.features.rules.plan_text import WINDOW, find_plan, is_proposal
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.router import Router
@@ -35,39 +35,47 @@ class _PlanOffer:
 
 
 class Plans(Feature):
-    def __init__(self, context: EngineContext) -> None:
+    def __init__(self, context: EngineContext, conversations: ConversationReader) -> None:
         super().__init__(context)
+        self._conversations = conversations
         self._offers: dict[str, _PlanOffer] = {}  # by pane
-        self._considered: dict[str, tuple[AgentRun, int]] = {}
-        self._go_aheads: dict[str, tuple[Message, _PlanOffer]] = {}
-        self._decided: list[str] = []  # so that the next engine does not offer them again
+        # By pane: the run and its message count when it was last searched for a plan.
+        self._searched: dict[str, tuple[AgentRun, int]] = {}
+        self._go_aheads: dict[str, tuple[Message, _PlanOffer]] = {}  # by pane; perhaps still queued
+        self._decided: list[str] = []  # fingerprints, stored so that the next engine offers none again
 
     @property
     def offers(self) -> dict[str, Plan]:
+        """The plans that are on offer, by id."""
         return {offer.event["id"]: offer.event for offer in self._offers.values()}
 
     def add_requests(self, router: Router) -> None:
         router.add(DecidePlan, self._decide_plan)
 
     async def start(self) -> None:
-        self._decided = await self.context.store.ask(lambda t: t.journal.kept(_DECIDED_KEY) or [], [])
-        self.context.events.emitted.subscribe(self._notice)
-        self.context.TEMPORARY_features.stream_rules.conversations.on_session_end.append(
-            lambda f: self._move_on(f.pane.id)
+        self._decided = await self.context.store.ask(
+            lambda tables: tables.journal.kept(_DECIDED_KEY) or [], []
         )
+        self.context.events.emitted.subscribe(self._on_event)
+        self._conversations.session_ended.subscribe(lambda run: self._end_offer(run.pane.id))
         self.config_changed(self.config)
 
     def config_changed(self, before: Config) -> None:
-        wanted = self.config.settings.plans
-        self.context.TEMPORARY_features.stream_rules.conversations.follow(self._consider, wanted)
-        for pane in [] if wanted else list(self._offers):
-            self._close(pane)
+        if self.config.settings.plans:
+            self._conversations.subscribe(self._look_for_plan)
+        else:
+            self._conversations.unsubscribe(self._look_for_plan)
+            for pane in list(self._offers):
+                self._close(pane)
 
     def initial_events(self) -> Iterable[Event]:
         return self.offers.values()
 
     async def decide(self, id: str, decision: Decision, text: str = "", source: str = "user") -> Decided:
-        """Raises `Refused` if the plan is no longer on offer, or its message cannot be queued."""
+        """Queues the message for a decision, and closes the offer.
+
+        Raises `Refused` if the plan is no longer on offer, or the message cannot be queued.
+        """
         offer = next((offer for offer in self._offers.values() if offer.event["id"] == id), None)
         if offer is None or offer.is_being_decided:
             raise Refused("that plan is no longer on offer; nothing was sent")
@@ -86,7 +94,7 @@ class Plans(Feature):
             *self._decided[1 - _MOST_DECIDED :],
             _fingerprint(offer.run, offer.event["steps"]),
         ]
-        await self.context.store.ask(lambda t: t.journal.keep({_DECIDED_KEY: self._decided}), False)
+        await self.context.store.ask(lambda tables: tables.journal.keep({_DECIDED_KEY: self._decided}), False)
         return decided
 
     async def _decide_plan(self, request: DecidePlan) -> Decided:
@@ -112,17 +120,20 @@ class Plans(Feature):
         what = {"execute": "The go-ahead is", "cancel": "The cancellation is", "modify": "Your changes are"}
         return Decided(message=f"{what[decision]} queued for {label}", delivery=message.id)
 
-    def _notice(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         if event["type"] != "pane":
             return
-        pane, has_left = event["pane"], event["agent"] is None or event["state"] in ("dead", "gone")
+        pane, has_left = event["pane"], not has_agent(event)
         if has_left:
-            self._considered.pop(pane, None)
+            self._searched.pop(pane, None)
         if has_left or event["state"] in ("working", "blocked"):
-            self._move_on(pane)
+            self._end_offer(pane)
 
-    def _move_on(self, pane: str) -> None:
-        """A go-ahead that has waited, as behind a draft, would approve whatever the agent says next."""
+    def _end_offer(self, pane: str) -> None:
+        """Closes the pane's offer, and withdraws its go-ahead if that is still queued.
+
+        A go-ahead that has waited, as behind a draft, would approve whatever the agent says next.
+        """
         self._close(pane)
         if pane in self._go_aheads:
             message, _ = self._go_aheads.pop(pane)
@@ -130,22 +141,25 @@ class Plans(Feature):
                 self.context.delivery.cancel_unless_typed(message, "the agent has moved on from that plan")
             )
 
-    def _consider(self, run: AgentRun) -> None:
+    def _look_for_plan(self, run: AgentRun) -> None:
+        """Ends an offer that the agent has moved on from, and offers the plan in an idle agent's last
+        message.
+        """
         pane, conversation = run.pane, run.conversation
         last, now = conversation.last, (run, conversation.message_count)
         offer = self._go_aheads[pane.id][1] if pane.id in self._go_aheads else self._offers.get(pane.id)
         if offer and (last is None or (offer.run, offer.message_count) != now):
-            self._move_on(pane.id)
+            self._end_offer(pane.id)
         if pane.prompt.dialog and pane.prompt.dialog.kind == "plan":
-            self._considered[pane.id] = now
-        if not (run.is_resting and last and last.source == "text"):
+            self._searched[pane.id] = now
+        if not (run.is_idle and last and last.source == "text"):
             return
-        if self._considered.get(pane.id) == now and not last.is_new:
+        if self._searched.get(pane.id) == now and not last.is_new:
             return
-        self._considered[pane.id] = now
-        text = redact(last.text(old_too=True))[-WINDOW:]
+        self._searched[pane.id] = now
+        text = redact(last.text(include_old=True))[-WINDOW:]
         plan = find_plan(text)
-        self._move_on(pane.id)
+        self._end_offer(pane.id)
         if plan and is_proposal(plan) and (last.is_new or _fingerprint(run, plan.steps) not in self._decided):
             event = Plan(
                 type="plan",
@@ -170,6 +184,6 @@ class Plans(Feature):
 
 
 def _fingerprint(run: AgentRun, steps: Iterable[str]) -> str:
-    """Of the last two steps, which a later engine is surest to see."""
+    """Identifies a plan by its recording and its last two steps, which a later engine is surest to see."""
     words = run.pane.output.recording + squeeze("".join(list(steps)[-2:]))
     return hashlib.sha256(words.encode(errors="replace")).hexdigest()[:16]

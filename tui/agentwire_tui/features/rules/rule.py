@@ -1,4 +1,4 @@
-"""A stream rule, and the output to which it applies."""
+"""Defines a stream rule, and decides to which output and which files it applies."""
 
 import os
 import re
@@ -16,11 +16,13 @@ MOST_GLOBS = 256  # with their braces expanded
 
 
 class SlowGlob(Exception):
-    pass
+    """Matching a path against a glob has timed out."""
 
 
 @dataclass(frozen=True)
 class RuleScope:
+    """A kind of output that a rule applies to, such as `text` or `tool:edit(*.py)`."""
+
     source: Source
     tool: str = ""  # any, if empty
     glob: str = ""
@@ -31,7 +33,7 @@ class RuleScope:
 
 
 def read_scope(token: str) -> list[RuleScope]:
-    """Empty for a token that means nothing."""
+    """Returns the scopes that one item of a rule's `scope` stands for; none if it is not understood."""
     if token.lower() in ("text", "thinking"):
         return [RuleScope("text" if token.lower() == "text" else "thinking")]
     if tool := _TOOL.fullmatch(token):
@@ -41,6 +43,8 @@ def read_scope(token: str) -> list[RuleScope]:
 
 @dataclass(frozen=True)
 class Rule:
+    """Conditions to look for in an agent's output, and the instruction (`body`) to give it on a match."""
+
     name: str
     path: str = ""
     conditions: tuple[str, ...] = ()  # Python patterns
@@ -51,10 +55,10 @@ class Rule:
     enabled: bool = True
     interrupt_mode: InterruptMode | None = None
     repeat_mode: RepeatMode | None = None
-    problem: str = ""
+    problem: str = ""  # why its file cannot be used
 
     def covers(self, source: Source, tool: str, paths: Sequence[str]) -> bool:
-        """`paths` are the spellings of the tool call's file, if that is known."""
+        """Returns whether the rule applies to this output. `paths` are the spellings of a tool call's file."""
         in_scope = any(
             scope.source == source
             and scope.tool in ("", tool)
@@ -66,6 +70,7 @@ class Rule:
         return fits_globs(self.globs, paths) if paths else not self.needs_path
 
     def interrupts(self, source: Source, settings: RuleSettings) -> bool:
+        """Returns whether a match in this kind of output stops the agent, and does not only remind it."""
         mode = self.interrupt_mode or settings.interrupt_mode
         return mode in ("always", "tool-only" if source == "tool" else "prose-only")
 
@@ -79,7 +84,7 @@ BUILT_IN = Rule(
 
 
 def path_spellings(path: str, *folders: str) -> list[str]:
-    """An agent shows a path whole or from its folder, and a glob may be written either way."""
+    """Returns the path whole and relative to each folder, as an agent or a glob may use either form."""
     if not (path and folders):
         return [path] if path else []
     whole = os.path.normpath(os.path.join(folders[0], os.path.expanduser(path)))  # noqa: PTH111, PTH118
@@ -87,11 +92,13 @@ def path_spellings(path: str, *folders: str) -> list[str]:
 
 
 def fits_scope(globs: Sequence[str], paths: Sequence[str]) -> bool:
+    """Returns whether a path fits the glob of a scope, in which `*` also matches `/`."""
     no_folder = (each.replace("**/", "") for each in globs)  # for which `**/` may stand
     return _fits(tuple(dict.fromkeys((*globs, *no_folder))), paths, by_folder=False)
 
 
 def fits_globs(globs: Sequence[str], paths: Sequence[str]) -> bool:
+    """Returns whether a path fits a rule's `globs`, in which only `**` matches `/`, and `!` excludes."""
     return _fits(tuple(each.removeprefix("./") for each in globs), paths, by_folder=True)
 
 
@@ -105,7 +112,10 @@ def _fits(globs: tuple[str, ...], paths: Sequence[str], by_folder: bool) -> bool
 
 @lru_cache(maxsize=2048)
 def _translated(globs: tuple[str, ...], by_folder: bool) -> tuple[SafePattern, SafePattern]:
-    """wcmatch itself would run them with `re`, which cannot be stopped."""
+    """Returns the regexes of the wanted and of the excluded paths, with a time limit.
+
+    wcmatch itself would run them with `re`, which cannot be stopped.
+    """
     from wcmatch import fnmatch, glob
 
     if by_folder:

@@ -37,7 +37,11 @@ _ANYTHING = r"\A.*"
 
 
 def read_rule(path: Path, omp: bool, notes: list[Problem]) -> Rule | None:
-    """None for an ordinary rule. `omp` chooses oh-my-pi's defaults. A bad file gives a `problem`."""
+    """Returns the stream rule in a file, or None for an ordinary rule, which has no condition.
+
+    A bad file gives a rule with a `problem`, and lesser faults are added to `notes`. `omp` chooses oh-my-pi's
+    defaults.
+    """
     name, location = unicodedata.normalize("NFC", path.stem), Location(str(path))
     try:
         text = text_of(path).replace("\r\n", "\n").replace("\r", "\n")
@@ -117,6 +121,7 @@ def _why_no_rule(front: str | None, text: str, file: str) -> list[Problem]:
 
 
 def _entries(front: str, file: str, notes: list[Problem]) -> list[ConfigEntry]:
+    """Parses the front matter as YAML or, failing that, as plain `key: value` lines."""
     try:
         return parse_yaml(front, file).as_map()
     except BadValue as error:
@@ -126,7 +131,7 @@ def _entries(front: str, file: str, notes: list[Problem]) -> list[ConfigEntry]:
 
 
 def _loose_entries(front: str, file: str, error: BadValue) -> list[ConfigEntry]:
-    """Raises `error` where a list is in doubt, which would be taken for a set of characters."""
+    """Reads `key: value` lines. Raises `error` for what may be a list, which a regex would take for a set."""
     entries = []
     for number, line in enumerate(front.split("\n"), 1):
         if line.lstrip().startswith("- "):
@@ -147,6 +152,7 @@ def _loose_entries(front: str, file: str, error: BadValue) -> list[ConfigEntry]:
 
 
 def _value(entry: ConfigEntry | None, read: Callable[[ConfigNode], Any]) -> Any:
+    """Reads an entry's value, or returns None without one. An error gets the key's name."""
     try:
         return read(entry.node) if entry else None
     except BadValue as error:
@@ -155,7 +161,7 @@ def _value(entry: ConfigEntry | None, read: Callable[[ConfigNode], Any]) -> Any:
 
 
 def _conditions(entry: ConfigEntry) -> tuple[tuple[str, ...], list[RuleScope]]:
-    """The patterns, and the scopes of those conditions that are file globs."""
+    """Returns the patterns, and the scopes of those conditions that are file globs."""
     nodes, sources = entry.node.as_list(), [text.strip("\n") for text in _value(entry, ConfigNode.texts)]
     if not (sources and all(source.strip() for source in sources)):
         raise BadValue(entry.location, f"{entry.key} is empty")
@@ -173,14 +179,16 @@ def _conditions(entry: ConfigEntry) -> tuple[tuple[str, ...], list[RuleScope]]:
         try:
             patterns.append(to_python(source))
             parse(patterns[-1], any_lookbehind=True)
-        except (BadPattern, ValueError) as error:
-            cause = re.sub(r" at position \d+.*", "", str(error))  # which is one in the translation
+        except ValueError as error:
+            # A position would be one in the translation, so it is left out.
+            cause = error.cause if isinstance(error, BadPattern) else str(error)
             raise BadValue(node.location, f"{quoted(source)} is not a valid regex: {cause}") from None
     _check_globs(fits_scope, [scope.glob for scope in scopes], entry.location)
     return tuple(patterns), scopes
 
 
 def _items(entry: ConfigEntry | None) -> list[str]:
+    """Returns the items of a list, or of text with commas between them."""
     texts = _value(entry, ConfigNode.texts) or ()
     if entry and sum(map(len, texts)) > LONGEST_FRONT_MATTER:  # as YAML's aliases can make it
         raise BadValue(entry.location, f"{entry.key} is longer than {LONGEST_FRONT_MATTER:,} characters")

@@ -48,7 +48,7 @@ class _ReadingCost:
 
 @dataclass
 class RuleSet:
-    """`folder` is None for what applies everywhere."""
+    """The settings and rules for an agent in `folder`, or those that apply everywhere if that is None."""
 
     folder: str | None
     projects: list[Path] = field(default_factory=list)  # the checkout's top first
@@ -82,6 +82,7 @@ class RuleSet:
 
     @property
     def consent_notice(self) -> str:
+        """The warning that tells the user how to agree, or "" if nothing awaits consent."""
         if not (folder := self.awaits_consent):
             return ""
         cause = (
@@ -92,7 +93,7 @@ class RuleSet:
 
     @property
     def has_gained_consent(self) -> bool:
-        """Whether a folder has been trusted since the book was read."""
+        """Whether a folder has been trusted since the settings were read."""
         return any(map(is_trusted, self.untrusted))
 
     @property
@@ -107,7 +108,11 @@ class RuleSet:
         return [*files, *(folder.path for folder in _rule_folders(self.projects)), records_folder()]
 
     def read_settings(self, own: RuleSettingsLayer) -> None:
-        """`own` is what `tui.ttsr` sets. It overrides the home's file, and a project's overrides both."""
+        """Finds the projects, and merges their settings with the user's.
+
+        `own` is what `tui.ttsr` sets. It overrides the file in the home folder, and a project's overrides
+        both.
+        """
         self.projects = project_folders(Path(self.folder)) if self.folder else []
         for project in [] if _agrees_to_all(own) else self.projects:
             (self.trusted if is_trusted(project) else self.untrusted).append(project)
@@ -117,6 +122,7 @@ class RuleSet:
             self.with_consent._read_layers(own)
 
     def read_rules(self, even_if_off: bool = False) -> None:
+        """Reads the rule files, after `read_settings`. A rule replaces an earlier one of the same name."""
         if self.with_consent:
             self.with_consent.read_rules(even_if_off)
         if not (self.settings.enabled or even_if_off):
@@ -184,18 +190,18 @@ class RuleSet:
         return rules
 
     def _files(self, folder: _RuleFolder) -> list[Path]:
-        endings, place = (".md", ".mdc") if folder.omp else (".md", ".ttsr"), Location(str(folder.path))
+        endings, location = (".md", ".mdc") if folder.omp else (".md", ".ttsr"), Location(str(folder.path))
         try:
             paths = sorted(path for path in folder.path.iterdir() if not path.name.startswith("."))
             files = [path for path in paths if path.suffix.lower() in endings and not path.is_dir()]
         except (FileNotFoundError, NotADirectoryError):
             return []
         except OSError as error:
-            self.problems.append(Problem(place, f"cannot be read: {error.strerror}"))
+            self.problems.append(Problem(location, f"cannot be read: {error.strerror}"))
             return []
         if len(files) > MOST_FILES_IN_A_FOLDER:
             self.problems.append(
-                Problem(place, f"only its first {MOST_FILES_IN_A_FOLDER} rule files were read")
+                Problem(location, f"only its first {MOST_FILES_IN_A_FOLDER} rule files were read")
             )
         return files[:MOST_FILES_IN_A_FOLDER]
 
@@ -224,7 +230,7 @@ def load_rule_set(folder: str | None, own: RuleSettingsLayer, even_if_off: bool 
 
 
 def has_consent(rule_path: str, own: RuleSettingsLayer) -> bool:
-    """Says whether the rule in this file is built in, the user's own, or of a folder that they agreed to."""
+    """Returns whether the rule in this file is built in, the user's own, or of a folder that they agreed to."""
     folder = Path(rule_path).parent
     if not rule_path or _agrees_to_all(own) or any(folder == each.path for each in _rule_folders([])):
         return True
@@ -232,7 +238,10 @@ def has_consent(rule_path: str, own: RuleSettingsLayer) -> bool:
 
 
 def _agrees_to_all(own: RuleSettingsLayer) -> bool:
-    """Only config.yaml can. oh-my-opencode's file in the home was written for another program."""
+    """Returns whether the user has agreed to every project's rules.
+
+    Only config.yaml can say so. oh-my-opencode's file in the home folder was written for another program.
+    """
     return own.get("enabled") is True
 
 
@@ -241,7 +250,10 @@ def _own_settings_folder() -> Path:
 
 
 def _rule_folders(projects: list[Path]) -> list[_RuleFolder]:
-    """A later one wins. Where the project is the home folder, the user's own folders stay theirs."""
+    """Returns the folders that hold rules, the one that wins last.
+
+    Where the project is the home folder, the user's own folders stay theirs.
+    """
     home, real_home = Path.home(), Path(os.path.realpath(Path.home()))
 
     def of_projects(omp: bool, *names: str) -> list[_RuleFolder]:
@@ -263,7 +275,7 @@ def _rule_folders(projects: list[Path]) -> list[_RuleFolder]:
 
 
 def _parse_jsonc(text: str, file: str) -> ConfigNode:
-    """Comments and trailing commas are taken out with the lines kept, so that a message can name its line."""
+    """Parses JSON with comments and trailing commas. Line numbers are kept, for the messages."""
     text = _COMMENT.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
     text = _TRAILING_COMMA.sub(lambda found: found[1] or "", text)
     return parse_json(text, file) if text.strip() else ConfigNode(Location(file))

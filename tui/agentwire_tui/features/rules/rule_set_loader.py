@@ -1,35 +1,39 @@
-"""The rulebook of each folder in which an agent works, kept up to date.
+"""Keeps a `RuleSet` up to date for each folder in which an agent works.
 
 Files are read on a thread, so that no project can hold up the engine.
 """
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
+from agentwire_tui.base.tasks import TaskSet
+from agentwire_tui.base.topic import Topic
 from agentwire_tui.config.rule_settings import RuleSettingsLayer
 from agentwire_tui.configfile.problem import Location, Problem
 from agentwire_tui.configfile.watcher import FileWatcher
-from agentwire_tui.engine.context import EngineContext
+from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.features.rules.rule import Rule
 from agentwire_tui.features.rules.rule_set import RuleSet, has_consent, load_rule_set
 from agentwire_tui.protocol.rules import RuleState, StreamRule, StreamRules, UntrustedProject
 
-Books = dict[str | None, RuleSet]  # by folder
+_ByFolder = dict[str | None, RuleSet]  # None for the rules that apply everywhere
 _MOST_WARNINGS = 20  # for one folder
 
 
 class RuleSetLoader:
-    def __init__(self, context: EngineContext, on_change: Callable[[], None]) -> None:
-        self._events, self._on_change = context.events, on_change
-        self._own: RuleSettingsLayer = {}
+    def __init__(self, events: EventBus) -> None:
+        self._events = events
+        self.changed = Topic[[]]()  # after each load, unless stream rules are and were unwanted
+        self._tasks = TaskSet()
+        self._own: RuleSettingsLayer = {}  # what `tui.ttsr` sets
         self._folders: dict[str, str] = {}  # by pane
-        self._by_folder: Books = {}
+        self._by_folder: _ByFolder = {}
         self._stale: set[str | None] = set()
         self._changed_paths: set[Path] = set()
         self._loading: asyncio.Task[None] | None = None
-        self._told: set[str] = set()
+        self._warned: set[str] = set()
         self._watcher = FileWatcher(self._files_changed)
 
     @property
@@ -41,8 +45,8 @@ class RuleSetLoader:
         """Whether stream rules are on anywhere, or would be with consent."""
         return any(rule_set.is_wanted for rule_set in self._by_folder.values())
 
-    def of(self, pane: str) -> RuleSet | None:
-        """None for a pane with no agent, and until its folder has been read."""
+    def for_pane(self, pane: str) -> RuleSet | None:
+        """Returns the pane's rule set. It is None without an agent, and until the folder has been read."""
         return self._by_folder.get(self._folders[pane]) if pane in self._folders else None
 
     def has_consent(self, rule_path: str) -> bool:
@@ -55,17 +59,21 @@ class RuleSetLoader:
     def reload(self) -> None:
         self._load_soon([None, *self._folders.values()])
 
-    def place(self, pane: str, folder: str | None) -> None:
-        """Where the pane's agent works; None if it has none."""
+    def set_folder(self, pane: str, folder: str | None) -> None:
+        """Notes the folder in which the pane's agent works, or None if the pane has no agent."""
         if folder != self._folders.get(pane):
             self._folders.pop(pane, None)
             is_new = folder and folder not in self._folders.values()
-            self._folders |= {pane: folder} if folder else {}
+            if folder:
+                self._folders[pane] = folder
             self._load_soon([folder] if is_new else [])
 
-    def look_again(self, pane: str) -> None:
-        """No file is watched while stream rules are off, so each turn asks whether they still are."""
-        if (rule_set := self.of(pane)) and (not self.is_wanted or rule_set.has_gained_consent):
+    def recheck(self, pane: str) -> None:
+        """Reads the pane's settings again if they may have changed unseen.
+
+        No file is watched while stream rules are off, so this is called at each turn.
+        """
+        if (rule_set := self.for_pane(pane)) and (not self.is_wanted or rule_set.has_gained_consent):
             self._load_soon([None, rule_set.folder])
 
     async def loaded(self) -> None:
@@ -77,18 +85,17 @@ class RuleSetLoader:
         return self._describe(self._by_folder)
 
     async def event_with_unused_rules(self) -> StreamRules:
-        """Also reads the rule files of folders in which stream rules are off."""
+        """Returns the `stream_rules` event, with the rules of folders in which they are off too."""
         await self.loaded()
         off, own = [folder for folder, rule_set in self._by_folder.items() if not rule_set.rules], self._own
         read = await asyncio.to_thread(lambda: {f: load_rule_set(f, own, even_if_off=True) for f in off})
         return self._describe(self._by_folder | read)
 
     async def close(self) -> None:
-        if self._loading:
-            self._loading.cancel()
+        self._tasks.cancel()
         await self._watcher.close()
 
-    def _describe(self, rule_sets: Books) -> StreamRules:
+    def _describe(self, rule_sets: _ByFolder) -> StreamRules:
         listed: dict[tuple[str, str], StreamRule] = {}
         untrusted: dict[Path, UntrustedProject] = {}
         for folder, rule_set in rule_sets.items():
@@ -122,7 +129,7 @@ class RuleSetLoader:
     def _load_soon(self, folders: Iterable[str | None]) -> None:
         self._stale.update(folders)
         if self._loading is None or self._loading.done():
-            self._loading = asyncio.create_task(self._load_all_stale())
+            self._loading = self._tasks.spawn(self._load_all_stale())
 
     async def _load_all_stale(self) -> None:
         while True:
@@ -148,21 +155,22 @@ class RuleSetLoader:
             if rule_set.is_wanted:
                 await asyncio.to_thread(rule_set.read_rules)
         was_wanted, self._by_folder = self.is_wanted, self._in_use(self._by_folder | fresh)
-        self._tell_problems()
+        self._warn_of_problems()
         if was_wanted or self.is_wanted:
-            self._on_change()
+            self.changed.publish()
 
-    def _in_use(self, rule_sets: Books) -> Books:
+    def _in_use(self, rule_sets: _ByFolder) -> _ByFolder:
         folders = {None, *self._folders.values()}
         return {folder: rule_set for folder, rule_set in rule_sets.items() if folder in folders}
 
-    def _tell_problems(self) -> None:
+    def _warn_of_problems(self) -> None:
+        """Warns of each new problem, and withdraws the warnings of those that are mended."""
         problems = {warning for rule_set in self._by_folder.values() for warning in _warnings(rule_set)}
-        for problem in sorted(problems - self._told):
+        for problem in sorted(problems - self._warned):
             self._events.warn(problem, sticky=True)
-        for problem in self._told - problems:
+        for problem in self._warned - problems:
             self._events.withdraw(problem)
-        self._told = problems
+        self._warned = problems
 
 
 def _warnings(rule_set: RuleSet) -> list[str]:
@@ -176,7 +184,7 @@ def _warnings(rule_set: RuleSet) -> list[str]:
 
 
 def _listed(rule: Rule, state: RuleState) -> StreamRule:
-    """`state` is that of a sound rule."""
+    """Describes a rule for clients. `state` applies unless the rule is invalid or disabled."""
     return StreamRule(
         name=rule.name,
         path=rule.path,

@@ -1,6 +1,7 @@
-"""The folders whose stream rules and settings the user has agreed to.
+"""Records the folders whose stream rules and settings the user has agreed to.
 
-Each has a file in the user's state folder, which all their tmux servers share. A file a folder needs no lock.
+Each has a file in the user's state folder, which all their tmux servers share. With one file for each folder,
+no lock is needed.
 """
 
 import hashlib
@@ -26,7 +27,7 @@ def records_folder() -> Path:
 
 
 def is_trusted(folder: Path) -> bool:
-    """Says whether this very folder, given by its real path, is trusted. Those inside it are not thereby."""
+    """Returns whether this very folder, given by its real path, is trusted. Its subfolders do not count."""
     return os.path.isfile(_record(folder))  # noqa: PTH113 (it never raises)
 
 

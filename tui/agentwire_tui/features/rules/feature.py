@@ -1,4 +1,4 @@
-"""Interrupts an agent whose output breaks a rule."""
+"""Corrects an agent whose output breaks a stream rule: at once by an interrupt, or after its turn."""
 
 import asyncio
 import contextlib
@@ -22,9 +22,9 @@ from agentwire_tui.delivery.screen_check import NotTyped
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.queues.message_table import QueuedMessage
-from agentwire_tui.features.rules.checker import CorrectionCounts, RuleChecker, Violation
-from agentwire_tui.features.rules.conversation_item import ConversationItem
-from agentwire_tui.features.rules.conversation_reader import AgentRun, ConversationReader
+from agentwire_tui.features.rules.checker import RuleChecker, Violation
+from agentwire_tui.features.rules.conversation_buffer import ConversationItem
+from agentwire_tui.features.rules.conversation_reader import AgentRun, ConversationReader, has_agent
 from agentwire_tui.features.rules.correction import (
     interrupt_text,
     is_correction,
@@ -32,7 +32,7 @@ from agentwire_tui.features.rules.correction import (
     rule_paths,
     with_request,
 )
-from agentwire_tui.features.rules.correction_counts import SavedCounts
+from agentwire_tui.features.rules.correction_counts import CorrectionCounts, SavedCounts
 from agentwire_tui.features.rules.interruption import Interruption
 from agentwire_tui.features.rules.intervention_log import MOST_INTERVENTIONS, InterventionLog
 from agentwire_tui.features.rules.rule_set import RuleSet
@@ -57,14 +57,14 @@ _NO_CONSENT = "its rule is from a project that is not trusted"
 
 @dataclass(eq=False)
 class _PendingCorrection:
-    """Offences that one message answers, from their match until it is delivered."""
+    """A message that answers some violations, from their match until it is delivered."""
 
     run: AgentRun
     counts: CorrectionCounts
     rule_set: RuleSet
     violations: list[Violation]
-    interrupts: bool
-    turn: int
+    interrupts: bool  # False for a reminder, which waits for the turn's end
+    turn: int  # the run's, at the time of the match
     message: Message
     is_typed: bool = False
 
@@ -74,15 +74,13 @@ class _PendingCorrection:
 
 
 class StreamRulesFeature(Feature):
-    def __init__(self, context: EngineContext) -> None:
+    def __init__(self, context: EngineContext, conversations: ConversationReader) -> None:
         super().__init__(context)
-        self.conversations = ConversationReader(
-            self.context, lambda event: self.context.delivery.text_of(event)
-        )
-        self._loader = RuleSetLoader(self.context, self._books_changed)
-        self._checker = RuleChecker(self.context.events.warn)
-        self._log = InterventionLog(self.context)
-        self._saved_counts = SavedCounts(self.context)
+        self._conversations = conversations
+        self._loader = RuleSetLoader(context.events)
+        self._checker = RuleChecker(context.events.warn)
+        self._log = InterventionLog(context)
+        self._saved_counts = SavedCounts(context.store)
         self._pending: dict[str, _PendingCorrection] = {}  # by the message's id
         self._was_enabled = False
 
@@ -97,8 +95,9 @@ class StreamRulesFeature(Feature):
 
     async def start(self) -> None:
         await self._saved_counts.load()
-        self.context.events.emitted.subscribe(self._notice)
-        self.conversations.on_session_end.append(self._end_session)
+        self.context.events.emitted.subscribe(self._on_event)
+        self._conversations.session_ended.subscribe(self._on_session_ended)
+        self._loader.changed.subscribe(self._on_rules_changed)
         self._loader.configure(self.config.settings.ttsr)
         for message, reason in self._no_longer_allowed():  # which an earlier engine has left
             await self.context.delivery.cancel_unless_typed(message, reason)
@@ -115,8 +114,8 @@ class StreamRulesFeature(Feature):
         await self._log.forget(recordings)
 
     async def close(self) -> None:
-        self.context.events.emitted.unsubscribe(self._notice)
-        self.conversations.follow(self._judge, False)
+        self.context.events.emitted.unsubscribe(self._on_event)
+        self._conversations.unsubscribe(self._check)
         await self._loader.close()
 
     async def _list_rules(self, request: ListRules) -> RulesReply:
@@ -141,8 +140,12 @@ class StreamRulesFeature(Feature):
         limit = min(max(request.limit, 0), MOST_INTERVENTIONS)
         return {"interventions": await self._log.recent(limit)}
 
-    def _books_changed(self) -> None:
-        self.conversations.follow(self._judge, self._loader.enabled)
+    def _on_rules_changed(self) -> None:
+        """Starts or stops checking, tells the clients, and withdraws corrections that are no longer allowed."""
+        if self._loader.enabled:
+            self._conversations.subscribe(self._check)
+        else:
+            self._conversations.unsubscribe(self._check)
         if self._loader.is_wanted:
             self.context.events.emit(self._loader.event())
         else:
@@ -167,36 +170,36 @@ class StreamRulesFeature(Feature):
                 continue
             if not all(map(self._loader.has_consent, rule_paths(queued.message.text))):
                 yield queued.message, _NO_CONSENT
-            elif (rule_set := self._loader.of(queued.pane)) and not rule_set.settings.enabled:
+            elif (rule_set := self._loader.for_pane(queued.pane)) and not rule_set.settings.enabled:
                 yield queued.message, "stream rules were switched off"
 
-    def _notice(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         if event["type"] == "pane":
-            has_agent = event["agent"] and event["state"] not in ("dead", "gone")
-            self._loader.place(event["pane"], event["folder"] if has_agent else None)
-            if has_agent and event["state"] == "working":
-                self._loader.look_again(event["pane"])
+            self._loader.set_folder(event["pane"], event["folder"] if has_agent(event) else None)
+            if has_agent(event) and event["state"] == "working":
+                self._loader.recheck(event["pane"])
         elif event["type"] == "delivery" and event["id"] in self._pending:
-            self._follow_delivery(self._pending[event["id"]], event)
+            self._on_delivery(self._pending[event["id"]], event)
 
-    def _end_session(self, run: AgentRun) -> None:
-        self.context.tasks.spawn(self._saved_counts.drop(run.pane.output.recording))
+    def _on_session_ended(self, run: AgentRun) -> None:
+        self.context.tasks.spawn(self._saved_counts.delete(run.pane.output.recording))
         for pending in self._waiting(run):
             self._withdraw(pending, "the session in which the rule was broken has ended")
 
     def _waiting(self, run: AgentRun) -> list[_PendingCorrection]:
+        """Returns the run's corrections that have not been typed yet."""
         return [pending for pending in self._pending.values() if pending.run is run and not pending.is_typed]
 
     def _withdraw(self, pending: _PendingCorrection, reason: str) -> None:
         self.context.tasks.spawn(self.context.delivery.cancel_unless_typed(pending.message, reason))
 
-    def _follow_delivery(self, pending: _PendingCorrection, event: Delivery) -> None:
+    def _on_delivery(self, pending: _PendingCorrection, event: Delivery) -> None:
         conversation = pending.run.conversation
         if event["status"] == "injecting" and not pending.is_typed:
             pending.is_typed = True
             for item in conversation.items:
                 item.matched_rules.update(pending.names)
-            pending.counts.injected_at |= dict.fromkeys(pending.names, conversation.message_count)
+            pending.counts.typed_at |= dict.fromkeys(pending.names, conversation.message_count)
         elif event["status"] in FINISHED:
             del self._pending[event["id"]]
             if event["status"] in ("failed", "unconfirmed"):
@@ -205,22 +208,25 @@ class StreamRulesFeature(Feature):
                     f"may not have the correction for {pending.names[0]} ({outcome})"
                 )
 
-    def _judge(self, run: AgentRun) -> None:
-        rule_set = self._loader.of(run.pane.id)
+    def _check(self, run: AgentRun) -> None:
+        """Checks what the agent has just printed, and starts a correction for the rules that it breaks."""
+        rule_set = self._loader.for_pane(run.pane.id)
         if rule_set is None or not rule_set.settings.enabled:
             return
-        if self._saved_counts.awaits(run):
-            self.context.tasks.spawn(self._saved_counts.restore(run))
-        due: dict[bool, dict[str, Violation]] = {True: {}, False: {}}
+        if self._saved_counts.can_restore(run.pane):
+            self.context.tasks.spawn(
+                self._saved_counts.restore(run.pane, run.conversation.profile.agent, run.counts)
+            )
+        interrupting: dict[str, Violation] = {}  # by rule
+        reminding: dict[str, Violation] = {}
         for item in run.conversation.take_changed():
             for violation in self._violations(rule_set, item):
-                name, interrupts = (
-                    violation.rule.name,
-                    violation.rule.interrupts(item.source, rule_set.settings),
-                )
+                name = violation.rule.name
+                interrupts = violation.rule.interrupts(item.source, rule_set.settings)
                 item.matched_rules.add(name)
                 # A reminder that waits for the turn's end is no reason to let a call through.
-                if any(name in c.names and c.interrupts >= interrupts for c in self._waiting(run)):
+                waiting = (pending for pending in self._waiting(run) if name in pending.names)
+                if any(pending.interrupts or not interrupts for pending in waiting):
                     continue
                 reason_to_skip = run.counts.reason_to_skip(
                     violation.rule, rule_set.settings, run.conversation.message_count
@@ -229,16 +235,19 @@ class StreamRulesFeature(Feature):
                     continue
                 if reason_to_skip:
                     run.skipped.add(name)
-                    self.context.tasks.spawn(self._report(run, [violation], "skipped", reason_to_skip))
+                    self.context.tasks.spawn(self._log_outcome(run, [violation], "skipped", reason_to_skip))
+                elif interrupts:
+                    interrupting.setdefault(name, violation)
                 else:
-                    due[interrupts].setdefault(name, violation)
-        if due[True]:
-            self._supersede_reminders(run, due[True])
-            self._open_case(run, rule_set, list(due[True].values()), interrupts=True)
-        if reminders := [violation for name, violation in due[False].items() if name not in due[True]]:
-            self._open_case(run, rule_set, reminders, interrupts=False)
+                    reminding.setdefault(name, violation)
+        if interrupting:
+            self._supersede_reminders(run, interrupting)
+            self._start_correction(run, rule_set, list(interrupting.values()), interrupts=True)
+        if reminders := [violation for name, violation in reminding.items() if name not in interrupting]:
+            self._start_correction(run, rule_set, reminders, interrupts=False)
 
     def _supersede_reminders(self, run: AgentRun, names: Collection[str]) -> None:
+        """Takes these rules out of the waiting reminders, because an interrupt for them follows."""
         for pending in self._waiting(run):
             if rest := [violation for violation in pending.violations if violation.rule.name not in names]:
                 if rest != pending.violations:
@@ -248,15 +257,14 @@ class StreamRulesFeature(Feature):
                 self._withdraw(pending, "a correction for the same rule takes its place")
 
     def _violations(self, rule_set: RuleSet, item: ConversationItem) -> list[Violation]:
-        return list(
-            self._checker.violations(rule_set.active, item, [str(p) for p in reversed(rule_set.projects)])
-        )
+        folders = [str(project) for project in reversed(rule_set.projects)]
+        return list(self._checker.violations(rule_set.active, item, folders))
 
-    def _open_case(
+    def _start_correction(
         self, run: AgentRun, rule_set: RuleSet, violations: list[Violation], interrupts: bool
     ) -> None:
         rules = [violation.rule for violation in violations]
-        # Consent may have been taken back since the book was read.
+        # Consent may have been taken back since the rules were read.
         if rule_set.has_lost_consent or not all(self._loader.has_consent(rule.path) for rule in rules):
             self._loader.reload()
             return
@@ -268,11 +276,12 @@ class StreamRulesFeature(Feature):
         )
         pending = _PendingCorrection(run, run.counts, rule_set, violations, interrupts, run.turn, message)
         self._pending[message.id] = pending
-        self.context.tasks.spawn(self._intervene(pending))
+        self.context.tasks.spawn(self._correct(pending))
 
-    async def _intervene(self, pending: _PendingCorrection) -> None:
+    async def _correct(self, pending: _PendingCorrection) -> None:
+        """Queues the correction, stops the agent if the rule interrupts, and logs the outcome."""
         run, message, pane = pending.run, pending.message, pending.run.pane
-        if pending.interrupts and not run.is_resting:  # so that a dry run lists the key too
+        if pending.interrupts and not run.is_idle:  # so that a dry run lists the key too
             key = run.conversation.profile.interrupt_key
             self.context.delivery.typing.allows(pane, key, message.source, message.cause, is_key=True)
         try:
@@ -285,18 +294,24 @@ class StreamRulesFeature(Feature):
             if not isinstance(error, AutomaticTypingOff):
                 pane.output.warn(f"broke the rule {pending.names[0]}, and could not be corrected: {error}")
             outcome: Outcome = "withheld" if isinstance(error, AutomaticTypingOff) else "failed"
-            await self._report(run, pending.violations, outcome, str(error))
+            await self._log_outcome(run, pending.violations, outcome, str(error))
             return
         pending.counts.attempts.update(pending.names)
-        self.context.tasks.spawn(self._saved_counts.keep(run, pending.counts))
+        self.context.tasks.spawn(
+            self._saved_counts.save(pane, run.conversation.profile.agent, pending.counts)
+        )
         outcome, reason = (
             await self._stop(pending, queued)
             if pending.interrupts
             else ("reminded", "a reminder follows its turn")
         )
-        await self._report(run, pending.violations, outcome, reason, message.id)
+        await self._log_outcome(run, pending.violations, outcome, reason, message.id)
 
     async def _stop(self, pending: _PendingCorrection, queued: QueuedMessage) -> tuple[Outcome, str]:
+        """Interrupts the agent, and returns the outcome with its reason.
+
+        The correction stays queued either way.
+        """
         run, message, delivery = pending.run, pending.message, self.context.delivery
 
         def is_same_turn() -> bool:
@@ -306,10 +321,11 @@ class StreamRulesFeature(Feature):
             if not (call := run.conversation.call_of(dialog)):
                 return False
             # The transcript may have shown the call first, and in another form.
-            lines = [squeeze(o.line) for o in pending.violations if o.item.head.tool == call.head.tool != ""]
+            same_tool = (each for each in pending.violations if each.item.head.tool == call.head.tool != "")
+            lines = [squeeze(violation.line) for violation in same_tool]
             return any(line and line in squeeze(call.text()) for line in lines) or any(
-                o.rule.name in pending.names and o.rule.interrupts("tool", pending.rule_set.settings)
-                for o in self._violations(pending.rule_set, call)
+                each.rule.name in pending.names and each.rule.interrupts("tool", pending.rule_set.settings)
+                for each in self._violations(pending.rule_set, call)
             )
 
         terminal = delivery.typing.terminal(run.pane, message.source, message.cause)
@@ -332,7 +348,7 @@ class StreamRulesFeature(Feature):
             await delivery.save(queued)
         return result
 
-    async def _report(
+    async def _log_outcome(
         self,
         run: AgentRun,
         violations: list[Violation],
@@ -341,11 +357,14 @@ class StreamRulesFeature(Feature):
         delivery: str | None = None,
     ) -> None:
         for violation in violations:
-            attempt = run.counts.attempts[violation.rule.name] + (delivery is None)
+            attempt = run.counts.attempts[violation.rule.name]
+            if delivery is None:  # nothing was queued, so this attempt has not been counted
+                attempt += 1
             await self._log.add(run.pane, violation, outcome, reason, attempt, delivery)
 
 
 def _lost_request(run: AgentRun, correction: Message, was_stopped: bool) -> str:
+    """Returns the user's request if the interrupt has taken it out of the conversation, or else ""."""
     sending, displaced = run.conversation.profile.sending, correction.displaced
     if displaced and not (sending.folded.search(displaced) or is_correction(displaced)):
         return displaced
