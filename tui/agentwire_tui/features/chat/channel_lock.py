@@ -8,20 +8,22 @@ from pathlib import Path
 from agentwire_tui.base.regular_files import read_regular
 
 
-class Claim:
+class ChannelLock:
     """A locked file, which names the tmux server of the engine that holds it or held it last."""
 
-    def __init__(self, folder: Path, identity: str, server: Path) -> None:
+    def __init__(self, folder: Path, identity: str, tmux_socket: Path) -> None:
         self._path = folder / f"channel-{hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]}.lock"
-        self._server = server
+        self._tmux_socket = tmux_socket
         self._descriptor: int | None = None
-        self.holder = ""  # as `take` found it
+        self.holder = ""  # the tmux socket that `take` found in the file
 
     @property
     def was_ours(self) -> bool:
-        return self.holder == str(self._server)
+        """Whether the last holder was an engine of our own tmux server."""
+        return self.holder == str(self._tmux_socket)
 
     def take(self) -> bool:
+        """Tries to lock the file without waiting, and reads its `holder` either way."""
         descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -31,8 +33,9 @@ class Claim:
         self.holder = os.fsdecode(read_regular(self._path))
         return self._descriptor is not None
 
-    def sign(self) -> None:
-        self._path.write_bytes(os.fsencode(self._server))
+    def write_holder(self) -> None:
+        """Names our tmux server in the file."""
+        self._path.write_bytes(os.fsencode(self._tmux_socket))
 
     def release(self) -> None:
         if self._descriptor is not None:

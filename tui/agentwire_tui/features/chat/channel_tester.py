@@ -1,95 +1,101 @@
-"""The engine's half of `doctor --channel`: a message goes out, and its answer comes back."""
+"""Does the engine's half of `doctor --channel`: sends a test message, and waits for its answer."""
 
 import asyncio
 import contextlib
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
-from agentwire_tui.base.errors import Refused
-from agentwire_tui.features.chat.channels.client import ChatButton, ChatMessage
-from agentwire_tui.features.chat.connection import Line
-from agentwire_tui.features.chat.outbound.outbox import Letter, Rank
-from agentwire_tui.features.chat.sent_messages import Address
+from agentwire_tui.features.chat.channel_set import ChannelSet
+from agentwire_tui.features.chat.connection import ChannelConnection
+from agentwire_tui.features.chat.message import ChatAddress, ChatButton, ChatMessage
+from agentwire_tui.features.chat.outbound.outbox import OutboxItem, SendPriority
 from agentwire_tui.protocol.chat import ChannelTest
-
-if TYPE_CHECKING:
-    from agentwire_tui.features.chat.runtime import Hub
+from agentwire_tui.protocol.wire import Refused
 
 _STEP_SECONDS = 30.0
 _LONGEST_WAIT_SECONDS = 600
 
 
 @dataclass
-class _Trial:
+class _RunningTest:
+    """A test of one channel. The user passes it by sending back its word, as a text or with a button."""
+
     word: str = field(default_factory=lambda: f"ok{secrets.randbelow(9000) + 1000}")
-    letters: dict[Address, Letter] = field(default_factory=dict)
-    answer: str = ""
+    items: dict[ChatAddress, OutboxItem] = field(default_factory=dict)
+    answer: str = ""  # who has answered, and how
 
 
-class Trials:
-    def __init__(self, hub: "Hub") -> None:
-        self._hub = hub
-        self._trials: dict[str, _Trial] = {}
+class ChannelTester:
+    """Runs the newest test of each channel."""
 
-    async def begin(self, name: str) -> ChannelTest:
-        self._hub.revive(name)
-        line = self._hub.lines[name]
-        await _wait(line, lambda: line.health["state"] != "connecting", _STEP_SECONDS)
-        trial = self._trials[name] = _Trial()
-        how = "Press the button, or reply" if line.channel.has_buttons else "Reply"
-        buttons = [[ChatButton("It works", trial.word, "primary")]] if line.channel.has_buttons else []
-        post = ChatMessage(f"{how}: {trial.word}", title="A test from agentwire-tui", buttons=buttons)
-        for to in self._hub.addressed(name) if line.health["state"] != "down" else ():
-            trial.letters[to] = Letter(post, Rank.QUESTION, on_done=lambda _: line.changed.set())
-            self._hub.put(to, trial.letters[to])
-        await _wait(
-            line, lambda: all(one.shown or one.error for one in trial.letters.values()), _STEP_SECONDS
-        )
-        for letter in trial.letters.values():
-            letter.only_edit = True
+    def __init__(self, channels: ChannelSet) -> None:
+        self._channels = channels
+        self._tests: dict[str, _RunningTest] = {}  # by channel
+
+    async def send_test(self, name: str) -> ChannelTest:
+        """Sends a test message to each recipient once the channel has connected, and reports how it went."""
+        connection = self._channels.connections[name]
+        await _wait_until(connection, lambda: connection.health["state"] != "connecting", _STEP_SECONDS)
+        test = self._tests[name] = _RunningTest()
+        message = _test_message(test.word, connection.channel.service.has_buttons)
+        if connection.health["state"] != "down":
+            for to in self._channels.addresses(name):
+                item = OutboxItem(message, SendPriority.INTERACTIVE, on_done=lambda _: connection.changed.set())
+                test.items[to] = item
+                self._channels.put(to, item)
+        items = test.items.values()
+        await _wait_until(connection, lambda: all(item.shown or item.error for item in items), _STEP_SECONDS)
+        for item in items:
+            item.only_edit = True
         return ChannelTest(
-            state=line.health["state"],
-            detail=line.health["detail"],
-            holder=line.claim.holder if line.health["state"] == "standby" else None,
+            state=connection.health["state"],
+            detail=connection.health["detail"],
+            holder=connection.lock.holder if connection.health["state"] == "standby" else None,
             sent={
-                to.recipient: None if letter.shown else letter.error or "it was not taken in time"
-                for to, letter in trial.letters.items()
+                to.recipient: None if item.shown else item.error or "it was not taken in time"
+                for to, item in test.items.items()
             },
         )
 
-    async def answer(self, name: str, seconds: int) -> str | None:
-        """With nobody allowed yet, the answer says who has written."""
-        line, trial = self._hub.lines[name], self._trials.get(name)
-        if trial is None:
+    async def wait_for_answer(self, name: str, seconds: int) -> str | None:
+        """Returns who has answered the test, or None. With nobody allowed yet, it returns who has written."""
+        connection = self._channels.connections[name]
+        if (test := self._tests.get(name)) is None:
             raise Refused("`test_channel` comes first")
 
-        def answered() -> str:
-            return trial.answer if line.outboxes else ", ".join(line.strangers.values())
+        def answer() -> str:
+            return test.answer if connection.outboxes else ", ".join(connection.unknown_users.values())
 
-        await _wait(line, answered, min(seconds, _LONGEST_WAIT_SECONDS))
-        return answered() or None
+        await _wait_until(connection, answer, min(seconds, _LONGEST_WAIT_SECONDS))
+        return answer() or None
 
-    def expects(self, to: Address, word: str) -> bool:
-        return to.channel in self._trials and self._trials[to.channel].word == word
+    def expects(self, sender: ChatAddress, word: str) -> bool:
+        """Whether this is the word of the test on the sender's channel."""
+        return sender.channel in self._tests and self._tests[sender.channel].word == word
 
-    def takes(self, to: Address, word: str, how: str) -> bool:
-        if not self.expects(to, word):
-            return False
-        trial = self._trials[to.channel]
-        trial.answer = f"{to.recipient} {how}"
-        for address, letter in trial.letters.items():
-            letter.post = replace(letter.post, text="✓ It works.", buttons=())
-            self._hub.put(address, letter)
-        if line := self._hub.lines.get(to.channel):
-            line.changed.set()
-        return True
+    def record_answer(self, sender: ChatAddress, how: str) -> None:
+        """Passes the test on the sender's channel, and says so in its messages."""
+        test = self._tests[sender.channel]
+        test.answer = f"{sender.recipient} {how}"
+        for to, item in test.items.items():
+            item.message = replace(item.message, text="✓ It works.", buttons=())
+            self._channels.put(to, item)
+        if connection := self._channels.connections.get(sender.channel):
+            connection.changed.set()
 
 
-async def _wait(line: Line, condition: Callable[[], object], seconds: float) -> None:
+def _test_message(word: str, has_buttons: bool) -> ChatMessage:
+    title = "A test from agentwire-tui"
+    if has_buttons:
+        buttons = [[ChatButton("It works", word, "primary")]]
+        return ChatMessage(f"Press the button, or reply: {word}", title=title, buttons=buttons)
+    return ChatMessage(f"Reply: {word}", title=title)
+
+
+async def _wait_until(connection: ChannelConnection, condition: Callable[[], object], seconds: float) -> None:
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             while not condition():
-                line.changed.clear()
-                await line.changed.wait()
+                connection.changed.clear()
+                await connection.changed.wait()

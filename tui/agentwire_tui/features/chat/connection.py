@@ -1,215 +1,241 @@
-"""One channel at work: its claim, its listener, its outboxes and its health."""
+"""Runs one channel: takes its lock, listens, sends from its outboxes, and reports its health."""
 
 import asyncio
 import contextlib
-import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
-from agentwire_tui.features.chat.channel_lock import Claim
+from agentwire_tui.base.tasks import TaskSet
+from agentwire_tui.engine.context import EngineContext
+from agentwire_tui.features.chat.channel_lock import ChannelLock
+from agentwire_tui.features.chat.channels.channel import Channel
 from agentwire_tui.features.chat.channels.client import (
-    ButtonPress,
-    Channel,
     ChannelBroken,
     ChannelContended,
     ChannelError,
     ChannelUnavailable,
-    ChatMessage,
-    IncomingText,
 )
-from agentwire_tui.features.chat.outbound.outbox import Backoff, Letter, Outbox
-from agentwire_tui.features.chat.outbound.send_once import Once
-from agentwire_tui.features.chat.sent_messages import Address, Book, Sent
+from agentwire_tui.features.chat.message import ButtonPress, ChatAddress, ChatMessage, IncomingText
+from agentwire_tui.features.chat.outbound.outbox import ChatOutbox, OutboxItem, RetryDelay
+from agentwire_tui.features.chat.outbound.send_once import OnceSender
+from agentwire_tui.features.chat.sent_messages import SentMessage, SentMessages
 from agentwire_tui.protocol.chat import ChannelHealth, ChannelState
+from agentwire_tui.store.stored_log import StoredLog
 
-_CLAIM_SECONDS = 2.0
+_LOCK_RETRY_SECONDS = 2.0
 _CLOSE_SECONDS = 0.5
-_STEADY_SECONDS = 30.0
-_MOST_STRANGERS = 20
+_STEADY_SECONDS = 30.0  # after listening this long, retries start from the shortest delay again
+_MOST_UNKNOWN_USERS = 20
+_LONGEST_USER_NAME = 60
 _NEEDS_THE_USER = ("send_only", "failed", "standby")
 
-log = logging.getLogger(__name__)
+
+class IncomingHandler(Protocol):
+    """Takes what a connection receives. `Inbox` implements it."""
+
+    async def handle_text(self, incoming: IncomingText) -> None: ...
+
+    async def handle_press(self, press: ButtonPress) -> None: ...
 
 
-class Office(Protocol):
-    """What a line reports to."""
+class ChannelConnection:
+    """A channel that is on. It is the `ChannelInbox` of its client, and the `OutboxOwner` of its outboxes."""
 
-    book: Book
-
-    async def text(self, incoming: IncomingText) -> None: ...
-    async def press(self, press: ButtonPress) -> None: ...
-    def health_changed(self, health: ChannelHealth) -> None: ...
-    def warn(self, message: str, *, sticky: bool = False) -> None: ...
-    def withdraw(self, message: str) -> None: ...
-
-
-class Line:
-    def __init__(self, channel: Channel, claim: Claim, office: Office, before: asyncio.Task[None] | None):
-        """`before` closes the line that this one replaces."""
-        self.channel, self.name, self.claim, self._office = channel, channel.name, claim, office
-        self.outboxes = {recipient: Outbox(channel, recipient, self) for recipient in channel.recipients}
-        self.strangers: dict[str, str] = {}
+    def __init__(
+        self,
+        context: EngineContext,
+        channel: Channel,
+        handler: IncomingHandler,
+        sent: SentMessages,
+        on_health_change: Callable[[ChannelHealth], None],
+        previous_closing: asyncio.Task[None] | None,
+    ) -> None:
+        """Starts at once, or after `previous_closing` has closed the connection that this one replaces."""
+        self._context = context
+        self._handler = handler
+        self._sent = sent
+        self._on_health_change = on_health_change
+        self.channel = channel
+        self.name = channel.name
+        self.lock = ChannelLock(context.paths.state.parent, channel.identity, context.paths.tmux_socket)
+        self.outboxes = {
+            recipient: ChatOutbox(channel, recipient, self, context.faults) for recipient in channel.recipients
+        }
+        self.unknown_users: dict[str, str] = {}  # how to name each, by id
         self.changed = asyncio.Event()  # set on any news, and cleared by whoever waits for some
         self._state: ChannelState = "connecting"
         self._detail = ""
-        self.health = self._health()
-        self._cursors = f"chat.cursors.{self.name}"
-        self._known_cursors: set[str] = set()
-        self._once = Once(channel, office.book.shelf)
-        self._senders: list[asyncio.Task[None]] = []
-        self._listener = asyncio.create_task(self._run(before))
+        self.health = self._current_health()
+        self._stored = StoredLog(context.store)
+        self._cursor_list_key = f"chat.cursors.{self.name}"
+        self._cursor_keys: set[str] = set()
+        self._once = OnceSender(channel, self._stored)
+        self._senders = TaskSet()
+        self._listener = asyncio.create_task(self._run(previous_closing))
 
     @property
     def can_send(self) -> bool:
+        """Whether messages are accepted. While the service is down, they are, and wait."""
         return self._state not in ("standby", "failed", "off")
 
     @property
+    def is_sending(self) -> bool:
+        """Whether messages get through just now."""
+        return self.health["state"] in ("up", "send_only")
+
+    @property
     def has_given_up(self) -> bool:
+        """Whether it has stopped listening because of an error."""
         return self._listener.done() or self._state == "send_only"
 
-    def put(self, recipient: str, letter: Letter) -> None:
-        self.outboxes[recipient].put(letter)
-        self.review()
+    def put(self, recipient: str, item: OutboxItem) -> None:
+        self.outboxes[recipient].put(item)
+        self.update_health()
 
-    def inherit(self, old: "Line") -> None:
-        """Turns and outcomes, which nothing would post again."""
+    def take_over_waiting(self, old: "ChannelConnection") -> None:
+        """Moves the waiting turns and receipts here from a connection that ends. Nothing would repost them."""
         for recipient in old.outboxes.keys() & self.outboxes.keys():
-            for letter in [letter for letter in old.outboxes[recipient].waiting if letter.post.key]:
-                old.outboxes[recipient].waiting.remove(letter)
-                self.put(recipient, letter)
+            waiting = old.outboxes[recipient].waiting
+            for item in [item for item in waiting if item.message.key]:
+                waiting.remove(item)
+                self.put(recipient, item)
 
     async def stop_listening(self) -> None:
         self._listener.cancel()
         await asyncio.wait([self._listener], timeout=2 * _CLOSE_SECONDS)
 
     async def close(self, flush_seconds: float) -> None:
+        """Gives the waiting messages this long, warns of those that are left, and releases the lock."""
         await self.stop_listening()
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(flush_seconds if self.health["state"] in ("up", "send_only") else 0):
+            async with asyncio.timeout(flush_seconds if self.is_sending else 0):
                 for outbox in self.outboxes.values():
                     await outbox.emptied.wait()
-        if unsent := sum(not letter.only_edit for box in self.outboxes.values() for letter in box.waiting):
-            self.warn(f"{unsent} waiting message{'s were' if unsent > 1 else ' was'} not sent")
-        for task in self._senders:
-            task.cancel()
-        self._set("off", "the channel was closed")
+        unsent = [item for outbox in self.outboxes.values() for item in outbox.waiting if not item.only_edit]
+        if unsent:
+            self.warn(f"{len(unsent)} waiting {'messages were' if len(unsent) > 1 else 'message was'} not sent")
+        self._senders.cancel()
+        self._set_state("off", "the channel was closed")
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_CLOSE_SECONDS):
                 await self.channel.close()
-        self.claim.release()
+        self.lock.release()
 
-    # The channel's inbox.
+    # `ChannelInbox`
 
-    async def text(self, incoming: IncomingText) -> None:
-        await self._office.text(incoming)
+    async def handle_text(self, incoming: IncomingText) -> None:
+        await self._handler.handle_text(incoming)
 
-    async def press(self, press: ButtonPress) -> None:
-        await self._office.press(press)
+    async def handle_press(self, press: ButtonPress) -> None:
+        await self._handler.handle_press(press)
 
-    async def kept(self, key: str) -> Any:
-        if key not in self._known_cursors:
-            self._known_cursors.add(key)
-            await self._office.book.shelf.keep({self._cursors: sorted(self._known_cursors)})
-        return await self._office.book.shelf.kept(key)
+    async def load_cursor(self, key: str) -> Any:
+        if key not in self._cursor_keys:  # listed, so that `_take_lock` can erase it
+            self._cursor_keys.add(key)
+            await self._stored.keep({self._cursor_list_key: sorted(self._cursor_keys)})
+        return await self._stored.kept(key)
 
-    async def keep(self, cursor: Mapping[str, object]) -> None:
-        await self._office.book.shelf.keep(cursor)
+    async def save_cursor(self, cursor: Mapping[str, object]) -> None:
+        await self._stored.keep(cursor)
 
-    def connected(self, detail: str = "") -> None:
+    def report_connected(self, detail: str = "") -> None:
         if self._state != "up":
             for outbox in self.outboxes.values():
-                outbox.hurry()
-        self._set("up", detail)
+                outbox.retry_now()
+        self._set_state("up", detail)
 
-    def stranger(self, id: str, name: str) -> None:
-        if id not in self.strangers and len(self.strangers) < _MOST_STRANGERS:
-            name = "".join(filter(str.isprintable, name))[:60]
-            self.strangers[id] = f"user {id} ({name})" if name else f"user {id}"
-            self.warn(f"{self.strangers[id]} wrote to the bot, and is ignored: not in allowed_users")
+    def report_unknown_user(self, id: str, name: str) -> None:
+        if id not in self.unknown_users and len(self.unknown_users) < _MOST_UNKNOWN_USERS:
+            name = "".join(filter(str.isprintable, name))[:_LONGEST_USER_NAME]
+            self.unknown_users[id] = f"user {id} ({name})" if name else f"user {id}"
+            self.warn(f"{self.unknown_users[id]} wrote to the bot, and is ignored: not in allowed_users")
             self.changed.set()
 
-    # The outboxes' sender.
+    # `OutboxOwner`
 
-    async def send(self, recipient: str, post: ChatMessage) -> str | None:
-        return await self._once.send(recipient, post)
+    async def send(self, recipient: str, message: ChatMessage) -> str | None:
+        return await self._once.send(recipient, message)
 
-    def sent(self, recipient: str, letter: Letter) -> None:
-        # A channel without ids must still not be sent an open prompt twice.
-        if id := letter.id or letter.asks:
-            sent = Sent(letter.post.about, letter.asks, letter.offers)
-            self._office.book.note(Address(self.name, recipient), id, sent)
+    def record_sent(self, recipient: str, item: OutboxItem) -> None:
+        # Where the service gives no id, the subject stands in, so that an open prompt is not sent twice.
+        if id := item.id or item.subject_key:
+            sent = SentMessage(item.message.pane, item.subject_key, item.awaits_answer)
+            self._sent.record(ChatAddress(self.name, recipient), id, sent)
 
-    def warn(self, message: str) -> None:
-        self._office.warn(f"{self.name}: {message}")
+    def warn(self, text: str) -> None:
+        self._context.events.warn(f"{self.name}: {text}")
 
-    def review(self) -> None:
+    def update_health(self) -> None:
         if not self.can_send:
             for outbox in self.outboxes.values():
                 outbox.drop_all(self._detail)
-        health = self._health()
+        health = self._current_health()
         if {**health, "time": 0} != {**self.health, "time": 0}:
             self.health = health
             self.changed.set()
             if self._state != "off":
-                self._office.health_changed(health)
+                self._on_health_change(health)
 
-    def _health(self) -> ChannelHealth:
+    def _current_health(self) -> ChannelHealth:
+        """Returns the listener's state, or `down` if that is good but an outbox cannot send."""
         state, detail = self._state, self._detail
-        trouble = next((outbox.trouble for outbox in self.outboxes.values() if outbox.trouble), "")
-        if trouble and state in ("up", "send_only"):
-            state, detail = "down", trouble
+        outage = next((outbox.outage for outbox in self.outboxes.values() if outbox.outage), "")
+        if outage and state in ("up", "send_only"):
+            state, detail = "down", outage
         waiting = sum(len(outbox.waiting) for outbox in self.outboxes.values()) if state == "down" else 0
         return ChannelHealth(
             type="channel", time=time.time(), channel=self.name, state=state, detail=detail, waiting=waiting
         )
 
-    def _set(self, state: ChannelState, detail: str) -> None:
+    def _set_state(self, state: ChannelState, detail: str) -> None:
         if (state, detail) == (self._state, self._detail):
             return
+        warning_key = f"channel:{self.name}"
         if self._state in _NEEDS_THE_USER:
-            self._office.withdraw(f"{self.name}: {self._detail}")
+            self._context.events.withdraw(warning_key)
         if state in _NEEDS_THE_USER:
-            self._office.warn(f"{self.name}: {detail}", sticky=True)
+            self._context.events.warn(f"{self.name}: {detail}", sticky=True, key=warning_key)
         self._state, self._detail = state, detail
-        self.review()
+        self.update_health()
 
-    async def _run(self, before: asyncio.Task[None] | None) -> None:
-        if before:
-            await asyncio.wait([before])
+    async def _run(self, previous_closing: asyncio.Task[None] | None) -> None:
+        if previous_closing:
+            await asyncio.wait([previous_closing])
         try:
-            await self._take_claim()
+            await self._take_lock()
             await self._once.load()
-            self._senders = [asyncio.create_task(outbox.run()) for outbox in self.outboxes.values()]
-            await self._listen()
+            for outbox in self.outboxes.values():
+                self._senders.spawn(outbox.run())
+            await self._listen_with_retries()
         except (ChannelBroken, OSError) as error:
-            self._set("failed", str(error))
+            self._set_state("failed", str(error))
         except ChannelError as error:
-            self._set("send_only", str(error))
-        except Exception:
-            log.exception("listening on %s failed", self.name)
-            self._set("send_only", "the engine met a fault, so replies are not read; see its log")
+            self._set_state("send_only", str(error))
+        except Exception as error:
+            self._context.faults.report(f"listening on {self.name}", error)
+            self._set_state("send_only", "the engine met a fault, so replies are not read; see its log")
 
-    async def _take_claim(self) -> None:
-        while not self.claim.take():
-            self._set("standby", f"the engine of the tmux server {self.claim.holder} has this channel")
-            await asyncio.sleep(_CLAIM_SECONDS)
-        self._set("connecting", "")
-        shelf = self._office.book.shelf
-        self._known_cursors = set(await shelf.kept(self._cursors) or ())
-        # What came after our cursors has been delivered by the other engine.
-        if not self.claim.was_ours:
-            await shelf.keep(dict.fromkeys(self._known_cursors))
-        self.claim.sign()
+    async def _take_lock(self) -> None:
+        """Stands by until no other engine has the channel."""
+        while not self.lock.take():
+            self._set_state("standby", f"the engine of the tmux server {self.lock.holder} has this channel")
+            await asyncio.sleep(_LOCK_RETRY_SECONDS)
+        self._set_state("connecting", "")
+        self._cursor_keys = set(await self._stored.kept(self._cursor_list_key) or ())
+        if not self.lock.was_ours:
+            # Erase our cursors: the other engine has delivered what came after them.
+            await self._stored.keep(dict.fromkeys(self._cursor_keys))
+        self.lock.write_holder()
 
-    async def _listen(self) -> None:
-        backoff = Backoff()
+    async def _listen_with_retries(self) -> None:
+        delay = RetryDelay()
         while True:
             began = time.monotonic()
             try:
                 return await self.channel.listen(self)
             except ChannelUnavailable as error:
                 if self._state == "up" and time.monotonic() - began > _STEADY_SECONDS:
-                    backoff.reset()
-                self._set("send_only" if isinstance(error, ChannelContended) else "down", str(error))
-                await asyncio.sleep(backoff.after(error))
+                    delay.reset()
+                self._set_state("send_only" if isinstance(error, ChannelContended) else "down", str(error))
+                await asyncio.sleep(delay.after(error))

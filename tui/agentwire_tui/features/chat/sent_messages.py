@@ -1,60 +1,46 @@
-"""What must outlast a restart: each message's pane, and the texts and presses that were taken."""
+"""Remembers which pane each sent message was about, so that a reply finds it also after a restart."""
 
-from collections.abc import Callable, Coroutine
 from typing import NamedTuple
 
-from agentwire_tui.features.chat.channels.client import PaneRef
+from agentwire_tui.base.tasks import TaskSet
+from agentwire_tui.features.chat.message import ChatAddress, PaneRef
 from agentwire_tui.store.store import Store
 from agentwire_tui.store.stored_log import StoredLog
 
 _MOST_MESSAGES = 5000
-_MOST_KEYS = 200
 
 
-class Address(NamedTuple):
-    channel: str
-    recipient: str
+class SentMessage(NamedTuple):
+    """What is remembered of a message. It holds none of its text."""
+
+    pane: PaneRef | None
+    subject_key: str  # `PostedPrompt.subject_key`, if the message shows a prompt or plan
+    awaits_answer: bool  # it shows that prompt or plan as open
 
 
-class Sent(NamedTuple):
-    """Holds no text of the message."""
+class SentMessages:
+    """The newest messages, in memory and in the store."""
 
-    about: PaneRef | None
-    asks: str
-    offers: bool
-
-
-class Book:
-    def __init__(self, store: Store, finish: Callable[[Coroutine[None, None, bool]], object]) -> None:
-        """`finish` runs a write in the background."""
-        self.shelf, self._finish = StoredLog(store, "chat.sent", _MOST_MESSAGES), finish
-        self.messages: dict[tuple[Address, str], Sent] = {}
-        self._taken: dict[str, list[str]] = {}
+    def __init__(self, store: Store, tasks: TaskSet) -> None:
+        self._log = StoredLog(store, "chat.sent", _MOST_MESSAGES)
+        self._tasks = tasks
+        self.by_id: dict[tuple[ChatAddress, str], SentMessage] = {}
 
     async def load(self) -> None:
-        stored = {
-            (Address(*entry["to"]), entry["id"]): Sent(
-                entry["about"] and PaneRef(*entry["about"]), entry["asks"], entry["offers"]
-            )
-            for _, _, entry in await self.shelf.entries()
-        }
-        self.messages = stored | self.messages
+        stored = {}
+        for entry in await self._log.entries():
+            fields = entry.fields
+            pane = PaneRef(*fields["about"]) if fields["about"] else None
+            sent = SentMessage(pane, subject_key=fields["asks"], awaits_answer=fields["offers"])
+            stored[ChatAddress(*fields["to"]), fields["id"]] = sent
+        self.by_id = stored | self.by_id
 
-    def note(self, to: Address, id: str, sent: Sent) -> None:
-        if self.messages.get((to, id)) != sent:
-            self.messages[to, id] = sent
-            self._finish(self.shelf.append({"to": to, "id": id, **sent._asdict()}))
-            if len(self.messages) > _MOST_MESSAGES:
-                del self.messages[next(iter(self.messages))]
-
-    async def is_taken(self, channel: str, key: str) -> bool:
-        if channel not in self._taken:
-            self._taken[channel] = await self.shelf.kept(f"chat.taken.{channel}") or []
-        return key in self._taken[channel]
-
-    def with_taken(self, channel: str, key: str) -> dict[str, object]:
-        """To keep in the commit that takes it."""
-        return {f"chat.taken.{channel}": [*self._taken[channel], key][-_MOST_KEYS:]}
-
-    def mark_taken(self, channel: str, key: str) -> None:
-        self._taken[channel] = [*self._taken[channel], key][-_MOST_KEYS:]
+    def record(self, to: ChatAddress, id: str, sent: SentMessage) -> None:
+        """Adds or updates a message. It is written to the store in the background."""
+        if self.by_id.get((to, id)) == sent:
+            return
+        self.by_id[to, id] = sent
+        fields = {"to": to, "id": id, "about": sent.pane, "asks": sent.subject_key, "offers": sent.awaits_answer}
+        self._tasks.spawn(self._log.append(fields))
+        if len(self.by_id) > _MOST_MESSAGES:
+            del self.by_id[next(iter(self.by_id))]

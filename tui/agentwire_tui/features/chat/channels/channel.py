@@ -1,4 +1,4 @@
-"""A channel that needs tokens and an SDK. Both are fetched beside the event loop, and no token gets out."""
+"""Wraps the client of any service: loads it on first use, and keeps its tokens out of every error."""
 
 import asyncio
 import contextlib
@@ -7,69 +7,76 @@ import importlib.util
 import logging
 import re
 import sys
+import traceback
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
+from agentwire_tui.base.chat_services import CHAT_SERVICES
 from agentwire_tui.base.programs import CommandFailed, CommandTimedOut, output_of
-from agentwire_tui.config.chat import BOT_ACCOUNTS, KEYRING, BotSettings
+from agentwire_tui.config.chat import KEYRING, BotSettings
+from agentwire_tui.features.chat.channels import ChannelSettings
 from agentwire_tui.features.chat.channels.client import (
     ChannelBroken,
     ChannelClient,
     ChannelError,
     ChannelInbox,
     ChannelUnavailable,
-    ChatMessage,
 )
+from agentwire_tui.features.chat.message import ChatMessage
 from agentwire_tui.protocol.away import NO_EXTRA
 from agentwire_tui.text.redact import REDACTED
 
 _KEYRING_SECONDS = 60.0
 _LONGEST_ERROR = 300
 
-
-class _Service(NamedTuple):
-    sdk: str
-    loggers: tuple[str, ...]  # they print URLs, which hold the token
-    pause: float
+log = logging.getLogger(__name__)
 
 
-_SERVICES = {
-    "telegram": _Service("telegram", ("telegram", "httpx", "httpcore"), 1.0),
-    "slack": _Service("slack_sdk", ("slack_sdk",), 1.2),
-}
+class Channel(ChannelClient):
+    """A service with the user's settings for it. Its calls raise only `ChannelError` and its subclasses."""
 
-
-class Bot:
-    has_buttons = has_edits = True
-
-    def __init__(self, settings: BotSettings) -> None:
-        self.name, self.pause, self._settings = settings.name, _SERVICES[settings.name].pause, settings
-        self.recipients: Sequence[str] = settings.allowed_users
-        self.identity = f"{settings.name}:{settings.app_token or settings.bot_token}"
+    def __init__(self, name: str, settings: ChannelSettings) -> None:
+        self.name = name
+        self.service = CHAT_SERVICES[name]
+        self.recipients: Sequence[str]
+        # Of the channels that share an identity, only one is used at a time, across all engines.
+        self.identity: str
+        if isinstance(settings, BotSettings):
+            self.recipients = settings.allowed_users
+            self.identity = f"{name}:{settings.app_token or settings.bot_token}"
+        else:
+            self.recipients = [settings.recipient]
+            self.identity = f"{name}:{settings.recipient}"
+        self._settings = settings
         self._tokens: list[str] = []
         self._client: ChannelClient | None = None
         self._opening = asyncio.Lock()
 
     async def listen(self, inbox: ChannelInbox) -> None:
-        with self._without_tokens(ChannelUnavailable):
-            await (await self._open()).listen(inbox)
+        with self._safe_errors(unexpected=ChannelUnavailable):
+            client = await self._open()
+            await client.listen(inbox)
 
-    async def send(self, recipient: str, post: ChatMessage) -> str | None:
-        with self._without_tokens(ChannelError):
-            return await (await self._open()).send(recipient, post)
+    async def send(self, recipient: str, message: ChatMessage) -> str | None:
+        with self._safe_errors():
+            client = await self._open()
+            return await client.send(recipient, message)
 
-    async def edit(self, recipient: str, message: str, post: ChatMessage) -> None:
-        with self._without_tokens(ChannelError):
-            await (await self._open()).edit(recipient, message, post)
+    async def edit(self, recipient: str, id: str, message: ChatMessage) -> None:
+        with self._safe_errors():
+            client = await self._open()
+            await client.edit(recipient, id, message)
 
-    async def mark(self, post: ChatMessage) -> Any:
-        with self._without_tokens(ChannelError):
-            return await (await self._open()).mark(post)
+    async def fingerprint(self, message: ChatMessage) -> Any:
+        with self._safe_errors():
+            client = await self._open()
+            return await client.fingerprint(message)
 
-    async def find(self, recipient: str, mark: Any) -> str | None:
-        with self._without_tokens(ChannelError):
-            return await (await self._open()).find(recipient, mark)
+    async def find_sent(self, recipient: str, fingerprint: Any) -> str | None:
+        with self._safe_errors():
+            client = await self._open()
+            return await client.find_sent(recipient, fingerprint)
 
     async def close(self) -> None:
         client, self._client = self._client, None
@@ -77,64 +84,78 @@ class Bot:
             await client.close()
 
     async def _open(self) -> ChannelClient:
+        """Returns the client. The first call imports it in a thread, as a service's library loads slowly."""
         async with self._opening:
             if self._client is None:
-                if lack := missing_extra(self._settings):
-                    raise ChannelBroken(lack)
-                bot_token, app_token = self._tokens = [
-                    await self._token(f"{k}_token") for k in ("bot", "app")
-                ]
-                settings = replace(self._settings, bot_token=bot_token, app_token=app_token)
-                self._client = await asyncio.to_thread(_make_client, settings)
+                settings = self._settings
+                if isinstance(settings, BotSettings):
+                    if problem := missing_extra(settings):
+                        raise ChannelBroken(problem)
+                    settings = await self._with_tokens_from_keyring(settings)
+                    self._tokens = [token for token in (settings.bot_token, settings.app_token) if token]
+                self._client = await asyncio.to_thread(_create_client, self.name, settings)
             return self._client
 
-    async def _token(self, key: str) -> str:
-        given: str = getattr(self._settings, key)
-        if not (reference := re.fullmatch(KEYRING, given)):
-            return given
-        token = await _from_keyring(reference[1], reference[2])
-        shape, in_words = BOT_ACCOUNTS[self.name].tokens[key]
-        if not re.fullmatch(shape, token):
-            raise ChannelBroken(f"{given} does not hold a {key} ({in_words})")
-        return token
+    async def _with_tokens_from_keyring(self, settings: BotSettings) -> BotSettings:
+        assert self.service.bot is not None
+        for key, token_format in self.service.bot.tokens.items():
+            if reference := re.fullmatch(KEYRING, getattr(settings, key)):
+                token: Any = await _read_keyring(reference[1], reference[2])
+                if not re.fullmatch(token_format.pattern, token):
+                    raise ChannelBroken(f"{reference[0]} does not hold a {key} ({token_format.description})")
+                settings = replace(settings, **{key: token})
+        return settings
 
     @contextlib.contextmanager
-    def _without_tokens(self, unexpected: type[ChannelError]) -> Iterator[None]:
+    def _safe_errors(self, unexpected: type[ChannelError] = ChannelError) -> Iterator[None]:
+        """Takes the tokens out of an error. Any error but ours is logged, and raised again as `unexpected`.
+
+        `FaultGuard` cannot do that, because it would log a library's exception with the token in it.
+        """
         try:
             yield
         except ChannelError as error:
-            error.args = (self._cleaned(str(error)),)
+            error.args = (self._for_user(str(error)),)
             raise error from None
         except Exception as error:
-            raise unexpected(self._cleaned(f"{type(error).__name__}: {error}")) from None
+            log.error("the %s client failed\n%s", self.name, self._without_tokens(traceback.format_exc()))
+            raise unexpected(self._for_user(f"{type(error).__name__}: {error}")) from None
 
-    def _cleaned(self, text: str) -> str:
-        for token in filter(None, self._tokens):
-            # A URL may spell the colon in another way.
+    def _for_user(self, text: str) -> str:
+        """Masks and shortens an error of a bot's service, which may quote a whole response."""
+        if not self._tokens:
+            return text
+        return " ".join(self._without_tokens(text).split())[:_LONGEST_ERROR]
+
+    def _without_tokens(self, text: str) -> str:
+        for token in self._tokens:
+            # A URL may spell the colon in another way, so the part after it is masked too.
             text = text.replace(token, REDACTED).replace(token.rpartition(":")[2], REDACTED)
-        return " ".join(text.split())[:_LONGEST_ERROR]
+        return text
 
 
 def missing_extra(settings: BotSettings) -> str | None:
-    needed = [_SERVICES[settings.name].sdk]
-    if any(token.startswith("keyring:") for token in (settings.bot_token, settings.app_token)):
+    """Returns what to install if the bot's library, or the keyring that it needs, is missing."""
+    library = CHAT_SERVICES[settings.name].library
+    needed = [library] if library else []
+    if any(re.fullmatch(KEYRING, token) for token in (settings.bot_token, settings.app_token)):
         needed.append("keyring")
     if all(map(importlib.util.find_spec, needed)):
         return None
     return NO_EXTRA.format(settings.name)
 
 
-def _make_client(settings: BotSettings) -> ChannelClient:
-    for name in _SERVICES[settings.name].loggers:
-        logging.getLogger(name).propagate = False
-        logging.getLogger(name).handlers = [logging.NullHandler()]
-    module = importlib.import_module(f"{__package__}.{settings.name}")
-    client: ChannelClient = getattr(module, settings.name.title())(settings)
+def _create_client(name: str, settings: ChannelSettings) -> ChannelClient:
+    """Calls `create_client` in the module that has the service's name.
+
+    The table of services cannot hold that function: the config reads the table, and imports no feature.
+    """
+    client: ChannelClient = importlib.import_module(f"{__package__}.{name}").create_client(settings)
     return client
 
 
-async def _from_keyring(service: str, key: str) -> str:
-    """In a process of its own, as a locked keyring may wait for the user for ever."""
+async def _read_keyring(service: str, key: str) -> str:
+    """Reads a token in a process of its own, because a locked keyring may wait for the user for ever."""
     command = (sys.executable, "-P", "-m", "keyring", "get", "--", service, key)
     try:
         token = (await output_of(command, _KEYRING_SECONDS)).strip()

@@ -1,70 +1,15 @@
-"""What a chat service must offer, and what passes through it."""
+"""Defines what the client of a chat service must do, what it may call, and the errors that it raises."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Protocol
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, Protocol
 
-TextForm = Literal["plain", "prose", "code"]  # prose is Markdown
-# Why a text is for no agent. An early one is from before this engine had the channel.
-TextFlaw = Literal["early", "edited", "attachment"]
-
-
-class PaneRef(NamedTuple):
-    """The pane that a message concerns."""
-
-    recording: str  # the server's identity and the pane id: `PaneOutput.recording`
-    label: str
-
-
-class ChatButton(NamedTuple):
-    label: str
-    data: str  # comes back in the press; short ASCII
-    style: Literal["primary", "danger"] | None = None
-
-
-@dataclass(frozen=True)
-class ChatMessage:
-    """One message. Its parts are shown in this order; a channel escapes them and cuts them to fit."""
-
-    text: str
-    form: TextForm = "plain"
-    title: str = ""  # above the text
-    detail: str = ""  # monospace, such as a command or a diff
-    footer: str = ""
-    buttons: Sequence[Sequence[ChatButton]] = ()  # in rows
-    about: PaneRef | None = None
-    quiet: bool = False  # without a notification, where the service can
-    key: str = ""  # the same if it is posted again after a crash, so that it is sent once
-
-
-@dataclass(frozen=True)
-class IncomingText:
-    """A text from an allowed user."""
-
-    channel: str
-    sender: str  # one of the channel's recipients
-    text: str
-    key: str  # the same whenever the service hands this text over again; unique within the channel
-    reply_to: str | None = None  # the id of the message that it answers
-    cursor: Mapping[str, object] = field(default_factory=dict)  # to keep in the commit that stores the text
-    about: PaneRef | None = None  # set by the hub: the pane of the message that it answers
-    written: float | None = None  # by the service's clock
-    flaw: TextFlaw | None = None
-
-
-@dataclass(frozen=True)
-class ButtonPress:
-    """An allowed user has pressed a button."""
-
-    channel: str
-    sender: str
-    data: str
-    key: str
+from agentwire_tui.features.chat.message import ButtonPress, ChatMessage, IncomingText
 
 
 class ChannelError(Exception):
-    """The service refused, and would again. The text is shown to the user, so it holds no token."""
+    """The service has refused, and would refuse again. The text is shown to the user."""
 
 
 class ChannelBroken(ChannelError):
@@ -72,7 +17,7 @@ class ChannelBroken(ChannelError):
 
 
 class ChannelUnavailable(ChannelError):
-    """Worth another try, after `retry_after` seconds if the service named a time."""
+    """The call is worth another try, after `retry_after` seconds if the service named a time."""
 
     def __init__(self, reason: str, retry_after: float | None = None, *, in_doubt: bool = False) -> None:
         super().__init__(reason)
@@ -85,55 +30,67 @@ class ChannelContended(ChannelUnavailable):
 
 
 class ChannelInbox(Protocol):
-    """The hub, as a listening channel sees it. `text` and `press` return once the service may forget."""
+    """The engine, as a listening client sees it."""
 
-    async def text(self, incoming: IncomingText) -> None: ...
+    async def handle_text(self, incoming: IncomingText) -> None:
+        """Returns once the service may forget the text. Raises `ChannelUnavailable` if it is not stored."""
 
-    async def press(self, press: ButtonPress) -> None: ...
+    async def handle_press(self, press: ButtonPress) -> None:
+        """Returns once the service may forget the press."""
 
-    async def kept(self, key: str) -> Any:
-        """A value of an earlier `cursor` or `keep`. None also if another engine has listened since."""
+    async def load_cursor(self, key: str) -> Any:
+        """Returns what was saved under this key, or None if nothing was or another engine listened since."""
 
-    async def keep(self, cursor: Mapping[str, object]) -> None: ...
+    async def save_cursor(self, cursor: Mapping[str, object]) -> None:
+        """Stores how far the client has read. `IncomingText.cursor` does the same along with a text."""
 
-    def connected(self, detail: str = "") -> None:
-        """Listening works."""
+    def report_connected(self, detail: str = "") -> None:
+        """Marks the channel as up. `detail` is the bot's name."""
 
-    def stranger(self, id: str, name: str) -> None:
-        """Someone who is not allowed has written."""
+    def report_unknown_user(self, id: str, name: str) -> None:
+        """Warns that someone who is not allowed has written."""
 
 
-class ChannelClient(Protocol):
-    """Talks to a service. The hub queues, paces, retries and reports health."""
+class ChannelClient(ABC):
+    """Talks to one service. The engine does the queueing, pacing, retrying and reporting of health."""
 
+    @abstractmethod
     async def listen(self, inbox: ChannelInbox) -> None:
+<<<<<<< HEAD
         """Until cancelled.
 
         Called again after `ChannelUnavailable`; after a plain ChannelError it only sends.
         """
+=======
+        """Hands the allowed users' texts and presses to the inbox until it is cancelled.
+>>>>>>> 658ebe0 (wip)
 
-    async def send(self, recipient: str, post: ChatMessage) -> str | None:
-        """The new message's id, if the service tells it."""
+        It is called again after `ChannelUnavailable`. After a plain `ChannelError` the channel only sends.
+        """
 
-    async def edit(self, recipient: str, message: str, post: ChatMessage) -> None: ...
+    @abstractmethod
+    async def send(self, recipient: str, message: ChatMessage) -> str | None:
+        """Sends the message, escaped and cut to fit, and returns its id if the service gives one."""
 
-    async def mark(self, post: ChatMessage) -> Any:
-        """What `find` will know it by, once it is sent. This is stored, so it holds no text."""
+    async def edit(self, recipient: str, id: str, message: ChatMessage) -> None:
+        """Replaces a message that was sent. It is called only if the service `has_edits`."""
+        raise ChannelError("this service cannot edit a message")
 
-    async def find(self, recipient: str, mark: Any) -> str | None:
-        """The message's id, if it was sent. Raises a plain ChannelError if that cannot be told."""
+    async def fingerprint(self, message: ChatMessage) -> Any:
+        """Returns what `find_sent` will know the message by. This is stored, so it must hold no text."""
+        return None
 
-    async def close(self) -> None: ...
+    async def find_sent(self, recipient: str, fingerprint: Any) -> str | None:
+        """Returns the message's id if it was sent, else None. Raises `ChannelError` if it cannot tell."""
+        raise ChannelError("this service cannot be searched")
 
-
-class Channel(ChannelClient, Protocol):
-    name: str
-    identity: str  # of the channels that share one, only one is used at a time, across all engines
-    recipients: Sequence[str]
-    has_buttons: bool
-    has_edits: bool
-    pause: float  # seconds between two messages to one recipient
+    async def close(self) -> None:  # noqa: B027 (most clients keep nothing open)
+        """Closes the connections that the client keeps open."""
 
 
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+def silence_loggers(*names: str) -> None:
+    """Keeps a library's loggers out of our log, because they print URLs that hold the token."""
+    for name in names:
+        logger = logging.getLogger(name)
+        logger.propagate = False
+        logger.handlers = [logging.NullHandler()]

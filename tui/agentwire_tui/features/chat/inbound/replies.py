@@ -1,265 +1,253 @@
-"""Takes each logged reply to its pane, exactly once."""
+"""Stores each text that is meant for a pane, and takes it there exactly once, also across a crash."""
 
 import hashlib
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
-from weakref import WeakKeyDictionary
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
-from agentwire_tui.base.errors import Refused
-from agentwire_tui.delivery.message import LONGEST_TEXT_BYTES, Message, MessageRejected, checked_text
+from agentwire_tui.delivery.message import LONGEST_TEXT_BYTES, Message, Rejected, checked_text
 from agentwire_tui.engine import answering
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.prompt_events import redacted_prompt
-from agentwire_tui.features.chat.channels.client import IncomingText, PaneRef
-from agentwire_tui.features.chat.inbound.receipts import Outcomes, Owed
+from agentwire_tui.features.chat.inbound.receipts import PendingReceipt, PostFunction, Receipts
 from agentwire_tui.features.chat.inbound.routing import (
+    CLOCK_SLACK_SECONDS,
     TOO_OLD,
-    Route,
-    RouteCandidate,
-    RoutingMemory,
+    ReplyRoute,
     Unroutable,
+    find_addressee,
     is_too_old,
     route,
 )
+from agentwire_tui.features.chat.inbound.routing_history import RoutingHistory
+from agentwire_tui.features.chat.message import IncomingText, PaneRef
 from agentwire_tui.features.chat.prompt_text import answer_in_words, choices_in, is_numbers, why_not_from_chat
-from agentwire_tui.features.turns.report import TurnReport
-from agentwire_tui.features.turns.summarizer import Summarizer
-from agentwire_tui.store.durable_queue import MOST_ENTRIES, EventLog
-from agentwire_tui.store.journal import JournalEntry
+from agentwire_tui.features.turns.model_runner import ModelRunner
+from agentwire_tui.protocol.wire import Refused
+from agentwire_tui.store.durable_queue import MOST_ENTRIES, DurableQueue
+from agentwire_tui.store.journal import Entry
 from agentwire_tui.text.redact import redact
 
 _FINISH_SECONDS = 3.0
-_CLOCK_SECONDS = 1.0  # a service may tell the time in whole seconds
-# A text this soon after an approval was written for the one before it, if that has only just closed.
-_READING_SECONDS, _JUST_CLOSED_SECONDS = 3.0, 60.0
-_MOST_AGENTS = 1000
-_MEMORY_KEY, _AGENTS_KEY, _ASKED_KEY = "replies.memory", "replies.agents", "replies.asked"
-_ANSWERING_KEY = "replies.answering"
+_ANSWERING_KEY = "replies.answering"  # the id of the last entry for which keys were pressed in a prompt
+_UNCONFIRMED = "Unconfirmed: the engine stopped while it was giving your answer. Look at the pane."
 
 
-class Replies:
-    def __init__(self, context: EngineContext) -> None:
+class _StoredReply(NamedTuple):
+    """A text, as it is read back from the journal."""
+
+    entry_id: int
+    message_id: str  # the same after a restart, so the delivery queue shows whether the text got that far
+    key: str
+    channel: str
+    sender: str
+    text: str | None  # None if it may be a password
+    replied_to: PaneRef | None
+    written_at: float  # at the latest
+
+    @classmethod
+    def from_entry(cls, entry: Entry) -> "_StoredReply":
+        fields = entry.fields
+        return cls(
+            entry_id=entry.id,
+            message_id=hashlib.sha256(f"{entry.id}/{entry.time}".encode()).hexdigest()[:8],
+            key=fields["key"],
+            channel=fields["channel"],
+            sender=fields["sender"],
+            text=fields["text"],
+            replied_to=PaneRef(*fields["about"]) if fields["about"] else None,
+            written_at=min(entry.time, float(fields["written"] or entry.time) + CLOCK_SLACK_SECONDS),
+        )
+
+
+class ReplyQueue:
+    """Routes the stored texts in order. Each answers its pane's prompt or joins the delivery queue."""
+
+    def __init__(self, context: EngineContext, post: PostFunction) -> None:
         self._context = context
-        self.log = EventLog(context.store, "replies", self._deliver, context.events.warn)
-        self.outcomes = Outcomes(context, self.log)
-        self._memory = RoutingMemory()
-        self._started = time.time()
+        self._journal = DurableQueue(context.store, "replies", self._process, context.faults.report)
+        self.history = RoutingHistory(context)
+        self._receipts = Receipts(context, post)
+        self._started_at = time.time()
         self._keys: dict[str, None] = {}  # of the newest entries, oldest first
-        self._unstored: dict[str, str] = {}  # by key, the texts for a password prompt
-        self._agents: list[str] = []  # recordings in which one has run, and labels that one has had
-        self._asked: dict[str, tuple[str, float]] = {}  # by recording, the posted prompt, and since when
-        self._closed_at: WeakKeyDictionary[WatchedPane, float] = WeakKeyDictionary()
+        self._passwords: dict[str, str] = {}  # texts that must stay off the disk, by key
+
+    @property
+    def is_busy(self) -> bool:
+        return self._journal.is_busy
 
     async def start(self) -> None:
-        self._memory = RoutingMemory(**await self.log.kept(_MEMORY_KEY) or {})
-        self._agents = await self.log.kept(_AGENTS_KEY) or []
-        self._asked = await self.log.kept(_ASKED_KEY) or {}
-        self._keys = dict.fromkeys(entry.fields["key"] for entry in await self.log.entries())
-        await self.outcomes.start()
-        await self.log.start()
+        """Goes on with the texts and receipts that the engine before us left."""
+        await self.history.load()
+        self._keys = dict.fromkeys(entry.fields["key"] for entry in await self._journal.entries())
+        await self._receipts.start()
+        await self._journal.start()
 
-    async def accept(self, incoming: IncomingText, keep: Mapping[str, object]) -> bool:
+    async def accept(self, incoming: IncomingText, replied_to: PaneRef | None, keep: Mapping[str, object]) -> bool:
+        """Stores a text, and `keep` in the same commit. Returns whether the service may forget the text."""
         key = f"{incoming.channel}/{incoming.key}"
         if key in self._keys:
-            await self.log.keep(keep)
+            await self._journal.keep(keep)
             return True
         self._keys = dict.fromkeys([*self._keys, key][-MOST_ENTRIES:])
+        text = incoming.text[: LONGEST_TEXT_BYTES + 1]  # still too long, so that it is refused later
         fields = {
             "key": key,
             "channel": incoming.channel,
             "sender": incoming.sender,
-            "text": incoming.text[: LONGEST_TEXT_BYTES + 1],
-            "about": incoming.about,
-            "written": incoming.written,
+            "text": text,
+            "about": replied_to,
+            "written": incoming.written_at,
         }
-        if await self._may_be_password(incoming):
-            self._unstored[key], fields["text"] = incoming.text[: LONGEST_TEXT_BYTES + 1], None
-        if await self.log.append(fields, keep):
+        if await self._may_be_password(incoming.text, replied_to):
+            self._passwords[key] = text
+            fields["text"] = None
+        if await self._journal.append(fields, keep):
             return True
-        if any(entry.fields["key"] == key for entry in await self.log.entries()):
-            return True  # the store is in memory, and the sender will hear that nothing can be queued
+        if any(entry.fields["key"] == key for entry in await self._journal.entries()):
+            return True  # the store is in memory, and the receipt will say that nothing can be queued
         self._keys.pop(key, None)
-        self._unstored.pop(key, None)
+        self._passwords.pop(key, None)
         return False
 
-    async def _may_be_password(self, incoming: IncomingText) -> bool:
+    async def forget(self) -> None:
+        """Erases the text of every reply that has been routed. Which pane each was for is not stored."""
+        journal = self._journal
+        await journal.rewrite(lambda entry: entry.fields | {"text": ""} if journal.is_done(entry) else None)
+
+    async def close(self) -> None:
+        """Gives the stored texts, and then their receipts, a few seconds. The rest waits for the next start."""
+        await self._journal.close(_FINISH_SECONDS)
+        await self._receipts.close()
+
+    async def _may_be_password(self, text: str, replied_to: PaneRef | None) -> bool:
         """Whether the text is a reply to, or has the label of, a pane that asks for a password."""
-        recording = incoming.about.recording if incoming.about else None
+        recording = replied_to.recording if replied_to else None
         for pane in list(self._context.panes.by_id.values()):
-            is_named = pane.output.recording == recording or pane.listed.label in incoming.text
+            is_named = pane.output.recording == recording or pane.listed.label in text
             if is_named and await self._context.delivery.asks_for_password(pane):
                 return True
         return False
 
-    def note_announced(self, report: TurnReport) -> None:
-        self.note_agent(report.recording, report.label)
-        self._remember(announced=report.recording, stranger=None if report.recording else report.label)
-
-    def note_asked(self, pane: WatchedPane) -> None:
-        recording, dialog = pane.output.recording, pane.prompt.dialog
-        self._remember(announced=recording, stranger=None)
-        if dialog and self._asked.get(recording, ("",))[0] != dialog.id:
-            self._asked = {
-                key: asked for key, asked in self._asked.items() if self._context.delivery.pane_of(key)
-            }
-            follows = (
-                dialog.kind != "question"
-                and time.time() - self._closed_at.get(pane, 0) < _JUST_CLOSED_SECONDS
+    async def _process(self, entry: Entry) -> None:
+        """Delivers one text, starts its receipt, and then masks the secrets in its stored copy."""
+        reply = _StoredReply.from_entry(entry)
+        receipt = PendingReceipt(reply.channel, reply.sender)
+        if reply.message_id in self._context.delivery.messages.by_id:
+            pass  # it was queued before a restart
+        elif await self._journal.kept(_ANSWERING_KEY) == entry.id:
+            receipt.text = _UNCONFIRMED
+        else:
+            try:
+                receipt.text = await self._deliver(reply)
+                receipt.is_answer = receipt.text is not None
+            except (Unroutable, Rejected, Refused) as error:
+                receipt.text = f"Not sent: {error}"
+        await self._journal.mark_done(entry, keep=self._receipts.add(reply.message_id, receipt))
+        self._receipts.send_when_due(reply.message_id)
+        self._passwords.pop(reply.key, None)
+        if reply.text and (masked := redact(reply.text)) != reply.text:
+            await self._journal.rewrite(
+                lambda other: other.fields | {"text": masked} if other.id == entry.id else None
             )
-            self._asked[recording] = (dialog.id, time.time() + _READING_SECONDS * follows)
-            self._keep(_ASKED_KEY, dict(self._asked))
 
-    def note_prompt_closed(self, pane_id: str) -> None:
-        """An equal prompt that follows has the same id, and has not been seen."""
-        if (pane := self._context.panes.by_id.get(pane_id)) and self._asked.pop(pane.output.recording, None):
-            self._closed_at[pane] = time.time()
-            self._keep(_ASKED_KEY, dict(self._asked))
-
-    def note_agent(self, recording: str | None, label: str) -> None:
-        """After tmux has restarted, the label in an old message may be a shell's."""
-        if new := [name for name in (recording, label) if name and name not in self._agents]:
-            self._agents = [*self._agents, *new][-_MOST_AGENTS:]
-            self._keep(_AGENTS_KEY, self._agents)
-
-    async def forget(self, recordings: Sequence[str] | None) -> None:
-        """Which pane a reply was for is not logged, so all that have been routed lose their text."""
-        await self.log.rewrite(lambda entry: entry.fields | {"text": ""} if self.log.is_done(entry) else None)
-
-    async def close(self) -> None:
-        await self.log.close(_FINISH_SECONDS)
-        await self.outcomes.close()
-
-    async def _deliver(self, entry: JournalEntry) -> None:
-        # The same after a restart, so the queue shows whether the entry got that far.
-        id = hashlib.sha256(f"{entry.id}/{entry.time}".encode()).hexdigest()[:8]
-        owed = Owed(entry.fields["channel"], entry.fields["sender"])
-        try:
-            if id not in self._context.delivery.messages.by_id:
-                owed.text = await self._route(entry, id)
-        except (Unroutable, MessageRejected, Refused) as error:
-            owed.text = f"Not sent: {error}"
-        await self.log.advance(entry, self.outcomes.owe(id, owed))
-        self.outcomes.tell(id)
-        self._unstored.pop(entry.fields["key"], None)
-        if entry.fields["text"] and (masked := redact(entry.fields["text"])) != entry.fields["text"]:
-            await self.log.rewrite(lambda e: e.fields | {"text": masked} if e.id == entry.id else None)
-
-    async def _route(self, entry: JournalEntry, id: str) -> str | None:
-        """The outcome, unless the queue will have it."""
-        if await self.log.kept(_ANSWERING_KEY) == entry.id:
-            return "Unconfirmed: the engine stopped while it was giving your answer. Look at the pane."
-        if is_too_old(_written(entry)):
+    async def _deliver(self, reply: _StoredReply) -> str | None:
+        """Answers a prompt with the text and returns the receipt, or else queues it and returns None."""
+        if is_too_old(reply.written_at):
             raise Unroutable(TOO_OLD)
-        if (text := self._unstored.get(entry.fields["key"], entry.fields["text"])) is None:
+        if (text := self._passwords.get(reply.key, reply.text)) is None:
             raise Unroutable("the engine stopped, and a text for a password prompt is never stored.")
-        chosen = await self._choose(checked_text(text), entry.fields["about"])
+        chosen = await self._choose_route(checked_text(text), reply.replied_to)
         if (pane := self._context.delivery.pane_of(chosen.pane.recording)) is None:
             raise Unroutable(f"{chosen.pane.label} has just gone.")
         if chosen.by != "reply":
-            self._context.panes.check_name_is_current(pane)
-        if chosen.by != "reply" and chosen.pane.label == self._memory.stranger:
-            self._remember(stranger=None)
-            raise Unroutable(
-                f"the last turn may have come from a {chosen.pane.label} on another tmux server. "
-                "Send it again if you mean the one here."
-            )
-        if (outcome := await self._answer(entry, pane, chosen)) is None:
-            await self._queue(entry, pane, chosen, id)
-        self._remember(routed=chosen.pane.recording, stranger=None)
-        return outcome
+            self._context.panes.vouch_for_name(pane)
+            if chosen.pane.label == self.history.memory.foreign_label:
+                self.history.remember(foreign_label=None)
+                raise Unroutable(
+                    f"the last turn may have come from a {chosen.pane.label} on another tmux server. "
+                    "Send it again if you mean the one here."
+                )
+        receipt = await self._answer_if_meant(reply, pane, chosen)
+        if receipt is None:
+            await self._queue_message(reply, pane, chosen)
+        self.history.remember(routed=chosen.pane.recording, foreign_label=None)
+        return receipt
 
-    async def _choose(self, text: str, about: list[str] | None) -> Route:
-        fleet, settings = self._context.panes, self._context.active_config.settings.away
-        self._context.lifetime.start_watching()
-        await fleet.refresh()
-        await fleet.settle()
-        panes = [self._candidate(pane, by_label=about is None) for pane in fleet.by_id.values()]
-        memory, asking = self._memory, self._asking()
+    async def _choose_route(self, text: str, replied_to: PaneRef | None) -> ReplyRoute:
+        """Lists the panes again and routes the text. A bare number goes only to the one posted prompt."""
+        context, settings = self._context, self._context.active_config.settings.away
+        context.lifetime.start_watching()
+        await context.panes.refresh()
+        await context.panes.settle()
+        memory = self.history.memory
+        asking = self.history.panes_with_posted_prompt()
         newest = next((pane for pane in asking if pane.output.recording == memory.announced), None)
+        if asking and replied_to is None and is_numbers(text):
+            if newest is None or len(asking) > 1:
+                raise _which_prompt(asking[-1].listed.label, text)
+            return ReplyRoute(self.history.candidate(newest, by_label=True), text, "guess")
         if newest or not settings.sticky_replies:
             memory = replace(memory, routed=None)
-        if asking and about is None and is_numbers(text):
-            if asking != [newest]:
-                raise _unnamed(asking[-1].listed.label, text)
-            return Route(next(p for p in panes if p.recording == memory.announced), text, "guess")
-        models = Summarizer(settings, self._context.paths.state, self._context.events.warn)
-        return await route(text, PaneRef(*about) if about else None, panes, memory, models.addressee)
+        panes = [self.history.candidate(pane, by_label=replied_to is None) for pane in context.panes.by_id.values()]
+        model = ModelRunner(settings, context.paths.state, context.events.warn)
+        return await route(text, replied_to, panes, memory, partial(find_addressee, model))
 
-    def _candidate(self, pane: WatchedPane, by_label: bool) -> RouteCandidate:
-        recording, label = pane.output.recording, pane.listed.label
-        had_agent = recording in self._agents or (by_label and label in self._agents)
-        return RouteCandidate(recording, label, bool(pane.status.agent), had_agent)
+    async def _answer_if_meant(self, reply: _StoredReply, pane: WatchedPane, chosen: ReplyRoute) -> str | None:
+        """Answers the pane's prompt and returns the receipt, or returns None if the text is no answer.
 
-    def _asking(self) -> list[WatchedPane]:
-        return [pane for pane in self._context.panes.by_id.values() if self._was_asked(pane)]
-
-    def _was_asked(self, pane: WatchedPane, before: float = float("inf")) -> bool:
-        """Whether the prompt that it shows has been posted."""
-        id, posted = self._asked.get(pane.output.recording, (None, 0.0))
-        return pane.prompt.dialog is not None and pane.prompt.dialog.id == id and posted <= before
-
-    async def _answer(self, entry: JournalEntry, pane: WatchedPane, chosen: Route) -> str | None:
-        """None unless the text is for the pane's prompt. A reply to some other message is not."""
-        prompt, opened, label = pane.prompt.event, pane.prompt.opened, chosen.pane.label
+        A reply to a message is none: `PromptAnswers` has taken those to a prompt's own message.
+        """
+        prompt, serial, label = pane.prompt.event, pane.prompt.serial, chosen.pane.label
         if prompt is None or chosen.by == "reply":
             return None
-        choices, written = choices_in(chosen.text, prompt), _written(entry)
-        is_question, is_choice = prompt["kind"] == "question", bool(choices) or is_numbers(chosen.text)
-        # While the engine was stopped, an equal approval may have taken its place.
-        if choices and not is_question and written < self._started:
+        choices = choices_in(chosen.text, prompt)
+        is_choice = bool(choices) or is_numbers(chosen.text)
+        is_question = prompt["kind"] == "question"
+        # While the engine was stopped, an equal approval may have taken the place of the one that was meant.
+        if choices and not is_question and reply.written_at < self._started_at:
             raise Unroutable("the engine has restarted since you wrote. Answer again.")
-        if not self._was_asked(pane, before=written):
+        if not self.history.was_posted(pane, before=reply.written_at):
             if is_choice:
                 raise Unroutable(f"[{label}] has a newer prompt, which this may not be meant for.")
             return None
         takes_text = prompt["more"] or any(option["free_text"] for option in prompt["options"])
         if not (is_choice or (takes_text and (is_question or chosen.by == "tag"))):
             return None
-        # A bare `yes` may be for any message, so it never approves.
+        # A bare `yes` may be for any message, so only a question is ever answered without a tag.
         is_obvious = (
-            is_question and self._asking() == [pane] and self._memory.announced == chosen.pane.recording
+            is_question
+            and self.history.panes_with_posted_prompt() == [pane]
+            and self.history.memory.announced == chosen.pane.recording
         )
         if not (chosen.by == "tag" or is_obvious):
-            raise _unnamed(label, chosen.text)
+            raise _which_prompt(label, chosen.text)
         if is_choice and not choices:
             raise Unroutable(f"{chosen.text} is not an option of the prompt in [{label}].")
         if refusal := why_not_from_chat(prompt, choices):
             raise Unroutable(refusal)
-        if not await self.log.keep({_ANSWERING_KEY: entry.id}):
+        if not await self._journal.keep({_ANSWERING_KEY: reply.entry_id}):
             raise Unroutable("the store cannot be written, and a crash could then answer twice.")
-        if pane.prompt.opened != opened:
+        if not pane.prompt.is_still(serial):
             raise Unroutable(f"the prompt in [{label}] has just closed.")
         await answering.answer(pane, prompt["id"], choices, None if choices else chosen.text)
         return f"Answered [{label}]: {answer_in_words(redacted_prompt(prompt), choices, None) or 'your text'}"
 
-    async def _queue(self, entry: JournalEntry, pane: WatchedPane, chosen: Route, id: str) -> None:
-        message = Message(checked_text(chosen.text), id=id, source=f"chat:{entry.fields['channel']}")
+    async def _queue_message(self, reply: _StoredReply, pane: WatchedPane, chosen: ReplyRoute) -> None:
+        message = Message(checked_text(chosen.text), id=reply.message_id, source=f"chat:{reply.channel}")
         await self._context.delivery.address(message, pane)
         if message.agent:
             message.text = checked_text(self._context.active_config.settings.away.reply_prefix + message.text)
-        elif chosen.pane.agent:
+        elif chosen.pane.has_agent:
             raise Unroutable(f"the agent in {chosen.pane.label} has just exited.")
-        elif entry.fields["text"] is None and not message.secret:
+        elif reply.text is None and not message.secret:
             raise Unroutable(f"the password prompt in {chosen.pane.label} has just gone.")
         await self._context.delivery.accept(message, pane)
 
-    def _remember(self, **changes: str | None) -> None:
-        self._memory = replace(self._memory, **changes)
-        self._keep(_MEMORY_KEY, asdict(self._memory))
 
-    def _keep(self, key: str, value: object) -> None:
-        async def keep() -> None:
-            await self.log.keep({key: value})
-
-        self._context.tasks.spawn(keep())
-
-
-def _unnamed(label: str, text: str) -> Unroutable:
-    example = text if is_numbers(text) else "…"  # the outcome is stored, and `forget` does not reach it
+def _which_prompt(label: str, text: str) -> Unroutable:
+    example = text if is_numbers(text) else "…"  # the receipt is stored, and `forget` does not reach it
     return Unroutable(f"which prompt is this for? Reply to its message, or name it: [{label}] {example}")
-
-
-def _written(entry: JournalEntry) -> float:
-    return min(entry.time, float(entry.fields["written"] or entry.time) + _CLOCK_SECONDS)

@@ -1,4 +1,4 @@
-"""Which pane a reply is for."""
+"""Chooses the pane that a text from a chat is for."""
 
 import re
 import time
@@ -6,82 +6,130 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from agentwire_tui.features.chat.channels.client import PaneRef
+from agentwire_tui.features.chat.message import PaneRef
+from agentwire_tui.features.turns.model_runner import ModelRunner
+from agentwire_tui.text.redact import redact
 
-DEFAULT_LABEL = "my-agent"
-_MOST_LISTED = 20
-TAG = re.compile(r"\s*\[([^]\n]{1,200})\]\s*")
+TAG = re.compile(r"\s*\[([^]\n]{1,200})\]\s*")  # `[api] run the tests`
 TOO_OLD = "you wrote that over an hour ago. Send it again if it still holds."
+CLOCK_SLACK_SECONDS = 1.0  # a service may give the time of a text in whole seconds
 
-Addressee = Callable[[Sequence[str], str], Awaitable[tuple[str, str] | None]]
+_OLDEST_TEXT_SECONDS = 3600
+_DEFAULT_LABEL = "my-agent"
+_MOST_LISTED = 20
+_LONGEST_TEXT_FOR_MODEL = 1000
+_ADDRESSING = """Does the message below explicitly address one of these terminal panes by name?
+Its topic does not count. A space may stand for a hyphen in a name.
+If not, print: none
+If so, print two lines: the pane's name exactly as listed, then the message without the words that address it.
+
+Panes:
+{labels}
+
+Message:
+{text}"""
+
+# Takes the agents' labels and a text, and returns what `find_addressee` does.
+AddresseeFinder = Callable[[Sequence[str], str], Awaitable[tuple[str, str] | None]]
 
 
 class Unroutable(Exception):
-    """The text goes back to the user."""
+    """The text reaches no pane. The reason is sent back to the user."""
 
 
 class RouteCandidate(NamedTuple):
+    """A pane, as routing sees it."""
+
     recording: str
     label: str
-    agent: bool
+    has_agent: bool
     had_agent: bool = False
 
 
-class Route(NamedTuple):
+class ReplyRoute(NamedTuple):
+    """Where a text goes, and how that was decided."""
+
     pane: RouteCandidate
-    text: str
+    text: str  # without the words that address the pane
     by: Literal["reply", "tag", "guess"]  # a tag that fits several panes is a guess
 
 
-@dataclass
+@dataclass(frozen=True)
 class RoutingMemory:
-    """Panes are named by recording, so the same id on a later tmux server is another pane."""
+    """The panes that a text with no address may be for.
 
-    routed: str | None = None
-    announced: str | None = None
-    stranger: str | None = None  # the label of the last turn, if it came from no pane of ours
+    They are named by recording, so the same pane id on a later tmux server is another pane.
+    """
+
+    routed: str | None = None  # got the last text
+    announced: str | None = None  # sent the last turn, prompt or plan
+    foreign_label: str | None = None  # of the last turn, if that came from no pane of this tmux server
 
 
-def is_too_old(written: float) -> bool:
-    return time.time() - written > 3600
+def is_too_old(written_at: float) -> bool:
+    return time.time() - written_at > _OLDEST_TEXT_SECONDS
 
 
 async def route(
     text: str,
-    about: PaneRef | None,
+    replied_to: PaneRef | None,
     panes: Sequence[RouteCandidate],
     memory: RoutingMemory,
-    addressee: Addressee,
-) -> Route:
-    agents = [pane for pane in panes if pane.agent]
+    addressee: AddresseeFinder,
+) -> ReplyRoute:
+    """Returns the route for a text, or raises `Unroutable`.
+
+    The first that applies decides: the message that it replies to, its tag, an agent that it names, the
+    agent that got the last text, the one that was last announced, and one whose label has `my-agent` in it.
+    """
+    agents = [pane for pane in panes if pane.has_agent]
     tag = TAG.match(text)
-    if about:
-        pane = next((pane for pane in panes if pane.recording == about.recording), None)
+    if replied_to:
+        pane = next((pane for pane in panes if pane.recording == replied_to.recording), None)
         if pane is None:
-            raise Unroutable(f"{about.label} has gone, or is not on this tmux server. {_listed(agents)}")
-        own_tag = tag and tag[1].strip().casefold() in pane.label.casefold()
-        return Route(_named(pane), text[tag.end() :] if tag and own_tag else text, "reply")
+            raise Unroutable(f"{replied_to.label} has gone, or is not on this tmux server. {_advice(agents)}")
+        _refuse_if_agent_exited(pane)
+        if tag and tag[1].strip().casefold() in pane.label.casefold():
+            text = text[tag.end() :]
+        return ReplyRoute(pane, text, "reply")
     if tag:
-        first, *others = _tagged(tag[1].strip(), panes, agents)
-        return Route(_named(first), text[tag.end() :], "guess" if others else "tag")
+        first, *others = _panes_with_tag(tag[1].strip(), panes, agents)
+        _refuse_if_agent_exited(first)
+        return ReplyRoute(first, text[tag.end() :], "guess" if others else "tag")
     labels = [pane.label for pane in agents]
     if len(agents) > 1 and (found := await addressee(labels, text)):
-        return Route(agents[labels.index(found[0])], found[1], "guess")
-    if memory.stranger:
-        raise Unroutable(f"{memory.stranger} is not on this tmux server. {_listed(agents)}")
-    remembered = (
-        pane for key in (memory.routed, memory.announced) for pane in agents if pane.recording == key
-    )
-    by_default = (pane for pane in agents if DEFAULT_LABEL in pane.label.casefold())
-    if guess := next(remembered, None) or next(by_default, None):
-        return Route(guess, text, "guess")
-    raise Unroutable(f"it is not clear which agent this is for. {_listed(agents)}")
+        label, rest = found
+        return ReplyRoute(agents[labels.index(label)], rest, "guess")
+    if memory.foreign_label:
+        raise Unroutable(f"{memory.foreign_label} is not on this tmux server. {_advice(agents)}")
+    guesses = [
+        *(pane for pane in agents if pane.recording == memory.routed),
+        *(pane for pane in agents if pane.recording == memory.announced),
+        *(pane for pane in agents if _DEFAULT_LABEL in pane.label.casefold()),
+    ]
+    if guesses:
+        return ReplyRoute(guesses[0], text, "guess")
+    raise Unroutable(f"it is not clear which agent this is for. {_advice(agents)}")
 
 
-def _tagged(
+async def find_addressee(model: ModelRunner, labels: Sequence[str], text: str) -> tuple[str, str] | None:
+    """Asks the AI CLI which label the text names. Returns that label and the rest of the text, or None."""
+    question = _ADDRESSING.format(labels="\n".join(labels), text=redact(text)[:_LONGEST_TEXT_FOR_MODEL])
+    answer = await model.ask_ai_cli(question) or ""
+    label, _, rest = (part.strip() for part in answer.partition("\n"))
+    if label not in labels:
+        return None
+    # Only the user's own words are typed, never a model's.
+    return label, rest if rest and rest in text else text
+
+
+def _panes_with_tag(
     tag: str, panes: Sequence[RouteCandidate], agents: Sequence[RouteCandidate]
 ) -> list[RouteCandidate]:
-    """Only its whole label names a pane with no agent. `api` means the session `api` before `api-2`."""
+    """Returns the panes that fit the tag best: `api` means the session `api` before `api-2`.
+
+    Only its whole label names a pane that has no agent.
+    """
     wanted = tag.casefold()
     for found in (
         [pane for pane in panes if pane.label == tag],
@@ -91,15 +139,15 @@ def _tagged(
     ):
         if found:
             return found
-    raise Unroutable(f"no agent's label has [{tag}] in it. {_listed(agents)}")
+    raise Unroutable(f"no agent's label has [{tag}] in it. {_advice(agents)}")
 
 
-def _named(pane: RouteCandidate) -> RouteCandidate:
-    if pane.had_agent and not pane.agent:
+def _refuse_if_agent_exited(pane: RouteCandidate) -> None:
+    """Keeps a text from a pane whose agent has exited, because the shell would run it."""
+    if pane.had_agent and not pane.has_agent:
         raise Unroutable(f"the agent in {pane.label} has exited, or is not recognised.")
-    return pane
 
 
-def _listed(agents: Sequence[RouteCandidate]) -> str:
+def _advice(agents: Sequence[RouteCandidate]) -> str:
     tags = ", ".join(f"[{pane.label}]" for pane in agents[:_MOST_LISTED])
     return f"Start your reply with one of: {tags}" if agents else "No agent is running."

@@ -1,4 +1,4 @@
-"""A pane's lines, gathered into batches for a chat."""
+"""Gathers a pane's lines into the batches that are streamed to a chat."""
 
 from agentwire_tui.features.chat.channels.layout import TRUNCATED
 from agentwire_tui.watching.line import line_key
@@ -7,51 +7,66 @@ _REMEMBERED_LINES = 500
 
 
 class OutputBatch:
-    """Holds only the start of what was printed, so a flood costs nothing."""
+    """The lines that a pane has printed since its last batch. It keeps only their start, so a flood is cheap.
+
+    Each method's `limit` is the most characters that a batch may have.
+    """
 
     def __init__(self) -> None:
-        self._lines: dict[int, str] = {}
-        self._size, self._overflowed = 0, False
-        self._sent: dict[int, str] = {}
-        self._changed: set[int] = set()  # since the last batch
-        self._waited = 0  # batches, by the line that is held back
+        self._lines: dict[int, str] = {}  # by line number
+        self._size = 0
+        self._has_overflowed = False
+        self._sent_keys: dict[int, str] = {}  # the `line_key` of each line that was taken
+        self._changed: set[int] = set()  # lines that have changed since the last batch, or may yet
+        self._holds = 0  # for how many batches the last line has been held back
 
     def __bool__(self) -> bool:
         return bool(self._lines)
 
-    def add(self, first: int, block: str, limit: int, may_grow: bool = False) -> None:
+    def add(self, first_number: int, block: str, limit: int, may_grow: bool = False) -> None:
+        """Adds as much of a block of lines as fits."""
         room = max(0, limit + 1 - self._size)
-        self._overflowed |= len(block) > room
+        if len(block) > room:
+            self._has_overflowed = True
         if room:
-            self._lines.update(enumerate(block[:room].split("\n"), first))
+            self._lines.update(enumerate(block[:room].split("\n"), first_number))
             self._size += min(len(block), room) + 1
-            self._changed |= {first} if may_grow else set()
+            if may_grow:
+                self._changed.add(first_number)
 
     def revise(self, number: int, text: str, limit: int) -> None:
-        """A line that was sent is sent again, whole, if its words have changed."""
+        """Replaces a line. One that was sent is sent again, whole, if its words have changed."""
         if number in self._lines:
-            self._size += len(text[: limit + 1]) - len(self._lines[number])
-            self._lines[number] = text[: limit + 1]
+            text = text[: limit + 1]
+            self._size += len(text) - len(self._lines[number])
+            self._lines[number] = text
             self._changed.add(number)
-        elif number in self._sent and self._sent[number] != line_key(text):
+        elif number in self._sent_keys and self._sent_keys[number] != line_key(text):
             self.add(number, text, limit, may_grow=True)
 
-    def take(self, limit: int, patience: int = 0) -> str:
-        """A last line that keeps changing is held back for up to `patience` batches."""
-        lines, last = self._lines, max(self._lines, default=-1)
-        waited = self._waited if len(lines) == 1 else 0
-        holds = last in self._changed and waited < patience and not self._overflowed
-        self._lines, self._waited = ({last: lines.pop(last)}, waited + 1) if holds else ({}, 0)
+    def take(self, limit: int, most_holds: int = 0) -> str:
+        """Returns the text and starts the next batch. A changing last line stays for up to `most_holds`."""
+        lines, self._lines = self._lines, {}
+        last = max(lines, default=-1)
+        holds = self._holds if len(lines) == 1 else 0
+        if last in self._changed and holds < most_holds and not self._has_overflowed:
+            self._lines[last] = lines.pop(last)
+            self._holds = holds + 1
+        else:
+            self._holds = 0
         self._changed.clear()
-        self._sent |= {number: line_key(text) for number, text in lines.items()}
-        self._sent = dict(list(self._sent.items())[-_REMEMBERED_LINES:])
+        self._size = sum(len(line) + 1 for line in self._lines.values())
+        self._sent_keys |= {number: line_key(text) for number, text in lines.items()}
+        self._sent_keys = dict(list(self._sent_keys.items())[-_REMEMBERED_LINES:])
+
         rows = (lines[number].rstrip() for number in sorted(lines))
         text = "\n".join(row for row in rows if not _is_lone_bullet(row)).strip("\n")
-        is_cut, self._overflowed = self._overflowed or len(text) > limit, False
-        self._size = sum(len(line) + 1 for line in self._lines.values())
+        is_cut = self._has_overflowed or len(text) > limit
+        self._has_overflowed = False
         return text[:limit] + TRUNCATED if is_cut and text else text
 
 
 def _is_lone_bullet(row: str) -> bool:
-    """An agent draws it before the words that follow."""
-    return len(glyph := row.strip()) == 1 and not (glyph.isascii() or glyph.isalnum())
+    """Whether the row is only a symbol, which an agent draws before the words that follow it."""
+    glyph = row.strip()
+    return len(glyph) == 1 and not (glyph.isascii() or glyph.isalnum())

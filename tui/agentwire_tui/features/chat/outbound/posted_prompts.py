@@ -1,29 +1,34 @@
-"""Keeps one message for each open prompt or plan in every chat, and brings it up to date."""
+"""Keeps one message for each open prompt or plan in every chat, and edits it as that changes or closes."""
 
 import asyncio
 import secrets
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
+from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.features.chat.channels.client import ChatMessage, PaneRef, digest
-from agentwire_tui.features.chat.outbound.outbox import Letter, Rank
+from agentwire_tui.features.chat.channel_set import ChannelSet
+from agentwire_tui.features.chat.message import ChatAddress, ChatMessage, PaneRef, digest
+from agentwire_tui.features.chat.outbound.outbox import OutboxItem, SendPriority
+from agentwire_tui.features.chat.outbound.streaming import OutputStreamer
 from agentwire_tui.features.chat.prompt_text import plan_message, prompt_message
-from agentwire_tui.features.chat.sent_messages import Address, Sent
+from agentwire_tui.features.chat.sent_messages import SentMessage, SentMessages
+from agentwire_tui.features.rules.plans import Plans
+from agentwire_tui.features.turns.presence import UserPresence
 from agentwire_tui.protocol.events import Event, Prompt
 from agentwire_tui.protocol.rules import Plan
 from agentwire_tui.text.screen import squeeze
 
-if TYPE_CHECKING:
-    from agentwire_tui.features.chat.runtime import Hub
+PROMPT_KEY_PREFIX = "prompt:"
 
-# After a start, a prompt that was posted before may take this long to be found again.
-_FINDING_SECONDS = 5.0
+# After a start, a prompt that the engine before us had posted may take this long to be found again.
+_RECOVERY_SECONDS = 5.0
 # Whoever has just answered from a chat also gets the next tab or approval there.
 _FOLLOW_UP_SECONDS = 10.0
-_NEWS = frozenset({"prompt", "prompt_changed", "prompt_closed", "plan", "plan_closed", "presence"})
-_DECIDED = {
+_RELEVANT_EVENTS = frozenset({"prompt", "prompt_changed", "prompt_closed", "plan", "plan_closed", "presence"})
+_PLAN_OUTCOMES = {
     "execute": "✓ Accepted.",
     "modify": "✓ Changes were asked for.",
     "cancel": "✓ Cancelled.",
@@ -32,216 +37,271 @@ _DECIDED = {
 }
 
 
+class _PromptKey(NamedTuple):
+    """Tells one opening of a prompt or plan from every other."""
+
+    recording: str
+    id: str
+    serial: int | None
+
+
 @dataclass(eq=False)
-class Notice:
-    """One showing of a prompt or plan. An equal one that follows it is another notice."""
+class PostedPrompt:
+    """One opening of a prompt or plan, with its messages. An equal one that follows gets its own."""
 
     pane: WatchedPane
     subject: Prompt | Plan
-    opened: int  # the pane's count of prompts
+    serial: int | None  # `PanePrompt.serial`; None for a plan
     ticket: str = field(default_factory=lambda: secrets.token_hex(6))  # in its buttons, and never stored
-    letters: dict[Address, Letter] = field(default_factory=dict)
-    asides: list[tuple[Address, Letter]] = field(default_factory=list)  # our requests for its free text
-    ticked: set[int] = field(default_factory=set)
-    asked_for: set[Address] = field(default_factory=set)  # these get it whatever the user's presence
-    found_again: float | None = None  # when, if its messages are from before a restart
-    is_told: bool = False
-    busy: bool = False
-    outcome: str = ""
+    items: dict[ChatAddress, OutboxItem] = field(default_factory=dict)
+    text_requests: list[tuple[ChatAddress, OutboxItem]] = field(default_factory=list)  # "Send your answer…"
+    ticked: set[int] = field(default_factory=set)  # options, of a prompt that takes several
+    requested_by: set[ChatAddress] = field(default_factory=set)  # these get it whatever the user's presence
+    recovered_at: float | None = None  # set if its messages are from before a restart
+    has_reached_user: bool = False
+    is_being_answered: bool = False
+    outcome: str = ""  # what its messages say once it has closed
 
     @property
-    def asks(self) -> str:
-        """The same for the next engine, which gives a plan another id."""
+    def subject_key(self) -> str:
+        """Names the subject in a way that outlasts a restart, which gives a plan another id."""
         if self.subject["type"] == "prompt":
-            return f"prompt:{self.subject['id']}"
+            return PROMPT_KEY_PREFIX + self.subject["id"]
         return "plan:" + digest(squeeze("".join(self.subject["steps"])))
 
     @property
-    def about(self) -> PaneRef:
+    def pane_ref(self) -> PaneRef:
         return PaneRef(self.pane.output.recording, self.pane.listed.label)
 
+    def message(self, with_buttons: bool) -> ChatMessage:
+        """Returns the message that shows the subject as it is now."""
+        ticket = self.ticket if with_buttons else None
+        if self.subject["type"] == "prompt":
+            message = prompt_message(self.subject, ticket, self.ticked)
+        else:
+            message = plan_message(self.subject, ticket)
+        return replace(message, pane=self.pane_ref)
 
-class Notices:
-    def __init__(self, hub: "Hub") -> None:
-        self._hub, self._context = hub, hub.context
-        self.open: dict[tuple[str, str, int], Notice] = {}
-        self._left_over: dict[tuple[Address, str], Sent] = {}  # by the engine before us, with live buttons
-        self._answered: dict[str, tuple[float, Address]] = {}
-        self._is_running = self._is_due = False
-        self._is_finding = True
 
-    def begin(self) -> None:
-        self._left_over = {key: sent for key, sent in self._hub.book.messages.items() if sent.offers}
+class PostedPrompts:
+    """Follows every open prompt and plan. `sync` compares them with the chats, and queues what differs."""
+
+    def __init__(
+        self,
+        context: EngineContext,
+        channels: ChannelSet,
+        sent: SentMessages,
+        streamer: OutputStreamer,
+        presence: UserPresence,
+        plans: Plans,
+        on_posted: Callable[[WatchedPane], None],
+    ) -> None:
+        """`on_posted` is called when a pane's prompt or plan first reaches a chat."""
+        self._context = context
+        self._channels = channels
+        self._sent = sent
+        self._streamer = streamer
+        self._presence = presence
+        self._plans = plans
+        self._on_posted = on_posted
+        self._open: dict[_PromptKey, PostedPrompt] = {}
+        # Messages of the engine before us that still show a prompt as open.
+        self._left_over: dict[tuple[ChatAddress, str], SentMessage] = {}
+        self._last_answers: dict[str, tuple[float, ChatAddress]] = {}  # when and by whom, by pane id
+        self._is_running = False
+        self._is_sync_due = False
+        self._is_recovering = True
+
+    def start(self) -> None:
+        """Starts to post. Call it once the sent messages and the panes are known."""
+        self._left_over = {key: sent for key, sent in self._sent.by_id.items() if sent.awaits_answer}
         self._is_running = True
-        self._context.events.emitted.subscribe(self._hear)
-        asyncio.get_running_loop().call_later(_FINDING_SECONDS, self._stop_finding)
-        self.review()
+        self._context.events.emitted.subscribe(self._on_event)
+        asyncio.get_running_loop().call_later(_RECOVERY_SECONDS, self._end_recovery)
+        self.sync()
 
     def close(self) -> None:
-        self.review()
+        self.sync()
         self._is_running = False
 
-    def with_ticket(self, ticket: str) -> Notice | None:
-        self.review()
-        return next((notice for notice in self.open.values() if notice.ticket == ticket), None)
+    def find_by_ticket(self, ticket: str) -> PostedPrompt | None:
+        """Returns the prompt or plan that a button belongs to, if that is still open."""
+        self.sync()
+        return next((posted for posted in self._open.values() if posted.ticket == ticket), None)
 
-    def with_message(self, to: Address, id: str) -> Notice | None:
-        self.review()
-        for notice in self.open.values():
-            if any((at, letter.id) == (to, id) for at, letter in (*notice.letters.items(), *notice.asides)):
-                return notice
+    def find_by_message(self, to: ChatAddress, id: str) -> PostedPrompt | None:
+        """Returns the prompt or plan that a message of ours belongs to, if that is still open."""
+        self.sync()
+        for posted in self._open.values():
+            for address, item in (*posted.items.items(), *posted.text_requests):
+                if (address, item.id) == (to, id):
+                    return posted
         return None
 
-    def expect_follow_up(self, notice: Notice, to: Address) -> None:
-        self._answered[notice.pane.id] = (time.monotonic(), to)
+    def expect_follow_up(self, posted: PostedPrompt, to: ChatAddress) -> None:
+        """Sends the pane's next prompt to the user who answers this one, if it follows soon."""
+        self._last_answers[posted.pane.id] = (time.monotonic(), to)
 
-    def show_all(self, to: Address) -> None:
-        for notice in self.open.values():
-            notice.asked_for.add(to)
-        self.review()
+    def send_all(self, to: ChatAddress) -> None:
+        """Sends every open prompt and plan that this user does not have yet."""
+        for posted in self._open.values():
+            posted.requested_by.add(to)
+        self.sync()
 
     def forget_messages(self, channel: str) -> None:
-        for notice in self.open.values():
-            notice.letters = {to: letter for to, letter in notice.letters.items() if to.channel != channel}
-            notice.asides = [(to, letter) for to, letter in notice.asides if to.channel != channel]
+        """Forgets what was sent on a channel, so that the open prompts are sent there anew."""
+        for posted in self._open.values():
+            posted.items = {to: item for to, item in posted.items.items() if to.channel != channel}
+            posted.text_requests = [(to, item) for to, item in posted.text_requests if to.channel != channel]
 
-    def review_soon(self) -> None:
-        if not self._is_due:
-            self._is_due = True
-            asyncio.get_running_loop().call_soon(self.review)
+    def sync_soon(self) -> None:
+        if not self._is_sync_due:
+            self._is_sync_due = True
+            asyncio.get_running_loop().call_soon(self.sync)
 
-    def review(self) -> None:
-        self._is_due = False
+    def sync(self) -> None:
+        """Queues a message or an edit for each prompt or plan that has opened, changed or closed."""
+        self._is_sync_due = False
         if not self._is_running:
             return
         showing = self._showing()
-        for key, notice in list(self.open.items()):
-            if key not in showing and not notice.busy:
-                self._retire(self.open.pop(key))
+        for key, posted in list(self._open.items()):
+            if key not in showing and not posted.is_being_answered:
+                self._show_as_closed(self._open.pop(key))
         for key, (pane, subject) in showing.items():
-            if key not in self.open:
-                self.open[key] = self._notice(pane, subject)
-            self.open[key].subject = subject
-            self._show(self.open[key])
-        if not self._is_finding:
-            self._retire_left_overs()
+            if key not in self._open:
+                self._open[key] = self._begin(pane, subject, key.serial)
+            self._open[key].subject = subject
+            self._show_as_open(self._open[key])
+        if not self._is_recovering:
+            self._close_left_overs()
 
-    def _hear(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         if event["type"] == "plan_closed":
-            for notice in self.open.values():
-                if notice.subject["id"] == event["id"]:
-                    notice.outcome = _DECIDED[event["decision"]]
-        if event["type"] in _NEWS and (self._hub.lines or self.open):
-            self.review_soon()
+            for posted in self._open.values():
+                if posted.subject["id"] == event["id"]:
+                    posted.outcome = _PLAN_OUTCOMES[event["decision"]]
+        if event["type"] in _RELEVANT_EVENTS and (self._channels.connections or self._open):
+            self.sync_soon()
 
-    def _stop_finding(self) -> None:
-        self._is_finding = False
-        self.review()
+    def _end_recovery(self) -> None:
+        self._is_recovering = False
+        self.sync()
 
-    def _showing(self) -> dict[tuple[str, str, int], tuple[WatchedPane, Prompt | Plan]]:
+    def _showing(self) -> dict[_PromptKey, tuple[WatchedPane, Prompt | Plan]]:
+        """Returns the prompts and plans that are open in the panes now."""
         panes = self._context.panes.by_id
-        showing: dict[tuple[str, str, int], tuple[WatchedPane, Prompt | Plan]] = {
-            (pane.output.recording, prompt["id"], pane.prompt.opened): (pane, prompt)
+        showing: dict[_PromptKey, tuple[WatchedPane, Prompt | Plan]] = {
+            _PromptKey(pane.output.recording, prompt["id"], pane.prompt.serial): (pane, prompt)
             for pane in panes.values()
             if (prompt := pane.prompt.event)
         }
-        for plan in self._context.TEMPORARY_features.plans.offers.values():
+        for plan in self._plans.offers.values():
             if pane := panes.get(plan["pane"]):
-                showing[pane.output.recording, plan["id"], -1] = (pane, plan)
+                showing[_PromptKey(pane.output.recording, plan["id"], None)] = (pane, plan)
         return showing
 
-    def _notice(self, pane: WatchedPane, subject: Prompt | Plan) -> Notice:
-        notice = Notice(pane, subject, pane.prompt.opened)
+    def _begin(self, pane: WatchedPane, subject: Prompt | Plan, serial: int | None) -> PostedPrompt:
+        posted = PostedPrompt(pane, subject, serial)
         if subject["type"] == "prompt":
-            notice.ticked = {o["number"] for o in subject["options"] if o["checked"] and not o["free_text"]}
-        answered = self._answered.pop(pane.id, None)
-        if answered and time.monotonic() - answered[0] < _FOLLOW_UP_SECONDS:
-            notice.asked_for.add(answered[1])
-        for (to, id), sent in list(self._left_over.items()) if self._is_finding else ():
-            if sent.about and (sent.about.recording, sent.asks) == (notice.about.recording, notice.asks):
-                del self._left_over[to, id]
-                notice.letters[to] = self._letter(notice, id)
-                notice.found_again = time.time()
-        return notice
+            posted.ticked = {
+                option["number"] for option in subject["options"] if option["checked"] and not option["free_text"]
+            }
+        if pane.id in self._last_answers:
+            answered_at, answered_by = self._last_answers.pop(pane.id)
+            if time.monotonic() - answered_at < _FOLLOW_UP_SECONDS:
+                posted.requested_by.add(answered_by)
+        if self._is_recovering:
+            self._adopt_left_overs(posted)
+        return posted
 
-    def _letter(self, notice: Notice, id: str | None = None) -> Letter:
-        def on_done(letter: Letter) -> None:
-            # Only once the user can have seen it may a text with no address be meant for it.
-            if letter.offers and not (letter.error or notice.is_told) and self._is_showing(notice):
-                notice.is_told = True
-                self._context.TEMPORARY_features.away.note_asked(notice.pane.output.recording)
-
-        return Letter(ChatMessage(""), Rank.QUESTION, notice.asks, offers=True, id=id, on_done=on_done)
-
-    def _is_showing(self, notice: Notice) -> bool:
-        return notice.subject["type"] == "plan" or notice.pane.prompt.opened == notice.opened
-
-    def _is_wanted(self, notice: Notice) -> bool:
-        settings, pane = self._hub.settings, notice.pane
-        if notice.subject["type"] == "prompt":
-            return self._hub.is_time(settings.chat.prompts) and not pane.output.muted
-        is_streamed = settings.chat.plans != "never" and self._hub.streams.follows(pane.output)
-        return is_streamed or (self._hub.is_time(settings.chat.plans) and not pane.output.muted)
-
-    def _show(self, notice: Notice) -> None:
-        is_wanted = self._is_wanted(notice)
-        for to in self._hub.addressed():
-            if to not in notice.letters:
-                if not (is_wanted or to in notice.asked_for):
-                    continue
-                notice.letters[to] = self._letter(notice)
-                self._hub.streams.interrupt(notice.pane.output, drop=notice.subject["type"] == "plan")
-            letter, card = notice.letters[to], self._card_for(notice, to)
-            if card != letter.post or letter.error:
-                letter.post = card
-                self._hub.put(to, letter)
-
-    def _card_for(self, notice: Notice, to: Address) -> ChatMessage:
-        line = self._hub.lines[to.channel]
-        is_deaf = line.health["state"] == "send_only"
-        card = _card(notice, notice.ticket if line.channel.has_buttons and not is_deaf else None)
-        if is_deaf:
-            card = replace(
-                card, footer=f"{card.footer}\n\nReplies are not being read, so answer at the desk."
-            )
-        elif not card.buttons:
-            how = "a number" if notice.subject["type"] == "prompt" else "any changes"
-            card = replace(card, footer=f"{card.footer}\n\nReply with [{notice.about.label}] and {how}.")
-        return self._hub.redacted(card)
-
-    def _retire(self, notice: Notice) -> None:
-        is_gone = self._context.panes.by_id.get(notice.pane.id) is not notice.pane
-        outcome = notice.outcome or ("The pane has closed." if is_gone else "✓ Answered or closed elsewhere.")
-        card = self._hub.redacted(replace(_card(notice, None), footer=outcome))
-        for to, letter in notice.letters.items():
-            letter.post, letter.offers, letter.only_edit = card, False, True
-            self._hub.put(to, letter)
-            if (letter.shown or letter.id) and not self._can_edit(to):
-                self._hub.book.note(to, letter.id or letter.asks, Sent(notice.about, notice.asks, False))
-        for to, letter in notice.asides:
-            letter.post, letter.only_edit = replace(card, text="", detail=""), True
-            self._hub.put(to, letter)
-
-    def _retire_left_overs(self) -> None:
+    def _adopt_left_overs(self, posted: PostedPrompt) -> None:
+        """Takes over the messages that the engine before us sent for it, to edit them and not send again."""
         for (to, id), sent in list(self._left_over.items()):
-            if (line := self._hub.lines.get(to.channel)) and line.health["state"] in ("up", "send_only"):
+            is_same_pane = sent.pane and sent.pane.recording == posted.pane.output.recording
+            if is_same_pane and sent.subject_key == posted.subject_key:
                 del self._left_over[to, id]
-                label = sent.about.label if sent.about else ""
-                post = ChatMessage(
-                    "This was closed while the engine was not running.", title=label, about=sent.about
+                posted.items[to] = self._new_item(posted, id)
+                posted.recovered_at = time.time()
+
+    def _new_item(self, posted: PostedPrompt, id: str | None = None) -> OutboxItem:
+        """Returns an item whose message `_show_as_open` fills in."""
+
+        def on_done(item: OutboxItem) -> None:
+            # Only once the user can have seen it may a text with no address be meant for it.
+            is_open = posted.subject["type"] == "plan" or posted.pane.prompt.is_still(posted.serial)
+            if is_open and item.awaits_answer and not item.error and not posted.has_reached_user:
+                posted.has_reached_user = True
+                self._on_posted(posted.pane)
+
+        return OutboxItem(
+            ChatMessage(""), SendPriority.INTERACTIVE, posted.subject_key, awaits_answer=True, id=id, on_done=on_done
+        )
+
+    def _is_wanted(self, posted: PostedPrompt) -> bool:
+        """Whether the settings ask for it to be sent to everyone now."""
+        settings, output = self._context.active_config.settings.chat, posted.pane.output
+        if posted.subject["type"] == "prompt":
+            return self._presence.satisfies(settings.prompts) and not output.muted
+        if settings.plans != "never" and self._streamer.is_streaming(output):
+            return True
+        return self._presence.satisfies(settings.plans) and not output.muted
+
+    def _show_as_open(self, posted: PostedPrompt) -> None:
+        is_wanted = self._is_wanted(posted)
+        for to in self._channels.addresses():
+            if to not in posted.items:
+                if not (is_wanted or to in posted.requested_by):
+                    continue
+                posted.items[to] = self._new_item(posted)
+                self._streamer.interrupt(posted.pane.output, drop_batch=posted.subject["type"] == "plan")
+            item, message = posted.items[to], self._message_for(posted, to)
+            if message != item.message or item.error:
+                item.message = message
+                self._channels.put(to, item)
+
+    def _message_for(self, posted: PostedPrompt, to: ChatAddress) -> ChatMessage:
+        """Returns its message for one channel, with advice on how to answer where there are no buttons."""
+        connection = self._channels.connections[to.channel]
+        is_send_only = connection.health["state"] == "send_only"
+        message = posted.message(with_buttons=connection.channel.service.has_buttons and not is_send_only)
+        if is_send_only:
+            advice = "Replies are not being read, so answer at the desk."
+        elif not message.buttons:
+            what = "a number" if posted.subject["type"] == "prompt" else "any changes"
+            advice = f"Reply with [{posted.pane_ref.label}] and {what}."
+        else:
+            return self._channels.redacted(message)
+        return self._channels.redacted(replace(message, footer=f"{message.footer}\n\n{advice}"))
+
+    def _show_as_closed(self, posted: PostedPrompt) -> None:
+        """Puts the outcome in place of its messages' buttons, and withdraws those that are not sent yet."""
+        is_gone = self._context.panes.by_id.get(posted.pane.id) is not posted.pane
+        outcome = posted.outcome or ("The pane has closed." if is_gone else "✓ Answered or closed elsewhere.")
+        message = self._channels.redacted(replace(posted.message(with_buttons=False), footer=outcome))
+        for to, item in posted.items.items():
+            item.message = message
+            item.awaits_answer = False
+            item.only_edit = True
+            self._channels.put(to, item)
+            if (item.shown or item.id) and not self._channels.can_edit(to.channel):
+                closed = SentMessage(posted.pane_ref, posted.subject_key, awaits_answer=False)
+                self._sent.record(to, item.id or item.subject_key, closed)  # an edit would have done that
+        for to, item in posted.text_requests:
+            item.message = replace(message, text="", detail="")
+            item.only_edit = True
+            self._channels.put(to, item)
+
+    def _close_left_overs(self) -> None:
+        """Edits the messages from before a restart whose prompts were not found again."""
+        for (to, id), sent in list(self._left_over.items()):
+            connection = self._channels.connections.get(to.channel)
+            if connection and connection.is_sending:
+                del self._left_over[to, id]
+                message = ChatMessage(
+                    "This was closed while the engine was not running.",
+                    title=sent.pane.label if sent.pane else "",
+                    pane=sent.pane,
                 )
-                self._hub.book.note(to, id, sent._replace(offers=False))
-                self._hub.put(to, Letter(post, asks=sent.asks, id=id, only_edit=True))
-
-    def _can_edit(self, to: Address) -> bool:
-        return to.channel in self._hub.lines and self._hub.lines[to.channel].channel.has_edits
-
-
-def _card(notice: Notice, ticket: str | None) -> ChatMessage:
-    subject = notice.subject
-    card = (
-        prompt_message(subject, ticket, notice.ticked)
-        if subject["type"] == "prompt"
-        else plan_message(subject, ticket)
-    )
-    return replace(card, about=notice.about)
+                self._sent.record(to, id, sent._replace(awaits_answer=False))
+                self._channels.put(to, OutboxItem(message, subject_key=sent.subject_key, id=id, only_edit=True))
