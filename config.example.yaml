@@ -1,5 +1,5 @@
 # Copy this to ~/.agentwire/config.yaml, and check it with `agentwire-tui check`. Edits apply at once.
-# Every key is optional. See docs/triggers.md and docs/configuration.md.
+# Every key is optional. See docs/reference/triggers.md and docs/reference/config.md.
 #
 # Put patterns and templates in single quotes: there \ { [ and # are plain text.
 
@@ -40,7 +40,7 @@ triggers:
     on: appear  # or disappear, or both
     action: log
 
-  # Types into a pane through its queue, so it starts switched off. See docs/delivery.md.
+  # Types into a pane through its queue, so it starts switched off. See docs/guide/messages.md.
   report_failure:
     enabled: false
     pattern: '^FAILED (?P<test>\S+)'
@@ -74,7 +74,7 @@ triggers:
     action: answer
     choice: allow  # or deny, or an option's label
 
-  # Actions that reach outside. Pane text stays text in both. See docs/actions.md.
+  # Actions that reach outside. Pane text stays text in both. See docs/guide/notifications.md.
   report_crash:
     enabled: false
     pattern: 'panicked at (?P<place>\S+)'
@@ -83,7 +83,7 @@ triggers:
       - {action: script, command: 'logger -- {place}'}
 
 tui:
-  # theme: paper  # or press T. See docs/looks.md, also for keys.
+  # theme: paper  # or press T. See docs/guide/themes-and-keys.md, also for keys.
   # keys: {answer: [a, f2]}
   dry_run: false  # true only lists what triggers and rules would type
   speak_questions: false  # true, the default, reads each question aloud
@@ -113,8 +113,8 @@ tui:
   # notify_command: notify-send --urgency=critical
 
   # Off unless you switch them on.
-  # ttsr: true  # stream rules, and consent to those of every project: docs/stream-rules.md
-  # portal: true  # AgentWire's WebSocket: docs/portal.md
-  # away: {announce: true}  # speak or send finished turns: docs/turns.md
+  # ttsr: true  # stream rules, and consent to those of every project: docs/guide/stream-rules.md
+  # portal: true  # AgentWire's WebSocket: docs/reference/portal.md
+  # away: {announce: true}  # speak or send finished turns: docs/guide/away.md
   # harold: true  # Harold's gRPC server
-  # telegram: {bot_token: 'keyring:agentwire:telegram', allowed_users: [12345678]}  # docs/telegram.md
+  # telegram: {bot_token: 'keyring:agentwire:telegram', allowed_users: [12345678]}  # docs/guide/away.md

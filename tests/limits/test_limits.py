@@ -1,4 +1,4 @@
-"""Each limit of docs/limits.md, from both sides, under a cap on the engine's memory and time."""
+"""Each limit of docs/reference/limits.md, from both sides, under a cap on the engine's memory and time."""
 
 import contextlib
 import json
