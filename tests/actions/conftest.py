@@ -10,7 +10,7 @@ from agentwire_tui.config.settings import Settings
 from agentwire_tui.desktop.desktop import Desktop
 from agentwire_tui.tmux.server import Tmux
 from agentwire_tui.triggers.model import Match, Trigger
-from agentwire_tui.triggers.preview import prepare
+from agentwire_tui.triggers.templates import NO_ORIGIN
 from tests.actions.receiver import Receiver
 from tests.support.printer import Printer
 from tests.support.waiting import wait_for
@@ -57,7 +57,7 @@ class Bench:
         trigger = Trigger("test", "(?P<what>.*)", actions=actions)
         match = Match(trigger, 0, text, 0, len(text), text, (text,), {"what": text})
         for action in actions:
-            self.actions.run(prepare(action, match))
+            action.run(action.prepare(match, NO_ORIGIN), host=self.actions)
 
     def logged(self):
         return [json.loads(line) for line in self.log.read_text().split("\n")[:-1]]

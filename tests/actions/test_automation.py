@@ -7,10 +7,9 @@ import signal
 import time
 from itertools import pairwise
 
-from agentwire_tui.actions.scope import HitScope
+from agentwire_tui.actions.action import Step
+from agentwire_tui.actions.kinds.tts import SpeakAction
 from agentwire_tui.features.automation import delays
-from agentwire_tui.triggers.model import Action
-from agentwire_tui.triggers.preview import Step
 from tests.support.printer import Printer
 from tests.support.waiting import wait_for
 
@@ -97,7 +96,7 @@ async def test_delays_are_bounded_and_none_runs_after_a_sleep(monkeypatch):
     monkeypatch.setattr(delays, "LATE_SECONDS", 0.02)
     complaints = []
     waiting = delays.Delays(lambda _, cause: complaints.append(cause))
-    dues = [waiting.start(Step(Action("tts", delay=0.01), None, None), HitScope()) for _ in range(1001)]
+    dues = [waiting.start(Step(SpeakAction(delay=0.01), None, None)) for _ in range(1001)]
     time.sleep(0.05)  # the loop stands still, as in a sleep
     assert not any(await asyncio.gather(*dues))
     assert "1000 delayed actions wait already" in complaints[0]

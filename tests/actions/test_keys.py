@@ -1,16 +1,16 @@
 """The new keys as the config reads them, and as the preview shows them."""
 
 import json
-from dataclasses import fields
 
 import pytest
 
+from agentwire_tui.actions.preview import preview_all
+from agentwire_tui.actions.table import ACTION_KEYS, ACTIONS
 from agentwire_tui.config.load import load_config
 from agentwire_tui.triggers.durations import parse_duration
-from agentwire_tui.triggers.keys import ACTIONS
+from agentwire_tui.triggers.keys import TRIGGER_KEYS
 from agentwire_tui.triggers.matcher import Matcher
-from agentwire_tui.triggers.model import ACTION_KINDS, Action, Examples
-from agentwire_tui.triggers.preview import preview_all
+from agentwire_tui.triggers.model import Examples
 from agentwire_tui.triggers.templates import MatchOrigin
 
 
@@ -24,13 +24,12 @@ def load(sandbox):
     return load
 
 
-def test_the_table_agrees_with_the_model():
-    assert tuple(ACTIONS) == ACTION_KINDS
-    defaults = {field.name: field.default for field in fields(Action)}
-    for kind in ACTIONS.values():
-        for key in kind.keys:
-            if key.default and defaults[key.name] is not None:
-                assert type(defaults[key.name])(key.default) == defaults[key.name]
+def test_the_actions_that_share_a_key_read_it_in_one_way():
+    for action in ACTIONS.values():
+        for key in action.declared_keys():
+            shared = ACTION_KEYS[key.form.name]
+            assert (key.read, key.form.template) == (shared.read, shared.form.template), action.kind
+    assert not ACTION_KEYS.keys() & {"action", "examples", *(key.name for key in TRIGGER_KEYS)}
 
 
 @pytest.mark.parametrize(

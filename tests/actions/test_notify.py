@@ -1,7 +1,7 @@
 import pytest
 
+from agentwire_tui.actions.kinds.notify import NotifyAction
 from agentwire_tui.desktop.notify import OSASCRIPT
-from agentwire_tui.triggers.model import Action
 from tests.support.tmux import PrivateTmux
 from tests.support.waiting import wait_for
 
@@ -22,7 +22,7 @@ def screens(tmux, sandbox):
 async def test_a_toast_and_a_desktop_notification_without_markup(bench, monkeypatch):
     monkeypatch.setenv("WAYLAND_DISPLAY", "stand-in")
     bench.install("notify-send")
-    bench.fire(r"<b>a</b> & \074", Action("notify", title="{0}", body="-u {what}"))
+    bench.fire(r"<b>a</b> & \074", NotifyAction(title="{0}", body="-u {what}"))
     (toast,) = bench.events
     assert (toast["type"], toast["title"], toast["body"]) == ("notify", "{0}", r"-u <b>a</b> & \074")
     (call,) = await bench.calls(1)
@@ -48,7 +48,7 @@ async def test_a_configured_command(bench, command, expected):
 
 async def test_a_flood_of_toasts_is_cut_short_with_one_warning(bench):
     for _ in range(5000):
-        bench.fire("x", Action("notify"))
+        bench.fire("x", NotifyAction())
     assert 0 < len(bench.events) < 500
     assert len(bench.warnings) == 1
     assert "dropped" in bench.warnings[0]
@@ -77,13 +77,13 @@ async def test_tmux_stands_in_for_the_desktop(screens, bench, monkeypatch, reaso
     if reason != "no desktop":
         monkeypatch.setenv("DISPLAY", "stand-in")
     bench.configure(desktop_notifications=reason != "switched off")
-    bench.fire("built", Action("notify"))
+    bench.fire("built", NotifyAction())
     await bench.until(lambda: screens() == ["AgentWire: built"] * 2, screens)
     assert len(bench.logged()) == len(bench.warnings) == (1 if reason == "program fails" else 0)
 
 
 async def test_tmux_shows_it_too_after_osascript_which_may_have_shown_nothing(screens, bench):
     bench.install("osascript")
-    bench.fire("built", Action("notify"))
+    bench.fire("built", NotifyAction())
     await bench.until(lambda: screens() == ["AgentWire: built"] * 2, screens)
     assert (len(bench.logged()), bench.warnings) == (1, [])

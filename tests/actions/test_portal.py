@@ -9,7 +9,7 @@ import aiohttp
 import pytest
 
 from agentwire_tui.features.portal.access import token_file
-from agentwire_tui.features.portal.messages import answer_meant
+from agentwire_tui.features.portal.messages import read_answer
 from tests.actions.portal_client import BEARER, TOKEN, Listener, free_port, post
 from tests.support.printer import Printer
 from tests.support.product import Product
@@ -135,7 +135,7 @@ def test_a_question_is_answered_only_while_it_shows(start, port, printer):
 )
 def test_each_form_of_answer(body, meant):
     options = [{"number": number, "free_text": number == 3} for number in (1, 2, 3)]
-    assert answer_meant(body, {"options": options}) == meant
+    assert read_answer(body, {"options": options}) == meant
 
 
 def test_no_token_a_foreign_origin_and_a_foreign_host_are_refused(start, port, printer, product):

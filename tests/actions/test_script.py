@@ -3,10 +3,10 @@ import shlex
 import psutil
 import pytest
 
-from agentwire_tui.actions.script import SCRIPTS_AT_ONCE
+from agentwire_tui.actions.kinds.script import SCRIPTS_AT_ONCE
+from agentwire_tui.actions.preview import preview_all
 from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.triggers.matcher import Matcher
-from agentwire_tui.triggers.preview import preview_all
 from tests.support.waiting import wait_for
 
 

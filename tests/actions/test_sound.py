@@ -4,8 +4,9 @@ from array import array
 
 import pytest
 
+from agentwire_tui.actions.kinds.notify import NotifyAction
+from agentwire_tui.actions.kinds.sound import SOUNDS, SoundAction
 from agentwire_tui.desktop.chimes import chime_file
-from agentwire_tui.triggers.model import SOUNDS, Action
 
 
 def test_each_named_sound_is_short_distinct_and_free_of_clicks(sandbox):
@@ -25,7 +26,7 @@ def test_each_named_sound_is_short_distinct_and_free_of_clicks(sandbox):
 @pytest.mark.parametrize("player", ["afplay", "pw-play", "paplay", "aplay"])
 async def test_an_installed_player_gets_the_file(bench, player):
     bench.install(player)
-    bench.fire("x", Action("sound", sound="error"), Action("sound"), Action("notify", sound="done"))
+    bench.fire("x", SoundAction(sound="error"), SoundAction(), NotifyAction(sound="done"))
     files = [bench.root / "sounds" / f"{name}.wav" for name in ("error", "notification", "done")]
     assert await bench.calls(3) == [[player, str(file)] for file in files]
     assert all(file.exists() for file in files)
@@ -35,7 +36,7 @@ async def test_an_installed_player_gets_the_file(bench, player):
 async def test_a_configured_player(bench):
     bench.install("mpv")
     bench.configure(sound_command=("mpv", "{file}", "--quiet"))
-    bench.fire("x", Action("sound", sound="done"))
+    bench.fire("x", SoundAction(sound="done"))
     assert await bench.calls(1) == [["mpv", str(bench.root / "sounds/done.wav"), "--quiet"]]
 
 
@@ -45,7 +46,7 @@ async def test_the_bell_rings_when_nothing_plays(bench, trouble):
         bench.install("aplay", "sys.exit(1)")
     if trouble == "folder unusable":
         (bench.root / "sounds").touch()
-    bench.fire("x", Action("sound"), Action("sound"))
+    bench.fire("x", SoundAction(), SoundAction())
     await bench.until(lambda: len(bench.events) == 2)
     assert [event["type"] for event in bench.events] == ["bell", "bell"]
     assert len(bench.warnings) == (1 if trouble else 0)

@@ -2,9 +2,12 @@ import fcntl
 
 import pytest
 
+from agentwire_tui.actions.kinds.log import LogAction
+from agentwire_tui.actions.kinds.notify import NotifyAction
+from agentwire_tui.actions.kinds.popup import PopupAction
+from agentwire_tui.actions.kinds.tts import SpeakAction
 from agentwire_tui.desktop import tts
 from agentwire_tui.desktop.queue import LONGEST_QUEUE
-from agentwire_tui.triggers.model import Action
 
 
 @pytest.mark.parametrize(
@@ -18,7 +21,7 @@ from agentwire_tui.triggers.model import Action
 async def test_the_first_installed_program_speaks_the_template(bench, programs, expected):
     for name in programs:
         bench.install(name)
-    bench.fire("3", Action("log"), Action("popup"), Action("tts", template=" {what} migrations "))
+    bench.fire("3", LogAction(), PopupAction(), SpeakAction(template=" {what} migrations "))
     assert await bench.calls(1) == [[*expected, "3 migrations"]]
     assert bench.events == bench.warnings == []
 
@@ -98,7 +101,7 @@ async def test_a_hung_program_is_killed_with_its_children(bench, monkeypatch, en
     )
     if ended_by == "timeout":
         monkeypatch.setattr(tts, "TIMEOUT_SECONDS", 2)
-    bench.fire("x", Action("tts"), Action("notify"))
+    bench.fire("x", SpeakAction(), NotifyAction())
     assert [event["type"] for event in bench.events] == ["notify"]
     await bench.calls(2)
     if ended_by == "timeout":

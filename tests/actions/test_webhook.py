@@ -3,12 +3,15 @@ import json
 import time
 from contextlib import closing
 from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
 
-from agentwire_tui.actions import limits, webhook
-from agentwire_tui.triggers.model import Action, Match, Trigger
-from agentwire_tui.triggers.preview import prepare
+from agentwire_tui.actions import backlog
+from agentwire_tui.actions.kinds import webhook
+from agentwire_tui.actions.kinds.webhook import WebhookAction
+from agentwire_tui.triggers.model import Match, Trigger
+from agentwire_tui.triggers.templates import NO_ORIGIN
 from tests.actions.portal_client import free_port
 from tests.actions.receiver import Receiver
 from tests.support.waiting import wait_for
@@ -16,14 +19,15 @@ from tests.support.waiting import wait_for
 
 def step(url, text="hit", **keys):
     match = Match(Trigger("hook", ".+"), 0, text, 0, len(text), text, (), {})
-    return prepare(Action("webhook", url=url, body="{0}", **keys), match)
+    action = WebhookAction(url=url, body="{0}", **keys)
+    return action, action.prepare(match, NO_ORIGIN)
 
 
 @pytest.fixture
 async def hooks(monkeypatch):
     monkeypatch.setattr(webhook, "FIRST_PAUSE_SECONDS", 0.01)
     complaints = []
-    hooks = webhook.Webhooks(lambda _, cause: complaints.append(cause))
+    hooks = webhook.WebhookSender(SimpleNamespace(report_failure=lambda _, cause: complaints.append(cause)))
     hooks.complaints = complaints
     yield hooks
     await hooks.close()
@@ -39,7 +43,7 @@ async def hooks(monkeypatch):
 )
 async def test_only_what_may_pass_is_tried_again(hooks, receiver, statuses, posts, result):
     receiver.answers = [(status, {}) for status in statuses]
-    assert await hooks.post(step(receiver.url)) == result
+    assert await hooks.post(*step(receiver.url)) == result
     assert [post.body for post in receiver.posts] == [{"text": "hit"}] * posts
     assert len({post.headers["Idempotency-Key"] for post in receiver.posts}) == 1
 
@@ -48,8 +52,8 @@ async def test_only_what_may_pass_is_tried_again(hooks, receiver, statuses, post
 async def test_retry_after_is_waited_for_and_order_is_kept(hooks, receiver, as_date):
     until = int(time.time()) + 2
     receiver.answers = [(429, {"Retry-After": formatdate(until, usegmt=True) if as_date else "1"})]
-    hooks.send(step(receiver.url, "first"))
-    hooks.send(step(receiver.url, "second"))
+    hooks.send(*step(receiver.url, "first"))
+    hooks.send(*step(receiver.url, "second"))
     posts = await asyncio.to_thread(receiver.wait, 3)
     assert [post.body["text"] for post in posts] == ["first", "first", "second"]
     assert posts[1].time >= (until if as_date else posts[0].time + 1) - 0.05
@@ -64,13 +68,13 @@ def test_a_useless_retry_after_asks_for_nothing(header):
 
 async def test_a_retry_after_beyond_the_limit_ends_it(hooks, receiver):
     receiver.answers = [(503, {"Retry-After": "9" * 400})]
-    assert "more than 5 minutes" in (await hooks.post(step(receiver.url))).text
+    assert "more than 5 minutes" in (await hooks.post(*step(receiver.url))).text
 
 
 async def test_a_redirect_is_not_followed(hooks, receiver):
     with closing(Receiver()) as elsewhere:
         receiver.answers = [(307, {"Location": elsewhere.url})]
-        assert await hooks.post(step(receiver.url)) == (
+        assert await hooks.post(*step(receiver.url)) == (
             False,
             "HTTP 307, a redirect, which is never followed",
         )
@@ -78,19 +82,19 @@ async def test_a_redirect_is_not_followed(hooks, receiver):
 
 
 async def test_a_silent_server_times_out_and_holds_up_no_other(hooks, receiver, monkeypatch):
-    monkeypatch.setattr(limits, "FINISH_SECONDS", 0.01)
+    monkeypatch.setattr(backlog, "FINISH_SECONDS", 0.01)
     receiver.may_answer.clear()
     assert (
-        await hooks.post(step(receiver.url, timeout=0.1, retries=1))
+        await hooks.post(*step(receiver.url, timeout=0.1, retries=1))
     ).text == "no answer in 0.1 s, after 2 tries"
-    for _ in range(limits.LONGEST_BACKLOG + 2):
-        hooks.send(step(receiver.url, timeout=600))
+    for _ in range(backlog.LONGEST_BACKLOG + 2):
+        hooks.send(*step(receiver.url, timeout=600))
     assert ["was dropped" in cause for cause in hooks.complaints] == [True, True]
     with closing(Receiver()) as other:
-        hooks.send(step(other.url))
+        hooks.send(*step(other.url))
         await asyncio.to_thread(other.wait, 1)
     await hooks.close()
-    assert hooks.complaints.count("the engine stopped before it was done") >= limits.LONGEST_BACKLOG
+    assert hooks.complaints.count("the engine stopped before it was done") >= backlog.LONGEST_BACKLOG
 
 
 def test_the_hit_is_posted_and_no_secret_is_logged(product, printer, receiver):

@@ -5,8 +5,8 @@ import time
 
 from agentwire_tui.agents import answering
 from agentwire_tui.agents.output import output_lines
-from agentwire_tui.tmux.keyboard import SERVER_IDENTITY, PaneTerminal
-from agentwire_tui.tmux.server import Tmux
+from agentwire_tui.tmux.keyboard import PaneTerminal
+from agentwire_tui.tmux.server import SERVER_IDENTITY, Tmux
 from tests.agents.screens import read
 
 

@@ -3,7 +3,8 @@
 import pytest
 
 from agentwire_tui.agents import driver
-from agentwire_tui.agents.answering import AnswerError, answer
+from agentwire_tui.agents.answering import answer
+from agentwire_tui.agents.driver import AnswerError
 from tests.agents.screens import read, recorded
 
 SHELL, QUESTION, IDLE = "claude-shell-120x40", "claude-ask-single-120x40", "claude-idle-120x40"

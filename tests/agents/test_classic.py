@@ -3,8 +3,9 @@ import sys
 
 import pytest
 
-from agentwire_tui.agents.answering import AnswerError, answer
+from agentwire_tui.agents.answering import answer
 from agentwire_tui.agents.dialog import DialogOption, dialog_from_groups
+from agentwire_tui.agents.driver import AnswerError
 from agentwire_tui.agents.screen_state import ScreenState
 from tests.agents.live import Live
 from tests.agents.screens import read, screen_of

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from agentwire_tui.agents.answering import AnswerError
+from agentwire_tui.agents.driver import AnswerError
 from tests.agents.live import Live, question
 from tests.support.agents import CLIS, start_agent  # noqa: F401
 from tests.support.waiting import wait_for

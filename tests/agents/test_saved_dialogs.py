@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from agentwire_tui.agents import driver
-from agentwire_tui.agents.answering import AnswerError
+from agentwire_tui.agents.driver import AnswerError
 from tests.agents.live import Live
 from tests.agents.screens import recorded_text
 from tests.agents.test_classic import QUESTION

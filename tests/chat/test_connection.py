@@ -8,8 +8,8 @@ import pytest
 from aiohttp import web
 
 from agentwire_tui.config.chat import BotSettings
-from agentwire_tui.features.chat.channels.channel import Bot
-from agentwire_tui.features.chat.channels.client import ChatButton, ChatMessage
+from agentwire_tui.features.chat.channels.channel import Channel
+from agentwire_tui.features.chat.message import ChatButton, ChatMessage
 from tests.chat.chatting import Desk, only_slack, only_telegram
 from tests.chat.fake_telegram import TOKEN
 from tests.support.product import Product
@@ -19,7 +19,7 @@ from tests.support.tmux import PrivateTmux
 @pytest.mark.parametrize("filler", ["😀", "&", "語\x1b[31m\udc80", "**a** `b` "])
 async def test_any_post_fits_the_services_limits(service, filler):
     settings = service.settings(allowed_users=(service.user,))
-    bot = Bot(BotSettings(service.name, **settings))
+    bot = Channel(service.name, BotSettings(service.name, **settings))
     buttons = [[ChatButton(f"{number} {filler * 99}", f"ticket:{number}")] for number in range(60)]
     long = filler * 9000
     post = ChatMessage(long, "prose", title=long, detail="rm -r build", footer=long, buttons=buttons)

@@ -4,7 +4,7 @@ from agentwire_tui.engine.prompt_events import prompt_event, redacted_prompt
 from agentwire_tui.features.automation.timers import NO_PANE
 from agentwire_tui.features.chat.channels.layout import lay_out
 from agentwire_tui.features.chat.prompt_text import prompt_message, why_not_from_chat
-from agentwire_tui.features.portal.messages import opened
+from agentwire_tui.features.portal.messages import prompt_opened
 from tests.agents.commands import drawn
 from tests.agents.screens import read
 
@@ -18,7 +18,7 @@ def test_the_command_alone_is_the_code_block_and_its_description_is_quoted():
     spans = lay_out(prompt_message(prompt, "ticket"), 3000)
     assert [span.text for span in spans if span.style == "block"] == ["touch x"]
     assert "\n> npm test" in "".join(span.text for span in spans)
-    assert opened(prompt)["tool_input"]["command"] == "touch x"
+    assert prompt_opened(prompt)["tool_input"]["command"] == "touch x"
 
 
 def test_an_unknown_command_is_shown_as_drawn_and_says_so():

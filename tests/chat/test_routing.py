@@ -1,9 +1,17 @@
+from functools import partial
+
 import pytest
 
 from agentwire_tui.config.away import AwaySettings
-from agentwire_tui.features.chat.channels.client import PaneRef
-from agentwire_tui.features.chat.inbound.routing import RouteCandidate, RoutingMemory, Unroutable, route
-from agentwire_tui.features.turns.summarizer import Summarizer
+from agentwire_tui.features.chat.inbound.routing import (
+    RouteCandidate,
+    RoutingMemory,
+    Unroutable,
+    find_addressee,
+    route,
+)
+from agentwire_tui.features.chat.message import PaneRef
+from agentwire_tui.features.turns.model_runner import ModelRunner
 from tests.turns.test_announcing import recorder
 
 PANES = [
@@ -68,5 +76,5 @@ async def test_refusals(text, known, cause):
     ],
 )
 async def test_the_ai_cli_may_name_an_agent_but_not_change_the_words(sandbox, says, expected):
-    models = Summarizer(AwaySettings(ai_cli=recorder(sandbox / "claude", says)), sandbox, pytest.fail)
-    assert await routed("api 2, run it", addressee=models.addressee, routed="s/%2") == expected
+    model = ModelRunner(AwaySettings(ai_cli=recorder(sandbox / "claude", says)), sandbox, pytest.fail)
+    assert await routed("api 2, run it", addressee=partial(find_addressee, model), routed="s/%2") == expected

@@ -3,8 +3,11 @@ from dataclasses import replace
 
 import pytest
 
+from agentwire_tui.actions.kinds.log import LogAction
+from agentwire_tui.actions.kinds.sound import SoundAction
+from agentwire_tui.actions.kinds.tts import SpeakAction
 from agentwire_tui.config.builtins import ASK_QUESTION, BUILTINS, SAY_COMMAND
-from agentwire_tui.triggers.model import Action, Trigger
+from agentwire_tui.triggers.model import Trigger
 
 
 def names(triggers):
@@ -26,11 +29,11 @@ def test_every_key(load):
             template: '{n} done'
             action: [TTS, {action: sound, sound: Error}]
     """)
-    actions = (Action("tts", "{n} done"), Action("sound", "{n} done", sound="error"))
+    actions = (SpeakAction(template="{n} done"), SoundAction(template="{n} done", sound="error"))
     assert config.problems == []
     assert config.triggers == (
         *BUILTINS,
-        Trigger("plain", "007", actions=(Action("tts", "yes"),)),
+        Trigger("plain", "007", actions=(SpeakAction(template="yes"),)),
         Trigger("full", r"Applied (?P<n>\d+)", True, "both", actions, False, ("api-*",), 1.5),
     )
 
@@ -74,7 +77,7 @@ def test_a_fault_names_its_line_and_spares_the_other_triggers(load, messages, li
 def test_an_action_that_cannot_run_still_lists_the_hit(load, messages, action, cause):
     config = load(f"triggers: {{a: {{pattern: x, action: {action}}}}}")
     assert [cause in message for message in messages(config)] == [True]
-    assert config.triggers[-1].actions == (Action("log"),)
+    assert config.triggers[-1].actions == (LogAction(),)
 
 
 def test_built_ins_can_be_changed_but_never_lost(load):
@@ -83,7 +86,7 @@ def test_built_ins_can_be_changed_but_never_lost(load):
           Say_Command: {enabled: no, action: log}
           ask_question: {pattern: '(', mode: transient}
     """)
-    assert config.triggers == (replace(SAY_COMMAND, enabled=False, actions=(Action("log"),)), ASK_QUESTION)
+    assert config.triggers == (replace(SAY_COMMAND, enabled=False, actions=(LogAction(),)), ASK_QUESTION)
     assert len(config.problems) == 2
     assert config.triggers_for("any") == (ASK_QUESTION,)
 
@@ -101,7 +104,7 @@ def test_rooms_override_key_by_key(load):
     assert config.problems == []
     assert config.triggers_for("shop")[2:] == (Trigger("oom", "😀/"),)
     assert config.triggers_for("shop/v1_2")[2:] == (
-        Trigger("migrated", "Applied", actions=(Action("log", "hi"),)),
+        Trigger("migrated", "Applied", actions=(LogAction(template="hi"),)),
     )
     assert (
         names(config.triggers_for("shop@box"))
@@ -135,7 +138,7 @@ def test_anchors_share_keys(load):
           a: {<<: *quiet, pattern: x, cooldown: 1}
     """)
     assert config.problems == []
-    assert config.triggers[-1] == Trigger("a", "x", actions=(Action("log"),), cooldown=1)
+    assert config.triggers[-1] == Trigger("a", "x", actions=(LogAction(),), cooldown=1)
 
 
 @pytest.mark.parametrize(

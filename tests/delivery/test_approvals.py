@@ -2,6 +2,7 @@
 
 import pytest
 
+from agentwire_tui.actions.preview import preview_all
 from agentwire_tui.agents.choices import resolve
 from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.delivery.closing_question import closing_question
@@ -18,7 +19,6 @@ from agentwire_tui.features.automation.trigger_replies import (
 from agentwire_tui.triggers.answers import is_bare_answer, matches_whole_command
 from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.matcher import Matcher
-from agentwire_tui.triggers.preview import preview_all
 from tests.agents.commands import drawn
 from tests.agents.screens import read, recorded, screen_of
 from tests.support.agents import CLIS

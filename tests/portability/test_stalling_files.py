@@ -9,7 +9,7 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.regular_files import NotRegular
 from agentwire_tui.configfile.editing.disk import replace_file
 from agentwire_tui.engine.panes import branches
-from agentwire_tui.features.portal.access import kept_token
+from agentwire_tui.features.portal.access import load_or_create_token
 from agentwire_tui.features.turns.hook_input import turn_fields
 from agentwire_tui.features.turns.hook_settings import HOOK_AGENTS, BadHookSettings, set_hook
 from agentwire_tui.wrap.relay_outbox import RelayOutbox
@@ -71,7 +71,7 @@ def test_no_reader_waits_for_a_fifo(sandbox):
     assert turn_fields({"type": "agent-turn-complete", "thread-id": "thread"})["agent"] == "codex"
     assert RelayOutbox(fifo.parent, "me").take(fifo.name, "") is None
     with pytest.raises(NotRegular):
-        kept_token(fifo)
+        load_or_create_token(fifo)
     with pytest.raises(Refused, match="is a pipe"):
         replace_file(fifo, b"", None)
     fifo_at(HOOK_AGENTS[0].settings)

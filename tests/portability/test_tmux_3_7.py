@@ -114,7 +114,9 @@ async def test_a_slow_tmux_costs_nobody_their_pipe(stand_in, tmux, sandbox):
     tap = Tap(sandbox, tmux.show("", SERVER_IDENTITY), printer.pane)
     for in_time in range(1, 6):
         stand_in(in_time)
-        assert not (await attach(Tmux(tmux.socket), [AttachRequest(printer.pane, 10, tap)]))[printer.pane].tapped
+        assert not (await attach(Tmux(tmux.socket), [AttachRequest(printer.pane, 10, tap)]))[
+            printer.pane
+        ].tapped
     tap.close()
     printer.print("still mine\n")
     wait_for(lambda: "still mine" in log.read_text())

@@ -20,8 +20,8 @@ OLDER = """
 import agentwire_tui
 agentwire_tui.__version__ = "0.1.0"
 from agentwire_tui.cli import main
-from agentwire_tui.features.turns.feature import Away
-del Away._on_turn
+from agentwire_tui.features.turns.feature import TurnsFeature
+del TurnsFeature.add_requests
 main()
 """
 NOTICE = f"the running engine is version 0.1.0, and this is {__version__}"

@@ -9,8 +9,8 @@ import pytest
 
 from agentwire_tui.store import database
 from agentwire_tui.store.blocks import LineBlock
+from agentwire_tui.store.recordings import RecordingInfo
 from agentwire_tui.store.schema import MIGRATIONS
-from agentwire_tui.store.store import RecordingInfo
 from tests.support.waiting import wait_for
 
 KEY = "s/%1"

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentwire_tui.store import recordings
-from agentwire_tui.store.store import RecordingInfo, Store
+from agentwire_tui.store.recordings import RecordingInfo
+from agentwire_tui.store.store import Store
 from tests.support.waiting import wait_for
 
 KEY = "s/%1"

@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentwire_tui.text.redact import NOTHING, redact, redact_lines, secret_start
+from agentwire_tui.text.redact import NOTHING
+from agentwire_tui.text.redact.lines import redact, redact_lines
+from agentwire_tui.text.redact.unfinished import secret_start
 
 # Put together here, so that secret scanners do not take this file for a leak.
 FILL = "aB3dE6gH9j" * 5

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 
 KEY = "ghp_" + "aB3dE6gH9j" * 3 + "Kq7Zx2"
 

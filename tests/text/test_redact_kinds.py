@@ -4,7 +4,8 @@ import textwrap
 
 import pytest
 
-from agentwire_tui.text.redact import NOTHING, redact, redact_line, redact_lines
+from agentwire_tui.text.redact import NOTHING
+from agentwire_tui.text.redact.lines import redact, redact_line, redact_lines
 from tests.bench import workload
 from tests.support.made_up_secrets import leaks, made_up
 from tests.support.replay import RECORDINGS

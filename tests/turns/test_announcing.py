@@ -8,9 +8,11 @@ import sys
 import pytest
 
 from agentwire_tui.config.away import AwaySettings
-from agentwire_tui.features.turns import summarizer
+from agentwire_tui.features.turns import model_runner
+from agentwire_tui.features.turns.model_runner import ModelRunner
 from agentwire_tui.features.turns.presence_signs import is_locked
 from agentwire_tui.features.turns.report import TurnReport, message_texts, split_question
+from agentwire_tui.features.turns.summarizer import detailed_summary, short_summary
 from tests.support.tmux import PrivateTmux
 from tests.support.waiting import wait_for
 
@@ -176,11 +178,11 @@ async def test_harolds_models_get_text_only_inside_an_argument(sandbox, mac):
     uv = recorder(mac.folder / "bin/uv", "<think>hm</think>\nFixed the parser")
     settings = AwaySettings(ai_cli=cli, local_model="qwen", local_model_dir=sandbox)
     asked, report = (
-        summarizer.Summarizer(settings, sandbox, pytest.fail),
+        ModelRunner(settings, sandbox, pytest.fail),
         TurnReport("hook", prompt="--help", answer="$(id)"),
     )
-    assert await asked.short_summary(report) == "Fixed the parser"
-    assert await asked.detailed_summary(report) == "It works, with [REDACTED]. Go on?"
+    assert await short_summary(asked, report) == "Fixed the parser"
+    assert await detailed_summary(asked, report) == "It works, with [REDACTED]. Go on?"
     generate, ask = (json.loads(path.with_suffix(".json").read_text()) for path in (uv, cli))
     assert generate[:4] == ["run", "mlx_lm.generate", "--model=qwen", "--prompt"]
     assert generate[4].endswith("\n--help") and ask[1].endswith("\n$(id)")
@@ -189,10 +191,10 @@ async def test_harolds_models_get_text_only_inside_an_argument(sandbox, mac):
 
 @pytest.mark.parametrize("command", [("false",), ("no-such-program",), ("sleep", "600")])
 async def test_a_summary_that_fails_falls_back(sandbox, monkeypatch, command):
-    monkeypatch.setattr(summarizer, "SECONDS", 0.5)
+    monkeypatch.setattr(model_runner, "SECONDS", 0.5)
     warnings, report = [], TurnReport("hook", prompt="a", answer="b")
-    asked = summarizer.Summarizer(AwaySettings(summary_command=command), sandbox, warnings.append)
-    assert (await asked.short_summary(report), await asked.detailed_summary(report)) == (
+    asked = ModelRunner(AwaySettings(summary_command=command), sandbox, warnings.append)
+    assert (await short_summary(asked, report), await detailed_summary(asked, report)) == (
         "Work complete",
         None,
     )

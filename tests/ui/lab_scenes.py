@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from agentwire_tui.actions.preview import preview_all
 from agentwire_tui.config.fields import BUILTIN_FIELDS, trigger_from_fields
 from agentwire_tui.triggers.model import Match
-from agentwire_tui.triggers.preview import preview_all
 from agentwire_tui.triggers.templates import MatchOrigin
 from tests.ui.scenes import BUILD_LOG, TRIGGERS, Pasted, Scene
 from tests.ui.scripted import NOW, event, where

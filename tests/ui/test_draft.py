@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from textual.content import Span
 from textual.geometry import Size
 
+from agentwire_tui.actions.table import ACTIONS
 from agentwire_tui.config.fields import trigger_from_fields
-from agentwire_tui.triggers.keys import ACTIONS, TRIGGER_KEYS
+from agentwire_tui.triggers.keys import TRIGGER_KEYS
 from agentwire_tui.ui.lab.chart import bars
 from agentwire_tui.ui.lab.draft import WHEN_HELP, TriggerDraft
 from agentwire_tui.ui.lab.highlight import excerpt, group_names, highlighted
@@ -73,10 +74,10 @@ def test_editing_one_row_of_a_map_keeps_the_other_rows():
 def test_every_key_of_every_action_can_be_written(kind):
     draft = TriggerDraft("t", {"pattern": "(a)(b)(c)", "action": "notify", "title": "Old"})
     write(draft, "action", kind)
-    for key in ACTIONS[kind].keys:
+    for key in ACTIONS[kind].form_keys():
         write(draft, key.name, key.choices[1] if key.choices else SAMPLES.get(key.name, "word"))
     fields = draft.fields()
-    assert set(fields) == {"pattern", "action", *(key.name for key in ACTIONS[kind].keys)}
+    assert set(fields) == {"pattern", "action", *(key.name for key in ACTIONS[kind].form_keys())}
     assert trigger_from_fields("t", fields).problems == []
 
 

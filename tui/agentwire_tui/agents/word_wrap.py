@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from agentwire_tui.agents.dialog import DIFF_ROW
 from agentwire_tui.agents.pattern import SafePattern
 from agentwire_tui.agents.rows import ScreenRow, indent
-from agentwire_tui.text.redact import splits_secret
+from agentwire_tui.text.redact.wrapped import splits_secret
 
 # List items, numbered lines of a diff, table rows and log lines.
 _STARTS_LINE = re.compile(r"[-*•] |\d+[.)] |\d+ (?:[-+]| )|[│|] |(?i:error|warning|fatal)(?:\[\w+\])?: ")

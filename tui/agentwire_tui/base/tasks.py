@@ -1,6 +1,7 @@
 """Runs coroutines in the background, and ends them together."""
 
 import asyncio
+import contextlib
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
@@ -28,6 +29,13 @@ class TaskSet:
     def cancel(self) -> None:
         for task in self._tasks:
             task.cancel()
+
+    async def wait(self, seconds: float) -> None:
+        """Waits this long at most for the tasks to end, also for those that they start meanwhile."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while running := [task for task in self._tasks if not task.done()]:
+                    await asyncio.wait(running)
 
     async def close(self, grace_seconds: float = 0) -> None:
         """Gives the tasks this long to finish, then cancels the rest and waits until they have ended."""

@@ -17,17 +17,18 @@ from agentwire_tui.config.load import Config, load_config
 from agentwire_tui.engine.engine import Engine
 from agentwire_tui.engine.panes.heartbeat import Heartbeat
 from agentwire_tui.features.automation.feature import AutomationFeature
-from agentwire_tui.features.chat.feature import Chat
+from agentwire_tui.features.chat.feature import ChatFeature
 from agentwire_tui.features.editor.feature import TriggerEditor
 from agentwire_tui.features.lab.feature import Lab
 from agentwire_tui.features.portal.feature import PortalFeature
 from agentwire_tui.features.rules.conversation_reader import ConversationReader
 from agentwire_tui.features.rules.feature import StreamRulesFeature
 from agentwire_tui.features.rules.plans import Plans
-from agentwire_tui.features.turns.feature import Turns
+from agentwire_tui.features.turns.feature import TurnsFeature
+from agentwire_tui.features.turns.presence import UserPresence
 from agentwire_tui.protocol.engine_lock import EngineLock
 from agentwire_tui.protocol.launch import ALREADY_RUNNING, connect_unless_off
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 
 _LOG_BYTES = 1 << 20
 _DESCRIPTORS = 4096
@@ -50,16 +51,16 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     """Makes the engine and its features. They start and close in the order in which they are added."""
     engine = Engine(paths, config, on_demand, lock)
     context = engine.context
-    temporary = context.TEMPORARY_features
-    lab = Lab(context)
-    editor = TriggerEditor(context)
-    automation = temporary.automation = AutomationFeature(context)
-    portal = PortalFeature(context)
     conversations = ConversationReader(context)
     stream_rules = StreamRulesFeature(context, conversations)
-    plans = temporary.plans = Plans(context, conversations)
-    turns = temporary.away = Turns(context)
-    chat = temporary.chat = Chat(context)
+    plans = Plans(context, conversations)
+    presence = UserPresence(context)
+    chat = ChatFeature(context, presence, plans)
+    turns = TurnsFeature(context, presence, messenger=chat)
+    automation = AutomationFeature(context, chat)
+    portal = PortalFeature(context, automation)
+    lab = Lab(context, automation)
+    editor = TriggerEditor(context)
     engine.add_features(lab, editor, automation, portal, stream_rules, plans, turns, chat)
     return engine
 
@@ -88,7 +89,10 @@ async def _serve(paths: EnginePaths, config: Config, on_demand: bool) -> int:
 
 
 def _take_lock(lock: EngineLock, paths: EnginePaths) -> bool:
-    """A holder that does not listen is starting or leaving, so wait to see which."""
+    """Takes the engine's lock, or returns False if another engine runs.
+
+    A holder that does not listen is starting or leaving, so this waits to see which.
+    """
     while not lock.take():
         if connection := connect_unless_off(paths):
             connection.close()
@@ -98,7 +102,7 @@ def _take_lock(lock: EngineLock, paths: EnginePaths) -> bool:
 
 
 class _RedactingFormatter(logging.Formatter):
-    """A warning or an exception may quote a URL, a command or a line of the config."""
+    """Masks secrets in the log, where a warning or an exception may quote a URL, a command or the config."""
 
     def format(self, record: logging.LogRecord) -> str:
         return redact(super().format(record))
@@ -117,7 +121,7 @@ def _start_log(paths: EnginePaths, to_terminal: bool) -> None:
 
 
 def _allow_many_panes() -> None:
-    """Each tap takes a descriptor, and macOS allows 256 by default."""
+    """Raises the limit on open files. Each tap takes one, and macOS allows 256 by default."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _DESCRIPTORS)
     if 0 <= soft < wanted:

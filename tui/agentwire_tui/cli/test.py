@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from agentwire_tui.actions.kinds.log import LogAction
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
 from agentwire_tui.cli.connection import connect
@@ -22,7 +23,7 @@ from agentwire_tui.features.lab.matching import PatternTooSlow, all_matches
 from agentwire_tui.features.lab.source_loader import SourceLoader
 from agentwire_tui.features.lab.worker_protocol import UNRECORDED
 from agentwire_tui.protocol.events import Hit
-from agentwire_tui.triggers.model import Action, Trigger
+from agentwire_tui.triggers.model import Trigger
 
 _MATCH_STYLE, _PLAIN = "\x1b[1;31m", "\x1b[0m"
 
@@ -30,7 +31,7 @@ _MATCH_STYLE, _PLAIN = "\x1b[1;31m", "\x1b[0m"
 def run(paths: EnginePaths, arguments: Namespace) -> int:
     if not _is_usable(arguments.pattern):
         return BAD_USAGE
-    trigger = Trigger("test", arguments.pattern, arguments.persistent, "both", (Action("log"),))
+    trigger = Trigger("test", arguments.pattern, arguments.persistent, "both", (LogAction(),))
     if arguments.file is None:
         hits = _in_recordings(trigger, paths, arguments)
     else:

@@ -1,6 +1,8 @@
 """The two triggers that every config has. They can be changed or disabled, but not removed."""
 
-from agentwire_tui.triggers.model import Action, Trigger
+from agentwire_tui.actions.kinds.popup import PopupAction
+from agentwire_tui.actions.kinds.tts import SpeakAction
+from agentwire_tui.triggers.model import Trigger
 
 # The tests of what precedes `say` come after the word, so that a long line costs them only where it occurs.
 # It is a command unless it follows a word or is part of one: `the docs say`, `a name (say`, `essay`.
@@ -19,7 +21,7 @@ SAY_COMMAND = Trigger(
         rf"(?i)(?:say(?:{_NOT_AFTER_A_WORD}{_NOT_A_CLAUSE}|{_AFTER_A_LEADING_WORD})|(?:{_PREFIX})say)"
         r"""\s+(?:"([^"]+)"|'([^']+)')"""
     ),
-    actions=(Action("tts"),),
+    actions=(SpeakAction(),),
     builtin=True,
 )
 
@@ -33,7 +35,7 @@ ASK_QUESTION = Trigger(
         r"(?:[^\S\n]{3,}(?!\d+\.[^\S\n])\S[^\n]*(?:\n|\Z))?)+)"
     ),
     persistent=True,
-    actions=(Action("popup"),),
+    actions=(PopupAction(),),
     builtin=True,
 )
 

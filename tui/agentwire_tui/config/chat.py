@@ -10,7 +10,7 @@ from agentwire_tui.config import atlasbridge
 from agentwire_tui.configfile.problem import BadValue, Location, Problem, quoted
 from agentwire_tui.configfile.schema import Entries, SchemaReader, keys_of, setting
 from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 
 # Each of these services has a section `tui.NAME`, with the keys of `BotSettings`.
 BOT_ACCOUNTS = {name: service.bot for name, service in CHAT_SERVICES.items() if service.bot}

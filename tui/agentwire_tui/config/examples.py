@@ -6,7 +6,7 @@ from agentwire_tui.config.definitions import Definition
 from agentwire_tui.config.load import Config
 from agentwire_tui.configfile.problem import Location, Problem, quoted
 from agentwire_tui.configfile.tree import spelling
-from agentwire_tui.text.redact import redact_lines
+from agentwire_tui.text.redact.lines import redact_lines
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.persistent import PersistentWatch

@@ -6,17 +6,23 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from agentwire_tui.actions.table import ACTION_KEYS
 from agentwire_tui.config.builtins import BUILTINS
 from agentwire_tui.config.read_trigger import read_trigger
 from agentwire_tui.configfile.problem import BadValue, Location, Problem
 from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, spelling
 from agentwire_tui.protocol.editing import FieldProblem, Fields
+from agentwire_tui.triggers.keys import TRIGGER_KEYS
 from agentwire_tui.triggers.model import Trigger
 
 _DEEPEST = 8
 # The keys whose own maps have fixed keys too. In the others, such as `set`, letter case counts.
 _FIXED_INSIDE = ("action", "examples")
-_NUMBER_KEYS = ("cooldown", "after", "every", "delay", "timeout", "retries")
+_NUMBER_KEYS = [
+    key.name
+    for key in (*TRIGGER_KEYS, *(key.form for key in ACTION_KEYS.values()))
+    if key.type in ("number", "duration")
+]
 _NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,8})(?:\.[0-9]{0,2}[1-9]|\.0)?")
 
 BUILTIN_FIELDS: dict[str, Fields] = {

@@ -5,23 +5,17 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
 
-from agentwire_tui.config.read_action import (
-    YEAR,
-    ActionReader,
-    KeyValue,
-    KeyValues,
-    action_of,
-    duration,
-    missing_key,
-)
+from agentwire_tui.actions.table import ACTION_KEYS, ACTIONS
+from agentwire_tui.config.read_action import ActionReader, KeyValue, KeyValues, action_fault, action_of
 from agentwire_tui.configfile.problem import BadValue, Location, Problem
 from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, Readers, spelling
 from agentwire_tui.triggers.answers import is_bare_answer
-from agentwire_tui.triggers.keys import ACTION_KEYS, ACTIONS, CAUSES, TRIGGER_KEYS
+from agentwire_tui.triggers.keys import CAUSES, TRIGGER_KEYS
 from agentwire_tui.triggers.model import EVENTS, PROMPT_KINDS, Examples, Trigger
 from agentwire_tui.triggers.syntax import BadPattern, parse
 
 MOST_EXAMPLES = 200
+YEAR = 31_536_000
 
 KNOWN_KEYS = (*(key.name for key in TRIGGER_KEYS), "action", "examples", *ACTION_KEYS)
 _MAY_BE_EMPTY = (*ACTION_KEYS, "cooldown", "after", "prompts", "examples")
@@ -34,6 +28,8 @@ _ANSWERS_ANYTHING = (
 
 @dataclass
 class ParsedTrigger:
+    """The keys of one trigger, each with its place in a file."""
+
     name: str
     location: Location
     values: KeyValues = field(default_factory=dict)
@@ -54,7 +50,7 @@ class ParsedTrigger:
         return not self.broken and self.fault() is None
 
     def fault(self) -> KeyValue | None:
-        """What keeps keys that are each valid from making a trigger."""
+        """Returns what keeps keys that are each valid from making a trigger, or None."""
         causes = [key for key in CAUSES if key in self.values]
         if not causes:
             return KeyValue("has no pattern, event or every", self.location)
@@ -73,10 +69,8 @@ class ParsedTrigger:
         is_limited = self.get("prompts", ()) or "if_command" in self.values
         for action in self.actions():
             kind, location = action["action"]
-            if key := missing_key(action):
-                return KeyValue(f"action {kind} needs the key {key}", location)
-            if kind == "notify" and "body" in action and isinstance(action["body"].value, dict):
-                return KeyValue("body must be text for notify, not a map", action["body"].location)
+            if fault := action_fault(action):
+                return fault
             if kind == "popup" and causes != ["pattern"]:
                 return KeyValue("action popup needs a pattern, whose groups it shows", location)
             if kind == "answer" and not may_answer:
@@ -91,13 +85,13 @@ class ParsedTrigger:
         return self.values[key].value if key in self.values else default
 
     def actions(self) -> list[KeyValues]:
-        """Each action's own keys, over those that the trigger gives them all."""
+        """Returns each action's own keys, over those that the trigger gives them all."""
         shared = {key: self.values[key] for key in ACTION_KEYS if key in self.values}
         return [shared | own for own in self.get("action", [{"action": KeyValue("tts", self.location)}])]
 
     def used_keys(self) -> set[str]:
-        """Those that any of its actions reads."""
-        return {key.name for action in self.actions() for key in ACTIONS[action["action"].value].keys}
+        """Returns the keys that any of its actions reads."""
+        return {key.name for action in self.actions() for key in ACTIONS[action["action"].value].form_keys()}
 
     def trigger(self) -> Trigger:
         return Trigger(
@@ -120,46 +114,49 @@ class ParsedTrigger:
 
 
 def read_trigger(entry: ConfigEntry, base: ParsedTrigger | None, problems: list[Problem]) -> ParsedTrigger:
-    """A bad value makes a new trigger unusable. In an override of a usable `base`, only that key is lost."""
+    """Reads a trigger, or an override of `base`.
+
+    A bad value makes a new trigger unusable. In an override of a usable `base`, only that key is lost.
+    """
     name = base.name if base else entry.key
     reader = _TriggerReader(problems, f"trigger {name}", name)
-    draft = ParsedTrigger(name, entry.location)
+    parsed = ParsedTrigger(name, entry.location)
     if base:
-        draft = ParsedTrigger(name, entry.location, dict(base.values), set(base.broken), base.builtin)
+        parsed = ParsedTrigger(name, entry.location, dict(base.values), set(base.broken), base.builtin)
     overriding = base is not None and base.usable
     if entry.node.entries is None:
         example = "enabled: false" if base else "pattern: …"
         cause = f"must be a map, such as {{{example}}}"
         reader.note(entry.location, cause, outcome="this entry is skipped", blocking=True)
-        return draft
+        return parsed
     given = reader.keys(entry, KNOWN_KEYS)
     lost_limits = _misspelt_limits(entry.node)
     for key in sorted(given, key=lambda key: key != "action"):
         try:
-            _set(draft, key, given[key], reader)
+            _set(parsed, key, given[key], reader)
         except BadValue as error:
-            is_spared = overriding or (key in ACTION_KEYS and key not in draft.used_keys())
+            is_spared = overriding or (key in ACTION_KEYS and key not in parsed.used_keys())
             outcome = "this key is ignored" if is_spared else "the trigger is skipped"
             reader.note(error.location, f"{key} {error.cause}", outcome=outcome, blocking=True, key=key)
             if not is_spared:
-                draft.broken.add(key)
+                parsed.broken.add(key)
             elif key in _LIMITS:
                 lost_limits.append(given[key])
-    if draft.broken:
-        return draft
-    if lost_limits and any(action["action"].value in ("send_keys", "answer") for action in draft.actions()):
+    if parsed.broken:
+        return parsed
+    if lost_limits and any(action["action"].value in ("send_keys", "answer") for action in parsed.actions()):
         # Switched off, not skipped: a room would fall back on the global trigger.
         key, location, _ = lost_limits[0]
         reader.note(location, f"without {key} it could type where it should not, so it is switched off")
-        draft.values["enabled"] = KeyValue(False, location)
-    if (fault := draft.fault()) is None:
-        _check_whole(draft, reader)
+        parsed.values["enabled"] = KeyValue(False, location)
+    if (fault := parsed.fault()) is None:
+        _check_whole(parsed, reader)
     elif base and overriding:
         reader.note(fault.location, fault.value, outcome="this entry is ignored", blocking=True)
         return base
     elif base is None or base.fault() != fault:
         reader.note(fault.location, fault.value, outcome="the trigger is skipped", blocking=True)
-    return draft
+    return parsed
 
 
 def _misspelt_limits(node: ConfigNode) -> list[ConfigEntry]:
@@ -182,52 +179,53 @@ def _types_here(action: KeyValues) -> bool:
 
 
 def _answers_anything(action: KeyValues) -> bool:
-    """A label fits only the prompts that have it, and a refusal lets nothing happen."""
+    """Whether the action would allow any prompt. A label fits only the prompts that have it."""
     if action["action"].value != "answer":
         return _types_here(action)
     choice = action["choice"].value
     return is_bare_answer(choice) and choice.lower() not in ("deny", "no", "n")
 
 
-def _set(draft: ParsedTrigger, key: str, entry: ConfigEntry, reader: "_TriggerReader") -> None:
+def _set(parsed: ParsedTrigger, key: str, entry: ConfigEntry, reader: "_TriggerReader") -> None:
     if key in _MAY_BE_EMPTY and entry.node.empty and not entry.node.comment:
-        draft.values.pop(key, None)
+        parsed.values.pop(key, None)
         return
     value = reader.value(key, entry.node)
-    if key == "mode" and draft.builtin and value != draft.get("mode", False):
+    if key == "mode" and parsed.builtin and value != parsed.get("mode", False):
         raise BadValue(entry.location, "of a built-in cannot be changed")
-    draft.values[key] = KeyValue(value, entry.location)
-    draft.broken.discard(key)
+    parsed.values[key] = KeyValue(value, entry.location)
+    parsed.broken.discard(key)
 
 
-def _check_whole(draft: ParsedTrigger, reader: ActionReader) -> None:
-    syntax, event = parse(draft.get("pattern", "")), draft.get("event", None)
-    for action in draft.actions():
+def _check_whole(parsed: ParsedTrigger, reader: ActionReader) -> None:
+    """Notes the problems that show only when a trigger's keys are read together."""
+    syntax, event = parse(parsed.get("pattern", "")), parsed.get("event", None)
+    for action in parsed.actions():
         reader.check_action(action, syntax.group_count, EVENTS.get(event, syntax.group_numbers))
     for cause, companions in CAUSES.items():
         for key in companions:
-            if key in draft.values and cause not in draft.values:
-                reader.note(draft.values[key].location, f"{key} has no effect without {cause}")
-    if event in ("finished", "died") and "after" in draft.values:
+            if key in parsed.values and cause not in parsed.values:
+                reader.note(parsed.values[key].location, f"{key} has no effect without {cause}")
+    if event in ("finished", "died") and "after" in parsed.values:
         reader.note(
-            draft.values["after"].location, f"after has no effect on {event}; delay puts an action off"
+            parsed.values["after"].location, f"after has no effect on {event}; delay puts an action off"
         )
-    if event not in (None, "blocked") and "prompts" in draft.values:
-        reader.note(draft.values["prompts"].location, f"prompts has no effect on {event}")
-    _check_answers(draft, reader)
-    if draft.get("mode", False) or "pattern" not in draft.values:
+    if event not in (None, "blocked") and "prompts" in parsed.values:
+        reader.note(parsed.values["prompts"].location, f"prompts has no effect on {event}")
+    _check_answers(parsed, reader)
+    if parsed.get("mode", False) or "pattern" not in parsed.values:
         return
-    pattern, location = draft.values["pattern"]
+    pattern, location = parsed.values["pattern"]
     if pattern.endswith("\n") and not re.compile(pattern).flags & re.VERBOSE:
         reader.note(
             location, "pattern ends with a line break, which no line holds; in YAML, use |- instead of |"
         )
-    if draft.get("on", "appear") != "appear":
-        reader.note(draft.values["on"].location, "on has no effect without mode: persistent")
+    if parsed.get("on", "appear") != "appear":
+        reader.note(parsed.values["on"].location, "on has no effect without mode: persistent")
 
 
-def _check_answers(draft: ParsedTrigger, reader: ActionReader) -> None:
-    trigger, actions = draft.trigger(), draft.actions()
+def _check_answers(parsed: ParsedTrigger, reader: ActionReader) -> None:
+    trigger, actions = parsed.trigger(), parsed.actions()
     for action in actions:
         is_bare = (
             action["action"].value == "send_keys"
@@ -242,7 +240,7 @@ def _check_answers(draft: ParsedTrigger, reader: ActionReader) -> None:
             )
     if not trigger.if_command:
         return
-    location = draft.values["if_command"].location
+    location = parsed.values["if_command"].location
     if trigger.prompts and trigger.event and "permission" not in trigger.prompts:
         reader.note(location, "if_command never matches, as only a permission has a command")
     if trigger.pattern and not any(each["action"].value == "answer" or _types_here(each) for each in actions):
@@ -256,21 +254,23 @@ class _TriggerReader(ActionReader):
         readers: Readers = {
             "pattern": self._pattern,
             "if_command": self._pattern,
-            "mode": lambda node: self._choice("mode", node, ("transient", "persistent")) == "persistent",
-            "on": lambda node: self._choice("edge", node, ("appear", "disappear", "both")),
+            "mode": lambda node: (
+                self.choice_or(node, "mode", ("transient", "persistent"), "transient") == "persistent"
+            ),
+            "on": lambda node: self.choice_or(node, "edge", ("appear", "disappear", "both"), "appear"),
             "enabled": ConfigNode.flag,
             "sessions": ConfigNode.texts,
-            "cooldown": lambda node: duration(node, 0, YEAR),
-            "event": lambda node: self._one_of(node, EVENTS),
-            "after": lambda node: duration(node, 0, YEAR),
-            "prompts": lambda node: tuple(self._one_of(kind, PROMPT_KINDS) for kind in node.as_list()),
-            "every": lambda node: duration(node, 1, YEAR),
+            "cooldown": lambda node: self.duration(node, 0, YEAR),
+            "event": lambda node: self.choice(node, EVENTS),
+            "after": lambda node: self.duration(node, 0, YEAR),
+            "prompts": lambda node: tuple(self.choice(kind, PROMPT_KINDS) for kind in node.as_list()),
+            "every": lambda node: self.duration(node, 1, YEAR),
             "examples": self._examples,
         }
         return readers[key](node) if key in readers else super().value(key, node)
 
     def _pattern(self, node: ConfigNode) -> str:
-        pattern = self._text(node)
+        pattern = self.text(node)
         if not pattern:
             raise BadValue(node.location, "is empty")
         try:
@@ -282,7 +282,7 @@ class _TriggerReader(ActionReader):
         return pattern
 
     def _examples(self, node: ConfigNode) -> Examples:
-        """A fault here costs the examples, not the trigger."""
+        """Reads the examples. A fault here costs the examples, and not the trigger."""
         lines = {}
         for key, entry in self.keys(
             ConfigEntry("examples", node.location, node), ("match", "no_match")
@@ -290,7 +290,7 @@ class _TriggerReader(ActionReader):
             try:
                 if len(entry.node.as_list()) > MOST_EXAMPLES:
                     raise BadValue(entry.location, f"may hold at most {MOST_EXAMPLES} lines")
-                lines[key] = tuple(map(self._text, entry.node.as_list()))
+                lines[key] = tuple(map(self.text, entry.node.as_list()))
             except BadValue as error:
                 self.note(error.location, f"examples.{key} {error.cause}; they are ignored")
         return Examples(**lines)

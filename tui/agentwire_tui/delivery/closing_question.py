@@ -6,7 +6,7 @@ from itertools import dropwhile, takewhile
 from agentwire_tui.agents.output import output_lines
 from agentwire_tui.delivery.program_input import at_local_shell_prompt
 from agentwire_tui.delivery.snapshot import TerminalSnapshot
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 
 _ENDS_IN_QUESTION = re.compile(r"""[?？]["'”’*)]*( *[\[(][^][()]*[\])])?:? *$""")
 _OPTION = re.compile(r"\d{1,2}[.)] [^?？]*$")

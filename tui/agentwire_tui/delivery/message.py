@@ -8,7 +8,7 @@ from typing import Literal
 
 from agentwire_tui.protocol.events import DeliveryStatus, When
 from agentwire_tui.text.controls import without_controls
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 
 LONGEST_TEXT_BYTES = 64 << 10
 HIDDEN = "[REDACTED]"

@@ -29,7 +29,7 @@ from agentwire_tui.delivery.screen_check import (
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, take_snapshot
 from agentwire_tui.delivery.trigger_answer import answer_dialog
 from agentwire_tui.delivery.typed_line import line_holds, was_changed_before_enter
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 
 _SLOWEST_POLL_SECONDS = 0.25
 _MOST_REPRINTS = 3

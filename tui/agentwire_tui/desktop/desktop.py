@@ -10,10 +10,11 @@ from agentwire_tui.desktop.sound import Sounds
 from agentwire_tui.desktop.tts import Speech
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.tmux.server import Tmux
-from agentwire_tui.triggers.preview import Step
 
 
 class Desktop:
+    """The engine's voice, sounds and notifications."""
+
     def __init__(
         self,
         settings: Settings,
@@ -30,22 +31,20 @@ class Desktop:
         for each in (self.speech, self._sounds, self._notifications):
             each.apply_settings(settings)
 
-    def run(self, step: Step) -> None:
-        action = step.action
-        if action.kind == "tts":
-            self.speak(step.text)
-        elif action.kind == "notify":
-            self._notifications.notify(action.title, step.text)
-        if action.kind == "sound" or (action.kind == "notify" and action.sound):
-            self._sounds.play(action.sound)
+    def notify(self, title: str, body: str) -> None:
+        """Shows a toast in each dashboard, and a notification outside."""
+        self._notifications.notify(title, body)
+
+    def play(self, sound: str) -> None:
+        self._sounds.play(sound)
 
     def speak(self, text: str) -> None:
         self.speech.speak(text)
 
     def notify_outside(self, title: str, body: str) -> None:
-        """A desktop notification, else a tmux message. No toast."""
+        """Shows a desktop notification, or else a tmux message, and no toast."""
         self._notifications.notify_outside(title, body)
 
     async def close(self) -> None:
-        """Stop the programs that run, and drop what waits."""
+        """Stops the programs that run, and drops what waits."""
         await asyncio.gather(self.speech.close(), self._sounds.close(), self._notifications.close())

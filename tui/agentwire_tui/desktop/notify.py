@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from agentwire_tui.actions.kinds.notify import LONGEST_BODY, LONGEST_TITLE
 from agentwire_tui.base.rate_limit import RateLimit
 from agentwire_tui.config.settings import Settings
 from agentwire_tui.desktop.commands import Command, FallbackRunner, fill_command, installed
@@ -13,7 +14,6 @@ from agentwire_tui.desktop.queue import SerialQueue
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.text.controls import one_line
 from agentwire_tui.tmux.server import Tmux, TmuxAbsent, TmuxError, literal
-from agentwire_tui.triggers.preview import LONGEST_BODY, LONGEST_TITLE
 
 OSASCRIPT = (
     *("osascript", "-e", "on run argv"),

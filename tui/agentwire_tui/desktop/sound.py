@@ -6,13 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agentwire_tui.config.settings import Settings
-from agentwire_tui.desktop.chimes import CHIMES, chime_file
+from agentwire_tui.desktop.chimes import chime_file
 from agentwire_tui.desktop.commands import Command, FallbackRunner, fill_command, installed
 from agentwire_tui.desktop.queue import SerialQueue
 from agentwire_tui.protocol.events import Event
 
 PLAYERS = (("afplay",), ("pw-play",), ("paplay",), ("aplay",))
-DEFAULT_SOUND = "notification"
 TIMEOUT_SECONDS = 10.0
 BELL_SECONDS = 0.2
 
@@ -38,8 +37,8 @@ class Sounds:
         self._settings = settings
         self._runner.reset_warnings()
 
-    def play(self, name: str | None) -> None:
-        self._queue.put(name if name and name in CHIMES else DEFAULT_SOUND)
+    def play(self, name: str) -> None:
+        self._queue.put(name)
 
     async def close(self) -> None:
         await self._queue.close()

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 
+from agentwire_tui.actions.kinds.tts import LONGEST_SPEECH
 from agentwire_tui.config.settings import Settings
 from agentwire_tui.desktop.commands import Command, FallbackRunner, fill_command, installed
 from agentwire_tui.desktop.queue import SerialQueue
 from agentwire_tui.text.controls import one_line
-from agentwire_tui.triggers.preview import LONGEST_SPEECH
 
 SPEAKERS = (("say",), ("espeak-ng",), ("spd-say", "--wait"))
 TIMEOUT_SECONDS = 20.0

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.base.tasks import TaskSet
@@ -38,7 +37,6 @@ class EngineContext:
     faults: FaultGuard
     lifetime: Lifetime
     publish_overview: Callable[[], None]
-    TEMPORARY_features: Any
 
     async def find_pane(self, target: str) -> WatchedPane:
         """Finds the pane that a request names, or raises `Refused`.

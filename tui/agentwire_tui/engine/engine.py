@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Awaitable
-from types import SimpleNamespace
 
 from agentwire_tui import __version__
 from agentwire_tui.base.errors import Refused
@@ -73,7 +72,6 @@ class Engine:
             faults=faults,
             lifetime=lifetime,
             publish_overview=self._publish_overview,
-            TEMPORARY_features=SimpleNamespace(),
         )
         self._relaying = RelayRouter(delivery, panes)
         self.router = Router(unknown=lambda name: f"this engine ({__version__}) has no request {name!r}")

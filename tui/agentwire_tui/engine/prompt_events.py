@@ -4,7 +4,7 @@ import time
 
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.protocol.events import Option, Prompt, Tab
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.model import Match, Trigger
 

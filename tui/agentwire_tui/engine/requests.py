@@ -13,10 +13,8 @@ from agentwire_tui.engine.event_bus import Subscriber
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.overview import build_overview
 from agentwire_tui.engine.panes.targets import find_target
-from agentwire_tui.protocol.control import Forget, GetStatus, SetFocus, StatusReply, Stop, Subscribe
-from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.engine.prompt_events import redacted_prompt
+from agentwire_tui.protocol.control import Forget, GetStatus, SetFocus, StatusReply, Stop, Subscribe
 from agentwire_tui.protocol.events import Event, Forgot, Pane, Prompt, Ready
 from agentwire_tui.protocol.panes import (
     AnswerPrompt,

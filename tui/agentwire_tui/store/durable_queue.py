@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 
-from agentwire_tui.store.journal import Entry
+from agentwire_tui.store.journal import JournalEntry
 from agentwire_tui.store.store import Store
 from agentwire_tui.store.stored_log import StoredLog
 
@@ -17,7 +17,7 @@ class DurableQueue(StoredLog):
         self,
         store: Store,
         stream: str,
-        process: Callable[[Entry], Awaitable[None]],
+        process: Callable[[JournalEntry], Awaitable[None]],
         report_fault: Callable[[str, Exception], None],
     ) -> None:
         """`process` gets each entry in order, and again after a crash unless it had called `mark_done`.
@@ -48,12 +48,12 @@ class DurableQueue(StoredLog):
         self._wake()
         return is_stored
 
-    async def mark_done(self, entry: Entry, keep: Mapping[str, object] | None = None) -> None:
+    async def mark_done(self, entry: JournalEntry, keep: Mapping[str, object] | None = None) -> None:
         """Moves the cursor past the entry, and stores `keep` in the same commit."""
         self._cursor = entry.id
         await self.keep({self._cursor_key: entry.id, **(keep or {})})
 
-    def is_done(self, entry: Entry) -> bool:
+    def is_done(self, entry: JournalEntry) -> bool:
         return entry.id <= self._cursor
 
     async def close(self, seconds: float) -> None:

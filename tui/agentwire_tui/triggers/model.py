@@ -1,19 +1,12 @@
 """What a trigger is, and what it finds."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple
 
 Edge = Literal["appear", "disappear"]
 FiresOn = Literal["appear", "disappear", "both"]
 
-ACTION_KINDS = (
-    *("log", "popup", "tts", "notify", "sound", "send_keys", "answer"),
-    *("broadcast", "webhook", "script", "channel", "set", "enable", "disable"),
-)
-SOUNDS = ("success", "error", "notification", "done")
-CHANNELS = ("all", "telegram", "slack", "imessage")
-SCOPES = ("all", "session", "pane")
 PROMPT_KINDS = ("question", "permission", "plan", "trust")
 # Each event, with the names that its templates can use as groups.
 EVENTS = {
@@ -24,30 +17,15 @@ EVENTS = {
 }
 
 
-@dataclass(frozen=True)
-class Action:
-    kind: str
-    template: str | None = None
-    title: str = "AgentWire"
-    body: str | None = None
-    sound: str | None = None
-    keys: str = ""
-    target: str | None = None  # the pane that `keys` go to, if not the one that matched
-    choice: str = ""  # allow, deny, or an option's label
-    delay: float = 0.0  # seconds, like `timeout`
-    type: str = "custom"
-    data: str | None = None
-    url: str = field(default="", repr=False)
-    payload: str | None = None  # a `body` that is a map: JSON whose strings are templates
-    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
-    timeout: float | None = None
-    retries: int = 3
-    command: tuple[str, ...] = ()
-    channel: str | None = None  # None for all of them
-    variable: str = ""
-    value: str | None = None
-    trigger: tuple[str, ...] = ()  # those to enable or disable
-    scope: str = "all"
+class TriggerAction:
+    """What matching needs to know of an action. `actions/action.py` has the rest."""
+
+    kind: ClassVar[str]  # its name in the config
+
+    @property
+    def switches_on(self) -> tuple[str, ...]:
+        """The names of the triggers that it enables."""
+        return ()
 
 
 @dataclass(frozen=True)
@@ -64,7 +42,7 @@ class Trigger:
     pattern: str  # empty for a trigger on an event or a timer, which no Matcher may be given
     persistent: bool = False
     on: FiresOn = "appear"
-    actions: tuple[Action, ...] = (Action("tts"),)
+    actions: tuple[TriggerAction, ...] = ()
     enabled: bool = True
     sessions: tuple[str, ...] = ()  # globs; none means every session
     cooldown: float = 0.0  # seconds, like `after` and `every`
@@ -95,13 +73,7 @@ def all_versions(triggers: Iterable[Trigger], rooms: Mapping[str, Iterable[Trigg
 
 def enabled_by_actions(triggers: Iterable[Trigger]) -> frozenset[str]:
     """The names that an `enable` action gives. Those are searched for even while they are off."""
-    return frozenset(
-        name
-        for each in triggers
-        for action in each.actions
-        if action.kind == "enable"
-        for name in action.trigger
-    )
+    return frozenset(name for each in triggers for action in each.actions for name in action.switches_on)
 
 
 class Match(NamedTuple):

@@ -22,6 +22,7 @@ class MatchOrigin(NamedTuple):
     folder: str = ""
     time: float = 0.0
     variables: Mapping[str, str] = MappingProxyType({})
+    recording: str = ""  # empty in a preview, and for a timer with no pane
 
 
 class CannotRun(Exception):
@@ -34,17 +35,17 @@ FIELDS: dict[str, Callable[[Match, MatchOrigin], str]] = {
     "match": lambda match, _: match.text,
     "line": lambda match, _: match.line,
     "trigger": lambda match, _: match.trigger.name,
-    "session": lambda _, scene: scene.session,
-    "room": lambda _, scene: scene.session,
-    "pane": lambda _, scene: scene.pane,
-    "label": lambda _, scene: scene.label,
-    "folder": lambda _, scene: scene.folder,
-    "timestamp": lambda _, scene: datetime.fromtimestamp(scene.time).astimezone().isoformat("T", "seconds"),
+    "session": lambda _, origin: origin.session,
+    "room": lambda _, origin: origin.session,
+    "pane": lambda _, origin: origin.pane,
+    "label": lambda _, origin: origin.label,
+    "folder": lambda _, origin: origin.folder,
+    "timestamp": lambda _, origin: datetime.fromtimestamp(origin.time).astimezone().isoformat("T", "seconds"),
 }
 
 
 def render(
-    template: str | None, match: Match, scene: MatchOrigin = NO_ORIGIN, escape: Callable[[str], str] = str
+    template: str | None, match: Match, origin: MatchOrigin = NO_ORIGIN, escape: Callable[[str], str] = str
 ) -> str:
     """A missing group stands for the whole match. No template, or a broken one, gives the default text.
 
@@ -55,7 +56,7 @@ def render(
             return "".join(
                 literal
                 if field is None
-                else literal + escape(_formatted(_value(field, match, scene), spec, conversion))
+                else literal + escape(_formatted(_value(field, match, origin), spec, conversion))
                 for literal, field, spec, conversion in _parts(template)
             )
         except ValueError:
@@ -118,13 +119,13 @@ def _parts(template: str) -> Iterator[tuple[str, str | None, str, str | None]]:
         yield literal, field, spec or "", conversion
 
 
-def _value(field: str, match: Match, scene: MatchOrigin) -> str:
+def _value(field: str, match: Match, origin: MatchOrigin) -> str:
     if field.startswith("@"):
-        if field[1:] not in scene.variables:
+        if field[1:] not in origin.variables:
             raise CannotRun(f"{{{field}}} has no value yet; tui.variables can give it one to start with")
-        return scene.variables[field[1:]]
+        return origin.variables[field[1:]]
     if field in FIELDS and field not in match.named:
-        return FIELDS[field](match, scene)
+        return FIELDS[field](match, origin)
     if not field.isdecimal():
         value = match.named.get(field)
     elif int(field) == 0 and match.trigger.builtin:

@@ -95,15 +95,8 @@ class Appearance:
             SchemaReader(problems),
         )
         if not problems:
-<<<<<<< HEAD
-            section = reader.keys(ConfigEntry("the file", root.location, root), ("tui",), shared=True).get(
-                "tui"
-            )
-            self._settings = looks.read(reader.keys(section, looks.KEYS, shared=True), problems)
-=======
             section = reader.keys(root.as_entry(), ("tui",), shared=True).get("tui")
             self._settings = read_appearance(section, problems)
->>>>>>> eaa324a (Use the declared settings everywhere)
 
 
 def _choice_file() -> Path:

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
-from agentwire_tui.text.redact import redact_lines
+from agentwire_tui.text.redact.lines import redact_lines
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.line import line_key
 from agentwire_tui.watching.transcript import ShownLine

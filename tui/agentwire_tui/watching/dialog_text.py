@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.watching.line import Credit, LiveLine
 from agentwire_tui.watching.scanner import Scanner

@@ -3,7 +3,7 @@
 import time
 from math import inf
 
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.model import Match
 from agentwire_tui.watching.line import LiveLine

@@ -7,7 +7,8 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from agentwire_tui.text.redact import NOTHING, Carry
+from agentwire_tui.text.redact import NOTHING
+from agentwire_tui.text.redact.lines import Carry
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Match

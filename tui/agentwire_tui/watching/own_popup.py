@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.screen_state import ScreenState
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.watching.line import line_key

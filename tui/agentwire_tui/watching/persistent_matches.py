@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from agentwire_tui.text.redact import redact_rows
+from agentwire_tui.text.redact.lines import redact_rows
 from agentwire_tui.triggers.model import Edge, Match
 from agentwire_tui.triggers.persistent import WINDOW_LINES, PersistentWatch
 from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner

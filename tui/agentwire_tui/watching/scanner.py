@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
-from agentwire_tui.text.redact import NOTHING, Carry, redact_line, redact_lines
+from agentwire_tui.text.redact import NOTHING
+from agentwire_tui.text.redact.lines import Carry, redact_line, redact_lines
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.screen_state import ScreenState
-from agentwire_tui.text.redact import NOTHING, Carry, redact_lines, redact_rows
+from agentwire_tui.text.redact import NOTHING
+from agentwire_tui.text.redact.lines import Carry, redact_lines, redact_rows
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.bookmark import ScreenText
 from agentwire_tui.watching.dialog_text import DialogText

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.screen_state import ScreenState
-from agentwire_tui.text.redact import splits_secret
+from agentwire_tui.text.redact.wrapped import splits_secret
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.line import line_key
 from agentwire_tui.watching.transcript import ShownLine

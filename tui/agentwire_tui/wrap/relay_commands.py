@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Sequence
 
 from agentwire_tui.protocol.wire import Json
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.triggers.model import Edge, Match, Trigger
 from agentwire_tui.watching.line import line_key
 from agentwire_tui.wrap import relay_syntax

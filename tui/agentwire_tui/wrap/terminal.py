@@ -112,7 +112,7 @@ def key_bytes(key: str, application_cursor_keys: bool) -> bytes:
         )
         return f"\x1b{prefix}{letter}".encode()
     if word in _NUMBERED_KEYS:
-        return f"\x1b[{_NUMBERED_KEYS[word]}{f';{modifier}' if held else ''}~".encode()
+        return f"\x1b[{_NUMBERED_KEYS[word]}{f';{modifier}' if modifiers else ''}~".encode()
     text = _PLAIN_KEYS.get("btab" if word == "tab" and "S" in modifiers else word, name)
     if "C" in modifiers and len(text) == 1:
         text = chr(ord(text) & 0x1F)

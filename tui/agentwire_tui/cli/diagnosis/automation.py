@@ -4,6 +4,9 @@ import shutil
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 
+from agentwire_tui.actions.action import Action
+from agentwire_tui.actions.preview import templates_of
+from agentwire_tui.actions.table import ACTION_KEYS
 from agentwire_tui.agents.choices import is_denial
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
@@ -14,9 +17,7 @@ from agentwire_tui.features.portal.access import token_file
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
 from agentwire_tui.protocol.wire import EngineUnavailable, Json
-from agentwire_tui.triggers.keys import ACTION_KEYS
-from agentwire_tui.triggers.model import Action, Trigger, all_versions
-from agentwire_tui.triggers.preview import templates_of
+from agentwire_tui.triggers.model import Trigger, all_versions
 from agentwire_tui.triggers.templates import fields_in, literal_start, syntax_problem
 
 

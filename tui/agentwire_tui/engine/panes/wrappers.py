@@ -142,7 +142,7 @@ class Wrappers:
         elif not self._services.active_config.ignores_session(
             listed := as_listed(found.id, link.description)
         ):
-            found.earlier = await self._bookmarks.earlier(f"{SERVER}/{found.id}")
+            found.earlier = await self._bookmarks.stored_history(f"{SERVER}/{found.id}")
             found.outside = OutsidePane(
                 self._services, self._topics, listed, found.earlier.resumption.next_line, link
             )

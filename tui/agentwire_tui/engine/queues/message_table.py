@@ -8,7 +8,7 @@ from agentwire_tui.delivery.message import DeliveryVerdict, Message
 from agentwire_tui.protocol.events import Delivery
 from agentwire_tui.store.messages import JsonRow
 from agentwire_tui.store.store import Store
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 
 KEEP_SECONDS = 24 * 3600
 MOST_FINISHED = 200

@@ -16,7 +16,7 @@ from agentwire_tui.engine.panes.registry import PaneRegistry
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.queues.tracker import MessageTracker
 from agentwire_tui.engine.queues.typing_gate import WAS_PAUSED, TypingGate
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.tmux.server import TmuxError
 
 # Copy mode and a terminal's modes change with no output, so a waiting queue looks this often anyway.

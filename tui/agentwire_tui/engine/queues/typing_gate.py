@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, cast, get_args
+from typing import NamedTuple, cast
 
 from agentwire_tui.agents.terminal import TerminalIO
 from agentwire_tui.base.topic import Topic
@@ -18,7 +18,7 @@ from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.automation import Keystroke, Typing, TypingMode
 from agentwire_tui.store.journal import JournalEntry
 from agentwire_tui.store.tables import StoreTables
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.text.screen import Screen
 
 MOST_KEYSTROKES = 2000

@@ -1,136 +1,134 @@
-"""Runs a hit's actions, in their order."""
+"""Runs a hit's actions in their order, and gives them what they need of the engine."""
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import cast
 
+from agentwire_tui.actions.action import ActionHost, ActionResult, ActionWorker, Step, WorkerT, actions_of
 from agentwire_tui.actions.scope import HitScope, ScopedValues
-from agentwire_tui.actions.script import Scripts
-from agentwire_tui.actions.webhook import Webhooks
+from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.features.automation.delays import Delays
-from agentwire_tui.features.automation.send_keys import SendKeys
-from agentwire_tui.protocol.automation import Broadcast, Switch
+from agentwire_tui.features.automation.trigger_typing import TriggerTyping
+from agentwire_tui.features.chat.feature import ChatFeature
+from agentwire_tui.protocol.automation import Switch
+from agentwire_tui.protocol.events import Event
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.model import Match
-from agentwire_tui.triggers.preview import Step, prepare
 from agentwire_tui.triggers.templates import CannotRun, MatchOrigin
 
 
 class Dispatcher:
-    def __init__(self, context: EngineContext, on_memory_change: Callable[[], None]) -> None:
-        self._context, self._on_memory_change = context, on_memory_change
+    """Starts each step, now or after its delay. It is the `ActionHost` of the steps that it runs."""
+
+    def __init__(self, context: EngineContext, chat: ChatFeature) -> None:
+        self._context = context
+        self._chat = chat
+        self.paths = context.paths
         self.variables: ScopedValues[str] = ScopedValues()
-        self.delays = Delays(self.complain)
-        self.webhooks = Webhooks(self.complain)
-        self.scripts = Scripts(context.paths.config.parent, context.paths.tmux_socket, self.complain)
-        self.send_keys = SendKeys(context.delivery, context.panes, context, self.delays)
-        self.on_switch: Callable[[], None] = lambda: None
-        self.followers: list[Callable[[Step], None]] = []  # told of each step that has been started
+        self.delays = Delays(self.report_failure)
+        self.typing = TriggerTyping(context, self.delays)
+        self._workers: dict[object, ActionWorker] = {}  # by class
+        self.step_started: Topic[[Step]] = Topic()
+        self.variable_set: Topic[[]] = Topic()
+        self.triggers_switched: Topic[[]] = Topic()
 
-    def run(self, pane: ListedPane, recording: str, match: Match) -> None:
-        """Templates are filled now, even for an action that is delayed."""
-        place = HitScope(pane.session, recording, pane.label)
-        for action in match.trigger.actions:
-            if action.kind in ("log", "popup"):
+    def on_hit(self, pane: ListedPane, recording: str, match: Match) -> None:
+        """Runs the trigger's actions. Their templates are filled now, even for one that is delayed."""
+        for action in actions_of(match.trigger):
+            if not action.runs:
                 continue
-            scene = self.scene(pane, recording)
+            origin = self.origin_of(pane, recording)  # anew, as the action before may have set a variable
             try:
-                step = prepare(action, match, scene)
+                step = action.prepare(match, origin)
             except CannotRun as error:
-                self.complain(Step(action, match, scene), str(error))
+                self.report_failure(Step(action, match, origin), str(error))
                 continue
-            if action.kind in ("send_keys", "answer"):
-                self.send_keys.run(step, place)
-            elif action.delay:
-                self.delays.start(step, place).add_done_callback(partial(self._when_due, step, place))
+            if action.delay and not action.waits_for_delay_itself:
+                self.delays.start(step).add_done_callback(partial(self._on_delay_over, step))
             else:
-                self._perform_or_complain(step, place)
+                self._run(step)
 
-    def scene(self, pane: ListedPane, recording: str) -> MatchOrigin:
-        values = self.values_in(HitScope(pane.session, recording))
-        return MatchOrigin(pane.session, pane.id, pane.label, pane.folder, time.time(), values)
+    def origin_of(self, pane: ListedPane, recording: str) -> MatchOrigin:
+        """Returns what templates can name of a hit in this pane, now."""
+        variables = self.variables_in(HitScope(pane.session, recording))
+        return MatchOrigin(pane.session, pane.id, pane.label, pane.folder, time.time(), variables, recording)
 
-    def values_in(self, place: HitScope) -> dict[str, str]:
-        return {
-            **self._context.active_config.settings.variables,
-            **self.variables.seen_from(place),
-        }
-
-    def perform(self, step: Step, place: HitScope) -> None:
-        """Anything but `send_keys` and `answer`. Raises `CannotRun`."""
-        match step.action.kind:
-            case "webhook":
-                self.webhooks.send(step)
-            case "script":
-                self.scripts.start(step)
-            case "channel":
-                self._context.TEMPORARY_features.chat.post_hit(
-                    step.text, step.action.channel, place.recording
-                )
-            case "broadcast":
-                self._broadcast(step)
-            case "set":
-                self.variables.put(step.action.variable, place.widened(step.action.scope), step.text)
-                self._on_memory_change()
-            case "enable" | "disable":
-                self._switch(step, place.widened(step.action.scope))
-            case _:
-                self._context.desktop.run(step)
-        for follow in self.followers:
-            follow(step)
-
-    def complain(self, step: Step, cause: str) -> None:
-        name = step.match.trigger.name
-        message = f"trigger {name}: {step.action.kind} failed: {cause}"
-        self._context.events.warn(message, pane=step.scene.pane or None, trigger=name)
+    def variables_in(self, scope: HitScope) -> dict[str, str]:
+        return {**self._context.active_config.settings.variables, **self.variables.seen_from(scope)}
 
     async def close(self) -> None:
         self.delays.close()
-        await asyncio.gather(self.send_keys.close(), self.webhooks.close(), self.scripts.close())
+        await asyncio.gather(self.typing.close(), *(worker.close() for worker in self._workers.values()))
 
-    def _when_due(self, step: Step, place: HitScope, due: asyncio.Future[bool]) -> None:
-        if due.result():
-            self._perform_or_complain(step, place)
+    # `ActionHost`
 
-    def _perform_or_complain(self, step: Step, place: HitScope) -> None:
-        try:
-            self.perform(step, place)
-        except CannotRun as error:
-            self.complain(step, str(error))
+    def speak(self, text: str) -> None:
+        self._context.desktop.speak(text)
 
-    def _broadcast(self, step: Step) -> None:
-        self._context.events.emit(
-            Broadcast(
-                type="broadcast",
-                time=time.time(),
-                pane=step.scene.pane,
-                session=step.scene.session,
-                trigger=step.match.trigger.name,
-                kind=step.action.type,
-                data=step.text,
-            )
-        )
+    def notify(self, title: str, body: str) -> None:
+        self._context.desktop.notify(title, body)
 
-    def _switch(self, step: Step, scope: HitScope) -> None:
-        by, enabled = step.match.trigger.name, step.action.kind == "enable"
+    def play(self, sound: str) -> None:
+        self._context.desktop.play(sound)
+
+    def emit(self, event: Event) -> None:
+        self._context.events.emit(event)
+
+    def send_to_chat(self, text: str, channel: str | None, recording: str) -> None:
+        self._chat.send_hit(text, channel, recording)
+
+    def set_variable(self, name: str, scope: HitScope, value: str) -> None:
+        self.variables.put(name, scope, value)
+        self.variable_set.publish()
+
+    def switch_triggers(self, names: Sequence[str], scope: HitScope, enabled: bool, by: str) -> None:
         switches = self._context.hits.switches
-        wanted = {
-            name: Switch(trigger=name, enabled=enabled, where=scope.label, by=by)
-            for name in step.action.trigger
-        }
+        wanted = {name: Switch(trigger=name, enabled=enabled, where=scope.label, by=by) for name in names}
         if all(switches.entries.get(name, [])[:1] == [(scope, switch)] for name, switch in wanted.items()):
-            return  # as for most hits of a busy trigger
-        known = {trigger.name for trigger in self._context.active_config.config.all_triggers}
-        names = [name for name in wanted if name in known and name != "ask_question"]
-        for name in names:
-            switches.put(name, scope, wanted[name])
+            return  # nothing changes, as for most hits of a busy trigger
+        known = {trigger.name for trigger in self._context.active_config.config.all_triggers} - {
+            "ask_question"
+        }
+        for name in wanted:
+            if name in known:
+                switches.put(name, scope, wanted[name])
         if not enabled:
             # Not its own: a trigger that switches itself off still does the rest.
-            others = set(names) - {by}
-            self.delays.cancel(lambda other, place: other.match.trigger.name in others and scope.holds(place))
-        self.on_switch()
-        self._on_memory_change()
-        if missing := [name for name in step.action.trigger if name not in names]:
+            others = known.intersection(names) - {by}
+            self.delays.cancel(
+                lambda step: step.match.trigger.name in others and scope.holds(HitScope.of(step.origin))
+            )
+        self.triggers_switched.publish()
+        if missing := [name for name in names if name not in known]:
             raise CannotRun(f"there is no trigger {missing[0]} that can be switched")
+
+    def type_text(self, step: Step) -> None:
+        self.typing.run(step)
+
+    async def try_typing(self, step: Step) -> ActionResult:
+        return await self.typing.try_out(step)
+
+    def worker(self, make: Callable[[ActionHost], WorkerT]) -> WorkerT:
+        if make not in self._workers:
+            self._workers[make] = make(self)
+        return cast(WorkerT, self._workers[make])
+
+    def report_failure(self, step: Step, cause: str) -> None:
+        name = step.match.trigger.name
+        message = f"trigger {name}: {step.action.kind} failed: {cause}"
+        self._context.events.warn(message, pane=step.origin.pane or None, trigger=name)
+
+    def _on_delay_over(self, step: Step, is_due: asyncio.Future[bool]) -> None:
+        if is_due.result():
+            self._run(step)
+
+    def _run(self, step: Step) -> None:
+        try:
+            step.action.run(step, self)
+        except CannotRun as error:
+            self.report_failure(step, str(error))
+        else:
+            self.step_started.publish(step)

@@ -1,11 +1,10 @@
-"""Triggers on events: an agent finishes, a pane stays blocked or silent, a pane dies."""
+"""Fires the triggers on events: an agent finishes, a pane stays blocked or silent, or a pane dies."""
 
 import asyncio
 from dataclasses import dataclass, field
 
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.panes.registry import PaneRegistry
 from agentwire_tui.features.automation.delays import LATE_SECONDS
 from agentwire_tui.features.automation.trigger_replies import (
     UNKNOWN_COMMAND,
@@ -13,12 +12,13 @@ from agentwire_tui.features.automation.trigger_replies import (
     may_fit_if_command,
 )
 from agentwire_tui.protocol.events import Event, Pane
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.model import Trigger, all_versions
 
 
 def fire_in(context: EngineContext, pane: WatchedPane, trigger: Trigger, detail: str = "") -> None:
+    """Reports a hit of a trigger that has no pattern."""
     match, line = (
         match_for_event(trigger, pane.listed.label, detail),
         max(0, pane.lanes.scanner.next_number - 1),
@@ -29,77 +29,82 @@ def fire_in(context: EngineContext, pane: WatchedPane, trigger: Trigger, detail:
 
 
 @dataclass
-class _Followed:
+class _PaneTimers:
+    """One pane's running timers, and what has fired for it already."""
+
     pane: WatchedPane
     is_dead: bool
     muted: bool
-    prompt: int | None = None  # which of its prompts blocks it
-    told: set[str] = field(default_factory=set)  # the triggers that have fired for that prompt
+    prompt: int | None = None  # the `serial` of the prompt that blocks it
+    fired: set[str] = field(default_factory=set)  # the triggers that have fired for that prompt
     silences: dict[str, float] = field(default_factory=dict)  # when the one that each fired for began
-    alarms: dict[Trigger, asyncio.TimerHandle] = field(default_factory=dict)
+    timers: dict[Trigger, asyncio.TimerHandle] = field(default_factory=dict)
 
 
 class EventTriggers:
-    def __init__(self, context: EngineContext, fleet: PaneRegistry) -> None:
-        self._context, self._fleet = context, fleet
+    """Follows the panes, but only while the config has a trigger on an event."""
+
+    def __init__(self, context: EngineContext) -> None:
+        self._context = context
+        self._panes = context.panes
         self._loop = asyncio.get_running_loop()
-        self._followed: dict[str, _Followed] = {}
+        self._followed: dict[str, _PaneTimers] = {}
         self._is_listening = False
 
-    def review(self) -> None:
-        """After a change of the config. An edited trigger waits on; a new one counts from now."""
+    def update(self) -> None:
+        """Applies the config. An edited trigger goes on waiting, and a new one counts from now."""
         config = self._context.active_config.config
         if not any(trigger.event for trigger in all_versions(config.triggers, config.rooms)):
             self.close()
             return
         if not self._is_listening:
             self._is_listening = True
-            self._context.events.emitted.subscribe(self._hear)
-            self._context.panes.topics.screen_read.subscribe(self._review_prompt)
-        for pane in self._fleet.by_id.values():
+            self._context.events.emitted.subscribe(self._on_event)
+            self._context.panes.topics.screen_read.subscribe(self._check_prompt)
+        for pane in self._panes.by_id.values():
             followed = self._follow(pane)
             current = config.triggers_for(pane.listed.session, standby=True)
-            for old in followed.alarms.keys() - set(current):
-                due = followed.alarms[old].when()
-                followed.alarms.pop(old).cancel()
+            for old in followed.timers.keys() - set(current):
+                due = followed.timers[old].when()
+                followed.timers.pop(old).cancel()
                 for trigger in self._triggers(pane, old.event):
                     if trigger.name == old.name:
-                        self._arm(
+                        self._start_timer(
                             followed, trigger, max(0, due - old.after + trigger.after - self._loop.time())
                         )
-            self._review_prompt(pane)
+            self._check_prompt(pane)
             for trigger in self._triggers(pane, "blocked") if followed.prompt is not None else ():
-                if trigger.name not in followed.told:
-                    self._arm(followed, trigger, trigger.after)
+                if trigger.name not in followed.fired:
+                    self._start_timer(followed, trigger, trigger.after)
 
     def close(self) -> None:
         if self._is_listening:
             self._is_listening = False
-            self._context.events.emitted.unsubscribe(self._hear)
-            self._context.panes.topics.screen_read.unsubscribe(self._review_prompt)
+            self._context.events.emitted.unsubscribe(self._on_event)
+            self._context.panes.topics.screen_read.unsubscribe(self._check_prompt)
         while self._followed:
-            self._disarm(self._followed.popitem()[1], "blocked", "silent")
+            self._cancel_timers(self._followed.popitem()[1], "blocked", "silent")
 
-    def _hear(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         if event["type"] == "pane":
             self._pane_changed(event)
         elif event["type"] == "activity":
             for id in event["panes"].keys() & self._followed.keys():
                 self._await_silence(self._followed[id])
-        elif event["type"] == "turn" and event["watched"] and (pane := self._fleet.by_id.get(event["pane"])):
+        elif event["type"] == "turn" and event["watched"] and (pane := self._panes.by_id.get(event["pane"])):
             for trigger in self._triggers(pane, "finished"):
                 fire_in(self._context, pane, trigger, event["summary"])
 
-    def _follow(self, pane: WatchedPane) -> _Followed:
+    def _follow(self, pane: WatchedPane) -> _PaneTimers:
         known = self._followed.get(pane.id)
         if known is None or known.pane is not pane:
             is_old_news = pane.listed.dead and (pane.output.catching_up or pane.event is not None)
-            self._followed[pane.id] = _Followed(pane, is_old_news, pane.output.muted)
+            self._followed[pane.id] = _PaneTimers(pane, is_old_news, pane.output.muted)
         return self._followed[pane.id]
 
     def _pane_changed(self, event: Pane) -> None:
         id, state = event["pane"], event["state"]
-        if id not in self._followed and state != "gone" and (pane := self._fleet.by_id.get(id)):
+        if id not in self._followed and state != "gone" and (pane := self._panes.by_id.get(id)):
             followed = self._follow(pane)
             followed.is_dead = state == "dead" and pane.output.catching_up
             if not pane.output.catching_up:  # what a new pane printed before it was found is output too
@@ -113,61 +118,61 @@ class EventTriggers:
             del self._followed[id]
         else:
             followed.muted = event["muted"]
-            self._loop.call_soon(self._review_prompt, pane)  # which opens right after this event
+            self._loop.call_soon(self._check_prompt, pane)  # which opens right after this event
         if followed.is_dead:
-            self._disarm(followed, "blocked", "silent")
+            self._cancel_timers(followed, "blocked", "silent")
         # A pane is also `gone` when we merely stop watching it.
-        listing = self._fleet.listing
+        listing = self._panes.listing
         is_let_go = state == "gone" and id in listing.panes and listing.server == pane.server
         is_muted = followed.muted and state == "gone"
         if followed.is_dead and not (was_dead or is_let_go or is_muted or event["watching"] == "ignored"):
             for trigger in self._triggers(pane, "died"):
                 fire_in(self._context, pane, trigger)
 
-    def _review_prompt(self, pane: WatchedPane) -> None:
+    def _check_prompt(self, pane: WatchedPane) -> None:
         followed = self._followed.get(pane.id)
-        prompt = pane.prompt.opened if pane.prompt.dialog else None
+        prompt = pane.prompt.serial
         if followed is None or followed.pane is not pane or followed.prompt == prompt:
             return
-        self._disarm(followed, "blocked")
-        followed.prompt, followed.told = prompt, set()
+        self._cancel_timers(followed, "blocked")
+        followed.prompt, followed.fired = prompt, set()
         for trigger in self._triggers(pane, "blocked") if prompt is not None else ():
             # Or each start of the engine would announce the same prompt at once.
             if trigger.after or not pane.output.catching_up:
-                self._arm(followed, trigger, trigger.after)
+                self._start_timer(followed, trigger, trigger.after)
             else:
-                followed.told.add(trigger.name)
+                followed.fired.add(trigger.name)
 
-    def _await_silence(self, followed: _Followed) -> None:
+    def _await_silence(self, followed: _PaneTimers) -> None:
         for trigger in self._triggers(followed.pane, "silent"):
             quiet = self._loop.time() - followed.pane.printed_at
-            self._arm(followed, trigger, trigger.after - (quiet if quiet < LATE_SECONDS else 0))
+            self._start_timer(followed, trigger, trigger.after - (quiet if quiet < LATE_SECONDS else 0))
 
-    def _arm(self, followed: _Followed, trigger: Trigger, seconds: float) -> None:
-        if trigger not in followed.alarms and not followed.is_dead:
-            followed.alarms[trigger] = self._loop.call_later(seconds, self._ring, followed, trigger)
+    def _start_timer(self, followed: _PaneTimers, trigger: Trigger, seconds: float) -> None:
+        if trigger not in followed.timers and not followed.is_dead:
+            followed.timers[trigger] = self._loop.call_later(seconds, self._on_timer, followed, trigger)
 
-    def _disarm(self, followed: _Followed, *events: str) -> None:
-        for trigger in [trigger for trigger in followed.alarms if trigger.event in events]:
-            followed.alarms.pop(trigger).cancel()
+    def _cancel_timers(self, followed: _PaneTimers, *events: str) -> None:
+        for trigger in [trigger for trigger in followed.timers if trigger.event in events]:
+            followed.timers.pop(trigger).cancel()
 
-    def _ring(self, followed: _Followed, trigger: Trigger) -> None:
+    def _on_timer(self, followed: _PaneTimers, trigger: Trigger) -> None:
         pane, now = followed.pane, self._loop.time()
-        if now - followed.alarms.pop(trigger).when() > LATE_SECONDS:
-            self._arm(followed, trigger, trigger.after)  # the time asleep was no waiting
+        if now - followed.timers.pop(trigger).when() > LATE_SECONDS:
+            self._start_timer(followed, trigger, trigger.after)  # the time asleep was no waiting
         elif trigger not in self._triggers(pane, trigger.event):
             pass  # its session has been renamed
         elif trigger.event == "blocked":
-            dialog = pane.prompt.dialog if pane.prompt.opened == followed.prompt else None
+            dialog = pane.prompt.dialog if pane.prompt.is_still(followed.prompt) else None
             is_its_kind = dialog and (dialog.kind in trigger.prompts or not trigger.prompts)
             if dialog and is_its_kind and fits_if_command(trigger, dialog):
-                followed.told.add(trigger.name)
+                followed.fired.add(trigger.name)
                 fire_in(self._context, pane, trigger, redact(dialog.question))
             elif dialog and is_its_kind and may_fit_if_command(trigger, dialog):
                 message = f"trigger {trigger.name} left the prompt in {pane.listed.label} to you"
                 self._context.events.warn(f"{message}: {UNKNOWN_COMMAND}", pane.id, trigger.name)
         elif (rest := pane.printed_at + trigger.after - now) > 0:
-            self._arm(followed, trigger, rest)
+            self._start_timer(followed, trigger, rest)
         elif followed.silences.get(trigger.name) != pane.printed_at and not _is_ignored(pane):
             followed.silences[trigger.name] = pane.printed_at
             fire_in(self._context, pane, trigger)

@@ -1,4 +1,4 @@
-"""Actions, timers, variables, triggers on events, and the switch for automatic typing."""
+"""Connects hits to their actions, runs the timers, and answers the requests about automation."""
 
 import asyncio
 import time
@@ -16,6 +16,7 @@ from agentwire_tui.features.automation.dispatcher import Dispatcher
 from agentwire_tui.features.automation.event_triggers import EventTriggers
 from agentwire_tui.features.automation.timers import Timers
 from agentwire_tui.features.automation.trial import LONGEST_LINE, try_trigger
+from agentwire_tui.features.chat.feature import ChatFeature
 from agentwire_tui.protocol.automation import (
     AutomationState,
     KeystrokesReply,
@@ -30,30 +31,34 @@ from agentwire_tui.protocol.automation import (
 )
 from agentwire_tui.protocol.events import Event, Overview
 from agentwire_tui.protocol.router import Router
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.triggers.model import all_versions
 
 _PUBLISH_SECONDS = 0.2
 
 
 class AutomationFeature(Feature):
-    def __init__(self, context: EngineContext) -> None:
+    """Actions, timers, variables, triggers on events, and the switch for automatic typing."""
+
+    def __init__(self, context: EngineContext, chat: ChatFeature) -> None:
         super().__init__(context)
         self.typing = context.delivery.typing
-        self.dispatch = Dispatcher(context, self._publish_soon)
-        self._timers = Timers(self.context, context.panes)
-        self._occasions = EventTriggers(self.context, context.panes)
+        self.dispatcher = Dispatcher(context, chat)
+        self._timers = Timers(context)
+        self._event_triggers = EventTriggers(context)
         self._publishing: asyncio.TimerHandle | None = None
-        self.dispatch.on_switch = self._timers.review
+        self.dispatcher.triggers_switched.subscribe(self._timers.update)
+        self.dispatcher.triggers_switched.subscribe(self._publish_soon)
+        self.dispatcher.variable_set.subscribe(self._publish_soon)
         hits = self.context.hits
-        hits.fired.subscribe(self.dispatch.run)
-        hits.mute_set.subscribe(self._mute_set)
-        hits.pane_closed.subscribe(self._pane_closed)
+        hits.fired.subscribe(self.dispatcher.on_hit)
+        hits.mute_set.subscribe(self._on_mute_set)
+        hits.pane_closed.subscribe(self._on_pane_closed)
 
     @property
     def variables(self) -> dict[str, str]:
-        """Those that hold everywhere."""
-        return self.dispatch.values_in(HitScope())
+        """The variables that hold everywhere."""
+        return self.dispatcher.variables_in(HitScope())
 
     def add_requests(self, router: Router) -> None:
         router.add(SetTyping, self._set_typing)
@@ -62,24 +67,24 @@ class AutomationFeature(Feature):
         router.add(TryTrigger, self._try_trigger)
 
     async def start(self) -> None:
-        self._timers.review()
-        self._occasions.review()
+        self._timers.update()
+        self._event_triggers.update()
 
     def config_changed(self, before: Config) -> None:
-        """What the user has just written counts for more than what an action did earlier."""
+        """Applies the config. What the user has just written wins over what an action did earlier."""
         self.typing.review()
         self.context.desktop.apply_settings(self.config.settings)
         old, new = (set(all_versions(each.triggers, each.rooms)) for each in (before, self.config))
         changed = {trigger.name for trigger in old ^ new}
-        self.dispatch.delays.cancel(
-            lambda step, _: step.match.trigger not in new, "the trigger was changed during its delay"
+        self.dispatcher.delays.cancel(
+            lambda step: step.match.trigger not in new, "the trigger was changed during its delay"
         )
         were, are = before.settings.variables, self.config.settings.variables
         switched = self.context.hits.switches.drop(lambda name, _: name in changed)
-        if self.dispatch.variables.drop(lambda name, _: were.get(name) != are.get(name)) or switched:
+        if self.dispatcher.variables.drop(lambda name, _: were.get(name) != are.get(name)) or switched:
             self._publish_soon()
-        self._timers.review()
-        self._occasions.review()
+        self._timers.update()
+        self._event_triggers.update()
 
     def initial_events(self) -> Iterable[Event]:
         state = self._state()
@@ -89,14 +94,16 @@ class AutomationFeature(Feature):
         overview["variables"] = self.variables
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
-        if self.dispatch.variables.drop(lambda _, scope: recordings is None or scope.recording in recordings):
+        if self.dispatcher.variables.drop(
+            lambda _, scope: recordings is None or scope.recording in recordings
+        ):
             self._publish_soon()
         await self.typing.forget(recordings)
 
     async def close(self) -> None:
         self._timers.close()
-        self._occasions.close()
-        await self.dispatch.close()
+        self._event_triggers.close()
+        await self.dispatcher.close()
 
     async def _set_typing(self, request: SetTyping) -> TypingReply:
         if request.mode is not None and not await self.typing.choose(request.mode):
@@ -112,7 +119,7 @@ class AutomationFeature(Feature):
     async def _list_variables(self, request: ListVariables) -> VariablesReply:
         pane = await self._pane(request.target)
         place = HitScope(pane.listed.session, pane.output.recording) if pane else HitScope()
-        return {"variables": self._state()["variables"], "values": self.dispatch.values_in(place)}
+        return {"variables": self._state()["variables"], "values": self.dispatcher.variables_in(place)}
 
     async def _try_trigger(self, request: TryTrigger) -> TrialReply:
         line = request.line
@@ -124,40 +131,41 @@ class AutomationFeature(Feature):
             raise Refused("; ".join(problem["message"] for problem in problems if problem["blocking"]))
         return {
             "outcomes": await try_trigger(
-                self.dispatch, trigger, redact(line), await self._pane(request.target)
+                self.dispatcher, trigger, redact(line), await self._pane(request.target)
             )
         }
 
     async def _pane(self, target: str | None) -> WatchedPane | None:
         return await self.context.find_pane(target) if target else None
 
-    def _mute_set(self, kind: str, key: str, muted: bool) -> None:
+    def _on_mute_set(self, kind: str, key: str, muted: bool) -> None:
         if kind == "trigger":
-            self.dispatch.send_keys.resume(key)
+            self.dispatcher.typing.resume(key)
         if not muted:
             return
-        self.dispatch.delays.cancel(
-            lambda step, place: key == (place.recording if kind == "pane" else step.match.trigger.name)
+        self.dispatcher.delays.cancel(
+            lambda step: key == (step.origin.recording if kind == "pane" else step.match.trigger.name)
         )
 
-    def _pane_closed(self, recording: str) -> None:
-        if self.dispatch.variables.entries or self.context.hits.switches.entries:
+    def _on_pane_closed(self, recording: str) -> None:
+        if self.dispatcher.variables.entries or self.context.hits.switches.entries:
             asyncio.get_running_loop().call_soon(self._drop_closed, recording)  # after its last hits
 
     def _drop_closed(self, recording: str) -> None:
+        """Forgets the variables and switches of a pane that has closed, and of sessions that have gone."""
         sessions = {"", *(pane.listed.session for pane in self.context.panes.by_id.values())}
 
         def is_over(_: str, scope: HitScope) -> bool:
             return scope.recording == recording if scope.recording else scope.session not in sessions
 
-        if self.dispatch.variables.drop(is_over) | self.context.hits.switches.drop(is_over):
-            self._timers.review()
+        if self.dispatcher.variables.drop(is_over) | self.context.hits.switches.drop(is_over):
+            self._timers.update()
             self._publish_soon()
 
     def _state(self) -> AutomationState:
         variables = [
             Variable(name=name, value=value, where=scope.label)
-            for name, entries in self.dispatch.variables.entries.items()
+            for name, entries in self.dispatcher.variables.entries.items()
             for scope, value in entries
         ]
         switches = [

@@ -1,11 +1,10 @@
-"""Triggers with `every`."""
+"""Fires the triggers that have `every`."""
 
 import asyncio
 from collections.abc import Iterable
 
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.panes.registry import PaneRegistry
 from agentwire_tui.features.automation.delays import LATE_SECONDS
 from agentwire_tui.features.automation.event_triggers import fire_in
 from agentwire_tui.tmux.listing import ListedPane, PaneAddress
@@ -18,13 +17,15 @@ NO_PANE = ListedPane(
 
 
 class Timers:
-    def __init__(self, context: EngineContext, fleet: PaneRegistry) -> None:
-        self._context, self._fleet = context, fleet
+    """One timer for each name and period among the triggers that are on."""
+
+    def __init__(self, context: EngineContext) -> None:
+        self._context = context
         self._loop = asyncio.get_running_loop()
         self._running: dict[tuple[str, float], asyncio.TimerHandle] = {}  # by name and period
 
-    def review(self) -> None:
-        """A timer's period starts when it is switched on. One that is off everywhere does not run."""
+    def update(self) -> None:
+        """Starts and stops timers to match the triggers. A period starts when its trigger is switched on."""
         config, switches = self._context.active_config.config, self._context.hits.switches.entries
         wanted = set()
         for trigger in all_versions(config.triggers, config.rooms):
@@ -35,22 +36,24 @@ class Timers:
         for key in self._running.keys() - wanted:
             self._running.pop(key).cancel()
         for name, period in wanted - self._running.keys():
-            self._running[name, period] = self._loop.call_later(period, self._ring, name, period)
+            self._running[name, period] = self._loop.call_later(period, self._on_timer, name, period)
 
     def close(self) -> None:
         while self._running:
             self._running.popitem()[1].cancel()
 
-    def _ring(self, name: str, period: float) -> None:
-        """Periods that were slept through are not made up for."""
+    def _on_timer(self, name: str, period: float) -> None:
+        """Sets the next time and fires. Periods that were slept through are not made up for."""
         now, due = self._loop.time(), self._running[name, period].when()
         following = due + period if now - due < period / 2 else now + period
-        self._running[name, period] = self._loop.call_at(following, self._ring, name, period)
+        self._running[name, period] = self._loop.call_at(following, self._on_timer, name, period)
         if now - due <= LATE_SECONDS:
             self._fire(name, period)
 
     def _fire(self, name: str, period: float) -> None:
-        """Once for no pane if it runs everywhere, and once in each session with a version of its own."""
+        """Fires once for no pane if the trigger runs everywhere, and once in each session with its own
+        version.
+        """
         config, hits = self._context.active_config.config, self._context.hits
 
         def among(triggers: Iterable[Trigger]) -> Trigger | None:
@@ -66,10 +69,10 @@ class Timers:
                 fire_in(self._context, pane, trigger)
 
     def _panes_for(self, name: str) -> list[WatchedPane]:
-        """Each session's first agent, else its first pane; or the panes in which an action switched it on."""
+        """Returns the panes in which an action switched it on, and else each session's first agent or pane."""
         switches = self._context.hits.switches.entries.get(name, ())
         named = {scope.recording for scope, switch in switches if switch["enabled"]}
-        living = [pane for pane in self._fleet.by_id.values() if not pane.listed.dead]
+        living = [pane for pane in self._context.panes.by_id.values() if not pane.listed.dead]
         chosen = [pane for pane in living if pane.output.recording in named]
         for pane in sorted(living, key=lambda pane: not pane.status.agent):
             if all(other.listed.session != pane.listed.session for other in chosen):

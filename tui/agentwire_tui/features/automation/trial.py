@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from agentwire_tui.actions.limits import Result
-from agentwire_tui.actions.scope import HitScope
+from agentwire_tui.actions.action import ActionResult, actions_of
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.automation.dispatcher import Dispatcher
@@ -13,35 +12,26 @@ from agentwire_tui.triggers.answers import matches_whole_command
 from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.matcher import Matcher, to_match
 from agentwire_tui.triggers.model import Match, Trigger
-from agentwire_tui.triggers.preview import Step, prepare
 from agentwire_tui.triggers.templates import CannotRun
 
 LONGEST_LINE = 20_000
-_STARTED = {
-    "log": "a real hit is listed",
-    "popup": "only a real hit opens a popup",
-    "tts": "spoken",
-    "notify": "shown",
-    "sound": "played",
-    "channel": "handed to the channel",
-    "broadcast": "sent",
-}
 
 
 async def try_trigger(
-    dispatch: Dispatcher, trigger: Trigger, line: str, pane: WatchedPane | None
+    dispatcher: Dispatcher, trigger: Trigger, line: str, pane: WatchedPane | None
 ) -> list[Outcome]:
-    """No hit is listed, no delay is waited for, and a webhook is tried once."""
+    """Runs each action, and returns the outcomes. It lists no hit, and waits for no delay."""
     listed, recording = (pane.listed, pane.output.recording) if pane else (NO_PANE, "")
     match, outcomes = _match(trigger, line, listed.label), []
     if trigger.event and trigger.if_command and line and not matches_whole_command(trigger.if_command, line):
         raise Refused("if_command does not match this whole command")
-    for action in trigger.actions:
+    for action in actions_of(trigger):
         try:
-            step = prepare(replace(action, delay=0), match, dispatch.scene(listed, recording))
-            result = await _run(dispatch, step, HitScope(listed.session, recording, listed.label), pane)
+            step = replace(action, delay=0).prepare(match, dispatcher.origin_of(listed, recording))
+            result = await step.action.try_out(step, dispatcher)
+            dispatcher.step_started.publish(step)
         except CannotRun as error:
-            result = Result(False, str(error))
+            result = ActionResult(False, str(error))
         outcomes.append(Outcome(kind=action.kind, ok=result.ok, text=result.text))
     return outcomes
 
@@ -59,17 +49,3 @@ def _match(trigger: Trigger, line: str, label: str) -> Match:
 def _in_window(matcher: Matcher, text: str) -> list[Match]:
     pattern = matcher.window_patterns[0]
     return [to_match(pattern, found, 0, text) for found in pattern.run(text)[0]]
-
-
-async def _run(dispatch: Dispatcher, step: Step, place: HitScope, pane: WatchedPane | None) -> Result:
-    match step.action.kind:
-        case "webhook":
-            return await dispatch.webhooks.post(step, may_retry=False)
-        case "script":
-            return await dispatch.scripts.run(step)
-        case "answer":
-            return dispatch.send_keys.try_answer(step, pane)
-        case "send_keys":
-            return await dispatch.send_keys.try_out(step, pane)
-    dispatch.perform(step, place)
-    return Result(True, _STARTED.get(step.action.kind, "done"))

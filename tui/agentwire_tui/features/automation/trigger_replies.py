@@ -1,4 +1,4 @@
-"""Whether a trigger's keys are the reply to something that the pane asks, and whether they may allow it."""
+"""Decides whether a trigger's keys reply to something that the pane asks, and whether they may allow it."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from agentwire_tui.delivery.processes import environment_of, foreground_group
 from agentwire_tui.delivery.program_input import asking_line, input_state, is_plain_question
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
 from agentwire_tui.delivery.trigger_answer import approves, fingerprint, requested_answer
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.answers import matches_whole_command
@@ -66,9 +66,8 @@ def address_to_dialog(message: Message, match: Match, matcher: Matcher, dialog: 
 
 
 def check_nothing_is_hidden(dialog: Dialog, agent: str | None, pane: ListedPane) -> None:
-    """Raises `MessageRejected` if the agent's own files have more of the command than its dialog.
-
-    Reads the disk.
+    """Raises `MessageRejected` if the agent's files, which this reads, have more of the command than its
+    dialog.
     """
     if agent != "gemini" or dialog.command is None:
         return
@@ -102,7 +101,7 @@ def _is_only_in_content(match: Match, matcher: Matcher, dialog: Dialog) -> bool:
 
 
 def matched_question(match: Match, snapshot: TerminalSnapshot) -> str | None:
-    """The question with which the output ends, if the match reaches into its last sentence."""
+    """Returns the question with which the output ends, if the match reaches into its last sentence."""
     question, matched = closing_question(snapshot), comparable(match.text.strip().rpartition("\n")[2])
     if not (question and matched) or comparable(_last_line(match)) not in comparable(question):
         return None
@@ -128,7 +127,7 @@ def matched_dialog(
 
 
 def matched_line(match: Match, snapshot: TerminalSnapshot) -> str | None:
-    """The line on which a program with no profile asks, if the match is in it."""
+    """Returns the line on which a program with no profile asks, if the match is in it."""
     if snapshot.screen_state.profile:
         return None
     line = _last_line(match)
@@ -140,7 +139,7 @@ def matched_line(match: Match, snapshot: TerminalSnapshot) -> str | None:
 
 
 def as_line_takes(text: str, line: str) -> str:
-    """`y` for `yes` at a `[y/N]`, which may read one key and leave the others to whatever reads next."""
+    """Shortens `yes` to `y` at a `[y/N]`, which may read one key and leave the others to the next reader."""
     is_word = text.strip().lower() in ("yes", "no")
     return text.strip()[0] if is_word and _TAKES_A_LETTER.search(line) else text
 

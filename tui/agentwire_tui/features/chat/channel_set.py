@@ -13,7 +13,7 @@ from agentwire_tui.features.chat.message import ChatAddress, ChatMessage
 from agentwire_tui.features.chat.outbound.outbox import OutboxItem, SendPriority
 from agentwire_tui.features.chat.sent_messages import SentMessages
 from agentwire_tui.protocol.chat import ChannelHealth
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 
 
 class ChannelSet:
@@ -116,7 +116,9 @@ class ChannelSet:
             text=redact(message.text),
             detail=redact(message.detail),
             footer=redact(message.footer),
-            buttons=[[button._replace(label=redact(button.label)) for button in row] for row in message.buttons],
+            buttons=[
+                [button._replace(label=redact(button.label)) for button in row] for row in message.buttons
+            ],
         )
 
     def _start_closing(self, name: str) -> ChannelConnection | None:

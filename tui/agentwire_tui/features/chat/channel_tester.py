@@ -6,12 +6,12 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.features.chat.channel_set import ChannelSet
 from agentwire_tui.features.chat.connection import ChannelConnection
 from agentwire_tui.features.chat.message import ChatAddress, ChatButton, ChatMessage
 from agentwire_tui.features.chat.outbound.outbox import OutboxItem, SendPriority
 from agentwire_tui.protocol.chat import ChannelTest
-from agentwire_tui.protocol.wire import Refused
 
 _STEP_SECONDS = 30.0
 _LONGEST_WAIT_SECONDS = 600
@@ -41,7 +41,9 @@ class ChannelTester:
         message = _test_message(test.word, connection.channel.service.has_buttons)
         if connection.health["state"] != "down":
             for to in self._channels.addresses(name):
-                item = OutboxItem(message, SendPriority.INTERACTIVE, on_done=lambda _: connection.changed.set())
+                item = OutboxItem(
+                    message, SendPriority.INTERACTIVE, on_done=lambda _: connection.changed.set()
+                )
                 test.items[to] = item
                 self._channels.put(to, item)
         items = test.items.values()

@@ -60,7 +60,8 @@ class ChannelConnection:
         self.name = channel.name
         self.lock = ChannelLock(context.paths.state.parent, channel.identity, context.paths.tmux_socket)
         self.outboxes = {
-            recipient: ChatOutbox(channel, recipient, self, context.faults) for recipient in channel.recipients
+            recipient: ChatOutbox(channel, recipient, self, context.faults)
+            for recipient in channel.recipients
         }
         self.unknown_users: dict[str, str] = {}  # how to name each, by id
         self.changed = asyncio.Event()  # set on any news, and cleared by whoever waits for some
@@ -114,7 +115,9 @@ class ChannelConnection:
                     await outbox.emptied.wait()
         unsent = [item for outbox in self.outboxes.values() for item in outbox.waiting if not item.only_edit]
         if unsent:
-            self.warn(f"{len(unsent)} waiting {'messages were' if len(unsent) > 1 else 'message was'} not sent")
+            self.warn(
+                f"{len(unsent)} waiting {'messages were' if len(unsent) > 1 else 'message was'} not sent"
+            )
         self._senders.cancel()
         self._set_state("off", "the channel was closed")
         with contextlib.suppress(TimeoutError):

@@ -1,17 +1,17 @@
-"""How a prompt or a plan looks in a chat, and what a text in reply to it chooses."""
+"""Words a prompt or a plan for a chat, and reads which options a reply to it chooses."""
 
 import re
 from collections.abc import Collection
 from dataclasses import replace
 
 from agentwire_tui.agents.choices import is_denial
-from agentwire_tui.features.chat.channels.client import ChatButton, ChatMessage
 from agentwire_tui.features.chat.channels.layout import cut, lay_out
+from agentwire_tui.features.chat.message import ChatButton, ChatMessage
 from agentwire_tui.protocol.events import AS_DRAWN, Option, Prompt
 from agentwire_tui.protocol.rules import Plan
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 
-_WANTS = {
+_HEADLINES = {
     "question": "asks",
     "permission": "needs permission",
     "plan": "has a plan",
@@ -26,40 +26,44 @@ _NUMBERS = re.compile(r"[0-9]{1,3}(?:[\s,]+[0-9]{1,3})*\.?")
 
 
 def prompt_message(prompt: Prompt, ticket: str | None, ticked: Collection[int] = ()) -> ChatMessage:
-    """A button's data is the ticket, a colon and what it does. Without a ticket there are no buttons."""
+    """Returns the message for a prompt. Without a ticket it has no buttons.
+
+    A button's data is the ticket, a colon and what the button does.
+    """
     options = prompt["options"]
-    card = _question(prompt)
+    message = _question(prompt)
     if not _shows_whole_command(prompt):
         options = [option for option in options if is_denial(option["label"])]
-        card = replace(card, text=f"{card.text}\n\n{_TOO_LONG}")
+        message = replace(message, text=f"{message.text}\n\n{_TOO_LONG}")
     if ticket is None:
-        return replace(card, footer=_listed(options))
+        return replace(message, footer=_listed(options))
     rows = [[_option_button(prompt, option, ticket, option["number"] in ticked)] for option in options]
     if prompt["more"]:
         rows.append([ChatButton("Show the other options", f"{ticket}:more")])
     if prompt["multi"]:
         rows.append([ChatButton("Submit", f"{ticket}:submit", "primary")])
     needs_list = any(option["description"] or len(option["label"]) > _FITS_A_BUTTON for option in options)
-    return replace(card, footer=_listed(options) if needs_list else "", buttons=rows)
+    return replace(message, footer=_listed(options) if needs_list else "", buttons=rows)
 
 
 def plan_message(plan: Plan, ticket: str | None) -> ChatMessage:
+    """Returns the message for a plan, with buttons if there is a ticket."""
     steps = "\n".join(f"{number}. {step}" for number, step in enumerate(plan["steps"], 1))
     # The words around the steps may hold a caveat, but must not push the steps out of the message.
     text = plan["text"] if len(plan["text"]) <= _FITS_A_MESSAGE else f"**{plan['title']}**\n{steps}"
-    card = ChatMessage(text, "prose", title=f"{plan['label']} {_WANTS['plan']}")
+    message = ChatMessage(text, "prose", title=f"{plan['label']} {_HEADLINES['plan']}")
     if ticket is None:
-        return card
+        return message
     row = [
         ChatButton("Execute", f"{ticket}:execute", "primary"),
         ChatButton("Modify", f"{ticket}:modify"),
         ChatButton("Cancel", f"{ticket}:cancel", "danger"),
     ]
-    return replace(card, buttons=[row])
+    return replace(message, buttons=[row])
 
 
 def choices_in(text: str, prompt: Prompt) -> list[str]:
-    """The options that a text names by their numbers, or one by its whole label."""
+    """Returns the options that a text names by their numbers, or the one that it names by its whole label."""
     options = [option for option in prompt["options"] if not option["free_text"]]
     text = text.strip()
     if is_numbers(text):
@@ -71,7 +75,7 @@ def choices_in(text: str, prompt: Prompt) -> list[str]:
 
 
 def why_not_from_chat(prompt: Prompt, choices: Collection[str]) -> str | None:
-    """Why these options cannot be chosen in a chat, whose message leaves out a part of the command."""
+    """Returns why these options cannot be chosen in a chat, or None. To allow a command, all of it must show."""
     denials = {str(option["number"]) for option in prompt["options"] if is_denial(option["label"])}
     return None if set(choices) <= denials or _shows_whole_command(prompt) else _TOO_LONG
 
@@ -86,7 +90,7 @@ def answer_in_words(prompt: Prompt, choices: Collection[str], text: str | None) 
 
 
 def _question(prompt: Prompt) -> ChatMessage:
-    title = f"{prompt['label']} {_WANTS[prompt['kind']]}"
+    title = f"{prompt['label']} {_HEADLINES[prompt['kind']]}"
     if prompt["header"]:
         title += f": {prompt['header']}"
     asked = [tab["current"] for tab in prompt["tabs"] if tab["label"] not in _LAST_TABS]
@@ -108,8 +112,8 @@ def _shows_whole_command(prompt: Prompt) -> bool:
     if not command.strip():
         return True
     longer = max(command, redact(command), key=len).strip("\n")
-    card = replace(_question(prompt), detail=longer, footer=_listed(prompt["options"]))
-    return any(span.text == longer for span in lay_out(card, _FITS_A_MESSAGE))
+    message = replace(_question(prompt), detail=longer, footer=_listed(prompt["options"]))
+    return any(span.text == longer for span in lay_out(message, _FITS_A_MESSAGE))
 
 
 def _listed(options: list[Option]) -> str:

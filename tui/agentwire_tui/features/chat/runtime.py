@@ -1,6 +1,7 @@
 """Builds and closes the parts of chat that need a channel. It is imported when the first one is on."""
 
 import asyncio
+from collections.abc import Mapping
 
 from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.engine.context import EngineContext
@@ -25,7 +26,9 @@ _FINISH_SECONDS = 3.0
 class ChatRuntime:
     """The channels that are on, with the inbox that they feed and the two senders that feed them."""
 
-    def __init__(self, context: EngineContext, presence: UserPresence, plans: Plans, replies: ReplyQueue) -> None:
+    def __init__(
+        self, context: EngineContext, presence: UserPresence, plans: Plans, replies: ReplyQueue
+    ) -> None:
         self._context = context
         self._tasks = tasks = TaskSet()  # a shutdown waits for these
         self._sent = sent = SentMessages(context.store, tasks)
@@ -33,7 +36,13 @@ class ChatRuntime:
         self.streamer = OutputStreamer(context, channels, presence)
         self.tester = ChannelTester(channels)
         self._prompts = prompts = PostedPrompts(
-            context, channels, sent, self.streamer, presence, plans, on_posted=replies.history.note_prompt_posted
+            context,
+            channels,
+            sent,
+            self.streamer,
+            presence,
+            plans,
+            on_posted=replies.history.note_prompt_posted,
         )
         answers = PromptAnswers(context, channels, prompts, plans, tasks)
         self._inbox = ChatInbox(context, channels, sent, prompts, answers, replies, self.tester, tasks)
@@ -42,18 +51,21 @@ class ChatRuntime:
         channels.health_changed.subscribe(self._on_health_changed)
         context.tasks.spawn(self._start())
 
-    def add_channel(self, name: str, settings: ChannelSettings) -> None:
-        """Starts a channel, in place of any that has the same name."""
-        self._connect(Channel(name, settings))
-
     def retry_channel(self, name: str) -> None:
         """Starts a channel again if it has given up, because the user may have mended the cause."""
         connection = self.channels.connections[name]
         if connection.has_given_up:
             self._connect(connection.channel)
 
-    def config_changed(self) -> None:
-        """Applies the settings. Call it after channels have been added or removed."""
+    def apply_settings(
+        self, before: Mapping[str, ChannelSettings], now: Mapping[str, ChannelSettings]
+    ) -> None:
+        """Stops the channels that have left the config, and starts those that are new or changed."""
+        for name in before.keys() - now.keys():
+            self.channels.disconnect(name)
+        for name, settings in now.items():
+            if settings != before.get(name):
+                self._connect(Channel(name, settings))
         for name in list(self.channels.connections):
             self.retry_channel(name)
         self.streamer.config_changed()
@@ -62,7 +74,9 @@ class ChatRuntime:
     async def stop_listening(self) -> None:
         """Takes in nothing more, and finishes the texts and presses that are being handled."""
         self._is_closing = True
-        await asyncio.gather(*(connection.stop_listening() for connection in self.channels.connections.values()))
+        await asyncio.gather(
+            *(connection.stop_listening() for connection in self.channels.connections.values())
+        )
         await self._tasks.wait(_FINISH_SECONDS)
 
     async def close(self) -> None:
@@ -76,7 +90,7 @@ class ChatRuntime:
     async def _start(self) -> None:
         """Opens the inbox once the sent messages and the panes are known, which a reply needs."""
         await self._sent.load()
-        await self._context.delivery.panes_known.wait()
+        await self._context.panes.first_listed.wait()
         await self._context.panes.settle()
         self._prompts.start()
         self._inbox.open()

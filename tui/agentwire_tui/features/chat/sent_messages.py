@@ -40,7 +40,13 @@ class SentMessages:
         if self.by_id.get((to, id)) == sent:
             return
         self.by_id[to, id] = sent
-        fields = {"to": to, "id": id, "about": sent.pane, "asks": sent.subject_key, "offers": sent.awaits_answer}
+        fields = {
+            "to": to,
+            "id": id,
+            "about": sent.pane,
+            "asks": sent.subject_key,
+            "offers": sent.awaits_answer,
+        }
         self._tasks.spawn(self._log.append(fields))
         if len(self.by_id) > _MOST_MESSAGES:
             del self.by_id[next(iter(self.by_id))]

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from agentwire_tui.actions.preview import ActionPreview, preview_all
 from agentwire_tui.features.lab.match_cursor import LocatedMatch
 from agentwire_tui.features.lab.matching import raise_too_slow
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.protocol.lab import CONTEXT_LINES, LabMatch
 from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.model import Match, Trigger
-from agentwire_tui.triggers.preview import ActionPreview, preview_all
 from agentwire_tui.triggers.templates import MatchOrigin
 from agentwire_tui.triggers.timed import Found, TimedPattern
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from agentwire_tui.features.lab import asciicast
 from agentwire_tui.features.lab.document import Section, UnreadableSource
-from agentwire_tui.text.redact import NOTHING, redact_lines
+from agentwire_tui.text.redact import NOTHING
+from agentwire_tui.text.redact.lines import redact_lines
 from agentwire_tui.text.stream import LineStream
 
 _READ_BYTES = 256 << 10

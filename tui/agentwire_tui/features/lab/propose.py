@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from agentwire_tui.protocol.lab import Proposal
-from agentwire_tui.text.redact import REDACTED, redact
+from agentwire_tui.text.redact.lines import REDACTED, redact
 from agentwire_tui.text.stream import render
 
 LONGEST_LINE = 300  # of a longer one, the start is used

@@ -4,7 +4,7 @@ import asyncio
 
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.features.lab.document import SearchDocument, Section, lines_of
-from agentwire_tui.text.redact import redact_lines
+from agentwire_tui.text.redact.lines import redact_lines
 from agentwire_tui.tmux.capture import capture
 from agentwire_tui.tmux.server import Command, Tmux, TmuxError
 from agentwire_tui.watching.bookmark import Bookmark, ScreenText

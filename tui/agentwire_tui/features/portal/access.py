@@ -1,4 +1,4 @@
-"""Who may use the portal. Any web page that the user opens can reach a port on loopback."""
+"""Decides who may use the portal. Any web page that the user opens can reach a port on loopback."""
 
 import contextlib
 import hmac
@@ -16,12 +16,12 @@ from agentwire_tui.config.portal import SHORTEST_TOKEN, PortalSettings
 
 
 def token_file(paths: EnginePaths) -> Path:
-    """One for all tmux servers, since any of their engines may come to hold the port."""
+    """Returns the token's file. All tmux servers share it, since any of their engines may hold the port."""
     return paths.state.parent / "portal-token"
 
 
-def kept_token(path: Path) -> str:
-    """Makes it if there is none. Raises `OSError`, or `ValueError` for a file that holds no token."""
+def load_or_create_token(path: Path) -> str:
+    """Returns the token. Raises `OSError`, or `ValueError` for a file that holds none."""
     if not path.exists():
         # A link fails if another engine was first, and never shows half a file.
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, contextlib.suppress(FileExistsError):
@@ -34,8 +34,8 @@ def kept_token(path: Path) -> str:
     return token
 
 
-def foreign(settings: PortalSettings, headers: Mapping[str, str]) -> str | None:
-    """Why a request is turned away whatever its token."""
+def why_forbidden(settings: PortalSettings, headers: Mapping[str, str]) -> str | None:
+    """Returns why a request is turned away whatever its token, or None."""
     if not _is_our_name(settings, headers.get("Host", "")):
         return "this Host is not in tui.portal.hosts"
     if "Origin" in headers and headers["Origin"].lower() not in settings.origins:
@@ -44,14 +44,18 @@ def foreign(settings: PortalSettings, headers: Mapping[str, str]) -> str | None:
 
 
 def has_token(token: str, headers: Mapping[str, str], query: Mapping[str, str]) -> bool:
-    """A browser cannot set a header on a WebSocket, hence the query."""
+    """Whether the request has the token. A browser cannot set a header on a WebSocket, so the query counts
+    too.
+    """
     scheme, _, bearer = headers.get("Authorization", "").partition(" ")
     given = bearer.strip() if scheme.lower() == "bearer" else query.get("token", "")
     return hmac.compare_digest(given.encode(errors="replace"), token.encode())
 
 
 def _is_our_name(settings: PortalSettings, host: str) -> bool:
-    """A page can point a name of its own at our address, but cannot pass for an address."""
+    """Whether this Host may be used. A page can point a name of its own at our address, but cannot pass for
+    one.
+    """
     try:
         name = urlsplit(f"//{host}").hostname or ""
         if name == "localhost" or name in settings.hosts:

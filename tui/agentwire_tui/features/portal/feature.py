@@ -10,6 +10,7 @@ from agentwire_tui.config.load import Config
 from agentwire_tui.config.portal import PortalSettings
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
+from agentwire_tui.features.automation.feature import AutomationFeature
 from agentwire_tui.protocol.portal import GetPortal, PortalReply
 from agentwire_tui.protocol.router import Router
 
@@ -17,8 +18,11 @@ _RETRY_SECONDS = 2.0
 
 
 class PortalFeature(Feature):
-    def __init__(self, context: EngineContext) -> None:
+    """Opens, moves and closes the portal, and warns while it cannot be opened."""
+
+    def __init__(self, context: EngineContext, automation: AutomationFeature) -> None:
         super().__init__(context)
+        self._automation = automation
         self._task: asyncio.Task[None] | None = None
         self._tried, self._changed = asyncio.Event(), asyncio.Event()
         self._is_open = self._closing = False
@@ -57,7 +61,7 @@ class PortalFeature(Feature):
         return {"open": self._is_open, "address": self._settings.address, "problem": self._problem}
 
     async def _run(self) -> None:
-        """The port may come free, as when the engine that holds it stops."""
+        """Serves while the portal is on. It tries again after a failure, because the port may come free."""
         try:
             while self._settings.enabled and not self._closing:
                 self._changed.clear()
@@ -70,17 +74,19 @@ class PortalFeature(Feature):
             self._report("")
 
     async def _serve(self, settings: PortalSettings) -> str | None:
-        """Until the settings change. Returns what kept it from opening, if anything."""
-        from agentwire_tui.features.portal.access import kept_token, token_file
+        """Serves until the settings change. Returns what kept it from opening, if anything."""
+        from agentwire_tui.features.portal.access import load_or_create_token, token_file
         from agentwire_tui.features.portal.rooms import PortalRooms
         from agentwire_tui.features.portal.server import PortalServer
 
         path = token_file(self.context.paths)
         try:
-            token = settings.token or kept_token(path)
+            token = settings.token or load_or_create_token(path)
         except (OSError, ValueError) as error:
             return f"{path}: {getattr(error, 'strerror', error)}"
-        async with contextlib.aclosing(PortalRooms(self.context)) as rooms:
+        async with contextlib.aclosing(
+            PortalRooms(self.context, self._automation.dispatcher.step_started)
+        ) as rooms:
             server = PortalServer(settings, token, rooms)
             try:
                 await server.listen()

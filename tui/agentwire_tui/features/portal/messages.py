@@ -1,4 +1,4 @@
-"""Our prompts in AgentWire's shapes, and its answers in ours."""
+"""Converts our prompts to AgentWire's messages, and its answers to ours."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from agentwire_tui.protocol.events import Prompt
 from agentwire_tui.protocol.wire import Json
 
 
-def opened(prompt: Prompt) -> Json:
+def prompt_opened(prompt: Prompt) -> Json:
     options = [
         {"number": option["number"], "label": option["label"], "description": option["description"]}
         for option in prompt["options"]
@@ -27,12 +27,13 @@ def opened(prompt: Prompt) -> Json:
     }
 
 
-def closed(prompt: Prompt) -> Json:
+def prompt_closed(prompt: Prompt) -> Json:
     kind = "question_answered" if prompt["kind"] == "question" else "permission_resolved"
     return {"type": kind, "id": prompt["id"], "pane": prompt["pane"]}
 
 
-def prompt_meant(body: Json, prompts: Sequence[Prompt]) -> Prompt:
+def find_prompt(body: Json, prompts: Sequence[Prompt]) -> Prompt:
+    """Returns the one prompt that an answer is for, or raises `Refused`."""
     meant = [
         each
         for each in prompts
@@ -47,8 +48,8 @@ def prompt_meant(body: Json, prompts: Sequence[Prompt]) -> Prompt:
     return meant[0]
 
 
-def answer_meant(body: Json, prompt: Prompt) -> tuple[list[str], str | None]:
-    """The choices, and the free text."""
+def read_answer(body: Json, prompt: Prompt) -> tuple[list[str], str | None]:
+    """Returns the choices and the free text of an answer, or raises `Refused`."""
     answer, custom, number = body.get("answer"), body.get("custom"), body.get("option_number")
     if isinstance(custom, str):
         custom = {"true": True, "false": False}.get(custom.strip().lower(), custom)

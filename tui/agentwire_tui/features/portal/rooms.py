@@ -1,14 +1,18 @@
-"""What the portal's clients are told of their rooms, and what they may do there. A room is a session."""
+"""Tells the portal's clients of their rooms, and does what they ask there. A room is a session."""
 
 import base64
 import time
 from dataclasses import dataclass, field
 
+from agentwire_tui.actions.action import Step
+from agentwire_tui.actions.kinds.notify import LONGEST_TITLE, NotifyAction
+from agentwire_tui.actions.kinds.sound import SoundAction
+from agentwire_tui.actions.kinds.tts import LONGEST_SPEECH, SpeakAction
 from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.topic import Topic
 from agentwire_tui.config.load import as_tmux_names_it
 from agentwire_tui.desktop.commands import FallbackRunner
 from agentwire_tui.desktop.queue import SerialQueue
-from agentwire_tui.desktop.sound import DEFAULT_SOUND
 from agentwire_tui.desktop.voice import record
 from agentwire_tui.engine import answering
 from agentwire_tui.engine.context import EngineContext
@@ -20,10 +24,9 @@ from agentwire_tui.protocol.events import Event, Prompt
 from agentwire_tui.protocol.router import read_field
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.text.controls import one_line
-from agentwire_tui.text.redact import redact, redact_rows
+from agentwire_tui.text.redact.lines import redact, redact_rows
 from agentwire_tui.tmux.capture import capture
 from agentwire_tui.tmux.server import TmuxError
-from agentwire_tui.triggers.preview import LONGEST_SPEECH, LONGEST_TITLE, Step
 
 OUTPUT_LINES = 100
 # An answer with no id that comes this soon after one prompt has replaced another may be for the first.
@@ -32,6 +35,8 @@ _REPLACED_SECONDS = 1.0
 
 @dataclass
 class _Room:
+    """A session that has clients, and what they have been told of it."""
+
     name: str
     clients: list[PortalClient] = field(default_factory=list)
     locked_by: PortalClient | None = None
@@ -47,8 +52,11 @@ class _Room:
 
 
 class PortalRooms:
-    def __init__(self, context: EngineContext) -> None:
+    """The engine's side of the portal. It implements the server's `Rooms`."""
+
+    def __init__(self, context: EngineContext, step_started: Topic[[Step]]) -> None:
         self._context = context
+        self._step_started = step_started
         self._rooms: dict[str, _Room] = {}  # those with a client
         self._prompts = {
             id: redacted_prompt(p.prompt.event) for id, p in context.panes.by_id.items() if p.prompt.event
@@ -56,16 +64,16 @@ class PortalRooms:
         self._closed_at: dict[str, float] = {}  # by pane
         self._runner = FallbackRunner(self._context.events.warn)
         self._speech = SerialQueue(self._send_audio, "portal's voices", self._context.events.warn)
-        self._context.events.emitted.subscribe(self._hear_event)
-        context.TEMPORARY_features.automation.dispatch.followers.append(self._hear_step)
+        self._context.events.emitted.subscribe(self._on_event)
+        step_started.subscribe(self._on_step_started)
 
     async def aclose(self) -> None:
-        self._context.events.emitted.unsubscribe(self._hear_event)
-        self._context.TEMPORARY_features.automation.dispatch.followers.remove(self._hear_step)
+        self._context.events.emitted.unsubscribe(self._on_event)
+        self._step_started.unsubscribe(self._on_step_started)
         await self._speech.close()
 
     async def join(self, room: str, client: PortalClient) -> None:
-        """The session need not exist yet."""
+        """Adds a client, and sends it the room's state. The session need not exist yet."""
         session = as_tmux_names_it(room)
         await self._context.panes.refresh()
         output = await self._output(session)
@@ -77,10 +85,10 @@ class PortalRooms:
         if joined.locked_by:
             client.send({"type": "room_locked"})
         for prompt in self._prompts_in(session):
-            client.send(messages.opened(prompt))
+            client.send(messages.prompt_opened(prompt))
 
-    def hear(self, room: str, client: PortalClient, kind: object) -> None:
-        """The lock tells the others that one client is recording its user's voice."""
+    def on_client_message(self, room: str, client: PortalClient, kind: object) -> None:
+        """Takes or releases the room's lock, which tells the others that one client records its user's voice."""
         joined = self._rooms[as_tmux_names_it(room)]
         if kind == "recording_started" and joined.locked_by is None:
             joined.locked_by = client
@@ -96,7 +104,7 @@ class PortalRooms:
                 f"a portal client of {one_line(room, 60)} did not read, and was cut off"
             )
         if (joined := self._rooms.get(session)) and client in joined.clients:
-            self.hear(room, client, "recording_stopped")
+            self.on_client_message(room, client, "recording_stopped")
             joined.clients.remove(client)
             if not joined.clients:
                 del self._rooms[session]
@@ -109,45 +117,45 @@ class PortalRooms:
 
     async def answer(self, room: str, body: Json) -> None:
         session = as_tmux_names_it(room)
-        prompt = messages.prompt_meant(body, self._prompts_in(session))
+        prompt = messages.find_prompt(body, self._prompts_in(session))
         closings = [self._closed_at.get(pane.id, float("-inf")) for pane in self._panes(session)]
         if body.get("id") is None and time.monotonic() - max(closings) < _REPLACED_SECONDS:
             raise Refused("the question has only just replaced another; give its `id`, or answer again")
-        choices, text = messages.answer_meant(body, prompt)
+        choices, text = messages.read_answer(body, prompt)
         await answering.answer(self._context.panes.by_id[prompt["pane"]], prompt["id"], choices, text)
 
-    def _hear_event(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         if event["type"] == "prompt":
-            self._open(redacted_prompt(event))
+            self._on_prompt(redacted_prompt(event))
         elif event["type"] == "prompt_changed":
             self._prompts[event["prompt"]["pane"]] = redacted_prompt(event["prompt"])
         elif event["type"] == "prompt_closed" and (prompt := self._prompts.pop(event["pane"], None)):
             self._closed_at[event["pane"]] = time.monotonic()
-            self._send(prompt["session"], messages.closed(prompt))
+            self._send(prompt["session"], messages.prompt_closed(prompt))
         elif event["type"] == "broadcast":
             self._send(event["session"], {"type": event["kind"], "data": event["data"]})
         elif event["type"] == "pane":
             if event["state"] == "gone":
                 self._closed_at.pop(event["pane"], None)
-            self._review_activity()
+            self._update_activity()
         elif event["type"] == "activity":
             for session, room in self._rooms.items():
                 if any(pane.id in event["panes"] for pane in self._panes(session)):
                     room.send({"type": "activity"})
                     self._read_soon(session, room)
 
-    def _hear_step(self, step: Step) -> None:
-        action, session = step.action, step.scene.session
-        if action.kind == "tts" and step.text:
+    def _on_step_started(self, step: Step) -> None:
+        action, session = step.action, step.origin.session
+        if isinstance(action, SpeakAction) and step.text:
             self._speak(session, step.text)
-        elif action.kind == "notify":
+        elif isinstance(action, NotifyAction):
             self._send(session, {"type": "notify", "title": action.title[:LONGEST_TITLE], "body": step.text})
-        if action.kind == "sound" or (action.kind == "notify" and action.sound):
-            self._send(session, {"type": "sound", "sound": action.sound or DEFAULT_SOUND})
+        if isinstance(action, SoundAction | NotifyAction) and action.sound:
+            self._send(session, {"type": "sound", "sound": action.sound})
 
-    def _open(self, prompt: Prompt) -> None:
+    def _on_prompt(self, prompt: Prompt) -> None:
         self._prompts[prompt["pane"]] = prompt
-        self._send(prompt["session"], messages.opened(prompt))
+        self._send(prompt["session"], messages.prompt_opened(prompt))
         pane = self._context.panes.by_id.get(prompt["pane"])
         is_muted = pane is None or self._context.hits.is_muted(pane.output.recording, "ask_question")
         if (
@@ -157,17 +165,19 @@ class PortalRooms:
         ):
             self._speak(prompt["session"], one_line(prompt_as_speech(prompt), LONGEST_SPEECH))
 
-    def _listening(self, session: str) -> list[_Room]:
-        """With no session, as for a timer, every room."""
+    def _rooms_of(self, session: str) -> list[_Room]:
+        """Returns the session's room if it has clients. With no session, as for a timer, it returns every
+        room.
+        """
         wanted = as_tmux_names_it(session)
         return [room for name, room in self._rooms.items() if wanted in ("", name)]
 
     def _send(self, session: str, message: Json) -> None:
-        for room in self._listening(session):
+        for room in self._rooms_of(session):
             room.send(message)
 
     def _speak(self, session: str, text: str) -> None:
-        if self._listening(session):
+        if self._rooms_of(session):
             self._send(session, {"type": "tts_start", "text": text})
             self._speech.put((session, text))
 
@@ -177,7 +187,7 @@ class PortalRooms:
             self._send(session, {"type": "audio", "data": base64.b64encode(audio).decode()})
 
     def _panes(self, session: str) -> list[WatchedPane]:
-        """Agents first."""
+        """Returns the session's panes, agents first."""
         panes = [
             p for p in self._context.panes.by_id.values() if as_tmux_names_it(p.listed.session) == session
         ]
@@ -189,7 +199,7 @@ class PortalRooms:
     def _is_active(self, session: str) -> bool:
         return any(pane.event and pane.event["state"] == "working" for pane in self._panes(session))
 
-    def _review_activity(self) -> None:
+    def _update_activity(self) -> None:
         for session, room in self._rooms.items():
             if room.active != self._is_active(session):
                 room.active = not room.active
@@ -213,7 +223,7 @@ class PortalRooms:
             room.is_reading = False
 
     async def _output(self, session: str) -> str | None:
-        """An editor's screen is not output."""
+        """Returns the last lines of the room's first pane, masked, or None if that pane is ignored."""
         pane = next(iter(self._panes(session)), None)
         if pane is None or (pane.event and pane.event["watching"] == "ignored"):
             return None

@@ -1,4 +1,4 @@
-"""AgentWire's portal: a WebSocket for each room, and two HTTP routes. Slow to import."""
+"""Serves a WebSocket for each room, and two HTTP routes. It is slow to import."""
 
 import asyncio
 import contextlib
@@ -13,7 +13,7 @@ from aiohttp.typedefs import Handler
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.config.portal import PortalSettings
-from agentwire_tui.features.portal.access import foreign, has_token
+from agentwire_tui.features.portal.access import has_token, why_forbidden
 from agentwire_tui.protocol.wire import Json, encode
 
 MOST_CLIENTS = 64
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 class PortalClient:
-    """Sending never waits. A client that lets too much pile up is cut off."""
+    """One WebSocket. Sending to it never waits, and a client that lets too much pile up is cut off."""
 
     def __init__(self, socket: web.WebSocketResponse, request: web.Request) -> None:
         self.socket, self._request = socket, request
@@ -70,14 +70,18 @@ class PortalClient:
 
 
 class Rooms(Protocol):
+    """What the server needs of the engine."""
+
     async def join(self, room: str, client: PortalClient) -> None: ...
-    def hear(self, room: str, client: PortalClient, kind: object) -> None: ...
+    def on_client_message(self, room: str, client: PortalClient, kind: object) -> None: ...
     def leave(self, room: str, client: PortalClient) -> None: ...
     async def say(self, room: str, body: Json) -> None: ...
     async def answer(self, room: str, body: Json) -> None: ...
 
 
 class PortalServer:
+    """Checks each request's Host, Origin and token, and hands it to the rooms."""
+
     def __init__(self, settings: PortalSettings, token: str, rooms: Rooms) -> None:
         self._settings, self._token, self._rooms = settings, token, rooms
         self._clients: set[PortalClient] = set()
@@ -103,7 +107,7 @@ class PortalServer:
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        if cause := foreign(self._settings, request.headers):
+        if cause := why_forbidden(self._settings, request.headers):
             return _error(403, cause)
         response = await self._respond(request, handler)
         if "Origin" in request.headers and not response.prepared:
@@ -140,8 +144,8 @@ class PortalServer:
         try:
             await self._rooms.join(room, client)
             async for received in socket:
-                if received.type is WSMsgType.TEXT and (message := _object(received.data)):
-                    self._rooms.hear(room, client, message.get("type"))
+                if received.type is WSMsgType.TEXT and (message := _json_object(received.data)):
+                    self._rooms.on_client_message(room, client, message.get("type"))
         finally:
             self._clients.discard(client)
             self._rooms.leave(room, client)
@@ -150,7 +154,7 @@ class PortalServer:
 
 def _route(act: Callable[[str, Json], Awaitable[None]]) -> Handler:
     async def handle(request: web.Request) -> web.StreamResponse:
-        if (body := _object(await request.read())) is None:
+        if (body := _json_object(await request.read())) is None:
             return _error(400, "the body must be a JSON object")
         try:
             await act(request.match_info["room"], body)
@@ -161,7 +165,7 @@ def _route(act: Callable[[str, Json], Awaitable[None]]) -> Handler:
     return handle
 
 
-def _object(data: str | bytes) -> Json | None:
+def _json_object(data: str | bytes) -> Json | None:
     try:
         value = json.loads(data)
     except (ValueError, RecursionError):

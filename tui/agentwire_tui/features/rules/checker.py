@@ -8,7 +8,8 @@ from time import thread_time
 
 from agentwire_tui.features.rules.conversation_buffer import ConversationItem
 from agentwire_tui.features.rules.rule import Rule, SlowGlob, path_spellings
-from agentwire_tui.text.redact import redact_lines, secret_start
+from agentwire_tui.text.redact.lines import redact_lines
+from agentwire_tui.text.redact.unfinished import secret_start
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.timed import TimedPattern
 

@@ -16,7 +16,7 @@ from agentwire_tui.features.rules.plan_text import WINDOW, find_plan, is_proposa
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.rules import Decided, DecidePlan, Decision, Plan, PlanClosed
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.text.screen import squeeze
 
 _GO_AHEAD = "Go ahead with the plan."

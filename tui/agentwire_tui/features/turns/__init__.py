@@ -1,1 +1,1 @@
-"""Finished turns, the user's presence, and the routing of replies."""
+"""Finds out when an agent has finished a turn, and tells the user, who may be here or away."""

@@ -1,127 +1,126 @@
-"""Tells the user of each logged turn: not at all, aloud, or in a message."""
+"""Tells the user of each finished turn: aloud, in a chat message, or not at all."""
 
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
 
 from agentwire_tui.config.away import AwaySettings
 from agentwire_tui.engine.context import EngineContext
-from agentwire_tui.features.chat.channels.client import ChatMessage, PaneRef
+from agentwire_tui.features.turns.messenger import Messenger
+from agentwire_tui.features.turns.model_runner import ModelRunner
 from agentwire_tui.features.turns.presence import UserPresence
-from agentwire_tui.features.turns.presence_signs import places_in_use
+from agentwire_tui.features.turns.presence_signs import active_panes
 from agentwire_tui.features.turns.report import TurnReport, message_texts, spoken_sentence
-from agentwire_tui.features.turns.summarizer import Summarizer
-from agentwire_tui.store.durable_queue import EventLog
+from agentwire_tui.features.turns.summarizer import detailed_summary, short_summary
+from agentwire_tui.store.durable_queue import DurableQueue
 from agentwire_tui.store.journal import JournalEntry
 
 _FINISH_SECONDS = 3.0
-_VOICE_SECONDS = 60.0  # triggers may never let it rest
+_LONGEST_WAIT_FOR_VOICE_SECONDS = 60.0  # triggers may never let it fall silent
 _TOO_OLD_TO_SPEAK_SECONDS = 600.0
-# Behind slow summaries or a dead channel, the fallbacks let it catch up.
+# A turn that has waited this long gets no summary, so that the queue catches up after an outage.
 _TOO_OLD_TO_SUM_UP_SECONDS = 120.0
 _NO_TEXT = dict.fromkeys(("prompt", "answer", "question"), "")
 
 
 class Announcer:
-    def __init__(
-        self, context: EngineContext, whereabouts: UserPresence, on_sent: Callable[[TurnReport], None]
-    ) -> None:
+    """Stores each turn, and announces them in order. One that a stop cuts off is announced at the next start."""
+
+    def __init__(self, context: EngineContext, presence: UserPresence, messenger: Messenger) -> None:
         self._context = context
-        self._whereabouts, self._on_sent = whereabouts, on_sent
-        self.log = EventLog(context.store, "turns", self._announce, context.events.warn)
+        self._presence = presence
+        self._messenger = messenger
+        self._queue = DurableQueue(context.store, "turns", self._announce, context.faults.report)
         self._unrecorded: dict[float, TurnReport] = {}  # whose text stays off the disk, by the entry's mark
 
     @property
     def _settings(self) -> AwaySettings:
         return self._context.active_config.settings.away
 
+    async def start(self) -> None:
+        await self._queue.start()
+
     async def accept(self, report: TurnReport) -> bool:
+        """Queues a turn, and returns False if it had to be stored and could not be."""
         if not (self._settings.announce or report.source == "grpc"):
             return True
-        fields, pane = asdict(report), self._context.delivery.pane_of(report.recording or "")
-        rules = self._context.active_config
-        if not (rules.records(pane.listed) if pane else rules.settings.recording.enabled):
-            self._unrecorded[mark := time.time()] = report
+        fields, pane = asdict(report), self._context.panes.by_recording(report.recording or "")
+        config = self._context.active_config
+        if not (config.records(pane.listed) if pane else config.settings.recording.enabled):
+            mark = time.time()
+            self._unrecorded[mark] = report
             fields |= {**_NO_TEXT, "mark": mark}
-        return await self.log.append(fields)
+        return await self._queue.append(fields)
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
-        await self.log.rewrite(
-            lambda entry: (
-                entry.fields | _NO_TEXT
-                if recordings is None or entry.fields["recording"] in recordings
-                else None
-            )
-        )
+        def without_text(entry: JournalEntry) -> dict[str, object] | None:
+            is_meant = recordings is None or entry.fields["recording"] in recordings
+            return entry.fields | _NO_TEXT if is_meant else None
+
+        await self._queue.rewrite(without_text)
 
     async def close(self) -> None:
-        await self.log.close(_FINISH_SECONDS)
+        await self._queue.close(_FINISH_SECONDS)
 
     async def _announce(self, entry: JournalEntry) -> None:
         report = self._unrecorded.pop(entry.fields.pop("mark", 0), None) or TurnReport(**entry.fields)
         if not self._settings.announce or self._context.hits.is_muted(report.recording or ""):
             return
-        await self._context.delivery.panes_known.wait()
-        await self._whereabouts.look()
-        models, is_away = (
-            self._models(entry),
-            self._whereabouts.is_away and self._context.TEMPORARY_features.chat.channels,
-        )
-        if is_away and await self._write(entry, report, await models.detailed_summary(report)):
+        await self._context.panes.first_listed.wait()
+        await self._presence.refresh()
+        model = self._model_for(entry)
+        goes_to_chat = self._presence.is_away and self._messenger.channel_names
+        if goes_to_chat and await self._send_messages(entry, report, await detailed_summary(model, report)):
             return
         is_old = time.time() - entry.time > _TOO_OLD_TO_SPEAK_SECONDS
-        if not (is_old or report.spoken_elsewhere or await self._is_seen(report)):
-            await self._speak(entry, spoken_sentence(report, await models.short_summary(report)))
+        if not (is_old or report.spoken_elsewhere or await self._is_in_view(report)):
+            await self._speak(entry, spoken_sentence(report, await short_summary(model, report)))
 
-    def _models(self, entry: JournalEntry) -> Summarizer:
+    def _model_for(self, entry: JournalEntry) -> ModelRunner:
         is_late = time.time() - entry.time > _TOO_OLD_TO_SUM_UP_SECONDS
         settings = AwaySettings() if is_late else self._settings
-        return Summarizer(settings, self._context.paths.state, self._context.events.warn)
+        return ModelRunner(settings, self._context.paths.state, self._context.events.warn)
 
-    async def _is_seen(self, report: TurnReport) -> bool:
-        pane, settings = self._context.delivery.pane_of(report.recording or ""), self._settings
-        if pane is None or self._whereabouts.is_away:
+    async def _is_in_view(self, report: TurnReport) -> bool:
+        """Whether the user is looking at the turn's session or pane, and the settings then ask for silence."""
+        pane, settings = self._context.panes.by_recording(report.recording or ""), self._settings
+        if pane is None or self._presence.is_away:
             return False
         sessions = {address.session_number for address in pane.listed.addresses}
         return any(
             (settings.skip_if_session_active and session in sessions)
             or (settings.skip_if_pane_active and active == pane.id)
-            for session, active in await places_in_use(self._context.tmux)
+            for session, active in await active_panes(self._context.tmux)
         )
 
-    async def _write(self, entry: JournalEntry, report: TurnReport, summary: str | None) -> bool:
-        about = PaneRef(report.recording or "", report.label)  # with no recording, a reply to it is refused
+    async def _send_messages(self, entry: JournalEntry, report: TurnReport, summary: str | None) -> bool:
+        """Sends the turn to the chats, and returns whether at least its first message has arrived."""
         for part, text in enumerate(message_texts(report, summary)):
-            if not await self._sent(ChatMessage(text, about=about, key=f"{entry.time}/{part}")):
+            if not await self._send_while_away(text, report, key=f"{entry.time}/{part}"):
                 return part > 0
-            self._on_sent(report)
         return True
 
-    async def _sent(self, post: ChatMessage) -> bool:
-        """It waits for a channel that is down, until the user is back."""
-        sent, back = (
-            self._context.TEMPORARY_features.chat.post(post),
-            asyncio.create_task(self._whereabouts.back.wait()),
-        )
+    async def _send_while_away(self, text: str, report: TurnReport, key: str) -> bool:
+        """Sends one message. It waits for a channel that is down, but only until the user is back."""
+        sending = asyncio.create_task(self._messenger.send_turn(text, report.recording, report.label, key))
+        coming_back = asyncio.create_task(self._presence.is_here.wait())
         try:
-            either: list[asyncio.Future[Any]] = [sent, back]
-            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-            return sent.done() and not sent.cancelled() and sent.result()
+            await asyncio.wait([sending, coming_back], return_when=asyncio.FIRST_COMPLETED)
+            return sending.done() and not sending.cancelled() and sending.result()
         finally:
-            sent.cancel()
-            back.cancel()
+            sending.cancel()
+            coming_back.cancel()
 
     async def _speak(self, entry: JournalEntry, sentence: str) -> None:
-        """It stays in the log while the voice is busy, and a stop lets it be said."""
-        await self._silence()
-        await self.log.advance(entry)
+        """Says the sentence once the voice is free. Until then it stays stored, so a stop does not lose it."""
+        await self._wait_for_voice()
+        await self._queue.mark_done(entry)
         self._context.desktop.speech.speak(sentence, self._settings.tts_command)
-        await self._silence()
+        await self._wait_for_voice()
 
-    async def _silence(self) -> None:
+    async def _wait_for_voice(self) -> None:
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_VOICE_SECONDS):
+            async with asyncio.timeout(_LONGEST_WAIT_FOR_VOICE_SECONDS):
                 await self._context.desktop.speech.wait_until_silent()

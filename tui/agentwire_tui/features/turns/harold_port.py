@@ -1,4 +1,4 @@
-"""Holds Harold's port, or waits for it."""
+"""Listens on Harold's gRPC port, and waits for it while another program has it."""
 
 import asyncio
 import importlib
@@ -12,15 +12,18 @@ _RETRY_SECONDS = 3.0
 
 
 class HaroldPort:
-    def __init__(self, context: EngineContext, placing: TurnLocator) -> None:
-        self._placing = placing
+    """Runs a `HaroldServer` at the configured address, and warns while it cannot."""
+
+    def __init__(self, context: EngineContext, locator: TurnLocator) -> None:
+        self._locator = locator
         self._events = context.events
         self.state = "off"  # else `listening`, or why not
         self._address: tuple[str, int] | None = None
         self._task: asyncio.Task[None] | None = None
-        self.tried = asyncio.Event()
+        self.has_tried = asyncio.Event()
 
     def serve(self, address: tuple[str, int] | None) -> None:
+        """Moves the server to this address, or stops it for None."""
         if address != self._address:
             self._address, before = address, self._task
             if before:
@@ -66,9 +69,9 @@ class HaroldPort:
             if state not in ("off", "listening"):
                 self._events.warn(state, sticky=True)
         if state != "off":
-            self.tried.set()
+            self.has_tried.set()
 
     async def _turn_complete(self, pane_id: str, label: str, prompt: str, answer: str, context: str) -> bool:
-        return await self._placing.from_anywhere(
+        return await self._locator.from_anywhere(
             TurnReport("grpc", pane_id, label, prompt, answer, context), ""
         )

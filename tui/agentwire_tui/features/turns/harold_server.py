@@ -1,4 +1,4 @@
-"""The gRPC server for `harold.proto`. It uses no generated code, which would pin protobuf's version."""
+"""Serves `harold.proto` over gRPC. It uses no generated code, which would pin protobuf's version."""
 
 import os
 from collections.abc import Awaitable, Callable
@@ -22,7 +22,7 @@ _FINISH_SECONDS = 2.0
 Accept = Callable[[str, str, str, str, str], Awaitable[bool]]
 
 
-def _message(name: str, fields: tuple[str, ...], kind: "Field.Type.ValueType") -> Any:
+def _message_class(name: str, fields: tuple[str, ...], kind: "Field.Type.ValueType") -> Any:
     file = FileDescriptorProto(name="harold.proto", package="harold", syntax="proto3")
     described = [Field(name=field, number=number, type=kind) for number, field in enumerate(fields, 1)]
     file.message_type.add(name=name, field=described)
@@ -31,11 +31,13 @@ def _message(name: str, fields: tuple[str, ...], kind: "Field.Type.ValueType") -
     return GetMessageClass(pool.FindMessageTypeByName(f"harold.{name}"))
 
 
-Request = _message("TurnCompleteRequest", FIELDS, Field.TYPE_STRING)
-Response = _message("TurnCompleteResponse", ("accepted",), Field.TYPE_BOOL)
+TurnCompleteRequest = _message_class("TurnCompleteRequest", FIELDS, Field.TYPE_STRING)
+TurnCompleteResponse = _message_class("TurnCompleteResponse", ("accepted",), Field.TYPE_BOOL)
 
 
 class HaroldServer:
+    """Answers `TurnComplete` calls at one address."""
+
     def __init__(self, accept: Accept) -> None:
         """`accept` takes the request's fields in order, and says whether they are on the disk."""
         self._accept = accept
@@ -47,6 +49,7 @@ class HaroldServer:
         )
 
     async def listen(self, host: str, port: int) -> bool:
+        """Starts to serve, or returns False if the port cannot be opened."""
         # gRPC is content with either of the addresses of `localhost`, so two engines could both have it.
         host = "127.0.0.1" if host == "localhost" else f"[{host.strip('[]')}]" if ":" in host else host
         try:
@@ -61,9 +64,9 @@ class HaroldServer:
 
     async def _turn_complete(self, data: bytes, context: Any) -> bytes:
         try:
-            request = Request.FromString(data)
+            request = TurnCompleteRequest.FromString(data)
         except DecodeError:
             await context.abort(grpc.StatusCode.INVALID_ARGUMENT, "this is no TurnCompleteRequest")
         if not await self._accept(*(getattr(request, field) for field in FIELDS)):
             await context.abort(grpc.StatusCode.INTERNAL, "the turn could not be stored")
-        return bytes(Response(accepted=True).SerializeToString())
+        return bytes(TurnCompleteResponse(accepted=True).SerializeToString())

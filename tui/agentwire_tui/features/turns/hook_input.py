@@ -1,4 +1,7 @@
-"""From what an agent gives its stop hook to the fields of a `turn` request. It imports little."""
+"""Reads what an agent gives its stop hook, and makes the `turn` request from it.
+
+The agent waits for its hook, so this module imports little.
+"""
 
 import glob
 import json
@@ -16,7 +19,7 @@ _GIT_SECONDS = 2.0
 
 
 def turn_fields(payload: Any) -> dict[str, object] | None:
-    """None unless it tells of the end of a main agent's turn."""
+    """Returns the fields of the request, or None unless the payload tells of the end of a main agent's turn."""
     if not isinstance(payload, dict):
         return None
     folder = _text(payload.get("cwd")) or str(Path.cwd())
@@ -26,7 +29,7 @@ def turn_fields(payload: Any) -> dict[str, object] | None:
 
 
 def main_context(folder: str) -> str:
-    """The branch; on `main`, the repository's name; else the folder's."""
+    """Returns the folder's branch; on `main`, the repository's name; and else the folder's own name."""
     branch = _git(folder, "branch", "--show-current")
     if branch and branch != "main":
         return branch
@@ -73,7 +76,7 @@ def _from_codex(payload: dict[str, Any], folder: str) -> dict[str, object] | Non
 
 
 def _is_side_thread(thread: str) -> bool:
-    """Codex also notifies for subagents, and for threads that write titles, which leave no record."""
+    """Whether Codex notifies for a subagent, or for a thread that writes titles and leaves no record."""
     sessions = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "sessions")
     if not (thread and sessions.is_dir()):
         return False
@@ -87,6 +90,7 @@ def _is_side_thread(thread: str) -> bool:
 
 
 def _last_exchange(transcript: str) -> tuple[str, str]:
+    """Returns the user's last message in Claude Code's transcript, and the agent's last words after it."""
     answer = ""
     for entry in _newest_first(transcript):
         message = entry.get("message")
@@ -118,7 +122,7 @@ def _newest_first(transcript: str) -> Iterator[dict[str, Any]]:
 
 
 def _words(content: object) -> str:
-    """A tool's call or result has none."""
+    """Returns the text of a message's content. A tool's call or result has none."""
     if not isinstance(content, list):
         return _text(content).strip()
     blocks = (block for block in content if isinstance(block, dict) and block.get("type") == "text")
@@ -130,7 +134,7 @@ def _text(value: object) -> str:
 
 
 def _cut(text: str) -> str:
-    """The start is summed up, and the end may ask something."""
+    """Drops the middle of a long text. Its start is needed for the summary, and its end may ask something."""
     if len(text) <= _LONGEST_TEXT:
         return text
     start, end = text[: _LONGEST_TEXT // 2], text[-_LONGEST_TEXT // 2 :]

@@ -30,6 +30,8 @@ class BadHookSettings(Exception):
 
 
 class HookAgent(NamedTuple):
+    """An agent that can call our hook, with the file that holds its settings and the way to edit that."""
+
     name: str
     title: str
     variable: str
@@ -46,7 +48,7 @@ class HookAgent(NamedTuple):
 
 
 def hook_command(config: Path | None) -> Command:
-    """With its whole path, as an agent's PATH may differ. The hook finds its tmux server by itself."""
+    """Returns the hook's command with its whole path, because an agent's PATH may differ from ours."""
     script = Path(sys.executable).with_name("agentwire-tui")
     program = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "agentwire_tui"]
     return [*program, *(["--config", str(config)] if config else []), "hook"]
@@ -58,7 +60,7 @@ def is_installed(agent: HookAgent) -> bool:
 
 
 def set_hook(agent: HookAgent, command: Command | None) -> bool:
-    """None takes it out. Says whether the file changed."""
+    """Puts the command in as the hook, or takes the hook out for None. Returns whether the file changed."""
     before, after = _edited(agent, command)
     if before != after:
         try:
@@ -69,6 +71,7 @@ def set_hook(agent: HookAgent, command: Command | None) -> bool:
 
 
 def _edited(agent: HookAgent, command: Command | None) -> tuple[bytes | None, bytes | None]:
+    """Returns the file's bytes as they are and as they should be. None stands for no file."""
     path = agent.settings
     try:
         before = read_regular(path) if path.exists() else None
@@ -85,7 +88,7 @@ def _edited(agent: HookAgent, command: Command | None) -> tuple[bytes | None, by
         raise BadHookSettings(f"{path}: {error}") from None
     if after == plain:
         return before, before
-    return before, (_BOM * saved.startswith(_BOM) + after).encode()
+    return before, (_BOM + after if saved.startswith(_BOM) else after).encode()
 
 
 def _edit_claude(text: str, command: Command | None) -> str:
@@ -118,6 +121,7 @@ def _edit_claude(text: str, command: Command | None) -> str:
 
 
 def _remove_with_emptied(document: EditableText, group: int, index: int) -> None:
+    """Removes one hook, along with any list or object that is empty without it."""
     hooks = json.loads(document.text)["hooks"]
     holders = ((5, hooks["Stop"][group]["hooks"]), (3, hooks["Stop"]), (2, hooks))
     depth = next((depth for depth, holder in holders if len(holder) > 1), 1)

@@ -19,56 +19,62 @@ _LONGEST_TEXT = 50_000
 
 
 class TurnLocator:
-    """Each method says whether the turn has been taken."""
+    """Hands each reported turn to the merger with its pane. Each method returns whether the turn was taken."""
 
-    def __init__(self, context: EngineContext, turns: TurnMerger, announcer: Announcer) -> None:
-        self._context, self._fleet, self._turns, self._announcer = context, context.panes, turns, announcer
+    def __init__(self, context: EngineContext, merger: TurnMerger, announcer: Announcer) -> None:
+        self._context = context
+        self._panes = context.panes
+        self._merger = merger
+        self._announcer = announcer
 
     async def from_our_pane(self, report: TurnReport, headless: bool) -> bool:
-        await self._look()
-        pane = self._fleet.by_id.get(report.pane)
-        if pane is None and report.pane in self._fleet.listing.panes:
+        """Takes a turn from a hook that ran in a pane of this tmux server."""
+        await self._list_panes()
+        pane = self._panes.by_id.get(report.pane)
+        if pane is None and report.pane in self._panes.listing.panes:
             return False  # `tui.ignore` leaves it alone
         if pane and pane.status.agent and headless:
             return False  # the pane's own agent has run it
-        return await (self._turns.reported(report, pane) if pane else self.from_anywhere(report, ""))
+        return await (self._merger.add_report(report, pane) if pane else self.from_anywhere(report, ""))
 
     async def from_anywhere(self, report: TurnReport, folder: str) -> bool:
-        if (taken := await self.offered(report, folder)) is not None:
+        """Takes a turn that may come from any tmux server. The other engines are asked if it is theirs."""
+        if (taken := await self.take_if_ours(report, folder)) is not None:
             return taken
         if await self._another_engine_takes(report, folder):
             # Only one engine holds each channel, and it may be this one.
             return await self._announcer.accept(replace(report.cleaned(), spoken_elsewhere=True))
-        namesake = self._fleet.by_id.get(report.pane)
+        namesake = self._panes.by_id.get(report.pane)
         if namesake and not (
             _has_label(namesake, report.label) and report.agent in (None, namesake.status.agent)
         ):
             report = replace(report, pane="")
-        return await self._turns.reported(report, None)
+        return await self._merger.add_report(report, None)
 
-    async def offered(self, report: TurnReport, folder: str) -> bool | None:
-        """None if it is no turn of ours."""
-        await self._look()
-        panes = [pane for pane in self._fleet.by_id.values() if _may_be_from(pane, report, folder)]
-        if panes and not (found := await self._showing(panes, report)):
+    async def take_if_ours(self, report: TurnReport, folder: str) -> bool | None:
+        """Takes the turn if one of our panes shows it. Returns None if it is no turn of ours."""
+        await self._list_panes()
+        panes = [pane for pane in self._panes.by_id.values() if _may_be_from(pane, report, folder)]
+        if panes and not (found := await self._panes_showing(panes, report)):
             await asyncio.sleep(_DRAWING_SECONDS)
-            found = await self._showing(panes, report)
+            found = await self._panes_showing(panes, report)
         if panes and len(found) == 1:
-            return await self._turns.reported(report, found[0])
+            return await self._merger.add_report(report, found[0])
         # Whichever of them it is, its screen will tell of the turn.
         return (
             any(pane.status.agent == report.agent and pane.listed.folder == folder for pane in panes) or None
         )
 
-    async def _showing(self, panes: list[WatchedPane], report: TurnReport) -> list[WatchedPane]:
-        found = [pane for pane in panes if await self._turns.shows(pane, report)]
+    async def _panes_showing(self, panes: list[WatchedPane], report: TurnReport) -> list[WatchedPane]:
+        """Returns the panes that show the turn's answer or, if several do, its prompt."""
+        found = [pane for pane in panes if await self._merger.shows(pane, report)]
         if len(found) > 1:
-            return [pane for pane in found if await self._turns.shows(pane, replace(report, answer=""))]
+            return [pane for pane in found if await self._merger.shows(pane, replace(report, answer=""))]
         return found
 
-    async def _look(self) -> None:
+    async def _list_panes(self) -> None:
         self._context.lifetime.start_watching()
-        await self._fleet.refresh()
+        await self._panes.refresh()
 
     async def _another_engine_takes(self, report: TurnReport, folder: str) -> bool:
         others = self._context.paths.other_engines()
@@ -80,6 +86,7 @@ class TurnLocator:
 
 
 async def _takes(paths: EnginePaths, request: bytes) -> bool:
+    """Offers the turn to another engine, and returns whether that has taken it."""
     try:
         paths.check_runtime()
         async with asyncio.timeout(_OFFER_SECONDS):
@@ -102,7 +109,9 @@ def _may_be_from(pane: WatchedPane, report: TurnReport, folder: str) -> bool:
 
 
 def _has_label(pane: WatchedPane, label: str) -> bool:
-    """Harold's hook keeps only printable ASCII of it, and may not know it."""
+    """Whether the pane may have this label. Harold's hook keeps only its printable ASCII, and may not know
+    it.
+    """
 
     def key(text: str) -> str:
         return line_key(text.encode("ascii", "ignore").decode())

@@ -13,12 +13,12 @@ from agentwire_tui.delivery.screen_check import NotTyped
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.turns.report import TurnReport
-from agentwire_tui.features.turns.turn_tracker import Ending, TurnTracker
+from agentwire_tui.features.turns.turn_tracker import TurnEnd, TurnTracker
 from agentwire_tui.protocol.away import Turn
 from agentwire_tui.tmux.server import TmuxError
 
 _REST_SECONDS = 0.7
-_GLANCE_SECONDS = 0.1
+_RECHECK_SECONDS = 0.1
 _CATCH_UP_SECONDS = 1.0
 # How long a turn from the screen waits for its hook, once that agent is known to have one.
 _HOOK_SECONDS = 3.0
@@ -27,7 +27,7 @@ _MOST_RECENT = 50
 
 
 @dataclass(eq=False)
-class _Seen:
+class _RecentTurn:
     """A turn that one source has told of, and another still may."""
 
     report: TurnReport
@@ -37,7 +37,9 @@ class _Seen:
 
 
 @dataclass
-class _Followed:
+class _TrackedPane:
+    """A pane in which an agent runs, with the tracker of its turns."""
+
     agent: str
     tracker: TurnTracker
     confirming: bool = False
@@ -45,43 +47,49 @@ class _Followed:
 
 
 class TurnMerger:
-    def __init__(self, context: EngineContext, log: Callable[[TurnReport], Awaitable[bool]]) -> None:
-        self._context, self._log = context, log
-        self._followed: WeakKeyDictionary[WatchedPane, _Followed] = WeakKeyDictionary()
-        self._recent: deque[_Seen] = deque(maxlen=_MOST_RECENT)
-        self._hooked: set[str | None] = set()  # agents
+    """Keeps the last seconds' turns, so that a second source's report of one is not published again."""
 
-    def observe(self, pane: WatchedPane) -> None:
+    def __init__(self, context: EngineContext, store_turn: Callable[[TurnReport], Awaitable[bool]]) -> None:
+        self._context = context
+        self._store_turn = store_turn
+        self._tracked: WeakKeyDictionary[WatchedPane, _TrackedPane] = WeakKeyDictionary()
+        self._recent: deque[_RecentTurn] = deque(maxlen=_MOST_RECENT)
+        self._agents_with_hook: set[str | None] = set()
+
+    def on_screen_read(self, pane: WatchedPane) -> None:
+        """Lets the pane's tracker see the screen, and starts to confirm a turn that seems to have ended."""
         screen, screen_state = pane.screen, pane.screen_state
         if not (screen and screen_state and screen_state.agent):
-            if self._followed and not pane.status.agent:
-                self._followed.pop(pane, None)
+            if self._tracked and not pane.status.agent:
+                self._tracked.pop(pane, None)
             return
-        followed = self._followed.get(pane)
-        if followed is None or followed.agent != screen_state.agent:
-            followed = self._followed[pane] = _Followed(
+        tracked = self._tracked.get(pane)
+        if tracked is None or tracked.agent != screen_state.agent:
+            tracked = self._tracked[pane] = _TrackedPane(
                 screen_state.agent, TurnTracker(pane.output.catching_up)
             )
-        self._ended(
-            pane, followed.tracker.observe(screen, screen_state, pane.lanes.screen_lane, time.monotonic())
+        self._on_turn_ended(
+            pane, tracked.tracker.observe(screen, screen_state, pane.lanes.screen_lane, time.monotonic())
         )
-        if followed.tracker.resting and not followed.confirming:
-            followed.confirming = True
-            self._context.tasks.spawn(self._confirm(pane, followed))
+        if tracked.tracker.resting and not tracked.confirming:
+            tracked.confirming = True
+            self._context.tasks.spawn(self._confirm(pane, tracked))
 
-    async def reported(self, report: TurnReport, pane: WatchedPane | None) -> bool:
-        """By a hook. `pane` only if it is surely that one. Says whether the turn is stored."""
+    async def add_report(self, report: TurnReport, pane: WatchedPane | None) -> bool:
+        """Takes a hook's report, and returns whether the turn is stored. Pass `pane` only if it is surely
+        that one.
+        """
         report = report.cleaned()
         if pane:
             await _caught_up(pane)
-            report = _placed(report, pane)
-            self._hooked.add(report.agent)
-        followed = self._followed.get(pane) if pane else None
-        seen = self._same_turn(report, in_turn=bool(followed and followed.tracker.in_turn))
+            report = _with_pane(report, pane)
+            self._agents_with_hook.add(report.agent)
+        tracked = self._tracked.get(pane) if pane else None
+        seen = self._same_turn(report, in_turn=bool(tracked and tracked.tracker.in_turn))
         if seen is None:
-            self._recent.append(seen := _Seen(report, time.monotonic(), {"screen"}, published=False))
-            if followed:
-                followed.tracker.claim()
+            self._recent.append(seen := _RecentTurn(report, time.monotonic(), {"screen"}, published=False))
+            if tracked:
+                tracked.tracker.claim()
         seen.sources.add(report.source)
         if not seen.published:
             seen.report = report
@@ -90,11 +98,11 @@ class TurnMerger:
     async def shows(self, pane: WatchedPane, report: TurnReport) -> bool:
         """Whether the turn has ended in this pane. Another tmux server may have the same id and label."""
         await _caught_up(pane)
-        followed, now = self._followed.get(pane), time.monotonic()
-        if followed and not (
-            followed.tracker.in_turn
+        tracked, now = self._tracked.get(pane), time.monotonic()
+        if tracked and not (
+            tracked.tracker.in_turn
             or any(seen.report.recording == pane.output.recording for seen in self._fresh())
-            or (pane.output.catching_up and now - followed.since < _SAME_TURN_SECONDS)
+            or (pane.output.catching_up and now - tracked.since < _SAME_TURN_SECONDS)
         ):
             return False
         try:
@@ -104,32 +112,36 @@ class TurnMerger:
         return report.shows_in("\n".join(screen.rows))
 
     async def close(self) -> None:
-        """Those that wait for their hook."""
+        """Publishes the turns that still wait for their hook."""
         for seen in list(self._recent):
             await self._publish(seen)
 
-    async def _confirm(self, pane: WatchedPane, followed: _Followed) -> None:
-        tracker = followed.tracker
+    async def _confirm(self, pane: WatchedPane, tracked: _TrackedPane) -> None:
+        """Ends the turn if the agent stays idle. A moment of idleness may be a flicker."""
+        tracker = tracked.tracker
         while tracker.resting and self._context.panes.by_id.get(pane.id) is pane:
-            await asyncio.sleep(max(_GLANCE_SECONDS, tracker.rests_since + _REST_SECONDS - time.monotonic()))
+            await asyncio.sleep(max(_RECHECK_SECONDS, tracker.rests_since + _REST_SECONDS - time.monotonic()))
             await _caught_up(pane)
             has_lasted = tracker.resting and time.monotonic() - tracker.rests_since >= _REST_SECONDS
             if has_lasted and not pane.lanes.lags and pane.status.state(printing=False) != "working":
-                self._ended(pane, tracker.end())
-        followed.confirming = False
+                self._on_turn_ended(pane, tracker.end())
+        tracked.confirming = False
 
-    def _ended(self, pane: WatchedPane, ending: Ending | None) -> None:
+    def _on_turn_ended(self, pane: WatchedPane, ending: TurnEnd | None) -> None:
         if ending and not ending.claimed:
-            report = _placed(TurnReport("screen", prompt=ending.prompt, answer=ending.answer).cleaned(), pane)
-            self._recent.append(seen := _Seen(report, time.monotonic(), {"screen"}, published=False))
+            report = _with_pane(
+                TurnReport("screen", prompt=ending.prompt, answer=ending.answer).cleaned(), pane
+            )
+            self._recent.append(seen := _RecentTurn(report, time.monotonic(), {"screen"}, published=False))
             self._context.tasks.spawn(self._publish_unless_hooked(seen))
 
-    async def _publish_unless_hooked(self, seen: _Seen) -> None:
-        if seen.report.agent in self._hooked:
+    async def _publish_unless_hooked(self, seen: _RecentTurn) -> None:
+        if seen.report.agent in self._agents_with_hook:
             await asyncio.sleep(_HOOK_SECONDS)
         await self._publish(seen)
 
-    def _same_turn(self, report: TurnReport, in_turn: bool) -> _Seen | None:
+    def _same_turn(self, report: TurnReport, in_turn: bool) -> _RecentTurn | None:
+        """Returns the recent turn that another source has reported and that this report repeats."""
         for seen in self._fresh():
             other = seen.report
             is_same_pane = (other.recording, other.pane) == (report.recording, report.pane)
@@ -142,14 +154,14 @@ class TurnMerger:
                 return seen
         return None
 
-    def _fresh(self) -> list[_Seen]:
+    def _fresh(self) -> list[_RecentTurn]:
         return [seen for seen in self._recent if time.monotonic() - seen.at < _SAME_TURN_SECONDS]
 
-    async def _publish(self, seen: _Seen) -> bool:
+    async def _publish(self, seen: _RecentTurn) -> bool:
         if seen.published:
             return True
         seen.published, report = True, seen.report
-        stored = await self._log(report)
+        stored = await self._store_turn(report)
         self._context.events.emit(
             Turn(
                 type="turn",
@@ -169,7 +181,7 @@ class TurnMerger:
         return stored
 
 
-def _placed(report: TurnReport, pane: WatchedPane) -> TurnReport:
+def _with_pane(report: TurnReport, pane: WatchedPane) -> TurnReport:
     on_main = pane.branch in (None, "main", "master")
     return replace(
         report,

@@ -1,4 +1,4 @@
-"""The one decision whether the user is here or away."""
+"""Decides whether the user is here or away, for every feature that needs to know."""
 
 import asyncio
 import time
@@ -8,65 +8,84 @@ from agentwire_tui.features.turns.presence_signs import reason_for_absence
 from agentwire_tui.protocol.away import Presence, PresenceMode
 from agentwire_tui.store.stored_log import StoredLog
 
-LOOK_SECONDS = 5.0
+CHECK_SECONDS = 5.0
 _MODE_KEY = "presence.mode"
 
 
 class UserPresence:
+    """Follows the mode that the user has set or, in `auto`, the screen lock and tmux's idle time."""
+
     def __init__(self, context: EngineContext) -> None:
-        self._context, self._shelf = context, StoredLog(context.store)
+        self._context = context
+        self._stored = StoredLog(context.store)
         self.event = Presence(type="presence", time=time.time(), state="here", reason="", mode="auto")
-        self.back = asyncio.Event()  # set while the user is here
-        self.back.set()
+        self.is_here = asyncio.Event()
+        self.is_here.set()
         self._mode: PresenceMode = "auto"
+        self._needed_by: set[str] = set()
         self._task: asyncio.Task[None] | None = None
-        self._looking = asyncio.Lock()
+        self._refreshing = asyncio.Lock()
 
     @property
     def is_away(self) -> bool:
+        """The last decision. A `presence` event tells of each change."""
         return self.event["state"] == "away"
 
     @property
-    def matters(self) -> bool:
-        return self._task is not None or self._mode != "auto"
+    def is_in_use(self) -> bool:
+        """Whether a feature needs it, or the user has set it by hand."""
+        return bool(self._needed_by) or self._mode != "auto"
+
+    def satisfies(self, when: When) -> bool:
+        """Whether something that a setting allows at this time may be sent now."""
+        return when == "always" or (when == "away" and self.is_away)
 
     async def load(self) -> None:
-        if mode := await self._shelf.kept(_MODE_KEY):
+        if mode := await self._stored.kept(_MODE_KEY):
             self._mode = mode
-            await self.look()
+            await self.refresh()
 
-    def follow(self, needed: bool) -> None:
-        if needed and self._task is None:
-            self._task = asyncio.create_task(self._keep_looking())
-        elif self._task and not needed:
+    def set_needed(self, feature: str, is_needed: bool) -> None:
+        """Says whether a feature needs it. It is checked on a timer only while some feature does."""
+        if is_needed:
+            self._needed_by.add(feature)
+        else:
+            self._needed_by.discard(feature)
+        if self._needed_by and self._task is None:
+            self._task = self._context.tasks.spawn(self._keep_refreshing())
+        elif self._task and not self._needed_by:
             self._task.cancel()
             self._task = None
 
-    async def switch(self, mode: PresenceMode) -> None:
+    async def set_mode(self, mode: PresenceMode) -> None:
         self._mode = mode
-        await self._shelf.keep({_MODE_KEY: None if mode == "auto" else mode})
+        await self._stored.keep({_MODE_KEY: None if mode == "auto" else mode})
 
-    async def look(self) -> Presence:
-        async with self._looking:
+    async def refresh(self) -> Presence:
+        """Decides anew, announces a change, and returns the decision."""
+        async with self._refreshing:
             mode, reason = self._mode, "set by hand"
-            away = mode == "away"
+            is_away = mode == "away"
             if mode == "auto":
                 idle_minutes = self._context.active_config.settings.away.idle_minutes
                 absence = await reason_for_absence(self._context.tmux, idle_minutes)
-                away, reason = absence is not None, absence or "no sign of absence"
+                is_away, reason = absence is not None, absence or "no sign of absence"
             event: Presence = {
                 **self.event,
-                "state": "away" if away else "here",
+                "state": "away" if is_away else "here",
                 "reason": reason,
                 "mode": mode,
             }
             if event != self.event:
                 self.event = {**event, "time": time.time()}
-                (self.back.clear if away else self.back.set)()
+                if is_away:
+                    self.is_here.clear()
+                else:
+                    self.is_here.set()
                 self._context.events.emit(self.event)
             return self.event
 
-    async def _keep_looking(self) -> None:
+    async def _keep_refreshing(self) -> None:
         while True:
-            await self.look()
-            await asyncio.sleep(LOOK_SECONDS)
+            await self.refresh()
+            await asyncio.sleep(CHECK_SECONDS)

@@ -1,4 +1,4 @@
-"""Whether the user is away: a locked screen, or tmux clients that are idle."""
+"""Reads the signs that the user is away: a locked screen, or tmux clients that are idle."""
 
 import contextlib
 import os
@@ -16,7 +16,7 @@ def lock_program() -> str | None:
 
 
 async def is_locked() -> bool:
-    """Raises CommandFailed if that cannot be told."""
+    """Whether the screen is locked. Raises `CommandFailed` if that cannot be told."""
     match lock_program():
         case "ioreg":
             import plistlib
@@ -37,7 +37,7 @@ async def is_locked() -> bool:
 
 
 async def idle_seconds(tmux: Tmux) -> float:
-    """Since the last key in an attached client; with none, in the last that was attached."""
+    """Returns the time since the last key in an attached client or, with none, in the last that was attached."""
     once_attached = "#{?session_last_attached,#{session_activity},#{start_time}}"
     try:
         listed = await tmux.run(["list-clients", "-F", "#{client_activity}"])
@@ -47,8 +47,8 @@ async def idle_seconds(tmux: Tmux) -> float:
     return time.time() - max(map(int, listed.split()), default=time.time())
 
 
-async def places_in_use(tmux: Tmux) -> list[tuple[int, str]]:
-    """The number of each attached client's session, and the pane that gets its keys."""
+async def active_panes(tmux: Tmux) -> list[tuple[int, str]]:
+    """Returns the number of each attached client's session, and the pane that gets its keys."""
     try:
         listed = await tmux.run(["list-clients", "-F", "#{session_id} #{pane_id}"])
     except TmuxError:
@@ -60,6 +60,7 @@ async def places_in_use(tmux: Tmux) -> list[tuple[int, str]]:
 
 
 async def reason_for_absence(tmux: Tmux, idle_minutes: float) -> str | None:
+    """Returns why the user seems to be away, or None."""
     with contextlib.suppress(CommandFailed):
         if await is_locked():
             return "the screen is locked"

@@ -1,11 +1,11 @@
-"""What is known of a finished turn, and the words for it."""
+"""Holds what is known of a finished turn, and words it for speech and for chat."""
 
 import re
 from dataclasses import dataclass, replace
 
 from agentwire_tui.protocol.away import TurnSource
 from agentwire_tui.text.controls import one_line, without_controls
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.watching.line import line_key
 
 LONGEST_PROMPT = 500
@@ -13,7 +13,7 @@ LONGEST_ANSWER = 2000
 LONGEST_SUMMARY = 280
 _LONGEST_NAME = 100
 _LONGEST_QUESTION = 500
-_CLUE_LETTERS = 24
+_SAMPLE_LETTERS = 24
 _SGR = re.compile(r"\x1b\[[0-9;]*m")
 # Not the dot in `app.py` or `3.11`.
 _SENTENCE_END = re.compile(r"(?<=[.!])\s+|(?<=[。！])|\n\s*")
@@ -22,6 +22,8 @@ _ENDS_ASKING = re.compile(r"[?？][\s*_\"'”’)]*\Z")
 
 @dataclass(frozen=True)
 class TurnReport:
+    """A finished turn. The field names are stored."""
+
     source: TurnSource
     pane: str = ""
     label: str = ""
@@ -34,7 +36,9 @@ class TurnReport:
     spoken_elsewhere: bool = False  # the engine of its own tmux server has it too
 
     def cleaned(self) -> "TurnReport":
-        """Redacted before it is cut, as half a secret is not recognised."""
+        """Returns the report masked and then shortened, in that order, because half a secret is not
+        recognised.
+        """
         answer = _safe(self.answer)
         return replace(
             self,
@@ -55,7 +59,9 @@ class TurnReport:
         lines = [key for line in (self.answer or self.prompt).splitlines()[-5:] if (key := line_key(line))]
         shown = line_key(screen_text)
         return any(
-            clue in shown for key in lines[-2:] for clue in (key[:_CLUE_LETTERS], key[-_CLUE_LETTERS:])
+            sample in shown
+            for key in lines[-2:]
+            for sample in (key[:_SAMPLE_LETTERS], key[-_SAMPLE_LETTERS:])
         )
 
 
@@ -64,7 +70,7 @@ def shortened(text: str, longest: int = LONGEST_SUMMARY) -> str:
 
 
 def split_question(text: str) -> tuple[str, str]:
-    """The text before the question that ends it, and that question."""
+    """Returns the text before the question that ends it, and that question."""
     text = text.strip()
     if not _ENDS_ASKING.search(text[-20:]):
         return text, ""
@@ -79,7 +85,7 @@ def spoken_sentence(report: TurnReport, summary: str) -> str:
 
 
 def message_texts(report: TurnReport, summary: str | None) -> list[str]:
-    """One message, and a second for a trailing question unless nothing comes before it."""
+    """Returns the chat message for a turn, and a second one for a question that follows other text."""
     body, question = split_question(summary or report.answer)
     question = question or report.question
     body = body if summary else shortened(body)

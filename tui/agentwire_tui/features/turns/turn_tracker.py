@@ -14,24 +14,26 @@ from agentwire_tui.watching.screen_lane import ScreenLane
 _LAST_LINES = 2  # in which an agent says that it was interrupted
 
 
-class Ending(NamedTuple):
+class TurnEnd(NamedTuple):
+    """The last exchange of a turn that has ended."""
+
     prompt: str
     answer: str
     claimed: bool  # a hook has reported it
 
 
-class _Conversation:
-    """What one screen shows of it."""
+class _VisibleConversation:
+    """The part of the conversation that one screen shows."""
 
     def __init__(self, screen: Screen, screen_state: ScreenState, profile: Profile) -> None:
         self.profile, self._screen, self._screen_state = profile, screen, screen_state
 
     def messages(self) -> list[str]:
-        """The first line of each that the user has sent."""
+        """Returns the first line of each message that the user has sent."""
         return [line.text for line in self._lines() if self._opens_message(line)]
 
     def last_exchange(self) -> tuple[str, list[str]]:
-        """The user's last message, if it is in view, and the lines of the last block that answers it."""
+        """Returns the user's last message, if it is in view, and the lines of the last block that answers it."""
         lines = self._lines()
         start = max((index for index, line in enumerate(lines) if self._opens_message(line)), default=None)
         lines = lines[start:]
@@ -54,7 +56,8 @@ class _Conversation:
 
 
 class TurnTracker:
-    """A turn has a start (a message, or signs of work), new output, and then rest.
+    """Follows one agent's screens. A turn has a start (a message, or signs of work), new output, and then
+    rest.
 
     Rest may be a flicker. It ends the turn once the next message follows, or the caller finds that it lasts.
     """
@@ -66,7 +69,9 @@ class TurnTracker:
         self._added: Sequence[LiveLine] = ()
         self._known: set[LiveLine] = set()
         self._prompt: str | None = None
-        self._rest: _Conversation | None = None  # the last idle screen, if no output has followed it
+        self._idle_screen: _VisibleConversation | None = (
+            None  # the last idle screen, if no output has followed it
+        )
         self._worked = self._printed = self._claimed = False
 
     @property
@@ -75,20 +80,22 @@ class TurnTracker:
 
     @property
     def resting(self) -> bool:
-        return self._rest is not None and self._state == "idle"
+        return self._idle_screen is not None and self._state == "idle"
 
     def claim(self) -> None:
+        """Notes that a hook has reported the current turn, so that its end is not reported again."""
         self._claimed = self.in_turn
 
     def observe(
         self, screen: Screen, screen_state: ScreenState, lane: ScreenLane, now: float
-    ) -> Ending | None:
+    ) -> TurnEnd | None:
+        """Takes the next screen. Returns the turn before, if a new message shows that it has ended."""
         before, self._state = self._state, screen_state.state
         if screen_state.profile is None or screen_state.state == "unknown":
             return None
         shown, news, ending = (
-            _Conversation(screen, screen_state, screen_state.profile),
-            self._news(lane),
+            _VisibleConversation(screen, screen_state, screen_state.profile),
+            self._new_lines(lane),
             None,
         )
         works = screen_state.state != "idle" and not (
@@ -102,32 +109,32 @@ class TurnTracker:
             sent = [index for index, line in enumerate(news) if line.echo and line.text in messages]
             # Several at once, or one that comes with the input box, are a conversation that is resumed.
             if sent and (works or (len(sent) == 1 and before not in ("", "unknown"))):
-                ending = self.end() if self._rest else None
+                ending = self.end() if self._idle_screen else None
                 prompt, news = news[sent[-1]].text.strip(), news[sent[-1] :]
                 # A hook's claim was for the message before, even if no rest was seen between the two.
                 self._claimed &= self._prompt in (None, prompt)
                 self._prompt = prompt
         self._worked |= works
         if self.in_turn and any(not line.echo for line in news):
-            self._printed, self._rest = True, None
+            self._printed, self._idle_screen = True, None
         # A draft can hide every sign of work, and a view that is scrolled back hides the end.
         if (
             screen_state.state == "idle"
             and not screen_state.scrolled
             and (self._worked or not screen_state.draft)
         ):
-            if self._rest is None or before != "idle":
+            if self._idle_screen is None or before != "idle":
                 self.rests_since = now
-            self._rest = shown if self._printed or self._worked else None
+            self._idle_screen = shown if self._printed or self._worked else None
         elif screen_state.dialog:
-            self._rest = None
+            self._idle_screen = None
         return ending
 
-    def end(self) -> Ending | None:
-        """None if what has ended was no finished turn."""
-        rest, prompt, worked, claimed = self._rest, self._prompt, self._worked, self._claimed
+    def end(self) -> TurnEnd | None:
+        """Ends the current turn and returns it, or None if it was interrupted, empty or only a slash command."""
+        rest, prompt, worked, claimed = self._idle_screen, self._prompt, self._worked, self._claimed
         answered = self._printed and self._conversing
-        self._prompt = self._rest = None
+        self._prompt = self._idle_screen = None
         self._worked = self._printed = self._claimed = False
         if not (rest and answered):
             return None
@@ -137,10 +144,10 @@ class TurnTracker:
             return None
         if not worked and rest.profile.sending.command.search(prompt):
             return None
-        return Ending(prompt, "\n".join(answer), claimed)
+        return TurnEnd(prompt, "\n".join(answer), claimed)
 
-    def _news(self, lane: ScreenLane) -> list[LiveLine]:
-        """New output and new echoes, in order. Echoes that come into view above known lines are old."""
+    def _new_lines(self, lane: ScreenLane) -> list[LiveLine]:
+        """Returns new output and new echoes, in order. Echoes that come into view above known lines are old."""
         if lane.added is self._added:
             return []
         showing, added = lane.transcript.showing, set(lane.added)

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from agentwire_tui.actions.table import ACTIONS
 from agentwire_tui.protocol.editing import Fields, Listed
-from agentwire_tui.triggers.keys import ACTIONS, CAUSES, TRIGGER_KEYS, Key
+from agentwire_tui.triggers.keys import CAUSES, TRIGGER_KEYS, Key
 from agentwire_tui.ui.lab.entry import FormEntry
 
 EVERYWHERE = "all rooms"
@@ -40,7 +41,7 @@ class ActionStep:
         self._entries = {self.kind.choice: [FormEntry(key, given.get(key.name)) for key in self._first_keys]}
 
     def _keys(self) -> Sequence[Key]:
-        return ACTIONS[self.kind.choice].keys if self.kind.choice in ACTIONS else ()
+        return ACTIONS[self.kind.choice].form_keys() if self.kind.choice in ACTIONS else ()
 
     @property
     def entries(self) -> list[FormEntry]:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
+from agentwire_tui.actions.table import ACTIONS
 from agentwire_tui.protocol.editing import FieldProblem
 from agentwire_tui.protocol.lab import Verdict
-from agentwire_tui.triggers.keys import ACTIONS
 from agentwire_tui.ui.formatting import fit, paragraphs, plain, wrapped
 from agentwire_tui.ui.lab.draft import WHEN_HELP, ActionStep, FormRow, TriggerDraft
 from agentwire_tui.ui.lab.entry import FormEntry

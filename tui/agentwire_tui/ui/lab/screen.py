@@ -7,9 +7,9 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.screen import ModalScreen
 
+from agentwire_tui.actions.table import ACTIONS
 from agentwire_tui.protocol.editing import Listed
 from agentwire_tui.protocol.lab import Source
-from agentwire_tui.triggers.keys import ACTIONS
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.key_tables import KeyAction, ViewSelection
 from agentwire_tui.ui.lab.commands import LabCommands

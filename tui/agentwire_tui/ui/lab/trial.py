@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from agentwire_tui.actions.preview import preview_all
 from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.protocol.automation import Outcome
 from agentwire_tui.protocol.events import Pane
 from agentwire_tui.protocol.lab import LabMatch
 from agentwire_tui.triggers.event_match import match_for_event
-from agentwire_tui.triggers.preview import preview_all
 from agentwire_tui.triggers.templates import MatchOrigin
 from agentwire_tui.ui.engine_client import EngineClient
 from agentwire_tui.ui.lab.draft import TriggerDraft

@@ -25,7 +25,7 @@ from agentwire_tui.features.chat.channels.client import (
 )
 from agentwire_tui.features.chat.message import ChatMessage
 from agentwire_tui.protocol.away import NO_EXTRA
-from agentwire_tui.text.redact import REDACTED
+from agentwire_tui.text.redact.lines import REDACTED
 
 _KEYRING_SECONDS = 60.0
 _LONGEST_ERROR = 300

@@ -56,14 +56,7 @@ class ChannelClient(ABC):
 
     @abstractmethod
     async def listen(self, inbox: ChannelInbox) -> None:
-<<<<<<< HEAD
-        """Until cancelled.
-
-        Called again after `ChannelUnavailable`; after a plain ChannelError it only sends.
-        """
-=======
         """Hands the allowed users' texts and presses to the inbox until it is cancelled.
->>>>>>> 658ebe0 (wip)
 
         It is called again after `ChannelUnavailable`. After a plain `ChannelError` the channel only sends.
         """

@@ -16,6 +16,8 @@ _LENGTH_BYTES = {0x81: 2, 0x82: 4}
 
 
 class IMessageRow(NamedTuple):
+    """One row of the `message` table."""
+
     id: int
     guid: str
     text: str  # empty for what is no message, such as a tapback
@@ -25,7 +27,7 @@ class IMessageRow(NamedTuple):
 
 
 class IMessageDatabase:
-    """Its methods block, and raise sqlite3.Error."""
+    """Queries the database. Its methods block, and raise `sqlite3.Error`."""
 
     def __init__(self, settings: IMessageSettings) -> None:
         self._settings = settings
@@ -35,20 +37,20 @@ class IMessageDatabase:
             return int(database.execute("SELECT max(ROWID) FROM message").fetchone()[0] or 0)
 
     def chats(self) -> list[int]:
-        """The conversations with the recipient alone, or with the handles that the settings name."""
+        """Returns the conversations with the recipient alone, or with the handles that the settings name."""
         with self._connection() as database:
             if handles := self._settings.handle_ids:
-                query = f"SELECT id FROM handle WHERE ROWID IN ({_marks(handles)})"
-                wanted = {_address(name) for (name,) in database.execute(query, tuple(handles))}
+                query = f"SELECT id FROM handle WHERE ROWID IN ({_placeholders(handles)})"
+                wanted = {_normalized_address(name) for (name,) in database.execute(query, tuple(handles))}
             else:
-                wanted = {_address(self._settings.recipient)}
+                wanted = {_normalized_address(self._settings.recipient)}
             chats = database.execute(
                 "SELECT ROWID, chat_identifier FROM chat WHERE style = ?", (_DIRECT_CHAT,)
             )
-            return [id for id, name in chats if _address(name or "") in wanted]
+            return [id for id, name in chats if _normalized_address(name or "") in wanted]
 
     def after(self, inbound: int, own: int) -> list[IMessageRow]:
-        """Oldest first."""
+        """Returns the received rows after `inbound` and the sent rows after `own`, oldest first."""
         past_cursors = "ROWID > ? AND ROWID > CASE WHEN is_from_me THEN ? ELSE ? END"
         return self._rows(
             f"{past_cursors} ORDER BY ROWID LIMIT ?", min(inbound, own), own, inbound, MOST_ROWS
@@ -58,12 +60,16 @@ class IMessageDatabase:
         return next(iter(self._rows("1 ORDER BY ROWID DESC LIMIT 1")), None)
 
     def _rows(self, clauses: str, *values: int) -> list[IMessageRow]:
-        """Chosen by chat, as one's own rows can have no handle. An SMS or RCS can bear a forged number."""
+        """Returns the iMessages in the recipient's chats that fit the clauses.
+
+        They are chosen by chat, because one's own rows can have no handle. SMS and RCS are left out, because
+        they can bear a forged number.
+        """
         chats = self.chats()
         # Every column, as they differ between releases of macOS.
         query = f"""SELECT ROWID AS row_id, * FROM message WHERE service = 'iMessage' AND EXISTS (
             SELECT 1 FROM chat_message_join
-            WHERE message_id = message.ROWID AND chat_id IN ({_marks(chats)}))"""
+            WHERE message_id = message.ROWID AND chat_id IN ({_placeholders(chats)}))"""
         with self._connection() as database:
             return [
                 _row(dict(found)) for found in database.execute(f"{query} AND {clauses}", (*chats, *values))
@@ -79,7 +85,7 @@ class IMessageDatabase:
 
 
 def attributed_text(blob: bytes) -> str:
-    """The string in an archived NSAttributedString."""
+    """Returns the string in an archived NSAttributedString."""
     rest = blob.partition(b"NSString")[2][5:]
     if not rest:
         return ""
@@ -104,9 +110,9 @@ def _row(columns: dict[str, Any]) -> IMessageRow:
     )
 
 
-def _marks(values: Sized) -> str:
+def _placeholders(values: Sized) -> str:
     return ",".join("?" * len(values))
 
 
-def _address(name: str) -> str:
+def _normalized_address(name: str) -> str:
     return name.casefold() if "@" in name else "".join(filter(str.isalnum, name))

@@ -1,10 +1,10 @@
-"""A post as styled pieces of plain text that fit a service's limit."""
+"""Turns a message into styled pieces of plain text that fit a service's limit."""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from agentwire_tui.features.chat.channels.client import ChatMessage, TextForm
+from agentwire_tui.features.chat.message import ChatMessage, TextForm
 from agentwire_tui.text.controls import without_controls
 
 TRUNCATED = "\n...(truncated)"
@@ -23,16 +23,21 @@ _MOST_STYLES = 90
 
 
 class ChatSpan(NamedTuple):
+    """A piece of text in one style."""
+
     text: str
     style: Style = "plain"
 
 
-def lay_out(post: ChatMessage, limit: int) -> list[ChatSpan]:
-    """At most `limit` UTF-16 units in all. The longest parts give way first, and say so."""
-    parts = [without_controls(part).strip("\n") for part in (post.title, post.text, post.detail, post.footer)]
-    title, text, detail, footer = _share(parts, limit - 3 * len(_BREAK))
+def lay_out(message: ChatMessage, limit: int) -> list[ChatSpan]:
+    """Returns the message in at most `limit` UTF-16 units. The longest parts are cut first, and say so."""
+    parts = [
+        without_controls(part).strip("\n")
+        for part in (message.title, message.text, message.detail, message.footer)
+    ]
+    title, text, detail, footer = _fit_parts(parts, limit - 3 * len(_BREAK))
     spans = [ChatSpan(title, "bold")] if title.strip() else []
-    for part in (_styled(text, post.form), [ChatSpan(detail, "block")], [ChatSpan(footer)]):
+    for part in (_styled(text, message.form), [ChatSpan(detail, "block")], [ChatSpan(footer)]):
         if any(span.text.strip() for span in part):
             if spans:
                 tight = spans[-1].style != "plain" or part[0].style == "block"
@@ -41,26 +46,27 @@ def lay_out(post: ChatMessage, limit: int) -> list[ChatSpan]:
     return spans or [ChatSpan("(empty)")]
 
 
-def units(text: str) -> int:
+def utf16_length(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
 def cut(text: str, limit: int, mark: str = TRUNCATED) -> str:
-    """To `limit` UTF-16 units, the mark included."""
-    if units(text) <= limit:
+    """Shortens the text to `limit` UTF-16 units, the mark included."""
+    if utf16_length(text) <= limit:
         return text
-    return text.encode("utf-16-le")[: 2 * (limit - units(mark))].decode("utf-16-le", "ignore") + mark
+    return text.encode("utf-16-le")[: 2 * (limit - utf16_length(mark))].decode("utf-16-le", "ignore") + mark
 
 
 def button_label(label: str, limit: int) -> str:
     return cut(" ".join(without_controls(label).split()), limit, "…")
 
 
-def _share(parts: Sequence[str], room: int) -> list[str]:
+def _fit_parts(parts: Sequence[str], room: int) -> list[str]:
+    """Cuts the parts to `room` in all. What a short part does not need goes to the longer ones."""
     fitted = list(parts)
-    for done, index in enumerate(sorted(range(len(parts)), key=lambda index: units(parts[index]))):
+    for done, index in enumerate(sorted(range(len(parts)), key=lambda index: utf16_length(parts[index]))):
         fitted[index] = cut(parts[index], room // (len(parts) - done))
-        room -= units(fitted[index])
+        room -= utf16_length(fitted[index])
     return fitted
 
 

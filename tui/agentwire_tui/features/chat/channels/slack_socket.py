@@ -34,16 +34,18 @@ class _Socket(SocketModeClient):
         await self.enqueue_message('{"type": "closed"}')  # behind the frames that are still being parsed
 
 
-class Connections:
-    def __init__(self, app_token: str, web: AsyncWebClient, take: Callable[[Json], None]) -> None:
-        """`take` gets each envelope, and the `hello` of each new connection before its envelopes."""
-        self._app_token, self._web, self._take = app_token, web, take
+class SocketModeListener:
+    """Holds one connection at a time, and opens the next before Slack ends it."""
+
+    def __init__(self, app_token: str, web: AsyncWebClient, on_frame: Callable[[Json], None]) -> None:
+        """`on_frame` gets each envelope, and the `hello` of each new connection before its envelopes."""
+        self._app_token, self._web, self._on_frame = app_token, web, on_frame
         self._ending: set[asyncio.Task[None]] = set()
         self._broken = 0  # connections of ours that broke, which Slack may go on counting
         self._retry_seconds = _FIRST_RETRY_SECONDS
 
     async def run(self) -> None:
-        """Until cancelled, or until no connection can be had."""
+        """Listens until it is cancelled, or until no connection can be had."""
         loop, replaced = asyncio.get_running_loop(), 0
         try:
             while True:
@@ -65,7 +67,7 @@ class Connections:
             await asyncio.gather(*self._ending, return_exceptions=True)
 
     async def _open(self, replaced: int) -> _Socket:
-        """`replaced` is how many of our own connections may still be open."""
+        """Opens a connection and reads its `hello`. `replaced` is how many of our own may still be open."""
         url = (await self._web.apps_connections_open(app_token=self._app_token))["url"]
         socket = _Socket(self._app_token, self._web)
         try:
@@ -77,15 +79,18 @@ class Connections:
                 raise ChannelUnavailable(
                     f"Slack ended the connection at once ({first.get('reason', 'no reason')})"
                 )
-            self._insist_on_being_alone(first.get("num_connections", 1) - 1 - replaced)
+            self._refuse_other_listeners(first.get("num_connections", 1) - 1 - replaced)
         except BaseException:
             await _close(socket)
             raise
-        self._take(first)
+        self._on_frame(first)
         return socket
 
-    def _insist_on_being_alone(self, others: int) -> None:
-        """Slack gives each press to one connection, so two listeners would each lose half of theirs."""
+    def _refuse_other_listeners(self, others: int) -> None:
+        """Raises `ChannelContended` if another program is connected to the app.
+
+        Slack gives each press to one connection, so two listeners would each lose half of theirs.
+        """
         self._broken = max(0, min(self._broken, others))
         if others <= self._broken:
             self._retry_seconds = _FIRST_RETRY_SECONDS
@@ -99,10 +104,12 @@ class Connections:
         )
 
     async def _read(self, socket: _Socket) -> bool:
-        """Returns True when Slack asks for a new connection, and False when this one has closed."""
+        """Reads frames. Returns True when Slack asks for a new connection, and False when this one has
+        closed.
+        """
         while (frame := await socket.frames.get()).get("type") not in ("disconnect", "closed"):
             if "envelope_id" in frame:
-                self._take(frame)
+                self._on_frame(frame)
                 # Slack waits for 3 s only, which a slow disk or a long catch-up could take.
                 with contextlib.suppress(OSError, aiohttp.ClientError):  # then `closed` follows
                     await socket.send_socket_mode_response({"envelope_id": frame["envelope_id"]})
@@ -119,7 +126,7 @@ class Connections:
 
 
 async def _close(socket: _Socket) -> None:
-    """A dead server never answers the closing frame."""
+    """Closes the connection, without waiting long: a dead server never answers the closing frame."""
     with contextlib.suppress(OSError, aiohttp.ClientError):
         async with asyncio.timeout(_CLOSE_SECONDS):
             await socket.disconnect()  # type: ignore[no-untyped-call]

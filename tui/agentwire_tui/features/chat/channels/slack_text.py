@@ -1,12 +1,12 @@
-"""Posts as Slack's blocks, and Slack's markup as what the user typed."""
+"""Turns our messages into Slack's blocks, and Slack's markup into what the user typed."""
 
 import html
 import re
 from itertools import groupby
 from typing import Any
 
-from agentwire_tui.features.chat.channels.client import ChatButton, ChatMessage, digest
 from agentwire_tui.features.chat.channels.layout import ChatSpan, button_label, lay_out
+from agentwire_tui.features.chat.message import ChatButton, ChatMessage, digest
 
 Block = dict[str, Any]
 
@@ -20,27 +20,28 @@ _LINK = re.compile(r"<(?P<sign>[@#!]?)(?P<target>[^<>|]+)(?:\|(?P<label>[^<>]*))
 _ENTITY = re.compile(r"&(?:amp|lt|gt);")
 
 
-def message_of(post: ChatMessage) -> Block:
-    """Rich text has no markup, so a mention or a code fence in pane text stays as it is."""
-    buttons = [_button(button) for row in post.buttons for button in row]
-    name = {"block_id": block_id(post)} if post.key else {}
+def message_of(message: ChatMessage) -> Block:
+    """Returns the arguments that send the message. It uses rich text, in which a mention stays plain text."""
+    buttons = [_button(button) for row in message.buttons for button in row]
+    name = {"block_id": block_id(message)} if message.key else {}
     blocks = [
-        {"type": "rich_text", "elements": _rich_text(lay_out(post, _LONGEST_TEXT)), **name},
+        {"type": "rich_text", "elements": _rich_text(lay_out(message, _LONGEST_TEXT)), **name},
         *(
             {"type": "actions", "elements": buttons[start : start + _BUTTONS_IN_A_BLOCK]}
             for start in range(0, len(buttons), _BUTTONS_IN_A_BLOCK)
         ),
     ]
-    notification = "".join(span.text for span in lay_out(post, _LONGEST_NOTIFICATION))
+    notification = "".join(span.text for span in lay_out(message, _LONGEST_NOTIFICATION))
     return {"blocks": blocks[:_MOST_BLOCKS], "text": html.escape(notification, quote=False), "parse": "none"}
 
 
-def block_id(post: ChatMessage) -> str:
-    return digest(post.key)
+def block_id(message: ChatMessage) -> str:
+    """Returns the id of the message's first block, by which it can be found in the conversation."""
+    return digest(message.key)
 
 
 def typed_text(text: str) -> str:
-    """Slack turns `setup.py` into a link, and `&` into an entity."""
+    """Returns what the user typed. Slack turns `setup.py` into a link, and `&` into an entity."""
 
     def shown(link: re.Match[str]) -> str:
         label, target = link["label"], link["target"]

@@ -1,4 +1,4 @@
-"""Telegram's Bot API, by long polling."""
+"""The Telegram client. It uses the Bot API, and listens by long polling."""
 
 import contextlib
 import html
@@ -13,28 +13,30 @@ from telegram.warnings import PTBDeprecationWarning
 
 from agentwire_tui.config.chat import BotSettings
 from agentwire_tui.features.chat.channels.client import (
-    ButtonPress,
     ChannelBroken,
+    ChannelClient,
     ChannelError,
     ChannelInbox,
     ChannelUnavailable,
-    ChatMessage,
-    IncomingText,
+    silence_loggers,
 )
 from agentwire_tui.features.chat.channels.layout import button_label, lay_out
+from agentwire_tui.features.chat.message import ButtonPress, ChatMessage, IncomingText
 
 _LONGEST_TEXT = 4000  # of 4096 UTF-16 units, counted without the tags
 _LONGEST_LABEL = 60
 _MOST_BUTTONS = 100
 _POLL_SECONDS = 30
 _REQUEST_SECONDS = 15.0
-_BEGUN = "telegram.begun"
+_HAS_LISTENED_KEY = "telegram.begun"
 _TAGS = {"plain": "{}", "bold": "<b>{}</b>", "code": "<code>{}</code>", "block": "<pre>{}</pre>"}
 # For a preview, Telegram would fetch any URL that a pane prints.
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
 
-class Telegram:
+class TelegramClient(ChannelClient):
+    """Talks to each allowed user in a private chat with the bot."""
+
     def __init__(self, settings: BotSettings) -> None:
         self._allowed = settings.allowed_users
         self._http = HTTPXRequest(read_timeout=_REQUEST_SECONDS, connect_timeout=_REQUEST_SECONDS)
@@ -46,66 +48,61 @@ class Telegram:
         )
 
     async def listen(self, inbox: ChannelInbox) -> None:
-        """Telegram hands an update over again until a poll names a higher offset, so it keeps our place.
+        """Polls for updates. Telegram keeps our place: it repeats an update until a poll names a higher
+        offset.
 
-        A stored offset could lose updates: after a quiet week their ids start anywhere.
+        A stored offset could lose updates, because after a quiet week their ids start anywhere.
         """
         with _our_errors():
             name = (await self._bot.get_me()).name
-            begun, offset, wait = await inbox.kept(_BEGUN), None, 0
+            has_listened, offset, wait = await inbox.load_cursor(_HAS_LISTENED_KEY), None, 0
             while True:
                 updates = await self._bot.get_updates(
                     offset, timeout=wait, allowed_updates=("message", "edited_message", "callback_query")
                 )
                 for update in updates:
-                    await self._take(update, inbox, begun)
+                    await self._handle_update(update, inbox, has_listened)
                 offset = updates[-1].update_id + 1 if updates else None
-                if not (begun or updates):
-                    await inbox.keep({_BEGUN: (begun := True)})
-                if begun:
+                if not (has_listened or updates):
+                    await inbox.save_cursor({_HAS_LISTENED_KEY: (has_listened := True)})
+                if has_listened:
                     wait = _POLL_SECONDS
-                    inbox.connected(name)
+                    inbox.report_connected(name)
 
-    async def send(self, recipient: str, post: ChatMessage) -> str:
+    async def send(self, recipient: str, message: ChatMessage) -> str:
         with _our_errors():
-            message = await self._bot.send_message(
+            sent = await self._bot.send_message(
                 recipient,
-                _html(post),
+                _html(message),
                 parse_mode="HTML",
-                reply_markup=_keyboard(post),
-                disable_notification=post.quiet,
+                reply_markup=_keyboard(message),
+                disable_notification=message.quiet,
                 link_preview_options=_NO_PREVIEW,
             )
-        return str(message.message_id)
+        return str(sent.message_id)
 
-    async def edit(self, recipient: str, message: str, post: ChatMessage) -> None:
+    async def edit(self, recipient: str, id: str, message: ChatMessage) -> None:
         with _our_errors():
             await self._bot.edit_message_text(
-                _html(post),
+                _html(message),
                 recipient,
-                int(message),
+                int(id),
                 parse_mode="HTML",
-                reply_markup=_keyboard(post),
+                reply_markup=_keyboard(message),
                 link_preview_options=_NO_PREVIEW,
             )
-
-    async def mark(self, post: ChatMessage) -> None:
-        pass
-
-    async def find(self, recipient: str, mark: None) -> str | None:
-        raise ChannelError("a bot cannot read its chat")
 
     async def close(self) -> None:
         await self._http.shutdown()
 
-    async def _take(self, update: Update, inbox: ChannelInbox, begun: bool) -> None:
+    async def _handle_update(self, update: Update, inbox: ChannelInbox, has_listened: bool) -> None:
         if (user := update.effective_user) is None or user.is_bot:
             return
         sender, message, query = str(user.id), update.message or update.edited_message, update.callback_query
         if sender not in self._allowed:
-            inbox.stranger(sender, user.name)
+            inbox.report_unknown_user(sender, user.name)
         elif query:
-            await inbox.press(ButtonPress("telegram", sender, query.data or "", f"press:{query.id}"))
+            await inbox.handle_press(ButtonPress("telegram", sender, query.data or "", f"press:{query.id}"))
             # This only stops the button's spinner, and is refused for an old press.
             with contextlib.suppress(error.TelegramError):
                 await query.answer()
@@ -119,20 +116,20 @@ class Telegram:
                 f"{self._bot.id}:{sender}:{message.message_id}"
                 + (f":{message.edit_date}" if is_edit else ""),
                 reply_to=str(quoted.message_id) if quoted and is_ours else None,
-                written=message.date.timestamp(),
-                flaw="edited" if is_edit else None if begun else "early",
+                written_at=message.date.timestamp(),
+                flaw="edited" if is_edit else None if has_listened else "early",
             )
-            await inbox.text(incoming)
+            await inbox.handle_text(incoming)
 
 
-def _html(post: ChatMessage) -> str:
-    spans = lay_out(post, _LONGEST_TEXT)
+def _html(message: ChatMessage) -> str:
+    spans = lay_out(message, _LONGEST_TEXT)
     return "".join(_TAGS[style].format(html.escape(text, quote=False)) for text, style in spans)
 
 
-def _keyboard(post: ChatMessage) -> InlineKeyboardMarkup | None:
+def _keyboard(message: ChatMessage) -> InlineKeyboardMarkup | None:
     rows, room = [], _MOST_BUTTONS
-    for row in post.buttons:
+    for row in message.buttons:
         if (room := room - len(row)) >= 0:
             rows.append(
                 [
@@ -145,6 +142,7 @@ def _keyboard(post: ChatMessage) -> InlineKeyboardMarkup | None:
 
 @contextlib.contextmanager
 def _our_errors() -> Iterator[None]:
+    """Turns the errors of Telegram's library into `ChannelError` and its subclasses."""
     try:
         yield
     except error.RetryAfter as refusal:
@@ -166,3 +164,8 @@ def _our_errors() -> Iterator[None]:
     except error.TelegramError as failure:
         in_doubt = not isinstance(failure.__cause__, httpx.ConnectError | httpx.ConnectTimeout)
         raise ChannelUnavailable(f"cannot reach Telegram ({failure.message})", in_doubt=in_doubt) from None
+
+
+def create_client(settings: BotSettings) -> ChannelClient:
+    silence_loggers("telegram", "httpx", "httpcore")
+    return TelegramClient(settings)

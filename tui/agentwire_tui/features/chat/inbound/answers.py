@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import NamedTuple
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.engine import answering
 from agentwire_tui.engine.context import EngineContext
@@ -20,7 +21,6 @@ from agentwire_tui.features.chat.sent_messages import SentMessage
 from agentwire_tui.features.rules.plans import Plans
 from agentwire_tui.protocol.events import Prompt
 from agentwire_tui.protocol.rules import Decision
-from agentwire_tui.protocol.wire import Refused
 
 _AWAIT_TEXT_SECONDS = 600.0
 _CATCH_UP_SECONDS = 1.0
@@ -44,7 +44,12 @@ class PromptAnswers:
     """Turns presses and replies into answers, and tells the sender if one is refused."""
 
     def __init__(
-        self, context: EngineContext, channels: ChannelSet, prompts: PostedPrompts, plans: Plans, tasks: TaskSet
+        self,
+        context: EngineContext,
+        channels: ChannelSet,
+        prompts: PostedPrompts,
+        plans: Plans,
+        tasks: TaskSet,
     ) -> None:
         self._context = context
         self._channels = channels
@@ -89,11 +94,13 @@ class PromptAnswers:
         del self._awaited[sender]
         return partial(self._give_text, awaiting, sender, incoming.text)
 
-    def _reaction_to_late_reply(self, replied_to: SentMessage, text: str, sender: ChatAddress) -> Reaction | None:
+    def _reaction_to_late_reply(
+        self, replied_to: SentMessage, text: str, sender: ChatAddress
+    ) -> Reaction | None:
         """Refuses what may be an answer to a closed prompt, so that it is not taken for one to the next."""
         if not replied_to.subject_key.startswith(PROMPT_KEY_PREFIX):
             return None
-        pane = self._context.delivery.pane_of(replied_to.pane.recording) if replied_to.pane else None
+        pane = self._context.panes.by_recording(replied_to.pane.recording) if replied_to.pane else None
         if is_numbers(text) or (pane and pane.prompt.dialog):
             return partial(self._channels.respond, sender, _CLOSED)
         return None
@@ -115,7 +122,9 @@ class PromptAnswers:
             return partial(self._give_text, posted, sender, text)
         return partial(self._channels.respond, sender, _NO_OPTION)
 
-    def _press_on_prompt(self, posted: PostedPrompt, prompt: Prompt, sender: ChatAddress, action: str) -> None:
+    def _press_on_prompt(
+        self, posted: PostedPrompt, prompt: Prompt, sender: ChatAddress, action: str
+    ) -> None:
         option = next((option for option in prompt["options"] if str(option["number"]) == action), None)
         if action == "more":
             self._run_exclusively(posted, sender, partial(_reveal_options, posted))
@@ -162,7 +171,9 @@ class PromptAnswers:
 
         self._run_exclusively(posted, sender, answer)
 
-    def _decide_plan(self, posted: PostedPrompt, sender: ChatAddress, decision: Decision, text: str = "") -> None:
+    def _decide_plan(
+        self, posted: PostedPrompt, sender: ChatAddress, decision: Decision, text: str = ""
+    ) -> None:
         async def decide() -> None:
             decided = await self._plans.decide(posted.subject["id"], decision, text, source=sender.channel)
             message = ChatMessage(decided["message"], pane=posted.pane_ref)

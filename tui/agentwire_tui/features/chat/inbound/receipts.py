@@ -46,7 +46,9 @@ class Receipts:
     async def start(self) -> None:
         self._context.events.emitted.subscribe(self._on_event)
         for id, stored in (await self._stored.kept(_STORE_KEY) or {}).items():
-            self._pending[id] = PendingReceipt(stored["channel"], stored["sender"], stored["text"], stored["told"])
+            self._pending[id] = PendingReceipt(
+                stored["channel"], stored["sender"], stored["text"], stored["told"]
+            )
             self.send_when_due(id)
 
     def add(self, id: str, receipt: PendingReceipt) -> dict[str, object]:
@@ -72,7 +74,7 @@ class Receipts:
         """Reports a lasting wait, or the outcome. Without news it returns, until the next `delivery` event."""
         delivery = self._context.delivery
         try:
-            await delivery.panes_known.wait()  # by when the channels have started
+            await self._context.panes.first_listed.wait()  # by when the channels have started
             while (queued := delivery.messages.by_id.get(id)) and not queued.message.finished:
                 wait = _status_text(queued)
                 if wait in ("", receipt.reported_wait):

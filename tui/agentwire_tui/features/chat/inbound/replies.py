@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from agentwire_tui.delivery.message import LONGEST_TEXT_BYTES, Message, Rejected, checked_text
+from agentwire_tui.base.errors import Refused
+from agentwire_tui.delivery.message import LONGEST_TEXT_BYTES, Message, MessageRejected, checked_text
 from agentwire_tui.engine import answering
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
@@ -26,10 +27,9 @@ from agentwire_tui.features.chat.inbound.routing_history import RoutingHistory
 from agentwire_tui.features.chat.message import IncomingText, PaneRef
 from agentwire_tui.features.chat.prompt_text import answer_in_words, choices_in, is_numbers, why_not_from_chat
 from agentwire_tui.features.turns.model_runner import ModelRunner
-from agentwire_tui.protocol.wire import Refused
 from agentwire_tui.store.durable_queue import MOST_ENTRIES, DurableQueue
-from agentwire_tui.store.journal import Entry
-from agentwire_tui.text.redact import redact
+from agentwire_tui.store.journal import JournalEntry
+from agentwire_tui.text.redact.lines import redact
 
 _FINISH_SECONDS = 3.0
 _ANSWERING_KEY = "replies.answering"  # the id of the last entry for which keys were pressed in a prompt
@@ -49,7 +49,7 @@ class _StoredReply(NamedTuple):
     written_at: float  # at the latest
 
     @classmethod
-    def from_entry(cls, entry: Entry) -> "_StoredReply":
+    def from_entry(cls, entry: JournalEntry) -> "_StoredReply":
         fields = entry.fields
         return cls(
             entry_id=entry.id,
@@ -86,7 +86,9 @@ class ReplyQueue:
         await self._receipts.start()
         await self._journal.start()
 
-    async def accept(self, incoming: IncomingText, replied_to: PaneRef | None, keep: Mapping[str, object]) -> bool:
+    async def accept(
+        self, incoming: IncomingText, replied_to: PaneRef | None, keep: Mapping[str, object]
+    ) -> bool:
         """Stores a text, and `keep` in the same commit. Returns whether the service may forget the text."""
         key = f"{incoming.channel}/{incoming.key}"
         if key in self._keys:
@@ -132,7 +134,7 @@ class ReplyQueue:
                 return True
         return False
 
-    async def _process(self, entry: Entry) -> None:
+    async def _process(self, entry: JournalEntry) -> None:
         """Delivers one text, starts its receipt, and then masks the secrets in its stored copy."""
         reply = _StoredReply.from_entry(entry)
         receipt = PendingReceipt(reply.channel, reply.sender)
@@ -144,7 +146,7 @@ class ReplyQueue:
             try:
                 receipt.text = await self._deliver(reply)
                 receipt.is_answer = receipt.text is not None
-            except (Unroutable, Rejected, Refused) as error:
+            except (Unroutable, MessageRejected, Refused) as error:
                 receipt.text = f"Not sent: {error}"
         await self._journal.mark_done(entry, keep=self._receipts.add(reply.message_id, receipt))
         self._receipts.send_when_due(reply.message_id)
@@ -161,10 +163,10 @@ class ReplyQueue:
         if (text := self._passwords.get(reply.key, reply.text)) is None:
             raise Unroutable("the engine stopped, and a text for a password prompt is never stored.")
         chosen = await self._choose_route(checked_text(text), reply.replied_to)
-        if (pane := self._context.delivery.pane_of(chosen.pane.recording)) is None:
+        if (pane := self._context.panes.by_recording(chosen.pane.recording)) is None:
             raise Unroutable(f"{chosen.pane.label} has just gone.")
         if chosen.by != "reply":
-            self._context.panes.vouch_for_name(pane)
+            self._context.panes.check_name_is_current(pane)
             if chosen.pane.label == self.history.memory.foreign_label:
                 self.history.remember(foreign_label=None)
                 raise Unroutable(
@@ -192,11 +194,15 @@ class ReplyQueue:
             return ReplyRoute(self.history.candidate(newest, by_label=True), text, "guess")
         if newest or not settings.sticky_replies:
             memory = replace(memory, routed=None)
-        panes = [self.history.candidate(pane, by_label=replied_to is None) for pane in context.panes.by_id.values()]
+        panes = [
+            self.history.candidate(pane, by_label=replied_to is None) for pane in context.panes.by_id.values()
+        ]
         model = ModelRunner(settings, context.paths.state, context.events.warn)
         return await route(text, replied_to, panes, memory, partial(find_addressee, model))
 
-    async def _answer_if_meant(self, reply: _StoredReply, pane: WatchedPane, chosen: ReplyRoute) -> str | None:
+    async def _answer_if_meant(
+        self, reply: _StoredReply, pane: WatchedPane, chosen: ReplyRoute
+    ) -> str | None:
         """Answers the pane's prompt and returns the receipt, or returns None if the text is no answer.
 
         A reply to a message is none: `PromptAnswers` has taken those to a prompt's own message.

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from agentwire_tui.features.chat.message import PaneRef
 from agentwire_tui.features.turns.model_runner import ModelRunner
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 
 TAG = re.compile(r"\s*\[([^]\n]{1,200})\]\s*")  # `[api] run the tests`
 TOO_OLD = "you wrote that over an hour ago. Send it again if it still holds."

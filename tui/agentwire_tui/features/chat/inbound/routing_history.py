@@ -51,7 +51,7 @@ class RoutingHistory:
     def note_prompt_posted(self, pane: WatchedPane) -> None:
         """Notes that the pane's prompt or plan has reached a chat, so a text with no address may be for it."""
         recording, dialog = pane.output.recording, pane.prompt.dialog
-        if self._context.delivery.pane_of(recording) is None:
+        if self._context.panes.by_recording(recording) is None:
             return
         self.remember(announced=recording, foreign_label=None)
         if dialog is None or self.was_posted(pane):
@@ -59,7 +59,9 @@ class RoutingHistory:
         answerable_from = time.time()
         if dialog.kind != "question" and time.time() - self._closed_at.get(pane, 0) < _JUST_CLOSED_SECONDS:
             answerable_from += _READING_SECONDS
-        self._posted = {key: posted for key, posted in self._posted.items() if self._context.delivery.pane_of(key)}
+        self._posted = {
+            key: posted for key, posted in self._posted.items() if self._context.panes.by_recording(key)
+        }
         self._posted[recording] = (dialog.id, answerable_from)
         self._save(_POSTED_KEY, dict(self._posted))
 

@@ -1,4 +1,4 @@
-"""What kind of output a batch of text is, which decides how a chat shows it."""
+"""Tells what kind of output a batch of text is, which decides how a chat shows it."""
 
 import re
 from enum import Enum
@@ -23,6 +23,8 @@ _CLI = re.compile(
 
 
 class OutputClass(Enum):
+    """The kinds of output that AtlasBridge's streaming knows."""
+
     NOISE = "noise"
     PLAN_OUTPUT = "plan"
     AGENT_MESSAGE = "message"
@@ -30,6 +32,7 @@ class OutputClass(Enum):
 
 
 def classify(text: str, meaningful: int = _MEANINGFUL_CHARACTERS) -> OutputClass:
+    """Returns the kind of the text. One with fewer than `meaningful` characters is noise."""
     text = text.strip()
     if len(text) < max(meaningful, 1):
         return OutputClass.NOISE

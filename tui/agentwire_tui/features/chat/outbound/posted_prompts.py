@@ -205,7 +205,9 @@ class PostedPrompts:
         posted = PostedPrompt(pane, subject, serial)
         if subject["type"] == "prompt":
             posted.ticked = {
-                option["number"] for option in subject["options"] if option["checked"] and not option["free_text"]
+                option["number"]
+                for option in subject["options"]
+                if option["checked"] and not option["free_text"]
             }
         if pane.id in self._last_answers:
             answered_at, answered_by = self._last_answers.pop(pane.id)
@@ -235,7 +237,12 @@ class PostedPrompts:
                 self._on_posted(posted.pane)
 
         return OutboxItem(
-            ChatMessage(""), SendPriority.INTERACTIVE, posted.subject_key, awaits_answer=True, id=id, on_done=on_done
+            ChatMessage(""),
+            SendPriority.INTERACTIVE,
+            posted.subject_key,
+            awaits_answer=True,
+            id=id,
+            on_done=on_done,
         )
 
     def _is_wanted(self, posted: PostedPrompt) -> bool:
@@ -304,4 +311,6 @@ class PostedPrompts:
                     pane=sent.pane,
                 )
                 self._sent.record(to, id, sent._replace(awaits_answer=False))
-                self._channels.put(to, OutboxItem(message, subject_key=sent.subject_key, id=id, only_edit=True))
+                self._channels.put(
+                    to, OutboxItem(message, subject_key=sent.subject_key, id=id, only_edit=True)
+                )

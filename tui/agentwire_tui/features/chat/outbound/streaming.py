@@ -28,7 +28,9 @@ class _PaneStream:
 
     output: PaneOutput
     batch: OutputBatch = field(default_factory=OutputBatch)
-    replaceable: dict[ChatAddress, OutboxItem] = field(default_factory=dict)  # the next CLI output edits these
+    replaceable: dict[ChatAddress, OutboxItem] = field(
+        default_factory=dict
+    )  # the next CLI output edits these
     skipped: int = 0  # batches over the rate limit, since the last that was sent
     sent_at: float = 0.0
 
@@ -136,7 +138,7 @@ class OutputStreamer:
         self._timer = None
         # The pane that has waited longest is first to meet the rate limit.
         for stream in sorted(self._streams.values(), key=lambda stream: stream.sent_at):
-            is_gone = self._context.delivery.pane_of(stream.output.recording) is None
+            is_gone = self._context.panes.by_recording(stream.output.recording) is None
             if stream.batch:
                 most_holds = 0 if is_last or is_gone else _MOST_HOLDS.get(self._agent_state(stream.output), 0)
                 self._send(stream, stream.batch.take(self._settings.max_output_chars, most_holds), is_last)
@@ -160,7 +162,9 @@ class OutputStreamer:
             text,
             "code" if is_cli else "prose",
             title=label,
-            footer=f"(earlier batches over the rate limit, not sent: {stream.skipped})" if stream.skipped else "",
+            footer=f"(earlier batches over the rate limit, not sent: {stream.skipped})"
+            if stream.skipped
+            else "",
             pane=PaneRef(stream.output.recording, label),
             quiet=is_cli,
         )

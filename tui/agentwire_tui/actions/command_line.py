@@ -1,4 +1,6 @@
-"""A script's command line. Filled-in text is an argument: never the program, an option or code."""
+"""Checks and fills in a script's command line. Filled-in text is an argument: never the program, an option or
+code.
+"""
 
 import re
 from collections.abc import Sequence
@@ -27,7 +29,7 @@ _PLAIN_WORD = re.compile(r"\w[\w.,:/@+-]*|")
 
 
 def command_fault(command: Sequence[str]) -> str | None:
-    """Why this command may not run at all."""
+    """Returns why this command may not run at all, or None."""
     program = _program_at(command)
     if fields_in(command[0]) or (program < len(command) and fields_in(command[program])):
         return "takes its program from a template, and pane text may never choose the program"
@@ -40,6 +42,7 @@ def command_fault(command: Sequence[str]) -> str | None:
 
 
 def command_risk(command: Sequence[str]) -> str | None:
+    """Returns a warning if a template stands inside code, or None."""
     if not any(fields_in(command[at]) for at in _read_as_code(command)):
         return None
     program = PurePath(_program(command)).name
@@ -49,23 +52,25 @@ def command_risk(command: Sequence[str]) -> str | None:
     )
 
 
-def arguments(command: Sequence[str], match: Match, scene: MatchOrigin) -> tuple[str, ...]:
+def filled_arguments(command: Sequence[str], match: Match, origin: MatchOrigin) -> tuple[str, ...]:
+    """Fills in each word of the command. Raises `CannotRun` for text that would be read as more than data."""
     code, words = _read_as_code(command), []
     as_data = _tmux_argument if _runs(_TMUX, _program(command)) else _argument
     for at, template in enumerate(command):
-        word = render(template, match, scene, _plain_word if at in code else as_data)
+        word = render(template, match, origin, _plain_word if at in code else as_data)
         if word.startswith("-") and not literal_start(template) and "--" not in command[:at]:
             raise CannotRun(f"the text for {template} starts with -, like an option; put -- before it")
         words.append(word)
     return tuple(words)
 
 
-def environment(match: Match, scene: MatchOrigin) -> dict[str, str]:
+def hit_environment(match: Match, origin: MatchOrigin) -> dict[str, str]:
+    """Returns the `AGENTWIRE_*` variables that tell a script of its hit."""
     groups = {**{str(number): group for number, group in enumerate(match.groups)}, **match.named}
     values = {
-        **{name: value(match, scene) for name, value in FIELDS.items()},
+        **{name: value(match, origin) for name, value in FIELDS.items()},
         **{f"group_{name}": group or "" for name, group in ({"0": match.text} | groups).items()},
-        **{f"var_{name.replace('-', '_')}": value for name, value in scene.variables.items()},
+        **{f"var_{name.replace('-', '_')}": value for name, value in origin.variables.items()},
     }
     return {
         f"AGENTWIRE_{name.upper()}": _without_nul(value[:LONGEST_VALUE]) for name, value in values.items()
@@ -101,6 +106,7 @@ def _runs(programs: re.Pattern[str], word: str) -> bool:
 
 
 def _program_at(command: Sequence[str]) -> int:
+    """Returns the index of the program that the command runs in the end, behind `env`, `sudo` and the like."""
     at = 0
     while at < len(command) and _runs(_LAUNCHERS, command[at]):
         at += 1
@@ -114,7 +120,7 @@ def _program(command: Sequence[str]) -> str:
 
 
 def _code_at(command: Sequence[str]) -> set[int]:
-    """An interpreter's first operand, and what follows its -c or -e, also behind `docker exec`."""
+    """Returns the indexes of an interpreter's first operand, and of what follows its -c or -e."""
     found = set()
     for start, word in enumerate(command):
         if not _runs(_INTERPRETERS, word):
@@ -132,6 +138,7 @@ def _code_at(command: Sequence[str]) -> set[int]:
 
 
 def _read_as_code(command: Sequence[str]) -> set[int]:
+    """Returns the indexes of the words that some shell or interpreter will read as code."""
     if _runs(_JOINERS, _program(command)):
         return set(range(_program_at(command) + 1, len(command)))
     if _runs(_TMUX, _program(command)):

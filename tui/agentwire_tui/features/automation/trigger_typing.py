@@ -1,16 +1,18 @@
-"""The `send_keys` and `answer` actions: a trigger's text goes through the queue like any other."""
+"""Runs the `send_keys` and `answer` actions. A trigger's text goes through the queue like any other."""
 
 import asyncio
 import time
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from agentwire_tui.actions.limits import Result
-from agentwire_tui.actions.scope import HitScope
+from agentwire_tui.actions.action import ActionResult, Step
+from agentwire_tui.actions.kinds.answer import AnswerAction
+from agentwire_tui.actions.kinds.send_keys import SendKeysAction
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.terminal import SETTLE_SECONDS
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.rate_limit import RateLimit
+from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.delivery.loop_breaker import LoopKey
 from agentwire_tui.delivery.message import (
     AutomaticTypingOff,
@@ -23,8 +25,6 @@ from agentwire_tui.delivery.program_input import is_plain_question
 from agentwire_tui.delivery.queue import MOST_WAITING
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.engine.panes.registry import PaneRegistry
-from agentwire_tui.engine.queues.service import DeliveryService
 from agentwire_tui.engine.queues.typing_gate import LONGEST_CAUSE, UNRECORDED
 from agentwire_tui.features.automation.delays import Delays
 from agentwire_tui.features.automation.trigger_replies import (
@@ -35,11 +35,10 @@ from agentwire_tui.features.automation.trigger_replies import (
     matched_line,
     matched_question,
 )
-from agentwire_tui.text.redact import redact
+from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.triggers.answers import is_bare_answer
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Match
-from agentwire_tui.triggers.preview import Step
 
 SOURCE = "trigger:"
 _DIALOG_FOLLOWS_SECONDS = 2.0
@@ -47,6 +46,8 @@ _STOPPED = "the loop breaker stopped"
 
 
 class _Hit(NamedTuple):
+    """What the pane showed when the trigger fired."""
+
     pane: WatchedPane
     match: Match
     asked: Dialog | None  # the dialog that it matched, as far as that was known at once
@@ -54,32 +55,36 @@ class _Hit(NamedTuple):
     time: float
 
 
-class SendKeys:
-    def __init__(
-        self, delivery: DeliveryService, fleet: PaneRegistry, context: EngineContext, delays: Delays
-    ) -> None:
-        self._delivery, self._fleet, self._context, self._delays = delivery, fleet, context, delays
+class TriggerTyping:
+    """Finds out whom each step's text is for, and whether it may be typed. Then it queues the text."""
+
+    def __init__(self, context: EngineContext, delays: Delays) -> None:
+        self._context = context
+        self._delivery = context.delivery
+        self._panes = context.panes
+        self._delays = delays
         self._events = context.events
         self._in_order: WeakKeyDictionary[WatchedPane, asyncio.Lock] = WeakKeyDictionary()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = TaskSet()
         self._drop_warnings = RateLimit(5, 30)
 
-    def run(self, step: Step, place: HitScope) -> None:
-        match, origin = step.match, self._delivery.pane_of(place.recording)
-        key = (SOURCE + match.trigger.name, place.recording)
+    def run(self, step: Step) -> None:
+        """Starts to queue the step's text, or only logs it while automatic typing is off."""
+        match, hit_pane = step.match, self._panes.by_recording(step.origin.recording)
+        key = (SOURCE + match.trigger.name, step.origin.recording)
         if key in self._delivery.loops.stopped or self._delivery.closing:
             return
         hit, is_off = None, bool(self._delivery.typing.reason)
-        if origin:
-            asked = None if _target_name(step) else _asked_by(origin, match)
-            hit = _Hit(origin, match, asked, origin.status.agent, time.monotonic())
+        if hit_pane:
+            asked = None if _target_name(step) else _asked_by(hit_pane, match)
+            hit = _Hit(hit_pane, match, asked, hit_pane.status.agent, time.monotonic())
         try:
             if len(self._tasks) >= MOST_WAITING:
                 raise MessageRejected("its hits come faster than they can be queued")
             # An answer is logged only once it is known that it would have been given.
             if is_off and not (_needs_prompt(step) or (hit and hit.asked)):
                 self._delivery.typing.admits(
-                    self._target(step, origin), self._message(step, origin), place.recording
+                    self._target(step, hit_pane), self._message(step, hit_pane), step.origin.recording
                 )
                 return
         except (MessageRejected, Refused) as error:
@@ -93,18 +98,19 @@ class SendKeys:
                 key, line, match.text, asks=bool(hit.asked) or is_plain_question(line)
             )
         if is_off:
-            work = self._rehearse(step, hit)
+            work = self._log_dry_run(step, hit)
         elif loop:
-            work = self._break(loop)
+            work = self._stop_loop(loop)
         else:
-            due = self._delays.start(step, place) if step.action.delay else None
+            due = self._delays.start(step) if step.action.delay else None
             work = self._queue(step, hit, due, self._delivery.typing.changes)
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._tasks.spawn(work)
 
-    async def try_out(self, step: Step, pane: WatchedPane | None) -> Result:
-        """A trial's line was never printed, so it answers no prompt, and does not lie in wait behind one."""
+    async def try_out(self, step: Step) -> ActionResult:
+        """Runs the step for a trial. Its line was never printed, so it answers no prompt, and waits for none."""
+        pane = self._panes.by_recording(step.origin.recording)
+        if isinstance(step.action, AnswerAction):
+            return self._describe_answer(step, pane)
         try:
             message, target = self._message(step, pane), self._target(step, pane)
             if _needs_prompt(step):
@@ -116,14 +122,16 @@ class SendKeys:
                 raise MessageRejected(verdict.reason)
             await self._delivery.accept(message, target)
         except (MessageRejected, Refused) as error:
-            return Result(False, f"nothing was typed: {error}")
-        return Result(True, f"queued for {target.listed.label}" + (f": {verdict.reason}" if verdict else ""))
+            return ActionResult(False, f"nothing was typed: {error}")
+        return ActionResult(
+            True, f"queued for {target.listed.label}" + (f": {verdict.reason}" if verdict else "")
+        )
 
-    def try_answer(self, step: Step, pane: WatchedPane | None) -> Result:
+    def _describe_answer(self, step: Step, pane: WatchedPane | None) -> ActionResult:
         """Says what `answer` would make of the pane's open prompt. A trial presses no key."""
         dialog = pane.prompt.dialog if pane else None
         if pane is None or dialog is None:
-            return Result(True, f"a real hit would answer {step.text}; a trial presses no key")
+            return ActionResult(True, f"a real hit would answer {step.text}; a trial presses no key")
         trigger, matcher = (
             step.match.trigger,
             Matcher([step.match.trigger] if step.match.trigger.pattern else [], lambda *_: None),
@@ -135,27 +143,26 @@ class SendKeys:
                 raise MessageRejected("the pattern does not match it")
             address_to_dialog(self._message(step, pane), step.match, matcher, dialog)
         except MessageRejected as error:
-            return Result(False, f"it would leave the prompt in {pane.listed.label} alone: {error}")
-        return Result(
+            return ActionResult(False, f"it would leave the prompt in {pane.listed.label} alone: {error}")
+        return ActionResult(
             True, f"it would answer {step.text} to the prompt in {pane.listed.label}; a trial presses no key"
         )
 
     def resume(self, trigger: str) -> None:
+        """Lets a trigger that the loop breaker has stopped type again."""
         self._delivery.loops.resume(SOURCE + trigger)
         for warning in self._events.sticky:
             if warning["trigger"] == trigger and warning["message"].startswith(_STOPPED):
                 self._events.withdraw(warning["message"])
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._tasks.close()
 
-    async def _rehearse(self, step: Step, hit: _Hit | None) -> None:
+    async def _log_dry_run(self, step: Step, hit: _Hit | None) -> None:
         """Logs the answer that would have been given if automatic typing were on."""
-        origin = hit.pane if hit else None
+        hit_pane = hit.pane if hit else None
         try:
-            message, target = self._message(step, origin), self._target(step, origin)
+            message, target = self._message(step, hit_pane), self._target(step, hit_pane)
             await self._address(step, message, target, hit)
             self._delivery.typing.log_dropped(target, message, target.output.recording)
         except (MessageRejected, Refused) as error:
@@ -164,22 +171,25 @@ class SendKeys:
     async def _queue(
         self, step: Step, hit: _Hit | None, due: asyncio.Future[bool] | None, changes: int
     ) -> None:
-        """Even with a delay, the text is for the program and the prompt that were there at the hit."""
-        origin, typing = hit.pane if hit else None, self._delivery.typing
-        recording = origin.output.recording if origin else ""
+        """Addresses the text now, and queues it after any delay.
+
+        So even a delayed text is for the program and the prompt that were there at the hit.
+        """
+        hit_pane, typing = hit.pane if hit else None, self._delivery.typing
+        recording = hit_pane.output.recording if hit_pane else ""
         try:
-            message, target = self._message(step, origin), self._target(step, origin)
+            message, target = self._message(step, hit_pane), self._target(step, hit_pane)
             in_order = self._in_order.setdefault(target, asyncio.Lock())
             async with in_order:
                 await self._address(step, message, target, hit)
-            prompts = target.prompt.opened if target.prompt.dialog else None
+            serial = target.prompt.serial
             if due and not await due:
                 return
             async with in_order:
                 if typing.changes != changes and not typing.reason:
                     typing.log_dropped(target, message, recording)
                     return
-                if due and message.dialog and prompts not in (None, target.prompt.opened):
+                if due and message.dialog and serial is not None and not target.prompt.is_still(serial):
                     raise MessageRejected("the prompt that it matched has gone")
                 if not step.match.trigger.pattern and self._waits_already(message, target):
                     raise MessageRejected(f"its last text still waits for {target.listed.label}")
@@ -191,36 +201,38 @@ class SendKeys:
         except (MessageRejected, Refused) as error:
             self._warn(step, str(error))
 
-    def _message(self, step: Step, origin: WatchedPane | None) -> Message:
+    def _message(self, step: Step, hit_pane: WatchedPane | None) -> Message:
         return Message(
             checked_text(step.text, may_be_empty=True),
             source=SOURCE + step.match.trigger.name,
-            cause=self._cause(origin, step.match.line[:LONGEST_CAUSE]),
-            is_choice=step.action.kind == "answer",
+            cause=self._cause(hit_pane, step.match.line[:LONGEST_CAUSE]),
+            is_choice=isinstance(step.action, AnswerAction),
         )
 
-    def _cause(self, origin: WatchedPane | None, text: str) -> str:
-        return UNRECORDED if origin and not self._context.active_config.records(origin.listed) else text
+    def _cause(self, hit_pane: WatchedPane | None, text: str) -> str:
+        return UNRECORDED if hit_pane and not self._context.active_config.records(hit_pane.listed) else text
 
-    def _target(self, step: Step, origin: WatchedPane | None) -> WatchedPane:
+    def _target(self, step: Step, hit_pane: WatchedPane | None) -> WatchedPane:
+        """Returns the pane that gets the text, or raises `MessageRejected`."""
         if (name := _target_name(step)) is not None:
-            return self._fleet.addressed_by(name)
-        if origin is None:
+            return self._panes.addressed_by(name)
+        if hit_pane is None:
             raise MessageRejected(
-                "its pane has gone" if step.scene.pane else "it has no pane, so it needs a target"
+                "its pane has gone" if step.origin.pane else "it has no pane, so it needs a target"
             )
         trigger = step.match.trigger
         # Nothing that it printed has chosen this pane, and a shell would run the text as a command.
-        if (trigger.every or trigger.event == "silent") and not (origin.status.agent or origin.wrap_name):
+        if (trigger.every or trigger.event == "silent") and not (hit_pane.status.agent or hit_pane.wrap_name):
             raise MessageRejected(
-                f"no agent runs in {origin.listed.label}; any other program must be its `target`"
+                f"no agent runs in {hit_pane.listed.label}; any other program must be its `target`"
             )
-        return origin
+        return hit_pane
 
     async def _address(self, step: Step, message: Message, target: WatchedPane, hit: _Hit | None) -> None:
+        """Fixes whom the message is for. Raises `MessageRejected` if the trigger may not send it there."""
         asked = None
         if hit and target is hit.pane and hit.match.trigger.pattern:
-            asked = await self._address_to_origin(step, message, hit)
+            asked = await self._address_to_hit_pane(step, message, hit)
         else:
             await self._delivery.address(message, target)
             if hit and target is hit.pane:
@@ -240,7 +252,7 @@ class SendKeys:
             )
 
     def _waits_already(self, message: Message, pane: WatchedPane) -> bool:
-        """Or a timer would pile up texts for a busy agent, which then gets them all in a row."""
+        """Whether the same text still waits. A timer must not pile up texts for a busy agent."""
         return any(
             (queued.recording, queued.message.source, queued.message.text)
             == (pane.output.recording, message.source, message.text)
@@ -248,8 +260,11 @@ class SendKeys:
             for queued in self._delivery.messages.unfinished
         )
 
-    async def _address_to_origin(self, step: Step, message: Message, hit: _Hit) -> Dialog | None:
-        """Returns the dialog that it matched, which may come a moment after the line that matched."""
+    async def _address_to_hit_pane(self, step: Step, message: Message, hit: _Hit) -> Dialog | None:
+        """Addresses the message to the pane of the hit, and returns the dialog that the pattern matched.
+
+        That dialog may come a moment after the line that matched.
+        """
         await asyncio.sleep(hit.time + SETTLE_SECONDS - time.monotonic())
         snapshot = await self._delivery.address(message, hit.pane)
         while not hit.asked and snapshot.screen_state.state in ("working", "unknown"):
@@ -279,7 +294,7 @@ class SendKeys:
         return asked
 
     def _is_answered_already(self, message: Message, pane: WatchedPane) -> bool:
-        """A pattern can match one prompt twice, and the second answer would reach the next prompt."""
+        """Whether an answer to this prompt waits. A pattern can match one prompt twice."""
         asked = (message.dialog, message.line, message.closing_question)
         return (message.is_reply or message.closing_question is not None) and any(
             queued.recording == pane.output.recording
@@ -288,9 +303,10 @@ class SendKeys:
             for queued in self._delivery.messages.unfinished
         )
 
-    async def _break(self, loop: list[LoopKey]) -> None:
+    async def _stop_loop(self, loop: list[LoopKey]) -> None:
+        """Warns of the triggers that feed each other, and cancels their waiting texts."""
         names = sorted({source.removeprefix(SOURCE) for source, _ in loop})
-        panes = [pane for _, recording in loop if (pane := self._delivery.pane_of(recording))]
+        panes = [pane for _, recording in loop if (pane := self._panes.by_recording(recording))]
         where = ", ".join(sorted({pane.listed.label for pane in panes}))
         for name in names:
             others = " and ".join(other for other in names if other != name)
@@ -310,17 +326,17 @@ class SendKeys:
     def _warn(self, step: Step, cause: str) -> None:
         if self._drop_warnings.allows():
             name = step.match.trigger.name
-            self._events.warn(f"trigger {name} sent nothing: {cause}", step.scene.pane or None, name)
+            self._events.warn(f"trigger {name} sent nothing: {cause}", step.origin.pane or None, name)
 
 
 def _target_name(step: Step) -> str | None:
-    """The pane that the text is for, if not that of the hit."""
-    return step.action.target if step.action.kind == "send_keys" else None
+    """Returns the pane that the text is for, if that is not the pane of the hit."""
+    return step.action.target if isinstance(step.action, SendKeysAction) else None
 
 
 def _needs_dialog(step: Step) -> bool:
     is_limited = bool(step.match.trigger.if_command) and _target_name(step) is None
-    return step.action.kind == "answer" or is_limited
+    return isinstance(step.action, AnswerAction) or is_limited
 
 
 def _needs_prompt(step: Step) -> bool:
@@ -329,6 +345,7 @@ def _needs_prompt(step: Step) -> bool:
 
 
 def _asked_by(pane: WatchedPane, match: Match) -> Dialog | None:
+    """Returns the pane's open dialog if the match belongs to it."""
     if not match.trigger.pattern:
         return pane.prompt.dialog if match.trigger.event == "blocked" else None
     dialog = pane.screen_state.dialog if pane.screen_state else None
