@@ -3,7 +3,7 @@
 import pytest
 
 from agentwire_tui.actions.preview import preview_all
-from agentwire_tui.agents.choices import resolve
+from agentwire_tui.agents.choices import resolve_answer
 from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.delivery.closing_question import closing_question
 from agentwire_tui.delivery.holds import why_not_deliver
@@ -196,7 +196,7 @@ def test_a_line_that_takes_a_letter_gets_no_more():
 @pytest.mark.parametrize("cli", CLIS)
 def test_a_persons_yes_is_this_once_too(cli):
     dialog = read(drawn(cli, "plain")).dialog
-    chosen = [resolve(dialog, [choice], None).options for choice in ("Yes", "allow", "deny")]
+    chosen = [resolve_answer(dialog, [choice], None).options for choice in ("Yes", "allow", "deny")]
     assert chosen == [dialog.options[:1], dialog.options[:1], dialog.options[-1:]]
 
 

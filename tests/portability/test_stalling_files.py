@@ -10,7 +10,7 @@ from agentwire_tui.base.regular_files import NotRegular
 from agentwire_tui.configfile.editing.disk import replace_file
 from agentwire_tui.engine.panes import branches
 from agentwire_tui.features.portal.access import load_or_create_token
-from agentwire_tui.features.turns.hook_input import turn_fields
+from agentwire_tui.features.turns.hook_input import turn_request
 from agentwire_tui.features.turns.hook_settings import HOOK_AGENTS, BadHookSettings, set_hook
 from agentwire_tui.wrap.relay_outbox import RelayOutbox
 from tests.support.printer import Printer
@@ -67,8 +67,8 @@ def test_fifos_among_the_users_files_are_named_and_the_engine_runs(product, tmux
 
 def test_no_reader_waits_for_a_fifo(sandbox):
     fifo = fifo_at(sandbox / "home/.codex/sessions/1/2/3/rollout-4-thread.jsonl")
-    assert turn_fields({"hook_event_name": "Stop", "transcript_path": str(fifo)})["answer"] == ""
-    assert turn_fields({"type": "agent-turn-complete", "thread-id": "thread"})["agent"] == "codex"
+    assert turn_request({"hook_event_name": "Stop", "transcript_path": str(fifo)}, None).answer == ""
+    assert turn_request({"type": "agent-turn-complete", "thread-id": "thread"}, None).agent == "codex"
     assert RelayOutbox(fifo.parent, "me").take(fifo.name, "") is None
     with pytest.raises(NotRegular):
         load_or_create_token(fifo)

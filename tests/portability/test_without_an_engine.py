@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from agentwire_tui.cli.connection import greet
+from agentwire_tui.cli.connection import connect_and_get_status
 from tests.portability.asking import asking_pane
 from tests.support.waiting import wait_for
 
@@ -61,7 +61,7 @@ def test_a_command_that_meets_a_leaving_engine_tries_again():
         theirs[1].sendall(b'{"ok": true, "pid": 2}\n')
 
     threading.Thread(target=answer, daemon=True).start()
-    client, status = greet(iter(ours).__next__)
+    client, status = connect_and_get_status(iter(ours).__next__)
     with client, theirs[1]:
         assert status["pid"] == 2
 

@@ -14,12 +14,12 @@ from pathlib import Path
 import psutil
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
 from agentwire_tui.protocol.wire import EngineUnavailable
 from tests.delivery.conftest import ScriptedAgent
 from tests.delivery.queueing import Queue
 from tests.support.product import Watch
+from tests.support.raw_client import RawClient
 from tests.support.replay import NAMES, Replay
 from tests.support.tmux import PrivateTmux
 from tests.support.waiting import wait_for
@@ -159,7 +159,7 @@ class World:
         with contextlib.suppress(EngineUnavailable):
             if connection := connect_if_running(self.product.paths):
                 self.sent.append(sent)
-                with Client(connection) as client:
+                with RawClient(connection) as client:
                     try:
                         reply = client.request("send", target=agent.folder.name, text=sent.text)
                         sent.id = reply["delivery"]["id"]

@@ -14,10 +14,10 @@ import yaml
 
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import stop
-from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.engine_lock import is_locked
 from agentwire_tui.protocol.launch import connect_if_running
 from tests.support.forked_engine import can_fork, fork_engine
+from tests.support.raw_client import RawClient
 from tests.support.waiting import wait_for
 
 SILENT = {"tts_command": ["true"], "sound_command": ["true"], "desktop_notifications": False}
@@ -77,7 +77,7 @@ class Product:
         return Watch(self.start("watch", stdout=subprocess.PIPE), self.tmux)
 
     def connect(self):
-        return Client(connect_if_running(self.paths))
+        return RawClient(connect_if_running(self.paths))
 
     def request(self, name, /, **fields):
         with self.connect() as client:
@@ -87,7 +87,7 @@ class Product:
         connection = connect_if_running(self.paths)
         if connection is None:
             return None
-        with Client(connection) as client:
+        with RawClient(connection) as client:
             return client.request("status")["pid"]
 
     def kill_engine(self):

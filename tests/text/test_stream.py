@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentwire_tui.text.stream import LONGEST_LINE, LineStream, render
+from agentwire_tui.text.stream import LONGEST_LINE, LineStream, as_terminal_shows
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ from agentwire_tui.text.stream import LONGEST_LINE, LineStream, render
     ],
 )
 def test_render(output, shown):
-    assert render(output, width=20) == shown
+    assert as_terminal_shows(output, width=20) == shown
 
 
 def test_a_progress_bar_does_not_pile_up():
@@ -47,4 +47,6 @@ PIECES = [*"\x1b\r\n\b\x07\x85([;:012mKBAa é✓", "\x1b[", "\x1b[1;31m", "\x1b[
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=6).map("".join), max_size=4), st.integers(0, 200))
 def test_a_long_block_reads_as_its_lines_do_one_by_one(odd, distance):
     text = ("\x1b[32mok\x1b[0m 1\r\n" * distance).join(["", *odd])
-    assert render(text, 80) == "".join(render(line, 80) for line in re.findall(r".*\n|.+", text))
+    assert as_terminal_shows(text, 80) == "".join(
+        as_terminal_shows(line, 80) for line in re.findall(r".*\n|.+", text)
+    )

@@ -10,7 +10,7 @@ import pytest
 from agentwire_tui.config.away import AwaySettings
 from agentwire_tui.features.turns import model_runner
 from agentwire_tui.features.turns.model_runner import ModelRunner
-from agentwire_tui.features.turns.presence_signs import is_locked
+from agentwire_tui.features.turns.presence_signs import is_screen_locked
 from agentwire_tui.features.turns.report import TurnReport, message_texts, split_question
 from agentwire_tui.features.turns.summarizer import detailed_summary, short_summary
 from tests.support.tmux import PrivateTmux
@@ -95,7 +95,7 @@ async def test_logind_is_asked_about_the_users_display(sandbox, monkeypatch, hin
     cases += f' "show-session c2 --property=LockedHint --value") echo {hint};; *) exit 1;;'
     program(sandbox / "loginctl", f'case "$*" in {cases} esac')
     monkeypatch.setenv("PATH", str(sandbox))
-    assert await is_locked() == (hint == "yes")
+    assert await is_screen_locked() == (hint == "yes")
 
 
 def test_a_turn_survives_a_kill_and_is_announced_once(product, api, configure, mac, sandbox):

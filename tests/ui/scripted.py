@@ -32,7 +32,9 @@ class ScriptedEngine:
     def start(self):
         self.requests.append({"request": "start"})
 
-    async def request(self, request, **fields):
+    async def call(self, typed):
+        fields = typed.to_wire()
+        request = fields.pop("request")
         self.requests.append({"request": request, **fields})
         if request == "preview" and fields["target"] in self.screens:
             self.send(event("preview", pane=fields["target"], rows=self.screens[fields["target"]]))

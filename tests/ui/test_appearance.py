@@ -20,7 +20,7 @@ def usual_keys():
 def resolve(**remaps):
     problems, names = [], {action: name for name, action in reversed(remapping.names().items())}
     given = [Remap(name.replace("__", "."), tuple(keys), Location("c", 1)) for name, keys in remaps.items()]
-    found = remapping.resolve(given, problems)
+    found = remapping.build_keymap(given, problems)
     return {names[action]: keys for action, keys in found.items()}, [problem.cause for problem in problems]
 
 

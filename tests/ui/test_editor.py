@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from agentwire_tui.protocol.editing import ListStarters
 from tests.support.dashboard import Dashboard
 from tests.support.printer import Printer
 from tests.support.waiting import wait_for
@@ -170,7 +171,7 @@ async def test_a_trial_that_types_asks_first_and_saves_nothing(workshop):
 
 async def test_starters_are_switched_on_or_tried_first(workshop):
     async with workshop.dashboard() as ui:
-        first, second = (await ui.engine.request("starters"))["starters"][:2]
+        first, second = (await ui.engine.call(ListStarters()))["starters"][:2]
         ui.burst("f2", "n", "ctrl+r", "enter")
         await ui.sees(f"[✓] {first['name']}")
         assert workshop.saved(first["name"])["pattern"] == first["fields"]["pattern"]

@@ -10,7 +10,7 @@ from textual.content import Content
 
 from agentwire_tui.ui import key_tables, remapping, views
 from agentwire_tui.ui.dashboard import Dashboard
-from agentwire_tui.ui.formatting import folded, one_line
+from agentwire_tui.ui.formatting import folded, visible_line
 from agentwire_tui.ui.live.screen_rows import screen_rows
 from agentwire_tui.ui.popup.detail import detail_rows
 from agentwire_tui.ui.state.hits import HitLog
@@ -74,7 +74,7 @@ def test_folding_a_command_keeps_every_character(text, width):
 @given(st.text("a1 +-@\"'$(\n\x1b\u202e", max_size=120), st.sampled_from(["permission", "plan", "trust"]))
 def test_a_detail_is_never_cut(detail, kind):
     shown = "".join(row.plain for row in detail_rows(kind, "edit a.py", detail, 30))
-    assert re.sub("[ ↪]", "", shown) == re.sub("[ ⏎]", "", one_line(detail))
+    assert re.sub("[ ↪]", "", shown) == re.sub("[ ⏎]", "", visible_line(detail))
 
 
 def test_a_preview_keeps_colours_and_narrows_boxes():

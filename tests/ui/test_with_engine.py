@@ -10,10 +10,11 @@ import sys
 import pytest
 
 from agentwire_tui.base.paths import EnginePaths
-from agentwire_tui.protocol.client import Client
+from agentwire_tui.protocol.control import GetStatus
 from agentwire_tui.protocol.launch import connect_if_running
 from agentwire_tui.ui.app import AgentWireApp
 from agentwire_tui.ui.engine_client import ReconnectingClient
+from tests.support.raw_client import RawClient
 from tests.support.waiting import wait_for
 from tests.ui.driver import running
 
@@ -27,7 +28,7 @@ PROGRAM = [sys.executable, "-m", "agentwire_tui"]
 
 def stop_engine(paths):
     if connection := connect_if_running(paths):
-        with Client(connection) as client:
+        with RawClient(connection) as client:
             client.request("stop")
             list(client.event_lines())
 
@@ -56,7 +57,7 @@ async def test_hits_are_listed_once_and_outlive_a_killed_engine(tmux, paths):
         await ui.sees("1 hit ")
         await ui.press("tab")
         await ui.sees("▶ BUILD FAILED 41", "  context")
-        os.kill((await ui.engine.request("status"))["pid"], signal.SIGKILL)
+        os.kill((await ui.engine.call(GetStatus()))["pid"], signal.SIGKILL)
         await ui.sees("The engine went away")
         await ui.until(lambda: ui.app.state.connected)
         tmux.type_line(shell, "echo BUILD FAILED $((40+2))")

@@ -9,7 +9,7 @@ import pytest
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.features.lab.document import lines_of
 from agentwire_tui.features.lab.scrollback import whole_pane
-from agentwire_tui.text.stream import render
+from agentwire_tui.text.stream import as_terminal_shows
 from agentwire_tui.tmux.server import Tmux
 from agentwire_tui.watching.suggestions import Suggestions
 from tests.agents.screens import screen_of
@@ -30,7 +30,7 @@ HISTORY = ["true ERROR short", f"test {'-n long -a ' * 5}ERROR", 'false "a\nERRO
 @pytest.mark.parametrize("back", ["\x1b[8D", "\b" * 8, "\r\x1b[4C", "\x1b[K\x1b[30Cright\x1b[43D"])
 def test_faint_text_that_the_cursor_moves_back_over_is_blanked(colour, back):
     output = Suggestions().blank_output(f"$ tr\x1b[{colour}mue ERROR\x1b[0m{back}")
-    assert render(output, 80).removesuffix("right").rstrip() == "$ tr"
+    assert as_terminal_shows(output, 80).removesuffix("right").rstrip() == "$ tr"
 
 
 @pytest.mark.parametrize(

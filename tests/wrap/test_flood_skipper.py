@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from agentwire_tui.text.stream import render
+from agentwire_tui.text.stream import as_terminal_shows
 from agentwire_tui.wrap.emulator import Emulator
 from agentwire_tui.wrap.flood_skipper import FloodSkipper
 
@@ -50,8 +50,8 @@ def test_the_screen_and_every_command_are_those_of_the_whole_flood(seed):
         whole = "".join(lines).encode() + b"$ "
         thin = thinned(whole, chance)
         assert shown(thin) == shown(whole)
-        commands = [number for number, line in enumerate(lines) if "->relay" in render(line, 80)]
-        assert render(thin.decode(), 80).count("->relay") == len(commands)
+        commands = [number for number, line in enumerate(lines) if "->relay" in as_terminal_shows(line, 80)]
+        assert as_terminal_shows(thin.decode(), 80).count("->relay") == len(commands)
         for number in commands:
             assert "".join(lines[number : number + FIRST + 1]).encode() in thin
         whole_size, thin_size = whole_size + len(whole), thin_size + len(thin)

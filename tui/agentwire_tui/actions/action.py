@@ -8,7 +8,7 @@ from agentwire_tui.actions.keys import DELAY_KEY, ActionKey, templates_in
 from agentwire_tui.actions.scope import HitScope
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.triggers.keys import Key
+from agentwire_tui.triggers.keys import FormKey
 from agentwire_tui.triggers.model import Match, Trigger, TriggerAction
 from agentwire_tui.triggers.templates import MatchOrigin
 
@@ -101,7 +101,7 @@ class Action(TriggerAction):
         return [*own, DELAY_KEY] if cls.runs else own
 
     @classmethod
-    def form_keys(cls) -> tuple[Key, ...]:
+    def form_keys(cls) -> tuple[FormKey, ...]:
         return tuple(key.form for key in cls.declared_keys())
 
     def templates(self) -> Iterator[str]:

@@ -11,7 +11,7 @@ from agentwire_tui.configfile.problem import BadValue, quoted, suggestion
 from agentwire_tui.configfile.schema import REQUIRED, SchemaReader
 from agentwire_tui.configfile.tree import ConfigNode
 from agentwire_tui.triggers.durations import format_duration, parse_duration
-from agentwire_tui.triggers.keys import Key, KeyType
+from agentwire_tui.triggers.keys import FormKey, KeyType
 
 CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 DEFAULT_TEXT_HELP = "the first group if empty, else the match."
@@ -103,7 +103,7 @@ ReadValue = Callable[[ValueReader, ConfigNode], object]
 class ActionKey(NamedTuple):
     """One key of an action; `action_key` explains the attributes."""
 
-    form: Key
+    form: FormKey
     read: ReadValue
     find_problem: Callable[[Any], str | None] | None = None
 
@@ -136,7 +136,7 @@ def action_key(
     written = (
         f"{default:g}" if isinstance(default, int | float) else default if isinstance(default, str) else ""
     )
-    form = Key("", label, help, type, written, choices, template, required=default is REQUIRED)
+    form = FormKey("", label, help, type, written, choices, template, required=default is REQUIRED)
     return dataclasses.field(
         default=default, repr=not secret, metadata={ActionKey: ActionKey(form, read, find_problem)}
     )
@@ -154,6 +154,6 @@ def templates_in(value: object) -> Iterator[str]:
 
 
 DELAY_KEY = ActionKey(
-    Key("delay", "Delay", "How long after the hit the action runs.", "duration", "0"),
+    FormKey("delay", "Delay", "How long after the hit the action runs.", "duration", "0"),
     read=lambda reader, node: reader.duration(node, 0, 86_400),
 )

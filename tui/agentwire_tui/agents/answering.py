@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from agentwire_tui.agents import dialog_steps
-from agentwire_tui.agents.choices import ResolvedAnswer, is_certain, resolve
+from agentwire_tui.agents.choices import ResolvedAnswer, is_certain, resolve_answer
 from agentwire_tui.agents.dialog import GAP, Dialog
 from agentwire_tui.agents.dialog_menu import SUBMIT
 from agentwire_tui.agents.driver import AnswerError, DialogDriver
@@ -28,15 +28,15 @@ async def answer(
 ) -> None:
     """`dialog` is what the user saw. Returns once the screen shows that the agent has taken the answer."""
     driver = DialogDriver(terminal, read, dialog)
-    wanted = resolve(dialog, choices, text) if is_certain(dialog, choices, text) else None
+    wanted = resolve_answer(dialog, choices, text) if is_certain(dialog, choices, text) else None
     await driver.require_showing()
     if driver.screen_state.profile is None:
-        await _answer_classic(driver, terminal, wanted or resolve(dialog, choices, text))
+        await _answer_classic(driver, terminal, wanted or resolve_answer(dialog, choices, text))
         return
     is_stashed = await dialog_steps.focus_dialog(driver)
     if wanted is None:
         await _scroll_and_return(driver)
-        wanted = resolve(driver.dialog, choices, text)
+        wanted = resolve_answer(driver.dialog, choices, text)
     if dialog.multi and not _needs_no_tick(driver, wanted):
         await _answer_multi(driver, wanted)
     elif wanted.free_text:

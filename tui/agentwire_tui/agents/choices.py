@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agentwire_tui.agents.dialog import Dialog, DialogOption, one_line
+from agentwire_tui.agents.dialog import Dialog, DialogOption, join_lines
 from agentwire_tui.agents.driver import AnswerError
 
 _ALLOWS_ONCE = re.compile(
@@ -31,7 +31,7 @@ def is_certain(dialog: Dialog, choices: Sequence[str], text: str | None) -> bool
     return all(len(_exact_matches(dialog.options, choice)) == 1 for choice in choices)
 
 
-def resolve(dialog: Dialog, choices: Sequence[str], text: str | None) -> ResolvedAnswer:
+def resolve_answer(dialog: Dialog, choices: Sequence[str], text: str | None) -> ResolvedAnswer:
     chosen = {option.number: option for option in (_find_option(dialog, choice) for choice in choices)}
     options = tuple(option for option in chosen.values() if not option.free_text)
     if text is None:
@@ -104,7 +104,7 @@ def _exact_matches(options: Sequence[DialogOption], choice: str) -> list[DialogO
 
 
 def _normalized(text: str) -> str:
-    return one_line(text).casefold()
+    return join_lines(text).casefold()
 
 
 def _refusal(dialog: Dialog, cause: str) -> AnswerError:

@@ -69,13 +69,13 @@ def with_id(dialog: Dialog) -> Dialog:
     return replace(dialog, id=hashlib.sha256(asked.encode(errors="replace")).hexdigest()[:12])
 
 
-def one_line(text: str) -> str:
+def join_lines(text: str) -> str:
     return " ".join(text.split())
 
 
 def ignoring_wraps(detail: str) -> str:
     """A space changes what a command does, but a diff is wrapped anywhere, and repeats its sign there."""
-    return squeeze(_REPEATED_SIGN.sub("", detail)) if DIFF_ROW.search(detail) else one_line(detail)
+    return squeeze(_REPEATED_SIGN.sub("", detail)) if DIFF_ROW.search(detail) else join_lines(detail)
 
 
 def cut_note(count: str = "") -> str:
@@ -95,6 +95,6 @@ def dialog_from_groups(header: str | None, question: str, options_block: str) ->
                 DialogOption(int(match["number"]), label, free_text=bool(_FREE_TEXT.fullmatch(label)))
             )
         elif options and line.startswith("   "):
-            options[-1] = replace(options[-1], description=one_line(f"{options[-1].description} {line}"))
-    title = one_line(header or "") or None
-    return with_id(Dialog("", "question", title, one_line(question), "", False, tuple(options)))
+            options[-1] = replace(options[-1], description=join_lines(f"{options[-1].description} {line}"))
+    title = join_lines(header or "") or None
+    return with_id(Dialog("", "question", title, join_lines(question), "", False, tuple(options)))

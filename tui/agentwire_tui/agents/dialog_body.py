@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Dialog, DialogCommand, DialogTab, cut_note, one_line
+from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Dialog, DialogCommand, DialogTab, cut_note, join_lines
 from agentwire_tui.agents.dialog_command import DrawnCommand, find_command, make_visible
 from agentwire_tui.agents.dialog_menu import WRAP_MARGIN, WRAP_SLACK, MenuOnScreen
 from agentwire_tui.agents.pattern import RegexMatch, group
@@ -81,13 +81,13 @@ def _read_text(
         match = shape.body.search(f"{GAP if is_cut else _TAB_BAR}{text}")
     if match is None:
         return None
-    question = one_line(group(match, "question").removeprefix(_TAB_BAR))
+    question = join_lines(group(match, "question").removeprefix(_TAB_BAR))
     parts = _detail_parts(match)
     if is_cut:
         cut = next(filter(None, map(profile.menus.cut.search, menu.marks)), None)
         parts[:1] = ["\n".join((cut_note(group(cut, "count") if cut else ""), *parts[:1]))]
     current = next((tab.label for tab in tabs[:-1] if tab.current), None)
-    header = one_line(group(match, "header")) or current
+    header = join_lines(group(match, "header")) or current
     several = tuple(tabs) if len(tabs) > 2 else ()
     return Dialog("", shape.kind, header, question, "\n\n".join(parts), False, (), tabs=several)
 

@@ -11,7 +11,7 @@ from agentwire_tui.agents.dialog import (
     DialogCommand,
     DialogOption,
     ignoring_wraps,
-    one_line,
+    join_lines,
 )
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.rows import last_filled
@@ -109,7 +109,7 @@ def may_be_same_dialog(known: Dialog, seen: Dialog, layout_changed: bool = False
         texts_agree = _overlaps(_without_markdown(known.question), _without_markdown(seen.question))
         texts_agree = texts_agree and _overlaps(known.detail, seen.detail)
     else:
-        texts_agree = one_line(f"{known.question} {known.detail}") == one_line(
+        texts_agree = join_lines(f"{known.question} {known.detail}") == join_lines(
             f"{seen.question} {seen.detail}"
         )
     return texts_agree and _options_agree(known, seen)

@@ -9,11 +9,11 @@ import yaml
 
 from agentwire_tui.agents.dialog import DialogKind
 from agentwire_tui.agents.pattern import NOTHING, SafePattern
-from agentwire_tui.agents.schema import Builder, Key, ProfileError, entries
+from agentwire_tui.agents.schema import Builder, KeyName, ProfileError, entries
 from agentwire_tui.base.regular_files import read_regular
 
 _BUNDLED = Path(__file__).with_name("profiles")
-_ENTER, _ESCAPE, _NO_KEY = Key("Enter"), Key("Escape"), Key("")
+_ENTER, _ESCAPE, _NO_KEY = KeyName("Enter"), KeyName("Escape"), KeyName("")
 _ANY_COMMAND = SafePattern(r"(?i)\A.*\n?.*\b(command|shell|bash|run|execut)")
 
 
@@ -147,7 +147,7 @@ class HeldDialogSpec:
     """A dialog shown above the input box, which keeps the keys while it holds a draft."""
 
     notice: SafePattern = NOTHING
-    stash_key: Key = _NO_KEY
+    stash_key: KeyName = _NO_KEY
     stash_taken: SafePattern = NOTHING
 
 
@@ -160,16 +160,16 @@ class UnopenedQuestionSpec:
     option: SafePattern = NOTHING
     answered: SafePattern = NOTHING
     free_text_label: str = ""
-    open_key: Key = _NO_KEY
-    close_key: Key = _NO_KEY
+    open_key: KeyName = _NO_KEY
+    close_key: KeyName = _NO_KEY
 
 
 @dataclass(frozen=True)
 class SendingSpec:
     """What it takes to submit a message."""
 
-    queue_key: Key = _ENTER
-    erase_key: Key = _NO_KEY
+    queue_key: KeyName = _ENTER
+    erase_key: KeyName = _NO_KEY
     folded: SafePattern = NOTHING
     command: SafePattern = NOTHING
     shell_mode: SafePattern = NOTHING
@@ -182,14 +182,14 @@ class VimSpec:
     """An insert mode that takes the first press of the interrupt key for itself."""
 
     inserting: SafePattern = NOTHING
-    insert_key: Key = _NO_KEY
+    insert_key: KeyName = _NO_KEY
 
 
 @dataclass(frozen=True)
 class Profile:
     agent: str
     input_box: InputBoxSpec
-    interrupt_key: Key = _ESCAPE
+    interrupt_key: KeyName = _ESCAPE
     hints: HintsSpec = HintsSpec()
     working: WorkingSpec = WorkingSpec()
     transcript: TranscriptSpec = TranscriptSpec()

@@ -10,7 +10,7 @@ import yaml
 
 from agentwire_tui.agents.pattern import SafePattern
 
-Key = NewType("Key", str)
+KeyName = NewType("KeyName", str)
 _KEY_NAME = regex.compile(
     r"(?:[CMS]-)*(?:[!-~]|F\d\d?|Up|Down|Left|Right|Enter|Escape|Space|B?Tab|BSpace|Home|End|[DI]C|[NP]Page)"
 )
@@ -64,7 +64,7 @@ class Builder:
             return _one_of(text, get_args(kind), node, name)
         if kind is int and not regex.fullmatch(r"[0-9]{1,3}", text):
             raise ProfileError(node, f"{name} must be a whole number under 1000")
-        if kind is Key and not _KEY_NAME.fullmatch(text):
+        if kind is KeyName and not _KEY_NAME.fullmatch(text):
             raise ProfileError(node, f"{name} must be a tmux key name, such as Escape or C-c")
         return int(text) if kind is int else text
 

@@ -1,4 +1,4 @@
-"""The command line. Each command is a module with `run(places, arguments) -> int`, imported lazily."""
+"""The command line. Each command is a module with `run(paths, arguments) -> int`, imported only if it is run."""
 
 import argparse
 import gc
@@ -16,11 +16,11 @@ _OBJECTS_PER_COLLECTION = 10_000  # at Python's 700, each repaint of the dashboa
 
 
 def main() -> int:
-    return _run(grammar.parse(sys.argv[1:]))
+    return _run(grammar.parse_arguments(sys.argv[1:]))
 
 
 def main_as_relay_pty() -> int:
-    """`agentwire-pty`, which is `wrap` with nothing before its flags."""
+    """Runs `agentwire-pty`, which is `wrap` with nothing before its flags."""
     return _run(grammar.parse_as_relay_pty(sys.argv[1:]))
 
 
@@ -46,7 +46,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 class importing:
-    """Modules never become garbage, so the collector neither runs meanwhile nor visits them later."""
+    """Keeps the garbage collector off while modules are imported, and away from them afterwards."""
 
     def __enter__(self) -> None:
         gc.disable()

@@ -5,10 +5,13 @@ from argparse import Namespace
 
 from agentwire_tui.agents.profile import load_profiles
 from agentwire_tui.base.paths import EnginePaths
+from agentwire_tui.base.plurals import counted
 from agentwire_tui.cli import BAD_USAGE, DONE, complain
-from agentwire_tui.cli.diagnosis import automation, away, chat, looks, steering
+from agentwire_tui.cli.diagnoses import DIAGNOSES
 from agentwire_tui.config.examples import run_examples
-from agentwire_tui.config.load import load_config
+from agentwire_tui.config.load import Config, load_config
+from agentwire_tui.config.themes import read_theme, theme_files, unknown_theme
+from agentwire_tui.configfile.problem import Problem
 
 
 def run(paths: EnginePaths, arguments: Namespace) -> int:
@@ -16,7 +19,8 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
     profiles, profile_problems = load_profiles(config.profiles_folder)
     examples, failed = run_examples(config)
     problems = [*map(str, [*config.problems, *failed]), *profile_problems]
-    for feature in (looks, automation, steering, away, chat):
+    problems += map(str, _appearance_problems(config))
+    for feature in DIAGNOSES:
         for verdict, _, text in feature.check(paths, config):
             if verdict == "FAIL":
                 problems.append(text)
@@ -24,7 +28,7 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
                 print(text)
     if problems:
         print(*problems, sep="\n", file=sys.stderr)
-        complain(f"found {_count(len(problems), 'problem')}")
+        complain(f"found {counted(len(problems), 'problem')}")
         return BAD_USAGE
     triggers = config.all_triggers
     disabled = sum(not trigger.enabled for trigger in triggers)
@@ -32,13 +36,21 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
         f"{config.path}: {'no problems' if config.path.exists() else 'no such file, so the defaults apply'}"
     )
     print(
-        f"{_count(len(triggers), 'trigger')} ({disabled} disabled), "
-        f"{_count(len(config.rooms), 'room')} with overrides, {_count(len(profiles), 'agent profile')}"
+        f"{counted(len(triggers), 'trigger')} ({disabled} disabled), "
+        f"{counted(len(config.rooms), 'room')} with overrides, {counted(len(profiles), 'agent profile')}"
     )
     if examples:
-        print(f"{_count(examples, 'example')} passed")
+        print(f"{counted(examples, 'example')} passed")
     return DONE
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+def _appearance_problems(config: Config) -> list[Problem]:
+    settings, files = config.settings, theme_files(config.path)
+    problems: list[Problem] = unknown_theme(settings, files)
+    for file in files.values():
+        read_theme(file, problems)
+    if settings.remaps:
+        from agentwire_tui.ui.remapping import build_keymap  # imports Textual, which is slow
+
+        build_keymap(settings.remaps, problems)
+    return problems

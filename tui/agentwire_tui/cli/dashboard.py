@@ -1,4 +1,4 @@
-"""With no command: the dashboard."""
+"""Opens the dashboard, which is what happens with no command."""
 
 import argparse
 import os
@@ -27,13 +27,13 @@ def run(paths: EnginePaths, arguments: argparse.Namespace) -> int:
 
 
 def choose_colours() -> None:
-    """Before Textual is imported. tmux takes any colour, whatever its TERM says, and finds the nearest."""
+    """Asks Textual, before it is imported, for true colour. tmux takes any colour, whatever its TERM says."""
     if os.environ.get("TMUX"):
         os.environ.setdefault("TEXTUAL_COLOR_SYSTEM", "truecolor")
 
 
 def has_terminal() -> bool:
-    """Complains if not. Textual reads standard input and draws on standard error."""
+    """Whether all three streams are a terminal, as Textual needs. It complains if not."""
     if all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
         return True
     complain("the dashboard needs a terminal; for scripts there are `watch`, `panes` and `prompts`")

@@ -13,15 +13,20 @@ from agentwire_tui import __version__
 from agentwire_tui.agents.profile import load_profiles
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
+from agentwire_tui.base.plurals import counted
 from agentwire_tui.cli import BAD_USAGE, DONE, FAILED
-from agentwire_tui.cli.diagnosis import Finding, automation, away, chat, steering
+from agentwire_tui.cli.diagnoses import DIAGNOSES
 from agentwire_tui.config.load import Config, load_config
 from agentwire_tui.config.settings import Settings
+from agentwire_tui.configfile.schema import Command
 from agentwire_tui.desktop import notify, sound, tts
-from agentwire_tui.desktop.commands import Command
+from agentwire_tui.features.finding import Finding
 from agentwire_tui.protocol.client import Client
+from agentwire_tui.protocol.control import GetStatus, StatusReply
+from agentwire_tui.protocol.events import Pane
 from agentwire_tui.protocol.launch import connect_unless_off
-from agentwire_tui.protocol.wire import EngineUnavailable, Json
+from agentwire_tui.protocol.panes import ListPanes
+from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.tmux.server import Tmux, TmuxAbsent, TmuxError
 
 OLDEST_TMUX = (3, 2)
@@ -50,7 +55,7 @@ def _findings(paths: EnginePaths, arguments: Namespace) -> Iterator[Finding]:
     for subject, path in (("socket", paths.socket), ("store", paths.store), ("log", paths.log)):
         yield _path(subject, path)
     yield from _programs(config.settings)
-    for feature in (automation, steering, away, chat):
+    for feature in DIAGNOSES:
         yield from feature.doctor(paths, config, arguments)
 
 
@@ -78,12 +83,21 @@ def _server(socket: Path) -> Finding:
     try:
         versions = asyncio.run(Tmux(socket).run(["list-panes", "-a", "-F", "#{version}"])).split()
     except TmuxError as error:
-        if isinstance(error, TmuxAbsent) and "Permission denied" not in str(error):
+        if isinstance(error, TmuxAbsent) and not _is_forbidden(socket):
             return Finding("note", "server", f"none at {socket}. Start tmux, or name a server with -L or -S.")
         return Finding("FAIL", "server", f"{socket}: {error}. Check that tmux itself can reach it.")
     if versions and _too_old(versions[0]):
         return Finding("FAIL", "server", f"{socket} still runs tmux {versions[0]}. Restart it.")
-    return Finding("ok", "server", f"{socket}, {len(versions)} pane{'s' * (len(versions) != 1)}")
+    return Finding("ok", "server", f"{socket}, {counted(len(versions), 'pane')}")
+
+
+def _is_forbidden(socket: Path) -> bool:
+    """Whether the socket, or a folder above it, is closed to this user."""
+    try:
+        socket.stat()
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return not os.access(socket, os.W_OK)
 
 
 def _config(config: Config) -> Iterator[Finding]:
@@ -102,15 +116,15 @@ def _engine(paths: EnginePaths) -> Iterator[Finding]:
             return
         connection.settimeout(TIMEOUT_SECONDS)
         with Client(connection) as client:
-            yield _engine_status(client.request("status"), paths)
-            yield _pipes(client.request("panes")["panes"])
+            yield _engine_status(client.call(GetStatus()), paths)
+            yield _pipes(client.call(ListPanes())["panes"])
     except (EngineUnavailable, Refused) as error:
         yield Finding("FAIL", "engine", f"{error}. See the log.")
     except (KeyError, TypeError, ValueError):
         yield Finding("FAIL", "engine", "its answer makes no sense. Run `agentwire-tui stop`.")
 
 
-def _engine_status(status: Json, paths: EnginePaths) -> Finding:
+def _engine_status(status: StatusReply, paths: EnginePaths) -> Finding:
     running = f"running (pid {status['pid']}, version {status['version']})"
     restart = "Run `agentwire-tui stop` and start it again."
     if status["version"] != __version__:
@@ -120,7 +134,7 @@ def _engine_status(status: Json, paths: EnginePaths) -> Finding:
     return Finding("ok", "engine", running)
 
 
-def _pipes(panes: Sequence[Json]) -> Finding:
+def _pipes(panes: Sequence[Pane]) -> Finding:
     if labels := [pane["label"] for pane in panes if pane["watching"] == "capture"]:
         return Finding(
             "note",

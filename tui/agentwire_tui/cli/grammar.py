@@ -1,4 +1,4 @@
-"""The commands and their flags."""
+"""Declares the commands, their flags and their help."""
 
 import argparse
 import os
@@ -13,40 +13,60 @@ TARGET_HELP = "a pane id (%%3), session:window.pane, a session name, or a wrap n
 _VALUED_FLAGS = ("-L", "-S", "--config")
 
 
-def parse(words: Sequence[str]) -> argparse.Namespace:
+def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
+    """Reads the command line. The flags that choose the server and the config may follow the command."""
     parser = Parser(
         prog="agentwire-tui",
-        description="Watch every tmux pane, list trigger hits live, and answer coding agents in place. "
+        description="Watch every tmux pane, list trigger hits live, and answer agents in place.\n"
         "With no command, opens the dashboard.",
+        epilog="`agentwire-tui COMMAND --help` has examples.\nTo look around first: agentwire-tui demo",
         formatter_class=_Formatter,
     )
     parser.add_argument("--version", action="version", version=f"agentwire-tui {__version__}")
-    server = parser.add_mutually_exclusive_group()
-    server.add_argument("-L", dest="socket_name", metavar="NAME", help="the tmux server's socket name")
-    server.add_argument("-S", dest="socket_path", metavar="PATH", help="the tmux server's socket path")
-    parser.add_argument("--config", type=Path, metavar="FILE", help="default: ~/.agentwire/config.yaml")
+    _add_common_flags(parser, default=None)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name in _commands_needed(words):
-        summary, add_flags = _COMMANDS[name]
-        add_flags(commands.add_parser(name, help=summary, description=summary, formatter_class=_Formatter))
-    return parser.parse_args(words)
+        command = COMMANDS[name]
+        examples = "".join(f"\n  agentwire-tui {example}" for example in command.examples)
+        subparser = commands.add_parser(
+            name,
+            help=command.summary,
+            description=f"{command.summary[0].upper()}{command.summary[1:]}.",
+            epilog=f"examples:{examples}",
+            formatter_class=_Formatter,
+        )
+        command.add_flags(subparser)
+        _add_common_flags(subparser, default=argparse.SUPPRESS)  # or it would undo one before the command
+    arguments = parser.parse_args(words)
+    if arguments.socket_name and arguments.socket_path:
+        parser.error("argument -S: not allowed with argument -L")
+    return arguments
+
+
+def _add_common_flags(parser: Parser, default: str | None) -> None:
+    add = parser.add_argument
+    add("-L", dest="socket_name", metavar="NAME", default=default, help="the tmux server's socket name")
+    add("-S", dest="socket_path", metavar="PATH", default=default, help="the tmux server's socket path")
+    add("--config", type=Path, metavar="FILE", default=default, help="default: ~/.agentwire/config.yaml")
 
 
 def parse_as_relay_pty(words: Sequence[str]) -> argparse.Namespace:
-    parser = Parser(prog="agentwire-pty", description=_COMMANDS["wrap"][0])
+    parser = Parser(prog="agentwire-pty", description=COMMANDS["wrap"].summary)
     parser.set_defaults(command="wrap", socket_name=None, socket_path=None, config=None)
     _wrap(parser)
     return parser.parse_args(words)
 
 
 def _commands_needed(words: Sequence[str]) -> Sequence[str]:
-    """Declaring them all takes a quarter of a short command's time. Help and errors need them all."""
+    """Returns the commands to declare. All of them take a quarter of a short command's time, but help needs
+    them.
+    """
     while words and words[0] in _VALUED_FLAGS:
         words = words[2:]
-    return words[:1] if not words or words[0] in _COMMANDS else list(_COMMANDS)
+    return words[:1] if not words or words[0] in COMMANDS else list(COMMANDS)
 
 
-class _Formatter(argparse.HelpFormatter):
+class _Formatter(argparse.RawDescriptionHelpFormatter):
     def __init__(self, prog: str) -> None:
         # Without a width, argparse imports shutil for it, and with that the compression modules.
         super().__init__(prog, width=((os.isatty(1) and os.get_terminal_size(1).columns) or 80) - 2)
@@ -74,7 +94,9 @@ def _send(send: Parser) -> None:
     when = send.add_mutually_exclusive_group()
     for name, summary in (("now", "do not wait until it is idle"), ("interrupt", "stop the agent first")):
         when.add_argument(f"--{name}", dest="when", action="store_const", const=name, help=summary)
-    send.add_argument("--force", action="store_true", help="pass holds that are only doubt, as for /compact")
+    send.add_argument(
+        "--force", action="store_true", help="send it though it is held on a guess, as /compact is"
+    )
     send.add_argument("--wait", action="store_true", help="exit 0 only once it is delivered")
     send.add_argument("--timeout", type=float, metavar="S", help="wait this long at most; it stays queued")
 
@@ -86,7 +108,7 @@ def _test(test: Parser) -> None:
     source.add_argument("--pane", metavar="TARGET", help=f"{TARGET_HELP}; it may have closed")
     source.add_argument("--session", metavar="NAME", help="every recording of a session")
     source.add_argument("--all", action="store_true", help="every recording")
-    test.add_argument("--persistent", action="store_true", help="list appear and disappear edges")
+    test.add_argument("--persistent", action="store_true", help="list when each match appears and disappears")
     _json(test)
 
 
@@ -141,23 +163,58 @@ def _wrap(wrap: Parser) -> None:
     add_wrap_flags(wrap)
 
 
-_COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
-    "demo": ("open the dashboard on a private tmux server with scripted panes", _nothing),
-    "watch": ("print events as JSON lines", _nothing),
-    "panes": ("list the watched panes", _json),
-    "prompts": ("list open prompts", _json),
-    "answer": ("answer the prompt that a pane shows", _answer),
-    "send": ("queue a message for a pane, and print its id", _send),
-    "queue": ("list the queued messages, or change one", _queue),
-    "status": ("print one short line for tmux's status bar", _nothing),
-    "forget": ("erase recordings, hits and finished messages", _forget),
-    "test": ("print the hits that a pattern gives on a file or a recording", _test),
-    "typing": ("pause, resume or rehearse automatic typing, or list its keystrokes", _typing),
-    "trust": ("let a project's settings switch stream rules on, and its rules be typed", _trust),
-    "hook": ("an agent's stop hook: report the finished turn", _hook),
-    "check": ("validate the config, rooms, profiles, rules and themes", _nothing),
-    "doctor": ("diagnose tmux, the engine, speech, sound and channels", _doctor),
-    "serve": ("run the engine in the foreground", _serve),
-    "wrap": ("run an agent in a PTY that takes messages on relay-pty's socket", _wrap),
-    "stop": ("stop the engine", _nothing),
+class _Command:
+    """What `--help` says of a command, and the function that declares its flags."""
+
+    def __init__(self, summary: str, add_flags: Callable[[Parser], None], *examples: str) -> None:
+        self.summary = summary
+        self.add_flags = add_flags
+        self.examples = examples  # each is what follows `agentwire-tui`
+
+
+COMMANDS = {
+    "demo": _Command("open the dashboard on a private tmux server with scripted panes", _nothing, "demo"),
+    "watch": _Command("print events as JSON lines", _nothing, """watch | jq 'select(.type == "hit")'"""),
+    "panes": _Command("list the watched panes", _json, "panes", "panes -L work --json"),
+    "prompts": _Command("list open prompts", _json, "prompts"),
+    "answer": _Command(
+        "answer the prompt that a pane shows", _answer, "answer api 1", 'answer api --text "use Postgres"'
+    ),
+    "send": _Command(
+        "queue a message for a pane, and print its id",
+        _send,
+        'send api "run the tests"',
+        "send api - --wait --timeout 600 < task.md",
+    ),
+    "queue": _Command("list the queued messages, or change one", _queue, "queue", "queue cancel 3fa9c2d1"),
+    "status": _Command("print one short line for tmux's status bar", _nothing, "status"),
+    "forget": _Command("erase recordings, hits and finished messages", _forget, "forget api", "forget"),
+    "test": _Command(
+        "print the hits that a pattern gives on a file or a recording",
+        _test,
+        r"test '(\d+) failed' build.log",
+        "test '(?i)error' --pane api",
+    ),
+    "typing": _Command(
+        "pause or resume typing by triggers and rules, or list what they typed",
+        _typing,
+        "typing pause",
+        "typing log",
+    ),
+    "trust": _Command(
+        "let a project's own stream rules type to your agents", _trust, "trust ~/code/shop", "trust --remove"
+    ),
+    "hook": _Command("report an agent's finished turn, or set that up", _hook, "hook --install claude"),
+    "check": _Command("validate the config, rooms, profiles, rules and themes", _nothing, "check"),
+    "doctor": _Command(
+        "diagnose tmux, the engine, speech, sound and channels",
+        _doctor,
+        "doctor",
+        "doctor --channel telegram",
+    ),
+    "serve": _Command("run the engine in the foreground", _serve, "serve --config work.yaml"),
+    "wrap": _Command(
+        "run an agent in a PTY that takes messages on relay-pty's socket", _wrap, "wrap --name api -- claude"
+    ),
+    "stop": _Command("stop the engine", _nothing, "stop"),
 }

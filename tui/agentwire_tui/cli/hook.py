@@ -1,4 +1,4 @@
-"""An agent's stop hook. Whatever happens, it prints nothing and exits 0 within about a second."""
+"""`hook`: an agent's stop hook. Whatever happens, it prints nothing and exits 0 within about a second."""
 
 import contextlib
 import json
@@ -10,7 +10,7 @@ from argparse import Namespace
 
 from agentwire_tui.base.paths import EnginePaths, own_pane
 from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
-from agentwire_tui.protocol.away import NO_HOOK
+from agentwire_tui.protocol.turns import NO_HOOK
 
 _WAIT_SECONDS = 1.0
 _GIVE_UP_SECONDS = 40
@@ -29,7 +29,7 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
 
 
 def _report_in_background(paths: EnginePaths, payload: str | None) -> None:
-    """With the short wait, the report comes before the screen shows the turn's end."""
+    """Reports from a child process, and waits a moment so that the report comes before the screen's."""
     finished, held_open = os.pipe()
     if os.fork():
         os.close(held_open)
@@ -50,11 +50,11 @@ def _report_in_background(paths: EnginePaths, payload: str | None) -> None:
 
 def _report(paths: EnginePaths, payload: object) -> None:
     from agentwire_tui.cli.connection import connect
-    from agentwire_tui.features.turns.hook_input import turn_fields
+    from agentwire_tui.features.turns.hook_input import turn_request
 
-    if fields := turn_fields(payload):
+    if request := turn_request(payload, own_pane(paths)):
         with connect(paths) as client:
-            client.request("turn", pane=own_pane(paths), **fields)
+            client.call(request)
 
 
 def _change_settings(paths: EnginePaths, which: str, install: bool) -> int:

@@ -1,3 +1,5 @@
+"""`panes`: lists the watched panes."""
+
 from argparse import Namespace
 
 from agentwire_tui.base.paths import EnginePaths
@@ -5,13 +7,14 @@ from agentwire_tui.cli import DONE, complain
 from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import print_json_lines, print_table
 from agentwire_tui.protocol.events import Pane
+from agentwire_tui.protocol.panes import ListPanes
 
 _NOTES = {"tap": "", "capture": "watched by capture (slower)", "ignored": "ignored"}
 
 
 def run(paths: EnginePaths, arguments: Namespace) -> int:
     with connect(paths) as client:
-        panes = client.request("panes")["panes"]
+        panes = client.call(ListPanes())["panes"]
     if arguments.json:
         print_json_lines(panes)
     elif panes:

@@ -1,18 +1,18 @@
-"""Output for people and for programs."""
+"""Prints tables for people, and JSON lines for programs."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from agentwire_tui.protocol.wire import Json, encode
+from agentwire_tui.protocol.wire import encode
 
 
-def print_json_lines(objects: Iterable[Json]) -> None:
+def print_json_lines(objects: Iterable[Mapping[str, object]]) -> None:
     sys.stdout.buffer.writelines(map(encode, objects))
     sys.stdout.buffer.flush()
 
 
 def printable(text: str) -> str:
-    """A folder's name, like any pane text, must not reach the terminal as escapes."""
+    """Replaces control characters, so that pane text or a folder's name cannot reach the terminal as escapes."""
     return "".join(
         character if character >= " " and not "\x7f" <= character <= "\x9f" else "?" for character in text
     )

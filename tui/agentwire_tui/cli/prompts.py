@@ -1,3 +1,5 @@
+"""`prompts`: lists the open prompts."""
+
 from argparse import Namespace
 from collections.abc import Iterator
 
@@ -6,11 +8,12 @@ from agentwire_tui.cli import DONE, complain
 from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import print_json_lines, printable
 from agentwire_tui.protocol.events import AS_DRAWN, Prompt
+from agentwire_tui.protocol.panes import ListPrompts
 
 
 def run(paths: EnginePaths, arguments: Namespace) -> int:
     with connect(paths) as client:
-        prompts = client.request("prompts")["prompts"]
+        prompts = client.call(ListPrompts())["prompts"]
     if arguments.json:
         print_json_lines(prompts)
     elif prompts:

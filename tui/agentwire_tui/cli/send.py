@@ -1,3 +1,7 @@
+"""`send`: queues a message for a pane, and can wait for its outcome."""
+
+from __future__ import annotations
+
 import json
 import sys
 import time
@@ -9,8 +13,14 @@ from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
 from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import printable
 from agentwire_tui.protocol.client import Client
+from agentwire_tui.protocol.control import Subscribe
 from agentwire_tui.protocol.launch import connect_or_start
-from agentwire_tui.protocol.wire import LARGEST_PRIORITY, LONGEST_REQUEST, EngineUnavailable, Json
+from agentwire_tui.protocol.queue import SendMessage
+from agentwire_tui.protocol.wire import LARGEST_PRIORITY, LONGEST_REQUEST, EngineUnavailable
+
+TYPE_CHECKING = False  # see protocol/request.py
+if TYPE_CHECKING:
+    from agentwire_tui.protocol.events import Delivery
 
 _UNFINISHED = ("queued", "held", "injecting")
 _INTERRUPT_SECONDS = 30.0
@@ -34,54 +44,74 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
         complain("the message is not UTF-8 text, or is far too long")
         return BAD_USAGE
     with connect(paths) as client:
-        fields = {"priority": arguments.priority, "when": arguments.when, "force": arguments.force}
-        delivery = client.request("send", target=arguments.target, text=text[:_LONGEST_TEXT], **fields)[
-            "delivery"
-        ]
+        request = SendMessage(
+            target=arguments.target,
+            text=text[:_LONGEST_TEXT],
+            priority=arguments.priority,
+            when=arguments.when or "idle",
+            force=arguments.force,
+        )
+        delivery = client.call(request)["delivery"]
         print(delivery["id"], flush=True)
         if not arguments.wait and timeout is None:
             return _report_interrupt(paths, delivery) if arguments.when == "interrupt" else DONE
-        delivery = _wait(paths, delivery, None if timeout is None else time.monotonic() + timeout)
-    status, reason = delivery["status"], printable(delivery["reason"])
+        outcome = _wait(paths, delivery, None if timeout is None else time.monotonic() + timeout)
+    if outcome is None:
+        return FAILED
+    status, reason = outcome["status"], printable(outcome["reason"])
     if status in _UNFINISHED:
-        complain(f"timed out; the message stays in the queue, {status}{': ' * bool(reason)}{reason}")
+        complain(f"timed out; the message stays in the queue, {_with_reason(status, reason)}")
     elif status != "delivered" or reason:
         complain(f"{status}: {reason}")
     return DONE if status == "delivered" else FAILED
 
 
-def _report_interrupt(paths: EnginePaths, delivery: Json) -> int:
-    """Wait for the first try, so that the sender hears of an agent that did not stop."""
-    delivery = _wait(paths, delivery, time.monotonic() + _INTERRUPT_SECONDS, until=_has_been_tried)
-    status, reason = delivery["status"], printable(delivery["reason"])
+def _report_interrupt(paths: EnginePaths, delivery: Delivery) -> int:
+    """Waits for the first try, so that the sender hears of an agent that did not stop."""
+    outcome = _wait(paths, delivery, time.monotonic() + _INTERRUPT_SECONDS, until=_has_been_tried)
+    if outcome is None:
+        return FAILED
+    status, reason = outcome["status"], printable(outcome["reason"])
     if status != "delivered":
-        complain(f"{status}: {reason}" if reason else status)
+        complain(_with_reason(status, reason))
     return DONE if status in ("delivered", *_UNFINISHED) else FAILED
 
 
-def _is_finished(delivery: Json) -> bool:
+def _with_reason(status: str, reason: str) -> str:
+    return f"{status}: {reason}" if reason else status
+
+
+def _is_finished(delivery: Delivery) -> bool:
     return delivery["status"] not in _UNFINISHED
 
 
-def _has_been_tried(delivery: Json) -> bool:
+def _has_been_tried(delivery: Delivery) -> bool:
     return _is_finished(delivery) or bool(delivery["reason"])
 
 
 def _wait(
-    paths: EnginePaths, delivery: Json, deadline: float | None, until: Callable[[Json], bool] = _is_finished
-) -> Json:
-    """An engine that is killed meanwhile is started again; one that is told to stop is not."""
+    paths: EnginePaths,
+    delivery: Delivery,
+    deadline: float | None,
+    until: Callable[[Delivery], bool] = _is_finished,
+) -> Delivery | None:
+    """Returns the message's state once `until` holds or the time is up, or None if the engine is told to
+    stop.
+
+    An engine that is killed meanwhile is started again.
+    """
     while not until(delivery) and (deadline is None or time.monotonic() < deadline):
         connection = connect_or_start(paths)
         try:
             with Client(connection) as client:
                 connection.settimeout(_left(deadline))
-                client.request("subscribe", delivery=delivery["id"])
+                client.call(Subscribe(delivery=delivery["id"]))
                 for line in client.event_lines():
                     event = json.loads(line)
                     if event["type"] == "stopping":
                         complain("the engine was stopped")
-                        return {**delivery, "status": "not delivered", "reason": "`queue` starts it again"}
+                        complain("not delivered: `queue` starts it again")
+                        return None
                     delivery = (
                         event if event["type"] == "delivery" and event["id"] == delivery["id"] else delivery
                     )

@@ -19,7 +19,7 @@ from agentwire_tui.engine.panes.heartbeat import Heartbeat
 from agentwire_tui.features.automation.feature import AutomationFeature
 from agentwire_tui.features.chat.feature import ChatFeature
 from agentwire_tui.features.editor.feature import TriggerEditor
-from agentwire_tui.features.lab.feature import Lab
+from agentwire_tui.features.lab.feature import LabFeature
 from agentwire_tui.features.portal.feature import PortalFeature
 from agentwire_tui.features.rules.conversation_reader import ConversationReader
 from agentwire_tui.features.rules.feature import StreamRulesFeature
@@ -59,7 +59,7 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     turns = TurnsFeature(context, presence, messenger=chat)
     automation = AutomationFeature(context, chat)
     portal = PortalFeature(context, automation)
-    lab = Lab(context, automation)
+    lab = LabFeature(context, automation)
     editor = TriggerEditor(context)
     engine.add_features(lab, editor, automation, portal, stream_rules, plans, turns, chat)
     return engine

@@ -1,11 +1,14 @@
+"""`status`: prints one short line for tmux's status bar."""
+
 import socket
 from argparse import Namespace
 
 from agentwire_tui.base.paths import EnginePaths
+from agentwire_tui.base.plurals import counted
 from agentwire_tui.cli import DONE
-from agentwire_tui.cli.connection import greet
+from agentwire_tui.cli.connection import connect_and_get_status
+from agentwire_tui.protocol.control import StatusReply
 from agentwire_tui.protocol.launch import connect_unless_off
-from agentwire_tui.protocol.wire import Json
 
 # tmux runs this every few seconds, so it must not pile up behind an engine that is stuck.
 _PATIENCE_SECONDS = 2
@@ -18,21 +21,21 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
         print("agentwire off")
         return DONE
     panes, blocked, working = status["panes"], status["blocked"], status["working"]
-    parts = [f"◆ {blocked} need{'s' * (blocked == 1)} you"] if blocked else []
+    parts = [f"◆ {blocked} {'needs' if blocked == 1 else 'need'} you"] if blocked else []
     parts += [f"● {working} working"] if working else []
     parts += [f"{queued} queued"] if (queued := status.get("queued")) else []
-    print(" · ".join([*parts, f"{panes} pane{'s' * (panes != 1)}"]))
+    print(" · ".join([*parts, counted(panes, "pane")]))
     return DONE
 
 
-def _status(paths: EnginePaths) -> Json | None:
+def _status(paths: EnginePaths) -> StatusReply | None:
     def impatient_connection() -> socket.socket | None:
         if connection := connect_unless_off(paths, _PATIENCE_SECONDS):
             connection.settimeout(_PATIENCE_SECONDS)
         return connection
 
-    if (greeted := greet(impatient_connection)) is None:
+    if (connected := connect_and_get_status(impatient_connection)) is None:
         return None
-    client, status = greeted
+    client, status = connected
     client.close()
     return status

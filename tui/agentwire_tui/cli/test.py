@@ -1,4 +1,4 @@
-"""Prints the hits that a pattern gives on a file or on recordings. It runs no action."""
+"""`test`: prints the hits that a pattern gives on a file or on recordings. It runs no action."""
 
 import heapq
 import os
@@ -23,6 +23,7 @@ from agentwire_tui.features.lab.matching import PatternTooSlow, all_matches
 from agentwire_tui.features.lab.source_loader import SourceLoader
 from agentwire_tui.features.lab.worker_protocol import UNRECORDED
 from agentwire_tui.protocol.events import Hit
+from agentwire_tui.protocol.lab import SearchSource, SelectSource, SourceKind
 from agentwire_tui.triggers.model import Trigger
 
 _MATCH_STYLE, _PLAIN = "\x1b[1;31m", "\x1b[0m"
@@ -40,7 +41,10 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
     try:
         for hit in hits:
             status = DONE
-            print_json_lines([dict(hit)]) if arguments.json else _print(hit, trigger)
+            if arguments.json:
+                print_json_lines([hit])
+            else:
+                _print(hit, trigger)
     except UnreadableSource as error:
         complain(str(error))
         return BAD_USAGE
@@ -85,10 +89,10 @@ def _in_file(trigger: Trigger, name: str, profiles: Path) -> Iterator[Hit]:
 
 
 def _in_recordings(trigger: Trigger, paths: EnginePaths, arguments: Namespace) -> Iterator[Hit]:
-    kind = "all" if arguments.all else "pane" if arguments.pane is not None else "session"
+    kind: SourceKind = "all" if arguments.all else "pane" if arguments.pane is not None else "session"
     with connect(paths) as client:
-        source = {"kind": kind, "name": arguments.pane if kind == "pane" else arguments.session}
-        selection = client.request("lab_select", source=source)["selection"]
+        source = SearchSource(kind=kind, name=arguments.pane if kind == "pane" else arguments.session)
+        selection = client.call(SelectSource(source=source))["selection"]
         loader = SourceLoader(paths.store, paths.tmux_socket, profiles_folder(paths.config))
         documents = loader.load_at_once(selection)
     if selection["kind"] == "unrecorded":
@@ -113,7 +117,7 @@ def _print(hit: Hit, trigger: Trigger) -> None:
     parts = [_on_one_line(part) for part in (line[:start], line[start:end], line[end:])]
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         parts[1] = _MATCH_STYLE + parts[1] + _PLAIN
-    edge = f" {hit['edge']}:" * trigger.persistent
+    edge = f" {hit['edge']}:" if trigger.persistent else ""
     sys.stdout.buffer.write(f"{printable(place)}{edge} {''.join(parts)}\n".encode(errors="replace"))
     sys.stdout.buffer.flush()
 

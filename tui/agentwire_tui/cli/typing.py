@@ -1,3 +1,5 @@
+"""`typing`: pauses or resumes automatic typing, or lists what it has typed."""
+
 import time
 from argparse import Namespace
 
@@ -5,9 +7,9 @@ from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import DONE, FAILED, complain
 from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import print_json_lines, print_table
-from agentwire_tui.protocol.wire import Json
+from agentwire_tui.protocol.automation import Keystroke, ListKeystrokes, SetTyping, TypingChoice
 
-_MODES = {"pause": "paused", "resume": "resume", "dry-run": "dry-run"}
+_MODES: dict[str, TypingChoice] = {"pause": "paused", "resume": "resume", "dry-run": "dry-run"}
 _MEANINGS = {
     "on": "on: triggers and rules may type",
     "paused": "paused: triggers and rules type nothing until `agentwire-tui typing resume`",
@@ -21,10 +23,10 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
     wanted = _MODES.get(arguments.change)
     with connect(paths) as client:
         if arguments.change == "log":
-            _print_log(client.request("keystrokes", limit=_WHOLE_LOG)["keystrokes"], arguments.json)
+            _print_log(client.call(ListKeystrokes(limit=_WHOLE_LOG))["keystrokes"], arguments.json)
             return DONE
-        before = client.request("typing")["mode"]
-        reply = client.request("typing", mode=wanted)
+        before = client.call(SetTyping())["mode"]
+        reply = client.call(SetTyping(mode=wanted))
     mode = reply["mode"]
     if arguments.json:
         print_json_lines([{"type": "typing", "time": time.time(), "mode": mode}])
@@ -38,7 +40,7 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
     return DONE
 
 
-def _print_log(keystrokes: list[Json], as_json: bool) -> None:
+def _print_log(keystrokes: list[Keystroke], as_json: bool) -> None:
     if as_json:
         print_json_lines(keystrokes)
     elif keystrokes:
@@ -47,7 +49,7 @@ def _print_log(keystrokes: list[Json], as_json: bool) -> None:
         complain("nothing has been typed automatically")
 
 
-def _row(keystroke: Json) -> tuple[str, ...]:
+def _row(keystroke: Keystroke) -> tuple[str, ...]:
     when = time.strftime("%b %d %H:%M:%S", time.localtime(keystroke["time"]))
     keys = f"<{keystroke['keys']}>" if keystroke["is_key"] else _short(keystroke["keys"]) or "<Enter>"
     return (

@@ -1,3 +1,5 @@
+"""`watch`: prints the engine's events as JSON lines."""
+
 import os
 import stat
 import sys
@@ -6,6 +8,7 @@ from argparse import Namespace
 from agentwire_tui.base.paths import EnginePaths, own_pane
 from agentwire_tui.cli import DONE
 from agentwire_tui.cli.connection import connect
+from agentwire_tui.protocol.control import Subscribe
 from agentwire_tui.protocol.wire import EngineUnavailable
 
 
@@ -13,7 +16,7 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
     # Through a pipe, our events may still end up in our own pane.
     to_file = stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
     with connect(paths) as client:
-        client.request("subscribe", pane=None if to_file else own_pane(paths))
+        client.call(Subscribe(pane=None if to_file else own_pane(paths)))
         line = b""
         for line in client.event_lines():
             sys.stdout.buffer.write(line)

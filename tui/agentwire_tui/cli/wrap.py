@@ -1,4 +1,4 @@
-"""Runs an agent under the PTY wrapper."""
+"""`wrap`: runs an agent under the PTY wrapper."""
 
 from argparse import Namespace
 from dataclasses import fields

@@ -1,4 +1,4 @@
-"""relay-pty's command line."""
+"""Declares the flags of `wrap`, which are those of relay-pty."""
 
 import argparse
 from collections.abc import Callable
@@ -42,6 +42,8 @@ def add_wrap_flags(parser: argparse.ArgumentParser) -> None:
 
 
 class _Program(argparse.Action):
+    """Takes the command to run, with or without `--` before it."""
+
     def __call__(
         self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, words: object, *_: object
     ) -> None:

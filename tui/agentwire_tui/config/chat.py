@@ -16,12 +16,12 @@ from agentwire_tui.text.redact.lines import redact
 BOT_ACCOUNTS = {name: service.bot for name, service in CHAT_SERVICES.items() if service.bot}
 KEYRING = r"keyring:([^:\0]+):([^\0]+)"  # in place of a token
 
-When = Literal["away", "always", "never"]
+SendWhen = Literal["away", "always", "never"]
 
 
 def _read_when(node: ConfigNode) -> str:
-    """Reads a `When`, for which true and false may stand."""
-    if node.word() in get_args(When):
+    """Reads a `SendWhen`, for which true and false may stand."""
+    if node.word() in get_args(SendWhen):
         return node.word()
     try:
         return "always" if node.flag() else "never"
@@ -69,7 +69,7 @@ class StreamingSettings:
         "Globs of session names, labels, pane ids or `wrap` names. Muting a pane pauses its stream.",
         read=_read_names,
     )
-    when: When = setting("always", "When output is sent.", read=_read_when)
+    when: SendWhen = setting("always", "When output is sent.", read=_read_when)
     batch_interval_s: float = setting(
         2.0,
         "The seconds of output in one batch. A last line that still grows waits one more batch, or up to 10 "
@@ -100,8 +100,8 @@ class StreamingSettings:
 
 @dataclass(frozen=True)
 class ChatSettings:
-    prompts: When = setting("away", "When the prompts of agents are sent.", read=_read_when)
-    plans: When = setting("away", "When their plans are sent.", read=_read_when)
+    prompts: SendWhen = setting("away", "When the prompts of agents are sent.", read=_read_when)
+    plans: SendWhen = setting("away", "When their plans are sent.", read=_read_when)
 
 
 def read_chat(

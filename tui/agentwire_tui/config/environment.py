@@ -33,7 +33,7 @@ def _with_value(node: ConfigNode, path: list[str], value: ConfigNode) -> ConfigN
     return replace(node, scalar=None, items=None, entries=entries, from_variable=False)
 
 
-def variables_in(entry: ConfigEntry) -> list[str]:
+def variables_that_set(entry: ConfigEntry) -> list[str]:
     """Those that set any of an entry."""
     locations = (location.file for location in entry.locations() if location.line is None)
     return list(dict.fromkeys(name for name in locations if name.startswith(f"${PREFIX}")))

@@ -67,14 +67,14 @@ def field_problem(problem: Problem, key: str | None) -> FieldProblem:
     return FieldProblem(key=key, message=problem.cause, blocking=problem.blocking)
 
 
-def as_listed(fields: Fields) -> Fields:
+def as_read_back(fields: Fields) -> Fields:
     """Returns the fields as they would be read back from a file, with their scalars as text."""
     return fields_of(_entry_of("", fields).node)
 
 
 def with_types(fields: Fields) -> Fields:
     """Returns the fields as they are written, with numbers as numbers: other programs tell 5 from "5"."""
-    typed = as_listed(fields)
+    typed = as_read_back(fields)
     actions = typed["action"] if isinstance(typed.get("action"), list) else [typed.get("action")]
     for keys in (typed, *(action for action in actions if isinstance(action, dict))):
         for key in _NUMBER_KEYS:
@@ -115,17 +115,17 @@ def fields_of(trigger: ConfigNode) -> Fields:
     fields = {}
     for key, _, node in trigger.entries or ():
         key = spelling(key)
-        fields[key] = plain(node, fixed_keys=key in _FIXED_INSIDE)
+        fields[key] = plain_data(node, fixed_keys=key in _FIXED_INSIDE)
         if key == "enabled":
             with suppress(BadValue):
                 fields[key] = node.flag()
     return fields
 
 
-def plain(node: ConfigNode, fixed_keys: bool = False) -> Any:
+def plain_data(node: ConfigNode, fixed_keys: bool = False) -> Any:
     """Converts a node to lists, dicts and text. `fixed_keys` normalizes the keys of its outermost maps."""
     if node.items is not None:
-        return [plain(item, fixed_keys) for item in node.items]
+        return [plain_data(item, fixed_keys) for item in node.items]
     if node.entries is not None:
-        return {spelling(key) if fixed_keys else key: plain(child) for key, _, child in node.entries}
+        return {spelling(key) if fixed_keys else key: plain_data(child) for key, _, child in node.entries}
     return node.scalar

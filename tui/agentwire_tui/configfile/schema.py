@@ -19,7 +19,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args
 from agentwire_tui.configfile.problem import BadValue, Location, Problem, quoted, suggestion
 from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, bare_key, spelling
 
-Section = TypeVar("Section")
+SectionT = TypeVar("SectionT")
 Entries = dict[str, ConfigEntry]  # by key
 
 REQUIRED: Any = dataclasses.MISSING  # in place of a default
@@ -150,7 +150,7 @@ class SchemaReader:
         inner._subject = f"{self._subject}.{key}" if self._subject else key
         return inner
 
-    def section(self, section: type[Section], entry: ConfigEntry, base: Section | None = None) -> Section:
+    def section(self, section: type[SectionT], entry: ConfigEntry, base: SectionT | None = None) -> SectionT:
         """Reads a map into a dataclass. A missing or bad key keeps its value in `base`, or its default.
 
         Raises `BadValue` if that leaves a required key with no value.
@@ -161,7 +161,9 @@ class SchemaReader:
         _check_required(section, values, entry)
         return section(**values)
 
-    def subsection(self, section: type[Section], entry: ConfigEntry, base: Section | None = None) -> Section:
+    def subsection(
+        self, section: type[SectionT], entry: ConfigEntry, base: SectionT | None = None
+    ) -> SectionT:
         """Like `section`, for a map that lies inside the one that this reader is for."""
         reader = self if entry.node.entries is None else self.within(spelling(entry.key))
         return reader.section(section, entry, base)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from agentwire_tui.agents import answering
-from agentwire_tui.agents.choices import allow_once_choice, deny_choice, is_certain, is_denial, resolve
+from agentwire_tui.agents.choices import allow_once_choice, deny_choice, is_certain, is_denial, resolve_answer
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.driver import AnswerError
 from agentwire_tui.agents.screen_state import ScreenState
@@ -44,7 +44,7 @@ async def answer_dialog(
     return DeliveryVerdict("delivered", "answered the prompt")
 
 
-def fingerprint(command: str) -> str:
+def command_digest(command: str) -> str:
     """Stands for a command in a stored message, which must not hold the command's secrets."""
     return hashlib.sha256(command.encode(errors="replace")).hexdigest()
 
@@ -77,7 +77,7 @@ def approves(requested: RequestedAnswer, dialog: Dialog) -> bool:
     if requested.text is not None:
         return False
     if is_certain(dialog, *requested):
-        return not all(is_denial(option.label) for option in resolve(dialog, *requested).options)
+        return not all(is_denial(option.label) for option in resolve_answer(dialog, *requested).options)
     return not all(map(is_denial, requested.choices))
 
 
@@ -91,4 +91,4 @@ def _read_approved(read: ReadScreen, message: Message, screen: Screen) -> Screen
 
 def _shows_approved(message: Message, dialog: Dialog | None) -> bool:
     command = dialog.command.exact if dialog and dialog.command else None
-    return command is not None and message.approved == fingerprint(command)
+    return command is not None and message.approved == command_digest(command)

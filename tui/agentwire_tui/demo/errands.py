@@ -7,6 +7,8 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running
+from agentwire_tui.protocol.panes import ListPanes
+from agentwire_tui.protocol.queue import SendMessage
 from agentwire_tui.protocol.wire import EngineUnavailable
 
 LOOK_AGAIN_SECONDS = 0.5
@@ -26,7 +28,7 @@ def run_errands(paths: EnginePaths) -> None:
     with contextlib.suppress(EngineUnavailable, Refused, OSError), Client(connection) as client:
         while left:
             time.sleep(LOOK_AGAIN_SECONDS)
-            states = {(p["session"], p["state"]) for p in client.request("panes")["panes"] if p["agent"]}
+            states = {(p["session"], p["state"]) for p in client.call(ListPanes())["panes"] if p["agent"]}
             for errand in [errand for errand in left if errand[:2] in states]:
-                client.request("send", target=errand[0], text=errand[2], source="demo")
+                client.call(SendMessage(target=errand[0], text=errand[2], source="demo"))
                 left.remove(errand)

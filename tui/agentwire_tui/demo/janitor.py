@@ -9,6 +9,7 @@ from pathlib import Path
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.protocol.client import Client
+from agentwire_tui.protocol.control import Stop
 from agentwire_tui.protocol.launch import connect_if_running
 from agentwire_tui.protocol.wire import EngineUnavailable
 
@@ -27,7 +28,7 @@ def clear_away(folder: Path) -> None:
         if connection := connect_if_running(paths):
             connection.settimeout(STOP_SECONDS)
             with Client(connection) as client:
-                client.request("stop")
+                client.call(Stop())
                 for _ in client.event_lines():  # until the engine has let go
                     pass
     libtmux.Server(socket_path=paths.tmux_socket).cmd("kill-server")

@@ -4,8 +4,7 @@ import shutil
 from collections.abc import Callable, Iterable, Mapping
 
 from agentwire_tui.base.programs import CommandFailed, run_program
-
-Command = tuple[str, ...]
+from agentwire_tui.configfile.schema import Command
 
 
 def installed(commands: Iterable[Command]) -> list[Command]:

@@ -9,7 +9,8 @@ from pathlib import Path
 from agentwire_tui.actions.kinds.notify import LONGEST_BODY, LONGEST_TITLE
 from agentwire_tui.base.rate_limit import RateLimit
 from agentwire_tui.config.settings import Settings
-from agentwire_tui.desktop.commands import Command, FallbackRunner, fill_command, installed
+from agentwire_tui.configfile.schema import Command
+from agentwire_tui.desktop.commands import FallbackRunner, fill_command, installed
 from agentwire_tui.desktop.queue import SerialQueue
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.text.controls import one_line

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agentwire_tui.config.settings import Settings
+from agentwire_tui.configfile.schema import Command
 from agentwire_tui.desktop.chimes import chime_file
-from agentwire_tui.desktop.commands import Command, FallbackRunner, fill_command, installed
+from agentwire_tui.desktop.commands import FallbackRunner, fill_command, installed
 from agentwire_tui.desktop.queue import SerialQueue
 from agentwire_tui.protocol.events import Event
 

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from agentwire_tui.actions.kinds.tts import LONGEST_SPEECH
 from agentwire_tui.config.settings import Settings
-from agentwire_tui.desktop.commands import Command, FallbackRunner, fill_command, installed
+from agentwire_tui.configfile.schema import Command
+from agentwire_tui.desktop.commands import FallbackRunner, fill_command, installed
 from agentwire_tui.desktop.queue import SerialQueue
 from agentwire_tui.text.controls import one_line
 

@@ -8,7 +8,7 @@ from agentwire_tui.actions.scope import HitScope, ScopedValues
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.engine.pacing import HitPacing
-from agentwire_tui.protocol.automation import Switch
+from agentwire_tui.protocol.automation import TriggerSwitch
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.store.store import Store
 from agentwire_tui.tmux.listing import ListedPane
@@ -26,7 +26,7 @@ class HitReporter:
         self.fired: Topic[[ListedPane, str, Match]] = Topic()  # an unmuted hit, with its recording
         self.mute_set: Topic[[str, str, bool]] = Topic()  # `pane` or `trigger`, its key, and whether muted
         self.pane_closed: Topic[[str]] = Topic()  # its recording
-        self.switches: ScopedValues[Switch] = ScopedValues()
+        self.switches: ScopedValues[TriggerSwitch] = ScopedValues()
         self.mutes: set[tuple[str, str]] = set()
         self._cooldown_ends: dict[str, dict[tuple[str, Edge], float]] = {}  # by recording
         self.pacing = HitPacing(events)

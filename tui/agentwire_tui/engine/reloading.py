@@ -10,7 +10,7 @@ from agentwire_tui.agents.profile import load_profiles
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.base.topic import Topic
-from agentwire_tui.config.fields import plain
+from agentwire_tui.config.fields import plain_data
 from agentwire_tui.config.harold import harold_files
 from agentwire_tui.config.load import Config, load_config
 from agentwire_tui.config.themes import themes_folder
@@ -187,4 +187,4 @@ def _contents(config: Config) -> object:
 
 def _tui_section(config: Config) -> object:
     section = config.sources.tui.section
-    return section and plain(section.node)
+    return section and plain_data(section.node)

@@ -15,6 +15,8 @@ LONGEST_MESSAGE = 1 << 26
 
 
 class AsyncClient:
+    """One connection, on which any number of requests may wait for their replies."""
+
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader, self._writer = reader, writer
         self._references = itertools.count()
@@ -31,9 +33,6 @@ class AsyncClient:
         """
         return cast(ReplyT, await self._exchange(request.to_wire()))
 
-    async def request(self, request: str, **fields: object) -> Json:
-        return await self._exchange({"request": request, **fields})
-
     async def _exchange(self, request: Json) -> Json:
         if self._writer.is_closing():
             raise EngineUnavailable("the engine has stopped")
@@ -46,7 +45,7 @@ class AsyncClient:
             del self._waiting[reference]
 
     async def listen(self, on_event: Callable[[Event], None]) -> None:
-        """Returns when the connection closes."""
+        """Passes on events and replies until the connection closes."""
         try:
             while (line := await self._reader.readline()).endswith(b"\n"):
                 message = json.loads(line)

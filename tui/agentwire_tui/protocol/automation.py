@@ -51,7 +51,7 @@ class Variable(TypedDict):
     where: str  # empty for everywhere, else a session's name or a pane's label
 
 
-class Switch(TypedDict):
+class TriggerSwitch(TypedDict):
     trigger: str
     enabled: bool
     where: str
@@ -64,10 +64,10 @@ class AutomationState(TypedDict):
     type: Literal["automation"]
     time: float
     variables: list[Variable]
-    switches: list[Switch]
+    switches: list[TriggerSwitch]
 
 
-class Outcome(TypedDict):
+class TrialOutcome(TypedDict):
     """What became of one action in a trial."""
 
     kind: str
@@ -113,7 +113,7 @@ class ListVariables(Request[VariablesReply], name="variables"):
 
 
 class TrialReply(TypedDict):
-    outcomes: list[Outcome]  # one for each action
+    outcomes: list[TrialOutcome]  # one for each action
 
 
 class TryTrigger(Request[TrialReply], name="try_trigger"):

@@ -3,7 +3,7 @@
 from types import ModuleType
 from typing import Any
 
-from agentwire_tui.protocol import automation, away, chat, control, editing, lab, panes, portal, queue, rules
+from agentwire_tui.protocol import automation, chat, control, editing, lab, panes, portal, queue, rules, turns
 from agentwire_tui.protocol.request import Request
 
 # In the order of docs/reference/protocol.md, with its headings.
@@ -16,7 +16,7 @@ REQUEST_MODULES = {
     "Automation": automation,
     "The portal": portal,
     "Stream rules and plans": rules,
-    "Turns and presence": away,
+    "Turns and presence": turns,
     "Chat": chat,
 }
 

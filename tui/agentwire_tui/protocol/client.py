@@ -19,6 +19,8 @@ PATIENCE_SECONDS = 15.0
 
 
 class Client:
+    """One connection, with one request at a time."""
+
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
         self._lines = connection.makefile("rb")
@@ -37,11 +39,10 @@ class Client:
         """Sends a request and returns its reply. Raises `Refused` or `EngineUnavailable`."""
         return self._exchange(request.to_wire())  # type: ignore[return-value]
 
-    def request(self, request: str, **fields: object) -> Json:
-        return self._exchange({"request": request, **fields})
-
     def _exchange(self, request: Json) -> Json:
-        """Unless the connection has a timeout, it waits for as long as the engine shows signs of life."""
+        """Sends a request and reads its reply. With no timeout set, it waits while the engine shows signs of
+        life.
+        """
         try:
             self._connection.sendall(encode(request))
             if self._connection.gettimeout() is None:
@@ -58,7 +59,7 @@ class Client:
         return unwrap(json.loads(line))
 
     def event_lines(self) -> Iterator[bytes]:
-        """Each event after a `subscribe`, as it was sent, until the engine closes the connection."""
+        """Yields each event after a `subscribe`, as it was sent, until the engine closes the connection."""
         try:
             yield from (line for line in self._lines if line.endswith(b"\n"))
         except ConnectionResetError:
@@ -79,6 +80,7 @@ class Client:
 
 
 def no_answer(connection: socket.socket) -> EngineUnavailable:
+    """Returns the error for an engine that is silent, with advice on what to do."""
     advice = "it is stuck or suspended"
     if sys.platform == "linux":
         pid = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED)

@@ -1,10 +1,10 @@
-"""Running out of descriptors is a state of the machine, to be told plainly, and no fault of the engine's."""
+"""Recognises running out of file descriptors, which is a state of the machine and no fault of the engine's."""
 
 import errno
 
 
 def lack_of_descriptors(error: object) -> str | None:
-    """Words for the user, if that is what `error` says."""
+    """Returns words for the user if that is what `error` says, else None."""
     if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
         return f"the engine can open nothing more: {error.strerror}"
     return None

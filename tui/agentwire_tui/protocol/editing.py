@@ -22,7 +22,7 @@ class FieldProblem(TypedDict):
     blocking: bool  # it cannot run or be saved like this; otherwise a warning
 
 
-class Listed(TypedDict):
+class ListedTrigger(TypedDict):
     name: str
     room: str | None  # as asked for
     origin: Literal["builtin", "global", "room"]  # where it is first defined
@@ -42,17 +42,17 @@ class Listed(TypedDict):
     version: str
 
 
-class Listing(TypedDict):
+class TriggerListing(TypedDict):
     room: str | None
     file: str  # where this scope is saved
     error: str | None  # the file is broken: these are the last good triggers, and nothing can be saved
-    triggers: list[Listed]  # built-ins, then in the order of the files
+    triggers: list[ListedTrigger]  # built-ins, then in the order of the files
     rooms: list[str]  # those in rooms.json, and the sessions that are watched now
     undo: str | None  # what `undo_trigger_edit` would undo, such as "delete oom"
 
 
-class Saved(TypedDict):
-    trigger: Listed | None  # None if it is gone
+class SavedTrigger(TypedDict):
+    trigger: ListedTrigger | None  # None if it is gone
     room: str | None
     done: str  # for a toast, such as "Saved oom to config.yaml"
     undo: str | None
@@ -93,7 +93,7 @@ Event = TriggersChanged | LooksChanged | WarningCleared
 DASHBOARD_ONLY = frozenset({"triggers_changed", "looks_changed"})
 
 
-class ListTriggers(Request[Listing], name="triggers"):
+class ListTriggers(Request[TriggerListing], name="triggers"):
     """Lists the global triggers, or those that hold in a room."""
 
     room: str | None = None
@@ -110,7 +110,7 @@ class CheckTrigger(Request[ProblemsReply], name="check_trigger"):
     fields: Fields
 
 
-class SaveTrigger(Request[Saved], name="save_trigger"):
+class SaveTrigger(Request[SavedTrigger], name="save_trigger"):
     """Creates or changes a trigger. Of an inherited one it writes only the keys that differ."""
 
     name: str
@@ -120,7 +120,7 @@ class SaveTrigger(Request[Saved], name="save_trigger"):
     room: str | None = None
 
 
-class RenameTrigger(Request[Saved], name="rename_trigger"):
+class RenameTrigger(Request[SavedTrigger], name="rename_trigger"):
     """Renames a trigger. The rooms' overrides follow a global one."""
 
     name: str
@@ -129,7 +129,7 @@ class RenameTrigger(Request[Saved], name="rename_trigger"):
     room: str | None = None
 
 
-class DuplicateTrigger(Request[Saved], name="duplicate_trigger"):
+class DuplicateTrigger(Request[SavedTrigger], name="duplicate_trigger"):
     """Saves a copy of a trigger."""
 
     name: str
@@ -137,7 +137,7 @@ class DuplicateTrigger(Request[Saved], name="duplicate_trigger"):
     room: str | None = None
 
 
-class EnableTrigger(Request[Saved], name="enable_trigger"):
+class EnableTrigger(Request[SavedTrigger], name="enable_trigger"):
     """Switches a trigger on or off in its file."""
 
     name: str
@@ -146,7 +146,7 @@ class EnableTrigger(Request[Saved], name="enable_trigger"):
     room: str | None = None
 
 
-class DeleteTrigger(Request[Saved], name="delete_trigger"):
+class DeleteTrigger(Request[SavedTrigger], name="delete_trigger"):
     """Deletes a trigger. Of an inherited one it removes only the keys that this file sets."""
 
     name: str
@@ -155,7 +155,7 @@ class DeleteTrigger(Request[Saved], name="delete_trigger"):
     room: str | None = None
 
 
-class UndoTriggerEdit(Request[Saved], name="undo_trigger_edit"):
+class UndoTriggerEdit(Request[SavedTrigger], name="undo_trigger_edit"):
     """Undoes the last edit. The reply is about the edit that was undone."""
 
 
@@ -169,7 +169,7 @@ class ListStarters(Request[StartersReply], name="starters"):
     room: str | None = None
 
 
-class AddStarter(Request[Saved], name="add_starter"):
+class AddStarter(Request[SavedTrigger], name="add_starter"):
     """Saves a ready-made trigger. One that is there already is enabled."""
 
     name: str

@@ -34,7 +34,7 @@ class EngineLock:
         return True
 
     def take_runtime_folder(self) -> bool:
-        """Makes the folder if it is missing. False if another engine has it."""
+        """Locks the runtime folder, and makes it if it is missing. Returns False if another engine has it."""
         if self._folder_lock is not None:
             os.close(self._folder_lock)
             self._folder_lock = None
@@ -90,7 +90,7 @@ def _holder_from_proc(path: Path) -> int | None:
 
 
 def _holder_from_lsof(path: Path) -> int | None:
-    """On macOS lsof shows who has the file open, but not who has locked it. So take only an engine."""
+    """Finds the holder on macOS, where lsof shows only who has the file open. So it takes only an engine."""
     import subprocess  # slow to import
 
     def words_of(*command: str) -> list[bytes]:

@@ -2,11 +2,10 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from agentwire_tui.protocol import automation, away, chat, editing, lab, rules
+from agentwire_tui.protocol import automation, chat, editing, lab, rules, turns
 
 PaneState = Literal["idle", "working", "blocked", "unknown", "dead", "gone"]
 PromptKind = Literal["question", "permission", "plan", "trust"]
-Edge = Literal["appear", "disappear"]
 Watching = Literal["tap", "capture", "ignored"]
 DeliveryStatus = Literal["queued", "held", "injecting", "delivered", "unconfirmed", "failed", "cancelled"]
 When = Literal["idle", "now", "interrupt"]
@@ -47,7 +46,7 @@ class Hit(TypedDict):
     start: int  # where `text` starts in `line`
     groups: list[str | None]
     named: dict[str, str | None]
-    edge: Edge
+    edge: Literal["appear", "disappear"]
     recording: str  # with `line_number`, the hit's place for a `context` request
     line_number: int
     muted: bool  # a muted hit is listed, but runs no action
@@ -222,7 +221,7 @@ Event = (
     | Forgot
     | Stopping
     | automation.Event
-    | away.Event
+    | turns.Event
     | chat.Event
     | editing.Event
     | lab.Event
@@ -231,4 +230,4 @@ Event = (
 
 DASHBOARD_ONLY = frozenset(
     {"prompt_changed", "notify", "bell", "activity", "preview", "overview", "forgot"}
-).union(*(part.DASHBOARD_ONLY for part in (automation, away, chat, editing, lab, rules)))
+).union(*(part.DASHBOARD_ONLY for part in (automation, turns, chat, editing, lab, rules)))

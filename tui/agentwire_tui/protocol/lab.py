@@ -12,7 +12,7 @@ from agentwire_tui.protocol.request import Request
 
 SourceKind = Literal["all", "session", "pane", "recording", "file"]
 WarningKind = Literal["slow", "empty", "broad", "template", "field", "source"]
-State = Literal["loading", "searching", "done", "timed_out", "failed"]
+SearchState = Literal["loading", "searching", "done", "timed_out", "failed"]
 
 PAGE_MATCHES = 50  # the default `count`
 MOST_PAGE_MATCHES = 500
@@ -20,14 +20,14 @@ CONTEXT_LINES = 2
 SPARKLINE_BUCKETS = 120
 
 
-class Source(TypedDict):
+class SearchSource(TypedDict):
     kind: SourceKind
     # A session's name, a pane's TARGET, a recording's key (as in a `hit`), or the absolute path of a text
     # file or an asciicast (`~` is expanded). Not needed for `all`.
     name: NotRequired[str]
 
 
-class Selection(TypedDict):
+class ResolvedSource(TypedDict):
     """A source as the engine has resolved it, for a program that reads the store itself."""
 
     kind: Literal["all", "session", "recording", "unrecorded", "file"]
@@ -40,7 +40,7 @@ class Selection(TypedDict):
 class SourceInfo(TypedDict):
     """Listed in this order: all, the sessions, the live panes, the closed ones (the latest first)."""
 
-    source: Source
+    source: SearchSource
     label: str
     live: bool
     lines: int  # recorded ones
@@ -58,7 +58,7 @@ class LabWarning(TypedDict):
     message: str
 
 
-class Searching(TypedDict):
+class SearchStarted(TypedDict):
     error: FieldError | None
     group_names: list[str | None]  # one for each group; None for one without a name
 
@@ -101,7 +101,7 @@ class Sparkline(TypedDict):
     counts: list[int]
 
 
-class Verdict(TypedDict):
+class ExampleVerdict(TypedDict):
     line: str
     must_match: bool
     passed: bool
@@ -113,7 +113,7 @@ class LabResults(TypedDict):
     type: Literal["lab_results"]
     time: float
     search: int
-    state: State
+    state: SearchState
     message: str  # why it is `loading`, `timed_out` or `failed`
     count: int  # so far; for a persistent trigger, edges of both kinds
     lines: int  # searched so far
@@ -122,17 +122,17 @@ class LabResults(TypedDict):
     matches: list[LabMatch]  # the first page
     panes: list[PaneCount]  # those with matches, the most first
     sparkline: Sparkline | None
-    examples: list[Verdict]
+    examples: list[ExampleVerdict]
     warnings: list[LabWarning]
 
 
-class Page(TypedDict):
+class MatchPage(TypedDict):
     offset: int
     count: int  # of the whole search, so far
     matches: list[LabMatch]
 
 
-class Lines(TypedDict):
+class SourceLines(TypedDict):
     """`before` and `after` (20 each) lines around `line_number`. By default, the end of the latest output."""
 
     recording: str
@@ -161,16 +161,16 @@ class ListSources(Request[SourcesReply], name="lab_sources"):
 
 
 class SelectionReply(TypedDict):
-    selection: Selection
+    selection: ResolvedSource
 
 
 class SelectSource(Request[SelectionReply], name="lab_select"):
     """Resolves a source for a program that reads the store itself, once all output so far is stored."""
 
-    source: Source
+    source: SearchSource
 
 
-class StartSearch(Request[Searching], name="lab_search"):
+class StartSearch(Request[SearchStarted], name="lab_search"):
     """Starts a search in place of the client's last one, and replies before any matching.
 
     `lab_results` events follow. If the reply has an `error`, the last search goes on. An empty pattern is no
@@ -179,13 +179,13 @@ class StartSearch(Request[Searching], name="lab_search"):
     """
 
     search: int  # any number; the events and later requests carry it
-    source: Source
+    source: SearchSource
     fields: Fields  # the trigger, with the keys that it has in config.yaml
     name: str | None = None  # the trigger's name
     count: int = PAGE_MATCHES  # matches in the first page, at most 500
 
 
-class GetMatches(Request[Page], name="lab_page"):
+class GetMatches(Request[MatchPage], name="lab_page"):
     """Returns a page of a search's matches."""
 
     search: int
@@ -194,7 +194,7 @@ class GetMatches(Request[Page], name="lab_page"):
     count: int = PAGE_MATCHES  # at most 500
 
 
-class GetLines(Request[Lines], name="lab_lines"):
+class GetLines(Request[SourceLines], name="lab_lines"):
     """Returns the source's lines around one line or, by default, the end of the latest output."""
 
     search: int

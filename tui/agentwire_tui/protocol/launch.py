@@ -1,4 +1,4 @@
-"""Connecting to the engine, and starting one when none runs."""
+"""Connects to the engine, and starts one when none runs."""
 
 import os
 import socket
@@ -37,6 +37,7 @@ class EngineWithoutSocket(EngineUnavailable):
 
 
 def connect_if_running(paths: EnginePaths) -> socket.socket | None:
+    """Returns a connection, or None if nothing listens."""
     connection = socket.socket(socket.AF_UNIX)
     try:
         paths.check_runtime()
@@ -51,7 +52,9 @@ def connect_if_running(paths: EnginePaths) -> socket.socket | None:
 
 
 def _connect(connection: socket.socket, paths: EnginePaths) -> None:
-    """Once a suspended engine's backlog is full, a blocking call would wait for ever."""
+    """Connects with a time limit. Once a suspended engine's backlog is full, a blocking call would wait for
+    ever.
+    """
     deadline = time.monotonic() + _BACKLOG_SECONDS
     connection.setblocking(False)
     while True:
@@ -69,7 +72,9 @@ def _connect(connection: socket.socket, paths: EnginePaths) -> None:
 
 
 def connect_unless_off(paths: EnginePaths, patience: float = START_SECONDS) -> socket.socket | None:
-    """Waits for an engine that is starting or leaving. None means that no engine holds the lock."""
+    """Returns a connection, or None if no engine holds the lock. It waits for one that is starting or
+    leaving.
+    """
     began = folder_locked_at = time.monotonic()
     while (connection := connect_if_running(paths)) is None:
         locks = [lock for lock in (paths.lock, paths.runtime) if is_locked(lock)]
@@ -104,7 +109,7 @@ def connect_or_start(paths: EnginePaths) -> socket.socket:
 
 
 def _start_engine(paths: EnginePaths) -> tuple["Popen[bytes]", int]:
-    """Also returns the size of its log so far."""
+    """Starts an engine, and returns its process and the size of its log so far."""
     import subprocess  # slow to import, and most commands find an engine running
 
     paths.create()

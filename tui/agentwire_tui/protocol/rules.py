@@ -7,8 +7,8 @@ from agentwire_tui.protocol.request import Request
 # `off`: stream rules are switched off. `disabled`: its file says so. `invalid`: see `problem`.
 # `untrusted`: it waits for the user's consent to a project.
 RuleState = Literal["active", "off", "disabled", "invalid", "untrusted"]
-Source = Literal["text", "thinking", "tool"]
-Outcome = Literal[
+OutputKind = Literal["text", "thinking", "tool"]
+InterventionOutcome = Literal[
     "interrupted",  # the agent was stopped, and the correction is queued
     "corrected",  # it could not be stopped, as when its turn had ended; the correction is queued
     "reminded",  # the rule does not interrupt; the reminder waits for the turn's end
@@ -61,11 +61,11 @@ class Intervention(TypedDict):
     recording: str
     rule: str
     path: str
-    source: Source
+    source: OutputKind
     tool: str | None
     text: str  # the match
     line: str
-    outcome: Outcome
+    outcome: InterventionOutcome
     reason: str  # the outcome in words
     attempt: int  # of this rule with this agent, from 1
     delivery: str | None  # the id of the queued message
@@ -94,7 +94,7 @@ class PlanClosed(TypedDict):
     decision: Decision | None  # None if the agent has moved on
 
 
-class Decided(TypedDict):
+class PlanDecided(TypedDict):
     message: str  # what was done, to show to the user
     delivery: str | None  # the id of the queued message
 
@@ -133,7 +133,7 @@ class ListInterventions(Request[InterventionsReply], name="interventions"):
     limit: int = 200
 
 
-class DecidePlan(Request[Decided], name="decide_plan"):
+class DecidePlan(Request[PlanDecided], name="decide_plan"):
     """Queues the message that carries out, changes or cancels a plan, or dismisses the plan."""
 
     decision: Decision

@@ -1,4 +1,4 @@
-"""The engine's end of the socket. A client that does not read is cut off."""
+"""Serves requests and events on a Unix socket. A client that does not read is cut off."""
 
 import asyncio
 import json
@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 
 
 class Peer:
+    """One connected client. Sending to it never waits."""
+
     def __init__(self, writer: asyncio.StreamWriter, on_cut_off: Callable[[], None]) -> None:
         self._writer, self._on_cut_off = writer, on_cut_off
         self.most_unread = MOST_UNREAD
@@ -34,7 +36,7 @@ class Peer:
         return self._given - self._written + self._writer.transport.get_write_buffer_size()
 
     def unread_while_reading(self, waited: float = 0.0) -> int:
-        """The bytes that wait for the client, or 0 if it has stopped reading.
+        """Returns the bytes that wait for the client, or 0 if it has stopped reading.
 
         Only the seconds that were `waited` for it count against it: a busy engine writes nothing.
         """
@@ -49,7 +51,7 @@ class Peer:
         self.send_encoded(encode(message))
 
     def send_encoded(self, line: bytes) -> None:
-        """The first line of a turn of the loop goes at once, and the others together."""
+        """Sends a line. The first in a turn of the loop goes at once, and the others go together."""
         self._unsent.append(line)
         self._given += len(line)
         if not self._flush_booked:
@@ -82,11 +84,17 @@ class Peer:
             self._writer.transport.abort()
 
 
-Handler = Callable[[Peer, Json], Awaitable[Json]]  # takes a request, and returns the fields of its reply
+RequestHandler = Callable[
+    [Peer, Json], Awaitable[Json]
+]  # takes a request, and returns the fields of its reply
 
 
 class Server:
-    def __init__(self, handle: Handler, on_left: Callable[[Peer], None], warn: Callable[[str], None]) -> None:
+    """Reads each client's requests, and replies to each when its handler has returned."""
+
+    def __init__(
+        self, handle: RequestHandler, on_left: Callable[[Peer], None], warn: Callable[[str], None]
+    ) -> None:
         self._handle, self._on_left, self._warn = handle, on_left, warn
         self.peers: set[Peer] = set()
         self._listener: asyncio.Server | None = None
@@ -166,7 +174,7 @@ def _parse(line: bytes) -> Json:
 
 
 def _finite(spelling: str) -> float:
-    """Python would take NaN and Infinity, and hand them on to clients that cannot read them."""
+    """Reads a number, and refuses NaN and Infinity, which other clients could not read."""
     if not math.isfinite(number := float(spelling)):
         raise ValueError(f"{spelling[:20]} is not a finite number")
     return number

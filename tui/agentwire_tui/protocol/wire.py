@@ -1,4 +1,4 @@
-"""One JSON object a line. A request names its `request`; the answer has the type `reply`."""
+"""Encodes the wire's format: one JSON object a line. A request names its `request`; a reply has the `type` "reply"."""
 
 import json
 from collections.abc import Mapping
@@ -32,6 +32,7 @@ def encode(message: Mapping[str, object]) -> bytes:
 
 
 def unwrap(reply: Json) -> Json:
+    """Returns the reply, or raises `Refused` if it is a refusal."""
     if not reply["ok"]:
         raise Refused(reply["error"])
     return reply

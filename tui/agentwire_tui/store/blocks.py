@@ -86,7 +86,7 @@ class LineBlock:
         return start, end
 
 
-def merged(blocks: Iterable[LineBlock], size: int) -> Iterator[LineBlock]:
+def merged_blocks(blocks: Iterable[LineBlock], size: int) -> Iterator[LineBlock]:
     """Join neighbours that continue each other, until they are about `size` long."""
     run: LineBlock | None = None
     for block in blocks:

@@ -4,7 +4,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from agentwire_tui.store.blocks import Arrival, LineBlock, merged, numbered_from, unpack_arrivals
+from agentwire_tui.store.blocks import Arrival, LineBlock, merged_blocks, numbered_from, unpack_arrivals
 from agentwire_tui.store.database import CHECKPOINT_BYTES, PAGE_BYTES, Database
 
 BLOCK_BYTES = 256 << 10
@@ -74,7 +74,7 @@ class RecordingTables:
             self.erase(
                 [key + NOTES]
             )  # they were about lines that are gone, and their numbers may be used again
-        for run in merged(blocks, size):
+        for run in merged_blocks(blocks, size):
             for piece in self._joined_to_stored(recording, run).pieces(size):
                 self._insert(recording, piece)
                 if self._uncommitted_bytes > COMMIT_BYTES:

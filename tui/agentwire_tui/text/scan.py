@@ -6,7 +6,7 @@ from typing import Any
 import re2
 
 
-def encode(text: str) -> bytes:
+def to_utf8(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
 

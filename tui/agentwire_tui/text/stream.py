@@ -3,7 +3,7 @@
 import re
 
 from agentwire_tui.text.escapes import INVISIBLE, LINE_EDIT, MORE_THAN_STYLES, OPEN_STRING, STYLES
-from agentwire_tui.text.scan import LineFinder, decode, encode
+from agentwire_tui.text.scan import LineFinder, decode, to_utf8
 
 LONGEST_LINE = 2 << 20
 _TIDY_ABOVE = 4096
@@ -30,11 +30,11 @@ class LineStream:
             finished, self._unfinished = finished + newline + self._unfinished, ""
         elif not newline:
             return None
-        return render(finished, self.width)
+        return as_terminal_shows(finished, self.width)
 
     @property
     def unfinished(self) -> str:
-        return render(self._unfinished, self.width)
+        return as_terminal_shows(self._unfinished, self.width)
 
     @property
     def unfinished_size(self) -> int:
@@ -53,12 +53,12 @@ class LineStream:
         self.resume(*_overwrite(self._unfinished, self.width))
 
 
-def render(text: str, width: int) -> str:
+def as_terminal_shows(text: str, width: int) -> str:
     """What a terminal shows for text that stays on its own lines."""
     if len(text) < _STRETCH:
         return _render_any(text, width)
     pieces: list[str] = []
-    data, done = encode(text), 0
+    data, done = to_utf8(text), 0
     while (found := _MORE_THAN_STYLES.first(data, done)) >= 0:
         start = data.rfind(b"\n", done, found) + 1 or done
         end = data.find(b"\n", found + _STRETCH) + 1 or len(data)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.capture import capture_commands, run_per_pane
-from agentwire_tui.tmux.server import Command, Tmux, when, when_set
+from agentwire_tui.tmux.server import Tmux, TmuxCommand, when, when_set
 from agentwire_tui.tmux.tap import Tap
 
 
@@ -32,9 +32,9 @@ async def attach(tmux: Tmux, requests: Sequence[AttachRequest]) -> dict[str, Att
     return attached
 
 
-def _commands(request: AttachRequest) -> list[Command]:
+def _commands(request: AttachRequest) -> list[TmuxCommand]:
     pane = request.pane
-    untapped: list[Command] = [["display-message", "-p", "untapped"]]
+    untapped: list[TmuxCommand] = [["display-message", "-p", "untapped"]]
     tapped = [request.tap.command, ["display-message", "-p", "tapped"]] if request.tap else untapped
     is_free = "#{==:#{pane_dead},0}" if request.pipe_is_ours else "#{==:#{pane_dead}#{pane_pipe},00}"
     capture = ["capture-pane", "-pJ", "-t", pane]

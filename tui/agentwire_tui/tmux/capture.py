@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from agentwire_tui.text.screen import Screen, styled_rows, wrapped_rows
 from agentwire_tui.tmux.server import (
-    Command,
     FormatTimedOut,
     Tmux,
     TmuxAbsent,
+    TmuxCommand,
     TmuxError,
     TmuxNotRun,
     TmuxTimeout,
@@ -27,7 +27,7 @@ _MARKS_IN_ORDER = re.compile(r"(<\|{3}>)*(<\|*)?")  # the last capture may have 
 _HEADER = " ".join(f"#{{{name}}}" for name in _FIELDS.split())
 
 
-def capture_commands(pane: str, history: int) -> list[Command]:
+def capture_commands(pane: str, history: int) -> list[TmuxCommand]:
     capture = ["capture-pane", "-p", "-t", pane, "-S", str(-history)]
     return [
         ["display-message", "-p", "-t", pane, f"{_MARK}<#{{pane_id}} {_HEADER}"],
@@ -77,7 +77,7 @@ def parse_captures(output: str) -> dict[str, tuple[Screen, str]]:
 
 
 async def run_per_pane(
-    tmux: Tmux, commands: Mapping[str, Sequence[Command]]
+    tmux: Tmux, commands: Mapping[str, Sequence[TmuxCommand]]
 ) -> dict[str, tuple[Screen, str]]:
     """Runs each pane's commands, which begin with its capture. A pane that has gone is left out."""
     results: dict[str, tuple[Screen, str]] = {}
@@ -97,7 +97,7 @@ async def run_per_pane(
     return results
 
 
-def _fitting_one_call(panes: Sequence[str], commands: Mapping[str, Sequence[Command]]) -> Iterator[str]:
+def _fitting_one_call(panes: Sequence[str], commands: Mapping[str, Sequence[TmuxCommand]]) -> Iterator[str]:
     size = count = 0
     for pane in panes:
         words = [word for command in commands[pane] for word in (*command, ";")]

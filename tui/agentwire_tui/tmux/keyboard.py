@@ -8,7 +8,7 @@ from agentwire_tui.delivery.screen_check import ExpectedScreen, NotTyped, Screen
 from agentwire_tui.text.controls import without_controls
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.capture import capture_commands, run_per_pane
-from agentwire_tui.tmux.server import SERVER_IDENTITY, Command, Tmux, TmuxError, when
+from agentwire_tui.tmux.server import SERVER_IDENTITY, Tmux, TmuxCommand, TmuxError, when
 
 _SAFE_IN_A_FORMAT = re.compile(r"[\w.-]+", re.ASCII)
 _TYPED, _REFUSED, _SYNCHRONIZED = "typed", "refused:", "synchronized"
@@ -41,7 +41,7 @@ class PaneTerminal:
         self._expected = ExpectedScreen()
 
     async def capture(self) -> Screen:
-        device: Command = ["display-message", "-p", "-t", self._pane, "#{pane_pid} #{pane_tty}"]
+        device: TmuxCommand = ["display-message", "-p", "-t", self._pane, "#{pane_pid} #{pane_tty}"]
         commands = [*capture_commands(self._pane, self._history), device]
         if not (captured := (await run_per_pane(self._tmux, {self._pane: commands})).get(self._pane)):
             raise TmuxError("the pane has gone")
@@ -87,7 +87,7 @@ class PaneTerminal:
 
     async def _type(
         self,
-        commands: list[Command],
+        commands: list[TmuxCommand],
         unless_synchronized: bool = False,
         buffer: tuple[str, bytes] | None = None,
     ) -> None:

@@ -13,7 +13,7 @@ from agentwire_tui.base.errors import TerminalError
 from agentwire_tui.base.paths import path_to_find_tmux
 from agentwire_tui.tmux import process
 
-Command = Sequence[str]
+TmuxCommand = Sequence[str]
 
 SERVER_IDENTITY = "#{pid}-#{start_time}"
 TIMEOUT_SECONDS = 5.0
@@ -55,9 +55,9 @@ class Tmux:
         self.socket = socket
         self._environment = {k: v for k, v in os.environ.items() if k not in ("TMUX", "TMUX_PANE")}
         self._environment["PATH"] = path_to_find_tmux()
-        self._send_keys: dict[str, Command] = {}  # by server
+        self._send_keys: dict[str, TmuxCommand] = {}  # by server
 
-    async def send_keys_command(self, server: str) -> Command:
+    async def send_keys_command(self, server: str) -> TmuxCommand:
         """Returns `send-keys`, with the flag that keeps it working while someone is attached read-only.
 
         tmux 3.7 refuses it if the client that was last used is read-only, unless `-c` names another, which
@@ -71,7 +71,7 @@ class Tmux:
             self._send_keys = {server: ["send-keys", *no_client]}
         return self._send_keys[server]
 
-    async def run(self, *commands: Command, stdin: bytes | None = None, inside: str | None = None) -> str:
+    async def run(self, *commands: TmuxCommand, stdin: bytes | None = None, inside: str | None = None) -> str:
         """Runs the commands in one call. tmux reads no pane output between them, and stops at a failure.
 
         With `inside`, tmux takes them as typed in that pane.
@@ -95,7 +95,9 @@ class Tmux:
         return output
 
 
-def when(pane: str, condition: str, then: Sequence[Command], otherwise: Sequence[Command] = ()) -> Command:
+def when(
+    pane: str, condition: str, then: Sequence[TmuxCommand], otherwise: Sequence[TmuxCommand] = ()
+) -> TmuxCommand:
     """Returns a command that tests a format and acts on it with nothing in between.
 
     Once a format has taken 100 ms, tmux 3.7 expands whatever is nested in it to nothing, and finds two
@@ -105,7 +107,7 @@ def when(pane: str, condition: str, then: Sequence[Command], otherwise: Sequence
     return ["if-shell", "-F", "-t", pane, f"#{{?{condition},1,0}}", _script(then), _script(otherwise)]
 
 
-def when_set(pane: str, variable: str, then: Sequence[Command]) -> Command:
+def when_set(pane: str, variable: str, then: Sequence[TmuxCommand]) -> TmuxCommand:
     """Does what `when` does, for one variable. Nothing is nested, so it holds however slow tmux is."""
     return ["if-shell", "-F", "-t", pane, f"#{{{variable}}}", _script(then)]
 
@@ -122,7 +124,7 @@ def literal(text: str) -> str:
     return text.replace("%", "%%").replace("#", "##").replace("#[", "##{l:}[")
 
 
-def _script(commands: Sequence[Command]) -> str:
+def _script(commands: Sequence[TmuxCommand]) -> str:
     return " ; ".join(" ".join("'" + w.replace("'", "'\\''") + "'" for w in command) for command in commands)
 
 

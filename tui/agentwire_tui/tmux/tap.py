@@ -12,7 +12,7 @@ from collections import deque
 from pathlib import Path
 from typing import Protocol
 
-from agentwire_tui.tmux.server import Command, shell_path
+from agentwire_tui.tmux.server import TmuxCommand, shell_path
 from agentwire_tui.tmux.tap_watchdog import end_helper
 
 # One pane's turn, before the others have theirs.
@@ -62,7 +62,7 @@ class Tap:
         self._ended = self._closed = self._turn_scheduled = self._at_line_end = False
 
     @property
-    def command(self) -> Command:
+    def command(self) -> TmuxCommand:
         # -I makes tmux notice at once when `cat` ends. Nothing is typed, as all its output is redirected.
         # Without the test, a shell that starts after the tap has closed would write the pane to a file.
         """The tmux command that starts the pipe."""

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 
 from agentwire_tui.triggers.syntax import (
-    Anchor,
+    AnchorNode,
     Backreference,
     Branch,
     Chars,
@@ -37,7 +37,10 @@ def interruptible(nodes: Nodes) -> str:
     A lookahead that always holds, after each repeat, makes every character a step.
     """
     return _in_runs(
-        [(wrap(node, interruptible) or _write(node)) + _ALWAYS * isinstance(node, Repeat) for node in nodes]
+        [
+            (write_container(node, interruptible) or _write(node)) + _ALWAYS * isinstance(node, Repeat)
+            for node in nodes
+        ]
     )
 
 
@@ -46,7 +49,7 @@ def _in_runs(pieces: list[str]) -> str:
     return _ALWAYS.join("".join(pieces[at : at + _LONGEST_RUN]) for at in range(0, len(pieces), _LONGEST_RUN))
 
 
-def wrap(node: Node, inner: Callable[[Nodes], str]) -> str:
+def write_container(node: Node, inner: Callable[[Nodes], str]) -> str:
     """A repeat, group or branch around what `inner` writes for its parts. Empty for any other node."""
     match node:
         case Repeat(body, least, most, modifier):
@@ -62,14 +65,14 @@ def _write(node: Node) -> str:
     match node:
         case Chars():
             return _chars(node)
-        case Anchor():
+        case AnchorNode():
             return _anchor(node)
         case Look(body, behind, negated):
             return f"(?{'<' * behind}{'!' if negated else '='}{for_regex(body)})"
         case Backreference(group, flags):
             letters = "i" + "a" * bool(flags & re.ASCII) if flags & re.IGNORECASE else ""
             return f"(?{letters}:\\g<g{group}>)"
-    return wrap(node, for_regex)
+    return write_container(node, for_regex)
 
 
 def _chars(chars: Chars) -> str:
@@ -93,7 +96,7 @@ def _code(code: int) -> str:
     return chr(code) if code < 128 and chr(code).isalnum() else f"\\U{code:08x}"
 
 
-def _anchor(anchor: Anchor) -> str:
+def _anchor(anchor: AnchorNode) -> str:
     word = f"[{(_ASCII if anchor.ascii_words else _UNICODE)['w']}]"
     return {
         "start": r"\A",

@@ -8,7 +8,7 @@ from agentwire_tui.triggers.model import EVENTS, PROMPT_KINDS
 KeyType = Literal["text", "texts", "choice", "flag", "number", "duration", "map", "command"]
 
 
-class Key(NamedTuple):
+class FormKey(NamedTuple):
     """One key of a trigger or of an action, as a form shows it."""
 
     name: str  # in the config
@@ -28,13 +28,13 @@ CAUSES = {
     "every": (),
 }
 TRIGGER_KEYS = (
-    Key("pattern", "Pattern", "A Python regex. Flags go inline, as in (?i)error."),
-    Key("event", "Event", "Fire on this instead of on text.", "choice", choices=tuple(EVENTS)),
-    Key("after", "After", "How long the pane has been blocked or silent, such as 2m.", "duration"),
-    Key("prompts", "Prompts", f"Any of {', '.join(PROMPT_KINDS)}; all if empty.", "texts"),
-    Key("if_command", "If command", "A regex for the whole command. Only with it can one be allowed."),
-    Key("every", "Every", "Fire on a timer instead of on text, such as 10m.", "duration"),
-    Key(
+    FormKey("pattern", "Pattern", "A Python regex. Flags go inline, as in (?i)error."),
+    FormKey("event", "Event", "Fire on this instead of on text.", "choice", choices=tuple(EVENTS)),
+    FormKey("after", "After", "How long the pane has been blocked or silent, such as 2m.", "duration"),
+    FormKey("prompts", "Prompts", f"Any of {', '.join(PROMPT_KINDS)}; all if empty.", "texts"),
+    FormKey("if_command", "If command", "A regex for the whole command. Only with it can one be allowed."),
+    FormKey("every", "Every", "Fire on a timer instead of on text, such as 10m.", "duration"),
+    FormKey(
         "mode",
         "Mode",
         "Transient fires on each match; persistent when a match comes or goes.",
@@ -42,8 +42,10 @@ TRIGGER_KEYS = (
         "transient",
         ("transient", "persistent"),
     ),
-    Key("on", "On", "When a persistent trigger fires.", "choice", "appear", ("appear", "disappear", "both")),
-    Key("sessions", "Sessions", "Globs of the sessions to run in; all if empty.", "texts"),
-    Key("cooldown", "Cooldown", "How long it stays quiet in a pane after a hit.", "duration", "0"),
-    Key("enabled", "Enabled", "An enable action can switch it on later.", "flag", "true"),
+    FormKey(
+        "on", "On", "When a persistent trigger fires.", "choice", "appear", ("appear", "disappear", "both")
+    ),
+    FormKey("sessions", "Sessions", "Globs of the sessions to run in; all if empty.", "texts"),
+    FormKey("cooldown", "Cooldown", "How long it stays quiet in a pane after a hit.", "duration", "0"),
+    FormKey("enabled", "Enabled", "An enable action can switch it on later.", "flag", "true"),
 )

@@ -10,7 +10,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from agentwire_tui.triggers.syntax import Anchor, Branch, Chars, Group, Look, Node, Nodes, Repeat, parse
+from agentwire_tui.triggers.syntax import AnchorNode, Branch, Chars, Group, Look, Node, Nodes, Repeat, parse
 
 # Letters that match ASCII ones when case is ignored. Replacing them in the text keeps clues pure ASCII.
 ASCII_TWINS = {"İ": "i", "ı": "i", "ſ": "s", "\u212a": "k"}
@@ -76,11 +76,11 @@ class _Outline:
             case Look(body, negated=False):
                 inner = self._of(body)
                 self.aside += inner.clues() + inner.aside
-            case Anchor("start" | "line_start"):
+            case AnchorNode("start" | "line_start"):
                 self.runs[-1].append(Clue("(?m:^)", 4))
-            case Anchor("end" | "line_end" | "end_or_last_newline"):
+            case AnchorNode("end" | "line_end" | "end_or_last_newline"):
                 self.runs[-1].append(Clue("(?m:$)", 4))
-            case Look() | Anchor():
+            case Look() | AnchorNode():
                 pass
             case _:
                 self._gap()

@@ -4,8 +4,8 @@ From there on everything succeeds, and the group `END` is set. The partial match
 this, but overlooks repeated groups: to it, `(ab)+` on "ab" is final.
 """
 
-from agentwire_tui.triggers.dialect import for_regex, wrap
-from agentwire_tui.triggers.syntax import Anchor, Backreference, Look, Node, Nodes, children
+from agentwire_tui.triggers.dialect import for_regex, write_container
+from agentwire_tui.triggers.syntax import AnchorNode, Backreference, Look, Node, Nodes, children
 
 END = "end"
 
@@ -26,7 +26,7 @@ def _write(node: Node) -> str:
     match node:
         case Look(body, behind=True) if _looks_ahead(body):
             return _SKIP_TO_END
-        case Look(behind=True) | Anchor("start" | "line_start"):
+        case Look(behind=True) | AnchorNode("start" | "line_start"):
             return f"(?({END})|{plain})"
         case Look(body, negated=False):
             return f"(?={_sequence(body)})(?({END}){_SKIP_TO_END})"
@@ -34,13 +34,13 @@ def _write(node: Node) -> str:
             return f"(?:(?={_sequence(body)})(?({END}){_SKIP_TO_END}|(*FAIL))|{plain})"
         case Backreference():
             return f"(?:{plain}|{_SKIP_TO_END})"
-    return wrap(node, _sequence) or f"(?:{_AT_END}|{plain})"
+    return write_container(node, _sequence) or f"(?:{_AT_END}|{plain})"
 
 
 def _looks_ahead(nodes: Nodes) -> bool:
     return any(
         (isinstance(node, Look) and not node.behind)
-        or (isinstance(node, Anchor) and node.kind not in ("start", "line_start"))
+        or (isinstance(node, AnchorNode) and node.kind not in ("start", "line_start"))
         or any(map(_looks_ahead, children(node)))
         for node in nodes
     )

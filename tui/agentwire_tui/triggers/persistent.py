@@ -12,14 +12,14 @@ from agentwire_tui.triggers.timed import Found, TimedPattern
 
 WINDOW_LINES = 100
 
-Change = tuple[Edge, Match]
+MatchChange = tuple[Edge, Match]
 
 
 class PersistentWatch:
     def __init__(self) -> None:
         self.present: dict[str, Match] = {}  # by trigger name, each as it appeared
 
-    def update(self, matcher: Matcher, window: str) -> list[Change]:
+    def update(self, matcher: Matcher, window: str) -> list[MatchChange]:
         """The edges between the last window and this one."""
         changes = self._drop_strangers(matcher)
         if not matcher.persistent:
@@ -31,7 +31,7 @@ class PersistentWatch:
                 changes += self._see(pattern, found, 0)
         return changes
 
-    def advance(self, matcher: Matcher, before: str, block: str) -> list[Change]:
+    def advance(self, matcher: Matcher, before: str, block: str) -> list[MatchChange]:
         """The edges that `update` would give as the window slides over the block, a line at a time.
 
         An empty `before` has no lines, while an empty `block` is one blank line. Line numbers count from the
@@ -39,7 +39,7 @@ class PersistentWatch:
         """
         return [change for _, change in self.timeline(matcher, before, block)]
 
-    def timeline(self, matcher: Matcher, before: str, block: str) -> list[tuple[int, Change]]:
+    def timeline(self, matcher: Matcher, before: str, block: str) -> list[tuple[int, MatchChange]]:
         """Like `advance`, each edge with the line of the block at which it happens."""
         changes = [(0, change) for change in self._drop_strangers(matcher)]
         if not matcher.persistent:
@@ -51,14 +51,14 @@ class PersistentWatch:
             return changes
         lines = text.split("\n")
         first_new = before.count("\n") + 1 if before else 0
-        timeline: list[tuple[int, Change]] = []
+        timeline: list[tuple[int, MatchChange]] = []
         for index in indexes:
             clues = _ClueCursor(matcher.window_prefilter.finder(index), data)
             timeline += self._slide(matcher.window_patterns[index], clues, lines, first_new)
         timeline.sort(key=lambda entry: entry[0])
         return changes + [(last - first_new, change) for last, change in timeline]
 
-    def _drop_strangers(self, matcher: Matcher) -> list[Change]:
+    def _drop_strangers(self, matcher: Matcher) -> list[MatchChange]:
         """Ends the matches of triggers that this matcher does not have."""
         if not self.present:
             return []
@@ -75,7 +75,7 @@ class PersistentWatch:
 
     def _slide(
         self, pattern: TimedPattern, clues: "_ClueCursor", lines: list[str], first_new: int
-    ) -> Iterator[tuple[int, Change]]:
+    ) -> Iterator[tuple[int, MatchChange]]:
         """Each change with the last line of its window. Windows whose outcome is known are skipped."""
         lasts_while_in_view = ignores_other_lines(pattern.syntax.nodes) and not pattern.trigger.pops_up
         last = first_new
@@ -97,7 +97,7 @@ class PersistentWatch:
             else:
                 last += 1
 
-    def _see(self, pattern: TimedPattern, found: list[Found], top: int) -> list[Change]:
+    def _see(self, pattern: TimedPattern, found: list[Found], top: int) -> list[MatchChange]:
         name = pattern.trigger.name
         if not found:
             return [("disappear", self.present.pop(name))] if name in self.present else []

@@ -6,7 +6,7 @@ from typing import Any
 
 import re2
 
-from agentwire_tui.text.scan import LineFinder, byte_options, decode, encode
+from agentwire_tui.text.scan import LineFinder, byte_options, decode, to_utf8
 from agentwire_tui.triggers.literals import ASCII_TWINS, clues_of
 
 SET_MEMORY = 32 << 20  # a ceiling: RE2 builds states as the text calls for them
@@ -16,7 +16,7 @@ CHUNK_BYTES = 4096
 
 def searchable(text: str) -> bytes:
     """The form of a text that clues are written for."""
-    return encode(_without_twins(text))
+    return to_utf8(_without_twins(text))
 
 
 def _without_twins(text: str) -> str:
@@ -84,7 +84,7 @@ class Prefilter:
         """Line number, line and pattern, ordered by line and then by pattern."""
         plain = _without_twins(block)
         originals = None if plain is block else block.split("\n")
-        data = encode(plain)
+        data = to_utf8(plain)
         number = counted = 0
         for offset, chunk in _chunks(data):
             spans = [

@@ -42,7 +42,7 @@ class Chars:
 
 
 @dataclass(frozen=True)
-class Anchor:
+class AnchorNode:
     kind: Literal["start", "end", "end_or_last_newline", "line_start", "line_end", "boundary", "inside"]
     ascii_words: bool = False
 
@@ -80,7 +80,7 @@ class Backreference:
     flags: int
 
 
-Node = Chars | Anchor | Repeat | Group | Branch | Look | Backreference
+Node = Chars | AnchorNode | Repeat | Group | Branch | Look | Backreference
 Nodes = tuple[Node, ...]
 
 
@@ -125,7 +125,7 @@ def ignores_other_lines(nodes: Nodes) -> bool:
         match node:
             case Look() | Group(number=None) | Repeat(modifier="+"):
                 return False
-            case Anchor("start" | "end" | "end_or_last_newline" | "inside"):
+            case AnchorNode("start" | "end" | "end_or_last_newline" | "inside"):
                 return False
         if not all(map(ignores_other_lines, children(node))):
             return False
@@ -194,15 +194,15 @@ def _leaf(operator: str, value: Any, flags: int) -> Node | None:
     return None
 
 
-def _anchor(name: str, flags: int) -> Anchor:
+def _anchor(name: str, flags: int) -> AnchorNode:
     multiline = flags & re.MULTILINE
     return {
-        "AT_BEGINNING": Anchor("line_start" if multiline else "start"),
-        "AT_END": Anchor("line_end" if multiline else "end_or_last_newline"),
-        "AT_BEGINNING_STRING": Anchor("start"),
-        "AT_END_STRING": Anchor("end"),
-        "AT_BOUNDARY": Anchor("boundary", bool(flags & re.ASCII)),
-        "AT_NON_BOUNDARY": Anchor("inside", bool(flags & re.ASCII)),
+        "AT_BEGINNING": AnchorNode("line_start" if multiline else "start"),
+        "AT_END": AnchorNode("line_end" if multiline else "end_or_last_newline"),
+        "AT_BEGINNING_STRING": AnchorNode("start"),
+        "AT_END_STRING": AnchorNode("end"),
+        "AT_BOUNDARY": AnchorNode("boundary", bool(flags & re.ASCII)),
+        "AT_NON_BOUNDARY": AnchorNode("inside", bool(flags & re.ASCII)),
     }[name]
 
 

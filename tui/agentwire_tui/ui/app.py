@@ -15,8 +15,10 @@ from textual.binding import Binding, BindingType
 from textual.filter import LineFilter
 
 from agentwire_tui.base.errors import Refused
+from agentwire_tui.protocol.control import SetFocus
 from agentwire_tui.protocol.editing import WarningCleared
 from agentwire_tui.protocol.events import Delivery, Event, Hit, Warned
+from agentwire_tui.protocol.queue import ListQueue
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.automation.actions import EVERYWHERE
 from agentwire_tui.ui.automation.commands import commands
@@ -106,7 +108,7 @@ class AgentWireApp(App[None]):
 
     def on_mount(self) -> None:
         self.services.spawn(partial(self.services.engine.run, self))
-        self.call_after_refresh(self._report_looks)
+        self.call_after_refresh(self._warn_of_appearance_problems)
         self.watch(self, "app_focus", self._report_focus, init=False)
         self.set_interval(1, self._flush_soon)  # waiting times and sparklines move on
 
@@ -126,7 +128,7 @@ class AgentWireApp(App[None]):
                 f"{event['label']} offers a plan", f"Press {key_name('plan', EVERYWHERE)} to read it."
             )
         elif event["type"] == "looks_changed":
-            self._reload_looks()
+            self._reload_appearance()
         elif event["type"] == "bell":
             self.bell()
         elif event["type"] == "pane" and event["state"] == "gone":
@@ -137,16 +139,16 @@ class AgentWireApp(App[None]):
             self.services.spawn(self._load_finished_messages)
         self._flush_soon()
 
-    def _reload_looks(self) -> None:
-        looks = self.services.appearance
-        for message in map(str, looks.problems):
+    def _reload_appearance(self) -> None:
+        appearance = self.services.appearance
+        for message in map(str, appearance.problems):
             self.state.apply(WarningCleared(type="warning_cleared", time=self.state.now(), message=message))
-        looks.load()
-        self._report_looks()
+        appearance.load()
+        self._warn_of_appearance_problems()
         for screen in self.screen_stack:
             screen.query("*").refresh()  # for the names of keys
 
-    def _report_looks(self) -> None:
+    def _warn_of_appearance_problems(self) -> None:
         for message in map(str, self.services.appearance.problems):
             self.event_received(
                 Warned(type="warning", time=self.state.now(), message=message, pane=None, trigger=None)
@@ -160,7 +162,7 @@ class AgentWireApp(App[None]):
 
     async def _load_finished_messages(self) -> None:
         with contextlib.suppress(Refused, EngineUnavailable):
-            reply = await self.services.engine.request("queue")
+            reply = await self.services.engine.call(ListQueue())
             self.state.messages.load(reply["deliveries"], self.state.now())
             self._flush_soon()
 
@@ -176,7 +178,7 @@ class AgentWireApp(App[None]):
         self.flush()
 
     def _report_focus(self) -> None:
-        self.services.send_request("focus", focused=self.app_focus, quiet=True)
+        self.services.send_request(SetFocus(focused=self.app_focus), quiet=True)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, _USER_INPUT) and not event.is_forwarded:

@@ -41,7 +41,7 @@ class Appearance:
         """What is broken stays as it last was."""
         self.problems = []
         self._read_settings()
-        keymap.remapped = remapping.resolve(self._settings.remaps, self.problems)
+        keymap.remapped = remapping.build_keymap(self._settings.remaps, self.problems)
         files, configured = theme_files(self._config), self._settings.theme_name
         self.problems += unknown_theme(self._settings, files)
         for name in (self._remembered(), configured, self.palette.name, DEFAULT):

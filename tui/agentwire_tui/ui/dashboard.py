@@ -17,7 +17,7 @@ from agentwire_tui.ui.live.view import LiveView
 from agentwire_tui.ui.popup.controller import PopupController
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.widgets.base_screen import BaseScreen
-from agentwire_tui.ui.widgets.dashboard_view import DashboardView, Handler
+from agentwire_tui.ui.widgets.dashboard_view import DashboardView, KeyHandler
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.top_bar import ROOM_FOR_VIEWS, TopBar
 
@@ -121,9 +121,9 @@ class Dashboard(BaseScreen):
         owners = [views.owner(each) for each in self.ACTIONS if each is action or key in each.current_keys]
         return f"Only in the {' or '.join(name.title() for name in owners if name)} view."
 
-    def _handlers(self, selection: ViewSelection) -> dict[str, Handler]:
+    def _handlers(self, selection: ViewSelection) -> dict[str, KeyHandler]:
         services, pane, view = self.services, selection.pane, self.view
-        handlers: dict[str, Handler] = {
+        handlers: dict[str, KeyHandler] = {
             **(pane_handlers(services, pane) if pane else {}),
             **(hit_handlers(services, selection.hit) if selection.hit else {}),
             "inject": lambda: _load("composer.screen:Composer")(
@@ -144,7 +144,7 @@ class Dashboard(BaseScreen):
             "help": lambda: _load("modals.help:HelpModal")(services, selection),
             "quit": lambda: services.spawn(self.app.action_quit),
         }
-        added: dict[str, Handler] = {
+        added: dict[str, KeyHandler] = {
             name: partial(command, selection) for name, command in self.commands.items()
         }
         return handlers | added | view.handlers(selection)

@@ -1,4 +1,4 @@
-"""The dashboard's connection to the engine, kept up for as long as the user wants one."""
+"""Connects the dashboard to the engine, and connects again for as long as the user wants an engine."""
 
 import asyncio
 import contextlib
@@ -10,10 +10,12 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths, own_pane
 from agentwire_tui.protocol.async_client import AsyncClient
 from agentwire_tui.protocol.client import PATIENCE_SECONDS, no_answer
+from agentwire_tui.protocol.control import GetStatus, Subscribe, version_mismatch
 from agentwire_tui.protocol.events import Event, Hit
-from agentwire_tui.protocol.greeting import other_release
 from agentwire_tui.protocol.launch import connect_if_running, connect_or_start
-from agentwire_tui.protocol.wire import EngineUnavailable, Json
+from agentwire_tui.protocol.panes import ListHits
+from agentwire_tui.protocol.request import ReplyT, Request
+from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.state.dashboard_state import ConnectionStatus
 
 HISTORY = 2_000
@@ -24,18 +26,24 @@ MOST_SHORT_LIVES = 4
 
 
 class EngineListener(Protocol):
+    """What the client tells the dashboard."""
+
     def event_received(self, event: Event) -> None: ...
     def history_loaded(self, hits: list[Hit]) -> None: ...
     def connection_ended(self, connection: ConnectionStatus, failure: str = "") -> None: ...
 
 
 class EngineClient(Protocol):
+    """The dashboard's only way to the engine. `call` raises `Refused` or `EngineUnavailable`."""
+
     async def run(self, listener: EngineListener) -> None: ...
-    async def request(self, request: str, **fields: object) -> Json: ...
+    async def call(self, request: Request[ReplyT]) -> ReplyT: ...
     def start(self) -> None: ...
 
 
 class ReconnectingClient:
+    """Starts an engine when none runs, unless the user has stopped it or it keeps failing."""
+
     def __init__(self, paths: EnginePaths) -> None:
         self._paths = paths
         self._client: AsyncClient | None = None
@@ -45,10 +53,10 @@ class ReconnectingClient:
     def start(self) -> None:
         self._may_start.set()
 
-    async def request(self, request: str, **fields: object) -> Json:
+    async def call(self, request: Request[ReplyT]) -> ReplyT:
         if self._client is None:
             raise EngineUnavailable("the engine is not running")
-        return await self._client.request(request, **fields)
+        return await self._client.call(request)
 
     async def run(self, listener: EngineListener) -> None:
         short_lives = 0
@@ -56,7 +64,7 @@ class ReconnectingClient:
             try:
                 connection = await self._connect()
                 began = time.monotonic()
-                await self._converse(connection, listener)
+                await self._listen(connection, listener)
                 short_lives = short_lives + 1 if time.monotonic() - began < SHORT_LIFE_SECONDS else 0
                 if not self._may_start.is_set():
                     short_lives = 0
@@ -71,7 +79,9 @@ class ReconnectingClient:
                 listener.connection_ended("failed", str(error))
 
     async def _connect(self) -> socket.socket:
-        """While it may not start an engine, it still joins one that something else has started."""
+        """Returns a connection. While it may not start an engine, it waits for one that something else
+        starts.
+        """
         while not self._may_start.is_set():
             try:
                 await asyncio.wait_for(self._may_start.wait(), LOOK_AGAIN_SECONDS)
@@ -80,7 +90,7 @@ class ReconnectingClient:
                     return connection
         return await asyncio.to_thread(connect_or_start, self._paths)
 
-    async def _converse(self, connection: socket.socket, listener: EngineListener) -> None:
+    async def _listen(self, connection: socket.socket, listener: EngineListener) -> None:
         def receive(event: Event) -> None:
             if event["type"] == "stopping":
                 self._may_start.clear()
@@ -91,24 +101,26 @@ class ReconnectingClient:
         client = self._client = await AsyncClient.open(connection)
         listening = asyncio.create_task(client.listen(receive))
         try:
-            await _greet(client, connection)
+            await _check_engine(client, connection)
             with contextlib.suppress(EngineUnavailable):
-                await client.request("subscribe", dashboard=True, pane=own_pane(self._paths))
+                await client.call(Subscribe(dashboard=True, pane=own_pane(self._paths)))
                 with contextlib.suppress(Refused):  # a store that cannot be read has sent its warning
-                    listener.history_loaded((await client.request("hits", limit=HISTORY))["hits"])
+                    listener.history_loaded((await client.call(ListHits(limit=HISTORY)))["hits"])
             await listening
         finally:
             self._client = None
             listening.cancel()
 
 
-async def _greet(client: AsyncClient, connection: socket.socket) -> None:
-    """Raises for an engine that is suspended, or of a release whose events we might misread."""
+async def _check_engine(client: AsyncClient, connection: socket.socket) -> None:
+    """Raises `EngineUnavailable` for an engine that is suspended, or of a release whose events we might
+    misread.
+    """
     try:
-        status = await asyncio.wait_for(client.request("status"), PATIENCE_SECONDS)
+        status = await asyncio.wait_for(client.call(GetStatus()), PATIENCE_SECONDS)
     except TimeoutError:
         raise no_answer(connection) from None
     except EngineUnavailable:
         return  # it has just left, which `run` deals with
-    if notice := other_release(status):
+    if notice := version_mismatch(status):
         raise EngineUnavailable(notice)

@@ -16,18 +16,18 @@ _VISIBLE = {
 }
 
 
-def one_line(text: str) -> str:
+def visible_line(text: str) -> str:
     """Untrusted text with its control characters made visible and harmless."""
     return text.translate(_VISIBLE)
 
 
-def lines_of(text: str) -> list[str]:
-    return [one_line(line.expandtabs(4)) for line in text.split("\n")]
+def visible_lines(text: str) -> list[str]:
+    return [visible_line(line.expandtabs(4)) for line in text.split("\n")]
 
 
 def plain(text: str, style: str = "") -> Content:
     """Untrusted text as one line that is neither markup nor escapes."""
-    return Content.styled(one_line(text), style) if style else Content(one_line(text))
+    return Content.styled(visible_line(text), style) if style else Content(visible_line(text))
 
 
 def wrapped(content: Content, width: int) -> list[Content]:
@@ -51,7 +51,7 @@ def folded(code: Content, width: int) -> list[Content]:
 
 
 def paragraphs(text: str, width: int, style: str = "") -> list[Content]:
-    return [row for line in lines_of(text) for row in wrapped(plain(line, style), width)]
+    return [row for line in visible_lines(text) for row in wrapped(plain(line, style), width)]
 
 
 def fit(content: Content, width: int) -> Content:
@@ -84,10 +84,6 @@ def duration(seconds: float) -> str:
 def time_of_day(moment: float, now: float) -> str:
     """The date instead, for a moment long enough ago that its time would mislead."""
     return time.strftime("%H:%M:%S" if now - moment < 20 * 3600 else "%b %d  ", time.localtime(moment))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def priority_name(priority: int) -> str:

@@ -33,7 +33,7 @@ def names() -> dict[str, KeyAction]:
     }
 
 
-def resolve(remaps: Iterable[Remap], problems: list[Problem]) -> Keymap:
+def build_keymap(remaps: Iterable[Remap], problems: list[Problem]) -> Keymap:
     """A remap that is wrong, or that would give one key two meanings, is left out."""
     known, keymap, sources = names(), Keymap(), {}
     for remap in remaps:

@@ -1,4 +1,4 @@
-"""What every screen works with."""
+"""Holds what every screen works with: the engine's client, the state, the look and the toasts."""
 
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -9,7 +9,8 @@ from textual.app import App
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.wire import EngineUnavailable, Json
+from agentwire_tui.protocol.request import ReplyT, Request
+from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.appearance import Appearance
 from agentwire_tui.ui.automation.status import AutomationStatus
 from agentwire_tui.ui.engine_client import EngineClient
@@ -18,6 +19,8 @@ from agentwire_tui.ui.toasts import Toasts
 
 
 class AppServices:
+    """One for the app, handed to each screen."""
+
     def __init__(
         self, app: App[Any], engine: EngineClient, now: Callable[[], float], config: Path | None
     ) -> None:
@@ -27,22 +30,24 @@ class AppServices:
         self.automation = AutomationStatus(self.state)
         self.appearance = Appearance(app, config)
         self.toasts = Toasts(app)
-        # Told of each event, after the board.
+        # Each event, after `state` has taken it.
         self.events: Topic[[Event]] = Topic()
         self.events.subscribe(self.automation.apply)
 
     def spawn(self, work: Callable[[], Awaitable[None]]) -> None:
-        """It belongs to the app, so it outlives the screen that began it."""
+        """Runs work in the background. It belongs to the app, so it outlives the screen that began it."""
         self.app.run_worker(work, description="engine")
 
     def send_request(
-        self, request: str, *, done: str | Callable[[Json], str] = "", quiet: bool = False, **fields: object
+        self, request: Request[ReplyT], done: str | Callable[[ReplyT], str] = "", quiet: bool = False
     ) -> None:
-        """Make a request without waiting for it. A refusal becomes a toast, unless `quiet`."""
+        """Sends a request without waiting. `done` becomes a toast, and so does a refusal unless it is
+        `quiet`.
+        """
 
         async def send() -> None:
             try:
-                reply = await self.engine.request(request, **fields)
+                reply = await self.engine.call(request)
             except (Refused, EngineUnavailable) as error:
                 if not quiet:
                     self.toasts.reply(str(error), "error")

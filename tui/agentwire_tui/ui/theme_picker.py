@@ -6,7 +6,7 @@ from textual.content import Content
 
 from agentwire_tui.config.themes import ThemeColours
 from agentwire_tui.configfile.problem import Problem
-from agentwire_tui.ui.formatting import fit, one_line, plain, spread, wrapped
+from agentwire_tui.ui.formatting import fit, plain, spread, visible_line, wrapped
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.modal import ListModal
 from agentwire_tui.ui.services import AppServices
@@ -67,7 +67,7 @@ class ThemePicker(ListModal):
 
     def _rows(self, name: str, palette: ThemeColours | Problem, width: int) -> Rows:
         mark = "✓ " if name == self._before.name else "  "
-        title = fit(Content.styled(mark + one_line(name), "bold"), _NAME_WIDTH)
+        title = fit(Content.styled(mark + visible_line(name), "bold"), _NAME_WIDTH)
         if isinstance(palette, Problem):
             cause = wrapped(plain(str(palette)).stylize("$error"), width - 4)
             return [title + Content.styled("✗ cannot be used", "$error"), *(row.pad_left(4) for row in cause)]

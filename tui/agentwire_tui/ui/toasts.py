@@ -6,7 +6,8 @@ from typing import Any
 from textual.app import App
 from textual.notifications import SeverityLevel
 
-from agentwire_tui.ui.formatting import count, lines_of, one_line
+from agentwire_tui.base.plurals import counted
+from agentwire_tui.ui.formatting import visible_line, visible_lines
 from agentwire_tui.ui.key_tables import key_name
 
 SECONDS = 5.0
@@ -42,15 +43,19 @@ class Toasts:
         left_out, self._left_out = self._left_out, {}
         if warnings := left_out.get("warning"):
             self._show(
-                "", f"{count(warnings, 'more warning')}: press {key_name('warnings')} to read.", "warning"
+                "", f"{counted(warnings, 'more warning')}: press {key_name('warnings')} to read.", "warning"
             )
         if errors := left_out.get("error"):
             self._show(
-                "", f"{count(errors, 'more message')} went wrong: press {key_name('queue')} to see.", "error"
+                "",
+                f"{counted(errors, 'more message')} went wrong: press {key_name('queue')} to see.",
+                "error",
             )
         if others := left_out.get("information"):
-            self._show("", f"{count(others, 'more notification')}: see the hits.", "information")
+            self._show("", f"{counted(others, 'more notification')}: see the hits.", "information")
 
     def _show(self, title: str, message: str, severity: SeverityLevel) -> None:
-        text = " ".join(lines_of(message[:LONGEST])) + ("…" if len(message) > LONGEST else "")
-        self._app.notify(text, title=one_line(title[:60]), severity=severity, timeout=SECONDS, markup=False)
+        text = " ".join(visible_lines(message[:LONGEST])) + ("…" if len(message) > LONGEST else "")
+        self._app.notify(
+            text, title=visible_line(title[:60]), severity=severity, timeout=SECONDS, markup=False
+        )

@@ -18,7 +18,7 @@ from agentwire_tui.text.escapes import (
     split_cut_off,
 )
 from agentwire_tui.text.screen import Screen
-from agentwire_tui.text.stream import LineStream, render, styled_lines
+from agentwire_tui.text.stream import LineStream, as_terminal_shows, styled_lines
 from agentwire_tui.triggers.persistent import WINDOW_LINES
 from agentwire_tui.watching.drawing import Drawing
 from agentwire_tui.watching.line import LiveLine, line_key
@@ -377,7 +377,7 @@ class Lanes:
         lines, rest = self._catch_up(now)
         if lines:
             self.presence.add_lines("\n".join(lines), now)
-        line = self.screen_lane.release_line(render(rest.partition("\n")[0], self._size[0]))
+        line = self.screen_lane.release_line(as_terminal_shows(rest.partition("\n")[0], self._size[0]))
         self.screen_lane.lose_place()
         self._start_stream(LineStream(self._size[0]), line, flooded=True).feed(rest, now)
 

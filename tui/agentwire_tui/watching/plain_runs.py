@@ -5,7 +5,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 
 from agentwire_tui.text.escapes import ALTERNATE_SCREEN, INVISIBLE
-from agentwire_tui.text.stream import render
+from agentwire_tui.text.stream import as_terminal_shows
 from agentwire_tui.watching.line import LiveLine, line_key
 
 _MOST_RUNS = 1000
@@ -67,7 +67,7 @@ class PlainRuns:
         unseen = []
         for run, reach in runs:
             rewritten = shown[-reach:] if reach else []
-            for index, text in enumerate(render(run, width).split("\n")):
+            for index, text in enumerate(as_terminal_shows(run, width).split("\n")):
                 key = line_key(text)
                 if key in rewritten:
                     rewritten.remove(key)
@@ -78,7 +78,7 @@ class PlainRuns:
                 elif index or not any(key in other for other in rewritten):
                     unseen.append(text.rstrip(" "))
                     shown += filter(None, [key])
-        if not head and any(line_key(render(rest, width)) in line.key for line in showing):
+        if not head and any(line_key(as_terminal_shows(rest, width)) in line.key for line in showing):
             rest = ""
         self._earlier.clear()
         self.current, self._captured = "", []

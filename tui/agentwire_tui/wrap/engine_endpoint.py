@@ -1,4 +1,4 @@
-"""The wrapper's socket for the engine, which finds it in the runtime folder whenever it runs."""
+"""Serves the engine on a socket in the runtime folder, where the engine finds the wrapper whenever it runs."""
 
 import base64
 import contextlib
@@ -10,9 +10,26 @@ from dataclasses import asdict
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths, own_pane
 from agentwire_tui.delivery.screen_check import ExpectedScreen, NotTyped, ScreenChanged
+from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import MOST_UNREAD, Peer, Server
 from agentwire_tui.protocol.wire import Json
-from agentwire_tui.protocol.wrapped import RELAY_PREFIX, WrapperDescription, screen_to_json
+from agentwire_tui.protocol.wrapped import (
+    RELAY_PREFIX,
+    DescribeWrapper,
+    DescriptionReply,
+    GetWrapperModes,
+    GetWrapperScreen,
+    LockTyping,
+    ModesReply,
+    PasteText,
+    PressKey,
+    ScreenReply,
+    TypedReply,
+    UnlockTyping,
+    WatchWrapper,
+    WrapperDescription,
+    screen_to_json,
+)
 from agentwire_tui.wrap.console import Console
 from agentwire_tui.wrap.emulator import HISTORY_ROWS
 from agentwire_tui.wrap.output_follower import OutputFollower
@@ -30,6 +47,8 @@ log = logging.getLogger(__name__)
 
 
 class EngineEndpoint:
+    """Gives the engine the wrapped program's output and screen, and types for it."""
+
     def __init__(
         self, paths: EnginePaths, name: str, console: Console, terminal: PtyTerminal, follower: OutputFollower
     ) -> None:
@@ -42,10 +61,23 @@ class EngineEndpoint:
         self._last_request_at = 0.0
         self._routed = self._user_lines = 0
         self._has_warned = False
-        follower.on_output = self._pass_output
+        self._router = router = Router(
+            unknown=lambda name: f"this wrapper has no request {name!r}; restart it"
+        )
+        router.add(DescribeWrapper, self._describe)
+        router.add_with_peer(WatchWrapper, self._watch)
+        router.add(GetWrapperScreen, self._get_screen)
+        router.add(GetWrapperModes, self._get_modes)
+        router.add_with_peer(LockTyping, self._lock_typing)
+        router.add_with_peer(UnlockTyping, self._unlock_typing)
+        router.add_with_peer(PressKey, self._type)
+        router.add_with_peer(PasteText, self._type)
+        follower.output_read.subscribe(self._pass_output)
 
     async def maintain(self) -> None:
-        """Also listens again after a cleaner of temporary files has removed the socket."""
+        """Frees a lock that an engine has left, and listens again if a cleaner of temporary files took the
+        socket.
+        """
         if isinstance(peer := self._terminal.lock_owner, Peer) and (
             time.monotonic() - self._last_request_at > _LONGEST_IDLE_TURN_SECONDS
         ):
@@ -61,7 +93,7 @@ class EngineEndpoint:
             self._has_warned = True
 
     def describe(self) -> None:
-        """At once, as the wrapper may be about to stop."""
+        """Sends the description if it has changed. It goes at once, because the wrapper may be about to stop."""
         if self._server.peers and (description := self._description()) != self._described:
             self._described = description
             for peer in self._server.peers:
@@ -69,6 +101,7 @@ class EngineEndpoint:
                 peer.flush()
 
     def route(self, command: Json) -> None:
+        """Asks the engine to queue a `->relay:` message for another agent, unless that looks like a loop."""
         if command.get("kind") != "message":
             return
         if self._user_lines != self._terminal.agent_input.user_lines:
@@ -108,7 +141,9 @@ class EngineEndpoint:
         )
 
     def _pass_output(self, data: memoryview, after_gap: bool) -> None:
-        """A gap is told at its start too, since no more output may follow it."""
+        """Sends output to each engine that keeps up. A gap is told at its start too, as no output may follow
+        it.
+        """
         for peer, was_skipping in self._watchers.items():
             skipping = self._watchers[peer] = peer.unread > _MOST_UNREAD_OUTPUT // (2 if was_skipping else 1)
             if not (skipping and was_skipping):
@@ -124,49 +159,44 @@ class EngineEndpoint:
     async def _handle(self, peer: Peer, request: Json) -> Json:
         self._last_request_at = time.monotonic()
         try:
-            return await self._result(peer, request)
+            return await self._router.handle(peer, request)
         except NotTyped as refusal:
             raise Refused(str(refusal)) from None
 
-    async def _result(self, peer: Peer, request: Json) -> Json:
-        match request.get("request"):
-            case "describe":
-                return {"description": self._description()}
-            case "watch":
-                # An event, so that the engine has it before the output that follows it.
-                peer.send(
-                    {
-                        "type": "first_look",
-                        "screen": screen_to_json(self._follower.current_screen(HISTORY_ROWS)),
-                    }
-                )
-                self._watchers[peer] = False
-                peer.most_unread = MOST_UNREAD + _MOST_UNREAD_OUTPUT
-            case "look":
-                return {"screen": screen_to_json(self._follower.current_screen(request["history"]))}
-            case "modes":
-                return {"modes": asdict(await self._terminal.modes())}
-            case "take_turn":
-                await self._terminal.lock_typing(peer, _TURN_WAIT_SECONDS)
-            case "end_turn":
-                self._terminal.unlock_typing(peer)
-            case "press" | "paste":
-                try:
-                    await self._type(peer, request)
-                except ScreenChanged:
-                    return {"screen_changed": True}
-            case other:
-                raise Refused(f"this wrapper has no request {other!r}; restart it")
-        return {}
+    async def _describe(self, request: DescribeWrapper) -> DescriptionReply:
+        return {"description": self._description()}
 
-    async def _type(self, peer: Peer, request: Json) -> None:
-        if self._terminal.lock_owner is not peer or time.time() > request["expires"]:
+    async def _watch(self, request: WatchWrapper, peer: Peer) -> None:
+        # An event, so that the engine has it before the output that follows it.
+        screen = self._follower.current_screen(HISTORY_ROWS)
+        peer.send({"type": "first_look", "screen": screen_to_json(screen)})
+        self._watchers[peer] = False
+        peer.most_unread = MOST_UNREAD + _MOST_UNREAD_OUTPUT
+
+    async def _get_screen(self, request: GetWrapperScreen) -> ScreenReply:
+        return {"screen": screen_to_json(self._follower.current_screen(request.history))}
+
+    async def _get_modes(self, request: GetWrapperModes) -> ModesReply:
+        return {"modes": asdict(await self._terminal.modes())}
+
+    async def _lock_typing(self, request: LockTyping, peer: Peer) -> None:
+        await self._terminal.lock_typing(peer, _TURN_WAIT_SECONDS)
+
+    async def _unlock_typing(self, request: UnlockTyping, peer: Peer) -> None:
+        self._terminal.unlock_typing(peer)
+
+    async def _type(self, request: PressKey | PasteText, peer: Peer) -> TypedReply:
+        if self._terminal.lock_owner is not peer or time.time() > request.expires:
             raise NotTyped("the engine's turn to type is over")
-        if expected := request.get("expected"):
-            self._terminal.expect(ExpectedScreen(**expected))
-        if request["request"] == "press":
-            await self._terminal.press(request["key"])
-        else:
-            await self._terminal.paste(request["text"])
-            if not request["text"].startswith(RELAY_PREFIX):
-                self._routed = 0
+        if request.expected:
+            self._terminal.expect(ExpectedScreen(**request.expected))
+        try:
+            if isinstance(request, PressKey):
+                await self._terminal.press(request.key)
+            else:
+                await self._terminal.paste(request.text)
+                if not request.text.startswith(RELAY_PREFIX):
+                    self._routed = 0
+        except ScreenChanged:
+            return {"screen_changed": True}
+        return {}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import regex
 
 from agentwire_tui.text.screen import Screen
-from agentwire_tui.text.stream import render
+from agentwire_tui.text.stream import as_terminal_shows
 
 DEFAULT_PROMPT = r"^[>$%#] $"
 _READY = "->pty:ready"
@@ -45,7 +45,7 @@ class IdleDetector:
         """The last line as it was then, if there has been output since and all of it on that line."""
         if self.printed.size == earlier.size or self.printed.line_start != earlier.line_start:
             return None
-        return render(earlier.tail.decode(errors="replace"), width).rpartition("\n")[2]
+        return as_terminal_shows(earlier.tail.decode(errors="replace"), width).rpartition("\n")[2]
 
     def is_idle(self, silent_for: float, width: int) -> bool:
         return silent_for >= self._silence_seconds or self.says_ready(width)
@@ -68,7 +68,7 @@ class IdleDetector:
             return False
 
     def _text(self, width: int) -> str:
-        return render(self.printed.tail.decode(errors="replace"), width)
+        return as_terminal_shows(self.printed.tail.decode(errors="replace"), width)
 
     def _last_line(self, width: int) -> str:
         return self._text(width).rpartition("\n")[2]

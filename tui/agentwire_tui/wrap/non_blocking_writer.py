@@ -6,7 +6,7 @@ import threading
 from collections import deque
 
 
-def write_all(descriptor: int, data: bytes) -> None:
+def write_blocking(descriptor: int, data: bytes) -> None:
     rest: bytes | memoryview = data
     while rest:
         try:
@@ -54,7 +54,7 @@ class NonBlockingWriter:
                 self._changed.wait_for(lambda: self._pieces)
                 data = self._pieces.popleft()
             try:
-                write_all(self._descriptor, data)
+                write_blocking(self._descriptor, data)
             except OSError as error:
                 self.loss_reason = error.strerror
             with self._changed:

@@ -3,13 +3,14 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import dropwhile, takewhile
 from math import inf
 
 from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.screen_state import ScreenState, read_screen
+from agentwire_tui.base.topic import Topic
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.watching.clock import LaneClock
@@ -55,7 +56,7 @@ class OutputFollower:
         self.passthrough = Passthrough(
             child.master, log_file, lambda: self._loop.call_soon_threadsafe(self._process_backlog_soon)
         )
-        self.on_output: Callable[[memoryview, bool], None] = lambda data, after_gap: None
+        self.output_read: Topic[[memoryview, bool]] = Topic()  # the bytes, and whether a gap is before them
         self.screen_state = ScreenState()
         self.last_agent: str | None = None
         self.agent_appeared_at = float("-inf")
@@ -73,7 +74,7 @@ class OutputFollower:
         return time.monotonic() - self.passthrough.printed_at
 
     def current_screen(self, history: int = DIALOG_HISTORY_ROWS) -> Screen:
-        """It shows exactly the output that `on_output` has been given."""
+        """It shows exactly the output that `output_read` has published."""
         for _ in range(_SLICES_PER_SCREEN):
             self._process_slice()
         self._feed(self._skipper.release())
@@ -136,7 +137,7 @@ class OutputFollower:
             self._lanes.expect_gap(now)
         self.idle_detector.feed(data)
         for start in range(0, len(data), _SLICE):
-            self.on_output(memoryview(data)[start : start + _SLICE], after_gap and not start)
+            self.output_read.publish(memoryview(data)[start : start + _SLICE], after_gap and not start)
         if len(data) > _FLOOD_BYTES:
             self._flood_ends = now + _FLOOD_ENDS_SECONDS
         was_holding = self._skipper.is_holding

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable
 
 from agentwire_tui.wrap.console import STDOUT
-from agentwire_tui.wrap.non_blocking_writer import NonBlockingWriter, write_all
+from agentwire_tui.wrap.non_blocking_writer import NonBlockingWriter, write_blocking
 
 _READ_BYTES = 1 << 13
 _LONGEST_BACKLOG = 32 << 20
@@ -84,7 +84,7 @@ class Passthrough:
             return None
         self.printed_at = time.monotonic()
         try:  # noqa: SIM105, as `suppress` costs as much as the write
-            write_all(STDOUT, data)
+            write_blocking(STDOUT, data)
         except OSError:  # whoever read our output has gone; the socket still works
             pass
         if self._log:

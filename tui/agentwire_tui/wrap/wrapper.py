@@ -19,7 +19,7 @@ from agentwire_tui.wrap.console import STDERR, STDOUT, Console, mode_resets
 from agentwire_tui.wrap.engine_endpoint import EngineEndpoint
 from agentwire_tui.wrap.idle_detector import IdleDetector
 from agentwire_tui.wrap.job_control import JobControl
-from agentwire_tui.wrap.non_blocking_writer import NonBlockingWriter, write_all
+from agentwire_tui.wrap.non_blocking_writer import NonBlockingWriter, write_blocking
 from agentwire_tui.wrap.options import WrapOptions, default_socket
 from agentwire_tui.wrap.output_follower import OutputFollower
 from agentwire_tui.wrap.relay_commands import RelayCommands
@@ -140,7 +140,9 @@ class _Wrapper:
         self._follower.finish()
         if self._console.device and passthrough.finished:
             with contextlib.suppress(OSError):
-                write_all(STDOUT, mode_resets(emulator.mode, emulator.alternate, emulator.has_extended_keys))
+                write_blocking(
+                    STDOUT, mode_resets(emulator.mode, emulator.alternate, emulator.has_extended_keys)
+                )
         self._console.restore()
 
 

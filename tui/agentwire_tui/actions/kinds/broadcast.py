@@ -8,7 +8,7 @@ from agentwire_tui.actions.action import LONGEST_TEXT, Action, ActionHost, Previ
 from agentwire_tui.actions.keys import DEFAULT_TEXT_HELP, action_key
 from agentwire_tui.protocol.automation import Broadcast
 from agentwire_tui.triggers.model import Match
-from agentwire_tui.triggers.templates import MatchOrigin
+from agentwire_tui.triggers.templates import MatchOrigin, render
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ from agentwire_tui.actions.action import Action, ActionHost, PreviewRows, Step
 from agentwire_tui.actions.keys import DEFAULT_TEXT_HELP, ValueReader, action_key
 from agentwire_tui.actions.kinds.sound import SOUNDS, read_sound
 from agentwire_tui.triggers.model import Match
-from agentwire_tui.triggers.templates import MatchOrigin
+from agentwire_tui.triggers.templates import MatchOrigin, render
 
 LONGEST_TITLE = 100
 LONGEST_BODY = 500

@@ -8,7 +8,7 @@ from agentwire_tui.actions.kinds.answer import answer_preview
 from agentwire_tui.text.controls import without_controls
 from agentwire_tui.triggers.answers import is_bare_answer
 from agentwire_tui.triggers.model import Match
-from agentwire_tui.triggers.templates import CannotRun, MatchOrigin
+from agentwire_tui.triggers.templates import CannotRun, MatchOrigin, render
 
 
 def _find_control_character(keys: str) -> str | None:

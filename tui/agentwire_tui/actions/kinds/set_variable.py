@@ -1,7 +1,6 @@
 """The `set` action: gives a variable a value, until the engine stops."""
 
 from dataclasses import dataclass
-from agentwire_tui.text.aliases import NAME
 
 from agentwire_tui.actions.action import LONGEST_TEXT, Action, ActionHost, PreviewRows, Step
 from agentwire_tui.actions.keys import DEFAULT_TEXT_HELP, ValueReader, action_key
@@ -9,8 +8,9 @@ from agentwire_tui.actions.scope import SCOPES, HitScope, scope_key
 from agentwire_tui.configfile.problem import BadValue
 from agentwire_tui.configfile.schema import REQUIRED
 from agentwire_tui.configfile.tree import ConfigNode
+from agentwire_tui.text.aliases import NAME
 from agentwire_tui.triggers.model import Match
-from agentwire_tui.triggers.templates import MatchOrigin
+from agentwire_tui.triggers.templates import MatchOrigin, render
 
 
 def _read_name(reader: ValueReader, node: ConfigNode) -> str:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from agentwire_tui.actions.action import Action, ActionHost, PreviewRows, Step
 from agentwire_tui.actions.keys import DEFAULT_TEXT_HELP, action_key
+from agentwire_tui.text.controls import one_line
 from agentwire_tui.triggers.model import Match
-from agentwire_tui.triggers.templates import MatchOrigin
+from agentwire_tui.triggers.templates import MatchOrigin, render
 
 LONGEST_SPEECH = 1000
 

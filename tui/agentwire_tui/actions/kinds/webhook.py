@@ -22,7 +22,7 @@ from agentwire_tui.configfile.problem import BadValue
 from agentwire_tui.configfile.schema import REQUIRED
 from agentwire_tui.configfile.tree import ConfigNode
 from agentwire_tui.triggers.model import Match
-from agentwire_tui.triggers.templates import CannotRun, MatchOrigin, literal_start, syntax_problem
+from agentwire_tui.triggers.templates import CannotRun, MatchOrigin, literal_start, render, syntax_problem
 
 if TYPE_CHECKING:
     import aiohttp

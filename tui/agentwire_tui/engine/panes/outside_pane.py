@@ -7,7 +7,7 @@ from agentwire_tui.engine.panes.pane import PaneTopics, WatchedPane
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.wrapper_link import WrapperError, WrapperLink
 from agentwire_tui.protocol.wire import Json
-from agentwire_tui.protocol.wrapped import WrapperDescription, screen_from_json
+from agentwire_tui.protocol.wrapped import GetWrapperScreen, WrapperDescription, screen_from_json
 from agentwire_tui.tmux.attach import Attached
 from agentwire_tui.tmux.listing import ListedPane, PaneAddress
 
@@ -53,7 +53,7 @@ class OutsidePane(WatchedPane):
         self.on_output(base64.b64decode(event["data"]))
 
     async def capture_whole(self, history: int) -> Attached:
-        reply = await self._link.request("look", history=history)
+        reply = await self._link.call(GetWrapperScreen(history=history))
         return Attached(screen_from_json(reply["screen"]), True, [])
 
     @property
@@ -66,7 +66,7 @@ class OutsidePane(WatchedPane):
     async def _run_capture(self) -> None:
         try:
             screen = screen_from_json(
-                (await self._link.request("look", history=self.capture_started()))["screen"]
+                (await self._link.call(GetWrapperScreen(history=self.capture_started())))["screen"]
             )
         except WrapperError:
             screen = None

@@ -1,4 +1,4 @@
-"""The engine's connection to one PTY wrapper, through which it looks at the agent and types."""
+"""Connects the engine to one PTY wrapper, through which it reads the agent's screen and types."""
 
 import asyncio
 import contextlib
@@ -8,44 +8,59 @@ from dataclasses import asdict
 from typing import Literal, cast
 
 from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.delivery.modes import TerminalModes
 from agentwire_tui.delivery.screen_check import ExpectedScreen, NotTyped, ScreenChanged
 from agentwire_tui.protocol.async_client import AsyncClient
 from agentwire_tui.protocol.events import Event
+from agentwire_tui.protocol.request import ReplyT, Request
 from agentwire_tui.protocol.wire import EngineUnavailable, Json
-from agentwire_tui.protocol.wrapped import WrapperDescription, screen_from_json
+from agentwire_tui.protocol.wrapped import (
+    DescribeWrapper,
+    GetWrapperModes,
+    GetWrapperScreen,
+    LockTyping,
+    PasteText,
+    PressKey,
+    UnlockTyping,
+    WrapperDescription,
+    screen_from_json,
+)
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.server import TIMEOUT_SECONDS, TmuxError
 
 
 class WrapperError(TmuxError):
-    """Callers treat it like a fault of the other transport."""
+    """A call to the wrapper has failed. Callers treat it like a failed call to tmux."""
 
 
 class WrapperRefused(WrapperError, NotTyped):
-    pass
+    """The wrapper has refused, and has typed nothing."""
 
 
 class WrapperLink:
+    """The connection to one wrapper."""
+
     description: WrapperDescription
 
     def __init__(self, client: AsyncClient, on_event: Callable[[Json], None]) -> None:
         self._client, self._on_event = client, on_event
         self._suspended = False
-        self._no_turn: str | None = None
-        self._notices: set[asyncio.Task[None]] = set()
+        self._lock_refusal: str | None = None
+        self._tasks = TaskSet()
         self.listening = asyncio.create_task(client.listen(self._receive))
 
-    async def introduce(self) -> None:
-        """Waits for as long as the wrapper is stopped."""
-        self._describe((await self._client.request("describe"))["description"])
+    async def load_description(self) -> None:
+        """Asks the wrapper what it runs. It waits for as long as the wrapper is stopped."""
+        self._describe((await self._client.call(DescribeWrapper()))["description"])
 
-    async def request(self, name: str, **fields: object) -> Json:
+    async def call(self, request: Request[ReplyT]) -> ReplyT:
+        """Sends a request and returns its reply, or raises `WrapperError`."""
         if self._suspended:
             raise WrapperRefused(f"{self.description['name']} is suspended")
         try:
             async with asyncio.timeout(TIMEOUT_SECONDS):
-                return await self._client.request(name, expires=time.time() + TIMEOUT_SECONDS, **fields)
+                return await self._client.call(request)
         except Refused as refusal:
             raise WrapperRefused(str(refusal)) from None
         except EngineUnavailable:
@@ -54,26 +69,24 @@ class WrapperLink:
             raise WrapperError(f"the wrapper of {self.description['name']} does not answer") from None
 
     async def screen(self, history: int) -> Screen:
-        if self._no_turn:
-            raise WrapperRefused(self._no_turn)
-        return screen_from_json((await self.request("look", history=history))["screen"])
+        if self._lock_refusal:
+            raise WrapperRefused(self._lock_refusal)
+        return screen_from_json((await self.call(GetWrapperScreen(history=history)))["screen"])
 
-    async def take_turn(self) -> None:
-        """Without the turn, the next look is refused and says why."""
+    async def lock_typing(self) -> None:
+        """Takes the wrapper's typing lock. If that fails, the next `screen` is refused and says why."""
         try:
-            await self.request("take_turn")
+            await self.call(LockTyping())
         except WrapperError as error:
-            self._no_turn = str(error)
+            self._lock_refusal = str(error)
 
-    def end_turn(self) -> None:
-        self._no_turn = None
-        notice = asyncio.create_task(self._end_turn())
-        self._notices.add(notice)
-        notice.add_done_callback(self._notices.discard)
+    def unlock_typing(self) -> None:
+        self._lock_refusal = None
+        self._tasks.spawn(self._send_unlock())
 
-    async def _end_turn(self) -> None:
+    async def _send_unlock(self) -> None:
         with contextlib.suppress(EngineUnavailable, Refused):
-            await self._client.request("end_turn")
+            await self._client.call(UnlockTyping())
 
     def _describe(self, description: WrapperDescription) -> None:
         self.description, self._suspended = description, description["suspended"]
@@ -86,6 +99,8 @@ class WrapperLink:
 
 
 class WrapperTerminal:
+    """The `TerminalIO` of a wrapped program."""
+
     def __init__(self, link: WrapperLink, history: int) -> None:
         self._link, self._history = link, history
         self._expected: Json | None = None
@@ -94,43 +109,45 @@ class WrapperTerminal:
         return await self._link.screen(self._history)
 
     async def modes(self) -> TerminalModes:
-        return TerminalModes(**(await self._link.request("modes"))["modes"])
+        return TerminalModes(**(await self._link.call(GetWrapperModes()))["modes"])
 
     def expect(self, expected: ExpectedScreen) -> None:
         self._expected = asdict(expected)
 
     async def press(self, key: str) -> None:
-        await self._type("press", key=key)
+        await self._type(PressKey(key=key, expected=self._expected, expires=time.time() + TIMEOUT_SECONDS))
 
     async def paste(self, text: str) -> None:
-        await self._type("paste", text=text)
+        await self._type(PasteText(text=text, expected=self._expected, expires=time.time() + TIMEOUT_SECONDS))
 
-    async def _type(self, request: str, **fields: str) -> None:
-        expected, self._expected = self._expected, None
-        if (await self._link.request(request, expected=expected, **fields)).get("screen_changed"):
+    async def _type(self, request: PressKey | PasteText) -> None:
+        self._expected = None
+        if (await self._link.call(request)).get("screen_changed"):
             raise ScreenChanged
 
 
 class TypingLock(asyncio.Lock):
-    """For a wrapped agent it also keeps out the wrapper's own queue and the user's keys."""
+    """Lets one task at a time type into a pane. Under `wrap` it also keeps out the wrapper's queue and the
+    user.
+    """
 
     def __init__(self, link: Callable[[], WrapperLink | None]) -> None:
         super().__init__()
         self._link = link
-        self._turn_at: WrapperLink | None = None
+        self._locked_link: WrapperLink | None = None
 
     async def acquire(self) -> Literal[True]:
         await super().acquire()
-        self._turn_at = self._link()
+        self._locked_link = self._link()
         try:
-            if self._turn_at:
-                await self._turn_at.take_turn()
+            if self._locked_link:
+                await self._locked_link.lock_typing()
         except BaseException:
             self.release()
             raise
         return True
 
     def release(self) -> None:
-        if self._turn_at:
-            self._turn_at.end_turn()
+        if self._locked_link:
+            self._locked_link.unlock_typing()
         super().release()

@@ -17,7 +17,7 @@ from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.wrapper_link import WrapperLink
 from agentwire_tui.protocol.async_client import LONGEST_MESSAGE, AsyncClient
 from agentwire_tui.protocol.wire import EngineUnavailable, Json
-from agentwire_tui.protocol.wrapped import SOCKETS, screen_from_json
+from agentwire_tui.protocol.wrapped import SOCKETS, WatchWrapper, screen_from_json
 from agentwire_tui.tmux.attach import Attached
 from agentwire_tui.tmux.listing import PaneListing
 from agentwire_tui.tmux.server import TmuxAbsent, TmuxError
@@ -114,7 +114,7 @@ class Wrappers:
         try:
             client = AsyncClient(*await asyncio.open_unix_connection(path, limit=LONGEST_MESSAGE))
             link = found.link = WrapperLink(client, lambda event: self._on_event(found, event))
-            await link.introduce()
+            await link.load_description()
             await self._place(found, link)
             found.placed.set()
             await link.listening
@@ -146,7 +146,7 @@ class Wrappers:
             found.outside = OutsidePane(
                 self._services, self._topics, listed, found.earlier.resumption.next_line, link
             )
-            await link.request("watch")
+            await link.call(WatchWrapper())
 
     async def _runs_in_its_pane(self, link: WrapperLink) -> bool:
         """Checks that the wrapper's terminal is that of the pane that it names.

@@ -13,7 +13,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.features.automation.delays import Delays
 from agentwire_tui.features.automation.trigger_typing import TriggerTyping
 from agentwire_tui.features.chat.feature import ChatFeature
-from agentwire_tui.protocol.automation import Switch
+from agentwire_tui.protocol.automation import TriggerSwitch
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.model import Match
@@ -86,7 +86,9 @@ class Dispatcher:
 
     def switch_triggers(self, names: Sequence[str], scope: HitScope, enabled: bool, by: str) -> None:
         switches = self._context.hits.switches
-        wanted = {name: Switch(trigger=name, enabled=enabled, where=scope.label, by=by) for name in names}
+        wanted = {
+            name: TriggerSwitch(trigger=name, enabled=enabled, where=scope.label, by=by) for name in names
+        }
         if all(switches.entries.get(name, [])[:1] == [(scope, switch)] for name, switch in wanted.items()):
             return  # nothing changes, as for most hits of a busy trigger
         known = {trigger.name for trigger in self._context.active_config.config.all_triggers} - {

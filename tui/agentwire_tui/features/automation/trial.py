@@ -7,7 +7,7 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.automation.dispatcher import Dispatcher
 from agentwire_tui.features.automation.timers import NO_PANE
-from agentwire_tui.protocol.automation import Outcome
+from agentwire_tui.protocol.automation import TrialOutcome
 from agentwire_tui.triggers.answers import matches_whole_command
 from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.matcher import Matcher, to_match
@@ -19,7 +19,7 @@ LONGEST_LINE = 20_000
 
 async def try_trigger(
     dispatcher: Dispatcher, trigger: Trigger, line: str, pane: WatchedPane | None
-) -> list[Outcome]:
+) -> list[TrialOutcome]:
     """Runs each action, and returns the outcomes. It lists no hit, and waits for no delay."""
     listed, recording = (pane.listed, pane.output.recording) if pane else (NO_PANE, "")
     match, outcomes = _match(trigger, line, listed.label), []
@@ -32,7 +32,7 @@ async def try_trigger(
             dispatcher.step_started.publish(step)
         except CannotRun as error:
             result = ActionResult(False, str(error))
-        outcomes.append(Outcome(kind=action.kind, ok=result.ok, text=result.text))
+        outcomes.append(TrialOutcome(kind=action.kind, ok=result.ok, text=result.text))
     return outcomes
 
 

@@ -13,7 +13,7 @@ from agentwire_tui.delivery.message import Message, MessageRejected
 from agentwire_tui.delivery.processes import environment_of, foreground_group
 from agentwire_tui.delivery.program_input import asking_line, input_state, is_plain_question
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
-from agentwire_tui.delivery.trigger_answer import approves, fingerprint, requested_answer
+from agentwire_tui.delivery.trigger_answer import approves, command_digest, requested_answer
 from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.tmux.listing import ListedPane
@@ -59,7 +59,7 @@ def address_to_dialog(message: Message, match: Match, matcher: Matcher, dialog: 
             )
         if command.exact is None or not matches_whole_command(pattern, command.exact):
             raise MessageRejected(_why_not_covered("its pattern", dialog))
-        message.approved = fingerprint(command.exact)
+        message.approved = command_digest(command.exact)
     elif is_approval and trigger.pattern and _is_only_in_content(match, matcher, dialog):
         raise MessageRejected("its pattern matched the text of a file or plan, and not what the prompt asks")
     message.dialog = dialog.id

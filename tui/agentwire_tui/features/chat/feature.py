@@ -22,6 +22,7 @@ from agentwire_tui.protocol.chat import (
     ListChannels,
     StartChannelTest,
 )
+from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.router import Router
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ import json
 from dataclasses import dataclass
 
 from agentwire_tui.config.definitions import Definition, Definitions
-from agentwire_tui.config.environment import variables_in
+from agentwire_tui.config.environment import variables_that_set
 from agentwire_tui.config.fields import BUILTIN_FIELDS, field_problem, fields_of, given, trigger_from_fields
 from agentwire_tui.config.load import Config
-from agentwire_tui.protocol.editing import FieldProblem, Fields, Listed
+from agentwire_tui.protocol.editing import FieldProblem, Fields, ListedTrigger
 
 
 @dataclass(frozen=True)
@@ -54,11 +54,11 @@ class TriggerCatalog:
 
     def locked(self, name: str) -> str | None:
         definition = self.definitions.get(name)
-        if variables := variables_in(definition.entry) if definition else []:
+        if variables := variables_that_set(definition.entry) if definition else []:
             return f"the engine's environment sets it with {', '.join(variables)}, which would hide a change"
         return None
 
-    def listed(self, name: str) -> Listed:
+    def listed(self, name: str) -> ListedTrigger:
         """With no hits and no mute, which are the engine's to add."""
         definition, fields = self.definitions.get(name), self.fields(name)
         everywhere = TriggerCatalog(self.config, None)
@@ -69,7 +69,7 @@ class TriggerCatalog:
         )
         trigger = next((trigger for trigger in triggers if trigger.name == name), None)
         is_global = name in everywhere.definitions
-        return Listed(
+        return ListedTrigger(
             name=name,
             room=self.room,
             origin="builtin" if name in BUILTIN_FIELDS else "global" if is_global else "room",

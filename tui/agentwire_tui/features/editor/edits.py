@@ -4,7 +4,7 @@ import itertools
 from typing import Any, NamedTuple
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.config.fields import BUILTIN_FIELDS, as_listed, given, trigger_from_fields
+from agentwire_tui.config.fields import BUILTIN_FIELDS, as_read_back, given, trigger_from_fields
 from agentwire_tui.config.load import Config
 from agentwire_tui.config.read_trigger import KNOWN_KEYS
 from agentwire_tui.configfile.problem import quoted, suggestion
@@ -168,7 +168,7 @@ class EditPlanner:
     def _edit(
         self, title: str, done: str, name: str | None, new: str | None, changes: list[Change]
     ) -> TriggerEdit:
-        real = [c for c in changes if (c.name, c.fields) != (c.new_name, as_listed(c.new_fields))]
+        real = [c for c in changes if (c.name, c.fields) != (c.new_name, as_read_back(c.new_fields))]
         return TriggerEdit(
             title + self._where, done + self._where, self._room, name, new, real, is_new=name is None
         )
@@ -206,7 +206,7 @@ class EditPlanner:
 def _valid(name: str, fields: Fields) -> Fields:
     if blocking := [p["message"] for p in trigger_from_fields(name, fields).problems if p["blocking"]]:
         raise Refused(f"{name} was not saved: {'; '.join(blocking)}")
-    return as_listed(fields)
+    return as_read_back(fields)
 
 
 def _following(value: Any, name: str, new_name: str, key: str = "action") -> Any:

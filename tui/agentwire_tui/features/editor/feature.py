@@ -15,15 +15,15 @@ from agentwire_tui.protocol.editing import (
     DeleteTrigger,
     DuplicateTrigger,
     EnableTrigger,
-    Listed,
-    Listing,
+    ListedTrigger,
     ListStarters,
     ListTriggers,
     ProblemsReply,
     RenameTrigger,
-    Saved,
+    SavedTrigger,
     SaveTrigger,
     StartersReply,
+    TriggerListing,
     UndoTriggerEdit,
 )
 from agentwire_tui.protocol.router import Router
@@ -67,11 +67,11 @@ class TriggerEditor(Feature):
     async def close(self) -> None:
         await self._counts.save()
 
-    async def _list_triggers(self, request: ListTriggers) -> Listing:
+    async def _list_triggers(self, request: ListTriggers) -> TriggerListing:
         catalog = self._catalog(_checked_room(request.room))
         source = self.config.sources.source(catalog.room)
         sessions = {pane.listed.session for pane in self.context.panes.by_id.values()}
-        return Listing(
+        return TriggerListing(
             room=catalog.room,
             file=str(source.path),
             error=str(source.error) if source.error else None,
@@ -85,30 +85,30 @@ class TriggerEditor(Feature):
 
         return {"problems": await asyncio.to_thread(problems_of, request.name, request.fields)}
 
-    async def _save_trigger(self, request: SaveTrigger) -> Saved:
+    async def _save_trigger(self, request: SaveTrigger) -> SavedTrigger:
         name, fields = request.name, request.fields
         version, new_name = request.version, request.new_name
         if version is None:
             return await self._edit(request.room, lambda editor: editor.create(new_name or name, fields))
         return await self._edit(request.room, lambda editor: editor.save(name, fields, version, new_name))
 
-    async def _rename_trigger(self, request: RenameTrigger) -> Saved:
+    async def _rename_trigger(self, request: RenameTrigger) -> SavedTrigger:
         name, new_name, version = request.name, request.new_name, request.version
         return await self._edit(request.room, lambda editor: editor.rename(name, new_name, version))
 
-    async def _duplicate_trigger(self, request: DuplicateTrigger) -> Saved:
+    async def _duplicate_trigger(self, request: DuplicateTrigger) -> SavedTrigger:
         name, new_name = request.name, request.new_name
         return await self._edit(request.room, lambda editor: editor.duplicate(name, new_name))
 
-    async def _enable_trigger(self, request: EnableTrigger) -> Saved:
+    async def _enable_trigger(self, request: EnableTrigger) -> SavedTrigger:
         name, enabled, version = request.name, request.enabled, request.version
         return await self._edit(request.room, lambda editor: editor.enable(name, enabled, version))
 
-    async def _delete_trigger(self, request: DeleteTrigger) -> Saved:
+    async def _delete_trigger(self, request: DeleteTrigger) -> SavedTrigger:
         name, version, with_overrides = request.name, request.version, request.with_overrides
         return await self._edit(request.room, lambda editor: editor.delete(name, version, with_overrides))
 
-    async def _undo_trigger_edit(self, request: UndoTriggerEdit) -> Saved:
+    async def _undo_trigger_edit(self, request: UndoTriggerEdit) -> SavedTrigger:
         return await self._write(lambda history, config: history.undo(config))
 
     async def _list_starters(self, request: ListStarters) -> StartersReply:
@@ -116,10 +116,10 @@ class TriggerEditor(Feature):
 
         return {"starters": starters_in(self._catalog(_checked_room(request.room)))}
 
-    async def _add_starter(self, request: AddStarter) -> Saved:
+    async def _add_starter(self, request: AddStarter) -> SavedTrigger:
         return await self._edit(request.room, lambda editor: editor.add_starter(request.name))
 
-    async def _edit(self, room: str | None, plan: Callable[["EditPlanner"], "TriggerEdit"]) -> Saved:
+    async def _edit(self, room: str | None, plan: Callable[["EditPlanner"], "TriggerEdit"]) -> SavedTrigger:
         from agentwire_tui.features.editor.edits import EditPlanner
 
         room = _checked_room(room)
@@ -127,7 +127,7 @@ class TriggerEditor(Feature):
             lambda history, config: history.apply(config, plan(EditPlanner(config, room)))
         )
 
-    async def _write(self, write: Callable[["EditHistory", Config], "TriggerEdit"]) -> Saved:
+    async def _write(self, write: Callable[["EditHistory", Config], "TriggerEdit"]) -> SavedTrigger:
         from agentwire_tui.configfile.editing.disk import ChangedMeanwhile
         from agentwire_tui.features.editor.history import EditHistory
 
@@ -144,7 +144,7 @@ class TriggerEditor(Feature):
             await self._reloader.reload(wait=False, meanwhile=lambda: self._follow_name(edit))
         catalog = self._catalog(edit.room)
         trigger = self._listed(catalog, edit.new_name) if edit.new_name in catalog.names else None
-        return Saved(trigger=trigger, room=edit.room, done=edit.done, undo=self._next_undo)
+        return SavedTrigger(trigger=trigger, room=edit.room, done=edit.done, undo=self._next_undo)
 
     def _follow_name(self, edit: "TriggerEdit") -> None:
         """The count and the mute go with a renamed trigger. A new one has none from an old namesake."""
@@ -168,7 +168,7 @@ class TriggerEditor(Feature):
 
         return TriggerCatalog(self.config, room)
 
-    def _listed(self, catalog: "TriggerCatalog", name: str) -> Listed:
+    def _listed(self, catalog: "TriggerCatalog", name: str) -> ListedTrigger:
         hits, last_fired = self._counts.of(name, catalog.room)
         muted = ("trigger", name) in self.context.hits.mutes
         return {**catalog.listed(name), "hits": hits, "last_fired": last_fired, "muted": muted}

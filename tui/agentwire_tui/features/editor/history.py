@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.config.fields import as_listed, fields_of, plain
+from agentwire_tui.config.fields import as_read_back, fields_of, plain_data
 from agentwire_tui.config.load import Config, config_from
 from agentwire_tui.configfile.editing.disk import Write, write_all
 from agentwire_tui.configfile.files import LoadedFile, Parse, parse_text, parse_yaml, parser_for
@@ -111,7 +111,7 @@ def _undoing(source: LoadedFile, write: Write, changes: list[Change]) -> Write:
     for change in changes:
         found = entry_in(source.root, change.room, change.name)
         taken = change.new_name != change.name and entry_in(source.root, change.room, change.new_name)
-        if taken or (change.name and not (found and fields_of(found.node) == as_listed(change.fields))):
+        if taken or (change.name and not (found and fields_of(found.node) == as_read_back(change.fields))):
             raise UndoConflict(f"{change.name or change.new_name} has been changed elsewhere since")
     before, after = (replace(source, data=data).text for data in (write.before, write.after))
     text = _rewritten(source, changes)
@@ -119,7 +119,7 @@ def _undoing(source: LoadedFile, write: Write, changes: list[Change]) -> Write:
     parse = parser_for(changes[0].room)
     for patched in _patches(source.text, after, before):
         with suppress(BadValue):
-            if plain(parse_text(patched, "", parse)) == plain(parse_text(text, "", parse)):
+            if plain_data(parse_text(patched, "", parse)) == plain_data(parse_text(text, "", parse)):
                 return Write(write.path, source.data, source.encoded(patched))
     if set(_COMMENT.findall(source.text)) - set(_COMMENT.findall(after)) - set(_COMMENT.findall(text)):
         raise UndoConflict("a comment has been added to it since")

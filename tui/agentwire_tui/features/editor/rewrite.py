@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.config.fields import as_listed, fields_of, plain, with_types
+from agentwire_tui.config.fields import as_read_back, fields_of, plain_data, with_types
 from agentwire_tui.configfile.editing.document import EditableText, KeyPath, NotEditable
 from agentwire_tui.configfile.files import MAX_FILE_BYTES, parse_text, parser_for
 from agentwire_tui.configfile.problem import BadValue
@@ -31,7 +31,7 @@ class Change(NamedTuple):
     new_fields: Fields
 
     def reversed(self) -> "Change":
-        return Change(self.room, self.new_name, as_listed(self.new_fields), self.name, self.fields)
+        return Change(self.room, self.new_name, as_read_back(self.new_fields), self.name, self.fields)
 
 
 def rewrite(text: str, file: str, change: Change) -> str:
@@ -52,7 +52,7 @@ def is_only_change(before: ConfigNode, after: ConfigNode, change: Change) -> boo
     """Whether the trigger reads as wanted, and all else as it did."""
     found = entry_in(after, change.room, change.new_name)
     if change.new_name is not None and not (
-        found and (fields_of(found.node) == as_listed(change.new_fields))
+        found and (fields_of(found.node) == as_read_back(change.new_fields))
     ):
         return False
     steps = _section_steps(after, change.room)
@@ -81,11 +81,12 @@ def _last(node: ConfigNode, wanted: Callable[[str], bool]) -> ConfigEntry | None
 def _without(node: ConfigNode, steps: tuple[str, ...], name: str | None) -> Any:
     """The tree less one trigger, and less the maps that only lead to it."""
     if node.entries is None:
-        return plain(node) or []
+        return plain_data(node) or []
     if not steps:
-        return [(key, plain(child)) for key, _, child in node.entries if key != name]
+        return [(key, plain_data(child)) for key, _, child in node.entries if key != name]
     rest = [
-        (key, _without(n, steps[1:], name) if key == steps[0] else plain(n)) for key, _, n in node.entries
+        (key, _without(n, steps[1:], name) if key == steps[0] else plain_data(n))
+        for key, _, n in node.entries
     ]
     return [(key, value) for key, value in rest if key != steps[0] or value]
 
@@ -101,7 +102,7 @@ def _apply(document: EditableText, section: tuple[str, ...], change: Change, fin
     elif change.new_name is None:
         document.remove((*section, change.name))
     else:
-        wanted = as_listed(change.new_fields)
+        wanted = as_read_back(change.new_fields)
         _edit_map(document, (*section, change.name), change.fields, wanted, typed, finely)
         if change.new_name != change.name:
             document.rename((*section, change.name), change.new_name)

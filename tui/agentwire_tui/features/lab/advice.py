@@ -6,7 +6,7 @@ from dataclasses import replace
 from agentwire_tui.config.examples import failures
 from agentwire_tui.features.lab.document import Section, lines_of
 from agentwire_tui.features.lab.pattern_analysis import can_be_empty, has_nested_repeat, starts_with_anything
-from agentwire_tui.protocol.lab import LabWarning, Verdict
+from agentwire_tui.protocol.lab import ExampleVerdict, LabWarning
 from agentwire_tui.triggers.model import Examples, Trigger
 from agentwire_tui.triggers.syntax import parse
 from agentwire_tui.triggers.timed import TimedPattern
@@ -22,12 +22,12 @@ _SECONDS_PER_LINE = 25e-6
 _SECONDS_PER_MATCH = 10e-6
 
 
-def check_examples(trigger: Trigger) -> list[Verdict]:
+def check_examples(trigger: Trigger) -> list[ExampleVerdict]:
     """Returns whether each example passes, tried by itself and as `check` would try it."""
 
-    def verdict(line: str, alone: Examples) -> Verdict:
+    def verdict(line: str, alone: Examples) -> ExampleVerdict:
         passed = not any(failures(replace(trigger, examples=alone)))
-        return Verdict(line=line, must_match=bool(alone.match), passed=passed)
+        return ExampleVerdict(line=line, must_match=bool(alone.match), passed=passed)
 
     return [
         *(verdict(line, Examples(match=(line,))) for line in trigger.examples.match),

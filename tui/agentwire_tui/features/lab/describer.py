@@ -19,7 +19,7 @@ from agentwire_tui.triggers.timed import Found, TimedPattern
 _AROUND = 2000
 LONGEST_SHOWN = 2 * _AROUND
 
-Span = tuple[int, int]
+LineSpan = tuple[int, int]
 
 
 def as_hit(located: LocatedMatch) -> Hit:
@@ -57,7 +57,7 @@ class MatchDescriber:
         left = max(0, match.start - _AROUND)
         line = match.line[left : min(match.end, match.start + LONGEST_SHOWN) + _AROUND]
 
-        def within(span: Span) -> Span:
+        def within(span: LineSpan) -> LineSpan:
             return min(max(0, span[0] - left), len(line)), min(max(0, span[1] - left), len(line))
 
         last = number + match.line.count("\n") if edge == "appear" else number
@@ -90,7 +90,7 @@ class MatchDescriber:
             actions=[(preview.kind, _in_words(preview)) for preview in preview_all(fired, origin)],
         )
 
-    def _spans(self, match: Match) -> list[Span | None]:
+    def _spans(self, match: Match) -> list[LineSpan | None]:
         """Returns each group's span. A `Match` keeps no spans, so its line is searched again."""
         if not match.groups:
             return []

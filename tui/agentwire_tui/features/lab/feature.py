@@ -1,4 +1,4 @@
-"""The lab's requests. The searching itself is done by a process that lives only while it is used."""
+"""Answers the lab's requests. The searching is done by a process that lives only while it is used."""
 
 import asyncio
 import itertools
@@ -10,6 +10,7 @@ from typing import Any, Literal, cast
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
+from agentwire_tui.features.automation.feature import AutomationFeature
 from agentwire_tui.features.lab.drafts import read_draft
 from agentwire_tui.features.lab.process import SearchProcess
 from agentwire_tui.features.lab.source_resolver import SourceResolver
@@ -22,15 +23,15 @@ from agentwire_tui.protocol.lab import (
     GetMatches,
     LabResults,
     LabWarning,
-    Lines,
     ListSources,
-    Page,
+    MatchPage,
     Proposal,
     ProposePattern,
-    Searching,
-    Selection,
+    ResolvedSource,
+    SearchStarted,
     SelectionReply,
     SelectSource,
+    SourceLines,
     SourcesReply,
     StartSearch,
 )
@@ -43,20 +44,25 @@ _MOST_LINES_AROUND = 1000
 
 @dataclass
 class _LabClient:
+    """One client, and its current search."""
+
     number: int
     spec: SearchSpec | None = None
     # Its requests are taken in the order in which they came, though naming a source may wait.
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    in_order: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
-class Lab(Feature):
-    def __init__(self, context: EngineContext) -> None:
+class LabFeature(Feature):
+    """Keeps each client's search, and passes requests and results between it and the search process."""
+
+    def __init__(self, context: EngineContext, automation: AutomationFeature) -> None:
         super().__init__(context)
+        self._automation = automation
         self._sources = SourceResolver(context)
         self._clients: dict[Peer, _LabClient] = {}
         self._numbers = itertools.count()
         self._process: SearchProcess | None = None
-        self._leave_timer: asyncio.TimerHandle | None = None
+        self._stop_timer: asyncio.TimerHandle | None = None
 
     def add_requests(self, router: Router) -> None:
         router.add(ListSources, self._list_sources)
@@ -72,9 +78,11 @@ class Lab(Feature):
             self._end_search(client)
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
-        """The process holds text. Open searches start again once the store has been erased."""
+        """Ends the search process, which holds text. Open searches start again once the store has been
+        erased.
+        """
         await self.close()
-        if self._clients and self._after_forgetting not in self.context.events.emitted:
+        if self._clients:
             self.context.events.emitted.subscribe(self._after_forgetting)
 
     async def close(self) -> None:
@@ -83,40 +91,40 @@ class Lab(Feature):
             await process.close()
 
     async def _list_sources(self, request: ListSources) -> SourcesReply:
-        await self._watch()
+        await self._list_panes()
         return {"sources": await self._sources.listed()}
 
     async def _select_source(self, request: SelectSource) -> SelectionReply:
-        await self._watch()
+        await self._list_panes()
         selection = await self._sources.select(request.source)
-        await self._written()
+        await self._wait_for_store()
         return {"selection": selection}
 
-    async def _start_search(self, request: StartSearch, peer: Peer) -> Searching:
+    async def _start_search(self, request: StartSearch, peer: Peer) -> SearchStarted:
         number, count = request.search, _page_size(request.count)
         client = self._clients.setdefault(peer, _LabClient(next(self._numbers)))
-        async with client.turn:
+        async with client.in_order:
             draft = read_draft(request.name or "new", request.fields)
             if not draft.error:
                 if client.spec is None:
-                    self._started()
-                    await self._watch()
-                    await self._written()
+                    self._running_process()
+                    await self._list_panes()
+                    await self._wait_for_store()
                 selection = await self._sources.select(request.source)
-                warnings = draft.warnings + self._about(selection)
-                variables = self.context.TEMPORARY_features.automation.variables
+                warnings = draft.warnings + self._source_warnings(selection)
+                variables = self._automation.variables
                 client.spec = SearchSpec(number, selection, draft.trigger, count, warnings, variables)
-                self._begin(client)
+                self._send_search(client)
         return {"error": draft.error, "group_names": draft.group_names}
 
-    async def _get_matches(self, request: GetMatches, peer: Peer) -> Page:
+    async def _get_matches(self, request: GetMatches, peer: Peer) -> MatchPage:
         offset, count = max(0, request.offset), _page_size(request.count)
-        return cast(Page, await self._ask(peer, request.search, "page", offset, request.match, count))
+        return cast(MatchPage, await self._ask(peer, request.search, "page", offset, request.match, count))
 
-    async def _get_lines(self, request: GetLines, peer: Peer) -> Lines:
+    async def _get_lines(self, request: GetLines, peer: Peer) -> SourceLines:
         around = [min(max(0, count), _MOST_LINES_AROUND) for count in (request.before, request.after)]
         place = request.recording, request.line_number
-        return cast(Lines, await self._ask(peer, request.search, "lines", *place, *around))
+        return cast(SourceLines, await self._ask(peer, request.search, "lines", *place, *around))
 
     async def _propose_pattern(self, request: ProposePattern) -> Proposal:
         from agentwire_tui.features.lab.propose import NothingToMatch, propose
@@ -128,21 +136,21 @@ class Lab(Feature):
 
     async def _close_search(self, request: CloseSearch, peer: Peer) -> None:
         if client := self._clients.get(peer):
-            async with client.turn:
+            async with client.in_order:
                 self._end_search(client)
 
-    async def _watch(self) -> None:
+    async def _list_panes(self) -> None:
         self.context.lifetime.start_watching()
         await self.context.panes.refresh()
         await self.context.panes.settle()
 
-    async def _written(self) -> None:
+    async def _wait_for_store(self) -> None:
         await self.context.store.ask(lambda _: None, None)
 
     async def _ask(self, peer: Peer, number: int, kind: Literal["page", "lines"], *arguments: Any) -> object:
         answer = None
         if client := self._clients.get(peer):
-            async with client.turn:
+            async with client.in_order:
                 process = self._process if client.spec else None
             if process:
                 answer = await process.ask(WorkerRequest(client.number, number, kind, arguments))
@@ -150,7 +158,7 @@ class Lab(Feature):
             raise Refused(f"search {number} is not the current one")
         return answer
 
-    def _about(self, selection: Selection) -> list[LabWarning]:
+    def _source_warnings(self, selection: ResolvedSource) -> list[LabWarning]:
         if selection["kind"] == "unrecorded":
             return [LabWarning(kind="source", message=UNRECORDED)]
         if selection["kind"] in ("all", "session") and not self.config.settings.recording.enabled:
@@ -159,45 +167,46 @@ class Lab(Feature):
             ]
         return []
 
-    def _begin(self, client: _LabClient) -> None:
+    def _send_search(self, client: _LabClient) -> None:
         if client.spec:
-            self._started().send(WorkerRequest(client.number, client.spec.number, "search", (client.spec,)))
+            self._running_process().send(
+                WorkerRequest(client.number, client.spec.number, "search", (client.spec,))
+            )
 
     def _after_forgetting(self, event: Event) -> None:
         if event["type"] == "forgot":
             self.context.tasks.spawn(self._search_again())
 
     async def _search_again(self) -> None:
-        if self._after_forgetting in self.context.events.emitted:
-            self.context.events.emitted.unsubscribe(self._after_forgetting)
+        self.context.events.emitted.unsubscribe(self._after_forgetting)
         await self.close()  # a keystroke may have started one meanwhile
         for client in self._clients.values():
-            self._begin(client)
+            self._send_search(client)
 
     def _end_search(self, client: _LabClient) -> None:
         client.spec = None
         if self._process:
             self._process.send(WorkerRequest(client.number, 0, "close"))
-            self._leave_later()
+            self._stop_process_later()
 
-    def _started(self) -> SearchProcess:
+    def _running_process(self) -> SearchProcess:
         if self._process is None:
             paths = self.context.paths
             files = (paths.store, paths.tmux_socket, self.config.profiles_folder)
-            self._process = SearchProcess(files, self._pass_on, self._report_death)
-            self._leave_later()
+            self._process = SearchProcess(files, self._on_results, self._report_death)
+            self._stop_process_later()
         return self._process
 
-    def _leave_later(self) -> None:
-        if self._leave_timer:
-            self._leave_timer.cancel()
-        self._leave_timer = asyncio.get_running_loop().call_later(UNUSED_SECONDS, self._leave_if_unused)
+    def _stop_process_later(self) -> None:
+        if self._stop_timer:
+            self._stop_timer.cancel()
+        self._stop_timer = asyncio.get_running_loop().call_later(UNUSED_SECONDS, self._stop_process_if_unused)
 
-    def _leave_if_unused(self) -> None:
+    def _stop_process_if_unused(self) -> None:
         if not any(client.spec for client in self._clients.values()):
             self.context.tasks.spawn(self.close())
 
-    def _pass_on(self, results: WorkerReply) -> None:
+    def _on_results(self, results: WorkerReply) -> None:
         for peer, client in self._clients.items():
             if client.spec and (client.number, client.spec.number) == results[:2]:
                 peer.send_encoded(results.body)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agentwire_tui.protocol.lab import Proposal
 from agentwire_tui.text.redact.lines import REDACTED, redact
-from agentwire_tui.text.stream import render
+from agentwire_tui.text.stream import as_terminal_shows
 
 LONGEST_LINE = 300  # of a longer one, the start is used
 _NAME_WORDS = 3
@@ -101,7 +101,9 @@ class NothingToMatch(ValueError):
 
 def propose(line: str, taken: Collection[str] = ()) -> Proposal:
     """Proposes a pattern for the first line that has text, and a name that is not `taken`."""
-    lines = redact(render(line[: 100 * LONGEST_LINE].encode(errors="replace").decode(), 10_000)).split("\n")
+    lines = redact(
+        as_terminal_shows(line[: 100 * LONGEST_LINE].encode(errors="replace").decode(), 10_000)
+    ).split("\n")
     line = next((each.rstrip() for each in lines if each.strip()), "")
     if not line:
         raise NothingToMatch("this line is empty, so there is nothing to match")

@@ -16,7 +16,7 @@ import re2
 
 from agentwire_tui.features.lab.document import Chunk
 from agentwire_tui.features.lab.pattern_analysis import can_be_empty, has_nested_repeat
-from agentwire_tui.triggers.syntax import Anchor, Branch, Chars, Group, Node, Nodes, Repeat
+from agentwire_tui.triggers.syntax import AnchorNode, Branch, Chars, Group, Node, Nodes, Repeat
 
 # A call into RE2 costs as much as reading a kilobyte, so where matches are close, one call takes several.
 # Padding that counts as matches lets the last step succeed, and where that ends tells how many were real.
@@ -53,7 +53,9 @@ class Re2Counter:
         self._nodes = nodes
         # These go to the matcher, because the lab must show it if the matcher would time out on them.
         self._usable = not (can_be_empty(nodes) or has_nested_repeat(nodes))
-        self._step = _ANCHORED_STEP if nodes[:1] in ((Anchor("start"),), (Anchor("line_start"),)) else _STEP
+        self._step = (
+            _ANCHORED_STEP if nodes[:1] in ((AnchorNode("start"),), (AnchorNode("line_start"),)) else _STEP
+        )
         self._compiled: dict[tuple[bool, int], Any] = {}
 
     def count(self, chunk: Chunk) -> int | None:
@@ -128,11 +130,11 @@ class _Re2Translator:
         match node:
             case Chars():
                 return self._chars(node)
-            case Anchor("start" | "line_start"):
+            case AnchorNode("start" | "line_start"):
                 return "(?m:^)"
-            case Anchor("end" | "line_end" | "end_or_last_newline"):
+            case AnchorNode("end" | "line_end" | "end_or_last_newline"):
                 return "(?m:$)"
-            case Anchor("boundary", ascii_words) if ascii_words or not self._unicode_words:
+            case AnchorNode("boundary", ascii_words) if ascii_words or not self._unicode_words:
                 return r"\b"
             # Libraries differ on when a repeat of something empty ends.
             case Repeat(body, least, most, "" | "?" as lazy) if not can_be_empty(body):

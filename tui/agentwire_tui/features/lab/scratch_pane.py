@@ -14,7 +14,7 @@ from agentwire_tui.features.lab.asciicast import Size
 from agentwire_tui.features.lab.document import UnreadableSource
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.capture import capture_commands, parse_captures
-from agentwire_tui.tmux.server import TIMEOUT_SECONDS, Command, Tmux, TmuxError
+from agentwire_tui.tmux.server import TIMEOUT_SECONDS, Tmux, TmuxCommand, TmuxError
 
 _PANE = "%1"
 _HISTORY_ROWS = 50_000
@@ -43,7 +43,7 @@ class ScratchPane:
         screen, _ = parse_captures(self._run(*capture_commands(_PANE, history)))[_PANE]
         return replace(screen, dead=False)
 
-    def _run(self, *commands: Command) -> str:
+    def _run(self, *commands: TmuxCommand) -> str:
         """Sends what was written, and runs the commands once tmux has rendered it."""
         data, self._unsent = bytes(self._unsent), bytearray()
         render = [["display-message", "-I", "-t", _PANE]] if data else []

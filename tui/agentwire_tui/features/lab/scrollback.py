@@ -6,7 +6,7 @@ from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.features.lab.document import SearchDocument, Section, lines_of
 from agentwire_tui.text.redact.lines import redact_lines
 from agentwire_tui.tmux.capture import capture
-from agentwire_tui.tmux.server import Command, Tmux, TmuxError
+from agentwire_tui.tmux.server import Tmux, TmuxCommand, TmuxError
 from agentwire_tui.watching.bookmark import Bookmark, ScreenText
 from agentwire_tui.watching.lanes import WHOLE_HISTORY
 from agentwire_tui.watching.line import line_key, without_start
@@ -84,7 +84,7 @@ def _numbered(lines: list[str]) -> Section | None:
     return Section.of(-len(lines), "\n".join(lines)) if lines else None
 
 
-def _run_tmux(tmux: Tmux, command: Command) -> str:
+def _run_tmux(tmux: Tmux, command: TmuxCommand) -> str:
     try:
         return asyncio.run(tmux.run(command))
     except TmuxError:

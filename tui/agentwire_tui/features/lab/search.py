@@ -16,14 +16,14 @@ from agentwire_tui.features.lab.sparkline import SparklineAxis
 from agentwire_tui.features.lab.worker_protocol import SearchSpec
 from agentwire_tui.protocol.lab import (
     MOST_PAGE_MATCHES,
+    ExampleVerdict,
     LabMatch,
     LabResults,
     LabWarning,
-    Lines,
-    Page,
+    MatchPage,
     PaneCount,
-    State,
-    Verdict,
+    SearchState,
+    SourceLines,
 )
 from agentwire_tui.triggers.model import Trigger
 
@@ -35,7 +35,7 @@ class Search:
 
     def __init__(self, spec: SearchSpec, loader: SourceLoader) -> None:
         self.spec, self._loader = spec, loader
-        self.state: State = "loading"
+        self.state: SearchState = "loading"
         self.count = 0
         self.changed = True  # since `results` was last called
         self._message = ""
@@ -46,7 +46,7 @@ class Search:
         self._seconds = 0.0
         self._version = 0
         self._warnings = list(spec.warnings)
-        self._verdicts: list[Verdict] = []
+        self._verdicts: list[ExampleVerdict] = []
         self._described: dict[str, LabMatch] = {}
         if spec.trigger:
             self._finder = _finder_for(spec.trigger)
@@ -119,7 +119,7 @@ class Search:
             warnings=self._warnings,
         )
 
-    def page(self, offset: int, match: str | None, count: int) -> Page:
+    def page(self, offset: int, match: str | None, count: int) -> MatchPage:
         """Returns `count` matches from `offset` on, or from the one whose id is `match`."""
         cursor, matches = MatchCursor(self._ranges_by_document()), []
         try:
@@ -130,9 +130,9 @@ class Search:
             matches = self._describe(cursor.take(count))
         except PatternTooSlow as error:
             self._stop(error)
-        return Page(offset=cursor.offset, count=self.count, matches=matches)
+        return MatchPage(offset=cursor.offset, count=self.count, matches=matches)
 
-    def lines(self, recording: str | None, line_number: int | None, before: int, after: int) -> Lines:
+    def lines(self, recording: str | None, line_number: int | None, before: int, after: int) -> SourceLines:
         """Returns the lines around one line, with their matches. None means the newest recording or line."""
         named = [
             document
@@ -140,7 +140,7 @@ class Search:
             if document.sections and recording in (None, document.recording)
         ]
         if not named:
-            return Lines(recording=recording or "", label="", first=0, lines=[], matches=[])
+            return SourceLines(recording=recording or "", label="", first=0, lines=[], matches=[])
         document = max(named, key=lambda document: document.sections[-1].time_of(document.end) or 0)
         middle = document.end - 1 if line_number is None else line_number
         held = document.lines(middle - before, middle + after + 1)
@@ -150,7 +150,7 @@ class Search:
             matches = self._describe(list(self._located_in(document, first, end)))
         except PatternTooSlow as error:
             self._stop(error)
-        return Lines(
+        return SourceLines(
             recording=document.recording,
             label=document.label,
             first=first,

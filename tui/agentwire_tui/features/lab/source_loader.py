@@ -12,7 +12,7 @@ from agentwire_tui.features.lab import scrollback
 from agentwire_tui.features.lab.document import SearchDocument, Section, UnreadableSource
 from agentwire_tui.features.lab.files import read_file
 from agentwire_tui.features.lab.recording_reader import RecordingReader
-from agentwire_tui.protocol.lab import Selection
+from agentwire_tui.protocol.lab import ResolvedSource
 from agentwire_tui.store.recordings import RecordingInfo
 from agentwire_tui.tmux.server import Tmux
 
@@ -41,13 +41,13 @@ class SourceLoader:
         self._older_lines: dict[str, Section | None] = {}  # by recording: the scrollback from before it began
         self._scrollback: _Scrollback | None = None
 
-    def load(self, selection: Selection) -> Loading:
+    def load(self, selection: ResolvedSource) -> Loading:
         """Returns a generator that loads the source in small steps, and returns its documents."""
         if selection["kind"] == "file":
             return self._file(Path(selection["name"])).load()
         return self._unrecorded(selection) if selection["kind"] == "unrecorded" else self._recorded(selection)
 
-    def load_at_once(self, selection: Selection) -> list[SearchDocument]:
+    def load_at_once(self, selection: ResolvedSource) -> list[SearchDocument]:
         loading = self.load(selection)
         try:
             while True:
@@ -59,7 +59,7 @@ class SourceLoader:
         while self._files:
             self._files.popitem()[1].close()
 
-    def _recorded(self, selection: Selection) -> Loading:
+    def _recorded(self, selection: ResolvedSource) -> Loading:
         def wants(info: RecordingInfo) -> bool:
             name = {"all": "", "session": info.session, "recording": info.key}[selection["kind"]]
             return name == selection["name"]
@@ -80,7 +80,7 @@ class SourceLoader:
                 document.sections.insert(0, older)
         return documents
 
-    def _unrecorded(self, selection: Selection) -> Loading:
+    def _unrecorded(self, selection: ResolvedSource) -> Loading:
         info, kept = RecordingInfo(selection["name"], *selection["names"]), self._scrollback
         if kept is None or kept.recording != info.key or time.monotonic() > kept.expires:
             yield f"reading the scrollback of {info.label}"

@@ -1,4 +1,4 @@
-"""Lists the sources that the lab can search, and resolves the name of one to a `Selection`."""
+"""Lists the sources that the lab can search, and resolves the name of one to a `ResolvedSource`."""
 
 from pathlib import Path
 from typing import Literal
@@ -8,7 +8,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.bookmarks import OLD_HISTORY_ROWS
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.targets import find_target
-from agentwire_tui.protocol.lab import Selection, Source, SourceInfo
+from agentwire_tui.protocol.lab import ResolvedSource, SearchSource, SourceInfo
 from agentwire_tui.protocol.router import read_field
 from agentwire_tui.store.recordings import Extent, RecordingInfo
 
@@ -26,7 +26,7 @@ class SourceResolver:
         closed.sort(key=lambda info: extents[info.key].last, reverse=True)
         infos = [*live.values(), *closed]
 
-        def source(source: Source, label: str, members: list[RecordingInfo]) -> SourceInfo:
+        def source(source: SearchSource, label: str, members: list[RecordingInfo]) -> SourceInfo:
             held = [extents[info.key] for info in members if info.key in extents]
             return SourceInfo(
                 source=source,
@@ -54,7 +54,7 @@ class SourceResolver:
             ),
         ]
 
-    async def select(self, source: Source) -> Selection:
+    async def select(self, source: SearchSource) -> ResolvedSource:
         """Returns what the worker needs to load a source. Raises `Refused` for an unknown one."""
         kind = read_field(source, "kind", str)
         if kind == "all":
@@ -71,7 +71,7 @@ class SourceResolver:
         pane = self._live().get(name)
         return self._of_live(pane) if pane else self._selection("recording", name)
 
-    async def _session(self, name: str) -> Selection:
+    async def _session(self, name: str) -> ResolvedSource:
         known = {pane.listed.session for pane in self._panes.by_id.values()}
         if name not in known:
             known |= {info.session for info in await self._context.store.recordings() if info.session}
@@ -80,7 +80,7 @@ class SourceResolver:
             raise Refused(f"no recorded session is called {name!r}{others}")
         return self._selection("session", name)
 
-    async def _pane(self, target: str) -> Selection:
+    async def _pane(self, target: str) -> ResolvedSource:
         """Finds a live pane, or else a closed one. An id counts only on this server, as ids are reused."""
         panes = self._panes.by_id.values()
         try:
@@ -99,7 +99,7 @@ class SourceResolver:
             raise Refused(f"{target!r} could be any of these closed panes: {', '.join(labels)}")
         return self._selection("recording", closed[-1].key)
 
-    def _of_live(self, pane: WatchedPane) -> Selection:
+    def _of_live(self, pane: WatchedPane) -> ResolvedSource:
         info = _recording_info(pane)
         if self._context.active_config.records(pane.listed):
             return self._selection("recording", info.key)
@@ -107,9 +107,9 @@ class SourceResolver:
 
     def _selection(
         self, kind: Literal["all", "session", "recording", "unrecorded", "file"], name: str
-    ) -> Selection:
+    ) -> ResolvedSource:
         in_tmux = [key for key, pane in self._live().items() if pane.in_tmux]
-        return Selection(kind=kind, name=name, names=[], live=in_tmux, recorded_rows=OLD_HISTORY_ROWS)
+        return ResolvedSource(kind=kind, name=name, names=[], live=in_tmux, recorded_rows=OLD_HISTORY_ROWS)
 
     def _live(self) -> dict[str, WatchedPane]:
         """Returns the live panes by their recording."""

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from agentwire_tui.protocol.lab import LabWarning, Selection
+from agentwire_tui.protocol.lab import LabWarning, ResolvedSource
 from agentwire_tui.triggers.model import Trigger
 
 HEADER = struct.Struct("<Q")  # the size of the message that follows
@@ -16,7 +16,7 @@ class SearchSpec(NamedTuple):
     """Says what to search for, and where."""
 
     number: int
-    selection: Selection
+    selection: ResolvedSource
     trigger: Trigger | None  # None while there is no pattern
     first_page: int  # how many matches go with each `lab_results` event
     warnings: Sequence[LabWarning] = ()

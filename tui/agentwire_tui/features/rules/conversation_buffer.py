@@ -23,7 +23,7 @@ from agentwire_tui.agents.output_blocks import (
 )
 from agentwire_tui.agents.profile import BlockSpec, Profile
 from agentwire_tui.features.rules.correction import is_correction
-from agentwire_tui.protocol.rules import Source
+from agentwire_tui.protocol.rules import OutputKind
 from agentwire_tui.text.screen import squeeze
 
 _MOST_ITEMS = 60
@@ -56,8 +56,8 @@ class ConversationItem:
         return cls(head, {None: ItemLine("", text, is_new=True)})
 
     @property
-    def source(self) -> Source:
-        return cast(Source, self.head.shape.kind)
+    def source(self) -> OutputKind:
+        return cast(OutputKind, self.head.shape.kind)
 
     @property
     def is_new(self) -> bool:

@@ -41,10 +41,10 @@ from agentwire_tui.features.rules.trust import trust
 from agentwire_tui.protocol.events import Delivery, Event
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.rules import (
+    InterventionOutcome,
     InterventionsReply,
     ListInterventions,
     ListRules,
-    Outcome,
     RulesReply,
     TrustFolder,
     TrustReply,
@@ -293,7 +293,7 @@ class StreamRulesFeature(Feature):
             run.skipped.update(pending.names)
             if not isinstance(error, AutomaticTypingOff):
                 pane.output.warn(f"broke the rule {pending.names[0]}, and could not be corrected: {error}")
-            outcome: Outcome = "withheld" if isinstance(error, AutomaticTypingOff) else "failed"
+            outcome: InterventionOutcome = "withheld" if isinstance(error, AutomaticTypingOff) else "failed"
             await self._log_outcome(run, pending.violations, outcome, str(error))
             return
         pending.counts.attempts.update(pending.names)
@@ -307,7 +307,9 @@ class StreamRulesFeature(Feature):
         )
         await self._log_outcome(run, pending.violations, outcome, reason, message.id)
 
-    async def _stop(self, pending: _PendingCorrection, queued: QueuedMessage) -> tuple[Outcome, str]:
+    async def _stop(
+        self, pending: _PendingCorrection, queued: QueuedMessage
+    ) -> tuple[InterventionOutcome, str]:
         """Interrupts the agent, and returns the outcome with its reason.
 
         The correction stays queued either way.
@@ -331,7 +333,7 @@ class StreamRulesFeature(Feature):
         terminal = delivery.typing.terminal(run.pane, message.source, message.cause)
         try:
             await Interruption(run.pane, terminal, message, is_same_turn, breaks_rule).run()
-            result: tuple[Outcome, str] = (
+            result: tuple[InterventionOutcome, str] = (
                 "interrupted",
                 "the agent was stopped, and its correction is queued",
             )
@@ -352,7 +354,7 @@ class StreamRulesFeature(Feature):
         self,
         run: AgentRun,
         violations: list[Violation],
-        outcome: Outcome,
+        outcome: InterventionOutcome,
         reason: str,
         delivery: str | None = None,
     ) -> None:

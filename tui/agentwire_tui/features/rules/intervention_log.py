@@ -8,7 +8,7 @@ from typing import cast
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.rules.checker import Violation
-from agentwire_tui.protocol.rules import Intervention, Outcome
+from agentwire_tui.protocol.rules import Intervention, InterventionOutcome
 from agentwire_tui.store.journal import JournalEntry
 
 MOST_INTERVENTIONS = 500
@@ -23,7 +23,7 @@ class InterventionLog:
         self,
         pane: WatchedPane,
         violation: Violation,
-        outcome: Outcome,
+        outcome: InterventionOutcome,
         reason: str,
         attempt: int,
         delivery: str | None,

@@ -15,7 +15,7 @@ from agentwire_tui.features.rules.conversation_reader import AgentRun, Conversat
 from agentwire_tui.features.rules.plan_text import WINDOW, find_plan, is_proposal
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.router import Router
-from agentwire_tui.protocol.rules import Decided, DecidePlan, Decision, Plan, PlanClosed
+from agentwire_tui.protocol.rules import DecidePlan, Decision, Plan, PlanClosed, PlanDecided
 from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.text.screen import squeeze
 
@@ -71,7 +71,7 @@ class Plans(Feature):
     def initial_events(self) -> Iterable[Event]:
         return self.offers.values()
 
-    async def decide(self, id: str, decision: Decision, text: str = "", source: str = "user") -> Decided:
+    async def decide(self, id: str, decision: Decision, text: str = "", source: str = "user") -> PlanDecided:
         """Queues the message for a decision, and closes the offer.
 
         Raises `Refused` if the plan is no longer on offer, or the message cannot be queued.
@@ -97,13 +97,13 @@ class Plans(Feature):
         await self.context.store.ask(lambda tables: tables.journal.keep({_DECIDED_KEY: self._decided}), False)
         return decided
 
-    async def _decide_plan(self, request: DecidePlan) -> Decided:
+    async def _decide_plan(self, request: DecidePlan) -> PlanDecided:
         return await self.decide(request.plan, request.decision, request.text)
 
-    async def _carry_out(self, offer: _PlanOffer, decision: Decision, text: str, source: str) -> Decided:
+    async def _carry_out(self, offer: _PlanOffer, decision: Decision, text: str, source: str) -> PlanDecided:
         pane, label = offer.run.pane, offer.run.pane.listed.label
         if decision == "dismiss":
-            return Decided(message="The plan is dismissed; nothing was sent", delivery=None)
+            return PlanDecided(message="The plan is dismissed; nothing was sent", delivery=None)
         words = {"execute": _GO_AHEAD, "cancel": _CANCEL, "modify": _MODIFY + text.strip()}[decision]
         message = Message(checked_text(words), source=source)
         snapshot = await self.context.delivery.address(message, pane)
@@ -113,12 +113,12 @@ class Plans(Feature):
             snapshot.screen_state.state in ("working", "blocked") or self._offers.get(pane.id) is not offer
         )
         if decision == "execute" and has_moved_on:
-            return Decided(message=f"{label} is already at work; nothing was sent", delivery=None)
+            return PlanDecided(message=f"{label} is already at work; nothing was sent", delivery=None)
         if decision == "execute":
             self._go_aheads[pane.id] = message, offer
         await self.context.delivery.accept(message, pane)
         what = {"execute": "The go-ahead is", "cancel": "The cancellation is", "modify": "Your changes are"}
-        return Decided(message=f"{what[decision]} queued for {label}", delivery=message.id)
+        return PlanDecided(message=f"{what[decision]} queued for {label}", delivery=message.id)
 
     def _on_event(self, event: Event) -> None:
         if event["type"] != "pane":

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from agentwire_tui.agents.pattern import SafePattern
 from agentwire_tui.config.rule_settings import InterruptMode, RepeatMode, RuleSettings
-from agentwire_tui.protocol.rules import Source
+from agentwire_tui.protocol.rules import OutputKind
 
 _TOOL = re.compile(r"(?:tool|toolcall)(?::\s*(?P<name>[\w.-]+)?\s*(?:\((?P<glob>.+)\))?)?", re.IGNORECASE)
 _FILE_TOOLS = ("edit", "write", "multiedit")
@@ -23,7 +23,7 @@ class SlowGlob(Exception):
 class RuleScope:
     """A kind of output that a rule applies to, such as `text` or `tool:edit(*.py)`."""
 
-    source: Source
+    source: OutputKind
     tool: str = ""  # any, if empty
     glob: str = ""
 
@@ -57,7 +57,7 @@ class Rule:
     repeat_mode: RepeatMode | None = None
     problem: str = ""  # why its file cannot be used
 
-    def covers(self, source: Source, tool: str, paths: Sequence[str]) -> bool:
+    def covers(self, source: OutputKind, tool: str, paths: Sequence[str]) -> bool:
         """Returns whether the rule applies to this output. `paths` are the spellings of a tool call's file."""
         in_scope = any(
             scope.source == source
@@ -69,7 +69,7 @@ class Rule:
             return in_scope
         return fits_globs(self.globs, paths) if paths else not self.needs_path
 
-    def interrupts(self, source: Source, settings: RuleSettings) -> bool:
+    def interrupts(self, source: OutputKind, settings: RuleSettings) -> bool:
         """Returns whether a match in this kind of output stops the agent, and does not only remind it."""
         mode = self.interrupt_mode or settings.interrupt_mode
         return mode in ("always", "tool-only" if source == "tool" else "prose-only")

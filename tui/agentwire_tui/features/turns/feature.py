@@ -12,7 +12,9 @@ from agentwire_tui.features.turns.merger import TurnMerger
 from agentwire_tui.features.turns.messenger import Messenger
 from agentwire_tui.features.turns.presence import UserPresence
 from agentwire_tui.features.turns.report import TurnReport
-from agentwire_tui.protocol.away import (
+from agentwire_tui.protocol.events import Event
+from agentwire_tui.protocol.router import Router
+from agentwire_tui.protocol.turns import (
     OfferTurn,
     PresenceReply,
     ReportTurn,
@@ -20,7 +22,6 @@ from agentwire_tui.protocol.away import (
     TurnReply,
     TurnSource,
 )
-from agentwire_tui.protocol.router import Router
 
 
 class TurnsFeature(Feature):

@@ -6,7 +6,7 @@ import importlib
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.features.turns.locator import TurnLocator
 from agentwire_tui.features.turns.report import TurnReport
-from agentwire_tui.protocol.away import NO_GRPC
+from agentwire_tui.protocol.turns import NO_GRPC
 
 _RETRY_SECONDS = 3.0
 

@@ -12,20 +12,23 @@ from pathlib import Path
 from typing import Any
 
 from agentwire_tui.base.regular_files import open_regular
+from agentwire_tui.protocol.turns import ReportTurn
 
 TRANSCRIPT_BYTES = 16 << 20  # of its end
 _LONGEST_TEXT = 50_000
 _GIT_SECONDS = 2.0
 
 
-def turn_fields(payload: Any) -> dict[str, object] | None:
-    """Returns the fields of the request, or None unless the payload tells of the end of a main agent's turn."""
+def turn_request(payload: Any, pane: str | None) -> ReportTurn | None:
+    """Returns the request, or None unless the payload tells of the end of a main agent's turn."""
     if not isinstance(payload, dict):
         return None
     folder = _text(payload.get("cwd")) or str(Path.cwd())
     is_codex = payload.get("type") == "agent-turn-complete"
-    fields = _from_codex(payload, folder) if is_codex else _from_claude(payload)
-    return fields and {**fields, "context": main_context(folder)}
+    if request := _from_codex(payload, folder) if is_codex else _from_claude(payload):
+        request.pane = pane
+        request.context = main_context(folder)
+    return request
 
 
 def main_context(folder: str) -> str:
@@ -37,17 +40,17 @@ def main_context(folder: str) -> str:
     return origin.replace(":", "/").rpartition("/")[2] or Path(folder).name
 
 
-def _from_claude(payload: dict[str, Any]) -> dict[str, object] | None:
+def _from_claude(payload: dict[str, Any]) -> ReportTurn | None:
     event = payload.get("hook_event_name", "transcript_path" in payload and "Stop")
     if event != "Stop" or payload.get("agent_id") or _waits_for_agents(payload):
         return None
     prompt, answer = _last_exchange(_text(payload.get("transcript_path")))
-    return {
-        "agent": "claude",
-        "prompt": _cut(prompt),
-        "answer": _cut(_text(payload.get("last_assistant_message")) or answer),
-        "headless": os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk"),
-    }
+    return ReportTurn(
+        agent="claude",
+        prompt=_cut(prompt),
+        answer=_cut(_text(payload.get("last_assistant_message")) or answer),
+        headless=os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk"),
+    )
 
 
 def _waits_for_agents(payload: dict[str, Any]) -> bool:
@@ -61,18 +64,18 @@ def _waits_for_agents(payload: dict[str, Any]) -> bool:
     )
 
 
-def _from_codex(payload: dict[str, Any], folder: str) -> dict[str, object] | None:
+def _from_codex(payload: dict[str, Any], folder: str) -> ReportTurn | None:
     if _is_side_thread(_text(payload.get("thread-id"))):
         return None
     asked, headless = payload.get("input-messages"), "exec" in _text(payload.get("client"))
-    return {
-        "agent": "codex",
-        "prompt": _cut(_text(asked[-1] if isinstance(asked, list) and asked else "")),
-        "answer": _cut(_text(payload.get("last-assistant-message"))),
-        "headless": headless,
+    return ReportTurn(
+        agent="codex",
+        prompt=_cut(_text(asked[-1] if isinstance(asked, list) and asked else "")),
+        answer=_cut(_text(payload.get("last-assistant-message"))),
+        headless=headless,
         # One daemon runs the hook for every Codex, with the TMUX_PANE of the first that was started.
-        "folder": "" if headless else os.path.realpath(folder),
-    }
+        folder="" if headless else os.path.realpath(folder),
+    )
 
 
 def _is_side_thread(thread: str) -> bool:

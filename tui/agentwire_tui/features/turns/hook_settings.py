@@ -22,7 +22,7 @@ _HOOK_SECONDS = 10
 _CHAIN = 'for json; do :; done; {} "$json" & exec "$@"'
 _CHAIN_NAME = "notify"
 
-Command = Sequence[str]
+HookCommand = Sequence[str]
 
 
 class BadHookSettings(Exception):
@@ -36,7 +36,7 @@ class HookAgent(NamedTuple):
     title: str
     variable: str
     file: str
-    edit: Callable[[str, Command | None], str]
+    edit: Callable[[str, HookCommand | None], str]
 
     @property
     def settings(self) -> Path:
@@ -47,7 +47,7 @@ class HookAgent(NamedTuple):
         return self.settings.parent.is_dir() or shutil.which(self.name) is not None
 
 
-def hook_command(config: Path | None) -> Command:
+def hook_command(config: Path | None) -> HookCommand:
     """Returns the hook's command with its whole path, because an agent's PATH may differ from ours."""
     script = Path(sys.executable).with_name("agentwire-tui")
     program = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "agentwire_tui"]
@@ -59,7 +59,7 @@ def is_installed(agent: HookAgent) -> bool:
     return before != after
 
 
-def set_hook(agent: HookAgent, command: Command | None) -> bool:
+def set_hook(agent: HookAgent, command: HookCommand | None) -> bool:
     """Puts the command in as the hook, or takes the hook out for None. Returns whether the file changed."""
     before, after = _edited(agent, command)
     if before != after:
@@ -70,7 +70,7 @@ def set_hook(agent: HookAgent, command: Command | None) -> bool:
     return before != after
 
 
-def _edited(agent: HookAgent, command: Command | None) -> tuple[bytes | None, bytes | None]:
+def _edited(agent: HookAgent, command: HookCommand | None) -> tuple[bytes | None, bytes | None]:
     """Returns the file's bytes as they are and as they should be. None stands for no file."""
     path = agent.settings
     try:
@@ -91,7 +91,7 @@ def _edited(agent: HookAgent, command: Command | None) -> tuple[bytes | None, by
     return before, (_BOM + after if saved.startswith(_BOM) else after).encode()
 
 
-def _edit_claude(text: str, command: Command | None) -> str:
+def _edit_claude(text: str, command: HookCommand | None) -> str:
     settings = _expect(json.loads(text) if text.strip() else {}, dict, "the file")
     hooks = _expect(settings.get("hooks", {}), dict, "`hooks`")
     groups = [
@@ -129,7 +129,7 @@ def _remove_with_emptied(document: EditableText, group: int, index: int) -> None
     document.remove(steps[:depth])
 
 
-def _edit_codex(text: str, command: Command | None) -> str:
+def _edit_codex(text: str, command: HookCommand | None) -> str:
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
 

@@ -14,7 +14,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.turns.report import TurnReport
 from agentwire_tui.features.turns.turn_tracker import TurnEnd, TurnTracker
-from agentwire_tui.protocol.away import Turn
+from agentwire_tui.protocol.turns import Turn
 from agentwire_tui.tmux.server import TmuxError
 
 _REST_SECONDS = 0.7

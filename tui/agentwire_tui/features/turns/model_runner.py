@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentwire_tui.base.programs import CommandFailed, output_of
 from agentwire_tui.config.away import AwaySettings
-from agentwire_tui.protocol.away import NO_HOOK
+from agentwire_tui.protocol.turns import NO_HOOK
 from agentwire_tui.text.controls import without_controls
 from agentwire_tui.text.redact.lines import redact
 

@@ -3,9 +3,10 @@
 import asyncio
 import time
 
+from agentwire_tui.config.chat import SendWhen
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.features.turns.presence_signs import reason_for_absence
-from agentwire_tui.protocol.away import Presence, PresenceMode
+from agentwire_tui.protocol.turns import Presence, PresenceMode
 from agentwire_tui.store.stored_log import StoredLog
 
 CHECK_SECONDS = 5.0
@@ -36,7 +37,7 @@ class UserPresence:
         """Whether a feature needs it, or the user has set it by hand."""
         return bool(self._needed_by) or self._mode != "auto"
 
-    def satisfies(self, when: When) -> bool:
+    def satisfies(self, when: SendWhen) -> bool:
         """Whether something that a setting allows at this time may be sent now."""
         return when == "always" or (when == "away" and self.is_away)
 

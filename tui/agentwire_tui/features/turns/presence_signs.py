@@ -15,7 +15,7 @@ def lock_program() -> str | None:
     return next(filter(shutil.which, ("ioreg", "loginctl")), None)
 
 
-async def is_locked() -> bool:
+async def is_screen_locked() -> bool:
     """Whether the screen is locked. Raises `CommandFailed` if that cannot be told."""
     match lock_program():
         case "ioreg":
@@ -62,7 +62,7 @@ async def active_panes(tmux: Tmux) -> list[tuple[int, str]]:
 async def reason_for_absence(tmux: Tmux, idle_minutes: float) -> str | None:
     """Returns why the user seems to be away, or None."""
     with contextlib.suppress(CommandFailed):
-        if await is_locked():
+        if await is_screen_locked():
             return "the screen is locked"
     if idle_minutes and await idle_seconds(tmux) >= 60 * idle_minutes:
         return f"no key in tmux for {idle_minutes:g} min"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from agentwire_tui.protocol.away import TurnSource
+from agentwire_tui.protocol.turns import TurnSource
 from agentwire_tui.text.controls import one_line, without_controls
 from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.watching.line import line_key

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from enum import Enum, auto
 
 from agentwire_tui.text.redact.labels import SECRET_NAME, Label, is_random, label_of, may_be_secret
-from agentwire_tui.text.redact.literals import Source, Span
+from agentwire_tui.text.redact.literals import ScannedText, Span
 from agentwire_tui.text.redact.rule import SecretRule
 
 
-class Block(Enum):
+class SecretBlock(Enum):
     PRIVATE_KEY = auto()
     DATA = auto()
     VALUE = auto()  # of the variable that the line above named
@@ -41,21 +41,21 @@ _VARIABLE_NAME = re.compile(r"[^A-Za-z]*[Nn]ame\"?: [\"']?([A-Z][A-Z0-9_]*+)[\"'
 _VARIABLE_VALUE = re.compile(r"[^A-Za-z]*[Vv]alue\"?: ")
 
 
-def opened_by(line: str) -> Block | None:
+def opened_by(line: str) -> SecretBlock | None:
     if "-----BEGIN " in line and _BEGIN.search(line) and line.rfind(KEY_END) < line.rfind("-----BEGIN "):
-        return Block.PRIVATE_KEY
+        return SecretBlock.PRIVATE_KEY
     if "ame" in line[:60] and (variable := _VARIABLE_NAME.fullmatch(line)):
-        return Block.VALUE if label_of(variable[1][-80:]) in (Label.PASSWORD, Label.SECRET) else None
-    return Block.DATA if "data" in line[:40] and _DATA.fullmatch(line) else None
+        return SecretBlock.VALUE if label_of(variable[1][-80:]) in (Label.PASSWORD, Label.SECRET) else None
+    return SecretBlock.DATA if "data" in line[:40] and _DATA.fullmatch(line) else None
 
 
-def secrets_in(block: Block, line: str, before_end: bool) -> list[Span] | None:
+def secrets_in(block: SecretBlock, line: str, before_end: bool) -> list[Span] | None:
     """What to mask in a line of the block. None if the block is over."""
     if len(line) > _LONGEST_KEY_LINE:
         return None
-    if block is Block.VALUE:
+    if block is SecretBlock.VALUE:
         return _in_value(line)
-    return _in_key(line, before_end) if block is Block.PRIVATE_KEY else _in_data(line)
+    return _in_key(line, before_end) if block is SecretBlock.PRIVATE_KEY else _in_data(line)
 
 
 def _in_key(line: str, likely: bool) -> list[Span] | None:
@@ -91,7 +91,7 @@ def _is_encoded_secret(text: str) -> bool:
     return bool(_PRINTABLE.fullmatch(base64.b64decode(text))) or (text.endswith("=") and is_random(text))
 
 
-def _data_on_one_line(match: re.Match[str], source: Source) -> Iterator[Span]:
+def _data_on_one_line(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     """`kubectl apply` keeps a copy of the data in an annotation, as JSON."""
     position = match.end()
     while entry := _DATA_ON_ONE_LINE.match(source.line, position):
@@ -102,12 +102,12 @@ def _data_on_one_line(match: re.Match[str], source: Source) -> Iterator[Span]:
 
 def _in_value(line: str) -> list[Span] | None:
     if start := _VARIABLE_VALUE.match(line):
-        value = Source(line, line).value_at(start.end())
+        value = ScannedText(line, line).value_at(start.end())
         return value.parts if may_be_secret(Label.PASSWORD, value) else None
     return None
 
 
-def _key_on_one_line(match: re.Match[str], source: Source) -> Iterator[Span]:
+def _key_on_one_line(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     """Masks the key's text for as long as it looks like one, through escaped or flattened line breaks."""
     end = match.end()
     while piece := _KEY_PIECE.match(source.line, end):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agentwire_tui.text.redact.labels import Label, is_random, label_of, may_be_secret
-from agentwire_tui.text.redact.literals import Source, Span
+from agentwire_tui.text.redact.literals import ScannedText, Span
 from agentwire_tui.text.redact.rule import WORD_START_CLUE, SecretRule
 
 # A program, and what comes just before the password among its arguments.
@@ -35,7 +35,7 @@ _NOT_A_VALUE = re.compile(
 )
 
 
-def _option(match: re.Match[str], source: Source) -> Iterator[Span]:
+def _option(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     name = match["name"]
     label = Label.PASSWORD if name in ("pass", "pwd") else label_of(name)
     if label and not name.startswith(("no-", "ask-", "with-", "show-", "prompt-")):
@@ -45,13 +45,13 @@ def _option(match: re.Match[str], source: Source) -> Iterator[Span]:
             yield from value.parts
 
 
-def _password(match: re.Match[str], source: Source) -> Iterator[Span]:
+def _password(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     value = source.value_at(match.end())
     if value.quote != "`" and not value.text.startswith("-") and may_be_secret(Label.PASSWORD, value):
         yield from value.parts
 
 
-def _key(match: re.Match[str], source: Source) -> Iterator[Span]:
+def _key(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     if is_random(match[1]):
         yield match.span(1)
 

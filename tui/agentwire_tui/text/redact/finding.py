@@ -8,9 +8,9 @@ from typing import Any
 import re2
 
 from agentwire_tui.text.redact import blocks, commands, labels, tokens, web
-from agentwire_tui.text.redact.literals import Source, Span
+from agentwire_tui.text.redact.literals import ScannedText, Span
 from agentwire_tui.text.redact.rule import WORD_START_CLUE
-from agentwire_tui.text.scan import LargeLineFinder, byte_options, encode, line_end
+from agentwire_tui.text.scan import LargeLineFinder, byte_options, line_end, to_utf8
 
 _RULES = (*tokens.RULES, *labels.RULES, *web.RULES, *commands.RULES, *blocks.RULES)
 # RE2 takes these only as an automaton grows, and starts it anew when it is full. A search can use a third.
@@ -65,9 +65,9 @@ def _has_long_hex(line: bytes) -> bool:
     return len(line) >= _HEX_DIGITS and _ZEROS in line.translate(_HEX_AS_ZEROS)
 
 
-def find_secrets(source: Source, has_clue: bool | None = None) -> list[Span]:
+def find_secrets(source: ScannedText, has_clue: bool | None = None) -> list[Span]:
     """The parts of the line to mask, in order and apart. Pass `has_clue` if `suspect_lines` has told."""
-    data = encode(source.line)
+    data = to_utf8(source.line)
     spans: list[Span] = []
     if has_clue or (has_clue is None and _any_clue().is_in(data)):
         # A set that runs out of memory reports nothing.
@@ -75,10 +75,10 @@ def find_secrets(source: Source, has_clue: bool | None = None) -> list[Span]:
             spans += _RULES[index].find(source)
     if _has_long_hex(data):
         spans += (run.span() for run in _LONG_HEX.finditer(source.line))
-    return merged(spans) if spans else spans
+    return merged_spans(spans) if spans else spans
 
 
-def merged(spans: list[Span]) -> list[Span]:
+def merged_spans(spans: list[Span]) -> list[Span]:
     result: list[Span] = []
     for start, end in sorted(spans):
         if result and start <= result[-1][1]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
 
-from agentwire_tui.text.redact.literals import Source, Span, Value
+from agentwire_tui.text.redact.literals import ScannedText, Span, Value
 from agentwire_tui.text.redact.randomness import looks_random
 from agentwire_tui.text.redact.rule import BLANK, WORD_START_CLUE, SecretRule
 
@@ -111,7 +111,7 @@ def is_random(text: str) -> bool:
     return len(text) >= _SHORTEST[Label.HINT] and " " not in text and looks_random(text)
 
 
-def _assigned(match: re.Match[str], source: Source) -> Iterator[Span]:
+def _assigned(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     name, separator = match["name"][-80:], match["separator"]
     is_setting = separator == "="
     is_short = _SHORT_PASSWORD_NAME.fullmatch(name) is not None
@@ -194,14 +194,14 @@ def _is_variable(name: str, label: Label, separator: str, text: str) -> bool:
     return label is not Label.PASSWORD and not text.islower()
 
 
-def _given(match: re.Match[str], source: Source) -> Iterator[Span]:
+def _given(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     if label := label_of(match["name"][-80:]):
         value = source.value_at(match.end())
         if may_be_secret(label, value) and not _is_name(match["name"], label, value):
             yield from value.parts
 
 
-def _mentioned(match: re.Match[str], source: Source) -> Iterator[Span]:
+def _mentioned(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     value = source.value_at(match.end())
     is_setting = "=" in value.text.rstrip("=") and not value.quote
     if not is_setting and may_be_secret(Label.HINT, value) and label_of(match["name"][-80:]) is not None:

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from agentwire_tui.text.redact import blocks
-from agentwire_tui.text.redact.finding import find_secrets, merged, suspect_lines
-from agentwire_tui.text.redact.literals import Source, Span
+from agentwire_tui.text.redact.finding import find_secrets, merged_spans, suspect_lines
+from agentwire_tui.text.redact.literals import ScannedText, Span
 from agentwire_tui.text.redact.unfinished import secret_start
 from agentwire_tui.text.redact.wrapped import (
     Tail,
@@ -14,7 +14,7 @@ from agentwire_tui.text.redact.wrapped import (
     starts_with_a_key,
     tail_of,
 )
-from agentwire_tui.text.scan import decode, encode, line_end
+from agentwire_tui.text.scan import decode, line_end, to_utf8
 
 REDACTED = "[REDACTED]"
 
@@ -22,7 +22,7 @@ REDACTED = "[REDACTED]"
 class Carry(NamedTuple):
     """What a line hands to the next one, in which a secret may go on."""
 
-    block: blocks.Block | None = None
+    block: blocks.SecretBlock | None = None
     hid_a_line: bool = False  # of that block, just now
     tail: Tail = Tail()
 
@@ -46,17 +46,17 @@ def redact_line(line: str, carry: Carry, may_grow: bool, may_be_cut: bool) -> tu
     `may_be_cut` is for an agent's lines, which it scrolls and crops without regard to words.
     """
     spans, _, carry = _follow(
-        line, find_secrets(Source(line, line)), carry, before_end=False, may_be_cut=may_be_cut
+        line, find_secrets(ScannedText(line, line)), carry, before_end=False, may_be_cut=may_be_cut
     )
     start = secret_start(line) if may_grow else None
     if start is not None:
-        spans = merged([*spans, (start, len(line))])
+        spans = merged_spans([*spans, (start, len(line))])
     return _masked(line, spans), carry, start is not None
 
 
 def redact_lines(block: str, carry: Carry = NOTHING) -> tuple[str, Carry]:
     """Masks finished lines of output. For speed, it visits only those with a clue, and the one after."""
-    data = encode(block)
+    data = to_utf8(block)
     suspects = suspect_lines(data)
     ahead = sorted(suspects, reverse=True)
     parts: list[bytes] = []
@@ -71,9 +71,9 @@ def redact_lines(block: str, carry: Carry = NOTHING) -> tuple[str, Carry]:
             if start not in suspects:
                 continue
         before_end = bool(carry.block) and blocks.KEY_END.encode() in data[end : line_end(data, end + 1)]
-        spans, _, carry = _follow(line, find_secrets(Source(line, line), has_clue), carry, before_end)
+        spans, _, carry = _follow(line, find_secrets(ScannedText(line, line), has_clue), carry, before_end)
         if spans:
-            parts += data[copied:start], encode(_masked(line, spans))
+            parts += data[copied:start], to_utf8(_masked(line, spans))
             copied = end
         elif not has_clue:
             carry = Carry(carry.block) if carry.block else NOTHING
@@ -87,13 +87,13 @@ def _redact_each(text: str, is_whole: bool, may_be_cut: bool) -> str:
     offset = 0
     for index, line in enumerate(lines):
         before_end = blocks.KEY_END in "".join(lines[index + 1 : index + 2])
-        source = Source(line, text, offset) if is_whole else Source(line, line)
+        source = ScannedText(line, text, offset) if is_whole else ScannedText(line, line)
         is_cut = may_be_cut or (index > 0 and marks_a_cut(lines[index - 1]))
         spans, above, carry = _follow(line, find_secrets(source), carry, before_end, is_cut)
         for earlier in range(index - 1, max(index - 3, -1), -1):
             if above > 0:
                 start, end = _last_characters(lines[earlier], above)
-                found[earlier] = merged([*found[earlier], (start, end)])
+                found[earlier] = merged_spans([*found[earlier], (start, end)])
                 above = 0 if lines[earlier][:start].strip(" │┃") else above - (end - start)
         found.append(spans)
         offset += len(line) + 1
@@ -113,7 +113,7 @@ def _follow(
     if may_be_cut and not rest:
         rest = cut_off(line)
     if inside or rest:
-        spans = merged([*spans, *(inside or ()), *(rest.spans if rest else ())])
+        spans = merged_spans([*spans, *(inside or ()), *(rest.spans if rest else ())])
     return spans, rest.above if rest else 0, Carry(block, bool(inside), rest.tail if rest else tail_of(line))
 
 

@@ -49,7 +49,7 @@ class Value(NamedTuple):
     rest: str  # the start of what follows it
 
 
-class Source(NamedTuple):
+class ScannedText(NamedTuple):
     """A line, and the text that it is known to be part of."""
 
     line: str

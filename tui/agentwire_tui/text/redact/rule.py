@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
-from agentwire_tui.text.redact.literals import Source, Span
+from agentwire_tui.text.redact.literals import ScannedText, Span
 
 # A space, a tab or a no-break space, in a clue (which reads UTF-8 bytes) and in a pattern alike.
 BLANK = r"[ \t\xc2\xa0]"
@@ -21,9 +21,9 @@ class SecretRule(NamedTuple):
 
     clue: str
     pattern: str
-    secrets: Callable[[re.Match[str], Source], Iterable[Span]]
+    secrets: Callable[[re.Match[str], ScannedText], Iterable[Span]]
 
-    def find(self, source: Source) -> list[Span]:
+    def find(self, source: ScannedText) -> list[Span]:
         matches = _compiled(self.pattern).finditer(source.line)
         return [span for match in matches for span in self.secrets(match, source)]
 

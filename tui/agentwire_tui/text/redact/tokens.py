@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from agentwire_tui.text.redact.literals import Source, Span
+from agentwire_tui.text.redact.literals import ScannedText, Span
 from agentwire_tui.text.redact.randomness import looks_random
 from agentwire_tui.text.redact.rule import WORD_START_CLUE, SecretRule
 
@@ -127,17 +127,17 @@ _SHORTEST_CUT_KEY = 8
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 
 
-def _prefixed(length: int, match: re.Match[str], source: Source) -> Iterator[Span]:
+def _prefixed(length: int, match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     rest = match[1].rstrip(".")
     if len(rest) >= length or (len(rest) >= _SHORTEST_CUT_KEY and looks_random(rest)):
         yield match.start(), match.start(1) + len(rest)
 
 
-def _whole(match: re.Match[str], source: Source) -> Iterator[Span]:
+def _whole(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     yield match.span()
 
 
-def _random_part(match: re.Match[str], source: Source) -> Iterator[Span]:
+def _random_part(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     if looks_random(match[1]):
         yield match.span(1)
 

@@ -3,7 +3,7 @@
 import re
 
 from agentwire_tui.text.redact.finding import find_secrets
-from agentwire_tui.text.redact.literals import Source
+from agentwire_tui.text.redact.literals import ScannedText
 from agentwire_tui.text.redact.randomness import looks_random
 
 # Both are hex digits, which every alphabet has, and too short to be a secret alone. The first reads as
@@ -28,7 +28,7 @@ def secret_start(line: str) -> int | None:
     filler = _RANDOM if run and looks_random(run[0]) else _WORDS
     quote = max("\"'", key=end.rfind) if '"' in end or "'" in end else ""
     completed = line + filler + quote
-    starts = [a for a, b in find_secrets(Source(completed, completed)) if a < len(line) < b]
+    starts = [a for a, b in find_secrets(ScannedText(completed, completed)) if a < len(line) < b]
     if key := _AWS_KEY.search(end):
         starts.append(len(line) - len(key[0]))
     if password := _URL_PASSWORD.search(end):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agentwire_tui.text.redact.labels import RANDOM_CLUE, Label, is_random, may_be_secret
-from agentwire_tui.text.redact.literals import Source, Span
+from agentwire_tui.text.redact.literals import ScannedText, Span
 from agentwire_tui.text.redact.randomness import looks_random
 from agentwire_tui.text.redact.rule import BLANK, SecretRule
 
@@ -38,12 +38,12 @@ _WEBHOOKS = (
 _PARAMETERS = r"[?&](?i:sig|signature|x-amz-signature|x-goog-signature|code|session|sid|jwt)="
 
 
-def _password(match: re.Match[str], source: Source) -> Iterator[Span]:
+def _password(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     if not _PLACEHOLDER.fullmatch(match[1]):
         yield match.span(1)
 
 
-def _password_start(match: re.Match[str], source: Source) -> Iterator[Span]:
+def _password_start(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     """Masks a password up to its first character that a shell reads, or whole where quotes allow."""
     quote = max(source.line.rfind(mark, 0, match.start()) for mark in "\"'")
     quoted = source.value_at(quote).parts if quote >= 0 else []
@@ -53,22 +53,22 @@ def _password_start(match: re.Match[str], source: Source) -> Iterator[Span]:
         yield from ((max(a, start), min(b, end)) for a, b in parts)
 
 
-def _random(match: re.Match[str], source: Source) -> Iterator[Span]:
+def _random(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     if len(match[1]) >= 16 and is_random(match[1]):
         yield match.span(1)
 
 
-def _random_start(match: re.Match[str], source: Source) -> Iterator[Span]:
+def _random_start(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     if looks_random(match[1]):
         yield match.span(1)
 
 
-def _unless_a_word(match: re.Match[str], source: Source) -> Iterator[Span]:
+def _unless_a_word(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     if is_random(match[1]) or not _WORD.fullmatch(match[1]):
         yield match.span(1)
 
 
-def _cookies(match: re.Match[str], source: Source) -> Iterator[Span]:
+def _cookies(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
     position = match.end()
     while cookie := _COOKIE.match(source.line, position):
         value = source.value_at(cookie.end())

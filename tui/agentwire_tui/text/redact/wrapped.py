@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from agentwire_tui.text.redact.finding import find_secrets
-from agentwire_tui.text.redact.literals import Source, Span
+from agentwire_tui.text.redact.literals import ScannedText, Span
 from agentwire_tui.text.redact.randomness import looks_random
 from agentwire_tui.text.redact.unfinished import secret_start
 
@@ -67,7 +67,7 @@ def _continued(above: str, line: str, was_full: bool) -> Continued | None:
     width = start + len(row)
     for joined in (f"{above} {row}", above + row):
         seam = len(joined) - len(row)
-        spans = [(a, b) for a, b in find_secrets(Source(joined, joined)) if b > seam]
+        spans = [(a, b) for a, b in find_secrets(ScannedText(joined, joined)) if b > seam]
         if not spans:
             continue
         first, last = spans[0]

@@ -60,7 +60,7 @@ def tell(deed: ActivityEntry) -> Told:
     return Told(mark, deed["rule"], deed["text"], facts)
 
 
-def detail_rows(deed: ActivityEntry, width: int) -> list[Content]:
+def entry_details(deed: ActivityEntry, width: int) -> list[Content]:
     return [
         fit(Content.styled(label * (index == 0), MUTED), 9) + row
         for label, text in tell(deed).facts

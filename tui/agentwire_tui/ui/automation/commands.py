@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 
+from agentwire_tui.protocol.automation import SetTyping, TypingChoice
+from agentwire_tui.protocol.turns import SetPresence
 from agentwire_tui.ui.key_tables import ViewSelection
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.widgets.base_screen import BaseScreen
 
-Command = Callable[[ViewSelection], BaseScreen | None]
+KeyCommand = Callable[[ViewSelection], BaseScreen | None]
 
 _MODES = {
     "on": "Triggers and rules type again.",
@@ -15,7 +17,7 @@ _MODES = {
 }
 
 
-def commands(services: AppServices) -> dict[str, Command]:
+def commands(services: AppServices) -> dict[str, KeyCommand]:
     automation = services.automation
 
     def open_plan(selection: ViewSelection) -> BaseScreen:
@@ -50,16 +52,16 @@ def commands(services: AppServices) -> dict[str, Command]:
     }
 
 
-def set_typing(services: AppServices, mode: str) -> None:
-    services.send_request("typing", mode=mode, done=lambda reply: _MODES[reply["mode"]])
+def set_typing(services: AppServices, mode: TypingChoice) -> None:
+    services.send_request(SetTyping(mode=mode), done=lambda reply: _MODES[reply["mode"]])
 
 
 def _toggle_away(services: AppServices) -> None:
     """Back from the toggle, presence is detected again. Away for another reason, the user overrules it."""
     presence = services.automation.presence
     if presence and presence["mode"] != "auto":
-        services.send_request("presence", mode="auto", done="Your presence is detected again.")
+        services.send_request(SetPresence(mode="auto"), done="Your presence is detected again.")
     elif presence and presence["state"] == "away":
-        services.send_request("presence", mode="here", done="You count as here.")
+        services.send_request(SetPresence(mode="here"), done="You count as here.")
     else:
-        services.send_request("presence", mode="away", done="You count as away.")
+        services.send_request(SetPresence(mode="away"), done="You count as away.")

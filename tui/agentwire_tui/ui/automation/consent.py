@@ -7,10 +7,11 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
-from agentwire_tui.protocol.rules import StreamRule, UntrustedProject
+from agentwire_tui.base.plurals import counted
+from agentwire_tui.protocol.rules import StreamRule, TrustFolder, UntrustedProject
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.automation.actions import CONSENT
-from agentwire_tui.ui.formatting import count, fit, folded, paragraphs, plain, short_folder, wrapped
+from agentwire_tui.ui.formatting import fit, folded, paragraphs, plain, short_folder, wrapped
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.confirmation import Confirmation
 from agentwire_tui.ui.modals.modal import Modal
@@ -60,7 +61,7 @@ class ConsentModal(Modal):
         rows = len(self._text.rows)
         self._text.styles.height = min(rows, height)
         below = rows - height - self._text.scroll_offset.y
-        notes = [f"↓ {count(below, 'more line')}"] if below > 0 else []
+        notes = [f"↓ {counted(below, 'more line')}"] if below > 0 else []
         if folder not in waiting:
             notes.append("no longer waiting")
         elif len(waiting) > 1:
@@ -91,7 +92,7 @@ class ConsentModal(Modal):
 
     def _agree(self) -> None:
         folder = self._project["folder"]
-        self.services.send_request("trust", folder=folder, done=f"You trust {short_folder(folder, 60)}.")
+        self.services.send_request(TrustFolder(folder=folder), done=f"You trust {short_folder(folder, 60)}.")
         self.close()
 
     def _rows(self, width: int) -> list[Content]:

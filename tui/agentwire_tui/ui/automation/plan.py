@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.protocol.rules import Plan
+from agentwire_tui.protocol.rules import DecidePlan, Decision, Plan
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.automation.actions import PLAN
-from agentwire_tui.ui.formatting import duration, lines_of, paragraphs, plain, wrapped
+from agentwire_tui.ui.formatting import duration, paragraphs, plain, visible_lines, wrapped
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.modal import Modal
 from agentwire_tui.ui.services import AppServices
@@ -68,7 +68,7 @@ class PlanModal(Modal):
         )
         problem = self._problem or ("" if self._is_on_offer or self._sending else "The agent has moved on.")
         rows = paragraphs(f"✗ {problem}\n", width - 3, "$error") if problem else []
-        rows += [row for line in lines_of(plan["text"].strip()) for row in _line_rows(line, width - 3)]
+        rows += [row for line in visible_lines(plan["text"].strip()) for row in _line_rows(line, width - 3)]
         self._text.show([row.pad_left(1) for row in rows])
         field_rows = (1 if self.short else 2) * self._changes.display
         self._text.styles.height = max(1, min(len(rows), height - field_rows))
@@ -90,15 +90,15 @@ class PlanModal(Modal):
             self._changes.display = action.id == "modify"
             self.set_focus(self._changes if self._changes.display else None)
         elif action.id != "confirm":
-            self._decide(action.id)
+            self._decide(cast(Decision, action.id))
         elif self.typing and self._changes.value.strip():
             self._decide("modify")
         self.redraw()
 
-    def _decide(self, decision: str) -> None:
+    def _decide(self, decision: Decision) -> None:
         async def send() -> None:
             try:
-                reply = await self.services.engine.request("decide_plan", **fields)
+                reply = await self.services.engine.call(request)
             except (Refused, EngineUnavailable) as error:
                 self._sending, self._problem = False, str(error)
                 self._text.scroll_to_row(0)
@@ -107,9 +107,9 @@ class PlanModal(Modal):
                 self.close()
                 self.services.toasts.reply(reply["message"])
 
-        fields = {"plan": self._plan["id"], "decision": decision}
+        request = DecidePlan(plan=self._plan["id"], decision=decision)
         if decision == "modify":
-            fields["text"] = self._changes.value
+            request.text = self._changes.value
         if not self._sending:
             self._sending = True
             self.services.spawn(send)

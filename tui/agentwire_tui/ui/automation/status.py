@@ -1,17 +1,19 @@
 """What the engine does by itself, as far as it has told the dashboard."""
 
+from collections.abc import Sequence
+
+from agentwire_tui.base.plurals import counted
 from agentwire_tui.protocol.automation import AutomationState, Keystroke, TypingMode
-from agentwire_tui.protocol.away import Presence, Turn
 from agentwire_tui.protocol.chat import ChannelHealth
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.rules import Intervention, Plan, StreamRules, UntrustedProject
+from agentwire_tui.protocol.turns import Presence, Turn
 from agentwire_tui.ui.automation.actions import PLAN_MARK, TRUST_MARK
-from agentwire_tui.ui.formatting import count
 from agentwire_tui.ui.state.dashboard_state import Badge, DashboardState
 
 ActivityEntry = Keystroke | Intervention | Turn
 
-MOST_DEEDS = 500
+MOST_ACTIVITY_ROWS = 500
 _TYPING_BADGES = {
     "paused": Badge("‖ typing paused", "bold $warning", short="‖"),
     "dry-run": Badge("◌ dry run", "bold $accent", short="◌"),
@@ -62,10 +64,10 @@ class AutomationStatus:
                 return
         self._show_badges()
 
-    def add(self, deeds: list[ActivityEntry]) -> None:
+    def add(self, deeds: Sequence[ActivityEntry]) -> None:
         """One that comes both live and from the log is kept once."""
         known = self.deeds | {_identity(deed): deed for deed in deeds}
-        self.deeds = dict(sorted(known.items(), key=lambda item: item[1]["time"])[-MOST_DEEDS:])
+        self.deeds = dict(sorted(known.items(), key=lambda item: item[1]["time"])[-MOST_ACTIVITY_ROWS:])
 
     @property
     def untrusted(self) -> list[UntrustedProject]:
@@ -80,7 +82,7 @@ class AutomationStatus:
         is_away = self.presence is not None and self.presence["state"] == "away"
         badges = {
             "typing": _TYPING_BADGES.get(self.typing),
-            PLAN_MARK: Badge(f"≡ {count(len(self.plans), 'plan')}", "bold $accent", short="≡")
+            PLAN_MARK: Badge(f"≡ {counted(len(self.plans), 'plan')}", "bold $accent", short="≡")
             if self.plans
             else None,
             TRUST_MARK: Badge(f"? {len(self.untrusted)} untrusted", "$warning", short="?")

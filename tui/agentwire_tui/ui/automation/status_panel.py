@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
+from agentwire_tui.base.plurals import counted
 from agentwire_tui.ui.automation.actions import EVERYWHERE
 from agentwire_tui.ui.automation.status import AutomationStatus
-from agentwire_tui.ui.formatting import count, fit, plain, short_folder, wrapped
+from agentwire_tui.ui.formatting import fit, plain, short_folder, wrapped
 from agentwire_tui.ui.key_tables import key_name
 from agentwire_tui.ui.theme import FAINT, MUTED
 
@@ -55,7 +56,7 @@ def _facts(automation: AutomationStatus) -> Iterator[Fact]:
         yield "Channels", Content.styled("○ none", FAINT), "Telegram, Slack or iMessage can be set up"
     if (rules := automation.rules) and rules["enabled"]:
         active = sum(rule["state"] == "active" for rule in rules["rules"])
-        yield "Rules", Content.styled("● on", "$success"), count(active, "stream rule")
+        yield "Rules", Content.styled("● on", "$success"), counted(active, "stream rule")
     else:
         yield "Rules", Content.styled("○ off", FAINT), "they correct an agent mid-reply"
     for project in automation.untrusted:

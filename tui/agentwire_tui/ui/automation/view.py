@@ -7,18 +7,20 @@ from textual.containers import Container
 from textual.content import Content
 
 from agentwire_tui.base.errors import Refused
+from agentwire_tui.protocol.automation import ListKeystrokes, TypingChoice
 from agentwire_tui.protocol.events import Event
+from agentwire_tui.protocol.rules import ListInterventions
 from agentwire_tui.protocol.wire import EngineUnavailable
-from agentwire_tui.ui.automation.activity_log import ActivityLog, detail_rows
+from agentwire_tui.ui.automation.activity_log import ActivityLog, entry_details
 from agentwire_tui.ui.automation.commands import set_typing
-from agentwire_tui.ui.automation.status import MOST_DEEDS
+from agentwire_tui.ui.automation.status import MOST_ACTIVITY_ROWS
 from agentwire_tui.ui.automation.status_panel import standing_rows
 from agentwire_tui.ui.formatting import plain, time_of_day
 from agentwire_tui.ui.key_tables import ViewSelection
 from agentwire_tui.ui.live.view import NARROW, SHORT
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
-from agentwire_tui.ui.widgets.dashboard_view import DashboardView, Handler
+from agentwire_tui.ui.widgets.dashboard_view import DashboardView, KeyHandler
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
@@ -84,15 +86,15 @@ class AutomationView(DashboardView):
         if deed:
             when = time_of_day(deed["time"], self.state.now()).strip()
             set_title(self.detail, plain(deed["label"]) + plain(f" {when}", f"not bold {MUTED}"))
-            self.detail.show(detail_rows(deed, width - _STANDING_WIDTH * beside - 4))
+            self.detail.show(entry_details(deed, width - _STANDING_WIDTH * beside - 4))
             self.detail.styles.height = "100%" if self.zoomed else max(6, height // 4)
         entries = len(self._automation.deeds)
         set_subtitle(self.deeds, Content.styled(f"last {entries}" if entries else "", FAINT))
         for panel in (self.standing, self.deeds, self.detail):
             panel.set_class(self.active is panel, "-active")
 
-    def handlers(self, selection: ViewSelection) -> dict[str, Handler]:
-        mode = "on" if self._automation.typing == "dry-run" else "dry-run"
+    def handlers(self, selection: ViewSelection) -> dict[str, KeyHandler]:
+        mode: TypingChoice = "on" if self._automation.typing == "dry-run" else "dry-run"
         return {"dry_run": lambda: set_typing(self.services, mode), "switch": self._switch}
 
     def hints(self, selection: ViewSelection) -> list[Hint]:
@@ -121,7 +123,10 @@ class AutomationView(DashboardView):
 
     async def _load(self) -> None:
         with contextlib.suppress(Refused, EngineUnavailable):
-            for name in ("keystrokes", "interventions"):
-                self._automation.add((await self.services.engine.request(name, limit=MOST_DEEDS))[name])
+            engine = self.services.engine
+            self._automation.add((await engine.call(ListKeystrokes(limit=MOST_ACTIVITY_ROWS)))["keystrokes"])
+            self._automation.add(
+                (await engine.call(ListInterventions(limit=MOST_ACTIVITY_ROWS)))["interventions"]
+            )
         if self.display:
             self.redraw()

@@ -5,6 +5,7 @@ import contextlib
 from dataclasses import replace
 
 from agentwire_tui.base.errors import Refused
+from agentwire_tui.protocol.queue import GetComposer, SaveDraft
 from agentwire_tui.protocol.wire import EngineUnavailable, Json
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.draft import MessageDraft
@@ -32,7 +33,7 @@ class DraftStore:
 
     async def load(self) -> None:
         with contextlib.suppress(Refused, EngineUnavailable):
-            kept = await self._services.engine.request("composer")
+            kept = await self._services.engine.call(GetComposer())
             self._sent, stored = kept["history"], MessageDraft.from_json(kept["draft"])
             is_new, self._saved = stored.to_json() not in (None, self._saved), stored.to_json()
             if is_new and self.draft.text.strip():  # the user was faster than the engine's start
@@ -44,7 +45,7 @@ class DraftStore:
     async def load_history(self) -> None:
         """The engine also adds to it, and `forget` erases from it."""
         with contextlib.suppress(Refused, EngineUnavailable):
-            self._sent = (await self._services.engine.request("composer"))["history"]
+            self._sent = (await self._services.engine.call(GetComposer()))["history"]
 
     def changed(self) -> None:
         if not self._save_is_due:
@@ -68,7 +69,7 @@ class DraftStore:
             if draft == self._saved:
                 return
             try:
-                await self._services.engine.request("save_draft", draft=draft)
+                await self._services.engine.call(SaveDraft(draft=draft))
                 self._saved, self.not_kept = draft, ""
             except (Refused, EngineUnavailable) as error:
                 self.not_kept = str(error)

@@ -6,6 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from agentwire_tui.base.errors import Refused
+from agentwire_tui.protocol.events import When
+from agentwire_tui.protocol.queue import ForecastDelivery
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.services import AppServices
 
@@ -26,20 +28,25 @@ class ForecastPoller:
         self._asked_at = 0.0
         self._asking = False
 
-    def of(self, pane: str, when: str) -> Outlook | None:
+    def of(self, pane: str, when: When) -> Outlook | None:
         return self._outlooks.get((pane, when))
 
-    def follow(self, panes: Sequence[str], when: str, priority: int, text: str) -> None:
+    def follow(self, panes: Sequence[str], when: When, priority: int, text: str) -> None:
         state = self._services.state
         question = (when, priority, [(state.panes[pane], state.messages.queued_for(pane)) for pane in panes])
         is_fresh = question == self._asked and time.monotonic() - self._asked_at < FRESH_SECONDS
         if panes and not self._asking and not is_fresh:
             self._asking, self._asked = True, question
-            self._services.spawn(partial(self._ask, panes, when, priority=priority, text=text))
+            self._services.spawn(
+                partial(
+                    self._ask, ForecastDelivery(targets=list(panes), when=when, priority=priority, text=text)
+                )
+            )
 
-    async def _ask(self, panes: Sequence[str], when: str, **message: object) -> None:
+    async def _ask(self, request: ForecastDelivery) -> None:
+        panes, when = request.targets, request.when
         try:
-            reply = await self._services.engine.request("forecast", targets=panes, when=when, **message)
+            reply = await self._services.engine.call(request)
             outlooks = [Outlook(each["waits"], each["reason"]) for each in reply["forecasts"]]
         except (Refused, EngineUnavailable):
             outlooks = []

@@ -1,17 +1,19 @@
 """What writing a new message and editing a queued one share: the text, when to send it and its priority."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container
 from textual.content import Content
 
+from agentwire_tui.base.plurals import counted
+from agentwire_tui.protocol.events import When
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.composer import lines
 from agentwire_tui.ui.composer.external_editor import edit_outside
-from agentwire_tui.ui.formatting import count, plain
+from agentwire_tui.ui.formatting import plain
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.modal import Modal
 from agentwire_tui.ui.services import AppServices
@@ -112,7 +114,7 @@ class MessageForm(Modal):
         wanted = min(max(usual, self.editor.wrapped_document.height, 3), MOST_HEIGHT)
         self.editor.styles.height = max(1, min(wanted, room - helper))
         line_count = self.editor.document.line_count
-        set_subtitle(self.frame, count(line_count, "line") if line_count > 1 else "")
+        set_subtitle(self.frame, counted(line_count, "line") if line_count > 1 else "")
 
     def _draw_keys(self, width: int) -> int:
         """Where there are rows to spare, the lesser keys get their own. Returns how many."""
@@ -179,5 +181,5 @@ class MessageForm(Modal):
         if not message.button.value:
             self.app.call_later(self.action_perform, message.button.action, "")
         elif not self.progress:
-            self.draft.when = message.button.value
+            self.draft.when = cast(When, message.button.value)
             self.redraw()

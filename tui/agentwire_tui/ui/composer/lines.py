@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 from textual.content import Content
 
+from agentwire_tui.base.plurals import counted
 from agentwire_tui.text.aliases import Completion
 from agentwire_tui.ui.composer.forecast import ForecastPoller
-from agentwire_tui.ui.formatting import count, fit, paragraphs, plain, priority_name, wrapped
+from agentwire_tui.ui.formatting import fit, paragraphs, plain, priority_name, wrapped
 from agentwire_tui.ui.key_tables import COMPOSER, key_name
-from agentwire_tui.ui.live.pane_list import state_mark
+from agentwire_tui.ui.live.pane_list import pane_state_mark
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.state.draft import WHENS, MessageDraft, Target
 from agentwire_tui.ui.theme import FAINT, KEY, MUTED
@@ -37,7 +38,7 @@ def _chip(state: DashboardState, target: Target, with_program: bool) -> Content:
     if not (pane := state.pane_for(target)):
         style = "$error on $error 15%" if state.connected else f"{MUTED} {_CHIP}"
         return plain(f" ✗ {name} ", style)
-    glyph, _, style = state_mark(state, pane)
+    glyph, _, style = pane_state_mark(state, pane)
     program = f" {pane['agent'] or pane['command']}" if with_program else ""
     parts = plain(f" {glyph} ", style), plain(name, "bold"), plain(f"{program} ", MUTED)
     return Content.assemble(*parts).stylize_before(_CHIP)
@@ -98,5 +99,5 @@ def note_rows(notes: Sequence[Content], width: int, most: int) -> list[Content]:
         rows = wrapped(Content("  ").join(notes), width)
     if len(rows) <= most:
         return rows or [Content()]
-    more = Content.styled(f" +{count(len(rows) - most, 'line')}", FAINT)
+    more = Content.styled(f" +{counted(len(rows) - most, 'line')}", FAINT)
     return [*rows[: most - 1], fit(rows[most - 1], width - more.cell_length) + more]

@@ -6,6 +6,7 @@ from textual.content import Content
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.events import Delivery, Event
+from agentwire_tui.protocol.queue import EditMessage, HoldForEdit
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.composer.form import MessageForm
 from agentwire_tui.ui.formatting import plain
@@ -41,7 +42,7 @@ class MessageEditor(MessageForm):
             self._hold(self._message["id"])
 
     def _hold(self, message_id: str | None) -> None:
-        self.services.send_request("hold_for_edit", id=message_id, quiet=True)
+        self.services.send_request(HoldForEdit(id=message_id), quiet=True)
 
     def notes(self) -> list[Content]:
         message = self.state.messages.get(self._message["id"]) or self._message
@@ -56,19 +57,24 @@ class MessageEditor(MessageForm):
 
     def submit(self) -> None:
         draft, message = self.draft, self._message
-        before = {"text": message["text"], "when": message["when"], "priority": message["priority"]}
-        after = {"text": draft.text, "when": draft.when, "priority": draft.priority}
+        request = EditMessage(id=message["id"])
+        if draft.text != message["text"]:
+            request.text = draft.text
+        if draft.when != message["when"]:
+            request.when = draft.when
+        if draft.priority != message["priority"]:
+            request.priority = draft.priority
         if not draft.text.strip():
             self.problems = ["Write a message first."]
-        elif changes := {key: value for key, value in after.items() if value != before[key]}:
+        elif (request.text, request.when, request.priority) != (None, None, None):
             self.progress = "Saving…"
-            self.services.spawn(partial(self._save, changes))
+            self.services.spawn(partial(self._save, request))
         else:
             self.close()
 
-    async def _save(self, changes: dict[str, object]) -> None:
+    async def _save(self, request: EditMessage) -> None:
         try:
-            await self.services.engine.request("edit", id=self._message["id"], **changes)
+            await self.services.engine.call(request)
         except (Refused, EngineUnavailable) as error:
             self.progress, self.problems = "", [f"Not saved: {error}"]
             self.redraw()

@@ -7,11 +7,12 @@ from rich.cells import cell_len
 from textual.binding import BindingType
 from textual.content import Content
 
+from agentwire_tui.base.plurals import counted
 from agentwire_tui.protocol.events import Pane
 from agentwire_tui.ui import key_tables
-from agentwire_tui.ui.formatting import count, fit, plain, spread
+from agentwire_tui.ui.formatting import fit, plain, spread
 from agentwire_tui.ui.key_tables import KeyAction
-from agentwire_tui.ui.live.pane_list import state_mark
+from agentwire_tui.ui.live.pane_list import pane_state_mark
 from agentwire_tui.ui.modals.search import SearchModal
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.draft import Target
@@ -21,16 +22,18 @@ from agentwire_tui.ui.widgets.rows import ChoiceView, Rows
 
 LONGEST_SEARCHED = 2_000
 
-Group = list[Target]  # one pane, or all the idle agents
+TargetGroup = list[Target]  # one pane, or all the idle agents
 
 
-class TargetPicker(SearchModal[Group]):
+class TargetPicker(SearchModal[TargetGroup]):
     HEADING: ClassVar[str] = "Send to"
     PLACEHOLDER: ClassVar[str] = "Type a pane, agent or branch"
     ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.PICKER
     BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(key_tables.PICKER)
 
-    def __init__(self, services: AppServices, chosen: Group, done: Callable[[Group], None]) -> None:
+    def __init__(
+        self, services: AppServices, chosen: TargetGroup, done: Callable[[TargetGroup], None]
+    ) -> None:
         super().__init__(services)
         self._done = done
         self._ticked = [target for target in chosen if self.state.pane_for(target)]
@@ -45,10 +48,10 @@ class TargetPicker(SearchModal[Group]):
     def _is_idle(self, pane: Pane) -> bool:
         return bool(pane["agent"]) and pane["state"] == "idle" and not self.state.needs_user(pane)
 
-    def _has(self, group: Group) -> bool:
+    def _has(self, group: TargetGroup) -> bool:
         return all(target in self._ticked for target in group)
 
-    def _titled(self) -> list[tuple[Content, Group]]:
+    def _titled(self) -> list[tuple[Content, TargetGroup]]:
         names, panes = self.state.short_names(), self.state.panes
         width = min(max(map(cell_len, names.values()), default=0), 20)
         entries = [(Content.styled("All idle agents", "bold"), self._idle)] if self._idle else []
@@ -62,15 +65,15 @@ class TargetPicker(SearchModal[Group]):
             entries.append((title, [target]))
         return entries
 
-    def entries(self) -> list[tuple[Content, Group]]:
+    def entries(self) -> list[tuple[Content, TargetGroup]]:
         return self._entries
 
-    def rows(self, title: Content, subject: Group, width: int) -> Rows:
+    def rows(self, title: Content, subject: TargetGroup, width: int) -> Rows:
         box = Content.styled(*(("[✓] ", "bold $success") if self._has(subject) else ("[ ] ", FAINT)))
         if subject is self._idle:
-            state = Content.styled(count(len(subject), "pane"), MUTED)
+            state = Content.styled(counted(len(subject), "pane"), MUTED)
         elif pane := self.state.pane_for(subject[0]):
-            glyph, word, style = state_mark(self.state, pane)
+            glyph, word, style = pane_state_mark(self.state, pane)
             state = Content.styled(f"{word} {glyph}", style)
         else:
             state = Content.styled("closed ✗", "$error")

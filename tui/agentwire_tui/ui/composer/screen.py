@@ -7,6 +7,7 @@ from textual.content import Content
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.events import Pane
+from agentwire_tui.protocol.queue import SendMessage
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.text.aliases import CannotExpand, Completion
 from agentwire_tui.ui.composer import lines
@@ -215,10 +216,16 @@ class Composer(MessageForm):
         """Returns why not, if the engine did not take it."""
         if not self.state.pane_for(target):
             return "it has closed" if self.state.connected else "the engine is not running"
-        settings = {"priority": self.draft.priority, "when": self.draft.when, "remember": remember}
-        settings["server"] = target.server
+        request = SendMessage(
+            target=target.pane,
+            text=text,
+            priority=self.draft.priority,
+            when=self.draft.when,
+            remember=remember,
+            server=target.server,
+        )
         try:
-            await self.services.engine.request("send", target=target.pane, text=text, **settings)
+            await self.services.engine.call(request)
         except Refused as refusal:
             return str(refusal)
         except EngineUnavailable as error:

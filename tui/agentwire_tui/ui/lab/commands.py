@@ -7,7 +7,8 @@ from typing import Protocol
 from textual.app import App
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.protocol.editing import Fields, Listed, Starter
+from agentwire_tui.protocol.editing import Fields, ListedTrigger, Starter
+from agentwire_tui.protocol.lab import ProposePattern
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.lab import saving, trial
@@ -41,7 +42,7 @@ class LabCommands:
         services: AppServices,
         screen: CommandScreen,
         panels: LabPanels,
-        on_saved: Callable[[Listed], None],
+        on_saved: Callable[[ListedTrigger], None],
     ) -> None:
         self._services, self._screen, self._panels, self._on_saved = services, screen, panels, on_saved
         self._engine = services.engine
@@ -95,7 +96,7 @@ class LabCommands:
     async def propose(self, line: str) -> None:
         """Replaces the draft with the trigger that the engine proposes for this line."""
         try:
-            proposal = await self._engine.request("lab_propose", line=line)
+            proposal = await self._engine.call(ProposePattern(line=line))
         except (Refused, EngineUnavailable) as error:
             self._reply(str(error), "error")
             return
@@ -173,7 +174,7 @@ class LabCommands:
         panels.clear_feedback()
         self._screen.enter("form", selected=True)
 
-    async def _save(self, fields: Fields, over: Listed | None, then_close: bool) -> None:
+    async def _save(self, fields: Fields, over: ListedTrigger | None, then_close: bool) -> None:
         if self._saving:
             return
         self._saving = True
@@ -198,14 +199,16 @@ class LabCommands:
             await self._screen.open(Confirmation(self._services, "Save", outcome.question, again))
             return
         self._reply(f"{outcome['done']}.")
-        self._on_saved(outcome["trigger"])
+        saved = outcome["trigger"]
+        assert saved is not None  # only a deletion leaves none
+        self._on_saved(saved)
         if before != (draft.name.text, draft.fields()):  # typed while a slow engine was saving
-            draft.listed = outcome["trigger"]
+            draft.listed = saved
         elif then_close:
             self._screen.close()
         else:
             row = panels.form.current.entry
-            panels.form.draft = TriggerDraft.of(outcome["trigger"])
+            panels.form.draft = TriggerDraft.of(saved)
             panels.save_error = ""
             panels.form.go_to(row.key.name if row else "action")
             self._screen.enter(panels.zone)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from agentwire_tui.actions.table import ACTIONS
-from agentwire_tui.protocol.editing import Fields, Listed
-from agentwire_tui.triggers.keys import CAUSES, TRIGGER_KEYS, Key
+from agentwire_tui.protocol.editing import Fields, ListedTrigger
+from agentwire_tui.triggers.keys import CAUSES, TRIGGER_KEYS, FormKey
 from agentwire_tui.ui.lab.entry import FormEntry
 
 EVERYWHERE = "all rooms"
@@ -17,12 +17,12 @@ WHEN_HELP = {
     "died": "Fires when a pane's program exits.",
     "timer": "Fires again and again, on a timer.",
 }
-_NAME = Key("name", "Name", "How hits, mutes and other triggers refer to it.", required=True)
-_WHEN = Key("when", "When", "", "choice", "output", tuple(WHEN_HELP))
-_KIND = Key("action", "Action", "", "choice", "tts", tuple(ACTIONS))
+_NAME = FormKey("name", "Name", "How hits, mutes and other triggers refer to it.", required=True)
+_WHEN = FormKey("when", "When", "", "choice", "output", tuple(WHEN_HELP))
+_KIND = FormKey("action", "Action", "", "choice", "tts", tuple(ACTIONS))
 _EXAMPLES = (
-    Key("match", "Matches", "A line that it must match. The check command tries these."),
-    Key("no_match", "Never", "A line that it must not match. The check command tries these."),
+    FormKey("match", "Matches", "A line that it must match. The check command tries these."),
+    FormKey("no_match", "Never", "A line that it must not match. The check command tries these."),
 )
 NEW_ACTION = "notify"  # a new trigger's action, chosen because it neither speaks nor types
 
@@ -40,7 +40,7 @@ class ActionStep:
         given = shared | self.own
         self._entries = {self.kind.choice: [FormEntry(key, given.get(key.name)) for key in self._first_keys]}
 
-    def _keys(self) -> Sequence[Key]:
+    def _keys(self) -> Sequence[FormKey]:
         return ACTIONS[self.kind.choice].form_keys() if self.kind.choice in ACTIONS else ()
 
     @property
@@ -82,7 +82,7 @@ class TriggerDraft:
         name: str = "",
         fields: Fields | None = None,
         room: str | None = None,
-        listed: Listed | None = None,
+        listed: ListedTrigger | None = None,
         rooms: Sequence[str] = (),
     ) -> None:
         """Starts from `fields`. `listed` is the saved trigger, if the draft edits one."""
@@ -92,7 +92,7 @@ class TriggerDraft:
         self.name = FormEntry(_NAME, name)
         room_choices = (EVERYWHERE, *sorted({*rooms, *filter(None, [room])}))
         help = "A room is a tmux session. Its own triggers are saved in rooms.json."
-        self._room = FormEntry(Key("room", "Room", help, "choice", EVERYWHERE, room_choices), room)
+        self._room = FormEntry(FormKey("room", "Room", help, "choice", EVERYWHERE, room_choices), room)
         self.keys = {key.name: FormEntry(key, given.get(key.name)) for key in TRIGGER_KEYS}
         self.pattern = self.keys["pattern"]
         when = given.get("event") or ("timer" if given.get("every") else "output")
@@ -111,7 +111,7 @@ class TriggerDraft:
         self._typed_row: FormRow | None = None
 
     @classmethod
-    def of(cls, listed: Listed) -> "TriggerDraft":
+    def of(cls, listed: ListedTrigger) -> "TriggerDraft":
         return cls(listed["name"], listed["fields"], listed["room"], listed)
 
     @property

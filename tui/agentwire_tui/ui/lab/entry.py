@@ -6,7 +6,7 @@ import shlex
 from contextlib import suppress
 from typing import Any
 
-from agentwire_tui.triggers.keys import Key
+from agentwire_tui.triggers.keys import FormKey
 
 _PAIR = re.compile(r"\s*([^{}]+?):(?!//) ?(.*)", re.DOTALL)
 # What the user reads in place of a value of the config, by key.
@@ -19,7 +19,7 @@ class FormEntry:
     Until the user changes its text, it returns the value that it was given, in whatever form that had.
     """
 
-    def __init__(self, key: Key, original: Any = None, lines: bool = False) -> None:
+    def __init__(self, key: FormKey, original: Any = None, lines: bool = False) -> None:
         self.key, self._original, self._lines = key, original, lines
         # Such an entry has a row for each of its items, and an empty row for adding another.
         self.has_many_rows = lines or (key.type == "map" and not isinstance(original, str))

@@ -7,7 +7,7 @@ from textual.content import Content
 
 from agentwire_tui.actions.table import ACTIONS
 from agentwire_tui.protocol.editing import FieldProblem
-from agentwire_tui.protocol.lab import Verdict
+from agentwire_tui.protocol.lab import ExampleVerdict
 from agentwire_tui.ui.formatting import fit, paragraphs, plain, wrapped
 from agentwire_tui.ui.lab.draft import WHEN_HELP, ActionStep, FormRow, TriggerDraft
 from agentwire_tui.ui.lab.entry import FormEntry
@@ -27,7 +27,7 @@ class TriggerForm(ChoiceView):
         super().__init__("form")
         self.draft = draft
         self.problems: Sequence[FieldProblem] = ()
-        self.verdicts: Sequence[Verdict] = ()
+        self.verdicts: Sequence[ExampleVerdict] = ()
         self.group_names: Sequence[str | None] = ()
 
     @property

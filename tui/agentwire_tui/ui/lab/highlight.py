@@ -10,7 +10,7 @@ from pygments.token import Comment, Keyword, Name, Operator, Punctuation, String
 from textual.content import Content, Span
 
 from agentwire_tui.protocol.lab import LabMatch
-from agentwire_tui.ui.formatting import fit, one_line
+from agentwire_tui.ui.formatting import fit, visible_line
 from agentwire_tui.ui.theme import FAINT, MATCH, MUTED
 
 _GROUP_COLOURS = ("$accent", "$secondary", "$success", "$primary", "$error")
@@ -74,7 +74,7 @@ def highlighted(pattern: str) -> Content:
                 spans.insert(0, Span(first, start + 1, f"on {group_colour(group)} 14%"))
         if style:
             spans.append(Span(start, start + len(text), style))
-    return Content(one_line(pattern), spans)
+    return Content(visible_line(pattern), spans)
 
 
 def match_spans(match: LabMatch, shift: int = 0) -> list[Span]:
@@ -92,7 +92,7 @@ def excerpt(line: str, spans: Sequence[Span], width: int, style: str = "") -> Co
     cut = max(0, start - width)
     text = line[cut : cut + 3 * width]
     inside = [Span(max(0, span.start - cut), min(len(text), span.end - cut), span.style) for span in spans]
-    content = Content(one_line(text), [span for span in inside if span.start < span.end])
+    content = Content(visible_line(text), [span for span in inside if span.start < span.end])
     skipped, wanted = 0, min(end - cut, start - cut + width * 3 // 4)
     while skipped < start - cut and Content(text[skipped:wanted]).cell_length > width - 2:
         skipped = min(start - cut, skipped + 4)
@@ -109,7 +109,7 @@ def highlighted_template(text: str, group_names: Sequence[str | None]) -> Conten
         for field in _FIELD.finditer(text)
         if field[1]
     ]
-    return Content(one_line(text), spans)
+    return Content(visible_line(text), spans)
 
 
 def group_names(pattern: str) -> list[str | None]:

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from textual import events
 from textual.content import Content
 
-from agentwire_tui.protocol.lab import CONTEXT_LINES, LabMatch, LabResults
+from agentwire_tui.protocol.lab import CONTEXT_LINES, GetMatches, LabMatch, LabResults
 from agentwire_tui.ui.formatting import fit_name, plain, time_of_day
 from agentwire_tui.ui.lab.highlight import excerpt, match_spans
 from agentwire_tui.ui.lab.search_client import SearchClient
@@ -132,7 +132,9 @@ class MatchList(RowView):
         index, held = self._first_missing(), self._known
         if index is None:
             return True
-        page = await self._search.ask("lab_page", offset=max(0, index - PAGE_SIZE // 2), count=PAGE_SIZE)
+        page = await self._search.ask(
+            lambda search: GetMatches(search=search, offset=max(0, index - PAGE_SIZE // 2), count=PAGE_SIZE)
+        )
         if not page or held is not self._known:
             return held is not self._known
         if page["count"] != self._count and self.selected:
@@ -149,7 +151,9 @@ class MatchList(RowView):
         anchor = min(held, key=lambda index: abs(index - self.cursor), default=None)
         if anchor is None:
             return True
-        page = await self._search.ask("lab_page", match=held[anchor]["id"], count=PAGE_SIZE)
+        page = await self._search.ask(
+            lambda search: GetMatches(search=search, match=held[anchor]["id"], count=PAGE_SIZE)
+        )
         if held is not self._known:
             return True
         if not page:  # the match is gone, as its recording was trimmed

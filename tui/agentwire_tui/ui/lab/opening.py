@@ -2,24 +2,24 @@
 
 from collections.abc import Callable
 
-from agentwire_tui.protocol.editing import Listed
-from agentwire_tui.protocol.lab import Source
+from agentwire_tui.protocol.editing import ListedTrigger
+from agentwire_tui.protocol.lab import SearchSource
 from agentwire_tui.ui.key_tables import ViewSelection
 from agentwire_tui.ui.lab.draft import NEW_ACTION, TriggerDraft
 from agentwire_tui.ui.lab.screen import LabScreen
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 
-ALL_PANES = (Source(kind="all"), "all panes")
+ALL_PANES = (SearchSource(kind="all"), "all panes")
 
 
 def rooms(state: DashboardState) -> list[str]:
     return [pane["session"] for pane in state.panes.values()]
 
 
-def edit(services: AppServices, draft: TriggerDraft, saved: Callable[[Listed], None]) -> LabScreen:
+def edit(services: AppServices, draft: TriggerDraft, saved: Callable[[ListedTrigger], None]) -> LabScreen:
     """Opens the lab on a trigger or a stream rule. `saved` is called after each save."""
-    source = (Source(kind="session", name=draft.room), draft.room) if draft.room else ALL_PANES
+    source = (SearchSource(kind="session", name=draft.room), draft.room) if draft.room else ALL_PANES
     return LabScreen(services, draft, source, "edit", saved)
 
 
@@ -33,9 +33,9 @@ def from_line(services: AppServices, selection: ViewSelection) -> LabScreen:
     """Opens the lab to make a trigger from a hit's line, or from a line that the user will pick."""
     draft, source = TriggerDraft(rooms=rooms(services.state)), ALL_PANES
     if selection.pane:
-        source = (Source(kind="pane", name=selection.pane["pane"]), selection.pane["label"])
+        source = (SearchSource(kind="pane", name=selection.pane["pane"]), selection.pane["label"])
     elif selection.hit:
-        source = (Source(kind="recording", name=selection.hit["recording"]), selection.hit["label"])
+        source = (SearchSource(kind="recording", name=selection.hit["recording"]), selection.hit["label"])
     lab = LabScreen(services, draft, source, "pick")
     if hit := selection.hit:
         lab.first_line = hit["line"].split("\n")[hit["line"].count("\n", 0, hit["start"])]

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from textual import events
 from textual.content import Content, Span
 
-from agentwire_tui.protocol.lab import LabMatch, LabResults, Lines
+from agentwire_tui.protocol.lab import GetLines, LabMatch, LabResults, SourceLines
 from agentwire_tui.ui.lab.highlight import excerpt, match_spans
 from agentwire_tui.ui.lab.search_client import SearchClient
 from agentwire_tui.ui.live.empty import Advice, advice_rows
@@ -29,7 +29,7 @@ class OutputList(RowView):
         self.active = False
         self.follows = True  # at the end, the cursor moves on to what is printed
         self.advice: Advice = ("", "")
-        self.page: Lines | None = None
+        self.page: SourceLines | None = None
         self.loaded = asyncio.Event()
         self._position: tuple[str, int] | None = None  # the cursor's recording and line; None follows the end
         self._marks: dict[int, list[tuple[LabMatch, list[Span]]]] = {}
@@ -116,11 +116,15 @@ class OutputList(RowView):
     async def _fetch(self) -> None:
         position, centre = self._position, self._centre
         self._centre = False
-        where = {"recording": position[0], "line_number": position[1]} if position else {}
+
+        def request_for(search: int) -> GetLines:
+            request = GetLines(search=search, before=LINES_AROUND, after=LINES_AROUND)
+            if position:
+                request.recording, request.line_number = position
+            return request
+
         try:
-            page: Lines | None = await self._search.ask(  # type: ignore[assignment]
-                "lab_lines", before=LINES_AROUND, after=LINES_AROUND, **where
-            )
+            page = await self._search.ask(request_for)
         finally:
             self._fetching = False
         self._centre |= centre and not page
@@ -152,7 +156,7 @@ class OutputList(RowView):
         return marked(row, width, index == self.cursor, self.active)
 
 
-def _marks(page: Lines) -> dict[int, list[tuple[LabMatch, list[Span]]]]:
+def _marks(page: SourceLines) -> dict[int, list[tuple[LabMatch, list[Span]]]]:
     """Returns the matches on each row of the page, with their styles."""
     marks: dict[int, list[tuple[LabMatch, list[Span]]]] = defaultdict(list)
     for match in page["matches"]:

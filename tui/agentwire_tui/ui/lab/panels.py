@@ -8,8 +8,8 @@ from textual.containers import Container
 from textual.content import Content
 from textual.geometry import Region
 
-from agentwire_tui.protocol.automation import Outcome
-from agentwire_tui.protocol.lab import LabMatch, Source
+from agentwire_tui.protocol.automation import TrialOutcome
+from agentwire_tui.protocol.lab import LabMatch, SearchSource
 from agentwire_tui.triggers.model import EVENTS
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.formatting import paragraphs, plain, wrapped
@@ -54,7 +54,7 @@ class LabPanels(Container):
         self,
         services: AppServices,
         draft: TriggerDraft,
-        source: tuple[Source, str],
+        source: tuple[SearchSource, str],
         purpose: Purpose,
         text_input: HiddenInput,
         on_change: Callable[[], None],
@@ -71,7 +71,7 @@ class LabPanels(Container):
         self.source, self.source_label = source
         self.shows_output = purpose == "pick"  # all lines, and not only the matches
         self.save_error = ""
-        self.trial_outcomes: Sequence[Outcome] = ()
+        self.trial_outcomes: Sequence[TrialOutcome] = ()
         self._help_shows = False
         self._regions: dict[RowView, Region] = {}
 
@@ -276,6 +276,6 @@ class LabPanels(Container):
         return plain(f"room {self.draft.room}" if self.draft.room else "", "$accent")
 
 
-def _outcome_line(outcome: Outcome) -> Content:
+def _outcome_line(outcome: TrialOutcome) -> Content:
     mark, style = ("✓", "$success") if outcome["ok"] else ("✗", "$error")
     return plain(f"{mark} tried {outcome['kind']}: {outcome['text']}", style)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agentwire_tui.protocol.editing import Fields
 from agentwire_tui.protocol.rules import StreamRule
-from agentwire_tui.triggers.keys import Key
+from agentwire_tui.triggers.keys import FormKey
 from agentwire_tui.ui.lab.draft import FormRow, TriggerDraft
 from agentwire_tui.ui.lab.entry import FormEntry
 from agentwire_tui.ui.triggers.words import rule_details
@@ -19,9 +19,9 @@ class RuleDraft(TriggerDraft):
         conditions = tuple(dict.fromkeys(rule["conditions"]))
         super().__init__(rule["name"], {})
         help = "One match breaks the rule. The lab searches single lines; the rule searches whole messages."
-        self.pattern = FormEntry(Key("pattern", "Condition", help, choices=conditions, required=True), "")
+        self.pattern = FormEntry(FormKey("pattern", "Condition", help, choices=conditions, required=True), "")
         self.pattern.texts = list(conditions[:1] or [""])
-        self._details = [FormEntry(Key(label, label, ""), text) for label, text in rule_details(rule)]
+        self._details = [FormEntry(FormKey(label, label, ""), text) for label, text in rule_details(rule)]
 
     def rows(self) -> Iterator[FormRow]:
         return map(FormRow, (self.pattern, *self._details))

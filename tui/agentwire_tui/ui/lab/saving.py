@@ -4,8 +4,15 @@ import json
 from typing import NamedTuple
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.protocol.editing import FieldProblem, Fields, Listed
-from agentwire_tui.protocol.wire import Json
+from agentwire_tui.protocol.editing import (
+    CheckTrigger,
+    FieldProblem,
+    Fields,
+    ListedTrigger,
+    ListTriggers,
+    SavedTrigger,
+    SaveTrigger,
+)
 from agentwire_tui.ui.engine_client import EngineClient
 from agentwire_tui.ui.lab.draft import TriggerDraft
 
@@ -16,7 +23,7 @@ class SaveConflict(NamedTuple):
     """The trigger was changed or deleted in its file while the user edited it."""
 
     question: str
-    theirs: Listed | None  # None if it was deleted
+    theirs: ListedTrigger | None  # None if it was deleted
     merged: Fields  # the user's changes over theirs
 
 
@@ -29,30 +36,33 @@ async def first_problem(engine: EngineClient, draft: TriggerDraft) -> FieldProbl
         return FieldProblem(key="pattern", message="it needs a pattern", blocking=True)
     if not draft.name.text.strip():
         return FieldProblem(key="name", message="it needs a name", blocking=True)
-    reply = await engine.request("check_trigger", name=draft.name.text.strip(), fields=draft.fields())
+    reply = await engine.call(CheckTrigger(name=draft.name.text.strip(), fields=draft.fields()))
     return next((problem for problem in reply["problems"] if problem["blocking"]), None)
 
 
 async def save(
-    engine: EngineClient, draft: TriggerDraft, fields: Fields, over: Listed | None
-) -> Json | SaveConflict:
+    engine: EngineClient, draft: TriggerDraft, fields: Fields, over: ListedTrigger | None
+) -> SavedTrigger | SaveConflict:
     """Saves `fields` in place of the trigger `over`, if any. Any refusal but a conflict is raised."""
     name = draft.name.text.strip()
-    known = {"name": over["name"], "version": over["version"]} if over else {"name": name}
-    known |= {"new_name": name} if name != known["name"] else {}
+    request = SaveTrigger(name=name, room=draft.room, fields=fields)
+    if over:
+        request.name, request.version = over["name"], over["version"]
+    if name != request.name:
+        request.new_name = name
     try:
-        return await engine.request("save_trigger", room=draft.room, fields=fields, **known)
+        return await engine.call(request)
     except Refused:
         if not over:
             raise
-        listing = await engine.request("triggers", room=draft.room)
+        listing = await engine.call(ListTriggers(room=draft.room))
         theirs = next((each for each in listing["triggers"] if each["name"] == over["name"]), None)
         if listing["error"] or (theirs and theirs["version"] == over["version"]):
             raise
         return _conflict(over, fields, theirs)
 
 
-def _conflict(base: Listed, mine: Fields, theirs: Listed | None) -> SaveConflict:
+def _conflict(base: ListedTrigger, mine: Fields, theirs: ListedTrigger | None) -> SaveConflict:
     if not theirs:
         return SaveConflict(
             f"{base['name']} was deleted or renamed while you edited it. Save it anew?", None, mine

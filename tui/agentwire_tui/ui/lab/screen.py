@@ -8,8 +8,8 @@ from textual.binding import BindingType
 from textual.screen import ModalScreen
 
 from agentwire_tui.actions.table import ACTIONS
-from agentwire_tui.protocol.editing import Listed
-from agentwire_tui.protocol.lab import Source
+from agentwire_tui.protocol.editing import ListedTrigger
+from agentwire_tui.protocol.lab import SearchSource
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.key_tables import KeyAction, ViewSelection
 from agentwire_tui.ui.lab.commands import LabCommands
@@ -51,9 +51,9 @@ class LabScreen(BaseScreen, ModalScreen[None]):
         self,
         services: AppServices,
         draft: TriggerDraft,
-        source: tuple[Source, str],
+        source: tuple[SearchSource, str],
         purpose: Purpose,
-        on_saved: Callable[[Listed], None] = lambda _: None,
+        on_saved: Callable[[ListedTrigger], None] = lambda _: None,
     ) -> None:
         super().__init__(services)
         self._text_input = HiddenInput(self._on_typed, self._redraw_soon)
@@ -189,7 +189,7 @@ class LabScreen(BaseScreen, ModalScreen[None]):
         panels.search.run(self.panels.source, draft.name.text.strip(), draft.fields(), draft.searches)
         self._redraw_soon()
 
-    def _use_source(self, source: Source, label: str) -> None:
+    def _use_source(self, source: SearchSource, label: str) -> None:
         self.panels.source, self.panels.source_label = source, label
         self.panels.output.go_to(None)
         self._search()

@@ -7,10 +7,11 @@ from functools import partial
 from typing import NamedTuple
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.protocol.editing import FieldProblem, Fields
+from agentwire_tui.protocol.editing import CheckTrigger, FieldProblem, Fields
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.lab import FieldError, LabResults, Source
-from agentwire_tui.protocol.wire import EngineUnavailable, Json
+from agentwire_tui.protocol.lab import CloseSearch, FieldError, LabResults, SearchSource, StartSearch
+from agentwire_tui.protocol.request import ReplyT, Request
+from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.services import AppServices
 
 # The last results stay this long into a search that has found nothing yet, so that typing does not flicker.
@@ -19,7 +20,7 @@ _numbers = itertools.count(1)
 
 
 class _Query(NamedTuple):
-    source: Source
+    source: SearchSource
     name: str
     fields: Fields
 
@@ -34,7 +35,7 @@ class SearchClient:
         self.problems: list[FieldProblem] = []
         self.failure = ""  # why the engine could not search
         self._wanted: _Query | None = None
-        self._last_valid: tuple[Source, Fields] | None = None
+        self._last_valid: tuple[SearchSource, Fields] | None = None
         self._latest_number = 0
         self._group_names: dict[int, list[str | None]] = {}
         self._first_number = next(_numbers)
@@ -49,9 +50,9 @@ class SearchClient:
     def close(self) -> None:
         self._services.events.unsubscribe(self._on_event)
         self._latest_number = 0
-        self._services.send_request("lab_close", quiet=True)
+        self._services.send_request(CloseSearch(), quiet=True)
 
-    def run(self, source: Source, name: str, fields: Fields, is_searchable: bool) -> None:
+    def run(self, source: SearchSource, name: str, fields: Fields, is_searchable: bool) -> None:
         """Has the draft checked, and searched for, unless it is the same as the last time."""
         before = self._wanted
         self._wanted = wanted = _Query(source, name, copy.deepcopy(fields))
@@ -60,35 +61,31 @@ class SearchClient:
         if is_searchable and (not before or (before.source, before.fields) != (source, fields)):
             self._start(*wanted)
 
-    async def ask(self, request: str, **fields: object) -> Json | None:
-        """About the search whose results show. None if it has been replaced meanwhile."""
+    async def ask(self, request_for: Callable[[int], Request[ReplyT]]) -> ReplyT | None:
+        """Sends a request for the number of the search that shows. Returns None if that has been replaced."""
         if not self.results:
             return None
         number = self.results["search"]
         try:
-            reply = await self._services.engine.request(request, search=number, **fields)
+            reply = await self._services.engine.call(request_for(number))
         except (Refused, EngineUnavailable):
             return None
         return reply if self.results and number == self.results["search"] else None
 
-    def _start(self, source: Source, name: str, fields: Fields) -> None:
+    def _start(self, source: SearchSource, name: str, fields: Fields) -> None:
         self._latest_number = next(_numbers)
         self._services.spawn(partial(self._search, self._latest_number, source, name, fields))
 
-    async def _search(self, number: int, source: Source, name: str, fields: Fields) -> None:
+    async def _search(self, number: int, source: SearchSource, name: str, fields: Fields) -> None:
         """Starts a search. If the pattern is invalid and the source is new, the last valid one is used."""
 
         async def attempt(fields: Fields) -> FieldError | None:
-            reply = await self._services.engine.request(
-                "lab_search",
-                search=number,
-                source=source,
-                name=name or "lab",
-                fields={"pattern": ""} | fields,
+            reply = await self._services.engine.call(
+                StartSearch(search=number, source=source, name=name or "lab", fields={"pattern": ""} | fields)
             )
             if not reply["error"]:
                 self._group_names[number], self._last_valid = reply["group_names"], (source, fields)
-            return reply["error"]  # type: ignore[no-any-return]
+            return reply["error"]
 
         try:
             error = await attempt(fields)
@@ -109,7 +106,7 @@ class SearchClient:
 
     async def _check(self, name: str, fields: Fields) -> None:
         try:
-            reply = await self._services.engine.request("check_trigger", name=name or "lab", fields=fields)
+            reply = await self._services.engine.call(CheckTrigger(name=name or "lab", fields=fields))
         except (Refused, EngineUnavailable):
             return
         if self._wanted and (self._wanted.name, self._wanted.fields) == (name, fields):

@@ -10,10 +10,11 @@ from typing import ClassVar
 from textual.content import Content
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.protocol.lab import Source, SourceInfo
+from agentwire_tui.base.plurals import counted
+from agentwire_tui.protocol.lab import ListSources, SearchSource, SourceInfo
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui import key_tables
-from agentwire_tui.ui.formatting import count, duration, plain, spread
+from agentwire_tui.ui.formatting import duration, plain, spread
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.search import SearchModal
 from agentwire_tui.ui.services import AppServices
@@ -33,7 +34,7 @@ class SourcePicker(SearchModal[SourceInfo]):
     BINDINGS = key_tables.bindings(key_tables.PICKER)
     LEAST_ROWS: ClassVar[int] = 10
 
-    def __init__(self, services: AppServices, done: Callable[[Source, str], None]) -> None:
+    def __init__(self, services: AppServices, done: Callable[[SearchSource, str], None]) -> None:
         super().__init__(services)
         self._done = done
         self._sources: list[SourceInfo] = []
@@ -41,7 +42,7 @@ class SourcePicker(SearchModal[SourceInfo]):
 
     async def load(self) -> None:
         with contextlib.suppress(Refused, EngineUnavailable):
-            self._sources = (await self.services.engine.request("lab_sources"))["sources"]
+            self._sources = (await self.services.engine.call(ListSources()))["sources"]
         self.redraw()
 
     def entries(self) -> list[tuple[Content, SourceInfo]]:
@@ -55,7 +56,7 @@ class SourcePicker(SearchModal[SourceInfo]):
         if kind == "file":
             what = _file_kind(label)
             return [spread(title[max(0, len(title) - width + 12) :], Content.styled(what, MUTED), width)]
-        notes = [count(subject["lines"], "line")] if width > 50 else []
+        notes = [counted(subject["lines"], "line")] if width > 50 else []
         if not subject["live"] and subject["last"]:
             notes.append(f"{duration(self.state.now() - subject['last'])} ago")
         return [
@@ -108,7 +109,7 @@ def _files(typed: str) -> list[SourceInfo]:
         for path in sorted(paths)[:MOST_FILES] if typed else ():
             if start or not path.name.startswith("."):
                 label = os.path.join(folder, path.name) + ("/" if path.is_dir() else "")  # noqa: PTH118
-                source = Source(kind="file", name=str(path.absolute()))
+                source = SearchSource(kind="file", name=str(path.absolute()))
                 found.append(SourceInfo(source=source, label=label, live=False, lines=0, last=None))
     return found
 

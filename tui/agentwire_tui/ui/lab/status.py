@@ -2,8 +2,9 @@
 
 from textual.content import Content
 
+from agentwire_tui.base.plurals import counted
 from agentwire_tui.protocol.lab import LabResults
-from agentwire_tui.ui.formatting import count, plain
+from agentwire_tui.ui.formatting import plain
 from agentwire_tui.ui.lab.search_client import SearchClient
 from agentwire_tui.ui.theme import FAINT, MUTED
 
@@ -19,11 +20,11 @@ def pattern_status(search: SearchClient, has_pattern: bool, persistent: bool, wi
     if state == "loading":
         return plain(f"… {results['message']}", MUTED)
     if not has_pattern:
-        return Content.styled(f"{count(total, 'line')} to search", FAINT)
+        return Content.styled(f"{counted(total, 'line')} to search", FAINT)
     found = _found(results["count"], persistent)
     if state == "searching":
         return found + Content.styled(f" so far · {results['lines'] / max(total, 1):.0%} searched", MUTED)
-    found_in_lines = found + Content.styled(f" in {count(results['lines'], 'line')}", MUTED)
+    found_in_lines = found + Content.styled(f" in {counted(results['lines'], 'line')}", MUTED)
     examples, seconds = _examples(results), results["seconds"]
     took = Content.styled(f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms", FAINT)
     forms = [
@@ -38,7 +39,7 @@ def command_status(search: SearchClient) -> Content:
     if search.failure or not search.results or search.results["state"] != "done":
         return _without_results(search)
     number = search.results["count"]
-    found = Content.styled(count(number, "recorded prompt"), "bold $success" if number else "bold")
+    found = Content.styled(counted(number, "recorded prompt"), "bold $success" if number else "bold")
     return found + Content.styled(" with a command that it matches whole", MUTED)
 
 
@@ -50,7 +51,7 @@ def _found(number: int, persistent: bool) -> Content:
     if not number:
         return Content.styled("No match", "bold")
     if persistent:
-        text = f"Came or went {'once' if number == 1 else count(number, 'time')}"
+        text = f"Came or went {'once' if number == 1 else counted(number, 'time')}"
     else:
         text = "1 match" if number == 1 else f"{number:,} matches"
     return Content.styled(text, "bold $success")
@@ -61,7 +62,7 @@ def _examples(results: LabResults) -> list[Content]:
     failed = sum(not verdict["passed"] for verdict in results["examples"])
     if failed:
         verb = "fails" if failed == 1 else "fail"
-        return [Content.styled(f"✗ {count(failed, 'example')} {verb}", "bold $error")]
+        return [Content.styled(f"✗ {counted(failed, 'example')} {verb}", "bold $error")]
     if results["examples"]:
-        return [Content.styled(f"✓ {count(len(results['examples']), 'example')}", "$success")]
+        return [Content.styled(f"✓ {counted(len(results['examples']), 'example')}", "$success")]
     return []

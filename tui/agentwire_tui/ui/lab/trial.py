@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agentwire_tui.actions.preview import preview_all
 from agentwire_tui.config.fields import trigger_from_fields
-from agentwire_tui.protocol.automation import Outcome
+from agentwire_tui.protocol.automation import TrialOutcome, TryTrigger
 from agentwire_tui.protocol.events import Pane
 from agentwire_tui.protocol.lab import LabMatch
 from agentwire_tui.triggers.event_match import match_for_event
@@ -45,11 +45,11 @@ def plan(
     return PlannedTrial(line, pane, question)
 
 
-async def fire(engine: EngineClient, draft: TriggerDraft, trial: PlannedTrial) -> Sequence[Outcome]:
-    target = {"target": trial.pane["pane"]} if trial.pane else {}
-    name = draft.name.text.strip() or "trial"
-    reply = await engine.request("try_trigger", name=name, fields=draft.fields(), line=trial.line, **target)
-    return list(reply["outcomes"])
+async def fire(engine: EngineClient, draft: TriggerDraft, trial: PlannedTrial) -> Sequence[TrialOutcome]:
+    request = TryTrigger(name=draft.name.text.strip() or "trial", fields=draft.fields(), line=trial.line)
+    if trial.pane:
+        request.target = trial.pane["pane"]
+    return (await engine.call(request))["outcomes"]
 
 
 def occasion_sample(state: DashboardState, draft: TriggerDraft) -> MatchSample | None:

@@ -3,30 +3,31 @@
 from functools import partial
 
 from agentwire_tui.protocol.events import Hit, Pane
+from agentwire_tui.protocol.panes import InterruptAgent, JumpToPane, SetMute
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.modals.confirmation import Confirmation
 from agentwire_tui.ui.services import AppServices
-from agentwire_tui.ui.widgets.dashboard_view import Handler
+from agentwire_tui.ui.widgets.dashboard_view import KeyHandler
 
 
-def pane_handlers(services: AppServices, pane: Pane) -> dict[str, Handler]:
-    send, label, muted = partial(services.send_request, target=pane["pane"]), pane["label"], not pane["muted"]
-    interrupt = partial(send, "interrupt", done=f"Interrupted {label}.")
+def pane_handlers(services: AppServices, pane: Pane) -> dict[str, KeyHandler]:
+    send, target, label, muted = services.send_request, pane["pane"], pane["label"], not pane["muted"]
+    interrupt = partial(send, InterruptAgent(target=target), done=f"Interrupted {label}.")
     question = f"Interrupt {pane['agent']} in {label}?"
     return {
-        "jump": partial(send, "jump"),
+        "jump": partial(send, JumpToPane(target=target)),
         "interrupt": partial(Confirmation, services, "Interrupt", question, interrupt),
-        "mute_pane": partial(send, "mute", muted=muted, done=_muted(label, muted)),
+        "mute_pane": partial(send, SetMute(target=target, muted=muted), done=_muted(label, muted)),
     }
 
 
-def hit_handlers(services: AppServices, hit: Hit) -> dict[str, Handler]:
+def hit_handlers(services: AppServices, hit: Hit) -> dict[str, KeyHandler]:
     return {"mute_trigger": partial(toggle_mute, services, hit["trigger"])}
 
 
 def toggle_mute(services: AppServices, trigger: str) -> None:
     muted = not services.state.trigger_is_muted(trigger)
-    services.send_request("mute", trigger=trigger, muted=muted, done=_muted(trigger, muted))
+    services.send_request(SetMute(trigger=trigger, muted=muted), done=_muted(trigger, muted))
 
 
 def _muted(name: str, muted: bool) -> str:

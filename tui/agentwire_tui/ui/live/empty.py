@@ -2,7 +2,8 @@
 
 from textual.content import Content
 
-from agentwire_tui.ui.formatting import count, paragraphs, short_folder
+from agentwire_tui.base.plurals import counted
+from agentwire_tui.ui.formatting import paragraphs, short_folder
 from agentwire_tui.ui.key_tables import key_name
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import MUTED
@@ -30,7 +31,7 @@ def about_hits(state: DashboardState) -> Advice:
         return "No hit matches the filter.", f"Press {key_name('back')} to clear it."
     if not state.overview:
         return "No hits yet.", ""
-    watching = count(sum(trigger["enabled"] for trigger in state.triggers), "trigger")
+    watching = counted(sum(trigger["enabled"] for trigger in state.triggers), "trigger")
     config = short_folder(state.overview["config"], 200)
     advice = f"Press {key_name('from_line')} to make one from a pane's line, add your own to {config}"
     return "No hits yet.", f"Watching with {watching}. {advice}, or try this in a pane: echo 'say \"hello\"'"

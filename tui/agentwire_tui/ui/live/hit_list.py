@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.message import Message
 
 from agentwire_tui.protocol.events import Hit
-from agentwire_tui.ui.formatting import fit, fit_name, one_line, plain, time_of_day
+from agentwire_tui.ui.formatting import fit, fit_name, plain, time_of_day, visible_line
 from agentwire_tui.ui.live import empty
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, MATCH, MUTED
@@ -154,19 +154,19 @@ class HitList(RowView):
         notes = ["muted"] * hit["muted"] + ["gone"] * (hit["edge"] == "disappear")
         columns += [Content.styled(note, f"italic {FAINT}") for note in notes]
         start = Content("  " if width >= 72 else " ").join([*columns, Content()])
-        row = start + excerpt(hit, width - start.cell_length - 1)
+        row = start + hit_excerpt(hit, width - start.cell_length - 1)
         return marked(row, width, self.active and index == self.cursor)
 
     def _pane_name(self, hit: Hit) -> str:
         return self._names.get(hit["label"], hit["label"] if self._state.connected else hit["session"])
 
 
-def excerpt(hit: Hit, width: int) -> Content:
+def hit_excerpt(hit: Hit, width: int) -> Content:
     """As much of the line as fits, placed so that the match shows."""
     start, end = hit["start"], hit["start"] + len(hit["text"])
-    before = one_line(hit["line"][max(0, start - 4 * width) : start]).lstrip()
-    match = one_line(hit["line"][start : min(end, start + 2 * width)])
-    after = one_line(hit["line"][end : end + 2 * width])
+    before = visible_line(hit["line"][max(0, start - 4 * width) : start]).lstrip()
+    match = visible_line(hit["line"][start : min(end, start + 2 * width)])
+    after = visible_line(hit["line"][end : end + 2 * width])
     if cell_len(before) + cell_len(match) + bool(after) > width:
         room = max(0, width - cell_len(match) - min(cell_len(after), width // 5) - 1)
         if cell_len(before) > room + 1:

@@ -86,7 +86,7 @@ class PaneList(KeyedList):
     def _headline(self, pane: Pane, name: str, name_width: int, width: int, alone: bool) -> Content:
         state = self._state
         waits = state.needs_user(pane)
-        glyph, word, style = state_mark(state, pane)
+        glyph, word, style = pane_state_mark(state, pane)
         status = Content.styled(f"{word} {duration(state.now() - state.waiting_since(pane))}", style)
         if not word:
             busy = state.output_rates.sparkline(pane["pane"], state.now(), 2).strip()
@@ -124,7 +124,7 @@ class PaneList(KeyedList):
         return _coloured_bars(line, "$success 85%" if pane["agent"] else "$accent 85%")
 
 
-def state_mark(state: DashboardState, pane: Pane) -> tuple[str, str, str]:
+def pane_state_mark(state: DashboardState, pane: Pane) -> tuple[str, str, str]:
     """A glyph, a word and their style."""
     if state.needs_user(pane):
         return _STATES["blocked"]

@@ -6,6 +6,7 @@ from textual.content import Content
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.events import Hit, Pane
+from agentwire_tui.protocol.panes import GetHitContext, PreviewPane
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.formatting import fit, plain, short_folder, time_of_day, wrapped
 from agentwire_tui.ui.live import empty
@@ -41,7 +42,7 @@ class PreviewPanel(RowView):
         if target != self._streamed:
             self._streamed = target
             self._drawn = ()
-            self._services.send_request("preview", target=target, quiet=True)
+            self._services.send_request(PreviewPane(target=target), quiet=True)
         if hit and not self._fetching and self._needs_context(hit):
             self._fetching = True
             self.set_timer(CONTEXT_DELAY_SECONDS, lambda: self._services.spawn(self._fetch_context))
@@ -61,9 +62,11 @@ class PreviewPanel(RowView):
     async def _fetch_context(self) -> None:
         """One request at a time, however fast the selection moves."""
         if hit := self._hit:
-            place = {"recording": hit["recording"], "line_number": hit["line_number"]}
+            request = GetHitContext(
+                recording=hit["recording"], line_number=hit["line_number"], around=LINES_AROUND
+            )
             try:
-                reply = await self._services.engine.request("context", around=LINES_AROUND, **place)
+                reply = await self._services.engine.call(request)
                 self._surroundings = (hit, reply["first"], reply["lines"])
             except (Refused, EngineUnavailable):
                 self._surroundings = (hit, 0, [])

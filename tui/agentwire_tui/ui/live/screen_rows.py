@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.style import Style
 
 from agentwire_tui.text import styles
-from agentwire_tui.ui.formatting import one_line, wrapped
+from agentwire_tui.ui.formatting import visible_line, wrapped
 
 _FILLER = re.compile(r"([ ─━═╌┄▔▁▀▄=_.-])\1{3,}")
 _RULE = re.compile(r"[─━═╌▔▀▄╭╮╰╯ ]{12,}")
@@ -38,7 +38,9 @@ def screen_rows(
 
 
 def _content(spans: Sequence[styles.StyleSpan], colours: TerminalTheme) -> Content:
-    return Content.assemble(*((one_line(span.text), _style(span.style, colours)) for span in spans)).rstrip()
+    return Content.assemble(
+        *((visible_line(span.text), _style(span.style, colours)) for span in spans)
+    ).rstrip()
 
 
 def _narrowed(row: Content, width: int) -> Content:

@@ -5,14 +5,14 @@ from textual.containers import Container, Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Label
 
-from agentwire_tui.ui.formatting import count
+from agentwire_tui.base.plurals import counted
 from agentwire_tui.ui.key_tables import ViewSelection
 from agentwire_tui.ui.live.hit_list import HitList
 from agentwire_tui.ui.live.pane_list import PaneList
 from agentwire_tui.ui.live.preview import PreviewPanel
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
-from agentwire_tui.ui.widgets.dashboard_view import DashboardView, Handler
+from agentwire_tui.ui.widgets.dashboard_view import DashboardView, KeyHandler
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.widgets.text_field import TextField
@@ -106,7 +106,7 @@ class LiveView(DashboardView):
         if self.zoomed and self.on_hits:
             self.hits.pause(browsing=True)
 
-    def handlers(self, selection: ViewSelection) -> dict[str, Handler]:
+    def handlers(self, selection: ViewSelection) -> dict[str, KeyHandler]:
         return {
             "filter": self.edit_filter,
             "pause": self.hits.resume if self.state.hits.paused else self.hits.pause,
@@ -182,7 +182,7 @@ class LiveView(DashboardView):
         if hits.paused:
             state = f"paused · {hits.unseen:,} new" if hits.unseen else "paused"
             title = Content.assemble(title, " ", (f" {state} ", "$background on $warning"))
-        total = count(len(hits.listed), "hit") if hits.listed else ""
+        total = counted(len(hits.listed), "hit") if hits.listed else ""
         subtitle = Content.styled(total, FAINT)
         if hits.words and total:
             subtitle = Content.styled(f"{len(hits.shown):,} of {total}", MUTED)

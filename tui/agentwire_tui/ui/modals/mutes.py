@@ -1,10 +1,11 @@
 """Every trigger and pane, to mute or unmute."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from rich.cells import cell_len
 from textual.content import Content
 
+from agentwire_tui.protocol.panes import SetMute
 from agentwire_tui.ui.formatting import fit, plain
 from agentwire_tui.ui.modals.modal import ListModal
 from agentwire_tui.ui.services import AppServices
@@ -13,9 +14,11 @@ from agentwire_tui.ui.widgets.rows import ChoiceView
 from agentwire_tui.ui.widgets.titles import set_title
 
 
-class Mutable(NamedTuple):
-    field: str  # of the `mute` request
-    value: str
+class MuteRow(NamedTuple):
+    """A trigger or a pane that can be muted."""
+
+    kind: Literal["trigger", "pane"]
+    key: str  # the trigger's name, or the pane's id
     name: str
     detail: str
     muted: bool
@@ -27,18 +30,18 @@ class MutesModal(ListModal):
     def __init__(self, services: AppServices) -> None:
         super().__init__(services)
         self.view = ChoiceView()
-        self._entries: list[Mutable] = []
+        self._entries: list[MuteRow] = []
         # What was muted on opening goes on top, and stays there when it is unmuted.
         self._on_top = {entry[:2] for entry in self._everything() if entry.muted}
 
-    def _everything(self) -> list[Mutable]:
+    def _everything(self) -> list[MuteRow]:
         triggers = [
-            Mutable("trigger", trigger["name"], trigger["name"], trigger["pattern"], trigger["muted"])
+            MuteRow("trigger", trigger["name"], trigger["name"], trigger["pattern"], trigger["muted"])
             for trigger in self.state.triggers
             if trigger["enabled"] or trigger["muted"]
         ]
         return triggers + [
-            Mutable("target", pane["pane"], pane["label"], pane["agent"] or pane["command"], pane["muted"])
+            MuteRow("pane", pane["pane"], pane["label"], pane["agent"] or pane["command"], pane["muted"])
             for pane in sorted(self.state.panes.values(), key=lambda pane: pane["label"])
         ]
 
@@ -56,19 +59,21 @@ class MutesModal(ListModal):
     async def choose(self) -> None:
         if self._entries:
             entry = self._entries[self.view.cursor]
-            fields = {entry.field: entry.value}
-            self.services.send_request("mute", done="", quiet=False, muted=not entry.muted, **fields)
+            if entry.kind == "trigger":
+                self.services.send_request(SetMute(trigger=entry.key, muted=not entry.muted))
+            else:
+                self.services.send_request(SetMute(target=entry.key, muted=not entry.muted))
 
     async def on_choice_view_clicked(self, message: ChoiceView.Clicked) -> None:
         self.view.cursor = message.index
         await self.choose()
 
 
-def _row(entry: Mutable, name_width: int, width: int) -> Content:
+def _row(entry: MuteRow, name_width: int, width: int) -> Content:
     row = Content.assemble(
         ("muted ", "bold $warning") if entry.muted else ("on    ", FAINT),
         fit(plain(entry.name, "bold"), name_width),
-        ("  trigger  " if entry.field == "trigger" else "  pane     ", MUTED),
+        ("  trigger  " if entry.kind == "trigger" else "  pane     ", MUTED),
         plain(entry.detail[:200], FAINT) if width > 50 else "",
     )
     return fit(row.rstrip(), width)

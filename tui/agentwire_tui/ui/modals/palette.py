@@ -14,10 +14,10 @@ from agentwire_tui.ui.theme import FAINT, KEY, MUTED
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import Rows
 
-Subject = KeyAction | str  # an action, or a pane's id
+PaletteItem = KeyAction | str  # an action, or a pane's id
 
 
-class PaletteModal(SearchModal[Subject]):
+class PaletteModal(SearchModal[PaletteItem]):
     HEADING: ClassVar[str] = "Commands"
     PLACEHOLDER: ClassVar[str] = "Type a command or a pane's name"
 
@@ -31,7 +31,7 @@ class PaletteModal(SearchModal[Subject]):
         super().__init__(services)
         self._selection, self._perform, self._select_pane = selection, perform, select_pane
 
-    def entries(self) -> list[tuple[Content, Subject]]:
+    def entries(self) -> list[tuple[Content, PaletteItem]]:
         table = (*views.KINDS[self._selection().view].table, *views.SHARED)
         panes = sorted(self.state.panes.values(), key=lambda pane: pane["label"])
         return [
@@ -39,7 +39,7 @@ class PaletteModal(SearchModal[Subject]):
             *((plain(f"Select {pane['label']}"), pane["pane"]) for pane in panes),
         ]
 
-    def rows(self, title: Content, subject: Subject, width: int) -> Rows:
+    def rows(self, title: Content, subject: PaletteItem, width: int) -> Rows:
         if not isinstance(subject, KeyAction):
             return [fit(title, width)]
         key, obstacle = subject.key_names[0], subject.disabled_reason(self._selection())

@@ -16,14 +16,14 @@ from agentwire_tui.ui.widgets.rows import ChoiceView, Rows
 from agentwire_tui.ui.widgets.text_field import TextField
 from agentwire_tui.ui.widgets.titles import set_title
 
-Subject = TypeVar("Subject")
+ItemT = TypeVar("ItemT")
 
 MOST_ROWS = 18
 # In a longer title, any few letters would be found somewhere.
 LONGEST_FUZZY = 80
 
 
-class SearchModal(ListModal, Generic[Subject]):
+class SearchModal(ListModal, Generic[ItemT]):
     HEADING: ClassVar[str]
     PLACEHOLDER: ClassVar[str]
     LEAST_ROWS: ClassVar[int] = 1
@@ -39,20 +39,20 @@ class SearchModal(ListModal, Generic[Subject]):
         self.field = TextField(self.PLACEHOLDER)
         self._search = FuzzySearch()
         self._query = ""
-        self.found: list[tuple[Content, Subject]] = []
+        self.found: list[tuple[Content, ItemT]] = []
 
-    def entries(self) -> Sequence[tuple[Content, Subject]]:
+    def entries(self) -> Sequence[tuple[Content, ItemT]]:
         """Everything that can be found, each with its title."""
         raise NotImplementedError
 
-    def rows(self, title: Content, subject: Subject, width: int) -> Rows:
+    def rows(self, title: Content, subject: ItemT, width: int) -> Rows:
         raise NotImplementedError
 
     def hints(self) -> list[Hint]:
         raise NotImplementedError
 
     @property
-    def current(self) -> Subject | None:
+    def current(self) -> ItemT | None:
         return self.found[self.view.cursor][1] if self.found else None
 
     def compose_body(self) -> ComposeResult:
@@ -83,9 +83,7 @@ class SearchModal(ListModal, Generic[Subject]):
         )
         self.key_bar.show(self.hints())
 
-    def _matching(
-        self, query: str, entries: Sequence[tuple[Content, Subject]]
-    ) -> list[tuple[Content, Subject]]:
+    def _matching(self, query: str, entries: Sequence[tuple[Content, ItemT]]) -> list[tuple[Content, ItemT]]:
         scored = []
         for title, subject in entries:
             start = title.plain.lower().find(query.lower())

@@ -9,7 +9,7 @@ from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.util import ClassNotFound
 from textual.content import Content, Span
 
-from agentwire_tui.ui.formatting import fit, folded, lines_of, wrapped
+from agentwire_tui.ui.formatting import fit, folded, visible_lines, wrapped
 from agentwire_tui.ui.theme import FAINT
 
 _NUMBERED = re.compile(r"(?P<gutter> *\d+(?: (?P<sign>[+-])| |$))")
@@ -39,7 +39,7 @@ _SIGNS = {"+": "$success", "-": "$error"}
 @lru_cache(maxsize=4)
 def detail_rows(kind: str, subject: str, detail: str, width: int) -> list[Content]:
     """`subject` is the prompt's header and question, which may name the file."""
-    lines = lines_of(detail.strip("\n"))
+    lines = visible_lines(detail.strip("\n"))
     gutter = _gutter_pattern(lines, subject) if kind == "permission" else None
     lexer = _lexer(kind, subject, lines, is_listing=gutter is not None)
     return _rows(kind, lines, gutter, lexer, width)
@@ -47,7 +47,7 @@ def detail_rows(kind: str, subject: str, detail: str, width: int) -> list[Conten
 
 @lru_cache(maxsize=4)
 def command_rows(command: str, width: int) -> list[Content]:
-    return _rows("permission", lines_of(command), None, get_lexer_by_name("bash"), width)
+    return _rows("permission", visible_lines(command), None, get_lexer_by_name("bash"), width)
 
 
 def _rows(

@@ -6,8 +6,9 @@ from textual.containers import Container, Vertical
 from textual.content import Content
 from textual.message import Message
 
+from agentwire_tui.base.plurals import counted
 from agentwire_tui.protocol.events import AS_DRAWN, Prompt
-from agentwire_tui.ui.formatting import count, paragraphs
+from agentwire_tui.ui.formatting import paragraphs
 from agentwire_tui.ui.popup.detail import command_rows, detail_rows
 from agentwire_tui.ui.popup.options import choice_rows, choices, tab_labels
 from agentwire_tui.ui.state.prompts import OpenPrompt
@@ -109,9 +110,11 @@ class PromptForm(Vertical):
         below = len(self.body.rows) - above - self._heights[0]
         notes = []
         if below > 0 or above:
-            notes.append(f"↓ {count(below, 'more line')}" if below > 0 else f"↑ {count(above, 'line')} above")
+            notes.append(
+                f"↓ {counted(below, 'more line')}" if below > 0 else f"↑ {counted(above, 'line')} above"
+            )
         if hidden := self.options.items_out_of_view(len(prompt["options"]), self._heights[1]):
-            notes.append(count(hidden, "more option"))
+            notes.append(counted(hidden, "more option"))
         return " · ".join(notes)
 
 

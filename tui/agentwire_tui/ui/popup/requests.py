@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import partial
 
 from agentwire_tui.base.errors import Refused
+from agentwire_tui.protocol.panes import AnswerPrompt, RevealOptions, SwitchTab
+from agentwire_tui.protocol.request import Request
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.prompts import OpenPrompt
@@ -20,34 +22,36 @@ class PromptRequests:
         self._services, self._changed, self._refused = services, changed, refused
 
     def answer(self, entry: OpenPrompt, numbers: list[int], text: str = "") -> None:
-        fields: dict[str, object] = {"choices": [str(number) for number in numbers]}
+        request = AnswerPrompt(target=entry.pane, id=entry.prompt["id"], choices=[str(n) for n in numbers])
         if text:
-            fields["text"] = text
-        self._begin(entry, "Sending…", "answer", fields)
+            request.text = text
+        self._begin(entry, "Sending…", request)
 
     def switch_tab(self, entry: OpenPrompt, step: int) -> None:
-        self._begin(entry, "Switching…", "switch_tab", {"step": step})
+        self._begin(entry, "Switching…", SwitchTab(target=entry.pane, id=entry.prompt["id"], step=step))
 
     def reveal(self, entry: OpenPrompt) -> None:
-        self._begin(entry, "Reading the other options…", "reveal", {})
+        self._begin(
+            entry, "Reading the other options…", RevealOptions(target=entry.pane, id=entry.prompt["id"])
+        )
 
     def reveal_unasked(self, entry: OpenPrompt) -> None:
         self._services.send_request(
-            "reveal", target=entry.pane, id=entry.prompt["id"], unasked=True, quiet=True
+            RevealOptions(target=entry.pane, id=entry.prompt["id"], unasked=True), quiet=True
         )
 
-    def _begin(self, entry: OpenPrompt, progress: str, request: str, fields: dict[str, object]) -> None:
+    def _begin(self, entry: OpenPrompt, progress: str, request: Request[None]) -> None:
         entry.progress, entry.problem = progress, ""
-        self._services.spawn(partial(self._carry_out, entry, request, fields))
+        self._services.spawn(partial(self._send, entry, request))
 
-    async def _carry_out(self, entry: OpenPrompt, request: str, fields: dict[str, object]) -> None:
+    async def _send(self, entry: OpenPrompt, request: Request[None]) -> None:
         try:
-            await self._services.engine.request(request, target=entry.pane, id=entry.prompt["id"], **fields)
+            await self._services.engine.call(request)
         except (Refused, EngineUnavailable) as error:
             entry.progress = ""
             self._refused(entry, str(error))
         else:
-            if request != "reveal" and not entry.closed:
+            if not isinstance(request, RevealOptions) and not entry.closed:
                 await asyncio.sleep(CLOSING_SECONDS)
             if not entry.closed:
                 entry.progress = ""

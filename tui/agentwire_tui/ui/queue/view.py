@@ -3,8 +3,9 @@
 from textual.app import ComposeResult
 from textual.content import Content
 
+from agentwire_tui.base.plurals import counted
 from agentwire_tui.protocol.events import Delivery
-from agentwire_tui.ui.formatting import count, paragraphs, plain, priority_name, time_of_day, wrapped
+from agentwire_tui.ui.formatting import paragraphs, plain, priority_name, time_of_day, wrapped
 from agentwire_tui.ui.key_tables import QUEUE, ViewSelection, key_name
 from agentwire_tui.ui.live.view import ROOM_FOR_THREE, SHORT
 from agentwire_tui.ui.queue.commands import message_handlers
@@ -13,7 +14,7 @@ from agentwire_tui.ui.queue.message_list import MessageList
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, MUTED
-from agentwire_tui.ui.widgets.dashboard_view import DashboardView, Handler
+from agentwire_tui.ui.widgets.dashboard_view import DashboardView, KeyHandler
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
@@ -52,7 +53,7 @@ class MessageText(RowView):
         self._message, self._drawn_size, width = message, self.size, self.row_width - 1
         created = time_of_day(message["created"], self._state.now()).strip()
         set_title(self, plain(message["label"]) + plain(f" {created}", f"not bold {MUTED}"))
-        set_subtitle(self, plain(f"{message['id']} · {count(len(message['text']), 'character')}", FAINT))
+        set_subtitle(self, plain(f"{message['id']} · {counted(len(message['text']), 'character')}", FAINT))
         facts = [_WHENS[message["when"]], f"{priority_name(message['priority'])} priority"]
         facts += [f"from {message['source']}"] * (message["source"] != "user")
         reason = plain(f"  {message['reason']}", "$foreground 80%")
@@ -128,7 +129,7 @@ class QueueView(DashboardView):
         if message:
             self.text.follow(message)
 
-    def handlers(self, selection: ViewSelection) -> dict[str, Handler]:
+    def handlers(self, selection: ViewSelection) -> dict[str, KeyHandler]:
         return {**message_handlers(self.services, selection.message)} if selection.message else {}
 
     def hints(self, selection: ViewSelection) -> list[Hint]:

@@ -2,9 +2,10 @@
 
 from dataclasses import asdict, dataclass, field
 
+from agentwire_tui.protocol.events import When
 from agentwire_tui.protocol.wire import Json
 
-WHENS = ("idle", "now", "interrupt")
+WHENS: tuple[When, ...] = ("idle", "now", "interrupt")
 
 
 @dataclass
@@ -19,7 +20,7 @@ class Target:
 class MessageDraft:
     text: str = ""
     targets: list[Target] = field(default_factory=list)
-    when: str = "idle"
+    when: When = "idle"
     priority: int = 0
 
     def to_json(self) -> Json | None:

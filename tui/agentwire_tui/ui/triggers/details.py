@@ -5,11 +5,11 @@ from itertools import islice
 
 from textual.content import Content
 
-from agentwire_tui.protocol.editing import Listed
+from agentwire_tui.base.plurals import counted
+from agentwire_tui.protocol.editing import ListedTrigger
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.protocol.rules import StreamRule
 from agentwire_tui.ui.formatting import (
-    count,
     duration,
     fit,
     folded,
@@ -22,7 +22,7 @@ from agentwire_tui.ui.formatting import (
 from agentwire_tui.ui.lab.draft import TriggerDraft
 from agentwire_tui.ui.lab.form import problem_line
 from agentwire_tui.ui.lab.highlight import group_names, highlighted, highlighted_template
-from agentwire_tui.ui.live.hit_list import excerpt
+from agentwire_tui.ui.live.hit_list import hit_excerpt
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.triggers import words
@@ -42,7 +42,7 @@ class TriggerDetails(RowView):
         self._cached_for: object = None
         self._cached_rows: list[Content] = []
 
-    def show_trigger(self, trigger: Listed, advice: str) -> None:
+    def show_trigger(self, trigger: ListedTrigger, advice: str) -> None:
         width = self.row_width - 1
         place = f"{short_folder(trigger['file'], width - 10)}:{trigger['line']}"
         inherited = "built in" if trigger["origin"] == "builtin" else "from the global triggers"
@@ -83,10 +83,12 @@ class TriggerDetails(RowView):
             self.scroll_to_row(0)
         self.set_titles(plain(name) + plain(kind, f"not bold {MUTED}"), plain(place, FAINT))
 
-    def _hits(self, trigger: Listed, width: int) -> list[Content]:
+    def _hits(self, trigger: ListedTrigger, width: int) -> list[Content]:
         now, last = self._state.now(), trigger["last_fired"]
         summary = (
-            f"{count(trigger['hits'], 'hit')}, the last {duration(now - last)} ago" if last else "No hits yet"
+            f"{counted(trigger['hits'], 'hit')}, the last {duration(now - last)} ago"
+            if last
+            else "No hits yet"
         )
         heading = Content.assemble(
             (f"{summary} ", MUTED), ("─" * (width - len(summary) - 1), "$foreground 18%")
@@ -106,10 +108,10 @@ def _hit_row(hit: Hit, now: float, width: int) -> Content:
         fit(plain(hit["session"], "bold"), 7),
         " ",
     )
-    return start + excerpt(hit, width - start.cell_length)
+    return start + hit_excerpt(hit, width - start.cell_length)
 
 
-def _settings_rows(trigger: Listed, width: int) -> list[Content]:
+def _settings_rows(trigger: ListedTrigger, width: int) -> list[Content]:
     """Returns the rows for a trigger's cause, its problems, and each key that it sets."""
     draft = TriggerDraft.of(trigger)
     notes = [problem_line(problem) for problem in trigger["problems"]]

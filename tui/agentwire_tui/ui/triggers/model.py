@@ -6,10 +6,17 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.protocol.editing import Listed, Listing
+from agentwire_tui.protocol.editing import (
+    DeleteTrigger,
+    ListedTrigger,
+    ListTriggers,
+    SavedTrigger,
+    TriggerListing,
+)
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.protocol.rules import StreamRule
-from agentwire_tui.protocol.wire import EngineUnavailable, Json
+from agentwire_tui.protocol.request import Request
+from agentwire_tui.protocol.rules import ListRules, StreamRule
+from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.services import AppServices
 
@@ -21,9 +28,9 @@ class TriggersModel:
         """Takes `on_change`, which gets the name of a trigger that the user has just made or changed."""
         self._services, self._on_change = services, on_change
         self.room: str | None = None
-        self.listing: Listing | None = None
+        self.listing: TriggerListing | None = None
         self.failure = ""
-        self.triggers: dict[str, Listed] = {}
+        self.triggers: dict[str, ListedTrigger] = {}
         self.rules: list[StreamRule] = []
         self._lock = asyncio.Lock()
         self._pending = 0
@@ -56,9 +63,8 @@ class TriggersModel:
     def reload(self, select: str | None = None) -> None:
         self._run_in_order(partial(self._load, select))
 
-    def edit(self, request: str, trigger: Listed | None = None, **fields: object) -> None:
-        known = {"name": trigger["name"], "version": trigger["version"]} if trigger else {}
-        self._run_in_order(partial(self._edit, request, {"room": self.room, **known, **fields}))
+    def edit(self, request: Request[SavedTrigger]) -> None:
+        self._run_in_order(partial(self._edit, request))
 
     def _run_in_order(self, work: Callable[[], Awaitable[None]]) -> None:
         async def run() -> None:
@@ -71,28 +77,28 @@ class TriggersModel:
         self._pending += 1
         self._services.spawn(run)
 
-    async def _edit(self, request: str, fields: Json) -> None:
+    async def _edit(self, request: Request[SavedTrigger]) -> None:
         try:
-            saved = await self._services.engine.request(request, **fields)
+            saved = await self._services.engine.call(request)
         except (Refused, EngineUnavailable) as error:
             self._services.toasts.reply(str(error), "error")
             await self._load(None)
             return
         undo = f" Press {key_tables.key_name('undo', key_tables.TRIGGERS)} to undo."
-        self._services.toasts.reply(f"{saved['done']}.{undo * (request == 'delete_trigger')}")
+        self._services.toasts.reply(f"{saved['done']}.{undo if isinstance(request, DeleteTrigger) else ''}")
         await self._load(saved["trigger"]["name"] if saved["trigger"] else None)
 
     async def _load(self, select: str | None) -> None:
         room, engine = self.room, self._services.engine
         try:
-            listing: Listing = await engine.request("triggers", room=room)  # type: ignore[assignment]
+            listing = await engine.call(ListTriggers(room=room))
             if room == self.room:
                 self.listing, self.failure = listing, ""
                 self.triggers = {trigger["name"]: trigger for trigger in listing["triggers"]}
         except (Refused, EngineUnavailable) as error:
             self.failure = str(error)
         with contextlib.suppress(Refused, EngineUnavailable):
-            self.rules = (await engine.request("stream_rules"))["rules"]
+            self.rules = (await engine.call(ListRules()))["rules"]
         self._on_change(select)
 
     def _on_event(self, event: Event) -> None:

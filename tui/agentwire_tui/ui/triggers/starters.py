@@ -7,7 +7,7 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.protocol.editing import Starter
+from agentwire_tui.protocol.editing import AddStarter, EnableTrigger, ListStarters, Starter
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.formatting import fit, paragraphs, plain, spread
@@ -35,7 +35,7 @@ class StartersDialog(ListModal):
 
     async def load(self) -> None:
         try:
-            self._starters = (await self.services.engine.request("starters", room=self._room))["starters"]
+            self._starters = (await self.services.engine.call(ListStarters(room=self._room)))["starters"]
         except (Refused, EngineUnavailable) as error:
             self._failure = str(error)
         self.redraw()
@@ -82,9 +82,14 @@ class StartersDialog(ListModal):
             await self.run_before_next_key(self._switch(self._starters[self.view.cursor]))
 
     async def _switch(self, starter: Starter) -> None:
-        request, off = ("enable_trigger", {"enabled": False}) if starter["enabled"] else ("add_starter", {})
+        name, room = starter["name"], self._room
+        request = (
+            EnableTrigger(name=name, room=room, enabled=False)
+            if starter["enabled"]
+            else AddStarter(name=name, room=room)
+        )
         try:
-            await self.services.engine.request(request, name=starter["name"], room=self._room, **off)
+            await self.services.engine.call(request)
             self._failure = ""
         except (Refused, EngineUnavailable) as error:
             self._failure = str(error)

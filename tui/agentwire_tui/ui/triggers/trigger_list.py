@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from textual.content import Content
 
-from agentwire_tui.protocol.editing import Listed
+from agentwire_tui.protocol.editing import ListedTrigger
 from agentwire_tui.protocol.rules import StreamRule
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.formatting import duration, fit, plain, spread
@@ -50,7 +50,7 @@ class TriggerList(KeyedList):
         self._drawn: object = None
 
     @property
-    def trigger(self) -> Listed | None:
+    def trigger(self) -> ListedTrigger | None:
         return self._model.triggers.get(self._selected_id) if self._state.connected else None
 
     @property
@@ -93,7 +93,7 @@ class TriggerList(KeyedList):
         if self._order != order_before:
             self.show_cursor()
 
-    def _trigger_item(self, trigger: Listed) -> _ListItem:
+    def _trigger_item(self, trigger: ListedTrigger) -> _ListItem:
         fields, last = trigger["fields"], trigger["last_fired"]
         notes = ["muted"] if self._state.trigger_is_muted(trigger["name"]) else []
         if trigger["room"] and trigger["own"]:

@@ -6,9 +6,18 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.protocol.editing import Listed, Starter
+from agentwire_tui.base.plurals import counted
+from agentwire_tui.protocol.editing import (
+    DeleteTrigger,
+    DuplicateTrigger,
+    EnableTrigger,
+    ListedTrigger,
+    RenameTrigger,
+    Starter,
+    UndoTriggerEdit,
+)
 from agentwire_tui.protocol.wire import EngineUnavailable
-from agentwire_tui.ui.formatting import count, paragraphs, plain
+from agentwire_tui.ui.formatting import paragraphs, plain
 from agentwire_tui.ui.key_tables import ViewSelection
 from agentwire_tui.ui.lab import opening
 from agentwire_tui.ui.lab.draft import EVERYWHERE, TriggerDraft
@@ -25,7 +34,7 @@ from agentwire_tui.ui.triggers.details import TriggerDetails
 from agentwire_tui.ui.triggers.model import TriggersModel
 from agentwire_tui.ui.triggers.starters import StartersDialog
 from agentwire_tui.ui.triggers.trigger_list import TriggerList, advice_for_first_trigger
-from agentwire_tui.ui.widgets.dashboard_view import DashboardView, Handler
+from agentwire_tui.ui.widgets.dashboard_view import DashboardView, KeyHandler
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
 
@@ -98,7 +107,7 @@ class TriggersView(DashboardView):
         triggers = model.triggers.values()
         totals = f"{sum(each['running'] for each in triggers)} of {len(triggers)} on" if triggers else ""
         if triggers and model.rules:
-            totals += f" · {count(len(model.rules), 'stream rule')}"
+            totals += f" · {counted(len(model.rules), 'stream rule')}"
         room = (
             plain(f" room {model.room}", "$accent")
             if model.room
@@ -130,21 +139,29 @@ class TriggersView(DashboardView):
             hints += [hint("duplicate"), hint("rename"), hint("delete")]
         return [*hints, hint("room"), hint("search")]
 
-    def handlers(self, selection: ViewSelection) -> dict[str, Handler]:
+    def handlers(self, selection: ViewSelection) -> dict[str, KeyHandler]:
         model, trigger = self.model, self.list.trigger
-        handlers: dict[str, Handler] = {
+        handlers: dict[str, KeyHandler] = {
             "open": self._open,
             "open_lab": self._open,
             "new": lambda: self._lab(TriggerDraft(room=model.room, rooms=opening.rooms(self.state))),
-            "undo": partial(model.edit, "undo_trigger_edit"),
+            "undo": partial(model.edit, UndoTriggerEdit()),
             "room": self._choose_room,
             "find": self._find,
             "starters": lambda: StartersDialog(self.services, model.room, self._try_starter),
         }
         if trigger:
             handlers |= {
-                "enable": partial(model.edit, "enable_trigger", trigger, enabled=not trigger["enabled"]),
-                "duplicate": partial(model.edit, "duplicate_trigger", trigger),
+                "enable": partial(
+                    model.edit,
+                    EnableTrigger(
+                        name=trigger["name"],
+                        room=model.room,
+                        version=trigger["version"],
+                        enabled=not trigger["enabled"],
+                    ),
+                ),
+                "duplicate": partial(model.edit, DuplicateTrigger(name=trigger["name"], room=model.room)),
                 "rename": partial(
                     TextInputModal, self.services, "Rename", trigger["name"], partial(self._rename, trigger)
                 ),
@@ -201,21 +218,26 @@ class TriggersView(DashboardView):
 
         return ChoiceModal(self.services, "Find", triggers | dict.fromkeys(rules, "stream rule"), "", found)
 
-    async def _rename(self, trigger: Listed, new_name: str) -> str:
+    async def _rename(self, trigger: ListedTrigger, new_name: str) -> str:
         """Renames the trigger. Returns the reason if that fails, or else ""."""
-        known = {"name": trigger["name"], "room": trigger["room"], "version": trigger["version"]}
+        request = RenameTrigger(
+            name=trigger["name"], room=trigger["room"], version=trigger["version"], new_name=new_name
+        )
         try:
-            saved = await self.services.engine.request("rename_trigger", new_name=new_name, **known)
+            saved = await self.services.engine.call(request)
         except (Refused, EngineUnavailable) as error:
             return str(error)
         self.services.toasts.reply(f"{saved['done']}.")
         self.model.reload(new_name)
         return ""
 
-    def _delete(self, trigger: Listed) -> Confirmation | None:
+    def _delete(self, trigger: ListedTrigger) -> Confirmation | None:
         """Deletes the trigger. As that can be undone, it asks first only if rooms override it."""
         rooms = trigger["overridden_in"]
-        delete = partial(self.model.edit, "delete_trigger", trigger, with_overrides=bool(rooms))
+        request = DeleteTrigger(
+            name=trigger["name"], room=self.model.room, version=trigger["version"], with_overrides=bool(rooms)
+        )
+        delete = partial(self.model.edit, request)
         if rooms:
             question = f"Delete {trigger['name']}, and its overrides in {', '.join(rooms)}?"
             return Confirmation(self.services, "Delete", question, delete)

@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from agentwire_tui.protocol.editing import Fields, Listed
+from agentwire_tui.protocol.editing import Fields, ListedTrigger
 from agentwire_tui.protocol.rules import StreamRule
 from agentwire_tui.ui.formatting import plain, short_folder
 from agentwire_tui.ui.lab.highlight import highlighted
@@ -30,7 +30,7 @@ _EVENTS = {
 }
 
 
-def state_mark(trigger: Listed) -> tuple[str, str]:
+def state_mark(trigger: ListedTrigger) -> tuple[str, str]:
     """Returns the glyph for the trigger's state, and its style."""
     if any(problem["blocking"] for problem in trigger["problems"]):
         return BROKEN

@@ -12,7 +12,7 @@ from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
 
 # A handler returns the screen that it wants opened.
-Handler = Callable[[], BaseScreen | None]
+KeyHandler = Callable[[], BaseScreen | None]
 
 
 class DashboardView(Container):
@@ -49,7 +49,7 @@ class DashboardView(Container):
     def redraw(self) -> None:
         raise NotImplementedError
 
-    def handlers(self, selection: ViewSelection) -> dict[str, Handler]:
+    def handlers(self, selection: ViewSelection) -> dict[str, KeyHandler]:
         """By action id: for the view's own table, and for shared actions that it does its own way."""
         return {}
 

@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import TextArea
 
-from agentwire_tui.ui.formatting import one_line
+from agentwire_tui.ui.formatting import visible_line
 from agentwire_tui.ui.widgets.text_field import TakesText
 
 _KEPT = re.compile(r"[^\n\t]+")
@@ -59,4 +59,4 @@ class MultilineField(TextArea, TakesText):
 
 
 def _harmless(text: str) -> str:
-    return _KEPT.sub(lambda run: one_line(run[0]), re.sub(r"\r\n?", "\n", text))
+    return _KEPT.sub(lambda run: visible_line(run[0]), re.sub(r"\r\n?", "\n", text))

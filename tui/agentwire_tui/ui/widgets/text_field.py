@@ -6,7 +6,7 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
-from agentwire_tui.ui.formatting import one_line
+from agentwire_tui.ui.formatting import visible_line
 
 
 class TakesText:
@@ -35,4 +35,4 @@ class TextField(Input, TakesText):
         self.cursor_blink = False
 
     def take(self, text: str) -> None:
-        self.replace(one_line(" ".join(text.splitlines())), *self.selection)
+        self.replace(visible_line(" ".join(text.splitlines())), *self.selection)

@@ -7,8 +7,9 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
+from agentwire_tui.base.plurals import counted
 from agentwire_tui.ui import key_tables
-from agentwire_tui.ui.formatting import count, plain, spread
+from agentwire_tui.ui.formatting import plain, spread
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, KEY, MUTED
@@ -102,13 +103,13 @@ class TopBar(Widget):
             facts.append(Content.styled(f"» {queued} queued", "$primary"))
         if working:
             facts.append(Content.styled(f"● {working} working", "$success"))
-        return [*facts, Content.styled(count(len(panes), "pane"), MUTED)]
+        return [*facts, Content.styled(counted(len(panes), "pane"), MUTED)]
 
     def _notices(self) -> list[Content]:
         state = self._state
         notices = []
         if state.unread_warnings:
-            notices.append(Content.styled("▲ " + count(len(state.unread_warnings), "warning"), "$error"))
+            notices.append(Content.styled("▲ " + counted(len(state.unread_warnings), "warning"), "$error"))
         mutes = sum(p["muted"] for p in state.panes.values()) + sum(t["muted"] for t in state.triggers)
         if mutes:
             notices.append(Content.styled(f"{mutes} muted", MUTED))

@@ -24,7 +24,7 @@ from agentwire_tui.features.chat.channels.client import (
     ChannelUnavailable,
 )
 from agentwire_tui.features.chat.message import ChatMessage
-from agentwire_tui.protocol.away import NO_EXTRA
+from agentwire_tui.protocol.turns import NO_EXTRA
 from agentwire_tui.text.redact.lines import REDACTED
 
 _KEYRING_SECONDS = 60.0

@@ -8,7 +8,7 @@ from agentwire_tui.features.chat.message import ChatMessage, TextForm
 from agentwire_tui.text.controls import without_controls
 
 TRUNCATED = "\n...(truncated)"
-Style = Literal["plain", "bold", "code", "block"]
+SpanStyle = Literal["plain", "bold", "code", "block"]
 
 # Agents have rendered most of their Markdown already, and a full parser would make `__init__` bold.
 _MARKDOWN = re.compile(
@@ -16,7 +16,7 @@ _MARKDOWN = re.compile(
     r"|(?<![\w*])\*\*(?P<bold>[^\s*][^*\n]*)(?<!\s)\*\*(?![\w*])|(?<!`)`(?P<code>[^`\n]+)`(?!`)",
     re.MULTILINE,
 )
-_STYLES: dict[str | None, Style] = {"block": "block", "heading": "bold", "bold": "bold", "code": "code"}
+_STYLES: dict[str | None, SpanStyle] = {"block": "block", "heading": "bold", "bold": "bold", "code": "code"}
 _BREAK = "\n\n"
 # Telegram drops the styles after a message's hundredth.
 _MOST_STYLES = 90
@@ -26,7 +26,7 @@ class ChatSpan(NamedTuple):
     """A piece of text in one style."""
 
     text: str
-    style: Style = "plain"
+    style: SpanStyle = "plain"
 
 
 def lay_out(message: ChatMessage, limit: int) -> list[ChatSpan]:

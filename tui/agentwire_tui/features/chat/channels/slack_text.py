@@ -8,7 +8,7 @@ from typing import Any
 from agentwire_tui.features.chat.channels.layout import ChatSpan, button_label, lay_out
 from agentwire_tui.features.chat.message import ChatButton, ChatMessage, digest
 
-Block = dict[str, Any]
+SlackBlock = dict[str, Any]
 
 _LONGEST_TEXT = 3000
 # An edit fails above 4000 bytes, and escaping can make one character five.
@@ -20,7 +20,7 @@ _LINK = re.compile(r"<(?P<sign>[@#!]?)(?P<target>[^<>|]+)(?:\|(?P<label>[^<>]*))
 _ENTITY = re.compile(r"&(?:amp|lt|gt);")
 
 
-def message_of(message: ChatMessage) -> Block:
+def message_of(message: ChatMessage) -> SlackBlock:
     """Returns the arguments that send the message. It uses rich text, in which a mention stays plain text."""
     buttons = [_button(button) for row in message.buttons for button in row]
     name = {"block_id": block_id(message)} if message.key else {}
@@ -52,7 +52,7 @@ def typed_text(text: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _LINK.sub(shown, text))
 
 
-def _rich_text(spans: list[ChatSpan]) -> list[Block]:
+def _rich_text(spans: list[ChatSpan]) -> list[SlackBlock]:
     elements = []
     for is_block, group in groupby(spans, lambda span: span.style == "block"):
         run = list(group)
@@ -62,12 +62,12 @@ def _rich_text(spans: list[ChatSpan]) -> list[Block]:
     return elements
 
 
-def _text(span: ChatSpan) -> Block:
+def _text(span: ChatSpan) -> SlackBlock:
     style = {"style": {span.style: True}} if span.style in ("bold", "code") else {}
     return {"type": "text", "text": span.text, **style}
 
 
-def _button(button: ChatButton) -> Block:
+def _button(button: ChatButton) -> SlackBlock:
     label = {"type": "plain_text", "text": button_label(button.label, _LONGEST_LABEL), "emoji": False}
     style = {"style": button.style} if button.style else {}
     return {"type": "button", "text": label, "action_id": button.data, "value": button.data, **style}

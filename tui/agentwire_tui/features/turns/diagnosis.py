@@ -1,29 +1,20 @@
-"""Findings on Harold, hooks, presence and iMessage."""
+"""Tells `check` and `doctor` about Harold's port, the agents' hooks and presence."""
 
 import asyncio
 import importlib.util
 import shutil
-import sqlite3
 from argparse import Namespace
 from collections.abc import Iterable
 
-from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.base.programs import CommandFailed
-from agentwire_tui.cli.diagnosis import Finding
-from agentwire_tui.config.away import AwaySettings, IMessageSettings
+from agentwire_tui.config.away import AwaySettings
 from agentwire_tui.config.load import Config
 from agentwire_tui.config.settings import Settings
-from agentwire_tui.features.chat.channels.imessage import NO_ACCESS
-from agentwire_tui.features.chat.channels.imessage_db import IMessageDatabase
+from agentwire_tui.features.finding import Finding, ask_running_engine
 from agentwire_tui.features.turns.hook_settings import HOOK_AGENTS, BadHookSettings, is_installed
-from agentwire_tui.features.turns.presence_signs import is_locked, lock_program
-from agentwire_tui.protocol.away import NO_GRPC
-from agentwire_tui.protocol.client import Client
-from agentwire_tui.protocol.launch import connect_if_running
-from agentwire_tui.protocol.wire import EngineUnavailable
-
-_ANSWER_SECONDS = 10.0
+from agentwire_tui.features.turns.presence_signs import is_screen_locked, lock_program
+from agentwire_tui.protocol.turns import NO_GRPC, SetPresence
 
 
 def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
@@ -44,8 +35,6 @@ def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
     for key, program in programs.items():
         if program and not shutil.which(str(program)):
             yield Finding("note", "turns", f"{key} needs {program}, which was not found")
-    if settings.imessage and not shutil.which("osascript"):
-        yield Finding("FAIL", "imessage", "osascript was not found; iMessage needs macOS")
 
 
 def doctor(paths: EnginePaths, config: Config, arguments: Namespace) -> Iterable[Finding]:
@@ -57,8 +46,6 @@ def doctor(paths: EnginePaths, config: Config, arguments: Namespace) -> Iterable
         yield _lock(settings.away)
     if settings.away.announce or settings.harold or settings.imessage:
         yield from _engine(paths, settings)
-    if settings.imessage:
-        yield _database(settings.imessage)
 
 
 def _can_import(module: str) -> bool:
@@ -82,7 +69,7 @@ def _hooks() -> Iterable[Finding]:
 
 def _lock(settings: AwaySettings) -> Finding:
     try:
-        state = "locked" if asyncio.run(is_locked()) else "unlocked"
+        state = "locked" if asyncio.run(is_screen_locked()) else "unlocked"
     except CommandFailed as error:
         others = "idle tmux clients and the toggle count" if settings.idle_minutes else "the toggle counts"
         return Finding("note", "lock", f"{error}, so only {others} as away")
@@ -90,31 +77,11 @@ def _lock(settings: AwaySettings) -> Finding:
 
 
 def _engine(paths: EnginePaths, settings: Settings) -> Iterable[Finding]:
-    try:
-        if (connection := connect_if_running(paths)) is None:
-            yield Finding(
-                "note", "turns", "nothing is announced until `agentwire-tui serve` or a client runs"
-            )
-            return
-        connection.settimeout(_ANSWER_SECONDS)
-        with Client(connection) as client:
-            reply = client.request("presence")
-    except (EngineUnavailable, Refused):
-        return  # the engine's own finding says so
+    if (reply := ask_running_engine(paths, SetPresence())) is None:
+        yield Finding("note", "turns", "nothing is announced until `agentwire-tui serve` or a client runs")
+        return
     yield Finding("ok", "presence", "{state}: {reason}".format_map(reply["presence"]))
     if reply["harold"] == "listening":
         yield Finding("ok", "harold", f"listening on {settings.away.host}:{settings.away.port}")
     elif settings.harold and reply["harold"] != NO_GRPC:
         yield Finding("note", "harold", reply["harold"])
-
-
-def _database(settings: IMessageSettings) -> Finding:
-    messages = IMessageDatabase(settings)
-    try:
-        chats, newest = messages.chats(), messages.newest()
-    except sqlite3.Error as error:
-        return Finding("FAIL", "imessage", f"{settings.chat_db} cannot be read ({error}); {NO_ACCESS}")
-    if newest is None:
-        advice = "write to it once, or set handle_ids"
-        return Finding("note", "imessage", f"no iMessage with {settings.recipient} was found; {advice}")
-    return Finding("ok", "imessage", f"replies are read from chat {', '.join(map(str, chats))}")

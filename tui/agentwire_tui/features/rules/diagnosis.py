@@ -1,13 +1,13 @@
-"""Findings on stream rules, for the current folder and the home."""
+"""Tells `check` and `doctor` about the stream rules of the current folder and of the home."""
 
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agentwire_tui.base.paths import EnginePaths
-from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.load import Config
 from agentwire_tui.configfile.problem import readable
+from agentwire_tui.features.finding import Finding
 from agentwire_tui.features.rules.rule_set import RuleSet, load_rule_set
 from agentwire_tui.features.rules.trust import trusted_folders
 

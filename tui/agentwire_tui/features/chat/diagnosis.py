@@ -1,23 +1,34 @@
-"""Findings on the chat channels."""
+"""Tells `check` and `doctor` about the channels, and runs `doctor --channel`."""
 
 import contextlib
+import shutil
+import sqlite3
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from agentwire_tui.base.chat_services import CHAT_SERVICES
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
-from agentwire_tui.cli.diagnosis import Finding
 from agentwire_tui.config.atlasbridge import usual_path
+from agentwire_tui.config.away import IMessageSettings
 from agentwire_tui.config.load import Config
 from agentwire_tui.features.chat.channels.channel import missing_extra
+from agentwire_tui.features.chat.channels.imessage import NO_ACCESS
+from agentwire_tui.features.chat.channels.imessage_db import IMessageDatabase
+from agentwire_tui.features.finding import Finding, ask_running_engine
+from agentwire_tui.protocol.chat import (
+    AwaitChannelTest,
+    ChannelHealth,
+    ChannelTest,
+    ListChannels,
+    StartChannelTest,
+)
 from agentwire_tui.protocol.client import Client
 from agentwire_tui.protocol.launch import connect_if_running, connect_or_start
-from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable, Json
+from agentwire_tui.protocol.wire import BadConfig, EngineUnavailable
 
-_NAMES = ("telegram", "slack", "imessage")
 _ANSWER_SECONDS = 120
-_ENGINE_SECONDS = 5.0
 
 
 def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
@@ -25,6 +36,8 @@ def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
     for bot in settings.bots:
         if lack := missing_extra(bot):
             yield Finding("FAIL", bot.name, lack)
+    if settings.imessage and not shutil.which("osascript"):
+        yield Finding("FAIL", "imessage", "osascript was not found; iMessage needs macOS")
     tokens = [token for bot in settings.bots for token in (bot.bot_token, bot.app_token) if token]
     for path in filter(None, (config.path, settings.atlasbridge)):
         if _shows_a_token(path, tokens):
@@ -37,10 +50,13 @@ def check(paths: EnginePaths, config: Config) -> Iterable[Finding]:
 
 def doctor(paths: EnginePaths, config: Config, arguments: Namespace) -> Iterable[Finding]:
     yield from check(paths, config)
+    if config.settings.imessage:
+        yield _imessage_database(config.settings.imessage)
     if arguments.channel:
         yield from _test(paths, config, arguments.channel.lower())
         return
-    health = {event["channel"]: event for event in _health(paths)}
+    reply = ask_running_engine(paths, ListChannels())
+    health = {event["channel"]: event for event in reply["channels"]} if reply else {}
     yield from (_state(name, event) for name, event in health.items())
     for bot in config.settings.bots:
         if bot.name not in health and not missing_extra(bot):
@@ -61,16 +77,7 @@ def _shows_a_token(path: Path, tokens: list[str]) -> bool:
     return False
 
 
-def _health(paths: EnginePaths) -> Iterator[Json]:
-    """An engine that does not answer has a finding of its own."""
-    with contextlib.suppress(EngineUnavailable, Refused, ValueError):
-        if connection := connect_if_running(paths):
-            connection.settimeout(_ENGINE_SECONDS)
-            with Client(connection) as client:
-                yield from client.request("channels").get("channels", ())
-
-
-def _state(name: str, health: Json) -> Finding:
+def _state(name: str, health: ChannelHealth | ChannelTest) -> Finding:
     state, detail = health["state"], health["detail"]
     if state == "up":
         return Finding("ok", name, f"connected as {detail}" if name != "imessage" else "connected")
@@ -79,10 +86,14 @@ def _state(name: str, health: Json) -> Finding:
 
 
 def _test(paths: EnginePaths, config: Config, name: str) -> Iterator[Finding]:
-    """Through the engine, as a second listener would take its messages."""
-    if name not in _NAMES:
+    """Sends a test message and waits for its answer. The engine does it, as a second listener would steal
+    replies.
+    """
+    if name not in CHAT_SERVICES:
         yield Finding(
-            "FAIL", "chat", f"there is no channel called {name!r}; expected one of: {', '.join(_NAMES)}"
+            "FAIL",
+            "chat",
+            f"there is no channel called {name!r}; expected one of: {', '.join(CHAT_SERVICES)}",
         )
         return
     if name != "imessage" and name not in (bot.name for bot in config.settings.bots):
@@ -93,18 +104,18 @@ def _test(paths: EnginePaths, config: Config, name: str) -> Iterator[Finding]:
             connection = connect_or_start(paths)
             yield Finding("note", "engine", "started, and stays while a channel is on; `stop` ends it")
         with Client(connection) as client:
-            test = client.request("test_channel", channel=name)
+            test = client.call(StartChannelTest(channel=name))
             if not (test["holder"] and (other := connect_if_running(EnginePaths(Path(test["holder"]))))):
                 yield from _follow(client, name, test)
                 return
         yield _state(name, test)
         with Client(other) as client:
-            yield from _follow(client, name, client.request("test_channel", channel=name))
+            yield from _follow(client, name, client.call(StartChannelTest(channel=name)))
     except (BadConfig, EngineUnavailable, Refused) as error:
         yield Finding("FAIL", name, str(error))
 
 
-def _follow(client: Client, name: str, test: Json) -> Iterator[Finding]:
+def _follow(client: Client, name: str, test: ChannelTest) -> Iterator[Finding]:
     state = _state(name, test)
     yield state if state.verdict == "ok" else state._replace(verdict="FAIL")
     for recipient, error in test["sent"].items():
@@ -114,10 +125,22 @@ def _follow(client: Client, name: str, test: Json) -> Iterator[Finding]:
         return
     todo = "answer it in the chat" if test["sent"] else f"nobody is allowed yet, so write to {test['detail']}"
     yield Finding("note", name, f"{todo} now; waiting for up to {_ANSWER_SECONDS} s")
-    answer = client.request("await_channel_test", channel=name, seconds=_ANSWER_SECONDS)["answer"]
+    answer = client.call(AwaitChannelTest(channel=name, seconds=_ANSWER_SECONDS))["answer"]
     if answer is None:
         yield Finding("FAIL", name, "no answer came")
     elif test["sent"]:
         yield Finding("ok", name, f"{answer}, so it works both ways")
     else:
         yield Finding("note", name, f"heard from {answer}. If that is you, put the id in allowed_users.")
+
+
+def _imessage_database(settings: IMessageSettings) -> Finding:
+    messages = IMessageDatabase(settings)
+    try:
+        chats, newest = messages.chats(), messages.newest()
+    except sqlite3.Error as error:
+        return Finding("FAIL", "imessage", f"{settings.chat_db} cannot be read ({error}); {NO_ACCESS}")
+    if newest is None:
+        advice = "write to it once, or set handle_ids"
+        return Finding("note", "imessage", f"no iMessage with {settings.recipient} was found; {advice}")
+    return Finding("ok", "imessage", f"replies are read from chat {', '.join(map(str, chats))}")
