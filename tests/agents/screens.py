@@ -1,7 +1,7 @@
 """Screens for tests: captured from a pane, or made from text."""
 
 from agentwire_tui.agents.output import output_lines
-from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.agents.profile_files import load_profiles
 from agentwire_tui.agents.screen_state import read_screen
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.capture import capture_commands, parse_captures

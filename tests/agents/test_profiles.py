@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.agents.profile_files import load_profiles
 from agentwire_tui.agents.screen_state import read_screen
 from tests.agents.screens import recorded, screen_of
 
-MANUAL = Path(__file__).parents[2] / "docs/agents.md"
+MANUAL = Path(__file__).parents[2] / "docs/reference/profiles.md"
 
 
 def load(folder, content):
@@ -49,35 +49,35 @@ def test_the_manuals_example_adds_an_agent(tmp_path):
     [
         (
             "agent: claude\ninterupt_key: C-c",
-            "line 2: unknown key 'interupt_key'.*did you mean 'interrupt_key'",
+            ":2: unknown key 'interupt_key'.*did you mean 'interrupt_key'",
         ),
-        ("agent: codex\nworking:\n  lines: x", "line 3: unknown key 'lines' in working.*did you mean 'line'"),
-        ("agent: codex\nworking:\n  line: '('", "line 3: line is not a valid regex"),
-        ("agent: codex\nworking:\n  line: '(a{9999}){9999}'", "line 3: .*too large"),
-        ("agent: codex\nworking:\n  line: [a-z]", "line 3: .*single quotes"),
-        ("agent: codex\ninterrupt_key: rm -rf", "line 2: interrupt_key must be a tmux key"),
+        ("agent: codex\nworking:\n  lines: x", ":3: working: unknown key 'lines'.*did you mean 'line'"),
+        ("agent: codex\nworking:\n  line: '('", ":3: working: line is not a valid regex"),
+        ("agent: codex\nworking:\n  line: '(a{9999}){9999}'", ":3: .*too large"),
+        ("agent: codex\nworking:\n  line: [a-z]", ":3: .*single quotes"),
+        ("agent: codex\ninterrupt_key: rm -rf", ":2: interrupt_key must be a tmux key"),
         (
             "agent: codex\ndialogs:\n- {kind: plans, body: x}",
-            "line 3: kind must be one of.*did you mean 'plan'",
+            ":3: dialogs: kind cannot be 'plans'.*did you mean 'plan'",
         ),
-        ("agent: codex\ndialogs: none", "line 2: dialogs must be a list"),
-        ("agent: codex\ninput_box: {gap: far}", "line 2: gap must be a whole number"),
-        ("agent: robin", "line 1: a profile needs the key 'input_box'"),
-        ("agent: codex\n\tworking: 1", "line 2: "),
-        ("- a list", "line 1: a profile must be a map"),
-        ("", "line 1: the file is empty"),
-        (b"agent: codex\n\xff", "line 2: not UTF-8"),
+        ("agent: codex\ndialogs: none", ":2: dialogs must be a list"),
+        ("agent: codex\ninput_box: {gap: far}", ":2: input_box: gap must be a number"),
+        ("agent: robin", ":1: a profile needs the key 'input_box'"),
+        ("agent: codex\n\tworking: 1", ":2: "),
+        ("- a list", ":1: the file must hold a map"),
+        ("", ": a profile needs the key 'agent'"),
+        (b"agent: codex\n\xff", ":2: .*not UTF-8"),
     ],
 )
 def test_a_bad_file_is_skipped_with_its_line_and_cause(tmp_path, content, message):
     profiles, problems = load(tmp_path, content)
     assert profiles == load_profiles(None)[0]
     assert len(problems) == 1
-    assert re.search(f"mine.yaml, {message}", problems[0])
+    assert re.search(f"mine.yaml{message}", problems[0])
 
 
 def test_a_slow_pattern_is_switched_off_and_named(tmp_path):
     profiles, _ = load(tmp_path, "agent: claude\nworking:\n  title: '(a|aa)+$'")
     screen_state = read_screen(profiles, recorded("claude-idle-120x40", title="a" * 200 + "b"), None)
     assert screen_state.state == "idle"
-    assert screen_state.profile.timed_out() == [f"{tmp_path}/mine.yaml, line 3"]
+    assert screen_state.profile.timed_out() == [f"{tmp_path}/mine.yaml:3"]

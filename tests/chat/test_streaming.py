@@ -103,10 +103,10 @@ def test_a_line_that_still_grows_waits_one_batch_and_a_repainted_one_is_not_sent
     batch = OutputBatch()
     batch.add(7, "● Done\nThe parser", 100)
     batch.revise(8, "The parser is", 100)
-    assert batch.take(100, patience=1) == "● Done"
+    assert batch.take(100, most_holds=1) == "● Done"
     batch.revise(7, "○ Done", 100)
     batch.revise(8, "The parser is next", 100)
-    assert batch.take(100, patience=1) == "The parser is next"
+    assert batch.take(100, most_holds=1) == "The parser is next"
     batch.revise(8, "The parser is next week", 100)
     assert batch.take(100) == "The parser is next week"
 

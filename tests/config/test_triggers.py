@@ -29,7 +29,7 @@ def test_every_key(load):
             template: '{n} done'
             action: [TTS, {action: sound, sound: Error}]
     """)
-    actions = (SpeakAction(template="{n} done"), SoundAction(template="{n} done", sound="error"))
+    actions = (SpeakAction(template="{n} done"), SoundAction(sound="error"))
     assert config.problems == []
     assert config.triggers == (
         *BUILTINS,
@@ -102,10 +102,8 @@ def test_rooms_override_key_by_key(load):
         json.dumps(rooms, indent=2),
     )
     assert config.problems == []
-    assert config.triggers_for("shop")[2:] == (Trigger("oom", "😀/"),)
-    assert config.triggers_for("shop/v1_2")[2:] == (
-        Trigger("migrated", "Applied", actions=(LogAction(template="hi"),)),
-    )
+    assert config.triggers_for("shop")[2:] == (Trigger("oom", "😀/", actions=(SpeakAction(),)),)
+    assert config.triggers_for("shop/v1_2")[2:] == (Trigger("migrated", "Applied", actions=(LogAction(),)),)
     assert (
         names(config.triggers_for("shop@box"))
         == names(config.triggers_for("api-2"))
@@ -128,7 +126,7 @@ def test_faults_in_rooms_name_their_line_once(load, messages):
     )
     paths = [message.split(": ")[0] for message in messages(config)]
     assert paths == ["config.yaml:2", "config.yaml:3", "rooms.json:3", "rooms.json:4"]
-    assert config.triggers_for("shop")[2:] == (Trigger("fine", "x"),)
+    assert config.triggers_for("shop")[2:] == (Trigger("fine", "x", actions=(SpeakAction(),)),)
 
 
 def test_anchors_share_keys(load):

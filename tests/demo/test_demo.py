@@ -46,7 +46,7 @@ class Demo:
         self.tmux.keys(self.pane, *keys)
 
     def processes(self):
-        """The janitor, the engine and the tmux server all name the demo's folder."""
+        """The cleanup process, the engine and the tmux server all name the demo's folder."""
         listing = subprocess.run(["ps", "-Aww", "-o", "args"], capture_output=True, text=True).stdout
         return [line for line in listing.splitlines() if f"{self.temporary}/agentwire-demo" in line]
 

@@ -3,7 +3,7 @@
 import pytest
 
 from agentwire_tui.agents.output import output_lines
-from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.agents.profile_files import load_profiles
 from agentwire_tui.agents.screen_state import read_screen
 from agentwire_tui.features.rules.conversation_buffer import ConversationBuffer
 from agentwire_tui.text.screen import Screen

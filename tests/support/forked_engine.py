@@ -9,7 +9,7 @@ import sys
 import time
 
 from agentwire_tui import cli
-from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.agents.profile_files import load_profiles
 from agentwire_tui.config.builtins import BUILTINS
 from agentwire_tui.triggers.syntax import parse
 

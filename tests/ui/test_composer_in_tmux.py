@@ -11,7 +11,7 @@ from tests.support.waiting import wait_for
 
 
 def scripted(tmux, name):
-    play = [sys.executable, "-X", "utf8", "-m", "agentwire_tui.demo.cast", name]
+    play = [sys.executable, "-X", "utf8", "-m", "agentwire_tui.demo.scripts", name]
     return tmux.new_session(name, shlex.join(play))
 
 

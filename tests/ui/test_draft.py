@@ -11,8 +11,8 @@ from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.triggers.keys import TRIGGER_KEYS
 from agentwire_tui.ui.lab.chart import bars
 from agentwire_tui.ui.lab.draft import WHEN_HELP, TriggerDraft
-from agentwire_tui.ui.lab.highlight import excerpt, group_names, highlighted
 from agentwire_tui.ui.lab.layout import WantedPanels, arrange, pattern_rows
+from agentwire_tui.ui.widgets.highlight import excerpt, group_names, highlighted
 
 SEVERAL = {
     "pattern": "(?x) a\n b",

@@ -47,7 +47,7 @@ def connected(paths):
 
 
 def scripted(name):
-    return shlex.join([sys.executable, "-X", "utf8", "-m", "agentwire_tui.demo.cast", name])
+    return shlex.join([sys.executable, "-X", "utf8", "-m", "agentwire_tui.demo.scripts", name])
 
 
 async def test_hits_are_listed_once_and_outlive_a_killed_engine(tmux, paths):

@@ -1,1 +1,1 @@
-"""Reading an agent's screen through its profile, and answering its dialogs."""
+"""Reads an agent's screen through its profile, and answers its dialogs."""

@@ -1,4 +1,4 @@
-"""Answering a dialog, reading its hidden options, and changing its tab."""
+"""Answers a dialog, reads its hidden options, and changes its tab."""
 
 import asyncio
 import re
@@ -26,7 +26,7 @@ _RESTORE_SECONDS = 2.0
 async def answer(
     terminal: TerminalIO, read: ReadScreen, dialog: Dialog, choices: Sequence[str], text: str | None
 ) -> None:
-    """`dialog` is what the user saw. Returns once the screen shows that the agent has taken the answer."""
+    """Answers the dialog that the user saw, and returns once the screen shows that the agent has taken it."""
     driver = DialogDriver(terminal, read, dialog)
     wanted = resolve_answer(dialog, choices, text) if is_certain(dialog, choices, text) else None
     await driver.require_showing()
@@ -49,7 +49,7 @@ async def answer(
 
 
 async def reveal_options(terminal: TerminalIO, read: ReadScreen, dialog: Dialog) -> Dialog:
-    """The dialog with all its options. The pane is left as it was."""
+    """Returns the dialog with all its options. The pane is left as it was."""
     driver = DialogDriver(terminal, read, dialog)
     await driver.require_showing()
     if not driver.dialog.more:
@@ -66,7 +66,7 @@ async def reveal_options(terminal: TerminalIO, read: ReadScreen, dialog: Dialog)
 
 
 async def switch_tab(terminal: TerminalIO, read: ReadScreen, dialog: Dialog, step: int) -> None:
-    """Go `step` tabs to the right, or to the left if it is negative."""
+    """Goes `step` tabs to the right, or to the left if it is negative."""
     driver = DialogDriver(terminal, read, dialog)
     await driver.require_showing()
     current = _current_tab(driver.dialog)
@@ -110,7 +110,7 @@ def _free_text_is(driver: DialogDriver, text: str) -> bool:
 
 
 def _needs_no_tick(driver: DialogDriver, wanted: ResolvedAnswer) -> bool:
-    """A multi-select may end with an option that has no tick box, and acts at once."""
+    """Whether the answer is the last option of a multi-select that has no tick box, and acts at once."""
     profile = driver.screen_state.profile
     if profile is None or wanted.text or len(wanted.options) != 1:
         return False
@@ -155,7 +155,10 @@ async def _answer_multi(driver: DialogDriver, wanted: ResolvedAnswer) -> None:
 
 
 def _wanted_ticks(driver: DialogDriver, wanted: ResolvedAnswer) -> dict[int, bool]:
-    """An option that stands for all the others follows their ticks by itself."""
+    """Returns which options must be ticked.
+
+    An option that stands for all the others follows their ticks by itself.
+    """
     assert driver.screen_state.profile is not None
     menus = driver.screen_state.profile.menus
     chosen = {option.number for option in wanted.options}
@@ -227,13 +230,13 @@ async def _check_classic_text_entry(driver: DialogDriver) -> None:
 
 
 async def _submit(driver: DialogDriver, key: str, allowed: Callable[[], object] = lambda: True) -> None:
-    """The one key that gives the answer. It is never sent twice."""
+    """Presses the one key that gives the answer. It is never sent twice."""
     await driver.press(key, allowed)
     await _await_taken(driver, key)
 
 
 async def _await_taken(driver: DialogDriver, key: str) -> None:
-    """Wait until the program has reacted to `key`, which was pressed right after the driver's last look."""
+    """Waits until the program has reacted to `key`, which was pressed right after the driver's last look."""
     driver.progress = "the answer was sent, but may not have been taken"
     driver.may_be_taken = True
     before, asked = _dialog_position(driver), driver.screen
@@ -263,7 +266,7 @@ def _shows_only_an_echo(screen: Screen, before: Screen, key: str) -> bool:
 
 
 def _dialog_position(driver: DialogDriver) -> object:
-    """What tells a dialog from an identical one that follows it, without the numbers that tick."""
+    """Returns what tells a dialog from an identical one that follows it, without the numbers that tick."""
     if not driver.is_showing:
         return None
     if driver.screen_state.profile is None:
@@ -275,7 +278,10 @@ def _dialog_position(driver: DialogDriver) -> object:
 
 
 async def _restore_draft(driver: DialogDriver) -> None:
-    """If another dialog has followed, the agent itself restores the draft after the next message."""
+    """Brings back the draft that was put aside.
+
+    If another dialog has followed, the agent itself restores the draft after the next message.
+    """
     profile = driver.screen_state.profile
     if profile is None or not await driver.wait(lambda: driver.screen_state.box, _RESTORE_SECONDS):
         return

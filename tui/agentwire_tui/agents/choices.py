@@ -1,4 +1,4 @@
-"""From what the user asked for to the options it means. Anything doubtful is refused."""
+"""Finds the options that the user's answer means. Anything doubtful is refused."""
 
 import re
 from collections.abc import Sequence
@@ -17,6 +17,8 @@ _PERMANENT = re.compile(r"(?i)\b(always|never|again|future|session)\b")
 
 @dataclass(frozen=True)
 class ResolvedAnswer:
+    """The options to choose, and any free text with its option."""
+
     options: tuple[DialogOption, ...]  # without the free-text one
     free_text: DialogOption | None = None
     text: str = ""
@@ -47,13 +49,13 @@ def resolve_answer(dialog: Dialog, choices: Sequence[str], text: str | None) -> 
         answer = ResolvedAnswer(options, free_text, _without_controls(text))
         if not answer.text:
             raise _refusal(dialog, "the text is empty")
-    if not dialog.multi and len(options) + (text is not None) > 1:
+    if not dialog.multi and len(options) + (0 if text is None else 1) > 1:
         raise _refusal(dialog, "this prompt takes one answer")
     return answer
 
 
 def allow_once_choice(dialog: Dialog) -> str:
-    """The number of the option that allows what is asked, and nothing more."""
+    """Returns the number of the option that allows what is asked, and nothing more."""
     found = next((option for option in dialog.options if _ALLOWS_ONCE.fullmatch(option.label)), None)
     if found is None:
         raise _refusal(dialog, "no option allows just this once")
@@ -61,7 +63,7 @@ def allow_once_choice(dialog: Dialog) -> str:
 
 
 def deny_choice(dialog: Dialog) -> str:
-    """The choice that refuses this once. It is the start of a label if the option is out of view."""
+    """Returns the choice that refuses this once. It is the start of a label if the option is out of view."""
     for option in dialog.options:
         if is_denial(option.label) and not (option.free_text or _PERMANENT.search(option.label)):
             return str(option.number)
@@ -75,7 +77,7 @@ def is_denial(label: str) -> bool:
 
 
 def _without_controls(text: str) -> str:
-    """Without control characters, which an agent would take for keys."""
+    """Removes control characters, which an agent would take for keys."""
     lines = text.replace("\t", "    ").splitlines()
     return "\n".join(
         "".join(c for c in line if c >= " " and not "\x7f" <= c <= "\x9f") for line in lines
@@ -97,7 +99,10 @@ def _find_option(dialog: Dialog, choice: str) -> DialogOption:
 
 
 def _exact_matches(options: Sequence[DialogOption], choice: str) -> list[DialogOption]:
-    """A number means the option with that number, even if another has it as its label."""
+    """Returns the options with this number or label.
+
+    A number means the option with that number, even if another has it as its label.
+    """
     wanted = _normalized(choice)
     numbered = [option for option in options if str(option.number) == wanted]
     return numbered or [option for option in options if _normalized(option.label) == wanted]

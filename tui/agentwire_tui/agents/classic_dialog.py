@@ -1,4 +1,4 @@
-"""The classic `☐ header / question / options` shape, from a program that has no profile."""
+"""Reads the classic `☐ header / question / options` shape, from a program that has no profile."""
 
 import re
 from collections.abc import Sequence
@@ -45,7 +45,10 @@ def find_classic_dialog(screen: Screen) -> DialogOnScreen | None:
 
 
 def _options_end(lines: Sequence[str], on_last_line: bool) -> int:
-    """Only an input prompt and a line of key hints may follow the options."""
+    """Returns the line at which the options end.
+
+    Only an input prompt and a line of key hints may follow the options.
+    """
     end = len(lines)
     if on_last_line and _INPUT_PROMPT.fullmatch(lines[-1]) and not CLASSIC_OPTION.match(lines[-1]):
         end = last_filled(lines, end - 1) + 1

@@ -1,10 +1,11 @@
-"""What an agent asks, as the user is shown it."""
+"""Describes what an agent asks, as the user is shown it."""
 
 import hashlib
 import re
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from agentwire_tui.base.plurals import counted
 from agentwire_tui.text.screen import squeeze
 
 DialogKind = Literal["question", "permission", "plan", "trust"]
@@ -19,6 +20,8 @@ _FREE_TEXT = re.compile(r"Type something\.?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class DialogOption:
+    """One numbered option."""
+
     number: int
     label: str
     description: str = ""
@@ -28,6 +31,8 @@ class DialogOption:
 
 @dataclass(frozen=True)
 class DialogTab:
+    """One tab of a dialog that holds several questions."""
+
     label: str
     answered: bool
     current: bool
@@ -47,6 +52,8 @@ class DialogCommand:
 
 @dataclass(frozen=True)
 class Dialog:
+    """A question or an approval on an agent's screen. A `prompt` event is made from it."""
+
     id: str
     kind: DialogKind
     header: str | None
@@ -60,7 +67,7 @@ class Dialog:
 
 
 def with_id(dialog: Dialog) -> Dialog:
-    """The dialog with its id, which covers what it asks and nothing that the user can change."""
+    """Returns the dialog with its id, which covers what it asks and nothing that the user can change."""
     labels = [option.label for option in dialog.options if not option.free_text]
     words = map(squeeze, (dialog.kind, dialog.header or "", dialog.question, str(dialog.multi), *labels))
     command = dialog.command
@@ -74,18 +81,21 @@ def join_lines(text: str) -> str:
 
 
 def ignoring_wraps(detail: str) -> str:
-    """A space changes what a command does, but a diff is wrapped anywhere, and repeats its sign there."""
+    """Returns the detail in a form that rewrapping does not change.
+
+    A space changes what a command does, but a diff is wrapped anywhere, and repeats its sign there.
+    """
     return squeeze(_REPEATED_SIGN.sub("", detail)) if DIFF_ROW.search(detail) else join_lines(detail)
 
 
 def cut_note(count: str = "") -> str:
     """Stands in `detail` for the part that the pane does not show."""
-    lines = f"{count} line{'s' * (count != '1')}" if count else "more"
+    lines = counted(int(count), "line") if count else "more"
     return f"[{GAP} {lines} not shown in the pane]"
 
 
 def dialog_from_groups(header: str | None, question: str, options_block: str) -> Dialog:
-    """A question in the classic shape: numbered options, each with indented lines that describe it."""
+    """Builds a question in the classic shape: numbered options, each with indented lines that describe it."""
     options: list[DialogOption] = []
     for line in options_block.splitlines():
         match = CLASSIC_OPTION.match(line)

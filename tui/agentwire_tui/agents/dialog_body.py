@@ -1,4 +1,4 @@
-"""The part of a dialog above its options: tabs, question, and the command, diff or plan."""
+"""Reads the part of a dialog above its options: tabs, question, and the command, diff or plan."""
 
 import textwrap
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ def read_body(
     menu: MenuOnScreen,
     is_cut: bool,
 ) -> Dialog | None:
-    """The dialog, as yet without options. `is_cut` says that its top row is out of view."""
+    """Returns the dialog, as yet without options. `is_cut` says that its top row is out of view."""
     dialog = _read_text(profile, shape, screen, rows, menu, is_cut)
     if dialog is None or dialog.kind != "permission":
         return dialog
@@ -49,7 +49,7 @@ def read_body(
 
 
 def _with_command(dialog: Dialog, found: DrawnCommand, searchable: str) -> Dialog:
-    """The dialog with the command in place of its placeholder."""
+    """Returns the dialog with the command in place of its placeholder."""
     before, after = (_without_indents(part) for part in dialog.detail.split(_COMMAND, 1))
     if _is_repeat(before, found.text):
         before = ""
@@ -112,7 +112,7 @@ def _is_repeat(title: str, text: str) -> bool:
 def _split_tabs(
     spec: MenuSpec, rows: Sequence[ScreenRow], screen: Screen
 ) -> tuple[list[ScreenRow], list[DialogTab]]:
-    """The rows after the tab bar, and its tabs, of which the last is the review."""
+    """Returns the rows after the tab bar, and its tabs, of which the last is the review."""
     first = next((position for position, row in enumerate(rows[:4]) if spec.tab_row.search(row.text)), None)
     if first is None:
         return list(rows), []
@@ -128,7 +128,9 @@ def _split_tabs(
 
 
 def body_text(profile: Profile, rows: Sequence[ScreenRow], screen: Screen, as_drawn: bool = False) -> str:
-    """The rows without rules, with a note where the agent left lines out, and unwrapped unless `as_drawn`."""
+    """Returns the rows without rules, with a note where the agent left lines out, and unwrapped unless
+    `as_drawn`.
+    """
     spec = profile.menus
     lines: list[list[ScreenRow]] = []
     may_continue = False
@@ -155,7 +157,10 @@ def body_text(profile: Profile, rows: Sequence[ScreenRow], screen: Screen, as_dr
 
 
 def _same_colour(above: ScreenRow, below: ScreenRow, screen: Screen) -> bool:
-    """A command and its description differ only in colour. Highlighted code has many, or a box."""
+    """Whether two rows may be one line, by their colours.
+
+    A command and its description differ only in colour. Highlighted code has many, or a box.
+    """
     if above.edge < screen.width:
         return True
     first, second = colours_in(screen.spans[above.number]), colours_in(screen.spans[below.number])

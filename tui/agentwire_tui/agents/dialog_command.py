@@ -20,6 +20,8 @@ _INVISIBLE = frozenset({"Cc", "Cf", "Zl", "Zp", "Zs"})
 
 
 class DrawnCommand(NamedTuple):
+    """A command in a dialog: its rows, its text, and its exact form if that is known."""
+
     rows: range  # of the screen
     text: str  # one line for each row, without the frame
     exact: str | None
@@ -33,7 +35,7 @@ class _CommandRow(NamedTuple):
 
 
 def find_command(profile: Profile, screen: Screen, body: range) -> DrawnCommand | None:
-    """The command among the rows `body` of the screen, if one of the profile's layouts fits."""
+    """Returns the command among the rows `body` of the screen, if one of the profile's layouts fits."""
     for layout in profile.commands.layouts:
         lines = _command_rows(layout, screen, body)
         if not lines:
@@ -183,6 +185,9 @@ def _end_column(screen: Screen, line: _CommandRow) -> int:
 
 
 def _drawn_width(screen: Screen, body: range) -> int:
-    """The rule above the dialog keeps the old width until the agent repaints a pane that was widened."""
+    """Returns the width for which the dialog was drawn.
+
+    The rule above the dialog keeps the old width until the agent repaints a pane that was widened.
+    """
     above = screen.rows[body.start - 1] if body.start else ""
     return min(cell_len(above), screen.width) if is_border(above) else screen.width

@@ -1,4 +1,4 @@
-"""The list of choices at the bottom of a dialog, taken apart by place and form."""
+"""Takes apart the list of choices at the bottom of a dialog, by place and form."""
 
 import re
 from collections.abc import Sequence
@@ -34,6 +34,8 @@ class MenuEntry:
 
 @dataclass
 class MenuOnScreen:
+    """The choices that one screen shows, and the signs that there are more."""
+
     entries: list[MenuEntry] = field(default_factory=list)
     submit: MenuEntry | None = None
     start: int = 0  # where the list starts among the rows
@@ -44,7 +46,7 @@ class MenuOnScreen:
 
 
 def parse_menu(spec: MenuSpec, rows: Sequence[ScreenRow]) -> MenuOnScreen | None:
-    """`rows` end where the dialog ends. None if something foreign is among its choices."""
+    """Reads the menu with which `rows` end, or returns None if something foreign is among its choices."""
     stop = _footer_start(spec, rows)
     menu = MenuOnScreen(start=stop, footer=" ".join(row.text.strip() for row in rows[stop:]))
     entries_by_row = _find_entries(spec, rows[:stop])
@@ -98,7 +100,7 @@ def _footer_start(spec: MenuSpec, rows: Sequence[ScreenRow]) -> int:
 
 
 def _find_entries(spec: MenuSpec, rows: Sequence[ScreenRow]) -> dict[int, MenuEntry]:
-    """The first row of each choice: numbers in one column that count down, going up."""
+    """Finds the first row of each choice: numbers in one column that count down, going up."""
     column = _number_column(spec, rows)
     entries_by_row: dict[int, MenuEntry] = {}
     below: MenuEntry | None = None
@@ -148,7 +150,7 @@ def _has_cursor(spec: MenuSpec, row: ScreenRow) -> bool:
 def read_options(
     profile: Profile, shape: DialogSpec, menu: MenuOnScreen, screen: Screen
 ) -> tuple[tuple[DialogOption, ...], str, int | None]:
-    """The options in view, the text typed into one of them, and their total if the list's end shows."""
+    """Returns the options in view, the text typed into one of them, and their total if the list's end shows."""
     options = [_read_option(profile, shape, entry, screen) for entry in menu.entries]
     if not options:
         return (), "", None
@@ -181,7 +183,10 @@ def _read_option(profile: Profile, shape: DialogSpec, entry: MenuEntry, screen: 
 
 
 def _count_label_rows(rows: list[ScreenRow], screen: Screen) -> int:
-    """A wrapped label can be indented just like its description, so that only colour parts them."""
+    """Returns how many rows the label takes.
+
+    A wrapped label can be indented just like its description, so that only colour parts them.
+    """
     if len(rows) == 1:
         return 1
     styles = [style_at(screen.spans[row.number], indent(row.text)) for row in rows]
@@ -203,7 +208,7 @@ def _shows_last_option(shape: DialogSpec, menu: MenuOnScreen, last: DialogOption
 
 
 def _has_text_cursor(entry: MenuEntry, screen: Screen) -> bool:
-    """Agents draw it as one cell in reverse video."""
+    """Whether the option holds a text cursor, which agents draw as one cell in reverse video."""
     return entry.focused and any(
         len(text) == 1 and "reverse" in style.flags
         for row in entry.rows

@@ -1,4 +1,4 @@
-"""A dialog as one screen shows it, with what it takes to operate it."""
+"""Describes a dialog as one screen shows it, with what it takes to operate it."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -12,6 +12,8 @@ Access = Literal["open", "held", "unopened"]
 
 @dataclass(frozen=True)
 class DialogOnScreen:
+    """A dialog, with its rows, its cursor and how it takes keys."""
+
     dialog: Dialog  # with only the options that are in view
     rows: range = range(0)
     shape: DialogSpec | None = None

@@ -1,4 +1,4 @@
-"""Recognising an agent's live dialog by the shapes in its profile."""
+"""Recognises an agent's live dialog by the shapes in its profile."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -29,7 +29,10 @@ class _DialogParts:
 def find_dialog(
     profile: Profile, screen: Screen, held_at: int | None = None, first_row: int = 0
 ) -> DialogOnScreen | None:
-    """The dialog that ends the screen, or ends above the row `held_at`. Rows before `first_row` are not read."""
+    """Returns the dialog that ends the screen, or ends above the row `held_at`.
+
+    Rows before `first_row` are not read.
+    """
     stop = last_filled(screen.rows, held_at) + 1
     tail = screen.rows[max(stop - _LAST_OPTION_WITHIN, 0) : stop]
     if stop <= screen.top or not _may_end_dialog(profile, tail):
@@ -54,7 +57,7 @@ def find_dialog(
 
 
 def _may_end_dialog(profile: Profile, tail: Sequence[str]) -> bool:
-    """A quick test that spares most screens the rest."""
+    """Whether these rows could end a dialog. This quick test spares most screens the rest."""
     spec = profile.menus
     if spec.bottom:
         return bool(spec.bottom.search(tail[-1]))
@@ -137,7 +140,9 @@ def _read_as(
 
 
 def _read_context(profile: Profile, shape: DialogSpec, screen: Screen, above: Sequence[ScreenRow]) -> str:
-    """A block of the transcript, for an agent that shows its diff or plan there and not in the dialog."""
+    """Returns a block of the transcript, for an agent that shows its diff or plan there and not in the
+    dialog.
+    """
     stop = len(above)
     for position, row in reversed(list(enumerate(above))):
         if shape.context.search(row.text):

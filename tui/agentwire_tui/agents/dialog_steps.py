@@ -1,4 +1,4 @@
-"""The steps of an answer that submit nothing: reaching the dialog, moving, ticking and typing."""
+"""Takes the steps of an answer that submit nothing: reaching the dialog, moving, ticking and typing."""
 
 import asyncio
 import re
@@ -19,7 +19,7 @@ _TOO_SMALL = "the pane is too small to show the prompt's cursor, so enlarge it o
 
 
 async def focus_dialog(driver: DialogDriver) -> bool:
-    """Make the dialog the one that takes keys. Returns whether a draft was put aside for it."""
+    """Makes the dialog the one that takes keys. Returns whether a draft was put aside for it."""
     await driver.require_showing()
     profile, access = driver.screen_state.profile, driver.on_screen.access
     if profile is None or access == "open":
@@ -67,7 +67,7 @@ def takes_digit(driver: DialogDriver, number: int) -> bool:
 
 
 async def _press_arrow(driver: DialogDriver, key: str) -> None:
-    """One arrow key, which in typed text of several lines may move only the text cursor."""
+    """Presses one arrow key, which in typed text of several lines may move only the text cursor."""
 
     def place() -> object:
         return driver.on_screen.cursor, on_free_text(
@@ -96,14 +96,17 @@ async def move_to(driver: DialogDriver, number: int) -> None:
 
 
 def _is_after(driver: DialogDriver, number: int, cursor: int) -> bool:
-    """The Submit row comes right after the options that can be ticked."""
+    """Whether the option lies after the cursor.
+
+    The Submit row comes right after the options that can be ticked.
+    """
     last = max((option.number for option in driver.dialog.options if option.free_text), default=SUBMIT)
     target, origin = (last + 0.5 if place == SUBMIT else place for place in (number, cursor))
     return target > origin
 
 
 async def leave_free_text(driver: DialogDriver) -> None:
-    """There, digits would be typed as text and side arrows would move within it."""
+    """Moves the cursor off the free-text option, where digits would be typed and side arrows move within it."""
     if on_free_text(driver) and driver.on_screen.cursor:
         await move_to(driver, driver.on_screen.cursor - 1 or 2)
 
@@ -141,7 +144,7 @@ async def set_tick(driver: DialogDriver, number: int, wanted: bool) -> None:
 
 
 async def erase_text(driver: DialogDriver, number: int) -> None:
-    """The text cursor can be anywhere in what is typed, so erase on both sides of it."""
+    """Erases what is typed in an option, on both sides of the text cursor."""
     await move_to(driver, number)
     presses_without_effect = 0
     for _ in range(_MOST_STEPS):
@@ -186,5 +189,5 @@ def shows_only(typed: str, text: str) -> bool:
 
 
 def _reliable_characters(text: str) -> str:
-    """The characters that every agent shows as they were typed."""
+    """Returns the characters that every agent shows as they were typed."""
     return re.sub(r"[^!-~\w]", "", unicodedata.normalize("NFC", text))

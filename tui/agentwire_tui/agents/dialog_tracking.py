@@ -1,4 +1,4 @@
-"""Following one dialog from screen to screen, while scrolling and resizing change how much of it shows."""
+"""Follows one dialog from screen to screen, while scrolling and resizing change how much of it shows."""
 
 from dataclasses import dataclass, replace
 
@@ -20,6 +20,8 @@ from agentwire_tui.text.screen import Screen, squeeze
 
 @dataclass(frozen=True)
 class TrackedDialog:
+    """All that is known of one dialog, from every screen that has shown it."""
+
     dialog: Dialog  # all that has been seen of it, under its first id
     latest: DialogOnScreen
     layout: tuple[int, int, bool] | None  # None once the room for the dialog has changed
@@ -54,7 +56,9 @@ def rows_in_history(on_screen: DialogOnScreen, screen: Screen) -> tuple[str, ...
 
 
 def has_stale_top(tracked: TrackedDialog | None, on_screen: DialogOnScreen, screen: Screen) -> bool:
-    """An agent cannot repaint the history, so a tall dialog's top may be that of the dialog before."""
+    """Whether a tall dialog's top may be that of the dialog before, since an agent cannot repaint the
+    history.
+    """
     history_rows = rows_in_history(on_screen, screen)
     if not history_rows or tracked is None or tracked.history_rows != history_rows:
         return False
@@ -72,7 +76,10 @@ def _is_same(tracked: TrackedDialog, on_screen: DialogOnScreen, layout_changed: 
 
 
 def _is_cropped(tracked: TrackedDialog, on_screen: DialogOnScreen, screen: Screen) -> bool:
-    """tmux does not rewrap the alternate screen: it cuts the old rows off until the agent repaints."""
+    """Whether this is the known dialog, cut off by a narrower pane.
+
+    tmux does not rewrap the alternate screen: it cuts the old rows off until the agent repaints.
+    """
     known, seen = tracked.dialog, on_screen.dialog
     if not screen.alternate or screen.width >= tracked.width:
         return False
@@ -116,7 +123,7 @@ def may_be_same_dialog(known: Dialog, seen: Dialog, layout_changed: bool = False
 
 
 def _commands_agree(known: DialogCommand | None, seen: DialogCommand | None, layout_changed: bool) -> bool:
-    """White space counts in a command, unless the pane has rewrapped or cut it."""
+    """Whether two commands are the same. White space counts, unless the pane has rewrapped or cut it."""
     if known is None or seen is None:
         return known is seen
     if known.exact is not None and seen.exact is not None:
@@ -125,7 +132,7 @@ def _commands_agree(known: DialogCommand | None, seen: DialogCommand | None, lay
 
 
 def _latest_command(known: DialogCommand | None, seen: DialogCommand | None) -> DialogCommand | None:
-    """A command is as the pane shows it now. But the same rows in a wider pane may await their repaint."""
+    """Returns the command as the pane shows it now. The same rows in a wider pane may await their repaint."""
     if known and seen and known.drawn == seen.drawn and known.exact is None:
         return replace(seen, exact=None)
     return seen
@@ -177,7 +184,7 @@ def _options_agree(known: Dialog, seen: Dialog) -> bool:
 
 
 def _without_markdown(text: str) -> str:
-    """A transcript renders the Markdown that a dialog shows as it is."""
+    """Removes Markdown's marks, which a transcript renders and a dialog shows as they are."""
     return squeeze(text).replace("`", "").replace("**", "")
 
 

@@ -1,4 +1,4 @@
-"""Operating one dialog in a closed loop: look, send one key, see its effect."""
+"""Operates one dialog in a closed loop: look, send one key, see its effect."""
 
 import asyncio
 import time
@@ -25,7 +25,11 @@ class AnswerError(Exception):
 
 
 class DialogDriver:
-    """`screen` and `reading` are from the last look; `dialog` and `sighting` from the last that showed it."""
+    """Presses keys in one dialog, and fails as soon as another takes its place.
+
+    `screen` and `screen_state` are from the last capture; `dialog` and `on_screen` from the last that showed
+    it.
+    """
 
     screen: Screen
     screen_state: ScreenState
@@ -81,7 +85,9 @@ class DialogDriver:
             raise self.failure("the pane is in copy mode")
 
     async def press(self, key: str, allowed: Callable[[], object] = lambda: True) -> None:
-        """`allowed` is what the key's meaning depends on, such as the place of the cursor."""
+        """Presses a key if the dialog still shows and `allowed` holds, which tests what the key's meaning
+        depends on.
+        """
         await self.require_showing()
         if not allowed():
             raise self.failure("the prompt was changed in the pane meanwhile")
@@ -100,14 +106,14 @@ class DialogDriver:
         self._note_keys_sent()
 
     async def await_effect(self, effect: Callable[[], object], cause: str) -> None:
-        """Wait for an effect within the dialog."""
+        """Waits for an effect within the dialog."""
         if not await self.wait(lambda: self.is_showing and effect()):
             raise self.failure(cause) if self.is_showing else self._not_showing_error()
         await asyncio.sleep(SETTLE_SECONDS)
         await self.require_showing()
 
     def switch_to(self, dialog: Dialog) -> None:
-        """Go on with the dialog that has taken this one's place."""
+        """Goes on with the dialog that has taken this one's place."""
         self.dialog, self._total, self._has_typed = dialog, None, False
 
     def whole_dialog(self) -> Dialog:

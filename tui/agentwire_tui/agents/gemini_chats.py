@@ -40,7 +40,10 @@ def _recent_chats(home: Path, folder: str) -> list[Path]:
 
 
 def _waiting_commands(chat: Path) -> Iterator[str]:
-    """A message is written again whenever one of its calls changes, so the last status counts."""
+    """Yields the commands that wait for approval.
+
+    A message is written again whenever one of its calls changes, so the last status counts.
+    """
     try:
         with open_regular(chat) as file:
             file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))

@@ -1,4 +1,4 @@
-"""Finding the box in which the user types, and what they have typed."""
+"""Finds the box in which the user types, and what they have typed."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ from agentwire_tui.text.styles import split_spans
 
 @dataclass(frozen=True)
 class InputBoxOnScreen:
+    """Where the input box is, and the draft and footer that it shows."""
+
     top: int  # the index of its opening row
     draft: str
     footer: str
@@ -17,7 +19,7 @@ class InputBoxOnScreen:
 
 
 def find_input_box(spec: InputBoxSpec, screen: Screen) -> InputBoxOnScreen | None:
-    """The box is the lowest thing on a live screen but for its footer."""
+    """Finds the input box, which is the lowest thing on a live screen but for its footer."""
     rows = screen.rows
     last = last_filled(rows)
     foreign_rows = 0
@@ -35,7 +37,7 @@ def find_input_box(spec: InputBoxSpec, screen: Screen) -> InputBoxOnScreen | Non
 def _edges_of_rules(
     spec: InputBoxSpec, screen: Screen, first: int, column: int, last: int
 ) -> tuple[int, int] | None:
-    """The box's opening and closing rows."""
+    """Returns the box's opening and closing rows."""
     rows = screen.rows
     above = range(first - 1, max(first - 2 - spec.gap, -1), -1)
     top = next((index for index in above if spec.opening.search(rows[index])), None)
@@ -49,7 +51,7 @@ def _edges_of_rules(
 
 
 def _end_of_shade(screen: Screen, first: int, stop: int) -> int:
-    """End a draft where its background colour ends, since the footer may be indented as deeply."""
+    """Ends a draft where its background colour ends, since the footer may be indented as deeply."""
     later = [index for index in range(first + 1, stop) if screen.rows[index]]
     if not later or not (shade := _background(screen, first)):
         return stop
@@ -61,7 +63,10 @@ def _background(screen: Screen, index: int) -> str:
 
 
 def _edges_of_shade(screen: Screen, first: int, last: int) -> tuple[int, int] | None:
-    """A message in the transcript is shaded too, but only the box has the cursor."""
+    """Returns the edges of a box that is drawn as a background colour.
+
+    A message in the transcript is shaded too, but only the box has the cursor.
+    """
     rows, cursor = screen.rows, screen.top + screen.cursor[1]
     if not first or rows[first - 1] or not (shade := style_at(screen.spans[first], 0).background):
         return None
@@ -90,7 +95,7 @@ def _box_at(
 
 
 def _is_dim(styled_row: str, column: int) -> bool:
-    """A suggestion is dim, but for the letter under a cursor that the agent draws itself."""
+    """Whether the text is a suggestion: dim, but for the letter under a cursor that the agent draws itself."""
     flags = [style.flags for text, style in split_spans([styled_row])[0] for _ in text][column:]
     if flags and "reverse" in flags[0]:
         del flags[0]

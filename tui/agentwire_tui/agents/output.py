@@ -1,4 +1,4 @@
-"""An agent's transcript as lines: without its chrome and its wrapping, and with who said what."""
+"""Reads an agent's transcript as lines: without its chrome and its wrapping, and with who said what."""
 
 import re
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ _CURSOR = re.compile(r"^ *[❯›●↑↓] ?")
 
 @dataclass(frozen=True)
 class OutputLine:
+    """One line of a transcript, and whose it is."""
+
     text: str
     role: Role
     row: int  # the index of its first row in `screen.rows`
@@ -27,7 +29,7 @@ class OutputLine:
 
 
 def output_lines(screen: Screen, screen_state: ScreenState) -> list[OutputLine] | None:
-    """None unless the screen is an agent's and fits its profile."""
+    """Returns the transcript's lines, or None unless the screen is an agent's and fits its profile."""
     if screen_state.profile is None or screen_state.state == "unknown":
         return None
     spec = screen_state.profile.transcript
@@ -75,12 +77,18 @@ def _transcript_rows(screen: Screen, screen_state: ScreenState, dialog: range) -
 
 
 def _wrap_column(screen: Screen, index: int, text: str) -> int:
-    """A row that tmux wrapped was drawn for a wider pane, whose width is lost."""
+    """Returns the column at which the agent wrapped this row.
+
+    A row that tmux wrapped was drawn for a wider pane, whose width is lost.
+    """
     return 2 * len(text) if index in screen.wrapped and not screen.alternate else screen.width
 
 
 def _transcript_end(screen: Screen, screen_state: ScreenState) -> int:
-    """The row over the input box is kept for hints, and a list of completions grows upwards from there."""
+    """Returns the row at which the transcript ends.
+
+    The row over the input box is kept for hints, and a list of completions grows upwards from there.
+    """
     if screen_state.box is None or screen_state.profile is None:
         return last_filled(screen.rows) + 1
     stop = max(screen_state.box.top - 1, 0)
@@ -96,7 +104,7 @@ def _without_gutter(text: str) -> str:
 
 
 def _without_prompt(text: str, command: str) -> str:
-    """The command's first row, with spaces in place of what the agent draws before it."""
+    """Returns the command's first row, with spaces in place of what the agent draws before it."""
     first = command.partition("\n")[0]
     return first.rjust(len(text)) if first and text.endswith(first) else text
 

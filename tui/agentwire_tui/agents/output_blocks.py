@@ -17,6 +17,8 @@ _STATUS_ROWS = 6
 
 
 class BlockHead(NamedTuple):
+    """What a block's first line says of it."""
+
     shape: BlockSpec
     tool: str = ""
     path: str = ""
@@ -31,12 +33,14 @@ class BlockPiece(NamedTuple):
 
 
 class OutputBlock(NamedTuple):
+    """One message, thought or tool call in a transcript."""
+
     head: BlockHead | None  # None if its start is out of view
     lines: range
 
 
 def split_blocks(profile: Profile, lines: Sequence[OutputLine]) -> list[OutputBlock]:
-    """The user's words, notices and dialogs are in no block."""
+    """Splits the lines into blocks. The user's words, notices and dialogs are in no block."""
     blocks: list[OutputBlock] = []
     head: BlockHead | None = None
     start: int | None = 0
@@ -59,7 +63,9 @@ def split_blocks(profile: Profile, lines: Sequence[OutputLine]) -> list[OutputBl
 
 
 def prose_head(profile: Profile, first: OutputLine) -> BlockHead | None:
-    """For a block whose start was never drawn: prose, unless it is indented like a tool's output."""
+    """Returns the head for a block whose start was never drawn: prose, unless it is indented like a tool's
+    output.
+    """
     shape = next((shape for shape in profile.blocks or [_ANY_PROSE] if shape.kind == "text"), None)
     found = shape and shape.line.search(first.lead + first.text)
     return BlockHead(shape) if shape and found and group(found, "text") == first.text else None
@@ -84,7 +90,7 @@ def read_pieces(shape: BlockSpec, lines: Sequence[OutputLine], block: OutputBloc
 
 
 def read_call(profile: Profile, dialog: Dialog) -> tuple[BlockHead, str] | None:
-    """The tool call for which a dialog asks permission, and its command or new text."""
+    """Returns the tool call for which a dialog asks permission, and its command or new text."""
     if dialog.kind != "permission":
         return None
     detail = dialog.command.searchable if dialog.command else dialog.detail
@@ -98,7 +104,7 @@ def read_call(profile: Profile, dialog: Dialog) -> tuple[BlockHead, str] | None:
 
 
 def status_thought(screen: Screen, screen_state: ScreenState) -> str:
-    """The thought that an agent shows beside its spinner."""
+    """Returns the thought that an agent shows beside its spinner."""
     if not (screen_state.profile and screen_state.box and screen_state.state == "working"):
         return ""
     rows = screen.rows[max(screen_state.box.top - _STATUS_ROWS, 0) : screen_state.box.top]
@@ -109,7 +115,10 @@ def status_thought(screen: Screen, screen_state: ScreenState) -> str:
 
 @lru_cache(maxsize=32)
 def _head_finder(shapes: tuple[BlockSpec, ...]) -> Callable[[str], BlockHead | None]:
-    """Most lines of a capture were in the one before, so the answers are kept."""
+    """Returns a function that finds a line's head.
+
+    It caches, as most lines of a capture were in the one before.
+    """
 
     @lru_cache(maxsize=2048)
     def find_head(two_lines: str) -> BlockHead | None:

@@ -1,4 +1,4 @@
-"""A profile's regex, which cannot hang the engine."""
+"""Runs a profile's regex with a time limit, so that it cannot hang the engine."""
 
 import math
 
@@ -51,7 +51,7 @@ class SafePattern:
         return found
 
     def blank(self, text: str) -> str:
-        """Overwrite the first match with spaces, so that the rest keeps its columns."""
+        """Overwrites the first match with spaces, so that the rest keeps its columns."""
         match = self.search(text)
         if not match:
             return text
@@ -62,5 +62,5 @@ NOTHING = SafePattern()
 
 
 def group(match: RegexMatch, name: str) -> str:
-    """Empty if the group did not take part, or if the pattern has no such group."""
+    """Returns a named group, or "" if it did not take part or the pattern has no such group."""
     return match.groupdict().get(name) or ""

@@ -1,259 +1,293 @@
-"""What we know of an agent, as data. docs/agents.md describes every key."""
+"""Declares what a profile says of an agent. docs/reference/profiles.md is generated from these fields."""
 
-from dataclasses import dataclass, replace
-from functools import cache
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
 from typing import Literal
-
-import yaml
 
 from agentwire_tui.agents.dialog import DialogKind
 from agentwire_tui.agents.pattern import NOTHING, SafePattern
-from agentwire_tui.agents.schema import Builder, KeyName, ProfileError, entries
-from agentwire_tui.base.regular_files import read_regular
+from agentwire_tui.agents.profile_values import KeyName, OptionalText, Regex
+from agentwire_tui.configfile.schema import REQUIRED, setting
 
-_BUNDLED = Path(__file__).with_name("profiles")
-_ENTER, _ESCAPE, _NO_KEY = KeyName("Enter"), KeyName("Escape"), KeyName("")
 _ANY_COMMAND = SafePattern(r"(?i)\A.*\n?.*\b(command|shell|bash|run|execut)")
 
 
 @dataclass(frozen=True)
 class HintsSpec:
-    command: SafePattern = NOTHING
-    title: SafePattern = NOTHING
-    banner: SafePattern = NOTHING
-    menu: SafePattern = NOTHING
-    farewell: SafePattern = NOTHING
+    """Signs that name the agent on a screen that fits nothing else."""
+
+    command: Regex = setting(NOTHING, "The name of its process.")
+    title: Regex = setting(NOTHING, "The pane's title.")
+    banner: Regex = setting(NOTHING, "A row of its banner.")
+    menu: Regex = setting(NOTHING, "One of its menus, searched in the last two rows.")
+    farewell: Regex = setting(NOTHING, "What it prints on exit.")
 
 
 @dataclass(frozen=True)
 class InputBoxSpec:
-    prompt: SafePattern
-    opening: SafePattern
-    closing: SafePattern
-    footer: SafePattern
-    gap: int = 0
-    shaded: bool = False
-    placeholder: SafePattern = NOTHING
-    completing: SafePattern = NOTHING
-    subagent: SafePattern = NOTHING
+    """The box in which the user types."""
+
+    prompt: Regex = setting(REQUIRED, "The start of the box's first row.")
+    opening: Regex = setting(REQUIRED, "The row above the box.")
+    closing: Regex = setting(REQUIRED, "The row below the box.")
+    footer: Regex = setting(REQUIRED, "Every row after that.")
+    gap: int = setting(0, "How many rows may lie between `opening` and `prompt`.", limits=(0, 999))
+    shaded: bool = setting(False, "The box may also be a shaded block that holds the cursor, with no rules.")
+    placeholder: Regex = setting(NOTHING, "Text in the box that is no draft. Dim text never is.")
+    completing: Regex = setting(NOTHING, "A draft that opens a list above the box.")
+    subagent: Regex = setting(
+        NOTHING,
+        "The sign that keys would go to a subagent, searched in the box's first row followed by the rows "
+        "from `closing` on.",
+    )
 
 
 @dataclass(frozen=True)
 class WorkingSpec:
-    line: SafePattern = NOTHING
-    footer: SafePattern = NOTHING
-    title: SafePattern = NOTHING
-    faint_prompt: bool = False
-    unfinished: SafePattern = NOTHING
-    waiting: SafePattern = NOTHING
-    thought: SafePattern = NOTHING
+    """Signs that the agent is at work."""
+
+    line: Regex = setting(NOTHING, "A sign above the box.")
+    footer: Regex = setting(NOTHING, "A sign under the box.")
+    title: Regex = setting(NOTHING, "A sign in the pane's title.")
+    faint_prompt: bool = setting(False, "The box's prompt is grey or dim only during a turn.")
+    unfinished: Regex = setting(
+        NOTHING, "The transcript's last block while a turn goes on, for when a draft hides the other signs."
+    )
+    waiting: Regex = setting(NOTHING, "The transcript's last block while only background agents work.")
+    thought: Regex = setting(NOTHING, "A thought beside the spinner (group `text`).")
 
 
 @dataclass(frozen=True)
 class TranscriptSpec:
-    bullet: SafePattern = NOTHING
-    logo: SafePattern = NOTHING
-    chrome: SafePattern = NOTHING
-    chrome_block: SafePattern = NOTHING
-    echo: SafePattern = NOTHING
-    shaded_echo: SafePattern = NOTHING
-    echo_block: SafePattern = NOTHING
-    echo_section: SafePattern = NOTHING
-    scrolled: SafePattern = NOTHING
-    breaks_after: SafePattern = NOTHING
-    late_sign: bool = False
-    pins_prompt: bool = False
-    interrupted: SafePattern = NOTHING
+    """How the conversation above the box is drawn."""
+
+    bullet: Regex = setting(NOTHING, "Glyphs to remove from a row's start.")
+    logo: Regex = setting(
+        NOTHING, "A picture to remove from beside the banner. Its animation would make the banner new text."
+    )
+    chrome: Regex = setting(NOTHING, "A row to leave out.")
+    chrome_block: Regex = setting(NOTHING, "A row to leave out, with the rows under it.")
+    echo: Regex = setting(NOTHING, "The marker before the user's message.")
+    shaded_echo: Regex = setting(NOTHING, "Such a marker that counts only on a background colour.")
+    echo_block: Regex = setting(NOTHING, "A row that heads the user's words, up to a blank row.")
+    echo_section: Regex = setting(NOTHING, "A row that heads the user's words, up to the next bullet.")
+    scrolled: Regex = setting(NOTHING, "The sign of having paged back.")
+    breaks_after: Regex = setting(NOTHING, "Row endings at which the agent wraps inside a word.")
+    late_sign: bool = setting(False, "The `scrolled` sign is drawn one frame after the old page.")
+    pins_prompt: bool = setting(False, "The user's last message stays on the top row.")
+    interrupted: Regex = setting(
+        NOTHING, "A line that ends a turn which was stopped, so that no `turn` is reported."
+    )
 
 
 @dataclass(frozen=True)
 class BlockSpec:
     """How one kind of the model's output, or something else among it, is drawn."""
 
-    kind: Literal["text", "thinking", "tool", "other"]
-    start: SafePattern = NOTHING
-    dialog: SafePattern = NOTHING
-    tool: str = ""
-    line: SafePattern = NOTHING
-    end: SafePattern = NOTHING
+    kind: Literal["text", "thinking", "tool", "other"] = setting(
+        REQUIRED, "What it is. `other` is for what the model did not write."
+    )
+    start: Regex = setting(
+        NOTHING,
+        "Matched at the start of an unwrapped line, with its indent and marker, followed by a line break "
+        "and the next line. Groups: `text`, `tool`, `path`.",
+    )
+    dialog: Regex = setting(
+        NOTHING,
+        "Searched in a permission's header, a line break and its detail, with the groups of `start`. "
+        "`line` is tried on what follows.",
+    )
+    tool: OptionalText = setting("", "The tool's name, if no group gives it.")
+    line: Regex = setting(
+        NOTHING, "A later line that the model wrote (group `text`, or `rest` if it continues the one before)."
+    )
+    end: Regex = setting(NOTHING, "A line from which on nothing counts.")
 
 
 @dataclass(frozen=True)
 class MenuSpec:
-    top: SafePattern = NOTHING
-    bottom: SafePattern = NOTHING
-    cursor: str = "❯"
-    footer: SafePattern = NOTHING
-    plain_option: SafePattern = NOTHING
-    submit: SafePattern = NOTHING
-    select_all: SafePattern = NOTHING
-    no_digit: SafePattern = NOTHING
-    chosen: SafePattern = NOTHING
-    aside: SafePattern = NOTHING
-    gutter: SafePattern = NOTHING
-    scroll_mark: SafePattern = NOTHING
-    more_below: SafePattern = NOTHING
-    hidden_options: SafePattern = NOTHING
-    cut: SafePattern = NOTHING
-    tab_row: SafePattern = NOTHING
-    tab: SafePattern = NOTHING
+    """What all of the agent's dialogs have in common."""
+
+    top: Regex = setting(NOTHING, "The row above a dialog.")
+    bottom: Regex = setting(NOTHING, "The last row of its box, if it has one.")
+    cursor: OptionalText = setting("❯", "The cursor's character.")
+    footer: Regex = setting(NOTHING, "Its first row of key hints.")
+    plain_option: Regex = setting(NOTHING, "An unnumbered option (group `label`).")
+    submit: Regex = setting(NOTHING, "The row that ends a multi-select.")
+    select_all: Regex = setting(NOTHING, "A label that ticks all the others.")
+    no_digit: Regex = setting(NOTHING, "A label that ignores its digit.")
+    chosen: Regex = setting(NOTHING, "The mark after an earlier answer.")
+    aside: Regex = setting(NOTHING, "Text to ignore beside the options.")
+    gutter: Regex = setting(NOTHING, "Text to ignore beside the question.")
+    scroll_mark: Regex = setting(NOTHING, "A row about scrolling.")
+    more_below: Regex = setting(NOTHING, "The sign of options below.")
+    hidden_options: Regex = setting(NOTHING, "The number of options out of view (group `count`).")
+    cut: Regex = setting(NOTHING, "The agent's note of omitted lines (group `count`).")
+    tab_row: Regex = setting(NOTHING, "The tab bar.")
+    tab: Regex = setting(NOTHING, "One tab (groups `label`, `answered`). The last is the review.")
 
 
 @dataclass(frozen=True)
 class DialogSpec:
-    kind: DialogKind
-    body: SafePattern
-    footer: SafePattern = NOTHING
-    options: SafePattern = NOTHING
-    start: SafePattern = NOTHING
-    context: SafePattern = NOTHING
-    last_option: SafePattern = NOTHING
-    free_text: SafePattern = NOTHING
-    free_text_label: str = ""
-    free_text_hint: SafePattern = NOTHING
-    free_text_last: bool = False
-    descriptions: bool = False
-    pick: Literal["digit", "arrows"] = "digit"
-    button: str = ""
-    review: bool = False
+    """One shape of dialog."""
+
+    kind: DialogKind = setting(REQUIRED, "The kind of prompt that it is.")
+    body: Regex = setting(
+        REQUIRED,
+        "Searched in the unwrapped text above the options, with groups `header`, `question` and `detail`."
+        " The text starts with `…` if its top is out of view; after a tab bar it is also tried with `¶` "
+        "in front.",
+    )
+    footer: Regex = setting(NOTHING, "Must be found in the key hints.")
+    options: Regex = setting(NOTHING, "Must be found in the labels, one a line.")
+    start: Regex = setting(NOTHING, "The dialog's first row, if `menus.top` lies further up.")
+    context: Regex = setting(NOTHING, "The head of a transcript block that holds its diff or plan.")
+    last_option: Regex = setting(
+        NOTHING, "The label that ends the list, if nothing else shows that more is hidden."
+    )
+    free_text: Regex = setting(NOTHING, "The free-text row while it is empty.")
+    free_text_label: OptionalText = setting("", "The label to show for that row.")
+    free_text_hint: Regex = setting(NOTHING, "A hint that stays under what is typed there.")
+    free_text_last: bool = setting(False, "The free-text row always comes last.")
+    descriptions: bool = setting(False, "Options have descriptions.")
+    pick: Literal["digit", "arrows"] = setting(
+        "digit", "How an option is chosen: `arrows` where only Enter submits."
+    )
+    button: OptionalText = setting("", "The label to offer if the dialog has no options and takes Enter.")
+    review: bool = setting(False, "It is a review of answers.")
 
 
 @dataclass(frozen=True)
 class CommandLayout:
     """Where a permission dialog draws its command."""
 
-    opening: SafePattern
-    line: SafePattern
-    closing: SafePattern = NOTHING
-    prompt: SafePattern = NOTHING
-    gutter: SafePattern = NOTHING
-    padded: bool = False
-    described: bool = False
-    repeated: bool = False
+    opening: Regex = setting(REQUIRED, "The row before the command.")
+    line: Regex = setting(REQUIRED, "Each row of the command (group `text`).")
+    closing: Regex = setting(NOTHING, "The row after it. Without this it reaches to the options.")
+    prompt: Regex = setting(NOTHING, "Its first row, if that starts differently.")
+    gutter: Regex = setting(NOTHING, "A dim mark before each row, which a command of one row may lack.")
+    padded: bool = setting(False, "A blank row follows `opening`.")
+    described: bool = setting(False, "A grey description follows the command.")
+    repeated: bool = setting(
+        False, "A row break counts as a line break only where the dialog's title has the same rows."
+    )
 
 
 @dataclass(frozen=True)
 class CommandSpec:
-    sign: SafePattern = _ANY_COMMAND
-    layouts: tuple[CommandLayout, ...] = ()
-    unsure: SafePattern = NOTHING
-    warning: SafePattern = NOTHING
-    announcement: SafePattern = NOTHING
+    """How to tell which command a permission would run."""
+
+    sign: Regex = setting(
+        _ANY_COMMAND,
+        "Searched in a permission's header, question and detail, with a line break between each: it may "
+        "run a command. By default, a word such as `command` or `run` in the first two.",
+    )
+    layouts: tuple[CommandLayout, ...] = setting(
+        (), "The places where a dialog draws its command. The first that fits wins."
+    )
+    unsure: Regex = setting(NOTHING, "A row of the command that makes the command unknown.")
+    warning: Regex = setting(NOTHING, "Any other row of the dialog that does.")
+    announcement: Regex = setting(
+        NOTHING,
+        "A row just above the dialog that repeats the command's first line (group `text`). Other spacing "
+        "there makes the command unknown.",
+    )
 
 
 @dataclass(frozen=True)
 class HeldDialogSpec:
     """A dialog shown above the input box, which keeps the keys while it holds a draft."""
 
-    notice: SafePattern = NOTHING
-    stash_key: KeyName = _NO_KEY
-    stash_taken: SafePattern = NOTHING
+    notice: Regex = setting(NOTHING, "The row under the dialog while the draft has the keys.")
+    stash_key: KeyName = setting("", "The key that puts the draft aside, and back.")
+    stash_taken: Regex = setting(NOTHING, "The sign that this would overwrite another draft.")
 
 
 @dataclass(frozen=True)
 class UnopenedQuestionSpec:
     """A question that is printed in the transcript and has to be opened."""
 
-    notice: SafePattern = NOTHING
-    question: SafePattern = NOTHING
-    option: SafePattern = NOTHING
-    answered: SafePattern = NOTHING
-    free_text_label: str = ""
-    open_key: KeyName = _NO_KEY
-    close_key: KeyName = _NO_KEY
+    notice: Regex = setting(NOTHING, "The row that announces questions (group `count`).")
+    question: Regex = setting(NOTHING, "The marker of a question in the transcript.")
+    option: Regex = setting(NOTHING, "The marker of one of its options.")
+    answered: Regex = setting(NOTHING, "The marker of one that has been answered.")
+    free_text_label: OptionalText = setting("", "The option that opening adds.")
+    open_key: KeyName = setting("", "The key that opens it.")
+    close_key: KeyName = setting("", "The key that closes it.")
 
 
 @dataclass(frozen=True)
 class SendingSpec:
     """What it takes to submit a message."""
 
-    queue_key: KeyName = _ENTER
-    erase_key: KeyName = _NO_KEY
-    folded: SafePattern = NOTHING
-    command: SafePattern = NOTHING
-    shell_mode: SafePattern = NOTHING
-    new_session: SafePattern = NOTHING
-    forgets_request: bool = False
+    queue_key: KeyName = setting("Enter", "What submits a message while the agent works.")
+    erase_key: KeyName = setting(
+        "", "What erases a line, if an interrupt puts the old prompt back in the box."
+    )
+    folded: Regex = setting(NOTHING, "A draft that stands for a long paste.")
+    command: Regex = setting(NOTHING, "A message that the agent would run as a command.")
+    shell_mode: Regex = setting(NOTHING, "The box's first row while it runs what is typed.")
+    new_session: Regex = setting(NOTHING, "A command that starts a new conversation.")
+    forgets_request: bool = setting(False, "An interrupt takes the user's request out of the context.")
 
 
 @dataclass(frozen=True)
 class VimSpec:
     """An insert mode that takes the first press of the interrupt key for itself."""
 
-    inserting: SafePattern = NOTHING
-    insert_key: KeyName = _NO_KEY
+    inserting: Regex = setting(
+        NOTHING, "The sign under the box that the interrupt key may only leave insert mode."
+    )
+    insert_key: KeyName = setting("", "The key that returns to insert mode.")
 
 
 @dataclass(frozen=True)
 class Profile:
-    agent: str
-    input_box: InputBoxSpec
-    interrupt_key: KeyName = _ESCAPE
-    hints: HintsSpec = HintsSpec()
-    working: WorkingSpec = WorkingSpec()
-    transcript: TranscriptSpec = TranscriptSpec()
-    blocks: tuple[BlockSpec, ...] = ()
-    menus: MenuSpec = MenuSpec()
-    dialogs: tuple[DialogSpec, ...] = ()
-    commands: CommandSpec = CommandSpec()
-    held: HeldDialogSpec = HeldDialogSpec()
-    unopened: UnopenedQuestionSpec = UnopenedQuestionSpec()
-    sending: SendingSpec = SendingSpec()
-    vim: VimSpec = VimSpec()
-    _patterns: tuple[SafePattern, ...] = ()
+    """All that is known of one agent's screens and keys."""
+
+    agent: str = setting(REQUIRED, "The agent's name.")
+    input_box: InputBoxSpec = setting(REQUIRED, "The box in which the user types.")
+    interrupt_key: KeyName = setting("Escape", "The key that stops a turn.")
+    hints: HintsSpec = setting(HintsSpec(), "Signs that name the agent on a screen that fits nothing else.")
+    working: WorkingSpec = setting(WorkingSpec(), "Signs that it is at work.")
+    transcript: TranscriptSpec = setting(TranscriptSpec(), "How the conversation is drawn.")
+    blocks: tuple[BlockSpec, ...] = setting(
+        (),
+        "Tells prose, thinking and tool calls apart, for stream rules and plans. The first entry that "
+        "fits wins. With no list, all output is prose.",
+    )
+    menus: MenuSpec = setting(MenuSpec(), "What all its dialogs have in common.")
+    dialogs: tuple[DialogSpec, ...] = setting(
+        (), "The shapes of its dialogs. The first entry that fits wins."
+    )
+    commands: CommandSpec = setting(CommandSpec(), "How to tell which command a permission would run.")
+    held: HeldDialogSpec = setting(
+        HeldDialogSpec(), "A dialog above the input box, which keeps the keys while it holds a draft."
+    )
+    unopened: UnopenedQuestionSpec = setting(
+        UnopenedQuestionSpec(), "A question that is printed in the transcript and has to be opened."
+    )
+    sending: SendingSpec = setting(SendingSpec(), "What it takes to submit a message.")
+    vim: VimSpec = setting(
+        VimSpec(), "An insert mode that takes the first press of the interrupt key for itself."
+    )
 
     def timed_out(self) -> list[str]:
-        """The file and line of each pattern that was too slow, and has matched nothing since."""
+        """Returns the file and line of each pattern that was too slow, and has matched nothing since."""
         return [pattern.origin for pattern in self._patterns if pattern.timed_out]
 
-
-def load_profiles(folder: Path | None) -> tuple[list[Profile], list[str]]:
-    """The bundled profiles with those of `folder`, and a message for each file that was skipped."""
-    profiles = {profile.agent: profile for profile in _bundled()}
-    problems = []
-    try:
-        files = sorted(folder.iterdir()) if folder and folder.exists() else []
-    except OSError as error:
-        files = []
-        problems.append(f"{folder}: {error.strerror}; no profile was read from it")
-    for file in files:
-        if file.suffix not in (".yaml", ".yml") or file.name.startswith("."):
-            continue
-        try:
-            profile = _load(file, profiles, trusted=False)
-            profiles[profile.agent] = profile
-        except (ProfileError, yaml.YAMLError, OSError, UnicodeDecodeError, RecursionError) as error:
-            problems.append(f"{file}, {_explain(error)}; the profile is skipped")
-    return list(profiles.values()), problems
+    @cached_property
+    def _patterns(self) -> list[SafePattern]:
+        return list(_patterns_in(self))
 
 
-@cache
-def _bundled() -> list[Profile]:
-    return [_load(file, {}, trusted=True) for file in sorted(_BUNDLED.glob("*.yaml"))]
-
-
-def _load(file: Path, known: dict[str, Profile], trusted: bool) -> Profile:
-    root = yaml.compose(read_regular(file).decode("utf-8-sig"), yaml.SafeLoader)
-    if root is None:
-        raise yaml.YAMLError("line 1: the file is empty")
-    name = entries(root, "a profile").get("agent")
-    if name and not name[1].value:
-        raise ProfileError(name[1], "agent must be a name")
-    builder = Builder(str(file), trusted)
-    base = known.get(str(name[1].value)) if name else None
-    profile: Profile = builder.record(Profile, root, "a profile", base)
-    return replace(profile, _patterns=(*profile._patterns, *builder.patterns))
-
-
-def _explain(error: Exception) -> str:
-    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-        return f"line {error.problem_mark.line + 1}: {error.problem}"
-    if isinstance(error, UnicodeDecodeError):
-        line = error.object[: error.start].count(b"\n") + 1
-        return f"line {line}: not UTF-8 text"
-    if isinstance(error, OSError):
-        return f"line 1: {error.strerror}"
-    if isinstance(error, RecursionError):
-        return "line 1: nested too deeply"
-    return str(error).partition("\n")[0]
+def _patterns_in(value: object) -> Iterator[SafePattern]:
+    if isinstance(value, SafePattern):
+        yield value
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _patterns_in(item)
+    elif is_dataclass(value):
+        for field in fields(value):
+            yield from _patterns_in(getattr(value, field.name))

@@ -1,4 +1,4 @@
-"""Single rows of a screen: their indent, frame and colours."""
+"""Reads single rows of a screen: their indent, frame and colours."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,10 @@ _BORDER = re.compile(r"[ │]*(?:[╭╰┌└├][─┬┴┼]{2,}[╮╯┐�
 
 
 class ScreenRow(NamedTuple):
-    """`text` keeps its columns, and `edge` is the column at which it would have been wrapped."""
+    """One row of a screen.
+
+    `text` keeps its columns, and `edge` is the column at which it would have been wrapped.
+    """
 
     number: int
     text: str
@@ -26,7 +29,7 @@ def is_border(text: str) -> bool:
 
 
 def unframe(number: int, text: str, width: int) -> ScreenRow:
-    """The row with spaces in place of no-break spaces and of the sides of the boxes round it."""
+    """Returns the row with spaces in place of no-break spaces and of the sides of the boxes round it."""
     text = text.replace("\xa0", " ").rstrip(" ")
     while text.endswith("│") and text.lstrip(" ").startswith("│") and text.count("│") > 1:
         width -= 2
@@ -35,7 +38,7 @@ def unframe(number: int, text: str, width: int) -> ScreenRow:
 
 
 def last_filled(rows: Sequence[str], stop: int | None = None) -> int:
-    """The index of the last row before `stop` that is not blank, or -1."""
+    """Returns the index of the last row before `stop` that is not blank, or -1."""
     index = (len(rows) if stop is None else stop) - 1
     while index >= 0 and not rows[index]:
         index -= 1
@@ -51,5 +54,5 @@ def style_at(spans: Sequence[StyleSpan], offset: int) -> Style:
 
 
 def colours_in(spans: Sequence[StyleSpan]) -> set[tuple[str, bool]]:
-    """The colour and dimness of each run of words in the row."""
+    """Returns the colour and dimness of each run of words in the row."""
     return {(style.foreground, "dim" in style.flags) for text, style in spans if text.strip(" │\xa0")}

@@ -1,4 +1,4 @@
-"""What a screen says: which agent it is, what it is doing, and what it asks."""
+"""Reads what a screen says: which agent it is, what it is doing, and what it asks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -26,6 +26,8 @@ _LIGHT_GREY = "37"  # what a dark theme of 16 colours has for faint
 
 @dataclass(frozen=True)
 class ScreenState:
+    """What one screen says of its agent."""
+
     profile: Profile | None = field(default=None, repr=False)
     agent: str | None = None
     state: AgentState = "idle"
@@ -143,7 +145,7 @@ def _is_prompt_faint(screen: Screen, box: InputBoxOnScreen) -> bool:
 
 
 def _last_block(screen: Screen, box: InputBoxOnScreen) -> str:
-    """The transcript from its last row that is not indented, or "" if there is none."""
+    """Returns the transcript from its last row that is not indented, or "" if there is none."""
     rows = screen.rows
     start = next(
         (index for index in reversed(range(box.top)) if rows[index] and not indent(rows[index])), box.top
@@ -160,7 +162,10 @@ def _agent_has_left(profile: Profile, screen: Screen, previous: ScreenState) -> 
 
 
 def _hints_match(profile: Profile, screen: Screen) -> bool:
-    """A banner or title outlives its agent, so it needs the agent's process or one of its menus."""
+    """Whether the screen has signs of this agent.
+
+    A banner or title outlives its agent, so it needs the agent's process or one of its menus.
+    """
     hints = profile.hints
     runs = hints.command.search(screen.command)
     stop = last_filled(screen.rows) + 1

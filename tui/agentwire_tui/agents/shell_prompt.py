@@ -1,4 +1,4 @@
-"""Telling that a shell has the terminal, also when it runs on another host."""
+"""Recognises that a shell has the terminal, also when it runs on another host."""
 
 import re
 

@@ -1,4 +1,6 @@
-"""A question that the agent prints in its transcript and announces above the input box, while it works on."""
+"""Reads a question that the agent prints in its transcript and announces above the input box, while it works
+on.
+"""
 
 from agentwire_tui.agents.dialog import GAP, Dialog, DialogOption, with_id
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
@@ -38,7 +40,7 @@ def find_unopened_question(profile: Profile, screen: Screen, box_top: int) -> Di
 
 
 def _marked_text(profile: Profile, rows: list[ScreenRow], start: int, marker: SafePattern) -> tuple[str, int]:
-    """The text that starts with a marker, and the index of the row after it."""
+    """Returns the text that starts with a marker, and the index of the row after it."""
     stop = start + 1
     depth = indent(rows[start].text)
     while stop < len(rows) and indent(rows[stop].text) > depth:

@@ -1,4 +1,4 @@
-"""Undoing an agent's word wrap, which leaves no mark but a row too full for the next word."""
+"""Undoes an agent's word wrap, which leaves no mark but a row too full for the next word."""
 
 import re
 from collections.abc import Sequence
@@ -50,7 +50,7 @@ def continues_line(line: Sequence[ScreenRow], row: ScreenRow, slack: int = 0) ->
 
 
 def join_rows(rows: Sequence[ScreenRow], breaks_after: SafePattern, margin: int = 0) -> str:
-    """The rows of one line as one text, without its indent."""
+    """Returns the rows of one line as one text, without its indent."""
     text = rows[0].text.strip(" ") if rows else ""
     for above, below in pairwise(rows):
         inside_word = breaks_after.search(above.text) or _splits_word(above, below, margin)
@@ -75,7 +75,10 @@ def _splits_secret(text: str, above: ScreenRow, below: ScreenRow) -> bool:
 
 
 def _splits_word(above: ScreenRow, below: ScreenRow, margin: int) -> bool:
-    """A word is split only if it is longer than a whole row."""
+    """Whether the row break lies within a word.
+
+    That happens only to a word that is longer than a whole row.
+    """
     head, tail = above.text.rpartition(" ")[2], below.text.lstrip(" ").partition(" ")[0]
     spare = above.edge - margin - cell_len(above.text)
     if _is_wide(head[-1:]) and _is_wide(tail[:1]):

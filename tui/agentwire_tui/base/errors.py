@@ -1,4 +1,4 @@
-"""The errors that cross layers. This module imports nothing, so `send` starts fast."""
+"""Defines the errors that cross layers. This module imports nothing, so `send` starts fast."""
 
 
 class Refused(Exception):

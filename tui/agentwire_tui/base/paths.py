@@ -1,4 +1,4 @@
-"""Where the files of one engine live. Each tmux server has an engine, and so folders, of its own."""
+"""Says where the files of one engine live. Each tmux server has an engine, and so folders, of its own."""
 
 import contextlib
 import os
@@ -18,7 +18,7 @@ _ROOM_FOR_NAMES = len("/0123abcd/w012345.sock")  # an engine's folder, and a wra
 
 
 class UnsafeFolder(OSError):
-    pass
+    """A folder that must be private belongs to someone else, or is open to others."""
 
 
 class EnginePaths:
@@ -53,7 +53,10 @@ class EnginePaths:
                 _require_ours(path)
 
     def other_engines(self) -> list["EnginePaths"]:
-        """The places of the user's other tmux servers. Each engine names its server in its lock file."""
+        """Returns the paths of the user's other tmux servers.
+
+        Each engine names its server in its lock file.
+        """
         others = []
         for lock in self.state.parent.glob(f"*/{self.lock.name}"):
             with contextlib.suppress(OSError, ValueError):
@@ -67,7 +70,10 @@ class EnginePaths:
 
 
 def xdg_folder(variable: str, below_home: str) -> Path:
-    """The folder that an XDG variable names. As the specification says, a relative path is ignored."""
+    """Returns the folder that an XDG variable names.
+
+    As the specification says, a relative path is ignored.
+    """
     named = Path(os.environ.get(variable, ""))
     return named if named.is_absolute() else Path.home() / below_home
 
@@ -95,7 +101,7 @@ def path_to_find_tmux() -> str:
 
 
 def find_tmux_socket(name: str | None, path: str | None) -> Path:
-    """The socket that `tmux -L name` or `tmux -S path` would use."""
+    """Returns the socket that `tmux -L name` or `tmux -S path` would use."""
     if path:
         return Path(path)
     if not name and (surrounding := surrounding_tmux_socket()):
@@ -110,7 +116,7 @@ def surrounding_tmux_socket() -> Path | None:
 
 
 def own_pane(paths: EnginePaths) -> str | None:
-    """The pane that this process runs in, if it belongs to the watched server."""
+    """Returns the pane that this process runs in, if it belongs to the watched server."""
     return os.environ.get("TMUX_PANE") if surrounding_tmux_socket() == paths.tmux_socket else None
 
 
@@ -128,7 +134,7 @@ def make_private_folder(folder: Path) -> None:
 
 
 def _tmux_variable(tmux_socket: Path, name: str) -> str:
-    """Its value in the server's global environment. Empty if it has none, or tmux does not answer."""
+    """Returns a variable of the server's global environment, or "" if it has none or tmux does not answer."""
     import subprocess  # slow to import
 
     command = ["tmux", "-u", "-S", str(tmux_socket), "show-environment", "-g", name]
@@ -149,7 +155,7 @@ def _require_ours(path: Path) -> None:
 
 
 def _runtime_root(tmux_socket: Path) -> Path:
-    """A folder beside tmux's socket, so that whatever can reach the server can reach its engine.
+    """Returns a folder beside tmux's socket, so that whatever can reach the server can reach its engine.
 
     No variable has a say: cron has none of a login's, and $XDG_RUNTIME_DIR is removed at logout.
     """

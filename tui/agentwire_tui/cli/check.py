@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.agents.profile_files import load_profiles
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.base.plurals import counted
 from agentwire_tui.cli import BAD_USAGE, DONE, complain

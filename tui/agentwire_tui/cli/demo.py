@@ -15,13 +15,13 @@ def run(paths: EnginePaths, arguments: argparse.Namespace) -> int:
     if not has_terminal():
         return FAILED
     choose_colours()
-    from agentwire_tui.demo.stage import stage  # slow to import, so not before the check
+    from agentwire_tui.demo.private_server import private_server  # slow to import, so not before the check
     from agentwire_tui.ui.app import AgentWireApp
     from agentwire_tui.ui.engine_client import ReconnectingClient
 
     for number in _ENDINGS:
         signal.signal(number, lambda *_: sys.exit(FAILED))
-    with stage() as private:
+    with private_server() as private:
         app = AgentWireApp(ReconnectingClient(private), config=private.config)
         app.run_until_quit()
     return app.return_code or DONE

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from agentwire_tui import __version__
-from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.agents.profile_files import load_profiles
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.base.plurals import counted

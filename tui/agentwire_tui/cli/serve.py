@@ -18,12 +18,12 @@ from agentwire_tui.engine.engine import Engine
 from agentwire_tui.engine.panes.heartbeat import Heartbeat
 from agentwire_tui.features.automation.feature import AutomationFeature
 from agentwire_tui.features.chat.feature import ChatFeature
-from agentwire_tui.features.editor.feature import TriggerEditor
+from agentwire_tui.features.editor.feature import EditorFeature
 from agentwire_tui.features.lab.feature import LabFeature
 from agentwire_tui.features.portal.feature import PortalFeature
 from agentwire_tui.features.rules.conversation_reader import ConversationReader
 from agentwire_tui.features.rules.feature import StreamRulesFeature
-from agentwire_tui.features.rules.plans import Plans
+from agentwire_tui.features.rules.plans import PlansFeature
 from agentwire_tui.features.turns.feature import TurnsFeature
 from agentwire_tui.features.turns.presence import UserPresence
 from agentwire_tui.protocol.engine_lock import EngineLock
@@ -53,14 +53,14 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     context = engine.context
     conversations = ConversationReader(context)
     stream_rules = StreamRulesFeature(context, conversations)
-    plans = Plans(context, conversations)
+    plans = PlansFeature(context, conversations)
     presence = UserPresence(context)
     chat = ChatFeature(context, presence, plans)
     turns = TurnsFeature(context, presence, messenger=chat)
     automation = AutomationFeature(context, chat)
     portal = PortalFeature(context, automation)
     lab = LabFeature(context, automation)
-    editor = TriggerEditor(context)
+    editor = EditorFeature(context)
     engine.add_features(lab, editor, automation, portal, stream_rules, plans, turns, chat)
     return engine
 

@@ -1,1 +1,1 @@
-"""Loading and validating config.yaml and rooms.json."""
+"""Loads and validates config.yaml and rooms.json."""

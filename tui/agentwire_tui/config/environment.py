@@ -1,4 +1,7 @@
-"""AGENTWIRE_A__B=value sets the key `b` under `a` in config.yaml. The setting decides its type."""
+"""Applies environment variables to the config.
+
+AGENTWIRE_A__B=value sets the key `b` under `a` in config.yaml. The setting decides its type.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -21,7 +24,9 @@ def with_overrides(root: ConfigNode, environment: Mapping[str, str]) -> ConfigNo
 
 
 def _with_value(node: ConfigNode, path: list[str], value: ConfigNode) -> ConfigNode:
-    """A copy, because a YAML alias may share the node with another key."""
+    """Returns a copy of the node with the value set, because a YAML alias may share the node with another
+    key.
+    """
     if not path:
         return value
     entries = list(node.entries or ())
@@ -34,6 +39,6 @@ def _with_value(node: ConfigNode, path: list[str], value: ConfigNode) -> ConfigN
 
 
 def variables_that_set(entry: ConfigEntry) -> list[str]:
-    """Those that set any of an entry."""
+    """Returns the names of the variables that set any part of an entry."""
     locations = (location.file for location in entry.locations() if location.line is None)
     return list(dict.fromkeys(name for name in locations if name.startswith(f"${PREFIX}")))

@@ -13,7 +13,10 @@ from agentwire_tui.triggers.persistent import PersistentWatch
 
 
 def run_examples(config: Config) -> tuple[int, list[Problem]]:
-    """How many were run, and those that failed. A room repeats only those that it changes."""
+    """Runs the triggers' examples, and returns their number and the failures.
+
+    A room repeats only its changes.
+    """
     count, problems, seen = 0, [], set()
     everywhere = config.sources.scopes[None]
     for room, definitions in config.sources.scopes.items():
@@ -32,7 +35,7 @@ def run_examples(config: Config) -> tuple[int, list[Problem]]:
 
 
 def failures(trigger: Trigger) -> Iterator[tuple[str, int, str]]:
-    """The list and the index of each example that fails, and how."""
+    """Yields the list and the index of each example that fails, and how."""
     timeouts: list[str] = []
     matcher = Matcher([trigger], lambda _, message: timeouts.append(message))
     for key, examples in (("match", trigger.examples.match), ("no_match", trigger.examples.no_match)):

@@ -29,7 +29,7 @@ class LoadedFile:
         return _decoded(self.path, self.data or b"")
 
     def encoded(self, text: str) -> bytes:
-        """New text for this file, with a BOM if it had one."""
+        """Encodes new text for this file, with a BOM if it had one."""
         return text.encode("utf-8-sig" if (self.data or b"").startswith(codecs.BOM_UTF8) else "utf-8")
 
 
@@ -38,7 +38,7 @@ def read_yaml(path: Path, must_exist: bool, problems: list[Problem]) -> ConfigNo
 
 
 def read_tree(path: Path, parse: Parse, must_exist: bool, problems: list[Problem]) -> ConfigNode:
-    """An empty tree if the file is missing or broken."""
+    """Returns the file's tree, or an empty one if the file is missing or broken."""
     source = read_source(path, parse, must_exist)
     if source.error:
         problems.append(source.error)

@@ -1,4 +1,4 @@
-"""JSON text to a tree. The `json` module validates and decodes, but gives no line numbers."""
+"""Converts JSON text to a tree. The `json` module validates and decodes, but gives no line numbers."""
 
 import json
 import re

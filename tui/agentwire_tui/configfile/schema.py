@@ -164,12 +164,12 @@ class SchemaReader:
     def subsection(
         self, section: type[SectionT], entry: ConfigEntry, base: SectionT | None = None
     ) -> SectionT:
-        """Like `section`, for a map that lies inside the one that this reader is for."""
+        """Reads like `section` a map that lies inside the one that this reader is for."""
         reader = self if entry.node.entries is None else self.within(spelling(entry.key))
         return reader.section(section, entry, base)
 
     def entries(self, section: type, entry: ConfigEntry | None, *, shared: bool = False) -> Entries:
-        """Like `keys`, for the keys that a dataclass declares. A plain value counts as its switch."""
+        """Returns the entries for the keys that a dataclass declares. A plain value counts as its switch."""
         declared = keys_of(section)
         if entry and entry.node.entries is None and not entry.node.empty:
             for key in declared.values():

@@ -1,4 +1,7 @@
-"""How long a file must stay as it is before it is believed. A program may be half way through writing it."""
+"""Decides how long a file must stay as it is before it is believed.
+
+A program may be half way through writing it.
+"""
 
 from collections.abc import Iterator
 

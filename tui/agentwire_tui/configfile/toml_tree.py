@@ -1,4 +1,4 @@
-"""Another program's TOML file as a tree. `tomllib` validates and decodes, but gives no line numbers."""
+"""Reads another program's TOML file as a tree. `tomllib` validates and decodes, but gives no line numbers."""
 
 import re
 from dataclasses import replace
@@ -12,7 +12,7 @@ _TABLE_OR_KEY = re.compile(r"\s*(?:\[\s*(?P<table>[\w.-]+)\s*\]|(?P<key>[\w.-]+)
 
 
 def read_toml(path: Path, must_exist: bool, problems: list[Problem]) -> ConfigNode:
-    """An empty tree if the file is missing or broken, which is no reason not to start."""
+    """Returns the file's tree, or an empty one if it is missing or broken, which is no reason not to start."""
     found: list[Problem] = []
     root = read_tree(path, _parse, must_exist, found)
     problems += (replace(problem, fatal=False) for problem in found)
@@ -33,7 +33,7 @@ def _parse(text: str, file: str) -> ConfigNode:
 
 
 def _lines(text: str) -> dict[str, int]:
-    """Where each dotted path, such as `.slack.bot_token`, first starts a line."""
+    """Returns where each dotted path, such as `.slack.bot_token`, first starts a line."""
     lines: dict[str, int] = {}
     table = ""
     for number, line in enumerate(text.split("\n"), 1):

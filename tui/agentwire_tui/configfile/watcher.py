@@ -22,7 +22,10 @@ Stamps = dict[Path, tuple[int, ...]]
 
 
 class FileWatcher:
-    """Each path is a file, or a folder with what is directly in it. It may be a link, or not exist yet."""
+    """Calls a function when one of its paths changes.
+
+    Each path is a file, or a folder with what is directly in it. It may be a link, or not exist yet.
+    """
 
     def __init__(self, on_change: Callable[[set[Path]], None]) -> None:
         """`on_change` runs on the loop, and gets those of the watched paths that have changed."""
@@ -79,7 +82,7 @@ class _Wake:
 
 
 def _wait_for_change(seen: dict[Path, Stamps], stop: threading.Event) -> None:
-    """It may return early. Folders are watched, as a save may replace the file."""
+    """Waits for a change, and may return early. It watches folders, as a save may replace the file."""
     found = [path for stamps in seen.values() for path in stamps]
     folders = {path.parent for path in found} | {Path(os.path.realpath(path)).parent for path in found}
     folders |= {path for path in seen if os.path.isdir(path)}  # noqa: PTH112 (it never raises)

@@ -1,4 +1,4 @@
-"""YAML text to a tree. No object is constructed, so tags run nothing and aliases are not copied."""
+"""Converts YAML text to a tree. No object is constructed, so tags run nothing and aliases are not copied."""
 
 import contextlib
 import re
@@ -36,7 +36,7 @@ def parse_yaml(text: str, file: str) -> ConfigNode:
 
 
 def _compose(text: str) -> yaml.Node | None:
-    """libyaml is far faster, but words errors otherwise and allows tabs that AgentWire refuses."""
+    """Parses YAML, with libyaml where it can. That is far faster, but allows tabs that AgentWire refuses."""
     if yaml.__with_libyaml__ and "\t" not in text:
         # Composed in Python, where deep nesting is an error and not a crash.
         class Quick(yaml.composer.Composer, yaml.CSafeLoader):
@@ -66,7 +66,7 @@ class _Converter:
         self._seen: dict[int, tuple[ConfigNode, int] | None] = {}
 
     def convert(self, source: yaml.Node) -> tuple[ConfigNode, int]:
-        """The node, and how many values it stands for."""
+        """Returns the node, and how many values it stands for."""
         if id(source) not in self._seen:
             self._seen[id(source)] = None
             self._seen[id(source)] = self._build(source)

@@ -1,1 +1,1 @@
-"""Getting a message into a terminal once, at a safe moment. The engine and the PTY wrapper share it."""
+"""Gets a message into a terminal once, at a safe moment. The engine and the PTY wrapper share it."""

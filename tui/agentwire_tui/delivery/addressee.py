@@ -1,4 +1,4 @@
-"""Whom a message is for: one run of an agent, one question, one program or one shell.
+"""Decides whom a message is for: one run of an agent, one question, one program or one shell.
 
 That is fixed when the message is queued. Nothing that takes the addressee's place gets the text.
 """
@@ -137,7 +137,7 @@ def question_has_gone(message: Message, snapshot: TerminalSnapshot) -> bool:
 
 
 def _fill_in_addressee(message: Message, snapshot: TerminalSnapshot) -> None:
-    """For a message from an older store, or for a first process that was still starting."""
+    """Sets the addressee of a message from an older store, or for a first process that was still starting."""
     if message.job is None:
         set_addressee(message, snapshot)
         if message.shell and not shell_is_in_foreground(snapshot):
@@ -168,7 +168,10 @@ def _is_same_job(message: Message, snapshot: TerminalSnapshot) -> bool:
 
 
 def _shows_another_prompt(message: Message, snapshot: TerminalSnapshot) -> bool:
-    """Behind `ssh` one process shows many readers, and only their prompts tell them apart."""
+    """Whether the prompt is not the one that the message was for.
+
+    Behind `ssh` one process shows many readers, and only their prompts tell them apart.
+    """
     if message.prompt is None or snapshot.modes.cooked or input_state(snapshot) not in _AT_A_PROMPT:
         return False
     now = last_prompt(snapshot)

@@ -39,7 +39,7 @@ class AgentExitDetector:
         self._forced_lines.extend(filter(None, map(comparable, text.split("\n"))))
 
     def exited_agent(self, screen: Screen, profiles: Sequence[Profile]) -> str | None:
-        """The agent that has exited, if no command has been entered after it."""
+        """Returns the agent that has exited, if no command has been entered after it."""
         lines = _lines_above_cursor(screen)
         for index in reversed(range(len(lines))):
             if agent := _agent_that_drew(lines, index, profiles):
@@ -75,7 +75,7 @@ def _lines_above_cursor(screen: Screen) -> list[str]:
 
 
 def _agent_that_drew(lines: list[str], index: int, profiles: Sequence[Profile]) -> str | None:
-    """An agent leaves its farewell behind, or its input box if it was killed."""
+    """Returns the agent that left this line behind: its farewell, or its input box if it was killed."""
     line, above = lines[index], lines[index - 1] if index else ""
     for profile in profiles:
         box = profile.input_box

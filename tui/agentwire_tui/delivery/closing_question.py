@@ -15,7 +15,10 @@ _BARE_PROMPT = re.compile(r" *>{0,3} *")
 
 
 def closing_question(snapshot: TerminalSnapshot) -> str | None:
-    """The last line of the output, with secrets masked, if it asks something. Options may follow it."""
+    """Returns the last line of the output, with secrets masked, if it asks something.
+
+    Options may follow it.
+    """
     last_first = dropwhile(_OPTION.match, _last_lines(snapshot))
     line = next(last_first, "")
     return redact(line) if _ENDS_IN_QUESTION.search(line) else None
@@ -26,7 +29,7 @@ def last_sentence_start(line: str) -> int:
 
 
 def _last_lines(snapshot: TerminalSnapshot) -> list[str]:
-    """What has been printed since the last input, from the last line upwards."""
+    """Returns what has been printed since the last input, from the last line upwards."""
     screen_state = snapshot.screen_state
     if screen_state.dialog or screen_state.scrolled:
         return []

@@ -1,4 +1,4 @@
-"""What on a screen proves that a text has arrived, and that Enter has submitted it."""
+"""Decides what on a screen proves that a text has arrived, and that Enter has submitted it."""
 
 from agentwire_tui.delivery.message import Message
 from agentwire_tui.delivery.program_input import command_in, input_state
@@ -7,7 +7,7 @@ from agentwire_tui.delivery.typed_line import begins_in_place, field_holds, line
 
 
 def text_to_paste(text: str, snapshot: TerminalSnapshot) -> str:
-    """A space closes a list of completions and ends an escape, either of which would take the Enter."""
+    """Returns the text, with a space at its end if a list of completions or an escape would take the Enter."""
     profile = snapshot.screen_state.profile
     if profile and (text.endswith("\\") or profile.input_box.completing.search(text)):
         return text + " "
@@ -87,7 +87,10 @@ def _may_be_taken_as_key(message: Message, before: TerminalSnapshot) -> bool:
 
 
 def was_submitted(message: Message, before_enter: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
-    """`before_enter` is from just before Enter."""
+    """Whether the screen shows that Enter has submitted the message.
+
+    `before_enter` is from just before it.
+    """
     if not before_enter.screen_state.box:
         if snapshot.modes.unread or not (snapshot.differs_from(before_enter) or snapshot.screen.dead):
             # With no echo, the only trace may be that a reader has emptied the line.

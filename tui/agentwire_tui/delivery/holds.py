@@ -36,7 +36,7 @@ _DIALOG_REASONS = {
 def choose_next(
     messages: Iterable[Message], snapshot: TerminalSnapshot, name: str
 ) -> tuple[Message | None, dict[Message, DeliveryVerdict]]:
-    """The message to deliver now, if any, and why each of the others waits or has failed."""
+    """Returns the message to deliver now, if any, and why each of the others waits or has failed."""
     chosen, blocked = None, False
     verdicts: dict[Message, DeliveryVerdict] = {}
     for message in messages:
@@ -51,7 +51,7 @@ def choose_next(
 
 
 def why_not_deliver(message: Message, snapshot: TerminalSnapshot, name: str) -> DeliveryVerdict | None:
-    """None if the courier may go on. `name` is what the user calls the terminal."""
+    """Returns why the message cannot be typed now, or None. `name` is what the user calls the terminal."""
     if message.typed:
         return why_not_submit(message, snapshot, name)
     if snapshot.screen.dead:
@@ -79,7 +79,7 @@ def why_not_deliver(message: Message, snapshot: TerminalSnapshot, name: str) -> 
 
 
 def why_not_submit(message: Message, snapshot: TerminalSnapshot, name: str) -> DeliveryVerdict | None:
-    """For a message whose text has been pasted."""
+    """Returns why Enter may not be pressed for a message whose text has been pasted, or None."""
     if snapshot.screen.dead or has_lost_addressee(message, snapshot):
         gone = message.agent or message.program or "the program"
         return DeliveryVerdict("unconfirmed", f"{gone} has gone from {name} while the text was being typed")
@@ -97,7 +97,10 @@ def why_not_submit(message: Message, snapshot: TerminalSnapshot, name: str) -> D
 
 
 def why_not_press_enter(last: Message | None, snapshot: TerminalSnapshot, name: str) -> str | None:
-    """Why an Enter on request may not be pressed. It may submit the `last` message, or an empty line."""
+    """Returns why an Enter on request may not be pressed.
+
+    It may submit the `last` message, or an empty line.
+    """
     screen_state, state = snapshot.screen_state, input_state(snapshot)
     if screen_state.state in ("blocked", "unknown") or (
         not screen_state.profile and state in ("question", "password")
@@ -126,7 +129,7 @@ def has_lost_addressee(message: Message, snapshot: TerminalSnapshot) -> bool:
 
 
 def _check_addressee(message: Message, snapshot: TerminalSnapshot, name: str) -> DeliveryVerdict | None:
-    """Why the addressee would not get the text."""
+    """Returns why the addressee would not get the text."""
     has_left = addressee.has_left(message, snapshot)
     if addressee.question_has_gone(message, snapshot):
         return DeliveryVerdict("failed", f"the question in {name} that it was for has gone; nothing was sent")
@@ -226,7 +229,10 @@ def _check_program(message: Message, snapshot: TerminalSnapshot, name: str) -> D
 def _check_question(
     message: Message, snapshot: TerminalSnapshot, state: InputState, name: str
 ) -> DeliveryVerdict | None:
-    """Only a text that was queued for this very question can be forced into it."""
+    """Holds a message while the program asks something.
+
+    Only a text that was queued for this very question can be forced into it.
+    """
     asked = asking_line(snapshot)
     if state == "question":
         reason, may_force = f"{name} is asking a question", True
@@ -280,7 +286,7 @@ def _check_input_line(
 
 
 def _check_text_shape(message: Message, snapshot: TerminalSnapshot, name: str) -> DeliveryVerdict | None:
-    """Long lines, line breaks and tabs mean something else to some readers."""
+    """Refuses or holds long lines, line breaks and tabs, where the reader would take them for something else."""
     modes, has_lines = snapshot.modes, "\n" in message.text
     if modes.cooked and max(map(len, message.text.encode().split(b"\n"))) > LONGEST_COOKED_LINE:
         return DeliveryVerdict("failed", f"{name} would cut off a line after {LONGEST_COOKED_LINE} bytes")

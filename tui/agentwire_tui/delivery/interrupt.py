@@ -24,7 +24,7 @@ class NotStopped(Exception):
 
 
 def why_not_interrupt(snapshot: TerminalSnapshot) -> str:
-    """Why the interrupt key may not be pressed, or "". Anywhere else it rewinds, or stops a subagent."""
+    """Returns why the interrupt key may not be pressed, or "". Anywhere else it rewinds, or stops a subagent."""
     screen_state = snapshot.screen_state
     if screen_state.profile is None:
         return "shows no agent"
@@ -91,7 +91,7 @@ class Interrupter:
             raise NotStopped(f"it did not stop at {key}", pressed=True)
 
     async def clear_input_box(self, keep: Callable[[str], None]) -> TerminalSnapshot:
-        """After `stop`, erase the prompt that the agent has put back in its input box, once `keep` has it."""
+        """Erases the prompt that the agent has put back in its input box after `stop`, once `keep` has it."""
         profile = (await self._take_snapshot()).screen_state.profile
         erase_key = profile.sending.erase_key if profile else ""
         if erase_key:
@@ -110,7 +110,7 @@ class Interrupter:
         return await self._take_snapshot()
 
     async def _resume_inserting(self, key: str) -> None:
-        """Leave the mode as the user had it, or their next words would be taken for commands."""
+        """Puts vim's insert mode back on, or the user's next words would be taken for commands."""
         if key:
             await self._terminal.press(key)
             await self._wait(lambda snapshot: _is_inserting(snapshot.screen_state), STOP_SECONDS)
@@ -121,7 +121,7 @@ class Interrupter:
     async def _wait(
         self, condition: Callable[[TerminalSnapshot], object], seconds: float
     ) -> TerminalSnapshot:
-        """The first view that meets the condition, else the last."""
+        """Returns the first snapshot that meets the condition, else the last."""
         deadline = time.monotonic() + seconds
         while not condition(snapshot := await self._take_snapshot()) and time.monotonic() < deadline:
             await asyncio.sleep(POLL_SECONDS)
@@ -144,13 +144,16 @@ def _is_inserting(screen_state: ScreenState) -> bool:
 
 
 def _key_to_erase_rest(snapshot: TerminalSnapshot) -> str:
-    """The erase key leaves the line break before it, and in vim's normal mode the letter under the cursor."""
+    """Returns the key that erases what is left.
+
+    The erase key leaves the line break before it, and in vim's normal mode the letter under the cursor.
+    """
     box = snapshot.screen_state.box
     is_in_draft = box is not None and box.row <= snapshot.cursor_row <= box.row + box.draft.count("\n")
     return "DC" if is_in_draft and len(snapshot.cursor_line) > len(snapshot.before_cursor) > 0 else "BSpace"
 
 
 def _count_interruptions(snapshot: TerminalSnapshot) -> int:
-    """How many lines say that a turn was interrupted."""
+    """Returns how many lines say that a turn was interrupted."""
     profile, lines = snapshot.screen_state.profile, output_lines(snapshot.screen, snapshot.screen_state) or ()
     return sum(bool(profile and profile.transcript.interrupted.search(line.text)) for line in lines)

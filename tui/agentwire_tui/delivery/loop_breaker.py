@@ -35,6 +35,8 @@ class _LoopScore:
 
 
 class LoopBreaker:
+    """Counts the hits that a trigger's own typing seems to cause, and stops the triggers of a loop."""
+
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self.stopped: set[LoopKey] = set()
@@ -56,7 +58,8 @@ class LoopBreaker:
         self.stopped = {key for key in self.stopped if key[0] != trigger}
 
     def note_hit(self, key: LoopKey, line: str, matched: str, asks: bool = False) -> list[LoopKey]:
-        """The members of the loop that this hit has proved, if any. They are in `stopped` from now on.
+        """Returns the members of the loop that this hit has proved, if any. They are in `stopped` from now
+        on.
 
         `asks` if the line is a live question. Answering one new question after another is progress.
         """

@@ -1,4 +1,4 @@
-"""A message, and what can be said of it."""
+"""Defines a message, and the verdicts on its delivery."""
 
 import secrets
 import time
@@ -25,11 +25,13 @@ class MessageRejected(Exception):
 
 
 class AutomaticTypingOff(MessageRejected):
-    """Automatic typing is paused or only rehearsed. The log of keystrokes has the text."""
+    """Automatic typing is paused, or this is a dry run. The log of keystrokes has the text."""
 
 
 @dataclass(frozen=True)
 class DeliveryVerdict:
+    """A message's status, and the reason for it."""
+
     status: DeliveryStatus
     reason: str = ""
     forceable: bool = False  # the hold is only doubt
@@ -38,6 +40,8 @@ class DeliveryVerdict:
 
 @dataclass(eq=False)
 class Message:
+    """A text for one terminal, with its addressee and how far it has got. The field names are stored."""
+
     text: str
     priority: int = 0
     when: When = "idle"
@@ -98,7 +102,7 @@ class Message:
 
 
 def checked_text(text: str, may_be_empty: bool = False) -> str:
-    """The text as it will be typed. Its last line break is the Enter that every message gets."""
+    """Returns the text as it will be typed. Its last line break is the Enter that every message gets."""
     text = without_controls(text).rstrip("\n")
     if not (text.strip() or may_be_empty):
         raise MessageRejected("the message is empty")

@@ -1,4 +1,4 @@
-"""What a terminal's driver knows and its screen does not show."""
+"""Reads what a terminal's driver knows and its screen does not show."""
 
 import asyncio
 import fcntl
@@ -20,6 +20,8 @@ _REMEMBERED_CHARACTERS = 200
 
 @dataclass(frozen=True)
 class TerminalModes:
+    """How a terminal takes input just now, and who is reading it."""
+
     cooked: bool = False  # the driver edits lines, and the program gets each at its Enter
     echo: bool = False
     unread: int = 0  # bytes that wait for the program
@@ -94,7 +96,7 @@ async def read_modes_async(tty: str, first_process: int, bracketed_paste: bool |
 
 
 def read_modes(tty: str, first_process: int, bracketed_paste: bool | None) -> TerminalModes:
-    """`tty` is the path of the program's side of the terminal. No input is taken from it."""
+    """Reads the modes of the terminal whose program's side is at `tty`. No input is taken from it."""
     try:
         descriptor = os.open(tty, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
     except OSError:
@@ -168,7 +170,7 @@ def is_cooked(tty: str) -> bool:
 
 
 def _has_reader(descriptor: int) -> bool:
-    """Linux lets one process read a terminal at a time, and turns away a second even for no bytes."""
+    """Whether a process is reading. Linux turns away a second reader, even one that asks for no bytes."""
     try:
         os.read(descriptor, 0)
     except BlockingIOError:

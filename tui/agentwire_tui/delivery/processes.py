@@ -1,4 +1,4 @@
-"""What Linux's /proc shows of the processes that have a terminal."""
+"""Reads what Linux's /proc shows of the processes that have a terminal."""
 
 import os
 import platform
@@ -25,7 +25,7 @@ def has_proc() -> bool:
 
 
 def foreground_group(process: int) -> int | None:
-    """The process group that has the terminal of `process`."""
+    """Returns the process group that has the terminal of `process`."""
     group = _stat(process, _FOREGROUND)
     return group if group and group > 0 else None
 
@@ -40,7 +40,7 @@ def parent_group(process: int) -> int | None:
 
 
 def arguments_of(process: int) -> tuple[str, ...]:
-    """The start of its command line."""
+    """Returns the start of the process's command line."""
     try:
         with Path(f"/proc/{process}/cmdline").open("rb") as file:
             return tuple(file.read(_MOST_ARGUMENT_BYTES).decode(errors="replace").replace("\0", " ").split())
@@ -49,7 +49,7 @@ def arguments_of(process: int) -> tuple[str, ...]:
 
 
 def environment_of(process: int) -> dict[str, str]:
-    """The variables with which it started. Empty if they cannot be read."""
+    """Returns the variables with which the process started, or none if they cannot be read."""
     try:
         entries = os.fsdecode(Path(f"/proc/{process}/environ").read_bytes()).split("\0")
     except OSError:
@@ -58,7 +58,7 @@ def environment_of(process: int) -> dict[str, str]:
 
 
 def controls_jobs(process: int) -> bool:
-    """An interactive shell cannot be suspended, and one that runs a script can."""
+    """Whether a shell is interactive. Such a shell cannot be suspended, and one that runs a script can."""
     return bool((_stat(process, _IGNORED_SIGNALS) or 0) >> (signal.SIGTSTP - 1) & 1)
 
 
@@ -138,7 +138,7 @@ def _thread_polls(task: Path, files: dict[int, str], terminal_descriptors: set[i
 
 
 def _polled_descriptors(task: Path) -> set[int]:
-    """The descriptors that the thread's select or poll wants to read."""
+    """Returns the descriptors that the thread's select or poll wants to read."""
     call, first, second = (int(word, 0) for word in (task / "syscall").read_text().split()[:3])
     with (task / "mem").open("rb", buffering=0) as memory:
         if call in _SELECT:

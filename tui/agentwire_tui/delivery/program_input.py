@@ -1,4 +1,4 @@
-"""What a program with no profile, such as a shell or a REPL, would make of typed text."""
+"""Decides what a program with no profile, such as a shell or a REPL, would make of typed text."""
 
 import hashlib
 import re
@@ -113,7 +113,7 @@ def is_shell_line(row: str) -> bool:
 
 
 def command_in(line: str) -> str:
-    """What was entered at the shell's prompt with which the line begins, if it does."""
+    """Returns what was entered at the shell's prompt with which the line begins, if it does."""
     prompt = _PROMPT.match(line)
     if not prompt or line.endswith("^C") or not (is_shell_line(line) or _ACCOUNT.match(line)):
         return ""
@@ -121,13 +121,16 @@ def command_in(line: str) -> str:
 
 
 def after_prompt(line: str) -> str | None:
-    """What follows the known prompt with which the line begins."""
+    """Returns what follows the known prompt with which the line begins."""
     prompt = _PROMPT.match(line)
     return line[prompt.end() :] if prompt else None
 
 
 def last_prompt(snapshot: TerminalSnapshot) -> str | None:
-    """Who showed the last prompt: `repl`, or `shell` with any user@host. `screen` is a program with none."""
+    """Returns who showed the last prompt: `repl`, or `shell` with any user@host.
+
+    `screen` is a program with none.
+    """
     if snapshot.screen.alternate or not snapshot.screen.cursor_visible:
         return "screen"
     line = "" if snapshot.modes.busy else snapshot.before_cursor
@@ -168,13 +171,13 @@ def _lines_above(snapshot: TerminalSnapshot) -> list[str]:
 
 
 def asking_line(snapshot: TerminalSnapshot) -> str:
-    """The cursor's line, after the line above if the question is there."""
+    """Returns the cursor's line, after the line above if the question is there."""
     above = _question_above(snapshot)
     return f"{above}\n{snapshot.cursor_line}" if above else snapshot.cursor_line
 
 
 def question_in(snapshot: TerminalSnapshot) -> ProgramQuestion | None:
-    """What a program with no profile asks, if it does."""
+    """Returns what a program with no profile asks, if it does."""
     if dialog := snapshot.screen_state.dialog:
         rows = snapshot.screen_state.on_screen.rows if snapshot.screen_state.on_screen else range(0)
         return ProgramQuestion(dialog.question, snapshot.history_row_of(rows.start) if rows else 0)
@@ -223,7 +226,10 @@ def _shown_state(snapshot: TerminalSnapshot) -> InputState:
 
 
 def _known_prompt(snapshot: TerminalSnapshot) -> re.Match[str] | None:
-    """In raw mode only the screen is evidence: a visible cursor, and a prompt that is not a sentence."""
+    """Returns the prompt at the cursor, if it is of a known kind.
+
+    In raw mode only the screen is evidence: a visible cursor, and a prompt that is not a sentence.
+    """
     prompt = _PROMPT.match(snapshot.before_cursor)
     if prompt is None or not (snapshot.modes.cooked or snapshot.screen.cursor_visible):
         return None
@@ -268,7 +274,10 @@ def _asks(line: str) -> bool:
 
 
 def _row_above(snapshot: TerminalSnapshot) -> tuple[int, str]:
-    """Under a prompt an empty line is only spacing. Elsewhere it is an answer that has been given."""
+    """Returns the line above the cursor's.
+
+    Under a prompt an empty line is only spacing. Elsewhere it is an answer that has been given.
+    """
     lines = [line for line in snapshot.screen.lines() if line[0] <= snapshot.cursor_row][-3:-1]
     if snapshot.cursor_line:
         lines = [line for line in lines if line[1]]
@@ -303,7 +312,7 @@ def _is_continued_by_shell(snapshot: TerminalSnapshot) -> bool:
 
 
 def _runs_for_a_shell(snapshot: TerminalSnapshot) -> bool:
-    """Then what the command does not read is run by the shell afterwards."""
+    """Whether a shell waits behind this command, and would run whatever the command does not read."""
     modes = snapshot.modes
     if modes.reading:
         return False
@@ -313,7 +322,10 @@ def _runs_for_a_shell(snapshot: TerminalSnapshot) -> bool:
 
 
 def has_text_at_cursor(snapshot: TerminalSnapshot) -> bool:
-    """A suggestion is dim or grey, and a right-hand prompt stands apart."""
+    """Whether typed text lies after the cursor.
+
+    A suggestion is dim or grey, and a right-hand prompt stands apart.
+    """
     column = snapshot.screen.cursor[0]
     if not snapshot.screen.rows[snapshot.cursor_row][column : column + 2].strip():
         return False

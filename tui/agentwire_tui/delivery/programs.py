@@ -1,4 +1,4 @@
-"""The programs that are known by their command line."""
+"""Recognises the programs that are known by their command line."""
 
 import re
 import shutil

@@ -13,6 +13,8 @@ _TERMINAL_WAITS = frozenset({"ttyin", "ttyread", "ttread"})
 
 
 class Process(NamedTuple):
+    """One row of `ps`."""
+
     id: int
     parent: int
     group: int

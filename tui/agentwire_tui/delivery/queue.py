@@ -1,4 +1,4 @@
-"""One terminal's unfinished messages: the lower priority number first, then the oldest."""
+"""Orders one terminal's unfinished messages: the lower priority number first, then the oldest."""
 
 from collections.abc import Iterator
 
@@ -8,10 +8,12 @@ MOST_WAITING = 200
 
 
 class QueueFull(MessageRejected):
-    pass
+    """The queue holds as many messages as it may."""
 
 
 class MessageQueue:
+    """The unfinished messages of one terminal."""
+
     def __init__(self, limit: int = MOST_WAITING) -> None:
         self.limit = limit
         self._messages: list[Message] = []
@@ -20,7 +22,10 @@ class MessageQueue:
         return len(self._messages)
 
     def __iter__(self) -> Iterator[Message]:
-        """A message whose text is in the terminal already comes before any other."""
+        """Yields the messages in order.
+
+        A message whose text is in the terminal already comes before any other.
+        """
         return iter(sorted(self._messages, key=lambda m: (not _is_being_typed(m), m.priority, m.order)))
 
     def add(self, message: Message) -> None:
@@ -32,7 +37,7 @@ class MessageQueue:
         self.restore(message)
 
     def restore(self, message: Message) -> None:
-        """Put back a message that has had its place."""
+        """Puts back a message that has had its place."""
         self._messages.append(message)
 
     def remove(self, message: Message) -> None:
@@ -40,7 +45,7 @@ class MessageQueue:
             self._messages.remove(message)
 
     def move(self, message: Message, step: int) -> list[Message]:
-        """Swap places, and so priorities, with a neighbour. Returns the messages that changed."""
+        """Swaps places, and so priorities, with a neighbour. Returns the messages that changed."""
         waiting = [other for other in self if not _is_being_typed(other)]
         place = waiting.index(message) + step
         if not 0 <= place < len(waiting):

@@ -16,6 +16,8 @@ class NotTyped(Exception):
 
 
 class ScreenChanged(NotTyped):
+    """The screen was not the expected one, so the key was not pressed."""
+
     def __init__(self, reason: str = "the screen changed just before the key") -> None:
         super().__init__(reason)
 
@@ -35,6 +37,8 @@ class ExpectedScreen:
 
 @runtime_checkable
 class ChecksScreen(Protocol):
+    """A terminal that can check the screen and press a key in one step."""
+
     def expect(self, expected: ExpectedScreen) -> None:
         """Makes the next key or paste raise `ScreenChanged` unless the screen is as expected."""
 

@@ -1,4 +1,4 @@
-"""One look at a terminal, and where a message's text shows in it."""
+"""Holds one look at a terminal, and finds where a message's text shows in it."""
 
 import re
 import unicodedata
@@ -21,12 +21,14 @@ _UNRELIABLE_CHARACTER = re.compile(r"[^!-~\w]")
 
 
 def comparable(text: str) -> str:
-    """The characters that any screen shows as they were typed."""
+    """Returns the characters that any screen shows as they were typed."""
     return _UNRELIABLE_CHARACTER.sub("", unicodedata.normalize("NFC", text))
 
 
 @dataclass(frozen=True)
 class TerminalSnapshot:
+    """A terminal's screen, what its profile reads from that, and its modes, all at one moment."""
+
     screen: Screen
     screen_state: ScreenState
     modes: TerminalModes = field(default_factory=TerminalModes)
@@ -50,14 +52,17 @@ class TerminalSnapshot:
         return row
 
     def _follows_our_line(self, row: int) -> bool:
-        """If a line that we entered filled its last row exactly, tmux still joins the next row to it."""
+        """Whether the row starts a new line after one that we entered.
+
+        If a line that we entered filled its last row exactly, tmux still joins the next row to it.
+        """
         ours, rows = comparable(self.modes.last_paste)[-_COMPARED_CHARACTERS:], self.screen.rows
         above = comparable(rows[row - 1])
         is_new = row == self.cursor_row and not (above + comparable(rows[row])).endswith(ours)
         return is_new and above.endswith(ours)
 
     def history_row_of(self, row: int) -> int:
-        """The row's number in the pane's whole history, which scrolling does not change."""
+        """Returns the row's number in the pane's whole history, which scrolling does not change."""
         return self.screen.history_size + row - self.screen.top
 
     @cached_property
@@ -88,7 +93,7 @@ class TerminalSnapshot:
         return one != two
 
     def copies_of(self, text: str) -> int:
-        """How often the end of the text shows."""
+        """Returns how often the end of the text shows."""
         tail = comparable(text)[-_COMPARED_CHARACTERS:]
         return comparable("".join(self.screen.rows)).count(tail) if tail else 0
 

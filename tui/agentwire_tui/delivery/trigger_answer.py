@@ -1,4 +1,4 @@
-"""A trigger's keys as the answer to the dialog that it matched."""
+"""Gives a trigger's keys as the answer to the dialog that it matched."""
 
 import asyncio
 import hashlib
@@ -20,6 +20,8 @@ _SHORT_FOR = {"y": "yes", "n": "no"}
 
 
 class RequestedAnswer(NamedTuple):
+    """The choices, or the free text, that a trigger's text stands for."""
+
     choices: list[str]
     text: str | None = None
 
@@ -27,7 +29,10 @@ class RequestedAnswer(NamedTuple):
 async def answer_dialog(
     terminal: TerminalIO, read: ReadScreen, message: Message, snapshot: TerminalSnapshot
 ) -> DeliveryVerdict:
-    """The keys name the answer, and the dialog's own keys give it: a spare Enter would reach the next one."""
+    """Answers the dialog.
+
+    The keys name the answer, and the dialog's own keys give it: a spare Enter would reach the next one.
+    """
     dialog, on_screen = snapshot.screen_state.dialog, snapshot.screen_state.on_screen
     assert dialog is not None
     try:
@@ -50,7 +55,7 @@ def command_digest(command: str) -> str:
 
 
 def requested_answer(message: Message, dialog: Dialog, cursor: int | None = None) -> RequestedAnswer:
-    """The options or the free text that a message's text stands for. Raises `AnswerError`."""
+    """Returns the options or the free text that a message's text stands for. Raises `AnswerError`."""
     keys = message.text.strip()
     if not keys:
         return RequestedAnswer([str(cursor or 1)])

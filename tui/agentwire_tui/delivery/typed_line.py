@@ -54,7 +54,7 @@ def begins_in_place(text: str, before: TerminalSnapshot, snapshot: TerminalSnaps
 
 
 def field_holds(text: str, before: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
-    """For a program that draws a cursor of its own: whether the text has appeared with nothing beside it."""
+    """Whether the text has appeared with nothing beside it, in a program that draws a cursor of its own."""
     wanted = comparable(text)
     if snapshot.copies_of(text) <= before.copies_of(text):
         return False
@@ -86,7 +86,10 @@ def was_changed_before_enter(before_enter: TerminalSnapshot, snapshot: TerminalS
 
 
 def _transcript_shows_extra_keys(before_enter: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
-    """An agent repeats a message in its transcript, after the sign with which its input box begins."""
+    """Whether the agent has got more than our text.
+
+    An agent repeats a message in its transcript, after the sign with which its input box begins.
+    """
     assert before_enter.screen_state.box is not None
     end = comparable(before_enter.screen_state.draft.rpartition("\n")[2])
     sign = before_enter.screen.rows[before_enter.screen_state.box.row].lstrip()[:1]
@@ -130,7 +133,7 @@ def _is_same(shown: str, wanted: str, snapshot: TerminalSnapshot) -> bool:
 
 
 def _line_at_same_row(earlier: TerminalSnapshot, snapshot: TerminalSnapshot) -> str | None:
-    """The line that now begins where the cursor's line began in the earlier look."""
+    """Returns the line that now begins where the cursor's line began in the earlier look."""
     if snapshot.screen.history_is_full or snapshot.screen.alternate != earlier.screen.alternate:
         return None
     place = earlier.history_row_of(earlier.line_row)

@@ -1,4 +1,4 @@
-"""Delivering one message in a closed loop. The text is typed once; only Enter is ever tried again."""
+"""Delivers one message in a closed loop. The text is typed once; only Enter is ever tried again."""
 
 import asyncio
 import logging
@@ -51,12 +51,16 @@ log = logging.getLogger(__name__)
 
 @runtime_checkable
 class ReportsQuietTime(Protocol):
+    """A terminal that knows when it was last used."""
+
     def quiet_seconds(self) -> float:
-        """Seconds since anything was printed or typed."""
+        """Returns the seconds since anything was printed or typed."""
 
 
 @dataclass(frozen=True)
 class TypingTimeouts:
+    """How long each step of a delivery may take, and how often Enter is tried."""
+
     echo: float = 20.0  # for the text to show, and again for Enter to have an effect
     enter: float = 2.0  # between two Enters
     retries: int = 3  # of Enter
@@ -81,7 +85,10 @@ class MessageTyper:
         return snapshot
 
     async def deliver(self, message: Message, before_typing: BeforeTyping) -> DeliveryVerdict:
-        """One try. After `queued` or `held`, call it again later: `message.stage` says where to go on."""
+        """Makes one try.
+
+        After `queued` or `held`, call it again later: `message.stage` says where to go on.
+        """
         self._saw_work = False
         try:
             # An agent can look idle for a frame between two steps.
@@ -108,7 +115,9 @@ class MessageTyper:
             return verdict
 
     def _has_been_quiet(self) -> bool:
-        """Then earlier looks would have shown the same screen."""
+        """Whether the terminal has been still for so long that earlier looks would have shown the same
+        screen.
+        """
         return (
             isinstance(self._terminal, ReportsQuietTime)
             and self._terminal.quiet_seconds() >= 2 * SETTLE_SECONDS
@@ -171,7 +180,10 @@ class MessageTyper:
         return None
 
     async def _submit(self, message: Message, before: TerminalSnapshot | None) -> DeliveryVerdict:
-        """`before` is the terminal before the paste, unless an earlier call made that."""
+        """Waits for the text to show, and presses Enter.
+
+        `before` is the terminal before the paste, unless an earlier call made that.
+        """
         snapshot = await self._await_text(message, before)
         if evidence.taken_as_key(message, before, snapshot):
             message.stage = "entered"
@@ -311,7 +323,10 @@ class MessageTyper:
                 )
 
     def _expect_screen(self, snapshot: TerminalSnapshot) -> None:
-        """Output can keep moving the cursor's row. Its column still shows a key of somebody else's."""
+        """Makes the next key depend on the screen staying as it is.
+
+        Output can keep moving the cursor's row. Its column still shows a key of somebody else's.
+        """
         if self._screen_changes >= 2 * _MOST_SCREEN_CHANGES:
             raise NotTyped(f"{self._name} changes each time just before the key")
         if isinstance(self._terminal, ChecksScreen):
@@ -327,7 +342,7 @@ class MessageTyper:
         return profile.sending.queue_key if profile and is_working else "Enter"
 
     async def interrupt(self, message: Message, snapshot: TerminalSnapshot) -> TerminalSnapshot:
-        """Stop the agent and clear its input box for the message. Raises `NotStopped`."""
+        """Stops the agent and clears its input box for the message. Raises `NotStopped`."""
 
         def keep(prompt: str) -> None:
             message.displaced = prompt
@@ -341,7 +356,7 @@ class MessageTyper:
     async def _wait(
         self, condition: Callable[[TerminalSnapshot], object], seconds: float
     ) -> TerminalSnapshot:
-        """The first view that meets the condition, else the last."""
+        """Returns the first snapshot that meets the condition, else the last."""
         began = time.monotonic()
         while (
             not condition(snapshot := await self.take_snapshot())

@@ -1,4 +1,4 @@
-"""Scripted agents, painted closely enough to the real ones for the bundled profiles to recognise them."""
+"""Plays scripted agents, painted closely enough to the real ones for the bundled profiles to recognise them."""
 
 import itertools
 import textwrap
@@ -26,10 +26,12 @@ REPLY_SECONDS = 2.0
 
 
 class Interrupted(Exception):
-    pass
+    """The user has pressed the interrupt key."""
 
 
 class ScriptedAgent:
+    """What the scripted agents share: an input box, a transcript and menus."""
+
     banner = prompt = bullet = ""
     folded = "[Pasted text #1]"
     send_keys: tuple[str, ...] = ("enter",)
@@ -41,11 +43,11 @@ class ScriptedAgent:
         self._draft = ""
 
     def input_box(self, frame: int | None) -> list[str]:
-        """`frame` counts up while it works, and is None while it is idle."""
+        """Returns the box's rows. `frame` counts up while it works, and is None while it is idle."""
         raise NotImplementedError
 
     def typed(self, placeholder: str = "") -> str:
-        """What the input box shows. Like the real ones, it folds what is long."""
+        """Returns what the input box shows. Like the real ones, it folds what is long."""
         is_short = self._draft.isprintable() and len(self._draft) <= self.terminal.width - 4
         return (self._draft if is_short else self.folded) or placeholder
 
@@ -68,7 +70,10 @@ class ScriptedAgent:
                 self.tell("Noted, and carrying on.")
 
     def rest(self, seconds: float, plan: Sequence[str] = ()) -> None:
-        """With a `plan`, that is its answer to the first message."""
+        """Stays idle for this long, and replies to messages.
+
+        With a `plan`, that is its answer to the first message.
+        """
         self._paint(self.input_box(None))
         end = time.monotonic() + seconds
         while (key := self.terminal.key(until=None if self._draft else end)) is not None:
@@ -111,6 +116,8 @@ class ScriptedAgent:
 
 
 class Claude(ScriptedAgent):
+    """Looks like Claude Code."""
+
     banner, prompt, bullet = " Claude Code v2", "❯ ", "●"
 
     def input_box(self, frame: int | None) -> list[str]:
@@ -120,7 +127,7 @@ class Claude(ScriptedAgent):
         return [*spinner, "", *box, styled(f"  manual mode on · {hint}", GREY)]
 
     def ask(self, questions: dict[str, tuple[str, ScriptedMenu]]) -> dict[str, str]:
-        """Several questions in tabs, by header, and then their review."""
+        """Asks several questions in tabs, by header, and then their review."""
         headers, answers, tab = list(questions), dict[str, str](), 0
         review = ScriptedMenu({"Submit answers": "", "Cancel": ""})
         while True:
@@ -170,6 +177,8 @@ class Claude(ScriptedAgent):
 
 
 class Codex(ScriptedAgent):
+    """Looks like Codex."""
+
     banner, prompt, bullet = "  >_ OpenAI Codex", "› ", "•"
     folded = "[Pasted Content 1024 chars]"
     send_keys = ("enter", "right")  # Tab, which queues a message while it works
@@ -189,6 +198,8 @@ class Codex(ScriptedAgent):
 
 
 class Gemini(ScriptedAgent):
+    """Looks like Gemini CLI."""
+
     banner, prompt, bullet = " Gemini CLI v0", " > ", "✦"
     folded = "[Pasted Text: 1024 chars]"
 
@@ -221,6 +232,6 @@ class Gemini(ScriptedAgent):
 
 
 def _tab_row(labels: list[str], answered: dict[str, str], current: int) -> str:
-    tabs = [f" {label}{' ✔' * (label in answered)} " for label in labels]
+    tabs = [f" {label}{' ✔' if label in answered else ''} " for label in labels]
     tabs[current] = styled(tabs[current], REVERSE, BLUE)
     return f"  {styled('Ask', BOLD)} " + " ".join(tabs)

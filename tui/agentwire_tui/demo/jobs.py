@@ -1,4 +1,4 @@
-"""The demo's panes that are not agents: a build and a dev server."""
+"""Plays the demo's panes that are not agents: a build and a dev server."""
 
 import itertools
 import random

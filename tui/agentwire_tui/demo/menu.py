@@ -1,4 +1,4 @@
-"""A scripted agent's list of options, which takes the same keys as the real ones."""
+"""Plays a scripted agent's list of options, which takes the same keys as the real ones."""
 
 from dataclasses import dataclass, field
 
@@ -7,6 +7,8 @@ from agentwire_tui.demo.terminal import BLUE, GREY, styled
 
 @dataclass
 class ScriptedMenu:
+    """The options, the cursor, and what has been ticked or typed."""
+
     options: dict[str, str]  # label: description
     multi: bool = False
     free_text: bool = False  # the last option takes text
@@ -35,9 +37,9 @@ class ScriptedMenu:
         return rows
 
     def press(self, key: str) -> str | None:
-        """The answer, once a key has completed one."""
+        """Takes a key, and returns the answer once one is complete."""
         if key in ("up", "down"):
-            last = len(self.options) - (not self.multi)
+            last = len(self.options) if self.multi else len(self.options) - 1
             self.cursor = max(0, min(last, self.cursor + (1 if key == "down" else -1)))
         elif self.typing and key != "enter":
             self._type(key)

@@ -1,4 +1,4 @@
-"""The terminal of a scripted pane."""
+"""Reads keys and paints rows for a scripted pane."""
 
 import codecs
 import os
@@ -59,7 +59,7 @@ class ScriptedTerminal:
         self._painted = shown
 
     def key(self, until: float | None = None) -> str | None:
-        """A character or a key's name, or None once the monotonic clock reaches `until`."""
+        """Returns a character or a key's name, or None once the monotonic clock reaches `until`."""
         while not self._keys:
             timeout = None if until is None else max(0, until - time.monotonic())
             if not select.select([sys.stdin], [], [], timeout)[0]:

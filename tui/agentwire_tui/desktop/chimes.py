@@ -14,6 +14,8 @@ ATTACK_SECONDS = 0.006
 
 
 class Tone(NamedTuple):
+    """One note of a chime."""
+
     hertz: float
     start: float  # seconds into the sound
     seconds: float

@@ -1,10 +1,10 @@
-"""The loaded config and profiles, as they apply to one pane."""
+"""Applies the loaded config and profiles to one pane."""
 
 from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.agents.profile_files import load_profiles
 from agentwire_tui.config.builtins import ASK_QUESTION
 from agentwire_tui.config.load import Config
 from agentwire_tui.text.screen import Screen
@@ -17,6 +17,8 @@ _DASHBOARD = " agentwire  "
 
 
 class ActiveConfig:
+    """The config and profiles that are in force. A reload changes them in place."""
+
     def __init__(self, config: Config, on_timeout: Callable[[Trigger, str], None]) -> None:
         self.config, self.settings = config, config.settings
         self.profiles, self.profile_problems = load_profiles(config.profiles_folder)

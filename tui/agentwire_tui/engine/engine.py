@@ -25,7 +25,7 @@ from agentwire_tui.engine.overview import build_overview
 from agentwire_tui.engine.panes.captures import Captures
 from agentwire_tui.engine.panes.registry import PaneRegistry
 from agentwire_tui.engine.panes.services import PaneServices
-from agentwire_tui.engine.queues.queue_requests import QueueRequests
+from agentwire_tui.engine.queue_requests import QueueRequests
 from agentwire_tui.engine.queues.relaying import RelayRouter
 from agentwire_tui.engine.queues.service import DeliveryService
 from agentwire_tui.engine.reloading import Reloader

@@ -13,6 +13,8 @@ _SKIP_ABOVE = MOST_UNREAD * 7 // 8
 
 
 class HitPacing:
+    """Slows a pane down, or drops its hits, when they come faster than the clients read them."""
+
     def __init__(self, events: EventBus) -> None:
         self._events = events
         self._asked_at = 0.0

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.agents.profile_files import load_profiles
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.base.topic import Topic
@@ -30,6 +30,8 @@ _STILL_RUNNING = "; the last good {} still in use"
 
 
 class Reloader:
+    """Watches the config's files, and applies them when they change."""
+
     def __init__(
         self,
         services: PaneServices,
@@ -60,9 +62,10 @@ class Reloader:
         await self._watcher.close()
 
     async def reload(self, wait: bool = True, meanwhile: Callable[[], None] = lambda: None) -> None:
-        """Hold `lock`. With `wait`, a file that looks half written gets time to be finished.
+        """Loads the config again and applies it. The caller holds `lock`.
 
-        No hit comes between `meanwhile` and the new config.
+        With `wait`, a file that looks half written gets time to be finished. No hit comes between `meanwhile`
+        and the new config.
         """
         before = self._active.config
         config = await self._load()

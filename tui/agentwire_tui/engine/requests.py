@@ -205,7 +205,10 @@ class EngineRequests:
         self._context.lifetime.stop()
 
     async def _recordings_of(self, target: str) -> list[str]:
-        """A closed pane can be named too. Pane ids are reused by a new server, so only its own count."""
+        """Returns the recordings that a target names.
+
+        A closed pane can be named too. Pane ids are reused by a new server, so only its own count.
+        """
         live = {pane.output.recording for pane in self._panes.by_id.values()}
         closed = [
             info.key

@@ -1,4 +1,4 @@
-"""What the engine tells its clients. Fields and types may be added, never removed."""
+"""Declares what the engine tells its clients. Fields and types may be added, never removed."""
 
 from typing import Literal, NotRequired, TypedDict
 

@@ -12,13 +12,18 @@ from agentwire_tui.store.recordings import RecordingInfo
 
 @dataclass
 class PendingLines:
+    """One recording's new lines and revisions that are not written yet."""
+
     appends: deque[tuple[int, str, float]] = field(default_factory=deque)  # first line, lines, time
     revisions: dict[int, str] = field(default_factory=dict)
     size: int = 0
 
 
 class PendingHits:
-    """Bounded like the table, so it only ever drops hits that the table would drop at once."""
+    """The hits that are not written yet.
+
+    It is bounded like the table, so it drops only what that would drop.
+    """
 
     def __init__(self, max_hits: int) -> None:
         self._hits: OrderedDict[int, Hit] = OrderedDict()
@@ -30,7 +35,7 @@ class PendingHits:
         return len(self._hits)
 
     def __iter__(self) -> Iterator[Hit]:
-        """Oldest first."""
+        """Yields the hits, oldest first."""
         return iter(self._hits.values())
 
     def add(self, hit: Hit) -> None:
@@ -54,6 +59,8 @@ class PendingHits:
 
 
 class WriteBatch:
+    """Everything that the next commit will write."""
+
     def __init__(self, max_hits: int) -> None:
         self.descriptions: dict[str, RecordingInfo] = {}
         self.lines: dict[str, PendingLines] = {}

@@ -20,6 +20,8 @@ class Arrival(NamedTuple):
 
 @dataclass
 class LineBlock:
+    """Consecutive lines of one recording, with the times at which they came."""
+
     first_line: int
     end_line: int  # one past the last
     text: bytearray  # UTF-8, each line followed by a newline
@@ -36,7 +38,7 @@ class LineBlock:
         return cls(first_line, end_line, bytearray(isal_zlib.decompress(text)), unpack_arrivals(arrivals))
 
     def pack(self) -> tuple[bytes, bytes]:
-        """The stored `arrivals` and `text`."""
+        """Returns the stored `arrivals` and `text`."""
         return b"".join(_ARRIVAL.pack(*arrival) for arrival in self.arrivals), isal_zlib.compress(
             self.text, 1
         )
@@ -63,7 +65,7 @@ class LineBlock:
         self.arrivals = [arrival for arrival in self.arrivals if arrival.line_number < line_number]
 
     def pieces(self, size: int) -> Iterator["LineBlock"]:
-        """This block in parts of up to twice `size`, parted between lines."""
+        """Yields this block in parts of up to twice `size`, parted between lines."""
         start, first_line = 0, self.first_line
         while start < len(self.text):
             end = len(self.text)
@@ -87,7 +89,7 @@ class LineBlock:
 
 
 def merged_blocks(blocks: Iterable[LineBlock], size: int) -> Iterator[LineBlock]:
-    """Join neighbours that continue each other, until they are about `size` long."""
+    """Joins neighbours that continue each other, until they are about `size` long."""
     run: LineBlock | None = None
     for block in blocks:
         if run and run.end_line == block.first_line and len(run.text) < size:
@@ -101,7 +103,7 @@ def merged_blocks(blocks: Iterable[LineBlock], size: int) -> Iterator[LineBlock]
 
 
 def numbered_from(first_line: int, blocks: Iterable[LineBlock]) -> Iterator[LineBlock]:
-    """New blocks, made to follow each other whatever numbers they came with."""
+    """Yields copies of the blocks that follow each other from `first_line`, whatever numbers they came with."""
     for block in blocks:
         end_line = first_line + block.end_line - block.first_line
         yield LineBlock(first_line, end_line, block.text, [Arrival(first_line, block.arrivals[0].time)])

@@ -1,4 +1,4 @@
-"""Opening the SQLite file: private, migrated, and never at the cost of what it holds."""
+"""Opens the SQLite file privately, and migrates it. It never does so at the cost of what the file holds."""
 
 import contextlib
 import itertools
@@ -21,7 +21,7 @@ _DAMAGED = ".damaged-"
 
 
 class NewerFormat(Exception):
-    pass
+    """The store was written by a later release."""
 
 
 class Database:
@@ -39,11 +39,11 @@ class Database:
         self.connection = self._open(damage=error)
 
     def damaged_copies(self) -> list[Path]:
-        """The files of earlier stores that were set aside."""
+        """Returns the files of earlier stores that were set aside."""
         return sorted(self.path.parent.glob(f"{self.path.name}{_DAMAGED}*"))
 
     def commit(self) -> None:
-        """Commit, and hand freed pages back to the file system."""
+        """Commits, and hands freed pages back to the file system."""
         self.connection.commit()
         if self.connection.execute("PRAGMA freelist_count").fetchone()[0] > SPARE_PAGES:
             # `execute` would stop after the first page.
@@ -52,7 +52,7 @@ class Database:
             self.empty_wal()
 
     def empty_wal(self) -> None:
-        """Erase the old versions of pages. If another program is reading them, a later commit does it."""
+        """Erases the old versions of pages. If another program is reading them, a later commit does it."""
         self._wal_holds_secrets = True
         self.connection.execute("PRAGMA busy_timeout = 0")
         try:
@@ -75,7 +75,10 @@ class Database:
             connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF")
 
     def scrub(self) -> None:
-        """Leave nothing of deleted rows in the files. `secure_delete` misses copies that moved rows leave."""
+        """Leaves nothing of deleted rows in the files.
+
+        `secure_delete` misses copies that moved rows leave.
+        """
         self.connection.commit()
         self.connection.execute("VACUUM")
         if self.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
@@ -96,7 +99,7 @@ class Database:
         except NewerFormat:
             problem = "was written by a newer release of agentwire-tui and is left as it is"
         except (sqlite3.Error, OSError) as error:
-            if not damage and is_damage(error):
+            if not damage and is_damage(error, self.path):
                 return self._open(damage=error)
             problem = f"cannot be opened ({error})"
         self._warn(f"The store {self.path} {problem}. Recordings and hits last only until the engine stops.")
@@ -104,18 +107,34 @@ class Database:
         return _connect(":memory:")
 
 
-def is_damage(error: Exception) -> bool:
+def is_damage(error: Exception, path: Path) -> bool:
+    """Whether the error shows that the store at `path` is damaged, and not just busy, full or misused."""
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     return (
         code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-        or (code == sqlite3.SQLITE_ERROR and str(error).startswith(("no such table:", "no such column:")))
+        or (code == sqlite3.SQLITE_ERROR and _lacks_columns(path))
         or isinstance(error, isal_zlib.error)  # type: ignore[arg-type]
     )
 
 
 def storable(text: str) -> str:
-    """SQLite refuses the lone surrogates that undecodable names hold."""
+    """Replaces the lone surrogates that undecodable names hold, which SQLite refuses."""
     return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _lacks_columns(path: Path) -> bool:
+    """Whether the file lacks a table or a column of its format. SQLite has no error code for that."""
+    query = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'"
+    try:
+        with (
+            contextlib.closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as stored,
+            contextlib.closing(sqlite3.connect(":memory:")) as expected,
+        ):
+            version = stored.execute("PRAGMA user_version").fetchone()[0]
+            expected.executescript(";".join(MIGRATIONS[:version]))
+            return not set(expected.execute(query)) <= set(stored.execute(query))
+    except sqlite3.Error:
+        return False
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:
@@ -144,7 +163,7 @@ def _connect(path: Path | str) -> sqlite3.Connection:
 
 
 def _make_private(path: Path) -> None:
-    """SQLite gives the files that it adds the mode of the main one."""
+    """Makes the store's files private. SQLite gives the files that it adds the mode of the main one."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not path.exists():
         os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))

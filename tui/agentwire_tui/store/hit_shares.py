@@ -9,11 +9,13 @@ SHARES = 16
 
 
 def byte_cap(max_hits: int) -> int:
-    """For the rows themselves. The unused ends of pages can at worst double it."""
+    """Returns the most bytes that the rows may take. The unused ends of pages can at worst double that."""
     return max(max_hits * BYTES_PER_HIT, FEWEST_BYTES)
 
 
 class HitShares:
+    """How many hits and bytes each recording holds."""
+
     def __init__(self, max_hits: int) -> None:
         self._max_hits, self._max_bytes = max_hits, byte_cap(max_hits)
         self._hits: Counter[str] = Counter()
@@ -22,7 +24,7 @@ class HitShares:
 
     @property
     def excess(self) -> int:
-        """By how many hits the caps are exceeded; at least 1 if they are too large."""
+        """Returns by how many hits the caps are exceeded; at least 1 if they are too large."""
         return max(self._all_hits - self._max_hits, int(self._all_bytes > self._max_bytes))
 
     def add(self, recording: str, size: int, count: int = 1) -> None:
@@ -37,7 +39,7 @@ class HitShares:
             del self._hits[recording], self._bytes[recording]
 
     def loser(self, writers: Collection[str]) -> str | None:
-        """The recording that gives up its oldest hit: one with more than a share, and a writer first.
+        """Returns the recording that gives up its oldest hit: one with more than a share, and a writer first.
 
         None if all are within their shares, and the oldest hit of all goes.
         """

@@ -1,4 +1,4 @@
-"""The table of hits.
+"""Reads and writes the table of hits.
 
 Hits go in and out as one JSON array a statement. Python gives up the GIL for each row that it passes to
 SQLite, and beside a busy engine it then waits milliseconds to get it back.
@@ -19,7 +19,9 @@ _FEWEST_FETCHED = 50
 
 
 def clipped(hit: Hit) -> Hit:
-    """The hit, with a huge line cut to the part around the match, so that it cannot push out many others."""
+    """Returns the hit, with a huge line cut to the part around the match, so that it cannot push out many
+    others.
+    """
     if len(hit["line"]) <= LONGEST_LINE:
         return hit
     cut = max(0, hit["start"] - LEAD_IN)
@@ -35,6 +37,8 @@ def clipped(hit: Hit) -> Hit:
 
 
 class HitTable:
+    """The hits of all recordings, bounded in number and in bytes."""
+
     def __init__(self, database: Database, max_hits: int) -> None:
         self._database = database
         self._max_hits = max_hits
@@ -54,7 +58,7 @@ class HitTable:
         self.trim({hit["recording"] for hit in hits})
 
     def trim(self, writers: Collection[str] = ()) -> None:
-        """Drop old hits until the rest fit. A recording that floods drops its own."""
+        """Drops old hits until the rest fit. A recording that floods drops its own."""
         if self._shares is None:
             if not self._may_be_full():
                 return
@@ -76,7 +80,7 @@ class HitTable:
             )
 
     def recount(self) -> None:
-        """Call it when rows have changed in any other way, as by a rollback."""
+        """Forgets the counts. Call it when rows have changed in any other way, as by a rollback."""
         self._shares = None
 
     def recent(self, limit: int) -> list[Hit]:
@@ -99,7 +103,7 @@ class HitTable:
             self._database.connection.executemany("DELETE FROM hits WHERE recording = ?", zip(recordings))
 
     def _events(self, clauses: str, *values: object) -> list[Hit]:
-        """Oldest first."""
+        """Returns the hits that fit the clauses, oldest first."""
         (events,) = self._database.connection.execute(
             f"""SELECT group_concat('[' || id || ',' || event || ']')
             FROM (SELECT id, event FROM hits {clauses})""",

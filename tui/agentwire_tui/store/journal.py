@@ -1,4 +1,4 @@
-"""Append-only streams of entries, and small values by key, such as a reader's place in a stream."""
+"""Stores append-only streams of entries, and small values by key, such as a reader's place in a stream."""
 
 import json
 import time
@@ -9,13 +9,15 @@ from agentwire_tui.store.database import Database
 
 
 class JournalEntry(NamedTuple):
+    """One entry of a stream."""
+
     id: int  # rises, and is never used again
     time: float
     fields: dict[str, Any]
 
 
 class Journal:
-    """Each commit waits for the disk."""
+    """The streams and the kept values. Each commit waits for the disk."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -23,7 +25,10 @@ class Journal:
     def append(
         self, stream: str, fields: Mapping[str, object], most: int, keep: Mapping[str, object] | None = None
     ) -> int | None:
-        """A stream holds its newest `most`. `keep` shares the commit. None if the store is only in memory."""
+        """Adds an entry, keeps the stream's newest `most`, and stores `keep` in the same commit.
+
+        Returns the entry's id, or None if the store is only in memory.
+        """
         with self._database.durably():
             id = self._insert(stream, fields)
             self._trim(stream, most)
@@ -31,7 +36,7 @@ class Journal:
         return None if self._database.in_memory else id
 
     def extend(self, stream: str, entries: Sequence[Mapping[str, object]], most: int) -> None:
-        """In one commit."""
+        """Adds several entries in one commit."""
         with self._database.durably():
             for fields in entries:
                 self._insert(stream, fields)
@@ -46,11 +51,14 @@ class Journal:
         return self._entries("WHERE stream = ? AND id > ? ORDER BY id LIMIT ?", stream, id, limit)
 
     def latest(self, stream: str, limit: int) -> list[JournalEntry]:
-        """Oldest first."""
+        """Returns the stream's newest entries, oldest first."""
         return self._entries("WHERE stream = ? ORDER BY id DESC LIMIT ?", stream, limit)[::-1]
 
     def rewrite(self, stream: str, change: Callable[[JournalEntry], Mapping[str, object] | None]) -> None:
-        """For `forget`. `change` gives an entry's new fields, or None to leave it."""
+        """Changes stored entries, as for `forget`.
+
+        `change` gives an entry's new fields, or None to leave it.
+        """
         with self._database.durably() as connection:
             for entry in self._entries("WHERE stream = ?", stream):
                 if (fields := change(entry)) is not None:
@@ -59,13 +67,13 @@ class Journal:
                     )
 
     def keep(self, values: Mapping[str, object]) -> bool:
-        """None removes a key. False if the store is only in memory."""
+        """Stores values by key, where None removes one. Returns False if the store is only in memory."""
         with self._database.durably():
             self.put(values)
         return not self._database.in_memory
 
     def put(self, values: Mapping[str, object]) -> None:
-        """Like `keep`, but the caller commits."""
+        """Stores values like `keep`, but leaves the commit to the caller."""
         for key, value in values.items():
             self._database.connection.execute("DELETE FROM kept WHERE key = ?", (key,))
             if value is not None:

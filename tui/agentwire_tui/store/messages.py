@@ -1,4 +1,4 @@
-"""The queue's messages, and the composer's history and draft. Each commit waits for the disk."""
+"""Stores the queue's messages, and the composer's history and draft. Each commit waits for the disk."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -15,6 +15,8 @@ JsonRow = dict[str, Any]
 
 
 class QueueTables:
+    """The tables `deliveries` and `composer`."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -23,7 +25,7 @@ class QueueTables:
         return [json.loads(message) for (message,) in rows]
 
     def save(self, changes: Mapping[str, JsonRow | None], drops_secrets: bool) -> bool:
-        """By id; None removes one. False if the store is only in memory."""
+        """Saves messages by id, where None removes one. Returns False if the store is only in memory."""
         with self._database.durably() as connection:
             for id, row in changes.items():
                 connection.execute("DELETE FROM deliveries WHERE id = ?", (id,))
@@ -49,7 +51,10 @@ class QueueTables:
         return True
 
     def remember(self, text: str, recording: str) -> None:
-        """A text has a row for each pane that it was for, so that forgetting any of them erases it."""
+        """Adds a text to the history.
+
+        A text has a row for each pane that it was for, so that forgetting any of them erases it.
+        """
         row = (f"{_HISTORY} {recording}", json.dumps(text))
         with self._database.durably() as connection:
             connection.execute("DELETE FROM composer WHERE (kind, value) = (?, ?)", row)
@@ -66,7 +71,7 @@ class QueueTables:
             )
 
     def forget_history(self, recordings: Sequence[str] | None, texts: Sequence[str]) -> None:
-        """Erase the texts for these recordings' panes, and `texts`. None is everything, with the draft."""
+        """Erases the texts for these recordings' panes, and `texts`. None is everything, with the draft."""
         with self._database.durably() as connection:
             if recordings is None:
                 connection.execute("DELETE FROM composer")

@@ -1,4 +1,4 @@
-"""The tables of recordings and their blocks, and who loses lines when they are full."""
+"""Stores the recordings in blocks, and decides which loses lines when they are full."""
 
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping
@@ -23,6 +23,8 @@ NOTES = "#notes"
 
 
 class RecordingInfo(NamedTuple):
+    """A recording's key, and the names that its pane last had."""
+
     key: str
     pane: str
     session: str
@@ -30,11 +32,15 @@ class RecordingInfo(NamedTuple):
 
 
 class Extent(NamedTuple):
+    """How many lines a recording holds, and when the last one came."""
+
     lines: int
     last: float  # when the last of them came
 
 
 class RecordingTables:
+    """The tables `recordings` and `blocks`."""
+
     def __init__(self, database: Database, max_bytes: int) -> None:
         self._database = database
         self.set_limit(max_bytes)
@@ -96,7 +102,7 @@ class RecordingTables:
         self.trim(recording)
 
     def trim(self, writer: int | None = None) -> None:
-        """Drop old blocks until the rest fit."""
+        """Drops old blocks until the rest fit."""
         self._uncommitted_bytes = 0
         while self._number("SELECT sum(bytes) FROM recordings") > self._budget:
             # Whoever holds more than a share pays, the writer first. Failing that, the stalest recording.
@@ -134,7 +140,7 @@ class RecordingTables:
         return [RecordingInfo(*row) for row in rows if not row[0].endswith(NOTES)]
 
     def extents(self) -> dict[str, Extent]:
-        """Of the recordings that hold lines, by key."""
+        """Returns the extent of each recording that holds lines, by key."""
         # With max(), SQLite takes `arrivals` from the last block.
         query = """SELECT key, sum(end_line - first_line), arrivals, max(end_line)
             FROM blocks JOIN recordings ON recordings.id = recording GROUP BY recording"""
@@ -147,7 +153,7 @@ class RecordingTables:
         return self._number("SELECT max(end_line) FROM blocks WHERE recording = ?", self._id(key))
 
     def lines(self, key: str, first: int, end: int) -> tuple[int, list[str]]:
-        """The first unbroken run of lines within the range, and the number at which it starts."""
+        """Returns the first unbroken run of lines within the range, and the number at which it starts."""
         lines: list[str] = []
         for block in self._blocks(self._id(key), first, end):
             if not lines:
@@ -172,7 +178,7 @@ class RecordingTables:
         return unpack_arrivals(b"".join(packed for (packed,) in rows))
 
     def _joined_to_stored(self, recording: int, block: LineBlock) -> LineBlock:
-        """Take out a small stored block that this one continues, and any lines that it numbers again."""
+        """Takes out a small stored block that this one continues, and any lines that it numbers again."""
         row = self._database.connection.execute(
             """SELECT first_line, end_line, text_bytes FROM blocks
             WHERE recording = ? AND end_line >= ? ORDER BY end_line LIMIT 1""",
@@ -203,7 +209,7 @@ class RecordingTables:
         self._uncommitted_bytes += cost
 
     def _blocks(self, recording: int | None, first: int, end: int) -> Iterator[LineBlock]:
-        """The blocks that hold lines of the range, in order."""
+        """Yields the blocks that hold lines of the range, in order."""
         # Only `end_line` is indexed, so it bounds the search at both ends.
         query = """SELECT first_line, end_line, arrivals, text FROM blocks
             WHERE recording = :recording AND end_line > :first AND first_line < :end AND end_line <= coalesce(
@@ -217,7 +223,7 @@ class RecordingTables:
         return self._number("SELECT id FROM recordings WHERE key = ?", key) or None
 
     def _number(self, query: str, *values: object) -> int:
-        """The query's one value, or 0."""
+        """Returns the query's one value, or 0."""
         row = self._database.connection.execute(query, values).fetchone()
         return int(row[0] or 0) if row else 0
 

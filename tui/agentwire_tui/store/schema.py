@@ -1,4 +1,7 @@
-"""The store's format. `MIGRATIONS[n]` turns format n into n + 1: append to it, never edit a released one."""
+"""Defines the store's format.
+
+`MIGRATIONS[n]` turns format n into n + 1: append to it, never edit a released one.
+"""
 
 MIGRATIONS = [
     """

@@ -35,6 +35,11 @@ _LARGEST_NUMBER = 1 << 61
 
 
 class Store:
+    """The engine's way to the store.
+
+    If the store fails, a read gives an empty result and the user is warned.
+    """
+
     def __init__(
         self, path: Path, *, max_recording_bytes: int, max_hits: int, warn: Callable[[str], None]
     ) -> None:
@@ -54,7 +59,7 @@ class Store:
         self._worker.start()
 
     def set_limits(self, max_recording_bytes: int, max_hits: int) -> None:
-        """What no longer fits is dropped at once."""
+        """Applies new limits. What no longer fits is dropped at once."""
         with self._changed:
             self._seal()
             self._max_hits = max_hits
@@ -62,13 +67,13 @@ class Store:
             self._changed.notify()
 
     def describe(self, recording: str, *, pane: str, session: str, label: str) -> None:
-        """Create or rename a recording."""
+        """Creates or renames a recording."""
         info = RecordingInfo(recording, pane, storable(session), storable(label))
         with self._changed:
             self._batch().descriptions[recording] = info
 
     def record(self, recording: str, first_line: int, block: str, time: float) -> None:
-        """Add lines joined by newlines. Numbers may skip ahead; going back replaces the lines from there."""
+        """Adds lines joined by newlines. Numbers may skip ahead; going back replaces the lines from there."""
         with self._changed:
             if pending := self._admit(recording, len(block)):
                 pending.appends.append((first_line, block, time))
@@ -78,7 +83,7 @@ class Store:
         self._warn_of_drop(recording)
 
     def revise(self, recording: str, line_number: int, text: str) -> None:
-        """Replace one recent line, if it is still recorded."""
+        """Replaces one recent line, if it is still recorded."""
         with self._changed:
             if pending := self._admit(recording, len(text)):
                 pending.revisions[line_number] = text
@@ -86,7 +91,7 @@ class Store:
         self._warn_of_drop(recording)
 
     def add_hit(self, hit: Hit) -> None:
-        """The hit is read later, so the caller must not change it."""
+        """Queues a hit. It is read later, so the caller must not change it."""
         with self._changed:
             self._batch().hits.add(clipped(hit))
 
@@ -95,29 +100,31 @@ class Store:
             self._batch().mutes[kind, storable(key)] = muted
 
     def keep_soon(self, key: str, value: object) -> None:
-        """Keep a value with the next commit, and try again if that fails. None removes it."""
+        """Keeps a value with the next commit, and tries again if that fails. None removes it."""
         with self._changed:
             self._batch().kept[key] = value
 
     async def end_of(self, recording: str, count: int) -> tuple[int, list[str]]:
-        """The next line number that no line or hit uses, and the last unbroken lines, up to `count`."""
+        """Returns the next line number that no line or hit uses, and the last unbroken lines, up to `count`."""
         return await self.ask(lambda tables: tables.end_of(recording, _bounded(count)), (0, []))
 
     async def lines(self, recording: str, first: int, count: int) -> tuple[int, list[str]]:
-        """The first unbroken run among the `count` lines from `first`, and the number of its first line."""
+        """Returns the first unbroken run among the `count` lines from `first`, and the number of its first
+        line.
+        """
         key, start, end = storable(recording), _bounded(first), _bounded(first + count)
         return await self.ask(lambda tables: tables.recordings.lines(key, start, end), (first, []))
 
     async def arrivals(self, recording: str) -> list[Arrival]:
-        """When the recorded lines came, to the second."""
+        """Returns when the recorded lines came, to the second."""
         return await self.ask(lambda tables: tables.recordings.arrivals(recording), [])
 
     async def recent_hits(self, limit: int) -> list[Hit]:
-        """Oldest first."""
+        """Returns the newest hits, oldest first."""
         return await self.ask(lambda tables: tables.recent_hits(limit), [])
 
     async def recordings(self) -> list[RecordingInfo]:
-        """Oldest first."""
+        """Returns every recording, oldest first."""
         return await self.ask(lambda tables: tables.recordings.all(), [])
 
     async def mutes(self) -> set[tuple[str, str]]:
@@ -127,33 +134,36 @@ class Store:
         return await self.ask(lambda tables: tables.messages.all(), [])
 
     async def save_deliveries(self, changes: Mapping[str, JsonRow | None], drops_secrets: bool) -> bool:
-        """By id; None removes one. True once they are on the disk.
+        """Saves messages by id, where None removes one. Returns True once they are on the disk.
 
         `drops_secrets` says that a row's earlier version held one, which is then erased from the files.
         """
         return await self.ask(lambda tables: tables.messages.save(changes, drops_secrets), False)
 
     async def composer(self) -> tuple[JsonRow | None, list[str]]:
-        """The draft, and the history with its newest text last."""
+        """Returns the draft, and the history with its newest text last."""
         return await self.ask(lambda tables: tables.messages.composer(), (None, []))
 
     async def save_draft(self, draft: JsonRow | None) -> bool:
         return await self.ask(lambda tables: tables.messages.save_draft(draft), False)
 
     async def remember(self, text: str, recording: str) -> None:
-        """Add a text for that recording's pane to the composer's history."""
+        """Adds a text for that recording's pane to the composer's history."""
         await self.ask(lambda tables: tables.messages.remember(text, recording), None)
 
     async def forget_history(self, recordings: Sequence[str] | None, texts: Sequence[str]) -> None:
         await self.ask(lambda tables: tables.messages.forget_history(recordings, texts), None)
 
     async def forget(self, recordings: Sequence[str] | None) -> bool:
-        """Erase these recordings (None: all) and their hits. False, with a warning, if text may remain."""
+        """Erases these recordings (None: all) and their hits.
+
+        Returns False, with a warning, if text may remain.
+        """
         keys = None if recordings is None else tuple(recordings)
         return await self.ask(lambda tables: tables.forget(keys), False)
 
     def close(self) -> None:
-        """Write what waits, and stop the worker. Later writes are ignored, and later reads find nothing."""
+        """Writes what waits, and stops the worker. Later writes are ignored, and later reads find nothing."""
         with self._changed:
             self._seal()
             self._closed = True
@@ -161,7 +171,10 @@ class Store:
         self._worker.join()
 
     async def ask(self, question: Callable[[StoreTables], T], fallback: T) -> T:
-        """Run `question` on the worker, after all earlier writes. If the store fails, give `fallback`."""
+        """Runs `question` on the worker, after all earlier writes.
+
+        If the store fails, it returns `fallback`.
+        """
         answer: Future[T] = Future()
 
         def job(tables: StoreTables) -> None:
@@ -188,7 +201,7 @@ class Store:
         return self._open_batch
 
     def _admit(self, recording: str, length: int) -> PendingLines | None:
-        """Count the text into the backlog and return its place, or None if there is no room."""
+        """Counts the text into the backlog and returns its place, or None if there is no room."""
         batch, size = self._batch(), length + _CALL_SIZE
         pending = batch.lines.get(recording) or batch.lines.setdefault(recording, PendingLines())
         is_quiet = pending.size + size <= QUIET_SIZE
@@ -242,5 +255,5 @@ class Store:
 
 
 def _bounded(number: int) -> int:
-    """A number from a client, within what SQLite's integers hold."""
+    """Limits a number from a client to what SQLite's integers hold."""
     return max(-_LARGEST_NUMBER, min(number, _LARGEST_NUMBER))

@@ -1,4 +1,4 @@
-"""One stream of the journal and the kept values, for the event loop. A store that fails gives nothing."""
+"""Gives the event loop one stream of the journal, and the kept values."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -8,11 +8,13 @@ from agentwire_tui.store.store import Store
 
 
 class StoredLog:
+    """One stream, and all the values that are kept by key. A store that fails gives nothing."""
+
     def __init__(self, store: Store, stream: str = "", most: int = 0) -> None:
         self._store, self._stream, self._most = store, stream, most
 
     async def append(self, fields: Mapping[str, object], keep: Mapping[str, object] | None = None) -> bool:
-        """Whether it is on the disk. `keep` shares the commit."""
+        """Adds an entry, and `keep` in the same commit. Returns whether they are on the disk."""
         id = await self._store.ask(lambda t: t.journal.append(self._stream, fields, self._most, keep), None)
         return id is not None
 

@@ -1,4 +1,4 @@
-"""Everything that the worker thread does to the database. No failure gets out of here."""
+"""Holds everything that the worker thread does to the database. No failure gets out of here."""
 
 import contextlib
 import itertools
@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 
 
 class StoreTables:
+    """All the tables of one open database, and the recovery from a failure."""
+
     def __init__(
         self, path: Path, max_recording_bytes: int, max_hits: int, warn: Callable[[str], None]
     ) -> None:
@@ -133,7 +135,10 @@ class StoreTables:
         self._database.connection.close()
 
     def _erase_damaged_copies(self, everything: bool) -> bool:
-        """One pane cannot be taken out of a damaged file."""
+        """Deletes the damaged files if `everything` is forgotten.
+
+        One pane cannot be taken out of a damaged file.
+        """
         copies = self._database.damaged_copies()
         if copies and not everything:
             self._warn(
@@ -184,7 +189,7 @@ class StoreTables:
 
     def _recover_from(self, error: Exception) -> None:
         self._hits.recount()
-        if is_damage(error):
+        if is_damage(error, self._database.path):
             self._database.replace_damaged(error)
             return
         with contextlib.suppress(sqlite3.Error):

@@ -20,6 +20,8 @@ class CannotExpand(Exception):
 
 @dataclass(frozen=True)
 class Completion:
+    """A word that can replace what has been typed so far."""
+
     typed: str  # the end of the text, which `word` replaces
     word: str
     meaning: str
@@ -27,11 +29,16 @@ class Completion:
 
 @dataclass(frozen=True)
 class AliasExpander:
+    """The aliases and variables of the config, applied to a message."""
+
     aliases: Mapping[str, str] = field(default_factory=dict)
     variables: Mapping[str, str] = field(default_factory=dict)
 
     def expand(self, text: str) -> str:
-        """As in a shell, an alias may begin with another, and none is expanded twice."""
+        """Expands the alias and the variables.
+
+        As in a shell, an alias may begin with another, and none is expanded twice.
+        """
         unused = dict(self.aliases)
         while (call := _CALL.match(text)) and call[2] in unused:
             if call[1]:
@@ -43,10 +50,10 @@ class AliasExpander:
         return _VARIABLE.sub(self._value, text)
 
     def escape(self, text: str) -> str:
-        """The text that expands to this one."""
+        """Returns the text that expands to this one."""
         call = _CALL.match(text)
         is_call = call is not None and call[2] in self.aliases
-        return "\\" * is_call + _VARIABLE.sub(lambda found: f"{found[1]}\\{{@{found[2]}}}", text)
+        return ("\\" if is_call else "") + _VARIABLE.sub(lambda found: f"{found[1]}\\{{@{found[2]}}}", text)
 
     def completions(self, before_cursor: str) -> list[Completion]:
         begun = _BEGUN.search(before_cursor)

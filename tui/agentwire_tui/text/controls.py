@@ -8,7 +8,7 @@ _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
 
 
 def without_controls(text: str) -> str:
-    """Line breaks and tabs are the only control characters that a paste may hold."""
+    """Removes control characters but for line breaks and tabs, which are all that a paste may hold."""
     text = _PASTE_BRACKET.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
     return _CONTROL.sub("", text).encode(errors="replace").decode()
 

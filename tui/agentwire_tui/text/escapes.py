@@ -1,4 +1,7 @@
-"""The escape sequences in a pane's output. None spans a newline, so a broken one costs one line at most."""
+"""Matches the escape sequences in a pane's output.
+
+None spans a newline, so a broken one costs one line at most.
+"""
 
 import re
 
@@ -51,7 +54,7 @@ def has_paint(data: bytes) -> bool:
 
 
 def split_cut_off(text: str) -> tuple[str, str]:
-    """The text, and apart from it an escape sequence that its end cuts short."""
+    """Returns the text, and apart from it an escape sequence that its end cuts short."""
     start = text.rfind("\x1b", max(0, len(text) - 66))
     if start >= 0 and _CUT_OFF.match(text, start):
         return text[:start], text[start:]

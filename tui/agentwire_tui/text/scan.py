@@ -20,7 +20,9 @@ def line_end(data: bytes, position: int) -> int:
 
 
 def byte_options(max_memory: int) -> Any:
-    """Options under which RE2 reads bytes as they are, which makes far smaller automata than UTF-8 does."""
+    """Returns options under which RE2 reads bytes as they are, which makes far smaller automata than UTF-8
+    does.
+    """
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1
     options.max_mem = max_memory
@@ -30,6 +32,8 @@ def byte_options(max_memory: int) -> Any:
 
 
 class LineFinder:
+    """An RE2 pattern that finds the lines of a large text in which it matches."""
+
     def __init__(self, source: str, max_memory: int = 2 << 20) -> None:
         # The binding itself: the wrapper's generators and match objects cost more than a short search.
         compiled = re2._re2.RE2(source.encode(), byte_options(max_memory))
@@ -38,12 +42,12 @@ class LineFinder:
         self._unanchored = re2._re2.RE2.Anchor.UNANCHORED
 
     def first(self, data: bytes, start: int = 0) -> int:
-        """Where the first match from `start` on begins, or -1."""
+        """Returns where the first match from `start` on begins, or -1."""
         found: int = self._match(self._unanchored, data, start, len(data))[0][0]
         return found
 
     def lines(self, data: bytes) -> Iterator[tuple[int, int]]:
-        """The start and end of each line in which a match begins."""
+        """Yields the start and end of each line in which a match begins."""
         position = 0
         while position <= len(data) and (found := self.first(data, position)) >= 0:
             end = line_end(data, found)
@@ -52,7 +56,8 @@ class LineFinder:
 
 
 class LargeLineFinder:
-    """For a pattern of many alternatives, none of which matches empty text or goes on past a line break.
+    """Finds lines for a pattern of many alternatives, none of which matches empty text or goes on past a line
+    break.
 
     To say where a match begins, RE2 builds a second automaton that reads backwards. This needs only its end.
     """

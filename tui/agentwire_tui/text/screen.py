@@ -1,4 +1,4 @@
-"""A pane as tmux has rendered it."""
+"""Describes a pane as tmux has rendered it."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,10 @@ _NOT_STYLE = re.compile(r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x0e\x0f]|\x1b(?!
 
 @dataclass(frozen=True)
 class Screen:
-    """`rows` is the captured part of the history, then the visible screen, from index `top` on."""
+    """One capture of a pane.
+
+    `rows` is the captured part of the history, then the visible screen, from index `top` on.
+    """
 
     styled_rows: Sequence[str]
     width: int
@@ -31,7 +34,7 @@ class Screen:
 
     @cached_property
     def rows(self) -> list[str]:
-        """Plain text, without trailing spaces."""
+        """The rows as plain text, without trailing spaces."""
         return [row.rstrip(" ") for row in self._padded_rows]
 
     @cached_property
@@ -55,7 +58,7 @@ class Screen:
         return self.history_size >= 0.9 * self.history_limit
 
     def lines(self, start: int = 0, stop: int | None = None) -> list[tuple[int, str]]:
-        """The rows with tmux's wrapping undone, each with the index of its first row."""
+        """Returns the rows with tmux's wrapping undone, each with the index of its first row."""
         lines: list[tuple[int, str]] = []
         for index, row in enumerate(self._padded_rows[start:stop], start):
             if lines and index - 1 in self.wrapped:
@@ -70,12 +73,12 @@ class Screen:
 
 
 def styled_rows(capture: str) -> list[str]:
-    """The rows of a `capture-pane -p -e -N`, with no escape left but styles."""
+    """Returns the rows of a `capture-pane -p -e -N`, with no escape left but styles."""
     return _NOT_STYLE.sub("", capture).removesuffix("\n").split("\n")
 
 
 def wrapped_rows(rows: Sequence[str], joined: Sequence[str]) -> frozenset[int]:
-    """Which rows tmux wrapped, from a capture with `-J` and one without."""
+    """Returns which rows tmux wrapped, from a capture with `-J` and one without."""
     if len(rows) == len(joined):
         return frozenset()
     wrapped = set()
@@ -96,5 +99,5 @@ def wrapped_rows(rows: Sequence[str], joined: Sequence[str]) -> frozenset[int]:
 
 
 def squeeze(text: str) -> str:
-    """Text without its white space, which is all that rewrapping changes."""
+    """Returns the text without its white space, which is all that rewrapping changes."""
     return "".join(text.split())

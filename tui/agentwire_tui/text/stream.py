@@ -1,4 +1,4 @@
-"""Plain output to lines. It works on whole blocks; only lines that overwrite themselves cost more."""
+"""Turns plain output to lines. It works on whole blocks; only lines that overwrite themselves cost more."""
 
 import re
 
@@ -14,13 +14,18 @@ _EDIT = re.compile(r"\x1b\[(\d{0,5})([CDGJKPX@])")
 
 
 class LineStream:
+    """Gathers a pane's plain output, and hands out each line once it is finished."""
+
     def __init__(self, width: int) -> None:
         self.width = width
         self._unfinished = ""
         self.has_split = False  # in the last `feed`
 
     def feed(self, text: str) -> str | None:
-        """The lines that `text` finishes, joined by newlines. A line over the limit counts as finished."""
+        """Returns the lines that `text` finishes, joined by newlines.
+
+        A line over the limit counts as finished.
+        """
         text = self._unfinished + text
         finished, newline, self._unfinished = text.rpartition("\n")
         if len(self._unfinished) > _TIDY_ABOVE and "\r" in self._unfinished:
@@ -41,20 +46,22 @@ class LineStream:
         return len(self._unfinished)
 
     def resume(self, text: str, column: int) -> None:
-        """Carry on from a line that is already on the screen."""
+        """Carries on from a line that is already on the screen."""
         self._unfinished = text.ljust(column) + "\b" * (len(text) - column)
 
     def fall_quiet(self) -> None:
-        """A title that was never terminated must not swallow what is printed later."""
+        """Drops an unterminated title when the output pauses, so that it cannot swallow what is printed
+        later.
+        """
         self._unfinished = OPEN_STRING.sub("", self._unfinished)
 
     def _tidy(self) -> None:
-        """Forget what a progress bar has overwritten."""
+        """Forgets what a progress bar has overwritten."""
         self.resume(*_overwrite(self._unfinished, self.width))
 
 
 def as_terminal_shows(text: str, width: int) -> str:
-    """What a terminal shows for text that stays on its own lines."""
+    """Returns what a terminal shows for text that stays on its own lines."""
     if len(text) < _STRETCH:
         return _render_any(text, width)
     pieces: list[str] = []
@@ -68,7 +75,10 @@ def as_terminal_shows(text: str, width: int) -> str:
 
 
 def styled_lines(data: bytes) -> tuple[int, str, int] | None:
-    """Where a flood's whole lines start, their text, and where they end. None unless it has only colours."""
+    """Returns where a flood's whole lines start, their text, and where they end.
+
+    None unless it has only colours.
+    """
     start, end = data.find(b"\n") + 1, data.rfind(b"\n") + 1
     if end - start < _STRETCH or _MORE_THAN_STYLES.first(lines := data[start:end]) >= 0:
         return None
@@ -76,7 +86,7 @@ def styled_lines(data: bytes) -> tuple[int, str, int] | None:
 
 
 def _without_styles(data: bytes) -> bytes:
-    """For lines with nothing but colours in them, which is most output, at a quarter of the cost."""
+    """Removes the styles from lines with nothing but colours, which is most output, at a quarter of the cost."""
     return b"".join(STYLES.split(data)).replace(b"\r", b"")
 
 
@@ -94,7 +104,7 @@ def _render_any(text: str, width: int) -> str:
 
 
 def _overwrite(line: str, width: int) -> tuple[str, int]:
-    """The line's text and the cursor's place in it. A line that wraps has several rows."""
+    """Returns the line's text and the cursor's place in it. A line that wraps has several rows."""
     cells: list[str] = []
     column = 0
     for index, piece in enumerate(_PIECE.split(line)):

@@ -1,4 +1,4 @@
-"""The styles in a `capture-pane -e`, for the places where only colour tells two things apart."""
+"""Reads the styles in a `capture-pane -e`, for the places where only colour tells two things apart."""
 
 import re
 from collections.abc import Iterable
@@ -30,12 +30,14 @@ class Style(NamedTuple):
 
 
 class StyleSpan(NamedTuple):
+    """A run of text in one style."""
+
     text: str
     style: Style
 
 
 def split_spans(styled_rows: Iterable[str]) -> list[list[StyleSpan]]:
-    """Each row as runs of one style. tmux carries a style over from one row to the next."""
+    """Returns each row as runs of one style. tmux carries a style over from one row to the next."""
     style = Style()
     rows = []
     for row in styled_rows:
@@ -51,7 +53,7 @@ def split_spans(styled_rows: Iterable[str]) -> list[list[StyleSpan]]:
 
 @lru_cache(maxsize=4096)
 def restyled(style: Style, parameters: str) -> Style:
-    """The style after an SGR sequence with these parameters."""
+    """Returns the style after an SGR sequence with these parameters."""
     for code in _PARAMETER.findall(parameters or "0"):
         if code == "0":
             style = Style()

@@ -10,6 +10,8 @@ from agentwire_tui.tmux.tap import Tap
 
 
 class AttachRequest(NamedTuple):
+    """One pane to capture, and perhaps to tap."""
+
     pane: str
     history: int
     tap: Tap | None
@@ -17,6 +19,8 @@ class AttachRequest(NamedTuple):
 
 
 class Attached(NamedTuple):
+    """The pane's screen at the moment at which it was tapped."""
+
     screen: Screen
     tapped: bool
     behind: list[str]  # the main screen and its history, while the alternate screen hides them

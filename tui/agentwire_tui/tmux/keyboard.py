@@ -18,7 +18,7 @@ _TRIES = 3  # a refusal with no reason means that tmux ran out of time, and type
 
 
 class KeysRefused(TmuxError, NotTyped):
-    """tmux has found an obstacle, and has typed nothing."""
+    """tmux has found that the pane must not get the keys, and has typed nothing."""
 
 
 class PaneTerminal:

@@ -22,6 +22,8 @@ _MOST_NAMED = 200
 
 
 class PaneAddress(NamedTuple):
+    """One place at which a pane shows. A linked window gives a pane several."""
+
     session_number: int
     session: str
     label: str
@@ -29,6 +31,8 @@ class PaneAddress(NamedTuple):
 
 @dataclass
 class ListedPane:
+    """A pane, as tmux lists it."""
+
     id: str
     addresses: list[PaneAddress]  # a window can be linked into several sessions; the oldest comes first
     command: str
@@ -52,6 +56,8 @@ class ListedPane:
 
 
 class PaneListing(NamedTuple):
+    """All the panes of one run of a tmux server, by id."""
+
     server: str | None  # its identity, which differs after a restart; None if there is no server
     panes: dict[str, ListedPane]
 

@@ -14,6 +14,8 @@ _EXIT_POLLS_AT_ONCE = 20
 
 
 class Finished(NamedTuple):
+    """The outcome of one call to tmux."""
+
     status: int
     output: bytes
     errors: bytes

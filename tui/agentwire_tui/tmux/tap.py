@@ -34,6 +34,8 @@ _FLUSH_SECONDS = 3.0  # of processor time, for which every other pane waits
 
 
 class TapReader(Protocol):
+    """What a tap calls with its output."""
+
     def wants_output(self) -> bool: ...
     def on_output(self, data: bytes) -> None: ...
     def on_tap_overflow(self) -> None: ...
@@ -41,6 +43,8 @@ class TapReader(Protocol):
 
 
 class Tap:
+    """The FIFO through which `pipe-pane` sends us one pane's output."""
+
     def __init__(self, folder: Path, server: str, pane: str) -> None:
         self._server_pid = int(server.partition("-")[0])
         self._pane = pane

@@ -1,4 +1,4 @@
-"""A small process that closes the taps of an engine which has stopped reading them.
+"""Runs a small process that closes the taps of an engine which has stopped reading them.
 
 tmux buffers without limit what a pipe does not take, so a suspended engine would make it grow. This file is
 run as a script, without the package, and sleeps for as long as the engine's beats arrive on its input.

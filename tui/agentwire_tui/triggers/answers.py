@@ -1,4 +1,4 @@
-"""What a trigger may answer: which texts are bare answers, and which commands a pattern covers."""
+"""Decides what a trigger may answer: which texts are bare answers, and which commands a pattern covers."""
 
 import re
 from functools import lru_cache

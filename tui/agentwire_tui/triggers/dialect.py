@@ -31,26 +31,30 @@ def for_regex(nodes: Nodes) -> str:
 
 
 def interruptible(nodes: Nodes) -> str:
-    """A slower form for long texts, on which a timeout would otherwise come seconds late.
+    """Writes a slower form for long texts, on which a timeout would otherwise come seconds late.
 
-    `regex` reads its clock once in so many steps, and backtracking through all of `.*` is a single step.
-    A lookahead that always holds, after each repeat, makes every character a step.
+    `regex` reads its clock once in so many steps, and backtracking through all of `.*` is a single step. A
+    lookahead that always holds, after each repeat, makes every character a step.
     """
     return _in_runs(
         [
-            (write_container(node, interruptible) or _write(node)) + _ALWAYS * isinstance(node, Repeat)
+            (write_container(node, interruptible) or _write(node))
+            + (_ALWAYS if isinstance(node, Repeat) else "")
             for node in nodes
         ]
     )
 
 
 def _in_runs(pieces: list[str]) -> str:
-    """`regex` prepares a literal in up to cubic time, and heeds no timeout meanwhile."""
+    """Joins the pieces in short runs.
+
+    `regex` prepares a literal in up to cubic time, and heeds no timeout meanwhile.
+    """
     return _ALWAYS.join("".join(pieces[at : at + _LONGEST_RUN]) for at in range(0, len(pieces), _LONGEST_RUN))
 
 
 def write_container(node: Node, inner: Callable[[Nodes], str]) -> str:
-    """A repeat, group or branch around what `inner` writes for its parts. Empty for any other node."""
+    """Writes a repeat, group or branch around what `inner` writes for its parts. Empty for any other node."""
     match node:
         case Repeat(body, least, most, modifier):
             return f"(?:{inner(body)}){{{least},{'' if most is None else most}}}{modifier}"
@@ -68,9 +72,9 @@ def _write(node: Node) -> str:
         case AnchorNode():
             return _anchor(node)
         case Look(body, behind, negated):
-            return f"(?{'<' * behind}{'!' if negated else '='}{for_regex(body)})"
+            return f"(?{'<' if behind else ''}{'!' if negated else '='}{for_regex(body)})"
         case Backreference(group, flags):
-            letters = "i" + "a" * bool(flags & re.ASCII) if flags & re.IGNORECASE else ""
+            letters = ("ia" if flags & re.ASCII else "i") if flags & re.IGNORECASE else ""
             return f"(?{letters}:\\g<g{group}>)"
     return write_container(node, for_regex)
 
@@ -85,7 +89,7 @@ def _chars(chars: Chars) -> str:
     if not excluded:
         # The empty property keeps this a set: `regex` merges `[^a]|[^b]` into `[^ab]`.
         return f"[^{members}\\p{{^Any}}]" if chars.negated else f"[{members}]"
-    choices = "|".join([f"[{members}]"] * bool(members) + [f"[^{others}]" for others in excluded])
+    choices = "|".join(([f"[{members}]"] if members else []) + [f"[^{others}]" for others in excluded])
     if chars.negated:
         return f"(?:(?!{choices}){_ANY})"
     # Atomic, as the choices may overlap and a set offers nothing to backtrack into.
@@ -110,5 +114,5 @@ def _anchor(anchor: AnchorNode) -> str:
 
 
 def _inside_of_nothing() -> str:
-    """Before Python 3.14, `\\B` fails on an empty text."""
+    r"""Returns what makes `\B` act as it does in `re`. Before Python 3.14, `\B` fails on an empty text."""
     return "" if re.match(r"\B", "") else r"(?!\A\Z)"

@@ -13,7 +13,7 @@ _PART = re.compile(r"(\d{1,12}(?:\.\d*)?|\.\d+)\s*([a-z]+)\s*")
 
 
 def parse_duration(text: str) -> float | None:
-    """A bare number is seconds."""
+    """Returns the seconds in a text such as `1h 30m`, or None. A bare number is seconds."""
     try:
         return float(text)
     except ValueError:
@@ -25,7 +25,7 @@ def parse_duration(text: str) -> float | None:
 
 
 def format_duration(seconds: float) -> str:
-    """In the largest unit that divides it."""
+    """Writes the time in the largest unit that divides it."""
     units = (("day", 86400), ("hour", 3600), ("minute", 60))
     unit, size = next((each for each in units if seconds and seconds % each[1] == 0), ("second", 1))
     return f"{seconds / size:g} {unit}{'' if seconds == size else 's'}"

@@ -1,11 +1,14 @@
-"""The match that an event or a timer stands for. Its text is a sentence, which is what `tts` then says."""
+"""Makes the match that an event or a timer stands for.
+
+Its text is a sentence, which is what `tts` then says.
+"""
 
 from agentwire_tui.triggers.durations import format_duration
 from agentwire_tui.triggers.model import EVENTS, Match, Trigger
 
 
 def match_for_event(trigger: Trigger, label: str, detail: str = "") -> Match:
-    """`detail` is the turn's summary, or the question that blocks the pane."""
+    """Makes the match for an event. `detail` is the turn's summary, or the question that blocks the pane."""
     duration, detail = format_duration(trigger.after), " ".join(detail.split())
     sentences: dict[str | None, str] = {
         "finished": f"{label} has finished",

@@ -23,12 +23,16 @@ _TELLING_BITS = 12  # a weaker clue is found nearly everywhere
 
 
 class Clue(NamedTuple):
+    """A small RE2 pattern that any match must hold, and how rare it is."""
+
     source: str
     bits: float  # roughly, how rare it is
     shortest: str | None = None  # a cheaper source that does as well at either end of a clue
 
 
 class Clues(NamedTuple):
+    """All that a match of one pattern must hold."""
+
     required: tuple[str, ...]  # the rarest first; none if the pattern could match anywhere
     locator: str  # found in every line that the pattern matches
 
@@ -125,7 +129,7 @@ def clues_of(pattern: str, multiline: bool) -> Clues:
 
 
 def _with_edges_consumed(nodes: Nodes) -> Nodes:
-    """Text that a leading lookbehind or a trailing lookahead asks for lies right beside the match."""
+    """Turns a leading lookbehind and a trailing lookahead into plain text, which lies right beside the match."""
     if nodes and isinstance(first := nodes[0], Look) and first.behind and not first.negated:
         nodes = first.body + nodes[1:]
     if nodes and isinstance(last := nodes[-1], Look) and not last.behind and not last.negated:
@@ -155,7 +159,7 @@ def _trimmed(run: list[Clue]) -> Clue:
 
 @lru_cache(maxsize=4096)
 def _repeated_chars(chars: Chars, least: int, most: int | None, multiline: bool) -> Clue | None:
-    """None for a set as wide as `.`, which is a gap."""
+    """Returns the clue for a repeated set, or None for a set as wide as `.`, which is a gap."""
     narrow, others = _members(chars)
     if not multiline:
         narrow -= {"\n"}
@@ -176,7 +180,7 @@ def _repeated_chars(chars: Chars, least: int, most: int | None, multiline: bool)
 
 
 def _members(chars: Chars) -> tuple[set[str], list[str] | None]:
-    """The ASCII members, and the others if they are few."""
+    """Returns the ASCII members, and the others if they are few."""
     matches = re.compile(chars.source()).findall
     narrow = set(matches(_ALL_ASCII)) | {ASCII_TWINS[twin] for twin in matches("".join(ASCII_TWINS))}
     beyond = [range(max(low, 128), high + 1) for low, high in chars.ranges]
@@ -189,7 +193,7 @@ def _one_of(narrow: set[str], others: list[str] | None) -> str:
     if others is None:
         return _byte_class(narrow, r"\xc0-\xff") + r"[\x80-\xbf]*"
     encoded = ["".join(f"\\x{byte:02x}" for byte in other.encode(errors="surrogatepass")) for other in others]
-    choices = [_byte_class(narrow, "")] * (bool(narrow) or not others) + encoded
+    choices = ([_byte_class(narrow, "")] if narrow or not others else []) + encoded
     return choices[0] if len(choices) == 1 else f"(?:{'|'.join(choices)})"
 
 

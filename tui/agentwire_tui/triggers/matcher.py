@@ -21,7 +21,9 @@ class Matcher:
         self.window_prefilter = Prefilter([trigger.pattern for trigger in self.persistent], multiline=True)
 
     def find(self, block: str) -> list[Match]:
-        """Each transient trigger's non-empty matches in each line, ordered by line and then by trigger."""
+        """Returns each transient trigger's non-empty matches in each line, ordered by line and then by
+        trigger.
+        """
         matches: list[Match] = []
         if not self._patterns:
             return matches
@@ -40,7 +42,7 @@ class Matcher:
 
 
 def to_match(pattern: TimedPattern, found: Found, line_index: int, line: str, offset: int = 0) -> Match:
-    """`offset` is where `line` starts in the text that was searched."""
+    """Builds a `Match`. `offset` is where `line` starts in the text that was searched."""
     groups = found.groups()
     named = {name: groups[number - 1] for name, number in pattern.syntax.group_numbers.items()}
     start, end = found.span()

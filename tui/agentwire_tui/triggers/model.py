@@ -1,4 +1,4 @@
-"""What a trigger is, and what it finds."""
+"""Defines what a trigger is, and what it finds."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -38,6 +38,8 @@ class Examples:
 
 @dataclass(frozen=True)
 class Trigger:
+    """One trigger, as it runs. docs/reference/triggers.md explains the fields."""
+
     name: str
     pattern: str  # empty for a trigger on an event or a timer, which no Matcher may be given
     persistent: bool = False
@@ -65,18 +67,20 @@ class Trigger:
 
 
 def all_versions(triggers: Iterable[Trigger], rooms: Mapping[str, Iterable[Trigger]]) -> Iterator[Trigger]:
-    """The global triggers, and each room's."""
+    """Yields the global triggers, and each room's."""
     yield from triggers
     for room in rooms.values():
         yield from room
 
 
 def enabled_by_actions(triggers: Iterable[Trigger]) -> frozenset[str]:
-    """The names that an `enable` action gives. Those are searched for even while they are off."""
+    """Returns the names that an `enable` action gives. Those are searched for even while they are off."""
     return frozenset(name for each in triggers for action in each.actions for name in action.switches_on)
 
 
 class Match(NamedTuple):
+    """One match of a trigger in a line."""
+
     trigger: Trigger
     line_index: int
     line: str

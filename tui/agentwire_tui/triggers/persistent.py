@@ -16,12 +16,14 @@ MatchChange = tuple[Edge, Match]
 
 
 class PersistentWatch:
+    """The persistent triggers' matches in one pane, and when each appears and disappears."""
+
     def __init__(self) -> None:
         self.present: dict[str, Match] = {}  # by trigger name, each as it appeared
 
     def update(self, matcher: Matcher, window: str) -> list[MatchChange]:
-        """The edges between the last window and this one."""
-        changes = self._drop_strangers(matcher)
+        """Returns the edges between the last window and this one."""
+        changes = self._drop_removed_triggers(matcher)
         if not matcher.persistent:
             return changes
         for index in self._to_search(matcher, searchable(window)):
@@ -32,7 +34,7 @@ class PersistentWatch:
         return changes
 
     def advance(self, matcher: Matcher, before: str, block: str) -> list[MatchChange]:
-        """The edges that `update` would give as the window slides over the block, a line at a time.
+        """Returns the edges that `update` would give as the window slides over the block, a line at a time.
 
         An empty `before` has no lines, while an empty `block` is one blank line. Line numbers count from the
         block's first line.
@@ -40,8 +42,8 @@ class PersistentWatch:
         return [change for _, change in self.timeline(matcher, before, block)]
 
     def timeline(self, matcher: Matcher, before: str, block: str) -> list[tuple[int, MatchChange]]:
-        """Like `advance`, each edge with the line of the block at which it happens."""
-        changes = [(0, change) for change in self._drop_strangers(matcher)]
+        """Returns the edges of `advance`, each with the line of the block at which it happens."""
+        changes = [(0, change) for change in self._drop_removed_triggers(matcher)]
         if not matcher.persistent:
             return changes
         text = f"{before}\n{block}" if before else block
@@ -58,7 +60,7 @@ class PersistentWatch:
         timeline.sort(key=lambda entry: entry[0])
         return changes + [(last - first_new, change) for last, change in timeline]
 
-    def _drop_strangers(self, matcher: Matcher) -> list[MatchChange]:
+    def _drop_removed_triggers(self, matcher: Matcher) -> list[MatchChange]:
         """Ends the matches of triggers that this matcher does not have."""
         if not self.present:
             return []
@@ -76,7 +78,7 @@ class PersistentWatch:
     def _slide(
         self, pattern: TimedPattern, clues: "_ClueCursor", lines: list[str], first_new: int
     ) -> Iterator[tuple[int, MatchChange]]:
-        """Each change with the last line of its window. Windows whose outcome is known are skipped."""
+        """Yields each change with the last line of its window. Windows whose outcome is known are skipped."""
         lasts_while_in_view = ignores_other_lines(pattern.syntax.nodes) and not pattern.trigger.pops_up
         last = first_new
         while last < len(lines) and not pattern.paused:

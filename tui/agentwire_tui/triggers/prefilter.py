@@ -15,7 +15,7 @@ CHUNK_BYTES = 4096
 
 
 def searchable(text: str) -> bytes:
-    """The form of a text that clues are written for."""
+    """Returns the form of a text that clues are written for."""
     return to_utf8(_without_twins(text))
 
 
@@ -67,7 +67,7 @@ class Prefilter:
                 self._filed[numbers[min(clues.required, key=users.__getitem__)]].append((index, needs))
 
     def candidates(self, data: bytes) -> list[int]:
-        """The patterns that may match somewhere in a `searchable` text, in order."""
+        """Returns the patterns that may match somewhere in a `searchable` text, in order."""
         found = self._set.found_in(data)
         if not found:
             return self._clueless
@@ -81,7 +81,7 @@ class Prefilter:
         return self._finders[index]
 
     def candidate_lines(self, block: str) -> Iterator[tuple[int, str, int]]:
-        """Line number, line and pattern, ordered by line and then by pattern."""
+        """Yields line number, line and pattern, ordered by line and then by pattern."""
         plain = _without_twins(block)
         originals = None if plain is block else block.split("\n")
         data = to_utf8(plain)

@@ -35,14 +35,16 @@ class Chars:
     ascii_categories: bool = False
 
     def source(self) -> str:
-        """The set as a pattern for `re`."""
+        """Returns the set as a pattern for `re`."""
         members = [f"\\U{low:08x}-\\U{high:08x}" for low, high in self.ranges]
         members += [f"\\{letter}" for letter in self.categories]
-        return f"{'(?a)' * self.ascii_categories}[{'^' * self.negated}{''.join(members)}]"
+        return f"{'(?a)' if self.ascii_categories else ''}[{'^' if self.negated else ''}{''.join(members)}]"
 
 
 @dataclass(frozen=True)
 class AnchorNode:
+    """A test of the position, such as `^` or `\b`."""
+
     kind: Literal["start", "end", "end_or_last_newline", "line_start", "line_end", "boundary", "inside"]
     ascii_words: bool = False
 
@@ -69,6 +71,8 @@ class Branch:
 
 @dataclass(frozen=True)
 class Look:
+    """A lookahead or a lookbehind."""
+
     body: "Nodes"
     behind: bool
     negated: bool
@@ -86,6 +90,8 @@ Nodes = tuple[Node, ...]
 
 @dataclass(frozen=True)
 class Syntax:
+    """A parsed pattern."""
+
     nodes: Nodes
     group_count: int
     group_numbers: dict[str, int]
@@ -208,7 +214,10 @@ def _anchor(name: str, flags: int) -> AnchorNode:
 
 @lru_cache(maxsize=4096)
 def _chars(ranges: tuple[tuple[int, int], ...], categories: str, negated: bool, flags: int) -> Chars:
-    """With IGNORECASE, the other cases become members: each library folds case its own way, so ask `re`."""
+    """Builds a set of characters.
+
+    With IGNORECASE, the other cases become members: each library folds case its own way, so ask `re`.
+    """
     if ranges and flags & re.IGNORECASE:
         source, cased = Chars(ranges).source(), _cased_characters()
         others = set(re.findall(source, cased, flags & (re.IGNORECASE | re.ASCII)))

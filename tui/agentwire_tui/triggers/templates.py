@@ -47,9 +47,9 @@ FIELDS: dict[str, Callable[[Match, MatchOrigin], str]] = {
 def render(
     template: str | None, match: Match, origin: MatchOrigin = NO_ORIGIN, escape: Callable[[str], str] = str
 ) -> str:
-    """A missing group stands for the whole match. No template, or a broken one, gives the default text.
+    """Fills in a template, with `escape` applied to each value. A variable with no value raises `CannotRun`.
 
-    `escape` is applied to all that is filled in. A variable with no value raises `CannotRun`.
+    A missing group stands for the whole match. No template, or a broken one, gives the default text.
     """
     if template is not None:
         try:
@@ -74,7 +74,7 @@ def syntax_problem(template: str) -> str | None:
 
 
 def template_problem(template: str, group_count: int, names: Collection[str]) -> str | None:
-    """What is wrong with a template, for a pattern with these groups."""
+    """Returns what is wrong with a template, for a pattern with these groups."""
     if fault := syntax_problem(template):
         return f"{fault}; the default text is used"
     for field in fields_in(template):
@@ -87,12 +87,12 @@ def template_problem(template: str, group_count: int, names: Collection[str]) ->
 
 
 def fields_in(template: str) -> list[str]:
-    """Like `literal_start`, for a template with no `syntax_problem`."""
+    """Returns the names that a template fills in. It must have no `syntax_problem`."""
     return [field for _, field, _, _ in _parts(template) if field is not None]
 
 
 def literal_start(template: str) -> str:
-    """The text before the first field."""
+    """Returns the text before the first field."""
     start = ""
     for literal, field, _, _ in _parts(template):
         start += literal
@@ -102,7 +102,7 @@ def literal_start(template: str) -> str:
 
 
 def popup_parts(match: Match) -> tuple[str, str, str]:
-    """Header, question and options block: the groups of those names, else the first three."""
+    """Returns the header, question and options block: the groups of those names, else the first three."""
     names = ("header", "question", "options_block")
     by_name = any(name in match.named for name in names)
     values = [match.named.get(name) for name in names] if by_name else [*match.groups, None, None, None]

@@ -32,6 +32,8 @@ LONGEST_PAUSE = 600
 
 
 class TimedPattern:
+    """A trigger's pattern, run with a time limit. One that keeps timing out is paused."""
+
     def __init__(
         self,
         trigger: Trigger,
@@ -68,7 +70,7 @@ class TimedPattern:
         return self._paused_until > 0 and monotonic() < self._paused_until
 
     def run(self, text: str, *, first_only: bool = False) -> tuple[list[Found], bool]:
-        """The matches found, and whether the search came to its end."""
+        """Returns the matches found, and whether the search came to its end."""
         found: list[Found] = []
         if self.paused:
             return found, False
@@ -134,7 +136,7 @@ def _attempt(
         for match in compiled.finditer(text, concurrent=False, timeout=timeout):
             found.append(match)
             # Empty matches make no hit.
-            if first_only or (left := left - (match.end() > match.start())) < 0:
+            if first_only or (left := left - (1 if match.end() > match.start() else 0)) < 0:
                 break
     except (TimeoutError, MemoryError):
         return found, False

@@ -20,8 +20,8 @@ from agentwire_tui.protocol.editing import WarningCleared
 from agentwire_tui.protocol.events import Delivery, Event, Hit, Warned
 from agentwire_tui.protocol.queue import ListQueue
 from agentwire_tui.protocol.wire import EngineUnavailable
-from agentwire_tui.ui.automation.actions import EVERYWHERE
 from agentwire_tui.ui.automation.commands import commands
+from agentwire_tui.ui.automation_keys import EVERYWHERE
 from agentwire_tui.ui.composer.draft_store import DraftStore
 from agentwire_tui.ui.dashboard import Dashboard
 from agentwire_tui.ui.engine_client import EngineClient
@@ -42,6 +42,8 @@ _GOODBYE_SECONDS = 3
 
 
 class AgentWireApp(App[None]):
+    """The Textual app. It applies each event to the state, and redraws in batches."""
+
     TITLE = "agentwire-tui"
     ENABLE_COMMAND_PALETTE: ClassVar[bool] = False  # ours fits a strip or a sidebar
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -73,7 +75,7 @@ class AgentWireApp(App[None]):
         self._flush_is_due = False
 
     def run_until_quit(self) -> None:
-        """Like `run`, but SIGTERM and SIGHUP also leave the terminal as it was."""
+        """Runs the app. Unlike with `run`, SIGTERM and SIGHUP also leave the terminal as it was."""
 
         def end() -> None:
             # Once the terminal has gone, Textual can wait for ever to write to it.
@@ -89,7 +91,7 @@ class AgentWireApp(App[None]):
         signal.alarm(0)
 
     async def action_ask_to_quit(self) -> None:
-        """Over unsaved work it asks. The same key again then quits."""
+        """Quits, but asks first if there is unsaved work. The same key again then quits."""
         if isinstance(screen := self.screen, BaseScreen) and screen.has_unsaved_work:
             screen.leave(lambda: self.services.spawn(self.action_quit))
         else:

@@ -1,4 +1,4 @@
-"""The theme and the keys in force: read from their files and applied at once."""
+"""Reads the theme and the keys from their files, and applies them at once."""
 
 import contextlib
 import json
@@ -24,6 +24,8 @@ _COLOURLESS = ThemeColours("", terminal=True, **dict.fromkeys(ACCENTS, "cyan")) 
 
 
 class Appearance:
+    """The theme and the key bindings that are in force."""
+
     def __init__(self, app: App[Any], config: Path | None) -> None:
         """Without a config, nothing of the user's is read or written."""
         self._app, self._config = app, config
@@ -38,7 +40,7 @@ class Appearance:
         return self.palette.terminal or self._app.no_color
 
     def load(self) -> None:
-        """What is broken stays as it last was."""
+        """Reads and applies the files. What is broken stays as it last was."""
         self.problems = []
         self._read_settings()
         keymap.remapped = remapping.build_keymap(self._settings.remaps, self.problems)
@@ -68,7 +70,7 @@ class Appearance:
                 self._app.mutate_reactive(App.theme)  # the name alone may be the same
 
     def remember(self) -> None:
-        """The choice holds until `tui.theme` is changed."""
+        """Saves the theme that the user has picked. The choice holds until `tui.theme` is changed."""
         if self._config:
             make_private_folder(_choice_file().parent)
             choice = {"theme": self.palette.name, "configured": self._settings.theme_name}
@@ -86,7 +88,7 @@ class Appearance:
         return read_theme(file, problems) or self._last_good.get(name)
 
     def _read_settings(self) -> None:
-        """The engine reports what is wrong with the file itself."""
+        """Reads our keys under `tui:`. The engine reports what is wrong with the file itself."""
         if self._config is None:
             return
         problems: list[Problem] = []

@@ -23,12 +23,17 @@ from agentwire_tui.ui.widgets.top_bar import ROOM_FOR_VIEWS, TopBar
 
 
 def _load(where: str) -> Callable[..., BaseScreen]:
-    """Most screens are never opened, and the first paint need not wait for them."""
+    """Imports a screen by its name.
+
+    Most screens are never opened, and the first paint need not wait for them.
+    """
     screen: Callable[..., BaseScreen] = pkgutil.resolve_name(f"{__package__}.{where}")
     return screen
 
 
 class Dashboard(BaseScreen):
+    """The top bar, the current view and the key bar."""
+
     ACTIONS: ClassVar[Sequence[KeyAction]] = views.OF_DASHBOARD
     BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(ACTIONS)
     DEFAULT_CSS = "Dashboard > KeyBar { background: $surface; }"
@@ -68,7 +73,10 @@ class Dashboard(BaseScreen):
             self.key_bar.show(self._hints())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """Another view's action takes a key only if nothing here does, and then to say where it works."""
+        """Whether the action may have its key now.
+
+        Another view's action takes a key only if nothing here does, and then to say where it works.
+        """
         if action == "perform" and self._belongs_elsewhere(find(self.ACTIONS, str(parameters[0]))):
             here = (*views.KINDS[self._top_bar.view].table, *views.SHARED)
             free = not any(parameters[1] in each.current_keys for each in here)

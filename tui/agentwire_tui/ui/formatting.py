@@ -1,4 +1,4 @@
-"""Turning values into short, safe text."""
+"""Turns values into short, safe text."""
 
 import time
 from pathlib import Path
@@ -17,7 +17,7 @@ _VISIBLE = {
 
 
 def visible_line(text: str) -> str:
-    """Untrusted text with its control characters made visible and harmless."""
+    """Returns untrusted text with its control characters made visible and harmless."""
     return text.translate(_VISIBLE)
 
 
@@ -26,12 +26,12 @@ def visible_lines(text: str) -> list[str]:
 
 
 def plain(text: str, style: str = "") -> Content:
-    """Untrusted text as one line that is neither markup nor escapes."""
+    """Returns untrusted text as one line that is neither markup nor escapes."""
     return Content.styled(visible_line(text), style) if style else Content(visible_line(text))
 
 
 def wrapped(content: Content, width: int) -> list[Content]:
-    """At spaces where it can, with later rows indented like the first."""
+    """Wraps at spaces where it can, with later rows indented like the first."""
     if content.cell_length <= width:
         return [content]
     text = content.plain
@@ -40,7 +40,7 @@ def wrapped(content: Content, width: int) -> list[Content]:
 
 
 def folded(code: Content, width: int) -> list[Content]:
-    """Like `wrapped`, but every space is kept, for in a command one matters."""
+    """Wraps a command. Unlike `wrapped`, it keeps every space, because in a command each one matters."""
     text, start, cuts = code.plain, 0, []
     while cell_len(ahead := text[start : start + 2 * width]) > width or start + len(ahead) < len(text):
         row = next(iter(chop_cells(ahead, width)), ahead) or ahead
@@ -55,12 +55,12 @@ def paragraphs(text: str, width: int, style: str = "") -> list[Content]:
 
 
 def fit(content: Content, width: int) -> Content:
-    """Exactly `width` cells."""
+    """Cuts or pads to exactly `width` cells."""
     return content.truncate(width, ellipsis=True, pad=True) if width > 0 else Content()
 
 
 def fit_name(name: Content, width: int) -> Content:
-    """Like `fit`, but it keeps the end, which is what tells `api:1.0` from `api:2.0`."""
+    """Fits a name like `fit`, but keeps its end, which is what tells `api:1.0` from `api:2.0`."""
     if name.cell_length <= width or width < 7:
         return fit(name, width)
     end = name[len(name) - 3 :]
@@ -68,7 +68,7 @@ def fit_name(name: Content, width: int) -> Content:
 
 
 def spread(left: Content, right: Content, width: int) -> Content:
-    """`right` at the right edge, and as much of `left` as fits."""
+    """Returns `right` at the right edge, and as much of `left` as fits."""
     if not right:
         return fit(left, width)
     return Content.assemble(fit(left, width - right.cell_length - 1), " ", right)
@@ -82,7 +82,7 @@ def duration(seconds: float) -> str:
 
 
 def time_of_day(moment: float, now: float) -> str:
-    """The date instead, for a moment long enough ago that its time would mislead."""
+    """Returns the time, or the date for a moment so long ago that its time would mislead."""
     return time.strftime("%H:%M:%S" if now - moment < 20 * 3600 else "%b %d  ", time.localtime(moment))
 
 
@@ -91,7 +91,7 @@ def priority_name(priority: int) -> str:
 
 
 def short_folder(folder: str, width: int) -> str:
-    """The end of a path says most, so its start gives way."""
+    """Shortens a path from its start, because its end says most."""
     path = Path(folder)
     if path.is_relative_to(Path.home()):
         folder = str("~" / path.relative_to(Path.home()))

@@ -1,4 +1,4 @@
-"""The one table of actions. Bindings, footers, help, the palette and the manual's key table follow it."""
+"""Declares every key action. Bindings, footers, help, the palette and the manual's key table follow it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,12 +8,15 @@ from textual.binding import Binding, BindingType
 from agentwire_tui.protocol.events import Delivery, Hit, Pane
 from agentwire_tui.ui import keymap
 from agentwire_tui.ui.state.dashboard_state import DashboardState
-from agentwire_tui.ui.state.messages import TROUBLED, WAITING
+from agentwire_tui.ui.state.messages import PROBLEM_STATUSES, WAITING
 
 
 @dataclass(frozen=True)
 class ViewSelection:
-    """`pane` is the selected pane, or that of the selected hit or message while their list has the focus."""
+    """What a key would act on.
+
+    `pane` is the selected pane, or that of the selected hit or message while their list has the focus.
+    """
 
     state: DashboardState
     pane: Pane | None
@@ -27,16 +30,18 @@ class ViewSelection:
         return bool(self.pane or self.hit or self.message or self.subject)
 
 
-Obstacle = Callable[[ViewSelection], str | None]
+DisabledReason = Callable[[ViewSelection], str | None]
 
 
 @dataclass(frozen=True)
 class KeyAction:
+    """One thing that a key does, with its label, its help, and the reasons that can disable it."""
+
     id: str
     keys: tuple[str, ...]
     label: str  # in the footer
     summary: str  # in help, the palette and the manual
-    obstacles: tuple[Obstacle, ...] = ()
+    disabled_when: tuple[DisabledReason, ...] = ()
     while_typing: bool = False  # its keys also work in a text field, unless they are text
     in_palette: bool = True
     yields_keys: bool = False  # it loses a key that the user gives to another action, with no complaint
@@ -51,11 +56,14 @@ class KeyAction:
         return ["1-9"] if keys == DIGITS else [_KEY_NAMES.get(key, key) for key in keys] or [""]
 
     def has_key(self, key: str, character: str | None = None) -> bool:
-        """A remapped key is kept as its character, such as `/`, and a usual one by its name, `slash`."""
+        """Whether this key is the action's.
+
+        A remapped key is kept as its character, such as `/`, and a usual one by its name, `slash`.
+        """
         return not {key, character}.isdisjoint(self.current_keys)
 
     def disabled_reason(self, selection: ViewSelection) -> str | None:
-        return next(filter(None, (obstacle(selection) for obstacle in self.obstacles)), None)
+        return next(filter(None, (refusal(selection) for refusal in self.disabled_when)), None)
 
 
 DIGITS = tuple("123456789")
@@ -128,7 +136,7 @@ def _not_waiting(selection: ViewSelection) -> str | None:
 
 
 def _nothing_to_retry(selection: ViewSelection) -> str | None:
-    if selection.message and selection.message["status"] not in (*TROUBLED, "cancelled"):
+    if selection.message and selection.message["status"] not in (*PROBLEM_STATUSES, "cancelled"):
         return f"It is {selection.message['status']}."
     return None
 
@@ -316,12 +324,15 @@ def find(actions: Sequence[KeyAction], action_id: str) -> KeyAction:
 
 
 def key_name(action_id: str, actions: Sequence[KeyAction] = DASHBOARD) -> str:
-    """The name of an action's first key, for use in a sentence."""
+    """Returns the name of an action's first key, for use in a sentence."""
     return find(actions, action_id).key_names[0]
 
 
 def bindings(actions: Sequence[KeyAction]) -> list[BindingType]:
-    """Priority bindings run in the order of their keys, even when several keys arrive at once."""
+    """Returns Textual's bindings for the actions.
+
+    Priority bindings run in the order of their keys, even when several keys arrive at once.
+    """
     return [
         Binding(key, f"perform({action.id!r}, {key!r})", action.label, show=False, priority=True)
         for action in actions

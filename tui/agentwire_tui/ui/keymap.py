@@ -1,4 +1,4 @@
-"""The keys that the user has given to actions. It is one a process, as the action table is."""
+"""Holds the keys that the user has given to actions. There is one keymap, as there is one action table."""
 
 from typing import Any
 

@@ -24,7 +24,9 @@ _ARRIVES_AS = {
 
 
 def names() -> dict[str, KeyAction]:
-    """`composer.send`, or just `answer` for the dashboard's own."""
+    """Returns each action by the name that `tui.keys` uses: `composer.send`, or `answer` for the dashboard's
+    own.
+    """
     return {
         f"{_section_name(title)}.{action.id}".removeprefix("dashboard."): action
         for title, table in views.SECTIONS.items()
@@ -34,7 +36,7 @@ def names() -> dict[str, KeyAction]:
 
 
 def build_keymap(remaps: Iterable[Remap], problems: list[Problem]) -> Keymap:
-    """A remap that is wrong, or that would give one key two meanings, is left out."""
+    """Builds the keymap. A remap that is wrong, or that would give one key two meanings, is left out."""
     known, keymap, sources = names(), Keymap(), {}
     for remap in remaps:
         name = remap.action.removeprefix("dashboard.")
@@ -67,7 +69,7 @@ def _section_name(title: str) -> str:
 
 
 def _key(text: str, remap: Remap) -> str:
-    """As Textual names it, except that a character stays itself."""
+    """Returns the key as Textual names it, except that a character stays itself."""
     if len(text) == 1:
         return "space" if text == " " else _ARROWS.get(text, text)
     *modifiers, last = text.strip().lower().replace("-", "+").split("+")
@@ -100,7 +102,7 @@ def _first_fault(keymap: Mapping[KeyAction, tuple[str, ...]]) -> tuple[KeyAction
 
 
 def _key_spaces() -> Iterable[tuple[str, Sequence[KeyAction]]]:
-    """The sets of actions that are offered together. Movement is in every list dialog too."""
+    """Yields the sets of actions that are offered together. Movement is in every list dialog too."""
     for title, table in views.SECTIONS.items():
         beside = (
             views.SHARED

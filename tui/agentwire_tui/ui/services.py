@@ -12,8 +12,8 @@ from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.request import ReplyT, Request
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.appearance import Appearance
-from agentwire_tui.ui.automation.status import AutomationStatus
 from agentwire_tui.ui.engine_client import EngineClient
+from agentwire_tui.ui.state.automation import AutomationStatus
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.toasts import Toasts
 

@@ -27,6 +27,8 @@ _DIM_VALUE, _FILLED_VALUE = 0.66, 0.5
 
 
 class TerminalColours(LineFilter):
+    """Replaces the stand-in colours with the terminal's own, as each line is drawn."""
+
     def __init__(self, coloured: bool) -> None:
         super().__init__()
         self._coloured = coloured

@@ -29,7 +29,7 @@ def textual_theme(palette: ThemeColours) -> Theme:
 
 
 def preview_colours(palette: ThemeColours) -> TerminalTheme:
-    """How the sixteen terminal colours look in a pane's preview."""
+    """Returns how the sixteen terminal colours look in a pane's preview."""
     palette = _complete(palette)
     ground, text, panel = map(Color.parse, (palette.background, palette.foreground, palette.panel))
     names = STAND_INS.values() if palette.terminal else (getattr(palette, key) for key in ACCENTS)

@@ -16,13 +16,15 @@ LONGEST = 240
 
 
 class Toasts:
+    """The app's notifications, whose text is never markup."""
+
     def __init__(self, app: App[Any]) -> None:
         self._app = app
         self._showing: dict[tuple[str, str], float] = {}  # when each expires
         self._left_out: dict[SeverityLevel, int] = {}
 
     def reply(self, message: str, severity: SeverityLevel = "information") -> None:
-        """The outcome of something that the user did, which replaces whatever shows."""
+        """Shows the outcome of something that the user did, which replaces whatever shows."""
         self._app.clear_notifications()
         self._show("", message, severity)
 

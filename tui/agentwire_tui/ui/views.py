@@ -1,14 +1,15 @@
-"""The dashboard's views and all its key tables. A view is imported when it is first shown."""
+"""Lists the dashboard's views and all its key tables. A view is imported when it is first shown."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agentwire_tui.ui import key_tables
-from agentwire_tui.ui.automation import actions as automation
+from agentwire_tui.ui import automation_keys, key_tables
 from agentwire_tui.ui.key_tables import KeyAction
 
 
 class ViewKind(NamedTuple):
+    """One view of the dashboard."""
+
     where: str  # its class, as `module:name` below this package
     table: Sequence[KeyAction]  # its own actions, whose keys go before the dashboard's while it shows
 
@@ -18,9 +19,9 @@ KINDS = {
     "live": ViewKind("live.view:LiveView", ()),
     "triggers": ViewKind("triggers.view:TriggersView", key_tables.TRIGGERS),
     "queue": ViewKind("queue.view:QueueView", key_tables.QUEUE),
-    "automation": ViewKind("automation.view:AutomationView", automation.AUTOMATION),
+    "automation": ViewKind("automation.view:AutomationView", automation_keys.AUTOMATION),
 }
-SHARED = (*key_tables.DASHBOARD, *automation.EVERYWHERE)
+SHARED = (*key_tables.DASHBOARD, *automation_keys.EVERYWHERE)
 OF_DASHBOARD = (*(action for kind in KINDS.values() for action in kind.table), *SHARED)
 
 SECTIONS: dict[str, Sequence[KeyAction]] = {
@@ -29,11 +30,11 @@ SECTIONS: dict[str, Sequence[KeyAction]] = {
     "Lab": key_tables.LAB,
     "Composer": key_tables.COMPOSER,
     "Prompt popup": key_tables.POPUP,
-    "Plan": automation.PLAN,
-    "Consent": automation.CONSENT,
+    "Plan": automation_keys.PLAN,
+    "Consent": automation_keys.CONSENT,
 }
 
 
 def owner(action: KeyAction) -> str | None:
-    """The view whose own action it is."""
+    """Returns the view that this action belongs to, or None for a shared one."""
     return next((name for name, kind in KINDS.items() if action in kind.table), None)

@@ -43,7 +43,9 @@ class PersistentMatches:
                 del self._watch.present[name]  # it is judged below, with all the lines that it has by now
             else:
                 self._doubts.pop(name, None)
-                self._scanner.sink.hit(match, edge, max(0, first + match.line_index * (edge == "appear")))
+                self._scanner.sink.hit(
+                    match, edge, max(0, first + (match.line_index if edge == "appear" else 0))
+                )
         self._window = self._finished = _last_lines(self._finished, block)
         self._painted = self._unfinished = False
         if changes or self._doubts:
@@ -116,7 +118,9 @@ class PersistentMatches:
         if edge == "appear":
             self._watch.present[match.trigger.name] = match
             lines_after = (
-                0 if self._painted else max(0, self._window.count("\n") - match.line_index - self._unfinished)
+                0
+                if self._painted
+                else max(0, self._window.count("\n") - match.line_index - (1 if self._unfinished else 0))
             )
         else:
             del self._watch.present[match.trigger.name]

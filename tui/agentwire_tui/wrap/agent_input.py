@@ -1,4 +1,7 @@
-"""Everything that is typed to the agent. The user's keys wait while a message or an answer has its turn."""
+"""Passes on everything that is typed to the agent.
+
+The user's keys wait while a message or an answer has its turn.
+"""
 
 import contextlib
 import os
@@ -24,6 +27,8 @@ _ENDS_A_LINE = re.compile(rb"(?:[\r\n\x03\x04\x15]|\x1b\[13u)\Z")
 
 
 class AgentInput:
+    """The way in to the wrapped program, for the user's keys and for ours."""
+
     def __init__(self, master: int, idle_detector: IdleDetector) -> None:
         self._idle_detector = idle_detector
         self._writer = NonBlockingWriter(master, _MOST_UNREAD)
@@ -44,7 +49,7 @@ class AgentInput:
         return self._writer.unwritten > _MOST_UNREAD // 2
 
     def hold_user_keys(self) -> bool:
-        """False while the user is typing."""
+        """Starts to hold the user's keys back, or returns False while the user is typing."""
         with self._lock:
             if time.monotonic() - self.user_typed_at < USER_QUIET_SECONDS:
                 return False
@@ -52,7 +57,7 @@ class AgentInput:
             return True
 
     def type(self, data: bytes) -> bool:
-        """False, with nothing typed, if the user has taken the keyboard back."""
+        """Types our bytes. Returns False, with nothing typed, if the user has taken the keyboard back."""
         with self._lock:
             if self._held_keys is not None:
                 self._writer.put(data)
@@ -65,7 +70,7 @@ class AgentInput:
                 self._forward_user_input(keys)
 
     def forget_line(self, typed_at: float) -> None:
-        """The user has erased it, unless they have pressed a key after `typed_at`."""
+        """Notes that the user has erased their line, unless they have pressed a key after `typed_at`."""
         with self._lock:
             if self.user_typed_at == typed_at:
                 self.line_start = None

@@ -1,4 +1,4 @@
-"""The agent's process, in a PTY of its own.
+"""Runs the agent's process, in a PTY of its own.
 
 A keeper process leads the PTY's session, as a shell would. Without one the agent's process group would be
 orphaned, and the kernel would discard its Ctrl-Z. The keeper also tidies up after a wrapper that was killed.
@@ -29,7 +29,7 @@ ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
 
 class ChildProcess:
-    """Create it before any thread, since it forks."""
+    """The wrapped program. Create it before any thread, since it forks."""
 
     def __init__(self, command: Sequence[str], console: Console, not_inherited: Sequence[int]) -> None:
         self._program = Path(command[0]).name
@@ -58,12 +58,12 @@ class ChildProcess:
         fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", *reversed(size), *pixels))
 
     def signal(self, number: int, foreground: bool = False) -> None:
-        """To the agent's process group, or to the one that a key would signal."""
+        """Sends a signal to the agent's process group, or to the one that a key would signal."""
         with contextlib.suppress(OSError):
             os.killpg(self._foreground if foreground else self.pid, number)
 
     def close(self) -> None:
-        """Tell the keeper that the wrapper ends in good order."""
+        """Tells the keeper that the wrapper ends in good order."""
         with contextlib.suppress(OSError):
             os.write(self._wrapper_alive, b".")
         os.close(self.master)

@@ -1,4 +1,4 @@
-"""The terminal that the wrapper itself runs in, if there is one."""
+"""Controls the terminal that the wrapper itself runs in, if there is one."""
 
 import contextlib
 import errno
@@ -19,14 +19,19 @@ _POP_EXTENDED_KEYS = "\x1b[<99u"
 
 
 def mode_resets(is_set: Callable[[int], bool], alternate: bool, extended_keys: bool) -> bytes:
-    """What undoes the modes that an agent has left on. Nothing, after one that cleaned up."""
-    sequences = [_POP_EXTENDED_KEYS] * extended_keys + ["\x1b[?1049l"] * alternate
+    """Returns the sequences that undo the modes that an agent has left on."""
+    sequences = [_POP_EXTENDED_KEYS] if extended_keys else []
+    if alternate:
+        sequences.append("\x1b[?1049l")
     sequences += [f"\x1b[?{mode}l" for mode in _MODES_TO_RESET if is_set(mode)]
-    sequences += [f"\x1b[?{_CURSOR_SHOWN}h"] * (not is_set(_CURSOR_SHOWN))
+    if not is_set(_CURSOR_SHOWN):
+        sequences.append(f"\x1b[?{_CURSOR_SHOWN}h")
     return "".join([*sequences, "\x1b[m"]).encode() if sequences else b""
 
 
 class Console:
+    """The user's terminal: its size, its raw mode, and putting it back as it was."""
+
     def __init__(self, columns: int | None, rows: int | None) -> None:
         self._fallback = (columns or DEFAULT_SIZE[0], rows or DEFAULT_SIZE[1])
         self.settings: list[Any] | None = termios.tcgetattr(STDIN) if os.isatty(STDIN) else None
@@ -60,7 +65,10 @@ class Console:
         return 0, 0
 
     def make_raw(self) -> None:
-        """In the background this stops the process until `fg`, as it would the agent."""
+        """Switches to raw mode.
+
+        In the background this stops the process until `fg`, as it would the agent.
+        """
         while self.settings:
             try:
                 tty.setraw(STDIN, termios.TCSANOW)
@@ -77,7 +85,9 @@ class Console:
                 termios.tcsetattr(STDIN, termios.TCSANOW, self.settings)
 
     def restore_after_kill(self) -> None:
-        """For the process that outlives a killed wrapper, and cannot know which modes are on."""
+        """Restores the terminal from the process that outlives a killed wrapper, and cannot know which modes
+        are on.
+        """
         with contextlib.suppress(termios.error, OSError):
             # A shell that has taken the terminal back has switched signals on again.
             if self.settings and not termios.tcgetattr(STDIN)[tty.LFLAG] & termios.ISIG:

@@ -1,4 +1,4 @@
-"""The wrapped agent's screen, kept by libghostty-vt and given in the form of a tmux capture."""
+"""Keeps the wrapped agent's screen in libghostty-vt, and gives it in the form of a tmux capture."""
 
 import re
 from collections.abc import Callable
@@ -17,6 +17,8 @@ _NOT_STYLE = re.compile(r"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 
 
 class Emulator:
+    """A terminal in memory."""
+
     def __init__(self, width: int, height: int) -> None:
         self._terminal = Terminal(width, height, HISTORY_ROWS, fg=(255, 255, 255), bg=(0, 0, 0))
         self._handle = self._terminal._t[0]  # for the few calls that only the C interface has

@@ -17,7 +17,7 @@ _OTHER_CHARSET = re.compile(rb"\x1b\([^B]")
 
 
 class FloodSkipper:
-    """Of a run of lines with nothing but text and colours, it passes on the first and the last ones.
+    """Passes on only the first and the last of a run of lines with nothing but text and colours.
 
     They leave a terminal as the whole run would, and hold every relay command that it had.
     """
@@ -35,7 +35,7 @@ class FloodSkipper:
         return bool(self._held)
 
     def feed(self, data: bytes) -> bytes:
-        """What can be passed on now."""
+        """Takes output, and returns what can be passed on now."""
         passed = 0 if self._held else len(self._unfinished)
         data = self._unfinished + data
         end = found + len(_LINE_END) if (found := data.rfind(_LINE_END)) >= 0 else 0
@@ -56,8 +56,8 @@ class FloodSkipper:
         return lines[passed:second] + self._hold(lines[second:])
 
     def release(self) -> bytes:
-        """All that is held. The run begins anew."""
-        held = [lines for lines, _ in self._held] + [self._unfinished] * self.is_holding
+        """Returns all that is held. The run begins anew."""
+        held = [lines for lines, _ in self._held] + ([self._unfinished] if self.is_holding else [])
         if self._held_lines > self.last_lines:
             held[0] = self._only_last(held[0], self.last_lines - self._held_lines + self._held[0][1])
         self._held.clear()
@@ -83,9 +83,9 @@ class FloodSkipper:
         return self._blank_line_for(unneeded) + _LINE_END.join(last)
 
     def _blank_line_for(self, lines: bytes) -> bytes:
-        """A blank line that leaves the same style in force."""
+        """Returns a blank line that leaves the same style in force."""
         reset = max(0, lines.rfind(b"\x1b[0m"))
         reset = max(reset, lines.rfind(b"\x1b[m", reset))
         last_first = dict.fromkeys(reversed(STYLES.findall(lines, reset)))
         returns_to_ascii = self._switches_charset and _ASCII_CHARSET in lines
-        return b"".join([_ASCII_CHARSET * returns_to_ascii, *reversed(last_first), _LINE_END])
+        return b"".join([_ASCII_CHARSET if returns_to_ascii else b"", *reversed(last_first), _LINE_END])

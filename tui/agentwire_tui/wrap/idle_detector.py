@@ -1,4 +1,4 @@
-"""relay-pty's signs that a program waits for input."""
+"""Reads relay-pty's signs that a program waits for input."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -23,6 +23,8 @@ class OutputTail(NamedTuple):
 
 
 class IdleDetector:
+    """Follows the end of the output, for a program that has no profile."""
+
     def __init__(self, prompt_pattern: str | None, silence_seconds: float) -> None:
         self._silence_seconds = silence_seconds
         self.printed = OutputTail()
@@ -42,7 +44,7 @@ class IdleDetector:
         self._newest = len(data)
 
     def line_redrawn_since(self, earlier: OutputTail, width: int) -> str | None:
-        """The last line as it was then, if there has been output since and all of it on that line."""
+        """Returns the last line as it was then, if there has been output since and all of it on that line."""
         if self.printed.size == earlier.size or self.printed.line_start != earlier.line_start:
             return None
         return as_terminal_shows(earlier.tail.decode(errors="replace"), width).rpartition("\n")[2]
@@ -75,7 +77,7 @@ class IdleDetector:
 
 
 def shows_suggestion(screen: Screen) -> bool:
-    """Ghost text: a cursor drawn in reverse video, with dim text right after it."""
+    """Whether the screen has ghost text: a cursor drawn in reverse video, with dim text right after it."""
     return any(
         "reverse" in first.style.flags and len(first.text) == 1 and "dim" in second.style.flags
         for spans in screen.spans[screen.top :]

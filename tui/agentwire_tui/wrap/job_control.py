@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 
 
 class JobControl:
+    """Passes signals on to the agent, and suspends and resumes the wrapper along with it."""
+
     def __init__(
         self, console: Console, terminal: PtyTerminal, follower: OutputFollower, on_change: Callable[[], None]
     ) -> None:
@@ -70,7 +72,10 @@ class JobControl:
             self._suspend_wrapper()
 
     def _suspend_wrapper(self) -> None:
-        """With no shell to resume us, the kernel discards the signal, and the agent goes on at once."""
+        """Stops the wrapper's own process group.
+
+        With no shell to resume us, the kernel discards the signal, and the agent goes on at once.
+        """
         log.debug("the agent was suspended")
         self._follower.passthrough.flush()
         self._console.restore()
@@ -80,7 +85,9 @@ class JobControl:
         self._resume_soon()
 
     def _resume_soon(self) -> None:
-        """Not at once: `kill %1` sends SIGTERM too, which must be seen before we stop again."""
+        """Resumes after a moment, because `kill %1` sends SIGTERM too, which must be seen before we stop
+        again.
+        """
         if self._resuming:
             self._resuming.cancel()
         self._resuming = self._loop.call_later(_RESUME_SECONDS, self._resume)

@@ -1,4 +1,4 @@
-"""Writing to a descriptor without ever waiting for it."""
+"""Writes to a descriptor without ever waiting for it."""
 
 import os
 import select
@@ -28,7 +28,7 @@ class NonBlockingWriter:
         threading.Thread(target=self._run, daemon=True).start()
 
     def offer(self, data: bytes) -> None:
-        """Dropped if too much is waiting already."""
+        """Queues the data, or drops it if too much is waiting already."""
         if self.unwritten > self._most_unwritten:
             self.loss_reason = "it is not read fast enough"
         else:

@@ -1,4 +1,4 @@
-"""The wrapper's flags, in the units of its command line."""
+"""Holds the wrapper's flags, in the units of its command line."""
 
 import os
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class WrapOptions:
+    """One field for each flag of `wrap`."""
+
     name: str
     program: list[str]
     socket: Path | None

@@ -37,6 +37,8 @@ log = logging.getLogger(__name__)
 
 
 class OutputFollower:
+    """Feeds the agent's output to the emulator, the idle detector and the finder of relay commands."""
+
     def __init__(
         self,
         child: ChildProcess,
@@ -74,7 +76,7 @@ class OutputFollower:
         return time.monotonic() - self.passthrough.printed_at
 
     def current_screen(self, history: int = DIALOG_HISTORY_ROWS) -> Screen:
-        """It shows exactly the output that `output_read` has published."""
+        """Returns the screen, which shows exactly the output that `output_read` has published."""
         for _ in range(_SLICES_PER_SCREEN):
             self._process_slice()
         self._feed(self._skipper.release())
@@ -87,7 +89,10 @@ class OutputFollower:
         return self.screen_state
 
     def is_idle(self, screen: Screen) -> bool:
-        """A profile knows better than silence does: an agent that asks a question is silent too."""
+        """Whether the program waits for input.
+
+        A profile decides if there is one: an agent that asks is silent too.
+        """
         if shows_suggestion(screen):
             return False
         if (screen_state := self.read(screen)).agent or screen_state.dialog:
@@ -102,7 +107,7 @@ class OutputFollower:
         self._clock.look()
 
     def finish(self) -> None:
-        """The agent has ended, and its last words may be a command."""
+        """Reads the rest of the output once the agent has ended, because its last words may be a command."""
         while self.passthrough.has_backlog:
             self._process_slice()
         self._feed(self._skipper.release())
@@ -114,12 +119,15 @@ class OutputFollower:
         self._resolve_commands(ended=True)
 
     def _process_backlog_soon(self) -> None:
-        """A flood comes in small reads, which cost less when they are taken together."""
+        """Schedules the next slice.
+
+        A flood comes in small reads, which cost less when they are taken together.
+        """
         seconds = _FLOOD_GATHER_SECONDS if self._skipper.is_holding else _GATHER_SECONDS
         self._loop.call_later(seconds, self._process_backlog)
 
     def _process_backlog(self, is_scheduled: bool = False) -> None:
-        """A slice at a time, so that a flood leaves room for the sockets."""
+        """Processes the output a slice at a time, so that a flood leaves room for the sockets."""
         self._slice_scheduled &= not is_scheduled
         self._process_slice()
         if self.passthrough.has_backlog and not self._slice_scheduled:
@@ -169,7 +177,10 @@ class OutputFollower:
             self._measure_gaps(screen, now)
 
     def _measure_gaps(self, screen: Screen, now: float) -> None:
-        """Only what two looks agree on counts, since a frame may be half drawn."""
+        """Counts the blank rows after each line.
+
+        Only what two looks agree on counts, since a frame may be half drawn.
+        """
         output = output_lines(screen, self.screen_state) or []
         lines = self._lanes.screen_lane.transcript.showing
         gaps = _blank_rows_after(lines, output, screen, self.screen_state.state == "idle")
@@ -191,7 +202,10 @@ class OutputFollower:
         self._clock.schedule(self._loop.time() + _RESOLVE_SECONDS if self._was_pending else inf)
 
     def _on_timer(self) -> None:
-        """A line that has just fallen quiet may be a command, whose gaps have yet to be measured."""
+        """Resolves the commands.
+
+        A line that has just fallen quiet may be one, whose gaps have yet to be measured.
+        """
         if self.commands.pending and not self._was_pending and self.screen_state.agent:
             self._capture()
         self._resolve_commands()
@@ -200,7 +214,7 @@ class OutputFollower:
 def _blank_rows_after(
     lines: Sequence[LiveLine], output: Sequence[OutputLine], screen: Screen, turn_is_over: bool
 ) -> dict[int, int]:
-    """By line number. Under the last line of a turn that goes on, they are only room for more."""
+    """Returns the blank rows after each line, by its number. Those that end a running turn do not count."""
     gaps, unmatched = {}, list(output)
     for line in reversed(lines):
         matches = (

@@ -17,7 +17,10 @@ _MOST_AFTER_THE_END = 1 << 18
 
 
 class Passthrough:
-    """`on_backlog` is called, in the thread, when there is something to `take` again."""
+    """Copies the agent's output to the user in a thread, and keeps a backlog of it.
+
+    `on_backlog` is called, in the thread, when there is something to `take` again.
+    """
 
     def __init__(self, master: int, log: NonBlockingWriter | None, on_backlog: Callable[[], object]) -> None:
         self._master, self._log, self._on_backlog = master, log, on_backlog
@@ -43,7 +46,9 @@ class Passthrough:
         return not self._thread.is_alive()
 
     def take(self, about: int) -> tuple[bytes, bool]:
-        """About so many bytes of the oldest output not yet taken, and whether some was lost before it."""
+        """Returns about so many bytes of the oldest output not yet taken, and whether some was lost before
+        it.
+        """
         with self._lock:
             pieces, size = [], 0
             while self._backlog and size < about:
@@ -54,7 +59,7 @@ class Passthrough:
         return b"".join(pieces), lost
 
     def flush(self) -> None:
-        """Copy what the agent has printed up to now."""
+        """Copies what the agent has printed up to now."""
         with self._copying:
             left = _MOST_AFTER_THE_END
             while left > 0 and (copied := self._copy()):
@@ -75,7 +80,7 @@ class Passthrough:
         self.flush()
 
     def _copy(self) -> int | None:
-        """How many bytes there were, or None at the end."""
+        """Copies one read, and returns how many bytes it had, or None at the end."""
         try:
             data = os.read(self._master, _READ_BYTES)
         except BlockingIOError:

@@ -46,7 +46,7 @@ class RelayCommands:
         return bool(self._unresolved)
 
     def expect_echo(self, typed: str) -> None:
-        """Without a profile, only its text tells the echo of a message from output."""
+        """Notes a message that was typed. Without a profile, only its text tells its echo from output."""
         until = time.monotonic() + _ECHO_SECONDS
         self._echoes += [(line_key(line), until) for line in redact(typed).split("\n") if MARK in line]
 
@@ -67,7 +67,10 @@ class RelayCommands:
         log.warning("the agent %s", message)
 
     def resolve(self, erased: Collection[int], writing: bool, in_a_line: bool, ended: bool) -> None:
-        """`writing` and `in_a_line` say that the last line will grow, or that it may."""
+        """Reports the commands that are complete.
+
+        `writing` and `in_a_line` say that the last line will grow, or that it may.
+        """
         may_wait = not ended and time.monotonic() - self._changed_at < _WAIT_FOR_END_SECONDS
         positions = {number: place for place, number in enumerate(self.on_screen)}
         for number in sorted(self._unresolved, key=lambda number: (positions.get(number, -1), number)):
@@ -85,7 +88,7 @@ class RelayCommands:
             self.gaps = {number: rows for number, rows in self.gaps.items() if number >= oldest}
 
     def _resolve_line(self, number: int, erased: Collection[int]) -> bool:
-        """False while a fence that it opens is not closed."""
+        """Reports the commands in one line. Returns False while a fence that it opens is not closed."""
         line, done = self._lines[number], self._unresolved[number]
         echo = not done and self._is_echo(line)
         while not echo and (opening := FENCE.search(line, done)):
@@ -143,7 +146,7 @@ class RelayCommands:
         return range(first + 1, min(self._last_line, first + LONGEST_FENCE_LINES) + 1)
 
     def _move_to_redrawn(self, number: int) -> bool:
-        """A line that was erased and drawn again longer is not marked a second time."""
+        """Follows a line that was erased and drawn again longer, so that it is not reported a second time."""
         key = line_key(self._lines[number])
         for later, text in self._lines.items():
             if later > number and later not in self._unresolved and line_key(text).startswith(key):

@@ -1,4 +1,4 @@
-"""One message from the socket: relay-pty's timing and verification, within the shared safety holds."""
+"""Delivers one message from the socket: relay-pty's timing and verification, within the shared safety holds."""
 
 import asyncio
 import time
@@ -63,6 +63,8 @@ class _TerminalWithWrapperModes:
 
 
 class RelayDelivery:
+    """Makes the attempts at one message, with the same code that the engine types with."""
+
     def __init__(self, terminal: PtyTerminal, follower: OutputFollower, options: WrapOptions) -> None:
         self._terminal, self._follower, self._options = terminal, follower, options
         self._wrapper_terminal = _TerminalWithWrapperModes(terminal, follower)
@@ -80,7 +82,10 @@ class RelayDelivery:
         return await take_snapshot(self._wrapper_terminal, self._follower.read)
 
     def set_addressee(self, message: Message, snapshot: TerminalSnapshot) -> None:
-        """Once an agent has been here, no message is for the shell that it may leave behind."""
+        """Fixes whom the message is for.
+
+        Once an agent has been here, no message is for the shell that it may leave behind.
+        """
         addressee.set_addressee(message, snapshot, self._follower.profiles)
         if message.agent:
             return

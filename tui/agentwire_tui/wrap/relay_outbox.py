@@ -1,4 +1,4 @@
-"""Messages that an agent writes as files, and announces with `->relay-file:ID`."""
+"""Reads the messages that an agent writes as files, and announces with `->relay-file:ID`."""
 
 import contextlib
 import json
@@ -18,12 +18,14 @@ log = logging.getLogger(__name__)
 
 
 class RelayOutbox:
+    """The folder that `--outbox` names."""
+
     def __init__(self, folder: Path, sender: str) -> None:
         self._folder, self._sender = folder.absolute(), sender
         self._reported: set[tuple[str, float]] = set()
 
     def take(self, id: str, raw: str) -> Json | None:
-        """A file that cannot be understood stays where it is."""
+        """Reads and removes one message's file. A file that cannot be understood stays where it is."""
         try:
             path = next((p for p in (self._folder / id, self._folder / f"{id}.json") if p.is_file()), None)
             if path is None:

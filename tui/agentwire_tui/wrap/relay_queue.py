@@ -1,4 +1,4 @@
-"""The socket's queue: ids, backpressure, and each message's results for the client that sent it."""
+"""Runs the socket's queue: ids, backpressure, and each message's results for the client that sent it."""
 
 import asyncio
 import contextlib
@@ -30,6 +30,8 @@ def timestamp() -> int:
 
 
 class RelayQueue:
+    """The messages from relay-pty's socket, delivered one at a time."""
+
     def __init__(
         self, delivery: RelayDelivery, options: WrapOptions, broadcast: Callable[[Json], None]
     ) -> None:
@@ -60,7 +62,7 @@ class RelayQueue:
             return
         self._delivery.set_addressee(message, snapshot)
         self._unfinished[id] = _AcceptedMessage(client, time.monotonic())
-        client.owe(1)
+        client.expect_results(1)
         client.send(_result(id, "queued"))
         self._announce_backpressure()
         self._arrived.set()
@@ -124,7 +126,7 @@ class RelayQueue:
             log.warning("message %s failed: %s", message.id, verdict.reason)
             client.send(_result(message.id, "failed", verdict.reason))
         self._announce_backpressure()
-        client.owe(-1)
+        client.expect_results(-1)
 
     def _announce_backpressure(self) -> None:
         limit = self._queue.limit

@@ -1,4 +1,4 @@
-"""relay-pty's requests."""
+"""Answers relay-pty's requests."""
 
 from collections.abc import Callable
 
@@ -17,6 +17,8 @@ LONGEST_ID = 256
 
 
 class RelayRequests:
+    """Checks each request from the socket, and carries it out."""
+
     def __init__(
         self,
         terminal: PtyTerminal,

@@ -1,4 +1,4 @@
-"""relay-pty's socket: one JSON object a line. No client is ever waited for."""
+"""Serves relay-pty's socket: one JSON object a line. No client is ever waited for."""
 
 import asyncio
 import contextlib
@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 
 
 class BoundSocket:
+    """A listening socket and its file."""
+
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self.socket = socket.socket(socket.AF_UNIX)
@@ -38,13 +40,15 @@ class BoundSocket:
         self._file = path.stat()
 
     def remove(self) -> None:
-        """Unless a newer wrapper has taken the path."""
+        """Removes the file, unless a newer wrapper has taken the path."""
         with contextlib.suppress(OSError):
             if os.path.samestat(self._file, self.path.stat()):
                 self.path.unlink()
 
 
 class RelayClient:
+    """One connected client."""
+
     def __init__(self, writer: asyncio.StreamWriter) -> None:
         self._writer = writer
         self._pending_results, self._requests_ended = 0, False
@@ -66,20 +70,23 @@ class RelayClient:
             asyncio.get_running_loop().call_later(_CUT_OFF_SECONDS, self._writer.transport.abort)
 
     def send_backpressure(self, pressure: Json) -> None:
-        """Only when it is news to this client."""
+        """Sends the queue's state, but only when it is news to this client."""
         if pressure["accept"] != self._may_send:
             self._may_send = pressure["accept"]
             self.send(pressure)
 
-    def owe(self, results: int) -> None:
-        """A client that has closed only its sending half still gets its results."""
+    def expect_results(self, results: int) -> None:
+        """Counts the results that are still to be sent.
+
+        A client that has closed its sending half still gets them.
+        """
         self._pending_results += results
         if self._requests_ended and not self._pending_results:
             self._writer.close()
 
     def end_requests(self) -> None:
         self._requests_ended = True
-        self.owe(0)
+        self.expect_results(0)
 
     async def close(self) -> None:
         self._writer.close()
@@ -92,7 +99,7 @@ def error(message: str) -> Json:
 
 
 class RelaySocket:
-    """`handle` raises `Refused` for a request that does not have the protocol's form."""
+    """The server. `handle` raises `Refused` for a request that does not have the protocol's form."""
 
     def __init__(self, handle: Callable[[RelayClient, Json], Awaitable[None]]) -> None:
         self._handle = handle
@@ -148,7 +155,7 @@ def _parse(line: bytes) -> Json:
 
 
 async def _next_line(reader: asyncio.StreamReader, client: RelayClient) -> bytes:
-    """Empty at the end. A line over the limit is answered, and comes out blank."""
+    """Reads a line, which is empty at the end. A line over the limit is answered, and comes out blank."""
     too_long = False
     while True:
         try:

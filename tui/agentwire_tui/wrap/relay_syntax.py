@@ -1,4 +1,4 @@
-"""The `->relay:` commands that an agent prints, as the objects of --json-output."""
+"""Parses the `->relay:` commands that an agent prints into the objects of --json-output."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The wrapper's stderr: its log, and the objects of --json-output."""
+"""Writes the wrapper's stderr: its log, and the objects of --json-output."""
 
 import logging
 import os
@@ -13,6 +13,8 @@ _MOST_UNREAD = 8 << 20
 
 
 class StderrLog(logging.Handler):
+    """A log handler that never blocks, and that keeps a raw terminal readable."""
+
     def __init__(self, console: Console, level: str | None, json_output: bool) -> None:
         super().__init__()
         self._console, self._json_output, self._on_terminal = console, json_output, os.isatty(STDERR)

@@ -1,4 +1,4 @@
-"""The agent's PTY as a `Terminal`, at which the wrapper's own queue and the engine take turns."""
+"""Types into the agent's PTY, for the wrapper's own queue and for the engine in turn."""
 
 import asyncio
 import re
@@ -33,6 +33,8 @@ _KEY_NAME = re.compile(r"((?:[SMC]-)*)(.+)", re.DOTALL)
 
 
 class PtyTerminal:
+    """The wrapped program's `TerminalIO`."""
+
     def __init__(self, child: ChildProcess, agent_input: AgentInput, follower: OutputFollower) -> None:
         self.child, self.agent_input, self._follower = child, agent_input, follower
         self.lock_owner: object | None = None
@@ -58,7 +60,7 @@ class PtyTerminal:
             self.agent_input.release_user_keys()
 
     def quiet_seconds(self) -> float:
-        """Seconds since anything was printed or typed."""
+        """Returns the seconds since anything was printed or typed."""
         passthrough = self._follower.passthrough
         last = max(passthrough.printed_at, self._typed_at, self.agent_input.user_typed_at)
         return 0.0 if passthrough.has_backlog else time.monotonic() - last
@@ -98,7 +100,10 @@ class PtyTerminal:
 
 
 def key_bytes(key: str, application_cursor_keys: bool) -> bytes:
-    """As in tmux, what is not a key's name is typed as text."""
+    """Returns the bytes of a key that has tmux's name.
+
+    As in tmux, what is not a key's name is typed as text.
+    """
     found = _KEY_NAME.fullmatch(key)
     modifiers, name = (set(found[1][::2]), found[2]) if found else (set(), "")
     modifier, word = 1 + sum(_MODIFIERS[letter] for letter in modifiers), name.lower()
@@ -116,4 +121,4 @@ def key_bytes(key: str, application_cursor_keys: bool) -> bytes:
     text = _PLAIN_KEYS.get("btab" if word == "tab" and "S" in modifiers else word, name)
     if "C" in modifiers and len(text) == 1:
         text = chr(ord(text) & 0x1F)
-    return ("\x1b" * ("M" in modifiers) + text).encode(errors="replace")
+    return (f"\x1b{text}" if "M" in modifiers else text).encode(errors="replace")

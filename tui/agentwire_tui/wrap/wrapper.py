@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from agentwire_tui.agents.profile import load_profiles
+from agentwire_tui.agents.profile_files import load_profiles
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.config.load import profiles_folder
 from agentwire_tui.protocol.wire import Json
@@ -136,7 +136,8 @@ class _Wrapper:
         # A slow reader gets all of the output, unless we have been told to end.
         while not passthrough.finished and seconds_left > 0:
             await asyncio.sleep(0.005)
-            seconds_left -= 0.005 * self._job_control.ending
+            if self._job_control.ending:
+                seconds_left -= 0.005
         self._follower.finish()
         if self._console.device and passthrough.finished:
             with contextlib.suppress(OSError):
@@ -152,7 +153,7 @@ def _open_log(path: Path) -> int:
 
 
 def _fill_closed_descriptors() -> None:
-    """Or the PTY or a socket would be taken for our input or output."""
+    """Opens /dev/null on any closed standard descriptor, or the PTY or a socket would be taken for one."""
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= STDERR:
         pass
     os.close(descriptor)

@@ -18,13 +18,15 @@ class ChangedMeanwhile(Refused):
 
 
 class Write(NamedTuple):
+    """One file's bytes before and after a change. None stands for no file."""
+
     path: Path
     before: bytes | None  # None is no file
     after: bytes | None
 
 
 def write_all(writes: Sequence[Write]) -> None:
-    """If one fails, the earlier ones are taken back."""
+    """Writes the files. If one fails, the earlier ones are taken back."""
     for index, write in enumerate(writes):
         try:
             replace_file(*write)

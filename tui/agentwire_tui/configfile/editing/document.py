@@ -1,4 +1,4 @@
-"""Small edits to YAML or JSON text, in the style of what surrounds them."""
+"""Makes small edits to YAML or JSON text, in the style of what surrounds them."""
 
 import re
 from collections.abc import Sequence
@@ -24,6 +24,8 @@ class NotEditable(Exception):
 
 
 class EditableText:
+    """A file's text. Each edit names its place by the keys and indexes that lead there."""
+
     def __init__(self, text: str, is_json: bool) -> None:
         self.text, self._is_json = text, is_json
         self._break = found[0] if (found := _BREAK.search(text)) else "\n"
@@ -33,7 +35,7 @@ class EditableText:
         self._spell = JsonFormatter(indent, text.isascii() and "\\u" in text) if is_json else self._yaml
 
     def has(self, steps: KeyPath) -> bool:
-        """With the last key in exactly this spelling."""
+        """Whether the place exists, with the last key in exactly this spelling."""
         _, member, missing = self._walk(steps)
         return not missing and member is not None and member.key == steps[-1]
 
@@ -72,7 +74,7 @@ class EditableText:
         self._splice(member.start, member.key_end, self._spell.key(key))
 
     def remove(self, steps: KeyPath) -> None:
-        """With any earlier copy of the key, which would otherwise take its place."""
+        """Removes a member, and any earlier copy of its key, which would otherwise take its place."""
         box, member = self._reach(steps)
         twins = sum(other.key == member.key for other in box.members) if member.key is not None else 1
         if len(box.members) == 1:
@@ -92,7 +94,7 @@ class EditableText:
         return json_layout(self.text) if self._is_json else yaml_layout(self.text)
 
     def _walk(self, steps: KeyPath) -> tuple[ValueSpan | None, MemberSpan | None, KeyPath]:
-        """The last member on the way with the box that holds it, and the steps that lead nowhere yet."""
+        """Returns the last member on the way with the box that holds it, and the steps that lead nowhere yet."""
         parent, member, box = None, None, self._root
         for index, step in enumerate(steps):
             if box and box.kind == "alias":
@@ -136,7 +138,7 @@ class EditableText:
             written = self._spell.inline(value, old.style)
             if spread and margin is not None and isinstance(value, dict | list):
                 written = self._spell.spread(value, margin)
-            self._splice(old.start, old.end, " " * (old.start == old.end) + written)
+            self._splice(old.start, old.end, (" " if old.start == old.end else "") + written)
             return
         colon = _COLON.match(self.text, member.key_end) if member.key is not None else None
         after_key = colon.end() if colon else member.key_end
@@ -144,7 +146,9 @@ class EditableText:
         in_lines = wants_lines(value) and not (old.flow and old.members)
         if not (in_lines or old.is_block or old.style in ("|", ">")):
             quote = old.style or ("'" if member.key == "pattern" else "")
-            self._splice(old.start, old.end, " " * (old.start == old.end) + self._yaml.inline(value, quote))
+            self._splice(
+                old.start, old.end, (" " if old.start == old.end else "") + self._yaml.inline(value, quote)
+            )
             return
         # A comment on the key's line stays there.
         on_one_line = not old.is_block and not self._spans_lines(old)
@@ -167,8 +171,8 @@ class EditableText:
                 self._splice(end, end, f", {self._flow_member(key, value, None)}")
                 return
             had_comma = bool(_COMMA.match(self.text, end))
-            written = f"{',' * (not had_comma)}{rest[0]}\n{margin}{self._flow_member(key, value, margin)}"
-            self._splice(end, rest.end(), written + "," * had_comma)
+            written = f"{'' if had_comma else ','}{rest[0]}\n{margin}{self._flow_member(key, value, margin)}"
+            self._splice(end, rest.end(), f"{written}," if had_comma else written)
             return
         if end == len(self.text) and last.value.ends_in_block_text:  # a line break would join that text
             self._prepend(box, last, key, value)
@@ -181,7 +185,9 @@ class EditableText:
         spaced = len(box.members) > 1 and len(above) > 1 and not above[-2].strip()
         lines = self._block_member(last, key, value)
         self._splice(
-            deeper.end(), deeper.end(), "\n" * spaced + "".join(f"\n{margin}{line}" for line in lines)
+            deeper.end(),
+            deeper.end(),
+            ("\n" if spaced else "") + "".join(f"\n{margin}{line}" for line in lines),
         )
 
     def _prepend(self, box: ValueSpan, member: MemberSpan, key: str | None, value: Any) -> None:
@@ -229,7 +235,7 @@ class EditableText:
             self._splice(box.members[index - 1].value.end, end, "")
         else:
             end = comma.end() if comma else end
-            self._splice(member.start, end + self.text.startswith(" ", end), "")
+            self._splice(member.start, end + 1 if self.text.startswith(" ", end) else end, "")
 
     def _remove_lines(self, member: MemberSpan, keep_break: bool) -> None:
         start, end = self._line_start(member.start), self._line_end(member.value.end)
@@ -255,7 +261,7 @@ class EditableText:
         return index - self._line_start(index)
 
     def _margin(self, index: int) -> str | None:
-        """None unless `index` begins its line."""
+        """Returns the indent before `index`, or None unless that begins its line."""
         before = self.text[self._line_start(index) : index]
         return None if before.strip() else before
 

@@ -1,20 +1,20 @@
-"""Values as YAML or JSON text that any reader takes the same way. Lines end in a bare line feed."""
+"""Writes values as YAML or JSON text that any reader takes the same way. Lines end in a bare line feed."""
 
 import json
 import re
 import sys
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
 import yaml
-
-from agentwire_tui.triggers.model import FiresOn
 
 _WORDS = re.compile(r"[^\W\d][\w./-]*(?: [\w./-]+)*")
 
 
 @dataclass(frozen=True)
 class YamlFormatter:
+    """Writes YAML with a file's own indent."""
+
     indent: str
 
     def key(self, key: str) -> str:
@@ -36,12 +36,12 @@ class YamlFormatter:
         return "'" + value.replace("'", "''") + "'"
 
     def pair(self, key: str, value: Any) -> str:
-        if key == "on" and value in get_args(FiresOn):  # bare, as everyone writes it
+        if key == "on" and value in ("appear", "disappear", "both"):  # bare, as everyone writes it
             return f"on: {value}"
         return f"{self.key(key)}: " + self.inline(value, "'" if key == "pattern" else "")
 
     def block(self, key: str | None, value: Any) -> list[str]:
-        """The lines of one member of a map or, with no key, of a list."""
+        """Returns the lines of one member of a map or, with no key, of a list."""
         if not wants_lines(value):
             return [f"- {self.inline(value)}" if key is None else self.pair(key, value)]
         lines = self.members(value)
@@ -59,6 +59,8 @@ class YamlFormatter:
 
 @dataclass(frozen=True)
 class JsonFormatter:
+    """Writes JSON with a file's own indent and escapes."""
+
     indent: str
     ascii: bool
 
@@ -80,7 +82,7 @@ class JsonFormatter:
 
 
 def wants_lines(value: Any) -> bool:
-    """A list of single words reads best in brackets."""
+    """Whether the value takes lines of its own. A list of single words reads best in brackets."""
     if isinstance(value, list):
         return not all(isinstance(item, str) and " " not in item for item in value)
     return isinstance(value, dict) and bool(value)

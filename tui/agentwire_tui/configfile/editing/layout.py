@@ -1,4 +1,4 @@
-"""Where each key and value stands in a file's text."""
+"""Finds where each key and value stands in a file's text."""
 
 import json
 from collections.abc import Iterator
@@ -13,6 +13,8 @@ from agentwire_tui.configfile.json_tree import TOKEN
 
 @dataclass
 class ValueSpan:
+    """Where one value stands, with its members if it is a map or a list."""
+
     kind: Literal["scalar", "alias", "list", "map"]
     start: int
     end: int
@@ -31,6 +33,8 @@ class ValueSpan:
 
 @dataclass
 class MemberSpan:
+    """Where one member of a map or a list stands."""
+
     key: str | None  # None in a list
     start: int  # of the key, the dash or the item
     key_end: int
@@ -64,7 +68,7 @@ def _yaml_box(text: str, event: yaml.Event, rest: Iterator[yaml.Event]) -> Value
             box.members.append(MemberSpan(key, first.start, first.end, _yaml_box(text, next(rest), rest)))
         else:
             dash = first.start if box.flow else text.rfind("-", 0, first.start)
-            box.members.append(MemberSpan(None, dash, dash + (not box.flow), first))
+            box.members.append(MemberSpan(None, dash, dash if box.flow else dash + 1, first))
     box.end = _span(child)[1] if box.flow else box.members[-1].value.end
     return box
 

@@ -13,6 +13,8 @@ _CALLS_AT_ONCE = 3
 
 
 class Capturable(Protocol):
+    """What `Captures` needs of a pane."""
+
     id: str
 
     def capture_started(self) -> int:

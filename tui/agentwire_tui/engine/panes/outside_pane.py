@@ -32,6 +32,8 @@ def as_listed(id: str, description: WrapperDescription) -> ListedPane:
 
 
 class OutsidePane(WatchedPane):
+    """A wrapped agent that runs in no pane of the watched server."""
+
     in_tmux = False
 
     def __init__(

@@ -22,6 +22,8 @@ class TextTopics:
 
 
 class PaneOutput:
+    """Takes one pane's lines and matches, and records, reports and publishes them."""
+
     def __init__(self, services: PaneServices, topics: TextTopics, server: str, listed: ListedPane) -> None:
         self._services, self._topics = services, topics
         self.recording = f"{server}/{listed.id}"

@@ -23,6 +23,8 @@ _READER_SECONDS = 0.5
 
 
 class ScreenReader:
+    """Reads one pane's captures through the profiles, and keeps the last one."""
+
     def __init__(
         self, services: PaneServices, pane: str, device: Callable[[], tuple[str, int]], lanes: Lanes
     ) -> None:

@@ -16,6 +16,8 @@ from agentwire_tui.tmux.server import Tmux
 
 @dataclass(frozen=True)
 class PaneServices:
+    """The parts of the engine that every pane uses."""
+
     tmux: Tmux
     active_config: ActiveConfig
     events: EventBus

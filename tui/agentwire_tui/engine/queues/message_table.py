@@ -50,6 +50,8 @@ class QueuedMessage:
 
 
 class MessageTable:
+    """Every queued or recently finished message, and which of them have yet to be saved."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self.by_id: dict[str, QueuedMessage] = {}

@@ -151,9 +151,7 @@ class TriggerTyping:
     def resume(self, trigger: str) -> None:
         """Lets a trigger that the loop breaker has stopped type again."""
         self._delivery.loops.resume(SOURCE + trigger)
-        for warning in self._events.sticky:
-            if warning["trigger"] == trigger and warning["message"].startswith(_STOPPED):
-                self._events.withdraw(warning["message"])
+        self._events.withdraw(f"loop:{trigger}")
 
     async def close(self) -> None:
         await self._tasks.close()
@@ -316,6 +314,7 @@ class TriggerTyping:
                 "mute and unmute it to let it type there again",
                 trigger=name,
                 sticky=True,
+                key=f"loop:{name}",
             )
         waiting = [
             p.message for p in self._delivery.messages.unfinished if (p.message.source, p.origin) in loop

@@ -10,7 +10,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.features.chat.channels.channel import Channel
 from agentwire_tui.features.chat.connection import ChannelConnection, IncomingHandler
 from agentwire_tui.features.chat.message import ChatAddress, ChatMessage
-from agentwire_tui.features.chat.outbound.outbox import OutboxItem, SendPriority
+from agentwire_tui.features.chat.outbox import OutboxItem, SendPriority
 from agentwire_tui.features.chat.sent_messages import SentMessages
 from agentwire_tui.protocol.chat import ChannelHealth
 from agentwire_tui.text.redact.lines import redact

@@ -10,7 +10,7 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.features.chat.channel_set import ChannelSet
 from agentwire_tui.features.chat.connection import ChannelConnection
 from agentwire_tui.features.chat.message import ChatAddress, ChatButton, ChatMessage
-from agentwire_tui.features.chat.outbound.outbox import OutboxItem, SendPriority
+from agentwire_tui.features.chat.outbox import OutboxItem, SendPriority
 from agentwire_tui.protocol.chat import ChannelTest
 
 _STEP_SECONDS = 30.0

@@ -17,8 +17,8 @@ from agentwire_tui.features.chat.channels.client import (
     ChannelUnavailable,
 )
 from agentwire_tui.features.chat.message import ButtonPress, ChatAddress, ChatMessage, IncomingText
-from agentwire_tui.features.chat.outbound.outbox import ChatOutbox, OutboxItem, RetryDelay
-from agentwire_tui.features.chat.outbound.send_once import OnceSender
+from agentwire_tui.features.chat.outbox import ChatOutbox, OutboxItem, RetryDelay
+from agentwire_tui.features.chat.send_once import OnceSender
 from agentwire_tui.features.chat.sent_messages import SentMessage, SentMessages
 from agentwire_tui.protocol.chat import ChannelHealth, ChannelState
 from agentwire_tui.store.stored_log import StoredLog

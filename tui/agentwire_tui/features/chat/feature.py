@@ -11,7 +11,7 @@ from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.chat.channels import ChannelSettings, configured_channels
 from agentwire_tui.features.chat.inbound.replies import ReplyQueue
 from agentwire_tui.features.chat.message import ChatMessage, PaneRef
-from agentwire_tui.features.rules.plans import Plans
+from agentwire_tui.features.rules.plans import PlansFeature
 from agentwire_tui.features.turns.presence import UserPresence
 from agentwire_tui.protocol.chat import (
     AwaitChannelTest,
@@ -37,7 +37,7 @@ _UNREDACTED = (
 class ChatFeature(Feature):
     """Prompts, plans and output on chat channels, and the user's replies. It is the `Messenger` of turns."""
 
-    def __init__(self, context: EngineContext, presence: UserPresence, plans: Plans) -> None:
+    def __init__(self, context: EngineContext, presence: UserPresence, plans: PlansFeature) -> None:
         super().__init__(context)
         self._presence = presence
         self._plans = plans

@@ -15,7 +15,7 @@ from agentwire_tui.features.chat.inbound.replies import ReplyQueue
 from agentwire_tui.features.chat.outbound.posted_prompts import PostedPrompts
 from agentwire_tui.features.chat.outbound.streaming import OutputStreamer
 from agentwire_tui.features.chat.sent_messages import SentMessages
-from agentwire_tui.features.rules.plans import Plans
+from agentwire_tui.features.rules.plans import PlansFeature
 from agentwire_tui.features.turns.presence import UserPresence
 from agentwire_tui.protocol.chat import ChannelHealth
 
@@ -27,7 +27,7 @@ class ChatRuntime:
     """The channels that are on, with the inbox that they feed and the two senders that feed them."""
 
     def __init__(
-        self, context: EngineContext, presence: UserPresence, plans: Plans, replies: ReplyQueue
+        self, context: EngineContext, presence: UserPresence, plans: PlansFeature, replies: ReplyQueue
     ) -> None:
         self._context = context
         self._tasks = tasks = TaskSet()  # a shutdown waits for these

@@ -1,4 +1,4 @@
-"""The triggers of one scope for the editor: what is written, what is inherited, and what is wrong."""
+"""Lists the triggers of one scope for the editor: what is written, what is inherited, and what is wrong."""
 
 import hashlib
 import json
@@ -13,6 +13,8 @@ from agentwire_tui.protocol.editing import FieldProblem, Fields, ListedTrigger
 
 @dataclass(frozen=True)
 class TriggerCatalog:
+    """The global triggers, or those of one room."""
+
     config: Config
     room: str | None  # as tmux names it
 
@@ -25,7 +27,7 @@ class TriggerCatalog:
         return list(dict.fromkeys([*BUILTIN_FIELDS, *self.config.sources.scopes[None], *self.definitions]))
 
     def find(self, name: str) -> str | None:
-        """The name as it is listed. Like an override, it may be given in another letter case."""
+        """Returns the name as it is listed. Like an override, it may be given in another letter case."""
         names = self.names
         return name if name in names else next((n for n in names if n.lower() == name.lower()), None)
 
@@ -59,7 +61,7 @@ class TriggerCatalog:
         return None
 
     def listed(self, name: str) -> ListedTrigger:
-        """With no hits and no mute, which are the engine's to add."""
+        """Describes one trigger, but for its hits and its mute, which are the engine's to add."""
         definition, fields = self.definitions.get(name), self.fields(name)
         everywhere = TriggerCatalog(self.config, None)
         triggers = (
@@ -91,7 +93,10 @@ class TriggerCatalog:
 
 
 def _problems(name: str, fields: Fields, *definitions: Definition | None) -> list[FieldProblem]:
-    """Reading the fields again tells each problem's key. The file adds its own, such as a stray #."""
+    """Returns a trigger's problems.
+
+    Reading the fields again tells each problem's key. The file adds its own, such as a stray #.
+    """
     in_files = [problem for definition in definitions if definition for problem in definition.problems]
     if not in_files:
         return []

@@ -1,4 +1,4 @@
-"""What each of the editor's commands changes. Nothing here touches a file."""
+"""Plans what each of the editor's commands changes. Nothing here touches a file."""
 
 import itertools
 from typing import Any, NamedTuple
@@ -20,6 +20,8 @@ _DEFAULTS: Fields = {"mode": "transient", "on": "appear", "action": "tts", "enab
 
 
 class TriggerEdit(NamedTuple):
+    """The changes that one command makes, with its words for the user."""
+
     title: str  # such as "delete oom"
     done: str
     room: str | None
@@ -46,6 +48,8 @@ def problems_of(name: str, fields: Fields) -> list[FieldProblem]:
 
 
 class EditPlanner:
+    """Turns each command into a `TriggerEdit`, or raises `Refused`."""
+
     def __init__(self, config: Config, room: str | None) -> None:
         self._config, self._room, self._catalog = config, room, TriggerCatalog(config, room)
         self._where = "" if room is None else f" in {room}"
@@ -144,7 +148,7 @@ class EditPlanner:
         )
 
     def _scopes(self) -> list[str | None]:
-        """Those that see this scope's triggers."""
+        """Returns the scopes that see this scope's triggers."""
         if self._room is not None:
             return [self._room]
         if error := self._config.sources.rooms.error:
@@ -152,7 +156,7 @@ class EditPlanner:
         return list(self._config.sources.scopes)
 
     def _set(self, name: str, own: Fields) -> Change:
-        """An override that overrides nothing is removed."""
+        """Returns the change that sets these keys. An override that overrides nothing is removed."""
         return self._change(
             self._room, name, name if own or not self._catalog.is_inherited(name) else None, own
         )

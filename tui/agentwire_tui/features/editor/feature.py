@@ -36,7 +36,9 @@ if TYPE_CHECKING:  # what only the editor needs is imported when it is first use
 _TRIES = 3
 
 
-class TriggerEditor(Feature):
+class EditorFeature(Feature):
+    """Answers the requests that list and edit triggers, and reloads the config after each edit."""
+
     def __init__(self, context: EngineContext) -> None:
         super().__init__(context)
         self._reloader = context.reloader
@@ -147,7 +149,7 @@ class TriggerEditor(Feature):
         return SavedTrigger(trigger=trigger, room=edit.room, done=edit.done, undo=self._next_undo)
 
     def _follow_name(self, edit: "TriggerEdit") -> None:
-        """The count and the mute go with a renamed trigger. A new one has none from an old namesake."""
+        """Moves the count and the mute along with a renamed trigger, and clears them for a new one."""
         hits = self.context.hits
         if edit.name and edit.new_name and edit.name != edit.new_name:
             self._counts.rename(edit.name, edit.new_name, edit.room)

@@ -32,6 +32,8 @@ class UndoConflict(Refused):
 
 
 class EditHistory:
+    """Writes the edits, and remembers them so that they can be undone."""
+
     def __init__(self) -> None:
         self._steps: deque[_WrittenEdit] = deque(maxlen=MOST_STEPS)
 
@@ -127,7 +129,7 @@ def _undoing(source: LoadedFile, write: Write, changes: list[Change]) -> Write:
 
 
 def _patches(text: str, old: str, new: str) -> Iterator[str]:
-    """`text` changed as `old` was to `new`. The place is found by the lines around it."""
+    """Yields `text` changed as `old` was to `new`. The place is found by the lines around it."""
     was, becomes = old.splitlines(keepends=True), new.splitlines(keepends=True)
     head = _common(was, becomes)
     tail = _common(was[head:][::-1], becomes[head:][::-1])

@@ -1,4 +1,7 @@
-"""How often each trigger has fired, and when last. The counts outlive the hits that the store keeps."""
+"""Counts how often each trigger has fired, and when last.
+
+The counts outlive the hits that the store keeps.
+"""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -14,6 +17,8 @@ Count = tuple[int, float | None]
 
 
 class HitCounts:
+    """The counts by trigger and session, saved a moment after they change."""
+
     def __init__(self, store: Store, spawn: Callable[[Coroutine[None, None, None]], object]) -> None:
         self._store, self._spawn = store, spawn
         self._counts: dict[tuple[str, str | None], tuple[int, float]] = {}  # by trigger, and session or None
@@ -39,7 +44,7 @@ class HitCounts:
         self._save_soon()
 
     def reset(self, trigger: str | None, room: str | None = None) -> None:
-        """None is every trigger, or every room."""
+        """Clears counts. None is every trigger, or every room."""
         for name, session in list(self._counts):
             if trigger in (None, name) and room in (None, session):
                 del self._counts[name, session]

@@ -22,7 +22,10 @@ _SHARING = re.compile(r"(?:^|[\s\[{,])(?:&[\w-]+\s|\*[\w-]+|<<\s*:)")
 
 
 class Change(NamedTuple):
-    """Keys are as the file spells them. A name of None means that there is no such entry."""
+    """One trigger's entry, before and after.
+
+    Keys are as the file spells them. A name of None means that there is no such entry.
+    """
 
     room: str | None  # None is config.yaml
     name: str | None
@@ -79,7 +82,7 @@ def _last(node: ConfigNode, wanted: Callable[[str], bool]) -> ConfigEntry | None
 
 
 def _without(node: ConfigNode, steps: tuple[str, ...], name: str | None) -> Any:
-    """The tree less one trigger, and less the maps that only lead to it."""
+    """Returns the tree less one trigger, and less the maps that only lead to it."""
     if node.entries is None:
         return plain_data(node) or []
     if not steps:
@@ -111,7 +114,7 @@ def _apply(document: EditableText, section: tuple[str, ...], change: Change, fin
 def _edit_map(
     document: EditableText, steps: KeyPath, old: Fields, new: Fields, typed: Fields, finely: bool
 ) -> None:
-    """`new` is `typed` with its scalars as text, like `old`."""
+    """Edits a map key by key. `new` is `typed` with its scalars as text, like `old`."""
     for key, value in zip(new, typed.values(), strict=True):
         if key not in old:
             document.add(steps, key, value)

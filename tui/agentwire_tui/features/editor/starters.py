@@ -1,4 +1,4 @@
-"""The starter pack: triggers that most people want, to be copied into their own config."""
+"""Loads the starter pack: triggers that most people want, to be copied into their own config."""
 
 from functools import cache
 from pathlib import Path

@@ -15,6 +15,8 @@ Size = tuple[int, int]
 
 
 class CastHeader(NamedTuple):
+    """The first line of an asciicast."""
+
     version: int
     size: Size
     timestamp: float | None

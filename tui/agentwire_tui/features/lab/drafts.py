@@ -11,6 +11,8 @@ from agentwire_tui.triggers.syntax import BadPattern, parse
 
 
 class ParsedDraft(NamedTuple):
+    """The trigger that the lab's form holds, or the error in its pattern."""
+
     trigger: Trigger | None  # None without a usable pattern or `if_command`
     error: FieldError | None
     warnings: list[LabWarning]

@@ -44,7 +44,7 @@ class LineRange:
 
     @cached_property
     def parts(self) -> list["LineRange"]:
-        """Smaller ranges that together hold the same matches, in order."""
+        """Returns smaller ranges that together hold the same matches, in order."""
         return []
 
     def cut_before(self, line: int) -> list["LineRange"]:

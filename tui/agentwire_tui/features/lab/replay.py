@@ -6,7 +6,8 @@ Time stands still while tmux renders, so the machine's load has no effect, and p
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from agentwire_tui.agents.profile import Profile, load_profiles
+from agentwire_tui.agents.profile import Profile
+from agentwire_tui.agents.profile_files import load_profiles
 from agentwire_tui.agents.screen_state import ScreenState, read_screen
 from agentwire_tui.features.lab.asciicast import Cast, Size
 from agentwire_tui.features.lab.document import Section

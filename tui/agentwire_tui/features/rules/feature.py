@@ -74,6 +74,8 @@ class _PendingCorrection:
 
 
 class StreamRulesFeature(Feature):
+    """Checks each agent's output against its rules, and stops and corrects an agent that breaks one."""
+
     def __init__(self, context: EngineContext, conversations: ConversationReader) -> None:
         super().__init__(context)
         self._conversations = conversations

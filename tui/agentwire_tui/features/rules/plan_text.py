@@ -44,6 +44,8 @@ _DONE_STEP = re.compile(
 
 @dataclass(frozen=True)
 class FoundPlan:
+    """A plan's title and steps, and the text around them."""
+
     title: str
     steps: tuple[str, ...]
     has_header: bool

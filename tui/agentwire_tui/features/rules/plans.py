@@ -34,7 +34,9 @@ class _PlanOffer:
     is_being_decided: bool = False
 
 
-class Plans(Feature):
+class PlansFeature(Feature):
+    """Offers the plans that idle agents have printed, and sends the user's decision."""
+
     def __init__(self, context: EngineContext, conversations: ConversationReader) -> None:
         super().__init__(context)
         self._conversations = conversations

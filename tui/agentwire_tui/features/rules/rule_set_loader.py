@@ -23,6 +23,8 @@ _MOST_WARNINGS = 20  # for one folder
 
 
 class RuleSetLoader:
+    """The rule set of each agent's folder, loaded again when its files change."""
+
     def __init__(self, events: EventBus) -> None:
         self._events = events
         self.changed = Topic[[]]()  # after each load, unless stream rules are and were unwanted

@@ -1,4 +1,4 @@
-"""Secrets that take several lines: private keys, a Kubernetes Secret's data, and containers' variables."""
+"""Finds secrets that take several lines: private keys, a Kubernetes Secret's data, and containers' variables."""
 
 import base64
 import re
@@ -11,6 +11,8 @@ from agentwire_tui.text.redact.rule import SecretRule
 
 
 class SecretBlock(Enum):
+    """The kinds of secret that go on over several lines."""
+
     PRIVATE_KEY = auto()
     DATA = auto()
     VALUE = auto()  # of the variable that the line above named
@@ -50,7 +52,7 @@ def opened_by(line: str) -> SecretBlock | None:
 
 
 def secrets_in(block: SecretBlock, line: str, before_end: bool) -> list[Span] | None:
-    """What to mask in a line of the block. None if the block is over."""
+    """Returns what to mask in a line of the block, or None if the block is over."""
     if len(line) > _LONGEST_KEY_LINE:
         return None
     if block is SecretBlock.VALUE:
@@ -92,7 +94,7 @@ def _is_encoded_secret(text: str) -> bool:
 
 
 def _data_on_one_line(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
-    """`kubectl apply` keeps a copy of the data in an annotation, as JSON."""
+    """Finds a Secret's values in JSON. `kubectl apply` keeps a copy of the data in an annotation, as JSON."""
     position = match.end()
     while entry := _DATA_ON_ONE_LINE.match(source.line, position):
         if _is_encoded_secret(entry[1]):

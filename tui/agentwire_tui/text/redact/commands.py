@@ -1,4 +1,4 @@
-"""Passwords that are given to programs as arguments, and in SQL and .netrc."""
+"""Finds passwords that are given to programs as arguments, and in SQL and .netrc."""
 
 import re
 from collections.abc import Iterator

@@ -44,7 +44,7 @@ def _each_clue() -> Any:
 
 
 def suspect_lines(data: bytes) -> dict[int, bool]:
-    """Where the lines start that may hold a secret, and whether each has a clue or only long hex."""
+    """Returns where the lines start that may hold a secret, and whether each has a clue or only long hex."""
     lines = dict.fromkeys(_lines_with_long_hex(data), False)
     for start in _any_clue().line_starts(data):
         lines[start] = True
@@ -66,7 +66,10 @@ def _has_long_hex(line: bytes) -> bool:
 
 
 def find_secrets(source: ScannedText, has_clue: bool | None = None) -> list[Span]:
-    """The parts of the line to mask, in order and apart. Pass `has_clue` if `suspect_lines` has told."""
+    """Returns the parts of the line to mask, in order and apart.
+
+    Pass `has_clue` if `suspect_lines` has told.
+    """
     data = to_utf8(source.line)
     spans: list[Span] = []
     if has_clue or (has_clue is None and _any_clue().is_in(data)):

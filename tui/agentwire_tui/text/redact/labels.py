@@ -1,4 +1,4 @@
-"""Values that are secret because of the name that they are given, as in DB_PASS=… or "api_key": "…"."""
+"""Finds values that are secret because of the name that they are given, as in DB_PASS=… or "api_key": "…"."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,8 @@ from agentwire_tui.text.redact.rule import BLANK, WORD_START_CLUE, SecretRule
 
 
 class Label(Enum):
+    """How strongly a name says that its value is secret."""
+
     PASSWORD = auto()  # a person chose the value, so it may be a short word
     SECRET = auto()
     HINT = auto()  # only a value that looks random is a secret
@@ -143,7 +145,7 @@ def _assigned(match: re.Match[str], source: ScannedText) -> Iterator[Span]:
 
 
 def _is_short_names_password(value: Value, is_setting: bool) -> bool:
-    """`pass` also counts and names tests, and `pwd` is also a folder."""
+    """Whether the value of `pass` or `pwd` is a password. Those words also count tests, and name a folder."""
     if value.text.isdigit() or value.text.startswith("/"):
         return False
     return is_setting or (bool(value.quote) and " " not in value.text)

@@ -118,7 +118,7 @@ def _follow(
 
 
 def _last_characters(line: str, count: int) -> Span:
-    """The end of the line's last word, at most."""
+    """Returns the span of the line's last `count` characters, within its last word."""
     end = tail_of(line).width
     return max(end - count, line.rfind(" ", 0, end) + 1), end
 

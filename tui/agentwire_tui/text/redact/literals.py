@@ -43,6 +43,8 @@ _SETTING_WORD = re.compile(rf"(?>(?:[^\s{_NEVER_MASKED}$]++|\$(?![({{\[]|[A-Z_]{
 
 
 class Value(NamedTuple):
+    """A value as it is written in a line, with its quote and the spans that hold it."""
+
     text: str
     quote: str
     parts: list[Span]  # of the line, that may be masked
@@ -105,7 +107,9 @@ class ScannedText(NamedTuple):
         return self._open_quote(0) == "" and _DATA_LINE.match(self.line) is not None
 
     def _open_quote(self, position: int) -> str | None:
-        """The quote that is open at this place in the line: "" if there is none, None if it is not known."""
+        """Returns the quote that is open at this place in the line: "" if there is none, None if it is not
+        known.
+        """
         if len(self.whole) > _LONGEST_TRACED:
             return None
         before = self.whole[: self.offset + position]
@@ -117,7 +121,10 @@ class ScannedText(NamedTuple):
 
 @lru_cache(maxsize=16)
 def _runs_variable(whole: str, name: str) -> bool:
-    """Cached, since a long text may set the same name thousands of times."""
+    """Whether the text runs this variable as code.
+
+    It is cached, as a text may set one name thousands of times.
+    """
     start = whole[:_LONGEST_COMMAND]
     if f"${name}" not in start and f"${{{name}" not in start:
         return False

@@ -1,4 +1,4 @@
-"""What every way of finding secrets has in common."""
+"""Declares what every way of finding secrets has in common."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -14,7 +14,9 @@ WORD_START_CLUE = r"(?:\b|_|\\[nrt]|%[0-9A-F]{2})"
 
 
 class SecretRule(NamedTuple):
-    """`clue` is for RE2, and must match in every line in which `pattern` leads to a secret.
+    """One way of finding secrets.
+
+    `clue` is for RE2, and must match in every line in which `pattern` leads to a secret.
 
     Only lines with a clue are visited in Python, so a clue that matches ordinary text slows a flood.
     """

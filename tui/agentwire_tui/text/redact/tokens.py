@@ -1,4 +1,4 @@
-"""Secrets that are known by their own shape, mostly by the prefix that their issuer gives them."""
+"""Finds secrets that are known by their own shape, mostly by the prefix that their issuer gives them."""
 
 import re
 from collections.abc import Iterator

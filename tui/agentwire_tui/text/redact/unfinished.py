@@ -17,7 +17,7 @@ _LOOKED_AT = 200
 
 
 def secret_start(line: str) -> int | None:
-    """Where the end of an unfinished line starts to look like a secret, which may still grow.
+    """Returns where the end of an unfinished line starts to look like a secret, which may still grow.
 
     The line is completed with made-up text, so that the same rules decide as for a finished one.
     """

@@ -41,6 +41,8 @@ class Tail(NamedTuple):
 
 
 class Continued(NamedTuple):
+    """The part of a secret that a row takes over from the row above."""
+
     spans: list[Span]  # of the line
     above: int  # how many characters at the end of the line above belong to the secret
     tail: Tail
@@ -53,7 +55,7 @@ def tail_of(line: str) -> Tail:
 
 
 def continued(tail: Tail, line: str) -> Continued | None:
-    """What `line` holds of a secret that began above it, or whose label is there."""
+    """Returns what `line` holds of a secret that began above it, or whose label is there."""
     was_full = tail.width >= max(len(line.rstrip(_RIGHT)) - 1, _NARROWEST_ROW)
     return _continued(tail.text, line, was_full)
 
@@ -100,7 +102,10 @@ def splits_secret(above: str, below: str, was_full: bool) -> bool:
 
 
 def starts_with_a_key(line: str) -> bool:
-    """A quick test for floods, which misses a label that is itself wrapped."""
+    """Whether the line begins with what looks like a key.
+
+    This quick test misses a label that is itself wrapped.
+    """
     word = _FIRST_WORD.match(line)
     return word is not None and not _WORD.fullmatch(word[1]) and looks_random(word[1])
 
@@ -111,7 +116,7 @@ def marks_a_cut(line: str) -> bool:
 
 
 def cut_off(line: str) -> Continued | None:
-    """What may be the rest of a key whose start is out of view. Hex is left alone, for commit ids."""
+    """Returns what may be the rest of a key whose start is out of view. Hex is left alone, for commit ids."""
     spans = [
         run.span(run.lastindex or 0)
         for run in _KEY_RUN.finditer(line)

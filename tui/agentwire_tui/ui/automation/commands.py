@@ -1,4 +1,4 @@
-"""What the keys that work in every view do."""
+"""Handles the automation keys that work in every view."""
 
 from collections.abc import Callable
 
@@ -37,7 +37,7 @@ def commands(services: AppServices) -> dict[str, KeyCommand]:
         return ConsentModal(services, next(own, automation.untrusted[0]))
 
     def choose_theme(_: ViewSelection) -> BaseScreen:
-        from agentwire_tui.ui.theme_picker import ThemePicker
+        from agentwire_tui.ui.modals.theme_picker import ThemePicker
 
         return ThemePicker(services)
 
@@ -57,7 +57,7 @@ def set_typing(services: AppServices, mode: TypingChoice) -> None:
 
 
 def _toggle_away(services: AppServices) -> None:
-    """Back from the toggle, presence is detected again. Away for another reason, the user overrules it."""
+    """Ends a presence that was set by hand, or else overrules the detected one."""
     presence = services.automation.presence
     if presence and presence["mode"] != "auto":
         services.send_request(SetPresence(mode="auto"), done="Your presence is detected again.")

@@ -10,7 +10,7 @@ from textual.content import Content
 from agentwire_tui.base.plurals import counted
 from agentwire_tui.protocol.rules import StreamRule, TrustFolder, UntrustedProject
 from agentwire_tui.ui import key_tables
-from agentwire_tui.ui.automation.actions import CONSENT
+from agentwire_tui.ui.automation_keys import CONSENT
 from agentwire_tui.ui.formatting import fit, folded, paragraphs, plain, short_folder, wrapped
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.confirmation import Confirmation
@@ -30,7 +30,10 @@ _ONLY_SETTINGS = (
 
 
 class ConsentModal(Modal):
-    """It opens only when asked for, and stays on its project whatever the engine reports meanwhile."""
+    """Shows a project's rules, and asks for consent.
+
+    It opens only when asked for, and stays on its project whatever the engine reports meanwhile.
+    """
 
     WIDTH: ClassVar[int] = 88
     ACTIONS: ClassVar[Sequence[KeyAction]] = CONSENT

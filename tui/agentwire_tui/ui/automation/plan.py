@@ -1,4 +1,4 @@
-"""A plan that an agent has printed. It opens only when asked for."""
+"""Shows a plan that an agent has printed, and takes the user's decision. It opens only when asked for."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.rules import DecidePlan, Decision, Plan
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui import key_tables
-from agentwire_tui.ui.automation.actions import PLAN
+from agentwire_tui.ui.automation_keys import PLAN
 from agentwire_tui.ui.formatting import duration, paragraphs, plain, visible_lines, wrapped
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.modal import Modal
@@ -27,13 +27,15 @@ _STEP = re.compile(r" {0,8}\d{1,3}[.)] ")
 
 
 def _line_rows(line: str, width: int) -> list[Content]:
-    """A step hangs from its number."""
+    """Wraps one line of the plan. A step's later rows are indented past its number."""
     number = found[0] if (found := _STEP.match(line)) else ""
     first, *rest = wrapped(Content(line[len(number) :]), width - len(number))
     return [Content.styled(number, KEY) + first, *(row.pad_left(len(number)) for row in rest)]
 
 
 class PlanModal(Modal):
+    """The dialog in which a plan is executed, changed, cancelled or dismissed."""
+
     WIDTH: ClassVar[int] = 88
     ACTIONS: ClassVar[Sequence[KeyAction]] = PLAN
     BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(PLAN)
@@ -70,16 +72,17 @@ class PlanModal(Modal):
         rows = paragraphs(f"✗ {problem}\n", width - 3, "$error") if problem else []
         rows += [row for line in visible_lines(plan["text"].strip()) for row in _line_rows(line, width - 3)]
         self._text.show([row.pad_left(1) for row in rows])
-        field_rows = (1 if self.short else 2) * self._changes.display
+        field_rows = (1 if self.short else 2) if self._changes.display else 0
         self._text.styles.height = max(1, min(len(rows), height - field_rows))
-        self.key_bar.show(self._hints(len(rows) > height - field_rows), "Sending…" * self._sending)
+        self.key_bar.show(self._hints(len(rows) > height - field_rows), "Sending…" if self._sending else "")
 
     def _hints(self, scrolls: bool) -> list[Hint]:
         if self.typing:
             return [self.hint("confirm", essential=True), self.hint("back", "back")]
         choices = [self.hint(name, essential=True) for name in ("execute", "modify", "cancel")]
-        scroll = [self.hint("down", "scroll", "↑↓")] * scrolls
-        return [*[*choices, self.hint("dismiss")] * self._is_on_offer, *scroll, self.hint("back")]
+        scroll = [self.hint("down", "scroll", "↑↓")] if scrolls else []
+        decisions = [*choices, self.hint("dismiss")] if self._is_on_offer else []
+        return [*decisions, *scroll, self.hint("back")]
 
     async def perform(self, action: KeyAction, key: str = "") -> None:
         if action in key_tables.MOVEMENT:

@@ -1,14 +1,14 @@
-"""The panel of what is switched on: typing, presence, channels, rules, plans and variables."""
+"""Shows what is switched on: typing, presence, channels, rules, plans and variables."""
 
 from collections.abc import Iterator
 
 from textual.content import Content
 
 from agentwire_tui.base.plurals import counted
-from agentwire_tui.ui.automation.actions import EVERYWHERE
-from agentwire_tui.ui.automation.status import AutomationStatus
+from agentwire_tui.ui.automation_keys import EVERYWHERE
 from agentwire_tui.ui.formatting import fit, plain, short_folder, wrapped
 from agentwire_tui.ui.key_tables import key_name
+from agentwire_tui.ui.state.automation import AutomationStatus
 from agentwire_tui.ui.theme import FAINT, MUTED
 
 _LABEL_WIDTH = 10
@@ -29,14 +29,16 @@ _CHANNELS = {
 Fact = tuple[str, Content, str]  # its label, its state, and more about it
 
 
-def standing_rows(automation: AutomationStatus, width: int, roomy: bool) -> list[Content]:
+def status_rows(automation: AutomationStatus, width: int, roomy: bool) -> list[Content]:
     rows: list[Content] = []
     for label, state, detail in _facts(automation):
         name, more = fit(plain(label, "bold"), _LABEL_WIDTH), plain(detail, MUTED)
         if not roomy:
             rows.append(fit(Content.assemble(name, state, "  ", more), width))
             continue
-        rows += [Content()] * bool(rows and label) + [fit(name + state, width)]
+        if rows and label:
+            rows.append(Content())
+        rows.append(fit(name + state, width))
         rows += [row.pad_left(_LABEL_WIDTH) for row in wrapped(more, width - _LABEL_WIDTH) if row]
     return rows
 
@@ -49,7 +51,7 @@ def _facts(automation: AutomationStatus) -> Iterator[Fact]:
         yield "You", Content.styled(*state), presence["reason"]
     channels = [health for health in automation.channels.values() if health["state"] in _CHANNELS]
     for health in channels:
-        waiting = f" · {health['waiting']} waiting" * bool(health["waiting"])
+        waiting = f" · {health['waiting']} waiting" if health["waiting"] else ""
         name = "iMessage" if health["channel"] == "imessage" else health["channel"].title()
         yield name, Content.styled(*_CHANNELS[health["state"]]), health["detail"] + waiting
     if not channels:
@@ -79,7 +81,7 @@ def _facts(automation: AutomationStatus) -> Iterator[Fact]:
 
 
 def _under(label: str, items: list[tuple[Content, str]]) -> Iterator[Fact]:
-    return ((label * (index == 0), *item) for index, item in enumerate(items))
+    return (("" if index else label, *item) for index, item in enumerate(items))
 
 
 def _in(where: str) -> str:

@@ -13,12 +13,12 @@ from agentwire_tui.protocol.rules import ListInterventions
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.automation.activity_log import ActivityLog, entry_details
 from agentwire_tui.ui.automation.commands import set_typing
-from agentwire_tui.ui.automation.status import MOST_ACTIVITY_ROWS
-from agentwire_tui.ui.automation.status_panel import standing_rows
+from agentwire_tui.ui.automation.status_panel import status_rows
 from agentwire_tui.ui.formatting import plain, time_of_day
 from agentwire_tui.ui.key_tables import ViewSelection
 from agentwire_tui.ui.live.view import NARROW, SHORT
 from agentwire_tui.ui.services import AppServices
+from agentwire_tui.ui.state.automation import MOST_ACTIVITY_ROWS
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.dashboard_view import DashboardView, KeyHandler
 from agentwire_tui.ui.widgets.key_bar import Hint
@@ -26,16 +26,18 @@ from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
 
 _SIDE_BY_SIDE = 100
-_STANDING_WIDTH = 40
+_STATUS_WIDTH = 40
 
 
 class AutomationView(DashboardView):
+    """The status panel, the activity log, and the selected entry in full."""
+
     DEFAULT_CSS = f"""
     AutomationView {{
-        #standing, #deed {{ padding-left: 1; }}
-        #log, #deeds {{ height: 1fr; }}
+        #status, #entry {{ padding-left: 1; }}
+        #log, #activity {{ height: 1fr; }}
         &.-beside {{ layout: horizontal; }}
-        &.-beside #standing {{ width: {_STANDING_WIDTH}; }}
+        &.-beside #status {{ width: {_STATUS_WIDTH}; }}
         &.-beside #log {{ width: 1fr; }}
     }}
     """
@@ -43,15 +45,15 @@ class AutomationView(DashboardView):
     def __init__(self, services: AppServices) -> None:
         super().__init__(services)
         self._automation = services.automation
-        self.standing = RowView("standing").add_class("panel")
-        self.deeds = ActivityLog(services).add_class("panel")
-        self.detail = RowView("deed").add_class("panel")
+        self.status = RowView("status").add_class("panel")
+        self.activity = ActivityLog(services).add_class("panel")
+        self.detail = RowView("entry").add_class("panel")
         self._on_standing = False
 
     def compose(self) -> ComposeResult:
-        self.standing.border_title, self.deeds.border_title = "Switches", "Done for you"
-        yield self.standing
-        yield Container(self.deeds, self.detail, id="log")
+        self.status.border_title, self.activity.border_title = "Switches", "Done for you"
+        yield self.status
+        yield Container(self.activity, self.detail, id="log")
 
     def on_mount(self) -> None:
         self.services.events.subscribe(self._event_received)
@@ -59,38 +61,36 @@ class AutomationView(DashboardView):
 
     @property
     def selection(self) -> ViewSelection:
-        deed = self.deeds.selected
-        pane = self.state.panes.get(deed["pane"]) if deed else None
-        if deed and pane and pane["label"] != deed["label"]:
+        entry = self.activity.selected
+        pane = self.state.panes.get(entry["pane"]) if entry else None
+        if entry and pane and pane["label"] != entry["label"]:
             pane = None  # a restarted tmux reuses ids
-        return ViewSelection(self.state, pane, None, view="automation", subject=deed)
+        return ViewSelection(self.state, pane, None, view="automation", subject=entry)
 
     @property
     def active(self) -> RowView:
-        return self.detail if self.zoomed else self.standing if self._on_standing else self.deeds
+        return self.detail if self.zoomed else self.status if self._on_standing else self.activity
 
     def redraw(self) -> None:
-        self.deeds.redraw()
-        deed, (width, height) = self.deeds.selected, self.size
-        self.zoomed &= deed is not None
+        self.activity.redraw()
+        entry, (width, height) = self.activity.selected, self.size
+        self.zoomed &= entry is not None
         short = height < SHORT
         beside = width >= (NARROW if short else _SIDE_BY_SIDE) and not self.zoomed
         self.set_class(beside, "-beside")
-        rows = standing_rows(
-            self._automation, (_STANDING_WIDTH if beside else width) - 4, beside and not short
-        )
-        self.standing.show(rows)
-        self.standing.styles.height = "100%" if beside else min(len(rows) + 2, max(3, height // 2))
-        self.standing.display = self.deeds.display = not self.zoomed
-        self.detail.display = deed is not None and (self.zoomed or height >= SHORT + (0 if beside else 10))
-        if deed:
-            when = time_of_day(deed["time"], self.state.now()).strip()
-            set_title(self.detail, plain(deed["label"]) + plain(f" {when}", f"not bold {MUTED}"))
-            self.detail.show(entry_details(deed, width - _STANDING_WIDTH * beside - 4))
+        rows = status_rows(self._automation, (_STATUS_WIDTH if beside else width) - 4, beside and not short)
+        self.status.show(rows)
+        self.status.styles.height = "100%" if beside else min(len(rows) + 2, max(3, height // 2))
+        self.status.display = self.activity.display = not self.zoomed
+        self.detail.display = entry is not None and (self.zoomed or height >= SHORT + (0 if beside else 10))
+        if entry:
+            when = time_of_day(entry["time"], self.state.now()).strip()
+            set_title(self.detail, plain(entry["label"]) + plain(f" {when}", f"not bold {MUTED}"))
+            self.detail.show(entry_details(entry, width - (_STATUS_WIDTH if beside else 0) - 4))
             self.detail.styles.height = "100%" if self.zoomed else max(6, height // 4)
-        entries = len(self._automation.deeds)
-        set_subtitle(self.deeds, Content.styled(f"last {entries}" if entries else "", FAINT))
-        for panel in (self.standing, self.deeds, self.detail):
+        entries = len(self._automation.activity)
+        set_subtitle(self.activity, Content.styled(f"last {entries}" if entries else "", FAINT))
+        for panel in (self.status, self.activity, self.detail):
             panel.set_class(self.active is panel, "-active")
 
     def handlers(self, selection: ViewSelection) -> dict[str, KeyHandler]:
@@ -100,18 +100,18 @@ class AutomationView(DashboardView):
     def hints(self, selection: ViewSelection) -> list[Hint]:
         typing, presence = self._automation.typing, self._automation.presence
         return [
-            *[self.hint("back")] * self.zoomed,
-            self.hint("pause_typing", "resume typing" * (typing == "paused")),
-            self.hint("dry_run", "end dry run" * (typing == "dry-run")),
-            self.hint("away", "back" * bool(presence and presence["state"] == "away")),
-            *[self.hint("plan")] * bool(self._automation.plans),
+            *([self.hint("back")] if self.zoomed else []),
+            self.hint("pause_typing", "resume typing" if typing == "paused" else ""),
+            self.hint("dry_run", "end dry run" if typing == "dry-run" else ""),
+            self.hint("away", "back" if presence and presence["state"] == "away" else ""),
+            *([self.hint("plan")] if self._automation.plans else []),
             self.hint("jump"),
             self.hint("zoom", "details"),
         ]
 
     def on_choice_view_clicked(self, message: ActivityLog.Clicked) -> None:
         self._on_standing = False
-        self.deeds.select_index(message.index)
+        self.activity.select_index(message.index)
         self.post_message(self.Changed(opened=message.twice))
 
     def _switch(self) -> None:

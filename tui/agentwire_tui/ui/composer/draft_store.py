@@ -1,4 +1,4 @@
-"""The draft and the history, which the engine keeps so that they outlive the dashboard."""
+"""Loads and saves the draft and the history. The engine keeps them, so that they outlive the dashboard."""
 
 import asyncio
 import contextlib
@@ -15,12 +15,14 @@ LAST_SAVE_SECONDS = 2.0
 
 
 class DraftStore:
+    """The composer's draft and history, kept in step with the engine's copy."""
+
     def __init__(self, services: AppServices) -> None:
         self._services = services
         self.draft = MessageDraft()
         self._sent: list[str] = []
         self._displaced: list[str] = []
-        self.shelved = ""  # the user's own text, while the draft shows an earlier message
+        self.set_aside = ""  # the user's own text, while the draft shows an earlier message
         self.not_kept = ""  # why the engine refused the draft
         self._saved: Json | None = None
         self._save_is_due = False
@@ -28,7 +30,7 @@ class DraftStore:
 
     @property
     def history(self) -> list[str]:
-        """Newest last."""
+        """The texts that were sent, newest last."""
         return self._sent + self._displaced
 
     async def load(self) -> None:
@@ -43,7 +45,7 @@ class DraftStore:
         await self._save()  # what was typed while no engine ran
 
     async def load_history(self) -> None:
-        """The engine also adds to it, and `forget` erases from it."""
+        """Loads the history again. The engine also adds to it, and `forget` erases from it."""
         with contextlib.suppress(Refused, EngineUnavailable):
             self._sent = (await self._services.engine.call(GetComposer()))["history"]
 
@@ -65,7 +67,7 @@ class DraftStore:
     async def _save(self) -> None:
         async with self._saving:
             self._save_is_due = False
-            draft = replace(self.draft, text=self.shelved or self.draft.text).to_json()
+            draft = replace(self.draft, text=self.set_aside or self.draft.text).to_json()
             if draft == self._saved:
                 return
             try:

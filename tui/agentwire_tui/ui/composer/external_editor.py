@@ -1,4 +1,4 @@
-"""Editing a message in the user's own editor."""
+"""Lets the user edit a message in their own editor."""
 
 import os
 import shlex
@@ -11,6 +11,8 @@ from textual.app import App, SuspendNotSupported
 
 
 class Edited(NamedTuple):
+    """The text that the editor has saved, or what went wrong."""
+
     text: str
     problem: str = ""
 

@@ -15,21 +15,25 @@ from agentwire_tui.ui.services import AppServices
 FRESH_SECONDS = 0.7
 
 
-class Outlook(NamedTuple):
+class WaitForecast(NamedTuple):
+    """Whether a message to one pane would wait, and why."""
+
     waits: bool
     reason: str
 
 
 class ForecastPoller:
+    """Asks the engine again and again, one request at a time."""
+
     def __init__(self, services: AppServices, changed: Callable[[], None]) -> None:
         self._services, self._changed = services, changed
-        self._outlooks: dict[tuple[str, str], Outlook] = {}
+        self._forecasts: dict[tuple[str, str], WaitForecast] = {}
         self._asked: object = None
         self._asked_at = 0.0
         self._asking = False
 
-    def of(self, pane: str, when: When) -> Outlook | None:
-        return self._outlooks.get((pane, when))
+    def of(self, pane: str, when: When) -> WaitForecast | None:
+        return self._forecasts.get((pane, when))
 
     def follow(self, panes: Sequence[str], when: When, priority: int, text: str) -> None:
         state = self._services.state
@@ -47,9 +51,9 @@ class ForecastPoller:
         panes, when = request.targets, request.when
         try:
             reply = await self._services.engine.call(request)
-            outlooks = [Outlook(each["waits"], each["reason"]) for each in reply["forecasts"]]
+            forecasts = [WaitForecast(each["waits"], each["reason"]) for each in reply["forecasts"]]
         except (Refused, EngineUnavailable):
-            outlooks = []
-        self._outlooks = {(pane, when): outlook for pane, outlook in zip(panes, outlooks, strict=False)}
+            forecasts = []
+        self._forecasts = {(pane, when): forecast for pane, forecast in zip(panes, forecasts, strict=False)}
         self._asking, self._asked_at = False, time.monotonic()
         self._changed()

@@ -1,4 +1,6 @@
-"""What writing a new message and editing a queued one share: the text, when to send it and its priority."""
+"""Holds what writing a new message and editing a queued one share: the text, when to send it and its
+priority.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import ClassVar, cast
@@ -32,6 +34,8 @@ PRIORITIES = {0: -1, -1: 1}  # each one's successor; any other is followed by 0
 
 
 class MessageForm(Modal):
+    """The base of the composer and of the editor for queued messages."""
+
     WIDTH: ClassVar[int] = 92
     ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.COMPOSER
     BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(key_tables.COMPOSER)
@@ -64,7 +68,7 @@ class MessageForm(Modal):
         raise NotImplementedError
 
     def notes(self) -> list[Content]:
-        """What Enter would do, or why it would not."""
+        """Returns what Enter would do, or why it would not."""
         raise NotImplementedError
 
     def hints(self) -> list[Hint]:
@@ -117,7 +121,7 @@ class MessageForm(Modal):
         set_subtitle(self.frame, counted(line_count, "line") if line_count > 1 else "")
 
     def _draw_keys(self, width: int) -> int:
-        """Where there are rows to spare, the lesser keys get their own. Returns how many."""
+        """Draws the key hints, with rows of their own if there is room, and returns how many rows that takes."""
         hints = self.hints()
         self._more_keys.display = self.app.size.height >= ROOM_FOR_KEYS
         if not self._more_keys.display:
@@ -138,7 +142,9 @@ class MessageForm(Modal):
         targets = lines.target_buttons(self.state, self.draft.targets)
         self._to.show_buttons(targets, width - settings_width if beside else width, max(1, height // 5))
         self._settings.show_buttons(lines.setting_buttons(self.draft, settings_width), settings_width, 2)
-        return len(self._to.rows) + (0 if beside else len(self._settings.rows) + (not self.short))
+        if beside:
+            return len(self._to.rows)
+        return len(self._to.rows) + len(self._settings.rows) + (0 if self.short else 1)
 
     async def perform(self, action: KeyAction, key: str = "") -> None:
         self.read_editor()
@@ -151,7 +157,7 @@ class MessageForm(Modal):
         self.redraw()
 
     def handlers(self) -> dict[str, Callable[[], Modal | None]]:
-        """A handler returns the dialog that it wants opened."""
+        """Returns the handlers by action id. A handler returns the dialog that it wants opened."""
         return {
             "send": self.submit,
             "new_line": lambda: self.editor.take("\n"),

@@ -1,4 +1,4 @@
-"""The rows around the composer's text: its targets, its settings, completions and the outlook."""
+"""Builds the rows around the composer's text: its targets, its settings, completions and the forecast."""
 
 from collections.abc import Sequence
 
@@ -10,11 +10,11 @@ from agentwire_tui.text.aliases import Completion
 from agentwire_tui.ui.composer.forecast import ForecastPoller
 from agentwire_tui.ui.formatting import fit, paragraphs, plain, priority_name, wrapped
 from agentwire_tui.ui.key_tables import COMPOSER, key_name
-from agentwire_tui.ui.live.pane_list import pane_state_mark
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.state.draft import WHENS, MessageDraft, Target
 from agentwire_tui.ui.theme import FAINT, KEY, MUTED
 from agentwire_tui.ui.widgets.buttons import TextButton
+from agentwire_tui.ui.widgets.pane_marks import pane_state_mark
 
 LABEL_WIDTH = 5
 _CHIP = "on $foreground 10%"
@@ -45,7 +45,10 @@ def _chip(state: DashboardState, target: Target, with_program: bool) -> Content:
 
 
 def setting_buttons(draft: MessageDraft, width: int) -> list[TextButton]:
-    """Where there is room, the choices that were not made show too."""
+    """Returns the buttons for when and priority.
+
+    Where there is room, the choices that were not made show too.
+    """
     buttons = []
     for when in WHENS:
         colour = {"idle": "$primary", "now": "$warning", "interrupt": "$error"}[when]
@@ -67,29 +70,32 @@ def completion_rows(completions: Sequence[Completion], width: int) -> list[list[
 
 
 def preview_rows(expanded: str, width: int) -> list[Content]:
-    text = expanded[:_LONGEST_PREVIEW] + "…" * (len(expanded) > _LONGEST_PREVIEW)
+    text = expanded[:_LONGEST_PREVIEW] + ("…" if len(expanded) > _LONGEST_PREVIEW else "")
     rows = paragraphs(text, width - 2, "$accent")
     return [Content.styled("  " if index else "↳ ", FAINT) + row for index, row in enumerate(rows)]
 
 
-def outlook_notes(state: DashboardState, draft: MessageDraft, forecast: ForecastPoller) -> list[Content]:
+def forecast_notes(state: DashboardState, draft: MessageDraft, forecast: ForecastPoller) -> list[Content]:
     waiting, at_once, interrupted = [], list[str](), list[str]()
     for target in draft.targets:
-        outlook, name = forecast.of(target.pane, draft.when), state.name_of(target)
-        if outlook and outlook.waits:
-            reason = outlook.reason.replace(target.label, name)
+        forecast, name = forecast.of(target.pane, draft.when), state.name_of(target)
+        if expected and expected.waits:
+            reason = expected.reason.replace(target.label, name)
             reason = reason if name in reason.split() or len(draft.targets) == 1 else f"{name}: {reason}"
             waiting.append(plain(f"‖ waits: {reason}", "$warning"))
-        elif outlook:
+        elif forecast:
             works = state.panes[target.pane]["state"] == "working" and state.panes[target.pane]["agent"]
             (interrupted if works and draft.when == "interrupt" else at_once).append(name)
     interrupts = plain(f"▲ interrupts {', '.join(interrupted)}", "$error")
     goes = plain(f"→ goes at once to {', '.join(at_once)}", "$success")
-    return [interrupts] * bool(interrupted) + waiting + [goes] * bool(at_once)
+    return ([interrupts] if interrupted else []) + waiting + ([goes] if at_once else [])
 
 
 def note_rows(notes: Sequence[Content], width: int, most: int) -> list[Content]:
-    """Each note starts with a glyph, which its later rows leave clear. Short of rows, notes share them."""
+    """Wraps the notes into `most` rows.
+
+    Each note starts with a glyph, which its later rows leave clear. Short of rows, notes share them.
+    """
     rows = [
         (Content("  ") if index else note[:2]) + row
         for note in notes

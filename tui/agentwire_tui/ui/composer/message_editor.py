@@ -1,4 +1,4 @@
-"""Changing a message that still waits. Its text is final, so aliases and variables are left alone."""
+"""Edits a message that still waits. Its text is final, so aliases and variables are left alone."""
 
 from functools import partial
 
@@ -18,6 +18,8 @@ from agentwire_tui.ui.widgets.titles import set_title
 
 
 class MessageEditor(MessageForm):
+    """The dialog that edits a queued message. The message waits while it is open."""
+
     def __init__(self, services: AppServices, message: Delivery) -> None:
         state = services.state
         pane = state.panes.get(message["pane"])

@@ -1,4 +1,4 @@
-"""Choosing the panes that a message is for, and finding an earlier message."""
+"""Lets the user choose the panes that a message is for, or find an earlier message."""
 
 from collections.abc import Callable, Sequence
 from typing import ClassVar
@@ -12,12 +12,12 @@ from agentwire_tui.protocol.events import Pane
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.formatting import fit, plain, spread
 from agentwire_tui.ui.key_tables import KeyAction
-from agentwire_tui.ui.live.pane_list import pane_state_mark
 from agentwire_tui.ui.modals.search import SearchModal
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.draft import Target
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.key_bar import Hint
+from agentwire_tui.ui.widgets.pane_marks import pane_state_mark
 from agentwire_tui.ui.widgets.rows import ChoiceView, Rows
 
 LONGEST_SEARCHED = 2_000
@@ -26,6 +26,8 @@ TargetGroup = list[Target]  # one pane, or all the idle agents
 
 
 class TargetPicker(SearchModal[TargetGroup]):
+    """The dialog that picks one or more panes."""
+
     HEADING: ClassVar[str] = "Send to"
     PLACEHOLDER: ClassVar[str] = "Type a pane, agent or branch"
     ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.PICKER
@@ -114,6 +116,8 @@ class TargetPicker(SearchModal[TargetGroup]):
 
 
 class HistoryPicker(SearchModal[str]):
+    """The dialog that finds a message that was sent before."""
+
     HEADING: ClassVar[str] = "History"
     PLACEHOLDER: ClassVar[str] = "Type a part of an earlier message"
 

@@ -1,4 +1,4 @@
-"""The composer: writes a new message, and queues it for exactly the panes that it shows."""
+"""Lets the user write a new message, and queues it for exactly the panes that it shows."""
 
 from collections.abc import Callable
 from functools import partial
@@ -27,6 +27,8 @@ from agentwire_tui.ui.widgets.titles import set_title
 
 
 class Composer(MessageForm):
+    """The dialog for a new message, with aliases, completion and history."""
+
     def __init__(self, services: AppServices, drafts: DraftStore, selected: Pane | None) -> None:
         state = services.state
         self._resumed = bool(drafts.draft.text.strip())
@@ -61,11 +63,11 @@ class Composer(MessageForm):
             self._choosing = bool(completions) and completions[0].typed in ("/", "{@")
 
     def _stop_browsing(self) -> None:
-        self._steps_back, self._drafts.shelved = 0, ""
+        self._steps_back, self._drafts.set_aside = 0, ""
 
     def close(self) -> None:
         if self._steps_back:  # only browsing must not cost the draft
-            self.editor.rewrite(self._drafts.shelved)
+            self.editor.rewrite(self._drafts.set_aside)
         self.read_editor()
         self._stop_browsing()
         self._drafts.changed()
@@ -90,7 +92,7 @@ class Composer(MessageForm):
 
     @property
     def _history(self) -> list[str]:
-        """It holds what was sent, which must not be expanded again."""
+        """Returns the sent texts, escaped so that they are not expanded again."""
         return [self.state.expander.escape(text) for text in self._drafts.history]
 
     def draw_helper(self, width: int, most_rows: int) -> int:
@@ -103,15 +105,15 @@ class Composer(MessageForm):
         return min(len(rows), most_rows)
 
     def notes(self) -> list[Content]:
-        obstacle = self._target_obstacle() or (None if self._completions else self._text_obstacle())
-        if obstacle:
-            return [plain(f"✗ {obstacle}", "$error" if self.draft.targets else MUTED)]
-        notes = lines.outlook_notes(self.state, self.draft, self._forecast)
+        refusal = self._target_refusal() or (None if self._completions else self._text_refusal())
+        if refusal:
+            return [plain(f"✗ {refusal}", "$error" if self.draft.targets else MUTED)]
+        notes = lines.forecast_notes(self.state, self.draft, self._forecast)
         if self._drafts.not_kept:
             notes.append(plain(f"▲ The draft will not outlive the dashboard: {self._drafts.not_kept}", MUTED))
         return notes
 
-    def _target_obstacle(self) -> str | None:
+    def _target_refusal(self) -> str | None:
         if not self.state.connected:
             return "The engine is not running."
         choose = f"Press {key_name('complete', COMPOSER)} to choose."
@@ -119,7 +121,7 @@ class Composer(MessageForm):
             return f"{', '.join(closed)} {'has' if len(closed) == 1 else 'have'} closed. {choose}"
         return None if self.draft.targets else f"Nobody to send to. {choose}"
 
-    def _text_obstacle(self) -> str | None:
+    def _text_refusal(self) -> str | None:
         try:
             self.state.expander.expand(self.draft.text)
         except CannotExpand as error:
@@ -174,8 +176,8 @@ class Composer(MessageForm):
             self._choosing = True
         elif (at_edge or self._steps_back) and 0 <= steps_back <= len(self._drafts.history):
             if not self._steps_back:
-                self._drafts.shelved = self.draft.text
-            self.editor.rewrite(self._history[-steps_back] if steps_back else self._drafts.shelved)
+                self._drafts.set_aside = self.draft.text
+            self.editor.rewrite(self._history[-steps_back] if steps_back else self._drafts.set_aside)
             self._steps_back, self._recalled = steps_back, self.editor.text
             if not steps_back:
                 self._stop_browsing()
@@ -183,8 +185,8 @@ class Composer(MessageForm):
             self.editor.action_cursor_up() if up else self.editor.action_cursor_down()
 
     def submit(self) -> None:
-        if obstacle := self._target_obstacle() or self._text_obstacle():
-            self.problems = [f"Not sent. {obstacle}"]
+        if refusal := self._target_refusal() or self._text_refusal():
+            self.problems = [f"Not sent. {refusal}"]
         elif not (text := self._expanded).strip():
             self.problems = ["Write a message first."]
         else:
@@ -192,7 +194,10 @@ class Composer(MessageForm):
             self.services.spawn(partial(self._send, text))
 
     async def _send(self, text: str) -> None:
-        """A pane that has taken the message stops being a target, so that Enter again cannot double it."""
+        """Queues the text for each target.
+
+        A pane that has taken the message stops being a target, so that Enter again cannot double it.
+        """
         draft, queued, problems = self.draft, list[str](), []
         for target in list(draft.targets):
             name = self.state.name_of(target)
@@ -201,7 +206,7 @@ class Composer(MessageForm):
             else:
                 queued.append(name)
                 draft.targets.remove(target)
-        outcome = [f"Queued for {', '.join(queued)}."] * bool(queued)
+        outcome = [f"Queued for {', '.join(queued)}."] if queued else []
         self.progress, self.problems = "", [" ".join([*outcome, "Not for", *problems[:1]]), *problems[1:]]
         if not problems:
             self._stop_browsing()

@@ -16,8 +16,8 @@ from agentwire_tui.ui.lab.draft import NEW_ACTION, TriggerDraft
 from agentwire_tui.ui.lab.output_list import OutputList
 from agentwire_tui.ui.lab.panels import LabPanels, Zone
 from agentwire_tui.ui.modals.confirmation import Confirmation
+from agentwire_tui.ui.modals.starters import StartersDialog
 from agentwire_tui.ui.services import AppServices
-from agentwire_tui.ui.triggers.starters import StartersDialog
 from agentwire_tui.ui.widgets.base_screen import BaseScreen
 
 
@@ -37,6 +37,8 @@ class CommandScreen(Protocol):
 
 
 class LabCommands:
+    """What the lab's keys do beyond moving and typing: pin, propose, save, try and leave."""
+
     def __init__(
         self,
         services: AppServices,

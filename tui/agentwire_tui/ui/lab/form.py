@@ -12,8 +12,8 @@ from agentwire_tui.ui.formatting import fit, paragraphs, plain, wrapped
 from agentwire_tui.ui.lab.draft import WHEN_HELP, ActionStep, FormRow, TriggerDraft
 from agentwire_tui.ui.lab.entry import FormEntry
 from agentwire_tui.ui.lab.hidden_input import HiddenInput, row_starts
-from agentwire_tui.ui.lab.highlight import highlighted, highlighted_template
 from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.widgets.highlight import highlighted, highlighted_template
 from agentwire_tui.ui.widgets.rows import ChoiceView
 
 LABEL_WIDTH = 12

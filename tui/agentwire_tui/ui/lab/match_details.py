@@ -7,8 +7,8 @@ from textual.content import Content
 
 from agentwire_tui.protocol.lab import LabMatch
 from agentwire_tui.ui.formatting import fit, plain, wrapped
-from agentwire_tui.ui.lab.highlight import group_colour, group_style
 from agentwire_tui.ui.theme import FAINT, MATCH
+from agentwire_tui.ui.widgets.highlight import group_colour, group_style
 
 LONGEST_VALUE = 400
 _NO_EFFECT = ("no action", "it is set to fire at another moment or in other sessions")

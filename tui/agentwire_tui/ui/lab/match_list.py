@@ -9,10 +9,10 @@ from textual.content import Content
 
 from agentwire_tui.protocol.lab import CONTEXT_LINES, GetMatches, LabMatch, LabResults
 from agentwire_tui.ui.formatting import fit_name, plain, time_of_day
-from agentwire_tui.ui.lab.highlight import excerpt, match_spans
 from agentwire_tui.ui.lab.search_client import SearchClient
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.widgets.highlight import excerpt, match_spans
 from agentwire_tui.ui.widgets.rows import ChoiceView, RowView, marked
 
 PAGE_SIZE = 200

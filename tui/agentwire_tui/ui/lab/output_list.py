@@ -9,11 +9,11 @@ from textual import events
 from textual.content import Content, Span
 
 from agentwire_tui.protocol.lab import GetLines, LabMatch, LabResults, SourceLines
-from agentwire_tui.ui.lab.highlight import excerpt, match_spans
 from agentwire_tui.ui.lab.search_client import SearchClient
 from agentwire_tui.ui.live.empty import Advice, advice_rows
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import MATCH
+from agentwire_tui.ui.widgets.highlight import excerpt, match_spans
 from agentwire_tui.ui.widgets.rows import ChoiceView, RowView, marked
 
 LINES_AROUND = 200

@@ -10,12 +10,14 @@ from textual.message import Message
 from agentwire_tui.protocol.lab import FieldError
 from agentwire_tui.ui.formatting import fit, plain, wrapped
 from agentwire_tui.ui.lab.hidden_input import HiddenInput, offset_at, row_starts
-from agentwire_tui.ui.lab.highlight import highlighted
 from agentwire_tui.ui.theme import FAINT
+from agentwire_tui.ui.widgets.highlight import highlighted
 from agentwire_tui.ui.widgets.rows import RowView
 
 
 class PatternBox(RowView):
+    """Draws the pattern with its groups in colour, the cursor, and any error at its column."""
+
     DEFAULT_CSS = "PatternBox { padding-left: 1; }"
 
     class Clicked(Message):

@@ -7,7 +7,7 @@ from agentwire_tui.protocol.rules import StreamRule
 from agentwire_tui.triggers.keys import FormKey
 from agentwire_tui.ui.lab.draft import FormRow, TriggerDraft
 from agentwire_tui.ui.lab.entry import FormEntry
-from agentwire_tui.ui.triggers.words import rule_details
+from agentwire_tui.ui.widgets.trigger_words import rule_details
 
 
 class RuleDraft(TriggerDraft):

@@ -28,6 +28,8 @@ _KINDS = {"all": "", "session": "session", "pane": "pane", "recording": "closed 
 
 
 class SourcePicker(SearchModal[SourceInfo]):
+    """The dialog that chooses what the lab searches."""
+
     HEADING: ClassVar[str] = "Try it on"
     PLACEHOLDER: ClassVar[str] = "A pane, a session or a file's path"
     ACTIONS = key_tables.PICKER

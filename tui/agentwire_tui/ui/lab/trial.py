@@ -20,6 +20,8 @@ _MADE_UP_DETAILS = {"finished": "All tests pass.", "blocked": "Which database?"}
 
 
 class PlannedTrial(NamedTuple):
+    """The line and the pane that a trial would use, and the question that the user must confirm."""
+
     line: str
     pane: Pane | None
     question: str  # to confirm first; empty if no action reaches beyond the user's screen and speakers

@@ -1,4 +1,4 @@
-"""What the shared actions do to the selected pane or hit, in any view."""
+"""Handles the shared keys that act on the selected pane or hit, in any view."""
 
 from functools import partial
 

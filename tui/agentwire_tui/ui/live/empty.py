@@ -1,4 +1,4 @@
-"""What an empty panel says: why it is empty, and what to do next."""
+"""Words what an empty panel says: why it is empty, and what to do next."""
 
 from textual.content import Content
 
@@ -48,4 +48,5 @@ def about_queue(state: DashboardState) -> Advice:
 
 def advice_rows(advice: Advice, width: int, height: int) -> list[Content]:
     rows = paragraphs(advice[0], width - 2, "bold") + paragraphs(advice[1], width - 2, MUTED)
-    return [Content()] * (height > 8 and len(rows) < height) + [row.pad_left(1) for row in rows]
+    margin = [Content()] if height > 8 and len(rows) < height else []
+    return margin + [row.pad_left(1) for row in rows]

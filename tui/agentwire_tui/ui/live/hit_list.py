@@ -1,4 +1,4 @@
-"""The hits, newest last. It follows the newest until it is paused, or the user moves up."""
+"""Lists the hits, newest last."""
 
 import time
 from collections.abc import Callable
@@ -23,6 +23,8 @@ FLOOD_HITS, FLOOD_SECONDS = 8, 0.3
 
 
 class HitList(RowView):
+    """The list of hits. It follows the newest until it is paused, or the user moves up."""
+
     class Touched(Message):
         """The mouse selected a hit or scrolled."""
 
@@ -151,7 +153,9 @@ class HitList(RowView):
             columns.insert(0, Content.styled(time_of_day(hit["time"], self._state.now()), FAINT))
         colour = FAINT if hit["muted"] else self._colours.get(hit["trigger"], MUTED)
         columns.append(fit(plain(hit["trigger"], colour), self._trigger_width))
-        notes = ["muted"] * hit["muted"] + ["gone"] * (hit["edge"] == "disappear")
+        notes = ["muted"] if hit["muted"] else []
+        if hit["edge"] == "disappear":
+            notes.append("gone")
         columns += [Content.styled(note, f"italic {FAINT}") for note in notes]
         start = Content("  " if width >= 72 else " ").join([*columns, Content()])
         row = start + hit_excerpt(hit, width - start.cell_length - 1)
@@ -162,12 +166,12 @@ class HitList(RowView):
 
 
 def hit_excerpt(hit: Hit, width: int) -> Content:
-    """As much of the line as fits, placed so that the match shows."""
+    """Returns as much of the line as fits, placed so that the match shows."""
     start, end = hit["start"], hit["start"] + len(hit["text"])
     before = visible_line(hit["line"][max(0, start - 4 * width) : start]).lstrip()
     match = visible_line(hit["line"][start : min(end, start + 2 * width)])
     after = visible_line(hit["line"][end : end + 2 * width])
-    if cell_len(before) + cell_len(match) + bool(after) > width:
+    if cell_len(before) + cell_len(match) + (1 if after else 0) > width:
         room = max(0, width - cell_len(match) - min(cell_len(after), width // 5) - 1)
         if cell_len(before) > room + 1:
             before = before[max(0, len(before) - room) :]

@@ -1,4 +1,4 @@
-"""The panes, with whoever needs the user on top."""
+"""Lists the panes, with whoever needs the user on top."""
 
 from functools import lru_cache
 from itertools import groupby
@@ -12,37 +12,14 @@ from agentwire_tui.ui.live import empty
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.keyed_list import KeyedList
+from agentwire_tui.ui.widgets.pane_marks import pane_state_mark
 
-_STATES = {
-    "blocked": ("◆", "asks", "bold $warning"),
-    "working": ("●", "works", "$success"),
-    "idle": ("○", "idle", MUTED),
-    "unknown": ("?", "unknown", "$secondary"),
-    "dead": ("✗", "dead", "$error"),
-}
 _STATUS_WIDTH = 8
-_MEANINGS = {
-    "blocked": "Waits for your answer",
-    "working": "An agent at work",
-    "idle": "An agent with nothing to do",
-    "unknown": "An agent on an unfamiliar screen",
-    "dead": "Its program has exited",
-}
-LEGEND = [
-    *(
-        (Content.styled(f"{glyph} {word}", style), Content(_MEANINGS[state]))
-        for state, (glyph, word, style) in _STATES.items()
-    ),
-    (Content.styled("·", "bold $accent"), Content("Not an agent")),
-    (Content.styled("»2", "bold $primary"), Content("Messages queued for it")),
-    (Content.styled("✗1", "bold $error"), Content("Failed or unconfirmed messages")),
-    (Content.styled("muted", f"italic {MUTED}"), Content("Hits are listed but run no action")),
-    (Content.styled("slow", f"italic {MUTED}"), Content("Piped elsewhere, so read by capture")),
-    (Content.styled("ignored", f"italic {MUTED}"), Content("Listed under tui.ignore")),
-]
 
 
 class PaneList(KeyedList):
+    """The list of panes, each with its state, its folder and a sparkline of its output."""
+
     def __init__(self, state: DashboardState) -> None:
         super().__init__("panes")
         self._state = state
@@ -65,7 +42,7 @@ class PaneList(KeyedList):
             self.show_cursor()
 
     def _show_panes(self, panes: list[Pane], cursor: int) -> None:
-        """With as many rows for each as lets all of them fit."""
+        """Shows the panes with as many rows for each as lets all of them fit."""
         width, height = self.row_width - 2, self.size.height
         names = self._state.short_names()
         name_width = min(max(map(cell_len, names.values())), max(6, width - _STATUS_WIDTH - 10))
@@ -81,7 +58,7 @@ class PaneList(KeyedList):
                 rows.append(fit(plain("  " + " ".join(asked.split()), "italic $warning 85%"), width))
             items.append(rows)
         roomy = with_place and sum(map(len, items)) + len(items) - 1 <= height
-        self.show_items(items, cursor, gap=int(roomy))
+        self.show_items(items, cursor, gap=1 if roomy else 0)
 
     def _headline(self, pane: Pane, name: str, name_width: int, width: int, alone: bool) -> Content:
         state = self._state
@@ -124,20 +101,13 @@ class PaneList(KeyedList):
         return _coloured_bars(line, "$success 85%" if pane["agent"] else "$accent 85%")
 
 
-def pane_state_mark(state: DashboardState, pane: Pane) -> tuple[str, str, str]:
-    """A glyph, a word and their style."""
-    if state.needs_user(pane):
-        return _STATES["blocked"]
-    if pane["agent"] or pane["state"] == "dead":
-        return _STATES.get(pane["state"], _STATES["unknown"])
-    return "·", "", MUTED
-
-
 def _message_marks(state: DashboardState, pane: Pane) -> Content:
     queued = len(state.messages.queued_for(pane["pane"]))
-    troubled = sum(message["pane"] == pane["pane"] for message in state.messages.unseen_trouble())
-    marks = [Content.styled(f"»{queued}", "bold $primary")] * bool(queued)
-    return Content(" ").join(marks + [Content.styled(f"✗{troubled}", "bold $error")] * bool(troubled))
+    problems = sum(message["pane"] == pane["pane"] for message in state.messages.unseen_problems())
+    marks = [Content.styled(f"»{queued}", "bold $primary")] if queued else []
+    if problems:
+        marks.append(Content.styled(f"✗{problems}", "bold $error"))
+    return Content(" ").join(marks)
 
 
 @lru_cache(maxsize=256)
@@ -149,7 +119,7 @@ def _coloured_bars(line: str, colour: str) -> Content:
 
 
 def _marks(pane: Pane) -> Content:
-    marks = ["muted"] * pane["muted"] + {"capture": ["slow"], "ignored": ["ignored"]}.get(
+    marks = (["muted"] if pane["muted"] else []) + {"capture": ["slow"], "ignored": ["ignored"]}.get(
         pane["watching"], []
     )
     return Content.styled(" ".join(marks), f"italic {MUTED}")

@@ -1,4 +1,4 @@
-"""The selected pane, live and in colour, or the lines around the selected hit."""
+"""Shows the selected pane, live and in colour, or the lines around the selected hit."""
 
 import time
 
@@ -22,6 +22,8 @@ CONTEXT_REFRESH_SECONDS = 1.5
 
 
 class PreviewPanel(RowView):
+    """The panel beside the lists. It asks the engine for what the selection needs."""
+
     DEFAULT_CSS = "PreviewPanel { padding-left: 1; }"
 
     def __init__(self, services: AppServices) -> None:
@@ -52,7 +54,7 @@ class PreviewPanel(RowView):
         self._redraw()
 
     def _needs_context(self, hit: Hit) -> bool:
-        """Again now and then, while the lines after a recent hit may still be coming."""
+        """Whether to fetch the hit's lines. That is repeated while the lines after it may still be coming."""
         if not self._surroundings or self._surroundings[0] is not hit:
             return True
         _, first, lines = self._surroundings
@@ -60,7 +62,7 @@ class PreviewPanel(RowView):
         return unfinished and time.monotonic() - self._fetched_at > CONTEXT_REFRESH_SECONDS
 
     async def _fetch_context(self) -> None:
-        """One request at a time, however fast the selection moves."""
+        """Fetches the lines around the hit. One request at a time, however fast the selection moves."""
         if hit := self._hit:
             request = GetHitContext(
                 recording=hit["recording"], line_number=hit["line_number"], around=LINES_AROUND
@@ -121,7 +123,7 @@ class PreviewPanel(RowView):
         return entry.prompt["question"] if entry else ""
 
     def _question_row(self, pane: Pane) -> int:
-        """Where the pane's open question starts, else its end."""
+        """Returns the row where the pane's open question starts, else its end."""
         start = self._question_of(pane)[: min(20, self.row_width // 2)].strip()
         return max((i for i, row in enumerate(self.rows) if start and start in row.plain), default=FAR)
 
@@ -138,7 +140,10 @@ class PreviewPanel(RowView):
         before, after = _around(hit, first, lines)
 
         def others(lines: list[str]) -> list[Content]:
-            cut = (plain(line[:LONGEST_LINE] + "…" * (len(line) > LONGEST_LINE), MUTED) for line in lines)
+            cut = (
+                plain(line[:LONGEST_LINE] + ("…" if len(line) > LONGEST_LINE else ""), MUTED)
+                for line in lines
+            )
             return [row.pad_left(2) for line in cut for row in wrapped(line, width)]
 
         own = [row for line in _matched_lines(hit) for row in wrapped(line, width)]
@@ -168,4 +173,6 @@ def _matched_lines(hit: Hit) -> list[Content]:
     start, end = hit["start"] - cut, hit["start"] - cut + len(hit["text"])
     text = hit["line"][cut : cut + 2 * LONGEST_LINE]
     lines = Content("\n").join(plain(line) for line in text.split("\n")).stylize(MATCH, start, end)
-    return Content.assemble("…" * bool(cut), lines, "…" * (cut + len(text) < len(hit["line"]))).split()
+    return Content.assemble(
+        "…" if cut else "", lines, "…" if cut + len(text) < len(hit["line"]) else ""
+    ).split()

@@ -1,4 +1,4 @@
-"""A pane's screen, made to fit a smaller panel."""
+"""Fits a pane's screen into a smaller panel."""
 
 import re
 from collections.abc import Sequence
@@ -22,7 +22,10 @@ _INPUT_BOX_ROWS = 6
 def screen_rows(
     styled: Sequence[str], width: int, height: int, colours: TerminalTheme, skip_input_box: bool
 ) -> list[Content]:
-    """The newest rows matter most, so blank rows give way first, then an agent's input box."""
+    """Returns the rows that fit.
+
+    The newest rows matter most, so blank rows give way first, then an agent's input box.
+    """
     rows = [_content(spans, colours) for spans in styles.split_spans(styled)]
     while rows and not rows[-1]:
         rows.pop()

@@ -1,4 +1,4 @@
-"""The three panels, arranged for the space there is."""
+"""Arranges the three panels of the Live view for the space there is."""
 
 from textual.app import ComposeResult
 from textual.containers import Container, Horizontal, Vertical
@@ -22,6 +22,8 @@ NARROW, SHORT, ROOM_FOR_THREE = 72, 15, 110
 
 
 class LiveView(DashboardView):
+    """The panes, the hits and the preview."""
+
     DEFAULT_CSS = """
     LiveView {
         layout: horizontal;
@@ -115,7 +117,7 @@ class LiveView(DashboardView):
 
     def hints(self, selection: ViewSelection) -> list[Hint]:
         hint, paused = self.hint, self.state.hits.paused
-        hints = [hint("back")] * bool(self.zoomed or self.on_hits or paused or self.filter.value)
+        hints = [hint("back")] if self.zoomed or self.on_hits or paused or self.filter.value else []
         hints += [hint("answer"), hint("inject")]
         hints += [hint("jump"), hint("from_line"), hint("switch", "panes" if self.on_hits else "hits")]
         hints += [hint("filter"), hint("pause", "resume" if paused else "")]
@@ -127,7 +129,7 @@ class LiveView(DashboardView):
                 hint("mute_pane", "unmute" if selection.pane and selection.pane["muted"] else ""),
                 hint("interrupt"),
             ]
-        hints += [hint("warnings")] * bool(self.state.unread_warnings)
+        hints += [hint("warnings")] if self.state.unread_warnings else []
         return [*hints, hint("search"), hint("zoom")]
 
     def _switch(self) -> None:

@@ -1,4 +1,4 @@
-"""Picking one of a few named things, and asking for one line of text."""
+"""Lets the user pick one of a few named things, or enter one line of text."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import ClassVar
@@ -22,6 +22,8 @@ from agentwire_tui.ui.widgets.titles import set_title
 
 
 class ChoiceModal(SearchModal[str]):
+    """The dialog that picks one name from a list."""
+
     HEADING: ClassVar[str] = ""
     PLACEHOLDER: ClassVar[str] = "Type a few letters"
 
@@ -57,6 +59,8 @@ class ChoiceModal(SearchModal[str]):
 
 
 class TextInputModal(Modal):
+    """The dialog that asks for one line, and stays open if that is refused."""
+
     WIDTH: ClassVar[int] = 56
     ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.DIALOG
     BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(key_tables.DIALOG)

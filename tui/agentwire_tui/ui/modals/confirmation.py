@@ -1,4 +1,4 @@
-"""A yes or no before something that a slip of the finger should not do."""
+"""Asks for a yes or no before something that a slip of the finger should not do."""
 
 from collections.abc import Callable, Sequence
 from typing import ClassVar
@@ -16,6 +16,8 @@ from agentwire_tui.ui.widgets.titles import set_title
 
 
 class Confirmation(Modal):
+    """The dialog that asks one question, and calls a function on yes."""
+
     WIDTH: ClassVar[int] = 52
     ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.CONFIRMATION
     BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(key_tables.CONFIRMATION)
@@ -35,7 +37,7 @@ class Confirmation(Modal):
         rows = paragraphs(question, width - 2, "bold") + (paragraphs(details, width - 2) if details else [])
         self._view.show([row.pad_left(1) for row in rows])
         self._view.styles.height = min(len(self._view.rows), height)
-        scroll = [self.move_hint("scroll")] * (len(rows) > height)
+        scroll = [self.move_hint("scroll")] if len(rows) > height else []
         self.key_bar.show([self.hint("confirm", self._verb.lower()), self.hint("back"), *scroll])
 
     async def perform(self, action: KeyAction, key: str = "") -> None:

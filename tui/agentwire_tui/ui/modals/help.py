@@ -1,4 +1,4 @@
-"""Every key, and what the marks mean."""
+"""Lists every key, and what the marks mean."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -9,12 +9,11 @@ from textual.content import Content
 from agentwire_tui.ui import key_tables, views
 from agentwire_tui.ui.formatting import fit, wrapped
 from agentwire_tui.ui.key_tables import KeyAction, ViewSelection
-from agentwire_tui.ui.live.pane_list import LEGEND
 from agentwire_tui.ui.modals.modal import ListModal
-from agentwire_tui.ui.queue import marks
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, KEY
-from agentwire_tui.ui.triggers import words
+from agentwire_tui.ui.widgets import message_marks, trigger_words
+from agentwire_tui.ui.widgets.pane_marks import LEGEND
 from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.widgets.titles import set_title
 
@@ -23,6 +22,8 @@ _ACTIONS = [action for table in views.SECTIONS.values() for action in table]
 
 
 class HelpModal(ListModal):
+    """The dialog that `?` opens."""
+
     WIDTH: ClassVar[int] = 112
     FREEZES_VIEW: ClassVar[bool] = True
 
@@ -49,8 +50,8 @@ class HelpModal(ListModal):
         column = (width - 2) // 2 - 1 if width >= TWO_COLUMNS else width - 2
         tables = sorted(views.SECTIONS.items(), key=lambda section: section[1] is not self._first)
         sections = [self._keys(title, table, column) for title, table in tables]
-        sections += [_section("Panes", LEGEND, column), _section("Messages", marks.LEGEND, column)]
-        sections.append(_section("Triggers", words.LEGEND, column))
+        sections += [_section("Panes", LEGEND, column), _section("Messages", message_marks.LEGEND, column)]
+        sections.append(_section("Triggers", trigger_words.LEGEND, column))
         rows = _stacked(sections)
         if width >= TWO_COLUMNS:
             half = min(

@@ -19,7 +19,7 @@ SHORT, ROOMY = 16, 30
 
 
 class Modal(BaseScreen, ModalScreen[None]):
-    """It never covers the top row, by which the engine knows a dashboard's pane."""
+    """A dialog in a frame. It never covers the top row, by which the engine knows a dashboard's pane."""
 
     WIDTH: ClassVar[int] = 76
     DEFAULT_CSS = """
@@ -60,7 +60,7 @@ class Modal(BaseScreen, ModalScreen[None]):
         yield self.key_bar
 
     def draw(self, width: int, height: int) -> None:
-        """Fill the body, which may take this many cells."""
+        """Fills the body, which may take this many cells."""
         raise NotImplementedError
 
     @property
@@ -85,7 +85,7 @@ class Modal(BaseScreen, ModalScreen[None]):
         width = columns if narrow or self.short else min(self.WIDTH, columns - 2)
         self.frame.styles.width = width
         padding = 0 if narrow or self.short else 1
-        margins = 1 + 2 * (rows >= ROOMY)
+        margins = 3 if rows >= ROOMY else 1
         hints = 1 if self.short else 2
         self.draw(width - 2 - 2 * padding, max(1, rows - margins - 2 - padding - hints))
 

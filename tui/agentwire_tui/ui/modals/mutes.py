@@ -1,4 +1,4 @@
-"""Every trigger and pane, to mute or unmute."""
+"""Lists every trigger and pane, to mute or unmute."""
 
 from typing import Literal, NamedTuple
 
@@ -25,6 +25,8 @@ class MuteRow(NamedTuple):
 
 
 class MutesModal(ListModal):
+    """The dialog that mutes and unmutes."""
+
     view: ChoiceView
 
     def __init__(self, services: AppServices) -> None:

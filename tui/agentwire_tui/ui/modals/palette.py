@@ -18,6 +18,8 @@ PaletteItem = KeyAction | str  # an action, or a pane's id
 
 
 class PaletteModal(SearchModal[PaletteItem]):
+    """The dialog that finds an action or a pane."""
+
     HEADING: ClassVar[str] = "Commands"
     PLACEHOLDER: ClassVar[str] = "Type a command or a pane's name"
 
@@ -42,10 +44,10 @@ class PaletteModal(SearchModal[PaletteItem]):
     def rows(self, title: Content, subject: PaletteItem, width: int) -> Rows:
         if not isinstance(subject, KeyAction):
             return [fit(title, width)]
-        key, obstacle = subject.key_names[0], subject.disabled_reason(self._selection())
-        if not obstacle:
+        key, refusal = subject.key_names[0], subject.disabled_reason(self._selection())
+        if not refusal:
             return [spread(title, Content.styled(key, KEY), width)]
-        title, reason = title.stylize_before(MUTED), Content.styled(f"  {obstacle}", f"italic {FAINT}")
+        title, reason = title.stylize_before(MUTED), Content.styled(f"  {refusal}", f"italic {FAINT}")
         if title.cell_length + reason.cell_length + len(key) < width:
             return [spread(title + reason, Content.styled(key, FAINT), width)]
         return [spread(title, Content.styled(key, FAINT), width), fit(reason, width)]

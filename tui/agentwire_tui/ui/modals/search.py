@@ -24,6 +24,8 @@ LONGEST_FUZZY = 80
 
 
 class SearchModal(ListModal, Generic[ItemT]):
+    """A text field over a list that it filters. A subclass gives the entries and their rows."""
+
     HEADING: ClassVar[str]
     PLACEHOLDER: ClassVar[str]
     LEAST_ROWS: ClassVar[int] = 1
@@ -42,7 +44,7 @@ class SearchModal(ListModal, Generic[ItemT]):
         self.found: list[tuple[Content, ItemT]] = []
 
     def entries(self) -> Sequence[tuple[Content, ItemT]]:
-        """Everything that can be found, each with its title."""
+        """Returns everything that can be found, each with its title."""
         raise NotImplementedError
 
     def rows(self, title: Content, subject: ItemT, width: int) -> Rows:
@@ -90,7 +92,7 @@ class SearchModal(ListModal, Generic[ItemT]):
             score, offsets = (
                 self._search.match(query, title.plain[:LONGEST_FUZZY])
                 if start < 0
-                else (1e6 - start + (len(title) == len(query)), range(start, start + len(query)))
+                else (1e6 - start + (1 if len(title) == len(query) else 0), range(start, start + len(query)))
             )
             for offset in offsets:
                 title = title.stylize(MATCH, offset, offset + 1)

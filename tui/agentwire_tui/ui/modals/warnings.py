@@ -1,4 +1,4 @@
-"""The warnings so far, newest first."""
+"""Lists the warnings so far, newest first."""
 
 from textual.content import Content
 
@@ -11,6 +11,8 @@ from agentwire_tui.ui.widgets.titles import set_title
 
 
 class WarningsModal(ListModal):
+    """The dialog that shows the warnings, and marks them as read."""
+
     def __init__(self, services: AppServices) -> None:
         super().__init__(services)
         self.view = RowView()
@@ -25,9 +27,11 @@ class WarningsModal(ListModal):
         for warning in reversed(self.state.warnings.values()):
             when = time_of_day(warning.time, self.state.now())
             repeats = f" · {warning.times:,} times" if warning.times > 1 else ""
-            rows += [Content()] * bool(rows and not self.short)
+            if rows and not self.short:
+                rows.append(Content())
             rows.append(Content.assemble((" ▲ ", "$warning"), (when + repeats, FAINT)))
             rows += [row.pad_left(3) for row in paragraphs(warning.message, width - 4)]
         self.view.show(rows or [Content.styled(" No warnings.", MUTED)])
         self.fit_view(height)
-        self.key_bar.show([self.move_hint("scroll")] * (len(rows) > height) + [self.hint("back")])
+        scroll = [self.move_hint("scroll")] if len(rows) > height else []
+        self.key_bar.show([*scroll, self.hint("back")])

@@ -30,6 +30,8 @@ BROWSING_SECONDS = 10.0
 
 
 class PopupController:
+    """Opens the popup when a prompt is due and the user is not typing, and moves it from prompt to prompt."""
+
     def __init__(self, services: AppServices) -> None:
         self._services, self._app, self._state = services, services.app, services.state
         self.requests = PromptRequests(services, self.review, self._refused)
@@ -60,7 +62,7 @@ class PopupController:
         return not self.popup.entry.progress or is_escape
 
     def open(self, pane: str | None) -> None:
-        """At the user's request: that pane's prompt first, else the oldest, and then the others."""
+        """Opens the popup at the user's request: on that pane's prompt, else the oldest, and then the others."""
         queue = self._state.prompts.in_order()
         for entry in queue:
             entry.asked_for = not self._state.is_muted(entry.pane)
@@ -79,7 +81,7 @@ class PopupController:
             self._show(queue[(queue.index(self.popup.entry) + 1) % len(queue)])
 
     def move_on(self) -> None:
-        """From a closed prompt to its pane's next one, else to the next that is due."""
+        """Goes from a closed prompt to its pane's next one, else to the next that is due."""
         successor = self._state.prompts.of(self.popup.entry.pane) if self.popup else None
         if self.popup and successor:
             is_same_form = bool(self.popup.entry.prompt["tabs"] and successor.prompt["tabs"])

@@ -1,4 +1,4 @@
-"""The command, diff or plan of a prompt, in colour and in full."""
+"""Shows the command, diff or plan of a prompt, in colour and in full."""
 
 import re
 from functools import lru_cache
@@ -38,7 +38,7 @@ _SIGNS = {"+": "$success", "-": "$error"}
 
 @lru_cache(maxsize=4)
 def detail_rows(kind: str, subject: str, detail: str, width: int) -> list[Content]:
-    """`subject` is the prompt's header and question, which may name the file."""
+    """Returns the detail's rows. `subject` is the prompt's header and question, which may name the file."""
     lines = visible_lines(detail.strip("\n"))
     gutter = _gutter_pattern(lines, subject) if kind == "permission" else None
     lexer = _lexer(kind, subject, lines, is_listing=gutter is not None)
@@ -92,7 +92,10 @@ def _lexer(kind: str, subject: str, lines: list[str], is_listing: bool) -> Lexer
 
 
 def _coloured(line: str, lexer: Lexer | None) -> Content:
-    """Line by line, as a diff starts anywhere. Only offsets come from the lexer, never text."""
+    """Colours one line.
+
+    Line by line, as a diff starts anywhere. Only offsets come from the lexer, never text.
+    """
     if lexer is None or len(line) > _LONGEST_COLOURED:
         return Content(line)
     spans = []

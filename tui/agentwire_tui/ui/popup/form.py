@@ -1,4 +1,4 @@
-"""The inside of the popup: tabs, the question with its detail, the options and a text field."""
+"""Draws the inside of the popup: tabs, the question with its detail, the options and a text field."""
 
 from textual import events
 from textual.app import ComposeResult
@@ -20,6 +20,8 @@ SIDE_BY_SIDE = 70
 
 
 class TabRow(RowView):
+    """The tabs of a prompt that holds several questions."""
+
     class Clicked(Message):
         def __init__(self, index: int) -> None:
             super().__init__()
@@ -43,6 +45,8 @@ class TabRow(RowView):
 
 
 class PromptForm(Vertical):
+    """The popup's widgets, laid out for the space there is."""
+
     DEFAULT_CSS = """
     PromptForm {
         height: auto;
@@ -78,7 +82,8 @@ class PromptForm(Vertical):
         self.set_class(beside, "-beside")
         self.tabs.show_tabs(prompt, width)
         gap = 0 if tight else 1
-        height = max(2, height - gap - (1 + gap) * (self.tabs.display + self.field.display))
+        one_row_parts = [part for part in (self.tabs, self.field) if part.display]
+        height = max(2, height - gap - (1 + gap) * len(one_row_parts))
         body_width = (width // 2 if prompt["detail"] else width * 2 // 5) if beside else width
         options_width = width - body_width if beside else width
         body = _body_rows(prompt, body_width - 2, gap)

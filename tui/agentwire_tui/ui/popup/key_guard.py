@@ -1,4 +1,4 @@
-"""The times at which a key cannot have been meant for the prompt that shows."""
+"""Keeps keys that were meant for something else from answering a prompt."""
 
 import time
 
@@ -10,6 +10,8 @@ PAUSE_SECONDS = 1.5  # that ends a run of keys for the dashboard
 
 
 class KeyGuard:
+    """The times at which a key cannot have been meant for the prompt that shows."""
+
     def __init__(self) -> None:
         self._began = self._ends = self._pause_ends = 0.0
 
@@ -26,7 +28,10 @@ class KeyGuard:
         return max(0.0, max(self._ends, self._pause_ends) - time.monotonic())
 
     def stops_key(self, pressed: float, is_escape: bool = False) -> bool:
-        """By when the key was pressed, which on a busy machine is well before it is handled."""
+        """Whether to ignore a key.
+
+        It goes by when the key was pressed, which can be well before it is handled.
+        """
         if pressed < self._pause_ends and not is_escape:
             self.wait_for_pause(pressed)
             return True

@@ -1,4 +1,4 @@
-"""A prompt's options and tabs, as rows."""
+"""Builds the rows of a prompt's options and tabs."""
 
 from typing import Literal
 
@@ -28,7 +28,7 @@ def is_ticked(option: Option, draft: AnswerDraft) -> bool:
 def choice_rows(
     choice: Choice, prompt: Prompt, draft: AnswerDraft, width: int, compact: bool
 ) -> list[Content]:
-    """`compact` puts a description on its label's row."""
+    """Returns the rows of one choice. `compact` puts a description on its label's row."""
     digits = max((len(str(option["number"])) for option in prompt["options"]), default=1)
     if choice == "more":
         return [Content.assemble(("…".rjust(digits), KEY), "  ", ("More options", f"italic {MUTED}"))]
@@ -44,7 +44,7 @@ def choice_rows(
     description = choice["description"]
     if choice["free_text"]:
         label = Content.assemble(label.stylize("italic"), (" ✎", MUTED))
-        description = draft.text[:200] + "…" * (len(draft.text) > 200) or description
+        description = draft.text[:200] + ("…" if len(draft.text) > 200 else "") or description
     if compact and description:
         rows = wrapped(label + plain("  " + " ".join(description.split()), MUTED), room)
     else:
@@ -53,7 +53,10 @@ def choice_rows(
 
 
 def tab_labels(tabs: list[Tab], width: int) -> list[Content]:
-    """Where they do not all fit, the others shrink so that the current one can be read."""
+    """Returns a label for each tab.
+
+    Where they do not all fit, the others shrink so that the current one can be read.
+    """
     for longest in (width, 8, 4, 0):
         labels = [_tab_label(tab, width if tab["current"] else longest) for tab in tabs]
         if sum(label.cell_length for label in labels) <= width:

@@ -1,4 +1,4 @@
-"""Requests about one prompt. Their progress and refusals are kept on the prompt, shown or not."""
+"""Sends the requests about one prompt. Their progress and refusals are kept on the prompt, shown or not."""
 
 import asyncio
 from collections.abc import Callable
@@ -16,6 +16,8 @@ CLOSING_SECONDS = 1.5
 
 
 class PromptRequests:
+    """Answers a prompt, changes its tab or reads its hidden options, in the background."""
+
     def __init__(
         self, services: AppServices, changed: Callable[[], None], refused: Callable[[OpenPrompt, str], None]
     ) -> None:

@@ -1,4 +1,4 @@
-"""The popup: shows one prompt, and turns keys and clicks into its answer."""
+"""Shows one prompt, and turns keys and clicks into its answer."""
 
 from collections.abc import Callable, Sequence
 from typing import ClassVar, Protocol
@@ -29,6 +29,8 @@ _NOT_SENT = "This prompt has closed, so your text was not sent."
 
 
 class PromptNavigator(Protocol):
+    """What the popup needs of its controller."""
+
     requests: PromptRequests
 
     def put_off(self) -> None: ...
@@ -37,6 +39,8 @@ class PromptNavigator(Protocol):
 
 
 class Popup(Modal):
+    """The dialog that answers a prompt."""
+
     WIDTH: ClassVar[int] = 88
     ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.POPUP
     BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(key_tables.POPUP)
@@ -73,7 +77,10 @@ class Popup(Modal):
 
     @property
     def editing(self) -> bool:
-        """Unlike `typing`, this holds while the terminal has lost the focus."""
+        """Whether the text field is open.
+
+        Unlike `typing`, this holds while the terminal has lost the focus.
+        """
         return self.form.field.display
 
     def show(self, entry: OpenPrompt) -> None:
@@ -85,7 +92,7 @@ class Popup(Modal):
         self.redraw()
 
     def wait_for_pause(self, pressed: float) -> None:
-        """A key for the dashboard has come, so those before and after it are not for this prompt either."""
+        """Ignores keys until the user pauses, because one has come that was meant for the dashboard."""
         self.guard.wait_for_pause(pressed)
         self.has_attention = False
         self.redraw()
@@ -106,7 +113,8 @@ class Popup(Modal):
         self._status.display = bool(status)
         self._status.styles.height = status_height = min(len(status), max(1, height // 3))
         self._status.show([row.pad_left(1) for row in status])
-        self.form.draw(entry, width, height - status_height - (bool(status) and not self.short), self.short)
+        gap = 1 if status and not self.short else 0
+        self.form.draw(entry, width, height - status_height - gap, self.short)
         self._title()
         self.key_bar.show(self._hints(), entry.progress or ("One moment…" if guarded else ""))
 
@@ -156,10 +164,10 @@ class Popup(Modal):
         hints = [
             hint("pick", "tick" if prompt["multi"] else "", f"1-{last}" if last > 1 else "1", essential=True)
         ]
-        hints += [hint("confirm", essential=True)] * prompt["multi"]
-        hints += [hint("page_down")] * self.form.body_scrolls
-        hints += [hint("next_tab", key="←→")] * bool(prompt["tabs"])
-        hints += [hint("next_prompt")] * (len(self.state.prompts) > 1)
+        hints += [hint("confirm", essential=True)] if prompt["multi"] else []
+        hints += [hint("page_down")] if self.form.body_scrolls else []
+        hints += [hint("next_tab", key="←→")] if prompt["tabs"] else []
+        hints += [hint("next_prompt")] if len(self.state.prompts) > 1 else []
         enter = hint("confirm") if self.has_attention else self.move_hint("choose")
         hints += [hint("tick") if prompt["multi"] else enter, hint("jump")]
         return [*hints, hint("back", essential=True)]
@@ -297,7 +305,10 @@ class Popup(Modal):
         self.redraw()
 
     def on_choice_view_clicked(self, message: ChoiceView.Clicked) -> None:
-        """A click, or a double click, that was aimed at the dashboard must not allow anything."""
+        """Selects or chooses an option.
+
+        A click, or a double click, that was aimed at the dashboard must not allow anything.
+        """
         if not self._takes_clicks:
             return
         self.entry.problem = ""

@@ -1,4 +1,4 @@
-"""What each action does to the selected message."""
+"""Handles the keys that act on the selected message."""
 
 from collections.abc import Callable
 from functools import partial

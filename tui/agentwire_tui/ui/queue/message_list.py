@@ -1,4 +1,4 @@
-"""The messages: each pane's queue in order, then those that have finished."""
+"""Lists the messages: each pane's queue in order, then those that have finished."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,16 +9,18 @@ from textual.content import Content
 from agentwire_tui.protocol.events import Delivery
 from agentwire_tui.ui.formatting import duration, fit, fit_name, plain, priority_name, spread
 from agentwire_tui.ui.live import empty
-from agentwire_tui.ui.queue.marks import STATUSES, status_mark
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.state.messages import UNFINISHED
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.keyed_list import KeyedList
+from agentwire_tui.ui.widgets.message_marks import STATUSES, status_mark
 
 WIDE = 56
 
 
 class MessageSummary(NamedTuple):
+    """The parts of one message's row."""
+
     status: str
     name: str
     text: str
@@ -28,6 +30,8 @@ class MessageSummary(NamedTuple):
 
 
 class MessageColumns(NamedTuple):
+    """The widths of the list's columns."""
+
     width: int
     status: int
     name: int
@@ -35,6 +39,8 @@ class MessageColumns(NamedTuple):
 
 
 class MessageList(KeyedList):
+    """The list in the Queue view."""
+
     def __init__(self, state: DashboardState) -> None:
         super().__init__("messages")
         self._state = state
@@ -68,12 +74,12 @@ class MessageList(KeyedList):
         )
         items = [_rows(entry, columns) for entry in entries]
         roomy = not columns.one_row and sum(map(len, items)) + len(items) - 1 <= height
-        self.show_items(items, cursor, gap=int(roomy))
+        self.show_items(items, cursor, gap=1 if roomy else 0)
 
 
 def _entry(message: Delivery, name: str, now: float, width: int) -> MessageSummary:
-    unusual = [priority_name(message["priority"])] * bool(message["priority"])
-    unusual += [message["when"]] * (message["when"] != "idle")
+    unusual = [priority_name(message["priority"])] if message["priority"] else []
+    unusual += [message["when"]] if message["when"] != "idle" else []
     return MessageSummary(
         message["status"],
         name,

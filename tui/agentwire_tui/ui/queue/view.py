@@ -1,4 +1,4 @@
-"""The list of messages, and the selected one in full."""
+"""Shows the list of messages, and the selected one in full."""
 
 from textual.app import ComposeResult
 from textual.content import Content
@@ -9,13 +9,13 @@ from agentwire_tui.ui.formatting import paragraphs, plain, priority_name, time_o
 from agentwire_tui.ui.key_tables import QUEUE, ViewSelection, key_name
 from agentwire_tui.ui.live.view import ROOM_FOR_THREE, SHORT
 from agentwire_tui.ui.queue.commands import message_handlers
-from agentwire_tui.ui.queue.marks import status_mark
 from agentwire_tui.ui.queue.message_list import MessageList
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.dashboard_view import DashboardView, KeyHandler
 from agentwire_tui.ui.widgets.key_bar import Hint
+from agentwire_tui.ui.widgets.message_marks import status_mark
 from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
 
@@ -33,6 +33,8 @@ def _advice(message: Delivery) -> str:
 
 
 class MessageText(RowView):
+    """The selected message in full, with its status and reason."""
+
     DEFAULT_CSS = "MessageText { padding-left: 1; }"
 
     def __init__(self, state: DashboardState) -> None:
@@ -55,7 +57,7 @@ class MessageText(RowView):
         set_title(self, plain(message["label"]) + plain(f" {created}", f"not bold {MUTED}"))
         set_subtitle(self, plain(f"{message['id']} · {counted(len(message['text']), 'character')}", FAINT))
         facts = [_WHENS[message["when"]], f"{priority_name(message['priority'])} priority"]
-        facts += [f"from {message['source']}"] * (message["source"] != "user")
+        facts += [f"from {message['source']}"] if message["source"] != "user" else []
         reason = plain(f"  {message['reason']}", "$foreground 80%")
         about = [
             status_mark(message["status"]) + reason,
@@ -69,6 +71,8 @@ class MessageText(RowView):
 
 
 class QueueView(DashboardView):
+    """The list of messages, and the text of the selected one."""
+
     DEFAULT_CSS = """
     QueueView {
         #messages { height: 3fr; }
@@ -106,7 +110,7 @@ class QueueView(DashboardView):
         log = self.state.messages
         selected = self.messages.selected
         newest = max(log.in_order(), key=lambda message: message["created"], default=None)
-        if trouble := log.unseen_trouble():
+        if trouble := log.unseen_problems():
             self.messages.select(trouble[-1]["id"])
         elif newest and self.state.now() - newest["created"] < JUST_SENT_SECONDS:
             self.messages.select(newest["id"])
@@ -133,9 +137,9 @@ class QueueView(DashboardView):
         return {**message_handlers(self.services, selection.message)} if selection.message else {}
 
     def hints(self, selection: ViewSelection) -> list[Hint]:
-        names = ["back"] * self.zoomed + ["force"] * bool(
-            selection.message and selection.message["forceable"]
-        )
+        names = ["back"] if self.zoomed else []
+        if selection.message and selection.message["forceable"]:
+            names.append("force")
         if selection.message:
             names += ["edit", "cancel", "retry", "sooner", "later"]
         return [*map(self.hint, [*names, "inject", "jump"]), self.hint("zoom", "full text")]

@@ -1,4 +1,4 @@
-"""Everything that the engine has told the dashboard."""
+"""Holds everything that the engine has told the dashboard."""
 
 import re
 from collections import Counter
@@ -21,6 +21,8 @@ MOST_WARNINGS = 200
 
 @dataclass
 class KeptWarning:
+    """A warning, and how often it has come."""
+
     message: str
     time: float
     times: int
@@ -36,6 +38,8 @@ class Badge:
 
 
 class DashboardState:
+    """The panes, hits, prompts, messages and warnings. `apply` updates it from each event."""
+
     def __init__(self, now: Callable[[], float]) -> None:
         self.now = now
         self.connection: ConnectionStatus = "connecting"
@@ -118,7 +122,7 @@ class DashboardState:
         return any(trigger["muted"] for trigger in self.triggers if trigger["name"] == name)
 
     def pane_of(self, hit: Hit) -> Pane | None:
-        """A restarted tmux reuses ids, so the pane with an old hit's id may be a stranger."""
+        """Returns the hit's pane if it is still there. A restarted tmux gives the same id to another pane."""
         pane = self.panes.get(hit["pane"])
         if pane and (pane["session"] == hit["session"] or self._first_seen[hit["pane"]] <= hit["time"]):
             return pane
@@ -129,7 +133,7 @@ class DashboardState:
         return Target(pane["pane"], pane["label"], server)
 
     def pane_for(self, target: Target) -> Pane | None:
-        """None once the pane has closed, even if another has its id now."""
+        """Returns the target's pane, or None once that has closed, even if another has its id now."""
         pane = self.panes.get(target.pane)
         return pane if pane and not target.gone and self.target(pane).server == target.server else None
 
@@ -138,7 +142,7 @@ class DashboardState:
         return self.short_names()[pane["label"]] if pane else target.label
 
     def panes_in_order(self) -> list[Pane]:
-        """Below those that wait, the order ignores the state, so that rows keep still."""
+        """Returns the panes that wait for the user, and then the rest by name, so that their rows keep still."""
 
         def place(pane: Pane) -> tuple[object, ...]:
             name = re.sub(r"\d+", lambda digits: digits[0].zfill(8), pane["label"].lower())
@@ -149,7 +153,7 @@ class DashboardState:
         return sorted(self.panes.values(), key=place)
 
     def short_names(self) -> dict[str, str]:
-        """By label: the session's name alone, where that is enough."""
+        """Returns a name for each label: the session's name alone, where that is enough."""
         sizes = Counter(pane["session"] for pane in self.panes.values())
         return {
             pane["label"]: pane["session"] if sizes[pane["session"]] == 1 else pane["label"]

@@ -1,4 +1,4 @@
-"""A message that is being written, and the panes that it is for."""
+"""Holds a message that is being written, and the panes that it is for."""
 
 from dataclasses import asdict, dataclass, field
 
@@ -10,6 +10,8 @@ WHENS: tuple[When, ...] = ("idle", "now", "interrupt")
 
 @dataclass
 class Target:
+    """A pane that a draft is for."""
+
     pane: str
     label: str
     server: str | None  # a restarted tmux gives the same id to another pane
@@ -18,6 +20,8 @@ class Target:
 
 @dataclass
 class MessageDraft:
+    """The composer's contents. The field names are stored."""
+
     text: str = ""
     targets: list[Target] = field(default_factory=list)
     when: When = "idle"
@@ -28,7 +32,7 @@ class MessageDraft:
 
     @classmethod
     def from_json(cls, kept: object) -> "MessageDraft":
-        """Any client may have saved it, so what does not fit is left out."""
+        """Reads a saved draft. Any client may have saved it, so what does not fit is left out."""
         match kept:
             case {"text": str(text), "targets": list(targets), "when": when, "priority": int(priority)}:
                 usable = [target for each in targets if (target := _target(each))]

@@ -1,4 +1,4 @@
-"""The hits that the dashboard lists: bounded, filtered, and still while paused."""
+"""Holds the hits that the dashboard lists: bounded, filtered, and still while paused."""
 
 from collections import Counter, deque
 from collections.abc import Sequence
@@ -10,6 +10,8 @@ CAPACITY = 10_000
 
 
 class HitLog:
+    """The hits in order, with a filter. While it is paused, new ones are held back."""
+
     def __init__(self) -> None:
         self.listed: deque[Hit] = deque(maxlen=CAPACITY)
         self.shown: deque[Hit] = deque(maxlen=CAPACITY)  # those that pass the filter
@@ -33,7 +35,7 @@ class HitLog:
             self.shown.append(hit)
 
     def load(self, history: Sequence[Hit]) -> None:
-        """Merge the stored hits with those that came live, before or after the store was read."""
+        """Merges the stored hits with those that came live, before or after the store was read."""
         known = Counter(map(_identity, (*self.listed, *self._held)))
         missed = []
         for hit in history:

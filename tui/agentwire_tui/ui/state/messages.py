@@ -1,4 +1,4 @@
-"""The messages that wait for a pane, and the recent ones that have finished."""
+"""Holds the messages that wait for a pane, and the recent ones that have finished."""
 
 from collections.abc import Sequence
 
@@ -6,13 +6,15 @@ from agentwire_tui.protocol.events import Delivery
 
 WAITING = ("queued", "held")
 UNFINISHED = (*WAITING, "injecting")
-TROUBLED = ("failed", "unconfirmed")
+PROBLEM_STATUSES = ("failed", "unconfirmed")
 MOST_FINISHED = 200
 # A message that went wrong before the dashboard opened is still news for this long.
 NEWS_SECONDS = 12 * 3600
 
 
 class MessageLog:
+    """The messages by id, and which failures the user has not seen yet."""
+
     def __init__(self) -> None:
         self.unfinished: dict[str, Delivery] = {}
         self._finished: dict[str, Delivery] = {}  # oldest first
@@ -23,7 +25,7 @@ class MessageLog:
 
     def is_bad_news(self, message: Delivery) -> bool:
         known = self.get(message["id"])
-        return message["status"] in TROUBLED and not (known and known["status"] == message["status"])
+        return message["status"] in PROBLEM_STATUSES and not (known and known["status"] == message["status"])
 
     def update(self, message: Delivery) -> None:
         key = message["id"]
@@ -43,15 +45,17 @@ class MessageLog:
         self._finished = {message["id"]: message for message in missed} | self._finished
 
     def in_order(self) -> list[Delivery]:
-        """Each pane's queue as it will be sent, then the finished ones, newest first."""
+        """Returns each pane's queue as it will be sent, then the finished ones, newest first."""
         queues = sorted(self.unfinished.values(), key=lambda m: (m["label"], m["pane"], m["position"]))
         return [*queues, *reversed(self._finished.values())]
 
     def queued_for(self, pane: str) -> list[Delivery]:
         return [message for message in self.unfinished.values() if message["pane"] == pane]
 
-    def unseen_trouble(self) -> list[Delivery]:
-        return [m for m in self._finished.values() if m["id"] in self._unseen and m["status"] in TROUBLED]
+    def unseen_problems(self) -> list[Delivery]:
+        return [
+            m for m in self._finished.values() if m["id"] in self._unseen and m["status"] in PROBLEM_STATUSES
+        ]
 
     def mark_seen(self) -> None:
         self._unseen.clear()

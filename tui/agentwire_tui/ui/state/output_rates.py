@@ -1,4 +1,4 @@
-"""How much each pane has printed lately."""
+"""Counts how much each pane has printed lately."""
 
 import math
 
@@ -8,6 +8,8 @@ MOST_BARS = 16
 
 
 class OutputRates:
+    """The bytes that each pane printed, in slots of a few seconds."""
+
     def __init__(self) -> None:
         self._bytes: dict[str, dict[int, int]] = {}
 
@@ -23,7 +25,7 @@ class OutputRates:
         self._bytes.pop(pane, None)
 
     def sparkline(self, pane: str, now: float, bars: int) -> str:
-        """On one logarithmic scale for all panes, so that they compare. Silence is a space."""
+        """Returns the pane's bars, on one logarithmic scale for all panes. Silence is a space."""
         slots = self._bytes.get(pane, {})
         # The engine reports once a second, so the newest slot would start out empty.
         last = int((now - 1) // SECONDS_PER_BAR)

@@ -1,4 +1,4 @@
-"""The open prompts, longest wait first, each with what the user has entered so far."""
+"""Holds the open prompts, longest wait first, each with what the user has entered so far."""
 
 from dataclasses import dataclass, field
 
@@ -7,6 +7,8 @@ from agentwire_tui.protocol.events import Prompt
 
 @dataclass
 class AnswerDraft:
+    """What the user has ticked or typed in a prompt so far."""
+
     ticked: set[int] = field(default_factory=set)
     text: str = ""
     cursor: int = 0
@@ -14,6 +16,8 @@ class AnswerDraft:
 
 @dataclass(eq=False)
 class OpenPrompt:
+    """A prompt, with the dashboard's own state for it."""
+
     prompt: Prompt
     since: float
     draft: AnswerDraft
@@ -29,6 +33,8 @@ class OpenPrompt:
 
 
 class PromptQueue:
+    """The open prompts, at most one for each pane."""
+
     def __init__(self) -> None:
         self._by_pane: dict[str, OpenPrompt] = {}
         # Leaving a tab closes its prompt, but the user expects their ticks on coming back.

@@ -21,11 +21,11 @@ from agentwire_tui.ui.formatting import (
 )
 from agentwire_tui.ui.lab.draft import TriggerDraft
 from agentwire_tui.ui.lab.form import problem_line
-from agentwire_tui.ui.lab.highlight import group_names, highlighted, highlighted_template
 from agentwire_tui.ui.live.hit_list import hit_excerpt
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, MUTED
-from agentwire_tui.ui.triggers import words
+from agentwire_tui.ui.widgets import trigger_words
+from agentwire_tui.ui.widgets.highlight import group_names, highlighted, highlighted_template
 from agentwire_tui.ui.widgets.rows import RowView
 
 LABEL_WIDTH = 11
@@ -33,6 +33,8 @@ RECENT_HITS, HITS_LOOKED_AT = 8, 2_000
 
 
 class TriggerDetails(RowView):
+    """The selected trigger or rule in full."""
+
     DEFAULT_CSS = "TriggerDetails { padding-left: 1; }"
 
     def __init__(self, state: DashboardState) -> None:
@@ -69,7 +71,7 @@ class TriggerDetails(RowView):
         rows = [row for condition in rule["conditions"] for row in folded(highlighted(condition), width)]
         if rows:
             rows.append(Content())
-        details = words.rule_details(rule)
+        details = trigger_words.rule_details(rule)
         if watched:
             details.insert(0, ("Agents", watched))
         for label, text in details:
@@ -115,12 +117,12 @@ def _settings_rows(trigger: ListedTrigger, width: int) -> list[Content]:
     """Returns the rows for a trigger's cause, its problems, and each key that it sets."""
     draft = TriggerDraft.of(trigger)
     notes = [problem_line(problem) for problem in trigger["problems"]]
-    if trigger["running"] and words.state_mark(trigger) == words.BROKEN:
+    if trigger["running"] and trigger_words.state_mark(trigger) == trigger_words.BROKEN:
         notes.append(Content.styled("Its last working version still runs.", MUTED))
     if trigger["locked"]:
         notes.append(plain(f"Read only: {trigger['locked']}", "$warning"))
     rows = [
-        *folded(words.cause_text(trigger["fields"], 10_000), width),
+        *folded(trigger_words.cause_text(trigger["fields"], 10_000), width),
         *(r for n in notes for r in wrapped(n, width)),
     ]
     rows.append(Content())

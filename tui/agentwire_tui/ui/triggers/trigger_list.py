@@ -15,8 +15,8 @@ from agentwire_tui.ui.formatting import duration, fit, plain, spread
 from agentwire_tui.ui.live import empty
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, MUTED
-from agentwire_tui.ui.triggers import words
 from agentwire_tui.ui.triggers.model import TriggersModel
+from agentwire_tui.ui.widgets import trigger_words
 from agentwire_tui.ui.widgets.keyed_list import KeyedList
 
 WIDE = 70
@@ -44,6 +44,8 @@ class _ColumnWidths(NamedTuple):
 
 
 class TriggerList(KeyedList):
+    """The list of triggers, with the stream rules below them."""
+
     def __init__(self, state: DashboardState, model: TriggersModel) -> None:
         super().__init__("triggers")
         self._state, self._model = state, model
@@ -99,7 +101,7 @@ class TriggerList(KeyedList):
         if trigger["room"] and trigger["own"]:
             notes.append("own" if trigger["origin"] == "room" else "changed")
         return _ListItem(
-            words.state_mark(trigger),
+            trigger_words.state_mark(trigger),
             trigger["name"],
             tuple(
                 (key, str(fields[key]))
@@ -107,7 +109,7 @@ class TriggerList(KeyedList):
                 if fields.get(key)
             ),
             next((problem["message"] for problem in trigger["problems"] if problem["blocking"]), ""),
-            " ".join(words.action_kinds(fields)),
+            " ".join(trigger_words.action_kinds(fields)),
             " ".join(notes),
             f"{trigger['hits']:,}×" if trigger["hits"] else "",
             duration(self._state.now() - last) if last else "",
@@ -127,7 +129,7 @@ def advice_for_first_trigger() -> str:
 def _rule_item(rule: StreamRule) -> _ListItem:
     file = PurePath(rule["path"]).name or "built in"
     return _ListItem(
-        mark=words.rule_mark(rule),
+        mark=trigger_words.rule_mark(rule),
         name=rule["name"],
         cause=(("pattern", "  ".join(rule["conditions"])),),
         problem=f"{file}: {rule['problem']}" if rule["state"] == "invalid" and rule["problem"] else "",
@@ -141,9 +143,9 @@ def _widest(texts: Iterable[str]) -> int:
 
 @lru_cache(maxsize=2048)
 def _rows(item: _ListItem, columns: _ColumnWidths) -> list[Content]:
-    width, off = columns.width, item.mark == words.OFF
+    width, off = columns.width, item.mark == trigger_words.OFF
     name = plain(item.name, MUTED if off else "bold") + plain(f" {item.note}".rstrip(), f"italic {MUTED}")
-    cause = plain(item.problem, "$error") if item.problem else words.cause_text(dict(item.cause))
+    cause = plain(item.problem, "$error") if item.problem else trigger_words.cause_text(dict(item.cause))
     cause = Content.styled(cause.plain, FAINT) if off else cause
     actions_text = plain(item.actions_text, FAINT if off else "$secondary")
     fired = Content.assemble((item.hits.rjust(columns.hits), "$accent"), (item.last.rjust(4), FAINT))

@@ -27,19 +27,21 @@ from agentwire_tui.ui.live.commands import toggle_mute
 from agentwire_tui.ui.live.view import ROOM_FOR_THREE, SHORT
 from agentwire_tui.ui.modals.chooser import ChoiceModal, TextInputModal
 from agentwire_tui.ui.modals.confirmation import Confirmation
+from agentwire_tui.ui.modals.starters import StartersDialog
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
-from agentwire_tui.ui.triggers import words
 from agentwire_tui.ui.triggers.details import TriggerDetails
 from agentwire_tui.ui.triggers.model import TriggersModel
-from agentwire_tui.ui.triggers.starters import StartersDialog
 from agentwire_tui.ui.triggers.trigger_list import TriggerList, advice_for_first_trigger
+from agentwire_tui.ui.widgets import trigger_words
 from agentwire_tui.ui.widgets.dashboard_view import DashboardView, KeyHandler
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
 
 
 class TriggersView(DashboardView):
+    """The list of triggers and the selected one's details, with the keys that edit them."""
+
     DEFAULT_CSS = """
     TriggersView {
         #file-error { dock: top; height: 1; padding-left: 1; background: $error 15%; }
@@ -209,7 +211,7 @@ class TriggersView(DashboardView):
 
     def _find(self) -> ChoiceModal:
         triggers = {
-            name: words.cause_text(each["fields"]).plain for name, each in self.model.triggers.items()
+            name: trigger_words.cause_text(each["fields"]).plain for name, each in self.model.triggers.items()
         }
         rules = {rule["name"]: key for key, rule in self.list.rules().items() if rule["name"] not in triggers}
 

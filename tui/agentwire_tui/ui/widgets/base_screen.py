@@ -20,6 +20,8 @@ LONGEST_WAIT_SECONDS = 3.0
 
 
 class BaseScreen(Screen[None]):
+    """A screen with a table of key actions, and a key bar."""
+
     DEFAULT_CSS = (
         f"BaseScreen DashboardView, BaseScreen LabPanels, BaseScreen #frame {{ min-width: {NARROWEST}; }}"
     )
@@ -44,11 +46,14 @@ class BaseScreen(Screen[None]):
         raise NotImplementedError
 
     def redraw(self) -> None:
-        """Show the board as it now is."""
+        """Shows the state as it now is."""
         raise NotImplementedError
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """The bindings hold the usual keys, which a remapped action no longer has."""
+        """Whether a binding applies.
+
+        The bindings hold the usual keys, which a remapped action no longer has.
+        """
         if action != "perform":
             return True
         found = find(self.ACTIONS, str(parameters[0]))
@@ -58,7 +63,7 @@ class BaseScreen(Screen[None]):
         return action.while_typing or not self.typing
 
     async def take_key(self, key: events.Key) -> bool:
-        """Perform the action that the user has given this key, if there is one."""
+        """Performs the action that the user has given this key, if there is one."""
         names = {key.key, key.character if key.is_printable else None}
         for action in self.ACTIONS if keymap.remapped else ():
             if names.intersection(keymap.remapped.get(action, ())) and self.offers(action):
@@ -79,14 +84,14 @@ class BaseScreen(Screen[None]):
         return False
 
     def leave(self, then: Callable[[], None]) -> None:
-        """It asks first if it holds work."""
+        """Calls `then`, after asking the user if the screen holds unsaved work."""
         then()
 
     async def load(self) -> None:
         """Fetches what the first key would act on."""
 
     async def run_before_next_key(self, work: Awaitable[None]) -> None:
-        """The keys behind this one wait for its outcome, though not for an engine that hangs."""
+        """Runs work, and makes the next keys wait for its outcome, though not for an engine that hangs."""
         done = asyncio.Event()
 
         async def run() -> None:

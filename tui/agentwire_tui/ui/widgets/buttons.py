@@ -13,12 +13,16 @@ from agentwire_tui.ui.widgets.rows import RowView
 
 
 class TextButton(NamedTuple):
+    """A piece of text that runs an action when it is clicked."""
+
     content: Content
     action: str
     value: str = ""
 
 
 class ButtonRows(RowView):
+    """A label and buttons, wrapped into rows."""
+
     class Clicked(Message):
         def __init__(self, button: TextButton) -> None:
             super().__init__()
@@ -30,7 +34,7 @@ class ButtonRows(RowView):
         self._lines: list[list[TextButton]] = []
 
     def show_buttons(self, buttons: Sequence[TextButton], width: int, most_rows: int) -> None:
-        """Those that do not fit are counted."""
+        """Lays the buttons out. Those that do not fit are counted."""
         room = width - self._label.cell_length - 1
         for shown in range(len(buttons), -1, -1):
             hidden = buttons[shown:]

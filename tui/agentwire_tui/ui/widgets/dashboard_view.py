@@ -1,4 +1,4 @@
-"""What the dashboard asks of each of its views."""
+"""Declares what the dashboard asks of each of its views."""
 
 from collections.abc import Callable
 
@@ -16,6 +16,8 @@ KeyHandler = Callable[[], BaseScreen | None]
 
 
 class DashboardView(Container):
+    """The base of the Live, Triggers, Queue and Automation views."""
+
     DEFAULT_CSS = """
     DashboardView .panel {
         border: round $foreground 22%;
@@ -50,14 +52,16 @@ class DashboardView(Container):
         raise NotImplementedError
 
     def handlers(self, selection: ViewSelection) -> dict[str, KeyHandler]:
-        """By action id: for the view's own table, and for shared actions that it does its own way."""
+        """Returns handlers by action id: for the view's own table, and for shared actions that it does its
+        own way.
+        """
         return {}
 
     def hints(self, selection: ViewSelection) -> list[Hint]:
         return []
 
     def enter(self) -> None:
-        """The view has come into sight."""
+        """Is called when the view comes into sight."""
 
     @property
     def busy(self) -> bool:
@@ -68,7 +72,7 @@ class DashboardView(Container):
         """Returns once it is no longer busy."""
 
     def leave(self) -> None:
-        """Another view takes its place."""
+        """Is called when another view takes its place."""
 
     def zoom(self) -> None:
         self.screen.set_focus(None)

@@ -1,4 +1,4 @@
-"""A row of keys and what they do."""
+"""Draws a row of keys and what they do."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ GAP = 2
 
 @dataclass(frozen=True)
 class Hint:
+    """One key and its label. An `essential` one is the last to be left out."""
+
     action: KeyAction
     label: str = ""  # instead of the action's own
     key: str = ""
@@ -30,6 +32,8 @@ class Hint:
 
 
 class KeyBar(Widget):
+    """The row of hints at the bottom of a screen. A click on one runs its action."""
+
     ALLOW_SELECT: ClassVar[bool] = False
     DEFAULT_CSS = "KeyBar { height: 1; padding: 0 1; text-wrap: nowrap; text-overflow: clip; }"
 
@@ -44,7 +48,7 @@ class KeyBar(Widget):
         self._notice = ""
 
     def show(self, hints: Sequence[Hint], notice: str = "") -> None:
-        """A `notice` stands in for the hints while their keys would do nothing."""
+        """Shows the hints. A `notice` stands in for the hints while their keys would do nothing."""
         hints = () if notice else hints
         if (hints, notice) != (self._hints, self._notice):
             self._hints, self._notice = hints, notice

@@ -47,7 +47,7 @@ class MultilineField(TextArea, TakesText):
             self.replace(_harmless(text), *self.selection, maintain_selection_offset=False)
 
     def take_instead(self, characters: int, text: str) -> None:
-        """In place of that many characters before the cursor."""
+        """Puts the text in place of that many characters before the cursor."""
         row, column = self.cursor_location
         self.replace(text, (row, column - characters), (row, column), maintain_selection_offset=False)
 

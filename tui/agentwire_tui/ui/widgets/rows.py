@@ -21,7 +21,10 @@ FAR = 1 << 30
 
 
 class RowView(ScrollView, can_focus=False):
-    """Keys reach it through the screen's actions, so only text fields ever hold Textual's focus."""
+    """A scrolling list of rows.
+
+    Keys reach it through the screen's actions, so only text fields ever hold Textual's focus.
+    """
 
     ALLOW_SELECT: ClassVar[bool] = False
     DEFAULT_CSS = """
@@ -59,13 +62,13 @@ class RowView(ScrollView, can_focus=False):
         self.paint(len(rows), (self._look(), [(row.plain, row.spans) for row in rows]))
 
     def paint(self, rows: int, look: object) -> None:
-        """Most redraws change nothing here: while `look` stays equal, nothing is painted."""
+        """Repaints with this many rows, unless they and `look` are as they were, as in most redraws."""
         if (rows, self.size, look) != self._painted:
             self.set_row_count(rows)
             self._painted = (rows, self.size, look)
 
     def _look(self) -> object:
-        """What `row` depends on besides the rows."""
+        """Returns what `row` depends on besides the rows."""
         return None
 
     def set_titles(self, title: Content, subtitle: Content) -> None:
@@ -87,7 +90,7 @@ class RowView(ScrollView, can_focus=False):
         self.scroll_to_row(min(first, max(self.scroll_offset.y, last - self.size.height + 1)))
 
     def step(self, movement: str) -> int:
-        """How many rows a movement action covers."""
+        """Returns how many rows a movement action covers."""
         page = max(1, self.size.height - 1)
         return {"up": -1, "down": 1, "page_up": -page, "page_down": page, "first": -FAR, "last": FAR}[
             movement
@@ -175,7 +178,7 @@ class ChoiceView(RowView):
 
 
 def marked(row: Content, width: int, selected: bool, active: bool = True) -> Content:
-    """A row behind a one-cell margin. The bar in it shows the selection without colour, too."""
+    """Returns a row behind a one-cell margin. The bar in it shows the selection without colour, too."""
     if not selected:
         return row.pad_left(1)
     bar = Content.styled("▌", "$primary" if active else "$foreground 30%")

@@ -1,4 +1,4 @@
-"""The top row: the name, who needs the user, and the views."""
+"""Draws the top row: the name, who needs the user, and the views."""
 
 from typing import ClassVar
 
@@ -26,6 +26,8 @@ _TROUBLE = {
 
 
 class TopBar(Widget):
+    """The dashboard's first row. A click on a view's name shows that view."""
+
     ALLOW_SELECT: ClassVar[bool] = False
     DEFAULT_CSS = "TopBar { height: 1; background: $surface; text-wrap: nowrap; text-overflow: clip; }"
 
@@ -62,7 +64,8 @@ class TopBar(Widget):
             needed = left.cell_length + (right.cell_length + 1 if right else 0)
             if needed <= width or len(facts) + len(notices) <= 1 + kept:
                 return Content.assemble(name, spread(left, right, width), " ", tabs)
-            urgent = 1 + bool(self._state.messages.unseen_trouble()) + bool(self._state.messages.unfinished)
+            messages = self._state.messages
+            urgent = 1 + len([each for each in (messages.unseen_problems(), messages.unfinished) if each])
             (facts if len(facts) > urgent or len(notices) <= kept else notices).pop()
 
     def _tabs(self) -> list[tuple[Content, KeyAction]]:
@@ -71,7 +74,7 @@ class TopBar(Widget):
             current = action.id == self.view
             room = ROOM_FOR_NAMES + (20 if self._state.badges else 0)
             named = current or not action.current_keys or self.size.width >= room
-            name = (f"{action.label.title()} " * named, "bold" if current else MUTED)
+            name = (f"{action.label.title()} " if named else "", "bold" if current else MUTED)
             tab = Content.assemble((f" {action.key_names[0]} ", KEY if current else "$primary 70%"), name)
             tabs.append((tab.stylize_before("on $primary 22%") if current else tab, action))
         return tabs
@@ -84,7 +87,7 @@ class TopBar(Widget):
             right -= tab.cell_length
 
     def _facts(self) -> list[Content]:
-        """The most important first."""
+        """Returns what to say of the engine and the panes, the most important first."""
         state = self._state
         if not state.connected:
             return [Content.styled(*_TROUBLE[state.connection])]
@@ -95,8 +98,10 @@ class TopBar(Widget):
         working = sum(p["state"] == "working" and bool(p["agent"]) and not state.needs_user(p) for p in panes)
         facts = []
         if waiting:
-            facts.append(Content.styled(f"◆ {waiting} need{'s' * (waiting == 1)} you", "bold $warning"))
-        if trouble := [message["status"] for message in state.messages.unseen_trouble()]:
+            facts.append(
+                Content.styled(f"◆ {waiting} {'needs' if waiting == 1 else 'need'} you", "bold $warning")
+            )
+        if trouble := [message["status"] for message in state.messages.unseen_problems()]:
             word = trouble[0] if len(set(trouble)) == 1 else "not delivered"
             facts.append(Content.styled(f"✗ {len(trouble)} {word}", "bold $error"))
         if queued := len(state.messages.unfinished):

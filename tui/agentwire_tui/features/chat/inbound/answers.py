@@ -14,11 +14,11 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.features.chat.channel_set import ChannelSet
 from agentwire_tui.features.chat.inbound.routing import CLOCK_SLACK_SECONDS, TAG
 from agentwire_tui.features.chat.message import ChatAddress, ChatButton, ChatMessage, IncomingText
-from agentwire_tui.features.chat.outbound.outbox import OutboxItem, SendPriority
 from agentwire_tui.features.chat.outbound.posted_prompts import PROMPT_KEY_PREFIX, PostedPrompt, PostedPrompts
+from agentwire_tui.features.chat.outbox import OutboxItem, SendPriority
 from agentwire_tui.features.chat.prompt_text import answer_in_words, choices_in, is_numbers, why_not_from_chat
 from agentwire_tui.features.chat.sent_messages import SentMessage
-from agentwire_tui.features.rules.plans import Plans
+from agentwire_tui.features.rules.plans import PlansFeature
 from agentwire_tui.protocol.events import Prompt
 from agentwire_tui.protocol.rules import Decision
 
@@ -48,7 +48,7 @@ class PromptAnswers:
         context: EngineContext,
         channels: ChannelSet,
         prompts: PostedPrompts,
-        plans: Plans,
+        plans: PlansFeature,
         tasks: TaskSet,
     ) -> None:
         self._context = context

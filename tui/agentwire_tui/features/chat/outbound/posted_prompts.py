@@ -11,11 +11,11 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.chat.channel_set import ChannelSet
 from agentwire_tui.features.chat.message import ChatAddress, ChatMessage, PaneRef, digest
-from agentwire_tui.features.chat.outbound.outbox import OutboxItem, SendPriority
 from agentwire_tui.features.chat.outbound.streaming import OutputStreamer
+from agentwire_tui.features.chat.outbox import OutboxItem, SendPriority
 from agentwire_tui.features.chat.prompt_text import plan_message, prompt_message
 from agentwire_tui.features.chat.sent_messages import SentMessage, SentMessages
-from agentwire_tui.features.rules.plans import Plans
+from agentwire_tui.features.rules.plans import PlansFeature
 from agentwire_tui.features.turns.presence import UserPresence
 from agentwire_tui.protocol.events import Event, Prompt
 from agentwire_tui.protocol.rules import Plan
@@ -93,7 +93,7 @@ class PostedPrompts:
         sent: SentMessages,
         streamer: OutputStreamer,
         presence: UserPresence,
-        plans: Plans,
+        plans: PlansFeature,
         on_posted: Callable[[WatchedPane], None],
     ) -> None:
         """`on_posted` is called when a pane's prompt or plan first reaches a chat."""

@@ -12,9 +12,9 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane_output import PaneOutput
 from agentwire_tui.features.chat.channel_set import ChannelSet
 from agentwire_tui.features.chat.message import ChatAddress, ChatMessage, PaneRef
-from agentwire_tui.features.chat.outbound.outbox import OutboxItem, SendPriority
 from agentwire_tui.features.chat.outbound.output_batch import OutputBatch
 from agentwire_tui.features.chat.outbound.output_class import OutputClass, classify
+from agentwire_tui.features.chat.outbox import OutboxItem, SendPriority
 from agentwire_tui.features.turns.presence import UserPresence
 
 # For how many batches a growing last line is held back, by the agent's state (None: there is no agent).

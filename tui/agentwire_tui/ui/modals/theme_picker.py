@@ -18,6 +18,8 @@ _NAME_WIDTH = 18
 
 
 class ThemePicker(ListModal):
+    """The dialog that lists the themes, and shows the selected one at once."""
+
     WIDTH: ClassVar[int] = 76
     DEFAULT_CSS = "ThemePicker.-preview { background: transparent; }"
     view: ChoiceView

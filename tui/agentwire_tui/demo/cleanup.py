@@ -1,4 +1,4 @@
-"""A process that waits for the demo to end, then removes its engine, tmux server and folder."""
+"""Waits in a process of its own for the demo to end, then removes its engine, tmux server and folder."""
 
 import contextlib
 import shutil

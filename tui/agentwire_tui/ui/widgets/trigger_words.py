@@ -5,8 +5,8 @@ from textual.content import Content
 from agentwire_tui.protocol.editing import Fields, ListedTrigger
 from agentwire_tui.protocol.rules import StreamRule
 from agentwire_tui.ui.formatting import plain, short_folder
-from agentwire_tui.ui.lab.highlight import highlighted
 from agentwire_tui.ui.theme import FAINT
+from agentwire_tui.ui.widgets.highlight import highlighted
 
 ON, OFF, BROKEN, WARNED = ("●", "$success"), ("○", FAINT), ("✗", "bold $error"), ("▲", "$warning")
 LEGEND = [

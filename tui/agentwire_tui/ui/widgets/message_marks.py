@@ -1,4 +1,4 @@
-"""How each status of a message looks."""
+"""Defines how each status of a message looks."""
 
 from textual.content import Content
 

@@ -1,4 +1,4 @@
-"""What the engine does by itself, as far as it has told the dashboard."""
+"""Holds what the engine does by itself, as far as it has told the dashboard."""
 
 from collections.abc import Sequence
 
@@ -8,12 +8,12 @@ from agentwire_tui.protocol.chat import ChannelHealth
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.rules import Intervention, Plan, StreamRules, UntrustedProject
 from agentwire_tui.protocol.turns import Presence, Turn
-from agentwire_tui.ui.automation.actions import PLAN_MARK, TRUST_MARK
 from agentwire_tui.ui.state.dashboard_state import Badge, DashboardState
 
 ActivityEntry = Keystroke | Intervention | Turn
 
 MOST_ACTIVITY_ROWS = 500
+PLAN_MARK, TRUST_MARK = "plan", "trust"  # keys of `DashboardState.badges`
 _TYPING_BADGES = {
     "paused": Badge("‖ typing paused", "bold $warning", short="‖"),
     "dry-run": Badge("◌ dry run", "bold $accent", short="◌"),
@@ -21,9 +21,11 @@ _TYPING_BADGES = {
 
 
 class AutomationStatus:
+    """The typing mode, presence, channels, rules, plans and the activity log, from the engine's events."""
+
     def __init__(self, state: DashboardState) -> None:
         self._state = state
-        self.deeds: dict[str, ActivityEntry] = {}  # oldest first
+        self.activity: dict[str, ActivityEntry] = {}  # oldest first
         self.disconnect()
 
     def disconnect(self) -> None:
@@ -59,15 +61,15 @@ class AutomationStatus:
                 if self.plan_of(event["pane"]) is None:
                     self._state.pane_marks.get(event["pane"], {}).pop(PLAN_MARK, None)
             case "forgot":
-                self.deeds = {}  # the view asks for what is left
+                self.activity = {}  # the view asks for what is left
             case _:
                 return
         self._show_badges()
 
-    def add(self, deeds: Sequence[ActivityEntry]) -> None:
-        """One that comes both live and from the log is kept once."""
-        known = self.deeds | {_identity(deed): deed for deed in deeds}
-        self.deeds = dict(sorted(known.items(), key=lambda item: item[1]["time"])[-MOST_ACTIVITY_ROWS:])
+    def add(self, activity: Sequence[ActivityEntry]) -> None:
+        """Adds entries to the activity log. One that comes both live and from the log is kept once."""
+        known = self.activity | {_identity(entry): entry for entry in activity}
+        self.activity = dict(sorted(known.items(), key=lambda item: item[1]["time"])[-MOST_ACTIVITY_ROWS:])
 
     @property
     def untrusted(self) -> list[UntrustedProject]:
@@ -78,7 +80,7 @@ class AutomationStatus:
         return next((plan for plan in self.plans.values() if plan["pane"] == pane), None)
 
     def _show_badges(self) -> None:
-        troubled = [name for name, health in self.channels.items() if health["state"] in ("down", "failed")]
+        problems = [name for name, health in self.channels.items() if health["state"] in ("down", "failed")]
         is_away = self.presence is not None and self.presence["state"] == "away"
         badges = {
             "typing": _TYPING_BADGES.get(self.typing),
@@ -88,7 +90,7 @@ class AutomationStatus:
             TRUST_MARK: Badge(f"? {len(self.untrusted)} untrusted", "$warning", short="?")
             if self.untrusted
             else None,
-            "channels": Badge(f"✗ {', '.join(troubled)} down", "$error", short="✗") if troubled else None,
+            "channels": Badge(f"✗ {', '.join(problems)} down", "$error", short="✗") if problems else None,
             "presence": Badge("→ away", "$secondary", short="→") if is_away else None,
         }
         for name, badge in badges.items():
@@ -97,5 +99,5 @@ class AutomationStatus:
                 self._state.badges[name] = badge
 
 
-def _identity(deed: ActivityEntry) -> str:
-    return f"{deed['type']} {deed['time']!r} {deed['pane']} {deed.get('id') or deed.get('keys')}"
+def _identity(entry: ActivityEntry) -> str:
+    return f"{entry['type']} {entry['time']!r} {entry['pane']} {entry.get('id') or entry.get('keys')}"

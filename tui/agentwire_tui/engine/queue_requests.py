@@ -1,4 +1,4 @@
-"""The requests that add to a queue, change it or ask about it."""
+"""Answers the requests that add to a queue, change it or ask about it."""
 
 import asyncio
 

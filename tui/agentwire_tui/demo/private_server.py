@@ -17,16 +17,16 @@ import libtmux
 from libtmux.exc import LibTmuxException
 
 from agentwire_tui.base.paths import EnginePaths
-from agentwire_tui.demo.cast import CAST
-from agentwire_tui.demo.errands import run_errands
-from agentwire_tui.demo.janitor import paths_in
+from agentwire_tui.demo.cleanup import paths_in
+from agentwire_tui.demo.sample_messages import queue_sample_messages
+from agentwire_tui.demo.scripts import PANE_SCRIPTS
 
 PANE_SIZE = (100, 40)
 LONGEST_TEMPORARY_ROOT = 30  # sockets live below it, and their paths are limited
 
 
 @contextmanager
-def stage() -> Iterator[EnginePaths]:
+def private_server() -> Iterator[EnginePaths]:
     """Changes this process's environment, which the engine and the panes inherit."""
     if not shutil.which("tmux"):
         raise OSError("the demo needs tmux, which is not installed")
@@ -38,7 +38,7 @@ def stage() -> Iterator[EnginePaths]:
     ).resolve()
     _move_into(folder)
     # It clears up when its pipe closes, which happens however this process ends.
-    with subprocess.Popen(_python("janitor", str(folder)), stdin=subprocess.PIPE, start_new_session=True):
+    with subprocess.Popen(_python("cleanup", str(folder)), stdin=subprocess.PIPE, start_new_session=True):
         paths = paths_in(folder)
         paths.config.parent.mkdir()
         paths.config.write_bytes(resources.files("agentwire_tui.demo").joinpath("config.yaml").read_bytes())
@@ -46,7 +46,7 @@ def stage() -> Iterator[EnginePaths]:
             _open_panes(paths, folder)
         except LibTmuxException as error:
             raise OSError(f"the demo's tmux server did not start: {error}") from error
-        threading.Thread(target=run_errands, args=(paths,), daemon=True).start()
+        threading.Thread(target=queue_sample_messages, args=(paths,), daemon=True).start()
         yield paths
 
 
@@ -62,12 +62,12 @@ def _move_into(folder: Path) -> None:
 
 def _open_panes(paths: EnginePaths, folder: Path) -> None:
     server = libtmux.Server(socket_path=paths.tmux_socket, config_file=os.devnull)
-    for name, part in CAST.items():
+    for name, part in PANE_SCRIPTS.items():
         project = folder / "src" / name
         (project / ".git").mkdir(parents=True)
         (project / ".git/HEAD").write_text(f"ref: refs/heads/{part.branch}\n")
         width, height = map(str, PANE_SIZE)
-        command = "exec " + shlex.join(_python("cast", name))
+        command = "exec " + shlex.join(_python("scripts", name))
         started = server.cmd(
             *("new-session", "-d", "-s", name, "-x", width, "-y", height, "-c", project, command, ";"),
             # tmux 3.2a ignores -x and -y.

@@ -15,12 +15,14 @@ from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.modal import ListModal
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import FAINT, MUTED
-from agentwire_tui.ui.triggers import words
+from agentwire_tui.ui.widgets import trigger_words
 from agentwire_tui.ui.widgets.rows import ChoiceView
 from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
 
 
 class StartersDialog(ListModal):
+    """The dialog that lists the ready-made triggers, and switches them on or off."""
+
     WIDTH: ClassVar[int] = 104
     ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.PICKER
     BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(key_tables.PICKER)
@@ -60,7 +62,7 @@ class StartersDialog(ListModal):
             if index == self.view.cursor and height > 4:
                 if width <= 50:
                     rows += [row.pad_left(4) for row in paragraphs(starter["description"], width - 4, MUTED)]
-                rows.append(fit(words.cause_text(starter["fields"]).pad_left(4), width))
+                rows.append(fit(trigger_words.cause_text(starter["fields"]).pad_left(4), width))
             items.append(rows)
         self.view.show_items(items, self.view.cursor)
         self.fit_view(height)

@@ -1,4 +1,4 @@
-"""The messages that the demo queues by itself, so that the Queue view has something to show."""
+"""Queues a few messages, so that the demo's Queue view has something to show."""
 
 import contextlib
 import time
@@ -13,7 +13,7 @@ from agentwire_tui.protocol.wire import EngineUnavailable
 
 LOOK_AGAIN_SECONDS = 0.5
 # Each is queued once its agent is in that state.
-ERRANDS = (
+SAMPLE_MESSAGES = (
     ("mobile", "idle", "Write the release notes for 4.2.0"),
     ("api", "blocked", "Page the history by cursor:\n- 50 orders a page\n- newest first"),
     ("api", "blocked", "Then add the endpoint to the OpenAPI file"),
@@ -21,14 +21,14 @@ ERRANDS = (
 )
 
 
-def run_errands(paths: EnginePaths) -> None:
+def queue_sample_messages(paths: EnginePaths) -> None:
     while not (connection := connect_if_running(paths)):
         time.sleep(LOOK_AGAIN_SECONDS)
-    left = list(ERRANDS)
+    left = list(SAMPLE_MESSAGES)
     with contextlib.suppress(EngineUnavailable, Refused, OSError), Client(connection) as client:
         while left:
             time.sleep(LOOK_AGAIN_SECONDS)
             states = {(p["session"], p["state"]) for p in client.call(ListPanes())["panes"] if p["agent"]}
-            for errand in [errand for errand in left if errand[:2] in states]:
-                client.call(SendMessage(target=errand[0], text=errand[2], source="demo"))
-                left.remove(errand)
+            for sample in [sample for sample in left if sample[:2] in states]:
+                client.call(SendMessage(target=sample[0], text=sample[2], source="demo"))
+                left.remove(sample)

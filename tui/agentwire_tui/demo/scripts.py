@@ -1,4 +1,4 @@
-"""What each of the demo's panes does. Run as a module, it plays the one that it is given."""
+"""Scripts what each of the demo's panes does. Run as a module, it plays the one that it is given."""
 
 import contextlib
 import sys
@@ -133,22 +133,24 @@ def _repeat(kind: type[AnyAgent], turn: Callable[[AnyAgent], None]) -> None:
                 agent.rest(20)
 
 
-class Part(NamedTuple):
+class PaneScript(NamedTuple):
+    """The script of one pane, and the git branch of its folder."""
+
     branch: str
     play: Callable[[], None]
 
 
-CAST = {
-    "api": Part("order-history", partial(_repeat, Claude, api)),
-    "infra": Part("staging", partial(_repeat, Codex, infra)),
-    "billing": Part("coupons", partial(_repeat, Claude, billing)),
-    "search": Part("trigrams", partial(_repeat, Claude, search)),
-    "docs": Part("main", partial(_repeat, Gemini, docs)),
-    "web": Part("checkout", partial(_repeat, Claude, web)),
-    "mobile": Part("release", partial(_repeat, Codex, mobile)),
-    "build": Part("main", jobs.build),
-    "server": Part("main", jobs.server),
+PANE_SCRIPTS = {
+    "api": PaneScript("order-history", partial(_repeat, Claude, api)),
+    "infra": PaneScript("staging", partial(_repeat, Codex, infra)),
+    "billing": PaneScript("coupons", partial(_repeat, Claude, billing)),
+    "search": PaneScript("trigrams", partial(_repeat, Claude, search)),
+    "docs": PaneScript("main", partial(_repeat, Gemini, docs)),
+    "web": PaneScript("checkout", partial(_repeat, Claude, web)),
+    "mobile": PaneScript("release", partial(_repeat, Codex, mobile)),
+    "build": PaneScript("main", jobs.build),
+    "server": PaneScript("main", jobs.server),
 }
 
 if __name__ == "__main__":
-    CAST[sys.argv[1]].play()
+    PANE_SCRIPTS[sys.argv[1]].play()

@@ -1,8 +1,7 @@
-"""The keys of the Automation view and of an offered plan."""
+"""Declares the keys of the Automation view, of an offered plan and of the consent dialog."""
 
 from agentwire_tui.ui.key_tables import MOVEMENT, KeyAction, ViewSelection, no_engine
-
-PLAN_MARK, TRUST_MARK = "plan", "trust"
+from agentwire_tui.ui.state.automation import PLAN_MARK, TRUST_MARK
 
 
 def _no_plan(selection: ViewSelection) -> str | None:

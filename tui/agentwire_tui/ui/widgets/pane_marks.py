@@ -1,0 +1,43 @@
+"""Defines the mark for each state of a pane, and what the help says of it."""
+
+from textual.content import Content
+
+from agentwire_tui.protocol.events import Pane
+from agentwire_tui.ui.state.dashboard_state import DashboardState
+from agentwire_tui.ui.theme import MUTED
+
+_STATES = {
+    "blocked": ("◆", "asks", "bold $warning"),
+    "working": ("●", "works", "$success"),
+    "idle": ("○", "idle", MUTED),
+    "unknown": ("?", "unknown", "$secondary"),
+    "dead": ("✗", "dead", "$error"),
+}
+_MEANINGS = {
+    "blocked": "Waits for your answer",
+    "working": "An agent at work",
+    "idle": "An agent with nothing to do",
+    "unknown": "An agent on an unfamiliar screen",
+    "dead": "Its program has exited",
+}
+LEGEND = [
+    *(
+        (Content.styled(f"{glyph} {word}", style), Content(_MEANINGS[state]))
+        for state, (glyph, word, style) in _STATES.items()
+    ),
+    (Content.styled("·", "bold $accent"), Content("Not an agent")),
+    (Content.styled("»2", "bold $primary"), Content("Messages queued for it")),
+    (Content.styled("✗1", "bold $error"), Content("Failed or unconfirmed messages")),
+    (Content.styled("muted", f"italic {MUTED}"), Content("Hits are listed but run no action")),
+    (Content.styled("slow", f"italic {MUTED}"), Content("Piped elsewhere, so read by capture")),
+    (Content.styled("ignored", f"italic {MUTED}"), Content("Listed under tui.ignore")),
+]
+
+
+def pane_state_mark(state: DashboardState, pane: Pane) -> tuple[str, str, str]:
+    """Returns a glyph, a word and their style."""
+    if state.needs_user(pane):
+        return _STATES["blocked"]
+    if pane["agent"] or pane["state"] == "dead":
+        return _STATES.get(pane["state"], _STATES["unknown"])
+    return "·", "", MUTED
