@@ -106,7 +106,7 @@ def _runs(programs: re.Pattern[str], word: str) -> bool:
 
 
 def _program_at(command: Sequence[str]) -> int:
-    """Returns the index of the program that the command runs in the end, behind `env`, `sudo` and the like."""
+    """Returns the index of the program that runs in the end, behind `env`, `sudo` and the like."""
     at = 0
     while at < len(command) and _runs(_LAUNCHERS, command[at]):
         at += 1

@@ -150,7 +150,7 @@ def _has_cursor(spec: MenuSpec, row: ScreenRow) -> bool:
 def read_options(
     profile: Profile, shape: DialogSpec, menu: MenuOnScreen, screen: Screen
 ) -> tuple[tuple[DialogOption, ...], str, int | None]:
-    """Returns the options in view, the text typed into one of them, and their total if the list's end shows."""
+    """Returns the options in view, any text typed into one, and their total if the list's end shows."""
     options = [_read_option(profile, shape, entry, screen) for entry in menu.entries]
     if not options:
         return (), "", None

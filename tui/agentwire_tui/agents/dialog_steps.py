@@ -106,7 +106,7 @@ def _is_after(driver: DialogDriver, number: int, cursor: int) -> bool:
 
 
 async def leave_free_text(driver: DialogDriver) -> None:
-    """Moves the cursor off the free-text option, where digits would be typed and side arrows move within it."""
+    """Moves the cursor off the free-text option, where digits and side arrows would edit the text."""
     if on_free_text(driver) and driver.on_screen.cursor:
         await move_to(driver, driver.on_screen.cursor - 1 or 2)
 

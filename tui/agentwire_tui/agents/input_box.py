@@ -95,7 +95,7 @@ def _box_at(
 
 
 def _is_dim(styled_row: str, column: int) -> bool:
-    """Whether the text is a suggestion: dim, but for the letter under a cursor that the agent draws itself."""
+    """Whether the text is a suggestion: dim, but for the letter under the agent's own cursor."""
     flags = [style.flags for text, style in split_spans([styled_row])[0] for _ in text][column:]
     if flags and "reverse" in flags[0]:
         del flags[0]

@@ -1,4 +1,4 @@
-"""The command line. Each command is a module with `run(paths, arguments) -> int`, imported only if it is run."""
+"""The command line. Each command is a module with `run(paths, arguments) -> int`, imported on use."""
 
 import argparse
 import gc

@@ -12,7 +12,7 @@ def print_json_lines(objects: Iterable[Mapping[str, object]]) -> None:
 
 
 def printable(text: str) -> str:
-    """Replaces control characters, so that pane text or a folder's name cannot reach the terminal as escapes."""
+    """Replaces control characters, so that pane text or a folder's name cannot act as escapes."""
     return "".join(
         character if character >= " " and not "\x7f" <= character <= "\x9f" else "?" for character in text
     )

@@ -48,7 +48,7 @@ class ActionReader(ValueReader):
         return self._actions(node) if key == "action" else ACTION_KEYS[key].read(self, node)
 
     def check_action(self, values: KeyValues, group_count: int, names: Collection[str]) -> None:
-        """Notes the problems of an action that can still run, in a trigger whose matches have these groups."""
+        """Notes the problems of an action that can still run. The trigger's matches have these groups."""
         for name, (value, location) in values.items():
             for template in (
                 templates_in(value) if name in ACTION_KEYS and ACTION_KEYS[name].form.template else ()

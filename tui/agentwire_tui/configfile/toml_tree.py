@@ -12,7 +12,7 @@ _TABLE_OR_KEY = re.compile(r"\s*(?:\[\s*(?P<table>[\w.-]+)\s*\]|(?P<key>[\w.-]+)
 
 
 def read_toml(path: Path, must_exist: bool, problems: list[Problem]) -> ConfigNode:
-    """Returns the file's tree, or an empty one if it is missing or broken, which is no reason not to start."""
+    """Returns the file's tree, or an empty one if it is missing or broken. That is never fatal."""
     found: list[Problem] = []
     root = read_tree(path, _parse, must_exist, found)
     problems += (replace(problem, fatal=False) for problem in found)

@@ -7,7 +7,7 @@ from agentwire_tui.delivery.typed_line import begins_in_place, field_holds, line
 
 
 def text_to_paste(text: str, snapshot: TerminalSnapshot) -> str:
-    """Returns the text, with a space at its end if a list of completions or an escape would take the Enter."""
+    """Returns the text, with a space after it if a completion or an escape would take the Enter."""
     profile = snapshot.screen_state.profile
     if profile and (text.endswith("\\") or profile.input_box.completing.search(text)):
         return text + " "
@@ -118,7 +118,7 @@ def was_submitted(message: Message, before_enter: TerminalSnapshot, snapshot: Te
 
 
 def shows_as_command(message: Message, before_enter: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
-    """Whether the text has appeared after a shell's prompt since `before_enter`, the last look before Enter."""
+    """Whether the text has appeared after a shell's prompt since the last look before Enter."""
     wanted = comparable(message.text.rpartition("\n")[2])
     then, now = (
         sum(comparable(command_in(line)) == wanted for _, line in each.screen.lines())

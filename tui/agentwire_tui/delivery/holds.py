@@ -286,7 +286,7 @@ def _check_input_line(
 
 
 def _check_text_shape(message: Message, snapshot: TerminalSnapshot, name: str) -> DeliveryVerdict | None:
-    """Refuses or holds long lines, line breaks and tabs, where the reader would take them for something else."""
+    """Refuses or holds long lines, line breaks and tabs that the program would misread."""
     modes, has_lines = snapshot.modes, "\n" in message.text
     if modes.cooked and max(map(len, message.text.encode().split(b"\n"))) > LONGEST_COOKED_LINE:
         return DeliveryVerdict("failed", f"{name} would cut off a line after {LONGEST_COOKED_LINE} bytes")

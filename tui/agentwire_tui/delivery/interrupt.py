@@ -24,7 +24,7 @@ class NotStopped(Exception):
 
 
 def why_not_interrupt(snapshot: TerminalSnapshot) -> str:
-    """Returns why the interrupt key may not be pressed, or "". Anywhere else it rewinds, or stops a subagent."""
+    """Returns why the interrupt key may not be pressed, or "". Elsewhere it rewinds or stops a subagent."""
     screen_state = snapshot.screen_state
     if screen_state.profile is None:
         return "shows no agent"

@@ -71,7 +71,7 @@ def field_holds(text: str, before: TerminalSnapshot, snapshot: TerminalSnapshot)
 
 
 def was_changed_before_enter(before_enter: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
-    """Whether the submitted line shows a key that slipped in after `before_enter`, the last look before Enter."""
+    """Whether the submitted line shows a key that slipped in after the last look before Enter."""
     if before_enter.screen_state.box:
         return _transcript_shows_extra_keys(before_enter, snapshot)
     ours, shown = before_enter.before_cursor, _line_at_same_row(before_enter, snapshot)

@@ -1,4 +1,4 @@
-"""Plays scripted agents, painted closely enough to the real ones for the bundled profiles to recognise them."""
+"""Plays agents that are painted so like the real ones that the bundled profiles recognise them."""
 
 import itertools
 import textwrap

@@ -1,4 +1,4 @@
-"""Recognises running out of file descriptors, which is a state of the machine and no fault of the engine's."""
+"""Recognises running out of file descriptors, which is the machine's state and no bug of ours."""
 
 import errno
 

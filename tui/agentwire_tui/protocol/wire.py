@@ -1,4 +1,4 @@
-"""Encodes the wire's format: one JSON object a line. A request names its `request`; a reply has the `type` "reply"."""
+"""Encodes the wire's format: one JSON object a line, which is a request, a reply or an event."""
 
 import json
 from collections.abc import Mapping

@@ -103,7 +103,7 @@ def merged_blocks(blocks: Iterable[LineBlock], size: int) -> Iterator[LineBlock]
 
 
 def numbered_from(first_line: int, blocks: Iterable[LineBlock]) -> Iterator[LineBlock]:
-    """Yields copies of the blocks that follow each other from `first_line`, whatever numbers they came with."""
+    """Yields copies of the blocks that follow each other from `first_line`, whatever their numbers."""
     for block in blocks:
         end_line = first_line + block.end_line - block.first_line
         yield LineBlock(first_line, end_line, block.text, [Arrival(first_line, block.arrivals[0].time)])

@@ -105,7 +105,7 @@ class Store:
             self._batch().kept[key] = value
 
     async def end_of(self, recording: str, count: int) -> tuple[int, list[str]]:
-        """Returns the next line number that no line or hit uses, and the last unbroken lines, up to `count`."""
+        """Returns the first line number that nothing uses, and up to `count` of the last unbroken lines."""
         return await self.ask(lambda tables: tables.end_of(recording, _bounded(count)), (0, []))
 
     async def lines(self, recording: str, first: int, count: int) -> tuple[int, list[str]]:

@@ -86,7 +86,7 @@ def styled_lines(data: bytes) -> tuple[int, str, int] | None:
 
 
 def _without_styles(data: bytes) -> bytes:
-    """Removes the styles from lines with nothing but colours, which is most output, at a quarter of the cost."""
+    """Removes the styles from lines that have only colours, as most do, at a quarter of the cost."""
     return b"".join(STYLES.split(data)).replace(b"\r", b"")
 
 

@@ -129,7 +129,7 @@ def clues_of(pattern: str, multiline: bool) -> Clues:
 
 
 def _with_edges_consumed(nodes: Nodes) -> Nodes:
-    """Turns a leading lookbehind and a trailing lookahead into plain text, which lies right beside the match."""
+    """Turns a leading lookbehind and a trailing lookahead into the text that lies beside the match."""
     if nodes and isinstance(first := nodes[0], Look) and first.behind and not first.negated:
         nodes = first.body + nodes[1:]
     if nodes and isinstance(last := nodes[-1], Look) and not last.behind and not last.negated:

@@ -1,4 +1,4 @@
-"""Serves the engine on a socket in the runtime folder, where the engine finds the wrapper whenever it runs."""
+"""Serves the engine on a socket in the runtime folder, where any engine that starts finds it."""
 
 import base64
 import contextlib
@@ -93,7 +93,7 @@ class EngineEndpoint:
             self._has_warned = True
 
     def describe(self) -> None:
-        """Sends the description if it has changed. It goes at once, because the wrapper may be about to stop."""
+        """Sends the description if it has changed, and at once, as the wrapper may be about to stop."""
         if self._server.peers and (description := self._description()) != self._described:
             self._described = description
             for peer in self._server.peers:

@@ -1,4 +1,4 @@
-"""Delivers one message from the socket: relay-pty's timing and verification, within the shared safety holds."""
+"""Delivers one message from the socket, with relay-pty's timing and the shared safety holds."""
 
 import asyncio
 import time

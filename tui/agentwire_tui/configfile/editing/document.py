@@ -94,7 +94,7 @@ class EditableText:
         return json_layout(self.text) if self._is_json else yaml_layout(self.text)
 
     def _walk(self, steps: KeyPath) -> tuple[ValueSpan | None, MemberSpan | None, KeyPath]:
-        """Returns the last member on the way with the box that holds it, and the steps that lead nowhere yet."""
+        """Returns the last member on the way, the value that holds it, and the steps that are left."""
         parent, member, box = None, None, self._root
         for index, step in enumerate(steps):
             if box and box.kind == "alias":

@@ -19,7 +19,7 @@ class Branches:
         self._reading: set[str] = set()
 
     async def of(self, folders: Collection[str]) -> dict[str, str | None]:
-        """Returns each folder's branch, without folders that do not answer in time or still block a thread."""
+        """Returns each folder's branch. A folder that does not answer in time is left out."""
         loop, done = asyncio.get_running_loop(), asyncio.Event()
         found: dict[str, str | None] = {}
 

@@ -13,7 +13,7 @@ class MissedPanes:
         self._newest: int | None = None  # the highest pane number; unknown until we have seen a pane open
 
     def follow(self, before: PaneListing, listing: PaneListing, awaited: Collection[str]) -> None:
-        """Compares two listings. `awaited` is the new panes that were listed before and are not yet watched."""
+        """Compares two listings. `awaited` has the new panes that are listed but not yet watched."""
         restarted = listing.server != before.server
         opened = {int(id[1:]) for id in listing.panes if restarted or id not in before.panes}
         missed = {int(id[1:]) for id in awaited if restarted or id not in listing.panes}

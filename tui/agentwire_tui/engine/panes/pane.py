@@ -126,7 +126,7 @@ class WatchedPane:
         self.announce()
 
     def begin(self, attached: Attached, new: bool, earlier: Resumption) -> None:
-        """Begins to watch. All that a new pane shows is output; an old one's text fires no transient trigger."""
+        """Begins to watch. All that a new pane shows is output; an old one's text is only history."""
         now, screen = self._loop.time(), attached.screen
         self.output.catching_up = not new
         self.lanes.tapped = self._gets_bytes
@@ -211,7 +211,7 @@ class WatchedPane:
         return self.screen_reader.read(screen)
 
     def close(self, gone: bool) -> None:
-        """Stops watching. `gone` is False when the engine stops, which ends no prompt or match in the pane."""
+        """Stops watching. `gone` is False when the engine stops, which ends no prompt or match."""
         if self.tap:
             self.tap.flush()
             self.tap.close()

@@ -69,7 +69,7 @@ class Timers:
                 fire_in(self._context, pane, trigger)
 
     def _panes_for(self, name: str) -> list[WatchedPane]:
-        """Returns the panes in which an action switched it on, and else each session's first agent or pane."""
+        """Returns the panes in which an action switched it on, else each session's first agent or pane."""
         switches = self._context.hits.switches.entries.get(name, ())
         named = {scope.recording for scope, switch in switches if switch["enabled"]}
         living = [pane for pane in self._context.panes.by_id.values() if not pane.listed.dead]

@@ -107,7 +107,7 @@ class TriggerTyping:
         self._tasks.spawn(work)
 
     async def try_out(self, step: Step) -> ActionResult:
-        """Runs the step for a trial. Its line was never printed, so it answers no prompt, and waits for none."""
+        """Runs the step for a trial. Its line was never printed, so it answers and awaits no prompt."""
         pane = self._panes.by_recording(step.origin.recording)
         if isinstance(step.action, AnswerAction):
             return self._describe_answer(step, pane)

@@ -17,7 +17,7 @@ from agentwire_tui.text.redact.lines import redact
 
 
 class ChannelSet:
-    """The way out to every chat. Each method that takes a message redacts it; `put` leaves that to its caller."""
+    """The way out to every chat. Each method that takes a message redacts it, except `put`."""
 
     def __init__(self, context: EngineContext, sent: SentMessages, tasks: TaskSet) -> None:
         self._context = context

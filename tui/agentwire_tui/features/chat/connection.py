@@ -95,7 +95,7 @@ class ChannelConnection:
         self.update_health()
 
     def take_over_waiting(self, old: "ChannelConnection") -> None:
-        """Moves the waiting turns and receipts here from a connection that ends. Nothing would repost them."""
+        """Takes the waiting turns and receipts from a connection that ends, as nothing reposts them."""
         for recipient in old.outboxes.keys() & self.outboxes.keys():
             waiting = old.outboxes[recipient].waiting
             for item in [item for item in waiting if item.message.key]:

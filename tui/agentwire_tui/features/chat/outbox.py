@@ -86,7 +86,7 @@ class ChatOutbox:
         self._delay = RetryDelay()
 
     def put(self, item: OutboxItem) -> None:
-        """Queues the item unless it waits already. A full outbox drops the oldest of its least urgent items."""
+        """Queues the item unless it waits already. A full outbox drops its oldest least urgent item."""
         item.error = ""
         if item not in self.waiting:
             self.waiting.append(item)

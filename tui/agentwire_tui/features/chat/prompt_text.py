@@ -75,7 +75,7 @@ def choices_in(text: str, prompt: Prompt) -> list[str]:
 
 
 def why_not_from_chat(prompt: Prompt, choices: Collection[str]) -> str | None:
-    """Returns why these options cannot be chosen in a chat, or None. To allow a command, all of it must show."""
+    """Returns why a chat cannot choose these options, or None. To allow a command, all of it must show."""
     denials = {str(option["number"]) for option in prompt["options"] if is_denial(option["label"])}
     return None if set(choices) <= denials or _shows_whole_command(prompt) else _TOO_LONG
 

@@ -88,7 +88,7 @@ class PortalRooms:
             client.send(messages.prompt_opened(prompt))
 
     def on_client_message(self, room: str, client: PortalClient, kind: object) -> None:
-        """Takes or releases the room's lock, which tells the others that one client records its user's voice."""
+        """Takes or releases the room's lock, which says that one client is recording its user's voice."""
         joined = self._rooms[as_tmux_names_it(room)]
         if kind == "recording_started" and joined.locked_by is None:
             joined.locked_by = client

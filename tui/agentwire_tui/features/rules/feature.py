@@ -143,7 +143,7 @@ class StreamRulesFeature(Feature):
         return {"interventions": await self._log.recent(limit)}
 
     def _on_rules_changed(self) -> None:
-        """Starts or stops checking, tells the clients, and withdraws corrections that are no longer allowed."""
+        """Starts or stops checking, tells the clients, and withdraws corrections that are now barred."""
         if self._loader.enabled:
             self._conversations.subscribe(self._check)
         else:

@@ -58,7 +58,7 @@ class Rule:
     problem: str = ""  # why its file cannot be used
 
     def covers(self, source: OutputKind, tool: str, paths: Sequence[str]) -> bool:
-        """Returns whether the rule applies to this output. `paths` are the spellings of a tool call's file."""
+        """Whether the rule applies to this output. `paths` are the spellings of a tool call's file."""
         in_scope = any(
             scope.source == source
             and scope.tool in ("", tool)

@@ -230,7 +230,7 @@ def load_rule_set(folder: str | None, own: RuleSettingsLayer, even_if_off: bool 
 
 
 def has_consent(rule_path: str, own: RuleSettingsLayer) -> bool:
-    """Returns whether the rule in this file is built in, the user's own, or of a folder that they agreed to."""
+    """Whether the rule in this file is built in, the user's own, or of a folder that they trust."""
     folder = Path(rule_path).parent
     if not rule_path or _agrees_to_all(own) or any(folder == each.path for each in _rule_folders([])):
         return True

@@ -26,7 +26,7 @@ _NO_TEXT = dict.fromkeys(("prompt", "answer", "question"), "")
 
 
 class Announcer:
-    """Stores each turn, and announces them in order. One that a stop cuts off is announced at the next start."""
+    """Stores each turn, and announces them in order, also across a restart."""
 
     def __init__(self, context: EngineContext, presence: UserPresence, messenger: Messenger) -> None:
         self._context = context
@@ -84,7 +84,7 @@ class Announcer:
         return ModelRunner(settings, self._context.paths.state, self._context.events.warn)
 
     async def _is_in_view(self, report: TurnReport) -> bool:
-        """Whether the user is looking at the turn's session or pane, and the settings then ask for silence."""
+        """Whether the user is looking at the turn's pane, and the settings then ask for silence."""
         pane, settings = self._context.panes.by_recording(report.recording or ""), self._settings
         if pane is None or self._presence.is_away:
             return False
@@ -114,7 +114,7 @@ class Announcer:
             coming_back.cancel()
 
     async def _speak(self, entry: JournalEntry, sentence: str) -> None:
-        """Says the sentence once the voice is free. Until then it stays stored, so a stop does not lose it."""
+        """Says the sentence once the voice is free. Until then it stays stored, to outlast a stop."""
         await self._wait_for_voice()
         await self._queue.mark_done(entry)
         self._context.desktop.speech.speak(sentence, self._settings.tts_command)

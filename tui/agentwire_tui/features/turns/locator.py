@@ -19,7 +19,7 @@ _LONGEST_TEXT = 50_000
 
 
 class TurnLocator:
-    """Hands each reported turn to the merger with its pane. Each method returns whether the turn was taken."""
+    """Hands each reported turn to the merger with its pane. Each method says whether it was taken."""
 
     def __init__(self, context: EngineContext, merger: TurnMerger, announcer: Announcer) -> None:
         self._context = context

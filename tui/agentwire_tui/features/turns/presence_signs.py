@@ -37,7 +37,7 @@ async def is_screen_locked() -> bool:
 
 
 async def idle_seconds(tmux: Tmux) -> float:
-    """Returns the time since the last key in an attached client or, with none, in the last that was attached."""
+    """Returns the time since the last key in an attached client, or else in the last that was attached."""
     once_attached = "#{?session_last_attached,#{session_activity},#{start_time}}"
     try:
         listed = await tmux.run(["list-clients", "-F", "#{client_activity}"])

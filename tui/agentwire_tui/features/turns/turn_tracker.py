@@ -33,7 +33,7 @@ class _VisibleConversation:
         return [line.text for line in self._lines() if self._opens_message(line)]
 
     def last_exchange(self) -> tuple[str, list[str]]:
-        """Returns the user's last message, if it is in view, and the lines of the last block that answers it."""
+        """Returns the user's last message, if it is in view, and the last block that answers it."""
         lines = self._lines()
         start = max((index for index, line in enumerate(lines) if self._opens_message(line)), default=None)
         lines = lines[start:]
@@ -131,7 +131,7 @@ class TurnTracker:
         return ending
 
     def end(self) -> TurnEnd | None:
-        """Ends the current turn and returns it, or None if it was interrupted, empty or only a slash command."""
+        """Ends the turn and returns it, or None if it was interrupted, empty or a slash command."""
         rest, prompt, worked, claimed = self._idle_screen, self._prompt, self._worked, self._claimed
         answered = self._printed and self._conversing
         self._prompt = self._idle_screen = None
@@ -147,7 +147,7 @@ class TurnTracker:
         return TurnEnd(prompt, "\n".join(answer), claimed)
 
     def _new_lines(self, lane: ScreenLane) -> list[LiveLine]:
-        """Returns new output and new echoes, in order. Echoes that come into view above known lines are old."""
+        """Returns new output and echoes, in order. Echoes that appear above known lines are old."""
         if lane.added is self._added:
             return []
         showing, added = lane.transcript.showing, set(lane.added)

@@ -1,4 +1,4 @@
-"""Finds secrets that take several lines: private keys, a Kubernetes Secret's data, and containers' variables."""
+"""Finds secrets of several lines: private keys, a Kubernetes Secret's data, containers' variables."""
 
 import base64
 import re

@@ -121,7 +121,7 @@ class MessageForm(Modal):
         set_subtitle(self.frame, counted(line_count, "line") if line_count > 1 else "")
 
     def _draw_keys(self, width: int) -> int:
-        """Draws the key hints, with rows of their own if there is room, and returns how many rows that takes."""
+        """Draws the key hints, in rows of their own if there is room, and returns how many rows."""
         hints = self.hints()
         self._more_keys.display = self.app.size.height >= ROOM_FOR_KEYS
         if not self._more_keys.display:

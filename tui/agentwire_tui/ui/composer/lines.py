@@ -78,7 +78,7 @@ def preview_rows(expanded: str, width: int) -> list[Content]:
 def forecast_notes(state: DashboardState, draft: MessageDraft, forecast: ForecastPoller) -> list[Content]:
     waiting, at_once, interrupted = [], list[str](), list[str]()
     for target in draft.targets:
-        forecast, name = forecast.of(target.pane, draft.when), state.name_of(target)
+        expected, name = forecast.of(target.pane, draft.when), state.name_of(target)
         if expected and expected.waits:
             reason = expected.reason.replace(target.label, name)
             reason = reason if name in reason.split() or len(draft.targets) == 1 else f"{name}: {reason}"

@@ -62,7 +62,7 @@ class PopupController:
         return not self.popup.entry.progress or is_escape
 
     def open(self, pane: str | None) -> None:
-        """Opens the popup at the user's request: on that pane's prompt, else the oldest, and then the others."""
+        """Opens the popup on request: on that pane's prompt, else the oldest, and then the others."""
         queue = self._state.prompts.in_order()
         for entry in queue:
             entry.asked_for = not self._state.is_muted(entry.pane)

@@ -142,7 +142,7 @@ class DashboardState:
         return self.short_names()[pane["label"]] if pane else target.label
 
     def panes_in_order(self) -> list[Pane]:
-        """Returns the panes that wait for the user, and then the rest by name, so that their rows keep still."""
+        """Returns the panes that wait for the user, then the rest by name, so that rows keep still."""
 
         def place(pane: Pane) -> tuple[object, ...]:
             name = re.sub(r"\d+", lambda digits: digits[0].zfill(8), pane["label"].lower())

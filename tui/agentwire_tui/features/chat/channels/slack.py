@@ -111,7 +111,7 @@ class SlackClient(ChannelClient):
             raise
 
     async def _catch_up_with_all(self, inbox: ChannelInbox) -> str:
-        """Reads what each user wrote while we were not connected. Returns a remark if texts cannot be read."""
+        """Reads what the users wrote while we were away. Returns a remark if texts cannot be read."""
         try:
             for user in self._allowed:
                 await self._catch_up(user, inbox)

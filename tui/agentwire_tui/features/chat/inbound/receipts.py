@@ -71,7 +71,7 @@ class Receipts:
             self.send_when_due(event["id"])
 
     async def _follow(self, id: str, receipt: PendingReceipt) -> None:
-        """Reports a lasting wait, or the outcome. Without news it returns, until the next `delivery` event."""
+        """Reports a lasting wait, or the outcome. Without news it returns until the next event."""
         delivery = self._context.delivery
         try:
             await self._context.panes.first_listed.wait()  # by when the channels have started

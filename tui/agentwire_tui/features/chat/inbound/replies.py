@@ -121,7 +121,7 @@ class ReplyQueue:
         await journal.rewrite(lambda entry: entry.fields | {"text": ""} if journal.is_done(entry) else None)
 
     async def close(self) -> None:
-        """Gives the stored texts, and then their receipts, a few seconds. The rest waits for the next start."""
+        """Gives the stored texts and their receipts a few seconds. The rest waits for the next start."""
         await self._journal.close(_FINISH_SECONDS)
         await self._receipts.close()
 

@@ -49,7 +49,7 @@ class RoutingHistory:
         self.remember(announced=recording, foreign_label=None if recording else label)
 
     def note_prompt_posted(self, pane: WatchedPane) -> None:
-        """Notes that the pane's prompt or plan has reached a chat, so a text with no address may be for it."""
+        """Notes that the pane's prompt or plan is in a chat, so a text with no address may be for it."""
         recording, dialog = pane.output.recording, pane.prompt.dialog
         if self._context.panes.by_recording(recording) is None:
             return
@@ -78,7 +78,7 @@ class RoutingHistory:
             self._save(_AGENTS_KEY, self._agent_names)
 
     def candidate(self, pane: WatchedPane, by_label: bool) -> RouteCandidate:
-        """Describes the pane for `route`. With `by_label`, any agent that has had its label counts as its own."""
+        """Describes the pane for `route`. With `by_label`, any agent that had its label counts."""
         recording, label = pane.output.recording, pane.listed.label
         had_agent = recording in self._agent_names or (by_label and label in self._agent_names)
         return RouteCandidate(recording, label, bool(pane.status.agent), had_agent)
