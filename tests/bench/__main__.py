@@ -16,7 +16,9 @@ def main():
     parser.add_argument("rows", metavar="ROW", nargs="*", help=f"default: all of {', '.join(ROWS)}")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--quick", action="store_true", help="fewer and shorter rounds")
-    mode.add_argument("--write", action="store_true", help="put these rows' results in docs/performance.md")
+    mode.add_argument(
+        "--write", action="store_true", help="put these rows' results in docs/dev/performance.md"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(ROWS):
         parser.error(f"there is no row {min(unknown)}; the rows are {', '.join(ROWS)}")

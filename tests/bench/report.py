@@ -1,4 +1,4 @@
-"""Results as lines, as the tables of docs/performance.md, and as its chart."""
+"""Results as lines, as the tables of docs/dev/performance.md, and as its chart."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tests.bench.form import ROWS, Comparison
 
-DOCS = Path(__file__).resolve().parents[2] / "docs"
+DOCS = Path(__file__).resolve().parents[2] / "docs/dev"
 RESULTS = Path(__file__).with_name("results.json")
 _COLUMNS = ("Measure", "Ours", "Against", "Theirs", "Ratio (range)", "Target", "")
 

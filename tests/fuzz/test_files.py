@@ -8,6 +8,7 @@ import yaml
 from hypothesis import strategies as st
 
 from agentwire_tui.agents import profile
+from agentwire_tui.agents.profile_files import load_profiles
 from agentwire_tui.config.load import load_config
 from agentwire_tui.config.themes import read_theme
 from agentwire_tui.features.rules.rule_set import load_rule_set
@@ -84,7 +85,7 @@ def problems_with(folder, name, content):
         assert read_theme(file, problems) or problems
         return problems
     if name.startswith("profiles"):
-        return profile.load_profiles(file.parent)[1]
+        return load_profiles(file.parent)[1]
     rule_set = load_rule_set(str(folder), {"enabled": True}, even_if_off=True)
     return [*rule_set.problems, *rule_set.notes]
 

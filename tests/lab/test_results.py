@@ -152,9 +152,7 @@ def test_the_worker_starts_on_first_use_and_dies_with_the_engine(product, lab, w
 
 
 def test_the_worker_leaves_once_its_last_client_has(product, open_lab, written):
-    impatient = (
-        "from agentwire_tui import cli; from agentwire_tui.engine.authoring import lab_requests as lab; "
-    )
+    impatient = "from agentwire_tui import cli; from agentwire_tui.features.lab import feature as lab; "
     product.command[1:3] = ["-c", impatient + "lab.UNUSED_SECONDS = 0.2; exit(cli.main())"]
     product.start("serve")
     wait_for(product.engine_pid, 60)

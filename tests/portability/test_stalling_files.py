@@ -5,10 +5,10 @@ import threading
 
 import pytest
 
+from agentwire_tui.base import git_branches
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.regular_files import NotRegular
 from agentwire_tui.configfile.editing.disk import replace_file
-from agentwire_tui.engine.panes import branches
 from agentwire_tui.features.portal.access import load_or_create_token
 from agentwire_tui.features.turns.hook_input import turn_request
 from agentwire_tui.features.turns.hook_settings import HOOK_AGENTS, BadHookSettings, set_hook
@@ -29,7 +29,7 @@ async def test_a_folder_that_hangs_holds_up_one_thread_and_no_other_folder(sandb
     (sandbox / "good/.git").mkdir(parents=True)
     (sandbox / "good/.git/HEAD").write_text("ref: refs/heads/main\r\n")
     good, hung, mounted, tries = str(sandbox / "good"), str(sandbox / "hung"), threading.Event(), []
-    branch_of = branches.branch_of
+    branch_of = git_branches.branch_of
 
     def on_a_hung_mount(folder):
         if folder == hung:
@@ -37,8 +37,8 @@ async def test_a_folder_that_hangs_holds_up_one_thread_and_no_other_folder(sandb
             mounted.wait()
         return branch_of(folder)
 
-    monkeypatch.setattr(branches, "branch_of", on_a_hung_mount)
-    reader = branches.Branches()
+    monkeypatch.setattr(git_branches, "branch_of", on_a_hung_mount)
+    reader = git_branches.Branches()
     try:
         assert await reader.of([hung]) == {}
         for _ in range(3):

@@ -40,17 +40,17 @@ def test_tmux_lets_go_of_a_flood_and_the_gap_is_announced(product, tmux):
     watch.wait_for_pane(flood, watching="tap")
 
 
-def test_the_lifeguard_is_replaced_and_ends_with_its_engine(product):
+def test_the_watchdog_is_replaced_and_ends_with_its_engine(product):
     product.watch()
     engine = psutil.Process(product.engine_pid())
 
-    def lifeguards():
+    def watchdogs():
         with contextlib.suppress(psutil.Error):
-            return [child for child in engine.children() if "lifeguard" in "".join(child.cmdline())]
+            return [child for child in engine.children() if "tap_watchdog" in "".join(child.cmdline())]
 
-    (first,) = wait_for(lifeguards)
+    (first,) = wait_for(watchdogs)
     first.kill()
-    (second,) = wait_for(lambda: [child for child in lifeguards() or () if child != first])
+    (second,) = wait_for(lambda: [child for child in watchdogs() or () if child != first])
     product.kill_engine()
     wait_for(lambda: not second.is_running() or second.status() == psutil.STATUS_ZOMBIE)
 

@@ -1,4 +1,4 @@
-"""Chooses the tests of each tier, and runs tests side by side. docs/testing.md describes the tiers."""
+"""Chooses the tests of each tier, and runs tests side by side. docs/dev/testing.md describes the tiers."""
 
 import gc
 import inspect

@@ -18,7 +18,7 @@ def usual_keys():
 
 
 def resolve(**remaps):
-    problems, names = [], {action: name for name, action in reversed(remapping.names().items())}
+    problems, names = [], {action: name for name, action in reversed(remapping.actions_by_name().items())}
     given = [Remap(name.replace("__", "."), tuple(keys), Location("c", 1)) for name, keys in remaps.items()]
     found = remapping.build_keymap(given, problems)
     return {names[action]: keys for action, keys in found.items()}, [problem.cause for problem in problems]

@@ -1,5 +1,7 @@
 """What the form makes of a trigger's keys."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -56,11 +58,7 @@ def test_editing_one_action_leaves_the_others_alone():
     draft = TriggerDraft("t", SEVERAL)
     write(draft, "template", "posted", nth=1)
     before, after = (trigger_from_fields("t", fields).trigger.actions for fields in (SEVERAL, draft.fields()))
-    assert after[0] == before[0]
-    assert [(a.command, a.payload, a.timeout) for a in after] == [
-        (a.command, a.payload, a.timeout) for a in before
-    ]
-    assert after[3].template == "posted"
+    assert after == (*before[:3], replace(before[3], template="posted"), *before[4:])
     assert draft.fields()["note"] == SEVERAL["note"]
 
 

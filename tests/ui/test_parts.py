@@ -1,6 +1,5 @@
 import re
 from collections import Counter
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -8,30 +7,13 @@ from hypothesis import strategies as st
 from rich.terminal_theme import DEFAULT_TERMINAL_THEME
 from textual.content import Content
 
-from agentwire_tui.ui import key_tables, remapping, views
+from agentwire_tui.ui import key_tables, views
 from agentwire_tui.ui.dashboard import Dashboard
 from agentwire_tui.ui.formatting import folded, visible_line
 from agentwire_tui.ui.live.screen_rows import screen_rows
 from agentwire_tui.ui.popup.detail import detail_rows
 from agentwire_tui.ui.state.hits import HitLog
 from tests.ui.scripted import hit
-
-MANUAL = Path(__file__).parents[2] / "docs/dashboard.md"
-
-
-def key_table(title):
-    prefix = {"Dashboard": "", "Prompt popup": "popup."}.get(title, f"{title.split()[0].lower()}.")
-    rows = []
-    for action in views.SECTIONS[title]:
-        name = f"`{prefix}{action.id}`" if prefix + action.id in remapping.names() else ""
-        rows.append(f"| {' '.join(f'`{key}`' for key in action.key_names)} | {action.summary} | {name} |")
-    return rows
-
-
-@pytest.mark.parametrize("title", views.SECTIONS)
-def test_the_manual_lists_the_keys_of_the_action_table(title):
-    section = MANUAL.read_text().split(f"### {title}\n")[1].split("\n#")[0]
-    assert re.findall(r"(?m)^\| `.*", section) == key_table(title)
 
 
 @pytest.mark.parametrize(

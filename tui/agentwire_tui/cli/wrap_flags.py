@@ -20,15 +20,30 @@ def add_wrap_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-V", "--version", action="version", version=f"%(prog)s {__version__}")
     add("-n", "--name", required=True, type=_name, help="the agent's name, which is also a TARGET")
-    add("-s", "--socket", type=Path, metavar="PATH", help="default: /tmp/relay-pty-NAME.sock")
-    add("--prompt-pattern", metavar="REGEX", help="a last line that means idle")
+    add(
+        "-s",
+        "--socket",
+        type=Path,
+        metavar="PATH",
+        help="default: /tmp/relay-pty-NAME.sock, or /tmp/relay/ID/sockets/NAME.sock if WORKSPACE_ID is set",
+    )
+    add(
+        "--prompt-pattern",
+        metavar="REGEX",
+        help="a last line that means idle (default: a lone >, $, %% or #)",
+    )
     number("--idle-timeout", "MS", 500, "silence that means idle")
     number("--queue-max", "N", 50, "most messages waiting", least=1)
     add("--json-output", action="store_true", help="print the agent's relay commands to stderr")
     number("--max-retries", "N", 3, "further attempts at a message; its text is never typed twice")
     number("--retry-delay", "MS", 300, "pause between attempts")
     levels = ("error", "warn", "info", "debug", "trace")
-    add("--log-level", type=str.lower, choices=levels, help="default: info, or error on a terminal")
+    add(
+        "--log-level",
+        type=str.lower,
+        choices=levels,
+        help="from error to trace (default: info, or error on a terminal)",
+    )
     number("--rows", "N", None, "height without a terminal", least=1)
     number("--cols", "N", None, "width without a terminal", least=1)
     add("--log-file", type=Path, metavar="FILE", help="append the agent's output to this file")

@@ -30,7 +30,7 @@ def run_examples(config: Config) -> tuple[int, list[Problem]]:
             subject = f"trigger {name}" + (f" in room {room}" if room is not None else "")
             for key, index, cause in failures(trigger):
                 location = _place(definition, key, index) or _place(everywhere.get(name), key, index)
-                problems.append(Problem(location or definition.entry.location, f"{subject}: {cause}", name))
+                problems.append(Problem(location or definition.entry.location, cause, subject, trigger=name))
     return count, problems
 
 

@@ -49,7 +49,7 @@ class DeclaredKey:
     name: str  # of the field
     key: str  # as it is written in a file
     type: Any
-    default: Any
+    default: Any  # a value, a function that makes one, or `REQUIRED`
     description: str
     limits: tuple[float, float] | None
     is_switch: bool
@@ -108,7 +108,7 @@ def keys_of(section: Any) -> Mapping[str, DeclaredKey]:
     for field in dataclasses.fields(section):
         if options := field.metadata.get(DeclaredKey):
             key = options["key"] or field.name
-            default = field.default_factory() if callable(field.default_factory) else field.default
+            default = field.default_factory if callable(field.default_factory) else field.default
             declared[key] = DeclaredKey(
                 name=field.name, type=types[field.name], default=default, **{**options, "key": key}
             )

@@ -12,12 +12,16 @@ When = Literal["idle", "now", "interrupt"]
 
 
 class Ready(TypedDict):
+    """The present has been described, and live events follow. `panes` is their number."""
+
     type: Literal["ready"]
     time: float
     panes: int
 
 
 class Pane(TypedDict):
+    """A watched pane: sent before `ready`, and on change."""
+
     type: Literal["pane"]
     time: float
     pane: str
@@ -35,6 +39,8 @@ class Pane(TypedDict):
 
 
 class Hit(TypedDict):
+    """A trigger has fired. The hit of a timer with no `sessions` has an empty `pane` and `session`."""
+
     type: Literal["hit"]
     time: float
     pane: str
@@ -103,6 +109,8 @@ class PromptChanged(TypedDict):
 
 
 class PromptClosed(TypedDict):
+    """The prompt has been answered, or has gone."""
+
     type: Literal["prompt_closed"]
     time: float
     id: str
@@ -124,12 +132,14 @@ class Delivery(TypedDict):
     priority: int
     when: When
     created: float
-    position: int  # in its pane's queue, from 0; 0 once it is finished
+    position: int  # in its pane's queue, from 0; only dashboards get an event when just this changes
     forceable: bool
-    source: str  # `user`, `trigger:NAME`, or what a `send` request gave
+    source: str  # `user`, `trigger:NAME`, `rule:NAME`, or what a `send` request gave
 
 
 class Warned(TypedDict):
+    """Something has gone wrong. One that still holds is also sent before `ready`."""
+
     type: Literal["warning"]
     time: float
     message: str
@@ -138,6 +148,8 @@ class Warned(TypedDict):
 
 
 class Notify(TypedDict):
+    """A `notify` action has run."""
+
     type: Literal["notify"]
     time: float
     title: str
@@ -145,6 +157,8 @@ class Notify(TypedDict):
 
 
 class Bell(TypedDict):
+    """A sound is due that no player can play, or a prompt needs attention."""
+
     type: Literal["bell"]
     time: float
 
@@ -192,6 +206,8 @@ class Overview(TypedDict):
 
 
 class Forgot(TypedDict):
+    """These recordings have been erased."""
+
     type: Literal["forgot"]
     time: float
     recordings: list[str] | None  # None for all of them

@@ -21,7 +21,7 @@ class SendMessage(Request[MessageReply], name="send"):
     text: str
     priority: int = 0  # lower goes first
     when: When = "idle"
-    force: bool = False  # pass the holds that are only doubt
+    force: bool = False  # pass the holds that can be forced
     source: str = "user"  # who sent it, for the `delivery` event
     remember: bool = False  # add the text to the composer's history
     server: str | None = None  # refuse unless `tmux_server` in `overview` is still this

@@ -87,6 +87,8 @@ class Plan(TypedDict):
 
 
 class PlanClosed(TypedDict):
+    """A plan is no longer on offer."""
+
     type: Literal["plan_closed"]
     time: float
     id: str

@@ -37,13 +37,13 @@ TRIGGER_KEYS = (
     FormKey(
         "mode",
         "Mode",
-        "Transient fires on each match; persistent when a match comes or goes.",
+        "Fire on each match, or only when a match comes into view or goes.",
         "choice",
         "transient",
         ("transient", "persistent"),
     ),
     FormKey(
-        "on", "On", "When a persistent trigger fires.", "choice", "appear", ("appear", "disappear", "both")
+        "on", "On", "Whether it fires when a match comes, when it goes, or both.", "choice", "appear", ("appear", "disappear", "both")
     ),
     FormKey("sessions", "Sessions", "Globs of the sessions to run in; all if empty.", "texts"),
     FormKey("cooldown", "Cooldown", "How long it stays quiet in a pane after a hit.", "duration", "0"),

@@ -237,7 +237,7 @@ TRIGGERS = (
     KeyAction("delete", ("d", "delete"), "delete", "Delete the trigger", _ON_A_TRIGGER),
     KeyAction("undo", ("ctrl+z", "U"), "undo", "Undo the last saved change", (no_engine,)),
     KeyAction("mute", ("m", "M"), "mute", "Mute or unmute the trigger", _ON_A_TRIGGER),
-    KeyAction("room", ("R",), "room", "Show one room's triggers", (no_engine,)),
+    KeyAction("room", ("R",), "room", "Show one session's own triggers", (no_engine,)),
     KeyAction("starters", ("S",), "starters", "Open the starter pack", (no_engine,)),
     KeyAction("find", ("slash",), "find", "Find a trigger by name", (no_engine,)),
 )

@@ -23,12 +23,15 @@ _ARRIVES_AS = {
 }
 
 
-def names() -> dict[str, KeyAction]:
-    """Returns each action by the name that `tui.keys` uses: `composer.send`, or `answer` for the dashboard's
-    own.
-    """
+def action_name(title: str, action: KeyAction) -> str:
+    """Returns the name that `tui.keys` uses: `composer.send`, or just `answer` for the dashboard's own."""
+    return f"{_section_name(title)}.{action.id}".removeprefix("dashboard.")
+
+
+def actions_by_name() -> dict[str, KeyAction]:
+    """Returns each action that can be remapped, by its name."""
     return {
-        f"{_section_name(title)}.{action.id}".removeprefix("dashboard."): action
+        action_name(title, action): action
         for title, table in views.SECTIONS.items()
         for action in table
         if action.keys != key_tables.DIGITS
@@ -37,7 +40,7 @@ def names() -> dict[str, KeyAction]:
 
 def build_keymap(remaps: Iterable[Remap], problems: list[Problem]) -> Keymap:
     """Builds the keymap. A remap that is wrong, or that would give one key two meanings, is left out."""
-    known, keymap, sources = names(), Keymap(), {}
+    known, keymap, sources = actions_by_name(), Keymap(), {}
     for remap in remaps:
         name = remap.action.removeprefix("dashboard.")
         try:

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentwire_tui.agents.screen_state import ScreenState
-from agentwire_tui.engine.panes.forgotten_panes import ForgottenPanes
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.events import Hit
+from agentwire_tui.store.forgotten_panes import ForgottenPanes
 from agentwire_tui.store.tables import StoreTables
 from agentwire_tui.tmux.attach import Attached
 from agentwire_tui.tmux.server import TmuxError

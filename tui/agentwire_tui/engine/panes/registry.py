@@ -5,10 +5,10 @@ import contextlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.git_branches import Branches
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.panes.bookmarks import OLD_HISTORY_ROWS, Bookmarks, FullCapture, StoredHistory
-from agentwire_tui.engine.panes.branches import Branches
 from agentwire_tui.engine.panes.missed_panes import MissedPanes
 from agentwire_tui.engine.panes.pane import PaneTopics, WatchedPane
 from agentwire_tui.engine.panes.services import PaneServices

@@ -29,8 +29,8 @@ LEGEND = [
     (Content.styled("»2", "bold $primary"), Content("Messages queued for it")),
     (Content.styled("✗1", "bold $error"), Content("Failed or unconfirmed messages")),
     (Content.styled("muted", f"italic {MUTED}"), Content("Hits are listed but run no action")),
-    (Content.styled("slow", f"italic {MUTED}"), Content("Piped elsewhere, so read by capture")),
-    (Content.styled("ignored", f"italic {MUTED}"), Content("Listed under tui.ignore")),
+    (Content.styled("slow", f"italic {MUTED}"), Content("Polled, so brief text may be missed")),
+    (Content.styled("ignored", f"italic {MUTED}"), Content("Not searched, as your config says")),
 ]
 
 
