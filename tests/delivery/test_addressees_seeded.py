@@ -31,7 +31,7 @@ NUMBER = re.compile(r"\bt(\d+) end")
 PATIENCE = 50  # seconds; less than the minute after which a message for a program that has gone fails
 
 
-class Ledger:
+class SentMessages:
     """Whom each text is meant for, and the last status that the engine gave it."""
 
     def __init__(self, watch):
@@ -318,7 +318,7 @@ def test_no_text_reaches_the_wrong_reader_or_is_delivered_with_other_keys(produc
         tell=sends(r"TELL-(?P<n>\d+)\.", ": t{n} end"),
     )
     product.tmux.new_session("first")
-    messages = Ledger(watch := product.watch())
+    messages = SentMessages(watch := product.watch())
     stages = [Stage(product, messages, index) for index in range(PANES)]
     for stage in stages:
         watch.wait("pane", pane=stage.pane)

@@ -120,14 +120,14 @@ async def test_finished_messages_expire_and_waiting_ones_do_not(open_store):
     messages = MessageTable(open_store())
     for status in ["held", "failed", *["delivered"] * (MOST_FINISHED - 1)]:
         messages.mark_changed(
-            parcel := QueuedMessage(
+            queued := QueuedMessage(
                 Message(status, verdict=DeliveryVerdict(status)), "s/%1", "%1", "api", "api:0.0"
             )
         )
         if status != "delivered":
-            parcel.changed = time.time() - KEEP_SECONDS - 1
+            queued.changed = time.time() - KEEP_SECONDS - 1
     messages.expire()
-    assert {parcel.message.text for parcel in messages.by_id.values()} == {"held", "delivered"}
+    assert {queued.message.text for queued in messages.by_id.values()} == {"held", "delivered"}
     for _ in range(5):
         messages.mark_changed(
             QueuedMessage(

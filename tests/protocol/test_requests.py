@@ -31,7 +31,7 @@ async def test_each_declared_request_has_a_handler(product):
 def test_the_catalog_lists_every_request_of_the_engine():
     for module in pkgutil.iter_modules(protocol.__path__, "agentwire_tui.protocol."):
         importlib.import_module(module.name)
-    of_wrappers = "agentwire_tui.protocol.wrap"
+    of_wrappers = "agentwire_tui.protocol.wrapped"
     ours = {kind for kind in Request.__subclasses__() if kind.__module__.startswith(protocol.__name__)}
     assert {kind for kind in ours if not kind.__module__.startswith(of_wrappers)} == set(declared_requests())
 

@@ -41,7 +41,7 @@ async def answer_dialog(
             if not _shows_approved(message, dialog):
                 raise AnswerError("the pane does not show the command that it allows; nothing was sent")
             read = partial(_read_approved, read, message)
-        await asyncio.sleep(NEW_DIALOG_SECONDS - 2 * SETTLE_SECONDS)  # the courier has seen it that long
+        await asyncio.sleep(NEW_DIALOG_SECONDS - 2 * SETTLE_SECONDS)  # the typer has seen it that long
         message.stage = "entered"
         await answering.answer(terminal, read, dialog, *requested)
     except AnswerError as error:

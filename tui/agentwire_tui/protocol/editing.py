@@ -82,7 +82,7 @@ class LooksChanged(TypedDict):
 
 
 class WarningCleared(TypedDict):
-    """The cause of a standing `warning` has been mended."""
+    """The cause of a lasting `warning` has been mended."""
 
     type: Literal["warning_cleared"]
     time: float

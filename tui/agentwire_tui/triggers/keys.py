@@ -43,7 +43,12 @@ TRIGGER_KEYS = (
         ("transient", "persistent"),
     ),
     FormKey(
-        "on", "On", "Whether it fires when a match comes, when it goes, or both.", "choice", "appear", ("appear", "disappear", "both")
+        "on",
+        "On",
+        "Whether it fires when a match comes, when it goes, or both.",
+        "choice",
+        "appear",
+        ("appear", "disappear", "both"),
     ),
     FormKey("sessions", "Sessions", "Globs of the sessions to run in; all if empty.", "texts"),
     FormKey("cooldown", "Cooldown", "How long it stays quiet in a pane after a hit.", "duration", "0"),

@@ -8,7 +8,7 @@ from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.model import Match
 from agentwire_tui.watching.line import LiveLine
 
-# The tap, or a capture, can be this far behind the courier's own look.
+# The tap, or a capture, can be this far behind the typer's own look.
 _LATE_SECONDS = 2.0
 
 

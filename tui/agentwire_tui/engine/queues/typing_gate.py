@@ -75,7 +75,7 @@ class TypingGate:
         self.review()
 
     async def choose(self, choice: str) -> bool:
-        """Switches to one of `CHOICES` at once, and returns whether the choice is on the disk."""
+        """Switches the mode at once, and returns whether the choice is on the disk."""
         if not (choice == "paused" or (choice == "resume" and self._paused)):
             self._dry_run = choice == "dry-run"
         self._paused, self.mode_was_lost = choice == "paused", False

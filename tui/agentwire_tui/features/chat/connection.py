@@ -32,7 +32,7 @@ _NEEDS_THE_USER = ("send_only", "failed", "standby")
 
 
 class IncomingHandler(Protocol):
-    """Takes what a connection receives. `Inbox` implements it."""
+    """Takes what a connection receives. `ChatInbox` implements it."""
 
     async def handle_text(self, incoming: IncomingText) -> None: ...
 

@@ -104,7 +104,10 @@ class PreviewPanel(RowView):
             plain(folder, MUTED) + plain(branch, "$accent 80%"),
         )
         if pane["watching"] == "ignored" and not styled:
-            advice = ("This pane is ignored.", "Your config ignores it, as it does editors and pagers by default.")
+            advice = (
+                "This pane is ignored.",
+                "Your config ignores it, as it does editors and pagers by default.",
+            )
             self.show(empty.advice_rows(advice, self.row_width, self.size.height))
             return
         # Once the user has scrolled up, the view stays put.
