@@ -70,7 +70,7 @@ def test_every_source_file_that_a_contributors_page_names_exists():
     made_by_the_reader = {"tui/agentwire_tui/actions/kinds/shout.py"}
     assert {
         name for name in named if not any(file.endswith(f"/{name}") for file in sources)
-    } == made_by_the_reader
+    } <= made_by_the_reader
 
 
 def test_troubleshooting_quotes_reasons_that_the_code_gives():

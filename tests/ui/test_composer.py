@@ -45,7 +45,7 @@ async def test_keys_typed_as_a_prompt_arrives_answer_nothing(monkeypatch):
     monkeypatch.setattr(controller, "QUIET_SECONDS", 0)
     async with dashboard(API) as ui:
         ui.burst("i", *"ok")
-        await ui.sees("Inject")
+        await ui.sees("╭─ Message")
         ui.engine.send(prompt("api", 1))
         await ui.settle()
         await ui.press("y", "1")

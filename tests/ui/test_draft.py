@@ -73,7 +73,9 @@ def test_every_key_of_every_action_can_be_written(kind):
     draft = TriggerDraft("t", {"pattern": "(a)(b)(c)", "action": "notify", "title": "Old"})
     write(draft, "action", kind)
     for key in ACTIONS[kind].form_keys():
-        write(draft, key.name, key.choices[1] if key.choices else SAMPLES.get(key.name, "word"))
+        write(
+            draft, key.name, key.choices[1] if key.choices else SAMPLES.get(key.name, key.default or "word")
+        )
     fields = draft.fields()
     assert set(fields) == {"pattern", "action", *(key.name for key in ACTIONS[kind].form_keys())}
     assert trigger_from_fields("t", fields).problems == []

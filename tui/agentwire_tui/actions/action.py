@@ -86,6 +86,7 @@ class Action(TriggerAction):
     help: ClassVar[str]
     runs: ClassVar[bool] = True  # False if the hit itself is all that happens
     waits_for_delay_itself: ClassVar[bool] = False
+    confirms_trial: ClassVar[bool] = True  # False if a trial reaches only the user's screen and speakers
     trial_text: ClassVar[str] = "done"  # what a trial says once `run` has returned
 
     delay: float = 0.0  # seconds
@@ -128,5 +129,5 @@ class Action(TriggerAction):
 
 
 def actions_of(trigger: Trigger) -> tuple[Action, ...]:
-    """Returns the trigger's actions under their full type, which the layer of triggers cannot name."""
+    """Returns the trigger's actions, typed as `Action`. The `triggers` package cannot import that class."""
     return cast(tuple[Action, ...], trigger.actions)

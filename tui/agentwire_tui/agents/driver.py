@@ -17,7 +17,7 @@ _REDRAW_SECONDS = 1.0
 
 
 class AnswerError(Exception):
-    """The message is for the user, and says whether anything was sent."""
+    """A prompt could not be answered. The message is for the user, and says whether anything was sent."""
 
     def __init__(self, message: str, may_be_taken: bool = False) -> None:
         super().__init__(message)

@@ -47,7 +47,10 @@ class ScreenState:
 
 
 def read_screen(profiles: Sequence[Profile], screen: Screen, previous: ScreenState | None) -> ScreenState:
-    """Pass the pane's last reading as `previous`: it carries the agent and a dialog's id over."""
+    """Returns which agent a screen shows, and its state and dialog.
+
+    Pass the pane's last reading as `previous`: it carries the agent and a dialog's id over.
+    """
     if screen.dead or at_shell_prompt(screen):
         return ScreenState()
     previous = previous or ScreenState()

@@ -11,7 +11,7 @@ T = TypeVar("T")
 class TaskSet:
     """Holds each task until it ends, because the event loop keeps only a weak reference to it.
 
-    An exception that nobody awaits reaches the loop's exception handler, which logs it.
+    An exception that nobody awaits reaches the loop's exception handler, which reports it.
     """
 
     def __init__(self) -> None:

@@ -95,7 +95,9 @@ def _send(send: Parser) -> None:
     for name, summary in (("now", "do not wait until it is idle"), ("interrupt", "stop the agent first")):
         when.add_argument(f"--{name}", dest="when", action="store_const", const=name, help=summary)
     send.add_argument(
-        "--force", action="store_true", help="send it though it is held on a guess, as /compact is"
+        "--force",
+        action="store_true",
+        help="send it even if it is held only as a precaution, as a slash command is",
     )
     send.add_argument("--wait", action="store_true", help="exit 0 only once it is delivered")
     send.add_argument("--timeout", type=float, metavar="S", help="wait this long at most; it stays queued")
@@ -132,7 +134,7 @@ def _queue(queue: Parser) -> None:
 
 
 def _forget(forget: Parser) -> None:
-    forget.add_argument("target", metavar="TARGET", nargs="?", help=TARGET_HELP)
+    forget.add_argument("target", metavar="TARGET", nargs="?", help=f"{TARGET_HELP}; default: every pane")
 
 
 def _typing(typing: Parser) -> None:
@@ -214,7 +216,9 @@ COMMANDS = {
     ),
     "serve": _Command("run the engine in the foreground", _serve, "serve --config work.yaml"),
     "wrap": _Command(
-        "run an agent in a PTY that takes messages on relay-pty's socket", _wrap, "wrap --name api -- claude"
+        "run an agent outside tmux, so that it can be watched and sent messages",
+        _wrap,
+        "wrap --name api -- claude",
     ),
     "stop": _Command("stop the engine", _nothing, "stop"),
 }

@@ -250,7 +250,7 @@ class SchemaReader:
         for key, entry in pairs:
             if key in found and not self._allow_repeats:
                 cause = f"{quoted(entry.key)} is already set on line {found[key].location.line}"
-                self.note(entry.location, f"{cause}; the later one is used", key=key)
+                self.note(entry.location, f"{cause}; the later one is used, so join the two", key=key)
             found[key] = entry
         return found
 

@@ -29,11 +29,11 @@ def line_holds(text: str, start: str | None, snapshot: TerminalSnapshot) -> bool
         end = comparable(last)[-_VISIBLE_END:]
         return any(comparable(shown).endswith(end) for shown in _lines_to_cursor(snapshot, len(end)))
     for shown in _lines_to_cursor(snapshot, len(comparable(f"{start or ''}{last}")) + screen.width):
-        if _is_same(shown, f"{start or ''}{last}", snapshot):
+        if _shows_text(shown, f"{start or ''}{last}", snapshot):
             return True
         # A prompt can change while we type, and the later lines of a text get other prompts.
         may_differ = earlier or start is None or after_prompt(start) == "" or at_local_shell_prompt(snapshot)
-        if may_differ and (typed := after_prompt(shown)) is not None and _is_same(typed, last, snapshot):
+        if may_differ and (typed := after_prompt(shown)) is not None and _shows_text(typed, last, snapshot):
             return True
         if earlier and comparable(last) in (comparable(shown), comparable(_CONTINUATION.sub("", shown, 1))):
             return True
@@ -125,8 +125,11 @@ def _lines_to_cursor(snapshot: TerminalSnapshot, enough: int) -> Iterator[str]:
         yield shown
 
 
-def _is_same(shown: str, wanted: str, snapshot: TerminalSnapshot) -> bool:
-    """Spaces count too where the screen shows them reliably, which is in plain text on a single row."""
+def _shows_text(shown: str, wanted: str, snapshot: TerminalSnapshot) -> bool:
+    """Returns whether the line shows the wanted text.
+
+    Spaces count too where the screen shows them reliably, which is in plain text on a single row.
+    """
     if _PLAIN.fullmatch(wanted) and len(shown) <= snapshot.screen.cursor[0] < snapshot.screen.width:
         return shown in (wanted, wanted.lstrip())
     return comparable(shown) == comparable(wanted)

@@ -68,7 +68,10 @@ class TypingTimeouts:
 
 
 class MessageTyper:
-    """The caller keeps other typists out while `deliver` runs, and lets them in between calls."""
+    """Types one message into a terminal, and checks that it was taken.
+
+    The caller keeps other typists out while `deliver` runs, and lets them in between calls.
+    """
 
     def __init__(
         self, terminal: TerminalIO, read: ReadScreen, name: str, timeouts: TypingTimeouts | None = None

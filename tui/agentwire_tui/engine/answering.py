@@ -60,9 +60,16 @@ async def interrupt(pane: WatchedPane) -> None:
 
 async def _let_dialog_settle(pane: WatchedPane) -> None:
     """Waits until a new dialog takes keys. An agent drops those that come right after it."""
+    serial = pane.prompt.serial
     if pane.prompt.dialog:
         age = time.time() - pane.prompt.event["time"] if pane.prompt.event else 0
         await asyncio.sleep(NEW_DIALOG_SECONDS - max(age, 0))
+        _refuse_if_replaced(pane, serial)
+
+
+def _refuse_if_replaced(pane: WatchedPane, serial: int | None) -> None:
+    if pane.prompt.dialog and not pane.prompt.is_still(serial):
+        raise Refused(f"the prompt in {pane.listed.label} has changed; nothing was sent")
 
 
 def _open_dialog(pane: WatchedPane, id: str | None) -> Dialog:
@@ -80,8 +87,7 @@ async def _keyboard(pane: WatchedPane) -> AsyncIterator[answering.TerminalIO]:
     serial = pane.prompt.serial
     try:
         async with pane.typing:
-            if pane.prompt.dialog and not pane.prompt.is_still(serial):
-                raise Refused(f"the prompt in {pane.listed.label} has changed; nothing was sent")
+            _refuse_if_replaced(pane, serial)
             yield pane.terminal()
     except (answering.AnswerError, NotTyped, TmuxError) as error:
         raise Refused(f"{pane.listed.label}: {error}") from error

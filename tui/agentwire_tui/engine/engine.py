@@ -117,14 +117,15 @@ class Engine:
             max_hits=settings.max_hits,
             warn=self._warn_from_store_thread,
         )
+        faults = FaultGuard(events, paths.log, self._lifetime.watching.is_set)
         return PaneServices(
             tmux=tmux,
             active_config=ActiveConfig(config, lambda trigger, text: events.warn(text, trigger=trigger.name)),
             events=events,
             store=store,
-            hits=HitReporter(events, store),
+            hits=HitReporter(events, store, faults.handler_for("acting on a hit")),
             desktop=Desktop(settings, tmux, paths.state / "sounds", events.emit, events.warn),
-            faults=FaultGuard(events, paths.log, self._lifetime.watching.is_set),
+            faults=faults,
             captures=Captures(tmux, events.warn),
             list_panes_soon=self._list_now.set,
             call_for_attention=lambda prompt: call_for_attention(self.context, prompt),

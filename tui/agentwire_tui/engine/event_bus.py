@@ -49,8 +49,8 @@ class EventBus:
 
     def __init__(self) -> None:
         self.subscribers: dict[Peer, Subscriber] = {}
-        self.emitted: Topic[[Event]] = Topic()  # every event, for the features
-        self.listener_failed: Topic[[str, Exception]] = Topic()  # the other listeners still get the event
+        self.listener_failed: Topic[[Exception]] = Topic()
+        self.emitted: Topic[[Event]] = Topic(self.listener_failed.publish)  # every event, for the features
         self._sticky: dict[str, _StickyWarning] = {}  # by message
         self._warned_at: dict[tuple[str, str | None], float] = {}
 
@@ -78,11 +78,7 @@ class EventBus:
                 _send(subscriber, event, line)
             elif event["type"] not in _DESCRIBED_AT_START:
                 subscriber.held.append(event)
-        for listener in self.emitted:
-            try:
-                listener(event)
-            except Exception as error:
-                self.listener_failed.publish(f"handling a {event['type']} event", error)
+        self.emitted.publish(event)
 
     def welcome(self, subscriber: Subscriber, present: Iterable[Event]) -> None:
         """Sends a new subscriber the present state, then the events that came while it was not ready."""

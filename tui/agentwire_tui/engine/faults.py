@@ -4,9 +4,11 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from agentwire_tui.base.topic import FaultHandler
 from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.protocol.descriptors import lack_of_descriptors
 
@@ -18,7 +20,7 @@ class FaultGuard:
 
     def __init__(self, events: EventBus, log_file: Path, is_watching: Callable[[], bool]) -> None:
         self._events, self._log_file, self._is_watching = events, log_file, is_watching
-        events.listener_failed.subscribe(self.report)
+        events.listener_failed.subscribe(self.handler_for("handling an event"))
 
     @contextlib.contextmanager
     def guard(self, doing: str) -> Iterator[None]:
@@ -27,6 +29,10 @@ class FaultGuard:
             yield
         except Exception as error:
             self.report(doing, error)
+
+    def handler_for(self, doing: str) -> FaultHandler:
+        """Returns what a `Topic` calls with the exception of one of its subscribers."""
+        return partial(self.report, doing)
 
     def report(self, doing: str, error: Exception) -> None:
         message = lack_of_descriptors(error)
@@ -37,10 +43,14 @@ class FaultGuard:
         self._events.warn(message, sticky=not self._is_watching())
 
     def on_loop_error(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-        """Turns a lack of descriptors into one warning. asyncio would log a hundred tracebacks a second."""
-        if "socket" in context and isinstance(error := context.get("exception"), OSError):
+        """Reports an exception that no task awaited.
+
+        A lack of descriptors is one warning, where asyncio would log a hundred tracebacks a second.
+        """
+        error = context.get("exception")
+        if "socket" in context and isinstance(error, OSError):
             self._events.warn(f"a new client has to wait: {error.strerror}")
-        elif cause := lack_of_descriptors(context.get("exception")):
-            self._events.warn(cause)
+        elif isinstance(error, Exception):
+            self.report("a background job", error)
         else:
             loop.default_exception_handler(context)

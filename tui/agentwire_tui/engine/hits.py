@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 
 from agentwire_tui.actions.scope import HitScope, ScopedValues
-from agentwire_tui.base.topic import Topic
+from agentwire_tui.base.topic import FaultHandler, Topic
 from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.engine.pacing import HitPacing
 from agentwire_tui.protocol.automation import TriggerSwitch
@@ -14,18 +14,18 @@ from agentwire_tui.store.store import Store
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.model import Edge, Match, Trigger
 
-# Of a longer line, a hit carries the part around the match.
+# A hit carries at most this much of its line on each side of the match.
 _CONTEXT_CHARACTERS = 2000
 
 
 class HitReporter:
     """Reports hits, and keeps what can hold one back: mutes, cooldowns and triggers switched off."""
 
-    def __init__(self, events: EventBus, store: Store) -> None:
+    def __init__(self, events: EventBus, store: Store, on_fault: FaultHandler) -> None:
         self._events, self._store = events, store
-        self.fired: Topic[[ListedPane, str, Match]] = Topic()  # an unmuted hit, with its recording
+        self.fired: Topic[[ListedPane, str, Match]] = Topic(on_fault)  # an unmuted hit, with its recording
         self.mute_set: Topic[[str, str, bool]] = Topic()  # `pane` or `trigger`, its key, and whether muted
-        self.pane_closed: Topic[[str]] = Topic()  # its recording
+        self.pane_closed: Topic[[str]] = Topic(on_fault)  # its recording
         self.switches: ScopedValues[TriggerSwitch] = ScopedValues()
         self.mutes: set[tuple[str, str]] = set()
         self._cooldown_ends: dict[str, dict[tuple[str, Edge], float]] = {}  # by recording

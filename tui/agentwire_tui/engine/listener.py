@@ -35,7 +35,7 @@ class SocketListener:
         except OSError as error:
             context.events.warn(f"new commands cannot reach the engine: {error}")
             return
-        context.panes.close_nameless_taps()
+        context.panes.close_taps_without_fifo()
         await self.listen()
 
     def close(self) -> None:

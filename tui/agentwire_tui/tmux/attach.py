@@ -23,7 +23,7 @@ class Attached(NamedTuple):
 
     screen: Screen
     tapped: bool
-    behind: list[str]  # the main screen and its history, while the alternate screen hides them
+    main_screen: list[str]  # with its history, while the alternate screen hides it
 
 
 async def attach(tmux: Tmux, requests: Sequence[AttachRequest]) -> dict[str, Attached]:
@@ -31,8 +31,8 @@ async def attach(tmux: Tmux, requests: Sequence[AttachRequest]) -> dict[str, Att
     results = await run_per_pane(tmux, {one.pane: _commands(one) for one in requests})
     attached = {}
     for pane, (screen, after) in results.items():
-        verdict, *behind = after.split("\n")
-        attached[pane] = Attached(screen, verdict == "tapped", behind)
+        verdict, *main_screen = after.split("\n")
+        attached[pane] = Attached(screen, verdict == "tapped", main_screen)
     return attached
 
 

@@ -67,19 +67,19 @@ class Tap:
 
     @property
     def command(self) -> TmuxCommand:
+        """The tmux command that starts the pipe."""
         # -I makes tmux notice at once when `cat` ends. Nothing is typed, as all its output is redirected.
         # Without the test, a shell that starts after the tap has closed would write the pane to a file.
-        """The tmux command that starts the pipe."""
         copy = f'fifo={shell_path(self._path)}; test -p "$fifo" && {{ echo $$; exec cat; }} >"$fifo"'
         return ["pipe-pane", "-IO", "-t", self._pane, copy]
 
     @property
-    def behind(self) -> bool:
+    def has_backlog(self) -> bool:
         """Whether there is output that the reader has not been given yet."""
         return bool(self._backlog)
 
     @property
-    def has_name(self) -> bool:
+    def fifo_exists(self) -> bool:
         """Whether the FIFO is still in its folder. A cleaner of temporary files may remove it."""
         return self._path.exists()
 
@@ -125,16 +125,16 @@ class Tap:
         if self._reader is None or self._helper or self._ended:
             self._release()
             return
-        # `cat` is still starting. It can be ended, and the pane freed, only once it has given its number.
+        # `cat` is still starting. It can be ended, and the pane freed, only once it has given its pid.
         loop = asyncio.get_running_loop()
         give_up = loop.call_later(_HELPER_STARTS_SECONDS, self._release)
 
-        def on_number() -> None:
+        def on_pid() -> None:
             give_up.cancel()
             self._read()
             self._release()
 
-        loop.add_reader(self._fd, on_number)
+        loop.add_reader(self._fd, on_pid)
 
     def flush(self) -> None:
         """Hands the reader all that has arrived."""
@@ -147,7 +147,7 @@ class Tap:
                 self._reader.on_tap_overflow()
 
     async def wait_for_helper(self) -> None:
-        """Waits until `cat` has given its process number, without which it cannot be ended."""
+        """Waits until `cat` has given its pid, without which it cannot be ended."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(1):
                 while self._helper is None and not self._closed:

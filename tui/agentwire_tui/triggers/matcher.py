@@ -8,7 +8,10 @@ from agentwire_tui.triggers.timed import Found, TimedPattern
 
 
 class Matcher:
-    """Raises `syntax.BadPattern` for a pattern that the config loader would have refused."""
+    """Finds the matches of many triggers in a text.
+
+    It raises `syntax.BadPattern` for a pattern that the config loader would have refused.
+    """
 
     def __init__(self, triggers: Sequence[Trigger], on_timeout: Callable[[Trigger, str], None]) -> None:
         transient = [trigger for trigger in triggers if not trigger.persistent]

@@ -1,4 +1,8 @@
-"""Says quickly which patterns may match a text, and on which lines. It may say too much, never too little."""
+"""Finds the lines on which each pattern may match, so that the slow matcher is run on few of them.
+
+It searches for clues: short pieces that every match of a pattern must hold (see `literals.py`). A line that
+it names may turn out not to match, but it misses none that does.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,10 +20,11 @@ CHUNK_BYTES = 4096
 
 def searchable(text: str) -> bytes:
     """Returns the form of a text that clues are written for."""
-    return to_utf8(_without_twins(text))
+    return to_utf8(_with_ascii_letters(text))
 
 
-def _without_twins(text: str) -> str:
+def _with_ascii_letters(text: str) -> str:
+    """Replaces the few letters that equal an ASCII one when case is ignored."""
     if not text.isascii():
         for twin, letter in ASCII_TWINS.items():
             if twin in text:
@@ -50,7 +55,10 @@ class _ClueSet:
 
 
 class Prefilter:
-    """Patterns are known by their index. Unless `multiline`, each is meant for one line at a time."""
+    """Searches for the clues of many patterns at once.
+
+    Patterns are known by their index. Unless `multiline`, each is meant for one line at a time.
+    """
 
     def __init__(self, patterns: Sequence[str], *, multiline: bool) -> None:
         self._clues = [clues_of(pattern, multiline) for pattern in patterns]
@@ -82,7 +90,7 @@ class Prefilter:
 
     def candidate_lines(self, block: str) -> Iterator[tuple[int, str, int]]:
         """Yields line number, line and pattern, ordered by line and then by pattern."""
-        plain = _without_twins(block)
+        plain = _with_ascii_letters(block)
         originals = None if plain is block else block.split("\n")
         data = to_utf8(plain)
         number = counted = 0

@@ -184,7 +184,7 @@ class AgentWireApp(App[None]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, _USER_INPUT) and not event.is_forwarded:
-            if not self.popups.admits(event):
+            if not self.popups.lets_through(event):
                 return
             self.app_focus = True  # gives a text field its focus back, if the terminal had lost it
             if isinstance(self.focused, TakesText) and (text := _typed_text(event)):

@@ -189,7 +189,7 @@ VIEWS = (
 _ANSWER = KeyAction("answer", ("a",), "answer", "Answer a waiting prompt", (no_engine, _no_prompt))
 DASHBOARD = (
     _ANSWER,
-    KeyAction("inject", ("i",), "inject", "Write a message to one pane or many"),
+    KeyAction("inject", ("i",), "message", "Write a message to one pane or many"),
     KeyAction("from_line", ("t",), "trigger", "Make a trigger from a line", (no_engine, _no_line)),
     KeyAction("search", ("f", "ctrl+f"), "search", "Search all recordings", (no_engine,)),
     *VIEWS,

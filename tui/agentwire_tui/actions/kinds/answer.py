@@ -23,6 +23,7 @@ class AnswerAction(Action):
     kind = "answer"
     label = "Answer"
     help = "Chooses an option of the prompt, with the same meaning on every agent."
+    confirms_trial = False  # a trial presses no key
     waits_for_delay_itself = True  # the answer is for the prompt that was there at the hit
 
     choice: str = action_key(

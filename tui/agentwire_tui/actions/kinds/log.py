@@ -10,5 +10,6 @@ class LogAction(Action):
     kind = "log"
     label = "List only"
     help = "Lists the hit, and does nothing more."
+    confirms_trial = False
     runs = False
     trial_text = "a real hit is listed"

@@ -17,6 +17,7 @@ class NotifyAction(Action):
     kind = "notify"
     label = "Notify"
     help = "Shows a toast and a desktop notification."
+    confirms_trial = False
     trial_text = "shown"
 
     title: str = action_key("AgentWire", "Title", "Shown as it is written.")

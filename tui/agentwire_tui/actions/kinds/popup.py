@@ -11,6 +11,7 @@ class PopupAction(Action):
     kind = "popup"
     label = "Popup"
     help = "Opens a question from the groups header, question and options_block."
+    confirms_trial = False
     runs = False
     trial_text = "only a real hit opens a popup"
 

@@ -19,6 +19,7 @@ class SoundAction(Action):
     kind = "sound"
     label = "Sound"
     help = "Plays a sound."
+    confirms_trial = False
     trial_text = "played"
 
     sound: str = action_key(

@@ -16,6 +16,7 @@ class SpeakAction(Action):
     kind = "tts"
     label = "Speak"
     help = "Speaks a text."
+    confirms_trial = False
     trial_text = "spoken"
 
     template: str | None = action_key(None, "Text", f"What to say; {DEFAULT_TEXT_HELP}", template=True)

@@ -179,7 +179,7 @@ def _texts(pane: WatchedPane, attached: Attached) -> tuple[list[ScreenText] | No
     """
     screen, is_ignored = attached.screen, pane.screen_reader.ignored
     screen_state = ScreenState() if is_ignored else pane.read(screen)
-    texts = [ScreenText.behind(attached.behind, screen)] if screen.alternate else []
+    texts = [ScreenText.behind(attached.main_screen, screen)] if screen.alternate else []
     if is_ignored and screen.alternate:
         return texts, screen_state
     if screen_state.scrolled or (lines := conversation_or_rows(screen, screen_state)) is None:

@@ -5,7 +5,7 @@ import time
 
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.agents.terminal import TerminalIO
-from agentwire_tui.base.topic import Topic
+from agentwire_tui.base.topic import FaultHandler, Topic
 from agentwire_tui.delivery.modes import ModeMemory, PasteMode
 from agentwire_tui.engine.panes.pane_output import PaneOutput, TextTopics
 from agentwire_tui.engine.panes.pane_prompt import PanePrompt
@@ -34,9 +34,9 @@ _RETRY_SECONDS = 0.5
 class PaneTopics(TextTopics):
     """Publishes what happens in any pane, for the features that follow it."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.screen_read: Topic[[WatchedPane]] = Topic()  # a capture has been read
+    def __init__(self, on_fault: FaultHandler) -> None:
+        super().__init__(on_fault)
+        self.screen_read: Topic[[WatchedPane]] = Topic(on_fault)  # a capture has been read
 
 
 class WatchedPane:
@@ -133,7 +133,7 @@ class WatchedPane:
         screen_state = self._read_capture(screen)
         self.status.observe(screen_state, now, transcript_grows=False, first=True)
         self.publish()
-        first = FirstLook(screen, screen_state, attached.behind, self.screen_reader.ignored)
+        first = FirstLook(screen, screen_state, attached.main_screen, self.screen_reader.ignored)
         self.lanes.begin(first, now, new, None if new else earlier)
         if not new and screen_state.dialog and earlier.has_dialog(screen_state.dialog.id, self._dialog_lines):
             self._recorded_dialog = screen_state.dialog.id
@@ -269,7 +269,7 @@ class WatchedPane:
         if self.lanes.lags and self.lanes.judge_held(screen, self.screen_reader.read(screen), now):
             self._publish_screen_read()
         screen_state = self._read_capture(screen)
-        if self.tap and self.tap.behind:
+        if self.tap and self.tap.has_backlog:
             self.lanes.capture_failed(now + LAZY_SECONDS)
         elif self.lanes.program_changed:
             self.lanes.capture_failed(now)  # only `ps` can say whether this screen is output

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from agentwire_tui.base.topic import Topic
+from agentwire_tui.base.topic import FaultHandler, Topic
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.store.recordings import NOTES
@@ -16,9 +16,9 @@ from agentwire_tui.watching.notes import REACH_LINES, RecordingNote
 class TextTopics:
     """Publishes redacted lines as triggers saw them, with the first one's number in its recording."""
 
-    def __init__(self) -> None:
-        self.lines_printed: Topic[[PaneOutput, int, str]] = Topic()
-        self.line_revised: Topic[[PaneOutput, int, str]] = Topic()
+    def __init__(self, on_fault: FaultHandler) -> None:
+        self.lines_printed: Topic[[PaneOutput, int, str]] = Topic(on_fault)
+        self.line_revised: Topic[[PaneOutput, int, str]] = Topic(on_fault)
 
 
 class PaneOutput:

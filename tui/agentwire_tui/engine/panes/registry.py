@@ -41,7 +41,7 @@ class PaneRegistry:
         self.first_listed = asyncio.Event()
         self.by_id: dict[str, WatchedPane] = {}
         self.listing = PaneListing(None, {})
-        self.topics = PaneTopics()
+        self.topics = PaneTopics(services.faults.handler_for("following a pane's output"))
         self.bookmarks = Bookmarks(services, paths.state / "forgotten")
         self.wrappers = Wrappers(
             services, self.topics, self.bookmarks, paths.runtime, self.by_id, self.release
@@ -133,13 +133,13 @@ class PaneRegistry:
                 pane.branch = branch
                 pane.publish()
 
-    def close_nameless_taps(self) -> None:
+    def close_taps_without_fifo(self) -> None:
         """Closes the taps whose FIFO has been deleted, so that they are made anew.
 
         Without its FIFO's name, neither the tap watchdog nor a later engine knows a pipe as ours.
         """
         for pane in self.by_id.values():
-            if pane.tap and not pane.tap.has_name:
+            if pane.tap and not pane.tap.fifo_exists:
                 _close_tap(pane)
                 pane.output.warn_even_if_repeated(
                     "is tapped anew, as the runtime folder had gone; brief text may be missed"
@@ -169,8 +169,10 @@ class PaneRegistry:
             self._tap_health.forget(pane_id)
 
     async def close(self) -> None:
-        # Half an answer would leave a dialog in a state that nobody chose.
-        """Bookmarks and untaps every pane, once the keys that are being pressed are through."""
+        """Bookmarks and untaps every pane, once the keys that are being pressed are through.
+
+        It waits for them because half an answer would leave a dialog in a state that nobody chose.
+        """
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_FINISH_TYPING_SECONDS):
                 for pane in list(self.by_id.values()):
@@ -210,7 +212,7 @@ class PaneRegistry:
         self._listed_once = True
         self._new_panes = {pane for pane in self._new_panes if self._should_watch(pane)}
         for pane in [pane for pane in self.by_id.values() if pane.in_tmux]:
-            if not restarted and pane.id not in listing.panes and pane.tap and pane.tap.behind:
+            if not restarted and pane.id not in listing.panes and pane.tap and pane.tap.has_backlog:
                 continue  # it has closed, and its last output is still being searched
             if restarted or pane.id not in listing.panes:
                 self._services.hits.forget_pane(pane.output.recording)

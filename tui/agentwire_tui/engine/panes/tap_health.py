@@ -36,7 +36,7 @@ class TapHealth:
 
     def check(self, pane: WatchedPane, listed_at: float) -> None:
         """Closes the pane's tap if it has stalled, and warns once if it has been lost."""
-        if pane.tap and not pane.tap.behind and self._has_stalled(pane, listed_at):
+        if pane.tap and not pane.tap.has_backlog and self._has_stalled(pane, listed_at):
             pane.tap.close()
             pane.on_tap_closed()
             pane.tap_lost_at = None

@@ -77,7 +77,7 @@ class PaneQueue:
             await self._wait_for_change(pane)
 
     async def _cancel_withdrawn(self, pane: WatchedPane | None) -> None:
-        """Ends the automatic messages that a pause has overtaken, and says how far each had got."""
+        """Ends the automatic messages that a pause has cancelled, and says how far each had got."""
         reason, verdicts = self._gate.reason or WAS_PAUSED, {}
         for message in self.messages:
             if message in self._tracker.withdrawn:

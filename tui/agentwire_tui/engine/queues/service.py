@@ -147,7 +147,7 @@ class DeliveryService:
         `first` puts it ahead of all that waits. Raises `MessageRejected`, which is `AutomaticTypingOff` for
         an automatic message while typing is paused or in a dry run.
         """
-        if message.is_automatic and not self.typing.admits(pane, message, origin):
+        if message.is_automatic and not self.typing.allows_message(pane, message, origin):
             raise AutomaticTypingOff(self.typing.reason)
         if first:
             message.priority, message.order = -LARGEST_PRIORITY, 1
@@ -225,7 +225,7 @@ class DeliveryService:
             self._queue_of(each.recording).wake()
 
     def is_withdrawn(self, message: Message) -> bool:
-        """Whether a pause has overtaken this automatic message, which is then about to be cancelled."""
+        """Whether typing was paused after this automatic message was queued, which cancels it."""
         return message in self._tracker.withdrawn
 
     async def forget(self, recordings: Sequence[str] | None) -> None:

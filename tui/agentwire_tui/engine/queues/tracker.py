@@ -1,4 +1,4 @@
-"""Tracks where each message stands. A status is on the disk before anyone acts on it or is told of it."""
+"""Tracks where each message stands. No key is pressed until the status before it is on the disk."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -26,7 +26,7 @@ class MessageTracker:
         self.queues: defaultdict[str, MessageQueue] = defaultdict(MessageQueue)  # by recording
         self.typing_in: set[str] = set()  # the recordings of the panes in which a message is being typed
         self.being_edited: dict[object, QueuedMessage] = {}  # by the client that edits it
-        self.withdrawn: WeakSet[Message] = WeakSet()  # automatic messages that a pause has overtaken
+        self.withdrawn: WeakSet[Message] = WeakSet()  # automatic messages that a pause has cancelled
         self.loops = LoopBreaker()
         self.closing = False
         self.busy_changed: Topic[[]] = Topic()  # the first message has come, or the last has gone

@@ -117,12 +117,12 @@ class TypingGate:
             self._log(pane, keys, is_key, _KeySource(source, cause, origin), self.mode)
         return self.mode == "on"
 
-    def admits(self, pane: WatchedPane, message: Message, origin: str) -> bool:
+    def allows_message(self, pane: WatchedPane, message: Message, origin: str) -> bool:
         """Does what `allows` does, for a whole message."""
         return self.allows(pane, _text_for_log(message), message.source, message.cause, origin=origin)
 
     def log_dropped(self, pane: WatchedPane, message: Message, origin: str) -> None:
-        """Logs a message that a pause has overtaken, even if that pause is over."""
+        """Logs a message that was cancelled because typing was paused, even if that pause is over."""
         why = _KeySource(message.source, message.cause, origin)
         self._log(pane, _text_for_log(message), False, why, "dry-run" if self.mode == "dry-run" else "paused")
 

@@ -6,7 +6,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import cast
 
-from agentwire_tui.actions.action import ActionHost, ActionResult, ActionWorker, Step, WorkerT, actions_of
+from agentwire_tui.actions.action import (
+    Action,
+    ActionHost,
+    ActionResult,
+    ActionWorker,
+    Step,
+    WorkerT,
+    actions_of,
+)
 from agentwire_tui.actions.scope import HitScope, ScopedValues
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.context import EngineContext
@@ -38,18 +46,10 @@ class Dispatcher:
     def on_hit(self, pane: ListedPane, recording: str, match: Match) -> None:
         """Runs the trigger's actions. Their templates are filled now, even for one that is delayed."""
         for action in actions_of(match.trigger):
-            if not action.runs:
-                continue
-            origin = self.origin_of(pane, recording)  # anew, as the action before may have set a variable
-            try:
-                step = action.prepare(match, origin)
-            except CannotRun as error:
-                self.report_failure(Step(action, match, origin), str(error))
-                continue
-            if action.delay and not action.waits_for_delay_itself:
-                self.delays.start(step).add_done_callback(partial(self._on_delay_over, step))
-            else:
-                self._run(step)
+            if action.runs:
+                with self._context.faults.guard(f"the {action.kind} action of trigger {match.trigger.name}"):
+                    # The origin is made anew, as the action before may have set a variable.
+                    self._start(action, match, self.origin_of(pane, recording))
 
     def origin_of(self, pane: ListedPane, recording: str) -> MatchOrigin:
         """Returns what templates can name of a hit in this pane, now."""
@@ -122,6 +122,17 @@ class Dispatcher:
         name = step.match.trigger.name
         message = f"trigger {name}: {step.action.kind} failed: {cause}"
         self._context.events.warn(message, pane=step.origin.pane or None, trigger=name)
+
+    def _start(self, action: Action, match: Match, origin: MatchOrigin) -> None:
+        try:
+            step = action.prepare(match, origin)
+        except CannotRun as error:
+            self.report_failure(Step(action, match, origin), str(error))
+            return
+        if action.delay and not action.waits_for_delay_itself:
+            self.delays.start(step).add_done_callback(partial(self._on_delay_over, step))
+        else:
+            self._run(step)
 
     def _on_delay_over(self, step: Step, is_due: asyncio.Future[bool]) -> None:
         if is_due.result():

@@ -83,7 +83,7 @@ class TriggerTyping:
                 raise MessageRejected("its hits come faster than they can be queued")
             # An answer is logged only once it is known that it would have been given.
             if is_off and not (_needs_prompt(step) or (hit and hit.asked)):
-                self._delivery.typing.admits(
+                self._delivery.typing.allows_message(
                     self._target(step, hit_pane), self._message(step, hit_pane), step.origin.recording
                 )
                 return
@@ -115,7 +115,7 @@ class TriggerTyping:
             message, target = self._message(step, pane), self._target(step, pane)
             if _needs_prompt(step):
                 raise MessageRejected("it would only answer a prompt, which a trial never does")
-            if not self._delivery.typing.admits(target, message, ""):
+            if not self._delivery.typing.allows_message(target, message, ""):
                 raise AutomaticTypingOff(self._delivery.typing.reason)
             verdict = await self._delivery.forecast(message, target)
             if verdict and verdict.status != "queued":

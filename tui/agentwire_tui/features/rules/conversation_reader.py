@@ -141,7 +141,7 @@ class ConversationReader:
     def unsubscribe(self, subscriber: Callable[[AgentRun], None]) -> None:
         """Removes the subscriber. After the last one, reading stops and what was read is dropped."""
         self._updated.unsubscribe(subscriber)
-        if not any(self._updated):
+        if not self._updated.has_subscribers:
             self._context.panes.topics.screen_read.unsubscribe(self._on_screen)
             self._context.events.emitted.unsubscribe(self._on_event)
             self._runs.clear()

@@ -13,17 +13,17 @@ from agentwire_tui.features.rules.trust import trusted_folders
 
 _SUBJECT = "stream rules"
 _CONTEXT = {
-    "discard": "contextMode is discard, but Claude Code keeps the partial answer in its context; "
-    "the correction tells it to disregard that answer",
-    "keep": "contextMode is keep, but Codex and Gemini CLI drop the partial answer from their context",
+    "discard": "Claude Code remembers an answer that a rule cuts off, though contextMode is discard, "
+    "so the correction tells it to disregard that answer",
+    "keep": "Codex and Gemini CLI forget an answer that a rule cuts off, though contextMode is keep",
 }
 _THINKING = (
     "thinking is matched only where the screen shows it: in Claude Code under --verbose, in Gemini CLI with "
     "ui.inlineThinkingMode, and otherwise only as the status line of Codex and Gemini CLI"
 )
 _TOOLS = (
-    "a tool call is matched once it is drawn, and only as far as it is drawn: one that asks for permission "
-    "is refused, and any other has started by the time the agent is stopped"
+    "a rule sees only the part of a tool call that is on the screen, so it can prevent a call that asks for "
+    "permission, but any other has started by the time the agent is stopped"
 )
 
 
@@ -51,7 +51,8 @@ def doctor(paths: EnginePaths, config: Config, arguments: Namespace) -> Iterable
 
 
 def _names(rule_set: RuleSet) -> str:
-    return ", ".join(rule.name for rule in rule_set.active) or "no rule is active"
+    names = (rule.name if rule.path else f"{rule.name} (built in)" for rule in rule_set.active)
+    return ", ".join(names) or "no rule is active"
 
 
 def _summary(rule_set: RuleSet) -> Iterator[str]:

@@ -81,7 +81,7 @@ class Composer(MessageForm):
         detail = " · kept draft" if self._resumed else ""
         if self._steps_back:
             detail = f" · history {self._steps_back} of {len(self._drafts.history)}"
-        set_title(self.frame, Content.assemble("Inject", (detail, f"not bold {MUTED}")))
+        set_title(self.frame, Content.assemble("Message", (detail, f"not bold {MUTED}")))
 
     @property
     def _expanded(self) -> str:
@@ -212,7 +212,7 @@ class Composer(MessageForm):
             self._stop_browsing()
             draft.text = ""
             self.close()
-            self.services.toasts.reply(f"{outcome[0]} The Queue view (3) follows it.")
+            self.services.toasts.reply(f"{outcome[0]} The Queue view ({key_name('queue')}) follows it.")
         else:
             self.redraw()
         await self._drafts.save_now()

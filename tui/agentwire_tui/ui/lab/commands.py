@@ -105,6 +105,7 @@ class LabCommands:
         fields = {
             "pattern": proposal["pattern"],
             "action": NEW_ACTION,
+            "body": "{label}: {line}",  # or it would show only the first group, such as a bare number
             "examples": {"match": [proposal["line"]]},
         }
         self._start_draft(proposal["name"], fields)

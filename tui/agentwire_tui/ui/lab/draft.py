@@ -8,7 +8,7 @@ from agentwire_tui.protocol.editing import Fields, ListedTrigger
 from agentwire_tui.triggers.keys import CAUSES, TRIGGER_KEYS, FormKey
 from agentwire_tui.ui.lab.entry import FormEntry
 
-EVERYWHERE = "all rooms"
+ALL_ROOMS = "all rooms"
 WHEN_HELP = {
     "output": "Fires when a pane prints a match of the pattern.",
     "finished": "Fires when an agent finishes a turn.",
@@ -90,9 +90,9 @@ class TriggerDraft:
         self._original: Fields = {"action": NEW_ACTION} if fields is None else fields
         given, examples = self._original, self._original.get("examples")
         self.name = FormEntry(_NAME, name)
-        room_choices = (EVERYWHERE, *sorted({*rooms, *filter(None, [room])}))
+        room_choices = (ALL_ROOMS, *sorted({*rooms, *filter(None, [room])}))
         help = "A room is a tmux session. Its own triggers are saved in rooms.json."
-        self._room = FormEntry(FormKey("room", "Room", help, "choice", EVERYWHERE, room_choices), room)
+        self._room = FormEntry(FormKey("room", "Room", help, "choice", ALL_ROOMS, room_choices), room)
         self.keys = {key.name: FormEntry(key, given.get(key.name)) for key in TRIGGER_KEYS}
         self.pattern = self.keys["pattern"]
         when = given.get("event") or ("timer" if given.get("every") else "output")
@@ -116,7 +116,7 @@ class TriggerDraft:
 
     @property
     def room(self) -> str | None:
-        return None if self._room.text in ("", EVERYWHERE) else self._room.text
+        return None if self._room.text in ("", ALL_ROOMS) else self._room.text
 
     @property
     def fires_on_output(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agentwire_tui.actions.preview import preview_all
+from agentwire_tui.actions.table import ACTIONS
 from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.protocol.automation import TrialOutcome, TryTrigger
 from agentwire_tui.protocol.events import Pane
@@ -15,7 +16,6 @@ from agentwire_tui.ui.lab.draft import TriggerDraft
 from agentwire_tui.ui.lab.match_details import MatchSample
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 
-_HARMLESS = {"log", "popup", "tts", "notify", "sound", "answer"}  # in a trial, `answer` presses no key
 _MADE_UP_DETAILS = {"finished": "All tests pass.", "blocked": "Which database?"}
 
 
@@ -40,7 +40,8 @@ def plan(
     if match:
         found = state.panes.get(match["pane"])
         pane = found if found and found["label"] == match["label"] else None  # tmux reuses ids
-    risky = [step.kind.choice for step in draft.steps if step.kind.choice not in _HARMLESS]
+    kinds = [step.kind.choice for step in draft.steps]
+    risky = [kind for kind in kinds if kind not in ACTIONS or ACTIONS[kind].confirms_trial]
     effects = [f"{kind}: {text}" for kind, text in match["actions"]] if match else risky
     where = f" in {pane['label']}" if pane else ""
     question = "\n".join([f"Really run this once{where}?", "", *effects]) if risky else ""

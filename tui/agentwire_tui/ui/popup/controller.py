@@ -45,8 +45,8 @@ class PopupController:
     def seconds_since_key(self) -> float:
         return time.monotonic() - self._last_key
 
-    def admits(self, event: events.Event) -> bool:
-        """Sees every key, paste and click first."""
+    def lets_through(self, event: events.Event) -> bool:
+        """Returns whether a key, paste or click may go on to the screen. It sees each one first."""
         if isinstance(event, events.Key) and event.key in ("ctrl+c", "ctrl+q"):
             return True
         self._last_key = time.monotonic()
@@ -123,7 +123,7 @@ class PopupController:
         entry = self._due()
         if not entry or isinstance(self._app.screen, ModalScreen) or isinstance(self._app.focused, TextField):
             return
-        if not self._wait_until(self._last_key + QUIET_SECONDS):
+        if not self._review_at(self._last_key + QUIET_SECONDS):
             self._show(entry)
             self._popped_up_at = time.monotonic()
 
@@ -135,14 +135,14 @@ class PopupController:
             if successor and successor.prompt["id"] == entry.prompt["id"]:  # as after an engine restart
                 successor.draft, popup.entry, self._closed_at = entry.draft, successor, None
                 return
-            if self._wait_until(self._last_key + TYPING_SECONDS):
+            if self._review_at(self._last_key + TYPING_SECONDS):
                 return
         patience = NEXT_TAB_SECONDS if entry.prompt["tabs"] else SUCCESSOR_SECONDS
-        if popup.is_mounted and (successor or not self._wait_until(self._closed_at + patience)):
+        if popup.is_mounted and (successor or not self._review_at(self._closed_at + patience)):
             self.move_on()
 
-    def _wait_until(self, moment: float) -> bool:
-        """Whether that is still ahead. If so, the matter is reviewed then."""
+    def _review_at(self, moment: float) -> bool:
+        """Has `review` called at this moment. Returns False if the moment has passed already."""
         left = moment - time.monotonic()
         if left > 0:
             if self._timer:

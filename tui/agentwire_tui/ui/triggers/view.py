@@ -20,7 +20,7 @@ from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.formatting import paragraphs, plain
 from agentwire_tui.ui.key_tables import ViewSelection
 from agentwire_tui.ui.lab import opening
-from agentwire_tui.ui.lab.draft import EVERYWHERE, TriggerDraft
+from agentwire_tui.ui.lab.draft import ALL_ROOMS, TriggerDraft
 from agentwire_tui.ui.lab.rule_draft import RuleDraft
 from agentwire_tui.ui.lab.screen import LabScreen
 from agentwire_tui.ui.live.commands import toggle_mute
@@ -113,7 +113,7 @@ class TriggersView(DashboardView):
         room = (
             plain(f" room {model.room}", "$accent")
             if model.room
-            else plain(f" {EVERYWHERE}", f"not bold {MUTED}")
+            else plain(f" {ALL_ROOMS}", f"not bold {MUTED}")
         )
         self.list.set_titles(Content("Triggers") + room, Content.styled(totals, FAINT))
         error = model.listing and model.listing["error"]
@@ -202,12 +202,12 @@ class TriggersView(DashboardView):
 
     def _choose_room(self) -> ChoiceModal:
         listing = self.model.listing
-        rooms = {EVERYWHERE: "The global triggers"} | dict.fromkeys(listing["rooms"] if listing else (), "")
+        rooms = {ALL_ROOMS: "The global triggers"} | dict.fromkeys(listing["rooms"] if listing else (), "")
 
         def chosen(room: str) -> None:
-            self.model.choose_room(None if room == EVERYWHERE else room)
+            self.model.choose_room(None if room == ALL_ROOMS else room)
 
-        return ChoiceModal(self.services, "Room", rooms, self.model.room or EVERYWHERE, chosen)
+        return ChoiceModal(self.services, "Room", rooms, self.model.room or ALL_ROOMS, chosen)
 
     def _find(self) -> ChoiceModal:
         triggers = {

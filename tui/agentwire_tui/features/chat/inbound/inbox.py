@@ -68,7 +68,10 @@ class _HandledKeys:
 
 
 class ChatInbox:
-    """The one way in. It stores the key of a text or press before it acts, so a crash cannot repeat it."""
+    """Receives every text and button press from the chats, and passes it on as an answer or a message.
+
+    It stores the key of each before it acts, so a crash cannot repeat one.
+    """
 
     def __init__(
         self,

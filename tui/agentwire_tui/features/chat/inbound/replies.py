@@ -80,7 +80,7 @@ class ReplyQueue:
         return self._journal.is_busy
 
     async def start(self) -> None:
-        """Goes on with the texts and receipts that the engine before us left."""
+        """Goes on with the texts and receipts that the previous engine left."""
         await self.history.load()
         self._keys = dict.fromkeys(entry.fields["key"] for entry in await self._journal.entries())
         await self._receipts.start()

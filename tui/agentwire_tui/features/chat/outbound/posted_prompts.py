@@ -23,7 +23,7 @@ from agentwire_tui.text.screen import squeeze
 
 PROMPT_KEY_PREFIX = "prompt:"
 
-# After a start, a prompt that the engine before us had posted may take this long to be found again.
+# After a start, a prompt that the previous engine had posted may take this long to be found again.
 _RECOVERY_SECONDS = 5.0
 # Whoever has just answered from a chat also gets the next tab or approval there.
 _FOLLOW_UP_SECONDS = 10.0
@@ -105,7 +105,7 @@ class PostedPrompts:
         self._plans = plans
         self._on_posted = on_posted
         self._open: dict[_PromptKey, PostedPrompt] = {}
-        # Messages of the engine before us that still show a prompt as open.
+        # Messages of the previous engine that still show a prompt as open.
         self._left_over: dict[tuple[ChatAddress, str], SentMessage] = {}
         self._last_answers: dict[str, tuple[float, ChatAddress]] = {}  # when and by whom, by pane id
         self._is_running = False
@@ -218,7 +218,7 @@ class PostedPrompts:
         return posted
 
     def _adopt_left_overs(self, posted: PostedPrompt) -> None:
-        """Takes over the messages that the engine before us sent for it, to edit them and not send again."""
+        """Takes over the messages that the previous engine sent for it, to edit them and not send again."""
         for (to, id), sent in list(self._left_over.items()):
             is_same_pane = sent.pane and sent.pane.recording == posted.pane.output.recording
             if is_same_pane and sent.subject_key == posted.subject_key:
