@@ -11,7 +11,7 @@ from agentwire_tui.text.stream import LineStream
 from tests.agents.screens import read, recorded, recorded_text
 from tests.fuzz.strategies import fuzz, mutated, mutations
 from tests.support.replay import NAMES
-from tests.watching.test_lanes import Pane
+from tests.watching.test_reader import Pane
 
 NUMBERS = st.sampled_from(
     ["", "0", "1", "2", "5", "38", "48", "80", "256", "1049", "2026", "9" * 10, "9" * 5000]
@@ -89,7 +89,7 @@ def test_a_stream_gives_plain_lines_of_bounded_size(pieces, width):
 @fuzz(
     200, st.lists(OUTPUT | st.tuples(st.lists(st.sampled_from(["", "a", "b", "$ "]), max_size=8)), max_size=5)
 )
-def test_lanes_find_a_line_once_after_any_output_and_captures(steps):
+def test_the_reader_finds_a_line_once_after_any_output_and_frames(steps):
     pane = Pane()
     for step in steps:
         pane.paint(*step[0]) if isinstance(step, tuple) else pane.feed(*(piece.encode() for piece in step))
@@ -98,7 +98,7 @@ def test_lanes_find_a_line_once_after_any_output_and_captures(steps):
     pane.paint("FAILED")
     pane.wait(2)
     pane.paint("FAILED")
-    pane.lanes.end(pane.now)
+    pane.end()
     assert pane.hits == ["FAILED"]
     assert not CONTROL.search("".join(pane.recording.values()))
 

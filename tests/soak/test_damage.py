@@ -15,7 +15,6 @@ from tests.delivery.queueing import Queue
 from tests.support.printer import Printer
 from tests.support.product import Watch
 from tests.support.waiting import wait_for
-from tests.watching.test_lanes import Pane
 
 
 def test_only_a_crash_is_announced_by_the_next_engine(product):
@@ -104,15 +103,3 @@ def test_a_file_system_that_fills_up_and_is_freed(product, tmux, sandbox):
         finally:
             engine.terminate()
     assert "Traceback" not in errors.read_text()
-
-
-@pytest.mark.parametrize("captured", [True, False])
-def test_a_flood_that_overtakes_the_capture_owed_to_a_new_tap_is_announced(captured):
-    pane, warnings = Pane(), []
-    pane.warn = warnings.append
-    pane.lanes.owes_capture = True
-    pane.lanes.expect_gap(pane.now)
-    if captured:
-        pane.paint("a line")
-    pane.feed(b"a line of a flood\r\n" * 500)
-    assert ["tapped anew" in warning for warning in warnings] == [True] * (not captured)

@@ -26,7 +26,7 @@ def test_each_line_hits_once_whichever_frame_is_seen_first(width, seconds_a_fram
         pane = ClaudePane("Claude Code|API Usage|/project", width=width)
         for frame in frames:
             pane.show(claude_with(frame, width), seconds_a_frame)
-        pane.lanes.end(pane.now)
+        pane.end()
         assert sorted(pane.hits) == ["/project", "API Usage", "Claude Code"], frames
 
 

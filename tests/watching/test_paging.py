@@ -1,5 +1,7 @@
 """Claude Code draws an old page first, and "Jump to bottom" in the frame after it."""
 
+from unittest.mock import patch
+
 import pytest
 
 from agentwire_tui.agents.screen_state import ScreenState
@@ -67,9 +69,10 @@ def test_lines_that_were_gone_for_a_moment_stay_old_however_long_their_frame_is_
 def test_a_burst_just_before_an_editor_opens_is_taken():
     pane, editor = ClaudePane(PATTERN, page(100)), screen_of("~", alternate=True)
     pane.glimpse(page(200))
-    pane.lanes.capture_started()
-    pane.lanes.show(editor, ScreenState(), pane.now, ignored=True)
-    assert (pane.hits, pane.lanes.lags) == (items(200 - ROWS, 200), False)
+    pane.reader.lose_output(pane.now)
+    with patch("tests.support.reader_pane.read", return_value=ScreenState(ignored=True)):
+        pane.reader.show_capture(editor, pane.now)
+    assert (pane.hits, pane.reader.holds_frame) == (items(200 - ROWS, 200), False)
 
 
 def test_a_burst_that_no_frame_follows_is_taken_after_a_second():
@@ -81,12 +84,12 @@ def test_a_burst_that_no_frame_follows_is_taken_after_a_second():
 def test_a_burst_just_before_the_pane_ends_is_taken():
     pane = ClaudePane(PATTERN, page(100))
     pane.show(page(200), 0.01)
-    pane.lanes.end(pane.now)
+    pane.end()
     assert pane.hits == items(200 - ROWS, 200)
 
 
 def test_ordinary_output_is_not_put_off():
     pane = ClaudePane(PATTERN, page(100, working=True))
     pane.show(page(104, working=True), 0)
-    assert not pane.lanes.lags
+    assert not pane.reader.holds_frame
     assert pane.hits[:2] == items(100, 102)

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
+from agentwire_tui.text.emulator import Emulator
 from agentwire_tui.text.styles import SGR
-from agentwire_tui.wrap.emulator import Emulator
 from agentwire_tui.wrap.terminal import key_bytes
 from tests.agents.screens import read, recorded_text, said
 from tests.agents.test_recordings import expected_options

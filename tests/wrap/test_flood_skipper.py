@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from agentwire_tui.text.emulator import Emulator
 from agentwire_tui.text.stream import as_terminal_shows
-from agentwire_tui.wrap.emulator import Emulator
 from agentwire_tui.wrap.flood_skipper import FloodSkipper
 
 FIRST, HISTORY, HEIGHT = 8, 10, 5

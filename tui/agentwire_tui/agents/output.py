@@ -24,6 +24,7 @@ class OutputLine:
     text: str
     role: Role
     row: int  # the index of its first row in `screen.rows`
+    last_row: int
     lead: str = ""  # the indent and markers before `text`
     spaced: bool = False  # a blank row or a rule lies above it
 
@@ -64,7 +65,7 @@ def output_lines(screen: Screen, screen_state: ScreenState) -> list[OutputLine] 
             leads.append((row.text[: indent(text)], not may_continue))
         may_continue = bool(text)
     return [
-        OutputLine(join_rows(rows, spec.breaks_after), role, rows[0].number, *lead)
+        OutputLine(join_rows(rows, spec.breaks_after), role, rows[0].number, rows[-1].number, *lead)
         for (role, rows), lead in zip(lines, leads, strict=True)
     ]
 

@@ -37,6 +37,7 @@ class ScreenState:
     subagent: bool = False  # keys would go to a subagent or to their list; the state is `unknown`
     waiting: bool = False  # the turn goes on only in background agents; the state is `working`
     needs_enter: bool = False  # the dialog's program reads whole lines; only the engine knows this
+    ignored: bool = False  # an editor or a pager has the pane; only the engine knows this
     exited: str | None = None  # the agent that left this shell behind, unused since; only set for typing
     # The rest is for this package: where things are, and what the next reading needs to know.
     box: InputBoxOnScreen | None = field(default=None, compare=False, repr=False)

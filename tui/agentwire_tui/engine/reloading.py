@@ -17,11 +17,9 @@ from agentwire_tui.config.themes import themes_folder
 from agentwire_tui.configfile.settling import BROKEN_SECONDS, settle_seconds
 from agentwire_tui.configfile.watcher import FileWatcher
 from agentwire_tui.engine.faults import FaultGuard
-from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.registry import PaneRegistry
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.editing import LooksChanged, TriggersChanged
-from agentwire_tui.watching.scanner import QUIET_SECONDS
 
 _LOOK_AGAIN_SECONDS = 0.25
 # A file that something keeps rewriting must still be applied.
@@ -131,7 +129,9 @@ class Reloader:
         self._services.store.set_limits(settings.recording.max_bytes, settings.max_hits)
         for pane in self._panes.by_id.values():
             with self._faults.guard(f"applying the config to {pane.id}"):
-                _apply_to(pane, settings.ignore.commands != before.settings.ignore.commands)
+                pane.reload_rules()
+                if settings.ignore.commands != before.settings.ignore.commands:
+                    pane.reader.doubt_program()
         if settings.ignore.sessions != before.settings.ignore.sessions:
             self._services.list_panes_soon()
         self.config_changed.publish(before)
@@ -154,21 +154,6 @@ class Reloader:
             if message not in self._warnings:
                 self._events.warn(message, trigger=trigger, sticky=True)
         self._warnings = set(warnings)
-
-
-def _apply_to(pane: WatchedPane, ignores_changed: bool) -> None:
-    lanes, now = pane.lanes, asyncio.get_running_loop().time()
-    known = {trigger.pattern for trigger in lanes.scanner.matcher.persistent}
-    pane.reload_rules()
-    is_new = any(trigger.pattern not in known for trigger in lanes.scanner.matcher.persistent)
-    if is_new and lanes.streaming and now - pane.printed_at > QUIET_SECONDS:
-        lanes.expect_gap(
-            now
-        )  # only a capture shows what is there already; a busy pane soon refills its window
-    if ignores_changed:
-        lanes.program_changed = True
-    if is_new or ignores_changed:
-        pane.look()
 
 
 def _files(config: Config) -> set[Path]:

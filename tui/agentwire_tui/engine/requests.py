@@ -179,7 +179,7 @@ class EngineRequests:
         if target is not None:
             pane = find_target(target, self._panes.by_id.values())
             subscriber.previewing = pane.id
-            pane.preview()
+            pane.preview.send_again()
 
     async def _set_focus(self, request: SetFocus, peer: Peer) -> None:
         self._subscriber(peer).focused = request.focused

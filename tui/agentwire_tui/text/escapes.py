@@ -14,7 +14,7 @@ _CONTROL = r"\x00-\x08\x0b-\x1f\x7f-\x9f"
 # Written to begin with one character class, which `re` scans for quickly.
 INVISIBLE = re.compile(rf"[{_CONTROL}](?:(?<=\x1b)(?:{_CSI}|{_STRING}|[ -/]*[0-~]))?")
 
-# Leaves the cursor's line, changes other lines or starts a pager: now only tmux knows what the pane shows.
+# Leaves the cursor's line, changes other lines or starts a pager: now only a terminal knows what the pane shows.
 PAINT = re.compile(r"\x1b(?:\[(?:[\d;]*[ABEFHfdLMSTru]|[123]J|\?(?:1049|1047|47)[hl]|\?1h)|[8Mc])")
 _PAINT_FINDER = LineFinder(PAINT.pattern)
 
@@ -31,7 +31,7 @@ MORE_THAN_STYLES = (
     r"|\x1b(?:[^\[(]|\([^B]|\[[0-9;:]*[^0-9;:mK]|\[(?:[1-9;:]|[0-9;:]{2,})K|\[[0-9;:]*\z|\(?\z)"
 )
 
-# tmux may push the whole screen into the history on any of these.
+# Erases the screen or its history.
 CLEAR = re.compile(r"\x1b(?:\[[23]J|\[(?:[01]?;?[01]?)H\x1b\[0?J|c)")
 
 ALTERNATE_SCREEN = re.compile(r"\x1b\[\?(?:1049|1047|47)([hl])")
@@ -40,7 +40,8 @@ ALTERNATE_SCREEN = re.compile(r"\x1b\[\?(?:1049|1047|47)([hl])")
 KEYS_TAKEN, KEYS_RETURNED = "\x1b[?1h", "\x1b[?1l"
 
 # Synchronized output: between these, a frame is half drawn.
-FRAME_BEGINS, FRAME_ENDS = "\x1b[?2026h", "\x1b[?2026l"
+FRAME_BEGINS = re.compile(r"\x1b(?:\[\?2026h|P=1s\x1b\\)")
+FRAME_ENDS = re.compile(r"\x1b(?:\[\?2026l|P=2s\x1b\\)")
 
 # Shells switch bracketed paste off when they accept a command line.
 COMMAND_ACCEPTED = "\x1b[?2004l"

@@ -1,19 +1,23 @@
-"""Describes a pane as tmux has rendered it."""
+"""Describes a pane as a terminal has rendered it."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from agentwire_tui.text.styles import SGR, StyleSpan, split_spans
+from agentwire_tui.text.styles import SGR, StyleSpan, split_spans, style_after
 
 # `capture-pane -e` prints hyperlinks and character-set shifts besides styles. Anything else loses its ESC.
 _NOT_STYLE = re.compile(r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x0e\x0f]|\x1b(?!\[[\d;:]*m)")
+# Between two shifts, tmux gives the letters that a program printed in order to draw lines.
+_LINE_DRAWING = re.compile(r"(?<=\x0e)[^\x0f]*")
+_LETTER_OR_STYLE = re.compile(rf"{SGR.pattern}|[`-~]")
+_LINES = dict(zip("`abcdefghijklmnopqrstuvwxyz{|}~", "◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·", strict=True))
 
 
 @dataclass(frozen=True)
 class Screen:
-    """One capture of a pane.
+    """One picture of a pane, from tmux or from its mirror.
 
     `rows` is the captured part of the history, then the visible screen, from index `top` on.
     """
@@ -46,16 +50,19 @@ class Screen:
         return max(0, len(self.styled_rows) - self.height)
 
     @property
-    def visible_styled_rows(self) -> list[str]:
-        """The first row also gets the style that the history hands down to it."""
-        above = "".join(found[0] for found in SGR.finditer("".join(self.styled_rows[: self.top])))
-        first, *others = self.styled_rows[self.top :]
-        return [above + first, *others]
-
-    @property
     def history_is_full(self) -> bool:
         """A full history sheds its oldest tenth at once."""
         return self.history_size >= 0.9 * self.history_limit
+
+    def with_history(self, rows: int) -> "Screen":
+        """Returns the screen with at most this many rows of its history."""
+        if (cut := self.top - rows) <= 0:
+            return self
+        first, *others = self.styled_rows[cut:]
+        wrapped = frozenset(index - cut for index in self.wrapped if index >= cut)
+        return replace(
+            self, styled_rows=[style_after(self.styled_rows[:cut]) + first, *others], wrapped=wrapped
+        )
 
     def lines(self, start: int = 0, stop: int | None = None) -> list[tuple[int, str]]:
         """Returns the rows with tmux's wrapping undone, each with the index of its first row."""
@@ -74,7 +81,13 @@ class Screen:
 
 def styled_rows(capture: str) -> list[str]:
     """Returns the rows of a `capture-pane -p -e -N`, with no escape left but styles."""
+    if "\x0e" in capture:
+        capture = _LINE_DRAWING.sub(_as_lines, capture)
     return _NOT_STYLE.sub("", capture).removesuffix("\n").split("\n")
+
+
+def _as_lines(shifted: re.Match[str]) -> str:
+    return _LETTER_OR_STYLE.sub(lambda found: _LINES.get(found[0], found[0]), shifted[0])
 
 
 def wrapped_rows(rows: Sequence[str], joined: Sequence[str]) -> frozenset[int]:

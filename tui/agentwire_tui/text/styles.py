@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 SGR = re.compile(r"\x1b\[([\d;:]*)m")
@@ -11,6 +11,13 @@ _FLAGS = {"1": "bold", "2": "dim", "3": "italic", "4": "underline", "7": "revers
 _FLAGS_OFF = {"22": ("bold", "dim"), "23": ("italic",), "24": ("underline",), "27": ("reverse",)}
 _FOREGROUND = re.compile(r"3[0-79]|9[0-7]|38[;:].*")
 _BACKGROUND = re.compile(r"4[0-79]|10[0-7]|48[;:].*")
+# The mirror writes the first 16 colours in the long form, and tmux as the program did.
+_SHORT_FORMS = {
+    f"{ground}8;5;{index}": str(10 * ground + index + (52 if index > 7 else 0))
+    for ground in (3, 4)
+    for index in range(16)
+}
+_RESET = "\x1b[0m"
 _COLOUR_CUBE = (0, 95, 135, 175, 215, 255)
 # Of a colour's channels, from 0 to 255. Themes tint their greys, and text brighter than this is ordinary.
 _MOST_TINT, _BRIGHTEST_GREY = 70, 190
@@ -51,10 +58,28 @@ def split_spans(styled_rows: Iterable[str]) -> list[list[StyleSpan]]:
     return rows
 
 
+def with_styles(spans: Iterable[StyleSpan]) -> str:
+    """Returns the output that prints these spans, and leaves no style in force."""
+    return "".join(f"{_sequence_for(style)}{text}" for text, style in spans) + _RESET
+
+
+def style_after(styled_rows: Iterable[str]) -> str:
+    """Returns the sequence for the style that these rows hand on to the next."""
+    style = reduce(restyled, SGR.findall("".join(styled_rows)), Style())
+    return "" if style == Style() else _sequence_for(style)
+
+
+@lru_cache(maxsize=256)
+def _sequence_for(style: Style) -> str:
+    flags = (code for code, flag in _FLAGS.items() if flag in style.flags)
+    return f"\x1b[{';'.join(filter(None, ['0', *flags, style.foreground, style.background]))}m"
+
+
 @lru_cache(maxsize=4096)
 def restyled(style: Style, parameters: str) -> Style:
     """Returns the style after an SGR sequence with these parameters."""
-    for code in _PARAMETER.findall(parameters or "0"):
+    for written in _PARAMETER.findall(parameters or "0"):
+        code = _SHORT_FORMS.get(written, written)
         if code == "0":
             style = Style()
         elif code in _FLAGS:
@@ -71,7 +96,7 @@ def restyled(style: Style, parameters: str) -> Style:
 @lru_cache(maxsize=256)
 def _is_greyish(colour: str) -> bool:
     match [int(number) for number in re.findall(r"\d{1,3}", colour)]:
-        case [90] | [38, 5, 8]:
+        case [90]:
             return True
         case [38, 5, index] if 16 <= index < 232:
             channels = [_COLOUR_CUBE[(index - 16) // step % 6] for step in (36, 6, 1)]

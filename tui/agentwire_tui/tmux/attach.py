@@ -3,10 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.capture import capture_commands, run_per_pane
 from agentwire_tui.tmux.server import Tmux, TmuxCommand, when, when_set
 from agentwire_tui.tmux.tap import Tap
+from agentwire_tui.watching.seed import HiddenState, Seed
+
+_HIDDEN_FIELDS = (
+    *("scroll_region_upper", "scroll_region_lower", "alternate_saved_x", "alternate_saved_y"),
+    *("wrap_flag", "insert_flag", "origin_flag"),
+)
 
 
 class AttachRequest(NamedTuple):
@@ -19,11 +24,10 @@ class AttachRequest(NamedTuple):
 
 
 class Attached(NamedTuple):
-    """The pane's screen at the moment at which it was tapped."""
+    """The pane at the moment at which it was tapped."""
 
-    screen: Screen
+    seed: Seed
     tapped: bool
-    main_screen: list[str]  # with its history, while the alternate screen hides it
 
 
 async def attach(tmux: Tmux, requests: Sequence[AttachRequest]) -> dict[str, Attached]:
@@ -31,9 +35,17 @@ async def attach(tmux: Tmux, requests: Sequence[AttachRequest]) -> dict[str, Att
     results = await run_per_pane(tmux, {one.pane: _commands(one) for one in requests})
     attached = {}
     for pane, (screen, after) in results.items():
-        verdict, *main_screen = after.split("\n")
-        attached[pane] = Attached(screen, verdict == "tapped", main_screen)
+        hidden, verdict, *main_screen = after.removesuffix("\n").split("\n")
+        attached[pane] = Attached(Seed(screen, main_screen, _hidden_state(hidden)), verdict == "tapped")
     return attached
+
+
+def _hidden_state(printed: str) -> HiddenState:
+    numbers = printed.split()
+    if len(numbers) != len(_HIDDEN_FIELDS):  # a slow tmux 3.7 leaves a format out
+        return HiddenState()
+    top, bottom, column, row, wraps, inserts, origin_mode = map(int, numbers)
+    return HiddenState((top, bottom), (column, row), bool(wraps), bool(inserts), bool(origin_mode))
 
 
 def _commands(request: AttachRequest) -> list[TmuxCommand]:
@@ -45,6 +57,7 @@ def _commands(request: AttachRequest) -> list[TmuxCommand]:
     history = when_set(pane, "history_size", [[*capture, "-S", str(-request.history), "-E", "-1"]])
     return [
         *capture_commands(pane, request.history),
+        ["display-message", "-p", "-t", pane, " ".join(f"#{{{name}}}" for name in _HIDDEN_FIELDS)],
         when(pane, is_free, tapped, untapped),
         when_set(pane, "alternate_on", [history, [*capture, "-aq"]]),
     ]

@@ -15,6 +15,7 @@ from agentwire_tui.tmux.server import (
     TmuxTimeout,
 )
 
+WHOLE_HISTORY = 1_000_000
 # Within tmux's limits of 16 KB and 1,000 words for one command line.
 _MOST_BYTES, _MOST_WORDS = 14_000, 900
 _FIELDS = (

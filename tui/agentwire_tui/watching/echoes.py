@@ -16,12 +16,12 @@ class Echoes:
     """Each typed line is echoed once, so a second copy of it is the program's."""
 
     def __init__(self) -> None:
-        self._polled_descriptors: list[str] = []
+        self._expected: list[str] = []
         self._lines: dict[LiveLine, str] = {}
         self._until = 0.0
 
     def expect(self, text: str) -> None:
-        self._polled_descriptors = [squeeze(line) for line in redact(text).split("\n") if line.strip()]
+        self._expected = [squeeze(line) for line in redact(text).split("\n") if line.strip()]
         self._until = inf
 
     def expect_no_more(self) -> None:
@@ -29,7 +29,7 @@ class Echoes:
 
     def in_block(self, block: str) -> set[int]:
         """The indexes of the finished lines that are echoes."""
-        if not (self._is_expecting() and self._polled_descriptors):
+        if not (self._is_expecting() and self._expected):
             return set()
         return {index for index, line in enumerate(block.split("\n")) if self._claim(line)}
 
@@ -47,21 +47,19 @@ class Echoes:
             return squeeze(match.line).endswith(self._lines[line])
         # The echo may have come only as far as the match.
         rest = squeeze(match.line[match.start :])
-        return not line.finished and any(rest in typed for typed in self._polled_descriptors[:1])
+        return not line.finished and any(rest in typed for typed in self._expected[:1])
 
     def _claim(self, text: str) -> str | None:
         shown = squeeze(text)
         # In order; a long text's first lines may never be drawn.
-        place = next(
-            (place for place, typed in enumerate(self._polled_descriptors) if shown.endswith(typed)), None
-        )
+        place = next((place for place, typed in enumerate(self._expected) if shown.endswith(typed)), None)
         if place is None:
             return None
-        typed = self._polled_descriptors[place]
-        del self._polled_descriptors[: place + 1]
+        typed = self._expected[place]
+        del self._expected[: place + 1]
         return typed
 
     def _is_expecting(self) -> bool:
         if self._until and time.monotonic() > self._until:
-            self._polled_descriptors, self._lines, self._until = [], {}, 0.0
+            self._expected, self._lines, self._until = [], {}, 0.0
         return bool(self._until)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import islice
+from itertools import count, islice
 from typing import NamedTuple
 
 from agentwire_tui.text.redact import NOTHING
@@ -59,6 +59,7 @@ class LiveLine:
     gone_since: float | None = None
     carry_in: Carry = NOTHING  # what the line above says of a secret that may go on in this one
     from_agent: bool = False
+    identity: int = field(default_factory=count(1).__next__)
 
     # Kept by the scanner.
     carry_out: Carry | None = None  # the next line's `carry_in`, once this one is redacted

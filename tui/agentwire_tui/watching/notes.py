@@ -46,8 +46,8 @@ class Notes:
         self._gone: set[int] = set()
 
     @property
-    def deadline(self) -> float | None:
-        return next(iter(self._gone_at.values()), None)
+    def deadline(self) -> float:
+        return next(iter(self._gone_at.values()), inf)
 
     def echo(self, number: int) -> None:
         self._write(RecordingNote(number, ECHO))

@@ -1,5 +1,6 @@
 """A pane's persistent triggers, with patience for text that is half drawn."""
 
+from math import inf
 from typing import NamedTuple
 
 from agentwire_tui.text.redact.lines import redact_rows
@@ -28,8 +29,8 @@ class PersistentMatches:
         return bool(self._scanner.matcher.persistent or self._watch.present)
 
     @property
-    def deadline(self) -> float | None:
-        return min((doubt.until for doubt in self._doubts.values()), default=None)
+    def deadline(self) -> float:
+        return min(doubt.until for doubt in self._doubts.values()) if self._doubts else inf
 
     def add_lines(self, block: str, now: float) -> None:
         """Finished, redacted lines of the stream, which the scanner has just numbered."""
@@ -80,7 +81,7 @@ class PersistentMatches:
             self._finished = self._window = ""
 
     def tick(self, now: float) -> None:
-        if (deadline := self.deadline) is not None and deadline <= now:
+        if self.deadline <= now:
             self._judge(now)
 
     def end(self) -> None:

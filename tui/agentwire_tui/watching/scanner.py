@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from math import inf
 from typing import NamedTuple, Protocol
 
 from agentwire_tui.text.redact import NOTHING
@@ -48,8 +49,8 @@ class Scanner:
         self._replaced = _Replaced()
 
     @property
-    def deadline(self) -> float | None:
-        return min(self._quiet_at.values(), default=None)
+    def deadline(self) -> float:
+        return min(self._quiet_at.values(), default=inf)
 
     def scan_block(self, block: str, carry: Carry = NOTHING, fire: bool = True) -> tuple[str, Carry]:
         """Finished lines that nobody has seen before. Returns what `redact_lines` does."""

@@ -2,32 +2,32 @@
 
 from collections.abc import Container, Sequence
 from enum import Enum, auto
-from itertools import dropwhile
-from math import inf
-from typing import NamedTuple
+from itertools import dropwhile, takewhile
 
 from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.redact import NOTHING
 from agentwire_tui.text.redact.lines import Carry, redact_lines, redact_rows
 from agentwire_tui.text.screen import Screen
+from agentwire_tui.triggers.persistent import WINDOW_LINES
 from agentwire_tui.watching.bookmark import ScreenText
 from agentwire_tui.watching.dialog_text import DialogText
 from agentwire_tui.watching.exit_reprint_filter import ExitReprintFilter
+from agentwire_tui.watching.frame import Frame, FrameLine
 from agentwire_tui.watching.line import LiveLine, line_key, without_start
 from agentwire_tui.watching.paging import HeldFrame, is_back_at_the_end, may_be_a_page, sign_may_be_late
 from agentwire_tui.watching.persistent_matches import PersistentMatches
 from agentwire_tui.watching.resuming import Resumed, Resumption
 from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
 from agentwire_tui.watching.scrollback import ScrollMark
-from agentwire_tui.watching.transcript import Anchor, ShownLine, Transcript, TranscriptEdit, TranscriptView
-from agentwire_tui.watching.views import (
+from agentwire_tui.watching.shown_lines import (
     agent_lines,
     from_last_copy,
     program_lines,
     rendered_lines,
     without_earlier_frames,
 )
+from agentwire_tui.watching.transcript import Anchor, ShownLine, Transcript, TranscriptEdit, TranscriptView
 
 # A model stalls in mid-sentence for longer than a program does.
 _WORKING_QUIET_SECONDS = 1.0
@@ -37,38 +37,29 @@ _RECALLED_LINES = 300
 _LONGEST_KEY_LINES = 200  # of a private key
 
 
-class Drawn(NamedTuple):
-    """What the bytes since the last capture say, and the most that they can have done."""
-
-    cleared: bool
-    lines: float = inf
-    rows: float = inf  # scrolled into the history
-
-
-class CaptureOutcome(Enum):
+class ScreenOutcome(Enum):
     TAKEN = auto()
     SKIPPED = auto()  # an agent shows something other than its conversation
     LOOK_AGAIN = auto()
     NEEDS_HISTORY = auto()
-    AHEAD = auto()  # it shows lines whose bytes are still on their way
     HELD = auto()  # until the next frame, or `held.until`
 
 
 class ScreenLane:
-    def __init__(self, scanner: Scanner, presence: PersistentMatches) -> None:
-        self._scanner, self._presence = scanner, presence
+    def __init__(self, scanner: Scanner, persistent_matches: PersistentMatches) -> None:
+        self._scanner, self._persistent_matches = scanner, persistent_matches
         self.main, self._alternate = Transcript(), Transcript()
         self.transcript = self.main
         self.dialog_text = DialogText(scanner)
         self.output: Sequence[OutputLine] = ()
-        self.added: list[LiveLine] = []  # by the last capture
+        self.conversation: tuple[FrameLine, ...] | None = None  # of the last screen that was taken
         self.last_output_time = float("-inf")
         self.held: HeldFrame | None = None
         self._screen_state = ScreenState(state="unknown")  # of the last capture that was taken
         self._mark: ScrollMark | None = None
         self._size = (0, 0)
         self._agent: str | None = None
-        self.departure = ExitReprintFilter()
+        self.exit_reprint = ExitReprintFilter()
         self._reshaped = False
         self._repainted_by = 0.0
         self._doubted = False
@@ -80,10 +71,37 @@ class ScreenLane:
         last = next((line for line in reversed(self.main.window) if line.gone_since is None), None)
         return last if last and last.being_written else None
 
+    @property
+    def dialog_lines(self) -> list[str]:
+        return [line.text for line in self.output if line.role == "dialog"]
+
     def begin(
-        self, screen: Screen, screen_state: ScreenState, now: float, fire: bool, earlier: Resumption | None
+        self,
+        screen: Screen,
+        screen_state: ScreenState,
+        main_screen: Sequence[str],
+        now: float,
+        earlier: Resumption | None,
     ) -> None:
-        """The first capture, with all its history. With `earlier`, only its new lines are recorded."""
+        """Takes the first capture, with all its history.
+
+        With `earlier`, nothing fires, and only the lines that the recording lacks are recorded.
+        """
+        self._begin_hidden(main_screen, screen, earlier)
+        if not screen_state.ignored:
+            self._begin_visible(screen, screen_state, now, earlier)
+            return
+        self._size = (screen.width, screen.height)
+        if not screen.alternate:
+            self.main.absorb(TranscriptView(program_lines(screen, screen.top)), [], now)
+            self._mark = ScrollMark(screen)
+        if earlier:
+            earlier.is_complete = screen.alternate
+
+    def _begin_visible(
+        self, screen: Screen, screen_state: ScreenState, now: float, earlier: Resumption | None
+    ) -> None:
+        fire = earlier is None
         self.transcript = self._alternate if screen.alternate else self.main
         self._size, self._agent = (screen.width, screen.height), screen_state.agent
         lines = self._lines(screen, screen_state, 0)
@@ -109,18 +127,11 @@ class ScreenLane:
             carry = redact_lines("\n".join(history[-_LONGEST_KEY_LINES:]))[1]
             old = self._resume(edits, text.lines[len(history) :], resumed[len(history) :])
             self._scan(edits, now, screen_state, False, carry, already_recorded=old)
+        self._describe_conversation(screen_state, edits, known=set())
         self._note(screen, screen_state, now, cleared=False)
 
-    def begin_ignored(self, screen: Screen, now: float) -> None:
-        self._size = (screen.width, screen.height)
-        if not screen.alternate:
-            self.main.absorb(TranscriptView(program_lines(screen, screen.top)), [], now)
-            self._mark = ScrollMark(screen)
-
-    def begin_behind(
-        self, rows: Sequence[str], screen: Screen, fire: bool, earlier: Resumption | None
-    ) -> None:
-        """The main screen and its history, while the alternate screen hides them."""
+    def _begin_hidden(self, rows: Sequence[str], screen: Screen, earlier: Resumption | None) -> None:
+        """Takes the main screen and its history, while the alternate screen hides them."""
         lines = [text.rstrip(" ") for text in rows if text.strip()]
         self.main.remember(lines)
         self.lose_place()
@@ -128,7 +139,7 @@ class ScreenLane:
             text = ScreenText.behind(rows, screen)
             self._record_new(text.lines, earlier.compare(text, screen))
         elif lines:
-            self._scanner.scan_block("\n".join(lines), fire=fire)
+            self._scanner.scan_block("\n".join(lines), fire=earlier is None)
 
     def _record_new(self, lines: Sequence[str], resumed: Sequence[Resumed]) -> None:
         """Record those of these finished, redacted lines that the recording lacks."""
@@ -159,20 +170,49 @@ class ScreenLane:
                 old.add(line)
         return old
 
-    def rejoin(self, plain_lines: Sequence[str], cursor_line: LiveLine) -> None:
-        """Take over from the stream lane, which has seen these lines meanwhile."""
-        self.transcript = self.main
+    def take_over(
+        self, plain_lines: Sequence[str], cursor_line: LiveLine, screen: Screen, now: float
+    ) -> None:
+        """Goes on from the stream lane, whose last lines were these, and which has left this screen."""
+        main = self.transcript = self.main
         if plain_lines:
             end = self._scanner.next_number if cursor_line.number is None else cursor_line.number
-            self.main.remember(plain_lines, end - len(plain_lines))
-            self.lose_place()
+            main.remember(plain_lines, end - len(plain_lines))
+            main.recall(screen.height)
         if cursor_line.text.strip():
-            self.main.window.append(cursor_line)
+            main.window.append(cursor_line)
+        view = TranscriptView(program_lines(screen, screen.top))
+        main.absorb(view, main.align(view), now)
+        main.retire(len(list(takewhile(lambda line: line.gone_since == now, main.window))))
+        self._size, self._mark = (screen.width, screen.height), ScrollMark(screen)
+        if len(plain_lines) > WINDOW_LINES:
+            self._erased_history = 0
+
+    def mark_place(self, screen: Screen) -> None:
+        """Notes the same screen as the last, from a source that counts its history otherwise."""
+        self._mark, self._erased_history = None if screen.alternate else ScrollMark(screen), 0
+        if screen.alternate:
+            self.lose_place()
 
     def lose_place(self) -> None:
-        """The next capture can be placed by its text alone."""
+        """Has the next screen placed by its text alone."""
         self._mark = None
         self.main.recall(_RECALLED_LINES - len(self.main.window))
+
+    def expect_other_layout(self) -> None:
+        """Notes that the next screen may show the old text in other places and other rows."""
+        self._reshaped = True
+        self.lose_place()
+
+    def rows_scrolled(self, history_size: int) -> int:
+        """Returns by how many rows the history has grown since the last screen that was taken."""
+        return max(0, history_size - self._mark.history_size) if self._mark else 0
+
+    def shed_history(self, rows: int) -> None:
+        """Notes that this many of the oldest rows of the history were dropped."""
+        self._erased_history = max(0, self._erased_history - rows)
+        if self._mark:
+            self._mark.shed(rows)
 
     def suggests_clear(self, screen: Screen, screen_state: ScreenState) -> bool:
         return self._mark is not None and self._mark.suggests_clear(screen, screen_state.agent is not None)
@@ -186,19 +226,6 @@ class ScreenLane:
             carry_in=self._scanner.carry_from(self.main.window[-1]) if self.main.window else NOTHING
         )
 
-    def add_unseen(self, lines: Sequence[str], now: float) -> list[str]:
-        """Plain lines that will be gone before any capture could show them. Returns them redacted."""
-        return [self._add_unseen(text, now) if text.strip() else "" for text in lines]
-
-    def _add_unseen(self, text: str, now: float) -> str:
-        line = self.release_line(text)
-        line.rewrite(text)
-        line.finished, line.being_written = True, False
-        self.main.window.append(line)
-        text = self._scanner.scan_line(line, now)
-        self._scanner.record_line(line, text)
-        return text
-
     def forget_screen(self, now: float) -> None:
         """The screen was cleared for something else, so that the same text would be printed anew."""
         self._scanner.settle_all(now)
@@ -206,13 +233,20 @@ class ScreenLane:
         self.main.retire(len(self.main.window))
 
     def take(
-        self, screen: Screen, screen_state: ScreenState, now: float, drawn: Drawn, ignored: bool
-    ) -> CaptureOutcome:
+        self, screen: Screen, screen_state: ScreenState, now: float, cleared: bool, is_whole: bool
+    ) -> ScreenOutcome:
+        """Finds the screen's new and changed lines, and gives them to the scanner.
+
+        `cleared` says that the main screen was cleared since the last one that was taken.
+        """
+        ignored = screen_state.ignored
+        if ignored and screen.alternate:
+            return ScreenOutcome.SKIPPED
         if self.held:
-            return CaptureOutcome.HELD
+            return ScreenOutcome.HELD
         self._enter(screen, screen_state, now)
-        view = self._view(screen, screen_state, now, drawn)
-        if isinstance(view, CaptureOutcome):
+        view = self._view(screen, screen_state, now, cleared)
+        if isinstance(view, ScreenOutcome):
             return view
         anchors = self.transcript.align(view)
         is_unsure = (
@@ -223,79 +257,69 @@ class ScreenLane:
         if screen.alternate and not is_unsure:
             anchors = self._after_request(view, anchors, screen_state)
         if not (anchors or view.same_top) and _has_more_history(screen):
-            return CaptureOutcome.NEEDS_HISTORY
-        if len(view.lines) - (anchors[-1][1] if anchors else 0) > drawn.lines and not (
-            view.reshaped or view.agent
-        ):
-            return CaptureOutcome.AHEAD
-        self._doubted = not self._doubted and self.transcript.looks_torn(view, anchors)
+            return ScreenOutcome.NEEDS_HISTORY
+        self._doubted = not (is_whole or self._doubted) and self.transcript.looks_torn(view, anchors)
         if self._doubted:
-            return CaptureOutcome.LOOK_AGAIN
+            return ScreenOutcome.LOOK_AGAIN
         if is_unsure:
             self.held = HeldFrame(screen, screen_state, self.output, view, now)
-            return CaptureOutcome.HELD
+            return ScreenOutcome.HELD
         if ignored:
             self.transcript.absorb(view, anchors, now)
-            self._mark = ScrollMark(screen)
-            return CaptureOutcome.TAKEN
+            self._mark, self.conversation = ScrollMark(screen), None
+            return ScreenOutcome.TAKEN
         anchored = 2 * len(anchors) >= len(view.lines) or any(v == 0 for _, v in anchors)
-        if (
-            not (drawn.cleared or screen.alternate)
-            and self._mark
-            and self._mark.has_overflowed(screen, anchored)
-        ):
+        if not (cleared or screen.alternate) and self._mark and self._mark.has_overflowed(screen, anchored):
             self._scanner.sink.warn(
-                "printed more than its history holds between two looks; lines were missed"
+                "printed more than its history holds between two frames; lines were missed"
             )
-        if drawn.cleared and not screen.alternate:
+        if cleared and not screen.alternate:
             self._scanner.notes.erase_all(self._scanner.next_number, now)
         self._commit(view, anchors, screen_state, now)
         self._note_erasures(screen.alternate or view.same_top, now)
-        self._note(screen, screen_state, now, drawn.cleared)
-        return CaptureOutcome.TAKEN
+        self._note(screen, screen_state, now, cleared)
+        return ScreenOutcome.TAKEN
 
-    def judge_held(self, screen: Screen, screen_state: ScreenState, now: float) -> bool:
-        """By a later capture, before that one is taken. Returns whether the held frame was taken."""
+    def judge_held(self, screen: Screen, screen_state: ScreenState, now: float) -> Frame | None:
+        """Decides by a later screen whether the held one is an old page. Returns its frame if it is taken."""
         if self.held is None or (
             screen.styled_rows == self.held.screen.styled_rows and now < self.held.until
         ):
-            return False
+            return None
         lines = self._lines(screen, screen_state, 0) if screen.alternate and screen_state.agent else None
         if screen_state.scrolled or (
             lines and is_back_at_the_end(self.transcript, TranscriptView(lines, agent=True))
         ):
             self.held = None
-            return False
-        self.take_held()
-        return True
+            return None
+        return self.take_held()
 
-    def take_held(self) -> None:
-        """At its own time, so that waiting lets no vanished line lapse."""
+    def take_held(self) -> Frame | None:
+        """Takes the held screen as of its own time, so that the wait lets no vanished line lapse."""
         if self.held is None:
-            return
+            return None
         (screen, screen_state, self.output, view, then), self.held = self.held, None
         self._commit(
             view, self._after_request(view, self.transcript.align(view), screen_state), screen_state, then
         )
         self._note_erasures(True, then)
         self._note(screen, screen_state, then, cleared=False)
+        return Frame(screen, screen_state, self.conversation)
 
     def _view(
-        self, screen: Screen, screen_state: ScreenState, now: float, drawn: Drawn
-    ) -> TranscriptView | CaptureOutcome:
+        self, screen: Screen, screen_state: ScreenState, now: float, cleared: bool
+    ) -> TranscriptView | ScreenOutcome:
         """The part of the capture that can hold something new."""
-        agent, cleared = screen_state.agent is not None, drawn.cleared and not screen.alternate
+        agent, cleared = screen_state.agent is not None, cleared and not screen.alternate
         # An agent that clears its screen prints its whole conversation again, into the history.
         self._reshaped |= agent and cleared
         mark = None if screen.alternate or (agent and cleared) else self._mark
         start = mark.find(screen) if mark else None
-        if mark and not cleared and screen.history_size - mark.history_size > drawn.rows:
-            return CaptureOutcome.AHEAD
         if mark and not cleared and start is None and _has_more_history(screen):
-            return CaptureOutcome.NEEDS_HISTORY
+            return ScreenOutcome.NEEDS_HISTORY
         lines = self._lines(screen, screen_state, start or 0)
         if lines is None or (screen_state.scrolled and not self.transcript.continues_in(lines)):
-            return CaptureOutcome.SKIPPED
+            return ScreenOutcome.SKIPPED
         if agent and start is None:
             lines = from_last_copy(lines, {line.key for line in self.transcript.window})
         elif cleared:
@@ -306,12 +330,12 @@ class ScreenLane:
             agent,
             same_top,
             self._reshaped or (agent and now < self._repainted_by),
-            self.departure.text,
+            self.exit_reprint.text,
         )
 
     def _enter(self, screen: Screen, screen_state: ScreenState, now: float) -> None:
         """Notice another screen, another size or another program."""
-        self.departure.observe(self._agent, screen_state.agent, self.transcript, now)
+        self.exit_reprint.observe(self._agent, screen_state.agent, self.transcript, now)
         if screen.alternate != (self.transcript is self._alternate):
             self._reshaped |= screen_state.agent is not None
             self._scanner.settle_all(now)
@@ -352,7 +376,8 @@ class ScreenLane:
     def _commit(
         self, view: TranscriptView, anchors: Sequence[Anchor], screen_state: ScreenState, now: float
     ) -> None:
-        echoes = {line for line in self.transcript.window if line.echo}
+        known = set(self.transcript.window)
+        echoes = {line for line in known if line.echo}
         edits = self.transcript.apply(view, anchors, now)
         new_echoes = [line for line in self.transcript.window if line.echo and line not in echoes]
         if new_echoes and self._screen_state.state == "idle":
@@ -360,6 +385,27 @@ class ScreenLane:
         if repeated := self.dialog_text.replaced(now):
             edits = [edit._replace(replaced=[*edit.replaced, *repeated]) for edit in edits]
         self._scan(edits, now, screen_state, fire=True)
+        self._describe_conversation(screen_state, edits, known)
+
+    def _describe_conversation(
+        self, screen_state: ScreenState, edits: Sequence[TranscriptEdit], known: set[LiveLine]
+    ) -> None:
+        """Sets `conversation` from the view that was just applied. `known` is the window before that."""
+        if screen_state.agent is None or screen_state.state == "unknown":
+            self.conversation = None
+            return
+        shown, in_view = [line for line in self.output if line.role != "dialog"], self.transcript.in_view
+        # An echo that appears above a known line is an old message that has come into view.
+        at_the_end = takewhile(lambda line: line not in known, reversed(in_view))
+        new = {edit.line for edit in edits if edit.added} | {line for line in at_the_end if line.echo}
+        above = len(shown) - len(in_view)
+        self.conversation = (
+            *(FrameLine(line, None, False, line.role == "echo", None) for line in shown[:above]),
+            *(
+                FrameLine(line, live.identity, live in new, live.echo, live.number)
+                for line, live in zip(shown[above:], in_view, strict=True)
+            ),
+        )
 
     def _note_erasures(self, top_is_known: bool, now: float) -> None:
         """Otherwise the lines above the view may only have scrolled into the history."""
@@ -378,7 +424,6 @@ class ScreenLane:
         already_recorded: Container[LiveLine] = (),
     ) -> None:
         quiet_after = _WORKING_QUIET_SECONDS if screen_state.state == "working" else QUIET_SECONDS
-        self.added = [edit.line for edit in edits if edit.added]
         if edits:
             self.last_output_time = now
         for line, replaced, above, _ in edits:
@@ -398,14 +443,14 @@ class ScreenLane:
         self._reshaped = False
         self._screen_state = screen_state
         if screen_state.agent:
-            self.departure = ExitReprintFilter()
+            self.exit_reprint = ExitReprintFilter()
         if not screen.alternate:
             self._mark = ScrollMark(screen)
             if cleared or screen.history_size < self._erased_history:
                 self._erased_history = screen.history_size if cleared else 0
-        if self._presence.needed and not screen_state.scrolled:
+        if self._persistent_matches.needed and not screen_state.scrolled:
             start = max(0, screen.top - screen.history_size + self._erased_history)
-            self._presence.show_screen(
+            self._persistent_matches.show_screen(
                 *rendered_lines(screen, min(start, screen.top), screen_state, self.output),
                 screen_state.agent is not None,
                 now,

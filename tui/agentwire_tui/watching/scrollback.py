@@ -11,6 +11,11 @@ class ScrollMark:
         self.history_size = screen.history_size
         self._rows = screen.rows[max(0, screen.top - MARK_ROWS) : screen.top]
 
+    def shed(self, rows: int) -> None:
+        """Notes that this many of the oldest rows of the history were dropped."""
+        self.history_size -= rows
+        self._rows = self._rows[max(0, len(self._rows) - self.history_size) :]
+
     def suggests_clear(self, screen: Screen, agent: bool) -> bool:
         """For a pane whose bytes we do not get: scrolling fills the screen, and a clear leaves room."""
         growth = screen.history_size - self.history_size

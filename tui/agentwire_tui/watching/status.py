@@ -7,7 +7,7 @@ from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.protocol.events import PaneState
 from agentwire_tui.watching.settled import Settled
 
-_OPEN_SECONDS = 0.04
+_OPEN_SECONDS = 0.012
 # Longer than the blank between two repaints.
 _CLOSE_SECONDS = 0.25
 _STATE_SECONDS: dict[str, float] = {"working": 0, "blocked": 0, "idle": 0.25, "unknown": 0.75}

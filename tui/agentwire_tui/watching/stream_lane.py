@@ -1,5 +1,7 @@
 """The lane for plain output, whose lines come straight from the bytes."""
 
+from math import inf
+
 from agentwire_tui.text.stream import LineStream
 from agentwire_tui.watching.line import LiveLine
 from agentwire_tui.watching.persistent_matches import PersistentMatches
@@ -13,21 +15,29 @@ _SEARCH_AT_ONCE_BELOW = 4096
 
 class StreamLane:
     def __init__(
-        self, scanner: Scanner, presence: PersistentMatches, stream: LineStream, line: LiveLine
+        self, scanner: Scanner, persistent_matches: PersistentMatches, stream: LineStream, line: LiveLine
     ) -> None:
         """`line` is the one that the cursor is on, which `stream` carries on."""
-        self._scanner, self._presence = scanner, presence
+        self._scanner, self._persistent_matches = scanner, persistent_matches
         self.stream = stream
         self.line = line
         self.line.finished, self.line.being_written = False, True
         self._recent = ""
-        self.deadline: float | None = None
+        self.deadline = inf
 
     @property
     def recent_lines(self) -> list[str]:
         return self._recent.split("\n")[1:]
 
     def feed(self, text: str, now: float) -> None:
+        # Several states of a line that overwrites itself come in one read when the reader is late.
+        if text.startswith("\r") and len(text) < _SEARCH_AT_ONCE_BELOW and "\n" not in text:
+            for state in text.split("\r")[1:]:
+                self._feed(f"\r{state}", now)
+        else:
+            self._feed(text, now)
+
+    def _feed(self, text: str, now: float) -> None:
         block = self.stream.feed(text)
         if block is not None:
             self.add_lines(block, now)
@@ -36,13 +46,13 @@ class StreamLane:
                 "printed a line of over 2 MiB, which was split; a match across the cut is missed"
             )
         size = self.stream.unfinished_size
-        self.deadline = now + QUIET_SECONDS if size else None
+        self.deadline = now + QUIET_SECONDS if size else inf
         if size < _SEARCH_AT_ONCE_BELOW:
             self._scan_unfinished(now)
 
     def fall_quiet(self, now: float) -> None:
         """Also the way to leave the lane: whatever the last line holds is searched and recorded."""
-        self.deadline = None
+        self.deadline = inf
         self.stream.fall_quiet()
         self._scan_unfinished(now)
         if self.line.text and self.line.text != self.line.old_text:
@@ -59,15 +69,15 @@ class StreamLane:
             line.finished = True
             text = self._scanner.scan_line(line, now)
             self._scanner.record_line(line, text)
-            self._presence.add_lines(text, now)
+            self._persistent_matches.add_lines(text, now)
             carry, rest = self._scanner.carry_from(line), bool(newline)
         if rest:
             block, carry = self._scanner.scan_block(block, carry)
-            self._presence.add_lines(block, now)
+            self._persistent_matches.add_lines(block, now)
         self.line = LiveLine(being_written=True, carry_in=carry)
 
     def _scan_unfinished(self, now: float) -> None:
         text = self.stream.unfinished if self.stream.unfinished_size else ""
         if text != self.line.text:
             self.line.rewrite(text)
-            self._presence.show_unfinished(self._scanner.scan_line(self.line, now), now)
+            self._persistent_matches.show_unfinished(self._scanner.scan_line(self.line, now), now)

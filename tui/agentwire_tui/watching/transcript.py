@@ -49,6 +49,7 @@ class Transcript:
 
     def __init__(self) -> None:
         self.window: list[LiveLine] = []
+        self.in_view: list[LiveLine] = []  # one for each line of the last view
         self._past = Past()
 
     @property
@@ -107,7 +108,7 @@ class Transcript:
     def apply(self, view: TranscriptView, anchors: Sequence[Anchor], now: float) -> list[TranscriptEdit]:
         """Make `view` the window. Returns its new and changed lines, from the top."""
         merge = _Merge(self, view, anchors, now)
-        self.window = merge.window
+        self.window, self.in_view = merge.window, merge.in_view
         self._drop_gone_lines(view, now)
         in_history = sum(shown.in_history for shown in view.lines)
         showing = (index for index, line in enumerate(self.window) if line.gone_since is None)
@@ -137,6 +138,7 @@ class _Merge:
     ) -> None:
         self._placed: list[tuple[LiveLine, bool]] = []  # with whether this is a place that it vanished from
         self.edits: list[TranscriptEdit] = []
+        self.in_view: list[LiveLine] = []
         self._view, self._now = view, now
         self._old = old = transcript.window
         self._known_text = cache(transcript.all_text)
@@ -244,6 +246,7 @@ class _Merge:
 
     def _place(self, line: LiveLine) -> None:
         self._placed.append((line, False))
+        self.in_view.append(line)
         self._above = line
         self._passed_end |= line is self._end
 

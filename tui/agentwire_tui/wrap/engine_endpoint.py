@@ -31,8 +31,7 @@ from agentwire_tui.protocol.wrapped import (
     screen_to_json,
 )
 from agentwire_tui.wrap.console import Console
-from agentwire_tui.wrap.emulator import HISTORY_ROWS
-from agentwire_tui.wrap.output_follower import OutputFollower
+from agentwire_tui.wrap.output_follower import KEPT_HISTORY_ROWS, OutputFollower
 from agentwire_tui.wrap.relay_syntax import recipient
 from agentwire_tui.wrap.terminal import PtyTerminal
 
@@ -168,7 +167,7 @@ class EngineEndpoint:
 
     async def _watch(self, request: WatchWrapper, peer: Peer) -> None:
         # An event, so that the engine has it before the output that follows it.
-        screen = self._follower.current_screen(HISTORY_ROWS)
+        screen = self._follower.current_screen(KEPT_HISTORY_ROWS)
         peer.send({"type": "first_look", "screen": screen_to_json(screen)})
         self._watchers[peer] = False
         peer.most_unread = MOST_UNREAD + _MOST_UNREAD_OUTPUT

@@ -7,28 +7,30 @@ from collections.abc import Sequence
 from itertools import dropwhile, takewhile
 from math import inf
 
-from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.screen_state import ScreenState, read_screen
 from agentwire_tui.base.topic import Topic
+from agentwire_tui.text.emulator import Emulator
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.matcher import Matcher
-from agentwire_tui.watching.clock import LaneClock
-from agentwire_tui.watching.lanes import DIALOG_HISTORY_ROWS, FirstLook, Lanes
-from agentwire_tui.watching.line import LiveLine, line_key
+from agentwire_tui.watching.clock import ReaderClock
+from agentwire_tui.watching.frame import Frame, FrameLine
+from agentwire_tui.watching.frame_reader import Program
+from agentwire_tui.watching.mirror import HISTORY_ROWS, Mirror
+from agentwire_tui.watching.reader import PaneReader
 from agentwire_tui.watching.scanner import Scanner
+from agentwire_tui.watching.seed import blank_seed
 from agentwire_tui.wrap.child import ChildProcess
-from agentwire_tui.wrap.emulator import HISTORY_ROWS, Emulator
 from agentwire_tui.wrap.flood_skipper import FloodSkipper
 from agentwire_tui.wrap.idle_detector import IdleDetector, shows_suggestion
 from agentwire_tui.wrap.non_blocking_writer import NonBlockingWriter
 from agentwire_tui.wrap.passthrough import Passthrough
 from agentwire_tui.wrap.relay_commands import LONGEST_FENCE_LINES, TRIGGER, RelayCommands
 
+KEPT_HISTORY_ROWS = 5000
 _SLICE, _GATHER_SECONDS = 1 << 16, 0.004
 # A flood that is being thinned costs little, and mostly by interrupting the thread that copies it.
 _FLOOD_SLICE, _FLOOD_GATHER_SECONDS = 1 << 21, 0.04
-_CAPTURE_INTERVAL_SECONDS = 0.04
 _RESOLVE_SECONDS = 0.2
 _FLOOD_BYTES, _FLOOD_ENDS_SECONDS = 2048, 0.1
 _SLICES_PER_SCREEN = 16
@@ -54,7 +56,6 @@ class OutputFollower:
             commands,
         )
         self._loop = asyncio.get_running_loop()
-        self.emulator = Emulator(*child.size)
         self.passthrough = Passthrough(
             child.master, log_file, lambda: self._loop.call_soon_threadsafe(self._process_backlog_soon)
         )
@@ -62,20 +63,31 @@ class OutputFollower:
         self.screen_state = ScreenState()
         self.last_agent: str | None = None
         self.agent_appeared_at = float("-inf")
-        self._lanes = Lanes(Scanner(Matcher([TRIGGER], lambda _, problem: log.warning(problem)), commands))
-        self._lanes.begin(FirstLook(self.emulator.screen(), self.screen_state), self._loop.time(), fire=True)
-        self._clock = LaneClock(self._lanes, _CAPTURE_INTERVAL_SECONDS, self._capture, self._on_timer)
-        self._skipper = FloodSkipper(LONGEST_FENCE_LINES, HISTORY_ROWS + child.size[1])
+        self._gaps: dict[int, int] = {}
+        self._on_screen: list[int] = []  # the numbers of the agent's lines that show
+        seed = blank_seed(child.size)
+        self._reader = PaneReader(
+            Scanner(Matcher([TRIGGER], lambda _, problem: log.warning(problem)), commands),
+            Mirror(seed, KEPT_HISTORY_ROWS, defers=False),
+            self.read,
+            self._on_frame,
+        )
+        self._clock = ReaderClock(self._reader, before_tick=lambda: None, after_tick=self._on_timer)
+        self._reader.begin(seed, Program(), self._loop.time())
+        self._skipper = FloodSkipper(LONGEST_FENCE_LINES, KEPT_HISTORY_ROWS + child.size[1])
         self._flood_ends = 0.0
         self._release_timer: asyncio.TimerHandle | None = None
         self._slice_scheduled = self._was_pending = False
-        self._gaps: dict[int, int] = {}
+
+    @property
+    def emulator(self) -> Emulator:
+        return self._reader.mirror.emulator
 
     @property
     def silent_for(self) -> float:
         return time.monotonic() - self.passthrough.printed_at
 
-    def current_screen(self, history: int = DIALOG_HISTORY_ROWS) -> Screen:
+    def current_screen(self, history: int = HISTORY_ROWS) -> Screen:
         """Returns the screen, which shows exactly the output that `output_read` has published."""
         for _ in range(_SLICES_PER_SCREEN):
             self._process_slice()
@@ -101,20 +113,16 @@ class OutputFollower:
 
     def resize(self, width: int, height: int) -> None:
         self.current_screen(0)
-        self.emulator.resize(width, height)
-        self._lanes.resize(width, height)
-        self._skipper.last_lines = HISTORY_ROWS + height
-        self._clock.look()
+        self._reader.resize(width, height, self._loop.time())
+        self._skipper.last_lines = KEPT_HISTORY_ROWS + height
+        self._clock.schedule()
 
     def finish(self) -> None:
         """Reads the rest of the output once the agent has ended, because its last words may be a command."""
         while self.passthrough.has_backlog:
             self._process_slice()
         self._feed(self._skipper.release())
-        for _ in range(3):  # a capture can ask for another
-            if self._lanes.capture_due is not None:
-                self._capture()
-        self._lanes.end(self._loop.time())
+        self._reader.end(self._loop.time())
         self.commands.unmeasured = ()
         self._resolve_commands(ended=True)
 
@@ -142,7 +150,7 @@ class OutputFollower:
         if after_gap:
             log.warning("the agent prints faster than its output can be searched; some was skipped")
             self._feed(self._skipper.release())
-            self._lanes.expect_gap(now)
+            self._reader.skip_gap(now)
         self.idle_detector.feed(data)
         for start in range(0, len(data), _SLICE):
             self.output_read.publish(memoryview(data)[start : start + _SLICE], after_gap and not start)
@@ -163,41 +171,37 @@ class OutputFollower:
 
     def _feed(self, data: bytes) -> None:
         if data:
-            self.emulator.feed(data)
-            self._lanes.feed(data, self._loop.time())
+            now = self._loop.time()
+            self._reader.set_program(Program(self._child.command), now)
+            self._reader.feed(data, now)
             self._resolve_commands()
 
-    def _capture(self) -> None:
-        now = self._loop.time()
-        self._clock.capture_started()
-        screen = self.emulator.screen(self._lanes.history_for(self.screen_state), self._child.command)
-        self._lanes.show(screen, self.read(screen), now, ignored=False)
-        self.commands.unmeasured, self._was_pending = (), bool(self.commands.pending)
-        if self.commands.pending and self.screen_state.agent:
-            self._measure_gaps(screen, now)
+    def _on_frame(self, frame: Frame) -> None:
+        self.commands.unmeasured = ()
+        if frame.conversation is not None or not frame.screen_state.agent:
+            self._on_screen = [line.number for line in frame.conversation or () if line.number is not None]
+        self._was_pending = bool(self.commands.pending)
+        if self._was_pending and frame.conversation is not None:
+            self._measure_gaps(frame.conversation, frame.screen)
 
-    def _measure_gaps(self, screen: Screen, now: float) -> None:
+    def _measure_gaps(self, lines: Sequence[FrameLine], screen: Screen) -> None:
         """Counts the blank rows after each line.
 
-        Only what two looks agree on counts, since a frame may be half drawn.
+        Only what two frames agree on counts, since one may be half drawn.
         """
-        output = output_lines(screen, self.screen_state) or []
-        lines = self._lanes.screen_lane.transcript.showing
-        gaps = _blank_rows_after(lines, output, screen, self.screen_state.state == "idle")
+        gaps = _blank_rows_after(lines, screen, self.screen_state.state == "idle")
         self.commands.gaps.update(gaps.items() & self._gaps.items())
         self.commands.unmeasured = {number for number, _ in gaps.items() - self._gaps.items()}
         if self.commands.unmeasured:
-            self._lanes.look(now + _RESOLVE_SECONDS)
+            self._reader.look(self._loop.time() + _RESOLVE_SECONDS)
         self._gaps = gaps
 
     def _resolve_commands(self, ended: bool = False) -> None:
-        window = self._lanes.screen_lane.transcript.window if self.commands.pending else ()
-        erased = {line.number for line in window if line.number is not None and line.gone_since is not None}
-        showing = (line.number for line in window if self.screen_state.agent and line.gone_since is None)
-        self.commands.on_screen = [number for number in showing if number is not None]
-        writing = (self.screen_state.state == "working" or self._lanes.lags) and not self._lanes.streaming
+        reader, is_pending = self._reader, bool(self.commands.pending)
+        self.commands.on_screen = self._on_screen if is_pending else []
+        writing = (self.screen_state.state == "working" or reader.holds_frame) and not reader.is_streaming
         in_a_line = not self.screen_state.agent and self.emulator.cursor[0] > 0
-        self.commands.resolve(erased, writing, in_a_line, ended)
+        self.commands.resolve(reader.erased_lines() if is_pending else set(), writing, in_a_line, ended)
         self._was_pending = bool(self.commands.pending)
         self._clock.schedule(self._loop.time() + _RESOLVE_SECONDS if self._was_pending else inf)
 
@@ -207,25 +211,17 @@ class OutputFollower:
         A line that has just fallen quiet may be one, whose gaps have yet to be measured.
         """
         if self.commands.pending and not self._was_pending and self.screen_state.agent:
-            self._capture()
+            self._reader.look(now := self._loop.time())
+            self._reader.tick(now)
         self._resolve_commands()
 
 
-def _blank_rows_after(
-    lines: Sequence[LiveLine], output: Sequence[OutputLine], screen: Screen, turn_is_over: bool
-) -> dict[int, int]:
+def _blank_rows_after(lines: Sequence[FrameLine], screen: Screen, turn_is_over: bool) -> dict[int, int]:
     """Returns the blank rows after each line, by its number. Those that end a running turn do not count."""
-    gaps, unmatched = {}, list(output)
-    for line in reversed(lines):
-        matches = (
-            place for place in reversed(range(len(unmatched))) if line_key(output[place].text) == line.key
-        )
-        if (place := next(matches, None)) is None:
-            continue
-        del unmatched[place:]
-        if line.number is not None and (turn_is_over or place + 1 < len(output)):
-            end = output[place + 1].row if place + 1 < len(output) else None
-            below = dropwhile(str.strip, screen.rows[output[place].row : end])
+    gaps = {}
+    for line, end in zip(lines, [*(line.shown.row for line in lines[1:]), None], strict=False):
+        if line.number is not None and (turn_is_over or end is not None):
+            below = dropwhile(str.strip, screen.rows[line.shown.row : end])
             # A tip may be drawn in the midst of the blank rows that end a turn.
             rows = takewhile(lambda row: not row.strip(), below) if end else below
             gaps[line.number] = sum(not row.strip() for row in rows)

@@ -7,10 +7,10 @@ import time
 from agentwire_tui.delivery.modes import ModeMemory, TerminalModes, read_modes_async
 from agentwire_tui.delivery.screen_check import ExpectedScreen, NotTyped, ScreenChanged
 from agentwire_tui.text.controls import without_controls
+from agentwire_tui.text.emulator import APPLICATION_CURSOR_KEYS, BRACKETED_PASTE
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.wrap.agent_input import AgentInput
 from agentwire_tui.wrap.child import ChildProcess
-from agentwire_tui.wrap.emulator import APPLICATION_CURSOR_KEYS, BRACKETED_PASTE
 from agentwire_tui.wrap.output_follower import OutputFollower
 
 _POLL_SECONDS = 0.02

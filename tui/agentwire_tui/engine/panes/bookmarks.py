@@ -13,12 +13,13 @@ from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.store.forgotten_panes import ForgottenPanes
 from agentwire_tui.store.tables import StoreTables
-from agentwire_tui.tmux.attach import Attached
+from agentwire_tui.tmux.jobs import Jobs
 from agentwire_tui.tmux.server import TmuxError
 from agentwire_tui.triggers.persistent import WINDOW_LINES
 from agentwire_tui.watching.bookmark import KEY_PREFIX, Bookmark, ScreenText, fingerprints, redacted
 from agentwire_tui.watching.resuming import Resumption
-from agentwire_tui.watching.views import conversation_or_rows
+from agentwire_tui.watching.seed import Seed
+from agentwire_tui.watching.shown_lines import conversation_or_rows
 
 OLD_HISTORY_ROWS = 5000
 # A recording also has lines that were overwritten or cleared.
@@ -68,19 +69,19 @@ class Bookmarks:
 
         return await self._store.ask(read, StoredHistory(Resumption(if_lost)))
 
-    def begin(self, pane: WatchedPane, attached: Attached, new: bool, earlier: StoredHistory) -> None:
+    def begin(self, pane: WatchedPane, seed: Seed, jobs: Jobs, new: bool, earlier: StoredHistory) -> None:
         """Begins to watch the pane. A new one needs no bookmark yet, as all that it shows is recorded."""
         resumption, output = earlier.resumption, pane.output
         output.resume(earlier.hits, resumption.bookmark)
         if resumption.bookmark.covers_all:
-            output.forgotten.update(_last_lines(attached, _texts(pane, attached)[0] or ()))
-        pane.begin(attached, new, resumption)
+            output.forgotten.update(_last_lines(seed, _texts(pane, seed)[0] or ()))
+        pane.begin(seed, jobs, new, resumption)
         is_wanted = self._services.active_config.records(pane.listed) or resumption.bookmark.covers_all
         if is_wanted and not new and resumption.is_complete:
-            bookmark = _with_position(_bookmark_of(attached, resumption.texts, pane.screen_state), pane)
+            bookmark = _with_position(_bookmark_of(seed, resumption.texts, pane.screen_state), pane)
             # Only the lines on the screen can be revised, and they were numbered last.
             first = max(0, min(resumption.next_line, bookmark.next_line) - 1)
-            first = max(first, bookmark.next_line - attached.screen.height)
+            first = max(first, bookmark.next_line - seed.screen.height)
             self._save(output.recording, replace(bookmark, revisable_from=first))
 
     async def capture_all(self, panes: Iterable[WatchedPane]) -> dict[WatchedPane, FullCapture]:
@@ -93,12 +94,12 @@ class Bookmarks:
 
         async def capture_one(pane: WatchedPane) -> None:
             async with slots:
-                before = pane.lanes.scanner.next_number, pane.printed_at
+                before = pane.reader.scanner.next_number, pane.printed_at
                 with contextlib.suppress(TmuxError, TimeoutError):
-                    if attached := await pane.capture_whole(OLD_HISTORY_ROWS):
-                        texts, screen_state = _texts(pane, attached)
-                        bookmark = None if texts is None else _bookmark_of(attached, texts, screen_state)
-                        captures[pane] = FullCapture(bookmark, _last_lines(attached, texts or ()), *before)
+                    if seed := await pane.capture_whole(OLD_HISTORY_ROWS):
+                        texts, screen_state = _texts(pane, seed)
+                        bookmark = None if texts is None else _bookmark_of(seed, texts, screen_state)
+                        captures[pane] = FullCapture(bookmark, _last_lines(seed, texts or ()), *before)
 
         if tasks := [asyncio.create_task(capture_one(pane)) for pane in panes]:
             await asyncio.wait(tasks, timeout=_CAPTURE_SECONDS)
@@ -120,7 +121,7 @@ class Bookmarks:
 
     def forget(self, pane: WatchedPane, capture: FullCapture | None) -> None:
         """Marks all that the pane shows as forgotten. Erase its recording before it gets more lines."""
-        pane.output.forget(pane.lanes.forget(), capture.last_lines if capture else "")
+        pane.output.forget(pane.reader.forget(), capture.last_lines if capture else "")
         if capture and capture.bookmark:
             self._forgotten.add(pane.output.recording)
             self._save(pane.output.recording, _with_position(capture.bookmark, pane))
@@ -153,16 +154,14 @@ def _all_forgotten(next_line: int) -> Bookmark:
     return Bookmark(covers_all=True, next_line=next_line, forgot_at=next_line)
 
 
-def _bookmark_of(
-    attached: Attached, texts: Sequence[ScreenText], screen_state: ScreenState | None
-) -> Bookmark:
-    dialog = screen_state.dialog.id if screen_state and screen_state.dialog else ""
-    return replace(Bookmark.of(texts, attached.screen), dialog=dialog)
+def _bookmark_of(seed: Seed, texts: Sequence[ScreenText], screen_state: ScreenState) -> Bookmark:
+    dialog = screen_state.dialog.id if screen_state.dialog else ""
+    return replace(Bookmark.of(texts, seed.screen), dialog=dialog)
 
 
 def _with_position(bookmark: Bookmark, pane: WatchedPane) -> Bookmark:
     """Returns the bookmark with the place where the pane's recording stands now."""
-    next_line = pane.lanes.scanner.next_number
+    next_line = pane.reader.scanner.next_number
     return replace(
         bookmark,
         next_line=next_line,
@@ -172,14 +171,14 @@ def _with_position(bookmark: Bookmark, pane: WatchedPane) -> Bookmark:
     )
 
 
-def _texts(pane: WatchedPane, attached: Attached) -> tuple[list[ScreenText] | None, ScreenState]:
+def _texts(pane: WatchedPane, seed: Seed) -> tuple[list[ScreenText] | None, ScreenState]:
     """Returns the text of each of the pane's screens, and its state.
 
     The texts are None while an agent shows something other than the end of its conversation.
     """
-    screen, is_ignored = attached.screen, pane.screen_reader.ignored
+    screen, is_ignored = seed.screen, pane.screen_state.ignored
     screen_state = ScreenState() if is_ignored else pane.read(screen)
-    texts = [ScreenText.behind(attached.main_screen, screen)] if screen.alternate else []
+    texts = [ScreenText.behind(seed.main_screen, screen)] if screen.alternate else []
     if is_ignored and screen.alternate:
         return texts, screen_state
     if screen_state.scrolled or (lines := conversation_or_rows(screen, screen_state)) is None:
@@ -187,9 +186,9 @@ def _texts(pane: WatchedPane, attached: Attached) -> tuple[list[ScreenText] | No
     return [*texts, ScreenText.of(lines, screen, screen_state.agent is not None)], screen_state
 
 
-def _last_lines(attached: Attached, texts: Iterable[ScreenText]) -> str:
+def _last_lines(seed: Seed, texts: Iterable[ScreenText]) -> str:
     """Returns fingerprints of all that a persistent trigger can see: lines, and rows as drawn."""
-    screen = attached.screen
+    screen = seed.screen
     reach = WINDOW_LINES + screen.height
     drawn = redacted(screen.rows[-reach:]), redacted([text for _, text in screen.lines()[-reach:]])
     return "".join([*map(fingerprints, drawn), *(text.fingerprints[-reach:] for text in texts)])

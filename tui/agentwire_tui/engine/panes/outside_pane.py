@@ -1,6 +1,5 @@
-"""Watches a wrapped agent that is in none of our tmux panes. Its bytes and screens come from `wrap`."""
+"""Watches a wrapped agent that is in none of our tmux panes. Its output and screens come from `wrap`."""
 
-import asyncio
 import base64
 
 from agentwire_tui.engine.panes.pane import PaneTopics, WatchedPane
@@ -8,8 +7,8 @@ from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.wrapper_link import WrapperError, WrapperLink
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.protocol.wrapped import GetWrapperScreen, WrapperDescription, screen_from_json
-from agentwire_tui.tmux.attach import Attached
 from agentwire_tui.tmux.listing import ListedPane, PaneAddress
+from agentwire_tui.watching.seed import Seed
 
 SERVER = "wrap"
 
@@ -46,30 +45,19 @@ class OutsidePane(WatchedPane):
     ) -> None:
         super().__init__(services, topics, SERVER, listed, next_line)
         self.wrapper = self._link = link
-        self._capture: asyncio.Task[None] | None = None
 
     def on_output_event(self, event: Json) -> None:
         if event["after_gap"]:
             self.on_tap_overflow()
-            self.lanes.expect_gap(self._loop.time())
         self.on_output(base64.b64decode(event["data"]))
 
-    async def capture_whole(self, history: int) -> Attached:
-        reply = await self._link.call(GetWrapperScreen(history=history))
-        return Attached(screen_from_json(reply["screen"]), True, [])
+    async def capture_whole(self, history: int) -> Seed | None:
+        try:
+            reply = await self._link.call(GetWrapperScreen(history=history))
+        except WrapperError:
+            return None
+        return Seed(screen_from_json(reply["screen"]))
 
     @property
-    def _gets_bytes(self) -> bool:
+    def _gets_output(self) -> bool:
         return True
-
-    def _request_capture(self) -> None:
-        self._capture = asyncio.create_task(self._run_capture())
-
-    async def _run_capture(self) -> None:
-        try:
-            screen = screen_from_json(
-                (await self._link.call(GetWrapperScreen(history=self.capture_started())))["screen"]
-            )
-        except WrapperError:
-            screen = None
-        self.capture_ended(screen)

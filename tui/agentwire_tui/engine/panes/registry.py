@@ -17,11 +17,12 @@ from agentwire_tui.engine.panes.tap_health import TapHealth
 from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.engine.panes.wrappers import Wrappers
 from agentwire_tui.tmux.attach import Attached, AttachRequest, attach
+from agentwire_tui.tmux.capture import WHOLE_HISTORY
 from agentwire_tui.tmux.jobs import Jobs, jobs_on
 from agentwire_tui.tmux.listing import ListedPane, PaneListing, QuickLister, list_panes
 from agentwire_tui.tmux.server import TmuxAbsent, TmuxError
 from agentwire_tui.tmux.tap import Tap, abandoned_taps
-from agentwire_tui.watching.lanes import WHOLE_HISTORY
+from agentwire_tui.watching.seed import Seed
 from agentwire_tui.watching.status import BUSY_SECONDS
 
 _PANES_PER_CALL, _ROWS_PER_CALL = 10, 3000
@@ -82,6 +83,8 @@ class PaneRegistry:
                 return
             await self.wrappers.find()
             began = asyncio.get_running_loop().time()
+            for pane in self.by_id.values():
+                pane.mirror_check.start_if_due(began)
             listing = None
             try:
                 listing = await self._list(quick, began)
@@ -284,26 +287,25 @@ class PaneRegistry:
             if attached := results.get(listed.id):
                 tap = one.tap if attached.tapped else None
                 if pane := self.by_id.get(listed.id):
-                    pane.resume(tap, attached.screen)
+                    pane.resume(tap, attached.seed)
                     continue
                 next_line = earlier[listed.id].resumption.next_line
                 pane = self.by_id[listed.id] = WatchedPane(
                     self._services, self.topics, server, listed, next_line
                 )
-                pane.branch, pane.screen_reader.jobs = branches.get(listed.folder), jobs[listed.tty]
-                self._begin(pane, attached, tap, earlier[listed.id])
+                pane.branch, pane.tap = branches.get(listed.folder), tap
+                self._begin(pane, attached.seed, jobs[listed.tty], earlier[listed.id])
 
-    def _begin(self, pane: WatchedPane, attached: Attached, tap: Tap | None, earlier: StoredHistory) -> None:
+    def _begin(self, pane: WatchedPane, seed: Seed, jobs: Jobs, earlier: StoredHistory) -> None:
         new = pane.id in self._new_panes
         self._new_panes.discard(pane.id)
         self._abandoned_taps.discard((pane.server, pane.id))
-        pane.tap = tap
-        self.bookmarks.begin(pane, attached, new, earlier)
+        self.bookmarks.begin(pane, seed, jobs, new, earlier)
         now = asyncio.get_running_loop().time()
         self._first_watched_at = self._first_watched_at or now
         if pane.status.look_again is not None:
             self._unconfirmed[pane] = now + _FIRST_READING_SECONDS
-        if new and attached.screen.history_size and attached.screen.history_is_full:
+        if new and seed.screen.history_size and seed.screen.history_is_full:
             pane.output.warn("had filled its tmux history before it was found; its first lines may be missed")
 
     def _was_ours(self, listed: ListedPane) -> bool:

@@ -18,9 +18,10 @@ from agentwire_tui.engine.panes.wrapper_link import WrapperLink
 from agentwire_tui.protocol.async_client import LONGEST_MESSAGE, AsyncClient
 from agentwire_tui.protocol.wire import EngineUnavailable, Json
 from agentwire_tui.protocol.wrapped import SOCKETS, WatchWrapper, screen_from_json
-from agentwire_tui.tmux.attach import Attached
+from agentwire_tui.tmux.jobs import Jobs
 from agentwire_tui.tmux.listing import PaneListing
 from agentwire_tui.tmux.server import TmuxAbsent, TmuxError
+from agentwire_tui.watching.seed import Seed
 
 _ANSWER_SECONDS = 2.0
 # A younger socket that refuses may be between its bind and its listen.
@@ -97,7 +98,7 @@ class Wrappers:
         for pane in self._panes.values():
             if pane.in_tmux and pane.wrapper is not links.get(pane.id):
                 pane.wrapper = links.get(pane.id)
-                pane.look()  # another terminal's modes count now
+                pane.reader.doubt_program()  # another terminal's program and modes count now
                 pane.publish()
 
     async def close(self) -> None:
@@ -167,9 +168,9 @@ class Wrappers:
         match event["type"]:
             case "first_look" if outside and found.earlier:
                 self._panes[found.id] = outside
-                first = Attached(screen_from_json(event["screen"]), True, [])
+                first = Seed(screen_from_json(event["screen"]))
                 new = found.new and found.earlier.resumption.is_first
-                self._bookmarks.begin(outside, first, new, found.earlier)
+                self._bookmarks.begin(outside, first, Jobs(), new, found.earlier)
                 found.earlier = None
             case "output" if outside and pane:
                 outside.on_output_event(event)

@@ -145,7 +145,7 @@ class PaneQueue:
         }
 
     async def _deliver(self, pane: WatchedPane, message: Message, snapshot: TerminalSnapshot) -> None:
-        tracker, echoes, ahead = self._tracker, pane.lanes.scanner.echoes, self._ahead_of(message)
+        tracker, echoes, ahead = self._tracker, pane.reader.scanner.echoes, self._ahead_of(message)
 
         async def before_typing() -> bool:
             # It may have been cancelled or moved while the typer was looking.

@@ -15,13 +15,14 @@ from agentwire_tui.protocol.events import Event, Pane
 from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.model import Trigger, all_versions
+from agentwire_tui.watching.frame import Frame
 
 
 def fire_in(context: EngineContext, pane: WatchedPane, trigger: Trigger, detail: str = "") -> None:
     """Reports a hit of a trigger that has no pattern."""
     match, line = (
         match_for_event(trigger, pane.listed.label, detail),
-        max(0, pane.lanes.scanner.next_number - 1),
+        pane.last_line,
     )
     context.hits.fire(
         pane.listed, pane.output.recording, match, "appear", line, context.active_config.records(pane.listed)
@@ -60,7 +61,7 @@ class EventTriggers:
         if not self._is_listening:
             self._is_listening = True
             self._context.events.emitted.subscribe(self._on_event)
-            self._context.panes.topics.screen_read.subscribe(self._check_prompt)
+            self._context.panes.topics.frame_read.subscribe(self._on_frame)
         for pane in self._panes.by_id.values():
             followed = self._follow(pane)
             current = config.triggers_for(pane.listed.session, standby=True)
@@ -81,7 +82,7 @@ class EventTriggers:
         if self._is_listening:
             self._is_listening = False
             self._context.events.emitted.unsubscribe(self._on_event)
-            self._context.panes.topics.screen_read.unsubscribe(self._check_prompt)
+            self._context.panes.topics.frame_read.unsubscribe(self._on_frame)
         while self._followed:
             self._cancel_timers(self._followed.popitem()[1], "blocked", "silent")
 
@@ -128,6 +129,9 @@ class EventTriggers:
         if followed.is_dead and not (was_dead or is_let_go or is_muted or event["watching"] == "ignored"):
             for trigger in self._triggers(pane, "died"):
                 fire_in(self._context, pane, trigger)
+
+    def _on_frame(self, pane: WatchedPane, frame: Frame) -> None:
+        self._check_prompt(pane)
 
     def _check_prompt(self, pane: WatchedPane) -> None:
         followed = self._followed.get(pane.id)

@@ -236,7 +236,7 @@ class TriggerTyping:
             if hit and target is hit.pane:
                 message.agent, asked = hit.agent or message.agent, hit.asked
         if asked:
-            address_to_dialog(message, step.match, target.lanes.scanner.matcher, asked)
+            address_to_dialog(message, step.match, target.reader.scanner.matcher, asked)
             if message.approved:
                 await asyncio.to_thread(check_nothing_is_hidden, asked, message.agent, target.listed)
             if asked.command:
@@ -276,7 +276,7 @@ class TriggerTyping:
         if showing and not (asked and (hit.agent or asked.question != showing.question)):
             asked = (
                 showing
-                if matched_dialog(hit.match, hit.pane.lanes.scanner.matcher, showing, snapshot)
+                if matched_dialog(hit.match, hit.pane.reader.scanner.matcher, showing, snapshot)
                 else asked
             )
         if asked is None:
@@ -347,5 +347,5 @@ def _asked_by(pane: WatchedPane, match: Match) -> Dialog | None:
     """Returns the pane's open dialog if the match belongs to it."""
     if not match.trigger.pattern:
         return pane.prompt.dialog if match.trigger.event == "blocked" else None
-    dialog = pane.screen_state.dialog if pane.screen_state else None
-    return dialog if dialog and matched_dialog(match, pane.lanes.scanner.matcher, dialog) else None
+    dialog = pane.screen_state.dialog
+    return dialog if dialog and matched_dialog(match, pane.reader.scanner.matcher, dialog) else None

@@ -1,20 +1,17 @@
 """Feeds each agent's screens to a `ConversationBuffer`, for as long as stream rules or plans need them."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable
 
-from agentwire_tui.agents.output import OutputLine
 from agentwire_tui.agents.output_blocks import status_thought
 from agentwire_tui.agents.profile import Profile
-from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.rules.conversation_buffer import ConversationBuffer
 from agentwire_tui.features.rules.correction_counts import CorrectionCounts
 from agentwire_tui.protocol.events import Event, Pane
-from agentwire_tui.watching.line import LiveLine
+from agentwire_tui.watching.frame import Frame
 
 # An agent that starts, is resized or is told to resume prints an old conversation within this time.
 _REPLAY_SECONDS = 5.0
@@ -36,8 +33,6 @@ class AgentRun:
         self.is_idle = False  # its screen and the pane's status both say so
         self.skipped: set[str] = set()  # the rules that were not applied in this turn, and are logged already
         self._is_first_screen = True
-        self._added: list[LiveLine] | None = None  # the lane's list when it was last read
-        self._lines: list[LiveLine] = []  # those on the last screen
         self._prompts_opened = pane.prompt.opened
         self._draft, self._size = "", (0, 0)
         # A draft such as `/cle` may have been completed by Enter. Until then, a blank view means `/clear`.
@@ -63,36 +58,32 @@ class AgentRun:
         self._replays_until = time.monotonic() + _REPLAY_SECONDS if is_command else 0
         self.next_turn()
 
-    def read(self, screen_state: ScreenState) -> None:
-        """Adds the pane's latest screen to the conversation."""
-        pane, conversation = self.pane, self.conversation
+    def read(self, frame: Frame) -> None:
+        """Adds a frame of the pane to the conversation."""
+        pane, conversation, screen_state = self.pane, self.conversation, frame.screen_state
         conversation.profile = screen_state.profile or conversation.profile
-        self._detect_replay_or_clear(screen_state)
-        lane = pane.lanes.screen_lane
-        if lane.added is not self._added and screen_state.state != "unknown":
+        self._detect_replay_or_clear(frame)
+        if (lines := frame.conversation) is not None:
             is_replay = self._is_first_screen or time.monotonic() < self._replays_until
-            self._added = lane.added
-            output = [line for line in lane.output if line.role != "dialog"]
-            identities = self._identify(output, lane.transcript.showing, lane.added)
+            identities = [line.identity for line in lines]
             may_clear = time.monotonic() < self._may_clear_until and screen_state.state == "idle"
             if may_clear and not screen_state.scrolled and conversation.end_is_out_of_view(identities):
                 self.end_session()
-            conversation.add_screen(
-                output, identities, set() if is_replay else set(lane.added), screen_state.scrolled
-            )
+            new = {line.identity for line in lines if line.is_new and not (line.is_echo or is_replay)}
+            conversation.add_screen([line.shown for line in lines], identities, new, screen_state.scrolled)
         self.is_idle = screen_state.state == "idle" == pane.status.state(printing=False)
         if screen_state.state != "unknown":
             conversation.set_working(screen_state.state != "blocked" and not self.is_idle)
-        if pane.screen and conversation.profile.working.thought:
-            conversation.add_thought(status_thought(pane.screen, screen_state), not self._is_first_screen)
+        if conversation.profile.working.thought:
+            conversation.add_thought(status_thought(frame.screen, screen_state), not self._is_first_screen)
         if pane.prompt.dialog and pane.prompt.opened != self._prompts_opened:
             conversation.add_call_from(pane.prompt.dialog)
         self._prompts_opened, self._is_first_screen = pane.prompt.opened, False
 
-    def _detect_replay_or_clear(self, screen_state: ScreenState) -> None:
+    def _detect_replay_or_clear(self, frame: Frame) -> None:
         """Looks in the state, the size and the draft for signs of a replay or of a new session."""
-        screen, sending = self.pane.screen, self.conversation.profile.sending
-        size, self._size = self._size, (screen.width, screen.height) if screen else self._size
+        screen, screen_state, sending = frame.screen, frame.screen_state, self.conversation.profile.sending
+        size, self._size = self._size, (screen.width, screen.height)
         if screen_state.state in ("working", "blocked"):
             self._replays_until = 0
         elif screen_state.state == "idle" and (draft := screen_state.draft or self._draft):
@@ -110,18 +101,6 @@ class AgentRun:
             self._may_clear_until = time.monotonic() + _REPLAY_SECONDS
         self._draft = screen_state.draft
 
-    def _identify(
-        self, output: list[OutputLine], showing: list[LiveLine], added: list[LiveLine]
-    ) -> list[LiveLine | None]:
-        """Returns the lane's line for each line of output, or None for one that has left for the history."""
-        by_text = defaultdict(list)
-        for line in dict.fromkeys(
-            [*(line for line in (*self._lines, *added) if line not in showing), *showing]
-        ):
-            by_text[line.text].append(line)
-        self._lines = showing
-        return [by_text[line.text].pop() if by_text[line.text] else None for line in reversed(output)][::-1]
-
 
 class ConversationReader:
     """Reads every agent's screens into an `AgentRun`, but only while it has a subscriber."""
@@ -135,14 +114,14 @@ class ConversationReader:
     def subscribe(self, subscriber: Callable[[AgentRun], None]) -> None:
         """Calls the subscriber after each screen of an agent has been read."""
         self._updated.subscribe(subscriber)
-        self._context.panes.topics.screen_read.subscribe(self._on_screen)
+        self._context.panes.topics.frame_read.subscribe(self._on_frame)
         self._context.events.emitted.subscribe(self._on_event)
 
     def unsubscribe(self, subscriber: Callable[[AgentRun], None]) -> None:
         """Removes the subscriber. After the last one, reading stops and what was read is dropped."""
         self._updated.unsubscribe(subscriber)
         if not self._updated.has_subscribers:
-            self._context.panes.topics.screen_read.unsubscribe(self._on_screen)
+            self._context.panes.topics.frame_read.unsubscribe(self._on_frame)
             self._context.events.emitted.unsubscribe(self._on_event)
             self._runs.clear()
 
@@ -158,16 +137,16 @@ class ConversationReader:
         if run := self._runs.pop(pane, None):
             run.end_session()
 
-    def _on_screen(self, pane: WatchedPane) -> None:
-        screen_state = pane.screen_state
-        if not (screen_state and screen_state.profile and screen_state.agent == pane.status.agent):
+    def _on_frame(self, pane: WatchedPane, frame: Frame) -> None:
+        screen_state = frame.screen_state
+        if not (screen_state.profile and screen_state.agent == pane.status.agent):
             return
         run = self._runs.get(pane.id)
         if not (run and run.pane is pane and run.conversation.profile.agent == screen_state.agent):
             self._end_run(pane.id)
             run = self._runs[pane.id] = AgentRun(pane, screen_state.profile, self.session_ended)
         with self._context.faults.guard(f"reading the conversation in {pane.listed.label}"):
-            run.read(screen_state)
+            run.read(frame)
             self._updated.publish(run)
         run.conversation.take_changed()
         if run.is_idle:

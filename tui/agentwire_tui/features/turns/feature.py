@@ -46,7 +46,7 @@ class TurnsFeature(Feature):
         router.add(OfferTurn, self._offer_turn)
 
     async def start(self) -> None:
-        self.context.panes.topics.screen_read.subscribe(self._merger.on_screen_read)
+        self.context.panes.topics.frame_read.subscribe(self._merger.on_frame)
         await self._presence.load()
         await self._announcer.start()
         self._apply_settings()

@@ -16,6 +16,7 @@ from agentwire_tui.features.turns.report import TurnReport
 from agentwire_tui.features.turns.turn_tracker import TurnEnd, TurnTracker
 from agentwire_tui.protocol.turns import Turn
 from agentwire_tui.tmux.server import TmuxError
+from agentwire_tui.watching.frame import Frame
 
 _REST_SECONDS = 0.7
 _RECHECK_SECONDS = 0.1
@@ -56,10 +57,10 @@ class TurnMerger:
         self._recent: deque[_RecentTurn] = deque(maxlen=_MOST_RECENT)
         self._agents_with_hook: set[str | None] = set()
 
-    def on_screen_read(self, pane: WatchedPane) -> None:
-        """Lets the pane's tracker see the screen, and starts to confirm a turn that seems to have ended."""
-        screen, screen_state = pane.screen, pane.screen_state
-        if not (screen and screen_state and screen_state.agent):
+    def on_frame(self, pane: WatchedPane, frame: Frame) -> None:
+        """Lets the pane's tracker see the frame, and starts to confirm a turn that seems to have ended."""
+        screen_state = frame.screen_state
+        if not screen_state.agent:
             if self._tracked and not pane.status.agent:
                 self._tracked.pop(pane, None)
             return
@@ -68,9 +69,7 @@ class TurnMerger:
             tracked = self._tracked[pane] = _TrackedPane(
                 screen_state.agent, TurnTracker(pane.output.catching_up)
             )
-        self._on_turn_ended(
-            pane, tracked.tracker.observe(screen, screen_state, pane.lanes.screen_lane, time.monotonic())
-        )
+        self._on_turn_ended(pane, tracked.tracker.observe(frame, time.monotonic()))
         if tracked.tracker.resting and not tracked.confirming:
             tracked.confirming = True
             self._context.tasks.spawn(self._confirm(pane, tracked))
@@ -123,7 +122,7 @@ class TurnMerger:
             await asyncio.sleep(max(_RECHECK_SECONDS, tracker.rests_since + _REST_SECONDS - time.monotonic()))
             await _caught_up(pane)
             has_lasted = tracker.resting and time.monotonic() - tracker.rests_since >= _REST_SECONDS
-            if has_lasted and not pane.lanes.lags and pane.status.state(printing=False) != "working":
+            if has_lasted and not pane.reader.holds_frame and pane.status.state(printing=False) != "working":
                 self._on_turn_ended(pane, tracker.end())
         tracked.confirming = False
 

@@ -1,6 +1,5 @@
 """Finds the ends of an agent's turns in its screens."""
 
-from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -8,8 +7,7 @@ from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.screen import Screen
-from agentwire_tui.watching.line import LiveLine
-from agentwire_tui.watching.screen_lane import ScreenLane
+from agentwire_tui.watching.frame import Frame
 
 _LAST_LINES = 2  # in which an agent says that it was interrupted
 
@@ -66,12 +64,9 @@ class TurnTracker:
         self._joined_late = self._conversing = joined_late  # what an agent prints as it starts is no turn
         self._state = ""
         self.rests_since = 0.0
-        self._added: Sequence[LiveLine] = ()
-        self._known: set[LiveLine] = set()
         self._prompt: str | None = None
-        self._idle_screen: _VisibleConversation | None = (
-            None  # the last idle screen, if no output has followed it
-        )
+        # The last idle screen, if no output has followed it.
+        self._idle_screen: _VisibleConversation | None = None
         self._worked = self._printed = self._claimed = False
 
     @property
@@ -86,36 +81,32 @@ class TurnTracker:
         """Notes that a hook has reported the current turn, so that its end is not reported again."""
         self._claimed = self.in_turn
 
-    def observe(
-        self, screen: Screen, screen_state: ScreenState, lane: ScreenLane, now: float
-    ) -> TurnEnd | None:
-        """Takes the next screen. Returns the turn before, if a new message shows that it has ended."""
+    def observe(self, frame: Frame, now: float) -> TurnEnd | None:
+        """Takes the next frame. Returns the turn before, if a new message shows that it has ended."""
+        screen_state = frame.screen_state
         before, self._state = self._state, screen_state.state
         if screen_state.profile is None or screen_state.state == "unknown":
             return None
-        shown, news, ending = (
-            _VisibleConversation(screen, screen_state, screen_state.profile),
-            self._new_lines(lane),
-            None,
-        )
+        shown, ending = _VisibleConversation(frame.screen, screen_state, screen_state.profile), None
+        news = [line for line in frame.conversation or () if line.is_new]
         works = screen_state.state != "idle" and not (
             screen_state.dialog and screen_state.dialog.kind == "trust"
         )
         if not before:
             self._printed = works and self._joined_late
         self._conversing |= bool(screen_state.draft)
-        if any(line.echo for line in news):
+        if any(line.is_echo for line in news):
             self._conversing, messages = True, shown.messages()
-            sent = [index for index, line in enumerate(news) if line.echo and line.text in messages]
+            sent = [index for index, line in enumerate(news) if line.is_echo and line.shown.text in messages]
             # Several at once, or one that comes with the input box, are a conversation that is resumed.
             if sent and (works or (len(sent) == 1 and before not in ("", "unknown"))):
                 ending = self.end() if self._idle_screen else None
-                prompt, news = news[sent[-1]].text.strip(), news[sent[-1] :]
+                prompt, news = news[sent[-1]].shown.text.strip(), news[sent[-1] :]
                 # A hook's claim was for the message before, even if no rest was seen between the two.
                 self._claimed &= self._prompt in (None, prompt)
                 self._prompt = prompt
         self._worked |= works
-        if self.in_turn and any(not line.echo for line in news):
+        if self.in_turn and any(not line.is_echo for line in news):
             self._printed, self._idle_screen = True, None
         # A draft can hide every sign of work, and a view that is scrolled back hides the end.
         if (
@@ -145,13 +136,3 @@ class TurnTracker:
         if not worked and rest.profile.sending.command.search(prompt):
             return None
         return TurnEnd(prompt, "\n".join(answer), claimed)
-
-    def _new_lines(self, lane: ScreenLane) -> list[LiveLine]:
-        """Returns new output and echoes, in order. Echoes that appear above known lines are old."""
-        if lane.added is self._added:
-            return []
-        showing, added = lane.transcript.showing, set(lane.added)
-        known, self._known, self._added = self._known, set(lane.transcript.window), lane.added
-        at_the_end = set(takewhile(lambda line: line not in known, reversed(showing)))
-        in_view = [line for line in showing if line in added or (line.echo and line in at_the_end)]
-        return [line for line in lane.added if line not in self._known] + in_view

@@ -1,55 +1,17 @@
-"""The lanes on a clock of the test's own, for what depends on exact moments and exact splits."""
+"""The reader on a clock of the test's own, for what depends on exact moments and exact splits."""
 
 import random
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentwire_tui.agents.screen_state import ScreenState
-from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
-from agentwire_tui.watching.lanes import FirstLook, Lanes
-from agentwire_tui.watching.scanner import Scanner
+from tests.support.reader_pane import ReaderPane
 
-MATCHER = Matcher([Trigger("rest", "error: (.*)"), Trigger("fixed", "FAILED")], print)
-HEIGHT = 8
-
-
-class Pane:
-    def __init__(self, alternate=False):
-        self.hits, self.recording, self.now, self.alternate = [], {}, 100.0, alternate
-        self.lanes = Lanes(Scanner(MATCHER, self))
-        self.lanes.begin(FirstLook(self._screen([]), ScreenState()), self.now, fire=True)
-
-    def hit(self, match, edge, line_number):
-        self.hits.append(match.text)
-
-    def record(self, first_line, block):
-        self.recording |= dict(enumerate(block.split("\n"), first_line))
-
-    def revise(self, line_number, text):
-        self.recording[line_number] = text
-
-    def feed(self, *chunks):
-        for chunk in chunks:
-            self.lanes.feed(chunk, self.now)
-
-    def paint(self, *rows):
-        self.feed(b"\x1b[H" + b"\n" * len(rows))
-        for _ in range(2):
-            self.lanes.capture_started()
-            self.lanes.show(self._screen(rows), ScreenState(), self.now, ignored=False)
-            if self.lanes.capture_due is None:
-                return
-
-    def wait(self, seconds):
-        self.now += seconds
-        self.lanes.tick(self.now)
-
-    def _screen(self, rows):
-        return Screen([*rows, *[""] * (HEIGHT - len(rows))], 80, HEIGHT, alternate=self.alternate)
+Pane = partial(ReaderPane, "error: (.*)", "FAILED")
 
 
 def test_odd_escapes_split_at_every_offset_cost_nothing_of_the_next_line():
@@ -68,8 +30,8 @@ def test_odd_escapes_split_at_every_offset_cost_nothing_of_the_next_line():
 )
 def test_no_bytes_hide_a_later_line_of_a_pane_that_then_ends(chunks):
     pane = Pane()
-    pane.feed(*chunks, b"\n\nFAILED\n")
-    pane.lanes.end(pane.now)
+    pane.feed(*chunks, b"\x1b\\\r\n\nFAILED\n")
+    pane.end()
     assert pane.hits == ["FAILED"]
 
 
@@ -138,7 +100,7 @@ def test_painted_text_that_was_gone_for_a_while_is_new():
 def test_a_new_trigger_takes_what_is_on_the_screen_as_old():
     pane = Pane(alternate=True)
     pane.paint("⠋ FAILED LATE")
-    pane.lanes.scanner.matcher = Matcher([Trigger("fixed", "FAILED"), Trigger("late", "LATE")], print)
+    pane.reader.scanner.matcher = Matcher([Trigger("t1", "FAILED"), Trigger("late", "LATE")], print)
     pane.paint("⠙ FAILED LATE again")
     assert pane.hits == ["FAILED"]
     pane.paint("⠙ FAILED LATE again", "LATE")
@@ -160,6 +122,6 @@ def test_a_menu_at_the_end_of_a_flood_is_looked_at_once_the_flood_pauses():
         pane.feed(b"running\r\n" + "suite › test passed\r\n".encode() * 500)
         pane.wait(0.01)
     pane.feed("Which?\r\n❯ 1. this\r\n  2. that\r\n".encode())
-    assert pane.lanes.capture_due is None
-    pane.wait(pane.lanes.deadline - pane.now)
-    assert pane.lanes.capture_due == pane.now
+    assert len(pane.frames) == 1
+    pane.wait(0.05)
+    assert pane.frames[1].screen.rows[-2] == "  2. that"

@@ -1,0 +1,47 @@
+"""Sends a pane's screen to the dashboards that preview it."""
+
+import asyncio
+import time
+
+from agentwire_tui.engine.event_bus import EventBus
+from agentwire_tui.protocol.events import Preview
+from agentwire_tui.watching.reader import PaneReader
+
+_INTERVAL_SECONDS = 0.04
+_REST_OF_FRAME_SECONDS = 0.005
+
+
+class PanePreview:
+    """Follows the mirror, at most 25 times a second, and leaves out frames that are half drawn."""
+
+    def __init__(self, events: EventBus, pane: str, reader: PaneReader) -> None:
+        self._events, self._pane, self._reader = events, pane, reader
+        self._loop = asyncio.get_running_loop()
+        self._timer: asyncio.TimerHandle | None = None
+        self._sent: list[str] | None = None
+        self._sent_at = 0.0
+
+    def send_again(self) -> None:
+        """Sends the screen even if it has not changed, for a dashboard that has just chosen the pane."""
+        self._sent = None
+        self.may_have_changed()
+
+    def may_have_changed(self) -> None:
+        if self._timer is None and self._events.previewers(self._pane):
+            self._timer = self._loop.call_at(self._sent_at + _INTERVAL_SECONDS, self._send)
+
+    def stop(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+
+    def _send(self) -> None:
+        reader, self._timer = self._reader, None
+        if reader.is_mid_frame:
+            self._timer = self._loop.call_later(_REST_OF_FRAME_SECONDS, self._send)
+            return
+        screen = reader.mirror.screen() if reader.has_output else reader.frame.screen.with_history(0)
+        rows, self._sent_at = list(screen.styled_rows), self._loop.time()
+        if rows != self._sent:
+            self._sent = rows
+            for subscriber in self._events.previewers(self._pane):
+                subscriber.peer.send(Preview(type="preview", time=time.time(), pane=self._pane, rows=rows))
