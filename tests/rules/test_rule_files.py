@@ -317,10 +317,10 @@ def test_check_names_each_problem_and_what_a_terminal_cannot_do(product, project
     product.configure({"ttsr": {"enabled": "on", "repeat_mode": "after-gap"}})
     said = product.run("check").stdout
     for words in (
-        "parallel, no-sleep",
-        "Claude Code keeps",
+        "parallel (built in), no-sleep",
+        "Claude Code remembers",
         "--verbose",
-        "is refused",
+        "can prevent a call",
         ":3: the scope 'prose'",
     ):
         assert words in said

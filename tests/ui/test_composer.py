@@ -175,7 +175,7 @@ async def test_an_alias_is_completed_previewed_and_not_sent_without_its_argument
 
 async def test_the_mouse_chooses_targets_and_sends():
     async with dashboard(API, DOCS) as ui:
-        await ui.click("i inject")
+        await ui.click("i message")
         await ui.click("○ api claude")
         await ui.click("[ ] docs")
         await ui.click("enter use 2 ticked")
