@@ -1,5 +1,6 @@
 """Engines that come and go, and what they leave in the store."""
 
+from contextlib import closing
 from math import inf
 
 from agentwire_tui.features.lab.document import lines_of
@@ -8,7 +9,9 @@ from agentwire_tui.features.lab.recording_reader import RecordingReader
 
 def recorded(product):
     """By session, without blank lines."""
-    documents = RecordingReader(product.paths.store, inf).documents(lambda _: True)
+    # `stored_bytes` closes the same files, which would release the locks of a connection left open.
+    with closing(RecordingReader(product.paths.store, inf)) as reader:
+        documents = reader.documents(lambda _: True)
     return {
         document.session: [
             line.rstrip()

@@ -67,15 +67,18 @@ class RecordingReader:
             raise self._unreadable(error) from error
         return Bookmark.from_json(json.loads(rows[0][0])) if rows else None
 
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
             self._connection = sqlite3.connect(f"{self._path.as_uri()}?mode=ro", uri=True)
         return self._connection
 
     def _unreadable(self, error: Exception) -> UnreadableSource:
-        if self._connection:
-            self._connection.close()
-        self._connection = None
+        self.close()
         return UnreadableSource(f"the recordings in {self._path} cannot be read: {error}")
 
     def _read(
