@@ -8,7 +8,7 @@ import time
 
 from tests.bench import report
 from tests.bench.form import ROWS, Effort
-from tests.bench.sides import TINTIN
+from tests.bench.sides import ORCHESTRATOR_PYTHON, TINTIN
 
 
 def main():
@@ -29,6 +29,10 @@ def main():
         if arguments.write:
             parser.error("TinTin++ is missing: apt install tintin++")
         print("TinTin++ is not installed, and is left out", file=sys.stderr)
+    if {"latency", "agents"} & set(rows) and not ORCHESTRATOR_PYTHON:
+        if arguments.write:
+            parser.error("set ORCHESTRATOR_PYTHON to a Python that has cli-agent-orchestrator")
+        print("ORCHESTRATOR_PYTHON is not set, so cli-agent-orchestrator is left out", file=sys.stderr)
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 4096), hard))
     missed, began = 0, time.monotonic()

@@ -12,7 +12,7 @@ from unittest import mock
 from tests.support.product import Product
 from tests.support.tmux import PrivateTmux
 
-ROWS = ("latency", "flood", "memory", "idle", "panes", "lab", "dashboard", "send", "wrap")
+ROWS = ("latency", "frames", "flood", "memory", "idle", "agents", "panes", "lab", "dashboard", "send", "wrap")
 
 
 @dataclass(frozen=True)

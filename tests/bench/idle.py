@@ -18,28 +18,28 @@ class Cost(NamedTuple):
     start: float  # seconds until every pane is watched
 
 
-def cost(kind, panes, seconds, agents=0, history=200):
+def cost(kind, panes, seconds, agents=0, history=200, work=spinner, agent_names=AGENTS):
     shell = "\n".join([*workload.log_lines(history), "$ "]).encode()
-    names = [AGENTS[number % len(AGENTS)] for number in range(agents)]
+    names = [agent_names[number % len(agent_names)] for number in range(agents)]
     screens = [screen_of(f"{name}-working") for name in names] + [shell] * (panes - agents)
     with kind.watching(panes, workload.triggers(100), screens) as side:
         side.rest(min(seconds, 1))
         writes = [
             write
             for number, name in enumerate(names)
-            for write in spinner(name, side.ttys[number], seconds, offset=number * 0.007)
+            for write in work(name, side.ttys[number], seconds, offset=number * 0.007)
         ]
         processes = side.processes()
         before, began = cpu_seconds(processes), time.monotonic()
         play(side, writes)
         side.rest(began + seconds - time.monotonic())
         cpu = 100 * (cpu_seconds(processes) - before) / (time.monotonic() - began)
-        assert not side.of("hit") + side.of("warning"), side.events[-5:]
-        if kind is Ours:
+        assert not side.of("warning") and (work is not spinner or not side.of("hit")), side.events[-5:]
+        if kind is Ours and work is spinner:
             states = {event["pane"]: (event["agent"], event["state"]) for event in side.of("pane")}
             at_work = [agent for agent, state in states.values() if agent and state == "working"]
             assert len(at_work) == agents, states
-        return Cost(cpu, resident_megabytes(side.process), side.seconds_to_start)
+        return Cost(cpu, resident_megabytes(side.process) if side.process else 0, side.seconds_to_start)
 
 
 def compare(title, peer, unit, field, sides, **target):
@@ -52,7 +52,9 @@ def measure(effort):
     idle = partial(cost, history=FULL_HISTORY_LINES)
     sides = alternate(rounds, partial(idle, Ours, panes, long), partial(idle, Poller, panes, short))
     yield compare(f"CPU, {panes} idle panes", "poller", "%", "cpu", sides, at_most=1 / 60)
-    memory = [each.memory for each in sides[0]]
-    yield Comparison(f"Memory, {panes} panes", "limit", "MB", memory, [80] * rounds, at_most=1)
     sides = alternate(rounds, *(partial(cost, kind, panes, short, agents) for kind in (Ours, Poller)))
-    yield compare(f"CPU, {panes} panes of which {agents} spin", "poller", "%", "cpu", sides, at_most=1)
+    yield compare(f"CPU, {panes} panes of which {agents} spin", "poller", "%", "cpu", sides, at_most=1 / 4)
+    memory = [each.memory for each in sides[0]]
+    yield Comparison(
+        f"Memory, {panes} panes of which {agents} spin", "limit", "MB", memory, [90] * rounds, at_most=1
+    )

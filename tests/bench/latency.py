@@ -9,7 +9,7 @@ from functools import partial
 
 from tests.bench import workload
 from tests.bench.form import Comparison, alternate
-from tests.bench.sides import Naive, Ours, Poller
+from tests.bench.sides import ORCHESTRATOR_PYTHON, Naive, Orchestrator, Ours, Poller
 from tests.bench.timeline import Write, play, screen_of, spinner
 from tests.support.replay import RECORDINGS
 
@@ -83,7 +83,10 @@ def dialog(kind, effort):
             question = f"Which database should service {number} use?"
             drawn = frame.replace("Which database should the service use?", question)
             writes.append(Write(at, side.ttys[number], drawn.encode(), question))
-        return _milliseconds(side, writes, "prompt", "question")
+        if kind is not Orchestrator:
+            return _milliseconds(side, writes, "prompt", "question")
+        moments = enumerate(play(side, writes).values())
+        return [1000 * (side.wait("waiting_user_answer", pane=f"%{n}")["received"] - at) for n, at in moments]
 
 
 def measure(effort):
@@ -101,9 +104,13 @@ def measure(effort):
     )
     yield Comparison("Line to hit, plain pane", "naive watcher", "ms", medians(ours), medians(naive))
     for title, scene, times in (
-        ("Line to hit, painted pane", painted, 25),
-        ("Line to hit, painted pane with a spinner", partial(painted, spinning=True), 10),
-        ("Dialog to prompt event", dialog, 3),
+        ("Line to hit, painted pane", painted, 150),
+        ("Line to hit, painted pane with a spinner", partial(painted, spinning=True), 150),
+        ("Dialog to prompt event", dialog, 10),
         ("Line to hit while another pane floods", beside_a_flood, 10),
     ):
         yield Comparison(title, "poller", "ms", *map(medians, run(scene, Ours, Poller)), 1 / times)
+    if ORCHESTRATOR_PYTHON:
+        yield Comparison(
+            "Dialog to prompt event", Orchestrator.name, "ms", *map(medians, run(dialog, Ours, Orchestrator))
+        )

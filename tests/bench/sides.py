@@ -20,6 +20,7 @@ from tests.support.waiting import wait_for
 
 PATIENCE_SECONDS = 120
 TINTIN = shutil.which("tt++", path=f"{os.environ['PATH']}:/usr/games")
+ORCHESTRATOR_PYTHON = os.environ.get("ORCHESTRATOR_PYTHON")  # one that has cli-agent-orchestrator
 _SIZE = (120, 40)
 _PANES_PER_CALL = 25
 
@@ -58,7 +59,7 @@ class Side:
 
     def receive(self, timeout):
         """Adds what arrives to `events`, each with the moment at which it did."""
-        if select.select([self.fd], [], [], max(timeout, 0))[0]:
+        if select.select([self.fd] if self.fd else [], [], [], max(timeout, 0))[0]:
             data, now = os.read(self.fd, 1 << 20), time.monotonic()
             assert data, f"{self.name} has ended"
             *lines, self._unfinished = (self._unfinished + data).split(b"\n")
@@ -86,7 +87,7 @@ class Side:
         """The watcher, tmux, and the helpers of both."""
         tmux = psutil.Process(self._tmux_pid)
         helpers = [child for child in tmux.children() if child.name() == "cat"]
-        return [*_with_helpers(self.process), tmux, *helpers]
+        return [*(_with_helpers(self.process) if self.process else ()), tmux, *helpers]
 
     def _open_panes(self, count):
         names = [self.product.sandbox / f"tty{number}" for number in range(count)]
@@ -119,11 +120,13 @@ class Ours(Side):
 
 
 class _Script(Side):
+    python = sys.executable
+
     def start(self):
         triggers = self.product.sandbox / "triggers.json"
         triggers.write_text(json.dumps(self.triggers))
         script = Path(__file__).with_name("peers") / self.script
-        command = [sys.executable, script, self.product.tmux.socket, triggers]
+        command = [self.python, script, self.product.tmux.socket, triggers]
         self.process = self.undo.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
         self.undo.callback(self.process.kill)
         self.fd = self.process.stdout.fileno()
@@ -138,11 +141,17 @@ class Naive(_Script):
     name, script = "naive watcher", "naive.py"
 
 
+class Orchestrator(_Script):
+    name, script, python = "cli-agent-orchestrator", "orchestrator.py", ORCHESTRATOR_PYTHON
+    agents = ("claude", "codex", "claude-old")  # it has no provider for Gemini CLI
+
+
 class BareTmux(Side):
     name, reader = "bare tmux", "cat"
 
     def start(self):
-        self.product.tmux("pipe-pane", "-t", "%0", f"exec {self.reader} >/dev/null")
+        for number in range(len(self.ttys)):
+            self.product.tmux("pipe-pane", "-t", f"%{number}", f"exec {self.reader} >/dev/null")
 
 
 class Gzip(BareTmux):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tests.support.replay import RECORDINGS
 
 AGENTS = ("claude", "codex", "gemini", "claude-old")
-_LOOP_SECONDS = 2.0
+_LOOP_SECONDS, _REPLY_SECONDS = 2.0, 5.0
 _BETWEEN_FRAMES_SECONDS = 0.02
 
 
@@ -56,5 +56,20 @@ def spinner(agent, tty, seconds, offset=0.0):
         Write(turn * (end - start) + moment - start + offset, tty, data)
         for turn in range(turns)
         for moment, data in frames[first:]
+    )
+    return [write for write in writes if write.at < seconds]
+
+
+def streaming(agent, tty, seconds, offset=0.0):
+    """The agent's reply as it came word by word, with its own timing."""
+    frames = _frames(f"{agent}-stream")
+    start = max(frames[-1][0] - _REPLY_SECONDS, 0)
+    # All before that is drawn at once, in place of what the pane showed.
+    opening = b"\x1bc" + b"".join(data for moment, data in frames if moment <= start)
+    turn = [(0.0, opening), *((moment - start, data) for moment, data in frames if moment > start)]
+    writes = (
+        Write(number * _REPLY_SECONDS + moment + offset, tty, data)
+        for number in range(int(seconds / _REPLY_SECONDS) + 1)
+        for moment, data in turn
     )
     return [write for write in writes if write.at < seconds]

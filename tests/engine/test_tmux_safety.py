@@ -289,6 +289,7 @@ def test_idle_panes_cost_no_calls_and_a_sleep_or_a_timeout_no_storm(product, tmu
     (sandbox / "hang").touch()
     printer.print("\x1b[5;5HERROR!\x1b[1;1H")
     watch.wait("hit")
+    watch.wait("warning")  # from the comparison of its mirror with tmux
     assert [warning["message"] for warning in watch.of("warning")] == ["tmux did not answer within 5 seconds"]
     assert (len(watch.of("hit")), watch.of("pane", state="gone")) == (1, [])
 

@@ -195,7 +195,8 @@ class Tap:
 
     def _next_turn(self) -> None:
         self._turn_scheduled = False
-        self.drain(read=False)
+        # Once we are well behind, only reading at every turn keeps the rest from piling up in tmux.
+        self.drain(read=self._backlog_size > _LARGE_PIPE)
 
     def _read(self) -> None:
         gathered, short_reads = bytearray(), 0 if self._backlog else 1

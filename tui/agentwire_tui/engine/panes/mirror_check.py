@@ -1,12 +1,11 @@
 """Compares a pane's mirror with tmux's screen now and then, and reseeds the mirror if they differ."""
 
 import asyncio
-import contextlib
 import logging
 from collections.abc import Awaitable, Callable
 from math import inf
 
-from agentwire_tui.tmux.server import TmuxError
+from agentwire_tui.tmux.server import TmuxError, TmuxTimeout
 from agentwire_tui.watching.mirror import HISTORY_ROWS
 from agentwire_tui.watching.reader import PaneReader
 from agentwire_tui.watching.seed import Seed
@@ -30,9 +29,11 @@ class MirrorCheck:
         reader: PaneReader,
         capture: Callable[[int], Awaitable[Seed | None]],
         printed_at: Callable[[], float],
+        warn: Callable[[str], None],
     ) -> None:
         """`printed_at` returns when output last came, or the present while some may be held up."""
         self._pane, self._reader, self._capture, self._printed_at = pane, reader, capture, printed_at
+        self._warn = warn
         self._checked_at, self._is_wanted = -inf, False
         self._task: asyncio.Task[None] | None = None
 
@@ -53,8 +54,12 @@ class MirrorCheck:
 
     async def _check(self, began: float) -> None:
         reader, seed = self._reader, None
-        with contextlib.suppress(TmuxError):
+        try:
             seed = await self._capture(HISTORY_ROWS)
+        except TmuxTimeout as error:
+            self._warn(str(error))
+        except TmuxError:
+            pass  # the next listing says what has become of the server
         if not (seed and self._printed_at() < began and reader.mirror.differs_from(seed.screen)):
             return
         await asyncio.sleep(_OUTPUT_ARRIVES_SECONDS)

@@ -78,7 +78,9 @@ class WatchedPane:
         )
         self._clock = ReaderClock(self.reader, before_tick=self._drain, after_tick=self._after_reading)
         self._program_finder: ProgramFinder = ProgramFinder(self._find_program, self._on_program_found)
-        self.mirror_check = MirrorCheck(self.id, self.reader, self.capture_whole, self._surely_printed_at)
+        self.mirror_check = MirrorCheck(
+            self.id, self.reader, self.capture_whole, self._surely_printed_at, services.events.warn
+        )
         self.preview = PanePreview(services.events, self.id, self.reader)
         self.tap: Tap | None = None
         self.tap_lost_at: float | None = None
