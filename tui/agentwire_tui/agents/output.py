@@ -1,7 +1,9 @@
 """Reads an agent's transcript as lines: without its chrome and its wrapping, and with who said what."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 from agentwire_tui.agents.profile import TranscriptSpec
@@ -29,18 +31,24 @@ class OutputLine:
     spaced: bool = False  # a blank row or a rule lies above it
 
 
-def output_lines(screen: Screen, screen_state: ScreenState) -> list[OutputLine] | None:
-    """Returns the transcript's lines, or None unless the screen is an agent's and fits its profile."""
+def output_lines(
+    screen: Screen, screen_state: ScreenState, unchanged: Sequence[OutputLine] = ()
+) -> list[OutputLine] | None:
+    """Returns the transcript's lines, or None unless the screen is an agent's and fits its profile.
+
+    Give `unchanged` from `unchanged_lines`, and only the rows from the last of them on are read.
+    """
     if screen_state.profile is None or screen_state.state == "unknown":
         return None
     spec = screen_state.profile.transcript
     dialog = screen_state.on_screen.rows if screen_state.on_screen else range(0)
     command = screen_state.on_screen.dialog.command if screen_state.on_screen else None
-    roles = _RoleReader(spec, screen)
+    start = unchanged[-1].row if unchanged else 0
+    roles = _RoleReader(spec, screen, after_output=bool(unchanged))
     lines: list[tuple[Role, list[ScreenRow]]] = []
     leads: list[tuple[str, bool]] = []
     may_continue = False
-    for row in _transcript_rows(screen, screen_state, dialog):
+    for row in _transcript_rows(screen, screen_state, dialog, start):
         role = "dialog" if row.number in dialog else roles.role(row)
         if role is None or not row.text or is_border(row.text):
             may_continue = False
@@ -62,19 +70,53 @@ def output_lines(screen: Screen, screen_state: ScreenState) -> list[OutputLine] 
             lines[-1][1].append(row)
         elif text:
             lines.append((role, [row._replace(text=text)]))
-            leads.append((row.text[: indent(text)], not may_continue))
+            is_resumed = unchanged and row.number == start
+            leads.append((row.text[: indent(text)], unchanged[-1].spaced if is_resumed else not may_continue))
         may_continue = bool(text)
-    return [
+    read = (
         OutputLine(join_rows(rows, spec.breaks_after), role, rows[0].number, rows[-1].number, *lead)
         for (role, rows), lead in zip(lines, leads, strict=True)
-    ]
+    )
+    return [*unchanged[:-1], *read]
 
 
-def _transcript_rows(screen: Screen, screen_state: ScreenState, dialog: range) -> list[ScreenRow]:
+def unchanged_lines(
+    before: Screen, lines: Sequence[OutputLine], screen: Screen, screen_state: ScreenState
+) -> Sequence[OutputLine]:
+    """Returns those of the `lines` of an earlier screen that begin above all that has changed since.
+
+    The last of them is one of the agent's, after which nothing that came before matters.
+    """
+    same_layout = (before.width, before.alternate, before.top) == (screen.width, screen.alternate, screen.top)
+    if (
+        not same_layout
+        or screen_state.box is None
+        or screen_state.on_screen
+        or any(line.role == "dialog" for line in lines)
+    ):
+        return ()
+    same_rows = sum(takewhile(bool, map(str.__eq__, before.styled_rows, screen.styled_rows)))
+    stop = min(same_rows, _transcript_end(screen, screen_state), *(before.wrapped ^ screen.wrapped))
+    count = next(
+        (
+            index + 1
+            for index in reversed(range(len(lines)))
+            if lines[index].role == "output" and lines[index].row < stop
+        ),
+        0,
+    )
+    return lines[:count]
+
+
+def _transcript_rows(screen: Screen, screen_state: ScreenState, dialog: range, start: int) -> list[ScreenRow]:
     stop = dialog.stop if dialog else _transcript_end(screen, screen_state)
     # On the alternate screen tmux wraps nothing, though a row may keep the mark of an earlier wrap.
-    lines = enumerate(screen.rows[:stop]) if screen.alternate else screen.lines(0, stop)
-    return [unframe(index, text, _wrap_column(screen, index, text)) for index, text in lines]
+    lines = enumerate(screen.rows[start:stop], start) if screen.alternate else screen.lines(start, stop)
+    rows: list[ScreenRow] = []
+    for index, text in lines:
+        if text or not rows or rows[-1].text:  # many blank rows say no more than one
+            rows.append(unframe(index, text, _wrap_column(screen, index, text)))
+    return rows
 
 
 def _wrap_column(screen: Screen, index: int, text: str) -> int:
@@ -122,9 +164,11 @@ def _without_marker(spec: TranscriptSpec, text: str, role: Role) -> str:
 class _RoleReader:
     """Says whose each row is, given the rows in order. None is chrome."""
 
-    def __init__(self, spec: TranscriptSpec, screen: Screen) -> None:
+    def __init__(self, spec: TranscriptSpec, screen: Screen, after_output: bool) -> None:
         self._spec, self._screen = spec, screen
-        self._within: Literal["start", "message", "block", "section", "chrome", "output"] = "start"
+        self._within: Literal["start", "message", "block", "section", "chrome", "output"] = (
+            "output" if after_output else "start"
+        )
         self._shade = ""
         self._depth = 0
 

@@ -79,13 +79,17 @@ def read_screen(profiles: Sequence[Profile], screen: Screen, previous: ScreenSta
     return _unknown_state(hinted, screen, 0) if hinted else ScreenState()
 
 
-def _unknown_state(profile: Profile, screen: Screen, transcript_end: int) -> ScreenState:
+def _unknown_state(
+    profile: Profile, screen: Screen, transcript_end: int, box: InputBoxOnScreen | None = None
+) -> ScreenState:
     near = screen.rows[max(transcript_end - _NEAR_ROWS, 0) : transcript_end]
-    scrolled = screen.alternate and any(map(profile.transcript.scrolled.search, near))
+    scrolled = screen.alternate and any(map(profile.transcript.scrolled.search, filter(None, near)))
     return ScreenState(
         profile,
         profile.agent,
         "unknown",
+        draft=box.draft if box else "",
+        box=box,
         scrolled=scrolled,
         command=screen.command,
         alternate=screen.alternate,
@@ -104,10 +108,9 @@ def _with_dialog(
 def _read_with_box(
     profile: Profile, screen: Screen, box: InputBoxOnScreen, previous: ScreenState
 ) -> ScreenState:
-    screen_state = _unknown_state(profile, screen, box.top)
     if profile.input_box.subagent.search(f"{screen.rows[box.row]}\n{box.footer}"):
-        return replace(screen_state, subagent=True, scrolled=False)
-    screen_state = replace(screen_state, box=box, draft=box.draft)
+        return replace(_unknown_state(profile, screen, box.top), subagent=True, scrolled=False)
+    screen_state = _unknown_state(profile, screen, box.top, box)
     near = range(max(box.top - _NEAR_ROWS + 1, 0), box.top)
     notice = next((index for index in near if profile.held.notice.search(screen.rows[index])), None)
     if notice is not None:

@@ -42,7 +42,7 @@ class Screen:
         return [row.rstrip(" ") for row in self._padded_rows]
 
     @cached_property
-    def spans(self) -> list[list[StyleSpan]]:
+    def spans(self) -> list[tuple[StyleSpan, ...]]:
         return split_spans(self.styled_rows)
 
     @cached_property

@@ -17,6 +17,7 @@ _SHORT_FORMS = {
     for ground in (3, 4)
     for index in range(16)
 }
+_LONGEST_CACHED_ROW = 1000
 _RESET = "\x1b[0m"
 _COLOUR_CUBE = (0, 95, 135, 175, 215, 255)
 # Of a colour's channels, from 0 to 255. Themes tint their greys, and text brighter than this is ordinary.
@@ -43,19 +44,28 @@ class StyleSpan(NamedTuple):
     style: Style
 
 
-def split_spans(styled_rows: Iterable[str]) -> list[list[StyleSpan]]:
+def split_spans(styled_rows: Iterable[str]) -> list[tuple[StyleSpan, ...]]:
     """Returns each row as runs of one style. tmux carries a style over from one row to the next."""
     style = Style()
     rows = []
     for row in styled_rows:
-        spans = []
-        for index, part in enumerate(SGR.split(row)):
-            if index % 2:
-                style = restyled(style, part)
-            elif part:
-                spans.append(StyleSpan(part, style))
+        spans, style = (_short_row_spans if len(row) < _LONGEST_CACHED_ROW else _row_spans)(row, style)
         rows.append(spans)
     return rows
+
+
+def _row_spans(row: str, style: Style) -> tuple[tuple[StyleSpan, ...], Style]:
+    """Returns the spans of a row that begins in this style, and the style in which it ends."""
+    spans = []
+    for index, part in enumerate(SGR.split(row)):
+        if index % 2:
+            style = restyled(style, part)
+        elif part:
+            spans.append(StyleSpan(part, style))
+    return tuple(spans), style
+
+
+_short_row_spans = lru_cache(maxsize=1024)(_row_spans)  # most rows of a frame were in the frame before
 
 
 def with_styles(spans: Iterable[StyleSpan]) -> str:

@@ -26,7 +26,7 @@ def by_longest_runs(before: Sequence[str], after: Sequence[str], same_top: bool)
 def at_the_end(before: Sequence[str], after: Sequence[str], blocks: list[Block]) -> list[Block]:
     """The longest run may be an earlier copy of a reply. Then take the run that the text has grown from."""
     overlaps = [
-        (_equal_lines(before[start:], after[top:]), start, top)
+        (equal_lines(before[start:], after[top:]), start, top)
         for top, key in enumerate(after[:2])  # the top line may be cut
         for start in range(len(before))
         if before[start] == key
@@ -39,5 +39,6 @@ def at_the_end(before: Sequence[str], after: Sequence[str], blocks: list[Block])
     return [(start, top, size), *((a + start + size, b + top + size, length) for a, b, length in rest)]
 
 
-def _equal_lines(one: Sequence[str], other: Sequence[str]) -> int:
+def equal_lines(one: Sequence[str], other: Sequence[str]) -> int:
+    """Returns how many lines the two have in common at their start."""
     return sum(takewhile(bool, map(str.__eq__, one, other)))

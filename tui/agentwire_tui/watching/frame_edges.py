@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
 
 from agentwire_tui.text.escapes import (
@@ -59,10 +60,14 @@ def frame_edges(text: str, start: int = 0) -> Iterator[FrameEdge]:
         if opening:
             yield from _repaints(text, opening[0], start, found.start())
         start = found.end()
-        kind = next(kind for kind, pattern in _KINDS.items() if pattern.fullmatch(found[0]))
-        yield FrameEdge(kind, found.start(), start)
+        yield FrameEdge(_kind_of(found[0]), found.start(), start)
     if opening:
         yield from _repaints(text, opening[0], start, len(text))
+
+
+@cache
+def _kind_of(sequence: str) -> EdgeKind:
+    return next(kind for kind, pattern in _KINDS.items() if pattern.fullmatch(sequence))
 
 
 def _repaints(text: str, opening: str, start: int, end: int) -> Iterator[FrameEdge]:

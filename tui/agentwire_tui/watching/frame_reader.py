@@ -26,6 +26,7 @@ from agentwire_tui.watching.suggestions import Suggestions
 _SPARE_ROWS = MARK_ROWS + 24
 _SECOND_LOOK_SECONDS = 0.015
 _WHILE_TYPING_SECONDS = 0.1
+_UNKNOWN_SECONDS = 0.1  # longer than the blank between two repaints
 _IGNORED_SECONDS = 1.0
 
 
@@ -66,6 +67,7 @@ class FrameReader:
         self._last_seen: tuple[bytes, int] | None = None  # the mirror's text, and the size of its history
         self._spinner: SpinnerFilter | None = None
         self._more_history = 0
+        self._unknown_until: float | None = None
         self._dialog_id: str | None = None  # of the dialog whose text has been searched
         self._recorded_dialog_id: str | None = None  # of one that an earlier engine has recorded
 
@@ -142,6 +144,11 @@ class FrameReader:
             self._sets_title |= "\x1b]" in text
             self.cursor_at_end = None
 
+    @property
+    def is_spinning(self) -> bool:
+        """Whether an agent is at work, and its last frame has been read."""
+        return self._spinner is not None and not (self._drawn or self.timing.is_open)
+
     def output_paused(self, now: float, is_cut_off: bool) -> None:
         """Reads what has been drawn, now or once the rest of its frame has had time to come."""
         if not self._drawn:
@@ -169,7 +176,7 @@ class FrameReader:
             self.timing.is_open = False  # if the program has left a frame open, it has had time enough
         self.timing.frame_read(now)
         self._drawn, self.look_at, self._sets_title = 0, inf, False
-        text, history_size = mirror.emulator.visible_text(), mirror.history_size
+        history_size = mirror.history_size
         reprints = self._cleared and not self.screen_state.agent
         scrolled = history_size if reprints else self.lane.rows_scrolled(history_size)
         outcome = ScreenOutcome.NEEDS_HISTORY
@@ -179,6 +186,7 @@ class FrameReader:
         if outcome is ScreenOutcome.TAKEN and (dropped := mirror.drop_old_history()):
             self.lane.shed_history(dropped)
             history_size -= dropped
+        text = mirror.emulator.visible_text()
         is_settled = outcome in (ScreenOutcome.TAKEN, ScreenOutcome.SKIPPED)
         self._last_seen, self._spinner = (text, history_size) if is_settled else None, None
         screen_state = self.screen_state
@@ -271,8 +279,7 @@ class FrameReader:
         self._cleared |= is_capture and lane.suggests_clear(screen, screen_state)
         outcome = lane.take(screen, screen_state, now, self._cleared, is_whole)
         self.cursor_at_end = None
-        if (screen_state.agent, screen_state.state == "unknown") != (before.agent, before.state == "unknown"):
-            self._doubt_program()  # the agent may have come, exited or been suspended
+        self._follow_agent(before.agent, now)
         if outcome is ScreenOutcome.NEEDS_HISTORY:
             self._more_history = 8 * (screen.top + _SPARE_ROWS)
             return outcome
@@ -287,6 +294,19 @@ class FrameReader:
         conversation = lane.conversation if outcome is ScreenOutcome.TAKEN else None
         self._publish(Frame(shown, screen_state, conversation), now)
         return outcome
+
+    def _follow_agent(self, agent_before: str | None, now: float) -> None:
+        """Doubts the program when an agent comes or goes, or stays unreadable, as it does once it has left."""
+        if self.screen_state.agent != agent_before:
+            self._doubt_program()
+        if self.screen_state.state != "unknown":
+            self._unknown_until = None
+        elif self._unknown_until is None:
+            self._unknown_until = now + _UNKNOWN_SECONDS
+        elif self._unknown_until <= now:
+            self._unknown_until = inf
+            self._doubt_program()
+        self.look(self._unknown_until or inf)
 
     def _publish(self, frame: Frame, now: float) -> None:
         """Brings the status up to date with the frame, and hands the frame to the owner."""

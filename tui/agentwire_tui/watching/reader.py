@@ -14,6 +14,7 @@ from agentwire_tui.text.escapes import (
     ALTERNATE_SCREEN,
     CLEAR,
     COMMAND_ACCEPTED,
+    EMPTY_FRAMES,
     KEYS_RETURNED,
     KEYS_TAKEN,
     PAINT,
@@ -112,6 +113,11 @@ class PaneReader:
         return len(self._unread) > _MOST_UNREAD
 
     @property
+    def is_spinning(self) -> bool:
+        """Whether an agent is at work, and its last frame has been read."""
+        return self._frames.is_spinning
+
+    @property
     def is_mid_frame(self) -> bool:
         """Whether the mirror may show half a frame."""
         return self._frames.timing.due < inf
@@ -159,7 +165,11 @@ class PaneReader:
             self._enter_stream(*place)
 
     def feed(self, data: bytes, now: float) -> None:
-        self._frames.is_old = False
+        frames = self._frames
+        frames.is_old = False
+        if frames.is_spinning and not (self._cut_off or self._unread) and EMPTY_FRAMES.fullmatch(data):
+            self.mirror.emulator.feed(data)
+            return
         if self._stream_lane and (styled := styled_lines(data)):
             start, block, end = styled
             self._feed_text(data[:start], now)

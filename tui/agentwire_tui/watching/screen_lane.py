@@ -4,7 +4,8 @@ from collections.abc import Container, Sequence
 from enum import Enum, auto
 from itertools import dropwhile, takewhile
 
-from agentwire_tui.agents.output import OutputLine, output_lines
+from agentwire_tui.agents.output import OutputLine, output_lines, unchanged_lines
+from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.redact import NOTHING
 from agentwire_tui.text.redact.lines import Carry, redact_lines, redact_rows
@@ -52,6 +53,7 @@ class ScreenLane:
         self.transcript = self.main
         self.dialog_text = DialogText(scanner)
         self.output: Sequence[OutputLine] = ()
+        self._output_of: tuple[Screen | None, Profile | None] = None, None
         self.conversation: tuple[FrameLine, ...] | None = None  # of the last screen that was taken
         self.last_output_time = float("-inf")
         self.held: HeldFrame | None = None
@@ -299,6 +301,7 @@ class ScreenLane:
         if self.held is None:
             return None
         (screen, screen_state, self.output, view, then), self.held = self.held, None
+        self._output_of = screen, screen_state.profile
         self._commit(
             view, self._after_request(view, self.transcript.align(view), screen_state), screen_state, then
         )
@@ -351,12 +354,17 @@ class ScreenLane:
 
     def _lines(self, screen: Screen, screen_state: ScreenState, start: int) -> list[ShownLine] | None:
         if not screen_state.agent:
-            self.output = ()
+            self.output, self._output_of = (), (None, None)
             return program_lines(screen, start)
-        output = output_lines(screen, screen_state)
+        before, profile = self._output_of
+        is_same_agent = profile is screen_state.profile
+        unchanged = (
+            unchanged_lines(before, self.output, screen, screen_state) if before and is_same_agent else ()
+        )
+        output = output_lines(screen, screen_state, unchanged)
         if output is None:
             return None
-        self.output = output
+        self.output, self._output_of = output, (screen, screen_state.profile)
         return agent_lines(output, screen, start, screen_state.state == "working")
 
     def _after_request(

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from agentwire_tui.watching.alignment import at_the_end, by_longest_runs
+from agentwire_tui.watching.alignment import at_the_end, by_longest_runs, equal_lines
 from agentwire_tui.watching.line import REPAINT_SECONDS, LiveLine, line_key
 from agentwire_tui.watching.past import Past
 
@@ -84,6 +84,11 @@ class Transcript:
         places = [index for index, line in enumerate(self.window) if line.gone_since is None]
         before = [self.window[index].key for index in places]
         after = [line_key(shown.text) for shown in view.lines]
+        kept = equal_lines(before, after)
+        if kept > 1 and (
+            kept == len(before) or kept + 1 == len(before) == len(after)
+        ):  # only its end has changed
+            return list(zip(places[:kept], range(kept), strict=True))
         blocks = by_longest_runs(before, after, view.same_top)
         blocks = at_the_end(before, after, blocks) if view.agent else blocks
         return [(places[a + step], b + step) for a, b, size in blocks for step in range(size)]
@@ -161,7 +166,8 @@ class _Merge:
         self._early = [line for line in unfinished if not _has_lapsed(line, now)]
         last_w = last_v = 0
         for w, v in anchors:
-            self._fill_gap(old[last_w:w], view.lines[last_v:v], above=last_w == 0, below=False)
+            if last_w < w or last_v < v:
+                self._fill_gap(old[last_w:w], view.lines[last_v:v], above=last_w == 0, below=False)
             self._keep(old[w], view.lines[v], ())
             last_w, last_v = w + 1, v + 1
         self._fill_gap(old[last_w:], view.lines[last_v:], above=False, below=True)
@@ -237,7 +243,8 @@ class _Merge:
 
     def _keep(self, line: LiveLine, shown: ShownLine, replaced: Sequence[LiveLine]) -> None:
         changed = shown.text != line.text or (shown.finished and not line.finished)
-        line.rewrite(shown.text)
+        if changed:
+            line.rewrite(shown.text)
         line.finished, line.being_written = shown.finished, shown.being_written
         line.echo = line.echo or shown.echo
         if changed and not line.echo:

@@ -37,6 +37,7 @@ from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
 from agentwire_tui.watching.seed import Seed, blank_seed
 from agentwire_tui.watching.status import BUSY_SECONDS
 
+_LONGEST_SPINNER_BYTES = 128  # too few to repaint after a resize
 # For a pane without a tap:
 UNTAPPED_SECONDS, _UNTAPPED_AT_WORK_SECONDS = 0.3, 0.1
 _CAPTURE_PAUSE_SECONDS, _RETRY_SECONDS = 0.02, 0.5
@@ -230,7 +231,8 @@ class WatchedPane:
         now = self._loop.time()
         was_quiet = now - self.printed_at > BUSY_SECONDS
         self._note_output(len(data), now)
-        self._follow_size(now)
+        if len(data) > _LONGEST_SPINNER_BYTES or not self.reader.is_spinning:
+            self._follow_size(now)
         self.reader.feed(data, now)
         self.paste_mode.feed(data)
         self.preview.may_have_changed()
