@@ -135,3 +135,45 @@ def test_output_that_cannot_be_searched_in_time_is_skipped_and_starves_no_other_
     tmux("kill-pane", "-t", pane)
     watch.wait_for_pane(pane, state="gone", timeout=120)
     watch.fence(quiet)
+
+
+HOSTILE_PAINT = {
+    "an image": lambda: "\x1b_Ga=T,f=32,s=9999,v=9999;" + "A" * (30 * MIB) + "\x1b\\",
+    "many images": lambda: f"\x1b_Ga=T,f=24,s=30,v=30;{'A' * 3600}\x1b\\" * 5000,
+    "a sixel": lambda: "\x1bPq" + "#0~~~~-" * (3 * MIB) + "\x1b\\",
+    "a title": lambda: "\x1b]0;" + "t" * (30 * MIB) + "\a",
+    "a clipboard": lambda: "\x1b]52;c;" + "A" * (30 * MIB) + "\a",
+    "links": lambda: "".join(
+        f"\x1b[H\x1b]8;;http://h/{number}{'x' * 1000}\ax\x1b]8;;\a" for number in range(9000)
+    ),
+    "repeats": lambda: "x\x1b[65535b\x1b[H" * 50_000,
+    "scrolls": lambda: "\x1b[65535S\x1b[65535L\x1b[65535@" * 20_000,
+    "clears": lambda: "\x1b[H\x1b[2Jframe" * 50_000,
+    "switches": lambda: "\x1b[?1049hx\x1b[?1049ly\x1b[?1h\x1b[?1l" * 20_000,
+    "frames": lambda: "".join(f"\x1b[?2026h\x1b[H{number}\x1b[?2026l" for number in range(100_000)),
+    "a frame without an end": lambda: "\x1b[?2026h" + "a line\r\n" * 100_000,
+    "combining marks": lambda: "\x1b[He" + "\u0301" * MIB,
+    "columns": lambda: "\x1b[?40h\x1b[?3h\x1b[?3l" * 1000,
+}
+
+
+@pytest.mark.parametrize("size", [(120, 40), (10_000, 50)], ids=["ordinary", "wide"])
+@pytest.mark.parametrize("name", HOSTILE_PAINT)
+def test_hostile_paint_costs_little_and_hides_nothing_after_it(product, tmux, capped, name, size):
+    printer, watch = Printer(tmux, size=size), capped()
+    text = HOSTILE_PAINT[name]()
+    # tmux itself needs a time in proportion to the width for most of these.
+    printer.print(
+        f"\x1b[Hjobs\x1b[9Hstatus\x1b[2H{text if size[0] < 1000 else text[: len(text) // 50]}\x1b\\"
+    )
+    watch.fence(printer)
+    assert not [warning for warning in watch.of("warning") if "fault" in warning["message"]]
+
+
+def test_a_pane_too_large_to_mirror_whole_is_still_searched(product, tmux, capped):
+    product.configure(error="ERROR!")
+    printer, watch = Printer(tmux, size=(10_000, 400)), capped()
+    printer.print("\x1b[?1049h\x1b[100;9000HERROR!")
+    watch.wait("hit", trigger="error")
+    watch.fence(printer)
+    assert watch.texts("error") == ["ERROR!"]

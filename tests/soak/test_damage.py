@@ -1,7 +1,9 @@
 """Faults whose outcome is exact, one at a time."""
 
 import contextlib
+import os
 import shlex
+import signal
 import sqlite3
 import subprocess
 
@@ -23,6 +25,19 @@ def test_only_a_crash_is_announced_by_the_next_engine(product):
     assert not product.watch().of("warning")
     product.kill_engine()
     product.watch().wait_for_warning("the last engine was killed or crashed")
+
+
+def test_after_a_native_crash_a_new_engine_delivers_the_queue_unasked(product, tmux, sandbox):
+    agent = ScriptedAgent(tmux, sandbox / "api")
+    agent.order("working")
+    tmux.wait_for_screen(agent.pane, "esc to interrupt")
+    product.run("send", "api", "after the crash")
+    os.kill(product.engine_pid(), signal.SIGSEGV)
+    wait_for(lambda: not product.is_listening())
+    agent.order("idle")
+    wait_for(lambda: agent.log("message") == ["after the crash"], 60)
+    product.watch().wait_for_warning("the last engine crashed in native code")
+    assert "Segmentation fault" in product.paths.log.read_text()
 
 
 def test_panes_that_were_never_watched_are_named():

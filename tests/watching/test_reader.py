@@ -1,5 +1,6 @@
 """The reader on a clock of the test's own, for what depends on exact moments and exact splits."""
 
+import json
 import random
 from functools import partial
 
@@ -7,9 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agentwire_tui.agents.output import output_lines
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
+from tests.bench.timeline import AGENTS, screen_of, spinner
 from tests.support.reader_pane import ReaderPane
+from tests.support.replay import NAMES, RECORDINGS
 
 Pane = partial(ReaderPane, "error: (.*)", "FAILED")
 
@@ -125,3 +129,62 @@ def test_a_menu_at_the_end_of_a_flood_is_looked_at_once_the_flood_pauses():
     assert len(pane.frames) == 1
     pane.wait(0.05)
     assert pane.frames[1].screen.rows[-2] == "  2. that"
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "\x1b[5;1H\x1b[2K{}",
+        "\x1b[H\x1b[2J{}",
+        "\x1b[2A\x1b[Jjobs\r\n{}\r\n",
+        "\x1b[?2026h\x1b[3H\x1b[K{}\x1b[?2026l",
+        "\x1bP=1s\x1b\\\x1b[3H\x1b[K{}\x1bP=2s\x1b\\",
+        "\r\x1b[K{}",
+    ],
+)
+def test_frames_that_come_in_one_read_are_each_searched(frame):
+    pane, texts = ReaderPane(r"probe \d+!"), [f"probe {number}!" for number in range(100)]
+    pane.feed("\r\n\r\n", "".join(map(frame.format, texts)))
+    pane.wait(1)
+    assert pane.hits == texts
+
+
+def test_a_frame_is_read_only_once_the_program_has_ended_it():
+    pane = Pane(alternate=True)
+    pane.feed("\x1b[?2026h\x1b[HFAILED")
+    pane.wait(0.1)
+    pane.feed("\x1b[Hpassed\x1b[?2026l")
+    pane.wait(1)
+    assert (pane.hits, pane.recording) == ([], {0: "passed"})
+
+
+def test_a_frame_that_is_never_ended_is_read_after_half_a_second():
+    pane = Pane(alternate=True)
+    pane.feed("\x1b[?2026h\x1b[HFAILED")
+    pane.wait(0.6)
+    assert pane.hits == ["FAILED"]
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_spinner_costs_few_frames(agent):
+    pane, began = Pane(size=(120, 40)), 101.0
+    pane.feed(screen_of(f"{agent}-working"))
+    pane.wait(1)
+    pane.frames.clear()
+    for write in spinner(agent, None, 10):
+        pane.wait(began + write.at - pane.now)
+        pane.feed(write.data)
+    assert [frame.screen_state.state for frame in pane.frames] in (["working"] * count for count in (1, 2, 3))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_lines_that_are_read_from_the_changed_rows_on_equal_those_of_the_whole_screen(name):
+    header, *events = map(json.loads, filter(None, (RECORDINGS / f"{name}.cast").read_text().split("\n")))
+    pane = ReaderPane(size=(header["width"], header["height"]))
+    for moment, _, text in events:
+        pane.wait(100 + moment - pane.now)
+        pane.feed(text)
+    for frame in pane.frames:
+        if frame.conversation is not None:
+            whole = [line for line in output_lines(frame.screen, frame.screen_state) if line.role != "dialog"]
+            assert [line.shown for line in frame.conversation] == whole

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
 
+from rich.cells import cell_len
+
 from agentwire_tui.agents.profile import TranscriptSpec
 from agentwire_tui.agents.rows import ScreenRow, indent, is_border, last_filled, style_at, unframe
 from agentwire_tui.agents.screen_state import ScreenState
@@ -106,6 +108,34 @@ def unchanged_lines(
         0,
     )
     return lines[:count]
+
+
+def newest_line(screen: Screen, screen_state: ScreenState, last: OutputLine, index: int, row: str) -> str:
+    """Returns the line that the transcript would end in, if this row alone had changed to `row`.
+
+    `last` is the line that it ends in now. The result is "" unless the row's text settles the matter: the
+    agent has lengthened that line, or has begun another after a gap.
+    """
+    rows, box, profile = screen.rows, screen_state.box, screen_state.profile
+    if not (box and profile and last.role == "output" and last.row <= index < box.top - 1):
+        return ""
+    is_longer = last.row == last.last_row == index and row.startswith(rows[index])
+    is_next = index > last.last_row + 1 and not any(rows[last.last_row + 1 : index + 1])
+    if not (is_longer or is_next) or rows[index + 1] or cell_len(row) >= screen.width:
+        return ""
+    spec, text = profile.transcript, unframe(index, row, screen.width).text
+    others = (
+        spec.scrolled,
+        spec.echo,
+        spec.shaded_echo,
+        spec.echo_block,
+        spec.echo_section,
+        spec.chrome,
+        spec.chrome_block,
+    )
+    if is_border(text) or any(pattern.search(text) for pattern in others):
+        return ""
+    return _without_marker(spec, text, "output").strip(" ")
 
 
 def _transcript_rows(screen: Screen, screen_state: ScreenState, dialog: range, start: int) -> list[ScreenRow]:

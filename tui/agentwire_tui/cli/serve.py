@@ -15,7 +15,7 @@ from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import BAD_USAGE, DONE, FAILED, complain
 from agentwire_tui.config.load import Config, load_config
 from agentwire_tui.engine.engine import Engine
-from agentwire_tui.engine.panes.heartbeat import Heartbeat
+from agentwire_tui.engine.heartbeat import Heartbeat
 from agentwire_tui.features.automation.feature import AutomationFeature
 from agentwire_tui.features.chat.feature import ChatFeature
 from agentwire_tui.features.editor.feature import EditorFeature
@@ -79,7 +79,7 @@ async def _serve(paths: EnginePaths, config: Config, on_demand: bool) -> int:
         engine = build_engine(paths, config, on_demand, lock)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, engine.context.lifetime.stop)
-        with Heartbeat(paths, engine.context.events):
+        with Heartbeat(engine.context, restarts=on_demand):
             await engine.run()
     # Python 3.11 hangs if it cancels a task that is just starting a subprocess, so let those finish.
     if others := asyncio.all_tasks() - {asyncio.current_task()}:

@@ -108,19 +108,22 @@ def connect_or_start(paths: EnginePaths) -> socket.socket:
     return connection
 
 
+def own_command(paths: EnginePaths) -> list[str]:
+    """Returns the start of a command line of ours, for the same tmux server and config."""
+    command = [sys.executable, "-P", "-m", "agentwire_tui", "-S", str(paths.tmux_socket)]
+    return [*command, "--config", str(paths.config)] if paths.config_was_named else command
+
+
 def _start_engine(paths: EnginePaths) -> tuple["Popen[bytes]", int]:
     """Starts an engine, and returns its process and the size of its log so far."""
     import subprocess  # slow to import, and most commands find an engine running
 
     paths.create()
-    command = [sys.executable, "-P", "-m", "agentwire_tui", "-S", str(paths.tmux_socket)]
-    if paths.config_was_named:
-        command += ["--config", str(paths.config)]
     flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NONBLOCK  # or a FIFO would make us wait
     with os.fdopen(os.open(paths.log, flags, 0o600), "wb") as log:
         logged = os.fstat(log.fileno()).st_size
         engine = subprocess.Popen(
-            [*command, "serve", "--on-demand"],
+            [*own_command(paths), "serve", "--on-demand"],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

@@ -27,8 +27,9 @@ _FLOOD_BYTES = 2 * SLICE
 _GATHER_SECONDS = 0.01
 _HELPER_STARTS_SECONDS = 10.0
 _FLOOD_ENDS_SECONDS = 0.04
-# Output that is quick to search gets several slices a turn.
-_MOST_SLICES, _QUICK_TURN_SECONDS = 4, 0.008
+# A flood's turns grow while they are quick, and shrink while they are slow: the FIFO is not read meanwhile.
+_SMALLEST_TURN, _LARGEST_TURN = SLICE // 8, 4 * SLICE
+_QUICK_TURN_SECONDS, _SLOW_TURN_SECONDS = 0.008, 0.024
 _PAUSE_SECONDS = 0.02
 _FLUSH_SECONDS = 3.0  # of processor time, for which every other pane waits
 
@@ -61,7 +62,7 @@ class Tap:
         self._reader: TapReader | None = None
         self._backlog: deque[bytes] = deque()
         self._backlog_size = 0
-        self._burst_size, self._burst_ends, self._slices = 0, 0.0, 1
+        self._burst_size, self._burst_ends, self._turn_size = 0, 0.0, SLICE
         self._is_large: bool | None = None  # None until it has been tried
         self._ended = self._closed = self._turn_scheduled = self._at_line_end = False
 
@@ -175,14 +176,17 @@ class Tap:
             asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._listen)
 
     def _take_turn(self, reader: TapReader, to_line_end: bool) -> None:
-        """Hands the reader the next slices of the backlog, and more of them while it keeps up with a flood.
+        """Hands the reader the next part of the backlog, and more of it while it keeps up with a flood.
 
         Before a pause it stops at a line's end, since half a line would pass for a quiet one and fire too
         early.
         """
         began = time.monotonic()
-        data = b"".join([self._backlog.popleft() for _ in range(min(self._slices, len(self._backlog)))])
-        if to_line_end and 0 < (end := data.find(b"\n") + 1) < len(data):
+        count = min(max(1, self._turn_size // SLICE), len(self._backlog))
+        data, end = b"".join([self._backlog.popleft() for _ in range(count)]), self._turn_size
+        if to_line_end:
+            end = data.find(b"\n", 0, end) + 1 or end
+        if end < len(data):
             self._backlog.appendleft(data[end:])
             data = data[:end]
         self._at_line_end = data.endswith(b"\n")
@@ -190,8 +194,13 @@ class Tap:
         self._burst_size = len(data) + (self._burst_size if began < self._burst_ends else 0)
         self._burst_ends = began + _FLOOD_ENDS_SECONDS
         reader.on_output(data)
-        is_quick = self._burst_size > _FLOOD_BYTES and time.monotonic() - began < _QUICK_TURN_SECONDS
-        self._slices = min(2 * self._slices, _MOST_SLICES) if is_quick else 1
+        seconds = time.monotonic() - began
+        if self._burst_size <= _FLOOD_BYTES and not self._backlog:
+            self._turn_size = SLICE
+        elif seconds < _QUICK_TURN_SECONDS:
+            self._turn_size = min(2 * self._turn_size, _LARGEST_TURN)
+        elif seconds > _SLOW_TURN_SECONDS:
+            self._turn_size = max(self._turn_size // 2, _SMALLEST_TURN)
 
     def _next_turn(self) -> None:
         self._turn_scheduled = False

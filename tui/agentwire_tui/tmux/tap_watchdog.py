@@ -1,7 +1,8 @@
 """Runs a small process that closes the taps of an engine which has stopped reading them.
 
 tmux buffers without limit what a pipe does not take, so a suspended engine would make it grow. This file is
-run as a script, without the package, and sleeps for as long as the engine's beats arrive on its input.
+run as a script, without the package, and sleeps for as long as the engine's beats arrive on its input. If
+the engine dies of a crash in native code, the script becomes a command that starts the next one.
 """
 
 import contextlib
@@ -9,9 +10,11 @@ import os
 import select
 import signal
 import sys
+import time
 
 BEAT_SECONDS = 2.0
 _SILENCE_SECONDS = 4.0
+_SHORTEST_LIFE_SECONDS = 10.0  # or an engine that crashes as it starts would be restarted without a pause
 _ROUND_SECONDS = 0.25
 _ROUNDS_WHILE_BUSY = 64  # on a loaded machine, an engine that still works may be silent for long
 
@@ -68,5 +71,14 @@ def _is_full(fifo: str) -> bool:
         os.close(descriptor)
 
 
+def main(folder: str, crash_report: str, *restart_command: str) -> None:
+    started_at = time.monotonic()
+    _watch(folder)
+    with contextlib.suppress(OSError):
+        if restart_command and os.stat(crash_report).st_size:  # noqa: PTH116
+            time.sleep(max(0, started_at + _SHORTEST_LIFE_SECONDS - time.monotonic()))
+            os.execv(restart_command[0], restart_command)
+
+
 if __name__ == "__main__":
-    _watch(sys.argv[1])
+    main(*sys.argv[1:])

@@ -58,7 +58,7 @@ class FrameReader:
         self.screen_state = ScreenState()
         self.program = Program()
         self.is_typing: Callable[[], bool] = lambda: False
-        self.is_alternate = False
+        self.is_alternate = self.awaits_program = False
         self.is_old = False  # the pane has printed nothing since we came
         self.look_at = inf
         self.cursor_at_end: tuple[float, str, int] | None = None  # since when, its line, and its column
@@ -66,7 +66,7 @@ class FrameReader:
         self._sets_title = self._cleared = False
         self._last_seen: tuple[bytes, int] | None = None  # the mirror's text, and the size of its history
         self._spinner: SpinnerFilter | None = None
-        self._more_history = 0
+        self._more_history = self._history_at_clear = 0
         self._unknown_until: float | None = None
         self._dialog_id: str | None = None  # of the dialog whose text has been searched
         self._recorded_dialog_id: str | None = None  # of one that an earlier engine has recorded
@@ -159,13 +159,17 @@ class FrameReader:
 
     def read_change(self, now: float, is_whole: bool = True, is_last_chance: bool = False) -> None:
         """Reads a frame, unless nothing that matters has changed or frames come too fast."""
-        if not self._drawn:
+        screen_state = self.screen_state
+        # An alternate screen that comes and goes before its program is known may be an editor's.
+        if not self._drawn or (self.awaits_program and self.is_alternate and not screen_state.agent):
             return
-        if self.screen_state.ignored and self.is_alternate and self.frame.screen.alternate:
+        if screen_state.ignored and self.is_alternate and self.frame.screen.alternate:
             self.timing.skip(until=on_the_beat(now, _IGNORED_SECONDS))
-        elif not self._is_minor_change(now):
+        elif (changed_rows := self._changed_rows(now)) != {}:
             if not self.timing.allows_frame(now, is_last_chance):
                 return
+            if changed_rows and len(changed_rows) == 1:
+                self.lane.search_newest_row(*changed_rows.popitem(), now)
             self.read_mirror(now, is_whole)
         self._drawn = 0
 
@@ -177,8 +181,9 @@ class FrameReader:
         self.timing.frame_read(now)
         self._drawn, self.look_at, self._sets_title = 0, inf, False
         history_size = mirror.history_size
-        reprints = self._cleared and not self.screen_state.agent
-        scrolled = history_size if reprints else self.lane.rows_scrolled(history_size)
+        scrolled = self.lane.rows_scrolled(history_size)
+        if self._cleared and not self.screen_state.agent:
+            scrolled = max(scrolled, history_size - self._history_at_clear)
         outcome = ScreenOutcome.NEEDS_HISTORY
         while outcome is ScreenOutcome.NEEDS_HISTORY:
             screen = mirror.screen(scrolled + self.history_wanted(), self.program.command)
@@ -217,7 +222,7 @@ class FrameReader:
         """Notes that the main screen was cleared. Unless that is a repaint, the same text is new again."""
         if not (is_repaint or self.screen_state.agent):
             self.lane.forget_screen(now)
-        self._cleared, self._last_seen = True, None
+        self._cleared, self._last_seen, self._history_at_clear = True, None, self._mirror.history_size
 
     def release_line(self, text: str) -> LiveLine:
         """Hands the cursor's line, which now reads `text`, to the stream lane."""
@@ -251,23 +256,28 @@ class FrameReader:
             if not is_recorded:
                 self._scanner.notes.command(dialog, lines, self._scanner.next_number)
 
-    def _is_minor_change(self, now: float) -> bool:
-        """Returns whether the text is as it was but for a spinner, and then plans a later look."""
+    def _changed_rows(self, now: float) -> dict[int, str] | None:
+        """Returns the rows whose text has changed, but for a spinner's, or None if all must be read.
+
+        If there are none, it plans a later look, for what only colours or the cursor say.
+        """
         if self._last_seen is None:
-            return False
+            return None
         emulator, (last_text, last_history_size) = self._mirror.emulator, self._last_seen
         if emulator.history_size != last_history_size:
-            return False
+            return None
         text, spinner = emulator.visible_text(), self._spinner
         if self._sets_title and not (spinner and spinner.title_says_the_same(emulator.title)):
-            return False
+            return None
         self._sets_title = False
-        if spinner and (text == last_text or spinner.is_only_spinner(text)):
-            self.timing.only_spun(now)
-            return True
-        if text == last_text:
+        if spinner is None:
+            if text != last_text:
+                return None
             self.timing.only_restyled(now)
-        return text == last_text
+            return {}
+        if (changed_rows := spinner.changed_rows(text)) == {}:
+            self.timing.only_spun(now)
+        return changed_rows
 
     def _take(self, shown: Screen, now: float, is_whole: bool, is_capture: bool = False) -> ScreenOutcome:
         before, lane = self.screen_state, self.lane

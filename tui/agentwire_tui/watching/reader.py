@@ -71,7 +71,6 @@ class PaneReader:
         self._frames = FrameReader(scanner, mirror, read_screen, on_frame, self.doubt_program)
         self.status = self._frames.status
         self.has_output = True  # else captures are all there is
-        self.awaits_program = False
         self.painted_at = -inf
         self._ask_for_program = ask_for_program
         self._program_known_at = -inf
@@ -92,6 +91,10 @@ class PaneReader:
     @property
     def program(self) -> Program:
         return self._frames.program
+
+    @property
+    def awaits_program(self) -> bool:
+        return self._frames.awaits_program
 
     @property
     def is_streaming(self) -> bool:
@@ -214,14 +217,14 @@ class PaneReader:
     def doubt_program(self) -> None:
         """Notes that another program may have the pane. Painted output waits until `set_program`."""
         if self._ask_for_program:
-            self.awaits_program = True
+            self._frames.awaits_program = True
             self._ask_for_program()
 
     def set_program(self, program: Program, now: float) -> None:
         """Says which program has the pane now, and reads the output that has waited for that."""
         self._frames.program, self._program_known_at = program, now
         if self.awaits_program:
-            self.awaits_program = False
+            self._frames.awaits_program = False
             self.look(now)
             self._read_unread(now)
 
@@ -308,7 +311,7 @@ class PaneReader:
 
     def _finish_output(self, now: float) -> None:
         ask, self._ask_for_program = self._ask_for_program, None
-        self.awaits_program = False
+        self._frames.awaits_program = False
         self._read_unread(now)
         if self._stream_lane:
             self._stream_lane.fall_quiet(now)
@@ -406,9 +409,7 @@ class PaneReader:
             if not changes_program:
                 frames.draw(sequence)
                 return
-        # An alternate screen that came and went before its program was known may have been an editor's.
-        if not (self.awaits_program and frames.is_alternate and not frames.screen_state.agent):
-            frames.read_change(now, is_last_chance=True)
+        frames.read_change(now, is_last_chance=True)
         frames.draw(sequence)
         if kind is EdgeKind.SWITCH_SCREENS:
             frames.is_alternate = sequence.endswith("h")
@@ -448,6 +449,8 @@ class PaneReader:
         if not self._can_stream or PAINT.search(text, start, start + _SHORTEST_FLOOD_CHARACTERS):
             return False
         self._plain_rows = 0
+        if self.mirror.emulator.is_within_sequence:
+            return False  # what looked like text is an image, or another long string
         self._frames.read_mirror(now, is_whole=True)
         at_end = self._frames.cursor_at_end
         if not self._can_stream or not (at_end or text[start - 1] == "\n"):

@@ -3,8 +3,9 @@
 from collections.abc import Container, Sequence
 from enum import Enum, auto
 from itertools import dropwhile, takewhile
+from math import inf
 
-from agentwire_tui.agents.output import OutputLine, output_lines, unchanged_lines
+from agentwire_tui.agents.output import OutputLine, newest_line, output_lines, unchanged_lines
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.redact import NOTHING
@@ -65,6 +66,7 @@ class ScreenLane:
         self._reshaped = False
         self._repainted_by = 0.0
         self._doubted = False
+        self._added_early: LiveLine | None = None  # by `search_newest_row`, since the last frame
         self._request: LiveLine | None = None  # the user's message that opened the agent's turn
         self._erased_history = 0  # rows of the history that came before the last clear
 
@@ -282,6 +284,41 @@ class ScreenLane:
         self._note(screen, screen_state, now, cleared)
         return ScreenOutcome.TAKEN
 
+    def search_newest_row(self, row_number: int, row: str, now: float) -> None:
+        """Searches a working agent's newest line at once, when its row is all that has changed.
+
+        Most of a reply comes that way. The rest of the frame, which follows, takes longer than this search.
+        """
+        (screen, _), transcript = self._output_of, self.transcript
+        if (
+            not (screen and self.conversation and transcript.window)
+            or self._screen_state.scrolled
+            or now < self._repainted_by
+        ):
+            return
+        last, live, index = self.conversation[-1], transcript.window[-1], screen.top + row_number
+        # The row may be a line that has vanished, drawn again.
+        if live.identity != last.identity or live.echo or transcript.has_lost_lines(now):
+            return
+        is_next = index > last.shown.last_row
+        if is_next and self._scanner.deadline < inf:
+            return  # a match in an earlier line is waiting, and must fire first
+        if not (text := newest_line(screen, self._screen_state, last.shown, index, row)):
+            return
+        if is_next:
+            edit = TranscriptEdit(
+                LiveLine(text, line_key(text), being_written=True),
+                self.dialog_text.replaced(now),
+                live,
+                added=True,
+            )
+            transcript.window.append(edit.line)
+            self._added_early = edit.line
+        else:
+            live.rewrite(text)
+            edit = TranscriptEdit(live, self.dialog_text.replaced(now), None, added=False)
+        self._scan([edit], now, self._screen_state, fire=True)
+
     def judge_held(self, screen: Screen, screen_state: ScreenState, now: float) -> Frame | None:
         """Decides by a later screen whether the held one is an old page. Returns its frame if it is taken."""
         if self.held is None or (
@@ -406,7 +443,8 @@ class ScreenLane:
         # An echo that appears above a known line is an old message that has come into view.
         at_the_end = takewhile(lambda line: line not in known, reversed(in_view))
         new = {edit.line for edit in edits if edit.added} | {line for line in at_the_end if line.echo}
-        above = len(shown) - len(in_view)
+        new.update(filter(None, [self._added_early]))
+        above, self._added_early = len(shown) - len(in_view), None
         self.conversation = (
             *(FrameLine(line, None, False, line.role == "echo", None) for line in shown[:above]),
             *(

@@ -26,14 +26,16 @@ class SpinnerFilter:
             for row in range(line.row, line.last_row + 1)
         }
 
-    def is_only_spinner(self, text: bytes) -> bool:
+    def changed_rows(self, text: bytes) -> dict[int, str] | None:
+        """Returns the other rows that have changed, by their index, or None if the last row has moved."""
         rows = text.split(b"\n")
         if len(rows) != len(self._rows):
-            return False
-        for index, (before, after) in enumerate(zip(self._rows, rows, strict=True)):
-            if before != after and not self._is_same_row(index, before, after):
-                return False
-        return True
+            return None
+        return {
+            index: after.decode(errors="replace")
+            for index, (before, after) in enumerate(zip(self._rows, rows, strict=True))
+            if before != after and not self._is_same_row(index, before, after)
+        }
 
     def title_says_the_same(self, title: str) -> bool:
         return bool(self._working_title.search(title)) == self._title_says_working
@@ -43,4 +45,6 @@ class SpinnerFilter:
         if not letters or letters != after.translate(None, _NOT_LETTERS):
             return False
         width = self._marker_widths.get(index)
-        return width is None or before.decode()[width:] == after.decode()[width:]
+        return (
+            width is None or before.decode(errors="replace")[width:] == after.decode(errors="replace")[width:]
+        )
