@@ -1,8 +1,6 @@
 """We leave tmux as we found it, and carry on whatever happens to it."""
 
 import os
-import shlex
-import shutil
 import signal
 import stat
 import subprocess
@@ -14,20 +12,6 @@ from tests.support.printer import Printer
 from tests.support.waiting import wait_for
 
 linux_only = pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="reads /proc")
-
-
-@pytest.fixture
-def intercept_tmux(sandbox, monkeypatch):
-    """Runs the arms of a shell `case` on the words of each later tmux call, and then `$real`."""
-
-    def intercept(arms):
-        wrapper, real = sandbox / "bin/tmux", shlex.quote(shutil.which("tmux"))
-        wrapper.parent.mkdir()
-        wrapper.write_text(f'#!/bin/sh\nreal={real}\ncase "$*" in {arms} esac\nexec "$real" "$@"\n')
-        wrapper.chmod(0o755)
-        monkeypatch.setenv("PATH", f"{wrapper.parent}:{os.environ['PATH']}")
-
-    return intercept
 
 
 def piped(tmux):

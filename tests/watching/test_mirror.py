@@ -60,7 +60,7 @@ async def test_a_recording_that_is_joined_at_any_frame_ends_as_in_tmux(tmux, sha
         header, *events = map(json.loads, filter(None, (RECORDINGS / f"{name}.cast").read_text().split("\n")))
         twins = Twins(tmux, (header["width"], header["height"]), name)
         pauses = [index for index in range(1, len(events)) if events[index][0] - events[index - 1][0] > 0.02]
-        joined_at = random.Random(f"{name}{len(SEEDS)}").choice(pauses)
+        joined_at = random.Random(f"{name}{len(SEEDS)}").choice([0, *pauses])
         twins.write("".join(text for _, _, text in events[:joined_at]))
         seed = await twins.seed()
         twins.assert_agrees_with(seed.screen)
@@ -95,7 +95,7 @@ def drawing(chance, size, words):
         ),
         lambda: f"\r\x1b[{chance.randint(1, 3)}{chance.choice('ST')}",
         lambda: f"\r\x1bM\x1b[2K{text()}",
-        lambda: "\r\x1b[2K\x1b(0lqqk\x1b(B x\x1b[999b\x1bka window's name\x1b\\",
+        lambda: "\r\x1b[2K\x1b(0lqqk\x1b(B x\x1b[5b\x1bka window's name\x1b\\",
         lambda: chance.choice(["\x1b[H\x1b[2J", "\x1b[r", region(), region()]),
         lambda: f"\r\x1b[?1049h\x1b[H{text()}\x1b[?1049l",
     ]

@@ -165,9 +165,9 @@ class FrameReader:
             return
         if screen_state.ignored and self.is_alternate and self.frame.screen.alternate:
             self.timing.skip(until=on_the_beat(now, _IGNORED_SECONDS))
+        elif not self.timing.allows_frame(now, is_last_chance):
+            return
         elif (changed_rows := self._changed_rows(now)) != {}:
-            if not self.timing.allows_frame(now, is_last_chance):
-                return
             if changed_rows and len(changed_rows) == 1:
                 self.lane.search_newest_row(*changed_rows.popitem(), now)
             self.read_mirror(now, is_whole)

@@ -13,7 +13,7 @@ HISTORY_ROWS = 200
 MOST_CELLS = 2_000_000
 _MOST_DEFERRED_BYTES = 1 << 20
 _CANCEL_SEQUENCE = b"\x18"
-# tmux takes `ESC k` as the start of a window's name, repeats a character only within its row, and has no
+# tmux takes `ESC k` as the start of a window's name, repeats a character for a row at most, and has no
 # switch between 80 and 132 columns.
 _DIFFERS_IN_TMUX = re.compile(r"\x1b(?:k|\[\d{3,}b|\[\?(?:[\d;]*;)?40(?:;[\d;]*)?h)")
 

@@ -60,18 +60,13 @@ def output_for(seed: Seed) -> str:
 
 
 def _rows(screen: Screen) -> Iterator[str]:
+    """Draws each row without wrapping, so that a dispute on a character's width moves no other row."""
     last = len(screen.spans) - 1
     for index, spans in enumerate(screen.spans):
         if index in screen.wrapped and index < last:
-            next_is_wide = cell_len(screen.rows[index + 1][:1]) == 2
-            yield _filled(spans, screen.width - 1 if next_is_wide else screen.width)
-            if not screen.spans[index + 1]:
-                yield " "  # or the empty row would not be reached
-            continue
-        if index - 1 in screen.wrapped:
-            yield with_styles(spans)
-        else:  # if tmux and the mirror differ on a character's width, that must not move the rows below
-            yield f"{_WRAP_OFF}{with_styles(spans)}{_WRAP_ON}"
+            # Only running over its edge marks a row as wrapped.
+            yield f"{' ' * (screen.width + 1)}\r\x1b[A"
+        yield f"{_WRAP_OFF}{with_styles(spans)}{_WRAP_ON}"
         if index < last:
             yield "\r\n"
 
