@@ -27,8 +27,11 @@ class BadConfig(EngineUnavailable):
     """The engine would not start on its config. The message names the file, line and cause."""
 
 
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
 def encode(message: Mapping[str, object]) -> bytes:
-    return json.dumps(message, ensure_ascii=False).encode(errors="replace") + b"\n"
+    return _to_json(message).encode(errors="replace") + b"\n"
 
 
 def unwrap(reply: Json) -> Json:

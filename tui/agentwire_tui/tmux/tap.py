@@ -21,6 +21,7 @@ SLICE = 1 << 16
 LONGEST_BACKLOG = 32 << 20
 _LARGE_PIPE = 1 << 20
 _PAGE = 1 << 12  # a shorter read cannot have found the FIFO full
+_SMALL_WRITE = _PAGE // 2
 _REFILL_SECONDS, _REFILLING_SECONDS = 0.002, 0.05  # for one refill, and for all those of one turn
 # A flood arrives in reads of 4 KiB. They cost far less when they are left to gather for a moment.
 _FLOOD_BYTES = 2 * SLICE
@@ -168,6 +169,19 @@ class Tap:
             asyncio.get_running_loop().add_reader(self._fd, self._on_readable)
 
     def _on_readable(self) -> None:
+        if self._helper and self._reader and not self._backlog and self._reader.wants_output():
+            # Most output is one line or one turn of a spinner, which needs no backlog and no turns.
+            try:
+                data = os.read(self._fd, _PAGE)
+            except BlockingIOError:
+                return
+            if 0 < len(data) < _SMALL_WRITE:
+                self._at_line_end = data.endswith(b"\n")
+                self._reader.on_output(data)
+                return
+            if data:
+                self._backlog.append(data)
+                self._backlog_size += len(data)
         self.drain()
         if self._ended and not self._closed:
             asyncio.get_running_loop().remove_reader(self._fd)  # the scheduled turns do the rest
@@ -182,8 +196,11 @@ class Tap:
         early.
         """
         began = time.monotonic()
-        count = min(max(1, self._turn_size // SLICE), len(self._backlog))
-        data, end = b"".join([self._backlog.popleft() for _ in range(count)]), self._turn_size
+        parts, size, end = [], 0, self._turn_size
+        while self._backlog and size < end:
+            parts.append(self._backlog.popleft())
+            size += len(parts[-1])
+        data = b"".join(parts)
         if to_line_end:
             end = data.find(b"\n", 0, end) + 1 or end
         if end < len(data):

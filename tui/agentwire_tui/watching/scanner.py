@@ -88,11 +88,11 @@ class Scanner:
             self._quiet_at[line] = quiet_at
         return text
 
-    def record_line(self, line: LiveLine, text: str) -> int:
+    def record_line(self, line: LiveLine, text: str) -> None:
+        """Adds the line to the recording, or revises it there. `text` is its redacted text."""
         if line.omitted and not (text := without_start(text, line.omitted)) and line.number is None:
-            return self.next_number
-        overwritten = line.fired_on and not line_key(text).startswith(line_key(line.recorded or ""))
-        if line.number is None or overwritten:
+            return
+        if line.number is None or _is_overwritten(line, text):
             earlier, line.number, line.fired_on = line.places, self.next_number, False
             self.next_number += 1
             self.sink.record(line.number, text)
@@ -103,7 +103,6 @@ class Scanner:
             self.sink.revise(line.number, text)
         line.recorded = text
         self._write_notes(line, line.number)
-        return line.number
 
     def _write_notes(self, line: LiveLine, number: int) -> None:
         if line.repeats:
@@ -227,8 +226,17 @@ class Scanner:
         for match in matches:
             line.credits.append(Credit(match))
             if not self.echoes.covers(line, match):
-                self.sink.hit(match, "appear", self.record_line(line, match.line))
+                is_moving = line.fired_on and _is_overwritten(line, without_start(match.line, line.omitted))
+                self.sink.hit(
+                    match, "appear", self.next_number if line.number is None or is_moving else line.number
+                )
+                self.record_line(line, match.line)
                 line.fired_on = True
+
+
+def _is_overwritten(line: LiveLine, text: str) -> bool:
+    """Returns whether the text would replace a recorded one that a hit names, and so needs a new number."""
+    return line.fired_on and not line_key(text).startswith(line_key(line.recorded or ""))
 
 
 def _redacted(line: LiveLine, text: str) -> str:
