@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tests.bench import workload
 from tests.bench.form import Comparison, alternate
 from tests.bench.sides import Ours, Poller, cpu_seconds, resident_megabytes
-from tests.bench.timeline import AGENTS, play, screen_of, spinner
+from tests.bench.timeline import AGENTS, before_spinner, play, spinner
 
 FULL_HISTORY_LINES = 2000  # tmux's default
 
@@ -18,10 +18,10 @@ class Cost(NamedTuple):
     start: float  # seconds until every pane is watched
 
 
-def cost(kind, panes, seconds, agents=0, history=200, work=spinner, agent_names=AGENTS):
+def cost(kind, panes, seconds, agents=0, history=200, first=before_spinner, work=spinner, agent_names=AGENTS):
     shell = "\n".join([*workload.log_lines(history), "$ "]).encode()
     names = [agent_names[number % len(agent_names)] for number in range(agents)]
-    screens = [screen_of(f"{name}-working") for name in names] + [shell] * (panes - agents)
+    screens = [first(name) for name in names] + [shell] * (panes - agents)
     with kind.watching(panes, workload.triggers(100), screens) as side:
         side.rest(min(seconds, 1))
         writes = [
@@ -34,7 +34,8 @@ def cost(kind, panes, seconds, agents=0, history=200, work=spinner, agent_names=
         play(side, writes)
         side.rest(began + seconds - time.monotonic())
         cpu = 100 * (cpu_seconds(processes) - before) / (time.monotonic() - began)
-        assert not side.of("warning") and (work is not spinner or not side.of("hit")), side.events[-5:]
+        hits = [hit for hit in side.of("hit") if hit["trigger"] != "say_command"]  # a recorded reply has one
+        assert not hits + side.of("warning"), side.events[-5:]
         if kind is Ours and work is spinner:
             states = {event["pane"]: (event["agent"], event["state"]) for event in side.of("pane")}
             at_work = [agent for agent, state in states.values() if agent and state == "working"]

@@ -73,6 +73,22 @@ def painted(kind, effort, spinning=False):
         return _milliseconds(side, writes)
 
 
+def scrolling(kind, effort):
+    """Claude Code's screen is full, so that each new line moves all the others."""
+    with kind.watching(PANES, TRIGGERS, [screen_of("claude-working")] * 2) as side:
+        lines = [[f"Line {number} of the reply." for number in range(30)] for _ in range(2)]
+
+        def frame(pane):
+            rows = "".join(f"\r\n\x1b[K  {line}" for line in lines[pane][-30:])
+            return f"\x1b[H{rows}\x1b[40;1H\x1b[38;3H".encode()
+
+        writes = [Write(0, side.ttys[pane], frame(pane)) for pane in range(2)]
+        for number, at in enumerate(_moments(effort.pick(2, 20, 20), 0.175)):
+            lines[number % 2].append(text := f"probe {number} is ready.")
+            writes.append(Write(at, side.ttys[number % 2], frame(number % 2), text))
+        return _milliseconds(side, writes)
+
+
 def dialog(kind, effort):
     """A recorded question of Claude Code's takes the place of its input box, once in each pane."""
     with kind.watching(PANES, TRIGGERS, [screen_of("claude-working")] * PANES) as side:
@@ -106,10 +122,11 @@ def measure(effort):
     for title, scene, times in (
         ("Line to hit, painted pane", painted, 150),
         ("Line to hit, painted pane with a spinner", partial(painted, spinning=True), 150),
+        ("Line to hit, painted pane that scrolls", scrolling, None),
         ("Dialog to prompt event", dialog, 10),
         ("Line to hit while another pane floods", beside_a_flood, 10),
     ):
-        yield Comparison(title, "poller", "ms", *map(medians, run(scene, Ours, Poller)), 1 / times)
+        yield Comparison(title, "poller", "ms", *map(medians, run(scene, Ours, Poller)), times and 1 / times)
     if ORCHESTRATOR_PYTHON:
         yield Comparison(
             "Dialog to prompt event", Orchestrator.name, "ms", *map(medians, run(dialog, Ours, Orchestrator))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tests.support.replay import RECORDINGS
 
 AGENTS = ("claude", "codex", "gemini", "claude-old")
-_LOOP_SECONDS, _REPLY_SECONDS = 2.0, 5.0
+_LOOP_SECONDS, REPLY_SECONDS = 2.0, 4.0
 _BETWEEN_FRAMES_SECONDS = 0.02
 
 
@@ -60,16 +60,19 @@ def spinner(agent, tty, seconds, offset=0.0):
     return [write for write in writes if write.at < seconds]
 
 
-def streaming(agent, tty, seconds, offset=0.0):
-    """The agent's reply as it came word by word, with its own timing."""
+def before_spinner(agent):
+    return screen_of(f"{agent}-working")
+
+
+def before_reply(agent):
     frames = _frames(f"{agent}-stream")
-    start = max(frames[-1][0] - _REPLY_SECONDS, 0)
-    # All before that is drawn at once, in place of what the pane showed.
-    opening = b"\x1bc" + b"".join(data for moment, data in frames if moment <= start)
-    turn = [(0.0, opening), *((moment - start, data) for moment, data in frames if moment > start)]
-    writes = (
-        Write(number * _REPLY_SECONDS + moment + offset, tty, data)
-        for number in range(int(seconds / _REPLY_SECONDS) + 1)
-        for moment, data in turn
-    )
-    return [write for write in writes if write.at < seconds]
+    return b"".join(data for moment, data in frames if moment <= frames[-1][0] - REPLY_SECONDS)
+
+
+def reply(agent, tty, seconds, offset=0.0):
+    """The last seconds of the agent's reply, which comes word by word, with its own timing."""
+    frames = _frames(f"{agent}-stream")
+    start = frames[-1][0] - REPLY_SECONDS
+    return [
+        Write(moment - start + offset, tty, data) for moment, data in frames if 0 < moment - start < seconds
+    ]

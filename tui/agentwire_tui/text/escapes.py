@@ -43,8 +43,10 @@ KEYS_TAKEN, KEYS_RETURNED = "\x1b[?1h", "\x1b[?1l"
 FRAME_BEGINS = re.compile(r"\x1b(?:\[\?2026h|P=1s\x1b\\)")
 FRAME_ENDS = re.compile(r"\x1b(?:\[\?2026l|P=2s\x1b\\)")
 
-# Frames that draw nothing, of which Codex sends 30 a second while it works.
-EMPTY_FRAMES = re.compile(rb"(?:\x1b\[\?2026h(?:\x1b\[(?:[\d;]*[mH]|\?25[hl]))*\x1b\[\?2026l)+")
+# A working agent turns a spinner in its title, and Codex also sends 30 frames a second that draw nothing.
+DRAWS_NOTHING = re.compile(
+    rb"(?:\x1b\][02];[^\x00-\x1f]*\x07|\x1b\[\?2026h(?:\x1b\[(?:[\d;]*[mH]|\?25[hl]))*\x1b\[\?2026l)+"
+)
 
 # Shells switch bracketed paste off when they accept a command line.
 COMMAND_ACCEPTED = "\x1b[?2004l"

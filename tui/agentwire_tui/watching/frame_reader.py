@@ -144,6 +144,13 @@ class FrameReader:
             self._sets_title |= "\x1b]" in text
             self.cursor_at_end = None
 
+    def draw_nothing(self, data: bytes, now: float) -> None:
+        """Takes a working agent's output that changes no cell. Only its title can then end the work."""
+        emulator = self._mirror.emulator
+        emulator.feed(data)
+        if b"\a" in data and not (self._spinner and self._spinner.title_says_the_same(emulator.title)):
+            self.look(now)
+
     @property
     def is_spinning(self) -> bool:
         """Whether an agent is at work, and its last frame has been read."""

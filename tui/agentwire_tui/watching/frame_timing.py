@@ -10,7 +10,7 @@ FRAMES_PER_SECOND = 250
 # Frames that would be lost for good may exceed that rate by this many.
 _MOST_OWED_FRAMES = 2000
 _RESTYLED_SECONDS = 0.1
-_SPINNER_STOPPED_SECONDS, _SPINNER_LONGEST_SECONDS = 0.3, 5.0
+_SPINNER_STOPPED_SECONDS, _SPINNER_LONGEST_SECONDS = 0.5, 5.0
 
 
 def on_the_beat(now: float, interval: float) -> float:

@@ -14,7 +14,7 @@ from agentwire_tui.text.escapes import (
     ALTERNATE_SCREEN,
     CLEAR,
     COMMAND_ACCEPTED,
-    EMPTY_FRAMES,
+    DRAWS_NOTHING,
     KEYS_RETURNED,
     KEYS_TAKEN,
     PAINT,
@@ -170,8 +170,8 @@ class PaneReader:
     def feed(self, data: bytes, now: float) -> None:
         frames = self._frames
         frames.is_old = False
-        if frames.is_spinning and not (self._cut_off or self._unread) and EMPTY_FRAMES.fullmatch(data):
-            self.mirror.emulator.feed(data)
+        if frames.is_spinning and not (self._cut_off or self._unread) and DRAWS_NOTHING.fullmatch(data):
+            frames.draw_nothing(data, now)
             return
         if self._stream_lane and (styled := styled_lines(data)):
             start, block, end = styled
