@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from agentwire_tui.base.errors import Refused
@@ -29,6 +30,7 @@ _PANES_PER_CALL, _ROWS_PER_CALL = 10, 3000
 _FINISH_TYPING_SECONDS = 3.0
 _SETTLE_SECONDS = 1.0
 _FIRST_READING_SECONDS, _FIRST_OUTPUT_SECONDS = 10.0, 0.3
+_PANES_PER_COLLECTION = 20
 _FULL_LISTING_SECONDS = 10.0
 _ACTIVE_SECONDS = 2 * BUSY_SECONDS
 
@@ -57,6 +59,7 @@ class PaneRegistry:
         self._new_panes: set[str] = set()  # opened since the first listing, and not yet watched
         self._unconfirmed: dict[WatchedPane, float] = {}  # until when a second look is waited for
         self._first_watched_at = 0.0
+        self._released = 0  # panes, since the last collection of garbage
         self._listed_once = self._closed = False
         self._listing_failure = ""
         self._refreshing = asyncio.Lock()
@@ -81,6 +84,10 @@ class PaneRegistry:
         async with self._refreshing:
             if self._closed:
                 return
+            if self._released >= _PANES_PER_COLLECTION:
+                # A pane's parts refer to each other, and Python seldom looks for such old garbage by itself.
+                self._released = 0
+                gc.collect()
             await self.wrappers.find()
             began = asyncio.get_running_loop().time()
             for pane in self.by_id.values():
@@ -170,6 +177,8 @@ class PaneRegistry:
         if pane := self.by_id.pop(pane_id, None):
             pane.close(gone=True)
             self._tap_health.forget(pane_id)
+            self._unconfirmed.pop(pane, None)
+            self._released += 1
 
     async def close(self) -> None:
         """Bookmarks and untaps every pane, once the keys that are being pressed are through.
