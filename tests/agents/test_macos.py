@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from agentwire_tui.agents.output import output_lines
-from agentwire_tui.text.emulator import Emulator
+from agentwire_tui.mirror.emulator import Emulator
 from tests.agents.screens import read, recorded, screen_of
 from tests.support.replay import NAMES, RECORDINGS, label
 

@@ -8,7 +8,7 @@ import subprocess
 import termios
 import time
 
-from agentwire_tui.text.emulator import Emulator
+from agentwire_tui.mirror.emulator import Emulator
 from tests.bench.sides import PATIENCE_SECONDS
 
 _WIDTH, _HEIGHT = 120, 40

@@ -1,4 +1,4 @@
-"""Recordings of the real agents, played through a private tmux."""
+"""Recordings of the real agents, played through the reader that live panes have."""
 
 import json
 import re

@@ -16,7 +16,7 @@ from agentwire_tui.features.lab.worker_protocol import SearchSpec
 from agentwire_tui.store.blocks import Arrival
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.syntax import parse
-from agentwire_tui.watching.notes import ECHO, GONE, REPEAT, RecordingNote
+from agentwire_tui.watching.lines.notes import ECHO, GONE, REPEAT, RecordingNote
 
 SETS = [*"ab1 é✓.", r"\n", *(f"\\{letter}" for letter in "dDwWsS"), "[^a]", r"[^\W1]", r"[\s\S]", r"[\x00-b]"]
 ATOMS = st.sampled_from([*SETS, "^", "$", r"\b", r"\B", r"\A", r"\Z", "k", "(?=a)"])

@@ -3,7 +3,7 @@
 from agentwire_tui.features.lab.recording_reader import RecordingReader
 from agentwire_tui.store.recordings import NOTES
 from agentwire_tui.store.store import Store
-from agentwire_tui.watching.notes import ECHO, GONE, RecordingNote
+from agentwire_tui.watching.lines.notes import ECHO, GONE, RecordingNote
 
 
 async def test_notes_follow_their_recording_and_are_forgotten_with_it(sandbox):

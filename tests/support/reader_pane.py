@@ -1,14 +1,14 @@
 """A `PaneReader` on a clock of the test's own."""
 
+from agentwire_tui.bookmarks.resuming import Resumption
+from agentwire_tui.mirror.mirror import Mirror
+from agentwire_tui.mirror.seed import Seed
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.watching.frame_reader import Program
-from agentwire_tui.watching.mirror import Mirror
+from agentwire_tui.watching.lines.scanner import Scanner
 from agentwire_tui.watching.reader import PaneReader
-from agentwire_tui.watching.resuming import Resumption
-from agentwire_tui.watching.scanner import Scanner
-from agentwire_tui.watching.seed import Seed
 from tests.agents.screens import read
 
 

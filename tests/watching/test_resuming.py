@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agentwire_tui.bookmarks.bookmark import Bookmark, ScreenText
+from agentwire_tui.bookmarks.resuming import Resumption
+from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.screen import Screen
-from agentwire_tui.watching.bookmark import Bookmark, ScreenText
-from agentwire_tui.watching.line import line_key
-from agentwire_tui.watching.resuming import Resumption
-from agentwire_tui.watching.shown_lines import program_lines
+from agentwire_tui.watching.screen.shown_lines import program_lines
 
 HEIGHT = 5
 PROSE = "the quick brown fox jumps over the lazy dog while seven wizards quietly box their old jackets"

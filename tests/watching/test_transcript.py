@@ -1,7 +1,8 @@
 import pytest
 
-from agentwire_tui.watching.past import PAST_LINES, Past
-from agentwire_tui.watching.transcript import ShownLine, Transcript, TranscriptView
+from agentwire_tui.text.screen import ShownLine
+from agentwire_tui.watching.screen.past import PAST_LINES, Past
+from agentwire_tui.watching.screen.transcript import Transcript, TranscriptView
 
 
 @pytest.mark.parametrize(

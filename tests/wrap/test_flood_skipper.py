@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from agentwire_tui.text.emulator import Emulator
+from agentwire_tui.mirror.emulator import Emulator
 from agentwire_tui.text.stream import as_terminal_shows
 from agentwire_tui.wrap.flood_skipper import FloodSkipper
 

@@ -32,8 +32,7 @@ async def reveal(pane: WatchedPane, id: str | None) -> None:
     async with _keyboard(pane) as terminal:
         if (dialog := _open_dialog(pane, id)).more:
             await _let_dialog_settle(pane)
-            pane.status.dialog = await answering.reveal_options(terminal, pane.read, dialog)
-            pane.announce()
+            pane.options_revealed(await answering.reveal_options(terminal, pane.read, dialog))
 
 
 async def switch_tab(pane: WatchedPane, id: str | None, step: int) -> None:

@@ -26,7 +26,7 @@ class Heartbeat:
     """
 
     def __init__(self, context: EngineContext, restarts: bool) -> None:
-        """With `restarts`, a native crash is followed by a new engine, as nobody waits for this one's exit."""
+        """With `restarts`, a new engine follows a native crash, as nobody waits for this one's exit."""
         self._context, self._restarts = context, restarts
         self._running_file = context.paths.state / "engine.running"
         self._undo = contextlib.ExitStack()

@@ -14,7 +14,7 @@ _CONTROL = r"\x00-\x08\x0b-\x1f\x7f-\x9f"
 # Written to begin with one character class, which `re` scans for quickly.
 INVISIBLE = re.compile(rf"[{_CONTROL}](?:(?<=\x1b)(?:{_CSI}|{_STRING}|[ -/]*[0-~]))?")
 
-# Leaves the cursor's line, changes other lines or starts a pager: now only a terminal knows what the pane shows.
+# Leaves the cursor's line, changes other lines or starts a pager: now it takes a terminal to know the text.
 PAINT = re.compile(r"\x1b(?:\[(?:[\d;]*[ABEFHfdLMSTru]|[123]J|\?(?:1049|1047|47)[hl]|\?1h)|[8Mc])")
 _PAINT_FINDER = LineFinder(PAINT.pattern)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from agentwire_tui.text.styles import SGR, StyleSpan, split_spans, style_after
 
@@ -13,6 +14,16 @@ _NOT_STYLE = re.compile(r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x0e\x0f]|\x1b(?!
 _LINE_DRAWING = re.compile(r"(?<=\x0e)[^\x0f]*")
 _LETTER_OR_STYLE = re.compile(rf"{SGR.pattern}|[`-~]")
 _LINES = dict(zip("`abcdefghijklmnopqrstuvwxyz{|}~", "◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·", strict=True))
+
+
+class ShownLine(NamedTuple):
+    """A line of a screen with its wrapping undone, and whether it can still change."""
+
+    text: str
+    echo: bool = False  # the user's own words
+    finished: bool = False
+    being_written: bool = False
+    in_history: bool = False
 
 
 @dataclass(frozen=True)

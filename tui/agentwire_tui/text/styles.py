@@ -1,4 +1,4 @@
-"""Reads the styles in a `capture-pane -e`, for the places where only colour tells two things apart."""
+"""Reads the styles of a screen's rows, for the places where only colour tells two things apart."""
 
 import re
 from collections.abc import Iterable

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from agentwire_tui.mirror.seed import HiddenState, Seed
 from agentwire_tui.tmux.capture import capture_commands, run_per_pane
 from agentwire_tui.tmux.server import Tmux, TmuxCommand, when, when_set
 from agentwire_tui.tmux.tap import Tap
-from agentwire_tui.watching.seed import HiddenState, Seed
 
 _HIDDEN_FIELDS = (
     *("scroll_region_upper", "scroll_region_lower", "alternate_saved_x", "alternate_saved_y"),

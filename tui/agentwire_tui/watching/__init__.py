@@ -1,1 +1,1 @@
-"""From a pane's bytes and screens to hits, each once per appearance. No I/O."""
+"""Turns a pane's output into lines, hits and frames. Start at `reader.py`."""

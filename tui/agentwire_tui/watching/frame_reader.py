@@ -1,23 +1,24 @@
 """Reads a pane's screen, from its mirror or from a capture, and makes a `Frame` of each picture."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
 from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.bookmarks.resuming import Resumption
+from agentwire_tui.mirror.frame_timing import FrameTiming, on_the_beat
+from agentwire_tui.mirror.mirror import HISTORY_ROWS, Mirror
+from agentwire_tui.mirror.seed import Seed
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.persistent import WINDOW_LINES
 from agentwire_tui.watching.frame import Frame
-from agentwire_tui.watching.frame_timing import FrameTiming, on_the_beat
-from agentwire_tui.watching.line import LiveLine
-from agentwire_tui.watching.mirror import HISTORY_ROWS, Mirror
-from agentwire_tui.watching.persistent_matches import PersistentMatches
-from agentwire_tui.watching.resuming import Resumption
-from agentwire_tui.watching.scanner import Scanner
-from agentwire_tui.watching.screen_lane import ScreenLane, ScreenOutcome
-from agentwire_tui.watching.scrollback import MARK_ROWS
-from agentwire_tui.watching.seed import Seed
-from agentwire_tui.watching.shown_lines import cursor_line
+from agentwire_tui.watching.lines.line import LiveLine
+from agentwire_tui.watching.lines.persistent_matches import PersistentMatches
+from agentwire_tui.watching.lines.scanner import Scanner
+from agentwire_tui.watching.screen.lane import ScreenLane, ScreenOutcome
+from agentwire_tui.watching.screen.scrollback import MARK_ROWS
+from agentwire_tui.watching.screen.shown_lines import cursor_line
 from agentwire_tui.watching.spinners import SpinnerFilter
 from agentwire_tui.watching.status import BUSY_SECONDS, Status
 from agentwire_tui.watching.suggestions import Suggestions
@@ -50,7 +51,7 @@ class FrameReader:
         doubt_program: Callable[[], None],
     ) -> None:
         self._scanner, self._mirror = scanner, mirror
-        self._read_screen, self._on_frame, self._doubt_program = read_screen, on_frame, doubt_program
+        self._read_screen, self._on_frame, self.doubt_program = read_screen, on_frame, doubt_program
         self.persistent_matches = PersistentMatches(scanner)
         self.lane = ScreenLane(scanner, self.persistent_matches)
         self.status, self.timing, self.suggestions = Status(), FrameTiming(), Suggestions()
@@ -137,6 +138,10 @@ class FrameReader:
         self.lane.expect_other_layout()
         self.read_mirror(now, is_whole=True)
 
+    def resize(self, width: int, height: int) -> None:
+        self._mirror.resize(width, height)
+        self._last_seen = self._spinner = None
+
     def draw(self, text: str) -> None:
         if text:
             self._mirror.write(text)
@@ -175,13 +180,13 @@ class FrameReader:
         elif not self.timing.allows_frame(now, is_last_chance):
             return
         elif (changed_rows := self._changed_rows(now)) != {}:
-            if changed_rows and len(changed_rows) == 1:
+            if changed_rows and len(changed_rows) == 1 and self.frame.conversation:
                 self.lane.search_newest_row(*changed_rows.popitem(), now)
             self.read_mirror(now, is_whole)
         self._drawn = 0
 
     def read_mirror(self, now: float, is_whole: bool = False) -> None:
-        """Reads the mirror's screen. One that is not known to be whole gets a second look if it seems torn."""
+        """Reads the mirror's screen. Unless it is known to be whole, one that seems torn is read again."""
         mirror = self._mirror
         if self.timing.due <= now and not is_whole:
             self.timing.is_open = False  # if the program has left a frame open, it has had time enough
@@ -195,6 +200,7 @@ class FrameReader:
         while outcome is ScreenOutcome.NEEDS_HISTORY:
             screen = mirror.screen(scrolled + self.history_wanted(), self.program.command)
             outcome = self._take(screen, now, is_whole)
+        self.is_alternate = screen.alternate
         if outcome is ScreenOutcome.TAKEN and (dropped := mirror.drop_old_history()):
             self.lane.shed_history(dropped)
             history_size -= dropped
@@ -205,14 +211,22 @@ class FrameReader:
         if is_settled and screen_state.profile and screen_state.state == "working":
             self._spinner = SpinnerFilter(text, screen, screen_state.profile, self.lane.output)
 
-    def read_capture(self, screen: Screen, now: float, is_whole: bool = False) -> None:
+    def read_capture(self, screen: Screen, now: float, is_whole: bool = False) -> ScreenOutcome:
         last = self.frame.screen
         self.is_old &= screen.styled_rows[screen.top :] == last.styled_rows[last.top :]
         self.look_at, self.is_alternate = inf, screen.alternate
         self.program = self.program._replace(command=screen.command)
-        if self._take(screen, now, is_whole, is_capture=True) is ScreenOutcome.NEEDS_HISTORY:
+        outcome = self._take(screen, now, is_whole, is_capture=True)
+        if outcome is ScreenOutcome.NEEDS_HISTORY:
             self.look(now)
         self._judge_waiting(now)
+        return outcome
+
+    def read_last_capture(self, screen: Screen, now: float) -> None:
+        """Reads a capture that no other will follow, with such history as it has."""
+        if self.read_capture(screen, now, is_whole=True) is ScreenOutcome.NEEDS_HISTORY:
+            self.lane.lose_place()
+            self.read_capture(replace(screen, history_size=screen.top), now, is_whole=True)
 
     def look_beside_stream(self, now: float) -> bool:
         """Reads the screen of a pane in the stream lane. Returns False if it belongs in the screen lane."""
@@ -313,16 +327,16 @@ class FrameReader:
         return outcome
 
     def _follow_agent(self, agent_before: str | None, now: float) -> None:
-        """Doubts the program when an agent comes or goes, or stays unreadable, as it does once it has left."""
+        """Doubts the program when an agent comes or goes, or stays unreadable as one that has left does."""
         if self.screen_state.agent != agent_before:
-            self._doubt_program()
+            self.doubt_program()
         if self.screen_state.state != "unknown":
             self._unknown_until = None
         elif self._unknown_until is None:
             self._unknown_until = now + _UNKNOWN_SECONDS
         elif self._unknown_until <= now:
             self._unknown_until = inf
-            self._doubt_program()
+            self.doubt_program()
         self.look(self._unknown_until or inf)
 
     def _publish(self, frame: Frame, now: float) -> None:

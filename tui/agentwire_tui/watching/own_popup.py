@@ -1,20 +1,20 @@
-"""The prompt that one of the user's own `popup` triggers has found."""
+"""Makes a prompt of what one of the user's own `popup` triggers has found."""
 
 from dataclasses import replace
 
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.model import Trigger
-from agentwire_tui.watching.line import line_key
 
 # Room for a line of key hints and an input prompt.
 _MOST_LETTERS_AFTER = 80
 
 
 class OwnPopup:
-    """It is live while its text is the last thing on the screen, and nothing more has been printed."""
+    """A dialog that is open while its text is the last thing on the screen, and nothing more is printed."""
 
     def __init__(self, trigger: Trigger, dialog: Dialog, matched_lines: str) -> None:
         self.trigger, self.dialog, self._key = trigger, dialog, line_key(matched_lines)

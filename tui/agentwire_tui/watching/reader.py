@@ -10,6 +10,9 @@ from collections.abc import Callable
 from math import inf
 
 from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.bookmarks.resuming import Resumption
+from agentwire_tui.mirror.mirror import Mirror
+from agentwire_tui.mirror.seed import Seed
 from agentwire_tui.text.escapes import (
     ALTERNATE_SCREEN,
     CLEAR,
@@ -21,24 +24,20 @@ from agentwire_tui.text.escapes import (
     has_paint,
     split_cut_off,
 )
+from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.text.stream import LineStream, styled_lines
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.watching.frame import Frame
-from agentwire_tui.watching.frame_edges import EdgeKind, frame_edges
 from agentwire_tui.watching.frame_reader import FrameReader, Program
-from agentwire_tui.watching.line import LiveLine, line_key
-from agentwire_tui.watching.mirror import Mirror
-from agentwire_tui.watching.resuming import Resumption
-from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
-from agentwire_tui.watching.seed import Seed
-from agentwire_tui.watching.shown_lines import cursor_line
+from agentwire_tui.watching.lines.line import LiveLine
+from agentwire_tui.watching.lines.scanner import QUIET_SECONDS, Scanner
+from agentwire_tui.watching.painted_output import PaintedOutput
+from agentwire_tui.watching.screen.shown_lines import cursor_line
 from agentwire_tui.watching.stream_lane import StreamLane
 
 # A program that has left its cursor at the end of the text for this long is not about to repaint.
 _PLAIN_AGAIN_SECONDS = 0.1
-# A shorter run of plain lines between two paints costs less in the screen lane than a change of lanes does.
-_SHORTEST_FLOOD_CHARACTERS = 16_000
 _LEAVES_STREAM = re.compile(f"{CLEAR.pattern}|{PAINT.pattern}")
 _CHANGES_PROGRAM = re.compile(
     f"{ALTERNATE_SCREEN.pattern}|{re.escape(KEYS_TAKEN)}|{re.escape(KEYS_RETURNED)}"
@@ -69,6 +68,7 @@ class PaneReader:
         """`ask_for_program` is called when another program may have the pane. `set_program` must follow."""
         self.scanner, self.mirror = scanner, mirror
         self._frames = FrameReader(scanner, mirror, read_screen, on_frame, self.doubt_program)
+        self._painted = PaintedOutput(self._frames, mirror, self._start_flood)
         self.status = self._frames.status
         self.has_output = True  # else captures are all there is
         self.painted_at = -inf
@@ -78,8 +78,6 @@ class PaneReader:
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         self._cut_off = ""  # an escape sequence that the last output has begun
         self._unread = ""  # output that waits until it is known whose it is
-        self._plain_rows = 0  # printed since the last paint
-        self._moved_on = False  # since the last paint, so that a clear is no repaint
         self._is_flood = False  # the stream lane was entered without a pause, so this may be one tall frame
         self._menu_due = inf
 
@@ -209,7 +207,7 @@ class PaneReader:
             self._stream_lane.stream.width = width
         else:
             self._frames.read_change(now, is_last_chance=True)
-        self.mirror.resize(width, height)
+        self._frames.resize(width, height)
         self.painted_at = now
         if not self._stream_lane or self.status.dialog:
             self.look(now + QUIET_SECONDS)
@@ -253,7 +251,7 @@ class PaneReader:
         return {line.number for line in window if line.number is not None and line.gone_since is not None}
 
     def forget(self) -> int:
-        """Goes on without what the cursor's line holds, as the recording is erased. Returns the next number."""
+        """Leaves out what the cursor's line holds, as the recording is erased. Returns the next number."""
         if line := self._stream_lane.line if self._stream_lane else self._frames.lane.cursor_line:
             line.omitted = line_key(self.scanner.redacted(line))
             line.number, line.recorded, line.fired_on = None, None, False
@@ -275,7 +273,7 @@ class PaneReader:
         """Reads what is left of the output, and goes on with captures."""
         self._finish_output(now)
         self._leave_stream(now)
-        self.has_output = self._moved_on = False
+        self.has_output = self._painted.has_moved_on = False
         self._frames.lane.lose_place()
         self.look(now)
 
@@ -285,7 +283,7 @@ class PaneReader:
 
     def regain_output(self, seed: Seed, now: float) -> None:
         """Reads the capture at which the output begins again, whose history has what was printed before."""
-        self._frames.read_capture(seed.screen, now, is_whole=True)
+        self._frames.read_last_capture(seed.screen, now)
         self.has_output, self._cut_off = True, ""
         self._frames.continue_from(seed)
 
@@ -357,7 +355,7 @@ class PaneReader:
                 if done >= last_change:
                     self._unread = text[done:]
                     return
-            done = self._read_painted(text, done, now)
+            done, self.painted_at = self._painted.read(text, done, now), now
         if not (self._stream_lane or self.awaits_program):
             frames.output_paused(now, is_cut_off=bool(self._cut_off))
 
@@ -367,93 +365,22 @@ class PaneReader:
         self._note_plain(without_suggestions, now)
 
     def _note_plain(self, text: str, now: float) -> None:
-        self._moved_on |= COMMAND_ACCEPTED in text[-_FLOOD_CHARACTERS:] or (
-            not self._is_flood and "\n" in text
-        )
+        ends_line = not self._is_flood and "\n" in text
+        self._painted.has_moved_on |= ends_line or COMMAND_ACCEPTED in text[-_FLOOD_CHARACTERS:]
         has_hint = _MENU_HINT.search(text, max(0, len(text) - _FLOOD_CHARACTERS))
         if len(text) > _FLOOD_CHARACTERS and (has_hint or self._menu_due < inf):
             self._menu_due = now + _MENU_AFTER_FLOOD_SECONDS  # a program that asks has stopped printing
         elif has_hint or self.status.dialog:
             self._menu_due = min(self._menu_due, now + _MENU_SECONDS)
 
-    def _read_painted(self, text: str, start: int, now: float) -> int:
-        """Draws output from `start` on, and reads each frame in it.
-
-        It stops early at a flood of plain lines, or when the program is in doubt. Returns where it stopped.
-        """
-        self.painted_at = now
-        for edge in frame_edges(text, start):
-            start = self._draw(text, start, edge.start, now)
-            if self._stream_lane:
-                return start
-            self._cross(edge.kind, text[edge.start : edge.end], now)
-            start = edge.end
-            if self.awaits_program:
-                return start
-        return self._draw(text, start, len(text), now)
-
-    def _cross(self, kind: EdgeKind, sequence: str, now: float) -> None:
-        """Reads the frame that ends at this edge, and follows what the edge's sequence does."""
-        frames = self._frames
-        if kind in (EdgeKind.BEGIN, EdgeKind.END, EdgeKind.REPAINT):
-            if kind is EdgeKind.END or not frames.timing.is_open:
-                frames.read_change(now)
-            if kind is not EdgeKind.REPAINT:
-                frames.timing.is_open = kind is EdgeKind.BEGIN
-            return
-        was_ignored = frames.screen_state.ignored
-        if kind is EdgeKind.CLEAR or kind is EdgeKind.SWITCH_SCREENS:
-            changes_program = kind is EdgeKind.SWITCH_SCREENS
-        else:  # a pager that stays on the main screen shows itself only by taking the cursor keys
-            changes_program = not frames.is_alternate and (kind is EdgeKind.TAKE_KEYS or was_ignored)
-            if not changes_program:
-                frames.draw(sequence)
-                return
-        frames.read_change(now, is_last_chance=True)
-        frames.draw(sequence)
-        if kind is EdgeKind.SWITCH_SCREENS:
-            frames.is_alternate = sequence.endswith("h")
-        elif kind is EdgeKind.CLEAR and not frames.is_alternate:
-            frames.note_clear(now, is_repaint=not self._moved_on)
-        self._moved_on &= kind in (EdgeKind.TAKE_KEYS, EdgeKind.RETURN_KEYS)
-        self._plain_rows = 0
-        if changes_program:
-            if was_ignored:
-                frames.program = Program()
-            self.doubt_program()
-
-    def _draw(self, text: str, start: int, end: int, now: float) -> int:
-        """Gives the mirror output that has no edge, a screenful at a time. Returns where a flood takes over."""
-        frames, (width, height) = self._frames, self.mirror.size
-        if frames.screen_state.agent or frames.timing.is_open:
-            frames.draw(text[start:end])
-            self._plain_rows = 0
-            return end
-        scrolls = text.count("\n", start, end) >= height
-        while start < end:
-            stop = _after_newlines(text, start, end, max(height - 1, 1)) if scrolls else end
-            frames.draw(piece := text[start:stop])
-            start = stop
-            if painted := max((found.end() for found in PAINT.finditer(piece)), default=0):
-                self._plain_rows, self._moved_on = 0, False
-            self._moved_on |= COMMAND_ACCEPTED in piece[painted:]
-            self._plain_rows += piece.count("\n", painted) + (len(piece) - painted) // width
-            if self._plain_rows > height and self._enter_flood(text, start, now):
-                break
-            if start < end:
-                frames.read_change(now)
-        return start
-
-    def _enter_flood(self, text: str, start: int, now: float) -> bool:
-        """Changes to the stream lane if plain lines have filled the screen, and more of them may follow."""
-        if not self._can_stream or PAINT.search(text, start, start + _SHORTEST_FLOOD_CHARACTERS):
+    def _start_flood(self, at_line_start: bool, now: float) -> bool:
+        """Changes to the stream lane, as plain lines have filled the screen. Returns whether it could."""
+        # Within a sequence, what looked like text is an image or another long string.
+        if not self._can_stream or self.mirror.emulator.is_within_sequence:
             return False
-        self._plain_rows = 0
-        if self.mirror.emulator.is_within_sequence:
-            return False  # what looked like text is an image, or another long string
         self._frames.read_mirror(now, is_whole=True)
         at_end = self._frames.cursor_at_end
-        if not self._can_stream or not (at_end or text[start - 1] == "\n"):
+        if not (self._can_stream and (at_end or at_line_start)):
             return False
         self._enter_stream(*(at_end[1:] if at_end else ("", 0)), is_flood=True)
         return True
@@ -476,13 +403,5 @@ class PaneReader:
     def _leave_stream(self, now: float) -> None:
         if lane := self._stream_lane:
             lane.fall_quiet(now)
-            self._stream_lane, self._plain_rows = None, 0
+            self._stream_lane = None
             self._frames.take_over(lane.recent_lines, lane.line, now)
-
-
-def _after_newlines(text: str, start: int, end: int, count: int) -> int:
-    """Returns the place after this many newlines, or `end` if there are fewer."""
-    for _ in range(count):
-        if not (start := text.find("\n", start, end) + 1):
-            return end
-    return start

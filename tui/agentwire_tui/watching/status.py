@@ -1,4 +1,4 @@
-"""A pane's agent, state and prompt, once its screen has settled on them."""
+"""Gives a pane's agent, state and dialog, once its frames have settled on them."""
 
 from dataclasses import replace
 
@@ -16,6 +16,8 @@ BUSY_SECONDS = 2.0
 
 
 class Status:
+    """What several frames in a row say of a pane. A single one may be half drawn."""
+
     def __init__(self) -> None:
         self.dialog: Dialog | None = None
         self._dialog_id: Settled[str | None] = Settled(None)
@@ -27,6 +29,7 @@ class Status:
 
     @property
     def look_again(self) -> float | None:
+        """When a frame is needed to confirm a change, or None."""
         times = (self._dialog_id.look_again, self._agent.look_again)
         return min((time for time in times if time is not None), default=None)
 
@@ -64,13 +67,13 @@ class Status:
             self._agent.observe((screen_state.agent, state), now, patience)
 
     def answered(self) -> None:
-        """If the same dialog shows now, it is a new one."""
+        """Closes the dialog. If the same one shows now, it is a new one."""
         self.dialog = None
         self._dialog_id.reset(None)
 
 
 def _with_known_options(dialog: Dialog, known: Dialog | None) -> Dialog:
-    """Options that have scrolled out of view are still options."""
+    """Returns the dialog with the options that have scrolled out of view too."""
     if not (dialog.more and known and known.id == dialog.id):
         return dialog
     options = {option.number: option for option in (*known.options, *dialog.options)}

@@ -1,11 +1,11 @@
-"""The lane for plain output, whose lines come straight from the bytes."""
+"""Finds the lines of plain output straight in its text, without a terminal."""
 
 from math import inf
 
 from agentwire_tui.text.stream import LineStream
-from agentwire_tui.watching.line import LiveLine
-from agentwire_tui.watching.persistent_matches import PersistentMatches
-from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
+from agentwire_tui.watching.lines.line import LiveLine
+from agentwire_tui.watching.lines.persistent_matches import PersistentMatches
+from agentwire_tui.watching.lines.scanner import QUIET_SECONDS, Scanner
 
 # Enough to cover a screen and the rows just above it.
 _RECENT_CHARACTERS = 1 << 15
@@ -14,6 +14,8 @@ _SEARCH_AT_ONCE_BELOW = 4096
 
 
 class StreamLane:
+    """Gives finished lines to the scanner in blocks, and the cursor's line at each change."""
+
     def __init__(
         self, scanner: Scanner, persistent_matches: PersistentMatches, stream: LineStream, line: LiveLine
     ) -> None:
@@ -51,7 +53,7 @@ class StreamLane:
             self._scan_unfinished(now)
 
     def fall_quiet(self, now: float) -> None:
-        """Also the way to leave the lane: whatever the last line holds is searched and recorded."""
+        """Searches and records whatever the last line holds. Also call it to leave the lane."""
         self.deadline = inf
         self.stream.fall_quiet()
         self._scan_unfinished(now)
@@ -59,7 +61,7 @@ class StreamLane:
             self._scanner.record_line(self.line, self._scanner.redacted(self.line))
 
     def add_lines(self, block: str, now: float) -> None:
-        """Finished and rendered. The first is the line that the cursor was on."""
+        """Takes finished lines without escapes. The first is the line that the cursor was on."""
         self._recent = f"{self._recent}\n{block[-_RECENT_CHARACTERS:]}"[-_RECENT_CHARACTERS:]
         line, carry, rest = self.line, self.line.carry_in, True
         self._scanner.settle_all(now, but=line)

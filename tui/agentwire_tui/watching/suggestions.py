@@ -39,7 +39,7 @@ class _Piece(NamedTuple):
 
 
 class Suggestions:
-    """Finds them in one pane's output and in its captures, so that both lanes see the same lines.
+    """Finds them in one pane's output and on its screens, so that both lanes see the same lines.
 
     It remembers them, because zsh leaves one on the screen after Ctrl+C, far from the cursor.
     """
@@ -48,7 +48,7 @@ class Suggestions:
         self._recent: deque[str] = deque(maxlen=_REMEMBERED)
 
     def blank_output(self, text: str) -> str:
-        """The output with spaces in place of faint text from which the cursor moves straight back."""
+        """Returns the output with spaces in place of faint text from which the cursor moves straight back."""
         if len(text) > _LONGEST_WRITE or not _ANY_MOVE_BACK.search(text):
             return text
         if not any(restyled(Style(), parameters).is_faint for parameters in set(SGR.findall(text))):
@@ -62,7 +62,7 @@ class Suggestions:
         return "".join(characters)
 
     def blank_screen(self, screen: Screen, screen_state: ScreenState) -> Screen:
-        """The screen with spaces in place of suggestions. If it has any, it loses its styles."""
+        """Returns the screen with spaces in place of suggestions. If it has any, it loses its styles."""
         if screen_state.agent or screen.alternate:
             return screen
         cursor = _text_at_cursor(screen)

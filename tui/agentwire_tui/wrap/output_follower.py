@@ -10,16 +10,16 @@ from math import inf
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.screen_state import ScreenState, read_screen
 from agentwire_tui.base.topic import Topic
-from agentwire_tui.text.emulator import Emulator
+from agentwire_tui.mirror.emulator import Emulator
+from agentwire_tui.mirror.mirror import HISTORY_ROWS, Mirror
+from agentwire_tui.mirror.seed import blank_seed
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.watching.clock import ReaderClock
 from agentwire_tui.watching.frame import Frame, FrameLine
 from agentwire_tui.watching.frame_reader import Program
-from agentwire_tui.watching.mirror import HISTORY_ROWS, Mirror
+from agentwire_tui.watching.lines.scanner import Scanner
 from agentwire_tui.watching.reader import PaneReader
-from agentwire_tui.watching.scanner import Scanner
-from agentwire_tui.watching.seed import blank_seed
 from agentwire_tui.wrap.child import ChildProcess
 from agentwire_tui.wrap.flood_skipper import FloodSkipper
 from agentwire_tui.wrap.idle_detector import IdleDetector, shows_suggestion

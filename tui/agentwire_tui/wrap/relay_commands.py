@@ -9,9 +9,9 @@ from collections import deque
 from collections.abc import Callable, Collection, Sequence
 
 from agentwire_tui.protocol.wire import Json
+from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.triggers.model import Edge, Match, Trigger
-from agentwire_tui.watching.line import line_key
 from agentwire_tui.wrap import relay_syntax
 from agentwire_tui.wrap.relay_outbox import RelayOutbox
 from agentwire_tui.wrap.relay_syntax import FENCE, FENCE_END, FILE, MARK
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 class RelayCommands:
-    """The lanes' sink."""
+    """Finds the relay commands in the lines that the reader's scanner gives it."""
 
     def __init__(self, sender: str, outbox: RelayOutbox | None, report: Callable[[Json], None]) -> None:
         self._sender, self._outbox, self._report = sender, outbox, report

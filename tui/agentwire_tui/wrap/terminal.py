@@ -6,8 +6,8 @@ import time
 
 from agentwire_tui.delivery.modes import ModeMemory, TerminalModes, read_modes_async
 from agentwire_tui.delivery.screen_check import ExpectedScreen, NotTyped, ScreenChanged
+from agentwire_tui.mirror.emulator import APPLICATION_CURSOR_KEYS, BRACKETED_PASTE
 from agentwire_tui.text.controls import without_controls
-from agentwire_tui.text.emulator import APPLICATION_CURSOR_KEYS, BRACKETED_PASTE
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.wrap.agent_input import AgentInput
 from agentwire_tui.wrap.child import ChildProcess

@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.bookmarks.bookmark import KEY_PREFIX, Bookmark, ScreenText, fingerprints, redacted
+from agentwire_tui.bookmarks.resuming import Resumption
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.services import PaneServices
+from agentwire_tui.mirror.seed import Seed
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.store.forgotten_panes import ForgottenPanes
 from agentwire_tui.store.tables import StoreTables
 from agentwire_tui.tmux.jobs import Jobs
 from agentwire_tui.tmux.server import TmuxError
 from agentwire_tui.triggers.persistent import WINDOW_LINES
-from agentwire_tui.watching.bookmark import KEY_PREFIX, Bookmark, ScreenText, fingerprints, redacted
-from agentwire_tui.watching.resuming import Resumption
-from agentwire_tui.watching.seed import Seed
-from agentwire_tui.watching.shown_lines import conversation_or_rows
+from agentwire_tui.watching.screen.shown_lines import conversation_or_rows
 
 OLD_HISTORY_ROWS = 5000
 # A recording also has lines that were overwritten or cleared.

@@ -5,10 +5,10 @@ import logging
 from collections.abc import Awaitable, Callable
 from math import inf
 
+from agentwire_tui.mirror.mirror import HISTORY_ROWS
+from agentwire_tui.mirror.seed import Seed
 from agentwire_tui.tmux.server import TmuxError, TmuxTimeout
-from agentwire_tui.watching.mirror import HISTORY_ROWS
 from agentwire_tui.watching.reader import PaneReader
-from agentwire_tui.watching.seed import Seed
 
 _QUIET_SECONDS, _INTERVAL_SECONDS = 0.5, 10.0
 # A capture can show output that is still on its way to us. Seeded with it, the mirror would draw it twice.

@@ -5,10 +5,10 @@ import base64
 from agentwire_tui.engine.panes.pane import PaneTopics, WatchedPane
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.wrapper_link import WrapperError, WrapperLink
+from agentwire_tui.mirror.seed import Seed
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.protocol.wrapped import GetWrapperScreen, WrapperDescription, screen_from_json
 from agentwire_tui.tmux.listing import ListedPane, PaneAddress
-from agentwire_tui.watching.seed import Seed
 
 SERVER = "wrap"
 

@@ -6,9 +6,11 @@ import time
 from dataclasses import replace
 from math import inf
 
+from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.agents.terminal import TerminalIO
 from agentwire_tui.base.topic import FaultHandler, Topic
+from agentwire_tui.bookmarks.resuming import Resumption
 from agentwire_tui.delivery.modes import ModeMemory, PasteMode
 from agentwire_tui.engine.panes.mirror_check import MirrorCheck
 from agentwire_tui.engine.panes.pane_output import PaneOutput, TextTopics
@@ -18,6 +20,9 @@ from agentwire_tui.engine.panes.program_finder import ProgramFinder
 from agentwire_tui.engine.panes.screen_reader import ScreenReader
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.wrapper_link import TypingLock, WrapperLink, WrapperTerminal
+from agentwire_tui.mirror.frame_timing import on_the_beat
+from agentwire_tui.mirror.mirror import HISTORY_ROWS, Mirror
+from agentwire_tui.mirror.seed import Seed, blank_seed
 from agentwire_tui.protocol.events import Pane, PaneState
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.attach import AttachRequest, attach
@@ -29,12 +34,8 @@ from agentwire_tui.tmux.tap import Tap
 from agentwire_tui.watching.clock import ReaderClock
 from agentwire_tui.watching.frame import Frame
 from agentwire_tui.watching.frame_reader import Program
-from agentwire_tui.watching.frame_timing import on_the_beat
-from agentwire_tui.watching.mirror import HISTORY_ROWS, Mirror
+from agentwire_tui.watching.lines.scanner import QUIET_SECONDS, Scanner
 from agentwire_tui.watching.reader import PaneReader
-from agentwire_tui.watching.resuming import Resumption
-from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
-from agentwire_tui.watching.seed import Seed, blank_seed
 from agentwire_tui.watching.status import BUSY_SECONDS
 
 _LONGEST_SPINNER_BYTES = 128  # too few to repaint after a resize
@@ -63,7 +64,7 @@ class WatchedPane:
         self._services, self._topics = services, topics
         self._loop = asyncio.get_running_loop()
         self.output = PaneOutput(services, topics, server, listed)
-        self.prompt = PanePrompt(services, self.output)
+        self.prompt = PanePrompt(services, self.output)  # the one place to ask for the open question
         matcher = services.active_config.matcher(listed.session)
         self.reader = PaneReader(
             Scanner(matcher, self.output, next_line, self.output.note),
@@ -85,7 +86,7 @@ class WatchedPane:
         self.preview = PanePreview(services.events, self.id, self.reader)
         self.tap: Tap | None = None
         self.tap_lost_at: float | None = None
-        # A capture that overtook the new tap would show lines that its bytes then give again.
+        # A capture that overtook the new tap would show lines that its output then gives again.
         self.awaits_tap = False
         self.wrapper: WrapperLink | None = None
         self.typing = TypingLock(lambda: self.wrapper)  # held while we press keys in the pane
@@ -143,7 +144,12 @@ class WatchedPane:
         self.screen_reader.forget_popup()
         self.reader.prompt_answered(self._loop.time())
         self.prompt.handled()
-        self.announce()
+        self._announce()
+
+    def options_revealed(self, dialog: Dialog) -> None:
+        """Gives the open prompt the options that were out of view."""
+        self.status.dialog = dialog
+        self._announce()
 
     def begin(self, seed: Seed, jobs: Jobs, new: bool, earlier: Resumption) -> None:
         """Begins to watch. All that a new pane shows is output; an old one's text is only history."""
@@ -307,7 +313,7 @@ class WatchedPane:
             self.event = {**event, "time": now}
             self._services.events.emit(self.event)
 
-    def announce(self) -> None:
+    def _announce(self) -> None:
         """Brings the clients up to date with the pane's settled prompt and state."""
         dialog, known = None if self.listed.dead else self.status.dialog, self.prompt.dialog
         if known and (dialog is None or dialog.id != known.id):
@@ -390,7 +396,7 @@ class WatchedPane:
         self._frames_read += 1
         self._has_read.set()
         if not self.typing.locked():
-            self.announce()
+            self._announce()
         if not (self.reader.has_output or frame.screen.dead):
             at_work = self.status.state(printing=False) == "working"
             interval = _UNTAPPED_AT_WORK_SECONDS if at_work else UNTAPPED_SECONDS

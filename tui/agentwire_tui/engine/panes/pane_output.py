@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterable
 
 from agentwire_tui.base.topic import FaultHandler, Topic
+from agentwire_tui.bookmarks.bookmark import Bookmark, fingerprints
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.store.recordings import NOTES
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.model import Edge, Match
-from agentwire_tui.watching.bookmark import Bookmark, fingerprints
-from agentwire_tui.watching.notes import REACH_LINES, RecordingNote
+from agentwire_tui.watching.lines.notes import REACH_LINES, RecordingNote
 
 
 class TextTopics:

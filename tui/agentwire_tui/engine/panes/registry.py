@@ -17,13 +17,13 @@ from agentwire_tui.engine.panes.tap_budget import TapBudget, least_needed_taps
 from agentwire_tui.engine.panes.tap_health import TapHealth
 from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.engine.panes.wrappers import Wrappers
+from agentwire_tui.mirror.seed import Seed
 from agentwire_tui.tmux.attach import Attached, AttachRequest, attach
 from agentwire_tui.tmux.capture import WHOLE_HISTORY
 from agentwire_tui.tmux.jobs import Jobs, jobs_on
 from agentwire_tui.tmux.listing import ListedPane, PaneListing, QuickLister, list_panes
 from agentwire_tui.tmux.server import TmuxAbsent, TmuxError
 from agentwire_tui.tmux.tap import Tap, abandoned_taps
-from agentwire_tui.watching.seed import Seed
 from agentwire_tui.watching.status import BUSY_SECONDS
 
 _PANES_PER_CALL, _ROWS_PER_CALL = 10, 3000

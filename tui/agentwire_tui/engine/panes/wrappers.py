@@ -15,13 +15,13 @@ from agentwire_tui.engine.panes.outside_pane import SERVER, OutsidePane, as_list
 from agentwire_tui.engine.panes.pane import PaneTopics, WatchedPane
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.wrapper_link import WrapperLink
+from agentwire_tui.mirror.seed import Seed
 from agentwire_tui.protocol.async_client import LONGEST_MESSAGE, AsyncClient
 from agentwire_tui.protocol.wire import EngineUnavailable, Json
 from agentwire_tui.protocol.wrapped import SOCKETS, WatchWrapper, screen_from_json
 from agentwire_tui.tmux.jobs import Jobs
 from agentwire_tui.tmux.listing import PaneListing
 from agentwire_tui.tmux.server import TmuxAbsent, TmuxError
-from agentwire_tui.watching.seed import Seed
 
 _ANSWER_SECONDS = 2.0
 # A younger socket that refuses may be between its bind and its listen.

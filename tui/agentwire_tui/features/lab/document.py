@@ -12,7 +12,7 @@ from operator import attrgetter, itemgetter
 from typing import Literal
 
 from agentwire_tui.store.blocks import Arrival
-from agentwire_tui.watching.notes import RecordingNote
+from agentwire_tui.watching.lines.notes import RecordingNote
 
 # A search can be cancelled between two chunks.
 CHUNK_BYTES = 64 << 10

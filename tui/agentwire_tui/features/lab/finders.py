@@ -26,7 +26,7 @@ from agentwire_tui.triggers.answers import matches_whole_command
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Match, Trigger
 from agentwire_tui.triggers.syntax import parse
-from agentwire_tui.watching.notes import COMMAND
+from agentwire_tui.watching.lines.notes import COMMAND
 
 _FEW_MATCHES = 16
 # RE2 and unpacking both release the interpreter's lock, so these threads count on other cores.

@@ -5,12 +5,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from agentwire_tui.features.lab.document import Chunk, SearchDocument, Section, lines_of
+from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match, Trigger
 from agentwire_tui.triggers.persistent import WINDOW_LINES, PersistentWatch
-from agentwire_tui.watching.line import line_key
-from agentwire_tui.watching.notes import BACK, ECHO, GONE, REACH_LINES, REPEAT, RecordingNote
+from agentwire_tui.watching.lines.notes import BACK, ECHO, GONE, REACH_LINES, REPEAT, RecordingNote
 
 IgnoredMatches = dict[int, set[int]]  # by line number, the starts of the matches that would be no hits
 

@@ -11,11 +11,11 @@ from typing import NamedTuple, cast
 
 from isal import isal_zlib
 
+from agentwire_tui.bookmarks.bookmark import KEY_PREFIX, Bookmark
 from agentwire_tui.features.lab.document import SearchDocument, Section, SectionText, UnreadableSource
 from agentwire_tui.store.blocks import unpack_arrivals
 from agentwire_tui.store.recordings import NOTES, RecordingInfo
-from agentwire_tui.watching.bookmark import KEY_PREFIX, Bookmark
-from agentwire_tui.watching.notes import RecordingNote
+from agentwire_tui.watching.lines.notes import RecordingNote
 
 _Damaged = cast(type[Exception], isal_zlib.error)  # its stub calls it an instance
 # SQLite hands the newest ids out again, so those blocks are also told apart by their checksums.

@@ -9,15 +9,15 @@ from agentwire_tui.agents.screen_state import read_screen
 from agentwire_tui.features.lab.asciicast import Cast
 from agentwire_tui.features.lab.document import Section
 from agentwire_tui.features.lab.matching import raise_too_slow
+from agentwire_tui.mirror.mirror import Mirror
+from agentwire_tui.mirror.seed import blank_seed
 from agentwire_tui.store.blocks import ARRIVAL_SECONDS, Arrival
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match
 from agentwire_tui.watching.frame_reader import Program
-from agentwire_tui.watching.mirror import Mirror
-from agentwire_tui.watching.notes import RecordingNote
+from agentwire_tui.watching.lines.notes import RecordingNote
+from agentwire_tui.watching.lines.scanner import Scanner
 from agentwire_tui.watching.reader import PaneReader
-from agentwire_tui.watching.scanner import Scanner
-from agentwire_tui.watching.seed import blank_seed
 
 _SETTLE_SECONDS = 2.0
 

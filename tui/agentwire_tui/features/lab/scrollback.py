@@ -3,14 +3,14 @@
 import asyncio
 
 from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.bookmarks.bookmark import Bookmark, ScreenText
+from agentwire_tui.bookmarks.resuming import Resumption
 from agentwire_tui.features.lab.document import SearchDocument, Section, lines_of
+from agentwire_tui.text.line_key import line_key, without_start
 from agentwire_tui.text.redact.lines import redact_lines
 from agentwire_tui.tmux.capture import WHOLE_HISTORY, capture
 from agentwire_tui.tmux.server import Tmux, TmuxCommand, TmuxError
-from agentwire_tui.watching.bookmark import Bookmark, ScreenText
-from agentwire_tui.watching.line import line_key, without_start
-from agentwire_tui.watching.resuming import Resumption
-from agentwire_tui.watching.shown_lines import program_lines
+from agentwire_tui.watching.screen.shown_lines import program_lines
 from agentwire_tui.watching.suggestions import Suggestions
 
 _LINES_TO_COMPARE = 50

@@ -11,7 +11,7 @@ from agentwire_tui.features.turns.announcer import Announcer
 from agentwire_tui.features.turns.merger import TurnMerger
 from agentwire_tui.features.turns.report import TurnReport
 from agentwire_tui.protocol.wire import encode
-from agentwire_tui.watching.line import line_key
+from agentwire_tui.text.line_key import line_key
 
 _OFFER_SECONDS = 4.0
 _DRAWING_SECONDS = 0.5  # a hook can be quicker than its agent's screen

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from agentwire_tui.protocol.turns import TurnSource
 from agentwire_tui.text.controls import one_line, without_controls
+from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.redact.lines import redact
-from agentwire_tui.watching.line import line_key
 
 LONGEST_PROMPT = 500
 LONGEST_ANSWER = 2000

@@ -1,7 +1,7 @@
 """Gathers a pane's lines into the batches that are streamed to a chat."""
 
 from agentwire_tui.features.chat.channels.layout import TRUNCATED
-from agentwire_tui.watching.line import line_key
+from agentwire_tui.text.line_key import line_key
 
 _REMEMBERED_LINES = 500
 

@@ -1,4 +1,4 @@
-"""A pane's persistent triggers, with patience for text that is half drawn."""
+"""Fires a pane's persistent triggers as their matches appear and disappear."""
 
 from math import inf
 from typing import NamedTuple
@@ -6,23 +6,25 @@ from typing import NamedTuple
 from agentwire_tui.text.redact.lines import redact_rows
 from agentwire_tui.triggers.model import Edge, Match
 from agentwire_tui.triggers.persistent import WINDOW_LINES, PersistentWatch
-from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
+from agentwire_tui.watching.lines.scanner import QUIET_SECONDS, Scanner
 
 
-class _Doubt(NamedTuple):
+class _Pending(NamedTuple):
     until: float
     edge: Edge
     match: Match
 
 
 class PersistentMatches:
+    """Searches the pane's last lines, and waits a moment where the text may be half drawn."""
+
     def __init__(self, scanner: Scanner) -> None:
         self._scanner = scanner
         self._watch = PersistentWatch()
         self._finished = ""  # the last finished lines
         self._window = ""
         self._painted = self._unfinished = False
-        self._doubts: dict[str, _Doubt] = {}  # by trigger
+        self._pending: dict[str, _Pending] = {}  # by trigger
 
     @property
     def needed(self) -> bool:
@@ -30,10 +32,10 @@ class PersistentMatches:
 
     @property
     def deadline(self) -> float:
-        return min(doubt.until for doubt in self._doubts.values()) if self._doubts else inf
+        return min(pending.until for pending in self._pending.values()) if self._pending else inf
 
     def add_lines(self, block: str, now: float) -> None:
-        """Finished, redacted lines of the stream, which the scanner has just numbered."""
+        """Takes finished, redacted lines of the stream, which the scanner has just numbered."""
         if not self.needed:
             return
         first = self._scanner.next_number - block.count("\n") - 1
@@ -43,13 +45,13 @@ class PersistentMatches:
             if edge == "appear" and self._watch.present.get(name) is match:
                 del self._watch.present[name]  # it is judged below, with all the lines that it has by now
             else:
-                self._doubts.pop(name, None)
+                self._pending.pop(name, None)
                 self._scanner.sink.hit(
                     match, edge, max(0, first + (match.line_index if edge == "appear" else 0))
                 )
         self._window = self._finished = _last_lines(self._finished, block)
         self._painted = self._unfinished = False
-        if changes or self._doubts:
+        if changes or self._pending:
             self._judge(now)
 
     def show_unfinished(self, line: str, now: float) -> None:
@@ -59,7 +61,7 @@ class PersistentMatches:
             self._judge(now)
 
     def show_screen(self, finished: list[str], rest: list[str], from_agent: bool, now: float) -> None:
-        """The rendered lines above the cursor's line, and those from there on."""
+        """Takes a screen: the lines above the cursor's line, and those from there on."""
         lines = redact_rows("\n".join(finished + rest), may_be_cut=from_agent).split("\n")
         self._finished = _last_lines("", "\n".join(lines[: len(finished)]))
         self._window = _last_lines("", "\n".join(lines).rstrip("\n"))
@@ -67,7 +69,7 @@ class PersistentMatches:
         self._judge(now)
 
     def adopt(self) -> None:
-        """After a change of triggers. One that is edited or renamed keeps its state; others end silently."""
+        """Follows a change of triggers. An edited or renamed one keeps its state; others end silently."""
         triggers, present = self._scanner.matcher.persistent, self._watch.present
         by_name = {trigger.name: trigger for trigger in triggers}
         by_pattern = {trigger.pattern: trigger for trigger in triggers if trigger.name not in present}
@@ -76,7 +78,7 @@ class PersistentMatches:
             for name, match in present.items()
             if (heir := by_name.get(name) or by_pattern.get(match.trigger.pattern))
         }
-        self._doubts = {name: doubt for name, doubt in self._doubts.items() if name in by_name}
+        self._pending = {name: pending for name, pending in self._pending.items() if name in by_name}
         if not self.needed:  # the window is not kept up meanwhile
             self._finished = self._window = ""
 
@@ -93,18 +95,21 @@ class PersistentMatches:
         trial = PersistentWatch()
         trial.present = dict(self._watch.present)
         changes = trial.update(self._scanner.matcher, self._window)
-        earlier, self._doubts = self._doubts, {}
+        earlier, self._pending = self._pending, {}
         for edge, match in changes:
             name, until = match.trigger.name, now + QUIET_SECONDS
             if name in earlier and not _has_grown(earlier[name].match, match):
                 until = earlier[name].until
             if now < until and self._may_be_half_drawn(edge, match):
-                self._doubts[name] = _Doubt(until, edge, match)
-        for name, doubt in earlier.items():
-            if doubt.edge == "appear" and name not in trial.present and name not in self._watch.present:
-                changes += [("appear", doubt.match), ("disappear", doubt.match)]  # it left while we waited
+                self._pending[name] = _Pending(until, edge, match)
+        for name, pending in earlier.items():
+            if pending.edge == "appear" and name not in trial.present and name not in self._watch.present:
+                changes += [
+                    ("appear", pending.match),
+                    ("disappear", pending.match),
+                ]  # it left while we waited
         for edge, match in changes:
-            if match.trigger.name not in self._doubts:
+            if match.trigger.name not in self._pending:
                 self._fire(edge, match)
 
     def _may_be_half_drawn(self, edge: Edge, match: Match) -> bool:

@@ -7,10 +7,10 @@ import random
 
 import pytest
 
+from agentwire_tui.mirror.mirror import HISTORY_ROWS, Mirror
+from agentwire_tui.mirror.seed import blank_seed
 from agentwire_tui.tmux.attach import AttachRequest, attach
 from agentwire_tui.tmux.server import Tmux
-from agentwire_tui.watching.mirror import HISTORY_ROWS, Mirror
-from agentwire_tui.watching.seed import blank_seed
 from tests.agents.screens import read
 from tests.support.replay import NAMES, RECORDINGS
 from tests.support.waiting import wait_for
@@ -77,7 +77,7 @@ async def test_a_recording_that_is_joined_at_any_frame_ends_as_in_tmux(tmux, sha
 
 
 def drawing(chance, size, words):
-    """Output as programs write it: each piece begins with a move, so none depends on a cursor past the edge."""
+    """Each piece begins with a move, as in real programs, so none depends on a cursor past the edge."""
     width, height = size
 
     def text():
@@ -90,9 +90,8 @@ def drawing(chance, size, words):
     pieces = [
         lambda: f"\r{text()}\r\n" * chance.choice([1, 2, 30]),
         lambda: f"\x1b[{chance.randint(1, height)}H\x1b[2K\x1b[{chance.randint(1, width // 2)}G{text()}",
-        lambda: (
-            f"\r\x1b[{chance.randint(1, 4)}A\x1b[J\x1b[{chance.choice(['1', '31', '48;5;236'])}m{text()}\x1b[m"
-        ),
+        lambda: f"\r\x1b[{chance.randint(1, 4)}A\x1b[J",
+        lambda: f"\r\x1b[{chance.choice(['1', '31', '48;5;236'])}m{text()}\x1b[m",
         lambda: f"\r\x1b[{chance.randint(1, 3)}{chance.choice('ST')}",
         lambda: f"\r\x1bM\x1b[2K{text()}",
         lambda: "\r\x1b[2K\x1b(0lqqk\x1b(B x\x1b[5b\x1bka window's name\x1b\\",

@@ -1,45 +1,18 @@
 """A line that can still change, and what has fired on it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import count, islice
+from itertools import count
 from typing import NamedTuple
 
+from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.redact import NOTHING
 from agentwire_tui.text.redact.lines import Carry
-from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Match
 
 # How long the matches of a removed line are credited to whatever takes its place.
 REPAINT_SECONDS = 1.0
-_NOT_WORD = re.compile(r"[\W_]+")
-_LETTER = re.compile(r"[^\W_]")
-_NOT_WORD_BYTES = bytes(code for code in range(128) if not chr(code).isalnum())
-
-
-@lru_cache(maxsize=4096)
-def _short_line_key(text: str) -> str:
-    if text.isascii():  # several times as fast, which counts for a long history
-        return text.encode().translate(None, _NOT_WORD_BYTES).decode() or squeeze(text)
-    return _NOT_WORD.sub("", text) or squeeze(text)
-
-
-def line_key(text: str) -> str:
-    """What stays the same when a line is rewrapped, restyled or given another bullet."""
-    return _short_line_key(text) if len(text) < 400 else _short_line_key.__wrapped__(text)
-
-
-def without_start(text: str, key: str) -> str:
-    """What follows the part of `text` that has this key, or all of it if it begins otherwise."""
-    if line_key(text) == key:
-        return ""
-    if not (key and line_key(text).startswith(key)):
-        return text
-    letters = (found.end() for found in _LETTER.finditer(text))
-    return text[next(islice(letters, len(key) - 1, None), 0) :]
 
 
 class Credit(NamedTuple):
@@ -51,6 +24,8 @@ class Credit(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class LiveLine:
+    """A line on the screen. It keeps its identity as it moves and grows."""
+
     text: str = ""
     key: str = ""
     echo: bool = False  # the user's own words
@@ -78,12 +53,13 @@ class LiveLine:
 
     @classmethod
     def old(cls, text: str, echo: bool = False, origins: Sequence[int] = ()) -> "LiveLine":
+        """Returns a line that was there before, whose matches count as fired."""
         key = line_key(text)
         return cls(text, key, echo, old_text=None if echo else text, origins=origins, old_key=key)
 
     @property
     def places(self) -> Sequence[int]:
-        """In the recording."""
+        """The numbers under which the recording has it."""
         return self.origins if self.number is None else (self.number,)
 
     def rewrite(self, text: str) -> None:

@@ -139,7 +139,7 @@ class Emulator:
         return bool(_flag[0])
 
     def _select(self, area: int, first_row: int, last_row: int) -> None:
-        """Points `_selection` at these rows. A cell that is not found would leave a dangling pointer there."""
+        """Points `_selection` at these rows. A cell that is not found would leave a stale pointer there."""
         place = _point.value
         _point.tag, place.x, place.y = area, 0, first_row
         failed = _find_cell(self._handle, _point[0], _first_cell)

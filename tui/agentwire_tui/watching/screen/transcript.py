@@ -6,9 +6,11 @@ from functools import cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from agentwire_tui.watching.alignment import at_the_end, by_longest_runs, equal_lines
-from agentwire_tui.watching.line import REPAINT_SECONDS, LiveLine, line_key
-from agentwire_tui.watching.past import Past
+from agentwire_tui.text.line_key import line_key
+from agentwire_tui.text.screen import ShownLine
+from agentwire_tui.watching.lines.line import REPAINT_SECONDS, LiveLine
+from agentwire_tui.watching.screen.alignment import at_the_end, by_longest_runs, equal_lines
+from agentwire_tui.watching.screen.past import Past
 
 # Until an agent repaints, a narrower pane cuts the end off each row, also within a wrapped line.
 _UNCUT_LETTERS = 24
@@ -17,16 +19,10 @@ _MOST_GONE_LINES = 300
 _LONGEST_PAST_LINE = 4000
 
 
-class ShownLine(NamedTuple):
-    text: str
-    echo: bool = False
-    finished: bool = False
-    being_written: bool = False
-    in_history: bool = False
-
-
 @dataclass(frozen=True)
 class TranscriptView:
+    """The lines of one screen that can hold something new, and what is known of how they came there."""
+
     lines: Sequence[ShownLine]
     agent: bool = False  # new output only ever extends an agent's transcript
     same_top: bool = False  # it starts where the last view started, so nothing old can have come into view
@@ -35,6 +31,8 @@ class TranscriptView:
 
 
 class TranscriptEdit(NamedTuple):
+    """A new or changed line, with the vanished lines whose place it has taken."""
+
     line: LiveLine
     replaced: Sequence[LiveLine]
     above: LiveLine | None
@@ -45,7 +43,7 @@ Anchor = tuple[int, int]  # a line's index in the window, and in the view
 
 
 class Transcript:
-    """`window` is the last view, with the lines that vanished from it kept in their places."""
+    """What a screen has shown. `window` is its last view, with the lines that vanished in their places."""
 
     def __init__(self) -> None:
         self.window: list[LiveLine] = []
@@ -61,7 +59,7 @@ class Transcript:
         return any(line.gone_since is not None and not _has_lapsed(line, now) for line in self.window)
 
     def remember(self, lines: Iterable[str], recorded_at: int | None = None) -> None:
-        """Lines that were printed after the window, and need no identity."""
+        """Adds lines that were printed after the window, and need no identity."""
         self.retire(len(self.window))
         self._past.extend(
             (text[-_LONGEST_PAST_LINE:], False, () if recorded_at is None else (recorded_at + index,))
@@ -70,11 +68,12 @@ class Transcript:
         )
 
     def retire(self, count: int) -> None:
+        """Moves the window's first lines into the past."""
         self._past.extend((line.text, line.echo, tuple(line.places)) for line in self.window[:count])
         del self.window[:count]
 
     def recall(self, count: int) -> None:
-        """Bring past lines back into the window, for a view whose top is not known."""
+        """Brings past lines back into the window, for a view whose top is not known."""
         recalled = [LiveLine.old(*self._past.pop()) for _ in range(min(count, len(self._past)))]
         self.window[:0] = reversed(recalled)
 
@@ -85,6 +84,7 @@ class Transcript:
         return "".join([*(line_key(text) for text, _, _ in self._past), *(line.key for line in self.window)])
 
     def align(self, view: TranscriptView) -> list[Anchor]:
+        """Returns which lines of the view are lines of the window."""
         places = [index for index, line in enumerate(self.window) if line.gone_since is None]
         before = [self.window[index].key for index in places]
         after = [line_key(shown.text) for shown in view.lines]
@@ -98,7 +98,7 @@ class Transcript:
         return [(places[a + step], b + step) for a, b, size in blocks for step in range(size)]
 
     def looks_torn(self, view: TranscriptView, anchors: Sequence[Anchor]) -> bool:
-        """A frame that was caught half drawn shows lines twice, or mixes two in one row."""
+        """Whether the view seems half drawn, so that it shows lines twice or mixes two in one row."""
         if not anchors:
             return False
         anchored = {v for _, v in anchors}
@@ -115,7 +115,7 @@ class Transcript:
         return "\n".join(["", *keys, ""]).count(end) == 1 and in_view.count(end + "".join(keys[-1:])) == 1
 
     def apply(self, view: TranscriptView, anchors: Sequence[Anchor], now: float) -> list[TranscriptEdit]:
-        """Make `view` the window. Returns its new and changed lines, from the top."""
+        """Makes `view` the window. Returns its new and changed lines, from the top."""
         merge = _Merge(self, view, anchors, now)
         self.window, self.in_view = merge.window, merge.in_view
         self._drop_gone_lines(view, now)
@@ -125,12 +125,12 @@ class Transcript:
         return merge.edits
 
     def absorb(self, view: TranscriptView, anchors: Sequence[Anchor], now: float) -> None:
-        """Make `view` the window, and count all its text as old."""
+        """Makes `view` the window, and counts all its text as old."""
         for edit in self.apply(view, anchors, now):
             edit.line.old_text, edit.line.credits = edit.line.text, []
 
     def _drop_gone_lines(self, view: TranscriptView, now: float) -> None:
-        """Lines that left by the top are past. An agent may unfold the others later."""
+        """Drops the lines that have long vanished. An agent's stay, as it may unfold them later."""
         self.retire(len(list(takewhile(lambda line: _has_lapsed(line, now), self.window))))
         gone = [line for line in self.window if line.gone_since is not None]
         dropped = set(gone[:-_MOST_GONE_LINES])
@@ -140,7 +140,7 @@ class Transcript:
 
 
 class _Merge:
-    """The next window, built gap by gap between the anchors."""
+    """Builds the next window, gap by gap between the anchors."""
 
     def __init__(
         self, transcript: Transcript, view: TranscriptView, anchors: Sequence[Anchor], now: float
@@ -183,7 +183,7 @@ class _Merge:
         ]
 
     def _find_moved(self, showing: Sequence[int], anchors: Sequence[Anchor]) -> dict[str, LiveLine]:
-        """Lines that left their place just now, other than by scrolling off the top."""
+        """Returns the lines that left their place just now, other than by scrolling off the top."""
         anchored = {w for w, _ in anchors}
         scrolled_off = anchors[0][0] if anchors and not self._view.same_top else 0
         return {self._old[w].key: self._old[w] for w in showing if w >= scrolled_off and w not in anchored}
@@ -191,6 +191,7 @@ class _Merge:
     def _fill_gap(
         self, gone: list[LiveLine], shown_lines: Sequence[ShownLine], above: bool, below: bool
     ) -> None:
+        """Decides for each line between two anchors whether it is an earlier line, old text or new."""
         self._placed += ((line, True) for line in gone if line not in self._early)
         recent = [line for line in gone if not (_has_lapsed(line, self._now) or line in self._early)]
         recent += self._early
@@ -215,7 +216,7 @@ class _Merge:
     def _find_earlier(
         self, key: str, may_return: Sequence[LiveLine], recent: Sequence[LiveLine]
     ) -> LiveLine | None:
-        """The line that this one is again, or has grown from."""
+        """Returns the line that this one is again, or has grown from."""
         same = [line for line in may_return if line.key == key]
         moved = [self._moved[key]] if key in self._moved else []
         shorter = [
@@ -228,6 +229,7 @@ class _Merge:
         return next((line for line in same + moved + shorter + longer if line not in self._taken), None)
 
     def _is_old(self, shown: ShownLine, key: str, gone: Sequence[LiveLine], above: bool, below: bool) -> bool:
+        """Whether a line with no earlier identity is old text that has come into view or been rewrapped."""
         view = self._view
         if key in view.reprint:
             return True

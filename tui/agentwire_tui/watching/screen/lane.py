@@ -1,4 +1,4 @@
-"""The lane for programs that paint, whose lines come from captures."""
+"""Finds the new and changed lines of a program that paints, by comparing each screen with those before."""
 
 from collections.abc import Container, Sequence
 from enum import Enum, auto
@@ -8,28 +8,35 @@ from math import inf
 from agentwire_tui.agents.output import OutputLine, newest_line, output_lines, unchanged_lines
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.bookmarks.bookmark import ScreenText
+from agentwire_tui.bookmarks.resuming import Resumed, Resumption
+from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.redact import NOTHING
-from agentwire_tui.text.redact.lines import Carry, redact_lines, redact_rows
-from agentwire_tui.text.screen import Screen
+from agentwire_tui.text.redact.lines import Carry, redact_lines
+from agentwire_tui.text.screen import Screen, ShownLine
 from agentwire_tui.triggers.persistent import WINDOW_LINES
-from agentwire_tui.watching.bookmark import ScreenText
-from agentwire_tui.watching.dialog_text import DialogText
-from agentwire_tui.watching.exit_reprint_filter import ExitReprintFilter
 from agentwire_tui.watching.frame import Frame, FrameLine
-from agentwire_tui.watching.line import LiveLine, line_key, without_start
-from agentwire_tui.watching.paging import HeldFrame, is_back_at_the_end, may_be_a_page, sign_may_be_late
-from agentwire_tui.watching.persistent_matches import PersistentMatches
-from agentwire_tui.watching.resuming import Resumed, Resumption
-from agentwire_tui.watching.scanner import QUIET_SECONDS, Scanner
-from agentwire_tui.watching.scrollback import ScrollMark
-from agentwire_tui.watching.shown_lines import (
+from agentwire_tui.watching.lines.line import LiveLine
+from agentwire_tui.watching.lines.persistent_matches import PersistentMatches
+from agentwire_tui.watching.lines.scanner import QUIET_SECONDS, Scanner
+from agentwire_tui.watching.screen.dialog_text import DialogText
+from agentwire_tui.watching.screen.exit_reprint_filter import ExitReprintFilter
+from agentwire_tui.watching.screen.old_text import as_block, record_missing, tie_to_recording
+from agentwire_tui.watching.screen.paging import (
+    HeldFrame,
+    is_back_at_the_end,
+    may_be_a_page,
+    sign_may_be_late,
+)
+from agentwire_tui.watching.screen.scrollback import ScrollMark
+from agentwire_tui.watching.screen.shown_lines import (
     agent_lines,
     from_last_copy,
     program_lines,
     rendered_lines,
     without_earlier_frames,
 )
-from agentwire_tui.watching.transcript import Anchor, ShownLine, Transcript, TranscriptEdit, TranscriptView
+from agentwire_tui.watching.screen.transcript import Anchor, Transcript, TranscriptEdit, TranscriptView
 
 # A model stalls in mid-sentence for longer than a program does.
 _WORKING_QUIET_SECONDS = 1.0
@@ -40,14 +47,18 @@ _LONGEST_KEY_LINES = 200  # of a private key
 
 
 class ScreenOutcome(Enum):
+    """What the lane has done with a screen."""
+
     TAKEN = auto()
     SKIPPED = auto()  # an agent shows something other than its conversation
-    LOOK_AGAIN = auto()
-    NEEDS_HISTORY = auto()
+    LOOK_AGAIN = auto()  # it seems half drawn
+    NEEDS_HISTORY = auto()  # more has scrolled away than it holds
     HELD = auto()  # until the next frame, or `held.until`
 
 
 class ScreenLane:
+    """Keeps a transcript of the main and of the alternate screen, and gives their edits to the scanner."""
+
     def __init__(self, scanner: Scanner, persistent_matches: PersistentMatches) -> None:
         self._scanner, self._persistent_matches = scanner, persistent_matches
         self.main, self._alternate = Transcript(), Transcript()
@@ -58,7 +69,7 @@ class ScreenLane:
         self.conversation: tuple[FrameLine, ...] | None = None  # of the last screen that was taken
         self.last_output_time = float("-inf")
         self.held: HeldFrame | None = None
-        self._screen_state = ScreenState(state="unknown")  # of the last capture that was taken
+        self._screen_state = ScreenState(state="unknown")  # of the last screen that was taken
         self._mark: ScrollMark | None = None
         self._size = (0, 0)
         self._agent: str | None = None
@@ -119,7 +130,8 @@ class ScreenLane:
         on_screen = [shown for shown in lines if not shown.in_history]
         edits = self.transcript.apply(TranscriptView(on_screen, same_top=True), [], now)
         if earlier is None:
-            carry = self._scanner.scan_block(self._old_text(history), fire=fire)[1] if history else NOTHING
+            block = as_block(history, from_agent=screen_state.agent is not None)
+            carry = self._scanner.scan_block(block, fire=fire)[1] if history else NOTHING
             self._scan(edits, now, screen_state, fire, carry)
         else:
             text = ScreenText.of(lines, screen, screen_state.agent is not None)
@@ -127,12 +139,14 @@ class ScreenLane:
                 resumed, earlier.is_complete = earlier.compare(text, screen), is_the_end
             else:
                 resumed = [Resumed(is_new=False)] * len(text.lines)
-            self._record_new(text.lines[: len(history)], resumed)
+            record_missing(self._scanner, text.lines[: len(history)], resumed, text.agent)
             carry = redact_lines("\n".join(history[-_LONGEST_KEY_LINES:]))[1]
-            old = self._resume(edits, text.lines[len(history) :], resumed[len(history) :])
+            old = tie_to_recording(
+                self.transcript.in_view, text.lines[len(history) :], resumed[len(history) :]
+            )
             self._scan(edits, now, screen_state, False, carry, already_recorded=old)
         self._describe_conversation(screen_state, edits, known=set())
-        self._note(screen, screen_state, now, cleared=False)
+        self._remember_taken(screen, screen_state, now, cleared=False)
 
     def _begin_hidden(self, rows: Sequence[str], screen: Screen, earlier: Resumption | None) -> None:
         """Takes the main screen and its history, while the alternate screen hides them."""
@@ -141,38 +155,9 @@ class ScreenLane:
         self.lose_place()
         if earlier and screen.alternate:
             text = ScreenText.behind(rows, screen)
-            self._record_new(text.lines, earlier.compare(text, screen))
+            record_missing(self._scanner, text.lines, earlier.compare(text, screen), from_agent=False)
         elif lines:
             self._scanner.scan_block("\n".join(lines), fire=earlier is None)
-
-    def _record_new(self, lines: Sequence[str], resumed: Sequence[Resumed]) -> None:
-        """Record those of these finished, redacted lines that the recording lacks."""
-        new = []
-        for text, (is_new, number, omitted) in zip(lines, resumed, strict=False):
-            if number is not None:
-                self._scanner.sink.revise(number, text)
-            elif is_new:
-                new.append(without_start(text, omitted))
-        if new:
-            self._scanner.scan_block(self._old_text(new), fire=False)
-
-    def _old_text(self, lines: Sequence[str]) -> str:
-        """Lines of the history as a block. The quick search would miss a key that an agent cropped."""
-        block = "\n".join(lines)
-        return redact_rows(block, may_be_cut=True) if self._agent else block
-
-    def _resume(
-        self, edits: Sequence[TranscriptEdit], texts: Sequence[str], resumed: Sequence[Resumed]
-    ) -> set[LiveLine]:
-        """Tie the screen's lines to the recording. Returns those that are not to be recorded again."""
-        old = set()
-        for (line, *_), text, (is_new, number, omitted) in zip(edits, texts, resumed, strict=True):
-            line.number, line.omitted = number, omitted
-            if not is_new and number is None:
-                line.old_key = line.key
-                line.omitted = line_key(text) if line.being_written else ""
-                old.add(line)
-        return old
 
     def take_over(
         self, plain_lines: Sequence[str], cursor_line: LiveLine, screen: Screen, now: float
@@ -222,7 +207,7 @@ class ScreenLane:
         return self._mark is not None and self._mark.suggests_clear(screen, screen_state.agent is not None)
 
     def release_line(self, text: str) -> LiveLine:
-        """Hand the cursor's line, which now reads `text`, to the stream lane."""
+        """Hands the cursor's line, which now reads `text`, to the stream lane."""
         if (line := self.cursor_line) and line_key(text).startswith(line.key):
             self.main.window.remove(line)
             return line
@@ -231,7 +216,7 @@ class ScreenLane:
         )
 
     def forget_screen(self, now: float) -> None:
-        """The screen was cleared for something else, so that the same text would be printed anew."""
+        """Notes that the screen was cleared for something else, so that the same text is new again."""
         self._scanner.settle_all(now)
         self._scanner.notes.erase_all(self._scanner.next_number, now)
         self.main.retire(len(self.main.window))
@@ -248,7 +233,7 @@ class ScreenLane:
             return ScreenOutcome.SKIPPED
         if self.held:
             return ScreenOutcome.HELD
-        self._enter(screen, screen_state, now)
+        self._notice_changes(screen, screen_state, now)
         view = self._view(screen, screen_state, now, cleared)
         if isinstance(view, ScreenOutcome):
             return view
@@ -281,7 +266,7 @@ class ScreenLane:
             self._scanner.notes.erase_all(self._scanner.next_number, now)
         self._commit(view, anchors, screen_state, now)
         self._note_erasures(screen.alternate or view.same_top, now)
-        self._note(screen, screen_state, now, cleared)
+        self._remember_taken(screen, screen_state, now, cleared)
         return ScreenOutcome.TAKEN
 
     def search_newest_row(self, row_number: int, row: str, now: float) -> None:
@@ -343,13 +328,13 @@ class ScreenLane:
             view, self._after_request(view, self.transcript.align(view), screen_state), screen_state, then
         )
         self._note_erasures(True, then)
-        self._note(screen, screen_state, then, cleared=False)
+        self._remember_taken(screen, screen_state, then, cleared=False)
         return Frame(screen, screen_state, self.conversation)
 
     def _view(
         self, screen: Screen, screen_state: ScreenState, now: float, cleared: bool
     ) -> TranscriptView | ScreenOutcome:
-        """The part of the capture that can hold something new."""
+        """Returns the part of the screen that can hold something new."""
         agent, cleared = screen_state.agent is not None, cleared and not screen.alternate
         # An agent that clears its screen prints its whole conversation again, into the history.
         self._reshaped |= agent and cleared
@@ -373,8 +358,8 @@ class ScreenLane:
             self.exit_reprint.text,
         )
 
-    def _enter(self, screen: Screen, screen_state: ScreenState, now: float) -> None:
-        """Notice another screen, another size or another program."""
+    def _notice_changes(self, screen: Screen, screen_state: ScreenState, now: float) -> None:
+        """Notices another screen, another size or another program."""
         self.exit_reprint.observe(self._agent, screen_state.agent, self.transcript, now)
         if screen.alternate != (self.transcript is self._alternate):
             self._reshaped |= screen_state.agent is not None
@@ -407,6 +392,7 @@ class ScreenLane:
     def _after_request(
         self, view: TranscriptView, anchors: list[Anchor], screen_state: ScreenState
     ) -> list[Anchor]:
+        """Returns the anchors, less those above the user's last message if that has scrolled away."""
         window, request = self.transcript.window, self._request
         if not (anchors and request and request.gone_since is None and request in window):
             return anchors
@@ -454,7 +440,7 @@ class ScreenLane:
         )
 
     def _note_erasures(self, top_is_known: bool, now: float) -> None:
-        """Otherwise the lines above the view may only have scrolled into the history."""
+        """Notes which lines have vanished. Unless `top_is_known`, those above may only have scrolled."""
         window = self.transcript.window
         if not top_is_known:
             window = list(dropwhile(lambda line: line.gone_since is not None, window))
@@ -485,7 +471,7 @@ class ScreenLane:
             if line not in already_recorded and (line.number is not None or line.key != line.old_key):
                 self._scanner.record_line(line, text)
 
-    def _note(self, screen: Screen, screen_state: ScreenState, now: float, cleared: bool) -> None:
+    def _remember_taken(self, screen: Screen, screen_state: ScreenState, now: float, cleared: bool) -> None:
         self._reshaped = False
         self._screen_state = screen_state
         if screen_state.agent:

@@ -3,9 +3,8 @@ import random
 
 import pytest
 
-from agentwire_tui.text.emulator import Emulator
+from agentwire_tui.mirror.emulator import Emulator
 from agentwire_tui.text.styles import SGR
-from agentwire_tui.wrap.terminal import key_bytes
 from tests.agents.screens import read, recorded_text, said
 from tests.agents.test_recordings import expected_options
 from tests.support.replay import NAMES, RECORDINGS, label
@@ -62,18 +61,3 @@ def test_random_bytes_leave_a_screen_of_text_and_styles():
         screen = emulator.screen(3)
         assert len(screen.rows) == screen.top + 5 <= 8
         assert "\x1b" not in SGR.sub("", "".join(screen.styled_rows))
-
-
-@pytest.mark.parametrize(
-    ("key", "sent"),
-    [
-        ("Enter", "\r"),
-        ("3", "3"),
-        ("C-s", "\x13"),
-        ("S-Left", "\x1b[1;2D"),
-        ("Up", "\x1b[A"),
-        ("M-x", "\x1bx"),
-    ],
-)
-def test_key_names(key, sent):
-    assert key_bytes(key, application_cursor_keys=False) == sent.encode()

@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 from math import inf
 from typing import NamedTuple, Protocol
 
+from agentwire_tui.text.line_key import line_key, without_start
 from agentwire_tui.text.redact import NOTHING
 from agentwire_tui.text.redact.lines import Carry, redact_line, redact_lines
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match
-from agentwire_tui.watching.echoes import Echoes
-from agentwire_tui.watching.line import REPAINT_SECONDS, Credit, LiveLine, line_key, without_start
-from agentwire_tui.watching.notes import Notes, RecordingNote
+from agentwire_tui.watching.lines.echoes import Echoes
+from agentwire_tui.watching.lines.line import REPAINT_SECONDS, Credit, LiveLine
+from agentwire_tui.watching.lines.notes import Notes, RecordingNote
 
 # Longer than an agent's pause between two words.
 QUIET_SECONDS = 0.3
@@ -20,6 +21,8 @@ _COMMIT_ID = re.compile(r"(?<![\w=+/-])[0-9a-f]{40}$")
 
 
 class Sink(Protocol):
+    """Where a pane's hits, lines and warnings go."""
+
     def hit(self, match: Match, edge: Edge, line_number: int) -> None: ...
     def record(self, first_line: int, block: str) -> None: ...
     def revise(self, line_number: int, text: str) -> None: ...
@@ -35,6 +38,8 @@ class _Replaced(NamedTuple):
 
 
 class Scanner:
+    """Searches finished blocks once, and live lines at each change. A match that may still grow waits."""
+
     def __init__(
         self,
         matcher: Matcher,
@@ -53,7 +58,7 @@ class Scanner:
         return min(self._quiet_at.values(), default=inf)
 
     def scan_block(self, block: str, carry: Carry = NOTHING, fire: bool = True) -> tuple[str, Carry]:
-        """Finished lines that nobody has seen before. Returns what `redact_lines` does."""
+        """Searches and records finished lines that are new. Returns what `redact_lines` does."""
         block, carry = redact_lines(block, carry)
         first = self.next_number
         self.next_number += block.count("\n") + 1
@@ -73,7 +78,7 @@ class Scanner:
         replaced: Sequence[LiveLine] = (),
         quiet_after: float = QUIET_SECONDS,
     ) -> str:
-        """A new or changed line, perhaps in the place of others. Returns it redacted."""
+        """Searches a new or changed line, which may be in the place of others. Returns it redacted."""
         quiet_at = self._quiet_at.pop(line, None)
         # A spinner that turns beside the match does not keep it waiting.
         if quiet_at is None or not line.waiting or line_key(line.waiting[0].line) != line.key:
@@ -119,7 +124,7 @@ class Scanner:
         self.settle([line for line in self._quiet_at if line is not but], now)
 
     def settle(self, lines: Iterable[LiveLine], now: float) -> None:
-        """Stop waiting for these lines to grow."""
+        """Stops waiting for these lines to grow, and fires their matches."""
         for line in lines:
             del self._quiet_at[line]
             text, may_be_secret = self._redact(line)
@@ -133,6 +138,7 @@ class Scanner:
             line.waiting = []
 
     def credits_of(self, line: LiveLine) -> list[Credit]:
+        """Returns the line's matches that count as fired."""
         if line.old_text is not None:
             text = _redacted(line, line.old_text)
             line.credits += map(Credit, self.matcher.find(text))
@@ -143,7 +149,7 @@ class Scanner:
         return self._redact(line)[0]
 
     def carry_from(self, line: LiveLine) -> Carry:
-        """What `line` hands to the next. Old lines and the user's own have not been redacted yet."""
+        """Returns what `line` says of a secret that may go on in the next line."""
         if line.carry_out is None:
             self._redact(line)
         return line.carry_out or NOTHING
@@ -161,13 +167,14 @@ class Scanner:
         return self._replaced
 
     def _redact(self, line: LiveLine) -> tuple[str, bool]:
-        """The line's masked text, and whether its end may be a secret that is still being printed."""
+        """Returns the line's masked text, and whether its end may be a secret that is still being printed."""
         text, line.carry_out, may_be_secret = redact_line(
             line.text, line.carry_in, may_grow=not line.finished, may_be_cut=line.from_agent
         )
         return text, may_be_secret
 
     def _resolve(self, line: LiveLine, text: str, replaced: Sequence[LiveLine], now: float) -> None:
+        """Sorts the line's matches into those that have fired before, those that wait, and new ones."""
         matches, sources = self.matcher.find(text), (line, *replaced)
         self._credit_new_triggers(sources)
         for source in sources:
@@ -186,7 +193,7 @@ class Scanner:
         self._fire(line, fresh)
 
     def _credit_new_triggers(self, lines: Iterable[LiveLine]) -> None:
-        """To a trigger that was added or changed since a line was searched, what it held then is old."""
+        """Counts as fired what a trigger matches in text that is older than that trigger."""
         for line in lines:
             if line.searched and line.searched[0] is not self.matcher:
                 (earlier, text), line.searched = line.searched, None
@@ -198,7 +205,7 @@ class Scanner:
                 )
 
     def _fire_overwritten(self, source: LiveLine, line: LiveLine, matches: list[Match]) -> None:
-        """A waiting match fires when it leaves the screen, unless it lives on in `line`."""
+        """Fires a waiting match that has left the screen, unless it lives on in `line`."""
         if not source.waiting:
             return
         waiting, source.waiting = source.waiting, []
@@ -244,7 +251,7 @@ def _redacted(line: LiveLine, text: str) -> str:
 
 
 def _same_trigger(one: Match, other: Match) -> bool:
-    """Edited or renamed, perhaps."""
+    """Whether two matches are of one trigger, which may have been edited or renamed between them."""
     return one.trigger.name == other.trigger.name or one.trigger.pattern == other.trigger.pattern
 
 
@@ -253,5 +260,5 @@ def _same_text(one: Match, other: Match) -> bool:
 
 
 def _same_line(key: str, other: str) -> bool:
-    """One is the other, grown or cut back."""
+    """Whether one key is the other, grown or cut back."""
     return bool(key) and (key.startswith(other) or other.startswith(key))

@@ -1,4 +1,4 @@
-"""The lines of a message that we are typing into a plain pane. Their echo is not output."""
+"""Recognises the echo of a message that we are typing into a plain pane, which is not output."""
 
 import time
 from math import inf
@@ -6,14 +6,14 @@ from math import inf
 from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.model import Match
-from agentwire_tui.watching.line import LiveLine
+from agentwire_tui.watching.lines.line import LiveLine
 
-# The tap, or a capture, can be this far behind the typer's own look.
+# The tap can be this far behind the typer's own look.
 _LATE_SECONDS = 2.0
 
 
 class Echoes:
-    """Each typed line is echoed once, so a second copy of it is the program's."""
+    """The lines whose echo is expected. Each comes once, so a second copy of it is the program's."""
 
     def __init__(self) -> None:
         self._expected: list[str] = []
@@ -28,7 +28,7 @@ class Echoes:
         self._until = min(self._until, time.monotonic() + _LATE_SECONDS)
 
     def in_block(self, block: str) -> set[int]:
-        """The indexes of the finished lines that are echoes."""
+        """Returns the indexes of the finished lines that are echoes."""
         if not (self._is_expecting() and self._expected):
             return set()
         return {index for index, line in enumerate(block.split("\n")) if self._claim(line)}
@@ -41,6 +41,7 @@ class Echoes:
         return line in self._lines
 
     def covers(self, line: LiveLine, match: Match) -> bool:
+        """Whether the match lies in an echo, or in one that is still being drawn."""
         if not self._is_expecting():
             return False
         if line in self._lines:

@@ -9,7 +9,7 @@ from math import inf
 from typing import NamedTuple
 
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.watching.line import LiveLine
+from agentwire_tui.watching.lines.line import LiveLine
 
 ECHO = "echo"  # the line is the echo of a message that we typed
 REPEAT = "repeat"  # it took the place of the others, so a match that they had is not new
@@ -22,6 +22,8 @@ REACH_LINES = 400
 
 
 class RecordingNote(NamedTuple):
+    """One note on a recorded line, which may name other lines."""
+
     line_number: int
     kind: str
     others: tuple[int, ...] = ()
@@ -38,7 +40,7 @@ class RecordingNote(NamedTuple):
 
 
 class Notes:
-    """A line counts as gone once it has stayed away for `patience`, as a persistent trigger's match does."""
+    """Writes a pane's notes. A line counts as gone once it has stayed away for `patience`."""
 
     def __init__(self, write: Callable[[RecordingNote], None], patience: float) -> None:
         self._write, self._patience = write, patience
@@ -79,7 +81,7 @@ class Notes:
         self.erase(range(max(0, end - REACH_LINES), end), now)
 
     def observe(self, window: Sequence[LiveLine], end: int, now: float) -> None:
-        """The lines of a painted screen, with those that have vanished from it."""
+        """Notes which lines of a painted screen have vanished from it, and which have come back."""
         showing = {number for line in window if line.gone_since is None for number in line.places}
         self.erase((n for line in window if line.gone_since is not None for n in line.places), now)
         self._gone_at = {number: due for number, due in self._gone_at.items() if number not in showing}
@@ -88,7 +90,7 @@ class Notes:
             self._write(RecordingNote(end - 1, BACK, tuple(sorted(back))))
 
     def end(self, end: int) -> None:
-        """The pane has closed."""
+        """Notes all lines as gone, since the pane has closed."""
         self.erase_all(end, 0)
         self.tick(end, inf)
 

@@ -1,14 +1,17 @@
-"""Claude Code draws a page of old text one frame before the sign that says it has paged back."""
+"""Tells a burst of new text from a page of old text that the user has scrolled back to.
+
+Claude Code draws such a page one frame before the sign that says it has paged back.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from agentwire_tui.agents.output import OutputLine
 from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.screen import Screen
-from agentwire_tui.watching.alignment import LINES_STILL_CHANGING
-from agentwire_tui.watching.line import line_key
-from agentwire_tui.watching.transcript import Anchor, Transcript, TranscriptView
+from agentwire_tui.watching.screen.alignment import LINES_STILL_CHANGING
+from agentwire_tui.watching.screen.transcript import Anchor, Transcript, TranscriptView
 
 # The sign takes about 15 ms on an idle machine.
 _SIGN_SECONDS = 1.0
@@ -29,7 +32,7 @@ class HeldFrame(NamedTuple):
 
 
 def sign_may_be_late(screen: Screen, screen_state: ScreenState, previous: ScreenState) -> bool:
-    """Paging changes neither what the agent is doing nor its draft."""
+    """Whether this could be an old page. Paging changes neither the agent's state nor its draft."""
     return (
         screen_state.profile is not None
         and screen_state.profile.transcript.late_sign

@@ -1,4 +1,4 @@
-"""Finds the row of a capture at which the previous capture's screen began."""
+"""Finds the row of a screen's history at which the previous screen began."""
 
 from agentwire_tui.text.screen import Screen
 
@@ -7,6 +7,8 @@ MARK_ROWS = 8
 
 
 class ScrollMark:
+    """The place at which one screen's history ended."""
+
     def __init__(self, screen: Screen) -> None:
         self.history_size = screen.history_size
         self._rows = screen.rows[max(0, screen.top - MARK_ROWS) : screen.top]
@@ -17,19 +19,19 @@ class ScrollMark:
         self._rows = self._rows[max(0, len(self._rows) - self.history_size) :]
 
     def suggests_clear(self, screen: Screen, agent: bool) -> bool:
-        """For a pane whose bytes we do not get: scrolling fills the screen, and a clear leaves room."""
+        """Whether a captured pane was cleared. Scrolling fills the screen, and a clear leaves room."""
         growth = screen.history_size - self.history_size
         has_room = screen.cursor[1] < screen.height - 2 and not any(screen.rows[-2:])
         return growth > 0 and (has_room or (agent and growth > screen.height))
 
     def has_overflowed(self, screen: Screen, anchored: bool) -> bool:
-        """A history that is much shorter now was cleared by the user instead."""
+        """Whether the mark has scrolled out of the history. A much shorter one was cleared instead."""
         if not self._rows:  # there was no history to mark
             return screen.history_is_full and not anchored and any(screen.rows[-2:])
         return self.find(screen) is None and screen.history_size > self.history_size * 0.8
 
     def find(self, screen: Screen) -> int | None:
-        """None if the mark is above the captured rows, or no longer in the history."""
+        """Returns the marked row, or None if it is above the screen's rows or no longer in the history."""
         counted = screen.top - (screen.history_size - self.history_size)
         if counted < 0:
             return None

@@ -1,11 +1,13 @@
-"""An agent may print its conversation again as it leaves, or as it returns from the background."""
+"""Recognises a conversation that an agent prints again as it leaves, or returns from the background."""
 
-from agentwire_tui.watching.transcript import Transcript
+from agentwire_tui.watching.screen.transcript import Transcript
 
 _FAREWELL_SECONDS = 1.5
 
 
 class ExitReprintFilter:
+    """Keeps the conversation's text for a moment after its agent has gone."""
+
     def __init__(self) -> None:
         self.text = ""  # the keys of the conversation's lines, while they may be printed again
         self.suspended = False  # the pane has a stopped job

@@ -1,4 +1,4 @@
-"""The last lines that have left a pane's screen. They are rarely read, so all but the newest are packed."""
+"""Keeps the last lines that have left a pane's screen."""
 
 import marshal
 from collections import deque
@@ -13,6 +13,8 @@ PastLine = tuple[str, bool, tuple[int, ...]]  # its text, whether it is an echo,
 
 
 class Past:
+    """A queue of lines. They are rarely read, so all but the newest are compressed."""
+
     def __init__(self) -> None:
         self._packs: deque[bytes] = deque(maxlen=PAST_LINES // _PACK_LINES)
         self._newest: list[PastLine] = []

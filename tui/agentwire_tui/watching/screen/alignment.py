@@ -10,6 +10,7 @@ LINES_STILL_CHANGING = 2
 
 
 def by_longest_runs(before: Sequence[str], after: Sequence[str], same_top: bool) -> list[Block]:
+    """Returns the runs of lines that two views have in common, preferring long ones."""
     blocks: list[Block] = list(SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks())
     if len(blocks) > 1 and not same_top:
         # Of several equal places before, the view has scrolled to the last.
@@ -24,7 +25,7 @@ def by_longest_runs(before: Sequence[str], after: Sequence[str], same_top: bool)
 
 
 def at_the_end(before: Sequence[str], after: Sequence[str], blocks: list[Block]) -> list[Block]:
-    """The longest run may be an earlier copy of a reply. Then take the run that the text has grown from."""
+    """Returns `blocks`, or if their longest run is an earlier copy of a reply, the run that has grown."""
     overlaps = [
         (equal_lines(before[start:], after[top:]), start, top)
         for top, key in enumerate(after[:2])  # the top line may be cut

@@ -1,12 +1,12 @@
-"""Triggers on the text of an agent's dialog, which repeats the transcript and is then repeated by it."""
+"""Searches the text of an agent's dialog, which repeats the transcript and is then repeated by it."""
 
 from collections.abc import Sequence
 from itertools import takewhile
 
 from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.text.screen import squeeze
-from agentwire_tui.watching.line import Credit, LiveLine
-from agentwire_tui.watching.scanner import Scanner
+from agentwire_tui.watching.lines.line import Credit, LiveLine
+from agentwire_tui.watching.lines.scanner import Scanner
 
 # The tool call that a dialog asks about is in the last few lines above it.
 _LINES_ABOVE = 3
@@ -15,6 +15,8 @@ _CREDIT_SECONDS = 2.0
 
 
 class DialogText:
+    """Fires a dialog's matches once, whether they show first in the dialog or in the transcript."""
+
     def __init__(self, scanner: Scanner) -> None:
         self._scanner = scanner
         self._fired = LiveLine()
@@ -23,6 +25,7 @@ class DialogText:
     def opened(
         self, lines: Sequence[str], transcript: Sequence[LiveLine], fire: bool, record: bool = True
     ) -> None:
+        """Records and searches a new dialog's lines, less what the end of the transcript has fired on."""
         above: list[Credit] = []
         for line in transcript[-_LINES_ABOVE:]:
             above = [] if line.echo else [*above, *self._scanner.credits_of(line)]
@@ -48,5 +51,5 @@ class DialogText:
         self._scanner.notes.erase(self._fired.origins, now)
 
     def replaced(self, now: float) -> list[LiveLine]:
-        """What a new line of the transcript may be a repeat of."""
+        """Returns the dialog as a line, for as long as a new line of the transcript may repeat it."""
         return [self._fired] if self._fired.origins and (self._lapses is None or now < self._lapses) else []

@@ -60,6 +60,6 @@ class FrameTiming:
         self.skip(until=min(self.recheck_at, now + _RESTYLED_SECONDS))
 
     def only_spun(self, now: float) -> None:
-        """Notes the turn of a spinner. The frame is read once that stops, since colours can end a turn too."""
+        """Notes the turn of a spinner. A frame is read once it stops, as colours can end the work too."""
         stopped = on_the_beat(now + _SPINNER_STOPPED_SECONDS, _SPINNER_STOPPED_SECONDS)
         self.skip(until=min(stopped, self._read_at + _SPINNER_LONGEST_SECONDS))

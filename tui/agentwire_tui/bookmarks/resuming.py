@@ -11,8 +11,7 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from agentwire_tui.text.screen import Screen, squeeze
-from agentwire_tui.watching.bookmark import (
+from agentwire_tui.bookmarks.bookmark import (
     PIECE_LETTERS,
     Bookmark,
     ScreenMark,
@@ -22,7 +21,8 @@ from agentwire_tui.watching.bookmark import (
     fingerprints,
     redacted,
 )
-from agentwire_tui.watching.line import line_key
+from agentwire_tui.text.line_key import line_key
+from agentwire_tui.text.screen import Screen, squeeze
 
 # So many equal lines in a row are no coincidence.
 _SURE_RUN = 8
@@ -35,7 +35,7 @@ _UNCUT_LETTERS = 2 * PIECE_LETTERS
 
 
 class Resumed(NamedTuple):
-    """A line of the first look."""
+    """What the recording has of one line that the pane shows."""
 
     is_new: bool
     number: int | None = None  # where its start is recorded, if it is the line that the cursor was on
@@ -48,6 +48,8 @@ class _Place(NamedTuple):
 
 
 class Resumption:
+    """Compares what a pane shows now with its bookmark and the end of its recording."""
+
     def __init__(self, bookmark: Bookmark | None = None, recorded: Sequence[str] = (), end: int = 0) -> None:
         """`recorded` are the recording's last lines, and `end` is the number after them."""
         # With no bookmark, the recording is all that is known, and the pane may hold older lines.
@@ -76,7 +78,7 @@ class Resumption:
         return self.bookmark.covers_all or id == self.bookmark.dialog or is_last_recorded
 
     def compare(self, text: ScreenText, screen: Screen) -> list[Resumed]:
-        """One for each of the text's lines."""
+        """Returns for each of the text's lines whether it is new."""
         self.texts.append(text)
         if self.bookmark.covers_all or self.is_first:
             return [Resumed(self.is_first)] * len(text.lines)
@@ -173,7 +175,7 @@ def _is_repainted(mark: ScreenMark, text: ScreenText) -> bool:
 
 
 def _after_conversation(old: str, now: str, resized: bool) -> _Place | None:
-    """An agent only extends its conversation, so all is old up to where that ended."""
+    """Returns where the old conversation ends. An agent only extends it, so all above is old."""
     for end in range(len(old), max(0, len(old) - _AGENT_REWRITES_LINES), -1):
         run = _longest_end(old[:end], now)
         # After a resize the history holds the conversation twice. A short run may be a repeated reply.

@@ -9,10 +9,9 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
+from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.redact.lines import redact_lines
-from agentwire_tui.text.screen import Screen
-from agentwire_tui.watching.line import line_key
-from agentwire_tui.watching.transcript import ShownLine
+from agentwire_tui.text.screen import Screen, ShownLine
 
 KEY_PREFIX = "bookmark:"  # and the recording's key
 PIECE_LETTERS = 12
@@ -25,12 +24,12 @@ def checksum(letters: str) -> int:
 
 
 def fingerprint(text: str) -> str:
-    """One character for a line, so that runs of lines can be searched for as strings."""
+    """Returns one character for a line, so that runs of lines can be searched for as strings."""
     return chr(_FIRST_CHARACTER + checksum(line_key(text)) % _CHARACTERS)
 
 
 def fingerprints(lines: Iterable[str]) -> str:
-    """Blank lines have none."""
+    """Returns a fingerprint for each line that is not blank."""
     return "".join(fingerprint(text) for text in lines if text.strip())
 
 
@@ -101,7 +100,7 @@ class ScreenMark:
 
 @dataclass(frozen=True)
 class Bookmark:
-    """The field names are part of the store's format."""
+    """What an engine knew of a pane when it stopped. The field names are part of the store's format."""
 
     main: ScreenMark = field(default_factory=ScreenMark)
     alternate: ScreenMark = field(default_factory=ScreenMark)

@@ -4,9 +4,9 @@ import re
 from collections import deque
 from dataclasses import replace
 
-from agentwire_tui.text.emulator import Emulator
+from agentwire_tui.mirror.emulator import Emulator
+from agentwire_tui.mirror.seed import Seed, blank_seed, output_for
 from agentwire_tui.text.screen import Screen
-from agentwire_tui.watching.seed import Seed, blank_seed, output_for
 
 # A dialog can be taller than its screen, and a persistent trigger searches above it.
 HISTORY_ROWS = 200

@@ -1,4 +1,4 @@
-"""The lines of a capture, from some row on, as the transcript takes them."""
+"""Gives the lines of a screen, from some row on, as the transcript takes them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,16 +6,15 @@ from itertools import pairwise
 
 from agentwire_tui.agents.output import OutputLine, output_lines
 from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.redact.wrapped import splits_secret
-from agentwire_tui.text.screen import Screen
-from agentwire_tui.watching.line import line_key
-from agentwire_tui.watching.transcript import ShownLine
+from agentwire_tui.text.screen import Screen, ShownLine
 
 _SECRET_ROWS = 8
 
 
 def program_lines(screen: Screen, start: int) -> list[ShownLine]:
-    """Any row of a program's screen may still be rewritten, so only history is finished."""
+    """Returns a plain program's lines. Any row may still be rewritten, so only history is finished."""
     screen = _with_secrets_joined(screen, start)
     while start - 1 in screen.wrapped:
         start -= 1
@@ -47,7 +46,7 @@ def _with_secrets_joined(screen: Screen, start: int) -> Screen:
 
 
 def agent_lines(output: Sequence[OutputLine], screen: Screen, start: int, working: bool) -> list[ShownLine]:
-    """Only an agent's last line can still grow, or at work its last two, as the last may be shown early."""
+    """Returns an agent's lines. Its last can still grow, or at work its last two: one may show early."""
     lines = [line for line in output if line.role != "dialog"]
     growing = [index for index, line in enumerate(lines) if line.role == "output"][-2 if working else -1 :]
     ends = [line.row for line in lines[1:]] + [len(screen.rows)]
@@ -65,7 +64,7 @@ def agent_lines(output: Sequence[OutputLine], screen: Screen, start: int, workin
 
 
 def conversation_or_rows(screen: Screen, screen_state: ScreenState) -> list[ShownLine] | None:
-    """All the lines of a capture. None if it is an agent's, and does not show its conversation."""
+    """Returns all of a screen's lines, or None for an agent that does not show its conversation."""
     if not screen_state.agent:
         return program_lines(screen, 0)
     output = output_lines(screen, screen_state)
@@ -73,7 +72,7 @@ def conversation_or_rows(screen: Screen, screen_state: ScreenState) -> list[Show
 
 
 def from_last_copy(lines: list[ShownLine], known: set[str]) -> list[ShownLine]:
-    """An agent's history may hold its conversation many times over, so use no more of it than is needed."""
+    """Returns the lines from the last known one on, as a history may hold a conversation many times."""
     on_screen = [shown for shown in lines if not shown.in_history]
     if any(line_key(shown.text) in known for shown in on_screen):
         return on_screen
@@ -83,7 +82,7 @@ def from_last_copy(lines: list[ShownLine], known: set[str]) -> list[ShownLine]:
 
 
 def without_earlier_frames(lines: Sequence[ShownLine], known: set[str], placed: bool) -> list[ShownLine]:
-    """tmux pushes a cleared screen into the history, where a repaint would look like new output."""
+    """Leaves out the cleared screens that tmux has pushed into the history, which are not new."""
     if not placed:  # the history before the first line that we know is older than all we remember
         lines = lines[
             next((i for i, s in enumerate(lines) if s.in_history and line_key(s.text) in known), 0) :
@@ -101,7 +100,7 @@ def without_earlier_frames(lines: Sequence[ShownLine], known: set[str], placed: 
 def rendered_lines(
     screen: Screen, start: int, screen_state: ScreenState, output: Sequence[OutputLine]
 ) -> tuple[list[str], list[str]]:
-    """What persistent triggers search: the lines above the cursor's, and the rest."""
+    """Returns what persistent triggers search: the lines above the cursor's, and the rest."""
     if not screen_state.agent:
         lines = screen.lines(start)
         above = sum(row <= screen.top + screen.cursor[1] for row, _ in lines) - 1
@@ -122,7 +121,7 @@ def _rows_of(line: OutputLine, rows: Sequence[str]) -> Sequence[str]:
 
 
 def cursor_line(screen: Screen) -> tuple[str, int] | None:
-    """The cursor's line and its place in it, if new output would only add to the screen's end."""
+    """Returns the cursor's line and its column there, if new output would only add to the screen's end."""
     screen = _with_secrets_joined(screen, screen.top)
     column, row = screen.cursor[0], screen.top + screen.cursor[1]
     start = row

@@ -1,0 +1,42 @@
+"""Recordings of the real agents give the same hits however the pipe cuts and joins their output."""
+
+import json
+import os
+import random
+from collections import Counter
+
+import pytest
+
+from tests.support.reader_pane import ReaderPane
+from tests.support.replay import NAMES, RECORDINGS, label
+
+SEEDS = range(int(os.environ.get("SEEDS", "3")))
+PATTERNS = (r"Line \d+:", "error: cannot find module widget", r"Claude Code v\d|OpenAI Codex|Gemini CLI v\d")
+
+
+def hits_of(name, chance=None):
+    """With `chance`, the reader is late by up to a quarter of a second, and its reads end anywhere."""
+    header, *events = map(json.loads, filter(None, (RECORDINGS / f"{name}.cast").read_text().split("\n")))
+    pane = ReaderPane(*{*PATTERNS, *label(name).get("fires", ())}, size=(header["width"], header["height"]))
+    began, waiting, busy_until = pane.now, b"", 0.0
+    for (moment, _, text), (following, *_) in zip(events, [*events[1:], [1e9]], strict=True):
+        waiting += text.encode()
+        if following < busy_until:
+            continue
+        pane.wait(max(0, began + moment - pane.now))
+        cuts = sorted(chance.choices(range(len(waiting)), k=chance.choice([0, 0, 1, 3]))) if chance else []
+        for start, end in zip([0, *cuts], [*cuts, len(waiting)], strict=True):
+            pane.feed(waiting[start:end])
+            pane.wait(chance.choice([0, 0.001, 0.01]) if chance else 0)
+        waiting, busy_until = b"", following + (chance.choice([0, 0, 0.05, 0.25]) if chance else 0)
+    pane.wait(3)
+    return Counter(pane.hits)
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if label(name).get("fires")])
+def test_late_and_cut_reads_change_no_hit(name):
+    on_time = hits_of(name)
+    assert on_time
+    for seed in SEEDS:
+        late = hits_of(name, random.Random(seed))
+        assert (late - on_time, on_time - late) == ({}, {}), seed
