@@ -20,5 +20,5 @@ class ClaudePane(ReaderPane):
 
     def show(self, screen, seconds):
         rows = "".join(f"\x1b[{number}H\x1b[2K{row}" for number, row in enumerate(screen.styled_rows, 1))
-        self.feed(f"\x1b[?2026h{rows}\x1b[H\x1b[?2026l")
+        self.feed(f"\x1b[?2026h{rows}\x1b[{screen.cursor[1] + 1}H\x1b[?2026l")
         self.wait(seconds)

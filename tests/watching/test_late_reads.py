@@ -1,4 +1,4 @@
-"""Recordings of the real agents give the same hits however the pipe cuts and joins their output."""
+"""Recordings of the real agents fire each match once, however the pipe cuts and joins their output."""
 
 import json
 import os
@@ -36,7 +36,7 @@ def hits_of(name, chance=None):
 @pytest.mark.parametrize("name", [name for name in NAMES if label(name).get("fires")])
 def test_late_and_cut_reads_change_no_hit(name):
     on_time = hits_of(name)
-    assert on_time
+    assert set(on_time.values()) == {1}
     for seed in SEEDS:
         late = hits_of(name, random.Random(seed))
         assert (late - on_time, on_time - late) == ({}, {}), seed

@@ -49,20 +49,25 @@ _EDGE = re.compile("|".join(pattern.pattern for pattern in _KINDS.values()))
 _OPENING = re.compile(r"(?:\r|\x1b\[[?\d;]{0,20}[^\x00-\x3fHfAFJ]){0,12}\x1b\[[\d;]{0,20}[HfAF]")
 
 
-def frame_edges(text: str, start: int = 0) -> Iterator[FrameEdge]:
+def opening_at(text: str, start: int) -> str:
+    """Returns the escapes with which a frame seems to begin here, or ""."""
+    found = _OPENING.match(text, start)
+    return found[0] if found else ""
+
+
+def frame_edges(text: str, start: int, opening: str) -> Iterator[FrameEdge]:
     """Yields the edges of the output from `start` on, in order.
 
     Several frames come in one read when the reader is late. If the program does not mark them, they are told
-    apart by their openings: it begins each one with the same move of the cursor.
+    apart by their `opening`: it begins each one with the same move of the cursor.
     """
-    opening = _OPENING.match(text, start)
     for found in _EDGE.finditer(text, start):
         if opening:
-            yield from _repaints(text, opening[0], start, found.start())
+            yield from _repaints(text, opening, start, found.start())
         start = found.end()
         yield FrameEdge(_kind_of(found[0]), found.start(), start)
     if opening:
-        yield from _repaints(text, opening[0], start, len(text))
+        yield from _repaints(text, opening, start, len(text))
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from agentwire_tui.mirror.frame_edges import EdgeKind, frame_edges
+from agentwire_tui.mirror.frame_edges import EdgeKind, frame_edges, opening_at
 from agentwire_tui.mirror.mirror import Mirror
 from agentwire_tui.text.escapes import COMMAND_ACCEPTED, PAINT
 from agentwire_tui.watching.frame_reader import FrameReader, Program
@@ -20,6 +20,7 @@ class PaintedOutput:
         """`start_flood` is told whether a line has just ended, and returns whether it changed lanes."""
         self._frames, self._mirror, self._start_flood = frames, mirror, start_flood
         self.has_moved_on = False  # to another command since the last paint, so that a clear is no repaint
+        self._opening = ""
         self._plain_rows = 0  # printed since the last paint
 
     def read(self, text: str, start: int, now: float) -> int:
@@ -27,7 +28,8 @@ class PaintedOutput:
 
         It stops early at a flood of plain lines, and when the program is in doubt.
         """
-        for edge in frame_edges(text, start):
+        self._opening = opening_at(text, start) or self._opening  # a read may begin within a frame
+        for edge in frame_edges(text, start, self._opening):
             if (flood := self._draw(text, start, edge.start, now)) is not None:
                 return flood
             self._cross(edge.kind, text[edge.start : edge.end], now)
@@ -68,6 +70,7 @@ class PaintedOutput:
         self._plain_rows = 0
 
     def _change_program(self) -> None:
+        self._opening = ""
         if self._frames.screen_state.ignored:
             self._frames.program = Program()  # until the next is known, what follows counts as output
         self._frames.doubt_program()

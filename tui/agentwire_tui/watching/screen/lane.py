@@ -42,6 +42,7 @@ from agentwire_tui.watching.screen.transcript import Anchor, Transcript, Transcr
 _WORKING_QUIET_SECONDS = 1.0
 # A program repaints some time after tmux has resized it.
 _REPAINT_AFTER_RESIZE_SECONDS = 2.0
+_LONGEST_DRAWING_SECONDS = 0.5
 _RECALLED_LINES = 300
 _LONGEST_KEY_LINES = 200  # of a private key
 
@@ -76,7 +77,8 @@ class ScreenLane:
         self.exit_reprint = ExitReprintFilter()
         self._reshaped = False
         self._repainted_by = 0.0
-        self._doubted = False
+        self._doubted = self._rests_in_box = False
+        self._drawing_since = inf
         self._added_early: LiveLine | None = None  # by `search_newest_row`, since the last frame
         self._request: LiveLine | None = None  # the user's message that opened the agent's turn
         self._erased_history = 0  # rows of the history that came before the last clear
@@ -233,6 +235,8 @@ class ScreenLane:
             return ScreenOutcome.SKIPPED
         if self.held:
             return ScreenOutcome.HELD
+        if self._is_being_drawn(screen, screen_state, now):
+            return ScreenOutcome.LOOK_AGAIN
         self._notice_changes(screen, screen_state, now)
         view = self._view(screen, screen_state, now, cleared)
         if isinstance(view, ScreenOutcome):
@@ -330,6 +334,17 @@ class ScreenLane:
         self._note_erasures(True, then)
         self._remember_taken(screen, screen_state, then, cleared=False)
         return Frame(screen, screen_state, self.conversation)
+
+    def _is_being_drawn(self, screen: Screen, screen_state: ScreenState, now: float) -> bool:
+        """Whether an agent that rests its cursor in its input box has it among the lines above instead.
+
+        Half a scroll shows lines twice, and no alignment can tell that from a reply that repeats itself.
+        """
+        if not (screen_state.box and self._rests_in_box) or _has_cursor_in_box(screen, screen_state):
+            self._drawing_since = inf
+            return False
+        self._drawing_since = min(self._drawing_since, now)
+        return now - self._drawing_since < _LONGEST_DRAWING_SECONDS
 
     def _view(
         self, screen: Screen, screen_state: ScreenState, now: float, cleared: bool
@@ -473,7 +488,7 @@ class ScreenLane:
 
     def _remember_taken(self, screen: Screen, screen_state: ScreenState, now: float, cleared: bool) -> None:
         self._reshaped = False
-        self._screen_state = screen_state
+        self._screen_state, self._rests_in_box = screen_state, _has_cursor_in_box(screen, screen_state)
         if screen_state.agent:
             self.exit_reprint = ExitReprintFilter()
         if not screen.alternate:
@@ -487,6 +502,11 @@ class ScreenLane:
                 screen_state.agent is not None,
                 now,
             )
+
+
+def _has_cursor_in_box(screen: Screen, screen_state: ScreenState) -> bool:
+    """Whether the cursor is in an agent's input box, or below it."""
+    return screen_state.box is not None and screen.top + screen.cursor[1] >= screen_state.box.top
 
 
 def _has_more_history(screen: Screen) -> bool:

@@ -222,10 +222,10 @@ class _Merge:
         shorter = [
             line for line in reversed(recent) if line.key and key.startswith(line.key) and not line.finished
         ]
-        # Codex takes a wrapped line back and then draws it a row at a time.
-        longer = [
-            line for line in recent if self._view.agent and line.being_written and line.key.startswith(key)
-        ]
+        # Codex takes a wrapped line back and then draws it a row at a time. Less than a row may be the start
+        # of the next line instead.
+        may_be_a_row = self._view.agent and len(key) >= _UNCUT_LETTERS
+        longer = [line for line in recent if may_be_a_row and line.being_written and line.key.startswith(key)]
         return next((line for line in same + moved + shorter + longer if line not in self._taken), None)
 
     def _is_old(self, shown: ShownLine, key: str, gone: Sequence[LiveLine], above: bool, below: bool) -> bool:
