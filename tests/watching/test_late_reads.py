@@ -14,10 +14,10 @@ SEEDS = range(int(os.environ.get("SEEDS", "3")))
 PATTERNS = (r"Line \d+:", "error: cannot find module widget", r"Claude Code v\d|OpenAI Codex|Gemini CLI v\d")
 
 
-def hits_of(name, chance=None):
+def hits_of(name, chance=None, patterns=PATTERNS):
     """With `chance`, the reader is late by up to a quarter of a second, and its reads end anywhere."""
     header, *events = map(json.loads, filter(None, (RECORDINGS / f"{name}.cast").read_text().split("\n")))
-    pane = ReaderPane(*{*PATTERNS, *label(name).get("fires", ())}, size=(header["width"], header["height"]))
+    pane = ReaderPane(*{*patterns, *label(name).get("fires", ())}, size=(header["width"], header["height"]))
     began, waiting, busy_until = pane.now, b"", 0.0
     for (moment, _, text), (following, *_) in zip(events, [*events[1:], [1e9]], strict=True):
         waiting += text.encode()
@@ -40,3 +40,8 @@ def test_late_and_cut_reads_change_no_hit(name):
     for seed in SEEDS:
         late = hits_of(name, random.Random(seed))
         assert (late - on_time, on_time - late) == ({}, {}), seed
+
+
+def test_an_agents_first_dialog_fires_once_though_it_comes_in_parts():
+    for seed in range(8):
+        assert hits_of("claude-trust-120x40", random.Random(seed), [r"folder\?"]) == {"folder?": 1}

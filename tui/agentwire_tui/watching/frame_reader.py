@@ -273,7 +273,9 @@ class FrameReader:
             return
         is_recorded, self._recorded_dialog_id = dialog.id == self._recorded_dialog_id, None
         if lines := lane.dialog_lines:
-            lane.dialog_text.opened(lines, lane.transcript.showing, not self.is_old, record=not is_recorded)
+            lane.dialog_text.opened(
+                lines, lane.transcript.window, now, not self.is_old, record=not is_recorded
+            )
             if not is_recorded:
                 self._scanner.notes.command(dialog, lines, self._scanner.next_number)
 

@@ -62,5 +62,9 @@ class LiveLine:
         """The numbers under which the recording has it."""
         return self.origins if self.number is None else (self.number,)
 
+    def has_just_vanished(self, now: float) -> bool:
+        """Whether it left the screen so lately that it may be about to be drawn again."""
+        return self.gone_since is not None and now - self.gone_since <= REPAINT_SECONDS
+
     def rewrite(self, text: str) -> None:
         self.text, self.key = text, line_key(text)

@@ -23,12 +23,16 @@ class DialogText:
         self._lapses: float | None = None
 
     def opened(
-        self, lines: Sequence[str], transcript: Sequence[LiveLine], fire: bool, record: bool = True
+        self, lines: Sequence[str], window: Sequence[LiveLine], now: float, fire: bool, record: bool = True
     ) -> None:
         """Records and searches a new dialog's lines, less what the end of the transcript has fired on."""
+        transcript = [line for line in window if line.gone_since is None]
+        # Half of an agent's first dialog looks like any program's output, and may have been searched as such.
+        first_half = [line for line in window if not line.from_agent and line.has_just_vanished(now)]
         above: list[Credit] = []
         for line in transcript[-_LINES_ABOVE:]:
             above = [] if line.echo else [*above, *self._scanner.credits_of(line)]
+        above += (credit for line in first_half for credit in line.credits)
         seen = {(credit.match.trigger.name, squeeze(credit.match.text)) for credit in above}
         block = redact("\n".join(lines))
         first = self._scanner.next_number
@@ -36,7 +40,7 @@ class DialogText:
             self._scanner.scan_block(block, fire=False)
         self._fired, self._lapses = LiveLine(origins=range(first, self._scanner.next_number)), None
         asked_about = takewhile(lambda line: not line.echo, reversed(transcript[-_LINES_ABOVE:]))
-        repeated = [number for line in asked_about for number in line.places]
+        repeated = [number for line in (*asked_about, *first_half) for number in line.places]
         for number in self._fired.origins:
             self._scanner.notes.repeat(number, [*repeated, *self._fired.origins])
         for match in self._scanner.matcher.find(block):

@@ -287,7 +287,11 @@ class ScreenLane:
             return
         last, live, index = self.conversation[-1], transcript.window[-1], screen.top + row_number
         # The row may be a line that has vanished, drawn again.
-        if live.identity != last.identity or live.echo or transcript.has_lost_lines(now):
+        if (
+            live.identity != last.identity
+            or live.echo
+            or any(line.has_just_vanished(now) for line in transcript.window)
+        ):
             return
         is_next = index > last.shown.last_row
         if is_next and self._scanner.deadline < inf:

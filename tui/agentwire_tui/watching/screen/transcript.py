@@ -54,10 +54,6 @@ class Transcript:
     def showing(self) -> list[LiveLine]:
         return [line for line in self.window if line.gone_since is None]
 
-    def has_lost_lines(self, now: float) -> bool:
-        """Returns whether a line has vanished so lately that it may be about to be drawn elsewhere."""
-        return any(line.gone_since is not None and not _has_lapsed(line, now) for line in self.window)
-
     def remember(self, lines: Iterable[str], recorded_at: int | None = None) -> None:
         """Adds lines that were printed after the window, and need no identity."""
         self.retire(len(self.window))
