@@ -12,6 +12,7 @@ from agentwire_tui.agents.output import output_lines
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
 from tests.bench.timeline import AGENTS, screen_of, spinner
+from tests.support.claude_pane import ClaudePane, claude_with
 from tests.support.reader_pane import ReaderPane
 from tests.support.replay import NAMES, RECORDINGS
 
@@ -188,3 +189,38 @@ def test_lines_that_are_read_from_the_changed_rows_on_equal_those_of_the_whole_s
         if frame.conversation is not None:
             whole = [line for line in output_lines(frame.screen, frame.screen_state) if line.role != "dialog"]
             assert [line.shown for line in frame.conversation] == whole
+
+
+def test_a_frame_for_the_old_size_that_comes_after_a_resize_doubles_nothing():
+    def reply(stop, rows):
+        return claude_with([f"  item {number}." for number in range(stop - rows, stop)], working=True)
+
+    pane = ClaudePane(r"item \d+\.", reply(20, 12))
+    pane.reader.resize(80, 14, pane.now)
+    pane.show(reply(22, 12), 0.05)
+    assert pane.hits == ["item 20.", "item 21."]
+    rows = reply(24, 6).rows[:14]
+    pane.feed("\x1b[H\x1b[2K\x1b[J" + "\r\n".join(rows))
+    pane.wait(2)
+    assert (pane.hits, pane.frames[-1].screen.height) == ([f"item {number}." for number in range(20, 24)], 14)
+
+
+def test_an_unfinished_line_that_an_agent_leaves_behind_at_a_resize_fires_once():
+    pane, box = (
+        ReaderPane(r"item \d+:", size=(80, 20)),
+        ["", "─" * 70, "❯\xa0", "─" * 70, "  esc to interrupt"],
+    )
+    pane.paint("● Items:", "", "  item 1: the qu", *box)
+    pane.reader.resize(70, 20, pane.now)
+    pane.paint(
+        "● Items:",
+        "",
+        "  item 1: the qu",
+        "",
+        "  item 1: the quick fox",
+        "",
+        "  item 2: a dog",
+        *box,
+        seconds=2,
+    )
+    assert pane.hits == ["item 1:", "item 2:"]

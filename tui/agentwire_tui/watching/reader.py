@@ -45,6 +45,8 @@ _CHANGES_PROGRAM = re.compile(
 # A plain program can print a menu too.
 _MENU_HINT = re.compile(r"[☐❯›]|\n[ │]*(?:● )?2\. ")
 _MENU_SECONDS, _MENU_AFTER_FLOOD_SECONDS, _FLOOD_CHARACTERS = 0.015, 0.04, 2048
+_ERASES_SCREEN = re.compile(rf"{CLEAR.pattern}|\x1b\[H\x1b\[2K")
+_REPAINT_SECONDS = 0.5  # after a resize, at the latest
 _IGNORED_PROGRAM_SECONDS = 0.15
 _MOST_UNREAD = 1 << 20
 _OPEN_SEQUENCE_SECONDS = 5.0  # as in tmux
@@ -79,7 +81,8 @@ class PaneReader:
         self._cut_off = ""  # an escape sequence that the last output has begun
         self._unread = ""  # output that waits until it is known whose it is
         self._is_flood = False  # the stream lane was entered without a pause, so this may be one tall frame
-        self._menu_due = inf
+        self._menu_due = self._shrink_at = inf
+        self._smaller_size: tuple[int, int] | None = None  # the pane's, while its mirror has yet to shrink
 
     @property
     def frame(self) -> Frame:
@@ -131,7 +134,7 @@ class PaneReader:
     @property
     def deadline(self) -> float:
         """When `tick` must be called next."""
-        deadline = min(self.scanner.deadline, self._menu_due)
+        deadline = min(self.scanner.deadline, self._menu_due, self._shrink_at)
         if self.awaits_program:
             return deadline
         if self._stream_lane:
@@ -182,6 +185,8 @@ class PaneReader:
         self._feed_text(data, now)
 
     def tick(self, now: float) -> None:
+        if self._smaller_size and self._shrink_at <= now:
+            self._set_size(self._smaller_size, now)
         if self._menu_due <= now:
             self._menu_due = inf
             self.look(now)
@@ -200,17 +205,17 @@ class PaneReader:
         self._frames.look(when)
 
     def resize(self, width: int, height: int, now: float) -> None:
-        """Takes a new size. The output that follows is drawn for it."""
-        if (width, height) == self.mirror.size or not self.has_output:
+        """Takes a new size. The output that follows is drawn for it, or soon will be."""
+        if (width, height) == (self._smaller_size or self.mirror.size) or not self.has_output:
             return
-        if self._stream_lane:
-            self._stream_lane.stream.width = width
+        # A full-screen agent has frames on their way that are drawn for the old size. A smaller mirror would
+        # mix up their rows, so it shrinks only when the agent erases its screen to repaint it.
+        larger = max(width, self.mirror.size[0]), max(height, self.mirror.size[1])
+        if self._frames.screen_state.agent and self._frames.is_alternate and larger != (width, height):
+            self._set_size(larger, now)
+            self._smaller_size, self._shrink_at = (width, height), now + _REPAINT_SECONDS
         else:
-            self._frames.read_change(now, is_last_chance=True)
-        self._frames.resize(width, height)
-        self.painted_at = now
-        if not self._stream_lane or self.status.dialog:
-            self.look(now + QUIET_SECONDS)
+            self._set_size((width, height), now)
 
     def doubt_program(self) -> None:
         """Notes that another program may have the pane. Painted output waits until `set_program`."""
@@ -267,6 +272,7 @@ class PaneReader:
     def reseed(self, seed: Seed, now: float) -> None:
         """Replaces the mirror's screen with tmux's. Call it only when no output is on its way."""
         self._leave_stream(now)
+        self._smaller_size, self._shrink_at = None, inf
         self._frames.reseed(seed, now)
 
     def lose_output(self, now: float) -> None:
@@ -274,6 +280,7 @@ class PaneReader:
         self._finish_output(now)
         self._leave_stream(now)
         self.has_output = self._painted.has_moved_on = False
+        self._smaller_size, self._shrink_at = None, inf
         self._frames.lane.lose_place()
         self.look(now)
 
@@ -307,6 +314,19 @@ class PaneReader:
         at_end = self._frames.cursor_at_end
         return at_end[0] + _PLAIN_AGAIN_SECONDS if at_end and self._can_stream else inf
 
+    def _set_size(self, size: tuple[int, int], now: float) -> None:
+        self._smaller_size, self._shrink_at = None, inf
+        if size == self.mirror.size:
+            return
+        if self._stream_lane:
+            self._stream_lane.stream.width = size[0]
+        else:
+            self._frames.read_change(now, is_last_chance=True)
+        self._frames.resize(*size)
+        self.painted_at = now
+        if not self._stream_lane or self.status.dialog:
+            self.look(now + QUIET_SECONDS)
+
     def _finish_output(self, now: float) -> None:
         ask, self._ask_for_program = self._ask_for_program, None
         self._frames.awaits_program = False
@@ -324,6 +344,11 @@ class PaneReader:
         if lane and is_plain:
             self._feed_stream(lane, text, self._frames.suggestions.blank_output(text), now)
             return
+        if self._smaller_size and (repaint := _ERASES_SCREEN.search(text)):
+            self._unread += text[: repaint.start()]
+            self._read_unread(now)
+            self._set_size(self._smaller_size, now)
+            text = text[repaint.start() :]
         self._unread += text
         frames = self._frames
         if not lane and now - self.painted_at > _OPEN_SEQUENCE_SECONDS:

@@ -125,7 +125,7 @@ class EngineEndpoint:
         await self._server.close()
 
     def _description(self) -> WrapperDescription:
-        width, height = self._follower.emulator.size
+        width, height = self._follower.size
         return WrapperDescription(
             name=self._name,
             command=self._terminal.child.command,

@@ -51,7 +51,7 @@ class JobControl:
         self._loop.call_later(KILL_SECONDS, self._signal_agent, signal.SIGKILL)
 
     def resize(self) -> None:
-        if (size := self._console.size) != self._follower.emulator.size:
+        if (size := self._console.size) != self._follower.size:
             self._follower.resize(*size)
             self._child.resize(size, self._console.pixels)
             self._on_change()

@@ -65,7 +65,8 @@ class OutputFollower:
         self.agent_appeared_at = float("-inf")
         self._gaps: dict[int, int] = {}
         self._on_screen: list[int] = []  # the numbers of the agent's lines that show
-        seed = blank_seed(child.size)
+        self.size = child.size
+        seed = blank_seed(self.size)
         self._reader = PaneReader(
             Scanner(Matcher([TRIGGER], lambda _, problem: log.warning(problem)), commands),
             Mirror(seed, KEPT_HISTORY_ROWS, defers=False),
@@ -113,6 +114,7 @@ class OutputFollower:
 
     def resize(self, width: int, height: int) -> None:
         self.current_screen(0)
+        self.size = width, height
         self._reader.resize(width, height, self._loop.time())
         self._skipper.last_lines = KEPT_HISTORY_ROWS + height
         self._clock.schedule()

@@ -164,6 +164,8 @@ class _Merge:
             line for line in old if view.agent and line.being_written and line.gone_since is not None
         )
         self._early = [line for line in unfinished if not _has_lapsed(line, now)]
+        # After a resize an agent may erase too few rows, and so draw its unfinished lines a second time.
+        self._stale = [line for line in old if view.agent and view.reshaped and line.being_written]
         last_w = last_v = 0
         for w, v in anchors:
             if last_w < w or last_v < v:
@@ -206,6 +208,10 @@ class _Merge:
                 self._place(line)
             else:
                 line = LiveLine(shown.text, key, finished=shown.finished, being_written=shown.being_written)
+                if stale := next(
+                    (old for old in self._stale if old.gone_since is None and key.startswith(old.key)), None
+                ):
+                    line.old_text, line.repeats = stale.text, set(stale.places)
                 self.edits.append(TranscriptEdit(line, recent, self._above, added=True))
                 self._place(line)
 
