@@ -144,7 +144,7 @@ class ScreenLane:
             record_missing(self._scanner, text.lines[: len(history)], resumed, text.agent)
             carry = redact_lines("\n".join(history[-_LONGEST_KEY_LINES:]))[1]
             old = tie_to_recording(
-                self.transcript.in_view, text.lines[len(history) :], resumed[len(history) :]
+                [edit.line for edit in edits], text.lines[len(history) :], resumed[len(history) :]
             )
             self._scan(edits, now, screen_state, False, carry, already_recorded=old)
         self._describe_conversation(screen_state, edits, known=set())
