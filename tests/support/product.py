@@ -1,5 +1,6 @@
 """The real command, pointed at a test's private tmux server."""
 
+import contextlib
 import itertools
 import json
 import os
@@ -16,6 +17,7 @@ from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import stop
 from agentwire_tui.protocol.engine_lock import is_locked
 from agentwire_tui.protocol.launch import connect_if_running
+from agentwire_tui.protocol.wire import EngineLeft
 from tests.support.forked_engine import can_fork, fork_engine
 from tests.support.raw_client import RawClient
 from tests.support.waiting import wait_for
@@ -87,8 +89,9 @@ class Product:
         connection = connect_if_running(self.paths)
         if connection is None:
             return None
-        with RawClient(connection) as client:
+        with RawClient(connection) as client, contextlib.suppress(EngineLeft):  # it may exit as idle just now
             return client.request("status")["pid"]
+        return None
 
     def kill_engine(self):
         os.kill(self.engine_pid(), signal.SIGKILL)

@@ -224,3 +224,11 @@ def test_an_unfinished_line_that_an_agent_leaves_behind_at_a_resize_fires_once()
         seconds=2,
     )
     assert pane.hits == ["item 1:", "item 2:"]
+
+
+@pytest.mark.parametrize("clear", ["\x1b[H\x1b[J", "\x1b[H\x1b[2J"])
+def test_a_wrapped_line_that_is_half_in_the_history_at_a_clear_stays_old(clear):
+    pane = Pane()
+    pane.feed(f"FAILED {'word ' * 20}\r\n" + "short\r\n" * 6, f"{clear}next\r\n", "\x1b[Hnext one")
+    pane.wait(2)
+    assert pane.hits == ["FAILED"]

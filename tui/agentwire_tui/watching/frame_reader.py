@@ -28,6 +28,7 @@ _SPARE_ROWS = MARK_ROWS + 24
 _SECOND_LOOK_SECONDS = 0.015
 _WHILE_TYPING_SECONDS = 0.1
 _UNKNOWN_SECONDS = 0.1  # longer than the blank between two repaints
+_ERASE_HISTORY = "\x1b[3J"
 _IGNORED_SECONDS = 1.0
 
 
@@ -67,7 +68,7 @@ class FrameReader:
         self._sets_title = self._cleared = False
         self._last_seen: tuple[bytes, int] | None = None  # the mirror's text, and the size of its history
         self._spinner: SpinnerFilter | None = None
-        self._more_history = self._history_at_clear = 0
+        self._more_history = 0
         self._unknown_until: float | None = None
         self._dialog_id: str | None = None  # of the dialog whose text has been searched
         self._recorded_dialog_id: str | None = None  # of one that an earlier engine has recorded
@@ -194,8 +195,6 @@ class FrameReader:
         self._drawn, self.look_at, self._sets_title = 0, inf, False
         history_size = mirror.history_size
         scrolled = self.lane.rows_scrolled(history_size)
-        if self._cleared and not self.screen_state.agent:
-            scrolled = max(scrolled, history_size - self._history_at_clear)
         outcome = ScreenOutcome.NEEDS_HISTORY
         while outcome is ScreenOutcome.NEEDS_HISTORY:
             screen = mirror.screen(scrolled + self.history_wanted(), self.program.command)
@@ -241,9 +240,14 @@ class FrameReader:
 
     def note_clear(self, now: float, is_repaint: bool) -> None:
         """Notes that the main screen was cleared. Unless that is a repaint, the same text is new again."""
-        if not (is_repaint or self.screen_state.agent):
+        self._cleared, self._last_seen = True, None
+        if self.screen_state.agent:
+            return
+        if not is_repaint:
             self.lane.forget_screen(now)
-        self._cleared, self._last_seen, self._history_at_clear = True, None, self._mirror.history_size
+        # The history has been read, and may end in the first rows of a line whose rest has just been erased.
+        self._mirror.write(_ERASE_HISTORY)
+        self.lane.mark_place(self._mirror.screen())
 
     def release_line(self, text: str) -> LiveLine:
         """Hands the cursor's line, which now reads `text`, to the stream lane."""
