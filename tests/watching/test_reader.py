@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentwire_tui.agents.output import output_lines
+from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
 from tests.bench.timeline import AGENTS, screen_of, spinner
@@ -232,3 +233,12 @@ def test_a_wrapped_line_that_is_half_in_the_history_at_a_clear_stays_old(clear):
     pane.feed(f"FAILED {'word ' * 20}\r\n" + "short\r\n" * 6, f"{clear}next\r\n", "\x1b[Hnext one")
     pane.wait(2)
     assert pane.hits == ["FAILED"]
+
+
+def test_the_rows_of_a_first_frame_count_in_its_own_screen_however_long_the_history():
+    box = ["─" * 80, "❯\xa0", "─" * 80, ""]
+    rows = [*(f"● Step {number}." for number in range(600)), "", "", *box]
+    first = Screen(rows, 80, 20, cursor=(2, 17), history_size=len(rows) - 20)
+    frame = Pane(size=(80, 20), first=first).frames[0]
+    last = output_lines(frame.screen, frame.screen_state)[-1]
+    assert (last.text, frame.screen.rows[frame.conversation[-1].shown.row]) == ("Step 599.", "● Step 599.")

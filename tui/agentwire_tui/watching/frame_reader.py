@@ -122,9 +122,10 @@ class FrameReader:
             self._recorded_dialog_id = dialog.id
         if has_output:
             self.continue_from(seed)
-        self._publish(
-            Frame(seed.screen.with_history(HISTORY_ROWS), screen_state, self.lane.conversation), now
-        )
+        # The frame is kept, and a history is large. But an agent's or a dialog's rows count from its start.
+        has_rows = screen_state.profile or screen_state.on_screen
+        shown = seed.screen if has_rows else seed.screen.with_history(HISTORY_ROWS)
+        self._publish(Frame(shown, screen_state, self.lane.conversation), now)
         return screen
 
     def continue_from(self, seed: Seed) -> None:
