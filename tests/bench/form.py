@@ -12,7 +12,20 @@ from unittest import mock
 from tests.support.product import Product
 from tests.support.tmux import PrivateTmux
 
-ROWS = ("latency", "frames", "flood", "memory", "idle", "agents", "panes", "lab", "dashboard", "send", "wrap")
+ROWS = (
+    "latency",
+    "frames",
+    "flood",
+    "memory",
+    "idle",
+    "agents",
+    "sessions",
+    "panes",
+    "lab",
+    "dashboard",
+    "send",
+    "wrap",
+)
 
 
 @dataclass(frozen=True)

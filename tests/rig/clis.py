@@ -54,6 +54,8 @@ def _link_codex_daemon(s: Setup) -> None:
     for manifest in s.install.glob("node_modules/@openai/*/vendor/*/codex-package.json"):
         release = "{version}-{target}".format_map(json.loads(manifest.read_text()))
         daemon = s.home / ".codex/packages/app-server-daemon"
+        if daemon.exists():
+            return
         _write(daemon / "auto-update-version", release)
         (daemon / "releases").mkdir()
         (daemon / "releases" / release).symlink_to(manifest.parent)

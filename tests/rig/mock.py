@@ -11,6 +11,8 @@ from pathlib import Path
 from tests.rig.tools import tool_call
 from tests.rig.wire import APIS, Item, Json, Thought
 
+# Each mock has a network namespace of its own. With one port, two agents can share a home and its config.
+PORT = 8642
 # Text that a CLI adds to the user's side of the conversation by itself.
 CONTEXT = re.compile(
     r"\s*(<(system-reminder|environment_context|session_context|turn_aborted)>|\[Request interrupted)"
@@ -19,7 +21,7 @@ CONTEXT = re.compile(
 
 class Mock(ThreadingHTTPServer):
     def __init__(self, cli: str, scenarios: Path, state: Path, project: Path) -> None:
-        super().__init__(("127.0.0.1", 0), Handler)
+        super().__init__(("127.0.0.1", PORT), Handler)
         self.cli, self.scenarios, self.state, self.project = cli, scenarios, state, project
         self.seen: set[tuple[Item, int]] = set()
         self.lock = threading.Lock()
@@ -90,6 +92,9 @@ class Handler(BaseHTTPRequestHandler):
             items = list(api.items(body))
             mock.log_new(items)
             step = mock.next_step(items)
+        if "limit" in step:
+            self._refuse(*api.usage_limit(int(time.time() + step["limit"])))
+            return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
@@ -102,3 +107,10 @@ class Handler(BaseHTTPRequestHandler):
             outcome = "reply_aborted"
         if main:
             mock.log(outcome, "")
+
+    def _refuse(self, headers: dict[str, str], error: Json) -> None:
+        self.send_response(429)
+        for name, value in {"Content-Type": "application/json", **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(json.dumps(error).encode())

@@ -55,6 +55,17 @@ def tool_call(cli: str, step: Json, project: Path, request: str) -> Call | None:
     if "plan" in step and cli == "gemini" and (plans := re.search(r"\.gemini/[\w./-]+/plans\b", request)):
         path = f"{project.parent}/home/{plans[0]}/plan.md"
         return Call("write_file", {"file_path": path, "content": step["plan"]})
+    if "delegate" in step:
+        task = step["delegate"]
+        return {
+            "claude": Call(
+                "Agent", {"description": "Look", "prompt": task, "subagent_type": "general-purpose"}
+            ),
+            "codex": Call(
+                "spawn_agent", {"message": task, "task_name": "look", "fork_turns": "none"}, "collaboration"
+            ),
+            "gemini": Call("invoke_agent", {"agent_name": "generalist", "prompt": task}),
+        }.get(cli)
     if "call" in step:
         return Call(step["call"], step.get("args", {}))
     return None

@@ -20,7 +20,7 @@ _PROBE = "zq"
 class Agent:
     def __init__(self, tmux, cli, session, state):
         self.tmux, self.cli, self.session, self.state = tmux, cli, session, state
-        self.project = state / "project"
+        self.project = Path(json.loads((state / "spec.json").read_text())["project"])
         self.pane = tmux.show(f"={session}:", "#{pane_id}")
 
     def screen(self):
@@ -30,8 +30,8 @@ class Agent:
         """An agent draws its input box before it reads keys, so type until something shows."""
         self.tmux.wait_for_screen(self.pane, _READY[self.cli], START_TIMEOUT)
         probe = f"[❯›>]\\s[{_PROBE}]+"
-        self._press_until(_PROBE, lambda: re.search(probe, self.screen()))
-        self._press_until("C-u", lambda: not re.search(probe, self.screen()))
+        self.press_until(_PROBE, lambda: re.search(probe, self.screen()))
+        self.press_until("C-u", lambda: not re.search(probe, self.screen()))
 
     def type(self, text):
         """Put text in the input box and leave it there."""
@@ -51,7 +51,7 @@ class Agent:
         self.type(text)
         tail = "".join(text.split())[-12:]
         # An Enter that comes too soon after a paste is dropped, or taken for a line break.
-        self._press_until("Enter", lambda: not self._holds(tail), settle=True)
+        self.press_until("Enter", lambda: not self._holds(tail), settle=True)
 
     def log(self, kind):
         lines = (self.state / "log.jsonl").read_text().split("\n")[:-1]
@@ -72,7 +72,7 @@ class Agent:
         is_box = len(parts) > 1 and re.search(r"(?m)^(❯\xa0|› | > )", box)
         return bool(is_box) and (tail in "".join(box.split()) or "[Pasted" in box)
 
-    def _press_until(self, key, condition, settle=False):
+    def press_until(self, key, condition, settle=False):
         for _ in range(20):
             if settle:
                 self._wait_briefly(self._unchanged_for(8))
@@ -124,6 +124,7 @@ def start_agent(tmux, sandbox):
         under=(),
         wait=True,
         coloured=False,
+        beside=None,
     ):
         if not (install / "bin" / cli).exists():
             pytest.fail(f"{cli} is not installed in {install}: run tests/run-agents")
@@ -135,7 +136,7 @@ def start_agent(tmux, sandbox):
             tmux("set-option", "-g", "window-style", "fg=#dddddd,bg=#101010")
             env = {"COLORTERM": "truecolor"} | (env or {})
         options = {"size": size, "trusted": trusted, "scenarios": script, "args": args, "env": env}
-        options["under"] = under
+        options |= {"under": under, "beside": beside and beside.state}
         agent = Agent(
             tmux, cli, session, launch(cli, install, tmux.socket, session, parent=sandbox, **options)
         )

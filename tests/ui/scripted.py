@@ -77,12 +77,14 @@ def where(name, number):
 def pane(name, number, agent="claude", state="idle", age=60, **fields):
     usual = {"command": agent or "bash", "folder": f"~/src/{name}", "branch": "main"}
     usual |= {"watching": "tap", "muted": False}
+    usual |= dict.fromkeys(("title", "model", "context", "limited", "limited_until"))
     return event("pane", **where(name, number), agent=agent, state=state, since=NOW - age, **usual | fields)
 
 
 def hit(name, number, trigger, line, text=None, age=0, **fields):
     text = text or line
     usual = {"groups": [], "named": {}, "edge": "appear", "recording": name, "line_number": 0, "muted": False}
+    usual["source"] = "screen"
     found = {"trigger": trigger, "line": line, "text": text, "start": line.index(text), "time": NOW - age}
     return event("hit", **where(name, number), **found, **usual | fields)
 

@@ -48,6 +48,7 @@ class DialogCommand:
     # The dialog's detail with its wrapping undone by guess. It is for searching, never for showing.
     searchable: str = field(default="", compare=False)
     rows: range = field(default=range(0), compare=False)  # of the screen on which it was read
+    from_file: bool = False  # `exact` is from the agent's session file
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Dialog:
     more: bool = False  # some options are out of view
     tabs: tuple[DialogTab, ...] = ()
     command: DialogCommand | None = None  # None unless it may run one
+    diff: str = ""  # the whole change, from the agent's session file, if `detail` is cut
 
 
 def with_id(dialog: Dialog) -> Dialog:

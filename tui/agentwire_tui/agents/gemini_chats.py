@@ -23,19 +23,28 @@ def hides_text(shown: str, folder: str, environment: Mapping[str, str]) -> bool:
 
     Every recent chat of the folder counts, so none has to be linked to its pane.
     """
-    home = Path(environment.get("GEMINI_CLI_HOME") or environment.get("HOME") or Path.home())
-    commands = (command for chat in _recent_chats(home, folder) for command in _waiting_commands(chat))
+    chats = _recent_chats(chat_folders(folder, environment))
+    commands = (command for chat in chats for command in _waiting_commands(chat))
     return any(_CONTROL.search(command) and _is_subsequence(shown, command) for command in commands)
 
 
-def _recent_chats(home: Path, folder: str) -> list[Path]:
-    changed: dict[Path, float] = {}
+def chat_folders(folder: str, environment: Mapping[str, str]) -> list[Path]:
+    """Returns the folders in which an agent with this environment keeps the chats of `folder`."""
+    home = Path(environment.get("GEMINI_CLI_HOME") or environment.get("HOME") or Path.home())
+    found = []
     for root in (home / ".gemini", home / ".cache/.gemini"):  # the second is used in macOS's sandbox
         for marker in root.glob("tmp/*/.project_root"):
-            with suppress(OSError):
+            with suppress(OSError, ValueError):
                 if Path(os.fsdecode(read_regular(marker, 4096).strip())).samefile(folder):
-                    for chat in marker.parent.glob("chats/**/*.jsonl"):
-                        changed[chat] = chat.stat().st_mtime
+                    found.append(marker.parent / "chats")
+    return found
+
+
+def _recent_chats(folders: list[Path]) -> list[Path]:
+    changed: dict[Path, float] = {}
+    for chat in (chat for folder in folders for chat in folder.glob("**/*.jsonl")):
+        with suppress(OSError):
+            changed[chat] = chat.stat().st_mtime
     return sorted(changed, key=changed.__getitem__)[-_MOST_CHATS:]
 
 

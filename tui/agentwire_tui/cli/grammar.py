@@ -87,6 +87,11 @@ def _answer(answer: Parser) -> None:
     answer.add_argument("--id", help="refuse unless this prompt is still the one showing")
 
 
+def _explain(explain: Parser) -> None:
+    explain.add_argument("target", metavar="TARGET", help=TARGET_HELP)
+    _json(explain)
+
+
 def _send(send: Parser) -> None:
     send.add_argument("target", metavar="TARGET", help=TARGET_HELP)
     send.add_argument("text", metavar="TEXT", help="- reads stdin; put -- before a text that starts with -")
@@ -178,6 +183,9 @@ COMMANDS = {
     "demo": _Command("open the dashboard on a private tmux server with scripted panes", _nothing, "demo"),
     "watch": _Command("print events as JSON lines", _nothing, """watch | jq 'select(.type == "hit")'"""),
     "panes": _Command("list the watched panes", _json, "panes", "panes -L work --json"),
+    "explain": _Command(
+        "say why a pane has its agent, state and holds, and name its session file", _explain, "explain api"
+    ),
     "prompts": _Command("list open prompts", _json, "prompts"),
     "answer": _Command(
         "answer the prompt that a pane shows", _answer, "answer api 1", 'answer api --text "use Postgres"'

@@ -25,7 +25,10 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
 
 
 def _row(pane: Pane) -> tuple[str, ...]:
-    notes = filter(None, ["muted" if pane["muted"] else "", _NOTES[pane["watching"]]])
+    notes = filter(
+        None,
+        ["limited" if pane["limited"] else "", "muted" if pane["muted"] else "", _NOTES[pane["watching"]]],
+    )
     program = pane["agent"] or pane["command"]
     return (
         pane["pane"],

@@ -24,6 +24,7 @@ from agentwire_tui.features.portal.feature import PortalFeature
 from agentwire_tui.features.rules.conversation_reader import ConversationReader
 from agentwire_tui.features.rules.feature import StreamRulesFeature
 from agentwire_tui.features.rules.plans import PlansFeature
+from agentwire_tui.features.session_files.feature import SessionFilesFeature
 from agentwire_tui.features.turns.feature import TurnsFeature
 from agentwire_tui.features.turns.presence import UserPresence
 from agentwire_tui.protocol.engine_lock import EngineLock
@@ -56,12 +57,13 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     plans = PlansFeature(context, conversations)
     presence = UserPresence(context)
     chat = ChatFeature(context, presence, plans)
-    turns = TurnsFeature(context, presence, messenger=chat)
+    session_files = SessionFilesFeature(context)
+    turns = TurnsFeature(context, presence, session_files, messenger=chat)
     automation = AutomationFeature(context, chat)
     portal = PortalFeature(context, automation)
     lab = LabFeature(context, automation)
     editor = EditorFeature(context)
-    engine.add_features(lab, editor, automation, portal, stream_rules, plans, turns, chat)
+    engine.add_features(session_files, lab, editor, automation, portal, stream_rules, plans, turns, chat)
     return engine
 
 

@@ -13,13 +13,14 @@ from agentwire_tui.triggers.answers import is_bare_answer
 from agentwire_tui.triggers.keys import CAUSES, TRIGGER_KEYS
 from agentwire_tui.triggers.model import EVENTS, PROMPT_KINDS, Examples, Trigger
 from agentwire_tui.triggers.syntax import BadPattern, parse
+from agentwire_tui.triggers.text_origin import LINE_KINDS
 
 MOST_EXAMPLES = 200
 YEAR = 31_536_000
 
 KNOWN_KEYS = (*(key.name for key in TRIGGER_KEYS), "action", "examples", *ACTION_KEYS)
-_MAY_BE_EMPTY = (*ACTION_KEYS, "cooldown", "after", "prompts", "examples")
-_LIMITS = ("enabled", "sessions", "prompts", "if_command", "target", "after", "cooldown", "dry_run")
+_MAY_BE_EMPTY = (*ACTION_KEYS, "cooldown", "after", "prompts", "in", "examples")
+_LIMITS = ("enabled", "sessions", "prompts", "in", "if_command", "target", "after", "cooldown", "dry_run")
 _ANSWERS_ANYTHING = (
     "{kind} on blocked would answer whatever waits, approvals too, "
     "so it needs the kinds that it may answer, as in prompts: [question]"
@@ -60,6 +61,11 @@ class ParsedTrigger:
             )
         if self.get("event", None) == "silent" and self.get("after", 0) < 1:
             return KeyValue("event silent needs after, of 1 s or more", self.values["event"].location)
+        if "in" in self.values and self.get("mode", False):
+            return KeyValue(
+                "in needs mode: transient, as a persistent trigger searches the whole screen",
+                self.values["in"].location,
+            )
         is_blocked = self.get("event", None) == "blocked"
         may_answer = is_blocked or causes == ["pattern"]
         if "if_command" in self.values and not may_answer:
@@ -110,6 +116,7 @@ class ParsedTrigger:
             if_command=self.get("if_command", ""),
             every=self.get("every", 0.0),
             examples=self.get("examples", Examples()),
+            kinds=self.get("in", ()),
         )
 
 
@@ -206,7 +213,7 @@ def _check_whole(parsed: ParsedTrigger, reader: ActionReader) -> None:
         for key in companions:
             if key in parsed.values and cause not in parsed.values:
                 reader.note(parsed.values[key].location, f"{key} has no effect without {cause}")
-    if event in ("finished", "died") and "after" in parsed.values:
+    if event in ("finished", "died", "limit_reset") and "after" in parsed.values:
         reader.note(
             parsed.values["after"].location, f"after has no effect on {event}; delay puts an action off"
         )
@@ -264,6 +271,7 @@ class _TriggerReader(ActionReader):
             "event": lambda node: self.choice(node, EVENTS),
             "after": lambda node: self.duration(node, 0, YEAR),
             "prompts": lambda node: tuple(self.choice(kind, PROMPT_KINDS) for kind in node.as_list()),
+            "in": lambda node: tuple(self.choice(kind, LINE_KINDS) for kind in node.as_list()),
             "every": lambda node: self.duration(node, 1, YEAR),
             "examples": self._examples,
         }

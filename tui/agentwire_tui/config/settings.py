@@ -74,6 +74,7 @@ class Settings(AppearanceSettings):
     variables: Mapping[str, str] = setting(
         dict, "Names and their texts, for `{@name}` in messages and templates.", read_entry=read_variables
     )
+    session_files: bool = setting(True, "Reads the agents' own session files, for the text that they fold.")
     plans: bool = setting(True, "Finds plans in the output of agents, and offers them for a decision.")
     harold: bool = setting(
         False,

@@ -30,6 +30,10 @@ class ActiveConfig:
         triggers = self.config.triggers_for(session, standby=True)
         return self._matcher(tuple(t for t in triggers if t.pattern and not works_by_profiles(t)))
 
+    def has_banner(self, text: str) -> bool:
+        """Whether the text has the banner of an agent whose session files may be read."""
+        return self.settings.session_files and any(one.hints.banner.search(text) for one in self.profiles)
+
     def new_profile_timeouts(self) -> set[str]:
         messages = {
             f"{origin}: this pattern is too slow and has been switched off"

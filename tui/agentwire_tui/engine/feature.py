@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
+from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.protocol.events import Event, Overview
+from agentwire_tui.protocol.panes import Reason
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
 
@@ -39,6 +41,10 @@ class Feature:
 
     def add_to_overview(self, overview: Overview) -> None:
         """Fills in its own fields of the `overview` event."""
+
+    async def explain(self, pane: WatchedPane) -> Iterable[Reason]:
+        """Returns its own lines for the `explain` command."""
+        return ()
 
     def client_left(self, peer: Peer) -> None:
         """Drops what it kept for a client that has disconnected."""

@@ -113,6 +113,7 @@ class HitReporter:
             recording=recording,
             line_number=line_number,
             muted=self.is_muted(recording, trigger.name),
+            source=match.origin.source,
         )
         self._events.emit(hit)
         for collected in self._collectors.values():

@@ -22,7 +22,7 @@ def prompt_event(dialog: Dialog, pane: ListedPane, agent: str | None) -> Prompt:
         kind=dialog.kind,
         header=dialog.header,
         question=dialog.question,
-        detail=dialog.detail,
+        detail=_whole_detail(dialog),
         command=command.exact if command else None,
         multi=dialog.multi,
         options=[
@@ -41,6 +41,12 @@ def prompt_event(dialog: Dialog, pane: ListedPane, agent: str | None) -> Prompt:
     if command:
         prompt["command_as_drawn"], prompt["description"] = command.drawn, command.description
     return prompt
+
+
+def _whole_detail(dialog: Dialog) -> str:
+    if (command := dialog.command) and command.from_file:
+        return "\n\n".join(filter(None, (command.exact, command.description)))
+    return dialog.diff or dialog.detail
 
 
 def redacted_prompt(prompt: Prompt) -> Prompt:

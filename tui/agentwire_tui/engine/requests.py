@@ -12,12 +12,15 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.event_bus import Subscriber
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.overview import build_overview
+from agentwire_tui.engine.panes.explanation import explain_pane
 from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.engine.prompt_events import redacted_prompt
 from agentwire_tui.protocol.control import Forget, GetStatus, SetFocus, StatusReply, Stop, Subscribe
 from agentwire_tui.protocol.events import Event, Forgot, Pane, Prompt, Ready
 from agentwire_tui.protocol.panes import (
     AnswerPrompt,
+    ExplainPane,
+    ExplainReply,
     GetHitContext,
     HitContextReply,
     HitsReply,
@@ -48,6 +51,7 @@ class EngineRequests:
     def add_requests(self, router: Router) -> None:
         router.add_with_peer(Subscribe, self._subscribe)
         router.add(ListPanes, self._list_panes)
+        router.add(ExplainPane, self._explain_pane)
         router.add(ListPrompts, self._list_prompts)
         router.add(GetStatus, self._get_status)
         router.add(AnswerPrompt, self._answer_prompt)
@@ -93,6 +97,13 @@ class EngineRequests:
         await self._catch_up()
         await self._panes.wait_for_first_output()
         return {"panes": self._pane_events()}
+
+    async def _explain_pane(self, request: ExplainPane) -> ExplainReply:
+        pane = await self._context.find_pane(request.target)
+        added = [reason for feature in self._features for reason in await feature.explain(pane)]
+        waiting = self._context.delivery.messages.unfinished
+        messages = [queued.event() for queued in waiting if queued.recording == pane.output.recording]
+        return {"reasons": [*explain_pane(pane, messages), *added]}
 
     async def _list_prompts(self, request: ListPrompts) -> PromptsReply:
         await self._catch_up()

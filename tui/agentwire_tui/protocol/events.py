@@ -36,6 +36,12 @@ class Pane(TypedDict):
     watching: Watching  # `capture` is the slower way; `ignored` while an editor or pager runs
     muted: bool
     wrap: NotRequired[str | None]  # its name, if it runs under `wrap`
+    # From the agent's session file, and None where that is unknown:
+    title: str | None  # the agent's task
+    model: str | None
+    context: int | None  # tokens in use
+    limited: bool | None  # a usage limit holds
+    limited_until: float | None
 
 
 class Hit(TypedDict):
@@ -56,6 +62,7 @@ class Hit(TypedDict):
     recording: str  # with `line_number`, the hit's place for a `context` request
     line_number: int
     muted: bool  # a muted hit is listed, but runs no action
+    source: Literal["screen", "session"]  # `session` is the agent's session file
 
 
 class Option(TypedDict):

@@ -72,6 +72,7 @@ class LabMatch(TypedDict):
     label: str  # a file's name
     time: float | None  # to the second; None in a text file and in old scrollback
     edge: Literal["appear", "disappear"]
+    source: Literal["screen", "session"]
     fires: bool  # False if the trigger's `on` or `sessions` leaves it out
     line: str  # several lines if a persistent match spans them; a very long one is cut around the match
     start: int  # the match within `line`
@@ -139,6 +140,7 @@ class SourceLines(TypedDict):
     label: str
     first: int
     lines: list[str]
+    from_session: list[int]  # the numbers of those that are from an agent's session file
     matches: list[LabMatch]  # those in these lines, oldest first
 
 

@@ -15,6 +15,21 @@ class ListPanes(Request[PanesReply], name="panes"):
     """Lists the watched panes."""
 
 
+class Reason(TypedDict):
+    subject: str  # such as `agent`, `state`, `queue` or `session file`
+    text: str
+
+
+class ExplainReply(TypedDict):
+    reasons: list[Reason]
+
+
+class ExplainPane(Request[ExplainReply], name="explain"):
+    """Says why a pane has its agent, state and holds, and which session file is bound."""
+
+    target: str
+
+
 class PromptsReply(TypedDict):
     prompts: list[Prompt]
 

@@ -109,7 +109,10 @@ class HitTable:
             FROM (SELECT id, event FROM hits {clauses})""",
             values,
         ).fetchone()
-        return [hit for _, hit in sorted(json.loads(f"[{events or ''}]"))]
+        hits: list[Hit] = [hit for _, hit in sorted(json.loads(f"[{events or ''}]"))]
+        for hit in hits:
+            hit.setdefault("source", "screen")  # 0.2.0 stored none
+        return hits
 
     def _may_be_full(self) -> bool:
         query = f"SELECT id - 1, running_bytes - ({_SIZE}) FROM hits ORDER BY id LIMIT 1"

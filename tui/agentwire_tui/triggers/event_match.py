@@ -15,6 +15,7 @@ def match_for_event(trigger: Trigger, label: str, detail: str = "") -> Match:
         "blocked": f"{label} has waited {duration}" if trigger.after else f"{label} needs you",
         "silent": f"{label} has been silent for {duration}",
         "died": f"{label} has died",
+        "limit_reset": f"{label} is past its usage limit",
         None: f"{trigger.name}: every {format_duration(trigger.every)}",
     }
     text = sentences[trigger.event]

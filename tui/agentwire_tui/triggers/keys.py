@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from agentwire_tui.triggers.model import EVENTS, PROMPT_KINDS
+from agentwire_tui.triggers.text_origin import LINE_KINDS
 
 # `duration` is seconds, or text such as `2m`. `command` is a command line, or a list of its words.
 KeyType = Literal["text", "texts", "choice", "flag", "number", "duration", "map", "command"]
@@ -23,7 +24,7 @@ class FormKey(NamedTuple):
 
 # A trigger has exactly one of these keys. Each comes with the keys that only count beside it.
 CAUSES = {
-    "pattern": ("mode", "on", "examples"),
+    "pattern": ("mode", "on", "in", "examples"),
     "event": ("after", "prompts"),
     "every": (),
 }
@@ -50,6 +51,7 @@ TRIGGER_KEYS = (
         "appear",
         ("appear", "disappear", "both"),
     ),
+    FormKey("in", "In", f"Any of {', '.join(LINE_KINDS)}; all if empty.", "texts"),
     FormKey("sessions", "Sessions", "Globs of the sessions to run in; all if empty.", "texts"),
     FormKey("cooldown", "Cooldown", "How long it stays quiet in a pane after a hit.", "duration", "0"),
     FormKey("enabled", "Enabled", "An enable action can switch it on later.", "flag", "true"),

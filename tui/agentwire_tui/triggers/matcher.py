@@ -14,6 +14,7 @@ class Matcher:
     """
 
     def __init__(self, triggers: Sequence[Trigger], on_timeout: Callable[[Trigger, str], None]) -> None:
+        self.triggers = triggers
         transient = [trigger for trigger in triggers if not trigger.persistent]
         self._patterns = [TimedPattern(trigger, on_timeout) for trigger in transient]
         self._prefilter = Prefilter([trigger.pattern for trigger in transient], multiline=False)

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple
 
+from agentwire_tui.triggers.text_origin import PLAIN, LineKind, TextOrigin
+
 Edge = Literal["appear", "disappear"]
 FiresOn = Literal["appear", "disappear", "both"]
 
@@ -14,6 +16,7 @@ EVENTS = {
     "blocked": ("question", "duration"),
     "silent": ("duration",),
     "died": (),
+    "limit_reset": (),
 }
 
 
@@ -21,6 +24,7 @@ class TriggerAction:
     """What matching needs to know of an action. `actions/action.py` has the rest."""
 
     kind: ClassVar[str]  # its name in the config
+    acts_outside: ClassVar[bool] = False  # it types, runs a program or posts
 
     @property
     def switches_on(self) -> tuple[str, ...]:
@@ -55,6 +59,17 @@ class Trigger:
     if_command: str = ""  # a regex that the prompt's whole command must match
     every: float = 0.0
     examples: Examples = Examples()
+    kinds: tuple[LineKind, ...] = ()  # its `in` key
+
+    def sees(self, origin: TextOrigin) -> bool:
+        """Whether it fires on a line of this origin."""
+        if self.persistent:
+            return origin.source == "screen"
+        if self.kinds:
+            return origin.kind in self.kinds
+        if self.builtin and origin.from_agent and origin.kind == "output":
+            return False  # a `say` there is in a file that the agent has read
+        return origin.source == "screen" or not any(action.acts_outside for action in self.actions)
 
     @property
     def may_answer(self) -> bool:
@@ -89,3 +104,4 @@ class Match(NamedTuple):
     text: str
     groups: tuple[str | None, ...]
     named: dict[str, str | None]
+    origin: TextOrigin = PLAIN

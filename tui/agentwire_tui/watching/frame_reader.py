@@ -12,11 +12,13 @@ from agentwire_tui.mirror.mirror import HISTORY_ROWS, Mirror
 from agentwire_tui.mirror.seed import Seed
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.persistent import WINDOW_LINES
+from agentwire_tui.triggers.text_origin import TextOrigin
 from agentwire_tui.watching.frame import Frame
 from agentwire_tui.watching.lines.line import LiveLine
 from agentwire_tui.watching.lines.persistent_matches import PersistentMatches
 from agentwire_tui.watching.lines.scanner import Scanner
 from agentwire_tui.watching.screen.lane import ScreenLane, ScreenOutcome
+from agentwire_tui.watching.screen.line_kinds import dialog_kind
 from agentwire_tui.watching.screen.scrollback import MARK_ROWS
 from agentwire_tui.watching.screen.shown_lines import cursor_line
 from agentwire_tui.watching.spinners import SpinnerFilter
@@ -279,7 +281,12 @@ class FrameReader:
         is_recorded, self._recorded_dialog_id = dialog.id == self._recorded_dialog_id, None
         if lines := lane.dialog_lines:
             lane.dialog_text.opened(
-                lines, lane.transcript.window, now, not self.is_old, record=not is_recorded
+                lines,
+                TextOrigin("screen", dialog_kind(dialog)),
+                lane.transcript.window,
+                now,
+                not self.is_old,
+                record=not is_recorded,
             )
             if not is_recorded:
                 self._scanner.notes.command(dialog, lines, self._scanner.next_number)

@@ -21,6 +21,7 @@ def _read_choice(reader: ValueReader, node: ConfigNode) -> str:
 @dataclass(frozen=True, kw_only=True)
 class AnswerAction(Action):
     kind = "answer"
+    acts_outside = True
     label = "Answer"
     help = "Chooses an option of the prompt, with the same meaning on every agent."
     confirms_trial = False  # a trial presses no key

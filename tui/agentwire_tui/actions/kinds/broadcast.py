@@ -14,6 +14,7 @@ from agentwire_tui.triggers.templates import MatchOrigin, render
 @dataclass(frozen=True, kw_only=True)
 class BroadcastAction(Action):
     kind = "broadcast"
+    acts_outside = True
     label = "Broadcast"
     help = "Sends a message to the room's WebSocket clients, and to watch."
     trial_text = "sent"

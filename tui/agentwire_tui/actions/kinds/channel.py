@@ -14,6 +14,7 @@ _CHANNELS = ("all", *CHAT_SERVICES)
 @dataclass(frozen=True, kw_only=True)
 class ChannelAction(Action):
     kind = "channel"
+    acts_outside = True
     label = "Channel"
     help = "Posts to a chat channel."
     trial_text = "handed to the channel"

@@ -44,6 +44,7 @@ def _read_command(reader: ValueReader, node: ConfigNode) -> tuple[str, ...]:
 @dataclass(frozen=True, kw_only=True)
 class ScriptAction(Action):
     kind = "script"
+    acts_outside = True
     label = "Script"
     help = "Runs a program, with no shell."
 

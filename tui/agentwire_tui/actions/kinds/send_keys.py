@@ -18,6 +18,7 @@ def _find_control_character(keys: str) -> str | None:
 @dataclass(frozen=True, kw_only=True)
 class SendKeysAction(Action):
     kind = "send_keys"
+    acts_outside = True
     label = "Type"
     help = "Types a text and Enter, through the queue."
     waits_for_delay_itself = True  # the text is for the program that was there at the hit

@@ -57,6 +57,7 @@ def _read_headers(reader: ValueReader, node: ConfigNode) -> tuple[tuple[str, str
 @dataclass(frozen=True, kw_only=True)
 class WebhookAction(Action):
     kind = "webhook"
+    acts_outside = True
     label = "Webhook"
     help = "Posts JSON to a URL."
 

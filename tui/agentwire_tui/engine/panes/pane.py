@@ -7,6 +7,7 @@ from dataclasses import replace
 from math import inf
 
 from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.agents.pending_call import is_incomplete
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.agents.terminal import TerminalIO
 from agentwire_tui.base.topic import FaultHandler, Topic
@@ -19,6 +20,7 @@ from agentwire_tui.engine.panes.pane_prompt import PanePrompt
 from agentwire_tui.engine.panes.program_finder import ProgramFinder
 from agentwire_tui.engine.panes.screen_reader import ScreenReader
 from agentwire_tui.engine.panes.services import PaneServices
+from agentwire_tui.engine.panes.session_facts import SessionFacts
 from agentwire_tui.engine.panes.wrapper_link import TypingLock, WrapperLink, WrapperTerminal
 from agentwire_tui.mirror.frame_timing import on_the_beat
 from agentwire_tui.mirror.mirror import HISTORY_ROWS, Mirror
@@ -35,10 +37,14 @@ from agentwire_tui.watching.clock import ReaderClock
 from agentwire_tui.watching.frame import Frame
 from agentwire_tui.watching.frame_reader import Program
 from agentwire_tui.watching.lines.scanner import QUIET_SECONDS, Scanner
+from agentwire_tui.watching.lines.session_text import record_command
 from agentwire_tui.watching.reader import PaneReader
 from agentwire_tui.watching.status import BUSY_SECONDS
 
 _LONGEST_SPINNER_BYTES = 128  # too few to repaint after a resize
+_CALL_SECONDS = 1.0  # how long a prompt that is cut waits for its call to be in the session file
+# An agent draws its banner at the start of its output, and its input box within this time.
+_BANNER_CHARACTERS, _STARTING_SECONDS = 4096, 2.0
 # For a pane without a tap:
 UNTAPPED_SECONDS, _UNTAPPED_AT_WORK_SECONDS = 0.3, 0.1
 _CAPTURE_PAUSE_SECONDS, _RETRY_SECONDS = 0.02, 0.5
@@ -67,14 +73,17 @@ class WatchedPane:
         self.prompt = PanePrompt(services, self.output)  # the one place to ask for the open question
         matcher = services.active_config.matcher(listed.session)
         self.reader = PaneReader(
-            Scanner(matcher, self.output, next_line, self.output.note),
+            Scanner(matcher, self.output, next_line, self.output.note, self._hold_if_agent_starts),
             Mirror(blank_seed(listed.size)),
             lambda screen: self.screen_reader.read_and_keep(screen, self.reader.program),
             self._on_frame,
             lambda: self._program_finder.doubt(),
         )
+        self.reader.scanner.expect_agent()
         self.status = self.reader.status
-        self.screen_reader: ScreenReader = ScreenReader(services, self._device, self.reader.look)
+        self.session_facts = SessionFacts()
+        self._awaited_call: tuple[str, float] = "", 0.0  # the id of its dialog, and until when
+        self.screen_reader: ScreenReader = ScreenReader(services, self.device, self.reader.look)
         self.output.match_appeared.subscribe(
             lambda match: self.screen_reader.watch_for_popup(match, self._loop.time())
         )
@@ -145,6 +154,14 @@ class WatchedPane:
         self.reader.prompt_answered(self._loop.time())
         self.prompt.handled()
         self._announce()
+
+    def set_session_facts(self, facts: SessionFacts) -> None:
+        before, self.session_facts = self.session_facts, facts
+        self.screen_reader.pending_calls = facts.calls
+        if facts.calls != before.calls and self.screen_state.dialog:
+            self.look()
+        if facts != before and self.event and not self._gone:
+            self.publish()
 
     def options_revealed(self, dialog: Dialog) -> None:
         """Gives the open prompt the options that were out of view."""
@@ -222,6 +239,7 @@ class WatchedPane:
             self.tap.flush()
             self.tap.close()
         self.reader.end(self._loop.time(), pane_closed=gone)
+        self.reader.scanner.release_held(inf)
         self._gone = True
         self._has_read.set()
         for part in (self._clock, self._program_finder, self.mirror_check, self.preview):
@@ -283,10 +301,11 @@ class WatchedPane:
 
     def publish(self) -> None:
         """Emits a `pane` event if anything in it has changed."""
-        listed, now = self.listed, time.time()
+        listed, now, facts = self.listed, time.time(), self.session_facts
         state: PaneState = self.status.state(
             self._loop.time() - self.printed_at < BUSY_SECONDS and not self.screen_state.ignored
         )
+        state = "working" if state == "idle" and facts.works else state
         state = "gone" if self._gone else "dead" if listed.dead else state
         last = self.event
         event = Pane(
@@ -308,6 +327,11 @@ class WatchedPane:
             else "capture",
             muted=self.output.muted,
             wrap=self.wrap_name,
+            title=facts.title,
+            model=facts.model,
+            context=facts.context,
+            limited=facts.limited,
+            limited_until=facts.limited_until,
         )
         if event != last:
             self.event = {**event, "time": now}
@@ -319,12 +343,40 @@ class WatchedPane:
         if known and (dialog is None or dialog.id != known.id):
             self.prompt.close(self.last_line)
             known = None
+        if dialog and known is None and self._awaits_call(dialog):
+            return
         self.publish()
         if dialog and known is None:
+            if dialog.command and dialog.command.from_file and not self.output.catching_up:
+                record_command(self.reader.scanner, dialog.command.exact or "", self.output.record_unshown)
             found_by = self.screen_reader.trigger_that_found(dialog)
             self.prompt.open(dialog, self.status.agent, found_by, self.last_line)
         elif dialog and dialog != known:
             self.prompt.change(dialog)
+
+    def _hold_if_agent_starts(self, text: str) -> None:
+        """Holds hits after an agent's banner. What follows it may be a conversation that it resumes."""
+        scanner = self.reader.scanner
+        if scanner.held.holds_plain or not self._services.active_config.has_banner(text[:_BANNER_CHARACTERS]):
+            return
+        scanner.held.hold_plain(first := scanner.next_number)
+
+        def give_up() -> None:
+            if scanner.held.holds_plain and scanner.held.first_line == first:
+                scanner.release_held(scanner.next_number)
+
+        self._loop.call_later(_STARTING_SECONDS, give_up)
+
+    def _awaits_call(self, dialog: Dialog) -> bool:
+        """Whether to put off a new prompt, so that it opens with the whole command or diff."""
+        if not (self.session_facts.has_files and is_incomplete(dialog)):
+            return False
+        now = self._loop.time()
+        if self._awaited_call[0] != dialog.id or now > self._awaited_call[1] + _CALL_SECONDS:
+            self._awaited_call = dialog.id, now + _CALL_SECONDS
+        if now < self._awaited_call[1]:
+            self.reader.look(self._awaited_call[1])
+        return now < self._awaited_call[1]
 
     @property
     def last_line(self) -> int:
@@ -341,7 +393,8 @@ class WatchedPane:
             self.tap_lost_at = None
             tap.start(self)
 
-    def _device(self) -> tuple[str, int]:
+    def device(self) -> tuple[str, int]:
+        """Returns the terminal that the pane's program reads, and that terminal's first process."""
         if self.wrapper and not (wrapped := self.wrapper.description)["suspended"]:
             return wrapped["child_device"], wrapped["child_pid"]
         return self.listed.tty, self.listed.pid

@@ -65,7 +65,7 @@ class PaneOutput:
         """Reports a match, unless an earlier engine has reported it already."""
         if not self._services.hits.is_on(match.trigger, self.listed, self.recording):
             return
-        if edge == "appear":
+        if edge == "appear" and match.origin.source == "screen":
             self.match_appeared.publish(match)
         is_forgotten = match.trigger.persistent and self._follow_persistent(match, edge)
         is_known = is_forgotten or (match.trigger.name, match.text) in self._fired_before
@@ -92,6 +92,11 @@ class PaneOutput:
         if self._recorded:
             self._services.store.record(self.recording, first_line, block, time.time())
         self._topics.lines_printed.publish(self, first_line, block)
+
+    def record_unshown(self, first_line: int, block: str) -> None:
+        """Records lines that are not from the screen. No feature gets them, so none sends them on."""
+        if self._recorded:
+            self._services.store.record(self.recording, first_line, block, time.time())
 
     def revise(self, line_number: int, text: str) -> None:
         if self._recorded:

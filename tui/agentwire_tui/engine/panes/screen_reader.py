@@ -1,10 +1,11 @@
 """Reads one pane's screens, and decides whose each is: an agent's, an ignored program's, or plain output."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from agentwire_tui.agents.dialog import Dialog, dialog_from_groups
+from agentwire_tui.agents.pending_call import PendingCall, completed
 from agentwire_tui.agents.screen_state import ScreenState, read_screen
 from agentwire_tui.delivery.agent_exit import AgentExitDetector
 from agentwire_tui.delivery.modes import TerminalModes, is_cooked, read_modes
@@ -33,6 +34,7 @@ class ScreenReader:
         """
         self._services, self._device, self._look = services, device, look
         self.screen_state = ScreenState()
+        self.pending_calls: Sequence[PendingCall] = ()
         self.agent_exit = AgentExitDetector()
         self._own_popup: OwnPopup | None = None
 
@@ -43,6 +45,8 @@ class ScreenReader:
         if modes and screen_state.dialog and (screen_state.agent or modes.busy):
             self._look(time.monotonic() + _READER_SECONDS)
             screen_state = ScreenState()
+        if screen_state.dialog and self.pending_calls:
+            screen_state = replace(screen_state, dialog=completed(screen_state.dialog, self.pending_calls))
         if self._own_popup:
             screen_state = self._own_popup.added_to(screen_state, screen)
         return (

@@ -14,6 +14,7 @@ from agentwire_tui.delivery.typer import MessageTyper
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.registry import PaneRegistry
 from agentwire_tui.engine.panes.services import PaneServices
+from agentwire_tui.engine.queues.session_holds import reason_in_session
 from agentwire_tui.engine.queues.tracker import MessageTracker
 from agentwire_tui.engine.queues.typing_gate import WAS_PAUSED, TypingGate
 from agentwire_tui.text.redact.lines import redact
@@ -112,6 +113,7 @@ class PaneQueue:
         for message in self.messages:
             await self._update_addressee(message, snapshot)
         waiting = {message: why for message in self.messages if (why := tracker.reason_to_wait(message))}
+        waiting |= {m: why for m in self.messages if (why := reason_in_session(m, pane, snapshot))}
         candidates = (message for message in self.messages if message not in waiting)
         chosen, verdicts = choose_next(candidates, snapshot, pane.listed.label)
         await tracker.report(verdicts | waiting | self._fail_without_addressee(snapshot))
@@ -216,7 +218,7 @@ class PaneQueue:
             if pane is None or pane.event is None:
                 return None
             is_working = pane.event["agent"] and pane.event["state"] == "working"
-            return pane.event["state"], None if is_working else pane.printed_at
+            return pane.event["state"], pane.event["limited"], None if is_working else pane.printed_at
 
         before, until = pane_activity(), self._clock() + _LOOK_SECONDS
         while True:

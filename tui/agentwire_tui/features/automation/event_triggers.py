@@ -1,4 +1,4 @@
-"""Fires the triggers on events: an agent finishes, a pane stays blocked or silent, or a pane dies."""
+"""Fires the triggers on events: a turn or a usage limit ends, or a pane is blocked, silent or dead."""
 
 import asyncio
 from dataclasses import dataclass, field
@@ -37,6 +37,7 @@ class _PaneTimers:
     is_dead: bool
     muted: bool
     prompt: int | None = None  # the `serial` of the prompt that blocks it
+    limited_until: float | None = None
     fired: set[str] = field(default_factory=set)  # the triggers that have fired for that prompt
     silences: dict[str, float] = field(default_factory=dict)  # when the one that each fired for began
     timers: dict[Trigger, asyncio.TimerHandle] = field(default_factory=dict)
@@ -100,7 +101,9 @@ class EventTriggers:
         known = self._followed.get(pane.id)
         if known is None or known.pane is not pane:
             is_old_news = pane.listed.dead and (pane.output.catching_up or pane.event is not None)
-            self._followed[pane.id] = _PaneTimers(pane, is_old_news, pane.output.muted)
+            self._followed[pane.id] = _PaneTimers(
+                pane, is_old_news, pane.output.muted, limited_until=pane.session_facts.limited_until
+            )
         return self._followed[pane.id]
 
     def _pane_changed(self, event: Pane) -> None:
@@ -119,6 +122,7 @@ class EventTriggers:
             del self._followed[id]
         else:
             followed.muted = event["muted"]
+            self._follow_limit(followed, event)
             self._loop.call_soon(self._check_prompt, pane)  # which opens right after this event
         if followed.is_dead:
             self._cancel_timers(followed, "blocked", "silent")
@@ -129,6 +133,13 @@ class EventTriggers:
         if followed.is_dead and not (was_dead or is_let_go or is_muted or event["watching"] == "ignored"):
             for trigger in self._triggers(pane, "died"):
                 fire_in(self._context, pane, trigger)
+
+    def _follow_limit(self, followed: _PaneTimers, event: Pane) -> None:
+        """Fires `limit_reset` when a limit ends by its time, and not because the agent has gone on."""
+        until, followed.limited_until = followed.limited_until, event["limited_until"]
+        if until is not None and event["limited"] is False and event["time"] >= until:
+            for trigger in self._triggers(followed.pane, "limit_reset"):
+                fire_in(self._context, followed.pane, trigger)
 
     def _on_frame(self, pane: WatchedPane, frame: Frame) -> None:
         self._check_prompt(pane)

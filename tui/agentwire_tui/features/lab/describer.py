@@ -13,6 +13,7 @@ from agentwire_tui.protocol.lab import CONTEXT_LINES, LabMatch
 from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.model import Match, Trigger
 from agentwire_tui.triggers.templates import MatchOrigin
+from agentwire_tui.triggers.text_origin import PLAIN
 from agentwire_tui.triggers.timed import Found, TimedPattern
 
 # A long line is cut this many characters before and after its match, as in a live hit.
@@ -41,6 +42,7 @@ def as_hit(located: LocatedMatch) -> Hit:
         recording=document.recording,
         line_number=line_number,
         muted=False,
+        source=section.origins.get(line_number, PLAIN).source,
     )
 
 
@@ -77,6 +79,7 @@ class MatchDescriber:
             label=document.label,
             time=when,
             edge=edge,
+            source=section.origins.get(number, PLAIN).source,
             fires=_fires(located),
             line=line,
             start=start,

@@ -7,12 +7,13 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from operator import attrgetter, itemgetter
 from typing import Literal
 
 from agentwire_tui.store.blocks import Arrival
-from agentwire_tui.watching.lines.notes import RecordingNote
+from agentwire_tui.triggers.text_origin import PLAIN, TextOrigin
+from agentwire_tui.watching.lines.notes import MOST_LINES_PER_NOTE, OLD, ORIGINS, RecordingNote
 
 # A search can be cancelled between two chunks.
 CHUNK_BYTES = 64 << 10
@@ -123,10 +124,30 @@ class Section:
             return None
         return self.arrivals[max(0, bisect_right(self.arrivals, line_number, key=itemgetter(0)) - 1)].time
 
+    @cached_property
+    def origins(self) -> dict[int, TextOrigin]:
+        """The origin of each line that is an agent's."""
+        return {
+            line: origin
+            for number, kind, others in self.notes
+            if (origin := ORIGINS.get(kind))
+            for line in (number, *others)
+        }
+
+    @cached_property
+    def old_lines(self) -> set[int]:
+        """The lines that nothing has fired on, such as a resumed conversation's."""
+        return {line for number, kind, others in self.notes if kind == OLD for line in (number, *others)}
+
     def with_notes(self, notes: Sequence[RecordingNote]) -> "Section":
         """Returns the section with those of the document's sorted notes that concern its lines."""
-        own = notes[bisect_left(notes, (self.first,)) : bisect_left(notes, (self.end,))]
-        return self if list(own) == list(self.notes) else replace(self, notes=own)
+        reach, start, stop = (
+            bisect_left(notes, line, key=itemgetter(0))
+            for line in (self.first - MOST_LINES_PER_NOTE, self.first, self.end)
+        )
+        own = [note for note in notes[reach:start] if note.kind == OLD or note.kind in ORIGINS]
+        own += notes[start:stop]
+        return self if own == list(self.notes) else replace(self, notes=own)
 
 
 @dataclass(eq=False)
@@ -145,6 +166,10 @@ class SearchDocument:
 
     def section_at(self, line_number: int) -> Section | None:
         return next(iter(self.sections_in(line_number, line_number + 1)), None)
+
+    def origin_of(self, line_number: int) -> TextOrigin:
+        section = self.section_at(line_number)
+        return section.origins.get(line_number, PLAIN) if section else PLAIN
 
     def sections_in(self, first: int, end: int) -> list[Section]:
         start = bisect_right(self.sections, first, key=attrgetter("end"))

@@ -37,7 +37,7 @@ def read_draft(name: str, fields: Fields) -> ParsedDraft:
         LabWarning(kind="template" if "no such group" in p["message"] else "field", message=p["message"])
         for p in problems
     ]
-    for keys in (("pattern", "mode", "on"), ("pattern",)):
+    for keys in (("pattern", "mode", "on", "in"), ("pattern", "mode", "on"), ("pattern",)):
         if trigger is None:
             bare = {key: fields[key] for key in keys if key in fields}
             trigger, problems = trigger_from_fields("", bare | {"action": "log"})

@@ -26,6 +26,7 @@ from agentwire_tui.triggers.answers import matches_whole_command
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Match, Trigger
 from agentwire_tui.triggers.syntax import parse
+from agentwire_tui.triggers.text_origin import PLAIN
 from agentwire_tui.watching.lines.notes import COMMAND
 
 _FEW_MATCHES = 16
@@ -101,7 +102,7 @@ class TransientFinder:
     """Counts a transient trigger's matches, with RE2 where it can, and several sections ahead."""
 
     def __init__(self, trigger: Trigger, matcher: Matcher) -> None:
-        self.matcher = matcher
+        self.matcher, self._sees_plain_text = matcher, trigger.sees(PLAIN)
         self._counter = Re2Counter(parse(trigger.pattern).nodes)
         self._expected: deque[Section] = deque()
         self._ahead: dict[Section, Future[list[int | None]]] = {}
@@ -130,7 +131,7 @@ class TransientFinder:
             self._ahead[coming] = _pool.submit(self._re2_counts, coming)
         re2_counts = self._ahead.pop(section).result()
         for chunk, re2_count in zip(section.text.chunks, re2_counts, strict=True):
-            if count := self._exact_count(chunk, re2_count):
+            if (section.notes or self._sees_plain_text) and (count := self._exact_count(chunk, re2_count)):
                 ignored = ignored_matches(self.matcher, document, section, chunk) if section.notes else {}
                 if count := count - _ignored_count(ignored, chunk):
                     ranges.append(_CountedRange(self, section, chunk, count, ignored))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 from agentwire_tui.features.lab.document import Chunk, SearchDocument, Section, lines_of
@@ -10,7 +11,9 @@ from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match, Trigger
 from agentwire_tui.triggers.persistent import WINDOW_LINES, PersistentWatch
-from agentwire_tui.watching.lines.notes import BACK, ECHO, GONE, REACH_LINES, REPEAT, RecordingNote
+from agentwire_tui.triggers.text_origin import PLAIN
+from agentwire_tui.watching.lines.notes import BACK, ECHO, GONE, REACH_LINES, REPEAT, TWIN, RecordingNote
+from agentwire_tui.watching.lines.twins import is_same_match
 
 IgnoredMatches = dict[int, set[int]]  # by line number, the starts of the matches that would be no hits
 
@@ -47,34 +50,55 @@ def transient_matches(matcher: Matcher, chunk: Chunk, ignored: IgnoredMatches) -
 def ignored_matches(
     matcher: Matcher, document: SearchDocument, section: Section, chunk: Chunk
 ) -> IgnoredMatches:
-    """Returns the matches that lie in the echo of a message, or that a repaint only drew again.
+    """Returns the matches that were no hits, by the recording's notes and the trigger's `in`.
 
-    Each match in an earlier line can be the original of only one repeat.
+    Those lie in a line that the trigger does not see, in old text or in the echo of a message, or they have
+    fired before: on the line that this one repaints, or on its twin. A match is the original of only one.
     """
-    ignored: IgnoredMatches = {}
-    claimed: IgnoredMatches = {}
+    ignored = _unseen_matches(matcher, section, chunk)
+    claimed: set[tuple[str, int, int]] = set()  # the kind of note, the line and the match's start
 
     @lru_cache(maxsize=REACH_LINES)
     def matches(number: int) -> list[Match]:
-        return [m for line in document.lines(number, number + 1).values() for m in matcher.find(line)]
+        found = [m for line in document.lines(number, number + 1).values() for m in matcher.find(line)]
+        origin = document.origin_of(number) if found else PLAIN
+        return [match._replace(origin=origin) for match in found if match.trigger.sees(origin)]
+
+    def is_original(kind: str, other: int, old: Match, new: Match) -> bool:
+        if (kind, other, old.start) in claimed:
+            return False
+        if kind == TWIN:
+            return old.start not in ignored.get(other, ()) and is_same_match(old, new)
+        return _is_repeated(matcher, old, new)
 
     for number, kind, others in section.notes:
-        if kind not in (ECHO, REPEAT) or not chunk.first <= number < chunk.end:
+        if kind not in (ECHO, REPEAT, TWIN) or not chunk.first <= number < chunk.end:
             continue
         for match in matches(number):
             if match.start in ignored.get(number, ()):
                 continue
             earlier = (
-                (other, old.start)
+                (kind, other, old.start)
                 for other in others
                 for old in matches(other)
-                if old.start not in claimed.get(other, ()) and _is_repeated(matcher, old, match)
+                if is_original(kind, other, old, match)
             )
             if original := next(earlier, None):
-                claimed.setdefault(original[0], set()).add(original[1])
+                claimed.add(original)
             if original or kind == ECHO:
                 ignored.setdefault(number, set()).add(match.start)
     return ignored
+
+
+def _unseen_matches(matcher: Matcher, section: Section, chunk: Chunk) -> IgnoredMatches:
+    (trigger,) = matcher.triggers
+    origins, old, unseen = section.origins, section.old_lines, IgnoredMatches()
+    if old or not all(map(trigger.sees, {PLAIN, *origins.values()})):
+        for match in matcher.find(chunk.data.decode()):
+            number = chunk.first + match.line_index
+            if number in old or not trigger.sees(origins.get(number, PLAIN)):
+                unseen.setdefault(number, set()).add(match.start)
+    return unseen
 
 
 def _is_repeated(matcher: Matcher, old: Match, new: Match) -> bool:
@@ -109,10 +133,25 @@ class PersistentScanner:
         lines, done = lines_of(chunk), chunk.first
         for note in section.notes:
             if note.kind in (GONE, BACK) and chunk.first <= note.line_number < chunk.end:
-                yield from self._add(done, lines[done - chunk.first : note.line_number + 1 - chunk.first])
+                yield from self._add_drawn(
+                    section, done, lines[done - chunk.first : note.line_number + 1 - chunk.first]
+                )
                 yield from self._repaint(note)
                 done = note.line_number + 1
-        yield from self._add(done, lines[done - chunk.first :])
+        yield from self._add_drawn(section, done, lines[done - chunk.first :])
+
+    def _add_drawn(self, section: Section, first: int, lines: Sequence[str]) -> Iterator[LineMatch]:
+        """Adds those of the lines that were on the screen, and new there."""
+        if not (section.origins or section.old_lines):
+            yield from self._add(first, lines)
+            return
+
+        def is_drawn(number: int) -> bool:
+            return section.origins.get(number, PLAIN).source == "screen" and number not in section.old_lines
+
+        for drawn, run in groupby(range(first, first + len(lines)), is_drawn):
+            if drawn and (numbers := list(run)):
+                yield from self._add(numbers[0], lines[numbers[0] - first : numbers[-1] + 1 - first])
 
     def _add(self, first: int, lines: Sequence[str]) -> Iterator[LineMatch]:
         if not lines:
@@ -130,7 +169,7 @@ class PersistentScanner:
         for number in note.others:
             if note.kind == GONE:
                 self._lines.pop(number, None)
-            else:
+            elif self._document.origin_of(number).source == "screen":
                 self._lines |= self._document.lines(number, number + 1)
         self._lines = dict(sorted(self._lines.items()))
         for edge, match in self._watch.update(self._matcher, self._in_view()[1]):

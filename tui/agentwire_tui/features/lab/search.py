@@ -140,7 +140,9 @@ class Search:
             if document.sections and recording in (None, document.recording)
         ]
         if not named:
-            return SourceLines(recording=recording or "", label="", first=0, lines=[], matches=[])
+            return SourceLines(
+                recording=recording or "", label="", first=0, lines=[], from_session=[], matches=[]
+            )
         document = max(named, key=lambda document: document.sections[-1].time_of(document.end) or 0)
         middle = document.end - 1 if line_number is None else line_number
         held = document.lines(middle - before, middle + after + 1)
@@ -155,6 +157,7 @@ class Search:
             label=document.label,
             first=first,
             lines=[held.get(number, "")[:LONGEST_SHOWN] for number in range(first, end)],
+            from_session=[number for number in held if document.origin_of(number).source == "session"],
             matches=matches,
         )
 

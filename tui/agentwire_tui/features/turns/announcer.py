@@ -47,6 +47,7 @@ class Announcer:
         if not (self._settings.announce or report.source == "grpc"):
             return True
         fields, pane = asdict(report), self._context.panes.by_recording(report.recording or "")
+        del fields["reply"]
         config = self._context.active_config
         if not (config.records(pane.listed) if pane else config.settings.recording.enabled):
             mark = time.time()

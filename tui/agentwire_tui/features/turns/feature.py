@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
+from agentwire_tui.features.session_files.feature import SessionFilesFeature
 from agentwire_tui.features.turns.announcer import Announcer
 from agentwire_tui.features.turns.harold_port import HaroldPort
 from agentwire_tui.features.turns.locator import TurnLocator
@@ -27,11 +28,17 @@ from agentwire_tui.protocol.turns import (
 class TurnsFeature(Feature):
     """Hears of finished turns from screens, hooks and Harold's port, and tells the user of each once."""
 
-    def __init__(self, context: EngineContext, presence: UserPresence, messenger: Messenger) -> None:
+    def __init__(
+        self,
+        context: EngineContext,
+        presence: UserPresence,
+        session_files: SessionFilesFeature,
+        messenger: Messenger,
+    ) -> None:
         super().__init__(context)
         self._presence = presence
         self._announcer = Announcer(context, presence, messenger)
-        self._merger = TurnMerger(context, self._announcer.accept)
+        self._merger = TurnMerger(context, session_files, self._announcer.accept)
         self._locator = TurnLocator(context, self._merger, self._announcer)
         self._harold = HaroldPort(context, self._locator)
 

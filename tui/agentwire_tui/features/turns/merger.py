@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -12,9 +12,12 @@ from weakref import WeakKeyDictionary
 from agentwire_tui.delivery.screen_check import NotTyped
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.features.session_files.conversation import SessionTurn
+from agentwire_tui.features.session_files.feature import SessionFilesFeature
 from agentwire_tui.features.turns.report import TurnReport
 from agentwire_tui.features.turns.turn_tracker import TurnEnd, TurnTracker
 from agentwire_tui.protocol.turns import Turn
+from agentwire_tui.text.line_key import line_key
 from agentwire_tui.tmux.server import TmuxError
 from agentwire_tui.watching.frame import Frame
 
@@ -23,6 +26,7 @@ _RECHECK_SECONDS = 0.1
 _CATCH_UP_SECONDS = 1.0
 # How long a turn from the screen waits for its hook, once that agent is known to have one.
 _HOOK_SECONDS = 3.0
+_WRITING_SECONDS = 0.3  # by which a session file may be behind the screen
 _SAME_TURN_SECONDS = 15.0
 _MOST_RECENT = 50
 
@@ -50,8 +54,13 @@ class _TrackedPane:
 class TurnMerger:
     """Keeps the last seconds' turns, so that a second source's report of one is not published again."""
 
-    def __init__(self, context: EngineContext, store_turn: Callable[[TurnReport], Awaitable[bool]]) -> None:
-        self._context = context
+    def __init__(
+        self,
+        context: EngineContext,
+        session_files: SessionFilesFeature,
+        store_turn: Callable[[TurnReport], Awaitable[bool]],
+    ) -> None:
+        self._context, self._session_files = context, session_files
         self._store_turn = store_turn
         self._tracked: WeakKeyDictionary[WatchedPane, _TrackedPane] = WeakKeyDictionary()
         self._recent: deque[_RecentTurn] = deque(maxlen=_MOST_RECENT)
@@ -122,7 +131,8 @@ class TurnMerger:
             await asyncio.sleep(max(_RECHECK_SECONDS, tracker.rests_since + _REST_SECONDS - time.monotonic()))
             await _caught_up(pane)
             has_lasted = tracker.resting and time.monotonic() - tracker.rests_since >= _REST_SECONDS
-            if has_lasted and not pane.reader.holds_frame and pane.status.state(printing=False) != "working":
+            works = pane.session_facts.works or pane.status.state(printing=False) == "working"
+            if has_lasted and not (pane.reader.holds_frame or works):
                 self._on_turn_ended(pane, tracker.end())
         tracked.confirming = False
 
@@ -132,9 +142,20 @@ class TurnMerger:
                 TurnReport("screen", prompt=ending.prompt, answer=ending.answer).cleaned(), pane
             )
             self._recent.append(seen := _RecentTurn(report, time.monotonic(), {"screen"}, published=False))
-            self._context.tasks.spawn(self._publish_unless_hooked(seen))
+            self._context.tasks.spawn(self._publish_unless_hooked(seen, pane))
 
-    async def _publish_unless_hooked(self, seen: _RecentTurn) -> None:
+    async def _publish_unless_hooked(self, seen: _RecentTurn, pane: WatchedPane) -> None:
+        """Publishes a turn from the screen, with its whole reply if the session file has that."""
+        shown = seen.report
+        turn = _turn_in_file(shown, await self._session_files.recent_turns(pane))
+        if turn is None and pane.session_facts.has_files:
+            await asyncio.sleep(_WRITING_SECONDS)
+            turn = _turn_in_file(shown, await self._session_files.recent_turns(pane))
+        if turn:
+            if turn.hit_limit:
+                seen.published = True
+            elif seen.report is shown:
+                seen.report = replace(shown, prompt=turn.prompt or shown.prompt, answer=turn.reply).cleaned()
         if seen.report.agent in self._agents_with_hook:
             await asyncio.sleep(_HOOK_SECONDS)
         await self._publish(seen)
@@ -149,7 +170,7 @@ class TurnMerger:
             if other.source != "screen":
                 if other.answer == report.answer:
                     return seen
-            elif report.shows_in(f"{other.prompt}\n{other.answer}") or not in_turn:
+            elif report.shows_in(f"{other.prompt}\n{other.reply}") or not in_turn:
                 return seen
         return None
 
@@ -169,6 +190,7 @@ class TurnMerger:
                 watched=report.recording is not None,
                 label=report.label,
                 summary=report.summary,
+                reply=report.reply,
                 session=report.label.rpartition(":")[0] or report.label,
                 agent=report.agent,
                 source=report.source,
@@ -178,6 +200,18 @@ class TurnMerger:
             )
         )
         return stored
+
+
+def _turn_in_file(shown: TurnReport, turns: Sequence[SessionTurn]) -> SessionTurn | None:
+    """Returns the latest of the turns that has the prompt or the answer of the one on the screen."""
+    asked = line_key(shown.prompt)
+    for turn in reversed(turns):
+        has_prompt = bool(asked) and line_key(turn.prompt).startswith(asked)
+        if turn.hit_limit and (has_prompt or turn is turns[-1]):
+            return turn
+        if turn.reply and (has_prompt or TurnReport("screen", answer=turn.reply).shows_in(shown.reply)):
+            return turn
+    return None
 
 
 def _with_pane(report: TurnReport, pane: WatchedPane) -> TurnReport:

@@ -11,6 +11,7 @@ from agentwire_tui.text.redact.lines import redact
 LONGEST_PROMPT = 500
 LONGEST_ANSWER = 2000
 LONGEST_SUMMARY = 280
+LONGEST_REPLY = 200_000
 _LONGEST_NAME = 100
 _LONGEST_QUESTION = 500
 _SAMPLE_LETTERS = 24
@@ -34,6 +35,7 @@ class TurnReport:
     question: str = ""
     recording: str | None = None  # only if the pane is surely ours
     spoken_elsewhere: bool = False  # the engine of its own tmux server has it too
+    reply: str = ""  # all of `answer`, which only the event carries
 
     def cleaned(self) -> "TurnReport":
         """Returns the report masked and then shortened, in that order, because half a secret is not
@@ -46,6 +48,7 @@ class TurnReport:
             label=one_line(_safe(self.label), _LONGEST_NAME) or self.agent or "unknown",
             prompt=_safe(self.prompt)[:LONGEST_PROMPT],
             answer=answer[:LONGEST_ANSWER],
+            reply=answer[:LONGEST_REPLY],
             context=one_line(_safe(self.context), _LONGEST_NAME),
             question=split_question(answer)[1],
         )
@@ -56,7 +59,11 @@ class TurnReport:
 
     def shows_in(self, screen_text: str) -> bool:
         """Whether a screen has the answer's end, which Markdown's rendering may have changed in part."""
-        lines = [key for line in (self.answer or self.prompt).splitlines()[-5:] if (key := line_key(line))]
+        lines = [
+            key
+            for line in (self.reply or self.answer or self.prompt).splitlines()[-5:]
+            if (key := line_key(line))
+        ]
         shown = line_key(screen_text)
         return any(
             sample in shown

@@ -15,6 +15,7 @@ WHEN_HELP = {
     "blocked": "Fires when an agent has waited for an answer.",
     "silent": "Fires when a pane has printed nothing for a time.",
     "died": "Fires when a pane's program exits.",
+    "limit_reset": "Fires when an agent's usage limit ends.",
     "timer": "Fires again and again, on a timer.",
 }
 _NAME = FormKey("name", "Name", "How hits, mutes and other triggers refer to it.", required=True)
@@ -233,7 +234,7 @@ class TriggerDraft:
     def _cause_keys(self) -> tuple[str, ...]:
         """Returns the keys that the form shows under "When"."""
         if self.fires_on_output:
-            keys = ("mode", "on") if self.persistent else ("mode",)
+            keys = ("mode", "on") if self.persistent else ("mode", "in")
             had_one = "if_command" in self._original
             return (*keys, "if_command") if had_one or self.answers_prompts else keys
         blocked = (*CAUSES["event"], "if_command")

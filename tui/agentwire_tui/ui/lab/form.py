@@ -155,7 +155,7 @@ def _placeholder(entry: FormEntry, chosen: bool) -> str:
         return "+ name: value" if entry.key.type == "map" else "+ a line"
     if entry.key.default or entry.key.required:
         return entry.key.default or "needed"
-    if entry.key.name in ("sessions", "channel"):
+    if entry.key.name in ("sessions", "channel", "in"):
         return "all"
     return "" if chosen else "–"
 

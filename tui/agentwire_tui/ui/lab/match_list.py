@@ -209,6 +209,7 @@ class MatchList(RowView):
         title = Content.assemble(
             plain(self._pane_name(match), "bold"),
             (f" {self._when(match).strip()} ", FAINT),
+            ("from its session file " if match["source"] == "session" else "", f"italic {FAINT}"),
             edge if self.shows_edges else "",
         )
         return title + Content.styled("─" * (width - title.cell_length), "$foreground 14%")

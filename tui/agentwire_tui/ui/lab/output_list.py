@@ -12,7 +12,7 @@ from agentwire_tui.protocol.lab import GetLines, LabMatch, LabResults, SourceLin
 from agentwire_tui.ui.lab.search_client import SearchClient
 from agentwire_tui.ui.live.empty import Advice, advice_rows
 from agentwire_tui.ui.services import AppServices
-from agentwire_tui.ui.theme import MATCH
+from agentwire_tui.ui.theme import MATCH, MUTED
 from agentwire_tui.ui.widgets.highlight import excerpt, match_spans
 from agentwire_tui.ui.widgets.rows import ChoiceView, RowView, marked
 
@@ -152,7 +152,8 @@ class OutputList(RowView):
         width, marks = self.row_width, self._marks.get(index, [])
         spans = [span for _, each in marks for span in each]
         line = excerpt(self.page["lines"][index], spans, width - 3, "" if marks else "$foreground 80%")
-        row = Content.styled("▶ " if marks else "  ", MATCH) + line
+        is_unshown = self.page["first"] + index in self.page["from_session"]
+        row = Content.styled(*(("▶ ", MATCH) if marks else ("┆ " if is_unshown else "  ", MUTED))) + line
         return marked(row, width, index == self.cursor, self.active)
 
 

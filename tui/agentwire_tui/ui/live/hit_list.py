@@ -156,6 +156,8 @@ class HitList(RowView):
         notes = ["muted"] if hit["muted"] else []
         if hit["edge"] == "disappear":
             notes.append("gone")
+        if hit["source"] == "session":
+            notes.append("file")
         columns += [Content.styled(note, f"italic {FAINT}") for note in notes]
         start = Content("  " if width >= 72 else " ").join([*columns, Content()])
         row = start + hit_excerpt(hit, width - start.cell_length - 1)

@@ -2,6 +2,7 @@
 
 import time
 
+from rich.cells import cell_len
 from textual.content import Content
 
 from agentwire_tui.base.errors import Refused
@@ -100,7 +101,8 @@ class PreviewPanel(RowView):
         branch = f" {pane['branch']}" if pane["branch"] else ""
         folder = short_folder(pane["folder"], self.row_width - len(branch) - 4)
         self.set_titles(
-            plain(pane["label"]) + plain(f" {pane['agent'] or pane['command']}", f"not bold {MUTED}"),
+            plain(pane["label"])
+            + plain(f" {_about(pane, self.row_width - len(pane['label']) - 4)}", f"not bold {MUTED}"),
             plain(folder, MUTED) + plain(branch, "$accent 80%"),
         )
         if pane["watching"] == "ignored" and not styled:
@@ -135,9 +137,10 @@ class PreviewPanel(RowView):
         if drawn == self._drawn:
             return
         when = time_of_day(hit["time"], self._state.now()).strip()
+        source = "from the agent's session file" if hit["source"] == "session" else ""
         self.set_titles(
             plain(hit["label"]) + plain(f" {hit['trigger']} · {when}", f"not bold {MUTED}"),
-            Content.styled("" if lines else "no recording of the lines around it", FAINT),
+            Content.styled(source if lines else "no recording of the lines around it", FAINT),
         )
         width = self.row_width - 2
         before, after = _around(hit, first, lines)
@@ -162,6 +165,17 @@ class PreviewPanel(RowView):
             return
         match_row = next((i for i, row in enumerate(own) if any(s.style == MATCH for s in row.spans)), 0)
         self.scroll_to_row(len(above) + match_row - max(0, self.size.height - len(own) + match_row) // 2)
+
+
+def _about(pane: Pane, width: int) -> str:
+    """Returns the pane's program, and as many of its agent's facts as fit."""
+    tokens = pane["context"] or 0
+    context = f"{round(tokens / 1000)}k tokens" if tokens >= 1000 else f"{tokens} tokens" if tokens else None
+    text = pane["agent"] or pane["command"]
+    for fact in filter(None, (pane["title"], pane["model"], context)):
+        if cell_len(longer := f"{text} · {fact}") <= width:
+            text = longer
+    return text
 
 
 def _around(hit: Hit, first: int, lines: list[str]) -> tuple[list[str], list[str]]:

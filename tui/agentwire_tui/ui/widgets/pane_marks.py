@@ -10,6 +10,7 @@ _STATES = {
     "blocked": ("◆", "asks", "bold $warning"),
     "working": ("●", "works", "$success"),
     "idle": ("○", "idle", MUTED),
+    "limited": ("◔", "limited", "$warning"),
     "unknown": ("?", "unknown", "$secondary"),
     "dead": ("✗", "dead", "$error"),
 }
@@ -17,6 +18,7 @@ _MEANINGS = {
     "blocked": "Waits for your answer",
     "working": "An agent at work",
     "idle": "An agent with nothing to do",
+    "limited": "An agent at its usage limit",
     "unknown": "An agent on an unfamiliar screen",
     "dead": "Its program has exited",
 }
@@ -38,6 +40,8 @@ def pane_state_mark(state: DashboardState, pane: Pane) -> tuple[str, str, str]:
     """Returns a glyph, a word and their style."""
     if state.needs_user(pane):
         return _STATES["blocked"]
+    if pane["limited"] and pane["state"] == "idle":
+        return _STATES["limited"]
     if pane["agent"] or pane["state"] == "dead":
         return _STATES.get(pane["state"], _STATES["unknown"])
     return "·", "", MUTED

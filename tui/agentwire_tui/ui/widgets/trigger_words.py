@@ -27,6 +27,7 @@ _EVENTS = {
     "blocked": "an agent waits",
     "silent": "a pane is silent",
     "died": "a pane dies",
+    "limit_reset": "a usage limit ends",
 }
 
 

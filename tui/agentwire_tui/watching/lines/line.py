@@ -10,6 +10,7 @@ from agentwire_tui.text.redact import NOTHING
 from agentwire_tui.text.redact.lines import Carry
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Match
+from agentwire_tui.triggers.text_origin import PLAIN, TextOrigin
 
 # How long the matches of a removed line are credited to whatever takes its place.
 REPAINT_SECONDS = 1.0
@@ -34,6 +35,7 @@ class LiveLine:
     gone_since: float | None = None
     carry_in: Carry = NOTHING  # what the line above says of a secret that may go on in this one
     from_agent: bool = False
+    origin: TextOrigin = PLAIN
     identity: int = field(default_factory=count(1).__next__)
 
     # Kept by the scanner.

@@ -6,9 +6,10 @@ With these notes, a search of the recording finds what triggers would have fired
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.triggers.text_origin import LINE_KINDS, HitSource, TextOrigin
 from agentwire_tui.watching.lines.line import LiveLine
 
 ECHO = "echo"  # the line is the echo of a message that we typed
@@ -16,9 +17,16 @@ REPEAT = "repeat"  # it took the place of the others, so a match that they had i
 GONE = "gone"  # after it, the others were no longer on the screen
 BACK = "back"  # after it, the others were on the screen again
 COMMAND = "command"  # it and the others are the exact command that a prompt asked about
+TWIN = "twin"  # it and the others may be one line, from the screen and from the session file
+OLD = "old"  # it and the others were no new output, so nothing fired on them
+# It and the others have this origin. Lines with no such note are a plain program's.
+ORIGINS = {
+    f"{source}:{kind}": TextOrigin(source, kind) for source in get_args(HitSource) for kind in LINE_KINDS
+}
 
 # More than a screen and the persistent triggers' window hold.
 REACH_LINES = 400
+MOST_LINES_PER_NOTE = 200
 
 
 class RecordingNote(NamedTuple):
@@ -60,13 +68,34 @@ class Notes:
 
     def command(self, dialog: Dialog, lines: Sequence[str], end: int) -> None:
         """Marks the dialog's exact command among its `lines`, which were recorded just before `end`."""
-        if dialog.command is None or dialog.command.exact is None:
+        if dialog.command is None or dialog.command.exact is None or dialog.command.from_file:
             return
         wanted = dialog.command.exact.split("\n")
         starts = (at for at in range(len(lines)) if list(lines[at : at + len(wanted)]) == wanted)
         if (start := next(starts, None)) is not None:
             first = end - len(lines) + start
-            self._write(RecordingNote(first, COMMAND, tuple(range(first + 1, first + len(wanted)))))
+            self.exact_command(range(first, first + len(wanted)))
+
+    def exact_command(self, numbers: range) -> None:
+        self._write(RecordingNote(numbers.start, COMMAND, tuple(numbers[1:])))
+
+    def origin(self, numbers: range, origin: TextOrigin) -> None:
+        self._write_for_all(numbers, f"{origin.source}:{origin.kind}")
+
+    def old(self, numbers: range) -> None:
+        self._write_for_all(numbers, OLD)
+
+    def twins(self, number: int, others: Iterable[int]) -> None:
+        """Notes each pair at its later line."""
+        if earlier := sorted(other for other in others if other < number):
+            self._write(RecordingNote(number, TWIN, tuple(earlier)))
+        for later in (other for other in others if other > number):
+            self._write(RecordingNote(later, TWIN, (number,)))
+
+    def _write_for_all(self, numbers: range, kind: str) -> None:
+        for first in numbers[::MOST_LINES_PER_NOTE]:
+            last = min(first + MOST_LINES_PER_NOTE, numbers.stop)
+            self._write(RecordingNote(first, kind, tuple(range(first + 1, last))))
 
     def overwrite(self, number: int, earlier: Sequence[int]) -> None:
         if earlier:

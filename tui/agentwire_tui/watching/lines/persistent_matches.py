@@ -6,6 +6,7 @@ from typing import NamedTuple
 from agentwire_tui.text.redact.lines import redact_rows
 from agentwire_tui.triggers.model import Edge, Match
 from agentwire_tui.triggers.persistent import WINDOW_LINES, PersistentWatch
+from agentwire_tui.triggers.text_origin import PLAIN, TOOL_OUTPUT
 from agentwire_tui.watching.lines.scanner import QUIET_SECONDS, Scanner
 
 
@@ -23,7 +24,7 @@ class PersistentMatches:
         self._watch = PersistentWatch()
         self._finished = ""  # the last finished lines
         self._window = ""
-        self._painted = self._unfinished = False
+        self._painted = self._unfinished = self._from_agent = False
         self._pending: dict[str, _Pending] = {}  # by trigger
 
     @property
@@ -46,7 +47,7 @@ class PersistentMatches:
                 del self._watch.present[name]  # it is judged below, with all the lines that it has by now
             else:
                 self._pending.pop(name, None)
-                self._scanner.sink.hit(
+                self._scanner.report(
                     match, edge, max(0, first + (match.line_index if edge == "appear" else 0))
                 )
         self._window = self._finished = _last_lines(self._finished, block)
@@ -65,7 +66,7 @@ class PersistentMatches:
         lines = redact_rows("\n".join(finished + rest), may_be_cut=from_agent).split("\n")
         self._finished = _last_lines("", "\n".join(lines[: len(finished)]))
         self._window = _last_lines("", "\n".join(lines).rstrip("\n"))
-        self._painted = True
+        self._painted, self._from_agent = True, from_agent
         self._judge(now)
 
     def adopt(self) -> None:
@@ -130,7 +131,8 @@ class PersistentMatches:
             )
         else:
             del self._watch.present[match.trigger.name]
-        self._scanner.sink.hit(match, edge, max(0, self._scanner.next_number - 1 - lines_after))
+        match = match._replace(origin=TOOL_OUTPUT if self._painted and self._from_agent else PLAIN)
+        self._scanner.report(match, edge, max(0, self._scanner.next_number - 1 - lines_after))
 
 
 def _has_grown(old: Match, new: Match) -> bool:

@@ -1,7 +1,7 @@
 """Redacts, records and matches a pane's lines, and fires each match once."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from math import inf
 from typing import NamedTuple, Protocol
 
@@ -11,9 +11,12 @@ from agentwire_tui.text.redact.lines import Carry, redact_line, redact_lines
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match
+from agentwire_tui.triggers.text_origin import PLAIN, TextOrigin
 from agentwire_tui.watching.lines.echoes import Echoes
+from agentwire_tui.watching.lines.held_hits import HeldHit, HeldHits
 from agentwire_tui.watching.lines.line import REPAINT_SECONDS, Credit, LiveLine
 from agentwire_tui.watching.lines.notes import Notes, RecordingNote
+from agentwire_tui.watching.lines.twins import Twins
 
 # Longer than an agent's pause between two words.
 QUIET_SECONDS = 0.3
@@ -46,10 +49,13 @@ class Scanner:
         sink: Sink,
         next_number: int = 0,
         note: Callable[[RecordingNote], None] = lambda _: None,
+        before_plain_text: Callable[[str], None] = lambda _: None,
     ) -> None:
+        self._before_plain_text = before_plain_text
         self.matcher, self.sink, self.next_number = matcher, sink, next_number
         self.echoes = Echoes()
         self.notes = Notes(note, QUIET_SECONDS)
+        self.twins, self.held = Twins(self.notes), HeldHits()
         self._quiet_at: dict[LiveLine, float] = {}
         self._replaced = _Replaced()
 
@@ -57,16 +63,48 @@ class Scanner:
     def deadline(self) -> float:
         return min(self._quiet_at.values(), default=inf)
 
-    def scan_block(self, block: str, carry: Carry = NOTHING, fire: bool = True) -> tuple[str, Carry]:
+    def report(self, match: Match, edge: Edge, line_number: int) -> None:
+        """Gives a match to the sink, if its trigger sees the line and no twin has fired it."""
+        origin, trigger = match.origin, match.trigger
+        if not trigger.sees(origin):
+            return
+        if origin.source == "screen" and not self.held.passes(HeldHit(match, edge, line_number)):
+            return
+        if trigger.persistent or not (origin.from_agent and self.twins.is_repeat(match, line_number)):
+            self.sink.hit(match, edge, line_number)
+
+    def expect_agent(self) -> None:
+        """Prepares for an agent that has a session file, and may resume a conversation as it starts."""
+        self.twins.is_on = True
+        if not self.held.holds_plain:
+            self.release_held(self.next_number)
+
+    def release_held(self, hold_from: float, old: range = range(0)) -> None:
+        """Fires the held hits before line `hold_from`, but for those on the `old` lines."""
+        if old:
+            self.notes.old(old)
+            self.twins.drop(old)
+        for hit in self.held.release(hold_from, old):
+            self.report(*hit)
+
+    def scan_block(
+        self, block: str, carry: Carry = NOTHING, fire: bool = True, origin: TextOrigin = PLAIN
+    ) -> tuple[str, Carry]:
         """Searches and records finished lines that are new. Returns what `redact_lines` does."""
+        if fire and not origin.from_agent:
+            self._before_plain_text(block)
         block, carry = redact_lines(block, carry)
         first = self.next_number
         self.next_number += block.count("\n") + 1
         echoed = self.echoes.in_block(block)
         for match in self.matcher.find(block) if fire else ():
             if match.line_index not in echoed:
-                self.sink.hit(match, "appear", first + match.line_index)
+                self.report(match._replace(origin=origin), "appear", first + match.line_index)
         self.sink.record(first, block)
+        if origin.from_agent:
+            self._note_agent_lines(first, origin)
+            for number, text in enumerate(block.split("\n"), first):
+                self.twins.add_screen_line(number, text, origin.kind)
         for index in echoed:
             self.notes.echo(first + index)
         return block, carry
@@ -79,6 +117,8 @@ class Scanner:
         quiet_after: float = QUIET_SECONDS,
     ) -> str:
         """Searches a new or changed line, which may be in the place of others. Returns it redacted."""
+        if not line.origin.from_agent:
+            self._before_plain_text(line.text)
         quiet_at = self._quiet_at.pop(line, None)
         # A spinner that turns beside the match does not keep it waiting.
         if quiet_at is None or not line.waiting or line_key(line.waiting[0].line) != line.key:
@@ -101,13 +141,21 @@ class Scanner:
             earlier, line.number, line.fired_on = line.places, self.next_number, False
             self.next_number += 1
             self.sink.record(line.number, text)
+            if line.origin.from_agent:
+                self._note_agent_lines(line.number, line.origin)
             line.repeats.update(earlier)
             line.noted = set()
             self.notes.overwrite(line.number, earlier)
         elif text != line.recorded:
             self.sink.revise(line.number, text)
+        if line.origin.from_agent and text != line.recorded:
+            self.twins.add_screen_line(line.number, text, line.origin.kind)
         line.recorded = text
         self._write_notes(line, line.number)
+
+    def _note_agent_lines(self, first: int, origin: TextOrigin) -> None:
+        self.notes.origin(range(first, self.next_number), origin)
+        self.held.note_agent_line(first)
 
     def _write_notes(self, line: LiveLine, number: int) -> None:
         if line.repeats:
@@ -122,6 +170,10 @@ class Scanner:
 
     def settle_all(self, now: float, but: LiveLine | None = None) -> None:
         self.settle([line for line in self._quiet_at if line is not but], now)
+
+    def settle_whole(self, numbers: Container[int | None], now: float) -> None:
+        """Stops waiting for the lines with these numbers, which are known to be whole."""
+        self.settle([line for line in self._quiet_at if line.number in numbers], now)
 
     def settle(self, lines: Iterable[LiveLine], now: float) -> None:
         """Stops waiting for these lines to grow, and fires their matches."""
@@ -175,7 +227,8 @@ class Scanner:
 
     def _resolve(self, line: LiveLine, text: str, replaced: Sequence[LiveLine], now: float) -> None:
         """Sorts the line's matches into those that have fired before, those that wait, and new ones."""
-        matches, sources = self.matcher.find(text), (line, *replaced)
+        matches = [match for match in self.matcher.find(text) if match.trigger.sees(line.origin)]
+        sources = (line, *replaced)
         self._credit_new_triggers(sources)
         for source in sources:
             self._fire_overwritten(source, line, matches)
@@ -234,9 +287,8 @@ class Scanner:
             line.credits.append(Credit(match))
             if not self.echoes.covers(line, match):
                 is_moving = line.fired_on and _is_overwritten(line, without_start(match.line, line.omitted))
-                self.sink.hit(
-                    match, "appear", self.next_number if line.number is None or is_moving else line.number
-                )
+                number = self.next_number if line.number is None or is_moving else line.number
+                self.report(match._replace(origin=line.origin), "appear", number)
                 self.record_line(line, match.line)
                 line.fired_on = True
 

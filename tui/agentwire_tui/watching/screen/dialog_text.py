@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.text.screen import squeeze
+from agentwire_tui.triggers.text_origin import TextOrigin
 from agentwire_tui.watching.lines.line import Credit, LiveLine
 from agentwire_tui.watching.lines.scanner import Scanner
 
@@ -23,7 +24,13 @@ class DialogText:
         self._lapses: float | None = None
 
     def opened(
-        self, lines: Sequence[str], window: Sequence[LiveLine], now: float, fire: bool, record: bool = True
+        self,
+        lines: Sequence[str],
+        origin: TextOrigin,
+        window: Sequence[LiveLine],
+        now: float,
+        fire: bool,
+        record: bool,
     ) -> None:
         """Records and searches a new dialog's lines, less what the end of the transcript has fired on."""
         transcript = [line for line in window if line.gone_since is None]
@@ -37,18 +44,18 @@ class DialogText:
         block = redact("\n".join(lines))
         first = self._scanner.next_number
         if record:
-            self._scanner.scan_block(block, fire=False)
+            self._scanner.scan_block(block, fire=False, origin=origin)
         self._fired, self._lapses = LiveLine(origins=range(first, self._scanner.next_number)), None
         asked_about = takewhile(lambda line: not line.echo, reversed(transcript[-_LINES_ABOVE:]))
         repeated = [number for line in (*asked_about, *first_half) for number in line.places]
         for number in self._fired.origins:
             self._scanner.notes.repeat(number, [*repeated, *self._fired.origins])
         for match in self._scanner.matcher.find(block):
-            if (key := (match.trigger.name, squeeze(match.text))) not in seen:
+            if match.trigger.sees(origin) and (key := (match.trigger.name, squeeze(match.text))) not in seen:
                 seen.add(key)
                 self._fired.credits.append(Credit(match))
                 if fire:
-                    self._scanner.sink.hit(match, "appear", first + match.line_index)
+                    self._scanner.report(match._replace(origin=origin), "appear", first + match.line_index)
 
     def closed(self, now: float) -> None:
         self._lapses = now + _CREDIT_SECONDS

@@ -15,12 +15,14 @@ from agentwire_tui.text.redact import NOTHING
 from agentwire_tui.text.redact.lines import Carry, redact_lines
 from agentwire_tui.text.screen import Screen, ShownLine
 from agentwire_tui.triggers.persistent import WINDOW_LINES
+from agentwire_tui.triggers.text_origin import PLAIN, TOOL_OUTPUT, TextOrigin
 from agentwire_tui.watching.frame import Frame, FrameLine
 from agentwire_tui.watching.lines.line import LiveLine
 from agentwire_tui.watching.lines.persistent_matches import PersistentMatches
 from agentwire_tui.watching.lines.scanner import QUIET_SECONDS, Scanner
 from agentwire_tui.watching.screen.dialog_text import DialogText
 from agentwire_tui.watching.screen.exit_reprint_filter import ExitReprintFilter
+from agentwire_tui.watching.screen.line_kinds import line_kinds
 from agentwire_tui.watching.screen.old_text import as_block, record_missing, tie_to_recording
 from agentwire_tui.watching.screen.paging import (
     HeldFrame,
@@ -131,9 +133,11 @@ class ScreenLane:
             self.transcript.remember(history)
         on_screen = [shown for shown in lines if not shown.in_history]
         edits = self.transcript.apply(TranscriptView(on_screen, same_top=True), [], now)
+        self._set_origins(screen_state, edits)
         if earlier is None:
             block = as_block(history, from_agent=screen_state.agent is not None)
-            carry = self._scanner.scan_block(block, fire=fire)[1] if history else NOTHING
+            origin = TOOL_OUTPUT if screen_state.agent else PLAIN
+            carry = self._scanner.scan_block(block, fire=fire, origin=origin)[1] if history else NOTHING
             self._scan(edits, now, screen_state, fire, carry)
         else:
             text = ScreenText.of(lines, screen, screen_state.agent is not None)
@@ -298,9 +302,11 @@ class ScreenLane:
             return  # a match in an earlier line is waiting, and must fire first
         if not (text := newest_line(screen, self._screen_state, last.shown, index, row)):
             return
-        if is_next:
+        if is_next and (profile := self._screen_state.profile):
+            shown = OutputLine(text, "output", index, index, row[: row.find(text)])
+            origin = TextOrigin("screen", line_kinds(profile, [shown], live.origin.kind)[0])
             edit = TranscriptEdit(
-                LiveLine(text, line_key(text), being_written=True),
+                LiveLine(text, line_key(text), being_written=True, origin=origin),
                 self.dialog_text.replaced(now),
                 live,
                 added=True,
@@ -429,6 +435,7 @@ class ScreenLane:
         known = set(self.transcript.window)
         echoes = {line for line in known if line.echo}
         edits = self.transcript.apply(view, anchors, now)
+        self._set_origins(screen_state, edits)
         new_echoes = [line for line in self.transcript.window if line.echo and line not in echoes]
         if new_echoes and self._screen_state.state == "idle":
             self._request = new_echoes[-1]
@@ -436,6 +443,24 @@ class ScreenLane:
             edits = [edit._replace(replaced=[*edit.replaced, *repeated]) for edit in edits]
         self._scan(edits, now, screen_state, fire=True)
         self._describe_conversation(screen_state, edits, known)
+
+    def _set_origins(self, screen_state: ScreenState, edits: Sequence[TranscriptEdit]) -> None:
+        """Gives an agent's new lines their kinds, in the view that was just applied."""
+        unknown = {edit.line for edit in edits if not edit.line.origin.from_agent}
+        if not (unknown and screen_state.profile) or screen_state.state == "unknown":
+            return
+        shown, in_view = [line for line in self.output if line.role != "dialog"], self.transcript.in_view
+        first = next(index for index, line in enumerate(in_view) if line in unknown)
+        above = in_view[first - 1].origin if first else PLAIN
+        count = len(in_view) - first
+        kinds = line_kinds(
+            screen_state.profile,
+            shown[-count:] if above.from_agent else shown,
+            above.kind if above.from_agent else None,
+        )
+        for line, kind in zip(in_view[first:], kinds[-count:], strict=True):
+            if line in unknown:
+                line.origin = TextOrigin("screen", kind)
 
     def _describe_conversation(
         self, screen_state: ScreenState, edits: Sequence[TranscriptEdit], known: set[LiveLine]
@@ -489,6 +514,8 @@ class ScreenLane:
                 line.old_text, line.credits, text = line.text, [], self._scanner.redacted(line)
             if line not in already_recorded and (line.number is not None or line.key != line.old_key):
                 self._scanner.record_line(line, text)
+            elif line.origin.from_agent:
+                self._scanner.twins.add_screen_line(-line.identity, text, line.origin.kind)
 
     def _remember_taken(self, screen: Screen, screen_state: ScreenState, now: float, cleared: bool) -> None:
         self._reshaped = False

@@ -1,0 +1,84 @@
+"""Completes a permission dialog with the tool call that waits in the agent's session file."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
+from typing import NamedTuple
+
+from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Dialog, DialogCommand
+from agentwire_tui.agents.dialog_command import make_visible
+from agentwire_tui.text.screen import squeeze
+
+_MOST_OTHER_ROWS = 6  # in a dialog whose top is out of view: the command's description, and warnings
+_FEWEST_LETTERS = 24
+_GUTTER = re.compile(r"^\s*│")
+_ADDED_ROW = re.compile(r"^ *\d+ \+(.*)", re.MULTILINE)
+
+
+class PendingCall(NamedTuple):
+    """A tool call that has no result yet: a command, or a change of a file."""
+
+    command: str | None = None  # None if it is none, or if it is not exactly known
+    path: str = ""
+    diff: str = ""
+
+
+def is_incomplete(dialog: Dialog) -> bool:
+    """Whether the pane shows less than all of what the dialog would allow."""
+    if dialog.command:
+        return dialog.command.exact is None
+    return dialog.kind == "permission" and not dialog.diff and CUT_NOTE.search(dialog.detail) is not None
+
+
+def completed(dialog: Dialog, calls: Sequence[PendingCall]) -> Dialog:
+    """Returns the dialog with its exact command or its whole diff, if just one of the calls fits it.
+
+    A call whose command is unknown fits any command, so it leaves the dialog as it is.
+    """
+    if not is_incomplete(dialog):
+        return dialog
+    if shown := dialog.command:
+        fitting = {
+            call.command
+            for call in calls
+            if not call.diff and (call.command is None or _shows_command(shown, call.command))
+        }
+        exact = fitting.pop() if len(fitting) == 1 else None
+        if exact is None or make_visible(spaced := exact.replace("\t", " ")) != spaced:
+            return dialog
+        return replace(dialog, command=replace(shown, exact=exact.rstrip("\n"), from_file=True))
+    changes = {call for call in calls if call.diff and _shows_change(dialog, call)}
+    return replace(dialog, diff="{0.path}\n{0.diff}".format(*changes)) if len(changes) == 1 else dialog
+
+
+def _shows_command(shown: DialogCommand, command: str) -> bool:
+    whole = squeeze(command)
+    if shown.rows:
+        parts = squeeze(CUT_NOTE.sub(GAP, shown.drawn)).split(GAP)
+        return _has_in_order(whole, parts)
+    rows = [squeeze(_GUTTER.sub("", row)) for row in CUT_NOTE.sub("", shown.drawn).split("\n") if row.strip()]
+    return any(
+        len(run := "".join(rows[start:stop])) >= min(_FEWEST_LETTERS, len(whole)) and run in whole
+        for start in range(min(_MOST_OTHER_ROWS, len(rows)))
+        for stop in range(max(start + 1, start + len(rows) - _MOST_OTHER_ROWS), len(rows) + 1)
+        if 2 * (stop - start) > len(rows)
+    )
+
+
+def _has_in_order(whole: str, parts: Sequence[str]) -> bool:
+    """Whether `whole` is these parts with anything between them."""
+    if len(parts) == 1:
+        return whole == parts[0]
+    position = 0
+    for part in parts[:-1]:
+        if (position := whole.find(part, position)) < 0:
+            return False
+        position += len(part)
+    return any(parts) and whole.startswith(parts[0]) and whole[position:].endswith(parts[-1])
+
+
+def _shows_change(dialog: Dialog, call: PendingCall) -> bool:
+    shown, diff = squeeze(f"{dialog.header}{dialog.question}{dialog.detail}"), squeeze(call.diff)
+    added = (squeeze(row).rstrip(GAP) for row in _ADDED_ROW.findall(dialog.detail))
+    return squeeze(PurePath(call.path).name) in shown and all(row in diff for row in added)

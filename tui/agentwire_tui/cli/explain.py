@@ -1,0 +1,19 @@
+"""`explain`: says why a pane has its agent, state and holds, and which session file is bound."""
+
+from argparse import Namespace
+
+from agentwire_tui.base.paths import EnginePaths
+from agentwire_tui.cli import DONE
+from agentwire_tui.cli.connection import connect
+from agentwire_tui.cli.printing import print_json_lines, print_table
+from agentwire_tui.protocol.panes import ExplainPane
+
+
+def run(paths: EnginePaths, arguments: Namespace) -> int:
+    with connect(paths) as client:
+        reasons = client.call(ExplainPane(target=arguments.target))["reasons"]
+    if arguments.json:
+        print_json_lines(reasons)
+    else:
+        print_table([(reason["subject"], reason["text"]) for reason in reasons])
+    return DONE

@@ -1,0 +1,8 @@
+"""The formats of the agents' session files. A new agent needs one module here, and an entry below."""
+
+from agentwire_tui.features.session_files.formats.claude import ClaudeFiles
+from agentwire_tui.features.session_files.formats.codex import CodexFiles
+from agentwire_tui.features.session_files.formats.files import AgentFiles
+from agentwire_tui.features.session_files.formats.gemini import GeminiFiles
+
+FORMATS: dict[str, type[AgentFiles]] = {"claude": ClaudeFiles, "codex": CodexFiles, "gemini": GeminiFiles}

@@ -1,0 +1,75 @@
+"""Finds the process of a pane's agent, whose environment and folder say where its files are."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+import psutil
+
+from agentwire_tui.agents.profile import Profile
+
+_RUNTIMES = re.compile(r"(node|nodejs|bun|deno)\d*")
+_REMOTE = frozenset({"ssh", "mosh-client", "et", "docker", "podman", "kubectl"})
+
+
+class NoSessionFiles(Exception):
+    """The agent's files cannot be had. The message says why, for `explain`."""
+
+
+class AgentProcess(NamedTuple):
+    """The process of an agent that runs on this machine."""
+
+    id: int
+    started: float
+    arguments: Sequence[str]
+    folder: Path
+    environment: Mapping[str, str]
+
+    def home(self, variable: str, default: str) -> Path:
+        """Returns the folder that this variable names, or else `default` in the process's own home."""
+        named = self.environment.get(variable)
+        return self.folder / (named or Path(self.environment.get("HOME") or Path.home(), default))
+
+    def is_running(self) -> bool:
+        try:
+            return bool(psutil.Process(self.id).status() not in (psutil.STATUS_ZOMBIE, psutil.STATUS_STOPPED))
+        except psutil.Error:
+            return False
+
+
+def find_agent_process(first_process: int, profile: Profile) -> AgentProcess:
+    """Returns the agent among a pane's first process and its descendants, or raises `NoSessionFiles`."""
+    try:
+        first = psutil.Process(first_process)
+        processes = [first, *first.children(recursive=True)]
+    except psutil.Error:
+        processes = []
+    reason = f"no process of {profile.agent} runs in this pane"
+    for process in processes:
+        try:
+            arguments = process.cmdline()
+            if arguments and (name := PurePath(arguments[0]).name) in _REMOTE:
+                reason = f"it runs behind {name}, where its files cannot be read"
+            elif _is_agent(arguments, profile) and process.status() != psutil.STATUS_STOPPED:
+                return AgentProcess(
+                    process.pid, process.create_time(), arguments, Path(process.cwd()), process.environ()
+                )
+        except psutil.AccessDenied:
+            reason = "it runs as another user, whose files cannot be read"
+        except psutil.NoSuchProcess:
+            continue
+    raise NoSessionFiles(reason)
+
+
+def _is_agent(arguments: list[str], profile: Profile) -> bool:
+    program = (
+        PurePath(arguments[0].partition(" ")[0] if len(arguments) == 1 else arguments[0])
+        if arguments
+        else PurePath()
+    )
+    if profile.hints.command.search(program.name):
+        return True
+    script = next((PurePath(word) for word in arguments[1:] if not word.startswith("-")), PurePath())
+    names = (profile.agent, f"{profile.agent}.js", f"{profile.agent}-cli", f"{profile.agent}-code")
+    return bool(_RUNTIMES.fullmatch(program.name)) and any(part in names for part in script.parts[-3:])

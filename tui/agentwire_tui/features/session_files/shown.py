@@ -1,0 +1,114 @@
+"""Keeps what a pane has shown of its conversation, which is the evidence for its session file."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agentwire_tui.agents.profile import Profile
+from agentwire_tui.text.line_key import line_key
+from agentwire_tui.watching.frame import Frame, FrameLine
+
+_MOST_MESSAGES = 20
+# An agent writes a message down when it takes it, which can be a moment before it draws it.
+_EARLIEST_SECONDS = 3.0
+_LONG_MESSAGE_LETTERS, _END_LETTERS = 60, 30
+
+
+@dataclass(eq=False)
+class ShownMessage:
+    """A message of the user's, as the pane has shown it."""
+
+    key: str
+    seen_at: float | None  # None if it was on the screen already, and so may be of any age
+    first_line: int = 0  # of the recording, after it
+    is_matched: bool = False  # the session file has been found to have it
+
+    def likeness(self, key: str, written: float) -> int:
+        """Returns 2 if a message in a file is this one, 1 if it may be with a part left out, and else 0."""
+        if self.seen_at is not None and written < self.seen_at - _EARLIEST_SECONDS:
+            return 0
+        if key == self.key:
+            return 2
+        has_same_ends = key.startswith(self.key[:_END_LETTERS]) and key.endswith(self.key[-_END_LETTERS:])
+        is_shorter = _LONG_MESSAGE_LETTERS <= len(self.key) < len(key)
+        return int(is_shorter and (self.key in key or has_same_ends))
+
+
+class ShownConversation:
+    """The user's last messages in one pane, and the lines of its last frame."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self.messages: deque[ShownMessage] = deque(maxlen=_MOST_MESSAGES)
+        self._frame: Frame | None = None
+        self._by_identity: dict[int | None, ShownMessage] = {}
+
+    def add_frame(self, frame: Frame, seen_at: float | None, next_line: int) -> bool:
+        """Takes a frame, and returns whether it has a new message. Without `seen_at`, all of it is old."""
+        if frame.conversation is None:
+            return False
+        is_first, self._frame = self._frame is None, frame
+        if not (is_first or any(line.is_new and line.is_echo for line in frame.conversation)):
+            return False
+        return self._take_messages(frame, seen_at, next_line, is_first)
+
+    def begin_anew(self) -> None:
+        """Forgets all but the messages in view, as the conversation may be another one now."""
+        self.messages.clear()
+        self._by_identity = {}
+
+    def known_messages(self) -> list[ShownMessage]:
+        """Returns the messages that were seen to come, or else those in view. The last is the newest."""
+        if self.messages or not self._frame:
+            return list(self.messages)
+        lines = self._frame.conversation or ()
+        return [
+            ShownMessage(key, None)
+            for indexes, key in self._messages_in(self._frame)
+            if lines[indexes[-1]].identity
+        ]
+
+    def output_keys(self) -> list[str]:
+        """Returns the keys of the agent's lines in view. The history may have another conversation."""
+        lines = self._frame.conversation if self._frame else None
+        return [line_key(line.shown.text) for line in lines or () if line.identity and not line.is_echo]
+
+    def match(self, text: str, written: float) -> ShownMessage | None:
+        """Returns the oldest message that the file has not had yet and that this one is, and marks it."""
+        key = line_key(text)
+        found = next(
+            (one for one in self.messages if not one.is_matched and one.likeness(key, written)), None
+        )
+        if found:
+            found.is_matched = True
+        return found
+
+    def _take_messages(self, frame: Frame, seen_at: float | None, next_line: int, is_first: bool) -> bool:
+        lines, has_new = frame.conversation or (), False
+        for indexes, key in self._messages_in(frame):
+            first = lines[indexes.start]
+            if known := self._by_identity.get(first.identity):
+                known.key = max(known.key, key, key=len)
+            elif seen_at is not None and (first.is_new or is_first):
+                after = (line.number for line in lines[indexes.stop :] if line.number is not None)
+                self.messages.append(ShownMessage(key, seen_at, min(after, default=next_line)))
+                self._by_identity[first.identity or 0] = self.messages[-1]
+                has_new = True
+        self._by_identity = {id: one for id, one in self._by_identity.items() if one in self.messages}
+        return has_new
+
+    def _messages_in(self, frame: Frame) -> list[tuple[range, str]]:
+        """Returns each message's lines and key. A slash command is none."""
+        lines: Sequence[FrameLine] = frame.conversation or ()
+        opens = self._profile.transcript.echo.search
+        starts = [
+            i for i, line in enumerate(lines) if line.is_echo and opens(frame.screen.rows[line.shown.row])
+        ]
+        messages = []
+        for start, limit in zip(starts, [*starts[1:], len(lines)], strict=False):
+            stop = next((index for index in range(start, limit) if not lines[index].is_echo), limit)
+            text = "\n".join(line.shown.text for line in lines[start:stop])
+            is_shell = frame.screen.rows[lines[start].shown.row].startswith("!")
+            if not (is_shell or self._profile.sending.command.search(text)):
+                messages.append((range(start, stop), line_key(text)))
+        return messages
