@@ -179,14 +179,15 @@ def test_the_newest_file_is_not_taken_nor_a_turn_that_another_agent_adds(product
     other = ClaudeFile(sandbox / "agent-home", sandbox / "project")
     other.user("something else")
     other.result("FAILED elsewhere")
-    pane.file.reply("Done.")
-    pane.draw("● Done.")
+    pane.file.reply(reply := "All of the tests have passed, and nothing is left to be done here.")
+    pane.draw(f"● {reply}")
     watch.wait("turn")
     wait_for(lambda: time.time() > watch.of("turn")[0]["time"] + 1)
     pane.file.user("a message in another terminal")
     pane.file.result("FAILED foreign")
     wait_for(lambda: session_file(product, pane.id).startswith("none"))
-    assert not watch.texts("failed")
+    pane.file.result("FAILED later")
+    assert session_file(product, pane.id).startswith("none") and not watch.texts("failed")
 
 
 def test_a_resumed_conversation_fires_nothing_and_what_follows_does(product, bound, sandbox):

@@ -48,6 +48,7 @@ def hit():
             "groups": [text, None],
             "named": {"what": text},
             "edge": "appear",
+            "source": "screen",
             "recording": recording,
             "line_number": line_number,
             "muted": False,

@@ -32,7 +32,7 @@ def assert_same_as_re(sources, lines):
         if found[0]
     ]
     actual = matcher_of(sources).find("\n".join(lines))
-    assert [(match.trigger.name, *match[1:]) for match in actual] == expected
+    assert [(match.trigger.name, *match[1:-1]) for match in actual] == expected
 
 
 @settings(max_examples=400)

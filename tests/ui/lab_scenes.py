@@ -150,6 +150,7 @@ class ScriptedLab:
             "recording": "build",
             "label": "build:0.0",
             "first": 0,
+            "from_session": [],
             "lines": OUTPUT["build", 5],
             "matches": matches,
         }
@@ -217,6 +218,7 @@ class ScriptedLab:
                     "line_number": index,
                     "time": NOW - 12 - age,
                     "edge": edge,
+                    "source": "screen",
                     "fires": edge == trigger.on,
                     "line": line,
                     "text": found[0],

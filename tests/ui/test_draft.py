@@ -139,4 +139,5 @@ def test_every_key_of_a_trigger_has_a_row_under_some_cause():
     for when in WHEN_HELP:
         write(draft, "when", when)
         shown |= {row.entry.key.name for row in draft.rows() if row.entry}
+    shown |= {row.entry.key.name for row in TriggerDraft("t", {}).rows() if row.entry}
     assert shown >= {key.name for key in TRIGGER_KEYS}

@@ -12,6 +12,7 @@ from agentwire_tui.text.screen import squeeze
 
 _MOST_OTHER_ROWS = 6  # in a dialog whose top is out of view: the command's description, and warnings
 _FEWEST_LETTERS = 24
+_LONGEST_CALL = 200_000
 _GUTTER = re.compile(r"^\s*│")
 _ADDED_ROW = re.compile(r"^ *\d+ \+(.*)", re.MULTILINE)
 
@@ -37,6 +38,8 @@ def completed(dialog: Dialog, calls: Sequence[PendingCall]) -> Dialog:
     A call whose command is unknown fits any command, so it leaves the dialog as it is.
     """
     if not is_incomplete(dialog):
+        return dialog
+    if any(len(call.command or call.diff) > _LONGEST_CALL for call in calls):
         return dialog
     if shown := dialog.command:
         fitting = {

@@ -13,6 +13,7 @@ from agentwire_tui.agents.terminal import TerminalIO
 from agentwire_tui.base.topic import FaultHandler, Topic
 from agentwire_tui.bookmarks.resuming import Resumption
 from agentwire_tui.delivery.modes import ModeMemory, PasteMode
+from agentwire_tui.engine.panes.agent_start import hold_if_agent_starts
 from agentwire_tui.engine.panes.mirror_check import MirrorCheck
 from agentwire_tui.engine.panes.pane_output import PaneOutput, TextTopics
 from agentwire_tui.engine.panes.pane_preview import PanePreview
@@ -43,8 +44,6 @@ from agentwire_tui.watching.status import BUSY_SECONDS
 
 _LONGEST_SPINNER_BYTES = 128  # too few to repaint after a resize
 _CALL_SECONDS = 1.0  # how long a prompt that is cut waits for its call to be in the session file
-# An agent draws its banner at the start of its output, and its input box within this time.
-_BANNER_CHARACTERS, _STARTING_SECONDS = 4096, 2.0
 # For a pane without a tap:
 UNTAPPED_SECONDS, _UNTAPPED_AT_WORK_SECONDS = 0.3, 0.1
 _CAPTURE_PAUSE_SECONDS, _RETRY_SECONDS = 0.02, 0.5
@@ -72,8 +71,14 @@ class WatchedPane:
         self.output = PaneOutput(services, topics, server, listed)
         self.prompt = PanePrompt(services, self.output)  # the one place to ask for the open question
         matcher = services.active_config.matcher(listed.session)
-        self.reader = PaneReader(
-            Scanner(matcher, self.output, next_line, self.output.note, self._hold_if_agent_starts),
+        self.reader: PaneReader = PaneReader(
+            Scanner(
+                matcher,
+                self.output,
+                next_line,
+                self.output.note,
+                lambda text: hold_if_agent_starts(self.reader.scanner, services.active_config, text),
+            ),
             Mirror(blank_seed(listed.size)),
             lambda screen: self.screen_reader.read_and_keep(screen, self.reader.program),
             self._on_frame,
@@ -353,19 +358,6 @@ class WatchedPane:
             self.prompt.open(dialog, self.status.agent, found_by, self.last_line)
         elif dialog and dialog != known:
             self.prompt.change(dialog)
-
-    def _hold_if_agent_starts(self, text: str) -> None:
-        """Holds hits after an agent's banner. What follows it may be a conversation that it resumes."""
-        scanner = self.reader.scanner
-        if scanner.held.holds_plain or not self._services.active_config.has_banner(text[:_BANNER_CHARACTERS]):
-            return
-        scanner.held.hold_plain(first := scanner.next_number)
-
-        def give_up() -> None:
-            if scanner.held.holds_plain and scanner.held.first_line == first:
-                scanner.release_held(scanner.next_number)
-
-        self._loop.call_later(_STARTING_SECONDS, give_up)
 
     def _awaits_call(self, dialog: Dialog) -> bool:
         """Whether to put off a new prompt, so that it opens with the whole command or diff."""

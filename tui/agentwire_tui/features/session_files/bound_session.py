@@ -1,5 +1,6 @@
 """Reads the files of the conversation to which a pane is bound: its own, and its subagents'."""
 
+import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -31,7 +32,7 @@ class BoundSession:
         self.main = Conversation()
         self.waiting: deque[WaitingEntry] = deque()
         self.last_message_time = 0.0  # of the last one that the pane has shown too
-        self.has_skipped = False
+        self.has_skipped, self.read_at = False, 0.0
         self._file: SessionFile | None = None
         self._subagents: dict[Path, tuple[SessionFile, Conversation]] = {}
 
@@ -54,6 +55,7 @@ class BoundSession:
 
         It raises `OSError` if the main file cannot be read.
         """
+        self.read_at = time.time()
         self._file = self._file or SessionFile(self._files, self.path, self._since)
         readings: list[tuple[Reading, Conversation]] = [(self._file.read(), self.main)]
         self._subagents = {

@@ -16,6 +16,7 @@ from agentwire_tui.features.session_files.records import (
     UserMessage,
 )
 from agentwire_tui.text.controls import one_line
+from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.redact.lines import redact
 
 _MOST_CALLS, _MOST_TURNS, _MOST_REPLY_PARTS = 50, 3, 20
@@ -81,6 +82,10 @@ class Conversation:
             case LimitHit() as limit:
                 self.is_open, self.calls, self.limit, turn.hit_limit = False, {}, limit, True
         self.changed_at = entry.time
+
+    def end_turn_if_taken_back(self, draft: str) -> None:
+        """An interrupt before the first output puts the message back in the box, and is not written down."""
+        self.is_open = self.is_open and line_key(draft) != line_key(self.turns[-1].prompt)
 
 
 @lru_cache(maxsize=256)

@@ -59,14 +59,14 @@ class SessionFilesFeature(Feature):
     async def recent_turns(self, pane: WatchedPane) -> Sequence[SessionTurn]:
         """Returns the last turns in the pane's session file, as it is now. The last is the newest."""
         follower = await self._caught_up(pane)
-        return list(follower.session.main.turns) if follower and follower.session else ()
+        return list(follower.binding.session.main.turns) if follower and follower.binding.session else ()
 
     async def explain(self, pane: WatchedPane) -> Iterable[Reason]:
         follower, agent = await self._caught_up(pane), pane.status.agent
-        if follower and follower.session:
-            text = f"{follower.session.path}, as {follower.session.reason}"
+        if follower and follower.binding.session:
+            text = f"{follower.binding.session.path}, as {follower.binding.session.reason}"
         elif follower:
-            text = f"none: {follower.reason}"
+            text = f"none: {follower.binding.reason}"
         elif not self.config.settings.session_files:
             text = "none: tui.session_files is off"
         else:
@@ -114,11 +114,13 @@ class SessionFilesFeature(Feature):
             if step := self._steps.pop(follower, None):
                 step.cancel()
             follower.close()
-            self._read_until[follower.pane] = follower.read_until
+            self._read_until[follower.pane] = follower.binding.read_until
             follower.pane.reader.scanner.expect_agent()
 
     def _files_of_others(self, pane: WatchedPane) -> dict[Path, float]:
-        sessions = (follower.session for follower in self._followers.values() if follower.pane is not pane)
+        sessions = (
+            follower.binding.session for follower in self._followers.values() if follower.pane is not pane
+        )
         return {session.path: session.last_message_time for session in sessions if session}
 
     async def _poll(self) -> None:

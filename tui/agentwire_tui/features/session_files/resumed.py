@@ -37,7 +37,7 @@ class ResumeCheck:
         is_history: Callable[[list[str], float], Awaitable[bool]],
         on_resumed: Callable[[], None],
     ) -> None:
-        """`is_history` says whether the lines with these keys were written before that time, and not since."""
+        """`is_history` says whether lines with these keys were written before that time, and not since."""
         self._pane, self._scanner = pane, pane.reader.scanner
         self._is_history, self._on_resumed = is_history, on_resumed
         self._is_expected = True
@@ -102,7 +102,7 @@ class ResumeCheck:
         if not is_old and self._pane.screen_state.state == "working":
             self._is_expected = False
             return 0
-        # A long conversation takes many frames. And a reply that only repeats an old one is in its file by now.
+        # A long conversation takes many frames. A reply that repeats an old one is in its file after this.
         until, judged = time.monotonic() + _LONGEST_DRAWING_SECONDS, None
         while judged != self._suspect and time.monotonic() < until:
             judged = self._suspect

@@ -43,6 +43,10 @@ class ShownConversation:
         self._frame: Frame | None = None
         self._by_identity: dict[int | None, ShownMessage] = {}
 
+    @property
+    def has_unmatched_message(self) -> bool:
+        return bool(self.messages) and not self.messages[-1].is_matched
+
     def add_frame(self, frame: Frame, seen_at: float | None, next_line: int) -> bool:
         """Takes a frame, and returns whether it has a new message. Without `seen_at`, all of it is old."""
         if frame.conversation is None:
@@ -82,6 +86,10 @@ class ShownConversation:
         if found:
             found.is_matched = True
         return found
+
+    def match_all(self) -> None:
+        for message in self.messages:
+            message.is_matched = True
 
     def _take_messages(self, frame: Frame, seen_at: float | None, next_line: int, is_first: bool) -> bool:
         lines, has_new = frame.conversation or (), False
