@@ -52,7 +52,7 @@ def test_only_what_a_trigger_names_is_approved(product, start_agent, cli):
     assert [each["command"] for each in (second_line, described, comment)] == [
         "npm test\ntouch x",
         "touch x",
-        None,
+        f"{COMMENT}\ntouch x",  # the screen alone could take its line break for a wrap
     ]
     assert comment["command_as_drawn"].endswith("\ntouch x")
 

@@ -255,6 +255,15 @@ def test_damage_to_the_file_costs_no_later_line_and_no_other_pane(product, bound
     ]
 
 
+def test_a_banner_in_plain_output_only_delays_its_hits(product, tmux):
+    product.configure(failed=r"FAILED \w+")
+    job, watch = Printer(tmux), product.watch()
+    watch.wait_for_pane(job.pane)
+    job.print("FAILED before\nClaude Code v2.1.1\nFAILED after\n")
+    watch.fence(job)
+    assert watch.texts("failed") == ["FAILED before", "FAILED after"]
+
+
 def test_an_unknown_format_gives_one_warning_and_the_screen_carries_on(product, open_pane):
     product.configure(failed=r"FAILED \w+")
     pane, watch = open_pane(), product.watch()

@@ -9,7 +9,7 @@ import pytest
 from tests.support.agents import CLIS
 from tests.support.waiting import wait_for
 
-pytestmark = [pytest.mark.agents, pytest.mark.every_agent]
+pytestmark = pytest.mark.agents
 
 # No pattern below is in the command, only in what it prints.
 REPORT = "python3 -c \"[print('FAI' + 'LED %s' if n == 30 else 'ok', n) for n in range(60)]\""
@@ -18,6 +18,7 @@ LONG_REPLY = "\n\n".join(
 )
 TALL = "\n".join(f"touch file{n}" for n in range(70))
 SUBSCRIBER = {"CLAUDE_CODE_OAUTH_TOKEN": "dummy", "ANTHROPIC_API_KEY": ""}  # only a subscription has a limit
+RESUME_LAST = {"codex": ["resume", "--last"], "gemini": ["--resume", "latest"]}
 ALLOW = {"event": "blocked", "if_command": r"python3 -c .*", "action": "answer", "choice": "allow"}
 
 
@@ -40,6 +41,7 @@ def say(agent, watch, text):
     return watch.wait("turn", count + 1, timeout=60, pane=agent.pane)
 
 
+@pytest.mark.every_agent
 @pytest.mark.parametrize("cli", CLIS)
 def test_folded_and_drawn_lines_fire_once_and_facts_are_whole(cli, product, start_agent):
     product.configure(
@@ -151,12 +153,13 @@ def test_two_agents_in_one_folder_keep_their_own_hits_through_clear_and_resume(
         assert watch.texts("look", pane=agent.pane) == [f"the {word} one needs a look"] * 2
         assert len(in_lab(product, "the .* one needs a look", agent.pane)) == 2
 
-    # An agent that starts with a conversation draws it before its input box.
+    # "claude-old" draws a conversation that it starts with before its input box.
     tmux("kill-pane", "-t", agents["jade"].pane)
     tmux.new_session("keep")
     tmux("kill-pane", "-t", first.pane)
-    arguments = {"codex": ["resume", "--last"], "gemini": ["--resume", "latest"]}.get(cli, ["--continue"])
-    again = start_agent(cli, session="again", scenarios=scenarios, beside=first, args=arguments)
+    again = start_agent(
+        cli, session="again", scenarios=scenarios, beside=first, args=RESUME_LAST.get(cli, ["--continue"])
+    )
     tmux.wait_for_screen(again.pane, "one needs a look")
     say(again, watch, "scenario pink")
     assert (watch.texts("failed", pane=again.pane), watch.texts("look", pane=again.pane)) == (

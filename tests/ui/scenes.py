@@ -225,6 +225,13 @@ FINISHED = [
 ]
 
 
+API_FACTS = {"title": "Add order history", "model": "claude-opus-5-6", "context": 84_200}
+AT_LIMIT = [
+    pane("docs", 4, "gemini", "idle", 187, limited=True, limited_until=NOW + 5400),
+    hit("web", 3, "build_failed", "FAILED tests/test_cart.py::test_total", "FAILED", 2, source="session"),
+]
+
+
 def busy_day(first_prompt):
     printed = {"%3": [0, 60, 400, 9000, 2500, 700, 3000, 8000], "%5": [90, 900, 300, 2400, 90, 0, 0, 0]}
     printed["%6"] = [40, 0, 90, 250, 40, 0, 90, 40]
@@ -236,7 +243,7 @@ def busy_day(first_prompt):
             aliases=ALIASES,
             variables={"tests": "pytest -q"},
         ),
-        pane("api", 1, "claude", "blocked", 134, branch="order-history"),
+        pane("api", 1, "claude", "blocked", 134, branch="order-history", **API_FACTS),
         pane("infra", 2, "codex", "blocked", 9, branch="staging"),
         pane("web", 3, "claude", "working", 52, branch="checkout"),
         pane("docs", 4, "gemini", "idle", 187),
@@ -304,6 +311,7 @@ class Scene:
 SCENES = {
     "dashboard": Scene(),
     "hits": Scene(["slash", *"err", "enter", "p"]),
+    "limited": Scene(later=AT_LIMIT),
     "empty": Scene(has_tmux=False),
     "popup": Scene(["a"]),
     "popup-tabs": Scene(["a"], MULTI),

@@ -19,6 +19,7 @@ from agentwire_tui.features.session_files.text_feed import feed_text
 from agentwire_tui.watching.frame import Frame
 
 _ECHO_SECONDS = 1.5  # a pane shows its message within this time of the file having it
+_DRAWING_SECONDS = 0.8
 _ACTIVE_SECONDS = 3.0
 
 
@@ -169,7 +170,7 @@ class Follower:
             self.binding.unbind(UNKNOWN_FORMAT)
 
     async def _take_waiting(self, session: BoundSession) -> bool:
-        """Takes the entries that have been read. Returns False at a message that the pane has not shown."""
+        """Takes the entries that have been read. Returns False at one that the pane has yet to show."""
         binding = self.binding
         while session.waiting and binding.session is session:
             entry, conversation, is_new = session.waiting[0]
@@ -178,6 +179,8 @@ class Follower:
                 if is_new and not self._accepts(session, record, written):
                     return False
                 session.last_message_time = written
+            if is_main and is_new and isinstance(record, Text) and self._awaits_screen(session, record):
+                return False
             session.waiting.popleft()
             conversation.add(entry)
             if not is_new:
@@ -191,6 +194,18 @@ class Follower:
             if isinstance(record, Text) and not is_seen:
                 await feed_text(self.pane, record)
         return binding.session is session
+
+    def _awaits_screen(self, session: BoundSession, text: Text) -> bool:
+        """Whether to let the pane draw a reply first, so that it is recorded once. No tool's output waits."""
+        if (
+            text.kind != "prose"
+            or self.pane.screen_state.scrolled
+            or time.time() > session.read_at + _DRAWING_SECONDS
+        ):
+            return False
+        later = (waiting.entry.record for waiting in session.waiting)
+        has_output = any(isinstance(record, Text) and record.kind == "output" for record in later)
+        return not (has_output or self.binding.shown.has_end_of(text.text))
 
     def _accepts(self, session: BoundSession, message: UserMessage, written: float) -> bool:
         """Whether a message in the file is this pane's. Another agent may have resumed the conversation."""

@@ -77,6 +77,9 @@ class ShownConversation:
         lines = self._frame.conversation if self._frame else None
         return [line_key(line.shown.text) for line in lines or () if line.identity and not line.is_echo]
 
+    def has_end_of(self, text: str) -> bool:
+        return line_key(text.rstrip()[-_END_LETTERS:]) in "".join(self.output_keys())
+
     def match(self, text: str, written: float) -> ShownMessage | None:
         """Returns the oldest message that the file has not had yet and that this one is, and marks it."""
         key = line_key(text)

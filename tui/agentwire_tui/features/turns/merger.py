@@ -155,7 +155,7 @@ class TurnMerger:
             if turn.hit_limit:
                 seen.published = True
             elif seen.report is shown:
-                seen.report = replace(shown, prompt=turn.prompt or shown.prompt, answer=turn.reply).cleaned()
+                seen.report = shown.with_markdown(turn.prompt, turn.reply)
         if seen.report.agent in self._agents_with_hook:
             await asyncio.sleep(_HOOK_SECONDS)
         await self._publish(seen)

@@ -16,6 +16,7 @@ _LONGEST_NAME = 100
 _LONGEST_QUESTION = 500
 _SAMPLE_LETTERS = 24
 _SGR = re.compile(r"\x1b\[[0-9;]*m")
+_MARKS = re.compile(r"\*\*([^*\n]+)\*\*|`([^`\n]+)`|^#+ |^```.*\n?", re.MULTILINE)
 # Not the dot in `app.py` or `3.11`.
 _SENTENCE_END = re.compile(r"(?<=[.!])\s+|(?<=[。！])|\n\s*")
 _ENDS_ASKING = re.compile(r"[?？][\s*_\"'”’)]*\Z")
@@ -35,7 +36,7 @@ class TurnReport:
     question: str = ""
     recording: str | None = None  # only if the pane is surely ours
     spoken_elsewhere: bool = False  # the engine of its own tmux server has it too
-    reply: str = ""  # all of `answer`, which only the event carries
+    reply: str = ""  # the whole answer, which only the event carries
 
     def cleaned(self) -> "TurnReport":
         """Returns the report masked and then shortened, in that order, because half a secret is not
@@ -52,6 +53,11 @@ class TurnReport:
             context=one_line(_safe(self.context), _LONGEST_NAME),
             question=split_question(answer)[1],
         )
+
+    def with_markdown(self, prompt: str, reply: str) -> "TurnReport":
+        """Returns the cleaned report with this reply. Its `answer` is to be spoken, and so loses the marks."""
+        plain = replace(self, prompt=prompt or self.prompt, answer=_MARKS.sub(r"\1\2", reply)).cleaned()
+        return replace(plain, reply=_safe(reply)[:LONGEST_REPLY])
 
     @property
     def summary(self) -> str:
