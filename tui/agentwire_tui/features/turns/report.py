@@ -55,7 +55,7 @@ class TurnReport:
         )
 
     def with_markdown(self, prompt: str, reply: str) -> "TurnReport":
-        """Returns the cleaned report with this reply. Its `answer` is to be spoken, and so loses the marks."""
+        """Returns the cleaned report with this reply. Its `answer` is for speech, and has no marks."""
         plain = replace(self, prompt=prompt or self.prompt, answer=_MARKS.sub(r"\1\2", reply)).cleaned()
         return replace(plain, reply=_safe(reply)[:LONGEST_REPLY])
 

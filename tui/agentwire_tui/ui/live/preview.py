@@ -172,7 +172,9 @@ def _about(pane: Pane, width: int) -> str:
     tokens = pane["context"] or 0
     context = f"{round(tokens / 1000)}k tokens" if tokens >= 1000 else f"{tokens} tokens" if tokens else None
     text = pane["agent"] or pane["command"]
-    for fact in filter(None, (pane["title"], pane["model"], context)):
+    until = pane["limited_until"]
+    limit = f"limited until {time.strftime('%a %H:%M', time.localtime(until))}" if until else None
+    for fact in filter(None, (limit, pane["title"], pane["model"], context)):
         if cell_len(longer := f"{text} · {fact}") <= width:
             text = longer
     return text

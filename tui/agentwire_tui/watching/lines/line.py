@@ -42,6 +42,7 @@ class LiveLine:
     carry_out: Carry | None = None  # the next line's `carry_in`, once this one is redacted
     number: int | None = None
     recorded: str | None = None
+    recorded_origin: TextOrigin = PLAIN
     fired_on: bool = False  # a hit names `number`, so what is recorded there has to stay
     origins: Sequence[int] = ()  # where its text was recorded before it had an identity
     old_key: str | None = None  # while it has this key, recording it would only repeat old text

@@ -102,7 +102,7 @@ class Scanner:
                 self.report(match._replace(origin=origin), "appear", first + match.line_index)
         self.sink.record(first, block)
         if origin.from_agent:
-            self._note_agent_lines(first, origin)
+            self._note_agent_lines(range(first, self.next_number), origin)
             for number, text in enumerate(block.split("\n"), first):
                 self.twins.add_screen_line(number, text, origin.kind)
         for index in echoed:
@@ -141,21 +141,22 @@ class Scanner:
             earlier, line.number, line.fired_on = line.places, self.next_number, False
             self.next_number += 1
             self.sink.record(line.number, text)
-            if line.origin.from_agent:
-                self._note_agent_lines(line.number, line.origin)
+            line.recorded_origin = PLAIN
             line.repeats.update(earlier)
             line.noted = set()
             self.notes.overwrite(line.number, earlier)
         elif text != line.recorded:
             self.sink.revise(line.number, text)
-        if line.origin.from_agent and text != line.recorded:
+        if line.origin != line.recorded_origin:
+            self._note_agent_lines(range(line.number, line.number + 1), line.origin)
+        if line.origin.from_agent and (text, line.origin) != (line.recorded, line.recorded_origin):
             self.twins.add_screen_line(line.number, text, line.origin.kind)
-        line.recorded = text
+        line.recorded, line.recorded_origin = text, line.origin
         self._write_notes(line, line.number)
 
-    def _note_agent_lines(self, first: int, origin: TextOrigin) -> None:
-        self.notes.origin(range(first, self.next_number), origin)
-        self.held.note_agent_line(first)
+    def _note_agent_lines(self, numbers: range, origin: TextOrigin) -> None:
+        self.notes.origin(numbers, origin)
+        self.held.note_agent_line(numbers.start)
 
     def _write_notes(self, line: LiveLine, number: int) -> None:
         if line.repeats:

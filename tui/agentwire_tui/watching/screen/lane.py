@@ -22,7 +22,7 @@ from agentwire_tui.watching.lines.persistent_matches import PersistentMatches
 from agentwire_tui.watching.lines.scanner import QUIET_SECONDS, Scanner
 from agentwire_tui.watching.screen.dialog_text import DialogText
 from agentwire_tui.watching.screen.exit_reprint_filter import ExitReprintFilter
-from agentwire_tui.watching.screen.line_kinds import line_kinds
+from agentwire_tui.watching.screen.line_kinds import line_kinds, set_origins
 from agentwire_tui.watching.screen.old_text import as_block, record_missing, tie_to_recording
 from agentwire_tui.watching.screen.paging import (
     HeldFrame,
@@ -444,23 +444,15 @@ class ScreenLane:
         self._scan(edits, now, screen_state, fire=True)
         self._describe_conversation(screen_state, edits, known)
 
-    def _set_origins(self, screen_state: ScreenState, edits: Sequence[TranscriptEdit]) -> None:
-        """Gives an agent's new lines their kinds, in the view that was just applied."""
-        unknown = {edit.line for edit in edits if not edit.line.origin.from_agent}
-        if not (unknown and screen_state.profile) or screen_state.state == "unknown":
-            return
-        shown, in_view = [line for line in self.output if line.role != "dialog"], self.transcript.in_view
-        first = next(index for index, line in enumerate(in_view) if line in unknown)
-        above = in_view[first - 1].origin if first else PLAIN
-        count = len(in_view) - first
-        kinds = line_kinds(
-            screen_state.profile,
-            shown[-count:] if above.from_agent else shown,
-            above.kind if above.from_agent else None,
-        )
-        for line, kind in zip(in_view[first:], kinds[-count:], strict=True):
-            if line in unknown:
-                line.origin = TextOrigin("screen", kind)
+    def _set_origins(self, screen_state: ScreenState, edits: list[TranscriptEdit]) -> None:
+        """Gives an agent's new lines their kinds, and adds an edit for each other line whose kind changes."""
+        if edits and screen_state.profile and screen_state.state != "unknown":
+            shown, edited = (
+                [line for line in self.output if line.role != "dialog"],
+                [edit.line for edit in edits],
+            )
+            changed = set_origins(screen_state.profile, shown, self.transcript.in_view, edited)
+            edits += (TranscriptEdit(line, (), None, added=False) for line in changed if line not in edited)
 
     def _describe_conversation(
         self, screen_state: ScreenState, edits: Sequence[TranscriptEdit], known: set[LiveLine]
