@@ -76,7 +76,7 @@ def where(name, number):
 
 def pane(name, number, agent="claude", state="idle", age=60, **fields):
     usual = {"command": agent or "bash", "folder": f"~/src/{name}", "branch": "main"}
-    usual |= {"watching": "tap", "muted": False}
+    usual |= {"watching": "tap", "muted": False, "unseen": False}
     usual |= dict.fromkeys(("title", "model", "context", "limited", "limited_until"))
     return event("pane", **where(name, number), agent=agent, state=state, since=NOW - age, **usual | fields)
 

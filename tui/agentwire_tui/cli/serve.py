@@ -19,6 +19,7 @@ from agentwire_tui.engine.heartbeat import Heartbeat
 from agentwire_tui.features.automation.feature import AutomationFeature
 from agentwire_tui.features.chat.feature import ChatFeature
 from agentwire_tui.features.editor.feature import EditorFeature
+from agentwire_tui.features.feed.feature import FeedFeature
 from agentwire_tui.features.lab.feature import LabFeature
 from agentwire_tui.features.portal.feature import PortalFeature
 from agentwire_tui.features.rules.conversation_reader import ConversationReader
@@ -27,6 +28,7 @@ from agentwire_tui.features.rules.plans import PlansFeature
 from agentwire_tui.features.session_files.feature import SessionFilesFeature
 from agentwire_tui.features.turns.feature import TurnsFeature
 from agentwire_tui.features.turns.presence import UserPresence
+from agentwire_tui.features.unseen.feature import UnseenFeature
 from agentwire_tui.protocol.engine_lock import EngineLock
 from agentwire_tui.protocol.launch import ALREADY_RUNNING, connect_unless_off
 from agentwire_tui.text.redact.lines import redact
@@ -64,6 +66,8 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     lab = LabFeature(context, automation)
     editor = EditorFeature(context)
     engine.add_features(session_files, lab, editor, automation, portal, stream_rules, plans, turns, chat)
+    feed = FeedFeature(context)
+    engine.add_features(feed, UnseenFeature(context, feed))
     return engine
 
 

@@ -114,6 +114,7 @@ class EngineRequests:
         return {
             "panes": len(panes),
             "blocked": sum(pane["state"] == "blocked" for pane in panes),
+            "done": sum(pane["unseen"] for pane in panes),
             "working": sum(pane["state"] == "working" and pane["agent"] is not None for pane in panes),
             "queued": self._context.delivery.waiting,
             "watching": self._context.lifetime.is_watching,

@@ -35,6 +35,7 @@ class Pane(TypedDict):
     branch: str | None
     watching: Watching  # `capture` is the slower way; `ignored` while an editor or pager runs
     muted: bool
+    unseen: bool  # a finished turn that the user has not looked at; false while it works or asks
     wrap: NotRequired[str | None]  # its name, if it runs under `wrap`
     # From the agent's session file, and None where that is unknown:
     title: str | None  # the agent's task

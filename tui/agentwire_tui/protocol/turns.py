@@ -42,8 +42,40 @@ class Presence(TypedDict):
     mode: PresenceMode  # the toggle
 
 
-Event = Turn | Presence
-DASHBOARD_ONLY: frozenset[str] = frozenset()
+class FeedEntry(TypedDict):
+    """A finished turn or a prompt, as the dashboard's feed lists it. Its texts are redacted."""
+
+    type: Literal["feed_entry"]
+    time: float
+    kind: Literal["turn", "prompt"]
+    pane: str
+    session: str
+    label: str
+    recording: str
+    agent: str | None
+    summary: str  # on one line
+    text: str  # the start of the reply, or the prompt with its options
+    asked: str  # of a turn: the start of the user's message, if known
+    prompt_id: str | None
+
+
+Event = Turn | Presence | FeedEntry
+DASHBOARD_ONLY = frozenset({"feed_entry"})
+
+
+class FeedReply(TypedDict):
+    entries: list[FeedEntry]
+
+
+class ListFeed(Request[FeedReply], name="feed"):
+    """Lists the latest finished turns and prompts, oldest first."""
+
+
+class MarkSeen(Request[None], name="seen"):
+    """Says that the user has looked at a pane or its reply, which clears its `unseen`."""
+
+    target: str
+    until: float | None = None  # a turn whose event came after this time stays unseen
 
 
 class PresenceReply(TypedDict):

@@ -108,6 +108,7 @@ class WatchedPane:
         self.paste_mode = PasteMode()
         self._mode_memory = ModeMemory()
         self.branch: str | None = None
+        self.unseen = False  # it has finished a turn since the user last looked at it
         self.printed = 0  # bytes, since the last `activity` event
         self.printed_at = -inf
         self.event: Pane | None = None
@@ -331,6 +332,7 @@ class WatchedPane:
             if self.reader.has_output
             else "capture",
             muted=self.output.muted,
+            unseen=self.unseen and state not in ("working", "blocked", "gone"),
             wrap=self.wrap_name,
             title=facts.title,
             model=facts.model,

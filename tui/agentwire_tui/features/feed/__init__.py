@@ -1,0 +1,1 @@
+"""Keeps the finished turns and the prompts that the dashboard lists among the hits."""
