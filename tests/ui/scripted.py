@@ -71,14 +71,14 @@ def event(kind, /, **fields):
 
 
 def where(name, number):
-    return {"pane": f"%{number}", "session": name, "label": f"{name}:0.0"}
+    return {"pane": f"%{number}", "session": name, "label": f"{name}:0.0", "name": name}
 
 
 def pane(name, number, agent="claude", state="idle", age=60, **fields):
     usual = {"command": agent or "bash", "folder": f"~/src/{name}", "branch": "main"}
     usual |= {"watching": "tap", "muted": False, "unseen": False}
     usual |= dict.fromkeys(("title", "model", "context", "limited", "limited_until"))
-    return event("pane", **where(name, number), agent=agent, state=state, since=NOW - age, **usual | fields)
+    return event("pane", agent=agent, state=state, since=NOW - age, **where(name, number) | usual | fields)
 
 
 def hit(name, number, trigger, line, text=None, age=0, **fields):

@@ -9,6 +9,8 @@ from agentwire_tui.cli.printing import print_json_lines, print_table
 from agentwire_tui.protocol.events import Pane
 from agentwire_tui.protocol.panes import ListPanes
 
+_HEADINGS = ("PANE", "NAME", "LABEL", "PROGRAM", "STATE", "FOLDER", "BRANCH", "TASK", "")
+_LONGEST_TASK = 40
 _NOTES = {"tap": "", "capture": "watched by capture (slower)", "ignored": "ignored"}
 
 
@@ -18,7 +20,7 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
     if arguments.json:
         print_json_lines(panes)
     elif panes:
-        print_table([("PANE", "LABEL", "PROGRAM", "STATE", "FOLDER", "BRANCH", ""), *map(_row, panes)])
+        print_table([_HEADINGS, *map(_row, panes)])
     else:
         complain(f"no panes to watch on {paths.tmux_socket}")
     return DONE
@@ -30,12 +32,15 @@ def _row(pane: Pane) -> tuple[str, ...]:
         ["limited" if pane["limited"] else "", "muted" if pane["muted"] else "", _NOTES[pane["watching"]]],
     )
     program = pane["agent"] or pane["command"]
+    task = pane["title"] or ""
     return (
         pane["pane"],
+        pane["name"],
         pane["label"],
         program,
-        pane["state"],
+        "done" if pane["unseen"] else pane["state"],
         pane["folder"],
         pane["branch"] or "",
+        task if len(task) <= _LONGEST_TASK else task[: _LONGEST_TASK - 1] + "…",
         ", ".join(notes),
     )

@@ -24,7 +24,8 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
 
 
 def _lines(prompt: Prompt) -> Iterator[str]:
-    yield f"{prompt['label']} ({prompt['pane']})  {prompt['header'] or prompt['kind']}  id {prompt['id']}"
+    place = f"{prompt['name']}  {prompt['label']} ({prompt['pane']})"
+    yield f"{place}  {prompt['header'] or prompt['kind']}  id {prompt['id']}"
     yield from (f"  │ {line}" for line in prompt.get("command_as_drawn", prompt["detail"]).splitlines())
     if "command_as_drawn" in prompt:
         if prompt["command"] is None:

@@ -42,4 +42,4 @@ def _row(delivery: Delivery) -> tuple[str, ...]:
     age = next((f"{seconds // size}{unit}" for unit, size in _UNITS if seconds >= size), f"{seconds}s")
     text = text if len(text) <= _TEXT_COLUMNS else text[: _TEXT_COLUMNS - 1] + "…"
     reason = delivery["reason"] + (" (can be forced)" if delivery["forceable"] else "")
-    return delivery["id"], delivery["label"], delivery["status"], age, text, reason
+    return delivery["id"], delivery["name"], delivery["status"], age, text, reason

@@ -97,6 +97,7 @@ class Engine:
         self._loop.set_exception_handler(context.faults.on_loop_error)
         try:
             await context.hits.load()
+            await context.panes.names.load()
             await context.delivery.load()
             with context.faults.guard("watching the config"):
                 context.reloader.start()
@@ -194,6 +195,7 @@ class Engine:
         context.events.warn(message, sticky=sticky)
         # A damaged store has been replaced by an empty one, which must learn what only memory holds now.
         context.hits.save_mutes_again()
+        context.panes.names.save()
         context.delivery.messages.save_all_again()
         context.tasks.spawn(context.delivery.typing.save_again())
 

@@ -95,7 +95,7 @@ class HitReporter:
             ends[trigger.name, edge] = now + trigger.cooldown
         left = max(0, match.start - _CONTEXT_CHARACTERS)
         if not self.pacing.admits(recording):
-            self._events.warn(f"{pane.label} has more hits than clients can read; some were skipped", pane.id)
+            self._events.warn(f"{pane.mention} has more hits than clients can read; some were skipped", pane.id)
             return
         hit = Hit(
             type="hit",
@@ -103,6 +103,7 @@ class HitReporter:
             pane=pane.id,
             session=pane.session,
             label=pane.label,
+            name=pane.name,
             trigger=trigger.name,
             text=match.text,
             line=match.line[left : match.end + _CONTEXT_CHARACTERS],

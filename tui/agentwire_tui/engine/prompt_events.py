@@ -18,6 +18,7 @@ def prompt_event(dialog: Dialog, pane: ListedPane, agent: str | None) -> Prompt:
         pane=pane.id,
         session=pane.session,
         label=pane.label,
+        name=pane.name,
         agent=agent,
         kind=dialog.kind,
         header=dialog.header,

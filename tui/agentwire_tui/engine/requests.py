@@ -32,6 +32,7 @@ from agentwire_tui.protocol.panes import (
     PanesReply,
     PreviewPane,
     PromptsReply,
+    RenamePane,
     RevealOptions,
     SetMute,
     SwitchTab,
@@ -59,6 +60,7 @@ class EngineRequests:
         router.add(SwitchTab, self._switch_tab)
         router.add(InterruptAgent, self._interrupt_agent)
         router.add_with_peer(JumpToPane, self._jump_to_pane)
+        router.add(RenamePane, self._rename_pane)
         router.add(SetMute, self._set_mute)
         router.add(ListHits, self._list_hits)
         router.add(GetHitContext, self._get_hit_context)
@@ -146,7 +148,7 @@ class EngineRequests:
         if not pane.in_tmux:
             device = pane.wrapper and pane.wrapper.description["device"]
             where = f"on the terminal {device}" if device else "with no terminal"
-            raise Refused(f"{pane.listed.label} runs outside tmux, {where}, so there is no pane to go to")
+            raise Refused(f"{pane.listed.mention} runs outside tmux, {where}, so there is no pane to go to")
         subscriber = self._context.events.subscribers.get(peer)
         own = self._panes.listing.panes.get(subscriber.pane or "") if subscriber else None
         try:
@@ -157,8 +159,11 @@ class EngineRequests:
             raise Refused(str(error)) from error
         if not shown:
             raise Refused(
-                f"{pane.listed.label} is selected, but no client is attached: tmux -S {tmux.socket} attach"
+                f"{pane.listed.mention} is selected, but no client is attached: tmux -S {tmux.socket} attach"
             )
+
+    async def _rename_pane(self, request: RenamePane) -> None:
+        await self._panes.rename(await self._context.find_pane(request.target), request.name)
 
     async def _set_mute(self, request: SetMute) -> None:
         if request.trigger is not None:

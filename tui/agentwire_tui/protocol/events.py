@@ -27,6 +27,7 @@ class Pane(TypedDict):
     pane: str
     session: str
     label: str
+    name: str  # what the user calls it; no two panes have the same
     agent: str | None
     state: PaneState
     since: float  # when the state began
@@ -53,6 +54,7 @@ class Hit(TypedDict):
     pane: str
     session: str
     label: str
+    name: NotRequired[str]  # its pane's, when it fired
     trigger: str
     text: str
     line: str  # several lines for a persistent trigger that spans them
@@ -93,6 +95,7 @@ class Prompt(TypedDict):
     pane: str
     session: str
     label: str
+    name: str  # its pane's
     agent: str | None
     kind: PromptKind
     header: str | None
@@ -134,6 +137,7 @@ class Delivery(TypedDict):
     pane: str
     session: str
     label: str
+    name: str  # its pane's, or the label if that is not known
     text: str
     status: DeliveryStatus
     reason: str

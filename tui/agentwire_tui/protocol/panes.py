@@ -78,6 +78,13 @@ class JumpToPane(Request[None], name="jump"):
     target: str
 
 
+class RenamePane(Request[None], name="rename"):
+    """Gives a pane a name, which it keeps until it closes. Nothing changes in tmux."""
+
+    target: str
+    name: str  # an empty one takes the given name back
+
+
 class PreviewPane(Request[None], name="preview"):
     """Starts `preview` events with a pane's screen, in place of the last pane's. `subscribe` comes first."""
 

@@ -13,8 +13,8 @@ _FIELD, _END = (f"<{secrets.token_hex(4)}>" for _ in range(2))
 _OUTLINE = (
     "#{pane_id} #{session_id} #{window_index}.#{pane_index} #{pane_width} #{pane_height} #{history_size} "
     "#{cursor_x} #{cursor_y} #{pane_pipe} #{pane_dead} "
-    "#{session_attached} #{window_active} #{window_zoomed_flag} #{pane_active}"
-    f"{_FIELD}#{{session_name}}"
+    "#{session_attached} #{window_active} #{window_zoomed_flag} #{pane_active} #{automatic-rename}"
+    f"{_FIELD}#{{session_name}}{_FIELD}#{{window_name}}"
 )
 # tmux asks the system for these, pane by pane, which costs as much as all the rest.
 _DETAILS = "".join(f"{_FIELD}#{{pane_{name}}}" for name in ("tty", "pid", "current_command", "current_path"))
@@ -27,6 +27,18 @@ class PaneAddress(NamedTuple):
     session_number: int
     session: str
     label: str
+
+    @property
+    def window(self) -> str:
+        """Such as `api:0`. A wrapped agent outside tmux is its own window."""
+        return self.label.rpartition(".")[0] if self.session_number >= 0 else self.label
+
+
+class PaneName(NamedTuple):
+    """What a pane is called."""
+
+    text: str
+    own: tuple[str, ...]  # the names that the user chose for it and for its window, if any
 
 
 @dataclass
@@ -45,6 +57,8 @@ class ListedPane:
     in_use: bool  # and that client's keys go to it
     tty: str = ""
     pid: int = 0  # of its first process
+    window_name: str = ""  # empty while tmux names the window after its program
+    naming: PaneName | None = None  # the engine fills it in
 
     @property
     def session(self) -> str:
@@ -53,6 +67,15 @@ class ListedPane:
     @property
     def label(self) -> str:
         return self.addresses[0].label
+
+    @property
+    def name(self) -> str:
+        return self.naming.text if self.naming else self.label
+
+    @property
+    def mention(self) -> str:
+        """How a message refers to it: by the user's name, or else by its label, which is never ambiguous."""
+        return self.naming.text if self.naming and self.naming.own else self.label
 
 
 class PaneListing(NamedTuple):
@@ -105,8 +128,8 @@ async def _list(tmux: Tmux, details: str) -> tuple[str | None, list[str]]:
 def _parse(records: list[str], known: Mapping[str, ListedPane]) -> dict[str, ListedPane]:
     panes: dict[str, ListedPane] = {}
     for record in records:
-        head, session, *details = record.split(_FIELD)
-        pane, session_id, place, *numbers = head.split()
+        head, session, window_name, *details = record.split(_FIELD)
+        pane, session_id, place, *numbers, automatic = head.split()
         tty, pid, command, folder = details or (
             known[pane].tty,
             str(known[pane].pid),
@@ -129,6 +152,7 @@ def _parse(records: list[str], known: Mapping[str, ListedPane]) -> dict[str, Lis
             in_use=False,
             tty=tty,
             pid=int(pid or 0),
+            window_name=window_name if automatic in ("0", "off") else "",
         )
         listed.addresses = sorted([*listed.addresses, address])
         listed.visible |= visible

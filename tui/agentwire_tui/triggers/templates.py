@@ -23,6 +23,8 @@ class MatchOrigin(NamedTuple):
     time: float = 0.0
     variables: Mapping[str, str] = MappingProxyType({})
     recording: str = ""  # empty in a preview, and for a timer with no pane
+    name: str = ""
+    title: str = ""  # the agent's task
 
 
 class CannotRun(Exception):
@@ -39,6 +41,8 @@ FIELDS: dict[str, Callable[[Match, MatchOrigin], str]] = {
     "room": lambda _, origin: origin.session,
     "pane": lambda _, origin: origin.pane,
     "label": lambda _, origin: origin.label,
+    "name": lambda _, origin: origin.name or origin.label,
+    "title": lambda _, origin: origin.title,
     "folder": lambda _, origin: origin.folder,
     "timestamp": lambda _, origin: datetime.fromtimestamp(origin.time).astimezone().isoformat("T", "seconds"),
 }

@@ -46,6 +46,10 @@ class OutsidePane(WatchedPane):
         super().__init__(services, topics, SERVER, listed, next_line)
         self.wrapper = self._link = link
 
+    def update(self, listed: ListedPane) -> None:
+        listed.naming = self.listed.naming
+        super().update(listed)
+
     def on_output_event(self, event: Json) -> None:
         if event["after_gap"]:
             self.on_tap_overflow()

@@ -320,6 +320,7 @@ class WatchedPane:
             pane=self.id,
             session=listed.session,
             label=listed.label,
+            name=listed.name,
             agent=self.status.agent,
             state=state,
             since=last["since"] if last and last["state"] == state else now,

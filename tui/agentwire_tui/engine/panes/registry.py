@@ -11,6 +11,7 @@ from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.panes.bookmarks import OLD_HISTORY_ROWS, Bookmarks, FullCapture, StoredHistory
 from agentwire_tui.engine.panes.missed_panes import MissedPanes
+from agentwire_tui.engine.panes.names import PaneNames
 from agentwire_tui.engine.panes.pane import PaneTopics, WatchedPane
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.tap_budget import TapBudget, least_needed_taps
@@ -49,6 +50,7 @@ class PaneRegistry:
         self.wrappers = Wrappers(
             services, self.topics, self.bookmarks, paths.runtime, self.by_id, self.release
         )
+        self.names = PaneNames(services.store)
         self._tap_health = TapHealth()
         self._branches = Branches()
         self._tap_budget = TapBudget(services, paths.runtime)
@@ -100,7 +102,9 @@ class PaneRegistry:
                 await self._attach_missing()
                 self.wrappers.link_tmux_panes()
                 if listing.server:
-                    await self.bookmarks.keep_only({*self._listed_recordings(), *self.wrappers.recordings})
+                    recordings = {*self._listed_recordings(), *self.wrappers.recordings}
+                    self.names.keep_only(recordings)
+                    await self.bookmarks.keep_only(recordings)
             except TmuxAbsent:
                 self._apply_listing(PaneListing(None, {}), began)
             except TmuxError as error:
@@ -121,6 +125,14 @@ class PaneRegistry:
         """Raises `Refused` while tmux gives no listing, since the name may have passed to another pane."""
         if pane.in_tmux and self._listing_failure:
             raise Refused(f"{pane.listed.label} may be another pane by now: {self._listing_failure}")
+
+    async def rename(self, pane: WatchedPane, name: str) -> None:
+        """Gives a pane a name of the user's, or raises `Refused`. An empty one takes it back."""
+        await self.names.give(pane, name, self.by_id.values())
+        self._assign_names()
+        for each in self.by_id.values():
+            if each.event:
+                each.publish()
 
     async def settle(self, only: str | None = None) -> None:
         """Waits until what the panes (or one) show has been read, and any prompt in it confirmed."""
@@ -223,6 +235,8 @@ class PaneRegistry:
             self._new_panes |= set(listing.panes) if restarted else listing.panes.keys() - before.panes.keys()
         self._listed_once = True
         self._new_panes = {pane for pane in self._new_panes if self._should_watch(pane)}
+        if listing is not before:
+            self._assign_names()
         for pane in [pane for pane in self.by_id.values() if pane.in_tmux]:
             if not restarted and pane.id not in listing.panes and pane.tap and pane.tap.has_backlog:
                 continue  # it has closed, and its last output is still being searched
@@ -236,6 +250,18 @@ class PaneRegistry:
                 self._tap_health.check(pane, began)
         if restarted:
             self.server_changed.publish()
+
+    def _assign_names(self) -> None:
+        listing = self.listing
+        outside = [pane for pane in self.by_id.values() if not pane.in_tmux]
+        self.names.assign(
+            {f"{listing.server}/{id}": one for id, one in listing.panes.items() if self._should_watch(id)}
+            | {pane.output.recording: pane.listed for pane in outside},
+            {pane.id: pane.wrap_name for pane in self.by_id.values() if pane.wrap_name},
+        )
+        for pane in outside:
+            if pane.event:
+                pane.publish()
 
     def _should_watch(self, pane_id: str) -> bool:
         listed = self.listing.panes.get(pane_id)
@@ -255,6 +281,8 @@ class PaneRegistry:
             for one in self.listing.panes.values()
             if one.id not in self.by_id and self._should_watch(one.id)
         ]
+        if new:
+            self._assign_names()  # a dashboard may have left its pane, which changes no listing
         untapped = [
             one
             for one in self.listing.panes.values()

@@ -3,24 +3,16 @@
 from collections.abc import Collection
 
 from agentwire_tui.base.errors import Refused
+from agentwire_tui.engine.panes.naming import window_name
 from agentwire_tui.engine.panes.pane import WatchedPane
 
 
 def find_target(target: str, panes: Collection[WatchedPane]) -> WatchedPane:
-    """Returns the pane with this id, label or `wrap` name, or the one agent or pane of this session or
-    window.
+    """Returns the pane that a target names, or the one agent or pane of the session or window that it names.
+
+    Ids, labels, sessions and `wrap` names come before the names of windows and panes.
     """
-    addressed = [(pane, pane.listed.addresses if pane.in_tmux else []) for pane in panes]
-    named = [p for p, addresses in addressed if p.id == target or any(a.label == target for a in addresses)]
-    in_session = [p for p, addresses in addressed if any(a.session == target for a in addresses)]
-    in_window = [
-        p for p, addresses in addressed if any(a.label.rpartition(".")[0] == target for a in addresses)
-    ]
-    group = in_session or in_window
-    candidates = named or [pane for pane in group if pane.status.agent] or group
-    if wrapped := [pane for pane in panes if pane.wrap_name == target and not named]:
-        # A session of that name may be meant instead, unless the agent is in it.
-        candidates = wrapped if set(wrapped) & set(group) else wrapped + candidates
+    candidates = _by_address(target, panes) or _by_name(target, panes)
     if len(candidates) == 1:
         return candidates[0]
     if candidates:
@@ -30,5 +22,50 @@ def find_target(target: str, panes: Collection[WatchedPane]) -> WatchedPane:
     )
 
 
+def answers_to(pane: WatchedPane, target: str) -> bool:
+    """Whether the target names this pane, its window or its session."""
+    return bool(_by_address(target, [pane]) or _by_name(target, [pane]))
+
+
+def _by_address(target: str, panes: Collection[WatchedPane]) -> list[WatchedPane]:
+    addressed = [(pane, pane.listed.addresses if pane.in_tmux else []) for pane in panes]
+    named = [p for p, addresses in addressed if p.id == target or any(a.label == target for a in addresses)]
+    in_session = [p for p, addresses in addressed if any(a.session == target for a in addresses)]
+    in_window = [p for p, addresses in addressed if any(a.window == target for a in addresses)]
+    group = in_session or in_window
+    candidates = named or _agents_first(group)
+    if wrapped := [pane for pane in panes if pane.wrap_name == target and not named]:
+        # A session of that name may be meant instead, unless the agent is in it.
+        candidates = wrapped if set(wrapped) & set(group) else wrapped + candidates
+    return candidates
+
+
+def _by_name(target: str, panes: Collection[WatchedPane]) -> list[WatchedPane]:
+    """Returns the candidates of each window of that name, and the panes that have the name themselves."""
+    windows: dict[str, list[WatchedPane]] = {}
+    single = []
+    for pane in panes:
+        listed, name = pane.listed, window_name(pane.listed)
+        forms = {name, *(f"{address.session}:{name}" for address in listed.addresses)} if name else set()
+        index = listed.label.rpartition(".")[2]
+        alone = {listed.name, *(f"{form}.{index}" for form in forms)}
+        if listed.naming and listed.naming.own:
+            alone.add(f"{listed.session}:{listed.name}")
+        if target in forms:
+            windows.setdefault(listed.addresses[0].window, []).append(pane)
+        elif target in alone:
+            single.append(pane)
+    return [*single, *(pane for group in windows.values() for pane in _agents_first(group))]
+
+
+def _agents_first(group: list[WatchedPane]) -> list[WatchedPane]:
+    return [pane for pane in group if pane.status.agent] or group
+
+
 def _names(panes: Collection[WatchedPane]) -> str:
-    return ", ".join(f"{pane.listed.label} ({pane.id})" for pane in panes)
+    return ", ".join(
+        f"{listed.name} ({listed.label}, {listed.id})"
+        if listed.mention != listed.label
+        else f"{listed.label} ({listed.id})"
+        for listed in (pane.listed for pane in panes)
+    )

@@ -17,7 +17,7 @@ _MOST_FINISHED_CHARACTERS = 2 << 20
 
 @dataclass(eq=False)
 class QueuedMessage:
-    """A message and the pane that it is for. The field names are part of the store's format."""
+    """A message and the pane that it is for. The field names but `name` are stored."""
 
     message: Message
     recording: str  # the server's identity and the pane's id
@@ -27,6 +27,7 @@ class QueuedMessage:
     changed: float = 0.0
     position: int = 0
     origin: str = ""  # for a trigger's message, the recording in which it matched
+    name: str = ""  # its pane's
 
     def event(self) -> Delivery:
         message = self.message
@@ -37,6 +38,7 @@ class QueuedMessage:
             pane=self.pane,
             session=self.session,
             label=self.label,
+            name=self.name or self.label,
             text=message.shown_text,
             status=message.verdict.status,
             reason=message.verdict.reason,
@@ -123,6 +125,7 @@ class MessageTable:
 def _to_row(queued: QueuedMessage) -> JsonRow:
     """Returns a message as it is stored, without a password and without the pane's own text."""
     row = asdict(queued)
+    del row["name"]
     message, text = queued.message, queued.message.stored_text
     row["message"] |= {"text": text, "masked": message.masked or text != message.text, "line_start": None}
     if message.finished:

@@ -111,9 +111,9 @@ class DeliveryService:
         try:
             snapshot = await take_snapshot(pane.terminal(), pane.read)
         except (TmuxError, NotTyped, OSError) as error:
-            raise MessageRejected(f"{pane.listed.label}: {error}") from error
+            raise MessageRejected(f"{pane.listed.mention}: {error}") from error
         if snapshot.screen.dead:
-            raise MessageRejected(f"the program in {pane.listed.label} has gone")
+            raise MessageRejected(f"the program in {pane.listed.mention} has gone")
         set_addressee(message, snapshot, self._services.active_config.profiles)
         if message.agent is None and pane.status.agent:
             # A half-drawn frame must not free the message for the shell that follows.
@@ -132,7 +132,7 @@ class DeliveryService:
 
     async def forecast(self, message: Message, pane: WatchedPane) -> DeliveryVerdict | None:
         """Returns what the message would wait for if it were queued now, or None if it would go at once."""
-        snapshot, label = await self.address(message, pane), pane.listed.label
+        snapshot, label = await self.address(message, pane), pane.listed.mention
         queue = self._tracker.queues[pane.output.recording]
         if len(queue) >= queue.limit:
             raise QueueFull(f"the queue of {label} is full")
@@ -155,7 +155,7 @@ class DeliveryService:
             message.priority, message.order = -LARGEST_PRIORITY, 1
         listed = pane.listed
         queued = QueuedMessage(
-            message, pane.output.recording, pane.id, listed.session, listed.label, origin=origin
+            message, pane.output.recording, pane.id, listed.session, listed.label, origin=origin, name=listed.name
         )
         self._add_to_queue(queued)
         if not await self.save(queued, emit_if_unsaved=False):

@@ -54,7 +54,11 @@ class Dispatcher:
     def origin_of(self, pane: ListedPane, recording: str) -> MatchOrigin:
         """Returns what templates can name of a hit in this pane, now."""
         variables = self.variables_in(HitScope(pane.session, recording))
-        return MatchOrigin(pane.session, pane.id, pane.label, pane.folder, time.time(), variables, recording)
+        watched = self._context.panes.by_id.get(pane.id)
+        title = (watched and watched.session_facts.title) or ""
+        return MatchOrigin(
+            pane.session, pane.id, pane.label, pane.folder, time.time(), variables, recording, pane.name, title
+        )
 
     def variables_in(self, scope: HitScope) -> dict[str, str]:
         return {**self._context.active_config.settings.variables, **self.variables.seen_from(scope)}
