@@ -146,6 +146,7 @@ def overview(triggers=None, muted=(), **fields):
         "variables": {},
         "auto_popup": True,
         "stays": False,
+        "stays_unasked": False,
     }
     return event(
         "overview", config=str(Path.home() / ".agentwire/config.yaml"), triggers=summaries, **usual | fields

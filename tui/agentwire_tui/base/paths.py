@@ -92,7 +92,8 @@ def inherit_state_home(tmux_socket: Path) -> None:
         return
     with contextlib.suppress(OSError):
         _require_ours(tmux_socket)  # another user's server names their folder
-        if Path(folder := _tmux_variable(tmux_socket, name)).is_absolute():
+        folder = ask_tmux(tmux_socket, "show-environment", "-g", name).partition("=")[2]
+        if Path(folder).is_absolute():
             os.environ[name] = folder
 
 
@@ -133,19 +134,19 @@ def make_private_folder(folder: Path) -> None:
         folder.chmod(0o700)
 
 
-def _tmux_variable(tmux_socket: Path, name: str) -> str:
-    """Returns a variable of the server's global environment, or "" if it has none or tmux does not answer."""
+def ask_tmux(tmux_socket: Path, *words: str) -> str:
+    """Returns what a tmux command prints, or "" if it fails or takes a second. It starts no server."""
     import subprocess  # slow to import
 
-    command = ["tmux", "-u", "-S", str(tmux_socket), "show-environment", "-g", name]
+    command = ["tmux", "-u", "-N", "-S", str(tmux_socket), *words]
     environment = os.environ | {"PATH": path_to_find_tmux()}
     try:
         shown = subprocess.run(
             command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TMUX_SECONDS
         )
-    except subprocess.TimeoutExpired:
+    except (subprocess.TimeoutExpired, OSError):
         return ""
-    return os.fsdecode(shown.stdout).removesuffix("\n").partition("=")[2]
+    return os.fsdecode(shown.stdout).removesuffix("\n")
 
 
 def _require_ours(path: Path) -> None:

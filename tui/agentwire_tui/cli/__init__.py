@@ -16,6 +16,8 @@ _OBJECTS_PER_COLLECTION = 10_000  # at Python's 700, each repaint of the dashboa
 
 
 def main() -> int:
+    if sys.argv[1:2] == ["--complete"]:
+        return int(importlib.import_module("agentwire_tui.cli.complete").run(sys.argv[2:]))
     return _run(grammar.parse_arguments(sys.argv[1:]))
 
 

@@ -6,6 +6,7 @@ import sys
 
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import DONE, FAILED, complain, importing
+from agentwire_tui.tmux.popup import close_popup, is_in_popup
 
 
 def run(paths: EnginePaths, arguments: argparse.Namespace) -> int:
@@ -16,9 +17,20 @@ def run(paths: EnginePaths, arguments: argparse.Namespace) -> int:
         from agentwire_tui.ui.app import AgentWireApp
         from agentwire_tui.ui.engine_client import ReconnectingClient
 
-    app = AgentWireApp(ReconnectingClient(paths), config=paths.config)
+    in_popup = is_in_popup(paths)
+    if in_popup:
+        os.environ.pop("TMUX_PANE", None)  # it is not ours
+    app = AgentWireApp(ReconnectingClient(paths, keeps_engine=True), config=paths.config)
+    app.services.in_popup = in_popup
     app.run_until_quit()
-    if app.state.connected and app.state.overview:
+    if app.services.ending == "jump":
+        close_popup(paths)
+    elif app.services.ending == "stop":
+        from agentwire_tui.cli import stop
+
+        stop.run(paths, arguments)
+        complain("the engine has stopped")
+    elif app.state.connected and app.state.overview:
         if app.state.overview["stays"]:
             complain("the engine keeps running; `agentwire-tui stop` ends it")
         else:

@@ -10,6 +10,12 @@ from agentwire_tui import __version__
 Parser = argparse.ArgumentParser
 
 TARGET_HELP = "a pane id (%%3), session:window.pane, a session name, or a wrap name"
+SETUP_KINDS = {
+    "tmux": (),
+    "completion": ("bash", "zsh", "fish"),
+    "service": ("systemd", "launchd"),
+    "skill": ("claude", "codex", "gemini"),
+}
 _VALUED_FLAGS = ("-L", "-S", "--config")
 
 
@@ -22,7 +28,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         epilog="`agentwire-tui COMMAND --help` has examples.\nTo look around first: agentwire-tui demo",
         formatter_class=_Formatter,
     )
-    parser.add_argument("--version", action="version", version=f"agentwire-tui {__version__}")
+    _add_version_flag(parser)
     _add_common_flags(parser, default=None)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name in _commands_needed(words):
@@ -41,6 +47,21 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     if arguments.socket_name and arguments.socket_path:
         parser.error("argument -S: not allowed with argument -L")
     return arguments
+
+
+def parser_of(command: str | None) -> Parser:
+    """Returns a parser of just the arguments of one command, or of those before any command."""
+    parser = Parser(formatter_class=_Formatter)
+    if command:
+        COMMANDS[command].add_flags(parser)
+    else:
+        _add_version_flag(parser)
+    _add_common_flags(parser, default=None)
+    return parser
+
+
+def _add_version_flag(parser: Parser) -> None:
+    parser.add_argument("--version", action="version", version=f"agentwire-tui {__version__}")
 
 
 def _add_common_flags(parser: Parser, default: str | None) -> None:
@@ -160,6 +181,18 @@ def _doctor(doctor: Parser) -> None:
     )
 
 
+def _setup(setup: Parser) -> None:
+    setup.add_argument("part", choices=SETUP_KINDS, help="what to set up")
+    kinds = "; ".join(", ".join(kinds) for kinds in SETUP_KINDS.values() if kinds)
+    setup.add_argument("kind", metavar="KIND", nargs="?", help=f"{kinds} (default: what you have)")
+    change = setup.add_mutually_exclusive_group()
+    change.add_argument("--write", action="store_true", help="put it in its file, or bring it up to date")
+    change.add_argument("--remove", action="store_true", help="take it out again")
+    for name, usual in (("popup", "a"), ("sidebar", "A")):
+        summary = f"for tmux, the key after the prefix (default: {usual}, if it is free)"
+        setup.add_argument(f"--{name}-key", metavar="KEY", help=summary)
+
+
 def _serve(serve: Parser) -> None:
     serve.add_argument("--on-demand", action="store_true", help=argparse.SUPPRESS)
 
@@ -215,6 +248,14 @@ COMMANDS = {
         "let a project's own stream rules type to your agents", _trust, "trust ~/code/shop", "trust --remove"
     ),
     "hook": _Command("report an agent's finished turn, or set that up", _hook, "hook --install claude"),
+    "setup": _Command(
+        "print tmux keys, shell completion, a login service or a skill for agents",
+        _setup,
+        "setup tmux",
+        "setup tmux --write",
+        "setup completion zsh --write",
+        "setup skill --remove",
+    ),
     "check": _Command("validate the config, rooms, profiles, rules and themes", _nothing, "check"),
     "doctor": _Command(
         "diagnose tmux, the engine, speech, sound and channels",
@@ -228,5 +269,6 @@ COMMANDS = {
         _wrap,
         "wrap --name api -- claude",
     ),
+    "start": _Command("start the engine, and keep it until its tmux server ends", _nothing, "start"),
     "stop": _Command("stop the engine", _nothing, "stop"),
 }

@@ -38,6 +38,12 @@ class EngineContext:
     lifetime: Lifetime
     publish_overview: Callable[[], None]
 
+    def review_staying(self) -> None:
+        """Decides anew whether the engine stays, after tmux or a dashboard has come or gone."""
+        has_dashboard = any(subscriber.keeps_engine for subscriber in self.events.subscribers.values())
+        self.lifetime.staying.follow(self.panes.listing.server, has_dashboard)
+        self.lifetime.recheck_idle_exit()
+
     async def find_pane(self, target: str) -> WatchedPane:
         """Finds the pane that a request names, or raises `Refused`.
 

@@ -80,7 +80,7 @@ class Engine:
         self._server = Server(self._handle_request, self._on_client_left, services.events.warn)
         self._listener = SocketListener(self.context, self._server, lock)
         self.context.reloader.config_changed.subscribe(self._on_config_changed)
-        panes.server_changed.subscribe(self._publish_overview)
+        panes.server_changed.subscribe(self.context.review_staying)
         delivery.busy_changed.subscribe(lifetime.recheck_idle_exit)
         lifetime.work_changed.subscribe(self._publish_overview)
         lifetime.exiting_idle.subscribe(self._server.stop_listening)

@@ -29,6 +29,7 @@ class Subscriber:
     peer: Peer
     dashboard: bool
     pane: str | None
+    keeps_engine: bool = False  # also after it has left
     focused: bool = True
     previewing: str | None = None
     held: list[Event] | None = field(default_factory=list)  # events that came before it was ready

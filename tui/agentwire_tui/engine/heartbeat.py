@@ -32,6 +32,7 @@ class Heartbeat:
         self._undo = contextlib.ExitStack()
         self._loop = asyncio.get_running_loop()
         self._watchdog: subprocess.Popen[bytes] | None = None
+        self._next_engine_stays = False
 
     def __enter__(self) -> None:
         if self._running_file.exists():
@@ -65,6 +66,9 @@ class Heartbeat:
 
     def _beat(self) -> None:
         self._next_beat = self._loop.call_later(tap_watchdog.BEAT_SECONDS, self._beat)
+        if self._restarts and self._next_engine_stays != self._context.lifetime.staying.is_on:
+            self._next_engine_stays = not self._next_engine_stays
+            self._stop_watchdog()  # its command line says how to start the next engine
         try:
             self._watchdog = self._watchdog or self._start_watchdog()
             assert self._watchdog.stdin
@@ -80,7 +84,8 @@ class Heartbeat:
 
     def _start_watchdog(self) -> subprocess.Popen[bytes]:
         paths = self._context.paths
-        restart = [*own_command(paths), "panes"] if self._restarts else []  # any command starts an engine
+        command = "start" if self._next_engine_stays else "panes"  # any command starts an engine
+        restart = [*own_command(paths), command] if self._restarts else []
         # In a session of its own, so that ctrl+z on `serve` does not suspend it too.
         process = subprocess.Popen(
             [sys.executable, "-IS", tap_watchdog.__file__, paths.runtime, self._running_file, *restart],

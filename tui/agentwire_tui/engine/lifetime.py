@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from agentwire_tui.base.topic import Topic
+from agentwire_tui.engine.staying import Staying
 
 # Lets a script's next command find the engine still there.
 _LINGER_SECONDS = 0.5
@@ -11,12 +12,13 @@ _FIRST_CLIENT_SECONDS = 10.0
 
 
 class Lifetime:
-    """An engine that was started on demand exits once it has neither a client nor work. Any other stays."""
+    """An engine that was started on demand exits once it has no client, no work and no wish that it stay."""
 
     def __init__(
         self, on_demand: bool, has_work: Callable[[], bool], has_clients: Callable[[], bool]
     ) -> None:
         self._on_demand, self._has_work, self._has_clients = on_demand, has_work, has_clients
+        self.staying = Staying()
         self.watching, self.stopping = asyncio.Event(), asyncio.Event()
         self.work_changed: Topic[[]] = Topic()
         self.exiting_idle: Topic[[]] = Topic()
@@ -28,7 +30,11 @@ class Lifetime:
 
     @property
     def stays_without_clients(self) -> bool:
-        return not self._on_demand or self._has_work()
+        return not self._on_demand or self.staying.is_on or self._has_work()
+
+    @property
+    def stays_unasked(self) -> bool:
+        return self._on_demand and self.staying.is_on and not self.staying.is_confirmed
 
     def start(self) -> None:
         """Starts the wait for the first client. Call it once the socket listens."""
@@ -61,7 +67,7 @@ class Lifetime:
             self._exit_timer = asyncio.get_running_loop().call_later(seconds, self._exit_if_idle)
 
     def _exit_if_idle(self) -> None:
-        if self._has_work() or self._has_clients():
+        if self.stays_without_clients or self._has_clients():
             self._exit_if_idle_after(_FIRST_CLIENT_SECONDS)
         else:
             self.exiting_idle.publish()

@@ -30,6 +30,7 @@ def build_overview(context: EngineContext, features: Iterable[Feature]) -> Overv
         config=str(context.paths.config),
         auto_popup=config.settings.auto_popup,
         stays=context.lifetime.stays_without_clients or len(context.events.subscribers) > 1,
+        stays_unasked=context.lifetime.stays_unasked,
         triggers=triggers,
         aliases=dict(config.settings.aliases),
         variables={},

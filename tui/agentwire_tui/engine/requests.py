@@ -15,7 +15,18 @@ from agentwire_tui.engine.overview import build_overview
 from agentwire_tui.engine.panes.explanation import explain_pane
 from agentwire_tui.engine.panes.targets import find_target
 from agentwire_tui.engine.prompt_events import redacted_prompt
-from agentwire_tui.protocol.control import Forget, GetStatus, SetFocus, StatusReply, Stop, Subscribe
+from agentwire_tui.protocol.control import (
+    Forget,
+    GetStatus,
+    ListTargets,
+    SetFocus,
+    StatusReply,
+    Stay,
+    StayReply,
+    Stop,
+    Subscribe,
+    TargetsReply,
+)
 from agentwire_tui.protocol.events import Event, Forgot, Pane, Prompt, Ready
 from agentwire_tui.protocol.panes import (
     AnswerPrompt,
@@ -67,13 +78,17 @@ class EngineRequests:
         router.add_with_peer(PreviewPane, self._preview_pane)
         router.add_with_peer(SetFocus, self._set_focus)
         router.add(Forget, self._forget)
+        router.add(ListTargets, self._list_targets)
+        router.add(Stay, self._stay)
         router.add(Stop, self._stop)
 
     async def _subscribe(self, request: Subscribe, peer: Peer) -> None:
-        subscriber = Subscriber(peer, request.dashboard, request.pane)
+        subscriber = Subscriber(peer, request.dashboard, request.pane, keeps_engine=request.stay)
         self._context.events.subscribers[peer] = subscriber
         if subscriber.pane:
             self._panes.release(subscriber.pane)
+        if request.stay:
+            self._context.review_staying()
         await self._catch_up()
         # The reply goes out as soon as this returns, and must come before the first event.
         asyncio.get_running_loop().call_soon(self._send_initial_events, subscriber, request.delivery)
@@ -217,6 +232,23 @@ class EngineRequests:
         self._context.events.emit(Forgot(type="forgot", time=time.time(), recordings=recordings))
         if not erased:
             raise Refused(f"some text may remain in {self._context.paths.store}; the engine's log says why")
+
+    async def _list_targets(self, request: ListTargets) -> TargetsReply:
+        return {
+            "targets": {
+                pane["name"]: f"{pane['agent']}, {pane['state']}" if pane["agent"] else pane["command"]
+                for pane in self._pane_events()
+            }
+        }
+
+    async def _stay(self, request: Stay) -> StayReply:
+        await self._catch_up()  # the server may just have been replaced
+        server, lifetime = self._panes.listing.server, self._context.lifetime
+        if lifetime.stopping.is_set():
+            raise Refused("the engine is being stopped")
+        lifetime.staying.confirm(server)
+        lifetime.recheck_idle_exit()
+        return {"tmux_running": server is not None}
 
     async def _stop(self, request: Stop) -> None:
         self._context.lifetime.stop()

@@ -20,11 +20,20 @@ class GetStatus(Request[StatusReply], name="status"):
     """Returns counts and the engine's identity at once, without looking at tmux."""
 
 
+class TargetsReply(TypedDict):
+    targets: dict[str, str]  # each pane's name, with its program and state
+
+
+class ListTargets(Request[TargetsReply], name="targets"):
+    """Returns the names of the watched panes at once, without looking at tmux."""
+
+
 class Subscribe(Request[None], name="subscribe"):
     """Starts the events: first those that describe the present, then `ready`, then live ones."""
 
     dashboard: bool = False  # also send the dashboard's events, and prompts unredacted
     pane: str | None = None  # the client's own pane, which is then not watched
+    stay: bool = False  # keep the engine until its tmux server ends, as the dashboard does
     delivery: str | None = None  # the id of a message to describe even if it is finished
 
 
@@ -38,6 +47,14 @@ class Forget(Request[None], name="forget"):
     """Erases the recordings, hits and finished messages of a pane, which may have closed."""
 
     target: str | None = None  # without it, everything is erased
+
+
+class StayReply(TypedDict):
+    tmux_running: bool
+
+
+class Stay(Request[StayReply], name="stay"):
+    """Keeps the engine until its tmux server ends. If none runs, that is the next one to start."""
 
 
 class Stop(Request[None], name="stop"):

@@ -212,6 +212,7 @@ class Overview(TypedDict):
     config: str
     auto_popup: bool
     stays: bool  # the engine goes on after its last client has left
+    stays_unasked: bool  # it stays because a dashboard was opened, and no `stay` has confirmed that
     triggers: list[TriggerSummary]
     aliases: dict[str, str]
     variables: dict[str, str]

@@ -150,7 +150,8 @@ class Dashboard(BaseScreen):
                 services, lambda: self.view.selection, self.perform, self._select
             ),
             "help": lambda: _load("modals.help:HelpModal")(services, selection),
-            "quit": lambda: services.spawn(self.app.action_quit),
+            "quit": self._quit,
+            "quit_and_stop": lambda: _load("modals.quitting:confirm_stop")(services),
         }
         added: dict[str, KeyHandler] = {
             name: partial(command, selection) for name, command in self.commands.items()
@@ -184,6 +185,12 @@ class Dashboard(BaseScreen):
         self.live.switch_to(hits=False)
         self.live.panes.select(pane_id)
         self.redraw()
+
+    def _quit(self) -> BaseScreen | None:
+        if self.state.connected and self.state.overview and self.state.overview["stays_unasked"]:
+            return _load("modals.quitting:QuitModal")(self.services)
+        self.services.quit()
+        return None
 
     def _start_engine(self) -> None:
         self.state.disconnect("connecting")

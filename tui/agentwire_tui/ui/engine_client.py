@@ -44,8 +44,9 @@ class EngineClient(Protocol):
 class ReconnectingClient:
     """Starts an engine when none runs, unless the user has stopped it or it keeps failing."""
 
-    def __init__(self, paths: EnginePaths) -> None:
-        self._paths = paths
+    def __init__(self, paths: EnginePaths, keeps_engine: bool = False) -> None:
+        """With `keeps_engine`, the engine stays after the dashboard has closed."""
+        self._paths, self._keeps_engine = paths, keeps_engine
         self._client: AsyncClient | None = None
         self._may_start = asyncio.Event()
         self._may_start.set()
@@ -103,7 +104,8 @@ class ReconnectingClient:
         try:
             await _check_engine(client, connection)
             with contextlib.suppress(EngineUnavailable):
-                await client.call(Subscribe(dashboard=True, pane=own_pane(self._paths)))
+                pane = own_pane(self._paths)
+                await client.call(Subscribe(dashboard=True, pane=pane, stay=self._keeps_engine))
                 with contextlib.suppress(Refused):  # a store that cannot be read has sent its warning
                     listener.history_loaded((await client.call(ListHits(limit=HISTORY)))["hits"])
             await listening

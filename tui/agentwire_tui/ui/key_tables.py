@@ -215,6 +215,7 @@ DASHBOARD = (
     KeyAction("palette", ("ctrl+p", "colon"), "commands", "Find a command or a pane", in_palette=False),
     KeyAction("help", ("question_mark",), "help", "Show the keys"),
     KeyAction("quit", ("q", "ctrl+c"), "quit", "Quit"),
+    KeyAction("quit_and_stop", ("Q",), "stop", "Stop the engine and quit", (no_engine,), yields_keys=True),
 )
 
 _ON_A_WAITING_MESSAGE = (_no_message, _not_waiting)
@@ -311,6 +312,12 @@ DIALOG = (
 )
 
 PICKER = (*DIALOG, KeyAction("tick", ("tab",), "tick", "Tick", while_typing=True))
+
+QUITTING = (
+    KeyAction("confirm", ("enter", "q"), "quit", "Quit, and leave the engine running"),
+    KeyAction("stop", ("s",), "stop it too", "Stop the engine and quit"),
+    KeyAction("back", ("escape",), "cancel", "Go back"),
+)
 
 CONFIRMATION = (
     KeyAction("confirm", ("y",), "yes", "Go ahead"),

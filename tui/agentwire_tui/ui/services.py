@@ -2,13 +2,14 @@
 
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from textual.app import App
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.protocol.events import Event
+from agentwire_tui.protocol.panes import JumpToPane
 from agentwire_tui.protocol.request import ReplyT, Request
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.appearance import Appearance
@@ -16,6 +17,9 @@ from agentwire_tui.ui.engine_client import EngineClient
 from agentwire_tui.ui.state.automation import AutomationStatus
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.toasts import Toasts
+
+# Why the dashboard closes: `jump` uncovers a pane, and after `stop` the engine is to be stopped too.
+Ending = Literal["quit", "jump", "stop"]
 
 
 class AppServices:
@@ -30,6 +34,8 @@ class AppServices:
         self.automation = AutomationStatus(self.state)
         self.appearance = Appearance(app, config)
         self.toasts = Toasts(app)
+        self.in_popup = False  # of tmux, which covers the panes
+        self.ending: Ending = "quit"
         # Each event, after `state` has taken it.
         self.events: Topic[[Event]] = Topic()
         self.events.subscribe(self.automation.apply)
@@ -37,6 +43,25 @@ class AppServices:
     def spawn(self, work: Callable[[], Awaitable[None]]) -> None:
         """Runs work in the background. It belongs to the app, so it outlives the screen that began it."""
         self.app.run_worker(work, description="engine")
+
+    def quit(self, ending: Ending = "quit") -> None:
+        self.ending = ending
+        self.spawn(self.app.action_quit)
+
+    def go_to_pane(self, pane: str) -> None:
+        """Shows the pane in tmux. In a popup, the dashboard then closes, as it would cover the pane."""
+
+        async def go() -> None:
+            try:
+                await self.engine.call(JumpToPane(target=pane))
+            except (Refused, EngineUnavailable) as error:
+                self.toasts.reply(str(error), "error")
+            else:
+                if self.in_popup:
+                    self.ending = "jump"
+                    await self.app.run_action("ask_to_quit")
+
+        self.spawn(go)
 
     def send_request(
         self, request: Request[ReplyT], done: str | Callable[[ReplyT], str] = "", quiet: bool = False

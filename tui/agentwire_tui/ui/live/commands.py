@@ -3,7 +3,7 @@
 from functools import partial
 
 from agentwire_tui.protocol.events import Hit, Pane
-from agentwire_tui.protocol.panes import InterruptAgent, JumpToPane, SetMute
+from agentwire_tui.protocol.panes import InterruptAgent, SetMute
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.modals.confirmation import Confirmation
 from agentwire_tui.ui.services import AppServices
@@ -15,7 +15,7 @@ def pane_handlers(services: AppServices, pane: Pane) -> dict[str, KeyHandler]:
     interrupt = partial(send, InterruptAgent(target=target), done=f"Interrupted {label}.")
     question = f"Interrupt {pane['agent']} in {label}?"
     return {
-        "jump": partial(send, JumpToPane(target=target)),
+        "jump": partial(services.go_to_pane, target),
         "interrupt": partial(Confirmation, services, "Interrupt", question, interrupt),
         "mute_pane": partial(send, SetMute(target=target, muted=muted), done=_muted(label, muted)),
     }

@@ -8,7 +8,6 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Option
-from agentwire_tui.protocol.panes import JumpToPane
 from agentwire_tui.ui import key_tables, views
 from agentwire_tui.ui.formatting import duration, fit, paragraphs, plain
 from agentwire_tui.ui.key_tables import KeyAction
@@ -280,7 +279,7 @@ class Popup(Modal):
             self._requests.switch_tab(self.entry, step)
 
     def _jump(self) -> None:
-        self.services.send_request(JumpToPane(target=self.entry.pane))
+        self.services.go_to_pane(self.entry.pane)
         self._host.put_off()
 
     def _edit(self) -> None:
