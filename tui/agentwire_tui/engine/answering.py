@@ -19,7 +19,7 @@ from agentwire_tui.tmux.server import TmuxError
 async def answer(pane: WatchedPane, id: str | None, choices: Sequence[str], text: str | None) -> None:
     """Answers the open prompt with these options or this text. With an `id`, it refuses any other prompt."""
     if pane.typing.locked() and id is None:
-        raise Refused(f"{pane.listed.label} is being answered already; nothing was sent")
+        raise Refused(f"{pane.listed.mention} is being answered already; nothing was sent")
     async with _keyboard(pane) as terminal:
         dialog = _open_dialog(pane, id)
         await _let_dialog_settle(pane)
@@ -50,11 +50,11 @@ async def interrupt(pane: WatchedPane) -> None:
         await _let_dialog_settle(pane)
         snapshot = await take_snapshot(terminal, pane.read)
         if obstacle := why_not_interrupt(snapshot):
-            raise Refused(f"{pane.listed.label} {obstacle}; nothing was sent")
+            raise Refused(f"{pane.listed.mention} {obstacle}; nothing was sent")
         try:
             await Interrupter(terminal, pane.read).stop(snapshot)
         except NotStopped as error:
-            raise Refused(f"{pane.listed.label} was not interrupted, as {error}") from error
+            raise Refused(f"{pane.listed.mention} was not interrupted, as {error}") from error
 
 
 async def _let_dialog_settle(pane: WatchedPane) -> None:
@@ -68,15 +68,15 @@ async def _let_dialog_settle(pane: WatchedPane) -> None:
 
 def _refuse_if_replaced(pane: WatchedPane, serial: int | None) -> None:
     if pane.prompt.dialog and not pane.prompt.is_still(serial):
-        raise Refused(f"the prompt in {pane.listed.label} has changed; nothing was sent")
+        raise Refused(f"the prompt in {pane.listed.mention} has changed; nothing was sent")
 
 
 def _open_dialog(pane: WatchedPane, id: str | None) -> Dialog:
     dialog = pane.prompt.dialog
     if dialog is None:
-        raise Refused(f"{pane.listed.label} shows no prompt; nothing was sent")
+        raise Refused(f"{pane.listed.mention} shows no prompt; nothing was sent")
     if id is not None and id != dialog.id:
-        raise Refused(f"{pane.listed.label} shows another prompt now ({dialog.id}); nothing was sent")
+        raise Refused(f"{pane.listed.mention} shows another prompt now ({dialog.id}); nothing was sent")
     return dialog
 
 
@@ -89,6 +89,6 @@ async def _keyboard(pane: WatchedPane) -> AsyncIterator[answering.TerminalIO]:
             _refuse_if_replaced(pane, serial)
             yield pane.terminal()
     except (answering.AnswerError, NotTyped, TmuxError) as error:
-        raise Refused(f"{pane.listed.label}: {error}") from error
+        raise Refused(f"{pane.listed.mention}: {error}") from error
     finally:
         pane.look()

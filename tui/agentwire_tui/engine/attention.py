@@ -17,7 +17,15 @@ async def _ring_if_out_of_sight(context: EngineContext, prompt: Prompt) -> None:
     await context.panes.refresh()
     if not any(_is_in_sight(context, dashboard) for dashboard in context.events.dashboards):
         context.events.emit(Bell(type="bell", time=time.time()))
-        context.desktop.notify_outside(f"{prompt['label']} needs you", prompt["question"])
+        context.desktop.notify_outside(_headline(context, prompt), prompt["question"])
+
+
+def _headline(context: EngineContext, prompt: Prompt) -> str:
+    pane = context.panes.by_id.get(prompt["pane"])
+    if pane is None:
+        return f"{prompt['name']} needs you"
+    task = pane.session_facts.title
+    return f"{pane.listed.mention} needs you" + (f" · {task}" if task else "")
 
 
 def _is_in_sight(context: EngineContext, dashboard: Subscriber) -> bool:

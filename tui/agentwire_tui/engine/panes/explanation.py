@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.engine.panes.targets import described
 from agentwire_tui.protocol.events import Delivery
 from agentwire_tui.protocol.panes import Reason
 
@@ -20,7 +21,7 @@ def explain_pane(pane: WatchedPane, messages: Iterable[Delivery]) -> list[Reason
     assert event is not None
     holds = [f"{one['id']} is {one['status']}: {one['reason'] or 'it is next'}" for one in messages]
     return [
-        Reason(subject="pane", text=f"{event['label']} ({pane.id}), watched {_WATCHING[event['watching']]}"),
+        Reason(subject="pane", text=f"{described(pane)}, watched {_WATCHING[event['watching']]}"),
         Reason(subject="agent", text=_why_agent(screen_state, event["command"])),
         Reason(subject="state", text=f"{event['state']}: {_why_state(pane, event['state'])}"),
         *(Reason(subject="queue", text=text) for text in holds or ["no message waits"]),

@@ -108,10 +108,10 @@ class PaneOutput:
             self._services.store.record(self.recording + NOTES, 0, note.written(), time.time())
 
     def warn(self, message: str) -> None:
-        """Warns about this pane. The message continues a sentence that begins with the pane's label."""
-        self._services.events.warn(f"{self.listed.label} {message}", pane=self.listed.id)
+        """Warns about this pane. The message continues a sentence that begins with the pane's name."""
+        self._services.events.warn(f"{self.listed.mention} {message}", pane=self.listed.id)
 
     def warn_even_if_repeated(self, message: str) -> None:
         """Warns even if the same message was shown in the last 30 s, as it tells of a new gap."""
-        self._services.events.withdraw(f"{self.listed.label} {message}")
+        self._services.events.withdraw(f"{self.listed.mention} {message}")
         self.warn(message)

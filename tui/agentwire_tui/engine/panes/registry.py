@@ -124,7 +124,7 @@ class PaneRegistry:
     def check_name_is_current(self, pane: WatchedPane) -> None:
         """Raises `Refused` while tmux gives no listing, since the name may have passed to another pane."""
         if pane.in_tmux and self._listing_failure:
-            raise Refused(f"{pane.listed.label} may be another pane by now: {self._listing_failure}")
+            raise Refused(f"{pane.listed.mention} may be another pane by now: {self._listing_failure}")
 
     async def rename(self, pane: WatchedPane, name: str) -> None:
         """Gives a pane a name of the user's, or raises `Refused`. An empty one takes it back."""

@@ -27,6 +27,13 @@ def answers_to(pane: WatchedPane, target: str) -> bool:
     return bool(_by_address(target, [pane]) or _by_name(target, [pane]))
 
 
+def described(pane: WatchedPane) -> str:
+    """Returns `auth (work:1.0, %3)`, or `work:1.0 (%3)` for a pane that the user has not named."""
+    listed = pane.listed
+    place = listed.id if listed.mention == listed.label else f"{listed.label}, {listed.id}"
+    return f"{listed.mention} ({place})"
+
+
 def _by_address(target: str, panes: Collection[WatchedPane]) -> list[WatchedPane]:
     addressed = [(pane, pane.listed.addresses if pane.in_tmux else []) for pane in panes]
     named = [p for p, addresses in addressed if p.id == target or any(a.label == target for a in addresses)]
@@ -63,9 +70,4 @@ def _agents_first(group: list[WatchedPane]) -> list[WatchedPane]:
 
 
 def _names(panes: Collection[WatchedPane]) -> str:
-    return ", ".join(
-        f"{listed.name} ({listed.label}, {listed.id})"
-        if listed.mention != listed.label
-        else f"{listed.label} ({listed.id})"
-        for listed in (pane.listed for pane in panes)
-    )
+    return ", ".join(map(described, panes))

@@ -9,6 +9,7 @@ from agentwire_tui.protocol.events import Delivery
 from agentwire_tui.store.messages import JsonRow
 from agentwire_tui.store.store import Store
 from agentwire_tui.text.redact.lines import redact
+from agentwire_tui.tmux.listing import PaneName
 
 KEEP_SECONDS = 24 * 3600
 MOST_FINISHED = 200
@@ -17,7 +18,7 @@ _MOST_FINISHED_CHARACTERS = 2 << 20
 
 @dataclass(eq=False)
 class QueuedMessage:
-    """A message and the pane that it is for. The field names but `name` are stored."""
+    """A message and the pane that it is for. The field names but `naming` are stored."""
 
     message: Message
     recording: str  # the server's identity and the pane's id
@@ -27,7 +28,12 @@ class QueuedMessage:
     changed: float = 0.0
     position: int = 0
     origin: str = ""  # for a trigger's message, the recording in which it matched
-    name: str = ""  # its pane's
+    naming: PaneName | None = None  # its pane's
+
+    @property
+    def mention(self) -> str:
+        """How a message refers to its pane, as in `ListedPane`."""
+        return self.naming.text if self.naming and self.naming.own else self.label
 
     def event(self) -> Delivery:
         message = self.message
@@ -38,7 +44,7 @@ class QueuedMessage:
             pane=self.pane,
             session=self.session,
             label=self.label,
-            name=self.name or self.label,
+            name=self.naming.text if self.naming else self.label,
             text=message.shown_text,
             status=message.verdict.status,
             reason=message.verdict.reason,
@@ -125,7 +131,7 @@ class MessageTable:
 def _to_row(queued: QueuedMessage) -> JsonRow:
     """Returns a message as it is stored, without a password and without the pane's own text."""
     row = asdict(queued)
-    del row["name"]
+    del row["naming"]
     message, text = queued.message, queued.message.stored_text
     row["message"] |= {"text": text, "masked": message.masked or text != message.text, "line_start": None}
     if message.finished:

@@ -115,7 +115,7 @@ class PaneQueue:
         waiting = {message: why for message in self.messages if (why := tracker.reason_to_wait(message))}
         waiting |= {m: why for m in self.messages if (why := reason_in_session(m, pane, snapshot))}
         candidates = (message for message in self.messages if message not in waiting)
-        chosen, verdicts = choose_next(candidates, snapshot, pane.listed.label)
+        chosen, verdicts = choose_next(candidates, snapshot, pane.listed.mention)
         await tracker.report(verdicts | waiting | self._fail_without_addressee(snapshot))
         if chosen is None or tracker.closing:
             return False
@@ -173,7 +173,7 @@ class PaneQueue:
         tracker.typing_in.add(self._recording)
         try:
             async with pane.typing:
-                typer = MessageTyper(self._terminal_for(message, pane), pane.read, pane.listed.label)
+                typer = MessageTyper(self._terminal_for(message, pane), pane.read, pane.listed.mention)
                 typer.echo_expected.subscribe(echoes.expect)
                 verdict = await typer.deliver(message, before_typing)
                 if verdict.status == "delivered" and message.dialog is not None:

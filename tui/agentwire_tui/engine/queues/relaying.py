@@ -37,7 +37,7 @@ class RelayRouter:
                 message.text = checked_text(f"{relay_heading(name, message.id)}: {body}")
                 await self._delivery.address(message, target)
                 if message.agent is None:
-                    raise MessageRejected(f"{target.listed.label} shows no agent, and might run the text")
+                    raise MessageRejected(f"{target.listed.mention} shows no agent, and might run the text")
                 await self._delivery.accept(message, target)
             except (MessageRejected, Refused, OSError) as error:
                 sender.output.warn(f"wrote to {to}, but that was not routed: {error}")

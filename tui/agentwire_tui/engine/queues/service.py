@@ -66,7 +66,7 @@ class DeliveryService:
             message = queued.message
             if message.typed or message.verdict.status == "injecting":
                 message.verdict = _CRASHED
-                warning = f"message {message.id} to {queued.label} is unconfirmed: {_CRASHED.reason}"
+                warning = f"message {message.id} to {queued.mention} is unconfirmed: {_CRASHED.reason}"
                 self._services.events.warn(warning, pane=queued.pane, sticky=True)
             elif message.secret:
                 message.verdict = _SECRET_LOST
@@ -155,7 +155,13 @@ class DeliveryService:
             message.priority, message.order = -LARGEST_PRIORITY, 1
         listed = pane.listed
         queued = QueuedMessage(
-            message, pane.output.recording, pane.id, listed.session, listed.label, origin=origin, name=listed.name
+            message,
+            pane.output.recording,
+            pane.id,
+            listed.session,
+            listed.label,
+            origin=origin,
+            naming=listed.naming,
         )
         self._add_to_queue(queued)
         if not await self.save(queued, emit_if_unsaved=False):
@@ -171,7 +177,7 @@ class DeliveryService:
         """Queues a finished message again, or raises `MessageRejected`."""
         message = queued.message
         if self._panes.by_recording(queued.recording) is None:
-            raise MessageRejected(f"{queued.label} has gone; send the text to another pane")
+            raise MessageRejected(f"{queued.mention} has gone; send the text to another pane")
         if message.secret:
             raise MessageRejected("it was for a password prompt, so its text was not kept")
         if message.masked:
@@ -260,7 +266,7 @@ class DeliveryService:
         try:
             self._queue_of(queued.recording).messages.add(queued.message)
         except QueueFull as error:
-            raise QueueFull(f"{queued.label}: {error}") from None
+            raise QueueFull(f"{queued.mention}: {error}") from None
 
     def _queue_of(self, recording: str) -> PaneQueue:
         if recording not in self._queues:

@@ -9,7 +9,7 @@ def reason_in_session(
     message: Message, pane: WatchedPane, snapshot: TerminalSnapshot
 ) -> DeliveryVerdict | None:
     """Returns why the message must wait although the agent looks idle, or None."""
-    facts, name = pane.session_facts, pane.listed.label
+    facts, name = pane.session_facts, pane.listed.mention
     if message.typed or message.is_reply or snapshot.screen_state.state != "idle":
         return None
     if facts.limited and not message.forced:

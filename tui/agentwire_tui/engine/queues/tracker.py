@@ -65,7 +65,7 @@ class MessageTracker:
         for queued in changed:
             if pane := self._panes.by_recording(queued.recording):
                 queued.session, queued.label = pane.listed.session, pane.listed.label
-                queued.name = pane.listed.name
+                queued.naming = pane.listed.naming
             if queued.message.finished:
                 self.queues[queued.recording].remove(queued.message)
             self.messages.mark_changed(queued)

@@ -57,7 +57,15 @@ class Dispatcher:
         watched = self._context.panes.by_id.get(pane.id)
         title = (watched and watched.session_facts.title) or ""
         return MatchOrigin(
-            pane.session, pane.id, pane.label, pane.folder, time.time(), variables, recording, pane.name, title
+            pane.session,
+            pane.id,
+            pane.label,
+            pane.folder,
+            time.time(),
+            variables,
+            recording,
+            pane.name,
+            title,
         )
 
     def variables_in(self, scope: HitScope) -> dict[str, str]:

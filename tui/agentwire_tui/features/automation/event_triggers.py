@@ -21,7 +21,7 @@ from agentwire_tui.watching.frame import Frame
 def fire_in(context: EngineContext, pane: WatchedPane, trigger: Trigger, detail: str = "") -> None:
     """Reports a hit of a trigger that has no pattern."""
     match, line = (
-        match_for_event(trigger, pane.listed.label, detail),
+        match_for_event(trigger, pane.listed.mention, detail),
         pane.last_line,
     )
     context.hits.fire(
@@ -184,7 +184,7 @@ class EventTriggers:
                 followed.fired.add(trigger.name)
                 fire_in(self._context, pane, trigger, redact(dialog.question))
             elif dialog and is_its_kind and may_fit_if_command(trigger, dialog):
-                message = f"trigger {trigger.name} left the prompt in {pane.listed.label} to you"
+                message = f"trigger {trigger.name} left the prompt in {pane.listed.mention} to you"
                 self._context.events.warn(f"{message}: {UNKNOWN_COMMAND}", pane.id, trigger.name)
         elif (rest := pane.printed_at + trigger.after - now) > 0:
             self._start_timer(followed, trigger, rest)

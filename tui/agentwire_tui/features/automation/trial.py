@@ -22,7 +22,7 @@ async def try_trigger(
 ) -> list[TrialOutcome]:
     """Runs each action, and returns the outcomes. It lists no hit, and waits for no delay."""
     listed, recording = (pane.listed, pane.output.recording) if pane else (NO_PANE, "")
-    match, outcomes = _match(trigger, line, listed.label), []
+    match, outcomes = _match(trigger, line, listed.mention), []
     if trigger.event and trigger.if_command and line and not matches_whole_command(trigger.if_command, line):
         raise Refused("if_command does not match this whole command")
     for action in actions_of(trigger):

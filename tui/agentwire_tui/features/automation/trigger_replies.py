@@ -74,7 +74,7 @@ def check_nothing_is_hidden(dialog: Dialog, agent: str | None, pane: ListedPane)
     environment = environment_of(foreground_group(pane.pid) or pane.pid) or os.environ
     if hides_text(dialog.command.drawn, pane.folder, environment):
         raise MessageRejected(
-            f"Gemini CLI hides a part of the command in {pane.label}, which has control characters"
+            f"Gemini CLI hides a part of the command in {pane.mention}, which has control characters"
         )
 
 

@@ -124,7 +124,7 @@ class TriggerTyping:
         except (MessageRejected, Refused) as error:
             return ActionResult(False, f"nothing was typed: {error}")
         return ActionResult(
-            True, f"queued for {target.listed.label}" + (f": {verdict.reason}" if verdict else "")
+            True, f"queued for {target.listed.mention}" + (f": {verdict.reason}" if verdict else "")
         )
 
     def _describe_answer(self, step: Step, pane: WatchedPane | None) -> ActionResult:
@@ -143,9 +143,9 @@ class TriggerTyping:
                 raise MessageRejected("the pattern does not match it")
             address_to_dialog(self._message(step, pane), step.match, matcher, dialog)
         except MessageRejected as error:
-            return ActionResult(False, f"it would leave the prompt in {pane.listed.label} alone: {error}")
+            return ActionResult(False, f"it would leave the prompt in {pane.listed.mention} alone: {error}")
         return ActionResult(
-            True, f"it would answer {step.text} to the prompt in {pane.listed.label}; a trial presses no key"
+            True, f"it would answer {step.text} to the prompt in {pane.listed.mention}; a trial presses no key"
         )
 
     def resume(self, trigger: str) -> None:
@@ -190,7 +190,7 @@ class TriggerTyping:
                 if due and message.dialog and serial is not None and not target.prompt.is_still(serial):
                     raise MessageRejected("the prompt that it matched has gone")
                 if not step.match.trigger.pattern and self._waits_already(message, target):
-                    raise MessageRejected(f"its last text still waits for {target.listed.label}")
+                    raise MessageRejected(f"its last text still waits for {target.listed.mention}")
                 is_stopped = (message.source, recording) in self._delivery.loops.stopped
                 if not (is_stopped or self._is_answered_already(message, target)):
                     await self._delivery.accept(message, target, origin=recording)
@@ -222,7 +222,7 @@ class TriggerTyping:
         # Nothing that it printed has chosen this pane, and a shell would run the text as a command.
         if (trigger.every or trigger.event == "silent") and not (hit_pane.status.agent or hit_pane.wrap_name):
             raise MessageRejected(
-                f"no agent runs in {hit_pane.listed.label}; any other program must be its `target`"
+                f"no agent runs in {hit_pane.listed.mention}; any other program must be its `target`"
             )
         return hit_pane
 
@@ -242,11 +242,11 @@ class TriggerTyping:
             if asked.command:
                 message.cause = self._cause(target, redact(asked.command.drawn))
         elif _needs_dialog(step):
-            raise MessageRejected(f"{target.listed.label} shows no prompt that it matched")
+            raise MessageRejected(f"{target.listed.mention} shows no prompt that it matched")
         elif _needs_prompt(step) and not (message.line or message.closing_question):
             raise MessageRejected(
                 f"{message.text.strip()} is a bare answer, "
-                f"and it matched no prompt or closing question in {target.listed.label}"
+                f"and it matched no prompt or closing question in {target.listed.mention}"
             )
 
     def _waits_already(self, message: Message, pane: WatchedPane) -> bool:
@@ -305,7 +305,7 @@ class TriggerTyping:
         """Warns of the triggers that feed each other, and cancels their waiting texts."""
         names = sorted({source.removeprefix(SOURCE) for source, _ in loop})
         panes = [pane for _, recording in loop if (pane := self._panes.by_recording(recording))]
-        where = ", ".join(sorted({pane.listed.label for pane in panes}))
+        where = ", ".join(sorted({pane.listed.mention for pane in panes}))
         for name in names:
             others = " and ".join(other for other in names if other != name)
             self._events.warn(

@@ -68,7 +68,7 @@ class ChatFeature(Feature):
             self.context.events.warn(f"a trigger's message was dropped: {channel or 'chat'} {why}")
             return
         pane = self.context.panes.by_recording(recording)
-        label = pane.listed.label if pane else ""
+        label = pane.listed.mention if pane else ""
         message = ChatMessage(text, title=label, pane=PaneRef(recording, label) if recording else None)
         self._runtime.channels.post_output(message, channel)
 

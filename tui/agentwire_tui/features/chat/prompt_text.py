@@ -25,13 +25,15 @@ _TOO_LONG = "The command is too long to show here, so it can be allowed only at 
 _NUMBERS = re.compile(r"[0-9]{1,3}(?:[\s,]+[0-9]{1,3})*\.?")
 
 
-def prompt_message(prompt: Prompt, ticket: str | None, ticked: Collection[int] = ()) -> ChatMessage:
-    """Returns the message for a prompt. Without a ticket it has no buttons.
+def prompt_message(
+    prompt: Prompt, ticket: str | None, ticked: Collection[int] = (), who: str = ""
+) -> ChatMessage:
+    """Returns the message for a prompt. Without a ticket it has no buttons. `who` names its pane.
 
     A button's data is the ticket, a colon and what the button does.
     """
     options = prompt["options"]
-    message = _question(prompt)
+    message = _question(prompt, who or prompt["label"])
     if not _shows_whole_command(prompt):
         options = [option for option in options if is_denial(option["label"])]
         message = replace(message, text=f"{message.text}\n\n{_TOO_LONG}")
@@ -46,12 +48,12 @@ def prompt_message(prompt: Prompt, ticket: str | None, ticked: Collection[int] =
     return replace(message, footer=_listed(options) if needs_list else "", buttons=rows)
 
 
-def plan_message(plan: Plan, ticket: str | None) -> ChatMessage:
+def plan_message(plan: Plan, ticket: str | None, who: str) -> ChatMessage:
     """Returns the message for a plan, with buttons if there is a ticket."""
     steps = "\n".join(f"{number}. {step}" for number, step in enumerate(plan["steps"], 1))
     # The words around the steps may hold a caveat, but must not push the steps out of the message.
     text = plan["text"] if len(plan["text"]) <= _FITS_A_MESSAGE else f"**{plan['title']}**\n{steps}"
-    message = ChatMessage(text, "prose", title=f"{plan['label']} {_HEADLINES['plan']}")
+    message = ChatMessage(text, "prose", title=f"{who} {_HEADLINES['plan']}")
     if ticket is None:
         return message
     row = [
@@ -89,8 +91,8 @@ def answer_in_words(prompt: Prompt, choices: Collection[str], text: str | None) 
     return ", ".join([*labels, *([f"“{text}”"] if text else [])])
 
 
-def _question(prompt: Prompt) -> ChatMessage:
-    title = f"{prompt['label']} {_HEADLINES[prompt['kind']]}"
+def _question(prompt: Prompt, who: str) -> ChatMessage:
+    title = f"{who} {_HEADLINES[prompt['kind']]}"
     if prompt["header"]:
         title += f": {prompt['header']}"
     asked = [tab["current"] for tab in prompt["tabs"] if tab["label"] not in _LAST_TABS]

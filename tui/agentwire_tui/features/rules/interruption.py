@@ -32,7 +32,7 @@ class Interruption:
     ) -> None:
         self._pane, self._terminal, self._correction = pane, terminal, correction
         self._is_same_turn, self._breaks_rule = is_same_turn, breaks_rule
-        self._typer = MessageTyper(terminal, pane.read, pane.listed.label)
+        self._typer = MessageTyper(terminal, pane.read, pane.listed.mention)
         self._dialog_id, self._dialog_since = "", 0.0
 
     async def run(self) -> None:

@@ -103,7 +103,7 @@ class PlansFeature(Feature):
         return await self.decide(request.plan, request.decision, request.text)
 
     async def _carry_out(self, offer: _PlanOffer, decision: Decision, text: str, source: str) -> PlanDecided:
-        pane, label = offer.run.pane, offer.run.pane.listed.label
+        pane, label = offer.run.pane, offer.run.pane.listed.mention
         if decision == "dismiss":
             return PlanDecided(message="The plan is dismissed; nothing was sent", delivery=None)
         words = {"execute": _GO_AHEAD, "cancel": _CANCEL, "modify": _MODIFY + text.strip()}[decision]

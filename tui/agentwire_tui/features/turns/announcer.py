@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from agentwire_tui.config.away import AwaySettings
 from agentwire_tui.engine.context import EngineContext
@@ -70,6 +70,11 @@ class Announcer:
         if not self._settings.announce or self._context.hits.is_muted(report.recording or ""):
             return
         await self._context.panes.first_listed.wait()
+        pane = self._context.panes.by_recording(report.recording or "")
+        name = pane.listed.mention if pane and pane.listed.mention != pane.listed.label else ""
+        if pane and name:
+            context = " · ".join(filter(None, (pane.session_facts.title, report.context)))
+            report = replace(report, label=name, context=context)
         await self._presence.refresh()
         model = self._model_for(entry)
         goes_to_chat = self._presence.is_away and self._messenger.channel_names
@@ -77,7 +82,8 @@ class Announcer:
             return
         is_old = time.time() - entry.time > _TOO_OLD_TO_SPEAK_SECONDS
         if not (is_old or report.spoken_elsewhere or await self._is_in_view(report)):
-            await self._speak(entry, spoken_sentence(report, await short_summary(model, report)))
+            summary = await short_summary(model, report)
+            await self._speak(entry, spoken_sentence(replace(report, context="") if name else report, summary))
 
     def _model_for(self, entry: JournalEntry) -> ModelRunner:
         is_late = time.time() - entry.time > _TOO_OLD_TO_SUM_UP_SECONDS

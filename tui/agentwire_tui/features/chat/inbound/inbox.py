@@ -188,7 +188,10 @@ class ChatInbox:
         self._prompts.sync()  # before /start, Telegram refuses whatever we send
 
     def _list_panes(self, to: ChatAddress) -> None:
-        panes = [pane.event for pane in self._context.panes.by_id.values() if pane.event]
-        rows = [f"{pane['label']}  {pane['agent']}  {pane['state']}" for pane in panes if pane["agent"]]
+        rows = []
+        for pane in self._context.panes.by_id.values():
+            if (event := pane.event) and event["agent"]:
+                state = "done" if event["unseen"] else event["state"]
+                rows.append(f"{pane.listed.mention}  {event['agent']}  {state}  {event['title'] or ''}".rstrip())
         self._channels.respond(to, "\n".join(rows) or "No agent is running.")
         self._prompts.send_all(to)

@@ -96,7 +96,7 @@ class Receipts:
     async def _send(
         self, id: str, receipt: PendingReceipt, text: str, queued: QueuedMessage | None, quiet: bool = False
     ) -> None:
-        pane = PaneRef(queued.recording, queued.label) if queued else None
+        pane = PaneRef(queued.recording, queued.mention) if queued else None
         message = ChatMessage(text, pane=pane, quiet=quiet, key=f"{id}/{text}")
         await self._post(message, receipt.channel, receipt.sender)
 
@@ -114,7 +114,7 @@ def _status_text(queued: QueuedMessage) -> str:
     if verdict.status == "injecting" or (verdict.status == "queued" and not verdict.reason):
         return ""
     status = "Delivered to" if verdict.status == "delivered" else f"{verdict.status.capitalize()} for"
-    text = f"{status} [{queued.label}]"
+    text = f"{status} [{queued.mention}]"
     return f"{text}: {verdict.reason}" if verdict.reason else text
 
 

@@ -126,10 +126,11 @@ class ReplyQueue:
         await self._receipts.close()
 
     async def _may_be_password(self, text: str, replied_to: PaneRef | None) -> bool:
-        """Whether the text is a reply to, or has the label of, a pane that asks for a password."""
+        """Whether the text is a reply to, or has the label or name of, a pane that asks for a password."""
         recording = replied_to.recording if replied_to else None
         for pane in list(self._context.panes.by_id.values()):
-            is_named = pane.output.recording == recording or pane.listed.label in text
+            tags = (pane.listed.label, f"[{pane.listed.mention}]")
+            is_named = pane.output.recording == recording or any(tag in text for tag in tags)
             if is_named and await self._context.delivery.asks_for_password(pane):
                 return True
         return False
@@ -164,7 +165,7 @@ class ReplyQueue:
             raise Unroutable("the engine stopped, and a text for a password prompt is never stored.")
         chosen = await self._choose_route(checked_text(text), reply.replied_to)
         if (pane := self._context.panes.by_recording(chosen.pane.recording)) is None:
-            raise Unroutable(f"{chosen.pane.label} has just gone.")
+            raise Unroutable(f"{chosen.pane.mention} has just gone.")
         if chosen.by != "reply":
             self._context.panes.check_name_is_current(pane)
             if chosen.pane.label == self.history.memory.foreign_label:
@@ -190,7 +191,7 @@ class ReplyQueue:
         newest = next((pane for pane in asking if pane.output.recording == memory.announced), None)
         if asking and replied_to is None and is_numbers(text):
             if newest is None or len(asking) > 1:
-                raise _which_prompt(asking[-1].listed.label, text)
+                raise _which_prompt(self.history.candidate(asking[-1], by_label=True).tag, text)
             return ReplyRoute(self.history.candidate(newest, by_label=True), text, "guess")
         if newest or not settings.sticky_replies:
             memory = replace(memory, routed=None)
@@ -207,7 +208,7 @@ class ReplyQueue:
 
         A reply to a message is none: `PromptAnswers` has taken those to a prompt's own message.
         """
-        prompt, serial, label = pane.prompt.event, pane.prompt.serial, chosen.pane.label
+        prompt, serial, label = pane.prompt.event, pane.prompt.serial, chosen.pane.tag
         if prompt is None or chosen.by == "reply":
             return None
         choices = choices_in(chosen.text, prompt)
@@ -248,9 +249,9 @@ class ReplyQueue:
         if message.agent:
             message.text = checked_text(self._context.active_config.settings.away.reply_prefix + message.text)
         elif chosen.pane.has_agent:
-            raise Unroutable(f"the agent in {chosen.pane.label} has just exited.")
+            raise Unroutable(f"the agent in {chosen.pane.mention} has just exited.")
         elif reply.text is None and not message.secret:
-            raise Unroutable(f"the password prompt in {chosen.pane.label} has just gone.")
+            raise Unroutable(f"the password prompt in {chosen.pane.mention} has just gone.")
         await self._context.delivery.accept(message, pane)
 
 

@@ -44,6 +44,16 @@ class RouteCandidate(NamedTuple):
     label: str
     has_agent: bool
     had_agent: bool = False
+    name: str = ""  # the user's own, if it has one
+
+    @property
+    def mention(self) -> str:
+        return self.name or self.label
+
+    @property
+    def tag(self) -> str:
+        """What reaches it in brackets. A pane with no agent needs its label."""
+        return self.mention if self.has_agent else self.label
 
 
 class ReplyRoute(NamedTuple):
@@ -83,20 +93,20 @@ async def route(
     agent that got the last text, the one that was last announced, and one whose label has `my-agent` in it.
     """
     agents = [pane for pane in panes if pane.has_agent]
-    tag = TAG.match(text)
+    tag = _leading_tag(text, panes)
     if replied_to:
         pane = next((pane for pane in panes if pane.recording == replied_to.recording), None)
         if pane is None:
             raise Unroutable(f"{replied_to.label} has gone, or is not on this tmux server. {_advice(agents)}")
         _refuse_if_agent_exited(pane)
-        if tag and tag[1].strip().casefold() in pane.label.casefold():
+        if tag and tag[1].strip().casefold() in f"{pane.label} {pane.name}".casefold():
             text = text[tag.end() :]
         return ReplyRoute(pane, text, "reply")
     if tag:
         first, *others = _panes_with_tag(tag[1].strip(), panes, agents)
         _refuse_if_agent_exited(first)
         return ReplyRoute(first, text[tag.end() :], "guess" if others else "tag")
-    labels = [pane.label for pane in agents]
+    labels = [pane.mention for pane in agents]
     if len(agents) > 1 and (found := await addressee(labels, text)):
         label, rest = found
         return ReplyRoute(agents[labels.index(label)], rest, "guess")
@@ -105,7 +115,7 @@ async def route(
     guesses = [
         *(pane for pane in agents if pane.recording == memory.routed),
         *(pane for pane in agents if pane.recording == memory.announced),
-        *(pane for pane in agents if _DEFAULT_LABEL in pane.label.casefold()),
+        *(pane for pane in agents if _DEFAULT_LABEL in f"{pane.label} {pane.name}".casefold()),
     ]
     if guesses:
         return ReplyRoute(guesses[0], text, "guess")
@@ -123,6 +133,13 @@ async def find_addressee(model: ModelRunner, labels: Sequence[str], text: str) -
     return label, rest if rest and rest in text else text
 
 
+def _leading_tag(text: str, panes: Sequence[RouteCandidate]) -> re.Match[str] | None:
+    """Finds the tag that a text starts with. A pane's name may have a bracket in it."""
+    names = sorted((pane.name for pane in panes if "]" in pane.name), key=len, reverse=True)
+    whole = (re.match(rf"\s*\[({re.escape(name)})\]\s*", text) for name in names)
+    return next(filter(None, whole), None) or TAG.match(text)
+
+
 def _panes_with_tag(
     tag: str, panes: Sequence[RouteCandidate], agents: Sequence[RouteCandidate]
 ) -> list[RouteCandidate]:
@@ -131,23 +148,31 @@ def _panes_with_tag(
     Only its whole label names a pane that has no agent.
     """
     wanted = tag.casefold()
+    named = [pane for pane in panes if pane.name.casefold() == wanted and wanted]
     for found in (
         [pane for pane in panes if pane.label == tag],
         [pane for pane in agents if pane.label.casefold() == wanted],
+        [pane for pane in named if pane.name == tag and (pane.has_agent or pane.had_agent)],
         [pane for pane in agents if pane.label.casefold().rpartition(":")[0] == wanted],
+        [pane for pane in named if pane.name == tag] or named,
         [pane for pane in agents if wanted and wanted in pane.label.casefold()],
+        [pane for pane in agents if wanted and wanted in pane.name.casefold()],
     ):
-        if found:
-            return found
-    raise Unroutable(f"no agent's label has [{tag}] in it. {_advice(agents)}")
+        if not found:
+            continue
+        first = found[0]
+        if not (first.has_agent or first.had_agent or first.label == tag):
+            raise Unroutable(f"{first.name} runs no agent. To write to it, start with [{first.label}].")
+        return found
+    raise Unroutable(f"no agent's name or label has [{tag}] in it. {_advice(agents)}")
 
 
 def _refuse_if_agent_exited(pane: RouteCandidate) -> None:
     """Keeps a text from a pane whose agent has exited, because the shell would run it."""
     if pane.had_agent and not pane.has_agent:
-        raise Unroutable(f"the agent in {pane.label} has exited, or is not recognised.")
+        raise Unroutable(f"the agent in {pane.mention} has exited, or is not recognised.")
 
 
 def _advice(agents: Sequence[RouteCandidate]) -> str:
-    tags = ", ".join(f"[{pane.label}]" for pane in agents[:_MOST_LISTED])
+    tags = ", ".join(f"[{pane.tag}]" for pane in agents[:_MOST_LISTED])
     return f"Start your reply with one of: {tags}" if agents else "No agent is running."

@@ -81,7 +81,8 @@ class RoutingHistory:
         """Describes the pane for `route`. With `by_label`, any agent that had its label counts."""
         recording, label = pane.output.recording, pane.listed.label
         had_agent = recording in self._agent_names or (by_label and label in self._agent_names)
-        return RouteCandidate(recording, label, bool(pane.status.agent), had_agent)
+        own_name = "" if pane.listed.mention == label else pane.listed.mention
+        return RouteCandidate(recording, label, bool(pane.status.agent), had_agent, own_name)
 
     def was_posted(self, pane: WatchedPane, before: float = float("inf")) -> bool:
         """Whether the pane's open prompt has reached a chat, in time for a text that was written `before`."""

@@ -71,16 +71,17 @@ class PostedPrompt:
 
     @property
     def pane_ref(self) -> PaneRef:
-        return PaneRef(self.pane.output.recording, self.pane.listed.label)
+        return PaneRef(self.pane.output.recording, self.pane.listed.mention)
 
     def message(self, with_buttons: bool) -> ChatMessage:
         """Returns the message that shows the subject as it is now."""
         ticket = self.ticket if with_buttons else None
+        who, task = self.pane.listed.mention, self.pane.session_facts.title
         if self.subject["type"] == "prompt":
-            message = prompt_message(self.subject, ticket, self.ticked)
+            message = prompt_message(self.subject, ticket, self.ticked, who)
         else:
-            message = plan_message(self.subject, ticket)
-        return replace(message, pane=self.pane_ref)
+            message = plan_message(self.subject, ticket, who)
+        return replace(message, title=message.title + (f" · {task}" if task else ""), pane=self.pane_ref)
 
 
 class PostedPrompts:
@@ -276,7 +277,8 @@ class PostedPrompts:
             advice = "Replies are not being read, so answer at the desk."
         elif not message.buttons:
             what = "a number" if posted.subject["type"] == "prompt" else "any changes"
-            advice = f"Reply with [{posted.pane_ref.label}] and {what}."
+            tag = posted.pane_ref.label if posted.pane.status.agent else posted.pane.listed.label
+            advice = f"Reply with [{tag}] and {what}."
         else:
             return self._channels.redacted(message)
         return self._channels.redacted(replace(message, footer=f"{message.footer}\n\n{advice}"))

@@ -62,7 +62,7 @@ class OutputStreamer:
     def is_streaming(self, output: PaneOutput) -> bool:
         """Whether what this pane prints now is sent."""
         settings, listed = self._settings, output.listed
-        names = [listed.id]
+        names = [listed.id, *(listed.naming.own if listed.naming else ())]
         for address in listed.addresses:
             names += (address.session, address.label)
         pane = self._context.panes.by_id.get(listed.id)
@@ -157,7 +157,7 @@ class OutputStreamer:
             stream.output.warn("prints more than streaming.max_messages_per_minute allows; some is not sent")
             return
         is_cli = kind is OutputClass.CLI_OUTPUT
-        label = stream.output.listed.label
+        label = stream.output.listed.mention
         message = ChatMessage(
             text,
             "code" if is_cli else "prose",
