@@ -106,8 +106,9 @@ def test_in_a_pane_it_skips_itself_and_says_what_becomes_of_the_engine(tmux, pat
     own = tmux.new_session("dash")
     tmux.type_line(own, shlex.join(PROGRAM) + "; echo status $?")
     tmux.wait_for_screen(own, r"\A agentwire   .*1 pane\b")
-    tmux.keys(own, "q")
-    tmux.wait_for_screen(own, "the engine stops once.*\nstatus 0")
+    tmux.keys(own, "C-c")
+    tmux.wait_for_screen(own, "the engine keeps running.*\nstatus 0")
+    tmux.kill()
     wait_for(lambda: not paths.socket.exists())
 
 

@@ -136,7 +136,7 @@ class _Line:
 
 
 def _split(line: str) -> tuple[list[str], str]:
-    """Returns a line's words, of which the last is unfinished and may be empty, and the quote that is open."""
+    """Returns a line's words, and the quote that is open. The last word is unfinished, and may be empty."""
     for quote in ("", "'", '"'):
         with contextlib.suppress(ValueError):
             *words, last = shlex.split(f"{line}.{quote}")  # the dot makes a word of an empty end

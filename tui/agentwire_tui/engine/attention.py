@@ -9,12 +9,15 @@ from agentwire_tui.protocol.events import Bell, Prompt
 
 
 def call_for_attention(context: EngineContext, prompt: Prompt) -> None:
-    if context.events.dashboards:
+    if context.events.dashboards or context.lifetime.staying.is_on:
         context.tasks.spawn(_ring_if_out_of_sight(context, redacted_prompt(prompt)))
 
 
 async def _ring_if_out_of_sight(context: EngineContext, prompt: Prompt) -> None:
     await context.panes.refresh()
+    listed = context.panes.listing.panes.get(prompt["pane"])
+    if listed and listed.visible and not context.events.dashboards:
+        return  # the user has the prompt itself before them
     if not any(_is_in_sight(context, dashboard) for dashboard in context.events.dashboards):
         context.events.emit(Bell(type="bell", time=time.time()))
         context.desktop.notify_outside(_headline(context, prompt), prompt["question"])

@@ -22,6 +22,6 @@ def is_in_popup(paths: EnginePaths) -> bool:
 
 
 def close_popup(paths: EnginePaths) -> None:
-    """Closes a popup that would outlast its command. One with an interactive shell stays, as it may have jobs."""
+    """Closes a popup that outlasts its command, unless it has an interactive shell, which may have jobs."""
     if os.getpgrp() == os.getsid(0):
         ask_tmux(paths.tmux_socket, "display-popup", "-C")

@@ -50,7 +50,9 @@ def _write(additions: list[Addition]) -> int:
             complain(printable(str(refusal)))
             status = FAILED
             continue
-        _report(f"Wrote {addition.path}" if changed else f"{addition.path} is up to date", addition.after_writing)
+        _report(
+            f"Wrote {addition.path}" if changed else f"{addition.path} is up to date", addition.after_writing
+        )
     return status
 
 

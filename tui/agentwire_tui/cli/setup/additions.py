@@ -16,7 +16,8 @@ from agentwire_tui.configfile.editing.disk import replace_file
 SIGNATURE = "Written by `agentwire-tui setup`"
 _FIRST_LINE, _LAST_LINE = "# >>> agentwire-tui setup >>>", "# <<< agentwire-tui setup <<<"
 _MARKERS = re.compile(
-    rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*(%b|%b)[ \t\r]*(?:\n|\Z)" % (_FIRST_LINE.encode(), _LAST_LINE.encode())
+    rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*(%b|%b)[ \t\r]*(?:\n|\Z)"
+    % (_FIRST_LINE.encode(), _LAST_LINE.encode())
 )
 
 

@@ -46,7 +46,9 @@ complete -c agentwire-tui -f -a '(__agentwire_tui)'
 
 def additions(paths: EnginePaths, arguments: Namespace) -> list[Addition]:
     if arguments.remove:
-        return [each for shell in _SHELLS if arguments.kind in (None, shell) for each in _places(paths, shell)]
+        return [
+            each for shell in _SHELLS if arguments.kind in (None, shell) for each in _places(paths, shell)
+        ]
     shell = arguments.kind or Path(os.environ.get("SHELL", "")).name
     if shell not in _SHELLS:
         raise BadChoice("$SHELL is not bash, zsh or fish; name one, as in `setup completion bash`")

@@ -51,7 +51,7 @@ def _systemd_unit(name: str, command: list[str], variables: dict[str, str]) -> O
         f"RestartPreventExitStatus={BAD_USAGE}\n\n"
         "[Install]\n"
         "WantedBy=default.target\n",
-        after_writing=f"Start it with: systemctl --user daemon-reload && systemctl --user enable --now {name}",
+        after_writing=f"Start it: systemctl --user daemon-reload && systemctl --user enable --now {name}",
         after_removing=f"If it runs, end it with: systemctl --user stop {name}",
         leftovers=[folder / f"default.target.wants/{name}.service"],
     )
@@ -78,6 +78,6 @@ def _launchd_agent(name: str, command: list[str], variables: dict[str, str]) -> 
     return OwnFile(
         path,
         plistlib.dumps(agent, sort_keys=False).decode().replace("<plist", f"<!-- {_NOTICE} -->\n<plist", 1),
-        after_writing=f"Start it with: launchctl bootstrap gui/{os.getuid()} {shlex.quote(str(path))}",
+        after_writing=f"Start it: launchctl bootstrap gui/{os.getuid()} {shlex.quote(str(path))}",
         after_removing=f"If it runs, end it with: launchctl bootout gui/{os.getuid()}/{label}",
     )

@@ -17,7 +17,9 @@ _SETTINGS_VARIABLES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}
 def additions(paths: EnginePaths, arguments: Namespace) -> list[Addition]:
     present = [agent for agent in _AGENTS if _settings_folder(agent).is_dir() or shutil.which(agent)]
     if arguments.write and not (arguments.kind or present):
-        raise BadChoice("Claude Code, Codex and Gemini CLI were not found; name one, as in `setup skill claude`")
+        raise BadChoice(
+            "Claude Code, Codex and Gemini CLI were not found; name one, as in `setup skill claude`"
+        )
     agents = [arguments.kind] if arguments.kind else _AGENTS if arguments.remove else present or _AGENTS
     text = resources.files(__package__).joinpath("SKILL.md").read_text(encoding="utf-8")
     return [

@@ -32,7 +32,7 @@ def additions(paths: EnginePaths, arguments: Namespace) -> list[Addition]:
     popup, sidebar = _choose_keys(paths, arguments, files, split_at_block(path)[0])
     advice = (
         f"Load it with: tmux source-file {shlex.quote(str(path))}\n"
-        f"After tmux's prefix, {popup} then opens the dashboard, and {sidebar} shows or hides it as a sidebar."
+        f"After tmux's prefix, {popup} opens the dashboard, and {sidebar} shows or hides it as a sidebar."
     )
     command = shell_command(paths, lambda word: shell_path(Path(word)))
     return [Block(path, _lines(command, popup, sidebar), advice)]

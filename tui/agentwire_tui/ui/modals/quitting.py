@@ -8,9 +8,9 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.base.plurals import counted
 from agentwire_tui.protocol.control import Stay
+from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.formatting import paragraphs
 from agentwire_tui.ui.key_tables import KeyAction, key_name
