@@ -16,6 +16,7 @@ from tests.bench.sides import Ours
 from tests.bench.terminal import running
 
 HITS_A_SECOND = 1000
+FEW_PANES, MANY_PANES = 10, 200
 _BURSTS_A_SECOND = 100
 _BLANK = [sys.executable, Path(__file__).with_name("peers") / "blank_app.py"]
 
@@ -46,7 +47,7 @@ def _hits(side, rate):
 
 
 def _previewed(text):
-    return re.findall(r"╭─* (p\d+):0\.0", text)
+    return re.findall(r"╭─* (p\d+)\b", text)
 
 
 def key_to_repaint(side, terminal, rate, presses):
@@ -64,17 +65,38 @@ def key_to_repaint(side, terminal, rate, presses):
     return 1000 * statistics.median(delays)
 
 
+def _first_paints(effort, side):
+    starts = (partial(first_paint, side.product.command, "Panes"), partial(first_paint, _BLANK, "blank"))
+    alternate(effort.pick(0, 1, 1), *starts)  # fills the caches
+    return alternate(effort.pick(1, 5, 9), *starts)
+
+
+@contextlib.contextmanager
+def _dashboard(side):
+    with running(side.product.command) as terminal:
+        terminal.shows(_previewed)
+        os.write(terminal.master, b"jjj")  # away from the pane that prints, which moves in the list
+        yield terminal
+
+
 def measure(effort):
-    with Ours.watching(10, workload.triggers(100)) as side:
-        command = side.product.command
-        starts = (partial(first_paint, command, "Panes"), partial(first_paint, _BLANK, "blank"))
-        alternate(effort.pick(0, 1, 1), *starts)  # fills the caches
-        paints = alternate(effort.pick(1, 5, 9), *starts)
+    triggers, presses = workload.triggers(100), effort.pick(2, 16, 16)
+    with Ours.watching(FEW_PANES, triggers) as few, contextlib.ExitStack() as stack:
+        paints = _first_paints(effort, few)
         yield Comparison("Dashboard's first paint", "blank Textual app", "ms", *paints, at_most=1.5)
-        with running(command) as terminal:
-            terminal.shows(_previewed)
-            os.write(terminal.master, b"jjj")  # away from the pane that prints, which moves in the list
-            presses = effort.pick(2, 16, 16)
-            sides = (partial(key_to_repaint, side, terminal, rate, presses) for rate in (HITS_A_SECOND, 0))
-            delays = alternate(effort.rounds, *sides)
+        beside_few = stack.enter_context(_dashboard(few))
+        idle = partial(key_to_repaint, few, beside_few, 0, presses)
+        delays = alternate(
+            effort.rounds, partial(key_to_repaint, few, beside_few, HITS_A_SECOND, presses), idle
+        )
         yield Comparison("Key to repaint at 1,000 hits a second", "idle", "ms", *delays, at_most=2)
+
+        with Ours.watching(effort.pick(FEW_PANES, MANY_PANES, MANY_PANES), triggers) as many:
+            paints = _first_paints(effort, many)
+            yield Comparison("First paint with 200 panes", "blank Textual app", "ms", *paints, at_most=1.5)
+            with _dashboard(many) as terminal:
+                busy = (partial(key_to_repaint, many, terminal, rate, presses) for rate in (0, HITS_A_SECOND))
+                quiet, flooded, baseline = alternate(effort.rounds, *busy, idle)
+    peer = "idle, 10 panes"
+    yield Comparison("Key to repaint with 200 panes", peer, "ms", quiet, baseline, at_most=2)
+    yield Comparison("The same at 1,000 hits a second", peer, "ms", flooded, baseline, at_most=2)

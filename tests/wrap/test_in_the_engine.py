@@ -49,6 +49,22 @@ def test_with_no_tmux_it_is_a_pane_like_any_other(product, wrap_agent, queue):
     watch.wait_for_pane(pane, state="gone")
 
 
+def test_with_no_tmux_a_key_in_its_terminal_is_a_look_at_its_turn(product, wrap_agent):
+    wrapped, agent = wrap_agent()
+    watch = product.watch()
+    pane = watch.wait("pane", agent="claude", state="idle")["pane"]
+    wrapped.type("go\r")
+    wait_for(lambda: agent.log("message"))
+    agent.order("working")
+    watch.wait_for_pane(pane, state="working")
+    agent.order("say Done.\nidle")
+    watch.wait_for_pane(pane, unseen=True)
+    product.request("explain", target=pane)
+    assert watch.pane(pane)["unseen"]
+    wrapped.type("x")
+    watch.wait_for_pane(pane, unseen=False, state="idle")
+
+
 def test_an_engine_that_falls_behind_a_flood_warns_and_keeps_the_pane(product, wrap, sandbox):
     product.configure(mark=r"MARK \d\.")
     watch, go, done = product.watch(), sandbox / "go", sandbox / "done"

@@ -60,6 +60,14 @@ class GetWrapperModes(Request[ModesReply], name="modes"):
     """Returns the state of the wrapped program's terminal."""
 
 
+class LastKeyReply(TypedDict):
+    seconds_ago: float | None  # None if the user has pressed none
+
+
+class GetLastKey(Request[LastKeyReply], name="last_key"):
+    """Returns when the user last pressed a key in the wrapper's terminal."""
+
+
 class LockTyping(Request[None], name="take_turn"):
     """Keeps the wrapper's own queue and the user's keys out, until `UnlockTyping`."""
 

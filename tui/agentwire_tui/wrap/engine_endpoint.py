@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import logging
+import math
 import secrets
 import time
 from dataclasses import asdict
@@ -17,8 +18,10 @@ from agentwire_tui.protocol.wrapped import (
     RELAY_PREFIX,
     DescribeWrapper,
     DescriptionReply,
+    GetLastKey,
     GetWrapperModes,
     GetWrapperScreen,
+    LastKeyReply,
     LockTyping,
     ModesReply,
     PasteText,
@@ -67,6 +70,7 @@ class EngineEndpoint:
         router.add_with_peer(WatchWrapper, self._watch)
         router.add(GetWrapperScreen, self._get_screen)
         router.add(GetWrapperModes, self._get_modes)
+        router.add(GetLastKey, self._get_last_key)
         router.add_with_peer(LockTyping, self._lock_typing)
         router.add_with_peer(UnlockTyping, self._unlock_typing)
         router.add_with_peer(PressKey, self._type)
@@ -171,6 +175,10 @@ class EngineEndpoint:
         peer.send({"type": "first_look", "screen": screen_to_json(screen)})
         self._watchers[peer] = False
         peer.most_unread = MOST_UNREAD + _MOST_UNREAD_OUTPUT
+
+    async def _get_last_key(self, request: GetLastKey) -> LastKeyReply:
+        seconds = time.monotonic() - self._terminal.agent_input.user_typed_at
+        return {"seconds_ago": seconds if math.isfinite(seconds) else None}
 
     async def _get_screen(self, request: GetWrapperScreen) -> ScreenReply:
         return {"screen": screen_to_json(self._follower.current_screen(request.history))}

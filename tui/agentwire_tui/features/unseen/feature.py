@@ -1,12 +1,14 @@
 """Sets and clears each pane's `unseen`, and keeps it across a restart."""
 
 import asyncio
+import contextlib
 import time
 from typing import NamedTuple
 
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.engine.panes.wrapper_link import WrapperError
 from agentwire_tui.features.feed.entries import turn_entry
 from agentwire_tui.features.feed.feature import FeedFeature
 from agentwire_tui.features.unseen.open_turns import OpenTurns
@@ -15,6 +17,7 @@ from agentwire_tui.features.unseen.visits import Visits, list_clients
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.turns import MarkSeen, Turn
+from agentwire_tui.protocol.wrapped import GetLastKey
 
 _CHECK_SECONDS = 0.5
 
@@ -47,7 +50,7 @@ class UnseenFeature(Feature):
         await self._open_turns.start()
         self.context.events.emitted.subscribe(self._on_event)
         self.context.hits.pane_closed.subscribe(self._on_pane_closed)
-        self.context.tasks.spawn(self._follow_clients())
+        self.context.tasks.spawn(self._follow_visits())
 
     def _on_event(self, event: Event) -> None:
         panes = self.context.panes.by_id
@@ -105,12 +108,13 @@ class UnseenFeature(Feature):
             pane.unseen = False
             pane.publish()
 
-    async def _follow_clients(self) -> None:
+    async def _follow_visits(self) -> None:
         await self.context.panes.first_listed.wait()
         self._marks.drop_closed(self.context.panes)
         while await self._has_marks.wait():
-            with self.context.faults.guard("following tmux's clients"):
+            with self.context.faults.guard("finding out which panes the user is in"):
                 await self._check_clients()
+                await self._check_wrappers()
             await asyncio.sleep(_CHECK_SECONDS)
 
     async def _check_clients(self) -> None:
@@ -131,6 +135,15 @@ class UnseenFeature(Feature):
             for id, at in self._visits.follow(clients, self._in_view - before, asked_at).items():
                 if pane := panes.get(id):
                     self._seen(pane, at)
+
+    async def _check_wrappers(self) -> None:
+        """Clears the marks of agents outside tmux in whose terminal the user has pressed a key."""
+        for pane in list(self.context.panes.by_id.values()):
+            if pane.unseen and not pane.in_tmux and pane.wrapper:
+                asked_at = time.time()
+                with contextlib.suppress(WrapperError):
+                    if (seconds := (await pane.wrapper.call(GetLastKey()))["seconds_ago"]) is not None:
+                        self._seen(pane, asked_at - seconds)
 
 
 def _end_of(turn: Turn, pane: WatchedPane) -> float:
