@@ -1,14 +1,15 @@
-"""Describes what an agent asks, as the user is shown it."""
+"""Describes what an agent or another program asks, as the user is shown it."""
 
 import hashlib
 import re
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, get_args
 
 from agentwire_tui.base.plurals import counted
 from agentwire_tui.text.screen import squeeze
 
 DialogKind = Literal["question", "permission", "plan", "trust"]
+ProgramKind = Literal["confirm", "text", "secret", "menu"]  # what an ordinary program asks for
 
 GAP = "…"  # where text is missing
 CUT_NOTE = re.compile(rf"\[{GAP} [^]]* not shown in the pane\]")
@@ -56,7 +57,7 @@ class Dialog:
     """A question or an approval on an agent's screen. A `prompt` event is made from it."""
 
     id: str
-    kind: DialogKind
+    kind: DialogKind | ProgramKind
     header: str | None
     question: str
     detail: str
@@ -66,6 +67,13 @@ class Dialog:
     tabs: tuple[DialogTab, ...] = ()
     command: DialogCommand | None = None  # None unless it may run one
     diff: str = ""  # the whole change, from the agent's session file, if `detail` is cut
+    default: str = ""  # what a program takes for an empty text
+    echoes: bool = False  # the terminal would show the password that it asks for
+
+    @property
+    def is_from_program(self) -> bool:
+        """Whether an ordinary program asks it, and not an agent."""
+        return self.kind in get_args(ProgramKind)
 
 
 def with_id(dialog: Dialog) -> Dialog:

@@ -1,6 +1,7 @@
 """Reads what a terminal's driver knows and its screen does not show."""
 
 import asyncio
+import contextlib
 import fcntl
 import os
 import struct
@@ -40,6 +41,7 @@ class TerminalModes:
     user_in_line: bool | None = None  # the user has begun a line, and has not entered or erased it
     shows_own_prompt: bool = False  # the last line is what `--prompt-pattern` describes
     says_ready: bool = False  # the program has printed `->pty:ready`
+    relays: bool = False  # output passes unchanged, as `ssh` sets it for a program on another terminal
 
     @property
     def hides_typing(self) -> bool:
@@ -76,6 +78,10 @@ class ModeMemory:
         self._last_paste = ""
         self._last_state: object = None
 
+    @property
+    def last_paste(self) -> str:
+        return self._last_paste
+
     def pasted(self, text: str) -> None:
         self._last_paste = text.rpartition("\n")[2][-_REMEMBERED_CHARACTERS:]
 
@@ -102,10 +108,11 @@ def read_modes(tty: str, first_process: int, bracketed_paste: bool | None) -> Te
     except OSError:
         return TerminalModes(bracketed_paste=bracketed_paste)
     try:
-        flags = termios.tcgetattr(descriptor)[3]
+        _, output_flags, _, flags, *_ = termios.tcgetattr(descriptor)
         unread = struct.unpack("i", fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4)))[0]
         cooked, echo = bool(flags & termios.ICANON), bool(flags & termios.ECHO)
-        modes = TerminalModes(cooked, echo, unread, bracketed_paste=bracketed_paste)
+        relays = not output_flags & termios.OPOST
+        modes = TerminalModes(cooked, echo, unread, bracketed_paste=bracketed_paste, relays=relays)
         if not processes.has_proc():
             return _with_job_from_ps(modes, tty, first_process)
         modes = _with_job_from_proc(modes, tty, first_process, descriptor)
@@ -167,6 +174,16 @@ def is_cooked(tty: str) -> bool:
         return False
     finally:
         os.close(descriptor)
+
+
+def discard_unread_input(tty: str) -> None:
+    """Drops what has been typed and no program has read, so that the next reader does not get it."""
+    with contextlib.suppress(OSError, termios.error):
+        descriptor = os.open(tty, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+        try:
+            termios.tcflush(descriptor, termios.TCIFLUSH)
+        finally:
+            os.close(descriptor)
 
 
 def _has_reader(descriptor: int) -> bool:

@@ -112,6 +112,11 @@ def is_shell_line(row: str) -> bool:
     return starts_with_prompt(row) or _SHELL_LINE.match(row) is not None
 
 
+def is_repl_line(line: str) -> bool:
+    """Whether the line begins with a REPL's prompt."""
+    return _REPL_PROMPT.match(line) is not None
+
+
 def command_in(line: str) -> str:
     """Returns what was entered at the shell's prompt with which the line begins, if it does."""
     prompt = _PROMPT.match(line)

@@ -4,15 +4,18 @@ import asyncio
 import contextlib
 import time
 from collections.abc import AsyncIterator, Sequence
+from functools import partial
 
 from agentwire_tui.agents import answering
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.terminal import NEW_DIALOG_SECONDS
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.delivery.interrupt import Interrupter, NotStopped, why_not_interrupt
+from agentwire_tui.delivery.modes import discard_unread_input
 from agentwire_tui.delivery.screen_check import NotTyped
 from agentwire_tui.delivery.snapshot import take_snapshot
 from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.program_prompts import answering as program_answering
 from agentwire_tui.tmux.server import TmuxError
 
 
@@ -22,15 +25,40 @@ async def answer(pane: WatchedPane, id: str | None, choices: Sequence[str], text
         raise Refused(f"{pane.listed.mention} is being answered already; nothing was sent")
     async with _keyboard(pane) as terminal:
         dialog = _open_dialog(pane, id)
+        if dialog.is_from_program:
+            await answer_program(pane, pane.terminal(for_secret=dialog.kind == "secret"), choices, text)
+            return
         await _let_dialog_settle(pane)
         await answering.answer(terminal, pane.read, dialog, choices, text)
         pane.prompt_answered()
 
 
+async def answer_program(
+    pane: WatchedPane, terminal: answering.TerminalIO, choices: Sequence[str], text: str | None
+) -> None:
+    """Answers an ordinary program's prompt, or raises `AnswerError`. The caller holds `pane.typing`."""
+    prompt, echoes = pane.program_prompt.prompt, pane.reader.scanner.echoes
+    if prompt is None:
+        raise answering.AnswerError("the prompt has gone; nothing was sent")
+    if text and prompt.dialog.kind == "text":
+        echoes.expect(text)
+    try:
+        discard_input = partial(discard_unread_input, pane.device()[0])
+        await program_answering.answer(terminal, pane.read, prompt, choices, text, discard_input)
+    finally:
+        echoes.expect_no_more()
+    pane.prompt_answered()
+
+
 async def reveal(pane: WatchedPane, id: str | None) -> None:
     """Scrolls through a list that does not fit the screen, so that the prompt has all its options."""
     async with _keyboard(pane) as terminal:
-        if (dialog := _open_dialog(pane, id)).more:
+        dialog, watcher = _open_dialog(pane, id), pane.program_prompt
+        if dialog.more and dialog.is_from_program and watcher.prompt:
+            watcher.options_revealed(
+                await program_answering.reveal_options(terminal, pane.read, watcher.prompt)
+            )
+        elif dialog.more:
             await _let_dialog_settle(pane)
             pane.options_revealed(await answering.reveal_options(terminal, pane.read, dialog))
 
@@ -39,6 +67,8 @@ async def switch_tab(pane: WatchedPane, id: str | None, step: int) -> None:
     """Moves `step` tabs on in a prompt that asks several questions."""
     async with _keyboard(pane) as terminal:
         dialog = _open_dialog(pane, id)
+        if dialog.is_from_program:
+            raise answering.AnswerError("there is no such tab; nothing was sent")
         await _let_dialog_settle(pane)
         await answering.switch_tab(terminal, pane.read, dialog, step)
         pane.prompt.handled()

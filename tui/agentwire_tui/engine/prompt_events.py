@@ -1,15 +1,18 @@
 """Describes a dialog as a `prompt` event, as a match of `ask_question`, and as speech."""
 
+import re
 import time
 
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.protocol.events import Option, Prompt, Tab
+from agentwire_tui.protocol.events import PROGRAM_PROMPT_KINDS, Option, Prompt, Tab
 from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.model import Match, Trigger
 
+_BRACKETS_AT_END = re.compile(r" [\[(]\S*[\])][ ?:]*$")  # such as `[y/N]`, which is noise when spoken
 
-def prompt_event(dialog: Dialog, pane: ListedPane, agent: str | None) -> Prompt:
+
+def prompt_event(dialog: Dialog, pane: ListedPane, agent: str | None, attended: bool = False) -> Prompt:
     command = dialog.command
     prompt = Prompt(
         type="prompt",
@@ -41,6 +44,12 @@ def prompt_event(dialog: Dialog, pane: ListedPane, agent: str | None) -> Prompt:
     )
     if command:
         prompt["command_as_drawn"], prompt["description"] = command.drawn, command.description
+    if dialog.is_from_program:
+        prompt["attended"] = attended
+    if dialog.kind == "text":
+        prompt["default"] = dialog.default
+    elif dialog.kind == "secret":
+        prompt["echoes"] = dialog.echoes
     return prompt
 
 
@@ -66,6 +75,9 @@ def redacted_prompt(prompt: Prompt) -> Prompt:
     if "command_as_drawn" in prompt:
         masked["command_as_drawn"] = redact(prompt["command_as_drawn"])
         masked["description"] = redact(prompt["description"])
+    if default := prompt.get("default"):
+        # A secret may be known only by the words before it.
+        masked["default"] = redact(default) if default in masked["question"] else ""
     return masked
 
 
@@ -84,6 +96,10 @@ def question_match(trigger: Trigger, prompt: Prompt) -> Match:
 
 def prompt_as_speech(prompt: Prompt) -> str:
     prompt = redacted_prompt(prompt)
+    if prompt["kind"] == "secret":
+        return f"{prompt['name']} asks for a password."
+    if prompt["kind"] in PROGRAM_PROMPT_KINDS:
+        return f"{prompt['name']} asks: {_BRACKETS_AT_END.sub('', prompt['question'])}"
     options = (
         f"{option['number']}: {option['label']}." for option in prompt["options"] if not option["free_text"]
     )

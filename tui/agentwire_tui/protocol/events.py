@@ -5,7 +5,8 @@ from typing import Literal, NotRequired, TypedDict
 from agentwire_tui.protocol import automation, chat, editing, lab, rules, turns
 
 PaneState = Literal["idle", "working", "blocked", "unknown", "dead", "gone"]
-PromptKind = Literal["question", "permission", "plan", "trust"]
+PromptKind = Literal["question", "permission", "plan", "trust", "confirm", "text", "secret", "menu"]
+PROGRAM_PROMPT_KINDS = ("confirm", "text", "secret", "menu")  # an ordinary program asks, and no agent
 Watching = Literal["tap", "capture", "ignored"]
 DeliveryStatus = Literal["queued", "held", "injecting", "delivered", "unconfirmed", "failed", "cancelled"]
 When = Literal["idle", "now", "interrupt"]
@@ -109,10 +110,13 @@ class Prompt(TypedDict):
     options: list[Option]
     more: bool
     tabs: list[Tab]  # empty unless the dialog holds several questions
+    attended: NotRequired[bool]  # of an ordinary program: the user is in its pane, so it does not pop up
+    default: NotRequired[str]  # of a `text`: what the program says that it takes for an empty one
+    echoes: NotRequired[bool]  # of a `secret`: the terminal would show it, so it cannot be answered
 
 
 class PromptChanged(TypedDict):
-    """The open prompt again, with more options in view or other ticks."""
+    """The open prompt again, with more options in view, other ticks or another `attended`."""
 
     type: Literal["prompt_changed"]
     time: float

@@ -43,6 +43,8 @@ def _why_state(pane: WatchedPane, state: str) -> str:
         return "its program has exited"
     if dialog := pane.status.dialog:
         return f"it shows a {dialog.kind} dialog"
+    if asked := pane.program_prompt.prompt:
+        return f"its program waits for input at a {asked.dialog.kind} prompt"
     if screen_state.agent is None:
         return "it has printed just now" if state == "working" else "it prints nothing"
     if state == "unknown":

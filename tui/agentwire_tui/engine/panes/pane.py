@@ -19,6 +19,7 @@ from agentwire_tui.engine.panes.pane_output import PaneOutput, TextTopics
 from agentwire_tui.engine.panes.pane_preview import PanePreview
 from agentwire_tui.engine.panes.pane_prompt import PanePrompt
 from agentwire_tui.engine.panes.program_finder import ProgramFinder
+from agentwire_tui.engine.panes.program_prompt_watcher import ProgramPromptWatcher
 from agentwire_tui.engine.panes.screen_reader import ScreenReader
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.session_facts import SessionFacts
@@ -106,7 +107,8 @@ class WatchedPane:
         self.typing = TypingLock(lambda: self.wrapper)  # held while we press keys in the pane
         self.reader.pause_status(self.typing.locked)
         self.paste_mode = PasteMode()
-        self._mode_memory = ModeMemory()
+        self.mode_memory = ModeMemory()
+        self.program_prompt: ProgramPromptWatcher = ProgramPromptWatcher(self, services, self._announce)
         self.branch: str | None = None
         self.unseen = False  # it has finished a turn since the user last looked at it
         self.printed = 0  # bytes, since the last `activity` event
@@ -130,13 +132,15 @@ class WatchedPane:
     def wrap_name(self) -> str | None:
         return self.wrapper.description["name"] if self.wrapper else None
 
-    def terminal(self) -> TerminalIO:
-        """Returns the means to capture the pane and type into it. Hold `typing` while pressing keys."""
+    def terminal(self, for_secret: bool = False) -> TerminalIO:
+        """Returns the means to capture the pane and type into it. Hold `typing` while pressing keys.
+
+        What is pasted `for_secret` is not remembered.
+        """
         if self.wrapper:
             return WrapperTerminal(self.wrapper, HISTORY_ROWS)
-        return PaneTerminal(
-            self._services.tmux, self.server, self.id, HISTORY_ROWS, self.paste_mode, self._mode_memory
-        )
+        memory = None if for_secret else self.mode_memory
+        return PaneTerminal(self._services.tmux, self.server, self.id, HISTORY_ROWS, self.paste_mode, memory)
 
     async def caught_up(self) -> None:
         """Waits until what the pane has printed so far has been read, and any prompt in it confirmed."""
@@ -148,6 +152,7 @@ class WatchedPane:
         while not self._gone and (self._frames_read < wanted or self.reader.is_behind):
             self._has_read.clear()
             await self._has_read.wait()
+        await self.program_prompt.caught_up()
 
     def take_printed(self) -> int:
         """Returns the number of bytes printed since the last call."""
@@ -158,6 +163,7 @@ class WatchedPane:
         """Closes the prompt at once, without waiting for a frame that shows it gone."""
         self.screen_reader.forget_popup()
         self.reader.prompt_answered(self._loop.time())
+        self.program_prompt.answered()
         self.prompt.handled()
         self._announce()
 
@@ -181,6 +187,7 @@ class WatchedPane:
         self._terminal_size = seed.screen.width, seed.screen.height
         program = Program(seed.screen.command, *jobs)
         self.reader.begin(seed, program, self._loop.time(), None if new else earlier, self.publish)
+        self.program_prompt.follow_reading()
         self._use_tap(self.tap)
         self._schedule()
 
@@ -211,10 +218,11 @@ class WatchedPane:
             if not reader.is_streaming or self._services.events.previewers(self.id):
                 self.mirror_check.want()
             self.preview.may_have_changed()
+            self.program_prompt.look_soon()
         if listed.command != before.command:
             # A listing may be older than the output, so it only says that it is time to ask.
             if reader.is_streaming and not (
-                self.prompt.dialog or self._services.active_config.ignores_command(listed.command)
+                self.status.dialog or self._services.active_config.ignores_command(listed.command)
             ):
                 reader.set_program(Program(listed.command), self._loop.time())
             else:
@@ -229,6 +237,7 @@ class WatchedPane:
         self.output.describe(self.listed)
         now, matcher = self._loop.time(), self._services.active_config.matcher(self.listed.session)
         self.reader.set_matcher(matcher, now, is_quiet=now - self.printed_at > QUIET_SECONDS)
+        self.program_prompt.follow_reading()
         self._schedule()
 
     def look(self) -> None:
@@ -248,7 +257,7 @@ class WatchedPane:
         self.reader.scanner.release_held(inf)
         self._gone = True
         self._has_read.set()
-        for part in (self._clock, self._program_finder, self.mirror_check, self.preview):
+        for part in (self._clock, self._program_finder, self.mirror_check, self.preview, self.program_prompt):
             part.stop()
         if gone:
             self.prompt.close(self.last_line)
@@ -265,6 +274,7 @@ class WatchedPane:
             self._follow_size(now)
         self.reader.feed(data, now)
         self.paste_mode.feed(data)
+        self.program_prompt.note_output(data)
         self.preview.may_have_changed()
         if was_quiet:
             self.publish()
@@ -299,6 +309,7 @@ class WatchedPane:
             screen, last = self._with_real_command(screen), reader.frame.screen
             if screen.styled_rows[screen.top :] != last.styled_rows[last.top :]:
                 self._note_output(screen.width, now)
+                self.program_prompt.look_soon()
             if screen.command != reader.program.command:
                 reader.doubt_program()  # only `ps` can say whether this screen is output
             else:
@@ -312,6 +323,7 @@ class WatchedPane:
             self._loop.time() - self.printed_at < BUSY_SECONDS and not self.screen_state.ignored
         )
         state = "working" if state == "idle" and facts.works else state
+        state = "blocked" if self.program_prompt.prompt else state
         state = "gone" if self._gone else "dead" if listed.dead else state
         last = self.event
         event = Pane(
@@ -347,13 +359,17 @@ class WatchedPane:
 
     def _announce(self) -> None:
         """Brings the clients up to date with the pane's settled prompt and state."""
-        dialog, known = None if self.listed.dead else self.status.dialog, self.prompt.dialog
+        watcher = self.program_prompt
+        watcher.follow_reading()
+        dialog = self.status.dialog or (watcher.prompt.dialog if watcher.prompt else None)
+        dialog, known = None if self.listed.dead else dialog, self.prompt.dialog
         if known and (dialog is None or dialog.id != known.id):
             self.prompt.close(self.last_line)
             known = None
         if dialog and known is None and self._awaits_call(dialog):
             return
         self.publish()
+        self.prompt.set_attended(dialog is not None and dialog.is_from_program and watcher.has_user)
         if dialog and known is None:
             if dialog.command and dialog.command.from_file and not self.output.catching_up:
                 record_command(self.reader.scanner, dialog.command.exact or "", self.output.record_unshown)

@@ -22,6 +22,7 @@ class PanePrompt:
         self._output = output
         self.dialog: Dialog | None = None
         self.event: Prompt | None = None  # None for a question that `ask_question` does not pop up
+        self.attended = False  # it is an ordinary program's, and the user is in its pane
         self.opened = 0  # counts its prompts
         self._question: Match | None = None  # the hit of `ask_question`, which disappears with the prompt
         self._handled_at = float("-inf")
@@ -58,11 +59,18 @@ class PanePrompt:
         """Announces a change within the open prompt, such as a ticked option. Its `serial` stays."""
         self.dialog = dialog
         if self.event:
-            now = prompt_event(dialog, self._output.listed, self.event["agent"])
+            now = prompt_event(dialog, self._output.listed, self.event["agent"], self.attended)
             self.event = {**now, "time": self.event["time"]}
             self._services.events.emit(
                 PromptChanged(type="prompt_changed", time=now["time"], prompt=self.event)
             )
+
+    def set_attended(self, attended: bool) -> None:
+        """Notes that the user has come to the pane of an ordinary program's prompt, or has left it."""
+        if attended != self.attended:
+            self.attended = attended
+            if self.dialog:
+                self.change(self.dialog)
 
     def open(self, dialog: Dialog, agent: str | None, found_by: Trigger | None, line_number: int) -> None:
         """Announces a new prompt, and calls for the user's attention unless it is expected or muted.
@@ -71,7 +79,7 @@ class PanePrompt:
         """
         self.dialog = dialog
         self.opened += 1
-        event = prompt_event(dialog, self._output.listed, agent)
+        event = prompt_event(dialog, self._output.listed, agent, self.attended)
         trigger = found_by
         if dialog.kind == "question" and found_by is None:
             trigger = self._services.active_config.ask_question(event["session"])
@@ -80,9 +88,13 @@ class PanePrompt:
                 self._output.hit(self._question, "appear", line_number)
             if not (trigger and trigger.pops_up):
                 return
+        elif dialog.is_from_program:
+            trigger = self._services.active_config.ask_question(event["session"])
         self.event = event
         self._services.events.emit(event)
         expected = self._output.catching_up or time.monotonic() - self._handled_at < _FOLLOW_UP_SECONDS
+        if self.attended:
+            return
         if expected or self._services.hits.is_muted(self._output.recording, trigger.name if trigger else ""):
             return
         self._services.call_for_attention(event)
