@@ -35,5 +35,12 @@ def _lines(prompt: Prompt) -> Iterator[str]:
     for option in prompt["options"]:
         note = "answer with --text" if option["free_text"] else option["description"]
         yield f"    {option['number']}. {option['label']}" + (f"  ({note})" if note else "")
+    if prompt["kind"] == "text":
+        default = prompt.get("default")
+        yield "    answer with --text" + (f"; an empty one gives {default}" if default else "")
+    elif prompt.get("echoes"):
+        yield "    the program would show the password, so type it in the pane"
+    elif prompt["kind"] == "secret":
+        yield "    answer with --text -, which reads the password without showing it"
     if prompt["more"]:
         yield "    … and more, out of view"

@@ -1,4 +1,4 @@
-"""Reads a prompt whose answer is typed at the cursor: a yes or no, a letter, a number, a text or a password."""
+"""Reads a prompt whose answer is typed at the cursor: a letter, a number, a text or a password."""
 
 import re
 from collections.abc import Sequence

@@ -87,13 +87,15 @@ def _notes(config: Config) -> Iterator[str]:
             cause = f"trigger {parsed.name}: none of its actions uses {key}"
             yield str(Problem(parsed.values[key].location, cause))
     for trigger, action in _actions(config):
-        approvals = " and ".join(kind for kind in trigger.prompts if kind != "question")
+        approvals = " and ".join(kind for kind in trigger.prompts if kind not in ("question", "secret"))
         if isinstance(action, AnswerAction):
             text = action.choice
         elif isinstance(action, SendKeysAction) and action.target is None:
             text = action.keys
         else:
             continue
+        if trigger.event == "blocked" and "secret" in trigger.prompts:
+            yield f"trigger {trigger.name} types nothing at a secret prompt, which is left to you"
         if trigger.event == "blocked" and approvals and not trigger.if_command:
             answer = quoted(text) if text.strip() else "the highlighted option"
             is_limited = "permission" in trigger.prompts and not is_denial(text) and text.lower() != "n"

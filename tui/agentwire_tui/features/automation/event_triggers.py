@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.automation.delays import LATE_SECONDS
+from agentwire_tui.features.automation.program_answers import fires_on, waits_until_user_leaves
 from agentwire_tui.features.automation.trigger_replies import (
     UNKNOWN_COMMAND,
     fits_if_command,
@@ -16,6 +17,8 @@ from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.model import Trigger, all_versions
 from agentwire_tui.watching.frame import Frame
+
+_ATTENDED_SECONDS = 1.0  # how often to check whether the user has left a pane that asks
 
 
 def fire_in(context: EngineContext, pane: WatchedPane, trigger: Trigger, detail: str = "") -> None:
@@ -90,6 +93,8 @@ class EventTriggers:
     def _on_event(self, event: Event) -> None:
         if event["type"] == "pane":
             self._pane_changed(event)
+        elif event["type"] == "prompt" and (asking := self._panes.by_id.get(event["pane"])):
+            self._check_prompt(asking)  # that of an ordinary program comes with no frame
         elif event["type"] == "activity":
             for id in event["panes"].keys() & self._followed.keys():
                 self._await_silence(self._followed[id])
@@ -179,8 +184,10 @@ class EventTriggers:
             pass  # its session has been renamed
         elif trigger.event == "blocked":
             dialog = pane.prompt.dialog if pane.prompt.is_still(followed.prompt) else None
-            is_its_kind = dialog and (dialog.kind in trigger.prompts or not trigger.prompts)
-            if dialog and is_its_kind and fits_if_command(trigger, dialog):
+            is_its_kind = dialog and fires_on(trigger, dialog)
+            if is_its_kind and waits_until_user_leaves(trigger, pane):
+                self._start_timer(followed, trigger, _ATTENDED_SECONDS)
+            elif dialog and is_its_kind and fits_if_command(trigger, dialog):
                 followed.fired.add(trigger.name)
                 fire_in(self._context, pane, trigger, redact(dialog.question))
             elif dialog and is_its_kind and may_fit_if_command(trigger, dialog):

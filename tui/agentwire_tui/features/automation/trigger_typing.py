@@ -27,6 +27,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.queues.typing_gate import LONGEST_CAUSE, UNRECORDED
 from agentwire_tui.features.automation.delays import Delays
+from agentwire_tui.features.automation.program_answers import answer_in, fires_on, give_answer
 from agentwire_tui.features.automation.trigger_replies import (
     address_to_dialog,
     as_line_takes,
@@ -53,6 +54,7 @@ class _Hit(NamedTuple):
     asked: Dialog | None  # the dialog that it matched, as far as that was known at once
     agent: str | None
     time: float
+    serial: int | None  # of the pane's open prompt
 
 
 class TriggerTyping:
@@ -77,7 +79,9 @@ class TriggerTyping:
         hit, is_off = None, bool(self._delivery.typing.reason)
         if hit_pane:
             asked = None if _target_name(step) else _asked_by(hit_pane, match)
-            hit = _Hit(hit_pane, match, asked, hit_pane.status.agent, time.monotonic())
+            hit = _Hit(
+                hit_pane, match, asked, hit_pane.status.agent, time.monotonic(), hit_pane.prompt.serial
+            )
         try:
             if len(self._tasks) >= MOST_WAITING:
                 raise MessageRejected("its hits come faster than they can be queued")
@@ -137,15 +141,19 @@ class TriggerTyping:
             Matcher([step.match.trigger] if step.match.trigger.pattern else [], lambda *_: None),
         )
         try:
-            if trigger.prompts and dialog.kind not in trigger.prompts:
+            if not fires_on(trigger, dialog):
                 raise MessageRejected(f"it is a {dialog.kind}, which `prompts` leaves out")
             if trigger.pattern and not matched_dialog(step.match, matcher, dialog):
                 raise MessageRejected("the pattern does not match it")
-            address_to_dialog(self._message(step, pane), step.match, matcher, dialog)
+            if dialog.is_from_program:
+                answer_in(self._message(step, pane), pane, dialog)
+            else:
+                address_to_dialog(self._message(step, pane), step.match, matcher, dialog)
         except MessageRejected as error:
             return ActionResult(False, f"it would leave the prompt in {pane.listed.mention} alone: {error}")
         return ActionResult(
-            True, f"it would answer {step.text} to the prompt in {pane.listed.mention}; a trial presses no key"
+            True,
+            f"it would answer {step.text} to the prompt in {pane.listed.mention}; a trial presses no key",
         )
 
     def resume(self, trigger: str) -> None:
@@ -192,7 +200,11 @@ class TriggerTyping:
                 if not step.match.trigger.pattern and self._waits_already(message, target):
                     raise MessageRejected(f"its last text still waits for {target.listed.mention}")
                 is_stopped = (message.source, recording) in self._delivery.loops.stopped
-                if not (is_stopped or self._is_answered_already(message, target)):
+                if is_stopped or self._is_answered_already(message, target):
+                    return
+                if hit and hit.asked and hit.asked.is_from_program:
+                    await give_answer(self._context, message, target, hit.asked, hit.serial)
+                else:
                     await self._delivery.accept(message, target, origin=recording)
         except AutomaticTypingOff:
             pass
@@ -228,6 +240,9 @@ class TriggerTyping:
 
     async def _address(self, step: Step, message: Message, target: WatchedPane, hit: _Hit | None) -> None:
         """Fixes whom the message is for. Raises `MessageRejected` if the trigger may not send it there."""
+        if hit and hit.asked and hit.asked.is_from_program:
+            answer_in(message, target, hit.asked)
+            return
         asked = None
         if hit and target is hit.pane and hit.match.trigger.pattern:
             asked = await self._address_to_hit_pane(step, message, hit)

@@ -20,7 +20,7 @@ from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.prompt_events import prompt_as_speech, redacted_prompt
 from agentwire_tui.features.portal import messages
 from agentwire_tui.features.portal.server import PortalClient
-from agentwire_tui.protocol.events import Event, Prompt
+from agentwire_tui.protocol.events import PROGRAM_PROMPT_KINDS, Event, Prompt
 from agentwire_tui.protocol.router import read_field
 from agentwire_tui.protocol.wire import Json
 from agentwire_tui.text.controls import one_line
@@ -59,7 +59,9 @@ class PortalRooms:
         self._step_started = step_started
         self._rooms: dict[str, _Room] = {}  # those with a client
         self._prompts = {
-            id: redacted_prompt(p.prompt.event) for id, p in context.panes.by_id.items() if p.prompt.event
+            id: redacted_prompt(pane.prompt.event)
+            for id, pane in context.panes.by_id.items()
+            if pane.prompt.event and _is_from_agent(pane.prompt.event)
         }
         self._closed_at: dict[str, float] = {}  # by pane
         self._runner = FallbackRunner(self._context.events.warn)
@@ -125,9 +127,9 @@ class PortalRooms:
         await answering.answer(self._context.panes.by_id[prompt["pane"]], prompt["id"], choices, text)
 
     def _on_event(self, event: Event) -> None:
-        if event["type"] == "prompt":
+        if event["type"] == "prompt" and _is_from_agent(event):
             self._on_prompt(redacted_prompt(event))
-        elif event["type"] == "prompt_changed":
+        elif event["type"] == "prompt_changed" and _is_from_agent(event["prompt"]):
             self._prompts[event["prompt"]["pane"]] = redacted_prompt(event["prompt"])
         elif event["type"] == "prompt_closed" and (prompt := self._prompts.pop(event["pane"], None)):
             self._closed_at[event["pane"]] = time.monotonic()
@@ -240,3 +242,8 @@ class PortalRooms:
             return None
         text = redact_rows("\n".join(line for _, line in screen.lines()), may_be_cut=True).rstrip()
         return "\n".join(text.split("\n")[-OUTPUT_LINES:])
+
+
+def _is_from_agent(prompt: Prompt) -> bool:
+    """Whether the portal's clients get the prompt. They would take a program's for an agent's request."""
+    return prompt["kind"] not in PROGRAM_PROMPT_KINDS

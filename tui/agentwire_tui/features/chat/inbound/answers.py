@@ -118,7 +118,8 @@ class PromptAnswers:
             return partial(self._channels.respond, sender, _RESTARTED)
         if choices := choices_in(text, prompt):
             return partial(self._answer_prompt, posted, prompt, sender, choices, None)
-        if prompt["kind"] == "question" and any(option["free_text"] for option in prompt["options"]):
+        has_free_text = any(option["free_text"] for option in prompt["options"])
+        if prompt["kind"] == "text" or (prompt["kind"] == "question" and has_free_text):
             return partial(self._give_text, posted, sender, text)
         return partial(self._channels.respond, sender, _NO_OPTION)
 
@@ -130,6 +131,10 @@ class PromptAnswers:
             self._run_exclusively(posted, sender, partial(_reveal_options, posted))
         elif action == "submit":
             self._answer_prompt(posted, prompt, sender, _ticked_choices(posted), None)
+        elif action == "text":
+            self._ask_for_text(posted, sender, "Send your answer as your next message.")
+        elif action == "empty":
+            self._answer_prompt(posted, prompt, sender, [], "")
         elif option is None:
             self._channels.respond(sender, _STALE)
         elif option["free_text"]:

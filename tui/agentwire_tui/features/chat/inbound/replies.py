@@ -209,19 +209,20 @@ class ReplyQueue:
         A reply to a message is none: `PromptAnswers` has taken those to a prompt's own message.
         """
         prompt, serial, label = pane.prompt.event, pane.prompt.serial, chosen.pane.tag
-        if prompt is None or chosen.by == "reply":
+        if prompt is None or prompt["kind"] == "secret" or chosen.by == "reply":
             return None
         choices = choices_in(chosen.text, prompt)
-        is_choice = bool(choices) or is_numbers(chosen.text)
+        is_choice = bool(choices) or (is_numbers(chosen.text) and prompt["kind"] != "text")
         is_question = prompt["kind"] == "question"
         # While the engine was stopped, an equal approval may have taken the place of the one that was meant.
-        if choices and not is_question and reply.written_at < self._started_at:
+        if (choices or prompt["kind"] == "text") and not is_question and reply.written_at < self._started_at:
             raise Unroutable("the engine has restarted since you wrote. Answer again.")
         if not self.history.was_posted(pane, before=reply.written_at):
             if is_choice:
                 raise Unroutable(f"[{label}] has a newer prompt, which this may not be meant for.")
             return None
         takes_text = prompt["more"] or any(option["free_text"] for option in prompt["options"])
+        takes_text |= prompt["kind"] == "text"
         if not (is_choice or (takes_text and (is_question or chosen.by == "tag"))):
             return None
         # A bare `yes` may be for any message, so only a question is ever answered without a tag.
