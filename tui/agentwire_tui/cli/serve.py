@@ -22,6 +22,7 @@ from agentwire_tui.features.editor.feature import EditorFeature
 from agentwire_tui.features.feed.feature import FeedFeature
 from agentwire_tui.features.lab.feature import LabFeature
 from agentwire_tui.features.portal.feature import PortalFeature
+from agentwire_tui.features.review.feature import ReviewFeature
 from agentwire_tui.features.rules.conversation_reader import ConversationReader
 from agentwire_tui.features.rules.feature import StreamRulesFeature
 from agentwire_tui.features.rules.plans import PlansFeature
@@ -68,6 +69,7 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     engine.add_features(session_files, lab, editor, automation, portal, stream_rules, plans, turns, chat)
     feed = FeedFeature(context)
     engine.add_features(feed, UnseenFeature(context, feed))
+    engine.add_features(ReviewFeature(context, session_files, turns.merger))
     return engine
 
 

@@ -1,10 +1,10 @@
-"""Declares the dashboard's theme and keys, which the dashboard reads for itself."""
+"""Declares the dashboard's theme, keys and tool, which the dashboard reads for itself."""
 
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 from agentwire_tui.configfile.problem import BadValue, Location, Problem
-from agentwire_tui.configfile.schema import SchemaReader, ValueType, setting
+from agentwire_tui.configfile.schema import Command, SchemaReader, ValueType, setting
 from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, spelling
 
 
@@ -57,6 +57,9 @@ class AppearanceSettings:
         key="keys",
         read_entry=lambda entry, reader: _read_remaps(entry, reader.within("keys")),
     )
+    review_command: Command | None = setting(
+        None, "The [tool](../guide/review.md#open-your-own-tool) that `O` runs in a pane's folder."
+    )
 
     @property
     def theme_name(self) -> str | None:
@@ -64,7 +67,7 @@ class AppearanceSettings:
 
 
 def read_appearance(section: ConfigEntry | None, problems: list[Problem]) -> AppearanceSettings:
-    """Reads only the theme and the keys from `tui:`."""
+    """Reads only the dashboard's own keys from `tui:`."""
     reader = SchemaReader(problems, "tui")
     given = reader.entries(AppearanceSettings, section, shared=True)
     return AppearanceSettings(**reader.values(AppearanceSettings, given))

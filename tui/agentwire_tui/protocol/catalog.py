@@ -3,7 +3,19 @@
 from types import ModuleType
 from typing import Any
 
-from agentwire_tui.protocol import automation, chat, control, editing, lab, panes, portal, queue, rules, turns
+from agentwire_tui.protocol import (
+    automation,
+    chat,
+    control,
+    editing,
+    lab,
+    panes,
+    portal,
+    queue,
+    review,
+    rules,
+    turns,
+)
 from agentwire_tui.protocol.request import Request
 
 # In the order of docs/reference/protocol.md, with its headings.
@@ -17,6 +29,7 @@ REQUEST_MODULES = {
     "The portal": portal,
     "Stream rules and plans": rules,
     "Turns and presence": turns,
+    "Review": review,
     "Chat": chat,
 }
 

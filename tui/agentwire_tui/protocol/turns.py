@@ -21,9 +21,9 @@ class Turn(TypedDict):
     watched: bool  # false unless it is sure that `pane` is a pane of this engine
     label: str
     summary: str  # the start of the answer, on one line
-    reply: (
-        str  # the whole answer; only what the pane shows of it, if there is neither a session file nor a hook
-    )
+    reply: str  # the whole answer
+    whole: bool  # false if `reply` is only what the pane shows, with neither a session file nor a hook
+    began: float | None  # when the pane first showed the turn, if known
     session: str
     agent: str | None
     source: TurnSource

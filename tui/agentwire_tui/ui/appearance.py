@@ -29,7 +29,7 @@ class Appearance:
     def __init__(self, app: App[Any], config: Path | None) -> None:
         """Without a config, nothing of the user's is read or written."""
         self._app, self._config = app, config
-        self._settings = AppearanceSettings()
+        self.settings = AppearanceSettings()
         self._last_good: dict[str, ThemeColours] = {}
         self.palette = ThemeColours("")
         self.problems: list[Problem] = []
@@ -43,9 +43,9 @@ class Appearance:
         """Reads and applies the files. What is broken stays as it last was."""
         self.problems = []
         self._read_settings()
-        keymap.remapped = remapping.build_keymap(self._settings.remaps, self.problems)
-        files, configured = theme_files(self._config), self._settings.theme_name
-        self.problems += unknown_theme(self._settings, files)
+        keymap.remapped = remapping.build_keymap(self.settings.remaps, self.problems)
+        files, configured = theme_files(self._config), self.settings.theme_name
+        self.problems += unknown_theme(self.settings, files)
         for name in (self._remembered(), configured, self.palette.name, DEFAULT):
             if name in files and (palette := self._read(name, files[name], self.problems)):
                 self.show(palette)
@@ -73,7 +73,7 @@ class Appearance:
         """Saves the theme that the user has picked. The choice holds until `tui.theme` is changed."""
         if self._config:
             make_private_folder(_choice_file().parent)
-            choice = {"theme": self.palette.name, "configured": self._settings.theme_name}
+            choice = {"theme": self.palette.name, "configured": self.settings.theme_name}
             descriptor = os.open(_choice_file(), os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NONBLOCK, 0o600)
             with os.fdopen(descriptor, "w") as file:
                 json.dump(choice, file)
@@ -81,7 +81,7 @@ class Appearance:
     def _remembered(self) -> str | None:
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
             if self._config and (choice := json.loads(read_regular(_choice_file()))):
-                return str(choice["theme"]) if choice["configured"] == self._settings.theme_name else None
+                return str(choice["theme"]) if choice["configured"] == self.settings.theme_name else None
         return None
 
     def _read(self, name: str, file: Path, problems: list[Problem]) -> ThemeColours | None:
@@ -98,7 +98,7 @@ class Appearance:
         )
         if not problems:
             section = reader.keys(root.as_entry(), ("tui",), shared=True).get("tui")
-            self._settings = read_appearance(section, problems)
+            self.settings = read_appearance(section, problems)
 
 
 def _choice_file() -> Path:

@@ -137,6 +137,9 @@ class Dashboard(BaseScreen):
             "inject": lambda: _load("composer.screen:Composer")(
                 services, self._drafts, pane or self.live.panes.selected
             ),
+            "reply": lambda: _load("review.screen:ReviewScreen")(services, self._drafts, pane, "reply"),
+            "diff": lambda: _load("review.screen:ReviewScreen")(services, self._drafts, pane, "diff"),
+            "tool": lambda: _load("review.own_tool:open_tool")(services, pane),
             "answer": lambda: self._popups.open(pane["pane"] if pane else None),
             "from_line": lambda: _load("lab.opening:from_line")(services, selection),
             "search": lambda: _load("lab.opening:search")(services),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agentwire_tui.ui import automation_keys, key_tables
+from agentwire_tui.ui import automation_keys, key_tables, review_keys
 from agentwire_tui.ui.key_tables import KeyAction
 
 
@@ -21,7 +21,7 @@ KINDS = {
     "queue": ViewKind("queue.view:QueueView", key_tables.QUEUE),
     "automation": ViewKind("automation.view:AutomationView", automation_keys.AUTOMATION),
 }
-SHARED = (*key_tables.DASHBOARD, *automation_keys.EVERYWHERE)
+SHARED = (*key_tables.DASHBOARD, *review_keys.OPEN_REVIEW, *automation_keys.EVERYWHERE)
 OF_DASHBOARD = (*(action for kind in KINDS.values() for action in kind.table), *SHARED)
 
 SECTIONS: dict[str, Sequence[KeyAction]] = {
@@ -30,6 +30,7 @@ SECTIONS: dict[str, Sequence[KeyAction]] = {
     "Lab": key_tables.LAB,
     "Composer": key_tables.COMPOSER,
     "Prompt popup": key_tables.POPUP,
+    "Review": review_keys.REVIEW,
     "Plan": automation_keys.PLAN,
     "Consent": automation_keys.CONSENT,
 }

@@ -30,6 +30,14 @@ class SessionTurn:
     prompt: str = ""
     parts: deque[str] = field(default_factory=lambda: deque(maxlen=_MOST_REPLY_PARTS))
     hit_limit: bool = False
+    is_cut: bool = False  # by an interrupt or an error
+    asked_at: float = 0.0
+    replied_at: float = 0.0
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether its reply is complete, provided that the turn has ended."""
+        return bool(self.parts) and not (self.is_cut or self.hit_limit)
 
     @property
     def reply(self) -> str:
@@ -63,21 +71,22 @@ class Conversation:
                 self.context = context or self.context
                 return
             case UserMessage(text):
-                self.turns.append(SessionTurn(text))
+                self.turns.append(SessionTurn(text, asked_at=entry.time))
                 self.is_open, self.limit = True, None
                 self._first_message = self._first_message or as_title(text[:_LONGEST_REDACTED])
             case Text("prose", text) if text.strip():
                 if not self.is_open and self.changed_at < entry.time - 1:
                     turn.parts.clear()  # a turn that no message has begun
                 turn.parts.append(text.strip())
-                self.limit, turn.hit_limit = None, False
+                self.limit, turn.hit_limit, turn.is_cut, turn.replied_at = None, False, False, entry.time
             case CallMade(id, call):
                 turn.parts.clear()
                 self.is_open, self.limit, turn.hit_limit = True, None, False
                 self.calls = dict([*self.calls.items(), (id, call)][-_MOST_CALLS:])
             case CallEnded(id):
                 self.calls.pop(id, None)
-            case TurnState(is_open):
+            case TurnState(is_open, is_cut):
+                turn.is_cut |= is_cut
                 self.is_open, self.calls = is_open, self.calls if is_open else {}
             case LimitHit() as limit:
                 self.is_open, self.calls, self.limit, turn.hit_limit = False, {}, limit, True

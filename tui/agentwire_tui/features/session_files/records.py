@@ -34,6 +34,7 @@ class TurnState(NamedTuple):
     """A turn has begun, goes on or has ended."""
 
     is_open: bool
+    is_cut: bool = False  # an interrupt or an error has ended it
 
 
 class LimitHit(NamedTuple):

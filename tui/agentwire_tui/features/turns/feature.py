@@ -38,8 +38,8 @@ class TurnsFeature(Feature):
         super().__init__(context)
         self._presence = presence
         self._announcer = Announcer(context, presence, messenger)
-        self._merger = TurnMerger(context, session_files, self._announcer.accept)
-        self._locator = TurnLocator(context, self._merger, self._announcer)
+        self.merger = TurnMerger(context, session_files, self._announcer.accept)
+        self._locator = TurnLocator(context, self.merger, self._announcer)
         self._harold = HaroldPort(context, self._locator)
 
     @property
@@ -53,7 +53,7 @@ class TurnsFeature(Feature):
         router.add(OfferTurn, self._offer_turn)
 
     async def start(self) -> None:
-        self.context.panes.topics.frame_read.subscribe(self._merger.on_frame)
+        self.context.panes.topics.frame_read.subscribe(self.merger.on_frame)
         await self._presence.load()
         await self._announcer.start()
         self._apply_settings()
@@ -73,7 +73,7 @@ class TurnsFeature(Feature):
     async def close(self) -> None:
         """Takes in no more turns, and then deals with those that it has."""
         await self._harold.close()
-        await self._merger.close()
+        await self.merger.close()
         await self._announcer.close()
 
     async def _set_presence(self, request: SetPresence) -> PresenceReply:

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from agentwire_tui.delivery.screen_check import NotTyped
 from agentwire_tui.engine.context import EngineContext
@@ -15,7 +15,7 @@ from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.features.session_files.conversation import SessionTurn
 from agentwire_tui.features.session_files.feature import SessionFilesFeature
 from agentwire_tui.features.turns.report import TurnReport
-from agentwire_tui.features.turns.turn_tracker import TurnEnd, TurnTracker
+from agentwire_tui.features.turns.turn_tracker import TurnEnd, TurnTracker, last_turn_in
 from agentwire_tui.protocol.turns import Turn
 from agentwire_tui.text.line_key import line_key
 from agentwire_tui.tmux.server import TmuxError
@@ -29,6 +29,7 @@ _HOOK_SECONDS = 3.0
 _WRITING_SECONDS = 0.3  # by which a session file may be behind the screen
 _SAME_TURN_SECONDS = 15.0
 _MOST_RECENT = 50
+_REPORT_SECONDS = 5.0  # from the end of a turn to its event, with all of the waits above
 
 
 @dataclass(eq=False)
@@ -39,6 +40,8 @@ class _RecentTurn:
     at: float
     sources: set[str]
     published: bool = True
+    began: float | None = None
+    is_whole: bool = False  # its reply is from a hook or a session file
 
 
 @dataclass
@@ -49,6 +52,8 @@ class _TrackedPane:
     tracker: TurnTracker
     confirming: bool = False
     since: float = field(default_factory=time.monotonic)
+    began: float | None = None  # of the latest turn; a time of day, like the next
+    message_times: deque[float] = field(default_factory=lambda: deque(maxlen=_MOST_RECENT))
 
 
 class TurnMerger:
@@ -64,6 +69,7 @@ class TurnMerger:
         self._store_turn = store_turn
         self._tracked: WeakKeyDictionary[WatchedPane, _TrackedPane] = WeakKeyDictionary()
         self._recent: deque[_RecentTurn] = deque(maxlen=_MOST_RECENT)
+        self._unreported: WeakSet[_RecentTurn] = WeakSet()  # whose event is still to come
         self._agents_with_hook: set[str | None] = set()
 
     def on_frame(self, pane: WatchedPane, frame: Frame) -> None:
@@ -78,10 +84,44 @@ class TurnMerger:
             tracked = self._tracked[pane] = _TrackedPane(
                 screen_state.agent, TurnTracker(pane.output.catching_up)
             )
-        self._on_turn_ended(pane, tracked.tracker.observe(frame, time.monotonic()))
-        if tracked.tracker.resting and not tracked.confirming:
+        tracker = tracked.tracker
+        was_in_turn, messages_seen = tracker.in_turn, tracker.messages_seen
+        self._on_turn_ended(pane, tracked, tracker.observe(frame, time.monotonic()))
+        if tracker.messages_seen > messages_seen:
+            tracked.began = time.time()
+            tracked.message_times.append(tracked.began)
+        elif tracker.in_turn and not was_in_turn:
+            tracked.began = time.time()
+        if tracker.resting and not tracked.confirming:
             tracked.confirming = True
             self._context.tasks.spawn(self._confirm(pane, tracked))
+
+    def is_in_turn(self, pane: WatchedPane) -> bool:
+        """Whether the pane has shown the start of a turn, and not yet its end."""
+        return pane in self._tracked and self._tracked[pane].tracker.in_turn
+
+    def message_times(self, pane: WatchedPane) -> Sequence[float]:
+        """Returns when the pane first showed each of the user's latest messages."""
+        return self._tracked[pane].message_times if pane in self._tracked else ()
+
+    def is_reporting(self, pane: WatchedPane) -> bool:
+        """Whether a turn seems to have ended in the pane, and its event is still to come."""
+        is_idle = pane.event is not None and pane.event["state"] == "idle"
+        return (is_idle and pane in self._tracked and self._tracked[pane].tracker.resting) or any(
+            seen.report.recording == pane.output.recording for seen in self._unreported
+        )
+
+    async def wait_until_reported(self, pane: WatchedPane) -> None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_REPORT_SECONDS):
+                while self.is_reporting(pane):
+                    await asyncio.sleep(_RECHECK_SECONDS)
+
+    def unreported_turn_on_screen(self, pane: WatchedPane) -> TurnReport | None:
+        """Returns the turn that the pane shows, if that had ended before the pane was watched."""
+        tracked = self._tracked.get(pane)
+        ending = last_turn_in(pane.reader.frame) if tracked and tracked.began is None else None
+        return TurnReport("screen", prompt=ending.prompt, answer=ending.answer).cleaned() if ending else None
 
     async def add_report(self, report: TurnReport, pane: WatchedPane | None) -> bool:
         """Takes a hook's report, and returns whether the turn is stored. Pass `pane` only if it is surely
@@ -97,10 +137,11 @@ class TurnMerger:
         if seen is None:
             self._recent.append(seen := _RecentTurn(report, time.monotonic(), {"screen"}, published=False))
             if tracked:
+                seen.began = tracked.began if tracked.tracker.in_turn else None
                 tracked.tracker.claim()
         seen.sources.add(report.source)
         if not seen.published:
-            seen.report = report
+            seen.report, seen.is_whole = report, True
         return await self._publish(seen)
 
     async def shows(self, pane: WatchedPane, report: TurnReport) -> bool:
@@ -133,15 +174,17 @@ class TurnMerger:
             has_lasted = tracker.resting and time.monotonic() - tracker.rests_since >= _REST_SECONDS
             works = pane.session_facts.works or pane.status.state(printing=False) == "working"
             if has_lasted and not (pane.reader.holds_frame or works):
-                self._on_turn_ended(pane, tracker.end())
+                self._on_turn_ended(pane, tracked, tracker.end())
         tracked.confirming = False
 
-    def _on_turn_ended(self, pane: WatchedPane, ending: TurnEnd | None) -> None:
+    def _on_turn_ended(self, pane: WatchedPane, tracked: _TrackedPane, ending: TurnEnd | None) -> None:
         if ending and not ending.claimed:
             report = _with_pane(
                 TurnReport("screen", prompt=ending.prompt, answer=ending.answer).cleaned(), pane
             )
-            self._recent.append(seen := _RecentTurn(report, time.monotonic(), {"screen"}, published=False))
+            seen = _RecentTurn(report, time.monotonic(), {"screen"}, published=False, began=tracked.began)
+            self._recent.append(seen)
+            self._unreported.add(seen)
             self._context.tasks.spawn(self._publish_unless_hooked(seen, pane))
 
     async def _publish_unless_hooked(self, seen: _RecentTurn, pane: WatchedPane) -> None:
@@ -154,8 +197,9 @@ class TurnMerger:
         if turn:
             if turn.hit_limit:
                 seen.published = True
+                self._unreported.discard(seen)
             elif seen.report is shown:
-                seen.report = shown.with_markdown(turn.prompt, turn.reply)
+                seen.report, seen.is_whole = shown.with_markdown(turn.prompt, turn.reply), True
         if seen.report.agent in self._agents_with_hook:
             await asyncio.sleep(_HOOK_SECONDS)
         await self._publish(seen)
@@ -181,7 +225,11 @@ class TurnMerger:
         if seen.published:
             return True
         seen.published, report = True, seen.report
-        stored = await self._store_turn(report)
+        self._unreported.add(seen)
+        try:
+            stored = await self._store_turn(report)
+        finally:
+            self._unreported.discard(seen)
         self._context.events.emit(
             Turn(
                 type="turn",
@@ -191,6 +239,8 @@ class TurnMerger:
                 label=report.label,
                 summary=report.summary,
                 reply=report.reply,
+                whole=seen.is_whole,
+                began=seen.began,
                 session=report.label.rpartition(":")[0] or report.label,
                 agent=report.agent,
                 source=report.source,

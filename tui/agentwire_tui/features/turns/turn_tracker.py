@@ -68,6 +68,7 @@ class TurnTracker:
         # The last idle screen, if no output has followed it.
         self._idle_screen: _VisibleConversation | None = None
         self._worked = self._printed = self._claimed = False
+        self.messages_seen = 0
 
     @property
     def in_turn(self) -> bool:
@@ -104,6 +105,7 @@ class TurnTracker:
                 prompt, news = news[sent[-1]].shown.text.strip(), news[sent[-1] :]
                 # A hook's claim was for the message before, even if no rest was seen between the two.
                 self._claimed &= self._prompt in (None, prompt)
+                self.messages_seen += self._prompt != prompt
                 self._prompt = prompt
         self._worked |= works
         if self.in_turn and any(not line.is_echo for line in news):
@@ -131,8 +133,24 @@ class TurnTracker:
             return None
         asked, answer = rest.last_exchange()
         prompt = asked or prompt or ""
-        if not answer or any(map(rest.profile.transcript.interrupted.search, answer[-_LAST_LINES:])):
+        if not _is_complete(answer, rest.profile):
             return None
         if not worked and rest.profile.sending.command.search(prompt):
             return None
         return TurnEnd(prompt, "\n".join(answer), claimed)
+
+
+def last_turn_in(frame: Frame) -> TurnEnd | None:
+    """Returns the turn whose end an idle agent shows, for one that has ended while nothing watched."""
+    screen_state, profile = frame.screen_state, frame.screen_state.profile
+    if profile is None or screen_state.state != "idle" or screen_state.scrolled:
+        return None
+    asked, answer = _VisibleConversation(frame.screen, screen_state, profile).last_exchange()
+    is_greeting = not asked and profile.hints.banner.search("\n".join(frame.screen.rows))
+    if is_greeting or profile.sending.command.search(asked) or not _is_complete(answer, profile):
+        return None
+    return TurnEnd(asked, "\n".join(answer), claimed=False)
+
+
+def _is_complete(answer: list[str], profile: Profile) -> bool:
+    return bool(answer) and not any(map(profile.transcript.interrupted.search, answer[-_LAST_LINES:]))

@@ -3,36 +3,18 @@
 import re
 from functools import lru_cache
 
-from pygments import token
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.util import ClassNotFound
-from textual.content import Content, Span
+from textual.content import Content
 
 from agentwire_tui.ui.formatting import fit, folded, visible_lines, wrapped
 from agentwire_tui.ui.theme import FAINT
+from agentwire_tui.ui.widgets.code_colours import LONGEST_COLOURED, coloured_code
 
 _NUMBERED = re.compile(r"(?P<gutter> *\d+(?: (?P<sign>[+-])| |$))")
 _UNIFIED = re.compile(r"(?P<gutter>(?P<sign>[+-])| )")
 _FILE_NAME = re.compile(r"[\w-]+\.[A-Za-z]\w*")
-_LONGEST_COLOURED = 1_000
-_TOKENS = {
-    token.Comment: f"italic {FAINT}",
-    token.Keyword: "$secondary",
-    token.Operator: "$accent",
-    token.Punctuation: "$foreground 75%",
-    token.String: "$success",
-    token.Number: "$warning",
-    token.Name.Builtin: "$primary",
-    token.Name.Function: "$primary",
-    token.Name.Class: "$primary",
-    token.Name.Tag: "$primary",
-    token.Name.Variable: "$accent",
-    token.Generic.Heading: "bold $primary",
-    token.Generic.Subheading: "bold $primary",
-    token.Generic.Strong: "bold",
-    token.Generic.Emph: "italic",
-}
 _SIGNS = {"+": "$success", "-": "$error"}
 
 
@@ -57,7 +39,7 @@ def _rows(
     for line in lines:
         found = gutter.match(line) if gutter else None
         margin, sign = (found["gutter"], found["sign"]) if found else ("", None)
-        code = _coloured(line[len(margin) :], lexer if found or not gutter else None)
+        code = coloured_code(line[len(margin) :], lexer if found or not gutter else None)
         room = max(4, width - len(margin) - 2)
         parts = folded(code, room) if kind == "permission" else wrapped(code, room)
         for index, part in enumerate(parts):
@@ -83,24 +65,9 @@ def _lexer(kind: str, subject: str, lines: list[str], is_listing: bool) -> Lexer
         return None
     if not is_listing:
         return get_lexer_by_name("bash")
-    for name in _FILE_NAME.findall(" ".join([subject, *lines[:3]])[:_LONGEST_COLOURED]):
+    for name in _FILE_NAME.findall(" ".join([subject, *lines[:3]])[:LONGEST_COLOURED]):
         try:
             return get_lexer_for_filename(name)
         except ClassNotFound:
             continue
     return None
-
-
-def _coloured(line: str, lexer: Lexer | None) -> Content:
-    """Colours one line.
-
-    Line by line, as a diff starts anywhere. Only offsets come from the lexer, never text.
-    """
-    if lexer is None or len(line) > _LONGEST_COLOURED:
-        return Content(line)
-    spans = []
-    for start, kind, text in lexer.get_tokens_unprocessed(line + "\n"):
-        style = next((_TOKENS[parent] for parent in reversed(kind.split()) if parent in _TOKENS), None)
-        if style and start < len(line):
-            spans.append(Span(start, min(start + len(text), len(line)), style))
-    return Content(line, spans)

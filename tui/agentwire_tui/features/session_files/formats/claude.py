@@ -165,12 +165,12 @@ class _ClaudeParser(Parser):
                 return LimitHit(reset_time(until))
             case {"error": "rate_limit"} if _LIMIT.search(text):
                 return LimitHit(_reset_in_words(text, self.record_time()))
-        return TurnState(is_open=False)
+        return TurnState(is_open=False, is_cut=True)
 
 
 def _user_text(text: str) -> Iterator[Record]:
     if text.startswith("[Request interrupted"):
-        yield TurnState(is_open=False)
+        yield TurnState(is_open=False, is_cut=True)
     elif text.strip() and not _OWN_TAG.match(text):
         yield UserMessage(text)
 

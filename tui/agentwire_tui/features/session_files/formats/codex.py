@@ -170,7 +170,7 @@ class _CodexParser(Parser):
                 yield LimitHit(self._reset)
             case {"type": "task_started" | "task_complete" | "turn_aborted" as kind}:
                 self._announced.clear()
-                yield TurnState(is_open=kind == "task_started")
+                yield TurnState(is_open=kind == "task_started", is_cut=kind == "turn_aborted")
             case {"type": "user_message", "message": str(text)} if not self._header.has_items:
                 yield UserMessage(text)
             case {"type": "agent_message", "message": str(text)} if not self._header.has_items:

@@ -98,7 +98,7 @@ class _GeminiParser(Parser):
             wait = 3600 * hours + 60 * minutes + seconds
             yield LimitHit(self.record_time() + wait if wait else None)
         elif is_error or text.startswith("Request cancelled"):
-            yield TurnState(is_open=False)
+            yield TurnState(is_open=False, is_cut=True)
 
     def _call_and_result(self, call: object) -> Iterator[Record]:
         match call:
@@ -109,7 +109,7 @@ class _GeminiParser(Parser):
                 if status in ("success", "error", "cancelled") and self.is_new(f"result {id}"):
                     yield CallEnded(id)
                     if status == "cancelled":
-                        yield TurnState(is_open=False)
+                        yield TurnState(is_open=False, is_cut=True)
                     elif status == "error" or (status == "success" and name not in _UNREAD_RESULTS):
                         yield from self._result(others.get("result"))
 

@@ -1,0 +1,1 @@
+"""Review: an agent's last reply, and the changes in its repository."""
