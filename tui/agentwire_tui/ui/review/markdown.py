@@ -153,7 +153,7 @@ def _table(node: SyntaxTreeNode, width: int) -> list[Content]:
 def _table_rows(cells: Sequence[Content], widths: Sequence[int]) -> Iterator[Content]:
     for parts in zip_longest(*map(_wrap, cells, widths), fillvalue=Content()):
         row = _COLUMN_GAP.join(map(fit, parts, widths))
-        yield Content(row.plain, row.spans)  # `join` gives it a wrong cell length
+        yield Content(row.plain, list(row.spans))  # `join` gives it a wrong cell length
 
 
 def _stacked_table(
