@@ -146,8 +146,11 @@ def _split(line: str) -> tuple[list[str], str]:
 
 def _quoted_for_bash(text: str, open_quote: str) -> str:
     """Quotes a word, since bash inserts it as it is and a window's name may hold anything."""
+    if not open_quote:
+        return re.sub(r"[^\w%:=@.,/+-]", r"\\\g<0>", text)
     if open_quote == "'":
-        return text.replace("'", "'\\''")
-    if open_quote == '"':
-        return re.sub(r'[\\"$`]', r"\\\g<0>", text).replace("!", '"\\!"')
-    return re.sub(r"[^\w%:=@.,/+-]", r"\\\g<0>", text)
+        quoted = text.replace("'", "'\\''")
+    else:
+        quoted = re.sub(r'[\\"$`]', r"\\\g<0>", text).replace("!", '"\\!"')
+    # Bash closes the quote itself, unless the word already ends in one.
+    return quoted + open_quote if quoted.endswith(open_quote) else quoted

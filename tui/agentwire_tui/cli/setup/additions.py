@@ -1,6 +1,5 @@
 """Adds text to the user's files and takes it out again, and leaves every other byte as it is."""
 
-import codecs
 import contextlib
 import os
 import re
@@ -15,6 +14,7 @@ from agentwire_tui.configfile.editing.disk import replace_file
 # A file of ours says this, so that one of the user's with the same name is never replaced or deleted.
 SIGNATURE = "Written by `agentwire-tui setup`"
 _FIRST_LINE, _LAST_LINE = "# >>> agentwire-tui setup >>>", "# <<< agentwire-tui setup <<<"
+_ADDED_BREAK = b"# agentwire-tui setup added the line break above."
 _MARKERS = re.compile(
     rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*(%b|%b)[ \t\r]*(?:\n|\Z)"
     % (_FIRST_LINE.encode(), _LAST_LINE.encode())
@@ -98,8 +98,8 @@ class OwnFile(Addition):
 class Block(Addition):
     """Lines between two markers in a file of the user's, in which `#` begins a comment.
 
-    A new block goes at the end, after one more line break. That break goes with it, so that the file is then
-    as it was. Only a file that was made for the block begins with it, and only that is deleted.
+    A new block goes at the end, after a spacer. That is removed with it, so that the file is then as it
+    was. Only a file that was made for the block begins with it, and only that is deleted.
     """
 
     @property
@@ -120,7 +120,7 @@ class Block(Addition):
             # A shell takes CR for a letter of the last word, so each line of code ends in a comment.
             block, line_break = re.sub(rb"(?m)^[^#\n].*", rb"\g<0> #", block).replace(b"\n", b"\r\n"), b"\r\n"
         if not (spans := _blocks_in(data, self.path)):
-            return data + line_break + block
+            return data + _spacer(data, line_break) + block
         for span in reversed(spans[1:]):
             data = _cut(data, *span)
         return data[: spans[0][0]] + block + data[spans[0][1] :]
@@ -165,9 +165,16 @@ def _blocks_in(data: bytes, path: Path) -> list[tuple[int, int]]:
     return [(first.start(), last.end()) for first, last in zip(markers[::2], markers[1::2], strict=True)]
 
 
+def _spacer(data: bytes, line_break: bytes) -> bytes:
+    """Returns what goes between a file's end and a new block."""
+    if data and not data.endswith(b"\n"):
+        return line_break + _ADDED_BREAK + line_break
+    return b"\n" if line_break == b"\n" else b"#\r\n"  # to a shell, a lone CR is a command
+
+
 def _cut(data: bytes, start: int, end: int) -> bytes:
-    """Removes a block and the line break before it, unless that would join two lines of the user's."""
+    """Removes a block and its spacer, but not a line break that keeps two lines of the user's apart."""
     before, after = data[:start], data[end:]
-    shorter = re.sub(rb"\r?\n\Z", b"", before)
-    joins_lines = after and shorter.removeprefix(codecs.BOM_UTF8) and not shorter.endswith(b"\n")
-    return (before if joins_lines else shorter) + after
+    if added := re.search(rb"(\r?\n)%b\r?\n\Z" % re.escape(_ADDED_BREAK), before):
+        return before[: added.end(1) if after else added.start()] + after
+    return re.sub(rb"(?m)^(#\r|\r?)\n\Z", b"", before) + after

@@ -12,7 +12,7 @@ from agentwire_tui.cli.setup.additions import Addition, BadChoice, Block, holdin
 from agentwire_tui.cli.setup.program import shell_command
 from agentwire_tui.tmux.server import shell_path
 
-_LETTERS = "agevuy"  # tmux binds none of these, in either case
+_LETTERS = "agvuy"  # tmux binds none of these, in either case
 _KEY = re.compile(r"([CMS]-){0,3}([A-Za-z0-9]|F[1-9]|F1[0-2]|Space|Tab|Enter|[@*/+=_,.!&?^|<>-])")
 _POPUP_NOTE, _SIDEBAR_NOTE = "agentwire-tui popup", "agentwire-tui sidebar"
 _SIDEBAR_COLUMNS = 40
@@ -51,7 +51,7 @@ def _lines(command: str, popup: str, sidebar: str) -> str:
     segment = _quoted(f"##({command} status) #{{status-right}}")
     longer = _quoted(f"#{{e|+:#{{status-right-length}},{_SEGMENT_COLUMNS}}}")
     return (
-        f"bind-key -N '{_POPUP_NOTE}' {popup} display-popup -EE -w 90% -h 90% {_quoted(command)}\n"
+        f"bind-key -N '{_POPUP_NOTE}' {popup} display-popup -EE -w 90% -h 90% {_quoted(f'exec {command}')}\n"
         f"bind-key -N '{_SIDEBAR_NOTE}' {sidebar} if-shell -F {find_sidebar} {{\n"
         f"  run-shell -C {close}\n"
         "} {\n"
