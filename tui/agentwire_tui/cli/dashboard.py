@@ -13,6 +13,7 @@ def run(paths: EnginePaths, arguments: argparse.Namespace) -> int:
     if not has_terminal():
         return FAILED
     choose_colours()
+    forget_inherited_size()
     with importing():  # slow, so not before the check
         from agentwire_tui.ui.app import AgentWireApp
         from agentwire_tui.ui.engine_client import ReconnectingClient
@@ -42,6 +43,12 @@ def choose_colours() -> None:
     """Asks Textual, before it is imported, for true colour. tmux takes any colour, whatever its TERM says."""
     if os.environ.get("TMUX"):
         os.environ.setdefault("TEXTUAL_COLOR_SYSTEM", "truecolor")
+
+
+def forget_inherited_size() -> None:
+    """Makes Textual ask the terminal for its size. A popup or a sidebar may inherit another terminal's."""
+    for name in ("COLUMNS", "LINES"):
+        os.environ.pop(name, None)
 
 
 def has_terminal() -> bool:

@@ -6,7 +6,7 @@ import sys
 
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import DONE, FAILED
-from agentwire_tui.cli.dashboard import choose_colours, has_terminal
+from agentwire_tui.cli.dashboard import choose_colours, forget_inherited_size, has_terminal
 
 _ENDINGS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 
@@ -15,6 +15,7 @@ def run(paths: EnginePaths, arguments: argparse.Namespace) -> int:
     if not has_terminal():
         return FAILED
     choose_colours()
+    forget_inherited_size()
     from agentwire_tui.demo.private_server import private_server  # slow to import, so not before the check
     from agentwire_tui.ui.app import AgentWireApp
     from agentwire_tui.ui.engine_client import ReconnectingClient
