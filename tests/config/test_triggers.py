@@ -34,7 +34,7 @@ def test_every_key(load):
     assert config.triggers == (
         *BUILTINS,
         Trigger("plain", "007", actions=(SpeakAction(template="yes"),)),
-        Trigger("full", r"Applied (?P<n>\d+)", True, "both", actions, False, ("api-*",), 1.5),
+        Trigger("full", r"Applied (?P<n>\d+)", "persistent", "both", actions, False, ("api-*",), 1.5),
     )
 
 

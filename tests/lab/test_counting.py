@@ -87,7 +87,11 @@ def test_pages_and_sparkline_equal_the_whole_list(seed):
     rng = random.Random(seed)
     documents = [random_document(rng, f"pane{number}") for number in range(rng.randint(1, 3))]
     persistent = seed % 3 == 0
-    trigger = Trigger("t", "a1 ab" if persistent else rng.choice([r"a\w", "b", r"(?<=a)1"]), persistent)
+    trigger = Trigger(
+        "t",
+        "a1 ab" if persistent else rng.choice([r"a\w", "b", r"(?<=a)1"]),
+        "persistent" if persistent else "transient",
+    )
     listed = [
         (
             (section.time_of(line_match.line_number), -index, spec),

@@ -17,9 +17,15 @@ class ReaderPane:
 
     def __init__(self, *patterns, size=(80, 8), alternate=False, first=None):
         self.hits, self.recording, self.warnings, self.frames, self.now = [], {}, [], [], 100.0
-        matcher = Matcher([Trigger(f"t{number}", pattern) for number, pattern in enumerate(patterns)], print)
+        self.notes = []
+        triggers = [
+            Trigger(f"t{n}", each) if isinstance(each, str) else each for n, each in enumerate(patterns)
+        ]
+        matcher = Matcher(triggers, lambda _, message: self.warn(message))
         seed = Seed(first or Screen([""] * size[1], *size, alternate=alternate))
-        self.reader = PaneReader(Scanner(matcher, self), Mirror(seed), self.read_screen, self.frames.append)
+        self.reader = PaneReader(
+            Scanner(matcher, self, note=self.notes.append), Mirror(seed), self.read_screen, self.frames.append
+        )
         self.reader.begin(seed, Program(), self.now, Resumption(None) if first else None)
 
     def read_screen(self, screen):

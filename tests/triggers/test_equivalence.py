@@ -80,7 +80,7 @@ def test_advancing_equals_a_search_of_every_window(sources, lines, split):
             elif not found and index in showing:
                 expected.append(("disappear", str(index), showing.pop(index)))
 
-    matcher, watch = matcher_of(sources, persistent=True), PersistentWatch()
+    matcher, watch = matcher_of(sources, mode="persistent"), PersistentWatch()
     with patch.object(persistent, "WINDOW_LINES", 3):
         changes = []
         for last in range(split):

@@ -7,7 +7,7 @@ QUESTION = " ☐ Cache\n\nWhich store?\n\n❯ 1. Redis\n     Shared by workers\n
 
 
 def watching(pattern):
-    return Matcher([Trigger("only", pattern, persistent=True)], lambda trigger, message: None)
+    return Matcher([Trigger("only", pattern, "persistent")], lambda trigger, message: None)
 
 
 def brief(changes):

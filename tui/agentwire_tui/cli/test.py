@@ -32,7 +32,13 @@ _MATCH_STYLE, _PLAIN = "\x1b[1;31m", "\x1b[0m"
 def run(paths: EnginePaths, arguments: Namespace) -> int:
     if not _is_usable(arguments.pattern):
         return BAD_USAGE
-    trigger = Trigger("test", arguments.pattern, arguments.persistent, "both", (LogAction(),))
+    trigger = Trigger(
+        "test",
+        arguments.pattern,
+        "persistent" if arguments.persistent else "transient",
+        "both",
+        (LogAction(),),
+    )
     if arguments.file is None:
         hits = _in_recordings(trigger, paths, arguments)
     else:

@@ -34,7 +34,7 @@ ASK_QUESTION = Trigger(
         r"(?P<options_block>(?:(?:❯|[^\S\n])+\d+\.[^\S\n][^\n]+(?:\n|\Z)"
         r"(?:[^\S\n]{3,}(?!\d+\.[^\S\n])\S[^\n]*(?:\n|\Z))?)+)"
     ),
-    persistent=True,
+    mode="persistent",
     actions=(PopupAction(),),
     builtin=True,
 )

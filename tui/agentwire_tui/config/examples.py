@@ -7,6 +7,7 @@ from agentwire_tui.config.load import Config
 from agentwire_tui.configfile.problem import Location, Problem, quoted
 from agentwire_tui.configfile.tree import spelling
 from agentwire_tui.text.redact.lines import redact_lines
+from agentwire_tui.triggers.block_search import blocks_in
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.persistent import PersistentWatch
@@ -23,7 +24,7 @@ def run_examples(config: Config) -> tuple[int, list[Problem]]:
         for name, definition in definitions.items():
             if not definition.draft.usable or not (trigger := definition.draft.trigger()).pattern:
                 continue
-            if (case := (name, trigger.pattern, trigger.persistent, trigger.examples)) in seen:
+            if (case := (name, trigger.pattern, trigger.mode, trigger.examples)) in seen:
                 continue
             seen.add(case)
             count += len(trigger.examples.match) + len(trigger.examples.no_match)
@@ -41,7 +42,11 @@ def failures(trigger: Trigger) -> Iterator[tuple[str, int, str]]:
     for key, examples in (("match", trigger.examples.match), ("no_match", trigger.examples.no_match)):
         for index, example in enumerate(examples):
             text = redact_lines(example)[0]
-            found = [m for _, m in PersistentWatch().update(matcher, text)] or matcher.find(text)
+            found = (
+                [m for _, m in PersistentWatch().update(matcher, text)]
+                or matcher.find(text)
+                or blocks_in(matcher, text)
+            )
             masked = f" once its secrets are masked, as {quoted(text)}" if text != example else ""
             if timeouts:
                 yield key, index, f"the pattern is too slow for the example {quoted(example)}"

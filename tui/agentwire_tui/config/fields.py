@@ -28,7 +28,7 @@ _NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,8})(?:\.[0-9]{0,2}[1-9]|\.0)?")
 BUILTIN_FIELDS: dict[str, Fields] = {
     trigger.name: {
         "pattern": trigger.pattern,
-        "mode": "persistent" if trigger.persistent else "transient",
+        "mode": trigger.mode,
         "action": trigger.actions[0].kind,
     }
     for trigger in BUILTINS
@@ -55,7 +55,7 @@ def trigger_from_fields(name: str, fields: Fields) -> Checked:
     problems = [field_problem(each, each.location.file or "pattern") for each in dict.fromkeys(found)]
     trigger = parsed.trigger() if parsed.usable else None
     if trigger and builtin:
-        if trigger.persistent != builtin.persistent:
+        if trigger.mode != builtin.mode:
             fixed = FieldProblem(key="mode", message="mode of a built-in cannot be changed", blocking=True)
             return Checked(None, [*problems, fixed])
         trigger = replace(trigger, builtin=True)

@@ -11,7 +11,7 @@ from agentwire_tui.configfile.problem import BadValue, Location, Problem
 from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, Readers, spelling
 from agentwire_tui.triggers.answers import is_bare_answer
 from agentwire_tui.triggers.keys import CAUSES, TRIGGER_KEYS
-from agentwire_tui.triggers.model import EVENTS, PROMPT_KINDS, Examples, Trigger
+from agentwire_tui.triggers.model import EVENTS, MODES, PROMPT_KINDS, Examples, Trigger
 from agentwire_tui.triggers.syntax import BadPattern, parse
 from agentwire_tui.triggers.text_origin import LINE_KINDS
 
@@ -41,7 +41,7 @@ class ParsedTrigger:
     def of_builtin(cls, trigger: Trigger) -> "ParsedTrigger":
         location = Location("built-in")
         action = [{"action": KeyValue(trigger.actions[0].kind, location)}]
-        values = {"pattern": trigger.pattern, "mode": trigger.persistent, "action": action}
+        values = {"pattern": trigger.pattern, "mode": trigger.mode, "action": action}
         return cls(
             trigger.name, location, {key: KeyValue(v, location) for key, v in values.items()}, builtin=True
         )
@@ -61,9 +61,9 @@ class ParsedTrigger:
             )
         if self.get("event", None) == "silent" and self.get("after", 0) < 1:
             return KeyValue("event silent needs after, of 1 s or more", self.values["event"].location)
-        if "in" in self.values and self.get("mode", False):
+        if "in" in self.values and self.get("mode", "") == "persistent":
             return KeyValue(
-                "in needs mode: transient, as a persistent trigger searches the whole screen",
+                "in needs mode: transient or block, as a persistent trigger searches the whole screen",
                 self.values["in"].location,
             )
         is_blocked = self.get("event", None) == "blocked"
@@ -103,7 +103,7 @@ class ParsedTrigger:
         return Trigger(
             name=self.name,
             pattern=self.get("pattern", ""),
-            persistent=self.get("mode", False) and "pattern" in self.values,
+            mode=self.get("mode", "transient") if "pattern" in self.values else "transient",
             on=self.get("on", "appear"),
             actions=tuple(map(action_of, self.actions())),
             enabled=self.get("enabled", True),
@@ -198,7 +198,7 @@ def _set(parsed: ParsedTrigger, key: str, entry: ConfigEntry, reader: "_TriggerR
         parsed.values.pop(key, None)
         return
     value = reader.value(key, entry.node)
-    if key == "mode" and parsed.builtin and value != parsed.get("mode", False):
+    if key == "mode" and parsed.builtin and value != parsed.get("mode", "transient"):
         raise BadValue(entry.location, "of a built-in cannot be changed")
     parsed.values[key] = KeyValue(value, entry.location)
     parsed.broken.discard(key)
@@ -220,10 +220,11 @@ def _check_whole(parsed: ParsedTrigger, reader: ActionReader) -> None:
     if event not in (None, "blocked") and "prompts" in parsed.values:
         reader.note(parsed.values["prompts"].location, f"prompts has no effect on {event}")
     _check_answers(parsed, reader)
-    if parsed.get("mode", False) or "pattern" not in parsed.values:
+    mode = parsed.get("mode", "transient")
+    if mode == "persistent" or "pattern" not in parsed.values:
         return
     pattern, location = parsed.values["pattern"]
-    if pattern.endswith("\n") and not re.compile(pattern).flags & re.VERBOSE:
+    if mode == "transient" and pattern.endswith("\n") and not re.compile(pattern).flags & re.VERBOSE:
         reader.note(
             location, "pattern ends with a line break, which no line holds; in YAML, use |- instead of |"
         )
@@ -261,9 +262,7 @@ class _TriggerReader(ActionReader):
         readers: Readers = {
             "pattern": self._pattern,
             "if_command": self._pattern,
-            "mode": lambda node: (
-                self.choice_or(node, "mode", ("transient", "persistent"), "transient") == "persistent"
-            ),
+            "mode": lambda node: self.choice_or(node, "mode", MODES, "transient"),
             "on": lambda node: self.choice_or(node, "edge", ("appear", "disappear", "both"), "appear"),
             "enabled": ConfigNode.flag,
             "sessions": ConfigNode.texts,

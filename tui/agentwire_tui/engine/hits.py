@@ -95,7 +95,9 @@ class HitReporter:
             ends[trigger.name, edge] = now + trigger.cooldown
         left = max(0, match.start - _CONTEXT_CHARACTERS)
         if not self.pacing.admits(recording):
-            self._events.warn(f"{pane.mention} has more hits than clients can read; some were skipped", pane.id)
+            self._events.warn(
+                f"{pane.mention} has more hits than clients can read; some were skipped", pane.id
+            )
             return
         hit = Hit(
             type="hit",

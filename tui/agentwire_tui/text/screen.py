@@ -24,6 +24,8 @@ class ShownLine(NamedTuple):
     finished: bool = False
     being_written: bool = False
     in_history: bool = False
+    blanks_above: int = 0
+    lead: str = ""  # the indent and markers that an agent has drawn before `text`
 
 
 @dataclass(frozen=True)

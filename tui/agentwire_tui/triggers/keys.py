@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from agentwire_tui.triggers.model import EVENTS, PROMPT_KINDS
+from agentwire_tui.triggers.model import EVENTS, MODES, PROMPT_KINDS
 from agentwire_tui.triggers.text_origin import LINE_KINDS
 
 # `duration` is seconds, or text such as `2m`. `command` is a command line, or a list of its words.
@@ -38,10 +38,10 @@ TRIGGER_KEYS = (
     FormKey(
         "mode",
         "Mode",
-        "Fire on each match, or only when a match comes into view or goes.",
+        "Fire on each match in a line, on each that spans lines, or when one comes into view or goes.",
         "choice",
         "transient",
-        ("transient", "persistent"),
+        MODES,
     ),
     FormKey(
         "on",

@@ -40,8 +40,8 @@ class Clues(NamedTuple):
 class _Outline:
     """Runs of adjacent pieces in order, and the clues from lookaround, which have no place in that order."""
 
-    def __init__(self, multiline: bool) -> None:
-        self.multiline = multiline
+    def __init__(self, multiline: bool, cuts_at_newlines: bool = False) -> None:
+        self.multiline, self._cuts_at_newlines = multiline, cuts_at_newlines
         self.runs: list[list[Clue]] = [[]]
         self.aside: list[Clue] = []
 
@@ -60,7 +60,7 @@ class _Outline:
         return self
 
     def _of(self, nodes: Nodes) -> "_Outline":
-        return _Outline(self.multiline).add(nodes)
+        return _Outline(self.multiline, self._cuts_at_newlines).add(nodes)
 
     def _gap(self, holding: Clue | None = None) -> None:
         self.runs += [[holding], []] if holding else [[]]
@@ -90,7 +90,9 @@ class _Outline:
                 self._gap()
 
     def _add_chars(self, chars: Chars, least: int, most: int | None) -> None:
-        if piece := _repeated_chars(chars, least, most, self.multiline):
+        if self._cuts_at_newlines and re.match(chars.source(), "\n"):
+            self._gap()
+        elif piece := _repeated_chars(chars, least, most, self.multiline):
             self.runs[-1].append(piece)
         else:
             self._gap()
@@ -126,6 +128,13 @@ def clues_of(pattern: str, multiline: bool) -> Clues:
     in_order = sum(clue.bits for clue in ordered) >= rarest.bits and not multiline
     locator = ".*".join(clue.source for clue in ordered) if in_order else rarest.source
     return Clues(tuple(dict.fromkeys(required)), locator)
+
+
+@lru_cache(maxsize=256)
+def one_line_clue_of(pattern: str) -> Clues:
+    """Returns a clue that lies within one line of each match, so that only new lines need be searched for it."""
+    rarest = _Outline(multiline=True, cuts_at_newlines=True).add(parse(pattern).nodes).rarest()
+    return Clues((rarest.source,), rarest.source) if rarest.bits > 0 else Clues((), "")
 
 
 def _with_edges_consumed(nodes: Nodes) -> Nodes:

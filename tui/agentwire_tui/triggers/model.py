@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple, get_args
 
 from agentwire_tui.triggers.text_origin import PLAIN, LineKind, TextOrigin
 
 Edge = Literal["appear", "disappear"]
 FiresOn = Literal["appear", "disappear", "both"]
+Mode = Literal["transient", "block", "persistent"]
+MODES: tuple[Mode, ...] = get_args(Mode)
 
 PROMPT_KINDS = ("question", "permission", "plan", "trust")
 # Each event, with the names that its templates can use as groups.
@@ -46,7 +48,7 @@ class Trigger:
 
     name: str
     pattern: str  # empty for a trigger on an event or a timer, which no Matcher may be given
-    persistent: bool = False
+    mode: Mode = "transient"
     on: FiresOn = "appear"
     actions: tuple[TriggerAction, ...] = ()
     enabled: bool = True
@@ -60,6 +62,10 @@ class Trigger:
     every: float = 0.0
     examples: Examples = Examples()
     kinds: tuple[LineKind, ...] = ()  # its `in` key
+
+    @property
+    def persistent(self) -> bool:
+        return self.mode == "persistent"
 
     def sees(self, origin: TextOrigin) -> bool:
         """Whether it fires on a line of this origin."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agentwire_tui.text.scan import LineFinder
-from agentwire_tui.triggers.matcher import Matcher, to_match
+from agentwire_tui.triggers.matcher import Matcher, in_its_lines
 from agentwire_tui.triggers.model import Edge, Match
 from agentwire_tui.triggers.prefilter import searchable
 from agentwire_tui.triggers.syntax import ignores_other_lines
@@ -106,7 +106,7 @@ class PersistentWatch:
         old = self.present.get(name)
         if old and not pattern.trigger.pops_up:
             return []
-        new = _in_its_lines(pattern, found[0], top)
+        new = in_its_lines(pattern, found[0], top + found[0].string.count("\n", 0, found[0].start()))
         if old and popup_parts(old)[:2] == popup_parts(new)[:2]:
             return []
         self.present[name] = new
@@ -131,13 +131,3 @@ class _ClueCursor:
             self._line += self._data.count(b"\n", self._offset, span[0])
             self._offset, self._started = span[0], True
         return self._line
-
-
-def _in_its_lines(pattern: TimedPattern, found: Found, top: int) -> Match:
-    window, (start, end) = found.string, found.span()
-    left = window.rfind("\n", 0, start) + 1
-    # A match that ends with a newline does not touch the line after it.
-    right = window.find("\n", max(start, end - 1))
-    line = window[left:right] if right >= 0 else window[left:]
-    match = to_match(pattern, found, top + window.count("\n", 0, left), line, left)
-    return match._replace(end=min(match.end, len(line)))

@@ -11,7 +11,7 @@ from typing import Any
 import re2
 
 from agentwire_tui.text.scan import LineFinder, byte_options, decode, to_utf8
-from agentwire_tui.triggers.literals import ASCII_TWINS, clues_of
+from agentwire_tui.triggers.literals import ASCII_TWINS, clues_of, one_line_clue_of
 
 SET_MEMORY = 32 << 20  # a ceiling: RE2 builds states as the text calls for them
 # A Set tells what matched but not where, so each candidate reads its chunk again: keep chunks small.
@@ -60,8 +60,11 @@ class Prefilter:
     Patterns are known by their index. Unless `multiline`, each is meant for one line at a time.
     """
 
-    def __init__(self, patterns: Sequence[str], *, multiline: bool) -> None:
-        self._clues = [clues_of(pattern, multiline) for pattern in patterns]
+    def __init__(self, patterns: Sequence[str], *, multiline: bool, one_line_clue: bool = False) -> None:
+        self._clues = [
+            one_line_clue_of(pattern) if one_line_clue else clues_of(pattern, multiline)
+            for pattern in patterns
+        ]
         self._finders: dict[int, LineFinder] = {}
         self._clueless = [index for index, clues in enumerate(self._clues) if not clues.required]
         users = Counter(clue for clues in self._clues for clue in clues.required)

@@ -98,15 +98,18 @@ class Syntax:
 
 
 @lru_cache(maxsize=2048)
-def parse(pattern: str, any_lookbehind: bool = False) -> Syntax:
-    """Raises BadPattern, with a cause fit for the user, unless the pattern is valid and within limits."""
+def parse(pattern: str, any_lookbehind: bool = False, multiline: bool = False) -> Syntax:
+    """Raises BadPattern, with a cause fit for the user, unless the pattern is valid and within limits.
+
+    `multiline` reads it as if it began with `(?m)`.
+    """
     if len(pattern) > MAX_PATTERN_LENGTH:
         raise BadPattern(f"it is longer than {MAX_PATTERN_LENGTH:,} characters")
     try:
         with warnings.catch_warnings(action="ignore"):  # such as "possible nested set"
             if not any_lookbehind:  # only the compiler insists on a fixed width
                 re.compile(pattern)
-            tree = _parser.parse(pattern)
+            tree = _parser.parse(pattern, re.MULTILINE.value if multiline else 0)
     except RecursionError:
         raise BadPattern(f"it nests more than {MAX_NESTING} levels deep") from None
     except re.error as error:

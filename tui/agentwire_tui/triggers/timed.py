@@ -12,6 +12,7 @@ from agentwire_tui.triggers.partial_match import END, probe
 from agentwire_tui.triggers.syntax import parse
 
 Found = regex.Match[str]
+Span = tuple[int, int]
 
 # Seconds of this thread's processor time, which a busy machine or a suspended process does not use up.
 FIRST_TRY = 0.02
@@ -42,9 +43,10 @@ class TimedPattern:
         called: str = "Trigger",
     ) -> None:
         self.trigger = trigger
-        self.syntax = (
-            parse(trigger.pattern, any_lookbehind=True) if any_lookbehind else parse(trigger.pattern)
-        )
+        is_block = trigger.mode == "block"
+        # Without arguments, the tree comes from the cache that the config's reader has filled.
+        is_usual = not (any_lookbehind or is_block)
+        self.syntax = parse(trigger.pattern) if is_usual else parse(trigger.pattern, any_lookbehind, is_block)
         self._on_timeout = on_timeout
         self._called = called  # what its warnings call the pattern's owner
         self._last_probed = ("", 0)
@@ -71,6 +73,22 @@ class TimedPattern:
 
     def run(self, text: str, *, first_only: bool = False) -> tuple[list[Found], bool]:
         """Returns the matches found, and whether the search came to its end."""
+        return self._run(text, first_only, None)
+
+    def first_between(self, text: str, start: int, stop: int) -> Found | None:
+        """Returns the first match in this part of the text that is not empty."""
+        found, _ = self._run(text, True, (start, stop))
+        return found[0] if found else None
+
+    def reads_to_end(self, text: str, start: int, stop: int) -> bool:
+        """Whether a match at `start` depends on what would follow if the text ended at `stop`."""
+        try:
+            found = self._probe.match(text, start, stop, concurrent=False, timeout=TIMEOUT)
+        except (TimeoutError, MemoryError):
+            return True
+        return found is None or found[END] is not None
+
+    def _run(self, text: str, first_only: bool, part: Span | None) -> tuple[list[Found], bool]:
         found: list[Found] = []
         if self.paused:
             return found, False
@@ -78,7 +96,7 @@ class TimedPattern:
         timeout = FIRST_TRY
         for attempt in range(MOST_TRIES):
             started = thread_time()
-            found, finished = _attempt(compiled, text, first_only, timeout)
+            found, finished = _attempt(compiled, text, first_only, timeout, part)
             spent = thread_time() - started
             if len(found) > MOST_MATCHES and sum(bool(match[0]) for match in found) > MOST_MATCHES:
                 what = (
@@ -127,13 +145,17 @@ class TimedPattern:
 
 
 def _attempt(
-    compiled: regex.Pattern[str], text: str, first_only: bool, timeout: float
+    compiled: regex.Pattern[str], text: str, first_only: bool, timeout: float, part: Span | None = None
 ) -> tuple[list[Found], bool]:
+    """Runs the pattern once. Within a `part`, it leaves out empty matches."""
+    start, stop = part or (0, len(text))
     found: list[Found] = []
     left = MOST_MATCHES
     try:
         # Not concurrent: taking the interpreter's lock back would cost far more than a usual search.
-        for match in compiled.finditer(text, concurrent=False, timeout=timeout):
+        for match in compiled.finditer(text, start, stop, concurrent=False, timeout=timeout):
+            if part and match.end() == match.start():
+                continue
             found.append(match)
             # Empty matches make no hit.
             if first_only or (left := left - (1 if match.end() > match.start() else 0)) < 0:

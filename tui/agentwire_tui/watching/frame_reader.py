@@ -18,6 +18,7 @@ from agentwire_tui.watching.lines.line import LiveLine
 from agentwire_tui.watching.lines.persistent_matches import PersistentMatches
 from agentwire_tui.watching.lines.scanner import Scanner
 from agentwire_tui.watching.screen.lane import ScreenLane, ScreenOutcome
+from agentwire_tui.watching.screen.layout import blanks_above_cursor
 from agentwire_tui.watching.screen.line_kinds import dialog_kind
 from agentwire_tui.watching.screen.scrollback import MARK_ROWS
 from agentwire_tui.watching.screen.shown_lines import cursor_line
@@ -256,7 +257,10 @@ class FrameReader:
         """Hands the cursor's line, which now reads `text`, to the stream lane."""
         self.cursor_at_end, self._cleared = None, False
         self.timing.skip(until=inf)
-        return self.lane.release_line(text)
+        line = self.lane.release_line(text)
+        if line.number is None:  # the screen lane has not recorded the blank lines above it
+            self._scanner.notes.margin(self._scanner.next_number, blanks_above_cursor(self.frame.screen), 0)
+        return line
 
     def take_over(self, plain_lines: Sequence[str], cursor_line: LiveLine, now: float) -> None:
         """Goes on from the stream lane, which has searched all that the mirror shows."""
@@ -290,6 +294,7 @@ class FrameReader:
             )
             if not is_recorded:
                 self._scanner.notes.command(dialog, lines, self._scanner.next_number)
+            self._scanner.search_blocks(now)
 
     def _changed_rows(self, now: float) -> dict[int, str] | None:
         """Returns the rows whose text has changed, but for a spinner's, or None if all must be read.

@@ -235,6 +235,7 @@ class PaneReader:
         """Switches to other triggers. A new persistent one is shown what is on the screen already."""
         known = {trigger.pattern for trigger in self.scanner.matcher.persistent}
         self.scanner.matcher = matcher
+        self.scanner.blocks.adopt(matcher, self.scanner.next_number)
         self._frames.persistent_matches.adopt()
         if any(trigger.pattern not in known for trigger in matcher.persistent):
             if is_quiet:  # a busy pane soon refills the window by itself
@@ -260,6 +261,7 @@ class PaneReader:
         if line := self._stream_lane.line if self._stream_lane else self._frames.lane.cursor_line:
             line.omitted = line_key(self.scanner.redacted(line))
             line.number, line.recorded, line.fired_on = None, None, False
+        self.scanner.blocks.forget()
         # The lab puts tmux's history before a recording that begins with line 0.
         self.scanner.next_number = max(1, self.scanner.next_number)
         return self.scanner.next_number
@@ -267,6 +269,7 @@ class PaneReader:
     def skip_gap(self, now: float) -> None:
         """Notes that some output was dropped, so the mirror may be wrong."""
         self._cut_off, self.painted_at = "", now
+        self.scanner.blocks.add_break()
         self.mirror.end_open_sequence()
 
     def reseed(self, seed: Seed, now: float) -> None:
@@ -299,6 +302,8 @@ class PaneReader:
         self._finish_output(now)
         self._frames.take_held()
         self.scanner.settle_all(now)
+        self.scanner.search_blocks(now)
+        self.scanner.blocks.settle()
         if pane_closed:
             self._frames.persistent_matches.end()
 

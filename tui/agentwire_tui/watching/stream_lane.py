@@ -57,8 +57,9 @@ class StreamLane:
         self.deadline = inf
         self.stream.fall_quiet()
         self._scan_unfinished(now)
-        if self.line.text and self.line.text != self.line.old_text:
+        if self.line.text.strip() and self.line.text != self.line.old_text:
             self._scanner.record_line(self.line, self._scanner.redacted(self.line))
+            self._scanner.search_blocks(now)
 
     def add_lines(self, block: str, now: float) -> None:
         """Takes finished lines without escapes. The first is the line that the cursor was on."""
@@ -77,9 +78,11 @@ class StreamLane:
             block, carry = self._scanner.scan_block(block, carry)
             self._persistent_matches.add_lines(block, now)
         self.line = LiveLine(being_written=True, carry_in=carry)
+        self._scanner.search_blocks(now)
 
     def _scan_unfinished(self, now: float) -> None:
         text = self.stream.unfinished if self.stream.unfinished_size else ""
         if text != self.line.text:
             self.line.rewrite(text)
             self._persistent_matches.show_unfinished(self._scanner.scan_line(self.line, now), now)
+            self._scanner.search_blocks(now)

@@ -13,7 +13,7 @@ from agentwire_tui.protocol.lab import CONTEXT_LINES, LabMatch
 from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.model import Match, Trigger
 from agentwire_tui.triggers.templates import MatchOrigin
-from agentwire_tui.triggers.text_origin import PLAIN
+from agentwire_tui.triggers.text_origin import PLAIN, HitSource
 from agentwire_tui.triggers.timed import Found, TimedPattern
 
 # A long line is cut this many characters before and after its match, as in a live hit.
@@ -42,7 +42,7 @@ def as_hit(located: LocatedMatch) -> Hit:
         recording=document.recording,
         line_number=line_number,
         muted=False,
-        source=section.origins.get(line_number, PLAIN).source,
+        source=_source(located),
     )
 
 
@@ -79,7 +79,7 @@ class MatchDescriber:
             label=document.label,
             time=when,
             edge=edge,
-            source=section.origins.get(number, PLAIN).source,
+            source=_source(located),
             fires=_fires(located),
             line=line,
             start=start,
@@ -100,7 +100,7 @@ class MatchDescriber:
         found = self._found_in(match.line).get(match.start)
         if found and found.groups() == match.groups:
             return [span if span[0] >= 0 else None for span in found.regs[1:]]
-        # A persistent match may depend on other lines and not be found again. Look for each group's text.
+        # A block or a persistent match may depend on other lines and not be found again. Look for each group's text.
         starts = [-1 if group is None else match.line.find(group, match.start) for group in match.groups]
         return [
             None if at < 0 else (at, at + len(g or "")) for at, g in zip(starts, match.groups, strict=True)
@@ -108,6 +108,13 @@ class MatchDescriber:
 
     def _find_in(self, line: str) -> dict[int, Found]:
         return {found.start(): found for found in self.pattern.run(line)[0]}
+
+
+def _source(located: LocatedMatch) -> HitSource:
+    """Returns where the match was read. A block of the session file may begin on a line that was drawn."""
+    number, _, match = located.line_match
+    is_block = match.trigger.mode == "block"
+    return (match.origin if is_block else located.section.origins.get(number, PLAIN)).source
 
 
 def _fires(located: LocatedMatch) -> bool:

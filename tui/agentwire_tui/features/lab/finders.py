@@ -12,12 +12,14 @@ from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
 
+from agentwire_tui.features.lab.block_replay import BlockReplay
 from agentwire_tui.features.lab.document import Chunk, SearchDocument, Section
 from agentwire_tui.features.lab.matching import (
     IgnoredMatches,
     LineMatch,
     PersistentScanner,
     PersistentState,
+    block_matches,
     ignored_matches,
     transient_matches,
 )
@@ -170,6 +172,42 @@ class CommandFinder:
                     line_matches.append(LineMatch(number, "appear", match))
                 yield
         return ranges_of(section, line_matches)
+
+
+class BlockFinder:
+    """Follows a block trigger through the sections in order."""
+
+    def __init__(self, matcher: Matcher) -> None:
+        self._start = BlockReplay(matcher)
+        self._replays: dict[Section, tuple[BlockReplay, BlockReplay]] = {}  # before and after
+        self._cut: set[Section] = set()  # those that end in a match which later lines may change
+
+    def is_current(self, previous: Section | None, section: Section) -> bool:
+        """Returns whether the section's last scan holds, as what precedes it is unchanged."""
+        is_known = section in self._replays and section not in self._cut
+        return is_known and self._replays[section][0] is self._after(previous)
+
+    def keep_only(self, sections: Iterable[Section]) -> None:
+        self._replays = {section: self._replays[section] for section in sections if section in self._replays}
+        self._cut.intersection_update(self._replays)
+
+    def scan(
+        self, document: SearchDocument, previous: Section | None, section: Section
+    ) -> Generator[None, None, list[LineRange]]:
+        before = self._after(previous)
+        replay, blocks = before.copy(), []
+        for chunk in section.text.chunks:
+            blocks += replay.scan(document, section, chunk)
+            yield
+        self._replays[section] = before, replay
+        self._cut.discard(section)
+        if section is document.sections[-1] and (unfinished := replay.copy().end()):
+            blocks += unfinished
+            self._cut.add(section)
+        return ranges_of(section, block_matches(sorted(blocks, key=attrgetter("line_number"))))
+
+    def _after(self, section: Section | None) -> BlockReplay:
+        return self._replays[section][1] if section else self._start
 
 
 class PersistentFinder:

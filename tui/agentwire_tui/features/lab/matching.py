@@ -5,9 +5,11 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
+from agentwire_tui.features.lab.block_replay import BlockReplay
 from agentwire_tui.features.lab.document import Chunk, SearchDocument, Section, lines_of
 from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.screen import squeeze
+from agentwire_tui.triggers.block_search import Block
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match, Trigger
 from agentwire_tui.triggers.persistent import WINDOW_LINES, PersistentWatch
@@ -179,11 +181,29 @@ class PersistentScanner:
         return list(self._lines)[-WINDOW_LINES:], "\n".join(list(self._lines.values())[-WINDOW_LINES:])
 
 
+def block_matches(blocks: Iterable[Block]) -> list[LineMatch]:
+    return [LineMatch(block.line_number, "appear", block.match) for block in blocks]
+
+
+def _all_blocks(
+    matcher: Matcher, document: SearchDocument, sections: Iterable[Section]
+) -> Iterator[tuple[Section, LineMatch]]:
+    replay, section = BlockReplay(matcher), None
+    for section in sections:
+        for chunk in section.text.chunks:
+            yield from ((section, each) for each in block_matches(replay.scan(document, section, chunk)))
+    if section:
+        yield from ((section, each) for each in block_matches(replay.end()))
+
+
 def all_matches(
     trigger: Trigger, document: SearchDocument, sections: Iterable[Section]
 ) -> Iterator[tuple[Section, LineMatch]]:
     """Yields every match in the sections, the oldest first."""
     matcher = matcher_for(trigger)
+    if trigger.mode == "block":
+        yield from _all_blocks(matcher, document, sections)
+        return
     scanner = PersistentScanner(matcher, document, PersistentState())
     for section in sections:
         for chunk in section.text.chunks:

@@ -8,7 +8,13 @@ from itertools import chain
 from agentwire_tui.features.lab import advice
 from agentwire_tui.features.lab.describer import LONGEST_SHOWN, MatchDescriber
 from agentwire_tui.features.lab.document import SearchDocument, Section, UnreadableSource
-from agentwire_tui.features.lab.finders import CommandFinder, LineRange, PersistentFinder, TransientFinder
+from agentwire_tui.features.lab.finders import (
+    BlockFinder,
+    CommandFinder,
+    LineRange,
+    PersistentFinder,
+    TransientFinder,
+)
 from agentwire_tui.features.lab.match_cursor import LocatedMatch, MatchCursor
 from agentwire_tui.features.lab.matching import PatternTooSlow, matcher_for
 from agentwire_tui.features.lab.source_loader import MOST_BYTES, SourceLoader
@@ -178,7 +184,7 @@ class Search:
             lines = sum(section.end - section.first for section in sections)
             if not any(warning["kind"] == "slow" for warning in self._warnings):
                 self._warnings += advice.speed_warnings(self._seconds, lines, self.count)
-            if self.count and not trigger.persistent:
+            if self.count and trigger.mode == "transient":
                 self._warnings += advice.breadth_warnings(self._describer.pattern, sections)
         if self._is_recorded and self._loader.recordings.is_cut:
             message = (
@@ -222,7 +228,7 @@ class Search:
         self.count = sum(line_range.count for ranges in self._ranges.values() for line_range in ranges)
 
     def _scan(self) -> Steps:
-        """Scans the newest sections first, except that a persistent trigger starts at the beginning."""
+        """Scans the newest sections first, except that a block or persistent trigger starts at the beginning."""
         entries = [
             (document, *pair)
             for document in self._documents
@@ -232,7 +238,7 @@ class Search:
             self._ranges = {section: [] for document in self._documents for section in document.sections}
             return
         finder = self._finder
-        if isinstance(finder, PersistentFinder):
+        if isinstance(finder, BlockFinder | PersistentFinder):
             finder.keep_only(self._ranges)
         else:
             entries.sort(key=lambda entry: _newness(entry[2]), reverse=True)
@@ -288,10 +294,12 @@ class Search:
         return [self._described[located.id] for located in page]
 
 
-def _finder_for(trigger: Trigger) -> CommandFinder | PersistentFinder | TransientFinder:
+def _finder_for(trigger: Trigger) -> BlockFinder | CommandFinder | PersistentFinder | TransientFinder:
     if not trigger.pattern:
         return CommandFinder(trigger)
     matcher = matcher_for(trigger)
+    if trigger.mode == "block":
+        return BlockFinder(matcher)
     return PersistentFinder(matcher) if trigger.persistent else TransientFinder(trigger, matcher)
 
 

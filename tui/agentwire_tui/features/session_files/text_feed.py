@@ -18,15 +18,22 @@ _BACKLOG_SECONDS = 0.02
 
 async def feed_text(pane: WatchedPane, text: Text) -> None:
     """Searches and records the text. Other panes get their turn between its pieces."""
-    carry = NOTHING
+    carry, left = NOTHING, len(text.text)
     for index, piece in enumerate(_pieces(text.text)):
         if index:
             await asyncio.sleep(0)
         while not pane.wants_output():
             await asyncio.sleep(_BACKLOG_SECONDS)
+        left -= len(piece)
         shown = without_controls(as_terminal_shows(piece.encode(errors="replace").decode(), _WIDTH))
         carry = scan_session_text(
-            pane.reader.scanner, shown, text.kind, carry, pane.output.record_unshown, time.monotonic()
+            pane.reader.scanner,
+            shown,
+            text.kind,
+            carry,
+            pane.output.record_unshown,
+            time.monotonic(),
+            left > 0,
         )
 
 

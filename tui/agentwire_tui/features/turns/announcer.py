@@ -83,7 +83,9 @@ class Announcer:
         is_old = time.time() - entry.time > _TOO_OLD_TO_SPEAK_SECONDS
         if not (is_old or report.spoken_elsewhere or await self._is_in_view(report)):
             summary = await short_summary(model, report)
-            await self._speak(entry, spoken_sentence(replace(report, context="") if name else report, summary))
+            await self._speak(
+                entry, spoken_sentence(replace(report, context="") if name else report, summary)
+            )
 
     def _model_for(self, entry: JournalEntry) -> ModelRunner:
         is_late = time.time() - entry.time > _TOO_OLD_TO_SUM_UP_SECONDS

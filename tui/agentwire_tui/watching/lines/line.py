@@ -8,6 +8,7 @@ from typing import NamedTuple
 from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.redact import NOTHING
 from agentwire_tui.text.redact.lines import Carry
+from agentwire_tui.text.screen import ShownLine
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Match
 from agentwire_tui.triggers.text_origin import PLAIN, TextOrigin
@@ -36,6 +37,9 @@ class LiveLine:
     carry_in: Carry = NOTHING  # what the line above says of a secret that may go on in this one
     from_agent: bool = False
     origin: TextOrigin = PLAIN
+    blanks_above: int = 0
+    margin: int | None = None  # the column at which an agent's reply or tool output starts its lines
+    indent: int = 0  # from that margin, as `text` has none in an agent's pane
     identity: int = field(default_factory=count(1).__next__)
 
     # Kept by the scanner.
@@ -50,6 +54,7 @@ class LiveLine:
     repeats: set[int] = field(default_factory=set)  # recorded lines whose matches it may only draw again
     noted: set[int] = field(default_factory=set)  # those that the recording knows of; its own, for an echo
     old_text: str | None = None  # text from before we looked, whose matches count as fired
+    is_old: bool = False  # it had that text when it was first searched
     searched: tuple[Matcher, str] | None = None  # by which triggers, and its text then
     credits: list[Credit] = field(default_factory=list)
     waiting: list[Match] = field(default_factory=list)
@@ -68,6 +73,17 @@ class LiveLine:
     def has_just_vanished(self, now: float) -> bool:
         """Whether it left the screen so lately that it may be about to be drawn again."""
         return self.gone_since is not None and now - self.gone_since <= REPAINT_SECONDS
+
+    def lay_out(self, shown: ShownLine, above: "LiveLine | None") -> None:
+        """Takes its blank lines and its indent. A marker, such as a bullet, sets a new margin."""
+        column = len(shown.lead)
+        is_first = above is None or above.margin is None or shown.lead.strip(" │")
+        self.margin = column if is_first else min(column, (above and above.margin) or 0)
+        self.blanks_above, self.indent = shown.blanks_above, column - self.margin
+
+    @property
+    def may_grow(self) -> bool:
+        return not self.finished and (self.being_written or self.from_agent)
 
     def rewrite(self, text: str) -> None:
         self.text, self.key = text, line_key(text)

@@ -19,6 +19,9 @@ BACK = "back"  # after it, the others were on the screen again
 COMMAND = "command"  # it and the others are the exact command that a prompt asked about
 TWIN = "twin"  # it and the others may be one line, from the screen and from the session file
 OLD = "old"  # it and the others were no new output, so nothing fired on them
+TURN = "turn"  # an agent's turn began with it, so no later line is the twin of an earlier one
+MARGIN = "margin"  # the two others are no lines, but the blank lines above it on the screen, and its indent
+ORDER = "order"  # in the frame that followed it, the screen ended in the others, in that order
 # It and the others have this origin. Lines with no such note are a plain program's.
 ORIGINS = {
     f"{source}:{kind}": TextOrigin(source, kind) for source in get_args(HitSource) for kind in LINE_KINDS
@@ -84,6 +87,20 @@ class Notes:
 
     def old(self, numbers: range) -> None:
         self._write_for_all(numbers, OLD)
+
+    def margin(self, number: int, blanks_above: int, indent: int) -> None:
+        if blanks_above or indent:
+            self._write(RecordingNote(number, MARGIN, (blanks_above, indent)))
+
+    def order(self, first_new: int, numbers: Sequence[int]) -> None:
+        if numbers and first_new > 0:
+            self._write(RecordingNote(first_new - 1, ORDER, tuple(numbers)))
+
+    def turn(self, first_line: int) -> None:
+        self._write(RecordingNote(first_line, TURN))
+
+    def write(self, note: RecordingNote) -> None:
+        self._write(note)
 
     def twins(self, number: int, others: Iterable[int]) -> None:
         """Notes each pair at its later line."""

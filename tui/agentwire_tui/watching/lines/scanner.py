@@ -9,9 +9,11 @@ from agentwire_tui.text.line_key import line_key, without_start
 from agentwire_tui.text.redact import NOTHING
 from agentwire_tui.text.redact.lines import Carry, redact_line, redact_lines
 from agentwire_tui.text.screen import squeeze
+from agentwire_tui.triggers.block_search import Block
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Edge, Match
 from agentwire_tui.triggers.text_origin import PLAIN, TextOrigin
+from agentwire_tui.watching.lines.blocks import BlockWatch
 from agentwire_tui.watching.lines.echoes import Echoes
 from agentwire_tui.watching.lines.held_hits import HeldHit, HeldHits
 from agentwire_tui.watching.lines.line import REPAINT_SECONDS, Credit, LiveLine
@@ -54,14 +56,15 @@ class Scanner:
         self._before_plain_text = before_plain_text
         self.matcher, self.sink, self.next_number = matcher, sink, next_number
         self.echoes = Echoes()
-        self.notes = Notes(note, QUIET_SECONDS)
+        self.blocks, self._write_note = BlockWatch(matcher, self._report_block), note
+        self.notes = Notes(self._note, QUIET_SECONDS)
         self.twins, self.held = Twins(self.notes), HeldHits()
         self._quiet_at: dict[LiveLine, float] = {}
         self._replaced = _Replaced()
 
     @property
     def deadline(self) -> float:
-        return min(self._quiet_at.values(), default=inf)
+        return min(min(self._quiet_at.values(), default=inf), self.blocks.deadline)
 
     def report(self, match: Match, edge: Edge, line_number: int) -> None:
         """Gives a match to the sink, if its trigger sees the line and no twin has fired it."""
@@ -70,8 +73,20 @@ class Scanner:
             return
         if origin.source == "screen" and not self.held.passes(HeldHit(match, edge, line_number)):
             return
-        if trigger.persistent or not (origin.from_agent and self.twins.is_repeat(match, line_number)):
+        may_have_twin = origin.from_agent and trigger.mode == "transient"
+        if not (may_have_twin and self.twins.is_repeat(match, line_number)):
             self.sink.hit(match, edge, line_number)
+
+    def search_blocks(self, now: float, quiet_after: float = QUIET_SECONDS) -> None:
+        """Searches the lines that have been recorded for block triggers. Call it after each batch of them."""
+        self.blocks.search(now + quiet_after)
+
+    def _report_block(self, block: Block) -> None:
+        self.report(block.match, "appear", block.line_number)
+
+    def _note(self, note: RecordingNote) -> None:
+        self.blocks.take_note(note)
+        self._write_note(note)
 
     def expect_agent(self) -> None:
         """Prepares for an agent that has a session file, and may resume a conversation as it starts."""
@@ -107,6 +122,13 @@ class Scanner:
                 self.twins.add_screen_line(number, text, origin.kind)
         for index in echoed:
             self.notes.echo(first + index)
+        if echoed:
+            for index, text in enumerate(block.split("\n")):
+                self.blocks.add_line(first + index, text, origin if fire and index not in echoed else None)
+        elif fire:
+            self.blocks.add_lines(first, block, origin)
+        else:
+            self.blocks.add_break()
         return block, carry
 
     def scan_line(
@@ -119,6 +141,8 @@ class Scanner:
         """Searches a new or changed line, which may be in the place of others. Returns it redacted."""
         if not line.origin.from_agent:
             self._before_plain_text(line.text)
+        if line.old_text is not None and line.number is None and not line.repeats:
+            line.is_old = line_key(line.old_text) == line.key
         quiet_at = self._quiet_at.pop(line, None)
         # A spinner that turns beside the match does not keep it waiting.
         if quiet_at is None or not line.waiting or line_key(line.waiting[0].line) != line.key:
@@ -137,6 +161,7 @@ class Scanner:
         """Adds the line to the recording, or revises it there. `text` is its redacted text."""
         if line.omitted and not (text := without_start(text, line.omitted)) and line.number is None:
             return
+        origin = None if self.echoes.is_echo(line) else line.origin
         if line.number is None or _is_overwritten(line, text):
             earlier, line.number, line.fired_on = line.places, self.next_number, False
             self.next_number += 1
@@ -145,8 +170,13 @@ class Scanner:
             line.repeats.update(earlier)
             line.noted = set()
             self.notes.overwrite(line.number, earlier)
-        elif text != line.recorded:
-            self.sink.revise(line.number, text)
+            self.notes.margin(line.number, line.blanks_above, line.indent)
+            is_old, line.is_old = line.is_old or line.old_text is not None, False
+            self.blocks.add_line(line.number, text, None if is_old else origin, line.may_grow)
+        else:
+            if text != line.recorded:
+                self.sink.revise(line.number, text)
+            self.blocks.revise(line.number, text, origin, line.may_grow)
         if line.origin != line.recorded_origin:
             self._note_agent_lines(range(line.number, line.number + 1), line.origin)
         if line.origin.from_agent and (text, line.origin) != (line.recorded, line.recorded_origin):
@@ -168,6 +198,8 @@ class Scanner:
 
     def tick(self, now: float) -> None:
         self.settle([line for line, quiet_at in self._quiet_at.items() if quiet_at <= now], now)
+        self.search_blocks(now)
+        self.blocks.settle(now)
 
     def settle_all(self, now: float, but: LiveLine | None = None) -> None:
         self.settle([line for line in self._quiet_at if line is not but], now)

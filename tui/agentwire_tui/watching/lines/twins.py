@@ -83,23 +83,21 @@ class Twins:
         """Returns the screen's lines from this one on, by number."""
         return {number: line for number, line in self._lines["screen"].items() if number >= first_line}
 
-    def without_drawn(self, lines: Sequence[str], kind: LineKind) -> tuple[list[str], set[int]]:
-        """Returns the session file's lines less those that the screen has given, and the numbers of those.
+    def drawn(self, lines: Sequence[str], kind: LineKind) -> dict[int, int]:
+        """Returns those of the session file's lines that the screen has given: by index, their numbers there.
 
-        Commands all stay: an agent draws one several times, so a drawn line cannot stand for one call.
+        No command is among them: an agent draws one several times, so a drawn line cannot stand for one call.
         """
         self.write_notes()
         screen, drawn = self._lines["screen"], dict[str, list[int]]()
         for number, line in screen.items():
             if line.kind == kind != "commands" and not line.twins:
                 drawn.setdefault(line.key, []).append(number)
-        kept, used = [], set()
-        for text in lines:
-            if drawn and (numbers := drawn.get(line_key(text))):
-                used.add(numbers.pop(0))
-            else:
-                kept.append(text)
-        return kept, used
+        return {
+            index: numbers.pop(0)
+            for index, text in enumerate(lines if drawn else ())
+            if text and (numbers := drawn.get(line_key(text)))
+        }
 
     def add_session_lines(
         self, first: int, lines: Sequence[str], kind: LineKind, fired: Collection[int]
@@ -148,6 +146,7 @@ class Twins:
         """Drops the lines before this one, so that what an earlier turn has printed hides nothing."""
         self.write_notes()
         self.drop(range(-(1 << 60), first_line))
+        self._notes.turn(max(0, first_line))
 
     def _note_twins(self, number: int, line: ComparedText, session: dict[int, ComparedText]) -> None:
         found = [

@@ -45,6 +45,8 @@ class DialogText:
         first = self._scanner.next_number
         if record:
             self._scanner.scan_block(block, fire=False, origin=origin)
+            if fire:
+                self._scanner.blocks.add_lines(first, block, origin)
         self._fired, self._lapses = LiveLine(origins=range(first, self._scanner.next_number)), None
         asked_about = takewhile(lambda line: not line.echo, reversed(transcript[-_LINES_ABOVE:]))
         repeated = [number for line in (*asked_about, *first_half) for number in line.places]

@@ -22,6 +22,7 @@ from agentwire_tui.watching.lines.persistent_matches import PersistentMatches
 from agentwire_tui.watching.lines.scanner import QUIET_SECONDS, Scanner
 from agentwire_tui.watching.screen.dialog_text import DialogText
 from agentwire_tui.watching.screen.exit_reprint_filter import ExitReprintFilter
+from agentwire_tui.watching.screen.layout import changed_order, note_margins, numbers_of
 from agentwire_tui.watching.screen.line_kinds import line_kinds, set_origins
 from agentwire_tui.watching.screen.old_text import as_block, record_missing, tie_to_recording
 from agentwire_tui.watching.screen.paging import (
@@ -137,6 +138,7 @@ class ScreenLane:
         if earlier is None:
             block = as_block(history, from_agent=screen_state.agent is not None)
             origin = TOOL_OUTPUT if screen_state.agent else PLAIN
+            note_margins(self._scanner, [shown for shown in lines if shown.in_history and not shown.echo])
             carry = self._scanner.scan_block(block, fire=fire, origin=origin)[1] if history else NOTHING
             self._scan(edits, now, screen_state, fire, carry)
         else:
@@ -151,6 +153,7 @@ class ScreenLane:
                 [edit.line for edit in edits], text.lines[len(history) :], resumed[len(history) :]
             )
             self._scan(edits, now, screen_state, False, carry, already_recorded=old)
+        self._scanner.search_blocks(now)
         self._describe_conversation(screen_state, edits, known=set())
         self._remember_taken(screen, screen_state, now, cleared=False)
 
@@ -311,12 +314,14 @@ class ScreenLane:
                 live,
                 added=True,
             )
+            edit.line.lay_out(ShownLine(text, blanks_above=1, lead=shown.lead), live)
             transcript.window.append(edit.line)
             self._added_early = edit.line
         else:
             live.rewrite(text)
             edit = TranscriptEdit(live, self.dialog_text.replaced(now), None, added=False)
         self._scan([edit], now, self._screen_state, fire=True)
+        self._scanner.search_blocks(now, _quiet_seconds(self._screen_state))
 
     def judge_held(self, screen: Screen, screen_state: ScreenState, now: float) -> Frame | None:
         """Decides by a later screen whether the held one is an old page. Returns its frame if it is taken."""
@@ -434,6 +439,7 @@ class ScreenLane:
     ) -> None:
         known = set(self.transcript.window)
         echoes = {line for line in known if line.echo}
+        before, first_new = numbers_of(self.transcript.showing), self._scanner.next_number
         edits = self.transcript.apply(view, anchors, now)
         self._set_origins(screen_state, edits)
         new_echoes = [line for line in self.transcript.window if line.echo and line not in echoes]
@@ -442,6 +448,10 @@ class ScreenLane:
         if repeated := self.dialog_text.replaced(now):
             edits = [edit._replace(replaced=[*edit.replaced, *repeated]) for edit in edits]
         self._scan(edits, now, screen_state, fire=True)
+        self._scanner.notes.order(
+            first_new, changed_order(before, numbers_of(self.transcript.in_view), first_new)
+        )
+        self._scanner.search_blocks(now, _quiet_seconds(screen_state))
         self._describe_conversation(screen_state, edits, known)
 
     def _set_origins(self, screen_state: ScreenState, edits: list[TranscriptEdit]) -> None:
@@ -491,7 +501,7 @@ class ScreenLane:
         carry: Carry = NOTHING,
         already_recorded: Container[LiveLine] = (),
     ) -> None:
-        quiet_after = _WORKING_QUIET_SECONDS if screen_state.state == "working" else QUIET_SECONDS
+        quiet_after = _quiet_seconds(screen_state)
         if edits:
             self.last_output_time = now
         for line, replaced, above, _ in edits:
@@ -525,6 +535,10 @@ class ScreenLane:
                 screen_state.agent is not None,
                 now,
             )
+
+
+def _quiet_seconds(screen_state: ScreenState) -> float:
+    return _WORKING_QUIET_SECONDS if screen_state.state == "working" else QUIET_SECONDS
 
 
 def _has_cursor_in_box(screen: Screen, screen_state: ScreenState) -> bool:

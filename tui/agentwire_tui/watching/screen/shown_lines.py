@@ -19,13 +19,16 @@ def program_lines(screen: Screen, start: int) -> list[ShownLine]:
     while start - 1 in screen.wrapped:
         start -= 1
     cursor = screen.top + screen.cursor[1]
-    return [
-        ShownLine(
-            text, finished=end <= screen.top, being_written=row <= cursor < end, in_history=end <= screen.top
-        )
-        for (row, text), (end, _) in pairwise([*screen.lines(start), (len(screen.rows), "")])
-        if text and not text.isspace()
-    ]
+    lines: list[ShownLine] = []
+    blanks = 0
+    for (row, text), (end, _) in pairwise([*screen.lines(start), (len(screen.rows), "")]):
+        if text and not text.isspace():
+            in_history = end <= screen.top
+            lines.append(ShownLine(text, False, in_history, row <= cursor < end, in_history, blanks))
+            blanks = 0
+        else:
+            blanks += 1
+    return lines
 
 
 def _with_secrets_joined(screen: Screen, start: int) -> Screen:
@@ -57,6 +60,8 @@ def agent_lines(output: Sequence[OutputLine], screen: Screen, start: int, workin
             index not in growing,
             working and index in growing,
             end <= screen.top,
+            int(line.spaced),
+            line.lead,
         )
         for index, (line, end) in enumerate(zip(lines, ends, strict=False))
         if end > start

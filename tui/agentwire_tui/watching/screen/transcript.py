@@ -91,7 +91,17 @@ class Transcript:
             return list(zip(places[:kept], range(kept), strict=True))
         blocks = by_longest_runs(before, after, view.same_top)
         blocks = at_the_end(before, after, blocks) if view.agent else blocks
-        return [(places[a + step], b + step) for a, b, size in blocks for step in range(size)]
+        anchors = [(places[a + step], b + step) for a, b, size in blocks for step in range(size)]
+        return anchors if view.agent else self._without_false_end(anchors, after)
+
+    def _without_false_end(self, anchors: list[Anchor], keys: Sequence[str]) -> list[Anchor]:
+        """Drops the anchor of a half-written line that has grown in place, while a later one looks as it did."""
+        if len(anchors) < 2:
+            return anchors
+        (_, above), (last, place) = anchors[-2:]
+        line = self.window[last]
+        has_grown = line.being_written and place > above + 1 and keys[above + 1].startswith(line.key)
+        return anchors[:-1] if has_grown else anchors
 
     def looks_torn(self, view: TranscriptView, anchors: Sequence[Anchor]) -> bool:
         """Whether the view seems half drawn, so that it shows lines twice or mixes two in one row."""
@@ -205,9 +215,11 @@ class _Merge:
             elif shown.echo or self._is_old(shown, key, may_return, above, below):
                 line = LiveLine.old(shown.text, shown.echo)
                 line.being_written = shown.being_written
+                line.lay_out(shown, self._above)
                 self._place(line)
             else:
                 line = LiveLine(shown.text, key, finished=shown.finished, being_written=shown.being_written)
+                line.lay_out(shown, self._above)
                 if stale := next(
                     (old for old in self._stale if old.gone_since is None and key.startswith(old.key)), None
                 ):

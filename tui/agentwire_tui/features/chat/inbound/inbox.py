@@ -192,6 +192,8 @@ class ChatInbox:
         for pane in self._context.panes.by_id.values():
             if (event := pane.event) and event["agent"]:
                 state = "done" if event["unseen"] else event["state"]
-                rows.append(f"{pane.listed.mention}  {event['agent']}  {state}  {event['title'] or ''}".rstrip())
+                rows.append(
+                    f"{pane.listed.mention}  {event['agent']}  {state}  {event['title'] or ''}".rstrip()
+                )
         self._channels.respond(to, "\n".join(rows) or "No agent is running.")
         self._prompts.send_all(to)
