@@ -108,7 +108,7 @@ def option(number, label, description="", free_text=False, checked=False):
 def prompt(name, number, question="Which one?", options=("Yes", "No"), **fields):
     options = [option(n, o) if isinstance(o, str) else o for n, o in enumerate(options, 1)]
     usual = {"id": question, "agent": "claude", "kind": "question", "header": None, "detail": ""}
-    usual |= {"multi": False, "more": False, "tabs": []}
+    usual |= {"command": None, "multi": False, "more": False, "tabs": []}
     return event("prompt", **where(name, number), question=question, options=options, **usual | fields)
 
 

@@ -12,7 +12,8 @@ async def test_the_popup_shows_an_unknown_command_as_drawn_above_its_description
     async with dashboard(API, prompt("api", 1, "Proceed?", kind="permission", **rows)) as ui:
         await ui.sees("As drawn in the pane")
         texts = ("ls # a comment", "touch x", "As drawn", "npm test")
-        paths = [next(n for n, row in enumerate(ui.rows) if text in row) for text in texts]
+        popup = ui.rows[ui.popup.frame.region.y :]  # the pane's row above it has the command too
+        paths = [next(n for n, row in enumerate(popup) if text in row) for text in texts]
         assert paths == sorted(set(paths))
 
 

@@ -32,9 +32,9 @@ async def test_the_longest_wait_is_on_top_and_the_selection_follows_its_pane():
 
 async def test_panes_of_one_session_with_a_long_name_can_be_told_apart():
     name = "a-rather-long-session-name"
-    panes = [{**pane(name, n), "label": f"{name}:{n}.0"} for n in (1, 2)]
+    panes = [{**pane(name, n), "label": f"{name}:{n}.0", "name": f"{name}:{n}"} for n in (1, 2)]
     async with dashboard(*panes, size=(80, 24)) as ui:
-        await ui.sees("…1.0 claude", "…2.0 claude")
+        await ui.sees("…e:1 claude", "…e:2 claude")
 
 
 async def test_an_interrupt_needs_a_yes():

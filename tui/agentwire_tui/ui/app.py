@@ -127,7 +127,8 @@ class AgentWireApp(App[None]):
             self.services.toasts.announce(event["title"], event["body"])
         elif event["type"] == "plan":
             self.services.toasts.announce(
-                f"{event['label']} offers a plan", f"Press {key_name('plan', EVERYWHERE)} to read it."
+                f"{self.state.mention_in(event)} offers a plan",
+                f"Press {key_name('plan', EVERYWHERE)} to read it.",
             )
         elif event["type"] == "looks_changed":
             self._reload_appearance()
@@ -157,7 +158,7 @@ class AgentWireApp(App[None]):
             )
 
     def _announce_trouble(self, message: Delivery) -> None:
-        title = f"Message to {message['label']} {message['status']}"
+        title = f"Message to {self.state.mention_in(message)} {message['status']}"
         self.services.toasts.announce(
             title, f"{message['reason']}. Press {key_name('queue')} to see it.", "error"
         )

@@ -197,8 +197,9 @@ DASHBOARD = (
     KeyAction("jump", ("g",), "go to", "Go to the pane in tmux", _ON_A_PANE),
     KeyAction("interrupt", ("x",), "interrupt", "Interrupt the agent", (*_ON_A_PANE, _nothing_to_interrupt)),
     KeyAction("zoom", ("z",), "zoom", "Enlarge the preview, or shrink it", (_nothing_selected,)),
-    KeyAction("filter", ("slash",), "filter", "Filter the hits", (_not_live,)),
+    KeyAction("filter", ("slash",), "filter", "Filter the panes and the hits", (_not_live,)),
     KeyAction("pause", ("p", "space"), "pause", "Pause or resume the hits", (_not_live,)),
+    KeyAction("rename_pane", ("R",), "rename", "Rename the pane", _ON_A_PANE, yields_keys=True),
     KeyAction("mute_pane", ("m",), "mute", "Mute or unmute the pane", _ON_A_PANE),
     KeyAction(
         "mute_trigger", ("M",), "mute trigger", "Mute or unmute the hit's trigger", (no_engine, _no_hit)

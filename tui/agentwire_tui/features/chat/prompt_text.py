@@ -114,7 +114,7 @@ def _shows_whole_command(prompt: Prompt) -> bool:
     if not command.strip():
         return True
     longer = max(command, redact(command), key=len).strip("\n")
-    message = replace(_question(prompt), detail=longer, footer=_listed(prompt["options"]))
+    message = replace(_question(prompt, prompt["label"]), detail=longer, footer=_listed(prompt["options"]))
     return any(span.text == longer for span in lay_out(message, _FITS_A_MESSAGE))
 
 

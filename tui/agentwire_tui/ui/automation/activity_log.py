@@ -103,9 +103,9 @@ class ActivityLog(KeyedList):
         super().select(item_id)
 
     def _items(self, activity: list[ActivityEntry]) -> list[list[Content]]:
-        width, now, short_names = self.row_width - 2, self._state.now(), self._state.short_names()
+        width, now = self.row_width - 2, self._state.now()
         summaries = [summarize(entry) for entry in activity]
-        names = [short_names.get(entry["label"], entry["label"]) for entry in activity]
+        names = [self._state.name_in(entry) for entry in activity]
         name_width = min(max(map(cell_len, names)), width // 4)
         by_width = min(max(cell_len(each.by) for each in summaries), width // 4)
         mark_width = max(each.mark.cell_length for each in summaries)

@@ -101,7 +101,7 @@ class ConsentModal(Modal):
     def _rows(self, width: int) -> list[Content]:
         project, panes = self._project, self.state.panes
         rows = folded(plain(_visible(short_folder(project["folder"], 4096)), "bold"), width)
-        if agents := ", ".join(panes[pane]["label"] for pane in project["panes"] if pane in panes):
+        if agents := ", ".join(panes[pane]["name"] for pane in project["panes"] if pane in panes):
             rows += wrapped(plain(f"Agents there: {agents}", MUTED), width)
         rows += [] if self.short else [Content()]
         rows += paragraphs(_EXPLANATION if project["rules"] else _ONLY_SETTINGS, width)

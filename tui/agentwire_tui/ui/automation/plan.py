@@ -63,7 +63,8 @@ class PlanModal(Modal):
     def draw(self, width: int, height: int) -> None:
         plan = self._plan
         set_title(
-            self.frame, plain(f"≡ {plan['label']}") + plain(f" {plan['agent'] or ''}", f"not bold {MUTED}")
+            self.frame,
+            plain(f"≡ {self.state.mention_in(plan)}") + plain(f" {plan['agent'] or ''}", f"not bold {MUTED}"),
         )
         set_subtitle(
             self.frame, Content.styled(f"offered {duration(self.state.now() - plan['time'])} ago", FAINT)

@@ -65,7 +65,7 @@ def _facts(automation: AutomationStatus) -> Iterator[Fact]:
         detail = f"{short_folder(project['folder'], 28)}: press {key_name('trust', EVERYWHERE)}"
         yield "", Content.styled("? untrusted", "$warning"), detail
     yield from _under(
-        "Plans", [(plain(p["label"], "$accent"), p["title"]) for p in automation.plans.values()]
+        "Plans", [(plain(automation.pane_name(p), "$accent"), p["title"]) for p in automation.plans.values()]
     )
     if effects := automation.effects:
         values = [

@@ -85,7 +85,9 @@ class AutomationView(DashboardView):
         self.detail.display = entry is not None and (self.zoomed or height >= SHORT + (0 if beside else 10))
         if entry:
             when = time_of_day(entry["time"], self.state.now()).strip()
-            set_title(self.detail, plain(entry["label"]) + plain(f" {when}", f"not bold {MUTED}"))
+            set_title(
+                self.detail, plain(self.state.mention_in(entry)) + plain(f" {when}", f"not bold {MUTED}")
+            )
             self.detail.show(entry_details(entry, width - (_STATUS_WIDTH if beside else 0) - 4))
             self.detail.styles.height = "100%" if self.zoomed else max(6, height // 4)
         entries = len(self._automation.activity)

@@ -23,7 +23,11 @@ class MessageEditor(MessageForm):
     def __init__(self, services: AppServices, message: Delivery) -> None:
         state = services.state
         pane = state.panes.get(message["pane"])
-        target = state.target(pane) if pane else Target(message["pane"], message["label"], None, gone=True)
+        target = (
+            state.target(pane)
+            if pane
+            else Target(message["pane"], state.mention_in(message), None, gone=True)
+        )
         draft = MessageDraft(message["text"], [target], message["when"], message["priority"])
         super().__init__(services, draft, "Write a message")
         self._message = message

@@ -29,7 +29,7 @@ class TargetPicker(SearchModal[TargetGroup]):
     """The dialog that picks one or more panes."""
 
     HEADING: ClassVar[str] = "Send to"
-    PLACEHOLDER: ClassVar[str] = "Type a pane, agent or branch"
+    PLACEHOLDER: ClassVar[str] = "Type a pane, agent, branch or task"
     ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.PICKER
     BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(key_tables.PICKER)
 
@@ -54,15 +54,17 @@ class TargetPicker(SearchModal[TargetGroup]):
         return all(target in self._ticked for target in group)
 
     def _titled(self) -> list[tuple[Content, TargetGroup]]:
-        names, panes = self.state.short_names(), self.state.panes
-        width = min(max(map(cell_len, names.values()), default=0), 20)
+        panes = self.state.panes
+        width = min(max((cell_len(pane["name"]) for pane in panes.values()), default=0), 20)
         entries = [(Content.styled("All idle agents", "bold"), self._idle)] if self._idle else []
         for target in self._targets:
-            pane, name = panes[target.pane], plain(names[target.label], "bold")
+            pane = panes[target.pane]
+            name = plain(pane["name"], "bold")
             title = Content.assemble(
                 fit(name, max(width, name.cell_length)),
                 plain(f"  {pane['agent'] or pane['command']:6}", "$secondary" if pane["agent"] else MUTED),
                 plain(f"  {pane['branch'] or ''}", "$accent 80%"),
+                plain(f"  {pane['title']}" if pane["title"] else "", MUTED),
             )
             entries.append((title, [target]))
         return entries

@@ -6,17 +6,20 @@ from agentwire_tui.protocol.events import Hit, Pane
 from agentwire_tui.protocol.panes import InterruptAgent, SetMute
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.modals.confirmation import Confirmation
+from agentwire_tui.ui.modals.rename import RenameModal
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.widgets.dashboard_view import KeyHandler
 
 
 def pane_handlers(services: AppServices, pane: Pane) -> dict[str, KeyHandler]:
-    send, target, label, muted = services.send_request, pane["pane"], pane["label"], not pane["muted"]
+    send, target, muted = services.send_request, pane["pane"], not pane["muted"]
+    label = services.state.mention_in(pane)
     interrupt = partial(send, InterruptAgent(target=target), done=f"Interrupted {label}.")
     question = f"Interrupt {pane['agent']} in {label}?"
     return {
         "jump": partial(services.go_to_pane, target),
         "interrupt": partial(Confirmation, services, "Interrupt", question, interrupt),
+        "rename_pane": partial(RenameModal, services, pane),
         "mute_pane": partial(send, SetMute(target=target, muted=muted), done=_muted(label, muted)),
     }
 

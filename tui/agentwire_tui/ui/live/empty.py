@@ -23,6 +23,8 @@ def about_panes(state: DashboardState) -> Advice:
     if state.overview and not state.overview["tmux_running"]:
         advice = "Start tmux and its panes appear here, or look around with: agentwire-tui demo"
         return "tmux is not running.", f"{advice}\n\nSocket: {state.overview['tmux_socket']}"
+    if state.panes:
+        return "No pane matches the filter.", f"Press {key_name('back')} to clear it."
     return "No other panes yet.", "Start an agent or a build in any tmux pane, and it appears here."
 
 

@@ -164,7 +164,7 @@ class HitList(RowView):
         return marked(row, width, self.active and index == self.cursor)
 
     def _pane_name(self, hit: Hit) -> str:
-        return self._names.get(hit["label"], hit["label"] if self._state.connected else hit["session"])
+        return self._state.name_in(hit)
 
 
 def hit_excerpt(hit: Hit, width: int) -> Content:

@@ -1,125 +1,127 @@
 """Lists the panes, with whoever needs the user on top."""
 
-from functools import lru_cache
-from itertools import groupby
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import accumulate, pairwise
+from operator import attrgetter
+from typing import overload
 
 from rich.cells import cell_len
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Pane
-from agentwire_tui.ui.formatting import duration, fit, fit_name, plain, short_folder, spread
 from agentwire_tui.ui.live import empty
+from agentwire_tui.ui.live.pane_rows import STATUS_WIDTH, Detail, PaneRows, row_count
 from agentwire_tui.ui.state.dashboard_state import DashboardState
-from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.keyed_list import KeyedList
-from agentwire_tui.ui.widgets.pane_marks import pane_state_mark
-
-_STATUS_WIDTH = 8
+from agentwire_tui.ui.widgets.rows import Rows
 
 
 class PaneList(KeyedList):
-    """The list of panes, each with its state, its folder and a sparkline of its output."""
+    """The list of panes, each with as many rows as lets all of them fit."""
 
-    def __init__(self, state: DashboardState) -> None:
+    def __init__(self, state: DashboardState, clear_filter: Callable[[], None]) -> None:
         super().__init__("panes")
-        self._state = state
+        self._state, self._clear_filter = state, clear_filter
+        self.words: list[str] = []  # of the filter
 
     @property
     def selected(self) -> Pane | None:
-        return self._state.panes.get(self._selected_id)
+        pane = self._state.panes.get(self._selected_id)
+        return pane if pane and self._passes(pane) else None
+
+    @property
+    def shown(self) -> list[Pane]:
+        """The panes that pass the filter, in order."""
+        return list(filter(self._passes, self._state.panes_in_order())) if self._state.connected else []
+
+    def filter(self, text: str) -> None:
+        self.words = text.lower().split()
+
+    def select(self, item_id: str) -> None:
+        """Selects a pane, and clears a filter that hides it."""
+        if (pane := self._state.panes.get(item_id)) and not self._passes(pane):
+            self.words = []
+            self._clear_filter()
+        super().select(item_id)
+
+    def rows_wanted(self, most: int) -> int:
+        """Returns how many rows the panes take with the most detail that fits into `most`."""
+        return min(most, sum(self._fitting(self.shown, most)[1]))
 
     def redraw(self) -> None:
-        state = self._state
-        panes = state.panes_in_order() if state.connected else []
+        panes = self.shown
         order_before, self._order = self._order, [pane["pane"] for pane in panes]
         if not panes:
-            self.show_message(empty.advice_rows(empty.about_panes(state), self.row_width, self.size.height))
+            advice = empty.about_panes(self._state)
+            self.show_message(empty.advice_rows(advice, self.row_width, self.size.height))
             return
         if self._selected_id not in self._order:
-            self._selected_id = self._order[min(self.cursor, len(panes) - 1)]
-        self._show_panes(panes, self._order.index(self._selected_id))
+            is_filtered_out = self._selected_id in self._state.panes
+            self._selected_id = self._order[0 if is_filtered_out else min(self.cursor, len(panes) - 1)]
+        self.cursor = self._order.index(self._selected_id)
+        self._show_panes(panes)
         if self._order != order_before:
             self.show_cursor()
 
-    def _show_panes(self, panes: list[Pane], cursor: int) -> None:
-        """Shows the panes with as many rows for each as lets all of them fit."""
+    def show(self, rows: Rows) -> None:
+        """Repaints if a row in sight has changed. The others are not drawn until they come into sight."""
+        self.rows, top = rows, self.scroll_offset.y
+        in_sight = [(row.plain, row.spans) for row in rows[top : top + self.size.height]]
+        self.paint(len(rows), (self._look(), top, in_sight))
+
+    def _passes(self, pane: Pane) -> bool:
+        if not self.words:
+            return True
+        about = (pane["agent"] or pane["command"], pane["title"], pane["folder"], pane["branch"])
+        text = " ".join(filter(None, (pane["name"], pane["label"], *about))).lower()
+        return all(word in text for word in self.words)
+
+    def _fitting(self, panes: list[Pane], height: int) -> tuple[Detail, list[int]]:
+        """Returns the most detail that fits, and each pane's number of rows.
+
+        Those who ask are on top, so their questions show even in a list that has to scroll.
+        """
+        for detail in (Detail.FACTS, Detail.TASK) if len(panes) < height else ():
+            if sum(counts := [row_count(self._state, pane, detail) for pane in panes]) <= height:
+                return detail, counts
+        counts = [row_count(self._state, pane, Detail.QUESTION) for pane in panes]
+        if sum(counts) <= height or (len(panes) > height >= 4 * len(self._state.prompts)):
+            return Detail.QUESTION, counts
+        return Detail.HEADLINE, [1] * len(panes)
+
+    def _show_panes(self, panes: list[Pane]) -> None:
         width, height = self.row_width - 2, self.size.height
-        names = self._state.short_names()
-        name_width = min(max(map(cell_len, names.values())), max(6, width - _STATUS_WIDTH - 10))
-        with_place = 2 * len(panes) <= height
-        with_question = 2 * len(panes) + len(self._state.prompts) <= height
-        items = []
-        for pane in panes:
-            rows = [self._headline(pane, names[pane["label"]], name_width, width, alone=not with_place)]
-            if with_place:
-                rows.append(self._place(pane, width))
-            if with_question and (entry := self._state.prompts.of(pane["pane"])):
-                asked = entry.prompt["question"] or entry.prompt["header"] or ""
-                rows.append(fit(plain("  " + " ".join(asked.split()), "italic $warning 85%"), width))
-            items.append(rows)
-        roomy = with_place and sum(map(len, items)) + len(items) - 1 <= height
-        self.show_items(items, cursor, gap=1 if roomy else 0)
-
-    def _headline(self, pane: Pane, name: str, name_width: int, width: int, alone: bool) -> Content:
-        state = self._state
-        waits = state.needs_user(pane)
-        glyph, word, style = pane_state_mark(state, pane)
-        status = Content.styled(f"{word} {duration(state.now() - state.waiting_since(pane))}", style)
-        if not word:
-            busy = state.output_rates.sparkline(pane["pane"], state.now(), 2).strip()
-            style, status = "bold $accent" if busy else FAINT, Content()
-        if alone and not waits and (not status or pane["state"] == "working"):
-            status = self._sparkline(pane, _STATUS_WIDTH)
-        added = [plain(mark.text, mark.style) for mark in state.pane_marks.get(pane["pane"], {}).values()]
-        marks = Content(" ").join(filter(None, [_message_marks(state, pane), *added, _marks(pane)]))
-        left = Content.assemble(
-            (glyph, style),
-            " ",
-            fit_name(
-                plain(name, MUTED if pane["muted"] or pane["watching"] == "ignored" else "bold"), name_width
-            ),
-            " ",
-        )
-        program = plain(pane["agent"] or pane["command"], "$secondary" if pane["agent"] else MUTED)
-        room = width - left.cell_length - status.cell_length - 1
-        if marks:
-            # A mark says more than the program's name, which the preview repeats.
-            both = Content.assemble(program, " ", marks)
-            program = both if both.cell_length <= room else marks
-        return spread(left + program, status, width)
-
-    def _place(self, pane: Pane, width: int) -> Content:
-        # A waiting pane prints nothing, and where it is matters more.
-        sparkline = Content() if self._state.needs_user(pane) else self._sparkline(pane, _STATUS_WIDTH)
-        room = width - sparkline.cell_length - 3
-        branch = plain(f" {pane['branch']}", "$accent 80%") if pane["branch"] else Content()
-        folder = plain(short_folder(pane["folder"], room - branch.cell_length), MUTED)
-        return spread(Content.assemble("  ", folder, branch), sparkline, width)
-
-    def _sparkline(self, pane: Pane, bars: int) -> Content:
-        line = self._state.output_rates.sparkline(pane["pane"], self._state.now(), bars)
-        return _coloured_bars(line, "$success 85%" if pane["agent"] else "$accent 85%")
+        detail, counts = self._fitting(panes, height)
+        # A blank row sets off a pane that has several.
+        gaps = [int(max(pair) > 1) for pair in pairwise(counts)]
+        if detail < Detail.TASK or sum(counts) + sum(gaps) > height:
+            gaps = [0] * len(gaps)
+        starts = accumulate((count + gap for count, gap in zip(counts, gaps, strict=False)), initial=0)
+        self._extents = [range(start, start + count) for start, count in zip(starts, counts, strict=True)]
+        name_width = min(max(cell_len(pane["name"]) for pane in panes), max(6, width - STATUS_WIDTH - 10))
+        rows = PaneRows(self._state, width, name_width, detail)
+        self.show(_LazyRows(self._extents, lambda index: rows.of(panes[index])))
 
 
-def _message_marks(state: DashboardState, pane: Pane) -> Content:
-    queued = len(state.messages.queued_for(pane["pane"]))
-    problems = sum(message["pane"] == pane["pane"] for message in state.messages.unseen_problems())
-    marks = [Content.styled(f"»{queued}", "bold $primary")] if queued else []
-    if problems:
-        marks.append(Content.styled(f"✗{problems}", "bold $error"))
-    return Content(" ").join(marks)
+class _LazyRows(Sequence[Content]):
+    """The rows of items, each of which is drawn when it is first asked for."""
 
+    def __init__(self, extents: Sequence[range], draw: Callable[[int], Rows]) -> None:
+        self._extents, self._draw = extents, cache(draw)
 
-@lru_cache(maxsize=256)
-def _coloured_bars(line: str, colour: str) -> Content:
-    return Content().join(
-        Content.styled("".join(run).replace(" ", "▁"), "$foreground 14%" if silent else colour)
-        for silent, run in groupby(line, str.isspace)
-    )
+    def __len__(self) -> int:
+        return self._extents[-1].stop
 
-
-def _marks(pane: Pane) -> Content:
-    marks = (["muted"] if pane["muted"] else []) + {"capture": ["slow"], "ignored": ["ignored"]}.get(
-        pane["watching"], []
-    )
-    return Content.styled(" ".join(marks), f"italic {MUTED}")
+    @overload
+    def __getitem__(self, index: int) -> Content: ...
+    @overload
+    def __getitem__(self, index: slice) -> Rows: ...
+    def __getitem__(self, index: int | slice) -> Content | Rows:
+        if isinstance(index, slice):
+            return [self[at] for at in range(len(self))[index]]
+        index = range(len(self))[index]
+        item = bisect_right(self._extents, index, key=attrgetter("start")) - 1
+        rows, offset = self._draw(item), index - self._extents[item].start
+        return rows[offset] if index in self._extents[item] and offset < len(rows) else Content()

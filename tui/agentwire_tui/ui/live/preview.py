@@ -100,9 +100,10 @@ class PreviewPanel(RowView):
             return
         branch = f" {pane['branch']}" if pane["branch"] else ""
         folder = short_folder(pane["folder"], self.row_width - len(branch) - 4)
+        name = self._state.mention_in(pane)
+        about = _about(pane, self.row_width - cell_len(name) - 4, name)
         self.set_titles(
-            plain(pane["label"])
-            + plain(f" {_about(pane, self.row_width - len(pane['label']) - 4)}", f"not bold {MUTED}"),
+            plain(name) + plain(f" {about}", f"not bold {MUTED}"),
             plain(folder, MUTED) + plain(branch, "$accent 80%"),
         )
         if pane["watching"] == "ignored" and not styled:
@@ -139,7 +140,7 @@ class PreviewPanel(RowView):
         when = time_of_day(hit["time"], self._state.now()).strip()
         source = "from the agent's session file" if hit["source"] == "session" else ""
         self.set_titles(
-            plain(hit["label"]) + plain(f" {hit['trigger']} · {when}", f"not bold {MUTED}"),
+            plain(self._state.mention_in(hit)) + plain(f" {hit['trigger']} · {when}", f"not bold {MUTED}"),
             Content.styled(source if lines else "no recording of the lines around it", FAINT),
         )
         width = self.row_width - 2
@@ -167,14 +168,15 @@ class PreviewPanel(RowView):
         self.scroll_to_row(len(above) + match_row - max(0, self.size.height - len(own) + match_row) // 2)
 
 
-def _about(pane: Pane, width: int) -> str:
-    """Returns the pane's program, and as many of its agent's facts as fit."""
+def _about(pane: Pane, width: int, name: str) -> str:
+    """Returns the pane's program, and as many other facts as fit."""
     tokens = pane["context"] or 0
     context = f"{round(tokens / 1000)}k tokens" if tokens >= 1000 else f"{tokens} tokens" if tokens else None
     text = pane["agent"] or pane["command"]
     until = pane["limited_until"]
     limit = f"limited until {time.strftime('%a %H:%M', time.localtime(until))}" if until else None
-    for fact in filter(None, (limit, pane["title"], pane["model"], context)):
+    label = None if name == pane["label"] else pane["label"]
+    for fact in filter(None, (limit, pane["title"], pane["model"], context, label)):
         if cell_len(longer := f"{text} · {fact}") <= width:
             text = longer
     return text

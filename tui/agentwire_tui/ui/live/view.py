@@ -31,7 +31,7 @@ class LiveView(DashboardView):
         #output { width: 1fr; height: 1fr; }
         #hits-panel { height: 2fr; }
         #hits { height: 1fr; }
-        #filter { height: 1; }
+        #filter { height: 1; dock: bottom; }
         #filter Label { padding-left: 1; color: $primary; text-style: bold; background: $foreground 8%; }
         #filter TextField { width: 1fr; }
         #preview { height: 3fr; }
@@ -47,14 +47,15 @@ class LiveView(DashboardView):
 
     def __init__(self, services: AppServices) -> None:
         super().__init__(services)
-        self.panes = PaneList(services.state)
+        self.panes = PaneList(services.state, self._clear_filter)
         self.hits = HitList(services.state)
         self.preview = PreviewPanel(services)
-        self.filter = TextField("words in the pane, trigger or line")
+        self.filter = TextField("words in a pane's name, task or folder, or in a hit")
         self._filter_row = Horizontal(Label("/"), self.filter, id="filter")
-        self._hits_panel = Vertical(self.hits, self._filter_row, id="hits-panel")
+        self._hits_panel = Vertical(self.hits, id="hits-panel")
         self._output = Container(self._hits_panel, self.preview, id="output")
         self.on_hits = False
+        self._filters_panes = False  # the filter is being typed, and was begun on the panes
         self._drawn: tuple[int, object] = (0, None)
 
     def compose(self) -> ComposeResult:
@@ -64,6 +65,7 @@ class LiveView(DashboardView):
             panel.add_class("panel")
         yield self.panes
         yield self._output
+        yield self._filter_row
 
     @property
     def selection(self) -> ViewSelection:
@@ -82,9 +84,21 @@ class LiveView(DashboardView):
             self.hits.resume()
 
     def edit_filter(self) -> None:
-        self.switch_to(hits=True)
-        self._output.display = self._hits_panel.display = self._filter_row.display = True
+        self.switch_to(hits=self.on_hits)
+        self._filters_panes, self._filter_row.display = not self.on_hits, True
         self.screen.set_focus(self.filter)
+
+    def _clear_filter(self) -> None:
+        self.filter.value = ""
+
+    def _apply_filter(self) -> None:
+        """Filters both lists. A filter that was begun on the panes moves to the hits while no pane fits."""
+        words = self.panes.words
+        self.panes.filter(self.filter.value)
+        self.hits.filter(self.filter.value)
+        if self._filters_panes and words != self.panes.words:
+            self.switch_to(hits=bool(self.panes.words and not self.panes.shown))
+        self._filters_panes &= self.screen.focused is self.filter
 
     def back(self) -> bool:
         if self.screen.focused is self.filter:
@@ -128,6 +142,7 @@ class LiveView(DashboardView):
             hints += [
                 hint("mute_pane", "unmute" if selection.pane and selection.pane["muted"] else ""),
                 hint("interrupt"),
+                hint("rename_pane"),
             ]
         hints += [hint("warnings")] if self.state.unread_warnings else []
         return [*hints, hint("search"), hint("zoom")]
@@ -137,15 +152,18 @@ class LiveView(DashboardView):
         self.switch_to(hits=not self.on_hits)
 
     def redraw(self) -> None:
+        self._apply_filter()
         self._arrange()
-        self.hits.filter(self.filter.value)
         self.panes.active, self.hits.active = not self.on_hits, self.on_hits
         state, (arrived, others) = self.state, self._drawn
-        self._drawn = (state.hits.arrived, (state.changes, int(state.now()), self.size, self.on_hits))
+        shape = (self.size, self.on_hits, self.panes.words)
+        self._drawn = (state.hits.arrived, (state.changes, int(state.now()), shape))
         if (
             arrived == self._drawn[0] or others != self._drawn[1]
         ):  # new hits alone leave the panes as they are
             self.panes.redraw()
+            some = f"{len(self.panes.shown)} of {len(state.panes)}" if self.panes.words else ""
+            set_subtitle(self.panes, Content.styled(some, MUTED))
         if not self.hits.holds_back(lambda: self.post_message(self.Changed())):
             self.hits.redraw()
             self._title_hits()
@@ -172,11 +190,9 @@ class LiveView(DashboardView):
         self.panes.styles.height = self._stacked_panes_height(height) if narrow and not short else "100%"
 
     def _stacked_panes_height(self, height: int) -> int:
-        panes, most = len(self.state.panes), height * 2 // 5
-        if not panes:
-            return min(11, most)
-        wanted = (2 * panes + len(self.state.prompts), 2 * panes, panes)
-        return next((rows + 2 for rows in wanted if rows + 2 <= most), most)
+        most = height * 2 // 5
+        rows = self.panes.rows_wanted(most - 2)
+        return rows + 2 if rows else min(11, most)
 
     def _title_hits(self) -> None:
         hits = self.state.hits
@@ -195,8 +211,6 @@ class LiveView(DashboardView):
         self.post_message(self.Changed())
 
     def on_descendant_focus(self) -> None:
-        if self.screen.focused is self.filter:
-            self.switch_to(hits=True)
         self.post_message(self.Changed())
 
     def on_choice_view_clicked(self, message: PaneList.Clicked) -> None:

@@ -42,8 +42,9 @@ class MutesModal(ListModal):
             for trigger in self.state.triggers
             if trigger["enabled"] or trigger["muted"]
         ]
+        name = self.state.mention_in
         return triggers + [
-            MuteRow("pane", pane["pane"], pane["label"], pane["agent"] or pane["command"], pane["muted"])
+            MuteRow("pane", pane["pane"], name(pane), pane["agent"] or pane["command"], pane["muted"])
             for pane in sorted(self.state.panes.values(), key=lambda pane: pane["label"])
         ]
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from textual.content import Content
 
+from agentwire_tui.protocol.events import Pane
 from agentwire_tui.ui import views
 from agentwire_tui.ui.formatting import fit, plain, spread
 from agentwire_tui.ui.key_tables import KeyAction, ViewSelection
@@ -38,8 +39,13 @@ class PaletteModal(SearchModal[PaletteItem]):
         panes = sorted(self.state.panes.values(), key=lambda pane: pane["label"])
         return [
             *((Content(action.summary), action) for action in table if action.in_palette),
-            *((plain(f"Select {pane['label']}"), pane["pane"]) for pane in panes),
+            *((self._pane_title(pane), pane["pane"]) for pane in panes),
         ]
+
+    def _pane_title(self, pane: Pane) -> Content:
+        name = self.state.mention_in(pane)
+        about = filter(None, (pane["title"], None if name == pane["label"] else pane["label"]))
+        return plain(f"Select {name}") + plain("".join(f"  {each}" for each in about), MUTED)
 
     def rows(self, title: Content, subject: PaletteItem, width: int) -> Rows:
         if not isinstance(subject, KeyAction):

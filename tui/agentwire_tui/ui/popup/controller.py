@@ -173,7 +173,7 @@ class PopupController:
         shown = self.popup.entry if self.popup else None
         if entry is shown and not entry.closed:
             return
-        message = f"The earlier answer to {entry.prompt['label']} failed: {reason}"
+        message = f"The earlier answer to {self._state.mention_in(entry.prompt)} failed: {reason}"
         if shown and shown.closed:
             shown = self._state.prompts.of(shown.pane) or self._due()
         if shown:  # a small popup hides toasts

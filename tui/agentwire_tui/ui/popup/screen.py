@@ -137,11 +137,14 @@ class Popup(Modal):
         )
         place = f"{queue.index(entry) + 1} of {len(queue)}" if entry in queue and len(queue) > 1 else ""
         agent = f" {prompt['agent']}" if prompt["agent"] else ""
+        pane = self.state.panes.get(entry.pane)
+        task = pane and pane["title"]
         room = min(self.app.size.width, self.WIDTH) - 8
         title = Content.assemble(
-            plain(f"◆ {prompt['label']}"),
+            plain(f"◆ {self.state.mention_in(prompt)}"),
             plain(f"{agent} · ", f"not bold {MUTED}"),
             plain(topic, "$foreground"),
+            plain(f" · {task}" if task else "", f"not bold {MUTED}"),
         )
         set_title(self.frame, fit(title, room).rstrip())
         hidden = self.form.out_of_view(prompt)

@@ -13,7 +13,7 @@ from agentwire_tui.ui.services import AppServices
 
 
 def message_handlers(services: AppServices, message: Delivery) -> dict[str, Callable[[], Modal | None]]:
-    send, id, label = services.send_request, message["id"], message["label"]
+    send, id, label = services.send_request, message["id"], services.state.mention_in(message)
     retry, force = partial(send, RetryMessage(id=id)), partial(send, ForceMessage(id=id))
     doubled = f"This message may already have reached {label}. If it has, a retry sends it twice."
     doubt = f"Type it into {label} anyway? It is held because: {message['reason']}"

@@ -64,8 +64,7 @@ class MessageList(KeyedList):
 
     def _show_messages(self, messages: list[Delivery], cursor: int) -> None:
         width, height, now = self.row_width - 2, self.size.height, self._state.now()
-        short_names = self._state.short_names()
-        entries = [_entry(m, short_names.get(m["label"], m["label"]), now, width) for m in messages]
+        entries = [_entry(m, self._state.name_in(m), now, width) for m in messages]
         columns = MessageColumns(
             width,
             status=2 + max(len(entry.status) for entry in entries),

@@ -54,7 +54,7 @@ class MessageText(RowView):
             self.scroll_to_row(0)
         self._message, self._drawn_size, width = message, self.size, self.row_width - 1
         created = time_of_day(message["created"], self._state.now()).strip()
-        set_title(self, plain(message["label"]) + plain(f" {created}", f"not bold {MUTED}"))
+        set_title(self, plain(self._state.mention_in(message)) + plain(f" {created}", f"not bold {MUTED}"))
         set_subtitle(self, plain(f"{message['id']} · {counted(len(message['text']), 'character')}", FAINT))
         facts = [_WHENS[message["when"]], f"{priority_name(message['priority'])} priority"]
         facts += [f"from {message['source']}"] if message["source"] != "user" else []

@@ -28,6 +28,9 @@ class AutomationStatus:
         self.activity: dict[str, ActivityEntry] = {}  # oldest first
         self.disconnect()
 
+    def pane_name(self, plan: Plan) -> str:
+        return self._state.mention_in(plan)
+
     def disconnect(self) -> None:
         self.typing: TypingMode = "on"
         self.presence: Presence | None = None

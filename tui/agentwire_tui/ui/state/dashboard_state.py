@@ -1,10 +1,10 @@
 """Holds everything that the engine has told the dashboard."""
 
 import re
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from functools import lru_cache
+from typing import Any, Literal
 
 from agentwire_tui.protocol.events import Event, Hit, Overview, Pane, Preview, TriggerSummary, Warned
 from agentwire_tui.text.aliases import AliasExpander
@@ -48,7 +48,7 @@ class DashboardState:
         self.panes: dict[str, Pane] = {}
         self.preview: Preview | None = None
         self.prompts = PromptQueue()
-        self.hits = HitLog()
+        self.hits = HitLog(self.name_in)
         self.messages = MessageLog()
         self.output_rates = OutputRates()
         self.warnings: dict[str, KeptWarning] = {}  # oldest first
@@ -130,7 +130,7 @@ class DashboardState:
 
     def target(self, pane: Pane) -> Target:
         server = self.overview["tmux_server"] if self.overview and pane["pane"].startswith("%") else None
-        return Target(pane["pane"], pane["label"], server)
+        return Target(pane["pane"], self.mention_in(pane), server)
 
     def pane_for(self, target: Target) -> Pane | None:
         """Returns the target's pane, or None once that has closed, even if another has its id now."""
@@ -139,13 +139,27 @@ class DashboardState:
 
     def name_of(self, target: Target) -> str:
         pane = self.pane_for(target)
-        return self.short_names()[pane["label"]] if pane else target.label
+        return pane["name"] if pane else target.label
+
+    def name_in(self, event: Mapping[str, Any]) -> str:
+        """Returns the name of an event's pane: the present one, or else the one that it had."""
+        pane = self.panes.get(event["pane"])
+        server = event.get("recording", "").partition("/%")
+        is_ours = not server[1] or (self.overview and server[0] == self.overview["tmux_server"])
+        if pane and is_ours and (pane["label"] == event["label"] or pane["session"] == event.get("session")):
+            return pane["name"]
+        return str(event.get("name") or event["label"])
+
+    def mention_in(self, event: Mapping[str, Any]) -> str:
+        """Returns the name for a title or a sentence, where the label stands for a name that is its start."""
+        name, label = self.name_in(event), str(event["label"])
+        return label if label.startswith((f"{name}:", f"{name}.")) else name
 
     def panes_in_order(self) -> list[Pane]:
-        """Returns the panes that wait for the user, then the rest by name, so that rows keep still."""
+        """Returns the panes that wait for the user, then the rest as in tmux, so that rows keep still."""
 
         def place(pane: Pane) -> tuple[object, ...]:
-            name = re.sub(r"\d+", lambda digits: digits[0].zfill(8), pane["label"].lower())
+            name = _sortable(pane["label"])
             if self.needs_user(pane):
                 return (0, self.waiting_since(pane), name)
             return (1 if pane["agent"] else 2, pane["state"] == "dead", name)
@@ -153,12 +167,8 @@ class DashboardState:
         return sorted(self.panes.values(), key=place)
 
     def short_names(self) -> dict[str, str]:
-        """Returns a name for each label: the session's name alone, where that is enough."""
-        sizes = Counter(pane["session"] for pane in self.panes.values())
-        return {
-            pane["label"]: pane["session"] if sizes[pane["session"]] == 1 else pane["label"]
-            for pane in self.panes.values()
-        }
+        """Returns the name for each label."""
+        return {pane["label"]: pane["name"] for pane in self.panes.values()}
 
     def _update_pane(self, pane: Pane) -> None:
         if pane["state"] != "blocked":
@@ -190,3 +200,9 @@ class DashboardState:
         self.unread_warnings.add(message)
         if len(self.warnings) > MOST_WARNINGS:
             self.unread_warnings.discard(self.warnings.pop(next(iter(self.warnings))).message)
+
+
+@lru_cache(maxsize=4096)
+def _sortable(label: str) -> str:
+    """Pads the numbers, so that window 10 comes after window 9."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(8), label.lower())

@@ -1,7 +1,7 @@
 """Holds the hits that the dashboard lists: bounded, filtered, and still while paused."""
 
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import itemgetter
 
 from agentwire_tui.protocol.events import Hit
@@ -12,7 +12,8 @@ CAPACITY = 10_000
 class HitLog:
     """The hits in order, with a filter. While it is paused, new ones are held back."""
 
-    def __init__(self) -> None:
+    def __init__(self, name_of: Callable[[Hit], str] = itemgetter("label")) -> None:
+        self._name_of = name_of
         self.listed: deque[Hit] = deque(maxlen=CAPACITY)
         self.shown: deque[Hit] = deque(maxlen=CAPACITY)  # those that pass the filter
         self.words: list[str] = []
@@ -75,7 +76,7 @@ class HitLog:
     def _passes(self, hit: Hit) -> bool:
         if not self.words:
             return True
-        text = f"{hit['label']} {hit['trigger']} {hit['line']}".lower()
+        text = f"{self._name_of(hit)} {hit['label']} {hit['trigger']} {hit['line']}".lower()
         return all(word in text for word in self.words)
 
 

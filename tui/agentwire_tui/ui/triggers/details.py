@@ -67,7 +67,7 @@ class TriggerDetails(RowView):
     def show_rule(self, rule: StreamRule) -> None:
         width, panes = self.row_width - 1, self._state.panes
         self._title(rule["name"], " stream rule", "")
-        watched = ", ".join(panes[pane]["label"] if pane in panes else pane for pane in rule["panes"])
+        watched = ", ".join(panes[pane]["name"] if pane in panes else pane for pane in rule["panes"])
         rows = [row for condition in rule["conditions"] for row in folded(highlighted(condition), width)]
         if rows:
             rows.append(Content())
@@ -101,13 +101,14 @@ class TriggerDetails(RowView):
             for hit in latest
             if hit["trigger"] == trigger["name"] and trigger["room"] in (None, hit["session"])
         )
-        return [Content(), heading, *(_hit_row(hit, now, width) for hit in islice(own, RECENT_HITS))]
+        rows = (_hit_row(hit, self._state.name_in(hit), now, width) for hit in islice(own, RECENT_HITS))
+        return [Content(), heading, *rows]
 
 
-def _hit_row(hit: Hit, now: float, width: int) -> Content:
+def _hit_row(hit: Hit, name: str, now: float, width: int) -> Content:
     start = Content.assemble(
         (f"{time_of_day(hit['time'], now)} " if width > 44 else "", FAINT),
-        fit(plain(hit["session"], "bold"), 7),
+        fit(plain(name, "bold"), 7),
         " ",
     )
     return start + hit_excerpt(hit, width - start.cell_length)

@@ -8,6 +8,7 @@ from agentwire_tui.ui.theme import MUTED
 
 _STATES = {
     "blocked": ("◆", "asks", "bold $warning"),
+    "done": ("✓", "done", "bold $accent"),
     "working": ("●", "works", "$success"),
     "idle": ("○", "idle", MUTED),
     "limited": ("◔", "limited", "$warning"),
@@ -16,6 +17,7 @@ _STATES = {
 }
 _MEANINGS = {
     "blocked": "Waits for your answer",
+    "done": "Has finished, and you have not looked",
     "working": "An agent at work",
     "idle": "An agent with nothing to do",
     "limited": "An agent at its usage limit",
@@ -42,6 +44,8 @@ def pane_state_mark(state: DashboardState, pane: Pane) -> tuple[str, str, str]:
         return _STATES["blocked"]
     if pane["limited"] and pane["state"] == "idle":
         return _STATES["limited"]
+    if pane["unseen"] and pane["state"] == "idle":
+        return _STATES["done"]
     if pane["agent"] or pane["state"] == "dead":
         return _STATES.get(pane["state"], _STATES["unknown"])
     return "·", "", MUTED
