@@ -11,7 +11,7 @@ from agentwire_tui.agents.rows import indent, is_border, last_filled
 from agentwire_tui.program_prompts.wording import ends_as_request, has_mark, without_mark
 from agentwire_tui.text.screen import Screen
 
-POINTER = re.compile(r"^[ │]{0,4}(?P<pointer>[❯>›»→▸▶●]) *(?=[^\s>])", re.MULTILINE)
+POINTER = re.compile(r"^(?:[ │]{0,4}[❯>›»→▸▶]|│ +●) *(?=[^\s>])", re.MULTILINE)
 _TICK = re.compile(r"(?:(?P<on>[◉●◼⬢☑☒]|\[[xX*✓]\])|[◯○◻⬡☐]|\[ \]) +")
 _KEY_HINT = re.compile(r"(?i) *(\((use|press|move)\b.*|[-›] +use arrow.*|↑/?↓ .*)$")
 _SAYS_MORE = re.compile(r"(?i)reveal more|^[ │]*(\.\.\.|…|[↑↓] .*)$")
@@ -32,8 +32,11 @@ class ArrowMenu(NamedTuple):
     more: bool
 
 
-def find_arrow_menu(screen: Screen) -> ArrowMenu | None:
-    """Returns the menu with which the screen ends, if its program has hidden the cursor or left it there."""
+def find_arrow_menu(screen: Screen, may_be_printed: bool) -> ArrowMenu | None:
+    """Returns the menu with which the screen ends, if the cursor is as a live menu leaves it.
+
+    With `may_be_printed`, nothing else tells the menu from a copy that another program has printed.
+    """
     numbered = _unwrapped(screen)
     lines = [text for _, text in numbered]
     pointed = next((index for index in reversed(range(len(lines))) if POINTER.match(lines[index])), None)
@@ -43,7 +46,7 @@ def find_arrow_menu(screen: Screen) -> ArrowMenu | None:
     asked = _question_start(lines, first)
     if asked is None or len(lines) - last - 1 > _MOST_ROWS_BELOW:
         return None
-    if screen.cursor_visible and not _holds_cursor(screen, numbered, asked, last):
+    if screen.cursor_visible and not _holds_cursor(screen, numbered, asked, last, may_be_printed):
         return None
     rows = [index for index in range(first, last + 1) if _is_option(lines[index][column:])]
     if len(rows) < 2 or pointed not in rows or any(POINTER.match(lines[i]) for i in rows if i != pointed):
@@ -108,7 +111,11 @@ def _question_start(lines: Sequence[str], first: int) -> int | None:
     return first - 1 if first and ends_as_request(_KEY_HINT.sub("", lines[first - 1])) else None
 
 
-def _holds_cursor(screen: Screen, numbered: Sequence[tuple[int, str]], asked: int, last: int) -> bool:
-    """Whether a visible cursor is where a live menu leaves it. Under a printed one, it is on a later row."""
+def _holds_cursor(
+    screen: Screen, numbered: Sequence[tuple[int, str]], asked: int, last: int, may_be_printed: bool
+) -> bool:
+    """Whether a visible cursor is within the menu, or under it with no other prompt between."""
     end = numbered[last + 1][0] if last + 1 < len(numbered) else last_filled(screen.rows) + 1
-    return has_mark(numbered[asked][1]) and numbered[asked][0] <= screen.top + screen.cursor[1] < end
+    row = screen.top + screen.cursor[1]
+    is_under = row >= end and last + 1 == len(numbered) and not may_be_printed
+    return has_mark(numbered[asked][1]) and (numbered[asked][0] <= row < end or is_under)

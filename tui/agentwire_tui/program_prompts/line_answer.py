@@ -43,8 +43,11 @@ class LineAnswer:
             await keyboard.press("C-u")
         if rest:
             await keyboard.paste(rest)
-        if text and not await keyboard.wait(lambda: self._holds(text) or not self._is_at_line):
-            raise keyboard.failure("the line does not hold the answer alone")
+        while text:
+            if not await keyboard.wait(lambda: self._holds(text) or not self._is_at_line):
+                raise keyboard.failure("the line does not hold the answer alone")
+            if await self._has_left_line() or self._holds(text):
+                break
         await self._submit()
 
     async def type_secret(self, secret: str) -> None:
@@ -57,7 +60,7 @@ class LineAnswer:
         else:
             await self._require_no_echo_by_program()
         await keyboard.look()
-        if self._now.modes.echo or not self._is_at_line:
+        if await self._has_left_line() or self._now.modes.echo:
             raise keyboard.failure("the prompt has gone")
         if secret:
             await keyboard.paste(secret)
@@ -70,7 +73,7 @@ class LineAnswer:
         keyboard = self._keyboard
         await keyboard.press(_PROBE)
         await keyboard.wait(lambda: self._now.differs_from(self._asked), self._reaction_seconds)
-        if not self._is_at_line:
+        if await self._has_left_line():
             raise keyboard.failure("the prompt has gone")
         is_shown = self._now.cursor_line.count(_PROBE) > self._asked.cursor_line.count(_PROBE)
         probed = self._now
@@ -86,7 +89,8 @@ class LineAnswer:
         await (keyboard.press if character.isascii() and character.isalnum() else keyboard.paste)(character)
         keyboard.may_be_taken = True
         await keyboard.wait(lambda: self._now.differs_from(self._asked) or not self._is_at_line)
-        if await keyboard.wait(lambda: not self._is_at_line, self._reaction_seconds):
+        await keyboard.wait(lambda: not self._is_at_line, self._reaction_seconds)
+        if await self._has_left_line():
             return True
         keyboard.may_be_taken = False
         if not (self._holds(character) or character.isspace()):
@@ -95,7 +99,7 @@ class LineAnswer:
 
     async def _submit(self) -> None:
         keyboard = self._keyboard
-        if not self._is_at_line:
+        if await self._has_left_line():
             self._discard_input()
             raise keyboard.failure("the prompt went while the answer was being typed")
         before = self._now
@@ -112,6 +116,12 @@ class LineAnswer:
             return
         self._discard_input()  # or the shell would run it
         raise AnswerError("the program did not read the answer, so it was taken back")
+
+    async def _has_left_line(self) -> bool:
+        """Whether the program has gone on. Some leave raw mode for a moment after each key."""
+        return not (
+            self._is_at_line or await self._keyboard.wait(lambda: self._is_at_line, _REACTION_SECONDS)
+        )
 
     @property
     def _shows_typing(self) -> bool:

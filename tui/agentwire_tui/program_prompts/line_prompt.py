@@ -119,7 +119,7 @@ def _awaits_first_character(asked: _Asked) -> bool:
     if not asked.is_at_cursor or wording.ends_as_request(line):
         return True
     has_answer = re.search(r"[:?] +\S", wording.without_mark(line)) is not None
-    return line.endswith((" ", ">")) and not has_answer
+    return line.endswith((" ", ">", "]", ")")) and not has_answer
 
 
 def _prompt(

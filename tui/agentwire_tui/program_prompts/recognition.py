@@ -67,7 +67,8 @@ def is_surely_reading(snapshot: TerminalSnapshot) -> bool:
 def shown_arrow_menu(snapshot: TerminalSnapshot) -> ProgramPrompt | None:
     """Returns the menu that the screen shows, whether or not its program reads just now."""
     screen = snapshot.screen
-    if (screen.cursor_visible and at_shell_prompt(screen)) or (menu := find_arrow_menu(screen)) is None:
+    menu = find_arrow_menu(screen, may_be_printed=snapshot.modes.relays)
+    if menu is None or (screen.cursor_visible and at_shell_prompt(screen)):
         return None
     header = snapshot.command or None
     dialog = Dialog("", "menu", header, menu.question, "", menu.multi, menu.options, menu.more)

@@ -128,8 +128,9 @@ def has_mark(line: str) -> bool:
 
 
 def without_mark(line: str) -> str:
+    """Returns the question without the signs that such a library adds to it."""
     mark = _MARK.match(line)
-    return (line[mark.end() :].rstrip(" ›»") if mark else line).strip()
+    return line[mark.end() :].rstrip(" ›»").replace("?:", "?") if mark else line.strip()
 
 
 def wants_any_key(line: str) -> bool:
