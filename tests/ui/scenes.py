@@ -11,6 +11,7 @@ from tests.ui.scripted import (
     ScriptedEngine,
     delivery,
     event,
+    feed_entry,
     forecasts,
     hit,
     option,
@@ -180,6 +181,18 @@ TRUST = prompt(
     kind="trust",
     detail="~/src/api\n\nFiles here can run code without asking.",
 )
+UPGRADE_REPLY = """\
+The upgrade guide is in docs/upgrading.md. It covers the renamed settings and the new store.
+
+Two steps still need a screenshot, and I have marked both with TODO."""
+ENTRIES = [
+    feed_entry("web", 3, "The checkout form validates each field, and its 128 tests pass.", age=330),
+    feed_entry(
+        "docs", 4, UPGRADE_REPLY.partition("\n")[0], age=185, text=UPGRADE_REPLY, asked="Write the guide"
+    ),
+    feed_entry("api", 1, QUESTION["question"], "prompt", age=134),
+    feed_entry("infra", 2, COMMAND["detail"], "prompt", age=9, prompt_id=COMMAND["id"]),
+]
 WARNINGS = [
     warning("config.yaml:31: trigger `deploy` is skipped: missing ), unterminated subpattern at position 8"),
     warning("build:0.0 is already piped elsewhere, so it is watched by capture, which is slower"),
@@ -246,7 +259,7 @@ def busy_day(first_prompt):
         pane("api", 1, "claude", "blocked", 134, branch="order-history", **API_FACTS),
         pane("infra", 2, "codex", "blocked", 9, branch="staging"),
         pane("web", 3, "claude", "working", 52, branch="checkout"),
-        pane("docs", 4, "gemini", "idle", 187),
+        pane("docs", 4, "gemini", "idle", 187, unseen=True),
         pane("build", 5, None, command="cargo", watching="capture"),
         pane("server", 6, None, command="node"),
         pane("notes", 7, None, command="vim", watching="ignored", branch=None),
@@ -280,7 +293,7 @@ class Scene:
     def app(self):
         if not self.has_tmux:
             return AgentWireApp(ScriptedEngine([overview(tmux_running=False), READY]), lambda: NOW)
-        engine = ScriptedEngine(busy_day(self.prompt) + self.later, HITS)
+        engine = ScriptedEngine(busy_day(self.prompt) + self.later, [*ENTRIES, *HITS])
         engine.screens["%1"] = API_SCREEN if self.prompt is QUESTION else API_SCREEN[:5]
         engine.replies["context"] = lambda **_: {"first": 0, "lines": BUILD_LOG.splitlines()}
         engine.replies["forecast"] = forecasts({"%1": ASKING, "%3": "web:0.0 is working"})
@@ -299,7 +312,7 @@ class Scene:
             await until(lambda: not (app.popups.popup and app.popups.popup.guard.seconds_left))
             app.flush()
             await pilot.pause()
-        if app.dashboard.live.on_hits:
+        if app.dashboard.live.selection.hit:
             preview = app.dashboard.live.preview
             await until(lambda: "build:0.0" in preview.border_title and len(preview.rows) > 5)
         for _ in range(2):  # what the first round draws may ask the engine for more
@@ -311,6 +324,7 @@ class Scene:
 SCENES = {
     "dashboard": Scene(),
     "hits": Scene(["slash", *"err", "enter", "p"]),
+    "turn": Scene(["tab", *["up"] * 6]),
     "limited": Scene(later=AT_LIMIT),
     "empty": Scene(has_tmux=False),
     "popup": Scene(["a"]),

@@ -89,6 +89,18 @@ def hit(name, number, trigger, line, text=None, age=0, **fields):
     return event("hit", **where(name, number), **found, **usual | fields)
 
 
+def feed_entry(name, number, summary, kind="turn", age=0, **fields):
+    usual = {
+        "agent": "claude",
+        "recording": f"first/%{number}",
+        "text": summary,
+        "asked": "",
+        "time": NOW - age,
+    }
+    usual |= {"summary": summary, "prompt_id": summary if kind == "prompt" else None}
+    return event("feed_entry", kind=kind, **where(name, number) | usual | fields)
+
+
 def delivery(name, number, id, text, status="queued", reason="", age=0, **fields):
     usual = {"priority": 0, "when": "idle", "position": 0, "forceable": False, "source": "user"}
     message = {"id": id, "text": text, "status": status, "reason": reason, "created": NOW - age}

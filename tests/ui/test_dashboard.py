@@ -3,7 +3,7 @@ from textual import events
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.ui.state.dashboard_state import Badge
-from agentwire_tui.ui.state.hits import CAPACITY
+from agentwire_tui.ui.state.feed import MOST_HITS
 from tests.ui.driver import dashboard
 from tests.ui.scripted import event, hit, option, overview, pane, prompt, tabs, warning
 
@@ -83,7 +83,7 @@ async def test_pause_holds_the_list_and_counts():
 async def test_a_filter_typed_in_one_burst_runs_no_shortcut_and_esc_clears_it():
     async with dashboard(API, history=[*numbered(range(3)), hit("web", 2, "oops", "Quota map full")]) as ui:
         ui.burst("slash", *"map quo", "enter")
-        await ui.sees("1 of 4 hits", "Quota map full")
+        await ui.sees("1 of 4", "Quota map full")
         await ui.sees_no("step 1")
         assert not ui.engine.asked("mute")
         await ui.press("escape")
@@ -97,10 +97,10 @@ async def test_a_selected_hit_shows_its_surroundings_and_stays_through_a_flood()
             "lines": [f"before {line_number}", "the hit", f"after {line_number}"],
         }
         await ui.click("step 3 done")
-        ui.engine.send(*numbered(range(5, 2 * CAPACITY)))
+        ui.engine.send(*numbered(range(5, 2 * MOST_HITS)))
         await ui.sees("before 3", "▶ step 3 done", "after 3")
         await ui.press("end")
-        await ui.sees(f"after {2 * CAPACITY - 1}", f"{CAPACITY:,} hits")
+        await ui.sees(f"after {2 * MOST_HITS - 1}", f"{MOST_HITS:,} hits")
 
 
 @pytest.mark.parametrize("size", [(120, 40), (40, 50), (120, 10)])
@@ -184,7 +184,7 @@ async def test_wrapped_panes_are_counted_while_tmux_is_not_running():
 
 async def test_empty_views_say_what_to_do():
     async with dashboard() as ui:
-        await ui.sees("No other panes yet.", "No hits yet.", "~/.agentwire/config.yaml")
+        await ui.sees("No other panes yet.", "Nothing has happened yet.", "~/.agentwire/config.yaml")
         await ui.press("down", "enter", "z", "tab", "up", "end", "M", "escape")
         ui.engine.send(overview(tmux_running=False))
         await ui.sees("agentwire-tui demo")

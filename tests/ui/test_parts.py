@@ -12,7 +12,7 @@ from agentwire_tui.ui.dashboard import Dashboard
 from agentwire_tui.ui.formatting import folded, visible_line
 from agentwire_tui.ui.live.screen_rows import screen_rows
 from agentwire_tui.ui.popup.detail import detail_rows
-from agentwire_tui.ui.state.hits import HitLog
+from agentwire_tui.ui.state.feed import Feed
 from tests.ui.scripted import hit
 
 
@@ -39,11 +39,11 @@ def test_no_two_actions_of_the_dashboard_share_an_id():
 
 def test_history_and_live_hits_merge_without_doubles_or_losses():
     old, both, new = (hit("api", 1, "t", "x", age=age) for age in (3, 2, 1))
-    log = HitLog()
+    log = Feed()
     log.add(both)
     log.add(new)
     log.load([old, dict(both)])
-    assert list(log.shown) == [old, both, new]
+    assert list(log) == [old, both, new]
 
 
 @given(st.text("ab 語é\u0301", max_size=200), st.integers(4, 40))

@@ -62,7 +62,7 @@ async def test_hits_are_listed_once_and_outlive_a_killed_engine(tmux, paths):
         await ui.until(lambda: ui.app.state.connected)
         tmux.type_line(shell, "echo BUILD FAILED $((40+2))")
         await ui.sees("▶ BUILD FAILED 42")
-        assert [hit["text"][-2:] for hit in ui.app.state.hits.listed] == ["41", "42"]
+        assert [hit["text"][-2:] for hit in ui.app.state.feed.listed.hits] == ["41", "42"]
     async with connected(paths) as ui:
         await ui.sees("BUILD FAILED 42")
 

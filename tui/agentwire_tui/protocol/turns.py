@@ -51,6 +51,7 @@ class FeedEntry(TypedDict):
     pane: str
     session: str
     label: str
+    name: str  # its pane's, at that time
     recording: str
     agent: str | None
     summary: str  # on one line

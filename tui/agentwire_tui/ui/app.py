@@ -17,7 +17,7 @@ from textual.filter import LineFilter
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.control import SetFocus
 from agentwire_tui.protocol.editing import WarningCleared
-from agentwire_tui.protocol.events import Delivery, Event, Hit, Warned
+from agentwire_tui.protocol.events import Delivery, Event, Warned
 from agentwire_tui.protocol.queue import ListQueue
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.automation.commands import commands
@@ -30,6 +30,7 @@ from agentwire_tui.ui.modals.modal import SHORT, Modal
 from agentwire_tui.ui.popup.controller import PopupController
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.dashboard_state import ConnectionStatus
+from agentwire_tui.ui.state.feed import FeedRow
 from agentwire_tui.ui.terminal_colours import TerminalColours
 from agentwire_tui.ui.widgets.base_screen import BaseScreen
 from agentwire_tui.ui.widgets.text_field import TakesText
@@ -169,8 +170,8 @@ class AgentWireApp(App[None]):
             self.state.messages.load(reply["deliveries"], self.state.now())
             self._flush_soon()
 
-    def history_loaded(self, hits: list[Hit]) -> None:
-        self.state.hits.load(hits)
+    def history_loaded(self, rows: Sequence[FeedRow]) -> None:
+        self.state.feed.load(rows)
         self._flush_soon()
 
     def connection_ended(self, connection: ConnectionStatus, failure: str = "") -> None:

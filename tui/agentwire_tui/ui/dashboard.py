@@ -13,6 +13,7 @@ from agentwire_tui.ui import key_tables, keymap, views
 from agentwire_tui.ui.composer.draft_store import DraftStore
 from agentwire_tui.ui.key_tables import KeyAction, ViewSelection, find
 from agentwire_tui.ui.live.commands import hit_handlers, pane_handlers
+from agentwire_tui.ui.live.next_pane import NextPane
 from agentwire_tui.ui.live.view import LiveView
 from agentwire_tui.ui.popup.controller import PopupController
 from agentwire_tui.ui.services import AppServices
@@ -42,6 +43,7 @@ class Dashboard(BaseScreen):
         super().__init__(services)
         self._popups, self._drafts = popups, drafts
         self._top_bar = TopBar(self.state)
+        self._next_pane = NextPane(self.state)
         self.live = LiveView(services)
         self.views: dict[str, DashboardView] = {"live": self.live}
         # Handlers that others add, by action id. A view's own go before them.
@@ -106,6 +108,7 @@ class Dashboard(BaseScreen):
         elif screen := self._handlers(selection)[action.id]():
             await self.open(screen)
         self.redraw()
+        self.view.acted(action)
 
     async def show(self, name: str) -> None:
         if name not in self.views:
@@ -141,6 +144,8 @@ class Dashboard(BaseScreen):
             "diff": lambda: _load("review.screen:ReviewScreen")(services, self._drafts, pane, "diff"),
             "tool": lambda: _load("review.own_tool:open_tool")(services, pane),
             "answer": lambda: self._popups.open(pane["pane"] if pane else None),
+            "next_pane": self._select_next,
+            "starter_pack": lambda: _load("lab.opening:starter_pack")(services),
             "from_line": lambda: _load("lab.opening:from_line")(services, selection),
             "search": lambda: _load("lab.opening:search")(services),
             "zoom": view.zoom,
@@ -185,9 +190,13 @@ class Dashboard(BaseScreen):
 
     def _select(self, pane_id: str) -> None:
         self._switch_to("live")
-        self.live.switch_to(hits=False)
-        self.live.panes.select(pane_id)
+        self.live.select_pane(pane_id)
         self.redraw()
+        self.live.seen.report()
+
+    def _select_next(self) -> None:
+        if pane_id := self._next_pane.after(self.view.selection.pane):
+            self._select(pane_id)
 
     def _quit(self) -> BaseScreen | None:
         if self.state.connected and self.state.overview and self.state.overview["stays_unasked"]:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import socket
 import time
+from collections.abc import Sequence
 from typing import Protocol
 
 from agentwire_tui.base.errors import Refused
@@ -11,12 +12,14 @@ from agentwire_tui.base.paths import EnginePaths, own_pane
 from agentwire_tui.protocol.async_client import AsyncClient
 from agentwire_tui.protocol.client import PATIENCE_SECONDS, no_answer
 from agentwire_tui.protocol.control import GetStatus, Subscribe, version_mismatch
-from agentwire_tui.protocol.events import Event, Hit
+from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.launch import connect_if_running, connect_or_start
 from agentwire_tui.protocol.panes import ListHits
 from agentwire_tui.protocol.request import ReplyT, Request
+from agentwire_tui.protocol.turns import ListFeed
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.state.dashboard_state import ConnectionStatus
+from agentwire_tui.ui.state.feed import FeedRow
 
 HISTORY = 2_000
 LOOK_AGAIN_SECONDS = 1.0
@@ -29,7 +32,7 @@ class EngineListener(Protocol):
     """What the client tells the dashboard."""
 
     def event_received(self, event: Event) -> None: ...
-    def history_loaded(self, hits: list[Hit]) -> None: ...
+    def history_loaded(self, rows: Sequence[FeedRow]) -> None: ...
     def connection_ended(self, connection: ConnectionStatus, failure: str = "") -> None: ...
 
 
@@ -107,7 +110,9 @@ class ReconnectingClient:
                 pane = own_pane(self._paths)
                 await client.call(Subscribe(dashboard=True, pane=pane, stay=self._keeps_engine))
                 with contextlib.suppress(Refused):  # a store that cannot be read has sent its warning
-                    listener.history_loaded((await client.call(ListHits(limit=HISTORY)))["hits"])
+                    entries = (await client.call(ListFeed()))["entries"]
+                    hits = (await client.call(ListHits(limit=HISTORY)))["hits"]
+                    listener.history_loaded([*entries, *hits])
             await listening
         finally:
             self._client = None

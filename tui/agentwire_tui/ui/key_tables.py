@@ -97,11 +97,19 @@ def _no_prompt(selection: ViewSelection) -> str | None:
     return None if selection.state.prompts else "No prompt is waiting."
 
 
+def _nobody_waits(selection: ViewSelection) -> str | None:
+    state = selection.state
+    waits = any(pane["unseen"] or state.needs_user(pane) for pane in state.panes.values())
+    return None if waits else "No pane needs you."
+
+
 def _no_pane(selection: ViewSelection) -> str | None:
     if selection.pane:
         return None
     if selection.message:
         return "That message's pane has closed."
+    if selection.view == "live" and selection.subject:
+        return "That pane has closed."
     return "That hit's pane has closed." if selection.hit else "No pane is selected."
 
 
@@ -189,6 +197,14 @@ VIEWS = (
 _ANSWER = KeyAction("answer", ("a",), "answer", "Answer a waiting prompt", (no_engine, _no_prompt))
 DASHBOARD = (
     _ANSWER,
+    KeyAction(
+        "next_pane",
+        ("n",),
+        "next",
+        "Show the next pane that needs you",
+        (no_engine, _nobody_waits),
+        yields_keys=True,
+    ),
     KeyAction("inject", ("i",), "message", "Write a message to one pane or many"),
     KeyAction("from_line", ("t",), "trigger", "Make a trigger from a line", (no_engine, _no_line)),
     KeyAction("search", ("f", "ctrl+f"), "search", "Search all recordings", (no_engine,)),
@@ -197,8 +213,8 @@ DASHBOARD = (
     KeyAction("jump", ("g",), "go to", "Go to the pane in tmux", _ON_A_PANE),
     KeyAction("interrupt", ("x",), "interrupt", "Interrupt the agent", (*_ON_A_PANE, _nothing_to_interrupt)),
     KeyAction("zoom", ("z",), "zoom", "Enlarge the preview, or shrink it", (_nothing_selected,)),
-    KeyAction("filter", ("slash",), "filter", "Filter the panes and the hits", (_not_live,)),
-    KeyAction("pause", ("p", "space"), "pause", "Pause or resume the hits", (_not_live,)),
+    KeyAction("filter", ("slash",), "filter", "Filter the panes and the feed", (_not_live,)),
+    KeyAction("pause", ("p", "space"), "pause", "Pause or resume the feed", (_not_live,)),
     KeyAction("rename_pane", ("R",), "rename", "Rename the pane", _ON_A_PANE, yields_keys=True),
     KeyAction("mute_pane", ("m",), "mute", "Mute or unmute the pane", _ON_A_PANE),
     KeyAction(
@@ -207,7 +223,7 @@ DASHBOARD = (
     KeyAction("mutes", ("u",), "mutes", "See and undo mutes", (no_engine,)),
     KeyAction("warnings", ("w",), "warnings", "Read the warnings"),
     KeyAction("start", ("s",), "start engine", "Start a stopped engine", (_engine_runs,)),
-    KeyAction("switch", ("tab", "shift+tab"), "hits", "Switch between panes and hits", while_typing=True),
+    KeyAction("switch", ("tab", "shift+tab"), "feed", "Switch between panes and feed", while_typing=True),
     KeyAction("open", ("enter",), "open", "Answer the pane, else zoom", while_typing=True, in_palette=False),
     *MOVEMENT,
     KeyAction(
@@ -217,6 +233,10 @@ DASHBOARD = (
     KeyAction("help", ("question_mark",), "help", "Show the keys"),
     KeyAction("quit", ("q", "ctrl+c"), "quit", "Quit"),
     KeyAction("quit_and_stop", ("Q",), "stop", "Stop the engine and quit", (no_engine,), yields_keys=True),
+)
+
+LIVE = (
+    KeyAction("starter_pack", ("S",), "starters", "Open the starter pack", (no_engine,), yields_keys=True),
 )
 
 _ON_A_WAITING_MESSAGE = (_no_message, _not_waiting)

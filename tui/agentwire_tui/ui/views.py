@@ -16,7 +16,7 @@ class ViewKind(NamedTuple):
 
 # By the id of the action that shows each.
 KINDS = {
-    "live": ViewKind("live.view:LiveView", ()),
+    "live": ViewKind("live.view:LiveView", key_tables.LIVE),
     "triggers": ViewKind("triggers.view:TriggersView", key_tables.TRIGGERS),
     "queue": ViewKind("queue.view:QueueView", key_tables.QUEUE),
     "automation": ViewKind("automation.view:AutomationView", automation_keys.AUTOMATION),

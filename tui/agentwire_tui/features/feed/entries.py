@@ -18,6 +18,7 @@ def turn_entry(pane: WatchedPane, time: float, summary: str, reply: str = "", as
         pane=pane.id,
         session=pane.listed.session,
         label=pane.listed.label,
+        name=pane.listed.name,
         recording=pane.output.recording,
         agent=pane.status.agent,
         summary=one_line(summary, _LONGEST_SUMMARY),

@@ -97,6 +97,7 @@ class ActivityLog(KeyedList):
         if (drawn := (self._order, self.row_width, self.cursor)) != self._drawn:
             self._drawn = drawn
             self.show_items(self._items([activity[each] for each in self._order]), self.cursor)
+            self.show_new_order()
 
     def select(self, item_id: str) -> None:
         self.cursor = self._order.index(item_id)

@@ -1,12 +1,17 @@
 """Builds the lab's screen for each way of opening it."""
 
+import contextlib
 from collections.abc import Callable
+from functools import partial
 
-from agentwire_tui.protocol.editing import ListedTrigger
+from agentwire_tui.base.errors import Refused
+from agentwire_tui.protocol.editing import ListedTrigger, ListTriggers, Starter
 from agentwire_tui.protocol.lab import SearchSource
+from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.key_tables import ViewSelection
 from agentwire_tui.ui.lab.draft import NEW_ACTION, TriggerDraft
 from agentwire_tui.ui.lab.screen import LabScreen
+from agentwire_tui.ui.modals.starters import StartersDialog
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 
@@ -21,6 +26,20 @@ def edit(services: AppServices, draft: TriggerDraft, saved: Callable[[ListedTrig
     """Opens the lab on a trigger or a stream rule. `saved` is called after each save."""
     source = (SearchSource(kind="session", name=draft.room), draft.room) if draft.room else ALL_PANES
     return LabScreen(services, draft, source, "edit", saved)
+
+
+def starter_pack(services: AppServices) -> StartersDialog:
+    """Opens the starter pack, from which a starter can be tried in the lab."""
+
+    async def try_out(starter: Starter) -> None:
+        added = None
+        with contextlib.suppress(Refused, EngineUnavailable):
+            listed = (await services.engine.call(ListTriggers()))["triggers"]
+            added = next((trigger for trigger in listed if trigger["name"] == starter["name"]), None)
+        draft = TriggerDraft.of(added) if added else TriggerDraft(starter["name"], starter["fields"])
+        services.app.push_screen(edit(services, draft, saved=lambda _: None))
+
+    return StartersDialog(services, None, lambda starter: services.spawn(partial(try_out, starter)))
 
 
 def search(services: AppServices) -> LabScreen:

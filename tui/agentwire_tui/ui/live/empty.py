@@ -2,9 +2,8 @@
 
 from textual.content import Content
 
-from agentwire_tui.base.plurals import counted
 from agentwire_tui.ui.formatting import paragraphs, short_folder
-from agentwire_tui.ui.key_tables import key_name
+from agentwire_tui.ui.key_tables import LIVE, key_name
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import MUTED
 
@@ -28,15 +27,16 @@ def about_panes(state: DashboardState) -> Advice:
     return "No other panes yet.", "Start an agent or a build in any tmux pane, and it appears here."
 
 
-def about_hits(state: DashboardState) -> Advice:
-    if state.hits.words and state.hits.listed:
-        return "No hit matches the filter.", f"Press {key_name('back')} to clear it."
-    if not state.overview:
-        return "No hits yet.", ""
-    watching = counted(sum(trigger["enabled"] for trigger in state.triggers), "trigger")
-    config = short_folder(state.overview["config"], 200)
-    advice = f"Press {key_name('from_line')} to make one from a pane's line, add your own to {config}"
-    return "No hits yet.", f"Watching with {watching}. {advice}, or try this in a pane: echo 'say \"hello\"'"
+def about_feed(state: DashboardState) -> Advice:
+    if state.feed.words and state.feed.total:
+        return "Nothing matches the filter.", f"Press {key_name('back')} to clear it."
+    advice = "Finished turns, prompts and the hits of triggers appear here."
+    if state.overview:
+        pack, config = key_name("starter_pack", LIVE), short_folder(state.overview["config"], 200)
+        ways = [f"Press {pack} for the starter pack: failed tests, tracebacks and more."] if pack else []
+        ways.append(f"Press {key_name('from_line')} to make a trigger from a line, or add one to {config}")
+        advice = "\n".join([advice, *ways])
+    return "Nothing has happened yet.", advice
 
 
 def about_queue(state: DashboardState) -> Advice:

@@ -63,7 +63,7 @@ class PaneList(KeyedList):
         self.cursor = self._order.index(self._selected_id)
         self._show_panes(panes)
         if self._order != order_before:
-            self.show_cursor()
+            self.show_new_order()
 
     def show(self, rows: Rows) -> None:
         """Repaints if a row in sight has changed. The others are not drawn until they come into sight."""

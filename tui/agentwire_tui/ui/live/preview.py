@@ -1,4 +1,4 @@
-"""Shows the selected pane, live and in colour, or the lines around the selected hit."""
+"""Shows the selected pane live and in colour, a turn or prompt of the feed, or the lines around a hit."""
 
 import time
 
@@ -8,11 +8,13 @@ from textual.content import Content
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.protocol.events import Hit, Pane
 from agentwire_tui.protocol.panes import GetHitContext, PreviewPane
+from agentwire_tui.protocol.turns import FeedEntry
 from agentwire_tui.protocol.wire import EngineUnavailable
-from agentwire_tui.ui.formatting import fit, plain, short_folder, time_of_day, wrapped
+from agentwire_tui.ui.formatting import fit, paragraphs, plain, short_folder, time_of_day, wrapped
 from agentwire_tui.ui.live import empty
 from agentwire_tui.ui.live.screen_rows import screen_rows
 from agentwire_tui.ui.services import AppServices
+from agentwire_tui.ui.state.feed import FeedRow
 from agentwire_tui.ui.theme import FAINT, MATCH, MUTED, SELECTED_ELSEWHERE
 from agentwire_tui.ui.widgets.rows import FAR, RowView
 
@@ -31,7 +33,7 @@ class PreviewPanel(RowView):
         super().__init__("preview")
         self._services, self._state = services, services.state
         self._pane: Pane | None = None
-        self._hit: Hit | None = None
+        self._row: FeedRow | None = None
         self._streamed: str | None = None
         self._surroundings: tuple[Hit, int, list[str]] | None = None
         self._fetching = False
@@ -39,14 +41,18 @@ class PreviewPanel(RowView):
         self._resting_row = 0
         self._drawn: tuple[object, ...] = ()
 
-    def follow(self, pane: Pane | None, hit: Hit | None) -> None:
-        self._pane, self._hit = pane, hit
-        target = pane["pane"] if pane and not hit and self.display else None
+    @property
+    def _hit(self) -> Hit | None:
+        return self._row if self._row and self._row["type"] == "hit" else None
+
+    def follow(self, pane: Pane | None, row: FeedRow | None) -> None:
+        self._pane, self._row = pane, row
+        target = pane["pane"] if pane and not row and self.display else None
         if target != self._streamed:
             self._streamed = target
             self._drawn = ()
             self._services.send_request(PreviewPane(target=target), quiet=True)
-        if hit and not self._fetching and self._needs_context(hit):
+        if (hit := self._hit) and not self._fetching and self._needs_context(hit):
             self._fetching = True
             self.set_timer(CONTEXT_DELAY_SECONDS, lambda: self._services.spawn(self._fetch_context))
         self._redraw()
@@ -75,10 +81,12 @@ class PreviewPanel(RowView):
                 self._surroundings = (hit, 0, [])
         self._fetching, self._fetched_at = False, time.monotonic()
         if self.is_attached:
-            self.follow(self._pane, self._hit)
+            self.follow(self._pane, self._row)
 
     def _redraw(self) -> None:
-        if self._hit:
+        if self._row and self._row["type"] == "feed_entry":
+            self._draw_entry(self._row)
+        elif self._row:
             if self._surroundings:
                 self._draw_context(*self._surroundings)
         elif self._pane:
@@ -132,6 +140,18 @@ class PreviewPanel(RowView):
         """Returns the row where the pane's open question starts, else its end."""
         start = self._question_of(pane)[: min(20, self.row_width // 2)].strip()
         return max((i for i, row in enumerate(self.rows) if start and start in row.plain), default=FAR)
+
+    def _draw_entry(self, entry: FeedEntry) -> None:
+        name = self._state.mention_in(entry)
+        drawn, self._drawn = self._drawn, (self.size, entry, name)
+        if drawn == self._drawn:
+            return
+        when = time_of_day(entry["time"], self._state.now()).strip()
+        verb, width = "finished" if entry["kind"] == "turn" else "asked", self.row_width - 1
+        self.set_titles(plain(name) + plain(f" {verb} · {when}", f"not bold {MUTED}"), Content())
+        asked = [fit(plain("❯ " + " ".join(entry["asked"].split()), MUTED), width)] if entry["asked"] else []
+        self.show([*asked, *paragraphs(entry["text"] or entry["summary"], width)])
+        self.scroll_to_row(0)
 
     def _draw_context(self, hit: Hit, first: int, lines: list[str]) -> None:
         drawn, self._drawn = self._drawn, (self.size, hit, lines)

@@ -60,7 +60,7 @@ class MessageList(KeyedList):
             self._selected_id = self._order[min(self.cursor, len(messages) - 1)]
         self._show_messages(messages, self._order.index(self._selected_id))
         if self._order != order_before:
-            self.show_cursor()
+            self.show_new_order()
 
     def _show_messages(self, messages: list[Delivery], cursor: int) -> None:
         width, height, now = self.row_width - 2, self.size.height, self._state.now()

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
-from agentwire_tui.protocol.events import Event, Hit, Overview, Pane, Preview, TriggerSummary, Warned
+from agentwire_tui.protocol.events import Event, Overview, Pane, Preview, TriggerSummary, Warned
+from agentwire_tui.protocol.turns import FeedEntry
 from agentwire_tui.text.aliases import AliasExpander
 from agentwire_tui.ui.state.draft import Target
-from agentwire_tui.ui.state.hits import HitLog
+from agentwire_tui.ui.state.feed import Feed, FeedRow
 from agentwire_tui.ui.state.messages import MessageLog
 from agentwire_tui.ui.state.output_rates import OutputRates
 from agentwire_tui.ui.state.prompts import PromptQueue
@@ -38,7 +39,7 @@ class Badge:
 
 
 class DashboardState:
-    """The panes, hits, prompts, messages and warnings. `apply` updates it from each event."""
+    """The panes, feed, prompts, messages and warnings. `apply` updates it from each event."""
 
     def __init__(self, now: Callable[[], float]) -> None:
         self.now = now
@@ -48,12 +49,12 @@ class DashboardState:
         self.panes: dict[str, Pane] = {}
         self.preview: Preview | None = None
         self.prompts = PromptQueue()
-        self.hits = HitLog(self.name_in)
+        self.feed = Feed(self.name_in)
         self.messages = MessageLog()
         self.output_rates = OutputRates()
         self.warnings: dict[str, KeptWarning] = {}  # oldest first
         self.unread_warnings: set[str] = set()
-        self.changes = 0  # events other than hits
+        self.changes = 0  # events other than the feed's
         self.last_search = ""
         self.badges: dict[str, Badge] = {}
         self.pane_marks: dict[str, dict[str, Badge]] = {}  # by pane id, then by any name
@@ -73,8 +74,8 @@ class DashboardState:
         return AliasExpander(overview["aliases"], overview["variables"]) if overview else AliasExpander()
 
     def apply(self, event: Event) -> None:
-        if event["type"] == "hit":
-            self.hits.add(event)
+        if event["type"] == "hit" or event["type"] == "feed_entry":
+            self.feed.add(event)
             return
         self.changes += 1
         if event["type"] == "pane":
@@ -93,7 +94,7 @@ class DashboardState:
             self.warnings.pop(event["message"], None)
             self.unread_warnings.discard(event["message"])
         elif event["type"] == "forgot":
-            self.hits.forget(event["recordings"])
+            self.feed.forget(event["recordings"])
         elif event["type"] == "ready":
             self.connection = "connected"
         else:
@@ -121,12 +122,23 @@ class DashboardState:
     def trigger_is_muted(self, name: str) -> bool:
         return any(trigger["muted"] for trigger in self.triggers if trigger["name"] == name)
 
-    def pane_of(self, hit: Hit) -> Pane | None:
-        """Returns the hit's pane if it is still there. A restarted tmux gives the same id to another pane."""
-        pane = self.panes.get(hit["pane"])
-        if pane and (pane["session"] == hit["session"] or self._first_seen[hit["pane"]] <= hit["time"]):
+    def pane_of(self, row: FeedRow) -> Pane | None:
+        """Returns the row's pane if it is still there. A restarted tmux gives the same id to another pane."""
+        pane = self.panes.get(row["pane"])
+        if pane and row["type"] == "feed_entry":
+            server = self.target(pane).server
+            return pane if server is None or row["recording"] == f"{server}/{pane['pane']}" else None
+        if pane and (pane["session"] == row["session"] or self._first_seen[row["pane"]] <= row["time"]):
             return pane
         return None
+
+    def awaits_user(self, entry: FeedEntry) -> bool:
+        """Whether the entry is a turn that is still unseen, or a prompt that is still open."""
+        pane = self.pane_of(entry) if self.feed.is_latest(entry) else None
+        if pane and entry["kind"] == "prompt":
+            opened = self.prompts.of(pane["pane"])
+            return opened is not None and opened.prompt["id"] == entry["prompt_id"]
+        return pane is not None and pane["unseen"]
 
     def target(self, pane: Pane) -> Target:
         server = self.overview["tmux_server"] if self.overview and pane["pane"].startswith("%") else None

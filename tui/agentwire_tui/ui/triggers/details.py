@@ -21,7 +21,7 @@ from agentwire_tui.ui.formatting import (
 )
 from agentwire_tui.ui.lab.draft import TriggerDraft
 from agentwire_tui.ui.lab.form import problem_line
-from agentwire_tui.ui.live.hit_list import hit_excerpt
+from agentwire_tui.ui.live.feed_list import hit_excerpt
 from agentwire_tui.ui.state.dashboard_state import DashboardState
 from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets import trigger_words
@@ -95,7 +95,7 @@ class TriggerDetails(RowView):
         heading = Content.assemble(
             (f"{summary} ", MUTED), ("─" * (width - len(summary) - 1), "$foreground 18%")
         )
-        latest = islice(reversed(self._state.hits.listed), HITS_LOOKED_AT)
+        latest = islice(reversed(self._state.feed.listed.hits), HITS_LOOKED_AT)
         own = (
             hit
             for hit in latest

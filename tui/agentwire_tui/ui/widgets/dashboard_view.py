@@ -5,7 +5,7 @@ from collections.abc import Callable
 from textual.containers import Container
 from textual.message import Message
 
-from agentwire_tui.ui.key_tables import ViewSelection
+from agentwire_tui.ui.key_tables import KeyAction, ViewSelection
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.widgets.base_screen import BaseScreen
 from agentwire_tui.ui.widgets.key_bar import Hint
@@ -59,6 +59,9 @@ class DashboardView(Container):
 
     def hints(self, selection: ViewSelection) -> list[Hint]:
         return []
+
+    def acted(self, action: KeyAction) -> None:
+        """Is called once an action of the user's has been carried out and drawn."""
 
     def enter(self) -> None:
         """Is called when the view comes into sight."""

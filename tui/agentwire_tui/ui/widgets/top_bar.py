@@ -64,8 +64,10 @@ class TopBar(Widget):
             needed = left.cell_length + (right.cell_length + 1 if right else 0)
             if needed <= width or len(facts) + len(notices) <= 1 + kept:
                 return Content.assemble(name, spread(left, right, width), " ", tabs)
-            messages = self._state.messages
-            urgent = 1 + len([each for each in (messages.unseen_problems(), messages.unfinished) if each])
+            messages, done = self._state.messages, any(pane["unseen"] for pane in self._state.panes.values())
+            urgent = 1 + len(
+                [each for each in (done, messages.unseen_problems(), messages.unfinished) if each]
+            )
             (facts if len(facts) > urgent or len(notices) <= kept else notices).pop()
 
     def _tabs(self) -> list[tuple[Content, KeyAction]]:
@@ -101,6 +103,8 @@ class TopBar(Widget):
             facts.append(
                 Content.styled(f"◆ {waiting} {'needs' if waiting == 1 else 'need'} you", "bold $warning")
             )
+        if done := sum(pane["unseen"] for pane in panes):
+            facts.append(Content.styled(f"✓ {done} done", "bold $accent"))
         if trouble := [message["status"] for message in state.messages.unseen_problems()]:
             word = trouble[0] if len(set(trouble)) == 1 else "not delivered"
             facts.append(Content.styled(f"✗ {len(trouble)} {word}", "bold $error"))
