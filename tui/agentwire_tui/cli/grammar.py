@@ -113,9 +113,66 @@ def _explain(explain: Parser) -> None:
     _json(explain)
 
 
+def _seconds(text: str) -> float:
+    try:
+        if 0 <= float(text) < 1e9:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError("must be a number of seconds, from 0 on")
+
+
+def _line_count(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and 1 <= int(text[:20]) <= 100_000):
+        raise argparse.ArgumentTypeError("must be a whole number from 1 to 100000")
+    return int(text)
+
+
+def _message(parser: Parser) -> None:
+    parser.add_argument("target", metavar="TARGET", help=TARGET_HELP)
+    parser.add_argument("text", metavar="TEXT", help="- reads stdin; put -- before a text that starts with -")
+
+
+def _list_flag(parser: Parser, flag: str, metavar: str, summary: str) -> None:
+    parser.add_argument(flag, nargs="+", action="extend", default=[], metavar=metavar, help=summary)
+
+
+def _watch(watch: Parser) -> None:
+    _list_flag(watch, "--type", "TYPE", "only events of these types, such as hit, turn or prompt")
+    _list_flag(watch, "--pane", "TARGET", "only these panes' events; ends when they have all closed")
+
+
+def _wait(wait: Parser) -> None:
+    wait.add_argument("targets", metavar="TARGET", nargs="+", help=TARGET_HELP)
+    wait.add_argument(
+        "--for",
+        dest="goal",
+        choices=("idle", "blocked", "exit"),
+        help="idle with nothing queued (the default), showing a prompt, or with its program ended",
+    )
+    wait.add_argument(
+        "--match", metavar="PATTERN", help="wait for this regex in new output, and print its line"
+    )
+    wait.add_argument("--any", action="store_true", help="return for the first target, and print its name")
+    wait.add_argument("--timeout", type=_seconds, metavar="S", help="exit 1 after this long")
+
+
+def _ask(ask: Parser) -> None:
+    _message(ask)
+    ask.add_argument("--timeout", type=_seconds, metavar="S", help="exit 1 after this long; it stays queued")
+
+
+def _read(read: Parser) -> None:
+    read.add_argument("target", metavar="TARGET", help=TARGET_HELP)
+    read.add_argument("--reply", action="store_true", help="the agent's last whole reply")
+    read.add_argument(
+        "--lines", type=_line_count, metavar="N", help="the last N (default: 100, or all of a reply)"
+    )
+
+
 def _send(send: Parser) -> None:
-    send.add_argument("target", metavar="TARGET", help=TARGET_HELP)
-    send.add_argument("text", metavar="TEXT", help="- reads stdin; put -- before a text that starts with -")
+    _message(send)
+    _list_flag(send, "--to", "TARGET", "further targets, each of which gets a message of its own")
     send.add_argument("--priority", type=int, default=0, metavar="N", help="lower goes first (default: 0)")
     when = send.add_mutually_exclusive_group()
     for name, summary in (("now", "do not wait until it is idle"), ("interrupt", "stop the agent first")):
@@ -126,7 +183,7 @@ def _send(send: Parser) -> None:
         help="send it even if it is held only as a precaution, as a slash command is",
     )
     send.add_argument("--wait", action="store_true", help="exit 0 only once it is delivered")
-    send.add_argument("--timeout", type=float, metavar="S", help="wait this long at most; it stays queued")
+    send.add_argument("--timeout", type=_seconds, metavar="S", help="wait this long at most; it stays queued")
 
 
 def _test(test: Parser) -> None:
@@ -214,7 +271,9 @@ class _Command:
 
 COMMANDS = {
     "demo": _Command("open the dashboard on a private tmux server with scripted panes", _nothing, "demo"),
-    "watch": _Command("print events as JSON lines", _nothing, """watch | jq 'select(.type == "hit")'"""),
+    "watch": _Command(
+        "print events as JSON lines", _watch, "watch --type hit turn", "watch --pane api | jq .type"
+    ),
     "panes": _Command("list the watched panes", _json, "panes", "panes -L work --json"),
     "explain": _Command(
         "say why a pane has its agent, state and holds, and name its session file", _explain, "explain api"
@@ -228,6 +287,26 @@ COMMANDS = {
         _send,
         'send api "run the tests"',
         "send api - --wait --timeout 600 < task.md",
+        'send api "commit what works" --to web docs',
+    ),
+    "ask": _Command(
+        "send an agent a message, and print its whole reply",
+        _ask,
+        'ask api "which tests fail?"',
+        "ask api - --timeout 600 < task.md > reply.md",
+    ),
+    "wait": _Command(
+        "wait until panes are idle, ask, exit or print a match",
+        _wait,
+        "wait api web --timeout 600",
+        "wait api web --any",
+        r"wait server --match 'Listening on \d+'",
+    ),
+    "read": _Command(
+        "print a pane's recent text, or its agent's last reply",
+        _read,
+        "read server --lines 20",
+        "read api --reply",
     ),
     "queue": _Command("list the queued messages, or change one", _queue, "queue", "queue cancel 3fa9c2d1"),
     "status": _Command("print one short line for tmux's status bar", _nothing, "status"),

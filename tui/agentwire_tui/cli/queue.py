@@ -33,7 +33,9 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
     elif not deliveries:
         complain("the queue is empty")
     elif not arguments.change:
-        print_table([("ID", "TO", "STATUS", "AGE", "TEXT", "REASON"), *map(_row, deliveries)])
+        rows = [("ID", "FROM", "TO", "STATUS", "AGE", "TEXT", "REASON"), *map(_row, deliveries)]
+        all_are_users = all(delivery["source"] == "user" for delivery in deliveries)
+        print_table([(id, *rest) for id, _, *rest in rows] if all_are_users else rows)
     return DONE
 
 
@@ -42,4 +44,4 @@ def _row(delivery: Delivery) -> tuple[str, ...]:
     age = next((f"{seconds // size}{unit}" for unit, size in _UNITS if seconds >= size), f"{seconds}s")
     text = text if len(text) <= _TEXT_COLUMNS else text[: _TEXT_COLUMNS - 1] + "…"
     reason = delivery["reason"] + (" (can be forced)" if delivery["forceable"] else "")
-    return delivery["id"], delivery["name"], delivery["status"], age, text, reason
+    return delivery["id"], delivery["source"], delivery["name"], delivery["status"], age, text, reason

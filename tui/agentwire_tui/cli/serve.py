@@ -26,6 +26,7 @@ from agentwire_tui.features.review.feature import ReviewFeature
 from agentwire_tui.features.rules.conversation_reader import ConversationReader
 from agentwire_tui.features.rules.feature import StreamRulesFeature
 from agentwire_tui.features.rules.plans import PlansFeature
+from agentwire_tui.features.scripting.feature import ScriptingFeature
 from agentwire_tui.features.session_files.feature import SessionFilesFeature
 from agentwire_tui.features.turns.feature import TurnsFeature
 from agentwire_tui.features.turns.presence import UserPresence
@@ -70,6 +71,7 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     feed = FeedFeature(context)
     engine.add_features(feed, UnseenFeature(context, feed))
     engine.add_features(ReviewFeature(context, session_files, turns.merger))
+    engine.add_features(ScriptingFeature(context, session_files, turns.merger))
     return engine
 
 

@@ -131,9 +131,8 @@ def ignored_enter(message: Message, before_enter: TerminalSnapshot, snapshot: Te
     """Whether another Enter could only submit the same text."""
     if snapshot.screen_state.box:
         return snapshot.box_holds(message.text, message.marker)
-    is_a_guess = (
-        before_enter.screen_state.profile or message.is_reply or message.source != "user" or not message.text
-    )
+    is_from_send = message.source == "user" or message.source.startswith("agent:")
+    is_a_guess = before_enter.screen_state.profile or message.is_reply or not (is_from_send and message.text)
     return not (
         is_a_guess or snapshot.modes.cooked or snapshot.modes.unread or snapshot.differs_from(before_enter)
     )

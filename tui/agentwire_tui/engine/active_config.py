@@ -26,8 +26,8 @@ class ActiveConfig:
         # Most sessions have the same triggers, and so share a matcher.
         self._matcher = lru_cache(maxsize=64)(lambda triggers: Matcher(triggers, on_timeout))
 
-    def matcher(self, session: str) -> Matcher:
-        triggers = self.config.triggers_for(session, standby=True)
+    def matcher(self, session: str, awaited: Iterable[Trigger] = ()) -> Matcher:
+        triggers = (*self.config.triggers_for(session, standby=True), *awaited)
         return self._matcher(tuple(t for t in triggers if t.pattern and not works_by_profiles(t)))
 
     def has_banner(self, text: str) -> bool:

@@ -6,6 +6,7 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.delivery.message import HIDDEN, DeliveryVerdict, Message, MessageRejected, checked_text
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.queues.message_table import QueuedMessage
+from agentwire_tui.engine.queues.sender import sending_agent
 from agentwire_tui.protocol.queue import (
     CancelMessage,
     ComposerReply,
@@ -66,6 +67,15 @@ class QueueRequests:
             if request.server not in (None, pane.server):
                 raise Refused(f"tmux has restarted, and {pane.id} is another pane now")
             await self._delivery.address(message, pane)
+            sender = sending_agent(self._panes.by_id, request.from_pane, request.from_pid)
+            if sender and message.source == "user":
+                message.source = f"agent:{sender.listed.mention}"[:_LONGEST_SOURCE]
+            if request.for_reply and not message.agent:
+                raise Refused(f"{pane.listed.mention} runs no agent, so no reply would come; use `send`")
+            if request.for_reply and sender is pane:
+                raise Refused(
+                    f"{pane.listed.mention} is this command's own pane, so it would wait for itself"
+                )
             queued = await self._delivery.accept(message, pane)
         if request.remember and not message.secret:
             await self._store.remember(message.shown_text, queued.recording)

@@ -14,6 +14,7 @@ from agentwire_tui.protocol import (
     queue,
     review,
     rules,
+    scripting,
     turns,
 )
 from agentwire_tui.protocol.request import Request
@@ -30,6 +31,7 @@ REQUEST_MODULES = {
     "Stream rules and plans": rules,
     "Turns and presence": turns,
     "Review": review,
+    "Scripts": scripting,
     "Chat": chat,
 }
 

@@ -65,10 +65,29 @@ class Client:
         except ConnectionResetError:
             return
 
+    def next_line(self, seconds: float) -> bytes | None:
+        """Returns the next event as it was sent, or None if none comes in time. Raises `EngineLeft`."""
+        timeout, line = self._connection.gettimeout(), b""
+        try:
+            self._connection.setblocking(False)
+            has_come = self._lines.peek(1)  # it may be in the buffer, where `poll` does not see it
+            self._connection.settimeout(timeout)
+            if not (has_come or self._is_readable_within(seconds)):
+                return None
+            line = self._lines.readline()
+        except ConnectionError:
+            pass
+        if not line.endswith(b"\n"):
+            raise EngineLeft("the engine has gone")
+        return line
+
+    def _is_readable_within(self, seconds: float) -> bool:
+        readable = select.poll()
+        readable.register(self._connection, select.POLLIN)
+        return bool(readable.poll(max(0, seconds) * 1000))
+
     def _await_reply(self, is_quick: bool) -> None:
-        reply = select.poll()
-        reply.register(self._connection, select.POLLIN)
-        while not reply.poll(PATIENCE_SECONDS * 1000):
+        while not self._is_readable_within(PATIENCE_SECONDS):
             if is_quick:
                 raise TimeoutError
             with socket.socket(socket.AF_UNIX) as other:

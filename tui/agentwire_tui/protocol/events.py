@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from agentwire_tui.protocol import automation, chat, editing, lab, rules, turns
+from agentwire_tui.protocol import automation, chat, editing, lab, rules, scripting, turns
 
 PaneState = Literal["idle", "working", "blocked", "unknown", "dead", "gone"]
 PromptKind = Literal["question", "permission", "plan", "trust", "confirm", "text", "secret", "menu"]
@@ -150,7 +150,7 @@ class Delivery(TypedDict):
     created: float
     position: int  # in its pane's queue, from 0; only dashboards get an event when just this changes
     forceable: bool
-    source: str  # `user`, `trigger:NAME`, `rule:NAME`, or what a `send` request gave
+    source: str  # `user`, `agent:NAME`, `trigger:NAME`, `rule:NAME`, or what a `send` request gave
 
 
 class Warned(TypedDict):
@@ -259,6 +259,7 @@ Event = (
     | editing.Event
     | lab.Event
     | rules.Event
+    | scripting.Event
 )
 
 DASHBOARD_ONLY = frozenset(

@@ -25,6 +25,9 @@ class SendMessage(Request[MessageReply], name="send"):
     source: str = "user"  # who sent it, for the `delivery` event
     remember: bool = False  # add the text to the composer's history
     server: str | None = None  # refuse unless `tmux_server` in `overview` is still this
+    from_pane: str | None = None  # the client's own pane; if an agent runs there, `source` names that
+    from_pid: int | None = None  # the client's process, by which its pane is found without `from_pane`
+    for_reply: bool = False  # refuse unless it is for an agent, and not for the one that sends it
 
 
 class QueueReply(TypedDict):

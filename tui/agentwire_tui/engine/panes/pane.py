@@ -235,7 +235,8 @@ class WatchedPane:
     def reload_rules(self) -> None:
         """Switches to the triggers that apply now, without firing on what is already shown."""
         self.output.describe(self.listed)
-        now, matcher = self._loop.time(), self._services.active_config.matcher(self.listed.session)
+        now = self._loop.time()
+        matcher = self._services.active_config.matcher(self.listed.session, self.output.awaited)
         self.reader.set_matcher(matcher, now, is_quiet=now - self.printed_at > QUIET_SECONDS)
         self.program_prompt.follow_reading()
         self._schedule()

@@ -1,7 +1,7 @@
 """Takes one pane's matches and lines, and hands them to the hit reporter, the store and the features."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from agentwire_tui.base.topic import FaultHandler, Topic
 from agentwire_tui.bookmarks.bookmark import Bookmark, fingerprints
@@ -9,8 +9,10 @@ from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.store.recordings import NOTES
 from agentwire_tui.tmux.listing import ListedPane
-from agentwire_tui.triggers.model import Edge, Match
+from agentwire_tui.triggers.model import Edge, Match, Trigger
 from agentwire_tui.watching.lines.notes import REACH_LINES, RecordingNote
+
+AWAITED = "wait --match "  # begins the name of a trigger that is only a client's wait
 
 
 class TextTopics:
@@ -28,6 +30,8 @@ class PaneOutput:
         self._services, self._topics = services, topics
         self.recording = f"{server}/{listed.id}"
         self.match_appeared: Topic[[Match]] = Topic()
+        # The patterns that clients wait for. Their matches are no hits, and go only to these functions.
+        self.awaited: dict[Trigger, Callable[[Match], None]] = {}
         self.catching_up = False  # true while reading what the pane showed before we came
         self.forgot_at = 0  # this and `forgotten` are explained in `Bookmark`
         self.forgotten: set[str] = set()
@@ -63,6 +67,10 @@ class PaneOutput:
 
     def hit(self, match: Match, edge: Edge, line_number: int) -> None:
         """Reports a match, unless an earlier engine has reported it already."""
+        if match.trigger.name.startswith(AWAITED):
+            if on_match := self.awaited.get(match.trigger):  # a match that could still grow may come later
+                on_match(match)
+            return
         if not self._services.hits.is_on(match.trigger, self.listed, self.recording):
             return
         if edge == "appear" and match.origin.source == "screen":

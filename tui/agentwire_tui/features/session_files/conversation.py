@@ -31,6 +31,8 @@ class SessionTurn:
     parts: deque[str] = field(default_factory=lambda: deque(maxlen=_MOST_REPLY_PARTS))
     hit_limit: bool = False
     is_cut: bool = False  # by an interrupt or an error
+    has_calls: bool = False
+    joins_turn: bool = False  # the agent took its message between two steps of the turn before
     asked_at: float = 0.0
     replied_at: float = 0.0
 
@@ -71,7 +73,8 @@ class Conversation:
                 self.context = context or self.context
                 return
             case UserMessage(text):
-                self.turns.append(SessionTurn(text, asked_at=entry.time))
+                joins_turn = self.is_open and (turn.has_calls or turn.joins_turn)
+                self.turns.append(SessionTurn(text, joins_turn=joins_turn, asked_at=entry.time))
                 self.is_open, self.limit = True, None
                 self._first_message = self._first_message or as_title(text[:_LONGEST_REDACTED])
             case Text("prose", text) if text.strip():
@@ -81,7 +84,7 @@ class Conversation:
                 self.limit, turn.hit_limit, turn.is_cut, turn.replied_at = None, False, False, entry.time
             case CallMade(id, call):
                 turn.parts.clear()
-                self.is_open, self.limit, turn.hit_limit = True, None, False
+                self.is_open, self.limit, turn.hit_limit, turn.has_calls = True, None, False, True
                 self.calls = dict([*self.calls.items(), (id, call)][-_MOST_CALLS:])
             case CallEnded(id):
                 self.calls.pop(id, None)

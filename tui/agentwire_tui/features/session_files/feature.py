@@ -56,9 +56,9 @@ class SessionFilesFeature(Feature):
                 self._read_until[pane] = time.time()
                 pane.look()
 
-    async def recent_turns(self, pane: WatchedPane) -> Sequence[SessionTurn]:
-        """Returns the last turns in the pane's session file, as it is now. The last is the newest."""
-        follower = await self._caught_up(pane)
+    async def recent_turns(self, pane: WatchedPane, catch_up: bool = True) -> Sequence[SessionTurn]:
+        """Returns the last turns in the pane's session file, newest last. `catch_up` reads the file first."""
+        follower = await self._caught_up(pane) if catch_up else self._followers.get(pane.id)
         return list(follower.binding.session.main.turns) if follower and follower.binding.session else ()
 
     async def explain(self, pane: WatchedPane) -> Iterable[Reason]:

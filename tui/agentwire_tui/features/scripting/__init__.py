@@ -1,0 +1,1 @@
+"""Scripting: waiting for panes and for replies, and reading a pane's text."""
