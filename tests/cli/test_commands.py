@@ -46,7 +46,7 @@ def test_an_engine_started_on_demand_leaves_with_its_last_client(product, tmux, 
     wait_for(lambda: not product.paths.socket.exists() and tmux.show("api", "#{pane_pipe}") == "0")
 
 
-def test_closing_the_dashboards_pane_ends_it_and_the_engine(product, tmux):
+def test_closing_the_dashboards_pane_ends_it_and_the_engine_stays_until_tmux_ends(product, tmux):
     printer = Printer(tmux)
     dashboard = Dashboard(product)
     pids = [tmux.show(dashboard.pane, "#{pane_pid}"), str(product.engine_pid())]
@@ -57,6 +57,9 @@ def test_closing_the_dashboards_pane_ends_it_and_the_engine(product, tmux):
         states = subprocess.run(["ps", "-o", "stat=", "-p", ",".join(pids)], capture_output=True).stdout
         return [state for state in states.split() if not state.startswith(b"Z")]
 
+    wait_for(lambda: len(running()) == 1, 40, running)
+    assert str(product.engine_pid()) == pids[1]
+    tmux.kill()
     wait_for(lambda: not running(), 40, running)
 
 

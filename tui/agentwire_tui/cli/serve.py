@@ -28,6 +28,7 @@ from agentwire_tui.features.rules.feature import StreamRulesFeature
 from agentwire_tui.features.rules.plans import PlansFeature
 from agentwire_tui.features.scripting.feature import ScriptingFeature
 from agentwire_tui.features.session_files.feature import SessionFilesFeature
+from agentwire_tui.features.status_line.feature import StatusLineFeature
 from agentwire_tui.features.turns.feature import TurnsFeature
 from agentwire_tui.features.turns.presence import UserPresence
 from agentwire_tui.features.unseen.feature import UnseenFeature
@@ -72,6 +73,7 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     engine.add_features(feed, UnseenFeature(context, feed))
     engine.add_features(ReviewFeature(context, session_files, turns.merger))
     engine.add_features(ScriptingFeature(context, session_files, turns.merger))
+    engine.add_features(StatusLineFeature(context))
     return engine
 
 

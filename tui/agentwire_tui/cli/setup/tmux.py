@@ -11,6 +11,7 @@ from agentwire_tui.base.paths import EnginePaths, ask_tmux, xdg_folder
 from agentwire_tui.cli.setup.additions import Addition, BadChoice, Block, holding_block, split_at_block
 from agentwire_tui.cli.setup.program import shell_command
 from agentwire_tui.tmux.server import shell_path
+from agentwire_tui.tmux.status_line import SEGMENT_GLOB
 
 _LETTERS = "agvuy"  # tmux binds none of these, in either case
 _KEY = re.compile(r"([CMS]-){0,3}([A-Za-z0-9]|F[1-9]|F1[0-2]|Space|Tab|Enter|[@*/+=_,.!&?^|<>-])")
@@ -48,6 +49,7 @@ def _lines(command: str, popup: str, sidebar: str) -> str:
     find_sidebar = _quoted(f"#{{P:#{{?{_IS_SIDEBAR},1,}}}}")
     close = _quoted(f"#{{P:#{{?{_IS_SIDEBAR},kill-pane -t #{{pane_id}} ; ,}}}}")
     show = _quoted(f"exec env {_SIDEBAR_MARK} {command}")
+    lacks_segment = _quoted(f"#{{?#{{m:{SEGMENT_GLOB},#{{status-left}}#{{status-right}}}},0,1}}")
     segment = _quoted(f"##({command} status) #{{status-right}}")
     longer = _quoted(f"#{{e|+:#{{status-right-length}},{_SEGMENT_COLUMNS}}}")
     return (
@@ -57,7 +59,7 @@ def _lines(command: str, popup: str, sidebar: str) -> str:
         "} {\n"
         f"  split-window -dfh -l {_SIDEBAR_COLUMNS} {show}\n"
         "}\n"
-        "if-shell -F '#{?#{m:*agentwire?tui* status*,#{status-right}},0,1}' {\n"
+        f"if-shell -F {lacks_segment} {{\n"
         f"  set-option -gF status-right {segment}\n"
         f"  set-option -gF status-right-length {longer}\n"
         "}\n"

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.content import Content
 
 from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.plurals import counted
@@ -25,7 +26,7 @@ from agentwire_tui.ui.widgets.titles import set_title
 class QuitModal(Modal):
     """The dialog of the first quit. Once it is answered, no dashboard of this engine shows it again."""
 
-    WIDTH: ClassVar[int] = 62
+    WIDTH: ClassVar[int] = 66
     ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.QUITTING
     BINDINGS: ClassVar[list[BindingType]] = key_tables.bindings(key_tables.QUITTING)
 
@@ -39,12 +40,12 @@ class QuitModal(Modal):
     def draw(self, width: int, height: int) -> None:
         set_title(self.frame, "Quit")
         key = key_name("quit_and_stop")
-        later = f"{key} in the dashboard or `agentwire-tui stop`" if key else "`agentwire-tui stop`"
-        rows = [
-            *paragraphs("The engine keeps watching until tmux ends.", width - 2, "bold"),
-            *paragraphs("So triggers, notifications and the status line work between visits.", width - 2),
-            *paragraphs(f"You are asked only once. Later, {later} stops it.", width - 2, MUTED),
-        ]
+        later = f"press {key} here, or run" if key else "run"
+        why = "Triggers, notifications and the status line go on working between your visits."
+        rows = paragraphs("The engine keeps watching until tmux ends.", width - 2, "bold")
+        rows += paragraphs(why, width - 2)
+        advice = paragraphs(f"To stop it later, {later}: agentwire-tui stop", width - 2, MUTED)
+        rows += [Content(), *advice] if len(rows) + len(advice) < height else advice
         self._view.show([row.pad_left(1) for row in rows])
         self._view.styles.height = min(len(rows), height)
         self.key_bar.show(

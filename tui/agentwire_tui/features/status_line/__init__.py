@@ -1,0 +1,1 @@
+"""Keeps the segment in tmux's status line fresh."""

@@ -1,0 +1,47 @@
+"""Has tmux run `status` again as soon as a pane needs the user, or no longer does.
+
+By itself tmux does that only every `status-interval`, which is 15 s by default.
+"""
+
+import asyncio
+import contextlib
+
+from agentwire_tui.engine.context import EngineContext
+from agentwire_tui.engine.feature import Feature
+from agentwire_tui.protocol.events import Event
+from agentwire_tui.tmux.server import TmuxError
+from agentwire_tui.tmux.status_line import redraw_segments
+
+# tmux then also runs the user's other status commands, so changes that come together are gathered.
+_GATHER_SECONDS = 1.0
+
+
+class StatusLineFeature(Feature):
+    """Follows which panes ask or are done. The engine of a one-off command redraws nothing."""
+
+    def __init__(self, context: EngineContext) -> None:
+        super().__init__(context)
+        self._needs: dict[str, str] = {}  # by pane, of those that need the user
+        self._changed = asyncio.Event()
+
+    async def start(self) -> None:
+        self.context.events.emitted.subscribe(self._on_event)
+        self.context.panes.server_changed.subscribe(self._changed.set)
+        self.context.tasks.spawn(self._redraw_on_changes())
+
+    def _on_event(self, event: Event) -> None:
+        if event["type"] != "pane":
+            return
+        before = self._needs.pop(event["pane"], None)
+        if need := "asks" if event["state"] == "blocked" else "done" if event["unseen"] else None:
+            self._needs[event["pane"]] = need
+        if need != before:
+            self._changed.set()
+
+    async def _redraw_on_changes(self) -> None:
+        while await self._changed.wait():
+            await asyncio.sleep(_GATHER_SECONDS)
+            self._changed.clear()
+            if self.context.lifetime.stays_without_clients:
+                with contextlib.suppress(TmuxError):  # a client has just left
+                    await redraw_segments(self.context.tmux)
