@@ -7,7 +7,7 @@ from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.pane_output import AWAITED
 from agentwire_tui.features.scripting.wait import Verdict, Wait
 from agentwire_tui.protocol.events import Event
-from agentwire_tui.triggers.model import Match, Trigger
+from agentwire_tui.triggers.model import Match, Mode, Trigger
 
 
 class MatchWait(Wait):
@@ -17,7 +17,8 @@ class MatchWait(Wait):
         """`then` is waited for once the pattern has matched."""
         super().__init__(pane)
         self._events, self._then = events, then
-        self._trigger = Trigger(AWAITED + secrets.token_hex(4), pattern)
+        mode: Mode = "block" if "\\n" in pattern or "\n" in pattern else "transient"
+        self._trigger = Trigger(AWAITED + secrets.token_hex(4), pattern, mode)
         self._line: str | None = None
         self._fault = ""
         events.emitted.subscribe(self._on_event)
