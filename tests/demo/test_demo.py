@@ -45,6 +45,10 @@ class Demo:
         wait_for(found, PATIENCE, lambda: self.tmux.screen(self.pane))
         self.tmux.keys(self.pane, *keys)
 
+    def pane_called(self, window):
+        rows = self.inner("list-panes", "-a", "-F", "#{window_name} #{pane_id}").splitlines()
+        return dict(row.split() for row in rows)[window]
+
     def processes(self):
         """The cleanup process, the engine and the tmux server all name the demo's folder."""
         listing = subprocess.run(["ps", "-Aww", "-o", "args"], capture_output=True, text=True).stdout
@@ -70,21 +74,22 @@ def demo(tmux):
 
 def test_it_shows_everything_takes_answers_and_leaves_nothing(demo, tmux, sandbox):
     demo.sees("5 need you")
-    for session, keys, outcome in (
+    demo.sees(r"(?s)◆ billing .*coupons are ignored in")
+    for name, keys, outcome in (
         ("infra", ["1"], "Apply complete"),
         ("billing", ["3"], "I left orders.py"),
         ("search", ["3", "Smaller", "Enter"], "Noted: Smaller"),
         ("docs", ["1"], "Thinking"),
     ):
-        demo.answer(session, *keys)
-        demo.inner.wait_for_screen(f"={session}:", outcome, PATIENCE)
-        wait_for(lambda: session not in _popup_title(tmux.screen(demo.pane)))  # noqa: B023
+        demo.answer(name, *keys)
+        demo.inner.wait_for_screen(demo.pane_called(name), outcome, PATIENCE)
+        wait_for(lambda: name not in _popup_title(tmux.screen(demo.pane)))  # noqa: B023
     demo.answer("api", "Escape")
     demo.sees("a answer.*q quit")
     wait_for(lambda: not _popup_title(tmux.screen(demo.pane)))
     tmux.keys(demo.pane, "F3")
     demo.sees("‖ held +api +Page the history")
-    demo.inner.wait_for_screen("=mobile:", "(?s)Write the release notes.*my plan", PATIENCE)
+    demo.inner.wait_for_screen("work:mobile", "(?s)Write the release notes.*my plan", PATIENCE)
     tmux.keys(demo.pane, "F1", "/", "token")
     demo.sees(r"token_seen .*DEPLOY_TOKEN=\S*REDACTED")
     assert tmux("list-panes", "-a", "-F", "#{session_name} #{pane_pipe}").split() == [
@@ -113,4 +118,4 @@ def test_an_offered_plan_is_executed_from_the_dashboard(demo):
     demo.tmux.keys(demo.pane, "o")
     demo.sees(r"(?s)Add it to the changelog.*e execute")
     demo.tmux.keys(demo.pane, "e")
-    demo.inner.wait_for_screen("mobile", r"(?s)Go ahead with the plan.*Done, as far", PATIENCE)
+    demo.inner.wait_for_screen("work:mobile", r"(?s)Go ahead with the plan.*Done, as far", PATIENCE)

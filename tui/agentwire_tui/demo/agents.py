@@ -1,11 +1,13 @@
 """Plays agents that are painted so like the real ones that the bundled profiles recognise them."""
 
 import itertools
+import re
 import textwrap
 import time
 from collections.abc import Callable, Sequence
 
 from agentwire_tui.demo.menu import ScriptedMenu
+from agentwire_tui.demo.session_file import ScriptedSessionFile
 from agentwire_tui.demo.terminal import (
     BLUE,
     BOLD,
@@ -23,6 +25,7 @@ from agentwire_tui.demo.terminal import (
 FRAME_SECONDS = 0.25
 KEPT_ROWS = 200
 REPLY_SECONDS = 2.0
+_STYLE = re.compile(r"\x1b\[[\d;]*m")
 
 
 class Interrupted(Exception):
@@ -41,6 +44,8 @@ class ScriptedAgent:
         self.transcript = ["", styled(self.banner, BOLD) + styled("  (scripted for the demo)", GREY)]
         self._frames = itertools.count()
         self._draft = ""
+        self.file: ScriptedSessionFile | None = None
+        self._unsaved_reply = ""
 
     def input_box(self, frame: int | None) -> list[str]:
         """Returns the box's rows. `frame` counts up while it works, and is None while it is idle."""
@@ -56,9 +61,18 @@ class ScriptedAgent:
 
     def begin(self, task: str) -> None:
         self.transcript = [*self.transcript[-KEPT_ROWS:], "", styled(self.prompt + task, GREY)]
+        if self.file:
+            self.file.message(task)
 
     def tell(self, text: str, *results: str) -> None:
         self.transcript += ["", f"{styled(self.bullet, GREEN)} {text}", *(f"  └ {row}" for row in results)]
+        self._unsaved_reply = _STYLE.sub("", text)
+
+    def _end_turn(self) -> None:
+        self._paint(self.input_box(None))
+        if self.file and self._unsaved_reply:
+            self.file.reply(self._unsaved_reply)
+        self._unsaved_reply = ""
 
     def work(self, seconds: float) -> None:
         end = time.monotonic() + seconds
@@ -74,7 +88,7 @@ class ScriptedAgent:
 
         With a `plan`, that is its answer to the first message.
         """
-        self._paint(self.input_box(None))
+        self._end_turn()
         end = time.monotonic() + seconds
         while (key := self.terminal.key(until=None if self._draft else end)) is not None:
             if self._type(key):
@@ -83,7 +97,7 @@ class ScriptedAgent:
                 self.transcript += [f"  {number}. {step}" for number, step in enumerate(plan, 1)]
                 plan = ()
                 end = max(end, time.monotonic() + REPLY_SECONDS)
-            self._paint(self.input_box(None))
+            self._end_turn()
 
     def _type(self, key: str) -> bool:
         """Whether the key has submitted a message."""
@@ -119,6 +133,10 @@ class Claude(ScriptedAgent):
     """Looks like Claude Code."""
 
     banner, prompt, bullet = " Claude Code v2", "❯ ", "●"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.file = ScriptedSessionFile()
 
     def input_box(self, frame: int | None) -> list[str]:
         spinner = [] if frame is None else [styled(f"{'·✢✳✶✻✽'[frame % 6]} Working…", YELLOW)]

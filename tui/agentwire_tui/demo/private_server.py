@@ -62,19 +62,23 @@ def _move_into(folder: Path) -> None:
 
 def _open_panes(paths: EnginePaths, folder: Path) -> None:
     server = libtmux.Server(socket_path=paths.tmux_socket, config_file=os.devnull)
+    sessions = set()
     for name, part in PANE_SCRIPTS.items():
         project = folder / "src" / name
         (project / ".git").mkdir(parents=True)
         (project / ".git/HEAD").write_text(f"ref: refs/heads/{part.branch}\n")
         width, height = map(str, PANE_SIZE)
         command = "exec " + shlex.join(_python("scripts", name))
+        opening = ("new-session", "-d", "-s", part.session, "-x", width, "-y", height)
         started = server.cmd(
-            *("new-session", "-d", "-s", name, "-x", width, "-y", height, "-c", project, command, ";"),
+            *(("new-window", "-t", f"={part.session}:") if part.session in sessions else opening),
+            *("-n", name, "-c", project, command, ";"),
             # tmux 3.2a ignores -x and -y.
             *("if-shell", "-F", f"#{{!=:#{{pane_width}},{width}}}", f"resize-window -x {width} -y {height}"),
         )
         if started.returncode:
             raise LibTmuxException(" ".join(started.stderr))
+        sessions.add(part.session)
 
 
 def _python(module: str, argument: str) -> list[str]:

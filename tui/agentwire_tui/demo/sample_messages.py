@@ -28,7 +28,7 @@ def queue_sample_messages(paths: EnginePaths) -> None:
     with contextlib.suppress(EngineUnavailable, Refused, OSError), Client(connection) as client:
         while left:
             time.sleep(LOOK_AGAIN_SECONDS)
-            states = {(p["session"], p["state"]) for p in client.call(ListPanes())["panes"] if p["agent"]}
+            states = {(p["name"], p["state"]) for p in client.call(ListPanes())["panes"] if p["agent"]}
             for sample in [sample for sample in left if sample[:2] in states]:
                 client.call(SendMessage(target=sample[0], text=sample[2], source="demo"))
                 left.remove(sample)

@@ -134,22 +134,24 @@ def _repeat(kind: type[AnyAgent], turn: Callable[[AnyAgent], None]) -> None:
 
 
 class PaneScript(NamedTuple):
-    """The script of one pane, and the git branch of its folder."""
+    """The script of one pane, with its tmux session and the git branch of its folder."""
 
+    session: str
     branch: str
     play: Callable[[], None]
 
 
+# By the name of its window.
 PANE_SCRIPTS = {
-    "api": PaneScript("order-history", partial(_repeat, Claude, api)),
-    "infra": PaneScript("staging", partial(_repeat, Codex, infra)),
-    "billing": PaneScript("coupons", partial(_repeat, Claude, billing)),
-    "search": PaneScript("trigrams", partial(_repeat, Claude, search)),
-    "docs": PaneScript("main", partial(_repeat, Gemini, docs)),
-    "web": PaneScript("checkout", partial(_repeat, Claude, web)),
-    "mobile": PaneScript("release", partial(_repeat, Codex, mobile)),
-    "build": PaneScript("main", jobs.build),
-    "server": PaneScript("main", jobs.server),
+    "api": PaneScript("work", "order-history", partial(_repeat, Claude, api)),
+    "billing": PaneScript("work", "coupons", partial(_repeat, Claude, billing)),
+    "search": PaneScript("work", "trigrams", partial(_repeat, Claude, search)),
+    "web": PaneScript("work", "checkout", partial(_repeat, Claude, web)),
+    "mobile": PaneScript("work", "release", partial(_repeat, Codex, mobile)),
+    "build": PaneScript("work", "main", jobs.build),
+    "server": PaneScript("work", "main", jobs.server),
+    "infra": PaneScript("ops", "staging", partial(_repeat, Codex, infra)),
+    "docs": PaneScript("ops", "main", partial(_repeat, Gemini, docs)),
 }
 
 if __name__ == "__main__":
