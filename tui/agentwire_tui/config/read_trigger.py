@@ -10,8 +10,9 @@ from agentwire_tui.config.read_action import ActionReader, KeyValue, KeyValues, 
 from agentwire_tui.configfile.problem import BadValue, Location, Problem
 from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode, Readers, spelling
 from agentwire_tui.triggers.answers import is_bare_answer
-from agentwire_tui.triggers.keys import CAUSES, TRIGGER_KEYS
+from agentwire_tui.triggers.keys import CAUSES, PLACE_KEYS, TRIGGER_KEYS
 from agentwire_tui.triggers.model import EVENTS, MODES, PROMPT_KINDS, Examples, Trigger
+from agentwire_tui.triggers.pane_identity import folder_globs
 from agentwire_tui.triggers.syntax import BadPattern, parse
 from agentwire_tui.triggers.text_origin import LINE_KINDS
 
@@ -20,7 +21,7 @@ YEAR = 31_536_000
 
 KNOWN_KEYS = (*(key.name for key in TRIGGER_KEYS), "action", "examples", *ACTION_KEYS)
 _MAY_BE_EMPTY = (*ACTION_KEYS, "cooldown", "after", "prompts", "in", "examples")
-_LIMITS = ("enabled", "sessions", "prompts", "in", "if_command", "target", "after", "cooldown", "dry_run")
+_LIMITS = ("enabled", *PLACE_KEYS, "prompts", "in", "if_command", "target", "after", "cooldown", "dry_run")
 _ANSWERS_ANYTHING = (
     "{kind} on blocked would answer whatever waits, approvals too, "
     "so it needs the kinds that it may answer, as in prompts: [question]"
@@ -108,6 +109,9 @@ class ParsedTrigger:
             actions=tuple(map(action_of, self.actions())),
             enabled=self.get("enabled", True),
             sessions=self.get("sessions", ()),
+            windows=self.get("windows", ()),
+            agents=self.get("agents", ()),
+            folders=self.get("folders", ()),
             cooldown=self.get("cooldown", 0.0),
             builtin=self.builtin,
             event=self.get("event", None),
@@ -266,6 +270,9 @@ class _TriggerReader(ActionReader):
             "on": lambda node: self.choice_or(node, "edge", ("appear", "disappear", "both"), "appear"),
             "enabled": ConfigNode.flag,
             "sessions": ConfigNode.texts,
+            "windows": ConfigNode.texts,
+            "agents": ConfigNode.texts,
+            "folders": lambda node: tuple(glob for text in node.texts() for glob in folder_globs(text)),
             "cooldown": lambda node: self.duration(node, 0, YEAR),
             "event": lambda node: self.choice(node, EVENTS),
             "after": lambda node: self.duration(node, 0, YEAR),

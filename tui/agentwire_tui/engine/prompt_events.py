@@ -94,7 +94,9 @@ def question_match(trigger: Trigger, prompt: Prompt) -> Match:
     return Match(trigger, 0, text, 0, len(text), text, tuple(named.values()), named)
 
 
-def prompt_as_speech(prompt: Prompt) -> str:
+def prompt_as_speech(prompt: Prompt, pane: ListedPane | None = None) -> str:
+    """Returns the question and its options, after the user's own name for `pane`, if it has one."""
+    who = [f"{pane.mention} asks:"] if pane and pane.mention != pane.label else []
     prompt = redacted_prompt(prompt)
     if prompt["kind"] == "secret":
         return f"{prompt['name']} asks for a password."
@@ -103,4 +105,4 @@ def prompt_as_speech(prompt: Prompt) -> str:
     options = (
         f"{option['number']}: {option['label']}." for option in prompt["options"] if not option["free_text"]
     )
-    return " ".join([prompt["question"], *options])
+    return " ".join([*who, prompt["question"], *options])

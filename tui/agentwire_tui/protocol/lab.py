@@ -73,7 +73,7 @@ class LabMatch(TypedDict):
     time: float | None  # to the second; None in a text file and in old scrollback
     edge: Literal["appear", "disappear"]
     source: Literal["screen", "session"]
-    fires: bool  # False if the trigger's `on` or `sessions` leaves it out
+    fires: bool  # False if the trigger's `on`, `sessions`, `windows`, `agents` or `folders` leaves it out
     line: str  # several lines if a persistent match spans them; a very long one is cut around the match
     start: int  # the match within `line`
     end: int

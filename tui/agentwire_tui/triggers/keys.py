@@ -28,6 +28,8 @@ CAUSES = {
     "event": ("after", "prompts"),
     "every": (),
 }
+# The keys that say in which panes a trigger runs.
+PLACE_KEYS = ("sessions", "windows", "agents", "folders")
 TRIGGER_KEYS = (
     FormKey("pattern", "Pattern", "A Python regex. Flags go inline, as in (?i)error."),
     FormKey("event", "Event", "Fire on this instead of on text.", "choice", choices=tuple(EVENTS)),
@@ -53,6 +55,15 @@ TRIGGER_KEYS = (
     ),
     FormKey("in", "In", f"Any of {', '.join(LINE_KINDS)}; all if empty.", "texts"),
     FormKey("sessions", "Sessions", "Globs of the sessions to run in; all if empty.", "texts"),
+    FormKey(
+        "windows", "Windows", "Globs of the names that you gave windows or panes; all if empty.", "texts"
+    ),
+    FormKey(
+        "agents", "Agents", "Globs of the agents to run for, such as claude; any pane if empty.", "texts"
+    ),
+    FormKey(
+        "folders", "Folders", "Globs of the folders to run in, such as ~/src/api*; all if empty.", "texts"
+    ),
     FormKey("cooldown", "Cooldown", "How long it stays quiet in a pane after a hit.", "duration", "0"),
     FormKey("enabled", "Enabled", "An enable action can switch it on later.", "flag", "true"),
 )

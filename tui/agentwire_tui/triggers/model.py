@@ -62,6 +62,9 @@ class Trigger:
     every: float = 0.0
     examples: Examples = Examples()
     kinds: tuple[LineKind, ...] = ()  # its `in` key
+    windows: tuple[str, ...] = ()  # these three are globs, like `sessions`; see `PaneIdentity`
+    agents: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
 
     @property
     def persistent(self) -> bool:
@@ -76,6 +79,15 @@ class Trigger:
         if self.builtin and origin.from_agent and origin.kind == "output":
             return False  # a `say` there is in a file that the agent has read
         return origin.source == "screen" or not any(action.acts_outside for action in self.actions)
+
+    @property
+    def picks_panes(self) -> bool:
+        """Whether it runs in only some panes of a session."""
+        return bool(self.windows or self.agents or self.folders)
+
+    @property
+    def runs_everywhere(self) -> bool:
+        return not (self.sessions or self.picks_panes)
 
     @property
     def may_answer(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from agentwire_tui.base.topic import FaultHandler, Topic
 from agentwire_tui.bookmarks.bookmark import Bookmark, fingerprints
+from agentwire_tui.engine.panes.identity import IdentityTracker
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.store.recordings import NOTES
@@ -38,6 +39,7 @@ class PaneOutput:
         self._fired_before: set[tuple[str, str]] = set()  # triggers and texts, of an earlier engine
         # By trigger, the persistent matches that show now and have not been forgotten.
         self._showing: dict[str, Match] = {}
+        self.identity = IdentityTracker(lambda: self.listed, self.note)
         self.describe(listed)
 
     def resume(self, hits: Iterable[Hit], bookmark: Bookmark) -> None:
@@ -51,11 +53,13 @@ class PaneOutput:
         matched = fingerprints(line for match in self._showing.values() for line in match.line.split("\n"))
         self.forgot_at, self.forgotten = next_line, {*shown, *matched}
         self._showing.clear()
+        self.identity.note_again()
 
     def describe(self, listed: ListedPane) -> None:
         """Takes the pane's latest listing, and names its recording in the store."""
         self.listed = listed
         self._recorded = self._services.active_config.records(listed)
+        self.identity.note_again()
         if self._recorded:
             self._services.store.describe(
                 self.recording, pane=listed.id, session=listed.session, label=listed.label
@@ -65,6 +69,10 @@ class PaneOutput:
     def muted(self) -> bool:
         return self._services.hits.is_muted(self.recording)
 
+    def is_within(self, trigger: Trigger) -> bool:
+        """Whether the pane fits the trigger's `windows`, `agents` and `folders` now."""
+        return not trigger.picks_panes or self.identity.now().is_within(trigger)
+
     def hit(self, match: Match, edge: Edge, line_number: int) -> None:
         """Reports a match, unless an earlier engine has reported it already."""
         if match.trigger.name.startswith(AWAITED):
@@ -72,6 +80,8 @@ class PaneOutput:
                 on_match(match)
             return
         if not self._services.hits.is_on(match.trigger, self.listed, self.recording):
+            return
+        if match.trigger.picks_panes and not self.identity.of_new_lines().is_within(match.trigger):
             return
         if edge == "appear" and match.origin.source == "screen":
             self.match_appeared.publish(match)
@@ -97,14 +107,14 @@ class PaneOutput:
             lines = block.split("\n", REACH_LINES)
             in_reach = first_line + len(lines) < self.forgot_at + REACH_LINES
             self.forgotten = self.forgotten - set(fingerprints(lines)) if in_reach else set()
-        if self._recorded:
-            self._services.store.record(self.recording, first_line, block, time.time())
+        self.record_unshown(first_line, block)
         self._topics.lines_printed.publish(self, first_line, block)
 
     def record_unshown(self, first_line: int, block: str) -> None:
         """Records lines that are not from the screen. No feature gets them, so none sends them on."""
         if self._recorded:
             self._services.store.record(self.recording, first_line, block, time.time())
+        self.identity.lines_recorded(first_line)  # after them: the store drops notes that have no lines
 
     def revise(self, line_number: int, text: str) -> None:
         if self._recorded:

@@ -82,14 +82,14 @@ class PanePrompt:
         event = prompt_event(dialog, self._output.listed, agent, self.attended)
         trigger = found_by
         if dialog.kind == "question" and found_by is None:
-            trigger = self._services.active_config.ask_question(event["session"])
+            trigger = self._ask_question()
             if trigger and works_by_profiles(trigger):
                 self._question = question_match(trigger, event)
                 self._output.hit(self._question, "appear", line_number)
             if not (trigger and trigger.pops_up):
                 return
         elif dialog.is_from_program:
-            trigger = self._services.active_config.ask_question(event["session"])
+            trigger = self._ask_question()
         self.event = event
         self._services.events.emit(event)
         expected = self._output.catching_up or time.monotonic() - self._handled_at < _FOLLOW_UP_SECONDS
@@ -99,4 +99,8 @@ class PanePrompt:
             return
         self._services.call_for_attention(event)
         if trigger and self._services.active_config.settings.speak_questions:
-            self._services.desktop.speak(prompt_as_speech(event))
+            self._services.desktop.speak(prompt_as_speech(event, self._output.listed))
+
+    def _ask_question(self) -> Trigger | None:
+        trigger = self._services.active_config.ask_question(self._output.listed.session)
+        return trigger if trigger and self._output.is_within(trigger) else None

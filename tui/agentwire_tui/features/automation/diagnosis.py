@@ -71,7 +71,7 @@ def _faults(trigger: Trigger, action: Action, config: Config, variables: set[str
             yield f"{action.kind} names {name!r}, and there is no such trigger"
     if trigger.event == "died" and _types_into_own_pane(action):
         yield "a pane that has died takes no keys, so its send_keys needs a target"
-    if trigger.every and trigger.enabled and not trigger.sessions and trigger in config.triggers:
+    if trigger.every and trigger.enabled and trigger.runs_everywhere and trigger in config.triggers:
         if _types_into_own_pane(action):
             yield "a timer with no sessions has no pane, so its send_keys needs a target"
         if isinstance(action, SetVariableAction | SwitchAction) and action.scope != "all":

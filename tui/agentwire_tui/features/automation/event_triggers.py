@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from math import inf
 
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
@@ -17,6 +18,8 @@ from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.model import Trigger, all_versions
 from agentwire_tui.watching.frame import Frame
+
+_DYING_SECONDS = 3.0
 
 _ATTENDED_SECONDS = 1.0  # how often to check whether the user has left a pane that asks
 
@@ -41,6 +44,8 @@ class _PaneTimers:
     muted: bool
     prompt: int | None = None  # the `serial` of the prompt that blocks it
     limited_until: float | None = None
+    agent: str = ""  # the last one that ran in it
+    agent_left_at: float = inf
     fired: set[str] = field(default_factory=set)  # the triggers that have fired for that prompt
     silences: dict[str, float] = field(default_factory=dict)  # when the one that each fired for began
     timers: dict[Trigger, asyncio.TimerHandle] = field(default_factory=dict)
@@ -107,7 +112,11 @@ class EventTriggers:
         if known is None or known.pane is not pane:
             is_old_news = pane.listed.dead and (pane.output.catching_up or pane.event is not None)
             self._followed[pane.id] = _PaneTimers(
-                pane, is_old_news, pane.output.muted, limited_until=pane.session_facts.limited_until
+                pane,
+                is_old_news,
+                pane.output.muted,
+                limited_until=pane.session_facts.limited_until,
+                agent=pane.status.agent or "",
             )
         return self._followed[pane.id]
 
@@ -123,6 +132,10 @@ class EventTriggers:
         followed = self._followed[id]
         pane, was_dead = followed.pane, followed.is_dead
         followed.is_dead = state in ("dead", "gone")
+        if event["agent"]:
+            followed.agent, followed.agent_left_at = event["agent"], inf
+        else:
+            followed.agent_left_at = min(followed.agent_left_at, self._loop.time())
         if state == "gone":
             del self._followed[id]
         else:
@@ -136,7 +149,15 @@ class EventTriggers:
         is_let_go = state == "gone" and id in listing.panes and listing.server == pane.server
         is_muted = followed.muted and state == "gone"
         if followed.is_dead and not (was_dead or is_let_go or is_muted or event["watching"] == "ignored"):
-            for trigger in self._triggers(pane, "died"):
+            self._fire_died(followed)
+
+    def _fire_died(self, followed: _PaneTimers) -> None:
+        """Fires `died`. An agent leaves the screen a moment before its pane dies, and still counts."""
+        pane, identity = followed.pane, followed.pane.output.identity.now()
+        if not identity.agent and self._loop.time() - followed.agent_left_at < _DYING_SECONDS:
+            identity = identity._replace(agent=followed.agent)
+        for trigger in self._context.active_config.config.triggers_for(pane.listed.session, standby=True):
+            if trigger.event == "died" and identity.is_within(trigger):
                 fire_in(self._context, pane, trigger)
 
     def _follow_limit(self, followed: _PaneTimers, event: Pane) -> None:
@@ -181,7 +202,7 @@ class EventTriggers:
         if now - followed.timers.pop(trigger).when() > LATE_SECONDS:
             self._start_timer(followed, trigger, trigger.after)  # the time asleep was no waiting
         elif trigger not in self._triggers(pane, trigger.event):
-            pass  # its session has been renamed
+            pass  # its session or window has been renamed, or it has another agent or folder
         elif trigger.event == "blocked":
             dialog = pane.prompt.dialog if pane.prompt.is_still(followed.prompt) else None
             is_its_kind = dialog and fires_on(trigger, dialog)
@@ -201,7 +222,7 @@ class EventTriggers:
 
     def _triggers(self, pane: WatchedPane, event: str | None) -> list[Trigger]:
         triggers = self._context.active_config.config.triggers_for(pane.listed.session, standby=True)
-        return [trigger for trigger in triggers if trigger.event == event]
+        return [trigger for trigger in triggers if trigger.event == event and pane.output.is_within(trigger)]
 
 
 def _is_ignored(pane: WatchedPane) -> bool:

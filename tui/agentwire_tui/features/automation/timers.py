@@ -1,7 +1,7 @@
 """Fires the triggers that have `every`."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
@@ -51,30 +51,40 @@ class Timers:
             self._fire(name, period)
 
     def _fire(self, name: str, period: float) -> None:
-        """Fires once for no pane if the trigger runs everywhere, and once in each session with its own
-        version.
-        """
+        """Fires once for no pane if the trigger runs everywhere, and else in the panes that stand for it."""
         config, hits = self._context.active_config.config, self._context.hits
 
         def among(triggers: Iterable[Trigger]) -> Trigger | None:
             return next((each for each in triggers if (each.name, each.every) == (name, period)), None)
 
-        everywhere = among(t for t in config.triggers if not t.sessions and hits.is_on(t, NO_PANE, ""))
+        everywhere = among(t for t in config.triggers if t.runs_everywhere and hits.is_on(t, NO_PANE, ""))
         if everywhere:
             keep = config.settings.recording.enabled
             hits.fire(NO_PANE, "", match_for_event(everywhere, ""), "appear", 0, keep)
-        for pane in self._panes_for(name):
+        versions = {}
+        for pane in self._context.panes.by_id.values():
             trigger = among(config.triggers_for(pane.listed.session, standby=True))
-            if trigger and trigger != everywhere:
-                fire_in(self._context, pane, trigger)
+            if trigger and trigger != everywhere and not pane.listed.dead and pane.output.is_within(trigger):
+                versions[pane] = trigger
+        for pane in self._panes_for(name, versions):
+            fire_in(self._context, pane, versions[pane])
 
-    def _panes_for(self, name: str) -> list[WatchedPane]:
-        """Returns the panes in which an action switched it on, else each session's first agent or pane."""
+    def _panes_for(self, name: str, versions: Mapping[WatchedPane, Trigger]) -> list[WatchedPane]:
+        """Returns the panes in which an action switched it on, else each session's first agent or pane.
+
+        A trigger that picks panes gets each of its agents, and the first pane of each window without one.
+        """
         switches = self._context.hits.switches.entries.get(name, ())
         named = {scope.recording for scope, switch in switches if switch["enabled"]}
-        living = [pane for pane in self._context.panes.by_id.values() if not pane.listed.dead]
-        chosen = [pane for pane in living if pane.output.recording in named]
-        for pane in sorted(living, key=lambda pane: not pane.status.agent):
-            if all(other.listed.session != pane.listed.session for other in chosen):
+
+        def group_of(pane: WatchedPane) -> str:
+            return pane.listed.addresses[0].window if versions[pane].picks_panes else pane.listed.session
+
+        chosen = [pane for pane in versions if pane.output.recording in named]
+        served = set(map(group_of, chosen))
+        for pane in sorted(versions, key=lambda pane: not pane.status.agent):
+            is_own_turn = versions[pane].picks_panes and pane.status.agent and pane not in chosen
+            if is_own_turn or group_of(pane) not in served:
                 chosen.append(pane)
+                served.add(group_of(pane))
         return chosen

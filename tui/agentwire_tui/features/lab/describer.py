@@ -12,6 +12,7 @@ from agentwire_tui.protocol.events import Hit
 from agentwire_tui.protocol.lab import CONTEXT_LINES, LabMatch
 from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.model import Match, Trigger
+from agentwire_tui.triggers.pane_identity import PaneIdentity
 from agentwire_tui.triggers.templates import MatchOrigin
 from agentwire_tui.triggers.text_origin import PLAIN, HitSource
 from agentwire_tui.triggers.timed import Found, TimedPattern
@@ -49,9 +50,12 @@ def as_hit(located: LocatedMatch) -> Hit:
 class MatchDescriber:
     """Adds to a match its context, the spans of its groups, and a preview of each action."""
 
-    def __init__(self, trigger: Trigger, variables: Mapping[str, str]) -> None:
+    def __init__(
+        self, trigger: Trigger, variables: Mapping[str, str], live: Mapping[str, PaneIdentity]
+    ) -> None:
+        """`live` has the open panes by recording, for those whose recording does not say who they were."""
         self.pattern = TimedPattern(trigger, raise_too_slow)
-        self._variables = variables
+        self._variables, self._live = variables, live
         self._found_in = lru_cache(maxsize=4)(self._find_in)
 
     def describe(self, located: LocatedMatch) -> LabMatch:
@@ -65,11 +69,13 @@ class MatchDescriber:
         last = number + match.line.count("\n") if edge == "appear" else number
         around = document.lines(number - CONTEXT_LINES, last + CONTEXT_LINES + 1)
         when = section.time_of(number)
-        origin = MatchOrigin(
-            document.session, document.pane, document.label, "", when or time.time(), self._variables
-        )
+        identity = document.identity_at(number) or self._live.get(document.recording)
+        who = identity or PaneIdentity()
+        place = (document.session, document.pane, document.label, who.folder)
+        origin = MatchOrigin(*place, when or time.time(), self._variables, name=who.name, title=who.title)
         start, end = within((match.start, match.end))
-        fired = match_for_event(match.trigger, document.label) if match.trigger.event else match
+        mention = who.name if who.windows else document.label
+        fired = match_for_event(match.trigger, mention) if match.trigger.event else match
         return LabMatch(
             id=located.id,
             recording=document.recording,
@@ -80,7 +86,7 @@ class MatchDescriber:
             time=when,
             edge=edge,
             source=_source(located),
-            fires=_fires(located),
+            fires=_fires(located) and (identity is None or identity.is_within(match.trigger)),
             line=line,
             start=start,
             end=end,
@@ -100,7 +106,7 @@ class MatchDescriber:
         found = self._found_in(match.line).get(match.start)
         if found and found.groups() == match.groups:
             return [span if span[0] >= 0 else None for span in found.regs[1:]]
-        # A block or a persistent match may depend on other lines and not be found again. Look for each group's text.
+        # A match that depends on other lines may not be found again. Look for each group's text.
         starts = [-1 if group is None else match.line.find(group, match.start) for group in match.groups]
         return [
             None if at < 0 else (at, at + len(g or "")) for at, g in zip(starts, match.groups, strict=True)

@@ -12,6 +12,7 @@ from operator import attrgetter, itemgetter
 from typing import Literal
 
 from agentwire_tui.store.blocks import Arrival
+from agentwire_tui.triggers.pane_identity import PaneIdentity
 from agentwire_tui.triggers.text_origin import PLAIN, TextOrigin
 from agentwire_tui.watching.lines.notes import MOST_LINES_PER_NOTE, OLD, ORIGINS, RecordingNote
 
@@ -159,6 +160,7 @@ class SearchDocument:
     pane: str = ""
     session: str = ""
     sections: list[Section] = field(default_factory=list)  # in order, perhaps with gaps
+    identities: list[tuple[int, PaneIdentity]] = field(default_factory=list)  # each from its line on
 
     @property
     def end(self) -> int:
@@ -166,6 +168,12 @@ class SearchDocument:
 
     def section_at(self, line_number: int) -> Section | None:
         return next(iter(self.sections_in(line_number, line_number + 1)), None)
+
+    def identity_at(self, line_number: int) -> PaneIdentity | None:
+        """Returns who the pane was when it printed a line, or else the earliest that is known."""
+        if not self.identities:
+            return None
+        return self.identities[max(0, bisect_right(self.identities, line_number, key=itemgetter(0)) - 1)][1]
 
     def origin_of(self, line_number: int) -> TextOrigin:
         section = self.section_at(line_number)

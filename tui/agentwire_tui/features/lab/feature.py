@@ -113,7 +113,9 @@ class LabFeature(Feature):
                 selection = await self._sources.select(request.source)
                 warnings = draft.warnings + self._source_warnings(selection)
                 variables = self._automation.variables
-                client.spec = SearchSpec(number, selection, draft.trigger, count, warnings, variables)
+                outputs = [pane.output for pane in self.context.panes.by_id.values()]
+                live = {output.recording: output.identity.now() for output in outputs}
+                client.spec = SearchSpec(number, selection, draft.trigger, count, warnings, variables, live)
                 self._send_search(client)
         return {"error": draft.error, "group_names": draft.group_names}
 

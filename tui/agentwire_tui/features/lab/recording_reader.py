@@ -15,6 +15,7 @@ from agentwire_tui.bookmarks.bookmark import KEY_PREFIX, Bookmark
 from agentwire_tui.features.lab.document import SearchDocument, Section, SectionText, UnreadableSource
 from agentwire_tui.store.blocks import unpack_arrivals
 from agentwire_tui.store.recordings import NOTES, RecordingInfo
+from agentwire_tui.watching.lines.identity_notes import split_identities
 from agentwire_tui.watching.lines.notes import RecordingNote
 
 _Damaged = cast(type[Exception], isal_zlib.error)  # its stub calls it an instance
@@ -99,8 +100,9 @@ class RecordingReader:
         for row in sorted(wanted, key=lambda row: row.first):
             if (key := infos[row.recording].key).endswith(NOTES):
                 notes.setdefault(key.removesuffix(NOTES), []).extend(self._notes_of(connection, row))
-        for in_document in notes.values():
+        for key, in_document in notes.items():
             in_document.sort(key=lambda note: note.line_number)
+            documents[key].identities, notes[key] = split_identities(in_document)
         for row in sorted(wanted, key=lambda row: row.first):
             if document := documents.get(infos[row.recording].key):
                 section = self._sections.get(row) or _section(connection, row)

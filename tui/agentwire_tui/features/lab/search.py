@@ -56,7 +56,7 @@ class Search:
         self._described: dict[str, LabMatch] = {}
         if spec.trigger:
             self._finder = _finder_for(spec.trigger)
-            self._describer = MatchDescriber(spec.trigger, spec.variables)
+            self._describer = MatchDescriber(spec.trigger, spec.variables, spec.identities)
         self._steps: Steps | None = self._first_pass()
 
     @property

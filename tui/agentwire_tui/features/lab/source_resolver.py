@@ -21,7 +21,8 @@ class SourceResolver:
         """Returns all panes together, each session, each live pane, and then each closed pane."""
         store, nothing = self._context.store, dict[str, Extent]()
         extents = await store.ask(lambda tables: tables.recordings.extents(), nothing)
-        live = {key: _recording_info(pane) for key, pane in self._live().items()}
+        panes = self._live()
+        live = {key: _recording_info(pane) for key, pane in panes.items()}
         closed = [info for info in await store.recordings() if info.key in extents and info.key not in live]
         closed.sort(key=lambda info: extents[info.key].last, reverse=True)
         infos = [*live.values(), *closed]
@@ -47,7 +48,10 @@ class SourceResolver:
                 )
                 for session in sessions
             ),
-            *(source({"kind": "pane", "name": info.pane}, info.label, [info]) for info in live.values()),
+            *(
+                source({"kind": "pane", "name": pane.id}, pane.listed.mention, [live[key]])
+                for key, pane in panes.items()
+            ),
             *(
                 source({"kind": "recording", "name": info.key}, info.label or info.pane, [info])
                 for info in closed

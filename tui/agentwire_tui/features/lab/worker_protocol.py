@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from agentwire_tui.protocol.lab import LabWarning, ResolvedSource
 from agentwire_tui.triggers.model import Trigger
+from agentwire_tui.triggers.pane_identity import PaneIdentity
 
 HEADER = struct.Struct("<Q")  # the size of the message that follows
 UNRECORDED = "This pane is not recorded, so only its scrollback is searched."
@@ -21,6 +22,7 @@ class SearchSpec(NamedTuple):
     first_page: int  # how many matches go with each `lab_results` event
     warnings: Sequence[LabWarning] = ()
     variables: Mapping[str, str] = {}
+    identities: Mapping[str, PaneIdentity] = {}  # of the open panes, by recording
 
 
 class WorkerRequest(NamedTuple):

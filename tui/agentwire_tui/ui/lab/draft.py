@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from agentwire_tui.actions.table import ACTIONS
 from agentwire_tui.protocol.editing import Fields, ListedTrigger
-from agentwire_tui.triggers.keys import CAUSES, TRIGGER_KEYS, FormKey
+from agentwire_tui.triggers.keys import CAUSES, PLACE_KEYS, TRIGGER_KEYS, FormKey
 from agentwire_tui.ui.lab.entry import FormEntry
 
 ALL_ROOMS = "all rooms"
@@ -159,7 +159,7 @@ class TriggerDraft:
             for entry in step.entries:
                 yield from _rows_of(entry, step)
         yield FormRow(None)
-        yield from (FormRow(self.keys[name]) for name in ("sessions", "cooldown", "enabled"))
+        yield from (FormRow(self.keys[name]) for name in (*PLACE_KEYS, "cooldown", "enabled"))
         for entry in self.examples.values() if self.fires_on_output else ():
             yield from _rows_of(entry, None)
 

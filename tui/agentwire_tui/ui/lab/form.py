@@ -8,6 +8,7 @@ from textual.content import Content
 from agentwire_tui.actions.table import ACTIONS
 from agentwire_tui.protocol.editing import FieldProblem
 from agentwire_tui.protocol.lab import ExampleVerdict
+from agentwire_tui.triggers.keys import PLACE_KEYS
 from agentwire_tui.ui.formatting import fit, paragraphs, plain, wrapped
 from agentwire_tui.ui.lab.draft import WHEN_HELP, ActionStep, FormRow, TriggerDraft
 from agentwire_tui.ui.lab.entry import FormEntry
@@ -81,7 +82,7 @@ class TriggerForm(ChoiceView):
         if not entry.key.template:
             return entry.key.help
         groups = " ".join(f"{{{name or index}}}" for index, name in enumerate(self.group_names))
-        usable = f" It can use {groups} {{line}} {{label}} {{@variable}}.".replace("  ", " ")
+        usable = f" It can use {groups} {{line}} {{name}} {{@variable}}.".replace("  ", " ")
         return entry.key.help + usable
 
     def _label(self, row: FormRow, entry: FormEntry) -> Content:
@@ -155,7 +156,7 @@ def _placeholder(entry: FormEntry, chosen: bool) -> str:
         return "+ name: value" if entry.key.type == "map" else "+ a line"
     if entry.key.default or entry.key.required:
         return entry.key.default or "needed"
-    if entry.key.name in ("sessions", "channel", "in"):
+    if entry.key.name in (*PLACE_KEYS, "channel", "in"):
         return "all"
     return "" if chosen else "–"
 

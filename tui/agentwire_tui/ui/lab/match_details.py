@@ -11,7 +11,7 @@ from agentwire_tui.ui.theme import FAINT, MATCH
 from agentwire_tui.ui.widgets.highlight import group_colour, group_style
 
 LONGEST_VALUE = 400
-_NO_EFFECT = ("no action", "it is set to fire at another moment or in other sessions")
+_NO_EFFECT = ("no action", "it is set to fire at another moment or in other panes")
 
 
 class MatchSample(NamedTuple):

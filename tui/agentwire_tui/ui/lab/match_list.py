@@ -196,7 +196,7 @@ class MatchList(RowView):
         glyph, _, colour = _EDGES[match["edge"]]
         start = Content.assemble(
             (f"{self._when(match)} " if width >= 50 else "", FAINT),
-            fit_name(plain(self._pane_name(match), "bold"), self._name_width),
+            fit_name(plain(self._pane_name(match), "bold" if match["fires"] else FAINT), self._name_width),
             (f" {glyph}" if self.shows_edges else "", colour if match["fires"] else FAINT),
             " ",
         )

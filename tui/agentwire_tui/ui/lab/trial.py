@@ -43,7 +43,7 @@ def plan(
     kinds = [step.kind.choice for step in draft.steps]
     risky = [kind for kind in kinds if kind not in ACTIONS or ACTIONS[kind].confirms_trial]
     effects = [f"{kind}: {text}" for kind, text in match["actions"]] if match else risky
-    where = f" in {pane['label']}" if pane else ""
+    where = f" in {state.mention_in(pane)}" if pane else ""
     question = "\n".join([f"Really run this once{where}?", "", *effects]) if risky else ""
     return PlannedTrial(line, pane, question)
 
@@ -66,9 +66,11 @@ def occasion_sample(state: DashboardState, draft: TriggerDraft) -> MatchSample |
         if pane
         else ("api", "%1", "api:0.0", "~")
     )
-    match = match_for_event(trigger, place[2], _MADE_UP_DETAILS.get(trigger.event or "", ""))
+    mention = state.mention_in(pane) if pane else place[2]
+    match = match_for_event(trigger, mention, _MADE_UP_DETAILS.get(trigger.event or "", ""))
+    origin = MatchOrigin(*place, state.now(), state.overview["variables"] if state.overview else {})
     shown = preview_all(
-        match, MatchOrigin(*place, state.now(), state.overview["variables"] if state.overview else {})
+        match, origin._replace(name=pane["name"], title=pane["title"] or "") if pane else origin
     )
     effects = [(each.kind, each.refused or " · ".join(" ".join(row) for row in each.rows)) for each in shown]
     return MatchSample(match.text, list(match.named.items()), effects)

@@ -36,7 +36,7 @@ class RenameModal(Modal):
         self._pane, self._target = pane, self.state.target(pane)
         self.field = TextField("Empty for the name that it has in tmux")
         self._notes = RowView()
-        self._refusal = ""
+        self._refusals: dict[str, str] = {}  # by the name that was refused
 
     def compose_body(self) -> ComposeResult:
         yield self.field
@@ -48,13 +48,13 @@ class RenameModal(Modal):
         self.set_focus(self.field)
 
     def on_input_changed(self) -> None:
-        self._refusal = ""
         self.redraw()
 
     def draw(self, width: int, height: int) -> None:
         title = plain(f"Rename {self._pane['name']}") + plain(f" {self._pane['label']}", f"not bold {MUTED}")
         set_title(self.frame, fit(title, width - 4).rstrip())
-        rows = paragraphs(self._refusal or _HELP, width - 3, "$error" if self._refusal else MUTED)
+        refusal = self._refusals.get(self.field.value)
+        rows = paragraphs(refusal or _HELP, width - 3, "$error" if refusal else MUTED)
         self._notes.show([row.pad_left(1) for row in rows])
         self._notes.styles.height = max(1, min(len(rows), height - 1))
         self.key_bar.show([self.hint("confirm", "rename"), self.hint("back")])
@@ -66,12 +66,13 @@ class RenameModal(Modal):
             await self.run_before_next_key(self._rename())
 
     async def _rename(self) -> None:
+        name = self.field.value
         try:
             if self.state.pane_for(self._target) is None:
                 raise Refused("The pane has closed.")
-            await self.services.engine.call(RenamePane(target=self._pane["pane"], name=self.field.value))
+            await self.services.engine.call(RenamePane(target=self._pane["pane"], name=name))
         except (Refused, EngineUnavailable) as error:
-            self._refusal = str(error)
+            self._refusals[name] = str(error)
             self.redraw()
         else:
             self.close()
