@@ -29,4 +29,4 @@ def test_an_agent_tells_its_model_of_the_skill(start_agent, run_setup, sandbox, 
     agent = start_agent(cli, beside=SimpleNamespace(state=sandbox))  # so that it has our home
     agent.submit("hello")
     agent.wait_for_log("user", "hello")
-    assert "the user's other tmux panes" in (agent.state / "last-request.json").read_text()
+    assert re.search("- agentwire-tui:|<name>agentwire-tui<", (agent.state / "last-request.json").read_text())

@@ -111,7 +111,7 @@ class EngineEndpoint:
             self._routed, self._user_lines = 0, self._terminal.agent_input.user_lines
         to, peer = recipient(command), next(iter(self._server.peers), None)
         if peer is None:
-            log.error("the message to %s was not routed, as no engine runs (agentwire-tui serve)", to)
+            log.error("the message to %s was not routed, as no engine runs (agentwire-tui start)", to)
         elif self._routed >= MOST_ROUTED:
             problem = (
                 f"has sent {MOST_ROUTED} messages with no word from you, which may be a loop; "

@@ -103,7 +103,7 @@ def _notes(config: Config) -> Iterator[str]:
             every = f"every {approvals} prompt with {answer}, whatever it asks"
             yield f"trigger {trigger.name} answers {every}{limit}"
     if any(trigger.enabled and not trigger.pattern for trigger, _ in _actions(config)):
-        yield "timers and events fire only while the engine runs, as under a dashboard or `serve`"
+        yield "timers and events fire only while the engine runs, as it does after the dashboard or `start`"
 
 
 def _types_into_own_pane(action: Action) -> bool:

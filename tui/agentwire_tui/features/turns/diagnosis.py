@@ -78,7 +78,7 @@ def _lock(settings: AwaySettings) -> Finding:
 
 def _engine(paths: EnginePaths, settings: Settings) -> Iterable[Finding]:
     if (reply := ask_running_engine(paths, SetPresence())) is None:
-        yield Finding("note", "turns", "nothing is announced until `agentwire-tui serve` or a client runs")
+        yield Finding("note", "turns", "nothing is announced until `agentwire-tui start` or a client runs")
         return
     yield Finding("ok", "presence", "{state}: {reason}".format_map(reply["presence"]))
     if reply["harold"] == "listening":
