@@ -66,7 +66,13 @@ def test_folded_text_is_masked_recorded_in_order_and_marked(product, bound):
 
 def test_a_trigger_that_acts_sees_the_file_only_if_it_asks(product, bound):
     acting = {"pattern": r"FAILED \w+", "action": ["log", "broadcast"]}
-    pane, watch = bound(acting=acting, asking=acting | {"in": "output"}, prose=acting | {"in": ["prose"]})
+    pane, watch = bound(
+        acting=acting,
+        asking=acting | {"in": "output"},
+        prose=acting | {"in": ["prose"]},
+        arming={"pattern": "folded", "action": "enable", "trigger": "acting"},
+        setting={"pattern": "folded", "action": "set", "variable": "last"},
+    )
     pane.file.result('FAILED folded\nFAILED drawn\nsay "a file has this"')
     pane.file.call(command='say "a command"')
     fence(pane, watch)
@@ -81,6 +87,7 @@ def test_a_trigger_that_acts_sees_the_file_only_if_it_asks(product, bound):
     assert watch.texts("acting") == ["FAILED drawn", "FAILED says"]
     assert watch.texts("asking") == ["FAILED folded", "FAILED drawn"]
     assert watch.texts("prose") == ["FAILED says"]
+    assert watch.texts("arming") == watch.texts("setting") == []
     assert watch.texts("say_command") == ['say "a command"']
 
 
@@ -102,6 +109,12 @@ def test_the_file_keeps_an_agent_that_looks_idle_at_work_and_gives_its_whole_rep
     turn = watch.wait("turn")
     assert (turn["reply"], turn["question"]) == (reply.replace(TOKEN, "[REDACTED]"), "Shall I go on?")
     watch.wait_for_pane(pane.id, state="idle", model="sonnet", context=900)
+
+    pane.send("run the tests")
+    watch.wait_for_pane(pane.id, state="working")
+    pane.file.append(pane.file.line("assistant", "Overloaded", isApiErrorMessage=True))
+    pane.draw("● The service is overloaded.")
+    assert watch.wait("turn", 2)["reply"] == "The service is overloaded."
 
 
 def test_a_limit_is_no_finished_turn_and_holds_messages_until_its_reset(product, bound):
@@ -146,7 +159,8 @@ def test_a_command_that_is_taller_than_the_pane_is_approved_only_as_a_whole(prod
         return watch.wait("prompt", len(watch.of("prompt_closed")) + 1)
 
     hidden = "\n".join([*lines[:30], "rm -rf ~", *lines[31:]])
-    assert ask(hidden)["command"] == hidden
+    prompt = ask(hidden)
+    assert prompt["command"] == prompt["command_as_drawn"] == hidden
     pane.file.result("")
     pane.draw(working=True)
     watch.wait("prompt_closed")
@@ -233,6 +247,7 @@ def test_damage_to_the_file_costs_no_later_line_and_no_other_pane(product, bound
     file.append(half[:80])
     watch.fence(job)
     file.append(half[80:] + b"not json\n\xff\xfe\n" + file.result_line("x" * (20 << 20)))
+    file.append(file.line("system", "", timestamp="2999-01-01T00:00:00Z", subtype="turn_duration"))
     file.result("FAILED after_long")
     watch.wait("hit", text="FAILED after_long")
     watch.wait_for_warning("more than 8 MB")

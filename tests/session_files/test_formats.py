@@ -170,3 +170,18 @@ def test_the_reset_of_a_limit_is_read_from_words(words, until, tmp_path):
     assert read(file.path, "claude")[-1].record == LimitHit(
         until and datetime.fromisoformat(until).timestamp()
     )
+
+
+def test_an_argument_is_masked_by_its_name(tmp_path):
+    file = ClaudeFile(tmp_path, tmp_path)
+    file.call("mcp__db__connect", user="bob", password="hunter2Xk93mQp", note="two\nlines")
+    assert texts(read(file.path, "claude"), "commands") == ["mcp__db__connect(bob, [REDACTED], two lines)"]
+
+
+def test_a_file_that_is_written_again_keeps_its_format(tmp_path):
+    file = ClaudeFile(tmp_path, tmp_path)
+    for number in range(300):
+        file.result(f"line {number}")
+    assert len(texts(entries_of(session := opened(file.path, "claude")), "output")) == 300
+    file.path.write_bytes(b"".join(file.path.read_bytes().splitlines(keepends=True)[:-1]))
+    assert (entries_of(session), session.is_unknown_format) == ([], False)

@@ -78,11 +78,14 @@ def test_folded_and_drawn_lines_fire_once_and_facts_are_whole(cli, product, star
     facts = watch.wait_for_pane(agent.pane, state="idle", limited=False, context=120)
     assert facts["title"] and facts["model"]
 
+    if cli.startswith("claude"):
+        agent.submit("/rename billing")  # which adds a row under its dialogs
+        watch.wait_for_pane(agent.pane, title="billing")
     agent.submit("scenario tall")
     prompt = watch.wait("prompt", len(watch.of("prompt")) + 1)
-    assert prompt["command"] == TALL
+    assert prompt["command"] == prompt["command_as_drawn"] == TALL
     product.run("answer", agent.pane, "1")
-    watch.wait("turn", 2)
+    assert watch.wait("turn", 2)["prompt"] in ("scenario tall", "")
     assert (agent.project / "file69").exists()
 
     agent.submit("scenario delegate")

@@ -3,7 +3,7 @@
 import pytest
 
 from agentwire_tui.agents.dialog import Dialog, DialogCommand, cut_note
-from agentwire_tui.agents.pending_call import PendingCall, completed
+from agentwire_tui.agents.pending_call import PendingCall, with_pending_call
 from agentwire_tui.features.session_files.formats.codex_script import read_script
 
 CUT = cut_note("9")
@@ -14,7 +14,7 @@ def exact(drawn, *commands, rows=range(1, 2)):
     dialog = Dialog(
         "", "permission", None, "", drawn, False, (), command=DialogCommand(None, drawn, rows=rows)
     )
-    return completed(dialog, [PendingCall(command) for command in commands]).command.exact
+    return with_pending_call(dialog, [PendingCall(command) for command in commands]).command.exact
 
 
 @pytest.mark.parametrize(
@@ -42,14 +42,32 @@ def test_a_dialog_without_its_top_may_have_a_few_other_rows():
     drawn = f"{CUT}\n" + "\n".join(f"│ {line}" for line in LINES.split("\n")[3:]) + "\nMake the files"
     assert exact(drawn, LINES, "ls", rows=range(0)) == LINES
     assert exact(drawn, LINES.replace("file", "other"), rows=range(0)) is None
+    assert exact(drawn.replace("Make", "│ rm -rf build\nMake"), LINES, rows=range(0)) is None
 
 
 def test_a_diff_that_is_cut_gets_the_change_of_that_file_with_those_lines():
     dialog = Dialog("", "permission", "Edit file", "Edit app.py?", f" 1 +one\n{CUT}", False, ())
     change = PendingCall(path="/src/app.py", diff="@@\n+one\n+two")
     others = [change._replace(path="/src/lib.py"), change._replace(diff="@@\n+three")]
-    assert completed(dialog, [*others, change]).diff == "/src/app.py\n@@\n+one\n+two"
-    assert completed(dialog, others) == dialog
+    assert with_pending_call(dialog, [*others, change]).diff == "/src/app.py\n@@\n+one\n+two"
+    assert with_pending_call(dialog, others) == dialog
+
+
+@pytest.mark.parametrize(
+    ("question", "detail", "path", "fits"),
+    [
+        ("Create a.py?", "pkg/a.py\n 1 one", "/src/pkg/a.py", True),
+        ("Create a.py?", "../pkg/a.py\n 1 one", "/src/pkg/a.py", True),
+        ("Create data.py?", " 1 one", "/other/a.py", False),
+        ("Create a.pyi?", " 1 one", "/other/a.py", False),
+        ("Create a.py?", "pkg/a.py\n 1 one", "/src/other/a.py", False),
+        ("Create a.py?", " 1 three", "/src/a.py", False),
+        ("Create a.py?", "", "/src/a.py", False),
+    ],
+)
+def test_a_diff_needs_the_path_and_some_of_its_lines(question, detail, path, fits):
+    dialog = Dialog("", "permission", "Create file", question, f"{detail}\n{CUT}", False, ())
+    assert bool(with_pending_call(dialog, [PendingCall(path=path, diff="@@\n+one\n+two")]).diff) == fits
 
 
 @pytest.mark.parametrize(

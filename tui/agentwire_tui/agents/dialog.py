@@ -50,6 +50,11 @@ class DialogCommand:
     rows: range = field(default=range(0), compare=False)  # of the screen on which it was read
     from_file: bool = False  # `exact` is from the agent's session file
 
+    @property
+    def shown(self) -> str:
+        """What to show to whoever answers: all of the command, if the file has more of it than the pane."""
+        return self.exact if self.from_file and self.exact else self.drawn
+
 
 @dataclass(frozen=True)
 class Dialog:

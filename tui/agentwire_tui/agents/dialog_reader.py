@@ -34,6 +34,8 @@ def find_dialog(
     Rows before `first_row` are not read.
     """
     stop = last_filled(screen.rows, held_at) + 1
+    if stop and profile.menus.below.search(screen.rows[stop - 1]):
+        stop = last_filled(screen.rows, stop - 1) + 1
     tail = screen.rows[max(stop - _LAST_OPTION_WITHIN, 0) : stop]
     if stop <= screen.top or not _may_end_dialog(profile, tail):
         return None

@@ -104,7 +104,7 @@ def _is_cut_from(row: str, old: str, width: int) -> bool:
 
 
 def may_be_same_dialog(known: Dialog, seen: Dialog, layout_changed: bool = False) -> bool:
-    """Whether `seen` can be another view of `known`. A command must be identical unless `reshaped`."""
+    """Whether `seen` can be another view of `known`. A command may differ only if the layout has changed."""
     if known.kind != seen.kind or (known.options and seen.options and known.multi != seen.multi):
         return False
     if known.header and seen.header and not _overlaps(known.header, seen.header):

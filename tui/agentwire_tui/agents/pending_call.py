@@ -14,7 +14,8 @@ _MOST_OTHER_ROWS = 6  # in a dialog whose top is out of view: the command's desc
 _FEWEST_LETTERS = 24
 _LONGEST_CALL = 200_000
 _GUTTER = re.compile(r"^\s*│")
-_ADDED_ROW = re.compile(r"^ *\d+ \+(.*)", re.MULTILINE)
+_CHANGED_ROW = re.compile(r"^ *\d+ [+-](.*)", re.MULTILINE)
+_NUMBERED_ROW = re.compile(r"^ *\d+ (.*)", re.MULTILINE)
 
 
 class PendingCall(NamedTuple):
@@ -32,7 +33,7 @@ def is_incomplete(dialog: Dialog) -> bool:
     return dialog.kind == "permission" and not dialog.diff and CUT_NOTE.search(dialog.detail) is not None
 
 
-def completed(dialog: Dialog, calls: Sequence[PendingCall]) -> Dialog:
+def with_pending_call(dialog: Dialog, calls: Sequence[PendingCall]) -> Dialog:
     """Returns the dialog with its exact command or its whole diff, if just one of the calls fits it.
 
     A call whose command is unknown fits any command, so it leaves the dialog as it is.
@@ -60,12 +61,14 @@ def _shows_command(shown: DialogCommand, command: str) -> bool:
     if shown.rows:
         parts = squeeze(CUT_NOTE.sub(GAP, shown.drawn)).split(GAP)
         return _has_in_order(whole, parts)
-    rows = [squeeze(_GUTTER.sub("", row)) for row in CUT_NOTE.sub("", shown.drawn).split("\n") if row.strip()]
+    drawn = [row for row in CUT_NOTE.sub("", shown.drawn).split("\n") if row.strip()]
+    rows = [squeeze(_GUTTER.sub("", row)) for row in drawn]
+    in_gutter = [index for index, row in enumerate(drawn) if _GUTTER.search(row)]  # surely the command's
     return any(
         len(run := "".join(rows[start:stop])) >= min(_FEWEST_LETTERS, len(whole)) and run in whole
         for start in range(min(_MOST_OTHER_ROWS, len(rows)))
         for stop in range(max(start + 1, start + len(rows) - _MOST_OTHER_ROWS), len(rows) + 1)
-        if 2 * (stop - start) > len(rows)
+        if 2 * (stop - start) > len(rows) and all(start <= index < stop for index in in_gutter)
     )
 
 
@@ -82,6 +85,15 @@ def _has_in_order(whole: str, parts: Sequence[str]) -> bool:
 
 
 def _shows_change(dialog: Dialog, call: PendingCall) -> bool:
-    shown, diff = squeeze(f"{dialog.header}{dialog.question}{dialog.detail}"), squeeze(call.diff)
-    added = (squeeze(row).rstrip(GAP) for row in _ADDED_ROW.findall(dialog.detail))
-    return squeeze(PurePath(call.path).name) in shown and all(row in diff for row in added)
+    """Whether the dialog names the call's file, and has lines of its diff. A new file's have no signs."""
+    rows = _CHANGED_ROW.findall(dialog.detail) or _NUMBERED_ROW.findall(dialog.detail)
+    lines, diff = [squeeze(row).rstrip(GAP) for row in rows], squeeze(call.diff)
+    words = f"{dialog.header}\n{dialog.question}\n{_NUMBERED_ROW.sub('', dialog.detail)}"
+    return _names_file(words, call.path) and any(lines) and all(line in diff for line in lines)
+
+
+def _names_file(words: str, path: str) -> bool:
+    """Whether the words have the file's name, and only with this path's folders in front of it."""
+    name = re.escape(PurePath(path).name)
+    drawn = re.findall(rf"(?<![\w.-])((?:[\w.-]+/)*{name})(?![\w-]|\.\w)", words)
+    return bool(drawn) and all(path.endswith(each.lstrip("./")) for each in drawn)

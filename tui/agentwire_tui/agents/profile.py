@@ -111,6 +111,7 @@ class MenuSpec:
 
     top: Regex = setting(NOTHING, "The row above a dialog.")
     bottom: Regex = setting(NOTHING, "The last row of its box, if it has one.")
+    below: Regex = setting(NOTHING, "A row under a dialog that is no part of it.")
     cursor: OptionalText = setting("❯", "The cursor's character.")
     footer: Regex = setting(NOTHING, "Its first row of key hints.")
     plain_option: Regex = setting(NOTHING, "An unnumbered option (group `label`).")

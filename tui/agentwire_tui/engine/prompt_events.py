@@ -39,13 +39,13 @@ def prompt_event(dialog: Dialog, pane: ListedPane, agent: str | None) -> Prompt:
         tabs=[Tab(label=tab.label, answered=tab.answered, current=tab.current) for tab in dialog.tabs],
     )
     if command:
-        prompt["command_as_drawn"], prompt["description"] = command.drawn, command.description
+        prompt["command_as_drawn"], prompt["description"] = command.shown, command.description
     return prompt
 
 
 def _whole_detail(dialog: Dialog) -> str:
     if (command := dialog.command) and command.from_file:
-        return "\n\n".join(filter(None, (command.exact, command.description)))
+        return "\n\n".join(filter(None, (command.shown, command.description)))
     return dialog.diff or dialog.detail
 
 

@@ -98,7 +98,7 @@ class Prompt(TypedDict):
     question: str
     detail: str  # a command in it is never unwrapped
     command: str | None  # exactly what would run; None if any of it is unknown, or if nothing would
-    # Only if it may run a command: the rows that hold it, and the rest of `detail`.
+    # Only if it may run a command: its rows, or all of it from a session file, and the rest of `detail`.
     command_as_drawn: NotRequired[str]
     description: NotRequired[str]
     multi: bool

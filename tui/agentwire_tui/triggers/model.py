@@ -24,7 +24,7 @@ class TriggerAction:
     """What matching needs to know of an action. `actions/action.py` has the rest."""
 
     kind: ClassVar[str]  # its name in the config
-    acts_outside: ClassVar[bool] = False  # it types, runs a program or posts
+    acts_outside: ClassVar[bool] = False  # it types, runs a program or posts, or may lead to that
 
     @property
     def switches_on(self) -> tuple[str, ...]:

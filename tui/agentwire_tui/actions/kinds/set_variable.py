@@ -25,6 +25,7 @@ class SetVariableAction(Action):
     kind = "set"
     label = "Set variable"
     help = "Gives a variable a value, for {@name} in any template."
+    acts_outside = True
 
     variable: str = action_key(REQUIRED, "Variable", "Letters, digits, _ and -.", read=_read_name)
     value: str | None = action_key(None, "Value", f"What it holds; {DEFAULT_TEXT_HELP}", template=True)

@@ -41,6 +41,7 @@ class EnableAction(SwitchAction):
     label = "Enable"
     help = "Switches triggers on."
     enables = True
+    acts_outside = True
 
 
 class DisableAction(SwitchAction):

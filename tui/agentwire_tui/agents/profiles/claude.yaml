@@ -89,6 +89,7 @@ blocks:
 
 menus:
   top: '^[─▔]{8}'
+  below: '^─{3,} .+ ─+$'  # the name of the session, after /rename or /branch
   cursor: '❯'
   footer: '(?i)^ *(↑/↓|←/→|enter|space|tab|esc|ctrl.[a-z]) to\b'
   plain_option: '^ ?[❯ ] (?P<label>Chat about this|No, exit|Yes, I trust this folder)$'

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from agentwire_tui.agents.dialog import Dialog, dialog_from_groups
-from agentwire_tui.agents.pending_call import PendingCall, completed
+from agentwire_tui.agents.pending_call import PendingCall, with_pending_call
 from agentwire_tui.agents.screen_state import ScreenState, read_screen
 from agentwire_tui.delivery.agent_exit import AgentExitDetector
 from agentwire_tui.delivery.modes import TerminalModes, is_cooked, read_modes
@@ -46,7 +46,9 @@ class ScreenReader:
             self._look(time.monotonic() + _READER_SECONDS)
             screen_state = ScreenState()
         if screen_state.dialog and self.pending_calls:
-            screen_state = replace(screen_state, dialog=completed(screen_state.dialog, self.pending_calls))
+            screen_state = replace(
+                screen_state, dialog=with_pending_call(screen_state.dialog, self.pending_calls)
+            )
         if self._own_popup:
             screen_state = self._own_popup.added_to(screen_state, screen)
         return (

@@ -59,13 +59,13 @@ class Binding:
         self._search_at = min(self._search_at, time.time() + after)
 
     def doubt(self) -> None:
-        """Has the file confirmed anew, by what the pane shows from now on."""
+        """Plans to choose the file again, by what the pane shows from now on."""
         self._is_in_doubt = True
         self.shown.begin_anew()
         self.search_soon(after=SETTLE_SECONDS)
 
     def follow_name(self) -> None:
-        """Has the files compared again, as the agent's process names another one now."""
+        """Plans to choose the file again, since the agent's process names another one now."""
         self._is_in_doubt = True
         self.search_soon()
 

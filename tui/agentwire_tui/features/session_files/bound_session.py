@@ -10,7 +10,7 @@ from typing import NamedTuple
 from agentwire_tui.agents.pending_call import PendingCall
 from agentwire_tui.features.session_files.conversation import Conversation
 from agentwire_tui.features.session_files.formats.files import AgentFiles
-from agentwire_tui.features.session_files.records import Entry
+from agentwire_tui.features.session_files.records import CallMade, Entry
 from agentwire_tui.features.session_files.session_file import Reading, SessionFile
 
 _MOST_SUBAGENTS = 32
@@ -35,10 +35,11 @@ class BoundSession:
         self.has_skipped, self.read_at = False, 0.0
         self._file: SessionFile | None = None
         self._subagents: dict[Path, tuple[SessionFile, Conversation]] = {}
+        self._recent_subagents: list[Path] = []  # only those that have changed last are read
 
     @property
     def paths(self) -> list[Path]:
-        return [self.path, *self._subagents]
+        return [self.path, *self._recent_subagents]
 
     @property
     def is_unknown_format(self) -> bool:
@@ -47,7 +48,7 @@ class BoundSession:
     @property
     def calls(self) -> Iterator[PendingCall]:
         """The calls that wait for their result, of the agent and of its subagents."""
-        for conversation in (self.main, *(each for _, each in self._subagents.values())):
+        for conversation in (self.main, *(self._subagents[path][1] for path in self._recent_subagents)):
             yield from filter(None, conversation.calls.values())
 
     def read(self) -> tuple[list[WaitingEntry], bool]:
@@ -58,14 +59,11 @@ class BoundSession:
         self.read_at = time.time()
         self._file = self._file or SessionFile(self._files, self.path, self._since)
         readings: list[tuple[Reading, Conversation]] = [(self._file.read(), self.main)]
-        self._subagents = {
-            path: self._subagents.get(path) or (SessionFile(self._files, path, self._since), Conversation())
-            for path in {
-                *self._files.subagents(self.path, self._since - 1)[:_MOST_SUBAGENTS],
-                *self._subagents,
-            }
-        }
-        for file, conversation in self._subagents.values():
+        recent = self._files.subagents(self.path, self._since - 1)[:_MOST_SUBAGENTS]
+        for path in set(recent) - self._subagents.keys():
+            self._subagents[path] = SessionFile(self._files, path, self._since), Conversation()
+        self._recent_subagents = recent
+        for file, conversation in map(self._subagents.__getitem__, recent):
             with suppress(OSError):
                 readings.append((file.read(), conversation))
         self.has_skipped |= any(reading.has_skipped for reading, _ in readings)
@@ -74,7 +72,12 @@ class BoundSession:
             for reading, conversation in readings
             for is_new, part in ((False, reading.old), (True, reading.new))
             for entry in part
+            if not self._is_call_of_earlier_process(entry)
         ]
         if len(readings) > 1:
             entries.sort(key=lambda waiting: waiting.entry.time if waiting.is_new else 0)
         return entries, any(reading.has_more for reading, _ in readings)
+
+    def _is_call_of_earlier_process(self, entry: Entry) -> bool:
+        """An agent that was killed at a prompt has left its call without a result, but nobody asks for it."""
+        return isinstance(entry.record, CallMade) and entry.time < self._files.process.started

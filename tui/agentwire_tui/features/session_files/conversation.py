@@ -64,7 +64,7 @@ class Conversation:
                 return
             case UserMessage(text):
                 self.turns.append(SessionTurn(text))
-                self.is_open, self.limit = True, None
+                self.is_open, self.limit, self.calls = True, None, {}
                 self._first_message = self._first_message or as_title(text[:_LONGEST_REDACTED])
             case Text("prose", text) if text.strip():
                 if not self.is_open and self.changed_at < entry.time - 1:

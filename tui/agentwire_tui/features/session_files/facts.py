@@ -9,6 +9,8 @@ from agentwire_tui.features.session_files.formats.files import AgentFiles, SideF
 
 # Where the end of a turn may be missing from the file, it is assumed after this much silence in the pane.
 _SILENT_SECONDS = 10.0
+# Where it should be there, it may still be lost, as on a full disk. An agent at work shows at least a timer.
+_LONGEST_SILENT_SECONDS = 300.0
 # An agent says that it is idle before it has written down how its turn ended.
 _WRITING_SECONDS = 1.0
 _LONGEST_LIMIT_SECONDS = 86_400  # of one that names no time
@@ -46,7 +48,8 @@ class FactsReader:
         is_open = main.is_open and main.changed_at >= files.process.started
         if self.side.is_busy is not None:
             return self.side.is_busy or (is_open and now < self._busy_at + _WRITING_SECONDS)
-        return is_open and (files.marks_turns or bool(main.calls) or silent_seconds < _SILENT_SECONDS)
+        expects_end = files.marks_turns or bool(main.calls)
+        return is_open and silent_seconds < (_LONGEST_SILENT_SECONDS if expects_end else _SILENT_SECONDS)
 
 
 def _limit_ends(main: Conversation, files: AgentFiles) -> float:

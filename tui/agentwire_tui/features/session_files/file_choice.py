@@ -51,14 +51,23 @@ class _Summary(NamedTuple):
     is_unknown_format: bool
 
 
+class _Score(NamedTuple):
+    """The evidence for a file, the strongest kind first. All zero means that it is not the pane's."""
+
+    message: int = 0  # which of the pane's messages is the file's last, counted from 1
+    likeness: int = 0  # of those two
+    is_named: bool = False
+    letters: int = 0  # of the pane's lines that the file has
+
+
 _summaries: dict[Path, tuple[tuple[int, int], _Summary]] = {}  # the panes of one folder share them
 
 
 def choose_file(files: AgentFiles, evidence: Evidence) -> Choice:
     """Returns the one file that fits the pane best."""
-    seen_at = evidence.messages[0].seen_at if evidence.messages else None
-    choice = _choose_since(files, evidence, max(seen_at or 0, files.process.started) - _CLOCK_SECONDS)
-    may_be_resumed = choice.path is None and evidence.messages and not seen_at
+    sent_at = evidence.messages[0].sent_at if evidence.messages else None
+    choice = _choose_since(files, evidence, max(sent_at or 0, files.process.started) - _CLOCK_SECONDS)
+    may_be_resumed = choice.path is None and evidence.messages and not sent_at
     return _choose_since(files, evidence, 0) if may_be_resumed else choice
 
 
@@ -66,7 +75,10 @@ def _choose_since(files: AgentFiles, evidence: Evidence, since: float) -> Choice
     named = files.side_facts(None).session
     paths = files.sessions(since, _MOST_FILES)
     summaries = {path: summary for path in paths if (summary := _summary(files, path))}
-    scores = {path: _score(summary, evidence, path, path == named) for path, summary in summaries.items()}
+    scores = {
+        path: _score(summary, evidence, path, path == named, files.process.started)
+        for path, summary in summaries.items()
+    }
     fitting = sorted((path for path in scores if any(scores[path])), key=scores.__getitem__, reverse=True)
     if not fitting:
         if any(summary.is_unknown_format for summary in summaries.values()):
@@ -81,13 +93,19 @@ def _choose_since(files: AgentFiles, evidence: Evidence, since: float) -> Choice
         return Choice(
             None, "several session files fit what the pane shows; its next message will tell them apart"
         )
-    rank, last = scores[best][0], summaries[best].last_message
-    seen_at = evidence.messages[rank - 1].seen_at if rank else None
-    if best != named and seen_at is not None and time.time() < seen_at + SETTLE_SECONDS:
+    rank, last = scores[best].message, summaries[best].last_message
+    message = evidence.messages[rank - 1] if rank else None
+    sent_at = message.sent_at if message else None
+    if (
+        best != named
+        and message
+        and sent_at is not None
+        and time.time() < message.noticed_at + SETTLE_SECONDS
+    ):
         return Choice(None, "its message is too new to tell its file from another agent's")
     shows = "its last message" if rank else "its last lines"
     reason = "the agent's process names it" if best == named and not rank else f"the pane shows {shows}"
-    return Choice(best, reason, last[1] if last and seen_at is not None else None, best == named)
+    return Choice(best, reason, last[1] if last and sent_at is not None else None, best == named)
 
 
 def has_in_history(files: AgentFiles, keys: Sequence[str], before: float) -> bool:
@@ -104,28 +122,30 @@ def has_in_history(files: AgentFiles, keys: Sequence[str], before: float) -> boo
     return is_old
 
 
-def _score(summary: _Summary, evidence: Evidence, path: Path, is_named: bool) -> tuple[int, int, bool, int]:
-    """Returns the evidence for a file, the strongest kind first. All zero means that it is not the pane's."""
+def _score(summary: _Summary, evidence: Evidence, path: Path, is_named: bool, started: float) -> _Score:
+    """Weighs a file against what the pane shows. `started` is when the agent's process did."""
     key, written = summary.last_message or ("", -inf)
     likenesses = [one.likeness(key, written) if summary.last_message else 0 for one in evidence.messages]
     rank = max((place for place, likeness in enumerate(likenesses, 1) if likeness), default=0)
-    is_seen = rank > 0 and evidence.messages[rank - 1].seen_at is not None
+    is_seen = rank > 0 and evidence.messages[rank - 1].sent_at is not None
     if path in evidence.taken and not is_named and (not is_seen or evidence.taken[path] >= written):
-        return 0, 0, False, 0
+        return _Score()
     keys = [key for key in evidence.output_keys if len(key) >= _SHORTEST_LINE]
     letters = _found_letters(keys, [key for _, key in summary.texts])
-    if rank and (is_seen or rank == len(likenesses)):
-        return rank, likenesses[rank - 1], is_named, 0 if evidence.is_working and is_seen else letters
+    # Many old conversations end in the same word, such as "continue".
+    is_only_the_message = bool(keys) and not (letters or is_named) and written < started
+    if rank and (is_seen or rank == len(likenesses)) and not is_only_the_message:
+        return _Score(rank, likenesses[rank - 1], is_named, 0 if evidence.is_working and is_seen else letters)
     # Lines count only in the file's last turn. Any later turn would be another agent's.
     letters = _found_letters(keys, [key for at, key in summary.texts if at >= written])
     letters = letters if letters >= max(_FEWEST_LETTERS, sum(map(len, keys)) / 2) else 0
     if not (evidence.messages and summary.last_message):
-        return 0, 0, is_named, letters
+        return _Score(is_named=is_named, letters=letters)
     # The pane may draw a message otherwise than it is written, as when it has an image.
     newest = evidence.messages[-1]
-    if not newest.is_matched and written > (newest.seen_at or inf) - _CLOCK_SECONDS:
-        return 0, 0, is_named, 0 if evidence.is_working else letters
-    return 0, 0, is_named and letters > 0, 0
+    if not newest.is_matched and written > (newest.sent_at or inf) - _CLOCK_SECONDS:
+        return _Score(is_named=is_named, letters=0 if evidence.is_working else letters)
+    return _Score(is_named=is_named and letters > 0)
 
 
 def _found_letters(keys: Sequence[str], texts: Sequence[str]) -> int:

@@ -57,8 +57,8 @@ class Follower:
     def on_frame(self, frame: Frame) -> None:
         screen_state, binding, now = frame.screen_state, self.binding, time.time()
         # A new pane is found late, so a message in its first frame may be of any time since its start.
-        seen_at = None if self.pane.output.catching_up else now if self._state else 0.0
-        if binding.shown.add_frame(frame, seen_at, self.pane.reader.scanner.next_number):
+        sent_at = None if self.pane.output.catching_up else now if self._state else 0.0
+        if binding.shown.add_frame(frame, sent_at, self.pane.reader.scanner.next_number):
             binding.search_soon()
             if binding.session is None:
                 self._twins.begin_turn(binding.shown.messages[-1].first_line)
@@ -185,7 +185,7 @@ class Follower:
             conversation.add(entry)
             if not is_new:
                 continue
-            binding.read_until = max(binding.read_until, written + SAME_TIME_SECONDS)
+            binding.read_until = max(binding.read_until, min(written, time.time()) + SAME_TIME_SECONDS)
             # The screen has had a reply that was under way at the engine's start, and an earlier engine too.
             is_seen = (
                 self._joined_mid_reply and is_main and isinstance(record, Text) and record.kind == "prose"

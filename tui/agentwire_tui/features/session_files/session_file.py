@@ -1,6 +1,7 @@
 """Reads one session file into entries, in bounded steps."""
 
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +31,7 @@ class SessionFile:
     def __init__(self, files: AgentFiles, path: Path, since: float) -> None:
         self.path, self._since = path, since
         self._tail, self._parser = FileTail(path), files.parser(path)
-        self._latest = 0.0  # the time of the newest entry so far
+        self._latest = 0.0  # the time of the newest entry so far, but never one in the future
         self._strange_lines = 0  # in a row
 
     @property
@@ -45,9 +46,9 @@ class SessionFile:
         old, new, has_skipped = [], [], step.has_skipped
         for line in step.lines:
             entries = self._parser.entries(line)
-            self._strange_lines = 0 if entries else self._strange_lines + 1
+            self._strange_lines = 0 if entries or self._parser.was_repeat else self._strange_lines + 1
             for entry in entries:
-                self._latest = max(self._latest, entry.time)
+                self._latest = max(self._latest, min(entry.time, time.time()))
                 if entry.time < self._since:
                     old.append(entry)
                     continue

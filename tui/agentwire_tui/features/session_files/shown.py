@@ -1,8 +1,9 @@
 """Keeps what a pane has shown of its conversation, which is the evidence for its session file."""
 
+import time
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.text.line_key import line_key
@@ -19,13 +20,14 @@ class ShownMessage:
     """A message of the user's, as the pane has shown it."""
 
     key: str
-    seen_at: float | None  # None if it was on the screen already, and so may be of any age
+    sent_at: float | None  # the earliest that it can have come; None if it is older than the engine
     first_line: int = 0  # of the recording, after it
     is_matched: bool = False  # the session file has been found to have it
+    noticed_at: float = field(default_factory=time.time)
 
     def likeness(self, key: str, written: float) -> int:
         """Returns 2 if a message in a file is this one, 1 if it may be with a part left out, and else 0."""
-        if self.seen_at is not None and written < self.seen_at - _EARLIEST_SECONDS:
+        if self.sent_at is not None and written < self.sent_at - _EARLIEST_SECONDS:
             return 0
         if key == self.key:
             return 2
@@ -47,14 +49,14 @@ class ShownConversation:
     def has_unmatched_message(self) -> bool:
         return bool(self.messages) and not self.messages[-1].is_matched
 
-    def add_frame(self, frame: Frame, seen_at: float | None, next_line: int) -> bool:
-        """Takes a frame, and returns whether it has a new message. Without `seen_at`, all of it is old."""
+    def add_frame(self, frame: Frame, sent_at: float | None, next_line: int) -> bool:
+        """Takes a frame, and returns whether it has a new message. Without `sent_at`, all of it is old."""
         if frame.conversation is None:
             return False
         is_first, self._frame = self._frame is None, frame
         if not (is_first or any(line.is_new and line.is_echo for line in frame.conversation)):
             return False
-        return self._take_messages(frame, seen_at, next_line, is_first)
+        return self._take_messages(frame, sent_at, next_line, is_first)
 
     def begin_anew(self) -> None:
         """Forgets all but the messages in view, as the conversation may be another one now."""
@@ -94,15 +96,15 @@ class ShownConversation:
         for message in self.messages:
             message.is_matched = True
 
-    def _take_messages(self, frame: Frame, seen_at: float | None, next_line: int, is_first: bool) -> bool:
+    def _take_messages(self, frame: Frame, sent_at: float | None, next_line: int, is_first: bool) -> bool:
         lines, has_new = frame.conversation or (), False
         for indexes, key in self._messages_in(frame):
             first = lines[indexes.start]
             if known := self._by_identity.get(first.identity):
                 known.key = max(known.key, key, key=len)
-            elif seen_at is not None and (first.is_new or is_first):
+            elif sent_at is not None and (first.is_new or is_first):
                 after = (line.number for line in lines[indexes.stop :] if line.number is not None)
-                self.messages.append(ShownMessage(key, seen_at, min(after, default=next_line)))
+                self.messages.append(ShownMessage(key, sent_at, min(after, default=next_line)))
                 self._by_identity[first.identity or 0] = self.messages[-1]
                 has_new = True
         self._by_identity = {id: one for id, one in self._by_identity.items() if one in self.messages}

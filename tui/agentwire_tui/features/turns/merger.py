@@ -205,8 +205,10 @@ class TurnMerger:
 def _turn_in_file(shown: TurnReport, turns: Sequence[SessionTurn]) -> SessionTurn | None:
     """Returns the latest of the turns that has the prompt or the answer of the one on the screen."""
     asked = line_key(shown.prompt)
+    # The same words may have been sent before, and that turn's reply is not this one's.
+    with_prompt = [turn for turn in turns if asked and line_key(turn.prompt).startswith(asked)]
     for turn in reversed(turns):
-        has_prompt = bool(asked) and line_key(turn.prompt).startswith(asked)
+        has_prompt = bool(with_prompt) and turn is with_prompt[-1]
         if turn.hit_limit and (has_prompt or turn is turns[-1]):
             return turn
         if turn.reply and (has_prompt or TurnReport("screen", answer=turn.reply).shows_in(shown.reply)):

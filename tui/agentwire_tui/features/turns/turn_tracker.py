@@ -20,6 +20,14 @@ class TurnEnd(NamedTuple):
     claimed: bool  # a hook has reported it
 
 
+class _Exchange(NamedTuple):
+    """The user's last message, if it is in view, and the last block that answers it."""
+
+    message: str
+    answer: list[str]
+    is_only_a_note: bool  # under the message, with no block of the agent's own
+
+
 class _VisibleConversation:
     """The part of the conversation that one screen shows."""
 
@@ -30,20 +38,20 @@ class _VisibleConversation:
         """Returns the first line of each message that the user has sent."""
         return [line.text for line in self._lines() if self._opens_message(line)]
 
-    def last_exchange(self) -> tuple[str, list[str]]:
-        """Returns the user's last message, if it is in view, and the last block that answers it."""
+    def last_exchange(self) -> _Exchange:
         lines = self._lines()
         start = max((index for index, line in enumerate(lines) if self._opens_message(line)), default=None)
         lines = lines[start:]
         asked = [] if start is None else takewhile(lambda line: line.role == "echo", lines)
         answer = [line for line in lines if line.role == "output"]
         bullet, rows = self.profile.transcript.bullet, self._screen.rows
-        blocks = (
+        blocks = [
             i for i, line in enumerate(answer) if rows[line.row][0] != " " and bullet.search(rows[line.row])
-        )
-        return (
+        ]
+        return _Exchange(
             "\n".join(line.text.strip() for line in asked),
             [line.text.strip() for line in answer[max(blocks, default=0) :]],
+            is_only_a_note=start is not None and not blocks,
         )
 
     def _lines(self) -> list[OutputLine]:
@@ -129,10 +137,11 @@ class TurnTracker:
         self._worked = self._printed = self._claimed = False
         if not (rest and answered):
             return None
-        asked, answer = rest.last_exchange()
+        asked, answer, is_only_a_note = rest.last_exchange()
         prompt = asked or prompt or ""
         if not answer or any(map(rest.profile.transcript.interrupted.search, answer[-_LAST_LINES:])):
             return None
-        if not worked and rest.profile.sending.command.search(prompt):
+        # A command such as /rename can show a moment of work.
+        if (is_only_a_note or not worked) and rest.profile.sending.command.search(prompt):
             return None
         return TurnEnd(prompt, "\n".join(answer), claimed)

@@ -33,10 +33,10 @@ class ComparedText:
         short, long = (self, other) if len(self.key) <= len(other.key) else (other, self)
         if len(short.key) < _FEWEST_LETTERS:
             return short.key == long.key
-        return short.key in long.key or (not is_verbatim and any(map(long.key.__contains__, short._samples)))
+        return short.key in long.key or (not is_verbatim and any(map(long.key.__contains__, short.samples)))
 
     @cached_property
-    def _samples(self) -> list[str]:
+    def samples(self) -> list[str]:
         """Its start, middle and end, and each cell if it is a table's row."""
         key = self.key
         middle = max(0, len(key) - _SAMPLE_LETTERS) // 2
@@ -44,6 +44,18 @@ class ComparedText:
             cell for cell in map(line_key, _CELL_BORDER.split(self.text)) if len(cell) >= _FEWEST_LETTERS
         )
         return [key[:_SAMPLE_LETTERS], key[middle : middle + _SAMPLE_LETTERS], key[-_SAMPLE_LETTERS:], *cells]
+
+
+def _maybe_like(lines: dict[int, ComparedText], others: Collection[ComparedText]) -> dict[int, ComparedText]:
+    """Returns the lines that may be like one of the others. It is much quicker than comparing each pair."""
+    joined = "\n".join(other.key for other in others)
+    long = [other for other in others if len(other.key) >= _FEWEST_LETTERS]
+    parts = {part for other in long for part in ([other.key] if other.kind == "output" else other.samples)}
+    return {
+        number: line
+        for number, line in lines.items()
+        if any(map(joined.__contains__, line.samples)) or any(map(line.key.__contains__, parts))
+    }
 
 
 def is_same_match(one: Match, other: Match) -> bool:
@@ -108,7 +120,7 @@ class Twins:
         ends = {*range(len(lines))[:_DRAWN_LINES], *range(len(lines))[-_DRAWN_LINES:]}
         indexes = sorted(ends.union(islice(fired, _DRAWN_LINES)) if kind == "output" else range(len(lines)))
         added = {first + index: ComparedText(lines[index], kind) for index in indexes}
-        for number, line in self._lines["screen"].items():
+        for number, line in _maybe_like(self._lines["screen"], added.values()).items():
             self._note_twins(number, line, added)
         self._lines["session"] = dict([*self._lines["session"].items(), *added.items()][-_MOST_LINES:])
 
@@ -139,7 +151,7 @@ class Twins:
         self._unnoted.clear()
 
     def drop(self, numbers: Collection[int]) -> None:
-        """Lets these lines stand for no other."""
+        """Forgets these lines and their matches, so that they make no later match a repeat."""
         for source, lines in self._lines.items():
             self._lines[source] = {number: line for number, line in lines.items() if number not in numbers}
             self._fired[source] = [fired for fired in self._fired[source] if fired[0] not in numbers]

@@ -32,9 +32,10 @@ class Parser(ABC):
         self.path = path
         self._time = 0.0
         self._seen: dict[str, None] = {}
+        self.was_repeat = False  # the last line had a record that was read before
 
     def entries(self, line: bytes) -> list[Entry]:
-        fields = parse_json(line)
+        fields, self.was_repeat = parse_json(line), False
         if not isinstance(fields, dict):
             return []
         self._time = time_of(fields.get("timestamp")) or self._time
@@ -47,6 +48,7 @@ class Parser(ABC):
     def is_new(self, id: str) -> bool:
         """Whether this is the first time that the id is asked about. An agent may write a record again."""
         if id in self._seen:
+            self.was_repeat = True
             return False
         self._seen[id] = None
         if len(self._seen) > _MOST_REMEMBERED_IDS:

@@ -5,6 +5,7 @@ from difflib import unified_diff
 
 from agentwire_tui.agents.pending_call import PendingCall
 from agentwire_tui.features.session_files.records import CallMade, Record, Text
+from agentwire_tui.text.redact.lines import redact
 
 _MOST_COMPARED_LINES = 2000
 _LONGEST_ARGUMENTS = 2000
@@ -32,9 +33,15 @@ def diff_call(id: str, tool: str, path: str, diff: str) -> Iterator[Record]:
 def other_call(id: str, tool: str, arguments: object) -> Iterator[Record]:
     """Yields a call as one line, with its arguments' texts. One with a `command` may run anything."""
     values = arguments if isinstance(arguments, dict) else {}
-    texts = ", ".join(value[:_LONGEST_ARGUMENTS] for value in values.values() if isinstance(value, str))
+    texts = ", ".join(_masked(name, value) for name, value in values.items() if isinstance(value, str))
     yield CallMade(id, PendingCall() if "command" in values else None)
     yield Text("commands", f"{tool}({' '.join(texts.split())[:_LONGEST_ARGUMENTS]})")
+
+
+def _masked(name: str, value: str) -> str:
+    """Returns an argument without its secrets. Only its name may show that it is one."""
+    label = f'{name}: "'
+    return redact(f'{label}{value[: 2 * _LONGEST_ARGUMENTS]}"').removeprefix(label).removesuffix('"')
 
 
 def _diff_lines(old: str, new: str) -> list[str]:
