@@ -75,7 +75,7 @@ class Conversation:
             case UserMessage(text):
                 joins_turn = self.is_open and (turn.has_calls or turn.joins_turn)
                 self.turns.append(SessionTurn(text, joins_turn=joins_turn, asked_at=entry.time))
-                self.is_open, self.limit = True, None
+                self.is_open, self.limit, self.calls = True, None, {}
                 self._first_message = self._first_message or as_title(text[:_LONGEST_REDACTED])
             case Text("prose", text) if text.strip():
                 if not self.is_open and self.changed_at < entry.time - 1:
