@@ -25,6 +25,7 @@ class PaneList(KeyedList):
         super().__init__("panes")
         self._state, self._clear_filter = state, clear_filter
         self.words: list[str] = []  # of the filter
+        self._pane_rows: PaneRows | None = None
 
     @property
     def selected(self) -> Pane | None:
@@ -101,7 +102,9 @@ class PaneList(KeyedList):
         starts = accumulate((count + gap for count, gap in zip(counts, gaps, strict=False)), initial=0)
         self._extents = [range(start, start + count) for start, count in zip(starts, counts, strict=True)]
         name_width = min(max(cell_len(pane["name"]) for pane in panes), max(6, width - STATUS_WIDTH - 10))
-        rows = PaneRows(self._state, width, name_width, detail)
+        if self._pane_rows is None or self._pane_rows.shape != (width, name_width, detail):
+            self._pane_rows = PaneRows(self._state, width, name_width, detail)
+        rows = self._pane_rows
         self.show(_LazyRows(self._extents, lambda index: rows.of(panes[index])))
 
 

@@ -5,6 +5,7 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import groupby
 
+from textual.cache import LRUCache
 from textual.content import Content
 
 from agentwire_tui.protocol.events import Pane, Prompt
@@ -16,6 +17,7 @@ from agentwire_tui.ui.widgets.pane_marks import pane_state_mark
 STATUS_WIDTH = 8
 _LEAST_FOLDER_WIDTH = 12
 _LONGEST_SUBJECT = 400
+_MOST_KEPT = 256
 _ASKED = "italic $warning 85%"
 
 
@@ -41,8 +43,31 @@ class PaneRows:
 
     def __init__(self, state: DashboardState, width: int, name_width: int, detail: Detail) -> None:
         self._state, self._width, self._name_width, self._detail = state, width, name_width, detail
+        self.shape = (width, name_width, detail)
+        self._drawn: LRUCache[str, tuple[object, list[Content]]] = LRUCache(_MOST_KEPT)
 
     def of(self, pane: Pane) -> list[Content]:
+        """Returns the pane's rows. Drawing all in sight anew would double the time that a key takes."""
+        inputs, drawn = self._inputs(pane), self._drawn.get(pane["pane"])
+        if drawn is None or drawn[0] != inputs:
+            self._drawn.discard(pane["pane"])
+            drawn = self._drawn[pane["pane"]] = inputs, self._draw(pane)
+        return drawn[1]
+
+    def _inputs(self, pane: Pane) -> object:
+        """Returns everything that the pane's rows depend on."""
+        state, id, now = self._state, pane["pane"], self._state.now()
+        entry = state.prompts.of(id)
+        return (
+            pane,
+            entry and entry.prompt,
+            duration(now - state.waiting_since(pane)),
+            state.output_rates.sparkline(id, now, STATUS_WIDTH),
+            list(state.pane_marks.get(id, {}).values()),
+            _message_counts(state, pane),
+        )
+
+    def _draw(self, pane: Pane) -> list[Content]:
         rows = [self._headline(pane)]
         if self._detail >= Detail.QUESTION and (entry := self._state.prompts.of(pane["pane"])):
             rows.append(fit(plain("  " + _subject(entry.prompt), _ASKED), self._width))
@@ -134,9 +159,15 @@ def _time_of_reset(moment: float, now: float) -> str:
     return time.strftime("%H:%M" if moment - now < 20 * 3600 else "%a %H:%M", time.localtime(moment))
 
 
-def _message_marks(state: DashboardState, pane: Pane) -> Content:
+def _message_counts(state: DashboardState, pane: Pane) -> tuple[int, int]:
+    """Returns how many messages are queued for the pane, and how many have gone wrong."""
     queued = len(state.messages.queued_for(pane["pane"]))
     problems = sum(message["pane"] == pane["pane"] for message in state.messages.unseen_problems())
+    return queued, problems
+
+
+def _message_marks(state: DashboardState, pane: Pane) -> Content:
+    queued, problems = _message_counts(state, pane)
     marks = [Content.styled(f"»{queued}", "bold $primary")] if queued else []
     if problems:
         marks.append(Content.styled(f"✗{problems}", "bold $error"))
