@@ -130,6 +130,9 @@ class UnseenFeature(Feature):
                 self._in_view = set()
                 return
             asked_at = time.time()
+            has_arrived = any(pane.listed.in_use and pane.id not in before for pane in marked)
+            if self._visits.can_wait(asked_at) and not has_arrived:
+                return
             clients = await list_clients(self.context.tmux)
             self._in_view = {client.pane for client in clients.values()}
             for id, at in self._visits.follow(clients, self._in_view - before, asked_at).items():

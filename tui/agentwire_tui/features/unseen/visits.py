@@ -7,6 +7,7 @@ from agentwire_tui.tmux.server import Tmux, TmuxError
 _FORMAT = "#{client_pid} #{pane_id} #{client_activity} #{client_flags}"
 # Someone who pressed a key this shortly before a pane came into view is still at the keyboard.
 _PRESENT_SECONDS = 10.0
+_UNATTENDED_SECONDS = 2.0
 
 
 class ClientView(NamedTuple):
@@ -37,6 +38,11 @@ class Visits:
     def __init__(self) -> None:
         self._clients: dict[str, ClientView] = {}
         self._listed_at = 0.0
+
+    def can_wait(self, now: float) -> bool:
+        """Whether the next list can be put off, as every client has been left alone for a while."""
+        is_unattended = all(now - client.key_at > _PRESENT_SECONDS for client in self._clients.values())
+        return bool(self._clients) and is_unattended and now - self._listed_at < _UNATTENDED_SECONDS
 
     def reset(self) -> None:
         """Forgets the last list. Call it when the next will not follow on from it."""
