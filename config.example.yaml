@@ -53,7 +53,7 @@ triggers:
   deployed:
     enabled: false
     pattern: 'Deployed (?P<version>\S+)'
-    sessions: ['prod-*']
+    sessions: ['prod-*']  # `windows`, `agents` and `folders` work alike
     template: 'Version {version} is live'
     action:
       - tts
@@ -79,7 +79,7 @@ triggers:
     enabled: false
     pattern: 'panicked at (?P<place>\S+)'
     action:
-      - {action: webhook, url: 'http://localhost:8080/crash', body: {text: '{label} panicked at {place}'}}
+      - {action: webhook, url: 'http://localhost:8080/crash', body: {text: '{name} panicked at {place}'}}
       - {action: script, command: 'logger -- {place}'}
 
 tui:

@@ -78,3 +78,19 @@ async def test_refusals(text, known, cause):
 async def test_the_ai_cli_may_name_an_agent_but_not_change_the_words(sandbox, says, expected):
     model = ModelRunner(AwaySettings(ai_cli=recorder(sandbox / "claude", says)), sandbox, pytest.fail)
     assert await routed("api 2, run it", addressee=partial(find_addressee, model), routed="s/%2") == expected
+
+
+async def test_a_tag_may_be_the_user_s_name_for_an_agent():
+    panes = [
+        RouteCandidate("s/%1", "work:0.0", True, name="oauth"),
+        RouteCandidate("s/%2", "work:1.0", True, name="auth"),
+        RouteCandidate("s/%3", "work:2.0", True, name="work"),
+        RouteCandidate("s/%4", "work:3.0", True, name="auth] x"),
+        RouteCandidate("s/%5", "work:4.0", False, name="oau"),
+        RouteCandidate("s/%6", "work:5.0", False, had_agent=True, name="oa"),
+    ]
+    for tag, window in (("auth", 1), ("AUTH", 1), ("work", 2), ("auth] x", 3), ("work:4.0", 4)):
+        assert await routed(f"[{tag}] go", panes=panes) == (f"work:{window}.0", "go")
+    for tag, refusal in (("oau", r"runs no agent.*\[work:4.0\]"), ("oa", "the agent in oa has exited")):
+        with pytest.raises(Unroutable, match=refusal):
+            await routed(f"[{tag}] go", panes=panes)

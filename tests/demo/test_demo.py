@@ -74,7 +74,7 @@ def demo(tmux):
 
 def test_it_shows_everything_takes_answers_and_leaves_nothing(demo, tmux, sandbox):
     demo.sees("5 need you")
-    demo.sees(r"(?s)◆ billing .*coupons are ignored in")
+    demo.sees(r"(?s)◆ api .*add order history to the API")
     for name, keys, outcome in (
         ("infra", ["1"], "Apply complete"),
         ("billing", ["3"], "I left orders.py"),

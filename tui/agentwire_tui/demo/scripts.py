@@ -76,6 +76,7 @@ def billing(agent: Claude) -> None:
     if agent.edit("orders.py", _DIFF).startswith("Yes"):
         agent.work(4)
         _run_tests(agent, "pytest tests/test_orders.py", 18)
+        agent.tell("Coupons now come off the total.")
     else:
         agent.tell("I left orders.py as it was.")
     agent.rest(75)
@@ -110,6 +111,7 @@ def web(agent: Claude) -> None:
         else:
             agent.tell(f'say "{file.removesuffix(".tsx")} is done"')
         agent.work(3)
+    agent.tell("The checkout form is finished.")
     agent.rest(8)
 
 

@@ -11,7 +11,7 @@ _WILDCARDS = frozenset("*?[")
 
 
 class PaneIdentity(NamedTuple):
-    """Who a pane is at one moment. The order of the fields is stored."""
+    """Who a pane is at one moment."""
 
     name: str = ""
     windows: tuple[str, ...] = ()  # the names that the user chose for it and for its window

@@ -69,8 +69,9 @@ class MatchDescriber:
         last = number + match.line.count("\n") if edge == "appear" else number
         around = document.lines(number - CONTEXT_LINES, last + CONTEXT_LINES + 1)
         when = section.time_of(number)
-        identity = document.identity_at(number) or self._live.get(document.recording)
-        who = identity or PaneIdentity()
+        live = self._live.get(document.recording)
+        identity = document.identity_at(number) or live
+        who = (identity or PaneIdentity())._replace(title=live.title if live else "")
         place = (document.session, document.pane, document.label, who.folder)
         origin = MatchOrigin(*place, when or time.time(), self._variables, name=who.name, title=who.title)
         start, end = within((match.start, match.end))

@@ -1,5 +1,6 @@
 """Draws the rows of one pane in the list."""
 
+import re
 import time
 from enum import IntEnum
 from functools import lru_cache
@@ -18,6 +19,7 @@ STATUS_WIDTH = 8
 _LEAST_FOLDER_WIDTH = 12
 _LONGEST_SUBJECT = 400
 _MOST_KEPT = 256
+_POLITE_START = re.compile(r"^(Do you want|Would you like) to ")
 _ASKED = "italic $warning 85%"
 
 
@@ -145,8 +147,10 @@ def _subject(prompt: Prompt) -> str:
     if command := prompt["command"] or prompt.get("command_as_drawn", "").strip():
         return "$ " + command[:_LONGEST_SUBJECT]
     question = " ".join((prompt["question"] or prompt["header"] or "").split())
-    if prompt["kind"] == "permission" and question.endswith("proceed?"):
+    if prompt["kind"] in ("permission", "plan") and question.endswith("proceed?"):
         question = next(filter(None, map(str.strip, prompt["detail"].splitlines())), question)
+    elif prompt["kind"] == "permission":
+        question = _POLITE_START.sub("", question)
     return question[:_LONGEST_SUBJECT]
 
 

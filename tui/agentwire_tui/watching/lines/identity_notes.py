@@ -12,7 +12,9 @@ _PREFIX = "pane:"
 
 
 def identity_note(first_line: int, identity: PaneIdentity) -> RecordingNote:
-    return RecordingNote(first_line, _PREFIX + quote(json.dumps(identity, separators=(",", ":")), '/[]",'))
+    """Returns the note. It leaves out the task, which may be a message that `forget` has erased."""
+    fields = [identity.name, identity.windows, identity.agent, identity.folder]
+    return RecordingNote(first_line, _PREFIX + quote(json.dumps(fields, separators=(",", ":")), '/[]",'))
 
 
 def split_identities(
@@ -25,5 +27,5 @@ def split_identities(
 
 @lru_cache(maxsize=1024)
 def _read(kind: str) -> PaneIdentity:
-    name, windows, agent, folder, title, *_ = json.loads(unquote(kind.removeprefix(_PREFIX)))
-    return PaneIdentity(name, tuple(windows), agent, folder, title)
+    name, windows, agent, folder, *_ = json.loads(unquote(kind.removeprefix(_PREFIX)))
+    return PaneIdentity(name, tuple(windows), agent, folder)
