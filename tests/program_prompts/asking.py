@@ -30,7 +30,7 @@ class AskingPane:
         self.sees(r"\$")
 
     def sees(self, pattern):
-        self.tmux.wait_for_screen(self.id, pattern)
+        return self.tmux.wait_for_screen(self.id, pattern)
 
     def screen(self):
         return self.tmux.screen(self.id)

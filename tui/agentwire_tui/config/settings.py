@@ -61,7 +61,7 @@ class Settings(AppearanceSettings):
     """The keys directly under `tui:`."""
 
     auto_popup: bool = setting(True, "Opens a prompt's popup without waiting for a key.")
-    program_prompts: bool = setting(False, "Finds the prompts of ordinary programs, such as `rm -i`.")
+    program_prompts: bool = setting(True, "Finds the prompts of ordinary programs, such as `rm -i`.")
     speak_questions: bool = setting(True, "Reads each question of an agent or a program aloud.")
     desktop_notifications: bool = setting(True, "Uses the desktop's notifications where there are any.")
     tts_command: Command | None = setting(None, "The program that speaks, instead of one found on `PATH`.")

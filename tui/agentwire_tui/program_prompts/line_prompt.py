@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from agentwire_tui.agents.dialog import Dialog, DialogOption, ProgramKind, with_id
+from agentwire_tui.agents.dialog import GAP, Dialog, DialogOption, ProgramKind, with_id
 from agentwire_tui.agents.shell_prompt import at_shell_prompt, starts_with_prompt
 from agentwire_tui.delivery.program_input import has_text_at_cursor, is_repl_line, is_shell_line
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
@@ -15,6 +15,7 @@ from agentwire_tui.program_prompts.prompt import ProgramPrompt
 from agentwire_tui.program_prompts.wording import TypedChoice
 
 _MOST_DETAIL_LINES = 60
+_CUT = f"[{GAP} earlier lines are in the pane]"
 _CHAT_PROMPT = re.compile(r"(?i)\W*(you|human|me) *[:>] *")
 _CONTINUE = (TypedChoice("", "Continue", "presses Enter"),)
 
@@ -136,6 +137,8 @@ def _prompt(
         dialog = replace(dialog, default=wording.default_in(asked.line))
     elif kind == "secret":
         dialog = replace(dialog, echoes=snapshot.modes.echo)
+    else:
+        dialog = replace(dialog, default=next((each.label for each in choices if each.is_default), ""))
     return ProgramPrompt(
         with_id(dialog),
         snapshot.history_row_of(asked.row),
@@ -149,8 +152,9 @@ def _prompt(
 def _detail(above: Sequence[str]) -> str:
     """Returns what the program has printed since its last question about a choice, such as the next hunk."""
     lines = [line.expandtabs() for line in above[-_MOST_DETAIL_LINES:]]
-    answered = (i for i, line in enumerate(lines, 1) if _is_answered_choice(line))
-    return "\n".join(lines[max(answered, default=0) :]).strip("\n")
+    start = max((i for i, line in enumerate(lines, 1) if _is_answered_choice(line)), default=0)
+    is_cut = not start and len(above) > len(lines)
+    return "\n".join([_CUT, *lines] if is_cut else lines[start:]).strip("\n")
 
 
 def _is_answered_choice(line: str) -> bool:

@@ -64,6 +64,7 @@ class TypedChoice(NamedTuple):
     key: str
     label: str
     description: str = ""
+    is_default: bool = False
 
 
 YES_AND_NO = (TypedChoice("y", "Yes"), TypedChoice("n", "No"))
@@ -168,4 +169,4 @@ def _choice(key: str, is_default: bool, line: str) -> TypedChoice:
     word = key.casefold()
     label = "Yes" if word in _YES else "No" if word in _NO else key
     meaning = _HUNK_KEYS.get(key, "") if " hunk" in line else ""
-    return TypedChoice(key, label, "the default" if is_default else meaning)
+    return TypedChoice(key, label, "the default" if is_default else meaning, is_default)

@@ -34,7 +34,7 @@ TRIGGER_KEYS = (
     FormKey("pattern", "Pattern", "A Python regex. Flags go inline, as in (?i)error."),
     FormKey("event", "Event", "Fire on this instead of on text.", "choice", choices=tuple(EVENTS)),
     FormKey("after", "After", "How long the pane has been blocked or silent, such as 2m.", "duration"),
-    FormKey("prompts", "Prompts", f"Any of {', '.join(PROMPT_KINDS)}; all if empty.", "texts"),
+    FormKey("prompts", "Prompts", f"Any of {', '.join(PROMPT_KINDS)}.", "texts"),
     FormKey("if_command", "If command", "A regex for the whole command. Only with it can one be allowed."),
     FormKey("every", "Every", "Fire on a timer instead of on text, such as 10m.", "duration"),
     FormKey(

@@ -11,7 +11,7 @@ FiresOn = Literal["appear", "disappear", "both"]
 Mode = Literal["transient", "block", "persistent"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 
-PROMPT_KINDS = ("question", "permission", "plan", "trust")
+PROMPT_KINDS = ("question", "permission", "plan", "trust", "confirm", "text", "secret", "menu")
 # Each event, with the names that its templates can use as groups.
 EVENTS = {
     "finished": ("summary",),

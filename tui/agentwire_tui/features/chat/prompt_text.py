@@ -7,7 +7,7 @@ from dataclasses import replace
 from agentwire_tui.agents.choices import is_denial
 from agentwire_tui.features.chat.channels.layout import cut, lay_out
 from agentwire_tui.features.chat.message import ChatButton, ChatMessage
-from agentwire_tui.protocol.events import AS_DRAWN, Option, Prompt
+from agentwire_tui.protocol.events import AS_DRAWN, PROGRAM_PROMPT_KINDS, Option, Prompt
 from agentwire_tui.protocol.rules import Plan
 from agentwire_tui.text.redact.lines import redact
 
@@ -16,11 +16,15 @@ _HEADLINES = {
     "permission": "needs permission",
     "plan": "has a plan",
     "trust": "asks for trust",
+    "confirm": "asks",
+    "text": "asks",
+    "menu": "asks",
 }
 _LAST_TABS = ("Submit", "Review")  # they are no questions
 _FITS_A_BUTTON = 30
 _FITS_A_MESSAGE = 2500
 _LONGEST_DESCRIPTION = 400
+_LONGEST_OUTPUT = 1500
 _TOO_LONG = "The command is too long to show here, so it can be allowed only at the desk."
 _NUMBERS = re.compile(r"[0-9]{1,3}(?:[\s,]+[0-9]{1,3})*\.?")
 
@@ -40,6 +44,9 @@ def prompt_message(
     if ticket is None:
         return replace(message, footer=_listed(options))
     rows = [[_option_button(prompt, option, ticket, option["number"] in ticked)] for option in options]
+    if prompt["kind"] == "text":
+        empty = "Take the default" if prompt.get("default") else "Leave it empty"
+        rows.append([ChatButton("✏️ Answer", f"{ticket}:text"), ChatButton(empty, f"{ticket}:empty")])
     if prompt["more"]:
         rows.append([ChatButton("Show the other options", f"{ticket}:more")])
     if prompt["multi"]:
@@ -88,7 +95,7 @@ def is_numbers(text: str) -> bool:
 
 def answer_in_words(prompt: Prompt, choices: Collection[str], text: str | None) -> str:
     labels = [o["label"] for o in prompt["options"] if str(o["number"]) in choices and not o["free_text"]]
-    return ", ".join([*labels, *([f"“{text}”"] if text else [])])
+    return ", ".join([*labels, *([f"“{text}”"] if text is not None else [])])
 
 
 def _question(prompt: Prompt, who: str) -> ChatMessage:
@@ -98,6 +105,11 @@ def _question(prompt: Prompt, who: str) -> ChatMessage:
     asked = [tab["current"] for tab in prompt["tabs"] if tab["label"] not in _LAST_TABS]
     if len(asked) > 1 and any(asked):
         title += f" ({asked.index(True) + 1} of {len(asked)})"
+    if prompt["kind"] in PROGRAM_PROMPT_KINDS:
+        # The end of a program's output is what its question is about, so a long one loses its start.
+        detail = redact(prompt["detail"])
+        detail = detail if len(detail) <= _LONGEST_OUTPUT else "…" + detail[-_LONGEST_OUTPUT:]
+        return ChatMessage(prompt["question"], title=title, detail=detail)
     if "command_as_drawn" not in prompt:
         return ChatMessage(prompt["question"], title=title, detail=prompt["detail"])
     # The description is quoted, so that it cannot pass for the command where a chat has no styles.

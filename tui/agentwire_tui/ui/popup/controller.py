@@ -21,6 +21,7 @@ QUIET_SECONDS = 1.0
 # How long a closed prompt waits for its pane's next one, so that the two feel like one popup.
 SUCCESSOR_SECONDS = 0.1
 NEXT_TAB_SECONDS = 0.7
+NEXT_LINE_SECONDS = 1.0  # for the next question of an ordinary program
 # How long a text field outlives its prompt after the last key, to catch the rest of the sentence.
 TYPING_SECONDS = 8.0
 # How long the user may not have noticed a popup that opened by itself.
@@ -55,7 +56,9 @@ class PopupController:
             return True
         is_escape = isinstance(event, events.Key) and event.key == "escape"
         key = event if isinstance(event, events.Key) and not self.popup.editing else None
-        if key and (_is_for_dashboard(key) or self._is_for_a_list(key)):
+        if (
+            key and (_is_for_dashboard(key) or self._is_for_a_list(key))
+        ) or self._is_for_dashboard_behind_field(event):
             self.popup.wait_for_pause(event.time)
         if self.popup.guard.stops_key(event.time, is_escape) or not self.popup.is_mounted:
             return False
@@ -83,8 +86,9 @@ class PopupController:
     def move_on(self) -> None:
         """Goes from a closed prompt to its pane's next one, else to the next that is due."""
         successor = self._state.prompts.of(self.popup.entry.pane) if self.popup else None
-        if self.popup and successor:
+        if self.popup and successor and (self.popup.has_attention or not successor.prompt.get("attended")):
             is_same_form = bool(self.popup.entry.prompt["tabs"] and successor.prompt["tabs"])
+            is_same_form |= self.popup.entry.is_typed and successor.prompt["kind"] == "text"
             self._show(successor, has_attention=is_same_form and self.popup.has_attention)
         elif entry := self._due():
             self._show(entry)
@@ -98,6 +102,8 @@ class PopupController:
             self._open_if_due()
         elif self.popup.entry.closed:
             self._leave_closed(self.popup)
+        elif self._is_answered_in_pane(self.popup):
+            self._close()
         if self.popup:
             self.popup.redraw()
 
@@ -111,11 +117,24 @@ class PopupController:
         # The popup's key bar names only the arrows, so a letter is no sign that the user has seen it.
         return is_move and (was_browsing or key.is_printable)
 
+    def _is_for_dashboard_behind_field(self, event: events.Event) -> bool:
+        """Says whether a text field has only just popped up over someone who was working in the dashboard."""
+        is_unnoticed = event.time < self._popped_up_at + UNNOTICED_SECONDS
+        was_browsing = self._popped_up_at < self._last_dashboard_key + BROWSING_SECONDS
+        return bool(self.popup and self.popup.entry.is_typed) and is_unnoticed and was_browsing
+
+    def _is_answered_in_pane(self, popup: "Popup") -> bool:
+        """Says whether the user has gone to the pane of a prompt that popped up, without touching it here."""
+        entry = popup.entry
+        is_in_use = entry.asked_for or entry.progress or popup.has_attention or popup.has_begun_text
+        return entry.prompt.get("attended", False) and not is_in_use
+
     def _due(self) -> OpenPrompt | None:
         state = self._state
         automatic = state.connected and state.overview is not None and state.overview["auto_popup"]
         for entry in state.prompts.in_order():
-            if entry.asked_for or (automatic and not entry.put_off and not state.is_muted(entry.pane)):
+            is_quiet = entry.put_off or entry.prompt.get("attended") or state.is_muted(entry.pane)
+            if entry.asked_for or (automatic and not is_quiet):
                 return entry
         return None
 
@@ -131,13 +150,15 @@ class PopupController:
         entry = popup.entry
         self._closed_at = self._closed_at or time.monotonic()
         successor = self._state.prompts.of(entry.pane)
-        if popup.editing and not entry.progress:
+        if popup.has_begun_text and not entry.progress:
             if successor and successor.prompt["id"] == entry.prompt["id"]:  # as after an engine restart
                 successor.draft, popup.entry, self._closed_at = entry.draft, successor, None
                 return
             if self._review_at(self._last_key + TYPING_SECONDS):
                 return
         patience = NEXT_TAB_SECONDS if entry.prompt["tabs"] else SUCCESSOR_SECONDS
+        if entry.is_from_program and entry.progress:
+            patience = NEXT_LINE_SECONDS
         if popup.is_mounted and (successor or not self._review_at(self._closed_at + patience)):
             self.move_on()
 
@@ -160,7 +181,7 @@ class PopupController:
             self.popup = Popup(self._services, self, entry)
             self._app.push_screen(self.popup)
         self.popup.has_attention = has_attention
-        if entry.prompt["more"]:
+        if entry.prompt["more"] and not entry.is_from_program:  # whose arrow keys may do more than move
             self.requests.reveal_unasked(entry)
 
     def _close(self) -> None:

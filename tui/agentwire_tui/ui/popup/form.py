@@ -17,6 +17,7 @@ from agentwire_tui.ui.widgets.rows import ChoiceView, Rows, RowView
 from agentwire_tui.ui.widgets.text_field import TextField
 
 SIDE_BY_SIDE = 70
+_ECHOES = "This program would show the password as it is typed, so answer it in its pane."
 
 
 class TabRow(RowView):
@@ -69,6 +70,7 @@ class PromptForm(Vertical):
         self.field = TextField("Your answer")
         self.field.display = False
         self._heights = (0, 0)
+        self._at_end: object = None  # the prompt and the size for which the body was scrolled to its end
 
     def compose(self) -> ComposeResult:
         yield self.tabs
@@ -77,17 +79,18 @@ class PromptForm(Vertical):
 
     def draw(self, entry: OpenPrompt, width: int, height: int, tight: bool) -> None:
         prompt = entry.prompt
-        beside = tight and width >= SIDE_BY_SIDE
+        has_options = self.options.display = bool(choices(prompt))
+        beside = tight and width >= SIDE_BY_SIDE and has_options
         self.set_class(tight, "-tight")
         self.set_class(beside, "-beside")
         self.tabs.show_tabs(prompt, width)
         gap = 0 if tight else 1
         one_row_parts = [part for part in (self.tabs, self.field) if part.display]
-        height = max(2, height - gap - (1 + gap) * len(one_row_parts))
+        height = max(2, height - gap * has_options - (1 + gap) * len(one_row_parts))
         body_width = (width // 2 if prompt["detail"] else width * 2 // 5) if beside else width
         options_width = width - body_width if beside else width
-        body = _body_rows(prompt, body_width - 2, gap)
-        for compact in (False, True):
+        body = (_program_rows if entry.is_from_program else _body_rows)(prompt, body_width - 2, gap)
+        for compact in (entry.is_from_program, True):
             items = [choice_rows(c, prompt, entry.draft, options_width - 3, compact) for c in choices(prompt)]
             wanted = sum(map(len, items))
             if wanted + (0 if beside else len(body)) <= height:
@@ -104,6 +107,9 @@ class PromptForm(Vertical):
         if self._heights != (body_height, options_height):
             self._heights = (body_height, options_height)
             self.call_after_refresh(self.options.show_cursor)
+        if entry.is_from_program and self._at_end != (entry, body_width, body_height):
+            self._at_end = (entry, body_width, body_height)
+            self.call_after_refresh(self.body.scroll_to_row, len(body))
 
     @property
     def body_scrolls(self) -> bool:
@@ -121,6 +127,18 @@ class PromptForm(Vertical):
         if hidden := self.options.items_out_of_view(len(prompt["options"]), self._heights[1]):
             notes.append(counted(hidden, "more option"))
         return " · ".join(notes)
+
+
+def _program_rows(prompt: Prompt, width: int, gap: int) -> Rows:
+    """Returns an ordinary program's output and then its question, in the order of its pane."""
+    rows, detail = [], prompt["detail"]
+    if detail.strip():
+        is_diff = any(line.startswith("@@ ") for line in detail.split("\n"))
+        rows += [*detail_rows("permission" if is_diff else "text", "", detail, width), *[Content()] * gap]
+    rows += paragraphs(prompt["question"], width, "bold")
+    if prompt.get("echoes"):
+        rows += [Content()] * gap + paragraphs(f"▲ {_ECHOES}", width, "$warning")
+    return [row.pad_left(1) for row in rows]
 
 
 def _body_rows(prompt: Prompt, width: int, gap: int) -> Rows:

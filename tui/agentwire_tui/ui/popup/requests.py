@@ -25,7 +25,7 @@ class PromptRequests:
 
     def answer(self, entry: OpenPrompt, numbers: list[int], text: str = "") -> None:
         request = AnswerPrompt(target=entry.pane, id=entry.prompt["id"], choices=[str(n) for n in numbers])
-        if text:
+        if text or entry.is_typed:
             request.text = text
         self._begin(entry, "Sending…", request)
 

@@ -9,7 +9,7 @@ from textual.content import Content
 
 from agentwire_tui.protocol.events import Option
 from agentwire_tui.ui import key_tables, views
-from agentwire_tui.ui.formatting import duration, fit, paragraphs, plain
+from agentwire_tui.ui.formatting import duration, fit, paragraphs, plain, visible_line
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.modal import Modal
 from agentwire_tui.ui.popup.form import PromptForm, TabRow
@@ -23,7 +23,16 @@ from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import ChoiceView, RowView
 from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
 
-_KINDS = {"question": "Question", "permission": "Permission", "plan": "Plan", "trust": "Folder trust"}
+_KINDS = {
+    "question": "Question",
+    "permission": "Permission",
+    "plan": "Plan",
+    "trust": "Folder trust",
+    "confirm": "Question",
+    "text": "Question",
+    "secret": "Password",
+    "menu": "Menu",
+}
 _NOT_SENT = "This prompt has closed, so your text was not sent."
 
 
@@ -71,6 +80,7 @@ class Popup(Modal):
 
     def on_mount(self) -> None:
         self.guard.begin()
+        self._prepare_field()
         for view in (self.form.body, self.form.options):
             self.watch(view, "scroll_y", self._title, init=False)
 
@@ -82,9 +92,22 @@ class Popup(Modal):
         """
         return self.form.field.display
 
+    @property
+    def has_begun_text(self) -> bool:
+        """Whether the user is at work in the text field. That of a program's prompt opens by itself."""
+        return self.editing and (not self.entry.is_typed or bool(self.form.field.value))
+
+    def offers(self, action: KeyAction) -> bool:
+        return super().offers(action) or (action.id == "next_prompt" and self.entry.is_typed)
+
+    def close(self) -> None:
+        self._stop_editing()
+        super().close()
+
     def show(self, entry: OpenPrompt) -> None:
         self._stop_editing()
         self.entry, self._labels = entry, _labels(entry)
+        self._prepare_field()
         self.form.body.scroll_to_row(0)
         self.form.options.scroll_to_row(0)
         self.guard.begin()
@@ -98,8 +121,7 @@ class Popup(Modal):
 
     def draw(self, width: int, height: int) -> None:
         entry = self.entry
-        if self.editing:
-            entry.draft.text = self.form.field.value
+        self._keep_draft()
         if self._labels != _labels(entry):
             self._labels = _labels(entry)
             if not self.editing:
@@ -107,7 +129,7 @@ class Popup(Modal):
         guarded = self._watch_guard()
         self.set_class(guarded, "-guarded")
         self.form.set_class(guarded or entry.closed or bool(entry.progress), "-inert")
-        problem = _NOT_SENT if entry.closed and self.editing and not entry.progress else entry.problem
+        problem = _NOT_SENT if entry.closed and self.has_begun_text and not entry.progress else entry.problem
         status = paragraphs(f"✗ {problem}", width - 2, "$error") if problem else []
         self._status.display = bool(status)
         self._status.styles.height = status_height = min(len(status), max(1, height // 3))
@@ -158,16 +180,23 @@ class Popup(Modal):
 
     def _hints(self) -> list[Hint]:
         prompt, hint = self.entry.prompt, self.hint
+        if self.editing and self.entry.closed:
+            return [hint("back", "close")]
+        if not prompt["options"] and self.entry.is_from_program:
+            hints = [hint("confirm" if self.entry.is_typed else "jump", essential=True)]
+            hints += [hint("page_up")] if self.form.body_scrolls else []
+            hints += [hint("next_prompt")] if len(self.state.prompts) > 1 else []
+            return [*hints, hint("back", essential=True)]
         if self.editing:
-            if self.entry.closed:
-                return [hint("back", "close")]
             return [hint("confirm"), hint("back", "back to the options")]
         last = min(9, max((option["number"] for option in prompt["options"]), default=1))
         hints = [
             hint("pick", "tick" if prompt["multi"] else "", f"1-{last}" if last > 1 else "1", essential=True)
         ]
         hints += [hint("confirm", essential=True)] if prompt["multi"] else []
-        hints += [hint("page_down")] if self.form.body_scrolls else []
+        hints += (
+            [hint("page_up" if self.entry.is_from_program else "page_down")] if self.form.body_scrolls else []
+        )
         hints += [hint("next_tab", key="←→")] if prompt["tabs"] else []
         hints += [hint("next_prompt")] if len(self.state.prompts) > 1 else []
         enter = hint("confirm") if self.has_attention else self.move_hint("choose")
@@ -176,8 +205,7 @@ class Popup(Modal):
 
     async def perform(self, action: KeyAction, key: str = "") -> None:
         entry = self.entry
-        if self.editing:
-            entry.draft.text = self.form.field.value
+        self._keep_draft()
         if action.id in ("page_up", "page_down"):
             (self.form.body if self.form.body_scrolls else self.form.options).move(action.id)
             entry.draft.cursor = self.form.options.cursor
@@ -185,7 +213,8 @@ class Popup(Modal):
             if action.id in ("back", "confirm"):
                 self._host.move_on()
         elif action.id == "back":
-            self._stop_editing() if self.editing and not entry.progress else self._host.put_off()
+            has_options_behind = self.editing and not (entry.progress or entry.is_typed)
+            self._stop_editing() if has_options_behind else self._host.put_off()
         elif not (entry.closed or entry.progress):
             entry.problem = self._objection(action, key)
             if not entry.problem:
@@ -194,6 +223,14 @@ class Popup(Modal):
 
     def _objection(self, action: KeyAction, key: str) -> str:
         """Says why a key may not answer yet: it also means something on the dashboard."""
+        if self.entry.is_typed:
+            if action.id != "confirm" or self.has_attention or self.form.field.value:
+                return ""
+            self.has_attention = True
+            answer = "the default" if self.entry.prompt.get("default") else "an empty answer"
+            return (
+                f"Nothing was sent. Press {key_tables.key_name('confirm', self.ACTIONS)} again for {answer}."
+            )
         is_shared_digit = action.id == "pick" and any(each.has_key(key) for each in views.OF_DASHBOARD)
         if self.has_attention or not (action.id == "confirm" or is_shared_digit):
             return ""
@@ -253,7 +290,9 @@ class Popup(Modal):
     def _confirm(self) -> None:
         entry, choice = self.entry, self._current
         wants_text = isinstance(choice, dict) and choice["free_text"]
-        if choice == "more":
+        if entry.is_typed:
+            self._send_field()
+        elif choice == "more":
             self._requests.reveal(entry)
         elif wants_text and not self.editing and not (entry.prompt["multi"] and entry.draft.text.strip()):
             self._edit()
@@ -265,6 +304,13 @@ class Popup(Modal):
             self._send(
                 [choice] if not wants_text or entry.draft.text.strip() else [], "Type your answer first."
             )
+
+    def _send_field(self) -> None:
+        field = self.form.field
+        self.has_attention = True
+        self._requests.answer(self.entry, [], field.value)
+        if field.password:
+            field.value = ""
 
     def _send(self, picked: list[Option], if_none: str) -> None:
         if not picked:
@@ -285,6 +331,20 @@ class Popup(Modal):
         self.services.go_to_pane(self.entry.pane)
         self._host.put_off()
 
+    def _prepare_field(self) -> None:
+        """Makes the text field fit the prompt, and opens it if there is nothing to choose."""
+        field, prompt = self.form.field, self.entry.prompt
+        field.password = prompt["kind"] == "secret"
+        default = visible_line(prompt.get("default", "")) if self.entry.is_typed else ""
+        field.placeholder = "Hidden, and never stored" if field.password else default or "Your answer"
+        if self.entry.is_typed:
+            self._edit()
+
+    def _keep_draft(self) -> None:
+        """Keeps the text for when the prompt is shown again, unless it is a password."""
+        if self.editing and not self.form.field.password:
+            self.entry.draft.text = self.form.field.value
+
     def _edit(self) -> None:
         field = self.form.field
         field.value = self.entry.draft.text
@@ -294,7 +354,8 @@ class Popup(Modal):
 
     def _stop_editing(self) -> None:
         if self.editing:
-            self.entry.draft.text = self.form.field.value
+            self._keep_draft()
+            self.form.field.value = ""
             self.set_focus(None)
             # Or a terminal that regains the focus would hand it to the hidden field.
             self.form.field.display = self.form.field.can_focus = False

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from agentwire_tui.protocol.events import Prompt
+from agentwire_tui.protocol.events import PROGRAM_PROMPT_KINDS, Prompt
 
 
 @dataclass
@@ -31,6 +31,16 @@ class OpenPrompt:
     def pane(self) -> str:
         return self.prompt["pane"]
 
+    @property
+    def is_from_program(self) -> bool:
+        """Whether an ordinary program asks, and not an agent."""
+        return self.prompt["kind"] in PROGRAM_PROMPT_KINDS
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether it has a text field in place of options."""
+        return self.prompt["kind"] in ("text", "secret") and not self.prompt.get("echoes")
+
 
 class PromptQueue:
     """The open prompts, at most one for each pane."""
@@ -53,7 +63,7 @@ class PromptQueue:
         pane = prompt["pane"]
         if earlier := self.of(pane):
             self.close(pane, earlier.prompt["id"])
-        draft = AnswerDraft(_ticked(prompt))
+        draft = AnswerDraft(_ticked(prompt), cursor=_default_index(prompt))
         if prompt["tabs"]:
             draft = self._tab_drafts.setdefault(pane, {}).setdefault(prompt["id"], draft)
         self._by_pane[pane] = OpenPrompt(prompt, since, draft)
@@ -76,6 +86,11 @@ class PromptQueue:
     def close_all(self) -> None:
         for entry in self.in_order():
             self.close(entry.pane, entry.prompt["id"])
+
+
+def _default_index(prompt: Prompt) -> int:
+    labels = [option["label"] for option in prompt["options"]]
+    return labels.index(prompt["default"]) if prompt.get("default") in labels else 0
 
 
 def _ticked(prompt: Prompt) -> set[int]:

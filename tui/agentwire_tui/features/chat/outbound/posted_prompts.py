@@ -195,7 +195,8 @@ class PostedPrompts:
         showing: dict[_PromptKey, tuple[WatchedPane, Prompt | Plan]] = {
             _PromptKey(pane.output.recording, prompt["id"], pane.prompt.serial): (pane, prompt)
             for pane in panes.values()
-            if (prompt := pane.prompt.event)
+            # A message about a password would invite it into the chat.
+            if (prompt := pane.prompt.event) and prompt["kind"] != "secret"
         }
         for plan in self._plans.offers.values():
             if pane := panes.get(plan["pane"]):
@@ -277,6 +278,7 @@ class PostedPrompts:
             advice = "Replies are not being read, so answer at the desk."
         elif not message.buttons:
             what = "a number" if posted.subject["type"] == "prompt" else "any changes"
+            what = "your answer" if posted.subject.get("kind") == "text" else what
             tag = posted.pane_ref.label if posted.pane.status.agent else posted.pane.listed.label
             advice = f"Reply with [{tag}] and {what}."
         else:
