@@ -19,7 +19,6 @@ def turn_entry(pane: WatchedPane, time: float, summary: str, reply: str = "", as
         session=pane.listed.session,
         label=pane.listed.label,
         name=pane.listed.name,
-        name=pane.listed.name,
         recording=pane.output.recording,
         agent=pane.status.agent,
         summary=one_line(summary, _LONGEST_SUMMARY),
