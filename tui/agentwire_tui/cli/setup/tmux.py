@@ -53,7 +53,7 @@ def _lines(command: str, popup: str, sidebar: str) -> str:
     segment = _quoted(f"##({command} status) #{{status-right}}")
     longer = _quoted(f"#{{e|+:#{{status-right-length}},{_SEGMENT_COLUMNS}}}")
     return (
-        f"bind-key -N '{_POPUP_NOTE}' {popup} display-popup -EE -w 90% -h 90% {_quoted(f'exec {command}')}\n"
+        f"bind-key -N '{_POPUP_NOTE}' {popup} display-popup -EE -w 95% -h 90% {_quoted(f'exec {command}')}\n"
         f"bind-key -N '{_SIDEBAR_NOTE}' {sidebar} if-shell -F {find_sidebar} {{\n"
         f"  run-shell -C {close}\n"
         "} {\n"
