@@ -1,6 +1,5 @@
 """Waits for the reply of the turn that one message starts, and never takes another turn's for it."""
 
-import time
 from collections.abc import Sequence
 
 from agentwire_tui.engine.panes.pane import WatchedPane
@@ -10,10 +9,8 @@ from agentwire_tui.features.scripting.turn_history import TurnHistory
 from agentwire_tui.features.scripting.wait import Verdict, Wait
 from agentwire_tui.features.session_files.conversation import SessionTurn
 from agentwire_tui.features.session_files.feature import SessionFilesFeature
-from agentwire_tui.text.line_key import line_key
-from agentwire_tui.text.redact.lines import redact
+from agentwire_tui.features.turns.merger import SeenMessage
 
-_CLOCK_SECONDS = 0.01  # by which a file's times are rounded
 _ONLY_SHOWN = "this is only what the pane showed, as the agent has no session file that can be read"
 
 
@@ -25,68 +22,52 @@ class ReplyWait(Wait):
     ) -> None:
         super().__init__(pane)
         self._queued, self._turns, self._session_files = queued, turns, session_files
-        self._key = line_key(queued.message.shown_text)
         self._written: SessionTurn | None = None  # the message's turn in the session file
 
     async def check(self) -> Verdict:
         message, pane = self._queued.message, self.pane
-        if message.verdict.status != "delivered":
-            reason = f": {message.verdict.reason}" if message.verdict.reason else ""
+        status, reason = message.verdict.status, message.verdict.reason
+        if status != "delivered":
             if message.finished:
-                return Verdict("failed", f"the message is {message.verdict.status}{reason}")
-            return Verdict(
-                "waiting",
-                f"message {message.id} to go to {self.name}; it is {message.verdict.status}{reason}",
-            )
-        typed_at = self._turns.typed_at(self._queued)
+                return Verdict("failed", f"the message is {status}" + (f": {reason}" if reason else ""))
+            return self._waiting(f"message {message.id} is {status}: {reason}" if reason else "")
         is_at_rest = self._turns.is_at_rest(pane, self._queued)
-        has_ended = self.how_it_ended() or (not pane.status.agent and pane.screen_state.exited)
-        written = await self._session_files.recent_turns(pane, catch_up=is_at_rest)
-        verdict = self._verdict_of_file(written, typed_at, is_at_rest)
-        if self._written is None or is_at_rest or has_ended:
-            verdict = verdict or self._verdict_of_pane(typed_at)
+        ending = self.how_it_ended() or self.how_agent_left(message.agent)
+        is_over = is_at_rest or ending is not None
+        verdict = self._verdict_of_file(
+            await self._session_files.recent_turns(pane, catch_up=is_over), is_over
+        )
+        if self._written is None or is_over:
+            verdict = verdict or self._verdict_of_pane()
         if verdict:
             return verdict
-        if has_ended:
-            return Verdict(
-                "failed", f"{self.how_it_ended() or f'{message.agent} has exited'} before it replied"
-            )
-        if is_at_rest:
-            return self._no_reply()
-        return Verdict("waiting", f"the reply; {self.what_it_does()}")
+        if is_over:
+            return Verdict("failed", f"{ending} before it replied") if ending else self._no_reply()
+        return self._waiting("" if self.state in ("idle", "working") else self.what_it_does())
 
-    def _verdict_of_file(
-        self, turns: Sequence[SessionTurn], typed_at: float, is_at_rest: bool
-    ) -> Verdict | None:
-        later = [turn for turn in turns if turn.asked_at >= typed_at - _CLOCK_SECONDS]
-        turn = self._written = self._written or next(filter(self._has_message, later), None)
-        if turn is None:
-            return None
-        for following in (each for each in later if each.asked_at > turn.asked_at):
-            if turn.parts or turn.is_cut or turn.hit_limit or not following.joins_turn:
-                break
-            turn = self._written = following
-        else:
-            if not is_at_rest:
+    def _waiting(self, hindrance: str) -> Verdict:
+        return Verdict("waiting", f"the reply of {self.name}" + (f"; {hindrance}" if hindrance else ""))
+
+    def _verdict_of_file(self, turns: Sequence[SessionTurn], is_over: bool) -> Verdict | None:
+        if self._written is None:
+            place = self._turns.find_message(self._queued, [SeenMessage(t.asked_at, t.prompt) for t in turns])
+            if place is None:
                 return None
-        if turn.is_answered:
-            return Verdict("done", text=reply_in_file(turn)["text"])
-        return None if is_at_rest and turn is turns[-1] and not turn.is_cut else self._no_reply()
+            self._written = turns[place]
+        turn = self._written
+        for following in [each for each in turns if each.asked_at > turn.asked_at]:
+            if turn.parts or turn.is_cut or turn.hit_limit or not following.joins_turn:
+                return _done(turn) if turn.is_answered else self._no_reply()
+            turn = self._written = following  # one reply answers both
+        if is_over and turn.is_answered:
+            return _done(turn)
+        return self._no_reply() if is_over and (turn.is_cut or turn.hit_limit) else None
 
-    def _has_message(self, turn: SessionTurn) -> bool:
-        """Whether the turn is the message's. An agent may add to the text, as for a file that it names."""
-        return self._key in line_key(redact(turn.prompt))
-
-    def _verdict_of_pane(self, typed_at: float) -> Verdict | None:
-        turn = self._turns.first_turn_after(self.pane, typed_at)
-        until = (turn["began"] or turn["time"]) if turn else time.time()
-        if self._turns.messages_shown(self.pane, typed_at, until) > 1:
-            if turn or not self._turns.is_reporting(self.pane):
-                return Verdict(
-                    "failed", f"{self.name} has taken another message before it replied to this one"
-                )
-        elif turn:
+    def _verdict_of_pane(self) -> Verdict | None:
+        if turn := self._turns.turn_of(self.pane, self._queued):
             return Verdict("done", "" if turn["whole"] else _ONLY_SHOWN, turn["reply"])
+        if self._turns.is_overtaken(self.pane, self._queued) and not self._turns.is_reporting(self.pane):
+            return Verdict("failed", f"{self.name} has taken another message before it replied to this one")
         return None
 
     def _no_reply(self) -> Verdict:
@@ -96,3 +77,7 @@ class ReplyWait(Wait):
         return Verdict(
             "failed", f"{self.name} gave no reply: it was interrupted, met an error, or started no turn"
         )
+
+
+def _done(turn: SessionTurn) -> Verdict:
+    return Verdict("done", text=reply_in_file(turn)["text"])

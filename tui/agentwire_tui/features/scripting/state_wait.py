@@ -28,7 +28,7 @@ class StateWait(Wait):
 
     async def check(self) -> Verdict:
         self._agent = self.pane.status.agent or self._agent
-        ending = self.how_it_ended() or self._how_agent_left()
+        ending = self.how_it_ended() or self.how_agent_left(self._agent)
         if self._goal == "exit":
             has_exited = ending or await self._is_back_at_shell()
             program, prompt = self._agent or self.pane.listed.command, self.pane.prompt.event
@@ -80,12 +80,6 @@ class StateWait(Wait):
                 return f"message {queued.message.id} to {self.name} is {verdict.status}: {verdict.reason}"
         facts = self.pane.session_facts
         return f"{self.name} {facts.limit_in_words}" if facts.limited else ""
-
-    def _how_agent_left(self) -> str | None:
-        """Says that the agent has exited, if it has. An editor that it has opened is no sign of that."""
-        pane = self.pane
-        has_left = not pane.status.agent and (pane.screen_state.exited or pane.listed.command in SHELLS)
-        return f"{self._agent} has exited in {self.name}" if self._agent and has_left else None
 
     async def _is_back_at_shell(self) -> bool:
         """Whether the program that a shell ran has ended."""

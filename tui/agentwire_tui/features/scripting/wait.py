@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from agentwire_tui.delivery.programs import SHELLS
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.protocol.scripting import WaitStatus
 from agentwire_tui.text.controls import one_line
@@ -42,6 +43,12 @@ class Wait:
         """Says that the pane has closed or died, if it has."""
         endings = {"gone": f"{self.name} has closed", "dead": f"the program in {self.name} has exited"}
         return endings.get(self.state)
+
+    def how_agent_left(self, agent: str | None) -> str | None:
+        """Says that this agent has exited, if it has. An editor that it has opened is no sign of that."""
+        pane = self.pane
+        has_left = not pane.status.agent and (pane.screen_state.exited or pane.listed.command in SHELLS)
+        return f"{agent} has exited in {self.name}" if agent and has_left else None
 
     def what_it_does(self) -> str:
         """Says what the pane is doing, with the question if it asks one."""

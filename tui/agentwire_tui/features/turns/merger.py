@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 from weakref import WeakKeyDictionary, WeakSet
 
 from agentwire_tui.delivery.screen_check import NotTyped
@@ -32,6 +33,13 @@ _MOST_RECENT = 50
 _REPORT_SECONDS = 5.0  # from the end of a turn to its event, with all of the waits above
 
 
+class SeenMessage(NamedTuple):
+    """A message to an agent, whoever typed it."""
+
+    time: float  # when it first showed, which is the `began` of its turn
+    text: str  # only its start, if it is from the screen
+
+
 @dataclass(eq=False)
 class _RecentTurn:
     """A turn that one source has told of, and another still may."""
@@ -52,8 +60,8 @@ class _TrackedPane:
     tracker: TurnTracker
     confirming: bool = False
     since: float = field(default_factory=time.monotonic)
-    began: float | None = None  # of the latest turn; a time of day, like the next
-    message_times: deque[float] = field(default_factory=lambda: deque(maxlen=_MOST_RECENT))
+    began: float | None = None  # of the latest turn, as a time of day
+    messages: deque[SeenMessage] = field(default_factory=lambda: deque(maxlen=_MOST_RECENT))
 
 
 class TurnMerger:
@@ -89,7 +97,7 @@ class TurnMerger:
         self._on_turn_ended(pane, tracked, tracker.observe(frame, time.monotonic()))
         if tracker.messages_seen > messages_seen:
             tracked.began = time.time()
-            tracked.message_times.append(tracked.began)
+            tracked.messages.append(SeenMessage(tracked.began, tracker.prompt))
         elif tracker.in_turn and not was_in_turn:
             tracked.began = time.time()
         if tracker.resting and not tracked.confirming:
@@ -100,9 +108,9 @@ class TurnMerger:
         """Whether the pane has shown the start of a turn, and not yet its end."""
         return pane in self._tracked and self._tracked[pane].tracker.in_turn
 
-    def message_times(self, pane: WatchedPane) -> Sequence[float]:
-        """Returns when the pane first showed each of the user's latest messages."""
-        return self._tracked[pane].message_times if pane in self._tracked else ()
+    def messages_seen(self, pane: WatchedPane) -> Sequence[SeenMessage]:
+        """Returns the latest messages that the agent has shown, oldest first."""
+        return self._tracked[pane].messages if pane in self._tracked else ()
 
     def is_reporting(self, pane: WatchedPane) -> bool:
         """Whether a turn seems to have ended in the pane, and its event is still to come."""

@@ -83,6 +83,11 @@ class TurnTracker:
         return self._worked or self._prompt is not None
 
     @property
+    def prompt(self) -> str:
+        """The first line of the message that began the current turn, if that was seen."""
+        return self._prompt or ""
+
+    @property
     def resting(self) -> bool:
         return self._idle_screen is not None and self._state == "idle"
 
@@ -154,7 +159,7 @@ def last_turn_in(frame: Frame) -> TurnEnd | None:
     screen_state, profile = frame.screen_state, frame.screen_state.profile
     if profile is None or screen_state.state != "idle" or screen_state.scrolled:
         return None
-    asked, answer = _VisibleConversation(frame.screen, screen_state, profile).last_exchange()
+    asked, answer, _ = _VisibleConversation(frame.screen, screen_state, profile).last_exchange()
     is_greeting = not asked and profile.hints.banner.search("\n".join(frame.screen.rows))
     if is_greeting or profile.sending.command.search(asked) or not _is_complete(answer, profile):
         return None
