@@ -34,7 +34,7 @@ async def test_panes_of_one_session_with_a_long_name_can_be_told_apart():
     name = "a-rather-long-session-name"
     panes = [{**pane(name, n), "label": f"{name}:{n}.0", "name": f"{name}:{n}"} for n in (1, 2)]
     async with dashboard(*panes, size=(80, 24)) as ui:
-        await ui.sees("…e:1 claude", "…e:2 claude")
+        await ui.sees("…e:1 idle", "…e:2 idle")
 
 
 async def test_an_interrupt_needs_a_yes():

@@ -101,7 +101,8 @@ class PaneList(KeyedList):
             gaps = [0] * len(gaps)
         starts = accumulate((count + gap for count, gap in zip(counts, gaps, strict=False)), initial=0)
         self._extents = [range(start, start + count) for start, count in zip(starts, counts, strict=True)]
-        name_width = min(max(cell_len(pane["name"]) for pane in panes), max(6, width - STATUS_WIDTH - 10))
+        column = max(6, min(width // 3, width - STATUS_WIDTH - 10))
+        name_width = max((cells for pane in panes if (cells := cell_len(pane["name"])) <= column), default=6)
         if self._pane_rows is None or self._pane_rows.shape != (width, name_width, detail):
             self._pane_rows = PaneRows(self._state, width, name_width, detail)
         rows = self._pane_rows

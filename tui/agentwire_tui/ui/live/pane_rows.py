@@ -16,7 +16,7 @@ from agentwire_tui.ui.theme import FAINT, MUTED
 from agentwire_tui.ui.widgets.pane_marks import pane_state_mark
 
 STATUS_WIDTH = 8
-_LEAST_FOLDER_WIDTH = 12
+_LEAST_NAME_WIDTH, _LEAST_FOLDER_WIDTH = 6, 12
 _LONGEST_SUBJECT = 400
 _MOST_KEPT = 256
 _POLITE_START = re.compile(r"^(Do you want|Would you like) to ")
@@ -90,22 +90,30 @@ class PaneRows:
             status = self._sparkline(pane)
         is_quiet = pane["muted"] or pane["watching"] == "ignored"
         name = plain(pane["name"], MUTED if is_quiet else "bold" if pane["agent"] else "")
-        left = Content.assemble((glyph, style), " ", fit_name(name, self._name_width), " ")
-        room = self._width - left.cell_length - status.cell_length - 1
-        return spread(left + self._beside_name(pane, room, alone), status, self._width)
+        marks = self._marks(pane)
+        room = self._width - status.cell_length - 3
+        # A long name goes past its column, and leaves room only for the marks.
+        longest = max(_LEAST_NAME_WIDTH, room - (marks.cell_length + 1 if marks else 0))
+        name = fit_name(name, max(self._name_width, min(name.cell_length, longest)))
+        beside = self._beside_name(pane, marks, room - name.cell_length - 1, alone)
+        left = Content.assemble((glyph, style), " ", name, " " if beside else "", beside)
+        return spread(left, status, self._width)
 
-    def _beside_name(self, pane: Pane, room: int, alone: bool) -> Content:
+    def _marks(self, pane: Pane) -> Content:
+        state = self._state
+        added = [plain(mark.text, mark.style) for mark in state.pane_marks.get(pane["pane"], {}).values()]
+        return Content(" ").join(filter(None, [_message_marks(state, pane), *added, _watch_marks(pane)]))
+
+    def _beside_name(self, pane: Pane, marks: Content, room: int, alone: bool) -> Content:
         """Returns the program and the marks, and what the pane's other rows would say if it has none."""
         state = self._state
         program = plain(pane["agent"] or pane["command"], "$secondary" if pane["agent"] else MUTED)
-        added = [plain(mark.text, mark.style) for mark in state.pane_marks.get(pane["pane"], {}).values()]
-        marks = Content(" ").join(filter(None, [_message_marks(state, pane), *added, _marks(pane)]))
         entry = state.prompts.of(pane["pane"]) if self._detail < Detail.QUESTION else None
-        if entry or (alone and pane["title"]):
+        if (entry or (alone and pane["title"])) and room - marks.cell_length >= _LEAST_NAME_WIDTH:
             about = plain(_subject(entry.prompt), _ASKED) if entry else plain(pane["title"] or "", MUTED)
             return Content(" ").join(filter(None, [marks, about]))
         both = Content(" ").join(filter(None, [program, marks]))
-        if marks and both.cell_length > room:
+        if both.cell_length > room and (marks or pane["agent"] or room < _LEAST_NAME_WIDTH):
             return marks  # a mark says more than the program's name, which the preview repeats
         if alone and (left := room - both.cell_length - 1) >= _LEAST_FOLDER_WIDTH:
             return both + plain(" " + short_folder(pane["folder"], left), FAINT)
@@ -115,7 +123,7 @@ class PaneRows:
         right = Content()
         if pane["limited"] and (until := pane["limited_until"]):
             right = Content.styled(f"until {_time_of_reset(until, self._state.now())}", "$warning")
-        elif not self._state.needs_user(pane) and (pane["state"] == "working" or not pane["title"]):
+        elif not self._state.needs_user(pane) and not pane["title"]:
             right = self._sparkline(pane)
         room = self._width - right.cell_length - 3
         left = plain(pane["title"], "$foreground 85%") if pane["title"] else _place(pane, room)
@@ -186,7 +194,7 @@ def _coloured_bars(line: str, colour: str) -> Content:
     )
 
 
-def _marks(pane: Pane) -> Content:
+def _watch_marks(pane: Pane) -> Content:
     marks = (["muted"] if pane["muted"] else []) + {"capture": ["slow"], "ignored": ["ignored"]}.get(
         pane["watching"], []
     )
