@@ -1,12 +1,17 @@
+import subprocess
+import sys
+
 import pytest
 
 from agentwire_tui.config.examples import failures
 from agentwire_tui.config.fields import trigger_from_fields
 from agentwire_tui.features.editor.starters import starters
 from agentwire_tui.triggers.answers import matches_whole_command
+from agentwire_tui.triggers.block_search import blocks_in
 from agentwire_tui.triggers.matcher import Matcher
 
 ON_TEXT = [name for name, each in starters().items() if each["group"] != "Answers"]
+ON_LINES = [name for name in ON_TEXT if starters()[name]["fields"].get("mode") != "block"]
 
 
 def trigger_of(name):
@@ -35,15 +40,25 @@ def test_the_starter_that_answers_allows_only_looking():
     )
 
 
+def test_whole_tracebacks_as_python_prints_them():
+    program = "import json\ntry: json.loads('{')\nexcept ValueError: raise KeyboardInterrupt"
+    printed = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    found = blocks_in(Matcher([trigger_of("whole_traceback")], print), printed)
+    errors = [match.named["error"].partition(":")[0] for match in found]
+    assert errors == ["json.decoder.JSONDecodeError", "KeyboardInterrupt"]
+
+
 def test_no_line_fires_two_starters():
-    triggers = [trigger_of(name) for name in ON_TEXT]
+    triggers = [trigger_of(name) for name in ON_LINES]
     matcher = Matcher(triggers, lambda *_: pytest.fail("too slow"))
     for trigger in triggers:
         for line in trigger.examples.match:
             assert [match.trigger.name for match in matcher.find(line)] == [trigger.name]
 
 
-@pytest.mark.parametrize("name", [name for name in ON_TEXT if starters()[name]["group"] != "Waiting for you"])
+@pytest.mark.parametrize(
+    "name", [name for name in ON_LINES if starters()[name]["group"] != "Waiting for you"]
+)
 def test_a_starter_sees_a_tool_that_an_agent_runs(name):
     trigger = trigger_of(name)
     matcher = Matcher([trigger], lambda *_: pytest.fail("too slow"))

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentwire_tui.features.lab.matching import matcher_for
-from agentwire_tui.features.lab.propose import NothingToMatch, propose
+from agentwire_tui.features.lab.propose import NothingToMatch, propose, shown_line
+from agentwire_tui.features.lab.widen import widened
 from agentwire_tui.triggers.model import Trigger
 from agentwire_tui.triggers.templates import FIELDS
 
@@ -91,3 +92,32 @@ def test_a_huge_line_gives_a_short_pattern():
     proposal = propose("word 12 " * 100_000)
     assert len(proposal["pattern"]) < 400
     assert re.search(proposal["pattern"], proposal["line"])
+
+
+@pytest.mark.parametrize(
+    ("lines", "never", "pattern"),
+    [
+        (
+            ["Build failed in 3 steps", "Build failed in 12 steps"],
+            [],
+            r"Build failed in (?P<number>\d+) steps",
+        ),
+        (["job alpha failed: 3", "job beta failed: 4"], [], r"job (?P<word>\w+) failed: (?P<number>\d+)"),
+        (["error: disk is full", "error: no route"], [], r"error: (?P<text>.+)"),
+        (["● deploy of a-b  done", "deploy of c done"], [], r"deploy of (?P<word>\S+)\s+done"),
+        (["the big job crashed", "it crashed"], [], "crashed"),
+        (["build ok", "build ok again"], [], "build ok"),
+        (["out of memory", "disk 3 full"], [], r"out of memory|disk (?:\d+) full"),
+        (["job failed", "job crashed"], ["job passed"], "job failed|job crashed"),
+    ],
+)
+def test_further_lines_widen_a_proposal(lines, never, pattern):
+    assert widened(lines, never) == pattern
+
+
+@settings(max_examples=150)
+@given(st.lists(st.lists(st.sampled_from(PARTS), max_size=8).map("".join), min_size=2, max_size=4))
+def test_a_widened_proposal_matches_each_line(parts):
+    lines = [shown_line(f"failed {each}") for each in parts]
+    matcher = matcher_for(Trigger("t", widened(lines)))
+    assert all(map(matcher.find, lines))

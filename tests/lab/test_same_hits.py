@@ -168,6 +168,38 @@ def test_overwritten_text_cleared_screens_and_closed_panes(product, tmux, open_l
         assert from_lab(lab, name, pane(job.pane)) == essence(watch.of("hit", trigger=name))
 
 
+def test_blocks_and_a_restart(product, tmux, sandbox, open_lab):
+    pattern = r"Traceback .*\n(?: .*\n)+(?P<error>\w+Error.*)"
+    product.configure(crash={"pattern": pattern, "mode": "block", "in": ["output"], "action": "log"})
+    plain, painted = Printer(tmux, "plain"), Printer(tmux, "painted")
+    watch = product.watch()
+    output = "".join(
+        f"Traceback (most recent call last):\n  File a\n    f()\nKeyError: {n}\n\n" for n in "112"
+    )
+    for printer, start in ((plain, ""), (painted, "\x1b[?1049h\x1b[H")):
+        watch.wait_for_pane(printer.pane)
+        printer.print(start + output)
+        watch.wait("hit", 3, trigger="crash", pane=printer.pane)
+        watch.fence(printer)
+        live = essence(watch.of("hit", trigger="crash", pane=printer.pane))
+        assert [named["error"] for _, _, named, _ in live] == ["KeyError: 1", "KeyError: 1", "KeyError: 2"]
+        assert essence(open_lab().all_matches(pane(printer.pane), pattern, mode="block")) == live
+    (sandbox / "out").write_text(output)
+    for source in (["--pane", painted.pane], [str(sandbox / "out")]):
+        printed = product.run("test", pattern, *source, "--block", "--json").stdout
+        assert essence(map(json.loads, printed.splitlines())) == live
+    assert "--block" in product.run("test", pattern, str(sandbox / "out"), status=1).stderr
+
+    product.run("stop")
+    watch = product.watch()
+    for printer in (plain, painted):
+        watch.wait_for_pane(printer.pane)
+        printer.print("Traceback again\n  File b\nOSError: 3\n")
+        watch.wait("hit", trigger="crash", pane=printer.pane)
+        watch.fence(printer)
+    assert watch.texts("crash") == ["Traceback again\n  File b\nOSError: 3"] * 2
+
+
 def test_the_echo_of_a_sent_message_is_no_hit(product, tmux, open_lab):
     configure(product)
     job = tmux.new_session("job", "sed -u 's/.*/got &/'")

@@ -133,6 +133,25 @@ async def test_pinned_lines_are_judged_and_saved(workshop):
     }
 
 
+async def test_a_second_example_widens_the_proposal_and_a_newline_suggests_blocks(workshop):
+    printed(workshop, "job alpha failed\n  why: disk\njob beta failed\n  why: net\n")
+    async with workshop.dashboard() as ui:
+        await ui.sees("1 pane")
+        await ui.press("f")
+        ui.type("job alpha")
+        await ui.sees("1 match")
+        await ui.press("enter", "t")
+        await ui.sees("✓ 1 example")
+        await ui.press("tab", "ctrl+l", "down", "down", "+")
+        await ui.sees(r"job (?P<word>\w+) failed", "2 matches", "✓ 2 examples")
+        await ui.press("tab")
+        ui.type(r"\n.*")
+        await ui.sees("mode: block")
+        await ui.press("tab", "down", "down", "down", "right")
+        await ui.sees("each block of lines", "2 matches", "why: net")
+        await ui.sees_no("mode: block")
+
+
 async def test_a_trigger_from_a_hit_and_from_a_search_result(workshop):
     workshop.product.configure(any="took")
     async with workshop.dashboard() as ui:

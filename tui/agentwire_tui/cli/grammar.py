@@ -104,7 +104,7 @@ def _json(parser: Parser) -> None:
 def _answer(answer: Parser) -> None:
     answer.add_argument("target", metavar="TARGET", help=TARGET_HELP)
     answer.add_argument("choices", metavar="CHOICE", nargs="*", help="an option's number or label")
-    answer.add_argument("--text", help="a free-text answer")
+    answer.add_argument("--text", help="a free-text answer, or with `no` what an agent is to do instead")
     answer.add_argument("--id", help="refuse unless this prompt is still the one showing")
 
 
@@ -193,7 +193,9 @@ def _test(test: Parser) -> None:
     source.add_argument("--pane", metavar="TARGET", help=f"{TARGET_HELP}; it may have closed")
     source.add_argument("--session", metavar="NAME", help="every recording of a session")
     source.add_argument("--all", action="store_true", help="every recording")
-    test.add_argument("--persistent", action="store_true", help="list when each match appears and disappears")
+    mode = test.add_mutually_exclusive_group()
+    mode.add_argument("--block", action="store_true", help="let a match span lines, as mode: block does")
+    mode.add_argument("--persistent", action="store_true", help="list when each match appears and disappears")
     _json(test)
 
 

@@ -24,7 +24,8 @@ from agentwire_tui.features.lab.source_loader import SourceLoader
 from agentwire_tui.features.lab.worker_protocol import UNRECORDED
 from agentwire_tui.protocol.events import Hit
 from agentwire_tui.protocol.lab import SearchSource, SelectSource, SourceKind
-from agentwire_tui.triggers.model import Trigger
+from agentwire_tui.triggers.model import Mode, Trigger
+from agentwire_tui.triggers.syntax import needs_newline, parse
 
 _MATCH_STYLE, _PLAIN = "\x1b[1;31m", "\x1b[0m"
 
@@ -32,13 +33,10 @@ _MATCH_STYLE, _PLAIN = "\x1b[1;31m", "\x1b[0m"
 def run(paths: EnginePaths, arguments: Namespace) -> int:
     if not _is_usable(arguments.pattern):
         return BAD_USAGE
-    trigger = Trigger(
-        "test",
-        arguments.pattern,
-        "persistent" if arguments.persistent else "transient",
-        "both",
-        (LogAction(),),
-    )
+    mode: Mode = "block" if arguments.block else "persistent" if arguments.persistent else "transient"
+    trigger = Trigger("test", arguments.pattern, mode, "both", (LogAction(),))
+    if mode == "transient" and needs_newline(parse(arguments.pattern).nodes):
+        complain("the pattern has \\n, which no single line holds; add --block to match several")
     if arguments.file is None:
         hits = _in_recordings(trigger, paths, arguments)
     else:

@@ -13,7 +13,7 @@ from agentwire_tui.triggers.answers import is_bare_answer
 from agentwire_tui.triggers.keys import CAUSES, PLACE_KEYS, TRIGGER_KEYS
 from agentwire_tui.triggers.model import EVENTS, MODES, PROMPT_KINDS, Examples, Trigger
 from agentwire_tui.triggers.pane_identity import folder_globs
-from agentwire_tui.triggers.syntax import BadPattern, parse
+from agentwire_tui.triggers.syntax import BadPattern, needs_newline, parse
 from agentwire_tui.triggers.text_origin import LINE_KINDS
 
 MOST_EXAMPLES = 200
@@ -232,6 +232,8 @@ def _check_whole(parsed: ParsedTrigger, reader: ActionReader) -> None:
         reader.note(
             location, "pattern ends with a line break, which no line holds; in YAML, use |- instead of |"
         )
+    elif mode == "transient" and needs_newline(parse(pattern).nodes):
+        reader.note(location, "pattern has \\n, which no single line holds; use mode: block to match several")
     if parsed.get("on", "appear") != "appear":
         reader.note(parsed.values["on"].location, "on has no effect without mode: persistent")
 

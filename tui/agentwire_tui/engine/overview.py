@@ -14,7 +14,7 @@ def build_overview(context: EngineContext, features: Iterable[Feature]) -> Overv
         TriggerSummary(
             name=trigger.name,
             pattern=trigger.pattern,
-            mode="persistent" if trigger.persistent else "transient",
+            mode=trigger.mode,
             actions=[action.kind for action in trigger.actions],
             enabled=trigger.enabled,
             muted=("trigger", trigger.name) in context.hits.mutes,

@@ -5,13 +5,14 @@ A client has one search at a time, and only that client gets its events. Matches
 search that was replaced.
 """
 
+from collections.abc import Sequence
 from typing import Literal, NotRequired, TypedDict
 
 from agentwire_tui.protocol.editing import Fields
 from agentwire_tui.protocol.request import Request
 
 SourceKind = Literal["all", "session", "pane", "recording", "file"]
-WarningKind = Literal["slow", "empty", "broad", "template", "field", "source"]
+WarningKind = Literal["slow", "empty", "broad", "mode", "template", "field", "source"]
 SearchState = Literal["loading", "searching", "done", "timed_out", "failed"]
 
 PAGE_MATCHES = 50  # the default `count`
@@ -210,6 +211,8 @@ class ProposePattern(Request[Proposal], name="lab_propose"):
     """Proposes a pattern that matches a line, and a name for its trigger."""
 
     line: str
+    also: Sequence[str] = ()  # up to 200 further lines, which it is widened to match
+    never: Sequence[str] = ()  # up to 200 lines that widening should not bring in
 
 
 class CloseSearch(Request[None], name="lab_close"):

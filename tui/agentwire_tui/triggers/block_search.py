@@ -69,7 +69,7 @@ class BlockSearch:
     def update(
         self, pattern: TimedPattern, clue: LineFinder, text: BlockText, repeats: Repeats, deadline: float
     ) -> list[Block]:
-        """Returns the matches that fire after the text's changes. One that has grown waits until `deadline`."""
+        """Returns the matches that fire after the text's changes. One that grew waits until `deadline`."""
         changed = text.end_row if text.changed_row is None else text.changed_row
         while self.has_match_from(changed):
             self._ends.pop()

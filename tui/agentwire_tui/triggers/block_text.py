@@ -1,4 +1,4 @@
-"""Holds the last lines of a pane, or of a text in a session file, as the one text that block triggers search."""
+"""Holds the last lines of a pane, or of a text in a session file, as one text for block triggers."""
 
 from collections.abc import Iterator, Sequence
 from copy import copy

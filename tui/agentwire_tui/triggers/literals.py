@@ -132,7 +132,7 @@ def clues_of(pattern: str, multiline: bool) -> Clues:
 
 @lru_cache(maxsize=256)
 def one_line_clue_of(pattern: str) -> Clues:
-    """Returns a clue that lies within one line of each match, so that only new lines need be searched for it."""
+    """Returns a clue that lies within one line of each match, so only new lines need searching."""
     rarest = _Outline(multiline=True, cuts_at_newlines=True).add(parse(pattern).nodes).rarest()
     return Clues((rarest.source,), rarest.source) if rarest.bits > 0 else Clues((), "")
 

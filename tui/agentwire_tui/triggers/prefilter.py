@@ -16,6 +16,7 @@ from agentwire_tui.triggers.literals import ASCII_TWINS, clues_of, one_line_clue
 SET_MEMORY = 32 << 20  # a ceiling: RE2 builds states as the text calls for them
 # A Set tells what matched but not where, so each candidate reads its chunk again: keep chunks small.
 CHUNK_BYTES = 4096
+_FEW_PATTERNS = 3
 
 
 def searchable(text: str) -> bytes:
@@ -85,6 +86,12 @@ class Prefilter:
         present = set(found)
         likely = [index for clue in found for index, needs in self._filed[clue] if needs <= present]
         return sorted(likely + self._clueless)
+
+    def located(self, data: bytes) -> list[int]:
+        """Does what `candidates` does. For a few patterns it is faster, as a Set reads every byte."""
+        if len(self._clues) > _FEW_PATTERNS:
+            return self.candidates(data)
+        return [index for index in range(len(self._clues)) if self.finder(index).first(data) >= 0]
 
     def finder(self, index: int) -> LineFinder:
         if index not in self._finders:

@@ -86,6 +86,7 @@ class Backreference:
 
 Node = Chars | AnchorNode | Repeat | Group | Branch | Look | Backreference
 Nodes = tuple[Node, ...]
+_NEWLINE = Chars(((10, 10),))
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,25 @@ def children(node: Node) -> tuple[Nodes, ...]:
     if isinstance(node, Branch):
         return node.choices
     return (node.body,) if isinstance(node, Repeat | Group | Look) else ()
+
+
+def mentions_newline(nodes: Nodes) -> bool:
+    """Whether the pattern has a `\\n` of its own, which is more than a set that includes one."""
+    return any(node == _NEWLINE or any(map(mentions_newline, children(node))) for node in nodes)
+
+
+def needs_newline(nodes: Nodes) -> bool:
+    """Whether it is plain that no single line can match."""
+    return any(map(_needs_newline, nodes))
+
+
+def _needs_newline(node: Node) -> bool:
+    match node:
+        case Repeat(least=0) | Look(negated=True):
+            return False
+        case Repeat() | Group() | Look() | Branch():
+            return all(map(needs_newline, children(node)))
+    return node == _NEWLINE
 
 
 def ignores_other_lines(nodes: Nodes) -> bool:

@@ -9,6 +9,7 @@ from agentwire_tui.features.automation.dispatcher import Dispatcher
 from agentwire_tui.features.automation.timers import NO_PANE
 from agentwire_tui.protocol.automation import TrialOutcome
 from agentwire_tui.triggers.answers import matches_whole_command
+from agentwire_tui.triggers.block_search import blocks_in
 from agentwire_tui.triggers.event_match import match_for_event
 from agentwire_tui.triggers.matcher import Matcher, to_match
 from agentwire_tui.triggers.model import Match, Trigger
@@ -40,7 +41,9 @@ def _match(trigger: Trigger, line: str, label: str) -> Match:
     if not trigger.pattern:
         return match_for_event(trigger, label, line)
     matcher = Matcher([trigger], lambda *_: None)
-    matches = _in_window(matcher, line) if trigger.persistent else matcher.find(line)
+    matches = (
+        _in_window(matcher, line) if trigger.persistent else matcher.find(line) or blocks_in(matcher, line)
+    )
     if not matches:
         raise Refused("the pattern does not match this line")
     return matches[0]

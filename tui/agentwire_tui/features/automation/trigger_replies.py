@@ -18,6 +18,7 @@ from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.text.screen import squeeze
 from agentwire_tui.tmux.listing import ListedPane
 from agentwire_tui.triggers.answers import matches_whole_command
+from agentwire_tui.triggers.block_search import blocks_in
 from agentwire_tui.triggers.matcher import Matcher
 from agentwire_tui.triggers.model import Match, Trigger
 
@@ -122,7 +123,7 @@ def matched_dialog(
     # An agent prints a command and then asks about it, and only the first of the two fires.
     return any(
         again.trigger.name == match.trigger.name and squeeze(again.text) == squeeze(match.text)
-        for again in matcher.find(block)
+        for again in (*matcher.find(block), *blocks_in(matcher, block))
     )
 
 

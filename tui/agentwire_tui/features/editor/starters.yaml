@@ -115,6 +115,19 @@ Crashes:
         - 'Traceback (most recent call last):'
       no_match:
         - 'test_x.py:2: AssertionError'
+  whole_traceback:
+    description: Each whole Python traceback, with its error
+    mode: block
+    pattern: 'Traceback \(most recent call last\):\n(?: .*\n)+(?P<error>[^\W\d][\w.<>]*(?::.*)?)$'
+    action: notify
+    title: Python traceback
+    body: '{error}'
+    examples:
+      match:
+        - "Traceback (most recent call last):\n  File \"app.py\", line 1, in <module>\n    1 / 0\nZeroDivisionError: division by zero"
+        - "Traceback (most recent call last):\n  File \"<string>\", line 1, in <module>\nKeyboardInterrupt"
+      no_match:
+        - "Traceback (most recent call last):\n  File \"app.py\", line 1, in <module>"
   uncaught_exception:
     description: An uncaught exception in Node or Java
     pattern: '^\W*(?:Exception in thread "[^"]+" |(?=(?:Type|Reference|Range)Error: Cannot |ReferenceError: ))(?P<message>.+)'

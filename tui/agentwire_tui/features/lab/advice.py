@@ -8,7 +8,7 @@ from agentwire_tui.features.lab.document import Section, lines_of
 from agentwire_tui.features.lab.pattern_analysis import can_be_empty, has_nested_repeat, starts_with_anything
 from agentwire_tui.protocol.lab import ExampleVerdict, LabWarning
 from agentwire_tui.triggers.model import Examples, Trigger
-from agentwire_tui.triggers.syntax import parse
+from agentwire_tui.triggers.syntax import mentions_newline, needs_newline, parse
 from agentwire_tui.triggers.timed import TimedPattern
 
 _SAMPLE_SECTIONS = 4
@@ -41,6 +41,12 @@ def syntax_warnings(trigger: Trigger) -> Iterator[LabWarning]:
     if can_be_empty(nodes):
         outcome = "so it may appear at once and stay" if trigger.persistent else "which is never a hit"
         yield LabWarning(kind="empty", message=f"It can match the empty string, {outcome}.")
+    if trigger.persistent and mentions_newline(nodes) and not trigger.pops_up:
+        message = "It fires once while any match is in view. With mode: block, it fires for each match."
+        yield LabWarning(kind="mode", message=message)
+    # The config's reader has warned of a pattern that can never match.
+    elif trigger.mode == "transient" and mentions_newline(nodes) and not needs_newline(nodes):
+        yield LabWarning(kind="mode", message="No single line holds \\n. Use mode: block to match several.")
     if has_nested_repeat(nodes):
         yield LabWarning(kind="slow", message="A repeat inside a repeat, as in (a+)+, can be very slow.")
     elif starts_with_anything(nodes):

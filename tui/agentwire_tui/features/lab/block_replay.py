@@ -1,4 +1,4 @@
-"""Gives a recording's lines and notes to the live engine's `BlockWatch`, in the order in which it got them."""
+"""Gives a recording's lines and notes to the live engine's `BlockWatch`, in their original order."""
 
 from functools import partial
 from itertools import groupby

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
 from agentwire_tui.base.errors import Refused
+from agentwire_tui.config.read_trigger import MOST_EXAMPLES
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.automation.feature import AutomationFeature
@@ -37,6 +38,7 @@ from agentwire_tui.protocol.lab import (
 )
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
+from agentwire_tui.triggers.syntax import BadPattern
 
 UNUSED_SECONDS = 60.0
 _MOST_LINES_AROUND = 1000
@@ -130,11 +132,22 @@ class LabFeature(Feature):
 
     async def _propose_pattern(self, request: ProposePattern) -> Proposal:
         from agentwire_tui.features.lab.propose import NothingToMatch, propose
+        from agentwire_tui.features.lab.widen import widened
 
+        for lines in (request.also, request.never):
+            if len(lines) > MOST_EXAMPLES or not all(isinstance(line, str) for line in lines):
+                raise Refused(f"`also` and `never` must be lists of at most {MOST_EXAMPLES} lines")
         try:
-            return propose(request.line, [t.name for t in self.config.all_triggers])
+            proposal = propose(request.line, [t.name for t in self.config.all_triggers])
+            if request.also:
+                proposal["pattern"] = await asyncio.to_thread(
+                    widened, [request.line, *request.also], request.never
+                )
         except NothingToMatch as error:
             raise Refused(str(error)) from error
+        except BadPattern as error:
+            raise Refused(f"the lines are too unlike for one pattern: {error}") from error
+        return proposal
 
     async def _close_search(self, request: CloseSearch, peer: Peer) -> None:
         if client := self._clients.get(peer):

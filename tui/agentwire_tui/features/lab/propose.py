@@ -44,7 +44,7 @@ _FILLERS = frozenset(
 )
 
 
-class _ValueKind(NamedTuple):
+class ValueKind(NamedTuple):
     """A kind of value that varies from line to line, such as a path or a number."""
 
     name: str
@@ -52,45 +52,46 @@ class _ValueKind(NamedTuple):
     written: str  # the looser pattern for the proposal; it matches all that `found_by` does
 
 
-def _word_kind(name: str, pattern: str, before: str = r"(?<![\w.])", after: str = r"(?!\w)") -> _ValueKind:
+Piece = tuple[str, ValueKind | None]  # a fixed text, or a value with its kind
+
+
+def _word_kind(name: str, pattern: str, before: str = r"(?<![\w.])", after: str = r"(?!\w)") -> ValueKind:
     """Returns a kind that is recognised and written by the same pattern."""
-    return _ValueKind(name, f"{before}{pattern}{after}", pattern)
+    return ValueKind(name, f"{before}{pattern}{after}", pattern)
 
 
 _DATE, _CLOCK = r"\d{4}-\d\d-\d\d", r"\d\d?:\d\d:\d\d"
 _KINDS = (
-    _ValueKind("secret", re.escape(REDACTED), r"\S+"),
-    _ValueKind("url", r"""\b[a-z][a-z0-9+]*://[^\s"'<>]*[^\s"'<>.,;:!?)\]}]""", r"\w[\w+]*://\S+"),
-    _ValueKind("uuid", r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b", r"[0-9a-fA-F-]{36}"),
-    _ValueKind(
-        "time", rf"\b{_DATE}[T ]{_CLOCK}(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?", rf"{_DATE}[T ][\d:.,Z+-]+"
-    ),
+    ValueKind("secret", re.escape(REDACTED), r"\S+"),
+    ValueKind("url", r"""\b[a-z][a-z0-9+]*://[^\s"'<>]*[^\s"'<>.,;:!?)\]}]""", r"\w[\w+]*://\S+"),
+    ValueKind("uuid", r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b", r"[0-9a-fA-F-]{36}"),
+    ValueKind("time", rf"\b{_DATE}[T ]{_CLOCK}(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?", rf"{_DATE}[T ][\d:.,Z+-]+"),
     _word_kind("date", _DATE),
-    _ValueKind("time", rf"(?<![\w:]){_CLOCK}(?:\.\d+)?(?![\w:])", r"\d+:\d\d:[\d.]+"),
-    _ValueKind("email", r"\b[\w.+-]+@[A-Za-z][\w-]*(?:\.[\w-]+)*\.[A-Za-z]{2,}\b", r"[\w.+-]+@[\w.-]+"),
-    _ValueKind("address", r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b", r"\d+\.\d+\.\d+\.[\d:]+"),
-    _ValueKind("address", r"\blocalhost:\d+\b", r"[\w.-]+:\d+"),
-    _ValueKind("address", r"(?<![\w:])(?:[0-9a-fA-F]{1,4}::?){4,}[0-9a-fA-F]{1,4}\b", r"[0-9a-fA-F:]+"),
+    ValueKind("time", rf"(?<![\w:]){_CLOCK}(?:\.\d+)?(?![\w:])", r"\d+:\d\d:[\d.]+"),
+    ValueKind("email", r"\b[\w.+-]+@[A-Za-z][\w-]*(?:\.[\w-]+)*\.[A-Za-z]{2,}\b", r"[\w.+-]+@[\w.-]+"),
+    ValueKind("address", r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b", r"\d+\.\d+\.\d+\.[\d:]+"),
+    ValueKind("address", r"\blocalhost:\d+\b", r"[\w.-]+:\d+"),
+    ValueKind("address", r"(?<![\w:])(?:[0-9a-fA-F]{1,4}::?){4,}[0-9a-fA-F]{1,4}\b", r"[0-9a-fA-F:]+"),
     _word_kind("address", r"0x[0-9a-fA-F]+"),
     # A slash between two words or two numbers, as in and/or or 3/10, makes no path.
-    _ValueKind(
+    ValueKind(
         "path",
         r"(?<![\w.@~/+-])(?:(?:~|\.\.?)?/[\w.@+-]+(?:/[\w.@+-]+)*|[\w.@+-]*[^\W\d][\w.@+-]*(?:/[\w.@+-]+){2,}"
         r"|[\w.@+-]+/[\w.@+-]*\.[A-Za-z]\w{0,5}\b|[\w.-]+\.[A-Za-z]\w{0,4}(?=:\d|\(\d)"
         r"|[\w.-]+\.(?:py|[jt]sx?|rs|go|rb|java|cpp|[ch]|md|json|ya?ml|toml|txt|log|sh)\b)(?<!\.)/?",
         r"[\w.@~/+-]+",
     ),
-    _ValueKind("hash", r"\b(?=[0-9a-f]*[a-f])(?=[0-9a-f]*\d)[0-9a-f]{7,}\b", r"[0-9a-f]{7,}"),
-    _ValueKind("version", r"(?:(?<![\w.])|(?<=\bv))\d+(?:\.\d+){2,}\b", r"\d+(?:\.\d+)+"),
-    _ValueKind(
+    ValueKind("hash", r"\b(?=[0-9a-f]*[a-f])(?=[0-9a-f]*\d)[0-9a-f]{7,}\b", r"[0-9a-f]{7,}"),
+    ValueKind("version", r"(?:(?<![\w.])|(?<=\bv))\d+(?:\.\d+){2,}\b", r"\d+(?:\.\d+)+"),
+    ValueKind(
         "duration",
         r"(?<![\w.])\d+(?:\.\d+)? ?(?:[mµn]?s|min|[mh])(?: ?\d+(?:\.\d+)?[ms]){0,2}(?!\w)",
         r"\d[\d. hms]*(?:[mµn]?s|min|[mh])",
     ),
-    _ValueKind("number", r"(?<![\w.])\d{1,3}(?:,\d{3})+\b", r"\d[\d,]*"),
-    _ValueKind("number", r"(?<![\w.])\d+\.\d+", r"\d+(?:\.\d+)?"),
+    ValueKind("number", r"(?<![\w.])\d{1,3}(?:,\d{3})+\b", r"\d[\d,]*"),
+    ValueKind("number", r"(?<![\w.])\d+\.\d+", r"\d+(?:\.\d+)?"),
     # Digits that end a word, as in utf8 or E0308, are part of its name.
-    _ValueKind("number", r"(?<!\w)\d+", r"\d+"),
+    ValueKind("number", r"(?<!\w)\d+", r"\d+"),
 )
 _VARIABLE = re.compile("|".join(f"({kind.found_by})" for kind in _KINDS))
 
@@ -101,16 +102,25 @@ class NothingToMatch(ValueError):
 
 def propose(line: str, taken: Collection[str] = ()) -> Proposal:
     """Proposes a pattern for the first line that has text, and a name that is not `taken`."""
+    line = shown_line(line)
+    pieces = pieces_of(line)
+    fixed = " ".join(text for text, kind in pieces if kind is None)
+    return Proposal(pattern=pattern_of(pieces), name=_name(fixed, taken), line=line)
+
+
+def shown_line(line: str) -> str:
+    """Returns the first line that has text, as triggers see it."""
     lines = redact(
         as_terminal_shows(line[: 100 * LONGEST_LINE].encode(errors="replace").decode(), 10_000)
     ).split("\n")
     line = next((each.rstrip() for each in lines if each.strip()), "")
     if not line:
         raise NothingToMatch("this line is empty, so there is nothing to match")
-    core = _without_decoration(line)
-    pieces = list(_split_at_values(core))
-    fixed = " ".join(text for text, kind in pieces if kind is None)
-    return Proposal(pattern=_pattern(pieces), name=_name(fixed, taken), line=line)
+    return line
+
+
+def pieces_of(line: str) -> list[Piece]:
+    return list(_split_at_values(_without_decoration(line)))
 
 
 def _without_decoration(line: str) -> str:
@@ -121,7 +131,7 @@ def _without_decoration(line: str) -> str:
     return _BORDER.sub("", core) or line.strip()[:LONGEST_LINE]
 
 
-def _split_at_values(text: str) -> Iterator[tuple[str, _ValueKind | None]]:
+def _split_at_values(text: str) -> Iterator[Piece]:
     """Yields the fixed texts (with None) and the values (with their kinds) in turn."""
     done = 0
     for found, _ in zip(_VARIABLE.finditer(text), range(_MOST_GROUPS), strict=False):
@@ -133,7 +143,7 @@ def _split_at_values(text: str) -> Iterator[tuple[str, _ValueKind | None]]:
     yield text[done : rest.start() if rest else None].rstrip(), None
 
 
-def _pattern(pieces: list[tuple[str, _ValueKind | None]]) -> str:
+def pattern_of(pieces: list[Piece]) -> str:
     pattern, uses = "", Counter[str]()
     last_group = text_since = ""
     for text, kind in pieces:

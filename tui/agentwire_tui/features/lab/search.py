@@ -228,7 +228,7 @@ class Search:
         self.count = sum(line_range.count for ranges in self._ranges.values() for line_range in ranges)
 
     def _scan(self) -> Steps:
-        """Scans the newest sections first, except that a block or persistent trigger starts at the beginning."""
+        """Scans the newest sections first, but the oldest first for a block or persistent trigger."""
         entries = [
             (document, *pair)
             for document in self._documents

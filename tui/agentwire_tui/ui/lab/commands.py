@@ -12,7 +12,7 @@ from agentwire_tui.protocol.lab import ProposePattern
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.lab import saving, trial
-from agentwire_tui.ui.lab.draft import NEW_ACTION, TriggerDraft
+from agentwire_tui.ui.lab.draft import NEW_ACTION, FormRow, TriggerDraft
 from agentwire_tui.ui.lab.output_list import OutputList
 from agentwire_tui.ui.lab.panels import LabPanels, Zone
 from agentwire_tui.ui.modals.confirmation import Confirmation
@@ -54,6 +54,8 @@ class LabCommands:
             "save": self.save,
             "trial": self.try_once,
             "from_line": self.from_line,
+            "must_match": partial(self.pin, must_match=True),
+            "must_not_match": partial(self.pin, must_match=False),
         }
 
     def leave(self, then: Callable[[], None]) -> None:
@@ -70,7 +72,7 @@ class LabCommands:
         )
         self._screen.app.push_screen(Confirmation(self._services, "Discard", question, then))
 
-    def pin(self, must_match: bool) -> None:
+    async def pin(self, must_match: bool) -> None:
         """Makes the selected line an example that the pattern must, or must not, match."""
         if (
             (line := self._selected_line()) is None
@@ -79,11 +81,30 @@ class LabCommands:
         ):
             return
         pinned = self._panels.draft.pin(line, must_match)
+        reply = f"Pinned: it must {'' if must_match else 'not '}match this line." if pinned else "Unpinned."
+        try:
+            if pinned and must_match and await self._widen(self._panels.draft):
+                undo = key_tables.key_name("undo_typing", key_tables.LAB)
+                reply = f"Pinned, and the pattern now fits this line too. {undo} takes that back."
+        except (Refused, EngineUnavailable) as error:
+            reply = f"Pinned, but the pattern was not widened: {error}"
         self._panels.purpose = "edit"
         self._screen.enter(self._panels.zone)
-        self._reply(
-            f"Pinned: it must {'' if must_match else 'not '}match this line." if pinned else "Unpinned."
-        )
+        self._reply(reply)
+
+    async def _widen(self, draft: TriggerDraft) -> bool:
+        """Makes a proposed or empty pattern fit the newest example too. The user's own is left alone."""
+        first, *others = draft.pinned(must_match=True)
+        if not others:
+            return False
+        request = ProposePattern(line=first, also=others[:-1], never=draft.pinned(must_match=False))
+        pattern = draft.pattern.text
+        if pattern not in ("", draft.proposed) and pattern != (await self._engine.call(request))["pattern"]:
+            return False
+        request.also = others
+        draft.proposed = (await self._engine.call(request))["pattern"]
+        draft.write(FormRow(draft.pattern), draft.proposed)
+        return draft.proposed != pattern
 
     async def from_line(self) -> None:
         """Starts a new trigger from the selected line."""
@@ -109,6 +130,7 @@ class LabCommands:
             "examples": {"match": [proposal["line"]]},
         }
         self._start_draft(proposal["name"], fields)
+        self._panels.draft.proposed = proposal["pattern"]
 
     def starters(self) -> StartersDialog:
         def try_out(starter: Starter) -> None:

@@ -99,6 +99,7 @@ class TriggerDraft:
         when = given.get("event") or ("timer" if given.get("every") else "output")
         self.when = FormEntry(_WHEN, "output" if given.get("pattern") else when)
         self._first_cause = (self.when.choice, self.persistent)
+        self.proposed = ""  # the last pattern that the engine proposed for it
         items = given.get("action")
         self.steps = [
             ActionStep(item, given) for item in (items if isinstance(items, list) and items else [items])
@@ -201,6 +202,9 @@ class TriggerDraft:
         if pinned:
             wanted.texts.append(line)
         return pinned
+
+    def pinned(self, must_match: bool) -> list[str]:
+        return [text for text in self.examples["match" if must_match else "no_match"].texts if text.strip()]
 
     def add_step(self) -> ActionStep:
         self._remember(self.steps)

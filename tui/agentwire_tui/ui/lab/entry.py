@@ -10,7 +10,9 @@ from agentwire_tui.triggers.keys import FormKey
 
 _PAIR = re.compile(r"\s*([^{}]+?):(?!//) ?(.*)", re.DOTALL)
 # What the user reads in place of a value of the config, by key.
-_CHOICE_LABELS = {"mode": {"transient": "each match", "persistent": "match comes or goes"}}
+_CHOICE_LABELS = {
+    "mode": {"transient": "each match", "block": "each block of lines", "persistent": "match comes or goes"}
+}
 
 
 class FormEntry:

@@ -138,8 +138,6 @@ class LabScreen(BaseScreen, ModalScreen[None]):
             self._go_to_match(1 if action.id == "next_match" else -1)
         elif action.id in ("next_choice", "previous_choice"):
             self._cycle(1 if action.id == "next_choice" else -1)
-        elif action.id in ("must_match", "must_not_match"):
-            commands.pin(must_match=action.id == "must_match")
         elif action.id == "confirm":
             await self._confirm()
         elif command := commands.by_action.get(action.id):

@@ -14,7 +14,7 @@ _FEWEST_LETTERS = 4
 
 
 class BlockTwins:
-    """The blocks of an agent's current turn that have fired from one source, and not yet come from the other."""
+    """The blocks of an agent's current turn that have come from only one source so far."""
 
     def __init__(self) -> None:
         self._fired: dict[HitSource, list[Block]] = {"screen": [], "session": []}

@@ -32,7 +32,7 @@ class _SearchedText:
         text = self.text
         if text.changed_row is None:
             return
-        woken = matcher.block_prefilter.candidates(searchable("\n".join(text.changed_text)))
+        woken = matcher.block_prefilter.located(searchable("\n".join(text.changed_text)))
         for index, pattern in enumerate(matcher.block_patterns):
             key = pattern.trigger.name, pattern.trigger.pattern
             search = self.searches.get(key) or self.searches.setdefault(key, BlockSearch())

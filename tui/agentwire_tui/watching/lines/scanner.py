@@ -162,6 +162,7 @@ class Scanner:
         if line.omitted and not (text := without_start(text, line.omitted)) and line.number is None:
             return
         origin = None if self.echoes.is_echo(line) else line.origin
+        is_open = line.may_grow or line in self._quiet_at  # as when its end is masked for the time being
         if line.number is None or _is_overwritten(line, text):
             earlier, line.number, line.fired_on = line.places, self.next_number, False
             self.next_number += 1
@@ -172,11 +173,11 @@ class Scanner:
             self.notes.overwrite(line.number, earlier)
             self.notes.margin(line.number, line.blanks_above, line.indent)
             is_old, line.is_old = line.is_old or line.old_text is not None, False
-            self.blocks.add_line(line.number, text, None if is_old else origin, line.may_grow)
+            self.blocks.add_line(line.number, text, None if is_old else origin, is_open)
         else:
             if text != line.recorded:
                 self.sink.revise(line.number, text)
-            self.blocks.revise(line.number, text, origin, line.may_grow)
+            self.blocks.revise(line.number, text, origin, is_open)
         if line.origin != line.recorded_origin:
             self._note_agent_lines(range(line.number, line.number + 1), line.origin)
         if line.origin.from_agent and (text, line.origin) != (line.recorded, line.recorded_origin):

@@ -95,7 +95,7 @@ class Transcript:
         return anchors if view.agent else self._without_false_end(anchors, after)
 
     def _without_false_end(self, anchors: list[Anchor], keys: Sequence[str]) -> list[Anchor]:
-        """Drops the anchor of a half-written line that has grown in place, while a later one looks as it did."""
+        """Drops the anchor of a half-written line that has grown in place, and that a later one resembles."""
         if len(anchors) < 2:
             return anchors
         (_, above), (last, place) = anchors[-2:]
