@@ -12,6 +12,7 @@ _ALLOWS_ONCE = re.compile(
     r"( \(\w+\))?"
 )
 _DENIES = re.compile(r"(?i)(no|deny)(?!\w)")
+_AWAITS_FEEDBACK = re.compile(r"(?i)no(\Z|, (and tell|suggest changes)\b)")
 _PERMANENT = re.compile(r"(?i)\b(always|never|again|future|session)\b")
 
 
@@ -45,7 +46,10 @@ def resolve_answer(dialog: Dialog, choices: Sequence[str], text: str | None) -> 
     else:
         free_text = next((option for option in dialog.options if option.free_text), None)
         if free_text is None:
-            raise _refusal(dialog, "this prompt takes no text")
+            denial = feedback_option(dialog)
+            raise _refusal(
+                dialog, "this prompt takes no text" + (f" but with option {denial.number}" if denial else "")
+            )
         answer = ResolvedAnswer(options, free_text, _without_controls(text))
         if not answer.text:
             raise _refusal(dialog, "the text is empty")
@@ -70,6 +74,22 @@ def deny_choice(dialog: Dialog) -> str:
     if dialog.more:
         return "No"
     raise _refusal(dialog, "no option denies it")
+
+
+def feedback_option(dialog: Dialog) -> DialogOption | None:
+    """Returns the denial of a permission after which an agent waits to be told what to do instead."""
+    if dialog.kind != "permission" or any(option.free_text for option in dialog.options):
+        return None
+    return next((option for option in dialog.options if _AWAITS_FEEDBACK.match(option.label)), None)
+
+
+def asks_for_feedback(dialog: Dialog, choices: Sequence[str]) -> bool:
+    """Whether the choices mean that option, and no other."""
+    option = feedback_option(dialog)
+    try:
+        return option is not None and [_find_option(dialog, choice) for choice in choices] == [option]
+    except AnswerError:
+        return False
 
 
 def is_denial(label: str) -> bool:

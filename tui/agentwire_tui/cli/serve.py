@@ -31,6 +31,7 @@ from agentwire_tui.features.session_files.feature import SessionFilesFeature
 from agentwire_tui.features.status_line.feature import StatusLineFeature
 from agentwire_tui.features.turns.feature import TurnsFeature
 from agentwire_tui.features.turns.presence import UserPresence
+from agentwire_tui.features.type_through.feature import TypeThroughFeature
 from agentwire_tui.features.unseen.feature import UnseenFeature
 from agentwire_tui.protocol.engine_lock import EngineLock
 from agentwire_tui.protocol.launch import ALREADY_RUNNING, connect_unless_off
@@ -74,6 +75,7 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     engine.add_features(ReviewFeature(context, session_files, turns.merger))
     engine.add_features(ScriptingFeature(context, session_files, turns.merger))
     engine.add_features(StatusLineFeature(context))
+    engine.add_features(TypeThroughFeature(context))
     return engine
 
 

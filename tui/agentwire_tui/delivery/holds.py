@@ -198,7 +198,9 @@ def _check_agent(
         and not screen_state.draft
     ):
         return DeliveryVerdict("held", f"{name} is in shell mode, and would run the text")
-    if profile.sending.command.search(message.text) and not message.forced:
+    if profile.sending.command.search(message.text) and not (
+        message.forced or message.is_wanted_slash_command
+    ):
         return _hold_unless_forced(message, f"{name} would run this as a command, not read it")
     if screen_state.state == "working" and message.when == "idle":
         return DeliveryVerdict("queued", f"{name} is working", passable=True)

@@ -1,5 +1,6 @@
 """Defines a message, and the verdicts on its delivery."""
 
+import re
 import secrets
 import time
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ FINISHED: frozenset[DeliveryStatus] = frozenset({"delivered", "unconfirmed", "fa
 # How far the text has got. `doubtful`: an earlier try may have left it in the input box.
 Stage = Literal["new", "doubtful", "pasted", "entered"]
 
+_SLASH_COMMAND = re.compile(r"\s*/[\w:-]+(\s|\Z)")
 _redact_cached = lru_cache(maxsize=64)(redact)
 
 
@@ -52,6 +54,7 @@ class Message:
     order: int = 0  # among equal priorities; the queue sets it
     stage: Stage = "new"
     forced: bool = False
+    by_hand: bool = False  # the user wrote it in the composer, so a slash command in it is meant as one
     # Whom it is for, which `addressee` sets. Nothing that takes their place in the terminal gets it.
     agent: str | None = None
     program: str | None = None
@@ -87,6 +90,10 @@ class Message:
     @property
     def is_automatic(self) -> bool:
         return self.source.startswith(("trigger:", "rule:"))
+
+    @property
+    def is_wanted_slash_command(self) -> bool:
+        return self.by_hand and _SLASH_COMMAND.match(self.text) is not None
 
     @property
     def finished(self) -> bool:

@@ -3,6 +3,7 @@
 import re
 import time
 
+from agentwire_tui.agents.choices import feedback_option
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.protocol.events import PROGRAM_PROMPT_KINDS, Option, Prompt, Tab
 from agentwire_tui.text.redact.lines import redact
@@ -42,6 +43,8 @@ def prompt_event(dialog: Dialog, pane: ListedPane, agent: str | None, attended: 
         more=dialog.more,
         tabs=[Tab(label=tab.label, answered=tab.answered, current=tab.current) for tab in dialog.tabs],
     )
+    if agent and (denial := feedback_option(dialog)):
+        prompt["options"][dialog.options.index(denial)]["feedback"] = True
     if command:
         prompt["command_as_drawn"], prompt["description"] = command.shown, command.description
     if dialog.is_from_program:

@@ -61,6 +61,7 @@ class QueueRequests:
             request.when,
             source=without_controls(request.source)[:_LONGEST_SOURCE],
             forced=request.force,
+            by_hand=request.by_hand,
         )
         async with self._in_order:
             pane = await self._context.find_pane(request.target)
@@ -119,6 +120,7 @@ class QueueRequests:
         self._delivery.check_room(len(text) - len(message.text))
         if text != message.text:
             message.forced, message.stage = False, "new"
+            message.by_hand = request.by_hand
         message.text, message.priority, message.when = text, priority, request.when or message.when
         return await self._saved(queued)
 
@@ -138,7 +140,12 @@ class QueueRequests:
             raise Refused(f"`targets` must be a list of at most {_MOST_FORECASTS} names")
         text = without_controls(request.text).rstrip() or "text"
         priority = _checked_priority(request.priority)
-        return {"forecasts": [await self._forecast(t, Message(text, priority, when)) for t in targets]}
+        return {
+            "forecasts": [
+                await self._forecast(t, Message(text, priority, when, by_hand=request.by_hand))
+                for t in targets
+            ]
+        }
 
     async def _get_composer(self, request: GetComposer) -> ComposerReply:
         draft, history = await self._store.composer()

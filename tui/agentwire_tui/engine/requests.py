@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from agentwire_tui import __version__
 from agentwire_tui.base.errors import Refused
-from agentwire_tui.engine import answering
+from agentwire_tui.engine import answering, feedback
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.event_bus import Subscriber
 from agentwire_tui.engine.feature import Feature
@@ -142,9 +142,13 @@ class EngineRequests:
 
     async def _answer_prompt(self, request: AnswerPrompt) -> None:
         choices = [str(choice) for choice in request.choices]
-        await answering.answer(
-            await self._context.find_pane(request.target), request.id, choices, request.text
-        )
+        pane = await self._context.find_pane(request.target)
+        if feedback.is_feedback(pane, choices, request.text):
+            await feedback.deny_and_tell(
+                self._context.delivery, pane, request.id, choices, request.text or ""
+            )
+        else:
+            await answering.answer(pane, request.id, choices, request.text)
 
     async def _reveal_options(self, request: RevealOptions) -> None:
         pane = await self._context.find_pane(request.target)

@@ -16,6 +16,7 @@ from agentwire_tui.protocol import (
     rules,
     scripting,
     turns,
+    type_through,
 )
 from agentwire_tui.protocol.request import Request
 
@@ -24,6 +25,7 @@ REQUEST_MODULES = {
     "The engine": control,
     "Panes, prompts and hits": panes,
     "Messages": queue,
+    "Typing through": type_through,
     "Editing triggers": editing,
     "The lab": lab,
     "Automation": automation,

@@ -75,6 +75,7 @@ class Option(TypedDict):
     description: str
     free_text: bool
     checked: bool
+    feedback: NotRequired[bool]  # it denies, and may come with a `text` that says what to do instead
 
 
 class Tab(TypedDict):
@@ -193,6 +194,7 @@ class Preview(TypedDict):
     type: Literal["preview"]
     time: float
     pane: str
+    cursor: NotRequired[list[int]]  # its column and row, unless it is hidden
     rows: list[str]  # text with SGR sequences and no other escape; styles carry over from row to row
 
 

@@ -43,7 +43,7 @@ class AnswerPrompt(Request[None], name="answer"):
 
     target: str
     choices: Sequence[str] = ()  # options' numbers or labels
-    text: str | None = None  # a free-text answer
+    text: str | None = None  # a free-text answer; or, with a `feedback` option, the agent's next message
     id: str | None = None  # refuse unless this prompt is still the one showing
 
 

@@ -22,6 +22,7 @@ class SendMessage(Request[MessageReply], name="send"):
     priority: int = 0  # lower goes first
     when: When = "idle"
     force: bool = False  # pass the holds that can be forced
+    by_hand: bool = False  # a person has just written the text, so a slash command needs no `force`
     source: str = "user"  # who sent it, for the `delivery` event
     remember: bool = False  # add the text to the composer's history
     server: str | None = None  # refuse unless `tmux_server` in `overview` is still this
@@ -63,6 +64,7 @@ class EditMessage(Request[MessageReply], name="edit"):
     text: str | None = None
     priority: int | None = None
     when: When | None = None
+    by_hand: bool = False  # as in `send`, for a new `text`
 
 
 class HoldForEdit(Request[None], name="hold_for_edit"):
@@ -97,6 +99,7 @@ class ForecastDelivery(Request[ForecastReply], name="forecast"):
     text: str = ""
     priority: int = 0
     when: When = "idle"
+    by_hand: bool = False  # as in `send`
 
 
 class ComposerReply(TypedDict):

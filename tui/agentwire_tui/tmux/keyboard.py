@@ -80,10 +80,22 @@ class PaneTerminal:
 
     async def paste(self, text: str) -> None:
         """Pastes the text in one tmux call, so that no buffer stays behind even if we are killed."""
-        buffer = f"agentwire-{secrets.token_hex(6)}"
-        paste = ["paste-buffer", "-p", "-d", "-b", buffer, "-t", self._pane]
-        await self._type([paste], buffer=(buffer, without_controls(text).encode()))
+        await self._paste(text, ["-p"])
         self._memory.pasted(text)
+
+    async def type(self, text: str) -> None:
+        """Types the text as plain keys. With `send-keys` it would show in `ps` and in tmux's own messages."""
+        await self._paste(text, [])
+
+    async def check(self) -> None:
+        """Raises `KeysRefused` if the pane would take no key now."""
+        await self._type([])
+
+    async def _paste(self, text: str, flags: list[str]) -> None:
+        buffer = f"agentwire-{secrets.token_hex(6)}"
+        paste = ["paste-buffer", *flags, "-d", "-b", buffer, "-t", self._pane]
+        if data := without_controls(text).encode(errors="replace"):  # tmux makes no buffer of nothing
+            await self._type([paste], buffer=(buffer, data))
 
     async def _type(
         self,

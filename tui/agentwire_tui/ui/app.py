@@ -25,6 +25,7 @@ from agentwire_tui.ui.automation_keys import EVERYWHERE
 from agentwire_tui.ui.composer.draft_store import DraftStore
 from agentwire_tui.ui.dashboard import Dashboard
 from agentwire_tui.ui.engine_client import EngineClient
+from agentwire_tui.ui.escaped_keys import keep_escapes
 from agentwire_tui.ui.key_tables import key_name
 from agentwire_tui.ui.modals.modal import SHORT, Modal
 from agentwire_tui.ui.popup.controller import PopupController
@@ -88,6 +89,7 @@ class AgentWireApp(App[None]):
                 asyncio.get_running_loop().add_signal_handler(number, end)
             await self.run_async()
 
+        keep_escapes()
         asyncio.run(run())
         signal.alarm(0)
 
@@ -189,6 +191,8 @@ class AgentWireApp(App[None]):
             if not self.popups.lets_through(event):
                 return
             self.app_focus = True  # gives a text field its focus back, if the terminal had lost it
+            if isinstance(self.screen, BaseScreen) and await self.screen.take_input(event):
+                return
             if isinstance(self.focused, TakesText) and (text := _typed_text(event)):
                 self.focused.take(text)
                 return

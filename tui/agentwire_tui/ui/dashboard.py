@@ -9,6 +9,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
+from agentwire_tui.protocol.events import Pane
 from agentwire_tui.ui import key_tables, keymap, views
 from agentwire_tui.ui.composer.draft_store import DraftStore
 from agentwire_tui.ui.key_tables import KeyAction, ViewSelection, find
@@ -143,6 +144,7 @@ class Dashboard(BaseScreen):
             "reply": lambda: _load("review.screen:ReviewScreen")(services, self._drafts, pane, "reply"),
             "diff": lambda: _load("review.screen:ReviewScreen")(services, self._drafts, pane, "diff"),
             "tool": lambda: _load("review.own_tool:open_tool")(services, pane),
+            "type_through": lambda: self._type_through(pane),
             "answer": lambda: self._popups.open(pane["pane"] if pane else None),
             "next_pane": self._select_next,
             "starter_pack": lambda: _load("lab.opening:starter_pack")(services),
@@ -187,6 +189,10 @@ class Dashboard(BaseScreen):
             self._popups.open(selection.pane["pane"])
         elif selection.anything_selected:
             self.view.zoom()
+
+    def _type_through(self, pane: Pane | None) -> BaseScreen:
+        self.live.preview.follow(None, None)  # a dashboard gets one pane's screen at a time
+        return _load("type_through.screen:TypeThroughScreen")(self.services, pane)
 
     def _select(self, pane_id: str) -> None:
         self._switch_to("live")

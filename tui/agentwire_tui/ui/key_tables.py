@@ -78,6 +78,7 @@ _KEY_NAMES = {
     "question_mark": "?",
     "plus": "+",
     "minus": "-",
+    "ctrl+right_square_bracket": "ctrl+]",
     "pageup": "pgup",
     "pagedown": "pgdn",
     "shift+up": "shift+↑",
@@ -206,6 +207,7 @@ DASHBOARD = (
         yields_keys=True,
     ),
     KeyAction("inject", ("i",), "message", "Write a message to one pane or many"),
+    KeyAction("type_through", ("I",), "type", "Type straight into the pane", _ON_A_PANE, yields_keys=True),
     KeyAction("from_line", ("t",), "trigger", "Make a trigger from a line", (no_engine, _no_line)),
     KeyAction("search", ("f", "ctrl+f"), "search", "Search all recordings", (no_engine,)),
     *VIEWS,
@@ -324,6 +326,12 @@ POPUP = (
     KeyAction("next_prompt", ("tab",), "next prompt", "Show the next waiting prompt"),
     KeyAction("jump", ("g",), "go to", "Go to the pane in tmux"),
     KeyAction("back", ("escape",), "later", "Leave the text field, else put off", while_typing=True),
+)
+
+TYPE_THROUGH = (
+    KeyAction(
+        "end", ("ctrl+right_square_bracket",), "stop typing", "Take the keyboard back", while_typing=True
+    ),
 )
 
 DIALOG = (

@@ -13,6 +13,7 @@ Keymap = dict[KeyAction, tuple[str, ...]]
 
 _SPELLINGS = {"esc": "escape", "return": "enter", "del": "delete", "pgup": "pageup", "pgdn": "pagedown"}
 _ARROWS = {"↑": "up", "↓": "down", "←": "left", "→": "right"}
+_SIGNS = {"]": "right_square_bracket", "\\": "backslash", "^": "circumflex_accent", "_": "underscore"}
 _MODIFIERS = {"control": "ctrl", "c": "ctrl", "meta": "alt", "m": "alt", "s": "shift"}  # as in tmux
 _NAMED = {key.value for key in Keys if not key.value.startswith("<")} | {"space"}
 _ARRIVES_AS = {
@@ -82,7 +83,7 @@ def _key(text: str, remap: Remap) -> str:
     )
     if held == ["shift"] and len(last) == 1 and last.isalpha():
         return last.upper()
-    key = "+".join((*held, last))
+    key = "+".join((*held, _SIGNS.get(last, last)))
     if key in _ARRIVES_AS:
         raise BadValue(remap.location, f"cannot use {key}, which a terminal sends as {_ARRIVES_AS[key]}")
     if key in _NAMED or (held == ["alt"] and len(last) == 1 and last.isalpha()):

@@ -30,6 +30,7 @@ SECTIONS: dict[str, Sequence[KeyAction]] = {
     "Lab": key_tables.LAB,
     "Composer": key_tables.COMPOSER,
     "Prompt popup": key_tables.POPUP,
+    "Typing through": key_tables.TYPE_THROUGH,
     "Review": review_keys.REVIEW,
     "Plan": automation_keys.PLAN,
     "Consent": automation_keys.CONSENT,

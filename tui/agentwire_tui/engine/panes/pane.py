@@ -20,6 +20,7 @@ from agentwire_tui.engine.panes.pane_preview import PanePreview
 from agentwire_tui.engine.panes.pane_prompt import PanePrompt
 from agentwire_tui.engine.panes.program_finder import ProgramFinder
 from agentwire_tui.engine.panes.program_prompt_watcher import ProgramPromptWatcher
+from agentwire_tui.engine.panes.read_only_terminal import ReadOnlyTerminal
 from agentwire_tui.engine.panes.screen_reader import ScreenReader
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.panes.session_facts import SessionFacts
@@ -109,6 +110,7 @@ class WatchedPane:
         self.awaits_tap = False
         self.wrapper: WrapperLink | None = None
         self.typing = TypingLock(lambda: self.wrapper)  # held while we press keys in the pane
+        self.is_typed_through = False  # a dashboard has its keyboard
         self.reader.pause_status(self.typing.locked)
         self.paste_mode = PasteMode()
         self.mode_memory = ModeMemory()
@@ -141,6 +143,10 @@ class WatchedPane:
 
         What is pasted `for_secret` is not remembered.
         """
+        terminal = self._terminal(for_secret)
+        return ReadOnlyTerminal(terminal) if self.is_typed_through else terminal
+
+    def _terminal(self, for_secret: bool) -> TerminalIO:
         if self.wrapper:
             return WrapperTerminal(self.wrapper, HISTORY_ROWS)
         memory = None if for_secret else self.mode_memory

@@ -18,7 +18,7 @@ class PanePreview:
         self._events, self._pane, self._reader = events, pane, reader
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.TimerHandle | None = None
-        self._sent: list[str] | None = None
+        self._sent: tuple[list[str], list[int]] | None = None
         self._sent_at = 0.0
 
     def send_again(self) -> None:
@@ -41,7 +41,11 @@ class PanePreview:
             return
         screen = reader.mirror.screen() if reader.has_output else reader.frame.screen.with_history(0)
         rows, self._sent_at = list(screen.styled_rows), self._loop.time()
-        if rows != self._sent:
-            self._sent = rows
+        cursor = list(screen.cursor) if screen.cursor_visible else []
+        if (rows, cursor) != self._sent:
+            self._sent = rows, cursor
+            preview = Preview(type="preview", time=time.time(), pane=self._pane, rows=rows)
+            if cursor:
+                preview["cursor"] = cursor
             for subscriber in self._events.previewers(self._pane):
-                subscriber.peer.send(Preview(type="preview", time=time.time(), pane=self._pane, rows=rows))
+                subscriber.peer.send(preview)

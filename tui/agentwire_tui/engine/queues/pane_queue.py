@@ -14,7 +14,7 @@ from agentwire_tui.delivery.typer import MessageTyper
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.registry import PaneRegistry
 from agentwire_tui.engine.panes.services import PaneServices
-from agentwire_tui.engine.queues.session_holds import reason_in_session
+from agentwire_tui.engine.queues.session_holds import reason_off_screen
 from agentwire_tui.engine.queues.tracker import MessageTracker
 from agentwire_tui.engine.queues.typing_gate import WAS_PAUSED, TypingGate
 from agentwire_tui.text.redact.lines import redact
@@ -113,7 +113,7 @@ class PaneQueue:
         for message in self.messages:
             await self._update_addressee(message, snapshot)
         waiting = {message: why for message in self.messages if (why := tracker.reason_to_wait(message))}
-        waiting |= {m: why for m in self.messages if (why := reason_in_session(m, pane, snapshot))}
+        waiting |= {m: why for m in self.messages if (why := reason_off_screen(m, pane, snapshot))}
         candidates = (message for message in self.messages if message not in waiting)
         chosen, verdicts = choose_next(candidates, snapshot, pane.listed.mention)
         await tracker.report(verdicts | waiting | self._fail_without_addressee(snapshot))
@@ -153,7 +153,7 @@ class PaneQueue:
             # It may have been cancelled or moved while the typer was looking.
             if message.finished or self._ahead_of(message) != ahead or tracker.closing:
                 return False
-            if message in tracker.withdrawn:
+            if message in tracker.withdrawn or pane.is_typed_through:
                 return False
             if not await tracker.report({message: DeliveryVerdict("injecting")}):
                 await tracker.report({message: _STORE_FAILS}, by_typer=True)

@@ -15,7 +15,7 @@ from agentwire_tui.engine.panes.registry import PaneRegistry
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.queues.message_table import QueuedMessage
 from agentwire_tui.engine.queues.pane_queue import PaneQueue
-from agentwire_tui.engine.queues.session_holds import reason_in_session
+from agentwire_tui.engine.queues.session_holds import reason_off_screen
 from agentwire_tui.engine.queues.tracker import MessageTracker
 from agentwire_tui.engine.queues.typing_gate import TypingGate
 from agentwire_tui.protocol.events import Delivery
@@ -137,7 +137,7 @@ class DeliveryService:
         if len(queue) >= queue.limit:
             raise QueueFull(f"the queue of {label} is full")
         ahead = [other for other in queue if other.priority <= message.priority]
-        own_hold = reason_in_session(message, pane, snapshot)
+        own_hold = reason_off_screen(message, pane, snapshot)
         own_hold = own_hold or choose_next([message], snapshot, label)[1].get(message)
         return own_hold or choose_next([*ahead, message], snapshot, label)[1].get(message)
 

@@ -43,7 +43,10 @@ class ForecastPoller:
             self._asking, self._asked = True, question
             self._services.spawn(
                 partial(
-                    self._ask, ForecastDelivery(targets=list(panes), when=when, priority=priority, text=text)
+                    self._ask,
+                    ForecastDelivery(
+                        targets=list(panes), when=when, priority=priority, text=text, by_hand=True
+                    ),
                 )
             )
 

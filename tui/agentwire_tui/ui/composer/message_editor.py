@@ -65,7 +65,7 @@ class MessageEditor(MessageForm):
         draft, message = self.draft, self._message
         request = EditMessage(id=message["id"])
         if draft.text != message["text"]:
-            request.text = draft.text
+            request.text, request.by_hand = draft.text, True
         if draft.when != message["when"]:
             request.when = draft.when
         if draft.priority != message["priority"]:

@@ -226,6 +226,7 @@ class Composer(MessageForm):
             text=text,
             priority=self.draft.priority,
             when=self.draft.when,
+            by_hand=True,
             remember=remember,
             server=target.server,
         )

@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from rich.cells import set_cell_size
 from rich.color import Color as RichColor
 from rich.terminal_theme import TerminalTheme
 from textual.color import Color
 from textual.content import Content
 from textual.style import Style
 
+from agentwire_tui.protocol.events import Preview
 from agentwire_tui.text import styles
 from agentwire_tui.ui.formatting import visible_line, wrapped
 
@@ -17,6 +19,7 @@ _FILLER = re.compile(r"([ ─━═╌┄▔▁▀▄=_.-])\1{3,}")
 _RULE = re.compile(r"[─━═╌▔▀▄╭╮╰╯ ]{12,}")
 # An agent's input box and footer take up to this many rows that are not blank.
 _INPUT_BOX_ROWS = 6
+_CURSOR = "not reverse $background on $accent"
 
 
 def screen_rows(
@@ -38,6 +41,30 @@ def screen_rows(
             last_rows = range(max(1, len(rows) - _INPUT_BOX_ROWS), len(rows))
             rows = rows[: next((index for index in last_rows if _RULE.fullmatch(rows[index].plain)), None)]
     return rows
+
+
+def rows_with_cursor(preview: Preview, width: int, height: int, colours: TerminalTheme) -> list[Content]:
+    """Returns the last rows that fit, or those from the cursor's on if it is above them."""
+    rows = [_content(spans, colours) for spans in styles.split_spans(preview["rows"])]
+    column, cursor_row = preview.get("cursor", (0, len(rows)))
+    if has_cursor := cursor_row < len(rows):
+        rows[cursor_row] = _with_cursor(rows[cursor_row], column)
+    while rows and not rows[-1]:
+        rows.pop()
+    parts = [wrapped(_narrowed(row, width), width) for row in rows]
+    shown = [part for row in parts for part in row]
+    first = max(0, len(shown) - height)
+    if has_cursor:
+        first = min(first, sum(map(len, parts[:cursor_row])))
+    return shown[first : first + height]
+
+
+def _with_cursor(row: Content, column: int) -> Content:
+    index = len(set_cell_size(row.plain, column))
+    row += Content(" " * (index + 1 - len(row)))
+    if row.plain[index] == " ":  # which wrapping would drop
+        row = row[:index] + Content("\N{NO-BREAK SPACE}") + row[index + 1 :]
+    return row.stylize(_CURSOR, index, index + 1)
 
 
 def _content(spans: Sequence[styles.StyleSpan], colours: TerminalTheme) -> Content:

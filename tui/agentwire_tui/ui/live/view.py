@@ -171,7 +171,7 @@ class LiveView(DashboardView):
         hints += [hint("answer"), hint("inject")]
         hints += [hint("reply"), hint("diff")] if selection.pane and selection.pane["agent"] else []
         hints += [hint("jump"), hint("from_line"), hint("switch", "panes" if self.on_feed else "feed")]
-        hints += [hint("filter"), hint("pause", "resume" if paused else "")]
+        hints += [hint("filter"), hint("type_through"), hint("pause", "resume" if paused else "")]
         if self.on_feed:
             muted = selection.hit and self.state.trigger_is_muted(selection.hit["trigger"])
             hints.append(hint("mute_trigger", "unmute trigger" if muted else ""))

@@ -62,6 +62,10 @@ class BaseScreen(Screen[None]):
     def offers(self, action: KeyAction) -> bool:
         return action.while_typing or not self.typing
 
+    async def take_input(self, event: events.Event) -> bool:
+        """Returns True if it has taken a key, paste or click before any binding, even that for quitting."""
+        return False
+
     async def take_key(self, key: events.Key) -> bool:
         """Performs the action that the user has given this key, if there is one."""
         names = {key.key, key.character if key.is_printable else None}

@@ -1,0 +1,1 @@
+"""Passes a dashboard's keyboard to one pane."""

@@ -1,0 +1,1 @@
+"""The screen that passes the keyboard to one pane."""
