@@ -107,7 +107,8 @@ def _by_wording(asked: _Asked, snapshot: TerminalSnapshot) -> ProgramPrompt | No
         return _prompt("confirm", asked, snapshot, choices)
     if modes.hides_typing:
         return _prompt("secret", asked, snapshot, is_unmistakable=is_worded)
-    if not (is_worded and _awaits_first_character(asked)):
+    is_label = modes.cooked and asked.is_at_cursor and wording.is_label(line)
+    if not ((is_worded or is_label) and _awaits_first_character(asked)):
         return None
     if wording.names_secret(line):
         return _prompt("secret", asked, snapshot)

@@ -20,7 +20,7 @@ _LAST_LINES, _MENU_LINES, _LONGEST_LINE = 2, 60, 200
 _MAY_ASK = re.compile(
     r"(?im)[:?>›»：？][ \t]*(?:[\[(].*[\])])?[ \t]*$|^ *(?:\?|\[\?\]) |^\?#|\by(?:es)?(?:/|,| or )n"
     r"|\b(?:press|hit|pass ?(?:word|phrase))\b|^\W*(?:please|enter|type|paste|input|provide|choose|select"
-    r"|pick|specify)\b|[\[(]\w[/|].*[\])] *$"
+    r"|pick|specify)\b|[\[(]\w[/|].*[\])] *$|(?:[\w=\])] |\?\.\.\.)\Z"
 )
 _SHELL_PROMPT_END = re.compile(r"(?<!\?)[$#%] $")
 # Where Linux and the BSD kernels keep a process that reads its terminal, as far as `ps` prints the name.

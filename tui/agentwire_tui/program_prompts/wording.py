@@ -20,17 +20,22 @@ _MARKED_WORD = re.compile(r"[\[(](\w)[\])](\w+)")  # [y]es, [n]o, [A]ll
 _DEFAULT = re.compile(
     rf"(?i)(?<![^\s:?])[\[(](?:default(?: is|:|=)? *)?(?P<value>[^\[\]()]{{1,200}})[\])]{_END}"
 )
-_NO_VALUE = re.compile(r"(?i)optional|required|.*\b(leave|empty|blank|press|enter|ctrl|e\.g)\b.*")
-_ENDS_AS_REQUEST = re.compile(r"\w.*[:?：？] *(?:[\[(][^\[\]()]*[\])])?[\s:>›»❯]*$")
+_NO_VALUE = re.compile(
+    r"(?i)optional|required|.*\b(yy)?yy\b.*|.*\b(leave|empty|blank|press|enter|ctrl|e\.g)\b.*"
+)
+_ENDS_AS_REQUEST = re.compile(r"\W*\w.*[:?：？] *(?:[\[(][^\[\]()]*[\])])?[\s:>›»❯]*$")
+_LABEL = re.compile(r"[A-Z][a-z]+( [\w\[\]()'-]+){0,7} |[\w ]+= ")
 _MARK = re.compile(r" *(?:\?|\[\?\]|◆) +(?=\S)")
 _REQUEST = re.compile(r"(?i)\W*(please|enter|type|paste|input|provide|choose|select|pick|specify)\b \S")
 _ANY_KEY = re.compile(r"(?i)\b(press|hit) (the )?[\[<]?(enter|return|any key)\b[^,]*$")
+# The last sentence begins with a verb. `find -ok` and `xargs -p` show a command and a question mark.
 _CLOSED_QUESTION = re.compile(
-    r"(?i)(^|[:.!,] +)(am|are|is|was|do|does|did|can|could|shall|should|will|would|may|have|has|really|ok"
-    r"|okay|continue|proceed|overwrite|override|replace|remove|delete|descend|examine|install|retry|abort"
-    r"|discard|save|apply|quit|unlink)\b(?!.*\b(or|what|which|where|who|how|as|to|into)\b *\?)"
-    r"(?!.* or \w+\?).*\? *$"
+    r"(?i)(^|[:.!,;] +)(?P<sentence>(am|are|is|was|do|does|did|can|could|shall|should|will|would|may|have|has"
+    r"|really|ok|okay|continue|proceed|overwrite|override|replace|remove|delete|descend|examine|install|retry"
+    r"|abort|discard|save|apply|quit|unlink|reset|change|create|update|restart|enable)\b.*\?) *$"
+    r"|^< .* > \? *$|\?\.\.\.$"
 )
+_OPEN_QUESTION = re.compile(r"(?i)(?<![\w'/.-])(or|what|which|where|who|how)(?![\w'/.-])|\b(as|to|with)\?$")
 _PASSWORD = re.compile(
     r"(?i)(?<![\w/.-])(pass ?(word|phrase)|passcode)(?![\w/-])"
     r"(?! (file|length|hint|name|manager|policy|store|expir))"
@@ -73,12 +78,13 @@ YES_AND_NO = (TypedChoice("y", "Yes"), TypedChoice("n", "No"))
 def listed_choices(line: str) -> tuple[TypedChoice, ...]:
     """Returns the answers that the end of the line lists, as in `[Y/n]` or `[y]es, [n]o, [A]ll:`."""
     if found := _CHOICES.search(line) or _BARE_YES_OR_NO.search(line):
-        # `[fingerprint]` stands for a text that can only be typed in the pane.
-        keys = [key for key in _split(found["keys"]) if not key.startswith("[")]
+        # `[n]` is the default, and `[fingerprint]` stands for a text that can only be typed in the pane.
+        drawn = [key for key in _split(found["keys"]) if key[0] != "[" or key[1:-1].lower() in _YES + _NO]
+        keys, marked_key = [key.strip("[]") for key in drawn], [key[1:-1] for key in drawn if key[0] == "["]
         is_a_path_or_format = not _has_yes_and_no(keys) and not _are_letters_or_words(keys, found[0])
-        if is_a_path_or_format or len(set(keys)) < len(keys):
+        if is_a_path_or_format or len(set(keys)) < max(len(keys), 2):
             return ()
-        default = found.groupdict().get("default") or _only_capital(keys)
+        default = found.groupdict().get("default") or "".join(marked_key) or _only_capital(keys)
         return tuple(_choice(key, key.casefold() == default.casefold(), line) for key in keys)
     marked = _MARKED_WORD.findall(line)
     if len(marked) > 1 and ends_as_request(line):
@@ -98,7 +104,9 @@ def implied_choices(line: str, program: str) -> tuple[TypedChoice, ...]:
         return tuple(_choice(key, key == default, line) for key in keys)
     # In any language, the standard utilities ask with their own name first.
     is_a_utility = line.startswith(f"{program}: ") and line.rstrip().endswith("?")
-    return YES_AND_NO if is_a_utility or _CLOSED_QUESTION.search(without_mark(line)) else ()
+    closed = _CLOSED_QUESTION.search(without_mark(line))
+    is_closed = closed and not _OPEN_QUESTION.search(closed["sentence"] or "")
+    return YES_AND_NO if is_a_utility or is_closed else ()
 
 
 def default_in(line: str) -> str:
@@ -109,7 +117,7 @@ def default_in(line: str) -> str:
 
 def ends_as_request(line: str) -> bool:
     """Whether the line ends in a colon or a question mark, and perhaps a default."""
-    return _ENDS_AS_REQUEST.search(line) is not None
+    return _ENDS_AS_REQUEST.match(line[-LONGEST_LINE:]) is not None
 
 
 def is_request(line: str) -> bool:
@@ -121,6 +129,11 @@ def is_request(line: str) -> bool:
 
 def begins_as_request(line: str) -> bool:
     return _REQUEST.match(line) is not None
+
+
+def is_label(line: str) -> bool:
+    """Whether the line is a few words that leave room for an answer, such as `Your name ` or `x = `."""
+    return _LABEL.fullmatch(line) is not None
 
 
 def has_mark(line: str) -> bool:
