@@ -48,10 +48,8 @@ def prompt_event(dialog: Dialog, pane: ListedPane, agent: str | None, attended: 
     if command:
         prompt["command_as_drawn"], prompt["description"] = command.shown, command.description
     if dialog.is_from_program:
-        prompt["attended"] = attended
-    if dialog.kind == "text":
-        prompt["default"] = dialog.default
-    elif dialog.kind == "secret":
+        prompt["attended"], prompt["default"] = attended, dialog.default
+    if dialog.kind == "secret":
         prompt["echoes"] = dialog.echoes
     return prompt
 
@@ -78,7 +76,7 @@ def redacted_prompt(prompt: Prompt) -> Prompt:
     if "command_as_drawn" in prompt:
         masked["command_as_drawn"] = redact(prompt["command_as_drawn"])
         masked["description"] = redact(prompt["description"])
-    if default := prompt.get("default"):
+    if prompt["kind"] == "text" and (default := prompt.get("default")):
         # A secret may be known only by the words before it.
         masked["default"] = redact(default) if default in masked["question"] else ""
     return masked

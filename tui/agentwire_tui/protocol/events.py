@@ -112,7 +112,7 @@ class Prompt(TypedDict):
     more: bool
     tabs: list[Tab]  # empty unless the dialog holds several questions
     attended: NotRequired[bool]  # of an ordinary program: the user is in its pane, so it does not pop up
-    default: NotRequired[str]  # of a `text`: what the program says that it takes for an empty one
+    default: NotRequired[str]  # of an ordinary program: the text, or the option's label, that Enter gives
     echoes: NotRequired[bool]  # of a `secret`: the terminal would show it, so it cannot be answered
 
 
