@@ -42,6 +42,24 @@ async def test_a_digit_or_arrows_answer_with_the_id(keys):
         await ui.until(lambda: not ui.popup)
 
 
+@pytest.mark.parametrize(
+    ("label", "keys", "text"),
+    [
+        ("No, and tell Codex what to do differently (esc)", ["2", *"use 1", "enter"], "use 1"),
+        ("No, suggest changes (esc)", ["down", "enter", "enter"], None),
+        ("No", ["3", *"use 1", "enter"], "use 1"),
+        ("No", ["3", *"never mind", "escape", "2"], None),
+    ],
+)
+async def test_a_denial_can_say_what_to_do_instead(label, keys, text):
+    asked = prompt("api", 1, "Proceed?", ["Yes", option(2, label) | {"feedback": True}], kind="permission")
+    async with dashboard(API, asked) as ui:
+        await ui.popup_ready()
+        await ui.sees("✎")
+        ui.burst(*keys)
+        assert await ui.asked("answer") == [answer(asked, "2", **({"text": text} if text else {}))]
+
+
 def test_no_key_of_the_dashboard_is_a_digit():
     assert not {key for action in views.OF_DASHBOARD for key in action.keys} & set(key_tables.DIGITS)
 

@@ -10,10 +10,28 @@ from agentwire_tui.ui.state.prompts import AnswerDraft
 from agentwire_tui.ui.theme import FAINT, KEY, MUTED
 
 Choice = Option | Literal["more", "send"]
+_TELL_IT = "No, and tell it what to do differently"
+
+
+def offered_options(prompt: Prompt) -> list[Option]:
+    """Returns the options, of which the one that says what to do instead opens a text field.
+
+    A plain "No" stays one key, and gets such an option after the last.
+    """
+    options, denial = list(prompt["options"]), feedback_option(prompt)
+    if denial and denial["label"].casefold() != "no":
+        options[options.index(denial)] = {**denial, "free_text": True}
+    elif denial and not prompt["more"]:
+        options.append({**denial, "number": options[-1]["number"] + 1, "label": _TELL_IT, "free_text": True})
+    return options
+
+
+def feedback_option(prompt: Prompt) -> Option | None:
+    return next((option for option in prompt["options"] if option.get("feedback")), None)
 
 
 def choices(prompt: Prompt) -> list[Choice]:
-    rows: list[Choice] = [*prompt["options"]]
+    rows: list[Choice] = [*offered_options(prompt)]
     if prompt["more"]:
         rows.append("more")
     if prompt["multi"]:
@@ -29,7 +47,7 @@ def choice_rows(
     choice: Choice, prompt: Prompt, draft: AnswerDraft, width: int, compact: bool
 ) -> list[Content]:
     """Returns the rows of one choice. `compact` puts a description on its label's row."""
-    digits = max((len(str(option["number"])) for option in prompt["options"]), default=1)
+    digits = max((len(str(option["number"])) for option in offered_options(prompt)), default=1)
     if choice == "more":
         return [Content.assemble(("…".rjust(digits), KEY), "  ", ("More options", f"italic {MUTED}"))]
     if choice == "send":

@@ -14,7 +14,7 @@ from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.modals.modal import Modal
 from agentwire_tui.ui.popup.form import PromptForm, TabRow
 from agentwire_tui.ui.popup.key_guard import KeyGuard
-from agentwire_tui.ui.popup.options import Choice, choices, is_ticked
+from agentwire_tui.ui.popup.options import Choice, choices, feedback_option, is_ticked, offered_options
 from agentwire_tui.ui.popup.requests import PromptRequests
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.prompts import OpenPrompt
@@ -188,8 +188,15 @@ class Popup(Modal):
             hints += [hint("next_prompt")] if len(self.state.prompts) > 1 else []
             return [*hints, hint("back", essential=True)]
         if self.editing:
-            return [hint("confirm"), hint("back", "back to the options")]
-        last = min(9, max((option["number"] for option in prompt["options"]), default=1))
+            label = (
+                ""
+                if not feedback_option(prompt)
+                else "deny and send"
+                if self.form.field.value
+                else "just deny"
+            )
+            return [hint("confirm", label), hint("back", "back to the options")]
+        last = min(9, max((option["number"] for option in offered_options(prompt)), default=1))
         hints = [
             hint("pick", "tick" if prompt["multi"] else "", f"1-{last}" if last > 1 else "1", essential=True)
         ]
@@ -264,7 +271,7 @@ class Popup(Modal):
         self.entry.draft.cursor = self.form.options.cursor
 
     def _pick(self, digit: str) -> None:
-        for index, option in enumerate(self.entry.prompt["options"]):
+        for index, option in enumerate(offered_options(self.entry.prompt)):
             if str(option["number"]) == digit:
                 self._activate(index)
 
@@ -296,6 +303,8 @@ class Popup(Modal):
             self._requests.reveal(entry)
         elif wants_text and not self.editing and not (entry.prompt["multi"] and entry.draft.text.strip()):
             self._edit()
+        elif wants_text and (denial := feedback_option(entry.prompt)):
+            self._requests.answer(entry, [denial["number"]], entry.draft.text.strip())
         elif entry.prompt["multi"]:
             self._send(
                 [o for o in entry.prompt["options"] if is_ticked(o, entry.draft)], "Tick an option first."
@@ -337,6 +346,8 @@ class Popup(Modal):
         field.password = prompt["kind"] == "secret"
         default = visible_line(prompt.get("default", "")) if self.entry.is_typed else ""
         field.placeholder = "Hidden, and never stored" if field.password else default or "Your answer"
+        if feedback_option(prompt):
+            field.placeholder = "What should it do instead?"
         if self.entry.is_typed:
             self._edit()
 
