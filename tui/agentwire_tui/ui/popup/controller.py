@@ -86,7 +86,7 @@ class PopupController:
     def move_on(self) -> None:
         """Goes from a closed prompt to its pane's next one, else to the next that is due."""
         successor = self._state.prompts.of(self.popup.entry.pane) if self.popup else None
-        if self.popup and successor and (self.popup.has_attention or not successor.prompt.get("attended")):
+        if self.popup and successor and (self.popup.has_attention or not self._is_attended(successor)):
             is_same_form = bool(self.popup.entry.prompt["tabs"] and successor.prompt["tabs"])
             is_same_form |= self.popup.entry.is_typed and successor.prompt["kind"] == "text"
             self._show(successor, has_attention=is_same_form and self.popup.has_attention)
@@ -127,13 +127,17 @@ class PopupController:
         """Says whether the user has gone to the pane of a prompt that popped up, without touching it here."""
         entry = popup.entry
         is_in_use = entry.asked_for or entry.progress or popup.has_attention or popup.has_begun_text
-        return entry.prompt.get("attended", False) and not is_in_use
+        return self._is_attended(entry) and not is_in_use
+
+    def _is_attended(self, entry: OpenPrompt) -> bool:
+        """Whether the user is in the prompt's pane. tmux still says so while a `display-popup` covers it."""
+        return entry.prompt.get("attended", False) and not self._services.in_popup
 
     def _due(self) -> OpenPrompt | None:
         state = self._state
         automatic = state.connected and state.overview is not None and state.overview["auto_popup"]
         for entry in state.prompts.in_order():
-            is_quiet = entry.put_off or entry.prompt.get("attended") or state.is_muted(entry.pane)
+            is_quiet = entry.put_off or self._is_attended(entry) or state.is_muted(entry.pane)
             if entry.asked_for or (automatic and not is_quiet):
                 return entry
         return None
