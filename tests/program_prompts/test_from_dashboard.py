@@ -5,7 +5,9 @@ import re
 import shutil
 import subprocess
 
-from tests.delivery.test_ssh import ssh  # noqa: F401
+import pytest
+
+from tests.delivery.test_ssh import SSHD, ssh  # noqa: F401
 from tests.program_prompts.asking import AskingPane, inquirer
 from tests.support.dashboard import Dashboard
 from tests.support.waiting import wait_for
@@ -148,6 +150,7 @@ def answer_ssh(desk, command):
     desk.finished()
 
 
+@pytest.mark.skipif(not SSHD, reason="needs sshd")
 def test_each_program_is_answered_and_no_trace_of_the_password_stays(product, tmux, sandbox, ssh):  # noqa: F811
     (sandbox / "work").mkdir()
     watch = product.watch()

@@ -8,7 +8,7 @@ import pytest
 from agentwire_tui.agents.driver import AnswerError
 from agentwire_tui.program_prompts.answering import reveal_options
 from tests.agents.screens import read
-from tests.delivery.test_ssh import ssh  # noqa: F401
+from tests.delivery.test_ssh import SSHD, ssh  # noqa: F401
 from tests.program_prompts.asking import AskingPane, inquirer
 
 PYTHON = f"{sys.executable} -SI"
@@ -122,7 +122,7 @@ async def test_a_password_is_typed_only_while_nothing_shows_it(pane, tmux):
     assert tmux("list-buffers") == ""
 
 
-@pytest.mark.skipif(not shutil.which("ssh"), reason="needs ssh and sshd")
+@pytest.mark.skipif(not SSHD, reason="needs sshd")
 async def test_behind_ssh_only_plain_questions_count_and_a_password_must_not_show(pane, ssh):  # noqa: F811
     pane.run(ssh)
     pane.sees(r"me@far:~\$")

@@ -104,7 +104,10 @@ def _json(parser: Parser) -> None:
 def _answer(answer: Parser) -> None:
     answer.add_argument("target", metavar="TARGET", help=TARGET_HELP)
     answer.add_argument("choices", metavar="CHOICE", nargs="*", help="an option's number or label")
-    answer.add_argument("--text", help="a free-text answer, or with `no` what an agent is to do instead")
+    answer.add_argument(
+        "--text",
+        help="a free-text answer, or with `no` what an agent is to do instead; - reads it from stdin",
+    )
     answer.add_argument("--id", help="refuse unless this prompt is still the one showing")
 
 

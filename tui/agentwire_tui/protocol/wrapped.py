@@ -94,6 +94,7 @@ class PasteText(Request[TypedReply], name="paste"):
     text: str
     expires: float
     expected: Json | None = None
+    secret: bool = False  # a password, which the wrapper must not remember
 
 
 def relay_heading(sender: str, id: str) -> str:

@@ -201,7 +201,7 @@ class EngineEndpoint:
             if isinstance(request, PressKey):
                 await self._terminal.press(request.key)
             else:
-                await self._terminal.paste(request.text)
+                await self._terminal.paste(request.text, request.secret)
                 if not request.text.startswith(RELAY_PREFIX):
                     self._routed = 0
         except ScreenChanged:

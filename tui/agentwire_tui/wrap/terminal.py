@@ -78,10 +78,12 @@ class PtyTerminal:
     async def press(self, key: str) -> None:
         self._type(key_bytes(key, self._follower.emulator.mode(APPLICATION_CURSOR_KEYS)))
 
-    async def paste(self, text: str) -> None:
+    async def paste(self, text: str, is_secret: bool = False) -> None:
         text = without_controls(text)
         data = text.replace("\n", "\r").encode()
         self._type(b"\x1b[200~%s\x1b[201~" % data if self._follower.emulator.mode(BRACKETED_PASTE) else data)
+        if is_secret:
+            return
         self._memory.pasted(text)
         if not self._follower.screen_state.agent:
             self._follower.commands.expect_echo(text)

@@ -148,7 +148,7 @@ class WatchedPane:
 
     def _terminal(self, for_secret: bool) -> TerminalIO:
         if self.wrapper:
-            return WrapperTerminal(self.wrapper, HISTORY_ROWS)
+            return WrapperTerminal(self.wrapper, HISTORY_ROWS, for_secret)
         memory = None if for_secret else self.mode_memory
         return PaneTerminal(self._services.tmux, self.server, self.id, HISTORY_ROWS, self.paste_mode, memory)
 

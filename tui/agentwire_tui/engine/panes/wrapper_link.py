@@ -101,8 +101,8 @@ class WrapperLink:
 class WrapperTerminal:
     """The `TerminalIO` of a wrapped program."""
 
-    def __init__(self, link: WrapperLink, history: int) -> None:
-        self._link, self._history = link, history
+    def __init__(self, link: WrapperLink, history: int, for_secret: bool = False) -> None:
+        self._link, self._history, self._for_secret = link, history, for_secret
         self._expected: Json | None = None
 
     async def capture(self) -> Screen:
@@ -118,7 +118,10 @@ class WrapperTerminal:
         await self._type(PressKey(key=key, expected=self._expected, expires=time.time() + TIMEOUT_SECONDS))
 
     async def paste(self, text: str) -> None:
-        await self._type(PasteText(text=text, expected=self._expected, expires=time.time() + TIMEOUT_SECONDS))
+        expires = time.time() + TIMEOUT_SECONDS
+        await self._type(
+            PasteText(text=text, expected=self._expected, expires=expires, secret=self._for_secret)
+        )
 
     async def _type(self, request: PressKey | PasteText) -> None:
         self._expected = None
