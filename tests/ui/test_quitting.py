@@ -30,7 +30,7 @@ async def test_in_a_popup_it_closes_only_once_the_pane_is_shown():
         await ui.sees("no client is attached")
         assert ui.app.return_code is None
         del ui.engine.replies["jump"]
-        ui.engine.send(prompt("api", 1))
+        ui.engine.send(prompt("api", 1, attended=True))  # its pane is the one under the popup
         await ui.popup_ready()
         await ui.press("g")
         await ui.until(lambda: ui.app.return_code == 0)
