@@ -23,6 +23,8 @@ PUBLISHED = {
     "lab": ("lab", (120, 36)),
     "automation": ("automation", (120, 36)),
     "plan": ("plan", (120, 36)),
+    "reply": ("reply", (120, 36)),
+    "diff": ("diff", (120, 36)),
     "consent": ("consent", (120, 36)),
     "themes": ("themes", (120, 36)),
     "help": ("help", (120, 36)),
@@ -58,9 +60,9 @@ def main():
     os.environ["TZ"] = "UTC"
     time.tzset()
     sys.path.insert(0, str(ROOT))
-    from tests.ui import automation_scenes, lab_scenes, scenes
+    from tests.ui import automation_scenes, lab_scenes, review_scenes, scenes
 
-    known = scenes.SCENES | lab_scenes.SCENES | automation_scenes.SCENES
+    known = scenes.SCENES | lab_scenes.SCENES | automation_scenes.SCENES | review_scenes.SCENES
     everything = {f"{name}-{w}x{h}": (name, (w, h)) for name in known for w, h in scenes.SIZES}
     for name, (scene, size) in (everything if folder else PUBLISHED).items():
         if not re.search(arguments.only, name):

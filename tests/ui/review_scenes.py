@@ -1,7 +1,7 @@
 """The review screen, on a busy day."""
 
 from tests.ui.scenes import Scene
-from tests.ui.scripted import NOW
+from tests.ui.scripted import NOW, until
 
 REPLY = """\
 ## Rounding is fixed
@@ -71,6 +71,10 @@ class ReviewScene(Scene):
             "changes": lambda **_: changes,
         }
         return app
+
+    async def play(self, pilot):
+        await until(lambda: pilot.app.services.engine.asked("changes"))  # the preview's own count
+        await super().play(pilot)
 
 
 SCENES = {"reply": ReviewScene(["r"]), "diff": ReviewScene(["d"])}

@@ -16,6 +16,7 @@ class ScriptedEngine:
             "queue": lambda: {"deliveries": []},
             "composer": lambda: {"draft": None, "history": []},
             "forecast": forecasts({}),
+            "changes": lambda **_: {"repository": None, "count": 0, "files": []},
         }
         self.screens = {}
         self.listener = None

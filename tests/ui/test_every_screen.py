@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.ui import automation_scenes, lab_scenes, scenes
+from tests.ui import automation_scenes, lab_scenes, review_scenes, scenes
 from tests.ui.lab_scenes import LabScene
 
-SCENES = scenes.SCENES | lab_scenes.SCENES | automation_scenes.SCENES
+SCENES = scenes.SCENES | lab_scenes.SCENES | automation_scenes.SCENES | review_scenes.SCENES
 SCENES |= {"rename": LabScene(["f2", "down", "down", "r"]), "history": scenes.Scene(["i", "ctrl+r"])}
 SCENES["filter"] = scenes.Scene(["slash"])
 # These show a screen that another scene has, with other text.

@@ -25,6 +25,7 @@ from tests.ui.scripted import hit
         key_tables.COMPOSER,
         key_tables.POPUP,
         views.SECTIONS["Consent"],
+        views.SECTIONS["Review"],
         key_tables.PICKER,
         key_tables.CONFIRMATION,
     ],

@@ -20,7 +20,8 @@ def sending_agent(
         import psutil
 
         with contextlib.suppress(psutil.Error, ValueError, OverflowError):
+            process = psutil.Process(pid)
             return next(
-                (agents[each.pid] for each in psutil.Process(pid).parents() if each.pid in agents), None
+                (agents[each.pid] for each in (process, *process.parents()) if each.pid in agents), None
             )
     return None

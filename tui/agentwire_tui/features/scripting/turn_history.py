@@ -20,6 +20,7 @@ from agentwire_tui.text.redact.lines import redact
 _START_SECONDS = 5.0
 _TYPING_SECONDS = 5.0  # assumed for a message that an earlier engine has typed
 _CLOCK_SECONDS = 0.01  # by which a file's times are rounded
+_COMPARED_CHARACTERS = 200  # of a turn's prompt, whose middle an agent may leave out
 _MOST_TURNS = 5
 
 
@@ -58,16 +59,13 @@ class TurnHistory:
 
     def turn_of(self, pane: WatchedPane, queued: QueuedMessage) -> Turn | None:
         """Returns the finished turn that a delivered message has started."""
-        start, end = self._span_of(pane, queued)
-        others = self._earlier_starts(pane, queued)
-        for turn in self._turns.get(pane, ()):
-            if start <= (began := turn["began"] or turn["time"]) < end and began not in others:
-                return turn
-        return None
+        turn = self._turn_in_span(pane, queued)
+        return None if turn and self._has_other_prompt(pane, queued, turn) else turn
 
     def is_overtaken(self, pane: WatchedPane, queued: QueuedMessage) -> bool:
         """Whether the agent has gone on to a later message."""
-        return self._span_of(pane, queued)[1] < inf
+        turn = self._turn_in_span(pane, queued)
+        return self._has_other_prompt(pane, queued, turn) if turn else self._span_of(pane, queued)[1] < inf
 
     def is_reporting(self, pane: WatchedPane) -> bool:
         return self._merger.is_reporting(pane)
@@ -83,6 +81,23 @@ class TurnHistory:
         if last and now < last.changed + _START_SECONDS and not self.turn_of(pane, last):
             return False
         return not (self._merger.is_in_turn(pane) and now < pane.event["since"] + _START_SECONDS)
+
+    def _has_other_prompt(self, pane: WatchedPane, queued: QueuedMessage, turn: Turn) -> bool:
+        """Whether the turn answers another message, which joined it unseen. Ours is known to be legible."""
+        was_seen = self.find_message(queued, self._merger.messages_seen(pane)) is not None
+        return (
+            was_seen
+            and bool(turn["prompt"])
+            and not _is_same_message(queued.message.shown_text, turn["prompt"][:_COMPARED_CHARACTERS])
+        )
+
+    def _turn_in_span(self, pane: WatchedPane, queued: QueuedMessage) -> Turn | None:
+        start, end = self._span_of(pane, queued)
+        others = self._earlier_starts(pane, queued)
+        for turn in self._turns.get(pane, ()):
+            if start <= (began := turn["began"] or turn["time"]) < end and began not in others:
+                return turn
+        return None
 
     def _span_of(self, pane: WatchedPane, queued: QueuedMessage) -> tuple[float, float]:
         """Returns from when until when the message's turn may have begun, which is up to the next message."""

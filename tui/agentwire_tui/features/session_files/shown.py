@@ -88,13 +88,32 @@ class ShownConversation:
         found = next(
             (one for one in self.messages if not one.is_matched and one.likeness(key, written)), None
         )
-        if found:
+        if found := found or self._take_steering_message(key, written):
             found.is_matched = True
         return found
 
     def match_all(self) -> None:
         for message in self.messages:
             message.is_matched = True
+
+    def _take_steering_message(self, key: str, written: float) -> ShownMessage | None:
+        """Takes the last message in view, if it has this key and follows a known one without being known.
+
+        Codex first draws a message that is sent in mid-turn as a part of the one before, so it is never new.
+        """
+        lines = self._frame.conversation if self._frame else None
+        if not (self._frame and lines) or len(in_view := self._messages_in(self._frame)) < 2:
+            return None
+        before, last = (lines[indexes.start] for indexes, _ in in_view[-2:])
+        if (
+            in_view[-1][1] != key
+            or before.identity not in self._by_identity
+            or last.identity in self._by_identity
+        ):
+            return None
+        self.messages.append(ShownMessage(key, written, last.number or 0))
+        self._by_identity[last.identity] = self.messages[-1]
+        return self.messages[-1]
 
     def _take_messages(self, frame: Frame, sent_at: float | None, next_line: int, is_first: bool) -> bool:
         lines, has_new = frame.conversation or (), False

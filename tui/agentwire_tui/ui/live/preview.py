@@ -12,10 +12,12 @@ from agentwire_tui.protocol.turns import FeedEntry
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.ui.formatting import fit, paragraphs, plain, short_folder, time_of_day, wrapped
 from agentwire_tui.ui.live import empty
+from agentwire_tui.ui.live.change_counter import ChangeCounter
 from agentwire_tui.ui.live.screen_rows import screen_rows
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.state.feed import FeedRow
 from agentwire_tui.ui.theme import FAINT, MATCH, MUTED, SELECTED_ELSEWHERE
+from agentwire_tui.ui.widgets.change_summary import change_summary
 from agentwire_tui.ui.widgets.rows import FAR, RowView
 
 LINES_AROUND = 40
@@ -39,6 +41,7 @@ class PreviewPanel(RowView):
         self._fetching = False
         self._fetched_at = 0.0
         self._resting_row = 0
+        self._change_counter = ChangeCounter(services, self._redraw_if_attached)
         self._drawn: tuple[object, ...] = ()
 
     @property
@@ -83,6 +86,10 @@ class PreviewPanel(RowView):
         if self.is_attached:
             self.follow(self._pane, self._row)
 
+    def _redraw_if_attached(self) -> None:
+        if self.is_attached:
+            self._redraw()
+
     def _redraw(self) -> None:
         if self._row and self._row["type"] == "feed_entry":
             self._draw_entry(self._row)
@@ -103,16 +110,18 @@ class PreviewPanel(RowView):
     def _draw_screen(self, pane: Pane) -> None:
         preview = self._state.preview
         styled = preview["rows"] if preview and preview["pane"] == pane["pane"] else []
-        drawn, self._drawn = self._drawn, (self.size, pane, styled, self._question_of(pane))
+        changes = self._change_counter.changes_of(pane)
+        drawn, self._drawn = self._drawn, (self.size, pane, styled, self._question_of(pane), changes)
         if drawn == self._drawn:
             return
         branch = f" {pane['branch']}" if pane["branch"] else ""
-        folder = short_folder(pane["folder"], self.row_width - len(branch) - 4)
+        changed = change_summary(changes, self.row_width // 2).pad_left(2) if changes else Content()
+        folder = short_folder(pane["folder"], self.row_width - len(branch) - changed.cell_length - 4)
         name = self._state.mention_in(pane)
         about = _about(pane, self.row_width - cell_len(name) - 4, name)
         self.set_titles(
             plain(name) + plain(f" {about}", f"not bold {MUTED}"),
-            plain(folder, MUTED) + plain(branch, "$accent 80%"),
+            plain(folder, MUTED) + plain(branch, "$accent 80%") + changed,
         )
         if pane["watching"] == "ignored" and not styled:
             advice = (

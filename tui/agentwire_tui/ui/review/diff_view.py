@@ -14,8 +14,8 @@ from textual.content import Content
 from agentwire_tui.base.plurals import counted
 from agentwire_tui.protocol.review import ChangedFile, ChangesReply
 from agentwire_tui.ui.formatting import fit, folded, paragraphs, plain, spread, visible_line
-from agentwire_tui.ui.review.summary import line_counts
 from agentwire_tui.ui.theme import FAINT, MUTED
+from agentwire_tui.ui.widgets.change_summary import line_counts
 from agentwire_tui.ui.widgets.code_colours import coloured_code
 from agentwire_tui.ui.widgets.rows import RowView
 

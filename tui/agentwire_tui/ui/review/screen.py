@@ -23,10 +23,10 @@ from agentwire_tui.ui.review.clipboard import copy_text
 from agentwire_tui.ui.review.diff_view import DiffView, path_end
 from agentwire_tui.ui.review.own_tool import open_tool
 from agentwire_tui.ui.review.reply_rows import reply_rows
-from agentwire_tui.ui.review.summary import change_summary
 from agentwire_tui.ui.review_keys import REVIEW
 from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import MUTED
+from agentwire_tui.ui.widgets.change_summary import change_summary
 from agentwire_tui.ui.widgets.key_bar import Hint
 from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
