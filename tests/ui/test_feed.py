@@ -94,6 +94,13 @@ async def test_only_a_pane_that_the_user_stops_at_and_can_see_is_looked_at(monke
         await ui.until(lambda: looked_at(ui) == ["%3", "%2"])
 
 
+@pytest.mark.parametrize("keys", [["g"], ["I", "x"]], ids=["going to it", "typing through"])
+async def test_a_key_for_the_pane_itself_is_a_look(keys):
+    async with dashboard(API) as ui:
+        await ui.press(*keys)
+        assert await ui.asked("seen") == [{"target": "%1"}]
+
+
 async def test_the_starter_pack_is_offered_until_there_is_a_trigger(workshop):
     workshop.product.config.write_text("")
     async with workshop.dashboard() as ui:

@@ -9,6 +9,7 @@ from textual.content import Content
 
 from agentwire_tui.protocol.events import Event, Pane
 from agentwire_tui.protocol.panes import PreviewPane
+from agentwire_tui.protocol.turns import MarkSeen
 from agentwire_tui.protocol.type_through import LONGEST_INPUT
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.escaped_keys import character_after_escape
@@ -74,10 +75,12 @@ class TypeThroughScreen(Modal):
         elif not isinstance(event, events.Key):
             return False
         elif _END.has_key(event.key):
+            self._report_look()
             if character_after_escape(event) and "alt+" not in event.key:
                 self._sender.add(ESCAPE)
             await self.perform(_END)
         else:
+            self._report_look()
             for typed in inputs_for(event):
                 self._sender.add(typed)
         return True
@@ -134,6 +137,10 @@ class TypeThroughScreen(Modal):
             words, style = f"● Every key goes to {name}", "$accent"
         rows = paragraphs(words, width - 2, "")
         return [fit(row.pad_left(1), width).stylize(f"bold $background on {style}") for row in rows]
+
+    def _report_look(self) -> None:
+        if self._pane["unseen"] and not self._sender.failure:
+            self.services.send_request(MarkSeen(target=self._pane["pane"]), quiet=True)
 
     def _on_engine_event(self, event: Event) -> None:
         if event["type"] == "preview":  # at once, as it is the echo of a key
