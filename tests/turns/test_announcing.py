@@ -62,6 +62,9 @@ def test_nothing_at_the_session_speech_at_the_desk_and_a_message_away(
     assert mac.said() == ["Work complete on web, and waiting for you."]
     assert mac.sent() == ["🤖 [api:0.0] Bumped app.py to 3.11. (api)", "🤖 Shall I release it?"]
     assert watch.wait("presence", state="away")["reason"] == "the screen is locked"
+    product.request("rename", target="web", name="shop")
+    web.turn(watch, "four", "Named.")
+    mac.wait_for_message("[shop] Named. (web)")
 
 
 def test_only_the_focused_pane_can_be_skipped(product, tmux, api, configure, mac, attach):

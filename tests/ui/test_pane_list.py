@@ -86,3 +86,18 @@ async def test_only_the_panes_in_sight_are_drawn(monkeypatch):
         await ui.press("home")
         await ui.sees("$ rm -rf dist")
         assert len(drawn) < 100
+
+
+async def test_the_triggers_view_shows_limits_and_the_lab_saves_them_as_written(workshop):
+    limits = {"windows": ["api*"], "agents": "claude", "folders": ["~/src/*", "shop"]}
+    workshop.product.configure(limited={"pattern": "x", "action": "log", **limits})
+    async with workshop.dashboard() as ui:
+        await ui.press("f2")
+        await ui.sees("limited")
+        await ui.press("down", "down", "down")
+        await ui.sees("Windows", "api*", "Agents", "Folders", "~/src/*, shop")
+        await ui.press("enter")
+        await ui.sees("Cooldown")
+        ui.burst("y", "ctrl+s")
+        await ui.sees("Saved limited")
+    assert workshop.saved("limited") == {"pattern": "xy", "action": "log", **limits}
