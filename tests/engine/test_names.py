@@ -95,6 +95,8 @@ def test_triggers_run_only_in_their_windows_agents_and_folders_as_the_lab_says(p
     watch.wait("hit", trigger="anywhere", text="FAIL-6")
     agent.order("asking")
     assert watch.wait("hit", trigger="asks")["pane"] == agent.pane
+    product.request("rename", target="bot", name="helper")
+    assert [prompt["name"] for prompt in product.request("prompts")["prompts"]] == ["helper"]
     expected = {"window": ["FAIL-1", "FAIL-5"], "folder": ["FAIL-3", "FAIL-5"], "agent": ["FAIL-6"]}
     assert {name: watch.texts(name) for name in limits} == expected
 

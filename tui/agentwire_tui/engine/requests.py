@@ -290,5 +290,9 @@ class EngineRequests:
         return [pane.event for pane in self._panes.by_id.values() if pane.event]
 
     def _prompts(self) -> list[Prompt]:
-        prompts = [pane.prompt.event for pane in self._panes.by_id.values() if pane.prompt.event]
+        prompts: list[Prompt] = [
+            {**pane.prompt.event, "name": pane.listed.name}  # it may have been renamed since it asked
+            for pane in self._panes.by_id.values()
+            if pane.prompt.event
+        ]
         return sorted(prompts, key=lambda prompt: prompt["time"])

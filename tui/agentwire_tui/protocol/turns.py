@@ -20,6 +20,7 @@ class Turn(TypedDict):
     pane: str
     watched: bool  # false unless it is sure that `pane` is a pane of this engine
     label: str
+    name: str  # its pane's, or the label if that is not known
     summary: str  # the start of the answer, on one line
     reply: str  # the whole answer
     whole: bool  # false if `reply` is only what the pane shows, with neither a session file nor a hook

@@ -238,6 +238,7 @@ class TurnMerger:
             stored = await self._store_turn(report)
         finally:
             self._unreported.discard(seen)
+        pane = self._context.panes.by_recording(report.recording or "")
         self._context.events.emit(
             Turn(
                 type="turn",
@@ -245,6 +246,7 @@ class TurnMerger:
                 pane=report.pane,
                 watched=report.recording is not None,
                 label=report.label,
+                name=pane.listed.name if pane else report.label,
                 summary=report.summary,
                 reply=report.reply,
                 whole=seen.is_whole,
