@@ -154,11 +154,13 @@ def test_a_huge_change_is_cut_and_says_so(sandbox, monkeypatch):
     assert all("too large" in file["note"] and not file["diff"] for file in (huge, new_huge))
     assert small["diff"][1:] == ["-0", "+1"]
 
-    monkeypatch.setattr(git_view, "_MOST_OUTPUT_BYTES", 200_000)
     monkeypatch.setattr(changes, "_MOST_CHARACTERS", 20_000)
     files = by_path(repository.folder)
-    assert "too large" in files["d-small"]["note"]
+    assert (files["d-small"], files["a-long"]["diff"]) == (small, [])
     assert sum(len(line) for file in files.values() for line in file["diff"]) < 21_000
+
+    monkeypatch.setattr(git_view, "_MOST_OUTPUT_BYTES", 200_000)
+    assert "too large" in by_path(repository.folder)["d-small"]["note"]
 
     monkeypatch.setattr(git_view, "_SECONDS", 0.5)
     os.mkfifo(repository.folder / ".gitattributes")  # git waits for its writer

@@ -1,6 +1,7 @@
 """`wait`, `read`, `send --to` and the filters of `watch`, on shells and jobs."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -14,7 +15,6 @@ TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 
 
 def test_a_script_drives_two_shells(product, tmux, sandbox):
-    product.configure({"program_prompts": True})
     one, two = (tmux.new_session(name) for name in ("one", "two"))
     watch = product.watch()
     filtered = product.start("watch", "--type", "delivery", "--pane", "two", **PIPES)

@@ -39,10 +39,9 @@ def read_changes(folder: str, with_diff: bool) -> ChangesReply:
         patches = _patches(git, base) if with_diff and tracked else {}
     count, files, room = len(tracked) + len(untracked), [], _MOST_CHARACTERS
     listed = [(file, patches.get(path)) for path, file in list(tracked.items())[:MOST_FILES]]
-    for file, patch in (
-        *listed,
-        *_new_files(repository.top, untracked[: MOST_FILES - len(listed)], with_diff),
-    ):
+    listed += _new_files(repository.top, untracked[: MOST_FILES - len(listed)], with_diff)
+    # The small ones first, so that a few generated files cannot take all the room.
+    for file, patch in sorted(listed, key=lambda pair: len(pair[1] or b"")):
         if with_diff and (file["added"] or file["removed"]):
             room -= _add_diff(file, patch, room)
         files.append(file)

@@ -19,16 +19,22 @@ _OPEN_NO_FOLDER = ("nano", "pico", "ed", "micro", "joe", "mcedit")
 
 
 def open_tool(services: AppServices, pane: Pane) -> None:
-    """Runs `tui.review_command`, or the default tool. It blocks, so that nothing paints over the tool."""
+    if problem := run_tool(services, pane):
+        services.toasts.reply(problem, "error")
+
+
+def run_tool(services: AppServices, pane: Pane) -> str:
+    """Runs `tui.review_command` or the default tool, and returns what went wrong, if anything.
+
+    It blocks, so that nothing paints over the tool.
+    """
     try:
         command = services.appearance.settings.review_command or default_command(pane["folder"])
-        problem = _run_in(pane["folder"], command, services)
+        return _run_in(pane["folder"], command, services)
     except SuspendNotSupported:
-        problem = "This terminal cannot be handed to another program."
+        return "This terminal cannot be handed to another program."
     except ValueError as error:
-        problem = f"$VISUAL or $EDITOR is no command: {error}."
-    if problem:
-        services.toasts.reply(problem, "error")
+        return f"$VISUAL or $EDITOR is no command: {error}."
 
 
 def default_command(folder: str) -> Sequence[str]:

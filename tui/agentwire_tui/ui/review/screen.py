@@ -15,13 +15,13 @@ from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.text.controls import without_controls
 from agentwire_tui.ui import key_tables
 from agentwire_tui.ui.composer.draft_store import DraftStore
-from agentwire_tui.ui.formatting import duration, paragraphs, plain, short_folder
+from agentwire_tui.ui.formatting import duration, paragraphs, plain, short_folder, visible_line
 from agentwire_tui.ui.key_tables import KeyAction
 from agentwire_tui.ui.live.commands import pane_handlers
 from agentwire_tui.ui.modals.modal import Modal
 from agentwire_tui.ui.review.clipboard import copy_text
 from agentwire_tui.ui.review.diff_view import DiffView, path_end
-from agentwire_tui.ui.review.own_tool import open_tool
+from agentwire_tui.ui.review.own_tool import run_tool
 from agentwire_tui.ui.review.reply_rows import reply_rows
 from agentwire_tui.ui.review_keys import REVIEW
 from agentwire_tui.ui.services import AppServices
@@ -97,7 +97,7 @@ class ReviewScreen(Modal):
         elif action.id == "copy":
             await self.run_before_next_key(self._copy())
         elif action.id == "tool":
-            open_tool(self.services, self._pane)
+            self._notice = visible_line(run_tool(self.services, self._pane))
             self.services.spawn(self._load_changes)
         else:
             await self._leave(action.id)
@@ -190,6 +190,7 @@ class ReviewScreen(Modal):
         with_diff = self._page == "diff"
         if with_diff and self._changes and not any(file["diff"] for file in self._changes["files"]):
             self._changes, self._remarks["diff"] = None, "Reading…"
+            self._redraw_if_open()
         try:
             changes = await self.services.engine.call(ListChanges(target=self._pane["pane"], diff=with_diff))
         except (Refused, EngineUnavailable) as error:
