@@ -2,9 +2,11 @@
 
 import json
 import re
+import time
 
 import pytest
 
+from agentwire_tui.agents.terminal import NEW_DIALOG_SECONDS
 from tests.support.agents import CLIS
 from tests.support.dashboard import Dashboard
 from tests.support.waiting import wait_for
@@ -16,7 +18,6 @@ CRASH = 'for n in 1 1 2; do python3 -c "raise ValueError($n)"; done; true'
 SCENARIOS = {"crash": [{"shell": CRASH, "why": "Run it three times"}, {"text": "It has crashed each time."}]}
 
 
-@pytest.mark.every_agent
 @pytest.mark.parametrize("cli", CLIS)
 def test_a_denial_with_a_text_a_slash_command_typed_keys_and_blocks(cli, product, start_agent):
     product.configure(crash={"pattern": TRACEBACK, "mode": "block", "in": ["output"], "action": "log"})
@@ -42,8 +43,8 @@ def test_a_denial_with_a_text_a_slash_command_typed_keys_and_blocks(cli, product
     ui.press("Enter")
     watch.wait("prompt", 2, timeout=60)
     ui.sees(r"(?s)Every key goes to.*1\. (Yes|Allow)")
-    agent.press_until("1", lambda: watch.of("hit", trigger="crash"), settle=True)
-    ui.press("C-]")
+    wait_for(lambda: time.time() > watch.of("prompt")[-1]["time"] + NEW_DIALOG_SECONDS)  # it drops earlier keys
+    ui.press("1", "C-]")
     watch.wait("turn", timeout=60, reply="It has crashed each time.")
     errors = ["ValueError: 1", "ValueError: 1", "ValueError: 2"]
     assert sorted(hit["named"]["error"] for hit in watch.of("hit", trigger="crash")) == errors
