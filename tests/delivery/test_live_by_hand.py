@@ -43,7 +43,9 @@ def test_a_denial_with_a_text_a_slash_command_typed_keys_and_blocks(cli, product
     ui.press("Enter")
     watch.wait("prompt", 2, timeout=60)
     ui.sees(r"(?s)Every key goes to.*1\. (Yes|Allow)")
-    wait_for(lambda: time.time() > watch.of("prompt")[-1]["time"] + NEW_DIALOG_SECONDS)  # it drops earlier keys
+    wait_for(
+        lambda: time.time() > watch.of("prompt")[-1]["time"] + NEW_DIALOG_SECONDS
+    )  # it drops earlier keys
     ui.press("1", "C-]")
     watch.wait("turn", timeout=60, reply="It has crashed each time.")
     errors = ["ValueError: 1", "ValueError: 1", "ValueError: 2"]

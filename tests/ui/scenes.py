@@ -117,7 +117,7 @@ COMMAND = prompt(
     [
         "Yes, proceed (y)",
         "Yes, and don't ask again for `terraform apply` (p)",
-        "No, and tell Codex what to do (esc)",
+        option(3, "No, and tell Codex what to do (esc)") | {"feedback": True},
     ],
     agent="codex",
     kind="permission",
@@ -331,6 +331,8 @@ SCENES = {
     "popup-tabs": Scene(["a"], MULTI),
     "popup-text": Scene(["a", "4", *"DuckDB"]),
     "popup-command": Scene(["down", "a"]),
+    "popup-feedback": Scene(["down", "a", "3", *"plan it first"]),
+    "type-through": Scene(["I"]),
     "popup-diff": Scene(["a"], EDIT),
     "popup-plan": Scene(["a"], PLAN),
     "popup-trust": Scene(["a"], TRUST),

@@ -11,7 +11,7 @@ SCENES["filter"] = scenes.Scene(["slash"])
 # These show a screen that another scene has, with other text.
 ALIKE = {"dashboard", "hits", "popup", "popup-command", "popup-plan", "popup-trust", "composer", "plan"}
 ALIKE |= {"triggers-broken", "lab-error", "lab-edges", "lab-event", "lab-rule", "automation-empty"}
-ALIKE |= {"terminal-theme"}
+ALIKE |= {"terminal-theme", "popup-feedback"}
 TINY = [(6, 6), (5, 5), (4, 4), (3, 3), (2, 2), (1, 1), (1, 18), (72, 2)]
 
 

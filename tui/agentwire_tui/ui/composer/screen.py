@@ -226,7 +226,7 @@ class Composer(MessageForm):
             text=text,
             priority=self.draft.priority,
             when=self.draft.when,
-            by_hand=True,
+            by_hand=not self.draft.text.lstrip().startswith("{@"),  # a trigger may have set that variable
             remember=remember,
             server=target.server,
         )

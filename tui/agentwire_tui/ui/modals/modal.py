@@ -22,6 +22,7 @@ class Modal(BaseScreen, ModalScreen[None]):
     """A dialog in a frame. It never covers the top row, by which the engine knows a dashboard's pane."""
 
     WIDTH: ClassVar[int] = 76
+    FILLS_SCREEN: ClassVar[bool] = False
     DEFAULT_CSS = """
     Modal {
         align: center middle;
@@ -82,7 +83,7 @@ class Modal(BaseScreen, ModalScreen[None]):
         self.set_class(self.short, "-short")
         self.set_class(narrow, "-narrow")
         self.set_class(rows < ROOMY, "-cramped")  # a toast would cover the dialog
-        width = columns if narrow or self.short else min(self.WIDTH, columns - 2)
+        width = columns if narrow or self.short or self.FILLS_SCREEN else min(self.WIDTH, columns - 2)
         self.frame.styles.width = width
         padding = 0 if narrow or self.short else 1
         margins = 3 if rows >= ROOMY else 1

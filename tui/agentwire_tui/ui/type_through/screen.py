@@ -21,10 +21,12 @@ from agentwire_tui.ui.services import AppServices
 from agentwire_tui.ui.theme import MUTED
 from agentwire_tui.ui.type_through.keys import ESCAPE, inputs_for
 from agentwire_tui.ui.type_through.sender import KeySender
+from agentwire_tui.ui.widgets.base_screen import NARROWEST
 from agentwire_tui.ui.widgets.rows import RowView
 from agentwire_tui.ui.widgets.titles import set_subtitle, set_title
 
 (_END,) = key_tables.TYPE_THROUGH
+_OTHER_ROWS = 4  # the top bar, two borders and the key bar
 
 
 class TypeThroughScreen(Modal):
@@ -33,7 +35,7 @@ class TypeThroughScreen(Modal):
     If the pane stops taking keys it stays open and drops them, so that none acts as a key of the dashboard.
     """
 
-    WIDTH: ClassVar[int] = 1000
+    FILLS_SCREEN: ClassVar[bool] = True
     FREEZES_VIEW: ClassVar[bool] = True
     ACTIONS: ClassVar[Sequence[KeyAction]] = key_tables.TYPE_THROUGH
     DEFAULT_CSS = """
@@ -41,7 +43,7 @@ class TypeThroughScreen(Modal):
         #frame { border: heavy $accent; border-title-color: $accent; background: $background; padding: 0; }
         &.-stopped #frame { border: heavy $error; border-title-color: $error; }
         &.-stopped #pane { opacity: 50%; }
-        KeyBar { margin-top: 0; }
+        KeyBar { margin-top: 0; background: $panel; }
         ToastRack { max-height: 0; }
     }
     """
@@ -49,8 +51,7 @@ class TypeThroughScreen(Modal):
     def __init__(self, services: AppServices, pane: Pane) -> None:
         super().__init__(services)
         self._pane = pane
-        server = self.state.overview["tmux_server"] if self.state.overview else None
-        self._sender = KeySender(services.engine, pane["pane"], server, self.redraw)
+        self._sender = KeySender(services, pane["pane"], self.redraw)
         self._banner, self._view = RowView("banner"), RowView("pane")
         self._drawn: object = None
 
@@ -61,11 +62,10 @@ class TypeThroughScreen(Modal):
     def on_mount(self) -> None:
         self.services.events.subscribe(self._on_engine_event)
         self.services.send_request(PreviewPane(target=self._pane["pane"]), quiet=True)
-        self.services.spawn(self._sender.run)
+        self._sender.start()
 
     def on_unmount(self) -> None:
         self.services.events.unsubscribe(self._on_engine_event)
-        self._sender.end()
 
     async def take_input(self, event: events.Event) -> bool:
         if isinstance(event, events.Paste):
@@ -110,9 +110,8 @@ class TypeThroughScreen(Modal):
         drawn, self._drawn = self._drawn, (self.app.size, self._pane, preview, self._sender.failure)
         if drawn == self._drawn:
             return
-        # It has no padding, and no row between the pane and the key bar.
-        padding = 0 if self.has_class("-narrow") or self.short else 1
-        width, height = width + 2 * padding, height + padding + (0 if self.short else 1)
+        # It covers all but the top bar, so that none of the dashboard's own keys shows.
+        width, height = max(self.app.size.width, NARROWEST) - 2, self.app.size.height - _OTHER_ROWS
         banner = self._draw_frame(width)
         self._banner.styles.height = banner_height = min(len(banner), max(1, height - 1))
         self._view.styles.height = height = max(1, height - banner_height)
