@@ -33,7 +33,7 @@ async def test_a_burst_is_sent_whole_with_its_settings_and_runs_no_shortcut():
         ui.burst("down", "i", *"qm1x", "backspace", "ctrl+j", "ctrl+s", "ctrl+o")
         ui.app.post_message(events.Paste("a\r\n\tb\x1b"))
         ui.burst("enter")
-        settings = {"priority": -1, "when": "now", "remember": True, "server": "first"}
+        settings = {"priority": -1, "when": "now", "by_hand": True, "remember": True, "server": "first"}
         assert await ui.asked("send") == [{"target": "%2", "text": "qm1\na\n\tb␛", **settings}]
         await ui.sees("Queued for docs")
         assert not ui.engine.asked("mute")

@@ -78,7 +78,10 @@ async def test_an_edit_sends_what_changed_and_survives_a_refusal():
         del ui.engine.replies["edit"]
         await ui.press("enter")
         await ui.sees_no("Edit message")
-        assert ui.engine.asked("edit") == [{"id": "a", "text": "first text {@x}", "priority": -1}] * 2
+        assert (
+            ui.engine.asked("edit")
+            == [{"id": "a", "text": "first text {@x}", "by_hand": True, "priority": -1}] * 2
+        )
         assert await ui.asked("hold_for_edit", 2) == [{"id": "a"}, {"id": None}]
         assert not ui.engine.asked("save_draft")
 
