@@ -93,3 +93,19 @@ def test_a_prompt_is_in_the_feed_once_though_two_engines_find_it(product, tmux, 
     [entry] = product.request("feed")["entries"]
     assert (entry["kind"], entry["prompt_id"]) == ("prompt", prompt["id"])
     assert prompt["options"][0]["label"] in entry["text"]
+
+    product.request("forget")
+    product.run("stop")
+    product.watch().wait("prompt")
+    assert feed(product) == []
+
+
+def test_forget_erases_a_turn_that_has_only_just_ended(product, tmux, sandbox):
+    api = Worker(tmux, sandbox / "api")
+    watch = product.watch()
+    api.begin(watch, "one")
+    api.finish("It is the okapi.")
+    watch.wait_for_pane(api.pane, state="idle")
+    product.request("forget", target="api")
+    watch.wait("turn")
+    assert feed(product) == []

@@ -56,8 +56,10 @@ class FeedFeature(Feature):
         if event["type"] == "turn" and event["watched"] and (pane := panes.get(event["pane"])):
             self.add(pane, turn_entry(pane, event["time"], event["summary"], event["reply"], event["prompt"]))
         elif event["type"] == "prompt" and (pane := panes.get(event["pane"])):
-            last = self._last_prompts.pop(pane.output.recording, None)
-            if not (pane.output.catching_up and last == event["id"]):
+            output = pane.output
+            is_listed = self._last_prompts.pop(output.recording, None) == event["id"]
+            # A prompt that an earlier engine has seen may have been erased since, and must not come back.
+            if not (output.catching_up and (is_listed or output.forgotten)):
                 self.add(pane, prompt_entry(pane, event))
 
     async def _list_feed(self, request: ListFeed) -> FeedReply:

@@ -80,9 +80,6 @@ class LastReplies:
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
         """Erases these replies, and notes the time, so that they are not read from a session file again."""
-        for pane in list(self._context.panes.by_id.values()):
-            if recordings is None or pane.output.recording in recordings:
-                await self._turns.wait_until_reported(pane)  # or its reply would be stored right after this
         for recording in (
             (*self._unrecorded, *await self._stored(_REPLY_KEY)) if recordings is None else recordings
         ):

@@ -68,6 +68,13 @@ class TurnsFeature(Feature):
         return [self._presence.event] if self._presence.is_in_use else []
 
     async def forget(self, recordings: Sequence[str] | None) -> None:
+        """Erases these recordings' turns, once those that have only just ended are reported.
+
+        The features that store `turn` events are added after this one, so they erase those too.
+        """
+        for pane in list(self.context.panes.by_id.values()):
+            if recordings is None or pane.output.recording in recordings:
+                await self.merger.wait_until_reported(pane)
         await self._announcer.forget(recordings)
 
     async def close(self) -> None:
