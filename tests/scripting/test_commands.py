@@ -52,6 +52,13 @@ def test_a_script_drives_two_shells(product, tmux, sandbox):
     exits = waiting(product, "wait", "two", "--for", "exit", says="rm in two:0.0 to exit")
     product.run("answer", "two", "No")
     ended(exits)
+    # A command may have ended before the wait begins. A shell that runs a script is not at its prompt.
+    tmux.new_session("script", "bash -c 'while sleep 0.2; do :; done'")
+    exits = waiting(product, "wait", "script", "two", "--for", "exit", says="in script:0.0 to exit")
+    product.run("wait", "two", "--for", "exit", "--timeout", "20")
+    assert exits.poll() is None
+    tmux("kill-session", "-t", "script")
+    ended(exits)
 
     tmux("kill-pane", "-t", two)
     events = [json.loads(line) for line in filtered.stdout]

@@ -6,7 +6,7 @@ from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import DONE, FAILED, complain
 from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import printable
-from agentwire_tui.protocol.review import GetLastReply
+from agentwire_tui.protocol.review import ONLY_SHOWN, GetLastReply
 from agentwire_tui.protocol.scripting import ReadPane
 
 
@@ -17,9 +17,7 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
         elif reply := client.call(GetLastReply(target=arguments.target))["reply"]:
             lines = reply["text"].split("\n")[-(arguments.lines or 0) :]
             if not reply["whole"]:
-                complain(
-                    "this is only what the pane showed, as the agent has no session file that can be read"
-                )
+                complain(ONLY_SHOWN)
         else:
             complain(f"no reply of an agent is known for {printable(arguments.target)}")
             return FAILED

@@ -4,6 +4,9 @@ from typing import Literal, TypedDict
 
 from agentwire_tui.protocol.request import Request
 
+# What a command says of a reply that is not `whole`.
+ONLY_SHOWN = "this is only what the pane showed, as the agent has no session file that can be read"
+
 ChangeKind = Literal["new", "modified", "deleted", "renamed"]
 
 

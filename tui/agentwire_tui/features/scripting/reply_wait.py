@@ -10,8 +10,7 @@ from agentwire_tui.features.scripting.wait import Verdict, Wait
 from agentwire_tui.features.session_files.conversation import SessionTurn
 from agentwire_tui.features.session_files.feature import SessionFilesFeature
 from agentwire_tui.features.turns.merger import SeenMessage
-
-_ONLY_SHOWN = "this is only what the pane showed, as the agent has no session file that can be read"
+from agentwire_tui.protocol.review import ONLY_SHOWN
 
 
 class ReplyWait(Wait):
@@ -65,7 +64,7 @@ class ReplyWait(Wait):
 
     def _verdict_of_pane(self) -> Verdict | None:
         if turn := self._turns.turn_of(self.pane, self._queued):
-            return Verdict("done", "" if turn["whole"] else _ONLY_SHOWN, turn["reply"])
+            return Verdict("done", "" if turn["whole"] else ONLY_SHOWN, turn["reply"])
         if self._turns.is_overtaken(self.pane, self._queued) and not self._turns.is_reporting(self.pane):
             return Verdict("failed", f"{self.name} has taken another message before it replied to this one")
         return None

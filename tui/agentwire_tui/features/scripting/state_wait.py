@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from typing import Literal
 
 from agentwire_tui.delivery.message import Message, MessageRejected
 from agentwire_tui.delivery.programs import SHELLS
@@ -16,15 +17,20 @@ from agentwire_tui.protocol.scripting import WaitGoal
 _REACTION_SECONDS = 1.0
 _SHELL_CHECK_SECONDS = 0.5  # each check runs tmux
 
+_ShellState = Literal["at_prompt", "busy", "absent"]
+
 
 class StateWait(Wait):
+    """Waits for one of the goals of `wait --for`."""
+
     def __init__(self, pane: WatchedPane, goal: WaitGoal, context: EngineContext, turns: TurnHistory) -> None:
         super().__init__(pane)
         self._goal, self._delivery, self._turns = goal, context.delivery, turns
         self._began = time.time()
         self._agent = pane.status.agent  # the last that was seen
         self._has_run_program = False
-        self._shell_is_busy, self._shell_checked_at = False, 0.0
+        self._shell: _ShellState = "absent"
+        self._shell_checked_at = 0.0
 
     async def check(self) -> Verdict:
         self._agent = self.pane.status.agent or self._agent
@@ -65,7 +71,7 @@ class StateWait(Wait):
         is_settled = self._turns.is_at_rest(pane, last) if pane.status.agent else not may_react
         if not is_settled:
             return self._not_idle("it has only just had a message, or ended its turn")
-        if not pane.status.agent and await self._runs_command():
+        if not pane.status.agent and await self._shell_state() == "busy":
             return self._not_idle(f"its shell is running {pane.listed.command}")
         return Verdict("done", self._remark(messages))
 
@@ -82,22 +88,26 @@ class StateWait(Wait):
         return f"{self.name} {facts.limit_in_words}" if facts.limited else ""
 
     async def _is_back_at_shell(self) -> bool:
-        """Whether the program that a shell ran has ended."""
+        """Whether the program that a shell ran has ended, which may have been before the wait began."""
         if self._agent:
             return False
-        is_running = self.pane.listed.command not in SHELLS or await self._runs_command()
-        self._has_run_program |= is_running
-        return not is_running and (self._has_run_program or bool(self.pane.screen_state.exited))
+        shell = await self._shell_state() if self.pane.listed.command in SHELLS else "busy"
+        if shell == "busy":
+            self._has_run_program = True
+            return False
+        has_started_none = shell == "at_prompt" and self._shell_checked_at > self._began + _REACTION_SECONDS
+        return self._has_run_program or has_started_none or bool(self.pane.screen_state.exited)
 
-    async def _runs_command(self) -> bool:
-        """Whether a shell is busy with a command, which may be silent. A message for it would then wait."""
+    async def _shell_state(self) -> _ShellState:
+        """Says what the pane's interactive shell does. It is busy if a message for it would have to wait."""
         if time.time() > self._shell_checked_at + _SHELL_CHECK_SECONDS:
             probe, verdict = Message("true"), None
             with contextlib.suppress(MessageRejected):
                 verdict = await self._delivery.forecast(probe, self.pane)
-            self._shell_is_busy = probe.shell and verdict is not None and verdict.status == "queued"
+            would_wait = verdict is not None and verdict.status == "queued"
+            self._shell = "absent" if not probe.shell else "busy" if would_wait else "at_prompt"
             self._shell_checked_at = time.time()
-        return self._shell_is_busy
+        return self._shell
 
 
 def _answers_prompt(queued: QueuedMessage) -> bool:
