@@ -1,4 +1,4 @@
-"""What a user writes in the real dashboard reaches each real agent once, as do its tracebacks the triggers."""
+"""What a user writes in the real dashboard reaches each real agent once, and each traceback fires once."""
 
 import json
 import re
