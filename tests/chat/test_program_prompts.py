@@ -10,10 +10,24 @@ def test_a_confirmation_and_a_text_are_answered_but_a_password_is_not(desk, serv
     pane.run("read -p 'Go on? [y/N] ' a; read -p 'Port: ' b; read -p 'Tag [v1]: ' c; echo \"<$a|$b|$c>\"")
     confirm = service.wait("Go on?")
     service.press(confirm, confirm.data("Yes"))
-    service.say("8080", reply_to=service.wait("Port:"))
+    port = service.wait("Port:")
+    service.say("80")
+    service.wait("which prompt is this for")
+    service.say("8080", reply_to=port)
     tag = service.wait("Tag [v1]")
     service.press(tag, tag.data("Take the default"))
     pane.sees(r"<y\|8080\|>")
+
+    # A late answer must not run in the shell.
+    watch.wait_for_pane(pane.id, state="idle")
+    service.say("echo late", reply_to=port)
+    service.wait("That prompt has closed")
+    label = watch.pane(pane.id)["label"]
+    service.say(f"[{label}] echo late")
+    service.wait("Send it again")
+    service.say(f"[{label}] echo meant")
+    pane.sees("\nmeant")
+    assert "late" not in pane.screen()
 
     pane.run("read -sp 'Password: ' a; echo \"<$a>\"")
     secret = watch.wait("prompt", kind="secret")

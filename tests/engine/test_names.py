@@ -113,3 +113,19 @@ def test_triggers_run_only_in_their_windows_agents_and_folders_as_the_lab_says(p
     assert [hit["pane"] for hit in watch.of("hit", trigger="gone")] == [web]
     assert {hit["pane"] for hit in watch.of("hit", trigger="tick")} <= {api, web}
     assert not watch.of("hit", trigger="asks_elsewhere")
+
+
+def test_an_answer_to_a_shell_s_name_does_not_reach_the_agent_beside_it(product, tmux, sandbox):
+    shell = tmux("new-session", *NEW, "-s", "work", "-n", "auth", "-x", "120", "-y", "80", SHELL).strip()
+    watch = product.watch()
+    watch.wait_for_pane(shell, name="auth")
+    agent = ScriptedAgent(tmux, sandbox / "bot")
+    tmux("join-pane", "-d", "-s", agent.pane, "-t", shell)
+    watch.wait_for_pane(agent.pane, name="auth/2")
+    agent.order("asking")
+    tmux.type_line(shell, "read -p 'Go on? [y/N] '")
+    for pane in (shell, agent.pane):
+        watch.wait("prompt", pane=pane)
+    with pytest.raises(Refused, match=f"could be any of: auth .*{shell}.*auth/2"):
+        product.request("answer", target="auth", choices=["1"])
+    assert not agent.log("key")

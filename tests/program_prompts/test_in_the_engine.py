@@ -1,5 +1,6 @@
 """When the engine announces an ordinary program's prompt, and who may answer it."""
 
+import shlex
 import subprocess
 
 from tests.program_prompts.asking import AskingPane
@@ -28,6 +29,24 @@ def test_commands_list_and_answer_a_prompt_that_was_there_before_the_engine(prod
     subprocess.run(command, input=b"hunter2\n", check=True)
     pane.sees("<HUNTER2>")
 
+    asks(pane, "API_KEY:")
+    watch.wait("prompt", question="API_KEY:", kind="secret")
+    assert product.request("send", target=pane.id, text="hunter2")["delivery"]["text"] == "[REDACTED]"
+    pane.interrupt()
+
+    # What the user types unseen is for the prompt that showed when the command asked for it.
+    asks(pane, "PIN:", "-s")
+    watch.wait("prompt", question="PIN:")
+    desk = tmux.new_session("desk", f"{shlex.join(command)}; echo ended; cat")
+    tmux.wait_for_screen(desk, "Answer:")
+    pane.interrupt()
+    asks(pane, "User:")
+    watch.wait("prompt", question="User:")
+    tmux.type_line(desk, "hunter2")
+    tmux.wait_for_screen(desk, "ended")
+    assert "hunter2" not in pane.screen() and "another prompt" in tmux.screen(desk)
+    pane.interrupt()
+
     # Nothing is printed when the program begins to read, nor when it gives up.
     pane.run("printf 'Late? [y/N] '; until [ -e go ]; do sleep 0.1; done; read -t 3 a; sleep 60")
     pane.sees(r"\ALate")
@@ -55,6 +74,9 @@ def test_only_a_trigger_that_names_the_kind_answers_and_messages_still_wait(prod
     watch.wait_for_pane(pane.id)
     asks(pane, "Wipe it? [y/N]")
     watch.wait("hit", trigger="told")
+    by_line = {"pattern": "Wipe it", "prompts": ["confirm"], "action": "answer", "choice": "allow"}
+    (trial,) = product.request("try_trigger", fields=by_line, line="Wipe it?", target=pane.id)["outcomes"]
+    assert not trial["ok"] and "only send_keys" in trial["text"]
     queued = product.request("send", target=pane.id, text="y")
     assert "asking a question" in watch.wait("delivery", status="held")["reason"], queued
     product.request("answer", target=pane.id, choices=["No"])

@@ -122,6 +122,28 @@ async def test_a_password_is_typed_only_while_nothing_shows_it(pane, tmux):
     assert tmux("list-buffers") == ""
 
 
+async def test_a_password_that_is_not_taken_is_left_nowhere(pane, tmux, monkeypatch):
+    pane.run("read -p 'Retry? [y/N] ' a; read -sp 'Password: ' a; echo \"<$a>\"")
+    retry = await pane.prompt()
+    with pytest.raises(AnswerError) as refusal:
+        await pane.answer(retry, text="hunter2")
+    assert "hunter2" not in str(refusal.value)
+    await pane.answer(retry, "y")
+    password, paste = await pane.prompt("Password"), pane.terminal.paste
+
+    async def paste_and_scroll(text):
+        await paste(text)
+        tmux("copy-mode", "-t", pane.id)
+
+    monkeypatch.setattr(pane.terminal, "paste", paste_and_scroll)
+    with pytest.raises(AnswerError, match="copy"):
+        await pane.answer(password, text="hunter2")
+    tmux.keys(pane.id, "-X", "cancel")
+    tmux.keys(pane.id, "Enter")
+    pane.sees("<.*>")
+    assert "<>" in pane.screen()
+
+
 @pytest.mark.skipif(not SSHD, reason="needs sshd")
 async def test_behind_ssh_only_plain_questions_count_and_a_password_must_not_show(pane, ssh):  # noqa: F811
     pane.run(ssh)

@@ -1,5 +1,7 @@
 """The kind and the options that a line gives, once its program is known to wait for a line."""
 
+from dataclasses import replace
+
 import pytest
 
 from agentwire_tui.agents.screen_state import ScreenState
@@ -41,12 +43,21 @@ def prompt_in(text, modes=READS_LINE, **screen):
         ("Password length [16]: ", "text", "", "16"),
         ("1. built\n2. tested\nRelease note: ", "text", "", ""),
         ("Enter your API key: ", "secret", "", ""),
+        ("Enter a name, or press Enter to skip: ", "text", "", ""),
+        ("Type the passphrase or hit Return for none: ", "secret", "", ""),
+        ("Press ctrl+c to stop or press Enter to go on: ", "menu", "", ""),
         ("1) a\n2) b\n#? 9\nno such thing\n#? ", "menu", "1 2", ""),
     ],
 )
 def test_a_line_says_what_it_takes(line, kind, keys, default):
     prompt = prompt_in(line)
     assert (prompt.dialog.kind, " ".join(prompt.keys), prompt.dialog.default) == (kind, keys, default)
+
+
+def test_a_password_that_may_be_skipped_is_still_a_password():
+    hidden = replace(READS_LINE, echo=False)
+    assert prompt_in("Passphrase - press Enter for none: ", hidden).dialog.kind == "secret"
+    assert prompt_in("Password changed. Press Enter to continue", hidden).dialog.kind == "menu"
 
 
 @pytest.mark.parametrize(

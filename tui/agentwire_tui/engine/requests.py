@@ -13,7 +13,7 @@ from agentwire_tui.engine.event_bus import Subscriber
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.overview import build_overview
 from agentwire_tui.engine.panes.explanation import explain_pane
-from agentwire_tui.engine.panes.targets import find_target
+from agentwire_tui.engine.panes.targets import find_target, refuse_if_namesake_asks
 from agentwire_tui.engine.prompt_events import redacted_prompt
 from agentwire_tui.protocol.control import (
     Forget,
@@ -143,6 +143,8 @@ class EngineRequests:
     async def _answer_prompt(self, request: AnswerPrompt) -> None:
         choices = [str(choice) for choice in request.choices]
         pane = await self._context.find_pane(request.target)
+        if request.id is None:
+            refuse_if_namesake_asks(request.target, pane, self._panes.by_id.values())
         if feedback.is_feedback(pane, choices, request.text):
             await feedback.deny_and_tell(
                 self._context.delivery, pane, request.id, choices, request.text or ""

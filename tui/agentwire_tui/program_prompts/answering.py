@@ -30,15 +30,22 @@ async def answer(
         text = checked_text(choices, text)
         await keyboard.require_prompt()
         line = LineAnswer(keyboard, discard_input)
-        await (line.type_secret(text) if prompt.dialog.kind == "secret" else line.type_text(text, False))
+        await (line.type_secret(text) if prompt.dialog.kind == "secret" else line.type_text(text))
         return
     wanted = [*choices, *([] if text is None else [text])]
     if prompt.dialog.more and (prompt.dialog.multi or not _are_in_view(prompt, wanted)):
         prompt = await ArrowAnswer(keyboard, await keyboard.require_prompt()).all_options()
-    options = chosen_options(prompt, wanted)
+    try:
+        options = chosen_options(prompt, wanted)
+    except AnswerError:
+        if text is None:
+            raise
+        # The text is not quoted: it may be a password that has come after its prompt.
+        raise AnswerError("this prompt takes an option, and the text names none; nothing was sent") from None
     shown = await keyboard.require_prompt()
     if prompt.pointer is None:
-        await LineAnswer(keyboard, discard_input).type_text(prompt.keys[options[0].number - 1], True)
+        key = prompt.keys[options[0].number - 1]
+        await LineAnswer(keyboard, discard_input).type_text(key, is_choice=True)
     else:
         await ArrowAnswer(keyboard, shown).choose(options)
 

@@ -29,7 +29,7 @@ class LineAnswer:
     def _now(self) -> TerminalSnapshot:
         return self._keyboard.snapshot
 
-    async def type_text(self, text: str, is_choice: bool) -> None:
+    async def type_text(self, text: str, *, is_choice: bool = False) -> None:
         """Gives a text that may show. For a choice, it is enough if the program takes its first letter."""
         keyboard, rest = self._keyboard, text
         if text and not self._asked.modes.cooked:
@@ -62,11 +62,15 @@ class LineAnswer:
         await keyboard.look()
         if await self._has_left_line() or self._now.modes.echo:
             raise keyboard.failure("the prompt has gone")
-        if secret:
-            await keyboard.paste(secret)
-            await asyncio.sleep(SETTLE_SECONDS)
-            await keyboard.look()
-        await self._submit()
+        try:
+            if secret:
+                await keyboard.paste(secret)
+                await asyncio.sleep(SETTLE_SECONDS)
+                await keyboard.look()
+            await self._submit()
+        except BaseException:
+            self._discard_input()  # or the next reader, such as the shell, would get it and show it
+            raise
 
     async def _require_no_echo_by_program(self) -> None:
         """Tries a letter that is no part of the password. In raw mode, echo is up to the program."""

@@ -98,10 +98,11 @@ def _by_wording(asked: _Asked, snapshot: TerminalSnapshot) -> ProgramPrompt | No
     line, modes = asked.line, snapshot.modes
     if choices := wording.listed_choices(line):
         return _prompt("confirm" if wording.is_yes_and_no(choices) else "menu", asked, snapshot, choices)
-    if wording.wants_any_key(line):
+    is_password = modes.hides_typing and wording.names_secret(line)
+    if wording.wants_any_key(line) and not (is_password and wording.ends_as_request(line)):
         return _prompt("menu", asked, snapshot, _CONTINUE)
     is_worded = wording.ends_as_request(line) or wording.has_mark(line) or wording.begins_as_request(line)
-    if modes.hides_typing and wording.names_secret(line):
+    if is_password:
         return _prompt("secret", asked, snapshot)
     if choices := wording.implied_choices(line, snapshot.command):
         return _prompt("confirm", asked, snapshot, choices)

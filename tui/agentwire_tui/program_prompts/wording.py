@@ -28,6 +28,7 @@ _LABEL = re.compile(r"[A-Z][a-z]+( [\w\[\]()'-]+){0,7} |[\w ]+= ")
 _MARK = re.compile(r" *(?:\?|\[\?\]|◆) +(?=\S)")
 _REQUEST = re.compile(r"(?i)\W*(please|enter|type|paste|input|provide|choose|select|pick|specify)\b \S")
 _ANY_KEY = re.compile(r"(?i)\b(press|hit) (the )?[\[<]?(enter|return|any key)\b[^,]*$")
+_MAY_BE_SKIPPED = re.compile(r"(?i)\W*+(?!press|hit).*\bor (just )?(press|hit) .*: *$")
 # The last sentence begins with a verb. `find -ok` and `xargs -p` show a command and a question mark.
 _CLOSED_QUESTION = re.compile(
     r"(?i)(^|[:.!,;] +)(?P<sentence>(am|are|is|was|do|does|did|can|could|shall|should|will|would|may|have|has"
@@ -148,7 +149,9 @@ def without_mark(line: str) -> str:
 
 
 def wants_any_key(line: str) -> bool:
-    return _ANY_KEY.search(line) is not None and not line.rstrip().endswith((")", "):", "]:"))
+    """Whether the line asks only for a key, and not for a text that Enter may skip."""
+    is_an_aside = line.rstrip().endswith((")", "):", "]:")) or _MAY_BE_SKIPPED.match(line)
+    return _ANY_KEY.search(line) is not None and not is_an_aside
 
 
 def names_secret(line: str) -> bool:

@@ -16,10 +16,20 @@ def find_target(target: str, panes: Collection[WatchedPane]) -> WatchedPane:
     if len(candidates) == 1:
         return candidates[0]
     if candidates:
-        raise Refused(f"{target!r} could be any of: {_names(candidates)}")
+        raise _ambiguous(target, candidates)
     raise Refused(
         f"no watched pane is called {target!r}" + (f"; there are: {_names(panes)}" if panes else "")
     )
+
+
+def refuse_if_namesake_asks(target: str, found: WatchedPane, panes: Collection[WatchedPane]) -> None:
+    """Raises `Refused` if another pane than the one found goes by this name and has a prompt.
+
+    A shell may be called `auth` while the target `auth` means the agent beside it in that window.
+    """
+    for pane in panes:
+        if pane is not found and pane.listed.name == target and pane.prompt.event:
+            raise _ambiguous(target, [pane, found])
 
 
 def answers_to(pane: WatchedPane, target: str) -> bool:
@@ -67,6 +77,10 @@ def _by_name(target: str, panes: Collection[WatchedPane]) -> list[WatchedPane]:
 
 def _agents_first(group: list[WatchedPane]) -> list[WatchedPane]:
     return [pane for pane in group if pane.status.agent] or group
+
+
+def _ambiguous(target: str, candidates: Collection[WatchedPane]) -> Refused:
+    return Refused(f"{target!r} could be any of: {_names(candidates)}")
 
 
 def _names(panes: Collection[WatchedPane]) -> str:

@@ -121,6 +121,8 @@ class DeliveryService:
                 await asyncio.wait_for(pane.caught_up(), _SETTLE_SECONDS)
             if pane.status.agent:
                 message.agent, message.question = pane.status.agent, None
+        if not message.agent and (dialog := pane.prompt.dialog) and dialog.kind == "secret":
+            message.secret = True
         return snapshot
 
     async def asks_for_password(self, pane: WatchedPane) -> bool:

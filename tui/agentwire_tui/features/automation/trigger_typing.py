@@ -141,6 +141,8 @@ class TriggerTyping:
             Matcher([step.match.trigger] if step.match.trigger.pattern else [], lambda *_: None),
         )
         try:
+            if trigger.pattern and dialog.is_from_program:
+                raise MessageRejected("with a pattern, only send_keys answers an ordinary program")
             if not fires_on(trigger, dialog):
                 raise MessageRejected(f"it is a {dialog.kind}, which `prompts` leaves out")
             if trigger.pattern and not matched_dialog(step.match, matcher, dialog):

@@ -97,11 +97,11 @@ class PromptAnswers:
     def _reaction_to_late_reply(
         self, replied_to: SentMessage, text: str, sender: ChatAddress
     ) -> Reaction | None:
-        """Refuses what may be an answer to a closed prompt, so that it is not taken for one to the next."""
+        """Refuses what may be an answer to a closed prompt, which the next one or a shell would get."""
         if not replied_to.subject_key.startswith(PROMPT_KEY_PREFIX):
             return None
         pane = self._context.panes.by_recording(replied_to.pane.recording) if replied_to.pane else None
-        if is_numbers(text) or (pane and pane.prompt.dialog):
+        if is_numbers(text) or (pane and (pane.prompt.dialog or not pane.status.agent)):
             return partial(self._channels.respond, sender, _CLOSED)
         return None
 

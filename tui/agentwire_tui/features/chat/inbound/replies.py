@@ -130,7 +130,8 @@ class ReplyQueue:
         recording = replied_to.recording if replied_to else None
         for pane in list(self._context.panes.by_id.values()):
             tags = (pane.listed.label, f"[{pane.listed.mention}]")
-            is_named = pane.output.recording == recording or any(tag in text for tag in tags)
+            is_tagged = any(tag.casefold() in text.casefold() for tag in tags)
+            is_named = pane.output.recording == recording or is_tagged
             if is_named and await self._context.delivery.asks_for_password(pane):
                 return True
         return False
@@ -174,6 +175,11 @@ class ReplyQueue:
                     f"the last turn may have come from a {chosen.pane.label} on another tmux server. "
                     "Send it again if you mean the one here."
                 )
+            if self.history.take_closed_prompt(pane):
+                raise Unroutable(
+                    f"the prompt in [{chosen.pane.tag}] has closed, and a shell would run your answer. "
+                    "Send it again if you mean what runs there now."
+                )
         receipt = await self._answer_if_meant(reply, pane, chosen)
         if receipt is None:
             await self._queue_message(reply, pane, chosen)
@@ -211,6 +217,8 @@ class ReplyQueue:
         prompt, serial, label = pane.prompt.event, pane.prompt.serial, chosen.pane.tag
         if prompt is None or prompt["kind"] == "secret" or chosen.by == "reply":
             return None
+        if prompt["kind"] == "text" and chosen.by == "guess":
+            raise _which_prompt(label, chosen.text)
         choices = choices_in(chosen.text, prompt)
         is_choice = bool(choices) or (is_numbers(chosen.text) and prompt["kind"] != "text")
         is_question = prompt["kind"] == "question"

@@ -17,6 +17,7 @@ _MOST_AGENT_NAMES = 1000
 _MEMORY_KEY = "replies.memory"
 _AGENTS_KEY = "replies.agents"
 _POSTED_KEY = "replies.asked"
+_CLOSED = ("", 0.0)  # takes the place of an ordinary program's posted prompt
 
 
 class RoutingHistory:
@@ -67,9 +68,23 @@ class RoutingHistory:
 
     def note_prompt_closed(self, pane: WatchedPane) -> None:
         """Forgets the pane's posted prompt. An equal one that follows has the same id, but is unseen."""
-        if self._posted.pop(pane.output.recording, None):
-            self._closed_at[pane] = time.time()
-            self._save(_POSTED_KEY, dict(self._posted))
+        recording = pane.output.recording
+        id, _ = self._posted.get(recording, _CLOSED)
+        if not id:
+            return
+        if pane.status.agent:
+            del self._posted[recording]
+        else:
+            self._posted[recording] = _CLOSED
+        self._closed_at[pane] = time.time()
+        self._save(_POSTED_KEY, dict(self._posted))
+
+    def take_closed_prompt(self, pane: WatchedPane) -> bool:
+        """Returns whether a prompt was posted for this pane with no agent and has closed, and forgets it."""
+        if pane.status.agent or pane.prompt.dialog or not self._posted.pop(pane.output.recording, None):
+            return False
+        self._save(_POSTED_KEY, dict(self._posted))
+        return True
 
     def note_agent(self, recording: str | None, label: str) -> None:
         """Notes that a pane has an agent. Its label is kept too: after tmux restarts, a shell may have it."""
