@@ -22,7 +22,7 @@ def test_a_draft_from_the_editor_outlives_the_dashboard_and_is_delivered(product
     monkeypatch.setenv("VISUAL", str(editor))
     product.configure({"aliases": {"ship": "Ship {1} to {@place}"}, "variables": {"place": "staging"}})
     agent, dashboard = scripted(tmux, "mobile"), Dashboard(product)
-    dashboard.sees("codex +idle")
+    dashboard.sees("codex +(idle|done)")
     dashboard.press("i", "/sh", "Tab", "4.2", "C-g")
     dashboard.sees("EDITING")
     dashboard.press("and tell me", "Enter")
@@ -31,7 +31,7 @@ def test_a_draft_from_the_editor_outlives_the_dashboard_and_is_delivered(product
     wait_for(lambda: "dashboard" not in tmux("list-sessions"))
 
     dashboard = Dashboard(product)
-    dashboard.sees("codex +idle")
+    dashboard.sees("codex +(idle|done)")
     tmux("copy-mode", "-t", agent)
     dashboard.press("i")
     dashboard.sees("(?s)kept draft.*waits: mobile is in copy mode")

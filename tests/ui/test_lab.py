@@ -221,6 +221,7 @@ async def test_the_mouse_selects_and_places_the_cursor(workshop):
         await ui.sees("rror\\.E", "No match")
         await ui.click("each match")
         await ui.click("‹ each match")
+        await ui.click("persistent")
         await ui.sees("‹ match comes or goes ›")
 
 

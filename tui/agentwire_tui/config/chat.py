@@ -66,8 +66,7 @@ class BotSettings:
 class StreamingSettings:
     panes: tuple[str, ...] = setting(
         (),
-        "Globs of sessions, your names for windows and panes, labels, pane ids or `wrap` names. "
-        "Muting a pane pauses its stream.",
+        "Globs of session names, labels, pane ids or `wrap` names. Muting a pane pauses its stream.",
         read=_read_names,
     )
     when: SendWhen = setting("always", "When output is sent.", read=_read_when)

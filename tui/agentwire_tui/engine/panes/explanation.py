@@ -51,6 +51,6 @@ def _why_state(pane: WatchedPane, state: str) -> str:
         shown = "a subagent" if screen_state.subagent else "neither its input box nor a known dialog"
         return f"it shows {shown}"
     if state == "working":
-        by_file = facts.works and screen_state.state == "idle"
+        by_file = facts.is_working and screen_state.state == "idle"
         return "its session file says that a turn is under way" if by_file else "it shows a sign of work"
     return f"it {facts.limit_in_words}" if facts.limited else "it shows its input box, and no sign of work"

@@ -333,7 +333,7 @@ class WatchedPane:
         state: PaneState = self.status.state(
             self._loop.time() - self.printed_at < BUSY_SECONDS and not self.screen_state.ignored
         )
-        state = "working" if state == "idle" and facts.works else state
+        state = "working" if state == "idle" and facts.is_working else state
         state = "blocked" if self.program_prompt.prompt else state
         state = "gone" if self._gone else "dead" if listed.dead else state
         last = self.event

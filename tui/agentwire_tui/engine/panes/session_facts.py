@@ -14,7 +14,7 @@ class SessionFacts:
     title: str | None = None
     model: str | None = None
     context: int | None = None  # tokens in use
-    works: bool = False
+    is_working: bool = False
     limited: bool | None = None
     limited_until: float | None = None
     calls: tuple[PendingCall, ...] = ()

@@ -16,6 +16,6 @@ def reason_off_screen(
         return None
     if facts.limited and not (message.forced or message.is_wanted_slash_command):
         return DeliveryVerdict("held", f"{name} {facts.limit_in_words}", forceable=True, passable=True)
-    if facts.works and message.when == "idle":
+    if facts.is_working and message.when == "idle":
         return DeliveryVerdict("queued", f"{name} is working", passable=True)
     return None

@@ -30,7 +30,7 @@ class FactsReader:
         if self.side.is_busy:
             self._busy_at = now
         if session is None:
-            return SessionFacts(has_files=True, works=bool(self.side.is_busy))
+            return SessionFacts(has_files=True, is_working=bool(self.side.is_busy))
         main = session.main
         is_limited = now < _limit_ends(main, files)
         return SessionFacts(
@@ -38,13 +38,13 @@ class FactsReader:
             title=as_title(self.side.title) or main.title,
             model=main.model,
             context=main.context,
-            works=self._works(main, files, silent_seconds, now),
+            is_working=self._is_working(main, files, silent_seconds, now),
             limited=is_limited,
             limited_until=main.limit.until if main.limit and is_limited else None,
             calls=tuple(session.calls),
         )
 
-    def _works(self, main: Conversation, files: AgentFiles, silent_seconds: float, now: float) -> bool:
+    def _is_working(self, main: Conversation, files: AgentFiles, silent_seconds: float, now: float) -> bool:
         is_open = main.is_open and main.changed_at >= files.process.started
         if self.side.is_busy is not None:
             return self.side.is_busy or (is_open and now < self._busy_at + _WRITING_SECONDS)

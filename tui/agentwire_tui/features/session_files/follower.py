@@ -45,7 +45,7 @@ class Follower:
         is_busy = (
             self._silent_seconds < _ACTIVE_SECONDS
             or self._state == "working"
-            or self.pane.session_facts.works
+            or self.pane.session_facts.is_working
         )
         return self.wants_step or (self.binding.files is not None and is_busy)
 

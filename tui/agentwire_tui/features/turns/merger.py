@@ -180,7 +180,7 @@ class TurnMerger:
             await asyncio.sleep(max(_RECHECK_SECONDS, tracker.rests_since + _REST_SECONDS - time.monotonic()))
             await _caught_up(pane)
             has_lasted = tracker.resting and time.monotonic() - tracker.rests_since >= _REST_SECONDS
-            works = pane.session_facts.works or pane.status.state(printing=False) == "working"
+            works = pane.session_facts.is_working or pane.status.state(printing=False) == "working"
             if has_lasted and not (pane.reader.holds_frame or works):
                 self._on_turn_ended(pane, tracked, tracker.end())
         tracked.confirming = False

@@ -62,7 +62,7 @@ class OutputStreamer:
     def is_streaming(self, output: PaneOutput) -> bool:
         """Whether what this pane prints now is sent."""
         settings, listed = self._settings, output.listed
-        names = [listed.id, *(listed.naming.own if listed.naming else ())]
+        names = [listed.id]
         for address in listed.addresses:
             names += (address.session, address.label)
         pane = self._context.panes.by_id.get(listed.id)
