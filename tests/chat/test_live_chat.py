@@ -52,7 +52,7 @@ def test_tabs_with_free_text_and_a_multi_select(desk, service, start_agent):
     service.say("Spelling")
     deploy = service.wait("Where should it be deployed?")
     service.press(deploy, deploy.data("Bare metal"))
-    review = service.wait("claude:0.0 asks\n")
+    review = service.wait("claude:0.0 asks · Demo\n")
     service.press(review, review.data("Submit answers"))
     agent.wait_for_log("tool_result", '"DuckDB".*"Lint, Coverage, Spelling".*"Bare metal"')
 

@@ -103,6 +103,7 @@ def test_a_persistent_trigger_keeps_its_state_through_an_edit_and_a_rename(produ
     product.request("rename_trigger", name="busy", new_name="working")
     watch.fence(printer)
     printer.print("line\n" * 120)
+    watch.wait("hit", edge="disappear")
     watch.fence(printer)
     edges = [(hit["trigger"], hit["edge"]) for hit in watch.of("hit", text="BUSY")]
     assert edges == [("busy", "appear"), ("doomed", "appear"), ("working", "disappear")]

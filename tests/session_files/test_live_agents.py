@@ -56,6 +56,7 @@ def test_folded_and_drawn_lines_fire_once_and_facts_are_whole(cli, product, star
     scenarios = {
         "tests": run_tests("test_one", LONG_REPLY),
         "tall": [{"shell": TALL, "why": "Make the files"}],
+        "long": [{"write": "src/long.py", "content": "".join(f"line_{n} = {n}\n" for n in range(90))}],
         "delegate": [{"delegate": "scenario inner"}],
         "inner": [{"read": "app.py"}],
     }
@@ -91,6 +92,12 @@ def test_folded_and_drawn_lines_fire_once_and_facts_are_whole(cli, product, star
     agent.submit("scenario delegate")
     watch.wait("hit", trigger="inner", source="session")
     assert len(watch.texts("inner")) == len(watch.texts("failed")) == 1
+
+    watch.wait("turn", 3, timeout=60)
+    asked = len(watch.of("prompt"))
+    agent.submit("scenario long")
+    detail = watch.wait("prompt", asked + 1)["detail"]
+    assert re.findall(r"line_(\d+)", detail) == list(map(str, range(90)))
 
 
 def clear(agent):

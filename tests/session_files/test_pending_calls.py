@@ -58,6 +58,7 @@ def test_a_diff_that_is_cut_gets_the_change_of_that_file_with_those_lines():
     [
         ("Create a.py?", "pkg/a.py\n 1 one", "/src/pkg/a.py", True),
         ("Create a.py?", "../pkg/a.py\n 1 one", "/src/pkg/a.py", True),
+        ("Create a.py?", "Destination: /src/pkg/a.py\n 1 one", "pkg/a.py", True),
         ("Create data.py?", " 1 one", "/other/a.py", False),
         ("Create a.pyi?", " 1 one", "/other/a.py", False),
         ("Create a.py?", "pkg/a.py\n 1 one", "/src/other/a.py", False),

@@ -110,6 +110,7 @@ DATABASES = [
     option(4, "Type something else", free_text=True),
 ]
 QUESTION = prompt("api", 1, "Which database should the service use?", DATABASES, header="Database")
+APPLY = 'terraform apply -var "region=$AWS_REGION" staging.tfplan && echo "applied" | tee -a deploy.log'
 COMMAND = prompt(
     "infra",
     2,
@@ -121,7 +122,10 @@ COMMAND = prompt(
     ],
     agent="codex",
     kind="permission",
-    detail='terraform apply -var "region=$AWS_REGION" staging.tfplan && echo "applied" | tee -a deploy.log',
+    detail=APPLY,
+    command=APPLY,
+    command_as_drawn=APPLY,
+    description="",
 )
 CHECKS = [
     option(1, "Lint", "Style and unused imports", checked=True),
@@ -195,14 +199,14 @@ ENTRIES = [
 ]
 WARNINGS = [
     warning("config.yaml:31: trigger `deploy` is skipped: missing ), unterminated subpattern at position 8"),
-    warning("build:0.0 is already piped elsewhere, so it is watched by capture, which is slower"),
+    warning("build is already piped elsewhere, so it is watched by capture, which is slower"),
 ]
 ALIASES = {
     "review": "Review {1} for {*:bugs}.\nFix what you find, then run {@tests}.",
     "rebase": "Rebase on {1:main} and resolve the conflicts.",
     "standup": "In three lines: what is done, what is left, what blocks you?",
 }
-ASKING = "api:0.0 is asking a question"
+ASKING = "api is asking a question"
 QUEUED = [
     delivery(
         "api",
@@ -223,17 +227,15 @@ QUEUED = [
         61,
         position=1,
     ),
-    delivery(
-        "web", 3, "c2d8", "Use the new Button everywhere", "queued", "web:0.0 is working", 24, priority=-1
-    ),
+    delivery("web", 3, "c2d8", "Use the new Button everywhere", "queued", "web is working", 24, priority=-1),
 ]
 FINISHED = [
     delivery("docs", 4, "02be", "Write the upgrade guide", "delivered", "", 900),
     delivery("web", 3, "3d41", "Drop the coupon field", "cancelled", "", 610),
     delivery("infra", 2, "58aa", "Roll the new queue out to staging", "delivered", "", 420),
-    delivery("server", 6, "64e7", "rs", "unconfirmed", "the text did not show in server:0.0", 300),
+    delivery("server", 6, "64e7", "rs", "unconfirmed", "the text did not show in server", 300),
     delivery(
-        "mobile", 8, "6b19", "Bump the version to 4.2.0", "failed", "the program in mobile:0.0 has gone", 240
+        "mobile", 8, "6b19", "Bump the version to 4.2.0", "failed", "the program in mobile has gone", 240
     ),
 ]
 
@@ -257,9 +259,9 @@ def busy_day(first_prompt):
             variables={"tests": "pytest -q"},
         ),
         pane("api", 1, "claude", "blocked", 134, branch="order-history", **API_FACTS),
-        pane("infra", 2, "codex", "blocked", 9, branch="staging"),
-        pane("web", 3, "claude", "working", 52, branch="checkout"),
-        pane("docs", 4, "gemini", "idle", 187, unseen=True),
+        pane("infra", 2, "codex", "blocked", 9, branch="staging", title="Roll out the new queue"),
+        pane("web", 3, "claude", "working", 52, branch="checkout", title="Validate the checkout form"),
+        pane("docs", 4, "gemini", "idle", 187, unseen=True, title="Write the upgrade guide"),
         pane("build", 5, None, command="cargo", watching="capture"),
         pane("server", 6, None, command="node"),
         pane("notes", 7, None, command="vim", watching="ignored", branch=None),
@@ -278,6 +280,14 @@ def busy_day(first_prompt):
     ]
 
 
+def in_one_session(events):
+    """Returns the events as they are when each pane is a named window of the session `work`."""
+    return [
+        each | {"session": "work", "label": f"work:{each['pane'][1:]}.0"} if "label" in each else each
+        for each in events
+    ]
+
+
 @dataclass
 class Pasted:
     text: str
@@ -293,10 +303,12 @@ class Scene:
     def app(self):
         if not self.has_tmux:
             return AgentWireApp(ScriptedEngine([overview(tmux_running=False), READY]), lambda: NOW)
-        engine = ScriptedEngine(busy_day(self.prompt) + self.later, [*ENTRIES, *HITS])
+        engine = ScriptedEngine(
+            in_one_session(busy_day(self.prompt) + self.later), in_one_session([*ENTRIES, *HITS])
+        )
         engine.screens["%1"] = API_SCREEN if self.prompt is QUESTION else API_SCREEN[:5]
         engine.replies["context"] = lambda **_: {"first": 0, "lines": BUILD_LOG.splitlines()}
-        engine.replies["forecast"] = forecasts({"%1": ASKING, "%3": "web:0.0 is working"})
+        engine.replies["forecast"] = forecasts({"%1": ASKING, "%3": "web is working"})
         return AgentWireApp(engine, lambda: NOW)
 
     async def play(self, pilot):
@@ -314,7 +326,7 @@ class Scene:
             await pilot.pause()
         if app.dashboard.live.selection.hit:
             preview = app.dashboard.live.preview
-            await until(lambda: "build:0.0" in preview.border_title and len(preview.rows) > 5)
+            await until(lambda: "build" in preview.border_title and len(preview.rows) > 5)
         for _ in range(2):  # what the first round draws may ask the engine for more
             await app.workers.wait_for_complete()
             app.flush()

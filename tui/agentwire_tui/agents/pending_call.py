@@ -93,7 +93,9 @@ def _shows_change(dialog: Dialog, call: PendingCall) -> bool:
 
 
 def _names_file(words: str, path: str) -> bool:
-    """Whether the words have the file's name, and only with this path's folders in front of it."""
+    """Whether the words have the file's name, and only with this path's folders. Either may be relative."""
     name = re.escape(PurePath(path).name)
     drawn = re.findall(rf"(?<![\w.-])((?:[\w.-]+/)*{name})(?![\w-]|\.\w)", words)
-    return bool(drawn) and all(path.endswith(each.lstrip("./")) for each in drawn)
+    return bool(drawn) and all(
+        path.endswith(each.lstrip("./")) or each.endswith(f"/{path}") for each in drawn
+    )

@@ -393,6 +393,8 @@ class WatchedPane:
         """Whether to put off a new prompt, so that it opens with the whole command or diff."""
         if not (self.session_facts.has_files and is_incomplete(dialog)):
             return False
+        if self.screen_state.dialog is None:
+            return True  # it has gone meanwhile, or is being repainted
         now = self._loop.time()
         if self._awaited_call[0] != dialog.id or now > self._awaited_call[1] + _CALL_SECONDS:
             self._awaited_call = dialog.id, now + _CALL_SECONDS
