@@ -91,12 +91,12 @@ def test_a_line_full_of_matches_gives_a_warning(product, tmux, capped):
 
 @pytest.mark.timeout(400)
 def test_a_burst_of_hits_from_a_pane_that_then_closes_reaches_a_slow_client_whole(product, tmux, capped):
-    product.configure(number=r"^\d+$")
+    product.configure(number=r"^\d+\.")  # without the dot, half a line would match if the writer stalled
     quiet, printer, watch = Printer(tmux, "quiet"), Printer(tmux), capped()
     with product.connect() as client:
         client.request("subscribe")
         watch.process.terminate()
-        burst = "".join(f"{number}\n" for number in range(200_000)) + "END\n"
+        burst = "".join(f"{number}.\n" for number in range(200_000)) + "END\n"
         threading.Thread(target=printer.print, args=(burst,)).start()
         texts = []
         for event in map(json.loads, client.event_lines()):
@@ -114,7 +114,7 @@ def test_a_burst_of_hits_from_a_pane_that_then_closes_reaches_a_slow_client_whol
                     time.sleep(0.1)
     assert texts.index("FENCE-0.") < 200_000
     texts.remove("FENCE-0.")
-    assert texts == list(map(str, range(200_000)))
+    assert texts == [f"{number}." for number in range(200_000)]
 
 
 def test_more_hits_at_once_than_a_client_may_hold_are_skipped_with_a_warning(product, tmux, capped):
