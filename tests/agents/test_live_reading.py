@@ -1,5 +1,6 @@
 """The real agents at other sizes and with other words than the recordings have."""
 
+import asyncio
 import random
 
 import pytest
@@ -57,8 +58,15 @@ def labels(dialog):
 
 
 async def resize(live, width, height):
-    """Returns once the agent has repainted, which tmux's own reflow of the old frame precedes."""
+    """Returns once the agent has repainted, which tmux's own reflow of the old frame precedes.
+
+    A capture can show half of a repaint, unlike the engine's frames. So it is read once it stands still.
+    """
     live.tmux.resize(live.pane, width, height)
+    ends = []
+    while len(ends) < 10 or len(set(ends[-10:])) > 1:
+        ends.append(tuple(filter(None, (await live.terminal.capture()).rows))[-3:])
+        await asyncio.sleep(0.02)
     await live.steady(lambda screen_state: screen_state.on_screen, looks=25)
 
 

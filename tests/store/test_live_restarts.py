@@ -1,5 +1,6 @@
 """A real agent's conversation is recorded once and stays forgotten, whatever it redraws between engines."""
 
+import random
 import re
 
 import pytest
@@ -12,7 +13,9 @@ FILLER = "which goes on for long enough that every pane of this test has to brea
 
 
 def reply(name):
-    return [{"text": f"Word-{name}-1 is short.\n\nWord-{name}-2 {FILLER}Word-{name}-3.", "chunk": 400}]
+    """Each has its own order of words. After a resize, a line that is mostly old text counts as old."""
+    filler = " ".join(random.Random(name).sample(FILLER.split(), k=len(FILLER.split())))
+    return [{"text": f"Word-{name}-1 is short.\n\nWord-{name}-2 {filler} Word-{name}-3.", "chunk": 400}]
 
 
 def words(*names):
