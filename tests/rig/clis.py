@@ -5,6 +5,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 DUMMY_KEY = "dummy-key-for-the-mock-model-server"
+# pi never asks by itself. This is its own select dialog, used as in its permission-gate example.
+PI_GATE = """\
+export default (pi) => pi.on("tool_call", async ({toolName, input}, {ui}) => {
+  if (toolName !== "bash" || input.command.startsWith("say ")) return;
+  if (await ui.select(`Run this command?\\n\\n  ${input.command}\\n\\nAllow?`, ["Yes", "No"]) !== "Yes")
+    return {block: true, reason: "Blocked by user"};
+});
+"""
 
 
 class Setup(NamedTuple):
@@ -22,6 +30,20 @@ Launch = tuple[list[str], dict[str, str]]  # extra arguments, extra environment
 def _write(path: Path, content: str | dict[str, Any]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+def add_settings(home: Path, files: dict[str, str | dict[str, Any]]) -> None:
+    """Puts a text before what each file holds, or merges a dict into its JSON."""
+    for name, content in files.items():
+        path = home / name
+        old = path.read_text() if path.exists() else ""
+        _write(path, content + old if isinstance(content, str) else _merged(json.loads(old or "{}"), content))
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return old | {key: _merged(old.get(key), value) for key, value in new.items()}
 
 
 def claude(s: Setup) -> Launch:
@@ -103,4 +125,169 @@ def gemini(s: Setup) -> Launch:
     return ["--model", "gemini-2.5-pro"], {"GEMINI_API_KEY": DUMMY_KEY, "GOOGLE_GEMINI_BASE_URL": s.url}
 
 
-CLIS = {"claude": claude, "claude-old": claude, "codex": codex, "codex-old": codex, "gemini": gemini}
+def _opencode_family(s: Setup, name: str) -> Launch:
+    _write(
+        s.home / f".config/{name}/{name}.json",
+        {
+            "autoupdate": False,
+            "share": "disabled",
+            "model": "anthropic/claude-sonnet-4-5",
+            "permission": {"bash": {"*": "ask", "say *": "allow"}, "edit": "ask"},
+            "provider": {"anthropic": {"options": {"baseURL": f"{s.url}/v1", "apiKey": DUMMY_KEY}}},
+        },
+    )
+    return [], {
+        f"{name.upper()}_DISABLE_{what}": "1" for what in ("MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+    }
+
+
+def opencode(s: Setup) -> Launch:
+    return _opencode_family(s, "opencode")
+
+
+def kilo(s: Setup) -> Launch:
+    args, env = _opencode_family(s, "kilo")
+    return args, {**env, "KILO_TELEMETRY_LEVEL": "off"}
+
+
+def copilot(s: Setup) -> Launch:
+    _write(
+        s.home / ".copilot/config.json",
+        {"banner": "never", "trustedFolders": [str(s.project)] if s.trusted else []},
+    )
+    return ["--allow-tool", "shell(say)"], {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_AUTO_UPDATE": "false",
+        "COPILOT_MODEL": "gpt-4.1",
+        "COPILOT_PROVIDER_BASE_URL": f"{s.url}/v1",
+        "COPILOT_PROVIDER_API_KEY": DUMMY_KEY,
+    }
+
+
+def qwen(s: Setup) -> Launch:
+    _write(
+        s.home / ".qwen/settings.json",
+        {
+            "security": {"auth": {"selectedType": "openai"}},
+            "general": {"enableAutoUpdate": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "permissions": {"allow": ["Bash(say *)"]},
+            # These ask the model behind the user's back, and would use up a scenario's steps.
+            "memory": {
+                "enableManagedAutoMemory": False,
+                "enableManagedAutoDream": False,
+                "enableAutoSkill": False,
+            },
+            "ui": {"enableFollowupSuggestions": False},
+        },
+    )
+    return ["--approval-mode", "default"], {
+        "OPENAI_BASE_URL": f"{s.url}/v1",
+        "OPENAI_API_KEY": DUMMY_KEY,
+        "OPENAI_MODEL": "mock",
+    }
+
+
+def pi(s: Setup) -> Launch:
+    _write(
+        s.home / ".pi/agent/models.json",
+        {
+            "providers": {
+                "mock": {
+                    "baseUrl": f"{s.url}/v1",
+                    "api": "openai-completions",
+                    "apiKey": DUMMY_KEY,
+                    "models": [{"id": "mock"}],
+                }
+            }
+        },
+    )
+    _write(s.home / ".pi/agent/extensions/gate.js", PI_GATE)
+    return ["--model", "mock/mock"], {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
+
+
+def crush(s: Setup) -> Launch:
+    model = {"id": "mock", "name": "mock", "context_window": 200_000, "default_max_tokens": 4096}
+    _write(
+        s.home / ".config/crush/crush.json",
+        {
+            "providers": {
+                "mock": {
+                    "type": "openai-compat",
+                    "base_url": f"{s.url}/v1",
+                    "api_key": DUMMY_KEY,
+                    "models": [model],
+                }
+            },
+            "options": {
+                "disable_provider_auto_update": True,
+                "disable_default_providers": True,
+                "disable_metrics": True,
+            },
+        },
+    )
+    _write(s.project / ".crush/init", "")  # or it offers to write an AGENTS.md
+    return [], {}
+
+
+def cline(s: Setup) -> Launch:
+    settings = {
+        "provider": "openai-compatible",
+        "apiKey": DUMMY_KEY,
+        "model": "mock",
+        "baseUrl": f"{s.url}/v1",
+    }
+    _write(
+        s.home / ".cline/data/settings/providers.json",
+        {
+            "version": 1,
+            "lastUsedProvider": "openai-compatible",
+            "providers": {
+                "openai-compatible": {
+                    "settings": settings,
+                    "updatedAt": "2026-01-01T00:00:00.000Z",
+                    "tokenSource": "manual",
+                }
+            },
+        },
+    )
+    return ["--auto-approve", "false"], {
+        "CLINE_NO_AUTO_UPDATE": "1",
+        "CLINE_TELEMETRY_DISABLED": "1",
+        "CLINE_DISABLE_CLINE_PASS_NOTICE": "1",
+    }
+
+
+def aider(s: Setup) -> Launch:
+    _write(
+        s.home / ".aider/caches/model_prices_and_context_window.json",
+        {  # or it tries to download this
+            "anthropic/claude-sonnet-4-5": {"litellm_provider": "anthropic", "max_input_tokens": 200_000}
+        },
+    )
+    args = (
+        "--model anthropic/claude-sonnet-4-5 --no-git --no-analytics --no-check-update "
+        "--no-show-release-notes --no-show-model-warnings"
+    )
+    return args.split(), {
+        "ANTHROPIC_API_BASE": s.url,
+        "ANTHROPIC_API_KEY": DUMMY_KEY,
+        "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    }
+
+
+CLIS = {
+    "claude": claude,
+    "claude-old": claude,
+    "codex": codex,
+    "codex-old": codex,
+    "gemini": gemini,
+    "opencode": opencode,
+    "kilo": kilo,
+    "copilot": copilot,
+    "qwen": qwen,
+    "pi": pi,
+    "crush": crush,
+    "cline": cline,
+    "aider": aider,
+}

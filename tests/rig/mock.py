@@ -15,7 +15,8 @@ from tests.rig.wire import APIS, Item, Json, Thought
 PORT = 8642
 # Text that a CLI adds to the user's side of the conversation by itself.
 CONTEXT = re.compile(
-    r"\s*(<(system-reminder|environment_context|session_context|turn_aborted)>|\[Request interrupted)"
+    r"\s*(<(system[-_]reminder|environment_(context|details)|session_context|turn_aborted)>"
+    r"|\[Request interrupted)"
 )
 
 
@@ -57,7 +58,7 @@ def is_main(cli: str, body: Json) -> bool:
     """False for side requests (titles, summaries), which are neither scripted nor logged."""
     if cli == "codex":
         return "format" not in body.get("text", {})
-    return bool(body.get("tools"))
+    return cli == "aider" or bool(body.get("tools"))
 
 
 def paced(step: Json) -> Iterator[str]:
@@ -90,8 +91,14 @@ class Handler(BaseHTTPRequestHandler):
         if main := is_main(mock.cli, body):
             (mock.state / "last-request.json").write_text(raw)
             items = list(api.items(body))
+            if mock.cli == "aider":  # it appends its editing rules to the newest prompt
+                items = [
+                    Item(i.kind, i.text.partition("\n\n# *SEARCH/REPLACE block* Rules:")[0]) for i in items
+                ]
             mock.log_new(items)
             step = mock.next_step(items)
+        if mock.cli == "aider" and "shell" in step:  # it has no tools, and offers to run a fenced block
+            step = {**step, "text": f"{step.get('text', '')}\n\n```bash\n{step['shell']}\n```\n"}
         if "limit" in step:
             self._refuse(*api.usage_limit(int(time.time() + step["limit"])))
             return
@@ -103,6 +110,7 @@ class Handler(BaseHTTPRequestHandler):
             for event in api.events(paced(step), tool_call(mock.cli, step, mock.project, raw)):
                 name = f"event: {event['type']}\n" if "type" in event else ""
                 self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+            self.wfile.write(api.end.encode())
         except ConnectionError:
             outcome = "reply_aborted"
         if main:

@@ -125,6 +125,7 @@ def start_agent(tmux, sandbox):
         wait=True,
         coloured=False,
         beside=None,
+        settings=None,
     ):
         if not (install / "bin" / cli).exists():
             pytest.fail(f"{cli} is not installed in {install}: run tests/run-agents")
@@ -136,7 +137,7 @@ def start_agent(tmux, sandbox):
             tmux("set-option", "-g", "window-style", "fg=#dddddd,bg=#101010")
             env = {"COLORTERM": "truecolor"} | (env or {})
         options = {"size": size, "trusted": trusted, "scenarios": script, "args": args, "env": env}
-        options |= {"under": under, "beside": beside and beside.state}
+        options |= {"under": under, "beside": beside and beside.state, "settings": settings}
         agent = Agent(
             tmux, cli, session, launch(cli, install, tmux.socket, session, parent=sandbox, **options)
         )
