@@ -28,6 +28,7 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "quick: in the tier for every commit (uv run pytest -m quick)")
     config.addinivalue_line("markers", "every_agent: keeps all its agents under --short-matrix")
+    config.addinivalue_line("markers", "full_matrix: left out under --short-matrix; recordings stand in")
 
 
 def pytest_xdist_auto_num_workers(config):
@@ -65,7 +66,7 @@ def _left_out_of_short_matrix(items):
     for item in items:
         if item.get_closest_marker("agents") and not item.get_closest_marker("every_agent"):
             cases[item.function].append(item)
-    left_out = []
+    left_out = [item for item in items if item.get_closest_marker("full_matrix")]
     for function, its_items in cases.items():
         body = inspect.getsource(function).partition(f"def {function.__name__}")[2]
         unnamed = [agent for agent in _COSTLY_AGENTS if f'"{agent}"' not in body]
