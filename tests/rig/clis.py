@@ -281,6 +281,8 @@ CLIS = {
     "claude-old": claude,
     "codex": codex,
     "codex-old": codex,
+    "codex-0.125": codex,
+    "codex-0.170": codex,
     "gemini": gemini,
     "opencode": opencode,
     "kilo": kilo,

@@ -8,6 +8,8 @@ declare -A npm_packages=(
   [claude-old]=@anthropic-ai/claude-code@2.1.112
   [codex]=@openai/codex@0.177.3
   [codex-old]=@openai/codex@0.150.1
+  [codex-0.125]=@openai/codex@0.125.0
+  [codex-0.170]=@openai/codex@0.170.0
   [gemini]=@google/gemini-cli@0.72.0
   [opencode]=opencode-ai@1.19.5
   [kilo]=@kilocode/cli@7.7.7
@@ -36,7 +38,7 @@ for cli in "$@"; do
       "$dir/aider/bin/pip" install --quiet aider-chat==0.86.2 ;;
     *)
       npm install --prefix "$dir/$cli" --no-audit --no-fund --silent "${npm_packages[$cli]}"
-      program=$dir/$cli/node_modules/.bin/${cli%-old}
+      program=$dir/$cli/node_modules/.bin/${cli%%-*}
       if [ "$cli" = cline ]; then program=$dir/cline/node_modules/cline/bin/cline; fi ;;  # npm 10 drops its link
   esac
   ln -sf "$program" "$dir/bin/$cli"
