@@ -4,10 +4,10 @@ import time
 
 import pytest
 
+from agentwire_tui.agents.process import AgentProcess
 from agentwire_tui.features.session_files.bound_session import BoundSession
 from agentwire_tui.features.session_files.file_choice import Evidence, choose_file
 from agentwire_tui.features.session_files.formats import FORMATS
-from agentwire_tui.features.session_files.process import AgentProcess
 from agentwire_tui.features.session_files.shown import ShownMessage
 from agentwire_tui.text.line_key import line_key
 from tests.support.session_pane import ClaudeFile

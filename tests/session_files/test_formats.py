@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from agentwire_tui.agents.process import AgentProcess
 from agentwire_tui.features.session_files.conversation import Conversation
 from agentwire_tui.features.session_files.formats import FORMATS
-from agentwire_tui.features.session_files.process import AgentProcess
 from agentwire_tui.features.session_files.records import LimitHit, Text, UserMessage
 from agentwire_tui.features.session_files.session_file import SessionFile
 from agentwire_tui.features.session_files.tail import FIRST_BYTES, FileTail

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from math import inf
 from pathlib import Path
 
+from agentwire_tui.agents.process import NoSessionFiles, find_agent_process
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.features.session_files.bound_session import BoundSession
 from agentwire_tui.features.session_files.file_choice import (
@@ -16,7 +17,6 @@ from agentwire_tui.features.session_files.file_choice import (
 )
 from agentwire_tui.features.session_files.formats import FORMATS
 from agentwire_tui.features.session_files.formats.files import AgentFiles
-from agentwire_tui.features.session_files.process import NoSessionFiles, find_agent_process
 from agentwire_tui.features.session_files.shown import ShownConversation
 
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 0.1, 10.0

@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from agentwire_tui.features.session_files.process import AgentProcess
+from agentwire_tui.agents.process import AgentProcess
 from agentwire_tui.features.session_files.records import Entry, Record
 
 _MOST_REMEMBERED_IDS = 5000
