@@ -15,11 +15,18 @@ _ANY_COMMAND = SafePattern(r"(?i)\A.*\n?.*\b(command|shell|bash|run|execut)")
 
 @dataclass(frozen=True)
 class HintsSpec:
-    """Signs that name the agent on a screen that fits nothing else."""
+    """Signs that tell the agent from others."""
 
-    command: Regex = setting(NOTHING, "The name of its process.")
+    command: Regex = setting(
+        NOTHING, "The name of its process, or of the script that `node` or the like runs."
+    )
     title: Regex = setting(NOTHING, "The pane's title.")
     banner: Regex = setting(NOTHING, "A row of its banner.")
+    marks: tuple[Regex, ...] = setting(
+        (),
+        "A list of rows that no other agent draws. With it, a box or dialog names the agent only together "
+        "with one of these, or with its process, title or banner.",
+    )
     menu: Regex = setting(NOTHING, "One of its menus, searched in the last two rows.")
     farewell: Regex = setting(NOTHING, "What it prints on exit.")
 
@@ -250,7 +257,7 @@ class Profile:
     agent: str = setting(REQUIRED, "The agent's name.")
     input_box: InputBoxSpec = setting(REQUIRED, "The box in which the user types.")
     interrupt_key: KeyName = setting("Escape", "The key that stops a turn.")
-    hints: HintsSpec = setting(HintsSpec(), "Signs that name the agent on a screen that fits nothing else.")
+    hints: HintsSpec = setting(HintsSpec(), "Signs that tell the agent from others.")
     working: WorkingSpec = setting(WorkingSpec(), "Signs that it is at work.")
     transcript: TranscriptSpec = setting(TranscriptSpec(), "How the conversation is drawn.")
     blocks: tuple[BlockSpec, ...] = setting(

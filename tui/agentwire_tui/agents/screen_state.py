@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from agentwire_tui.agents.agent_choice import Candidate, EarlierAgent, choose_agent
 from agentwire_tui.agents.classic_dialog import find_classic_dialog
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.dialog_reader import find_dialog
-from agentwire_tui.agents.dialog_tracking import TrackedDialog, has_stale_top, track_dialog
-from agentwire_tui.agents.input_box import InputBoxOnScreen, find_input_box
+from agentwire_tui.agents.dialog_tracking import TrackedDialog, track_dialog
+from agentwire_tui.agents.input_box import InputBoxOnScreen
 from agentwire_tui.agents.profile import Profile
-from agentwire_tui.agents.rows import indent, last_filled, style_at
+from agentwire_tui.agents.rows import indent, style_at
 from agentwire_tui.agents.shell_prompt import at_shell_prompt
 from agentwire_tui.agents.unopened_question import find_unopened_question
 from agentwire_tui.text.screen import Screen
@@ -44,13 +45,17 @@ class ScreenState:
     on_screen: DialogOnScreen | None = field(default=None, compare=False, repr=False)
     tracked: TrackedDialog | None = field(default=None, compare=False, repr=False)
     command: str = field(default="", compare=False, repr=False)
+    script: str = field(default="", compare=False, repr=False)
     alternate: bool = field(default=False, compare=False, repr=False)
 
 
-def read_screen(profiles: Sequence[Profile], screen: Screen, previous: ScreenState | None) -> ScreenState:
+def read_screen(
+    profiles: Sequence[Profile], screen: Screen, previous: ScreenState | None, script: str = ""
+) -> ScreenState:
     """Returns which agent a screen shows, and its state and dialog.
 
     Pass the pane's last reading as `previous`: it carries the agent and a dialog's id over.
+    `script` names what the pane's interpreter runs, if its command is only `node` or the like.
     """
     if screen.dead or at_shell_prompt(screen):
         return ScreenState()
@@ -58,25 +63,39 @@ def read_screen(profiles: Sequence[Profile], screen: Screen, previous: ScreenSta
     if screen.top and not any(screen.rows[screen.top :]):
         # tmux keeps a cleared screen in the history, where it would pass for the pane's last rows.
         screen = replace(screen, styled_rows=screen.styled_rows[screen.top :], wrapped=frozenset())
-    ordered = sorted(profiles, key=lambda profile: profile.agent != previous.agent)
-    for profile in ordered:
-        if box := find_input_box(profile.input_box, screen):
-            return _read_with_box(profile, screen, box, previous)
-    for profile in ordered:
-        on_screen = find_dialog(profile, screen)
-        if on_screen and has_stale_top(previous.tracked, on_screen, screen):
-            on_screen = find_dialog(profile, screen, first_row=screen.top)
-        if on_screen:
-            return _with_dialog(
-                _unknown_state(profile, screen, on_screen.rows.start), on_screen, screen, previous
-            )
-    if ordered and ordered[0].agent == previous.agent and not _agent_has_left(ordered[0], screen, previous):
-        unknown = _unknown_state(ordered[0], screen, 0)
-        return replace(unknown, tracked=previous.tracked, alternate=previous.alternate)
+    earlier = EarlierAgent(
+        previous.agent, previous.command, previous.script, previous.alternate, previous.tracked
+    )
+    chosen = choose_agent(profiles, screen, script, earlier)
+    if chosen is None:
+        return _read_without_profile(screen)
+    screen_state = _read_with_profile(chosen, screen, previous)
+    script = script or (previous.script if chosen.is_earlier else "")
+    return replace(screen_state, script=script) if script else screen_state
+
+
+def _read_without_profile(screen: Screen) -> ScreenState:
     if on_screen := find_classic_dialog(screen):
         return ScreenState(state="blocked", dialog=on_screen.dialog, on_screen=on_screen)
-    hinted = next((profile for profile in ordered if _hints_match(profile, screen)), None)
-    return _unknown_state(hinted, screen, 0) if hinted else ScreenState()
+    return ScreenState()
+
+
+def _read_with_profile(chosen: Candidate, screen: Screen, previous: ScreenState) -> ScreenState:
+    profile = chosen.profile
+    if chosen.box:
+        return _read_with_box(profile, screen, chosen.box, previous)
+    if on_screen := chosen.dialog:
+        screen_state = _unknown_state(profile, screen, on_screen.rows.start)
+        return _with_dialog(screen_state, on_screen, screen, previous)
+    return _read_unfamiliar(chosen, screen, previous)
+
+
+def _read_unfamiliar(chosen: Candidate, screen: Screen, previous: ScreenState) -> ScreenState:
+    """Reads a screen of a known agent that shows neither its profile's box nor one of its dialogs."""
+    unknown = _unknown_state(chosen.profile, screen, 0)
+    if chosen.is_earlier:
+        return replace(unknown, tracked=previous.tracked, alternate=previous.alternate)
+    return _read_without_profile(screen) if find_classic_dialog(screen) else unknown
 
 
 def _unknown_state(
@@ -158,30 +177,3 @@ def _last_block(screen: Screen, box: InputBoxOnScreen) -> str:
         (index for index in reversed(range(box.top)) if rows[index] and not indent(rows[index])), box.top
     )
     return "\n".join(rows[start : box.top])
-
-
-def _agent_has_left(profile: Profile, screen: Screen, previous: ScreenState) -> bool:
-    if screen.command != previous.command:
-        return True
-    if previous.alternate and not screen.alternate and not profile.hints.command.search(screen.command):
-        return True
-    return any(map(profile.hints.farewell.search, screen.rows[screen.top :]))
-
-
-def _hints_match(profile: Profile, screen: Screen) -> bool:
-    """Whether the screen has signs of this agent.
-
-    A banner or title outlives its agent, so it needs the agent's process or one of its menus.
-    """
-    hints = profile.hints
-    runs = hints.command.search(screen.command)
-    stop = last_filled(screen.rows) + 1
-    in_menu = hints.menu.search(" ".join(row.strip() for row in screen.rows[max(stop - 2, 0) : stop]))
-    if runs and in_menu:
-        return True
-    if not (runs or in_menu):
-        return False
-    visible = screen.rows[screen.top :]
-    if any(map(hints.farewell.search, visible)):
-        return False
-    return bool(in_menu and hints.title.search(screen.title)) or any(map(hints.banner.search, visible))

@@ -6,6 +6,11 @@ hints:
   command: '^(claude(\.exe)?|\d+\.\d+\.\d+)$'  # macOS names a process after its file, which may be the version
   title: '^✳ '
   banner: 'Claude Code v\d'
+  marks:
+    - '^[❯!]\xa0'
+    - '^  ⎿  |^╌{8}'
+    - '(?i)\btab to amend|^ *[❯ ] (\d+\. )?(Chat about this|Type something else|Yes, I trust this folder)$'
+    - 'Tell Claude what|Claude (has written|Code''ll)|code\.claude\.com|^ Bash command\b'
   menu: '(?i)\besc to (cancel|exit|close|go back)|\benter to (confirm|select|continue)'
   farewell: '^Resume this session with'
 

@@ -6,6 +6,11 @@ hints:
   command: '^codex(-(aarch64|x86_64).*)?$'
   title: 'Action Required \|'
   banner: '>_ OpenAI Codex'
+  marks:
+    - 'Ask Codex to do|tell Codex what|Codex can read'
+    - '^  Would you like to (run the following|make the)|^  Implement this plan\?$|^  enter submit  '
+    - '^(• Queued follow-up|[▸▾ ] Worked for \d|([•◦] )?Working \(\d)'
+    - '(?i)^  gpt-\S+ .*· |\d% context left'
   menu: '\besc (back|to cancel|to go back)'
   farewell: '\bcodex resume \S'
 

@@ -6,6 +6,10 @@ hints:
   command: '^gemini$'
   title: '^(◇  Ready|✦  Working…|✋  Action Required)'
   banner: 'Gemini CLI v\d'
+  marks:
+    - '^ workspace \(/directory\)|GEMINI\.md|\bgemini-\d.*$'
+    - '^ Shift\+Tab to accept edits|^│ \? (Shell|Edit|WriteFile) |^│ Answer Questions|Allow execution of \['
+    - '^ ?│ [● ] \d\. (Allow once|Trust folder \(|Yes, automatically)'
   menu: '╰─+╯$'
   farewell: 'To resume this session'
 

@@ -1,0 +1,122 @@
+"""Chooses the profile that a screen is read with, by the best evidence.
+
+Agents copy each other's boxes and dialogs, and a wrong profile would approve by the wrong rules. So a tie
+names nobody, and the order of the profiles never matters.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from agentwire_tui.agents.agent_signs import Sign, SignKind, find_habits, find_signs, name_it_alone
+from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
+from agentwire_tui.agents.dialog_reader import find_dialog
+from agentwire_tui.agents.dialog_tracking import TrackedDialog, has_stale_top
+from agentwire_tui.agents.input_box import InputBoxOnScreen, find_input_box
+from agentwire_tui.agents.profile import Profile
+from agentwire_tui.text.screen import Screen
+
+# Many agents have the same menus and habits, so those weigh nothing.
+_WEIGHTS: dict[SignKind, int] = {"process": 100, "title": 4, "banner": 3, "mark": 2, "menu": 0, "habit": 0}
+_SHAPE_WEIGHT, _EARLIER_WEIGHT = 3, 2
+
+
+class EarlierAgent(NamedTuple):
+    """The agent that the pane's last screen showed, and how the pane was then."""
+
+    agent: str | None = None
+    command: str = ""
+    script: str = ""
+    alternate: bool = False
+    tracked: TrackedDialog | None = None
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A profile, with what speaks for it on one screen."""
+
+    profile: Profile
+    box: InputBoxOnScreen | None = None
+    dialog: DialogOnScreen | None = None
+    is_earlier: bool = False  # it was the pane's agent, and nothing says that it has left
+    signs: Sequence[Sign] = ()
+
+    @property
+    def has_shape(self) -> bool:
+        return bool(self.box or self.dialog)
+
+    @property
+    def weight(self) -> int:
+        return (
+            sum(_WEIGHTS[sign.kind] for sign in self.signs)
+            + (_SHAPE_WEIGHT if self.has_shape else 0)
+            + (_EARLIER_WEIGHT if self.is_earlier else 0)
+        )
+
+    @property
+    def is_enough(self) -> bool:
+        """Whether this evidence would name the agent if no other had any."""
+        if self.is_earlier:
+            return True
+        if not self.has_shape:
+            return name_it_alone(self.signs)
+        return not self.profile.hints.marks or any(_WEIGHTS[sign.kind] for sign in self.signs)
+
+
+def choose_agent(
+    profiles: Sequence[Profile], screen: Screen, script: str, earlier: EarlierAgent
+) -> Candidate | None:
+    """Returns the profile with the best evidence, and its box or dialog. A known agent is tried alone."""
+    known = next((profile for profile in profiles if profile.agent == earlier.agent), None)
+    if known and _is_same_program(screen, script, earlier):
+        candidate = _with_shape(known, screen, earlier)
+        if candidate.has_shape:
+            return replace(candidate, is_earlier=True)
+    return best_of([weigh(profile, screen, script, earlier) for profile in profiles], screen)
+
+
+def weigh(profile: Profile, screen: Screen, script: str, earlier: EarlierAgent) -> Candidate:
+    """Returns all that speaks for one profile."""
+    candidate = _with_shape(profile, screen, earlier)
+    if profile.agent != earlier.agent:
+        is_earlier = False
+    elif candidate.has_shape:
+        is_earlier = _is_same_program(screen, script, earlier) or not (screen.command and earlier.command)
+    else:
+        is_earlier = not _has_left(profile, screen, earlier)
+    first_row = min(screen.top, candidate.dialog.rows.start) if candidate.dialog else screen.top
+    return replace(candidate, is_earlier=is_earlier, signs=find_signs(profile, screen, script, first_row))
+
+
+def best_of(candidates: Sequence[Candidate], screen: Screen) -> Candidate | None:
+    """Returns the one candidate that has enough evidence and more than any other."""
+    running = [each for each in candidates if any(sign.kind == "process" for sign in each.signs)]
+    enough = [each for each in running or candidates if each.is_enough]
+    most = max((each.weight for each in enough), default=0)
+    best = [each for each in enough if each.weight == most]
+    if len(best) > 1:
+        best = [replace(each, signs=[*each.signs, *find_habits(each.profile, screen)]) for each in best]
+        most = max(len(each.signs) for each in best)
+        best = [each for each in best if len(each.signs) == most]
+    return best[0] if len(best) == 1 else None
+
+
+def _with_shape(profile: Profile, screen: Screen, earlier: EarlierAgent) -> Candidate:
+    if box := find_input_box(profile.input_box, screen):
+        return Candidate(profile, box)
+    dialog = find_dialog(profile, screen)
+    if dialog and has_stale_top(earlier.tracked, dialog, screen):
+        dialog = find_dialog(profile, screen, first_row=screen.top)
+    return Candidate(profile, dialog=dialog)
+
+
+def _is_same_program(screen: Screen, script: str, earlier: EarlierAgent) -> bool:
+    return screen.command == earlier.command and script in ("", earlier.script)
+
+
+def _has_left(profile: Profile, screen: Screen, earlier: EarlierAgent) -> bool:
+    if screen.command != earlier.command:
+        return True
+    if earlier.alternate and not screen.alternate and not profile.hints.command.search(screen.command):
+        return True
+    return any(map(profile.hints.farewell.search, screen.rows[screen.top :]))
