@@ -7,8 +7,8 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from agentwire_tui.agents.dialog import DialogOption
+from agentwire_tui.agents.general.wording import ends_as_request, has_mark, without_mark
 from agentwire_tui.agents.rows import indent, is_border, last_filled
-from agentwire_tui.program_prompts.wording import ends_as_request, has_mark, without_mark
 from agentwire_tui.text.screen import Screen
 
 POINTER = re.compile(r"^(?:[ │]{0,4}[❯>›»→▸▶]|│ +●) *(?=[^\s>])", re.MULTILINE)

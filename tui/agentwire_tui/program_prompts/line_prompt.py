@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from agentwire_tui.agents.dialog import GAP, Dialog, DialogOption, ProgramKind, with_id
+from agentwire_tui.agents.general import wording
+from agentwire_tui.agents.general.wording import TypedChoice
 from agentwire_tui.agents.shell_prompt import at_shell_prompt, starts_with_prompt
 from agentwire_tui.delivery.program_input import has_text_at_cursor, is_repl_line, is_shell_line
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
-from agentwire_tui.program_prompts import wording
 from agentwire_tui.program_prompts.numbered_menu import find_numbered_menu, has_no_words, is_select_prompt
 from agentwire_tui.program_prompts.prompt import ProgramPrompt
-from agentwire_tui.program_prompts.wording import TypedChoice
 
 _MOST_DETAIL_LINES = 60
 _CUT = f"[{GAP} earlier lines are in the pane]"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agentwire_tui.program_prompts.wording import TypedChoice
+from agentwire_tui.agents.general.wording import TypedChoice
 
 # `select` sets a long list in columns, with tabs or several spaces between them.
 _ITEM = re.compile(r"(?:^ *(?:[*+] *)?|\t *|  +)(?:\[(\d{1,3})\]|(\d{1,3})(?:\)|[.:]))[ ]+(?=\S)")

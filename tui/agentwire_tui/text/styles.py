@@ -104,16 +104,26 @@ def restyled(style: Style, parameters: str) -> Style:
 
 
 @lru_cache(maxsize=256)
+def has_hue(colour: str) -> bool:
+    """Whether a foreground or background colour is more than a shade of grey."""
+    if channels := _channels(colour):
+        return max(channels) - min(channels) > _MOST_TINT
+    return colour.isdecimal() and colour[-1] in "123456"
+
+
+@lru_cache(maxsize=256)
 def _is_greyish(colour: str) -> bool:
+    channels = _channels(colour)
+    return max(channels) <= _BRIGHTEST_GREY and not has_hue(colour) if channels else colour == "90"
+
+
+def _channels(colour: str) -> list[int]:
+    """Returns the red, green and blue of a colour, or nothing for one that the terminal's theme defines."""
     match [int(number) for number in re.findall(r"\d{1,3}", colour)]:
-        case [90]:
-            return True
-        case [38, 5, index] if 16 <= index < 232:
-            channels = [_COLOUR_CUBE[(index - 16) // step % 6] for step in (36, 6, 1)]
-        case [38, 5, index] if index >= 232:
-            channels = [8 + 10 * (index - 232)]
-        case [38, 2, *_, red, green, blue]:
-            channels = [red, green, blue]
-        case _:
-            return False
-    return max(channels) - min(channels) <= _MOST_TINT and max(channels) <= _BRIGHTEST_GREY
+        case [38 | 48, 5, index] if 16 <= index < 232:
+            return [_COLOUR_CUBE[(index - 16) // step % 6] for step in (36, 6, 1)]
+        case [38 | 48, 5, index] if index >= 232:
+            return [8 + 10 * (index - 232)] * 3
+        case [38 | 48, 2, *_, red, green, blue]:
+            return [red, green, blue]
+    return []

@@ -1,0 +1,1 @@
+"""Reads the screen of any program, with no profile."""
