@@ -204,6 +204,19 @@ def test_the_newest_file_is_not_taken_nor_a_turn_that_another_agent_adds(product
     assert session_file(product, pane.id).startswith("none") and not watch.texts("failed")
 
 
+def test_a_message_that_shows_only_as_a_draft_keeps_the_pane_bound(product, bound):
+    pane, watch = bound()
+    pane.file.reply("Done.")
+    pane.draw("● Done.", draft="list them all")
+    watch.wait("turn")
+    lines = [f"Finding {number} is harmless." for number in range(60)]
+    pane.file.user("list them all")
+    pane.file.reply("\n\n".join(lines))
+    pane.draw(*(f"  {line}" for line in lines))
+    fence(pane, watch)
+    assert product.run("read", pane.id, "--reply").stdout == "\n\n".join(lines) + "\n"
+
+
 def test_a_resumed_conversation_fires_nothing_and_what_follows_does(product, bound, sandbox):
     pane, watch = bound(acting={"pattern": "FAILED", "action": "broadcast"})
     old = ClaudeFile(sandbox / "agent-home", sandbox / "project")

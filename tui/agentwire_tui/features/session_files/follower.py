@@ -18,7 +18,7 @@ from agentwire_tui.features.session_files.tail import LONGEST_RECORD_BYTES
 from agentwire_tui.features.session_files.text_feed import feed_text
 from agentwire_tui.watching.frame import Frame
 
-_ECHO_SECONDS = 1.5  # a pane shows its message within this time of the file having it
+_ECHO_SECONDS = 1.5  # a pane shows its message within this time of its being read from the file
 _DRAWING_SECONDS = 0.8
 _ACTIVE_SECONDS = 3.0
 
@@ -212,7 +212,7 @@ class Follower:
         if shown := self.binding.shown.match(message.text, written):
             self._twins.begin_turn(shown.first_line)
             return True
-        if time.time() < min(written, session.read_at) + _ECHO_SECONDS:
+        if time.time() < session.read_at + _ECHO_SECONDS:
             return False
         side = self._facts.side
         began_work = abs(self._began_work_at - written) < _ECHO_SECONDS

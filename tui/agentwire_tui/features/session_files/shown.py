@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import inf
 
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.text.line_key import line_key
@@ -12,6 +13,7 @@ from agentwire_tui.watching.frame import Frame, FrameLine
 _MOST_MESSAGES = 20
 # An agent writes a message down when it takes it, which can be a moment before it draws it.
 _EARLIEST_SECONDS = 3.0
+_REPLY_SECONDS = 5.0  # output that comes later does not answer a draft that has left the box
 _LONG_MESSAGE_LETTERS, _END_LETTERS = 60, 30
 
 
@@ -44,6 +46,8 @@ class ShownConversation:
         self.messages: deque[ShownMessage] = deque(maxlen=_MOST_MESSAGES)
         self._frame: Frame | None = None
         self._by_identity: dict[int | None, ShownMessage] = {}
+        self._draft: ShownMessage | None = None  # the last one in an idle box
+        self._draft_left_at = inf
 
     @property
     def has_unmatched_message(self) -> bool:
@@ -54,14 +58,16 @@ class ShownConversation:
         if frame.conversation is None:
             return False
         is_first, self._frame = self._frame is None, frame
-        if not (is_first or any(line.is_new and line.is_echo for line in frame.conversation)):
-            return False
-        return self._take_messages(frame, sent_at, next_line, is_first)
+        if is_first or any(line.is_new and line.is_echo for line in frame.conversation):
+            has_new = self._take_messages(frame, sent_at, next_line, is_first)
+        else:
+            has_new = False
+        return self._follow_draft(frame, has_new) or has_new
 
     def begin_anew(self) -> None:
         """Forgets all but the messages in view, as the conversation may be another one now."""
         self.messages.clear()
-        self._by_identity = {}
+        self._by_identity, self._draft = {}, None
 
     def known_messages(self) -> list[ShownMessage]:
         """Returns the messages that were seen to come, or else those in view. The last is the newest."""
@@ -95,6 +101,32 @@ class ShownConversation:
     def match_all(self) -> None:
         for message in self.messages:
             message.is_matched = True
+
+    def _follow_draft(self, frame: Frame, has_new_message: bool) -> bool:
+        """Takes the draft that has left the box for a message if a reply follows. Returns whether it did.
+
+        A quick reply can push the message out of view before any frame shows it.
+        """
+        screen_state, sending, now = frame.screen_state, self._profile.sending, time.time()
+        if text := screen_state.draft:
+            is_message = not (sending.command.search(text) or sending.folded.search(text))
+            is_idle = screen_state.state == "idle"
+            self._draft = ShownMessage(line_key(text), now) if is_message and is_idle else None
+            self._draft_left_at = inf
+            return False
+        self._draft_left_at = min(self._draft_left_at, now)
+        reply = [line.number or 0 for line in frame.conversation or () if line.is_new and not line.is_echo]
+        if not ((draft := self._draft) and (has_new_message or reply)):
+            return False
+        self._draft = None
+        if now > self._draft_left_at + _REPLY_SECONDS:
+            return False
+        if not has_new_message:
+            draft.first_line, draft.noticed_at = reply[0], now
+            self.messages.append(draft)
+        elif self.messages[-1].key == draft.key:
+            self.messages[-1].sent_at = draft.sent_at  # the frames may be read long after they were drawn
+        return not has_new_message
 
     def _take_steering_message(self, key: str, written: float) -> ShownMessage | None:
         """Takes the last message in view, if it has this key and follows a known one without being known.
