@@ -17,12 +17,11 @@ _SLOW_FIXTURES = ("product", "start_agent")
 # Most tests wait for tmux or an agent, so they leave a core to others for two thirds of their time.
 _WORKERS_PER_CORE = 3
 _MOST_WORKERS = 16
-# Each of these costs twice as much as another agent.
-_COSTLY_AGENTS = ("claude-old", "gemini")
+_FEWEST_TO_TAKE_TURNS = 3  # a test for fewer agents has chosen them for a reason
 
 
 def pytest_addoption(parser):
-    parser.addoption("--short-matrix", action="store_true", help="let the two costly agents take turns")
+    parser.addoption("--short-matrix", action="store_true", help="let the agents take turns at the tests")
 
 
 def pytest_configure(config):
@@ -61,7 +60,7 @@ def pytest_collection_finish():
 
 
 def _left_out_of_short_matrix(items):
-    """A test for both costly agents loses one, unless it names that one and so may assert something of it."""
+    """A test keeps the agents that it names, as it may assert something of them, and one of the others."""
     cases = defaultdict(list)
     for item in items:
         if item.get_closest_marker("agents") and not item.get_closest_marker("every_agent"):
@@ -69,10 +68,11 @@ def _left_out_of_short_matrix(items):
     left_out = [item for item in items if item.get_closest_marker("full_matrix")]
     for function, its_items in cases.items():
         body = inspect.getsource(function).partition(f"def {function.__name__}")[2]
-        unnamed = [agent for agent in _COSTLY_AGENTS if f'"{agent}"' not in body]
-        if unnamed and set(map(_agent, its_items)) >= set(_COSTLY_AGENTS):
-            resting = unnamed[zlib.crc32(function.__name__.encode()) % len(unnamed)]
-            left_out += [item for item in its_items if _agent(item) == resting]
+        agents = list(dict.fromkeys(map(_agent, its_items)))
+        resting = [agent for agent in agents if f'"{agent}"' not in body]
+        if resting and len(agents) >= _FEWEST_TO_TAKE_TURNS:
+            del resting[zlib.crc32(function.__name__.encode()) % len(resting)]
+            left_out += [item for item in its_items if _agent(item) in resting]
     return left_out
 
 
