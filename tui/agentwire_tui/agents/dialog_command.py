@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from agentwire_tui.agents.dialog import GAP, cut_note
+from agentwire_tui.agents.general.bars import may_have_lost_text
 from agentwire_tui.agents.pattern import group
 from agentwire_tui.agents.profile import CommandLayout, Profile
 from agentwire_tui.agents.rows import indent, is_border, style_at
@@ -129,6 +130,8 @@ def _is_all_shown(profile: Profile, screen: Screen, body: range, lines: Sequence
     if body.start < screen.top:
         return False  # an agent cannot repaint the history, which may hold an earlier command's top
     command_rows = range(lines[0].row, lines[-1].row + 1)
+    if may_have_lost_text(screen, command_rows):
+        return False
     if any(profile.commands.warning.search(screen.rows[row]) for row in body if row not in command_rows):
         return False
     if _is_announced_otherwise(profile, screen, body, lines[0].text):

@@ -48,8 +48,9 @@ class DialogDriver:
         return AnswerError(f"{cause}; {self.progress or 'nothing was sent'}", self.may_be_taken)
 
     async def refresh(self) -> None:
-        self.screen = await self._terminal.capture()
-        self.screen_state = self._read(self.screen)
+        screen = await self._terminal.capture()
+        self.screen_state = self._read(screen)
+        self.screen = self.screen_state.as_read(screen)
         seen = self.screen_state.dialog
         self.is_showing = seen is not None and self._is_same_dialog(seen)
         if seen and self.is_showing:

@@ -16,6 +16,7 @@ from agentwire_tui.text.screen import Screen
 
 Role = Literal["output", "echo", "dialog"]
 
+_BAR_COLUMNS = 4  # a row that reaches into these may end in a scroll bar or a time
 _DIFF_ROW = re.compile(r" *\d+ [-+]| {4,}")
 _GUTTER = re.compile(r"^ *│(?: +│)*")
 _CURSOR = re.compile(r"^ *[❯›●↑↓] ?")
@@ -42,7 +43,7 @@ def output_lines(
     """
     if screen_state.profile is None or screen_state.state == "unknown":
         return None
-    spec = screen_state.profile.transcript
+    screen, spec = screen_state.as_read(screen), screen_state.profile.transcript
     dialog = screen_state.on_screen.rows if screen_state.on_screen else range(0)
     command = screen_state.on_screen.dialog.command if screen_state.on_screen else None
     start = unchanged[-1].row if unchanged else 0
@@ -121,7 +122,7 @@ def newest_line(screen: Screen, screen_state: ScreenState, last: OutputLine, ind
         return ""
     is_longer = last.row == last.last_row == index and row.startswith(rows[index])
     is_next = index > last.last_row + 1 and not any(rows[last.last_row + 1 : index + 1])
-    if not (is_longer or is_next) or rows[index + 1] or cell_len(row) >= screen.width:
+    if not (is_longer or is_next) or rows[index + 1] or cell_len(row) >= screen.width - _BAR_COLUMNS:
         return ""
     spec, text = profile.transcript, unframe(index, row, screen.width).text
     others = (

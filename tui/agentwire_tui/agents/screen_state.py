@@ -10,6 +10,7 @@ from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.dialog_reader import find_dialog
 from agentwire_tui.agents.dialog_tracking import TrackedDialog, track_dialog
+from agentwire_tui.agents.general.bars import without_bars
 from agentwire_tui.agents.input_box import InputBoxOnScreen
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.rows import indent, style_at
@@ -47,6 +48,11 @@ class ScreenState:
     command: str = field(default="", compare=False, repr=False)
     script: str = field(default="", compare=False, repr=False)
     alternate: bool = field(default=False, compare=False, repr=False)
+    screen: Screen | None = field(default=None, compare=False, repr=False)  # an agent's, without its bars
+
+    def as_read(self, screen: Screen) -> Screen:
+        """Returns the screen that this was read from without its bars, or any other screen as it is."""
+        return self.screen if self.screen and self.screen.drawn is screen else screen
 
 
 def read_screen(
@@ -63,6 +69,13 @@ def read_screen(
     if screen.top and not any(screen.rows[screen.top :]):
         # tmux keeps a cleared screen in the history, where it would pass for the pane's last rows.
         screen = replace(screen, styled_rows=screen.styled_rows[screen.top :], wrapped=frozenset())
+    screen = without_bars(screen, previous.screen)
+    screen_state = _read(profiles, screen, previous, script)
+    is_kept = screen.alternate and (screen_state.agent or screen_state.dialog)
+    return replace(screen_state, screen=screen) if is_kept else screen_state
+
+
+def _read(profiles: Sequence[Profile], screen: Screen, previous: ScreenState, script: str) -> ScreenState:
     earlier = EarlierAgent(
         previous.agent, previous.command, previous.script, previous.alternate, previous.tracked
     )

@@ -45,7 +45,7 @@ class ChecksScreen(Protocol):
 
 def expected_from(snapshot: TerminalSnapshot) -> ExpectedScreen:
     if box := snapshot.screen_state.box:
-        return ExpectedScreen(row=snapshot.screen.rows[box.row + box.draft.count("\n")])
+        return ExpectedScreen(row=snapshot.screen.as_drawn.rows[box.row + box.draft.count("\n")])
     return ExpectedScreen(cursor=_cursor(snapshot.screen) if snapshot.screen.cursor_visible else "")
 
 

@@ -132,4 +132,5 @@ async def take_snapshot(terminal: TerminalIO, read: ReadScreen) -> TerminalSnaps
         modes = await terminal.modes() if isinstance(terminal, HasModes) else TerminalModes()
         if not modes.changed:
             break
-    return TerminalSnapshot(screen, read(screen), modes)
+    screen_state = read(screen)
+    return TerminalSnapshot(screen_state.as_read(screen), screen_state, modes)

@@ -48,6 +48,12 @@ class Screen:
     dead: bool = False
     history_limit: int = 1 << 30
     cursor_visible: bool = field(default=True, compare=False)
+    drawn: "Screen | None" = field(default=None, compare=False, repr=False)  # if its bars were taken out
+
+    @property
+    def as_drawn(self) -> "Screen":
+        """The screen with its scroll bar and side bar, as tmux has it."""
+        return self.drawn or self
 
     @cached_property
     def rows(self) -> list[str]:

@@ -116,7 +116,8 @@ class FrameReader:
         """Reads the first capture, and returns it without a shell's suggestion."""
         self.is_old, self.is_alternate = earlier is not None, seed.screen.alternate
         screen_state = self.screen_state = self._read_screen(seed.screen)
-        screen = self.suggestions.blank_screen(seed.screen, screen_state)
+        shown = screen_state.as_read(seed.screen)
+        screen = self.suggestions.blank_screen(shown, screen_state)
         self.status.observe(screen_state, now, transcript_grows=False, first=True)
         before_hits()
         self.lane.begin(screen, screen_state, seed.main_screen, now, earlier)
@@ -127,7 +128,7 @@ class FrameReader:
             self.continue_from(seed)
         # The frame is kept, and a history is large. But an agent's or a dialog's rows count from its start.
         has_rows = screen_state.profile or screen_state.on_screen
-        shown = seed.screen if has_rows else seed.screen.with_history(HISTORY_ROWS)
+        shown = shown if has_rows else shown.with_history(HISTORY_ROWS)
         self._publish(Frame(shown, screen_state, self.lane.conversation), now)
         return screen
 
@@ -215,7 +216,7 @@ class FrameReader:
             self._spinner = SpinnerFilter(text, screen, screen_state.profile, self.lane.output)
 
     def read_capture(self, screen: Screen, now: float, is_whole: bool = False) -> ScreenOutcome:
-        last = self.frame.screen
+        last = self.frame.screen.as_drawn
         self.is_old &= screen.styled_rows[screen.top :] == last.styled_rows[last.top :]
         self.look_at, self.is_alternate = inf, screen.alternate
         self.program = self.program._replace(command=screen.command)
@@ -322,6 +323,7 @@ class FrameReader:
     def _take(self, shown: Screen, now: float, is_whole: bool, is_capture: bool = False) -> ScreenOutcome:
         before, lane = self.screen_state, self.lane
         screen_state = self.screen_state = self._read_screen(shown)
+        shown = screen_state.as_read(shown)
         screen = self.suggestions.blank_screen(shown, screen_state)
         if held := lane.judge_held(screen, screen_state, now):
             self._emit(held)

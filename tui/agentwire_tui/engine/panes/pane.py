@@ -317,7 +317,7 @@ class WatchedPane:
         elif screen is None or self.awaits_tap:
             self._captured_at = now + _RETRY_SECONDS
         elif not reader.awaits_program:
-            screen, last = self._with_real_command(screen), reader.frame.screen
+            screen, last = self._with_real_command(screen), reader.frame.screen.as_drawn
             if screen.styled_rows[screen.top :] != last.styled_rows[last.top :]:
                 self._note_output(screen.width, now)
                 self.program_prompt.look_soon()
