@@ -6,6 +6,9 @@ from rich.cells import cell_len
 
 from agentwire_tui.text.screen import Screen
 
+# How the common themes end a prompt, and hardly any other text does: a powerline arrow, a frame, a ring.
+THEME_END = r"[\ue0b0\ue0b4\ue0b8\ue0bc\ue0c0◎]|^╰─+[➤▶►]?|^➜"
+_THEMED_PROMPT = re.compile(rf".{{0,200}}(?:{THEME_END})(?: |$)")
 # These end at the cursor.
 _EMPTY_PROMPT = re.compile(r"(?:[^\s│❯›●•✦].*)?[$#%]|(?:[\w~/(\[].*)?[❯»λ]|(?:\S+@\S+ \S*|PS .*|[~/]\S*)>")
 # These may have a command after them.
@@ -14,6 +17,11 @@ _PROMPT = re.compile(r"(?:\(\S+\) )?(?:\[?[\w.-]+@[\w.-]+[: ][^$#%]*[$#%]|[\w.-]
 
 def starts_with_prompt(row: str) -> bool:
     return _PROMPT.match(row) is not None
+
+
+def themed_prompt(line: str) -> re.Match[str] | None:
+    """Returns the prompt of a common theme with which the line begins."""
+    return None if line.isascii() else _THEMED_PROMPT.match(line)
 
 
 def at_shell_prompt(screen: Screen) -> bool:
@@ -25,4 +33,7 @@ def at_shell_prompt(screen: Screen) -> bool:
         return True
     # What follows the cursor is a right-hand prompt, or is left over from the program before.
     before = text[:column].rstrip(" ")
-    return cell_len(before) == column - 1 and _EMPTY_PROMPT.fullmatch(before) is not None
+    if cell_len(before) != column - 1:
+        return False
+    themed = themed_prompt(before) if screen.cursor_visible else None
+    return (themed is not None and themed.end() == len(before)) or _EMPTY_PROMPT.fullmatch(before) is not None

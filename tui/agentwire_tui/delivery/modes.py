@@ -9,7 +9,7 @@ import sys
 import termios
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from agentwire_tui.delivery import processes, ps
 
@@ -17,6 +17,7 @@ from agentwire_tui.delivery import processes, ps
 LONGEST_COOKED_LINE = 4095 if sys.platform == "linux" else 1023
 _BRACKETED_PASTE = b"\x1b[?2004"
 _REMEMBERED_CHARACTERS = 200
+_NO_KEY = (b"\x00", b"\xff")  # on Linux, and on macOS
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class TerminalModes:
     cooked: bool = False  # the driver edits lines, and the program gets each at its Enter
     echo: bool = False
     unread: int = 0  # bytes that wait for the program
+    edits_line: bool = False  # the modes are those of a line editor, such as a shell's
     reading: bool = False  # a program is known to be waiting for input
     job: bool | None = None  # the terminal's first process, a shell, has handed it to a command
     bracketed_paste: bool | None = None
@@ -108,11 +110,13 @@ def read_modes(tty: str, first_process: int, bracketed_paste: bool | None) -> Te
     except OSError:
         return TerminalModes(bracketed_paste=bracketed_paste)
     try:
-        _, output_flags, _, flags, *_ = termios.tcgetattr(descriptor)
+        _, output_flags, _, flags, *_ = attributes = termios.tcgetattr(descriptor)
         unread = struct.unpack("i", fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4)))[0]
         cooked, echo = bool(flags & termios.ICANON), bool(flags & termios.ECHO)
         relays = not output_flags & termios.OPOST
-        modes = TerminalModes(cooked, echo, unread, bracketed_paste=bracketed_paste, relays=relays)
+        modes = TerminalModes(
+            cooked, echo, unread, _edits_line(attributes), bracketed_paste=bracketed_paste, relays=relays
+        )
         if not processes.has_proc():
             return _with_job_from_ps(modes, tty, first_process)
         modes = _with_job_from_proc(modes, tty, first_process, descriptor)
@@ -164,16 +168,37 @@ def _with_job_from_ps(modes: TerminalModes, tty: str, first_process: int) -> Ter
 
 def is_cooked(tty: str) -> bool:
     """Whether the terminal driver edits lines. It costs far less than `read_modes`."""
+    attributes = _attributes_of(tty)
+    return attributes is not None and bool(attributes[3] & termios.ICANON)
+
+
+def has_line_editor(tty: str) -> bool:
+    """Whether a line editor, such as a shell's, has set the terminal's modes. It costs as little."""
+    attributes = _attributes_of(tty)
+    return attributes is not None and _edits_line(attributes)
+
+
+def _attributes_of(tty: str) -> list[Any] | None:
     try:
         descriptor = os.open(tty, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
     except OSError:
-        return False
+        return None
     try:
-        return bool(termios.tcgetattr(descriptor)[3] & termios.ICANON)
+        return termios.tcgetattr(descriptor)
     except termios.error:
-        return False
+        return None
     finally:
         os.close(descriptor)
+
+
+def _edits_line(attributes: list[Any]) -> bool:
+    """A line editor takes Ctrl-V from the driver and leaves it Ctrl-C.
+
+    `read -n1` leaves it both, and an agent or `ssh` takes both.
+    """
+    flags, keys = attributes[3], attributes[6]
+    takes_quote_key = not flags & termios.IEXTEN or keys[termios.VLNEXT] in _NO_KEY
+    return takes_quote_key and flags & (termios.ICANON | termios.ECHO | termios.ISIG) == termios.ISIG
 
 
 def discard_unread_input(tty: str) -> None:

@@ -4,10 +4,18 @@ import hashlib
 import re
 from typing import Literal, NamedTuple
 
+from rich.cells import cell_len
+
 from agentwire_tui.agents.rows import style_at
-from agentwire_tui.agents.shell_prompt import at_shell_prompt, starts_with_prompt
-from agentwire_tui.delivery.programs import FILTERS, SHELLS, starts_repl
+from agentwire_tui.agents.shell_prompt import at_shell_prompt, starts_with_prompt, themed_prompt
+from agentwire_tui.delivery.programs import FILTERS, SHELLS, is_command, starts_repl
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
+from agentwire_tui.delivery.themed_prompt import (
+    ends_in_theme_sign,
+    ends_in_typed_operator,
+    is_prompt_without_sign,
+)
+from agentwire_tui.text.styles import Style
 
 InputState = Literal["ready", "busy", "draft", "continued", "password", "question", "unclear"]
 
@@ -40,6 +48,10 @@ _PROMPT = re.compile(
     r"➜  \S+(?: git:\(\S+\))?(?: ✗)? |In \[\d+\]: |\((?i:pdb|gdb|lldb)\) |\.\.\. "
     r"|.{0,200}?(?:[$>❯›»λ]|(?<!#)#|(?<!\d)%)(?:[ \xa0]|$)"
 )
+_FISH_READ = "read> "
+_VI_COMMAND_MODE = "(cmd)"  # as readline shows it. It would take the letters of a paste for commands.
+_SETS_PROMPT = re.compile(r"\b(PS1|PROMPT)=")
+_DRAFT_ROWS = 10
 
 
 class ProgramQuestion(NamedTuple):
@@ -86,6 +98,11 @@ def at_local_shell_prompt(snapshot: TerminalSnapshot) -> bool:
     return has_no_editor and _PROMPT.match(snapshot.before_cursor) is not None
 
 
+def shell_edits_line(snapshot: TerminalSnapshot) -> bool:
+    """Whether the line editor of a shell on this machine has the terminal."""
+    return snapshot.modes.edits_line and shell_is_in_foreground(snapshot)
+
+
 def program_reads_input(snapshot: TerminalSnapshot) -> bool:
     """Whether the foreground program reads the terminal, or is known to do so again. `make` is not."""
     modes = snapshot.modes
@@ -109,7 +126,22 @@ def shell_may_get_later_lines(snapshot: TerminalSnapshot) -> bool:
 
 def is_shell_line(row: str) -> bool:
     """Whether the row looks like a command at a shell's prompt."""
-    return starts_with_prompt(row) or _SHELL_LINE.match(row) is not None
+    return starts_with_prompt(row) or _SHELL_LINE.match(row) is not None or bool(_after_themed_prompt(row))
+
+
+def _after_themed_prompt(line: str) -> str:
+    prompt = themed_prompt(line)
+    return line[prompt.end() :].strip() if prompt else ""
+
+
+def _prompt_of(line: str) -> re.Match[str] | None:
+    """Returns the known prompt with which the line begins. A theme may have a `$` or `❯` among its parts."""
+    usual, themed = _PROMPT.match(line), themed_prompt(line)
+    if usual and themed and usual.end() > themed.end():
+        return (
+            usual if line.startswith("➜  ") or not line[themed.end() : usual.end()].strip()[:-1] else themed
+        )
+    return themed or usual
 
 
 def is_repl_line(line: str) -> bool:
@@ -119,7 +151,7 @@ def is_repl_line(line: str) -> bool:
 
 def command_in(line: str) -> str:
     """Returns what was entered at the shell's prompt with which the line begins, if it does."""
-    prompt = _PROMPT.match(line)
+    prompt = _prompt_of(line)
     if not prompt or line.endswith("^C") or not (is_shell_line(line) or _ACCOUNT.match(line)):
         return ""
     return line[prompt.end() :].strip()
@@ -127,7 +159,7 @@ def command_in(line: str) -> str:
 
 def after_prompt(line: str) -> str | None:
     """Returns what follows the known prompt with which the line begins."""
-    prompt = _PROMPT.match(line)
+    prompt = _prompt_of(line)
     return line[prompt.end() :] if prompt else None
 
 
@@ -220,6 +252,8 @@ def _shown_state(snapshot: TerminalSnapshot) -> InputState:
         return _state_of_blank_line(snapshot)
     if _continues(snapshot):
         return "ready" if _ends_with_our_text(_row_above(snapshot)[1], snapshot) else "continued"
+    if state := _state_of_command_line(snapshot):
+        return state
     prompt = _known_prompt(snapshot)
     if prompt and not line[prompt.end() :].strip() and not is_plain_question(line):
         return "draft" if has_text_at_cursor(snapshot) else "ready"
@@ -228,6 +262,63 @@ def _shown_state(snapshot: TerminalSnapshot) -> InputState:
     if _YES_OR_NO.search(line) or (not prompt and (_QUESTION.search(line) or line.startswith("? "))):
         return "question"
     return "draft" if prompt and (at_shell_prompt(snapshot.screen) or prompt.end() < 16) else "unclear"
+
+
+def _state_of_command_line(snapshot: TerminalSnapshot) -> InputState | None:
+    """Returns the state of a shell's command line in any theme, or None if only its wording can tell."""
+    line, is_local = snapshot.before_cursor, shell_edits_line(snapshot)
+    if not (is_local or _edits_line_elsewhere(snapshot)):
+        return None
+    if is_local and snapshot.command == "fish" and line.startswith(_FISH_READ):
+        return "question"
+    if line.startswith(_VI_COMMAND_MODE):
+        return "unclear"
+    if is_plain_question(line) or asks_for_secret(line) or _is_uncoloured_sentence(snapshot):
+        return None  # `read -e` uses the same editor
+    is_coloured = _is_coloured(snapshot, len(snapshot.row_before_cursor.rstrip()) - 1)
+    if ends_in_theme_sign(line, is_coloured) or (is_local and _has_no_sign(snapshot, is_coloured)):
+        return "draft" if has_text_at_cursor(snapshot) else "ready"
+    if ends_in_typed_operator(line):
+        return "draft"
+    return "draft" if _after_themed_prompt(line) and not _PROMPT.match(line) else None
+
+
+def _edits_line_elsewhere(snapshot: TerminalSnapshot) -> bool:
+    """Whether a line editor seems to be behind `ssh`. It asks for bracketed pastes, and `read` does not."""
+    modes = snapshot.modes
+    if modes.cooked or not (modes.relays and snapshot.screen.cursor_visible):
+        return False
+    if modes.bracketed_paste is None:
+        return themed_prompt(snapshot.before_cursor) is not None
+    return modes.bracketed_paste
+
+
+def _has_no_sign(snapshot: TerminalSnapshot, is_coloured: bool) -> bool:
+    """Whether the line is a prompt that simply ends in a space. bash colours nothing that is typed."""
+    line = snapshot.before_cursor
+    if is_prompt_without_sign(line):
+        return True
+    if not (snapshot.command == "bash" and is_coloured and line.endswith(" ")) or _REQUEST.fullmatch(
+        line.strip()
+    ):
+        return False
+    colour_runs_on = _is_coloured(snapshot, len(snapshot.row_before_cursor) - 1)
+    return not (colour_runs_on or _PROMPT.match(line)) and not any(map(is_command, line.split()))
+
+
+def _is_uncoloured_sentence(snapshot: TerminalSnapshot) -> bool:
+    """Whether the line reads as a request. A theme's `Documents on main` has colours."""
+    sentence = _SENTENCE.match(snapshot.before_cursor)
+    return sentence is not None and not (sentence[0].strip() != "?" and _is_coloured(snapshot, 0))
+
+
+def _is_coloured(snapshot: TerminalSnapshot, index: int) -> bool:
+    style = _style_in_cursor_row(snapshot, index)
+    return bool(style.foreground or style.background)
+
+
+def _style_in_cursor_row(snapshot: TerminalSnapshot, index: int) -> Style:
+    return style_at(snapshot.screen.spans[snapshot.cursor_row], index)
 
 
 def _known_prompt(snapshot: TerminalSnapshot) -> re.Match[str] | None:
@@ -245,11 +336,24 @@ def _known_prompt(snapshot: TerminalSnapshot) -> re.Match[str] | None:
 
 
 def _state_of_blank_line(snapshot: TerminalSnapshot) -> InputState:
+    if shell_edits_line(snapshot) and not snapshot.modes.busy:
+        return _state_of_empty_prompt(snapshot)
     if snapshot.cursor_line.strip():
         return "unclear"
     if not snapshot.modes.cooked:
         return "busy" if shell_is_in_foreground(snapshot) else "unclear"
     return "busy" if _runs_for_a_shell(snapshot) else "ready"
+
+
+def _state_of_empty_prompt(snapshot: TerminalSnapshot) -> InputState:
+    """Tells a prompt whose last row is empty from a draft that ends in a line break, and from `read -e`."""
+    if has_text_at_cursor(snapshot) or len(snapshot.before_cursor) > 1:
+        return "draft"
+    above = _lines_above(snapshot)[-_DRAFT_ROWS:]
+    command = next(filter(None, map(command_in, reversed(above))), "")
+    if command and not _SETS_PROMPT.search(command):
+        return "unclear"
+    return "unclear" if above and (_asks(above[-1]) or _REQUEST.fullmatch(above[-1])) else "ready"
 
 
 def _asks_for_choice(line: str) -> bool:
@@ -308,12 +412,19 @@ def _is_continued_by_shell(snapshot: TerminalSnapshot) -> bool:
     """Whether a `> ` is a shell's request for more, and not the ordinary prompt of a shell or a REPL."""
     if not shell_is_in_foreground(snapshot):
         # Behind `ssh`, the command must be visibly unfinished. A REPL would have been started by a whole one.
-        earlier = (
-            line for line in reversed(_lines_above(snapshot)) if not _SHELL_CONTINUES.match(f"{line} ")
+        return (
+            not snapshot.modes.cooked and _UNFINISHED.search(command_in(_last_opening(snapshot))) is not None
         )
-        return not snapshot.modes.cooked and _UNFINISHED.search(command_in(next(earlier, ""))) is not None
     opening = next(filter(is_shell_line, reversed(snapshot.screen.rows[: snapshot.cursor_row])), None)
-    return opening is not None and "PS1=" not in opening
+    if opening is None:  # the prompt has no known shape
+        return snapshot.modes.edits_line and _UNFINISHED.search(_last_opening(snapshot)) is not None
+    return not _SETS_PROMPT.search(opening)
+
+
+def _last_opening(snapshot: TerminalSnapshot) -> str:
+    """Returns the last line above the cursor that does not continue another."""
+    lines = reversed(_lines_above(snapshot))
+    return next((line for line in lines if not _SHELL_CONTINUES.match(f"{line} ")), "")
 
 
 def _runs_for_a_shell(snapshot: TerminalSnapshot) -> bool:
@@ -331,8 +442,12 @@ def has_text_at_cursor(snapshot: TerminalSnapshot) -> bool:
 
     A suggestion is dim or grey, and a right-hand prompt stands apart.
     """
-    column = snapshot.screen.cursor[0]
-    if not snapshot.screen.rows[snapshot.cursor_row][column : column + 2].strip():
+    screen, index = snapshot.screen, len(snapshot.row_before_cursor)
+    row = screen.rows[snapshot.cursor_row]
+    if not row[index : index + 2].strip():
         return False
-    style = style_at(snapshot.screen.spans[snapshot.cursor_row], column + 1)
+    ends_at_edge = cell_len(row) >= screen.width - 1 and snapshot.cursor_row not in screen.wrapped
+    if row[index] == " " and ends_at_edge and shell_edits_line(snapshot):
+        return False  # the text has come within a column of the right-hand prompt
+    style = _style_in_cursor_row(snapshot, index + 1)
     return "dim" not in style.flags and not _GREY.fullmatch(style.foreground)

@@ -1,5 +1,6 @@
 """Recognises the programs that are known by their command line."""
 
+import os
 import re
 import shutil
 from collections.abc import Sequence
@@ -35,6 +36,12 @@ def starts_repl(arguments: Sequence[str]) -> bool:
     name, *options = without_interpreter(arguments) or [""]
     is_known = name in _REPLS or _INTERPRETER.fullmatch(name) is not None
     return is_known and _RUNS_AND_EXITS.isdisjoint(options)
+
+
+def is_command(word: str) -> bool:
+    """Whether the word names a builtin or a program."""
+    path = os.path.expanduser(word)  # noqa: PTH111 (pathlib raises for an unknown user)
+    return bool(_BUILTIN.fullmatch(word) or word.startswith("./") or shutil.which(path))
 
 
 def looks_like_command(text: str) -> bool:

@@ -2,14 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rich.cells import cell_len, set_cell_size
 
-from agentwire_tui.delivery.program_input import after_prompt, at_local_shell_prompt, has_text_at_cursor
+from agentwire_tui.delivery.program_input import (
+    after_prompt,
+    at_local_shell_prompt,
+    has_text_at_cursor,
+    shell_edits_line,
+)
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
 
 _FOLDED = re.compile(r"(?i)\[pasted [^]]*\] *$")
 _CONTINUATION = re.compile(r" *\.\.\.[:>]? |\w+[-'(][#>] ")
+_DIGIT = re.compile(r"\d")
 _PLAIN = re.compile(r"[ -~]*")
 # Of a line that is taller than the screen, an editor may show no more than the end.
 _VISIBLE_END = 200
@@ -21,7 +28,7 @@ def line_holds(text: str, start: str | None, snapshot: TerminalSnapshot) -> bool
     # bash draws a text that is taller than the screen over its own earlier rows.
     is_tall = text.count("\n") + len(text) // screen.width >= screen.height - 2
     if has_text_at_cursor(snapshot) and not is_tall:
-        return False
+        return _rests_on_last_character(snapshot) and line_holds(text, start, _one_column_on(snapshot))
     if fold := _FOLDED.search(snapshot.before_cursor):
         text = fold[0]
     *earlier, last = text.split("\n")
@@ -31,6 +38,12 @@ def line_holds(text: str, start: str | None, snapshot: TerminalSnapshot) -> bool
     for shown in _lines_to_cursor(snapshot, len(comparable(f"{start or ''}{last}")) + screen.width):
         if _shows_text(shown, f"{start or ''}{last}", snapshot):
             return True
+        if start and _shows_text(
+            _DIGIT.sub("0", shown[: len(start)]) + shown[len(start) :],
+            _DIGIT.sub("0", start) + last,
+            snapshot,
+        ):
+            return True  # a clock in the prompt has moved on
         # A prompt can change while we type, and the later lines of a text get other prompts.
         may_differ = earlier or start is None or after_prompt(start) == "" or at_local_shell_prompt(snapshot)
         if may_differ and (typed := after_prompt(shown)) is not None and _shows_text(typed, last, snapshot):
@@ -38,6 +51,17 @@ def line_holds(text: str, start: str | None, snapshot: TerminalSnapshot) -> bool
         if earlier and comparable(last) in (comparable(shown), comparable(_CONTINUATION.sub("", shown, 1))):
             return True
     return False
+
+
+def _rests_on_last_character(snapshot: TerminalSnapshot) -> bool:
+    """Whether a shell's cursor is on the last character of its line, where vi's normal mode leaves it."""
+    rest = snapshot.screen.rows[snapshot.cursor_row][len(snapshot.row_before_cursor) :]
+    return shell_edits_line(snapshot) and not rest[1:3].strip()
+
+
+def _one_column_on(snapshot: TerminalSnapshot) -> TerminalSnapshot:
+    column, row = snapshot.screen.cursor
+    return replace(snapshot, screen=replace(snapshot.screen, cursor=(column + 1, row)))
 
 
 def begins_in_place(text: str, before: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
