@@ -1,15 +1,14 @@
-"""Every recording reads in its macOS form as it does on Linux. That form is simulated."""
+"""An agent that draws other glyphs on macOS reads there as it does on Linux. That form is simulated."""
 
-import json
 import re
 from dataclasses import replace
 
 import pytest
 
 from agentwire_tui.agents.output import output_lines
-from agentwire_tui.mirror.emulator import Emulator
 from tests.agents.screens import read, recorded, screen_of
-from tests.support.replay import NAMES, RECORDINGS, label
+from tests.support.recorded_frames import telling_frames
+from tests.support.replay import NAMES, label
 
 GLYPHS = {
     "claude": [(r"^((?:\x1b\[[\d;]*m)*)●", r"\1⏺")],
@@ -21,26 +20,12 @@ PROCESSES = {
     "codex": ("codex", "codex-aarch64-ap"),
     "gemini": ("node", "node"),
 }
-FRAME_GAP_SECONDS = 0.05
 
 
 def on_macos(agent, text):
     for linux, macos in GLYPHS[agent]:
         text = re.sub(linux, macos, text)
     return text
-
-
-def frames(name, command):
-    """The screen at each pause of the recording at which its text has changed."""
-    header, *events = (
-        json.loads(line) for line in (RECORDINGS / f"{name}.cast").read_text().split("\n") if line
-    )
-    emulator, last = Emulator(header["width"], header["height"]), None
-    for (moment, _, text), (next_moment, *_) in zip(events, [*events[1:], [float("inf")]], strict=True):
-        emulator.feed(text.encode())
-        if next_moment - moment > FRAME_GAP_SECONDS and (screen := emulator.screen(0, command)).rows != last:
-            last = screen.rows
-            yield screen
 
 
 def meaning(screen, screen_state):
@@ -50,12 +35,13 @@ def meaning(screen, screen_state):
     return screen_state, [line for line in lines if line[1] and line[0] != "dialog"]
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if label(name)["agent"] in GLYPHS])
 def test_each_frame_reads_as_on_linux(name):
-    agent = label(name)["agent"].removesuffix("-old")
+    agent = label(name)["agent"]
     linux_process, macos_process = PROCESSES[agent]
     linux = macos = None
-    for screen in frames(name, linux_process):
+    for frame in telling_frames(name):
+        screen = replace(frame, command=linux_process)
         rows = [on_macos(agent, row) for row in screen.styled_rows]
         other = replace(screen, styled_rows=rows, command=macos_process)
         linux, macos = read(screen, linux), read(other, macos)

@@ -1,54 +1,44 @@
-"""Each recording of a real agent, played with its timing beside the running engine."""
+"""A sample of each agent's recordings, played with their timing in real panes beside the running engine."""
 
-import re
+from functools import partial
 
 import pytest
 
+from tests.support.labels import PATTERNS, assert_hits_as_labelled, expected_options
 from tests.support.printer import Printer
-from tests.support.replay import NAMES, label
+from tests.support.replay import label, sample
 from tests.support.virtual_clock import Recording
 
-GROUP = 8
+SAMPLE, GROUP = sample("shell", "stream"), 8
 
 
 @pytest.mark.parametrize(
-    "names", [NAMES[start : start + GROUP] for start in range(0, len(NAMES), GROUP)], ids=min
+    "names", [SAMPLE[start : start + GROUP] for start in range(0, len(SAMPLE), GROUP)], ids=min
 )
-def test_state_and_prompt(product, tmux, start_virtual_engine, names):
-    replays = {name: Recording(tmux, name) for name in names}
-    engine, watch = start_virtual_engine(), product.watch()
+def test_state_prompt_and_hits(product, tmux, start_virtual_engine, names):
+    patterns = sorted({*PATTERNS, *(pattern for name in names for pattern in label(name).get("fires", ()))})
+    triggers = {pattern: f"t{index}" for index, pattern in enumerate(patterns)}
+    product.configure(**{trigger: pattern for pattern, trigger in triggers.items()})
+    replays = {name: Recording(tmux, name, name.replace(".", "_")) for name in names}
+    other, engine, watch = Printer(tmux), start_virtual_engine(), product.watch()
     engine.play(*replays.values())
     for name, replay in replays.items():
-        expected = label(name)
-        watch.wait_for_pane(replay.pane, agent=expected["agent"], state=expected["state"])
+        watch.wait_for_pane(replay.pane, agent=label(name)["agent"], state=label(name)["state"])
     prompts = {prompt["pane"]: prompt for prompt in product.objects("prompts")}
+    watch.fence(other)
+
+    def texts(pane, pattern):
+        return watch.texts(triggers[pattern], pane=pane)
+
     for name, replay in replays.items():
         expected, prompt = label(name)["prompt"], prompts.get(replay.pane)
         assert (prompt is None) == (expected is None), name
         if expected:
-            rows = [row for row in expected["options"] if row not in ("Submit", "Next", "Done")]
-            assert [option["label"] for option in prompt["options"]] == rows, name
+            assert [option["label"] for option in prompt["options"]] == expected_options(name), name
             assert (prompt["kind"], prompt["question"]) == (expected["kind"], expected["question"]), name
-        elif "answered" not in name:
+        elif not label(name).get("prompts"):
             assert not watch.of("prompt", pane=replay.pane), name
-
-
-@pytest.mark.parametrize("name", [name for name in NAMES if label(name).get("fires")])
-def test_hit_counts(product, tmux, start_virtual_engine, name):
-    fires = label(name)["fires"]
-    patterns = {f"t{index}": pattern for index, pattern in enumerate(fires)}
-    product.configure(**patterns, whole="error: (.*)", lines=r"Line (\d+): .*", typed="scenario")
-    replay, other = Recording(tmux, name), Printer(tmux)
-    engine, watch = start_virtual_engine(), product.watch()
-    engine.play(replay)
-    watch.wait_for_pane(replay.pane, state="idle", agent=label(name)["agent"])
-    product.request("panes")
-    watch.fence(other)
-    assert {pattern: len(watch.texts(trigger)) for trigger, pattern in patterns.items()} == fires
-    assert watch.texts("typed") == []
-    if "stream" in name:
-        assert watch.texts("whole") == ["error: cannot find module widget"]
-        assert len(watch.texts("say_command")) == 1
-    else:
-        numbers = [int(re.search(r"\d+", text)[0]) for text in watch.texts("lines") if text.endswith("dog.")]
-        assert numbers == [number for number in range(1, 81) if number not in (3, 40, 78)]
+        if label(name).get("fires"):
+            assert_hits_as_labelled(name, partial(texts, replay.pane))
+        if 'say "Hello there"' in label(name).get("fires", ()):
+            assert len(watch.texts("say_command", pane=replay.pane)) == 1, name

@@ -1,7 +1,6 @@
 """Recordings of the real agents, played through the reader that live panes have."""
 
 import json
-import re
 
 import pytest
 
@@ -9,7 +8,8 @@ from agentwire_tui.features.lab.document import SearchDocument, Section
 from agentwire_tui.features.lab.files import read_file
 from agentwire_tui.features.lab.matching import all_matches
 from agentwire_tui.triggers.model import Trigger
-from tests.support.replay import NAMES, RECORDINGS, label
+from tests.support.labels import assert_hits_as_labelled
+from tests.support.replay import NAMES, RECORDINGS, label, sample
 
 
 def played(path):
@@ -25,20 +25,14 @@ def played(path):
     return texts
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if label(name).get("fires")])
+@pytest.mark.parametrize("name", [name for name in sample("stream") if label(name).get("fires")])
 def test_hit_counts(name):
-    texts, fires = played(RECORDINGS / f"{name}.cast"), label(name)["fires"]
-    assert {pattern: len(texts(pattern)) for pattern in fires} == fires
-    assert texts("scenario") == []  # the user's own words
-    if "stream" in name:
-        assert texts("error: (.*)") == ["error: cannot find module widget"]
-    else:
-        numbers = [int(re.search(r"\d+", text)[0]) for text in texts(r"Line \d+: .*dog\.")]
-        # Codex draws its newest line before the one above it.
-        assert sorted(numbers) == [number for number in range(1, 81) if number not in (3, 40, 78)]
+    assert_hits_as_labelled(name, played(RECORDINGS / f"{name}.cast"))
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name.endswith("-shell-120x40")])
+@pytest.mark.parametrize(
+    "name", [name for name in NAMES if name.endswith("-shell-120x40") and label(name)["agent"]]
+)
 def test_a_command_in_the_transcript_and_in_its_dialog_is_one_hit(name):
     assert len(played(RECORDINGS / f"{name}.cast")(r"touch marker\.txt")) == 1
 

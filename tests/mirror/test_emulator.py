@@ -1,45 +1,16 @@
-import json
 import random
-
-import pytest
 
 from agentwire_tui.mirror.emulator import Emulator
 from agentwire_tui.text.styles import SGR
-from tests.agents.screens import read, recorded_text, said
-from tests.agents.test_recordings import expected_options
-from tests.support.replay import NAMES, RECORDINGS, label
+from tests.agents.screens import recorded_text
+from tests.support.recorded_frames import last_screen
+from tests.support.replay import NAMES
 
 
-def played(name):
-    header, *events = map(json.loads, filter(None, (RECORDINGS / f"{name}.cast").read_text().split("\n")))
-    emulator = Emulator(header["width"], header["height"])
-    for _, _, text in events:
-        emulator.feed(text.encode())
-    return emulator.screen(200)
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_a_recording_shows_and_reads_as_in_tmux(name):
-    screen, expected = played(name), label(name)
-    screen_state = read(screen)
-
-    assert "\n".join(screen.rows[screen.top :]).rstrip("\n") == recorded_text(name)
-    assert screen_state.agent == expected["agent"].removesuffix("-old")
-    assert screen_state.state == expected["state"]
-    assert bool(screen_state.draft) == ("draft" in name)
-    assert not any(line.startswith("scenario ") for line in said(screen))
-    if expected["prompt"]:
-        for key in ("kind", "header", "question", "multi"):
-            assert getattr(screen_state.dialog, key) == expected["prompt"][key]
-        assert [option.label for option in screen_state.dialog.options] == expected_options(name)
-    else:
-        assert screen_state.dialog is None
-
-
-@pytest.mark.parametrize("cli", ["claude", "claude-old", "gemini"])
-def test_the_current_tab_is_told_by_its_colour(cli):
-    tabs = read(played(f"{cli}-ask-tabs-120x40")).dialog.tabs
-    assert [tab.current for tab in tabs] == [True, False, False, False]
+def test_each_recording_ends_on_the_screen_that_tmux_showed():
+    for name in NAMES:
+        screen = last_screen(name)
+        assert "\n".join(screen.rows[screen.top :]).rstrip("\n") == recorded_text(name), name
 
 
 def test_history_wrapping_title_and_the_alternate_screen():

@@ -1,7 +1,6 @@
 """The same output goes to a real tmux and to a mirror. They agree, or do once the mirror is reseeded."""
 
 import itertools
-import json
 import os
 import random
 
@@ -12,7 +11,7 @@ from agentwire_tui.mirror.seed import blank_seed
 from agentwire_tui.tmux.attach import AttachRequest, attach
 from agentwire_tui.tmux.server import Tmux
 from tests.agents.screens import read
-from tests.support.replay import NAMES, RECORDINGS
+from tests.support.replay import cast, sample
 from tests.support.waiting import wait_for
 
 SEEDS = range(int(os.environ.get("SEEDS", "6")))
@@ -54,11 +53,11 @@ class Twins:
         assert not self.mirror.differs_from(screen)
 
 
-@pytest.mark.parametrize("share", range(8))
+@pytest.mark.parametrize("share", range(4))
 async def test_a_recording_that_is_joined_at_any_frame_ends_as_in_tmux(tmux, share):
-    for name in NAMES[share::8]:
-        header, *events = map(json.loads, filter(None, (RECORDINGS / f"{name}.cast").read_text().split("\n")))
-        twins = Twins(tmux, (header["width"], header["height"]), name)
+    for name in sample("shell", "stream")[share::4]:
+        size, events = cast(name)
+        twins = Twins(tmux, size, name.replace(".", "_"))
         pauses = [index for index in range(1, len(events)) if events[index][0] - events[index - 1][0] > 0.02]
         joined_at = random.Random(f"{name}{len(SEEDS)}").choice([0, *pauses])
         twins.write("".join(text for _, _, text in events[:joined_at]))

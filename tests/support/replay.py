@@ -1,19 +1,45 @@
-"""Play a recording into a pane. Run as a script, this file is the player."""
+"""Lists the recordings, and plays one into a pane. Run as a script, this file is the player."""
 
 import json
+import os
+import re
 import shlex
 import signal
 import sys
 import time
 import tty
+from functools import cache
 from pathlib import Path
 
 RECORDINGS = Path(__file__).resolve().parents[1] / "recordings"
 NAMES = sorted(cast.stem for cast in RECORDINGS.glob("*.cast"))
+IS_LONG_TIER = os.environ.get("RECORDINGS") == "all"
 
 
 def label(name):
     return json.loads((RECORDINGS / f"{name}.json").read_text())
+
+
+def cast(name):
+    """Returns a recording's first size, and its events as (seconds, kind, text)."""
+    header, *events = map(json.loads, filter(None, (RECORDINGS / f"{name}.cast").read_text().split("\n")))
+    return (header["width"], header["height"]), events
+
+
+@cache
+def sample(*cases):
+    """For a costly test: the smallest recording of each case and version of a CLI, or all in the long tier.
+
+    A recording with a resize is only for tests in memory.
+    """
+    plain = [name for name in NAMES if '"r", "' not in (RECORDINGS / f"{name}.cast").read_text()]
+    if IS_LONG_TIER:
+        return plain
+    chosen = {}
+    for name in sorted(plain, key=lambda name: (RECORDINGS / f"{name}.cast").stat().st_size):
+        for case in (case for case in cases if re.search(rf"(?<!-ask)-{case}-", name)):
+            chosen.setdefault((name.partition("-")[0], label(name)["version"], case), name)
+    return sorted({*chosen.values()})
 
 
 class Replay:

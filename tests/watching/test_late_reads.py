@@ -1,6 +1,5 @@
 """Recordings of the real agents fire each match once, however the pipe cuts and joins their output."""
 
-import json
 import os
 import random
 from collections import Counter
@@ -8,7 +7,7 @@ from collections import Counter
 import pytest
 
 from tests.support.reader_pane import ReaderPane
-from tests.support.replay import NAMES, RECORDINGS, label
+from tests.support.replay import cast, label, sample
 
 SEEDS = range(int(os.environ.get("SEEDS", "3")))
 PATTERNS = (r"Line \d+:", "error: cannot find module widget", r"Claude Code v\d|OpenAI Codex|Gemini CLI v\d")
@@ -16,8 +15,8 @@ PATTERNS = (r"Line \d+:", "error: cannot find module widget", r"Claude Code v\d|
 
 def hits_of(name, chance=None, patterns=PATTERNS):
     """With `chance`, the reader is late by up to a quarter of a second, and its reads end anywhere."""
-    header, *events = map(json.loads, filter(None, (RECORDINGS / f"{name}.cast").read_text().split("\n")))
-    pane = ReaderPane(*{*patterns, *label(name).get("fires", ())}, size=(header["width"], header["height"]))
+    size, events = cast(name)
+    pane = ReaderPane(*{*patterns, *label(name).get("fires", ())}, size=size)
     began, waiting, busy_until = pane.now, b"", 0.0
     for (moment, _, text), (following, *_) in zip(events, [*events[1:], [1e9]], strict=True):
         waiting += text.encode()
@@ -33,11 +32,11 @@ def hits_of(name, chance=None, patterns=PATTERNS):
     return Counter(pane.hits)
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if label(name).get("fires")])
+@pytest.mark.parametrize("name", [name for name in sample("stream", "long") if label(name).get("fires")])
 def test_late_and_cut_reads_change_no_hit(name):
     on_time = hits_of(name)
     assert set(on_time.values()) == {1}
-    for seed in SEEDS:
+    for seed in SEEDS[:: 3 if "-long-" in name else 1]:
         late = hits_of(name, random.Random(seed))
         assert (late - on_time, on_time - late) == ({}, {}), seed
 

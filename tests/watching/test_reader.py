@@ -1,6 +1,5 @@
 """The reader on a clock of the test's own, for what depends on exact moments and exact splits."""
 
-import json
 import random
 from functools import partial
 
@@ -15,7 +14,6 @@ from agentwire_tui.triggers.model import Trigger
 from tests.bench.timeline import AGENTS, screen_of, spinner
 from tests.support.claude_pane import ClaudePane, claude_with
 from tests.support.reader_pane import ReaderPane
-from tests.support.replay import NAMES, RECORDINGS
 
 Pane = partial(ReaderPane, "error: (.*)", "FAILED")
 
@@ -177,19 +175,6 @@ def test_a_spinner_costs_few_frames(agent):
         pane.wait(began + write.at - pane.now)
         pane.feed(write.data)
     assert [frame.screen_state.state for frame in pane.frames] in (["working"] * count for count in (1, 2, 3))
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_lines_that_are_read_from_the_changed_rows_on_equal_those_of_the_whole_screen(name):
-    header, *events = map(json.loads, filter(None, (RECORDINGS / f"{name}.cast").read_text().split("\n")))
-    pane = ReaderPane(size=(header["width"], header["height"]))
-    for moment, _, text in events:
-        pane.wait(100 + moment - pane.now)
-        pane.feed(text)
-    for frame in pane.frames:
-        if frame.conversation is not None:
-            whole = [line for line in output_lines(frame.screen, frame.screen_state) if line.role != "dialog"]
-            assert [line.shown for line in frame.conversation] == whole
 
 
 def test_a_frame_for_the_old_size_that_comes_after_a_resize_doubles_nothing():
