@@ -9,6 +9,7 @@ import ast
 import dataclasses
 import inspect
 import re
+import runpy
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
@@ -250,7 +251,38 @@ def objects():
     return table(("Object", "Fields"), [(f"*{name}*", fields(found[name])) for name in sorted(found)])
 
 
+# Agents
+
+
+def agents():
+    """Lists what each agent has passed in the live round. A `Yes` holds for every version in its row."""
+    rounds = runpy.run_path(str(DOCS.parent / "tests/agents/round_table.py"))
+    by_title = {}
+    for cli, traits in rounds["AGENTS"].items():
+        if (result := rounds["saved_result"](cli)) and result["passed"]:
+            by_title.setdefault(traits.title, (traits, []))[1].append(result)
+
+    def cell(step, traits, results):
+        passed = [result["version"] for result in results if step in result["passed"]]
+        if step == "questions" and not traits.asks_questions:
+            return "Asks none"
+        return "Yes" if len(passed) == len(results) else ", ".join(passed) or "No"
+
+    rows = [
+        (
+            title,
+            ", ".join(result["version"] for result in results),
+            f"`{traits.profile}`" if traits.profile else "None",
+            *(cell(step, traits, results) for step in rounds["STEPS"]),
+        )
+        for title, (traits, results) in by_title.items()
+    ]
+    steps = [step.replace("_", " ").capitalize() for step in rounds["STEPS"]]
+    return table(("Agent", "Tested versions", "Profile", *steps), rows)
+
+
 TABLES = {
+    "agents": agents,
     "settings": lambda: keys_table(Settings),
     "bots": bots,
     "theme": lambda: keys_table(ThemeColours),

@@ -25,6 +25,7 @@ class AgentTraits:
     after_allow: str = ""  # the answer to a second prompt that follows the command
     after_deny: str = ""
     asks_questions: bool = True
+    question: str = "ask-single"  # the scenario
     keys_before_question: tuple[str, ...] = ()
     page_keys: tuple[str, str] | None = ("PageUp", "PageDown")  # None if it has no alternate screen
     folds_output: bool = True
@@ -39,7 +40,7 @@ class AgentTraits:
 AGENTS = {
     "claude": AgentTraits("Claude Code", "claude", "Yes", "No"),
     "claude-old": AgentTraits("Claude Code", "claude", "Yes", "No", page_keys=None),
-    "codex": AgentTraits("Codex", "codex", "Yes", "No"),
+    "codex": AgentTraits("Codex", "codex", "Yes", "No", question="ask-async"),
     "codex-old": AgentTraits("Codex", "codex", "Yes", "No", keys_before_question=("BTab",), page_keys=None),
     "gemini": AgentTraits("Gemini CLI", "gemini", "Allow once", "No", page_keys=None),
     "opencode": AgentTraits("OpenCode", "opencode", "Allow once", "Reject"),

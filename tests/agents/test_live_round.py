@@ -166,7 +166,7 @@ class Round:
     def questions(self):
         for key in self.traits.keys_before_question:
             self.change_screen(lambda key=key: self.tmux.keys(self.pane, key))
-        prompt = self.provoke("scenario ask-single")
+        prompt = self.provoke(f"scenario {self.traits.question}")
         assert prompt["kind"] == ("question" if self.traits.profile else "menu")
         assert "Which database should the service use?" in f"{prompt['question']} {prompt['detail']}"
         assert [option["label"] for option in prompt["options"][:3]] == ["PostgreSQL", "SQLite", "Redis"]
