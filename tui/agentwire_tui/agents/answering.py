@@ -60,7 +60,7 @@ async def reveal_options(terminal: TerminalIO, read: ReadScreen, dialog: Dialog)
     await dialog_steps.focus_dialog(driver)
     await _scroll_and_return(driver)
     if profile and access == "unopened" and profile.unopened.close_key:
-        await driver.press(profile.unopened.close_key, lambda: driver.on_screen.access == "open")
+        await driver.press(profile.unopened.close_key, lambda: driver.on_screen.access == "open", "close")
         await driver.wait(lambda: driver.screen_state.box)
     return driver.dialog
 
@@ -288,5 +288,5 @@ async def _restore_draft(driver: DialogDriver) -> None:
     await asyncio.sleep(SETTLE_SECONDS)
     await driver.refresh()
     if driver.screen_state.box and not driver.screen_state.draft:
-        await driver.press_unchecked(profile.held.stash_key)
+        await driver.press_unchecked(profile.held.stash_key, "stash")
         await driver.wait(lambda: driver.screen_state.draft, _RESTORE_SECONDS)

@@ -26,16 +26,15 @@ async def focus_dialog(driver: DialogDriver) -> bool:
         return False
     has_draft = access == "held" and bool(driver.screen_state.draft)
     if access == "unopened":
-        await driver.press(profile.unopened.open_key, lambda: driver.on_screen.access == "unopened")
+        await driver.press(profile.unopened.open_key, lambda: driver.on_screen.access == "unopened", "open")
     elif has_draft:
         if not profile.held.stash_key or profile.held.stash_taken.search("\n".join(_notice_rows(driver))):
             raise driver.failure(
                 "the agent's input box holds a draft that cannot be put aside: send or clear it"
             )
-        await driver.press(profile.held.stash_key, lambda: driver.screen_state.draft)
-        driver.progress = (
-            f"no answer was submitted, and your draft is stashed ({profile.held.stash_key} restores it)"
-        )
+        await driver.press(profile.held.stash_key, lambda: driver.screen_state.draft, "stash")
+        stash_keys = " ".join(driver.keys_for(profile.held.stash_key, "stash"))
+        driver.progress = f"no answer was submitted, and your draft is stashed ({stash_keys} restores it)"
     await driver.await_effect(lambda: driver.on_screen.access == "open", "the prompt did not open")
     return has_draft
 
@@ -62,6 +61,7 @@ def takes_digit(driver: DialogDriver, number: int) -> bool:
         and driver.on_screen.access == "open"
         and number not in driver.on_screen.unnumbered
         and not on_free_text(driver)
+        and driver.has_key(str(number))
         and not (profile and profile.menus.no_digit.search(option.label))
     )
 
@@ -158,6 +158,8 @@ async def erase_text(driver: DialogDriver, number: int) -> None:
 
 
 async def _press_erase_key(driver: DialogDriver, key: str) -> bool:
+    if not driver.has_key(key):
+        return False
     before = _styled_dialog_rows(driver)
     await driver.press(key, lambda: on_free_text(driver))
     changed = await driver.wait(

@@ -8,6 +8,9 @@ from dataclasses import replace
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.dialog_tracking import may_be_same_dialog, merge_dialogs
+from agentwire_tui.agents.keymaps.key_names import Keys
+from agentwire_tui.agents.keymaps.keymap import KeyAction, NoKey
+from agentwire_tui.agents.keymaps.lookup import find_keymap, foreground_group, place_of_keys
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.agents.terminal import POLL_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
 from agentwire_tui.text.screen import Screen
@@ -43,11 +46,13 @@ class DialogDriver:
         self.is_showing = False
         self._has_typed = False
         self._total: int | None = None
+        self._group: int | None = None  # the agent's processes, which lead to its key bindings
 
     def failure(self, cause: str) -> AnswerError:
         return AnswerError(f"{cause}; {self.progress or 'nothing was sent'}", self.may_be_taken)
 
     async def refresh(self) -> None:
+        self._group = self._group or await foreground_group(self._terminal)
         screen = await self._terminal.capture()
         self.screen_state = self._read(screen)
         self.screen = self.screen_state.as_read(screen)
@@ -85,18 +90,35 @@ class DialogDriver:
         if self.screen.in_mode:
             raise self.failure("the pane is in copy mode")
 
-    async def press(self, key: str, allowed: Callable[[], object] = lambda: True) -> None:
+    def keys_for(self, key: str, action: KeyAction | None = None) -> Keys:
+        """Returns the user's keys for what `key` does by default. `action` names that, if `key` does not."""
+        keymap = find_keymap(self._group, self.screen, self.screen_state)
+        try:
+            return keymap.keys(place_of_keys(self.screen_state), key, action)
+        except NoKey as error:
+            raise self.failure(str(error)) from None
+
+    def has_key(self, key: str) -> bool:
+        try:
+            return bool(self.keys_for(key))
+        except AnswerError:
+            return False
+
+    async def press(
+        self, key: str, allowed: Callable[[], object] = lambda: True, action: KeyAction | None = None
+    ) -> None:
         """Presses a key if the dialog still shows and `allowed` holds, which tests what the key's meaning
         depends on.
         """
         await self.require_showing()
         if not allowed():
             raise self.failure("the prompt was changed in the pane meanwhile")
-        await self.press_unchecked(key)
+        await self.press_unchecked(key, action)
 
-    async def press_unchecked(self, key: str) -> None:
-        await self._terminal.press(key)
-        self._note_keys_sent()
+    async def press_unchecked(self, key: str, action: KeyAction | None = None) -> None:
+        for bound in self.keys_for(key, action):
+            await self._terminal.press(bound)
+            self._note_keys_sent()
 
     async def paste(self, text: str, allowed: Callable[[], object]) -> None:
         await self.require_showing()

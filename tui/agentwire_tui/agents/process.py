@@ -1,7 +1,8 @@
 """Finds the process of a pane's agent, whose environment and folder say where its files are."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -40,13 +41,8 @@ class AgentProcess(NamedTuple):
 
 def find_agent_process(first_process: int, profile: Profile) -> AgentProcess:
     """Returns the agent among a pane's first process and its descendants, or raises `NoSessionFiles`."""
-    try:
-        first = psutil.Process(first_process)
-        processes = [first, *first.children(recursive=True)]
-    except psutil.Error:
-        processes = []
     reason = f"no process of {profile.agent} runs in this pane"
-    for process in processes:
+    for process in _with_descendants(first_process):
         try:
             arguments = process.cmdline()
             if arguments and (name := PurePath(arguments[0]).name) in _REMOTE:
@@ -60,6 +56,13 @@ def find_agent_process(first_process: int, profile: Profile) -> AgentProcess:
         except psutil.NoSuchProcess:
             continue
     raise NoSessionFiles(reason)
+
+
+def _with_descendants(id: int) -> Iterator[psutil.Process]:
+    """Yields the process first, since finding its descendants takes a look at every process."""
+    with suppress(psutil.Error):
+        yield (first := psutil.Process(id))
+        yield from first.children(recursive=True)
 
 
 def _is_agent(arguments: list[str], profile: Profile) -> bool:

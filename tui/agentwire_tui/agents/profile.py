@@ -229,7 +229,8 @@ class UnopenedQuestionSpec:
 class SendingSpec:
     """What it takes to submit a message."""
 
-    queue_key: KeyName = setting("Enter", "What submits a message while the agent works.")
+    submit_key: KeyName = setting("Enter", "What submits a message.")
+    queue_key: KeyName = setting("", "What submits it while the agent works, if that is another key.")
     erase_key: KeyName = setting(
         "", "What erases a line, if an interrupt puts the old prompt back in the box."
     )
@@ -238,6 +239,18 @@ class SendingSpec:
     shell_mode: Regex = setting(NOTHING, "The box's first row while it runs what is typed.")
     new_session: Regex = setting(NOTHING, "A command that starts a new conversation.")
     forgets_request: bool = setting(False, "An interrupt takes the user's request out of the context.")
+
+
+@dataclass(frozen=True)
+class KeyHintsSpec:
+    """Where the agent names its keys, for when its own file of key bindings is out of reach."""
+
+    interrupt: Regex = setting(NOTHING, "The key that stops a turn, under the box or in `working.line`.")
+    queue: Regex = setting(NOTHING, "The key that submits a message during a turn, in the same rows.")
+    up: Regex = setting(NOTHING, "The key that moves up, in a dialog's key hints.")
+    down: Regex = setting(NOTHING, "The key that moves down.")
+    choose: Regex = setting(NOTHING, "The key that takes the option under the cursor.")
+    cancel: Regex = setting(NOTHING, "The key that closes the dialog and stops the turn.")
 
 
 @dataclass(frozen=True)
@@ -277,6 +290,9 @@ class Profile:
         UnopenedQuestionSpec(), "A question that is printed in the transcript and has to be opened."
     )
     sending: SendingSpec = setting(SendingSpec(), "What it takes to submit a message.")
+    key_hints: KeyHintsSpec = setting(
+        KeyHintsSpec(), "Where it names its keys (group `key`), for when its key bindings cannot be read."
+    )
     vim: VimSpec = setting(
         VimSpec(), "An insert mode that takes the first press of the interrupt key for itself."
     )

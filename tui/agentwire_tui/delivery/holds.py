@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.shell_prompt import at_shell_prompt
 from agentwire_tui.delivery import addressee
+from agentwire_tui.delivery.agent_keys import submit_keys
 from agentwire_tui.delivery.closing_question import closing_question
 from agentwire_tui.delivery.message import DeliveryVerdict, Message
 from agentwire_tui.delivery.modes import LONGEST_COOKED_LINE
@@ -21,6 +22,7 @@ from agentwire_tui.delivery.program_input import (
     last_prompt,
     shell_may_get_later_lines,
 )
+from agentwire_tui.delivery.screen_check import NotTyped
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, comparable
 from agentwire_tui.delivery.typed_line import line_holds
 
@@ -204,6 +206,10 @@ def _check_agent(
         return _hold_unless_forced(message, f"{name} would run this as a command, not read it")
     if screen_state.state == "working" and message.when == "idle":
         return DeliveryVerdict("queued", f"{name} is working", passable=True)
+    try:
+        submit_keys(snapshot, screen_state.state == "working" and message.when != "interrupt")
+    except NotTyped as error:
+        return DeliveryVerdict("held", f"in {name}, {error}")
     return None
 
 

@@ -4,9 +4,11 @@ import asyncio
 import time
 from collections.abc import Callable
 
+from agentwire_tui.agents.keymaps.keymap import NoKey
 from agentwire_tui.agents.output import output_lines
 from agentwire_tui.agents.screen_state import ScreenState, read_screen
 from agentwire_tui.agents.terminal import POLL_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
+from agentwire_tui.delivery.agent_keys import keys_for, press_keys
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, take_snapshot
 
 STOP_SECONDS = 5.0
@@ -54,7 +56,11 @@ class Interrupter:
             raise NotStopped(f"it {obstacle}")
         profile = before.screen_state.profile
         assert profile is not None
-        key, notices = profile.interrupt_key, _count_interruptions(before)
+        try:
+            keys = keys_for(before, profile.interrupt_key, "interrupt")
+        except NoKey as error:
+            raise NotStopped(str(error)) from None
+        notices = _count_interruptions(before)
 
         def has_stopped(snapshot: TerminalSnapshot) -> bool:
             screen_state = snapshot.screen_state
@@ -75,20 +81,20 @@ class Interrupter:
                 and not _is_inserting(snapshot.screen_state)
             )
 
-        await self._terminal.press(key)
+        await press_keys(self._terminal, keys)
         snapshot = await self._wait(
             lambda snapshot: has_stopped(snapshot) or has_left_insert_mode(snapshot), STOP_SECONDS
         )
         if has_left_insert_mode(snapshot):
             snapshot = await self._wait(has_stopped, _AFTER_EFFECT_SECONDS)
             if not has_stopped(snapshot) and has_left_insert_mode(snapshot):
-                await self._terminal.press(key)
+                await press_keys(self._terminal, keys)
             snapshot = await self._wait(has_stopped, STOP_SECONDS)
             await asyncio.sleep(SETTLE_SECONDS)
             if has_left_insert_mode(await self._take_snapshot()):
                 await self._resume_inserting(profile.vim.insert_key)
         if not has_stopped(snapshot):
-            raise NotStopped(f"it did not stop at {key}", pressed=True)
+            raise NotStopped(f"it did not stop at {' '.join(keys)}", pressed=True)
 
     async def clear_input_box(self, keep: Callable[[str], None]) -> TerminalSnapshot:
         """Erases the prompt that the agent has put back in its input box after `stop`, once `keep` has it."""
@@ -104,7 +110,11 @@ class Interrupter:
         for press in range(_MOST_ERASING_KEYS):
             if not (snapshot.screen_state.draft and _box_has_focus(snapshot)):
                 break
-            await self._terminal.press(_key_to_erase_rest(snapshot) if press % 2 else erase_key)
+            try:
+                keys = keys_for(snapshot, _key_to_erase_rest(snapshot) if press % 2 else erase_key)
+            except NoKey:
+                continue  # the other key may do it alone; if not, the draft holds the message
+            await press_keys(self._terminal, keys)
             snapshot = await self._wait(snapshot.differs_from, _AFTER_EFFECT_SECONDS)
         await asyncio.sleep(SETTLE_SECONDS)
         return await self._take_snapshot()

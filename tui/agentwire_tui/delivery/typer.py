@@ -11,6 +11,7 @@ from agentwire_tui.agents.terminal import POLL_SECONDS, SETTLE_SECONDS, ReadScre
 from agentwire_tui.base.errors import TerminalError
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.delivery import evidence
+from agentwire_tui.delivery.agent_keys import press_keys, submit_keys
 from agentwire_tui.delivery.holds import (
     has_lost_addressee,
     is_left_from_earlier_try,
@@ -300,7 +301,8 @@ class MessageTyper:
             ):
                 if not presses:
                     self._expect_screen(snapshot)
-                await self._terminal.press(self._submit_key(snapshot))
+                is_working = self._saw_work and snapshot.screen_state.box is not None
+                await press_keys(self._terminal, submit_keys(snapshot, is_working))
                 message.stage, presses = "entered", presses + 1
             snapshot = await self._wait(is_decided, self._timeouts.enter)
             if was_submitted(snapshot):
@@ -338,11 +340,6 @@ class MessageTyper:
             self._terminal.expect(
                 ExpectedScreen(column=column) if keeps_changing else expected_from(snapshot)
             )
-
-    def _submit_key(self, snapshot: TerminalSnapshot) -> str:
-        profile = snapshot.screen_state.profile
-        is_working = self._saw_work and snapshot.screen_state.box
-        return profile.sending.queue_key if profile and is_working else "Enter"
 
     async def interrupt(self, message: Message, snapshot: TerminalSnapshot) -> TerminalSnapshot:
         """Stops the agent and clears its input box for the message. Raises `NotStopped`."""

@@ -3,6 +3,7 @@
 import re
 import secrets
 
+from agentwire_tui.agents.keymaps.key_names import extended_sequence
 from agentwire_tui.delivery.modes import ModeMemory, PasteMode, TerminalModes, read_modes_async
 from agentwire_tui.delivery.screen_check import ExpectedScreen, NotTyped, ScreenChanged
 from agentwire_tui.text.controls import without_controls
@@ -62,7 +63,8 @@ class PaneTerminal:
         self._expected = expected
 
     async def press(self, key: str) -> None:
-        """Presses a key. `key` is a tmux key name, from a profile and never from pane text."""
+        """Presses a key. `key` is a tmux key name, from a profile or a keymap and never from pane text."""
+        key = extended_sequence(key) or key
         try:
             send = [*await self._tmux.send_keys_command(self._server), "-t", self._pane, "--", key]
         except TmuxError as error:

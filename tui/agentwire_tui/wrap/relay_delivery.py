@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentwire_tui.delivery import addressee
+from agentwire_tui.delivery.agent_keys import press_keys, submit_keys
 from agentwire_tui.delivery.holds import why_not_deliver, why_not_press_enter, why_not_submit
 from agentwire_tui.delivery.message import DeliveryVerdict, Message
 from agentwire_tui.delivery.modes import TerminalModes
@@ -154,8 +155,7 @@ class RelayDelivery:
                 raise NotTyped(reason)
             if not snapshot.screen_state.profile and shows_suggestion(snapshot.screen):
                 raise NotTyped(f"Enter could submit the suggestion that {self._name} shows")
-            profile, at_work = snapshot.screen_state.profile, snapshot.screen_state.state == "working"
-            await self._terminal.press(profile.sending.queue_key if profile and at_work else "Enter")
+            await press_keys(self._terminal, submit_keys(snapshot, snapshot.screen_state.state == "working"))
         finally:
             self._terminal.unlock_typing(lock_owner)
 

@@ -4,6 +4,7 @@ import asyncio
 import re
 import time
 
+from agentwire_tui.agents.keymaps.key_names import extended_sequence
 from agentwire_tui.delivery.modes import ModeMemory, TerminalModes, read_modes_async
 from agentwire_tui.delivery.screen_check import ExpectedScreen, NotTyped, ScreenChanged
 from agentwire_tui.mirror.emulator import APPLICATION_CURSOR_KEYS, BRACKETED_PASTE
@@ -106,6 +107,8 @@ def key_bytes(key: str, application_cursor_keys: bool) -> bytes:
 
     As in tmux, what is not a key's name is typed as text.
     """
+    if sequence := extended_sequence(key):
+        return sequence.encode()
     found = _KEY_NAME.fullmatch(key)
     modifiers, name = (set(found[1][::2]), found[2]) if found else (set(), "")
     modifier, word = 1 + sum(_MODIFIERS[letter] for letter in modifiers), name.lower()

@@ -24,6 +24,13 @@ input_box:
   # Its placeholder; or, in the list under the box, the main conversation is not shown or the list has the keys.
   subagent: '\A❯\xa0Message @.*…\n|\n─+\n(.*\n)*(  ◯ main\b|❯ )'
 
+key_hints:
+  interrupt: '(?:^ +|· )(?P<key>(\w+\+\S+ )?\S+) to interrupt'
+  up: '(?:^|· )(?P<key>[^\s/]+)/\S+ to navigate'
+  down: '(?:^|· )[^\s/]+/(?P<key>\S+) to navigate'
+  choose: '(?:^|· )(?P<key>(\w+\+\S+ )?\S+) to select'
+  cancel: '(?:^|· )(?P<key>(\w+\+\S+ )?\S+) to cancel'
+
 vim:
   inserting: '-- INSERT --'
   insert_key: A
@@ -37,7 +44,7 @@ sending:
 
 working:
   line: '^[·✢✳✶✻✽*] \S[^(]*…|^[●⏺] \S+… \(\d+[hms]'  # with reduced motion, the spinner is a bullet
-  footer: 'esc to( int|…| i…| in…)'
+  footer: '(?m)(^ +|· )(\w+\+\S+ )?\S+ to interrupt|esc to( int|…| i…| in…)'
   title: '^[⠀-⣿] '
   faint_prompt: true
   waiting: '^✻ Waiting for \d'
@@ -96,7 +103,8 @@ menus:
   top: '^[─▔]{8}'
   below: '^─{3,} .+ ─+$'  # the name of the session, after /rename or /branch
   cursor: '❯'
-  footer: '(?i)^ *(↑/↓|←/→|enter|space|tab|esc|ctrl.[a-z]) to\b'
+  # Any key may be remapped.
+  footer: '(?i)^ *((↑/↓|←/→|enter|space|tab|esc|ctrl.[a-z]) to\b|(\w+\+\S+ )?\S+ to (navigate|select|confirm|cancel)( ·|$))'
   plain_option: '^ ?[❯ ] (?P<label>Chat about this|No, exit|Yes, I trust this folder)$'
   submit: '^(  )?[❯ ] {4}(Submit|Next)'
   no_digit: '^Chat about this$'
@@ -155,7 +163,7 @@ dialogs:
     free_text_last: true
   - kind: question
     body: '(?s)\A(Ask · (?P<header>[^\n]*)\n|(?=¶|…))(?P<question>.*)'
-    footer: '(enter to (select|submit|confirm)|space to toggle) ·'
+    footer: '(?<!Enter) to (select|submit|confirm|toggle) ·'
     descriptions: true
     free_text: '^Type something else$'
     free_text_label: Type something else
