@@ -326,6 +326,6 @@ def test_explain_says_why_an_agent_behind_ssh_has_no_file(product, tmux):
     with open(tmux.show(pane, "#{pane_tty}"), "wb") as tty:  # noqa: PTH123
         tty.write(screen_frame(["", "─" * WIDTH, "❯\xa0", "─" * WIDTH], "3;3"))
     watch.wait_for_pane(pane, agent="claude")
-    lines = product.run("explain", "far").stdout.splitlines()
+    lines = [line for line in product.run("explain", "far").stdout.splitlines() if not line.startswith(" ")]
     assert [line.split("  ")[0] for line in lines] == ["pane", "agent", "state", "queue", "session file"]
     assert lines[-1].endswith("none: it runs behind ssh, where its files cannot be read")

@@ -14,6 +14,7 @@ from agentwire_tui.agents.dialog_reader import find_dialog
 from agentwire_tui.agents.dialog_tracking import TrackedDialog, has_stale_top
 from agentwire_tui.agents.input_box import InputBoxOnScreen, find_input_box
 from agentwire_tui.agents.profile import Profile
+from agentwire_tui.agents.profile_index import index_of
 from agentwire_tui.text.screen import Screen
 
 # Many agents have the same menus and habits, so those weigh nothing.
@@ -27,6 +28,7 @@ class EarlierAgent(NamedTuple):
     agent: str | None = None
     command: str = ""
     script: str = ""
+    title: str = ""
     alternate: bool = False
     tracked: TrackedDialog | None = None
 
@@ -44,6 +46,10 @@ class Candidate:
     @property
     def has_shape(self) -> bool:
         return bool(self.box or self.dialog)
+
+    @property
+    def is_running(self) -> bool:
+        return any(sign.kind == "process" for sign in self.signs)
 
     @property
     def weight(self) -> int:
@@ -67,12 +73,16 @@ def choose_agent(
     profiles: Sequence[Profile], screen: Screen, script: str, earlier: EarlierAgent
 ) -> Candidate | None:
     """Returns the profile with the best evidence, and its box or dialog. A known agent is tried alone."""
-    known = next((profile for profile in profiles if profile.agent == earlier.agent), None)
+    index = index_of(profiles)
+    known = index.by_agent.get(earlier.agent or "")
     if known and _is_same_program(screen, script, earlier):
-        candidate = _with_shape(known, screen, earlier)
-        if candidate.has_shape:
+        is_renamed = screen.title != earlier.title and index.agents_with_title(screen.title) - {known.agent}
+        if not is_renamed and (candidate := _with_shape(known, screen, earlier)).has_shape:
             return replace(candidate, is_earlier=True)
-    return best_of([weigh(profile, screen, script, earlier) for profile in profiles], screen)
+    possible = [profile for profile in index.possible(screen, script) if profile is not known]
+    if known:
+        possible.append(known)
+    return best_of([weigh(profile, screen, script, earlier) for profile in possible], screen)
 
 
 def weigh(profile: Profile, screen: Screen, script: str, earlier: EarlierAgent) -> Candidate:
@@ -81,17 +91,18 @@ def weigh(profile: Profile, screen: Screen, script: str, earlier: EarlierAgent) 
     if profile.agent != earlier.agent:
         is_earlier = False
     elif candidate.has_shape:
-        is_earlier = _is_same_program(screen, script, earlier) or not (screen.command and earlier.command)
+        is_earlier = not _is_other_program(screen, script, earlier)
     else:
-        is_earlier = not _has_left(profile, screen, earlier)
+        is_earlier = not (_is_other_program(screen, script, earlier) or _has_left(profile, screen, earlier))
     first_row = min(screen.top, candidate.dialog.rows.start) if candidate.dialog else screen.top
     return replace(candidate, is_earlier=is_earlier, signs=find_signs(profile, screen, script, first_row))
 
 
 def best_of(candidates: Sequence[Candidate], screen: Screen) -> Candidate | None:
     """Returns the one candidate that has enough evidence and more than any other."""
-    running = [each for each in candidates if any(sign.kind == "process" for sign in each.signs)]
-    enough = [each for each in running or candidates if each.is_enough]
+    if any(each.is_running for each in candidates):  # so an agent with another process is not
+        candidates = [each for each in candidates if each.is_running or not each.profile.hints.command]
+    enough = [each for each in candidates if each.is_enough]
     most = max((each.weight for each in enough), default=0)
     best = [each for each in enough if each.weight == most]
     if len(best) > 1:
@@ -112,6 +123,12 @@ def _with_shape(profile: Profile, screen: Screen, earlier: EarlierAgent) -> Cand
 
 def _is_same_program(screen: Screen, script: str, earlier: EarlierAgent) -> bool:
     return screen.command == earlier.command and script in ("", earlier.script)
+
+
+def _is_other_program(screen: Screen, script: str, earlier: EarlierAgent) -> bool:
+    """Whether the program has changed. For a moment after a switch of screens, its name is not known."""
+    names = (screen.command, earlier.command), (script, earlier.script)
+    return any(now and before and now != before for now, before in names)
 
 
 def _has_left(profile: Profile, screen: Screen, earlier: EarlierAgent) -> bool:

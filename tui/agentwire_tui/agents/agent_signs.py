@@ -20,7 +20,7 @@ class Sign(NamedTuple):
 
 
 def find_signs(profile: Profile, screen: Screen, script: str, first_row: int) -> list[Sign]:
-    """Returns the signs of this agent from a row on. `script` is what the pane's interpreter runs, if it has one.
+    """Returns the signs of this agent from a row on. `script` is what the pane's interpreter runs.
 
     A title and a banner outlive their agent, so nothing counts that is older than its farewell.
     """

@@ -1,6 +1,7 @@
 """Runs a profile's regex with a time limit, so that it cannot hang the engine."""
 
 import math
+from functools import cached_property
 
 import regex
 
@@ -12,19 +13,24 @@ RegexMatch = regex.Match[str]
 
 
 class SafePattern:
-    """An empty pattern matches nothing, and so does one that has timed out."""
+    """An empty pattern matches nothing, and so does one that has timed out.
+
+    A trusted one is compiled when it is first used, since most profiles are never needed.
+    """
 
     def __init__(self, source: str = "", origin: str = "", trusted: bool = True) -> None:
-        counts = regex.findall(r"\{(\d+)", source)
-        if math.prod(int(count) or 1 for count in counts) > _MOST_REPEATS:
-            raise regex.error("its repeat counts are too large")
-        self.origin = origin
+        self.source, self.origin = source, origin
         self.timed_out = False
-        self._compiled = regex.compile(source) if source else None
         self._timeout = None if trusted else TIMEOUT_SECONDS
+        if not trusted:
+            self._compiled = _compile(source)
+
+    @cached_property
+    def _compiled(self) -> regex.Pattern[str] | None:
+        return _compile(self.source)
 
     def __bool__(self) -> bool:
-        return self._compiled is not None
+        return bool(self.source) and not self.timed_out
 
     def search(self, text: str, start: int | None = None) -> RegexMatch | None:
         if self._compiled is None:
@@ -59,6 +65,13 @@ class SafePattern:
 
 
 NOTHING = SafePattern()
+
+
+def _compile(source: str) -> regex.Pattern[str] | None:
+    counts = regex.findall(r"\{(\d+)", source)
+    if math.prod(int(count) or 1 for count in counts) > _MOST_REPEATS:
+        raise regex.error("its repeat counts are too large")
+    return regex.compile(source) if source else None
 
 
 def group(match: RegexMatch, name: str) -> str:

@@ -47,7 +47,12 @@ class ScreenState:
     tracked: TrackedDialog | None = field(default=None, compare=False, repr=False)
     command: str = field(default="", compare=False, repr=False)
     script: str = field(default="", compare=False, repr=False)
+    title: str = field(default="", compare=False, repr=False)
     alternate: bool = field(default=False, compare=False, repr=False)
+
+    def as_earlier(self) -> EarlierAgent:
+        return EarlierAgent(self.agent, self.command, self.script, self.title, self.alternate, self.tracked)
+
     screen: Screen | None = field(default=None, compare=False, repr=False)  # an agent's, without its bars
 
     def as_read(self, screen: Screen) -> Screen:
@@ -76,10 +81,7 @@ def read_screen(
 
 
 def _read(profiles: Sequence[Profile], screen: Screen, previous: ScreenState, script: str) -> ScreenState:
-    earlier = EarlierAgent(
-        previous.agent, previous.command, previous.script, previous.alternate, previous.tracked
-    )
-    chosen = choose_agent(profiles, screen, script, earlier)
+    chosen = choose_agent(profiles, screen, script, previous.as_earlier())
     if chosen is None:
         return _read_without_profile(screen)
     screen_state = _read_with_profile(chosen, screen, previous)
@@ -124,6 +126,7 @@ def _unknown_state(
         box=box,
         scrolled=scrolled,
         command=screen.command,
+        title=screen.title,
         alternate=screen.alternate,
     )
 

@@ -8,6 +8,8 @@ from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import print_json_lines, print_table
 from agentwire_tui.protocol.panes import ExplainPane
 
+_DETAILS = ("evidence", "failed")  # of the line above
+
 
 def run(paths: EnginePaths, arguments: Namespace) -> int:
     with connect(paths) as client:
@@ -15,5 +17,6 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
     if arguments.json:
         print_json_lines(reasons)
     else:
-        print_table([(reason["subject"], reason["text"]) for reason in reasons])
+        rows = [(reason["subject"], reason["text"]) for reason in reasons]
+        print_table([("", f"- {text}") if subject in _DETAILS else (subject, text) for subject, text in rows])
     return DONE

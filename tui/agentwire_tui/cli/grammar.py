@@ -173,6 +173,23 @@ def _read(read: Parser) -> None:
     )
 
 
+def _record(record: Parser) -> None:
+    record.add_argument("target", metavar="TARGET", help=TARGET_HELP)
+    record.add_argument(
+        "file",
+        metavar="FILE",
+        type=Path,
+        help="such as idle.cast; idle.json and idle.screen.txt go beside it",
+    )
+    record.add_argument(
+        "--seconds",
+        type=_seconds,
+        metavar="S",
+        help="unless Ctrl-C comes first; 0 saves just the screen (default: 60, or 5 with no terminal)",
+    )
+    record.add_argument("--force", action="store_true", help="replace files that exist")
+
+
 def _send(send: Parser) -> None:
     _message(send)
     _list_flag(send, "--to", "TARGET", "further targets, each of which gets a message of its own")
@@ -283,6 +300,12 @@ COMMANDS = {
     "explain": _Command(
         "say why a pane has its agent, state and holds, and name its session file", _explain, "explain api"
     ),
+    "record": _Command(
+        "save a redacted recording of a pane and its reading, for a profile or a bug report",
+        _record,
+        "record api bug.cast",
+        "record api ~/.agentwire/profiles/robin/idle.cast --seconds 0",
+    ),
     "prompts": _Command("list open prompts", _json, "prompts"),
     "answer": _Command(
         "answer the prompt that a pane shows", _answer, "answer api 1", 'answer api --text "use Postgres"'
@@ -340,7 +363,11 @@ COMMANDS = {
         "setup completion zsh --write",
         "setup skill --remove",
     ),
-    "check": _Command("validate the config, rooms, profiles, rules and themes", _nothing, "check"),
+    "check": _Command(
+        "validate the config, rooms, profiles, rules and themes, and replay the profiles' recordings",
+        _nothing,
+        "check",
+    ),
     "doctor": _Command(
         "diagnose tmux, the engine, speech, sound and channels",
         _doctor,

@@ -22,6 +22,7 @@ from agentwire_tui.features.editor.feature import EditorFeature
 from agentwire_tui.features.feed.feature import FeedFeature
 from agentwire_tui.features.lab.feature import LabFeature
 from agentwire_tui.features.portal.feature import PortalFeature
+from agentwire_tui.features.record.feature import RecordFeature
 from agentwire_tui.features.review.feature import ReviewFeature
 from agentwire_tui.features.rules.conversation_reader import ConversationReader
 from agentwire_tui.features.rules.feature import StreamRulesFeature
@@ -75,7 +76,7 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     engine.add_features(ReviewFeature(context, session_files, turns.merger))
     engine.add_features(ScriptingFeature(context, session_files, turns.merger))
     engine.add_features(StatusLineFeature(context))
-    engine.add_features(TypeThroughFeature(context))
+    engine.add_features(TypeThroughFeature(context), RecordFeature(context))
     return engine
 
 

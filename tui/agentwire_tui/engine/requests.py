@@ -12,7 +12,6 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.event_bus import Subscriber
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.overview import build_overview
-from agentwire_tui.engine.panes.explanation import explain_pane
 from agentwire_tui.engine.panes.targets import find_target, refuse_if_namesake_asks
 from agentwire_tui.engine.prompt_events import redacted_prompt
 from agentwire_tui.protocol.control import (
@@ -116,11 +115,13 @@ class EngineRequests:
         return {"panes": self._pane_events()}
 
     async def _explain_pane(self, request: ExplainPane) -> ExplainReply:
+        from agentwire_tui.engine.panes.explanation import explain_pane  # most engines are never asked
+
         pane = await self._context.find_pane(request.target)
         added = [reason for feature in self._features for reason in await feature.explain(pane)]
         waiting = self._context.delivery.messages.unfinished
         messages = [queued.event() for queued in waiting if queued.recording == pane.output.recording]
-        return {"reasons": [*explain_pane(pane, messages), *added]}
+        return {"reasons": [*explain_pane(pane, messages, self._context.active_config), *added]}
 
     async def _list_prompts(self, request: ListPrompts) -> PromptsReply:
         await self._catch_up()

@@ -12,6 +12,7 @@ from agentwire_tui.protocol import (
     panes,
     portal,
     queue,
+    record,
     review,
     rules,
     scripting,
@@ -34,6 +35,7 @@ REQUEST_MODULES = {
     "Turns and presence": turns,
     "Review": review,
     "Scripts": scripting,
+    "Recording a pane": record,
     "Chat": chat,
 }
 

@@ -16,7 +16,7 @@ class ListPanes(Request[PanesReply], name="panes"):
 
 
 class Reason(TypedDict):
-    subject: str  # such as `agent`, `state`, `queue` or `session file`
+    subject: str  # such as `agent`, `state`, `prompt` or `queue`; `evidence` is for the line above it
     text: str
 
 

@@ -41,6 +41,7 @@ class Program(NamedTuple):
     command: str = ""  # the leader of its foreground job
     foreground: tuple[str, ...] = ()  # all the programs of that job
     has_suspended_job: bool = False
+    script: str = ""  # what the job runs, if its leader is only `node`, `npx` or the like
 
 
 class FrameReader:

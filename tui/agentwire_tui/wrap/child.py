@@ -19,6 +19,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NoReturn
 
+from agentwire_tui.base.script_names import is_interpreter, script_behind
 from agentwire_tui.wrap.console import Console
 
 # What the keeper reports, a byte each. The end of the pipe means that the agent has ended.
@@ -33,6 +34,7 @@ class ChildProcess:
 
     def __init__(self, command: Sequence[str], console: Console, not_inherited: Sequence[int]) -> None:
         self._program = Path(command[0]).name
+        self._script = (0, ""), ""
         self.master, slave = os.openpty()
         self.device = os.ttyname(slave)
         if console.settings:
@@ -84,6 +86,13 @@ class ChildProcess:
             if words:
                 return Path(words[0].decode(errors="replace")).name.lstrip("-")
         return self._program
+
+    def script_under(self, command: str) -> str:
+        """Returns what the program in the foreground runs, if its `command` is only `node` or the like."""
+        job = self._foreground, command  # a script starts as `env`, with the same id
+        if job != self._script[0]:
+            self._script = job, script_behind(job[:1]) if is_interpreter(command) else ""
+        return self._script[1]
 
     @property
     def folder(self) -> str:

@@ -96,7 +96,8 @@ class OutputFollower:
         return self.emulator.screen(history, self._child.command)
 
     def read(self, screen: Screen) -> ScreenState:
-        self.screen_state = read_screen(self.profiles, screen, self.screen_state)
+        script = self._child.script_under(screen.command)
+        self.screen_state = read_screen(self.profiles, screen, self.screen_state, script)
         if self.screen_state.agent not in (None, self.last_agent):
             self.last_agent, self.agent_appeared_at = self.screen_state.agent, time.monotonic()
         return self.screen_state

@@ -1,8 +1,13 @@
 """Says in words why a pane has its agent, its state and its holds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
-from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.agents.explain.citing import quoted
+from agentwire_tui.agents.explain.reasons import Explanation, explain_screen
+from agentwire_tui.agents.shell_prompt import at_shell_prompt
+from agentwire_tui.engine.active_config import ActiveConfig
 from agentwire_tui.engine.panes.pane import WatchedPane
 from agentwire_tui.engine.panes.targets import described
 from agentwire_tui.protocol.events import Delivery
@@ -15,26 +20,61 @@ _WATCHING = {
 }
 
 
-def explain_pane(pane: WatchedPane, messages: Iterable[Delivery]) -> list[Reason]:
+def explain_pane(pane: WatchedPane, messages: Iterable[Delivery], config: ActiveConfig) -> list[Reason]:
     """Returns the reasons. `messages` are the unfinished ones in its queue."""
-    event, screen_state = pane.event, pane.screen_state
+    event = pane.event
     assert event is not None
     holds = [f"{one['id']} is {one['status']}: {one['reason'] or 'it is next'}" for one in messages]
-    return [
-        Reason(subject="pane", text=f"{described(pane)}, watched {_WATCHING[event['watching']]}"),
-        Reason(subject="agent", text=_why_agent(screen_state, event["command"])),
-        Reason(subject="state", text=f"{event['state']}: {_why_state(pane, event['state'])}"),
-        *(Reason(subject="queue", text=text) for text in holds or ["no message waits"]),
+    why = _explain_screen(pane, config)
+    reasons = [
+        ("pane", f"{described(pane)}, watched {_WATCHING[event['watching']]}"),
+        ("agent", why.agent),
+        *(("evidence", text) for text in why.agent_evidence),
+        ("state", f"{event['state']}: {_why_state(pane, event['state'])}"),
+        *(("evidence", text) for text in why.state_evidence),
     ]
+    if dialog := pane.prompt.dialog:
+        reasons.append(("prompt", f"{dialog.kind}: {quoted(dialog.question)}"))
+        reasons += [("evidence", text) for text in _prompt_evidence(pane, dialog) or why.dialog_evidence]
+    if why.closest:
+        reasons.append(("closest", f"the profile of {why.closest}"))
+        reasons += [("failed", failure.text) for failure in why.failures]
+    reasons += [("profile", problem) for problem in config.profile_problems]
+    reasons += [("queue", text) for text in holds or ["no message waits"]]
+    reasons += [("next", text) for text in _advice(pane, why, config.config.profiles_folder)]
+    return [Reason(subject=subject, text=text) for subject, text in reasons]
 
 
-def _why_agent(screen_state: ScreenState, command: str) -> str:
-    if screen_state.agent is None:
-        return f"none: the screen of {command} fits no profile"
-    if screen_state.box or screen_state.dialog:
-        part = "input box" if screen_state.box else "dialog"
-        return f"{screen_state.agent}: the screen shows the {part} of that profile"
-    return f"{screen_state.agent}: by its command, title or banner, or by an earlier screen"
+def _explain_screen(pane: WatchedPane, config: ActiveConfig) -> Explanation:
+    reader, program = pane.reader, pane.reader.program
+    if pane.screen_state.ignored or pane.listed.dead:
+        return Explanation("none: its screen is not read")
+    # In the stream lane, the last frame is older than the output.
+    screen = reader.mirror.screen(command=program.command) if reader.is_streaming else reader.frame.screen
+    if at_shell_prompt(screen):
+        return Explanation("none: it shows a shell's prompt")
+    return explain_screen(config.profiles, screen, pane.screen_state, program.script)
+
+
+def _prompt_evidence(pane: WatchedPane, dialog: Dialog) -> list[str]:
+    """Returns what found a prompt that the screen alone does not give."""
+    if trigger := pane.screen_reader.trigger_that_found(dialog):
+        return [f"the pattern of the trigger {trigger.name} matches: {trigger.pattern}"]
+    if pane.program_prompt.prompt and not pane.status.dialog:
+        return ["the general reader finds a question at the cursor, and the program waits for input"]
+    return []
+
+
+def _advice(pane: WatchedPane, why: Explanation, folder: Path) -> Iterator[str]:
+    """Yields what the user can do about a screen that no profile reads."""
+    agent, record = pane.screen_state.agent, f"`agentwire-tui record {pane.id} FILE` saves this screen"
+    if agent and why.closest:
+        yield f"if this is a passing menu, close it; else give the failed key in {folder / agent}.yaml"
+        yield f"{record}, for `check` or a bug report"
+    elif not agent and (why.closest or why.state_evidence or pane.reader.frame.screen.alternate):
+        mend = f"if this is {why.closest}, mend the failed key; for another agent," if why.closest else ""
+        yield f"{mend or 'if this is an agent,'} write a profile in {folder}"
+        yield f"{record}, to test a profile with `check`"
 
 
 def _why_state(pane: WatchedPane, state: str) -> str:

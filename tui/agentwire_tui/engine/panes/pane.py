@@ -57,6 +57,8 @@ class PaneTopics(TextTopics):
     def __init__(self, on_fault: FaultHandler) -> None:
         super().__init__(on_fault)
         self.frame_read: Topic[[WatchedPane, Frame]] = Topic(on_fault)
+        self.output_came: Topic[[WatchedPane, bytes]] = Topic(on_fault)
+        self.resized: Topic[[WatchedPane, tuple[int, int]]] = Topic(on_fault)
 
 
 class WatchedPane:
@@ -195,7 +197,7 @@ class WatchedPane:
         seed = seed._replace(screen=self._with_real_command(seed.screen))
         self.output.catching_up, self.reader.has_output = not new, self._gets_output
         self._terminal_size = seed.screen.width, seed.screen.height
-        program = Program(seed.screen.command, *jobs)
+        program = Program(seed.screen.command, *(jobs._replace(script="") if self.wrapper else jobs))
         self.reader.begin(seed, program, self._loop.time(), None if new else earlier, self.publish)
         self.program_prompt.follow_reading()
         self._use_tap(self.tap)
@@ -284,6 +286,7 @@ class WatchedPane:
         if len(data) > _LONGEST_SPINNER_BYTES or not self.reader.is_spinning:
             self._follow_size(now)
         self.reader.feed(data, now)
+        self._topics.output_came.publish(self, data)
         self.paste_mode.feed(data)
         self.program_prompt.note_output(data)
         self.preview.may_have_changed()
@@ -446,15 +449,16 @@ class WatchedPane:
         if size != self._terminal_size:
             self._terminal_size = size
             self.reader.resize(*size, now)
+            self._topics.resized.publish(self, size)
 
     async def _find_program(self) -> Program:
-        tty = self.listed.tty
-        command, jobs = await asyncio.gather(self._current_command(), jobs_on([tty]))
+        tty, (own_tty, _) = self.listed.tty, self.device()  # they differ under `wrap`
+        command, jobs = await asyncio.gather(self._current_command(), jobs_on({tty, own_tty}))
         # The answer is of now, so the reader must first see whether the program has changed once more.
         self._drain()
         while self.tap and self.tap.has_backlog and self.wants_output() and not self.reader.is_streaming:
             self.tap.drain(read=False)
-        return Program(command, *jobs[tty])
+        return Program(command, *jobs[tty]._replace(script=jobs[own_tty].script))
 
     async def _current_command(self) -> str:
         if not (command := self._wrapped_command):

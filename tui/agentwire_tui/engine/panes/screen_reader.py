@@ -37,9 +37,11 @@ class ScreenReader:
         self.pending_calls: Sequence[PendingCall] = ()
         self.agent_exit = AgentExitDetector()
         self._own_popup: OwnPopup | None = None
+        self._program = Program()
 
     def _read(self, screen: Screen) -> ScreenState:
-        screen_state = read_screen(self._services.active_config.profiles, screen, self.screen_state)
+        script = self._program.script if screen.command == self._program.command else ""
+        screen_state = read_screen(self._services.active_config.profiles, screen, self.screen_state, script)
         modes = self._cooked_modes() if screen_state.dialog or self._own_popup else None
         # An agent reads single keys, also through ssh. Another program may read a line, now or in a moment.
         if modes and screen_state.dialog and (screen_state.agent or modes.busy):
@@ -74,7 +76,7 @@ class ScreenReader:
 
     def read_and_keep(self, screen: Screen, program: Program) -> ScreenState:
         """Reads a frame of the pane, and keeps the result as `screen_state`."""
-        config = self._services.active_config
+        config, self._program = self._services.active_config, program
         screen_state = _IGNORED if config.ignores_screen(screen) else self._read(screen)
         is_agent = screen_state.agent and screen_state.state != "unknown"
         if not is_agent and config.ignores_job(program.foreground):

@@ -6,7 +6,7 @@ from pathlib import Path
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.profile_files import load_profiles
 from agentwire_tui.agents.screen_state import read_screen
-from agentwire_tui.features.lab.asciicast import Cast
+from agentwire_tui.features.lab.asciicast import Cast, Size
 from agentwire_tui.features.lab.document import Section
 from agentwire_tui.features.lab.matching import raise_too_slow
 from agentwire_tui.mirror.mirror import Mirror
@@ -20,17 +20,14 @@ from agentwire_tui.watching.lines.scanner import Scanner
 from agentwire_tui.watching.reader import PaneReader
 
 _SETTLE_SECONDS = 2.0
+_ANY_PROGRAM = Program()
 
 
 def play(cast: Cast, profiles: Path) -> Iterator[Section | float]:
     """Yields the share that is done after each event, and at last a section with all the lines."""
-    player = _CastPlayer(cast, load_profiles(profiles)[0])
+    player = CastPlayer(cast, load_profiles(profiles)[0])
     for index, (moment, event) in enumerate(cast.events):
-        player.wait_until(moment)
-        if isinstance(event, bytes):
-            player.reader.feed(event, moment)
-        else:
-            player.reader.resize(*event, moment)
+        player.play(moment, event)
         yield index / len(cast.events)
     player.end()
     if player.lines:
@@ -38,22 +35,31 @@ def play(cast: Cast, profiles: Path) -> Iterator[Section | float]:
         yield Section.of(0, "\n".join(player.lines), player.arrivals).with_notes(notes)
 
 
-class _CastPlayer:
+class CastPlayer:
     """Keeps the reader's clock, and is the sink that records its lines."""
 
-    def __init__(self, cast: Cast, profiles: Sequence[Profile]) -> None:
+    def __init__(
+        self, cast: Cast, profiles: Sequence[Profile], program: Program = _ANY_PROGRAM, title: str = ""
+    ) -> None:
         self.lines: list[str] = []
         self.arrivals: list[Arrival] = []
         self.notes: list[RecordingNote] = []
         self._began, self._now = cast.began, 0.0
-        seed = blank_seed(cast.size)
+        seed = blank_seed(cast.size, title)
         self.reader: PaneReader = PaneReader(
             Scanner(Matcher([], raise_too_slow), self, note=self.notes.append),
             Mirror(seed),
-            lambda screen: read_screen(profiles, screen, self.reader.frame.screen_state),
+            lambda screen: read_screen(profiles, screen, self.reader.frame.screen_state, program.script),
             on_frame=lambda frame: None,
         )
-        self.reader.begin(seed, Program(), self._now)
+        self.reader.begin(seed, program, self._now)
+
+    def play(self, moment: float, event: bytes | Size) -> None:
+        self.wait_until(moment)
+        if isinstance(event, bytes):
+            self.reader.feed(event, moment)
+        else:
+            self.reader.resize(*event, moment)
 
     def wait_until(self, moment: float) -> None:
         """Moves the clock on, and does each tick that falls due on the way."""

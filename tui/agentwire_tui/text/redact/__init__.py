@@ -8,6 +8,7 @@ from agentwire_tui.text.redact.lines import (
     redact_line,
     redact_lines,
     redact_rows,
+    secret_spans,
 )
 from agentwire_tui.text.redact.unfinished import secret_start
 from agentwire_tui.text.redact.wrapped import splits_secret
@@ -20,6 +21,7 @@ __all__ = [
     "redact_line",
     "redact_lines",
     "redact_rows",
+    "secret_spans",
     "secret_start",
     "splits_secret",
 ]

@@ -81,7 +81,16 @@ def redact_lines(block: str, carry: Carry = NOTHING) -> tuple[str, Carry]:
     return decode(b"".join([*parts, data[copied:]])) if parts else block, carry
 
 
+def secret_spans(rows: str, may_be_cut: bool) -> list[list[Span]]:
+    """Returns, for each row, what `redact_rows` would mask."""
+    return _spans_of_each(rows, is_whole=False, may_be_cut=may_be_cut)
+
+
 def _redact_each(text: str, is_whole: bool, may_be_cut: bool) -> str:
+    return "\n".join(map(_masked, text.split("\n"), _spans_of_each(text, is_whole, may_be_cut)))
+
+
+def _spans_of_each(text: str, is_whole: bool, may_be_cut: bool) -> list[list[Span]]:
     lines, carry = text.split("\n"), NOTHING
     found: list[list[Span]] = []
     offset = 0
@@ -97,7 +106,7 @@ def _redact_each(text: str, is_whole: bool, may_be_cut: bool) -> str:
                 above = 0 if lines[earlier][:start].strip(" │┃") else above - (end - start)
         found.append(spans)
         offset += len(line) + 1
-    return "\n".join(map(_masked, lines, found))
+    return found
 
 
 def _follow(

@@ -1,0 +1,96 @@
+"""Finds the key of a profile that keeps it from fitting a screen."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agentwire_tui.agents.dialog_reader import find_dialog
+from agentwire_tui.agents.explain.citing import Citer, finding
+from agentwire_tui.agents.explain.tracing import Attempt, traced
+from agentwire_tui.agents.input_box import find_input_box
+from agentwire_tui.agents.profile import Profile
+
+_ORDER_OF_TESTS = ("options", "footer", "body")  # of one shape of dialog
+
+
+class NearMiss(NamedTuple):
+    """Why a profile's box or dialog is not found."""
+
+    text: str
+    fitting_keys: int  # how many keys fitted before one failed
+    is_of_dialog: bool = False
+
+
+def near_misses(profile: Profile, cite: Citer) -> list[NearMiss]:
+    """Returns why the screen has neither the profile's box nor one of its dialogs, the nearer miss first."""
+    misses = filter(None, (_miss_of_box(profile, cite), _miss_of_dialog(profile, cite)))
+    return sorted(misses, key=lambda miss: -miss.fitting_keys)
+
+
+def _miss_of_box(profile: Profile, cite: Citer) -> NearMiss | None:
+    profile, attempts = traced(profile)
+    spec, screen = profile.input_box, cite.screen
+    if find_input_box(spec, screen):
+        return None
+    if not spec.prompt:
+        return NearMiss("no input box: the general reader finds none, and input_box.prompt is not given", 0)
+    tried = list(attempts)
+    start = next((at for at, each in enumerate(tried) if each.pattern is spec.prompt and each.match), None)
+    if start is None:
+        if not any(map(spec.prompt.search, screen.rows[screen.top :])):
+            return NearMiss(f"no input box: {finding(spec.prompt, 'matches no row')}", 0)
+        # The search goes up from the last row, and gave up before it came to the prompt.
+        foreign = [each for each in tried if each.pattern is spec.footer and not each.match]
+        foreign = [each for each in foreign if not spec.closing.search(each.text)] or foreign
+        return NearMiss(f"no input box: {cite.failed(foreign[0])}", 1) if foreign else None
+    later = tried[start + 1 :]
+    for fitting, pattern in enumerate((spec.opening, spec.closing), 1):
+        own = [each for each in later if each.pattern is pattern]
+        if own and not any(each.match for each in own):
+            return NearMiss(f"no input box: {cite.failed(own[0])}", fitting)
+    failed = next((each for each in later if each.pattern is spec.footer and not each.match), None)
+    reason = cite.failed(failed) if failed else f"{cite.matched(tried[start])}, but no box is round it"
+    return NearMiss(f"no input box: {reason}", 3 if failed else 1)
+
+
+def _miss_of_dialog(profile: Profile, cite: Citer) -> NearMiss | None:
+    if not profile.dialogs:
+        return NearMiss("no dialog: the profile has no `dialogs`", 0, is_of_dialog=True)
+    profile, attempts = traced(profile)
+    if find_dialog(profile, cite.screen):
+        return None
+    text, fitting = _miss_of_shapes(profile, list(attempts), cite) or _miss_of_menu(profile, attempts, cite)
+    return NearMiss(f"no dialog: {text}", fitting, is_of_dialog=True)
+
+
+def _miss_of_shapes(profile: Profile, attempts: Sequence[Attempt], cite: Citer) -> tuple[str, int] | None:
+    """Returns the failure of the shape that got furthest, or None if no list of options was found."""
+    misses = []
+    for index in range(len(profile.dialogs)):
+        keys = [f"dialogs[{index}].{name}" for name in _ORDER_OF_TESTS]
+        if not (own := [each for each in attempts if each.key in keys]):
+            continue
+        fitting, last = 2 + len({each.key for each in own if each.match}), own[-1]
+        if last.match:
+            misses.append((_miss_of_top(profile, index), fitting))
+        elif last.key.endswith(".footer") and not last.text:
+            footer = profile.menus.footer
+            reason = finding(footer, "finds no key hints") if footer else "menus.footer is not given"
+            misses.append((f"{reason}, and {last.key} needs them", fitting))
+        else:
+            misses.append((cite.failed(last), fitting + last.key.endswith(".body")))
+    return max(misses, key=lambda miss: miss[1], default=None)
+
+
+def _miss_of_top(profile: Profile, index: int) -> str:
+    top = profile.menus.top
+    reason = finding(top, "finds no row that begins it") if top else "menus.top is not given"
+    return f"the options fit dialogs[{index}], but {reason}"
+
+
+def _miss_of_menu(profile: Profile, attempts: Sequence[Attempt], cite: Citer) -> tuple[str, int]:
+    menus = profile.menus
+    if bottom := next((each for each in attempts if each.pattern is menus.bottom and not each.match), None):
+        return cite.failed(bottom), 0
+    has_footer = any(each.pattern is menus.footer and each.match for each in attempts)
+    hints = "" if has_footer or not menus.footer else f", and {finding(menus.footer, 'finds no key hints')}"
+    return f'the screen ends in no list of options with one menus.cursor, "{menus.cursor}"{hints}', has_footer

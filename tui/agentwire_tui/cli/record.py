@@ -1,0 +1,114 @@
+"""`record`: saves a redacted recording of a pane with its reading, for a profile's tests or a bug report."""
+
+import contextlib
+import signal
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from agentwire_tui.agents.profile_files import load_profiles
+from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.paths import EnginePaths
+from agentwire_tui.cli import DONE, complain
+from agentwire_tui.cli.connection import connect
+from agentwire_tui.cli.printing import print_table, printable
+from agentwire_tui.features.lab.asciicast import LARGEST_SIDE, Size
+from agentwire_tui.features.record.files import RecordingFiles, cast_text, parse_cast
+from agentwire_tui.features.record.label import Label
+from agentwire_tui.features.record.masking import Event, masked
+from agentwire_tui.features.record.reading import read_cast
+from agentwire_tui.protocol.client import Client
+from agentwire_tui.protocol.record import RecordedOutput, RecordPane, TakeRecorded
+from agentwire_tui.protocol.wire import EngineUnavailable
+from agentwire_tui.text.redact import redact
+from agentwire_tui.watching.frame_reader import Program
+
+_SECONDS_AT_A_TERMINAL, _SECONDS_IN_A_SCRIPT = 60, 5
+_POLL_SECONDS = 0.1
+_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def run(paths: EnginePaths, arguments: Namespace) -> int:
+    files, seconds = RecordingFiles.beside(arguments.file), arguments.seconds
+    if seconds is None:
+        seconds = _SECONDS_AT_A_TERMINAL if sys.stdin and sys.stdin.isatty() else _SECONDS_IN_A_SCRIPT
+    with connect(paths) as client:
+        begun = client.call(RecordPane(target=arguments.target))
+        size = begun["width"], begun["height"]
+        if max(size) > LARGEST_SIDE:
+            raise Refused(f"a pane of more than {LARGEST_SIDE:,} columns or rows cannot be recorded")
+        files.make_room(arguments.force)
+        with _noting_signals() as signals:
+            if seconds:
+                complain(f"recording {printable(begun['name'])} for {seconds:g} s; Ctrl-C ends it sooner")
+            events, last = _collect(client, seconds, signals)
+    text = cast_text(size, masked(size, events))
+    program = Program(redact(last["command"]), script=redact(last["script"]))
+    profiles, _ = load_profiles(Path(begun["profiles"]))
+    screen, _, values = read_cast(parse_cast(text, str(files.cast)), profiles, program)
+    label: Label = {"agent": values["agent"], "size": list(size), "command": program.command}
+    label |= {"script": program.script} if program.script else {}
+    label |= {"title": screen.title, **values}
+    files.write(text, label, screen.rows[screen.top :], arguments.force)
+    _report(files, label, last)
+    return DONE
+
+
+@contextlib.contextmanager
+def _noting_signals() -> Iterator[list[int]]:
+    """Lists the signals that ask us to end, in place of ending."""
+    noted: list[int] = []
+    handlers = [signal.signal(each, lambda number, _: noted.append(number)) for each in _ENDING_SIGNALS]
+    try:
+        yield noted
+    finally:
+        for number, handler in zip(_ENDING_SIGNALS, handlers, strict=True):
+            signal.signal(number, handler)
+
+
+def _collect(client: Client, seconds: float, signals: list[int]) -> tuple[list[Event], RecordedOutput]:
+    """Returns the pane's events until the end, and the engine's last word on it."""
+    until = time.monotonic() + seconds
+    taken = [client.call(TakeRecorded())]
+    while not (ended := taken[-1]["ended"]) and not signals and (left := until - time.monotonic()) > 0:
+        time.sleep(min(left, _POLL_SECONDS))
+        try:
+            taken.append(client.call(TakeRecorded()))
+        except EngineUnavailable:
+            ended = "the engine has stopped"
+            break
+    if ended:
+        complain(f"the recording ends here, as {ended}")
+    events = (event for reply in taken for event in reply["events"])
+    return [(moment, text if kind == "o" else _size_in(text)) for moment, kind, text in events], taken[-1]
+
+
+def _size_in(text: str) -> Size:
+    width, height = (min(int(side), LARGEST_SIDE) for side in text.split("x"))
+    return width, height
+
+
+def _report(files: RecordingFiles, label: Label, live: RecordedOutput) -> None:
+    prompt = label["prompt"]
+    print_table(
+        [
+            ("agent", label["agent"] or "none"),
+            ("state", label["state"]),
+            ("prompt", f"{prompt['kind']}: {prompt['question']}" if prompt else "none"),
+            ("saved", str(files.cast)),
+            ("reading", f"{files.label}; correct what is wrong there"),
+            ("screen", str(files.screen)),
+        ]
+    )
+    # Without an agent, the engine's `working` only says that the pane prints.
+    is_printing = live["agent"] is None and live["state"] == "working" and label["state"] == "idle"
+    if (live["agent"], live["state"]) != (label["agent"], label["state"]) and not (
+        is_printing or live["ended"]
+    ):
+        complain(
+            f"the engine has {printable(live['agent'] or 'no agent')}, {live['state']}: it also knows "
+            "the pane's earlier screens, its terminal and its session file"
+        )
+    complain("known kinds of secret are masked; look through the recording before you share it")
