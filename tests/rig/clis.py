@@ -147,6 +147,8 @@ def opencode(s: Setup) -> Launch:
 
 def kilo(s: Setup) -> Launch:
     args, env = _opencode_family(s, "kilo")
+    # Here its snapshots never get ready, and each turn would wait half a minute for them.
+    add_settings(s.home, {".config/kilo/kilo.json": {"snapshot": False}})
     return args, {**env, "KILO_TELEMETRY_LEVEL": "off"}
 
 

@@ -28,7 +28,11 @@ _ACTIVE_SECONDS, _QUIET_SECONDS = 0.04, 2.0
 _LOOKS_PER_UPDATE = 6  # of the facts that change with time alone
 _CATCH_UP_SECONDS = 1.0
 
-_Versions = list[tuple[int, int] | None]  # the size and time of each file
+# A database is overwritten in place: a second write can leave its size and time as they are, and a commit
+# shows a moment after its write. So a file is read once more when it has been still for this long.
+_FRESH_SECONDS = 0.1
+
+_Versions = list[tuple[int, int, bool] | None]  # the size and time of each file, and whether it is fresh
 
 
 class SessionFilesFeature(Feature):
@@ -167,7 +171,8 @@ def _versions_of(paths: Sequence[Path]) -> _Versions:
     for path in paths:
         try:
             status = os.stat(path)  # noqa: PTH116
-            versions.append((status.st_size, status.st_mtime_ns))
+            is_fresh = abs(time.time() - status.st_mtime) < _FRESH_SECONDS
+            versions.append((status.st_size, status.st_mtime_ns, is_fresh))
         except OSError:
             versions.append(None)
     return versions

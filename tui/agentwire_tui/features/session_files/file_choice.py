@@ -60,7 +60,7 @@ class _Score(NamedTuple):
     letters: int = 0  # of the pane's lines that the file has
 
 
-_summaries: dict[Path, tuple[tuple[int, int], _Summary]] = {}  # the panes of one folder share them
+_summaries: dict[Path, tuple[object, _Summary]] = {}  # the panes of one folder share them
 
 
 def choose_file(files: AgentFiles, evidence: Evidence) -> Choice:
@@ -164,8 +164,7 @@ def _found_letters(keys: Sequence[str], texts: Sequence[str]) -> int:
 def _summary(files: AgentFiles, path: Path) -> _Summary | None:
     """Returns the file's summary, which is kept until the file changes, or None if it cannot be read."""
     with suppress(OSError):
-        status = path.stat()
-        version, kept = (status.st_size, status.st_mtime_ns), _summaries.pop(path, None)
+        version, kept = files.version(path), _summaries.pop(path, None)
         _summaries[path] = kept = (
             kept if kept and kept[0] == version else (version, _read_summary(files, path))
         )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from agentwire_tui.base.regular_files import open_regular
 from agentwire_tui.features.session_files.formats.files import AgentFiles
 from agentwire_tui.features.session_files.records import Entry, Text
-from agentwire_tui.features.session_files.tail import LONGEST_RECORD_BYTES, FileTail
+from agentwire_tui.features.session_files.tail import LONGEST_RECORD_BYTES
 
 # An agent writes about 40 lines of its own before the first reply.
 _MOST_STRANGE_LINES = 200
@@ -30,7 +30,7 @@ class SessionFile:
 
     def __init__(self, files: AgentFiles, path: Path, since: float) -> None:
         self.path, self._since = path, since
-        self._tail, self._parser = FileTail(path), files.parser(path)
+        self._tail, self._parser = files.tail(path), files.parser(path)
         self._latest = 0.0  # the time of the newest entry so far, but never one in the future
         self._strange_lines = 0  # in a row
 

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from agentwire_tui.base.regular_files import open_regular
 
@@ -20,6 +20,12 @@ class Step(NamedTuple):
     has_more: bool = False
     is_restart: bool = False  # the file is new to us, so these lines may have been read before
     has_skipped: bool = False  # something that was added has been left out, for its size
+
+
+class Tail(Protocol):
+    """Gives the lines of one conversation, and then those that are added to it."""
+
+    def read(self) -> Step: ...
 
 
 class FileTail:

@@ -2,7 +2,16 @@
 
 from agentwire_tui.features.session_files.formats.claude import ClaudeFiles
 from agentwire_tui.features.session_files.formats.codex import CodexFiles
+from agentwire_tui.features.session_files.formats.copilot import CopilotFiles
 from agentwire_tui.features.session_files.formats.files import AgentFiles
 from agentwire_tui.features.session_files.formats.gemini import GeminiFiles
+from agentwire_tui.features.session_files.formats.opencode import KiloFiles, OpenCodeFiles
 
-FORMATS: dict[str, type[AgentFiles]] = {"claude": ClaudeFiles, "codex": CodexFiles, "gemini": GeminiFiles}
+FORMATS: dict[str, type[AgentFiles]] = {
+    "claude": ClaudeFiles,
+    "codex": CodexFiles,
+    "gemini": GeminiFiles,
+    "copilot": CopilotFiles,
+    "kilo": KiloFiles,
+    "opencode": OpenCodeFiles,
+}

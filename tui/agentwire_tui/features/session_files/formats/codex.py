@@ -25,7 +25,7 @@ from agentwire_tui.features.session_files.formats.files import (
     text_of,
     time_of,
 )
-from agentwire_tui.features.session_files.formats.tool_calls import command_call, diff_call, other_call
+from agentwire_tui.features.session_files.formats.tool_calls import command_call, other_call, patch_call
 from agentwire_tui.features.session_files.records import (
     CallEnded,
     CallMade,
@@ -40,7 +40,6 @@ from agentwire_tui.features.session_files.records import (
 _LONGEST_HEADER_BYTES, _INDEX_BYTES = 256 << 10, 64 << 10
 _MOST_HEADERS = 500
 _COPYING_SECONDS = 0.5  # in which a fork writes its copy of the history, under new times
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.*)", re.MULTILINE)
 _PREAMBLE = re.compile(r"\A(?:.*\n){1,6}?Output:\n")
 _QUESTIONS = ("request_user_input", "request_user_input_async")
 
@@ -216,8 +215,7 @@ class _CodexParser(Parser):
                 self._announced.append(command := _command_of(words))
                 yield from command_call(id, command)
             case "apply_patch", str(patch):
-                body = patch.strip().removeprefix("*** Begin Patch").removesuffix("*** End Patch").strip("\n")
-                yield from diff_call(id, tool, next(iter(_PATCHED_FILE.findall(patch)), ""), f"@@\n{body}")
+                yield from patch_call(id, tool, patch)
             case _ if tool in _QUESTIONS:
                 self._unread_results.add(id)
                 yield CallMade(id)

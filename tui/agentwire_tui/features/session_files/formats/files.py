@@ -13,6 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from agentwire_tui.agents.process import AgentProcess
 from agentwire_tui.features.session_files.records import Entry, Record
+from agentwire_tui.features.session_files.tail import FileTail, Tail
 
 _MOST_REMEMBERED_IDS = 5000
 
@@ -85,6 +86,15 @@ class AgentFiles(ABC):
 
     def side_facts(self, session: Path | None) -> SideFacts:
         return SideFacts()
+
+    def tail(self, path: Path) -> Tail:
+        """Returns what reads this conversation. By default it is a file of JSON lines."""
+        return FileTail(path)
+
+    def version(self, path: Path) -> object:
+        """Returns a value that changes with the conversation, or raises `OSError`."""
+        status = path.stat()
+        return status.st_size, status.st_mtime_ns
 
 
 def latest_first(paths: Iterable[Path], since: float) -> list[Path]:

@@ -1,5 +1,6 @@
 """Makes the records of the tool calls that all agents have: a command, a change of a file, and any other."""
 
+import re
 from collections.abc import Iterator, Sequence
 from difflib import unified_diff
 
@@ -7,6 +8,7 @@ from agentwire_tui.agents.pending_call import PendingCall
 from agentwire_tui.features.session_files.records import CallMade, Record, Text
 from agentwire_tui.text.redact.lines import redact
 
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.*)", re.MULTILINE)
 _MOST_COMPARED_LINES = 2000
 _LONGEST_ARGUMENTS = 2000
 
@@ -22,6 +24,12 @@ def change_call(
     """Yields a call that replaces each old text with a new one. `note` heads each part of its diff."""
     hunks = [f"@@ {note}".rstrip() + "\n" + "\n".join(_diff_lines(old, new)) for old, new in changes]
     yield from diff_call(id, tool, path, "\n".join(hunks))
+
+
+def patch_call(id: str, tool: str, patch: str) -> Iterator[Record]:
+    """Yields a call whose change is in the form of OpenAI's `apply_patch`."""
+    body = patch.strip().removeprefix("*** Begin Patch").removesuffix("*** End Patch").strip("\n")
+    yield from diff_call(id, tool, next(iter(_PATCHED_FILE.findall(patch)), ""), f"@@\n{body}")
 
 
 def diff_call(id: str, tool: str, path: str, diff: str) -> Iterator[Record]:
