@@ -19,7 +19,10 @@ input_box:
   prompt: '^[❯!]\xa0'
   closing: '^─{3}.*─$'
   footer: '^( |/\w|\+ |❯ [ │├└]*[◯●⏺] |$)'
-  placeholder: '^Press up to edit queued messages$'
+  placeholder: >-
+    (?x) ^Press[ ]\S+[ ]to[ ]edit[ ]queued[ ]messages$
+    | ^Try[ ]"(fix[ ](lint|typecheck)[ ]errors | how[ ]does[ ]\S+[ ]work\? | refactor[ ]\S+ | how[ ]do[ ]I[ ]log[ ]an[ ]error\?
+    | edit[ ]\S+[ ]to\.{3} | write[ ]a[ ]test[ ]for[ ]\S+ | create[ ]a[ ]util[ ]logging\.py[ ]that\.{3})"$
   completing: '^/\S*$|(^|\s)@\S*$'
   # Its placeholder; or, in the list under the box, the main conversation is not shown or the list has the keys.
   subagent: '\A❯\xa0Message @.*…\n|\n─+\n(.*\n)*(  ◯ main\b|❯ )'
@@ -43,7 +46,8 @@ sending:
   new_session: '^/(clear|new|reset)\s*$'
 
 working:
-  line: '^[·✢✳✶✻✽*] \S[^(]*…|^[●⏺] \S+… \(\d+[hms]'  # with reduced motion, the spinner is a bullet
+  # With reduced motion, the spinner is a bullet. Its words can be the user's own, or a task's.
+  line: '^[·✢✳✶✻✽*] \S([^(]|\([^()]*\))*…|^[●⏺] (\S+… \(\d+[hms]|\S.*… \((\d+[hms]|running \S+ hook)[^()]*\)$)'
   footer: '(?m)(^ +|· )(\w+\+\S+ )?\S+ to interrupt|esc to( int|…| i…| in…)'
   title: '^[⠀-⣿] '
   faint_prompt: true
@@ -54,7 +58,10 @@ transcript:
   bullet: '^ *(?:[●⏺⎿∷](?: +|$))+'
   logo: '^(?= ?[▀-▟·~]| +[▐▝])[ ▀-▟·~]{9}(?=  \S)'
   chrome: '^ {8,}\S \w+ · /effort$|^  ⎿  (Queued( ·.*)?|Running…( \(.*)?|Waiting…)$|^ {5}\(ctrl\+b.* to run in background\)$'
-  chrome_block: '^[·✢✳✶✻✽*] |^[●⏺] \S+… \(\d+[hms]'
+  chrome_block: >-
+    (?x) ^[·✢✳✶✻✽*][ ]
+    | ^[●⏺][ ](\S+…[ ]\(\d+[hms] | \S.*…[ ](\((\d+[hms]|running[ ]\S+[ ]hook|thought[ ]for)[^()]*\)|thinking)$ | \S+ing…$)
+    | ^[ ]{2}(\d+/\d+[ ]tasks[ ]done|\d+[ ]tasks[ ]\(\d+[ ]done,.*\))$
   echo: '^[❯!] '
   shaded_echo: '^  ❯ '
   echo_block: "^[●⏺] (User answered|Answered) Claude's questions"
@@ -101,10 +108,11 @@ blocks:
 
 menus:
   top: '^[─▔]{8}'
-  below: '^─{3,} .+ ─+$'  # the name of the session, after /rename or /branch
+  # The name of the session, after /rename or /branch; the task list.
+  below: '^─{3,} .+ ─+$|^  (\d+/\d+ tasks done|\d+ tasks \(\d+ done,|[◻◼✔] | *… \+\d+ |  [^\s\d].*…$)'
   cursor: '❯'
   # Any key may be remapped.
-  footer: '(?i)^ *((↑/↓|←/→|enter|space|tab|esc|ctrl.[a-z]) to\b|(\w+\+\S+ )?\S+ to (navigate|select|confirm|cancel)( ·|$))'
+  footer: '(?i)^ *(-- [a-z]+ -- · )?((↑/↓|←/→|enter|space|tab|esc|ctrl.[a-z]) to\b|(\w+\+\S+ )?\S+ to (navigate|select|confirm|cancel)( ·|$))'
   plain_option: '^ ?[❯ ] (?P<label>Chat about this|No, exit|Yes, I trust this folder)$'
   submit: '^(  )?[❯ ] {4}(Submit|Next)'
   no_digit: '^Chat about this$'
