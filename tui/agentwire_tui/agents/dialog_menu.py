@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from agentwire_tui.agents.dialog import DialogOption
+from agentwire_tui.agents.dialog_columns import description_column, split_at_column
 from agentwire_tui.agents.pattern import group
 from agentwire_tui.agents.profile import DialogSpec, MenuSpec, Profile
 from agentwire_tui.agents.rows import ScreenRow, indent, is_border, style_at
@@ -43,12 +44,15 @@ class MenuOnScreen:
     marks: list[str] = field(default_factory=list)  # rows which say that something is out of view
     has_top_mark: bool = False
     more_below: bool = False
+    notes: str | None = None  # the text of a field under the choices, while that has the keys
 
 
 def parse_menu(spec: MenuSpec, rows: Sequence[ScreenRow]) -> MenuOnScreen | None:
     """Reads the menu with which `rows` end, or returns None if something foreign is among its choices."""
     stop = _footer_start(spec, rows)
     menu = MenuOnScreen(start=stop, footer=" ".join(row.text.strip() for row in rows[stop:]))
+    if spec.notes.search(menu.footer):
+        stop, menu.notes = _split_off_notes(spec, rows[:stop])
     entries_by_row = _find_entries(spec, rows[:stop])
     if not entries_by_row:
         return menu
@@ -76,6 +80,12 @@ def parse_menu(spec: MenuSpec, rows: Sequence[ScreenRow]) -> MenuOnScreen | None
                 current.rows.append(row._replace(text=text))
     menu.more_below |= _count_hidden_options(spec, menu.marks) > menu.entries[0].number - 1
     return menu
+
+
+def _split_off_notes(spec: MenuSpec, rows: Sequence[ScreenRow]) -> tuple[int, str]:
+    """Returns where the field for notes begins, and its text."""
+    first = next((at for at in reversed(range(len(rows))) if _has_cursor(spec, rows[at])), len(rows))
+    return first, " ".join(row.text.strip() for row in rows[first:]).removeprefix(spec.cursor).strip()
 
 
 def _count_hidden_options(spec: MenuSpec, marks: Sequence[str]) -> int:
@@ -151,7 +161,8 @@ def read_options(
     profile: Profile, shape: DialogSpec, menu: MenuOnScreen, screen: Screen
 ) -> tuple[tuple[DialogOption, ...], str, int | None]:
     """Returns the options in view, any text typed into one, and their total if the list's end shows."""
-    options = [_read_option(profile, shape, entry, screen) for entry in menu.entries]
+    column = description_column([entry.rows for entry in menu.entries]) if shape.columns else None
+    options = [_read_option(profile, shape, entry, screen, column) for entry in menu.entries]
     if not options:
         return (), "", None
     at_end = _shows_last_option(shape, menu, options[-1])
@@ -163,18 +174,20 @@ def read_options(
             typed = shape.free_text_hint.blank(option.label + option.description)
             label = shape.free_text_label or option.label
             options[position] = replace(option, label=label, description="", free_text=True)
+    if menu.notes is not None:
+        typed = shape.free_text_hint.blank(menu.notes)
     return tuple(options), typed, options[-1].number if at_end else None
 
 
-def _read_option(profile: Profile, shape: DialogSpec, entry: MenuEntry, screen: Screen) -> DialogOption:
+def _read_option(
+    profile: Profile, shape: DialogSpec, entry: MenuEntry, screen: Screen, column: int | None
+) -> DialogOption:
     free_text = bool(shape.free_text.search(entry.rows[0].text.strip()))
     size = (
         1 if free_text else _count_label_rows(entry.rows, screen) if shape.descriptions else len(entry.rows)
     )
-    label, description = (
-        join_rows(rows, profile.transcript.breaks_after, WRAP_MARGIN)
-        for rows in (entry.rows[:size], entry.rows[size:])
-    )
+    parts = split_at_column(entry.rows, column) if column else (entry.rows[:size], entry.rows[size:])
+    label, description = (join_rows(rows, profile.transcript.breaks_after, WRAP_MARGIN) for rows in parts)
     chosen = profile.menus.chosen.search(label)
     checked = bool((entry.tick or "").strip() or chosen)
     return DialogOption(

@@ -175,5 +175,7 @@ def _with_options(
     multi = any(entry.tick for entry in menu.entries)
     dialog = replace(dialog, multi=multi, options=options, more=len(options) != total)
     cursor = next((entry.number for entry in (*menu.entries, menu.submit) if entry and entry.focused), None)
-    unnumbered = frozenset(entry.number for entry in menu.entries if not entry.numbered)
+    unnumbered = frozenset(
+        entry.number for entry in menu.entries if not entry.numbered or menu.notes is not None
+    )
     return DialogOnScreen(with_id(dialog), rows, shape, "open", cursor, typed, unnumbered, total)

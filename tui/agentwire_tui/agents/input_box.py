@@ -1,6 +1,6 @@
 """Finds the box in which the user types, and what they have typed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agentwire_tui.agents.profile import InputBoxSpec
 from agentwire_tui.agents.rows import indent, last_filled, style_at
@@ -20,6 +20,7 @@ class InputBoxOnScreen:
 
 def find_input_box(spec: InputBoxSpec, screen: Screen) -> InputBoxOnScreen | None:
     """Finds the input box, which is the lowest thing on a live screen but for its footer."""
+    screen = _without_decoration(spec, screen)
     rows = screen.rows
     last = last_filled(rows)
     foreign_rows = 0
@@ -32,6 +33,19 @@ def find_input_box(spec: InputBoxSpec, screen: Screen) -> InputBoxOnScreen | Non
             if foreign_rows > 1:  # the closing row is the only one allowed
                 break
     return None
+
+
+def _without_decoration(spec: InputBoxSpec, screen: Screen) -> Screen:
+    """Blanks an animation in the rows round the cursor. It plays only while the box is empty."""
+    cursor = screen.top + screen.cursor[1]
+    near = slice(max(cursor - 1, 0), cursor + 2)
+    if not (spec.decoration and spec.decoration.search("".join(screen.rows[near]))):
+        return screen
+    rows = list(screen.styled_rows)
+    for index, row in enumerate(rows[near], near.start):
+        for found in spec.decoration.find_all(row):
+            rows[index] = rows[index][: found.start()] + " " * len(found[0]) + rows[index][found.end() :]
+    return replace(screen, styled_rows=rows)
 
 
 def _edges_of_rules(
@@ -76,6 +90,19 @@ def _edges_of_shade(screen: Screen, first: int, last: int) -> tuple[int, int] | 
     return (first - 1, footer - 1) if footer and is_box else None
 
 
+def _edges_of_gaps(screen: Screen, first: int, column: int, last: int) -> tuple[int, int] | None:
+    """Returns the blank rows round a box that has neither rules nor a shade. The last block is its footer.
+
+    A message in the transcript and a menu's first option look the same, but neither has a visible cursor.
+    """
+    rows, (cursor_column, cursor_row) = screen.rows, screen.cursor
+    if not (first and screen.cursor_visible and cursor_column >= column) or rows[first - 1]:
+        return None
+    stop = next((index for index in range(last, first, -1) if not rows[index]), first)
+    is_indented = all(indent(row) >= column for row in rows[first + 1 : stop] if row)
+    return (first - 1, stop) if is_indented and first <= screen.top + cursor_row < stop else None
+
+
 def _box_at(
     spec: InputBoxSpec, screen: Screen, first: int, column: int, last: int
 ) -> InputBoxOnScreen | None:
@@ -83,6 +110,8 @@ def _box_at(
     edges = _edges_of_rules(spec, screen, first, column, last)
     if edges is None and spec.shaded:
         edges = _edges_of_shade(screen, first, last)
+    if edges is None and spec.bare:
+        edges = _edges_of_gaps(screen, first, column, last)
     if edges is None:
         return None
     top, stop = edges

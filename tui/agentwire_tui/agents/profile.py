@@ -41,6 +41,12 @@ class InputBoxSpec:
     footer: Regex = setting(REQUIRED, "Every row after that.")
     gap: int = setting(0, "How many rows may lie between `opening` and `prompt`.", limits=(0, 999))
     shaded: bool = setting(False, "The box may also be a shaded block that holds the cursor, with no rules.")
+    bare: bool = setting(
+        False, "It may also have no shade: only a blank row on each side, and the visible cursor in it."
+    )
+    decoration: Regex = setting(
+        NOTHING, "Characters that an animation strews over the box. They count as spaces."
+    )
     placeholder: Regex = setting(NOTHING, "Text in the box that is no draft. Dim text never is.")
     completing: Regex = setting(NOTHING, "A draft that opens a list above the box.")
     subagent: Regex = setting(
@@ -128,6 +134,11 @@ class MenuSpec:
     chosen: Regex = setting(NOTHING, "The mark after an earlier answer.")
     aside: Regex = setting(NOTHING, "Text to ignore beside the options.")
     gutter: Regex = setting(NOTHING, "Text to ignore beside the question.")
+    notes: Regex = setting(
+        NOTHING,
+        "The key hints while a field under the options has the keys. It begins with `cursor`, and holds "
+        "the free text.",
+    )
     scroll_mark: Regex = setting(NOTHING, "A row about scrolling.")
     more_below: Regex = setting(NOTHING, "The sign of options below.")
     hidden_options: Regex = setting(NOTHING, "The number of options out of view (group `count`).")
@@ -159,6 +170,7 @@ class DialogSpec:
     free_text_hint: Regex = setting(NOTHING, "A hint that stays under what is typed there.")
     free_text_last: bool = setting(False, "The free-text row always comes last.")
     descriptions: bool = setting(False, "Options have descriptions.")
+    columns: bool = setting(False, "The descriptions stand in a column beside the labels.")
     pick: Literal["digit", "arrows"] = setting(
         "digit", "How an option is chosen: `arrows` where only Enter submits."
     )

@@ -35,7 +35,7 @@ _SENT_AS_ANOTHER = frozenset({"h", "i", "m", "["})
 
 def tmux_keys(written: str) -> Keys | None:
     """Returns a key, or a chord with spaces between its keys. None if no terminal can send it."""
-    names = [_tmux_name(stroke) for stroke in written.split()]
+    names = [_tmux_name(stroke) for stroke in written.replace(" + ", "+").split()]
     return tuple(filter(None, names)) if names and all(names) else None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from agentwire_tui.agents.keymaps import claude, gemini
+from agentwire_tui.agents.keymaps import claude, codex, gemini
 from agentwire_tui.agents.keymaps.keymap import KeyAction, Keymap, KeymapFormat, Place
 from agentwire_tui.agents.pattern import SafePattern
 from agentwire_tui.agents.pattern import group as pattern_group
@@ -13,7 +13,11 @@ from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.base.regular_files import read_regular
 from agentwire_tui.text.screen import Screen
 
-FORMATS: Mapping[str, KeymapFormat] = {"claude": claude.FORMAT, "gemini": gemini.FORMAT}
+FORMATS: Mapping[str, KeymapFormat] = {
+    "claude": claude.FORMAT,
+    "codex": codex.FORMAT,
+    "gemini": gemini.FORMAT,
+}
 
 _MOST_BYTES = 1_000_000
 _MOST_REMEMBERED = 200

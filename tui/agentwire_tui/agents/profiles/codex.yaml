@@ -1,14 +1,15 @@
-# Codex 0.177.3. On macOS it writes keys as ⌃] and ⇧→, where Linux has ^] and shift+→.
+# Codex 0.125 to 0.177. On macOS it writes keys as ⌃] and ⇧→, where Linux has ^] and shift+→.
 agent: codex
 interrupt_key: Escape
 
 hints:
   command: '^codex(-(aarch64|x86_64).*)?$'
   title: 'Action Required \|'
-  banner: '>_ OpenAI Codex'
+  banner: '>_ OpenAI Codex|Welcome to Codex, '
   marks:
-    - 'Ask Codex to do|tell Codex what|Codex can read'
-    - '^  Would you like to (run the following|make the)|^  Implement this plan\?$|^  enter submit  '
+    - 'Ask Codex to do|tell Codex what|Codex can read|Do you trust the contents of this'
+    - '^  Would you like to (run the following|make the)|^  Implement this plan\?$|^  \S+ submit  '
+    - '^  Question \d+/\d+| to (add|clear) notes| to queue message'
     - '^(• Queued follow-up|[▸▾ ] Worked for \d|([•◦] )?Working \(\d)'
     - '(?i)^  gpt-\S+ .*· |\d% context left'
   menu: '\besc (back|to cancel|to go back)'
@@ -19,9 +20,17 @@ input_box:
   prompt: '^[›!]( |$)'
   closing: '^─{3}.*─$'
   shaded: true  # wherever the terminal tells it its colours
-  footer: '^( |$)'
+  bare: true  # under NO_COLOR, and before 0.177 where the terminal does not
+  decoration: '[⠀-⣿]'  # tui.effects.starfield
+  footer: '^(?!  (Press .+ to confirm|(\S+ ){1,2}submit  ))( |$)'  # a dialog's field also has the cursor
   placeholder: '^Ask Codex to do anything$'
   completing: '^/\S*$|(^|\s)[@$]\S*$'
+
+key_hints:
+  interrupt: '(?:^ +|· |• )(?P<key>[^\s·•][^·•\n]*?)( twice)? to interrupt'
+  queue: '(?m)^ +(?P<key>[^\s·][^·\n]*?) to queue'
+  choose: '(?:^Press |\| |^)(?P<key>[^|]+?)( to confirm| to submit a| submit | select | continue )'
+  cancel: '(?: or |\| )(?P<key>[^|]+?) to (cancel|interrupt)'
 
 vim:
   inserting: '(?m)\bINSERT( ·|$)|esc twice to'
@@ -35,18 +44,18 @@ sending:
   new_session: '^/(clear|new)\s*$'
 
 working:
-  line: '^[^\s›].*\((\d+[hms] ?)+• \S+( twice)? to'  # with animations off, it has no bullet
-  footer: ' to interrupt'
-  title: '^[⠀-⣿] '
-  thought: '^([•◦] )?+(?!Working \(|[\s›])(?P<text>.*) \((\d+[hms] ?)+• \S+( twice)? to'
+  line: '^[^\s›].*\((\d+[hms] ?)+• [^()]+? to'  # with animations off, it has no bullet
+  footer: ' to (interrupt|queue)'
+  title: '(^| )[⠀-⣿]( |$)'  # tui.terminal_title can put the spinner anywhere
+  thought: '^([•◦] )?+(?!Working \(|[\s›])(?P<text>.*) \((\d+[hms] ?)+• [^()]+? to'
 
 transcript:
   bullet: '^ *(?:[•◦▸▾└■✗✔↳↪] +)+'
-  chrome: '^[▸▾ ] Worked for \S|^ +\+ Show details$|^ +(shift\+|⇧)← (to answer|edit last)|^  \? \d+ questions?$|^• Queued follow-up inputs$|^[ ⠀-⣿]+$'
-  chrome_block: '^[^\s›].*\((\d+[hms] ?)+• \S+( twice)? to|^  └ Tip: '
+  chrome: '^([▸▾─ ] )?Worked for [<\d]|^ +\+ Show details$|^    \S+( \+ \S+| \^.)* (to answer$|edit last)|^  \? \d+ questions?$|^• Queued follow-up inputs$|^[ ⠀-⣿]+$'
+  chrome_block: '^[^\s›].*\((\d+[hms] ?)+• [^()]+? to|^  └ Tip: '
   echo: '^› '
   echo_block: '^  ↳ |^[✔✗] You (approved|canceled|did not approve) '
-  echo_section: '^↪ Re: '
+  echo_section: '^↪ Re: |^ +(answer|note): '
   scrolled: '↓ Back to bottom'
   breaks_after: '(\S-|/)$'
   pins_prompt: true
@@ -79,8 +88,9 @@ blocks:
 menus:
   top: '^[^\s›]|^› (?!\d+\. )'
   cursor: '›'
-  footer: '^  (Press enter to|enter (submit|continue|select)|(shift\+|⇧)[←→] |[\^⌃]. )'
-  aside: '(?<=^. \d\. (Yes|No), \S.*\S)  +\S.*|(?<=^ {30}).*'
+  # Any key may be remapped, also to a chord.
+  footer: '^  (Press .+ to c|(\S+ ){1,2}(submit|continue|select|skip|main prompt)($|  | ·)|(shift\+|⇧)[←→] |[\^⌃]. |option \d+/\d+|.*\bto ((add|clear) notes|submit a|navigate q|interrupt$))'
+  notes: ' to clear notes'
   cut: '^ *\[… \d+ lines\]|^ +\+ Show details$'
 
 commands:
@@ -100,9 +110,18 @@ unopened:
   close_key: S-Right
 
 dialogs:
+  - kind: question  # in Plan mode, before 0.177
+    start: '^  Question \d+/\d+'
+    body: '(?s)\A(Question \d+/\d+[^\n]*\n)?(?P<question>.*)'
+    footer: ' to submit (answer|all)'
+    columns: true
+    last_option: '^None of the\b'
+    free_text: '^None of the( above)?(  |$)'
+    free_text_label: None of the above
+    free_text_hint: '^Add notes$'
   - kind: question
     body: '(?s)\A(.*↳[^\n]*\n.*?\n\n)?(\d+ of \d+\s)?(?P<question>.*)'
-    footer: '^enter submit'
+    footer: '^(\S+ ){1,2}submit\b'
     free_text: '^Other$'
     free_text_label: Other
     free_text_last: true
@@ -110,20 +129,26 @@ dialogs:
     start: '^  Implement this plan\?$'
     body: '(?P<question>Implement this plan\?)'
     context: '^• Proposed Plan$'
-    footer: '^enter select'
+    footer: '^((\S+ ){1,2}select\b|Press .+ to confirm)'
+    columns: true
   - kind: trust
     start: '^  Folder access$'
     body: '(?s)\A(?P<header>Folder access)?(?P<detail>.*?)(?P<question>Trust this folder\?)(?P<detail>.*)'
-    footer: '^enter continue'
+    footer: '^(\S+ ){1,2}continue\b'
+    pick: arrows
+  - kind: trust  # before 0.170
+    body: '(?s)(?P<question>Do you trust the contents\sof\sthis\sdirectory\?)(?P<detail>.*)'
+    context: '^> You are in '
+    footer: '^Press .+ to continue'
     pick: arrows
   - kind: permission
     start: '^  Would you like to make the'
     body: '(?s)\A(?P<question>Would you like to make the\sfollowing\sedits\?)(?P<detail>.*)'
     context: '^• (Edited|Added|Deleted) '
-    footer: '^Press enter to confirm'
-    last_option: '\(esc\)$'
+    footer: '^Press .+ to confirm'
+    last_option: '^No, and tell Codex|\(esc\)$'
   - kind: permission
     start: '^  (Would you like|Do you want) to '
     body: '(?s)\A(?P<question>(Would you like|Do you want) to [^?]*\?)(?P<detail>.*)'
-    footer: '^Press enter to confirm'
-    last_option: '\(esc\)$'
+    footer: '^Press .+ to confirm'
+    last_option: '^No, and tell Codex|\(esc\)$'
