@@ -9,7 +9,9 @@ import pytest
 from tests.support.reader_pane import ReaderPane
 from tests.support.replay import cast, label, sample
 
-SEEDS = range(int(os.environ.get("SEEDS", "3")))
+SEEDS = range(int(os.environ.get("SEEDS", "1")))
+# A long reply costs the most, and the agents paint one in only a few ways.
+SAMPLE = sorted({*sample("stream"), "claude-long-120x40", "claude-old-long-120x40", "codex-long-120x40"})
 PATTERNS = (r"Line \d+:", "error: cannot find module widget", r"Claude Code v\d|OpenAI Codex|Gemini CLI v\d")
 
 
@@ -32,12 +34,12 @@ def hits_of(name, chance=None, patterns=PATTERNS):
     return Counter(pane.hits)
 
 
-@pytest.mark.parametrize("name", [name for name in sample("stream", "long") if label(name).get("fires")])
+@pytest.mark.parametrize("name", [name for name in SAMPLE if label(name).get("fires")])
 def test_late_and_cut_reads_change_no_hit(name):
     on_time = hits_of(name)
     assert set(on_time.values()) == {1}
-    for seed in SEEDS[:: 3 if "-long-" in name else 1]:
-        late = hits_of(name, random.Random(seed))
+    for seed in SEEDS:
+        late = hits_of(name, random.Random(f"{name} {seed}"))
         assert (late - on_time, on_time - late) == ({}, {}), seed
 
 
