@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
 
+from agentwire_tui.agents.dialog import GAP
 from agentwire_tui.agents.rows import ScreenRow
 
-_GAP = 2
+_SPACES = 2
 _AFTER_A_GAP = re.compile(r"\S {2,}(?=\S)")
 
 
@@ -15,12 +16,13 @@ def description_column(options: Sequence[Sequence[ScreenRow]]) -> int | None:
     """Returns the column at which the descriptions begin: the first that follows a gap in every row."""
     rows = [row.text for option in options for row in option]
     starts = {cell_len(text[: gap.end()]) for text in rows for gap in _AFTER_A_GAP.finditer(text)}
-    fitting = (
-        column
-        for column in sorted(starts)
-        if all(cell_len(_split(text, column)[0]) <= column - _GAP for text in rows)
-    )
-    return next(fitting, None)
+    return next((at for at in sorted(starts) if all(_has_gap(text, at) for text in rows)), None)
+
+
+def _has_gap(text: str, column: int) -> bool:
+    """A label that was cut short leaves only one space."""
+    left = _split(text, column)[0].removesuffix(GAP)
+    return cell_len(left) <= column - _SPACES
 
 
 def split_at_column(rows: Sequence[ScreenRow], column: int) -> tuple[list[ScreenRow], list[ScreenRow]]:

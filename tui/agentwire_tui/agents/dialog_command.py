@@ -47,7 +47,7 @@ def find_command(profile: Profile, screen: Screen, body: range) -> DrawnCommand 
             is_delimited
             and shown == [line.text for line in lines]
             and _is_all_shown(profile, screen, body, lines)
-            and _has_only_real_breaks(layout, screen, body, lines)
+            and _has_only_real_breaks(layout, screen, body, lines, profile.commands.may_wrap_early)
         )
         text, first = "\n".join(shown), lines[0]
         prompt = screen.rows[first.row][: first.column].lstrip(" ") if layout.prompt else ""
@@ -158,14 +158,14 @@ def _is_announced_otherwise(profile: Profile, screen: Screen, body: range, first
 
 
 def _has_only_real_breaks(
-    layout: CommandLayout, screen: Screen, body: range, lines: Sequence[_CommandRow]
+    layout: CommandLayout, screen: Screen, body: range, lines: Sequence[_CommandRow], may_wrap_early: bool
 ) -> bool:
     """Whether each row break is a line break of the command, and not the agent's wrapping."""
     if len(lines) == 1:
         return True
     if layout.repeated and not _is_repeated(screen, body, lines):
         return False
-    edge = _drawn_width(screen, body) - _UNCERTAIN_COLUMNS
+    edge = (_used_width(screen, body) if may_wrap_early else _drawn_width(screen, body)) - _UNCERTAIN_COLUMNS
     for above, below in pairwise(lines):
         word = below.text.partition(" ")[0]
         # An agent may count a character as wider than we do.
@@ -185,6 +185,15 @@ def _is_repeated(screen: Screen, body: range, lines: Sequence[_CommandRow]) -> b
 
 def _end_column(screen: Screen, line: _CommandRow) -> int:
     return cell_len(screen.rows[line.row][: line.column] + line.text)
+
+
+def _used_width(screen: Screen, body: range) -> int:
+    """Returns how far right the dialog reaches with its text, its shade, or the cursor that cleared its rows."""
+    ends = [screen.cursor[0]] if screen.top + screen.cursor[1] >= body.start else []
+    for row in range(body.start, len(screen.rows)):
+        shaded = (text for text, style in screen.spans[row] if style.background)
+        ends += cell_len(screen.rows[row]), sum(map(cell_len, shaded))
+    return min(max(ends), screen.width)
 
 
 def _drawn_width(screen: Screen, body: range) -> int:

@@ -206,6 +206,9 @@ class CommandSpec:
     layouts: tuple[CommandLayout, ...] = setting(
         (), "The places where a dialog draws its command. The first that fits wins."
     )
+    may_wrap_early: bool = setting(
+        False, "A setting can make it wrap before the pane's edge, so only the width that it has used counts."
+    )
     unsure: Regex = setting(NOTHING, "A row of the command that makes the command unknown.")
     warning: Regex = setting(NOTHING, "Any other row of the dialog that does.")
     announcement: Regex = setting(

@@ -97,6 +97,7 @@ commands:
   sign: '(?m)^Would you like to (run|send)|^\$( |$)'
   layouts:
     - {opening: '^$', prompt: '^  \$( |$)(?P<text>.*)', line: '^  (?P<text>.*)'}
+  may_wrap_early: true  # tui.max_conversation_width
   unsure: '^\$( |$)|^(Would you like|Do you want) to '  # the rows before may be a reply that imitates a dialog
   announcement: '^ *[▸▾•] Running (?P<text>.*?) ?…?$'  # has a space for a tab, which the dialog leaves out
 
