@@ -50,7 +50,7 @@ class Agent:
 
     def box(self):
         """The squeezed text of the input box, or None if no whole box is drawn."""
-        name, screen = self.cli.removesuffix("-old"), self.screen()
+        name, screen = self.cli.partition("-")[0], self.screen()
         if name == "aider":  # its old prompts stay on the screen
             rows = int(self.tmux.show(self.pane, "#{cursor_y}")) + 1
             screen = "".join(screen.splitlines(keepends=True)[:rows])
@@ -59,7 +59,7 @@ class Agent:
 
     def wait_until_ready(self):
         """An agent draws its input box before it reads keys, so type until something shows."""
-        self.tmux.wait_for_screen(self.pane, _LOADED.get(self.cli.removesuffix("-old"), ""), START_TIMEOUT)
+        self.tmux.wait_for_screen(self.pane, _LOADED.get(self.cli.partition("-")[0], ""), START_TIMEOUT)
         wait_for(lambda: self.box() is not None, START_TIMEOUT, self.screen)
         probe = re.compile(f"[{_PROBE}]")
         self.press_until(_PROBE, lambda: probe.match(self.box() or ""))
