@@ -19,6 +19,7 @@ ROWS = (
     "memory",
     "idle",
     "agents",
+    "profiles",
     "sessions",
     "panes",
     "lab",

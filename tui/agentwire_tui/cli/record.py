@@ -34,26 +34,30 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
     files, seconds = RecordingFiles.beside(arguments.file), arguments.seconds
     if seconds is None:
         seconds = _SECONDS_AT_A_TERMINAL if sys.stdin and sys.stdin.isatty() else _SECONDS_IN_A_SCRIPT
-    with connect(paths) as client:
+    with connect(paths) as client, _noting_signals() as signals:
         begun = client.call(RecordPane(target=arguments.target))
         size = begun["width"], begun["height"]
         if max(size) > LARGEST_SIDE:
             raise Refused(f"a pane of more than {LARGEST_SIDE:,} columns or rows cannot be recorded")
         files.make_room(arguments.force)
-        with _noting_signals() as signals:
-            if seconds:
-                complain(f"recording {printable(begun['name'])} for {seconds:g} s; Ctrl-C ends it sooner")
-            events, last = _collect(client, seconds, signals)
-    text = cast_text(size, masked(size, events))
-    program = Program(redact(last["command"]), script=redact(last["script"]))
-    profiles, _ = load_profiles(Path(begun["profiles"]))
-    screen, _, values = read_cast(parse_cast(text, str(files.cast)), profiles, program)
-    label: Label = {"agent": values["agent"], "size": list(size), "command": program.command}
-    label |= {"script": program.script} if program.script else {}
-    label |= {"title": screen.title, **values}
-    files.write(text, label, screen.rows[screen.top :], arguments.force)
+        if seconds:
+            complain(f"recording {printable(begun['name'])} for {seconds:g} s; Ctrl-C ends it sooner")
+        events, last = _collect(client, seconds, signals)
+        # Signals are still only noted, so that a second Ctrl-C does not lose the recording.
+        text = cast_text(size, masked(size, events))
+        label, screen = _read(text, last, Path(begun["profiles"]))
+        files.write(text, label, screen, arguments.force)
     _report(files, label, last)
     return DONE
+
+
+def _read(text: str, last: RecordedOutput, profiles: Path) -> tuple[Label, list[str]]:
+    """Returns the label and the last screen of the masked recording, as `check` will read it."""
+    cast, program = parse_cast(text, ""), Program(redact(last["command"]), script=redact(last["script"]))
+    screen, _, values = read_cast(cast, load_profiles(profiles)[0], program)
+    label = {"agent": values["agent"], "version": "", "size": list(cast.size), "command": program.command}
+    label |= {"script": program.script} if program.script else {}
+    return label | {"title": screen.title, **values}, screen.rows[screen.top :]
 
 
 @contextlib.contextmanager

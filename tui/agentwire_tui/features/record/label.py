@@ -25,9 +25,11 @@ _PROMPT_KEYS: dict[str, tuple[str, tuple[type, ...]]] = {
     "question": _TEXT,
     "multi": ("true or false", (bool,)),
     "options": ("a list of texts", (list,)),
+    "more": ("true or false", (bool,)),
     "command": _TEXT_OR_NULL,
+    "wrapped_command": _TEXT,
 }
-_SUBMIT = "Submit"  # the row that ends a multi-select, which a label may list
+_SUBMIT_ROWS = ("Submit", "Next", "Done")  # they end a multi-select, and a label may list them
 
 
 class Difference(NamedTuple):
@@ -45,13 +47,17 @@ class Difference(NamedTuple):
 def describe_prompt(dialog: Dialog | None) -> Label | None:
     if dialog is None:
         return None
+    command = dialog.command
+    is_wrapped = command and not command.exact and "\n" in command.drawn
     return {
         "kind": dialog.kind,
         "header": dialog.header,
         "question": dialog.question,
         "multi": dialog.multi,
         "options": [option.label for option in dialog.options],
-        "command": dialog.command.exact if dialog.command else None,
+        "more": dialog.more,
+        "command": command.exact if command else None,
+        **({"wrapped_command": command.drawn} if command and is_wrapped else {}),
     }
 
 
@@ -102,10 +108,10 @@ def differences(label: Label, reading: Label) -> Iterator[Difference]:
             yield Difference("prompt", *(_in_short(prompt) for prompt in (expected, actual)))
         return
     for key, value in expected.items():
-        if key == "options" and actual["multi"] and _SUBMIT not in actual[key]:
-            value = [option for option in value if option != _SUBMIT]
-        if value != actual[key]:
-            yield Difference(f"prompt.{key}", value, actual[key])
+        if key == "options" and actual["multi"]:
+            value = [option for option in value if option in actual[key] or option not in _SUBMIT_ROWS]
+        if value != actual.get(key):
+            yield Difference(f"prompt.{key}", value, actual.get(key))
 
 
 def _in_short(prompt: Label | None) -> Label | None:

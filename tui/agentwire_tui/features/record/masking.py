@@ -44,7 +44,8 @@ def masked(size: Size, events: Sequence[Event]) -> list[Event]:
     lines, places = _printed_lines(output)
     in_output = secret_spans("\n".join(lines), may_be_cut=False)
     steps = list(_steps(size, events))
-    on_screens = [(shown, secret_spans(shown, may_be_cut=True)) for shown in _screens(size, steps, output)]
+    with_spans = cache(lambda shown: (shown, secret_spans(shown, may_be_cut=True)))  # many frames are alike
+    on_screens = list(map(with_spans, _screens(size, steps, output)))
     secrets = _texts_in(lines, in_output)
     for shown, spans in on_screens:
         secrets |= _texts_in(shown.split("\n"), spans)
