@@ -61,13 +61,16 @@ def test_commands_list_and_answer_a_prompt_that_was_there_before_the_engine(prod
     watch.wait("prompt_closed", id=opened["id"])
 
 
-def test_only_a_trigger_that_names_the_kind_answers_and_messages_still_wait(product, tmux, sandbox):
+def test_only_a_trigger_that_names_the_kind_denies_and_none_approves_and_messages_still_wait(
+    product, tmux, sandbox
+):
     blocked = {"event": "blocked"}
     product.configure(
         told={**blocked, "action": "log"},
         script={**blocked, "action": "script", "command": "true"},
         agents={**blocked, "prompts": ["question", "permission"], "action": "answer", "choice": "allow"},
-        menus={**blocked, "prompts": ["menu"], "action": "answer", "choice": "prod"},
+        menus={**blocked, "prompts": ["menu"], "action": "answer", "choice": "deny"},
+        eager={**blocked, "prompts": ["menu"], "action": "send_keys", "keys": "1"},
         secrets={**blocked, "prompts": ["secret"], "action": "send_keys", "keys": "hunter2"},
     )
     pane, watch = AskingPane(tmux, sandbox), product.watch()
@@ -87,15 +90,16 @@ def test_only_a_trigger_that_names_the_kind_answers_and_messages_still_wait(prod
     watch.wait_for_warning("never answers a password")
     pane.interrupt()
 
-    menu = 'select a in dev prod; do break; done; echo "<$a>"'
+    menu = 'select a in Allow Deny; do break; done; echo "<$a>"'
     pane.run(menu)
-    pane.sees("<prod>")
+    pane.sees("<Deny>")
     watch.wait("keystroke", source="trigger:menus", keys="2", outcome="typed")
+    watch.wait_for_warning("eager sent nothing: no profile knows this prompt")
     product.request("typing", mode="paused")
     pane.run(menu)
     watch.wait("keystroke", source="trigger:menus", outcome="paused")
     assert pane.screen().rstrip().endswith("#?")
-    assert {hit["trigger"] for hit in watch.of("hit")} == {"told", "menus", "secrets"}
+    assert {hit["trigger"] for hit in watch.of("hit")} == {"told", "menus", "eager", "secrets"}
 
 
 def test_a_prompt_is_not_spoken_while_the_user_is_in_its_pane(product, tmux, sandbox):

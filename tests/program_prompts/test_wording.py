@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.agents.screen_state import read_screen
 from agentwire_tui.delivery.modes import TerminalModes
 from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from agentwire_tui.program_prompts.recognition import find_program_prompt, may_ask
@@ -15,7 +15,8 @@ READS_KEYS = TerminalModes(reading=True, group=1, arguments=("tool",))
 
 
 def prompt_in(text, modes=READS_LINE, **screen):
-    prompt = find_program_prompt(TerminalSnapshot(screen_of(text, **screen), ScreenState(), modes))
+    shown = screen_of(text, **screen)
+    prompt = find_program_prompt(TerminalSnapshot(shown, read_screen((), shown, None), modes))
     assert prompt is None or may_ask(text)
     return prompt
 

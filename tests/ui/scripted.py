@@ -78,6 +78,7 @@ def where(name, number):
 def pane(name, number, agent="claude", state="idle", age=60, **fields):
     usual = {"command": agent or "bash", "folder": f"~/src/{name}", "branch": "main"}
     usual |= {"watching": "tap", "muted": False, "unseen": False}
+    usual["may_need_you"] = False
     usual |= dict.fromkeys(("title", "model", "context", "limited", "limited_until"))
     return event("pane", agent=agent, state=state, since=NOW - age, **where(name, number) | usual | fields)
 

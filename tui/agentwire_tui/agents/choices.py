@@ -39,22 +39,22 @@ def resolve_answer(dialog: Dialog, choices: Sequence[str], text: str | None) -> 
     options = tuple(option for option in chosen.values() if not option.free_text)
     if text is None:
         if not chosen:
-            raise _refusal(dialog, "no option was chosen")
+            raise refusal(dialog, "no option was chosen")
         if len(options) < len(chosen):
-            raise _refusal(dialog, "that option needs a text")
+            raise refusal(dialog, "that option needs a text")
         answer = ResolvedAnswer(options)
     else:
         free_text = next((option for option in dialog.options if option.free_text), None)
         if free_text is None:
             denial = feedback_option(dialog)
-            raise _refusal(
+            raise refusal(
                 dialog, "this prompt takes no text" + (f" but with option {denial.number}" if denial else "")
             )
         answer = ResolvedAnswer(options, free_text, _without_controls(text))
         if not answer.text:
-            raise _refusal(dialog, "the text is empty")
+            raise refusal(dialog, "the text is empty")
     if not dialog.multi and len(options) + (0 if text is None else 1) > 1:
-        raise _refusal(dialog, "this prompt takes one answer")
+        raise refusal(dialog, "this prompt takes one answer")
     return answer
 
 
@@ -62,7 +62,7 @@ def allow_once_choice(dialog: Dialog) -> str:
     """Returns the number of the option that allows what is asked, and nothing more."""
     found = next((option for option in dialog.options if _ALLOWS_ONCE.fullmatch(option.label)), None)
     if found is None:
-        raise _refusal(dialog, "no option allows just this once")
+        raise refusal(dialog, "no option allows just this once")
     return str(found.number)
 
 
@@ -73,7 +73,7 @@ def deny_choice(dialog: Dialog) -> str:
             return str(option.number)
     if dialog.more:
         return "No"
-    raise _refusal(dialog, "no option denies it")
+    raise refusal(dialog, "no option denies it")
 
 
 def feedback_option(dialog: Dialog) -> DialogOption | None:
@@ -112,9 +112,9 @@ def _find_option(dialog: Dialog, choice: str) -> DialogOption:
     if not found and wanted and not wanted.isdecimal():
         found = [option for option in dialog.options if _normalized(option.label).startswith(wanted)]
     if not found:
-        raise _refusal(dialog, f"{choice!r} is not an option")
+        raise refusal(dialog, f"{choice!r} is not an option")
     if len(found) > 1:
-        raise _refusal(dialog, f"{choice!r} fits more than one option")
+        raise refusal(dialog, f"{choice!r} fits more than one option")
     return found[0]
 
 
@@ -132,6 +132,6 @@ def _normalized(text: str) -> str:
     return join_lines(text).casefold()
 
 
-def _refusal(dialog: Dialog, cause: str) -> AnswerError:
+def refusal(dialog: Dialog, cause: str) -> AnswerError:
     listed = "; ".join(f"{option.number}. {option.label}" for option in dialog.options)
     return AnswerError(f"{cause}, so no answer was sent. The options are: {listed}")

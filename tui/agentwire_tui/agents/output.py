@@ -41,7 +41,7 @@ def output_lines(
 
     Give `unchanged` from `unchanged_lines`, and only the rows from the last of them on are read.
     """
-    if screen_state.profile is None or screen_state.state == "unknown":
+    if screen_state.profile is None or screen_state.state == "unknown" or screen_state.live:
         return None
     screen, spec = screen_state.as_read(screen), screen_state.profile.transcript
     dialog = screen_state.on_screen.rows if screen_state.on_screen else range(0)

@@ -11,6 +11,8 @@ from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.dialog_reader import find_dialog
 from agentwire_tui.agents.dialog_tracking import TrackedDialog, track_dialog
 from agentwire_tui.agents.general.bars import without_bars
+from agentwire_tui.agents.general.live_dialog import Doubt, LiveDialog
+from agentwire_tui.agents.general.looking import NO_LOOK, DialogLook, look_for_dialog
 from agentwire_tui.agents.input_box import InputBoxOnScreen
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.rows import indent, style_at
@@ -53,7 +55,19 @@ class ScreenState:
     def as_earlier(self) -> EarlierAgent:
         return EarlierAgent(self.agent, self.command, self.script, self.title, self.alternate, self.tracked)
 
+    look: DialogLook = field(default=NO_LOOK, compare=False, repr=False)  # the general reader's
     screen: Screen | None = field(default=None, compare=False, repr=False)  # an agent's, without its bars
+
+    @property
+    def live(self) -> LiveDialog | None:
+        """Where `dialog` is and how it takes keys, if the general reader has found it."""
+        found = self.look.found
+        return found if isinstance(found, LiveDialog) and found.dialog is self.dialog else None
+
+    @property
+    def may_need_you(self) -> bool:
+        """Whether something seems to wait for the user that cannot be read. The state is then `unknown`."""
+        return isinstance(self.look.found, Doubt) and self.dialog is None
 
     def as_read(self, screen: Screen) -> Screen:
         """Returns the screen that this was read from without its bars, or any other screen as it is."""
@@ -83,34 +97,68 @@ def read_screen(
 def _read(profiles: Sequence[Profile], screen: Screen, previous: ScreenState, script: str) -> ScreenState:
     chosen = choose_agent(profiles, screen, script, previous.as_earlier())
     if chosen is None:
-        return _read_without_profile(screen)
+        return _read_without_profile(screen, previous)
     screen_state = _read_with_profile(chosen, screen, previous)
     script = script or (previous.script if chosen.is_earlier else "")
     return replace(screen_state, script=script) if script else screen_state
 
 
-def _read_without_profile(screen: Screen) -> ScreenState:
-    if on_screen := find_classic_dialog(screen):
-        return ScreenState(state="blocked", dialog=on_screen.dialog, on_screen=on_screen)
-    return ScreenState()
+def _read_without_profile(screen: Screen, previous: ScreenState) -> ScreenState:
+    classic = find_classic_dialog(screen)
+    if classic is None:
+        return _with_general_dialog(ScreenState(), screen, previous)
+    if _may_be_an_agents(classic, screen):
+        # As a question, an unknown agent's permission could be approved by a trigger.
+        general = _with_general_dialog(ScreenState(), replace(screen, is_moving=False), previous)
+        if general.dialog:
+            return general
+    return ScreenState(state="blocked", dialog=classic.dialog, on_screen=classic)
+
+
+def _may_be_an_agents(classic: DialogOnScreen, screen: Screen) -> bool:
+    """Whether a question in the classic shape lacks its header, and was painted rather than printed."""
+    return not screen.cursor_visible and "☐" not in screen.rows[classic.rows.start]
+
+
+def _with_general_dialog(
+    screen_state: ScreenState, screen: Screen, previous: ScreenState, only_floating: bool = False
+) -> ScreenState:
+    """Returns the state with the dialog or the doubt that the general reader finds, if it does."""
+    look = look_for_dialog(screen, previous.look, only_floating)
+    if isinstance(look.found, LiveDialog):
+        return replace(screen_state, state="blocked", dialog=look.found.dialog, box=None, draft="", look=look)
+    if look.found:
+        return replace(screen_state, state="unknown", box=None, draft="", look=look)
+    return screen_state if look is NO_LOOK else replace(screen_state, look=look)
 
 
 def _read_with_profile(chosen: Candidate, screen: Screen, previous: ScreenState) -> ScreenState:
     profile = chosen.profile
     if chosen.box:
-        return _read_with_box(profile, screen, chosen.box, previous)
+        screen_state = _read_with_box(profile, screen, chosen.box, previous)
+        if screen_state.dialog or screen_state.subagent or not _may_be_covered(profile, chosen.box, screen):
+            return screen_state
+        return _with_general_dialog(screen_state, screen, previous, only_floating=bool(profile.dialogs))
     if on_screen := chosen.dialog:
         screen_state = _unknown_state(profile, screen, on_screen.rows.start)
         return _with_dialog(screen_state, on_screen, screen, previous)
     return _read_unfamiliar(chosen, screen, previous)
 
 
+def _may_be_covered(profile: Profile, box: InputBoxOnScreen, screen: Screen) -> bool:
+    """Whether a dialog that the profile does not know may have the keys, though the input box shows."""
+    has_cursor = screen.cursor_visible or screen.top + screen.cursor[1] >= box.top
+    return not profile.dialogs or (screen.alternate and not has_cursor)
+
+
 def _read_unfamiliar(chosen: Candidate, screen: Screen, previous: ScreenState) -> ScreenState:
     """Reads a screen of a known agent that shows neither its profile's box nor one of its dialogs."""
     unknown = _unknown_state(chosen.profile, screen, 0)
     if chosen.is_earlier:
-        return replace(unknown, tracked=previous.tracked, alternate=previous.alternate)
-    return _read_without_profile(screen) if find_classic_dialog(screen) else unknown
+        unknown = replace(unknown, tracked=previous.tracked, alternate=previous.alternate)
+    elif (classic := find_classic_dialog(screen)) and not _may_be_an_agents(classic, screen):
+        return _read_without_profile(screen, previous)
+    return _with_general_dialog(unknown, screen, previous)
 
 
 def _unknown_state(

@@ -38,7 +38,7 @@ def _row(pane: Pane) -> tuple[str, ...]:
         pane["name"],
         pane["label"],
         program,
-        "done" if pane["unseen"] else pane["state"],
+        "may need you" if pane.get("may_need_you") else "done" if pane["unseen"] else pane["state"],
         pane["folder"],
         pane["branch"] or "",
         task if len(task) <= _LONGEST_TASK else task[: _LONGEST_TASK - 1] + "…",

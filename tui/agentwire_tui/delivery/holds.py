@@ -32,6 +32,8 @@ _DIALOG_REASONS = {
     "permission": "is asking for permission",
     "plan": "is asking about a plan",
     "trust": "is asking whether to trust its folder",
+    "confirm": "is asking a question",
+    "menu": "is asking a question",
 }
 
 
@@ -64,6 +66,8 @@ def why_not_deliver(message: Message, snapshot: TerminalSnapshot, name: str) -> 
         return DeliveryVerdict("failed", "the prompt that the trigger matched has gone; nothing was sent")
     if snapshot.screen.in_mode:
         return DeliveryVerdict("held", f"{name} is in copy mode")
+    if message.is_reply and (snapshot.screen_state.live or snapshot.screen_state.may_need_you):
+        return DeliveryVerdict("failed", f"{name} shows a dialog that no profile knows, which is left to you")
     if message.is_reply:
         # Until the program reads, a question on the line above may be one that has been answered.
         is_early = "\n" in (message.line or "") and is_busy(snapshot)
@@ -74,6 +78,8 @@ def why_not_deliver(message: Message, snapshot: TerminalSnapshot, name: str) -> 
         )
     if dialog := snapshot.screen_state.dialog:
         return DeliveryVerdict("held", f"{name} {_DIALOG_REASONS[dialog.kind]}")
+    if snapshot.screen_state.may_need_you:
+        return _hold_unless_forced(message, f"{name} may need you: it shows what seems to be a dialog")
     profile = snapshot.screen_state.profile
     return (
         _check_agent(message, snapshot, profile, name) if profile else _check_program(message, snapshot, name)
@@ -87,6 +93,8 @@ def why_not_submit(message: Message, snapshot: TerminalSnapshot, name: str) -> D
         return DeliveryVerdict("unconfirmed", f"{gone} has gone from {name} while the text was being typed")
     if dialog := snapshot.screen_state.dialog:
         return DeliveryVerdict("held", f"typed, but not submitted: {name} {_DIALOG_REASONS[dialog.kind]}")
+    if snapshot.screen_state.may_need_you and not message.forced:
+        return DeliveryVerdict("held", f"typed, but not submitted: {name} shows what seems to be a dialog")
     if snapshot.screen.in_mode:
         return DeliveryVerdict("held", f"typed, but not submitted: {name} is in copy mode")
     if snapshot.screen_state.subagent:

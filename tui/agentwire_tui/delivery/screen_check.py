@@ -44,6 +44,8 @@ class ChecksScreen(Protocol):
 
 
 def expected_from(snapshot: TerminalSnapshot) -> ExpectedScreen:
+    if (live := snapshot.screen_state.live) and not (live.floats or snapshot.screen.cursor_visible):
+        return ExpectedScreen(row=snapshot.screen.as_drawn.rows[live.marked_row])
     if box := snapshot.screen_state.box:
         return ExpectedScreen(row=snapshot.screen.as_drawn.rows[box.row + box.draft.count("\n")])
     return ExpectedScreen(cursor=_cursor(snapshot.screen) if snapshot.screen.cursor_visible else "")

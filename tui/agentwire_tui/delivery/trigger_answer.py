@@ -36,6 +36,8 @@ async def answer_dialog(
     dialog, on_screen = snapshot.screen_state.dialog, snapshot.screen_state.on_screen
     assert dialog is not None
     try:
+        if dialog.is_from_program:
+            raise AnswerError("no profile knows this prompt, which is left to you; nothing was sent")
         requested = requested_answer(message, dialog, on_screen.cursor if on_screen else None)
         if dialog.command and approves(requested, dialog):
             if not _shows_approved(message, dialog):

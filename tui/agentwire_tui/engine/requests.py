@@ -132,6 +132,7 @@ class EngineRequests:
         return {
             "panes": len(panes),
             "blocked": sum(pane["state"] == "blocked" for pane in panes),
+            "may_need_you": sum(pane["may_need_you"] for pane in panes),
             "done": sum(pane["unseen"] for pane in panes),
             "working": sum(pane["state"] == "working" and pane["agent"] is not None for pane in panes),
             "queued": self._context.delivery.waiting,

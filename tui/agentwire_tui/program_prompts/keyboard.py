@@ -67,6 +67,9 @@ class PromptKeyboard:
     async def submit(self) -> None:
         """Presses Enter, once."""
         await self.press("Enter")
+        self.note_submitted()
+
+    def note_submitted(self) -> None:
         self.progress, self.may_be_taken = "the answer was sent, but may not have been taken", True
 
     async def _send(self, keys: str, is_key: bool) -> None:

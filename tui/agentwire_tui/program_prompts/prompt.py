@@ -1,8 +1,9 @@
 """Describes what an ordinary program asks, with what it takes to answer it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agentwire_tui.agents.dialog import Dialog
+from agentwire_tui.agents.general.live_dialog import LiveDialog, steady_id
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,9 @@ class ProgramPrompt:
     width: int  # of the pane, since rewrapping changes `row`
     group: int | None  # the process group that asks
     keys: tuple[str, ...] = ()  # what to type for each option, if the answer is typed
-    pointer: int | None = None  # the index of the marked option, if arrow keys choose
+    live: LiveDialog | None = (
+        None  # if it is a menu, a row of buttons or a line that the general reader found
+    )
     is_unmistakable: bool = False  # its shape can hardly be anything but a prompt
 
     def is_same(self, other: "ProgramPrompt") -> bool:
@@ -24,9 +27,19 @@ class ProgramPrompt:
         return self.dialog.id == other.dialog.id or self._is_scrolled_to(other)
 
     def _is_scrolled_to(self, other: "ProgramPrompt") -> bool:
-        if None in (self.pointer, other.pointer) or self.dialog.question != other.dialog.question:
+        if None in (self.pointer, other.pointer) or not self.asks_the_same(other):
             return False
         return len(self.labels) > len(other.labels) and set(other.labels) <= set(self.labels)
+
+    def asks_the_same(self, other: "ProgramPrompt") -> bool:
+        """Whether the two differ at most in their options, as a list does when it scrolls."""
+        one, two = (steady_id(replace(each.dialog, options=()), is_bounded=True) for each in (self, other))
+        return one == two
+
+    @property
+    def pointer(self) -> int | None:
+        """The index of the marked option, if arrow keys choose."""
+        return self.live.marked if self.live else None
 
     @property
     def labels(self) -> list[str]:

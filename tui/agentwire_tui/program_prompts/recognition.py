@@ -1,18 +1,17 @@
-"""Decides whether an ordinary program is asking something.
+"""Decides whether a program is asking something that no profile knows.
 
 The terminal must show that a program waits for input, and the screen that this input is an answer. Neither
 is enough: `cat` waits too, and a log can quote a question.
 """
 
 import re
+from dataclasses import replace
 
-from agentwire_tui.agents.dialog import Dialog, with_id
-from agentwire_tui.agents.shell_prompt import at_shell_prompt
+from agentwire_tui.agents.general.menu import POINTER
 from agentwire_tui.delivery import ps
 from agentwire_tui.delivery.program_input import shell_is_in_foreground
 from agentwire_tui.delivery.programs import FILTERS
 from agentwire_tui.delivery.snapshot import TerminalSnapshot
-from agentwire_tui.program_prompts.arrow_menu import POINTER, find_arrow_menu
 from agentwire_tui.program_prompts.line_prompt import find_line_prompt
 from agentwire_tui.program_prompts.prompt import ProgramPrompt
 
@@ -39,13 +38,13 @@ def may_ask(text: str) -> bool:
 def find_program_prompt(snapshot: TerminalSnapshot) -> ProgramPrompt | None:
     """Returns the prompt at which the foreground program waits, if it does."""
     screen, state, modes = snapshot.screen, snapshot.screen_state, snapshot.modes
-    if screen.dead or state.agent or state.dialog or state.ignored:
+    if screen.dead or state.ignored or ((state.agent or state.dialog) and not state.live):
         return None
     if modes.busy or modes.unread or modes.group is None or snapshot.command in FILTERS:
         return None
-    prompt = None if modes.cooked else shown_arrow_menu(snapshot)
+    prompt = shown_dialog(snapshot)
     # In a full-screen program, such as an editor, the text at the cursor may be anything.
-    if prompt is None and not screen.alternate:
+    if prompt is None and not (screen.alternate or state.agent):
         prompt = find_line_prompt(snapshot)
     if prompt is None:
         return None
@@ -64,26 +63,28 @@ def is_surely_reading(snapshot: TerminalSnapshot) -> bool:
     return modes.reading if modes.cooked else not (modes.relays or modes.busy)
 
 
-def shown_arrow_menu(snapshot: TerminalSnapshot) -> ProgramPrompt | None:
-    """Returns the menu that the screen shows, whether or not its program reads just now."""
-    screen = snapshot.screen
-    menu = find_arrow_menu(screen, may_be_printed=snapshot.modes.relays)
-    if menu is None or (screen.cursor_visible and at_shell_prompt(screen)):
+def shown_dialog(snapshot: TerminalSnapshot) -> ProgramPrompt | None:
+    """Returns the general reader's dialog, whether or not its program reads just now."""
+    screen, live = snapshot.screen, snapshot.screen_state.live
+    # Behind `ssh`, nothing but the cursor tells a menu from a copy that another program has printed.
+    if live is None or snapshot.modes.cooked or (live.cursor_is_under and snapshot.modes.relays):
         return None
-    header = snapshot.command or None
-    dialog = Dialog("", "menu", header, menu.question, "", menu.multi, menu.options, menu.more)
+    header = live.dialog.header or snapshot.screen_state.agent or snapshot.command or None
     return ProgramPrompt(
-        with_id(dialog),
-        snapshot.history_row_of(menu.row),
-        screen.width,
+        replace(live.dialog, header=header),
+        live.place,
+        screen.as_drawn.width,
         snapshot.modes.group,
-        pointer=menu.pointer,
+        live.keys,
+        live,
         is_unmistakable=True,
     )
 
 
 def job_takes_no_answer(tty: str, snapshot: TerminalSnapshot) -> bool:
     """Whether a script's `cat` is what reads, or the script only sleeps. It runs `ps`, so it blocks."""
+    if snapshot.screen_state.live and not snapshot.screen.cursor_visible:
+        return False  # an agent's job may have any process
     job = [process for process in ps.processes_on(tty) if process.group == snapshot.modes.group]
     if any(process.name in FILTERS and process.waits_in.startswith(_TERMINAL_WAITS) for process in job):
         return True

@@ -7,6 +7,7 @@ from agentwire_tui.protocol.request import Request, TypedDict
 class StatusReply(TypedDict):
     panes: int
     blocked: int  # panes that show a prompt
+    may_need_you: int  # panes that seem to show a dialog which cannot be read
     done: int  # panes with a finished turn that the user has not looked at
     working: int  # agents that are at work
     queued: int  # messages that are not finished

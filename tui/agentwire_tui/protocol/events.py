@@ -6,7 +6,7 @@ from agentwire_tui.protocol import automation, chat, editing, lab, rules, script
 
 PaneState = Literal["idle", "working", "blocked", "unknown", "dead", "gone"]
 PromptKind = Literal["question", "permission", "plan", "trust", "confirm", "text", "secret", "menu"]
-PROGRAM_PROMPT_KINDS = ("confirm", "text", "secret", "menu")  # an ordinary program asks, and no agent
+PROGRAM_PROMPT_KINDS = ("confirm", "text", "secret", "menu")  # no profile has recognised what asks
 Watching = Literal["tap", "capture", "ignored"]
 DeliveryStatus = Literal["queued", "held", "injecting", "delivered", "unconfirmed", "failed", "cancelled"]
 When = Literal["idle", "now", "interrupt"]
@@ -38,6 +38,7 @@ class Pane(TypedDict):
     watching: Watching  # `capture` is the slower way; `ignored` while an editor or pager runs
     muted: bool
     unseen: bool  # a finished turn that the user has not looked at; false while it works or asks
+    may_need_you: bool  # it shows what seems a dialog and cannot be read; `state` is then `unknown`
     wrap: NotRequired[str | None]  # its name, if it runs under `wrap`
     # From the agent's session file, and None where that is unknown:
     title: str | None  # the agent's task
@@ -111,7 +112,7 @@ class Prompt(TypedDict):
     options: list[Option]
     more: bool
     tabs: list[Tab]  # empty unless the dialog holds several questions
-    attended: NotRequired[bool]  # of an ordinary program: the user is in its pane, so it does not pop up
+    attended: NotRequired[bool]  # for the last four kinds: the user is in its pane, so it does not pop up
     default: NotRequired[str]  # of an ordinary program: the text, or the option's label, that Enter gives
     echoes: NotRequired[bool]  # of a `secret`: the terminal would show it, so it cannot be answered
 

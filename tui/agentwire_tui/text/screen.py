@@ -48,6 +48,7 @@ class Screen:
     dead: bool = False
     history_limit: int = 1 << 30
     cursor_visible: bool = field(default=True, compare=False)
+    is_moving: bool = field(default=False, compare=False)  # it is a frame of output that may go on
     drawn: "Screen | None" = field(default=None, compare=False, repr=False)  # if its bars were taken out
 
     @property

@@ -100,7 +100,7 @@ def _no_prompt(selection: ViewSelection) -> str | None:
 
 def _nobody_waits(selection: ViewSelection) -> str | None:
     state = selection.state
-    waits = any(pane["unseen"] or state.needs_user(pane) for pane in state.panes.values())
+    waits = any(map(state.is_worth_a_look, state.panes.values()))
     return None if waits else "No pane needs you."
 
 

@@ -24,6 +24,7 @@ from agentwire_tui.watching.screen.scrollback import MARK_ROWS
 from agentwire_tui.watching.screen.shown_lines import cursor_line
 from agentwire_tui.watching.spinners import SpinnerFilter
 from agentwire_tui.watching.status import BUSY_SECONDS, Status
+from agentwire_tui.watching.stillness import Stillness
 from agentwire_tui.watching.suggestions import Suggestions
 
 # The rows above the new ones say whose those are, and where their line began.
@@ -72,6 +73,7 @@ class FrameReader:
         self._sets_title = self._cleared = False
         self._last_seen: tuple[bytes, int] | None = None  # the mirror's text, and the size of its history
         self._spinner: SpinnerFilter | None = None
+        self._stillness = Stillness()
         self._more_history = 0
         self._unknown_until: float | None = None
         self._dialog_id: str | None = None  # of the dialog whose text has been searched
@@ -323,7 +325,11 @@ class FrameReader:
 
     def _take(self, shown: Screen, now: float, is_whole: bool, is_capture: bool = False) -> ScreenOutcome:
         before, lane = self.screen_state, self.lane
+        if not is_capture and self._stillness.is_moving(now):
+            shown = replace(shown, is_moving=True)
         screen_state = self.screen_state = self._read_screen(shown)
+        self._stillness.frame_read(now, screen_state.look.is_put_off)
+        self.look(self._stillness.due)
         shown = screen_state.as_read(shown)
         screen = self.suggestions.blank_screen(shown, screen_state)
         if held := lane.judge_held(screen, screen_state, now):

@@ -329,7 +329,7 @@ class PaneReader:
             self._frames.read_change(now, is_last_chance=True)
         self._frames.resize(*size)
         self.painted_at = now
-        if not self._stream_lane or self.status.dialog:
+        if not self._stream_lane or self.status.shows_dialog:
             self.look(now + QUIET_SECONDS)
 
     def _finish_output(self, now: float) -> None:
@@ -400,7 +400,7 @@ class PaneReader:
         has_hint = _MENU_HINT.search(text, max(0, len(text) - _FLOOD_CHARACTERS))
         if len(text) > _FLOOD_CHARACTERS and (has_hint or self._menu_due < inf):
             self._menu_due = now + _MENU_AFTER_FLOOD_SECONDS  # a program that asks has stopped printing
-        elif has_hint or self.status.dialog:
+        elif has_hint or self.status.shows_dialog:
             self._menu_due = min(self._menu_due, now + _MENU_SECONDS)
 
     def _start_flood(self, at_line_start: bool, now: float) -> bool:

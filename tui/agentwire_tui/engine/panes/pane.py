@@ -234,7 +234,7 @@ class WatchedPane:
         if listed.command != before.command:
             # A listing may be older than the output, so it only says that it is time to ask.
             if reader.is_streaming and not (
-                self.status.dialog or self._services.active_config.ignores_command(listed.command)
+                self.status.shows_dialog or self._services.active_config.ignores_command(listed.command)
             ):
                 reader.set_program(Program(listed.command), self._loop.time())
             else:
@@ -337,6 +337,8 @@ class WatchedPane:
             self._loop.time() - self.printed_at < BUSY_SECONDS and not self.screen_state.ignored
         )
         state = "working" if state == "idle" and facts.is_working else state
+        may_need_you = self.status.may_need_you and self.program_prompt.is_wanted
+        state = "unknown" if may_need_you else state
         state = "blocked" if self.program_prompt.prompt else state
         state = "gone" if self._gone else "dead" if listed.dead else state
         last = self.event
@@ -359,7 +361,8 @@ class WatchedPane:
             if self.reader.has_output
             else "capture",
             muted=self.output.muted,
-            unseen=self.unseen and state not in ("working", "blocked", "gone"),
+            unseen=self.unseen and not may_need_you and state not in ("working", "blocked", "gone"),
+            may_need_you=may_need_you and state == "unknown",
             wrap=self.wrap_name,
             title=facts.title,
             model=facts.model,

@@ -1,4 +1,4 @@
-"""Finds the prompt of an ordinary program in one pane, by looking whenever the pane falls quiet."""
+"""Finds a prompt that no profile knows, by looking when the pane falls quiet or its frames show a dialog."""
 
 import asyncio
 import contextlib
@@ -47,6 +47,7 @@ class WatchablePane(Protocol):
     def screen_state(self) -> ScreenState: ...
     def device(self) -> tuple[str, int]: ...
     def terminal(self) -> TerminalIO: ...
+    def read(self, screen: Screen) -> ScreenState: ...
 
 
 class ProgramPromptWatcher:
@@ -68,11 +69,13 @@ class ProgramPromptWatcher:
         self._has_changed = False  # since the last look
         self._retry_seconds = _QUIET_SECONDS
         self._asking_modes: object = None
-        self._was_plain = self._is_stopped = False
+        self._last_reading: object = (False, None)
+        self._is_stopped = False
 
     def note_output(self, data: bytes) -> None:
         self._tail = data[-_TAIL_BYTES:] if len(data) >= _TAIL_BYTES else (self._tail + data)[-_TAIL_BYTES:]
-        self.look_soon()
+        if not self._follows_frames:
+            self.look_soon()
 
     def look_soon(self) -> None:
         """Has the pane looked at once it is quiet, as its screen or its program may have changed."""
@@ -82,9 +85,13 @@ class ProgramPromptWatcher:
 
     def follow_reading(self) -> None:
         """Looks again if an agent, a dialog, an editor or the setting has come or gone."""
-        if self._is_plain != self._was_plain:
-            self._was_plain = not self._was_plain
+        live = self._pane.reader.status.live
+        reading = self._is_plain, live and (live.dialog.id, live.dialog.options, live.place)
+        if reading != self._last_reading:
+            self._last_reading = reading
             self.look_soon()
+            if live or self.prompt:
+                self._look_in(0)
 
     def answered(self) -> None:
         """Drops the prompt. If the same one shows now, it is a new one."""
@@ -98,7 +105,7 @@ class ProgramPromptWatcher:
     async def caught_up(self) -> None:
         """Waits for the look that is due, if that may open or close a prompt."""
         if self._has_changed and self._is_plain and (self.prompt or self._may_ask()):
-            await asyncio.sleep(max(0, self._pane.printed_at + _QUIET_SECONDS - self._loop.time()))
+            await asyncio.sleep(max(0, self._until_quiet))
             if self._task:
                 await asyncio.wait([self._task])
             if self._has_changed:
@@ -113,10 +120,26 @@ class ProgramPromptWatcher:
                 pending.cancel()
 
     @property
+    def is_wanted(self) -> bool:
+        """Whether the settings let this pane's program ask. An agent with a profile always may."""
+        return self._services.active_config.settings.program_prompts or bool(self._pane.reader.status.agent)
+
+    @property
     def _is_plain(self) -> bool:
+        """Whether no profile accounts for what the pane shows."""
         pane, status = self._pane, self._pane.reader.status
-        is_other = status.agent or status.dialog or pane.screen_state.ignored or pane.listed.dead
-        return self._services.active_config.settings.program_prompts and not is_other
+        is_known = status.dialog or (status.agent and not status.live)
+        return self.is_wanted and not (is_known or pane.screen_state.ignored or pane.listed.dead)
+
+    @property
+    def _follows_frames(self) -> bool:
+        """Whether the frames show a dialog. They tell of its changes, and a spinner may never fall quiet."""
+        reader = self._pane.reader
+        return reader.status.live is not None and not reader.is_streaming
+
+    @property
+    def _until_quiet(self) -> float:
+        return 0 if self._follows_frames else self._pane.printed_at + _QUIET_SECONDS - self._loop.time()
 
     def _look_in(self, seconds: float) -> None:
         if (due := self._loop.time() + seconds) < self._due and not self._is_stopped:
@@ -132,7 +155,7 @@ class ProgramPromptWatcher:
             self._has_changed = False
             self._show(None)
             return
-        until_quiet = pane.printed_at + _QUIET_SECONDS - self._loop.time()
+        until_quiet = self._until_quiet
         is_printing = until_quiet > 0.001 and self.prompt is None
         if self._task or is_printing or pane.typing.locked() or pane.reader.awaits_program:
             self._look_in(until_quiet if is_printing else _QUIET_SECONDS)
@@ -143,6 +166,8 @@ class ProgramPromptWatcher:
 
     def _may_ask(self) -> bool:
         reader = self._pane.reader
+        if reader.status.live:
+            return True
         if reader.is_streaming and self._tail.count(b"\n") > 1:
             return may_ask(INVISIBLE.sub("", self._tail.decode(errors="replace")))
         screen = self._screen()
@@ -175,19 +200,24 @@ class ProgramPromptWatcher:
         printed_at, prompt = pane.printed_at, None
         if self.prompt or self._is_worth_a_capture(modes):
             screen, modes = await pane.terminal().capture(), await self._modes()
-            snapshot = TerminalSnapshot(screen, pane.screen_state, modes)
+            snapshot = TerminalSnapshot(screen, self._read(screen), modes)
             prompt = find_program_prompt(snapshot)
             if prompt and not (self.prompt and self.prompt.is_same(prompt)):
                 is_false = await asyncio.to_thread(job_takes_no_answer, pane.device()[0], snapshot)
                 self.has_user = await self._ask_for_user()
-                prompt = None if is_false or pane.printed_at != printed_at else prompt
+                has_moved_on = pane.printed_at != printed_at and not self._follows_frames
+                prompt = None if is_false or has_moved_on else prompt
         if pane.typing.locked() or (self._has_changed and self.prompt is None):
             self.look_soon()  # an answer or more output has overtaken this look
             return
         self._asking_modes = _way_of_reading(modes)
         self._show(prompt)
-        if prompt is None and not modes.reading:
+        if prompt is None and (self._follows_frames or not modes.reading):
             self._retry()
+
+    def _read(self, screen: Screen) -> ScreenState:
+        screen_state = self._pane.screen_state
+        return screen_state if screen_state.ignored else self._pane.read(replace(screen, is_moving=False))
 
     def _is_worth_a_capture(self, modes: TerminalModes) -> bool:
         if modes.busy:
@@ -195,7 +225,8 @@ class ProgramPromptWatcher:
         screen = self._screen()
         # A numbered list may begin above the rows that are at hand.
         is_cooked_read = modes.cooked and modes.reading and screen.cursor[0] > 0
-        return is_cooked_read or bool(find_program_prompt(TerminalSnapshot(screen, ScreenState(), modes)))
+        screen_state = ScreenState() if modes.cooked else self._read(screen.as_drawn)
+        return is_cooked_read or bool(find_program_prompt(TerminalSnapshot(screen, screen_state, modes)))
 
     def _retry(self) -> None:
         """Looks again, less and less often, at a question whose program may yet begin to read."""
@@ -233,7 +264,7 @@ def _way_of_reading(modes: TerminalModes) -> object:
 
 def _with_known_options(prompt: ProgramPrompt, known: ProgramPrompt) -> ProgramPrompt:
     """Returns the prompt with the options that have been revealed, and the ticks that show now."""
-    if prompt.pointer is None or known.dialog.more:
+    if prompt.live is None or known.dialog.more:
         return prompt
     ticks = {option.label: option.checked for option in prompt.dialog.options}
     options = (replace(each, checked=ticks.get(each.label, each.checked)) for each in known.dialog.options)

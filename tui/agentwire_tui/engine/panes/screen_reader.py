@@ -42,9 +42,10 @@ class ScreenReader:
     def _read(self, screen: Screen) -> ScreenState:
         script = self._program.script if screen.command == self._program.command else ""
         screen_state = read_screen(self._services.active_config.profiles, screen, self.screen_state, script)
-        modes = self._cooked_modes() if screen_state.dialog or self._own_popup else None
+        asks = screen_state.dialog or screen_state.may_need_you
+        modes = self._cooked_modes() if asks or self._own_popup else None
         # An agent reads single keys, also through ssh. Another program may read a line, now or in a moment.
-        if modes and screen_state.dialog and (screen_state.agent or modes.busy):
+        if modes and asks and (screen_state.agent or screen_state.look.found or modes.busy):
             self._look(time.monotonic() + _READER_SECONDS)
             screen_state = ScreenState()
         if screen_state.dialog and self.pending_calls:

@@ -87,7 +87,9 @@ def _notes(config: Config) -> Iterator[str]:
             cause = f"trigger {parsed.name}: none of its actions uses {key}"
             yield str(Problem(parsed.values[key].location, cause))
     for trigger, action in _actions(config):
-        approvals = " and ".join(kind for kind in trigger.prompts if kind not in ("question", "secret"))
+        approvals = " and ".join(
+            kind for kind in trigger.prompts if kind in ("permission", "plan", "trust", "text")
+        )
         if isinstance(action, AnswerAction):
             text = action.choice
         elif isinstance(action, SendKeysAction) and action.target is None:
@@ -96,6 +98,13 @@ def _notes(config: Config) -> Iterator[str]:
             continue
         if trigger.event == "blocked" and "secret" in trigger.prompts:
             yield f"trigger {trigger.name} types nothing at a secret prompt, which is left to you"
+        unknown = " or ".join(kind for kind in trigger.prompts if kind in ("confirm", "menu"))
+        if (
+            trigger.event == "blocked"
+            and unknown
+            and not (is_denial(text) or text.lower() in ("n", "reject", "decline"))
+        ):
+            yield f"trigger {trigger.name} can only deny a {unknown} prompt, so it leaves those to you"
         if trigger.event == "blocked" and approvals and not trigger.if_command:
             answer = quoted(text) if text.strip() else "the highlighted option"
             is_limited = "permission" in trigger.prompts and not is_denial(text) and text.lower() != "n"

@@ -1,4 +1,4 @@
-"""Lets a trigger on `blocked` answer an ordinary program's prompt, if it has asked for that kind."""
+"""Lets a trigger on `blocked` refuse, or give a text to, a prompt that no profile knows. It approves none."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,12 +9,13 @@ from agentwire_tui.delivery.message import Message, MessageRejected
 from agentwire_tui.engine.answering import answer_program
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
-from agentwire_tui.program_prompts.answering import checked_text, chosen_options
+from agentwire_tui.program_prompts.answering import checked_text, chosen_options, is_certain_denial
 from agentwire_tui.text.redact.lines import redact
 from agentwire_tui.tmux.server import TmuxError
 from agentwire_tui.triggers.model import Trigger
 
 _GONE = "the prompt that it matched has gone"
+LEFT_TO_USER = "no profile knows this prompt, so a trigger may only deny it, and only where a No is certain"
 
 
 class _Answer(NamedTuple):
@@ -44,6 +45,8 @@ def answer_in(message: Message, pane: WatchedPane, dialog: Dialog) -> _Answer:
     prompt = pane.program_prompt.prompt
     if dialog.kind == "secret":
         raise MessageRejected("a trigger on `blocked` never answers a password prompt")
+    if dialog.options and not any(map(is_certain_denial, dialog.options)):
+        raise MessageRejected(LEFT_TO_USER)
     if prompt is None or prompt.dialog.id != dialog.id:
         raise MessageRejected(_GONE)
     if message.is_choice and not dialog.options:
@@ -51,12 +54,12 @@ def answer_in(message: Message, pane: WatchedPane, dialog: Dialog) -> _Answer:
     try:
         if not dialog.options:
             return _Answer((), checked_text((), message.text))
-        choices = [message.text.strip()]
-        if not dialog.more:
-            chosen_options(prompt, choices)
-        return _Answer(choices, None)
+        chosen = chosen_options(prompt, [message.text.strip()]) if message.text.strip() else ()
     except AnswerError as error:
         raise MessageRejected(redact(str(error))) from None
+    if dialog.multi or not chosen or not all(map(is_certain_denial, chosen)):
+        raise MessageRejected(LEFT_TO_USER)
+    return _Answer([chosen[0].label if dialog.more else str(chosen[0].number)], None)
 
 
 async def give_answer(

@@ -44,6 +44,8 @@ def may_fit_if_command(trigger: Trigger, dialog: Dialog) -> bool:
 def address_to_dialog(message: Message, match: Match, matcher: Matcher, dialog: Dialog) -> None:
     """Makes the message this dialog's answer. Raises `MessageRejected` if the trigger may not give it."""
     trigger, command = match.trigger, dialog.command
+    if dialog.is_from_program:
+        raise MessageRejected("no profile knows this prompt, so no pattern answers it")
     if not fits_if_command(trigger, dialog):
         raise MessageRejected(
             _why_not_covered("if_command", dialog) if command else "the prompt has no command"

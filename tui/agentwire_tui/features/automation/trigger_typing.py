@@ -142,7 +142,7 @@ class TriggerTyping:
         )
         try:
             if trigger.pattern and dialog.is_from_program:
-                raise MessageRejected("with a pattern, only send_keys answers an ordinary program")
+                raise MessageRejected("with a pattern, only send_keys replies to an ordinary program's line")
             if not fires_on(trigger, dialog):
                 raise MessageRejected(f"it is a {dialog.kind}, which `prompts` leaves out")
             if trigger.pattern and not matched_dialog(step.match, matcher, dialog):
@@ -365,4 +365,6 @@ def _asked_by(pane: WatchedPane, match: Match) -> Dialog | None:
     if not match.trigger.pattern:
         return pane.prompt.dialog if match.trigger.event == "blocked" else None
     dialog = pane.screen_state.dialog
-    return dialog if dialog and matched_dialog(match, pane.reader.scanner.matcher, dialog) else None
+    if dialog is None or dialog.is_from_program:
+        return None
+    return dialog if matched_dialog(match, pane.reader.scanner.matcher, dialog) else None

@@ -55,6 +55,8 @@ class Wait:
         if prompt := self.pane.prompt.event:
             asked = prompt["command"] or prompt["question"]
             return f"{self.name} has opened a prompt: {one_line(redact(asked), _LONGEST_QUESTION)}"
+        if self.pane.event and self.pane.event["may_need_you"]:
+            return f"{self.name} may need you: it shows what seems to be a dialog"
         if self.state == "unknown":
             return f"{self.name} shows a screen that is not known"
         return f"{self.name} is {self.state}"

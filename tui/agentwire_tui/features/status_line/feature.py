@@ -33,7 +33,8 @@ class StatusLineFeature(Feature):
         if event["type"] != "pane":
             return
         before = self._needs.pop(event["pane"], None)
-        if need := "asks" if event["state"] == "blocked" else "done" if event["unseen"] else None:
+        needs = {"asks": event["state"] == "blocked", "may": event["may_need_you"], "done": event["unseen"]}
+        if need := next((name for name, holds in needs.items() if holds), None):
             self._needs[event["pane"]] = need
         if need != before:
             self._changed.set()

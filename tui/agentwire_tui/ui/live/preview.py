@@ -135,7 +135,7 @@ class PreviewPanel(RowView):
             self._resting_row, self.max_scroll_y
         )
         skip_input_box = bool(pane["agent"]) and pane["state"] in ("idle", "working")
-        skip_input_box &= not self._state.needs_user(pane)
+        skip_input_box &= not (self._state.needs_user(pane) or pane.get("may_need_you"))
         self.show(screen_rows(styled, self.row_width, self.size.height, self.app.ansi_theme, skip_input_box))
         if follows:
             self.scroll_to_row(self._question_row(pane))

@@ -112,6 +112,10 @@ class DashboardState:
     def needs_user(self, pane: Pane) -> bool:
         return pane["state"] == "blocked" or self.prompts.of(pane["pane"]) is not None
 
+    def is_worth_a_look(self, pane: Pane) -> bool:
+        """Whether the pane needs the user, may do so, or has a turn that they have not seen."""
+        return self.needs_user(pane) or pane.get("may_need_you", False) or pane["unseen"]
+
     def waiting_since(self, pane: Pane) -> float:
         entry = self.prompts.of(pane["pane"])
         return entry.since if entry else pane["since"]
@@ -172,8 +176,8 @@ class DashboardState:
 
         def place(pane: Pane) -> tuple[object, ...]:
             name = _sortable(pane["label"])
-            if self.needs_user(pane):
-                return (0, self.waiting_since(pane), name)
+            if self.needs_user(pane) or pane.get("may_need_you"):
+                return (0, not self.needs_user(pane), self.waiting_since(pane), name)
             return (1 if pane["agent"] else 2, pane["state"] == "dead", name)
 
         return sorted(self.panes.values(), key=place)

@@ -8,6 +8,7 @@ from agentwire_tui.ui.theme import MUTED
 
 _STATES = {
     "blocked": ("◆", "asks", "bold $warning"),
+    "may_need_you": ("◇", "may need you", "$warning"),
     "done": ("✓", "done", "bold $accent"),
     "working": ("●", "works", "$success"),
     "idle": ("○", "idle", MUTED),
@@ -17,6 +18,7 @@ _STATES = {
 }
 _MEANINGS = {
     "blocked": "Waits for your answer",
+    "may_need_you": "Seems to ask; see its screen",
     "done": "Has finished, and you have not looked",
     "working": "An agent at work",
     "idle": "An agent with nothing to do",
@@ -42,6 +44,8 @@ def pane_state_mark(state: DashboardState, pane: Pane) -> tuple[str, str, str]:
     """Returns a glyph, a word and their style."""
     if state.needs_user(pane):
         return _STATES["blocked"]
+    if pane.get("may_need_you"):
+        return _STATES["may_need_you"]
     if pane["limited"] and pane["state"] == "idle":
         return _STATES["limited"]
     if pane["unseen"] and pane["state"] == "idle":
