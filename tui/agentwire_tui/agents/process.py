@@ -9,6 +9,7 @@ from typing import NamedTuple
 import psutil
 
 from agentwire_tui.agents.profile import Profile
+from agentwire_tui.base.script_names import script_in
 
 _RUNTIMES = re.compile(r"(node|nodejs|bun|deno)\d*")
 _REMOTE = frozenset({"ssh", "mosh-client", "et", "docker", "podman", "kubectl"})
@@ -71,7 +72,7 @@ def _is_agent(arguments: list[str], profile: Profile) -> bool:
         if arguments
         else PurePath()
     )
-    if profile.hints.command.search(program.name):
+    if any(map(profile.hints.command.search, filter(None, (program.name, script_in([arguments]))))):
         return True
     script = next((PurePath(word) for word in arguments[1:] if not word.startswith("-")), PurePath())
     names = (profile.agent, f"{profile.agent}.js", f"{profile.agent}-cli", f"{profile.agent}-code")

@@ -82,8 +82,9 @@ class Conversation:
                     turn.parts.clear()  # a turn that no message has begun
                 turn.parts.append(text.strip())
                 self.limit, turn.hit_limit, turn.is_cut, turn.replied_at = None, False, False, entry.time
-            case CallMade(id, call):
-                turn.parts.clear()
+            case CallMade(id, call, follows_reply):
+                if not follows_reply:
+                    turn.parts.clear()
                 self.is_open, self.limit, turn.hit_limit, turn.has_calls = True, None, False, True
                 self.calls = dict([*self.calls.items(), (id, call)][-_MOST_CALLS:])
             case CallEnded(id):

@@ -24,6 +24,7 @@ class Text(NamedTuple):
 class CallMade(NamedTuple):
     id: str
     call: PendingCall | None = None  # None unless it may run a command or change a file
+    follows_reply: bool = False  # the reply before it is complete, and offers this call
 
 
 class CallEnded(NamedTuple):

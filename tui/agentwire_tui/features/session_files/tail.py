@@ -31,8 +31,8 @@ class Tail(Protocol):
 class FileTail:
     """Follows one file. It holds no descriptor, so a file that is replaced or deleted is noticed."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, keeps_blanks: bool = False) -> None:
+        self.path, self._keeps_blanks = path, keeps_blanks
         self._offset: int | None = None
         self._last_bytes = b""  # those before the offset, by which a rewritten file is known
         self._unfinished: bytearray | None = None  # None within a line that is being skipped
@@ -65,4 +65,4 @@ class FileTail:
             return [], is_too_long
         lines = [bytes(self._unfinished or b""), *others[:-1]]
         self._unfinished = bytearray(others[-1])
-        return [line for line in lines if line.strip()], is_too_long
+        return [line for line in lines if self._keeps_blanks or line.strip()], is_too_long
