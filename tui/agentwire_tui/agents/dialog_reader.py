@@ -7,6 +7,7 @@ from agentwire_tui.agents.dialog import Dialog, DialogOption, cut_note, with_id
 from agentwire_tui.agents.dialog_body import body_text, read_body
 from agentwire_tui.agents.dialog_menu import MenuOnScreen, parse_menu, read_options
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
+from agentwire_tui.agents.input_box import InputBoxOnScreen
 from agentwire_tui.agents.profile import DialogSpec, MenuSpec, Profile
 from agentwire_tui.agents.rows import ScreenRow, indent, last_filled, unframe
 from agentwire_tui.text.screen import Screen
@@ -34,7 +35,7 @@ def find_dialog(
     Rows before `first_row` are not read.
     """
     stop = last_filled(screen.rows, held_at) + 1
-    if stop and profile.menus.below.search(screen.rows[stop - 1]):
+    while stop and profile.menus.below.search(screen.rows[stop - 1]):
         stop = last_filled(screen.rows, stop - 1) + 1
     tail = screen.rows[max(stop - _LAST_OPTION_WITHIN, 0) : stop]
     if stop <= screen.top or not _may_end_dialog(profile, tail):
@@ -56,6 +57,23 @@ def find_dialog(
     if held_at is not None:
         return replace(on_screen, rows=range(on_screen.rows.start, held_at + 1), access="held")
     return replace(on_screen, rows=range(on_screen.rows.start, stop))
+
+
+def find_dialog_above_box(profile: Profile, screen: Screen, box: InputBoxOnScreen) -> DialogOnScreen | None:
+    """Returns a dialog that has taken the keys from an input box which stays on the screen.
+
+    A tool's output can quote a dialog in the same place, but then the box keeps the cursor or shows work.
+    """
+    spec, rows = profile.menus, screen.rows
+    if not spec.above_box or box.row <= screen.top + screen.cursor[1] <= box.row + box.draft.count("\n"):
+        return None
+    stop = box.top
+    while stop > screen.top and (not rows[stop - 1] or spec.above_box.search(rows[stop - 1])):
+        stop -= 1
+    if any(map(profile.working.line.search, rows[stop : box.row])):
+        return None
+    blank = [""] * (len(rows) - stop)
+    return find_dialog(profile, replace(screen, styled_rows=[*screen.styled_rows[:stop], *blank]))
 
 
 def _may_end_dialog(profile: Profile, tail: Sequence[str]) -> bool:

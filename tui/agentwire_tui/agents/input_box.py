@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from agentwire_tui.agents.profile import InputBoxSpec
-from agentwire_tui.agents.rows import indent, last_filled, style_at
+from agentwire_tui.agents.rows import indent, is_faint_on_any_theme, last_filled, style_at
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.text.styles import split_spans
 
@@ -53,8 +53,9 @@ def _edges_of_rules(
 ) -> tuple[int, int] | None:
     """Returns the box's opening and closing rows."""
     rows = screen.rows
+    edge = first - 1 if first and spec.edge.search(rows[first - 1]) else None
     above = range(first - 1, max(first - 2 - spec.gap, -1), -1)
-    top = next((index for index in above if spec.opening.search(rows[index])), None)
+    top = next((index for index in above if index != edge and spec.opening.search(rows[index])), edge)
     stop = first + 1
     while stop <= last and (not rows[stop] or indent(rows[stop]) >= max(column, 1)):
         stop += 1
@@ -118,14 +119,15 @@ def _box_at(
     if not all(spec.footer.search(row) for row in rows[stop + 1 : last + 1]):
         return None
     text = "\n".join(row[column:] for row in rows[first:stop]).rstrip()
-    if text and (spec.placeholder.search(text) or _is_dim(screen.styled_rows[first], column)):
+    may_be_grey = spec.grey_hints and screen.cursor == (column, first - screen.top)
+    if text and (spec.placeholder.search(text) or _is_hint(screen.styled_rows[first], column, may_be_grey)):
         text = ""
     return InputBoxOnScreen(top, text, "\n".join(rows[stop : last + 1]), first)
 
 
-def _is_dim(styled_row: str, column: int) -> bool:
-    """Whether the text is a suggestion: dim, but for the letter under the agent's own cursor."""
-    flags = [style.flags for text, style in split_spans([styled_row])[0] for _ in text][column:]
-    if flags and "reverse" in flags[0]:
-        del flags[0]
-    return bool(flags) and "dim" in flags[0]
+def _is_hint(styled_row: str, column: int, may_be_grey: bool) -> bool:
+    """Whether the text is a suggestion: dim or grey, but for the letter under the agent's own cursor."""
+    styles = [style for text, style in split_spans([styled_row])[0] for _ in text][column:]
+    if styles and "reverse" in styles[0].flags:
+        del styles[0]
+    return bool(styles) and (is_faint_on_any_theme(styles[0]) if may_be_grey else "dim" in styles[0].flags)

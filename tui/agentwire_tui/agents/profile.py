@@ -40,6 +40,9 @@ class InputBoxSpec:
     closing: Regex = setting(REQUIRED, "The row below the box.")
     footer: Regex = setting(REQUIRED, "Every row after that.")
     gap: int = setting(0, "How many rows may lie between `opening` and `prompt`.", limits=(0, 999))
+    edge: Regex = setting(
+        NOTHING, "A row just above `prompt` that opens the box if no `opening` is in reach."
+    )
     shaded: bool = setting(False, "The box may also be a shaded block that holds the cursor, with no rules.")
     bare: bool = setting(
         False, "It may also have no shade: only a blank row on each side, and the visible cursor in it."
@@ -48,6 +51,7 @@ class InputBoxSpec:
         NOTHING, "Characters that an animation strews over the box. They count as spaces."
     )
     placeholder: Regex = setting(NOTHING, "Text in the box that is no draft. Dim text never is.")
+    grey_hints: bool = setting(False, "Grey text is no draft either, while the cursor is at its start.")
     completing: Regex = setting(NOTHING, "A draft that opens a list above the box.")
     subagent: Regex = setting(
         NOTHING,
@@ -81,6 +85,7 @@ class TranscriptSpec:
     )
     chrome: Regex = setting(NOTHING, "A row to leave out.")
     chrome_block: Regex = setting(NOTHING, "A row to leave out, with the rows under it.")
+    coloured_chrome: Regex = setting(NOTHING, "Such a row that counts only if the match ends in colour.")
     echo: Regex = setting(NOTHING, "The marker before the user's message.")
     shaded_echo: Regex = setting(NOTHING, "Such a marker that counts only on a background colour.")
     echo_block: Regex = setting(NOTHING, "A row that heads the user's words, up to a blank row.")
@@ -124,7 +129,10 @@ class MenuSpec:
 
     top: Regex = setting(NOTHING, "The row above a dialog.")
     bottom: Regex = setting(NOTHING, "The last row of its box, if it has one.")
-    below: Regex = setting(NOTHING, "A row under a dialog that is no part of it.")
+    below: Regex = setting(NOTHING, "Each row under a dialog that is no part of it.")
+    above_box: Regex = setting(
+        NOTHING, "Each row between a dialog and an input box that stays under it, without the cursor."
+    )
     cursor: OptionalText = setting("❯", "The cursor's character.")
     footer: Regex = setting(NOTHING, "Its first row of key hints.")
     plain_option: Regex = setting(NOTHING, "An unnumbered option (group `label`).")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from agentwire_tui.text.styles import Style, StyleSpan
 
 _BORDER = re.compile(r"[ │]*(?:[╭╰┌└├][─┬┴┼]{2,}[╮╯┐┘┤]|[─━╌▔▀▄]{8,})[ │]*|╭─.*╮")
+_LIGHT_GREY = "37"  # what a dark theme of 16 colours has for faint
 
 
 class ScreenRow(NamedTuple):
@@ -51,6 +52,11 @@ def style_at(spans: Sequence[StyleSpan], offset: int) -> Style:
         if offset < 0:
             return span.style
     return Style()
+
+
+def is_faint_on_any_theme(style: Style) -> bool:
+    """Whether the text is faint, for an agent that draws its normal text in the terminal's own colour."""
+    return style.is_faint or style.foreground == _LIGHT_GREY
 
 
 def colours_in(spans: Sequence[StyleSpan]) -> set[tuple[str, bool]]:

@@ -23,6 +23,7 @@ input_box:
     (?x) ^Press[ ]\S+[ ]to[ ]edit[ ]queued[ ]messages$
     | ^Try[ ]"(fix[ ](lint|typecheck)[ ]errors | how[ ]does[ ]\S+[ ]work\? | refactor[ ]\S+ | how[ ]do[ ]I[ ]log[ ]an[ ]error\?
     | edit[ ]\S+[ ]to\.{3} | write[ ]a[ ]test[ ]for[ ]\S+ | create[ ]a[ ]util[ ]logging\.py[ ]that\.{3})"$
+  grey_hints: true
   completing: '^/\S*$|(^|\s)@\S*$'
   # Its placeholder; or, in the list under the box, the main conversation is not shown or the list has the keys.
   subagent: '\A❯\xa0Message @.*…\n|\n─+\n(.*\n)*(  ◯ main\b|❯ )'
@@ -62,6 +63,7 @@ transcript:
     (?x) ^[·✢✳✶✻✽*][ ]
     | ^[●⏺][ ](\S+…[ ]\(\d+[hms] | \S.*…[ ](\((\d+[hms]|running[ ]\S+[ ]hook|thought[ ]for)[^()]*\)|thinking)$ | \S+ing…$)
     | ^[ ]{2}(\d+/\d+[ ]tasks[ ]done|\d+[ ]tasks[ ]\(\d+[ ]done,.*\))$
+  coloured_chrome: '^[●⏺] \S.*?…'
   echo: '^[❯!] '
   shaded_echo: '^  ❯ '
   echo_block: "^[●⏺] (User answered|Answered) Claude's questions"

@@ -4,11 +4,11 @@ interrupt_key: Escape
 
 hints:
   command: '^gemini$'
-  title: '^(◇  Ready|✦  Working…|✋  Action Required)'
+  title: '^(◇  Ready|✦  Working…|✋  Action Required|Gemini CLI \()'
   banner: 'Gemini CLI v\d'
   marks:
     - '^ workspace \(/directory\)|GEMINI\.md|\bgemini-\d.*$'
-    - '^ Shift\+Tab to accept edits|^│ \? (Shell|Edit|WriteFile) |^│ Answer Questions|Allow execution of \['
+    - '^ Shift\+Tab to accept edits|^ (auto-accept edits|plan) Shift\+Tab to |press tab twice for more$|^│ \? (Shell|Edit|WriteFile) |^│ Answer Questions|Allow execution of \['
     - '^ ?│ [● ] \d\. (Allow once|Trust folder \(|Yes, automatically)'
   menu: '╰─+╯$'
   farewell: 'To resume this session'
@@ -16,6 +16,7 @@ hints:
 input_box:
   opening: '^─{8,}$'
   gap: 5
+  edge: '^(─{8,}|▄{8,})$'  # a rule, without background colours
   prompt: '^ [>!*]( |$)'
   closing: '^( +\S|▀+$|─+$|$)'
   footer: '^( |$)'
@@ -34,14 +35,14 @@ sending:
   new_session: '^/(clear|new)\s*$'
 
 working:
-  line: '^ [⠀-⣿] |^ \S.*\(esc to cancel, \d'
+  line: '^ ?[⠀-⣿] |^ {0,2}\S.*\(esc to cancel, \d'
   title: '^✦ '
-  thought: '^ [⠀-⣿] (?!Thinking\.\.\. )(?P<text>.*) \(esc to cancel, \d'
+  thought: '^ [⠀-⣿]? (?!Thinking\.\.\. )(?P<text>.*) \(esc to cancel, \d'
 
 transcript:
   bullet: '^ *(?:[✦ℹ⚠✕] +|[✓⊷⊶?xo⠀-⣿-]  +)'
-  chrome: '^ +\? for shortcuts$|^  Queued \(press ↑ to edit\):$'
-  chrome_block: '^ [⠀-⣿] |^ \S.*\(esc to cancel, \d|^ ?Press Ctrl\+O to |^Tips for getting started:$'
+  chrome: '^ +(\? for shortcuts|press tab twice for more)$|^ {10,}Tip: |^  Responding with \S+$|^  Queued \(press ↑ to edit\):$'
+  chrome_block: '^ ?[⠀-⣿] |^ {0,2}\S.*\(esc to cancel, \d|^ Todo +\d+/\d+ completed |^ ?Press Ctrl\+O to |^Tips for getting started:$'
   echo: '^ > '
   echo_block: '^  (Queued \(press ↑ to edit\)|User answered):$'
   interrupted: '^ *Request cancelled\.'
@@ -76,6 +77,7 @@ blocks:
 menus:
   top: '^ ?╭─'
   bottom: '^ ?╰─+╯$'
+  above_box: '^─{8,}$|^ +[^\s│╰]'  # with ui.collapseDrawerDuringApproval off
   cursor: '●'
   footer: '^ +Enter to (select|submit)'
   submit: '^  [● ]  Done$'
