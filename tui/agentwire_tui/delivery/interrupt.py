@@ -75,10 +75,11 @@ class Interrupter:
             )
 
         def has_left_insert_mode(snapshot: TerminalSnapshot) -> bool:
-            return (
-                _is_inserting(before.screen_state)
-                and _box_has_focus(snapshot)
-                and not _is_inserting(snapshot.screen_state)
+            then, now = before.screen_state, snapshot.screen_state
+            # Where the mode is not shown, the key's hint appears once the key would interrupt.
+            return _box_has_focus(snapshot) and (
+                (_is_inserting(then) and not _is_inserting(now))
+                or (_offers_interrupt(now) and not _offers_interrupt(then))
             )
 
         await press_keys(self._terminal, keys)
@@ -91,7 +92,7 @@ class Interrupter:
                 await press_keys(self._terminal, keys)
             snapshot = await self._wait(has_stopped, STOP_SECONDS)
             await asyncio.sleep(SETTLE_SECONDS)
-            if has_left_insert_mode(await self._take_snapshot()):
+            if _is_inserting(before.screen_state) and has_left_insert_mode(await self._take_snapshot()):
                 await self._resume_inserting(profile.vim.insert_key)
         if not has_stopped(snapshot):
             raise NotStopped(f"it did not stop at {' '.join(keys)}", pressed=True)
@@ -151,6 +152,11 @@ def _is_inserting(screen_state: ScreenState) -> bool:
         and screen_state.box
         and screen_state.profile.vim.inserting.search(screen_state.box.footer)
     )
+
+
+def _offers_interrupt(screen_state: ScreenState) -> bool:
+    profile, box = screen_state.profile, screen_state.box
+    return bool(profile and box and profile.vim.inserting and profile.key_hints.interrupt.search(box.footer))
 
 
 def _key_to_erase_rest(snapshot: TerminalSnapshot) -> str:

@@ -36,7 +36,7 @@ key_hints:
   cancel: '(?:^|· )(?P<key>(\w+\+\S+ )?\S+) to cancel'
 
 vim:
-  inserting: '-- INSERT --'
+  inserting: '\bINSERT\b'  # its own `-- INSERT --`, or the user's status line
   insert_key: A
 
 sending:
