@@ -188,7 +188,7 @@ def _end_column(screen: Screen, line: _CommandRow) -> int:
 
 
 def _used_width(screen: Screen, body: range) -> int:
-    """Returns how far right the dialog reaches with its text, its shade, or the cursor that cleared its rows."""
+    """Returns how far right the dialog reaches with its text, its shade, or its resting cursor."""
     ends = [screen.cursor[0]] if screen.top + screen.cursor[1] >= body.start else []
     for row in range(body.start, len(screen.rows)):
         shaded = (text for text, style in screen.spans[row] if style.background)
