@@ -36,5 +36,7 @@ def read_cast(cast: Cast, profiles: Sequence[Profile], program: Program, title: 
     reader.look(now)
     player.end()
     status = reader.status
-    values = {"agent": status.agent, "state": status.state(False), "prompt": describe_prompt(status.dialog)}
+    dialog = status.dialog or (status.live.dialog if status.live else None)
+    state = "blocked" if dialog else "unknown" if status.may_need_you else status.state(printing=False)
+    values = {"agent": status.agent, "state": state, "prompt": describe_prompt(dialog)}
     return Reading(reader.mirror.screen(HISTORY_ROWS, program.command), reader.frame.screen_state, values)
