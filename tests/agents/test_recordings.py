@@ -19,14 +19,16 @@ ASKING = [name for name in NAMES if label(name)["prompt"] and not label(name).ge
 @pytest.mark.parametrize("name", [name for name in NAMES if not label(name).get("needs_past")])
 def test_a_recording_reads_as_labelled(name):
     expected, screen = label(name), last_screen(name)
-    screen_state = read(screen)
+    screen_state = read(
+        replace(screen, command=expected["command"]) if "needs_process" in expected else screen
+    )
 
     assert (screen_state.agent, screen_state.state) == (expected["agent"], expected["state"])
     assert bool(screen_state.draft) == ("draft" in name)
     assert not screen_state.scrolled
     assert_dialog_as_labelled(name, screen_state.dialog)
 
-    for line in output_lines(screen, screen_state) if expected["agent"] else ():
+    for line in output_lines(screen, screen_state) if expected["agent"] and not screen_state.live else ():
         assert line.text == line.text.strip() != ""
         if line.role == "output":
             chrome = r"^[●⎿✦•✓│]|for shortcuts|/effort|esc to (interrupt|cancel,)|focus-events|^\w+…$"

@@ -4,12 +4,13 @@ from functools import partial
 
 import pytest
 
-from tests.support.labels import PATTERNS, assert_hits_as_labelled, expected_options
+from tests.support.labels import PATTERNS, assert_hits_as_labelled, expected_options, is_for_general_reader
 from tests.support.printer import Printer
 from tests.support.replay import label, sample
 from tests.support.virtual_clock import Recording
 
-SAMPLE, GROUP = sample("shell", "stream"), 8
+# A dialog that no profile knows is a prompt only while its program reads keys, which a player never does.
+SAMPLE, GROUP = [name for name in sample("shell", "stream") if not is_for_general_reader(name)], 8
 
 
 @pytest.mark.parametrize(

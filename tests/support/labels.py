@@ -13,6 +13,12 @@ def expected_options(name):
     return [option for option in label(name)["prompt"]["options"] if option not in ("Submit", "Next", "Done")]
 
 
+def is_for_general_reader(name):
+    """Whether it ends at a dialog that no profile knows."""
+    prompt = label(name)["prompt"]
+    return prompt is not None and prompt["kind"] in ("confirm", "menu")
+
+
 def assert_dialog_as_labelled(name, dialog):
     expected = label(name)["prompt"]
     assert (dialog is None) == (expected is None), dialog

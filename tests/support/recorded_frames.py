@@ -34,11 +34,11 @@ def last_screen(name):
     return emulator.screen(_HISTORY_ROWS)
 
 
-def frames(name):
+def frames(name, gap=_FRAME_GAP_SECONDS):
     """Yields the screen at each pause at which its text or title has changed, and at the end."""
     last = None
     for emulator, pause in _emulated(name):
-        if pause > _FRAME_GAP_SECONDS:
+        if pause > gap:
             shown = emulator.visible_text(), emulator.title
             if shown != last or pause == inf:
                 last = shown

@@ -3,6 +3,7 @@
 import pytest
 
 from agentwire_tui.agents.output import output_lines
+from agentwire_tui.watching.frame_reader import Program
 from tests.support.labels import PATTERNS, assert_dialog_as_labelled, assert_hits_as_labelled
 from tests.support.reader_pane import ReaderPane
 from tests.support.recorded_frames import play
@@ -18,6 +19,8 @@ class RecordedPane(ReaderPane):
     def __init__(self, name):
         self.dialog_ids = set()
         super().__init__(*{*PATTERNS, *KINDS, *label(name).get("fires", ())}, size=cast(name)[0])
+        if label(name).get("needs_process"):
+            self.reader.set_program(Program(label(name)["command"]), self.now)
 
     def hit(self, match, edge, line_number):
         self.hits.append(match)
@@ -27,8 +30,13 @@ class RecordedPane(ReaderPane):
 
     def wait(self, seconds):
         super().wait(seconds)
-        if dialog := self.reader.status.dialog:
-            self.dialog_ids.add(dialog.id)
+        if self.dialog:
+            self.dialog_ids.add(self.dialog.id)
+
+    @property
+    def dialog(self):
+        status = self.reader.status
+        return status.live.dialog if status.live else status.dialog
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -38,9 +46,10 @@ def test_a_recording_gives_its_state_prompt_and_hits(name):
     pane.wait(1)
     status = pane.reader.status
 
-    assert (status.agent, status.state(printing=False)) == (expected["agent"], expected["state"])
+    state = "blocked" if status.live else status.state(printing=False)
+    assert (status.agent, state) == (expected["agent"], expected["state"])
     assert {frame.screen_state.agent for frame in pane.frames} <= {None, expected["agent"]}
-    assert_dialog_as_labelled(name, status.dialog)
+    assert_dialog_as_labelled(name, pane.dialog)
     assert len(pane.dialog_ids) == expected.get("prompts", int(bool(expected["prompt"])))
     assert_frames_read_in_part_equal_whole_ones(pane.frames)
 

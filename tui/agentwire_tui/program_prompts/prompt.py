@@ -1,9 +1,9 @@
 """Describes what an ordinary program asks, with what it takes to answer it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.agents.general.live_dialog import LiveDialog, steady_id
+from agentwire_tui.agents.general.live_dialog import LiveDialog
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,7 @@ class ProgramPrompt:
 
     def asks_the_same(self, other: "ProgramPrompt") -> bool:
         """Whether the two differ at most in their options, as a list does when it scrolls."""
-        one, two = (steady_id(replace(each.dialog, options=()), is_bounded=True) for each in (self, other))
-        return one == two
+        return self.live is not None and other.live is not None and self.live.words == other.live.words
 
     @property
     def pointer(self) -> int | None:

@@ -78,7 +78,16 @@ def _reads_as_dialog(drawn: DrawnOptions, question: Question, has_hint: bool, fl
             return question.asks
         return (question.asks or drawn.is_numbered) and (has_hint or floats)
     if question.asks:
-        return has_hint or floats or drawn.is_numbered or question.is_adjacent or drawn.mark == "style"
+        # Otherwise it could be the user's own message of two lines, after its `❯`.
+        is_long = drawn.mark == "plain pointer" and len(drawn.options) > 2
+        return (
+            has_hint
+            or floats
+            or drawn.is_numbered
+            or question.is_adjacent
+            or drawn.mark == "style"
+            or is_long
+        )
     return has_hint or (drawn.mark == "style" and (drawn.is_numbered or floats))
 
 

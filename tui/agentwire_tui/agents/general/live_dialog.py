@@ -19,7 +19,7 @@ from agentwire_tui.text.screen import Screen, squeeze
 _SECONDS = r"(?:\d+ ?[hm] ?)*\d+(?:\.\d+)? ?(?:s|secs?|seconds?)\b|\d+:\d\d(?::\d\d)?|\d+[hm]\b"
 # A duration counts as a timer only where it stands apart, so that `sleep 5s` keeps its own id.
 _TIMER = re.compile(
-    rf"(?m)(?:^|(?<=[(\[·•] )|(?<=[(\[])|(?<=  )|(?<= in )|(?<= for )|(?<= after ))(?:{_SECONDS})"
+    rf"(?m)(?:^|(?<=[(\[·•] )|(?<=[(\[])|(?<=  )|(?<=\bin )|(?<=\bfor )|(?<=\bafter ))(?:{_SECONDS})"
 )
 SPINNER = re.compile(r"[\u2800-\u28ff◐◓◑◒◴◷◶◵✻✽✶✳✢]")
 _SIDE_AT_START = re.compile(f"[{SIDES}]")
@@ -32,6 +32,7 @@ class LiveDialog:
     """A dialog that the general reader has found, with what it takes to operate it."""
 
     dialog: Dialog
+    words: str  # what its id covers besides the options
     rows: range  # from its first text to its last option
     place: int  # its question's row in the pane's whole history, or 0 in a full-screen program
     layout: Layout
@@ -98,9 +99,15 @@ def _live_dialog(grid: Grid, drawn: DrawnOptions, question: Question) -> LiveDia
         drawn.options,
         drawn.more,
     )
+    # Where nothing shows the top of the text, it begins wherever the screen does.
+    words = _steady(question.whole)[0 if question.is_bounded else -_UNBOUNDED_CHARACTERS :]
+    steady = tuple(replace(option, label=_steady(option.label)) for option in drawn.options)
     marked_by = "a pointer" if drawn.has_pointer else "a highlight" if drawn.mark == "style" else "letters"
     return LiveDialog(
-        replace(dialog, id=steady_id(dialog, question.is_bounded)),
+        replace(
+            dialog, id=with_id(replace(dialog, header=None, question=words, detail="", options=steady)).id
+        ),
+        words,
         range(question.row if question.is_bounded else question.question_row, drawn.rows.stop),
         0 if screen.alternate else screen.history_size + question.question_row - screen.top,
         drawn.layout,
@@ -114,25 +121,9 @@ def _live_dialog(grid: Grid, drawn: DrawnOptions, question: Question) -> LiveDia
     )
 
 
-def steady_id(dialog: Dialog, is_bounded: bool) -> str:
-    """Returns the id that the dialog has without its timers and spinners, at any width.
-
-    Unless it `is_bounded`, its detail begins wherever the screen does, so only the end of that counts.
-    """
-
-    def steady(text: str) -> str:
-        return SPINNER.sub("", _TIMER.sub("", text))
-
-    detail = squeeze(steady(dialog.detail))
-    return with_id(
-        replace(
-            dialog,
-            header=steady(dialog.header or ""),
-            question=steady(dialog.question),
-            detail=detail if is_bounded else detail[-_UNBOUNDED_CHARACTERS:],
-            options=tuple(replace(option, label=steady(option.label)) for option in dialog.options),
-        )
-    ).id
+def _steady(text: str) -> str:
+    """Returns the text without its timers and spinners, in a form that rewrapping does not change."""
+    return squeeze(SPINNER.sub("", _TIMER.sub("", text)))
 
 
 def _doubt_by_hints(grid: Grid, only_floating: bool) -> Doubt | None:

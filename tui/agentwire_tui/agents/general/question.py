@@ -14,6 +14,7 @@ from agentwire_tui.agents.word_wrap import is_full
 
 # How a message, a tool call, a spinner or an answered question begins in a conversation.
 _ENTRY = re.compile(r" {0,2}(?:[❯›>●⏺•*✦✓✔✗×◇✻✽✶✳✢·\u2800-\u28ff]|\[\?\]) ")
+_ECHO = re.compile(r" *[❯›>◇]")
 _SPINNER = re.compile(r" *[\u2800-\u28ff◐◓◑◒◴◷◶◵](?: |$)")
 _DECORATION = re.compile(r"[\s─━═▔▁▀▄╌┄╭╮╰╯┌┐└┘├┤│┃▊▎▲▼]*")
 _TITLE_TRIM = re.compile(r"^[\s△⚠⚡❗☐\ufe0f]+|\s*[╱/─━═]{3,}\s*$")
@@ -30,6 +31,7 @@ class Question(NamedTuple):
     header: str | None
     question: str
     detail: str
+    whole: str  # all three, in the order drawn
     row: int  # at which the dialog's text begins
     question_row: int
     asks: bool  # the question is worded as one, and is not only the dialog's first line
@@ -75,13 +77,18 @@ def _text_start(panel: Panel, options_end: int, stop: int) -> tuple[int, bool]:
         blanks = 0 if line else blanks + 1
         if has_question and has_mark(line):
             return row + 1 if is_marked else row, True  # an earlier question, or the title of this one
-        is_command = starts_with_prompt(line) and (has_question or not line.startswith("$"))
+        # A bare `$` may as well be an agent's, before the command that it asks about.
+        is_command = starts_with_prompt(line) and not line.startswith("$")
+        if line.startswith("$ ") and has_question and not panel.grid.screen.alternate:
+            return row, True
         if is_command or (blanks > 1 and has_question) or is_rule(line):
             return row + 1, True
         if _ENTRY.match(line) and not has_mark(line):
-            # The rows that hang under it are that entry's too.
-            hanging = (each for each in range(row + 1, stop) if indent(panel.line(each)) < 2)
-            return next(hanging, row + 1), True
+            if has_question and not _ECHO.match(line):
+                # With nothing to set the dialog apart, it asks about this entry. A spinner's words change.
+                return row + 1 if _SPINNER.match(line) else row, True
+            after = (each for each in range(row + 1, stop) if indent(panel.line(each)) < 2)
+            return next(after, row + 1), True
         is_marked = is_marked or has_mark(line)
         has_question = has_question or is_marked or _ASKS.search(line) is not None
     return max(stop - _MOST_ROWS, 0), False
@@ -115,7 +122,8 @@ def _unframed(text: str) -> str:
 
 
 def _wraps(panel: Panel, above: _Line, below: _Line) -> bool:
-    edge = panel.columns.stop
+    # A sentence does not begin with a small letter, so that needs less evidence.
+    edge = panel.columns.stop * (3 if below.text.lstrip(" ")[:1].islower() else 4) // 4
     one, two = (ScreenRow(line.row, panel.line(line.row), edge) for line in (above, below))
     return below.row == above.row + 1 and not above.text.endswith((".", ":")) and is_full(one, two, _PADDING)
 
@@ -156,6 +164,7 @@ def _question_in(panel: Panel, lines: list[_Line], stop: int, is_bounded: bool, 
         header,
         question,
         f"{cut_note()}\n{_detail(others)}" if is_cut else _detail(others),
+        "\n".join(question if line is asked and is_marked else line.text for line in lines),
         lines[0].row,
         asked.row,
         asking is not None,

@@ -12,7 +12,7 @@ hints:
     - '^  Question \d+/\d+| to (add|clear) notes| to queue message'
     - '^(• Queued follow-up|[▸▾ ] Worked for \d|([•◦] )?Working \(\d)'
     - '(?i)^  gpt-\S+ .*· |\d% context left'
-  menu: '\besc (back|to cancel|to go back)'
+  menu: '\besc (back|skip|to cancel|to go back)'
   farewell: '\bcodex resume \S'
 
 input_box:
