@@ -29,7 +29,7 @@ input_box:
 key_hints:
   interrupt: '(?:^ +|· |• )(?P<key>[^\s·•][^·•\n]*?)( twice)? to interrupt'
   queue: '(?m)^ +(?P<key>[^\s·][^·\n]*?) to queue'
-  choose: '(?<!\S)(?P<key>(([\^⌃⌥]\S|\w+( ?\+ ?\w+)+) )?\S+( \+ \S+)*)( to confirm| to submit a| submit | select | continue )'
+  choose: '(?<!\S)(?P<key>(([\^⌃⌥]\S|\w+( ?\+ ?\w+)+) )?(?!to )\S+( \+ \S+)*)( to confirm| to submit a| submit | select | continue )'
   cancel: '(?: or |\| )(?P<key>[^|]+?) to (cancel|interrupt)'
 
 vim:
