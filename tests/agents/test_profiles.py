@@ -62,7 +62,7 @@ def test_the_manuals_example_adds_an_agent(tmp_path):
         ),
         ("agent: codex\ndialogs: none", ":2: dialogs must be a list"),
         ("agent: codex\ninput_box: {gap: far}", ":2: input_box: gap must be a number"),
-        ("agent: robin", ":1: a profile needs the key 'input_box'"),
+        ("agent: robin", ":1: a profile needs a way to know its agent"),
         ("agent: codex\n\tworking: 1", ":2: "),
         ("- a list", ":1: the file must hold a map"),
         ("", ": a profile needs the key 'agent'"),

@@ -12,7 +12,8 @@ from agentwire_tui.agents.agent_signs import Sign, SignKind, find_habits, find_s
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.dialog_reader import find_dialog
 from agentwire_tui.agents.dialog_tracking import TrackedDialog, has_stale_top
-from agentwire_tui.agents.input_box import InputBoxOnScreen, find_input_box
+from agentwire_tui.agents.general.box import GeneralBox, find_box
+from agentwire_tui.agents.input_box import InputBoxOnScreen
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.profile_index import index_of
 from agentwire_tui.text.screen import Screen
@@ -31,6 +32,7 @@ class EarlierAgent(NamedTuple):
     title: str = ""
     alternate: bool = False
     tracked: TrackedDialog | None = None
+    box: InputBoxOnScreen | None = None  # the last that it showed
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ class Candidate:
             return True
         if not self.has_shape:
             return name_it_alone(self.signs)
-        return not self.profile.hints.marks or any(_WEIGHTS[sign.kind] for sign in self.signs)
+        is_its_own = not (self.profile.hints.marks or isinstance(self.box, GeneralBox))
+        return is_its_own or any(_WEIGHTS[sign.kind] for sign in self.signs)
 
 
 def choose_agent(
@@ -113,12 +116,13 @@ def best_of(candidates: Sequence[Candidate], screen: Screen) -> Candidate | None
 
 
 def _with_shape(profile: Profile, screen: Screen, earlier: EarlierAgent) -> Candidate:
-    if box := find_input_box(profile.input_box, screen):
+    box = find_box(profile.input_box, screen, earlier.box if profile.agent == earlier.agent else None)
+    if box and not isinstance(box, GeneralBox):
         return Candidate(profile, box)
     dialog = find_dialog(profile, screen)
     if dialog and has_stale_top(earlier.tracked, dialog, screen):
         dialog = find_dialog(profile, screen, first_row=screen.top)
-    return Candidate(profile, dialog=dialog)
+    return Candidate(profile, None if dialog else box, dialog)
 
 
 def _is_same_program(screen: Screen, script: str, earlier: EarlierAgent) -> bool:

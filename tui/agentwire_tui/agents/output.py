@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Literal
 
 from rich.cells import cell_len
 
+from agentwire_tui.agents.general.box import GeneralBox
+from agentwire_tui.agents.general.echo import find_echoes
+from agentwire_tui.agents.general.work import transcript_end
 from agentwire_tui.agents.profile import TranscriptSpec
 from agentwire_tui.agents.rows import ScreenRow, indent, is_border, last_filled, style_at, unframe
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.agents.word_wrap import continues_line, join_rows
+from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.screen import Screen
 
 Role = Literal["output", "echo", "dialog"]
@@ -41,9 +45,10 @@ def output_lines(
 
     Give `unchanged` from `unchanged_lines`, and only the rows from the last of them on are read.
     """
-    if screen_state.profile is None or screen_state.state == "unknown" or screen_state.live:
+    profile = screen_state.profile_or_general
+    if profile is None or screen_state.state == "unknown" or screen_state.live:
         return None
-    screen, spec = screen_state.as_read(screen), screen_state.profile.transcript
+    screen, spec = screen_state.as_read(screen), profile.transcript
     dialog = screen_state.on_screen.rows if screen_state.on_screen else range(0)
     command = screen_state.on_screen.dialog.command if screen_state.on_screen else None
     start = unchanged[-1].row if unchanged else 0
@@ -80,7 +85,26 @@ def output_lines(
         OutputLine(join_rows(rows, spec.breaks_after), role, rows[0].number, rows[-1].number, *lead)
         for (role, rows), lead in zip(lines, leads, strict=True)
     )
-    return [*unchanged[:-1], *read]
+    found = [*unchanged[:-1], *read]
+    return found if spec.echo or spec.shaded_echo else _with_echoes(found, screen, screen_state)
+
+
+def _with_echoes(lines: list[OutputLine], screen: Screen, screen_state: ScreenState) -> list[OutputLine]:
+    """Marks the lines that repeat a draft, for an agent whose marker of a message is not known."""
+    sent = [key for key in (*screen_state.sent, line_key(screen_state.draft)) if key]
+    if not sent:
+        return lines
+    shades = [style_at(screen.spans[line.row], len(line.lead)).background for line in lines]
+    usual = max(set(shades), key=shades.count) if len(lines) > 2 else ""
+    shown = [
+        (line.text, screen.rows[line.row], shade not in ("", usual))
+        for line, shade in zip(lines, shades, strict=True)
+    ]
+    echoes = find_echoes(shown, sent)
+    return [
+        replace(line, role="echo") if index in echoes and line.role == "output" else line
+        for index, line in enumerate(lines)
+    ]
 
 
 def unchanged_lines(
@@ -122,6 +146,7 @@ def newest_line(screen: Screen, screen_state: ScreenState, last: OutputLine, ind
         return ""
     is_longer = last.row == last.last_row == index and row.startswith(rows[index])
     is_next = index > last.last_row + 1 and not any(rows[last.last_row + 1 : index + 1])
+    is_next &= not isinstance(box, GeneralBox)  # there only the whole screen tells a status row from a line
     if not (is_longer or is_next) or rows[index + 1] or cell_len(row) >= screen.width - _BAR_COLUMNS:
         return ""
     spec, text = profile.transcript, unframe(index, row, screen.width).text
@@ -163,12 +188,15 @@ def _transcript_end(screen: Screen, screen_state: ScreenState) -> int:
 
     The row over the input box is kept for hints, and a list of completions grows upwards from there.
     """
-    if screen_state.box is None or screen_state.profile is None:
+    box, profile = screen_state.box, screen_state.profile_or_general
+    if box is None or profile is None:
         return last_filled(screen.rows) + 1
-    stop = max(screen_state.box.top - 1, 0)
-    if screen.alternate and screen_state.profile.input_box.completing.search(screen_state.draft):
+    stop = max(box.top - 1, 0)
+    if screen.alternate and profile.input_box.completing.search(screen_state.draft):
         while stop and screen.rows[stop] and screen.rows[stop - 1]:
             stop -= 1
+    elif isinstance(box, GeneralBox):
+        return transcript_end(screen, box, screen_state.state == "working")
     is_queued = not screen.alternate and style_at(screen.spans[stop], indent(screen.rows[stop])).background
     return stop + 1 if is_queued else stop
 
@@ -220,14 +248,14 @@ class _RoleReader:
     def _continues_part(self, row: ScreenRow) -> bool:
         deeper = indent(row.text) > self._depth
         match self._within:
-            case "start" if row.text:
+            case "start" if row.text and (self._spec.echo or self._spec.shaded_echo):
                 # The end of a message whose start has scrolled away.
                 self._shade = style_at(self._screen.spans[row.number], 0).background
                 if self._shade and not (_DIFF_ROW.match(row.text) or self._spec.logo.search(row.text)):
                     self._within = "message"
                 return self._within == "message"
             case "start":
-                return True
+                return not row.text
             case "message" if self._shade:
                 return not row.text or self._background(row) == self._shade
             case "message" | "block":

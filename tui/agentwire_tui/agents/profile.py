@@ -35,10 +35,10 @@ class HintsSpec:
 class InputBoxSpec:
     """The box in which the user types."""
 
-    prompt: Regex = setting(REQUIRED, "The start of the box's first row.")
-    opening: Regex = setting(REQUIRED, "The row above the box.")
-    closing: Regex = setting(REQUIRED, "The row below the box.")
-    footer: Regex = setting(REQUIRED, "Every row after that.")
+    prompt: Regex = setting(NOTHING, "The start of the box's first row.")
+    opening: Regex = setting(NOTHING, "The row above the box.")
+    closing: Regex = setting(NOTHING, "The row below the box.")
+    footer: Regex = setting(NOTHING, "Every row after that.")
     gap: int = setting(0, "How many rows may lie between `opening` and `prompt`.", limits=(0, 999))
     edge: Regex = setting(
         NOTHING, "A row just above `prompt` that opens the box if no `opening` is in reach."
@@ -58,6 +58,11 @@ class InputBoxSpec:
         "The sign that keys would go to a subagent, searched in the box's first row followed by the rows "
         "from `closing` on.",
     )
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it gives the whole shape. Otherwise it narrows down what the general reader finds."""
+        return bool(self.prompt and self.opening and self.closing and self.footer)
 
 
 @dataclass(frozen=True)
@@ -291,10 +296,14 @@ class Profile:
     """All that is known of one agent's screens and keys."""
 
     agent: str = setting(REQUIRED, "The agent's name.")
-    input_box: InputBoxSpec = setting(REQUIRED, "The box in which the user types.")
+    input_box: InputBoxSpec = setting(
+        InputBoxSpec(),
+        "The box in which the user types. With `prompt`, `opening`, `closing` and `footer`, it is found by "
+        "them alone. Otherwise the general reader finds it, and it must fit the keys that are given.",
+    )
     interrupt_key: KeyName = setting("Escape", "The key that stops a turn.")
     hints: HintsSpec = setting(HintsSpec(), "Signs that tell the agent from others.")
-    working: WorkingSpec = setting(WorkingSpec(), "Signs that it is at work.")
+    working: WorkingSpec = setting(WorkingSpec(), "Signs that it is at work, besides the general ones.")
     transcript: TranscriptSpec = setting(TranscriptSpec(), "How the conversation is drawn.")
     blocks: tuple[BlockSpec, ...] = setting(
         (),

@@ -5,11 +5,17 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from agentwire_tui.agents.general.defaults import with_general_defaults
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.profile_values import BUNDLED_FOLDER
 from agentwire_tui.configfile.files import read_yaml
 from agentwire_tui.configfile.problem import BadValue, Problem
 from agentwire_tui.configfile.schema import SchemaReader
+
+_NAMES_NO_AGENT = (
+    "a profile needs a way to know its agent: 'hints' with a command, title, banner or marks, or an "
+    "'input_box' with a prompt, opening, closing and footer"
+)
 
 
 def load_profiles(folder: Path | None) -> tuple[list[Profile], list[str]]:
@@ -55,4 +61,7 @@ def _read_profile(file: Path, known: Mapping[str, Profile]) -> Profile | Problem
         profile = reader.section(Profile, entry, base=known.get(name.node.text()) if name else None)
     except BadValue as error:
         return problems[0] if problems else Problem(error.location, f"{entry.key} {error.cause}")
-    return problems[0] if problems else profile
+    hints = profile.hints
+    if not (profile.input_box.is_whole or hints.command or hints.title or hints.banner or hints.marks):
+        problems.append(Problem(entry.location, _NAMES_NO_AGENT))
+    return problems[0] if problems else with_general_defaults(profile)

@@ -11,8 +11,13 @@ from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.dialog_reader import find_dialog
 from agentwire_tui.agents.dialog_tracking import TrackedDialog, track_dialog
 from agentwire_tui.agents.general.bars import without_bars
+from agentwire_tui.agents.general.box import GeneralBox, find_general_box
+from agentwire_tui.agents.general.defaults import GENERAL
+from agentwire_tui.agents.general.echo import sent_drafts
 from agentwire_tui.agents.general.live_dialog import Doubt, LiveDialog
 from agentwire_tui.agents.general.looking import NO_LOOK, DialogLook, look_for_dialog
+from agentwire_tui.agents.general.unnamed import is_an_agents, is_covered
+from agentwire_tui.agents.general.work import find_work_sign
 from agentwire_tui.agents.input_box import InputBoxOnScreen
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.rows import indent, style_at
@@ -40,6 +45,8 @@ class ScreenState:
     scrolled: bool = False
     subagent: bool = False  # keys would go to a subagent or to their list; the state is `unknown`
     waiting: bool = False  # the turn goes on only in background agents; the state is `working`
+    unnamed: bool = False  # it is an agent by its input box, but no profile is its
+    work_sign: str = field(default="", compare=False)  # the general reader's evidence of work, in words
     needs_enter: bool = False  # the dialog's program reads whole lines; only the engine knows this
     ignored: bool = False  # an editor or a pager has the pane; only the engine knows this
     exited: str | None = None  # the agent that left this shell behind, unused since; only set for typing
@@ -53,7 +60,9 @@ class ScreenState:
     alternate: bool = field(default=False, compare=False, repr=False)
 
     def as_earlier(self) -> EarlierAgent:
-        return EarlierAgent(self.agent, self.command, self.script, self.title, self.alternate, self.tracked)
+        return EarlierAgent(
+            self.agent, self.command, self.script, self.title, self.alternate, self.tracked, self.last_box
+        )
 
     look: DialogLook = field(default=NO_LOOK, compare=False, repr=False)  # the general reader's
     screen: Screen | None = field(default=None, compare=False, repr=False)  # an agent's, without its bars
@@ -68,6 +77,25 @@ class ScreenState:
     def may_need_you(self) -> bool:
         """Whether something seems to wait for the user that cannot be read. The state is then `unknown`."""
         return isinstance(self.look.found, Doubt) and self.dialog is None
+
+    last_box: InputBoxOnScreen | None = field(default=None, compare=False, repr=False)
+    sent: tuple[str, ...] = field(default=(), compare=False, repr=False)  # the keys of its last drafts
+
+    @property
+    def is_agent(self) -> bool:
+        """Whether the screen is an agent's, with a profile or without."""
+        return self.unnamed or self.agent is not None
+
+    @property
+    def profile_or_general(self) -> Profile | None:
+        """The agent's profile, or for an agent with none, what most have in common."""
+        return GENERAL if self.unnamed else self.profile
+
+    @property
+    def has_own_work_signs(self) -> bool:
+        if self.profile is None or not self.profile.input_box.is_whole:
+            return False
+        return bool(self.profile.working.line or self.profile.working.footer or self.profile.working.title)
 
     def as_read(self, screen: Screen) -> Screen:
         """Returns the screen that this was read from without its bars, or any other screen as it is."""
@@ -90,14 +118,21 @@ def read_screen(
         screen = replace(screen, styled_rows=screen.styled_rows[screen.top :], wrapped=frozenset())
     screen = without_bars(screen, previous.screen)
     screen_state = _read(profiles, screen, previous, script)
-    is_kept = screen.alternate and (screen_state.agent or screen_state.dialog)
-    return replace(screen_state, screen=screen) if is_kept else screen_state
+    if not screen_state.is_agent:
+        return replace(screen_state, screen=screen) if screen_state.dialog and screen.drawn else screen_state
+    last_box = previous.last_box if previous.agent == screen_state.agent else None
+    box, sent = screen_state.box, previous.sent
+    if isinstance(box, GeneralBox) and last_box:
+        sent = sent_drafts(sent, last_box.draft, box.draft)
+    return replace(
+        screen_state, screen=screen if screen.alternate else None, last_box=box or last_box, sent=sent
+    )
 
 
 def _read(profiles: Sequence[Profile], screen: Screen, previous: ScreenState, script: str) -> ScreenState:
     chosen = choose_agent(profiles, screen, script, previous.as_earlier())
     if chosen is None:
-        return _read_without_profile(screen, previous)
+        return _with_unnamed_agent(_read_without_profile(screen, previous), screen, previous)
     screen_state = _read_with_profile(chosen, screen, previous)
     script = script or (previous.script if chosen.is_earlier else "")
     return replace(screen_state, script=script) if script else screen_state
@@ -130,6 +165,29 @@ def _with_general_dialog(
     if look.found:
         return replace(screen_state, state="unknown", box=None, draft="", look=look)
     return screen_state if look is NO_LOOK else replace(screen_state, look=look)
+
+
+def _with_unnamed_agent(screen_state: ScreenState, screen: Screen, previous: ScreenState) -> ScreenState:
+    """Adds to the reading of a program with no profile whether it is an agent, and what that is doing."""
+    was_agent = previous.unnamed and (previous.command, previous.alternate) == (
+        screen.command,
+        screen.alternate,
+    )
+    earlier = previous.last_box if was_agent and isinstance(previous.last_box, GeneralBox) else None
+    asks = screen_state.dialog is not None or screen_state.may_need_you
+    box = None if asks else find_general_box(screen, earlier)
+    if box and not is_an_agents(screen, box, earlier):
+        box = None
+    # An agent that has left the main screen gives the cursor back.
+    if not (box or (was_agent and (screen.alternate or asks or not screen.cursor_visible))):
+        return screen_state
+    screen_state = replace(screen_state, unnamed=True, command=screen.command, alternate=screen.alternate)
+    if asks:
+        return screen_state
+    screen_state = replace(screen_state, state="unknown", box=box, draft=box.draft if box else "")
+    return (
+        _by_general_signs(screen_state, screen, box) if box and not is_covered(screen, box) else screen_state
+    )
 
 
 def _read_with_profile(chosen: Candidate, screen: Screen, previous: ScreenState) -> ScreenState:
@@ -194,6 +252,8 @@ def _read_with_box(
     if profile.input_box.subagent.search(f"{screen.rows[box.row]}\n{box.footer}"):
         return replace(_unknown_state(profile, screen, box.top), subagent=True, scrolled=False)
     screen_state = _unknown_state(profile, screen, box.top, box)
+    if isinstance(box, GeneralBox) and is_covered(screen, box):
+        return screen_state
     near = range(max(box.top - _NEAR_ROWS + 1, 0), box.top)
     notice = next((index for index in near if profile.held.notice.search(screen.rows[index])), None)
     if notice is not None:
@@ -209,7 +269,12 @@ def _read_with_box(
         return replace(screen_state, state="working")
     if profile.working.waiting.search(_last_block(screen, box)) and not screen_state.scrolled:
         return replace(screen_state, state="working", waiting=True)
-    return replace(screen_state, state="idle")
+    return _by_general_signs(screen_state, screen, box)
+
+
+def _by_general_signs(screen_state: ScreenState, screen: Screen, box: InputBoxOnScreen) -> ScreenState:
+    sign = find_work_sign(screen, box, screen_state.has_own_work_signs)
+    return replace(screen_state, state="working" if sign else "idle", work_sign=sign)
 
 
 def _is_working(profile: Profile, screen: Screen, box: InputBoxOnScreen, previous: ScreenState) -> bool:

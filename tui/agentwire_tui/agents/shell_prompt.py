@@ -29,6 +29,9 @@ def at_shell_prompt(screen: Screen) -> bool:
     if not column or screen.top + row >= len(screen.rows):
         return False
     text = screen.rows[screen.top + row]
+    near = screen.rows[max(screen.top + row - 1, 0) : screen.top + row + 2 : 2]
+    if len(near) == 2 and all(edge.lstrip(" ").startswith("──") for edge in near):
+        return False  # an input box
     if starts_with_prompt(text):
         return True
     # What follows the cursor is a right-hand prompt, or is left over from the program before.

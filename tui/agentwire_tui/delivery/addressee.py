@@ -20,6 +20,7 @@ from agentwire_tui.delivery.programs import looks_like_command, starts_conversat
 from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from agentwire_tui.triggers.answers import is_bare_answer
 
+_INPUT_BOX = "box"  # the `prompt` of an agent with no profile
 _AT_A_PROMPT = ("ready", "draft", "continued")
 
 
@@ -30,7 +31,9 @@ def set_addressee(message: Message, snapshot: TerminalSnapshot, profiles: Sequen
     message.shell = False
     if message.agent:
         return
-    if question := question_in(snapshot):
+    if snapshot.screen_state.unnamed:
+        message.program, message.prompt = snapshot.command, _INPUT_BOX
+    elif question := question_in(snapshot):
         message.program = snapshot.command
         message.question, message.question_row = question.id, question.row
         message.secret |= question.is_secret
@@ -64,8 +67,10 @@ def update_addressee(message: Message, snapshot: TerminalSnapshot) -> None:
         set_addressee(message, snapshot)
         message.forced = False
     elif message.program and snapshot.screen_state.agent and is_same_job:
-        if message.question is None and message.prompt in (None, "screen"):
+        if message.question is None and message.prompt in (None, "screen", _INPUT_BOX):
             message.agent = snapshot.screen_state.agent  # it had not been recognised yet
+    elif _has_drawn_its_box(message, snapshot):
+        message.prompt = _INPUT_BOX
     elif has_left(message, snapshot):
         # A suspended program would have lost the terminal to another job. So this one has ended, and
         # what comes next in this job, as behind `ssh`, is another run.
@@ -85,7 +90,9 @@ def has_left(message: Message, snapshot: TerminalSnapshot) -> bool:
     if message.agent:
         # Its input box may still show while a shell starts, but no agent leaves line editing to the driver.
         return snapshot.screen_state.agent != message.agent or snapshot.modes.cooked
-    if snapshot.screen_state.agent:
+    if message.prompt == _INPUT_BOX:
+        return not snapshot.screen_state.unnamed or snapshot.modes.cooked
+    if snapshot.screen_state.agent or (snapshot.screen_state.box and not message.is_reply):
         return True
     if message.program not in (snapshot.command, snapshot.screen.command):
         return snapshot.command != "" or at_shell_prompt(snapshot.screen)
@@ -107,7 +114,7 @@ def is_for_a_shell(message: Message) -> bool:
 
 def is_at_its_shell(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether the shell that the message is for would read it now."""
-    if snapshot.screen_state.agent or not _is_same_job(message, snapshot):
+    if snapshot.screen_state.is_agent or not _is_same_job(message, snapshot):
         return False
     return at_local_shell_prompt(snapshot) or (
         message.job is not None and not shell_is_in_foreground(snapshot)
@@ -118,7 +125,7 @@ def shell_is_replaced(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether an agent, a REPL or another shell takes messages in place of the message's shell."""
     if not message.shell or is_at_its_shell(message, snapshot):
         return False
-    if snapshot.screen_state.agent:
+    if snapshot.screen_state.is_agent:
         return True
     is_its_own_read = shell_is_in_foreground(snapshot) and _is_same_job(message, snapshot)
     return not is_its_own_read and input_state(snapshot) in _AT_A_PROMPT
@@ -144,10 +151,21 @@ def _fill_in_addressee(message: Message, snapshot: TerminalSnapshot) -> None:
             message.shell, message.program, message.job = False, snapshot.command, snapshot.modes.group
     elif snapshot.screen_state.agent:
         message.agent = snapshot.screen_state.agent
+    elif snapshot.screen_state.unnamed and _is_same_job(message, snapshot):
+        set_addressee(message, snapshot)
     elif _is_same_job(message, snapshot) and input_state(snapshot) in _AT_A_PROMPT:
         _address_to_reader(message, snapshot)
     elif not _is_same_job(message, snapshot):
         message.shell = True  # it has started a job
+
+
+def _has_drawn_its_box(message: Message, snapshot: TerminalSnapshot) -> bool:
+    """Whether the program that the message is for has turned out to be an agent with no profile."""
+    was_unclear = message.prompt in (None, "screen") and message.question is None and not message.is_reply
+    is_same = message.program in (snapshot.command, snapshot.screen.command) and _is_same_job(
+        message, snapshot
+    )
+    return snapshot.screen_state.unnamed and was_unclear and is_same
 
 
 def _is_early_answer(message: Message, snapshot: TerminalSnapshot) -> bool:
@@ -155,7 +173,7 @@ def _is_early_answer(message: Message, snapshot: TerminalSnapshot) -> bool:
 
     `sudo` and `ssh` take a moment to ask, and the shell would run their password or their `yes` afterwards.
     """
-    if not is_for_a_shell(message) or message.typed or message.is_reply or snapshot.screen_state.agent:
+    if not is_for_a_shell(message) or message.typed or message.is_reply or snapshot.screen_state.is_agent:
         return False
     state = input_state(snapshot)
     if state == "password":

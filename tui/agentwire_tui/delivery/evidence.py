@@ -8,7 +8,7 @@ from agentwire_tui.delivery.typed_line import begins_in_place, field_holds, line
 
 def text_to_paste(text: str, snapshot: TerminalSnapshot) -> str:
     """Returns the text, with a space after it if a completion or an escape would take the Enter."""
-    profile = snapshot.screen_state.profile
+    profile = snapshot.screen_state.profile_or_general
     if profile and (text.endswith("\\") or profile.input_box.completing.search(text)):
         return text + " "
     return text
@@ -18,7 +18,7 @@ def awaits_enter(message: Message, before: TerminalSnapshot | None, snapshot: Te
     """Whether Enter would submit exactly the text. `before` is from before the paste."""
     if snapshot.screen_state.box:
         return snapshot.box_holds(message.text, message.marker)
-    if snapshot.screen_state.profile and (before is None or before.screen_state.box):
+    if snapshot.screen_state.is_agent and (before is None or before.screen_state.box):
         return False
     if before is None:
         return line_holds(message.text, message.line_start, snapshot)
@@ -44,7 +44,7 @@ def awaits_enter(message: Message, before: TerminalSnapshot | None, snapshot: Te
         return False
     if line_holds(message.text, message.line_start, snapshot):
         return begins_in_place(message.text, before, snapshot)
-    draws_its_cursor = snapshot.screen_state.profile or not snapshot.screen.cursor_visible
+    draws_its_cursor = snapshot.screen_state.is_agent or not snapshot.screen.cursor_visible
     return bool(draws_its_cursor) and field_holds(message.text, before, snapshot)
 
 
@@ -81,7 +81,7 @@ def may_take_one_key(message: Message, snapshot: TerminalSnapshot) -> bool:
 
 
 def _may_be_taken_as_key(message: Message, before: TerminalSnapshot) -> bool:
-    if before.screen_state.profile or before.modes.cooked or not message.text:
+    if before.screen_state.is_agent or before.modes.cooked or not message.text:
         return False
     return message.is_reply or input_state(before) == "question"
 
@@ -106,7 +106,7 @@ def was_submitted(message: Message, before_enter: TerminalSnapshot, snapshot: Te
         return not snapshot.screen_state.draft or not _overlap(
             snapshot.screen_state.draft, before_enter.screen_state.draft
         )
-    profile = before_enter.screen_state.profile
+    profile = before_enter.screen_state.profile_or_general
     if profile and profile.sending.command.search(message.text):
         return True  # it has opened a menu, or ended the agent
     if snapshot.screen_state.dialog:
@@ -132,7 +132,7 @@ def ignored_enter(message: Message, before_enter: TerminalSnapshot, snapshot: Te
     if snapshot.screen_state.box:
         return snapshot.box_holds(message.text, message.marker)
     is_from_send = message.source == "user" or message.source.startswith("agent:")
-    is_a_guess = before_enter.screen_state.profile or message.is_reply or not (is_from_send and message.text)
+    is_a_guess = before_enter.screen_state.is_agent or message.is_reply or not (is_from_send and message.text)
     return not (
         is_a_guess or snapshot.modes.cooked or snapshot.modes.unread or snapshot.differs_from(before_enter)
     )

@@ -5,6 +5,8 @@ A key needs positive evidence that its addressee will get it. Anything less is a
 
 from collections.abc import Iterable
 
+from agentwire_tui.agents.general.box import GeneralBox
+from agentwire_tui.agents.general.unnamed import why_keys_may_go_elsewhere
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.shell_prompt import at_shell_prompt
 from agentwire_tui.delivery import addressee
@@ -80,7 +82,7 @@ def why_not_deliver(message: Message, snapshot: TerminalSnapshot, name: str) -> 
         return DeliveryVerdict("held", f"{name} {_DIALOG_REASONS[dialog.kind]}")
     if snapshot.screen_state.may_need_you:
         return _hold_unless_forced(message, f"{name} may need you: it shows what seems to be a dialog")
-    profile = snapshot.screen_state.profile
+    profile = snapshot.screen_state.profile_or_general
     return (
         _check_agent(message, snapshot, profile, name) if profile else _check_program(message, snapshot, name)
     )
@@ -99,11 +101,21 @@ def why_not_submit(message: Message, snapshot: TerminalSnapshot, name: str) -> D
         return DeliveryVerdict("held", f"typed, but not submitted: {name} is in copy mode")
     if snapshot.screen_state.subagent:
         return DeliveryVerdict("held", f"typed, but not submitted: {name} shows a subagent")
+    if _has_lost_its_box(snapshot):
+        return DeliveryVerdict("held", f"typed, but not submitted: {name} shows what may be a dialog")
     if snapshot.marker and not snapshot.box_holds(message.text, message.marker):
         return DeliveryVerdict(
             "held", f"typed, but not submitted: {name} shows a collapsed paste, which may be yours"
         )
     return None
+
+
+def _has_lost_its_box(snapshot: TerminalSnapshot) -> bool:
+    """Whether something covers a general input box, or has taken its caret."""
+    screen_state, box = snapshot.screen_state, snapshot.screen_state.box
+    if isinstance(box, GeneralBox):
+        return screen_state.state == "unknown" or not box.has_keys
+    return screen_state.unnamed and screen_state.may_need_you
 
 
 def why_not_press_enter(last: Message | None, snapshot: TerminalSnapshot, name: str) -> str | None:
@@ -113,10 +125,10 @@ def why_not_press_enter(last: Message | None, snapshot: TerminalSnapshot, name: 
     """
     screen_state, state = snapshot.screen_state, input_state(snapshot)
     if screen_state.state in ("blocked", "unknown") or (
-        not screen_state.profile and state in ("question", "password")
+        not screen_state.is_agent and state in ("question", "password")
     ):
         return f"{name} shows a dialog, or what may be one"
-    if screen_state.profile:
+    if screen_state.is_agent:
         if last and snapshot.box_holds(last.text, last.marker):
             verdict = why_not_submit(last, snapshot, name)
             return verdict.reason if verdict else None
@@ -164,7 +176,7 @@ def is_left_from_earlier_try(message: Message, snapshot: TerminalSnapshot) -> bo
     """Whether an earlier try left the text waiting for its Enter."""
     if message.stage != "doubtful":
         return False
-    if snapshot.screen_state.profile:
+    if snapshot.screen_state.is_agent:
         return snapshot.box_holds(message.text, message.marker)
     return bool(comparable(message.text)) and line_holds(message.text, message.line_start, snapshot)
 
@@ -214,6 +226,11 @@ def _check_agent(
         return _hold_unless_forced(message, f"{name} would run this as a command, not read it")
     if screen_state.state == "working" and message.when == "idle":
         return DeliveryVerdict("queued", f"{name} is working", passable=True)
+    if isinstance(box := screen_state.box, GeneralBox):
+        if doubt := why_keys_may_go_elsewhere(snapshot.screen, box):
+            return _hold_unless_forced(message, f"{name} {doubt}")
+        if snapshot.modes.cooked:
+            return DeliveryVerdict("held", f"{name} shows an input box, but its program reads no keys")
     try:
         submit_keys(snapshot, screen_state.state == "working" and message.when != "interrupt")
     except NotTyped as error:

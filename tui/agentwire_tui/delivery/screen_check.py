@@ -7,6 +7,7 @@ as the key, so a dialog or a person's key that came in between does not get our 
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
+from agentwire_tui.agents.general.box import GeneralBox
 from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from agentwire_tui.text.screen import Screen
 
@@ -47,7 +48,10 @@ def expected_from(snapshot: TerminalSnapshot) -> ExpectedScreen:
     if (live := snapshot.screen_state.live) and not (live.floats or snapshot.screen.cursor_visible):
         return ExpectedScreen(row=snapshot.screen.as_drawn.rows[live.marked_row])
     if box := snapshot.screen_state.box:
-        return ExpectedScreen(row=snapshot.screen.as_drawn.rows[box.row + box.draft.count("\n")])
+        screen = snapshot.screen.as_drawn
+        # A dialog that leaves the box in view takes the cursor away.
+        column = screen.cursor[0] if isinstance(box, GeneralBox) and screen.cursor_visible else None
+        return ExpectedScreen(row=screen.rows[box.row + box.draft.count("\n")], column=column)
     return ExpectedScreen(cursor=_cursor(snapshot.screen) if snapshot.screen.cursor_visible else "")
 
 

@@ -106,12 +106,12 @@ class TerminalSnapshot:
     @cached_property
     def marker(self) -> str:
         """The draft, if it is only a folded paste such as `[Pasted text #1]`, which could be anyone's."""
-        draft, profile = " ".join(self.screen_state.draft.split()), self.screen_state.profile
+        draft, profile = " ".join(self.screen_state.draft.split()), self.screen_state.profile_or_general
         return draft if profile and profile.sending.folded.search(draft) else ""
 
     def box_holds(self, text: str, marker: str) -> bool:
         """Whether the agent's input box holds the text, or its own marker, and nothing else."""
-        draft, profile = self.screen_state.draft, self.screen_state.profile
+        draft, profile = self.screen_state.draft, self.screen_state.profile_or_general
         if not (draft and profile):
             return False
         if profile.sending.command.search(text) and not _ARGUMENT_HINT.search(text):

@@ -151,7 +151,7 @@ class MessageTyper:
         text = evidence.text_to_paste(message.text, snapshot)
         tries_one_key = evidence.may_take_one_key(message, snapshot)
         stage, message.stage, message.marker = message.stage, "pasted", ""
-        message.line_start = None if snapshot.screen_state.profile else snapshot.before_cursor
+        message.line_start = None if snapshot.screen_state.is_agent else snapshot.before_cursor
         try:
             if text:
                 self._expect_screen(snapshot)
@@ -269,7 +269,7 @@ class MessageTyper:
         """Erases a text that its addressee left unread, before the user's next Enter has a shell run it."""
 
         def is_at_prompt(snapshot: TerminalSnapshot) -> bool:
-            is_free = not (snapshot.screen_state.profile or snapshot.screen.in_mode)
+            is_free = not (snapshot.screen_state.is_agent or snapshot.screen.in_mode)
             return is_free and bool(message.text) and line_holds(message.text, None, snapshot)
 
         snapshot = await self._wait(

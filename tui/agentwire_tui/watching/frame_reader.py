@@ -13,6 +13,7 @@ from agentwire_tui.mirror.seed import Seed
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.persistent import WINDOW_LINES
 from agentwire_tui.triggers.text_origin import TextOrigin
+from agentwire_tui.watching.activity import Activity
 from agentwire_tui.watching.frame import Frame
 from agentwire_tui.watching.lines.line import LiveLine
 from agentwire_tui.watching.lines.persistent_matches import PersistentMatches
@@ -61,6 +62,7 @@ class FrameReader:
         self.persistent_matches = PersistentMatches(scanner)
         self.lane = ScreenLane(scanner, self.persistent_matches)
         self.status, self.timing, self.suggestions = Status(), FrameTiming(), Suggestions()
+        self.activity = Activity()
         self.frame = Frame(Screen([""], *mirror.size), ScreenState())
         self.screen_state = ScreenState()
         self.program = Program()
@@ -130,7 +132,7 @@ class FrameReader:
         if has_output:
             self.continue_from(seed)
         # The frame is kept, and a history is large. But an agent's or a dialog's rows count from its start.
-        has_rows = screen_state.profile or screen_state.on_screen
+        has_rows = screen_state.is_agent or screen_state.on_screen
         shown = shown if has_rows else shown.with_history(HISTORY_ROWS)
         self._publish(Frame(shown, screen_state, self.lane.conversation), now)
         return screen
@@ -155,6 +157,7 @@ class FrameReader:
         if text:
             self._mirror.write(text)
             self._drawn += len(text)
+            self.activity.read_output(text)
             self._sets_title |= "\x1b]" in text
             self.cursor_at_end = None
 
@@ -182,7 +185,7 @@ class FrameReader:
         """Reads a frame, unless nothing that matters has changed or frames come too fast."""
         screen_state = self.screen_state
         # An alternate screen that comes and goes before its program is known may be an editor's.
-        if not self._drawn or (self.awaits_program and self.is_alternate and not screen_state.agent):
+        if not self._drawn or (self.awaits_program and self.is_alternate and not screen_state.is_agent):
             return
         if screen_state.ignored and self.is_alternate and self.frame.screen.alternate:
             self.timing.skip(until=on_the_beat(now, _IGNORED_SECONDS))
@@ -215,8 +218,9 @@ class FrameReader:
         is_settled = outcome in (ScreenOutcome.TAKEN, ScreenOutcome.SKIPPED)
         self._last_seen, self._spinner = (text, history_size) if is_settled else None, None
         screen_state = self.screen_state
-        if is_settled and screen_state.profile and screen_state.state == "working":
-            self._spinner = SpinnerFilter(text, screen, screen_state.profile, self.lane.output)
+        profile = None if self.activity.needs_every_frame else screen_state.profile_or_general
+        if is_settled and profile and screen_state.state == "working":
+            self._spinner = SpinnerFilter(text, screen, profile, self.lane.output)
 
     def read_capture(self, screen: Screen, now: float, is_whole: bool = False) -> ScreenOutcome:
         last = self.frame.screen.as_drawn
@@ -240,7 +244,7 @@ class FrameReader:
         self.look_at = inf
         screen = self._mirror.screen(self.history_wanted(), self.program.command)
         screen_state = self._read_screen(screen)
-        if screen_state.agent or screen_state.ignored:
+        if screen_state.is_agent or screen_state.ignored:
             return False
         self.screen_state = screen_state
         self._publish(Frame(screen, screen_state), now)
@@ -249,7 +253,7 @@ class FrameReader:
     def note_clear(self, now: float, is_repaint: bool) -> None:
         """Notes that the main screen was cleared. Unless that is a repaint, the same text is new again."""
         self._cleared, self._last_seen = True, None
-        if self.screen_state.agent:
+        if self.screen_state.is_agent:
             return
         if not is_repaint:
             self.lane.forget_screen(now)
@@ -327,10 +331,11 @@ class FrameReader:
         before, lane = self.screen_state, self.lane
         if not is_capture and self._stillness.is_moving(now):
             shown = replace(shown, is_moving=True)
-        screen_state = self.screen_state = self._read_screen(shown)
+        screen_state = self._read_screen(shown)
         self._stillness.frame_read(now, screen_state.look.is_put_off)
         self.look(self._stillness.due)
         shown = screen_state.as_read(shown)
+        screen_state = self.screen_state = self.activity.observe(shown, screen_state, now)
         screen = self.suggestions.blank_screen(shown, screen_state)
         if held := lane.judge_held(screen, screen_state, now):
             self._emit(held)
@@ -338,13 +343,16 @@ class FrameReader:
         self._cleared |= is_capture and lane.suggests_clear(screen, screen_state)
         outcome = lane.take(screen, screen_state, now, self._cleared, is_whole)
         self.cursor_at_end = None
-        self._follow_agent(before.agent, now)
+        if lane.last_output_time == now and lane.conversation:
+            self.activity.note_output_line(lane.conversation[-1].shown.text, screen_state, now)
+        self.look(self.activity.look_at)
+        self._follow_agent(before, now)
         if outcome is ScreenOutcome.NEEDS_HISTORY:
             self._more_history = 8 * (screen.top + _SPARE_ROWS)
             return outcome
         if outcome is ScreenOutcome.TAKEN:
             self._cleared, self._more_history = False, 0
-            if not (screen_state.agent or is_capture) and (place := cursor_line(screen)):
+            if not (screen_state.is_agent or is_capture) and (place := cursor_line(screen)):
                 self.cursor_at_end = now, *place
         elif outcome is ScreenOutcome.LOOK_AGAIN:
             self.look(now + _SECOND_LOOK_SECONDS)
@@ -354,9 +362,9 @@ class FrameReader:
         self._publish(Frame(shown, screen_state, conversation), now)
         return outcome
 
-    def _follow_agent(self, agent_before: str | None, now: float) -> None:
+    def _follow_agent(self, before: ScreenState, now: float) -> None:
         """Doubts the program when an agent comes or goes, or stays unreadable as one that has left does."""
-        if self.screen_state.agent != agent_before:
+        if (self.screen_state.agent, self.screen_state.unnamed) != (before.agent, before.unnamed):
             self.doubt_program()
         if self.screen_state.state != "unknown":
             self._unknown_until = None

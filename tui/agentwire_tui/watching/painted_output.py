@@ -78,7 +78,7 @@ class PaintedOutput:
     def _draw(self, text: str, start: int, end: int, now: float) -> int | None:
         """Draws output that has no edge, a screenful at a time. Returns where a flood began, if any."""
         frames, (width, height) = self._frames, self._mirror.size
-        if frames.screen_state.agent or frames.timing.is_open:
+        if frames.screen_state.is_agent or frames.timing.is_open:
             frames.draw(text[start:end])
             self._plain_rows = 0
             return None

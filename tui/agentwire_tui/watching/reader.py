@@ -45,7 +45,8 @@ _CHANGES_PROGRAM = re.compile(
 # A plain program can print a menu too.
 _MENU_HINT = re.compile(r"[☐❯›]|\n[ │]*(?:● )?2\. ")
 _MENU_SECONDS, _MENU_AFTER_FLOOD_SECONDS, _FLOOD_CHARACTERS = 0.015, 0.04, 2048
-_ERASES_SCREEN = re.compile(rf"{CLEAR.pattern}|\x1b\[H\x1b\[2K")
+# It erases the screen, or opens a frame at the top left in order to overwrite every cell.
+_REPAINTS_SCREEN = re.compile(rf"{CLEAR.pattern}|\x1b\[H\x1b\[2K|\x1b\[\?2026h\x1b\[\?25l\x1b\[1;1H")
 _REPAINT_SECONDS = 0.5  # after a resize, at the latest
 _IGNORED_PROGRAM_SECONDS = 0.15
 _MOST_UNREAD = 1 << 20
@@ -171,6 +172,7 @@ class PaneReader:
     def feed(self, data: bytes, now: float) -> None:
         frames = self._frames
         frames.is_old = False
+        frames.activity.note_output(now)
         if frames.is_spinning and not (self._cut_off or self._unread) and DRAWS_NOTHING.fullmatch(data):
             frames.draw_nothing(data, now)
             return
@@ -200,6 +202,10 @@ class PaneReader:
         self.scanner.tick(now)
         self._frames.tick(now, self.has_output)
 
+    def with_activity(self, screen_state: ScreenState) -> ScreenState:
+        """Returns the state of a capture of this moment, with the work that only the frames have shown."""
+        return self._frames.activity.applied_to(screen_state)
+
     def look(self, when: float) -> None:
         """Has the screen read at this time, even if nothing is printed."""
         self._frames.look(when)
@@ -209,9 +215,9 @@ class PaneReader:
         if (width, height) == (self._smaller_size or self.mirror.size) or not self.has_output:
             return
         # A full-screen agent has frames on their way that are drawn for the old size. A smaller mirror would
-        # mix up their rows, so it shrinks only when the agent erases its screen to repaint it.
+        # mix up their rows, so it shrinks only when the agent begins to repaint its whole screen.
         larger = max(width, self.mirror.size[0]), max(height, self.mirror.size[1])
-        if self._frames.screen_state.agent and self._frames.is_alternate and larger != (width, height):
+        if self._frames.screen_state.is_agent and self._frames.is_alternate and larger != (width, height):
             self._set_size(larger, now)
             self._smaller_size, self._shrink_at = (width, height), now + _REPAINT_SECONDS
         else:
@@ -269,6 +275,7 @@ class PaneReader:
     def skip_gap(self, now: float) -> None:
         """Notes that some output was dropped, so the mirror may be wrong."""
         self._cut_off, self.painted_at = "", now
+        self._frames.activity.forget_report()
         self.scanner.blocks.add_break()
         self.mirror.end_open_sequence()
 
@@ -285,6 +292,7 @@ class PaneReader:
         self.has_output = self._painted.has_moved_on = False
         self._smaller_size, self._shrink_at = None, inf
         self._frames.lane.lose_place()
+        self._frames.activity.forget_report()
         self.look(now)
 
     def show_capture(self, screen: Screen, now: float) -> None:
@@ -311,7 +319,7 @@ class PaneReader:
     def _can_stream(self) -> bool:
         frames = self._frames
         screen_state = frames.screen_state
-        is_plain = not (screen_state.agent or screen_state.ignored or frames.is_alternate)
+        is_plain = not (screen_state.is_agent or screen_state.ignored or frames.is_alternate)
         return self.has_output and is_plain and not frames.lane.exit_reprint.text
 
     @property
@@ -349,7 +357,7 @@ class PaneReader:
         if lane and is_plain:
             self._feed_stream(lane, text, self._frames.suggestions.blank_output(text), now)
             return
-        if self._smaller_size and (repaint := _ERASES_SCREEN.search(text)):
+        if self._smaller_size and (repaint := _REPAINTS_SCREEN.search(text)):
             self._unread += text[: repaint.start()]
             self._read_unread(now)
             self._set_size(self._smaller_size, now)
@@ -367,7 +375,7 @@ class PaneReader:
     def _read_unread(self, now: float) -> None:
         """Gives each stretch of the output to its lane, up to where the program in doubt took over."""
         text, self._unread, frames = self._unread, "", self._frames
-        is_shell = not (frames.screen_state.agent or frames.is_alternate)
+        is_shell = not (frames.screen_state.is_agent or frames.is_alternate)
         blanked = frames.suggestions.blank_output(text) if is_shell else text
         done, last_change = 0, None
         while done < len(text):

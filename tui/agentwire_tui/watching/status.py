@@ -13,7 +13,7 @@ _OPEN_SECONDS = 0.012
 _CLOSE_SECONDS = 0.25
 _STATE_SECONDS: dict[str, float] = {"working": 0, "blocked": 0, "idle": 0.25, "unknown": 0.75}
 _LIVE_SECONDS, _DOUBT_SECONDS = 0.1, 0.75
-# A program with no profile counts as working for this long after it has printed.
+# A program that is no agent counts as working for this long after it has printed.
 BUSY_SECONDS = 2.0
 
 
@@ -27,7 +27,7 @@ class Status:
         self.live: LiveDialog | None = None
         self._live_id: Settled[str | None] = Settled(None)
         self._doubt = Settled(False)
-        self._agent: Settled[tuple[str | None, PaneState]] = Settled((None, "idle"))
+        self._agent: Settled[tuple[str | None, PaneState, bool]] = Settled((None, "idle", False))
 
     @property
     def agent(self) -> str | None:
@@ -43,16 +43,21 @@ class Status:
         return bool(self.dialog or self.live or self._doubt.value)
 
     @property
+    def is_agent(self) -> bool:
+        """Whether the pane has an agent, with a profile or without."""
+        return self._agent.value[2]
+
+    @property
     def look_again(self) -> float | None:
         """When a frame is needed to confirm a change, or None."""
         times = (each.look_again for each in (self._dialog_id, self._live_id, self._doubt, self._agent))
         return min((time for time in times if time is not None), default=None)
 
     def state(self, printing: bool) -> PaneState:
-        agent, state = self._agent.value
+        _, state, is_agent = self._agent.value
         if self.dialog:
             return "blocked"
-        if agent is None:
+        if not is_agent:
             return "working" if printing else "idle"
         return "unknown" if state == "blocked" else state
 
@@ -76,11 +81,11 @@ class Status:
             state = "working"
         patience = (
             0
-            if first or (screen_state.agent and not self.agent and (state != "unknown" or self.live))
+            if first or (screen_state.is_agent and not self.is_agent and (state != "unknown" or self.live))
             else _STATE_SECONDS[state]
         )
         if not dialog or self.dialog or first:
-            self._agent.observe((screen_state.agent, state), now, patience)
+            self._agent.observe((screen_state.agent, state, screen_state.is_agent), now, patience)
 
     def answered(self) -> None:
         """Closes the dialog. If the same one shows now, it is a new one."""

@@ -63,7 +63,7 @@ class Suggestions:
 
     def blank_screen(self, screen: Screen, screen_state: ScreenState) -> Screen:
         """Returns the screen with spaces in place of suggestions. If it has any, it loses its styles."""
-        if screen_state.agent or screen.alternate:
+        if screen_state.is_agent or screen.alternate:
             return screen
         cursor = _text_at_cursor(screen)
         if cursor is None and not self._recent:

@@ -97,7 +97,9 @@ class OutputFollower:
 
     def read(self, screen: Screen) -> ScreenState:
         script = self._child.script_under(screen.command)
-        self.screen_state = read_screen(self.profiles, screen, self.screen_state, script)
+        self.screen_state = self._reader.with_activity(
+            read_screen(self.profiles, screen, self.screen_state, script)
+        )
         if self.screen_state.agent not in (None, self.last_agent):
             self.last_agent, self.agent_appeared_at = self.screen_state.agent, time.monotonic()
         return self.screen_state
@@ -109,7 +111,7 @@ class OutputFollower:
         """
         if shows_suggestion(screen):
             return False
-        if (screen_state := self.read(screen)).agent or screen_state.dialog:
+        if (screen_state := self.read(screen)).is_agent or screen_state.dialog:
             return screen_state.state == "idle"
         return self.idle_detector.is_idle(self.silent_for, screen.width)
 
@@ -181,7 +183,7 @@ class OutputFollower:
 
     def _on_frame(self, frame: Frame) -> None:
         self.commands.unmeasured = ()
-        if frame.conversation is not None or not frame.screen_state.agent:
+        if frame.conversation is not None or not frame.screen_state.is_agent:
             self._on_screen = [line.number for line in frame.conversation or () if line.number is not None]
         self._was_pending = bool(self.commands.pending)
         if self._was_pending and frame.conversation is not None:
@@ -203,7 +205,7 @@ class OutputFollower:
         reader, is_pending = self._reader, bool(self.commands.pending)
         self.commands.on_screen = self._on_screen if is_pending else []
         writing = (self.screen_state.state == "working" or reader.holds_frame) and not reader.is_streaming
-        in_a_line = not self.screen_state.agent and self.emulator.cursor[0] > 0
+        in_a_line = not self.screen_state.is_agent and self.emulator.cursor[0] > 0
         self.commands.resolve(reader.erased_lines() if is_pending else set(), writing, in_a_line, ended)
         self._was_pending = bool(self.commands.pending)
         self._clock.schedule(self._loop.time() + _RESOLVE_SECONDS if self._was_pending else inf)

@@ -110,12 +110,12 @@ class RelayDelivery:
                 return DeliveryVerdict(
                     "failed", f"{message.agent or message.program} has gone; nothing was typed"
                 )
-        message.when = "now" if overdue and snapshot.screen_state.profile else "idle"
+        message.when = "now" if overdue and snapshot.screen_state.is_agent else "idle"
         if verdict := why_not_deliver(message, snapshot, self._name):
             return verdict
         if time.monotonic() - self._follower.agent_appeared_at < _STARTING_SECONDS:
             return DeliveryVerdict("queued", f"{self._name} is starting")
-        if overdue or snapshot.screen_state.profile or self._follower.is_idle(snapshot.screen):
+        if overdue or snapshot.screen_state.is_agent or self._follower.is_idle(snapshot.screen):
             return None
         return DeliveryVerdict("queued", f"{self._name} is not idle")
 
@@ -134,7 +134,7 @@ class RelayDelivery:
         try:
             verdict = await self._make_typer(snapshot).deliver(message, before_typing)
             if (
-                not snapshot.screen_state.profile
+                not snapshot.screen_state.is_agent
                 and verdict.status == "unconfirmed"
                 and message.stage == "entered"
             ):
@@ -153,7 +153,7 @@ class RelayDelivery:
             snapshot = await self.take_snapshot()
             if reason := why_not_press_enter(self._last_typed, snapshot, self._name):
                 raise NotTyped(reason)
-            if not snapshot.screen_state.profile and shows_suggestion(snapshot.screen):
+            if not snapshot.screen_state.is_agent and shows_suggestion(snapshot.screen):
                 raise NotTyped(f"Enter could submit the suggestion that {self._name} shows")
             await press_keys(self._terminal, submit_keys(snapshot, snapshot.screen_state.state == "working"))
         finally:
@@ -162,7 +162,7 @@ class RelayDelivery:
     def _make_typer(self, snapshot: TerminalSnapshot) -> MessageTyper:
         usual, options = TypingTimeouts(), self._options
         timeouts = replace(usual, echo=self._echo_seconds, retries=0)
-        if snapshot.screen_state.profile:
+        if snapshot.screen_state.is_agent:
             pause = max(usual.enter, options.retry_delay / 1000)
             timeouts = TypingTimeouts(max(usual.echo, self._echo_seconds), pause, options.max_retries)
         typer = MessageTyper(self._wrapper_terminal, self._follower.read, self._name, timeouts)

@@ -183,7 +183,7 @@ def _texts(pane: WatchedPane, seed: Seed) -> tuple[list[ScreenText] | None, Scre
         return texts, screen_state
     if screen_state.scrolled or (lines := conversation_or_rows(screen, screen_state)) is None:
         return None, screen_state
-    return [*texts, ScreenText.of(lines, screen, screen_state.agent is not None)], screen_state
+    return [*texts, ScreenText.of(lines, screen, screen_state.is_agent)], screen_state
 
 
 def _last_lines(seed: Seed, texts: Iterable[ScreenText]) -> str:

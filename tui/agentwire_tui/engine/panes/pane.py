@@ -134,7 +134,7 @@ class WatchedPane:
     @property
     def screen_state(self) -> ScreenState:
         """What the latest frame shows. Unlike `status` and `prompt`, it may be half drawn."""
-        return self.screen_reader.screen_state
+        return self.reader.with_activity(self.screen_reader.screen_state)
 
     @property
     def wrap_name(self) -> str | None:
@@ -259,7 +259,7 @@ class WatchedPane:
         self._schedule()
 
     def read(self, screen: Screen) -> ScreenState:
-        return self.screen_reader.read(screen)
+        return self.reader.with_activity(self.screen_reader.read(screen))
 
     def close(self, gone: bool) -> None:
         """Stops watching. `gone` is False when the engine stops, which ends no prompt or match."""

@@ -131,7 +131,7 @@ def matched_dialog(
 
 def matched_line(match: Match, snapshot: TerminalSnapshot) -> str | None:
     """Returns the line on which a program with no profile asks, if the match is in it."""
-    if snapshot.screen_state.profile:
+    if snapshot.screen_state.profile or snapshot.screen_state.box:
         return None
     line = _last_line(match)
     is_waiting = input_state(snapshot) in ("question", "password", "unclear")

@@ -71,7 +71,7 @@ class StateWait(Wait):
         is_settled = self._turns.is_at_rest(pane, last) if pane.status.agent else not may_react
         if not is_settled:
             return self._not_idle("it has only just had a message, or ended its turn")
-        if not pane.status.agent and await self._shell_state() == "busy":
+        if not pane.status.is_agent and await self._shell_state() == "busy":
             return self._not_idle(f"its shell is running {pane.listed.command}")
         return Verdict("done", self._remark(messages))
 

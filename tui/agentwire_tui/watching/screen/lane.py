@@ -24,6 +24,7 @@ from agentwire_tui.watching.screen.dialog_text import DialogText
 from agentwire_tui.watching.screen.exit_reprint_filter import ExitReprintFilter
 from agentwire_tui.watching.screen.layout import changed_order, note_margins, numbers_of
 from agentwire_tui.watching.screen.line_kinds import line_kinds, set_origins
+from agentwire_tui.watching.screen.old_pages import OldPages
 from agentwire_tui.watching.screen.old_text import as_block, record_missing, tie_to_recording
 from agentwire_tui.watching.screen.paging import (
     HeldFrame,
@@ -73,6 +74,7 @@ class ScreenLane:
         self.conversation: tuple[FrameLine, ...] | None = None  # of the last screen that was taken
         self.last_output_time = float("-inf")
         self.held: HeldFrame | None = None
+        self._old_pages = OldPages()
         self._screen_state = ScreenState(state="unknown")  # of the last screen that was taken
         self._mark: ScrollMark | None = None
         self._size = (0, 0)
@@ -123,7 +125,7 @@ class ScreenLane:
     ) -> None:
         fire = earlier is None
         self.transcript = self._alternate if screen.alternate else self.main
-        self._size, self._agent = (screen.width, screen.height), screen_state.agent
+        self._size, self._agent = (screen.width, screen.height), _who(screen_state)
         lines = self._lines(screen, screen_state, 0)
         is_the_end = lines is not None and not screen_state.scrolled
         if lines is None:
@@ -136,13 +138,13 @@ class ScreenLane:
         edits = self.transcript.apply(TranscriptView(on_screen, same_top=True), [], now)
         self._set_origins(screen_state, edits)
         if earlier is None:
-            block = as_block(history, from_agent=screen_state.agent is not None)
+            block = as_block(history, from_agent=screen_state.is_agent)
             origin = TOOL_OUTPUT if screen_state.agent else PLAIN
             note_margins(self._scanner, [shown for shown in lines if shown.in_history and not shown.echo])
             carry = self._scanner.scan_block(block, fire=fire, origin=origin)[1] if history else NOTHING
             self._scan(edits, now, screen_state, fire, carry)
         else:
-            text = ScreenText.of(lines, screen, screen_state.agent is not None)
+            text = ScreenText.of(lines, screen, screen_state.is_agent)
             if is_the_end or not earlier.knew_an_agent:
                 resumed, earlier.is_complete = earlier.compare(text, screen), is_the_end
             else:
@@ -213,7 +215,7 @@ class ScreenLane:
             self._mark.shed(rows)
 
     def suggests_clear(self, screen: Screen, screen_state: ScreenState) -> bool:
-        return self._mark is not None and self._mark.suggests_clear(screen, screen_state.agent is not None)
+        return self._mark is not None and self._mark.suggests_clear(screen, screen_state.is_agent)
 
     def release_line(self, text: str) -> LiveLine:
         """Hands the cursor's line, which now reads `text`, to the stream lane."""
@@ -249,6 +251,9 @@ class ScreenLane:
         if isinstance(view, ScreenOutcome):
             return view
         anchors = self.transcript.align(view)
+        if (marked := self._old_pages.new_part(self.transcript, view, anchors, now)) is None:
+            return ScreenOutcome.SKIPPED
+        view = marked
         is_unsure = (
             not (ignored or view.reshaped)
             and sign_may_be_late(screen, screen_state, self._screen_state)
@@ -268,11 +273,7 @@ class ScreenLane:
             self.transcript.absorb(view, anchors, now)
             self._mark, self.conversation = ScrollMark(screen), None
             return ScreenOutcome.TAKEN
-        anchored = 2 * len(anchors) >= len(view.lines) or any(v == 0 for _, v in anchors)
-        if not (cleared or screen.alternate) and self._mark and self._mark.has_overflowed(screen, anchored):
-            self._scanner.sink.warn(
-                "printed more than its history holds between two frames; lines were missed"
-            )
+        self._warn_of_overflow(screen, view, anchors, cleared)
         if cleared and not screen.alternate:
             self._scanner.notes.erase_all(self._scanner.next_number, now)
         self._commit(view, anchors, screen_state, now)
@@ -329,7 +330,7 @@ class ScreenLane:
             screen.styled_rows == self.held.screen.styled_rows and now < self.held.until
         ):
             return None
-        lines = self._lines(screen, screen_state, 0) if screen.alternate and screen_state.agent else None
+        lines = self._lines(screen, screen_state, 0) if screen.alternate and screen_state.is_agent else None
         if screen_state.scrolled or (
             lines and is_back_at_the_end(self.transcript, TranscriptView(lines, agent=True))
         ):
@@ -350,6 +351,15 @@ class ScreenLane:
         self._remember_taken(screen, screen_state, then, cleared=False)
         return Frame(screen, screen_state, self.conversation)
 
+    def _warn_of_overflow(
+        self, screen: Screen, view: TranscriptView, anchors: Sequence[Anchor], cleared: bool
+    ) -> None:
+        anchored = 2 * len(anchors) >= len(view.lines) or any(v == 0 for _, v in anchors)
+        if not (cleared or screen.alternate) and self._mark and self._mark.has_overflowed(screen, anchored):
+            self._scanner.sink.warn(
+                "printed more than its history holds between two frames; lines were missed"
+            )
+
     def _is_being_drawn(self, screen: Screen, screen_state: ScreenState, now: float) -> bool:
         """Whether an agent that rests its cursor in its input box has it among the lines above instead.
 
@@ -365,7 +375,7 @@ class ScreenLane:
         self, screen: Screen, screen_state: ScreenState, now: float, cleared: bool
     ) -> TranscriptView | ScreenOutcome:
         """Returns the part of the screen that can hold something new."""
-        agent, cleared = screen_state.agent is not None, cleared and not screen.alternate
+        agent, cleared = screen_state.is_agent, cleared and not screen.alternate
         # An agent that clears its screen prints its whole conversation again, into the history.
         self._reshaped |= agent and cleared
         mark = None if screen.alternate or (agent and cleared) else self._mark
@@ -390,9 +400,9 @@ class ScreenLane:
 
     def _notice_changes(self, screen: Screen, screen_state: ScreenState, now: float) -> None:
         """Notices another screen, another size or another program."""
-        self.exit_reprint.observe(self._agent, screen_state.agent, self.transcript, now)
+        self.exit_reprint.observe(self._agent, _who(screen_state), self.transcript, now)
         if screen.alternate != (self.transcript is self._alternate):
-            self._reshaped |= screen_state.agent is not None
+            self._reshaped |= screen_state.is_agent
             self._scanner.settle_all(now)
             self._scanner.notes.erase_all(self._scanner.next_number, now)
             self._alternate.retire(len(self._alternate.window))
@@ -401,11 +411,13 @@ class ScreenLane:
             self._size, self._reshaped = (screen.width, screen.height), True
             self._repainted_by = now + _REPAINT_AFTER_RESIZE_SECONDS
             self.lose_place()
-        if screen_state.agent != self._agent:
-            self._agent, self._reshaped = screen_state.agent, True
+        if _who(screen_state) != self._agent:
+            self._agent, self._reshaped = _who(screen_state), True
+            self._old_pages = OldPages()
+        self._old_pages.observe(screen, screen_state, now)
 
     def _lines(self, screen: Screen, screen_state: ScreenState, start: int) -> list[ShownLine] | None:
-        if not screen_state.agent:
+        if not screen_state.is_agent:
             self.output, self._output_of = (), (None, None)
             return program_lines(screen, start)
         before, profile = self._output_of
@@ -468,7 +480,7 @@ class ScreenLane:
         self, screen_state: ScreenState, edits: Sequence[TranscriptEdit], known: set[LiveLine]
     ) -> None:
         """Sets `conversation` from the view that was just applied. `known` is the window before that."""
-        if screen_state.agent is None or screen_state.state == "unknown":
+        if not screen_state.is_agent or screen_state.state == "unknown":
             self.conversation = None
             return
         shown, in_view = [line for line in self.output if line.role != "dialog"], self.transcript.in_view
@@ -504,8 +516,9 @@ class ScreenLane:
         quiet_after = _quiet_seconds(screen_state)
         if edits:
             self.last_output_time = now
+            self._old_pages.note_output(now)
         for line, replaced, above, _ in edits:
-            line.from_agent = screen_state.agent is not None
+            line.from_agent = screen_state.is_agent
             if above:
                 line.carry_in = self._scanner.carry_from(above)
             elif carry != NOTHING:
@@ -522,7 +535,7 @@ class ScreenLane:
     def _remember_taken(self, screen: Screen, screen_state: ScreenState, now: float, cleared: bool) -> None:
         self._reshaped = False
         self._screen_state, self._rests_in_box = screen_state, _has_cursor_in_box(screen, screen_state)
-        if screen_state.agent:
+        if screen_state.is_agent:
             self.exit_reprint = ExitReprintFilter()
         if not screen.alternate:
             self._mark = ScrollMark(screen)
@@ -532,9 +545,13 @@ class ScreenLane:
             start = max(0, screen.top - screen.history_size + self._erased_history)
             self._persistent_matches.show_screen(
                 *rendered_lines(screen, min(start, screen.top), screen_state, self.output),
-                screen_state.agent is not None,
+                screen_state.is_agent,
                 now,
             )
+
+
+def _who(screen_state: ScreenState) -> str | None:
+    return "an agent with no profile" if screen_state.unnamed else screen_state.agent
 
 
 def _quiet_seconds(screen_state: ScreenState) -> float:

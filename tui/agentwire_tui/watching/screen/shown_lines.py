@@ -70,7 +70,7 @@ def agent_lines(output: Sequence[OutputLine], screen: Screen, start: int, workin
 
 def conversation_or_rows(screen: Screen, screen_state: ScreenState) -> list[ShownLine] | None:
     """Returns all of a screen's lines, or None for an agent that does not show its conversation."""
-    if not screen_state.agent:
+    if not screen_state.is_agent:
         return program_lines(screen, 0)
     output = output_lines(screen, screen_state)
     return None if output is None else agent_lines(output, screen, 0, screen_state.state == "working")
@@ -106,7 +106,7 @@ def rendered_lines(
     screen: Screen, start: int, screen_state: ScreenState, output: Sequence[OutputLine]
 ) -> tuple[list[str], list[str]]:
     """Returns what persistent triggers search: the lines above the cursor's, and the rest."""
-    if not screen_state.agent:
+    if not screen_state.is_agent:
         lines = screen.lines(start)
         above = sum(row <= screen.top + screen.cursor[1] for row, _ in lines) - 1
         return [text for _, text in lines[:above]], [text for _, text in lines[above:]]
