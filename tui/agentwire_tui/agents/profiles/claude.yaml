@@ -173,7 +173,7 @@ dialogs:
     free_text_last: true
   - kind: question
     body: '(?s)\A(Ask · (?P<header>[^\n]*)\n|(?=¶|…))(?P<question>.*)'
-    footer: '(?<!Enter) to (select|submit|confirm|toggle) ·'
+    footer: '(?<!Enter) to (select|submit|confirm|toggle) ·|^-- [A-Z]+ -- · \S+ to navigate'
     descriptions: true
     free_text: '^Type something else$'
     free_text_label: Type something else
