@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
@@ -66,7 +67,7 @@ class AiderFiles(AgentFiles):
     def _candidates(self) -> list[Path]:
         folder, arguments = self.process.folder, self.process.arguments
         named = self.process.environment.get("AIDER_CHAT_HISTORY_FILE")
-        for word, following in zip(arguments, [*arguments[1:], ""], strict=True):
+        for word, following in pairwise([*arguments, ""]):
             if word.partition("=")[0] == _FLAG:
                 named = word.partition("=")[2] or following
         if named:
