@@ -266,6 +266,11 @@ class SendingSpec:
     command: Regex = setting(NOTHING, "A message that the agent would run as a command.")
     shell_mode: Regex = setting(NOTHING, "The box's first row while it runs what is typed.")
     new_session: Regex = setting(NOTHING, "A command that starts a new conversation.")
+    steered: Regex = setting(
+        NOTHING,
+        "A row above the box that says a submitted message waits, and the interrupt key would send it. "
+        "It is for an agent that otherwise ignores that key while no `working.line` shows.",
+    )
     forgets_request: bool = setting(False, "An interrupt takes the user's request out of the context.")
 
 

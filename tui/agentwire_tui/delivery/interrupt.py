@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from agentwire_tui.agents.keymaps.keymap import NoKey
 from agentwire_tui.agents.output import output_lines
@@ -15,6 +15,8 @@ STOP_SECONDS = 5.0
 # For what can follow a key's first effect: the stop itself, or the old prompt's return to the input box.
 _AFTER_EFFECT_SECONDS = 0.6
 _MOST_ERASING_KEYS = 400
+_STEERING_SECONDS = 1.5  # for the key to work by itself, and then for the notice of a waiting message
+_ROWS_ABOVE_BOX = 20
 
 
 class NotStopped(Exception):
@@ -41,13 +43,22 @@ def why_not_interrupt(snapshot: TerminalSnapshot) -> str:
     return "is not at work" if screen_state.state == "idle" else ""
 
 
+def can_be_steered(snapshot: TerminalSnapshot) -> bool:
+    """Whether the agent may ignore its interrupt key on this screen until a submitted message waits."""
+    screen_state = snapshot.screen_state
+    if not (screen_state.profile and screen_state.profile.sending.steered) or why_not_interrupt(snapshot):
+        return False
+    shows_status = any(map(screen_state.profile.working.line.search, _rows_above_box(snapshot)))
+    return _box_has_focus(snapshot) and not (screen_state.draft or shows_status)
+
+
 class Interrupter:
     """The caller keeps other typists out."""
 
     def __init__(self, terminal: TerminalIO, read: ReadScreen) -> None:
         self._terminal, self._read = terminal, read
 
-    async def stop(self, before: TerminalSnapshot) -> None:
+    async def stop(self, before: TerminalSnapshot, seconds: float | None = None) -> None:
         """Press the key, and return once the turn that `before` shows has stopped. Raises `NotStopped`.
 
         The key is pressed a second time only if the first was seen to leave vim's insert mode instead.
@@ -84,7 +95,7 @@ class Interrupter:
 
         await press_keys(self._terminal, keys)
         snapshot = await self._wait(
-            lambda snapshot: has_stopped(snapshot) or has_left_insert_mode(snapshot), STOP_SECONDS
+            lambda snapshot: has_stopped(snapshot) or has_left_insert_mode(snapshot), seconds or STOP_SECONDS
         )
         if has_left_insert_mode(snapshot):
             snapshot = await self._wait(has_stopped, _AFTER_EFFECT_SECONDS)
@@ -96,6 +107,36 @@ class Interrupter:
                 await self._resume_inserting(profile.vim.insert_key)
         if not has_stopped(snapshot):
             raise NotStopped(f"it did not stop at {' '.join(keys)}", pressed=True)
+
+    async def stop_or_steer(self, before: TerminalSnapshot) -> bool:
+        """Like `stop`, but returns False if the agent needs a message first. `send_steered` then follows it.
+
+        Codex's other way to stop, Ctrl+C, would end the program if its turn ended just before the key.
+        """
+        if not can_be_steered(before):
+            await self.stop(before)
+            return True
+        try:
+            await self.stop(before, _STEERING_SECONDS)
+        except NotStopped as error:
+            if error.pressed:
+                return False
+            raise
+        return True
+
+    async def send_steered(self) -> bool:
+        """Presses the interrupt key if a submitted message waits. Returns False if it goes on waiting."""
+        snapshot = await self._wait(_shows_steered, _STEERING_SECONDS)
+        profile = snapshot.screen_state.profile
+        if not (profile and _shows_steered(snapshot)):
+            return True
+        if why_not_interrupt(snapshot) or not _box_has_focus(snapshot):
+            return False
+        try:
+            await press_keys(self._terminal, keys_for(snapshot, profile.interrupt_key, "interrupt"))
+        except NoKey:
+            return False
+        return not _shows_steered(await self._wait(lambda each: not _shows_steered(each), STOP_SECONDS))
 
     async def clear_input_box(self, keep: Callable[[str], None]) -> TerminalSnapshot:
         """Erases the prompt that the agent has put back in its input box after `stop`, once `keep` has it."""
@@ -144,6 +185,16 @@ def _box_has_focus(snapshot: TerminalSnapshot) -> bool:
     return bool(
         snapshot.screen_state.box and not snapshot.screen_state.dialog and not snapshot.screen.in_mode
     )
+
+
+def _rows_above_box(snapshot: TerminalSnapshot) -> Sequence[str]:
+    box, screen = snapshot.screen_state.box, snapshot.screen
+    return screen.rows[max(box.top - _ROWS_ABOVE_BOX, screen.top) : box.top] if box else []
+
+
+def _shows_steered(snapshot: TerminalSnapshot) -> bool:
+    profile = snapshot.screen_state.profile
+    return bool(profile and any(map(profile.sending.steered.search, _rows_above_box(snapshot))))
 
 
 def _is_inserting(screen_state: ScreenState) -> bool:

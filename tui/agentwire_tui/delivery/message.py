@@ -75,6 +75,7 @@ class Message:
     marker: str = ""  # what the input box showed in the text's place, right after our own paste
     line_start: str | None = None  # what a program showed before its cursor when we pasted
     displaced: str = ""  # the prompt that our interrupt put back in the input box, and we took out
+    steers: bool = False  # the agent ignored the interrupt key, and takes it once this is submitted
     cause: str = ""  # of an automatic message: the line that matched, for the log of keystrokes
 
     @property

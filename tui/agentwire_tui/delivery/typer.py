@@ -43,6 +43,9 @@ _MIXED_WITH_OTHER_KEYS = DeliveryVerdict(
 _LEFT_TO_SHELL = DeliveryVerdict(
     "unconfirmed", "the program ended just as Enter was pressed, and the shell got the line"
 )
+_NOT_STOPPED = DeliveryVerdict(
+    "delivered", "the agent did not stop; it has the text, and reads it when it can"
+)
 
 # Awaited before the first key, to record `injecting`. If it returns False, nothing is typed.
 BeforeTyping = Callable[[], Awaitable[bool]]
@@ -302,7 +305,7 @@ class MessageTyper:
                 if not presses:
                     self._expect_screen(snapshot)
                 is_working = self._saw_work and snapshot.screen_state.box is not None
-                await press_keys(self._terminal, submit_keys(snapshot, is_working))
+                await press_keys(self._terminal, submit_keys(snapshot, is_working and not message.steers))
                 message.stage, presses = "entered", presses + 1
             snapshot = await self._wait(is_decided, self._timeouts.enter)
             if was_submitted(snapshot):
@@ -311,6 +314,8 @@ class MessageTyper:
                     message, before_enter, snapshot
                 ):
                     return _LEFT_TO_SHELL
+                if message.steers and not await Interrupter(self._terminal, self._read).send_steered():
+                    return _NOT_STOPPED
                 is_mixed = was_changed_before_enter(before_enter, snapshot)
                 return (
                     _MIXED_WITH_OTHER_KEYS
@@ -348,10 +353,10 @@ class MessageTyper:
             message.displaced = prompt
 
         interrupter = Interrupter(self._terminal, self._read)
-        await interrupter.stop(snapshot)
+        message.steers = not await interrupter.stop_or_steer(snapshot)
         message.when = "now"  # a second press, on a later try, would stop another turn
         self._saw_work = False
-        return await interrupter.clear_input_box(keep)
+        return await (self.take_snapshot() if message.steers else interrupter.clear_input_box(keep))
 
     async def _wait(
         self, condition: Callable[[TerminalSnapshot], object], seconds: float

@@ -41,6 +41,7 @@ sending:
   folded: '^(\[(Pasted Content \d+ chars|Image #\d+)\]( #\d+)? ?)+$'
   command: '\A\s*(!|/[\w:-]*(\s|\Z))'
   shell_mode: '^!'
+  steered: '^• Messages to be submitted after'  # up to 0.150, Esc alone does not stop text that streams
   new_session: '^/(clear|new)\s*$'
 
 working:
