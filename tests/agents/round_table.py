@@ -37,11 +37,14 @@ class AgentTraits:
         return [step for step in STEPS if step not in left_out]
 
 
+_EARLY_CODEX = AgentTraits("Codex", "codex", "Yes", "No", keys_before_question=("BTab",), page_keys=None)
 AGENTS = {
     "claude": AgentTraits("Claude Code", "claude", "Yes", "No"),
     "claude-old": AgentTraits("Claude Code", "claude", "Yes", "No", page_keys=None),
     "codex": AgentTraits("Codex", "codex", "Yes", "No", question="ask-async"),
-    "codex-old": AgentTraits("Codex", "codex", "Yes", "No", keys_before_question=("BTab",), page_keys=None),
+    "codex-0.170": AgentTraits("Codex", "codex", "Yes", "No", keys_before_question=("BTab",)),
+    "codex-old": _EARLY_CODEX,
+    "codex-0.125": _EARLY_CODEX,
     "gemini": AgentTraits("Gemini CLI", "gemini", "Allow once", "No", page_keys=None),
     "opencode": AgentTraits("OpenCode", "opencode", "Allow once", "Reject"),
     "kilo": AgentTraits("Kilo CLI", "kilo", "Allow once", "Reject"),
