@@ -93,6 +93,28 @@ def test_an_agent_that_quotes_anothers_screen_keeps_its_name():
     assert agent_of(PROFILES, recorded("claude-shell-120x40", command="codex")) != "claude"
 
 
+@pytest.mark.parametrize(
+    ("command", "script", "shown", "agent"),
+    [
+        ("ssh", "", {"title"}, "gemini"),
+        ("bash", "docker", {"mark"}, "gemini"),
+        ("crush", "", {"title"}, None),  # the title is left over
+        ("sandbox", "", {"mark"}, "gemini"),
+        ("node", "a-fork", {"mark"}, None),
+        ("node", "a-launcher", {"mark", "title"}, "gemini"),
+        ("node", "a-launcher", {"banner"}, "gemini"),
+    ],
+)
+def test_a_program_of_another_name_takes_more_evidence(command, script, shown, agent):
+    banner = "Gemini CLI v0.72.0" if "banner" in shown else ""
+    mark = " Shift+Tab to accept edits" if "mark" in shown else ""
+    title = "◇  Ready (project)" if "title" in shown else ""
+    screen = screen_of(f"{banner}\n{RULE}\n{mark}\n > hello\n ~/project", command=command, title=title)
+    before_script_is_known = read_screen(PROFILES, screen, None)
+    assert agent_of(PROFILES, screen, script=script) == agent
+    assert agent_of(PROFILES, screen, before_script_is_known, script) == agent
+
+
 def test_a_profile_without_hints_yields_to_an_agents_own_marks(tmp_path):
     (tmp_path / "a.yaml").write_text(f"agent: a{COMMON_SHAPES}")
     profiles, _ = load_profiles(tmp_path)
@@ -141,8 +163,11 @@ def test_a_plain_pane_runs_no_pattern_and_an_agents_pane_only_its_own(twins, mon
     ("job", "script"),
     [
         (["node /usr/local/bin/copilot --banner"], "copilot"),
-        (["node --no-warnings -r ./a.js /lib/node_modules/@qwen-code/qwen-code/dist/cli.js"], "qwen-code"),
+        (["node --no-warnings -r ./a.js /lib/node_modules/@qwen-code/qwen-code/dist/cli.js"], "qwen"),
         (["/opt/venv/bin/python3.12 -X utf8 /opt/venv/bin/aider main.py"], "aider"),
+        (["node /pnpm/node_modules/@github/copilot/npm-loader.js"], "copilot"),
+        (["bun run /src/lark/dist/index.ts"], "lark"),
+        (["node /usr/bin/open-code"], "open-code"),
         (["Python -m aider.main"], "aider"),
         (["node /usr/bin/npx gemini", "sh -c gemini", "node /tmp/.bin/gemini"], "gemini"),
         (["bash start.sh", "claude --resume", "git status"], "claude"),

@@ -8,7 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from agentwire_tui.agents.agent_signs import Sign, SignKind, find_habits, find_signs, name_it_alone
+from agentwire_tui.agents.agent_signs import (
+    Sign,
+    SignKind,
+    find_habits,
+    find_signs,
+    name_it_alone,
+    outweigh_process,
+)
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.dialog_reader import find_dialog
 from agentwire_tui.agents.dialog_tracking import TrackedDialog, has_stale_top
@@ -16,6 +23,7 @@ from agentwire_tui.agents.general.box import GeneralBox, find_box
 from agentwire_tui.agents.input_box import InputBoxOnScreen
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.profile_index import index_of
+from agentwire_tui.base.script_names import is_javascript
 from agentwire_tui.text.screen import Screen
 
 # Many agents have the same menus and habits, so those weigh nothing.
@@ -44,6 +52,7 @@ class Candidate:
     dialog: DialogOnScreen | None = None
     is_earlier: bool = False  # it was the pane's agent, and nothing says that it has left
     signs: Sequence[Sign] = ()
+    is_outweighed: bool = False  # by the name of the program that runs
 
     @property
     def has_shape(self) -> bool:
@@ -66,6 +75,8 @@ class Candidate:
         """Whether this evidence would name the agent if no other had any."""
         if self.is_earlier:
             return True
+        if self.is_outweighed:
+            return False
         if not self.has_shape:
             return name_it_alone(self.signs)
         is_its_own = not (self.profile.hints.marks or isinstance(self.box, GeneralBox))
@@ -98,7 +109,11 @@ def weigh(profile: Profile, screen: Screen, script: str, earlier: EarlierAgent) 
     else:
         is_earlier = not (_is_other_program(screen, script, earlier) or _has_left(profile, screen, earlier))
     first_row = min(screen.top, candidate.dialog.rows.start) if candidate.dialog else screen.top
-    return replace(candidate, is_earlier=is_earlier, signs=find_signs(profile, screen, script, first_row))
+    signs = find_signs(profile, screen, script, first_row)
+    is_outweighed = bool(profile.hints.marks) and not outweigh_process(signs, screen.command, script)
+    # A script's name comes a moment after the first frames, which were judged without it.
+    is_earlier &= not (is_outweighed and is_javascript(screen.command) and script != earlier.script)
+    return replace(candidate, is_earlier=is_earlier, signs=signs, is_outweighed=is_outweighed)
 
 
 def best_of(candidates: Sequence[Candidate], screen: Screen) -> Candidate | None:

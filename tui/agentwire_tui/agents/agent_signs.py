@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from agentwire_tui.agents.pattern import SafePattern
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.rows import last_filled
+from agentwire_tui.base.script_names import is_javascript, names_a_program
 from agentwire_tui.text.screen import Screen
 
 SignKind = Literal["process", "title", "banner", "mark", "menu", "habit"]
@@ -58,6 +59,18 @@ def name_it_alone(signs: Sequence[Sign]) -> bool:
     if "process" in kinds:
         return bool(kinds & {"menu", "banner"})
     return "menu" in kinds and bool(kinds & {"title", "banner"})
+
+
+def outweigh_process(signs: Sequence[Sign], command: str, script: str) -> bool:
+    """Whether the signs hold against a local program that has another name than the agent.
+
+    It may have been started after the agent, under the title which that left. And if it is written in
+    JavaScript, as most agents are, it may be a fork with the same marks.
+    """
+    kinds = {sign.kind for sign in signs}
+    if kinds & {"process", "banner"} or not names_a_program(script or command):
+        return True
+    return "mark" in kinds and ("title" in kinds or not is_javascript(command))
 
 
 def _found(kind: SignKind, pattern: SafePattern, texts: Iterable[str]) -> list[Sign]:

@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
-_INTERPRETER = re.compile(r"(?i)(node(js)?|bun|deno|python|pypy|ruby|perl)[\d.]*")
+_JAVASCRIPT = re.compile(r"(node(js)?|bun|deno)[\d.]*")
+_INTERPRETER = re.compile(rf"(?i){_JAVASCRIPT.pattern}|(python|pypy|ruby|perl)[\d.]*")
+# These show a program that runs on another machine or terminal.
+_CARRIER = re.compile(
+    r"(auto)?ssh(pass)?|mosh(-client)?|et|tsh|telnet|docker(-compose)?|podman|nerdctl|kubectl|oc|lxc|incus"
+    r"|gh|gcloud|aws|devcontainer|vagrant|limactl|orb|wsl(\.exe)?|su|tmux|screen|zellij|dtach|abduco|script"
+    r"|asciinema|agentwire[-_](tui|pty)"
+)
 # These only start the program that follows them in the job.
 _LAUNCHER = re.compile(
     r"(ba|z|da|k|fi)?sh|env|sudo|doas|nice|time|timeout|caffeinate|np[mx](-cli)?|pn(pm|px)|yarn|bunx|uvx?|pipx"
@@ -13,11 +20,22 @@ _FLAGS_WITH_VALUE = frozenset({"-r", "--require", "--import", "--loader", "--env
 _FLAGS_WITH_CODE = frozenset({"-c", "-e", "--eval", "-p", "--print", "-"})
 _SUBCOMMANDS = frozenset({"run", "x"})
 _SCRIPT_SUFFIX = re.compile(r"\.([cm]?[jt]s|py[cz]?|rb|pl)$")
+_PACKAGE = re.compile(r".*\bnode_modules/(?:@[^/]+/)?([^./@][^/]*)/")
+_PACKAGE_SUFFIX = re.compile(r"-(cli|code|ai|coding-agent)$")  # which the command's name lacks
 _NAMES_NOTHING = frozenset({"cli", "index", "main", "__main__", "app", "bin", "dist", "build", "src", "lib"})
 
 
 def is_interpreter(name: str) -> bool:
     return _INTERPRETER.fullmatch(name) is not None
+
+
+def is_javascript(name: str) -> bool:
+    return _JAVASCRIPT.fullmatch(name) is not None
+
+
+def names_a_program(name: str) -> bool:
+    """Whether a process or script of this name draws its pane itself, as `ssh` and a bare `node` may not."""
+    return bool(name) and not any(kind.fullmatch(name) for kind in (_INTERPRETER, _LAUNCHER, _CARRIER))
 
 
 def script_behind(job: Iterable[int]) -> str:
@@ -71,6 +89,9 @@ def _script_named_by(arguments: Sequence[str]) -> str:
 
 
 def _name_of_script(path: PurePath) -> str:
-    """Returns the file's name, or that of its package if the file has one such as `cli.js`."""
-    names = (_SCRIPT_SUFFIX.sub("", part) for part in reversed(path.parts))
-    return next((name for name in names if name not in _NAMES_NOTHING), "")
+    """Returns the name of the file's npm package, else its own, else that of a folder above a `cli.js`."""
+    names = [_SCRIPT_SUFFIX.sub("", part) for part in reversed(path.parts)]
+    if package := _PACKAGE.match(str(path)):
+        names.insert(0, package[1])
+    name = next((name for name in names if name not in _NAMES_NOTHING), "")
+    return name if names[:1] == [path.name] == [name] else _PACKAGE_SUFFIX.sub("", name)

@@ -1,13 +1,17 @@
 """Finds the key of a profile that keeps it from fitting a screen."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from agentwire_tui.agents.dialog import GAP
 from agentwire_tui.agents.dialog_reader import find_dialog
 from agentwire_tui.agents.explain.citing import Citer, finding
 from agentwire_tui.agents.explain.tracing import Attempt, traced
-from agentwire_tui.agents.input_box import find_input_box
-from agentwire_tui.agents.profile import Profile
+from agentwire_tui.agents.general.box import find_box, find_general_box
+from agentwire_tui.agents.pattern import NOTHING
+from agentwire_tui.agents.profile import DialogSpec, Profile
+from agentwire_tui.text.screen import Screen
 
 _ORDER_OF_TESTS = ("options", "footer", "body")  # of one shape of dialog
 
@@ -29,10 +33,13 @@ def near_misses(profile: Profile, cite: Citer) -> list[NearMiss]:
 def _miss_of_box(profile: Profile, cite: Citer) -> NearMiss | None:
     profile, attempts = traced(profile)
     spec, screen = profile.input_box, cite.screen
-    if find_input_box(spec, screen):
+    if find_box(spec, screen, None):
         return None
-    if not spec.prompt:
-        return NearMiss("no input box: the general reader finds none, and input_box.prompt is not given", 0)
+    if not spec.is_whole:
+        failed = next((each for each in reversed(attempts) if not each.match), None)
+        if failed and find_general_box(screen):
+            return NearMiss(f"no input box: {cite.failed(failed)}", 1)
+        return NearMiss("no input box: the general reader finds none, and input_box gives no whole shape", 0)
     tried = list(attempts)
     start = next((at for at, each in enumerate(tried) if each.pattern is spec.prompt and each.match), None)
     if start is None:
@@ -70,6 +77,7 @@ def _miss_of_shapes(profile: Profile, attempts: Sequence[Attempt], cite: Citer) 
         if not (own := [each for each in attempts if each.key in keys]):
             continue
         fitting, last = 2 + len({each.key for each in own if each.match}), own[-1]
+        fitting += 2 if _has_wording_of(profile, profile.dialogs[index], cite.screen) else 0
         if last.match:
             misses.append((_miss_of_top(profile, index), fitting))
         elif last.key.endswith(".footer") and not last.text:
@@ -79,6 +87,12 @@ def _miss_of_shapes(profile: Profile, attempts: Sequence[Attempt], cite: Citer) 
         else:
             misses.append((cite.failed(last), fitting + last.key.endswith(".body")))
     return max(misses, key=lambda miss: miss[1], default=None)
+
+
+def _has_wording_of(profile: Profile, shape: DialogSpec, screen: Screen) -> bool:
+    """Whether the dialog's text fits this shape, whatever its options and hints are, and not any text does."""
+    only_body = replace(profile, dialogs=(replace(shape, options=NOTHING, footer=NOTHING),))
+    return not shape.body.search(GAP) and find_dialog(only_body, screen) is not None
 
 
 def _miss_of_top(profile: Profile, index: int) -> str:

@@ -1,7 +1,7 @@
 """Says which evidence named a screen's agent, and which patterns gave its state and its dialog."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from agentwire_tui.agents.agent_choice import Candidate, weigh
 from agentwire_tui.agents.agent_signs import Sign, find_habits
@@ -37,7 +37,7 @@ def explain_screen(
     expected: str | None = None,
 ) -> Explanation:
     """Explains `screen_state`, which was read from `screen`. `expected` is the agent that it should show."""
-    screen = without_bars(screen.as_drawn, screen_state.screen)
+    screen = without_bars(replace(screen.as_drawn, is_moving=False), screen_state.screen)
     cite, earlier = Citer(screen), screen_state.as_earlier()
     candidates = [weigh(traced(profile)[0], screen, script, earlier) for profile in profiles]
     chosen = next((each for each in candidates if each.profile.agent == screen_state.agent), None)
@@ -48,6 +48,8 @@ def explain_screen(
         why = Explanation(f"{profile.agent}: by {_grounds(chosen)}", _cite_signs(chosen.signs, cite))
     else:
         why = Explanation(f"none: {_why_nobody(candidates, screen.command, script)}")
+        if screen_state.unnamed:
+            why.agent_evidence.append("the general reader takes it for an agent, by its input box")
     why.agent_evidence += _rivals(candidates, chosen, expected)
     why.state_evidence = [*_state_evidence(screen_state, attempts, cite)]
     why.dialog_evidence = [*_dialog_evidence(screen_state, attempts, cite)]
@@ -92,7 +94,9 @@ def _rivals(candidates: Iterable[Candidate], chosen: Candidate | None, expected:
         if rival is chosen or not rival.has_shape:
             continue
         agent, shape = rival.profile.agent, "input box" if rival.box else "dialog"
-        if not rival.is_enough:
+        if rival.is_outweighed and rival.signs:
+            yield f"the {shape} of {agent} fits, but others draw the like, and the program has another name"
+        elif not rival.is_enough:
             yield f"the {shape} of {agent} fits, but others draw the like, and none of its `hints` matches"
         elif chosen:
             yield f"{agent} fits too, but has less evidence: {_grounds(rival)}"
@@ -111,24 +115,26 @@ def _state_evidence(screen_state: ScreenState, attempts: Sequence[Attempt], cite
     signs = _matched(attempts, cite, "working.", "input_box.subagent", "held.notice")
     yield from (*box, *signs)
     profile = screen_state.profile
-    if screen_state.state == "working" and not signs and profile and profile.working.faint_prompt:
+    is_unexplained = screen_state.state == "working" and not (signs or screen_state.work_sign)
+    if is_unexplained and profile and profile.working.faint_prompt:
         yield "working.faint_prompt is set, and the prompt is grey or dim"
     elif screen_state.state == "idle" and profile:
         tried = {each.key: each.pattern for each in attempts if each.key.startswith("working.")}
         yield from (finding(pattern, "matches nothing") for pattern in tried.values())
-    yield from general_state_evidence(screen_state, cite, has_box=bool(box), has_sign=bool(signs))
+    yield from general_state_evidence(screen_state, cite)
 
 
 def _dialog_evidence(screen_state: ScreenState, attempts: Sequence[Attempt], cite: Citer) -> Iterator[str]:
     on_screen, profile = screen_state.on_screen, screen_state.profile
     if on_screen is None:
+        yield from general_dialog_evidence(screen_state, cite)
         return
     shapes = profile.dialogs if profile else ()
     index = next((at for at, shape in enumerate(shapes) if shape is on_screen.shape), None)
     if on_screen.access == "unopened":
         yield from _matched(attempts, cite, "unopened.notice")
     elif index is None:
-        yield from general_dialog_evidence(on_screen, cite)
+        yield from general_dialog_evidence(screen_state, cite)
     else:
         own = (f"dialogs[{index}].{name}" for name in ("body", "options", "footer", "start"))
         yield from _matched(attempts, cite, *own, "held.notice")
@@ -156,7 +162,9 @@ def _add_failures(why: Explanation, closest: Candidate, cite: Citer, is_chosen: 
         why.failures = near_misses(closest.profile, cite)
     elif not closest.is_enough:
         hints = closest.profile.hints
-        named = (pattern for pattern in (hints.command, hints.title, hints.banner, *hints.marks) if pattern)
+        found = [sign.pattern for sign in closest.signs]
+        patterns = (hints.command, hints.title, hints.banner, *hints.marks)
+        named = [pattern for pattern in patterns if pattern and pattern not in found]
         why.failures = [NearMiss(finding(pattern, "matches nothing"), 0) for pattern in named]
     if why.failures and not is_chosen:
         why.agent_evidence += _cite_signs(closest.signs, cite)

@@ -60,7 +60,7 @@ def _prompt_evidence(pane: WatchedPane, dialog: Dialog) -> list[str]:
     """Returns what found a prompt that the screen alone does not give."""
     if trigger := pane.screen_reader.trigger_that_found(dialog):
         return [f"the pattern of the trigger {trigger.name} matches: {trigger.pattern}"]
-    if pane.program_prompt.prompt and not pane.status.dialog:
+    if pane.program_prompt.prompt and not pane.status.shows_dialog:
         return ["the general reader finds a question at the cursor, and the program waits for input"]
     return []
 
@@ -69,11 +69,13 @@ def _advice(pane: WatchedPane, why: Explanation, folder: Path) -> Iterator[str]:
     """Yields what the user can do about a screen that no profile reads."""
     agent, record = pane.screen_state.agent, f"`agentwire-tui record {pane.id} FILE` saves this screen"
     if agent and why.closest:
-        yield f"if this is a passing menu, close it; else give the failed key in {folder / agent}.yaml"
+        act = "answer it" if pane.prompt.dialog else "if this is a passing menu, close it"
+        yield f"{act}; to have the profile read it, give the failed key in {folder / agent}.yaml"
         yield f"{record}, for `check` or a bug report"
     elif not agent and (why.closest or why.state_evidence or pane.reader.frame.screen.alternate):
-        mend = f"if this is {why.closest}, mend the failed key; for another agent," if why.closest else ""
-        yield f"{mend or 'if this is an agent,'} write a profile in {folder}"
+        if why.closest:
+            yield f"if this is {why.closest}, give the failed key in {folder / why.closest}.yaml"
+        yield f"if this is {'another' if why.closest else 'an'} agent, write a profile in {folder}"
         yield f"{record}, to test a profile with `check`"
 
 
@@ -83,9 +85,15 @@ def _why_state(pane: WatchedPane, state: str) -> str:
         return "its program has exited"
     if dialog := pane.status.dialog:
         return f"it shows a {dialog.kind} dialog"
+    if pane.program_prompt.prompt and pane.status.live:
+        return "it shows a dialog that no profile describes"
     if asked := pane.program_prompt.prompt:
         return f"its program waits for input at a {asked.dialog.kind} prompt"
-    if screen_state.agent is None:
+    if pane.status.live:
+        return "it shows a dialog, but its program reads no keys, or tui.program_prompts is off"
+    if state == "unknown" and pane.status.may_need_you:
+        return "it may need you, as something seems to ask that cannot be read well enough to answer it"
+    if not screen_state.is_agent:
         return "it has printed just now" if state == "working" else "it prints nothing"
     if state == "unknown":
         shown = "a subagent" if screen_state.subagent else "neither its input box nor a known dialog"
