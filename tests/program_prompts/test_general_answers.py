@@ -1,4 +1,4 @@
-"""A dialog that no profile knows is answered in a closed loop, holds messages, and is never approved unasked."""
+"""A dialog that no profile knows is answered in a closed loop, holds messages, and waits for the user."""
 
 import shlex
 import sys

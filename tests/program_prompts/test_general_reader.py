@@ -15,7 +15,7 @@ from agentwire_tui.text.screen import Screen, squeeze
 from tests.agents.screens import read, screen_of
 from tests.support.labels import expected_options
 from tests.support.reader_pane import ReaderPane, frame_of
-from tests.support.recorded_frames import frames, last_screen
+from tests.support.recorded_frames import frames, last_screen, play
 from tests.support.replay import NAMES, RECORDINGS, label
 
 READS_KEYS = TerminalModes(reading=True, group=1, arguments=("agent",))
@@ -104,19 +104,23 @@ SHAPES = {
         ("Run this command?", "npm test", ["Approve [Alt+1]", "Deny [Alt+2]"], 1),
     ),
     "beside a bar": (
-        f"┃ Pick a model\n┃ The small one is free.\n┃   Large\n┃ {CHOSEN}> Small{PLAIN}\n\n↑ up • ↓ down • enter submit",
+        f"┃ Pick a model\n┃ The small one is free.\n┃   Large\n┃ {CHOSEN}> Small{PLAIN}\n\n"
+        f"↑ up • ↓ down • enter submit",
         ("Pick a model", "is free", ["Large", "Small"], 1),
     ),
     "two filled buttons": (
-        f"┃ Deploy 日本語 now?\n┃\n┃ \x1b[48;5;236m  Ship it  {PLAIN}  \x1b[48;5;212m  Wait  {PLAIN}\n\n←/→ toggle • enter submit",
+        f"┃ Deploy 日本語 now?\n┃\n┃ \x1b[48;5;236m  Ship it  {PLAIN}  \x1b[48;5;212m  Wait  {PLAIN}\n"
+        f"\n←/→ toggle • enter submit",
         ("Deploy 日本語 now?", "", ["Ship it", "Wait"], 1),
     ),
     "numbers and a colour alone": (
-        f"rm -r build\nProceed with this action?\n  1) Yes\n  {CHOSEN}2) Reject{PLAIN}\n  3) Always\n\nenter to select",
+        f"rm -r build\nProceed with this action?\n  1) Yes\n  {CHOSEN}2) Reject{PLAIN}\n"
+        f"  3) Always\n\nenter to select",
         ("Proceed with this action?", "", ["Yes", "Reject", "Always"], 1),
     ),
     "a y/n line in a box": (
-        f"╭{'─' * 40}╮\n│ {'git push --force':39}│\n│ {'Allow this? (y/N)':39}│\n╰{'─' * 40}╯\n  model · 3k tokens",
+        f"╭{'─' * 40}╮\n│ {'git push --force':39}│\n│ {'Allow this? (y/N)':39}│\n╰{'─' * 40}╯\n"
+        f"  model · 3k tokens",
         ("Allow this? (y/N)", "git push --force", ["Yes", "No"], None),
     ),
     "letters, and no colours": (
@@ -145,7 +149,8 @@ def test_shapes_that_no_agent_of_the_rig_draws(shape):
     [
         "Permission required\n$ rm -r build\n\n  Allow once   Allow always   Reject",
         f"Delete it?\n\n  \x1b[42m Confirm {PLAIN}  \x1b[41m Cancel {PLAIN}",
-        f"{RULE}\n  The server needs your name\n  Name: \x1b[7m {PLAIN}\n\n  Enter to confirm · Esc to cancel",
+        f"{RULE}\n  The server needs your name\n  Name: \x1b[7m {PLAIN}\n\n"
+        f"  Enter to confirm · Esc to cancel",
     ],
 )
 def test_a_dialog_with_no_certain_mark_may_need_you(text):
@@ -156,7 +161,8 @@ def test_a_dialog_with_no_certain_mark_may_need_you(text):
 @pytest.mark.parametrize(
     "text",
     [
-        f"Which one?\n{RULE}\n{CHOSEN}❯{PLAIN} the first\n  but not today\x1b[7m {PLAIN}\n{RULE}\n enter to send",
+        f"Which one?\n{RULE}\n{CHOSEN}❯{PLAIN} the first\n  but not today\x1b[7m {PLAIN}\n{RULE}\n"
+        f" enter to send",
         f"Shall I go on?\n\n{CHOSEN}❯{PLAIN} yes\n  and add tests\n\n⠋ Thinking",
         f"Which one?\n{CHOSEN}●{PLAIN} I read the file.\n  It has two lines.",
         "She wrote:\n> Which one?\n> The first\n  or so",
@@ -224,3 +230,18 @@ def test_a_screen_that_paints_is_searched_once_a_second_and_a_waiting_one_not_ag
     assert len(searches) <= 4 and pane.reader.status.live.dialog.question == "Run it?"
     pane.paint("Done.", seconds=0.5)
     assert pane.reader.status.live is None
+
+
+@pytest.mark.parametrize("name", ["claude-limit-120x40", "cline-shell-120x40"])
+def test_a_pane_may_show_such_a_dialog_from_the_start(name):
+    screen = last_screen(name)
+    pane = ReaderPane(size=(screen.width, screen.height), first=screen)
+    assert labels(pane.reader.status.live.dialog) == expected_options(name)
+    assert pane.frames[-1].conversation is None
+
+
+def test_the_dialog_of_an_agent_with_no_profile_is_searched_once():
+    pane = ReaderPane("Permission Required", "Allow for Session", size=(120, 40))
+    play("crush-shell-120x40", pane)
+    pane.wait(3)
+    assert pane.hits == ["Permission Required", "Allow for Session"]

@@ -46,7 +46,7 @@ def output_lines(
     Give `unchanged` from `unchanged_lines`, and only the rows from the last of them on are read.
     """
     profile = screen_state.profile_or_general
-    if profile is None or screen_state.state == "unknown" or screen_state.live:
+    if profile is None or screen_state.is_unfamiliar:
         return None
     screen, spec = screen_state.as_read(screen), profile.transcript
     dialog = screen_state.on_screen.rows if screen_state.on_screen else range(0)

@@ -74,6 +74,11 @@ class ScreenState:
         return found if isinstance(found, LiveDialog) and found.dialog is self.dialog else None
 
     @property
+    def is_unfamiliar(self) -> bool:
+        """Whether the screen shows neither a conversation nor a dialog of the profile."""
+        return self.state == "unknown" or self.live is not None
+
+    @property
     def may_need_you(self) -> bool:
         """Whether something seems to wait for the user that cannot be read. The state is then `unknown`."""
         return isinstance(self.look.found, Doubt) and self.dialog is None

@@ -4,6 +4,8 @@ import re
 from dataclasses import replace
 from math import inf
 
+from agentwire_tui.agents.general.live_dialog import Doubt
+from agentwire_tui.agents.general.looking import DialogLook
 from agentwire_tui.agents.general.work import SPINNER, status_rows
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.line_key import line_key
@@ -25,6 +27,8 @@ _SPINNER = re.compile(r" {0,8}[⠁-⣿◐-◓](?: |$)")
 _GLYPH = re.compile(r"[ │┃─━╭]*([^\w\s│┃─━╭])[\ufe0e\ufe0f]?(?: +(\w.*)|$)")
 _GLYPHS = re.compile(r" *([^\w\s]{1,12}) +(\w.*)")
 _TIMER = re.compile(r"\b(?:(\d+)h ?)?(?:(\d+)m ?)?(\d+(?:\.\d)?)s\b")
+
+_REPORTS_BLOCKED = DialogLook(Doubt("its own report that it is blocked"))
 
 
 class Activity:
@@ -98,7 +102,7 @@ class Activity:
         if screen_state.state not in ("idle", "working") or not screen_state.box:
             return screen_state
         if self._report == "blocked":
-            return replace(screen_state, state="unknown")
+            return replace(screen_state, state="unknown", look=_REPORTS_BLOCKED)
         sign = screen_state.work_sign
         is_stale = sign in _OVER_TIME or (sign == SPINNER and self._is_silent)
         if is_stale or (self._sign and screen_state.state == "idle"):

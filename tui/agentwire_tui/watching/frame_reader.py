@@ -282,7 +282,9 @@ class FrameReader:
 
     def follow_dialog(self, now: float) -> None:
         """Searches a dialog's text once, when the status has settled on it."""
-        dialog, lane = self.status.dialog, self.lane
+        # With no profile, a trigger's pattern is the only way to tell one of an agent's dialogs from another.
+        live = self.status.live if self.screen_state.unnamed else None
+        dialog, lane = live.dialog if live else self.status.dialog, self.lane
         if self._dialog_id == (dialog.id if dialog else None):
             return
         if self._dialog_id is not None:
@@ -291,7 +293,7 @@ class FrameReader:
         if dialog is None:
             return
         is_recorded, self._recorded_dialog_id = dialog.id == self._recorded_dialog_id, None
-        if lines := lane.dialog_lines:
+        if lines := live.lines if live else lane.dialog_lines:
             lane.dialog_text.opened(
                 lines,
                 TextOrigin("screen", dialog_kind(dialog)),

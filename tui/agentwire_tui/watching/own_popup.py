@@ -21,8 +21,7 @@ class OwnPopup:
         self._after: str | None = None
 
     def added_to(self, screen_state: ScreenState, screen: Screen) -> ScreenState:
-        is_known = screen_state.dialog or (screen_state.agent and screen_state.state != "unknown")
-        if is_known and not screen_state.live:
+        if (screen_state.dialog or screen_state.agent) and not screen_state.is_unfamiliar:
             return screen_state
         _, found, after = line_key(redact("\n".join(screen.rows[screen.top :]))).rpartition(self._key)
         if not found or len(after) > _MOST_LETTERS_AFTER or self._after not in (None, after):

@@ -44,6 +44,18 @@ class LiveDialog:
     cursor_is_under: bool  # as it would be, too, if the menu had only been printed
     evidence: str
 
+    @property
+    def lines(self) -> list[str]:
+        """Its text, for triggers to search."""
+        dialog = self.dialog
+        parts = (
+            dialog.header or "",
+            dialog.question,
+            *dialog.detail.split("\n"),
+            *(each.label for each in dialog.options),
+        )
+        return [part.strip() for part in parts if part.strip()]
+
 
 @dataclass(frozen=True)
 class Doubt:

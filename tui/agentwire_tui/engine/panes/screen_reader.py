@@ -79,7 +79,7 @@ class ScreenReader:
         """Reads a frame of the pane, and keeps the result as `screen_state`."""
         config, self._program = self._services.active_config, program
         screen_state = _IGNORED if config.ignores_screen(screen) else self._read(screen)
-        is_agent = screen_state.agent and screen_state.state != "unknown"
+        is_agent = screen_state.agent and not screen_state.is_unfamiliar
         if not is_agent and config.ignores_job(program.foreground):
             screen_state = _IGNORED
         self.agent_exit.observe(screen, screen_state)

@@ -72,7 +72,7 @@ class AgentRun:
             new = {line.identity for line in lines if line.is_new and not (line.is_echo or is_replay)}
             conversation.add_screen([line.shown for line in lines], identities, new, screen_state.scrolled)
         self.is_idle = screen_state.state == "idle" == pane.status.state(printing=False)
-        if screen_state.state != "unknown":
+        if not screen_state.is_unfamiliar:
             conversation.set_working(screen_state.state != "blocked" and not self.is_idle)
         if conversation.profile.working.thought:
             conversation.add_thought(status_thought(frame.screen, screen_state), not self._is_first_screen)
@@ -84,13 +84,13 @@ class AgentRun:
         """Looks in the state, the size and the draft for signs of a replay or of a new session."""
         screen, screen_state, sending = frame.screen, frame.screen_state, self.conversation.profile.sending
         size, self._size = self._size, (screen.width, screen.height)
-        if screen_state.state in ("working", "blocked"):
+        if screen_state.state in ("working", "blocked") and not screen_state.live:
             self._replays_until = 0
         elif screen_state.state == "idle" and (draft := screen_state.draft or self._draft):
             self.expect_reply(draft)
-        if self.is_idle and (size != self._size or screen_state.state == "unknown"):
+        if self.is_idle and (size != self._size or screen_state.is_unfamiliar):
             self._replays_until = time.monotonic() + _REPLAY_SECONDS
-        if screen_state.state == "unknown":
+        if screen_state.is_unfamiliar:
             return
         if screen_state.draft:
             self.conversation.note_user_text(screen_state.draft)

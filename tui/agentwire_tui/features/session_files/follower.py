@@ -62,7 +62,7 @@ class Follower:
             binding.search_soon()
             if binding.session is None:
                 self._twins.begin_turn(binding.shown.messages[-1].first_line)
-        if screen_state.state != "unknown":
+        if not screen_state.is_unfamiliar:
             self._follow_draft(screen_state)
         self._resume_check.follow(screen_state, is_idle=self._state == "idle")
         if (state := self.pane.status.state(printing=False)) != self._state:

@@ -48,7 +48,7 @@ class ResumeCheck:
 
     def follow(self, screen_state: ScreenState, is_idle: bool) -> None:
         """Holds hits ahead of a slash command or a picker: the conversation can be in the very next frame."""
-        if is_idle and (screen_state.state == "unknown" or screen_state.draft.startswith("/")):
+        if is_idle and (screen_state.is_unfamiliar or screen_state.draft.startswith("/")):
             is_only_possible = self._is_only_possible or not self._is_expected
             self.expect()
             self._is_only_possible = is_only_possible

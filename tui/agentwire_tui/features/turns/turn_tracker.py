@@ -99,7 +99,7 @@ class TurnTracker:
         """Takes the next frame. Returns the turn before, if a new message shows that it has ended."""
         screen_state = frame.screen_state
         before, self._state = self._state, screen_state.state
-        if screen_state.profile is None or screen_state.state == "unknown":
+        if screen_state.profile is None or screen_state.is_unfamiliar:
             return None
         shown, ending = _VisibleConversation(frame.screen, screen_state, screen_state.profile), None
         news = [line for line in frame.conversation or () if line.is_new]

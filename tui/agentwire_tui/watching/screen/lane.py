@@ -468,7 +468,7 @@ class ScreenLane:
 
     def _set_origins(self, screen_state: ScreenState, edits: list[TranscriptEdit]) -> None:
         """Gives an agent's new lines their kinds, and adds an edit for each other line whose kind changes."""
-        if edits and screen_state.profile and screen_state.state != "unknown":
+        if edits and screen_state.profile and not screen_state.is_unfamiliar:
             shown, edited = (
                 [line for line in self.output if line.role != "dialog"],
                 [edit.line for edit in edits],
@@ -480,7 +480,7 @@ class ScreenLane:
         self, screen_state: ScreenState, edits: Sequence[TranscriptEdit], known: set[LiveLine]
     ) -> None:
         """Sets `conversation` from the view that was just applied. `known` is the window before that."""
-        if not screen_state.is_agent or screen_state.state == "unknown":
+        if not screen_state.is_agent or screen_state.is_unfamiliar:
             self.conversation = None
             return
         shown, in_view = [line for line in self.output if line.role != "dialog"], self.transcript.in_view
