@@ -86,6 +86,8 @@ class Status:
         )
         if not dialog or self.dialog or first:
             self._agent.observe((screen_state.agent, state, screen_state.is_agent), now, patience)
+        else:  # a change that is overdue would ask for frames without end
+            self._agent.reset(self._agent.value)
 
     def answered(self) -> None:
         """Closes the dialog. If the same one shows now, it is a new one."""
