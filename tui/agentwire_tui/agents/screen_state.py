@@ -20,7 +20,7 @@ from agentwire_tui.agents.general.unnamed import is_an_agents, is_covered
 from agentwire_tui.agents.general.work import find_work_sign
 from agentwire_tui.agents.input_box import InputBoxOnScreen
 from agentwire_tui.agents.profile import Profile
-from agentwire_tui.agents.rows import indent, style_at
+from agentwire_tui.agents.rows import indent, is_faint_on_any_theme, style_at
 from agentwire_tui.agents.shell_prompt import at_shell_prompt
 from agentwire_tui.agents.unopened_question import find_unopened_question
 from agentwire_tui.text.screen import Screen
@@ -30,7 +30,6 @@ AgentState = Literal["idle", "working", "blocked", "unknown"]
 
 _NEAR_ROWS = 4
 _STATUS_ROWS = 20
-_LIGHT_GREY = "37"  # what a dark theme of 16 colours has for faint
 
 
 @dataclass(frozen=True)
@@ -286,7 +285,7 @@ def _is_working(profile: Profile, screen: Screen, box: InputBoxOnScreen, previou
     signs = profile.working
     if signs.footer.search(box.footer) or signs.title.search(screen.title):
         return True
-    if any(map(signs.line.search, screen.rows[max(box.top - _STATUS_ROWS, screen.top) : box.top])):
+    if any(map(signs.line.search, screen.rows[max(box.top - _STATUS_ROWS, screen.top) : box.row])):
         return True
     if signs.faint_prompt and _is_prompt_faint(screen, box):
         return True
@@ -301,7 +300,7 @@ def _is_working(profile: Profile, screen: Screen, box: InputBoxOnScreen, previou
 def _is_prompt_faint(screen: Screen, box: InputBoxOnScreen) -> bool:
     # The rule above it has a colour of its own, so no style comes from further up.
     style = style_at(split_spans(screen.styled_rows[box.top : box.row + 1])[-1], 0)
-    return style.is_faint or style.foreground == _LIGHT_GREY
+    return is_faint_on_any_theme(style)
 
 
 def _last_block(screen: Screen, box: InputBoxOnScreen) -> str:
