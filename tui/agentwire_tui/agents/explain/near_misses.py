@@ -90,7 +90,7 @@ def _miss_of_shapes(profile: Profile, attempts: Sequence[Attempt], cite: Citer) 
 
 
 def _has_wording_of(profile: Profile, shape: DialogSpec, screen: Screen) -> bool:
-    """Whether the dialog's text fits this shape, whatever its options and hints are, and not any text does."""
+    """Whether the dialog's text fits this shape but for its options and hints, as not any text would."""
     only_body = replace(profile, dialogs=(replace(shape, options=NOTHING, footer=NOTHING),))
     return not shape.body.search(GAP) and find_dialog(only_body, screen) is not None
 

@@ -9,9 +9,9 @@ hints:
   marks:
     - 'Ask Codex to do|tell Codex what|Codex can read|Do you trust the contents of this'
     - '^  Would you like to (run the following|make the)|^  Implement this plan\?$|^  \S+ submit  '
-    - '^  Question \d+/\d+| to (add|clear) notes| to queue message'
+    - '^  Question \d+/\d+|^  (\S+ or )?\S+ to (add|clear) notes| to queue message'
     - '^(• Queued follow-up|[▸▾ ] Worked for \d|([•◦] )?Working \(\d)'
-    - '(?i)^  gpt-\S+ .*· |\d% context left'
+    - '^  \S+ (default|none|minimal|low|medium|x?high|max)( \w+)? · |\d% context left'
   menu: '\besc (back|skip|to cancel|to go back)'
   farewell: '\bcodex resume \S'
 

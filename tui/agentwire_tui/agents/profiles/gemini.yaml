@@ -7,7 +7,7 @@ hints:
   title: '^(◇  Ready|✦  Working…|✋  Action Required|Gemini CLI \()'
   banner: 'Gemini CLI v\d'
   marks:
-    - '^ workspace \(/directory\)|GEMINI\.md|\bgemini-\d.*$'
+    - '^ workspace \(/directory\)|\d GEMINI\.md files?\b'
     - '^ Shift\+Tab to accept edits|^ (auto-accept edits|plan) Shift\+Tab to |press tab twice for more$|^│ \? (Shell|Edit|WriteFile) |^│ Answer Questions|Allow execution of \['
     - '^ ?│ [● ] \d\. (Allow once|Trust folder \(|Yes, automatically)'
   menu: '╰─+╯$'
