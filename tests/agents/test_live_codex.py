@@ -36,7 +36,7 @@ SETUPS = {
 class CodexRound(Round):
     def own_answer(self):
         """Follows `questions`, which has left an earlier version in Plan mode."""
-        prompt = self.provoke("scenario ask-single")
+        prompt = self.provoke(f"scenario {self.traits.question}")
         self.product.run("send", self.pane, "not an answer", "--now")
         self.watch.wait("delivery", text="not an answer", status="held")
         self.product.run("answer", self.pane, "--text", "1. DuckDB", "--id", prompt["id"])
@@ -55,7 +55,7 @@ def test_a_round_in_another_setup(setup, product, start_agent, monkeypatch):
     has_pages = setup in ("plain", "keymap", "0.170")
     monkeypatch.setitem(AGENTS, cli, replace(traits, page_keys=("PageUp", "PageDown") if has_pages else None))
     product.configure(**TRIGGERS)
-    round = CodexRound(product, start_agent(cli, scenarios=SCENARIOS, **options))
+    round = CodexRound(product, start_agent(cli, session="codex", scenarios=SCENARIOS, **options))
     for step in steps.split():
         try:
             getattr(round, step)()
