@@ -28,6 +28,7 @@ class AgentTraits:
     question: str = "ask-single"  # the scenario
     keys_before_question: tuple[str, ...] = ()
     page_keys: tuple[str, str] | None = ("PageUp", "PageDown")  # None if it has no alternate screen
+    focus_keys: tuple[str, ...] = ()  # from the input box to the transcript, and back
     folds_output: bool = True
 
     @property
@@ -54,7 +55,7 @@ AGENTS = {
     "aider": AgentTraits(
         "Aider", "aider", "Yes", "No", "Yes", asks_questions=False, page_keys=None, folds_output=False
     ),
-    "crush": AgentTraits("Crush", None, "Allow", "Deny", asks_questions=False),
+    "crush": AgentTraits("Crush", None, "Allow", "Deny", asks_questions=False, focus_keys=("Tab",)),
     "cline": AgentTraits("Cline CLI", None, "Approve", "Deny"),
 }
 

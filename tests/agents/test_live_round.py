@@ -90,9 +90,11 @@ class Round:
         assert bool(self.traits.page_keys) == (self.tmux.show(self.pane, "#{alternate_on}") == "1")
         if self.traits.page_keys:
             up, down = self.traits.page_keys
+            self.press(self.traits.focus_keys)
             self.page(up, until="Line 4[1-9]:")
             self.page(down, until="End of the report")
             self.tmux.keys(self.pane, down, down)
+            self.press(self.traits.focus_keys)
         self.resize(120, 40)
         self.send("scenario fence")
         self.watch.wait("hit", trigger="fence", timeout=PATIENCE)
@@ -164,8 +166,7 @@ class Round:
             assert hit["source"] == "session"
 
     def questions(self):
-        for key in self.traits.keys_before_question:
-            self.change_screen(lambda key=key: self.tmux.keys(self.pane, key))
+        self.press(self.traits.keys_before_question)
         prompt = self.provoke(f"scenario {self.traits.question}")
         assert prompt["kind"] == ("question" if self.traits.profile else "menu")
         assert "Which database should the service use?" in f"{prompt['question']} {prompt['detail']}"
@@ -225,6 +226,10 @@ class Round:
         wait_for(lambda: self.agent.screen() != before, PATIENCE)
         self.product.request("panes")
 
+    def press(self, keys):
+        for key in keys:
+            self.change_screen(lambda key=key: self.tmux.keys(self.pane, key))
+
     def resize(self, width, height):
         self.change_screen(lambda: self.tmux.resize(self.pane, width, height))
         wait_for(lambda: self.agent.box() is not None, PATIENCE)
@@ -233,7 +238,7 @@ class Round:
         for _ in range(20):
             if re.search(until, self.agent.screen()):
                 return
-            self.change_screen(lambda: self.tmux.keys(self.pane, key))
+            self.press([key])
         raise AssertionError(f"{key} does not lead to {until}")
 
     def describe(self):
