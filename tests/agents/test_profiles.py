@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from agentwire_tui.agents.profile_files import load_profiles
+from agentwire_tui.agents.profile_values import BUNDLED_FOLDER
 from agentwire_tui.agents.screen_state import read_screen
 from tests.agents.screens import recorded, screen_of
 
@@ -17,7 +18,8 @@ def load(folder, content):
 
 def test_a_missing_folder_gives_the_bundled_profiles(tmp_path):
     profiles, problems = load_profiles(tmp_path / "none")
-    assert ([profile.agent for profile in profiles], problems) == (["claude", "codex", "gemini"], [])
+    bundled = sorted(file.stem for file in BUNDLED_FOLDER.glob("*.yaml"))
+    assert ([profile.agent for profile in profiles], problems) == (bundled, []) and "claude" in bundled
 
 
 def test_an_override_changes_only_its_keys(tmp_path):

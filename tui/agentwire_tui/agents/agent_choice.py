@@ -17,7 +17,7 @@ from agentwire_tui.agents.agent_signs import (
     outweigh_process,
 )
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
-from agentwire_tui.agents.dialog_reader import find_dialog
+from agentwire_tui.agents.dialog_reader import find_dialog, find_dialog_of_field, is_answer_field
 from agentwire_tui.agents.dialog_tracking import TrackedDialog, has_stale_top
 from agentwire_tui.agents.general.box import GeneralBox, find_box
 from agentwire_tui.agents.input_box import InputBoxOnScreen
@@ -133,6 +133,8 @@ def best_of(candidates: Sequence[Candidate], screen: Screen) -> Candidate | None
 def _with_shape(profile: Profile, screen: Screen, earlier: EarlierAgent) -> Candidate:
     box = find_box(profile.input_box, screen, earlier.box if profile.agent == earlier.agent else None)
     if box and not isinstance(box, GeneralBox):
+        if is_answer_field(profile, screen, box):
+            return Candidate(profile, dialog=find_dialog_of_field(profile, screen, box))
         return Candidate(profile, box)
     dialog = find_dialog(profile, screen)
     if dialog and has_stale_top(earlier.tracked, dialog, screen):

@@ -6,11 +6,12 @@ import time
 from collections.abc import Callable, Sequence
 
 from agentwire_tui.agents import dialog_steps
-from agentwire_tui.agents.choices import ResolvedAnswer, is_certain, resolve_answer
+from agentwire_tui.agents.choices import ResolvedAnswer, is_certain, is_denial, resolve_answer
 from agentwire_tui.agents.dialog import GAP, Dialog
 from agentwire_tui.agents.dialog_menu import SUBMIT
 from agentwire_tui.agents.driver import AnswerError, DialogDriver
 from agentwire_tui.agents.output import output_lines
+from agentwire_tui.agents.profile import MenuSpec
 from agentwire_tui.agents.shell_prompt import at_shell_prompt
 from agentwire_tui.agents.terminal import SETTLE_SECONDS, ReadScreen, TerminalIO
 from agentwire_tui.text.screen import Screen, squeeze
@@ -21,6 +22,7 @@ _CLASSIC_TEXT_PAUSE_SECONDS = 0.5
 # A screen that fits nothing for this long is not a half-drawn frame of the same dialog.
 _GONE_SECONDS = 0.6
 _RESTORE_SECONDS = 2.0
+_NOTE_ROWS = 16
 
 
 async def answer(
@@ -44,6 +46,8 @@ async def answer(
         await _submit(driver, "Enter", lambda: _free_text_is(driver, wanted.text))
     else:
         await _pick(driver, wanted.options[0].number)
+        if is_denial(wanted.options[0].label):
+            await _skip_denial_note(driver)
     if is_stashed:
         await _restore_draft(driver)
 
@@ -75,7 +79,9 @@ async def switch_tab(terminal: TerminalIO, read: ReadScreen, dialog: Dialog, ste
     for _ in range(abs(step)):
         await dialog_steps.focus_dialog(driver)
         await dialog_steps.leave_free_text(driver)
-        await driver.press("Right" if step > 0 else "Left", lambda: not dialog_steps.on_free_text(driver))
+        menus = driver.screen_state.profile.menus if driver.screen_state.profile else MenuSpec()
+        key = menus.next_tab_key if step > 0 else menus.previous_tab_key
+        await driver.press(key, lambda: not dialog_steps.on_free_text(driver))
         has_moved = await driver.wait(lambda: driver.screen_state.dialog and not driver.is_showing)
         if not has_moved or driver.screen_state.dialog is None:
             raise driver.failure("the tab did not change")
@@ -96,6 +102,9 @@ async def _scroll_and_return(driver: DialogDriver) -> None:
 
 async def _pick(driver: DialogDriver, number: int) -> None:
     shape = driver.on_screen.shape
+    if number == driver.on_screen.escape:
+        await _submit(driver, "Escape", lambda: driver.on_screen.escape == number)
+        return
     if dialog_steps.on_free_text(driver) or dialog_steps.visible_option(driver, number) is None:
         await dialog_steps.move_to(driver, number)
     if shape and shape.pick == "digit" and dialog_steps.takes_digit(driver, number):
@@ -103,6 +112,21 @@ async def _pick(driver: DialogDriver, number: int) -> None:
     else:
         await dialog_steps.move_to(driver, number)
         await _submit(driver, "Enter", lambda: driver.on_screen.cursor == number)
+
+
+async def _skip_denial_note(driver: DialogDriver) -> None:
+    """Leaves empty the field in which an agent asks for the reason of a denial, which counts only then."""
+    profile = driver.screen_state.profile
+
+    def is_asked() -> bool:
+        rows = driver.screen.rows[-_NOTE_ROWS:]
+        is_alone = not (driver.screen_state.box or driver.screen_state.on_screen or driver.screen.in_mode)
+        return bool(profile and is_alone and any(map(profile.menus.denial_note.search, rows)))
+
+    if is_asked():
+        await driver.press_unchecked("Enter")
+        if not await driver.wait(lambda: not is_asked()):
+            raise driver.failure("the agent still asks for the reason")
 
 
 def _free_text_is(driver: DialogDriver, text: str) -> bool:
@@ -118,28 +142,26 @@ def _needs_no_tick(driver: DialogDriver, wanted: ResolvedAnswer) -> bool:
 
 
 async def _answer_multi(driver: DialogDriver, wanted: ResolvedAnswer) -> None:
-    ticks = _wanted_ticks(driver, wanted)
+    assert driver.screen_state.profile is not None
+    menus, ticks = driver.screen_state.profile.menus, _wanted_ticks(driver, wanted)
     for number, is_ticked in ticks.items():
         await dialog_steps.set_tick(driver, number, is_ticked)
     if free_text := next((option for option in driver.dialog.options if option.free_text), None):
-        ticks[free_text.number] = bool(wanted.text)
-        if dialog_steps.visible_option(driver, free_text.number) is None:
-            await dialog_steps.move_to(driver, free_text.number)
-        if wanted.text:
-            await dialog_steps.type_text(driver, free_text.number, wanted.text)
-        elif driver.on_screen.typed:
-            await dialog_steps.erase_text(driver, free_text.number)
-        await dialog_steps.set_tick(driver, free_text.number, bool(wanted.text))
-    await dialog_steps.move_to(driver, SUBMIT)
+        await dialog_steps.tick_free_text(driver, free_text.number, wanted.text)
+        if not menus.text_in_box:
+            ticks[free_text.number] = bool(wanted.text)
+    # With no Submit row, the key may also take the option under the cursor, so that must be a wanted one.
+    place = (wanted.free_text or wanted.options[-1]).number if menus.submit_key else SUBMIT
+    await dialog_steps.move_to(driver, place)
 
     def is_ready() -> bool:
         as_wanted = (
             option.checked == ticks.get(option.number, option.checked) for option in driver.dialog.options
         )
-        return driver.on_screen.cursor == SUBMIT and all(as_wanted)
+        return driver.on_screen.cursor == place and all(as_wanted)
 
     is_only_question = not driver.dialog.tabs and not driver.dialog.question.startswith(GAP)
-    await _submit(driver, "Enter", is_ready)
+    await _submit(driver, menus.submit_key or "Enter", is_ready)
     following = driver.screen_state.on_screen
     if (
         is_only_question

@@ -11,8 +11,8 @@ _ALLOWS_ONCE = re.compile(
     r"(?i)(yes|allow|allow once|yes, (proceed|just this once|manually \w+ edits|implement this plan))"
     r"( \(\w+\))?"
 )
-_DENIES = re.compile(r"(?i)(no|deny)(?!\w)")
-_AWAITS_FEEDBACK = re.compile(r"(?i)no(\Z|, (and tell|suggest changes)\b)")
+_DENIES = re.compile(r"(?i)(no|deny|reject)(?!\w)")
+_AWAITS_FEEDBACK = re.compile(r"(?i)reject\Z|no(\Z|, (and tell|suggest changes)\b)")
 _PERMANENT = re.compile(r"(?i)\b(always|never|again|future|session)\b")
 
 

@@ -50,6 +50,7 @@ class DialogCommand:
     searchable: str = field(default="", compare=False)
     rows: range = field(default=range(0), compare=False)  # of the screen on which it was read
     from_file: bool = False  # `exact` is from the agent's session file
+    may_hide_text: bool = field(default=False, compare=False)  # and no session file has confirmed it yet
 
     @property
     def shown(self) -> str:

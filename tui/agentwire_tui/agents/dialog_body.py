@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Dialog, DialogCommand, DialogTab, cut_note, join_lines
+from agentwire_tui.agents.dialog_colours import standing_out
 from agentwire_tui.agents.dialog_command import DrawnCommand, find_command, make_visible
 from agentwire_tui.agents.dialog_menu import WRAP_MARGIN, WRAP_SLACK, MenuOnScreen
 from agentwire_tui.agents.pattern import RegexMatch, group
@@ -13,6 +14,7 @@ from agentwire_tui.agents.rows import ScreenRow, colours_in, indent, is_border, 
 from agentwire_tui.agents.word_wrap import continues_line, join_rows
 from agentwire_tui.text.screen import Screen, squeeze
 
+_PADDING_ROWS = 2  # between the text of a dialog and its buttons
 _TAB_BAR = "¶"  # stands for the tab bar in the text that a shape's `body` is matched against
 _COMMAND = "\0"  # stands for the command there, so that none of it is read as the dialog's own words
 
@@ -41,21 +43,44 @@ def read_body(
         rest = _read_text(profile, shape, screen, others, menu, is_cut)
         if rest and _COMMAND in rest.detail:
             is_scrolled = any(map(profile.menus.cut.search, menu.marks)) or CUT_NOTE.search(rest.detail)
-            return _with_command(rest, found._replace(exact=None) if is_scrolled else found, dialog.detail)
+            found = found._replace(exact=None) if is_scrolled else found
+            return _with_command(rest, found, dialog.detail, profile.commands.hides_text)
     # Any row may be a part of the command, so none is joined or left out.
     unjoined = _read_text(profile, shape, screen, rows, menu, is_cut, as_drawn=True) or dialog
     drawn = make_visible(unjoined.detail)
-    return replace(dialog, detail=drawn, command=DialogCommand(None, drawn, searchable=dialog.detail))
+    return replace(
+        dialog,
+        detail=drawn,
+        command=DialogCommand(
+            None, drawn, searchable=dialog.detail, may_hide_text=profile.commands.hides_text
+        ),
+    )
 
 
-def _with_command(dialog: Dialog, found: DrawnCommand, searchable: str) -> Dialog:
+def with_cut_end(dialog: Dialog, rows: Sequence[ScreenRow]) -> Dialog:
+    """Returns a dialog that has no room for more rows, with a note that its end may be missing.
+
+    Blank rows show that a diff has ended, but a command can go on after them.
+    """
+    has_room = not any(row.text for row in rows[-_PADDING_ROWS - 1 :])
+    if dialog.kind != "permission" or (has_room and not dialog.command):
+        return dialog
+    command = dialog.command and replace(
+        dialog.command, exact=None, drawn=f"{dialog.command.drawn}\n{cut_note()}"
+    )
+    return replace(dialog, detail=f"{dialog.detail}\n{cut_note()}", command=command)
+
+
+def _with_command(dialog: Dialog, found: DrawnCommand, searchable: str, may_hide_text: bool) -> Dialog:
     """Returns the dialog with the command in place of its placeholder."""
     before, after = (_without_indents(part) for part in dialog.detail.split(_COMMAND, 1))
     if _is_repeat(before, found.text):
         before = ""
     detail = "\n\n".join(filter(str.strip, (before, found.prompt + found.text, after)))
     description = "\n\n".join(filter(str.strip, (before, after)))
-    command = DialogCommand(found.exact, found.text, description, searchable, found.rows)
+    command = DialogCommand(
+        found.exact, found.text, description, searchable, found.rows, may_hide_text=may_hide_text
+    )
     return replace(dialog, detail=detail, command=command)
 
 
@@ -86,9 +111,10 @@ def _read_text(
     if is_cut:
         cut = next(filter(None, map(profile.menus.cut.search, menu.marks)), None)
         parts[:1] = ["\n".join((cut_note(group(cut, "count") if cut else ""), *parts[:1]))]
-    current = next((tab.label for tab in tabs[:-1] if tab.current), None)
+    questions = tabs if profile.menus.form else tabs[:-1]
+    current = next((tab.label for tab in questions if tab.current), None)
     header = join_lines(group(match, "header")) or current
-    several = tuple(tabs) if len(tabs) > 2 else ()
+    several = tuple(tabs) if len(questions) > 1 else ()
     return Dialog("", shape.kind, header, question, "\n\n".join(parts), False, (), tabs=several)
 
 
@@ -113,18 +139,34 @@ def _split_tabs(
     spec: MenuSpec, rows: Sequence[ScreenRow], screen: Screen
 ) -> tuple[list[ScreenRow], list[DialogTab]]:
     """Returns the rows after the tab bar, and its tabs, of which the last is the review."""
-    first = next((position for position, row in enumerate(rows[:4]) if spec.tab_row.search(row.text)), None)
+    places = reversed(range(len(rows))) if spec.form else range(len(rows[:4]))
+    first = next((position for position in places if spec.tab_row.search(rows[position].text)), None)
     if first is None:
         return list(rows), []
     stop = next((position for position in range(first, len(rows)) if not rows[position].text), first + 1)
-    tabs = []
-    for row in rows[first:stop]:
-        for match in spec.tab.find_all(row.text):
-            if label := group(match, "label"):
-                style = style_at(screen.spans[row.number], match.start("label"))
-                current = bool(style.background or style.flags & {"reverse", "underline"})
-                tabs.append(DialogTab(label, bool(group(match, "answered")), current))
-    return list(rows[stop:]), tabs
+    found = [
+        (row.number, match)
+        for row in rows[first:stop]
+        for match in spec.tab.find_all(row.text)
+        if group(match, "label")
+    ]
+    tabs = [
+        DialogTab(group(match, "label"), bool(group(match, "answered")), is_current)
+        for (_, match), is_current in zip(found, _are_current(found, screen), strict=True)
+    ]
+    return [*(rows[:first] if spec.form else ()), *rows[stop:]], tabs
+
+
+def _are_current(tabs: Sequence[tuple[int, RegexMatch]], screen: Screen) -> list[bool]:
+    """Says of each tab, given with its row, whether it is marked as the one that shows."""
+    if any(marked := [bool(group(match, "current")) for _, match in tabs]):
+        return marked
+    places = [(row, match.start("label")) for row, match in tabs]
+    styles = [style_at(screen.spans[row], column) for row, column in places]
+    if all(style.background for style in styles):
+        current = standing_out(screen, places)
+        return [index == current for index in range(len(tabs))]
+    return [bool(style.background or style.flags & {"reverse", "underline"}) for style in styles]
 
 
 def body_text(profile: Profile, rows: Sequence[ScreenRow], screen: Screen, as_drawn: bool = False) -> str:

@@ -50,9 +50,12 @@ def find_command(profile: Profile, screen: Screen, body: range) -> DrawnCommand 
             and _has_only_real_breaks(layout, screen, body, lines, profile.commands.may_wrap_early)
         )
         text, first = "\n".join(shown), lines[0]
-        prompt = screen.rows[first.row][: first.column].lstrip(" ") if layout.prompt else ""
+        prompt = profile.menus.side.blank(screen.rows[first.row])[: first.column] if layout.prompt else ""
         return DrawnCommand(
-            range(first.row, lines[-1].row + 1), make_visible(text), text if is_exact else None, prompt
+            range(first.row, lines[-1].row + 1),
+            make_visible(text),
+            text if is_exact else None,
+            prompt.lstrip(" "),
         )
     return None
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from agentwire_tui.agents.dialog import DialogOption
 from agentwire_tui.agents.dialog_columns import description_column, split_at_column
-from agentwire_tui.agents.pattern import group
+from agentwire_tui.agents.pattern import RegexMatch, group
 from agentwire_tui.agents.profile import DialogSpec, MenuSpec, Profile
 from agentwire_tui.agents.rows import ScreenRow, indent, is_border, style_at
 from agentwire_tui.agents.word_wrap import is_full, join_rows
@@ -44,6 +44,7 @@ class MenuOnScreen:
     marks: list[str] = field(default_factory=list)  # rows which say that something is out of view
     has_top_mark: bool = False
     more_below: bool = False
+    sideways: bool = False  # its choices are buttons in one row
     notes: str | None = None  # the text of a field under the choices, while that has the keys
 
 
@@ -124,14 +125,31 @@ def _find_entries(spec: MenuSpec, rows: Sequence[ScreenRow]) -> dict[int, MenuEn
             entries_by_row[position] = below
             if below.number <= 1:
                 break
-        elif below is None and (plain := spec.plain_option.search(row.text)):
+        elif below is None and len(entries_by_row) > 1 and not row.text:
+            break  # the top of an unnumbered list
+        elif below is None and (plain := _plain_option(spec, rows, position)):
             label = group(plain, "label").rjust(len(row.text))
             entries_by_row[position] = MenuEntry(
-                0, [row._replace(text=label)], _has_cursor(spec, row), numbered=False
+                0,
+                [row._replace(text=label)],
+                _has_cursor(spec, row),
+                numbered=False,
+                tick=" " if group(plain, "unticked") else group(plain, "tick") or None,
             )
         elif spec.top.search(row.text) and position + 1 not in entries_by_row:
             break
     return entries_by_row
+
+
+def _plain_option(spec: MenuSpec, rows: Sequence[ScreenRow], position: int) -> RegexMatch | None:
+    """Matches an unnumbered option, unless the row may be the wrapped rest of a numbered one."""
+    row, above = rows[position], rows[max(position - 1, 0)]
+    found = spec.plain_option.search(row.text)
+    if not found or _has_cursor(spec, row):
+        return found
+    block = takewhile(lambda each: each.text and not is_border(each.text), reversed(rows[:position]))
+    is_rest = any(_NUMBERED.match(each.text) for each in block) and is_full(above, row, 1)
+    return None if is_rest else found
 
 
 def _is_entry_above(match: re.Match[str], below: MenuEntry | None) -> bool:
@@ -174,6 +192,11 @@ def read_options(
             typed = shape.free_text_hint.blank(option.label + option.description)
             label = shape.free_text_label or option.label
             options[position] = replace(option, label=label, description="", free_text=True)
+        elif option.free_text and shape.free_text_opens:
+            typed = shape.free_text_hint.blank(option.description)
+            options[position] = replace(option, description="")
+        elif option.free_text and profile.menus.text_in_box:
+            options[position] = replace(option, label=shape.free_text_label or option.label, description="")
     if menu.notes is not None:
         typed = shape.free_text_hint.blank(menu.notes)
     return tuple(options), typed, options[-1].number if at_end else None

@@ -22,4 +22,7 @@ class DialogOnScreen:
     typed: str = ""  # in the free-text row
     unnumbered: frozenset[int] = frozenset()
     total: int | None = None  # how many options there are, if the last one is in view
+    sideways: bool = False  # the options are buttons in one row
+    editing: bool = False  # the field under the free-text row is open
+    escape: int | None = None  # the option that Esc chooses
     waiting: int = 0  # how many questions are unopened

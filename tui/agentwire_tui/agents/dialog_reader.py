@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agentwire_tui.agents.dialog import Dialog, DialogOption, cut_note, with_id
-from agentwire_tui.agents.dialog_body import body_text, read_body
+from agentwire_tui.agents.dialog_body import body_text, read_body, with_cut_end
+from agentwire_tui.agents.dialog_colours import focus_by_colour, parse_buttons
 from agentwire_tui.agents.dialog_menu import MenuOnScreen, parse_menu, read_options
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.input_box import InputBoxOnScreen
 from agentwire_tui.agents.profile import DialogSpec, MenuSpec, Profile
 from agentwire_tui.agents.rows import ScreenRow, indent, last_filled, unframe
+from agentwire_tui.agents.side_panels import panel_above, without_side
 from agentwire_tui.text.screen import Screen
 
 _LAST_OPTION_WITHIN = 12
@@ -76,11 +78,31 @@ def find_dialog_above_box(profile: Profile, screen: Screen, box: InputBoxOnScree
     return find_dialog(profile, replace(screen, styled_rows=[*screen.styled_rows[:stop], *blank]))
 
 
+def is_answer_field(profile: Profile, screen: Screen, box: InputBoxOnScreen) -> bool:
+    """Whether the input box belongs to a dialog above it, so that it takes an answer and no message."""
+    return (
+        profile.menus.text_in_box
+        and box.top > 0
+        and bool(profile.menus.below.search(screen.rows[box.top - 1]))
+    )
+
+
+def find_dialog_of_field(profile: Profile, screen: Screen, box: InputBoxOnScreen) -> DialogOnScreen | None:
+    """Returns the dialog whose free text is being typed in this box."""
+    blank = [""] * (len(screen.rows) - box.top)
+    on_screen = find_dialog(profile, replace(screen, styled_rows=[*screen.styled_rows[: box.top], *blank]))
+    return on_screen and replace(on_screen, typed=box.draft)
+
+
 def _may_end_dialog(profile: Profile, tail: Sequence[str]) -> bool:
     """Whether these rows could end a dialog. This quick test spares most screens the rest."""
     spec = profile.menus
-    if spec.bottom:
-        return bool(spec.bottom.search(tail[-1]))
+    if spec.side:
+        return bool(spec.side.search(tail[-1]))
+    if spec.bottom.search(tail[-1]):
+        return True
+    if spec.bottom and not spec.unboxed:
+        return False
     return any(
         spec.footer.search(row) or spec.scroll_mark.search(row) or ". " in row[:10] for row in reversed(tail)
     )
@@ -88,12 +110,15 @@ def _may_end_dialog(profile: Profile, tail: Sequence[str]) -> bool:
 
 def _candidate_rows(spec: MenuSpec, screen: Screen, first_row: int, stop: int) -> list[ScreenRow]:
     start = first_row
-    if spec.bottom:  # only what is inside the box
+    if spec.bottom.search(screen.rows[stop - 1]):  # only what is inside the box
         start = stop = stop - 1
         while start > first_row and screen.rows[start - 1].lstrip(" ").startswith("│"):
             start -= 1
         start -= start > first_row and bool(spec.top.search(screen.rows[start - 1]))
-    rows = [unframe(index, screen.rows[index], screen.width) for index in range(start, stop)]
+    if spec.side:
+        rows = without_side(spec.side, screen, panel_above(spec.side, screen, stop))
+    else:
+        rows = [unframe(index, screen.rows[index], screen.width) for index in range(start, stop)]
     while rows and not rows[-1].text:
         rows.pop()
     return rows
@@ -102,13 +127,17 @@ def _candidate_rows(spec: MenuSpec, screen: Screen, first_row: int, stop: int) -
 def _split_into_parts(
     spec: MenuSpec, screen: Screen, rows: Sequence[ScreenRow], is_held: bool
 ) -> _DialogParts | None:
-    menu = parse_menu(spec, rows)
+    menu = parse_buttons(spec, rows, screen) or parse_menu(spec, rows)
     if menu is None or not rows:
         return None
+    if not (spec.cursor or menu.sideways):
+        focus_by_colour(menu, screen)
     for entry in menu.entries:
         entry.focused &= entry.rows[0].number >= screen.top
     cursors = sum(entry.focused for entry in (*menu.entries, menu.submit) if entry)
     first = next((at for at in range(menu.start - 1, -1, -1) if spec.top.search(rows[at].text)), None)
+    if spec.side and not rows[0].text:
+        first = 0
     starts_hidden = first is None or rows[first].number < screen.top
     # A live list has one cursor, unless that is out of view or a draft has the keys.
     if menu.entries and cursors != 1 and (cursors or not (is_held or (starts_hidden and menu.footer))):
@@ -153,6 +182,8 @@ def _read_as(
     dialog = read_body(profile, shape, screen, body, menu, is_cut=start is None)
     if dialog is None:
         return None
+    if start is not None and 0 < profile.menus.tallest <= last_filled(screen.rows) + 1 - start:
+        dialog = with_cut_end(dialog, body)
     if shape.context:
         context = _read_context(profile, shape, screen, [*parts.above, *parts.body[: skipped or 0]])
         dialog = replace(dialog, detail=f"{dialog.detail}\n\n{context}".lstrip("\n"))
@@ -190,10 +221,20 @@ def _with_options(
         dialog = replace(dialog, options=(DialogOption(1, shape.button),))
         return DialogOnScreen(with_id(dialog), rows, shape, cursor=1, unnumbered=frozenset({1}), total=1)
     options, typed, total = read_options(profile, shape, menu, screen)
+    escape = None
+    if options and profile.menus.escape_option.search(options[-1].label):
+        escape, label = options[-1].number, profile.menus.escape_label or options[-1].label
+        options = (*options[:-1], DialogOption(escape, label))
     multi = any(entry.tick for entry in menu.entries)
     dialog = replace(dialog, multi=multi, options=options, more=len(options) != total)
     cursor = next((entry.number for entry in (*menu.entries, menu.submit) if entry and entry.focused), None)
     unnumbered = frozenset(
         entry.number for entry in menu.entries if not entry.numbered or menu.notes is not None
     )
-    return DialogOnScreen(with_id(dialog), rows, shape, "open", cursor, typed, unnumbered, total)
+    if escape and cursor == escape:  # digits would be typed into it
+        unnumbered = frozenset(entry.number for entry in menu.entries)
+    in_menu = bool(menu.entries) and screen.top + screen.cursor[1] > menu.entries[-1].rows[0].number
+    editing = shape.free_text_opens and screen.cursor_visible and in_menu
+    return DialogOnScreen(
+        with_id(dialog), rows, shape, "open", cursor, typed, unnumbered, total, menu.sideways, editing, escape
+    )

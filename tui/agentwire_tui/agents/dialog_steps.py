@@ -22,6 +22,9 @@ async def focus_dialog(driver: DialogDriver) -> bool:
     """Makes the dialog the one that takes keys. Returns whether a draft was put aside for it."""
     await driver.require_showing()
     profile, access = driver.screen_state.profile, driver.on_screen.access
+    if driver.on_screen.editing:  # the arrows would only move in its text
+        await driver.press("Escape", lambda: driver.on_screen.editing)
+        await driver.await_effect(lambda: not driver.on_screen.editing, "the text field did not close")
     if profile is None or access == "open":
         return False
     has_draft = access == "held" and bool(driver.screen_state.draft)
@@ -91,7 +94,8 @@ async def move_to(driver: DialogDriver, number: int) -> None:
         cursor = driver.on_screen.cursor
         if cursor == number:
             return
-        await _press_arrow(driver, "Down" if cursor is None or _is_after(driver, number, cursor) else "Up")
+        back, forward = ("Left", "Right") if driver.on_screen.sideways else ("Up", "Down")
+        await _press_arrow(driver, forward if cursor is None or _is_after(driver, number, cursor) else back)
     raise driver.failure("the cursor did not reach the option")
 
 
@@ -139,7 +143,11 @@ async def set_tick(driver: DialogDriver, number: int, wanted: bool) -> None:
         await driver.press(str(number), lambda: takes_digit(driver, number) and not is_set())
     else:
         await move_to(driver, number)
-        await driver.press("Space", lambda: driver.on_screen.cursor == number and not is_set())
+        profile = driver.screen_state.profile
+        await driver.press(
+            profile.menus.tick_key if profile else "Space",
+            lambda: driver.on_screen.cursor == number and not is_set(),
+        )
     await driver.await_effect(is_set, "the tick did not change")
 
 
@@ -170,7 +178,38 @@ async def _press_erase_key(driver: DialogDriver, key: str) -> bool:
     return changed
 
 
+def text_field_opens(driver: DialogDriver) -> bool:
+    return bool(driver.on_screen.shape and driver.on_screen.shape.free_text_opens)
+
+
+async def _open_text_field(driver: DialogDriver, number: int) -> None:
+    await move_to(driver, number)
+    if driver.dialog.multi:
+        await set_tick(driver, number, False)  # on a ticked row, Enter only takes the tick off
+    await driver.press("Enter", lambda: driver.on_screen.cursor == number and not driver.on_screen.editing)
+    await driver.await_effect(lambda: driver.on_screen.editing, "the text field did not open")
+
+
+async def tick_free_text(driver: DialogDriver, number: int, text: str) -> None:
+    """Makes the free-text option of a multi-select hold this text, and be ticked unless that is empty."""
+    profile = driver.screen_state.profile
+    is_in_box = bool(profile and profile.menus.text_in_box)  # then it shows only while it has the cursor
+    if is_in_box or visible_option(driver, number) is None:
+        await move_to(driver, number)
+    if text:
+        await type_text(driver, number, text)
+    elif driver.on_screen.typed and not text_field_opens(driver):
+        await erase_text(driver, number)
+    if driver.on_screen.editing:
+        await driver.press("Enter", lambda: driver.on_screen.editing)
+        await driver.await_effect(lambda: not driver.on_screen.editing, "the text field did not close")
+    if not is_in_box:
+        await set_tick(driver, number, bool(text))
+
+
 async def type_text(driver: DialogDriver, number: int, text: str) -> None:
+    if text_field_opens(driver):
+        await _open_text_field(driver, number)
     await erase_text(driver, number)
     await driver.paste(text, lambda: driver.on_screen.cursor == number and not driver.on_screen.typed)
     await driver.await_effect(

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from agentwire_tui.agents.profile import InputBoxSpec
 from agentwire_tui.agents.rows import indent, is_faint_on_any_theme, last_filled, style_at
+from agentwire_tui.agents.side_panels import panel_above
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.text.styles import split_spans
 
@@ -21,6 +22,8 @@ class InputBoxOnScreen:
 def find_input_box(spec: InputBoxSpec, screen: Screen) -> InputBoxOnScreen | None:
     """Finds the input box, which is the lowest thing on a live screen but for its footer."""
     screen = _without_decoration(spec, screen)
+    if spec.side:
+        return _box_with_side(spec, screen)
     rows = screen.rows
     last = last_filled(rows)
     foreign_rows = 0
@@ -46,6 +49,25 @@ def _without_decoration(spec: InputBoxSpec, screen: Screen) -> Screen:
         for found in spec.decoration.find_all(row):
             rows[index] = rows[index][: found.start()] + " " * len(found[0]) + rows[index][found.end() :]
     return replace(screen, styled_rows=rows)
+
+
+def _box_with_side(spec: InputBoxSpec, screen: Screen) -> InputBoxOnScreen | None:
+    """Finds a box that is a panel: an empty row, the draft, another empty row, and its status."""
+    rows, cursor = screen.rows, screen.top + screen.cursor[1]
+    if not (screen.cursor_visible and cursor < len(rows) and (side := spec.side.search(rows[cursor]))):
+        return None
+    stop = next((index for index in range(cursor, len(rows)) if not spec.side.search(rows[index])), None)
+    if stop is None or not spec.closing.search(rows[stop]):
+        return None
+    panel = panel_above(spec.side, screen, stop)
+    empty = [index for index in panel if not spec.side.blank(rows[index])]
+    if not (empty and panel.start == empty[0] < cursor < empty[-1]):
+        return None
+    column = max(found.end() for index in panel if (found := spec.side.search(rows[index]) or side))
+    text = "\n".join(row[column:] for row in rows[panel.start + 1 : empty[-1]]).rstrip()
+    is_placeholder = screen.cursor[0] <= column and spec.placeholder.search(text)
+    footer = "\n".join(rows[empty[-1] + 1 : last_filled(rows) + 1])
+    return InputBoxOnScreen(panel.start, "" if is_placeholder else text, footer, panel.start + 1)
 
 
 def _edges_of_rules(

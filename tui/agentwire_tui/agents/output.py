@@ -14,6 +14,7 @@ from agentwire_tui.agents.general.work import transcript_end
 from agentwire_tui.agents.profile import TranscriptSpec
 from agentwire_tui.agents.rows import ScreenRow, indent, is_border, last_filled, style_at, unframe
 from agentwire_tui.agents.screen_state import ScreenState
+from agentwire_tui.agents.side_panels import is_first_in_panel, is_users_panel
 from agentwire_tui.agents.word_wrap import continues_line, join_rows
 from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.screen import Screen
@@ -58,6 +59,9 @@ def output_lines(
     may_continue = False
     for row in _transcript_rows(screen, screen_state, dialog, start):
         role = "dialog" if row.number in dialog else roles.role(row)
+        drawn = row.text
+        if spec.side or spec.margin:
+            row = ScreenRow(row.number, spec.side.blank(row.text), row.edge - spec.margin)
         if role is None or not row.text or is_border(row.text):
             may_continue = False
             continue
@@ -79,7 +83,12 @@ def output_lines(
         elif text:
             lines.append((role, [row._replace(text=text)]))
             is_resumed = unchanged and row.number == start
-            leads.append((row.text[: indent(text)], unchanged[-1].spaced if is_resumed else not may_continue))
+            leads.append(
+                (
+                    (row.text if role == "dialog" else drawn)[: indent(text)],
+                    unchanged[-1].spaced if is_resumed else not may_continue,
+                )
+            )
         may_continue = bool(text)
     read = (
         OutputLine(join_rows(rows, spec.breaks_after), role, rows[0].number, rows[-1].number, *lead)
@@ -135,6 +144,15 @@ def unchanged_lines(
     return lines[:count]
 
 
+def opens_message(spec: TranscriptSpec, screen: Screen, line: OutputLine) -> bool:
+    """Whether a line of the user's words is the first of a message."""
+    if spec.side:
+        return is_first_in_panel(spec.side, screen, line.row) and not spec.echo_block.search(
+            screen.rows[line.row]
+        )
+    return bool(spec.echo.search(screen.rows[line.row]))
+
+
 def newest_line(screen: Screen, screen_state: ScreenState, last: OutputLine, index: int, row: str) -> str:
     """Returns the line that the transcript would end in, if this row alone had changed to `row`.
 
@@ -156,6 +174,7 @@ def newest_line(screen: Screen, screen_state: ScreenState, last: OutputLine, ind
         spec.shaded_echo,
         spec.echo_block,
         spec.echo_section,
+        spec.side,
         spec.chrome,
         spec.chrome_block,
     )
@@ -235,7 +254,9 @@ class _RoleReader:
         spec = self._spec
         if self._screen.alternate and spec.scrolled.search(row.text):
             return None
-        if spec.echo.search(row.text) or (spec.shaded_echo.search(row.text) and self._background(row)):
+        if spec.side:
+            self._follow_panels(row)
+        elif spec.echo.search(row.text) or (spec.shaded_echo.search(row.text) and self._background(row)):
             if spec.pins_prompt and self._screen.alternate and row.number == self._screen.top:
                 return None
             self._within, self._shade, self._depth = "message", self._background(row), indent(row.text)
@@ -244,6 +265,15 @@ class _RoleReader:
         if self._within == "chrome" or (row.text and spec.chrome.search(row.text)):
             return None
         return "output" if self._within in ("start", "output") else "echo"
+
+    def _follow_panels(self, row: ScreenRow) -> None:
+        """A bar is beside each row of the user's words, so none depends on a marker further up."""
+        spec = self._spec
+        if spec.side.search(row.text):
+            is_users = self._within == "block" or spec.echo_block.search(row.text)
+            self._within = "block" if is_users or is_users_panel(self._screen, row.number) else "output"
+        elif self._within != "chrome" or not self._continues_part(row):
+            self._begin_part(row)
 
     def _continues_part(self, row: ScreenRow) -> bool:
         deeper = indent(row.text) > self._depth

@@ -46,10 +46,15 @@ def split_blocks(profile: Profile, lines: Sequence[OutputLine]) -> list[OutputBl
     start: int | None = 0
     drawn = [line.lead + line.text for line in lines] + [""]
     find_head = _head_finder(profile.blocks)
+    unmarked = next((shape for shape in profile.blocks if shape.kind == "text" and not shape.start), None)
     for index, line in enumerate(lines):
         opened = None
         if line.role == "output" and profile.blocks:
             opened = find_head(f"{drawn[index]}\n{drawn[index + 1]}")
+            if not opened and unmarked and unmarked.line.search(drawn[index]):
+                is_prose = head.shape is unmarked if head else bool(unmarked.line.search(drawn[index - 1]))
+                if start is None or (index and line.spaced and not is_prose):
+                    opened = BlockHead(unmarked)
         elif line.role == "output" and start is None:
             opened = BlockHead(_ANY_PROSE)
         is_foreign = line.role != "output" or (bool(profile.blocks) and not drawn[index].startswith(" "))

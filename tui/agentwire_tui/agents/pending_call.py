@@ -38,6 +38,8 @@ def with_pending_call(dialog: Dialog, calls: Sequence[PendingCall]) -> Dialog:
 
     A call whose command is unknown fits any command, so it leaves the dialog as it is.
     """
+    if (shown := dialog.command) and shown.may_hide_text:
+        return _confirmed(dialog, shown, calls)
     if not is_incomplete(dialog):
         return dialog
     if any(len(call.command or call.diff) > _LONGEST_CALL for call in calls):
@@ -49,11 +51,29 @@ def with_pending_call(dialog: Dialog, calls: Sequence[PendingCall]) -> Dialog:
             if not call.diff and (call.command is None or _shows_command(shown, call.command))
         }
         exact = fitting.pop() if len(fitting) == 1 else None
-        if exact is None or make_visible(spaced := exact.replace("\t", " ")) != spaced:
+        if exact is None or _has_invisible(exact):
             return dialog
         return replace(dialog, command=replace(shown, exact=exact.rstrip("\n"), from_file=True))
     changes = {call for call in calls if call.diff and _shows_change(dialog, call)}
     return replace(dialog, diff="{0.path}\n{0.diff}".format(*changes)) if len(changes) == 1 else dialog
+
+
+def _confirmed(dialog: Dialog, shown: DialogCommand, calls: Sequence[PendingCall]) -> Dialog:
+    """Returns the dialog with the command that the calls vouch for, or with none.
+
+    A command with invisible characters may be drawn like any other that waits beside it.
+    """
+    unknown = replace(dialog, command=replace(shown, exact=None, may_hide_text=False))
+    if any(_has_invisible(call.command or "") for call in calls):
+        return unknown
+    completed = with_pending_call(unknown, calls)
+    if completed.command and completed.command.exact == shown.exact:
+        return replace(dialog, command=replace(shown, may_hide_text=False))
+    return completed
+
+
+def _has_invisible(command: str) -> bool:
+    return make_visible(spaced := command.replace("\t", " ")) != spaced
 
 
 def _shows_command(shown: DialogCommand, command: str) -> bool:

@@ -50,6 +50,11 @@ class InputBoxSpec:
     decoration: Regex = setting(
         NOTHING, "Characters that an animation strews over the box. They count as spaces."
     )
+    side: Regex = setting(
+        NOTHING,
+        "A bar that starts each row of the box, in place of `opening` and `prompt`. The rows after its last "
+        "empty one count as footer, and it has the keys only while it holds the cursor.",
+    )
     placeholder: Regex = setting(NOTHING, "Text in the box that is no draft. Dim text never is.")
     grey_hints: bool = setting(False, "Grey text is no draft either, while the cursor is at its start.")
     completing: Regex = setting(NOTHING, "A draft that opens a list above the box.")
@@ -62,7 +67,7 @@ class InputBoxSpec:
     @property
     def is_whole(self) -> bool:
         """Whether it gives the whole shape. Otherwise it narrows down what the general reader finds."""
-        return bool(self.prompt and self.opening and self.closing and self.footer)
+        return bool(self.closing and (self.side or (self.prompt and self.opening and self.footer)))
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,9 @@ class WorkingSpec:
         NOTHING, "The transcript's last block while a turn goes on, for when a draft hides the other signs."
     )
     waiting: Regex = setting(NOTHING, "The transcript's last block while only background agents work.")
+    interrupt_again: Regex = setting(
+        NOTHING, "The sign under the box that asks for a second press of the interrupt key."
+    )
     thought: Regex = setting(NOTHING, "A thought beside the spinner (group `text`).")
 
 
@@ -88,6 +96,11 @@ class TranscriptSpec:
     logo: Regex = setting(
         NOTHING, "A picture to remove from beside the banner. Its animation would make the banner new text."
     )
+    side: Regex = setting(
+        NOTHING,
+        "A bar that starts each row of a message or of a tool's output. Its colours tell the two apart.",
+    )
+    margin: int = setting(0, "How many columns it leaves free on the right.", limits=(0, 40))
     chrome: Regex = setting(NOTHING, "A row to leave out.")
     chrome_block: Regex = setting(NOTHING, "A row to leave out, with the rows under it.")
     coloured_chrome: Regex = setting(NOTHING, "Such a row that counts only if the match ends in colour.")
@@ -114,7 +127,7 @@ class BlockSpec:
     start: Regex = setting(
         NOTHING,
         "Matched at the start of an unwrapped line, with its indent and marker, followed by a line break "
-        "and the next line. Groups: `text`, `tool`, `path`.",
+        "and the next line. Groups: `text`, `tool`, `path`. Leave it out for prose that has no marker.",
     )
     dialog: Regex = setting(
         NOTHING,
@@ -134,14 +147,32 @@ class MenuSpec:
 
     top: Regex = setting(NOTHING, "The row above a dialog.")
     bottom: Regex = setting(NOTHING, "The last row of its box, if it has one.")
+    unboxed: bool = setting(False, "Some of its dialogs have no such box.")
+    side: Regex = setting(NOTHING, "A bar that starts each row of a dialog, in place of `top`.")
+    tallest: int = setting(
+        0, "A dialog of this many rows may have cut its text short, with no sign of that.", limits=(0, 999)
+    )
     below: Regex = setting(NOTHING, "Each row under a dialog that is no part of it.")
     above_box: Regex = setting(
         NOTHING, "Each row between a dialog and an input box that stays under it, without the cursor."
     )
-    cursor: OptionalText = setting("❯", "The cursor's character.")
+    cursor: OptionalText = setting(
+        "❯", "The cursor's character. If it is empty, colour shows the chosen option."
+    )
     footer: Regex = setting(NOTHING, "Its first row of key hints.")
-    plain_option: Regex = setting(NOTHING, "An unnumbered option (group `label`).")
+    plain_option: Regex = setting(
+        NOTHING, "An unnumbered option (group `label`, and `tick` or `unticked` if it can be ticked)."
+    )
     submit: Regex = setting(NOTHING, "The row that ends a multi-select.")
+    submit_key: KeyName = setting("", "The key that ends a multi-select which has no such row.")
+    tick_key: KeyName = setting("Space", "The key that ticks the option under the cursor.")
+    buttons: Regex = setting(
+        NOTHING, "A row of buttons, of which colour shows the chosen one (group `label`, once for each)."
+    )
+    escape_option: Regex = setting(NOTHING, "The label of a last option that takes text. Esc chooses it.")
+    escape_label: OptionalText = setting("", "The label to show for it, whatever is typed there.")
+    denial_note: Regex = setting(NOTHING, "A row of the field that follows a denial, and takes Enter.")
+    text_in_box: bool = setting(False, "Free text is typed in an input box that opens under the dialog.")
     select_all: Regex = setting(NOTHING, "A label that ticks all the others.")
     no_digit: Regex = setting(NOTHING, "A label that ignores its digit.")
     chosen: Regex = setting(NOTHING, "The mark after an earlier answer.")
@@ -157,7 +188,12 @@ class MenuSpec:
     hidden_options: Regex = setting(NOTHING, "The number of options out of view (group `count`).")
     cut: Regex = setting(NOTHING, "The agent's note of omitted lines (group `count`).")
     tab_row: Regex = setting(NOTHING, "The tab bar.")
-    tab: Regex = setting(NOTHING, "One tab (groups `label`, `answered`). The last is the review.")
+    tab: Regex = setting(NOTHING, "One tab (groups `label`, `answered`, `current`). The last is the review.")
+    form: bool = setting(
+        False, "The tabs are a form's fields: they stand under its text, and none is a review."
+    )
+    next_tab_key: KeyName = setting("Right", "The key that goes to the next tab.")
+    previous_tab_key: KeyName = setting("Left", "The key that goes to the one before.")
 
 
 @dataclass(frozen=True)
@@ -182,6 +218,9 @@ class DialogSpec:
     free_text_label: OptionalText = setting("", "The label to show for that row.")
     free_text_hint: Regex = setting(NOTHING, "A hint that stays under what is typed there.")
     free_text_last: bool = setting(False, "The free-text row always comes last.")
+    free_text_opens: bool = setting(
+        False, "Enter on that row opens a field under it, Enter takes the text, and Esc closes the field."
+    )
     descriptions: bool = setting(False, "Options have descriptions.")
     columns: bool = setting(False, "The descriptions stand in a column beside the labels.")
     pick: Literal["digit", "arrows"] = setting(
@@ -221,6 +260,10 @@ class CommandSpec:
     )
     may_wrap_early: bool = setting(
         False, "A setting can make it wrap before the pane's edge, so only the width that it has used counts."
+    )
+    hides_text: bool = setting(
+        False,
+        "A part of a command can be missing with no sign, so its session file, if any, must confirm it.",
     )
     unsure: Regex = setting(NOTHING, "A row of the command that makes the command unknown.")
     warning: Regex = setting(NOTHING, "Any other row of the dialog that does.")
@@ -265,6 +308,7 @@ class SendingSpec:
     folded: Regex = setting(NOTHING, "A draft that stands for a long paste.")
     command: Regex = setting(NOTHING, "A message that the agent would run as a command.")
     shell_mode: Regex = setting(NOTHING, "The box's first row while it runs what is typed.")
+    shell_footer: Regex = setting(NOTHING, "A sign of that mode under the box.")
     new_session: Regex = setting(NOTHING, "A command that starts a new conversation.")
     steered: Regex = setting(
         NOTHING,
@@ -305,6 +349,9 @@ class Profile:
         InputBoxSpec(),
         "The box in which the user types. With `prompt`, `opening`, `closing` and `footer`, it is found by "
         "them alone. Otherwise the general reader finds it, and it must fit the keys that are given.",
+    )
+    extends: OptionalText = setting(
+        "", "Another agent, whose profile gives the keys that this one leaves out."
     )
     interrupt_key: KeyName = setting("Escape", "The key that stops a turn.")
     hints: HintsSpec = setting(HintsSpec(), "Signs that tell the agent from others.")

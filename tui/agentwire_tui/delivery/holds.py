@@ -215,9 +215,12 @@ def _check_agent(
     if screen_state.draft and not is_left_from_earlier_try(message, snapshot):
         return DeliveryVerdict("held", f"{name} has a draft in its input box")
     if (
-        screen_state.box
-        and profile.sending.shell_mode.search(snapshot.screen.rows[screen_state.box.row])
+        (box := screen_state.box)
         and not screen_state.draft
+        and (
+            profile.sending.shell_mode.search(snapshot.screen.rows[box.row])
+            or profile.sending.shell_footer.search(box.footer)
+        )
     ):
         return DeliveryVerdict("held", f"{name} is in shell mode, and would run the text")
     if profile.sending.command.search(message.text) and not (

@@ -4,8 +4,10 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 
+from agentwire_tui.agents.keymaps.key_names import Keys
 from agentwire_tui.agents.keymaps.keymap import NoKey
 from agentwire_tui.agents.output import output_lines
+from agentwire_tui.agents.pattern import SafePattern
 from agentwire_tui.agents.screen_state import ScreenState, read_screen
 from agentwire_tui.agents.terminal import POLL_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
 from agentwire_tui.delivery.agent_keys import keys_for, press_keys
@@ -15,6 +17,7 @@ STOP_SECONDS = 5.0
 # For what can follow a key's first effect: the stop itself, or the old prompt's return to the input box.
 _AFTER_EFFECT_SECONDS = 0.6
 _MOST_ERASING_KEYS = 400
+_MOST_PAIRS, _SECOND_PRESS_SECONDS, _PAIR_SECONDS = 3, 0.25, 2.0
 _STEERING_SECONDS = 1.5  # for the key to work by itself, and then for the notice of a waiting message
 _ROWS_ABOVE_BOX = 20
 
@@ -61,7 +64,7 @@ class Interrupter:
     async def stop(self, before: TerminalSnapshot, seconds: float | None = None) -> None:
         """Press the key, and return once the turn that `before` shows has stopped. Raises `NotStopped`.
 
-        The key is pressed a second time only if the first was seen to leave vim's insert mode instead.
+        The key is pressed again only if the agent needs two presses, or the first has left vim's insert mode.
         """
         if obstacle := why_not_interrupt(before):
             raise NotStopped(f"it {obstacle}")
@@ -93,7 +96,10 @@ class Interrupter:
                 or (_offers_interrupt(now) and not _offers_interrupt(then))
             )
 
-        await press_keys(self._terminal, keys)
+        if profile.working.interrupt_again:
+            await self._press_in_pairs(keys, profile.working.interrupt_again, has_stopped)
+        else:
+            await press_keys(self._terminal, keys)
         snapshot = await self._wait(
             lambda snapshot: has_stopped(snapshot) or has_left_insert_mode(snapshot), seconds or STOP_SECONDS
         )
@@ -137,6 +143,31 @@ class Interrupter:
         except NoKey:
             return False
         return not _shows_steered(await self._wait(lambda each: not _shows_steered(each), STOP_SECONDS))
+
+    async def _press_in_pairs(
+        self, keys: Keys, asks_again: SafePattern, has_stopped: Callable[[TerminalSnapshot], bool]
+    ) -> None:
+        """Presses the key twice, for an agent that forgets the first press within a second.
+
+        A busy machine can part the two, so a pair that has no effect is repeated. Each press follows a look
+        that shows the same turn still at work.
+        """
+
+        def is_over(snapshot: TerminalSnapshot) -> bool:
+            return has_stopped(snapshot) or bool(snapshot.screen_state.dialog)
+
+        def is_ready(snapshot: TerminalSnapshot) -> bool:
+            box = snapshot.screen_state.box
+            return is_over(snapshot) or bool(box and asks_again.search(box.footer))
+
+        for _ in range(_MOST_PAIRS):
+            await press_keys(self._terminal, keys)
+            snapshot = await self._wait(is_ready, _SECOND_PRESS_SECONDS)
+            if _box_has_focus(snapshot) and not is_over(snapshot):
+                await press_keys(self._terminal, keys)
+            snapshot = await self._wait(is_over, _PAIR_SECONDS)
+            if is_over(snapshot) or not _box_has_focus(snapshot):
+                return
 
     async def clear_input_box(self, keep: Callable[[str], None]) -> TerminalSnapshot:
         """Erases the prompt that the agent has put back in its input box after `stop`, once `keep` has it."""

@@ -181,8 +181,8 @@ class WatchedPane:
 
     def set_session_facts(self, facts: SessionFacts) -> None:
         before, self.session_facts = self.session_facts, facts
-        self.screen_reader.pending_calls = facts.calls
-        if facts.calls != before.calls and self.screen_state.dialog:
+        self.screen_reader.pending_calls = facts.calls if facts.has_files else None
+        if (facts.calls, facts.has_files) != (before.calls, before.has_files) and self.screen_state.dialog:
             self.look()
         if facts != before and self.event and not self._gone:
             self.publish()

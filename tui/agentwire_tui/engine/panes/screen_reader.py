@@ -34,7 +34,7 @@ class ScreenReader:
         """
         self._services, self._device, self._look = services, device, look
         self.screen_state = ScreenState()
-        self.pending_calls: Sequence[PendingCall] = ()
+        self.pending_calls: Sequence[PendingCall] | None = None  # None where no session file is in reach
         self.agent_exit = AgentExitDetector()
         self._own_popup: OwnPopup | None = None
         self._program = Program()
@@ -48,7 +48,7 @@ class ScreenReader:
         if modes and asks and (screen_state.agent or screen_state.look.found or modes.busy):
             self._look(time.monotonic() + _READER_SECONDS)
             screen_state = ScreenState()
-        if screen_state.dialog and self.pending_calls:
+        if screen_state.dialog and self.pending_calls is not None:
             screen_state = replace(
                 screen_state, dialog=with_pending_call(screen_state.dialog, self.pending_calls)
             )

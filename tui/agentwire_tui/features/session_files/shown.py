@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import inf
 
+from agentwire_tui.agents.output import opens_message
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.text.line_key import line_key
 from agentwire_tui.watching.frame import Frame, FrameLine
@@ -164,9 +165,11 @@ class ShownConversation:
     def _messages_in(self, frame: Frame) -> list[tuple[range, str]]:
         """Returns each message's lines and key. A slash command is none."""
         lines: Sequence[FrameLine] = frame.conversation or ()
-        opens = self._profile.transcript.echo.search
+        spec = self._profile.transcript
         starts = [
-            i for i, line in enumerate(lines) if line.is_echo and opens(frame.screen.rows[line.shown.row])
+            i
+            for i, line in enumerate(lines)
+            if line.is_echo and opens_message(spec, frame.screen, line.shown)
         ]
         messages = []
         for start, limit in zip(starts, [*starts[1:], len(lines)], strict=False):

@@ -3,7 +3,7 @@
 from itertools import takewhile
 from typing import NamedTuple
 
-from agentwire_tui.agents.output import OutputLine, output_lines
+from agentwire_tui.agents.output import OutputLine, opens_message, output_lines
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.screen import Screen
@@ -58,7 +58,7 @@ class _VisibleConversation:
         return output_lines(self._screen, self._screen_state) or []
 
     def _opens_message(self, line: OutputLine) -> bool:
-        return line.role == "echo" and bool(self.profile.transcript.echo.search(self._screen.rows[line.row]))
+        return line.role == "echo" and opens_message(self.profile.transcript, self._screen, line)
 
 
 class TurnTracker:
