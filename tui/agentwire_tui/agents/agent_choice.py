@@ -17,7 +17,12 @@ from agentwire_tui.agents.agent_signs import (
     outweigh_process,
 )
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
-from agentwire_tui.agents.dialog_reader import find_dialog, find_dialog_of_field, is_answer_field
+from agentwire_tui.agents.dialog_reader import (
+    find_dialog,
+    find_dialog_above_box,
+    find_dialog_of_field,
+    is_answer_field,
+)
 from agentwire_tui.agents.dialog_tracking import TrackedDialog, has_stale_top
 from agentwire_tui.agents.general.box import GeneralBox, find_box
 from agentwire_tui.agents.input_box import InputBoxOnScreen
@@ -135,7 +140,8 @@ def _with_shape(profile: Profile, screen: Screen, earlier: EarlierAgent) -> Cand
     if box and not isinstance(box, GeneralBox):
         if is_answer_field(profile, screen, box):
             return Candidate(profile, dialog=find_dialog_of_field(profile, screen, box))
-        return Candidate(profile, box)
+        above = find_dialog_above_box(profile, screen, box)
+        return Candidate(profile, dialog=above) if above else Candidate(profile, box)
     dialog = find_dialog(profile, screen)
     if dialog and has_stale_top(earlier.tracked, dialog, screen):
         dialog = find_dialog(profile, screen, first_row=screen.top)

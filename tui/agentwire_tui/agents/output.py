@@ -18,6 +18,7 @@ from agentwire_tui.agents.side_panels import is_first_in_panel, is_users_panel
 from agentwire_tui.agents.word_wrap import continues_line, join_rows
 from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.screen import Screen
+from agentwire_tui.text.styles import has_hue
 
 Role = Literal["output", "echo", "dialog"]
 
@@ -177,6 +178,7 @@ def newest_line(screen: Screen, screen_state: ScreenState, last: OutputLine, ind
         spec.side,
         spec.chrome,
         spec.chrome_block,
+        spec.coloured_chrome,
     )
     if is_border(text) or any(pattern.search(text) for pattern in others):
         return ""
@@ -301,12 +303,16 @@ class _RoleReader:
         self._within, self._depth = "output", indent(row.text)
         if not row.text:
             return
-        if spec.chrome_block.search(row.text):
+        if spec.chrome_block.search(row.text) or self._is_coloured_chrome(row):
             self._within = "chrome"
         elif spec.echo_block.search(row.text):
             self._within = "block"
         elif spec.echo_section.search(row.text):
             self._within = "section"
+
+    def _is_coloured_chrome(self, row: ScreenRow) -> bool:
+        found = self._spec.coloured_chrome.search(row.text)
+        return bool(found and has_hue(style_at(self._screen.spans[row.number], found.end() - 1).foreground))
 
     def _background(self, row: ScreenRow) -> str:
         return style_at(self._screen.spans[row.number], indent(row.text)).background
