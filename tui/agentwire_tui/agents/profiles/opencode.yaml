@@ -80,14 +80,14 @@ menus:
   tallest: 15
 
 commands:
-  sign: '(?m)^ *\$ |\AAlways allow\n'
+  sign: '(?m)^ *\$ |\A(Always allow|Shell command)\n'
   layouts:
     - {opening: '^  ┃$', prompt: '^  ┃  \$ (?P<text>.*)', line: '^  ┃(  (?P<text>.*)|$)'}
   hides_text: true  # what follows a control character
 
 dialogs:
-  - kind: permission
-    body: '(?s)\A△ (?P<question>Permission required)\n *\S (?P<header>.*?)(\n\n(?P<detail>.*))?\Z'
+  - kind: permission  # its command or diff can come a frame later
+    body: '(?s)\A△ (?P<question>Permission required)\n *(?!(# |→ Edit )(?!.*\n\n))\S (?P<header>.*?)(\n\n(?P<detail>.*))?\Z'
     options: '\AAllow once\n'
   - kind: permission
     body: '(?s)\A△ (?P<header>Always allow)\s*(?P<question>This will allow.*?restarted)(?P<detail>.*)'
