@@ -8,6 +8,8 @@ from agentwire_tui.agents.side_panels import panel_above
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.text.styles import split_spans
 
+_PLAIN_ROWS, _PLAIN_FOOTER_ROWS = 20, 3
+
 
 @dataclass(frozen=True)
 class InputBoxOnScreen:
@@ -35,6 +37,23 @@ def find_input_box(spec: InputBoxSpec, screen: Screen) -> InputBoxOnScreen | Non
             foreign_rows += 1
             if foreign_rows > 1:  # the closing row is the only one allowed
                 break
+    return find_plain_box(spec, screen)
+
+
+def find_plain_box(spec: InputBoxSpec, screen: Screen) -> InputBoxOnScreen | None:
+    """Finds the box as it is drawn for a screen reader: it ends the screen, under what would be its footer."""
+    rows, cursor = screen.rows, screen.top + screen.cursor[1]
+    if not spec.plain_prompt or cursor < last_filled(rows):
+        return None
+    for first in range(min(cursor, len(rows) - 1), max(cursor - _PLAIN_ROWS, 0), -1):
+        if prompt := spec.plain_prompt.search(rows[first]):
+            above = range(first - 1, max(first - 1 - _PLAIN_FOOTER_ROWS, -1), -1)
+            status = next((index for index in above if spec.plain_footer.search(rows[index])), None)
+            if status is None or not all(rows[status:first]):
+                return None
+            text = "\n".join(rows[first : cursor + 1])[prompt.end() :].rstrip()
+            is_hint = first == cursor and spec.placeholder.search(text)
+            return InputBoxOnScreen(status + 1, "" if is_hint else text, "\n".join(rows[status:first]), first)
     return None
 
 

@@ -43,6 +43,8 @@ class InputBoxSpec:
     edge: Regex = setting(
         NOTHING, "A row just above `prompt` that opens the box if no `opening` is in reach."
     )
+    plain_prompt: Regex = setting(NOTHING, "The start of its first row in a mode for screen readers.")
+    plain_footer: Regex = setting(NOTHING, "The first row of its footer in that mode, just above the box.")
     shaded: bool = setting(False, "The box may also be a shaded block that holds the cursor, with no rules.")
     bare: bool = setting(
         False, "It may also have no shade: only a blank row on each side, and the visible cursor in it."

@@ -29,6 +29,7 @@ class ProfileIndex:
         self._profiles = tuple(profiles)
         self.by_agent = {profile.agent: profile for profile in profiles}
         self.agents_with_title = lru_cache(maxsize=256)(self._agents_with_title)
+        self.with_plain_box = lru_cache(maxsize=256)(self._with_plain_box)
 
     def possible(self, screen: Screen, script: str) -> list[Profile]:
         """Returns the profiles that may have enough evidence on this screen. It misses none that has."""
@@ -50,6 +51,10 @@ class ProfileIndex:
             for source in _needed_patterns(profile)
         ]
         return [index for index, _ in pairs], Prefilter([source for _, source in pairs], multiline=False)
+
+    def _with_plain_box(self, command: str) -> list[Profile]:
+        plain = (profile for profile in self._profiles if profile.input_box.plain_prompt)
+        return [profile for profile in plain if profile.hints.command.search(command)]
 
     def _agents_with_title(self, title: str) -> frozenset[str]:
         return frozenset(profile.agent for profile in self._profiles if profile.hints.title.search(title))

@@ -18,8 +18,9 @@ from agentwire_tui.agents.general.live_dialog import Doubt, LiveDialog
 from agentwire_tui.agents.general.looking import NO_LOOK, DialogLook, look_for_dialog
 from agentwire_tui.agents.general.unnamed import is_an_agents, is_covered
 from agentwire_tui.agents.general.work import find_work_sign
-from agentwire_tui.agents.input_box import InputBoxOnScreen
+from agentwire_tui.agents.input_box import InputBoxOnScreen, find_plain_box
 from agentwire_tui.agents.profile import Profile
+from agentwire_tui.agents.profile_index import index_of
 from agentwire_tui.agents.rows import indent, is_faint_on_any_theme, style_at
 from agentwire_tui.agents.shell_prompt import at_shell_prompt
 from agentwire_tui.agents.unopened_question import find_unopened_question
@@ -114,7 +115,7 @@ def read_screen(
     Pass the pane's last reading as `previous`: it carries the agent and a dialog's id over.
     `script` names what the pane's interpreter runs, if its command is only `node` or the like.
     """
-    if screen.dead or at_shell_prompt(screen):
+    if screen.dead or (at_shell_prompt(screen) and not _is_an_agents_prompt(profiles, screen)):
         return ScreenState()
     previous = previous or ScreenState()
     if screen.top and not any(screen.rows[screen.top :]):
@@ -131,6 +132,12 @@ def read_screen(
     return replace(
         screen_state, screen=screen if screen.alternate else None, last_box=box or last_box, sent=sent
     )
+
+
+def _is_an_agents_prompt(profiles: Sequence[Profile], screen: Screen) -> bool:
+    """Whether what looks like a shell's prompt is the plain input box of the agent that has the terminal."""
+    running = index_of(profiles).with_plain_box(screen.command)
+    return any(find_plain_box(profile.input_box, screen) for profile in running)
 
 
 def _read(profiles: Sequence[Profile], screen: Screen, previous: ScreenState, script: str) -> ScreenState:

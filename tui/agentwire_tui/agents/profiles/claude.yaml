@@ -23,13 +23,15 @@ input_box:
     (?x) ^Press[ ]\S+[ ]to[ ]edit[ ]queued[ ]messages$
     | ^Try[ ]"(fix[ ](lint|typecheck)[ ]errors | how[ ]does[ ]\S+[ ]work\? | refactor[ ]\S+ | how[ ]do[ ]I[ ]log[ ]an[ ]error\?
     | edit[ ]\S+[ ]to\.{3} | write[ ]a[ ]test[ ]for[ ]\S+ | create[ ]a[ ]util[ ]logging\.py[ ]that\.{3})"$
+  plain_prompt: '^\$(\xa0 ?|$)'
+  plain_footer: '^(-- [A-Z]+ -- +)?(manual mode|accept edits|plan mode|auto mode|bypass permissions|don.t ask) on\b'
   grey_hints: true
   completing: '^/\S*$|(^|\s)@\S*$'
   # Its placeholder; or, in the list under the box, the main conversation is not shown or the list has the keys.
   subagent: '\A❯\xa0Message @.*…\n|\n─+\n(.*\n)*(  ◯ main\b|❯ )'
 
 key_hints:
-  interrupt: '(?:^ +|· )(?P<key>(\w+\+\S+ )?\S+) to interrupt'
+  interrupt: '(?:^ +|· +)(?P<key>(\w+\+\S+ )?\S+) to interrupt'
   up: '(?:^|· )(?P<key>[^\s/]+)/\S+ to navigate'
   down: '(?:^|· )[^\s/]+/(?P<key>\S+) to navigate'
   choose: '(?:^|· )(?P<key>(\w+\+\S+ )?\S+) to select'
@@ -49,14 +51,14 @@ sending:
 working:
   # With reduced motion, the spinner is a bullet. Its words can be the user's own, or a task's.
   line: '^[·✢✳✶✻✽*] \S([^(]|\([^()]*\))*…|^[●⏺] (\S+… \(\d+[hms]|\S.*… \((\d+[hms]|running \S+ hook)[^()]*\)$)'
-  footer: '(?m)(^ +|· )(\w+\+\S+ )?\S+ to interrupt|esc to( int|…| i…| in…)'
+  footer: '(?m)(^ +|· +)(\w+\+\S+ )?\S+ to interrupt|esc to( int|…| i…| in…)'
   title: '^[⠀-⣿] '
   faint_prompt: true
   waiting: '^✻ Waiting for \d'
   unfinished: '(?s)\A[●⏺] (?!Declined|.*Interrupted ·)'
 
 transcript:
-  bullet: '^ *(?:[●⏺⎿∷](?: +|$))+'
+  bullet: '^ *(?:[●⏺⎿∷](?: +|$))+|^(claude|tool): '
   logo: '^(?= ?[▀-▟·~]| +[▐▝])[ ▀-▟·~]{9}(?=  \S)'
   chrome: '^ {8,}\S \w+ · /effort$|^  ⎿  (Queued( ·.*)?|Running…( \(.*)?|Waiting…)$|^ {5}\(ctrl\+b.* to run in background\)$'
   chrome_block: >-
@@ -64,7 +66,7 @@ transcript:
     | ^[●⏺][ ](\S+…[ ]\(\d+[hms] | \S.*…[ ](\((\d+[hms]|running[ ]\S+[ ]hook|thought[ ]for)[^()]*\)|thinking)$ | \S+ing…$)
     | ^[ ]{2}(\d+/\d+[ ]tasks[ ]done|\d+[ ]tasks[ ]\(\d+[ ]done,.*\))$
   coloured_chrome: '^[●⏺] \S.*?…'
-  echo: '^[❯!] '
+  echo: '^([❯!]|you:) '
   shaded_echo: '^  ❯ '
   echo_block: "^[●⏺] (User answered|Answered) Claude's questions"
   scrolled: '(Jump to bottom|\d+ new messages?)( \(\S+\))? ↓'
@@ -104,7 +106,7 @@ blocks:
     start: '(?m)\A∴ (Thinking…$|(?P<text>.*))'
     line: '^  (?P<text>[^⎿].*)'
   - kind: text
-    start: '\A[●⏺] (?P<text>.*)'
+    start: '\A([●⏺]|claude:) (?P<text>.*)'
     line: '^  (?P<text>.*)'
     end: '^  ⎿'
 

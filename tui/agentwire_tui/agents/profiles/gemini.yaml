@@ -18,6 +18,8 @@ input_box:
   gap: 5
   edge: '^(─{8,}|▄{8,})$'  # a rule, without background colours
   prompt: '^ [>!*]( |$)'
+  plain_prompt: '^[>!*]  '
+  plain_footer: '^(Shift\+Tab to accept edits|(auto-accept edits|plan) Shift\+Tab to|YOLO |shell mode enabled)'
   closing: '^( +\S|▀+$|─+$|$)'
   footer: '^( |$)'
   placeholder: "^  (Type your (message|shell command)|Press '(Esc|i)' for (NORMAL|INSERT))"
@@ -30,7 +32,7 @@ vim:
 sending:
   folded: '^(\[Pasted Text: \d+ (lines|chars)( #\d+)?\] ?)+$'
   command: '\A\s*(!|/[\w:-]*(\s|\Z))'
-  shell_mode: '^ !'
+  shell_mode: '^ ?!'
   forgets_request: true  # an interrupt takes it out of the model's context, though the screen keeps it
   new_session: '^/(clear|new)\s*$'
 
@@ -40,10 +42,10 @@ working:
   thought: '^ [⠀-⣿]? (?!Thinking\.\.\. )(?P<text>.*) \(esc to cancel, \d'
 
 transcript:
-  bullet: '^ *(?:[✦ℹ⚠✕] +|[✓⊷⊶?xo⠀-⣿-]  +)'
-  chrome: '^ +(\? for shortcuts|press tab twice for more)$|^ {10,}Tip: |^  Responding with \S+$|^  Queued \(press ↑ to edit\):$'
-  chrome_block: '^ ?[⠀-⣿] |^ {0,2}\S.*\(esc to cancel, \d|^ Todo +\d+/\d+ completed |^ ?Press Ctrl\+O to |^Tips for getting started:$'
-  echo: '^ > '
+  bullet: '^Model:  |^ *(?:[✦ℹ⚠✕] +|[✓⊷⊶?xo⠀-⣿-]  +)'
+  chrome: '^ *(\? for shortcuts|press tab twice for more)$|^ {10,}Tip: |^  Responding with \S+$|^  Queued \(press ↑ to edit\):$'
+  chrome_block: '^You are currently in screen reader|^workspace \(/directory\)|^ ?[⠀-⣿] |^ {0,2}\S.*\(esc to cancel, \d|^ Todo +\d+/\d+ completed |^ ?Press Ctrl\+O to |^Tips for getting started:$'
+  echo: '^( >|User: ) '
   echo_block: '^  (Queued \(press ↑ to edit\)|User answered):$'
   interrupted: '^ *Request cancelled\.'
 
@@ -71,7 +73,7 @@ blocks:
     start: '(?m)\A Thinking\.\.\. *$'
     line: '^ │(?P<rest> .*)'
   - kind: text
-    start: '\A✦ (?P<text>.*)'
+    start: '\A(✦|Model: ) (?P<text>.*)'
     line: '^( {3,5}\d+ |  )(?P<text>.*)'  # code has line numbers
 
 menus:
