@@ -1,6 +1,7 @@
 """A full-screen program that asks with buttons: painted_agent.py LOG MANNER. It logs each key that it gets.
 
-The manners are `arrows`, `tab` (only Tab moves), `frozen` (nothing does), `unmarked` and `letters`.
+The manners are `arrows`, `tab` (only Tab moves), `frozen` (nothing does), `unmarked`, `letters`, and
+`question`, a list whose last row takes text.
 """
 
 import os
@@ -11,10 +12,24 @@ import tty
 from pathlib import Path
 
 LABELS = ("Allow", "Allow always", "Deny")
-NAMES = {"\x1b[C": "Right", "\x1b[D": "Left", "\t": "Tab", "\x1b[Z": "BTab", "\r": "Enter"}
+NAMES = {
+    "\x1b[B": "Down",
+    "\x7f": "BSpace",
+    "\x1b[C": "Right",
+    "\x1b[D": "Left",
+    "\t": "Tab",
+    "\x1b[Z": "BTab",
+    "\r": "Enter",
+}
 
 
-def dialog(manner, marked, seconds):
+def dialog(manner, marked, seconds, typed):
+    if manner == "question":
+        rows = ["Redis", "SQLite", f"{typed}|" if typed else "Type a response..."]
+        return [
+            "Which store?",
+            *(f"\x1b[36m> {row}\x1b[0m" if n == marked else f"  {row}" for n, row in enumerate(rows)),
+        ]
     if manner == "letters":
         return ["$ make deploy", "Allow this command? (y/n)", "", "model · 3k tokens"]
     fills = ["7" if index == marked and manner != "unmarked" else "0" for index in range(len(LABELS))]
@@ -24,8 +39,10 @@ def dialog(manner, marked, seconds):
 
 def main(log, manner):
     tty.setraw(0)
-    marked, began, outcome = 0, time.monotonic(), None
-    steps = {"arrows": {"Right": 1, "Left": -1}, "tab": {"Tab": 1, "BTab": -1}}.get(manner, {})
+    marked, began, outcome, typed = 0, time.monotonic(), None, ""
+    steps = {"arrows": {"Right": 1, "Left": -1}, "tab": {"Tab": 1, "BTab": -1}, "question": {"Down": 1}}.get(
+        manner, {}
+    )
     os.write(1, b"\x1b[?1049h\x1b[?25l")
     while True:
         seconds = time.monotonic() - began
@@ -33,7 +50,7 @@ def main(log, manner):
         rows = (
             [f"You chose {outcome}."]
             if outcome
-            else [f"{spinner} Deploying", *dialog(manner, marked, seconds)]
+            else [f"{spinner} Deploying", *dialog(manner, marked, seconds, typed)]
         )
         os.write(1, ("\x1b[H" + "\x1b[K\r\n".join(rows) + "\x1b[J").encode())
         if not select.select([0], [], [], None if outcome else 0.1)[0]:
@@ -43,6 +60,10 @@ def main(log, manner):
         with Path(log).open("a") as file:
             print(key, file=file)
         marked = (marked + steps.get(key, 0)) % len(LABELS)
+        if manner == "question" and (typed or key[0] not in "123"):  # or the digit chooses
+            outcome = typed.strip() if key == "Enter" else None
+            typed = typed[:-1] if key == "BSpace" else typed if key in NAMES.values() else typed + key
+            continue
         outcome = outcome or {"Enter": LABELS[marked], "y": "Yes", "n": "No"}.get(key)
 
 

@@ -37,6 +37,13 @@ async def test_each_key_has_its_effect_before_the_next(tmux, sandbox, manner, ch
     assert log.read_text().split() == keys.split()
 
 
+async def test_a_text_is_typed_in_the_option_that_takes_one(tmux, sandbox):
+    pane = AskingPane(tmux, sandbox)
+    pane.run(painted_agent(sandbox / "keys", "question"))
+    await pane.answer(await pane.prompt(), text="2 cafés; #{a} -n 日本")
+    pane.sees(r"You chose 2 cafés; #\{a\} -n 日本\.")
+
+
 async def test_enter_is_not_pressed_where_the_mark_does_not_move(tmux, sandbox, monkeypatch):
     monkeypatch.setattr(arrow_answer, "EFFECT_SECONDS", 0.2)
     monkeypatch.setattr(arrow_answer, "_TRIAL_SECONDS", 0.2)

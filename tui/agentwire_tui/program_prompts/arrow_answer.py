@@ -1,8 +1,10 @@
 """Operates a menu or a row of buttons: moves its mark, ticks, types, and reads the options out of view."""
 
 import asyncio
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from agentwire_tui.agents.dialog import DialogOption
 from agentwire_tui.agents.driver import EFFECT_SECONDS
@@ -17,6 +19,7 @@ _MOST_OPTIONS = 200
 # A list that does not wrap round shows nothing for a key at its end.
 _END_SECONDS = 0.6
 _TRIAL_SECONDS = 1.5  # for a key that the dialog may not take
+_CURSORS = ">_|"  # what a field draws before and after its text
 _PROBE, _COMPARED_CHARACTERS = "x", 24
 
 
@@ -52,36 +55,48 @@ class ArrowAnswer:
         """Types the text in the option that takes one, and presses Enter once it shows there."""
         keyboard, text = self._keyboard, " ".join(text.splitlines())
         await self._arrive_at(option)
-        # A letter shows whether the row takes text. If it did not, a digit in the text could choose.
+        # A letter shows whether the row takes text. If it did not, the text would be taken for keys.
         await keyboard.press(_PROBE)
         if not await keyboard.wait(lambda: self._typed() == _PROBE, _TRIAL_SECONDS):
             raise keyboard.failure(f"{option.label!r} takes no text as it is, so answer in the pane")
         await keyboard.press("BSpace")
         if not await keyboard.wait(lambda: not self._typed() and self._menu_now()):
             raise keyboard.failure(f"{option.label!r} did not come to be empty")
-        await keyboard.paste(text)
-
-        def shows_text() -> bool:
-            typed, wanted = self._typed(), comparable(text)
-            return bool(typed) and typed in wanted and len(typed) >= min(len(wanted), _COMPARED_CHARACTERS)
-
-        await keyboard.wait(shows_text)
-        await asyncio.sleep(SETTLE_SECONDS)  # an Enter close to a paste is taken for part of it
+        # Some such rows take no paste. While one is empty, a digit may still choose an option.
+        typed = ""
+        for word in re.findall(r"\s*\S+", f" {text}" if text[0].isdecimal() else text):
+            await keyboard.type_word(word)
+            typed += comparable(word)
+            if not await keyboard.wait(partial(self._shows, typed)):
+                raise keyboard.failure("the text did not show in the prompt")
+        await asyncio.sleep(SETTLE_SECONDS)  # an Enter among fast keys is taken for part of a paste
         await keyboard.look()
-        if not shows_text():
+        if not (typed and self._shows(typed)):
             raise keyboard.failure("the text did not show in the prompt")
         await keyboard.submit()
         if not await keyboard.wait(lambda: not self._typed()):
             raise keyboard.failure("the same prompt is still showing")
+
+    def _shows(self, text: str) -> bool:
+        """Whether the marked row holds the text and nothing else, or the end of a long one."""
+        shown = self._typed()
+        if len(shown) < _COMPARED_CHARACTERS:
+            return shown == text.strip(_CURSORS)
+        return text.strip(_CURSORS).endswith(shown)
 
     def _typed(self) -> str:
         """Returns what the marked row holds in place of its label, if the dialog is otherwise the same."""
         menu, known, pointer = shown_dialog(self._keyboard.snapshot), self._shown, self._shown.pointer or 0
         if menu is None or menu.pointer != pointer or menu.labels[:pointer] != known.labels[:pointer]:
             return ""
-        option = menu.dialog.options[pointer]
-        is_same = menu.asks_the_same(known) and self._keyboard.has_same_job and not option.free_text
-        return comparable(option.label + option.description).lstrip(">").rstrip("_|") if is_same else ""
+        # The rows of a wrapped text may pass for further options.
+        rows = menu.dialog.options[pointer : len(menu.labels) - len(known.labels) + pointer + 1]
+        is_same = menu.asks_the_same(known) and self._keyboard.has_same_job and rows and not rows[0].free_text
+        return (
+            comparable("".join(row.label + row.description for row in rows)).strip(_CURSORS)
+            if is_same
+            else ""
+        )
 
     async def _arrive_at(self, option: DialogOption) -> None:
         """Leaves the mark at rest on the option, and has seen it move, which only a live dialog's does."""

@@ -64,6 +64,13 @@ class PromptKeyboard:
     async def paste(self, text: str) -> None:
         await self._send(text, is_key=False)
 
+    async def type_word(self, word: str) -> None:
+        """Presses a key for each character. Only the first can expect the screen of the last look."""
+        first, *others = ("Space" if character.isspace() else character for character in word)
+        await self.press(first)
+        for key in others:
+            await self._send(key, is_key=True, is_checked=False)
+
     async def submit(self) -> None:
         """Presses Enter, once."""
         await self.press("Enter")
@@ -72,8 +79,8 @@ class PromptKeyboard:
     def note_submitted(self) -> None:
         self.progress, self.may_be_taken = "the answer was sent, but may not have been taken", True
 
-    async def _send(self, keys: str, is_key: bool) -> None:
-        if isinstance(self._terminal, ChecksScreen):
+    async def _send(self, keys: str, is_key: bool, is_checked: bool = True) -> None:
+        if is_checked and isinstance(self._terminal, ChecksScreen):
             self._terminal.expect(expected_from(self.snapshot))
         try:
             await (self._terminal.press if is_key else self._terminal.paste)(keys)

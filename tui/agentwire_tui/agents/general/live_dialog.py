@@ -22,6 +22,7 @@ _TIMER = re.compile(
     rf"(?m)(?:^|(?<=[(\[·•] )|(?<=[(\[])|(?<=  )|(?<=\bin )|(?<=\bfor )|(?<=\bafter ))(?:{_SECONDS})"
 )
 SPINNER = re.compile(r"[\u2800-\u28ff◐◓◑◒◴◷◶◵✻✽✶✳✢]")
+_FILLER = re.compile("[─━═╌╱]+")
 _SIDE_AT_START = re.compile(f"[{SIDES}]")
 _UNBOUNDED_CHARACTERS, _LAST_ROWS = 200, 6
 _EVIDENCE = {"list": "a list", "buttons": "a row of buttons", "line": "a y/n line"}
@@ -135,7 +136,7 @@ def _live_dialog(grid: Grid, drawn: DrawnOptions, question: Question) -> LiveDia
 
 def _steady(text: str) -> str:
     """Returns the text without its timers and spinners, in a form that rewrapping does not change."""
-    return squeeze(SPINNER.sub("", _TIMER.sub("", text)))
+    return squeeze(_FILLER.sub("", SPINNER.sub("", _TIMER.sub("", text))))
 
 
 def _doubt_by_hints(grid: Grid, only_floating: bool) -> Doubt | None:

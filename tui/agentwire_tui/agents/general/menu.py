@@ -48,7 +48,11 @@ def pointer_lists(grid: Grid) -> Iterator[DrawnOptions]:
     """Yields the lists in which one row has a pointer, from the bottom of the screen up."""
     found = ((row, each) for row in reversed(grid.visible) for each in POINTER.finditer(grid.text(row)))
     for row, pointer in islice(found, _MOST_TRIES):
-        if drawn := _List(grid, row, pointer.end(), pointer.start("sign")).read():
+        sign = pointer.start("sign")
+        # What is typed in an option may begin with a space.
+        columns = {pointer.end(), min(pointer.end(), sign + 2)}
+        lists = (_List(grid, row, column, sign).read() for column in sorted(columns, reverse=True))
+        if drawn := next(filter(None, lists), None):
             yield drawn
 
 

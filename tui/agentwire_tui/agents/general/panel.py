@@ -45,6 +45,11 @@ class Panel:
         has_bar = len(text) >= self.columns.stop - 2 and text[-1:] in SIDES and text[-2:-1] == " "
         return text[:-1].rstrip(" ") if has_bar else text
 
+    def scrolls(self, rows: range) -> bool:
+        """Whether these rows have the thumb of a scroll bar inside the frame, so that text is out of view."""
+        edges = (self.grid.text(row)[self.columns.stop - 2 : self.columns.stop] for row in rows)
+        return self.is_closed and any(edge.strip(" ") in ("┃", "█") for edge in edges)
+
     def read(self, row: int, start: int = 0) -> str:
         """Returns the text of `line` from a column on."""
         return self.grid.read(row, max(start, self.columns.start), len(self.line(row)))

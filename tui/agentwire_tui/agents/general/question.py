@@ -160,10 +160,13 @@ def _question_in(panel: Panel, lines: list[_Line], stop: int, is_bounded: bool, 
     if not header and index and has_title and not is_marked and _is_title(others[0].text):
         header, others = _as_title(others[0].text), others[1:]
     is_adjacent = asked.last_row >= stop - 1
+    above, below = (
+        cut_note() if holds else "" for holds in (is_cut, panel.scrolls(range(lines[0].row, stop)))
+    )
     return Question(
         header,
         question,
-        f"{cut_note()}\n{_detail(others)}" if is_cut else _detail(others),
+        "\n".join(filter(None, (above, _detail(others), below))),
         "\n".join(question if line is asked and is_marked else line.text for line in lines),
         lines[0].row,
         asked.row,

@@ -207,6 +207,10 @@ class ProgramPromptWatcher:
                 self.has_user = await self._ask_for_user()
                 has_moved_on = pane.printed_at != printed_at and not self._follows_frames
                 prompt = None if is_false or has_moved_on else prompt
+                if prompt and snapshot.screen_state.agent not in (None, pane.reader.status.agent):
+                    pane.reader.doubt_program()  # the agent has started since the last listing
+                    self._look_in(_QUIET_SECONDS)
+                    prompt = None
         if pane.typing.locked() or (self._has_changed and self.prompt is None):
             self.look_soon()  # an answer or more output has overtaken this look
             return
