@@ -193,7 +193,7 @@ def start_agent(tmux, sandbox):
             pytest.fail(f"{cli} is not installed in {install}: run tests/run-agents")
         script = sandbox / f"scenarios-{len(started)}.json"
         script.write_text(json.dumps(json.loads((RIG / "scenarios.json").read_text()) | (scenarios or {})))
-        session = session or cli
+        session = session or cli.replace(".", "_")  # as tmux would
         if coloured:  # as in a real terminal, which answers when an agent asks for its colours
             tmux.new_session(f"colours-{session}", "cat")
             tmux("set-option", "-g", "window-style", "fg=#dddddd,bg=#101010")
