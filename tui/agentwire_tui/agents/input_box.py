@@ -41,7 +41,7 @@ def find_input_box(spec: InputBoxSpec, screen: Screen) -> InputBoxOnScreen | Non
 
 
 def find_plain_box(spec: InputBoxSpec, screen: Screen) -> InputBoxOnScreen | None:
-    """Finds the box as it is drawn for a screen reader: it ends the screen, under what would be its footer."""
+    """Finds the box as it is drawn for a screen reader: last on the screen, under its footer."""
     rows, cursor = screen.rows, screen.top + screen.cursor[1]
     if not spec.plain_prompt or cursor < last_filled(rows):
         return None

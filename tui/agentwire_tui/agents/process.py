@@ -1,5 +1,6 @@
 """Finds the process of a pane's agent, whose environment and folder say where its files are."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -76,4 +77,8 @@ def _is_agent(arguments: list[str], profile: Profile) -> bool:
         return True
     script = next((PurePath(word) for word in arguments[1:] if not word.startswith("-")), PurePath())
     names = (profile.agent, f"{profile.agent}.js", f"{profile.agent}-cli", f"{profile.agent}-code")
-    return bool(_RUNTIMES.fullmatch(program.name)) and any(part in names for part in script.parts[-3:])
+    if not _RUNTIMES.fullmatch(program.name):
+        return False
+    # A package manager's link may have any name.
+    target = PurePath(os.path.realpath(script)) if script.is_absolute() else script
+    return any(part in names for part in (*script.parts[-3:], *target.parts[-3:]))

@@ -60,7 +60,7 @@ working:
 transcript:
   bullet: '^ *(?:[●⏺⎿∷](?: +|$))+|^(claude|tool): '
   logo: '^(?= ?[▀-▟·~]| +[▐▝])[ ▀-▟·~]{9}(?=  \S)'
-  chrome: '^ {8,}\S \w+ · /effort$|^  ⎿  (Queued( ·.*)?|Running…( \(.*)?|Waiting…)$|^ {5}\(ctrl\+b.* to run in background\)$'
+  chrome: '^ {8,}\S \w+ · /effort$|^  ⎿  (Queued( ·.*)?|Running…( \(.*)?|Waiting…)$|^ {5}\(ctrl\+b.* to run in background\)$|^([A-Z]\w+ing|Waiting for permission)…( +\( .*)?$'
   chrome_block: >-
     (?x) ^[·✢✳✶✻✽*][ ]
     | ^[●⏺][ ](\S+…[ ]\(\d+[hms] | \S.*…[ ](\((\d+[hms]|running[ ]\S+[ ]hook|thought[ ]for)[^()]*\)|thinking)$ | \S+ing…$)
