@@ -42,6 +42,14 @@ def test_a_box_of_any_shape_is_found_with_its_draft(shape, drawn_caret):
         assert screen_state.draft == (draft or "")
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_box_that_has_lost_the_caret_is_still_found_but_has_no_keys(shape):
+    for draft in (None, "fix the parser"):
+        rows = agent_rows(shape, REPLY, draft)
+        box = read(as_screen(without_caret(rows)), read(as_screen(rows))).box
+        assert (box.draft, box.has_keys) == (draft or "", False)
+
+
 def test_text_after_the_caret_is_a_draft_unless_it_is_faint_or_an_invitation():
     def draft(text):
         rows = [*[""] * 20, RULE, f"> {text}", RULE, FOOTER]

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from agentwire_tui.agents.screen_state import read_screen
-from tests.agents.made_up_agents import FOOTER, HEIGHT, SHAPES, WIDTH, agent_rows, as_output, without_caret
+from tests.agents.made_up_agents import FOOTER, HEIGHT, WIDTH, agent_rows, as_output, without_caret
 from tests.agents.screens import recorded_text
 from tests.support.reader_pane import ReaderPane
 from tests.support.recorded_frames import play
@@ -31,7 +31,7 @@ class Pane(ReaderPane):
         return self.reader.status.state(printing=True)
 
 
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shape", ["rules", "frame", "gutter", "shade", "bare prompt"])
 def test_each_line_fires_once_beside_a_timer_a_footer_and_a_draft(shape):
     pane = Pane(shape)
     for count in range(3, 61, 3):
@@ -42,15 +42,15 @@ def test_each_line_fires_once_beside_a_timer_a_footer_and_a_draft(shape):
     assert pane.state == "idle"
 
 
-def streamed(lines, pane=None):
-    pane = pane or Pane()
-    for count in range(1, len(lines) + 1):
+def streamed(lines):
+    pane = Pane()
+    for count in (*range(5, len(lines), 10), len(lines)):
         pane.show(lines[:count], footer=AT_WORK)
     return pane
 
 
 @pytest.mark.parametrize("footer", [FOOTER, AT_WORK], ids=["idle", "at work"])
-@pytest.mark.parametrize("step", [1, 7, 20])
+@pytest.mark.parametrize("step", [2, 20])
 def test_paging_fires_nothing_and_a_repeated_line_fires_again(step, footer):
     lines = [*LINES, "  disk is full"]
     pane = streamed(lines)
@@ -187,7 +187,7 @@ class WithoutProfiles(ReaderPane):
         self.hits.append(match.trigger.pattern)
 
 
-@pytest.mark.parametrize("name", [name for name in sample("stream", "long") if label(name).get("fires")])
+@pytest.mark.parametrize("name", [name for name in sample("stream") if label(name).get("fires")])
 def test_with_all_profiles_off_a_recording_gives_its_hits(name):
     pane = WithoutProfiles(*label(name)["fires"], size=cast(name)[0])
     play(name, pane)

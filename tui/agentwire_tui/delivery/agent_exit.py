@@ -28,8 +28,8 @@ class AgentExitDetector:
 
     def observe(self, screen: Screen, screen_state: ScreenState) -> None:
         """Takes each look at the terminal."""
-        if screen_state.agent:
-            self._agent, self._lines_at_exit = screen_state.agent, None
+        if screen_state.is_agent:
+            self._agent, self._lines_at_exit = screen_state.agent or "the agent", None
             self._forced_lines.clear()
         elif self._agent and self._lines_at_exit is None:
             self._lines_at_exit = _lines_above_cursor(screen)

@@ -44,7 +44,7 @@ def find_program_prompt(snapshot: TerminalSnapshot) -> ProgramPrompt | None:
         return None
     prompt = shown_dialog(snapshot)
     # In a full-screen program, such as an editor, the text at the cursor may be anything.
-    if prompt is None and not (screen.alternate or state.agent):
+    if prompt is None and not (screen.alternate or state.agent or state.box):
         prompt = find_line_prompt(snapshot)
     if prompt is None:
         return None

@@ -17,7 +17,7 @@ from agentwire_tui.text.styles import SGR
 
 _TIME = re.compile(r"(?<=   )(?:\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?|(?:\d+[hm] ?)*\d+(?:\.\d)?[ms])$")
 _TIME_ENDINGS = frozenset("0123456789smM")
-_LONGEST_TIME, _WIDEST_MARGIN = 16, 4
+_LONGEST_TIME, _WIDEST_MARGIN, _SHORTEST_RULE = 16, 4, 30
 
 
 def without_bars(screen: Screen, earlier: Screen | None = None) -> Screen:
@@ -34,8 +34,9 @@ def without_bars(screen: Screen, earlier: Screen | None = None) -> Screen:
     rows = list(screen.rows)
     for index, end in ends.items():
         rows[index] = rows[index][:end].rstrip(" ")
+    edge = _painted_width(rows, width)
     for find in (find_scroll_bar, _find_times):
-        for index, end in find(rows, width).items():
+        for index, end in find(rows, edge).items():
             ends[index], rows[index] = end, rows[index][:end].rstrip(" ")
     if not ends:
         return screen
@@ -62,6 +63,12 @@ def may_have_lost_text(screen: Screen, rows: range) -> bool:
         if text and not (is_side_bar or is_framed or is_scroll_bar):
             return True
     return False
+
+
+def _painted_width(rows: list[str], width: int) -> int:
+    """Returns the width for which the rows were drawn. Until a wider pane is repainted, a rule shows it."""
+    longest = max(map(len, rows))
+    return longest if _SHORTEST_RULE <= longest < width and "─" * longest in rows else width
 
 
 def _find_times(rows: list[str], width: int) -> dict[int, int]:

@@ -11,6 +11,7 @@ from agentwire_tui.agents.rows import indent, last_filled, style_at
 from agentwire_tui.text.screen import Screen
 
 _MOST_FOOTER_ROWS, _MOST_ROWS_WITH_COMPLETIONS = 7, 16
+_FIRST_LOOK_ROWS = 10  # that are not blank
 _ANY_SHAPE = InputBoxSpec()
 # For a terminal with no colours, where nothing else tells a placeholder from a draft.
 _INVITATION = re.compile(
@@ -18,7 +19,8 @@ _INVITATION = re.compile(
     r"|ask (?:\w+ )?(?:to do )?anything|what (?:can|should|shall) i (?:do|help)|how can i help"
 )
 _PICKER = re.compile(r"(?i)(?:type to )?(?:search|filter)\b")
-_LEAD = re.compile(r"[^\w\s]{0,3} *")
+_LEAD = re.compile(r"(?: *(?:[^\w\s]{1,3}|\w+>)(?=\s|$)){1,2}")
+_RIGHT_SIDE = re.compile(r"(?<=\S) +[│┃║]$")
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,9 @@ def find_general_box(
     last = last_filled(screen.rows)
     earlier = earlier if isinstance(earlier, GeneralBox) else None
     first = max(screen.top, last - TALLEST_BOX - _MOST_ROWS_WITH_COMPLETIONS)
+    if earlier is None and spec is _ANY_SHAPE:  # most programs are no agent, and must not pay for the search
+        filled = [index for index in range(first, last + 1) if screen.rows[index]]
+        first = max(filled[:-_FIRST_LOOK_ROWS], default=first)
     caret = find_caret(screen, range(first, last))
     if caret and (box := _box_round(screen, caret, last, earlier, spec)):
         return box
@@ -67,10 +72,10 @@ def _is_same_box(box: GeneralBox, earlier: GeneralBox) -> bool:
 
 
 def _text_start(screen: Screen, row: int) -> Caret:
-    text = screen.rows[row]
-    lead = _LEAD.match(text, indent(text))
-    end = lead.end() if lead else 0
-    return Caret(row, end + 1 if end == len(text) and text else end)
+    """Returns where the caret would be before the row's text: after the box's side and its prompt."""
+    text = _RIGHT_SIDE.sub("", screen.rows[row])
+    end = lead.end() if (lead := _LEAD.match(text)) else 0
+    return Caret(row, end + indent(text[end:]) if text[end:] else end + min(end, 1))
 
 
 def _box_round(

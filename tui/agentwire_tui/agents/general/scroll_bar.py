@@ -1,5 +1,6 @@
 """Finds a scroll bar at the right edge, and tells it from the border of a frame or a table."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
@@ -10,10 +11,18 @@ _ENDS_ABOVE, _ENDS_BELOW = frozenset("╮┐┓╗┤┫╣┬"), frozenset("╯
 _EDGE = _BAR | _ENDS_ABOVE | _ENDS_BELOW
 _WIDEST_MARGIN = 2
 _SHORTEST_TRACK = 3
+# In the last characters of all rows: a thumb, or a track with no corner at either end.
+_MAY_HAVE_BAR = re.compile(
+    "[{}]|(?<![{track}{}])[{track}]{{3,}}+(?![{}])".format(
+        *map("".join, (_THUMB, _ENDS_ABOVE, _ENDS_BELOW)), track="".join(_TRACK)
+    )
+)
 
 
 def find_scroll_bar(rows: Sequence[str], width: int) -> dict[int, int]:
     """Returns the index at which the bar begins, for each row that it passes."""
+    if not _MAY_HAVE_BAR.search("".join([row[-1:] or " " for row in rows])):
+        return {}
     ends = {
         index: end
         for index, row in enumerate(rows)

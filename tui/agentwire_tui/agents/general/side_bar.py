@@ -40,7 +40,7 @@ def find_side_bar(screen: Screen, earlier: Screen | None) -> SideBar | None:
     columns = {
         found.start()
         for row in screen.rows[:_TOP_ROWS]
-        if 2 * len(row) > first
+        if 2 * len(row) > first and not _is_framed(row)
         for found in _START.finditer(_by_cell(row), first, last + 1)
     }
     if earlier and (earlier.as_drawn.width, earlier.height) != (width, screen.height):
@@ -73,7 +73,7 @@ def _rows_beside(screen: Screen, column: int) -> dict[int, tuple[str, int]]:
 
 def _is_bar(screen: Screen, column: int, starts: Sequence[int], earlier: Screen | None) -> bool:
     rows = [_by_cell(screen.rows[index]) for index in starts]
-    if any(row.lstrip(" ")[0] in _DIVIDERS and row[-1] in _DIVIDERS and row[column + 1 :] for row in rows):
+    if any(_is_framed(row) and row[column + 1 :] for row in rows):
         return False  # the cells of a table, or two framed panels
     reaches_footer = starts[-1] >= screen.height - _BOTTOM_ROWS
     has_own_rules = sum(bool(_RULE.search(row) and not _RULE.search(row[:column].rstrip())) for row in rows)
@@ -83,6 +83,10 @@ def _is_bar(screen: Screen, column: int, starts: Sequence[int], earlier: Screen 
         or all(_has_own_shade(screen, index, column) for index in starts)
         or (earlier is not None and _stood_still(screen, earlier.as_drawn, column, starts))
     )
+
+
+def _is_framed(row: str) -> bool:
+    return row[-1] in _DIVIDERS and row.lstrip(" ")[:-1].startswith(_DIVIDERS)
 
 
 def _has_own_shade(screen: Screen, index: int, column: int) -> bool:

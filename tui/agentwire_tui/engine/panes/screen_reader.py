@@ -69,7 +69,7 @@ class ScreenReader:
         """Reads a screen that was captured in order to type, and adds whether an agent has exited to it."""
         screen_state = self._read(screen)
         self.agent_exit.observe(screen, screen_state)
-        if screen_state.agent:
+        if screen_state.is_agent:
             return screen_state
         return replace(
             screen_state, exited=self.agent_exit.exited_agent(screen, self._services.active_config.profiles)

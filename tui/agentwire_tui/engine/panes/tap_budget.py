@@ -41,4 +41,4 @@ class TapBudget:
 def least_needed_taps(panes: Iterable[WatchedPane]) -> list[WatchedPane]:
     """Returns the tapped panes: first those with no agent, and of them the longest silent."""
     tapped = [pane for pane in panes if pane.tap]
-    return sorted(tapped, key=lambda pane: (pane.status.agent is not None, pane.printed_at))
+    return sorted(tapped, key=lambda pane: (pane.status.is_agent, pane.printed_at))

@@ -76,7 +76,7 @@ def _by_name(target: str, panes: Collection[WatchedPane]) -> list[WatchedPane]:
 
 
 def _agents_first(group: list[WatchedPane]) -> list[WatchedPane]:
-    return [pane for pane in group if pane.status.agent] or group
+    return [pane for pane in group if pane.status.is_agent] or group
 
 
 def _ambiguous(target: str, candidates: Collection[WatchedPane]) -> Refused:

@@ -217,7 +217,7 @@ class PaneQueue:
         def pane_activity() -> object:
             if pane is None or pane.event is None:
                 return None
-            is_working = pane.event["agent"] and pane.event["state"] == "working"
+            is_working = pane.status.is_agent and pane.event["state"] == "working"
             return pane.event["state"], pane.event["limited"], None if is_working else pane.printed_at
 
         before, until = pane_activity(), self._clock() + _LOOK_SECONDS

@@ -14,8 +14,8 @@ def sending_agent(
     An agent under `wrap` may have no pane in tmux, and another may clear its commands' environment.
     """
     if pane := panes.get(pane_id or ""):
-        return pane if pane.status.agent else None
-    agents = {pane.device()[1]: pane for pane in panes.values() if pane.status.agent}
+        return pane if pane.status.is_agent else None
+    agents = {pane.device()[1]: pane for pane in panes.values() if pane.status.is_agent}
     if agents and pid:
         import psutil
 
