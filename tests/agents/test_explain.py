@@ -52,6 +52,14 @@ def test_each_agents_state_and_dialog_have_evidence(name):
         assert has(why.state_evidence, r"matches row \d+|an input box .* at row \d+")
 
 
+@pytest.mark.parametrize("profile", PROFILES, ids=lambda profile: profile.agent)
+def test_each_profile_says_which_of_its_keys_a_foreign_screen_fails(profile):
+    screen = screen_of("Settings\n\n  Theme  dark\n")
+    why = explain_screen(PROFILES, screen, read_screen(PROFILES, screen, None), "", expected=profile.agent)
+    box, dialog = sorted(why.failures, key=lambda failure: failure.is_of_dialog)
+    assert (why.closest, "input_box" in box.text, "menus." in dialog.text) == (profile.agent, True, True)
+
+
 def test_a_pattern_is_cited_with_its_file_key_and_row():
     why = explain(recorded("claude-idle-120x40", command="claude"))
     assert why.agent == "claude: by its process, title, banner, marks and input box"

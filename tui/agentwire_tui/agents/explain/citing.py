@@ -1,11 +1,11 @@
 """Quotes patterns and rows for an explanation. Secrets in the rows are masked."""
 
 import re
+from itertools import chain
 
 from agentwire_tui.agents.explain.tracing import Attempt, TracedPattern
 from agentwire_tui.agents.pattern import SafePattern
 from agentwire_tui.agents.profile_values import BUNDLED_FOLDER
-from agentwire_tui.agents.rows import unframe
 from agentwire_tui.text.redact import redact_rows
 from agentwire_tui.text.screen import Screen
 
@@ -32,13 +32,15 @@ class Citer:
 
     def text(self, text: str, offset: int = 0) -> str:
         """Cites a text as its row, if it is one. Of several lines, that is the one at `offset`."""
-        line = text.split("\n")[text.count("\n", 0, offset)]
-        screen = self.screen
-        for index in reversed(range(len(screen.rows)) if line.strip() else ()):
-            row = screen.rows[index]
-            if line == row or line.strip() == unframe(index, row, screen.width).text.strip():
-                return self.row(index)
-        return quoted(text[offset - len(text[:offset].rpartition("\n")[2]) :]) if text else "an empty row"
+        rest = text[text.rfind("\n", 0, offset) + 1 :].lstrip("\n")
+        if not (line := rest.partition("\n")[0]).strip():
+            return quoted(rest) if rest.strip() else "an empty row"
+        rows = list(enumerate(self.screen.rows))[::-1]
+        # A dialog's patterns get its rows without their frame.
+        same = (index for index, row in rows if row == line)
+        framed = (index for index, row in rows if line.strip() in row)
+        index = next(chain(same, framed), None)
+        return quoted(rest) if index is None else self.row(index)
 
     def matched(self, attempt: Attempt) -> str:
         assert attempt.match
@@ -57,6 +59,8 @@ class Citer:
 def finding(pattern: SafePattern, words: str) -> str:
     """Returns the pattern's key, these words, and then its file, line and source."""
     assert isinstance(pattern, TracedPattern)
+    if not pattern.source:
+        return f"{pattern.key} is not given"
     origin = pattern.origin.replace(f"{BUNDLED_FOLDER}/", "bundled ") or "the default"
     words = "is switched off, as it was too slow" if pattern.timed_out else words
     return f"{pattern.key} {words} ({origin}: {pattern.source})"

@@ -10,7 +10,7 @@ from agentwire_tui.agents.explain.citing import Citer, finding
 from agentwire_tui.agents.explain.tracing import Attempt, traced
 from agentwire_tui.agents.general.box import find_box, find_general_box
 from agentwire_tui.agents.pattern import NOTHING
-from agentwire_tui.agents.profile import DialogSpec, Profile
+from agentwire_tui.agents.profile import DialogSpec, InputBoxSpec, Profile
 from agentwire_tui.text.screen import Screen
 
 _ORDER_OF_TESTS = ("options", "footer", "body")  # of one shape of dialog
@@ -40,6 +40,8 @@ def _miss_of_box(profile: Profile, cite: Citer) -> NearMiss | None:
         if failed and find_general_box(screen):
             return NearMiss(f"no input box: {cite.failed(failed)}", 1)
         return NearMiss("no input box: the general reader finds none, and input_box gives no whole shape", 0)
+    if spec.side:
+        return _miss_of_panel(spec, list(attempts), cite)
     tried = list(attempts)
     start = next((at for at, each in enumerate(tried) if each.pattern is spec.prompt and each.match), None)
     if start is None:
@@ -57,6 +59,16 @@ def _miss_of_box(profile: Profile, cite: Citer) -> NearMiss | None:
     failed = next((each for each in later if each.pattern is spec.footer and not each.match), None)
     reason = cite.failed(failed) if failed else f"{cite.matched(tried[start])}, but no box is round it"
     return NearMiss(f"no input box: {reason}", 3 if failed else 1)
+
+
+def _miss_of_panel(spec: InputBoxSpec, attempts: Sequence[Attempt], cite: Citer) -> NearMiss:
+    if not any(each.pattern is spec.side and each.match for each in attempts):
+        return NearMiss(
+            f"no input box: {finding(spec.side, 'does not match the row of a visible cursor')}", 0
+        )
+    if closing := next((each for each in attempts if each.pattern is spec.closing and not each.match), None):
+        return NearMiss(f"no input box: {cite.failed(closing)}", 1)
+    return NearMiss(f"no input box: {finding(spec.side, 'finds no empty rows round the cursor')}", 1)
 
 
 def _miss_of_dialog(profile: Profile, cite: Citer) -> NearMiss | None:
@@ -81,8 +93,7 @@ def _miss_of_shapes(profile: Profile, attempts: Sequence[Attempt], cite: Citer) 
         if last.match:
             misses.append((_miss_of_top(profile, index), fitting))
         elif last.key.endswith(".footer") and not last.text:
-            footer = profile.menus.footer
-            reason = finding(footer, "finds no key hints") if footer else "menus.footer is not given"
+            reason = finding(profile.menus.footer, "finds no key hints")
             misses.append((f"{reason}, and {last.key} needs them", fitting))
         else:
             misses.append((cite.failed(last), fitting + last.key.endswith(".body")))
@@ -96,15 +107,17 @@ def _has_wording_of(profile: Profile, shape: DialogSpec, screen: Screen) -> bool
 
 
 def _miss_of_top(profile: Profile, index: int) -> str:
-    top = profile.menus.top
-    reason = finding(top, "finds no row that begins it") if top else "menus.top is not given"
+    reason = finding(profile.menus.top, "finds no row that begins it")
     return f"the options fit dialogs[{index}], but {reason}"
 
 
 def _miss_of_menu(profile: Profile, attempts: Sequence[Attempt], cite: Citer) -> tuple[str, int]:
     menus = profile.menus
-    if bottom := next((each for each in attempts if each.pattern is menus.bottom and not each.match), None):
-        return cite.failed(bottom), 0
+    last_row = next((each for each in attempts if each.pattern in (menus.side, menus.bottom)), None)
+    if last_row and not (last_row.match or menus.unboxed):
+        return cite.failed(last_row), 0
     has_footer = any(each.pattern is menus.footer and each.match for each in attempts)
     hints = "" if has_footer or not menus.footer else f", and {finding(menus.footer, 'finds no key hints')}"
-    return f'the screen ends in no list of options with one menus.cursor, "{menus.cursor}"{hints}', has_footer
+    mark = f'one menus.cursor, "{menus.cursor}"' if menus.cursor else "one in a colour of its own"
+    buttons = f", and {finding(menus.buttons, 'finds no buttons')}" if menus.buttons else ""
+    return f"the screen ends in no list of options with {mark}{buttons}{hints}", has_footer

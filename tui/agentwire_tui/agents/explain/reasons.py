@@ -1,10 +1,12 @@
 """Says which evidence named a screen's agent, and which patterns gave its state and its dialog."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from agentwire_tui.agents.agent_choice import Candidate, weigh
 from agentwire_tui.agents.agent_signs import Sign, find_habits
+from agentwire_tui.agents.dialog import DialogCommand
 from agentwire_tui.agents.explain.citing import Citer, finding, quoted
 from agentwire_tui.agents.explain.general_evidence import general_dialog_evidence, general_state_evidence
 from agentwire_tui.agents.explain.near_misses import NearMiss, near_misses
@@ -14,6 +16,7 @@ from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.screen_state import ScreenState, read_screen
 from agentwire_tui.text.screen import Screen
 
+_LAYOUT = re.compile(r"commands\.layouts\[\d+\]\.opening")
 _SIGN_NAMES = {"process": "process", "title": "title", "banner": "banner", "mark": "marks", "menu": "menu"}
 
 
@@ -111,7 +114,11 @@ def _matched(attempts: Iterable[Attempt], cite: Citer, *keys: str) -> list[str]:
 def _state_evidence(screen_state: ScreenState, attempts: Sequence[Attempt], cite: Citer) -> Iterator[str]:
     if screen_state.dialog:
         return
-    box = _matched(attempts, cite, "input_box.prompt", "input_line.") if screen_state.box else []
+    box = (
+        _matched(attempts, cite, "input_box.prompt", "input_box.side", "input_box.line")
+        if screen_state.box
+        else []
+    )
     signs = _matched(attempts, cite, "working.", "input_box.subagent", "held.notice")
     yield from (*box, *signs)
     profile = screen_state.profile
@@ -136,13 +143,23 @@ def _dialog_evidence(screen_state: ScreenState, attempts: Sequence[Attempt], cit
     elif index is None:
         yield from general_dialog_evidence(screen_state, cite)
     else:
-        own = (f"dialogs[{index}].{name}" for name in ("body", "options", "footer", "start"))
-        yield from _matched(attempts, cite, *own, "held.notice")
+        for key in (*(f"dialogs[{index}].{name}" for name in ("body", "options", "footer")), "held.notice"):
+            yield from _matched(attempts, cite, key)
         if command := on_screen.dialog.command:
-            yield from _matched(attempts, cite, "commands.unsure", "commands.warning")
-            layout = [each for each in attempts if each.key.startswith("commands.layouts")]
-            lines = _matched((each for each in layout if each.key.endswith(".line")), cite, "")
-            yield from lines[-1:] if command.rows else ["none of commands.layouts finds the command"]
+            yield from _command_evidence(command, attempts, cite)
+
+
+def _command_evidence(command: DialogCommand, attempts: Sequence[Attempt], cite: Citer) -> Iterator[str]:
+    openings = [each for each in attempts if each.match and _LAYOUT.fullmatch(each.key)]
+    if not (command.rows and openings):
+        yield "none of commands.layouts finds the command"
+        return
+    yield finding(openings[-1].pattern, f"leads to the command in {cite.rows(command.rows)}")
+    if command.exact is None:
+        doubts = _matched(attempts, cite, "commands.unsure", "commands.warning")
+        yield from doubts or [
+            "the screen alone does not give the command exactly, as when it wraps or is cut"
+        ]
 
 
 def _closest(candidates: Iterable[Candidate], cite: Citer) -> Candidate | None:

@@ -33,7 +33,8 @@ class TracedPattern(SafePattern):
 
     def search(self, text: str, start: int | None = None) -> RegexMatch | None:
         match = self._pattern.search(text, start)
-        self._attempts.append(Attempt(self, text, match))
+        if self.source:
+            self._attempts.append(Attempt(self, text, match))
         return match
 
     def may_become(self, text: str) -> bool:
@@ -46,7 +47,7 @@ def traced(profile: Profile) -> tuple[Profile, list[Attempt]]:
 
     def copy(value: Any, key: str) -> Any:
         if isinstance(value, SafePattern):
-            return TracedPattern(value, key, attempts) if value.source else value
+            return TracedPattern(value, key, attempts)
         if type(value) is tuple:
             return tuple(copy(item, f"{key}[{index}]") for index, item in enumerate(value))
         if is_dataclass(value) and not isinstance(value, type):
