@@ -1,6 +1,7 @@
 """With no profile at all, the general reader finds the dialogs that wait, and nothing else."""
 
 import json
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -45,6 +46,11 @@ def labels(dialog):
     return [option.label for option in dialog.options]
 
 
+def without_keys(options):
+    """Some profiles leave the key out of a label."""
+    return [re.sub(r" \((?i:esc)[\w ]*\)$", "", each) for each in options]
+
+
 def test_each_recording_is_read_without_its_profile():
     counts, wrong = Counter(), {}
     for name in NAMES:
@@ -56,7 +62,7 @@ def test_each_recording_is_read_without_its_profile():
         else:
             wanted, kind = [each for each in expected_options(name) if each not in NO_OPTIONS], "prompts"
             is_right = found not in (None, "may need you") and (
-                [each for each in labels(found) if each not in NO_OPTIONS] == wanted
+                without_keys(each for each in labels(found) if each not in NO_OPTIONS) == without_keys(wanted)
                 and squeeze(expected["question"]) in squeeze(f"{found.header}{found.question}{found.detail}")
                 and found.command is None
             )

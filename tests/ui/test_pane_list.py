@@ -61,6 +61,17 @@ async def test_rows_and_dialogs_show_the_name_and_the_task():
         await ui.until(lambda: any("compiler" in row and "3 tests broke" in row for row in ui.rows))
 
 
+async def test_a_pane_that_may_need_you_comes_after_those_that_ask():
+    unclear = named("unclear", 5, agent=None, state="unknown", may_need_you=True, age=600)
+    async with dashboard(*ALL, unclear, auto_popup=False) as ui:
+        await ui.sees("◆ 1 needs you", "◇ 1 may need you", "◇ unclear", "may need you 10m")
+        visited = []
+        for _ in range(3):
+            await ui.press("n")
+            visited.append(ui.app.dashboard.live.panes.selected["name"])
+        assert visited == ["billing", "unclear", "auth"]
+
+
 async def test_the_filter_narrows_the_panes_and_keys_act_on_what_it_shows():
     async with dashboard(*ALL, auto_popup=False, size=(40, 12)) as ui:
         ui.burst("slash", *"LOGIN", "enter", "g")
