@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from agentwire_tui.agents.keymaps.lookup import find_keymap
 from agentwire_tui.agents.output import output_lines
 from tests.agents.screens import read, recorded, screen_of
 from tests.support.recorded_frames import telling_frames
@@ -73,3 +74,17 @@ def test_a_codex_question_with_macos_keys(hints):
     linux = recorded("codex-ask-async-120x40")
     macos = recorded("codex-ask-async-120x40", ("enter submit   ^] skip   shift+→ main prompt", hints))
     assert read(macos).dialog == read(linux).dialog is not None
+
+
+@pytest.mark.parametrize("glyph", "·✢✳✶✻✽⏺")
+def test_each_of_claude_codes_macos_spinners_is_work_and_no_output(glyph):
+    rule = "─" * 80
+    screen = screen_of(f"⏺ Looking.\n\n{glyph} Brewing… (2s)\n\n{rule}\n❯\xa0\n{rule}\n  my status line")
+    screen_state = read(screen)
+    assert screen_state.state == "working"
+    assert [line.text for line in output_lines(screen, screen_state)] == ["Looking."]
+
+
+def test_claude_code_names_the_option_key_as_macos_does():
+    screen = recorded("claude-working-120x40", ("esc to interrupt", "opt+q to interrupt"))
+    assert find_keymap(None, screen, read(screen)).keys("box", "Escape", "interrupt") == ("M-q",)
