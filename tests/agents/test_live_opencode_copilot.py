@@ -75,6 +75,7 @@ class Further(Round):
         self.send("scenario refused")
         self.watch.wait("delivery", source="trigger:deny", status="delivered", timeout=PATIENCE)
         self.finish()
+        assert not self.watch.of("turn", prompt="scenario wrapped")
         assert not any(map(self.has_file, ("row0", "word0", "shown", "hidden", "refused")))
 
     def sending(self):

@@ -31,6 +31,7 @@ class SessionTurn:
     parts: deque[str] = field(default_factory=lambda: deque(maxlen=_MOST_REPLY_PARTS))
     hit_limit: bool = False
     is_cut: bool = False  # by an interrupt or an error
+    is_refused: bool = False  # a denial has ended it
     has_calls: bool = False
     joins_turn: bool = False  # the agent took its message between two steps of the turn before
     asked_at: float = 0.0
@@ -89,8 +90,8 @@ class Conversation:
                 self.calls = dict([*self.calls.items(), (id, call)][-_MOST_CALLS:])
             case CallEnded(id):
                 self.calls.pop(id, None)
-            case TurnState(is_open, is_cut):
-                turn.is_cut |= is_cut
+            case TurnState(is_open, is_cut, is_refused):
+                turn.is_cut, turn.is_refused = turn.is_cut or is_cut, is_refused
                 self.is_open, self.calls = is_open, self.calls if is_open else {}
             case LimitHit() as limit:
                 self.is_open, self.calls, self.limit, turn.hit_limit = False, {}, limit, True

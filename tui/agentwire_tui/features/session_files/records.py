@@ -36,6 +36,7 @@ class TurnState(NamedTuple):
 
     is_open: bool
     is_cut: bool = False  # an interrupt or an error has ended it
+    is_refused: bool = False  # it is cut as the user has denied a call, which the screen may not say
 
 
 class LimitHit(NamedTuple):

@@ -203,7 +203,7 @@ class TurnMerger:
             await asyncio.sleep(_WRITING_SECONDS)
             turn = _turn_in_file(shown, await self._session_files.recent_turns(pane))
         if turn:
-            if turn.hit_limit:
+            if turn.hit_limit or turn.is_refused:
                 seen.published = True
                 self._unreported.discard(seen)
             elif seen.report is shown:
@@ -270,6 +270,8 @@ def _turn_in_file(shown: TurnReport, turns: Sequence[SessionTurn]) -> SessionTur
     for turn in reversed(turns):
         has_prompt = bool(with_prompt) and turn is with_prompt[-1]
         if turn.hit_limit and (has_prompt or turn is turns[-1]):
+            return turn
+        if turn.is_refused and has_prompt:
             return turn
         if turn.reply and (has_prompt or TurnReport("screen", answer=turn.reply).shows_in(shown.reply)):
             return turn

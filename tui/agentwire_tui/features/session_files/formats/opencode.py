@@ -201,7 +201,7 @@ class _OpenCodeParser(Parser):
                 yield TurnState(is_open=False)
             case _:
                 self._cut_at = self._written
-                yield TurnState(is_open=False, is_cut=True)
+                yield TurnState(is_open=False, is_cut=True, is_refused=was_refused)
 
 
 def _call(id: str, tool: str, arguments: object) -> Iterator[Record]:
