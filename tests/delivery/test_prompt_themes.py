@@ -15,7 +15,7 @@ from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from agentwire_tui.delivery.typed_line import line_holds
 from agentwire_tui.delivery.typer import MessageTyper
 from agentwire_tui.text.styles import SGR
-from tests.agents.screens import read, screen_of
+from tests.agents.screens import grab, read, screen_of
 from tests.delivery.test_screen_check import terminal_of
 
 ARROW = "\ue0b0"
@@ -201,3 +201,14 @@ async def test_zsh_takes_a_message_in_vis_normal_mode(tmux):
     shell = Shell(tmux, "zsh -f")
     shell.type_and_see("bindkey -v; zle-line-init() { zle -K vicmd; }; zle -N zle-line-init; PS1='❮ '", "❮")
     await shell.runs_a_message("normal")
+
+
+def test_a_prompt_that_looks_like_an_agents_box_is_still_the_shells(product, tmux, queue):
+    shell = Shell(tmux, "bash --norc --noprofile")
+    footer = r"\[\n\n  100% context left\e[2A\r\]"
+    shell.type_and_see(rf"clear; PS1='\n{footer}› '", "  100% context left")
+    assert read(grab(tmux, shell.pane)).agent == "codex", "its screen alone would pass for one"
+    watch = product.watch()
+    queue.wait(queue.send(shell.pane, "clear; PS1=; echo ran$?"), "delivered")
+    tmux.wait_for_screen(shell.pane, "ran0")
+    assert {pane["agent"] for pane in watch.of("pane")} == {None}

@@ -11,7 +11,12 @@ from agentwire_tui.protocol.panes import ListPanes
 
 _HEADINGS = ("PANE", "NAME", "LABEL", "PROGRAM", "STATE", "FOLDER", "BRANCH", "TASK", "")
 _LONGEST_TASK = 40
-_NOTES = {"tap": "", "capture": "watched by capture (slower)", "ignored": "ignored"}
+_NOTES = {
+    "tap": "",
+    "capture": "watched by capture (slower)",
+    "nested": "nested (can miss text)",
+    "ignored": "ignored",
+}
 
 
 def run(paths: EnginePaths, arguments: Namespace) -> int:

@@ -7,7 +7,7 @@ from agentwire_tui.protocol import automation, chat, editing, lab, rules, script
 PaneState = Literal["idle", "working", "blocked", "unknown", "dead", "gone"]
 PromptKind = Literal["question", "permission", "plan", "trust", "confirm", "text", "secret", "menu"]
 PROGRAM_PROMPT_KINDS = ("confirm", "text", "secret", "menu")  # no profile has recognised what asks
-Watching = Literal["tap", "capture", "ignored"]
+Watching = Literal["tap", "capture", "nested", "ignored"]
 DeliveryStatus = Literal["queued", "held", "injecting", "delivered", "unconfirmed", "failed", "cancelled"]
 When = Literal["idle", "now", "interrupt"]
 
@@ -35,7 +35,7 @@ class Pane(TypedDict):
     command: str
     folder: str
     branch: str | None
-    watching: Watching  # `capture` is the slower way; `ignored` while an editor or pager runs
+    watching: Watching  # `capture` and `nested` (in a tmux) can miss text; `ignored` in an editor or pager
     muted: bool
     unseen: bool  # a finished turn that the user has not looked at; false while it works or asks
     may_need_you: bool  # it shows what seems a dialog and cannot be read; `state` is then `unknown`

@@ -16,6 +16,7 @@ from agentwire_tui.protocol.panes import Reason
 _WATCHING = {
     "tap": "through a pipe, so every frame is seen",
     "capture": "by captures, as the pane has no pipe of ours; brief text may be missed",
+    "nested": "through a pipe, but a tmux or the like runs in it; lines of a burst may be missed",
     "ignored": "not at all, as tui.ignore names its program",
 }
 

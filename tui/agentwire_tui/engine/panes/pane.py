@@ -15,6 +15,7 @@ from agentwire_tui.bookmarks.resuming import Resumption
 from agentwire_tui.delivery.modes import ModeMemory, PasteMode
 from agentwire_tui.engine.panes.agent_start import hold_if_agent_starts
 from agentwire_tui.engine.panes.mirror_check import MirrorCheck
+from agentwire_tui.engine.panes.multiplexer import MultiplexerFinder
 from agentwire_tui.engine.panes.pane_output import PaneOutput, TextTopics
 from agentwire_tui.engine.panes.pane_preview import PanePreview
 from agentwire_tui.engine.panes.pane_prompt import PanePrompt
@@ -28,7 +29,7 @@ from agentwire_tui.engine.panes.wrapper_link import TypingLock, WrapperLink, Wra
 from agentwire_tui.mirror.frame_timing import on_the_beat
 from agentwire_tui.mirror.mirror import HISTORY_ROWS, Mirror
 from agentwire_tui.mirror.seed import Seed, blank_seed
-from agentwire_tui.protocol.events import Pane, PaneState
+from agentwire_tui.protocol.events import Pane, PaneState, Watching
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.attach import AttachRequest, attach
 from agentwire_tui.tmux.jobs import Jobs, jobs_on, terminal_size
@@ -115,6 +116,7 @@ class WatchedPane:
         self.is_typed_through = False  # a dashboard has its keyboard
         self.reader.pause_status(self.typing.locked)
         self.paste_mode = PasteMode()
+        self.multiplexer = MultiplexerFinder(self.output.warn)
         self.mode_memory = ModeMemory()
         self.program_prompt: ProgramPromptWatcher = ProgramPromptWatcher(self, services, self._announce)
         self.branch: str | None = None
@@ -288,6 +290,7 @@ class WatchedPane:
         self.reader.feed(data, now)
         self._topics.output_came.publish(self, data)
         self.paste_mode.feed(data)
+        self.multiplexer.note_output(data)
         self.program_prompt.note_output(data)
         self.preview.may_have_changed()
         if was_quiet:
@@ -355,11 +358,7 @@ class WatchedPane:
             command=listed.command,
             folder=listed.folder,
             branch=self.branch,
-            watching="ignored"
-            if self.screen_state.ignored
-            else "tap"
-            if self.reader.has_output
-            else "capture",
+            watching=self._watching,
             muted=self.output.muted,
             unseen=self.unseen and not may_need_you and state not in ("working", "blocked", "gone"),
             may_need_you=may_need_you and state == "unknown",
@@ -373,6 +372,14 @@ class WatchedPane:
         if event != last:
             self.event = {**event, "time": now}
             self._services.events.emit(self.event)
+
+    @property
+    def _watching(self) -> Watching:
+        if self.screen_state.ignored:
+            return "ignored"
+        if not self.reader.has_output:
+            return "capture"
+        return "nested" if self.multiplexer.name else "tap"
 
     def _announce(self) -> None:
         """Brings the clients up to date with the pane's settled prompt and state."""
@@ -479,6 +486,8 @@ class WatchedPane:
     def _on_frame(self, frame: Frame) -> None:
         self._frames_read += 1
         self._has_read.set()
+        if not frame.screen_state.ignored:
+            self.multiplexer.look(frame.screen, self.reader.program)
         if not self.typing.locked():
             self._announce()
         if not (self.reader.has_output or frame.screen.dead):

@@ -8,7 +8,8 @@ from agentwire_tui.agents.dialog import Dialog, dialog_from_groups
 from agentwire_tui.agents.pending_call import PendingCall, with_pending_call
 from agentwire_tui.agents.screen_state import ScreenState, read_screen
 from agentwire_tui.delivery.agent_exit import AgentExitDetector
-from agentwire_tui.delivery.modes import TerminalModes, is_cooked, read_modes
+from agentwire_tui.delivery.modes import TerminalModes, has_line_editor, is_cooked, read_modes
+from agentwire_tui.delivery.programs import SHELLS
 from agentwire_tui.engine.active_config import works_by_profiles
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.text.screen import Screen
@@ -42,6 +43,8 @@ class ScreenReader:
     def _read(self, screen: Screen) -> ScreenState:
         script = self._program.script if screen.command == self._program.command else ""
         screen_state = read_screen(self._services.active_config.profiles, screen, self.screen_state, script)
+        if screen_state.box and screen.command in SHELLS and has_line_editor(self._device()[0]):
+            screen_state = ScreenState()  # a prompt's theme, or what a killed agent has left
         asks = screen_state.dialog or screen_state.may_need_you
         modes = self._cooked_modes() if asks or self._own_popup else None
         # An agent reads single keys, also through ssh. Another program may read a line, now or in a moment.

@@ -194,8 +194,9 @@ def _coloured_bars(line: str, colour: str) -> Content:
     )
 
 
+_WATCHING_MARKS = {"capture": ["slow"], "nested": ["nested"], "ignored": ["ignored"]}
+
+
 def _watch_marks(pane: Pane) -> Content:
-    marks = (["muted"] if pane["muted"] else []) + {"capture": ["slow"], "ignored": ["ignored"]}.get(
-        pane["watching"], []
-    )
+    marks = (["muted"] if pane["muted"] else []) + _WATCHING_MARKS.get(pane["watching"], [])
     return Content.styled(" ".join(marks), f"italic {MUTED}")

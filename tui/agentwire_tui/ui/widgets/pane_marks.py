@@ -36,6 +36,7 @@ LEGEND = [
     (Content.styled("✗1", "bold $error"), Content("Failed or unconfirmed messages")),
     (Content.styled("muted", f"italic {MUTED}"), Content("Hits are listed but run no action")),
     (Content.styled("slow", f"italic {MUTED}"), Content("Polled, so brief text may be missed")),
+    (Content.styled("nested", f"italic {MUTED}"), Content("Runs a tmux, so text may be missed")),
     (Content.styled("ignored", f"italic {MUTED}"), Content("Not searched, as your config says")),
 ]
 
