@@ -73,6 +73,7 @@ OTHER_PROGRAMS = {
     "finder": filled("  models.py", "▌ tokens.py", "  2/40 " + "─" * 70, f"> {CARET}"),
     "finder in frames": filled(f"╭{RULE[2:]}╮", f"│ > {CARET}{' ' * 70}2/40 │", f"╰{RULE[2:]}╯"),
     "finder from the top": filled(f"> {CARET}", "  2/40 " + "─" * 70, "▌ models.py", "  tokens.py"),
+    "finder with no count": filled(f"> {CARET}", "▌ models.py", "  tokens.py"),
     "editor on a saved screen": filled(RULE, f"❯ {CARET}", RULE, FOOTER, "~", "~", '"screen.txt" 4L, 500B'),
     "editor with a ruler": filled(RULE, f"❯ {CARET}", RULE, FOOTER, " " * 62 + "22,5          All"),
     "pager on a saved screen": filled(RULE, "❯ \x1b[7m \x1b[m", RULE, FOOTER, f":{CARET}"),

@@ -9,6 +9,7 @@ from agentwire_tui.agents.rows import indent, style_at
 from agentwire_tui.text.screen import Screen
 
 TALLEST_BOX = 24
+BARE_PROMPT = "after a prompt character"
 PROMPT = re.compile(r" *(?:[❯›>»→▶➤λ$#!*]|>>>?|\w{1,12} ?[>❯›])(?:[ \xa0]|$)")
 _RULE = re.compile(r" *([─━═╌┄▄▀▔▁=_-])\1(?=.{16}).*\1{2}")  # it may hold a title
 _SIDES = "│┃║"
@@ -122,4 +123,4 @@ def _bare_prompt(screen: Screen, caret: Caret) -> Outline | None:
     stop = caret.row + 1
     while _row(screen, stop) and indent(rows[stop]) >= column:
         stop += 1
-    return Outline("after a prompt character", start - 1, range(start, stop))
+    return Outline(BARE_PROMPT, start - 1, range(start, stop))

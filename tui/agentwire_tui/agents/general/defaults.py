@@ -21,13 +21,15 @@ GENERAL = Profile(
 
 
 def with_general_defaults(profile: Profile) -> Profile:
-    """Fills in what a profile that leaves its box to the general reader does not say."""
-    if profile.input_box.is_whole:
-        return profile
+    """Fills in keys that the profile leaves out. One that gives its whole box gets only `completing`."""
     box, transcript, sending = profile.input_box, profile.transcript, profile.sending
+    profile = replace(
+        profile, input_box=replace(box, completing=box.completing or GENERAL.input_box.completing)
+    )
+    if box.is_whole:
+        return profile
     return replace(
         profile,
-        input_box=replace(box, completing=box.completing or GENERAL.input_box.completing),
         transcript=replace(transcript, bullet=transcript.bullet or GENERAL.transcript.bullet),
         sending=replace(
             sending,

@@ -4,6 +4,7 @@ import re
 from itertools import dropwhile
 
 from agentwire_tui.agents.general.box import GeneralBox
+from agentwire_tui.agents.general.box_shapes import BARE_PROMPT
 from agentwire_tui.agents.general.work import status_rows
 from agentwire_tui.text.screen import Screen
 
@@ -34,8 +35,9 @@ def is_an_agents(screen: Screen, box: GeneralBox, earlier: GeneralBox | None) ->
         return True
     round_it = "\n".join(screen.rows[max(box.top - 1, 0) :])
     words = f"{box.placeholder}\n{box.edge}\n{box.footer}"
-    if box.evidence == "after a prompt character" and screen.rows[box.top] and not screen.alternate:
-        words = box.placeholder  # a REPL with a toolbar, or a shell that lists completions
+    stands_apart = not (screen.rows[box.top] or screen.rows[box.stop])
+    if box.evidence == BARE_PROMPT and not stands_apart:
+        words = box.placeholder  # what follows may be a finder's matches, or a shell's completions
     return bool(_AGENT_WORDS.search(words)) and not _OTHER_PROGRAM.search(round_it)
 
 

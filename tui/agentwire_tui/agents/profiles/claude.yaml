@@ -1,6 +1,5 @@
 # Claude Code. 2.1.358 owns the alternate screen; 2.1.112 ("older" below) prints into the history.
 agent: claude
-interrupt_key: Escape
 
 hints:
   command: '^(claude(\.exe)?|\d+\.\d+\.\d+)$'  # macOS names a process after its file, which may be the version
@@ -26,7 +25,6 @@ input_box:
   plain_prompt: '^\$(\xa0 ?|$)'
   plain_footer: '^(-- [A-Z]+ -- +)?(manual mode|accept edits|plan mode|auto mode|bypass permissions|don.t ask) on\b'
   grey_hints: true
-  completing: '^/\S*$|(^|\s)@\S*$'
   # Its placeholder; or, in the list under the box, the main conversation is not shown or the list has the keys.
   subagent: '\A❯\xa0Message @.*…\n|\n─+\n(.*\n)*(  ◯ main\b|❯ )'
 

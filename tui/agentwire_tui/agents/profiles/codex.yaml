@@ -1,6 +1,5 @@
 # Codex 0.125 to 0.177. On macOS it writes keys as ⌃] and ⇧→, where Linux has ^] and shift+→.
 agent: codex
-interrupt_key: Escape
 
 hints:
   command: '^codex(-(aarch64|x86_64).*)?$'

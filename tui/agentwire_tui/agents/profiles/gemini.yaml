@@ -1,6 +1,5 @@
 # Gemini CLI 0.72.0.
 agent: gemini
-interrupt_key: Escape
 
 hints:
   command: '^gemini$'
@@ -23,7 +22,6 @@ input_box:
   closing: '^( +\S|▀+$|─+$|$)'
   footer: '^( |$)'
   placeholder: "^  (Type your (message|shell command)|Press '(Esc|i)' for (NORMAL|INSERT))"
-  completing: '^/\S*$|(^|\s)@\S*$'
 
 vim:
   inserting: '\[INSERT\]'
