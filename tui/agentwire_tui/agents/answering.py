@@ -39,7 +39,9 @@ async def answer(
     if wanted is None:
         await _scroll_and_return(driver)
         wanted = resolve_answer(driver.dialog, choices, text)
-    if dialog.multi and not _needs_no_tick(driver, wanted):
+    if driver.on_screen.letters:
+        await _answer_line(driver, driver.on_screen.letters[wanted.options[0].number - 1])
+    elif dialog.multi and not _needs_no_tick(driver, wanted):
         await _answer_multi(driver, wanted)
     elif wanted.free_text:
         await dialog_steps.type_text(driver, wanted.free_text.number, wanted.text)
@@ -127,6 +129,16 @@ async def _skip_denial_note(driver: DialogDriver) -> None:
         await driver.press_unchecked("Enter")
         if not await driver.wait(lambda: not is_asked()):
             raise driver.failure("the agent still asks for the reason")
+
+
+async def _answer_line(driver: DialogDriver, letter: str) -> None:
+    """Types an option's letter. Enter on an empty line, or on another text, could approve."""
+    await dialog_steps.erase_line(driver)
+    await driver.press(letter, lambda: not driver.on_screen.typed)
+    await driver.await_effect(
+        lambda: driver.on_screen.typed == letter, "the line does not hold the answer alone"
+    )
+    await _submit(driver, "Enter", lambda: driver.on_screen.typed == letter)
 
 
 def _free_text_is(driver: DialogDriver, text: str) -> bool:

@@ -8,7 +8,8 @@ from agentwire_tui.agents.dialog import Dialog, DialogOption, join_lines
 from agentwire_tui.agents.driver import AnswerError
 
 _ALLOWS_ONCE = re.compile(
-    r"(?i)(yes|allow|allow once|yes, (proceed|just this once|manually \w+ edits|implement this plan))"
+    r"(?i)(yes|allow|allow once|yes, (allow once|and manually approve edits|"
+    r"proceed|just this once|manually \w+ edits|implement this plan))"
     r"( \(\w+\))?"
 )
 _DENIES = re.compile(r"(?i)(no|deny|reject)(?!\w)")

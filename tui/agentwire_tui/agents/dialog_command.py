@@ -38,13 +38,16 @@ class _CommandRow(NamedTuple):
 def find_command(profile: Profile, screen: Screen, body: range) -> DrawnCommand | None:
     """Returns the command among the rows `body` of the screen, if one of the profile's layouts fits."""
     for layout in profile.commands.layouts:
+        if layout.when and not layout.when.search("\n".join(screen.rows[body.start : body.stop])):
+            continue
         lines = _command_rows(layout, screen, body)
         if not lines:
             continue
         lines, is_delimited = _without_description(lines, screen) if layout.described else (lines, True)
-        shown = [_with_cut_note(profile, line.text) for line in lines]
+        shown = [_with_cut_note(profile, _with_clip_mark(layout, screen, line)) for line in lines]
         is_exact = (
-            is_delimited
+            layout.exact
+            and is_delimited
             and shown == [line.text for line in lines]
             and _is_all_shown(profile, screen, body, lines)
             and _has_only_real_breaks(layout, screen, body, lines, profile.commands.may_wrap_early)
@@ -120,6 +123,11 @@ def _without_description(lines: list[_CommandRow], screen: Screen) -> tuple[list
 def _is_coloured(screen: Screen, row: int) -> bool:
     style = style_at(screen.spans[row], indent(screen.rows[row]))
     return bool(style.foreground) or "dim" in style.flags
+
+
+def _with_clip_mark(layout: CommandLayout, screen: Screen, line: _CommandRow) -> str:
+    is_near_edge = layout.clipped_within and _end_column(screen, line) >= screen.width - layout.clipped_within
+    return line.text + GAP if is_near_edge else line.text
 
 
 def _with_cut_note(profile: Profile, text: str) -> str:

@@ -14,7 +14,7 @@ from agentwire_tui.agents.word_wrap import is_full, join_rows
 from agentwire_tui.text.screen import Screen
 
 SUBMIT = 1000  # stands for the Submit row's number, which sorts after every option
-_NUMBERED = re.compile(r" *(?:[^\w\s] *)?(?P<number>\d\d?)\.(?: ?\[(?P<tick>.)\])? *")
+_NUMBERED = re.compile(r" *(?:[^\w\s] *)?(?:\[(?P<early>.)\] )?(?P<number>\d\d?)\.(?: ?\[(?P<tick>.)\])? *")
 _FOOTER_ROWS = 4
 _FOOTER_SLACK = 10
 # Dialogs are padded, by an amount that differs from part to part.
@@ -117,11 +117,11 @@ def _find_entries(spec: MenuSpec, rows: Sequence[ScreenRow]) -> dict[int, MenuEn
     below: MenuEntry | None = None
     for position in range(len(rows) - 1, -1, -1):
         row = rows[position]
-        match = _NUMBERED.match(row.text)
+        match = _NUMBERED.match(row.text) if spec.numbered else None
         if match and abs(match.end("number") - column) <= 1 and _is_entry_above(match, below):
             text = " " * match.end() + spec.aside.blank(row.text)[match.end() :]
             below = MenuEntry(int(match["number"]), [row._replace(text=text)], _has_cursor(spec, row))
-            below.tick = match["tick"]
+            below.tick = _tick(match)
             entries_by_row[position] = below
             if below.number <= 1:
                 break
@@ -136,9 +136,15 @@ def _find_entries(spec: MenuSpec, rows: Sequence[ScreenRow]) -> dict[int, MenuEn
                 numbered=False,
                 tick=" " if group(plain, "unticked") else group(plain, "tick") or None,
             )
-        elif spec.top.search(row.text) and position + 1 not in entries_by_row:
+        elif (spec.top.search(row.text) and position + 1 not in entries_by_row) or (
+            entries_by_row and not (spec.numbered or row.text)
+        ):
             break
     return entries_by_row
+
+
+def _tick(match: re.Match[str]) -> str | None:
+    return match["early"] or match["tick"]
 
 
 def _plain_option(spec: MenuSpec, rows: Sequence[ScreenRow], position: int) -> RegexMatch | None:
@@ -155,7 +161,7 @@ def _plain_option(spec: MenuSpec, rows: Sequence[ScreenRow], position: int) -> R
 def _is_entry_above(match: re.Match[str], below: MenuEntry | None) -> bool:
     if below is None:
         return True
-    return int(match["number"]) == below.number - 1 and bool(match["tick"] or not below.tick)
+    return int(match["number"]) == below.number - 1 and bool(_tick(match) or not below.tick)
 
 
 def _number_column(spec: MenuSpec, rows: Sequence[ScreenRow]) -> int:
@@ -172,7 +178,7 @@ def _number_column(spec: MenuSpec, rows: Sequence[ScreenRow]) -> int:
 
 
 def _has_cursor(spec: MenuSpec, row: ScreenRow) -> bool:
-    return row.text.lstrip(" ").startswith(spec.cursor)
+    return row.text.lstrip(" ").startswith(tuple(spec.cursor.split()) or "")
 
 
 def read_options(
@@ -189,7 +195,7 @@ def read_options(
     for position, (entry, option) in enumerate(zip(menu.entries, options, strict=True)):
         is_last = at_end and [option.number] == own[-1:] and (shape.free_text_last or bool(menu.submit))
         if not option.free_text and (is_last or _has_text_cursor(entry, screen)):
-            typed = shape.free_text_hint.blank(option.label + option.description)
+            typed = shape.free_text_hint.blank(option.label + option.description).lstrip(" ")
             label = shape.free_text_label or option.label
             options[position] = replace(option, label=label, description="", free_text=True)
         elif option.free_text and shape.free_text_opens:
@@ -213,6 +219,8 @@ def _read_option(
     label, description = (join_rows(rows, profile.transcript.breaks_after, WRAP_MARGIN) for rows in parts)
     chosen = profile.menus.chosen.search(label)
     checked = bool((entry.tick or "").strip() or chosen)
+    if free_text and shape.free_text_hint.search(label):
+        label = shape.free_text_label
     return DialogOption(
         entry.number, label[: chosen.start()] if chosen else label, description, free_text, checked
     )

@@ -25,4 +25,5 @@ class DialogOnScreen:
     sideways: bool = False  # the options are buttons in one row
     editing: bool = False  # the field under the free-text row is open
     escape: int | None = None  # the option that Esc chooses
+    letters: tuple[str, ...] = ()  # what to type for each option, in a dialog that is one line
     waiting: int = 0  # how many questions are unopened

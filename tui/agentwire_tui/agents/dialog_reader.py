@@ -9,6 +9,7 @@ from agentwire_tui.agents.dialog_colours import focus_by_colour, parse_buttons
 from agentwire_tui.agents.dialog_menu import MenuOnScreen, parse_menu, read_options
 from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
 from agentwire_tui.agents.input_box import InputBoxOnScreen
+from agentwire_tui.agents.line_dialog import find_line_dialog
 from agentwire_tui.agents.profile import DialogSpec, MenuSpec, Profile
 from agentwire_tui.agents.rows import ScreenRow, indent, last_filled, unframe
 from agentwire_tui.agents.side_panels import panel_above, without_side
@@ -16,6 +17,7 @@ from agentwire_tui.text.screen import Screen
 
 _LAST_OPTION_WITHIN = 12
 _SPARE_ROWS = 4
+_MOST_FOOTER_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ def find_dialog(
 
     Rows before `first_row` are not read.
     """
-    stop = last_filled(screen.rows, held_at) + 1
+    if profile.menus.line:
+        return find_line_dialog(profile, screen)
+    stop = _above_closing(profile.menus, screen, last_filled(screen.rows, held_at) + 1)
     while stop and profile.menus.below.search(screen.rows[stop - 1]):
         stop = last_filled(screen.rows, stop - 1) + 1
     tail = screen.rows[max(stop - _LAST_OPTION_WITHIN, 0) : stop]
@@ -94,6 +98,15 @@ def find_dialog_of_field(profile: Profile, screen: Screen, box: InputBoxOnScreen
     return on_screen and replace(on_screen, typed=box.draft)
 
 
+def _above_closing(spec: MenuSpec, screen: Screen, stop: int) -> int:
+    """Returns where the rows end without the rule and the footer that stay under a dialog."""
+    lowest = range(stop - 1, max(stop - 1 - _MOST_FOOTER_ROWS, -1), -1) if spec.closing else ()
+    return (
+        last_filled(screen.rows, next((at for at in lowest if spec.closing.search(screen.rows[at])), stop))
+        + 1
+    )
+
+
 def _may_end_dialog(profile: Profile, tail: Sequence[str]) -> bool:
     """Whether these rows could end a dialog. This quick test spares most screens the rest."""
     spec = profile.menus
@@ -119,6 +132,7 @@ def _candidate_rows(spec: MenuSpec, screen: Screen, first_row: int, stop: int) -
         rows = without_side(spec.side, screen, panel_above(spec.side, screen, stop))
     else:
         rows = [unframe(index, screen.rows[index], screen.width) for index in range(start, stop)]
+    rows = [row._replace(text=spec.open_frame.blank(row.text)) for row in rows] if spec.open_frame else rows
     while rows and not rows[-1].text:
         rows.pop()
     return rows

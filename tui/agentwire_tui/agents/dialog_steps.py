@@ -139,11 +139,11 @@ async def set_tick(driver: DialogDriver, number: int, wanted: bool) -> None:
         await leave_free_text(driver)
     if is_set():
         return
-    if takes_digit(driver, number):
+    profile = driver.screen_state.profile
+    if takes_digit(driver, number) and (profile is None or profile.menus.digits_tick):
         await driver.press(str(number), lambda: takes_digit(driver, number) and not is_set())
     else:
         await move_to(driver, number)
-        profile = driver.screen_state.profile
         await driver.press(
             profile.menus.tick_key if profile else "Space",
             lambda: driver.on_screen.cursor == number and not is_set(),
@@ -163,6 +163,16 @@ async def erase_text(driver: DialogDriver, number: int) -> None:
         if presses_without_effect > 2 * len(_ERASE_KEYS):
             break
     raise driver.failure("the text already typed in the prompt could not be erased")
+
+
+async def erase_line(driver: DialogDriver) -> None:
+    """Erases what is typed after a question that is one line."""
+    if driver.on_screen.typed:
+        await driver.press("End")
+        await driver.press("C-u")
+        await driver.await_effect(
+            lambda: not driver.on_screen.typed, "the text already typed in the prompt could not be erased"
+        )
 
 
 async def _press_erase_key(driver: DialogDriver, key: str) -> bool:

@@ -10,6 +10,8 @@ from agentwire_tui.text.styles import split_spans
 
 _PLAIN_ROWS, _PLAIN_FOOTER_ROWS = 20, 3
 
+_UNDER_CURSOR = "\u200b"  # keeps a cursor that is drawn at the end of a line from being trimmed
+
 
 @dataclass(frozen=True)
 class InputBoxOnScreen:
@@ -159,7 +161,7 @@ def _box_at(
     top, stop = edges
     if not all(spec.footer.search(row) for row in rows[stop + 1 : last + 1]):
         return None
-    text = "\n".join(row[column:] for row in rows[first:stop]).rstrip()
+    text = "\n".join(row[column:] for row in rows[first:stop]).rstrip().rstrip(_UNDER_CURSOR).rstrip()
     may_be_grey = spec.grey_hints and screen.cursor == (column, first - screen.top)
     if text and (spec.placeholder.search(text) or _is_hint(screen.styled_rows[first], column, may_be_grey)):
         text = ""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
+from math import inf
 from typing import Literal
 
 from rich.cells import cell_len
@@ -11,10 +12,13 @@ from rich.cells import cell_len
 from agentwire_tui.agents.general.box import GeneralBox
 from agentwire_tui.agents.general.echo import find_echoes
 from agentwire_tui.agents.general.work import transcript_end
-from agentwire_tui.agents.profile import TranscriptSpec
+from agentwire_tui.agents.input_line import submitted_rows
+from agentwire_tui.agents.profile import Profile, TranscriptSpec
+from agentwire_tui.agents.redrawn_lines import stale_lines
 from agentwire_tui.agents.rows import ScreenRow, indent, is_border, last_filled, style_at, unframe
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.agents.side_panels import is_first_in_panel, is_users_panel
+from agentwire_tui.agents.unmarked_messages import follows_gap, message_rows
 from agentwire_tui.agents.word_wrap import continues_line, join_rows
 from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.screen import Screen
@@ -25,6 +29,7 @@ Role = Literal["output", "echo", "dialog"]
 _BAR_COLUMNS = 4  # a row that reaches into these may end in a scroll bar or a time
 _DIFF_ROW = re.compile(r" *\d+ [-+]| {4,}")
 _GUTTER = re.compile(r"^ *│(?: +│)*")
+_MOST_STATUS_ROWS = 12
 _CURSOR = re.compile(r"^ *[❯›●↑↓] ?")
 
 
@@ -38,6 +43,8 @@ class OutputLine:
     last_row: int
     lead: str = ""  # the indent and markers before `text`
     spaced: bool = False  # a blank row or a rule lies above it
+    opens: bool = False  # it is the first line of a message or block that has no marker
+    style: frozenset[str] = frozenset()  # of its first letter, if the profile's blocks ask for that
 
 
 def output_lines(
@@ -55,15 +62,19 @@ def output_lines(
     command = screen_state.on_screen.dialog.command if screen_state.on_screen else None
     start = unchanged[-1].row if unchanged else 0
     roles = _RoleReader(spec, screen, after_output=bool(unchanged))
+    submitted = submitted_rows(profile.input_box, screen)
     lines: list[tuple[Role, list[ScreenRow]]] = []
     leads: list[tuple[str, bool]] = []
     may_continue = False
     for row in _transcript_rows(screen, screen_state, dialog, start):
         role = "dialog" if row.number in dialog else roles.role(row)
+        if row.number in submitted.prompts and role != "dialog":
+            role, may_continue = "echo", False
+            row = row._replace(text=profile.input_box.prompt.blank(row.text))
         drawn = row.text
         if spec.side or spec.margin:
             row = ScreenRow(row.number, spec.side.blank(row.text), row.edge - spec.margin)
-        if role is None or not row.text or is_border(row.text):
+        if role is None or row.number in submitted.heads or not row.text or is_border(row.text):
             may_continue = False
             continue
         if role == "dialog":  # there a gutter marks wrapped text, and not the start of a line
@@ -95,8 +106,42 @@ def output_lines(
         OutputLine(join_rows(rows, spec.breaks_after), role, rows[0].number, rows[-1].number, *lead)
         for (role, rows), lead in zip(lines, leads, strict=True)
     )
-    found = [*unchanged[:-1], *read]
+    found = _without_copies([*unchanged[:-1], *read], screen, screen_state, spec)
+    if spec.gap or profile.input_box.line:
+        return _with_openings(found, screen, screen_state, profile, submitted.firsts)
     return found if spec.echo or spec.shaded_echo else _with_echoes(found, screen, screen_state)
+
+
+def _without_copies(
+    lines: list[OutputLine], screen: Screen, screen_state: ScreenState, spec: TranscriptSpec
+) -> list[OutputLine]:
+    if not spec.redrawn_rows:
+        return lines
+    is_redrawing = not (screen.cursor_visible or screen_state.box or screen_state.dialog)
+    first = screen.top + screen.cursor[1] - spec.redrawn_rows if is_redrawing else inf
+    stale = stale_lines(lines, first, spec.interrupted)
+    return [line for index, line in enumerate(lines) if index not in stale]
+
+
+def _with_openings(
+    lines: list[OutputLine], screen: Screen, screen_state: ScreenState, profile: Profile, prompts: set[int]
+) -> list[OutputLine]:
+    """Marks where the messages and blocks begin, for an agent that gives them no marker."""
+    gap, rows = profile.transcript.gap, screen.rows
+    spoken = [line for line in lines if line.role != "dialog"]
+    drafts = (*screen_state.sent, line_key(screen_state.draft))
+    sent = [key for key in drafts if key] if gap and spoken else []
+    messages = message_rows(rows[: spoken[-1].last_row + 1], gap, sent) if sent else []
+    has_styles = any(shape.style != "any" for shape in profile.blocks)
+    marked: list[OutputLine] = []
+    for line in lines:
+        role = "echo" if any(line.row in message for message in messages) else line.role
+        follows_message = bool(marked) and marked[-1].role == "echo" != role
+        opens = follows_message or line.row in prompts or follows_gap(rows, line.row, gap)
+        style = style_at(screen.spans[line.row], len(line.lead)).flags if has_styles else line.style
+        is_same = (role, opens, style) == (line.role, line.opens, line.style)
+        marked.append(line if is_same else replace(line, role=role, opens=opens, style=style))
+    return marked
 
 
 def _with_echoes(lines: list[OutputLine], screen: Screen, screen_state: ScreenState) -> list[OutputLine]:
@@ -147,6 +192,8 @@ def unchanged_lines(
 
 def opens_message(spec: TranscriptSpec, screen: Screen, line: OutputLine) -> bool:
     """Whether a line of the user's words is the first of a message."""
+    if line.opens:
+        return True
     if spec.side:
         return is_first_in_panel(spec.side, screen, line.row) and not spec.echo_block.search(
             screen.rows[line.row]
@@ -178,6 +225,7 @@ def newest_line(screen: Screen, screen_state: ScreenState, last: OutputLine, ind
         spec.side,
         spec.chrome,
         spec.chrome_block,
+        spec.end,
         spec.coloured_chrome,
     )
     if is_border(text) or any(pattern.search(text) for pattern in others):
@@ -212,7 +260,12 @@ def _transcript_end(screen: Screen, screen_state: ScreenState) -> int:
     box, profile = screen_state.box, screen_state.profile_or_general
     if box is None or profile is None:
         return last_filled(screen.rows) + 1
+    if profile.input_box.line:
+        return box.top
     stop = max(box.top - 1, 0)
+    near = range(stop, max(stop - _MOST_STATUS_ROWS, screen.top - 1), -1) if profile.transcript.end else ()
+    if (end := next((at for at in near if profile.transcript.end.search(screen.rows[at])), None)) is not None:
+        return end
     if screen.alternate and profile.input_box.completing.search(screen_state.draft):
         while stop and screen.rows[stop] and screen.rows[stop - 1]:
             stop -= 1

@@ -46,18 +46,23 @@ def split_blocks(profile: Profile, lines: Sequence[OutputLine]) -> list[OutputBl
     start: int | None = 0
     drawn = [line.lead + line.text for line in lines] + [""]
     find_head = _head_finder(profile.blocks)
+    is_indented = bool(profile.blocks) and not profile.transcript.flush
     unmarked = next((shape for shape in profile.blocks if shape.kind == "text" and not shape.start), None)
     for index, line in enumerate(lines):
         opened = None
         if line.role == "output" and profile.blocks:
-            opened = find_head(f"{drawn[index]}\n{drawn[index + 1]}")
+            in_thought = start is not None and head is not None and _is_styled_thought(head.shape)
+            if not (in_thought and head and head.shape.style in line.style):
+                opened = find_head(
+                    f"{drawn[index]}\n{drawn[index + 1]}", line.opens or in_thought, line.style
+                )
             if not opened and unmarked and unmarked.line.search(drawn[index]):
                 is_prose = head.shape is unmarked if head else bool(unmarked.line.search(drawn[index - 1]))
                 if start is None or (index and line.spaced and not is_prose):
                     opened = BlockHead(unmarked)
         elif line.role == "output" and start is None:
             opened = BlockHead(_ANY_PROSE)
-        is_foreign = line.role != "output" or (bool(profile.blocks) and not drawn[index].startswith(" "))
+        is_foreign = line.role != "output" or (is_indented and not drawn[index].startswith(" "))
         if opened or is_foreign:
             if start is not None and start < index:
                 blocks.append(OutputBlock(head, range(start, index)))
@@ -119,20 +124,27 @@ def status_thought(screen: Screen, screen_state: ScreenState) -> str:
 
 
 @lru_cache(maxsize=32)
-def _head_finder(shapes: tuple[BlockSpec, ...]) -> Callable[[str], BlockHead | None]:
+def _head_finder(shapes: tuple[BlockSpec, ...]) -> Callable[[str, bool, frozenset[str]], BlockHead | None]:
     """Returns a function that finds a line's head.
 
     It caches, as most lines of a capture were in the one before.
     """
 
     @lru_cache(maxsize=2048)
-    def find_head(two_lines: str) -> BlockHead | None:
-        found = ((shape, shape.start.search(two_lines)) for shape in shapes)
+    def find_head(two_lines: str, is_first: bool, style: frozenset[str]) -> BlockHead | None:
+        possible = (
+            shape for shape in shapes if (is_first or not shape.first) and shape.style in ("any", *style)
+        )
+        found = ((shape, shape.start.search(two_lines)) for shape in possible)
         return next(
             (_block_head(shape, match) for shape, match in found if match and match.start() == 0), None
         )
 
     return find_head
+
+
+def _is_styled_thought(shape: BlockSpec) -> bool:
+    return shape.kind == "thinking" and shape.style != "any"
 
 
 def _read_piece(shape: BlockSpec, index: int, drawn: str, spaced: bool = False) -> BlockPiece | None:

@@ -57,6 +57,10 @@ class InputBoxSpec:
         "A bar that starts each row of the box, in place of `opening` and `prompt`. The rows after its last "
         "empty one count as footer, and it has the keys only while it holds the cursor.",
     )
+    line: bool = setting(
+        False,
+        "It is a line editor's prompt: `prompt` starts each row, and it is gone while the agent works.",
+    )
     placeholder: Regex = setting(NOTHING, "Text in the box that is no draft. Dim text never is.")
     grey_hints: bool = setting(False, "Grey text is no draft either, while the cursor is at its start.")
     completing: Regex = setting(NOTHING, "A draft that opens a list above the box.")
@@ -69,7 +73,9 @@ class InputBoxSpec:
     @property
     def is_whole(self) -> bool:
         """Whether it gives the whole shape. Otherwise it narrows down what the general reader finds."""
-        return bool(self.closing and (self.side or (self.prompt and self.opening and self.footer)))
+        return self.line or bool(
+            self.closing and (self.side or (self.prompt and self.opening and self.footer))
+        )
 
 
 @dataclass(frozen=True)
@@ -86,6 +92,9 @@ class WorkingSpec:
     waiting: Regex = setting(NOTHING, "The transcript's last block while only background agents work.")
     interrupt_again: Regex = setting(
         NOTHING, "The sign under the box that asks for a second press of the interrupt key."
+    )
+    exits_within: int = setting(
+        0, "The seconds within which a second press of the interrupt key would end the agent.", limits=(0, 10)
     )
     thought: Regex = setting(NOTHING, "A thought beside the spinner (group `text`).")
 
@@ -106,6 +115,14 @@ class TranscriptSpec:
     chrome: Regex = setting(NOTHING, "A row to leave out.")
     chrome_block: Regex = setting(NOTHING, "A row to leave out, with the rows under it.")
     coloured_chrome: Regex = setting(NOTHING, "Such a row that counts only if the match ends in colour.")
+    end: Regex = setting(NOTHING, "A row above the box from which on nothing is a part of it.")
+    gap: int = setting(
+        0, "How many blank rows part two blocks, if no marker does. The user's message is one.", limits=(0, 9)
+    )
+    redrawn_rows: int = setting(
+        0, "How many of its last rows a reply keeps redrawing, while the cursor is hidden.", limits=(0, 99)
+    )
+    flush: bool = setting(False, "Its blocks are not indented, so only the start of one ends another.")
     echo: Regex = setting(NOTHING, "The marker before the user's message.")
     shaded_echo: Regex = setting(NOTHING, "Such a marker that counts only on a background colour.")
     echo_block: Regex = setting(NOTHING, "A row that heads the user's words, up to a blank row.")
@@ -130,6 +147,12 @@ class BlockSpec:
         NOTHING,
         "Matched at the start of an unwrapped line, with its indent and marker, followed by a line break "
         "and the next line. Groups: `text`, `tool`, `path`. Leave it out for prose that has no marker.",
+    )
+    first: bool = setting(
+        False, "It starts only after the user's message, after `transcript.gap` or after a styled thought."
+    )
+    style: Literal["any", "bold", "italic", "dim", "reverse"] = setting(
+        "any", "How its first letter is drawn. A thought has that on every line."
     )
     dialog: Regex = setting(
         NOTHING,
@@ -158,8 +181,19 @@ class MenuSpec:
     above_box: Regex = setting(
         NOTHING, "Each row between a dialog and an input box that stays under it, without the cursor."
     )
+    open_frame: Regex = setting(
+        NOTHING, "The left side of a box whose right side lies beyond the pane's edge."
+    )
+    closing: Regex = setting(NOTHING, "The row under a dialog, if the input box's footer stays below that.")
+    line: Regex = setting(
+        NOTHING,
+        "A dialog that is the cursor's line, and takes a letter and Enter (groups `question`, `typed`). "
+        "`dialogs[].body` is then searched in the question.",
+    )
+    numbered: bool = setting(True, "False if no option has a number, though its label may start with one.")
     cursor: OptionalText = setting(
-        "❯", "The cursor's character. If it is empty, colour shows the chosen option."
+        "❯",
+        "The cursor's character, or several between spaces. If it is empty, colour shows the chosen option.",
     )
     footer: Regex = setting(NOTHING, "Its first row of key hints.")
     plain_option: Regex = setting(
@@ -175,6 +209,7 @@ class MenuSpec:
     escape_label: OptionalText = setting("", "The label to show for it, whatever is typed there.")
     denial_note: Regex = setting(NOTHING, "A row of the field that follows a denial, and takes Enter.")
     text_in_box: bool = setting(False, "Free text is typed in an input box that opens under the dialog.")
+    digits_tick: bool = setting(True, "False if a digit only moves the cursor of a multi-select.")
     select_all: Regex = setting(NOTHING, "A label that ticks all the others.")
     no_digit: Regex = setting(NOTHING, "A label that ignores its digit.")
     chosen: Regex = setting(NOTHING, "The mark after an earlier answer.")
@@ -230,6 +265,7 @@ class DialogSpec:
     )
     button: OptionalText = setting("", "The label to offer if the dialog has no options and takes Enter.")
     review: bool = setting(False, "It is a review of answers.")
+    subject: bool = setting(False, "The rows above a `menus.line` say what it is about.")
 
 
 @dataclass(frozen=True)
@@ -241,6 +277,11 @@ class CommandLayout:
     closing: Regex = setting(NOTHING, "The row after it. Without this it reaches to the options.")
     prompt: Regex = setting(NOTHING, "Its first row, if that starts differently.")
     gutter: Regex = setting(NOTHING, "A dim mark before each row, which a command of one row may lack.")
+    clipped_within: int = setting(
+        0, "A row that ends within this many columns of the edge may have lost letters.", limits=(0, 99)
+    )
+    when: Regex = setting(NOTHING, "Must be found in the dialog's rows, one a line.")
+    exact: bool = setting(True, "False if only the session file can make a command that is drawn so known.")
     padded: bool = setting(False, "A blank row follows `opening`.")
     described: bool = setting(False, "A grey description follows the command.")
     repeated: bool = setting(
@@ -304,6 +345,7 @@ class SendingSpec:
 
     submit_key: KeyName = setting("Enter", "What submits a message.")
     queue_key: KeyName = setting("", "What submits it while the agent works, if that is another key.")
+    enter_breaks_line: Regex = setting(NOTHING, "The box's first row in a mode in which Alt+Enter submits.")
     erase_key: KeyName = setting(
         "", "What erases a line, if an interrupt puts the old prompt back in the box."
     )

@@ -13,7 +13,7 @@ from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.prefilter import Prefilter, searchable
 from agentwire_tui.triggers.syntax import BadPattern, parse
 
-_NUMBERED_ROW = r"^ *(?:[^\w\s] *)?\d\d?\."
+_NUMBERED_ROW = r"^ *(?:[^\w\s] *)?(?:\[.\] )?\d\d?\."
 _ANYTHING = ""
 # `re`, whose parser finds the clues, reads POSIX classes and fuzzy matching as plain text.
 _ONLY_IN_REGEX = re.compile(r"\[:\^?\w+:\]|\{[^}]*[deis][^}]*\}")
@@ -78,7 +78,7 @@ def _needed_patterns(profile: Profile) -> Iterator[str]:
     hints, menus = profile.hints, profile.menus
     patterns = [hints.command, hints.title, hints.banner, *hints.marks]
     if not hints.marks:  # its box or a dialog is enough
-        patterns.append(profile.input_box.prompt)
+        patterns += profile.input_box.prompt, menus.line
         if any(shape.footer or shape.button for shape in profile.dialogs):
             patterns += menus.footer, menus.bottom
         if any(not shape.footer for shape in profile.dialogs):

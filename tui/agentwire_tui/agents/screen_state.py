@@ -21,8 +21,9 @@ from agentwire_tui.agents.general.work import find_work_sign
 from agentwire_tui.agents.input_box import InputBoxOnScreen, find_plain_box
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.profile_index import index_of
-from agentwire_tui.agents.rows import indent, is_faint_on_any_theme, style_at
+from agentwire_tui.agents.rows import indent, is_faint_on_any_theme, last_filled, style_at
 from agentwire_tui.agents.shell_prompt import at_shell_prompt
+from agentwire_tui.agents.unmarked_messages import pasted_message
 from agentwire_tui.agents.unopened_question import find_unopened_question
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.text.styles import split_spans
@@ -85,6 +86,8 @@ class ScreenState:
 
     last_box: InputBoxOnScreen | None = field(default=None, compare=False, repr=False)
     sent: tuple[str, ...] = field(default=(), compare=False, repr=False)  # the keys of its last drafts
+    # The transcript as it was when a folded paste left the box, until the paste's text shows after it.
+    before_paste: Sequence[str] | None = field(default=None, compare=False, repr=False)
 
     @property
     def is_agent(self) -> bool:
@@ -115,9 +118,10 @@ def read_screen(
     Pass the pane's last reading as `previous`: it carries the agent and a dialog's id over.
     `script` names what the pane's interpreter runs, if its command is only `node` or the like.
     """
-    if screen.dead or (at_shell_prompt(screen) and not _is_an_agents_prompt(profiles, screen)):
-        return ScreenState()
     previous = previous or ScreenState()
+    is_shell = at_shell_prompt(screen) and not _runs_its_agent(screen, script, previous)
+    if screen.dead or (is_shell and not _is_an_agents_prompt(profiles, screen)):
+        return ScreenState()
     if screen.top and not any(screen.rows[screen.top :]):
         # tmux keeps a cleared screen in the history, where it would pass for the pane's last rows.
         screen = replace(screen, styled_rows=screen.styled_rows[screen.top :], wrapped=frozenset())
@@ -129,9 +133,25 @@ def read_screen(
     box, sent = screen_state.box, previous.sent
     if isinstance(box, GeneralBox) and last_box:
         sent = sent_drafts(sent, last_box.draft, box.draft)
-    return replace(
+    screen_state = replace(
         screen_state, screen=screen if screen.alternate else None, last_box=box or last_box, sent=sent
     )
+    return _following_paste(screen_state, screen, previous)
+
+
+def _following_paste(screen_state: ScreenState, screen: Screen, previous: ScreenState) -> ScreenState:
+    """Adds to `sent` the text of a folded paste, where no marker would tell it from a reply."""
+    profile, box, before = screen_state.profile, screen_state.box, previous.before_paste
+    if not (profile and profile.transcript.gap and box):
+        return screen_state
+    if box.draft:
+        is_folded = screen_state.state == "idle" and profile.sending.folded.search(box.draft)
+        return replace(screen_state, before_paste=screen.rows[: box.top]) if is_folded else screen_state
+    if before is None:
+        return screen_state
+    if key := pasted_message(before, screen.rows[: box.top], profile.transcript.gap):
+        return replace(screen_state, sent=(*screen_state.sent[:-1], key))
+    return replace(screen_state, before_paste=before)
 
 
 def _is_an_agents_prompt(profiles: Sequence[Profile], screen: Screen) -> bool:
@@ -147,6 +167,12 @@ def _read(profiles: Sequence[Profile], screen: Screen, previous: ScreenState, sc
     screen_state = _read_with_profile(chosen, screen, previous)
     script = script or (previous.script if chosen.is_earlier else "")
     return replace(screen_state, script=script) if script else screen_state
+
+
+def _runs_its_agent(screen: Screen, script: str, previous: ScreenState) -> bool:
+    """Whether the pane's agent is still its foreground process. Its draft may look like a shell's prompt."""
+    names = filter(None, (screen.command, script))
+    return previous.profile is not None and any(map(previous.profile.hints.command.search, names))
 
 
 def _read_without_profile(screen: Screen, previous: ScreenState) -> ScreenState:
@@ -223,11 +249,22 @@ def _may_be_covered(profile: Profile, box: InputBoxOnScreen, screen: Screen) -> 
 def _read_unfamiliar(chosen: Candidate, screen: Screen, previous: ScreenState) -> ScreenState:
     """Reads a screen of a known agent that shows neither its profile's box nor one of its dialogs."""
     unknown = _unknown_state(chosen.profile, screen, 0)
+    if _works_without_box(chosen, screen, previous):
+        return replace(unknown, state="working")
     if chosen.is_earlier:
         unknown = replace(unknown, tracked=previous.tracked, alternate=previous.alternate)
     elif (classic := find_classic_dialog(screen)) and not _may_be_an_agents(classic, screen):
         return _read_without_profile(screen, previous)
     return _with_general_dialog(unknown, screen, previous)
+
+
+def _works_without_box(chosen: Candidate, screen: Screen, previous: ScreenState) -> bool:
+    """Whether an agent has left its line editor's prompt for a turn. One that is starting has had none."""
+    profile = chosen.profile
+    if not profile.input_box.line or screen.alternate:
+        return False
+    is_started = chosen.is_earlier and (previous.state != "unknown" or previous.alternate)
+    return is_started or bool(profile.working.line.search(screen.rows[last_filled(screen.rows)]))
 
 
 def _unknown_state(
@@ -260,6 +297,8 @@ def _with_dialog(
 def _read_with_box(
     profile: Profile, screen: Screen, box: InputBoxOnScreen, previous: ScreenState
 ) -> ScreenState:
+    if profile.input_box.line:
+        return replace(_unknown_state(profile, screen, box.top, box), state="idle")
     if profile.input_box.subagent.search(f"{screen.rows[box.row]}\n{box.footer}"):
         return replace(_unknown_state(profile, screen, box.top), subagent=True, scrolled=False)
     screen_state = _unknown_state(profile, screen, box.top, box)

@@ -89,7 +89,9 @@ def has_left(message: Message, snapshot: TerminalSnapshot) -> bool:
         return True
     if message.agent:
         # Its input box may still show while a shell starts, but no agent leaves line editing to the driver.
-        return snapshot.screen_state.agent != message.agent or snapshot.modes.cooked
+        screen_state = snapshot.screen_state
+        is_off_its_prompt = screen_state.state == "working" and screen_state.box is None
+        return screen_state.agent != message.agent or (snapshot.modes.cooked and not is_off_its_prompt)
     if message.prompt == _INPUT_BOX:
         return not snapshot.screen_state.unnamed or snapshot.modes.cooked
     if snapshot.screen_state.agent or (snapshot.screen_state.box and not message.is_reply):

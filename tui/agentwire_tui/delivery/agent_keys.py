@@ -18,7 +18,9 @@ def submit_keys(snapshot: TerminalSnapshot, is_working: bool) -> Keys:
     """Returns the keys that submit what is typed. Raises `NotTyped` if none is known to."""
     if (profile := snapshot.screen_state.profile) is None:
         return ("Enter",)
-    sending = profile.sending
+    sending, box = profile.sending, snapshot.screen_state.box
+    if box and sending.enter_breaks_line.search(snapshot.screen.rows[box.row]):
+        return ("M-Enter",)
     try:
         if is_working:
             return keys_for(snapshot, sending.queue_key or sending.submit_key, "queue")

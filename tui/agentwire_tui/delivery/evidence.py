@@ -109,6 +109,8 @@ def was_submitted(message: Message, before_enter: TerminalSnapshot, snapshot: Te
     profile = before_enter.screen_state.profile_or_general
     if profile and profile.sending.command.search(message.text):
         return True  # it has opened a menu, or ended the agent
+    if profile and profile.input_box.line and snapshot.screen_state.state == "working":
+        return True
     if snapshot.screen_state.dialog:
         # An idle agent asks only because of the message. At work, the dialog may have hidden the box.
         return before_enter.screen_state.state == "idle" or snapshot.copies_of(message.text) >= max(

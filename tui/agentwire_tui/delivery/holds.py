@@ -227,7 +227,9 @@ def _check_agent(
         message.forced or message.is_wanted_slash_command
     ):
         return _hold_unless_forced(message, f"{name} would run this as a command, not read it")
-    if screen_state.state == "working" and message.when == "idle":
+    # What is typed ahead of a line editor's prompt would answer the next question instead.
+    may_steer = message.when == "interrupt" or (message.when == "now" and screen_state.box is not None)
+    if screen_state.state == "working" and not may_steer:
         return DeliveryVerdict("queued", f"{name} is working", passable=True)
     if isinstance(box := screen_state.box, GeneralBox):
         if doubt := why_keys_may_go_elsewhere(snapshot.screen, box):

@@ -74,6 +74,8 @@ class Interrupter:
             keys = keys_for(before, profile.interrupt_key, "interrupt")
         except NoKey as error:
             raise NotStopped(str(error)) from None
+        if (pause := profile.working.exits_within) and _count_interruptions(before):
+            before = await self._outlast_earlier_press(before, pause)
         notices = _count_interruptions(before)
 
         def has_stopped(snapshot: TerminalSnapshot) -> bool:
@@ -111,6 +113,7 @@ class Interrupter:
             await asyncio.sleep(SETTLE_SECONDS)
             if _is_inserting(before.screen_state) and has_left_insert_mode(await self._take_snapshot()):
                 await self._resume_inserting(profile.vim.insert_key)
+        await asyncio.sleep(pause and pause + _AFTER_EFFECT_SECONDS)  # nobody else may press it meanwhile
         if not has_stopped(snapshot):
             raise NotStopped(f"it did not stop at {' '.join(keys)}", pressed=True)
 
@@ -168,6 +171,19 @@ class Interrupter:
             snapshot = await self._wait(is_over, _PAIR_SECONDS)
             if is_over(snapshot) or not _box_has_focus(snapshot):
                 return
+
+    async def _outlast_earlier_press(self, before: TerminalSnapshot, seconds: float) -> TerminalSnapshot:
+        """Waits until a press that the screen tells of is too old to make ours a second one."""
+
+        def has_changed(snapshot: TerminalSnapshot) -> bool:
+            is_pressed_again = _count_interruptions(snapshot) > _count_interruptions(before)
+            return is_pressed_again or snapshot.screen_state.state != before.screen_state.state
+
+        if has_changed(snapshot := await self._wait(has_changed, seconds)):
+            raise NotStopped("its turn ended before a second press was safe")
+        if obstacle := why_not_interrupt(snapshot):
+            raise NotStopped(f"it {obstacle}")
+        return snapshot
 
     async def clear_input_box(self, keep: Callable[[str], None]) -> TerminalSnapshot:
         """Erases the prompt that the agent has put back in its input box after `stop`, once `keep` has it."""

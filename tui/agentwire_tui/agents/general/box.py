@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from agentwire_tui.agents.general.box_shapes import PROMPT, TALLEST_BOX, Outline, find_outline
 from agentwire_tui.agents.general.caret import Caret, find_caret
 from agentwire_tui.agents.input_box import InputBoxOnScreen, find_input_box
+from agentwire_tui.agents.input_line import find_input_line
 from agentwire_tui.agents.profile import InputBoxSpec
 from agentwire_tui.agents.rows import indent, last_filled, style_at
 from agentwire_tui.text.screen import Screen
@@ -37,6 +38,8 @@ class GeneralBox(InputBoxOnScreen):
 
 def find_box(spec: InputBoxSpec, screen: Screen, earlier: InputBoxOnScreen | None) -> InputBoxOnScreen | None:
     """Finds a profile's input box: by the profile alone if that gives the whole shape."""
+    if spec.line:
+        return find_input_line(spec, screen)
     return find_input_box(spec, screen) if spec.is_whole else find_general_box(screen, earlier, spec)
 
 

@@ -4,6 +4,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from agentwire_tui.agents.output import OutputLine, opens_message, output_lines
+from agentwire_tui.agents.output_blocks import split_blocks
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.screen import Screen
@@ -48,11 +49,25 @@ class _VisibleConversation:
         blocks = [
             i for i, line in enumerate(answer) if rows[line.row][0] != " " and bullet.search(rows[line.row])
         ]
+        if not blocks:
+            answer, blocks = self._prose_and_notices(answer, lines)
         return _Exchange(
             "\n".join(line.text.strip() for line in asked),
             [line.text.strip() for line in answer[max(blocks, default=0) :]],
             is_only_a_note=start is not None and not blocks,
         )
+
+    def _prose_and_notices(
+        self, answer: list[OutputLine], lines: list[OutputLine]
+    ) -> tuple[list[OutputLine], list[int]]:
+        """Returns the last prose and any note of an interrupt, and where that starts, for unmarked blocks."""
+        blocks = split_blocks(self.profile, lines) if self.profile.blocks else []
+        prose = [block.lines for block in blocks if block.head and block.head.shape.kind == "text"]
+        if not prose:
+            return answer, []
+        stopped = self.profile.transcript.interrupted.search
+        later = [line for line in lines[prose[-1].stop :] if stopped(line.text)]
+        return [*lines[prose[-1].start : prose[-1].stop], *later], [0]
 
     def _lines(self) -> list[OutputLine]:
         return output_lines(self._screen, self._screen_state) or []
