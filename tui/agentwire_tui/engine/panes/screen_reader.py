@@ -50,7 +50,9 @@ class ScreenReader:
         # An agent reads single keys, also through ssh. Another program may read a line, now or in a moment.
         if modes and asks and (screen_state.agent or screen_state.look.found or modes.busy):
             self._look(time.monotonic() + _READER_SECONDS)
-            screen_state = ScreenState()
+            has_answered = screen_state.on_screen and screen_state.on_screen.letters  # and it works on
+            working = replace(screen_state, state="working", dialog=None, on_screen=None)
+            screen_state = working if has_answered else ScreenState()
         if screen_state.dialog and self.pending_calls is not None:
             screen_state = replace(
                 screen_state, dialog=with_pending_call(screen_state.dialog, self.pending_calls)
