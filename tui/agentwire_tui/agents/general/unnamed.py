@@ -33,6 +33,8 @@ def is_an_agents(screen: Screen, box: GeneralBox, earlier: GeneralBox | None) ->
     """Whether the words at the box are those of an agent. `earlier` is a box that was, in this program."""
     if earlier and earlier.evidence == box.evidence:
         return True
+    if box.draft.startswith("\n"):
+        return False  # an empty field over a list
     round_it = "\n".join(screen.rows[max(box.top - 1, 0) :])
     words = f"{box.placeholder}\n{box.edge}\n{box.footer}"
     stands_apart = not (screen.rows[box.top] or screen.rows[box.stop])
