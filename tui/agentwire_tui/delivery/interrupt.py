@@ -11,13 +11,14 @@ from agentwire_tui.agents.pattern import SafePattern
 from agentwire_tui.agents.screen_state import ScreenState, read_screen
 from agentwire_tui.agents.terminal import POLL_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
 from agentwire_tui.delivery.agent_keys import keys_for, press_keys
+from agentwire_tui.delivery.modes import TerminalModes
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, take_snapshot
 
 STOP_SECONDS = 5.0
 # For what can follow a key's first effect: the stop itself, or the old prompt's return to the input box.
 _AFTER_EFFECT_SECONDS = 0.6
 _MOST_ERASING_KEYS = 400
-_MOST_PAIRS, _SECOND_PRESS_SECONDS, _PAIR_SECONDS = 3, 0.25, 2.0
+_MOST_PAIRS, _SECOND_PRESS_SECONDS, _PAIR_SECONDS = 5, 1.5, 1.5
 _STEERING_SECONDS = 1.5  # for the key to work by itself, and then for the notice of a waiting message
 _ROWS_ABOVE_BOX = 20
 
@@ -150,10 +151,10 @@ class Interrupter:
     async def _press_in_pairs(
         self, keys: Keys, asks_again: SafePattern, has_stopped: Callable[[TerminalSnapshot], bool]
     ) -> None:
-        """Presses the key twice, for an agent that forgets the first press within a second.
+        """Presses the key twice, for an agent that may forget the first press in half a second.
 
-        A busy machine can part the two, so a pair that has no effect is repeated. Each press follows a look
-        that shows the same turn still at work.
+        The second waits for the agent to ask for it, as two that are read together count as another key. A
+        busy machine can make it late, so a pair that has no effect is repeated.
         """
 
         def is_over(snapshot: TerminalSnapshot) -> bool:
@@ -165,7 +166,9 @@ class Interrupter:
 
         for _ in range(_MOST_PAIRS):
             await press_keys(self._terminal, keys)
-            snapshot = await self._wait(is_ready, _SECOND_PRESS_SECONDS)
+            deadline = time.monotonic() + _SECOND_PRESS_SECONDS
+            while not is_ready(snapshot := await self._glance()) and time.monotonic() < deadline:
+                await asyncio.sleep(POLL_SECONDS)
             if _box_has_focus(snapshot) and not is_over(snapshot):
                 await press_keys(self._terminal, keys)
             snapshot = await self._wait(is_over, _PAIR_SECONDS)
@@ -213,6 +216,11 @@ class Interrupter:
         if key:
             await self._terminal.press(key)
             await self._wait(lambda snapshot: _is_inserting(snapshot.screen_state), STOP_SECONDS)
+
+    async def _glance(self) -> TerminalSnapshot:
+        """Takes a snapshot without the terminal's modes, which are slow to read."""
+        screen_state = self._read(screen := await self._terminal.capture())
+        return TerminalSnapshot(screen_state.as_read(screen), screen_state, TerminalModes())
 
     async def _take_snapshot(self) -> TerminalSnapshot:
         return await take_snapshot(self._terminal, self._read)
