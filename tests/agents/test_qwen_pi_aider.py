@@ -1,6 +1,7 @@
 """Qwen Code, pi and Aider, on screens that the real agents drew."""
 
 import json
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -351,6 +352,20 @@ def test_the_users_words_and_the_status_are_no_output():
         ("second line", False),
         ("fourth", False),
     ]
+
+
+def test_pis_last_line_is_not_taken_for_a_spinner():
+    lines = lines_of("pi-slow-draft", ("Still going, part 3 of the", "</system-interrupt>"))
+    assert lines[-1].text == "</system-interrupt>"
+
+
+def test_pis_folded_paste_is_known_as_the_message_that_follows_it():
+    pasted, emptied = shown("pi-draft-tall"), shown("pi-draft-tall", ("[paste #1 +30 lines]", ""))
+    rows = list(emptied.styled_rows)
+    rows[2:35] = [*rows[10:35], *["", " My own words"] * 2, "", "", " The reply", ""]
+    answered = replace(emptied, styled_rows=rows, cursor=(0, 36))
+    lines = output_lines(answered, read_after(shown("pi-idle"), pasted, answered))
+    assert [line.role for line in lines[-4:]] == ["output", "echo", "echo", "output"]
 
 
 def test_output_that_begins_like_aiders_prompt_is_output():

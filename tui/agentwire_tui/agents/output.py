@@ -263,7 +263,7 @@ def _transcript_end(screen: Screen, screen_state: ScreenState) -> int:
     if profile.input_box.line:
         return box.top
     stop = max(box.top - 1, 0)
-    near = range(stop, max(stop - _MOST_STATUS_ROWS, screen.top - 1), -1) if profile.transcript.end else ()
+    near = range(box.top, max(stop - _MOST_STATUS_ROWS, screen.top - 1), -1) if profile.transcript.end else ()
     if (end := next((at for at in near if profile.transcript.end.search(screen.rows[at])), None)) is not None:
         return end
     if screen.alternate and profile.input_box.completing.search(screen_state.draft):

@@ -21,6 +21,7 @@ sending:
 
 transcript:
   gap: 2
+  end: '^──'
   bullet: '^ │ '
   logo: '^ (▀▀█|█▀ █) '
   chrome: '^ (Took|Elapsed) [\d.]+s$|^ ↳ \S+ to edit all queued|^ [⠀-⣿] \S'
