@@ -79,7 +79,7 @@ def test_only_the_user_approves_and_a_doubt_is_shown(product, tmux, sandbox):
     product.request("send", target=unclear, text="hello")
     assert "may need you" in watch.wait("delivery", text="hello", status="held")["reason"]
     assert "may need you" in product.run("panes").stdout
-    assert product.run("status").stdout.startswith("◆ 1 needs you · ◇ 1 may need you")
+    assert product.run("status").stdout.startswith("◆ 1 needs you · ◈ 1 may need you")
     assert not (sandbox / "unclear").read_text()
 
     product.request("answer", target=pane, id=prompt["id"], choices=["Allow always"])

@@ -9,6 +9,7 @@ import pytest
 
 from agentwire_tui.agents.general import looking
 from agentwire_tui.agents.screen_state import read_screen
+from agentwire_tui.delivery.interrupt import why_not_interrupt
 from agentwire_tui.delivery.modes import TerminalModes
 from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from agentwire_tui.program_prompts.recognition import find_program_prompt
@@ -207,6 +208,20 @@ def test_an_unknown_agents_permission_is_no_classic_question():
     assert read(screen_of(text.replace(CHOSEN, ""))).dialog.kind == "question"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Do you want to proceed?\n1. Yes\n2. No\nSelect with numbers [1-2]. Then Enter to submit: ",
+        "Allow execution?\n(checked) 1. Allow once\n2. No, suggest changes (esc)",
+    ],
+)
+def test_a_known_agents_list_for_a_screen_reader_may_need_you(text):
+    idle = read(replace(last_screen("claude-old-idle-120x40"), command="claude"))
+    screen_state = read(screen_of(text, command="claude"), idle)
+    assert (screen_state.agent, screen_state.may_need_you) == ("claude", True)
+    assert not read(screen_of(text)).may_need_you
+
+
 def test_a_box_over_a_known_agents_input_box_is_found():
     idle = last_screen("claude-idle-120x40")
     box = [
@@ -219,6 +234,7 @@ def test_a_box_over_a_known_agents_input_box_is_found():
     screen_state = read(replace(idle, styled_rows=rows, cursor=(0, 17)), read(idle))
     assert (screen_state.agent, screen_state.state, screen_state.box) == ("claude", "blocked", None)
     assert labels(screen_state.dialog) == ["Yes", "Later"]
+    assert why_not_interrupt(TerminalSnapshot(idle, screen_state)) == "shows an unknown screen"
 
 
 def test_a_screen_that_paints_is_searched_once_a_second_and_a_waiting_one_not_again(monkeypatch):

@@ -83,7 +83,9 @@ def test_opencodes_conversation_is_read_once(database):
     assert texts(entries, "commands")[0] == COMMAND
     assert sum("\n29\nFAILED test_42\n31\n" in text for text in texts(entries, "output")) == 1
     assert not any("Let me consider" in text or "rejected" in text for text in map(str, entries))
-    assert [record for _, record in entries].count(TurnState(is_open=False, is_cut=True, is_refused=True)) == 1
+    assert [record for _, record in entries].count(
+        TurnState(is_open=False, is_cut=True, is_refused=True)
+    ) == 1
     state = state_after(title + entries)
     assert (state.title, state.model, state.context, state.is_open) == (
         "Demo",

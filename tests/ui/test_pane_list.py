@@ -64,7 +64,7 @@ async def test_rows_and_dialogs_show_the_name_and_the_task():
 async def test_a_pane_that_may_need_you_comes_after_those_that_ask():
     unclear = named("unclear", 5, agent=None, state="unknown", may_need_you=True, age=600)
     async with dashboard(*ALL, unclear, auto_popup=False) as ui:
-        await ui.sees("◆ 1 needs you", "◇ 1 may need you", "◇ unclear", "may need you 10m")
+        await ui.sees("◆ 1 needs you", "◈ 1 may need you", "◈ unclear", "may need you 10m")
         visited = []
         for _ in range(3):
             await ui.press("n")

@@ -14,7 +14,7 @@ from agentwire_tui.agents.general.bars import without_bars
 from agentwire_tui.agents.general.box import GeneralBox, find_general_box
 from agentwire_tui.agents.general.defaults import GENERAL
 from agentwire_tui.agents.general.echo import sent_drafts
-from agentwire_tui.agents.general.live_dialog import Doubt, LiveDialog
+from agentwire_tui.agents.general.live_dialog import Doubt, LiveDialog, doubt_by_numbers
 from agentwire_tui.agents.general.looking import NO_LOOK, DialogLook, look_for_dialog
 from agentwire_tui.agents.general.unnamed import is_an_agents, is_covered
 from agentwire_tui.agents.general.work import find_work_sign
@@ -255,7 +255,10 @@ def _read_unfamiliar(chosen: Candidate, screen: Screen, previous: ScreenState) -
         unknown = replace(unknown, tracked=previous.tracked, alternate=previous.alternate)
     elif (classic := find_classic_dialog(screen)) and not _may_be_an_agents(classic, screen):
         return _read_without_profile(screen, previous)
-    return _with_general_dialog(unknown, screen, previous)
+    screen_state = _with_general_dialog(unknown, screen, previous)
+    if screen_state.look.found is None and (doubt := doubt_by_numbers(screen)):
+        return replace(unknown, look=DialogLook(doubt))
+    return screen_state
 
 
 def _works_without_box(chosen: Candidate, screen: Screen, previous: ScreenState) -> bool:

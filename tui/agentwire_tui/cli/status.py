@@ -22,7 +22,7 @@ def run(paths: EnginePaths, arguments: Namespace) -> int:
         return DONE
     panes, blocked, working = status["panes"], status["blocked"], status["working"]
     parts = [f"◆ {blocked} {'needs' if blocked == 1 else 'need'} you"] if blocked else []
-    parts += [f"◇ {unsure} may need you"] if (unsure := status.get("may_need_you")) else []
+    parts += [f"◈ {unsure} may need you"] if (unsure := status.get("may_need_you")) else []
     parts += [f"✓ {done} done"] if (done := status.get("done")) else []
     parts += [f"● {working} working"] if working else []
     parts += [f"{queued} queued"] if (queued := status.get("queued")) else []

@@ -42,7 +42,7 @@ def why_not_interrupt(snapshot: TerminalSnapshot) -> str:
         return "shows a subagent"
     if screen_state.waiting:
         return "only waits for its background agents"
-    if screen_state.state == "unknown":
+    if screen_state.is_unfamiliar:
         return "shows an unknown screen"
     return "is not at work" if screen_state.state == "idle" else ""
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from agentwire_tui.agents.dialog import DialogOption
 from agentwire_tui.agents.general.drawn_options import POINTERS, DrawnOptions, Mark
@@ -29,12 +29,13 @@ _PART = re.compile(f"[^{SIDES}]+")
 _MAY_BE_BUTTONS = re.compile(r"\S(?:  +| [/|<] ?)\S|<\s*\w+\s*>|\[ \w+ \]")
 _MAY_LIST_ANSWERS = re.compile(r"(?i)\by(?:es)?[\])]?(?:es)? *[/,|] *[\[(]?n")
 _MOST_BUTTONS, _LONGEST_LABEL = 6, 36
+_MOST_PARTS = 6  # of a row, between the sides of frames; with more it is a table
 
 
 def button_rows(grid: Grid) -> Iterator[DrawnOptions]:
     """Yields the rows that hold nothing but buttons and key hints, from the bottom of the screen up."""
     for row in reversed(grid.visible):
-        for part in _PART.finditer(grid.text(row)):
+        for part in islice(_PART.finditer(grid.text(row)), _MOST_PARTS):
             if _MAY_BE_BUTTONS.search(part[0]) and (drawn := _read_buttons(grid, row, *part.span())):
                 yield drawn
 

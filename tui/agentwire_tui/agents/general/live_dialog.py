@@ -23,6 +23,10 @@ _TIMER = re.compile(
 )
 SPINNER = re.compile(r"[\u2800-\u28ff◐◓◑◒◴◷◶◵✻✽✶✳✢]")
 _FILLER = re.compile("[─━═╌╱]+")
+_NAMES_ENTER = re.compile(r"(?i)enter|return|any key|[⏎↵]")
+_SPOKEN_LIST = re.compile(
+    r"(?im)^ *\(checked\) \d+\. |^ *2\. (?s:.*)^ *(?:select|choose) .*\bnumbers?\b.*(?:\n.*)?: *\Z"
+)
 _SIDE_AT_START = re.compile(f"[{SIDES}]")
 _UNBOUNDED_CHARACTERS, _LAST_ROWS = 200, 6
 _EVIDENCE = {"list": "a list", "buttons": "a row of buttons", "line": "a y/n line"}
@@ -81,6 +85,12 @@ def find_live_dialog(screen: Screen, only_floating: bool = False) -> LiveDialog 
         if focus == "doubtful":
             doubt = doubt or Doubt(f"{_EVIDENCE[drawn.layout]} of which it is unclear where a key would go")
     return doubt or _doubt_by_hints(grid, only_floating)
+
+
+def doubt_by_numbers(screen: Screen) -> Doubt | None:
+    """Returns a doubt if the screen ends in a list as agents print it for a screen reader."""
+    last_rows = "\n".join([row for row in screen.rows[screen.top :] if row][-2 * _LAST_ROWS :])
+    return Doubt("a numbered list for a screen reader") if _SPOKEN_LIST.search(last_rows) else None
 
 
 def _candidates(grid: Grid) -> Iterator[DrawnOptions]:
@@ -146,7 +156,9 @@ def _doubt_by_hints(grid: Grid, only_floating: bool) -> Doubt | None:
     filled = [row for row in grid.visible if grid.text(row)]
     for row in reversed(filled):
         text = grid.text(row)
-        starts = [0, *(side.end() for side in _SIDE_AT_START.finditer(text))]
+        if (key := _NAMES_ENTER.search(text)) is None:
+            continue
+        starts = [0, *(side.end() for side in _SIDE_AT_START.finditer(text, 0, key.start()))][-2:]
         start = next((start for start in reversed(starts) if awaits_enter(text[start:])), None)
         if start is None:
             continue

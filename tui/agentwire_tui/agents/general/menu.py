@@ -262,6 +262,7 @@ class _List:
             else:
                 description += f" {text}"
         description = "" if re.search("[│┌╭]", description) else description
+        description = re.sub(r"^ \((.*)\)$", r"\1", description)
         is_free = _FREE_TEXT.fullmatch(label) is not None
         return DialogOption(number, label.strip(" "), join_lines(description), is_free, checked)
 

@@ -8,7 +8,7 @@ from agentwire_tui.ui.theme import MUTED
 
 _STATES = {
     "blocked": ("◆", "asks", "bold $warning"),
-    "may_need_you": ("◇", "may need you", "$warning"),
+    "may_need_you": ("◈", "may need you", "$warning"),
     "done": ("✓", "done", "bold $accent"),
     "working": ("●", "works", "$success"),
     "idle": ("○", "idle", MUTED),

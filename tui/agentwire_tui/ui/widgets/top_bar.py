@@ -104,7 +104,7 @@ class TopBar(Widget):
                 Content.styled(f"◆ {waiting} {'needs' if waiting == 1 else 'need'} you", "bold $warning")
             )
         if unsure := sum(pane.get("may_need_you", False) for pane in panes):
-            facts.append(Content.styled(f"◇ {unsure} may need you", "$warning"))
+            facts.append(Content.styled(f"◈ {unsure} may need you", "$warning"))
         if done := sum(pane["unseen"] for pane in panes):
             facts.append(Content.styled(f"✓ {done} done", "bold $accent"))
         if trouble := [message["status"] for message in state.messages.unseen_problems()]:
