@@ -107,6 +107,9 @@ async def _pick(driver: DialogDriver, number: int) -> None:
     if number == driver.on_screen.escape:
         await _submit(driver, "Escape", lambda: driver.on_screen.escape == number)
         return
+    if shape and shape.pick == "number":
+        await _enter_number(driver, str(number))
+        return
     if dialog_steps.on_free_text(driver) or dialog_steps.visible_option(driver, number) is None:
         await dialog_steps.move_to(driver, number)
     if shape and shape.pick == "digit" and dialog_steps.takes_digit(driver, number):
@@ -114,6 +117,20 @@ async def _pick(driver: DialogDriver, number: int) -> None:
     else:
         await dialog_steps.move_to(driver, number)
         await _submit(driver, "Enter", lambda: driver.on_screen.cursor == number)
+
+
+async def _enter_number(driver: DialogDriver, number: str) -> None:
+    def typed() -> str:
+        row = driver.screen.top + driver.screen.cursor[1]
+        return squeeze("".join(driver.screen.rows[row - 1 : row + 1]).rpartition(":")[2])
+
+    await driver.require_showing()
+    if typed():
+        raise driver.failure("something is typed in the prompt already, so answer it in the pane")
+    for digit in number:
+        await driver.press(digit)
+    await driver.await_effect(lambda: typed() == number, "the number did not show in the prompt")
+    await _submit(driver, "Enter", lambda: typed() == number)
 
 
 async def _skip_denial_note(driver: DialogDriver) -> None:

@@ -47,7 +47,7 @@ def find_dialog(
     if stop <= screen.top or not _may_end_dialog(profile, tail):
         return None
     parts = _split_into_parts(
-        profile.menus, screen, _candidate_rows(profile.menus, screen, first_row, stop), held_at is not None
+        profile, screen, _candidate_rows(profile.menus, screen, first_row, stop), held_at is not None
     )
     if parts is None:
         return None
@@ -139,8 +139,9 @@ def _candidate_rows(spec: MenuSpec, screen: Screen, first_row: int, stop: int) -
 
 
 def _split_into_parts(
-    spec: MenuSpec, screen: Screen, rows: Sequence[ScreenRow], is_held: bool
+    profile: Profile, screen: Screen, rows: Sequence[ScreenRow], is_held: bool
 ) -> _DialogParts | None:
+    spec = profile.menus
     menu = parse_buttons(spec, rows, screen) or parse_menu(spec, rows)
     if menu is None or not rows:
         return None
@@ -153,12 +154,21 @@ def _split_into_parts(
     if spec.side and not rows[0].text:
         first = 0
     starts_hidden = first is None or rows[first].number < screen.top
-    # A live list has one cursor, unless that is out of view or a draft has the keys.
-    if menu.entries and cursors != 1 and (cursors or not (is_held or (starts_hidden and menu.footer))):
+    # A live list has one cursor, unless that is out of view, or a draft or a number's line has the keys.
+    needs_none = is_held or (starts_hidden and menu.footer) or _asks_for_number(profile, screen, menu)
+    if menu.entries and cursors != 1 and (cursors or not needs_none):
         return None
     if first is None:
         return _DialogParts([], rows[: menu.start], menu, None, is_held)
     return _DialogParts(rows[: first + 1], rows[first + 1 : menu.start], menu, rows[first].number, is_held)
+
+
+def _asks_for_number(profile: Profile, screen: Screen, menu: MenuOnScreen) -> bool:
+    """Whether the terminal's cursor waits under the options for a number."""
+    is_under = menu.entries and screen.top + screen.cursor[1] > menu.entries[-1].rows[-1].number
+    return bool(is_under and screen.cursor_visible) and any(
+        shape.pick == "number" and shape.footer.search(menu.footer) for shape in profile.dialogs
+    )
 
 
 def _fills_screen(screen: Screen) -> bool:
@@ -181,6 +191,8 @@ def _read_as(
     profile: Profile, shape: DialogSpec, screen: Screen, parts: _DialogParts
 ) -> DialogOnScreen | None:
     if not _has_controls_of(shape, parts):
+        return None
+    if (shape.pick == "number") != _asks_for_number(profile, screen, parts.menu):
         return None
     menu = parts.menu
     skipped = next((at for at, row in enumerate(parts.body) if shape.start.search(row.text)), None)

@@ -260,8 +260,9 @@ class DialogSpec:
     )
     descriptions: bool = setting(False, "Options have descriptions.")
     columns: bool = setting(False, "The descriptions stand in a column beside the labels.")
-    pick: Literal["digit", "arrows"] = setting(
-        "digit", "How an option is chosen: `arrows` where only Enter submits."
+    pick: Literal["digit", "arrows", "number"] = setting(
+        "digit",
+        "How an option is chosen: `arrows` where only Enter submits, `number` where that is typed after a colon.",
     )
     button: OptionalText = setting("", "The label to offer if the dialog has no options and takes Enter.")
     review: bool = setting(False, "It is a review of answers.")

@@ -109,12 +109,12 @@ blocks:
     end: '^  ⎿'
 
 menus:
-  top: '^[─▔]{8}'
+  top: '^[─▔]{8}|^(Permission Required|Question): '
   # The name of the session, after /rename or /branch; the task list.
   below: '^─{3,} .+ ─+$|^  (\d+/\d+ tasks done|\d+ tasks \(\d+ done,|[◻◼✔] | *… \+\d+ |  [^\s\d].*…$)'
   cursor: '❯'
   # Any key may be remapped.
-  footer: '(?i)^ *(-- [a-z]+ -- · )?((↑/↓|←/→|enter|space|tab|esc|ctrl.[a-z]) to\b|(\w+\+\S+ )?\S+ to (navigate|select|confirm|cancel)( ·|$))'
+  footer: '(?i)^Select with numbers \[|^ *(-- [a-z]+ -- · )?((↑/↓|←/→|enter|space|tab|esc|ctrl.[a-z]) to\b|(\w+\+\S+ )?\S+ to (navigate|select|confirm|cancel)( ·|$))'
   plain_option: '^ ?[❯ ] (?P<label>Chat about this|No, exit|Yes, I trust this folder)$'
   submit: '^(  )?[❯ ] {4}(Submit|Next)'
   no_digit: '^Chat about this$'
@@ -142,6 +142,16 @@ held:
   stash_taken: '(?m)draft stashed$|message to answer$'
 
 dialogs:
+  - kind: permission  # for a screen reader, like the next
+    body: '(?s)\A(?P<detail>.*)(?P<question>Do you want\sto\s[^?]*\?)\Z'
+    footer: '^Select with numbers \[1-\d+\]\. Then Enter'
+    pick: number
+  - kind: question
+    body: '(?s)\A> (?P<question>.*)'
+    options: '(?m)^Other\Z'
+    footer: '^Select with numbers \[1-\d+\]\. Then Enter'
+    pick: number
+
   - kind: trust
     body: '(?s)\A(?P<question>Trust this folder\?)(?P<detail>.*)'
     options: 'I trust this folder'
