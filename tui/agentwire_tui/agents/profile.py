@@ -262,7 +262,7 @@ class DialogSpec:
     columns: bool = setting(False, "The descriptions stand in a column beside the labels.")
     pick: Literal["digit", "arrows", "number"] = setting(
         "digit",
-        "How an option is chosen: `arrows` where only Enter submits, `number` where that is typed after a colon.",
+        "How an option is chosen: `arrows` where only Enter submits, `number` where it follows a colon.",
     )
     button: OptionalText = setting("", "The label to offer if the dialog has no options and takes Enter.")
     review: bool = setting(False, "It is a review of answers.")

@@ -52,7 +52,7 @@ def _explain_screen(pane: WatchedPane, config: ActiveConfig) -> Explanation:
         return Explanation("none: its screen is not read")
     # In the stream lane, the last frame is older than the output.
     screen = reader.mirror.screen(command=program.command) if reader.is_streaming else reader.frame.screen
-    if at_shell_prompt(screen):
+    if at_shell_prompt(screen) and not pane.screen_state.agent:
         return Explanation("none: it shows a shell's prompt")
     return explain_screen(config.profiles, screen, pane.screen_state, program.script)
 
