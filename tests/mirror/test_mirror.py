@@ -15,6 +15,7 @@ from tests.support.replay import cast, sample
 from tests.support.waiting import wait_for
 
 SEEDS = range(int(os.environ.get("SEEDS", "6")))
+TEXT_STYLE = "\ufe0e"  # the emulator drops it after a glyph that has no other style
 WORDS = ["a", "word ", "a longer phrase ", "日本語", "né ", "─" * 7]
 # Terminals, and versions of tmux, differ on how wide these are.
 DISPUTED_WORDS = ["👩‍💻", "❤️", "🇩🇪", "👍🏽", "e\u0301", "🫠", "\t"]
@@ -48,7 +49,8 @@ class Twins:
 
     def assert_agrees_with(self, screen):
         mirrored = self.mirror.emulator.screen()
-        assert mirrored.rows == [row.expandtabs().rstrip(" ") for row in screen.rows[screen.top :]]
+        rows = [row.expandtabs().rstrip(" ").replace(TEXT_STYLE, "") for row in screen.rows[screen.top :]]
+        assert mirrored.rows == rows
         assert (mirrored.cursor, mirrored.alternate) == (screen.cursor, screen.alternate)
         assert not self.mirror.differs_from(screen)
 

@@ -9,7 +9,7 @@ from pyghostty.core import init_sized
 
 from agentwire_tui.text.screen import Screen
 
-BRACKETED_PASTE, APPLICATION_CURSOR_KEYS, _VISIBLE_CURSOR = 2004, 1, 25
+BRACKETED_PASTE, APPLICATION_CURSOR_KEYS, _VISIBLE_CURSOR, _AUTO_WRAP = 2004, 1, 25, 7
 MOST_HISTORY_ROWS = 20_000
 _MOST_HISTORY_BYTES = 32 << 20
 _MOST_STRING_BYTES = 4096  # of an image or another string that we have no use for
@@ -68,8 +68,8 @@ class Emulator:
 
     @property
     def cursor(self) -> tuple[int, int]:
-        # Like tmux, count a cursor that waits to wrap as past the edge.
-        past_edge = self._get(lib.GHOSTTY_TERMINAL_DATA_CURSOR_PENDING_WRAP, _flag)
+        # Like tmux, count a cursor that waits to wrap as past the edge. With wrapping off, none waits.
+        past_edge = self._get(lib.GHOSTTY_TERMINAL_DATA_CURSOR_PENDING_WRAP, _flag) and self.mode(_AUTO_WRAP)
         column = self._get(lib.GHOSTTY_TERMINAL_DATA_CURSOR_X, _number) + past_edge
         return column, self._get(lib.GHOSTTY_TERMINAL_DATA_CURSOR_Y, _number)
 

@@ -140,6 +140,10 @@ def _within_limit(width: int, height: int) -> tuple[int, int]:
 
 
 def _outline(screen: Screen) -> tuple[object, ...]:
-    """Returns what is compared of a screen. tmux 3.5 and later keep a tab where the emulator has spaces."""
-    rows = [row.expandtabs().rstrip(" ") for row in screen.rows[screen.top :]]
+    """Returns what is compared of a screen.
+
+    tmux 3.5 and later keep a tab where the emulator has spaces. And tmux keeps U+FE0E, which asks for a
+    glyph's text style, where the emulator drops it as needless.
+    """
+    rows = [row.replace("\ufe0e", "").expandtabs().rstrip(" ") for row in screen.rows[screen.top :]]
     return screen.width, screen.alternate, screen.cursor, rows
