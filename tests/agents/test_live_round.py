@@ -21,9 +21,7 @@ COMMAND = "touch allowed && python3 -c 'print(6*7)'"
 NAMED_COMMAND = "touch named && echo 'two  spaces'"
 # The word that the trigger looks for is only in the middle of what this prints.
 REPORT = "python3 -c \"[print('FAI' + 'LED' if n == 30 else 'ok', n) for n in range(60)]\""
-LINES = [
-    f"Line {n}: the quick brown fox jumps over the lazy dog." for n in range(1, 81) if n not in (3, 40, 78)
-]
+LINES = [f"Line {n}: the quick brown fox jumps over the lazy dog." for n in range(1, 78)]
 WHOLE_REPLY = "\n\n".join([*(f"Step {n} of the plan is done." for n in range(70)), "That is **all** of it."])
 
 
@@ -32,6 +30,8 @@ def parts(word, count):
 
 
 SCENARIOS = {
+    # Slow enough for an agent on a busy machine to draw every line.
+    "lines": [{"pace": 0.08, "chunk": 40, "text": "\n\n".join([*LINES, "End of the report."])}],
     "brief": [{"wait": 2, "pace": 0.2, "text": parts("Bit", 6)}],
     "steady": [{"pace": 0.2, "text": parts("Piece", 16)}],
     "allowed": [{"text": "I will make a file.", "shell": COMMAND, "why": "Make a file"}],
@@ -83,7 +83,7 @@ class Round:
         assert [self.received(text) for text in (MESSAGE, "scenario steady", "after the reply")] == [1, 1, 1]
 
     def exact_hits(self):
-        self.send("scenario long")
+        self.send("scenario lines")
         self.tmux.wait_for_screen(self.pane, "End of the report", PATIENCE)
         self.finish()
         self.resize(90, 30)

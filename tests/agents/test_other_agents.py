@@ -1,34 +1,77 @@
 """No profile claims a screen of another agent: not alone, not among all, and not behind `ssh`."""
 
+import json
+import re
 from dataclasses import replace
 
 import pytest
 
 from agentwire_tui.agents.screen_state import read_screen
+from agentwire_tui.text.screen import Screen, styled_rows
 from tests.agents.screens import PROFILES
 from tests.support.recorded_frames import telling_frames
-from tests.support.replay import NAMES, label
+from tests.support.replay import IS_LONG_TIER, NAMES, RECORDINGS, label
 
 # A fork draws the same screens. Only a profile for each can tell the two apart.
 FORKS = {"opencode", "kilo"}
 CLIS = sorted({name.partition("-")[0] for name in NAMES})
+SCREEN_FILES = sorted({*RECORDINGS.glob("*.jsonl")} - {RECORDINGS / "claude-logos.jsonl"})
+
+
+def wrong_claims(screen, agent, script=""):
+    """Returns the other agents that the screen is taken for, by all profiles together or by one alone."""
+    alone = [[each] for each in PROFILES if each.agent != agent and {each.agent, agent} != FORKS]
+    return [
+        (claimed, screen.command, "alone" if len(profiles) == 1 else "among all")
+        for profiles in (PROFILES, *alone)
+        if (claimed := read_screen(profiles, screen, None, script).agent) not in (None, agent)
+    ]
 
 
 @pytest.mark.parametrize("cli", CLIS)
-def test_no_profile_claims_another_agent(cli):
+def test_no_profile_claims_a_frame_of_another_agent(cli):
     claims = set()
     for name in (name for name in NAMES if name.startswith(f"{cli}-")):
-        expected = label(name)
-        agent, process = expected["agent"], (expected["command"], expected.get("script", ""))
-        alone = [[each] for each in PROFILES if each.agent != agent and {each.agent, agent} != FORKS]
-        for frame in telling_frames(name):
-            for command, script in (process, ("ssh", "")):
-                screen = replace(frame, command=command)
-                for profiles in (PROFILES, *alone):
-                    claimed = read_screen(profiles, screen, None, script).agent
-                    if claimed not in (None, agent):
-                        claims.add((name, command, claimed, "alone" if len(profiles) == 1 else "among all"))
+        expected, frames = label(name), telling_frames(name)
+        screens = [(replace(frame, command="ssh"), "") for frame in frames]
+        # A process that is in sight only speaks against the others, so one frame is enough in CI.
+        in_sight = frames if IS_LONG_TIER else frames[-1:]
+        screens += [
+            (replace(each, command=expected["command"]), expected.get("script", "")) for each in in_sight
+        ]
+        for screen, script in screens:
+            claims |= {(name, *each) for each in wrong_claims(screen, expected["agent"], script)}
     assert sorted(claims) == []
+
+
+def saved_screens(file):
+    """Yields each screen of a file of saved screens, with the agent that its line or the file names."""
+    agents = {profile.agent for profile in PROFILES}
+    for number, saved in enumerate(map(json.loads, filter(None, file.read_text().split("\n"))), 1):
+        names = " ".join([*(saved.get(key, "") for key in ("agent", "setup", "name")), file.stem])
+        rows = saved.get("rows") or saved.get("styled_rows") or styled_rows(saved["capture"])
+        width, height = saved.get("size") or (saved["width"], saved["height"])
+        screen = Screen(
+            rows,
+            width,
+            height,
+            cursor=tuple(saved.get("cursor", (0, height - 1))),
+            cursor_visible=saved.get("cursor_visible", False),
+            alternate=saved.get("alternate", True),
+            title=saved.get("title", ""),
+            command="ssh",
+        )
+        yield (
+            number,
+            screen,
+            next((word for word in re.findall(r"\w+", names.lower()) if word in agents), None),
+        )
+
+
+@pytest.mark.parametrize("file", SCREEN_FILES, ids=lambda file: file.stem)
+def test_no_profile_claims_a_saved_screen_of_another_program(file):
+    screens = saved_screens(file)
+    assert [(line, *each) for line, screen, agent in screens for each in wrong_claims(screen, agent)] == []
 
 
 def test_each_profile_has_recordings():
