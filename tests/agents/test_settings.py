@@ -175,3 +175,10 @@ async def test_in_vim_mode_with_no_indicator_the_hint_shows_that_the_key_would_n
     terminal = Slides(inserting, replace(inserting, styled_rows=rows), SCREENS["claude-focus", "idle"])
     await Interrupter(terminal, read).stop(await take_snapshot(terminal, read))
     assert terminal.sent == ["Escape", "Escape"]
+
+
+def test_a_screen_readers_dialog_reads_as_without_the_task_list_under_it():
+    screen = SCREENS["claude-screen-reader", "permission"]
+    rows = [*screen.rows[3:], "0/2 tasks done", "◻  Fix the parser", "◻  Add tests"]
+    with_tasks = replace(screen, styled_rows=rows, cursor=(screen.cursor[0], screen.cursor[1] - 3))
+    assert read(with_tasks).dialog == read(screen).dialog is not None

@@ -58,7 +58,7 @@ working:
 transcript:
   bullet: '^ *(?:[●⏺⎿∷](?: +|$))+|^(claude|tool): '
   logo: '^(?= ?[▀-▟·~]| +[▐▝])[ ▀-▟·~]{9}(?=  \S)'
-  chrome: '^ {8,}\S \w+ · /effort$|^  ⎿  (Queued( ·.*)?|Running…( \(.*)?|Waiting…)$|^ {5}\(ctrl\+b.* to run in background\)$|^([A-Z]\w+ing|Waiting for permission)…( +\( .*)?$'
+  chrome: '^ {8,}\S \w+ · /effort$|^  ⎿  (Queued( ·.*)?|Running…( \(.*)?|Waiting…)$|^ {5}\(ctrl\+b.* to run in background\)$|^\d+/\d+ tasks done$|^[◻◼✔]  |^([A-Z]\w+ing|Waiting for permission)…( +\( .*)?$'
   chrome_block: >-
     (?x) ^[·✢✳✶✻✽*][ ]
     | ^[●⏺][ ](\S+…[ ]\(\d+[hms] | \S.*…[ ](\((\d+[hms]|running[ ]\S+[ ]hook|thought[ ]for)[^()]*\)|thinking)$ | \S+ing…$)
@@ -111,7 +111,7 @@ blocks:
 menus:
   top: '^[─▔]{8}|^(Permission Required|Question): '
   # The name of the session, after /rename or /branch; the task list.
-  below: '^─{3,} .+ ─+$|^  (\d+/\d+ tasks done|\d+ tasks \(\d+ done,|[◻◼✔] | *… \+\d+ |  [^\s\d].*…$)'
+  below: '^─{3,} .+ ─+$|^(  )?(\d+/\d+ tasks done|\d+ tasks \(\d+ done,|[◻◼✔] | *… \+\d+ )|^    [^\s\d].*…$'
   cursor: '❯'
   # Any key may be remapped.
   footer: '(?i)^Select with numbers \[|^ *(-- [a-z]+ -- · )?((↑/↓|←/→|enter|space|tab|esc|ctrl.[a-z]) to\b|(\w+\+\S+ )?\S+ to (navigate|select|confirm|cancel)( ·|$))'
