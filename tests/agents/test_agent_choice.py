@@ -14,7 +14,8 @@ from agentwire_tui.agents.screen_state import read_screen
 from agentwire_tui.base.script_names import script_in
 from agentwire_tui.tmux.jobs import jobs_on
 from tests.agents.screens import PROFILES, recorded, screen_of
-from tests.support.replay import NAMES
+from tests.support.recorded_frames import last_screen
+from tests.support.replay import sample
 
 RULE = "─" * 40
 BOX = f"{RULE}\n❯ \n{RULE}\n ready"
@@ -115,6 +116,13 @@ def test_a_program_of_another_name_takes_more_evidence(command, script, shown, a
     assert agent_of(PROFILES, screen, before_script_is_known, script) == agent
 
 
+def test_what_an_agent_has_left_above_a_shells_prompt_does_not_name_the_next_program():
+    aider = f"Aider v0.86.2\nTokens: 2.4k sent, 9 received.\n{RULE}\n> "
+    assert agent_of(PROFILES, screen_of(aider, cursor=(2, 3), command="ssh")) == "aider"
+    repl = f"{aider}/exit\nme@far:~$ node\n{RULE}\n> "
+    assert agent_of(PROFILES, screen_of(repl, cursor=(2, 6), command="ssh")) is None
+
+
 def test_a_profile_without_hints_yields_to_an_agents_own_marks(tmp_path):
     (tmp_path / "a.yaml").write_text(f"agent: a{COMMON_SHAPES}")
     profiles, _ = load_profiles(tmp_path)
@@ -132,8 +140,8 @@ def test_every_bundled_profile_has_marks_and_valid_patterns():
 @pytest.mark.parametrize("has_hints", [True, False])
 def test_ruling_profiles_out_together_loses_none_that_fits(has_hints):
     profiles = PROFILES if has_hints else [replace(profile, hints=HintsSpec()) for profile in PROFILES]
-    for name in NAMES:
-        screen = recorded(name, title="")
+    for name in sample("idle", "shell", "trust", "ask-single"):
+        screen = replace(last_screen(name), title="")
         possible = {profile.agent for profile in index_of(profiles).possible(screen, "")}
         for profile in (profile for profile in profiles if profile.agent not in possible):
             assert not best_of([weigh(profile, screen, "", EarlierAgent())], screen), (name, profile.agent)

@@ -46,7 +46,7 @@ def test_each_agents_state_and_dialog_have_evidence(name):
         assert has(why.dialog_evidence, by_profile if expected["agent"] else "^in rows .* general reader")
     elif expected["state"] == "working":
         assert has(
-            why.state_evidence, r"^working\.\w+ matches (row|the title)|general reader finds (?!an input)"
+            why.state_evidence, r"^working\.\w+ matches (row|the title)|reader finds (?!an input)|has gone"
         )
     else:
         assert has(why.state_evidence, r"matches row \d+|an input box .* at row \d+")

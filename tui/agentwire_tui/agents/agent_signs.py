@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from agentwire_tui.agents.pattern import SafePattern
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.rows import last_filled
+from agentwire_tui.agents.shell_prompt import starts_with_prompt
 from agentwire_tui.base.script_names import is_javascript, names_a_program
 from agentwire_tui.text.screen import Screen
 
@@ -23,11 +24,14 @@ class Sign(NamedTuple):
 def find_signs(profile: Profile, screen: Screen, script: str, first_row: int) -> list[Sign]:
     """Returns the signs of this agent from a row on. `script` is what the pane's interpreter runs.
 
-    A title and a banner outlive their agent, so nothing counts that is older than its farewell.
+    A title and a banner outlive their agent, so nothing counts that is older than its farewell, and no
+    row above a shell's prompt.
     """
     hints, visible = profile.hints, screen.rows[first_row:]
     farewell = max((at for at, row in enumerate(visible) if hints.farewell.search(row)), default=None)
     rows = [row for row in visible[0 if farewell is None else farewell + 1 :] if row]
+    if not screen.alternate:
+        rows = rows[max((at + 1 for at, row in enumerate(rows) if starts_with_prompt(row)), default=0) :]
     return [
         *_found("process", hints.command, filter(None, (screen.command, script))),
         *_found("title", hints.title, [screen.title] if farewell is None else []),

@@ -13,7 +13,8 @@ from agentwire_tui.text.screen import Screen
 from agentwire_tui.triggers.prefilter import Prefilter, searchable
 from agentwire_tui.triggers.syntax import BadPattern, parse
 
-_NUMBERED_ROW = r"^ *(?:[^\w\s] *)?(?:\[.\] )?\d\d?\."
+# With a `.` in it, its clue would be cut off from the row's start, and be found in any decimal number.
+_NUMBERED_ROW = r"^ *(?:[^\w\s] *)?(?:\[\S\] )?(?:\[ \] )?\d\d?\."
 _ANYTHING = ""
 # `re`, whose parser finds the clues, reads POSIX classes and fuzzy matching as plain text.
 _ONLY_IN_REGEX = re.compile(r"\[:\^?\w+:\]|\{[^}]*[deis][^}]*\}")
@@ -78,7 +79,8 @@ def _needed_patterns(profile: Profile) -> Iterator[str]:
     hints, menus = profile.hints, profile.menus
     patterns = [hints.command, hints.title, hints.banner, *hints.marks]
     if not hints.marks:  # its box or a dialog is enough
-        patterns += profile.input_box.prompt, menus.line
+        box = profile.input_box
+        patterns += box.prompt, box.side, box.plain_prompt, menus.line, menus.side, menus.buttons
         if any(shape.footer or shape.button for shape in profile.dialogs):
             patterns += menus.footer, menus.bottom
         if any(not shape.footer for shape in profile.dialogs):

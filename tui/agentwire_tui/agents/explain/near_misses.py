@@ -38,7 +38,7 @@ def _miss_of_box(profile: Profile, cite: Citer) -> NearMiss | None:
     if not spec.is_whole:
         failed = next((each for each in reversed(attempts) if not each.match), None)
         if failed and find_general_box(screen):
-            return NearMiss(f"no input box: {cite.failed(failed)}", 1)
+            return NearMiss(f"no input box: {cite.failed(failed)}", 0)
         return NearMiss("no input box: the general reader finds none, and input_box gives no whole shape", 0)
     if spec.side:
         return _miss_of_panel(spec, list(attempts), cite)
@@ -113,6 +113,8 @@ def _miss_of_top(profile: Profile, index: int) -> str:
 
 def _miss_of_menu(profile: Profile, attempts: Sequence[Attempt], cite: Citer) -> tuple[str, int]:
     menus = profile.menus
+    if menus.line:
+        return finding(menus.line, "does not match the cursor's line"), 0
     last_row = next((each for each in attempts if each.pattern in (menus.side, menus.bottom)), None)
     if last_row and not (last_row.match or menus.unboxed):
         return cite.failed(last_row), 0
@@ -120,4 +122,4 @@ def _miss_of_menu(profile: Profile, attempts: Sequence[Attempt], cite: Citer) ->
     hints = "" if has_footer or not menus.footer else f", and {finding(menus.footer, 'finds no key hints')}"
     mark = f'one menus.cursor, "{menus.cursor}"' if menus.cursor else "one in a colour of its own"
     buttons = f", and {finding(menus.buttons, 'finds no buttons')}" if menus.buttons else ""
-    return f"the screen ends in no list of options with {mark}{buttons}{hints}", has_footer
+    return f"the screen ends in no list of options with {mark}{buttons}{hints}", int(has_footer)

@@ -17,6 +17,7 @@ from agentwire_tui.agents.screen_state import ScreenState, read_screen
 from agentwire_tui.text.screen import Screen
 
 _LAYOUT = re.compile(r"commands\.layouts\[\d+\]\.opening")
+_OTHER_DIALOG_KEYS = ("menus.line", "held.notice")
 _SIGN_NAMES = {"process": "process", "title": "title", "banner": "banner", "mark": "marks", "menu": "menu"}
 
 
@@ -57,6 +58,8 @@ def explain_screen(
     why.state_evidence = [*_state_evidence(screen_state, attempts, cite)]
     why.dialog_evidence = [*_dialog_evidence(screen_state, attempts, cite)]
     wanted = next((each for each in candidates if each.profile.agent == expected), chosen)
+    if wanted is chosen and chosen and screen_state.state == "working":
+        return why  # a line editor has no box meanwhile
     if closest := wanted or _closest(candidates, cite):
         _add_failures(why, closest, cite, is_chosen=closest is chosen)
     return why
@@ -115,7 +118,7 @@ def _state_evidence(screen_state: ScreenState, attempts: Sequence[Attempt], cite
     if screen_state.dialog:
         return
     box = (
-        _matched(attempts, cite, "input_box.prompt", "input_box.side", "input_box.line")
+        _matched(attempts, cite, "input_box.prompt", "input_box.side", "input_box.plain_prompt")
         if screen_state.box
         else []
     )
@@ -125,6 +128,8 @@ def _state_evidence(screen_state: ScreenState, attempts: Sequence[Attempt], cite
     is_unexplained = screen_state.state == "working" and not (signs or screen_state.work_sign)
     if is_unexplained and profile and profile.working.faint_prompt:
         yield "working.faint_prompt is set, and the prompt is grey or dim"
+    elif is_unexplained and profile and profile.input_box.line:
+        yield "input_box.line is set, and the prompt has gone"
     elif screen_state.state == "idle" and profile:
         tried = {each.key: each.pattern for each in attempts if each.key.startswith("working.")}
         yield from (finding(pattern, "matches nothing") for pattern in tried.values())
@@ -143,7 +148,10 @@ def _dialog_evidence(screen_state: ScreenState, attempts: Sequence[Attempt], cit
     elif index is None:
         yield from general_dialog_evidence(screen_state, cite)
     else:
-        for key in (*(f"dialogs[{index}].{name}" for name in ("body", "options", "footer")), "held.notice"):
+        for key in (
+            *(f"dialogs[{index}].{name}" for name in ("body", "options", "footer")),
+            *_OTHER_DIALOG_KEYS,
+        ):
             yield from _matched(attempts, cite, key)
         if command := on_screen.dialog.command:
             yield from _command_evidence(command, attempts, cite)

@@ -74,7 +74,9 @@ class SessionFilesFeature(Feature):
         elif not self.config.settings.session_files:
             text = "none: tui.session_files is off"
         else:
-            text = f"none: the files of {agent} are in no known format" if agent else "none: it is no agent"
+            text = (
+                f"none: the files of {agent} are in no known format" if agent else "none: it has no profile"
+            )
         return [Reason(subject="session file", text=text)]
 
     async def close(self) -> None:
