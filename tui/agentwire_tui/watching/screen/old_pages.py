@@ -14,6 +14,7 @@ from agentwire_tui.watching.screen.transcript import Anchor, Transcript, Transcr
 _ACTIVE_SECONDS = 2.0
 _LAST_LINES, _MOST_TITLE_LINES = 3, 2
 _MOST_PAGED_LETTERS = 200_000
+_PASSAGE_LETTERS = 80
 
 
 class OldPages:
@@ -24,7 +25,7 @@ class OldPages:
     """
 
     def __init__(self) -> None:
-        self._is_paging = self._has_no_sign = self._asks = False
+        self._is_paging = self._has_no_sign = self._asks = self._is_idle = self._has_taken_page = False
         self._paged = ""  # the keys of lines that were only ever seen on old pages
         self._active_until = -inf
         self._draft = ""
@@ -38,6 +39,7 @@ class OldPages:
         if is_sent or screen_state.state in ("working", "blocked"):
             is_awaited = self._is_paging or screen_state.state == "idle"
             self._active_until = inf if is_awaited else now + _ACTIVE_SECONDS
+        self._is_idle = screen_state.state == "idle" and self._active_until < inf
         self._draft = screen_state.draft if screen_state.box else self._draft
 
     def note_output(self, now: float) -> None:
@@ -49,7 +51,10 @@ class OldPages:
         """Returns the view with what is old in it marked, or None if all of it is old."""
         was_paging, self._is_paging = self._is_paging, False
         if not (self._has_no_sign and may_be_a_page(transcript, view, anchors)):
-            return view
+            # Once a page has been taken for its unseen lines, the next one down looks like new output.
+            self._is_paging = was_paging and self._has_taken_page and self._is_idle
+            self._has_taken_page = self._is_paging
+            return replace(view, reprint=transcript.all_text()) if self._is_paging else view
         keys, showing = [line_key(shown.text) for shown in view.lines], transcript.showing
         end = "".join(line.key for line in showing[-_LAST_LINES:])
         # A page fills the screen, and a new conversation does not.
@@ -68,12 +73,19 @@ class OldPages:
             self._is_paging = True
             self._paged = ("".join(keys[index] for index in unknown) + self._paged)[:_MOST_PAGED_LETTERS]
             return None
-        if was_paging:
-            self._is_paging = True
+        # An agent may draw the last of a reply after it has stopped, but not among lines from further up.
+        if was_paging or (self._is_idle and end not in "".join(keys) and _has_passage(keys, known)):
+            self._is_paging = self._has_taken_page = True
             return replace(view, reprint=known)
         # Old text can lead into lines that had rushed by unseen.
         start = "".join(keys[: unknown[0]])
-        self._is_paging = (
+        self._is_paging = self._has_taken_page = (
             unknown[0] >= _LAST_LINES and "".join(keys[:_LAST_LINES]) in known and end not in start
         )
         return replace(view, reprint=start) if self._is_paging else view
+
+
+def _has_passage(keys: Sequence[str], known: str) -> bool:
+    """Whether several lines in a row are in the known text, and are too long to be there by chance."""
+    runs = ("".join(keys[start : start + _LAST_LINES]) for start in range(len(keys) - _LAST_LINES + 1))
+    return any(len(run) >= _PASSAGE_LETTERS and run in known for run in runs)
