@@ -7,7 +7,7 @@ import pytest
 from agentwire_tui.agents.profile_files import load_profiles
 from agentwire_tui.agents.screen_state import read_screen
 from agentwire_tui.delivery.addressee import has_left, set_addressee
-from agentwire_tui.delivery.evidence import awaits_enter
+from agentwire_tui.delivery.evidence import awaits_enter, was_submitted
 from agentwire_tui.delivery.holds import why_not_deliver, why_not_submit
 from agentwire_tui.delivery.message import Message
 from agentwire_tui.delivery.modes import TerminalModes
@@ -193,6 +193,14 @@ def test_enter_needs_exactly_the_text_and_nothing_over_the_box():
     assert why_not_submit(message, look(typed), "wren") is None
     for rows in (with_floating_frame(typed, *PERMISSION), without_caret(typed)):
         assert why_not_submit(message, look(rows, look(typed).screen_state), "wren").status == "held"
+
+
+def test_a_message_is_submitted_if_what_may_be_a_dialog_takes_the_idle_box_away():
+    typed = look(agent_rows(draft="run the tests"))
+    asking = look(filled("Something needs your word", "", "↑↓ navigate · enter confirm · esc cancel"))
+    assert asking.screen_state.may_need_you
+    assert was_submitted(message_for(typed), typed, asking)
+    assert not was_submitted(message_for(typed), typed, look(filled("half a frame")))
 
 
 def test_a_message_is_not_for_the_program_that_follows_the_agent():

@@ -111,7 +111,7 @@ def was_submitted(message: Message, before_enter: TerminalSnapshot, snapshot: Te
         return True  # it has opened a menu, or ended the agent
     if profile and profile.input_box.line and snapshot.screen_state.state == "working":
         return True
-    if snapshot.screen_state.dialog:
+    if snapshot.screen_state.dialog or snapshot.screen_state.may_need_you:
         # An idle agent asks only because of the message. At work, the dialog may have hidden the box.
         return before_enter.screen_state.state == "idle" or snapshot.copies_of(message.text) >= max(
             1, before_enter.copies_of(message.text)
