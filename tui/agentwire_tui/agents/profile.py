@@ -115,7 +115,7 @@ class TranscriptSpec:
     chrome: Regex = setting(NOTHING, "A row to leave out.")
     chrome_block: Regex = setting(NOTHING, "A row to leave out, with the rows under it.")
     coloured_chrome: Regex = setting(NOTHING, "Such a row that counts only if the match ends in colour.")
-    end: Regex = setting(NOTHING, "A row above the box from which on nothing is a part of it.")
+    end: Regex = setting(NOTHING, "The row at which it ends: the box's top, or one shortly above that.")
     gap: int = setting(
         0, "How many blank rows part two blocks, if no marker does. The user's message is one.", limits=(0, 9)
     )
