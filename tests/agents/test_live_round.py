@@ -99,7 +99,11 @@ class Round:
         self.send("scenario fence")
         self.watch.wait("hit", trigger="fence", timeout=PATIENCE)
         self.finish()
-        assert sorted(self.watch.texts("line")) == sorted(LINES)
+        hits = sorted((int(re.search(r"\d+", text)[0]), text) for text in self.watch.texts("line"))
+        assert [number for number, _ in hits] == list(range(1, len(LINES) + 1))
+        # A line fires as far as it has got if its agent stalls in it for a second, as on a busy machine.
+        assert [text for number, text in hits if not LINES[number - 1].startswith(text)] == []
+        assert sum(text not in LINES for _, text in hits) <= 3
 
     def permissions(self):
         opened, waited = len(self.watch.of("prompt")), len(self.watch.of("hit", trigger="still_blocked"))

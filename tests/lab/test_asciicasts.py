@@ -34,7 +34,9 @@ def test_hit_counts(name):
     "name", [name for name in NAMES if name.endswith("-shell-120x40") and label(name)["agent"]]
 )
 def test_a_command_in_the_transcript_and_in_its_dialog_is_one_hit(name):
-    assert len(played(RECORDINGS / f"{name}.cast")(r"touch marker\.txt")) == 1
+    """Aider prints it as two lines that both stay, which its label says."""
+    pattern = r"touch marker\.txt"
+    assert len(played(RECORDINGS / f"{name}.cast")(pattern)) == label(name).get("fires", {}).get(pattern, 1)
 
 
 def test_the_command_plays_versions_2_and_3_alike(product, sandbox):
