@@ -14,6 +14,7 @@ from agentwire_tui.delivery.message import Message
 from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from agentwire_tui.text.screen import Screen
 from tests.agents.screens import read, said, screen_of
+from tests.support.reader_pane import ReaderPane, frame_of
 from tests.support.replay import RECORDINGS
 
 SAVED = {
@@ -195,3 +196,22 @@ def test_behind_ssh_the_keys_come_from_the_hints(setup, case, usual, action, key
         assert (
             find_keymap(None, screen, screen_state).keys(place_of_keys(screen_state), usual, action) == keys
         )
+
+
+def test_a_line_that_is_shown_early_and_returns_late_fires_once():
+    pane = ReaderPane(r"Line \d+: .*", size=(80, 20))
+    lines = [f"  Line {number}: the quick brown fox jumps over the lazy dog." for number in range(1, 7)]
+
+    def paint(done, early):
+        rows = ["• Here they are.", *lines[:done], early, "", "", "› Ask Codex to do anything", ""]
+        pane.feed(
+            "\x1b[?2026h" + frame_of([*rows, "  esc to interrupt"]) + f"\x1b[{len(rows) - 1};3H\x1b[?2026l"
+        )
+        pane.wait(0.6)
+
+    paint(1, lines[4][:24])
+    for done in range(1, 6):
+        paint(done, lines[5][: 24 + 3 * done])
+    paint(6, "  The end.")
+    pane.wait(3)
+    assert sorted(pane.hits) == [line.strip() for line in lines]

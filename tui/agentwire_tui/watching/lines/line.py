@@ -15,6 +15,8 @@ from agentwire_tui.triggers.text_origin import PLAIN, TextOrigin
 
 # How long the matches of a removed line are credited to whatever takes its place.
 REPAINT_SECONDS = 1.0
+# How long an agent may draw earlier lines before it gives back one that it showed early.
+BACKLOG_SECONDS = 10.0
 
 
 class Credit(NamedTuple):

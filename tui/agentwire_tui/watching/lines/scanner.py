@@ -16,7 +16,7 @@ from agentwire_tui.triggers.text_origin import PLAIN, TextOrigin
 from agentwire_tui.watching.lines.blocks import BlockWatch
 from agentwire_tui.watching.lines.echoes import Echoes
 from agentwire_tui.watching.lines.held_hits import HeldHit, HeldHits
-from agentwire_tui.watching.lines.line import REPAINT_SECONDS, Credit, LiveLine
+from agentwire_tui.watching.lines.line import BACKLOG_SECONDS, REPAINT_SECONDS, Credit, LiveLine
 from agentwire_tui.watching.lines.notes import Notes, RecordingNote
 from agentwire_tui.watching.lines.twins import Twins
 
@@ -147,6 +147,8 @@ class Scanner:
         # A spinner that turns beside the match does not keep it waiting.
         if quiet_at is None or not line.waiting or line_key(line.waiting[0].line) != line.key:
             quiet_at = now + quiet_after
+        if line.origin.from_agent:
+            self._await_early_lines(now + quiet_after)
         text, may_be_secret = self._redact(line)
         self.echoes.notice(line, text)
         _, replaced, other_places = self._sift(replaced)
@@ -156,6 +158,12 @@ class Scanner:
         if may_be_secret or line.waiting:
             self._quiet_at[line] = quiet_at
         return text
+
+    def _await_early_lines(self, until: float) -> None:
+        """Keeps a half-written line that was taken back waiting, while its agent draws those before it."""
+        for line, quiet_at in self._quiet_at.items():
+            if line.being_written and line.gone_since is not None:
+                self._quiet_at[line] = max(quiet_at, min(until, line.gone_since + BACKLOG_SECONDS))
 
     def record_line(self, line: LiveLine, text: str) -> None:
         """Adds the line to the recording, or revises it there. `text` is its redacted text."""

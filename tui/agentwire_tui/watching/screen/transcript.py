@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.screen import ShownLine
-from agentwire_tui.watching.lines.line import REPAINT_SECONDS, LiveLine
+from agentwire_tui.watching.lines.line import BACKLOG_SECONDS, REPAINT_SECONDS, LiveLine
 from agentwire_tui.watching.screen.alignment import at_the_end, by_longest_runs, equal_lines
 from agentwire_tui.watching.screen.past import Past
 
@@ -170,10 +170,12 @@ class _Merge:
             if index not in anchored:
                 old[index].gone_since = now
         # Codex shows its newest line early, takes it back, and draws it again among the lines before it.
-        unfinished = (
+        unfinished = [
             line for line in old if view.agent and line.being_written and line.gone_since is not None
-        )
+        ]
         self._early = [line for line in unfinished if not _has_lapsed(line, now)]
+        # When it is many lines behind, that takes longer than a repaint.
+        self._overdue = [line for line in unfinished if _is_overdue(line, now)]
         # After a resize an agent may erase too few rows, and so draw its unfinished lines a second time.
         self._stale = [line for line in old if view.agent and view.reshaped and line.being_written]
         last_w = last_v = 0
@@ -240,7 +242,10 @@ class _Merge:
         # of the next line instead.
         may_be_a_row = self._view.agent and len(key) >= _UNCUT_LETTERS
         longer = [line for line in recent if may_be_a_row and line.being_written and line.key.startswith(key)]
-        return next((line for line in same + moved + shorter + longer if line not in self._taken), None)
+        overdue = [line for line in self._overdue if key != line.key and key.startswith(line.key)]
+        return next(
+            (line for line in same + moved + shorter + longer + overdue if line not in self._taken), None
+        )
 
     def _is_old(self, shown: ShownLine, key: str, gone: Sequence[LiveLine], above: bool, below: bool) -> bool:
         """Whether a line with no earlier identity is old text that has come into view or been rewrapped."""
@@ -276,6 +281,11 @@ class _Merge:
         self.in_view.append(line)
         self._above = line
         self._passed_end |= line is self._end
+
+
+def _is_overdue(line: LiveLine, now: float) -> bool:
+    """Whether the line was taken back half written, and may still return."""
+    return bool(line.key) and _has_lapsed(line, now) and now - (line.gone_since or 0) < BACKLOG_SECONDS
 
 
 def _has_lapsed(line: LiveLine, now: float) -> bool:
