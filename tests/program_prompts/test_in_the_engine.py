@@ -71,8 +71,10 @@ def test_only_a_trigger_that_names_the_kind_denies_and_none_approves_and_message
         agents={**blocked, "prompts": ["question", "permission"], "action": "answer", "choice": "allow"},
         menus={**blocked, "prompts": ["menu"], "action": "answer", "choice": "deny"},
         eager={**blocked, "prompts": ["menu"], "action": "send_keys", "keys": "1"},
+        agrees={**blocked, "prompts": ["text"], "action": "send_keys", "keys": "yes"},
         secrets={**blocked, "prompts": ["secret"], "action": "send_keys", "keys": "hunter2"},
     )
+    assert "eager can only deny a menu prompt" in product.run("check").stdout
     pane, watch = AskingPane(tmux, sandbox), product.watch()
     watch.wait_for_pane(pane.id)
     asks(pane, "Wipe it? [y/N]")
@@ -90,6 +92,10 @@ def test_only_a_trigger_that_names_the_kind_denies_and_none_approves_and_message
     watch.wait_for_warning("never answers a password")
     pane.interrupt()
 
+    asks(pane, "Enter a value:")
+    watch.wait_for_warning("agrees sent nothing: no profile knows this prompt")
+    pane.interrupt()
+
     menu = 'select a in Allow Deny; do break; done; echo "<$a>"'
     pane.run(menu)
     pane.sees("<Deny>")
@@ -99,7 +105,7 @@ def test_only_a_trigger_that_names_the_kind_denies_and_none_approves_and_message
     pane.run(menu)
     watch.wait("keystroke", source="trigger:menus", outcome="paused")
     assert pane.screen().rstrip().endswith("#?")
-    assert {hit["trigger"] for hit in watch.of("hit")} == {"told", "menus", "eager", "secrets"}
+    assert {hit["trigger"] for hit in watch.of("hit")} == {"told", "menus", "eager", "agrees", "secrets"}
 
 
 def test_a_prompt_is_not_spoken_while_the_user_is_in_its_pane(product, tmux, sandbox):

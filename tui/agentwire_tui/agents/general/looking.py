@@ -3,9 +3,15 @@
 import re
 from typing import NamedTuple
 
+from agentwire_tui.agents.general.drawn_options import POINTERS
 from agentwire_tui.agents.general.live_dialog import SPINNER, Doubt, LiveDialog, find_live_dialog
 from agentwire_tui.text.screen import Screen
 
+_SIGNS = (
+    *(*POINTERS, *"●◉⏎↵?", "1.", "1)", "[1]", "y/n"),
+    *("yes", "allow", "deny", "approve", "accept", "cancel", "enter", "return", "key"),
+)
+_FILL = re.compile(r"[\[;](?:4\d?|10\d|7)[;:m]")  # a background, an underline or reverse
 _TOP_OF_BOX = re.compile("[╭┌╔┏█▊][─═━▀▔]")
 
 
@@ -33,6 +39,8 @@ def look_for_dialog(screen: Screen, earlier: DialogLook, only_floating: bool = F
     picture = _picture(drawn, only_floating)
     if picture == earlier.picture:
         return DialogLook(earlier.found, picture)
+    if not _has_sign(drawn):
+        return DialogLook(None, picture)
     # A box in mid-screen may reach into a side bar, and lose its own side with it.
     has_box = (only_floating or screen.drawn) and _TOP_OF_BOX.search("\n".join(drawn.rows[drawn.top :]))
     found = find_live_dialog(drawn, only_floating=True) if has_box else None
@@ -45,6 +53,14 @@ def _may_show_dialog(screen: Screen) -> bool:
         return True
     rows, row = screen.styled_rows, screen.top + screen.cursor[1]
     return any(rows[row + 1 :]) or "\x1b" in "".join(rows[row : row + 1])
+
+
+def _has_sign(screen: Screen) -> bool:
+    """Whether the screen has any of the things that mark, number or name an option, or a key."""
+    text = "\n".join(screen.rows[screen.top :]).lower()
+    return any(sign in text for sign in _SIGNS) or bool(
+        _FILL.search("".join(screen.styled_rows[screen.top :]))
+    )
 
 
 def _picture(screen: Screen, only_floating: bool) -> int:

@@ -51,6 +51,8 @@ def answer_in(message: Message, pane: WatchedPane, dialog: Dialog) -> _Answer:
         raise MessageRejected(_GONE)
     if message.is_choice and not dialog.options:
         raise MessageRejected("the prompt has no options; give it a text with send_keys")
+    if not dialog.options and message.text.strip().casefold() in ("y", "yes"):
+        raise MessageRejected(LEFT_TO_USER)  # as to `Type yes to go on:`
     try:
         if not dialog.options:
             return _Answer((), checked_text((), message.text))
