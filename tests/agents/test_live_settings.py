@@ -56,8 +56,10 @@ def check_unread_dialog(round):
     assert not any("Output: 42" in text for text in round.agent.log("tool_result"))
 
 
-def check_interrupt(round):
-    round.send("scenario endless")
+def check_interrupt(round, name):
+    """One set-up draws no sign of work while text streams, so it is stopped while its spinner shows."""
+    has_no_sign = name == "claude-old-no-colour"
+    round.send("scenario working" if has_no_sign else "scenario endless")
     round.wait_for_state("working")
     round.send("change of plan", "--interrupt")
     wait_for(lambda: round.agent.log("reply_aborted"), PATIENCE)
@@ -81,7 +83,7 @@ def test_a_set_up(name, product, start_agent):
             check_unread_dialog(round)
         else:
             check_dialogs(round, name)
-        check_interrupt(round)
+        check_interrupt(round, name)
         assert sorted(round.watch.texts("mark")) == sorted(f"{mark} of the report." for mark in MARKS)
     except AssertionError as error:
         error.add_note(round.describe())

@@ -52,6 +52,7 @@ def test_each_screen_reads_as_with_the_default_settings(name, platform):
         draft = "" if step != "draft" else "scenario slow" if "reader" in name else "half a thought"
         if state == "blocked" and name == "gemini-screen-reader":
             assert (screen_state.agent, screen_state.box) == (agent, None)  # so that nothing is typed there
+            assert screen_state.may_need_you or step == "question"
             continue
         assert (screen_state.agent, screen_state.state, screen_state.draft) == (agent, state, draft), step
         lines = output_lines(screen_state.as_read(screen), screen_state)
