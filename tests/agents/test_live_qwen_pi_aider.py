@@ -40,7 +40,7 @@ def start(product, start_agent):
 
 def fence(round):
     count = len(round.watch.of("hit", trigger="fence"))
-    round.send("scenario fence")
+    round.product.run("send", round.pane, "scenario fence", "--wait")  # Aider's modes add to its text
     round.watch.wait("hit", count + 1, trigger="fence", timeout=PATIENCE)
     round.finish()
 
