@@ -6,7 +6,7 @@ A key needs positive evidence that its addressee will get it. Anything less is a
 from collections.abc import Iterable
 
 from agentwire_tui.agents.general.box import GeneralBox
-from agentwire_tui.agents.general.unnamed import why_keys_may_go_elsewhere
+from agentwire_tui.agents.general.unnamed import may_be_asking
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.shell_prompt import at_shell_prompt
 from agentwire_tui.delivery import addressee
@@ -232,7 +232,8 @@ def _check_agent(
     if screen_state.state == "working" and not may_steer:
         return DeliveryVerdict("queued", f"{name} is working", passable=True)
     if isinstance(box := screen_state.box, GeneralBox):
-        if doubt := why_keys_may_go_elsewhere(snapshot.screen, box):
+        if not box.has_keys or may_be_asking(snapshot.screen, box):
+            doubt = "shows what may be a dialog" if box.has_keys else "has no cursor in its input box"
             return _hold_unless_forced(message, f"{name} {doubt}")
         if snapshot.modes.cooked:
             return DeliveryVerdict("held", f"{name} shows an input box, but its program reads no keys")

@@ -49,10 +49,8 @@ def is_covered(screen: Screen, box: GeneralBox) -> bool:
     return bool(rows) and (not box.has_keys or any(map(_ASKS.search, filter(_FRAMED.search, rows))))
 
 
-def why_keys_may_go_elsewhere(screen: Screen, box: GeneralBox) -> str:
-    """Returns why text that is typed now might not reach the box, or ""."""
-    if not box.has_keys:
-        return "has no cursor in its input box"
+def may_be_asking(screen: Screen, box: GeneralBox) -> bool:
+    """Whether a row near the box, or in a frame above it, is worded like a dialog."""
     near = [*(screen.rows[index] for index in status_rows(screen, box)), *box.footer.split("\n")]
     framed = filter(_FRAMED.search, screen.rows[screen.top : box.top])
-    return "shows what may be a dialog" if any(map(_ASKS.search, (*near, *framed))) else ""
+    return any(map(_ASKS.search, (*near, *framed)))
