@@ -134,6 +134,15 @@ def test_a_repl_is_not_aider(rows):
     assert read_after(screen_of("\n".join(rows), command="python3")).agent is None
 
 
+def test_qwens_suggestion_is_no_draft():
+    suggested = [
+        ("\x1b[39m \x1b[0m", "\x1b[39mr\x1b[0m"),
+        (" Type your message or @path/to/file", "un the tests"),
+    ]
+    assert read("qwen-idle", *suggested).draft == ""
+    assert read("qwen-stopped", cursor=(2, 36)).draft == "scenario slow"
+
+
 def test_aider_is_gone_once_a_shell_has_the_pane():
     left = screen_of("Tokens: 2.3k sent, 3 received.\n" + "─" * 120 + "\n> /exit\nme@host:~$ ", command="ssh")
     assert read_after(shown("aider-idle"), left).agent is None

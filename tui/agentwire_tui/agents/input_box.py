@@ -171,6 +171,6 @@ def _box_at(
 def _is_hint(styled_row: str, column: int, may_be_grey: bool) -> bool:
     """Whether the text is a suggestion: dim or grey, but for the letter under the agent's own cursor."""
     styles = [style for text, style in split_spans([styled_row])[0] for _ in text][column:]
-    if styles and "reverse" in styles[0].flags:
+    if styles and ("reverse" in styles[0].flags or (may_be_grey and len(styles) > 1)):
         del styles[0]
     return bool(styles) and (is_faint_on_any_theme(styles[0]) if may_be_grey else "dim" in styles[0].flags)

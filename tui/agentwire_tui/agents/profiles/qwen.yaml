@@ -17,6 +17,7 @@ input_box:
   closing: '^─{8,}$'
   footer: '^( |$)'
   placeholder: "^  (Type your message or|Press '(Esc|i)' for (NORMAL|INSERT))"
+  grey_hints: true  # after a reply it suggests the next message
   completing: '^/\S*$|(^|\s)@\S*$'
 
 vim:
