@@ -82,6 +82,8 @@ def test_troubleshooting_quotes_reasons_that_the_code_gives():
     )
     reasons = re.findall(r"`([^`]+)`", " ".join(re.findall(r"(?m)^\| (.*?) \|", section)))
     source = "".join(
-        file.read_text() for folder in ("delivery", "engine") for file in ROOT.glob(f"tui/*/{folder}/**/*.py")
+        file.read_text()
+        for folder in ("agents", "delivery", "engine")
+        for file in ROOT.glob(f"tui/*/{folder}/**/*.py")
     )
     assert reasons and [reason for reason in reasons if reason not in source] == []
