@@ -70,7 +70,8 @@ def check_interrupt(round, name):
 @pytest.mark.parametrize("name", SETUPS)
 def test_a_set_up(name, product, start_agent):
     cli, settings, env, args = SETUPS[name]
-    product.configure(mark=r"MARK \d+ .*")
+    # A pattern with an open end would fire on half a line if the agent stalled there.
+    product.configure(mark=r"MARK \d+ (?:of the report\.|is only)")
     agent = start_agent(
         cli, (100, 32), settings=settings, env=env, args=args, scenarios=scenarios(cli), wait=False
     )
