@@ -43,8 +43,10 @@ class ScreenReader:
     def _read(self, screen: Screen) -> ScreenState:
         script = self._program.script if screen.command == self._program.command else ""
         screen_state = read_screen(self._services.active_config.profiles, screen, self.screen_state, script)
-        if screen_state.box and screen.command in SHELLS and has_line_editor(self._device()[0]):
-            screen_state = ScreenState()  # a prompt's theme, or what a killed agent has left
+        # Only a new box is doubted, since an agent's last frames can be read after its shell is back.
+        is_new_box = screen_state.box and not self.screen_state.is_agent
+        if is_new_box and screen.command in SHELLS and has_line_editor(self._device()[0]):
+            screen_state = ScreenState()  # a prompt's theme
         asks = screen_state.dialog or screen_state.may_need_you
         modes = self._cooked_modes() if asks or self._own_popup else None
         # An agent reads single keys, also through ssh. Another program may read a line, now or in a moment.
