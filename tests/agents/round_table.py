@@ -30,6 +30,7 @@ class AgentTraits:
     page_keys: tuple[str, str] | None = ("PageUp", "PageDown")  # None if it has no alternate screen
     focus_keys: tuple[str, ...] = ()  # from the input box to the transcript, and back
     folds_output: bool = True
+    hangs_up: bool = True  # on the model at an interrupt; Aider only stops reading
 
     @property
     def steps(self):
@@ -53,7 +54,15 @@ AGENTS = {
     "qwen": AgentTraits("Qwen Code", "qwen", "Yes, allow once", "No"),
     "pi": AgentTraits("pi", "pi", "Yes", "No", asks_questions=False),
     "aider": AgentTraits(
-        "Aider", "aider", "Yes", "No", "Yes", asks_questions=False, page_keys=None, folds_output=False
+        "Aider",
+        "aider",
+        "Yes",
+        "No",
+        "Yes",
+        asks_questions=False,
+        page_keys=None,
+        folds_output=False,
+        hangs_up=False,
     ),
     "crush": AgentTraits("Crush", None, "Allow", "Deny", asks_questions=False, focus_keys=("Tab",)),
     "cline": AgentTraits("Cline CLI", None, "Approve", "Deny"),

@@ -133,7 +133,7 @@ def test_aiders_modes_edits_and_interrupts(start):
     round.finish()
     round.send("and nothing to stop", "--interrupt")
     fence(round)
-    assert len(round.agent.log("reply_aborted")) == 3
+    assert (round.agent.project / ".aider.chat.history.md").read_text().count("> ^C again to exit") == 3
 
 
 @pytest.mark.parametrize(("cli", "leave"), [("qwen", "/quit"), ("pi", "/quit"), ("aider", "/exit")])

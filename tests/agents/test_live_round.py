@@ -141,7 +141,7 @@ class Round:
         self.send("scenario endless")
         self.watch.wait("hit", trigger="part", timeout=PATIENCE)
         self.send("change of plan", "--interrupt")
-        wait_for(lambda: len(self.agent.log("reply_aborted")) == aborted + 1, PATIENCE)
+        self.wait_for_abort(aborted + 1)
         self.finish()
         assert self.received("change of plan") == 1
 
@@ -153,7 +153,7 @@ class Round:
         event = self.watch.wait("intervention", timeout=PATIENCE)
         assert (event["outcome"], event["text"]) == ("interrupted", "time.sleep("), event["reason"]
         assert BODY in self.agent.wait_for_log("user", "<system-interrupt", PATIENCE)
-        wait_for(lambda: len(self.agent.log("reply_aborted")) == aborted + 1, PATIENCE)
+        self.wait_for_abort(aborted + 1)
         self.finish()
         assert outcomes(self.watch) == ["interrupted"]
         assert sum("<system-interrupt" in text for text in self.agent.log("user")) == 1
@@ -189,6 +189,13 @@ class Round:
     def send(self, text, *flags):
         self.product.run("send", self.pane, text, "--wait", *flags)
         self.wait_for_message(text)
+
+    def wait_for_abort(self, count):
+        if self.traits.hangs_up:
+            wait_for(lambda: len(self.agent.log("reply_aborted")) == count, PATIENCE)
+        else:
+            self.tmux.wait_for_screen(self.pane, r"(?s)\^C.*Noted\.", PATIENCE)
+            assert " 299 of a long answer" not in self.agent.screen()
 
     def received(self, text):
         return [message.strip() for message in self.agent.log("user")].count(text)
