@@ -79,7 +79,8 @@ def _agent_that_drew(lines: list[str], index: int, profiles: Sequence[Profile]) 
     line, above = lines[index], lines[index - 1] if index else ""
     for profile in profiles:
         box = profile.input_box
-        is_box = box.prompt.search(line) and box.opening.search(above)
+        # A box with no prompt character looks like any line under a rule.
+        is_box = (prompt := box.prompt.search(line)) and prompt[0].strip() and box.opening.search(above)
         if is_box or (profile.hints.farewell.search(line) and not _is_typed(line, profile)):
             return profile.agent
     return None
