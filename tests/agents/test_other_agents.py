@@ -18,30 +18,34 @@ CLIS = sorted({name.partition("-")[0] for name in NAMES})
 SCREEN_FILES = sorted({*RECORDINGS.glob("*.jsonl")} - {RECORDINGS / "claude-logos.jsonl"})
 
 
-def wrong_claims(screen, agent, script=""):
-    """Returns the other agents that the screen is taken for, by all profiles together or by one alone."""
-    alone = [[each] for each in PROFILES if each.agent != agent and {each.agent, agent} != FORKS]
-    return [
-        (claimed, screen.command, "alone" if len(profiles) == 1 else "among all")
-        for profiles in (PROFILES, *alone)
-        if (claimed := read_screen(profiles, screen, None, script).agent) not in (None, agent)
-    ]
+def wrong_claims(cases):
+    """Returns who is wrongly named, by all profiles together or by one alone.
+
+    A case is a name, a screen, its script and its agent. Each set of profiles reads all cases in one go,
+    since its index is costly to build.
+    """
+    claims = set()
+    for profiles in (PROFILES, *([each] for each in PROFILES)):
+        alone = profiles[0].agent if len(profiles) == 1 else None
+        for name, screen, script, agent in cases:
+            if not (alone and (alone == agent or {alone, agent} == FORKS)):
+                claimed = read_screen(profiles, screen, None, script).agent
+                if claimed not in (None, agent):
+                    claims.add((name, screen.command, claimed, "alone" if alone else "among all"))
+    return sorted(claims)
 
 
 @pytest.mark.parametrize("cli", CLIS)
 def test_no_profile_claims_a_frame_of_another_agent(cli):
-    claims = set()
+    cases = []
     for name in (name for name in NAMES if name.startswith(f"{cli}-")):
         expected, frames = label(name), telling_frames(name)
-        screens = [(replace(frame, command="ssh"), "") for frame in frames]
+        agent, command, script = expected["agent"], expected["command"], expected.get("script", "")
+        cases += [(name, replace(frame, command="ssh"), "", agent) for frame in frames]
         # A process that is in sight only speaks against the others, so one frame is enough in CI.
         in_sight = frames if IS_LONG_TIER else frames[-1:]
-        screens += [
-            (replace(each, command=expected["command"]), expected.get("script", "")) for each in in_sight
-        ]
-        for screen, script in screens:
-            claims |= {(name, *each) for each in wrong_claims(screen, expected["agent"], script)}
-    assert sorted(claims) == []
+        cases += [(name, replace(frame, command=command), script, agent) for frame in in_sight]
+    assert wrong_claims(cases) == []
 
 
 def saved_screens(file):
@@ -70,8 +74,8 @@ def saved_screens(file):
 
 @pytest.mark.parametrize("file", SCREEN_FILES, ids=lambda file: file.stem)
 def test_no_profile_claims_a_saved_screen_of_another_program(file):
-    screens = saved_screens(file)
-    assert [(line, *each) for line, screen, agent in screens for each in wrong_claims(screen, agent)] == []
+    cases = [(line, screen, "", agent) for line, screen, agent in saved_screens(file)]
+    assert wrong_claims(cases if IS_LONG_TIER else cases[::4]) == []
 
 
 def test_each_profile_has_recordings():

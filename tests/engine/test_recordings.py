@@ -10,7 +10,9 @@ from tests.support.replay import label, sample
 from tests.support.virtual_clock import Recording
 
 # A dialog that no profile knows is a prompt only while its program reads keys, which a player never does.
-SAMPLE, GROUP = [name for name in sample("shell", "stream") if not is_for_general_reader(name)], 8
+SAMPLE = [name for name in sample("shell") if not is_for_general_reader(name)]
+# Hits are counted for every recording in memory. A stream costs the most here, so two stand for all.
+SAMPLE, GROUP = sorted({*SAMPLE, "claude-stream-120x40", "codex-stream-120x40"}), 8
 
 
 @pytest.mark.parametrize(
