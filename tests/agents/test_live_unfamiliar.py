@@ -70,7 +70,9 @@ def test_an_agent_with_no_profile_is_denied_and_allowed(product, start_agent, cl
     agent.submit("scenario quoted-menu")
     agent.tmux.wait_for_screen(agent.pane, "Which would you pick", PATIENCE)
     product.run("wait", agent.pane, "--timeout", "50")
-    assert len(desk.watch.of("prompt")) == desk.seen and not desk.watch.of("pane", may_need_you=True)
+    opened = [(each["id"], each["time"], each["header"], each["detail"]) for each in desk.watch.of("prompt")]
+    assert len(opened) == desk.seen, "\n".join(map(repr, opened))
+    assert not desk.watch.of("pane", may_need_you=True)
 
     if cli == "cline":
         agent.submit("scenario ask-single")

@@ -99,7 +99,7 @@ class Status:
         live, has_doubt = screen_state.live, screen_state.may_need_you
         self._doubt.observe(has_doubt, now, 0 if first else _DOUBT_SECONDS if has_doubt else _CLOSE_SECONDS)
         id = live.dialog.id if live else None
-        self._live_id.observe(id, now, 0 if first else _LIVE_SECONDS if live else _CLOSE_SECONDS)
+        self._live_id.observe(id, now, 0 if first else _CLOSE_SECONDS if self.live else _LIVE_SECONDS)
         if self._live_id.value in (None, id):
             self.live = live if self._live_id.value else None
 

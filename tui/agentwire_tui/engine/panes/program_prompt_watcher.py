@@ -202,6 +202,8 @@ class ProgramPromptWatcher:
             screen, modes = await pane.terminal().capture(), await self._modes()
             snapshot = TerminalSnapshot(screen, self._read(screen), modes)
             prompt = find_program_prompt(snapshot)
+            if self._is_only_repainted(snapshot):
+                prompt = self.prompt
             if prompt and not (self.prompt and self.prompt.is_same(prompt)):
                 is_false = await asyncio.to_thread(job_takes_no_answer, pane.device()[0], snapshot)
                 self.has_user = await self._ask_for_user()
@@ -218,6 +220,14 @@ class ProgramPromptWatcher:
         self._show(prompt)
         if prompt is None and (self._follows_frames or not modes.reading):
             self._retry()
+
+    def _is_only_repainted(self, snapshot: TerminalSnapshot) -> bool:
+        """Whether one capture lacks the open dialog, though the frames still have it, as after a resize."""
+        live, shown, modes = self._pane.reader.status.live, snapshot.screen_state.dialog, snapshot.modes
+        if not (self.prompt and live and self._follows_frames) or modes.cooked or modes.busy:
+            return False
+        is_open = live.dialog.id == self.prompt.dialog.id and modes.group == self.prompt.group
+        return is_open and (shown is None or shown.id != live.dialog.id)
 
     def _read(self, screen: Screen) -> ScreenState:
         screen_state = self._pane.screen_state
