@@ -194,7 +194,8 @@ class Round:
         if self.traits.hangs_up:
             wait_for(lambda: len(self.agent.log("reply_aborted")) == count, PATIENCE)
         else:
-            self.tmux.wait_for_screen(self.pane, r"(?s)\^C.*Noted\.", PATIENCE)
+            chat = self.agent.project / ".aider.chat.history.md"
+            wait_for(lambda: "^C again to exit" in chat.read_text().split("\n#### scenario ")[-1], PATIENCE)
             assert " 299 of a long answer" not in self.agent.screen()
 
     def received(self, text):

@@ -377,6 +377,13 @@ def test_pis_folded_paste_is_known_as_the_message_that_follows_it():
     assert [line.role for line in lines[-4:]] == ["output", "echo", "echo", "output"]
 
 
+@pytest.mark.parametrize(("end", "copies"), [("", 1), ("Tokens: 2.3k sent, 9 received.\n", 2)])
+def test_what_aider_prints_again_at_an_interrupt_is_left_out(end, copies):
+    rule, reply = "─" * 120, "Part 1.\n\nPart 2.\n\nPart 3.\n\nPart 2.\n\nPart 3.\n\n"
+    screen = screen_of(f"Aider v0.86.2\n{rule}\n> go\n\n{reply}{end}{rule}\n> ")
+    assert [line.text for line in output_lines(screen, read_after(screen))].count("Part 2.") == copies
+
+
 def test_output_that_begins_like_aiders_prompt_is_output():
     lines = lines_of("aider-answered", ("\n42", "\n> jest"))
     assert [line.role for line in lines if "jest" in line.text] == ["output"]

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from agentwire_tui.agents.pattern import SafePattern
 
-_COMPARED_LINES = 200
+_COMPARED_LINES, _MOST_COPIED_LINES = 200, 8
 
 
 class _Line(Protocol):
@@ -29,6 +29,7 @@ def stale_lines(lines: Sequence[_Line], redrawn_from: float, interrupted: SafePa
     start, is_reprint = 0, False
     for index, line in enumerate(lines):
         if line.role != "output":
+            stale.update(_copied_end(lines, start, index) if line.role == "echo" else ())
             start, is_reprint = index + 1, False
         elif interrupted.search(line.text):
             is_reprint = True
@@ -38,4 +39,15 @@ def stale_lines(lines: Sequence[_Line], redrawn_from: float, interrupted: SafePa
                 stale.add(index)
             elif not is_reprint and any(text.startswith(line.text) for text in above):
                 return stale.union(range(index, len(lines)))
-    return stale
+    return stale.union(_copied_end(lines, start, len(lines)))
+
+
+def _copied_end(lines: Sequence[_Line], start: int, stop: int) -> range:
+    """Returns the end of a turn, if that repeats the lines just before it.
+
+    The redrawn rows can erase the notice of an interrupt. A turn that is not stopped ends in other lines.
+    """
+    for size in range(min(_MOST_COPIED_LINES, (stop - start) // 2), 0, -1):
+        if all(lines[at].text.startswith(lines[at - size].text) for at in range(stop - size, stop)):
+            return range(stop - size, stop)
+    return range(0)
