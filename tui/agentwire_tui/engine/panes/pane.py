@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import time
 from dataclasses import replace
 from math import inf
 
@@ -16,6 +15,7 @@ from agentwire_tui.delivery.modes import ModeMemory, PasteMode
 from agentwire_tui.engine.panes.agent_start import hold_if_agent_starts
 from agentwire_tui.engine.panes.mirror_check import MirrorCheck
 from agentwire_tui.engine.panes.multiplexer import MultiplexerFinder
+from agentwire_tui.engine.panes.pane_event import changed_pane_event
 from agentwire_tui.engine.panes.pane_output import PaneOutput, TextTopics
 from agentwire_tui.engine.panes.pane_preview import PanePreview
 from agentwire_tui.engine.panes.pane_prompt import PanePrompt
@@ -29,7 +29,7 @@ from agentwire_tui.engine.panes.wrapper_link import TypingLock, WrapperLink, Wra
 from agentwire_tui.mirror.frame_timing import on_the_beat
 from agentwire_tui.mirror.mirror import HISTORY_ROWS, Mirror
 from agentwire_tui.mirror.seed import Seed, blank_seed
-from agentwire_tui.protocol.events import Pane, PaneState, Watching
+from agentwire_tui.protocol.events import Pane
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.tmux.attach import AttachRequest, attach
 from agentwire_tui.tmux.jobs import Jobs, jobs_on, terminal_size
@@ -335,51 +335,10 @@ class WatchedPane:
 
     def publish(self) -> None:
         """Emits a `pane` event if anything in it has changed."""
-        listed, now, facts = self.listed, time.time(), self.session_facts
-        state: PaneState = self.status.state(
-            self._loop.time() - self.printed_at < BUSY_SECONDS and not self.screen_state.ignored
-        )
-        state = "working" if state == "idle" and facts.is_working else state
-        may_need_you = self.status.may_need_you and self.program_prompt.is_wanted
-        state = "unknown" if may_need_you else state
-        state = "blocked" if self.program_prompt.prompt else state
-        state = "gone" if self._gone else "dead" if listed.dead else state
-        last = self.event
-        event = Pane(
-            type="pane",
-            time=last["time"] if last else now,
-            pane=self.id,
-            session=listed.session,
-            label=listed.label,
-            name=listed.name,
-            agent=self.status.agent,
-            state=state,
-            since=last["since"] if last and last["state"] == state else now,
-            command=listed.command,
-            folder=listed.folder,
-            branch=self.branch,
-            watching=self._watching,
-            muted=self.output.muted,
-            unseen=self.unseen and not may_need_you and state not in ("working", "blocked", "gone"),
-            may_need_you=may_need_you and state == "unknown",
-            wrap=self.wrap_name,
-            title=facts.title,
-            model=facts.model,
-            context=facts.context,
-            limited=facts.limited,
-            limited_until=facts.limited_until,
-        )
-        if event != last:
-            self.event = {**event, "time": now}
-            self._services.events.emit(self.event)
-
-    @property
-    def _watching(self) -> Watching:
-        if self.screen_state.ignored:
-            return "ignored"
-        if not self.reader.has_output:
-            return "capture"
-        return "nested" if self.multiplexer.name else "tap"
+        is_printing = self._loop.time() - self.printed_at < BUSY_SECONDS
+        if event := changed_pane_event(self, is_printing, self._gone):
+            self.event = event
+            self._services.events.emit(event)
 
     def _announce(self) -> None:
         """Brings the clients up to date with the pane's settled prompt and state."""
