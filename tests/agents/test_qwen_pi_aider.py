@@ -22,8 +22,10 @@ from agentwire_tui.delivery.message import Message
 from agentwire_tui.delivery.modes import TerminalModes
 from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from agentwire_tui.text.screen import Screen
+from agentwire_tui.watching.frame_reader import Program
 from tests.agents.screens import PROFILES, screen_of
 from tests.agents.test_answering import Slides
+from tests.support.reader_pane import ReaderPane, frame_of
 from tests.support.replay import RECORDINGS
 
 COMMAND = "touch marker.txt && python3 -c 'print(6*7)'"
@@ -411,3 +413,14 @@ def test_pis_changes_are_tool_calls():
     assert ("tool", "edit", ['    return f"Hello, {name}!"']) in blocks_of("pi-edited")
     assert ("tool", "write", ["# Notes", "1. First item", "2. Second item"]) in blocks_of("pi-written")
     assert blocks_of("pi-edited")[-1] == ("text", "", ["Done."])
+
+
+def test_what_pi_draws_again_on_the_main_screen_as_it_exits_is_old():
+    rows, pane = shown("pi-answered").styled_rows, ReaderPane("I will create", size=(120, 40))
+    pane.reader.set_program(Program("pi"), pane.now)
+    pane.feed("\x1b[?1049h\x1b[?25l")
+    for switch in ("", "\x1b[?1049l"):
+        pane.feed(f"{switch}{frame_of(rows)}\x1b[37;1H")
+        pane.wait(0.5)
+        assert pane.reader.frame.screen_state.agent == "pi"
+    assert pane.hits == ["I will create"]

@@ -405,6 +405,8 @@ class ScreenLane:
             self._reshaped |= screen_state.is_agent
             self._scanner.settle_all(now)
             self._scanner.notes.erase_all(self._scanner.next_number, now)
+            if screen_state.agent and screen_state.agent == self._agent and not screen.alternate:
+                self.exit_reprint.leave_alternate_screen(self._alternate, now)
             self._alternate.retire(len(self._alternate.window))
             self.transcript = self._alternate if screen.alternate else self.main
         if (screen.width, screen.height) != self._size:
@@ -535,7 +537,7 @@ class ScreenLane:
     def _remember_taken(self, screen: Screen, screen_state: ScreenState, now: float, cleared: bool) -> None:
         self._reshaped = False
         self._screen_state, self._rests_in_box = screen_state, _has_cursor_in_box(screen, screen_state)
-        if screen_state.is_agent:
+        if screen_state.is_agent and not self.exit_reprint.is_leaving(now):
             self.exit_reprint = ExitReprintFilter()
         if not screen.alternate:
             self._mark = ScrollMark(screen)
