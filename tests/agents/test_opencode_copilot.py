@@ -58,6 +58,9 @@ def lines_of(name):
         ("opencode-limit", "working", ""),
         ("kilo-start", "idle", ""),
         ("copilot-start", "idle", ""),
+        ("copilot-colour-start", "idle", ""),
+        ("copilot-colour-draft", "idle", "a\nb"),
+        ("copilot-colour-shell", "idle", ""),
         ("copilot-shellmode", "idle", ""),
         ("copilot-slash", "idle", "/model"),
         ("copilot-working", "working", ""),
@@ -76,8 +79,11 @@ def test_a_box_without_the_keys_takes_no_message(name):
     assert (found.agent, found.state, found.box) == ("opencode", "unknown", None)
 
 
-def test_shell_mode_is_seen_under_the_box():
-    shell, plain = (read(saved(f"opencode-{name}")) for name in ("shellmode", "start"))
+@pytest.mark.parametrize(
+    "names", ["opencode-shellmode opencode-start", "copilot-colour-shell copilot-colour-start"]
+)
+def test_shell_mode_is_seen_under_the_box(names):
+    shell, plain = (read(saved(name)) for name in names.split())
     sign = shell.profile.sending.shell_footer
     assert sign.search(shell.box.footer) and not sign.search(plain.box.footer)
 
@@ -149,6 +155,7 @@ def test_a_rule_sees_the_new_text_of_an_edit(name):
         ("opencode-ask-single-typing", 4, [], ""),
         ("opencode-ask-single-typed", 4, [], "my text"),
         ("opencode-ask-multi-t", 3, ["Lint", "Unit tests"], ""),
+        ("copilot-colour-other", 4, [], ""),
         ("copilot-ask-other", 4, [], ""),
         ("copilot-ask-typed", 4, [], "my text"),
         ("copilot-ask-multi-t", 3, ["Lint", "Unit tests"], ""),
@@ -195,6 +202,15 @@ def test_words_prose_and_tools_are_told_apart(name):
     assert [kind for kind, _ in blocks] == ["text", "tool", "text"]
     assert (blocks[0][1], blocks[2][1]) == ("Running the tests.", "One test failed.")
     assert [line.text for line in lines if line.role == "echo"][-1] == "scenario folded"
+
+
+def test_copilots_shaded_message_is_the_users():
+    _, lines = lines_of("copilot-colour-done")
+    assert next(line.text for line in lines if line.role == "echo") == "scenario ask-single"
+    assert [line.text for line in lines if line.role == "output"][-2:] == [
+        "I need one decision first.",
+        "Done.",
+    ]
 
 
 def test_answers_are_the_users_words_but_no_message():

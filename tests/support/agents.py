@@ -21,7 +21,7 @@ _BOXES = {
     "gemini": rf"^─+\n{_NO_RULE}*? [>!*] ({_NO_RULE}+)\Z",
     "opencode": r"^((?: *┃.*\n)+) *╹",
     "kilo": r"^((?: *┃.*\n)+) *╹",
-    "copilot": rf"^─+\n❯({_NO_RULE}+)─",
+    "copilot": r"^(?:─+\n❯|╻▄+\n)((?:(?![─╹]).*\n)+)[─╹]",
     "qwen": rf"^─.*\n[>!*]({_NO_RULE}+)─",
     "pi": rf"^─.*\n({_NO_RULE}+)─.*\n{_NO_RULE}*\Z",
     "crush": r"^ +>(.*\n(?: *:::.*\n)+)",

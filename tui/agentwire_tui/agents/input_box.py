@@ -100,7 +100,11 @@ def _edges_of_rules(
     above = range(first - 1, max(first - 2 - spec.gap, -1), -1)
     top = next((index for index in above if index != edge and spec.opening.search(rows[index])), edge)
     stop = first + 1
-    while stop <= last and (not rows[stop] or indent(rows[stop]) >= max(column, 1)):
+    while stop <= last and (
+        not rows[stop]
+        or indent(rows[stop]) >= max(column, 1)
+        or (spec.repeats_prompt and spec.prompt.search(rows[stop]))
+    ):
         stop += 1
     stop = _end_of_shade(screen, first, stop)
     return (

@@ -61,6 +61,7 @@ class InputBoxSpec:
         False,
         "It is a line editor's prompt: `prompt` starts each row, and it is gone while the agent works.",
     )
+    repeats_prompt: bool = setting(False, "Later rows of a draft may start with `prompt` too.")
     placeholder: Regex = setting(NOTHING, "Text in the box that is no draft. Dim text never is.")
     grey_hints: bool = setting(False, "Grey text is no draft either, while the cursor is at its start.")
     completing: Regex = setting(NOTHING, "A draft that opens a list above the box.")

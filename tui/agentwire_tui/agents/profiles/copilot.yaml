@@ -11,10 +11,11 @@ hints:
   menu: '╰─+╯$'
   farewell: 'copilot --resume='
 
-input_box:
-  opening: '^─{8,}$'
-  prompt: '^[❯!]( |$)'
-  closing: '^─{8,}$'
+input_box:  # between two rules, or shaded and with a bar if the terminal tells its colours
+  opening: '^(─{8,}|╻▄{8,})$'
+  prompt: '^[❯!┃]( |$)'
+  repeats_prompt: true
+  closing: '^(─{8,}|╹▀{8,})$'
   footer: '^( |$)'
   placeholder: '^(Execute shell command|Type your answer\.\.\.)$'
   completing: '^/\S*$|(^|\s)[@#]\S*$'
@@ -24,6 +25,7 @@ sending:
   folded: '^(\[Paste #\d+ - [^]]*\] ?)+$'
   command: '\A\s*(!|/[\w:-]*(\s|\Z)|(exit|quit|\?)\s*\Z)'
   shell_mode: '^!'
+  shell_footer: 'exit shell mode|(?m:(^| ·) Shell ·)'
   new_session: '^/(clear|new|reset)\s*$'
 
 working:
@@ -34,8 +36,8 @@ transcript:
   margin: 3
   bullet: '^ [○◎◉●∙✗!] +|^   └ '
   logo: '^  [╭╰█ ][─▔ ][╮╯▘▔][╭╰▝▔][─▔ ][╮╯█]?( |$)'
-  chrome: '^ \[?Current\]? +\[?Sessions|^ ❯ (Thought|Thinking…?)( for [\dhms ]+)?$|^   └ \[pending · |^ . Asking user Waiting'
-  echo: '^ ❯ (?!(Thought|Thinking…?)( for [\dhms ]+)?$)'
+  chrome: '^ +\[?Current\]? +\[?Sessions|^  ?❯ (Thought|Thinking…?)( for [\dhms ]+)?$|^   └ \[pending · |^ . Asking user Waiting'
+  echo: '^  ?❯ (?!(Thought|Thinking…?)( for [\dhms ]+)?$)'
   echo_block: '^ ● Asked user '
   interrupted: '^ *Operation cancelled by user'
 
