@@ -16,14 +16,14 @@ from agentwire_tui.agents.agent_signs import (
     name_it_alone,
     outweigh_process,
 )
-from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
-from agentwire_tui.agents.dialog_reader import (
+from agentwire_tui.agents.dialog_reading.on_screen import DialogOnScreen
+from agentwire_tui.agents.dialog_reading.reader import (
     find_dialog,
     find_dialog_above_box,
     find_dialog_of_field,
     is_answer_field,
 )
-from agentwire_tui.agents.dialog_tracking import TrackedDialog, has_stale_top
+from agentwire_tui.agents.dialog_reading.tracking import TrackedDialog, has_stale_top
 from agentwire_tui.agents.general.box import GeneralBox, find_box
 from agentwire_tui.agents.input_box import InputBoxOnScreen
 from agentwire_tui.agents.profile import Profile

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from agentwire_tui.agents import dialog_steps
 from agentwire_tui.agents.choices import ResolvedAnswer, is_certain, is_denial, resolve_answer
 from agentwire_tui.agents.dialog import GAP, Dialog
-from agentwire_tui.agents.dialog_menu import SUBMIT
+from agentwire_tui.agents.dialog_reading.menu import SUBMIT
 from agentwire_tui.agents.driver import AnswerError, DialogDriver
 from agentwire_tui.agents.output import output_lines
 from agentwire_tui.agents.profile import MenuSpec

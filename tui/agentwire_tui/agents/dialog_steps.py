@@ -5,7 +5,7 @@ import re
 import unicodedata
 
 from agentwire_tui.agents.dialog import GAP, DialogOption
-from agentwire_tui.agents.dialog_menu import SUBMIT
+from agentwire_tui.agents.dialog_reading.menu import SUBMIT
 from agentwire_tui.agents.driver import DialogDriver
 from agentwire_tui.agents.terminal import SETTLE_SECONDS
 from agentwire_tui.text.screen import squeeze

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
-from agentwire_tui.agents.dialog_tracking import may_be_same_dialog, merge_dialogs
+from agentwire_tui.agents.dialog_reading.on_screen import DialogOnScreen
+from agentwire_tui.agents.dialog_reading.tracking import may_be_same_dialog, merge_dialogs
 from agentwire_tui.agents.keymaps.key_names import Keys
 from agentwire_tui.agents.keymaps.keymap import KeyAction, NoKey
 from agentwire_tui.agents.keymaps.lookup import find_keymap, foreground_group, place_of_keys

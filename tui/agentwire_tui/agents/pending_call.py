@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Dialog, DialogCommand
-from agentwire_tui.agents.dialog_command import make_visible
+from agentwire_tui.agents.dialog_reading.command import make_visible
 from agentwire_tui.text.screen import squeeze
 
 _MOST_OTHER_ROWS = 6  # in a dialog whose top is out of view: the command's description, and warnings

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from agentwire_tui.agents.agent_choice import Candidate, EarlierAgent, choose_agent
-from agentwire_tui.agents.classic_dialog import find_classic_dialog
 from agentwire_tui.agents.dialog import Dialog
-from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
-from agentwire_tui.agents.dialog_reader import find_dialog
-from agentwire_tui.agents.dialog_tracking import TrackedDialog, track_dialog
+from agentwire_tui.agents.dialog_reading.classic import find_classic_dialog
+from agentwire_tui.agents.dialog_reading.on_screen import DialogOnScreen
+from agentwire_tui.agents.dialog_reading.reader import find_dialog
+from agentwire_tui.agents.dialog_reading.tracking import TrackedDialog, track_dialog
+from agentwire_tui.agents.dialog_reading.unopened_question import find_unopened_question
 from agentwire_tui.agents.general.bars import without_bars
 from agentwire_tui.agents.general.box import GeneralBox, find_general_box
 from agentwire_tui.agents.general.defaults import GENERAL
@@ -24,7 +25,6 @@ from agentwire_tui.agents.profile_index import index_of
 from agentwire_tui.agents.rows import indent, is_faint_on_any_theme, last_filled, style_at
 from agentwire_tui.agents.shell_prompt import at_shell_prompt
 from agentwire_tui.agents.unmarked_messages import pasted_message
-from agentwire_tui.agents.unopened_question import find_unopened_question
 from agentwire_tui.text.screen import Screen
 from agentwire_tui.text.styles import split_spans
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from agentwire_tui.agents.dialog import GAP
-from agentwire_tui.agents.dialog_reader import find_dialog
+from agentwire_tui.agents.dialog_reading.reader import find_dialog
 from agentwire_tui.agents.explain.citing import Citer, finding
 from agentwire_tui.agents.explain.tracing import Attempt, traced
 from agentwire_tui.agents.general.box import find_box, find_general_box

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agentwire_tui.agents.dialog import CUT_NOTE, GAP, Dialog, DialogCommand, DialogTab, cut_note, join_lines
-from agentwire_tui.agents.dialog_colours import standing_out
-from agentwire_tui.agents.dialog_command import DrawnCommand, find_command, make_visible
-from agentwire_tui.agents.dialog_menu import WRAP_MARGIN, WRAP_SLACK, MenuOnScreen
+from agentwire_tui.agents.dialog_reading.colours import standing_out
+from agentwire_tui.agents.dialog_reading.command import DrawnCommand, find_command, make_visible
+from agentwire_tui.agents.dialog_reading.menu import WRAP_MARGIN, WRAP_SLACK, MenuOnScreen
 from agentwire_tui.agents.pattern import RegexMatch, group
 from agentwire_tui.agents.profile import DialogSpec, MenuSpec, Profile
 from agentwire_tui.agents.rows import ScreenRow, colours_in, indent, is_border, style_at

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise, takewhile
 
 from agentwire_tui.agents.dialog import DialogOption
-from agentwire_tui.agents.dialog_columns import description_column, split_at_column
+from agentwire_tui.agents.dialog_reading.columns import description_column, split_at_column
 from agentwire_tui.agents.pattern import RegexMatch, group
 from agentwire_tui.agents.profile import DialogSpec, MenuSpec, Profile
 from agentwire_tui.agents.rows import ScreenRow, indent, is_border, style_at

@@ -13,7 +13,7 @@ from agentwire_tui.agents.dialog import (
     ignoring_wraps,
     join_lines,
 )
-from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
+from agentwire_tui.agents.dialog_reading.on_screen import DialogOnScreen
 from agentwire_tui.agents.rows import last_filled
 from agentwire_tui.text.screen import Screen, squeeze
 

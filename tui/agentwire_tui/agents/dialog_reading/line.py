@@ -6,8 +6,8 @@ from dataclasses import replace
 from rich.cells import cell_len
 
 from agentwire_tui.agents.dialog import Dialog, DialogCommand, DialogOption, cut_note, join_lines, with_id
-from agentwire_tui.agents.dialog_command import make_visible
-from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
+from agentwire_tui.agents.dialog_reading.command import make_visible
+from agentwire_tui.agents.dialog_reading.on_screen import DialogOnScreen
 from agentwire_tui.agents.general.wording import listed_choices
 from agentwire_tui.agents.pattern import group
 from agentwire_tui.agents.profile import Profile

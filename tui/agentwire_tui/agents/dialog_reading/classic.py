@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from agentwire_tui.agents.dialog import CLASSIC_OPTION, dialog_from_groups
-from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
+from agentwire_tui.agents.dialog_reading.on_screen import DialogOnScreen
 from agentwire_tui.agents.rows import is_border, last_filled
 from agentwire_tui.text.screen import Screen
 

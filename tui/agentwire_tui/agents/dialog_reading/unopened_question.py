@@ -3,7 +3,7 @@ on.
 """
 
 from agentwire_tui.agents.dialog import GAP, Dialog, DialogOption, with_id
-from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
+from agentwire_tui.agents.dialog_reading.on_screen import DialogOnScreen
 from agentwire_tui.agents.pattern import SafePattern, group
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.agents.rows import ScreenRow, indent, unframe

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agentwire_tui.agents.dialog_menu import MenuEntry, MenuOnScreen
+from agentwire_tui.agents.dialog_reading.menu import MenuEntry, MenuOnScreen
 from agentwire_tui.agents.general.highlight import fill_of, highlighted
 from agentwire_tui.agents.profile import MenuSpec
 from agentwire_tui.agents.rows import ScreenRow, indent, style_at

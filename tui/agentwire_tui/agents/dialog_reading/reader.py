@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agentwire_tui.agents.dialog import Dialog, DialogOption, cut_note, with_id
-from agentwire_tui.agents.dialog_body import body_text, read_body, with_cut_end
-from agentwire_tui.agents.dialog_colours import focus_by_colour, parse_buttons
-from agentwire_tui.agents.dialog_menu import MenuOnScreen, parse_menu, read_options
-from agentwire_tui.agents.dialog_on_screen import DialogOnScreen
+from agentwire_tui.agents.dialog_reading.body import body_text, read_body, with_cut_end
+from agentwire_tui.agents.dialog_reading.colours import focus_by_colour, parse_buttons
+from agentwire_tui.agents.dialog_reading.line import find_line_dialog
+from agentwire_tui.agents.dialog_reading.menu import MenuOnScreen, parse_menu, read_options
+from agentwire_tui.agents.dialog_reading.on_screen import DialogOnScreen
 from agentwire_tui.agents.input_box import InputBoxOnScreen
-from agentwire_tui.agents.line_dialog import find_line_dialog
 from agentwire_tui.agents.profile import DialogSpec, MenuSpec, Profile
 from agentwire_tui.agents.rows import ScreenRow, indent, last_filled, unframe
 from agentwire_tui.agents.side_panels import panel_above, without_side
