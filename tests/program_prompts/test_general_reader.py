@@ -13,9 +13,11 @@ from agentwire_tui.delivery.interrupt import why_not_interrupt
 from agentwire_tui.delivery.modes import TerminalModes
 from agentwire_tui.delivery.snapshot import TerminalSnapshot
 from agentwire_tui.program_prompts.recognition import find_program_prompt
+from agentwire_tui.text.redact import redact
 from agentwire_tui.text.screen import Screen, squeeze
 from tests.agents.screens import read, screen_of
 from tests.support.labels import expected_options
+from tests.support.made_up_secrets import leaks, made_up
 from tests.support.reader_pane import ReaderPane, frame_of
 from tests.support.recorded_frames import frames, last_screen, play
 from tests.support.replay import NAMES, RECORDINGS, label
@@ -26,6 +28,7 @@ PROGRAMS = [json.loads(line) for line in (RECORDINGS / "programs.jsonl").read_te
 NO_OPTIONS = ("Submit", "Next", "Done", "Chat about this")
 CHOSEN, PLAIN = "\x1b[36m", "\x1b[0m"
 RULE = "─" * 80
+HINTS = "\n Enter to select"
 
 
 def reading_of(screen):
@@ -267,3 +270,23 @@ def test_the_dialog_of_an_agent_with_no_profile_is_searched_once():
     play("crush-shell-120x40", pane)
     pane.wait(3)
     assert pane.hits == ["Permission Required", "Allow for Session"]
+
+
+@pytest.mark.parametrize("cut", [10, 20, 35])
+@pytest.mark.parametrize(
+    ("rows", "count"),
+    [
+        (["Do you want to send the key {}", "{} to it?", "", f"{CHOSEN}❯ Yes", "  No"], 2),
+        (["Sending the key {}", "{}", "", f"{CHOSEN}❯ 1. Go on", "  2. Stop"], 2),
+        (["Which?", "", f"{CHOSEN}❯ None", "  Mine, {}", "  {}", "  Another"], 3),
+        (["Which?", "", f"{CHOSEN}❯ 1. None", "  2. Mine, {}", "     {}", "  3. Another"], 3),
+    ],
+)
+def test_a_wrapped_secret_stays_in_one_text_where_it_can_be_masked(rows, count, cut):
+    key = made_up("sk-ant-api03-<u40>")
+    first = next(row for row in rows if "{}" in row)
+    text = "\n".join(rows).format("and so on ".rjust(78 - len(first) - cut, ".") + key[:cut], key[cut:])
+    dialog = reading_of(drawn(f"{RULE}\n" + "".join(f" {row}{PLAIN}\n" for row in text.split("\n")) + HINTS))
+    texts = [dialog.header or "", dialog.question, dialog.detail]
+    texts += [text for option in dialog.options for text in (option.label, option.description)]
+    assert len(dialog.options) == count and not leaks([key], "\n".join(map(redact, texts)))

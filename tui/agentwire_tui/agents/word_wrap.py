@@ -17,7 +17,7 @@ _NUMBERED = re.compile(r" *(\d+) ")
 _DEEPEST_HANGING_INDENT = 8
 _KEY_LIKE = re.compile(r" *\S*?(?:\d|[a-z][A-Z]|[A-Z]{2}[a-z])")
 _WIDEST_PADDING = 12
-_SECRET_ROWS = 8
+SECRET_ROWS = 8
 
 
 def is_full(above: ScreenRow, below: ScreenRow, slack: int = 0) -> bool:
@@ -31,7 +31,7 @@ def is_full(above: ScreenRow, below: ScreenRow, slack: int = 0) -> bool:
 def continues_line(line: Sequence[ScreenRow], row: ScreenRow, slack: int = 0) -> bool:
     """Whether `row` is the wrapped rest of the line that has these rows so far."""
     first, above = line[0], line[-1]
-    if _continues_secret(line[-_SECRET_ROWS:], row):
+    if continues_secret(line[-SECRET_ROWS:], row):
         return True
     if not row.text or row.edge != above.edge or not is_full(above, row, slack):
         return False
@@ -59,7 +59,8 @@ def join_rows(rows: Sequence[ScreenRow], breaks_after: SafePattern, margin: int 
     return text
 
 
-def _continues_secret(rows: Sequence[ScreenRow], row: ScreenRow) -> bool:
+def continues_secret(rows: Sequence[ScreenRow], row: ScreenRow) -> bool:
+    """Whether a secret in these rows goes on in `row`, so that it is masked only if they are joined."""
     if not (_KEY_LIKE.match(row.text) and is_full(rows[-1], row, _WIDEST_PADDING)):
         return False
     text = rows[0].text

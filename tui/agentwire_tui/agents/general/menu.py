@@ -214,6 +214,8 @@ class _List:
     def _is_wrapped(self, row: int) -> bool:
         """Whether the row above had no room for more. Some programs leave that to the terminal."""
         above, line = self._line(row - 1), self._line(row)
+        if row != self._row and self._is_full(row - 1) and self._panel.continues_secret(row):
+            return True
         if indent(line) < self._column:
             is_cut = len(above) == self._grid.screen.width and not is_rule(above)
             return is_cut and indent(line) < 2 and not (has_mark(line) or POINTER.match(line))
@@ -255,12 +257,14 @@ class _List:
         for row in item.rest:
             text, column = self._panel.read(row).strip(" "), indent(self._line(row))
             is_greyer = self._style(row, column).is_faint and not style.is_faint
-            if not description and len(self._line(row - 1)) == self._grid.screen.width and not column:
+            is_in_secret = self._panel.continues_secret(row)
+            is_cut = len(self._line(row - 1)) == self._grid.screen.width and not column
+            if not description and (is_cut or is_in_secret):
                 label += text
             elif not description and self._is_full(row - 1) and not is_greyer:
                 label += f" {text}"
             else:
-                description += f" {text}"
+                description += text if is_in_secret else f" {text}"
         description = "" if re.search("[│┌╭]", description) else description
         description = re.sub(r"^ \((.*)\)$", r"\1", description)
         is_free = _FREE_TEXT.fullmatch(label) is not None

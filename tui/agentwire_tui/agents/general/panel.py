@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 
 from agentwire_tui.agents.general.grid import Grid
+from agentwire_tui.agents.rows import ScreenRow
+from agentwire_tui.agents.word_wrap import SECRET_ROWS, continues_secret
 
 SIDES = "│┃║▌▐█▊▎▕▏"
 _TOP_CORNERS, _BOTTOM_CORNERS = "╭┌╔┏╮┐╗┓", "╰└╚┗╯┘╝┛╹"
@@ -45,6 +47,11 @@ class Panel:
         has_bar = len(text) >= self.columns.stop - 2 and text[-1:] in SIDES and text[-2:-1] == " "
         return text[:-1].rstrip(" ") if has_bar else text
 
+    def continues_secret(self, row: int) -> bool:
+        """Whether the row begins with the rest of a secret that is wrapped."""
+        above = [each for each in map(self._screen_row, range(row - SECRET_ROWS, row)) if each.text]
+        return bool(self.line(row - 1)) and continues_secret(above, self._screen_row(row))
+
     def scrolls(self, rows: range) -> bool:
         """Whether these rows have the thumb of a scroll bar inside the frame, so that text is out of view."""
         edges = (self.grid.text(row)[self.columns.stop - 2 : self.columns.stop] for row in rows)
@@ -53,6 +60,9 @@ class Panel:
     def read(self, row: int, start: int = 0) -> str:
         """Returns the text of `line` from a column on."""
         return self.grid.read(row, max(start, self.columns.start), len(self.line(row)))
+
+    def _screen_row(self, row: int) -> ScreenRow:
+        return ScreenRow(row, self.line(row), self.columns.stop)
 
 
 def is_rule(line: str) -> bool:

@@ -100,7 +100,7 @@ def _has_words(line: _Line) -> bool:
 
 def _unwrapped(panel: Panel, rows: list[int], stop: int) -> list[_Line]:
     """Returns each row, or the rows of a wrapped question as one. Other wraps cannot be told for certain."""
-    lines = [_Line(row, row, _unframed(panel.read(row))) for row in rows]
+    lines = _with_whole_secrets(panel, rows)
     asking = _question_index(lines, stop)
     if asking is None:
         return lines
@@ -113,7 +113,19 @@ def _unwrapped(panel: Panel, rows: list[int], stop: int) -> list[_Line]:
     for line in lines[first + 1 : last + 1]:
         is_cut = len(panel.line(line.row - 1)) == panel.grid.screen.width and not indent(line.text)
         text += line.text if is_cut else f" {line.text.strip(' ')}"
-    return [*lines[:first], _Line(lines[first].row, lines[last].row, text), *lines[last + 1 :]]
+    return [*lines[:first], _Line(lines[first].row, lines[last].last_row, text), *lines[last + 1 :]]
+
+
+def _with_whole_secrets(panel: Panel, rows: list[int]) -> list[_Line]:
+    """Returns a line for each row, but one for the rows of a secret. Its parts would escape masking."""
+    lines: list[_Line] = []
+    for row in rows:
+        text = _unframed(panel.read(row))
+        if lines and lines[-1].last_row == row - 1 and panel.continues_secret(row):
+            lines[-1] = _Line(lines[-1].row, row, lines[-1].text + text.lstrip(" "))
+        else:
+            lines.append(_Line(row, row, text))
+    return lines
 
 
 def _unframed(text: str) -> str:
@@ -124,8 +136,9 @@ def _unframed(text: str) -> str:
 def _wraps(panel: Panel, above: _Line, below: _Line) -> bool:
     # A sentence does not begin with a small letter, so that needs less evidence.
     edge = panel.columns.stop * (3 if below.text.lstrip(" ")[:1].islower() else 4) // 4
-    one, two = (ScreenRow(line.row, panel.line(line.row), edge) for line in (above, below))
-    return below.row == above.row + 1 and not above.text.endswith((".", ":")) and is_full(one, two, _PADDING)
+    one, two = (ScreenRow(row, panel.line(row), edge) for row in (above.last_row, below.row))
+    is_next = below.row == above.last_row + 1
+    return is_next and not above.text.endswith((".", ":")) and is_full(one, two, _PADDING)
 
 
 def _goes_on(panel: Panel, first: _Line, last: _Line, following: _Line) -> bool:
