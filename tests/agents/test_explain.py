@@ -104,3 +104,11 @@ def test_a_cited_row_shows_no_secret():
     key = made_up("sk-ant-api03-<u40>")
     why = explain(recorded("claude-idle-120x40", ("❯\xa0", f"❯\xa0use {key}"), title=f"✳ {key}"))
     assert has(why.state_evidence, r"use \[REDACTED\]") and not leaks([key], str(why))
+
+
+@pytest.mark.parametrize("cut", [20, 35])
+def test_rows_that_are_cited_as_one_text_show_no_part_of_a_wrapped_secret(cut):
+    key = made_up("sk-ant-api03-<u40>")
+    text = f"Claude Code v2\n{f'use {key[:cut]}':>40}\n{key[cut:]} Esc to cancel"
+    why = explain(screen_of(text, (40, 20), command="claude", cursor_visible=False))
+    assert has(why.agent_evidence, "^hints.menu matches") and not leaks([key], str(why))

@@ -6,10 +6,11 @@ from itertools import chain
 from agentwire_tui.agents.explain.tracing import Attempt, TracedPattern
 from agentwire_tui.agents.pattern import SafePattern
 from agentwire_tui.agents.profile_values import BUNDLED_FOLDER
-from agentwire_tui.text.redact import redact_rows
+from agentwire_tui.text.redact import REDACTED, redact_rows, secret_spans
 from agentwire_tui.text.screen import Screen
 
 _LONGEST_QUOTE = 70
+_SHORTEST_PART = 4  # of a secret; a shorter one is also in other text
 _LONG_RUN = re.compile(r"(\W)\1{8,}")
 
 
@@ -18,7 +19,20 @@ class Citer:
 
     def __init__(self, screen: Screen) -> None:
         self.screen = screen
-        self._masked = redact_rows("\n".join(screen.rows), may_be_cut=True).split("\n")
+        text = "\n".join(screen.rows)
+        self._masked = redact_rows(text, may_be_cut=True).split("\n")
+        spans = zip(screen.rows, secret_spans(text, may_be_cut=True), strict=True)
+        parts = {
+            row[start:end] for row, found in spans for start, end in found if end - start >= _SHORTEST_PART
+        }
+        self._secrets = sorted(parts, key=len, reverse=True)
+
+    def quoted(self, text: str) -> str:
+        """Quotes a text that was made from the rows. A part of a secret may be known only by its row."""
+        text = redact_rows(text, may_be_cut=True)
+        for secret in self._secrets:
+            text = text.replace(secret, REDACTED)
+        return quoted(text)
 
     def row(self, index: int) -> str:
         """Returns the row's number, from 1 at the top of the pane, and its text."""
@@ -34,13 +48,13 @@ class Citer:
         """Cites a text as its row, if it is one. Of several lines, that is the one at `offset`."""
         rest = text[text.rfind("\n", 0, offset) + 1 :].lstrip("\n")
         if not (line := rest.partition("\n")[0]).strip():
-            return quoted(rest) if rest.strip() else "an empty row"
+            return self.quoted(rest) if rest.strip() else "an empty row"
         rows = list(enumerate(self.screen.rows))[::-1]
         # A dialog's patterns get its rows without their frame.
         same = (index for index, row in rows if row == line)
         framed = (index for index, row in rows if line.strip() in row)
         index = next(chain(same, framed), None)
-        return quoted(rest) if index is None else self.row(index)
+        return self.quoted(rest) if index is None else self.row(index)
 
     def matched(self, attempt: Attempt) -> str:
         assert attempt.match
@@ -52,7 +66,7 @@ class Citer:
 
     def failed(self, attempt: Attempt) -> str:
         text = attempt.text
-        where = quoted(text) if "\n" in text else self.text(text)
+        where = self.quoted(text) if "\n" in text else self.text(text)
         return finding(attempt.pattern, f"does not match {where}")
 
 
