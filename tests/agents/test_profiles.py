@@ -83,3 +83,12 @@ def test_a_slow_pattern_is_switched_off_and_named(tmp_path):
     screen_state = read_screen(profiles, recorded("claude-idle-120x40", title="a" * 200 + "b"), None)
     assert screen_state.state == "idle"
     assert screen_state.profile.timed_out() == [f"{tmp_path}/mine.yaml:3"]
+
+
+def test_a_layout_whose_condition_was_too_slow_gives_no_exact_command(tmp_path):
+    layout = "{when: 'never drawn', opening: '^$', prompt: '^  \\$ (?P<text>.*)', line: '^  (?P<text>.*)'}"
+    profiles, problems = load(tmp_path, f"agent: codex\ncommands:\n  layouts: [{layout}]")
+    [condition] = (each.commands.layouts[0].when for each in profiles if each.agent == "codex")
+    condition._compiled, condition.timed_out = None, True
+    command = read_screen(profiles, recorded("codex-shell-120x40"), None).dialog.command
+    assert not problems and command.exact is None

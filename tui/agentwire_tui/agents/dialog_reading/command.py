@@ -38,7 +38,7 @@ class _CommandRow(NamedTuple):
 def find_command(profile: Profile, screen: Screen, body: range) -> DrawnCommand | None:
     """Returns the command among the rows `body` of the screen, if one of the profile's layouts fits."""
     for layout in profile.commands.layouts:
-        if layout.when and not layout.when.search("\n".join(screen.rows[body.start : body.stop])):
+        if layout.when.source and not layout.when.search("\n".join(screen.rows[body.start : body.stop])):
             continue
         lines = _command_rows(layout, screen, body)
         if not lines:
