@@ -210,3 +210,11 @@ def test_where_the_file_is_out_of_reach_the_agents_own_hints_name_the_keys():
 def test_a_key_that_the_conversation_names_is_no_hint():
     _, keymap = hinted("claude-ask-single-120x40", ("In memory, fastest", "· ctrl+d to select"))
     assert keymap.keys("list", "Enter") == ("Enter",)
+
+
+@pytest.mark.parametrize("text", ["[tui", "tui = 1", "a = " + "[" * 9999, "a = " + "1" * 9999], ids=len)
+def test_a_broken_file_leaves_codex_its_defaults(tmp_path, text):
+    (tmp_path / ".codex").mkdir()
+    (tmp_path / ".codex/config.toml").write_text(text)
+    process = AgentProcess(1, 0, ["codex"], tmp_path, {"HOME": str(tmp_path)})
+    assert keymap_of(FORMATS["codex"], process).keys(*SUBMIT) == ("Enter",)

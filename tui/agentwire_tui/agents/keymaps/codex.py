@@ -93,7 +93,7 @@ def _table(settings: Mapping[str, Any], *path: str) -> Mapping[str, Any]:
 
 
 def _parsed(text: str) -> Mapping[str, Any]:
-    with suppress(tomllib.TOMLDecodeError, RecursionError):
+    with suppress(ValueError, RecursionError):
         return tomllib.loads(text)
     return {}
 
