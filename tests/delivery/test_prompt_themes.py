@@ -12,6 +12,7 @@ from agentwire_tui.delivery.message import Message
 from agentwire_tui.delivery.modes import TerminalModes
 from agentwire_tui.delivery.program_input import command_in, input_state
 from agentwire_tui.delivery.snapshot import TerminalSnapshot
+from agentwire_tui.delivery.themed_prompt import is_prompt_without_sign
 from agentwire_tui.delivery.typed_line import line_holds
 from agentwire_tui.delivery.typer import MessageTyper
 from agentwire_tui.text.styles import SGR
@@ -212,3 +213,8 @@ def test_a_prompt_that_looks_like_an_agents_box_is_still_the_shells(product, tmu
     queue.wait(queue.send(shell.pane, "clear; PS1=; echo ran$?"), "delivered")
     tmux.wait_for_screen(shell.pane, "ran0")
     assert {pane["agent"] for pane in watch.of("pane")} == {None}
+
+
+@pytest.mark.parametrize("draft", ["\u3000" * 36 + "x ", "[a]-b@c" * 40 + " x "])
+def test_a_draft_of_many_prompt_like_parts_is_judged_at_once(draft):
+    assert not is_prompt_without_sign(f"~/api {draft}")

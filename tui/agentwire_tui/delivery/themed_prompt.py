@@ -20,8 +20,9 @@ _CLOCK = r"\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?"
 _ACCOUNT = r"[\w.-]+@[\w.-]+"
 _FOLDER = re.compile(r"(?<![^\s\[(:])[~/][^\s\]):]*")
 _BRACKETS = r"\[(?! )[^\];&|]*\]|\((?! )[^);&|]*\)"
+# It gives nothing back: a wide space is a symbol too, and a `-` may also begin an account.
 _FIELDS = re.compile(
-    rf"\s*(?:(?>{_CLOCK}|{_ACCOUNT}|{_FOLDER.pattern}|{_BRACKETS}|{_SYMBOL})(?:\s*[:|-])?\s*)+(?<=\s)"
+    rf"\s*+(?:(?>{_CLOCK}|{_ACCOUNT}|{_FOLDER.pattern}|{_BRACKETS}|{_SYMBOL})(?:\s*[:|-])?+\s*+)++(?<=\s)"
 )
 _NAMES_A_PLACE = re.compile(rf"{_CLOCK}|{_ACCOUNT}|{_FOLDER.pattern}")
 _LONGEST_PROMPT = 400
