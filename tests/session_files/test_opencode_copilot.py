@@ -193,3 +193,19 @@ def test_copilots_events_are_read_with_those_of_its_subagent(tmp_path):
         False,
         True,
     )
+
+
+def test_a_part_with_a_damaged_id_is_skipped(database):
+    entries_of(database.file)
+    database.message(1, "assistant", completed=True, finish="stop")
+    database.part(1, {"type": "text", "text": "lost"})
+    database.writer.execute("UPDATE part SET id = CAST(x'70ff' AS TEXT) WHERE id = 'prt_1'")
+    database.part(1, {"type": "text", "text": "kept"})
+    assert texts(entries_of(database.file), "prose") == ["kept"]
+
+
+def test_no_index_is_made_for_a_log_that_has_lost_its_own(database):
+    database.writer.close()
+    database.path.with_name("opencode.db-wal").touch()
+    before = sorted(database.path.parent.iterdir())
+    assert entries_of(database.file) and sorted(database.path.parent.iterdir()) == before

@@ -23,12 +23,13 @@ _NEVER_READ = ("reasoning", "step-start", "step-finish", "patch", "snapshot", "f
 def reading(database: Path) -> Iterator[sqlite3.Connection]:
     """Opens the database for a moment, and raises `OSError` if it cannot be read.
 
-    A reader of a write-ahead log holds up no writer. If there is no log, SQLite would create one even for a
-    reader, so the file is then read as it is.
+    A reader of a write-ahead log holds up no writer. SQLite would create a missing log or its index even
+    for a reader, so the file is then read as it is. Both exist while the agent runs.
     """
     if not stat.S_ISREG(database.stat().st_mode):
         raise OSError(errno.EINVAL, "it is no regular file")
-    mode = "mode=ro" if log_of(database).is_file() else "immutable=1"
+    has_log = log_of(database).is_file() and database.with_name(f"{database.name}-shm").is_file()
+    mode = "mode=ro" if has_log else "immutable=1"
     try:
         uri = f"{database.absolute().as_uri()}?{mode}"
         with closing(sqlite3.connect(uri, _BUSY_SECONDS, uri=True, isolation_level=None)) as connection:
@@ -118,7 +119,7 @@ class ConversationTail:
             (data,) = connection.execute(
                 "SELECT CASE WHEN length(data) <= ? THEN data END FROM part WHERE id = ?",
                 [LONGEST_RECORD_BYTES, part_id],
-            ).fetchone()
+            ).fetchone() or ("",)  # a damaged id finds no row
             part = _fields(data)
             if is_final := data is None or _is_final(part, message):
                 final.add(part_id)
