@@ -103,6 +103,16 @@ def has_left(message: Message, snapshot: TerminalSnapshot) -> bool:
     return at_local_shell_prompt(snapshot) or _shows_another_prompt(message, snapshot)
 
 
+def is_off_its_prompt(message: Message, snapshot: TerminalSnapshot) -> bool:
+    """Whether the agent with no profile that the message is for still runs, and only shows no input box.
+
+    One that is built on a line editor draws none during a turn. Behind `ssh`, it may as well have exited.
+    """
+    is_its_job = message.job is not None and message.job == snapshot.modes.group
+    is_running = is_its_job and message.program == snapshot.command and not message.addressee_ended
+    return message.prompt == _INPUT_BOX and is_running and not (message.agent or snapshot.modes.relays)
+
+
 def is_starting(message: Message, snapshot: TerminalSnapshot) -> bool:
     """Whether the agent that the message is for is running, and has not drawn its input box."""
     name = without_interpreter(snapshot.modes.arguments)[:1]

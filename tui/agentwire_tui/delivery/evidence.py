@@ -111,12 +111,22 @@ def was_submitted(message: Message, before_enter: TerminalSnapshot, snapshot: Te
         return True  # it has opened a menu, or ended the agent
     if profile and profile.input_box.line and snapshot.screen_state.state == "working":
         return True
+    if before_enter.screen_state.unnamed and _has_left_its_line(before_enter, snapshot):
+        return True
     if snapshot.screen_state.dialog or snapshot.screen_state.may_need_you:
         # An idle agent asks only because of the message. At work, the dialog may have hidden the box.
         return before_enter.screen_state.state == "idle" or snapshot.copies_of(message.text) >= max(
             1, before_enter.copies_of(message.text)
         )
     return False
+
+
+def _has_left_its_line(before_enter: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:
+    """Whether a line editor has taken the text: its program runs on, with the cursor further down."""
+    if before_enter.screen.alternate or snapshot.screen_state.is_agent:
+        return False
+    is_lower = _cursor_position(snapshot)[0] > _cursor_position(before_enter)[0]
+    return is_lower and snapshot.modes.group == before_enter.modes.group
 
 
 def shows_as_command(message: Message, before_enter: TerminalSnapshot, snapshot: TerminalSnapshot) -> bool:

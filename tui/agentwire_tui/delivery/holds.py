@@ -159,6 +159,8 @@ def _check_addressee(message: Message, snapshot: TerminalSnapshot, name: str) ->
         return DeliveryVerdict("failed", "the prompt that the trigger matched has gone; nothing was sent")
     if has_left and addressee.is_starting(message, snapshot):
         return DeliveryVerdict("held", f"{message.agent} has not shown its input box yet")
+    if has_left and addressee.is_off_its_prompt(message, snapshot):
+        return DeliveryVerdict("queued", f"{name} is working", passable=True)
     if has_left:
         gone = message.agent or message.program
         return DeliveryVerdict(

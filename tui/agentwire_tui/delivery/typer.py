@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Protocol, runtime_checkable
 
+from agentwire_tui.agents.general.box import GeneralBox
 from agentwire_tui.agents.terminal import POLL_SECONDS, SETTLE_SECONDS, ReadScreen, TerminalIO
 from agentwire_tui.base.errors import TerminalError
 from agentwire_tui.base.topic import Topic
@@ -36,6 +37,7 @@ _SLOWEST_POLL_SECONDS = 0.25
 _MOST_REPRINTS = 3
 _MOST_SCREEN_CHANGES = 5
 _REPRINT_SECONDS = 0.3
+_BLINK_SECONDS = 0.7  # longer than a caret stays off
 _FAULT = "agentwire-tui met a fault while typing; its log has the details"
 _MIXED_WITH_OTHER_KEYS = DeliveryVerdict(
     "unconfirmed", "another key came just before Enter, so more than the text may have been submitted"
@@ -87,7 +89,11 @@ class MessageTyper:
         self.echo_expected: Topic[[str]] = Topic()  # a line of the message is about to show once more
 
     async def take_snapshot(self) -> TerminalSnapshot:
-        snapshot = await take_snapshot(self._terminal, self._read)
+        """Looks at the terminal, and for a little longer if a drawn caret may be blinking."""
+        snapshot, until = await take_snapshot(self._terminal, self._read), time.monotonic() + _BLINK_SECONDS
+        while _may_blink(snapshot) and time.monotonic() < until:
+            await asyncio.sleep(SETTLE_SECONDS)
+            snapshot = await take_snapshot(self._terminal, self._read)
         self._saw_work |= snapshot.screen_state.state == "working"
         return snapshot
 
@@ -369,6 +375,12 @@ class MessageTyper:
         ):
             await asyncio.sleep(min(POLL_SECONDS + waited / 10, _SLOWEST_POLL_SECONDS))
         return snapshot
+
+
+def _may_blink(snapshot: TerminalSnapshot) -> bool:
+    """Whether an input box that nothing covers shows no caret."""
+    box, is_clear = snapshot.screen_state.box, snapshot.screen_state.state in ("idle", "working")
+    return isinstance(box, GeneralBox) and is_clear and not (box.has_keys or snapshot.screen.cursor_visible)
 
 
 def _verdict_after_error(message: Message, reason: str) -> DeliveryVerdict:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from agentwire_tui.agents.general.box_shapes import PROMPT, TALLEST_BOX, Outline, find_outline
-from agentwire_tui.agents.general.caret import Caret, find_caret
+from agentwire_tui.agents.general.caret import Caret, find_carets
 from agentwire_tui.agents.input_box import InputBoxOnScreen, find_input_box
 from agentwire_tui.agents.input_line import find_input_line
 from agentwire_tui.agents.profile import InputBoxSpec
@@ -21,7 +21,7 @@ _INVITATION = re.compile(
 )
 _PICKER = re.compile(r"(?i)(?:type to )?(?:search|filter)\b")
 _LEAD = re.compile(r"(?: *(?:[^\w\s]{1,3}|\w+>)(?=\s|$)){1,2}")
-_RIGHT_SIDE = re.compile(r"(?<=\S) +[│┃║]$")
+_RIGHT_SIDE = re.compile(r"(?<=\S) +[│┃║▎█▐▌▕▏]$")
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,9 @@ def find_general_box(
     if earlier is None and spec is _ANY_SHAPE:  # most programs are no agent, and must not pay for the search
         filled = [index for index in range(first, last + 1) if screen.rows[index]]
         first = max(filled[:-_FIRST_LOOK_ROWS], default=first)
-    caret = find_caret(screen, range(first, last))
-    if caret and (box := _box_round(screen, caret, last, earlier, spec)):
-        return box
+    for caret in find_carets(screen, range(first, last)):
+        if box := _box_round(screen, caret, last, earlier, spec):
+            return box
     if earlier is None:
         return None
     for row in range(last - 1, max(first, last - _MOST_ROWS_WITH_COMPLETIONS) - 1, -1):

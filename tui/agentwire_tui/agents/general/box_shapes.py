@@ -10,9 +10,11 @@ from agentwire_tui.text.screen import Screen
 
 TALLEST_BOX = 24
 BARE_PROMPT = "after a prompt character"
-PROMPT = re.compile(r" *(?:[❯›>»→▶➤λ$#!*]|>>>?|\w{1,12} ?[>❯›])(?:[ \xa0]|$)")
+PROMPT = re.compile(r" *(?:[❯›>»→▶➤λ$#!*]|>>>?|\w{1,12} ?[>❯›»▶➤])(?:[ \xa0]|$)")
 _RULE = re.compile(r" *([─━═╌┄▄▀▔▁=_-])\1(?=.{16}).*\1{2}")  # it may hold a title
 _SIDES = "│┃║"
+_BLOCK_SIDES = {"▊": "▎", "█": "█", "▌": "▐", "▐": "▌", "▏": "▕", "▕": "▏"}  # the right side of each left one
+_BLOCK_EDGE = re.compile("[▀-▟]{8}")
 _GUTTER = re.compile(r" *(?:[│┃║▌▎▍▏]|[:.·∙]{2,3}(?= |$))")
 
 
@@ -29,7 +31,7 @@ class Outline(NamedTuple):
 
 def find_outline(screen: Screen, caret: Caret) -> Outline | None:
     """Returns the outline of the box that the caret is in."""
-    for find in (_frame, _gutter, _rules, _shade, _bare_prompt):
+    for find in (_frame, _block_frame, _gutter, _rules, _shade, _bare_prompt):
         if outline := find(screen, caret):
             return outline
     return None
@@ -57,6 +59,23 @@ def _frame(screen: Screen, caret: Caret) -> Outline | None:
     inside = _run(screen, caret.row, lambda index: screen.rows[index].startswith(row[: left + 1]))
     above, below = (_row(screen, index)[left : left + 1] for index in (inside.start - 1, inside.stop))
     if above and below and above in "╭┌┏╔" and below in "╰└┗╚":
+        return Outline("in a frame", inside.start - 1, inside, left + 1, True, True)
+    return None
+
+
+def _block_frame(screen: Screen, caret: Caret) -> Outline | None:
+    """A frame of block characters has no corners, and its sides may run on beside its edges."""
+    row = screen.rows[caret.row]
+    left = indent(row)
+    if not (left < caret.offset < len(row) - 1 and _BLOCK_SIDES.get(row[left]) == row[-1]):
+        return None
+
+    def is_edge(index: int) -> bool:
+        return bool(_BLOCK_EDGE.search(_row(screen, index), left))
+
+    lead = row[: left + 1]
+    inside = _run(screen, caret.row, lambda index: screen.rows[index].startswith(lead) and not is_edge(index))
+    if is_edge(inside.start - 1) and is_edge(inside.stop) and not is_edge(caret.row):
         return Outline("in a frame", inside.start - 1, inside, left + 1, True, True)
     return None
 

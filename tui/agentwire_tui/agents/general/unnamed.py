@@ -26,6 +26,7 @@ _ASKS = re.compile(
     r"|\b(?:allow|approve|accept|yes)\b.*  .*\b(?:deny|reject|decline|no|cancel)\b"
     r"|\besc\b.{0,4}\b(?:close|exit|dismiss)|^[ │┃]*[❯›→▶>] (?:\d\. )?(?:yes|no|allow|approve|deny)\b"
 )
+_ANSWERED = re.compile(r"(?i)[\])][:?]? (?:y|n|yes|no)$")  # as in `Run it? (y/n) n`
 _FRAMED = re.compile(r"[│┃║].*[│┃║]")
 
 
@@ -51,6 +52,7 @@ def is_covered(screen: Screen, box: GeneralBox) -> bool:
 
 def may_be_asking(screen: Screen, box: GeneralBox) -> bool:
     """Whether a row near the box, or in a frame above it, is worded like a dialog."""
-    near = [*(screen.rows[index] for index in status_rows(screen, box)), *box.footer.split("\n")]
+    above = (screen.rows[index] for index in status_rows(screen, box))
+    near = [*(row for row in above if screen.alternate or not _ANSWERED.search(row)), *box.footer.split("\n")]
     framed = filter(_FRAMED.search, screen.rows[screen.top : box.top])
     return any(map(_ASKS.search, (*near, *framed)))

@@ -5,7 +5,7 @@ import contextlib
 import itertools
 
 from agentwire_tui.agents.terminal import TerminalIO
-from agentwire_tui.delivery.addressee import has_left, update_addressee
+from agentwire_tui.delivery.addressee import has_left, is_off_its_prompt, update_addressee
 from agentwire_tui.delivery.holds import choose_next
 from agentwire_tui.delivery.message import DeliveryVerdict, Message
 from agentwire_tui.delivery.screen_check import NotTyped
@@ -136,7 +136,11 @@ class PaneQueue:
         Otherwise an agent that is started in this pane much later would receive them.
         """
         now = self._clock()
-        absent = [message for message in self.messages if not message.typed and has_left(message, snapshot)]
+        absent = [
+            message
+            for message in self.messages
+            if has_left(message, snapshot) and not (message.typed or is_off_its_prompt(message, snapshot))
+        ]
         self._absent_since = {message: self._absent_since.get(message, now) for message in absent}
         return {
             message: DeliveryVerdict(

@@ -48,6 +48,7 @@ _WORKING_QUIET_SECONDS = 1.0
 _REPAINT_AFTER_RESIZE_SECONDS = 2.0
 _LONGEST_DRAWING_SECONDS = 0.5
 _RECALLED_LINES = 300
+_UNNAMED = "an agent with no profile"
 _LONGEST_KEY_LINES = 200  # of a private key
 
 
@@ -400,7 +401,11 @@ class ScreenLane:
 
     def _notice_changes(self, screen: Screen, screen_state: ScreenState, now: float) -> None:
         """Notices another screen, another size or another program."""
-        self.exit_reprint.observe(self._agent, _who(screen_state), self.transcript, now)
+        # An agent with no profile may take its box off the main screen for each turn, and reprints nothing.
+        is_inline = self._agent == _UNNAMED and self.transcript is self.main
+        self.exit_reprint.observe(
+            None if is_inline else self._agent, _who(screen_state), self.transcript, now
+        )
         if screen.alternate != (self.transcript is self._alternate):
             self._reshaped |= screen_state.is_agent
             self._scanner.settle_all(now)
@@ -553,7 +558,7 @@ class ScreenLane:
 
 
 def _who(screen_state: ScreenState) -> str | None:
-    return "an agent with no profile" if screen_state.unnamed else screen_state.agent
+    return _UNNAMED if screen_state.unnamed else screen_state.agent
 
 
 def _quiet_seconds(screen_state: ScreenState) -> float:
