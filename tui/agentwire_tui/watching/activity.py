@@ -6,7 +6,7 @@ from math import inf
 
 from agentwire_tui.agents.general.live_dialog import Doubt
 from agentwire_tui.agents.general.looking import DialogLook
-from agentwire_tui.agents.general.work import SPINNER, status_rows
+from agentwire_tui.agents.general.work import SPINNER_SIGN, status_rows
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.text.line_key import line_key
 from agentwire_tui.text.screen import Screen
@@ -104,7 +104,7 @@ class Activity:
         if self._report == "blocked":
             return replace(screen_state, state="unknown", look=_REPORTS_BLOCKED)
         sign = screen_state.work_sign
-        is_stale = sign in _OVER_TIME or (sign == SPINNER and self._is_silent)
+        is_stale = sign in _OVER_TIME or (sign == SPINNER_SIGN and self._is_silent)
         if is_stale or (self._sign and screen_state.state == "idle"):
             return replace(screen_state, state="working" if self._sign else "idle", work_sign=self._sign)
         return screen_state
@@ -122,7 +122,7 @@ class Activity:
             self._sign = _REPORTED
         else:
             self._sign = next((sign for sign, until in ends.items() if now < until), "")
-        may_fall_silent = has_progress or (screen_state.work_sign == SPINNER and not self._is_silent)
+        may_fall_silent = has_progress or (screen_state.work_sign == SPINNER_SIGN and not self._is_silent)
         self.look_at = ends.get(self._sign, silent_at if may_fall_silent else inf)
 
 

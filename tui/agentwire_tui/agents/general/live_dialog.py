@@ -13,6 +13,7 @@ from agentwire_tui.agents.general.key_hints import awaits_enter
 from agentwire_tui.agents.general.menu import highlighted_lists, numbered_lists, pointer_lists
 from agentwire_tui.agents.general.panel import SIDES, is_rule, panels_around
 from agentwire_tui.agents.general.question import Question, read_question
+from agentwire_tui.agents.general.spinner_glyphs import ANY_SPINNER
 from agentwire_tui.agents.shell_prompt import starts_with_prompt
 from agentwire_tui.text.screen import Screen, squeeze
 
@@ -21,7 +22,6 @@ _SECONDS = r"(?:\d+ ?[hm] ?)*\d+(?:\.\d+)? ?(?:s|secs?|seconds?)\b|\d+:\d\d(?::\
 _TIMER = re.compile(
     rf"(?m)(?:^|(?<=[(\[·•] )|(?<=[(\[])|(?<=  )|(?<=\bin )|(?<=\bfor )|(?<=\bafter ))(?:{_SECONDS})"
 )
-SPINNER = re.compile(r"[\u2800-\u28ff◐◓◑◒◴◷◶◵✻✽✶✳✢]")
 _FILLER = re.compile("[─━═╌╱]+")
 _NAMES_ENTER = re.compile(r"(?i)enter|return|any key|[⏎↵]")
 _SPOKEN_LIST = re.compile(
@@ -146,7 +146,7 @@ def _live_dialog(grid: Grid, drawn: DrawnOptions, question: Question) -> LiveDia
 
 def _steady(text: str) -> str:
     """Returns the text without its timers and spinners, in a form that rewrapping does not change."""
-    return squeeze(_FILLER.sub("", SPINNER.sub("", _TIMER.sub("", text))))
+    return squeeze(_FILLER.sub("", ANY_SPINNER.sub("", _TIMER.sub("", text))))
 
 
 def _doubt_by_hints(grid: Grid, only_floating: bool) -> Doubt | None:

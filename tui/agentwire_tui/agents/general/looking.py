@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from agentwire_tui.agents.general.drawn_options import POINTERS
-from agentwire_tui.agents.general.live_dialog import SPINNER, Doubt, LiveDialog, find_live_dialog
+from agentwire_tui.agents.general.live_dialog import Doubt, LiveDialog, find_live_dialog
+from agentwire_tui.agents.general.spinner_glyphs import ANY_SPINNER
 from agentwire_tui.text.screen import Screen
 
 _SIGNS = (
@@ -65,6 +66,6 @@ def _has_sign(screen: Screen) -> bool:
 
 def _picture(screen: Screen, only_floating: bool) -> int:
     """Returns a hash of all that a look depends on. A hidden cursor goes wherever a spinner was drawn."""
-    text = SPINNER.sub("", "\n".join(screen.styled_rows[screen.top :]))
+    text = ANY_SPINNER.sub("", "\n".join(screen.styled_rows[screen.top :]))
     cursor = screen.cursor if screen.cursor_visible or not screen.alternate else None
     return hash((text, cursor, screen.cursor_visible, screen.width, screen.history_size, only_floating))

@@ -7,6 +7,7 @@ from agentwire_tui.agents.dialog import cut_note
 from agentwire_tui.agents.general.drawn_options import DrawnOptions
 from agentwire_tui.agents.general.key_hints import is_hint, without_hint
 from agentwire_tui.agents.general.panel import SIDES, Panel, is_rule
+from agentwire_tui.agents.general.spinner_glyphs import TURNING_OR_BLANK
 from agentwire_tui.agents.general.wording import begins_as_request, ends_as_request, has_mark, without_mark
 from agentwire_tui.agents.rows import ScreenRow, indent
 from agentwire_tui.agents.shell_prompt import starts_with_prompt
@@ -15,7 +16,7 @@ from agentwire_tui.agents.word_wrap import is_full
 # How a message, a tool call, a spinner or an answered question begins in a conversation.
 _ENTRY = re.compile(r" {0,2}(?:[❯›>●⏺•*✦✓✔✗×◇✻✽✶✳✢·\u2800-\u28ff]|\[\?\]) ")
 _ECHO = re.compile(r" *[❯›>◇]")
-_SPINNER = re.compile(r" *[\u2800-\u28ff◐◓◑◒◴◷◶◵](?: |$)")
+_SPINNER = re.compile(rf" *[{TURNING_OR_BLANK}](?: |$)")
 _DECORATION = re.compile(r"[\s─━═▔▁▀▄╌┄╭╮╰╯┌┐└┘├┤│┃▊▎▲▼]*")
 _TITLE_TRIM = re.compile(r"^[\s△⚠⚡❗☐\ufe0f]+|\s*[╱/─━═]{3,}\s*$")
 _FRAME_TITLE = re.compile(r"[─━═┤] ?(\w[^─━═├]*?) ?[─━═├]")

@@ -3,12 +3,13 @@
 import re
 from itertools import islice
 
+from agentwire_tui.agents.general.spinner_glyphs import TURNING
 from agentwire_tui.agents.input_box import InputBoxOnScreen
 from agentwire_tui.agents.rows import indent, is_border
 from agentwire_tui.text.screen import Screen
 
-HINT = "a hint on how to interrupt"
-SPINNER = "a spinner or a timer"
+_HINT_SIGN = "a hint on how to interrupt"
+SPINNER_SIGN = "a spinner or a timer"
 
 _STATUS_ROWS = 5
 _KEY = r"\b(?:esc(?:ape)?|ctrl[-+ ]?c)\b(?: (?:esc|again|twice|press|to))*:? "
@@ -16,14 +17,13 @@ _INTERRUPTS = re.compile(rf"(?i){_KEY}interrupt")
 _STOPS = re.compile(rf"(?i){_KEY}(?:interrupt|cancel|stop|abort)")
 _CHOOSES = re.compile(r"(?i)\benter\b.{0,4}\b(?:select|confirm|choose|accept)|\bnavigate\b")
 _TIMER = r"\b\d+(?:\.\d)?s\b"
-_FRAMES = "⠁-⣿◐-◓◴-◷"
 _SPINS = re.compile(r"(?:^| )[⠁-⣿] +\w")  # other glyphs also stand for a mode
 _SPINS_ABOVE = re.compile(
-    rf" *(?:[{_FRAMES}] +\w.*(?:…|\.\.\.)|[^\w\s] [\w'-]+…(?: \(|$)"
+    rf" *(?:[{TURNING}] +\w.*(?:…|\.\.\.)|[^\w\s] [\w'-]+…(?: \(|$)"
     rf"|(?:[^\w\s] )?\w[\w ]*(?:…|\.\.\.) \({_TIMER})"
 )
 _IN_BRACKETS = re.compile(rf"(?i)\([^()]*{_KEY}(?:interrupt|cancel|stop|abort)[^()]*\)(?:$|  )")
-_MOVES = re.compile(rf"[{_FRAMES}]|{_TIMER}|…$")
+_MOVES = re.compile(rf"[{TURNING}]|{_TIMER}|…$")
 # What may be a spinner while work goes on: a label after a glyph, or letters that keep changing.
 _MAY_SPIN = re.compile(
     r" *(?:[^\w\s] +\w[\w ]{0,30}(?:…|\.\.\.)(?: \(.*)?|(?=\S*[\W\d_])\S{8,20}(?: \w+\.{0,3})?|[^\w\s]+)"
@@ -40,14 +40,14 @@ def find_work_sign(screen: Screen, box: InputBoxOnScreen, has_own_signs: bool) -
     only a plain offer to interrupt counts then.
     """
     if has_own_signs:
-        return HINT if not box.draft and _INTERRUPTS.search(box.footer) else ""
+        return _HINT_SIGN if not box.draft and _INTERRUPTS.search(box.footer) else ""
     edges = [*filter(_EDGE.match, [screen.rows[box.top]]), *box.footer.split("\n")]
     if any(_STOPS.search(row) and not _CHOOSES.search(row) for row in edges):
-        return HINT
+        return _HINT_SIGN
     if any(map(_SPINS.search, edges)):
-        return SPINNER
+        return SPINNER_SIGN
     status = next((row for index in status_rows(screen, box) if _is_status(row := screen.rows[index])), None)
-    return "" if status is None else SPINNER if _MOVES.search(status) else HINT
+    return "" if status is None else SPINNER_SIGN if _MOVES.search(status) else _HINT_SIGN
 
 
 def status_rows(screen: Screen, box: InputBoxOnScreen) -> list[int]:
