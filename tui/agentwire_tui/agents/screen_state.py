@@ -59,14 +59,12 @@ class ScreenState:
     script: str = field(default="", compare=False, repr=False)
     title: str = field(default="", compare=False, repr=False)
     alternate: bool = field(default=False, compare=False, repr=False)
-
-    def as_earlier(self) -> EarlierAgent:
-        return EarlierAgent(
-            self.agent, self.command, self.script, self.title, self.alternate, self.tracked, self.last_box
-        )
-
     look: DialogLook = field(default=NO_LOOK, compare=False, repr=False)  # the general reader's
     screen: Screen | None = field(default=None, compare=False, repr=False)  # an agent's, without its bars
+    last_box: InputBoxOnScreen | None = field(default=None, compare=False, repr=False)
+    sent: tuple[str, ...] = field(default=(), compare=False, repr=False)  # the keys of its last drafts
+    # The transcript as it was when a folded paste left the box, until the paste's text shows after it.
+    before_paste: Sequence[str] | None = field(default=None, compare=False, repr=False)
 
     @property
     def live(self) -> LiveDialog | None:
@@ -84,11 +82,6 @@ class ScreenState:
         """Whether something seems to wait for the user that cannot be read. The state is then `unknown`."""
         return isinstance(self.look.found, Doubt) and self.dialog is None
 
-    last_box: InputBoxOnScreen | None = field(default=None, compare=False, repr=False)
-    sent: tuple[str, ...] = field(default=(), compare=False, repr=False)  # the keys of its last drafts
-    # The transcript as it was when a folded paste left the box, until the paste's text shows after it.
-    before_paste: Sequence[str] | None = field(default=None, compare=False, repr=False)
-
     @property
     def is_agent(self) -> bool:
         """Whether the screen is an agent's, with a profile or without."""
@@ -101,9 +94,16 @@ class ScreenState:
 
     @property
     def has_own_work_signs(self) -> bool:
+        """Whether its profile says how work shows, so that fewer of the general signs count."""
         if self.profile is None or not self.profile.input_box.is_whole:
             return False
         return bool(self.profile.working.line or self.profile.working.footer or self.profile.working.title)
+
+    def as_earlier(self) -> EarlierAgent:
+        """Returns what the choice of the next screen's agent needs to know of this one."""
+        return EarlierAgent(
+            self.agent, self.command, self.script, self.title, self.alternate, self.tracked, self.last_box
+        )
 
     def as_read(self, screen: Screen) -> Screen:
         """Returns the screen that this was read from without its bars, or any other screen as it is."""

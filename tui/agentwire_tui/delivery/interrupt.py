@@ -121,7 +121,7 @@ class Interrupter:
     async def stop_or_steer(self, before: TerminalSnapshot) -> bool:
         """Like `stop`, but returns False if the agent needs a message first. `send_steered` then follows it.
 
-        Codex's other way to stop, Ctrl+C, would end the program if its turn ended just before the key.
+        Ctrl+C would stop it too, but would end the program if its turn ended just before the key.
         """
         if not can_be_steered(before):
             await self.stop(before)

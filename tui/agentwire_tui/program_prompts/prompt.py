@@ -15,9 +15,7 @@ class ProgramPrompt:
     width: int  # of the pane, since rewrapping changes `row`
     group: int | None  # the process group that asks
     keys: tuple[str, ...] = ()  # what to type for each option, if the answer is typed
-    live: LiveDialog | None = (
-        None  # if it is a menu, a row of buttons or a line that the general reader found
-    )
+    live: LiveDialog | None = None  # if the general reader found it
     is_unmistakable: bool = False  # its shape can hardly be anything but a prompt
 
     def is_same(self, other: "ProgramPrompt") -> bool:

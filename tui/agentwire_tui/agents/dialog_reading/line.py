@@ -1,4 +1,4 @@
-"""Recognises a dialog that is one line at the cursor, such as `Run it? (Y)es/(N)o:`, and answers it."""
+"""Recognises a dialog that is one line at the cursor, such as `Run it? (Y)es/(N)o:`."""
 
 from collections.abc import Sequence
 from dataclasses import replace

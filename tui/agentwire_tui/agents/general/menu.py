@@ -27,7 +27,6 @@ _FREE_TEXT = re.compile(
     r"(?i)(?:other\W+)?(?:type|write|enter) (?:something|(?:in )?(?:a|an|your)(?: own| custom)? "
     r"(?:answer|response|reply|value|own))\b.*"
 )
-_WORD = re.compile(r"[^\W\d]")
 _ASIDE = re.compile(r" {2,}| (?=[│┌╭])")
 # The lists of inquirer and its relatives scroll from this length on, and not all of them say so.
 _PAGE_LENGTH = 7

@@ -16,9 +16,8 @@ _CHOICES = re.compile(
 )
 _SEPARATOR = re.compile(r" *[,/|] *| or ")
 _BARE_YES_OR_NO = re.compile(rf"(?i)(?<!\S)(?P<keys>y/n|yes/no){_END}")
-_MARKED_WORD = re.compile(
-    r"[\[(](\w)[\])]([\w']+(?: [a-z][\w']*)*(?=/| \[\w+\]:)|[\w']+)"
-)  # [y]es, (S)kip all/
+# [y]es, (S)kip all/
+_MARKED_WORD = re.compile(r"[\[(](\w)[\])]([\w']+(?: [a-z][\w']*)*(?=/| \[\w+\]:)|[\w']+)")
 _DEFAULT = re.compile(
     rf"(?i)(?<![^\s:?])[\[(](?:default(?: is|:|=)? *)?(?P<value>[^\[\]()]{{1,200}})[\])]{_END}"
 )
