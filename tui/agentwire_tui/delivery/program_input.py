@@ -19,6 +19,7 @@ from agentwire_tui.text.styles import Style
 
 InputState = Literal["ready", "busy", "draft", "continued", "password", "question", "unclear"]
 
+# These hold messages back, so they are looser than those of `agents/general/wording.py`, which open a prompt.
 _SECRET = re.compile(r"(?i)\b(pass(word|phrase|code)|pin|token|secret|verification code)\b")
 _PASSWORD = re.compile(_SECRET.pattern + r"[^:]*:[ >❯›»]*$")
 # With no colon, the word must stand alone: a prompt may name a folder such as `token-service`.
@@ -28,8 +29,9 @@ _NAMES_SECRET = re.compile(
 _REQUEST = re.compile(r"(?i)\W*(please|enter|type|paste|input|provide|confirm)\b.*|.*[:?]")
 _SENTENCE = re.compile(r"\W*[A-Z][a-z]+ [a-z]+\b| *\? ")
 _YES_OR_NO = re.compile(r"(?i)[\[(] *y(es)? */ *no?\b[^\])]*[\])][ ?:>❯›»→-]*$")
+_PRESS_A_KEY = r"\bpress (enter|return|any key)\b"
 # A bare question mark is not enough on the line above: that is how a chat program ends its turn.
-_QUESTION_ABOVE_PROMPT = re.compile(r"(?i)\? *[\[(].*[\])][ :]*$|\bpress (enter|return|any key)\b")
+_QUESTION_ABOVE_PROMPT = re.compile(rf"(?i)\? *[\[(].*[\])][ :]*$|{_PRESS_A_KEY}")
 _BARE_PROMPT = re.compile(r" *([-=>]?>|[:?❯›»→])? *")
 _SHELL_LINE = re.compile(r"➜ |(\S.{0,80}?)?([$❯»λ]|(?<![\d ])%|(?<=[\w~/\]])#) +\S")
 _REPL_PROMPT = re.compile(
@@ -42,7 +44,7 @@ _REPL_CONTINUES = re.compile(r" *\.\.\.[:>]? +|\w+[-'(][#>] ")
 _UNFINISHED = re.compile(
     r"""(\\|\||&&|[({]|\b(do|then))$|<<|^(for|while|until|if|case)\b|^[^'"]*(('[^']*'|"[^"]*")[^'"]*)*('[^']*|"[^"]*)$"""
 )
-_QUESTION = re.compile(r"(?i)\? *([\[(].*[\])])?[ :]*$|\bpress (enter|return|any key)\b")
+_QUESTION = re.compile(rf"(?i)\? *([\[(].*[\])])?[ :]*$|{_PRESS_A_KEY}")
 # The shortest start of a line that is a prompt. What follows it was typed.
 _PROMPT = re.compile(
     r"➜  \S+(?: git:\(\S+\))?(?: ✗)? |In \[\d+\]: |\((?i:pdb|gdb|lldb)\) |\.\.\. "
