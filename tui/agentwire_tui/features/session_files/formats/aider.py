@@ -54,12 +54,6 @@ class AiderFiles(AgentFiles):
     def parser(self, path: Path) -> Parser:
         return _AiderParser(path)
 
-    def subagents(self, session: Path, since: float) -> list[Path]:
-        return []
-
-    def watched(self, session: Path | None) -> list[Path]:
-        return []
-
     def side_facts(self, session: Path | None) -> SideFacts:
         """An open turn may be another run's, and the screen always shows whether this one works."""
         return SideFacts(is_busy=False)

@@ -53,12 +53,6 @@ class CopilotFiles(AgentFiles):
     def parser(self, path: Path) -> Parser:
         return _CopilotParser(path, Path(self.process.environment.get("TMPDIR") or "/tmp"))
 
-    def subagents(self, session: Path, since: float) -> list[Path]:
-        return []
-
-    def watched(self, session: Path | None) -> list[Path]:
-        return []
-
     @property
     def _home(self) -> Path:
         return self.process.home("COPILOT_HOME", ".copilot")

@@ -76,13 +76,13 @@ class AgentFiles(ABC):
     @abstractmethod
     def parser(self, path: Path) -> Parser: ...
 
-    @abstractmethod
     def subagents(self, session: Path, since: float) -> list[Path]:
         """Returns the files of this conversation's subagents that have changed since, the latest first."""
+        return []
 
-    @abstractmethod
     def watched(self, session: Path | None) -> list[Path]:
         """Returns the files and folders that change with the side facts, or when a subagent starts."""
+        return []
 
     def side_facts(self, session: Path | None) -> SideFacts:
         return SideFacts()

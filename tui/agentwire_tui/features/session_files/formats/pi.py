@@ -44,12 +44,6 @@ class PiFiles(AgentFiles):
     def parser(self, path: Path) -> Parser:
         return _PiParser(path, Path(self.process.environment.get("TMPDIR") or "/tmp"))
 
-    def subagents(self, session: Path, since: float) -> list[Path]:
-        return []
-
-    def watched(self, session: Path | None) -> list[Path]:
-        return []
-
     def _chosen_folder(self) -> Path | None:
         """Returns the folder that the user has chosen. pi erases its arguments, so no flag counts."""
         process = self.process
