@@ -1,7 +1,6 @@
 """Finds the process of a pane's agent, whose environment and folder say where its files are."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePath
@@ -10,14 +9,13 @@ from typing import NamedTuple
 import psutil
 
 from agentwire_tui.agents.profile import Profile
-from agentwire_tui.base.script_names import script_in
+from agentwire_tui.base.script_names import is_javascript, script_in
 
-_RUNTIMES = re.compile(r"(node|nodejs|bun|deno)\d*")
 _REMOTE = frozenset({"ssh", "mosh-client", "et", "docker", "podman", "kubectl"})
 
 
-class NoSessionFiles(Exception):
-    """The agent's files cannot be had. The message says why, for `explain`."""
+class AgentOutOfReach(Exception):
+    """The agent's process, and so its files, cannot be had. The message says why, for `explain`."""
 
 
 class AgentProcess(NamedTuple):
@@ -42,13 +40,15 @@ class AgentProcess(NamedTuple):
 
 
 def find_agent_process(first_process: int, profile: Profile) -> AgentProcess:
-    """Returns the agent among a pane's first process and its descendants, or raises `NoSessionFiles`."""
+    """Returns the agent among a pane's first process and its descendants, or raises `AgentOutOfReach`."""
     reason = f"no process of {profile.agent} runs in this pane"
     for process in _with_descendants(first_process):
         try:
             arguments = process.cmdline()
             if arguments and (name := PurePath(arguments[0]).name) in _REMOTE:
                 reason = f"it runs behind {name}, where its files cannot be read"
+                if process.pid == first_process:
+                    break  # keys ask for this often, and a search for descendants reads every process
             elif _is_agent(arguments, profile) and process.status() != psutil.STATUS_STOPPED:
                 return AgentProcess(
                     process.pid, process.create_time(), arguments, Path(process.cwd()), process.environ()
@@ -57,7 +57,7 @@ def find_agent_process(first_process: int, profile: Profile) -> AgentProcess:
             reason = "it runs as another user, whose files cannot be read"
         except psutil.NoSuchProcess:
             continue
-    raise NoSessionFiles(reason)
+    raise AgentOutOfReach(reason)
 
 
 def _with_descendants(id: int) -> Iterator[psutil.Process]:
@@ -77,7 +77,7 @@ def _is_agent(arguments: list[str], profile: Profile) -> bool:
         return True
     script = next((PurePath(word) for word in arguments[1:] if not word.startswith("-")), PurePath())
     names = (profile.agent, f"{profile.agent}.js", f"{profile.agent}-cli", f"{profile.agent}-code")
-    if not _RUNTIMES.fullmatch(program.name):
+    if not is_javascript(program.name):
         return False
     # A package manager's link may have any name.
     target = PurePath(os.path.realpath(script)) if script.is_absolute() else script

@@ -8,7 +8,7 @@ from agentwire_tui.agents.keymaps import claude, codex, gemini
 from agentwire_tui.agents.keymaps.keymap import KeyAction, Keymap, KeymapFormat, Place
 from agentwire_tui.agents.pattern import SafePattern
 from agentwire_tui.agents.pattern import group as pattern_group
-from agentwire_tui.agents.process import AgentProcess, NoSessionFiles, find_agent_process
+from agentwire_tui.agents.process import AgentOutOfReach, AgentProcess, find_agent_process
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.base.regular_files import read_regular
 from agentwire_tui.text.screen import Screen
@@ -50,7 +50,7 @@ def find_keymap(group: int | None, screen: Screen, screen_state: ScreenState) ->
     if profile and group and (format := FORMATS.get(profile.agent)):
         try:
             return keymap_of(format, find_agent_process(group, profile))
-        except (NoSessionFiles, OSError):
+        except (AgentOutOfReach, OSError):
             pass
     return Keymap(hinted=_hinted_keys(screen, screen_state))
 

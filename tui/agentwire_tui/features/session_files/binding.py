@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from math import inf
 from pathlib import Path
 
-from agentwire_tui.agents.process import NoSessionFiles, find_agent_process
+from agentwire_tui.agents.process import AgentOutOfReach, find_agent_process
 from agentwire_tui.agents.profile import Profile
 from agentwire_tui.features.session_files.bound_session import BoundSession
 from agentwire_tui.features.session_files.file_choice import (
@@ -80,7 +80,7 @@ class Binding:
         self.files, self.session = None, None
         try:
             process = await asyncio.to_thread(find_agent_process, self._first_process(), self._profile)
-        except NoSessionFiles as error:
+        except AgentOutOfReach as error:
             self.reason, self.lacks_process = str(error), True
             return None
         self.files, self.lacks_process = FORMATS[self._profile.agent](process), False
