@@ -179,18 +179,7 @@ def last_prompt(snapshot: TerminalSnapshot) -> str | None:
         return "repl"
     if line and (at_shell_prompt(snapshot.screen) or command_in(line)):
         return _shell_of(line)
-    return _last_prompt_in(_lines_above(snapshot))
-
-
-def was_printed_in_repl(output: str, snapshot: TerminalSnapshot) -> bool:
-    """Whether the last line that shows this output comes after a REPL's prompt, and not after a shell's."""
-    lines, wanted = _lines_above(snapshot), comparable(output)
-    ends = [end for end, line in enumerate(lines, 1) if wanted and wanted in comparable(line)]
-    return bool(ends) and _last_prompt_in(lines[: ends[-1]]) == "repl"
-
-
-def _last_prompt_in(lines: list[str]) -> str | None:
-    for line in reversed(lines):
+    for line in reversed(_lines_above(snapshot)):
         # In output, a line that begins with `> ` or `... ` is seldom a command.
         prompt = None if line.startswith(("> ", "...")) else _REPL_PROMPT.match(line)
         if prompt and line[prompt.end() :]:
