@@ -424,3 +424,9 @@ def test_what_pi_draws_again_on_the_main_screen_as_it_exits_is_old():
         pane.wait(0.5)
         assert pane.reader.frame.screen_state.agent == "pi"
     assert pane.hits == ["I will create"]
+
+
+def test_qwens_loading_phrase_is_no_part_of_the_last_option():
+    usual = read("qwen-command-lines").dialog
+    dialog = read("qwen-command-lines", ("Waiting for user confirmation...", "Engage.")).dialog
+    assert (dialog.options, dialog.id) == (usual.options, usual.id)

@@ -186,7 +186,7 @@ def test_a_usage_limit_holds_the_queue_until_it_ends(cli, product, start_agent):
     agent, watch = start_agent(cli, scenarios={"limit": [{"limit": seconds}]}, env=env), product.watch()
     agent.submit("scenario limit")
     if cli in ("claude-old", "gemini"):
-        watch.wait("prompt", kind="question")
+        watch.wait("prompt", kind="menu")
         product.run("answer", agent.pane, "Stop")
     until = watch.wait_for_pane(agent.pane, limited=True)["limited_until"]
     assert until is None if cli == "gemini" else -8 < until - time.time() - seconds < 61

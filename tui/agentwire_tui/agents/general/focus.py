@@ -88,6 +88,8 @@ def _reads_as_dialog(drawn: DrawnOptions, question: Question, has_hint: bool, fl
             or drawn.mark == "style"
             or is_long
         )
+    if drawn.is_numbered and any(panel.is_closed for panel in drawn.panels):
+        return True
     return has_hint or (drawn.mark == "style" and (drawn.is_numbered or floats))
 
 

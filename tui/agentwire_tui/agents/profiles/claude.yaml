@@ -188,10 +188,6 @@ dialogs:
     free_text: '^Type something else$'
     free_text_label: Type something else
     free_text_last: true
-  - kind: question  # older, at a usage limit
-    body: '(?s)\A(?P<question>What do you want to do\?)(?P<detail>.*)'
-    options: '\AStop and wait for limit'
-    footer: '^Enter to confirm'
 
   - kind: plan
     body: "(?s)\\A(?P<header>Ready to code\\?)?\\s*(Here is Claude's plan:)?(?P<detail>.*?)(?P<question>(Claude has written up[^?]*)?Would\\syou\\slike\\sto\\sproceed\\?)\\Z"

@@ -113,9 +113,6 @@ dialogs:
     descriptions: true
     free_text: '^Enter a custom value$'
     free_text_label: Enter a custom value
-  - kind: question
-    body: '(?s)\A(?P<question>Usage limit reached[^\n]*)(?P<detail>.*)'
-    options: '(?m)^Stop$'
   - kind: trust
     body: '(?s)\A(?P<question>Do you trust the files in this\sfolder\?)?(?P<detail>.*)'
     options: '\ATrust folder'

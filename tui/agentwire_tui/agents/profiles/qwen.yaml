@@ -78,7 +78,7 @@ blocks:
 menus:
   top: '^ *╭─'
   open_frame: '^   │'
-  below: '^  \S Waiting for user confirmation|^Press ctrl-s to show|^ *╰─+╯?$|^  [?o] [A-Z]\w+ [^←]*$'
+  below: '^  [⠁-⣿] |^  \S Waiting for user confirmation|^Press ctrl-s to show|^ *╰─+╯?$|^  [?o] [A-Z]\w+ [^←]*$'
   cursor: '❯ ›'
   footer: '^ +↑/↓: Navigate'
   digits_tick: false
