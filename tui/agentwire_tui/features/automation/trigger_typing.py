@@ -25,6 +25,7 @@ from agentwire_tui.delivery.program_input import is_plain_question
 from agentwire_tui.delivery.queue import MOST_WAITING
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.engine.panes.pane_prompt import PanePrompt
 from agentwire_tui.engine.queues.typing_gate import LONGEST_CAUSE, UNRECORDED
 from agentwire_tui.features.automation.delays import Delays
 from agentwire_tui.features.automation.program_answers import answer_in, fires_on, give_answer
@@ -306,7 +307,7 @@ class TriggerTyping:
             self._delivery.loops.note_hit(
                 (message.source, hit.pane.output.recording), asked.id, "", asks=True
             )
-        return asked
+        return asked and await with_confirmed_command(asked, hit.pane.prompt)
 
     def _is_answered_already(self, message: Message, pane: WatchedPane) -> bool:
         """Whether an answer to this prompt waits. A pattern can match one prompt twice."""
@@ -343,6 +344,21 @@ class TriggerTyping:
         if self._drop_warnings.allows():
             name = step.match.trigger.name
             self._events.warn(f"trigger {name} sent nothing: {cause}", step.origin.pane or None, name)
+
+
+async def with_confirmed_command(dialog: Dialog, prompt: PanePrompt) -> Dialog:
+    """Returns the dialog as its prompt has it, which opens only once a session file could give the command.
+
+    A pattern matches the screen at once, when that command is still unknown.
+    """
+    if dialog.command is None or dialog.command.exact is not None:
+        return dialog
+    until = time.monotonic() + _DIALOG_FOLLOWS_SECONDS
+    while not (prompt.dialog and prompt.dialog.id == dialog.id):
+        if time.monotonic() > until:
+            return dialog
+        await asyncio.sleep(SETTLE_SECONDS)
+    return prompt.dialog
 
 
 def _target_name(step: Step) -> str | None:
