@@ -12,7 +12,7 @@ def test_the_round_has_every_cli_of_the_rig_and_every_profile():
     assert {traits.profile for traits in AGENTS.values()} - {None} == {each.agent for each in PROFILES}
 
 
-@pytest.mark.parametrize("cli", sorted(file.stem for file in RESULTS.glob("*.json")))
-def test_a_saved_round_is_whole_and_of_the_pinned_version(cli):
+@pytest.mark.parametrize("cli", sorted({*AGENTS, *(file.stem for file in RESULTS.glob("*.json"))}))
+def test_each_agent_has_a_whole_round_of_its_pinned_version(cli):
     expected = {"version": pinned_version(cli), "passed": AGENTS[cli].steps}
     assert saved_result(cli) == expected, f"run: SAVE=1 tests/run-agents -k 'one_round and {cli}'"
