@@ -110,6 +110,11 @@ def test_a_command_is_exact_or_unknown(name, command):
     assert found.dialog.command.exact == command and "┃" not in found.dialog.detail
 
 
+def test_the_scroll_bar_that_flashes_beside_opencodes_diff_leaves_the_id_alone():
+    first, second = (read(saved(f"opencode-wide-{name}")).dialog for name in ("edit-bar", "edit"))
+    assert first.id == second.id and first.detail.endswith('return f"Hello, {name}!"')
+
+
 def test_copilots_timer_and_a_typed_reason_leave_the_id_alone():
     for pair in (("shell", "shell-timer"), ("two", "deny3-typed"), ("ask-single", "ask-typed")):
         assert len({read(saved(f"copilot-{name}")).dialog.id for name in pair}) == 1

@@ -9,7 +9,7 @@ _TRACK, _THUMB = frozenset("│┃║┆┊╎▕░▒"), frozenset("█▓▐�
 _BAR = _TRACK | _THUMB
 _ENDS_ABOVE, _ENDS_BELOW = frozenset("╮┐┓╗┤┫╣┬"), frozenset("╯┘┛╝┤┫╣┴")
 _EDGE = _BAR | _ENDS_ABOVE | _ENDS_BELOW
-_WIDEST_MARGIN = 2
+_WIDEST_MARGIN, _WIDEST_PADDING = 2, 6
 _SHORTEST_TRACK = 3
 # In the last characters of all rows: a thumb, or a track with no corner at either end.
 _MAY_HAVE_BAR = re.compile(
@@ -23,6 +23,25 @@ def find_scroll_bar(rows: Sequence[str], width: int) -> dict[int, int]:
     """Returns the index at which the bar begins, for each row that it passes."""
     if not _MAY_HAVE_BAR.search("".join([row[-1:] or " " for row in rows])):
         return {}
+    return _find_in_panel(rows, width) | _find_at_edge(rows, width)
+
+
+def _find_in_panel(rows: Sequence[str], width: int) -> dict[int, int]:
+    """Finds a thumb that a panel's padding keeps from the edge. Somewhere it must stand clear of the text."""
+    columns: dict[int, list[int]] = {}
+    for index, row in enumerate(rows):
+        if row[-1:] in _THUMB and _WIDEST_MARGIN < width - cell_len(row) <= _WIDEST_PADDING:
+            columns.setdefault(cell_len(row), []).append(index)
+    return {
+        index: len(rows[index]) - 1
+        for column in columns.values()
+        for run in _runs(column)
+        if all(_may_be_bar(rows[at]) for at in run) and any(rows[at][:-1].endswith("  ") for at in run)
+        for index in run
+    }
+
+
+def _find_at_edge(rows: Sequence[str], width: int) -> dict[int, int]:
     ends = {
         index: end
         for index, row in enumerate(rows)
