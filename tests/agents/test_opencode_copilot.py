@@ -193,6 +193,25 @@ def test_tabs_are_listed(name):
     assert (dialog.header, dialog.multi) == ("Checks", True)
 
 
+@pytest.mark.parametrize("labels", [["Database", "Checks", "Deploy"], ["Database", "Checks"]])
+def test_copilots_shaded_tabs_are_told_by_their_colours(labels):
+    screen = saved("copilot-colour-tabs")
+    if "Deploy" not in labels:
+        screen = replace(screen, styled_rows=[row.replace("Deploy", "") for row in screen.styled_rows])
+    dialog = read(screen).dialog
+    assert [(tab.label, tab.current) for tab in dialog.tabs] == [
+        (each, each == "Database") for each in labels
+    ]
+    assert dialog.question == "Which database should the service use?"
+
+
+def test_a_question_in_columns_is_no_row_of_tabs():
+    screen = saved("copilot-colour-tabs")
+    rows = ["  name   size" if "Deploy" in row else row for row in screen.styled_rows]
+    dialog = read(replace(screen, styled_rows=rows)).dialog
+    assert not dialog.tabs and dialog.question.endswith("name size")
+
+
 def test_buttons_without_colours_are_not_answered():
     screen = saved("opencode-shell-done")
     assert read(replace(screen, styled_rows=screen.rows)).dialog is None

@@ -97,7 +97,9 @@ def _read_text(
     is_cut: bool,
     as_drawn: bool = False,
 ) -> Dialog | None:
-    rows, tabs = _split_tabs(profile.menus, rows, screen)
+    # A form's tabs may be on any row, so a row of a diff or a command could pass for them.
+    may_have_tabs = shape.kind == "question" or not profile.menus.form
+    rows, tabs = _split_tabs(profile.menus, rows, screen) if may_have_tabs else (rows, [])
     text = body_text(profile, rows, screen, as_drawn)
     match = shape.body.search(text.lstrip())
     # A question's header shows that only the rule above it is missing. A command could pose as one.
@@ -154,6 +156,8 @@ def _split_tabs(
         DialogTab(group(match, "label"), bool(group(match, "answered")), is_current)
         for (_, match), is_current in zip(found, _are_current(found, screen), strict=True)
     ]
+    if spec.form and not any(tab.current for tab in tabs):
+        return list(rows), []
     return [*(rows[:first] if spec.form else ()), *rows[stop:]], tabs
 
 

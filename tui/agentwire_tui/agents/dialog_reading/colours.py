@@ -41,10 +41,11 @@ def focus_by_colour(menu: MenuOnScreen, screen: Screen) -> None:
 def standing_out(screen: Screen, places: Sequence[tuple[int, int]]) -> int | None:
     """Returns which of the texts at these rows and columns is highlighted.
 
-    The cell after a panel's bar has the shade from which it differs.
+    The cell after a panel's bar, if there is one, has the shade from which it differs.
     """
     if len(places) < 2:
         return 0 if places else None
-    row = places[0][0]
-    ground = fill_of(style_at(screen.spans[row], indent(screen.rows[row]) + 1))
+    row, first = places[0]
+    margin = indent(screen.rows[row])
+    ground = fill_of(style_at(screen.spans[row], margin + 1)) if margin < first else ""
     return highlighted([style_at(screen.spans[row], column) for row, column in places], ground)

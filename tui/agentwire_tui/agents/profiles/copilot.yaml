@@ -74,7 +74,7 @@ menus:
   below: '^─{8,}$'
   footer: '^ +(↑/↓ (to navigate|select)|enter accept) ·'
   plain_option: '^ (❯$|[❯ ] ((?P<tick>✓) |(?P<unticked>•) )?(?P<label>\S.*))'
-  tab_row: '^ (\[[^]]+\] ( |$)| \S.* \[[^]]+\]( |$))'
+  tab_row: '^ (\[[^]]+\] ( |$)| \S.* \[[^]]+\]( |$)| \S+( \S+)*(   \S+( \S+)*)+$)'  # no brackets if shaded
   tab: '(?P<current>\[)?(?P<label>[^\s\[\]]+( [^\s\[\]]+)*)'
   form: true
   next_tab_key: Tab
