@@ -115,7 +115,7 @@ class Further(Round):
         assert turn["prompt"] == "scenario noted"
         [pane] = self.product.objects("panes")
         assert pane["model"] in ("claude-sonnet-4-5", "gpt-4.1") and pane["context"] == 120
-        self.product.run("send", self.pane, "/exit", "--wait")
+        self.product.run("send", self.pane, "/exit", "--wait", "--force")
         self.tmux.wait_for_screen(self.pane, r"sh-[\d.]+[$#]\s*\Z", PATIENCE)
         self.wait_for_state_of_shell()
         self.tmux.keys(self.pane, '"$AGENT" --continue', "Enter")
