@@ -13,7 +13,7 @@ from agentwire_tui.agents.pending_call import PendingCall, with_pending_call
 from agentwire_tui.agents.profile_files import load_profiles
 from agentwire_tui.delivery import interrupt
 from agentwire_tui.delivery.interrupt import Interrupter, NotStopped
-from agentwire_tui.delivery.snapshot import take_snapshot
+from agentwire_tui.delivery.snapshot import TerminalSnapshot, take_snapshot
 from agentwire_tui.text.screen import Screen, styled_rows
 from tests.agents.screens import read
 from tests.agents.test_answering import Slides
@@ -210,6 +210,13 @@ def test_a_question_in_columns_is_no_row_of_tabs():
     rows = ["  name   size" if "Deploy" in row else row for row in screen.styled_rows]
     dialog = read(replace(screen, styled_rows=rows)).dialog
     assert not dialog.tabs and dialog.question.endswith("name size")
+
+
+def test_copilots_hint_after_a_command_is_no_part_of_it():
+    hinted = saved("copilot-colour-hint")
+    typed = replace(hinted, cursor=(len("┃ /exit [print]"), hinted.cursor[1]))
+    holds = [TerminalSnapshot(each, read(each)).box_holds("/exit", "") for each in (hinted, typed)]
+    assert holds == [True, False]
 
 
 def test_buttons_without_colours_are_not_answered():

@@ -16,6 +16,7 @@ from agentwire_tui.text.screen import Screen
 _COMPARED_CHARACTERS = 24
 _MOST_CAPTURES = 4
 _ARGUMENT_HINT = re.compile(r"  +[\[<].*", re.DOTALL)
+_CLOSE_ARGUMENT_HINT = re.compile(r" [\[<].*", re.DOTALL)  # only the cursor tells it from typed text
 # Terminals and agents disagree on emoji and marks, and wrap where they like.
 _UNRELIABLE_CHARACTER = re.compile(r"[^!-~\w]")
 
@@ -116,6 +117,8 @@ class TerminalSnapshot:
             return False
         if profile.sending.command.search(text) and not _ARGUMENT_HINT.search(text):
             draft = _ARGUMENT_HINT.sub("", draft)
+            if self.cursor_follows(text) and _CLOSE_ARGUMENT_HINT.fullmatch(draft.removeprefix(text)):
+                return True
         shown, wanted = comparable(draft), comparable(text)
         # A leading `!` becomes the box's prompt, and a tall text scrolls.
         if shown in (wanted, wanted.removeprefix("!")) or (
