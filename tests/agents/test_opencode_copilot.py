@@ -12,6 +12,7 @@ from agentwire_tui.agents.output_blocks import read_call, split_blocks
 from agentwire_tui.agents.pending_call import PendingCall, with_pending_call
 from agentwire_tui.agents.profile_files import load_profiles
 from agentwire_tui.delivery import interrupt
+from agentwire_tui.delivery.evidence import text_to_paste
 from agentwire_tui.delivery.interrupt import Interrupter, NotStopped
 from agentwire_tui.delivery.snapshot import TerminalSnapshot, take_snapshot
 from agentwire_tui.text.screen import Screen, styled_rows
@@ -217,6 +218,13 @@ def test_copilots_hint_after_a_command_is_no_part_of_it():
     typed = replace(hinted, cursor=(len("┃ /exit [print]"), hinted.cursor[1]))
     holds = [TerminalSnapshot(each, read(each)).box_holds("/exit", "") for each in (hinted, typed)]
     assert holds == [True, False]
+
+
+@pytest.mark.parametrize("agent", ["opencode", "kilo"])
+def test_opencodes_own_commands_get_no_space_which_would_make_them_a_message(agent):
+    snapshot = TerminalSnapshot(screen := saved(f"{agent}-start"), read(screen))
+    pasted = [text_to_paste(text, snapshot) for text in ("/exit", "/new", "/quit", "/ex", "see @app")]
+    assert pasted == ["/exit", "/new", "/quit", "/ex ", "see @app "]
 
 
 def test_buttons_without_colours_are_not_answered():

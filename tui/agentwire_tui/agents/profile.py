@@ -353,6 +353,9 @@ class SendingSpec:
     )
     folded: Regex = setting(NOTHING, "A draft that stands for a long paste.")
     command: Regex = setting(NOTHING, "A message that the agent would run as a command.")
+    picked: Regex = setting(
+        NOTHING, "A command that runs only from the list of completions, which is left open for its Enter."
+    )
     shell_mode: Regex = setting(NOTHING, "The box's first row while it runs what is typed.")
     shell_footer: Regex = setting(NOTHING, "A sign of that mode under the box.")
     new_session: Regex = setting(NOTHING, "A command that starts a new conversation.")

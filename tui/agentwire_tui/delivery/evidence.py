@@ -9,9 +9,9 @@ from agentwire_tui.delivery.typed_line import begins_in_place, field_holds, line
 def text_to_paste(text: str, snapshot: TerminalSnapshot) -> str:
     """Returns the text, with a space after it if a completion or an escape would take the Enter."""
     profile = snapshot.screen_state.profile_or_general
-    if profile and (text.endswith("\\") or profile.input_box.completing.search(text)):
-        return text + " "
-    return text
+    if not profile or profile.sending.picked.search(text):
+        return text
+    return text + " " if text.endswith("\\") or profile.input_box.completing.search(text) else text
 
 
 def awaits_enter(message: Message, before: TerminalSnapshot | None, snapshot: TerminalSnapshot) -> bool:

@@ -22,6 +22,9 @@ key_hints:
 sending:
   folded: '^(\[(Pasted ~\d+ lines|Image \d+)\] ?)+$'
   command: '\A\s*(/[\w:-]*(\s|\Z)|(exit|quit|:q)\s*\Z)'  # a pasted ! is only text
+  picked: >-  # its own, by their whole names: for any other word the list may offer something else
+    (?x)\A/(agents|clear|compact|connect|continue|copy|debug|diff|editor|exit|export|fork|help|mcps|models|move|new
+    |quit|redo|rename|resume|sessions|skills|status|summarize|themes|thinking|timeline|timestamps|undo|variants)\Z
   shell_footer: '\A *┃  Shell$|exit shell mode'
   new_session: '^/(new|clear)\s*$'
 
