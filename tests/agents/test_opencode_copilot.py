@@ -18,6 +18,7 @@ from agentwire_tui.delivery.snapshot import TerminalSnapshot, take_snapshot
 from agentwire_tui.text.screen import Screen, styled_rows
 from tests.agents.screens import read
 from tests.agents.test_answering import Slides
+from tests.support.reader_pane import ReaderPane
 from tests.support.replay import RECORDINGS
 
 COMMAND = "touch marker.txt && python3 -c 'print(6*7)'"
@@ -225,6 +226,24 @@ def test_opencodes_own_commands_get_no_space_which_would_make_them_a_message(age
     snapshot = TerminalSnapshot(screen := saved(f"{agent}-start"), read(screen))
     pasted = [text_to_paste(text, snapshot) for text in ("/exit", "/new", "/quit", "/ex", "see @app")]
     assert pasted == ["/exit", "/new", "/quit", "/ex ", "see @app "]
+
+
+def test_a_resumed_conversation_is_old_though_it_is_drawn_before_the_box():
+    class CopilotPane(ReaderPane):
+        def read_screen(self, screen):
+            return super().read_screen(replace(screen, command="copilot" if screen.alternate else "bash"))
+
+    pane, resumed = CopilotPane(r"ALARM \d", size=(160, 40)), saved("copilot-colour-resumed")
+    start = f"\x1b[?1049h\x1b]2;{resumed.title}\x07"
+    pane.feed(start)
+    pane.paint(*saved("copilot-colour-noted").rows, seconds=2)
+    assert pane.hits == ["ALARM 1"]
+    pane.feed("\x1b[?1049l$ ")
+    pane.wait(2)
+    pane.feed(start)
+    pane.paint(*resumed.rows[:20], seconds=2)
+    pane.paint(*resumed.rows, seconds=2)
+    assert pane.hits == ["ALARM 1"]
 
 
 def test_buttons_without_colours_are_not_answered():

@@ -58,6 +58,7 @@ class Candidate:
     is_earlier: bool = False  # it was the pane's agent, and nothing says that it has left
     signs: Sequence[Sign] = ()
     is_outweighed: bool = False  # by the name of the program that runs
+    alternate: bool = False  # the signs are on the alternate screen
 
     @property
     def has_shape(self) -> bool:
@@ -83,7 +84,7 @@ class Candidate:
         if self.is_outweighed:
             return False
         if not self.has_shape:
-            return name_it_alone(self.signs)
+            return name_it_alone(self.signs, self.alternate)
         is_its_own = not (self.profile.hints.marks or isinstance(self.box, GeneralBox))
         return is_its_own or any(_WEIGHTS[sign.kind] for sign in self.signs)
 
@@ -118,7 +119,9 @@ def weigh(profile: Profile, screen: Screen, script: str, earlier: EarlierAgent) 
     is_outweighed = bool(profile.hints.marks) and not outweigh_process(signs, screen.command, script)
     # A script's name comes a moment after the first frames, which were judged without it.
     is_earlier &= not (is_outweighed and is_javascript(screen.command) and script != earlier.script)
-    return replace(candidate, is_earlier=is_earlier, signs=signs, is_outweighed=is_outweighed)
+    return replace(
+        candidate, is_earlier=is_earlier, signs=signs, is_outweighed=is_outweighed, alternate=screen.alternate
+    )
 
 
 def best_of(candidates: Sequence[Candidate], screen: Screen) -> Candidate | None:

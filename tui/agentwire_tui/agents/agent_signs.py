@@ -54,14 +54,15 @@ def last_two_rows(screen: Screen) -> str:
     return " ".join(row.strip() for row in screen.rows[max(stop - 2, 0) : stop])
 
 
-def name_it_alone(signs: Sequence[Sign]) -> bool:
+def name_it_alone(signs: Sequence[Sign], alternate: bool) -> bool:
     """Whether the signs name their agent on a screen that has neither its box nor one of its dialogs.
 
-    One sign must be of the present, as its process and its menus are.
+    One sign must be of the present, as its process and its menus are. A title may be left from an earlier run,
+    but a run that only prints stays on the main screen.
     """
     kinds = {sign.kind for sign in signs}
     if "process" in kinds:
-        return bool(kinds & {"menu", "banner"})
+        return bool(kinds & {"menu", "banner"}) or (alternate and "title" in kinds)
     return "menu" in kinds and bool(kinds & {"title", "banner"})
 
 
