@@ -239,6 +239,25 @@ def test_a_resumed_conversation_fires_nothing_and_what_follows_does(product, bou
     assert recorded(product, r"FAILED \w+", pane) == [("FAILED today", "screen")]
 
 
+def test_a_draft_that_is_erased_while_a_conversation_loads_is_no_message(product, open_pane, sandbox):
+    product.configure(failed=r"FAILED \w+")
+    pane, watch = open_pane(), product.watch()
+    watch.wait_for_pane(pane.id, agent="claude")
+    pane.file.age = 3600
+    pane.file.user("check the build")
+    pane.file.reply("The build has FAILED yesterday, in its second step.")
+    pane.file.age = 0
+    for draft in ("never mind", ""):
+        pane.draw(draft=draft)
+        session_file(product, pane.id)  # so that the draft has been read
+    pane.draw("❯ check the build", "● The build has FAILED yesterday, in its second step.")
+    watch.wait_for_pane(pane.id, title="check the build")
+    pane.send("check it again")
+    pane.draw("● It has FAILED today.")
+    watch.wait("hit", text="FAILED today")
+    assert watch.texts("failed") == ["FAILED today"]
+
+
 def test_a_new_engine_binds_again_and_fires_nothing_twice(product, bound):
     pane, watch = bound()
     pane.file.result("FAILED before")

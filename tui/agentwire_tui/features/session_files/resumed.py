@@ -60,6 +60,10 @@ class ResumeCheck:
         self._is_expected, self._is_only_possible, self._expected_at = True, False, time.time()
         self._scanner.held.first_line = min(self._scanner.held.first_line, self._scanner.next_number)
 
+    def expect_until_work(self) -> None:
+        """Holds hits, if it does, only until the agent is seen at work."""
+        self._is_only_possible = self._is_expected
+
     def expect_no_more(self) -> None:
         self._is_expected = self._is_only_possible = False
         self.check()
