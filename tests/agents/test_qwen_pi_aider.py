@@ -430,3 +430,12 @@ def test_qwens_loading_phrase_is_no_part_of_the_last_option():
     usual = read("qwen-command-lines").dialog
     dialog = read("qwen-command-lines", ("Waiting for user confirmation...", "Engage.")).dialog
     assert (dialog.options, dialog.id) == (usual.options, usual.id)
+
+
+def test_the_end_of_a_tall_message_to_qwen_is_known_by_its_colour():
+    def output(screen):
+        return [line.text for line in output_lines(screen, read_after(screen)) if line.role == "output"]
+
+    assert output(shown("qwen-tall-message")) == ["Noted."]
+    reply = shown("qwen-tall-message", ("line 35 of", "line 35\x1b[39m of"))
+    assert "".join(output(reply)).count("BROKEN") == 16

@@ -15,7 +15,7 @@ from agentwire_tui.agents.general.work import transcript_end
 from agentwire_tui.agents.input_line import submitted_rows
 from agentwire_tui.agents.profile import Profile, TranscriptSpec
 from agentwire_tui.agents.redrawn_lines import stale_lines
-from agentwire_tui.agents.rows import ScreenRow, indent, is_border, last_filled, style_at, unframe
+from agentwire_tui.agents.rows import ScreenRow, colours_in, indent, is_border, last_filled, style_at, unframe
 from agentwire_tui.agents.screen_state import ScreenState
 from agentwire_tui.agents.side_panels import is_first_in_panel, is_users_panel
 from agentwire_tui.agents.unmarked_messages import follows_gap, message_rows
@@ -66,8 +66,10 @@ def output_lines(
     lines: list[tuple[Role, list[ScreenRow]]] = []
     leads: list[tuple[str, bool]] = []
     may_continue = False
+    cut_message = _tinted_rows(screen, screen_state) if spec.tinted_echo and not unchanged else range(0)
     for row in _transcript_rows(screen, screen_state, dialog, start):
         role = "dialog" if row.number in dialog else roles.role(row)
+        role = "echo" if role == "output" and row.number in cut_message else role
         if row.number in submitted.prompts and role != "dialog":
             role, may_continue = "echo", False
             row = row._replace(text=profile.input_box.prompt.blank(row.text))
@@ -231,6 +233,22 @@ def newest_line(screen: Screen, screen_state: ScreenState, last: OutputLine, ind
     if is_border(text) or any(pattern.search(text) for pattern in others):
         return ""
     return _without_marker(spec, text, "output").strip(" ")
+
+
+def _tinted_rows(screen: Screen, screen_state: ScreenState) -> range:
+    """Returns the first rows, if they are the end of a message whose marker has scrolled away.
+
+    A reply may have words in that colour too, so every row down to the next marker must have no other.
+    """
+    box, profile = screen_state.box, screen_state.profile
+    if not (box and profile and screen.alternate):
+        return range(0)
+    spec, end = profile.transcript, _transcript_end(screen, screen_state)
+    marked = (at for at in range(end) if spec.bullet.search(row := screen.rows[at]) or spec.echo.search(row))
+    rows = range(next(marked, end))
+    tint = style_at(screen.spans[box.row], indent(screen.rows[box.row])).foreground
+    is_tinted = tint and all(colours_in(screen.spans[at]) <= {(tint, False)} for at in rows)
+    return rows if is_tinted else range(0)
 
 
 def _transcript_rows(screen: Screen, screen_state: ScreenState, dialog: range, start: int) -> list[ScreenRow]:

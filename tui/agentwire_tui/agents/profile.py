@@ -126,6 +126,9 @@ class TranscriptSpec:
     flush: bool = setting(False, "Its blocks are not indented, so only the start of one ends another.")
     echo: Regex = setting(NOTHING, "The marker before the user's message.")
     shaded_echo: Regex = setting(NOTHING, "Such a marker that counts only on a background colour.")
+    tinted_echo: bool = setting(
+        False, "The user's words have the colour of the box's prompt, which tells them without their marker."
+    )
     echo_block: Regex = setting(NOTHING, "A row that heads the user's words, up to a blank row.")
     echo_section: Regex = setting(NOTHING, "A row that heads the user's words, up to the next bullet.")
     scrolled: Regex = setting(NOTHING, "The sign of having paged back.")

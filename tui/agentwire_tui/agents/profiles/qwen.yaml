@@ -43,6 +43,7 @@ transcript:
   chrome: '^  (?= ?[▄█╚])[ ▄▀█╔╗╚╝║═]{20}|^╭─+$|^╰─+$|^Press ctrl-s to show more lines$|^  ∴\S? Thought .*to expand\)$'
   end: '^  (\.[. ]|[⠀-⣿]) \S'
   echo: '^  [>$] '
+  tinted_echo: true
   echo_section: '^  ✓ AskUserQuestion '
   interrupted: '^ *Request cancelled\.'
 
