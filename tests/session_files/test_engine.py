@@ -239,17 +239,17 @@ def test_a_resumed_conversation_fires_nothing_and_what_follows_does(product, bou
     assert recorded(product, r"FAILED \w+", pane) == [("FAILED today", "screen")]
 
 
-def test_a_draft_that_is_erased_while_a_conversation_loads_is_no_message(product, open_pane, sandbox):
+def test_a_draft_that_is_erased_while_a_conversation_loads_is_no_message(product, open_pane):
     product.configure(failed=r"FAILED \w+")
     pane, watch = open_pane(), product.watch()
     watch.wait_for_pane(pane.id, agent="claude")
+    pane.draw(draft="never mind")
+    product.run("send", pane.id, "later")  # it is held once the draft has been read
+    product.run("queue", "cancel", watch.wait("delivery", status="held")["id"])
     pane.file.age = 3600
     pane.file.user("check the build")
     pane.file.reply("The build has FAILED yesterday, in its second step.")
     pane.file.age = 0
-    for draft in ("never mind", ""):
-        pane.draw(draft=draft)
-        session_file(product, pane.id)  # so that the draft has been read
     pane.draw("❯ check the build", "● The build has FAILED yesterday, in its second step.")
     watch.wait_for_pane(pane.id, title="check the build")
     pane.send("check it again")

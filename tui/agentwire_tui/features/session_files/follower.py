@@ -58,12 +58,12 @@ class Follower:
         screen_state, binding, now = frame.screen_state, self.binding, time.time()
         # A new pane is found late, so a message in its first frame may be of any time since its start.
         sent_at = None if self.pane.output.catching_up else now if self._state else 0.0
-        if has_message := binding.shown.add_frame(frame, sent_at, self.pane.reader.scanner.next_number):
+        if binding.shown.add_frame(frame, sent_at, self.pane.reader.scanner.next_number):
             binding.search_soon()
             if binding.session is None:
                 self._twins.begin_turn(binding.shown.messages[-1].first_line)
         if not screen_state.is_unfamiliar:
-            self._follow_draft(screen_state, has_message)
+            self._follow_draft(screen_state)
         self._resume_check.follow(screen_state, is_idle=self._state == "idle")
         if (state := self.pane.status.state(printing=False)) != self._state:
             self._follow_state(state, now)
@@ -107,13 +107,11 @@ class Follower:
     def _silent_seconds(self) -> float:
         return asyncio.get_running_loop().time() - self.pane.printed_at
 
-    def _follow_draft(self, screen_state: ScreenState, has_message: bool) -> None:
+    def _follow_draft(self, screen_state: ScreenState) -> None:
         """Notes what the user has submitted, by the draft that has left the input box."""
         submitted, self._draft = "" if screen_state.draft else self._draft, screen_state.draft
         if self.profile.sending.command.search(submitted):
             self._expect_other_conversation()
-        elif submitted and has_message:
-            self._resume_check.expect_no_more()
         elif submitted:  # or erased
             self._resume_check.expect_until_work()
         elif self._draft and screen_state.state == "idle" and self.binding.session:
