@@ -57,7 +57,7 @@ def last_two_rows(screen: Screen) -> str:
 def name_it_alone(signs: Sequence[Sign], alternate: bool) -> bool:
     """Whether the signs name their agent on a screen that has neither its box nor one of its dialogs.
 
-    One sign must be of the present, as its process and its menus are. A title may be left from an earlier run,
+    One sign must be of the present, as its process and its menus are. A title may be from an earlier run,
     but a run that only prints stays on the main screen.
     """
     kinds = {sign.kind for sign in signs}
