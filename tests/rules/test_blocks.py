@@ -88,7 +88,7 @@ class ScreenFeeder:
     def show(self, transcript, in_history=0):
         """A line's text is its identity."""
         rows = f"\n{transcript}{BOXES[self.agent]}".split("\n")
-        screen = Screen(rows, 60, len(rows))
+        screen = Screen(rows, 60, len(rows), command=self.agent)
         screen_state = read_screen([self.conversation.profile], screen, None)
         lines = output_lines(screen, screen_state)
         texts = [line.text for line in lines]
