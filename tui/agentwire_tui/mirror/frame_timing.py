@@ -27,6 +27,7 @@ class FrameTiming:
         self.is_open = False  # the program has begun a frame and not ended it
         self._waiting_since = self._read_at = inf
         self._allowance, self._counted_at = float(FRAMES_PER_SECOND), 0.0
+        self._has_refused = False  # a frame, at `_counted_at`
 
     def output_paused(self, size: int, is_cut_off: bool, now: float) -> None:
         """Sets `due`, after this many characters of a frame that the program has not ended."""
@@ -41,11 +42,13 @@ class FrameTiming:
             self.due = now
 
     def allows_frame(self, now: float, is_last_chance: bool = False) -> bool:
-        refilled = self._allowance + (now - self._counted_at) * FRAMES_PER_SECOND
-        self._allowance, self._counted_at = min(refilled, FRAMES_PER_SECOND), now
-        return self._allowance > (-_MOST_OWED_FRAMES if is_last_chance else 0)
+        self._refill(now)
+        is_allowed = self._allowance > (-_MOST_OWED_FRAMES if is_last_chance else 0)
+        self._has_refused |= not is_allowed
+        return is_allowed
 
     def frame_read(self, now: float) -> None:
+        self._refill(now)
         self._allowance = max(self._allowance - 1, -_MOST_OWED_FRAMES)
         self.due = self.recheck_at = self._waiting_since = inf
         self._read_at = now
@@ -63,3 +66,14 @@ class FrameTiming:
         """Notes the turn of a spinner. A frame is read once it stops, as colours can end the work too."""
         stopped = on_the_beat(now + _SPINNER_STOPPED_SECONDS, _SPINNER_STOPPED_SECONDS)
         self.skip(until=min(stopped, self._read_at + _SPINNER_LONGEST_SECONDS))
+
+    def _refill(self, now: float) -> None:
+        """Adds the frames that the time since the last call has earned.
+
+        A refused frame is read soon, so a longer gap after one is our own slowness. If that earned frames, a
+        slow machine would read ever more of a flood's frames, and fall ever further behind.
+        """
+        if (seconds := now - self._counted_at) > 0:
+            seconds = min(seconds, _LONGEST_WAIT_SECONDS) if self._has_refused else seconds
+            self._allowance = min(self._allowance + seconds * FRAMES_PER_SECOND, FRAMES_PER_SECOND)
+            self._counted_at, self._has_refused = now, False
