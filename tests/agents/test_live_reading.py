@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from agentwire_tui.agents.output import output_lines
 from agentwire_tui.text.screen import squeeze
 from tests.agents.live import Live, question
 from tests.support.agents import CLIS, start_agent  # noqa: F401
@@ -152,5 +153,6 @@ async def test_paging_back_and_menus(start, cli):
     await live.terminal.press("C-u")
     await live.steady(lambda screen_state: not screen_state.draft)
     agent.submit("/model")
-    await live.steady(lambda screen_state: screen_state.state == "unknown")
-    assert (live.screen_state.agent, live.screen_state.dialog) == (cli, None)
+    dialog = await live.dialog("Select")
+    assert (live.screen_state.agent, dialog.kind, dialog.command) == (cli, "menu", None)
+    assert output_lines(live.screen, live.screen_state) is None
