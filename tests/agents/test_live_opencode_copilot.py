@@ -125,6 +125,8 @@ class Further(Round):
         self.send("scenario again")
         self.watch.wait("hit", trigger="alarm", text="ALARM 2", timeout=PATIENCE)
         assert self.watch.texts("alarm") == ["ALARM 1", "ALARM 2"]
+        last = self.watch.wait("turn", timeout=PATIENCE, prompt="scenario again")
+        assert self.watch.of("turn")[-2:] == [turn, last]
 
     def wait_for_state_of_shell(self):
         wait_for(lambda: self.product.objects("panes")[0]["agent"] is None, PATIENCE)

@@ -258,6 +258,27 @@ def test_a_draft_that_is_erased_while_a_conversation_loads_is_no_message(product
     assert watch.texts("failed") == ["FAILED today"]
 
 
+def test_a_conversation_that_is_drawn_again_is_no_turn(product, open_pane):
+    open_pane("first")
+    (watch := product.watch()).wait("ready")
+    pane = open_pane()
+    watch.wait_for_pane(pane.id, agent="claude")
+    pane.file.age = 3600
+    pane.file.user("check the build")
+    pane.file.reply(old := "The build has failed yesterday, in its second step.")
+    pane.file.age = 0
+    pane.draw("❯ check the build", working=True)  # it is loading
+    watch.wait_for_pane(pane.id, state="working")
+    pane.draw(f"● {old}")
+    watch.wait_for_pane(pane.id, state="idle")
+    product.run("wait", pane.id)
+    pane.send("check it again")
+    pane.file.reply(new := "It passes today.")
+    pane.draw(f"● {new}")
+    watch.wait("turn", reply=new)
+    assert [turn["reply"] for turn in watch.of("turn")] == [new]
+
+
 def test_a_new_engine_binds_again_and_fires_nothing_twice(product, bound):
     pane, watch = bound()
     pane.file.result("FAILED before")

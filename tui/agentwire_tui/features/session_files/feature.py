@@ -20,6 +20,7 @@ from agentwire_tui.features.session_files.follower import Follower
 from agentwire_tui.features.session_files.formats import FORMATS
 from agentwire_tui.protocol.events import Event
 from agentwire_tui.protocol.panes import Reason
+from agentwire_tui.text.line_key import line_key
 from agentwire_tui.watching.frame import Frame
 
 # Files are polled, since macOS gives no event for an append to a file that stays open. An agent that writes
@@ -64,6 +65,16 @@ class SessionFilesFeature(Feature):
         """Returns the last turns in the pane's session file, newest last. `catch_up` reads the file first."""
         follower = await self._caught_up(pane) if catch_up else self._followers.get(pane.id)
         return list(follower.binding.session.main.turns) if follower and follower.binding.session else ()
+
+    async def is_history(self, pane: WatchedPane, reply: str, began: float) -> bool:
+        """Whether a reply is from before the agent's start or last command, though it was drawn after.
+
+        `began` is when its turn began on the screen.
+        """
+        follower, keys = self._followers.get(pane.id), list(map(line_key, reply.splitlines()))
+        if follower is None or began < follower.binding.old_before:
+            return False
+        return await follower.is_history(keys, before=0)
 
     async def explain(self, pane: WatchedPane) -> Iterable[Reason]:
         follower, agent = await self._caught_up(pane), pane.status.agent

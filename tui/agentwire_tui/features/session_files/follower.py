@@ -33,7 +33,7 @@ class Follower:
         self.binding = Binding(profile, lambda: pane.device()[1], taken, old_before)
         self.watched: list[Path] = []  # a change in any of them calls for a step
         self._facts = FactsReader(self.binding)
-        self._resume_check = ResumeCheck(pane, self._is_history, self.binding.doubt)
+        self._resume_check = ResumeCheck(pane, self.is_history, self.binding.doubt)
         self._stepping = asyncio.Lock()
         self._joined_mid_reply = pane.output.catching_up and pane.screen_state.state == "working"
         self._is_closed = self._has_warned_of_format = False
@@ -91,6 +91,13 @@ class Follower:
             self.binding.search_soon(after=0)
         await self.step()
 
+    async def is_history(self, keys: list[str], before: float) -> bool:
+        """Whether most of these lines were written before then or before `old_before`, and not since."""
+        async with self._stepping:
+            files = await self.binding.find_files()
+        before = max(before, self.binding.old_before)
+        return files is not None and await asyncio.to_thread(has_in_history, files, keys, before)
+
     def update_facts(self) -> None:
         if not self._is_closed:
             self._twins.is_on = not self.binding.lacks_process
@@ -130,12 +137,6 @@ class Follower:
         self.binding.old_before = time.time()
         self.binding.doubt()
         self._resume_check.expect()
-
-    async def _is_history(self, keys: list[str], before: float) -> bool:
-        async with self._stepping:
-            files = await self.binding.find_files()
-        before = max(before, self.binding.old_before)
-        return files is not None and await asyncio.to_thread(has_in_history, files, keys, before)
 
     async def _read(self) -> None:
         binding = self.binding

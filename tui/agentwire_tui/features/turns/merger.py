@@ -193,24 +193,33 @@ class TurnMerger:
             seen = _RecentTurn(report, time.monotonic(), {"screen"}, published=False, began=tracked.began)
             self._recent.append(seen)
             self._unreported.add(seen)
-            self._context.tasks.spawn(self._publish_unless_hooked(seen, pane))
+            self._context.tasks.spawn(self._publish_unless_hooked(seen, pane, ending.may_be_resumed))
 
-    async def _publish_unless_hooked(self, seen: _RecentTurn, pane: WatchedPane) -> None:
+    async def _publish_unless_hooked(
+        self, seen: _RecentTurn, pane: WatchedPane, may_be_resumed: bool
+    ) -> None:
         """Publishes a turn from the screen, with its whole reply if the session file has that."""
         shown = seen.report
         turn = _turn_in_file(shown, await self._session_files.recent_turns(pane))
         if turn is None and pane.session_facts.has_files:
             await asyncio.sleep(_WRITING_SECONDS)
             turn = _turn_in_file(shown, await self._session_files.recent_turns(pane))
-        if turn:
-            if turn.hit_limit or turn.is_refused:
-                seen.published = True
-                self._unreported.discard(seen)
-            elif seen.report is shown:
-                seen.report, seen.is_whole = shown.with_markdown(turn.prompt, turn.reply), True
+        has_failed = turn is not None and (turn.hit_limit or turn.is_refused)
+        if has_failed or (may_be_resumed and await self._is_resumed(pane, shown.reply, seen.began or 0)):
+            seen.published = True
+            self._unreported.discard(seen)
+        elif turn and seen.report is shown:
+            seen.report, seen.is_whole = shown.with_markdown(turn.prompt, turn.reply), True
         if seen.report.agent in self._agents_with_hook:
             await asyncio.sleep(_HOOK_SECONDS)
         await self._publish(seen)
+
+    async def _is_resumed(self, pane: WatchedPane, reply: str, began: float) -> bool:
+        """Whether the turn is only the end of an old conversation, which the agent has drawn again."""
+        if not await self._session_files.is_history(pane, reply, began):
+            return False
+        await asyncio.sleep(_WRITING_SECONDS)  # a new turn may repeat an old one
+        return await self._session_files.is_history(pane, reply, began)
 
     def _same_turn(self, report: TurnReport, in_turn: bool) -> _RecentTurn | None:
         """Returns the recent turn that another source has reported and that this report repeats."""

@@ -19,6 +19,7 @@ class TurnEnd(NamedTuple):
     prompt: str
     answer: str
     claimed: bool  # a hook has reported it
+    may_be_resumed: bool = False  # it is the first since the agent's start or a slash command
 
 
 class _Exchange(NamedTuple):
@@ -92,6 +93,8 @@ class TurnTracker:
         self._idle_screen: _VisibleConversation | None = None
         self._worked = self._printed = self._claimed = False
         self.messages_seen = 0
+        self._may_be_resumed, self._typed_command = not joined_late, False
+        self._last_exchange: tuple[str, list[str]] | None = None  # of the turn before
 
     @property
     def in_turn(self) -> bool:
@@ -123,7 +126,10 @@ class TurnTracker:
         )
         if not before:
             self._printed = works and self._joined_late
-        self._conversing |= bool(screen_state.draft)
+        if screen_state.draft:
+            self._conversing = True
+            self._typed_command = bool(screen_state.profile.sending.command.search(screen_state.draft))
+            self._may_be_resumed |= self._typed_command
         if any(line.is_echo for line in news):
             self._conversing, messages = True, shown.messages()
             sent = [index for index, line in enumerate(news) if line.is_echo and line.shown.text in messages]
@@ -166,7 +172,12 @@ class TurnTracker:
         # A command such as /rename can show a moment of work.
         if (is_only_a_note or not worked) and rest.profile.sending.command.search(prompt):
             return None
-        return TurnEnd(prompt, "\n".join(answer), claimed)
+        # An agent may draw its conversation again as it carries out a command, such as /exit.
+        if self._typed_command and self._last_exchange == (asked, answer):
+            return None
+        may_be_resumed, self._may_be_resumed = self._may_be_resumed, False
+        self._last_exchange = asked, answer
+        return TurnEnd(prompt, "\n".join(answer), claimed, may_be_resumed)
 
 
 def last_turn_in(frame: Frame) -> TurnEnd | None:
