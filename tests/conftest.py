@@ -10,7 +10,12 @@ from hypothesis import settings
 from tests.support.product import Product
 from tests.support.tmux import PrivateTmux
 
-pytest_plugins = ["tests.support.agents", "tests.support.tiers", "tests.support.virtual_clock"]
+pytest_plugins = [
+    "tests.support.agents",
+    "tests.support.far_host",
+    "tests.support.tiers",
+    "tests.support.virtual_clock",
+]
 
 _OWN_SETTINGS = (
     *("AGENTWIRE_", "DBUS_", "ATLASBRIDGE_", "AEGIS_", "HAROLD_"),

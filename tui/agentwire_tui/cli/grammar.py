@@ -380,6 +380,7 @@ COMMANDS = {
         _wrap,
         "wrap --name api -- claude",
     ),
+    "bridge": _Command("be the far end of a link; a hub runs this over ssh", _nothing, "bridge -L work"),
     "start": _Command("start the engine, and keep it until its tmux server ends", _nothing, "start"),
     "stop": _Command("stop the engine", _nothing, "stop"),
 }

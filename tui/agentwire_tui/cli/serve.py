@@ -20,6 +20,7 @@ from agentwire_tui.features.automation.feature import AutomationFeature
 from agentwire_tui.features.chat.feature import ChatFeature
 from agentwire_tui.features.editor.feature import EditorFeature
 from agentwire_tui.features.feed.feature import FeedFeature
+from agentwire_tui.features.hosts.parts import build_host_features
 from agentwire_tui.features.lab.feature import LabFeature
 from agentwire_tui.features.portal.feature import PortalFeature
 from agentwire_tui.features.record.feature import RecordFeature
@@ -77,6 +78,7 @@ def build_engine(paths: EnginePaths, config: Config, on_demand: bool, lock: Engi
     engine.add_features(ScriptingFeature(context, session_files, turns.merger))
     engine.add_features(StatusLineFeature(context))
     engine.add_features(TypeThroughFeature(context), RecordFeature(context))
+    engine.add_features(*build_host_features(context))
     return engine
 
 

@@ -11,6 +11,7 @@ from agentwire_tui.config.appearance import AppearanceSettings
 from agentwire_tui.config.atlasbridge import AtlasBridgeFile
 from agentwire_tui.config.away import AwaySettings, IMessageSettings, read_away
 from agentwire_tui.config.chat import BOT_ACCOUNTS, BotSettings, ChatSettings, StreamingSettings, read_chat
+from agentwire_tui.config.hosts import HostSettings, read_hosts
 from agentwire_tui.config.portal import PortalSettings, read_portal
 from agentwire_tui.config.rule_settings import RuleSettingsLayer, read_ttsr
 from agentwire_tui.configfile.problem import Problem
@@ -102,6 +103,9 @@ class Settings(AppearanceSettings):
         PortalSettings(),
         "AgentWire's WebSocket. Any mistake here keeps it shut.",
         read_entry=read_portal,
+    )
+    hosts: Mapping[str, HostSettings] = setting(
+        dict, "Other tmux servers to show, here or on other machines, by name.", read_entry=read_hosts
     )
     away: AwaySettings = setting(AwaySettings(), "Finished turns, presence and replies.")
     imessage: IMessageSettings | None = setting(None, "The iMessage channel, on macOS.")

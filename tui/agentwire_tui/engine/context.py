@@ -7,6 +7,7 @@ from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.desktop.desktop import Desktop
 from agentwire_tui.engine.active_config import ActiveConfig
+from agentwire_tui.engine.clients import Clients
 from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.engine.faults import FaultGuard
 from agentwire_tui.engine.hits import HitReporter
@@ -30,6 +31,7 @@ class EngineContext:
     hits: HitReporter
     delivery: DeliveryService
     events: EventBus
+    clients: Clients
     store: Store
     tmux: Tmux
     desktop: Desktop

@@ -5,15 +5,13 @@ import contextlib
 import time
 from collections.abc import Awaitable
 
-from agentwire_tui import __version__
-from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.base.tasks import TaskSet
 from agentwire_tui.config.load import Config
-from agentwire_tui.delivery.message import MessageRejected
 from agentwire_tui.desktop.desktop import Desktop
 from agentwire_tui.engine.active_config import ActiveConfig
 from agentwire_tui.engine.attention import call_for_attention
+from agentwire_tui.engine.clients import Clients
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.engine.faults import FaultGuard
@@ -32,9 +30,7 @@ from agentwire_tui.engine.reloading import Reloader
 from agentwire_tui.engine.requests import EngineRequests
 from agentwire_tui.protocol.engine_lock import EngineLock
 from agentwire_tui.protocol.events import Activity, Stopping
-from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer, Server
-from agentwire_tui.protocol.wire import Json
 from agentwire_tui.store.store import Store
 from agentwire_tui.tmux.server import Tmux
 
@@ -65,6 +61,7 @@ class Engine:
             hits=services.hits,
             delivery=delivery,
             events=services.events,
+            clients=Clients(),
             store=services.store,
             tmux=services.tmux,
             desktop=services.desktop,
@@ -74,10 +71,12 @@ class Engine:
             publish_overview=self._publish_overview,
         )
         self._relaying = RelayRouter(delivery, panes)
-        self.router = Router(unknown=lambda name: f"this engine ({__version__}) has no request {name!r}")
+        clients = self.context.clients
+        self.router = clients.router
         EngineRequests(self.context, self._features).add_requests(self.router)
         QueueRequests(self.context).add_requests(self.router)
-        self._server = Server(self._handle_request, self._on_client_left, services.events.warn)
+        self._server = Server(clients.handle, clients.left.publish, services.events.warn)
+        clients.left.subscribe(self._on_client_left)
         self._listener = SocketListener(self.context, self._server, lock)
         self.context.reloader.config_changed.subscribe(self._on_config_changed)
         panes.server_changed.subscribe(self.context.review_staying)
@@ -169,12 +168,6 @@ class Engine:
         for feature in self._features:
             with self.context.faults.guard(f"applying the config to {type(feature).__name__}"):
                 feature.config_changed(before)
-
-    async def _handle_request(self, peer: Peer, request: Json) -> Json:
-        try:
-            return await self.router.handle(peer, request)
-        except MessageRejected as error:
-            raise Refused(str(error)) from error
 
     def _on_client_left(self, peer: Peer) -> None:
         for feature in self._features:

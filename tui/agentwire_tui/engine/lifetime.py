@@ -29,8 +29,12 @@ class Lifetime:
         return self.watching.is_set()
 
     @property
+    def was_asked_to_stay(self) -> bool:
+        return not self._on_demand or self.staying.is_on
+
+    @property
     def stays_without_clients(self) -> bool:
-        return not self._on_demand or self.staying.is_on or self._has_work()
+        return self.was_asked_to_stay or self._has_work()
 
     @property
     def stays_unasked(self) -> bool:

@@ -8,7 +8,9 @@ from agentwire_tui.protocol import (
     chat,
     control,
     editing,
+    hosts,
     lab,
+    link,
     panes,
     portal,
     queue,
@@ -37,6 +39,8 @@ REQUEST_MODULES = {
     "Scripts": scripting,
     "Recording a pane": record,
     "Chat": chat,
+    "Hosts": hosts,
+    "Between a hub and a host": link,
 }
 
 

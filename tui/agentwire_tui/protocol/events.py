@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from agentwire_tui.protocol import automation, chat, editing, lab, rules, scripting, turns
+from agentwire_tui.protocol import automation, chat, editing, hosts, lab, rules, scripting, turns
 
 PaneState = Literal["idle", "working", "blocked", "unknown", "dead", "gone"]
 PromptKind = Literal["question", "permission", "plan", "trust", "confirm", "text", "secret", "menu"]
@@ -40,6 +40,7 @@ class Pane(TypedDict):
     unseen: bool  # a finished turn that the user has not looked at; false while it works or asks
     may_need_you: bool  # it shows what seems a dialog and cannot be read; `state` is then `unknown`
     wrap: NotRequired[str | None]  # its name, if it runs under `wrap`
+    host: NotRequired[str | None]  # None on this tmux server; a far pane's id and names end in `@HOST`
     # From the agent's session file, and None where that is unknown:
     title: str | None  # the agent's task
     model: str | None
@@ -68,6 +69,7 @@ class Hit(TypedDict):
     line_number: int
     muted: bool  # a muted hit is listed, but runs no action
     source: Literal["screen", "session"]  # `session` is the agent's session file
+    late: NotRequired[bool]  # it fired on a far host while the link was down
 
 
 class Option(TypedDict):
@@ -260,6 +262,7 @@ Event = (
     | turns.Event
     | chat.Event
     | editing.Event
+    | hosts.Event
     | lab.Event
     | rules.Event
     | scripting.Event

@@ -55,6 +55,10 @@ class Request(_Declared[ReplyT]):
         fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
         return f"{type(self).__name__}({fields})"
 
+    def replace(self, **fields: object) -> Self:
+        """Returns a copy with these fields changed."""
+        return type(self)(**vars(self) | fields)
+
     def to_wire(self) -> Json:
         """Returns the JSON object to send. It holds only the fields that were passed."""
         return {"request": self.wire_name, **vars(self)}

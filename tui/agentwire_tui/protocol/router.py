@@ -55,6 +55,25 @@ class Router:
             raise ValueError(f"the request {kind.wire_name!r} has a handler already")
         self._routes[kind.wire_name] = kind, handler
 
+    def wrap(
+        self,
+        kind: type[_RequestOf[RequestT, ReplyT]],
+        wrapper: Callable[[RequestT, Peer, Callable[[RequestT], Awaitable[ReplyT]]], Awaitable[ReplyT]],
+    ) -> None:
+        """Puts a wrapper before a request's handler, which it is given to call or not.
+
+        This is how a request reaches a far host. So a relayed client's requests skip the wrapper.
+        """
+        assert issubclass(kind, Request)
+        _, handler = self._routes[kind.wire_name]
+
+        def wrapped(request: RequestT, peer: Peer) -> Awaitable[ReplyT]:
+            if peer.is_relayed:
+                return handler(request, peer)
+            return wrapper(request, peer, lambda changed: handler(changed, peer))
+
+        self._routes[kind.wire_name] = kind, wrapped
+
     @property
     def requests(self) -> list[type[Request[Any]]]:
         """The requests that have a handler."""

@@ -21,11 +21,41 @@ log = logging.getLogger(__name__)
 
 
 class Peer:
-    """One connected client. Sending to it never waits."""
+    """A client. Sending to it never waits. This base class is one that takes no events."""
+
+    is_relayed = False  # it is a client of a hub, which sees none of this engine's own hosts
+    most_unread = MOST_UNREAD
+
+    @property
+    def unread(self) -> int:
+        return 0
+
+    def unread_while_reading(self, waited: float = 0.0) -> int:
+        return 0
+
+    def send(self, message: Mapping[str, object]) -> None:
+        self.send_encoded(encode(message))
+
+    def send_encoded(self, line: bytes) -> None:
+        """Sends a line."""
+
+    def flush(self) -> None:
+        """Writes what has been sent at once."""
+
+    def expect_slow_reply(self) -> None:
+        """Lets the client's further requests go ahead of the one that the current task is answering."""
+
+    async def close(self) -> None:
+        """Disconnects it."""
+
+
+class SocketPeer(Peer):
+    """A client that is connected to the socket."""
 
     def __init__(self, writer: asyncio.StreamWriter, on_cut_off: Callable[[], None]) -> None:
         self._writer, self._on_cut_off = writer, on_cut_off
-        self.most_unread = MOST_UNREAD
+        self._slots = asyncio.Semaphore(_MOST_REQUESTS_AT_ONCE)
+        self._slot_holders: set[object] = set()
         self._unsent: list[bytes] = []
         self._flush_booked = False
         self._given = self._written = 0  # bytes: to us, and on to the transport
@@ -47,8 +77,19 @@ class Peer:
             self._taken, self._waited = taken, 0.0
         return self._given - taken if self._waited < _READING_SECONDS and not self._writer.is_closing() else 0
 
-    def send(self, message: Mapping[str, object]) -> None:
-        self.send_encoded(encode(message))
+    async def answer_when_free(self, start_answer: Callable[[], asyncio.Task[None]]) -> None:
+        """Starts to answer a request, once few enough of the client's others are under way."""
+        await self._slots.acquire()
+        self._slot_holders.add(answering := start_answer())
+        answering.add_done_callback(self._free_slot)
+
+    def expect_slow_reply(self) -> None:
+        self._free_slot(asyncio.current_task())
+
+    def _free_slot(self, holder: object) -> None:
+        if holder in self._slot_holders:
+            self._slot_holders.remove(holder)
+            self._slots.release()
 
     def send_encoded(self, line: bytes) -> None:
         """Sends a line. The first in a turn of the loop goes at once, and the others go together."""
@@ -116,18 +157,16 @@ class Server:
         if not (self._listener and self._listener.is_serving()):
             writer.close()  # it came as we began to leave, and must not take us for an engine that stays
             return
-        peer = Peer(writer, lambda: self._warn("a client that was not reading its events has been cut off"))
+        peer = SocketPeer(
+            writer, lambda: self._warn("a client that was not reading its events has been cut off")
+        )
         self.peers.add(peer)
-        slots = asyncio.Semaphore(_MOST_REQUESTS_AT_ONCE)
         try:
             # An answer that is under way is finished even if its client leaves.
             async with asyncio.TaskGroup() as requests:
                 while line := await _next_request(reader, peer):
                     if line.strip():
-                        await slots.acquire()
-                        requests.create_task(self._answer(peer, line)).add_done_callback(
-                            lambda _: slots.release()
-                        )
+                        await peer.answer_when_free(lambda: requests.create_task(self._answer(peer, line)))
         except asyncio.CancelledError:
             pass  # the engine is leaving, and Python 3.11 would log this as a fault
         finally:

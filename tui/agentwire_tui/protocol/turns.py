@@ -1,6 +1,6 @@
 """Events and requests about agents' finished turns, and about whether the user is at the computer."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from agentwire_tui.protocol.request import Request
 
@@ -31,6 +31,7 @@ class Turn(TypedDict):
     prompt: str  # the start of what the user had asked, if known
     question: str  # the question that ends the answer, if any
     context: str  # the branch, repository or folder
+    late: NotRequired[bool]  # it ended on a far host while the link was down
 
 
 class Presence(TypedDict):
@@ -59,6 +60,7 @@ class FeedEntry(TypedDict):
     text: str  # the start of the reply, or the prompt with its options
     asked: str  # of a turn: the start of the user's message, if known
     prompt_id: str | None
+    late: NotRequired[bool]  # as in `turn`
 
 
 Event = Turn | Presence | FeedEntry

@@ -53,6 +53,7 @@ def changed_pane_event(pane: DescribedPane, is_printing: bool, is_gone: bool) ->
         unseen=pane.unseen and not may_need_you and state not in ("working", "blocked", "gone"),
         may_need_you=may_need_you and state == "unknown",
         wrap=pane.wrap_name,
+        host=None,
         title=facts.title,
         model=facts.model,
         context=facts.context,

@@ -1,0 +1,1 @@
+"""The far end: serves the hubs that have linked to this engine."""

@@ -1,0 +1,128 @@
+"""One host as the hub sees it: its health, and the requests that can be made of it."""
+
+import asyncio
+import itertools
+import time
+from typing import Any, cast, get_args
+
+from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.rate_limit import RateLimit
+from agentwire_tui.config.hosts import HostSettings
+from agentwire_tui.engine.event_bus import EventBus
+from agentwire_tui.features.hosts.hub.clock import HostClock
+from agentwire_tui.features.hosts.hub.incoming import BadMessage, IncomingReader
+from agentwire_tui.features.hosts.hub.link import Link, NotSent, ReplyLost
+from agentwire_tui.protocol.events import Delivery, Pane, Prompt
+from agentwire_tui.protocol.hosts import HostHealth, HostState
+from agentwire_tui.protocol.link import ClientLeft, Forward, Forwarded
+from agentwire_tui.protocol.request import ReplyT, Request
+from agentwire_tui.protocol.server import Peer
+
+
+class Host:
+    """Holds what a host has last said. All ids and times in it are ours already."""
+
+    def __init__(self, name: str, settings: HostSettings, events: EventBus) -> None:
+        self.name, self.settings, self._events = name, settings, events
+        self.clock = HostClock()
+        self.incoming = IncomingReader(name, self.clock)
+        self.link: Link | None = None
+        self.state: HostState = "connecting"
+        self.reason = ""
+        self.last_heard: float | None = None
+        self.was_tried = asyncio.Event()  # its first attempt has ended, one way or the other
+        self.version: str | None = None
+        self.capabilities: frozenset[str] = frozenset()
+        self.tmux_server: str | None = None
+        self.panes: dict[str, Pane] = {}
+        self.prompts: dict[str, Prompt] = {}  # by pane
+        self.deliveries: dict[str, Delivery] = {}  # the unfinished ones in its own queue
+        self.clients: dict[
+            Peer, int
+        ] = {}  # those that have sent a request over this link, with their numbers
+        self._client_numbers = itertools.count(1)
+        self._refusal_warnings = RateLimit(3, 60)
+
+    @property
+    def is_up(self) -> bool:
+        return self.state == "up"
+
+    def event(self, removed: bool = False) -> HostHealth:
+        return HostHealth(
+            type="host",
+            time=time.time(),
+            host=self.name,
+            state=self.state,
+            reason=self.reason,
+            last_heard=None if self.is_up else self.last_heard,
+            ssh=list(self.settings.ssh),
+            version=self.version,
+            tmux_server=self.tmux_server,
+            removed=removed,
+        )
+
+    def set_state(self, state: HostState, reason: str = "") -> None:
+        if (state, reason) != (self.state, self.reason):
+            self.state, self.reason = state, reason
+            self._events.emit(self.event())
+        self.was_tried.set()
+
+    def refuse(self, what: str) -> None:
+        """Warns that something from the host has been dropped."""
+        if self._refusal_warnings.allows():
+            self._events.warn(f"{self.name} has sent {what}, which was refused")
+
+    async def forward(self, request: Request[ReplyT], peer: Peer | None = None) -> ReplyT:
+        """Has the host carry out a client's request, or with no `peer` our own, and returns the reply.
+
+        The request's ids and times must be the host's. Raises `NotSent`, `ReplyLost` or `Refused`.
+        """
+        if peer:
+            peer.expect_slow_reply()
+        if not self.was_tried.is_set():
+            await self.was_tried.wait()
+        if not self.is_up:
+            raise NotSent(f"{self.name} cannot be reached: {self.reason}")
+        self._check_capability(request)
+        if peer and peer not in self.clients:
+            self.clients[peer] = next(self._client_numbers)
+        deadline = self.clock.to_theirs(time.time()) + self.settings.timeout
+        forward = Forward(client=self.clients[peer] if peer else 0, sent=request.to_wire(), deadline=deadline)
+        forwarded: Forwarded = await self.call(forward)
+        return self._read_reply(request, forwarded["reply"])
+
+    async def call(self, request: Request[ReplyT]) -> ReplyT:
+        """Sends one of the link's own requests, which may come before the host is up."""
+        if self.link is None:
+            raise NotSent(f"{self.name} cannot be reached: {self.reason}")
+        if self.capabilities:
+            self._check_capability(request)
+        return self._read_reply(request, await self.link.exchange(request.to_wire()))
+
+    async def drop_client(self, peer: Peer) -> None:
+        """Has the host drop what it has kept for a client, such as a preview or a search."""
+        if (number := self.clients.pop(peer, None)) is not None:
+            try:
+                await self.call(ClientLeft(client=number))
+            except Refused:
+                return  # the end of the link drops all its clients
+
+    def _check_capability(self, request: Request[Any]) -> None:
+        if request.wire_name not in self.capabilities:
+            raise Refused(
+                f"{self.name} has agentwire-tui {self.version}, which lacks `{request.wire_name}`; "
+                "install a newer one there"
+            )
+
+    def _read_reply(self, request: Request[ReplyT], reply: object) -> ReplyT:
+        try:
+            return cast(ReplyT, self.incoming.read(_reply_type(type(request)), reply))
+        except BadMessage as error:
+            self.refuse(f"a reply in which {error}")
+            raise ReplyLost(
+                f"{self.name}'s reply could not be read, so this may or may not have been done"
+            ) from None
+
+
+def _reply_type(kind: type) -> Any:
+    return get_args(vars(kind)["__orig_bases__"][0])[0] or type(None)

@@ -1,0 +1,159 @@
+"""Checks what a host has sent against its declared type, and puts it in this engine's terms.
+
+Ids and names get the host's name, times are moved to our clock, and texts lose their control characters.
+Fields that the type does not declare are dropped. So nothing that a host says can pass for another's.
+"""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, NotRequired, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from agentwire_tui.features.hosts.hub.clock import HostClock
+from agentwire_tui.protocol import events
+from agentwire_tui.protocol.host_names import on_host
+
+T = TypeVar("T")
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_CONTROL_BUT_SGR = re.compile(r"(\x1b\[[0-9;:]{0,100}m)|[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_LARGEST_NUMBER = 2**53
+_LONGEST_NAME = 1000
+_LAST_TIME = 2**33  # in the year 2242; a date cannot be made of just any number
+# In a type that has `pane` or `recording`, these name something on the host.
+_NAMES = ("pane", "recording", "origin", "session", "label", "name")
+_TIMES = ("time", "since", "created", "began", "limited_until", "last")
+
+
+class BadMessage(Exception):
+    """A host has sent something that does not fit its type. The text says where, and quotes nothing."""
+
+
+class IncomingReader:
+    """Reads the messages of one host."""
+
+    def __init__(self, host: str, clock: HostClock) -> None:
+        self._host, self._clock = host, clock
+
+    def read(self, kind: type[T], value: object) -> T:
+        """Returns a checked copy of the value, or raises `BadMessage`."""
+        return _reader_of(kind)(self, value)  # type: ignore[arg-type, no-any-return]
+
+    def name(self, name: str) -> str:
+        if len(name) > _LONGEST_NAME:
+            raise BadMessage("is too long")
+        return on_host(name, self._host)
+
+    def pane_id(self, id: str) -> str:
+        if "@" in id:
+            raise BadMessage("names a pane of another host")
+        return self.name(id)
+
+    def time(self, far_time: float) -> float:
+        return min(max(0.0, self._clock.to_ours(far_time)), _LAST_TIME)
+
+
+_Read = Callable[[IncomingReader, Any], Any]
+
+# What a field needs beyond the rules for `_NAMES` and `_TIMES`, by the names of its type and of itself.
+_CONVERSIONS: Mapping[tuple[str, str], _Read] = {
+    ("Delivery", "id"): IncomingReader.name,
+    ("RecordingBegun", "name"): IncomingReader.name,
+    ("Activity", "panes"): lambda reader, panes: {reader.pane_id(id): size for id, size in panes.items()},
+    ("FoundPanesReply", "panes"): lambda reader, ids: list(map(reader.pane_id, ids)),
+    ("Forgot", "recordings"): lambda reader, recordings: list(map(reader.name, recordings)),
+}
+
+
+@cache
+def _reader_of(kind: Any) -> _Read:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if kind is Any:
+        return lambda reader, value: value
+    if origin is Literal:
+        return lambda reader, value: _checked(value, type(value) is str and value in arguments)
+    if origin in (Union, UnionType):
+        (member,) = (member for member in arguments if member is not NoneType)
+        read = _reader_of(member)
+        return lambda reader, value: None if value is None else read(reader, value)
+    if origin in (list, tuple, dict):
+        return _container_reader(origin, [_reader_of(argument) for argument in arguments])
+    return _PLAIN_READERS.get(kind) or _object_reader(kind)
+
+
+def _container_reader(origin: type, parts: list[_Read]) -> _Read:
+    def read_list(reader: IncomingReader, items: Any) -> list[Any]:
+        return [parts[0](reader, item) for item in _checked(items, type(items) is list)]
+
+    def read_tuple(reader: IncomingReader, items: Any) -> list[Any]:
+        _checked(items, type(items) is list and len(items) == len(parts))
+        return [read(reader, item) for read, item in zip(parts, items, strict=True)]
+
+    def read_dict(reader: IncomingReader, entries: Any) -> dict[Any, Any]:
+        _checked(entries, type(entries) is dict)
+        return {parts[0](reader, key): parts[1](reader, value) for key, value in entries.items()}
+
+    return read_list if origin is list else read_tuple if origin is tuple else read_dict
+
+
+def declared_fields(kind: type) -> dict[str, Any]:
+    """Returns the fields of a TypedDict, or none for a reply of the type None."""
+    # The modules that `send` loads import these names only for the type checker.
+    return get_type_hints(kind, localns={**vars(events), "Any": Any}, include_extras=True)
+
+
+def _object_reader(kind: type) -> _Read:
+    types = declared_fields(kind)
+    is_about_pane = "pane" in types or "recording" in types
+    fields = []
+    for name, annotation in types.items():
+        is_optional = get_origin(annotation) is NotRequired
+        read = _reader_of(get_args(annotation)[0] if is_optional else annotation)
+        if (kind, name) == (events.Preview, "rows"):
+            read = _container_reader(list, [_read_styled_row])
+        fields.append((name, is_optional, read, _conversion(kind, name, is_about_pane)))
+
+    def read_object(reader: IncomingReader, sent: Any) -> dict[str, Any]:
+        _checked(sent, type(sent) is dict)
+        checked = {}
+        for name, is_optional, read, convert in fields:
+            if name in sent or not is_optional:
+                try:
+                    value = read(reader, sent.get(name))
+                    checked[name] = value if convert is None or value is None else convert(reader, value)
+                except BadMessage as error:
+                    raise BadMessage(f"`{name}` {error}") from None
+        return checked
+
+    return read_object
+
+
+def _conversion(kind: type, field: str, is_about_pane: bool) -> _Read | None:
+    if is_about_pane and field in _NAMES:
+        return IncomingReader.pane_id if field == "pane" else IncomingReader.name
+    return IncomingReader.time if field in _TIMES else _CONVERSIONS.get((kind.__name__, field))
+
+
+def _read_text(reader: IncomingReader, text: Any) -> str:
+    """Keeps the text's length, since other fields hold positions in it."""
+    return _CONTROL.sub("\ufffd", _checked(text, type(text) is str))
+
+
+def _read_styled_row(reader: IncomingReader, row: Any) -> str:
+    return _CONTROL_BUT_SGR.sub(lambda found: found[1] or "\ufffd", _checked(row, type(row) is str))
+
+
+def _checked(value: T, fits: bool) -> T:
+    if not fits:
+        raise BadMessage("is missing or of the wrong kind")
+    return value
+
+
+_PLAIN_READERS: Mapping[type, _Read] = {
+    str: _read_text,
+    bool: lambda _, value: _checked(value, type(value) is bool),
+    int: lambda _, value: _checked(value, type(value) is int and abs(value) <= _LARGEST_NUMBER),
+    float: lambda _, value: _checked(value, type(value) in (int, float) and abs(value) < math.inf),
+}

@@ -1,0 +1,109 @@
+"""Passes each request that names a far pane to its host, and adds the far panes to the lists."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+from agentwire_tui.base.errors import Refused
+from agentwire_tui.engine.context import EngineContext
+from agentwire_tui.engine.feature import Feature
+from agentwire_tui.features.hosts.hub.host import Host
+from agentwire_tui.features.hosts.hub.hosts import Hosts
+from agentwire_tui.protocol import automation, panes, review, scripting
+from agentwire_tui.protocol.control import Subscribe
+from agentwire_tui.protocol.events import Preview
+from agentwire_tui.protocol.link import ForClient
+from agentwire_tui.protocol.panes import ListPanes, ListPrompts, PanesReply, PreviewPane, PromptsReply
+from agentwire_tui.protocol.request import Request
+from agentwire_tui.protocol.router import Router
+from agentwire_tui.protocol.server import Peer
+
+Next = Callable[[Any], Awaitable[Any]]
+
+_FIRST_ATTEMPT_SECONDS = 5.0
+# These need nothing but the host's name taken off their `target`.
+_BY_TARGET: tuple[type[Request[Any]], ...] = (
+    panes.ExplainPane,
+    panes.AnswerPrompt,
+    panes.RevealOptions,
+    panes.SwitchTab,
+    panes.InterruptAgent,
+    panes.RenamePane,
+    panes.SetMute,
+    review.GetLastReply,
+    review.ListChanges,
+    scripting.ReadPane,
+    automation.ListVariables,
+)
+
+
+class Routing(Feature):
+    def __init__(self, context: EngineContext, hosts: Hosts) -> None:
+        super().__init__(context)
+        self._hosts = hosts
+        self.client_events: dict[str, type] = {"preview": Preview}  # what a host may send to one client
+        self._previews: dict[Peer, Host] = {}
+        hosts.accept(ForClient, self._on_event_for_client)
+
+    def add_requests(self, router: Router) -> None:
+        for kind in _BY_TARGET:
+            router.wrap(kind, self._by_target)
+        router.wrap(panes.GetHitContext, partial(self.by_id, "recording"))
+        router.wrap(Subscribe, self._subscribe)
+        router.wrap(ListPanes, self._list_panes)
+        router.wrap(ListPrompts, self._list_prompts)
+        router.wrap(PreviewPane, self._preview_pane)
+
+    def client_left(self, peer: Peer) -> None:
+        self._previews.pop(peer, None)
+
+    async def by_id(self, field: str, request: Any, peer: Peer, near: Next) -> Any:
+        """Carries out a request on the host that owns the id in one of its fields."""
+        host, id = self._hosts.owner_of(getattr(request, field) or "")
+        return await (host.forward(request.replace(**{field: id}), peer) if host else near(request))
+
+    async def _by_target(self, request: Any, peer: Peer, near: Next) -> Any:
+        if request.target is None:
+            return await near(request)
+        host, target = self._hosts.find(request.target)
+        request = request.replace(target=target)
+        return await (host.forward(request, peer) if host else near(request))
+
+    async def _subscribe(self, request: Subscribe, peer: Peer, near: Next) -> None:
+        self._hosts.connect()
+        await near(request)
+
+    async def _list_panes(self, request: ListPanes, peer: Peer, near: Next) -> PanesReply:
+        await self._hosts.wait_until_tried(peer, _FIRST_ATTEMPT_SECONDS)
+        ours = (await near(request))["panes"]
+        return {"panes": [*ours, *(pane for host in self._hosts for pane in host.panes.values())]}
+
+    async def _list_prompts(self, request: ListPrompts, peer: Peer, near: Next) -> PromptsReply:
+        await self._hosts.wait_until_tried(peer, _FIRST_ATTEMPT_SECONDS)
+        ours = (await near(request))["prompts"]
+        theirs = [prompt for host in self._hosts for prompt in host.prompts.values()]
+        return {"prompts": sorted([*ours, *theirs], key=lambda prompt: prompt["time"])}
+
+    async def _preview_pane(self, request: PreviewPane, peer: Peer, near: Next) -> None:
+        host, target = self._hosts.find(request.target or "")
+        if (before := self._previews.pop(peer, None)) not in (None, host):
+            assert before
+            self.context.tasks.spawn(_stop_preview(before, peer))
+        await near(PreviewPane(target=None if host else target or None))
+        if host:
+            self._previews[peer] = host
+            await host.forward(PreviewPane(target=target), peer)
+
+    def _on_event_for_client(self, host: Host, message: ForClient) -> None:
+        peer = next((peer for peer, number in host.clients.items() if number == message["client"]), None)
+        if (kind := self.client_events.get(str(message["event"].get("type")))) is None:
+            host.refuse("an event of a type that a host may not send")
+        elif peer:
+            peer.send(host.incoming.read(kind, message["event"]))
+
+
+async def _stop_preview(host: Host, peer: Peer) -> None:
+    try:
+        await host.forward(PreviewPane(), peer)
+    except Refused:
+        return  # the end of the link stops it too
