@@ -3,8 +3,10 @@
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.far.hubs import Hubs
+from agentwire_tui.features.hosts.far.known_hubs import KnownHubs
 from agentwire_tui.features.hosts.hub.far_panes import FarPanes
 from agentwire_tui.features.hosts.hub.hosts import Hosts
+from agentwire_tui.features.hosts.hub.leading import Leading
 from agentwire_tui.features.hosts.hub.reports import Reports
 from agentwire_tui.features.hosts.hub.routing import Routing
 
@@ -13,4 +15,5 @@ def build_host_features(context: EngineContext) -> list[Feature]:
     """Returns the parts in the order in which they start. They wrap other features' requests, so come last."""
     hosts, hubs = Hosts(context), Hubs(context)
     routing, reports = Routing(context, hosts), Reports(context, hosts)
-    return [hubs, hosts, FarPanes(context, hosts), routing, reports]
+    known_hubs, leading = KnownHubs(context, hubs), Leading(context, hosts)
+    return [hubs, known_hubs, hosts, leading, FarPanes(context, hosts), routing, reports]

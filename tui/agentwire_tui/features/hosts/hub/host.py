@@ -29,6 +29,8 @@ class Host:
         self.link: Link | None = None
         self.state: HostState = "connecting"
         self.reason = ""
+        self.leads = False  # this engine, and no other of this machine, acts for the host; see leading.py
+        self.is_removed = False  # its link may last a moment longer, for a goodbye
         self.last_heard: float | None = None
         self.was_tried = asyncio.Event()  # its first attempt has ended, one way or the other
         self.version: str | None = None
@@ -62,7 +64,7 @@ class Host:
         )
 
     def set_state(self, state: HostState, reason: str = "") -> None:
-        if (state, reason) != (self.state, self.reason):
+        if (state, reason) != (self.state, self.reason) and not self.is_removed:
             self.state, self.reason = state, reason
             self._events.emit(self.event())
         self.was_tried.set()

@@ -6,6 +6,7 @@ import socket
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from typing import Any, TypeVar, get_args
 
+from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.topic import Topic
 from agentwire_tui.config.load import Config
 from agentwire_tui.engine.context import EngineContext
@@ -23,6 +24,8 @@ from agentwire_tui.protocol.wire import Json
 
 T = TypeVar("T")
 
+_FAREWELL_SECONDS = 0.7
+
 
 class Hosts(Feature):
     """Keeps a link to each host of the config, from the moment that anyone wants one."""
@@ -35,6 +38,7 @@ class Hosts(Feature):
         self.unlinked: Topic[[Host]] = Topic(on_fault)  # also for a link that never came up
         self.removed: Topic[[Host]] = Topic(on_fault)
         self.preparations: list[Callable[[Host], Awaitable[None]]] = []  # on each new link, before its events
+        self.farewells: list[Callable[[Host], Awaitable[None]]] = []  # before a link is ended on purpose
         self._handlers: dict[str, tuple[type, Callable[[Host, Any], None]]] = {}
         self._connections: dict[Host, asyncio.Task[None]] = {}
         self._is_wanted = False
@@ -106,9 +110,18 @@ class Hosts(Feature):
                 self.context.tasks.spawn(host.drop_client(peer))
 
     async def close(self) -> None:
-        for task in self._connections.values():
-            task.cancel()
-        await asyncio.gather(*self._connections.values(), return_exceptions=True)
+        await asyncio.gather(*(self._end_link(*linked) for linked in self._connections.items()))
+
+    async def _end_link(self, host: Host, connection: asyncio.Task[None]) -> None:
+        """Says goodbye, but gives a hung host only a moment to hear it."""
+        try:
+            with contextlib.suppress(Refused, TimeoutError):
+                async with asyncio.timeout(_FAREWELL_SECONDS):
+                    for farewell in self.farewells if host.link else ():
+                        await farewell(host)
+        finally:
+            connection.cancel()
+        await asyncio.gather(connection, return_exceptions=True)
 
     async def _list_hosts(self, request: ListHosts, peer: Peer) -> HostsReply:
         await self.wait_until_tried(peer, 15)
@@ -124,8 +137,9 @@ class Hosts(Feature):
             if wanted.get(host.name) != host.settings:
                 del self.by_name[host.name]
                 if connection := self._connections.pop(host, None):
-                    connection.cancel()
+                    self.context.tasks.spawn(self._end_link(host, connection))
                 host.set_state("down", "it has left the config, or its settings have changed")
+                host.is_removed = True
                 self.removed.publish(host)
                 events.emit(host.event(removed=True))
         for name in [name for name in wanted if name not in self.by_name]:
@@ -139,6 +153,8 @@ class Hosts(Feature):
             await prepare(host)
 
     def _on_message(self, host: Host, message: Json) -> None:
+        if host.is_removed:
+            return
         if message["type"] not in self._handlers:
             host.refuse("an event of a type that a host may not send")
             return

@@ -21,4 +21,5 @@ class Reports(Feature):
     def _on_hit(self, host: Host, hit: Hit) -> None:
         self.context.events.emit(hit)
         self.context.store.add_hit(hit)
-        self.hit_taken.publish(host, hit)
+        if host.leads:
+            self.hit_taken.publish(host, hit)
