@@ -87,6 +87,12 @@ async def interrupt(pane: WatchedPane) -> None:
             raise Refused(f"{pane.listed.mention} was not interrupted, as {error}") from error
 
 
+def refuse_if_closed(pane: WatchedPane, serial: int | None) -> None:
+    """Raises `Refused` if a request names a prompt by its `serial`, and that one is not open."""
+    if serial is not None and not pane.prompt.is_still(serial):
+        raise Refused(f"that prompt in {pane.listed.mention} has closed; nothing was sent")
+
+
 async def _let_dialog_settle(pane: WatchedPane) -> None:
     """Waits until a new dialog takes keys. An agent drops those that come right after it."""
     serial = pane.prompt.serial

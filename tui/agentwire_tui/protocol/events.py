@@ -41,6 +41,8 @@ class Pane(TypedDict):
     may_need_you: bool  # it shows what seems a dialog and cannot be read; `state` is then `unknown`
     wrap: NotRequired[str | None]  # its name, if it runs under `wrap`
     host: NotRequired[str | None]  # None on this tmux server; a far pane's id and names end in `@HOST`
+    named: NotRequired[bool]  # `name` is the user's own, and not one made from its session or program
+    recording: NotRequired[str]  # as in a hit; unlike `pane`, no pane of a later tmux server has the same
     # From the agent's session file, and None where that is unknown:
     title: str | None  # the agent's task
     model: str | None
@@ -114,9 +116,13 @@ class Prompt(TypedDict):
     options: list[Option]
     more: bool
     tabs: list[Tab]  # empty unless the dialog holds several questions
+    serial: NotRequired[int]  # of this opening alone; an equal prompt that follows has the same `id`
     attended: NotRequired[bool]  # for the last four kinds: the user is in its pane, so it does not pop up
     default: NotRequired[str]  # of an ordinary program: the text, or the option's label, that Enter gives
     echoes: NotRequired[bool]  # of a `secret`: the terminal would show it, so it cannot be answered
+
+
+SERIALS_PER_RUN = 1 << 24  # each run of an engine takes its prompts' serials from one such block
 
 
 class PromptChanged(TypedDict):

@@ -45,6 +45,7 @@ class AnswerPrompt(Request[None], name="answer"):
     choices: Sequence[str] = ()  # options' numbers or labels
     text: str | None = None  # a free-text answer; or, with a `feedback` option, the agent's next message
     id: str | None = None  # refuse unless this prompt is still the one showing
+    serial: int | None = None  # refuse unless the prompt with this `serial` is still open
 
 
 class RevealOptions(Request[None], name="reveal"):
@@ -52,6 +53,7 @@ class RevealOptions(Request[None], name="reveal"):
 
     target: str
     id: str | None = None  # refuse unless this prompt is still the one showing
+    serial: int | None = None  # as in `answer`
     unasked: bool = False  # do nothing while a person is in that pane
 
 

@@ -54,6 +54,8 @@ def changed_pane_event(pane: DescribedPane, is_printing: bool, is_gone: bool) ->
         may_need_you=may_need_you and state == "unknown",
         wrap=pane.wrap_name,
         host=None,
+        named=bool(listed.naming and listed.naming.own),
+        recording=pane.output.recording,
         title=facts.title,
         model=facts.model,
         context=facts.context,

@@ -1,17 +1,27 @@
 """Tracks one pane's prompt, and announces it as it opens, changes and closes."""
 
+import itertools
+import secrets
 import time
+from collections.abc import Iterator
+from functools import cache
 
 from agentwire_tui.agents.dialog import Dialog
 from agentwire_tui.engine.active_config import works_by_profiles
 from agentwire_tui.engine.panes.pane_output import PaneOutput
 from agentwire_tui.engine.panes.services import PaneServices
 from agentwire_tui.engine.prompt_events import prompt_as_speech, prompt_event, question_match
-from agentwire_tui.protocol.events import Prompt, PromptChanged, PromptClosed
+from agentwire_tui.protocol.events import SERIALS_PER_RUN, Prompt, PromptChanged, PromptClosed
 from agentwire_tui.triggers.model import Match, Trigger
 
 # The next tab or approval follows an answer within this time, and the user is there to see it.
 _FOLLOW_UP_SECONDS = 1.5
+
+
+@cache
+def _serials() -> Iterator[int]:
+    """Counts from a random block, so that no answer fits a prompt of another run or another host."""
+    return itertools.count(secrets.randbits(28) * SERIALS_PER_RUN)
 
 
 class PanePrompt:
@@ -24,13 +34,14 @@ class PanePrompt:
         self.event: Prompt | None = None  # None for a question that `ask_question` does not pop up
         self.attended = False  # it is an ordinary program's, and the user is in its pane
         self.opened = 0  # counts its prompts
+        self._serial = 0
         self._question: Match | None = None  # the hit of `ask_question`, which disappears with the prompt
         self._handled_at = float("-inf")
 
     @property
     def serial(self) -> int | None:
-        """The number of the open prompt among this pane's prompts, or None. Keep it for `is_still`."""
-        return self.opened if self.dialog else None
+        """A number that only the open prompt has, or None. Keep it for `is_still`."""
+        return self._serial if self.dialog else None
 
     def is_still(self, serial: int | None) -> bool:
         """Whether the prompt that had this `serial` is open now. Ask after any wait, before acting on it.
@@ -60,7 +71,7 @@ class PanePrompt:
         self.dialog = dialog
         if self.event:
             now = prompt_event(dialog, self._output.listed, self.event["agent"], self.attended)
-            self.event = {**now, "time": self.event["time"]}
+            self.event = {**now, "time": self.event["time"], "serial": self._serial}
             self._services.events.emit(
                 PromptChanged(type="prompt_changed", time=now["time"], prompt=self.event)
             )
@@ -80,6 +91,7 @@ class PanePrompt:
         self.dialog = dialog
         self.opened += 1
         event = prompt_event(dialog, self._output.listed, agent, self.attended)
+        event["serial"] = self._serial = next(_serials())
         trigger = found_by
         if dialog.kind == "question" and found_by is None:
             trigger = self._ask_question()
