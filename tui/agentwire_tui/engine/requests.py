@@ -12,6 +12,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.event_bus import Subscriber
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.overview import build_overview
+from agentwire_tui.engine.panes.pane_counts import count_panes, describe_targets
 from agentwire_tui.engine.panes.targets import find_target, refuse_if_namesake_asks
 from agentwire_tui.engine.prompt_events import redacted_prompt
 from agentwire_tui.protocol.control import (
@@ -128,14 +129,10 @@ class EngineRequests:
         return {"prompts": [redacted_prompt(prompt) for prompt in self._prompts()]}
 
     async def _get_status(self, request: GetStatus) -> StatusReply:
-        panes = self._pane_events()
         return {
-            "panes": len(panes),
-            "blocked": sum(pane["state"] == "blocked" for pane in panes),
-            "may_need_you": sum(pane["may_need_you"] for pane in panes),
-            "done": sum(pane["unseen"] for pane in panes),
-            "working": sum(pane["state"] == "working" and pane["agent"] is not None for pane in panes),
+            **count_panes(self._pane_events()),
             "queued": self._context.delivery.waiting,
+            "hosts_not_up": {},
             "watching": self._context.lifetime.is_watching,
             "pid": os.getpid(),
             "version": __version__,
@@ -242,12 +239,7 @@ class EngineRequests:
             raise Refused(f"some text may remain in {self._context.paths.store}; the engine's log says why")
 
     async def _list_targets(self, request: ListTargets) -> TargetsReply:
-        return {
-            "targets": {
-                pane["name"]: f"{pane['agent']}, {pane['state']}" if pane["agent"] else pane["command"]
-                for pane in self._pane_events()
-            }
-        }
+        return {"targets": describe_targets(self._pane_events())}
 
     async def _stay(self, request: Stay) -> StayReply:
         await self._catch_up()  # the server may just have been replaced

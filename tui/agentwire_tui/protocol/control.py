@@ -11,6 +11,7 @@ class StatusReply(TypedDict):
     done: int  # panes with a finished turn that the user has not looked at
     working: int  # agents that are at work
     queued: int  # messages that are not finished
+    hosts_not_up: dict[str, str]  # each such host's state; its last panes count only in `panes`
     watching: bool  # false until a request has needed the panes
     pid: int
     version: str

@@ -7,6 +7,16 @@ from agentwire_tui.engine.panes.naming import window_name
 from agentwire_tui.engine.panes.pane import WatchedPane
 
 
+class NoSuchPane(Refused):
+    """A target names no pane."""
+
+    def __init__(self, target: str, others: str) -> None:
+        super().__init__(
+            f"no watched pane is called {target!r}" + (f"; there are: {others}" if others else "")
+        )
+        self.target = target
+
+
 def find_target(target: str, panes: Collection[WatchedPane]) -> WatchedPane:
     """Returns the pane that a target names, or the one agent or pane of the session or window that it names.
 
@@ -17,9 +27,7 @@ def find_target(target: str, panes: Collection[WatchedPane]) -> WatchedPane:
         return candidates[0]
     if candidates:
         raise _ambiguous(target, candidates)
-    raise Refused(
-        f"no watched pane is called {target!r}" + (f"; there are: {_names(panes)}" if panes else "")
-    )
+    raise NoSuchPane(target, _names(panes))
 
 
 def refuse_if_namesake_asks(target: str, found: WatchedPane, panes: Collection[WatchedPane]) -> None:

@@ -7,13 +7,21 @@ from agentwire_tui.features.hosts.far.known_hubs import KnownHubs
 from agentwire_tui.features.hosts.hub.far_panes import FarPanes
 from agentwire_tui.features.hosts.hub.hosts import Hosts
 from agentwire_tui.features.hosts.hub.leading import Leading
+from agentwire_tui.features.hosts.hub.messages.requests import FarMessages
 from agentwire_tui.features.hosts.hub.reports import Reports
 from agentwire_tui.features.hosts.hub.routing import Routing
+from agentwire_tui.features.hosts.hub.status import FarStatus
+from agentwire_tui.features.hosts.hub.type_through import FarTypeThrough
 
 
 def build_host_features(context: EngineContext) -> list[Feature]:
-    """Returns the parts in the order in which they start. They wrap other features' requests, so come last."""
+    """Returns the parts in the order of their start. They wrap other features' requests, so come last."""
     hosts, hubs = Hosts(context), Hubs(context)
     routing, reports = Routing(context, hosts), Reports(context, hosts)
     known_hubs, leading = KnownHubs(context, hubs), Leading(context, hosts)
-    return [hubs, known_hubs, hosts, leading, FarPanes(context, hosts), routing, reports]
+    messages = [
+        FarMessages(context, hosts, routing),
+        FarTypeThrough(context, hosts),
+        FarStatus(context, hosts),
+    ]
+    return [hubs, known_hubs, hosts, leading, FarPanes(context, hosts), routing, reports, *messages]

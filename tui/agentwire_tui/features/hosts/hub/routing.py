@@ -9,6 +9,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
+from agentwire_tui.features.hosts.hub.targets import by_host, locate, with_hints
 from agentwire_tui.protocol import automation, panes, review, scripting
 from agentwire_tui.protocol.control import Subscribe
 from agentwire_tui.protocol.events import Preview
@@ -16,6 +17,7 @@ from agentwire_tui.protocol.link import ForClient
 from agentwire_tui.protocol.panes import ListPanes, ListPrompts, PanesReply, PreviewPane, PromptsReply
 from agentwire_tui.protocol.request import Request
 from agentwire_tui.protocol.router import Router
+from agentwire_tui.protocol.scripting import FindPanes, FoundPanesReply
 from agentwire_tui.protocol.server import Peer
 
 Next = Callable[[Any], Awaitable[Any]]
@@ -49,6 +51,7 @@ class Routing(Feature):
         for kind in _BY_TARGET:
             router.wrap(kind, self._by_target)
         router.wrap(panes.GetHitContext, partial(self.by_id, "recording"))
+        router.wrap(FindPanes, self._find_panes)
         router.wrap(Subscribe, self._subscribe)
         router.wrap(ListPanes, self._list_panes)
         router.wrap(ListPrompts, self._list_prompts)
@@ -65,9 +68,20 @@ class Routing(Feature):
     async def _by_target(self, request: Any, peer: Peer, near: Next) -> Any:
         if request.target is None:
             return await near(request)
-        host, target = self._hosts.find(request.target)
+        host, target = await locate(self._hosts, request.target)
         request = request.replace(target=target)
-        return await (host.forward(request, peer) if host else near(request))
+        if host:
+            return await host.forward(request, peer)
+        async with with_hints(self._hosts, peer):
+            return await near(request)
+
+    async def _find_panes(self, request: FindPanes, peer: Peer, near: Next) -> FoundPanesReply:
+        found: list[str] = []
+        for host, targets in (await by_host(self._hosts, request.targets)).items():
+            async with with_hints(self._hosts, peer):
+                part = FindPanes(targets=targets)
+                found += (await (host.forward(part, peer) if host else near(part)))["panes"]
+        return {"panes": found}
 
     async def _subscribe(self, request: Subscribe, peer: Peer, near: Next) -> None:
         self._hosts.connect()
