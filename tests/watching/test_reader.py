@@ -212,6 +212,22 @@ def test_an_unfinished_line_that_an_agent_leaves_behind_at_a_resize_fires_once()
     assert pane.hits == ["item 1:", "item 2:"]
 
 
+@pytest.mark.parametrize(("alternate", "works_at_resize"), [(True, True), (True, False), (False, False)])
+def test_a_line_that_a_reply_repeats_soon_after_a_resize_fires_each_time(alternate, works_at_resize):
+    def box(working):
+        return ["", "─" * 70, "❯\xa0", "─" * 70, "  esc to interrupt" if working else "  ? for shortcuts"]
+
+    pane, rows = ReaderPane("error: .*", size=(80, 20), alternate=alternate), ["● Hello.", "", "  Here goes."]
+    pane.paint(*rows, *box(True))
+    pane.reader.resize(70, 20, pane.now)
+    pane.paint(*rows, *box(works_at_resize))
+    for line in ("● error: disk is full", "  Trying again.", "  error: disk is full", "  Giving up."):
+        rows += ["", line]
+        pane.paint(*rows, *box(True))
+    pane.wait(2)
+    assert pane.hits == ["error: disk is full"] * 2
+
+
 @pytest.mark.parametrize("clear", ["\x1b[H\x1b[J", "\x1b[H\x1b[2J"])
 def test_a_wrapped_line_that_is_half_in_the_history_at_a_clear_stays_old(clear):
     pane = Pane()

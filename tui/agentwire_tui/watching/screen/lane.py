@@ -83,6 +83,7 @@ class ScreenLane:
         self.exit_reprint = ExitReprintFilter()
         self._reshaped = False
         self._repainted_by = 0.0
+        self._was_resized_in_turn = False
         self._doubted = self._rests_in_box = False
         self._drawing_since = inf
         self._added_early: LiveLine | None = None  # by `search_newest_row`, since the last frame
@@ -391,13 +392,10 @@ class ScreenLane:
         elif cleared:
             lines = without_earlier_frames(lines, self.transcript.known_keys(), start is not None)
         same_top = start is not None or (not agent and (cleared or mark is not None))
-        return TranscriptView(
-            lines,
-            agent,
-            same_top,
-            self._reshaped or (agent and now < self._repainted_by),
-            self.exit_reprint.text,
-        )
+        reshaped = self._reshaped or (agent and now < self._repainted_by)
+        # A full-screen agent repaints every row, and a turn that began after the resize has the new size.
+        may_repeat = agent and reshaped and self._was_resized_in_turn and not screen.alternate
+        return TranscriptView(lines, agent, same_top, reshaped, self.exit_reprint.text, may_repeat)
 
     def _notice_changes(self, screen: Screen, screen_state: ScreenState, now: float) -> None:
         """Notices another screen, another size or another program."""
@@ -417,7 +415,9 @@ class ScreenLane:
         if (screen.width, screen.height) != self._size:
             self._size, self._reshaped = (screen.width, screen.height), True
             self._repainted_by = now + _REPAINT_AFTER_RESIZE_SECONDS
+            self._was_resized_in_turn = True
             self.lose_place()
+        self._was_resized_in_turn &= screen_state.state != "idle"
         if _who(screen_state) != self._agent:
             self._agent, self._reshaped = _who(screen_state), True
             self._old_pages = OldPages()

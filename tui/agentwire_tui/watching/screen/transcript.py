@@ -28,6 +28,7 @@ class TranscriptView:
     same_top: bool = False  # it starts where the last view started, so nothing old can have come into view
     reshaped: bool = False  # old text may be broken into other lines
     reprint: str = ""  # the keys of lines that are old wherever they show
+    may_repeat_unfinished: bool = False  # at a resize an agent may erase too few rows, and draw them again
 
 
 class TranscriptEdit(NamedTuple):
@@ -176,8 +177,7 @@ class _Merge:
         self._early = [line for line in unfinished if not _has_lapsed(line, now)]
         # When it is many lines behind, that takes longer than a repaint.
         self._overdue = [line for line in unfinished if _is_overdue(line, now)]
-        # After a resize an agent may erase too few rows, and so draw its unfinished lines a second time.
-        self._stale = [line for line in old if view.agent and view.reshaped and line.being_written]
+        self._stale = [line for line in old if view.may_repeat_unfinished and line.being_written]
         last_w = last_v = 0
         for w, v in anchors:
             if last_w < w or last_v < v:
