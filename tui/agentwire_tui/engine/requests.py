@@ -142,6 +142,7 @@ class EngineRequests:
     async def _answer_prompt(self, request: AnswerPrompt) -> None:
         choices = [str(choice) for choice in request.choices]
         pane = await self._context.find_pane(request.target)
+        answering.refuse_if_closed(pane, request.serial)
         if request.id is None:
             refuse_if_namesake_asks(request.target, pane, self._panes.by_id.values())
         if feedback.is_feedback(pane, choices, request.text):
@@ -153,6 +154,7 @@ class EngineRequests:
 
     async def _reveal_options(self, request: RevealOptions) -> None:
         pane = await self._context.find_pane(request.target)
+        answering.refuse_if_closed(pane, request.serial)
         if not (request.unasked and pane.listed.in_use):
             await answering.reveal(pane, request.id)
 
