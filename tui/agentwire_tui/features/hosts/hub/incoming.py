@@ -4,14 +4,14 @@ Ids and names get the host's name, times are moved to our clock, and texts lose 
 Fields that the type does not declare are dropped. So nothing that a host says can pass for another's.
 """
 
-import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, NotRequired, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from agentwire_tui.features.hosts.hub.clock import HostClock
+from agentwire_tui.features.hosts.hub.incoming_rules import FALLBACKS, ONE_LINE_FIELDS, RULES
 from agentwire_tui.protocol import events
 from agentwire_tui.protocol.host_names import on_host
 
@@ -19,12 +19,16 @@ T = TypeVar("T")
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _CONTROL_BUT_SGR = re.compile(r"(\x1b\[[0-9;:]{0,100}m)|[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_LINE_BREAK = re.compile(r"[\t\n\u2028\u2029]")
 _LARGEST_NUMBER = 2**53
+_MOST_VALUES = 300_000  # in the lists and objects of one message
+_DEEPEST = 20  # in a field whose type is left open
 _LONGEST_NAME = 1000
 _LAST_TIME = 2**33  # in the year 2242; a date cannot be made of just any number
 # In a type that has `pane` or `recording`, these name something on the host.
 _NAMES = ("pane", "recording", "origin", "session", "label", "name")
-_TIMES = ("time", "since", "created", "began", "limited_until", "last")
+_TIMES = ("time", "began", "limited_until", "last")
+_BEGINNINGS = ("since", "created")
 
 
 class BadMessage(Exception):
@@ -36,10 +40,17 @@ class IncomingReader:
 
     def __init__(self, host: str, clock: HostClock) -> None:
         self._host, self._clock = host, clock
+        self._values = 0
 
     def read(self, kind: type[T], value: object) -> T:
         """Returns a checked copy of the value, or raises `BadMessage`."""
+        self._values = 0
         return _reader_of(kind)(self, value)  # type: ignore[arg-type, no-any-return]
+
+    def count(self, items: Sized) -> None:
+        self._values += len(items)
+        if self._values > _MOST_VALUES:
+            raise BadMessage(f"has over {_MOST_VALUES:,} values")
 
     def name(self, name: str) -> str:
         if len(name) > _LONGEST_NAME:
@@ -54,11 +65,15 @@ class IncomingReader:
     def time(self, far_time: float) -> float:
         return min(max(0.0, self._clock.to_ours(far_time)), _LAST_TIME)
 
+    def beginning(self, far_time: float) -> float:
+        return max(0.0, self._clock.beginning(far_time))
+
 
 _Read = Callable[[IncomingReader, Any], Any]
 
 # What a field needs beyond the rules for `_NAMES` and `_TIMES`, by the names of its type and of itself.
 _CONVERSIONS: Mapping[tuple[str, str], _Read] = {
+    ("Prompt", "time"): IncomingReader.beginning,
     ("Delivery", "id"): IncomingReader.name,
     ("RecordingBegun", "name"): IncomingReader.name,
     ("Activity", "panes"): lambda reader, panes: {reader.pane_id(id): size for id, size in panes.items()},
@@ -71,7 +86,7 @@ _CONVERSIONS: Mapping[tuple[str, str], _Read] = {
 def _reader_of(kind: Any) -> _Read:
     origin, arguments = get_origin(kind), get_args(kind)
     if kind is Any:
-        return lambda reader, value: value
+        return _read_open_value
     if origin is Literal:
         return lambda reader, value: _checked(value, type(value) is str and value in arguments)
     if origin in (Union, UnionType):
@@ -85,14 +100,15 @@ def _reader_of(kind: Any) -> _Read:
 
 def _container_reader(origin: type, parts: list[_Read]) -> _Read:
     def read_list(reader: IncomingReader, items: Any) -> list[Any]:
-        return [parts[0](reader, item) for item in _checked(items, type(items) is list)]
+        reader.count(_checked(items, type(items) is list))
+        return [parts[0](reader, item) for item in items]
 
     def read_tuple(reader: IncomingReader, items: Any) -> list[Any]:
         _checked(items, type(items) is list and len(items) == len(parts))
         return [read(reader, item) for read, item in zip(parts, items, strict=True)]
 
     def read_dict(reader: IncomingReader, entries: Any) -> dict[Any, Any]:
-        _checked(entries, type(entries) is dict)
+        reader.count(_checked(entries, type(entries) is dict))
         return {parts[0](reader, key): parts[1](reader, value) for key, value in entries.items()}
 
     return read_list if origin is list else read_tuple if origin is tuple else read_dict
@@ -110,13 +126,16 @@ def _object_reader(kind: type) -> _Read:
     fields = []
     for name, annotation in types.items():
         is_optional = get_origin(annotation) is NotRequired
-        read = _reader_of(get_args(annotation)[0] if is_optional else annotation)
+        annotation = get_args(annotation)[0] if is_optional else annotation
+        read = _field_reader(kind, name, annotation)
         if (kind, name) == (events.Preview, "rows"):
             read = _container_reader(list, [_read_styled_row])
-        fields.append((name, is_optional, read, _conversion(kind, name, is_about_pane)))
+        fields.append((name, is_optional, read, _conversion(kind, name, annotation, is_about_pane)))
+    rules = RULES.get(kind.__name__, {})
 
     def read_object(reader: IncomingReader, sent: Any) -> dict[str, Any]:
         _checked(sent, type(sent) is dict)
+        reader.count(fields)
         checked = {}
         for name, is_optional, read, convert in fields:
             if name in sent or not is_optional:
@@ -125,15 +144,44 @@ def _object_reader(kind: type) -> _Read:
                     checked[name] = value if convert is None or value is None else convert(reader, value)
                 except BadMessage as error:
                     raise BadMessage(f"`{name}` {error}") from None
+        for name, holds in rules.items():
+            if not holds(checked):
+                raise BadMessage(f"`{name}` is out of range")
         return checked
 
     return read_object
 
 
-def _conversion(kind: type, field: str, is_about_pane: bool) -> _Read | None:
-    if is_about_pane and field in _NAMES:
+def _field_reader(kind: type, field: str, annotation: Any) -> _Read:
+    read = _reader_of(annotation)
+    if fallback := FALLBACKS.get((kind.__name__, field)):
+        known = get_args(annotation)
+        return lambda reader, value: value if _checked(value, type(value) is str) in known else fallback
+    if field in ONE_LINE_FIELDS and annotation in (str, str | None):
+        return lambda reader, value: (text := read(reader, value)) and _LINE_BREAK.sub("\ufffd", text)
+    return read
+
+
+def _conversion(kind: type, field: str, annotation: Any, is_about_pane: bool) -> _Read | None:
+    if is_about_pane and field in _NAMES and annotation in (str, str | None):
         return IncomingReader.pane_id if field == "pane" else IncomingReader.name
-    return IncomingReader.time if field in _TIMES else _CONVERSIONS.get((kind.__name__, field))
+    if (kind.__name__, field) in _CONVERSIONS or annotation not in (float, float | None):
+        return _CONVERSIONS.get((kind.__name__, field))
+    return (
+        IncomingReader.time if field in _TIMES else IncomingReader.beginning if field in _BEGINNINGS else None
+    )
+
+
+def _read_open_value(reader: IncomingReader, value: Any, depth: int = 0) -> Any:
+    """Bounds a value of the type `Any`. Whoever uses it must `read` it again, as the type that it has."""
+    if type(value) in (list, dict):
+        if depth >= _DEEPEST:
+            raise BadMessage("is nested too deeply")
+        reader.count(value)
+        for item in value.values() if type(value) is dict else value:
+            if type(item) is not str:
+                _read_open_value(reader, item, depth + 1)
+    return _checked(value, type(value) is not float or abs(value) <= _LARGEST_NUMBER)
 
 
 def _read_text(reader: IncomingReader, text: Any) -> str:
@@ -155,5 +203,5 @@ _PLAIN_READERS: Mapping[type, _Read] = {
     str: _read_text,
     bool: lambda _, value: _checked(value, type(value) is bool),
     int: lambda _, value: _checked(value, type(value) is int and abs(value) <= _LARGEST_NUMBER),
-    float: lambda _, value: _checked(value, type(value) in (int, float) and abs(value) < math.inf),
+    float: lambda _, value: _checked(value, type(value) in (int, float) and abs(value) <= _LARGEST_NUMBER),
 }
