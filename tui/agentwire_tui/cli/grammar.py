@@ -276,6 +276,10 @@ def _serve(serve: Parser) -> None:
     serve.add_argument("--on-demand", action="store_true", help=argparse.SUPPRESS)
 
 
+def _bridge(bridge: Parser) -> None:
+    bridge.add_argument("--check", action="store_true", help=argparse.SUPPRESS)
+
+
 def _wrap(wrap: Parser) -> None:
     from agentwire_tui.cli.wrap_flags import add_wrap_flags
 
@@ -380,7 +384,7 @@ COMMANDS = {
         _wrap,
         "wrap --name api -- claude",
     ),
-    "bridge": _Command("be the far end of a link; a hub runs this over ssh", _nothing, "bridge -L work"),
+    "bridge": _Command("be the far end of a link; a hub runs this over ssh", _bridge, "bridge -L work"),
     "start": _Command("start the engine, and keep it until its tmux server ends", _nothing, "start"),
     "stop": _Command("stop the engine", _nothing, "stop"),
 }

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from agentwire_tui.config.ssh_arguments import problem_with_ssh
 from agentwire_tui.configfile.problem import BadValue, quoted
 from agentwire_tui.configfile.schema import SchemaReader, setting
 from agentwire_tui.configfile.tree import ConfigEntry, ConfigNode
@@ -25,12 +26,45 @@ def problem_with_name(name: str) -> str | None:
 
 def _read_ssh(node: ConfigNode) -> tuple[str, ...]:
     """Reads a list of ssh's arguments, or one destination, which must not pass for an option."""
-    if node.items is not None:
-        return node.texts()
-    destination = node.text().strip()
-    if destination.startswith("-") or len(destination.split()) != 1:
-        raise BadValue(node.location, "must be a destination such as me@host, or a list of ssh's arguments")
-    return (destination,)
+    if node.entries is not None:
+        raise node.mismatch("a destination such as me@host, or a list of ssh's arguments")
+    words = _on_one_line(node, node.texts() if node.items is not None else (node.text().strip(),))
+    if node.items is None and (words[0].startswith("-") or len(words[0].split()) != 1):
+        raise node.mismatch("a destination such as me@host, or a list such as [-p, 2222, me@host]")
+    if cause := problem_with_ssh(words):
+        raise BadValue(node.location, cause)
+    return words
+
+
+def _read_socket_name(node: ConfigNode) -> str | None:
+    if node.empty:
+        return None
+    (name,) = _on_one_line(node, (node.text().strip(),))
+    if not name or "/" in name:
+        raise BadValue(node.location, "must be a name such as work; a path goes in `socket`")
+    return name
+
+
+def _read_socket(node: ConfigNode) -> str | None:
+    if node.empty:
+        return None
+    (path,) = _on_one_line(node, (node.text().strip(),))
+    if not path.startswith(("/", "~/")):
+        raise BadValue(node.location, "must be a path that starts with / or ~/; a name goes in `socket_name`")
+    return path
+
+
+def _read_command(node: ConfigNode) -> tuple[str, ...]:
+    words = _on_one_line(node, node.words())
+    if words and re.match(r"-|\w+=|$", words[0]):
+        raise BadValue(node.location, "must start with a program; to set a variable, start with `env`")
+    return words
+
+
+def _on_one_line(node: ConfigNode, words: tuple[str, ...]) -> tuple[str, ...]:
+    if any(re.search(r"[\x00-\x1f\x7f]", word) for word in words):
+        raise BadValue(node.location, "holds a line break or another control character")
+    return words
 
 
 @dataclass(frozen=True)
@@ -42,12 +76,16 @@ class HostSettings:
         is_switch=True,
         read=_read_ssh,
     )
-    socket_name: str | None = setting(None, "The tmux server there, as for `tmux -L`.")
-    socket: str | None = setting(None, "The tmux server there, as for `tmux -S`.")
+    socket_name: str | None = setting(
+        None, "The tmux server there, as for `tmux -L`.", read=_read_socket_name
+    )
+    socket: str | None = setting(
+        None, "The tmux server there, as for `tmux -S`. `~/` is the home there.", read=_read_socket
+    )
     command: tuple[str, ...] = setting(
         (),
-        "How to run `agentwire-tui` there. Without it, the usual places are searched.",
-        read=lambda node: tuple(node.words()),
+        "How to run `agentwire-tui` there, as a list or a string. Without it, the usual places are searched.",
+        read=_read_command,
     )
     timeout: float = setting(
         20, "The seconds of silence after which the link counts as down.", limits=(1, 3600)

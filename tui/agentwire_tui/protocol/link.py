@@ -17,6 +17,11 @@ class BridgeGreeting(TypedDict):
 
     type: Literal["bridge"]
     error: NotRequired[str]  # why it has no engine
+    cause: NotRequired[str]  # with `error`: "no tmux", "far config" or "other"
+    # The rest comes from `bridge --check`, which starts nothing and ends after this line.
+    version: NotRequired[str]
+    engine_version: NotRequired[str | None]  # of the engine that runs there, if one does
+    panes: NotRequired[int]
 
 
 class ForClient(TypedDict):

@@ -8,9 +8,10 @@ import os
 import signal
 import time
 from asyncio.subprocess import PIPE, Process
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 
 from agentwire_tui.base.errors import Refused
+from agentwire_tui.features.hosts.bridge_command import HostCommand
 from agentwire_tui.protocol.link import LONGEST_LINK_MESSAGE
 from agentwire_tui.protocol.wire import LONGEST_REQUEST, Json, encode
 from agentwire_tui.text.controls import one_line
@@ -48,13 +49,19 @@ class Link:
         self._is_closed = False
 
     @classmethod
-    async def start(cls, host: str, command: Sequence[str], refuse: Callable[[str], None]) -> "Link":
+    async def start(cls, host: str, command: HostCommand, refuse: Callable[[str], None]) -> "Link":
         try:
             process = await asyncio.create_subprocess_exec(
-                *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True
+                *command.arguments,
+                executable=command.program,
+                env=command.environment,
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=PIPE,
+                start_new_session=True,
             )
         except (OSError, ValueError) as error:
-            raise LinkFailed(f"{command[0]} could not be run: {error}") from None
+            raise LinkFailed(f"{command.program} could not be run: {error}") from None
         return cls(host, process, refuse)
 
     async def await_greeting(self) -> None:
