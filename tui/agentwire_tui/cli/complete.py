@@ -13,7 +13,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from agentwire_tui.base.paths import APP, find_tmux_socket
+from agentwire_tui.base.paths import APP, EnginePaths, find_tmux_socket
 from agentwire_tui.cli import BAD_USAGE, DONE, grammar
 
 WANTS_FILES = 3  # the exit status that leaves the word to the shell's own completion of files
@@ -96,6 +96,8 @@ class _Line:
     def values_of(self, action: argparse.Action, partial: str) -> Candidates | None:
         if action.dest == "kind" and self.command == "setup":
             return dict.fromkeys(grammar.SETUP_KINDS.get(self._given["part"], ()), "")
+        if action.dest == "name" and self.command == "hosts":
+            return _host_names(self._given.get("config"))
         if action.choices:
             return dict.fromkeys(map(str, action.choices), "")
         if action.metavar == "TARGET":
@@ -103,7 +105,7 @@ class _Line:
 
             path = os.path.expanduser(self._given.get("socket_path", ""))  # noqa: PTH111
             return targets(find_tmux_socket(self._given.get("socket_name"), path), partial)
-        if action.dest == "socket_name":
+        if action.dest in ("socket_name", "far_socket_name"):
             with contextlib.suppress(OSError):
                 beside_default = find_tmux_socket("default", None).parent.iterdir()
                 return {path.name: "" for path in beside_default if path.is_socket()}
@@ -133,6 +135,13 @@ class _Line:
         elif self.command is None and word in grammar.COMMANDS:
             self.command = word
             self._declare()
+
+
+def _host_names(config: str | None) -> Candidates:
+    from agentwire_tui.config.load import load_config  # other words do without its imports
+
+    path = EnginePaths(find_tmux_socket(None, None), Path(config) if config else None).config
+    return {name: "".join(host.ssh[-1:]) for name, host in load_config(path).settings.hosts.items()}
 
 
 def _split(line: str) -> tuple[list[str], str]:

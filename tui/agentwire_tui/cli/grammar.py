@@ -43,7 +43,12 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         )
         command.add_flags(subparser)
         _add_common_flags(subparser, default=argparse.SUPPRESS)  # or it would undo one before the command
-    arguments = parser.parse_args(words)
+    if list(_commands_needed(words)) == ["hosts"]:
+        from agentwire_tui.cli.hosts_flags import parse_hosts
+
+        arguments = parse_hosts(parser, commands.choices["hosts"], words)
+    else:
+        arguments = parser.parse_args(words)
     if arguments.socket_name and arguments.socket_path:
         parser.error("argument -S: not allowed with argument -L")
     return arguments
@@ -82,8 +87,8 @@ def _commands_needed(words: Sequence[str]) -> Sequence[str]:
     """Returns the commands to declare. All of them take a quarter of a short command's time, but help needs
     them.
     """
-    while words and words[0] in _VALUED_FLAGS:
-        words = words[2:]
+    while words and words[0].startswith(_VALUED_FLAGS):
+        words = words[2 if words[0] in _VALUED_FLAGS else 1 :]
     return words[:1] if not words or words[0] in COMMANDS else list(COMMANDS)
 
 
@@ -276,6 +281,12 @@ def _serve(serve: Parser) -> None:
     serve.add_argument("--on-demand", action="store_true", help=argparse.SUPPRESS)
 
 
+def _hosts(hosts: Parser) -> None:
+    from agentwire_tui.cli.hosts_flags import add_hosts_flags
+
+    add_hosts_flags(hosts)
+
+
 def _bridge(bridge: Parser) -> None:
     bridge.add_argument("--check", action="store_true", help=argparse.SUPPRESS)
 
@@ -373,7 +384,7 @@ COMMANDS = {
         "check",
     ),
     "doctor": _Command(
-        "diagnose tmux, the engine, speech, sound and channels",
+        "diagnose tmux, the engine, speech, sound, channels and hosts",
         _doctor,
         "doctor",
         "doctor --channel telegram",
@@ -383,6 +394,15 @@ COMMANDS = {
         "run an agent outside tmux, so that it can be watched and sent messages",
         _wrap,
         "wrap --name api -- claude",
+    ),
+    "hosts": _Command(
+        "list the other machines and tmux servers that are shown, or add or remove one",
+        _hosts,
+        "hosts",
+        "hosts add build me@build.example.com",
+        "hosts add lab me@lab.example.com --yes -- -p 2222 -J gate",
+        "hosts add work --socket-name work",
+        "hosts remove build",
     ),
     "bridge": _Command("be the far end of a link; a hub runs this over ssh", _bridge, "bridge -L work"),
     "start": _Command("start the engine, and keep it until its tmux server ends", _nothing, "start"),

@@ -1,0 +1,103 @@
+"""`hosts`: lists the hosts, or removes one. hosts_add.py adds one."""
+
+import contextlib
+import time
+from argparse import Namespace
+from collections import Counter
+
+from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.paths import EnginePaths
+from agentwire_tui.cli import DONE, complain
+from agentwire_tui.cli.connection import connect
+from agentwire_tui.cli.printing import print_json_lines, print_table
+from agentwire_tui.config.hosts import HostSettings
+from agentwire_tui.config.load import load_config
+from agentwire_tui.configfile.problem import quoted, suggestion
+from agentwire_tui.protocol.client import Client
+from agentwire_tui.protocol.hosts import HostHealth, ListHosts
+from agentwire_tui.protocol.panes import ListPanes
+from agentwire_tui.protocol.wire import EngineUnavailable
+from agentwire_tui.text.durations import duration
+
+_HEADINGS = ("HOST", "STATE", "WHERE", "VERSION", "PANES", "")
+_RELOAD_SECONDS = 15.0
+
+
+def run(paths: EnginePaths, arguments: Namespace) -> int:
+    if arguments.change == "add":
+        from agentwire_tui.cli.hosts_add import add_host  # listing does without its imports
+
+        return add_host(paths, arguments)
+    if arguments.change == "remove":
+        return _remove(paths, arguments.name)
+    return _list(paths, arguments.json)
+
+
+def _list(paths: EnginePaths, as_json: bool) -> int:
+    config = load_config(paths.config, must_exist=paths.config_was_named)
+    with connect(paths) as client:
+        hosts = client.call(ListHosts())["hosts"]
+        panes = Counter(pane["host"] for pane in client.call(ListPanes())["panes"]) if hosts else Counter()
+    for problem in config.problems:
+        if problem.subject.startswith("tui.hosts"):
+            complain(str(problem))
+    if as_json:
+        print_json_lines({**host, "panes": panes[host["host"]]} for host in hosts)
+    elif hosts:
+        settings = config.settings.hosts
+        print_table(
+            [_HEADINGS, *(_row(host, settings.get(host["host"]), panes[host["host"]]) for host in hosts)]
+        )
+    else:
+        complain("no hosts; `agentwire-tui hosts add NAME DESTINATION` adds one")
+    return DONE
+
+
+def _row(host: HostHealth, settings: HostSettings | None, panes: int) -> tuple[str, ...]:
+    where = host["ssh"][-1] if host["ssh"] else "this machine"
+    if settings and (settings.socket or settings.socket_name):
+        where += f" -S {settings.socket}" if settings.socket else f" -L {settings.socket_name}"
+    heard = f"last heard {duration(time.time() - host['last_heard'])} ago" if host["last_heard"] else ""
+    notes = "; ".join(filter(None, (heard, host["reason"])))
+    count = str(panes) if panes or host["state"] == "up" else ""
+    return host["host"], host["state"], where, host["version"] or "", count, notes
+
+
+def _remove(paths: EnginePaths, name: str) -> int:
+    """An engine tells a host that leaves the config to forget this hub, so one must be linked just then."""
+    from agentwire_tui.features.hosts.setup.config_entry import HostEntry  # listing does without its imports
+
+    entry = HostEntry(paths.config, name)
+    if not entry.exists:
+        hint = f"; {suggestion(name, entry.all_names)}" if entry.all_names else ""
+        raise Refused(f"{paths.config} has no host {quoted(name)}{hint}")
+    was_told = False
+    with contextlib.ExitStack() as open_until_told:
+        client = None
+        with contextlib.suppress(EngineUnavailable, Refused):
+            client = open_until_told.enter_context(connect(paths))
+            was_told = _state_of(client, entry.name) == "up"
+        HostEntry(paths.config, name).save(None)
+        was_told = was_told and client is not None and _await_removal(client, entry.name)
+    print(f"Removed {entry.name} from {paths.config}.")
+    if not was_told:
+        complain(
+            f"{entry.name} could not be told. If it has your triggers, it keeps them for up to 14 days, or "
+            "until you add it again and remove it while it can be reached."
+        )
+    return DONE
+
+
+def _state_of(client: Client, name: str) -> str | None:
+    return next((host["state"] for host in client.call(ListHosts())["hosts"] if host["host"] == name), None)
+
+
+def _await_removal(client: Client, name: str) -> bool:
+    deadline = time.monotonic() + _RELOAD_SECONDS
+    with contextlib.suppress(EngineUnavailable, Refused):
+        while _state_of(client, name) is not None:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.1)
+        return True
+    return False

@@ -1,0 +1,1 @@
+"""Checks a host, installs this package there, and writes its entry in the config."""
