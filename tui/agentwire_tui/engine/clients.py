@@ -18,6 +18,7 @@ class Clients:
     def __init__(self) -> None:
         self.router = Router(unknown=lambda name: f"this engine ({__version__}) has no request {name!r}")
         self.left: Topic[[Peer]] = Topic()
+        self.connected: set[Peer] = set()  # to the socket
         self._own_peer = Peer()
 
     async def handle(self, peer: Peer, request: Json) -> Json:

@@ -76,6 +76,7 @@ class Engine:
         EngineRequests(self.context, self._features).add_requests(self.router)
         QueueRequests(self.context).add_requests(self.router)
         self._server = Server(clients.handle, clients.left.publish, services.events.warn)
+        clients.connected = self._server.peers
         clients.left.subscribe(self._on_client_left)
         self._listener = SocketListener(self.context, self._server, lock)
         self.context.reloader.config_changed.subscribe(self._on_config_changed)

@@ -101,6 +101,7 @@ class EventBus:
         trigger: str | None = None,
         sticky: bool = False,
         key: str = "",
+        host: str | None = None,
     ) -> None:
         """Logs and emits a warning, unless the same one was given in the last 30 s.
 
@@ -116,7 +117,10 @@ class EventBus:
         self._warned_at[message, pane] = now
         log.warning("%s", message)
         event = Warned(type="warning", time=time.time(), message=message, pane=pane, trigger=trigger)
+        if host:
+            event["host"] = host
         if sticky:
+            event["lasting"] = True
             self._sticky.pop(message, None)  # so that it moves to the end
             self._sticky[message] = _StickyWarning(key or message, event)
         self.emit(event)

@@ -171,6 +171,8 @@ class Warned(TypedDict):
     message: str
     pane: str | None
     trigger: str | None
+    lasting: NotRequired[bool]  # it holds until a `warning_cleared` with the same message
+    host: NotRequired[str]  # the host that it is from or about
 
 
 class Notify(TypedDict):

@@ -31,4 +31,4 @@ class HostsReply(TypedDict):
 
 
 class ListHosts(Request[HostsReply], name="hosts"):
-    """Lists the hosts, once each has been tried."""
+    """Lists the hosts, once each has been tried. One that is not up is tried again first."""

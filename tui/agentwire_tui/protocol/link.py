@@ -30,6 +30,14 @@ class ForClient(TypedDict):
     type: Literal["for_client"]
     client: int
     event: Json
+    confirm: NotRequired[bool]  # the hub answers with `link_confirm`
+
+
+class ClockWasSet(TypedDict):
+    """The host's clock has been moved. The times after this message are by the new one."""
+
+    type: Literal["clock_was_set"]
+    seconds: float
 
 
 class LinkOpened(TypedDict):
@@ -41,7 +49,7 @@ class LinkOpened(TypedDict):
 class OpenLink(Request[LinkOpened], name="link"):
     """Makes this connection a hub's link, in place of any that the same hub had."""
 
-    hub: str  # the same for each run of that engine
+    hub: str  # random, and the same for as long as that engine runs
     host: str  # what the hub calls this host
     events: Sequence[str]  # the types of event that the hub takes
     timeout: float  # the seconds of silence after which the hub gives the link up
@@ -57,6 +65,10 @@ class Pong(TypedDict):
 
 class Ping(Request[Pong], name="ping"):
     """Shows both ends that the link is alive, and tells the hub the time there."""
+
+
+class ConfirmReceipt(Request[None], name="link_confirm"):
+    """Says that a message with `confirm: true` has arrived. Only a few previews travel unconfirmed."""
 
 
 class Forwarded(TypedDict):

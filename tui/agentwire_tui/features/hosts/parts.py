@@ -5,7 +5,10 @@ from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.far.hubs import Hubs
 from agentwire_tui.features.hosts.far.known_hubs import KnownHubs
 from agentwire_tui.features.hosts.hub.far_panes import FarPanes
+from agentwire_tui.features.hosts.hub.far_warnings import FarWarnings
 from agentwire_tui.features.hosts.hub.hosts import Hosts
+from agentwire_tui.features.hosts.hub.idle_links import IdleLinks
+from agentwire_tui.features.hosts.hub.last_panes import LastPanes
 from agentwire_tui.features.hosts.hub.leading import Leading
 from agentwire_tui.features.hosts.hub.messages.requests import FarMessages
 from agentwire_tui.features.hosts.hub.reports import Reports
@@ -19,9 +22,11 @@ def build_host_features(context: EngineContext) -> list[Feature]:
     hosts, hubs = Hosts(context), Hubs(context)
     routing, reports = Routing(context, hosts), Reports(context, hosts)
     known_hubs, leading = KnownHubs(context, hubs), Leading(context, hosts)
+    far_panes, far_warnings = FarPanes(context, hosts), FarWarnings(context, hosts)
+    link = [far_panes, far_warnings, LastPanes(context, hosts, far_panes), IdleLinks(context, hosts, hubs)]
     messages = [
         FarMessages(context, hosts, routing),
         FarTypeThrough(context, hosts),
         FarStatus(context, hosts),
     ]
-    return [hubs, known_hubs, hosts, leading, FarPanes(context, hosts), routing, reports, *messages]
+    return [hubs, known_hubs, hosts, leading, *link, routing, reports, *messages]

@@ -1,14 +1,19 @@
 """Follows each host's panes, prompts and queue, and emits their changes as this engine's own events."""
 
+import contextlib
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 
+from agentwire_tui.base.errors import Refused
+from agentwire_tui.base.topic import Topic
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
+from agentwire_tui.features.hosts.hub.holdings import Holdings
 from agentwire_tui.features.hosts.hub.host import Host
 from agentwire_tui.features.hosts.hub.hosts import Hosts
-from agentwire_tui.protocol.editing import WarningCleared
+from agentwire_tui.features.hosts.hub.incoming import BadMessage
 from agentwire_tui.protocol.events import (
     Activity,
     Delivery,
@@ -19,10 +24,11 @@ from agentwire_tui.protocol.events import (
     PromptChanged,
     PromptClosed,
     Ready,
-    Warned,
 )
+from agentwire_tui.protocol.queue import ListQueue
 
 _UNFINISHED = ("queued", "held", "injecting")
+_LONGEST_SERVER_NAME = 200
 
 
 @dataclass
@@ -32,7 +38,7 @@ class _Present:
     tmux_server: str | None = None
     panes: dict[str, Pane] = field(default_factory=dict)
     prompts: dict[str, Prompt] = field(default_factory=dict)
-    deliveries: list[Delivery] = field(default_factory=list)
+    deliveries: dict[str, Delivery] = field(default_factory=dict)
 
 
 class FarPanes(Feature):
@@ -41,10 +47,13 @@ class FarPanes(Feature):
     def __init__(self, context: EngineContext, hosts: Hosts) -> None:
         super().__init__(context)
         self._hosts, self._emit = hosts, context.events.emit
+        # A host's pane has come or gone, or has another name.
+        self.listed_changed: Topic[[Host]] = Topic(context.faults.handler_for("following a host"))
         self._present: dict[Host, _Present] = {}
+        self._holdings: dict[Host, Holdings] = {}  # for as long as a link lasts
         hosts.preparations.append(self._expect_present)
         hosts.unlinked.subscribe(self._on_unlinked)
-        hosts.removed.subscribe(self._drop_panes)
+        hosts.removed.subscribe(self._on_removed)
         hosts.accept(Overview, self._on_overview)
         hosts.accept(Ready, self._on_ready)
         hosts.accept(Pane, self._on_pane)
@@ -52,9 +61,7 @@ class FarPanes(Feature):
         hosts.accept(PromptChanged, self._on_prompt_changed)
         hosts.accept(PromptClosed, self._on_prompt_closed)
         hosts.accept(Delivery, self._on_delivery)
-        hosts.accept(Activity, lambda host, event: self._emit(event))
-        hosts.accept(Warned, self._on_warning)
-        hosts.accept(WarningCleared, lambda host, event: None)
+        hosts.accept(Activity, self._on_activity)
 
     def initial_events(self) -> Iterable[Event]:
         for host in self._hosts:
@@ -62,89 +69,194 @@ class FarPanes(Feature):
             yield from host.prompts.values()
             yield from host.deliveries.values()
 
+    def restore(self, host: Host, panes: Iterable[Pane]) -> None:
+        """Lists the panes that an earlier run has known, for a host that has not been up in this one."""
+        self._emit(host.event())
+        for pane in panes:
+            host.panes[pane["pane"]] = pane
+            self._emit(pane)
+
     async def _expect_present(self, host: Host) -> None:
-        self._present[host] = _Present()
+        self._present[host], self._holdings[host] = _Present(), Holdings()
+        if not host.clock.ours_was_set.has_subscribers:
+            host.clock.ours_was_set.subscribe(partial(self._move_times, host))
 
     def _on_unlinked(self, host: Host) -> None:
         self._present.pop(host, None)
+        self._holdings.pop(host, None)
+
+    def _on_removed(self, host: Host) -> None:
+        self._drop_panes(host, list(host.panes))
+        for delivery in list(host.deliveries.values()):
+            self._lose_track_of(
+                host, delivery, f"{host.name} has left the config; it stays in the queue there"
+            )
+
+    def _present_of(self, host: Host) -> _Present | None:
+        """Returns what the host is describing, or None if it is up. Raises `BadMessage` if it is neither."""
+        if host not in self._present:
+            _require_up(host)
+        return self._present.get(host)
 
     def _on_overview(self, host: Host, overview: Overview) -> None:
-        if present := self._present.get(host):
+        if len(overview["tmux_server"] or "") > _LONGEST_SERVER_NAME:
+            raise BadMessage("`tmux_server` is too long")
+        if present := self._present_of(host):
             present.tmux_server = overview["tmux_server"]
         elif host.tmux_server != overview["tmux_server"]:
+            # The new server's panes come after this, with the same ids. Wrapped agents outside tmux stay.
+            self._drop_panes(host, [id for id in host.panes if id.startswith("%")])
             host.tmux_server = overview["tmux_server"]
             self._emit(host.event())
+            self.listed_changed.publish(host)
 
     def _on_ready(self, host: Host, ready: Ready) -> None:
         if (present := self._present.pop(host, None)) is None:
-            return
+            raise BadMessage("nothing has been described")
         is_same_server = present.tmux_server == host.tmux_server
-        self._drop_panes(host, keep=present.panes if is_same_server else ())
+        gone = [id for id, pane in host.panes.items() if not _is_same_pane(pane, present.panes.get(id))]
+        self._drop_panes(host, gone if is_same_server else list(host.panes))
         for id, prompt in list(host.prompts.items()):
-            if id not in present.prompts or present.prompts[id]["id"] != prompt["id"]:
+            if not _is_same_prompt(prompt, present.prompts.get(id)):
                 self._close_prompt(host, id)
         host.tmux_server = present.tmux_server
+        self._holdings[host] = Holdings()
         host.set_state("up")
         for pane in present.panes.values():
             self._on_pane(host, pane)
-        for id, prompt in present.prompts.items():
-            if id in host.prompts:
-                self._on_prompt_changed(
-                    host, {"type": "prompt_changed", "time": time.time(), "prompt": prompt}
-                )
-            else:
-                self._on_prompt(host, prompt)
-        for delivery in present.deliveries:
+        for prompt in present.prompts.values():
+            self._on_prompt(host, prompt)
+        for delivery in present.deliveries.values():
             self._on_delivery(host, delivery)
+        for id in host.deliveries.keys() - present.deliveries.keys():
+            try:
+                self._holdings[host].admit(id, host.deliveries[id])
+            except BadMessage:
+                self._lose_track_of(host, host.deliveries[id], f"{host.name} lists too many messages")
+        if ended := host.deliveries.keys() - present.deliveries.keys():
+            self.context.tasks.spawn(self._learn_outcomes(host, ended))
         self._hosts.came_up.publish(host)
 
     def _on_pane(self, host: Host, pane: Pane) -> None:
-        id, pane["host"] = pane["pane"], host.name
-        if present := self._present.get(host):
+        id, pane["host"], present = pane["pane"], host.name, self._present_of(host)
+        known = host.panes.get(id)
+        if pane["state"] == "gone":
+            _require_up(host)
+            self._drop_panes(host, [id] if known else [], last_event=pane)
+            return
+        if known and not present and not _is_same_pane(known, pane):
+            self._drop_panes(host, [id])
+        self._holdings[host].admit(id, pane)
+        if present:
             present.panes[id] = pane
-        elif pane["state"] == "gone":
-            self._close_prompt(host, id)
-            if host.panes.pop(id, None):
-                self._emit(pane)
-        elif host.panes.get(id) != pane:
+        elif known is None or {**known, "time": pane["time"]} != pane:
             host.panes[id] = pane
             self._emit(pane)
+            if known is None or (known["name"], known["agent"]) != (pane["name"], pane["agent"]):
+                self.listed_changed.publish(host)
 
     def _on_prompt(self, host: Host, prompt: Prompt) -> None:
-        if present := self._present.get(host):
-            present.prompts[prompt["pane"]] = prompt
-        elif prompt["pane"] in host.panes:
-            self._close_prompt(host, prompt["pane"])
-            host.prompts[prompt["pane"]] = prompt
+        id, present = prompt["pane"], self._present_of(host)
+        if id not in (present or host).panes:
+            raise BadMessage("`pane` is none of its panes")
+        if not present and _is_same_prompt(prompt, host.prompts.get(id)):
+            self._on_prompt_changed(
+                host, PromptChanged(type="prompt_changed", time=time.time(), prompt=prompt)
+            )
+            return
+        if not present:
+            self._close_prompt(host, id)
+        self._holdings[host].admit(id, prompt)
+        (present or host).prompts[id] = prompt
+        if not present:
             self._emit(prompt)
 
     def _on_prompt_changed(self, host: Host, changed: PromptChanged) -> None:
+        _require_up(host)
         prompt = changed["prompt"]
         known = host.prompts.get(prompt["pane"])
-        if known and known["id"] == prompt["id"] and known != prompt:
-            host.prompts[prompt["pane"]] = prompt
-            self._emit(changed)
+        if known and _is_same_prompt(known, prompt):
+            self._holdings[host].admit(prompt["pane"], prompt)
+            if known != prompt:
+                host.prompts[prompt["pane"]] = prompt
+                self._emit(changed)
 
     def _on_prompt_closed(self, host: Host, closed: PromptClosed) -> None:
+        _require_up(host)
         self._close_prompt(host, closed["pane"])
 
     def _on_delivery(self, host: Host, delivery: Delivery) -> None:
-        if present := self._present.get(host):
-            present.deliveries.append(delivery)
-        elif host.deliveries.get(delivery["id"]) != delivery:
-            host.deliveries[delivery["id"]] = delivery
-            if delivery["status"] not in _UNFINISHED:
-                del host.deliveries[delivery["id"]]
-            self._emit(delivery)
+        id, present = delivery["id"], self._present_of(host)
+        self._holdings[host].admit(id, delivery)
+        if present:
+            present.deliveries[id] = delivery
+        elif host.deliveries.get(id) != delivery:
+            self._set_delivery(host, delivery)
 
-    def _on_warning(self, host: Host, warning: Warned) -> None:
-        self.context.events.warn(f"{host.name}: {warning['message']}", warning["pane"], warning["trigger"])
+    def _on_activity(self, host: Host, activity: Activity) -> None:
+        _require_up(host)
+        if printed := {id: size for id, size in activity["panes"].items() if id in host.panes}:
+            self._emit({**activity, "panes": printed})
+
+    async def _learn_outcomes(self, host: Host, ids: set[str]) -> None:
+        """Asks how the messages have ended that left the host's queue while the link was down."""
+        with contextlib.suppress(Refused):  # the next link asks again
+            listed = {
+                delivery["id"]: delivery for delivery in (await host.forward(ListQueue()))["deliveries"]
+            }
+            for id in ids & host.deliveries.keys():
+                if id in listed and listed[id]["status"] not in _UNFINISHED:
+                    self._set_delivery(host, listed[id])
+                else:
+                    self._lose_track_of(host, host.deliveries[id], f"{host.name} no longer knows of it")
+
+    def _lose_track_of(self, host: Host, delivery: Delivery, reason: str) -> None:
+        self._set_delivery(host, {**delivery, "time": time.time(), "status": "unconfirmed", "reason": reason})
+
+    def _set_delivery(self, host: Host, delivery: Delivery) -> None:
+        host.deliveries[delivery["id"]] = delivery
+        if delivery["status"] not in _UNFINISHED:
+            del host.deliveries[delivery["id"]]
+            self._release(host, "delivery", delivery["id"])
+        self._emit(delivery)
+
+    def _move_times(self, host: Host, seconds: float) -> None:
+        """Keeps the waiting times right after this machine's clock has been set."""
+        for id, pane in host.panes.items():
+            host.panes[id] = {**pane, "time": time.time(), "since": pane["since"] + seconds}
+            self._emit(host.panes[id])
+        for id, prompt in host.prompts.items():
+            host.prompts[id] = {**prompt, "time": prompt["time"] + seconds}
+            self._emit(PromptChanged(type="prompt_changed", time=time.time(), prompt=host.prompts[id]))
 
     def _close_prompt(self, host: Host, pane: str) -> None:
         if prompt := host.prompts.pop(pane, None):
+            self._release(host, "prompt", pane)
             self._emit(PromptClosed(type="prompt_closed", time=time.time(), id=prompt["id"], pane=pane))
 
-    def _drop_panes(self, host: Host, keep: Iterable[str] = ()) -> None:
-        for id in host.panes.keys() - set(keep):
+    def _drop_panes(self, host: Host, ids: list[str], last_event: Pane | None = None) -> None:
+        for id in ids:
             self._close_prompt(host, id)
-            self._emit({**host.panes.pop(id), "time": time.time(), "state": "gone", "unseen": False})
+            self._release(host, "pane", id)
+            pane = host.panes.pop(id)
+            self._emit(last_event or {**pane, "time": time.time(), "state": "gone", "unseen": False})
+            self.listed_changed.publish(host)
+
+    def _release(self, host: Host, kind: str, id: str) -> None:
+        if holdings := self._holdings.get(host):
+            holdings.release(kind, id)
+
+
+def _require_up(host: Host) -> None:
+    if not host.is_up:
+        raise BadMessage("it is out of turn, before `ready`")
+
+
+def _is_same_pane(pane: Pane, other: Pane | None) -> bool:
+    """Whether two events with one id are of one pane. A recording is named after its run of tmux."""
+    return other is not None and pane.get("recording") == other.get("recording")
+
+
+def _is_same_prompt(prompt: Prompt, other: Prompt | None) -> bool:
+    """Whether both are one opening of a prompt. An equal prompt that follows has the same `id`."""
+    return other is not None and (prompt["id"], prompt.get("serial")) == (other["id"], other.get("serial"))

@@ -9,6 +9,7 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.base.rate_limit import RateLimit
 from agentwire_tui.config.hosts import HostSettings
 from agentwire_tui.engine.event_bus import EventBus
+from agentwire_tui.features.hosts.hub.backoff import Backoff
 from agentwire_tui.features.hosts.hub.clock import HostClock
 from agentwire_tui.features.hosts.hub.incoming import BadMessage, IncomingReader
 from agentwire_tui.features.hosts.hub.link import Link, NotSent, ReplyLost
@@ -17,6 +18,10 @@ from agentwire_tui.protocol.hosts import HostHealth, HostState
 from agentwire_tui.protocol.link import ClientLeft, Forward, Forwarded
 from agentwire_tui.protocol.request import ReplyT, Request
 from agentwire_tui.protocol.server import Peer
+
+
+class Lacking(Refused):
+    """The host's release has no such request."""
 
 
 class Host:
@@ -32,16 +37,17 @@ class Host:
         self.leads = False  # this engine, and no other of this machine, acts for the host; see leading.py
         self.is_removed = False  # its link may last a moment longer, for a goodbye
         self.last_heard: float | None = None
+        self.up_since = 0.0  # by the monotonic clock
+        self.backoff = Backoff()
         self.was_tried = asyncio.Event()  # its first attempt has ended, one way or the other
+        self.was_retried = asyncio.Event()  # as has the attempt that `retry_soon` has started
         self.version: str | None = None
         self.capabilities: frozenset[str] = frozenset()
         self.tmux_server: str | None = None
         self.panes: dict[str, Pane] = {}
         self.prompts: dict[str, Prompt] = {}  # by pane
         self.deliveries: dict[str, Delivery] = {}  # the unfinished ones in its own queue
-        self.clients: dict[
-            Peer, int
-        ] = {}  # those that have sent a request over this link, with their numbers
+        self.clients: dict[Peer, int] = {}  # the numbers of those that have sent a request over this link
         self._client_numbers = itertools.count(1)
         self._refusal_warnings = RateLimit(3, 60)
 
@@ -65,14 +71,30 @@ class Host:
 
     def set_state(self, state: HostState, reason: str = "") -> None:
         if (state, reason) != (self.state, self.reason) and not self.is_removed:
-            self.state, self.reason = state, reason
+            self.state, self.reason, self.up_since = state, reason, time.monotonic()
             self._events.emit(self.event())
-        self.was_tried.set()
+        if state != "connecting":
+            self.was_tried.set()
+            self.was_retried.set()
+
+    def start_afresh(self) -> None:
+        """Makes it a host that has yet to be tried, so that requests wait for its next link."""
+        self.was_tried.clear()
+        self.set_state("connecting")
+
+    def retry_soon(self, is_asked_by_user: bool = False) -> None:
+        """Cuts short the wait for the next attempt, unless that was done a moment ago."""
+        if self.backoff.cut_short(is_asked_by_user):
+            self.was_retried.clear()
+
+    def warn(self, message: str, sticky: bool = False, key: str = "") -> None:
+        """Gives a warning about this host, which is not passed on to this engine's own hubs."""
+        self._events.warn(message, sticky=sticky, key=key, host=self.name)
 
     def refuse(self, what: str) -> None:
         """Warns that something from the host has been dropped."""
         if self._refusal_warnings.allows():
-            self._events.warn(f"{self.name} has sent {what}, which was refused")
+            self.warn(f"{self.name} has sent {what}, which was refused")
 
     async def forward(self, request: Request[ReplyT], peer: Peer | None = None) -> ReplyT:
         """Has the host carry out a client's request, or with no `peer` our own, and returns the reply.
@@ -84,6 +106,7 @@ class Host:
         if not self.was_tried.is_set():
             await self.was_tried.wait()
         if not self.is_up:
+            self.retry_soon()
             raise NotSent(f"{self.name} cannot be reached: {self.reason}")
         self._check_capability(request)
         if peer and peer not in self.clients:
@@ -91,7 +114,7 @@ class Host:
         deadline = self.clock.to_theirs(time.time()) + self.settings.timeout
         forward = Forward(client=self.clients[peer] if peer else 0, sent=request.to_wire(), deadline=deadline)
         forwarded: Forwarded = await self.call(forward)
-        return self._read_reply(request, forwarded["reply"])
+        return self.read_reply(request, forwarded["reply"])
 
     async def call(self, request: Request[ReplyT]) -> ReplyT:
         """Sends one of the link's own requests, which may come before the host is up."""
@@ -99,7 +122,7 @@ class Host:
             raise NotSent(f"{self.name} cannot be reached: {self.reason}")
         if self.capabilities:
             self._check_capability(request)
-        return self._read_reply(request, await self.link.exchange(request.to_wire()))
+        return self.read_reply(request, await self.link.exchange(request.to_wire()))
 
     async def drop_client(self, peer: Peer) -> None:
         """Has the host drop what it has kept for a client, such as a preview or a search."""
@@ -111,12 +134,12 @@ class Host:
 
     def _check_capability(self, request: Request[Any]) -> None:
         if request.wire_name not in self.capabilities:
-            raise Refused(
+            raise Lacking(
                 f"{self.name} has agentwire-tui {self.version}, which lacks `{request.wire_name}`; "
                 "install a newer one there"
             )
 
-    def _read_reply(self, request: Request[ReplyT], reply: object) -> ReplyT:
+    def read_reply(self, request: Request[ReplyT], reply: object) -> ReplyT:
         try:
             return cast(ReplyT, self.incoming.read(_reply_type(type(request)), reply))
         except BadMessage as error:

@@ -1,161 +1,163 @@
-"""One connection to a host: the `ssh` or `bridge` process, its lines, and the requests that await a reply."""
+"""One connection to a host: its messages, and the requests that await a reply."""
 
 import asyncio
-import contextlib
 import itertools
 import json
-import os
-import signal
-import time
-from asyncio.subprocess import PIPE, Process
-from collections.abc import AsyncIterator, Callable
+import re
+from collections.abc import Callable
+from typing import NoReturn
 
-from agentwire_tui.base.errors import Refused
-from agentwire_tui.features.hosts.bridge_command import HostCommand
+from agentwire_tui.base.errors import OutcomeUnknown, Refused
+from agentwire_tui.features.hosts.hub.link_lines import Line, LinkLines
+from agentwire_tui.features.hosts.hub.link_process import LinkProcess
+from agentwire_tui.features.hosts.ssh_failure import Failure
 from agentwire_tui.protocol.link import LONGEST_LINK_MESSAGE
 from agentwire_tui.protocol.wire import LONGEST_REQUEST, Json, encode
 from agentwire_tui.text.controls import one_line
 
-_MOST_OPEN_REQUESTS = 256
-_CHUNK_BYTES = 1 << 16
-_KEPT_ERROR_BYTES = 4096
+MOST_OPEN_REQUESTS = 256
+LONGEST_BANNER = 1 << 20
+_MOST_UNSENT = 8 << 20
+_REPLY_SECONDS = 600.0
+_MOST_MARKS = 1_000_000  # of commas and brackets; parsing more would stall the engine
 _LONGEST_ERROR = 2000
-_WORK_SECONDS = 0.002  # after this long on one host's messages, it rests, and everything else gets its turn
+_NO_REPLY_WANTED = "-"
+_REPLY_HEAD = re.compile(rb'\{"type": ?"reply", ?"ref": ?"(\d+)"')
+
+
+class LinkEnded(Exception):
+    """The host's output has ended."""
 
 
 class LinkFailed(Exception):
-    """The link could not be opened, or has ended. The text is the cause, for the user."""
+    """The hub gives the link up."""
+
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
 
 
 class NotSent(Refused):
     """A request has not left this machine, so it has had no effect."""
 
 
-class ReplyLost(Refused):
-    """The link ended before a request's reply came, so it may or may not have been carried out."""
+class ReplyLost(OutcomeUnknown):
+    """A request has been sent, and no reply can be had. So it may or may not have been carried out."""
 
 
 class Link:
     """Passes requests to one process, and takes whatever that prints as data."""
 
-    def __init__(self, host: str, process: Process, refuse: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        host: str,
+        process: LinkProcess,
+        refuse: Callable[[str], None],
+        unread_by_clients: Callable[[float], int],
+    ) -> None:
         """`refuse` is told what was wrong with each line that is dropped."""
-        self._host, self._process, self._refuse = host, process, refuse
-        self.last_heard = time.time()
-        self._lines = self._read_lines()
+        self._host, self.process, self._refuse = host, process, refuse
+        self.input = LinkLines(process.output, unread_by_clients)
+        self._lines = self.input.read()
         self._references = itertools.count()
-        self._waiting: dict[str, asyncio.Future[Json]] = {}
-        self._errors = asyncio.create_task(self._read_errors())
+        self._waiting: dict[str, tuple[asyncio.Future[Json], asyncio.TimerHandle]] = {}
         self._is_closed = False
 
-    @classmethod
-    async def start(cls, host: str, command: HostCommand, refuse: Callable[[str], None]) -> "Link":
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *command.arguments,
-                executable=command.program,
-                env=command.environment,
-                stdin=PIPE,
-                stdout=PIPE,
-                stderr=PIPE,
-                start_new_session=True,
-            )
-        except (OSError, ValueError) as error:
-            raise LinkFailed(f"{command.program} could not be run: {error}") from None
-        return cls(host, process, refuse)
-
-    async def await_greeting(self) -> None:
-        """Skips what the login shell prints, up to the bridge's first line. Raises `LinkFailed`."""
+    async def await_greeting(self) -> Json:
+        """Skips what the login shell prints, and returns the bridge's first line. Raises `LinkEnded`."""
         async for line in self._lines:
             if (message := _parse(line)) and message["type"] == "bridge":
-                if "error" in message:
-                    raise LinkFailed(one_line(str(message["error"]), _LONGEST_ERROR))
-                return
-        raise LinkFailed(await self._cause_of_end())
+                return message
+            if self.input.bytes_read > LONGEST_BANNER:
+                problem = f"its shell has printed over {LONGEST_BANNER >> 20} MiB before `bridge` began"
+                raise LinkFailed(Failure("other", problem))
+        raise LinkEnded
 
-    async def listen(self, on_message: Callable[[Json], None]) -> None:
-        """Passes on replies and other messages until the link ends, and then raises `LinkFailed`."""
+    async def listen(self, on_message: Callable[[Json], None]) -> NoReturn:
+        """Passes on replies and other messages until the link ends, and then raises `LinkEnded`."""
         async for line in self._lines:
             if (message := _parse(line)) is None:
-                self._refuse("a line that is no event and no reply")
+                self._refuse_line(line)
             elif message["type"] != "reply":
                 on_message(message)
-            elif (reply := self._waiting.pop(str(message.get("ref")), None)) and not reply.done():
-                reply.set_result(message)
+            elif self._take_reply(message):
                 await asyncio.sleep(0)  # so that its client gets the reply before the events after it
-        raise LinkFailed(await self._cause_of_end())
+        raise LinkEnded
 
-    async def exchange(self, request: Json) -> Json:
+    async def exchange(self, request: Json, is_heartbeat: bool = False) -> Json:
         """Sends a request and returns its unchecked reply. Raises `NotSent`, `ReplyLost` or `Refused`."""
-        reference = str(next(self._references))
+        reference, loop = str(next(self._references)), asyncio.get_running_loop()
         line = encode({**request, "ref": reference})
-        assert self._process.stdin
-        if self._is_closed or self._process.stdin.is_closing():
-            raise NotSent(f"the link to {self._host} is down")
-        if len(self._waiting) >= _MOST_OPEN_REQUESTS:
-            raise NotSent(f"{self._host} has yet to answer {_MOST_OPEN_REQUESTS} requests")
         if len(line) > LONGEST_REQUEST:
             raise Refused("a request may be at most 1 MiB")
-        self._waiting[reference] = asyncio.get_running_loop().create_future()
-        self._process.stdin.write(line)
-        reply = await self._waiting[reference]
-        if reply.get("ok") is not True:
-            raise Refused(f"{self._host}: {one_line(str(reply.get('error')), _LONGEST_ERROR)}")
+        if not self._is_open:
+            raise NotSent(f"the link to {self._host} is down")
+        if not is_heartbeat and len(self._waiting) >= MOST_OPEN_REQUESTS:
+            raise NotSent(f"{self._host} has yet to answer {MOST_OPEN_REQUESTS} requests")
+        if not is_heartbeat and self.process.unsent > _MOST_UNSENT:
+            raise NotSent(f"{self._host} has yet to read {_MOST_UNSENT >> 20} MiB of requests")
+        late = f"{self._host} has not replied within {_REPLY_SECONDS / 60:g} minutes"
+        awaited: asyncio.Future[Json] = loop.create_future()
+        self._waiting[reference] = awaited, loop.call_later(_REPLY_SECONDS, self._give_up, reference, late)
+        self.process.write(line)
+        reply = await awaited
+        if reply["ok"] is False:
+            raise Refused(f"{self._host}: {one_line(reply['error'], _LONGEST_ERROR)}")
         return reply
 
+    def tell(self, request: Json) -> None:
+        """Sends a request whose reply is of no interest, unless the host has stopped reading."""
+        if self._is_open and self.process.unsent <= _MOST_UNSENT:
+            self.process.write(encode({**request, "ref": _NO_REPLY_WANTED}))
+
     async def close(self) -> None:
-        """Ends the process, so that nothing which it still holds is passed on later."""
         self._is_closed = True
-        for waiting in self._waiting.values():
-            if not waiting.done():
-                cause = (
-                    f"the link to {self._host} ended before its reply, so this may or may not have been done"
-                )
-                waiting.set_exception(ReplyLost(cause))
-        if self._process.returncode is None:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._errors.cancel()
-        with contextlib.suppress(TimeoutError):  # a shared connection's master may hold the pipes
-            await asyncio.wait_for(self._process.wait(), 1)
+        for reference in list(self._waiting):
+            self._give_up(reference, f"the link to {self._host} ended before its reply")
+        await self.process.end()
 
-    async def _read_lines(self) -> AsyncIterator[bytes]:
-        """Yields each line that is not too long, and rests for as long as the lines have taken."""
-        assert self._process.stdout
-        rest, is_skipping, worked = bytearray(), False, 0.0
-        while chunk := await self._process.stdout.read(_CHUNK_BYTES):
-            self.last_heard = time.time()
-            *ends, last = chunk.split(b"\n")
-            for end in ends:
-                line, began = bytes(rest) + end, time.thread_time()
-                if line and not is_skipping:
-                    yield line
-                rest, is_skipping = bytearray(), False
-                if (worked := worked + time.thread_time() - began) > _WORK_SECONDS:
-                    await asyncio.sleep(min(worked, 1))
-                    worked = 0.0
-            if not is_skipping:
-                rest += last
-            if len(rest) > LONGEST_LINK_MESSAGE:
-                self._refuse(f"a message of over {LONGEST_LINK_MESSAGE >> 20} MiB")
-                rest, is_skipping = bytearray(), True
+    @property
+    def _is_open(self) -> bool:
+        return not self._is_closed and self.process.takes_input
 
-    async def _read_errors(self) -> str:
-        assert self._process.stderr
-        kept = b""
-        while chunk := await self._process.stderr.read(_CHUNK_BYTES):
-            kept = (kept + chunk)[-_KEPT_ERROR_BYTES:]
-        return kept.decode(errors="replace")
+    def _take_reply(self, reply: Json) -> bool:
+        """Returns whether a request has got it."""
+        reference, is_done = reply.get("ref"), reply.get("ok")
+        if reference == _NO_REPLY_WANTED:
+            return False
+        if not isinstance(reference, str) or reference not in self._waiting:
+            self._refuse("a reply that nobody has asked for")
+            return False
+        if not (is_done is True or (is_done is False and isinstance(reply.get("error"), str))):
+            self._refuse("a reply that says neither yes nor no")
+            self._give_up(reference, f"{self._host}'s reply could not be read")
+        elif awaited := self._stop_waiting(reference):
+            awaited.set_result(reply)
+        return True
 
-    async def _cause_of_end(self) -> str:
-        await asyncio.wait([self._errors], timeout=1)
-        errors = self._errors.result() if self._errors.done() else ""
-        return one_line(errors.strip().rpartition("\n")[2], _LONGEST_ERROR) or "the connection has ended"
+    def _refuse_line(self, line: Line) -> None:
+        too_large = f"over {LONGEST_LINK_MESSAGE >> 20} MiB"
+        self._refuse("a line that is no event and no reply" if line.is_whole else f"a message of {too_large}")
+        if (head := _REPLY_HEAD.match(line.data)) and head[1].decode() in self._waiting:
+            problem = "could not be read" if line.is_whole else f"is {too_large}"
+            self._give_up(head[1].decode(), f"{self._host}'s reply {problem}")
+
+    def _give_up(self, reference: str, cause: str) -> None:
+        if awaited := self._stop_waiting(reference):
+            awaited.set_exception(ReplyLost(f"{cause}, so this may or may not have been done"))
+
+    def _stop_waiting(self, reference: str) -> "asyncio.Future[Json] | None":
+        """Returns the request's future, unless its task has been cancelled."""
+        awaited, timer = self._waiting.pop(reference)
+        timer.cancel()
+        return None if awaited.done() else awaited
 
 
-def _parse(line: bytes) -> Json | None:
+def _parse(line: Line) -> Json | None:
+    data = line.data
+    if not line.is_whole or (len(data) > _MOST_MARKS and sum(map(data.count, b",[{")) > _MOST_MARKS):
+        return None
     try:
-        message = json.loads(line)
+        message = json.loads(data.decode())
     except (ValueError, RecursionError):
         return None
     return message if isinstance(message, dict) and isinstance(message.get("type"), str) else None
