@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from agentwire_tui.agents.dialog import Dialog, DialogOption, join_lines
 from agentwire_tui.agents.driver import AnswerError
+from agentwire_tui.text.redact import REDACTED, redact
 
 _ALLOWS_ONCE = re.compile(
     r"(?i)(yes|allow|allow once|yes, (allow once|and manually approve edits|"
@@ -122,11 +123,13 @@ def _find_option(dialog: Dialog, choice: str) -> DialogOption:
 def _exact_matches(options: Sequence[DialogOption], choice: str) -> list[DialogOption]:
     """Returns the options with this number or label.
 
-    A number means the option with that number, even if another has it as its label.
+    A number means the option with that number, even if another has it as its label. A label with a secret
+    may be given as it was shown, masked.
     """
     wanted = _normalized(choice)
     numbered = [option for option in options if str(option.number) == wanted]
-    return numbered or [option for option in options if _normalized(option.label) == wanted]
+    shown = redact if REDACTED.casefold() in wanted else str
+    return numbered or [option for option in options if _normalized(shown(option.label)) == wanted]
 
 
 def _normalized(text: str) -> str:

@@ -14,13 +14,13 @@ from agentwire_tui.base.paths import EnginePaths
 from agentwire_tui.cli import DONE, complain
 from agentwire_tui.cli.connection import connect
 from agentwire_tui.cli.printing import print_table, printable
-from agentwire_tui.features.lab.asciicast import LARGEST_SIDE, Size
+from agentwire_tui.features.lab.asciicast import LARGEST_SIDE
 from agentwire_tui.features.record.files import RecordingFiles, cast_text, parse_cast
 from agentwire_tui.features.record.label import Label
-from agentwire_tui.features.record.masking import Event, masked
+from agentwire_tui.features.record.masking import Event, masked, playable
 from agentwire_tui.features.record.reading import read_cast
 from agentwire_tui.protocol.client import Client
-from agentwire_tui.protocol.record import RecordedOutput, RecordPane, TakeRecorded
+from agentwire_tui.protocol.record import ENDED_BY_CLIENT, RecordedOutput, RecordPane, TakeRecorded
 from agentwire_tui.protocol.wire import EngineUnavailable
 from agentwire_tui.text.redact import redact
 from agentwire_tui.watching.frame_reader import Program
@@ -76,22 +76,24 @@ def _collect(client: Client, seconds: float, signals: list[int]) -> tuple[list[E
     """Returns the pane's events until the end, and the engine's last word on it."""
     until = time.monotonic() + seconds
     taken = [client.call(TakeRecorded())]
-    while not (ended := taken[-1]["ended"]) and not signals and (left := until - time.monotonic()) > 0:
-        time.sleep(min(left, _POLL_SECONDS))
+    cut_short = taken[0]["ended"]
+    while not taken[-1]["ended"]:
+        time.sleep(0 if signals else min(max(0, until - time.monotonic()), _POLL_SECONDS))
+        is_over = bool(signals) or time.monotonic() >= until
         try:
-            taken.append(client.call(TakeRecorded()))
+            taken.append(client.call(TakeRecorded(last=is_over)))
         except EngineUnavailable:
-            ended = "the engine has stopped"
+            if not any(reply["events"] for reply in taken):
+                raise  # a far host gives them only at the end
+            cut_short = "the engine has stopped"
             break
-    if ended:
-        complain(f"the recording ends here, as {ended}")
+        cut_short = None if taken[-1]["ended"] == ENDED_BY_CLIENT else taken[-1]["ended"]
+        if is_over and taken[0]["events"]:
+            break  # a near pane's are all here, and an older engine never says `ended`
+    if cut_short:
+        complain(f"the recording ends here, as {cut_short}")
     events = (event for reply in taken for event in reply["events"])
-    return [(moment, text if kind == "o" else _size_in(text)) for moment, kind, text in events], taken[-1]
-
-
-def _size_in(text: str) -> Size:
-    width, height = (min(int(side), LARGEST_SIDE) for side in text.split("x"))
-    return width, height
+    return playable(events), {**taken[-1], "ended": cut_short}
 
 
 def _report(files: RecordingFiles, label: Label, live: RecordedOutput) -> None:

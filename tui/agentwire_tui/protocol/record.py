@@ -4,6 +4,9 @@ from typing import TypedDict
 
 from agentwire_tui.protocol.request import Request
 
+RecordedEvent = tuple[float, str, str]
+ENDED_BY_CLIENT = "its client has ended it"
+
 
 class RecordingBegun(TypedDict):
     name: str  # the pane's
@@ -19,7 +22,7 @@ class RecordPane(Request[RecordingBegun], name="record"):
 
 
 class RecordedOutput(TypedDict):
-    events: list[tuple[float, str, str]]  # as in an asciicast: seconds, `o` or `r`, and the output or size
+    events: list[RecordedEvent]  # as in an asciicast: seconds, `o` or `r`, and the output or size
     command: str
     script: str  # what an interpreter such as `node` runs
     agent: str | None
@@ -28,4 +31,9 @@ class RecordedOutput(TypedDict):
 
 
 class TakeRecorded(Request[RecordedOutput], name="take_recorded"):
-    """Returns what `record` has kept since the last call. As in a preview, secrets are not masked."""
+    """Returns what `record` has kept since the last call. As in a preview, secrets are not masked.
+
+    A far pane's output is masked on its host, and so comes only once the recording has ended.
+    """
+
+    last: bool = False  # end the recording; ask again until the reply has `ended`

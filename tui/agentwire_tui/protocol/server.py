@@ -25,6 +25,7 @@ class Peer:
 
     is_relayed = False  # it is a client of a hub, which sees none of this engine's own hosts
     most_unread = MOST_UNREAD
+    mask: Callable[[Mapping[str, object]], Mapping[str, object]] | None = None  # applied to all in `send`
 
     @property
     def unread(self) -> int:
@@ -34,7 +35,7 @@ class Peer:
         return 0
 
     def send(self, message: Mapping[str, object]) -> None:
-        self.send_encoded(encode(message))
+        self.send_encoded(encode(self.mask(message) if self.mask else message))
 
     def send_encoded(self, line: bytes) -> None:
         """Sends a line."""

@@ -1,10 +1,12 @@
-"""Sends a pane's screen to the dashboards that preview it."""
+"""Sends a pane's screen to the dashboards that preview it. A hub's dashboards get it with its secrets masked."""
 
 import asyncio
 import time
 
 from agentwire_tui.engine.event_bus import EventBus
 from agentwire_tui.protocol.events import Preview
+from agentwire_tui.text.redact.screens import ROWS_ABOVE, masked_rows
+from agentwire_tui.text.screen import Screen
 from agentwire_tui.watching.reader import PaneReader
 
 _INTERVAL_SECONDS = 0.04
@@ -39,7 +41,7 @@ class PanePreview:
         if reader.is_mid_frame:
             self._timer = self._loop.call_later(_REST_OF_FRAME_SECONDS, self._send)
             return
-        screen = reader.mirror.screen() if reader.has_output else reader.frame.screen.with_history(0)
+        screen = self._screen(0)
         rows, self._sent_at = list(screen.styled_rows), self._loop.time()
         cursor = list(screen.cursor) if screen.cursor_visible else []
         if (rows, cursor) != self._sent:
@@ -47,5 +49,14 @@ class PanePreview:
             preview = Preview(type="preview", time=time.time(), pane=self._pane, rows=rows)
             if cursor:
                 preview["cursor"] = cursor
-            for subscriber in self._events.previewers(self._pane):
-                subscriber.peer.send(preview)
+            peers, masked = [subscriber.peer for subscriber in self._events.previewers(self._pane)], preview
+            if any(peer.is_relayed for peer in peers):
+                masked = {**preview, "rows": masked_rows(self._screen(ROWS_ABOVE))}
+            for peer in peers:
+                peer.send(masked if peer.is_relayed else preview)
+
+    def _screen(self, history: int) -> Screen:
+        reader = self._reader
+        return (
+            reader.mirror.screen(history) if reader.has_output else reader.frame.screen.with_history(history)
+        )

@@ -7,9 +7,16 @@ from agentwire_tui.base.errors import Refused
 from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.engine.panes.pane import WatchedPane
+from agentwire_tui.features.record.held_output import HeldOutput
 from agentwire_tui.mirror.mirror import HISTORY_ROWS
 from agentwire_tui.mirror.seed import Seed, output_for
-from agentwire_tui.protocol.record import RecordedOutput, RecordingBegun, RecordPane, TakeRecorded
+from agentwire_tui.protocol.record import (
+    ENDED_BY_CLIENT,
+    RecordedOutput,
+    RecordingBegun,
+    RecordPane,
+    TakeRecorded,
+)
 from agentwire_tui.protocol.router import Router
 from agentwire_tui.protocol.server import Peer
 from agentwire_tui.text.screen import Screen
@@ -27,12 +34,14 @@ class RecordFeature(Feature):
     def __init__(self, context: EngineContext) -> None:
         super().__init__(context)
         self._recorders: dict[Peer, _Recorder] = {}
+        self._held: dict[Peer, HeldOutput] = {}  # for the clients of hubs
 
     def add_requests(self, router: Router) -> None:
         router.add_with_peer(RecordPane, self._record)
         router.add_with_peer(TakeRecorded, self._take)
 
     def client_left(self, peer: Peer) -> None:
+        self._held.pop(peer, None)
         if recorder := self._recorders.pop(peer, None):
             recorder.stop("its client has left")
 
@@ -48,6 +57,8 @@ class RecordFeature(Feature):
         # Only the mirror ends exactly where the next output begins, and only tmux tells its hidden state.
         screen = _without_history(pane)
         self._recorders[peer] = _Recorder(self.context, pane, Seed(screen, hidden=capture.hidden))
+        if peer.is_relayed:
+            self._held[peer] = HeldOutput((screen.width, screen.height))
         return {
             "name": pane.listed.name,
             "width": screen.width,
@@ -58,7 +69,9 @@ class RecordFeature(Feature):
     async def _take(self, request: TakeRecorded, peer: Peer) -> RecordedOutput:
         if (recorder := self._recorders.get(peer)) is None:
             raise Refused("this client records nothing; `record` comes first")
-        return recorder.take()
+        if request.last:
+            recorder.stop(ENDED_BY_CLIENT)
+        return await self._held[peer].pass_on(recorder.take()) if peer.is_relayed else recorder.take()
 
 
 class _Recorder:

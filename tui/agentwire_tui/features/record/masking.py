@@ -12,8 +12,9 @@ from itertools import accumulate, groupby, pairwise
 
 from rich.cells import cell_len
 
-from agentwire_tui.features.lab.asciicast import Size
+from agentwire_tui.features.lab.asciicast import LARGEST_SIDE, Size
 from agentwire_tui.mirror.emulator import Emulator
+from agentwire_tui.protocol.record import RecordedEvent
 from agentwire_tui.text.escapes import ALTERNATE_SCREEN, CLEAR, FRAME_BEGINS, PAINT
 from agentwire_tui.text.redact import REDACTED, redact_rows, secret_spans
 from agentwire_tui.text.redact.literals import Span
@@ -35,6 +36,16 @@ _WORD = re.compile(r"\S{6,}")
 _PLAIN_WORD = re.compile(r"[A-Z]?[a-z]*")
 _PIECE_LENGTHS = (6, 7, 8)  # a shorter piece of a secret may well be other text
 _FIRST_TAG, _TAGS = 0xF0000, 0xFF00  # private characters, each one cell wide
+
+
+def playable(events: Iterable[RecordedEvent]) -> list[Event]:
+    """Reads the events of `take_recorded`."""
+    return [(moment, text if kind == "o" else _size_in(text)) for moment, kind, text in events]
+
+
+def _size_in(text: str) -> Size:
+    width, height = (min(int(side), LARGEST_SIDE) for side in text.split("x"))
+    return width, height
 
 
 def masked(size: Size, events: Sequence[Event]) -> list[Event]:

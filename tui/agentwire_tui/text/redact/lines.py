@@ -1,5 +1,7 @@
 """Masks the secrets of a text, line by line."""
 
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from agentwire_tui.text.redact import blocks
@@ -86,6 +88,22 @@ def secret_spans(rows: str, may_be_cut: bool) -> list[list[Span]]:
     return _spans_of_each(rows, is_whole=False, may_be_cut=may_be_cut)
 
 
+def repeated_secret_spans(lines: Sequence[str]) -> list[list[Span]]:
+    """Like `secret_spans` with `may_be_cut`, but quick for the lines that the last calls have had too."""
+    found: list[list[Span]] = []
+    carry = NOTHING
+    for line, below in zip(lines, [*lines[1:], ""], strict=False):
+        spans, above, carry = _follow_row(line, carry, blocks.KEY_END in below)
+        _extend_upwards(lines, found, above)
+        found.append(spans)
+    return found
+
+
+@lru_cache(maxsize=2048)
+def _follow_row(line: str, carry: Carry, before_end: bool) -> tuple[list[Span], int, Carry]:
+    return _follow(line, find_secrets(ScannedText(line, line)), carry, before_end, may_be_cut=True)
+
+
 def _redact_each(text: str, is_whole: bool, may_be_cut: bool) -> str:
     return "\n".join(map(_masked, text.split("\n"), _spans_of_each(text, is_whole, may_be_cut)))
 
@@ -99,14 +117,19 @@ def _spans_of_each(text: str, is_whole: bool, may_be_cut: bool) -> list[list[Spa
         source = ScannedText(line, text, offset) if is_whole else ScannedText(line, line)
         is_cut = may_be_cut or (index > 0 and marks_a_cut(lines[index - 1]))
         spans, above, carry = _follow(line, find_secrets(source), carry, before_end, is_cut)
-        for earlier in range(index - 1, max(index - 3, -1), -1):
-            if above > 0:
-                start, end = _last_characters(lines[earlier], above)
-                found[earlier] = merged_spans([*found[earlier], (start, end)])
-                above = 0 if lines[earlier][:start].strip(" │┃") else above - (end - start)
+        _extend_upwards(lines, found, above)
         found.append(spans)
         offset += len(line) + 1
     return found
+
+
+def _extend_upwards(lines: Sequence[str], found: list[list[Span]], above: int) -> None:
+    """Adds to the spans found so far the last `above` characters before the next line."""
+    for earlier in range(len(found) - 1, max(len(found) - 3, -1), -1):
+        if above > 0:
+            start, end = _last_characters(lines[earlier], above)
+            found[earlier] = merged_spans([*found[earlier], (start, end)])
+            above = 0 if lines[earlier][:start].strip(" │┃") else above - (end - start)
 
 
 def _follow(

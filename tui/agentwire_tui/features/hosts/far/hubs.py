@@ -9,7 +9,7 @@ from agentwire_tui.engine.context import EngineContext
 from agentwire_tui.engine.event_bus import Subscriber
 from agentwire_tui.engine.feature import Feature
 from agentwire_tui.features.hosts.far.linked_hub import LinkedHub
-from agentwire_tui.features.hosts.far.masking import masked_reply
+from agentwire_tui.features.hosts.far.masking import masked_event, masked_reply
 from agentwire_tui.protocol.control import Subscribe
 from agentwire_tui.protocol.link import (
     ClientLeft,
@@ -58,6 +58,7 @@ class Hubs(Feature):
         for old in [hub.peer for hub in self.by_peer.values() if hub.id == request.hub]:
             self.client_left(old)
             self.context.tasks.spawn(old.close())
+        peer.mask = masked_event
         self.by_peer[peer] = LinkedHub(peer, request)
         self.linked.publish(self.by_peer[peer])
         capabilities = [kind.wire_name for kind in self.context.clients.router.requests]
@@ -76,7 +77,7 @@ class Hubs(Feature):
         peer.expect_slow_reply()  # heartbeats must not wait behind it
         if name == PreviewPane.wire_name:
             self.context.events.subscribers.setdefault(client, Subscriber(client, False, None, held=None))
-        return {"reply": masked_reply(name, await self.context.clients.handle(client, request.sent))}
+        return {"reply": await masked_reply(name, await self.context.clients.handle(client, request.sent))}
 
     async def _client_left(self, request: ClientLeft, peer: Peer) -> None:
         if request.client and (client := self.hub_of(peer).clients.pop(request.client, None)):
